@@ -1,0 +1,59 @@
+import type { ts } from 'ts-morph';
+
+export type Direction = 'in' | 'out' | 'inout';
+
+export type TaskFunction =
+  | ts.FunctionDeclaration
+  | ts.FunctionExpression
+  | ts.ArrowFunction
+  | ts.MethodDeclaration;
+
+/** A range of a source file, for diagnostics. */
+export interface Place {
+  readonly file: ts.SourceFile;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A parameter, `this` or an outer variable that a tag names as memory (or, with `{value}`, as text). */
+export interface MemoryTag {
+  readonly direction: Direction | 'local';
+  readonly name: string;
+  /** Import aliases are resolved. Absent for `this`. */
+  readonly symbol: ts.Symbol | undefined;
+  readonly place: Place;
+}
+
+/** An expression in a tag, valid at the start of the task's body. */
+export interface TagExpression {
+  readonly text: string;
+  /** The parameters and outer variables that it mentions, import aliases not resolved. */
+  readonly symbols: readonly ts.Symbol[];
+  readonly place: Place;
+}
+
+/** The expression gives a path, a list of paths, or nothing. `path` is a file or a directory. */
+export interface FileTag extends TagExpression {
+  readonly direction: Direction;
+  readonly kind: 'file' | 'dir' | 'path';
+}
+
+export interface TaskAnnotation {
+  /** Always has a body: a tag on an overload belongs to the implementation. */
+  readonly node: TaskFunction;
+  readonly name: string;
+  readonly place: Place;
+  readonly memory: readonly MemoryTag[];
+  readonly files: readonly FileTag[];
+  readonly retries?: number;
+  readonly timeoutMs?: number;
+  readonly limit?: number;
+  readonly cost?: TagExpression;
+  readonly requires?: TagExpression;
+}
+
+export interface Annotations {
+  readonly tasks: readonly TaskAnnotation[];
+  readonly speculated: ReadonlySet<ts.IterationStatement>;
+  readonly barriers: ReadonlySet<ts.Statement>;
+}

@@ -1,0 +1,56 @@
+import type MagicString from 'magic-string';
+import type { ts } from 'ts-morph';
+import type { Place } from './annotations/types.js';
+
+export interface Diagnostic {
+  readonly severity: 'error' | 'warning';
+  readonly code: string;
+  readonly message: string;
+  readonly fix: string;
+  readonly place: Place;
+}
+
+/** Why something waits or stays on the main thread. */
+export interface Obstacle {
+  readonly place: Place;
+  readonly reason: string;
+  readonly fix: string;
+}
+
+/** One line of `superscalar check`. It is parallel when it has no obstacle. */
+export interface Finding {
+  readonly kind: 'loop' | 'call' | 'task';
+  readonly place: Place;
+  /** The names of the tasks concerned. */
+  readonly tasks: readonly string[];
+  readonly obstacle?: Obstacle;
+}
+
+/** Where the build puts things, as far as emitted code must know. */
+export interface Layout {
+  isCommonJs(file: ts.SourceFile): boolean;
+  /** The specifier by which the emitted form of `file` imports the link module. */
+  linkSpecifier(file: ts.SourceFile): string;
+  /** The specifier by which the link module imports the runtime's entry file. */
+  readonly runtimeSpecifier: string;
+  /** The task module, relative to the link module. */
+  readonly taskModuleSpecifier: string;
+  /** The specifier by which the task module imports what `file` calls `specifier` (a package, JSON). */
+  externalSpecifier(file: ts.SourceFile, specifier: string): string;
+  /** The `import.meta.url` of `file` when it runs: absolute, or relative to the task module. */
+  moduleUrl(file: ts.SourceFile): string;
+}
+
+export interface Compilation {
+  readonly diagnostics: readonly Diagnostic[];
+  readonly findings: readonly Finding[];
+  /** Edited TypeScript, for the files that tasks affect. */
+  readonly edits: ReadonlyMap<ts.SourceFile, MagicString>;
+  /** Absent if the program has no task, or has errors. */
+  readonly generated?: {
+    /** A JavaScript ES module (`.mjs`) that joins the edited files to the runtime. */
+    readonly link: string;
+    /** A TypeScript ES module (to become `.mjs`) for the scout and the workers, with origin marks. */
+    readonly taskModule: string;
+  };
+}
