@@ -1,7 +1,7 @@
-export type Constructor = abstract new (...parameters: never[]) => object;
-
 /** The `#private` fields that one class declares, reached by code that the compiler puts inside it. */
 export interface PrivateFields {
+  /** With their `#`, in the order of `read` and `write`. */
+  readonly names: readonly string[];
   read(instance: object): unknown[];
   write(instance: object, values: unknown[]): void;
 }
@@ -13,19 +13,10 @@ export interface ProgramClass {
   readonly privates?: PrivateFields;
 }
 
-/** A function of the program that another thread can make again from its id and what it captured. */
-export interface ProgramFunction {
-  readonly id: number;
-  readonly captured: () => unknown[];
-}
-
-/** What one thread knows of the program's classes and functions. Ids agree between threads. */
+/** What one thread knows of the program's classes. Ids agree between threads. */
 export interface Realm {
   classOf(prototype: object): ProgramClass | undefined;
   classById(id: number): ProgramClass | undefined;
-  /** An instance with its `#private` slots but no state, made without running user code. */
+  /** For a class with `#private` members in its chain: an instance with those slots and no properties. */
   blank(programClass: ProgramClass): object | undefined;
-  functionOf(value: object): ProgramFunction | undefined;
-  /** `capture` is called later, once the captured values (which may hold the function) are decoded. */
-  makeFunction(id: number): { value: object; capture(values: unknown[]): void } | undefined;
 }
