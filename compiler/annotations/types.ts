@@ -3,10 +3,7 @@ import type { ts } from 'ts-morph';
 export type Direction = 'in' | 'out' | 'inout';
 
 export type TaskFunction =
-  | ts.FunctionDeclaration
-  | ts.FunctionExpression
-  | ts.ArrowFunction
-  | ts.MethodDeclaration;
+  ts.FunctionDeclaration | ts.FunctionExpression | ts.ArrowFunction | ts.MethodDeclaration;
 
 /** A range of a source file, for diagnostics. */
 export interface Place {

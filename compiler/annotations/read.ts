@@ -1,0 +1,82 @@
+import { ts } from 'ts-morph';
+import * as messages from '../diagnostics/catalogue.js';
+import type { Diagnostic } from '../types.js';
+import { findTags, type Tag } from './comments.js';
+import { readDirections } from './directions.js';
+import { readScheduling } from './scheduling.js';
+import { TaskScope } from './scope.js';
+import { canBeTask, describeKind, functionAt, loopAt, nameNodeOf, statementAt } from './targets.js';
+import type { Annotations, TaskAnnotation, TaskFunction } from './types.js';
+import { intendedTag, isMarker } from './vocabulary.js';
+
+type Report = (diagnostic: Diagnostic) => void;
+
+/** Reads the tags of a program's own files. Tasks come in the order of the files, then of the text. */
+export function readAnnotations(
+  files: readonly ts.SourceFile[],
+  checker: ts.TypeChecker,
+): { annotations: Annotations; diagnostics: Diagnostic[] } {
+  const diagnostics: Diagnostic[] = [];
+  const report: Report = (diagnostic) => void diagnostics.push(diagnostic);
+  const speculated = new Set<ts.IterationStatement>();
+  const barriers = new Set<ts.Statement>();
+  // Overloads let several comments describe one function.
+  const described = new Map<ts.FunctionLikeDeclaration, Tag[]>();
+
+  for (const { token, tags } of files.flatMap(findTags)) {
+    const target = functionAt(token);
+    for (const tag of tags) {
+      const meant = intendedTag(tag.name);
+      const loop = tag.name === 'speculate' && loopAt(token);
+      const statement = tag.name === 'barrier' && statementAt(token);
+      if (meant) {
+        if (target || isMarker(meant)) report(messages.nearMiss(tag.place, tag.name, meant));
+      } else if (loop) speculated.add(loop);
+      else if (statement) barriers.add(statement);
+      else if (!target || tag.name === 'speculate' || tag.name === 'barrier') reportStray(tag, report);
+      else described.set(target, [...(described.get(target) ?? []), tag]);
+    }
+  }
+
+  const tasks: TaskAnnotation[] = [];
+  for (const [node, tags] of described) {
+    const marker = tags.find((tag) => tag.name === 'task');
+    if (!marker) for (const tag of tags) reportStray(tag, report);
+    else if (canBeTask(node)) tasks.push(readTask(node, tags, files, checker, report));
+    else report(messages.cannotBeTask(marker.place, describeKind(node)));
+  }
+
+  diagnostics.sort(
+    (a, b) => files.indexOf(a.place.file) - files.indexOf(b.place.file) || a.place.start - b.place.start,
+  );
+  return { annotations: { tasks, speculated, barriers }, diagnostics };
+}
+
+function reportStray({ name, place, inSentence }: Tag, report: Report): void {
+  if (isMarker(name))
+    report((inSentence ? messages.mentionInProse : messages.attachesToNothing)(place, name));
+  // JSDoc has a `@requires` of its own.
+  else if (name !== 'requires' && !inSentence) report(messages.tagWithoutTask(place, name));
+}
+
+function readTask(
+  node: TaskFunction,
+  tags: readonly Tag[],
+  files: readonly ts.SourceFile[],
+  checker: ts.TypeChecker,
+  report: Report,
+): TaskAnnotation {
+  const nameNode = nameNodeOf(node);
+  const isDefault = ts.isFunctionDeclaration(node) || ts.isExportAssignment(node.parent);
+  const written = nameNode && ts.isStringLiteral(nameNode) ? nameNode.text : nameNode?.getText();
+  const name = written ?? (isDefault ? 'default' : 'anonymous');
+  const anchor = nameNode ?? node.getFirstToken() ?? node;
+  const scope = new TaskScope(node, name, checker, files, report);
+  return {
+    node,
+    name,
+    place: { file: node.getSourceFile(), start: anchor.getStart(), end: anchor.end },
+    ...readDirections(tags, scope),
+    ...readScheduling(tags, scope),
+  };
+}

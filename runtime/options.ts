@@ -1,0 +1,99 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import path from 'node:path';
+import { isatty } from 'node:tty';
+import { closest } from './spelling.js';
+
+export interface Options {
+  /** With 0, every call runs in place. */
+  workers: number;
+  /** Whether to list, at exit, the calls that ran on the main thread. */
+  report: boolean;
+}
+
+interface Setting<T> {
+  readonly variable: string;
+  readonly expected: string;
+  /** Undefined for a bad value. Takes text, or a value from JSON. */
+  parse(value: unknown): T | undefined;
+}
+
+const CONFIG_FILE = 'superscalar.config.json';
+const MOST_WORKERS = 1024;
+
+export const SETTINGS: { readonly [Key in keyof Options]: Setting<Options[Key]> } = {
+  workers: {
+    variable: 'SUPERSCALAR_WORKERS',
+    expected: `a whole number from 0 to ${MOST_WORKERS}`,
+    parse(value) {
+      const count = typeof value === 'string' && /^\s*\d+\s*$/.test(value) ? Number(value) : value;
+      const isValid =
+        typeof count === 'number' && Number.isInteger(count) && count >= 0 && count <= MOST_WORKERS;
+      return isValid ? count : undefined;
+    },
+  },
+  report: {
+    variable: 'SUPERSCALAR_REPORT',
+    expected: 'true or false (or 1 or 0)',
+    parse(value) {
+      const text = typeof value === 'string' ? value.trim().toLowerCase() : JSON.stringify(value);
+      if (text === 'true' || text === '1') return true;
+      return text === 'false' || text === '0' ? false : undefined;
+    },
+  },
+};
+
+let flags: Partial<Options> = {};
+
+/** How `superscalar run` passes its flags without the program seeing them. */
+export function setFlags(given: Partial<Options>): void {
+  flags = given;
+}
+
+/** Flags, then the environment, then the nearest configuration file. A bad value ends the process. */
+export function readOptions(): Options {
+  const file = findConfig(process.cwd()) ?? findConfig(path.dirname(path.resolve(process.argv[1] ?? '.')));
+  const config = file === undefined ? {} : readConfig(file);
+
+  function choose<Key extends keyof Options>(key: Key): Options[Key] | undefined {
+    const setting: Setting<Options[Key]> = SETTINGS[key];
+    const parse = (value: unknown, origin: string): Options[Key] =>
+      setting.parse(value) ?? refuse(`${origin} must be ${setting.expected}, not ${JSON.stringify(value)}.`);
+    const configured = key in config ? parse(config[key], `${file}: "${key}"`) : undefined;
+    const variable = process.env[setting.variable];
+    return flags[key] ?? (variable ? parse(variable, setting.variable) : configured);
+  }
+
+  return { workers: choose('workers') ?? availableParallelism(), report: choose('report') ?? isatty(2) };
+}
+
+function findConfig(folder: string): string | undefined {
+  const file = path.join(folder, CONFIG_FILE);
+  if (existsSync(file)) return file;
+  return path.dirname(folder) === folder ? undefined : findConfig(path.dirname(folder));
+}
+
+function readConfig(file: string): Record<string, unknown> {
+  let config: unknown;
+  try {
+    config = JSON.parse(new TextDecoder().decode(readFileSync(file)));
+  } catch (error) {
+    refuse(`${file} cannot be read as JSON: ${String(error).replace(/\s+/g, ' ')}`);
+  }
+  if (typeof config !== 'object' || config === null || Array.isArray(config)) {
+    refuse(`${file} must hold an object, such as { "workers": 4 }.`);
+  }
+  const keys = Object.keys(SETTINGS);
+  const unknown = Object.keys(config).find((key) => key !== '$schema' && !keys.includes(key));
+  if (unknown !== undefined) {
+    const guess = closest(unknown, keys);
+    const advice = guess ? `Did you mean "${guess}"?` : `The keys are ${keys.join(' and ')}.`;
+    refuse(`${file}: unknown key ${JSON.stringify(unknown)}. ${advice}`);
+  }
+  return { ...config };
+}
+
+function refuse(message: string): never {
+  process.stderr.write(`superscalar: ${message}\n`);
+  process.exit(2);
+}
