@@ -1,0 +1,216 @@
+import { CannotTravel } from './state.js';
+
+const INITIAL_SIZE = 1 << 14;
+/** A scratch buffer that grew beyond this is let go, so that one huge call does not hold memory for good. */
+const KEPT_SIZE = 1 << 26;
+const MAX_SIZE = 2 ** 31 - 1;
+/** Up to this length a loop beats a call into Node. */
+const SHORT_STRING = 32;
+const SHORT_DECODED_STRING = 12;
+/** From this length on, a list of numbers is aligned and copied in one call. */
+const BULK = 16;
+
+const float = new Float64Array(1);
+const floatBytes = new Uint8Array(float.buffer);
+
+/** Numbers are little-endian. A string is ASCII if it can be, and otherwise UTF-16. */
+export class ByteWriter {
+  private memory = new ArrayBuffer(INITIAL_SIZE);
+  private bytes = Buffer.from(this.memory);
+  private view = new DataView(this.memory);
+  private position = 0;
+
+  rewind(): void {
+    this.position = 0;
+    if (this.bytes.length > KEPT_SIZE) this.resize(INITIAL_SIZE);
+  }
+
+  written(): Uint8Array {
+    return new Uint8Array(this.memory, 0, this.position);
+  }
+
+  private resize(size: number): void {
+    const written = this.written();
+    this.memory = new ArrayBuffer(size);
+    this.bytes = Buffer.from(this.memory);
+    this.view = new DataView(this.memory);
+    this.bytes.set(written);
+  }
+
+  private reserve(count: number): void {
+    const needed = this.position + count;
+    if (needed <= this.bytes.length) return;
+    if (needed > MAX_SIZE) throw new CannotTravel('more than 2 GB of data');
+    this.resize(Math.min(needed * 2, MAX_SIZE));
+  }
+
+  byte(value: number): void {
+    this.reserve(1);
+    this.bytes[this.position++] = value;
+  }
+
+  /** Any safe integer from zero up, seven bits a byte. */
+  count(value: number): void {
+    this.reserve(8);
+    while (value > 127) {
+      this.bytes[this.position++] = (value & 127) | 128;
+      value = Math.floor(value / 128);
+    }
+    this.bytes[this.position++] = value;
+  }
+
+  int32(value: number): void {
+    this.reserve(4);
+    this.view.setInt32(this.position, value, true);
+    this.position += 4;
+  }
+
+  float64(value: number): void {
+    this.reserve(8);
+    // A NaN has many bit patterns, and the engine keeps whichever it was given.
+    if (value === value) this.view.setFloat64(this.position, value, true);
+    else this.view.setBigUint64(this.position, 0x7ff8000000000000n, true);
+    this.position += 8;
+  }
+
+  private align(size: number): void {
+    while (this.position % size !== 0) this.byte(0);
+  }
+
+  int32s(values: readonly number[]): void {
+    if (values.length < BULK) return values.forEach((value) => this.int32(value));
+    this.align(4);
+    this.reserve(values.length * 4);
+    new Int32Array(this.memory, this.position, values.length).set(values);
+    this.position += values.length * 4;
+  }
+
+  float64s(values: readonly number[]): void {
+    if (values.length < BULK || values.includes(NaN)) {
+      if (values.length >= BULK) this.align(8);
+      return values.forEach((value) => this.float64(value));
+    }
+    this.align(8);
+    this.reserve(values.length * 8);
+    new Float64Array(this.memory, this.position, values.length).set(values);
+    this.position += values.length * 8;
+  }
+
+  raw(bytes: Uint8Array): void {
+    this.reserve(bytes.length);
+    this.bytes.set(bytes, this.position);
+    this.position += bytes.length;
+  }
+
+  private shortAscii(text: string): boolean {
+    this.reserve(text.length + 1);
+    const { bytes } = this;
+    let at = this.position;
+    bytes[at++] = text.length * 2;
+    for (let i = 0; i < text.length; i++) {
+      const code = text.charCodeAt(i);
+      if (code > 127) return false;
+      bytes[at++] = code;
+    }
+    this.position = at;
+    return true;
+  }
+
+  string(text: string): void {
+    if (text.length <= SHORT_STRING && this.shortAscii(text)) return;
+    const isAscii = Buffer.byteLength(text) === text.length;
+    const size = isAscii ? text.length : text.length * 2;
+    this.count(text.length * 2 + (isAscii ? 0 : 1));
+    this.reserve(size);
+    this.position += this.bytes.write(text, this.position, size, isAscii ? 'latin1' : 'utf16le');
+  }
+}
+
+/** An array literal remembers what its earlier arrays came to hold; a slice of this starts afresh. */
+const NO_NUMBERS: readonly number[] = [];
+
+export function freshArray(): unknown[] {
+  return NO_NUMBERS.slice();
+}
+
+export class ByteReader {
+  private readonly bytes: Uint8Array;
+  private position = 0;
+  private buffer: Buffer | undefined = undefined;
+  private view: DataView | undefined = undefined;
+
+  constructor(bytes: Uint8Array) {
+    this.bytes = bytes;
+  }
+
+  byte(): number {
+    return this.bytes[this.position++];
+  }
+
+  count(): number {
+    let byte = this.byte();
+    let value = byte & 127;
+    for (let scale = 128; byte > 127; scale *= 128) {
+      byte = this.byte();
+      value += (byte & 127) * scale;
+    }
+    return value;
+  }
+
+  int32(): number {
+    return this.byte() | (this.byte() << 8) | (this.byte() << 16) | (this.byte() << 24);
+  }
+
+  float64(): number {
+    for (let i = 0; i < 8; i++) floatBytes[i] = this.bytes[this.position++];
+    return float[0];
+  }
+
+  /** Steps over an aligned list, and gives where it starts. */
+  private skipBulk(count: number, size: number): number {
+    this.view ??= new DataView(this.bytes.buffer, this.bytes.byteOffset, this.bytes.length);
+    const start = Math.ceil(this.position / size) * size;
+    this.position = start + count * size;
+    return start;
+  }
+
+  int32s(count: number): unknown[] {
+    const values = freshArray();
+    if (count < BULK) {
+      for (let i = 0; i < count; i++) values.push(this.int32());
+    } else {
+      const start = this.skipBulk(count, 4);
+      for (let i = 0; i < count; i++) values.push(this.view!.getInt32(start + i * 4, true));
+    }
+    return values;
+  }
+
+  float64s(count: number): unknown[] {
+    const values = [0.5];
+    values.pop();
+    if (count < BULK) {
+      for (let i = 0; i < count; i++) values.push(this.float64());
+    } else {
+      const start = this.skipBulk(count, 8);
+      for (let i = 0; i < count; i++) values.push(this.view!.getFloat64(start + i * 8, true));
+    }
+    return values;
+  }
+
+  raw(length: number): Uint8Array {
+    return this.bytes.subarray(this.position, (this.position += length));
+  }
+
+  string(): string {
+    const header = this.count();
+    const isAscii = header % 2 === 0;
+    const size = isAscii ? header / 2 : header - 1;
+    if (isAscii && size <= SHORT_DECODED_STRING) {
+      let text = '';
+      for (let i = 0; i < size; i++) text += String.fromCharCode(this.byte());
+      return text;
+    }
+    this.buffer ??= Buffer.from(this.bytes.buffer, this.bytes.byteOffset, this.bytes.length);
+    return this.buffer.toString(isAscii ? 'latin1' : 'utf16le', this.position, (this.position += size));
+  }
+}

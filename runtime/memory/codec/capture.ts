@@ -1,0 +1,228 @@
+import { types } from 'node:util';
+import type { Realm } from '../realm.js';
+import * as intrinsics from './intrinsics.js';
+import { namedKeys } from './named-keys.js';
+import { lineageById, lineageOf, PLAIN_ARRAY, type Lineage, type ViewType } from './prototypes.js';
+import { byteLengthOf, checkBuffer } from './spans.js';
+import {
+  CannotTravel,
+  CONFIGURABLE,
+  ENUMERABLE,
+  FIXED_LENGTH,
+  FROZEN_ELEMENTS,
+  isIndex,
+  Kind,
+  NOT_EXTENSIBLE,
+  ORDINARY,
+  SEALED_ELEMENTS,
+  State,
+  WRITABLE,
+  type Key,
+} from './state.js';
+
+const { isProxy, isNativeError, isModuleNamespaceObject } = types;
+const { getOwnPropertyDescriptor, getPrototypeOf, isExtensible, ownKeys } = Reflect;
+
+/** A descriptor costs fifty times what an element does, so a longer array has only its ends checked. */
+const FULLY_CHECKED_LENGTH = 48;
+/** A longer array with holes is listed by its keys, since its length says nothing of its size. */
+const LONGEST_WITH_HOLES = 1 << 22;
+
+const namespaces = new Map<object, string>([
+  [globalThis, 'globalThis'],
+  [process, 'process'],
+  [console, 'console'],
+  [Math, 'Math'],
+  [JSON, 'JSON'],
+  [Reflect, 'Reflect'],
+  [Atomics, 'Atomics'],
+]);
+
+function ownValue(object: unknown, key: string): unknown {
+  if ((typeof object !== 'object' && typeof object !== 'function') || !object || isProxy(object)) return;
+  return getOwnPropertyDescriptor(object, key)?.value;
+}
+
+function unknownObject(value: object): CannotTravel {
+  const name = ownValue(ownValue(getPrototypeOf(value), 'constructor'), 'name');
+  const instance =
+    typeof name === 'string' && name ? `an instance of ${name}` : 'an object of an unknown kind';
+  return new CannotTravel(namespaces.get(value) ?? instance);
+}
+
+function attributesOf({ writable, enumerable, configurable }: PropertyDescriptor): number {
+  return (writable ? WRITABLE : 0) | (enumerable ? ENUMERABLE : 0) | (configurable ? CONFIGURABLE : 0);
+}
+
+function captureProperties(value: object, keys: readonly Key[], state: State): void {
+  if (keys.length === 0) return;
+  const values: unknown[] = [];
+  let attributes: number[] | undefined;
+  for (let i = 0; i < keys.length; i++) {
+    const key = keys[i];
+    const descriptor = getOwnPropertyDescriptor(value, key)!;
+    let found = attributesOf(descriptor);
+    if (descriptor.writable !== undefined) {
+      values.push(descriptor.value);
+    } else if (key === 'stack' && intrinsics.stackGetter && descriptor.get === intrinsics.stackGetter) {
+      values.push(Reflect.get(value, key));
+      found |= WRITABLE;
+    } else {
+      throw new CannotTravel(`an object with a getter or setter for ${String(key)}`);
+    }
+    if (found !== ORDINARY) attributes ??= keys.slice(0, i).map(() => ORDINARY);
+    attributes?.push(found);
+  }
+  state.keys = keys;
+  state.values = values;
+  state.attributes = attributes;
+}
+
+function elementIs(array: unknown[], index: number, attributes: number): boolean {
+  const descriptor = getOwnPropertyDescriptor(array, index);
+  if (descriptor === undefined) return array.length <= LONGEST_WITH_HOLES;
+  return descriptor.writable !== undefined && attributesOf(descriptor) === attributes;
+}
+
+export function elementAttributes(locks: number): number {
+  if (locks & FROZEN_ELEMENTS) return ENUMERABLE;
+  return locks & SEALED_ELEMENTS ? ENUMERABLE | WRITABLE : ORDINARY;
+}
+
+function hasUniformElements(array: unknown[], attributes: number): boolean {
+  const { length } = array;
+  const step = length > FULLY_CHECKED_LENGTH ? length - 1 : 1;
+  for (let i = 0; i < length; i += step) if (!elementIs(array, i, attributes)) return false;
+  if (length <= LONGEST_WITH_HOLES) return true;
+  for (let i = 0; i < length; i++) if (!(i in array)) return false;
+  return true;
+}
+
+function captureArray(array: unknown[], state: State): void {
+  const { length } = array;
+  state.length = length;
+  if (!getOwnPropertyDescriptor(array, 'length')!.writable) state.locks |= FIXED_LENGTH;
+  if (state.locks & NOT_EXTENSIBLE && Object.isSealed(array)) {
+    state.locks |= state.locks & FIXED_LENGTH && Object.isFrozen(array) ? FROZEN_ELEMENTS : SEALED_ELEMENTS;
+  }
+  if (!hasUniformElements(array, elementAttributes(state.locks))) {
+    const keys = ownKeys(array).filter((key) => key !== 'length');
+    return captureProperties(array, keys, state);
+  }
+  captureProperties(array, namedKeys(array, length, false), state);
+  if (state.prototypeId === PLAIN_ARRAY.id && !state.keys.includes('constructor')) {
+    state.items = intrinsics.arraySlice(array);
+    return;
+  }
+  // `slice` would call the constructor of the subclass.
+  const items: unknown[] = [];
+  for (let i = 0; i < length; i++) {
+    if (Object.hasOwn(array, i)) items.push(array[i]);
+    else items.length++;
+  }
+  state.items = items;
+}
+
+function captureView(view: object, type: ViewType, state: State): void {
+  if (intrinsics.typedArrayTag(view) !== type.tag) throw unknownObject(view);
+  const getters = type.tag === undefined ? intrinsics.dataView : intrinsics.typedArray;
+  const buffer = getters.buffer(view);
+  checkBuffer(buffer);
+  const length = getters.byteLength(view);
+  state.region = { buffer, start: getters.byteOffset(view), length };
+  const keys = type.tag === undefined ? ownKeys(view) : namedKeys(view, length / type.elementSize, true);
+  captureProperties(view, keys, state);
+}
+
+function captureItems(value: object, { kind, prototype }: Lineage): unknown[] {
+  const items: unknown[] = [];
+  if (kind === Kind.map) intrinsics.mapForEach(value, (item: unknown, key: unknown) => items.push(key, item));
+  else if (kind === Kind.set) intrinsics.setForEach(value, (item: unknown) => items.push(item));
+  else if (kind === Kind.date) items.push(intrinsics.dateGetTime(value));
+  else if (kind === Kind.regExp) items.push(intrinsics.regExpSource(value), intrinsics.regExpFlags(value));
+  else if (kind === Kind.url) items.push(intrinsics.urlGetHref(value));
+  else items.push(intrinsics.unboxers.get(prototype)!(value));
+  return items;
+}
+
+function captureSlots(value: object, lineage: Lineage, state: State): void {
+  switch (state.kind) {
+    case Kind.array:
+      return captureArray(value as unknown[], state);
+    case Kind.view:
+      return captureView(value, lineage.view!, state);
+    case Kind.arrayBuffer: {
+      const buffer = value as ArrayBuffer;
+      checkBuffer(buffer);
+      state.region = { buffer, start: 0, length: byteLengthOf(buffer) };
+      break;
+    }
+    case Kind.object:
+    case Kind.error:
+      break;
+    default:
+      state.items = captureItems(value, lineage);
+  }
+  let keys = ownKeys(value);
+  const { only } = state;
+  if (only) keys = keys.filter((key) => typeof key === 'string' && only.includes(key));
+  if (state.kind === Kind.boxed && typeof state.items[0] === 'string') {
+    const { length } = state.items[0];
+    keys = keys.filter((key) => key !== 'length' && !(isIndex(key) && Number(key) < length));
+  }
+  captureProperties(value, keys, state);
+}
+
+function maskPrivates(values: readonly unknown[], lineage: Lineage, only: readonly string[]): unknown[] {
+  const names = lineage.privates.flatMap((fields) => fields.names);
+  return values.map((value, i) => (only.includes(names[i]) ? value : undefined));
+}
+
+function capturePrivates(value: object, lineage: Lineage, state: State): void {
+  const values: unknown[] = [];
+  for (const fields of lineage.privates) values.push(...fields.read(value));
+  state.privates = state.only ? maskPrivates(values, lineage, state.only) : values;
+}
+
+/** A shallow snapshot. With `keys`, a plain object or class instance gives only those properties. */
+export function captureState(value: object, realm: Realm, keys?: readonly string[]): State {
+  if (typeof value === 'function') throw new CannotTravel('a function');
+  if (isProxy(value)) throw new CannotTravel('a proxy');
+  const prototype = getPrototypeOf(value);
+  if (prototype === null && isModuleNamespaceObject(value)) throw new CannotTravel('a module namespace');
+  const lineage = lineageOf(prototype, realm);
+  if (!lineage || Array.isArray(value) !== (lineage.kind === Kind.array) || namespaces.has(value)) {
+    throw unknownObject(value);
+  }
+  const kind = lineage.kind === Kind.error && !isNativeError(value) ? Kind.object : lineage.kind;
+  const state = new State(kind, lineage.id);
+  if (!isExtensible(value)) state.locks = NOT_EXTENSIBLE;
+  if (kind === Kind.object) state.only = keys;
+  try {
+    captureSlots(value, lineage, state);
+    if (lineage.privates.length > 0) capturePrivates(value, lineage, state);
+  } catch (error) {
+    // The object has the prototype without the slots, as `Object.create(Map.prototype)` does.
+    throw error instanceof TypeError ? unknownObject(value) : error;
+  }
+  return state;
+}
+
+/** What `captureState` would have given with these `keys` when `state` was captured. */
+export function narrowState(state: State, realm: Realm, keys: readonly string[] | undefined): State {
+  const { only } = state;
+  if (only && !keys?.every((key) => only.includes(key))) {
+    throw new CannotTravel('an object of which only a part was kept');
+  }
+  if (!keys || state.kind !== Kind.object) return state;
+  const isKept = (_: unknown, i: number) => (keys as readonly Key[]).includes(state.keys[i]);
+  const narrow = new State(state.kind, state.prototypeId);
+  const attributes = state.attributes?.filter(isKept);
+  narrow.keys = state.keys.filter(isKept);
+  narrow.values = state.values.filter(isKept);
+  narrow.attributes = attributes?.some((found) => found !== ORDINARY) ? attributes : undefined;
+  narrow.locks = state.locks;
+  narrow.privates = maskPrivates(state.privates, lineageById(state.prototypeId, realm), keys);
+  narrow.only = keys;
+  return narrow;
+}

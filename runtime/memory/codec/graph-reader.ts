@@ -1,0 +1,196 @@
+import type { Realm } from '../realm.js';
+import { createObject, finishObject } from './build.js';
+import { ByteReader, freshArray } from './bytes.js';
+import { Items, Part, Tag } from './format.js';
+import { literalFor, type Literal } from './literals.js';
+import { lineageById, PLAIN_OBJECT } from './prototypes.js';
+import type { Span } from './spans.js';
+import { CannotTravel, isObject, Kind, NONE, State, type Key } from './state.js';
+
+/** Holds an object's place until all objects exist. Until then, no other object is among the values. */
+class Link {
+  readonly number: number;
+
+  constructor(number: number) {
+    this.number = number;
+  }
+}
+
+interface Shape {
+  readonly keys: readonly Key[];
+  readonly attributes: readonly number[] | undefined;
+  /** Null until a plain object has needed it. */
+  literal: Literal | undefined | null;
+}
+
+/** An array for values of any type, in which the engine does not turn small integers into doubles. */
+function mixedArray(): unknown[] {
+  const values: unknown[] = [null];
+  values.pop();
+  return values;
+}
+
+/** Reads one graph: first the lists and states that lead to objects, then `records`, then `finish`. */
+export class GraphReader {
+  readonly bytes: ByteReader;
+  /** The new objects, in order. */
+  objects: object[] = NONE as never[];
+  states: State[] = NONE as never[];
+
+  private readonly realm: Realm;
+  private readonly known: readonly object[];
+  private announced = 0;
+  private linkCount = 0;
+  private linkedLists: unknown[][] | undefined = undefined;
+  private shapes: Shape[] | undefined = undefined;
+  private lastShape: Shape | undefined = undefined;
+  private windowIndices: number[] | undefined = undefined;
+
+  constructor(bytes: Uint8Array, realm: Realm, known: readonly object[] = NONE) {
+    this.bytes = new ByteReader(bytes);
+    this.realm = realm;
+    this.known = known;
+  }
+
+  private link(number: number): Link {
+    this.linkCount++;
+    return new Link(number);
+  }
+
+  private value(tag: number): unknown {
+    if (tag >= Tag.smallInteger) return tag - Tag.smallInteger;
+    const { bytes } = this;
+    switch (tag) {
+      case Tag.int32:
+        return bytes.int32();
+      case Tag.float64:
+        return bytes.float64();
+      case Tag.string:
+        return bytes.string();
+      case Tag.nextObject:
+        return this.link(this.known.length + this.announced++);
+      case Tag.earlierObject:
+        return this.link(bytes.count());
+      case Tag.null:
+        return null;
+      case Tag.false:
+      case Tag.true:
+        return tag === Tag.true;
+      case Tag.bigint:
+        return (bytes.byte() ? -1n : 1n) * BigInt(`0x${bytes.string()}`);
+      case Tag.registeredSymbol:
+        return Symbol.for(bytes.string());
+      case Tag.wellKnownSymbol:
+        return Reflect.get(Symbol, bytes.string());
+      default:
+        return undefined;
+    }
+  }
+
+  private values(count: number, values: unknown[]): unknown[] {
+    const linksBefore = this.linkCount;
+    for (let i = 0; i < count; i++) {
+      const tag = this.bytes.byte();
+      if (tag === Tag.hole) values.length++;
+      else values.push(this.value(tag));
+    }
+    if (this.linkCount > linksBefore) (this.linkedLists ??= []).push(values);
+    return values;
+  }
+
+  /** The objects in the list are there after `finish`. */
+  list(): unknown[] {
+    return this.values(this.bytes.count(), mixedArray());
+  }
+
+  private shape(): Shape {
+    const shapes = (this.shapes ??= []);
+    const number = this.bytes.count();
+    if (number === shapes.length) {
+      const keys = this.list() as Key[];
+      const attributes = this.list() as number[];
+      shapes.push({ keys, attributes: attributes.length > 0 ? attributes : undefined, literal: null });
+    }
+    return shapes[number];
+  }
+
+  private items(): unknown[] {
+    const count = this.bytes.count();
+    const layout = this.bytes.byte();
+    if (layout === Items.int32s) return this.bytes.int32s(count);
+    return layout === Items.float64s ? this.bytes.float64s(count) : this.values(count, freshArray());
+  }
+
+  state(): State {
+    const { bytes } = this;
+    const state = new State(bytes.byte() as Kind, bytes.count());
+    const parts = bytes.byte();
+    state.locks = parts & Part.locks;
+    if (state.kind === Kind.array) state.length = bytes.count();
+    this.lastShape = parts & Part.properties ? this.shape() : undefined;
+    if (this.lastShape) {
+      state.keys = this.lastShape.keys;
+      state.attributes = this.lastShape.attributes;
+      state.values = this.values(state.keys.length, mixedArray());
+    }
+    if (parts & Part.items) state.items = this.items();
+    if (parts & Part.privates) state.privates = this.list();
+    if (parts & Part.only) state.only = this.list() as string[];
+    return state;
+  }
+
+  private literal(state: State): Literal | undefined {
+    const shape = this.lastShape;
+    if (!shape || shape.attributes || state.prototypeId !== PLAIN_OBJECT.id) return undefined;
+    if (shape.literal === null) shape.literal = literalFor(shape.keys);
+    return shape.literal;
+  }
+
+  /** Creates every object that was announced, but for views and buffers. Says whether there are any such. */
+  records(opaque?: () => unknown): boolean {
+    if (this.announced === 0) return false;
+    const objects: unknown[] = (this.objects = []);
+    this.states = [];
+    while (objects.length < this.announced) {
+      const state = this.state();
+      this.states.push(state);
+      if (state.kind === Kind.view || state.kind === Kind.arrayBuffer) {
+        (this.windowIndices ??= []).push(objects.length);
+        objects.push(undefined);
+      } else if (state.kind === Kind.opaque) {
+        objects.push(opaque?.());
+      } else {
+        const literal = this.literal(state);
+        objects.push(literal ? literal(state.values) : createObject(state, this.realm));
+      }
+    }
+    return this.windowIndices !== undefined;
+  }
+
+  /** Creates the views and buffers, from where each lies in the spans. */
+  windows(spans: readonly Span[]): void {
+    for (const index of this.windowIndices ?? NONE) {
+      const span = spans[this.bytes.count()];
+      const start = span.start + this.bytes.count();
+      const length = this.bytes.count();
+      const { view } = lineageById(this.states[index].prototypeId, this.realm);
+      if (view && start % view.elementSize !== 0) throw new CannotTravel('a view that is not aligned');
+      this.objects[index] = view ? view.create(span.buffer, start, length) : span.buffer;
+    }
+  }
+
+  /** Puts the objects in place of their links, and gives the new objects their contents. */
+  finish(): void {
+    if (this.linkedLists === undefined) return;
+    const { known, objects, states } = this;
+    for (const list of this.linkedLists) {
+      for (let i = 0; i < list.length; i++) {
+        const link = list[i];
+        if (!isObject(link)) continue;
+        const { number } = link as Link;
+        list[i] = number < known.length ? known[number] : objects[number - known.length];
+      }
+    }
+    for (let i = 0; i < objects.length; i++) finishObject(objects[i], states[i], this.realm);
+  }
+}

@@ -1,0 +1,212 @@
+import type { Realm } from '../realm.js';
+import { ByteWriter } from './bytes.js';
+import { Items, Part, Tag, wellKnownSymbols } from './format.js';
+import { lineageById } from './prototypes.js';
+import type { Window } from './spans.js';
+import { CannotTravel, isObject, Kind, NONE, sameList, type Key, type State } from './state.js';
+
+/** The keys and attributes that like objects share, written once. */
+interface Shape {
+  readonly state: State;
+  readonly number: number;
+}
+
+/** Bounds the search among shapes that start with the same key. */
+const SHAPES_PER_KEY = 8;
+
+/** Stands for a unique symbol in a lenient graph. As a function, it becomes an opaque mark. */
+const uniqueSymbolMark = () => {};
+
+const isNotNumber = (value: unknown) => typeof value !== 'number';
+const isNotInt32 = (value: unknown) => typeof value !== 'number' || !Object.is(value | 0, value);
+
+export function isUniqueSymbol(value: unknown): boolean {
+  return typeof value === 'symbol' && Symbol.keyFor(value) === undefined && !wellKnownSymbols.has(value);
+}
+
+let idleBytes: ByteWriter | undefined;
+
+/** Writes one graph. `substitute` may encode another meanwhile, so the scratch buffer is borrowed. */
+export class GraphWriter {
+  readonly bytes: ByteWriter;
+  /** Those that need a record, in order. */
+  objects: object[] = NONE as never[];
+  windows: Window[] = NONE as never[];
+  substitute: ((value: object) => unknown) | undefined = undefined;
+  lenient = false;
+  /** Told of each object that is met for a second time. */
+  onShared: ((value: object) => void) | undefined = undefined;
+
+  private readonly realm: Realm;
+  private numbers: Map<object, number> | undefined = undefined;
+  private replacements: Map<object, unknown> | undefined = undefined;
+  private shapes: Map<Key, Shape[]> | undefined = undefined;
+  private shapeCount = 0;
+  private readonly known: readonly object[];
+
+  /** The `known` objects have the first numbers, and get no records. */
+  constructor(realm: Realm, known: readonly object[] = NONE) {
+    this.realm = realm;
+    this.known = known;
+    this.bytes = idleBytes ?? new ByteWriter();
+    idleBytes = undefined;
+    this.bytes.rewind();
+  }
+
+  /** Hands the scratch buffer on to the next writer. */
+  release(): void {
+    idleBytes = this.bytes;
+  }
+
+  /** The value that is written for this one. `substitute` is asked once for each object. */
+  resolve(value: unknown): unknown {
+    if (this.substitute === undefined || !isObject(value)) return value;
+    if (this.replacements?.has(value)) return this.replacements.get(value);
+    if (this.numbers?.has(value)) return value;
+    const replacement = this.substitute(value);
+    if (replacement !== value) (this.replacements ??= new Map()).set(value, replacement);
+    return replacement;
+  }
+
+  list(values: readonly unknown[]): void {
+    this.bytes.count(values.length);
+    for (let i = 0; i < values.length; i++) this.value(this.resolve(values[i]));
+  }
+
+  value(value: unknown): void {
+    const { bytes } = this;
+    if (typeof value === 'number') {
+      this.number(value);
+    } else if (typeof value === 'string') {
+      bytes.byte(Tag.string);
+      bytes.string(value);
+    } else if (isObject(value)) {
+      this.reference(value);
+    } else if (typeof value === 'boolean') {
+      bytes.byte(value ? Tag.true : Tag.false);
+    } else if (typeof value === 'bigint') {
+      bytes.byte(Tag.bigint);
+      bytes.byte(value < 0n ? 1 : 0);
+      bytes.string((value < 0n ? -value : value).toString(16));
+    } else if (typeof value === 'symbol') {
+      this.symbol(value);
+    } else {
+      bytes.byte(value === null ? Tag.null : Tag.undefined);
+    }
+  }
+
+  private number(value: number): void {
+    const { bytes } = this;
+    if (!Object.is(value | 0, value)) {
+      bytes.byte(Tag.float64);
+      bytes.float64(value);
+    } else if (value >= 0 && value < 256 - Tag.smallInteger) {
+      bytes.byte(Tag.smallInteger + value);
+    } else {
+      bytes.byte(Tag.int32);
+      bytes.int32(value);
+    }
+  }
+
+  private symbol(value: symbol): void {
+    const key = Symbol.keyFor(value);
+    const name = key ?? wellKnownSymbols.get(value);
+    if (name === undefined) {
+      if (!this.lenient) throw new CannotTravel('a unique symbol');
+      return this.reference(uniqueSymbolMark);
+    }
+    this.bytes.byte(key === undefined ? Tag.wellKnownSymbol : Tag.registeredSymbol);
+    this.bytes.string(name);
+  }
+
+  private reference(value: object): void {
+    if (this.numbers === undefined) {
+      const numbers = (this.numbers = new Map<object, number>());
+      this.objects = [];
+      this.known.forEach((object, number) => numbers.set(object, number));
+    }
+    const number = this.numbers.get(value);
+    if (number === undefined) {
+      this.numbers.set(value, this.known.length + this.objects.length);
+      this.objects.push(value);
+      this.bytes.byte(Tag.nextObject);
+    } else {
+      this.onShared?.(value);
+      this.bytes.byte(Tag.earlierObject);
+      this.bytes.count(number);
+    }
+  }
+
+  /** The record of an object that is new to the reader. */
+  record(state: State): void {
+    this.state(state);
+    if (state.region === undefined) return;
+    const { buffer, start, length } = state.region;
+    const { prototypeId } = state;
+    const { view } = lineageById(prototypeId, this.realm);
+    if (this.windows.length === 0) this.windows = [];
+    this.windows.push({ buffer, start, length, prototypeId, alignment: view?.elementSize ?? 1, bare: !view });
+  }
+
+  state(state: State): void {
+    const { bytes } = this;
+    const { keys, values, items, privates, only } = state;
+    bytes.byte(state.kind);
+    bytes.count(state.prototypeId);
+    bytes.byte(
+      state.locks |
+        (keys.length > 0 ? Part.properties : 0) |
+        (items.length > 0 ? Part.items : 0) |
+        (privates.length > 0 ? Part.privates : 0) |
+        (only ? Part.only : 0),
+    );
+    if (state.kind === Kind.array) bytes.count(state.length);
+    if (keys.length > 0) {
+      this.shape(state);
+      for (let i = 0; i < values.length; i++) this.value(this.resolve(values[i]));
+    }
+    if (items.length > 0) this.items(items);
+    if (privates.length > 0) this.list(privates);
+    if (only) this.list(only);
+  }
+
+  private shape(state: State): void {
+    const { keys, attributes } = state;
+    this.shapes ??= new Map();
+    let candidates = this.shapes.get(keys[0]);
+    if (candidates === undefined) this.shapes.set(keys[0], (candidates = []));
+    for (const { state: earlier, number } of candidates) {
+      if (sameList(earlier.keys, keys) && sameList(earlier.attributes, attributes))
+        return this.bytes.count(number);
+    }
+    const number = this.shapeCount++;
+    candidates[Math.min(candidates.length, SHAPES_PER_KEY - 1)] = { state, number };
+    this.bytes.count(number);
+    this.list(keys);
+    this.list(attributes ?? NONE);
+  }
+
+  private items(unresolved: readonly unknown[]): void {
+    const { bytes } = this;
+    // The layout depends on the values, so it is chosen after substitution.
+    const items =
+      this.substitute && unresolved.some(isObject)
+        ? unresolved.map((item) => this.resolve(item))
+        : unresolved;
+    bytes.count(items.length);
+    if (items.findIndex(isNotInt32) < 0) {
+      bytes.byte(Items.int32s);
+      bytes.int32s(items as number[]);
+    } else if (items.findIndex(isNotNumber) < 0) {
+      bytes.byte(Items.float64s);
+      bytes.float64s(items as number[]);
+    } else {
+      bytes.byte(Items.values);
+      for (let i = 0; i < items.length; i++) {
+        const item = items[i];
+        if (item === undefined && !(i in items)) bytes.byte(Tag.hole);
+        else this.value(item);
+      }
+    }
+  }
+}

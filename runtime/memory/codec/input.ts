@@ -1,0 +1,153 @@
+import type { Realm } from '../realm.js';
+import { captureState, narrowState } from './capture.js';
+import { GraphReader } from './graph-reader.js';
+import { GraphWriter, isUniqueSymbol } from './graph-writer.js';
+import { adoptBuffer, layOut, type Span } from './spans.js';
+import { CannotTravel, isObject, Kind, NONE, State } from './state.js';
+
+/** The objects and the bytes that some roots reach, numbered alike on every thread. */
+export interface Graph {
+  readonly objects: readonly object[];
+  readonly spans: readonly Span[];
+}
+
+export interface Encoded extends Graph {
+  /** A view of a scratch buffer, valid until the next encoding on this thread. */
+  readonly bytes: Uint8Array;
+}
+
+export interface Decoded extends Graph {
+  readonly roots: unknown[];
+  /** With `watch`: what each object was like. An opaque one has no state. */
+  readonly watched: readonly (State | undefined)[];
+}
+
+export interface EncodeOptions {
+  /** Asked before any other look at an object or function. Returns it or a replacement, or throws. */
+  substitute?: (value: object) => unknown;
+  /** These objects are encoded as they were captured, and not as they are. */
+  states?: ReadonlyMap<object, State>;
+  /** Each view's span is its whole buffer. */
+  wholeBuffers?: boolean;
+  /** What cannot travel becomes an opaque mark. */
+  lenient?: boolean;
+  /** For each root, the only properties and `#private` fields that count, unless it is also reached another way. */
+  partial?: readonly (readonly string[] | undefined)[];
+}
+
+export interface DecodeOptions {
+  /**
+   * The storage of a span, already filled. It starts at a multiple of 8 in its buffer, which may be shared.
+   * If `whole` is set, it is all of that buffer.
+   */
+  memoryFor(index: number, length: number, whole: boolean): Uint8Array;
+  /** Gives the value for an opaque mark. */
+  opaque?: () => unknown;
+  /** Remember each object's state, for `encodeOutcome`. */
+  watch?: boolean;
+}
+
+type Parts = Map<object, readonly string[]>;
+
+const NO_OPTIONS: EncodeOptions = {};
+const OPAQUE = new State(Kind.opaque, 0);
+
+function stateOf(object: object, realm: Realm, options: EncodeOptions, keys?: readonly string[]): State {
+  try {
+    const earlier = options.states?.get(object);
+    const state = earlier ? narrowState(earlier, realm, keys) : captureState(object, realm, keys);
+    if (!options.lenient) return state;
+    const needsSymbol =
+      state.keys.some(isUniqueSymbol) || (state.kind === Kind.boxed && isUniqueSymbol(state.items[0]));
+    return needsSymbol ? OPAQUE : state;
+  } catch (error) {
+    if (options.lenient && error instanceof CannotTravel) return OPAQUE;
+    throw error;
+  }
+}
+
+function writeSpans({ bytes, windows }: GraphWriter, wholeBuffers: boolean): readonly Span[] {
+  if (windows.length === 0) return NONE;
+  const { spans, spanIndices } = layOut(windows, () => wholeBuffers);
+  bytes.count(spans.length);
+  for (const { length, whole } of spans) bytes.count(length * 2 + (whole ? 1 : 0));
+  windows.forEach(({ start, length }, i) => {
+    bytes.count(spanIndices[i]);
+    bytes.count(start - spans[spanIndices[i]].start);
+    bytes.count(length);
+  });
+  return spans;
+}
+
+function findParts(
+  roots: readonly unknown[],
+  writer: GraphWriter,
+  partial: EncodeOptions['partial'],
+): Parts | undefined {
+  let parts: Parts | undefined;
+  partial?.forEach((keys, i) => {
+    const root = keys && writer.resolve(roots[i]);
+    if (keys && isObject(root)) (parts ??= new Map()).set(root, keys);
+  });
+  return parts;
+}
+
+export function encodeInput(
+  roots: readonly unknown[],
+  realm: Realm,
+  options: EncodeOptions = NO_OPTIONS,
+): Encoded {
+  let parts: Parts | undefined;
+  // A partial root that turns out to be shared is needed whole, and the encoding starts again.
+  for (;;) {
+    const writer = new GraphWriter(realm);
+    try {
+      writer.substitute = options.substitute;
+      writer.lenient = options.lenient === true;
+      const assumed = (parts ??= findParts(roots, writer, options.partial));
+      const partCount = assumed?.size;
+      if (assumed) writer.onShared = (object) => assumed.delete(object);
+      writer.list(roots);
+      const { objects } = writer;
+      for (let i = 0; i < objects.length && assumed?.size === partCount; i++) {
+        writer.record(stateOf(objects[i], realm, options, assumed?.get(objects[i])));
+      }
+      if (assumed?.size !== partCount) continue;
+      const spans = writeSpans(writer, options.wholeBuffers === true);
+      return { objects, spans, bytes: writer.bytes.written() };
+    } finally {
+      writer.release();
+    }
+  }
+}
+
+function readSpans({ bytes }: GraphReader, options: DecodeOptions): Span[] {
+  const spans: Span[] = [];
+  for (let index = 0, count = bytes.count(); index < count; index++) {
+    const header = bytes.count();
+    const length = Math.floor(header / 2);
+    const whole = header % 2 === 1;
+    const { buffer, byteOffset } = options.memoryFor(index, length, whole);
+    adoptBuffer(buffer);
+    spans.push({ buffer, start: byteOffset, length, whole });
+  }
+  return spans;
+}
+
+/** A state that was read serves as the snapshot, unless its list of items became the array itself. */
+function watch(object: object, state: State): State | undefined {
+  if (state.items === object) state.items = state.items.slice();
+  return state.kind === Kind.opaque ? undefined : state;
+}
+
+export function decodeInput(bytes: Uint8Array, realm: Realm, options: DecodeOptions): Decoded {
+  const reader = new GraphReader(bytes, realm);
+  const roots = reader.list();
+  const spans = reader.records(options.opaque) ? readSpans(reader, options) : NONE;
+  reader.windows(spans);
+  reader.finish();
+  const { objects, states } = reader;
+  const watched =
+    options.watch && objects.length > 0 ? objects.map((object, i) => watch(object, states[i])) : NONE;
+  return { roots, objects, spans, watched };
+}

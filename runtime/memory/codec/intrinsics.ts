@@ -1,0 +1,64 @@
+// The built-in methods as they were at start-up, called so that nothing of the object's own can intercept.
+
+type Method<Result> = (target: object, ...parameters: unknown[]) => Result;
+
+function uncurry<Result>(prototype: object, key: PropertyKey, part: 'value' | 'get' | 'set'): Method<Result> {
+  const method: unknown = Reflect.get(Reflect.getOwnPropertyDescriptor(prototype, key)!, part);
+  return Function.prototype.call.bind(method) as Method<Result>;
+}
+
+const method = <Result = void>(prototype: object, key: string) => uncurry<Result>(prototype, key, 'value');
+const getter = <Result>(prototype: object, key: PropertyKey) => uncurry<Result>(prototype, key, 'get');
+
+const regionGetters = (prototype: object) => ({
+  buffer: getter<ArrayBufferLike>(prototype, 'buffer'),
+  byteOffset: getter<number>(prototype, 'byteOffset'),
+  byteLength: getter<number>(prototype, 'byteLength'),
+});
+
+const typedArrayPrototype = Reflect.getPrototypeOf(Uint8Array.prototype)!;
+export const typedArray = regionGetters(typedArrayPrototype);
+export const typedArrayTag = getter<string | undefined>(typedArrayPrototype, Symbol.toStringTag);
+export const dataView = regionGetters(DataView.prototype);
+export const bufferLength = getter<number>(ArrayBuffer.prototype, 'byteLength');
+export const bufferIsResizable = getter<boolean>(ArrayBuffer.prototype, 'resizable');
+
+export const arraySlice = method<unknown[]>(Array.prototype, 'slice');
+export const arrayPush = method(Array.prototype, 'push');
+export const mapForEach = method(Map.prototype, 'forEach');
+export const mapSet = method(Map.prototype, 'set');
+export const mapDelete = method(Map.prototype, 'delete');
+export const setForEach = method(Set.prototype, 'forEach');
+export const setAdd = method(Set.prototype, 'add');
+export const setDelete = method(Set.prototype, 'delete');
+export const dateGetTime = method<number>(Date.prototype, 'getTime');
+export const dateSetTime = method(Date.prototype, 'setTime');
+export const urlGetHref = getter<string>(URL.prototype, 'href');
+export const urlSetHref = uncurry<void>(URL.prototype, 'href', 'set');
+export const regExpSource = getter<string>(RegExp.prototype, 'source');
+
+const regExpFlagGetters = Object.entries({
+  d: 'hasIndices',
+  g: 'global',
+  i: 'ignoreCase',
+  m: 'multiline',
+  s: 'dotAll',
+  u: 'unicode',
+  v: 'unicodeSets',
+  y: 'sticky',
+}).map(([letter, name]) => ({ letter, isSet: getter<boolean>(RegExp.prototype, name) }));
+
+export function regExpFlags(regExp: object): string {
+  return regExpFlagGetters.reduce((flags, { letter, isSet }) => (isSet(regExp) ? flags + letter : flags), '');
+}
+
+/** By the prototype of the box. */
+export const unboxers = new Map<object | null, Method<unknown>>(
+  [Number, String, Boolean, BigInt, Symbol].map(({ prototype }) => [prototype, method(prototype, 'valueOf')]),
+);
+
+/** From Node 22 on, an error's `stack` is an accessor with this getter. */
+export const stackGetter: unknown = Reflect.get(
+  Reflect.getOwnPropertyDescriptor(new Error(), 'stack') ?? {},
+  'get',
+);

@@ -1,0 +1,51 @@
+import { inspect, type InspectOptions } from 'node:util';
+import { NONE, type Key } from './state.js';
+
+/** Up to this length, listing the indices costs less than `inspect`. */
+const SHORT = 48;
+
+const OUTLINE: InspectOptions = {
+  showHidden: true,
+  depth: 0,
+  maxArrayLength: 0,
+  maxStringLength: 0,
+  customInspect: false,
+  getters: false,
+  colors: false,
+  sorted: false,
+  compact: true,
+  numericSeparator: false,
+  breakLength: Infinity,
+};
+
+function countCommas(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf(','); at >= 0; at = text.indexOf(',', at + 1)) count++;
+  return count;
+}
+
+/**
+ * `inspect` is the one public way to the engine's list of keys without the indices. Told to show no
+ * elements, it takes the same time for any length, and every further property adds a comma.
+ */
+function countEntries(list: object): number {
+  return countCommas(inspect(list, OUTLINE));
+}
+
+let bareArrayEntries: number | undefined;
+let bareTypedArrayEntries: number | undefined;
+
+function isBare(list: object, typed: boolean): boolean {
+  const expected = typed
+    ? (bareTypedArrayEntries ??= countEntries(new Uint8Array(2)))
+    : (bareArrayEntries ??= countEntries([0, 0]));
+  return countEntries(list) === expected;
+}
+
+/** The own keys of an array or a typed array, but for its indices and an array's `length`. */
+export function namedKeys(list: object, length: number, typed: boolean): readonly Key[] {
+  if (length > SHORT && isBare(list, typed)) return NONE;
+  const keys = Reflect.ownKeys(list);
+  const first = typed ? length : keys.lastIndexOf('length') + 1;
+  return first === keys.length ? NONE : keys.slice(first);
+}

@@ -1,0 +1,163 @@
+import type { Realm } from '../realm.js';
+import { captureState } from './capture.js';
+import { GraphReader } from './graph-reader.js';
+import { GraphWriter } from './graph-writer.js';
+import type { Decoded, Graph } from './input.js';
+import { BUFFER } from './prototypes.js';
+import { byteLengthOf, layOut, type Span, type Window } from './spans.js';
+import { CannotTravel, Kind, NONE, sameList, sameState, type State } from './state.js';
+import { updateObject } from './update.js';
+
+// An outcome is: the changed input objects, the roots, the new objects, and the new buffers.
+
+interface Change {
+  readonly number: number;
+  readonly state: State;
+}
+
+function checkChange(object: object, before: State, after: State): void {
+  if (before.prototypeId !== after.prototypeId)
+    throw new CannotTravel('an object whose prototype was changed');
+  if (after.kind === Kind.regExp && !sameList(before.items, after.items)) {
+    throw new CannotTravel('a regular expression that was compiled anew');
+  }
+  if (after.only && Reflect.ownKeys(object).length !== after.keys.length) {
+    throw new CannotTravel('an object that gained an unforeseen property');
+  }
+}
+
+function findChanges({ objects, watched }: Decoded, realm: Realm): readonly Change[] {
+  if (watched.length === 0) return NONE;
+  const changes: Change[] = [];
+  watched.forEach((before, number) => {
+    if (before === undefined) return;
+    const state = captureState(objects[number], realm, before.only);
+    checkChange(objects[number], before, state);
+    if (!sameState(before, state)) changes.push({ number, state });
+  });
+  return changes;
+}
+
+/** Node cuts small `Buffer`s from a common pool, of which the rest is nobody's business. */
+function isPool(buffer: ArrayBufferLike, windows: readonly Window[]): boolean {
+  const isSmallBuffer = ({ prototypeId, length }: Window) =>
+    prototypeId === BUFFER.id && length < Buffer.poolSize / 2;
+  return byteLengthOf(buffer) === Buffer.poolSize && windows.every(isSmallBuffer);
+}
+
+/** For each window, the index of the input span that holds it, or -1 if its memory is new. */
+function findInputSpans(windows: readonly Window[], spans: readonly Span[]): number[] {
+  const byBuffer = new Map<ArrayBufferLike, number[]>();
+  spans.forEach(({ buffer }, i) => {
+    if (!byBuffer.get(buffer)?.push(i)) byBuffer.set(buffer, [i]);
+  });
+  return windows.map((window) => {
+    const { buffer, start, length, bare } = window;
+    const candidates = byBuffer.get(buffer);
+    const found = candidates?.find((i) => {
+      const span = spans[i];
+      return bare ? span.whole : start >= span.start && start + length <= span.start + span.length;
+    });
+    if (candidates && found === undefined && (bare || !isPool(buffer, [window]))) {
+      throw new CannotTravel('memory from beyond the views that were passed');
+    }
+    return found ?? -1;
+  });
+}
+
+function writeMemory({ bytes, windows }: GraphWriter, inputSpans: readonly Span[]): void {
+  const inputIndices = findInputSpans(windows, inputSpans);
+  const fresh = layOut(
+    windows.filter((_, i) => inputIndices[i] < 0),
+    (buffer, members) => !isPool(buffer, members),
+  );
+  bytes.count(fresh.spans.length);
+  for (const { buffer, start, length, whole } of fresh.spans) {
+    bytes.count(length * 2 + (whole ? 1 : 0));
+    bytes.raw(new Uint8Array(buffer, start, length));
+  }
+  const spans = inputSpans.concat(fresh.spans);
+  let freshCount = 0;
+  windows.forEach(({ start, length }, i) => {
+    const index = inputIndices[i] < 0 ? inputSpans.length + fresh.spanIndices[freshCount++] : inputIndices[i];
+    bytes.count(index);
+    bytes.count(start - spans[index].start);
+    bytes.count(length);
+  });
+}
+
+/** The bytes are a view of a scratch buffer, valid until the next encoding on this thread. */
+export function encodeOutcome(roots: readonly unknown[], input: Decoded, realm: Realm): Uint8Array {
+  const changes = findChanges(input, realm);
+  const writer = new GraphWriter(realm, input.objects);
+  try {
+    writer.bytes.count(changes.length);
+    for (let i = 0; i < changes.length; i++) {
+      writer.bytes.count(changes[i].number);
+      writer.state(changes[i].state);
+    }
+    writer.list(roots);
+    const { objects } = writer;
+    for (let i = 0; i < objects.length; i++) writer.record(captureState(objects[i], realm));
+    if (writer.windows.length > 0) writeMemory(writer, input.spans);
+    return writer.bytes.written();
+  } finally {
+    writer.release();
+  }
+}
+
+/** Whether any input object changes. The contents of spans are not counted. */
+export function outcomeChangesInput(bytes: Uint8Array): boolean {
+  return bytes[0] !== 0;
+}
+
+function readMemory({ bytes }: GraphReader, inputSpans: readonly Span[]): Span[] {
+  const spans = [...inputSpans];
+  for (let count = bytes.count(); count > 0; count--) {
+    const header = bytes.count();
+    const length = Math.floor(header / 2);
+    const whole = header % 2 === 1;
+    const memory = whole ? new Uint8Array(length) : Buffer.allocUnsafe(length);
+    memory.set(bytes.raw(length));
+    spans.push({ buffer: memory.buffer, start: memory.byteOffset, length, whole });
+  }
+  return spans;
+}
+
+function applyChanges(
+  changes: readonly Change[],
+  { objects }: Graph,
+  realm: Realm,
+  onChange?: (changed: object) => void,
+): void {
+  const befores = changes.map(({ number, state }) => {
+    const before = captureState(objects[number], realm, state.only);
+    if (before.prototypeId !== state.prototypeId)
+      throw new CannotTravel('an object whose prototype was changed');
+    return before;
+  });
+  if (onChange) for (const { number } of changes) onChange(objects[number]);
+  changes.forEach(({ number, state }, i) => updateObject(objects[number], befores[i], state, realm));
+}
+
+/**
+ * Changes the input's objects in place, and returns the roots. If it throws, nothing has changed.
+ * `onChange` hears of every object that will change, before the first one does.
+ */
+export function applyOutcome(
+  bytes: Uint8Array,
+  input: Graph,
+  realm: Realm,
+  onChange?: (changed: object) => void,
+): unknown[] {
+  const reader = new GraphReader(bytes, realm, input.objects);
+  const changes: Change[] = [];
+  for (let count = reader.bytes.count(); count > 0; count--) {
+    changes.push({ number: reader.bytes.count(), state: reader.state() });
+  }
+  const roots = reader.list();
+  if (reader.records()) reader.windows(readMemory(reader, input.spans));
+  reader.finish();
+  if (changes.length > 0) applyChanges(changes, input, realm, onChange);
+  return roots;
+}
