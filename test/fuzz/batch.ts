@@ -1,0 +1,112 @@
+// Starting a process and its pool costs more than a program does, so a batch of programs shares one.
+import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { buildWithCommand, transpileFolder } from '../../scripts/harness/build.js';
+import { countPlaces, readEvents } from '../../scripts/harness/events.js';
+import { findDifference, type Observation, observe } from '../../scripts/harness/observe.js';
+import { banner, generateProgram, programName } from './generate.js';
+
+export const workerCounts = [0, 1, 4];
+
+export interface Failure {
+  /** One program, unless the difference shows only when these run together. */
+  readonly seeds: readonly number[];
+  readonly difference: string;
+}
+
+/** Writes the programs, and a `main.ts` that runs them one after another. Returns the path of the latter. */
+export function writePrograms(seeds: readonly number[], folder: string): string {
+  mkdirSync(folder, { recursive: true });
+  copyFileSync(new URL('support.ts', import.meta.url), join(folder, 'support.ts'));
+  const imports: string[] = [];
+  const calls: string[] = [];
+  for (const seed of seeds) {
+    const name = programName(seed);
+    const { source, exportsMain } = generateProgram(seed);
+    writeFileSync(join(folder, `${name}.ts`), source);
+    imports.push(`import ${exportsMain ? `{ main as ${name} } from ` : ''}'./${name}.js';\n`);
+    if (exportsMain) calls.push(`await ${name}();\n`);
+  }
+  const entry = join(folder, 'main.ts');
+  writeFileSync(entry, [...imports, ...calls].join(''));
+  return entry;
+}
+
+/** What one program of a batch printed and left. */
+function share(run: Observation, seed: number) {
+  const section = (text: string) => text.split(banner).find((part) => part.startsWith(`${seed}\n`)) ?? '';
+  const files = run.files.split('\n').filter((line) => line.startsWith(`${programName(seed)}/`));
+  return { status: 0, stdout: section(run.stdout), stderr: section(run.stderr), files: files.join('\n') };
+}
+
+export class Fuzzer {
+  readonly failures: Failure[] = [];
+  /** Where the calls ran when there were most workers. */
+  readonly places = new Map<string, number>();
+
+  constructor(private readonly workspace: string) {}
+
+  get calls(): number {
+    return [...this.places.values()].reduce((sum, count) => sum + count, 0);
+  }
+
+  get workerShare(): number {
+    return (this.places.get('worker') ?? 0) / Math.max(1, this.calls);
+  }
+
+  /** Compares the programs with their sequential runs, and records those that differ. */
+  async check(seeds: readonly number[]): Promise<void> {
+    if (seeds.length === 0) return;
+    const folder = mkdtempSync(join(this.workspace, 'batch-'));
+    const found = await this.#compare(seeds, folder);
+    rmSync(folder, { recursive: true });
+    if (found.length === 0) return;
+
+    const blamed = found.filter((failure) => failure.seeds.length === 1);
+    if (blamed.length > 0) {
+      // A program that fails may have cut the others short, so they are still to be checked.
+      this.failures.push(...blamed);
+      return this.check(seeds.filter((seed) => !blamed.some((failure) => failure.seeds[0] === seed)));
+    }
+    const before = this.failures.length;
+    await this.check(seeds.slice(0, seeds.length >> 1));
+    await this.check(seeds.slice(seeds.length >> 1));
+    if (this.failures.length === before) this.failures.push(...found);
+  }
+
+  async #compare(seeds: readonly number[], folder: string): Promise<Failure[]> {
+    const entry = writePrograms(seeds, join(folder, 'source'));
+    const options = { cwd: join(folder, 'work'), timeoutMs: 30_000 + 500 * seeds.length };
+    transpileFolder(join(folder, 'source'), join(folder, 'plain'));
+    const expected = await observe([join(folder, 'plain/main.js')], options);
+    if (expected.status !== 0)
+      throw new Error(`A generated program is faulty: ${expected.stderr.slice(-2000)}`);
+
+    const built = await buildWithCommand(entry, join(folder, 'built')).catch((error: Error) => error);
+    if (built instanceof Error) return [{ seeds, difference: built.message }];
+
+    const eventFile = join(folder, 'events.jsonl');
+    for (const workers of workerCounts) {
+      const env = {
+        SUPERSCALAR_WORKERS: `${workers}`,
+        SUPERSCALAR_INLINE: 'never',
+        SUPERSCALAR_EVENTS: eventFile,
+        FUZZ_DELAYS: `${workers * (1 + (seeds[0] % 200))}`,
+      };
+      const actual = await observe([built], { ...options, env });
+      const difference = findDifference(expected, actual);
+      if (difference === undefined) continue;
+
+      const setting = `with ${workers} workers and FUZZ_DELAYS=${env.FUZZ_DELAYS}`;
+      const blamed = seeds.flatMap((seed) => {
+        const own = share(actual, seed);
+        const ownDifference = own.stdout && findDifference(share(expected, seed), own);
+        const ending = actual.status === 0 ? '' : `; the batch ${difference}`;
+        return ownDifference ? [{ seeds: [seed], difference: `${setting}: ${ownDifference}${ending}` }] : [];
+      });
+      return blamed.length > 0 ? blamed : [{ seeds, difference: `${setting}: ${difference}` }];
+    }
+    countPlaces(readEvents(eventFile), this.places);
+    return [];
+  }
+}

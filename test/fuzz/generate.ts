@@ -1,0 +1,140 @@
+// Turns a seed into an annotated program that is valid, ends, and prints all of its state.
+import {
+  arrayLength,
+  block,
+  featureNames,
+  type Features,
+  fileCount,
+  type Program,
+  type Scope,
+} from './model.js';
+import { Random } from './random.js';
+import { guarded, helper, loop, statements } from './statements.js';
+import { generateTask } from './tasks.js';
+
+/** Starts the output of a program, on both streams. Its seed follows. */
+export const banner = '=== program ';
+
+/** The name of a program's module, and of the folder for its files. */
+export function programName(seed: number): string {
+  return `p${seed}`;
+}
+
+const when = (condition: boolean, ...lines: string[]) => (condition ? lines : []);
+
+function declarations({ features, tasks }: Program): string[] {
+  const accountMembers = [
+    '#balance: number;',
+    'readonly history: number[] = [];',
+    'constructor(balance: number) { this.#balance = balance; }',
+    'get balance(): number { return this.#balance; }',
+    'add(n: number): void { this.history.push(this.#balance); this.#balance = mix(this.#balance, n); }',
+    ...tasks.filter(({ isMethod }) => isMethod).map(({ source }) => source),
+  ];
+  return [
+    ...when(features.files, `import fs, { readFileSync, writeFileSync } from 'node:fs';`),
+    `import { type Box, delay, describe, digest, Failure, makeTickets, mix, upTo } from './support.js';`,
+    ...when(
+      features.outer,
+      'let setting = 3;',
+      'let counter = 0;',
+      'const ledger: number[] = [];',
+      'const memo = new Map<number, number>();',
+      `function remembered(n: number): number ${block(['if (!memo.has(n)) memo.set(n, mix(n, n));', 'return memo.get(n)!;'])}`,
+    ),
+    ...when(features.accounts, `class Account ${block(accountMembers)}`),
+    ...tasks.filter(({ isMethod }) => !isMethod).map(({ source }) => source),
+  ];
+}
+
+function state({ features, random }: Program): string[] {
+  const buffers = [
+    `let front: Float64Array = new Float64Array(${arrayLength}), back: Float64Array = front.map((_, i) => i);`,
+    `const whole = new Float64Array(${2 * arrayLength + 1}).map((_, i) => i);\nlet front = whole.subarray(1, ${arrayLength + 1}), back = whole.subarray(${arrayLength + 1});`,
+  ];
+  return [
+    'let total = 0, fraction = 0, best = 0, steps = 0;',
+    'const results: number[] = [], queue = [4, 9, 2];',
+    'const table = new Map<number, number>();',
+    'const nextTicket = makeTickets();',
+    ...when(
+      features.boxes,
+      'const boxes: Box[] = [1, 2, 3].map((n) => ({ n, items: [n] }));',
+      'boxes.push(boxes[0]);',
+    ),
+    ...when(features.accounts, 'const accounts = [1, 2, 3].map((n) => new Account(n));'),
+    ...when(features.arrays, random.pick(buffers)),
+  ];
+}
+
+function opening({ features, folder }: Program, seed: number): string[] {
+  return [
+    `console.log('${banner}${seed}');`,
+    `console.error('${banner}${seed}');`,
+    ...when(
+      features.files,
+      `fs.mkdirSync('${folder}/d', { recursive: true });`,
+      `for (let f = 0; f < ${fileCount}; f++) writeFileSync(\`${folder}/f\${f}\`, \`start\${f}\`);`,
+    ),
+  ];
+}
+
+function closing({ features }: Program): string[] {
+  return [
+    'console.log(total, fraction, best, steps, results.join(), queue.join(), table, nextTicket());',
+    ...when(
+      features.boxes,
+      "console.log(boxes, boxes.map((a) => boxes.map((b) => [a === b, a.next === b, a.items === b.items].map(Number).join('')).join()));",
+    ),
+    ...when(
+      features.accounts,
+      'console.log(accounts.map((account) => `${account.balance}: ${account.history.join()}`));',
+    ),
+    ...when(features.arrays, 'console.log(front.join(), back.join());'),
+    ...when(features.outer, 'console.log(setting, counter, ledger.join());'),
+  ];
+}
+
+function work(program: Program): string[] {
+  const { random, features } = program;
+  const scope: Scope = { numbers: [], repeats: 1, depth: 0, canAwait: features.async, exits: [] };
+  const parts = random.repeat(2, 3, () => {
+    const part = random.chance(0.8) ? [loop(program, scope)] : statements(program, scope);
+    return features.throws && random.chance(0.7) ? guarded(program, scope, part) : part.join('\n');
+  });
+  // Programs share a process, so none may let an error out.
+  return features.throws
+    ? [`try ${block(parts)} catch (error) ${block([`console.log('ended by', describe(error));`])}`]
+    : parts;
+}
+
+export interface Generated {
+  readonly source: string;
+  /** Without a `main` to call, the program runs as its module loads. */
+  readonly exportsMain: boolean;
+}
+
+export function generateProgram(seed: number): Generated {
+  const random = new Random(seed);
+  let names = 0;
+  const program: Program = {
+    random,
+    features: Object.fromEntries(featureNames.map((name) => [name, random.chance(0.4)])) as Features,
+    folder: programName(seed),
+    tasks: [],
+    helpers: [],
+    freshName: (prefix) => `${prefix}${names++}`,
+  };
+  random.repeat(2, 4, () => program.tasks.push(generateTask(program)));
+
+  const setUp = [...state(program), ...random.repeat(0, 2, () => helper(program))];
+  const body = [...opening(program, seed), ...work(program), ...closing(program)];
+  const main = (lines: string[]) =>
+    `export ${program.features.async ? 'async ' : ''}function main() ${block(lines)}`;
+  // Modules that await at their top level would run among each other, so those programs have a `main`.
+  const exportsMain = program.features.async || random.chance(0.6);
+  const rest = exportsMain
+    ? random.pick([[main([...setUp, ...body])], [...setUp, main(body)]])
+    : [...setUp, ...body];
+  return { source: `${[...declarations(program), ...rest].join('\n')}\n`, exportsMain };
+}
