@@ -8,8 +8,13 @@ let pendingReason: string | undefined;
  * The reason is kept apart from the throw, which user code may catch. It completes "The task ...".
  */
 export function abandon(reason: string): never {
-  pendingReason ??= reason;
+  markAbandoned(reason);
   throw ABANDONED;
+}
+
+/** As `abandon`, for places that must not throw. The code runs on, and its outcome is not used. */
+export function markAbandoned(reason: string): void {
+  pendingReason ??= reason;
 }
 
 /** The reason of the first `abandon` since the last time that this was asked. */

@@ -3,7 +3,7 @@
 type Method<Result> = (target: object, ...parameters: unknown[]) => Result;
 
 function uncurry<Result>(prototype: object, key: PropertyKey, part: 'value' | 'get' | 'set'): Method<Result> {
-  const method: unknown = Reflect.get(Reflect.getOwnPropertyDescriptor(prototype, key)!, part);
+  const method = Reflect.get(Reflect.getOwnPropertyDescriptor(prototype, key)!, part) as () => unknown;
   return Function.prototype.call.bind(method) as Method<Result>;
 }
 

@@ -1,0 +1,164 @@
+import { Console } from 'node:console';
+import { syncBuiltinESMExports } from 'node:module';
+import { Writable } from 'node:stream';
+import { abandon, markAbandoned } from './abandon.js';
+import { admitOutput } from './leftovers.js';
+import { imitateScreen, type Screen, type Terminal } from './terminal.js';
+import { Action, formatSettings, type Output } from './transcript.js';
+
+const MOST_OUTPUT = 64 * 1024 * 1024;
+/** Counted for each piece, so that empty pieces cannot grow without bound. */
+const PIECE_OVERHEAD = 1;
+
+const FORMATTING_METHODS = [
+  'log',
+  'info',
+  'debug',
+  'warn',
+  'error',
+  'dir',
+  'dirxml',
+  'table',
+  'assert',
+] as const;
+
+let output: Output | undefined;
+let size = 0;
+
+function currentOutput(): Output {
+  return (output ??= { actions: [], data: [], methods: [], settings: '' });
+}
+
+function record(action: Action, piece: string | Uint8Array): void {
+  if (!admitOutput()) return;
+  size += piece.length + PIECE_OVERHEAD;
+  if (size > MOST_OUTPUT) abandon('prints more than 64 MB');
+  const { actions, data } = currentOutput();
+  if (action <= Action.consoleError && actions.at(-1) === action) {
+    // Lines that follow one another are replayed in one call.
+    data.push(`${data.pop() as string}\n${piece as string}`);
+  } else {
+    actions.push(action);
+    data.push(typeof piece === 'string' ? piece : new Uint8Array(piece));
+  }
+}
+
+function noteMethod(name: string): void {
+  const { methods } = currentOutput();
+  if (!methods.includes(name)) methods.push(name);
+}
+
+/** Records bytes that bypass the streams: `fs.writeSync(1)`, or a child process that inherits them. */
+export function captureWrite(fd: 1 | 2, data: Uint8Array | string): void {
+  record(fd === 1 ? Action.descriptorOut : Action.descriptorError, data);
+}
+
+/** What was printed since the last time that this was asked. */
+export function takeOutput(): Output | undefined {
+  const taken = output;
+  output = undefined;
+  size = 0;
+  if (taken && taken.methods.length > 0) taken.settings = formatSettings();
+  return taken;
+}
+
+type WriteCallback = (error: null) => void;
+
+class CapturedStream extends Writable {
+  readonly fd: 1 | 2;
+  readonly _isStdio = true;
+
+  constructor(fd: 1 | 2, screen: Screen | undefined) {
+    super();
+    this.fd = fd;
+    imitateScreen(this, screen);
+  }
+
+  // `Writable` would schedule a tick after each write, which would count as work left behind.
+  override write(
+    chunk: unknown,
+    encoding?: BufferEncoding | WriteCallback,
+    callback?: WriteCallback,
+  ): boolean {
+    if (typeof chunk !== 'string' && !(chunk instanceof Uint8Array))
+      abandon('writes what is neither text nor bytes');
+    const piece =
+      typeof chunk === 'string' && typeof encoding === 'string' ? Buffer.from(chunk, encoding) : chunk;
+    record(this.fd === 1 ? Action.streamOut : Action.streamError, piece);
+    const done = typeof encoding === 'function' ? encoding : callback;
+    if (typeof done === 'function') process.nextTick(done, null);
+    return true;
+  }
+
+  override end(): never {
+    abandon('closes a standard stream');
+  }
+
+  override destroy(): never {
+    abandon('closes a standard stream');
+  }
+
+  override cork(): never {
+    abandon('corks a standard stream');
+  }
+
+  override setDefaultEncoding(): never {
+    abandon('changes the encoding of a standard stream');
+  }
+}
+
+function lineSink(action: Action, screen: Screen | undefined): Writable {
+  const sink = { write: (line: string) => record(action, line.slice(0, -1)) };
+  imitateScreen(sink, screen);
+  return sink as unknown as Writable;
+}
+
+function captureConsole(terminal: Terminal): void {
+  const formatter = new Console({
+    stdout: lineSink(Action.consoleOut, terminal.stdout),
+    stderr: lineSink(Action.consoleError, terminal.stderr),
+    ignoreErrors: false,
+  });
+  const define = (name: keyof Console, body: (...values: unknown[]) => void) => {
+    const method = (...values: unknown[]) => {
+      noteMethod(name);
+      body(...values);
+    };
+    // Also on the formatter, whose methods call one another.
+    for (const target of [formatter, console]) Reflect.set(target, name, method);
+  };
+  for (const name of FORMATTING_METHODS) define(name, Reflect.get(formatter, name) as () => void);
+  for (const name of ['group', 'groupCollapsed'] as const) {
+    define(name, (...label) => {
+      if (label.length > 0) formatter.log(...label);
+      record(Action.group, '');
+    });
+  }
+  for (const name of ['count', 'countReset'] as const) {
+    define(name, (label = 'default') => {
+      if (typeof label !== 'string' && typeof label !== 'number')
+        abandon(`calls console.${name} with an odd label`);
+      noteMethod('log');
+      record(Action[name], String(label));
+    });
+  }
+  for (const name of ['groupEnd', 'clear'] as const) define(name, () => record(Action[name], ''));
+  for (const name of ['time', 'timeLog', 'timeEnd', 'trace'] as const) {
+    define(name, () => abandon(`calls console.${name}`));
+  }
+}
+
+/** From now on, what this pool thread prints is kept for `takeOutput`. */
+export function installOutputCapture(terminal: Terminal): void {
+  const streams = {
+    stdout: new CapturedStream(1, terminal.stdout),
+    stderr: new CapturedStream(2, terminal.stderr),
+  };
+  for (const [name, stream] of Object.entries(streams)) {
+    Object.defineProperty(process, name, { get: () => stream, enumerable: true, configurable: true });
+  }
+  captureConsole(terminal);
+  // Node warns from deep within its own code, which must not be left half-way.
+  process.emitWarning = () => markAbandoned('emits a warning');
+  syncBuiltinESMExports();
+}

@@ -1,0 +1,135 @@
+// A pool thread is not the process. What only the main thread can do, or see, abandons the running code.
+
+import { syncBuiltinESMExports } from 'node:module';
+import process from 'node:process';
+import workerThreads from 'node:worker_threads';
+import { abandon, markAbandoned } from './abandon.js';
+import {
+  changeDirectory,
+  contextHasChanged,
+  installContext,
+  restoreContext,
+  timeZoneIsStale,
+} from './context.js';
+import { isInTask, startWatch, stopWatch, stopWatchAfterClosing, watchLeftovers } from './leftovers.js';
+import { refuseOutsideWorld } from './outside.js';
+import { refuse } from './refuse.js';
+
+export { currentContext, enterContext, type Context } from './context.js';
+export { onInterrupt } from './leftovers.js';
+
+const ADDING_LISTENERS = ['on', 'once', 'addListener', 'prependListener', 'prependOnceListener'];
+const USING_LISTENERS = ['off', 'removeListener', 'removeAllListeners', 'listeners', 'setMaxListeners'];
+const IDENTITY_SETTERS = ['setuid', 'setgid', 'seteuid', 'setegid', 'setgroups', 'initgroups'];
+const MAIN_THREAD_STATE = new Set<string | symbol>([
+  'exitCode',
+  'send',
+  'connected',
+  'channel',
+  'disconnect',
+]);
+
+/** Packages do such things as they load, and the main thread has loaded them too. */
+function abandonInTask(reason: string): void {
+  if (isInTask()) abandon(reason);
+}
+
+/** Calls `check` with the arguments before each call of the method. */
+function precede(name: string, check: (...values: unknown[]) => void): void {
+  const method = Reflect.get(process, name) as (...values: unknown[]) => unknown;
+  Reflect.set(process, name, (...values: unknown[]) => {
+    check(...values);
+    return method.apply(process, values);
+  });
+}
+
+function guardProcess(): void {
+  refuse(
+    process,
+    ['exit', 'reallyExit', 'abort', 'execve'].filter((name) => name in process),
+    'ends the process',
+  );
+  refuse(process, IDENTITY_SETTERS, 'changes the user of the process');
+  refuse(process, ['openStdin'], 'reads stdin');
+  refuse(process, ['loadEnvFile'], 'changes process.env');
+  precede('umask', (mask) => mask === undefined || abandon('changes the umask'));
+  // Importing `node:process` reads every property, so only a use of the stream can count.
+  const useStdin = () => abandon('reads stdin');
+  const stdin = new Proxy({}, { get: useStdin, set: useStdin, has: useStdin, getPrototypeOf: useStdin });
+  Object.defineProperty(process, 'stdin', { get: () => stdin, enumerable: true, configurable: true });
+  Reflect.set(workerThreads, 'isMainThread', true);
+}
+
+function guardWorker(): void {
+  installContext(() => abandonInTask('changes process.env'));
+  refuse(process, ['chdir'], 'changes the working directory');
+  precede(
+    'kill',
+    (pid) => (Number(pid) > 0 && Number(pid) !== process.pid) || abandon('signals its own process'),
+  );
+  for (const name of [...ADDING_LISTENERS, ...USING_LISTENERS]) {
+    precede(name, () => abandonInTask('listens to the process'));
+  }
+  // `exitCode` cannot be redefined, so a proxy stands in for the global.
+  globalThis.process = new Proxy(process, {
+    get(_, key) {
+      if (MAIN_THREAD_STATE.has(key)) abandonInTask(`reads process.${String(key)}`);
+      return Reflect.get(process, key) as unknown;
+    },
+    set(_, key, value) {
+      abandonInTask(`changes process.${String(key)}`);
+      return Reflect.set(process, key, value);
+    },
+  });
+}
+
+function guardScout(): void {
+  installContext(() => {});
+  process.chdir = changeDirectory;
+  // The main program adds its own listeners, and they must run once.
+  for (const name of ADDING_LISTENERS) Reflect.set(process, name, () => process);
+  refuseOutsideWorld();
+}
+
+/** From here on, `isMainThread` is true in this thread, as it is for the code that it stands in for. */
+export function installGuards(role: 'worker' | 'scout'): void {
+  watchLeftovers();
+  guardProcess();
+  if (role === 'worker') guardWorker();
+  else guardScout();
+  syncBuiltinESMExports();
+}
+
+export function beginTask(): void {
+  if (contextHasChanged()) restoreContext();
+  startWatch();
+}
+
+/** Finds the changes that no guard could see as they were made. */
+function checkProcess(): void {
+  if (contextHasChanged()) markAbandoned('changes process.argv');
+  if (timeZoneIsStale()) markAbandoned('runs after a change of the time zone');
+  if (process.exitCode !== undefined) {
+    markAbandoned('changes process.exitCode');
+    process.exitCode = undefined;
+  }
+}
+
+/**
+ * Ends a task. Says whether it has left anything that would run later, and cancels what it can of that.
+ * It may mark the task abandoned, so ask `takeAbandonment` afterwards.
+ */
+export function leftWorkBehind(): boolean {
+  checkProcess();
+  return stopWatch();
+}
+
+/**
+ * `leftWorkBehind` for a task whose promise has settled. Streams, files and connections are still closing
+ * at that moment, so they are given a few turns of the event loop, in which they must print nothing.
+ */
+export async function asyncTaskLeftWorkBehind(): Promise<boolean> {
+  const left = await stopWatchAfterClosing();
+  checkProcess();
+  return left;
+}

@@ -1,0 +1,182 @@
+// Finds the work that a task has scheduled and not waited for. An async hook sees every kind of it,
+// and costs nothing while a task only computes.
+
+import { createHook, executionAsyncId, executionAsyncResource } from 'node:async_hooks';
+import { clearImmediate, clearTimeout, setImmediate, setTimeout } from 'node:timers';
+import { inspect } from 'node:util';
+import { abandon, markAbandoned } from './abandon.js';
+
+const OWNER = Symbol('task');
+
+/** The members by which Node's resources show that they will call back. */
+interface Resource {
+  /** The number of the task that it descends from. */
+  [OWNER]?: number;
+  _destroyed?: boolean;
+  hasRef?(): boolean;
+  unref?(): void;
+  oncomplete?: unknown;
+  ondone?: unknown;
+  buffer?: unknown;
+}
+
+interface Work {
+  readonly type: string;
+  readonly resource: Resource;
+  /** For a promise's callback, the id of that promise. */
+  readonly parent: number | undefined;
+  ran: boolean;
+}
+
+const FIRST_SWEEP = 4096;
+/** How long Node is given to close what an async task has used: so many turns, and then so many milliseconds. */
+const CLOSING_TURNS = 8;
+const CLOSING_MS = 20;
+
+const works = new Map<number, Work>();
+let sweepAt = FIRST_SWEEP;
+let taskNumber = 0;
+let phase: 'idle' | 'running' | 'closing' = 'idle';
+let madePromises = false;
+let printedLate = false;
+let schedulingOwnTurn = false;
+let watching = false;
+let interruptListener: (() => void) | undefined;
+
+const isTimer = ({ type }: Work) => type === 'Timeout' || type === 'Immediate';
+
+function willRun(work: Work): boolean {
+  const { type, resource, parent, ran } = work;
+  if (isTimer(work)) return !resource._destroyed;
+  if (type === 'PROMISE') return !ran && parent !== undefined && !works.has(parent);
+  if (type === 'TickObject' || type === 'Microtask' || type === 'FSREQPROMISE') return !ran;
+  if (type === 'ZLIB') return Boolean(resource.buffer);
+  if (resource.hasRef) return resource.hasRef();
+  // The synchronous forms of `crypto` make requests too, but give them no callback.
+  return !ran && Boolean(resource.oncomplete ?? resource.ondone);
+}
+
+/** Forgets finished work. The newest may not have been given its callback yet. */
+function sweep(): void {
+  let older = works.size / 2;
+  for (const [id, work] of works) {
+    if (older-- <= 0) break;
+    const mayRunLater = work.type === 'PROMISE' ? !work.ran : willRun(work);
+    if (!mayRunLater) works.delete(id);
+  }
+  sweepAt = Math.max(FIRST_SWEEP, works.size * 2);
+}
+
+function currentOwner(): number {
+  return (executionAsyncResource() as Resource)[OWNER] ?? taskNumber;
+}
+
+function init(id: number, type: string, triggerId: number, resource: Resource): void {
+  if (phase === 'idle' || schedulingOwnTurn) return;
+  if ((resource[OWNER] = currentOwner()) !== taskNumber) return;
+  if (type === 'PROMISE') madePromises = true;
+  if (works.size >= sweepAt) sweep();
+  works.set(id, {
+    type,
+    resource,
+    parent: triggerId === executionAsyncId() ? undefined : triggerId,
+    ran: false,
+  });
+}
+
+function before(id: number): void {
+  const work = works.get(id);
+  if (work) work.ran = true;
+}
+
+function interrupt(reason: string): void {
+  markAbandoned(reason);
+  interruptListener?.();
+}
+
+export function watchLeftovers(): void {
+  watching = true;
+  createHook({ init, before, promiseResolve: (id) => works.delete(id) }).enable();
+  process.on('uncaughtException', () => interrupt('throws from a callback'));
+  process.on('unhandledRejection', () => interrupt('leaves a rejection unhandled'));
+  // The hook marks each promise with properties that would be printed.
+  Object.defineProperty(Promise.prototype, inspect.custom, { value: () => abandon('prints a promise') });
+}
+
+/** The listener hears of an uncaught error, after which an async task may never settle. */
+export function onInterrupt(listener: (() => void) | undefined): void {
+  interruptListener = listener;
+}
+
+export function isInTask(): boolean {
+  return phase !== 'idle';
+}
+
+export function startWatch(): void {
+  if (works.size > 0) works.clear();
+  phase = 'running';
+  madePromises = printedLate = false;
+  (executionAsyncResource() as Resource)[OWNER] = ++taskNumber;
+}
+
+/** Whether the code that is printing belongs to the task that is running. */
+export function admitOutput(): boolean {
+  if (!watching) return true;
+  if (phase === 'closing') printedLate = true;
+  if (currentOwner() === taskNumber) return true;
+  if (phase !== 'idle') markAbandoned('ran beside work that an earlier task left behind');
+  return false;
+}
+
+function cancel({ type, resource }: Work): void {
+  if (type === 'Timeout') clearTimeout(resource as NodeJS.Timeout);
+  else if (type === 'Immediate') clearImmediate(resource as NodeJS.Immediate);
+  else resource.unref?.();
+}
+
+function endWatch(left: readonly Work[]): boolean {
+  phase = 'idle';
+  works.clear();
+  left.forEach(cancel);
+  return left.length > 0;
+}
+
+/** Ends the task at once. Says whether anything of it would run later. */
+export function stopWatch(): boolean {
+  if (works.size === 0 && !madePromises) {
+    phase = 'idle';
+    return false;
+  }
+  const left = endWatch([...works.values()].filter(willRun));
+  // Node would report an unhandled rejection only after the outcome has been sent.
+  if (madePromises && !left) (process as unknown as { _tickCallback(): void })._tickCallback();
+  return left;
+}
+
+function nextTurn(wait: boolean): Promise<void> {
+  schedulingOwnTurn = true;
+  const turn = new Promise<void>((resolve) => (wait ? setTimeout(resolve, 1) : setImmediate(resolve)));
+  schedulingOwnTurn = false;
+  return turn;
+}
+
+/** Idle connections keep timers that do not hold the process, and those are no work of the task's. */
+function holdsProcess(work: Work): boolean {
+  return work.type !== 'PROMISE' && willRun(work) && (!isTimer(work) || work.resource.hasRef!());
+}
+
+/** Ends an async task, once the streams and sockets that it used have had time to close. */
+export async function stopWatchAfterClosing(): Promise<boolean> {
+  phase = 'closing';
+  let left = [...works.values()].filter(holdsProcess);
+  for (
+    let turn = 0;
+    turn < CLOSING_TURNS + CLOSING_MS && !left.some(({ type }) => type === 'Timeout');
+    turn++
+  ) {
+    await nextTurn(turn >= CLOSING_TURNS);
+    left = [...works.values()].filter(holdsProcess);
+    if (left.length === 0) break;
+  }
+  return endWatch(left) || printedLate;
+}

@@ -1,0 +1,42 @@
+import { fstatSync } from 'node:fs';
+import type { WriteStream } from 'node:tty';
+
+export interface Screen {
+  readonly columns: number;
+  readonly rows: number;
+}
+
+/** A stream has a screen if it is a TTY. */
+export interface Terminal {
+  readonly stdout: Screen | undefined;
+  readonly stderr: Screen | undefined;
+}
+
+function screenOf(fd: 1 | 2): Screen | undefined {
+  // Creating the stream for a pipe would make that pipe non-blocking.
+  if (!fstatSync(fd).isCharacterDevice()) return undefined;
+  const { isTTY, columns, rows } = fd === 1 ? process.stdout : process.stderr;
+  return isTTY ? { columns, rows } : undefined;
+}
+
+export function describeTerminal(): Terminal {
+  return { stdout: screenOf(1), stderr: screenOf(2) };
+}
+
+const TTY_METHODS = [
+  'getColorDepth',
+  'hasColors',
+  'getWindowSize',
+  'cursorTo',
+  'moveCursor',
+  'clearLine',
+  'clearScreenDown',
+] as const satisfies (keyof WriteStream)[];
+
+/** Gives a stream the members of a TTY. Node's own methods serve, as they need only `write` and the size. */
+export function imitateScreen(stream: object, screen: Screen | undefined): void {
+  if (!screen) return;
+  const { prototype } = process.getBuiltinModule('node:tty').WriteStream;
+  Object.assign(stream, { isTTY: true }, screen);
+  for (const name of TTY_METHODS) Reflect.set(stream, name, Reflect.get(prototype, name));
+}

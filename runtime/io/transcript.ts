@@ -1,0 +1,34 @@
+import { inspect } from 'node:util';
+
+/** How a piece of output was made, and so how it is made again. */
+export const Action = {
+  /** Formatted lines, to which the main console adds its indentation. */
+  consoleOut: 0,
+  consoleError: 1,
+  streamOut: 2,
+  streamError: 3,
+  descriptorOut: 4,
+  descriptorError: 5,
+  // These use the state of the main console, so it carries them out itself.
+  group: 6,
+  groupEnd: 7,
+  count: 8,
+  countReset: 9,
+  clear: 10,
+} as const;
+export type Action = (typeof Action)[keyof typeof Action];
+
+/** What a task printed, in order. */
+export interface Output {
+  readonly actions: Action[];
+  /** One for each action. */
+  readonly data: (string | Uint8Array)[];
+  /** The console methods that were called. */
+  readonly methods: string[];
+  /** `formatSettings()` of the thread that formatted the lines. */
+  settings: string;
+}
+
+export function formatSettings(): string {
+  return Object.values(inspect.defaultOptions).join();
+}
