@@ -1,0 +1,90 @@
+import type { Content, Piece } from '../types.js';
+import { disk, withDescriptor } from './disk.js';
+
+/** Contents up to this size travel between threads. Larger ones are staged. */
+export const INLINE_BYTES = 8 * 1024;
+const CHUNK_BYTES = 1024 * 1024;
+
+export function isInline(piece: Piece): piece is Uint8Array {
+  return !('file' in piece);
+}
+
+export function sizeOf(content: Content): number {
+  return content.reduce((sum, piece) => sum + (isInline(piece) ? piece.length : piece.size), 0);
+}
+
+/** Each chunk is valid only until the next one is asked for. */
+function* chunksOf(content: Content): Generator<Uint8Array> {
+  for (const piece of content) {
+    if (isInline(piece)) {
+      yield piece;
+      continue;
+    }
+    const buffer = Buffer.allocUnsafe(Math.min(piece.size, CHUNK_BYTES));
+    const fd = disk.openSync(piece.file, 'r');
+    try {
+      for (let done = 0; done < piece.size;) {
+        const length = disk.readSync(fd, buffer, 0, Math.min(buffer.length, piece.size - done), done);
+        if (length === 0) throw new Error(`${piece.file} was cut short while it was being read`);
+        done += length;
+        yield buffer.subarray(0, length);
+      }
+    } finally {
+      disk.closeSync(fd);
+    }
+  }
+}
+
+export function bytesOf(content: Content): Buffer {
+  const bytes = Buffer.allocUnsafe(sizeOf(content));
+  let offset = 0;
+  for (const chunk of chunksOf(content)) {
+    bytes.set(chunk, offset);
+    offset += chunk.length;
+  }
+  return bytes;
+}
+
+/** Writes into the file that is there, so that its mode and the descriptors open on it stay with it. */
+export function writeContent(path: string, content: Content, flags: 'w' | 'a', mode?: number): void {
+  const write = (fd: number): void => {
+    for (const chunk of chunksOf(content)) disk.writeFileSync(fd, chunk);
+  };
+  withDescriptor(path, flags, write, mode);
+}
+
+function samePiece(a: Piece, b: Piece): boolean {
+  if (isInline(a) || isInline(b)) return a === b;
+  return a.file === b.file && a.size === b.size;
+}
+
+export function sameContent(a: Content, b: Content): boolean {
+  if (sizeOf(a) !== sizeOf(b)) return false;
+  if (a.length === b.length && a.every((piece, i) => samePiece(piece, b[i]))) return true;
+  const others = chunksOf(b);
+  let other: Uint8Array = new Uint8Array();
+  try {
+    for (let chunk of chunksOf(a)) {
+      while (chunk.length > 0) {
+        while (other.length === 0) other = others.next().value as Uint8Array;
+        const length = Math.min(chunk.length, other.length);
+        if (Buffer.compare(chunk.subarray(0, length), other.subarray(0, length)) !== 0) return false;
+        chunk = chunk.subarray(length);
+        other = other.subarray(length);
+      }
+    }
+    return true;
+  } finally {
+    others.return(undefined);
+  }
+}
+
+export function contentIncludes(content: Content, text: string): boolean {
+  const overlap = Buffer.byteLength(text);
+  let window = Buffer.alloc(0);
+  for (const chunk of chunksOf(content)) {
+    window = Buffer.concat([window.subarray(-overlap), chunk]);
+    if (window.includes(text)) return true;
+  }
+  return false;
+}

@@ -1,0 +1,166 @@
+import { constants, type Stats } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import type { Answer, Content, Entry, Inherited, Kind, Observation, Question } from '../types.js';
+import { sameContent, sizeOf } from './content.js';
+import { disk, lstatIfPresent } from './disk.js';
+
+// Taken before the program can replace it.
+const wallClock = Date.now;
+
+/** Versions that stand in front of the real disk. */
+export interface Overlay {
+  get(path: string): Entry | undefined;
+  keys(): Iterable<string>;
+}
+
+export function overlayOf(inherited: Inherited = []): Overlay {
+  return new Map(inherited);
+}
+
+/** The order in which the system lists a directory. */
+function byBytes(a: string, b: string): number {
+  return Buffer.compare(Buffer.from(a), Buffer.from(b));
+}
+
+/** The names in `folder`, given those that it had before the overlay. */
+export function listThrough(overlay: Overlay, folder: string, older: readonly string[]): readonly string[] {
+  let names: Set<string> | undefined;
+  for (const path of overlay.keys()) {
+    const entry = dirname(path) === folder ? overlay.get(path) : undefined;
+    if (entry === undefined) continue;
+    names ??= new Set(older);
+    if (entry.kind === 'absent') names.delete(basename(path));
+    else names.add(basename(path));
+  }
+  return names ? [...names].sort(byBytes) : older;
+}
+
+function kindOf(stats: Stats | undefined): Kind {
+  if (stats === undefined) return 'absent';
+  if (stats.isFile()) return 'file';
+  if (stats.isDirectory()) return 'dir';
+  return stats.isSymbolicLink() ? 'link' : 'other';
+}
+
+function permits(path: string, mode: number): boolean {
+  try {
+    disk.accessSync(path, mode);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** The real directory that holds `path`, or the one in which that will be made. */
+function nearestDirectory(path: string): string {
+  const parent = dirname(path);
+  return lstatIfPresent(parent)?.isDirectory() ? parent : nearestDirectory(parent);
+}
+
+function parentPermits(path: string): boolean {
+  return permits(nearestDirectory(path), constants.W_OK | constants.X_OK);
+}
+
+/**
+ * A text that changes whenever the file does. A file has none while it is so new that a second write
+ * could fall within the same tick of the file system's clock, or the first could still be going on.
+ */
+function stampOf(path: string): string | undefined {
+  const now = wallClock();
+  const { dev, ino, size, mtimeNs, ctimeNs, ctimeMs } = disk.lstatSync(path, { bigint: true });
+  const tickMs = ctimeNs % 1_000_000n === 0n ? 2100 : 50;
+  const writingMs = Number(size) / 100_000;
+  return now - Number(ctimeMs) > tickMs + writingMs ? [dev, ino, size, mtimeNs, ctimeNs].join() : undefined;
+}
+
+/** The files as they stand before a call: an overlay in front of the real disk. */
+export class Ground {
+  constructor(
+    readonly overlay: Overlay,
+    private readonly umask: () => number,
+  ) {}
+
+  /** Undefined means that only the real disk, once it has got this far, can tell. */
+  ask(question: Question, path: string): Answer {
+    const entry = this.overlay.get(path);
+    switch (question) {
+      case 'kind':
+        return this.kind(path);
+      case 'link': // Its target, or '' if it is no link.
+        if (entry) return entry.kind === 'link' ? entry.target : '';
+        return this.kind(path) === 'link' ? disk.readlinkSync(path) : '';
+      case 'listing':
+        return this.list(path).join('/');
+      case 'size':
+        return entry ? sizeOf(this.content(path)) : disk.lstatSync(path).size;
+      case 'device': // The file system that holds it, or would.
+        return disk.lstatSync(nearestDirectory(path)).dev;
+      case 'mode':
+        return this.#mode(path, entry);
+      case 'stamp':
+        return entry ? undefined : stampOf(path);
+      case 'mayBeDirectory': // It is one, or one can be made there.
+        return this.kind(path) === 'dir' || (this.kind(path) === 'absent' && parentPermits(path));
+      case 'writable': // A file can be made there, or is there under this one name and can be read and written.
+        return entry ? entry.kind === 'file' || entry.kind === 'absent' : this.#isWritable(path);
+      case 'replaceable': // The name can be made, removed or given another mode.
+        return entry ? true : this.#isReplaceable(path);
+    }
+    const [subject, detail] = question.split(':');
+    if (subject === 'access') return entry ? true : permits(path, Number(detail));
+    return entry ? undefined : Number(disk.lstatSync(path)[detail as keyof Stats]);
+  }
+
+  kind(path: string): Kind {
+    return this.overlay.get(path)?.kind ?? kindOf(lstatIfPresent(path));
+  }
+
+  list(path: string): readonly string[] {
+    return listThrough(this.overlay, path, lstatIfPresent(path)?.isDirectory() ? disk.readdirSync(path) : []);
+  }
+
+  /** The first piece may be the real file at `path`, which the main program can change at any time. */
+  content(path: string): Content {
+    const entry = this.overlay.get(path);
+    if (entry && entry.kind !== 'file') throw new Error(`${path} is no file`);
+    if (entry)
+      return entry.appends && entry.prefix
+        ? [{ file: path, size: entry.prefix }, ...entry.content]
+        : entry.content;
+    const stats = disk.lstatSync(path);
+    if (!stats.isFile()) throw new Error(`${path} is no file`);
+    disk.accessSync(path, constants.R_OK);
+    return [{ file: path, size: stats.size }];
+  }
+
+  confirms({ question, path, answer }: Observation): boolean {
+    try {
+      return question === 'content'
+        ? sameContent(this.content(path), answer)
+        : this.ask(question, path) === answer;
+    } catch {
+      return false; // What could be looked at then cannot be now.
+    }
+  }
+
+  #mode(path: string, entry: Entry | undefined): Answer {
+    if (entry && !('mode' in entry)) return undefined;
+    const stats = !entry || entry.keeps ? lstatIfPresent(path) : undefined;
+    if (stats || !entry) return stats && stats.mode & 0o7777;
+    return entry.mode.masked ? entry.mode.bits & ~this.umask() : entry.mode.bits;
+  }
+
+  #isWritable(path: string): boolean {
+    const stats = lstatIfPresent(path);
+    if (stats === undefined) return parentPermits(path);
+    return stats.isFile() && stats.nlink === 1 && permits(path, constants.R_OK | constants.W_OK);
+  }
+
+  #isReplaceable(path: string): boolean {
+    const stats = lstatIfPresent(path);
+    const user = process.geteuid?.();
+    if (stats && user !== 0 && stats.uid !== user) return false;
+    const isMountPoint = stats?.isDirectory() && stats.dev !== disk.lstatSync(dirname(path)).dev;
+    return !isMountPoint && parentPermits(path);
+  }
+}

@@ -1,0 +1,39 @@
+import { dirname } from 'node:path';
+import type { FileRecord, Inherited } from '../types.js';
+import { isInline } from './content.js';
+import { removeFolder } from './staging.js';
+import type { Place } from './versions.js';
+
+/** Keeps each staging folder until the last call that may read it has retired. */
+export class Leases {
+  bytes = 0;
+  readonly #folders = new Map<string, { until: Place; bytes: number }>();
+
+  add({ folder, stagedBytes, entries }: FileRecord, until: Place): void {
+    if (stagedBytes !== undefined) {
+      const lease = this.#folders.get(folder) ?? { until, bytes: 0 };
+      lease.bytes += stagedBytes;
+      this.bytes += stagedBytes;
+      this.#folders.set(folder, lease);
+    }
+    this.extend(entries, until);
+  }
+
+  extend(entries: Inherited, until: Place): void {
+    for (const [, entry] of entries) {
+      for (const piece of entry.kind === 'file' ? entry.content : []) {
+        const lease = isInline(piece) ? undefined : this.#folders.get(dirname(piece.file));
+        if (lease) lease.until = Math.max(lease.until, until);
+      }
+    }
+  }
+
+  expireThrough(place: Place): void {
+    for (const [folder, { until, bytes }] of this.#folders) {
+      if (until > place) continue;
+      removeFolder(folder);
+      this.#folders.delete(folder);
+      this.bytes -= bytes;
+    }
+  }
+}

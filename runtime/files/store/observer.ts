@@ -1,0 +1,61 @@
+import { abandon } from '../../io/abandon.js';
+import type { Answer, Content, Observation, Question } from '../types.js';
+import { INLINE_BYTES, isInline, sizeOf } from './content.js';
+import type { Ground } from './ground.js';
+import type { Staging } from './staging.js';
+
+/** Told of each question before it is put to the ground. It throws if the answer cannot be known yet. */
+export type Guard = (question: Observation['question'], path: string) => void;
+
+/** Asks the ground each question once, and keeps the answers for the check at retirement. */
+export class Observer {
+  readonly #observations = new Map<string, Observation>();
+
+  constructor(
+    readonly ground: Ground,
+    private readonly staging: Staging,
+    private readonly guard?: Guard,
+  ) {}
+
+  get observations(): Observation[] {
+    return [...this.#observations.values()];
+  }
+
+  ask(question: Question, path: string): Answer {
+    return (
+      this.#tryAsking(question, path) ?? abandon(`reads details of ${path}, which is not on the disk yet`)
+    );
+  }
+
+  /** Gives up unless the answer is yes: the real call knows best how to fail. */
+  require(question: Question, path: string): void {
+    if (this.ask(question, path) !== true)
+      abandon(`uses ${path}, which has hard links or lacks a permission`);
+  }
+
+  /** May be the real file, if it is large and its stamp vouches for it. */
+  content(path: string): Content {
+    const key = `content ${path}`;
+    const known = this.#observations.get(key);
+    if (known?.question === 'content') return known.answer;
+    this.guard?.('content', path);
+    let content = this.ground.content(path);
+    const isReal = content.some((piece) => !isInline(piece) && piece.file === path);
+    if (isReal && sizeOf(content) > INLINE_BYTES && this.#tryAsking('stamp', path) !== undefined) {
+      return this.ground.content(path); // Measured again, now that the stamp covers its size.
+    }
+    if (isReal) content = [this.staging.keep(content)];
+    this.#observations.set(key, { question: 'content', path, answer: content });
+    return content;
+  }
+
+  #tryAsking(question: Question, path: string): Answer {
+    const key = `${question} ${path}`;
+    const known = this.#observations.get(key);
+    if (known && known.question !== 'content') return known.answer;
+    this.guard?.(question, path);
+    const answer = this.ground.ask(question, path);
+    if (answer !== undefined) this.#observations.set(key, { question, path, answer });
+    return answer;
+  }
+}

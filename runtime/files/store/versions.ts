@@ -1,0 +1,108 @@
+import type { Entry } from '../types.js';
+import { sizeOf } from './content.js';
+import { lstatIfPresent } from './disk.js';
+import { compose, replacesOlder } from './entries.js';
+import type { Overlay } from './ground.js';
+
+/** A call's place is its number. The scout's own writes lie halfway between calls. */
+export type Place = number;
+
+interface Version {
+  place: Place;
+  /** Undefined if the main program writes something that the scout does not know. */
+  entry: Entry | undefined;
+}
+
+interface History {
+  /** In program order. */
+  versions: Version[];
+  /** The size of the real file before the first of them, to which appends are added. */
+  baseSize: number;
+}
+
+function realSize(path: string): number {
+  try {
+    return lstatIfPresent(path)?.size ?? 0;
+  } catch {
+    return 0; // A wrong forecast is caught at retirement.
+  }
+}
+
+/** The versions of each path that may not have reached the real disk yet. */
+export class Versions {
+  readonly #histories = new Map<string, History>();
+
+  get isEmpty(): boolean {
+    return this.#histories.size === 0;
+  }
+
+  paths(): Iterable<string> {
+    return this.#histories.keys();
+  }
+
+  add(path: string, place: Place, entry: Entry | undefined): void {
+    const history = this.#histories.get(path) ?? { versions: [], baseSize: realSize(path) };
+    this.#histories.set(path, history);
+    const { versions } = history;
+    versions.splice(versions.findLastIndex((version) => version.place <= place) + 1, 0, { place, entry });
+  }
+
+  /** Takes back what was added at one place. */
+  withdraw(place: Place): void {
+    for (const [path, history] of this.#histories) {
+      history.versions = history.versions.filter((version) => version.place !== place);
+      if (history.versions.length === 0) this.#histories.delete(path);
+    }
+  }
+
+  /** Forgets the versions up to and at `place`, which the real disk now has. */
+  dropThrough(place: Place): void {
+    for (const [path, history] of this.#histories) {
+      const { versions } = history;
+      while (versions.length > 0 && versions[0].place <= place) {
+        const entry = versions.shift()?.entry;
+        if (entry === undefined) history.baseSize = realSize(path);
+        else if (entry.kind !== 'file') history.baseSize = 0;
+        else history.baseSize = sizeOf(entry.content) + (entry.appends ? history.baseSize : 0);
+      }
+      if (versions.length === 0) this.#histories.delete(path);
+    }
+  }
+
+  /** For a file that a call has changed in place. */
+  remeasure(path: string): void {
+    const history = this.#histories.get(path);
+    if (history) history.baseSize = realSize(path);
+  }
+
+  /** The place of the latest version before `place`. */
+  latestPlace(path: string, place: Place): Place | undefined {
+    return this.#histories.get(path)?.versions.findLast((version) => version.place < place)?.place;
+  }
+
+  /** The latest version before `place` that makes all older ones irrelevant. */
+  latestWhole(path: string, place: Place): Version | undefined {
+    return this.#histories
+      .get(path)
+      ?.versions.findLast(
+        (version) => version.place < place && (!version.entry || replacesOlder(version.entry)),
+      );
+  }
+
+  entryBefore(path: string, place: Place): Entry | undefined {
+    const history = this.#histories.get(path);
+    if (history === undefined) return undefined;
+    let entry: Entry | undefined;
+    let isKnown = true;
+    for (const version of history.versions) {
+      if (version.place >= place) break;
+      isKnown = version.entry !== undefined && (isKnown || replacesOlder(version.entry));
+      entry = isKnown && version.entry ? compose(entry, version.entry) : undefined;
+    }
+    return entry?.kind === 'file' && entry.appends ? { ...entry, prefix: history.baseSize } : entry;
+  }
+
+  before(place: Place): Overlay {
+    return { get: (path) => this.entryBefore(path, place), keys: () => this.paths() };
+  }
+}

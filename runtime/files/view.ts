@@ -1,0 +1,98 @@
+import { syncBuiltinESMExports } from 'node:module';
+import { admitAddOns } from './add-ons.js';
+import { patchFileSystem } from './calls/patch.js';
+import { currentScope, Scope, type ScopeSource, scopeSource, setScopeSource } from './calls/scope.js';
+import { setStreamWriter, type StreamWriter } from './calls/standard-streams.js';
+import { patchChildProcesses } from './programs/patch.js';
+import { stopPrograms } from './programs/processes.js';
+import { overlayOf } from './store/ground.js';
+import { removeFolder } from './store/staging.js';
+import { Transaction } from './store/transaction.js';
+import type { Declared, FileRecord, Inherited } from './types.js';
+
+export { bypassingView } from './store/disk.js';
+export type { Declared, FileRecord, Inherited };
+
+export interface TransactionOptions {
+  /** A private staging path directly beneath the staging root. Neither need exist. */
+  folder: string;
+  cwd: string;
+  declared: readonly Declared[];
+  inherited: Inherited | undefined;
+}
+
+class CallFiles implements ScopeSource {
+  scope: Scope | undefined;
+
+  constructor(
+    readonly options: TransactionOptions,
+    /** The timeline, on a thread that also serves as the scout. */
+    readonly outer: ScopeSource | undefined,
+  ) {}
+
+  createScope(): Scope {
+    const { folder, cwd, declared, inherited } = this.options;
+    const transaction = new Transaction(folder, overlayOf(inherited));
+    return new Scope({ transaction: () => transaction, cwd: () => cwd, declared, forecasts: false });
+  }
+
+  isOverlaid(path: string): boolean {
+    return (
+      this.scope?.files.own(path) !== undefined ||
+      (this.options.inherited ?? []).some(([other]) => other === path)
+    );
+  }
+}
+
+let isInstalled = false;
+let hasAddOn = false;
+let call: CallFiles | undefined;
+
+function checkAddOns(): void {
+  const scope = hasAddOn && call?.options.declared.length ? currentScope() : undefined;
+  if (scope) admitAddOns(scope);
+}
+
+/** Puts the view in front of `node:fs` and `node:child_process` on this thread. Call it before user code loads. */
+export function installFileView(options: { writeStandardStream: StreamWriter }): void {
+  setStreamWriter(options.writeStandardStream);
+  if (isInstalled) return;
+  isInstalled = true;
+  patchFileSystem();
+  patchChildProcesses();
+  const dlopen = process.dlopen.bind(process);
+  process.dlopen = (...args) => {
+    hasAddOn = true;
+    checkAddOns();
+    dlopen(...args);
+  };
+  syncBuiltinESMExports();
+}
+
+/** May abandon the call, if this thread has loaded a native add-on. `endTransaction` must follow even then. */
+export function beginTransaction(options: TransactionOptions): void {
+  call = new CallFiles(options, call ? call.outer : scopeSource());
+  setScopeSource(call);
+  checkAddOns();
+}
+
+/** Never throws. It abandons a call that has left a descriptor open or work pending, so ask for the reason afterwards. */
+export function endTransaction(): FileRecord | undefined {
+  if (call === undefined) return undefined;
+  const { scope, outer, options } = call;
+  call = undefined;
+  setScopeSource(outer);
+  if (scope === undefined) return undefined;
+
+  if (scope.descriptors.count > 0) scope.giveUpQuietly('leaves a file open');
+  if (scope.pending > 0) scope.giveUpQuietly('returns before its work on files, or a program, has finished');
+  try {
+    if (!scope.gaveUp) return scope.files.toRecord(true);
+  } catch {
+    scope.giveUpQuietly('could not stage its files');
+  }
+  scope.descriptors.discard();
+  if (scope.pending > 0) stopPrograms(options.folder);
+  removeFolder(options.folder);
+  return { ...scope.files.toRecord(false), observations: [], stagedBytes: undefined };
+}
