@@ -1,0 +1,74 @@
+// Each sample: sequential, ours, piscina by hand, and the most that the machine can give.
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { buildWithCommand } from '../scripts/harness/build.js';
+import { writeCorpus } from '../scripts/harness/corpus.js';
+import { measure, prepareWorkspace, type Variant, writeJson } from './measure.js';
+
+interface Sample {
+  /** Arguments for about 5 s of sequential work. */
+  args(workspace: string): string[];
+  /** Its peer shares memory, and can also pass blocks by message. */
+  readonly hasMessagePeer?: boolean;
+}
+
+const samples: Record<string, Sample> = {
+  mandelbrot: { args: () => ['1900'] },
+  matmul: { args: () => ['192', '6'] },
+  cholesky: { args: () => ['22', '96'], hasMessagePeer: true },
+  heat: { args: () => ['240', '640'], hasMessagePeer: true },
+  optimise: { args: () => ['3400'] },
+  site: { args: (workspace) => [writeCorpus(workspace, 190)] },
+};
+
+export const sampleNames = Object.keys(samples);
+
+async function measureSample(workspace: string, name: string, repeats: number) {
+  const args = samples[name].args(workspace);
+  const cores = availableParallelism();
+  const sequential = [join(workspace, 'plain/samples', name, 'main.js'), ...args];
+  const peer = [join(workspace, 'plain/bench/peers', `${name}.js`), ...args];
+  const built = await buildWithCommand(
+    join(workspace, 'samples', name, 'main.ts'),
+    join(workspace, 'built', name),
+  );
+
+  const variants: Variant[] = [
+    { name: 'sequential', command: sequential },
+    { name: 'superscalar', command: [built, ...args] },
+    { name: 'piscina', command: peer },
+    { name: 'ceiling', command: sequential, copies: cores },
+  ];
+  if (samples[name].hasMessagePeer)
+    variants.push({ name: 'piscina by message', command: [...peer, '--messages'] });
+
+  const timings = await measure(workspace, variants, repeats);
+  const speedUps = Object.fromEntries(
+    variants
+      .slice(1)
+      .map(({ name, copies = 1 }) => [name, (copies * timings.sequential.medianMs) / timings[name].medianMs]),
+  );
+  return { name, timings, speedUps };
+}
+
+export async function benchSamples(names: readonly string[], repeats: number): Promise<void> {
+  const workspace = prepareWorkspace();
+  const results = [];
+  const table: Record<string, object> = {};
+  for (const name of names) {
+    console.log(`Measuring ${name}`);
+    const result = await measureSample(workspace, name, repeats);
+    const { timings, speedUps } = result;
+    results.push(result);
+    table[name] = {
+      'sequential s': Number((timings.sequential.medianMs / 1000).toFixed(2)),
+      ...Object.fromEntries(
+        Object.entries(speedUps).map(([variant, ratio]) => [variant, Number(ratio.toFixed(2))]),
+      ),
+      '% of ceiling': Math.round((100 * speedUps.superscalar) / speedUps.ceiling),
+    };
+  }
+  console.log(`\nSpeed-ups over the sequential run, from medians of ${repeats}. All outputs are equal.`);
+  console.table(table);
+  writeJson('samples.json', { repeats, samples: results });
+}
