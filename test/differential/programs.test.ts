@@ -1,0 +1,60 @@
+// Every test/programs/GROUP/NAME.ts or GROUP/NAME/main.ts is a test. test/README.md lists its headers.
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename, join, sep } from 'node:path';
+import test from 'ava';
+import { buildProgram } from '../../compiler/build/build.js';
+import { formatDiagnostics } from '../../compiler/diagnostics/format.js';
+import { createLanes } from '../../scripts/harness/lanes.js';
+import { createWorkspace } from '../../scripts/harness/workspace.js';
+import { compareRuns } from './compare.js';
+
+const workspace = createWorkspace('test/programs');
+const programs = join(workspace, 'test/programs');
+const names = readdirSync(programs, { recursive: true, encoding: 'utf8' })
+  .map((name) => name.replaceAll(sep, '/'))
+  .filter((name) => /^(?!lib\/)[^/]+\/([^/]+|[^/]+\/main)\.[cm]?ts$/.test(name))
+  .sort();
+
+// Most tasks only sleep, so several programs can run at once.
+const inLane = createLanes(6);
+
+function headersOf(name: string): Partial<Record<string, string>> {
+  const lines = readFileSync(join(programs, name), 'utf8').matchAll(/^\/\/ (\w+): (.*)$/gm);
+  return Object.fromEntries([...lines].map(([, key, value]) => [key, value.trim()]));
+}
+
+const isRefused = test.macro((t, name: string, text: string) => {
+  const { diagnostics, outputs } = buildProgram(join(programs, name), join(workspace, 'runs', name));
+  const errors = formatDiagnostics(diagnostics.filter(({ severity }) => severity === 'error'));
+  t.true(errors.includes(`${basename(name)}:`) && errors.includes(text), errors);
+  t.deepEqual(outputs, []);
+});
+
+const matchesSequentialRun = test.macro((t, name: string, workerCounts: number[]) =>
+  inLane(async () => {
+    const { exit = 0, uncaught, overlap = 0 } = headersOf(name);
+    const source = join(programs, name);
+    const folder = join(workspace, 'runs', name);
+    const { main: built, diagnostics, outputs } = buildProgram(source, join(folder, 'built'));
+    t.true(outputs.length > 0, formatDiagnostics(diagnostics));
+    const args = ['first', '--second'];
+    await compareRuns(t, {
+      source,
+      built,
+      folder,
+      args,
+      workerCounts,
+      uncaught,
+      exit: Number(exit),
+      overlap: Number(overlap),
+    });
+  }),
+);
+
+names.forEach((name, index) => {
+  const { refused } = headersOf(name);
+  if (refused) test(name, isRefused, name, refused);
+  // These compute for real. Among others, one worker could finish all of the calls before a second starts.
+  else if (name.startsWith('libraries/')) test.serial(name, matchesSequentialRun, name, [4]);
+  else test(name, matchesSequentialRun, name, index % 5 === 0 ? [4, 1, 0] : [4]);
+});
