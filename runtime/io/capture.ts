@@ -44,6 +44,7 @@ function record(action: Action, piece: string | Uint8Array): void {
 }
 
 function noteMethod(name: string): void {
+  if (!admitOutput()) return;
   const { methods } = currentOutput();
   if (!methods.includes(name)) methods.push(name);
 }

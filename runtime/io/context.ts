@@ -17,6 +17,7 @@ const firstTimeZone = threadEnv.TZ;
 /** Behind `process.env`. */
 const variables: Record<string, string> = {};
 let entered: Context;
+let latest: Context;
 let cwd: string;
 let changed = false;
 
@@ -34,7 +35,7 @@ export function enterContext(context: Context): void {
   process.argv.splice(0, Infinity, ...context.argv);
   process.execArgv.splice(0, Infinity, ...context.execArgv);
   cwd = context.cwd;
-  entered = context;
+  entered = latest = context;
   changed = false;
 }
 
@@ -44,10 +45,14 @@ function sameStrings(a: readonly string[], b: readonly string[]): boolean {
   return true;
 }
 
-export function contextHasChanged(): boolean {
+function hasNewChanges(): boolean {
   return (
-    changed || !sameStrings(process.argv, entered.argv) || !sameStrings(process.execArgv, entered.execArgv)
+    changed || !sameStrings(process.argv, latest.argv) || !sameStrings(process.execArgv, latest.execArgv)
   );
+}
+
+export function contextHasChanged(): boolean {
+  return latest !== entered || hasNewChanges();
 }
 
 /** Undoes this thread's changes since `enterContext`. */
@@ -57,11 +62,11 @@ export function restoreContext(): void {
 
 /** The same object until something changes. */
 export function currentContext(): Context {
-  if (contextHasChanged()) {
-    entered = { argv: [...process.argv], execArgv: [...process.execArgv], cwd, env: { ...variables } };
+  if (hasNewChanges()) {
+    latest = { argv: [...process.argv], execArgv: [...process.execArgv], cwd, env: { ...variables } };
     changed = false;
   }
-  return entered;
+  return latest;
 }
 
 /** Only the main thread's clock hears of a change to `TZ`. */
@@ -80,7 +85,7 @@ export function installContext(beforeEnvChange: () => void): void {
     argv: [...process.argv],
     execArgv: [...process.execArgv],
     cwd: process.cwd(),
-    env: { ...threadEnv },
+    env: { ...threadEnv } as Context['env'],
   });
   const change = (name: string | symbol, value: string | undefined) => {
     if (typeof name === 'symbol') return false;

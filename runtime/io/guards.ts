@@ -29,6 +29,8 @@ const MAIN_THREAD_STATE = new Set<string | symbol>([
   'disconnect',
 ]);
 
+let isWorker = false;
+
 /** Packages do such things as they load, and the main thread has loaded them too. */
 function abandonInTask(reason: string): void {
   if (isInTask()) abandon(reason);
@@ -95,18 +97,20 @@ function guardScout(): void {
 export function installGuards(role: 'worker' | 'scout'): void {
   watchLeftovers();
   guardProcess();
-  if (role === 'worker') guardWorker();
+  isWorker = role === 'worker';
+  if (isWorker) guardWorker();
   else guardScout();
   syncBuiltinESMExports();
 }
 
 export function beginTask(): void {
-  if (contextHasChanged()) restoreContext();
+  if (isWorker && contextHasChanged()) restoreContext();
   startWatch();
 }
 
 /** Finds the changes that no guard could see as they were made. */
 function checkProcess(): void {
+  if (!isWorker) return;
   if (contextHasChanged()) markAbandoned('changes process.argv');
   if (timeZoneIsStale()) markAbandoned('runs after a change of the time zone');
   if (process.exitCode !== undefined) {

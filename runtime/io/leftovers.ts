@@ -40,7 +40,6 @@ let phase: 'idle' | 'running' | 'closing' = 'idle';
 let madePromises = false;
 let printedLate = false;
 let schedulingOwnTurn = false;
-let watching = false;
 let interruptListener: (() => void) | undefined;
 
 const isTimer = ({ type }: Work) => type === 'Timeout' || type === 'Immediate';
@@ -95,7 +94,6 @@ function interrupt(reason: string): void {
 }
 
 export function watchLeftovers(): void {
-  watching = true;
   createHook({ init, before, promiseResolve: (id) => works.delete(id) }).enable();
   process.on('uncaughtException', () => interrupt('throws from a callback'));
   process.on('unhandledRejection', () => interrupt('leaves a rejection unhandled'));
@@ -121,10 +119,11 @@ export function startWatch(): void {
 
 /** Whether the code that is printing belongs to the task that is running. */
 export function admitOutput(): boolean {
-  if (!watching) return true;
+  // Between tasks, only leftovers and the loading of modules can print.
+  if (phase === 'idle') return taskNumber === 0;
   if (phase === 'closing') printedLate = true;
   if (currentOwner() === taskNumber) return true;
-  if (phase !== 'idle') markAbandoned('ran beside work that an earlier task left behind');
+  markAbandoned('ran beside work that an earlier task left behind');
   return false;
 }
 

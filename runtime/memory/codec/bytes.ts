@@ -128,9 +128,19 @@ export class ByteWriter {
 
 /** An array literal remembers what its earlier arrays came to hold; a slice of this starts afresh. */
 const NO_NUMBERS: readonly number[] = [];
+const ONE_INTEGER = [0];
+const ONE_FRACTION = [0.5];
 
 export function freshArray(): unknown[] {
   return NO_NUMBERS.slice();
+}
+
+/** Repeats the one element of `seed` up to this length. `new Array(length)` would have holes, and pushing copies many times. */
+function packedArray(seed: number[], length: number): number[] {
+  if (length === 1) return seed;
+  const part = packedArray(seed, Math.max(1, length >> 3));
+  const parts = Array.from({ length: Math.floor(length / part.length) }, () => part);
+  return part.slice(0, length % part.length).concat(...parts);
 }
 
 export class ByteReader {
@@ -175,25 +185,28 @@ export class ByteReader {
   }
 
   int32s(count: number): unknown[] {
-    const values = freshArray();
     if (count < BULK) {
-      for (let i = 0; i < count; i++) values.push(this.int32());
-    } else {
-      const start = this.skipBulk(count, 4);
-      for (let i = 0; i < count; i++) values.push(this.view!.getInt32(start + i * 4, true));
+      const few = freshArray();
+      for (let i = 0; i < count; i++) few.push(this.int32());
+      return few;
     }
+    const start = this.skipBulk(count, 4);
+    const view = this.view!;
+    const values = packedArray(ONE_INTEGER, count);
+    for (let i = 0; i < count; i++) values[i] = view.getInt32(start + i * 4, true);
     return values;
   }
 
   float64s(count: number): unknown[] {
-    const values = [0.5];
-    values.pop();
     if (count < BULK) {
-      for (let i = 0; i < count; i++) values.push(this.float64());
-    } else {
-      const start = this.skipBulk(count, 8);
-      for (let i = 0; i < count; i++) values.push(this.view!.getFloat64(start + i * 8, true));
+      const few = ONE_FRACTION.slice(1);
+      for (let i = 0; i < count; i++) few.push(this.float64());
+      return few;
     }
+    const start = this.skipBulk(count, 8);
+    const view = this.view!;
+    const values = packedArray(ONE_FRACTION, count);
+    for (let i = 0; i < count; i++) values[i] = view.getFloat64(start + i * 8, true);
     return values;
   }
 

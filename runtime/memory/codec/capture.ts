@@ -24,7 +24,7 @@ const { isProxy, isNativeError, isModuleNamespaceObject } = types;
 const { getOwnPropertyDescriptor, getPrototypeOf, isExtensible, ownKeys } = Reflect;
 
 /** A descriptor costs fifty times what an element does, so a longer array has only its ends checked. */
-const FULLY_CHECKED_LENGTH = 48;
+const FULLY_CHECKED_LENGTH = 16;
 /** A longer array with holes is listed by its keys, since its length says nothing of its size. */
 const LONGEST_WITH_HOLES = 1 << 22;
 

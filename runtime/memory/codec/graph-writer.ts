@@ -17,8 +17,15 @@ const SHAPES_PER_KEY = 8;
 /** Stands for a unique symbol in a lenient graph. As a function, it becomes an opaque mark. */
 const uniqueSymbolMark = () => {};
 
-const isNotNumber = (value: unknown) => typeof value !== 'number';
-const isNotInt32 = (value: unknown) => typeof value !== 'number' || !Object.is(value | 0, value);
+function layoutOf(items: readonly unknown[]): number {
+  let layout: number = Items.int32s;
+  for (let i = 0; i < items.length; i++) {
+    const item = items.at(i);
+    if (typeof item !== 'number') return Items.values;
+    if (layout === Items.int32s && !Object.is(item | 0, item)) layout = Items.float64s;
+  }
+  return layout;
+}
 
 export function isUniqueSymbol(value: unknown): boolean {
   return typeof value === 'symbol' && Symbol.keyFor(value) === undefined && !wellKnownSymbols.has(value);
@@ -188,20 +195,20 @@ export class GraphWriter {
 
   private items(unresolved: readonly unknown[]): void {
     const { bytes } = this;
-    // The layout depends on the values, so it is chosen after substitution.
-    const items =
-      this.substitute && unresolved.some(isObject)
-        ? unresolved.map((item) => this.resolve(item))
-        : unresolved;
+    let items = unresolved;
+    let layout = layoutOf(items);
+    if (layout === Items.values && this.substitute) {
+      // Substitutes may all be numbers.
+      items = items.map((item) => this.resolve(item));
+      layout = layoutOf(items);
+    }
     bytes.count(items.length);
-    if (items.findIndex(isNotInt32) < 0) {
-      bytes.byte(Items.int32s);
+    bytes.byte(layout);
+    if (layout === Items.int32s) {
       bytes.int32s(items as number[]);
-    } else if (items.findIndex(isNotNumber) < 0) {
-      bytes.byte(Items.float64s);
+    } else if (layout === Items.float64s) {
       bytes.float64s(items as number[]);
     } else {
-      bytes.byte(Items.values);
       for (let i = 0; i < items.length; i++) {
         const item = items[i];
         if (item === undefined && !(i in items)) bytes.byte(Tag.hole);

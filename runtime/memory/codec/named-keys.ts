@@ -2,7 +2,7 @@ import { inspect, type InspectOptions } from 'node:util';
 import { NONE, type Key } from './state.js';
 
 /** Up to this length, listing the indices costs less than `inspect`. */
-const SHORT = 48;
+const SHORT = 32;
 
 const OUTLINE: InspectOptions = {
   showHidden: true,

@@ -89,9 +89,12 @@ export function sameList(a: readonly unknown[] | undefined, b: readonly unknown[
 function sameValues(a: readonly unknown[], b: readonly unknown[]): boolean {
   if (a === b) return true;
   if (a.length !== b.length) return false;
-  return (
-    a.findIndex((value, i) => !Object.is(value, b.at(i)) || (value === undefined && i in a !== i in b)) < 0
-  );
+  // With `at`, the engine does not box the numbers of one array because another held objects.
+  for (let i = 0; i < a.length; i++) {
+    const value = a.at(i);
+    if (!Object.is(value, b.at(i)) || (value === undefined && i in a !== i in b)) return false;
+  }
+  return true;
 }
 
 export function sameState(a: State, b: State): boolean {

@@ -1,0 +1,48 @@
+// A stand-in for a pool thread: it runs the code that it is sent as a task, and reports what came of it.
+
+import { createRequire } from 'node:module';
+import { parentPort, workerData } from 'node:worker_threads';
+import { takeAbandonment } from '../../../runtime/io/abandon.js';
+import * as guards from '../../../runtime/io/guards.js';
+import { installOutputCapture, takeOutput, type Output, type Terminal } from '../../../runtime/io/output.js';
+import { compileFunction } from 'node:vm';
+
+export interface Setup {
+  role: 'worker' | 'scout';
+  terminal: Terminal;
+  context: guards.Context;
+}
+
+export interface Report {
+  result: unknown;
+  left: boolean;
+  reason: string | undefined;
+  output: Output | undefined;
+  context: guards.Context;
+}
+
+const { role, terminal, context } = workerData as Setup;
+const require = createRequire(import.meta.url);
+installOutputCapture(terminal);
+guards.installGuards(role);
+guards.enterContext(context);
+
+async function run(code: string): Promise<void> {
+  const task = compileFunction(code, ['require']) as (load: typeof require) => unknown;
+  let result: unknown;
+  let isAsync = false;
+  guards.beginTask();
+  try {
+    result = task(require);
+    isAsync = result instanceof Promise;
+    if (isAsync)
+      result = await Promise.race([result, new Promise<void>((resolve) => guards.onInterrupt(resolve))]);
+  } catch (error) {
+    result = error;
+  }
+  const left = isAsync ? await guards.asyncTaskLeftWorkBehind() : guards.leftWorkBehind();
+  const report = { result, left, reason: takeAbandonment(), output: takeOutput() };
+  parentPort!.postMessage({ ...report, context: guards.currentContext() } satisfies Report);
+}
+
+parentPort!.on('message', (code: string) => void run(code));
