@@ -28,7 +28,7 @@ export function readDirections(
     const direction = tag.name;
     if (direction !== 'in' && direction !== 'out' && direction !== 'inout' && direction !== 'local') continue;
     for (const item of splitList(tag, scope)) {
-      const named = NAME.test(item.text)
+      const named: MemoryTag | FileTag | undefined = NAME.test(item.text)
         ? readName(item, direction, scope)
         : readPath(item, direction, scope);
       if (!named) continue;
@@ -37,7 +37,7 @@ export function readDirections(
         files.set(named.text, differs ? { ...named, direction: 'inout' } : named);
         continue;
       }
-      const earlier = (memory.get(named.symbol) ?? named).direction;
+      const earlier: MemoryTag['direction'] = (memory.get(named.symbol) ?? named).direction;
       if (earlier === direction) memory.set(named.symbol, named);
       else if (earlier !== 'local' && direction !== 'local')
         memory.set(named.symbol, { ...named, direction: 'inout' });

@@ -1,0 +1,46 @@
+import { existsSync } from 'node:fs';
+import { planProgram } from '../compiler/build/build.js';
+import { Inputs } from '../compiler/build/inputs.js';
+import { writeOutputs } from '../compiler/build/output.js';
+import { planProject, type ProjectSettings } from '../compiler/build/project.js';
+import { nextChange } from '../compiler/build/watch.js';
+import { hasErrors } from '../compiler/diagnostics/catalogue.js';
+import { Failure } from '../compiler/diagnostics/failure.js';
+import { formatDiagnostics, formatFailure } from '../compiler/diagnostics/format.js';
+
+export interface BuildFlags extends ProjectSettings {
+  readonly project?: string;
+  readonly watch?: boolean;
+}
+
+export async function build(entry: string | undefined, flags: BuildFlags): Promise<void> {
+  const written = new Map<string, string>();
+
+  /** The number of files that changed, or undefined after an error. */
+  function buildOnce(inputs: Inputs): number | undefined {
+    try {
+      const { diagnostics, outputs } =
+        entry === undefined
+          ? planProject(flags.project!, flags, inputs)
+          : planProgram(entry, flags.outDir ?? 'dist', flags.emit, inputs);
+      process.stderr.write(formatDiagnostics(diagnostics));
+      const changed = outputs.filter(({ path, text }) => written.get(path) !== text || !existsSync(path));
+      writeOutputs(changed);
+      for (const { path, text } of changed) written.set(path, text);
+      return hasErrors(diagnostics) ? undefined : changed.length;
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      process.stderr.write(formatFailure(error));
+      return undefined;
+    }
+  }
+
+  if (!flags.watch) process.exitCode = buildOnce(new Inputs()) === undefined ? 1 : 0;
+  while (flags.watch) {
+    const inputs = new Inputs();
+    const count = buildOnce(inputs);
+    const outcome = count === undefined ? 'The build failed' : `Wrote ${count} file${count === 1 ? '' : 's'}`;
+    console.log(`${outcome}. Watching for changes.`);
+    await nextChange(inputs.observations);
+  }
+}

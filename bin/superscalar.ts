@@ -1,0 +1,77 @@
+#!/usr/bin/env node
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { VERSION } from '../compiler/build/own-package.js';
+import { type Options, SETTINGS } from '../runtime/options.js';
+import type { BuildFlags } from './build.js';
+import type { CheckFlags } from './check.js';
+
+const WRONG_COMMAND_LINE = 2;
+
+function parseWorkers(text: string): number {
+  const count = SETTINGS.workers.parse(text);
+  if (count === undefined) throw new InvalidArgumentError(`It must be ${SETTINGS.workers.expected}.`);
+  return count;
+}
+
+function requireOneProgram(command: Command): void {
+  const hasProject = command.getOptionValue('project') !== undefined;
+  const hasEntry = command.args.length > 0;
+  if (hasProject === hasEntry) command.error('error: give either a program or -p tsconfig.json');
+}
+
+const cli = new Command('superscalar')
+  .description('Makes a sequential TypeScript program parallel from @task, @in and @out comments.')
+  .version(VERSION, '-v, --version')
+  .enablePositionalOptions()
+  .showHelpAfterError('Add --help to see the options.')
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : WRONG_COMMAND_LINE));
+
+// Commands load on demand, because `run` must not pay for the compiler.
+cli
+  .command('run')
+  .description('compile a program (cached) and run it')
+  .argument('<program>', 'the file that starts the program')
+  .argument('[arguments...]', 'passed to the program, options too')
+  .option(
+    '--workers <count>',
+    'worker threads; 0 runs every call in place (default: one per core)',
+    parseWorkers,
+  )
+  .option('--report', 'list at exit the calls that ran on the main thread (default: if stderr is a terminal)')
+  .option('--no-report', 'never list them')
+  .passThroughOptions()
+  .action(async (entry: string, programArguments: string[], flags: Partial<Options>) => {
+    await (await import('./run.js')).run(entry, programArguments, flags);
+  });
+
+cli
+  .command('build')
+  .description('compile a program or a project to JavaScript that runs under plain node')
+  .argument('[program]', 'the file that starts the program')
+  .option('-p, --project <tsconfig>', 'build a project as tsc would')
+  .option('-o, --out-dir <folder>', "where to write (default: the project's outDir, or dist for a program)")
+  .option('--no-check', 'do not fail a project for type errors')
+  .addOption(
+    new Option('--emit <language>', 'ts writes the transformed TypeScript')
+      .choices(['js', 'ts'])
+      .default('js'),
+  )
+  .option('-w, --watch', 'build again whenever a source changes')
+  .hook('preAction', requireOneProgram)
+  .action(async (entry: string | undefined, flags: BuildFlags) => {
+    await (await import('./build.js')).build(entry, flags);
+  });
+
+cli
+  .command('check')
+  .description('report wrong tags, and where the program waits')
+  .argument('[program]', 'the file that starts the program')
+  .option('-p, --project <tsconfig>', 'check all the files of a project')
+  .option('--json', 'print the report as JSON')
+  .option('--strict', 'exit with 1 if a loop of task calls is serial')
+  .hook('preAction', requireOneProgram)
+  .action(async (entry: string | undefined, flags: CheckFlags) => {
+    (await import('./check.js')).check(entry, flags);
+  });
+
+await cli.parseAsync();

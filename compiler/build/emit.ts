@@ -1,0 +1,155 @@
+import path from 'node:path';
+import remapping, { type SourceMapInput } from '@jridgewell/remapping';
+import MagicString from 'magic-string';
+import { ts } from 'ts-morph';
+import { Failure } from '../diagnostics/failure.js';
+import { displayPath } from '../diagnostics/format.js';
+import { resolveOrigins } from '../emit/origins.js';
+import type { Compilation } from '../types.js';
+import type { ProgramLayout } from './layout.js';
+import type { Module, Sources } from './load.js';
+import type { Output, SourceMap } from './output.js';
+import { relativeSpecifier } from './specifiers.js';
+import { findReferences, type Reference, transpile } from './transpile.js';
+
+const IMPORT_META_IN_COMMONJS =
+  "({ url: module.require('node:url').pathToFileURL(module.filename).href, filename: module.filename, dirname: module.path })";
+
+/** Joins the maps of successive edits, the last edit first. */
+export function chainMaps(maps: readonly SourceMapInput[]): SourceMap {
+  const { sources, names, mappings } = remapping([...maps], () => null, { excludeContent: true });
+  return { version: 3, sources: sources.map((source) => source ?? ''), names, mappings: mappings as string };
+}
+
+export function mapOfEdits(edits: MagicString): string {
+  return edits.generateMap({ hires: 'boundary', source: 'source' }).toString();
+}
+
+/** One of the program's files as JavaScript that Node can load from the place where it runs. */
+export function emitModule(
+  module: Module,
+  edits: MagicString | undefined,
+  sources: Sources,
+  layout: ProgramLayout,
+): Output {
+  const { file, format } = module;
+  const place = layout.placement.runsAt(file.fileName);
+  const { code, map, references, importMetas } = edits
+    ? transpile(edits.toString(), file.fileName, format, sources.semantics)
+    : module.transpiled;
+
+  const linked = renameImports(code, references, module, layout);
+  if (format === 'commonjs') {
+    for (const meta of importMetas) linked.update(meta.getStart(), meta.end, IMPORT_META_IN_COMMONJS);
+  }
+
+  const maps = [mapOfEdits(linked), map, ...(edits ? [mapOfEdits(edits)] : [])];
+  return { path: place, text: linked.toString(), map: { ...chainMaps(maps), sources: [file.fileName] } };
+}
+
+/** The edited TypeScript, for reading. It keeps the place and the imports that its JavaScript would have. */
+export function emitTypeScript(
+  module: Module,
+  edits: MagicString | undefined,
+  layout: ProgramLayout,
+): Output {
+  const { fileName, text } = module.file;
+  const code = edits?.toString() ?? text;
+  const place = layout.placement.runsAt(fileName);
+  const language = /[jt]sx?$/.exec(fileName)![0];
+  const linked = renameImports(code, findReferences(code, fileName).references, module, layout);
+  return { path: place.replace(/jsx?$/, language), text: linked.toString() };
+}
+
+function renameImports(
+  code: string,
+  references: readonly Reference[],
+  module: Module,
+  layout: ProgramLayout,
+): MagicString {
+  const { file } = module;
+  const place = layout.placement.runsAt(file.fileName);
+  const linked = new MagicString(code);
+  const written = new Set(module.transpiled.references.map(({ literal }) => literal.text));
+  for (const { literal, by } of references.filter((reference) => written.has(reference.literal.text))) {
+    const specifier = layout.rename(file, literal.text, by, place);
+    if (specifier === literal.text) continue;
+    // What was JSON is now an ES module, so its import attributes must go.
+    const end = by === 'import' && literal.text.endsWith('.json') ? endOfAttributes(literal) : literal.end;
+    linked.update(literal.getStart(), end, JSON.stringify(specifier));
+  }
+  return linked;
+}
+
+function endOfAttributes(literal: ts.Node): number {
+  const { parent } = literal;
+  if (ts.isCallExpression(parent)) return parent.arguments.end;
+  const isDeclaration = ts.isImportDeclaration(parent) || ts.isExportDeclaration(parent);
+  return (isDeclaration ? parent.attributes?.end : undefined) ?? literal.end;
+}
+
+/** The link module and the task module. */
+export function emitGenerated({ generated }: Compilation, sources: Sources, layout: ProgramLayout): Output[] {
+  if (!generated) return [];
+  const { files } = sources;
+  const origins = resolveOrigins(generated.taskModule, files);
+  const name = files.some(({ fileName }) => fileName.endsWith('x')) ? 'tasks.tsx' : 'tasks.ts';
+  const { code, map } = transpile(origins.code, name, 'module', sources.semantics);
+  // Paths are not URLs, so they are kept from the library's resolution of sources.
+  const chained = chainMaps([map, { ...origins.map, sources: files.map((_, index) => String(index)) }]);
+  const fileNames = chained.sources.map((index) => files[Number(index)].fileName);
+  return [
+    { path: layout.placement.link, text: generated.link },
+    { path: layout.placement.taskModule, text: code, map: { ...chained, sources: fileNames } },
+  ];
+}
+
+/** The task module before it is transpiled, for reading. */
+export function emitTaskSource(
+  { generated }: Compilation,
+  sources: Sources,
+  layout: ProgramLayout,
+): Output[] {
+  const place = layout.placement.taskModule.replace(/mjs$/, 'mts');
+  return generated ? [{ path: place, text: resolveOrigins(generated.taskModule, sources.files).code }] : [];
+}
+
+/** Copies of JSON files, and facades. Call it last: the layout learns of them as modules are emitted. */
+export function emitCompanions(sources: Sources, { jsonFiles, facades, placement }: ProgramLayout): Output[] {
+  const copies = [...jsonFiles]
+    .filter((file) => path.relative(file, placement.runsAt(file)) !== '')
+    .map((file) => ({ path: placement.runsAt(file), text: ts.sys.readFile(file) ?? '' }));
+  const wrappers = [...facades].map(([facade, file]) => {
+    const specifier = JSON.stringify(relativeSpecifier(facade, placement.runsAt(file), 'require'));
+    const names = exportedNames(file, sources).filter((name) => name !== 'default' && name.isWellFormed());
+    const lines = [
+      "import { createRequire } from 'node:module';",
+      `const value = createRequire(import.meta.url)(${specifier});`,
+      'export default value;',
+      ...names
+        .map((name) => JSON.stringify(name))
+        .map((name, i) => `const _${i} = value[${name}]; export { _${i} as ${name} };`),
+    ];
+    return { path: facade, text: `${lines.join('\n')}\n` };
+  });
+  return [...copies, ...wrappers];
+}
+
+function exportedNames(fileName: string, { modules, program }: Sources): string[] {
+  const module = modules.get(fileName);
+  if (module) {
+    const checker = program.getTypeChecker();
+    const type = checker.getTypeAtLocation(module.file);
+    const assigned = type.symbol?.exports?.get(ts.InternalSymbolName.ExportEquals);
+    return (assigned ? checker.getTypeOfSymbol(assigned) : type).getProperties().map(({ name }) => name);
+  }
+  try {
+    const value: unknown = JSON.parse(ts.sys.readFile(fileName) ?? '');
+    return typeof value === 'object' && value !== null && !Array.isArray(value) ? Object.keys(value) : [];
+  } catch (error) {
+    throw new Failure(
+      `${displayPath(fileName)} cannot be read as JSON: ${String(error)}`,
+      'Correct the file.',
+    );
+  }
+}

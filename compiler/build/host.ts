@@ -1,0 +1,52 @@
+import { getLibFiles, libFolderInMemoryPath } from '@ts-morph/common';
+import { ts } from 'ts-morph';
+import type { Inputs } from './inputs.js';
+
+const LIBRARY = new Map(
+  getLibFiles().map(({ fileName, text }) => [`${libFolderInMemoryPath}/${fileName}`, text]),
+);
+
+/** Parsing the standard library and `@types/node` is most of a build, so later builds reuse them. */
+const parsedDeclarations = new Map<string, ts.SourceFile>();
+
+/**
+ * A view of the disk for one build. `variant` names the options that affect how declaration files are parsed
+ * and bound: only builds of the same variant share them.
+ */
+export function createHost(inputs: Inputs, variant: string): ts.CompilerHost {
+  const parsed = new Map<string, ts.SourceFile>();
+
+  function readFile(fileName: string): string | undefined {
+    if (LIBRARY.has(fileName)) return LIBRARY.get(fileName);
+    inputs.willRead(fileName);
+    return ts.sys.readFile(fileName);
+  }
+
+  return {
+    getSourceFile(fileName, options) {
+      const text = parsed.get(fileName)?.text ?? readFile(fileName);
+      if (text === undefined) return undefined;
+      const isShared = /\.d\.[cm]?ts$/.test(fileName);
+      const [files, key] = isShared ? [parsedDeclarations, `${variant} ${fileName}`] : [parsed, fileName];
+      if (files.get(key)?.text !== text)
+        files.set(key, ts.createSourceFile(fileName, text, options, !isShared));
+      return files.get(key);
+    },
+    readFile,
+    fileExists: (fileName) => LIBRARY.has(fileName) || inputs.isFile(fileName),
+    directoryExists: (directory) => inputs.isDirectory(directory),
+    realpath: (fileName) => inputs.realPath(fileName),
+    getDirectories: (directory) => ts.sys.getDirectories(directory),
+    getDefaultLibFileName: (options) => `${libFolderInMemoryPath}/${ts.getDefaultLibFileName(options)}`,
+    getDefaultLibLocation: () => libFolderInMemoryPath,
+    getCurrentDirectory: () => process.cwd(),
+    getCanonicalFileName: (fileName) =>
+      ts.sys.useCaseSensitiveFileNames ? fileName : fileName.toLowerCase(),
+    useCaseSensitiveFileNames: () => ts.sys.useCaseSensitiveFileNames,
+    getNewLine: () => '\n',
+    writeFile() {
+      throw new Error('Output is collected by the caller of emit.');
+    },
+    jsDocParsingMode: ts.JSDocParsingMode.ParseForTypeErrors,
+  };
+}

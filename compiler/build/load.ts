@@ -1,0 +1,172 @@
+import path from 'node:path';
+import { ts } from 'ts-morph';
+import { missingModule, syntaxError } from '../diagnostics/catalogue.js';
+import { Failure } from '../diagnostics/failure.js';
+import { displayPath } from '../diagnostics/format.js';
+import type { Diagnostic } from '../types.js';
+import { declaredFormat, looksLikeCommonJs, needsEsModule } from './formats.js';
+import { createHost } from './host.js';
+import type { Inputs } from './inputs.js';
+import { ownTypeRoot } from './own-package.js';
+import { isRelative, Resolver, SOURCE_EXTENSION } from './resolver.js';
+import { type Format, semanticsOf, transpile, type Transpiled } from './transpile.js';
+import { fatalProblems, placeOf, readTsconfig, textOf } from './tsconfig.js';
+
+export interface Module {
+  readonly file: ts.SourceFile;
+  readonly format: Format;
+  readonly transpiled: Transpiled;
+}
+
+/** A program, parsed and not yet analysed. */
+export interface Sources {
+  readonly program: ts.Program;
+  /** By file name, dependencies before their importers. */
+  readonly modules: ReadonlyMap<string, Module>;
+  readonly files: readonly ts.SourceFile[];
+  readonly resolver: Resolver;
+  readonly semantics: ts.CompilerOptions;
+  /** Syntax errors and missing files. */
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** Which files make up a program, and what they mean. */
+export interface Recipe {
+  readonly roots: readonly string[];
+  /** Only those that resolve module names are used. */
+  readonly options: ts.CompilerOptions;
+  readonly semantics: ts.CompilerOptions;
+  /** The files to compile and their formats, if a tsconfig decides that. */
+  readonly formats?: ReadonlyMap<string, Format>;
+}
+
+/** Types serve the analysis only, so these options are ours and not the user's. */
+const ANALYSIS: ts.CompilerOptions = {
+  target: ts.ScriptTarget.ESNext,
+  module: ts.ModuleKind.Preserve,
+  moduleResolution: ts.ModuleResolutionKind.Bundler,
+  moduleDetection: ts.ModuleDetectionKind.Force,
+  lib: ['lib.esnext.d.ts'],
+  types: ['node'],
+  jsx: ts.JsxEmit.Preserve,
+  strict: true,
+  allowJs: true,
+  resolveJsonModule: true,
+  allowImportingTsExtensions: true,
+  noEmit: true,
+};
+
+/** The real path of a program that the user named, in TypeScript's spelling. */
+export function findEntry(entry: string, inputs: Inputs): string {
+  const file = path.resolve(entry);
+  if (!inputs.isFile(file)) {
+    const meant = ['.ts', '.mts', '.cts', '.js', `${path.sep}index.ts`].find((end) =>
+      inputs.isFile(file + end),
+    );
+    const problem = inputs.isDirectory(file) ? 'is a folder' : 'does not exist';
+    const fix = meant
+      ? `Did you mean ${displayPath(file + meant)}?`
+      : 'Give the path of the file that starts the program.';
+    throw new Failure(`${displayPath(file)} ${problem}.`, fix);
+  }
+  const real = inputs.realPath(file).replaceAll(path.sep, '/');
+  if (SOURCE_EXTENSION.test(real)) return real;
+  throw new Failure(
+    `${displayPath(file)} is not a TypeScript or JavaScript program.`,
+    'Name a file that ends in .ts, .mts, .cts, .tsx or their JavaScript equivalents.',
+  );
+}
+
+/** Loads what `tsx` would run for an entry file, under the nearest tsconfig.json if there is one. */
+export function loadEntry(entry: string, inputs: Inputs): Sources {
+  const host = createHost(inputs, 'analysis');
+  const configFile = ts.findConfigFile(path.dirname(entry), (file) => inputs.isFile(file));
+  const config = configFile === undefined ? undefined : readTsconfig(configFile, host);
+  const options = config?.parsed.options ?? {};
+  const isCovered = config?.parsed.fileNames.includes(entry);
+  const sources = loadModules(
+    { roots: [entry], options, semantics: semanticsOf(isCovered ? options : {}) },
+    inputs,
+  );
+  return { ...sources, diagnostics: [...(config ? fatalProblems(config) : []), ...sources.diagnostics] };
+}
+
+/** Loads the roots and every file of the program's own that they load at run time. */
+export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
+  const { roots, semantics, formats } = recipe;
+  const { paths, pathsBasePath, baseUrl, rootDirs, customConditions = [] } = recipe.options;
+  const options = {
+    ...ANALYSIS,
+    paths,
+    pathsBasePath,
+    baseUrl,
+    rootDirs,
+    customConditions: ['node', ...customConditions],
+    typeRoots: [ownTypeRoot()],
+  };
+  const host = createHost(inputs, 'analysis');
+  const compiles = (fileName: string): boolean => formats?.has(fileName) ?? SOURCE_EXTENSION.test(fileName);
+  const formatOf = (fileName: string): Format | undefined =>
+    formats?.get(fileName) ?? declaredFormat(fileName, host);
+  const resolver = new Resolver(options, host, compiles);
+  host.resolveModuleNameLiterals = (literals, importer) =>
+    literals.map(({ text }) => resolver.forTypes(text, importer));
+
+  const programOf = (rootNames: readonly string[]): ts.Program =>
+    ts.createProgram({ rootNames, options, host });
+  // The checker's imports cover most files. Those that only a `require` reaches become further roots.
+  let program = programOf(roots);
+  const parse = (fileName: string): ts.SourceFile => {
+    if (!program.getSourceFile(fileName)) program = programOf([...program.getRootFileNames(), fileName]);
+    const file = program.getSourceFile(fileName);
+    if (!file) throw new Failure(`Cannot read ${displayPath(fileName)}.`, 'Check its permissions.');
+    return file;
+  };
+
+  function walk(undeclared: (file: ts.SourceFile) => Format): Map<string, Module> {
+    const modules = new Map<string, Module>();
+    const entered = new Set<string>();
+    const visit = (fileName: string | undefined): void => {
+      if (fileName === undefined || !compiles(fileName) || entered.has(fileName)) return;
+      entered.add(fileName);
+      const file = parse(fileName);
+      const format = formatOf(fileName) ?? undeclared(file);
+      const transpiled = transpile(file.text, fileName, format, semantics);
+      for (const { literal } of transpiled.references) visit(resolver.ownFile(literal.text, fileName));
+      modules.set(fileName, { file, format, transpiled });
+    };
+    roots.forEach(visit);
+    return modules;
+  }
+
+  let modules = walk(() => 'commonjs');
+  if ([...modules.values()].some(({ file }) => !formatOf(file.fileName) && needsEsModule(file))) {
+    modules = walk((file) => (looksLikeCommonJs(file) ? 'commonjs' : 'module'));
+  }
+  const diagnostics = [...modules.values()].flatMap((module) => [
+    // Later errors in a file mostly follow from the first.
+    ...program
+      .getSyntacticDiagnostics(module.file)
+      .slice(0, 1)
+      .map((problem) => syntaxError(placeOf(problem, module.file), textOf(problem))),
+    ...missingImports(module, resolver, inputs),
+  ]);
+  const files = [...modules.values()].map(({ file }) => file);
+  return { program, modules, files, resolver, semantics, diagnostics };
+}
+
+/** Only declarations count: a `require()` or `import()` of a missing file may be caught by the program. */
+function missingImports({ file, transpiled }: Module, resolver: Resolver, inputs: Inputs): Diagnostic[] {
+  const loaded = new Set(transpiled.references.map(({ literal }) => literal.text));
+  return file.statements.flatMap((statement) => {
+    const isImport = ts.isImportDeclaration(statement) || ts.isExportDeclaration(statement);
+    const literal = isImport ? statement.moduleSpecifier : undefined;
+    if (!literal || !ts.isStringLiteral(literal) || !isRelative(literal.text) || !loaded.has(literal.text))
+      return [];
+    const { text } = literal;
+    const exists =
+      resolver.forTypes(text, file.fileName).resolvedModule ??
+      inputs.isFile(path.resolve(path.dirname(file.fileName), text.replace(/[?#].*/, '')));
+    return exists ? [] : [missingModule({ file, start: literal.getStart(), end: literal.end }, text)];
+  });
+}

@@ -1,0 +1,98 @@
+import { spawnSync } from 'node:child_process';
+import { hash } from 'node:crypto';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { Failure } from '../../diagnostics/failure.js';
+import { type Observation, stillHold } from '../inputs.js';
+import { builtFile, PACKAGE_ROOT, VERSION } from '../own-package.js';
+import type { Format } from '../transpile.js';
+
+export interface CompiledModule {
+  readonly format: Format;
+  readonly code: string;
+}
+
+/** A program that runs under the paths of its sources. */
+export interface CompiledProgram {
+  /** By real path. The entry comes last. */
+  readonly modules: Readonly<Record<string, CompiledModule>>;
+  readonly warnings: string;
+  readonly observations: readonly Observation[];
+}
+
+/** What the compiling process is asked to do. With `sequential`, it ignores all tags. */
+export interface Order {
+  readonly entry: string;
+  readonly sequential: boolean;
+  readonly manifest: string;
+}
+
+/** The program has errors. The message is ready to print. */
+export class CompileError extends Error {
+  override readonly name = 'CompileError';
+}
+
+/** Compiles only if something that the last result depends on has changed. */
+export function compileCached(entry: string, sequential = false): CompiledProgram {
+  const key = hash('sha1', JSON.stringify([entry, sequential, compilerIdentity()]));
+  const manifest = path.join(cacheFolder(), `${key}.json`);
+  const cached = readManifest(manifest);
+  if (cached && stillHold(cached.observations)) return cached;
+
+  // Another process, so that the program inherits neither the compiler's heap nor its changes to globals.
+  const order: Order = { entry, sequential, manifest };
+  const { status, stdout, stderr, error } = spawnSync(
+    process.execPath,
+    [builtFile('compiler', 'build', 'loader', 'fill-cache.js'), JSON.stringify(order)],
+    {
+      encoding: 'utf8',
+      maxBuffer: Infinity,
+      stdio: ['ignore', 'pipe', 'pipe'],
+      env: { ...process.env, NODE_OPTIONS: '' },
+    },
+  );
+  if (status !== 0) throw error ?? new CompileError(stderr || 'superscalar: the compiler was stopped.\n');
+  return JSON.parse(stdout) as CompiledProgram;
+}
+
+function readManifest(file: string): CompiledProgram | undefined {
+  try {
+    const program = JSON.parse(fs.readFileSync(file, 'utf8')) as CompiledProgram;
+    // Marks it as in use, which keeps it from being swept.
+    fs.utimesSync(file, new Date(), new Date());
+    return program;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Changes with any change to our own code, and not only with a release. */
+function compilerIdentity(): unknown {
+  const folder = builtFile('compiler');
+  const stamps = fs
+    .readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.js'))
+    .map((name) => fs.statSync(path.join(folder, name)).ctimeMs);
+  return [PACKAGE_ROOT, VERSION, stamps];
+}
+
+function cacheFolder(): string {
+  const user = process.getuid?.();
+  const chosen = process.env.SUPERSCALAR_CACHE_DIR;
+  const folder = chosen
+    ? path.resolve(chosen)
+    : path.join(os.tmpdir(), `superscalar-cache-${user ?? 'user'}`);
+  const fix = 'Set SUPERSCALAR_CACHE_DIR to a folder of your own.';
+  try {
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    fs.accessSync(folder, fs.constants.W_OK);
+  } catch {
+    throw new Failure(`Cannot write to the cache folder ${folder}.`, fix);
+  }
+  // We run the code that we find there, and anyone can make a folder in the temporary directory.
+  if (!chosen && user !== undefined && fs.lstatSync(folder).uid !== user) {
+    throw new Failure(`The cache folder ${folder} belongs to another user.`, fix);
+  }
+  return fs.realpathSync.native(folder);
+}

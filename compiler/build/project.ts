@@ -1,0 +1,170 @@
+import path from 'node:path';
+import type MagicString from 'magic-string';
+import { ts } from 'ts-morph';
+import { badTsconfig, hasErrors, typeError } from '../diagnostics/catalogue.js';
+import type { Diagnostic } from '../types.js';
+import type { Build, Report } from './build.js';
+import { chainMaps, emitCompanions, emitGenerated, mapOfEdits } from './emit.js';
+import { createHost } from './host.js';
+import { Inputs } from './inputs.js';
+import { ProgramLayout } from './layout.js';
+import { loadModules, type Sources } from './load.js';
+import { type Output, validateOutputs, withMapFile } from './output.js';
+import { generatedFiles, type Placement } from './placement.js';
+import { openProject, type Project } from './project-config.js';
+import { SOURCE_EXTENSION } from './resolver.js';
+import { analyse, emitProgram, type Language } from './translate.js';
+import { type Format, semanticsOf } from './transpile.js';
+import { placeOf, textOf } from './tsconfig.js';
+
+export interface ProjectSettings {
+  /** Replaces the tsconfig's own. */
+  readonly outDir?: string;
+  /** Whether type errors fail the build. They do by default. */
+  readonly check?: boolean;
+  readonly emit?: Language;
+}
+
+export function checkProject(tsconfig: string): Report {
+  const inputs = new Inputs();
+  const project = openProject(tsconfig, undefined, inputs);
+  const sources = loadProject(project, inputs);
+  return analyse(sources, new ProgramLayout(sources, placementOf(project)));
+}
+
+/** Does what `tsc -p` does, with the files that tasks affect translated. Writes nothing. */
+export function planProject(tsconfig: string, settings: ProjectSettings, inputs = new Inputs()): Build {
+  const project = openProject(tsconfig, settings.outDir, inputs);
+  const { program, options } = project;
+  const sources = loadProject(project, inputs);
+  const layout = new ProgramLayout(sources, placementOf(project));
+  const compilation = analyse(sources, layout);
+  const checksTypes = settings.check !== false && !hasErrors(sources.diagnostics);
+  const diagnostics = [...(checksTypes ? typeErrors(project) : []), ...compilation.diagnostics];
+  const { findings } = compilation;
+  if (hasErrors(diagnostics) || options.noEmit) return { diagnostics, findings, outputs: [] };
+
+  const outputs = new Map<string, Output>();
+  const add = (list: readonly Output[]): void => list.forEach((output) => outputs.set(output.path, output));
+  if (settings.emit === 'ts') {
+    const { modules, added } = emitProgram(compilation, sources, layout, 'ts');
+    add([...modules, ...added].flatMap(withMapFile));
+  } else {
+    if (!options.emitDeclarationOnly) {
+      add(
+        [...emitGenerated(compilation, sources, layout), ...emitCompanions(sources, layout)].flatMap(
+          withMapFile,
+        ),
+      );
+    }
+    add(emitAll(program));
+    add(
+      emitEdited(
+        project,
+        new Map([...compilation.edits].map(([file, edits]) => [file.fileName, edits])),
+        inputs,
+      ),
+    );
+  }
+  validateOutputs([...outputs.values()], [...sources.modules.keys(), ...layout.jsonFiles]);
+  return { diagnostics, findings, outputs: [...outputs.values()] };
+}
+
+function loadProject({ file, problems, options, program, sources }: Project, inputs: Inputs): Sources {
+  const formats = new Map(sources.map((source) => [source.fileName, formatOf(source, options)]));
+  const roots = [...program.getRootFileNames(), ...formats.keys()];
+  const loaded = loadModules({ roots, options, semantics: semanticsOf(options), formats }, inputs);
+  const wrong = [...problems, ...program.getOptionsDiagnostics()].map((each) =>
+    badTsconfig(placeOf(each, file), textOf(each)),
+  );
+  return { ...loaded, diagnostics: [...wrong, ...loaded.diagnostics] };
+}
+
+function formatOf({ fileName, impliedNodeFormat }: ts.SourceFile, { module }: ts.CompilerOptions): Format {
+  const { CommonJS, Node16, NodeNext, ESNext } = ts.ModuleKind;
+  const followsNode =
+    /\.[cm][jt]s$/.test(fileName) || (module !== undefined && module >= Node16 && module <= NodeNext);
+  return (followsNode ? impliedNodeFormat !== ESNext : module === CommonJS) ? 'commonjs' : 'module';
+}
+
+function placementOf({ options, rootDir }: Project): Placement {
+  const folder = options.outDir ?? rootDir;
+  function runsAt(fileName: string): string {
+    const relative = path.relative(rootDir, fileName);
+    if (!SOURCE_EXTENSION.test(fileName)) {
+      return /^\.\.|node_modules/.test(relative) ? path.resolve(fileName) : path.join(folder, relative);
+    }
+    const jsx = options.jsx === ts.JsxEmit.Preserve ? '$2' : '';
+    return path.join(folder, relative).replace(/\.([cm]?)[jt]s(x?)$/, `.$1js${jsx}`);
+  }
+  const facades = new Map<string, string>();
+  return {
+    ...generatedFiles(folder, 'program'),
+    runsAt,
+    facadeOf(fileName) {
+      if (SOURCE_EXTENSION.test(fileName)) return undefined;
+      if (!facades.has(fileName))
+        facades.set(fileName, path.join(folder, `program.superscalar-${facades.size}.mjs`));
+      return facades.get(fileName);
+    },
+  };
+}
+
+function typeErrors({ program, file }: Project): Diagnostic[] {
+  return ts
+    .getPreEmitDiagnostics(program)
+    .filter(({ category }) => category === ts.DiagnosticCategory.Error)
+    .map((problem) => typeError(placeOf(problem, file), problem.code, textOf(problem)));
+}
+
+function emitAll(program: ts.Program, only?: ts.SourceFile): Output[] {
+  const outputs: Output[] = [];
+  program.emit(only, (fileName, text, withBom) => {
+    // A record of an incremental build would make a later `tsc` take our output for its own.
+    if (!fileName.endsWith('.tsbuildinfo'))
+      outputs.push({ path: path.resolve(fileName), text: withBom ? `\uFEFF${text}` : text });
+  });
+  return outputs;
+}
+
+/** The JavaScript of the edited files, with maps that lead back to the text that the user wrote. */
+function emitEdited(project: Project, edits: ReadonlyMap<string, MagicString>, inputs: Inputs): Output[] {
+  if (edits.size === 0 || project.options.emitDeclarationOnly) return [];
+  const options = {
+    ...project.options,
+    declaration: false,
+    declarationMap: false,
+    composite: false,
+    noCheck: true,
+  };
+  const host = createHost(inputs, project.variant);
+  const program = ts.createProgram({
+    rootNames: project.program.getRootFileNames(),
+    projectReferences: project.program.getProjectReferences(),
+    options,
+    host: {
+      ...host,
+      getSourceFile(fileName, settings) {
+        const text = edits.get(fileName)?.toString();
+        return text === undefined
+          ? project.program.getSourceFile(fileName)
+          : ts.createSourceFile(fileName, text, settings, true);
+      },
+    },
+  });
+  return [...edits].flatMap(([fileName, edited]) =>
+    emitAll(program, program.getSourceFile(fileName)).map(({ path: file, text }) => {
+      if (file.endsWith('.map')) return { path: file, text: leadBack(text, edited) };
+      const inline = /(?<=\/\/# sourceMappingURL=data:application\/json;base64,)\S+(?=\s*$)/;
+      const rewrite = (data: string): string =>
+        Buffer.from(leadBack(Buffer.from(data, 'base64').toString(), edited)).toString('base64');
+      return { path: file, text: options.inlineSourceMap ? text.replace(inline, rewrite) : text };
+    }),
+  );
+}
+
+function leadBack(json: string, edits: MagicString): string {
+  const map = JSON.parse(json) as { sourcesContent?: string[] };
+  const { mappings, names } = chainMaps([json, mapOfEdits(edits)]);
+  return JSON.stringify({ ...map, names, mappings, sourcesContent: map.sourcesContent && [edits.original] });
+}

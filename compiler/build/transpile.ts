@@ -1,0 +1,88 @@
+import path from 'node:path';
+import { ts } from 'ts-morph';
+
+export type Format = 'module' | 'commonjs';
+
+/** A module name in emitted JavaScript. */
+export interface Reference {
+  readonly literal: ts.StringLiteralLike;
+  readonly by: 'import' | 'require';
+}
+
+export interface Transpiled {
+  readonly code: string;
+  readonly map: string;
+  /** In the order in which they load: declarations, then calls. Imports of mere types are gone. */
+  readonly references: readonly Reference[];
+  readonly importMetas: readonly ts.Node[];
+}
+
+/** The options of a tsconfig that change what a program does. `tsx` honours the same ones. */
+export function semanticsOf(options: ts.CompilerOptions): ts.CompilerOptions {
+  const { target = ts.ScriptTarget.ESNext, jsx } = options;
+  const isAutomatic = jsx === ts.JsxEmit.ReactJSX || jsx === ts.JsxEmit.ReactJSXDev;
+  return {
+    useDefineForClassFields: options.useDefineForClassFields ?? target >= ts.ScriptTarget.ES2022,
+    experimentalDecorators: options.experimentalDecorators,
+    verbatimModuleSyntax: options.verbatimModuleSyntax,
+    alwaysStrict: options.alwaysStrict ?? options.strict ?? false,
+    jsx: isAutomatic ? jsx : ts.JsxEmit.React,
+    jsxFactory: options.jsxFactory,
+    jsxFragmentFactory: options.jsxFragmentFactory,
+    jsxImportSource: options.jsxImportSource,
+  };
+}
+
+/** Translates one file by itself, without type information, for Node.js 20. */
+export function transpile(
+  text: string,
+  fileName: string,
+  format: Format,
+  semantics: ts.CompilerOptions,
+): Transpiled {
+  const { outputText, sourceMapText = '' } = ts.transpileModule(text, {
+    // A neutral extension leaves the format to `module`.
+    fileName: `source${path.extname(fileName).replace(/^\.[cm]/, '.')}`,
+    jsDocParsingMode: ts.JSDocParsingMode.ParseNone,
+    compilerOptions: {
+      ...semantics,
+      target: ts.ScriptTarget.ES2023,
+      // Unlike CommonJS, NodeNext leaves `import()` as it is.
+      module: format === 'module' ? ts.ModuleKind.Preserve : ts.ModuleKind.NodeNext,
+      moduleDetection: ts.ModuleDetectionKind.Legacy,
+      newLine: ts.NewLineKind.LineFeed,
+      sourceMap: true,
+    },
+  });
+  const code = outputText.slice(0, outputText.lastIndexOf('//# sourceMappingURL='));
+  return { code, map: sourceMapText, ...findReferences(code, 'emitted.js') };
+}
+
+export function findReferences(
+  code: string,
+  fileName: string,
+): Pick<Transpiled, 'references' | 'importMetas'> {
+  const declared: Reference[] = [];
+  const called: Reference[] = [];
+  const importMetas: ts.Node[] = [];
+  const add = (list: Reference[], literal: ts.Node | undefined, by: Reference['by']): void => {
+    if (literal && ts.isStringLiteralLike(literal)) list.push({ literal, by });
+  };
+  // A stack, because generated sums and chains nest deeper than recursion could follow.
+  const pending: ts.Node[] = [ts.createSourceFile(fileName, code, ts.ScriptTarget.Latest, true)];
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    if (ts.isImportDeclaration(node) || ts.isExportDeclaration(node))
+      add(declared, node.moduleSpecifier, 'import');
+    else if (ts.isExternalModuleReference(node)) add(declared, node.expression, 'require');
+    else if (ts.isMetaProperty(node) && node.keywordToken === ts.SyntaxKind.ImportKeyword)
+      importMetas.push(node);
+    else if (ts.isCallExpression(node)) {
+      const callee = node.expression;
+      if (callee.kind === ts.SyntaxKind.ImportKeyword) add(called, node.arguments[0], 'import');
+      else if (ts.isIdentifier(callee) && callee.text === 'require')
+        add(called, node.arguments[0], 'require');
+    }
+    ts.forEachChild(node, (child) => void pending.push(child));
+  }
+  return { references: [...declared.reverse(), ...called.reverse()], importMetas };
+}
