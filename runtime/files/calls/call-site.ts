@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { disk } from '../store/disk.js';
 
@@ -27,7 +26,8 @@ export function isCalledByLoader(callee: Callable): boolean {
   return /^node:internal\/(modules|source_map)\//.test(callerOf(callee)?.getFileName() ?? '');
 }
 
-const STATEMENT_START = /(?:^|[;}]|(?<!\$)\{)\s*(?:await\s+)?(?:\(0, )?(?:[\w$]+\.)*(?:[\w$]+\))?$/;
+const STATEMENT_START =
+  /(?:^|[;}]|(?<!\$)\{|\)\s|\belse\s|['"\]]\n)\s*(?:await\s+)?(?:\(0, )?(?:[\w$]+\.)*(?:[\w$]+\))?$/;
 const SIMPLE_TOKEN = /'[^'\\\n]*'|"[^"\\\n]*"|`(?:[^`\\$]|\$\{[^`'"{}]*\})*`|[^'"`/]/y;
 const LOOK_BEHIND = 400;
 
@@ -55,6 +55,7 @@ export function isStatement(source: string, offset: number): boolean {
 const statements = new Map<string, boolean>();
 
 function isStatementAt(site: NodeJS.CallSite, file: string): boolean {
+  const { createHash } = process.getBuiltinModule('node:crypto');
   try {
     const source = disk.readFileSync(file.startsWith('file:') ? fileURLToPath(file) : file, 'utf8');
     return (

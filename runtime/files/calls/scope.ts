@@ -1,5 +1,5 @@
 import { constants } from 'node:fs';
-import { ABANDONED, abandon } from '../../io/abandon.js';
+import { ABANDONED, abandon, markAbandoned } from '../../io/abandon.js';
 import { resolvePath, type Tree } from '../store/resolve.js';
 import type { Transaction } from '../store/transaction.js';
 import type { Declared, Kind } from '../types.js';
@@ -88,11 +88,7 @@ export class Scope implements Tree {
   /** Gives up from where a throw would not reach the task. */
   giveUpQuietly(reason: string): void {
     this.gaveUp = true;
-    try {
-      abandon(reason);
-    } catch {
-      // The reason is kept.
-    }
+    markAbandoned(reason);
   }
 
   #admit(path: string): void {

@@ -1,4 +1,3 @@
-import { randomInt } from 'node:crypto';
 import { constants } from 'node:fs';
 import { abandon } from '../../io/abandon.js';
 import { disk, isWithin } from '../store/disk.js';
@@ -150,6 +149,7 @@ function firstMade(scope: Scope, first: string | undefined, isPlain: boolean): s
 export function mkdtemp(scope: Scope, prefix: unknown, options: unknown): string {
   requireUtf8(optionsArgument(options, 'encoding').encoding);
   if (typeof prefix !== 'string' || prefix.endsWith('X')) unusual('a prefix');
+  const { randomInt } = process.getBuiltinModule('node:crypto');
   const letters = Array.from({ length: 6 }, () => TEMPORARY_LETTERS[randomInt(TEMPORARY_LETTERS.length)]);
   const spelling = pathArgument(prefix + letters.join(''));
   const path = scope.target(spelling, false);

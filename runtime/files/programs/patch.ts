@@ -1,20 +1,49 @@
-import childProcess from 'node:child_process';
+import childProcess, { type ChildProcess } from 'node:child_process';
 import { abandon } from '../../io/abandon.js';
+import { currentScope, type Scope } from '../calls/scope.js';
 import { isBypassing } from '../store/disk.js';
+import { type SpawnOptions, startInMirror } from './asynchronous.js';
+import {
+  outputOrThrow,
+  spawnInMirror,
+  type SpawnSync,
+  type SyncCommand,
+  syncCommand,
+} from './synchronous.js';
+
+function inScope<Result>(options: object, start: (scope: Scope) => Result): Result {
+  const scope = currentScope();
+  if (scope === undefined || scope.options.forecasts) abandon('starts a program outside a task');
+  return scope.guarded(() => {
+    const { detached, uid, gid } = options as Record<string, unknown>;
+    if (detached || uid != null || gid != null)
+      abandon('starts a program that is detached or belongs to another user');
+    return start(scope);
+  });
+}
 
 export function patchChildProcesses(): void {
-  for (const name of [
-    'spawn',
-    'spawnSync',
-    'exec',
-    'execSync',
-    'execFile',
-    'execFileSync',
-    'fork',
-  ] as const) {
-    const original = childProcess[name];
-    Reflect.set(childProcess, name, (...args: unknown[]): unknown =>
-      isBypassing() ? Reflect.apply(original, childProcess, args) : abandon('starts an external program'),
-    );
-  }
+  const spawnSync = childProcess.spawnSync as SpawnSync;
+  const run = (command: SyncCommand): ReturnType<SpawnSync> =>
+    inScope(command.options, (scope) => spawnInMirror(spawnSync, scope, command));
+  const execute = (command: SyncCommand): Buffer | string => outputOrThrow(run(command), command);
+
+  Object.assign(childProcess, {
+    spawnSync: (...args: Parameters<SpawnSync>) =>
+      isBypassing() ? spawnSync(...args) : run(syncCommand(args)),
+    execFileSync: (...args: unknown[]) => execute(syncCommand(args)),
+    execSync: (command: unknown, options?: { shell?: unknown }) =>
+      execute(
+        syncCommand([
+          command,
+          { ...options, shell: typeof options?.shell === 'string' ? options.shell : true },
+        ]),
+      ),
+  });
+
+  const { prototype } = childProcess.ChildProcess;
+  const spawn = Reflect.get(prototype, 'spawn') as (this: ChildProcess, options: SpawnOptions) => unknown;
+  Reflect.set(prototype, 'spawn', function (this: ChildProcess, options: SpawnOptions) {
+    return inScope(options, (scope) => startInMirror(this, spawn.bind(this), scope, options));
+  });
 }

@@ -1,4 +1,3 @@
-import { createRequire } from 'node:module';
 import { bypassingView, disk, isWithin } from '../store/disk.js';
 
 /** Set to the staging folder in the environment of each program that a task starts, and so of its descendants. */
@@ -21,9 +20,7 @@ trap '' HUP INT TERM
 /** Starts a detached shell that removes `root`, and stops its programs, once this process has died. */
 export function startJanitor(root: string): void {
   // Loaded here, so that the main thread does not pay for it.
-  const { spawnSync } = createRequire(import.meta.url)(
-    'node:child_process',
-  ) as typeof import('node:child_process');
+  const { spawnSync } = process.getBuiltinModule('node:child_process');
   const options = { cwd: '/', env: { PATH: '/usr/bin:/bin' }, stdio: 'ignore', detached: true } as const;
   bypassingView(() =>
     spawnSync('/bin/sh', ['-c', JANITOR, 'superscalar-janitor', String(process.pid), root], options),

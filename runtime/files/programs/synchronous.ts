@@ -1,0 +1,99 @@
+import type { SpawnSyncOptions, SpawnSyncReturns } from 'node:child_process';
+import { abandon } from '../../io/abandon.js';
+import type { Scope } from '../calls/scope.js';
+import { writeStandardStream } from '../calls/standard-streams.js';
+import { Launch } from './launch.js';
+
+/** How often a program is started before the search for its undeclared files is given up. */
+const MAX_ATTEMPTS = 4;
+const DEFAULT_MAX_BUFFER = 1024 * 1024;
+/** Of output that the real run would not have kept in memory. */
+const MAX_CAPTURED_BYTES = 64 * 1024 * 1024;
+
+export type SpawnSync = (
+  file: string,
+  args: string[],
+  options: SpawnSyncOptions,
+) => SpawnSyncReturns<Buffer | string>;
+type Result = SpawnSyncReturns<Buffer | string>;
+
+export interface SyncCommand {
+  texts: string[];
+  options: SpawnSyncOptions;
+}
+
+/** Sorts out `(file, args?, options?)`. */
+export function syncCommand([file, ...rest]: unknown[]): SyncCommand {
+  const [args, options = {}] = Array.isArray(rest[0]) || rest[0] == null ? rest : [[], rest[0]];
+  const texts = [
+    file,
+    ...((args ?? []) as unknown[]).map((arg) => (typeof arg === 'number' ? String(arg) : arg)),
+  ];
+  if (typeof options !== 'object' || options === null || !texts.every((text) => typeof text === 'string')) {
+    abandon('starts a program with unusual arguments');
+  }
+  return { texts, options };
+}
+
+/** Puts the streams of a raw result as the caller asked for them. */
+function deliver(
+  launch: Launch,
+  result: Result,
+  { encoding, maxBuffer = DEFAULT_MAX_BUFFER }: SpawnSyncOptions,
+): Result {
+  let captured = 0;
+  const [stdout, stderr] = [1, 2].map((index) => {
+    const output = launch.restoreNames((result.output[index] as Buffer | null) ?? Buffer.alloc(0));
+    launch.checkOutput(output);
+    launch.forward(index, output);
+    if (launch.routes[index] !== 'pipe') return null;
+    if ((captured += output.length) > maxBuffer) abandon('starts a program that prints more than maxBuffer');
+    return encoding && encoding !== 'buffer' ? output.toString(encoding) : output;
+  });
+  return Object.assign(result, { output: [null, stdout, stderr], stdout, stderr });
+}
+
+export function spawnInMirror(spawnSync: SpawnSync, scope: Scope, { texts, options }: SyncCommand): Result {
+  const { cwd, stdio, encoding, maxBuffer = DEFAULT_MAX_BUFFER } = options;
+  const input =
+    typeof options.input === 'string'
+      ? Buffer.from(options.input, encoding === 'buffer' ? undefined : (encoding ?? undefined))
+      : options.input;
+  for (let attempt = 1; ; attempt++) {
+    const launch = new Launch(scope, { texts, cwd, env: options.env ?? process.env, stdio });
+    try {
+      if (input) {
+        const bytes = Buffer.from(input.buffer, input.byteOffset, input.byteLength);
+        launch.mirror.refuseAbsoluteNames((path) => bytes.includes(path));
+      }
+      const [file, ...args] = launch.texts;
+      const result = spawnSync(file, args, {
+        ...options,
+        input,
+        cwd: launch.cwd,
+        env: launch.env,
+        stdio: launch.stdio,
+        encoding: 'buffer',
+        maxBuffer: Math.max(maxBuffer, MAX_CAPTURED_BYTES),
+      });
+      // A program that was killed may have been stopped on purpose, and must not be started again.
+      if (!result.signal && !launch.wasSufficient()) {
+        if (attempt < MAX_ATTEMPTS && launch.isRepeatable) continue;
+        abandon('starts a program that uses undeclared files');
+      }
+      if (result.error) throw result.error;
+      launch.accept(result.status, (result.stderr as Buffer | null) ?? Buffer.alloc(0));
+      return deliver(launch, result, options);
+    } finally {
+      launch.dispose();
+    }
+  }
+}
+
+/** What `execSync` and `execFileSync` make of a result. */
+export function outputOrThrow(result: Result, { texts, options }: SyncCommand): Buffer | string {
+  if (!options.stdio && result.stderr.length > 0) writeStandardStream(2, Buffer.from(result.stderr));
+  if (result.status === 0) return result.stdout;
+  const command = [options.argv0 ?? texts[0], ...texts.slice(1)].join(' ');
+  throw Object.assign(new Error(`Command failed: ${command}`), result);
+}
