@@ -73,6 +73,11 @@ class CapturedStream extends Writable {
     super();
     this.fd = fd;
     imitateScreen(this, screen);
+    // Node's flow control for a thread's own stream finds its methods through `process`.
+    const own = fd === 1 ? process.stdout : process.stderr;
+    for (const key of Object.getOwnPropertySymbols(Object.getPrototypeOf(own))) {
+      Reflect.set(this, key, (Reflect.get(own, key) as () => void).bind(own));
+    }
   }
 
   // `Writable` would schedule a tick after each write, which would count as work left behind.

@@ -11,7 +11,14 @@ import {
   restoreContext,
   timeZoneIsStale,
 } from './context.js';
-import { isInTask, startWatch, stopWatch, stopWatchAfterClosing, watchLeftovers } from './leftovers.js';
+import {
+  containErrors,
+  isInTask,
+  startWatch,
+  stopWatch,
+  stopWatchAfterClosing,
+  watchLeftovers,
+} from './leftovers.js';
 import { refuseOutsideWorld } from './outside.js';
 import { refuse } from './refuse.js';
 
@@ -63,6 +70,7 @@ function guardProcess(): void {
 }
 
 function guardWorker(): void {
+  watchLeftovers();
   installContext(() => abandonInTask('changes process.env'));
   refuse(process, ['chdir'], 'changes the working directory');
   precede(
@@ -95,7 +103,7 @@ function guardScout(): void {
 
 /** From here on, `isMainThread` is true in this thread, as it is for the code that it stands in for. */
 export function installGuards(role: 'worker' | 'scout'): void {
-  watchLeftovers();
+  containErrors();
   guardProcess();
   isWorker = role === 'worker';
   if (isWorker) guardWorker();

@@ -93,12 +93,16 @@ function interrupt(reason: string): void {
   interruptListener?.();
 }
 
-export function watchLeftovers(): void {
-  createHook({ init, before, promiseResolve: (id) => works.delete(id) }).enable();
+/** An error from a callback, which would end this thread, abandons the running code instead. */
+export function containErrors(): void {
   process.on('uncaughtException', () => interrupt('throws from a callback'));
   process.on('unhandledRejection', () => interrupt('leaves a rejection unhandled'));
+}
+
+export function watchLeftovers(): void {
+  createHook({ init, before, promiseResolve: (id) => works.delete(id) }).enable();
   // The hook marks each promise with properties that would be printed.
-  Object.defineProperty(Promise.prototype, inspect.custom, { value: () => abandon('prints a promise') });
+  Reflect.defineProperty(Promise.prototype, inspect.custom, { value: () => abandon('prints a promise') });
 }
 
 /** The listener hears of an uncaught error, after which an async task may never settle. */
@@ -111,7 +115,7 @@ export function isInTask(): boolean {
 }
 
 export function startWatch(): void {
-  if (works.size > 0) works.clear();
+  if (phase !== 'idle') endWatch([...works.values()].filter(willRun));
   phase = 'running';
   madePromises = printedLate = false;
   (executionAsyncResource() as Resource)[OWNER] = ++taskNumber;

@@ -2,7 +2,7 @@ import { types } from 'node:util';
 import type { Realm } from '../realm.js';
 import * as intrinsics from './intrinsics.js';
 import { namedKeys } from './named-keys.js';
-import { lineageById, lineageOf, PLAIN_ARRAY, type Lineage, type ViewType } from './prototypes.js';
+import { BUFFER, lineageById, lineageOf, PLAIN_ARRAY, type Lineage, type ViewType } from './prototypes.js';
 import { byteLengthOf, checkBuffer } from './spans.js';
 import {
   CannotTravel,
@@ -15,6 +15,7 @@ import {
   NOT_EXTENSIBLE,
   ORDINARY,
   SEALED_ELEMENTS,
+  STACK_ACCESSOR,
   State,
   WRITABLE,
   type Key,
@@ -23,7 +24,7 @@ import {
 const { isProxy, isNativeError, isModuleNamespaceObject } = types;
 const { getOwnPropertyDescriptor, getPrototypeOf, isExtensible, ownKeys } = Reflect;
 
-/** A descriptor costs fifty times what an element does, so a longer array has only its ends checked. */
+/** A descriptor costs many times what an element does, so a longer array has only its ends checked. */
 const FULLY_CHECKED_LENGTH = 16;
 /** A longer array with holes is listed by its keys, since its length says nothing of its size. */
 const LONGEST_WITH_HOLES = 1 << 22;
@@ -66,7 +67,7 @@ function captureProperties(value: object, keys: readonly Key[], state: State): v
       values.push(descriptor.value);
     } else if (key === 'stack' && intrinsics.stackGetter && descriptor.get === intrinsics.stackGetter) {
       values.push(Reflect.get(value, key));
-      found |= WRITABLE;
+      found |= STACK_ACCESSOR;
     } else {
       throw new CannotTravel(`an object with a getter or setter for ${String(key)}`);
     }
@@ -109,7 +110,7 @@ function captureArray(array: unknown[], state: State): void {
     const keys = ownKeys(array).filter((key) => key !== 'length');
     return captureProperties(array, keys, state);
   }
-  captureProperties(array, namedKeys(array, length, false), state);
+  captureProperties(array, namedKeys(array, length, 'array'), state);
   if (state.prototypeId === PLAIN_ARRAY.id && !state.keys.includes('constructor')) {
     state.items = intrinsics.arraySlice(array);
     return;
@@ -130,7 +131,8 @@ function captureView(view: object, type: ViewType, state: State): void {
   checkBuffer(buffer);
   const length = getters.byteLength(view);
   state.region = { buffer, start: getters.byteOffset(view), length };
-  const keys = type.tag === undefined ? ownKeys(view) : namedKeys(view, length / type.elementSize, true);
+  const listType = type === BUFFER.view ? 'buffer' : 'typedArray';
+  const keys = type.tag === undefined ? ownKeys(view) : namedKeys(view, length / type.elementSize, listType);
   captureProperties(view, keys, state);
 }
 

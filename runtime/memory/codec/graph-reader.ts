@@ -91,9 +91,11 @@ export class GraphReader {
     const linksBefore = this.linkCount;
     for (let i = 0; i < count; i++) {
       const tag = this.bytes.byte();
-      if (tag === Tag.hole) values.length++;
-      else values.push(this.value(tag));
+      if (tag === Tag.hole) continue;
+      if (values.length < i) values.length = i;
+      values.push(this.value(tag));
     }
+    if (values.length < count) values.length = count;
     if (this.linkCount > linksBefore) (this.linkedLists ??= []).push(values);
     return values;
   }

@@ -32,20 +32,26 @@ function countEntries(list: object): number {
   return countCommas(inspect(list, OUTLINE));
 }
 
-let bareArrayEntries: number | undefined;
-let bareTypedArrayEntries: number | undefined;
+const bareEntries = new Map<string, number>();
 
-function isBare(list: object, typed: boolean): boolean {
-  const expected = typed
-    ? (bareTypedArrayEntries ??= countEntries(new Uint8Array(2)))
-    : (bareArrayEntries ??= countEntries([0, 0]));
-  return countEntries(list) === expected;
+/** What a list without further properties shows differs between these three, and between versions of Node. */
+const bareLists = {
+  array: () => [0, 0],
+  typedArray: () => new Uint8Array(2),
+  buffer: () => Buffer.alloc(2),
+};
+
+export type ListType = keyof typeof bareLists;
+
+function isBare(list: object, type: ListType): boolean {
+  if (!bareEntries.has(type)) bareEntries.set(type, countEntries(bareLists[type]()));
+  return countEntries(list) === bareEntries.get(type);
 }
 
 /** The own keys of an array or a typed array, but for its indices and an array's `length`. */
-export function namedKeys(list: object, length: number, typed: boolean): readonly Key[] {
-  if (length > SHORT && isBare(list, typed)) return NONE;
+export function namedKeys(list: object, length: number, type: ListType): readonly Key[] {
+  if (length > SHORT && isBare(list, type)) return NONE;
   const keys = Reflect.ownKeys(list);
-  const first = typed ? length : keys.lastIndexOf('length') + 1;
+  const first = type === 'array' ? keys.lastIndexOf('length') + 1 : length;
   return first === keys.length ? NONE : keys.slice(first);
 }

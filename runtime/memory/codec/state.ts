@@ -21,6 +21,8 @@ export type Kind = (typeof Kind)[keyof typeof Kind];
 export const WRITABLE = 1;
 export const ENUMERABLE = 2;
 export const CONFIGURABLE = 4;
+/** The engine's own accessor for `stack`, which acts as a writable property. */
+export const STACK_ACCESSOR = 8;
 export const ORDINARY = WRITABLE | ENUMERABLE | CONFIGURABLE;
 
 export const NOT_EXTENSIBLE = 1;

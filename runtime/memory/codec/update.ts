@@ -13,6 +13,7 @@ import {
   ORDINARY,
   sameList,
   SEALED_ELEMENTS,
+  STACK_ACCESSOR,
   WRITABLE,
   type Key,
   type State,
@@ -24,12 +25,20 @@ type Properties = Pick<State, 'keys' | 'values' | 'attributes'>;
 const PUSHED_AT_ONCE = 1024;
 
 export function defineValue(object: object, key: Key, value: unknown, attributes: number): void {
-  Reflect.defineProperty(object, key, {
-    value,
-    writable: (attributes & WRITABLE) !== 0,
-    enumerable: (attributes & ENUMERABLE) !== 0,
-    configurable: (attributes & CONFIGURABLE) !== 0,
-  });
+  const enumerable = (attributes & ENUMERABLE) !== 0;
+  const configurable = (attributes & CONFIGURABLE) !== 0;
+  if (attributes & STACK_ACCESSOR) {
+    if (!('get' in (Reflect.getOwnPropertyDescriptor(object, key) ?? {}))) Error.captureStackTrace(object);
+    Reflect.set(object, key, value);
+    Reflect.defineProperty(object, key, { enumerable, configurable });
+  } else {
+    Reflect.defineProperty(object, key, {
+      value,
+      writable: (attributes & WRITABLE) !== 0,
+      enumerable,
+      configurable,
+    });
+  }
 }
 
 export function lock(object: object, locks: number): void {

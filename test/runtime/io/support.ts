@@ -28,7 +28,9 @@ export function startThread(
     env: {},
     workerData: { ...DEFAULTS, ...setup },
   });
-  t.teardown(async () => void (await worker.terminate()));
+  t.teardown(async () => {
+    await worker.terminate();
+  });
   return async (code) => {
     worker.postMessage(code);
     return ((await once(worker, 'message')) as [Report])[0];

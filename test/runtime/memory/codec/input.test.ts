@@ -14,6 +14,11 @@ const range = (length: number) => Array.from({ length }, (_, i) => i);
 const withHoles = (length: number, present: object) => Object.assign(Object.assign([], { length }), present);
 const hidden = <T>(object: T) => Object.defineProperty(object, 'hidden', { value: 1 });
 
+function withStack(object: object): object {
+  Error.captureStackTrace(object);
+  return object;
+}
+
 function thrownBy(action: () => unknown): unknown {
   try {
     return action();
@@ -37,6 +42,7 @@ const travellers: unknown[] = [
   [/a/g, /a/, Object.assign(/a/g, { lastIndex: 1 }), new URL('https://example.com/?a=1')],
   [Object(1), Object('ab'), Object(1n), Object(false), Object(Symbol.for('s'))],
   [new Error('e', { cause: { a: 1 } }), new AggregateError([new TypeError('t')]), new Failure('f')],
+  [Object.freeze(new Error('e')), withStack(Object.create(Error.prototype) as object)],
   [thrownBy(() => fs.readFileSync('/no/such/file'))],
   [new Point(), Object.defineProperty(new Point(), 'trap', { value: 1 }), new Account(), new Savings()],
   [Stack.of(1, {}), new Registry([[1, 2]]), new ArrayBuffer(3)],
@@ -139,6 +145,14 @@ test('a property of a typed array travels, whatever its length', (t) => {
     for (const view of [new Float64Array(length), new Uint8Array(length), Buffer.alloc(length)]) {
       t.is(Reflect.get(copy([hidden(view)]).roots[0] as object, 'hidden'), 1);
     }
+  }
+});
+
+test('the indices of a huge view are never listed', (t) => {
+  // The engine refuses to list this many keys.
+  const buffer = new ArrayBuffer(2 ** 30);
+  for (const view of [new Uint8Array(buffer), new Int16Array(buffer), Buffer.from(buffer)]) {
+    t.is(encodeInput([view], realm).spans[0].length, buffer.byteLength);
   }
 });
 
