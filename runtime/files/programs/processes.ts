@@ -6,12 +6,17 @@ export const MARKER = 'SUPERSCALAR_STAGING';
 // It polls, because a pipe would close with the thread that opened it, which may be a worker that is terminated.
 const JANITOR = `
 trap '' HUP INT TERM
+stop() {
+  kill -STOP "$1"
+  for child in $(cat /proc/"$1"/task/*/children); do stop "$child"; done
+  kill -KILL "$1"
+}
 {
   while kill -0 "$1" && [ -d "$2" ]; do sleep 0.25; done
   [ -d "$2" ] || exit
   for file in $(grep -lsF "${MARKER}=$2/" /proc/[0-9]*/environ); do
     file=\${file%/environ}
-    kill -KILL "\${file#/proc/}"
+    stop "\${file#/proc/}"
   done
   chmod -R u+rwx "$2"
   rm -rf "$2"
