@@ -1,8 +1,8 @@
 import { inspect, type InspectOptions } from 'node:util';
 import { NONE, type Key } from './state.js';
 
-/** Up to this length, listing the indices costs less than `inspect`. */
-const SHORT = 32;
+/** Up to these lengths, listing the indices costs less than `inspect`. */
+const SHORT = { array: 32, typedArray: 64, buffer: 256 };
 
 const OUTLINE: InspectOptions = {
   showHidden: true,
@@ -50,7 +50,7 @@ function isBare(list: object, type: ListType): boolean {
 
 /** The own keys of an array or a typed array, but for its indices and an array's `length`. */
 export function namedKeys(list: object, length: number, type: ListType): readonly Key[] {
-  if (length > SHORT && isBare(list, type)) return NONE;
+  if (length > SHORT[type] && isBare(list, type)) return NONE;
   const keys = Reflect.ownKeys(list);
   const first = type === 'array' ? keys.lastIndexOf('length') + 1 : length;
   return first === keys.length ? NONE : keys.slice(first);

@@ -45,7 +45,7 @@ const travellers: unknown[] = [
   [Object.freeze(new Error('e')), withStack(Object.create(Error.prototype) as object)],
   [thrownBy(() => fs.readFileSync('/no/such/file'))],
   [new Point(), Object.defineProperty(new Point(), 'trap', { value: 1 }), new Account(), new Savings()],
-  [Stack.of(1, {}), new Registry([[1, 2]]), new ArrayBuffer(3)],
+  [Stack.of<unknown>(1, {}), new Registry([[1, 2]]), new ArrayBuffer(3)],
 ].flat();
 
 test('a copy looks the same, and has the same bytes', (t) => {
