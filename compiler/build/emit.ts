@@ -139,9 +139,14 @@ function exportedNames(fileName: string, { modules, program }: Sources): string[
   const module = modules.get(fileName);
   if (module) {
     const checker = program.getTypeChecker();
-    const type = checker.getTypeAtLocation(module.file);
-    const assigned = type.symbol?.exports?.get(ts.InternalSymbolName.ExportEquals);
-    return (assigned ? checker.getTypeOfSymbol(assigned) : type).getProperties().map(({ name }) => name);
+    const symbol = checker.getSymbolAtLocation(module.file);
+    const exported = symbol?.exports?.get(ts.InternalSymbolName.ExportEquals) ?? symbol;
+    return exported
+      ? checker
+          .getTypeOfSymbol(exported)
+          .getProperties()
+          .map(({ name }) => name)
+      : [];
   }
   try {
     const value: unknown = JSON.parse(ts.sys.readFile(fileName) ?? '');

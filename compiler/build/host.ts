@@ -1,6 +1,12 @@
-import { getLibFiles, libFolderInMemoryPath } from '@ts-morph/common';
+import { createRequire } from 'node:module';
+import type * as Common from '@ts-morph/common';
 import { ts } from 'ts-morph';
 import type { Inputs } from './inputs.js';
+
+// An `import` would make Node scan three megabytes for the names of exports.
+const { getLibFiles, libFolderInMemoryPath } = createRequire(import.meta.url)(
+  '@ts-morph/common',
+) as typeof Common;
 
 const LIBRARY = new Map(
   getLibFiles().map(({ fileName, text }) => [`${libFolderInMemoryPath}/${fileName}`, text]),

@@ -1,5 +1,6 @@
 import { isBuiltin } from 'node:module';
 import path from 'node:path';
+import { unescape } from 'node:querystring';
 import { ts } from 'ts-morph';
 
 export const SOURCE_EXTENSION = /(?<!\.d)\.([cm]?[jt]s|[jt]sx)$/;
@@ -31,7 +32,10 @@ export class Resolver {
   /** For the type checker, which must see the file that runs wherever we compile that. */
   forTypes(specifier: string, importer: string): ts.ResolvedModuleWithFailedLookupLocations {
     const { options, host, cache } = this;
-    const resolved = ts.resolveModuleName(specifier, importer, options, host, cache).resolvedModule;
+    const find = (name: string): ts.ResolvedModuleFull | undefined =>
+      ts.resolveModuleName(name, importer, options, host, cache).resolvedModule;
+    // To an ES module, a relative name is a URL.
+    const resolved = find(specifier) ?? find(unescape(specifier));
     if (!resolved) return { resolvedModule: undefined };
     const isCode = SOURCE_EXTENSION.test(resolved.resolvedFileName);
     const isPackage = isRelative(specifier)
