@@ -1,7 +1,6 @@
 import { ts } from 'ts-morph';
 import * as messages from '../diagnostics/catalogue.js';
 import { displayPath } from '../diagnostics/format.js';
-import type { Diagnostic } from '../types.js';
 import type { Excerpt, Tag } from './comments.js';
 import { leadingExpression, OPERATORS, parseExpression } from './expressions.js';
 import type { TaskScope } from './scope.js';
@@ -105,38 +104,38 @@ function readName(
 ): MemoryTag | FileTag | undefined {
   const { text: name, kind } = item;
   const place = scope.place(item);
-  const refuse = (diagnostic: Diagnostic): undefined => void scope.report(diagnostic);
+
   if (direction === 'local' && (name === 'this' || scope.parameters.has(name))) {
-    return refuse(messages.localIsNotOuter(place, scope.name, name));
+    return scope.report(messages.localIsNotOuter(place, scope.name, name));
   }
   if (name === 'this' && scope.hasThis()) {
-    if (kind === 'file' || kind === 'dir') return refuse(messages.notAPath(place, name, 'object'));
+    if (kind === 'file' || kind === 'dir') return scope.report(messages.notAPath(place, name, 'object'));
     return { direction, name, symbol: undefined, place };
   }
 
   const visible = scope.visible(name);
   const candidates = visible ? [visible] : scope.elsewhere(name);
-  if (candidates.length === 0) return void scope.reportUnknown(item);
+  if (candidates.length === 0) return scope.reportUnknown(item);
   if (candidates.length > 1) {
     const modules = candidates.map((each) => displayPath(each.declarations![0].getSourceFile().fileName));
-    return refuse(messages.nameInSeveralModules(place, name, modules));
+    return scope.report(messages.nameInSeveralModules(place, name, modules));
   }
 
   const symbol = scope.resolveAlias(candidates[0]);
   if (direction === 'local' || kind === 'value') return { direction, name, symbol, place };
   const shape = shapeOf(scope.checker.getTypeOfSymbol(symbol), scope.checker);
-  if (!kind && shape === 'strings') return refuse(messages.ambiguousList(place, direction, name));
+  if (!kind && shape === 'strings') return scope.report(messages.ambiguousList(place, direction, name));
   if (!kind && shape !== 'string') return { direction, name, symbol, place };
   return visible
     ? readPath(item, direction, scope)
-    : refuse(messages.pathOutOfScope(place, scope.name, name));
+    : scope.report(messages.pathOutOfScope(place, scope.name, name));
 }
 
 function readPath(item: Item, direction: Direction | 'local', scope: TaskScope): FileTag | undefined {
   const { text, kind } = item;
   const place = scope.place(item);
   const expression = parseExpression(text);
-  if (!expression) return void scope.report(messages.badExpression(place, direction, '{file} job.source'));
+  if (!expression) return scope.report(messages.badExpression(place, direction, '{file} job.source'));
   const bound = scope.bind(expression, item);
   if (!bound) return undefined;
 

@@ -4,12 +4,10 @@ import type { Diagnostic } from '../types.js';
 import { findTags, type Tag } from './comments.js';
 import { readDirections } from './directions.js';
 import { readScheduling } from './scheduling.js';
-import { TaskScope } from './scope.js';
+import { type Report, TaskScope } from './scope.js';
 import { canBeTask, describeKind, functionAt, loopAt, nameNodeOf, statementAt } from './targets.js';
 import type { Annotations, TaskAnnotation, TaskFunction } from './types.js';
 import { intendedTag, isMarker } from './vocabulary.js';
-
-type Report = (diagnostic: Diagnostic) => void;
 
 /** Reads the tags of a program's own files. Tasks come in the order of the files, then of the text. */
 export function readAnnotations(

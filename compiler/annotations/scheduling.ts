@@ -42,7 +42,7 @@ function argumentOf({ body }: Tag): Excerpt {
 function readCount(tag: Tag, least: number, scope: TaskScope): number | undefined {
   const count = Number(/^\d+(?![.,]?\w)/.exec(argumentOf(tag).text)?.[0]);
   if (Number.isSafeInteger(count) && count >= least) return count;
-  return void scope.report(badAmount(tag.place, tag.name, `a whole number, ${least} or more`, '2'));
+  return scope.report(badAmount(tag.place, tag.name, `a whole number, ${least} or more`, '2'));
 }
 
 function readDuration(tag: Tag, scope: TaskScope): number | undefined {
@@ -50,7 +50,7 @@ function readDuration(tag: Tag, scope: TaskScope): number | undefined {
   const milliseconds = Number(amount) * (MILLISECONDS.find(([names]) => names.test(unit))?.[1] ?? NaN);
   if (milliseconds >= 1 && milliseconds <= LONGEST_TIMEOUT_MS) return Math.round(milliseconds);
   const expected = 'a time from 1 ms to 24 days, with its unit (ms, s, m or h)';
-  return void scope.report(badAmount(tag.place, tag.name, expected, '30s'));
+  return scope.report(badAmount(tag.place, tag.name, expected, '30s'));
 }
 
 function readExpression(
@@ -64,5 +64,5 @@ function readExpression(
   const excerpt = { text: leadingExpression(text, operators), start };
   const expression = parseExpression(excerpt.text);
   if (expression) return scope.bind(expression, excerpt, given);
-  return void scope.report(badExpression(excerpt.text ? scope.place(excerpt) : tag.place, tag.name, example));
+  return scope.report(badExpression(excerpt.text ? scope.place(excerpt) : tag.place, tag.name, example));
 }

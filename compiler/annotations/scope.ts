@@ -6,6 +6,9 @@ import { type Excerpt, placeOf } from './comments.js';
 import { boundNames, excerptOf, freeNames } from './expressions.js';
 import type { Place, TagExpression, TaskFunction } from './types.js';
 
+/** Its result stands for the tag that could not be read. */
+export type Report = (diagnostic: Diagnostic) => undefined;
+
 const VALUE = ts.SymbolFlags.Value | ts.SymbolFlags.Alias;
 
 /** What the names in one task's tags can mean. */
@@ -17,7 +20,7 @@ export class TaskScope {
     readonly name: string,
     readonly checker: ts.TypeChecker,
     private readonly files: readonly ts.SourceFile[],
-    readonly report: (diagnostic: Diagnostic) => void,
+    readonly report: Report,
   ) {
     for (const identifier of node.parameters.flatMap((parameter) => boundNames(parameter.name))) {
       const symbol = checker.getSymbolAtLocation(identifier);
@@ -51,7 +54,7 @@ export class TaskScope {
     return this.checker.isUnknownSymbol(target) ? symbol : target;
   }
 
-  reportUnknown(name: Excerpt): void {
+  reportUnknown(name: Excerpt): undefined {
     const parameters = [...this.parameters.keys()];
     const outer = this.checker.getSymbolsInScope(this.node.parent, VALUE).map((symbol) => symbol.name);
     const guess = closest(name.text, [...parameters, ...outer.filter((each) => this.visible(each))]);
