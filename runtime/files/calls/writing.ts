@@ -78,7 +78,7 @@ function withoutTrailingSlash(spelling: unknown): string {
 }
 
 /** Makes every missing directory of a path, without depending on which were missing. */
-export function ensureDirectories(scope: Scope, spelling: string, mode?: number): void {
+function ensureDirectories(scope: Scope, spelling: string, mode?: number): void {
   const { files } = scope;
   const cwd = scope.options.cwd();
   const tree = {
@@ -96,12 +96,9 @@ export function ensureDirectories(scope: Scope, spelling: string, mode?: number)
 
 /** Returns the first directory that it made, as spelled. */
 function makeDirectories(scope: Scope, spelling: string, mode: number): string | undefined {
-  if (/(^|\/)\.\.(\/|$)|\/\.?(\/|$)/.test(spelling)) {
-    if (scope.find(spelling).kind === 'dir') return undefined;
-    unusual('a path');
-  }
+  if (spelling.includes('//') || spelling.split('/').includes('..')) unusual('a path');
   let first: string | undefined;
-  for (const { index, 0: name } of spelling.matchAll(/[^/]+/g)) {
+  for (const { index, 0: name } of spelling.matchAll(/[^/]+(\/$)?/g)) {
     const part = spelling.slice(0, index + name.length);
     const path = scope.resolve(part, false);
     if (scope.files.kind(path) === 'absent') {
@@ -118,32 +115,30 @@ export function mkdir(
   options: unknown,
   isResultUsed: boolean,
 ): string | undefined {
-  const { recursive, mode } =
-    typeof options === 'object'
-      ? optionsArgument(options, 'recursive', 'mode')
-      : { mode: options, recursive: false };
+  const { recursive, mode } = optionsArgument(
+    typeof options === 'object' ? options : { mode: options },
+    'recursive',
+    'mode',
+  );
   const bits = modeArgument(mode, 0o777);
-  const text = withoutTrailingSlash(spelling);
-  if (recursive || scope.options.forecasts) {
+  const text = pathArgument(spelling);
+  if (scope.options.forecasts) {
+    // The main program may have got here first.
+    ensureDirectories(scope, text, bits);
+  } else if (recursive) {
     try {
-      if (!scope.options.forecasts && isResultUsed)
-        return firstMade(scope, makeDirectories(scope, text, bits), text === spelling);
+      if (isResultUsed) return makeDirectories(scope, text, bits);
       ensureDirectories(scope, text, bits);
-      return undefined;
     } catch (error) {
-      throw error instanceof Failure ? new Error(`${text} cannot be made`) : error;
+      if (error instanceof Failure) abandon(`cannot make ${text}`);
+      throw error;
     }
+  } else {
+    const path = scope.resolve(text, false);
+    if (scope.files.kind(path) !== 'absent') fail('EEXIST');
+    scope.files.makeDirectory(path, bits);
   }
-  const path = scope.resolve(text, false);
-  if (scope.files.kind(path) !== 'absent') fail('EEXIST');
-  scope.files.makeDirectory(path, bits);
   return undefined;
-}
-
-/** Versions of Node differ in whether they make the name absolute, so only one that is absolute already is sure. */
-function firstMade(scope: Scope, first: string | undefined, isPlain: boolean): string | undefined {
-  if (first === undefined || (isPlain && first.startsWith('/'))) return first;
-  return abandon(`uses the name of the directory that it made in ${scope.options.cwd()}`);
 }
 
 export function mkdtemp(scope: Scope, prefix: unknown, options: unknown): string {
@@ -186,7 +181,7 @@ export function rmdir(scope: Scope, spelling: unknown, options: unknown): void {
   scope.files.remove(path, 'rmdir');
 }
 
-export function removeTree(scope: Scope, path: string): void {
+function removeTree(scope: Scope, path: string): void {
   const { files } = scope;
   if (files.kind(path) !== 'dir') return files.remove(path, 'unlink');
   for (const name of files.list(path)) removeTree(scope, childOf(path, name));

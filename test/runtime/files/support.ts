@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import type { ExecutionContext } from 'ava';
 import { takeAbandonment } from '../../../runtime/io/abandon.js';
 import { commit, removeStaging, stillHolds } from '../../../runtime/files/retire.js';
@@ -16,6 +17,10 @@ import {
 
 /** Runs code as the main thread would, although this thread has the view. */
 export const really = bypassingView;
+
+// The loader tidies its cache in the background, which must not be taken for the work of a task.
+do await setImmediate();
+while (process.getActiveResourcesInfo().some((resource) => /^(FS|Close)Req/.test(resource)));
 
 let printed: string[] = [];
 installFileView({ writeStandardStream: (fd, data) => printed.push(`${fd}:${Buffer.from(data).toString()}`) });

@@ -136,7 +136,7 @@ test.serial('a task depends on the times that it reads, and on no others', (t) =
   const space = new Workspace(t, { a: 'text' });
   const [size, time] = [
     space.ahead(() => fs.statSync('a').size),
-    space.ahead(() => ({ ...fs.statSync('a') }).mtimeMs),
+    space.ahead(() => fs.statSync('a').mtimeMs),
   ];
   t.is(time.value, fs.statSync('a').mtimeMs);
   really(() => fs.utimesSync('a', 5, 5));
