@@ -54,6 +54,8 @@ export class FileTimeline {
   #stretch: Transaction | undefined;
   #stretches = 0;
   #end: Place = -0.5;
+  /** The main program cannot pass a call that has not finished. Otherwise it may be ahead of the scout. */
+  #mainMayLead = true;
   #retired: Place = -Infinity;
 
   constructor(options: TimelineOptions) {
@@ -87,6 +89,7 @@ export class FileTimeline {
       for (const path of outputs) this.#addWriter(path, call);
     }
     this.#end = call + 0.5;
+    this.#mainMayLead = false;
     return declared.length > 0 ? this.blockers(call) : NO_CALLS;
   }
 
@@ -110,6 +113,7 @@ export class FileTimeline {
 
   finished(call: number, record: FileRecord | undefined): void {
     if (record && !record.complete) return this.failed(call);
+    if (call + 1 > this.#end) this.#mainMayLead = true;
     this.#withdraw(call);
     if (record === undefined) return;
     this.#leases.add(record, call);
@@ -120,6 +124,7 @@ export class FileTimeline {
 
   /** The call will run in place, so its outputs are unknown until it has retired. */
   failed(call: number): void {
+    if (call + 1 > this.#end) this.#mainMayLead = true;
     this.#withdraw(call);
     for (const path of this.#calls.get(call)?.outputs ?? []) this.#addWriter(path, call);
   }
@@ -184,7 +189,7 @@ export class FileTimeline {
     const record = this.#stretch.toRecord(true);
     this.#stretch = undefined;
     this.#leases.add(record, this.#end);
-    for (const [path, entry] of record.entries) this.#versions.add(path, this.#end, entry);
+    for (const [path, entry] of record.entries) this.#versions.add(path, this.#end, entry, this.#mainMayLead);
   }
 
   #groundBefore(place: Place): Ground {

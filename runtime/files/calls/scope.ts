@@ -12,7 +12,10 @@ export interface ScopeOptions {
   transaction(): Transaction;
   cwd(): string;
   declared: readonly Declared[];
-  /** The scout's work is only a forecast, so it may assume that its calls succeed. */
+  /**
+   * The scout's work is only a forecast, so it takes its changes to succeed. It must: the main program
+   * runs on beside it as far as the next call, and may have made the same change already.
+   */
   forecasts: boolean;
 }
 

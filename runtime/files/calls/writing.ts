@@ -19,9 +19,13 @@ import { writeStandardStream } from './standard-streams.js';
 
 const TEMPORARY_LETTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789';
 
+function requireAbsent(scope: Scope, path: string): void {
+  if (!scope.options.forecasts && scope.files.kind(path) !== 'absent') fail('EEXIST');
+}
+
 function fileToWrite(scope: Scope, spelling: unknown, { creates, exclusive }: Flags): string {
   const path = scope.target(pathArgument(spelling), !exclusive);
-  if (exclusive && scope.files.kind(path) !== 'absent') fail('EEXIST');
+  if (exclusive) requireAbsent(scope, path);
   if (!creates && scope.files.kind(path) === 'absent') fail('ENOENT');
   return path;
 }
@@ -123,7 +127,6 @@ export function mkdir(
   const bits = modeArgument(mode, 0o777);
   const text = pathArgument(spelling);
   if (scope.options.forecasts) {
-    // The main program may have got here first.
     ensureDirectories(scope, text, bits);
   } else if (recursive) {
     try {
@@ -155,7 +158,6 @@ export function mkdtemp(scope: Scope, prefix: unknown, options: unknown): string
 
 export function unlink(scope: Scope, spelling: unknown): void {
   const path = scope.target(pathArgument(spelling), false);
-  // The file may be the output of a call that has not finished, or the main program may have removed it already.
   const kind = scope.options.forecasts ? 'file' : scope.files.kind(path);
   if (kind === 'absent') fail('ENOENT');
   if (kind === 'dir') abandon(`unlinks the directory ${path}`);
@@ -175,7 +177,7 @@ export function rmdir(scope: Scope, spelling: unknown, options: unknown): void {
   optionsArgument(options);
   const path = directoryToRemove(scope, spelling);
   const kind = scope.files.kind(path);
-  if (kind === 'absent') fail('ENOENT');
+  if (kind === 'absent') return scope.options.forecasts ? undefined : fail('ENOENT');
   if (kind !== 'dir' || scope.files.list(path).length > 0)
     abandon(`removes ${path}, which is no empty directory`);
   scope.files.remove(path, 'rmdir');
@@ -226,6 +228,7 @@ export function rename(scope: Scope, from: unknown, to: unknown): void {
   const source = scope.target(pathArgument(from), false);
   const target = scope.target(pathArgument(to), false);
   const kind = files.kind(source);
+  if (kind === 'absent' && scope.options.forecasts && files.kind(target) !== 'absent') return;
   if (kind === 'absent') fail('ENOENT');
   if (source === target) return;
   if (kind === 'file') files.moveFile(source, target);
@@ -256,6 +259,6 @@ export function symlink(scope: Scope, target: unknown, spelling: unknown, type: 
   if (type != null && type !== 'file' && type !== 'dir') unusual('a type');
   const text = pathArgument(target);
   const path = scope.target(pathArgument(spelling), false);
-  if (scope.files.kind(path) !== 'absent') fail('EEXIST');
+  requireAbsent(scope, path);
   scope.files.makeLink(path, text);
 }

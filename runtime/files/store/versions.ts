@@ -1,6 +1,6 @@
 import type { Entry } from '../types.js';
-import { sizeOf } from './content.js';
-import { lstatIfPresent } from './disk.js';
+import { bytesOf, sizeOf } from './content.js';
+import { disk, lstatIfPresent, withDescriptor } from './disk.js';
 import { compose, replacesOlder } from './entries.js';
 import type { Overlay } from './ground.js';
 
@@ -28,6 +28,20 @@ function realSize(path: string): number {
   }
 }
 
+/** The size of the real file, less the bytes that `entry` appends if it ends in them. */
+function sizeBefore(path: string, entry: Entry | undefined): number {
+  const size = realSize(path);
+  if (entry?.kind !== 'file' || !entry.appends || size < sizeOf(entry.content)) return size;
+  const appended = bytesOf(entry.content);
+  const tail = Buffer.alloc(appended.length);
+  try {
+    withDescriptor(path, 'r', (fd) => disk.readSync(fd, tail, 0, tail.length, size - tail.length));
+  } catch {
+    return size;
+  }
+  return tail.equals(appended) ? size - tail.length : size;
+}
+
 /** The versions of each path that may not have reached the real disk yet. */
 export class Versions {
   readonly #histories = new Map<string, History>();
@@ -40,8 +54,12 @@ export class Versions {
     return this.#histories.keys();
   }
 
-  add(path: string, place: Place, entry: Entry | undefined): void {
-    const history = this.#histories.get(path) ?? { versions: [], baseSize: realSize(path) };
+  /** `mayBeReal` says that the real file may have this very version already. */
+  add(path: string, place: Place, entry: Entry | undefined, mayBeReal = false): void {
+    const history = this.#histories.get(path) ?? {
+      versions: [],
+      baseSize: sizeBefore(path, mayBeReal ? entry : undefined),
+    };
     this.#histories.set(path, history);
     const { versions } = history;
     versions.splice(versions.findLastIndex((version) => version.place <= place) + 1, 0, { place, entry });

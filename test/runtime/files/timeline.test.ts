@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import test, { type ExecutionContext } from 'ava';
 import { FileTimeline } from '../../../runtime/files/timeline.js';
-import { input, output, type Run, Workspace } from './support.js';
+import { input, output, really, type Run, Workspace } from './support.js';
 
 const UNKNOWN = Symbol('unknown');
 const isUnknown = { any: true, is: UNKNOWN as never };
@@ -119,6 +119,22 @@ test.serial('appends add up once, in any order, while the real file catches up',
   t.true(space.retire(second));
   const last = run(2, read('log'));
   t.deepEqual([last.value, space.retire(last)], ['start;0;1;', true]);
+});
+
+test.serial('the scout repeats changes that the main program has made already', (t) => {
+  const { space, timeline, run } = open(t, { log: 'start;', draft: 'text' });
+  const statements = (): void => {
+    fs.mkdirSync('out');
+    fs.writeFileSync('out/lock', '', { flag: 'wx' });
+    fs.renameSync('draft', 'out/final');
+    fs.symlinkSync('out/final', 'link');
+    fs.appendFileSync('log', 'main;');
+  };
+  really(statements);
+  statements();
+  timeline.issue(0, []);
+  const outcome = run(0, () => [read('log')(), read('link')()]);
+  t.deepEqual([outcome.value, space.retire(outcome)], [['start;main;', 'text'], true]);
 });
 
 test.serial('a staged version lives until its last reader has retired', (t) => {
