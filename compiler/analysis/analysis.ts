@@ -1,0 +1,48 @@
+import type { ts } from 'ts-morph';
+import type { Annotations } from '../annotations/types.js';
+import { Aliases } from './aliases.js';
+import { Callees } from './callees.js';
+import { Constants } from './constants.js';
+import { Drivers } from './drivers.js';
+import { EffectAnalysis } from './effects.js';
+import { findSettings, type Setting } from './settings.js';
+import { Symbols } from './symbols.js';
+
+/** What is known of a program. Most of it is worked out on demand. */
+export interface Analysis {
+  readonly annotations: Annotations;
+  readonly symbols: Symbols;
+  readonly callees: Callees;
+  readonly aliases: Aliases;
+  readonly effects: EffectAnalysis;
+  readonly drivers: Drivers;
+  readonly constants: Constants;
+  /** By statement. Those that affect no task are removed once the tasks are planned. */
+  readonly settings: Map<ts.Node, Setting>;
+}
+
+export function analyse(
+  checker: ts.TypeChecker,
+  files: readonly ts.SourceFile[],
+  annotations: Annotations,
+): Analysis {
+  const symbols = new Symbols(checker, files);
+  const callees = new Callees(symbols);
+  const aliases = new Aliases(symbols, callees);
+  const localTags = annotations.tasks.flatMap(({ memory }) =>
+    memory.filter(({ direction }) => direction === 'local'),
+  );
+  const locals = new Set(localTags.flatMap(({ symbol }) => (symbol && symbols.resolve(symbol)) ?? []));
+  const settings = findSettings(symbols, locals);
+  const statements = new Set(settings.keys());
+  return {
+    annotations,
+    symbols,
+    callees,
+    aliases,
+    settings,
+    effects: new EffectAnalysis(symbols, callees, aliases),
+    drivers: new Drivers(symbols, callees, annotations.tasks),
+    constants: new Constants(symbols, (node) => statements.has(node)),
+  };
+}

@@ -1,0 +1,104 @@
+// What the analysis assumes of the standard library. A wrong entry costs speed, and never a result.
+import { ts } from 'ts-morph';
+import type { Foreign } from './symbols.js';
+
+function names(text: string): ReadonlySet<string> {
+  return new Set(text.split(' '));
+}
+
+const MUTATORS = names(
+  'push pop shift unshift splice sort reverse fill copyWithin set add delete clear next',
+);
+
+export function changesReceiver(method: string): boolean {
+  return MUTATORS.has(method) || /^(set[A-Z]|write|swap\d)/.test(method);
+}
+
+/** Methods that keep their arguments without looking at them. */
+export const STORES = names('push unshift set add splice fill concat reduce reduceRight');
+export const GIVES_ELEMENT = names('at get find findLast pop shift');
+export const GIVES_RECEIVER = names('subarray sort reverse fill copyWithin set add');
+export const GIVES_SAME_ELEMENTS = names('slice filter concat toSorted toReversed values splice');
+/** Methods whose callback gets an element first. */
+export const VISITS_ELEMENTS = names(
+  'forEach map flatMap filter find findLast findIndex findLastIndex some every',
+);
+
+/** Functions that call their callback for each element, whatever it returns. */
+export const CALLS_REGARDLESS = names(
+  'map forEach each from reduce reduceRight times mapValues then catch finally',
+);
+/** The same, but they look at what it returns. */
+export const INSPECTS_RETURNS = names('filter flatMap replace replaceAll');
+
+/** What can be asked of a typed array without reading its contents. */
+export const VIEW_SHAPE = names('subarray length byteLength byteOffset buffer BYTES_PER_ELEMENT');
+
+/** Members that the language calls without their being named. */
+export const IMPLICIT_MEMBERS = names('toString valueOf toJSON then next return');
+
+export function dotted(foreign: Foreign): string {
+  return [foreign.module, ...foreign.path].filter(Boolean).join('.');
+}
+
+/** The argument that a built-in function changes. */
+export const CHANGES_ARGUMENT: ReadonlyMap<string, number> = new Map([
+  ['Object.assign', 0],
+  ['Object.defineProperty', 0],
+  ['Object.defineProperties', 0],
+  ['Object.setPrototypeOf', 0],
+  ['Reflect.set', 0],
+  ['Reflect.defineProperty', 0],
+  ['Reflect.deleteProperty', 0],
+  ['crypto.randomFillSync', 0],
+  ['crypto.getRandomValues', 0],
+  ['fs.readSync', 1],
+]);
+
+/** Built-ins that look no deeper than the top of their arguments. */
+export function isShallow(name: string): boolean {
+  return /^(Object\.\w+|Array(\.\w+)?|Map|Set|Promise\.\w+)$/.test(name);
+}
+
+export function isClock(name: string): boolean {
+  return /^(Date\.now|(perf_hooks\.)?performance\.(now|mark)|process\.(hrtime(\.bigint)?|uptime|cpuUsage)|console\.time\w*)$/.test(
+    name,
+  );
+}
+
+/** What the scout must not do, and must not run past: the main program may be preparing for later tasks. */
+export function reachesOut(name: string): string | undefined {
+  if (name.startsWith('child_process.')) return 'starts a program';
+  if (name === 'worker_threads.Worker') return 'starts a thread';
+  return /^(fetch$|(https?|http2|net|tls|dgram|dns)\.)/.test(name) ? 'uses the network' : undefined;
+}
+
+export function fileAccess({ module, path }: Foreign): 'read' | 'write' | undefined {
+  if (module !== 'fs' && module !== 'fs-extra') return undefined;
+  const reads = /^(read|exists|pathExists|access|l?stat|fstat|realpath|opendir|createReadStream|glob)/;
+  return reads.test(path.at(-1) ?? '') ? 'read' : 'write';
+}
+
+const VIEW = /^((Big)?(Ui|I)nt\d+(Clamped)?Array|Float\d+Array|Buffer|DataView|ArrayBuffer(View)?)$/;
+const UNSURE = ts.TypeFlags.Any | ts.TypeFlags.Unknown | ts.TypeFlags.TypeParameter;
+
+function partsOf(type: ts.Type): readonly ts.Type[] {
+  return type.isUnionOrIntersection() ? type.types.flatMap(partsOf) : [type];
+}
+
+export function isView(type: ts.Type): boolean {
+  return partsOf(type).some((part) => VIEW.test(part.symbol?.name ?? ''));
+}
+
+export function mayBeView(type: ts.Type): boolean {
+  return (
+    isView(type) || partsOf(type).some((part) => part.flags & UNSURE || part.symbol?.name === 'ArrayLike')
+  );
+}
+
+export function isPrimitive(type: ts.Type): boolean {
+  return partsOf(type).every(
+    (part) =>
+      !(part.flags & (ts.TypeFlags.Object | ts.TypeFlags.NonPrimitive | ts.TypeFlags.Instantiable | UNSURE)),
+  );
+}

@@ -1,0 +1,202 @@
+import { ts } from 'ts-morph';
+import { changesReceiver, dotted, isPrimitive } from './builtins.js';
+import type { Symbols } from './symbols.js';
+import {
+  accessOn,
+  callOf,
+  callTaking,
+  changeOf,
+  inner,
+  isAccess,
+  isAssignment,
+  isFn,
+  isReference,
+  keyOf,
+  memoised,
+  outer,
+  usesOfThis,
+} from './syntax.js';
+
+/** Built-ins whose result depends on their arguments alone, and has no state that matters. */
+const PURE =
+  /^(Math\.(?!random)\w+|Number(\.\w+)?|BigInt|String|Symbol\.for|Object\.freeze|util\.promisify|module\.createRequire|url\.fileURLToPath|path\.(join|dirname|basename)|(util\.)?TextEncoder|Intl\.\w+|((Big)?(Ui|I)nt|Float)\d+Array(\.of|\.from)?|Map|Set)$/;
+const CONSTANT = /^(undefined|NaN|Infinity|__dirname|__filename|(Math|Number|Symbol)\.\w+)$/;
+/** Methods that neither change their receiver nor hand it out. */
+const LOOKS = /^(includes|indexOf|lastIndexOf|has|join|test|exec|encode|format|compare)$/;
+
+/**
+ * Tells the declarations that another thread can make again from their text, and which stay the same for
+ * the whole run, from the variables whose values must travel with each call.
+ */
+export class Constants {
+  readonly #symbols: Symbols;
+  readonly #isSetting: (node: ts.Node) => boolean;
+  readonly #verdicts = new Map<ts.Symbol, boolean>();
+
+  constructor(symbols: Symbols, isSetting: (node: ts.Node) => boolean) {
+    this.#symbols = symbols;
+    this.#isSetting = isSetting;
+  }
+
+  isCode(symbol: ts.Symbol): boolean {
+    if (!this.#verdicts.has(symbol)) {
+      this.#verdicts.set(symbol, false);
+      this.#verdicts.set(symbol, this.#isCode(symbol));
+    }
+    return this.#verdicts.get(symbol)!;
+  }
+
+  /** Whether evaluating it again gives an equal value, and does nothing else. */
+  isPure(expression: ts.Node): boolean {
+    const node = inner(expression);
+    const symbols = this.#symbols;
+    const symbol = isReference(node) || isAccess(node) ? symbols.named(node) : undefined;
+    if (symbol) return this.isCode(symbol);
+    if (ts.isRegularExpressionLiteral(node)) return !/\/\w*[gy]\w*$/.test(node.text);
+    if (isFn(node) || ts.isLiteralExpression(node) || ts.isMetaProperty(node) || ts.isOmittedExpression(node))
+      return true;
+    if (
+      [ts.SyntaxKind.TrueKeyword, ts.SyntaxKind.FalseKeyword, ts.SyntaxKind.NullKeyword].includes(node.kind)
+    )
+      return true;
+    const foreign = symbols.foreign(node);
+    if (foreign && !ts.isCallExpression(node) && !ts.isAwaitExpression(node)) {
+      return foreign.module === ''
+        ? CONSTANT.test(dotted(foreign))
+        : foreign.module !== 'process' && this.#holdsCode(node);
+    }
+    return this.#partsOf(node)?.every((part) => this.isPure(part)) ?? false;
+  }
+
+  /** Whether the program changes a class or a function as an object: its prototype, or properties of its own. */
+  readonly isPatched = memoised((symbol: ts.Symbol): boolean =>
+    this.#symbols.referencesTo(symbol).some((reference) => {
+      const first = accessOn(reference);
+      const subject = first && keyOf(first) === 'prototype' ? first : reference;
+      const access = accessOn(subject);
+      const taker = callTaking(subject);
+      const callee = taker && this.#symbols.foreign(taker.expression);
+      if (callee && /^(Object|Reflect)\.(assign|set|define)/.test(dotted(callee)))
+        return taker.arguments![0] === outer(subject);
+      if (subject !== reference && changeOf(subject)) return true;
+      if (access === undefined || changeOf(access) === undefined) return false;
+      const member = subject === reference ? this.#symbols.of(access) : undefined;
+      return !member?.valueDeclaration || !ts.isPropertyDeclaration(member.valueDeclaration);
+    }),
+  );
+
+  /** A part of a package that is read once must not be one that the program sets. */
+  #holdsCode(node: ts.Node): boolean {
+    const type = this.#symbols.checker.getTypeAtLocation(node);
+    return !isAccess(node) || !isPrimitive(type);
+  }
+
+  #partsOf(node: ts.Node): readonly ts.Node[] | undefined {
+    if (ts.isPrefixUnaryExpression(node)) return changeOf(node.operand) ? undefined : [node.operand];
+    if (ts.isBinaryExpression(node)) return isAssignment(node) ? undefined : [node.left, node.right];
+    if (ts.isConditionalExpression(node)) return [node.condition, node.whenTrue, node.whenFalse];
+    if (ts.isTemplateExpression(node)) return node.templateSpans.map(({ expression }) => expression);
+    if (ts.isArrayLiteralExpression(node)) return node.elements;
+    if (ts.isPropertyAccessExpression(node)) return [node.expression];
+    if (ts.isObjectLiteralExpression(node)) {
+      return node.properties.flatMap((property) => [
+        ...(property.name && ts.isComputedPropertyName(property.name) ? [property.name.expression] : []),
+        ts.isPropertyAssignment(property)
+          ? property.initializer
+          : ts.isShorthandPropertyAssignment(property)
+            ? property.name
+            : property,
+      ]);
+    }
+    if (!ts.isCallExpression(node) && !ts.isNewExpression(node)) return undefined;
+    const callee = this.#symbols.foreign(node.expression);
+    const loads =
+      this.#symbols.foreign(node)?.path.length === 0 && node.expression.kind !== ts.SyntaxKind.ImportKeyword;
+    return loads ? [] : callee && PURE.test(dotted(callee)) ? (node.arguments ?? []) : undefined;
+  }
+
+  #isCode(symbol: ts.Symbol): boolean {
+    const symbols = this.#symbols;
+    const declaration = symbols.declarationOf(symbol)!;
+    if (symbols.importOf(symbol)) return true;
+    if (ts.isEnumDeclaration(declaration)) {
+      return (
+        symbol.declarations!.length === 1 &&
+        declaration.members.every((member) => symbols.checker.getConstantValue(member) !== undefined)
+      );
+    }
+    if (symbols.isReassigned(symbol)) return false;
+    const value = symbols.initialiserOf(symbol);
+    if (ts.isClassDeclaration(declaration) || (value && ts.isClassExpression(value)))
+      return symbols.isTopLevel(symbol);
+    if (symbols.functionOf(symbol)) return !this.isPatched(symbol);
+    const variable = ts.isBindingElement(declaration) ? declaration.parent.parent : undefined;
+    if (variable && ts.isVariableDeclaration(variable)) {
+      const source = variable.initializer;
+      const isPlain =
+        ts.isObjectBindingPattern(declaration.parent) &&
+        !(declaration as ts.BindingElement).initializer &&
+        !(declaration as ts.BindingElement).dotDotDotToken;
+      return isPlain && source !== undefined && !!symbols.foreign(source)?.module && this.isPure(source);
+    }
+    const isConst =
+      ts.isExportAssignment(declaration) || (ts.getCombinedNodeFlags(declaration) & ts.NodeFlags.Const) !== 0;
+    if (!isConst || value === undefined || !this.isPure(value)) return false;
+    const type = symbols.checker.getTypeAtLocation(value);
+    if (isPrimitive(type) || symbols.foreign(value) || type.getCallSignatures().length > 0) return true;
+    return (
+      !this.#usesThis(value) && symbols.referencesTo(symbol).every((reference) => this.#onlyLooks(reference))
+    );
+  }
+
+  #usesThis(value: ts.Node): boolean {
+    const methods = ts.isObjectLiteralExpression(value) ? value.properties : [];
+    return methods.some((method) => {
+      const fn = ts.isPropertyAssignment(method) ? inner(method.initializer) : method;
+      return isFn(fn) ? usesOfThis(fn).some((use) => !this.#onlyLooks(use)) : this.#usesThis(fn);
+    });
+  }
+
+  /** Whether a use of a table neither changes it nor lets an object in it get a second name. */
+  #onlyLooks(use: ts.Node): boolean {
+    const { checker } = this.#symbols;
+    if (changeOf(use)) return false;
+    const type = checker.getTypeAtLocation(use);
+    if (isPrimitive(type)) return true;
+    const access = accessOn(use);
+    const { parent } = outer(use);
+    if (access === undefined) {
+      const iterated = ts.isForOfStatement(parent) || ts.isSpreadElement(parent);
+      const element = type.getNumberIndexType();
+      return (
+        (iterated && element !== undefined && isPrimitive(element)) ||
+        this.#isSetting(callTaking(use)?.parent ?? use)
+      );
+    }
+    const call = callOf(access);
+    if (call === undefined) return this.#onlyLooks(access);
+    const name = keyOf(access) ?? '';
+    const element = type.getNumberIndexType();
+    const isOwnFunction = checker
+      .getTypeAtLocation(access)
+      .getCallSignatures()
+      .every(
+        (signature) => signature.declaration && !signature.declaration.getSourceFile().isDeclarationFile,
+      );
+    if (isOwnFunction && !(type.flags & ts.TypeFlags.Any)) return true;
+    if (LOOKS.test(name) || (name === 'get' && isPrimitive(checker.getTypeAtLocation(call)))) return true;
+    // A callback with a third parameter would be handed the array itself.
+    const isHandedOut = call.arguments?.some(
+      (argument) =>
+        !isPrimitive(checker.getTypeAtLocation(argument)) &&
+        !(isFn(argument) && argument.parameters.length < 3),
+    );
+    return (
+      element !== undefined &&
+      isPrimitive(element) &&
+      !changesReceiver(name) &&
+      name !== 'subarray' &&
+      !isHandedOut
+    );
+  }
+}

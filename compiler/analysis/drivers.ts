@@ -1,0 +1,175 @@
+import { ts } from 'ts-morph';
+import type { TaskAnnotation } from '../annotations/types.js';
+import { CALLS_REGARDLESS, dotted, INSPECTS_RETURNS } from './builtins.js';
+import type { Callees } from './callees.js';
+import type { Symbols } from './symbols.js';
+import {
+  accessOn,
+  addTo,
+  ancestorsOf,
+  calledName,
+  callOf,
+  callTaking,
+  contains,
+  isFn,
+  isLoop,
+  keyOf,
+  nameOfMember,
+  outer,
+  parametersOf,
+  scopeOf,
+  type Fn,
+  type Invocation,
+  type Scope,
+} from './syntax.js';
+
+/** A call that leads to tasks: of a task or a driver, or of something that is handed one as a callback. */
+export interface Site {
+  readonly call: Invocation;
+  /** The callee or the argument that stands for `target`. */
+  readonly reference: ts.Node;
+  readonly target: Fn;
+  readonly isCallback: boolean;
+}
+
+/** Finds the drivers: the functions and module bodies, other than tasks, from which tasks are called. */
+export class Drivers {
+  readonly tasks: ReadonlyMap<ts.Node, number>;
+  readonly #symbols: Symbols;
+  readonly #callees: Callees;
+  readonly #sitesIn = new Map<Scope, Site[]>();
+  readonly #sitesAt = new Map<ts.Node, Site[]>();
+  readonly #sitesOf = new Map<Fn, Site[]>();
+  /** The nodes that hold a site, up to their function. */
+  readonly #bearing = new Set<ts.Node>();
+  readonly #followed = new Map<Fn, Set<ts.Symbol>>();
+
+  constructor(symbols: Symbols, callees: Callees, tasks: readonly TaskAnnotation[]) {
+    this.#symbols = symbols;
+    this.#callees = callees;
+    this.tasks = new Map(tasks.map(({ node }, id) => [node, id]));
+    for (const { node } of tasks) this.#followFunction(node as Fn);
+  }
+
+  get scopes(): Scope[] {
+    return [...this.#sitesIn.keys()];
+  }
+
+  isDriver(node: ts.Node): node is Scope {
+    return this.#sitesIn.has(node as Scope);
+  }
+
+  bears(node: ts.Node): boolean {
+    return this.#bearing.has(node);
+  }
+
+  sitesAt(call: ts.Node): readonly Site[] {
+    return this.#sitesAt.get(call) ?? [];
+  }
+
+  sitesOf(target: Fn): readonly Site[] {
+    return this.#sitesOf.get(target) ?? [];
+  }
+
+  /** The sites in `node` that belong to its own function, or to the function that it is. */
+  sitesIn(node: ts.Node): Site[] {
+    if (this.isDriver(node)) return this.#sitesIn.get(node)!;
+    return this.bears(node)
+      ? this.#sitesIn.get(scopeOf(node))!.filter(({ call }) => contains(node, call))
+      : [];
+  }
+
+  /** The ids of the tasks that these sites lead to. */
+  tasksOf(sites: readonly Site[]): number[] {
+    const targets = new Set(sites.map(({ target }) => target));
+    for (const target of targets)
+      for (const site of this.#sitesIn.get(target) ?? []) targets.add(site.target);
+    return [...targets].flatMap((target) => this.tasks.get(target) ?? []).sort((a, b) => a - b);
+  }
+
+  /** Whether the scout may run the call. It cannot know when a timer, a server or a test runner calls back. */
+  canFollow(site: Site): boolean {
+    const races = ancestorsOf(site.call).some((node) => {
+      const foreign = ts.isCallExpression(node) ? this.#symbols.foreign(node.expression) : undefined;
+      return foreign !== undefined && /^Promise\.(race|any)$/.test(dotted(foreign));
+    });
+    if (races) return false;
+    if (!site.isCallback || this.#callees.of(site.call).length > 0) return true;
+    const name = calledName(site.call) ?? '';
+    return CALLS_REGARDLESS.has(name) || INSPECTS_RETURNS.has(name);
+  }
+
+  /** Whether the site stands for calls without number, and not for one. */
+  repeats(site: Site, within: ts.Node): boolean {
+    const inLoop = ancestorsOf(site.call).some((node) => isLoop(node) && contains(within, node));
+    return inLoop || (site.isCallback && !/^(then|catch|finally)$/.test(calledName(site.call) ?? ''));
+  }
+
+  #followFunction(fn: Fn): void {
+    if (this.#followed.has(fn)) return;
+    this.#followed.set(fn, new Set());
+    if (ts.isFunctionExpression(fn) || ts.isArrowFunction(fn)) this.#followValue(fn, fn);
+    const named = ts.isConstructorDeclaration(fn) ? fn.parent : fn;
+    const symbol = (named as { symbol?: ts.Symbol }).symbol;
+    if (symbol && !ts.isAccessor(fn)) this.#followSymbol(symbol, fn);
+    // A call through a base class or an interface names another symbol.
+    const name = ts.isMethodDeclaration(fn) ? nameOfMember(fn) : undefined;
+    for (const access of name ? this.#symbols.accessesNamed(name) : []) {
+      if (this.#callees.functionsOf(access).includes(fn)) this.#followValue(access, fn);
+    }
+  }
+
+  #followSymbol(symbol: ts.Symbol | undefined, target: Fn): void {
+    const followed = this.#followed.get(target)!;
+    if (symbol === undefined || followed.has(symbol)) return;
+    followed.add(symbol);
+    for (const reference of this.#symbols.referencesTo(symbol)) this.#followValue(reference, target);
+  }
+
+  /** `reference` is an expression whose value is `target`. */
+  #followValue(reference: ts.Node, target: Fn): void {
+    const access = accessOn(reference);
+    const method = access && keyOf(access);
+    const call = callOf(method === 'call' || method === 'apply' ? access! : reference);
+    if (call) return this.#addSite({ call, reference, target, isCallback: false });
+    if (method === 'bind' && callOf(access!)) return this.#followValue(callOf(access!)!, target);
+    const taker = callTaking(reference);
+    if (taker) return this.#followArgument(taker, reference, target);
+    const { parent } = outer(reference);
+    if (ts.isConditionalExpression(parent) && parent.condition !== outer(reference))
+      return this.#followValue(parent, target);
+    const holds =
+      ts.isVariableDeclaration(parent) ||
+      ts.isPropertyAssignment(parent) ||
+      ts.isShorthandPropertyAssignment(parent) ||
+      ts.isPropertyDeclaration(parent) ||
+      ts.isExportAssignment(parent);
+    if (holds) this.#followSymbol((parent as { symbol?: ts.Symbol }).symbol, target);
+  }
+
+  #followArgument(call: Invocation, reference: ts.Node, target: Fn): void {
+    if (ts.isConstructorDeclaration(target)) return;
+    this.#addSite({ call, reference, target, isCallback: true });
+    const index = call.arguments!.indexOf(outer(reference) as ts.Expression);
+    for (const callee of this.#callees.of(call)) {
+      const name = parametersOf(callee)[index]?.name;
+      if (name && ts.isIdentifier(name)) this.#followSymbol(this.#symbols.named(name), target);
+    }
+  }
+
+  #addSite(site: Site): void {
+    const { call, reference, target } = site;
+    const ancestors = ancestorsOf(call);
+    const scope = scopeOf(call);
+    // A call made by a task runs inside it. One in a field or a default value has no statement to launch from.
+    if (ts.findAncestor(call, (node) => this.tasks.has(node))) return;
+    if (ancestors.some((node) => ts.isParameter(node) || ts.isClassLike(node) || ts.isModuleBlock(node)))
+      return;
+    if (this.sitesAt(call).some((other) => other.reference === reference && other.target === target)) return;
+    addTo(this.#sitesIn, scope, site);
+    addTo(this.#sitesAt, call, site);
+    addTo(this.#sitesOf, target, site);
+    for (const node of [call, ...ancestors]) this.#bearing.add(node);
+    if (isFn(scope)) this.#followFunction(scope);
+  }
+}

@@ -1,0 +1,58 @@
+import { ts } from 'ts-morph';
+import type { Obstacle } from '../types.js';
+import type { Analysis } from './analysis.js';
+import type { Effects } from './effects.js';
+import { ancestorsOf, calledName, contains, findOwn, isLoop, placeOf, scopeOf } from './syntax.js';
+
+/** Why the scout must not run past a statement that has these effects of its own, if it must not. */
+export function fenceAt(statement: ts.Node, effects: Effects, analysis: Analysis): Obstacle | undefined {
+  const unfollowed = analysis.drivers.sitesIn(statement).find((site) => !analysis.drivers.canFollow(site));
+  if (unfollowed) {
+    return {
+      place: placeOf(unfollowed.call),
+      reason: `the calls are left to ${calledName(unfollowed.call) ?? 'other code'}, which decides when they are made`,
+      fix: 'Call the task from a loop, or from map or forEach.',
+    };
+  }
+  if (effects.reachesOut) {
+    return {
+      place: placeOf(statement),
+      reason: `the main program ${effects.reachesOut.what}, which later tasks may depend on`,
+      fix: 'Move this into a task, or out of the loop.',
+    };
+  }
+  if (findOwn(statement, (node) => analysis.settings.has(node)).length > 0) {
+    return {
+      place: placeOf(statement),
+      reason: 'the main program changes a setting of a package or a global',
+      fix: 'Make the setting before the loop, or pass it to the task as an argument.',
+    };
+  }
+  if (effects.clock && startsTiming(statement, effects, analysis)) {
+    return {
+      place: placeOf(statement),
+      reason: 'the main program times the calls, so they may not start before it reads the clock',
+      fix: 'Time the whole loop, or read the clock inside the task.',
+    };
+  }
+  return undefined;
+}
+
+/** A time that is kept until after later calls measures them. One that is only printed is a time stamp. */
+function startsTiming(statement: ts.Node, effects: Effects, { drivers, symbols }: Analysis): boolean {
+  if (ts.isCallExpression(effects.clock!) && /^(time|mark)$/.test(calledName(effects.clock) ?? ''))
+    return true;
+  const scope = scopeOf(statement);
+  const loop = ancestorsOf(statement).find(isLoop);
+  const sites = drivers.sitesIn(scope);
+  if (!loop && ts.isSourceFile(scope)) return true;
+  return effects.writes.some(({ root, keys, weak }) => {
+    if (weak || keys.length > 0 || typeof root === 'string') return false;
+    return symbols
+      .referencesTo(root)
+      .some(
+        (use) =>
+          contains(scope, use) && sites.some(({ call }) => call.pos >= statement.end && call.end <= use.pos),
+      );
+  });
+}

@@ -1,0 +1,281 @@
+import { isBuiltin } from 'node:module';
+import { ts } from 'ts-morph';
+import {
+  addTo,
+  calledName,
+  changeOf,
+  inner,
+  isAccess,
+  isErased,
+  isFn,
+  isReference,
+  keyOf,
+  memoised,
+  nameOfMember,
+  scopeOf,
+  walk,
+  type Fn,
+} from './syntax.js';
+
+/** What an import of a package or a built-in module stands for. */
+export interface Import {
+  readonly file: ts.SourceFile;
+  readonly specifier: string;
+  /** `*` for the namespace, `=` for what `require` gives. */
+  readonly name: string;
+}
+
+/** Something of a package, a built-in module or the globals, such as `fs` and `promises.readFile`. */
+export interface Foreign {
+  /** Empty for a global. */
+  readonly module: string;
+  readonly path: readonly string[];
+}
+
+const VARIABLE = ts.SymbolFlags.Variable | ts.SymbolFlags.Alias;
+const DECLARED =
+  VARIABLE |
+  ts.SymbolFlags.Function |
+  ts.SymbolFlags.Class |
+  ts.SymbolFlags.Enum |
+  ts.SymbolFlags.ValueModule;
+
+function packageOf(specifier: string): string {
+  const parts = specifier.replace(/^node:/, '').split('/');
+  return parts.slice(0, specifier.startsWith('@') ? 2 : 1).join('/');
+}
+
+export function isPackage({ module }: Foreign): boolean {
+  return module !== '' && !isBuiltin(`node:${module}`);
+}
+
+/** Answers what the names in the program's own files mean, and where each thing is mentioned. */
+export class Symbols {
+  readonly checker: ts.TypeChecker;
+  readonly files: readonly ts.SourceFile[];
+  readonly classes: ts.ClassLikeDeclaration[] = [];
+  readonly #own: ReadonlySet<ts.SourceFile>;
+  readonly #byText = new Map<string, ts.MemberName[]>();
+  readonly #members = new Map<string, ts.ClassElement[]>();
+  /** The other names under which a thing is imported. */
+  readonly #aliases = new Map<ts.Symbol, string[]>();
+
+  constructor(checker: ts.TypeChecker, files: readonly ts.SourceFile[]) {
+    this.checker = checker;
+    this.files = files;
+    this.#own = new Set(files);
+    for (const file of files) walk(file, (node) => this.#index(node));
+  }
+
+  isOwn(node: ts.Node): boolean {
+    return this.#own.has(node.getSourceFile());
+  }
+
+  /** The thing that a name means, through imports of the program's own modules. `undefined` for a global. */
+  readonly of = memoised((name: ts.Node): ts.Symbol | undefined => {
+    const shorthand = ts.isShorthandPropertyAssignment(name.parent) && name.parent.name === name;
+    const symbol = shorthand
+      ? this.checker.getShorthandAssignmentValueSymbol(name.parent)
+      : this.checker.getSymbolAtLocation(name);
+    return symbol && this.resolve(symbol);
+  });
+
+  resolve(symbol: ts.Symbol): ts.Symbol | undefined {
+    if (symbol.flags & ts.SymbolFlags.Alias) {
+      const target = this.checker.getAliasedSymbol(symbol);
+      const isOwn =
+        target.flags & DECLARED && this.declarationOf(target) && !ts.isSourceFile(target.valueDeclaration!);
+      return isOwn ? this.resolve(target) : symbol;
+    }
+    const declaration = this.declarationOf(symbol);
+    // The symbols of exports, generic members and unions are copies.
+    return declaration && ((declaration as { symbol?: ts.Symbol }).symbol ?? symbol);
+  }
+
+  /** The variable, function or class that an identifier or a `namespace.member` stands for. */
+  readonly named = memoised((node: ts.Node): ts.Symbol | undefined => {
+    if (ts.isIdentifier(node)) {
+      const symbol = this.of(node);
+      // A parameter property is two things with one name.
+      return symbol && (symbol.flags & DECLARED || ts.isParameter(symbol.valueDeclaration ?? node))
+        ? symbol
+        : undefined;
+    }
+    if (!ts.isPropertyAccessExpression(node)) return undefined;
+    const holder = this.named(node.expression);
+    const target =
+      holder && holder.flags & ts.SymbolFlags.Alias ? this.checker.getAliasedSymbol(holder) : holder;
+    if (!target || !(target.flags & ts.SymbolFlags.ValueModule) || !this.declarationOf(target))
+      return undefined;
+    const member = this.of(node.name);
+    return member && member.flags & DECLARED ? member : undefined;
+  });
+
+  /** The declaration in the program's own code that makes the value. */
+  readonly declarationOf = memoised((symbol: ts.Symbol): ts.Declaration | undefined => {
+    const isCode = (node: ts.Node): boolean => this.isOwn(node) && !ts.findAncestor(node, isErased);
+    const declarations = (symbol.declarations ?? []).filter(isCode);
+    return (
+      declarations.find(isFn) ??
+      declarations.find((node) => node === symbol.valueDeclaration) ??
+      declarations[0]
+    );
+  });
+
+  /** Whether there is one of it in the whole run. */
+  readonly isTopLevel = memoised((symbol: ts.Symbol): boolean => {
+    const declaration = this.declarationOf(symbol)!;
+    if (!ts.isSourceFile(scopeOf(declaration) ?? declaration)) return false;
+    if (symbol.flags & (ts.SymbolFlags.FunctionScopedVariable | ts.SymbolFlags.Alias)) {
+      return !ts.isCatchClause(declaration.parent);
+    }
+    const variable = ts.findAncestor(declaration, ts.isVariableDeclarationList);
+    const holder =
+      ts.isVariableDeclaration(declaration) || ts.isBindingElement(declaration)
+        ? variable?.parent
+        : declaration;
+    if (holder === undefined || !(ts.isStatement(holder) || ts.isExportAssignment(holder))) return false;
+    return (
+      !ts.isIterationStatement(holder, false) &&
+      (ts.isSourceFile(holder.parent) || ts.isModuleBlock(holder.parent))
+    );
+  });
+
+  /** The identifiers and property accesses that stand for `symbol`, apart from its declarations. */
+  readonly referencesTo = memoised((symbol: ts.Symbol): ts.Node[] => {
+    const declared = nameOfMember((this.declarationOf(symbol) ?? {}) as { name?: ts.Node });
+    const texts = new Set([declared ?? symbol.name, symbol.name, ...(this.#aliases.get(symbol) ?? [])]);
+    const declaration = this.declarationOf(symbol);
+    const isLocal = declaration && symbol.flags & ts.SymbolFlags.Variable && !this.isTopLevel(symbol);
+    return [...texts]
+      .flatMap((text) => this.#byText.get(text) ?? [])
+      .filter(
+        (name) => !isLocal || (isReference(name) && name.getSourceFile() === declaration.getSourceFile()),
+      )
+      .filter((name) => this.of(name) === symbol)
+      .map((name) => (isReference(name) ? name : name.parent));
+  });
+
+  readonly isReassigned = memoised((symbol: ts.Symbol): boolean =>
+    this.referencesTo(symbol).some((reference) => changeOf(reference) !== undefined),
+  );
+
+  /** Every `x.name` in the program. */
+  accessesNamed(name: string): ts.PropertyAccessExpression[] {
+    return (this.#byText.get(name) ?? [])
+      .filter((found) => !isReference(found))
+      .map(({ parent }) => parent as ts.PropertyAccessExpression);
+  }
+
+  membersNamed(name: string): readonly ts.ClassElement[] {
+    return this.#members.get(name) ?? [];
+  }
+
+  /** The function that a name always stands for. */
+  functionOf(symbol: ts.Symbol): Fn | undefined {
+    const declaration = this.declarationOf(symbol);
+    if (declaration === undefined) return undefined;
+    if (isFn(declaration)) return declaration;
+    const value = this.initialiserOf(symbol);
+    return value && isFn(value) && !this.isReassigned(symbol) ? value : undefined;
+  }
+
+  initialiserOf(symbol: ts.Symbol): ts.Node | undefined {
+    const declaration = this.declarationOf(symbol);
+    if (declaration && ts.isExportAssignment(declaration)) return inner(declaration.expression);
+    const value =
+      declaration &&
+      !ts.isParameter(declaration) &&
+      !ts.isBindingElement(declaration) &&
+      (declaration as ts.VariableDeclaration).initializer;
+    return value ? inner(value) : undefined;
+  }
+
+  /** What an import stands for, if it leads out of the program to a package or a built-in module. */
+  readonly importOf = memoised((symbol: ts.Symbol): Import | undefined => {
+    const declaration = symbol.flags & ts.SymbolFlags.Alias ? this.declarationOf(symbol) : undefined;
+    const statement = ts.findAncestor(declaration, ts.isStatement);
+    const specifier = statement && specifierOf(statement);
+    if (!declaration || !specifier) return undefined;
+    if (!this.isExternal(specifier)) {
+      const next = this.checker.getImmediateAliasedSymbol(symbol);
+      return next && next !== symbol ? this.importOf(next) : undefined;
+    }
+    const named = ts.isImportSpecifier(declaration) || ts.isExportSpecifier(declaration);
+    const whole = ts.isImportEqualsDeclaration(declaration) ? '=' : '*';
+    const name = named
+      ? (declaration.propertyName ?? declaration.name).text
+      : ts.isImportClause(declaration)
+        ? 'default'
+        : whole;
+    return { file: declaration.getSourceFile(), specifier: specifier.text, name };
+  });
+
+  /** Whether a worker can load the module without running any of the program again. */
+  isExternal(specifier: ts.StringLiteralLike): boolean {
+    if (/^[./]|\.json$/.test(specifier.text)) return false;
+    const module = this.checker.getSymbolAtLocation(specifier)?.valueDeclaration;
+    return module === undefined || !ts.isSourceFile(module) || !this.isOwn(module);
+  }
+
+  /** Follows imports, `require` and constant aliases to something that is not the program's own. */
+  readonly foreign = memoised((expression: ts.Node): Foreign | undefined =>
+    this.#foreign(inner(expression), 0),
+  );
+
+  #foreign(node: ts.Node, depth: number): Foreign | undefined {
+    if (depth > 8) return undefined;
+    const below = (base: Foreign | undefined, key: string | undefined): Foreign | undefined =>
+      base && (key === 'default' ? base : { module: base.module, path: [...base.path, key ?? '*'] });
+    const symbol = this.named(node);
+    if (symbol === undefined) {
+      if (ts.isIdentifier(node))
+        return { module: '', path: /^global(This)?$/.test(node.text) ? [] : [node.text] };
+      if (isAccess(node)) return below(this.#foreign(inner(node.expression), depth), keyOf(node));
+      if (ts.isAwaitExpression(node)) return this.#foreign(inner(node.expression), depth);
+      if (!ts.isCallExpression(node) || node.arguments.length === 0) return undefined;
+      const [first] = node.arguments;
+      if (calledName(node) === 'promisify') return this.#foreign(inner(first), depth + 1);
+      const loads = calledName(node) === 'require' || node.expression.kind === ts.SyntaxKind.ImportKeyword;
+      return loads && ts.isStringLiteralLike(first) && this.isExternal(first)
+        ? { module: packageOf(first.text), path: [] }
+        : undefined;
+    }
+    const imported = this.importOf(symbol);
+    if (imported) {
+      const base = { module: packageOf(imported.specifier), path: [] };
+      return imported.name === '*' || imported.name === '=' ? base : below(base, imported.name);
+    }
+    const declaration = this.declarationOf(symbol)!;
+    const element = ts.isBindingElement(declaration) ? declaration : undefined;
+    const variable = element ? element.parent.parent : declaration;
+    if (!ts.isVariableDeclaration(variable) || !variable.initializer || this.isReassigned(symbol))
+      return undefined;
+    const base = this.#foreign(inner(variable.initializer), depth + 1);
+    // `const started = process.env.START` is a value of the program's, and no other name for a module.
+    if (base?.module === '' || base?.module === 'process') return undefined;
+    return element ? below(base, nameOfMember({ name: element.propertyName ?? element.name })) : base;
+  }
+
+  #index(node: ts.Node): boolean {
+    if (ts.isMemberName(node) && (isReference(node) || ts.isPropertyAccessExpression(node.parent))) {
+      addTo(this.#byText, node.text, node);
+    } else if (ts.isClassLike(node)) {
+      this.classes.push(node);
+      for (const member of node.members) addTo(this.#members, nameOfMember(member) ?? '', member);
+    } else if (ts.isImportSpecifier(node) || ts.isImportClause(node) || ts.isExportSpecifier(node)) {
+      const symbol = node.name && this.of(node.name);
+      if (symbol) addTo(this.#aliases, symbol, node.name.text);
+    }
+    return true;
+  }
+}
+
+function specifierOf(statement: ts.Node): ts.StringLiteralLike | undefined {
+  const reference = ts.isImportEqualsDeclaration(statement) ? statement.moduleReference : undefined;
+  const specifier =
+    reference && ts.isExternalModuleReference(reference)
+      ? reference.expression
+      : (statement as ts.ImportDeclaration).moduleSpecifier;
+  return specifier && ts.isStringLiteralLike(specifier) ? specifier : undefined;
+}

@@ -1,0 +1,241 @@
+import { ts } from 'ts-morph';
+import type { Place } from '../annotations/types.js';
+
+/** A function with a body. */
+export type Fn = ts.FunctionLikeDeclaration & { readonly body: ts.ConciseBody };
+
+/** Something whose statements run in order. */
+export type Scope = Fn | ts.SourceFile;
+
+export type Invocation = ts.CallExpression | ts.NewExpression;
+
+export function isFn(node: ts.Node): node is Fn {
+  return ts.isFunctionLike(node) && 'body' in node && node.body !== undefined;
+}
+
+export function isInvocation(node: ts.Node): node is Invocation {
+  return ts.isCallExpression(node) || ts.isNewExpression(node);
+}
+
+export function isAccess(node: ts.Node): node is ts.PropertyAccessExpression | ts.ElementAccessExpression {
+  return ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node);
+}
+
+export function isLoop(node: ts.Node): node is ts.IterationStatement {
+  return ts.isIterationStatement(node, false);
+}
+
+export function isThis(node: ts.Node): boolean {
+  return node.kind === ts.SyntaxKind.ThisKeyword || node.kind === ts.SyntaxKind.SuperKeyword;
+}
+
+type Wrapper =
+  ts.ParenthesizedExpression | ts.AssertionExpression | ts.NonNullExpression | ts.SatisfiesExpression;
+
+function isWrapper(node: ts.Node): node is Wrapper {
+  return (
+    ts.isParenthesizedExpression(node) ||
+    ts.isAssertionExpression(node) ||
+    ts.isNonNullExpression(node) ||
+    ts.isSatisfiesExpression(node)
+  );
+}
+
+/** Without parentheses and type assertions. */
+export function inner(node: ts.Node): ts.Node {
+  return isWrapper(node) ? inner(node.expression) : node;
+}
+
+/** With them. */
+export function outer(node: ts.Node): ts.Node {
+  return isWrapper(node.parent) ? outer(node.parent) : node;
+}
+
+export function hasModifier(node: ts.Node, kind: ts.ModifierSyntaxKind): boolean {
+  return (
+    ts.canHaveModifiers(node) && (ts.getModifiers(node)?.some((modifier) => modifier.kind === kind) ?? false)
+  );
+}
+
+export function isAsync(node: ts.Node): boolean {
+  return hasModifier(node, ts.SyntaxKind.AsyncKeyword);
+}
+
+export function isStatic(node: ts.Node): boolean {
+  return hasModifier(node, ts.SyntaxKind.StaticKeyword);
+}
+
+/** Types and ambient declarations leave no code. */
+export function isErased(node: ts.Node): boolean {
+  if (ts.isHeritageClause(node)) return node.token === ts.SyntaxKind.ImplementsKeyword;
+  if (ts.isTypeNode(node)) return !ts.isExpressionWithTypeArguments(node);
+  return (
+    ts.isInterfaceDeclaration(node) ||
+    ts.isTypeAliasDeclaration(node) ||
+    ts.isTypeParameterDeclaration(node) ||
+    hasModifier(node, ts.SyntaxKind.DeclareKeyword)
+  );
+}
+
+/** Visits `node` and the code below it. Where `visit` gives false, it goes no deeper. */
+export function walk(node: ts.Node, visit: (node: ts.Node) => boolean | void): void {
+  if (isErased(node) || visit(node) === false) return;
+  ts.forEachChild(node, (child) => walk(child, visit));
+}
+
+/** The nodes at or below `root` that pass `test`, not counting those in nested functions. */
+export function findOwn<T extends ts.Node>(root: ts.Node, test: (node: ts.Node) => node is T): T[];
+export function findOwn(root: ts.Node, test: (node: ts.Node) => boolean): ts.Node[];
+export function findOwn(root: ts.Node, test: (node: ts.Node) => boolean): ts.Node[] {
+  const found: ts.Node[] = [];
+  walk(root, (node) => {
+    if (test(node)) found.push(node);
+    return node === root || !(isFn(node) || ts.isClassLike(node));
+  });
+  return found;
+}
+
+export function contains(ancestor: ts.Node, node: ts.Node): boolean {
+  return (
+    node.pos >= ancestor.pos && node.end <= ancestor.end && node.getSourceFile() === ancestor.getSourceFile()
+  );
+}
+
+export function scopeOf(node: ts.Node): Scope {
+  return ts.findAncestor(node.parent, (found) => isFn(found) || ts.isSourceFile(found)) as Scope;
+}
+
+/** The ancestors of `node` inside its function, from the nearest. */
+export function ancestorsOf(node: ts.Node): ts.Node[] {
+  const ancestors: ts.Node[] = [];
+  for (let at = node.parent; !isFn(at) && !ts.isSourceFile(at); at = at.parent) ancestors.push(at);
+  return ancestors;
+}
+
+/** The uses of `this` and `super` that mean the `this` of `fn`. */
+export function usesOfThis(fn: ts.Node): ts.Node[] {
+  const uses: ts.Node[] = [];
+  walk(fn, (node) => {
+    if (isThis(node)) uses.push(node);
+    return node === fn || ts.isArrowFunction(node) || !(isFn(node) || ts.isClassLike(node));
+  });
+  return uses;
+}
+
+export function boundNames(name: ts.BindingName): ts.Identifier[] {
+  if (ts.isIdentifier(name)) return [name];
+  return name.elements.flatMap((element) => (ts.isBindingElement(element) ? boundNames(element.name) : []));
+}
+
+export function parametersOf(fn: ts.SignatureDeclaration): ts.ParameterDeclaration[] {
+  return fn.parameters.filter(({ name }) => !ts.isIdentifier(name) || name.text !== 'this');
+}
+
+export function isAssignment(node: ts.Node): node is ts.AssignmentExpression<ts.AssignmentOperatorToken> {
+  if (!ts.isBinaryExpression(node)) return false;
+  const { kind } = node.operatorToken;
+  return kind >= ts.SyntaxKind.FirstAssignment && kind <= ts.SyntaxKind.LastAssignment;
+}
+
+export function isPlainAssignment(node: ts.Node): node is ts.AssignmentExpression<ts.EqualsToken> {
+  return ts.isBinaryExpression(node) && node.operatorToken.kind === ts.SyntaxKind.EqualsToken;
+}
+
+export function isShortCircuit(
+  node: ts.Node,
+): node is ts.BinaryExpression & { operatorToken: ts.Token<ts.LogicalOperator> } {
+  if (!ts.isBinaryExpression(node)) return false;
+  const { AmpersandAmpersandToken, BarBarToken, QuestionQuestionToken } = ts.SyntaxKind;
+  return [AmpersandAmpersandToken, BarBarToken, QuestionQuestionToken].includes(node.operatorToken.kind);
+}
+
+/** How the code changes the variable or property that `node` names: `update` also reads it. */
+export function changeOf(node: ts.Node): 'assign' | 'update' | undefined {
+  const target = outer(node);
+  const { parent } = target;
+  if (isAssignment(parent) && parent.left === target) return isPlainAssignment(parent) ? 'assign' : 'update';
+  if (ts.isPrefixUnaryExpression(parent) || ts.isPostfixUnaryExpression(parent)) {
+    const counts =
+      parent.operator === ts.SyntaxKind.PlusPlusToken || parent.operator === ts.SyntaxKind.MinusMinusToken;
+    return counts ? 'update' : undefined;
+  }
+  if (ts.isDeleteExpression(parent)) return 'assign';
+  if (ts.isForOfStatement(parent) || ts.isForInStatement(parent)) {
+    return parent.initializer === target ? 'assign' : undefined;
+  }
+  if (ts.isArrayLiteralExpression(parent)) return changeOf(parent);
+  const inPattern =
+    ts.isSpreadElement(parent) ||
+    ts.isSpreadAssignment(parent) ||
+    (ts.isShorthandPropertyAssignment(parent) && parent.name === target) ||
+    (ts.isPropertyAssignment(parent) && parent.initializer === target);
+  return inPattern && !isInvocation(parent.parent) ? changeOf(parent.parent) : undefined;
+}
+
+/** The call of which `node` is the callee. */
+export function callOf(node: ts.Node): Invocation | undefined {
+  const callee = outer(node);
+  return isInvocation(callee.parent) && callee.parent.expression === callee ? callee.parent : undefined;
+}
+
+/** The call of which `node` is an argument. */
+export function callTaking(node: ts.Node): Invocation | undefined {
+  const argument = outer(node);
+  const { parent } = argument;
+  return isInvocation(parent) && parent.expression !== argument ? parent : undefined;
+}
+
+/** The access of which `node` is the object. */
+export function accessOn(
+  node: ts.Node,
+): ts.PropertyAccessExpression | ts.ElementAccessExpression | undefined {
+  const object = outer(node);
+  return isAccess(object.parent) && object.parent.expression === object ? object.parent : undefined;
+}
+
+/** The name of the property, unless it is computed or an index. */
+export function keyOf(access: ts.PropertyAccessExpression | ts.ElementAccessExpression): string | undefined {
+  if (ts.isPropertyAccessExpression(access)) return access.name.text;
+  return ts.isStringLiteralLike(access.argumentExpression) ? access.argumentExpression.text : undefined;
+}
+
+export function nameOfMember({ name }: { name?: ts.Node }): string | undefined {
+  return name && (ts.isMemberName(name) || ts.isStringLiteral(name)) ? name.text : undefined;
+}
+
+/** The name of the method or function that `call` calls. */
+export function calledName(call: Invocation): string | undefined {
+  const callee = inner(call.expression);
+  return isAccess(callee) ? keyOf(callee) : ts.isIdentifier(callee) ? callee.text : undefined;
+}
+
+/** Whether an identifier stands for a variable, and not for a property, a label or its own declaration. */
+export function isReference(node: ts.Node): node is ts.Identifier {
+  if (!ts.isIdentifier(node)) return false;
+  const parent = node.parent as ts.Node & { name?: ts.Node; propertyName?: ts.Node; label?: ts.Node };
+  if (ts.isShorthandPropertyAssignment(parent)) return true;
+  return parent.name !== node && parent.propertyName !== node && parent.label !== node;
+}
+
+export function placeOf(node: ts.Node): Place {
+  return { file: node.getSourceFile(), start: node.getStart(), end: node.end };
+}
+
+export function statementsOf(scope: Scope): readonly ts.Node[] {
+  if (ts.isSourceFile(scope)) return scope.statements;
+  return ts.isBlock(scope.body) ? scope.body.statements : [scope.body];
+}
+
+export function memoised<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const known = new Map<Key, Value>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key)!;
+  };
+}
+
+export function addTo<Key, Value>(map: Map<Key, Value[]>, key: Key, value: Value): void {
+  const values = map.get(key);
+  if (values) values.push(value);
+  else map.set(key, [value]);
+}

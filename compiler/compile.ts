@@ -1,0 +1,41 @@
+import type { ts } from 'ts-morph';
+import { analyse } from './analysis/analysis.js';
+import { planPoints } from './analysis/points.js';
+import { validateTask } from './analysis/validate.js';
+import { readAnnotations } from './annotations/read.js';
+import { hasErrors } from './diagnostics/catalogue.js';
+import { Editor } from './emit/edits.js';
+import { emitLink } from './emit/link.js';
+import { Names } from './emit/names.js';
+import { ScoutBundle } from './emit/scout.js';
+import { WorkerBundle } from './emit/worker.js';
+import type { Compilation, Layout } from './types.js';
+
+/** `files` are the program's own, in the order in which they are evaluated. */
+export function compile(program: ts.Program, files: readonly ts.SourceFile[], layout: Layout): Compilation {
+  const checker = program.getTypeChecker();
+  const { annotations, diagnostics } = readAnnotations(files, checker);
+  const unchanged = { diagnostics, findings: [], edits: new Map() };
+  if (hasErrors(diagnostics) || annotations.tasks.length === 0) return unchanged;
+
+  const analysis = analyse(checker, files, annotations);
+  diagnostics.push(...annotations.tasks.flatMap((task) => validateTask(task, analysis)));
+  if (hasErrors(diagnostics)) return unchanged;
+
+  const names = new Names(analysis.symbols);
+  const worker = new WorkerBundle(analysis, names, layout);
+  const tasks = worker.planTasks();
+  const workerCode = worker.emit(tasks);
+  const scout = new ScoutBundle(analysis, names, layout, tasks, planPoints(analysis.drivers));
+  const launches = scout.planLaunches(worker.classes.included.keys());
+
+  return {
+    diagnostics,
+    findings: [],
+    generated: {
+      taskModule: `${workerCode}\n\n${scout.emit()}\n`,
+      link: emitLink(tasks, launches, scout, layout),
+    },
+    edits: new Editor(analysis, names).edit(tasks, launches, layout),
+  };
+}

@@ -1,0 +1,259 @@
+import { ts } from 'ts-morph';
+import type { Analysis } from '../analysis/analysis.js';
+import { IMPLICIT_MEMBERS } from '../analysis/builtins.js';
+import type { Import } from '../analysis/symbols.js';
+import { isAsync, isStatic, isThis, walk, type Fn } from '../analysis/syntax.js';
+import type { Layout } from '../types.js';
+import { Classes } from './classes.js';
+import type { Guard } from './guards.js';
+import type { Names } from './names.js';
+import { Part, Reach, type Mention } from './part.js';
+import { Renderer } from './render.js';
+
+/** The code for one kind of thread: the declarations that it reaches, from all modules, in one scope. */
+export abstract class Bundle {
+  abstract readonly role: 'worker' | 'scout';
+  readonly analysis: Analysis;
+  readonly names: Names;
+  readonly classes: Classes = new Classes(this);
+  readonly #layout: Layout;
+  readonly #declarations = new Map<ts.Symbol, Part>();
+  readonly #entries = new Set<Part>();
+  readonly #parts: Part[] = [];
+  readonly #unwritten: (() => void)[] = [];
+  readonly #modules = new Set<ts.SourceFile>();
+
+  constructor(analysis: Analysis, names: Names, layout: Layout) {
+    this.analysis = analysis;
+    this.names = names;
+    this.#layout = layout;
+  }
+
+  guardOf(_node: ts.Node): Guard | undefined {
+    return undefined;
+  }
+
+  /** A block to stand in place of the function's own body. */
+  bodyOf(_fn: Fn, _renderer: Renderer): string | undefined {
+    return undefined;
+  }
+
+  catchOf(_clause: ts.CatchClause, _renderer: Renderer): string | undefined {
+    return undefined;
+  }
+
+  /** The first statement of a method. */
+  guardFor(_method: Part): string {
+    return '';
+  }
+
+  /** A part whose text is written when it is first needed, so that long chains of calls need no deep stack. */
+  later(root: ts.Node, write: (renderer: Renderer) => string): Part {
+    const part = new Part(root);
+    this.#parts.push(part);
+    this.#unwritten.push(() => (part.text = write(new Renderer(this, part))));
+    return part;
+  }
+
+  /** As `later`, for a function's body that is run without its own parameter list. */
+  entry(root: ts.Node, write: (renderer: Renderer) => string): Part {
+    const part = this.later(root, write);
+    this.#entries.add(part);
+    return part;
+  }
+
+  isEntry(part: Part): boolean {
+    return this.#entries.has(part);
+  }
+
+  /** The part that makes a function, class, constant or import. */
+  declare(symbol: ts.Symbol): Part {
+    let part = this.#declarations.get(symbol);
+    if (part) return part;
+    const { symbols } = this.analysis;
+    const declaration = symbols.declarationOf(symbol)!;
+    const type = [declaration, symbols.initialiserOf(symbol)].find(
+      (node) => node !== undefined && ts.isClassLike(node),
+    );
+    part = type
+      ? this.classes.define(type)
+      : this.later(
+          declaration,
+          (renderer) => `const ${this.names.of(symbol)} = ${this.#valueOf(symbol, renderer)};`,
+        );
+    this.#declarations.set(symbol, part);
+    return part;
+  }
+
+  /** What can run from `root`, counting only what it mentions at or after `from`. */
+  reach(root: Part, from = -1, byName = true): Reach {
+    const reach = new Reach();
+    const pending: Mention[] = [root, ...(byName ? ['', ...IMPLICIT_MEMBERS] : [])];
+    for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
+      if (typeof next === 'string') {
+        if (byName && !reach.names.has(next)) pending.push(...this.classes.named(next));
+        reach.names.add(next);
+      } else if (!(next instanceof Part)) reach.variables.add(next);
+      else if (!reach.parts.has(next)) {
+        this.#flush();
+        reach.parts.add(next);
+        for (const [mention, at] of next.mentions) if (next !== root || at >= from) pending.push(mention);
+      }
+    }
+    return reach;
+  }
+
+  /** Repeats `explore` until it includes no more classes, each of which may add members to any reach. */
+  untilStable<Result>(explore: () => Result): Result {
+    for (;;) {
+      const before = this.classes.included.size;
+      const result = explore();
+      this.#flush();
+      if (this.classes.included.size === before) return result;
+    }
+  }
+
+  /** The declarations of those local functions and constants among `reach` that pass `test`. */
+  localCode(reach: Reach, test: (declaration: ts.Node) => boolean): string {
+    const local = [...this.#declarations].filter(
+      ([symbol, part]) => reach.parts.has(part) && !this.names.isShared(symbol) && test(part.root),
+    );
+    return this.#inOrder(local).join('\n');
+  }
+
+  isLocalCode(root: ts.Node): boolean {
+    return [...this.#declarations].some(
+      ([symbol, part]) => part.root === root && !this.names.isShared(symbol),
+    );
+  }
+
+  /** The class in which code from `node` must stand to see private names and `super`. */
+  homeOf(node: ts.Node): { type: ts.ClassLikeDeclaration; isStatic: boolean } | 'none' | undefined {
+    const member = ts.findAncestor(
+      node,
+      (found) => found.parent !== undefined && ts.isClassLike(found.parent) && ts.isClassElement(found),
+    );
+    const type = member?.parent as ts.ClassLikeDeclaration | undefined;
+    if (member && type && this.classes.canInclude(type)) return { type, isStatic: isStatic(member) };
+    let needsHome = false;
+    walk(
+      node,
+      (found) =>
+        void (needsHome ||=
+          ts.isPrivateIdentifier(found) || (isThis(found) && found.kind === ts.SyntaxKind.SuperKeyword)),
+    );
+    return needsHome ? 'none' : undefined;
+  }
+
+  /** Makes `part`, whose text is a method called `name`, callable, and gives the expression for it. */
+  place(part: Part, name: string): string {
+    const home = this.homeOf(part.root);
+    if (typeof home !== 'object') return `({ ${part.text} }).${name}`;
+    if (home.isStatic) part.text = `static ${part.text}`;
+    this.classes.include(home.type);
+    this.classes.addMember(home.type, part);
+    return `${this.names.of(this.classes.symbolOf(home.type)!)}${home.isStatic ? '' : '.prototype'}.${name}`;
+  }
+
+  /** The expression for the file's `import.meta`, which also has its `require`. */
+  moduleOf(file: ts.SourceFile): string {
+    this.#modules.add(file);
+    return `$ss_module${this.names.files.of(file)}`;
+  }
+
+  dynamicImport(file: ts.SourceFile, specifier: string): string {
+    return `import(${JSON.stringify(this.#layout.externalSpecifier(file, specifier))})`;
+  }
+
+  /** The function that the thread calls, with `statements` after the declarations. */
+  assemble(statements: readonly string[]): string {
+    const effects = this.#importsForEffect();
+    this.#flush();
+    const variables = new Set(
+      this.#parts
+        .flatMap(({ mentions }) => [...mentions.keys()])
+        .filter(
+          (mention): mention is ts.Symbol =>
+            typeof mention !== 'string' && !(mention instanceof Part) && this.names.isShared(mention),
+        ),
+    );
+    const declarations = this.#inOrder(
+      [...this.#declarations].filter(([symbol]) => this.names.isShared(symbol)),
+    );
+    return [
+      `export async function ${this.role}($ss) {`,
+      ...[...this.#modules].map(
+        (file) =>
+          `const ${this.moduleOf(file)} = $ss.module(new URL(${JSON.stringify(this.#layout.moduleUrl(file))}, import.meta.url));`,
+      ),
+      ...effects,
+      ...[...variables].map((symbol) => `var ${this.names.of(symbol).replace(/\.value$/, '')};`),
+      ...declarations,
+      ...statements,
+      '}',
+    ].join('\n');
+  }
+
+  #flush(): void {
+    while (this.#unwritten.length > 0) this.#unwritten.pop()!();
+  }
+
+  /** Imports and functions are hoisted. The rest keeps the order in which the program makes it. */
+  #inOrder(declarations: [ts.Symbol, Part][]): string[] {
+    const { files } = this.analysis.symbols;
+    const rank = ([symbol, { root }]: [ts.Symbol, Part]): number => {
+      if (this.analysis.symbols.importOf(symbol)) return -2;
+      return this.analysis.symbols.functionOf(symbol) ? -1 : files.indexOf(root.getSourceFile());
+    };
+    return declarations
+      .sort((a, b) => rank(a) - rank(b) || a[1].root.pos - b[1].root.pos)
+      .map(([symbol, { root, text }]) =>
+        ts.isClassLike(root) ? `const ${this.names.of(symbol)} = ${this.classes.textOf(root)};` : text,
+      );
+  }
+
+  /** A package that is imported for its effect alone is a setting too. */
+  #importsForEffect(): string[] {
+    const { symbols } = this.analysis;
+    return symbols.files.flatMap((file) =>
+      file.statements.flatMap((statement) => {
+        const isBare = ts.isImportDeclaration(statement) && statement.importClause === undefined;
+        const specifier = isBare ? (statement.moduleSpecifier as ts.StringLiteral) : undefined;
+        return specifier && symbols.isExternal(specifier)
+          ? [`${this.#load({ file, specifier: specifier.text, name: '*' })};`]
+          : [];
+      }),
+    );
+  }
+
+  #load({ file, specifier, name }: Import): string {
+    const isWhole = name === '*' || name === '=';
+    if (!this.#layout.isCommonJs(file) && name !== '=') {
+      return `(await ${this.dynamicImport(file, specifier)})${isWhole ? '' : `[${JSON.stringify(name)}]`}`;
+    }
+    const loaded = `${this.moduleOf(file)}.require(${JSON.stringify(specifier)})`;
+    if (name === 'default') return `((loaded) => (loaded?.__esModule ? loaded.default : loaded))(${loaded})`;
+    return isWhole ? loaded : `${loaded}[${JSON.stringify(name)}]`;
+  }
+
+  #valueOf(symbol: ts.Symbol, renderer: Renderer): string {
+    const { symbols } = this.analysis;
+    const declaration = symbols.declarationOf(symbol)!;
+    const imported = symbols.importOf(symbol);
+    if (imported) return this.#load(imported);
+    if (ts.isEnumDeclaration(declaration)) {
+      const members = declaration.members.map((member) => {
+        const value = symbols.checker.getConstantValue(member);
+        return `${member.name.getText()} = ${typeof value === 'string' ? JSON.stringify(value) : value}`;
+      });
+      return `(() => { enum $ss_enum { ${members.join(', ')} } return $ss_enum; })()`;
+    }
+    if (ts.isFunctionDeclaration(declaration)) {
+      const keyword = declaration.getChildren().find(({ kind }) => kind === ts.SyntaxKind.FunctionKeyword)!;
+      return (isAsync(declaration) ? 'async ' : '') + renderer.inside(declaration, keyword.getStart());
+    }
+    if (!ts.isBindingElement(declaration)) return renderer.render(symbols.initialiserOf(symbol)!);
+    const key = declaration.propertyName ?? declaration.name;
+    return `(({ ${key.getText()}: value }) => value)(${renderer.render(declaration.parent.parent.initializer!)})`;
+  }
+}

@@ -1,0 +1,190 @@
+// The few lines that join the user's own files to the runtime. The program itself stays as it is.
+import type MagicString from 'magic-string';
+import { ts } from 'ts-morph';
+import type { Analysis } from '../analysis/analysis.js';
+import { findOwn, isAsync, isFn, isStatic, type Fn, type Scope } from '../analysis/syntax.js';
+import type { Layout } from '../types.js';
+import { blankExit, constructorIn, initialiserDoesWork, isBlankable, registration } from './class-support.js';
+import { Insertions } from './insertions.js';
+import { iterationsAround, sourceOf } from './iteration.js';
+import type { Names } from './names.js';
+import { pathTags, type LaunchPlan } from './scout.js';
+import type { TaskPlan } from './tasks.js';
+
+export class Editor {
+  readonly #analysis: Analysis;
+  readonly #names: Names;
+  readonly #insertions = new Insertions();
+  readonly #blocks = new Set<Fn>();
+
+  constructor(analysis: Analysis, names: Names) {
+    this.#analysis = analysis;
+    this.#names = names;
+  }
+
+  edit(
+    plans: readonly TaskPlan[],
+    launches: readonly LaunchPlan[],
+    layout: Layout,
+  ): Map<ts.SourceFile, MagicString> {
+    const assigned = new Set(plans.flatMap((plan) => plan.assigned));
+    const sent = new Set([
+      ...plans.flatMap(({ info }) => info.variables),
+      ...launches.flatMap(({ info }) => info.variables),
+    ]);
+    for (const type of this.#names.classes.keys) this.#registerClass(type);
+    for (const id of sent) this.#registerVariable(id, assigned.has(this.#names.variables.keys[id]));
+    for (const plan of plans) this.#addPrologue(plan);
+    for (const scope of new Set(launches.map((launch) => launch.scope)))
+      this.#addLaunches(
+        scope,
+        launches.filter((launch) => launch.scope === scope),
+      );
+    this.#addExits();
+    for (const { id, node } of this.#analysis.settings.values())
+      this.#insertions.wrapStatement(node, '', `; $ss.setting(${id});`);
+    return new Map(
+      this.#insertions.files.map((file) => {
+        const link = JSON.stringify(layout.linkSpecifier(file));
+        const header = layout.isCommonJs(file)
+          ? `const { $ss } = require(${link}); `
+          : `import { $ss } from ${link}; `;
+        return [file, this.#insertions.apply(file, header)];
+      }),
+    );
+  }
+
+  /** Puts statements round the body of a function, which becomes a block if it is an expression. */
+  #wrapBody(scope: Scope, before: string, after = ''): void {
+    const body = ts.isSourceFile(scope) ? scope : scope.body;
+    if (ts.isSourceFile(body) || ts.isBlock(body)) return this.#insertions.wrapInside(body, before, after);
+    if (!this.#blocks.has(scope as Fn)) this.#insertions.wrap(body, '{ ', ' }');
+    this.#blocks.add(scope as Fn);
+    this.#insertions.wrap(body, before, after);
+  }
+
+  #finishBody(scope: Scope): void {
+    if (this.#blocks.has(scope as Fn)) this.#insertions.wrap((scope as Fn).body, 'return (', ');');
+  }
+
+  #addPrologue({ id, annotation, receiver, parameters, captured, assigned, info }: TaskPlan): void {
+    const node = annotation.node as Fn;
+    const name = (symbol: ts.Symbol): string => this.#names.declared(symbol)!;
+    const setters = assigned
+      .filter((symbol) => captured.includes(symbol))
+      .map((symbol) => `($ss_value) => { ${name(symbol)} = $ss_value; }`);
+    const insists = info.retries !== undefined || info.timeoutMs !== undefined;
+    const surroundings = [
+      captured.length > 0 && `captured: () => [${captured.map(name).join(', ')}]`,
+      setters.length > 0 && `setters: [${setters.join(', ')}]`,
+      insists &&
+        annotation.files.length > 0 &&
+        `paths: () => ${pathTags(annotation.files, ({ text }) => `(${text})`)}`,
+    ].filter(Boolean);
+    const self = typeof receiver === 'string' ? receiver : `this === ${receiver.name!.text}`;
+    const retire = `$ss.retire(${id}, [${[self, ...parameters.map(name)].join(', ')}]${surroundings.length > 0 ? `, { ${surroundings.join(', ')} }` : ''})`;
+    const asks = insists ? retire : `$ss.active && ${retire}`;
+    const prologue = isAsync(node)
+      ? `const $ss_done = ${asks}; if ($ss_done === true || ($ss_done && (await $ss_done)())) return $ss.result; `
+      : `if (${asks}) return $ss.result; `;
+    this.#wrapBody(node, prologue);
+    this.#finishBody(node);
+  }
+
+  #addLaunches(scope: Scope, launches: readonly LaunchPlan[]): void {
+    const insertions = this.#insertions;
+    const loops = [...new Set(launches.flatMap(({ node }) => iterationsAround(node)))];
+    const variables = [
+      '$ss_flight',
+      ...loops.flatMap((_, index) => [`$ss_source${index}`, `$ss_round${index}`]),
+    ];
+    // The calls of an async callback may come after the function has returned.
+    const outlived = this.#analysis.drivers
+      .sitesIn(scope)
+      .some(({ target }) => isAsync(target) && this.#analysis.drivers.isDriver(target));
+    const leaves = !ts.isSourceFile(scope) && !ts.isConstructorDeclaration(scope) && !outlived;
+    this.#wrapBody(
+      scope,
+      `let ${variables.join(', ')}; ${leaves ? 'try { ' : ''}`,
+      leaves ? ' } finally { if ($ss_flight) $ss.leave($ss_flight); }' : '',
+    );
+    for (const [index, loop] of loops.entries()) {
+      insertions.wrap(sourceOf(loop).node, `($ss_round${index} = 0, $ss_source${index} = `, ')');
+      insertions.wrap(loop.statement, `{ $ss_round${index}++; `, ' }');
+    }
+    for (const { id, node, sendsThis, locals } of launches) {
+      const rounds = iterationsAround(node).flatMap((loop) => [
+        `$ss_source${loops.indexOf(loop)}`,
+        `$ss_round${loops.indexOf(loop)}`,
+      ]);
+      const state = [
+        sendsThis ? 'this' : 'undefined',
+        ...rounds,
+        ...locals.map((symbol) => this.#names.declared(symbol)),
+      ];
+      // Reading a variable throws if it has not been initialised yet.
+      const launch = `if ($ss.due(${id})) try { $ss_flight = $ss.launch(${id}, [${state.join(', ')}]); } catch {} `;
+      if (ts.isStatement(node)) insertions.wrapStatement(node, launch);
+      else insertions.wrap(node, launch);
+    }
+    this.#finishBody(scope);
+  }
+
+  /** Where the program leaves calls that the scout has issued unmade. */
+  #addExits(): void {
+    const { drivers, annotations } = this.#analysis;
+    for (const loop of annotations.speculated) {
+      let statement: ts.Node = loop;
+      while (ts.isLabeledStatement(statement.parent)) statement = statement.parent;
+      if (drivers.bears(loop)) this.#insertions.wrap(statement, 'try { ', ' } finally { $ss.land(); }');
+    }
+    for (const statement of drivers.scopes.flatMap((scope) => findOwn(scope, ts.isTryStatement))) {
+      if (!statement.catchClause || !drivers.bears(statement.tryBlock)) continue;
+      this.#insertions.wrapInside(
+        statement.catchClause.block,
+        `$ss.caught(${this.#names.bitOf(statement)}); `,
+      );
+    }
+  }
+
+  #registerVariable(id: number, isAssigned: boolean): void {
+    const symbol = this.#names.variables.keys[id];
+    const declaration = this.#analysis.symbols.declarationOf(symbol)!;
+    const declared = this.#names.declared(symbol);
+    if (ts.isExportAssignment(declaration))
+      return this.#insertions.wrap(declaration.expression, `$ss.keep(${id}, `, ')');
+    if (declared === undefined || ts.isExportSpecifier(declaration)) return;
+    const isField = ts.isPropertyDeclaration(declaration);
+    const name = !isField
+      ? declared
+      : ts.isStringLiteral(declaration.name)
+        ? `this[${declaration.name.getText()}]`
+        : `this.${declared}`;
+    const call = `$ss.variable(${id}, () => ${name}${isAssigned ? `, ($ss_value) => { ${name} = $ss_value; }` : ''}); `;
+    if (isField) return this.#addMember(declaration.parent, `static { ${call}}`);
+    const holder = ts.findAncestor(
+      declaration.parent,
+      (node) => ts.isSourceFile(node) || ts.isModuleBlock(node),
+    );
+    this.#insertions.wrapInside(holder as ts.SourceFile | ts.ModuleBlock, call);
+  }
+
+  #addMember(type: ts.ClassLikeDeclaration, member: string): void {
+    this.#insertions.wrapRange(type.getSourceFile(), type.members.pos, type.end - 1, ` ${member}`, '');
+  }
+
+  #registerClass(type: ts.ClassLikeDeclaration): void {
+    const { callees } = this.#analysis;
+    this.#addMember(type, registration(type, this.#names.classes.of(type), this.#analysis));
+    const isBlanked = this.#names.classes.keys.some(
+      (other) => callees.lineageOf(other).includes(type) && isBlankable(other, this.#analysis),
+    );
+    if (!isBlanked) return;
+    const constructor = constructorIn(type);
+    if (constructor && isFn(constructor)) this.#wrapBody(constructor, `${blankExit(type)} `);
+    for (const field of type.members.filter(ts.isPropertyDeclaration)) {
+      if (!isStatic(field) && initialiserDoesWork(field))
+        this.#insertions.wrap(field.initializer!, '$ss.blanking ? undefined : (', ')');
+    }
+  }
+}

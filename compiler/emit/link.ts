@@ -1,0 +1,31 @@
+import { INTERFACE_VERSION, type Manifest } from '../../runtime/index.js';
+import { isAsync } from '../analysis/syntax.js';
+import type { Layout } from '../types.js';
+import type { LaunchPlan, ScoutBundle } from './scout.js';
+import type { TaskPlan } from './tasks.js';
+
+/** The module from which every edited file imports `$ss`. */
+export function emitLink(
+  plans: readonly TaskPlan[],
+  launches: readonly LaunchPlan[],
+  scout: ScoutBundle,
+  layout: Layout,
+): string {
+  const points = Array.from(
+    { length: Math.max(0, ...launches.map(({ id }) => id)) + 1 },
+    (_, index) => launches.find(({ id }) => id === index)?.info ?? { variables: [], tasks: [] },
+  );
+  const manifest: Omit<Manifest, 'taskModule'> = {
+    version: INTERFACE_VERSION,
+    tasks: plans.map(({ info }) => info),
+    points,
+    scoutUsesFiles: scout.relevance.usesFiles,
+    scoutIsAsync: scout.analysis.drivers.scopes.some(isAsync) || plans.some(({ info }) => info.isAsync),
+  };
+  return [
+    `import { link } from ${JSON.stringify(layout.runtimeSpecifier)};`,
+    `const taskModule = new URL(${JSON.stringify(layout.taskModuleSpecifier)}, import.meta.url).href;`,
+    `export const $ss = link({ taskModule, ...${JSON.stringify(manifest)} });`,
+    '',
+  ].join('\n');
+}

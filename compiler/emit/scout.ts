@@ -1,0 +1,263 @@
+import { ts } from 'ts-morph';
+import type { LaunchPoint } from '../../runtime/index.js';
+import { THIS } from '../analysis/aliases.js';
+import type { Analysis } from '../analysis/analysis.js';
+import type { Read } from '../analysis/effects.js';
+import type { Point } from '../analysis/points.js';
+import { launchedPart, Relevance } from '../analysis/relevance.js';
+import {
+  ancestorsOf,
+  contains,
+  isAsync,
+  isLoop,
+  scopeOf,
+  statementsOf,
+  usesOfThis,
+  type Fn,
+  type Scope,
+} from '../analysis/syntax.js';
+import type { FileTag } from '../annotations/types.js';
+import type { Layout } from '../types.js';
+import { Bundle } from './bundle.js';
+import { guardOf, type Guard } from './guards.js';
+import { iterationsAround } from './iteration.js';
+import type { Names } from './names.js';
+import type { Part } from './part.js';
+import type { Renderer } from './render.js';
+import { restoreMark, Slicer } from './slice.js';
+import { isVisibleAt, type TaskPlan } from './tasks.js';
+
+/** What the main program sends from a point: `this`, the loops under way, `locals`, and then `info.variables`. */
+export interface LaunchPlan extends Point {
+  readonly sendsThis: boolean;
+  readonly locals: readonly ts.Symbol[];
+  readonly info: LaunchPoint;
+}
+
+export function pathTags(tags: readonly FileTag[], valueOf: (tag: FileTag) => string): string {
+  return `[${tags.map((tag) => `['${tag.direction}', '${tag.kind}', ${valueOf(tag)}]`).join(', ')}]`;
+}
+
+/** The side of the task module that the scout runs: drivers are sliced, and tasks only issue their calls. */
+export class ScoutBundle extends Bundle {
+  readonly role = 'scout';
+  readonly relevance: Relevance;
+  readonly #plans: readonly TaskPlan[];
+  readonly #points: readonly Point[];
+  readonly #tasksWrite: boolean;
+  readonly #statements: string[] = [];
+  readonly #stubbed = new Set<TaskPlan>();
+
+  constructor(
+    analysis: Analysis,
+    names: Names,
+    layout: Layout,
+    plans: readonly TaskPlan[],
+    points: readonly Point[],
+  ) {
+    super(analysis, names, layout);
+    this.#plans = plans;
+    this.#points = points.filter(({ scope }) => this.homeOf(scope) !== 'none' || ts.isSourceFile(scope));
+    this.#tasksWrite = plans.some(({ info }) => info.writes.length > 0);
+    const useFiles = plans.some(
+      ({ annotation, reach }) =>
+        annotation.files.length > 0 ||
+        reach.has('any-package') ||
+        reach.has('module:fs') ||
+        reach.has('module:child_process'),
+    );
+    this.relevance = new Relevance(
+      analysis,
+      this.#points,
+      (task) => this.#readsOf(plans[analysis.drivers.tasks.get(task)!]),
+      useFiles,
+    );
+  }
+
+  override guardOf(node: ts.Node): Guard | undefined {
+    return guardOf(node, this.analysis, this.#tasksWrite);
+  }
+
+  override bodyOf(fn: Fn, renderer: Renderer): string | undefined {
+    const task = this.analysis.drivers.tasks.get(fn);
+    if (task !== undefined) return this.#stubOf(this.#plans[task], renderer);
+    return this.relevance.isSliced(fn)
+      ? new Slicer(renderer, this.relevance, fn, []).body(statementsOf(fn), statementsOf(fn))
+      : undefined;
+  }
+
+  override catchOf({ variableDeclaration, block }: ts.CatchClause, renderer: Renderer): string {
+    const binding = variableDeclaration
+      ? `let ${renderer.render(variableDeclaration.name)} = $ss_caught;`
+      : '';
+    return `catch ($ss_caught) { $ss.pass($ss_caught); ${binding} ${renderer.render(block)} }`;
+  }
+
+  planLaunches(classes: Iterable<ts.ClassLikeDeclaration>): LaunchPlan[] {
+    const { symbols } = this.analysis;
+    for (const type of classes) this.classes.include(type);
+    const scopes = [...new Set(this.#points.map(({ scope }) => scope))];
+    const rests = new Map(scopes.map((scope) => [scope, this.#restOf(scope)]));
+    const launches = this.untilStable(() =>
+      this.#points.map((point) => {
+        const launch = this.#planLaunch(point, rests.get(point.scope)!);
+        const sent = [...launch.locals, ...launch.info.variables.map((id) => this.names.variables.keys[id])];
+        const values = [
+          ...iterationsAround(point.node).map(({ expression }) => expression),
+          ...(launch.sendsThis ? usesOfThis(point.scope).slice(0, 1) : []),
+        ];
+        for (const symbol of sent) this.classes.includeHeldBy(symbols.checker.getTypeOfSymbol(symbol));
+        for (const value of values) this.classes.includeHeldBy(symbols.checker.getTypeAtLocation(value));
+        return launch;
+      }),
+    );
+    for (const [scope, rest] of rests)
+      this.#register(
+        rest,
+        launches.filter((launch) => launch.scope === scope),
+      );
+    return launches;
+  }
+
+  emit(): string {
+    return this.assemble(this.#statements);
+  }
+
+  #readsOf({ annotation, receiver, parameters, captured, variables, overwritten, info }: TaskPlan): Read[] {
+    const tagged = annotation.files.flatMap(({ symbols }) =>
+      symbols.flatMap((symbol) => this.analysis.symbols.resolve(symbol) ?? []),
+    );
+    const reads = ([THIS, ...parameters, ...captured, ...variables] as const).flatMap(
+      (root, index): Read[] => {
+        if (root === THIS ? receiver !== 'this' : parameters.includes(root) || overwritten.includes(root))
+          return [];
+        const owner =
+          root !== THIS && this.names.isStaticField(root)
+            ? this.classes.symbolOf(root.valueDeclaration!.parent as ts.ClassLikeDeclaration)
+            : undefined;
+        if (owner) return [{ root: owner, key: (root as ts.Symbol).name }];
+        return (info.partial?.[index] ?? [undefined]).map((key) => ({ root, key }));
+      },
+    );
+    return [...reads, ...tagged.map((root) => ({ root, key: undefined }))];
+  }
+
+  #restOf(scope: Scope): Part {
+    const points = this.#points.filter((point) => point.scope === scope);
+    return this.entry(scope, (renderer) =>
+      new Slicer(renderer, this.relevance, scope, points).body(
+        statementsOf(scope),
+        launchedPart(scope, points, this.analysis),
+      ),
+    );
+  }
+
+  #planLaunch(point: Point, rest: Part): LaunchPlan {
+    const { symbols, drivers } = this.analysis;
+    const from = (ancestorsOf(point.node).findLast(isLoop) ?? point.node).pos;
+    const variables = [...this.reach(rest, from).variables];
+    const exists = (symbol: ts.Symbol): boolean => {
+      const declaration = symbols.declarationOf(symbol)!;
+      const isLater = scopeOf(declaration) === point.scope && declaration.pos >= point.node.pos;
+      return (
+        !(isLater && symbol.flags & ts.SymbolFlags.BlockScoped) &&
+        isVisibleAt(symbol, point.node.parent, this)
+      );
+    };
+    return {
+      ...point,
+      sendsThis: !ts.isSourceFile(point.scope) && usesOfThis(point.scope).length > 0,
+      locals: variables.filter((symbol) => !this.names.isShared(symbol) && exists(symbol)),
+      info: {
+        variables: variables.filter((symbol) => this.names.isShared(symbol)).map(this.names.variables.of),
+        tasks: drivers.tasksOf(drivers.sitesIn(point.node)),
+      },
+    };
+  }
+
+  #register(rest: Part, launches: readonly LaunchPlan[]): void {
+    const { names, analysis } = this;
+    const [{ scope, id: first }] = launches;
+    const reach = this.reach(rest);
+    const isOutside = (declaration: ts.Node): boolean =>
+      !ts.isSourceFile(scope) && !contains(scope.body, declaration) && contains(scopeOf(declaration), scope);
+    const outside = [...reach.variables].filter(
+      (symbol) => !names.isShared(symbol) && isOutside(analysis.symbols.declarationOf(symbol)!),
+    );
+    const firstLocal = (launch: LaunchPlan): number => 1 + 2 * iterationsAround(launch.node).length;
+    const body = launches.reduce((text, launch) => {
+      const restore = launch.locals.map(
+        (symbol, index) => `${names.of(symbol)} = $ss_state[${firstLocal(launch) + index}];`,
+      );
+      return text.replace(restoreMark(launch), () => restore.join(' '));
+    }, rest.text);
+    const awaits = ts.isSourceFile(scope) || isAsync(scope);
+    rest.text = `${awaits ? 'async ' : ''}$ss_rest${first}($ss_at, $ss_state) {
+${[...new Set(outside.map(names.of))].map((name) => `var ${name} = $ss.unknown;`).join(' ')}
+${this.localCode(reach, isOutside)}
+${body}
+}`;
+    const home = ts.isSourceFile(scope) ? undefined : this.homeOf(scope);
+    const self =
+      typeof home === 'object' && home.isStatic
+        ? names.of(this.classes.symbolOf(home.type)!)
+        : '$ss_state[0]';
+    this.#statements.push(`const $ss_rest${first} = ${this.place(rest, `$ss_rest${first}`)};`);
+    for (const launch of launches) {
+      const offset = firstLocal(launch) + launch.locals.length;
+      const shared = launch.info.variables.map(
+        (id, index) => `${names.of(names.variables.keys[id])} = $ss_state[${offset + index}];`,
+      );
+      this.#statements.push(
+        `$ss.points[${launch.id}] = ($ss_state) => { ${shared.join(' ')} return $ss_rest${first}.call(${self}, ${launch.id}, $ss_state); };`,
+      );
+    }
+  }
+
+  #stubOf(plan: TaskPlan, renderer: Renderer): string {
+    const { id, annotation, receiver, parameters, captured, variables, assigned } = plan;
+    const { names, analysis } = this;
+    const { node } = annotation;
+    // A parameter may hide a top-level variable, so those are read and assigned from outside.
+    for (const symbol of variables) {
+      const declaration = analysis.symbols.declarationOf(symbol)!;
+      if (ts.isClassElement(declaration)) this.classes.mentionMember(declaration, renderer.part, node.pos);
+      else renderer.name(symbol, node);
+    }
+    const reassign = (symbol: ts.Symbol): string =>
+      `${names.of(symbol)} = $ss.assigned(${assigned.indexOf(symbol)}, ${names.of(symbol)});`;
+    if (!this.#stubbed.has(plan)) {
+      this.#stubbed.add(plan);
+      const values = variables.map((symbol) =>
+        plan.overwritten.includes(symbol) ? '$ss.unassigned' : names.of(symbol),
+      );
+      this.#statements.push(
+        `const $ss_variables${id} = () => [${values.join(', ')}];`,
+        `const $ss_assign${id} = () => { ${assigned
+          .filter((symbol) => names.isShared(symbol))
+          .map(reassign)
+          .join(' ')} };`,
+      );
+    }
+    const self = typeof receiver === 'string' ? receiver : `this === ${receiver.name!.text}`;
+    const inputs = [
+      self,
+      ...parameters.map(names.of),
+      ...captured.map((symbol) => renderer.name(symbol, node)),
+    ];
+    const paths = pathTags(annotation.files, ({ text, symbols }) => {
+      const values = symbols
+        .map((symbol) => analysis.symbols.resolve(symbol))
+        .map((symbol, index) => (symbol ? `$ss.use(${renderer.name(symbol, node)})` : symbols[index].name));
+      return `((${symbols.map(({ name }) => name).join(', ')}) => (${text}))(${values.join(', ')})`;
+    });
+    return `{
+const $ss_result = $ss.issue(${id}, [${inputs.join(', ')}${variables.length > 0 ? `, ...$ss_variables${id}()` : ''}]${annotation.files.length > 0 ? `, ${paths}` : ''});
+${assigned
+  .filter((symbol) => !names.isShared(symbol))
+  .map(reassign)
+  .join(' ')} ${assigned.length > 0 ? `$ss_assign${id}();` : ''}
+return $ss_result;
+}`;
+  }
+}

@@ -1,0 +1,154 @@
+import { basename } from 'node:path';
+import { ts } from 'ts-morph';
+import { ANY_DEPTH, type ExpectedWrite, type TaskInfo } from '../../runtime/index.js';
+import { THIS, type Root } from '../analysis/aliases.js';
+import { isPrimitive, isView } from '../analysis/builtins.js';
+import { touchedProperties } from '../analysis/partial.js';
+import { changeOf, contains, isAsync, isStatic, outer, usesOfThis, type Fn } from '../analysis/syntax.js';
+import type { MemoryTag, TaskAnnotation } from '../annotations/types.js';
+import type { Obstacle } from '../types.js';
+import type { Bundle } from './bundle.js';
+import type { Reach } from './part.js';
+
+/** How a task's inputs and outcome are laid out, on every thread. */
+export interface TaskPlan {
+  readonly id: number;
+  readonly annotation: TaskAnnotation;
+  readonly reach: Reach;
+  /** The expression for the first input. A class cannot travel, so for a static method it only names it. */
+  readonly receiver: 'undefined' | 'this' | ts.ClassLikeDeclaration;
+  readonly parameters: readonly ts.Symbol[];
+  readonly captured: readonly ts.Symbol[];
+  readonly variables: readonly ts.Symbol[];
+  readonly locals: readonly ts.Symbol[];
+  /** The captured variables, then the top-level ones, that it may assign. */
+  readonly assigned: readonly ts.Symbol[];
+  readonly overwritten: readonly ts.Symbol[];
+  /** Why it can never run on a worker. */
+  readonly mainOnly: Obstacle | undefined;
+  readonly info: TaskInfo;
+}
+
+export interface TaskFacts {
+  readonly id: number;
+  readonly annotation: TaskAnnotation;
+  readonly parameters: readonly ts.Symbol[];
+  readonly tags: ReadonlyMap<Root, MemoryTag>;
+  readonly reach: Reach;
+  readonly mainOnly: Obstacle | undefined;
+  readonly hasSettings: boolean;
+}
+
+export function isVisibleAt(symbol: ts.Symbol, node: ts.Node, { analysis, names }: Bundle): boolean {
+  const found = analysis.symbols.checker.resolveName(
+    names.declared(symbol) ?? '',
+    node,
+    ts.SymbolFlags.Value,
+    true,
+  );
+  return found !== undefined && analysis.symbols.resolve(found) === symbol;
+}
+
+export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
+  const { id, annotation, parameters, tags, reach } = facts;
+  const { analysis, names } = bundle;
+  const node = annotation.node as Fn;
+  const used = [...reach.variables];
+  const locals = used.filter((symbol) => tags.get(symbol)?.direction === 'local');
+  const sent = used.filter((symbol) => !locals.includes(symbol));
+  const hidden = sent.find((symbol) => !names.isShared(symbol) && !isVisibleAt(symbol, node.body, bundle));
+  const mainOnly =
+    facts.mainOnly ??
+    (hidden && {
+      place: annotation.place,
+      reason: `it needs the outer variable ${hidden.name}, which another of that name hides`,
+      fix: 'Rename one of them.',
+    });
+  const captured = mainOnly ? [] : sent.filter((symbol) => !names.isShared(symbol));
+  const variables = sent.filter((symbol) => names.isShared(symbol));
+  const assigned = [...captured, ...variables].filter((symbol) => reach.assigns(symbol));
+  const usesIn = (symbol: ts.Symbol): ts.Node[] =>
+    analysis.symbols
+      .referencesTo(symbol)
+      .filter((use) => [...reach.parts].some(({ root }) => contains(root, use)));
+  const overwritten = variables.filter(
+    (symbol) =>
+      tags.get(symbol)?.direction === 'out' && usesIn(symbol).every((use) => changeOf(use) === 'assign'),
+  );
+
+  const thisUses = usesOfThis(node);
+  const home = bundle.homeOf(node);
+  const isClassMethod =
+    typeof home === 'object' && home.isStatic && isStatic(node) && home.type.name !== undefined;
+  const receiver = thisUses.length === 0 ? 'undefined' : isClassMethod ? home.type : 'this';
+  const inputs: Root[] = [THIS, ...parameters, ...captured, ...variables];
+  const partial = inputs.map((root) => {
+    if (root === THIS) return receiver === 'this' ? touchedProperties(thisUses, analysis.symbols) : undefined;
+    const type = analysis.symbols.checker.getTypeOfSymbol(root);
+    const isRecord =
+      !isPrimitive(type) && type.getNumberIndexType() === undefined && !names.isStaticField(root);
+    return isRecord && !assigned.includes(root)
+      ? touchedProperties(usesIn(root), analysis.symbols)
+      : undefined;
+  });
+
+  const { file, start } = annotation.place;
+  const numbers = (symbols: readonly ts.Symbol[]): number[] =>
+    symbols.filter((symbol) => names.isShared(symbol)).map(names.variables.of);
+  const info: TaskInfo = {
+    name: annotation.name,
+    place: `${basename(file.fileName)}:${file.getLineAndCharacterOfPosition(start).line + 1}`,
+    isAsync: isAsync(node),
+    alwaysAwaited: analysis.drivers
+      .sitesOf(node)
+      .every(({ call, isCallback }) => !isCallback && ts.isAwaitExpression(outer(call).parent)),
+    mainOnly: mainOnly?.reason.replace(/^it /, ''),
+    variables: numbers(variables),
+    assigns: numbers(assigned),
+    overwrites: numbers(overwritten),
+    writes: expectedWrites(facts, inputs, bundle),
+    partial: partial.some(Boolean) ? partial : undefined,
+    seesContext: reach.has('context') || facts.hasSettings || annotation.files.length > 0,
+    wholeBuffers: reach.has('buffers'),
+    privateBuffers: reach.has('shares-badly'),
+    limit: annotation.limit,
+    retries: annotation.retries,
+    timeoutMs: annotation.timeoutMs,
+  };
+  return {
+    id,
+    annotation,
+    reach,
+    receiver,
+    parameters,
+    captured,
+    variables,
+    locals,
+    assigned,
+    overwritten,
+    mainOnly,
+    info,
+  };
+}
+
+function expectedWrites(
+  { annotation, tags }: TaskFacts,
+  inputs: readonly Root[],
+  { analysis }: Bundle,
+): ExpectedWrite[] {
+  const { writes } = analysis.effects.summaryOf(annotation.node as Fn);
+  return inputs.flatMap((root, input) => {
+    const direction = tags.get(root)?.direction;
+    const type = root === THIS ? undefined : analysis.symbols.checker.getTypeOfSymbol(root);
+    if (type && isPrimitive(type)) return [];
+    const isTagged = direction === 'out' || direction === 'inout';
+    // Unseen code is taken to change only what a tag says is changed.
+    const seen = writes.filter((write) => write.root === root && (isTagged || !write.weak));
+    const paths =
+      isTagged && seen.length === 0
+        ? [[ANY_DEPTH]]
+        : seen.map(({ keys }) => keys).filter(({ length }) => length > 0);
+    const renamed = (direction === 'out' && type !== undefined && isView(type)) || undefined;
+    return [...new Map(paths.map((keys) => [keys.join('.'), { input, keys, renamed }])).values()];
+  });
+}

@@ -1,0 +1,222 @@
+import { ts } from 'ts-morph';
+import type { Setting } from '../analysis/settings.js';
+import {
+  boundNames,
+  findOwn,
+  isAsync,
+  parametersOf,
+  placeOf,
+  usesOfThis,
+  contains,
+  type Fn,
+} from '../analysis/syntax.js';
+import { directionsOf } from '../analysis/validate.js';
+import type { TaskAnnotation } from '../annotations/types.js';
+import type { Obstacle } from '../types.js';
+import { Bundle } from './bundle.js';
+import { Part, type Reach } from './part.js';
+import { planTask, type TaskPlan } from './tasks.js';
+
+/** Stands at the top of each method until it is known whether the method needs a check. */
+const METHOD_MARK = /\0method(\d+)\0/g;
+
+/** The side of the task module that workers run: the tasks, and what they reach, as the user wrote it. */
+export class WorkerBundle extends Bundle {
+  readonly role = 'worker';
+  readonly #methods: Part[] = [];
+  readonly #initialisers = new Map<ts.Symbol, Part>();
+  readonly #settings = new Map<Setting, Part>();
+  readonly #bodies: Part[] = [];
+
+  override guardFor(method: Part): string {
+    return `\0method${this.#methods.push(method) - 1}\0`;
+  }
+
+  /** Also drops from the analysis the settings that no worker needs. */
+  planTasks(): TaskPlan[] {
+    const { annotations, symbols, settings } = this.analysis;
+    const drafts = annotations.tasks.map((annotation, id) => {
+      const node = annotation.node as Fn;
+      const parameters = parametersOf(node)
+        .flatMap(({ name }) => boundNames(name))
+        .map((name) => symbols.named(name)!);
+      const tags = directionsOf(annotation, this.analysis);
+      const mainOnly = this.#structuralObstacle(annotation);
+      this.#bodies[id] = this.entry(node, (renderer) => (mainOnly ? '{}' : renderer.render(node.body)));
+      for (const symbol of parameters) this.classes.includeHeldBy(symbols.checker.getTypeOfSymbol(symbol));
+      for (const use of usesOfThis(node).slice(0, 1))
+        this.classes.includeHeldBy(symbols.checker.getTypeAtLocation(use));
+      return { id, annotation, parameters, tags, mainOnly };
+    });
+    const facts = this.untilStable(() =>
+      drafts.map((draft) => {
+        const reach = this.#reachWithLocals(
+          this.#bodies[draft.id],
+          (symbol) => draft.tags.get(symbol)?.direction === 'local',
+        );
+        for (const symbol of reach.variables)
+          this.classes.includeHeldBy(symbols.checker.getTypeOfSymbol(symbol));
+        const affecting = [...settings.values()].filter((setting) => affects(setting, reach));
+        const mainOnly =
+          draft.mainOnly ?? affecting.map((setting) => this.#obstacleIn(setting, reach)).find(Boolean);
+        return { ...draft, reach, mainOnly, affecting, hasSettings: affecting.length > 0 };
+      }),
+    );
+    const needed = new Set(facts.flatMap(({ affecting, mainOnly }) => (mainOnly ? [] : affecting)));
+    for (const [node, setting] of settings) if (!needed.has(setting)) settings.delete(node);
+    return facts.map((task) => planTask(task, this));
+  }
+
+  emit(plans: readonly TaskPlan[]): string {
+    const runnable = plans.filter(({ mainOnly }) => !mainOnly);
+    // A method that a task was not seen to reach would find stale values in the variables that it needs.
+    const checked = this.#methods.map((method) => {
+      const { variables } = this.reach(method, -1, false);
+      return (
+        [...variables].some((symbol) => this.names.isShared(symbol)) &&
+        runnable.some(({ reach }) => !reach.parts.has(method))
+      );
+    });
+    const settings = [...this.analysis.settings.values()].map((setting) => {
+      const local = setting.local ? this.#takeLocal(setting.local) : '';
+      return `$ss.settings[${setting.id}] = () => { ${local} ${this.#settings.get(setting)!.text} };`;
+    });
+    const tasks = runnable.map((plan) => this.#entryOf(plan, checked));
+    return this.assemble(['var $ss_reached = [];', ...settings, ...tasks]).replace(
+      METHOD_MARK,
+      (_, index: string) => (checked[Number(index)] ? `$ss_reached[${index}] || $ss.refuse();` : ''),
+    );
+  }
+
+  #structuralObstacle({ node, place }: TaskAnnotation): Obstacle | undefined {
+    if (this.homeOf(node) !== 'none') return undefined;
+    return {
+      place,
+      reason: 'it uses super or a private name outside a plain top-level class',
+      fix: 'Declare the class at the top level of its module, without decorators.',
+    };
+  }
+
+  #reachWithLocals(body: Part, isLocal: (symbol: ts.Symbol) => boolean): Reach {
+    for (;;) {
+      const reach = this.reach(body);
+      const missing = [...reach.variables]
+        .filter(isLocal)
+        .map((symbol) => this.#initialiserOf(symbol))
+        .filter((part) => !reach.parts.has(part));
+      if (missing.length === 0) return reach;
+      for (const part of missing) body.mention(part);
+    }
+  }
+
+  #initialiserOf(symbol: ts.Symbol): Part {
+    const declaration = this.analysis.symbols.declarationOf(symbol) as ts.VariableDeclaration;
+    const value = declaration.initializer;
+    if (!this.#initialisers.has(symbol)) {
+      this.#initialisers.set(
+        symbol,
+        this.later(value ?? declaration, (renderer) => (value ? renderer.render(value) : 'undefined')),
+      );
+    }
+    return this.#initialisers.get(symbol)!;
+  }
+
+  #takeLocal(symbol: ts.Symbol): string {
+    const name = this.names.of(symbol);
+    return `${name} = $ss.local(${this.names.variables.of(symbol)}, () => (${this.#initialiserOf(symbol).text}), () => ${name});`;
+  }
+
+  /** Why a worker cannot repeat the setting, if it cannot. */
+  #obstacleIn(setting: Setting, taskReach: Reach): Obstacle | undefined {
+    const { node, local } = setting;
+    const isInTask = [...taskReach.parts].some(({ root }) => contains(root, node) && !ts.isClassLike(root));
+    const isPlain =
+      findOwn(node, (found) => ts.isAwaitExpression(found) || found.kind === ts.SyntaxKind.ThisKeyword)
+        .length === 0;
+    if (setting.repeatable && isPlain && !isInTask) {
+      if (!this.#settings.has(setting))
+        this.#settings.set(
+          setting,
+          this.later(node, (renderer) => renderer.render(node)),
+        );
+      const { variables, parts } = this.#reachWithLocals(
+        this.#settings.get(setting)!,
+        (symbol) => symbol === local,
+      );
+      const needsLocalCode = [...parts].some(({ root }) => root !== node && this.isLocalCode(root));
+      if ([...variables].every((symbol) => symbol === local) && !needsLocalCode) return undefined;
+    }
+    const file = node.getSourceFile();
+    return {
+      place: placeOf(node),
+      reason: `it may depend on a setting that a worker cannot repeat (line ${file.getLineAndCharacterOfPosition(node.getStart()).line + 1})`,
+      fix: 'Make the setting outside the task, from constants alone, or pass the options or the seed to the task.',
+    };
+  }
+
+  #entryOf(plan: TaskPlan, checked: readonly boolean[]): string {
+    const { id, annotation, parameters, captured, variables, locals, assigned, receiver, reach } = plan;
+    const { names } = this;
+    const node = annotation.node as Fn;
+    const input = (index: number): string => `$ss_inputs[${1 + index}]`;
+    const [list, values] = [
+      parameters.map(names.of).join(', '),
+      parameters.map((_, index) => input(index)).join(', '),
+    ];
+    const prefix = isAsync(node) ? 'async ' : '';
+    const key = JSON.stringify(annotation.name);
+    const body = ts.isBlock(node.body) ? this.#bodies[id].text : `{ return (${this.#bodies[id].text}); }`;
+    const ownLocals = locals.filter((symbol) => !names.isShared(symbol));
+    const setUp = [
+      ...captured.map((symbol, index) => `let ${names.of(symbol)} = ${input(parameters.length + index)};`),
+      this.localCode(reach, (declaration) => !contains(node.body, declaration)),
+      // Another activation of the enclosing function has another variable, so nothing is kept between calls.
+      ...ownLocals.map((symbol) => `let ${names.of(symbol)} = ${this.#initialiserOf(symbol).text};`),
+    ].filter(Boolean);
+
+    const shared = assigned.filter((symbol) => names.isShared(symbol)).map(names.of);
+    const own = assigned.filter((symbol) => !names.isShared(symbol)).map(names.of);
+    const outcome =
+      assigned.length > 0 ? `, assigned: () => [${[...own, '...$ss_assigned()'].join(', ')}]` : '';
+    // The engine compiles a function best if it is made only once.
+    const standsAlone = setUp.length === 0 && this.homeOf(node) === undefined;
+    const run = standsAlone
+      ? `$ss_body.call(this, ${values})`
+      : `({ ${key}: ${prefix}(${list}) => ${body} })[${key}](${values})`;
+    const entry = new Part(node);
+    entry.text = `$ss_enter${id}($ss_inputs, $ss_assigned) { ${setUp.join('\n')}\nreturn { run: () => ${run}${outcome} }; }`;
+
+    const self =
+      typeof receiver === 'string'
+        ? '$ss_inputs[0]'
+        : `$ss_inputs[0] ? ${names.of(this.classes.symbolOf(receiver)!)} : $ss.refuse('is called on a subclass')`;
+    const reached = this.#methods.map((method, index) => Number(checked[index] && reach.parts.has(method)));
+    return [
+      '{',
+      standsAlone ? `const $ss_body = ({ ${prefix}${key}(${list}) ${body} })[${key}];` : '',
+      `const $ss_enter = ${this.place(entry, `$ss_enter${id}`)};`,
+      `const $ss_assigned = () => [${shared.join(', ')}];`,
+      `const $ss_methods = [${checked.includes(true) ? reached.join(', ') : ''}];`,
+      `$ss.tasks[${id}] = ($ss_inputs) => {`,
+      '$ss_reached = $ss_methods;',
+      ...variables.map(
+        (symbol, index) => `${names.of(symbol)} = ${input(parameters.length + captured.length + index)};`,
+      ),
+      ...locals
+        .filter((symbol) => names.isShared(symbol))
+        .sort((a, b) => a.valueDeclaration!.pos - b.valueDeclaration!.pos)
+        .map((symbol) => this.#takeLocal(symbol)),
+      `return $ss_enter.call(${self}, $ss_inputs, $ss_assigned);`,
+      '};',
+      '}',
+    ]
+      .filter(Boolean)
+      .join('\n');
+  }
+}
+
+function affects({ module, name, local }: Setting, reach: Reach): boolean {
+  if (local) return reach.variables.has(local);
+  if (module !== '') return reach.has(`module:${module}`);
+  return name === undefined || reach.has(`name:${name}`) || reach.has('any-package');
+}

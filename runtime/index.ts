@@ -1,0 +1,18 @@
+import { Journal } from './main/journal.js';
+import { Link } from './main/link.js';
+import { INTERFACE_VERSION, type Manifest } from './manifest.js';
+import { readOptions } from './options.js';
+
+export { ANY_DEPTH, ANY_KEY, INTERFACE_VERSION } from './manifest.js';
+export type { ExpectedWrite, LaunchPoint, Manifest, TaskInfo } from './manifest.js';
+
+/** Joins a compiled program to the runtime. Only generated code calls this. */
+export function link(manifest: Manifest): Link {
+  if (manifest.version !== INTERFACE_VERSION) {
+    process.stderr.write('superscalar: this program was built by another version. Build it again.\n');
+    process.exit(2);
+  }
+  const { workers, report } = readOptions();
+  const journal = new Journal(process.env.SUPERSCALAR_EVENTS, report);
+  return new Link(manifest, { workers, inlines: process.env.SUPERSCALAR_INLINE !== 'never', journal });
+}

@@ -1,0 +1,58 @@
+import { writeFileSync, writeSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { TaskInfo } from '../manifest.js';
+import { now } from '../threads/board.js';
+
+/** Where one call ran. `reason` completes "The task ...". */
+export type CallEvent =
+  | { task: string; where: 'worker'; worker: number; start: number; end: number }
+  | { task: string; where: 'main'; start: number; end: number; reason: string };
+
+/** Keeps the event stream and the report of fallbacks, for those who asked for them. */
+export class Journal {
+  readonly #events: CallEvent[] | undefined;
+  readonly #fallbacks: Map<TaskInfo, Map<string, number>> | undefined;
+
+  constructor(eventFile: string | undefined, report: boolean) {
+    if (eventFile) {
+      const file = resolve(eventFile);
+      const events: CallEvent[] = (this.#events = []);
+      process.on('exit', () =>
+        writeFileSync(file, events.map((event) => `${JSON.stringify(event)}\n`).join('')),
+      );
+    }
+    if (report) {
+      this.#fallbacks = new Map();
+      process.on('exit', () => this.#report());
+    }
+  }
+
+  get wantsEveryCall(): boolean {
+    return this.#events !== undefined;
+  }
+
+  ranOnWorker(task: TaskInfo, worker: number, start: number, end: number): void {
+    this.#events?.push({ task: task.name, where: 'worker', worker, start, end });
+  }
+
+  /** For a call that a worker would not have made faster. */
+  ranInPlace(task: TaskInfo, reason: string): void {
+    this.#events?.push({ task: task.name, where: 'main', start: now(), end: now(), reason });
+  }
+
+  fellBack(task: TaskInfo, reason: string): void {
+    this.ranInPlace(task, reason);
+    if (this.#fallbacks === undefined) return;
+    const counts = this.#fallbacks.get(task) ?? new Map<string, number>();
+    this.#fallbacks.set(task, counts.set(reason, (counts.get(reason) ?? 0) + 1));
+  }
+
+  #report(): void {
+    for (const [{ name, place }, counts] of this.#fallbacks!) {
+      for (const [reason, count] of counts) {
+        const calls = count === 1 ? '1 call' : `${count} calls`;
+        writeSync(2, `superscalar: ${place}: ${calls} of ${name} ran on the main thread: it ${reason}.\n`);
+      }
+    }
+  }
+}

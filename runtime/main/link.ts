@@ -1,0 +1,286 @@
+import type { Declared } from '../files/view.js';
+import { canReplayOutput, replayOutput, type Output } from '../io/output.js';
+import { needsWorker, type Manifest } from '../manifest.js';
+import type { Encoded } from '../memory/codec/index.js';
+import { declaredPaths } from '../paths.js';
+import { now, Word } from '../threads/board.js';
+import { Field, Payload, State } from '../threads/slots.js';
+import { commit, UNFORESEEN, type Ending } from './commit.js';
+import { countWrites, swallowWrites } from './echo.js';
+import type { Journal } from './journal.js';
+import { handOver, readVariables } from './launch.js';
+import { Pace } from './pace.js';
+import { Pool } from './pool.js';
+import { Predictions } from './predictions.js';
+import { ProgramState, type Site, type Surroundings } from './site.js';
+import { awaitCall, awaitRest, IdleWatch } from './waiting.js';
+
+/** More calls than this in a stretch that the scout passed over deserve a flight of their own. */
+const LONGEST_GAP = 8;
+/** What a wrong prediction is reckoned to cost: workers that must be stopped and started again. */
+const MISPREDICTION_MS = 5;
+const BUSY_WORKER_MS = 2;
+
+export interface LinkOptions {
+  readonly workers: number;
+  /** False sends even the smallest calls to workers. */
+  readonly inlines: boolean;
+  readonly journal: Journal;
+}
+
+/** Called when the rest of an async call is over. It gives true if the call has retired, with its `result`. */
+type Resumption = () => boolean;
+
+/** What the edited program calls `$ss`. */
+export class Link extends ProgramState {
+  /** Whether a task's first line needs to ask for its call. */
+  active: boolean;
+  readonly #manifest: Manifest;
+  readonly #journal: Journal;
+  readonly #inlines: boolean;
+  readonly #pace: Pace;
+  readonly #idleWatch = new IdleWatch();
+  #workers: number;
+  #pool: Pool | undefined;
+  #flight: Predictions | undefined;
+  /** A flight that is over, but whose async calls are not. No other can start before they are. */
+  #landing: Predictions | undefined;
+  #asyncCalls: Promise<unknown> = Promise.resolve();
+  #result: unknown;
+  #callsInGap = 0;
+  #gapCall: { task: number; since: number } | undefined;
+  /** For each launch point, whether its tasks were all small when the present rest began. */
+  #resting: boolean[] = [];
+
+  constructor(manifest: Manifest, { workers, inlines, journal }: LinkOptions) {
+    super();
+    this.#manifest = manifest;
+    this.#workers = workers;
+    this.#inlines = inlines;
+    this.#journal = journal;
+    this.#pace = new Pace(manifest.tasks.length);
+    this.active = journal.wantsEveryCall;
+  }
+
+  /** The value of the call that has just retired. */
+  get result(): unknown {
+    const result = this.#result;
+    this.#result = undefined;
+    return result;
+  }
+
+  /** Whether the scout should be launched before this statement. */
+  due(point: number): boolean {
+    if (this.#flight) {
+      if (this.#gapCall) this.#judgeGapCall();
+      if (this.#flight && (this.#flight.peek() !== undefined || this.#flight.hasStragglers)) return false;
+      this.#endFlight();
+    }
+    if (this.#resting[point] && this.#pool!.board.glance(Word.Rest) > 0) return false;
+    return this.#workers > 0 && this.#landing === undefined;
+  }
+
+  /** `locals` is `this`, then the variables of the function. Gives a token for `leave`. */
+  launch(point: number, locals: unknown[]): Predictions | undefined {
+    this.#launch(point, [...locals, ...readVariables(this, this.#manifest.points[point].variables)]);
+    if (this.#manifest.scoutUsesFiles) this.#flight?.letScoutLead();
+    return this.#flight;
+  }
+
+  /** The function that launched this flight is over, so the calls that are left will not be made. */
+  leave(flight: Predictions | undefined): void {
+    if (flight === this.#flight) this.#endFlight();
+  }
+
+  /** The program has left a `@speculate` loop, beyond which the scout never goes. */
+  land(): void {
+    this.#endFlight();
+  }
+
+  /** The program has caught an error, so the rest of that `try` will not run. */
+  caught(bit: number): void {
+    if (this.#flight?.leaveTry(bit) === false) this.#endFlight();
+  }
+
+  /**
+   * The first line of a task. It gives true if a worker has done the call, false if the body must run, or
+   * for an async task a promise of what to do next. It throws what the task threw.
+   */
+  retire(id: number, args: unknown[], surroundings?: Surroundings): boolean | Promise<Resumption> {
+    const site: Site = { id, task: this.#manifest.tasks[id], args, surroundings };
+    const { task } = site;
+    if (this.#gapCall) this.#judgeGapCall();
+    const insists = needsWorker(task) && this.#workers > 0 && this.#landing === undefined;
+    const start = now();
+    const slept = this.#pool?.sleptMs ?? 0;
+    let input = this.#flight || insists ? this.encode(site) : undefined;
+    let call = this.#find(id, input);
+    if (call === undefined && insists && typeof input === 'object') {
+      this.#endFlight();
+      this.#launch(id, this.inputsOf(site), declaredPaths(surroundings?.paths?.() ?? []));
+      input = this.encode(site);
+      call = this.#find(id, input);
+    }
+    if (call === undefined) return this.#miss(site, input);
+
+    const [flight, pool] = [this.#flight!, this.#pool!];
+    const { slots } = pool.board;
+    this.#callsInGap = 0;
+    flight.take(call);
+    const ending = typeof input === 'string' ? input : this.#await(call, site, input!);
+    if (ending instanceof Promise) return ending;
+    const workMs = typeof ending === 'string' ? 0 : slots.ended(call) - slots.started(call);
+    const end = now();
+    const sleptMs = pool.sleptMs - slept;
+    this.#pace.record(id, workMs, end - start - sleptMs, sleptMs);
+    this.#release(flight, call, site, ending, end);
+    if (this.#manifest.scoutUsesFiles) flight.letScoutLead();
+    if (this.#pace.isLosing) this.#cutLosses(id);
+    return this.#deliver(ending);
+  }
+
+  #launch(point: number, state: unknown[], declared?: readonly Declared[]): void {
+    if (this.#landing) return;
+    const start = now();
+    if (this.#pool?.isFit() === false) {
+      this.#pool.destroy();
+      this.#pool = undefined;
+    }
+    const pool = (this.#pool ??= new Pool(this.#manifest, this.#workers));
+    const isFirst = !pool.hasFlown;
+    if (handOver(pool.board, this, point, state, declared)) {
+      const id = pool.launch();
+      if (id > 0) this.#flight = new Predictions(pool, id);
+      else this.#workers = 0;
+      this.active ||= id > 0;
+    }
+    if (!isFirst) this.#pace.spend(now() - start);
+  }
+
+  #endFlight(): void {
+    const flight = this.#flight;
+    this.#flight = this.#gapCall = undefined;
+    this.active = this.#journal.wantsEveryCall;
+    if (flight?.holdsCalls) this.#landing = flight;
+    else flight?.cancel();
+  }
+
+  #find(id: number, input: Encoded | string | undefined): number | undefined {
+    return this.#flight?.find(id, typeof input === 'object' ? input.bytes : undefined);
+  }
+
+  /** The scout has not predicted this call. */
+  #miss({ id, task }: Site, input: Encoded | string | undefined): false {
+    const next = this.#flight?.peek();
+    const inGap = next !== undefined && this.#pool!.board.slots.get(next, Field.AfterGap) === 1;
+    if (typeof input === 'string') this.#journal.fellBack(task, input);
+    else if (inGap) this.#journal.ranInPlace(task, 'is called only if an earlier result says so');
+    else if (next !== undefined) this.#journal.fellBack(task, UNFORESEEN);
+    else this.#journal.ranInPlace(task, 'has nothing to run beside, or is too small to gain');
+    if (this.#flight === undefined) return false;
+    if (inGap && ++this.#callsInGap <= LONGEST_GAP) {
+      this.#gapCall = { task: id, since: now() };
+      return false;
+    }
+    this.#pace.record(id, 0, next === undefined ? 0 : MISPREDICTION_MS, 0);
+    this.#callsInGap = 0;
+    this.#endFlight();
+    if (this.#pace.isLosing) this.#cutLosses(id);
+    return false;
+  }
+
+  /** If a call that the scout passed over took longer than those that it issues, it should wait for it instead. */
+  #judgeGapCall(): void {
+    const { task, since } = this.#gapCall!;
+    const tookMs = now() - since;
+    const { board } = this.#pool!;
+    this.#gapCall = undefined;
+    const next = this.#flight!.peek();
+    if (next === undefined || board.isWorthWaitingFor(task)) return;
+    if (tookMs < BUSY_WORKER_MS + this.#pace.workMs(board.slots.get(next, Field.Task))) return;
+    board.setWorthWaitingFor(task);
+    this.#endFlight();
+  }
+
+  #cutLosses(task: number): void {
+    const { board } = this.#pool!;
+    const isLong = (call: number): boolean => now() - board.slots.started(call) > BUSY_WORKER_MS;
+    const isSmall = (call: number): boolean => this.#pace.isSmall(board.slots.get(call, Field.Task));
+    if (!this.#inlines || !this.#pace.isSmall(task)) return;
+    if (this.#pool!.running().some((call) => !isSmall(call) && isLong(call))) return;
+    this.#resting = this.#manifest.points.map(({ tasks }) => tasks.every((id) => this.#pace.isSmall(id)));
+    board.set(Word.Rest, this.#pace.takeRest());
+    board.ring(Word.ScoutBell);
+    this.#endFlight();
+  }
+
+  #await(call: number, site: Site, input: Encoded): Ending | string | Promise<Resumption> {
+    const pool = this.#pool!;
+    const { board } = pool;
+    const queued = this.#flight!.holdsCalls && board.slots.state(call) === State.Ready;
+    if (queued && !needsWorker(site.task) && !this.#idleWatch.awaitStart(pool, call)) {
+      return 'mostly waits, while every worker is held by such a call';
+    }
+    if (!awaitCall(pool, call, site.task, this.#pace.workMs(site.id))) return this.#timeOut(call, site);
+    const suspended = site.task.isAsync && board.slots.state(call) !== State.Abandoned;
+    if (suspended && board.slots.has(call, Payload.EarlyOutput)) return this.#suspend(call, site);
+    return commit(board, call, site, input, this);
+  }
+
+  /** Prints what the call printed before its first `await`. The rest retires later, in the order of the calls. */
+  #suspend(call: number, site: Site): string | Promise<Resumption> {
+    const flight = this.#flight!;
+    const { board } = this.#pool!;
+    const { output } = board.slots.readData<{ output?: Output }>(call, Payload.EarlyOutput)!;
+    if (output && !canReplayOutput(output)) return 'prints through a console that the program has changed';
+    const printed = output ? countWrites(() => replayOutput(output)) : 0;
+    flight.hold(call);
+    const over = this.#asyncCalls.then(() => awaitRest(board, call, site.task));
+    this.#asyncCalls = over;
+    return over.then((inTime) => () => {
+      const ending = inTime ? this.#commitLate(call, site) : this.#timeOut(call, site);
+      this.#release(flight, call, site, ending, now());
+      if (this.#landing === flight && !flight.holdsCalls) {
+        this.#landing = undefined;
+        flight.cancel();
+      }
+      if (typeof ending === 'string') swallowWrites(printed);
+      return this.#deliver(ending);
+    });
+  }
+
+  /** Other chains have run since the call. Its changes are right only if they left its inputs alone. */
+  #commitLate(call: number, site: Site): Ending | string {
+    const { board } = this.#pool!;
+    const input = this.encode(site);
+    if (typeof input === 'string') return input;
+    if (board.slots.equals(call, Payload.Input, input.bytes)) return commit(board, call, site, input, this);
+    return 'had its inputs changed while it was awaiting';
+  }
+
+  #timeOut(call: number, { task }: Site): Ending {
+    this.#pool!.board.doom(call);
+    const error = new Error(
+      `The task ${task.name} (${task.place}) ran for longer than ${task.timeoutMs} ms.`,
+    );
+    return { value: Object.assign(error, { name: 'TimeoutError', code: 'ETIMEDOUT' }), threw: true };
+  }
+
+  #release(flight: Predictions, call: number, { task }: Site, ending: Ending | string, time: number): void {
+    const { slots } = this.#pool!.board;
+    if (typeof ending === 'string') this.#journal.fellBack(task, ending);
+    else
+      this.#journal.ranOnWorker(task, slots.get(call, Field.Worker), slots.started(call), slots.ended(call));
+    flight.release(call, time, typeof ending === 'string');
+    if (ending !== UNFORESEEN || flight !== this.#flight) return;
+    this.#pace.spend(MISPREDICTION_MS);
+    this.#endFlight();
+  }
+
+  #deliver(ending: Ending | string): boolean {
+    if (typeof ending === 'string') return false;
+    if (ending.threw) throw ending.value;
+    this.#result = ending.value;
+    return true;
+  }
+}

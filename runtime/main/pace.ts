@@ -1,0 +1,63 @@
+/** The loss that ends a flight, and the most that earlier gains can offset. */
+const DEBT_LIMIT_MS = 12;
+const CREDIT_LIMIT_MS = 60;
+/** Resting this many times as long as was lost keeps the loss to a few percent. */
+const REST_FACTOR = 25;
+const LONGEST_REST_MS = 5000;
+/** A longer wait for a call is for the workers' other calls, and no cost of this one. */
+const LONGEST_TRIP_MS = 0.3;
+const SMALL_TASK_MS = 1;
+const SMOOTHING = 0.125;
+
+/** Compares what the main program pays for calls with what running them in place would have cost. */
+export class Pace {
+  readonly #workMs: number[];
+  readonly #gainMs: number[];
+  #debtMs = 0;
+  #losses = 0;
+
+  constructor(tasks: number) {
+    this.#workMs = Array.from({ length: tasks }, () => Infinity);
+    this.#gainMs = Array.from({ length: tasks }, () => Infinity);
+  }
+
+  get isLosing(): boolean {
+    return this.#debtMs > DEBT_LIMIT_MS;
+  }
+
+  /** The recent duration of the task on a worker. It is infinite until it is known. */
+  workMs(task: number): number {
+    return this.#workMs[task];
+  }
+
+  /** Whether little is lost by running the task in place. */
+  isSmall(task: number): boolean {
+    return this.#gainMs[task] < SMALL_TASK_MS;
+  }
+
+  /** `workMs` is 0 for a call that ran in place after all. */
+  record(task: number, workMs: number, busyMs: number, sleptMs: number): void {
+    this.#workMs[task] = smooth(this.#workMs[task], workMs);
+    this.#gainMs[task] = smooth(this.#gainMs[task], workMs - busyMs);
+    this.spend(busyMs + Math.min(sleptMs, workMs + LONGEST_TRIP_MS) - workMs);
+  }
+
+  spend(ms: number): void {
+    this.#debtMs += ms;
+    if (this.#debtMs > -CREDIT_LIMIT_MS) return;
+    this.#debtMs = -CREDIT_LIMIT_MS;
+    this.#losses = 0;
+  }
+
+  /** Writes the debt off, and gives the time for which small tasks should now run in place. */
+  takeRest(): number {
+    const rest = this.#debtMs * REST_FACTOR * 2 ** Math.min(this.#losses++ - 2, 8);
+    this.#debtMs = 0;
+    return Math.ceil(Math.min(rest, LONGEST_REST_MS));
+  }
+}
+
+/** A rise counts at once: running a long task in place is the dearer mistake. */
+function smooth(mean: number, latest: number): number {
+  return latest > mean || mean === Infinity ? latest : mean + SMOOTHING * (latest - mean);
+}

@@ -1,0 +1,105 @@
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import type * as Retirement from '../files/retire.js';
+import { describeTerminal } from '../io/output.js';
+import type { Manifest } from '../manifest.js';
+import { Board, now, Role, Word, WorkerWord } from '../threads/board.js';
+
+/** A pool that has not answered by then could not be started. */
+const START_PATIENCE_MS = 30_000;
+/** A scout that takes longer to come back is in a long or endless computation. */
+const RECALL_PATIENCE_MS = 250;
+const CALLS_PER_POOL = 1 << 30;
+
+/** Most programs never need it, and the main thread cannot await. */
+export function fileRetirement(): typeof Retirement {
+  return createRequire(import.meta.url)('../files/retire.js') as typeof Retirement;
+}
+
+/** The main program's handle on the coordinator, the scout and the workers. */
+export class Pool {
+  readonly board: Board;
+  /** The time that the main program has spent asleep. */
+  sleptMs = 0;
+  readonly #coordinator: Worker;
+  readonly #onExit = (): void => this.#cleanUp();
+  #flights = 0;
+
+  constructor(manifest: Manifest, workers: number) {
+    const staging = join(tmpdir(), `superscalar-${process.pid}-${process.hrtime.bigint().toString(36)}`);
+    const buffers = Board.createBuffers(workers, manifest.tasks.length);
+    const setup = { manifest, workers, terminal: describeTerminal(), staging, ...buffers };
+    this.board = new Board(setup, Role.Main);
+    this.board.set(Word.MainAwaits, -1);
+    this.#coordinator = new Worker(new URL('../threads/coordinator.js', import.meta.url), {
+      workerData: setup,
+      execArgv: [],
+      // Piping them would change how the program's own streams behave.
+      stdout: true,
+      stderr: true,
+    });
+    this.#coordinator.on('error', () => {}).unref();
+    process.on('exit', this.#onExit);
+  }
+
+  get hasFlown(): boolean {
+    return this.#flights > 0;
+  }
+
+  /** Whether the scout is back from its last flight and can take another. */
+  isFit(): boolean {
+    const back = this.waitUntil(() => this.board.get(Word.Closed) === this.#flights, RECALL_PATIENCE_MS);
+    return back && this.board.get(Word.Issued) < CALLS_PER_POOL;
+  }
+
+  /** Gives the flight's number once the scout has taken the launch slot, or 0 if it never does. */
+  launch(): number {
+    const id = ++this.#flights;
+    this.board.set(Word.Requested, id);
+    this.board.ring(Word.ScoutBell);
+    return this.waitUntil(() => this.board.get(Word.Started) === id, START_PATIENCE_MS) ? id : 0;
+  }
+
+  /** Sleeps until `done`, waking when the scout has news or `call` changes state. */
+  waitUntil(done: () => boolean, timeoutMs: number, call = -1): boolean {
+    if (done()) return true;
+    const { board } = this;
+    const start = now();
+    board.set(Word.MainAwaits, call);
+    let met = false;
+    for (let left = timeoutMs; left > 0 && !met; left = start + timeoutMs - now()) {
+      const rings = board.get(Word.MainBell);
+      if (!done()) board.sleep(Word.MainBell, rings, left);
+      met = done();
+    }
+    board.set(Word.MainAwaits, -1);
+    this.sleptMs += now() - start;
+    return met;
+  }
+
+  /** The calls that are on workers now. */
+  running(): number[] {
+    const { board } = this;
+    const current = Array.from({ length: board.setup.workers }, (_, w) => board.getOf(w, WorkerWord.Current));
+    return current.filter((call) => call > 0).map((call) => call - 1);
+  }
+
+  destroy(): void {
+    process.off('exit', this.#onExit);
+    void this.#coordinator.terminate();
+    this.#cleanUp();
+  }
+
+  #cleanUp(): void {
+    const { board } = this;
+    board.set(Word.Cancelled, this.#flights);
+    board.set(Word.Exiting, 1);
+    const { manifest, staging } = board.setup;
+    if (!manifest.scoutUsesFiles && !manifest.tasks.some(({ seesContext }) => seesContext)) return;
+    const { stopPrograms, removeStaging } = fileRetirement();
+    for (const call of this.running()) stopPrograms(board.folderOf(call));
+    removeStaging(staging);
+  }
+}

@@ -1,0 +1,152 @@
+import { now, Word } from '../threads/board.js';
+import { Field, Payload, State } from '../threads/slots.js';
+import type { Pool } from './pool.js';
+
+/** The scout repeats part of the main program's work, so it should never be much behind. */
+const SCOUT_PATIENCE_MS = 1000;
+const LEAD_PATIENCE_MS = 20;
+/** How far out of order the main program's calls may come, as between concurrent chains of `await`s. */
+const REORDER_DISTANCE = 64;
+
+/** The calls that the scout has issued in one flight, as the main program works through them. */
+export class Predictions {
+  readonly id: number;
+  readonly #pool: Pool;
+  #next: number;
+  /** Calls before `#next` that the main program has not made, but still may. */
+  #passedOver: number[] = [];
+  /** Calls that it has made, and whose slots it still needs. */
+  readonly #held = new Set<number>();
+  #lastMet = now();
+
+  constructor(pool: Pool, id: number) {
+    this.#pool = pool;
+    this.id = id;
+    this.#next = pool.board.get(Word.FirstCall);
+  }
+
+  get holdsCalls(): boolean {
+    return this.#held.size > 0;
+  }
+
+  /** The next call, once its inputs are known. It is `undefined` if the scout has seen no further. */
+  peek(): number | undefined {
+    const { board } = this.#pool;
+    const call = this.#next;
+    if (board.get(Word.Issued) <= call && !this.#awaitIssue(call)) return undefined;
+    if (board.slots.state(call) === State.Waiting && !this.#awaitInputs(call)) return undefined;
+    return board.slots.state(call) === State.Void ? undefined : call;
+  }
+
+  /** The predicted call of `task` with this input, if there is one nearby. */
+  find(task: number, input: Uint8Array | undefined): number | undefined {
+    const first = this.#passedOver.find((call) => this.#matches(call, task, input));
+    if (first !== undefined) return first;
+    const next = this.peek();
+    if (next !== undefined && this.#matches(next, task, input)) return next;
+    const end = Math.min(this.#pool.board.get(Word.Issued), this.#next + REORDER_DISTANCE);
+    for (let call = this.#next + 1; input && call < end; call++) {
+      if (this.#pool.board.slots.has(call, Payload.Input) && this.#matches(call, task, input)) return call;
+    }
+    return undefined;
+  }
+
+  /** The main program is making `call`. */
+  take(call: number): void {
+    if (call < this.#next) this.#passedOver = this.#passedOver.filter((other) => other !== call);
+    for (; this.#next <= call; this.#next++) if (this.#next < call) this.#passedOver.push(this.#next);
+    while (this.#passedOver.length > 0 && this.#passedOver[0] < call - REORDER_DISTANCE)
+      this.#passedOver.shift();
+  }
+
+  /** Keeps the slot of an async call while the main program goes on. */
+  hold(call: number): void {
+    this.#held.add(call);
+  }
+
+  /** The main program has done with `call`. `urgent` tells the scout at once. */
+  release(call: number, time: number, urgent: boolean): void {
+    if (this.#held.size > 0) this.#held.delete(call);
+    this.#lastMet = time;
+    this.#publish(urgent);
+  }
+
+  /** The scout reads the real disk, so the main program must not repeat a write before the scout has. */
+  letScoutLead(): void {
+    const { board } = this.#pool;
+    const leads = (): boolean => board.get(Word.Issued) > this.#next || this.#scoutRests();
+    this.#pool.waitUntil(leads, LEAD_PATIENCE_MS, this.#next);
+  }
+
+  /** An error has left the `try` with this bit. Gives false if the scout may still be inside it. */
+  leaveTry(bit: number): boolean {
+    const { board } = this.#pool;
+    const ended = board.get(Word.Ended) >= this.id;
+    const first = this.#next;
+    for (
+      ;
+      this.#next < board.get(Word.Issued) || (this.#next === first && this.#awaitIssue(first));
+      this.#next++
+    ) {
+      if ((board.slots.get(this.#next, Field.OpenTries) & bit) !== 0) continue;
+      this.#publish(true);
+      return true;
+    }
+    return ended && this.#passedOver.length > 0;
+  }
+
+  /** Whether a call that was passed over is all that is left. */
+  get hasStragglers(): boolean {
+    return this.#passedOver.length > 0;
+  }
+
+  /** Squashes every call that has not been taken. */
+  cancel(): void {
+    this.#pool.board.set(Word.Cancelled, this.id);
+    this.#pool.board.ring(Word.ScoutBell);
+  }
+
+  #matches(call: number, task: number, input: Uint8Array | undefined): boolean {
+    const { slots } = this.#pool.board;
+    if (slots.get(call, Field.Task) !== task) return false;
+    const state = slots.state(call);
+    if (state === State.Waiting || state === State.Void) return false;
+    // The scout, too, found that the inputs cannot travel.
+    if (!slots.has(call, Payload.Input)) return true;
+    return input !== undefined && slots.equals(call, Payload.Input, input);
+  }
+
+  #publish(urgent: boolean): void {
+    const { board } = this.#pool;
+    let retired = this.#passedOver.length > 0 ? this.#passedOver[0] : this.#next;
+    if (this.#held.size > 0) retired = Math.min(retired, ...this.#held);
+    board.set(Word.Retired, retired);
+    if (urgent || retired === board.get(Word.ScoutAwaits)) board.ring(Word.ScoutBell);
+  }
+
+  #scoutRests(): boolean {
+    const { board } = this.#pool;
+    return board.get(Word.Ended) >= this.id || board.get(Word.ScoutAwaits) > board.get(Word.Retired);
+  }
+
+  #patience(): number {
+    return SCOUT_PATIENCE_MS + 2 * (now() - this.#lastMet);
+  }
+
+  #awaitIssue(call: number): boolean {
+    const { board } = this.#pool;
+    const issued = (): boolean => board.get(Word.Issued) > call;
+    if (board.get(Word.Ended) < this.id) {
+      board.ring(Word.ScoutBell);
+      this.#pool.waitUntil(() => issued() || this.#scoutRests(), this.#patience(), call);
+    }
+    return issued();
+  }
+
+  #awaitInputs(call: number): boolean {
+    const { board } = this.#pool;
+    // It may be waiting for a call that was passed over or is held, and so not for the scout.
+    const known = (): boolean => board.slots.state(call) !== State.Waiting;
+    return this.#pool.waitUntil(known, this.#held.size > 0 ? LEAD_PATIENCE_MS : this.#patience(), call);
+  }
+}

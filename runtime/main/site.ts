@@ -1,0 +1,95 @@
+import { contextText, UNASSIGNED, type TaskInfo } from '../manifest.js';
+import { Classes } from '../memory/classes.js';
+import { CannotTravel, encodeInput, type Encoded } from '../memory/codec/index.js';
+import type { PathTag } from '../paths.js';
+
+/** What a task's first line hands over besides its arguments. Closures, since they may not be needed. */
+export interface Surroundings {
+  /** The variables of enclosing functions that it reads. */
+  captured?(): unknown[];
+  /** One for each of them that it may assign. */
+  readonly setters?: readonly ((value: never) => void)[];
+  paths?(): PathTag[];
+}
+
+/** A call that the main program is making. */
+export interface Site {
+  readonly id: number;
+  readonly task: TaskInfo;
+  /** `this`, then the parameters. */
+  readonly args: readonly unknown[];
+  readonly surroundings: Surroundings | undefined;
+}
+
+interface Variable {
+  get(): unknown;
+  set?(value: unknown): void;
+}
+
+/** The main program's top-level variables, classes and settings, as its modules register them. */
+export class ProgramState extends Classes {
+  readonly #variables: (Variable | undefined)[] = [];
+  readonly #settings: number[] = [];
+
+  variable(id: number, get: () => unknown, set?: (value: unknown) => void): void {
+    this.#variables[id] = { get, set };
+  }
+
+  /** For `export default`, whose value has no name. */
+  keep<Value>(id: number, value: Value): Value {
+    this.variable(id, () => value);
+    return value;
+  }
+
+  /** The program has just made this setting in a package or a global. */
+  setting(id: number): void {
+    this.#settings.push(id);
+  }
+
+  /** Throws if the variable has not been initialised. */
+  read(id: number): unknown {
+    return this.#variables[id]!.get();
+  }
+
+  contextText(): string {
+    const { argv, execArgv } = process;
+    const env = process.env as Record<string, string>;
+    return contextText({ argv, execArgv, cwd: process.cwd(), env, settings: this.#settings });
+  }
+
+  /** All the inputs of a call but its context. Throws `CannotTravel`. */
+  inputsOf({ task, args, surroundings }: Site): unknown[] {
+    const inputs = args.slice();
+    try {
+      if (surroundings?.captured) inputs.push(...surroundings.captured());
+      for (const id of task.variables) inputs.push(task.overwrites.includes(id) ? UNASSIGNED : this.read(id));
+    } catch {
+      throw new CannotTravel('a variable that is not initialised yet');
+    }
+    return inputs;
+  }
+
+  /** The real inputs of a call, or why they cannot go to a worker. */
+  encode(site: Site): Encoded | string {
+    const { mainOnly, seesContext, partial, wholeBuffers } = site.task;
+    if (mainOnly !== undefined) return mainOnly;
+    try {
+      const inputs = this.inputsOf(site);
+      if (seesContext) inputs.push(this.contextText());
+      return encodeInput(inputs, this, { partial, wholeBuffers });
+    } catch (error) {
+      if (error instanceof CannotTravel) return `is given ${error.message}`;
+      throw error;
+    }
+  }
+
+  /** `values` is an outcome: the result, then the variables that the call may have assigned. */
+  assign({ task, surroundings }: Site, values: readonly unknown[]): void {
+    let index = 1;
+    for (const set of surroundings?.setters ?? []) set(values[index++] as never);
+    for (const id of task.assigns) {
+      const value = values[index++];
+      if (value !== UNASSIGNED) this.#variables[id]!.set!(value);
+    }
+  }
+}

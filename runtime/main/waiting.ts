@@ -1,0 +1,75 @@
+import { clearInterval, setInterval } from 'node:timers';
+import type { TaskInfo } from '../manifest.js';
+import { now, PULSE_MS, Word, WorkerWord, type Board } from '../threads/board.js';
+import { State } from '../threads/slots.js';
+import type { Pool } from './pool.js';
+
+/** Below this duration, a wake-up for each call would cost as much as the call. */
+const TINY_TASK_MS = 0.1;
+const NAP_MS = 0.5;
+const WATCH_MS = 10 * PULSE_MS;
+
+export function isOver(board: Board, call: number): boolean {
+  return board.slots.state(call) > State.Suspended;
+}
+
+/** The milliseconds for which the call may still run under its `@timeout`. */
+function timeLeft(board: Board, call: number, { timeoutMs }: TaskInfo): number {
+  if (timeoutMs === undefined) return Infinity;
+  const started = board.slots.state(call) >= State.Running ? board.slots.started(call) : 0;
+  return started === 0 ? Math.min(timeoutMs, WATCH_MS) : started + timeoutMs - now();
+}
+
+/** Blocks until the call is over or suspended. Gives false if its time ran out. */
+export function awaitCall(pool: Pool, call: number, task: TaskInfo, expectedMs: number): boolean {
+  const { board } = pool;
+  if (board.slots.state(call) >= State.Suspended) return true;
+  const paused = (): boolean => board.slots.state(call) >= State.Suspended;
+  // Let a batch finish, unless there is none to come.
+  if (expectedMs < TINY_TASK_MS && board.get(Word.Issued) > call + 1) pool.waitUntil(paused, NAP_MS);
+  for (let left; !paused(); pool.waitUntil(paused, left, call)) {
+    left = timeLeft(board, call, task);
+    if (left <= 0) return false;
+  }
+  return true;
+}
+
+/** As `awaitCall` for the rest of a suspended call, but the main program's event loop runs meanwhile. */
+export async function awaitRest(board: Board, call: number, task: TaskInfo): Promise<boolean> {
+  // An asynchronous wait does not keep the process alive.
+  const keepAlive = setInterval(() => {}, 1000);
+  try {
+    for (;;) {
+      const rings = board.get(Word.AsyncBell);
+      if (isOver(board, call)) return true;
+      const left = timeLeft(board, call, task);
+      if (left <= 0) return false;
+      await board.sleepAsync(Word.AsyncBell, rings, left);
+    }
+  } finally {
+    clearInterval(keepAlive);
+  }
+}
+
+/**
+ * Async tasks that mostly wait for I/O overlap better in place than one to a worker. This notices when
+ * all the workers are held by such tasks.
+ */
+export class IdleWatch {
+  #idleUntil = 0;
+
+  /** Waits for a worker to take the call. Gives false if it has been taken back to run in place. */
+  awaitStart(pool: Pool, call: number): boolean {
+    const { board } = pool;
+    const started = (): boolean => board.slots.state(call) !== State.Ready;
+    const pulses = (): number[] =>
+      Array.from({ length: board.setup.workers }, (_, worker) => board.getOf(worker, WorkerWord.Pulse));
+    while (now() > this.#idleUntil) {
+      const before = pulses();
+      if (pool.waitUntil(started, WATCH_MS, call)) return true;
+      const idle = pulses().every((count, worker) => count - before[worker] >= WATCH_MS / PULSE_MS / 2);
+      if (idle && pool.running().length === before.length) this.#idleUntil = now() + WATCH_MS;
+    }
+    return !board.slots.changeState(call, State.Ready, State.Void);
+  }
+}

@@ -1,0 +1,87 @@
+/** Emitted code carries this number. It changes whenever the compiler and the runtime must change together. */
+export const INTERFACE_VERSION = 1;
+
+/** Any one key, and any depth below. Other keys in a path are property names. */
+export const ANY_KEY = '*';
+export const ANY_DEPTH = '**';
+
+/** A place that a task is expected to change: a path of keys from one of its inputs. */
+export interface ExpectedWrite {
+  readonly input: number;
+  readonly keys: readonly string[];
+  /** Tagged `@out`: the old contents of a typed array are not needed. */
+  readonly renamed?: boolean;
+}
+
+/**
+ * What the compiler knows of a task. A call's inputs are, in this order: `this`, the parameters,
+ * the variables captured from enclosing functions, the top-level `variables`, and the context.
+ */
+export interface TaskInfo {
+  readonly name: string;
+  /** As `file:line`. */
+  readonly place: string;
+  readonly isAsync: boolean;
+  /** Nothing of its own chain can run between its first `await` and its end. */
+  readonly alwaysAwaited: boolean;
+  /** Set if it can never run on a worker. It completes "The task ...". */
+  readonly mainOnly?: string;
+  readonly variables: readonly number[];
+  /** The top-level variables that it may assign. Their values follow the captured ones in its outcome. */
+  readonly assigns: readonly number[];
+  /** Those of them whose old values it does not need. */
+  readonly overwrites: readonly number[];
+  readonly writes: readonly ExpectedWrite[];
+  /** For each input, the only properties that the task touches, where that is certain. */
+  readonly partial?: readonly (readonly string[] | undefined)[];
+  /** It may look at `process`, files or packages. */
+  readonly seesContext: boolean;
+  /** It looks at the buffers behind its typed arrays. */
+  readonly wholeBuffers: boolean;
+  /** Its typed arrays may reach code that rejects or notices shared memory. */
+  readonly privateBuffers: boolean;
+  readonly limit?: number;
+  readonly retries?: number;
+  readonly timeoutMs?: number;
+}
+
+/** A statement before which the main program can send the scout ahead. */
+export interface LaunchPoint {
+  /** The top-level variables that the scout needs from here on. */
+  readonly variables: readonly number[];
+  /** The tasks that the statement itself may call. */
+  readonly tasks: readonly number[];
+}
+
+export interface Manifest {
+  readonly version: number;
+  readonly taskModule: string;
+  readonly tasks: readonly TaskInfo[];
+  readonly points: readonly LaunchPoint[];
+  /** The scout repeats some of the main program's file operations. */
+  readonly scoutUsesFiles: boolean;
+  readonly scoutIsAsync: boolean;
+}
+
+/** All that a task can see of the process, apart from files. It travels as JSON text. */
+export interface Context {
+  readonly argv: string[];
+  readonly execArgv: string[];
+  readonly cwd: string;
+  readonly env: Record<string, string>;
+  /** The settings that the program has made in packages and globals so far, in order. */
+  readonly settings: readonly number[];
+}
+
+/** One order of keys on every thread, because the texts are compared. */
+export function contextText({ argv, execArgv, cwd, env, settings }: Context): string {
+  return JSON.stringify({ argv, execArgv, cwd, env, settings });
+}
+
+/** Stands for the value of an `@out` variable that a call has not assigned. */
+export const UNASSIGNED = Symbol.for('superscalar.unassigned');
+
+/** Only a worker can be stopped, or have its effects discarded. */
+export function needsWorker(task: TaskInfo): boolean {
+  return task.mainOnly === undefined && (task.timeoutMs !== undefined || (task.retries ?? 0) > 0);
+}

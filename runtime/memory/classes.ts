@@ -1,0 +1,40 @@
+import type { PrivateFields, ProgramClass, Realm } from './realm.js';
+
+type Constructor = (new () => object) & { prototype: object };
+
+/** The program's classes, which register themselves from a static block as they are defined. */
+export class Classes implements Realm {
+  /** While this is set, the compiled constructors and field initialisers do nothing. */
+  blanking = false;
+  readonly #byPrototype = new Map<object, ProgramClass>();
+  readonly #byId = new Map<number, ProgramClass>();
+  readonly #blankable = new Map<ProgramClass, Constructor>();
+
+  register(id: number, constructor: Constructor, blankable: boolean, privates?: PrivateFields): void {
+    const programClass = { id, prototype: constructor.prototype, privates };
+    this.#byPrototype.set(constructor.prototype, programClass);
+    this.#byId.set(id, programClass);
+    if (blankable) this.#blankable.set(programClass, constructor);
+  }
+
+  classOf(prototype: object): ProgramClass | undefined {
+    return this.#byPrototype.get(prototype);
+  }
+
+  classById(id: number): ProgramClass | undefined {
+    return this.#byId.get(id);
+  }
+
+  blank(programClass: ProgramClass): object | undefined {
+    const constructor = this.#blankable.get(programClass);
+    if (constructor === undefined) return undefined;
+    this.blanking = true;
+    try {
+      const instance = new constructor();
+      for (const key of Reflect.ownKeys(instance).reverse()) Reflect.deleteProperty(instance, key);
+      return instance;
+    } finally {
+      this.blanking = false;
+    }
+  }
+}

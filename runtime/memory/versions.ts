@@ -1,0 +1,200 @@
+import type { Arena } from '../threads/arena.js';
+import { bytesOf, type Piece, type Span, type SpanPlan } from './span-plan.js';
+
+/** One version of a byte range, in the arena. */
+interface Block<Producer> {
+  readonly at: number;
+  readonly length: number;
+  /** The call that writes it. Absent for a copy of the scout's own bytes. */
+  readonly producer: Producer | undefined;
+  calls: number;
+  segments: number;
+}
+
+/** The newest version of the bytes from `start` to `end` of one buffer. */
+interface Segment<Producer> {
+  readonly start: number;
+  readonly end: number;
+  readonly at: number;
+  readonly block: Block<Producer>;
+  /** The scout's own buffer holds these bytes too. */
+  copiedBack: boolean;
+}
+
+export interface Binding<Producer> extends SpanPlan {
+  readonly span: Span;
+  readonly blocks: readonly Block<Producer>[];
+}
+
+export type Access = 'read' | 'change' | 'overwrite';
+
+const FIRST_SWEEP_BYTES = 32 << 20;
+const BYTES_PER_BLOCK = 2048;
+
+/** The index of the first segment that ends after `offset`. */
+function firstAfter(segments: readonly { end: number }[], offset: number): number {
+  let [low, high] = [0, segments.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (segments[middle].end <= offset) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/**
+ * Renames typed arrays by byte range. Each write goes to a new block of shared memory, so only a read
+ * of what an earlier call writes orders two calls. The scout's own buffers are updated when it looks.
+ */
+export class Versions<Producer extends { readonly stage: string }> {
+  readonly #arena: Arena;
+  readonly #buffers = new Map<ArrayBufferLike, Segment<Producer>[]>();
+  #weight = 0;
+  #sweepAt = FIRST_SWEEP_BYTES;
+
+  constructor(arena: Arena) {
+    this.#arena = arena;
+  }
+
+  get isEmpty(): boolean {
+    return this.#buffers.size === 0;
+  }
+
+  /** Gives `call` the present version of `span`. The blocks are kept until `release`. */
+  bind(span: Span, access: Access, call: Producer): Binding<Producer> {
+    if (this.#weight > this.#sweepAt) this.#sweep();
+    const pieces: Piece[] = [];
+    const blocks: Block<Producer>[] = [];
+    // Old contents that are at hand are kept, so that a task which leaves some of them is still right.
+    const renamed = access === 'overwrite' && this.writerOf(span) !== undefined;
+    const end = span.start + span.length;
+    for (const segment of renamed ? [] : this.#cover(span)) {
+      const from = Math.max(segment.start, span.start);
+      pieces.push({ at: segment.at + from - segment.start, length: Math.min(segment.end, end) - from });
+      blocks.push(segment.block);
+    }
+    const target = access === 'read' || span.length === 0 ? undefined : this.#allocate(span.length, call);
+    if (target) blocks.push(target);
+    for (const block of blocks) block.calls++;
+    if (target) this.#replace(span, target, false);
+    return { span, pieces, blocks, target: target?.at ?? 0 };
+  }
+
+  release(binding: Binding<Producer>): void {
+    for (const block of binding.blocks) {
+      block.calls--;
+      this.#freeIfUnused(block);
+    }
+  }
+
+  /** Takes over a block that already holds the contents of `span`. */
+  adopt(span: Span, at: number): void {
+    this.#weight += span.length + BYTES_PER_BLOCK;
+    this.#replace(span, { at, length: span.length, producer: undefined, calls: 0, segments: 0 }, true);
+  }
+
+  /** A call that writes in `span` and has not finished well. */
+  writerOf(span: Span): Producer | undefined {
+    return this.#overlapping(span).find(({ block }) => block.producer && block.producer.stage !== 'done')
+      ?.block.producer;
+  }
+
+  /** Brings the scout's own buffer up to date. `span` must have no writer. */
+  copyBack(span: Span): void {
+    for (const segment of this.#overlapping(span)) this.#copyBack(span.buffer, segment);
+  }
+
+  /** The scout is about to change its own bytes. */
+  forget(span: Span): void {
+    if (this.#overlapping(span).length > 0) this.#replace(span, undefined, false);
+  }
+
+  close(): void {
+    for (const segments of this.#buffers.values()) for (const segment of segments) this.#unlink(segment);
+    this.#buffers.clear();
+  }
+
+  #overlapping({ buffer, start, length }: Span): Segment<Producer>[] {
+    const segments = this.#buffers.get(buffer);
+    if (segments === undefined || length === 0) return [];
+    const first = firstAfter(segments, start);
+    let last = first;
+    while (last < segments.length && segments[last].start < start + length) last++;
+    return segments.slice(first, last);
+  }
+
+  /** The segments of `span`, after its gaps have been filled from the scout's own bytes. */
+  #cover(span: Span): Segment<Producer>[] {
+    const known = this.#overlapping(span);
+    const end = span.start + span.length;
+    let [start, hadGap] = [span.start, false];
+    for (let i = 0; i <= known.length; i++) {
+      const length = (i < known.length ? known[i].start : end) - start;
+      if (length > 0) {
+        const gap = { buffer: span.buffer, start, length };
+        const block = this.#allocate(length, undefined);
+        this.#arena.bytes.set(bytesOf(gap), block.at);
+        this.#replace(gap, block, true);
+        hadGap = true;
+      }
+      start = known[i]?.end;
+    }
+    return hadGap ? this.#overlapping(span) : known;
+  }
+
+  #allocate(length: number, producer: Producer | undefined): Block<Producer> {
+    const at = this.#arena.allocate(length);
+    this.#weight += length + BYTES_PER_BLOCK;
+    return { at, length, producer, calls: 0, segments: 0 };
+  }
+
+  #replace(span: Span, block: Block<Producer> | undefined, copiedBack: boolean): void {
+    const { buffer, start } = span;
+    const end = start + span.length;
+    const old = this.#overlapping(span);
+    const [first, last] = [old[0], old.at(-1)];
+    const fresh: Segment<Producer>[] = [];
+    if (last && first.start < start) fresh.push({ ...first, end: start });
+    if (block) fresh.push({ start, end, at: block.at, block, copiedBack });
+    if (last && last.end > end) fresh.push({ ...last, start: end, at: last.at + end - last.start });
+    for (const segment of fresh) segment.block.segments++;
+    for (const segment of old) this.#unlink(segment);
+    const segments = this.#buffers.get(buffer) ?? [];
+    segments.splice(firstAfter(segments, start), old.length, ...fresh);
+    if (segments.length > 0) this.#buffers.set(buffer, segments);
+    else this.#buffers.delete(buffer);
+  }
+
+  #copyBack(buffer: ArrayBufferLike, segment: Segment<Producer>): void {
+    if (segment.copiedBack) return;
+    segment.copiedBack = true;
+    new Uint8Array(buffer).set(this.#arena.view(segment.at, segment.end - segment.start), segment.start);
+  }
+
+  #unlink({ block }: Segment<Producer>): void {
+    block.segments--;
+    this.#freeIfUnused(block);
+  }
+
+  #freeIfUnused(block: Block<Producer>): void {
+    if (block.calls > 0 || block.segments > 0) return;
+    this.#arena.free(block.at, block.length);
+    this.#weight -= block.length + BYTES_PER_BLOCK;
+  }
+
+  /** Lets go of versions that no call uses, since their buffers may be garbage. */
+  #sweep(): void {
+    for (const [buffer, segments] of this.#buffers) {
+      const kept = segments.filter((segment) => {
+        const { calls, producer } = segment.block;
+        if (calls > 0 || (producer && producer.stage !== 'done')) return true;
+        this.#copyBack(buffer, segment);
+        this.#unlink(segment);
+        return false;
+      });
+      if (kept.length > 0) this.#buffers.set(buffer, kept);
+      else this.#buffers.delete(buffer);
+    }
+    this.#sweepAt = Math.max(FIRST_SWEEP_BYTES, 2 * this.#weight);
+  }
+}

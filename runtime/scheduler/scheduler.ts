@@ -1,0 +1,93 @@
+export type Stage = 'waiting' | 'running' | 'done' | 'failed';
+
+/** A vertex of the task graph: a call, or a value that is computed from the results of calls. */
+export class Step {
+  /** Its place in program order. */
+  readonly order: number;
+  stage: Stage = 'waiting';
+  blockers = 0;
+  waiters: Step[] | undefined;
+
+  constructor(order: number) {
+    this.order = order;
+  }
+}
+
+export interface Executor<S extends Step> {
+  /**
+   * Gathers what it can of a step's inputs, and calls `block` for the rest. It is asked when the step is
+   * issued, and again right after each blocker has finished, before anything later has been prepared.
+   */
+  prepare(step: S, finished?: S): void;
+  /** All its inputs are there. The executor later calls `finish` or `fail`, or may do so at once. */
+  start(step: S): void;
+  /** It will never start, since something that it needs has failed. */
+  drop(step: S): void;
+}
+
+/** The task graph as a state machine. It does no I/O, so tests can drive it through any order. */
+export class Scheduler<S extends Step> {
+  readonly #executor: Executor<S>;
+  /** Steps whose waiters have yet to hear. A queue, because chains are deeper than the stack. */
+  readonly #settled: S[] = [];
+  #notifying = false;
+
+  constructor(executor: Executor<S>) {
+    this.#executor = executor;
+  }
+
+  issue(step: S): void {
+    this.#advance(step, undefined);
+  }
+
+  /** Makes `step` wait for an earlier one, unless that is done. */
+  block(step: S, producer: S): void {
+    if (producer.stage === 'failed') return this.#drop(step);
+    if (producer.stage === 'done' || producer.waiters?.at(-1) === step) return;
+    (producer.waiters ??= []).push(step);
+    step.blockers++;
+  }
+
+  finish(step: S): void {
+    this.#settle(step, 'done');
+  }
+
+  fail(step: S): void {
+    this.#settle(step, 'failed');
+  }
+
+  #advance(step: S, finished: S | undefined): void {
+    this.#executor.prepare(step, finished);
+    if (step.stage !== 'waiting' || step.blockers > 0) return;
+    step.stage = 'running';
+    this.#executor.start(step);
+  }
+
+  #drop(step: S): void {
+    if (step.stage !== 'waiting') return;
+    this.#executor.drop(step);
+    this.#settle(step, 'failed');
+  }
+
+  #settle(step: S, stage: Stage): void {
+    if (step.stage === 'done' || step.stage === 'failed') return;
+    step.stage = stage;
+    if (step.waiters === undefined) return;
+    this.#settled.push(step);
+    if (this.#notifying) return;
+    this.#notifying = true;
+    for (const settled of this.#settled) this.#notify(settled);
+    this.#settled.length = 0;
+    this.#notifying = false;
+  }
+
+  #notify(step: S): void {
+    const waiters = (step.waiters as S[]).sort((a, b) => a.order - b.order);
+    step.waiters = undefined;
+    for (const waiter of waiters) {
+      waiter.blockers--;
+      if (step.stage === 'failed') this.#drop(waiter);
+      else if (waiter.stage === 'waiting') this.#advance(waiter, step);
+    }
+  }
+}

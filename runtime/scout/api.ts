@@ -1,0 +1,250 @@
+import type { Declared } from '../files/view.js';
+import { ABANDONED, takeAbandonment } from '../io/abandon.js';
+import { currentContext } from '../io/guards.js';
+import { ANY_DEPTH, ANY_KEY, contextText, UNASSIGNED } from '../manifest.js';
+import { ModuleApi } from '../modules.js';
+import { declaredPaths, type PathTag } from '../paths.js';
+import type { Board } from '../threads/board.js';
+import type { Call } from './call.js';
+import { STOP, type Flight } from './flight.js';
+import { Future, LOST, NotKnown, UNKNOWN, valueOf } from './future.js';
+import { childrenOf, spanOf } from './writers.js';
+
+const NO_FILES: readonly Declared[] = [];
+
+function isObject(value: unknown): value is object {
+  return typeof value === 'object' && value !== null;
+}
+
+function isSignal(error: unknown): boolean {
+  return error === STOP || error === ABANDONED || error instanceof NotKnown;
+}
+
+function isContainer(value: object): boolean {
+  return Array.isArray(value) || value instanceof Map || value instanceof Set;
+}
+
+/** What the slice of the program calls `$`. */
+export class ScoutApi extends ModuleApi {
+  readonly unknown = UNKNOWN;
+  readonly unassigned = UNASSIGNED;
+  /** For each launch point, the rest of its function. It takes the state that the main program sent. */
+  readonly points: ((state: unknown[]) => unknown)[] = [];
+  flight!: Flight;
+  settings: readonly number[] = [];
+  readonly #board: Board;
+  #latest: Call | undefined;
+  #context: { of: object; settings: readonly number[]; text: string } | undefined;
+
+  constructor(board: Board) {
+    super();
+    this.#board = board;
+  }
+
+  issue(task: number, inputs: unknown[], tags?: readonly PathTag[]): Future {
+    return this.issueDeclared(task, inputs, tags ? declaredPaths(tags, valueOf) : NO_FILES);
+  }
+
+  issueDeclared(task: number, inputs: unknown[], declared: readonly Declared[]): Future {
+    if (this.#board.setup.manifest.tasks[task].seesContext) inputs.push(this.#contextText());
+    this.#latest = this.flight.issue(task, inputs, declared);
+    return new Future(this.#latest, 0);
+  }
+
+  /** The value that the call just issued leaves in the `index`th variable that it assigns. */
+  assigned(index: number, old: unknown): unknown {
+    const assigned = new Future(this.#latest!, 1 + index);
+    return this.derive((value) => (valueOf(value) === UNASSIGNED ? old : value), assigned);
+  }
+
+  use(value: unknown): unknown {
+    return valueOf(value);
+  }
+
+  /** Comes before a look at one property of `found`, or at its elements. */
+  read(found: unknown, key?: string): unknown {
+    const value = valueOf(found);
+    if (!isObject(value)) return value;
+    const { writers, versions, viewpoint } = this.flight;
+    if (!writers.isEmpty) {
+      const named = key !== undefined && !isContainer(value);
+      const writer = writers.before(viewpoint, value, named ? [key] : undefined);
+      // A method is not among the things that a task can change.
+      if (writer && !(named && key in value && !Object.hasOwn(value, key))) throw new NotKnown(writer);
+    }
+    const span = versions.isEmpty ? undefined : spanOf(value);
+    if (span) {
+      const writer = versions.writerOf(span);
+      if (writer) throw new NotKnown(writer);
+      versions.copyBack(span);
+    }
+    return value;
+  }
+
+  /** Comes before a change to `found`. */
+  write(found: unknown, key?: string): unknown {
+    const value = this.read(found, key);
+    const span = isObject(value) && !this.flight.versions.isEmpty ? spanOf(value) : undefined;
+    if (span) this.flight.versions.forget(span);
+    return value;
+  }
+
+  /** Comes before `found` is handed to code that knows nothing of futures, and may read or change all of it. */
+  whole(found: unknown): unknown {
+    const root = valueOf(found);
+    if (!isObject(root)) return root;
+    const reached = new Set([root]);
+    for (const value of reached) {
+      this.write(value);
+      if (spanOf(value)) continue;
+      const children = childrenOf(value, this);
+      if (children.some((child) => Future.is(child))) fillIn(value);
+      for (const child of children.map(valueOf)) if (isObject(child)) reached.add(child);
+    }
+    return root;
+  }
+
+  /** The value of a pure expression, or a future for it. */
+  derive(compute: (...operands: unknown[]) => unknown, ...operands: unknown[]): unknown {
+    return this.deriveAll(1, (...known) => [compute(...known)], ...operands)[0];
+  }
+
+  deriveAll(
+    count: number,
+    compute: (...operands: unknown[]) => unknown[],
+    ...operands: unknown[]
+  ): unknown[] {
+    const attempt = (): unknown[] => compute(...operands.map((operand) => Future.peek(operand)));
+    try {
+      return attempt();
+    } catch (error) {
+      this.missed(error);
+      const blocker = error instanceof NotKnown ? error.step : LOST;
+      const source = blocker.stage === 'failed' ? LOST : this.flight.defer(attempt, blocker);
+      return Array.from({ length: count }, (_, index) => new Future(source, index));
+    }
+  }
+
+  /** The truth of a condition, or `undefined` if it is not known yet. */
+  decide(condition: () => unknown): boolean | undefined {
+    try {
+      return Boolean(valueOf(condition()));
+    } catch (error) {
+      this.missed(error);
+      return undefined;
+    }
+  }
+
+  /** For a pure condition that guards calls of `tasks`: waits for it if they have proved dear enough. */
+  decideFor(tasks: readonly number[], condition: () => unknown): boolean | undefined {
+    const isWorthWaiting = tasks.some((task) => this.#board.isWorthWaitingFor(task));
+    return isWorthWaiting ? Boolean(this.settle(condition)) : this.decide(condition);
+  }
+
+  /** Waits for the value of a pure expression. */
+  settle(compute: () => unknown): unknown {
+    for (;;) {
+      try {
+        return valueOf(compute());
+      } catch (error) {
+        if (!(error instanceof NotKnown) || error.step.stage === 'failed' || error.step.stage === 'done')
+          throw error;
+        this.flight.awaitStep(error.step);
+        if (this.flight.isCancelled) this.stop();
+      }
+    }
+  }
+
+  /** Stands for code that cannot run here. */
+  refuse(): never {
+    throw new NotKnown(LOST);
+  }
+
+  /** As `pass`, where calls might follow in a `finally`. */
+  halt(error: unknown): void {
+    if (isSignal(error)) this.stop();
+  }
+
+  /** In the `catch` round a statement that may fail for want of a value. The program's own errors go on. */
+  missed(error: unknown): void {
+    if (error === ABANDONED) takeAbandonment();
+    else if (!(error instanceof NotKnown)) throw error;
+  }
+
+  /** At the top of the program's own `catch`, which must not take the scout's signals for errors. */
+  pass(error: unknown): void {
+    if (isSignal(error)) throw error;
+  }
+
+  /** Makes what lies at `keys` below `root` unknown, and gives the new value of `root`. */
+  spoil(root: unknown, keys: readonly string[]): unknown {
+    const value = Future.peek(root);
+    if ((!isObject(value) && typeof value !== 'function') || Future.is(value)) return UNKNOWN;
+    const [key, ...rest] = keys;
+    const property =
+      key === ANY_KEY || key === ANY_DEPTH ? undefined : Object.getOwnPropertyDescriptor(value, key);
+    if (property?.writable)
+      Reflect.set(value, key, rest.length > 0 ? this.spoil(property.value, rest) : UNKNOWN);
+    else this.flight.writers.lose(value);
+    return property?.writable || (key !== ANY_KEY && key !== ANY_DEPTH) ? value : UNKNOWN;
+  }
+
+  /** The main program writes something unknown to the file that `path` gives. */
+  spoilFile(path: () => unknown): void {
+    try {
+      this.flight.files.forget(String(valueOf(path())));
+    } catch {
+      // Then a task that reads it is caught at retirement.
+    }
+  }
+
+  /** Code that the scout passes over here may call tasks. */
+  gap(): void {
+    this.flight.afterGap = true;
+  }
+
+  stop(): never {
+    return this.flight.stop();
+  }
+
+  enterTry(bit: number): void {
+    this.flight.enterTry(bit);
+  }
+
+  leaveTry(bit: number): void {
+    this.flight.leaveTry(bit);
+  }
+
+  /** The elements of `iterable` from the `skip`th on, for a loop that the main program is in. */
+  *resume(iterable: () => unknown, skip: number): Iterable<unknown> {
+    // The round that is under way comes first; its variables have been sent.
+    yield undefined;
+    const known = valueOf(iterable()) as Iterable<unknown>;
+    if (Array.isArray(known)) {
+      for (let index = skip; index < known.length; index++) yield known[index];
+    } else {
+      for (const element of known) if (skip-- <= 0) yield element;
+    }
+  }
+
+  #contextText(): string {
+    const of = currentContext();
+    const { settings } = this;
+    if (this.#context?.of !== of || this.#context.settings !== settings) {
+      this.#context = { of, settings, text: contextText({ ...of, settings }) };
+    }
+    return this.#context.text;
+  }
+}
+
+/** Replaces the futures that `container` holds with their values. */
+function fillIn(container: object): void {
+  if (container instanceof Map) {
+    for (const [key, value] of container) container.set(key, valueOf(value));
+  } else if (container instanceof Set) {
+    const values = [...container].map(valueOf);
+    container.clear();
+    for (const value of values) container.add(value);
+  }
+  for (const [key, value] of Object.entries(container)) Reflect.set(container, key, valueOf(value));
+}

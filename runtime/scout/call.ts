@@ -1,0 +1,59 @@
+import type { TaskInfo } from '../manifest.js';
+import type { Graph, State } from '../memory/codec/index.js';
+import type { Access, Binding } from '../memory/versions.js';
+import type { Step } from '../scheduler/scheduler.js';
+import { Source } from './future.js';
+
+/** A call's inputs as they were at the call, for as long as some of them are still being made. */
+export interface Snapshot {
+  readonly states: Map<object, State>;
+  /** What to look at again when each blocker has finished. */
+  readonly missing: Map<Step, object[]>;
+}
+
+/** The scout's record of one issued call. */
+export class Call extends Source {
+  readonly number: number;
+  readonly task: TaskInfo;
+  /** Dropped once they are encoded. */
+  inputs: unknown[] | undefined;
+  snapshot: Snapshot | undefined;
+  graph: Graph | undefined;
+  bindings: Binding<Call>[] | undefined;
+  /** The objects and typed arrays that it is expected to change. */
+  writtenObjects: object[] | undefined;
+  writtenViews: Map<object, Access> | undefined;
+  /** The result, then the variables that it assigns. Large ones are decoded on demand. */
+  values: unknown[] | (() => unknown[]) | undefined;
+  /** It is in a queue or on a worker, which may still touch its slot and its blocks. */
+  dispatched = false;
+  hadToWait = false;
+  squashedAt: number | undefined;
+
+  constructor(order: number, number: number, task: TaskInfo, inputs: unknown[]) {
+    super(order);
+    this.number = number;
+    this.task = task;
+    this.inputs = inputs;
+  }
+
+  valueAt(index: number): unknown {
+    if (typeof this.values === 'function') this.values = this.values();
+    return this.values![index];
+  }
+}
+
+/** A pure expression of the main program, such as `r.x + 1`, that waits for its operands in its place. */
+export class Derivation extends Source {
+  compute: (() => unknown[]) | undefined;
+  values: unknown[] | undefined;
+
+  constructor(order: number, compute: () => unknown[]) {
+    super(order);
+    this.compute = compute;
+  }
+
+  valueAt(index: number): unknown {
+    return this.values![index];
+  }
+}

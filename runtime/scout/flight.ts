@@ -1,0 +1,291 @@
+import { FileTimeline } from '../files/timeline.js';
+import type { Declared, FileRecord } from '../files/view.js';
+import { takeAbandonment } from '../io/abandon.js';
+import { currentContext } from '../io/guards.js';
+import { applyOutcome, CannotTravel, outcomeChangesInput } from '../memory/codec/index.js';
+import type { Realm } from '../memory/realm.js';
+import { Versions } from '../memory/versions.js';
+import { Scheduler, type Executor, type Step } from '../scheduler/scheduler.js';
+import { ArenaFull } from '../threads/arena.js';
+import { Word, type Board } from '../threads/board.js';
+import { Field, Payload, State, type Slots } from '../threads/slots.js';
+import { Call, Derivation } from './call.js';
+import { LOST, NotKnown, UNKNOWN } from './future.js';
+import { Inputs, type InputsHost } from './inputs.js';
+import type { Owner, Window } from './window.js';
+import { Writers } from './writers.js';
+
+/** Thrown through the slice when the scout can see no further, or has been called back. */
+export const STOP = Object.freeze({ superscalar: 'stop' });
+
+/** Call numbers must fit an int32. The main program starts a new pool well before this. */
+const LAST_CALL = 0x7ff00000;
+const EAGER_OUTCOME_BYTES = 256;
+const LONGEST_SLEEP_MS = 50;
+
+/** One run of the scout: from a launch point to the end of its function, or as far as it can see. */
+export class Flight implements Executor<Step>, InputsHost, Owner {
+  readonly realm: Realm;
+  readonly slots: Slots;
+  readonly writers: Writers;
+  readonly versions: Versions<Call>;
+  readonly files: FileTimeline;
+  /** The place in program order from which the scout looks at memory. */
+  viewpoint = Infinity;
+  afterGap = false;
+  ended = false;
+  readonly #id: number;
+  readonly #board: Board;
+  readonly #window: Window;
+  readonly #scheduler = new Scheduler<Step>(this);
+  readonly #inputs = new Inputs(this);
+  /** The latest calls of each task that has a `@limit`. */
+  readonly #recent = new Map<number, Call[]>();
+  #order = 0;
+  #openTries = 0;
+  #triesOpenSinceCall = 0;
+  #closed = false;
+
+  constructor(id: number, board: Board, window: Window, realm: Realm) {
+    this.#id = id;
+    this.#board = board;
+    this.#window = window;
+    this.realm = realm;
+    this.slots = board.slots;
+    this.writers = new Writers(realm);
+    this.versions = new Versions(board.arena);
+    this.files = new FileTimeline({
+      folder: `${board.setup.staging}/flight-${id}`,
+      cwd: () => currentContext().cwd,
+      onUnknown: () => {
+        throw new NotKnown(LOST);
+      },
+    });
+  }
+
+  get isCancelled(): boolean {
+    return this.#board.get(Word.Cancelled) >= this.#id;
+  }
+
+  issue(taskId: number, inputs: unknown[], declared: readonly Declared[]): Call {
+    this.#awaitRoom();
+    const task = this.#board.setup.manifest.tasks[taskId];
+    const call = new Call(this.#order++, this.#window.next, task, inputs);
+    const writers = this.files.issue(call.number, declared);
+    this.#announce(call, taskId);
+    if (declared.length > 0) this.slots.putData(call.number, Payload.Files, declared);
+    for (const writer of writers) this.block(call, this.#window.at(writer) ?? LOST);
+    if (task.limit !== undefined) this.#queueBehindLimit(call, taskId, task.limit);
+    this.#scheduler.issue(call);
+    if (this.slots.state(call.number) === State.Void) this.stop();
+    call.hadToWait = true;
+    return call;
+  }
+
+  /** A step for `compute`, which has just failed for want of `blocker`. */
+  defer(compute: () => unknown[], blocker: Step): Derivation {
+    const derivation = new Derivation(this.#order++, compute);
+    this.block(derivation, blocker);
+    return derivation;
+  }
+
+  enterTry(bit: number): void {
+    this.#openTries |= bit;
+    // The main program may already be inside it at the launch.
+    if (this.#order === 0) this.#triesOpenSinceCall |= bit;
+  }
+
+  leaveTry(bit: number): void {
+    this.#openTries &= ~bit;
+    this.#triesOpenSinceCall &= ~bit;
+  }
+
+  end(): void {
+    if (this.ended) return;
+    this.ended = true;
+    this.#board.set(Word.Ended, this.#id);
+    this.#board.ring(Word.MainBell);
+  }
+
+  stop(): never {
+    this.end();
+    throw STOP;
+  }
+
+  /** Keeps the graph moving until `done`, or until the main program calls the scout back. */
+  serveUntil(done: () => boolean): void {
+    for (;;) {
+      const rings = this.#board.get(Word.ScoutBell);
+      this.#window.update();
+      if (done() || this.isCancelled) return;
+      this.#board.sleep(Word.ScoutBell, rings, Math.min(LONGEST_SLEEP_MS, this.#window.patienceMs));
+    }
+  }
+
+  /** Waits for a step whose value decides what the scout does next. */
+  awaitStep(step: Step): void {
+    this.#watch(step);
+    this.serveUntil(() => step.stage === 'done' || step.stage === 'failed');
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#window.passUpTo(this.#window.next);
+    this.versions.close();
+    this.files.close();
+  }
+
+  block(step: Step, producer: Step): void {
+    // A step that learnt late what it reads may find a version from its own future.
+    this.#scheduler.block(step, producer.order < step.order ? producer : LOST);
+    this.#watch(producer);
+  }
+
+  prepare(step: Step, finished?: Step): void {
+    if (step instanceof Derivation) return this.#derive(step);
+    const call = step as Call;
+    if (call.stage !== 'waiting') return;
+    try {
+      if (call.task.mainOnly !== undefined) {
+        this.writers.mark(call);
+        return this.#leaveToMain(call, call.task.mainOnly);
+      }
+      this.#inputs.prepare(call, finished);
+      if (finished === undefined || call.blockers > 0) return;
+      for (const writer of this.files.blockers(call.number))
+        this.block(call, this.#window.at(writer) ?? LOST);
+    } catch (error) {
+      if (error instanceof CannotTravel) this.#leaveToMain(call, `is given ${error.message}`);
+      else if (error instanceof ArenaFull) this.#leaveToMain(call, 'needs more shared memory than is free');
+      else if (error instanceof NotKnown) this.block(call, LOST);
+      else throw error;
+    }
+  }
+
+  start(step: Step): void {
+    if (!(step instanceof Call)) return this.#scheduler.finish(step);
+    if (step.task.seesContext)
+      this.slots.putData(step.number, Payload.Inherited, this.files.inheritedBy(step.number));
+    step.dispatched = true;
+    this.#board.enqueue(step.number, step.hadToWait);
+    this.#board.tellMain(step.number);
+  }
+
+  drop(step: Step): void {
+    if (!(step instanceof Call)) return;
+    this.slots.setState(step.number, State.Void);
+    this.#board.tellMain(step.number);
+    this.#giveUp(step);
+  }
+
+  finished(call: Call): void {
+    const state = this.slots.state(call.number);
+    if (state === State.Abandoned || !this.#absorb(call, state === State.Threw)) return this.#fail(call);
+    this.files.finished(call.number, this.slots.readData<FileRecord>(call.number, Payload.FileRecord));
+    this.writers.unmark(call);
+    this.#scheduler.finish(call);
+  }
+
+  squashed(call: Call): void {
+    if (!call.dispatched) this.slots.setState(call.number, State.Void);
+    this.#fail(call);
+  }
+
+  released(call: Call): void {
+    for (const binding of call.bindings ?? []) this.versions.release(binding);
+    call.bindings = call.graph = undefined;
+    if (!this.#closed) this.files.retired(call.number);
+  }
+
+  #awaitRoom(): void {
+    this.#window.update();
+    for (let excess; !this.isCancelled && (excess = this.#window.excess(this.files.stagedBytes)) > 0;) {
+      const wanted = this.#window.oldest + excess;
+      this.#board.set(Word.ScoutAwaits, wanted);
+      this.#board.ring(Word.MainBell);
+      this.serveUntil(() => this.#window.oldest >= wanted);
+      this.#board.set(Word.ScoutAwaits, 0);
+    }
+    // A helper may have caught the throw of a guard.
+    if (this.ended || this.isCancelled || takeAbandonment() || this.#window.next >= LAST_CALL) this.stop();
+  }
+
+  #announce(call: Call, taskId: number): void {
+    const { slots } = this;
+    slots.set(call.number, Field.Task, taskId);
+    slots.set(call.number, Field.AfterGap, Number(this.afterGap));
+    slots.set(call.number, Field.OpenTries, this.#triesOpenSinceCall);
+    slots.set(call.number, Field.Awaited, 0);
+    slots.setTimes(call.number, 0, 0);
+    slots.setState(call.number, State.Waiting);
+    this.afterGap = false;
+    this.#triesOpenSinceCall = this.#openTries;
+    this.#window.add(call, this);
+    this.#board.set(Word.Issued, call.number + 1);
+    this.#board.tellMain(call.number);
+  }
+
+  #queueBehindLimit(call: Call, taskId: number, limit: number): void {
+    const recent = this.#recent.get(taskId) ?? [];
+    this.#recent.set(taskId, recent);
+    if (recent.push(call) > limit) this.block(call, recent.shift()!);
+  }
+
+  #watch(step: Step): void {
+    if (step instanceof Call && step.number >= this.#window.oldest)
+      this.slots.set(step.number, Field.Awaited, 1);
+  }
+
+  #derive(derivation: Derivation): void {
+    if (derivation.blockers > 0) return;
+    const { viewpoint } = this;
+    this.viewpoint = derivation.order;
+    try {
+      derivation.values = derivation.compute!();
+      derivation.compute = undefined;
+    } catch (error) {
+      this.block(derivation, error instanceof NotKnown && error.step.stage !== 'done' ? error.step : LOST);
+    } finally {
+      this.viewpoint = viewpoint;
+    }
+  }
+
+  /** Repeats a finished call's changes on the scout's own objects. */
+  #absorb(call: Call, threw: boolean): boolean {
+    const graph = call.graph!;
+    const bytes = this.slots.read(call.number, Payload.Outcome);
+    if (!threw && bytes.length > EAGER_OUTCOME_BYTES && !outcomeChangesInput(bytes)) {
+      const copy = bytes.slice();
+      call.values = () => applyOutcome(copy, graph, this.realm);
+      return true;
+    }
+    try {
+      call.values = applyOutcome(bytes, graph, this.realm);
+      if (threw) call.values[0] = UNKNOWN;
+      return true;
+    } catch (error) {
+      if (error instanceof CannotTravel) return false;
+      throw error;
+    }
+  }
+
+  #leaveToMain(call: Call, reason: string): void {
+    this.slots.clear(call.number);
+    this.#board.explain(call.number, reason);
+    this.slots.setState(call.number, State.Abandoned);
+    this.#board.tellMain(call.number);
+    this.#fail(call);
+  }
+
+  #fail(call: Call): void {
+    this.#giveUp(call);
+    this.#scheduler.fail(call);
+  }
+
+  /** What the call would have written stays unknown for the rest of the flight. */
+  #giveUp(call: Call): void {
+    for (const view of call.writtenViews?.keys() ?? []) this.writers.lose(view);
+    call.inputs = call.snapshot = undefined;
+    if (!this.#closed) this.files.failed(call.number);
+  }
+}

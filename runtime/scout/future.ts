@@ -1,0 +1,80 @@
+import { Step } from '../scheduler/scheduler.js';
+
+/** A step that gives values: a call's result and assigned variables, or the parts of a derived value. */
+export abstract class Source extends Step {
+  /** Only once it is done. */
+  abstract valueAt(index: number): unknown;
+}
+
+/** Thrown when the scout looks at something that `step` has yet to make, or never will. No `Error`: it is common. */
+export class NotKnown {
+  readonly step: Step;
+
+  constructor(step: Step) {
+    this.step = step;
+  }
+}
+
+/** The scout's stand-in for a value. It can be stored and passed on; a look at it gives the value or throws. */
+export class Future {
+  readonly #source: Source;
+  readonly #index: number;
+
+  constructor(source: Source, index: number) {
+    this.#source = source;
+    this.#index = index;
+  }
+
+  static is(value: unknown): value is Future {
+    return typeof value === 'object' && value !== null && #source in value;
+  }
+
+  /** The value if it is there, and otherwise the future that holds it up. */
+  static peek(value: unknown): unknown {
+    while (Future.is(value) && value.#source.stage === 'done') value = value.#source.valueAt(value.#index);
+    return value;
+  }
+
+  static sourceOf(future: Future): Source {
+    return future.#source;
+  }
+}
+
+export function valueOf(value: unknown): unknown {
+  const found = Future.peek(value);
+  if (Future.is(found)) throw new NotKnown(Future.sourceOf(found));
+  return found;
+}
+
+function forward(future: unknown, key: string | symbol): unknown {
+  // `await` must pass a future through.
+  if (key === 'then') return undefined;
+  const value = valueOf(future);
+  if (Object(value) !== value && (key === Symbol.toPrimitive || key === 'toJSON')) return () => value;
+  const member = (value as Record<string | symbol, unknown>)[key];
+  return typeof member === 'function' ? member.bind(value) : member;
+}
+
+Reflect.deleteProperty(Future.prototype, 'constructor');
+Object.setPrototypeOf(
+  Future.prototype,
+  new Proxy(Object.create(null), {
+    get: (_, key, future) => forward(future, key),
+    set: (_, key, value, future) => Reflect.set(valueOf(future) as object, key, value),
+  }),
+);
+
+class Lost extends Source {
+  override stage = 'failed' as const;
+
+  valueAt(): unknown {
+    return UNKNOWN;
+  }
+}
+
+/** What the scout cannot learn at all. */
+export const LOST = new Lost(-1);
+export const UNKNOWN = new Future(LOST, 0);
+
+/** What the main program could not hand over. */
+export const OPAQUE = new Future(new Lost(-1), 0);

@@ -1,0 +1,133 @@
+import { clearInterval, setInterval } from 'node:timers';
+import { setImmediate } from 'node:timers/promises';
+import type { Declared } from '../files/view.js';
+import { takeAbandonment } from '../io/abandon.js';
+import { enterContext } from '../io/guards.js';
+import { takeOutput } from '../io/output.js';
+import type { Context } from '../manifest.js';
+import { decodeInput } from '../memory/codec/index.js';
+import { decodePlans, gather } from '../memory/span-plan.js';
+import { now, Word, type Board } from '../threads/board.js';
+import { Field, LAUNCH, Payload } from '../threads/slots.js';
+import { ScoutApi } from './api.js';
+import { Flight } from './flight.js';
+import { LOST, NotKnown, OPAQUE } from './future.js';
+import { Window } from './window.js';
+
+/** Turns of the event loop without a new call, after which chains that nobody awaits count as over. */
+const QUIET_TURNS = 3;
+
+/** The scout's life: wait for a launch, run ahead, serve the calls that were issued, and again. */
+export class Scout {
+  readonly #board: Board;
+  readonly #window: Window;
+  readonly #api: ScoutApi;
+
+  constructor(board: Board) {
+    this.#board = board;
+    this.#window = new Window(board);
+    this.#api = new ScoutApi(board);
+  }
+
+  async run(): Promise<never> {
+    try {
+      const code = (await import(this.#board.setup.manifest.taskModule)) as {
+        scout(api: ScoutApi): Promise<void>;
+      };
+      await code.scout(this.#api);
+    } catch {
+      // Without its slice the scout ends each flight at once, and the program runs in place.
+    }
+    // A guess would send workers after calls that never happen.
+    Math.random = Date.now = (): never => {
+      throw new NotKnown(LOST);
+    };
+    for (let id = 1; ; id++) {
+      this.#awaitLaunch(id);
+      await this.#fly(id);
+    }
+  }
+
+  #awaitLaunch(id: number): void {
+    const board = this.#board;
+    for (let restedAt: number | undefined; ;) {
+      const rings = board.get(Word.ScoutBell);
+      this.#window.update();
+      const rest = board.get(Word.Rest);
+      restedAt = rest > 0 ? (restedAt ?? now() + rest) : undefined;
+      const requested = board.get(Word.Requested) >= id;
+      if (restedAt !== undefined && now() >= restedAt) board.set(Word.Rest, 0);
+      if (requested) return;
+      const restMs = restedAt === undefined ? Infinity : restedAt - now();
+      board.sleep(Word.ScoutBell, rings, Math.min(restMs, this.#window.patienceMs));
+    }
+  }
+
+  async #fly(id: number): Promise<void> {
+    const board = this.#board;
+    const flight = new Flight(id, board, this.#window, this.#api);
+    this.#api.flight = flight;
+    const start = this.#takeLaunch(flight);
+    board.set(Word.FirstCall, this.#window.next);
+    board.set(Word.Started, id);
+    board.ring(Word.MainBell);
+    try {
+      const pending = start();
+      if (pending instanceof Promise) await this.#serveWhile(flight, pending);
+      if (board.setup.manifest.scoutIsAsync) await this.#drainChains();
+    } catch {
+      // Whatever ended the slice, the main program will meet it itself.
+    }
+    flight.end();
+    flight.serveUntil(() => false);
+    flight.close();
+    takeOutput();
+    takeAbandonment();
+    board.set(Word.Closed, id);
+    board.ring(Word.MainBell);
+  }
+
+  #takeLaunch(flight: Flight): () => unknown {
+    const { slots, arena } = this.#board;
+    const plans = decodePlans(slots.read(LAUNCH, Payload.Spans));
+    const { roots, spans } = decodeInput(slots.read(LAUNCH, Payload.Input), this.#api, {
+      opaque: () => OPAQUE,
+      memoryFor: (index, length) => {
+        const memory = new Uint8Array(length);
+        gather(plans[index], arena, memory);
+        return memory;
+      },
+    });
+    for (const [index, { pieces }] of plans.entries()) {
+      if (pieces.length > 0) flight.versions.adopt(spans[index], pieces[0].at);
+    }
+    const context = JSON.parse(roots.pop() as string) as Context;
+    enterContext(context);
+    this.#api.settings = context.settings;
+    const point = slots.get(LAUNCH, Field.Task);
+    const declared = slots.readData<Declared[]>(LAUNCH, Payload.Files);
+    slots.clear(LAUNCH);
+    // With declared paths, the state is the inputs of one call, and the point is its task.
+    if (declared) return () => this.#api.issueDeclared(point, roots, declared);
+    return () => this.#api.points[point](roots);
+  }
+
+  #serveWhile(flight: Flight, pending: Promise<unknown>): Promise<unknown> {
+    const timer = { id: undefined as NodeJS.Timeout | undefined };
+    const calledBack = new Promise<void>((resolve) => {
+      timer.id = setInterval(() => {
+        this.#window.update();
+        if (flight.isCancelled) resolve();
+      }, 1);
+    });
+    return Promise.race([pending, calledBack]).finally(() => clearInterval(timer.id));
+  }
+
+  async #drainChains(): Promise<void> {
+    for (let quiet = 0; quiet < QUIET_TURNS;) {
+      const issued = this.#window.next;
+      await setImmediate();
+      quiet = this.#window.next === issued ? quiet + 1 : 0;
+    }
+  }
+}

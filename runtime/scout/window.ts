@@ -1,0 +1,118 @@
+import { now, Word, WorkerWord, type Board } from '../threads/board.js';
+import { State, WINDOW } from '../threads/slots.js';
+import type { Call } from './call.js';
+
+/** A squashed call that ends by itself within this time saves its worker a restart. */
+const GRACE_MS = 30;
+/** Beyond this many bytes of inputs, results and versions, only enough calls to feed the workers are issued. */
+const WINDOW_BYTES = 512 << 20;
+
+/** What the flight that issued a call must hear of it. */
+export interface Owner {
+  finished(call: Call): void;
+  squashed(call: Call): void;
+  released(call: Call): void;
+}
+
+/** The calls whose slots are in use. It outlives flights, since a squashed call may take time to stop. */
+export class Window {
+  readonly #board: Board;
+  readonly #calls = Array.from<Call | undefined>({ length: WINDOW });
+  readonly #owners = Array.from<Owner | undefined>({ length: WINDOW });
+  readonly #heard: number[];
+  #oldest = 0;
+  /** Calls below this number are retired or squashed. */
+  #passed = 0;
+  #next = 0;
+  #lingering: Call[] = [];
+
+  constructor(board: Board) {
+    this.#board = board;
+    this.#heard = Array.from({ length: board.setup.workers }, () => 0);
+  }
+
+  get next(): number {
+    return this.#next;
+  }
+
+  get oldest(): number {
+    return this.#oldest;
+  }
+
+  /** How long the scout can sleep before a squashed call must be stopped. */
+  get patienceMs(): number {
+    return this.#lingering.length > 0 ? GRACE_MS / 4 : Infinity;
+  }
+
+  /** How many calls must leave before it is worth issuing more. Waking for a single slot would be dear. */
+  excess(stagedBytes: number): number {
+    const size = this.#next - this.#oldest;
+    if (size >= WINDOW) return WINDOW / 4;
+    const fed = size > 2 * this.#board.setup.workers;
+    return fed && this.#board.arena.liveBytes + stagedBytes > WINDOW_BYTES ? 1 : 0;
+  }
+
+  at(number: number): Call | undefined {
+    return number >= this.#oldest ? this.#calls[number % WINDOW] : undefined;
+  }
+
+  add(call: Call, owner: Owner): void {
+    this.#calls[call.number % WINDOW] = call;
+    this.#owners[call.number % WINDOW] = owner;
+    this.#next++;
+  }
+
+  /** Takes in what the workers and the main program have done. */
+  update(): void {
+    // Read first: a call that was retired has finished before, and must not be taken for a squashed one.
+    const retired = this.#board.get(Word.Retired);
+    for (let worker = 0; worker < this.#heard.length; worker++) this.#hear(worker);
+    this.passUpTo(retired);
+  }
+
+  passUpTo(number: number): void {
+    for (; this.#passed < number; this.#passed++) this.#pass(this.#calls[this.#passed % WINDOW]!);
+    if (this.#lingering.length > 0) this.#stopLingering();
+    for (; this.#oldest < this.#passed; this.#oldest++) {
+      const index = this.#oldest % WINDOW;
+      const call = this.#calls[index]!;
+      if (call.dispatched) break;
+      this.#owners[index]!.released(call);
+      this.#board.slots.clear(call.number);
+      this.#calls[index] = this.#owners[index] = undefined;
+    }
+  }
+
+  #hear(worker: number): void {
+    while (this.#heard[worker] !== this.#board.getOf(worker, WorkerWord.FinishedCount)) {
+      const index = this.#board.finishedBy(worker, this.#heard[worker]++) % WINDOW;
+      const call = this.#calls[index]!;
+      call.dispatched = false;
+      if (call.squashedAt === undefined) this.#owners[index]!.finished(call);
+    }
+  }
+
+  #pass(call: Call): void {
+    if (call.stage === 'done' || call.stage === 'failed') return;
+    const { slots } = this.#board;
+    slots.changeState(call.number, State.Ready, State.Void);
+    const state = slots.state(call.number);
+    // Its worker is between storing the state and reporting it.
+    if (state === State.Returned || state === State.Threw) {
+      while (call.dispatched) for (let worker = 0; worker < this.#heard.length; worker++) this.#hear(worker);
+      return;
+    }
+    call.squashedAt = now();
+    if (state === State.Void) call.dispatched = false;
+    if (call.dispatched) this.#lingering.push(call);
+    this.#owners[call.number % WINDOW]!.squashed(call);
+  }
+
+  #stopLingering(): void {
+    this.#lingering = this.#lingering.filter((call) => {
+      if (!call.dispatched) return false;
+      if (now() - call.squashedAt! >= GRACE_MS) this.#board.doom(call.number);
+      return true;
+    });
+  }
+}

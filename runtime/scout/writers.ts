@@ -1,0 +1,109 @@
+import { types } from 'node:util';
+import { ANY_DEPTH, ANY_KEY, type ExpectedWrite } from '../manifest.js';
+import { CannotTravel, captureState, forEachChild } from '../memory/codec/index.js';
+import type { Span } from '../memory/span-plan.js';
+import type { Realm } from '../memory/realm.js';
+import type { Step } from '../scheduler/scheduler.js';
+import type { Call } from './call.js';
+import { Future, LOST } from './future.js';
+
+interface Write {
+  readonly step: Step;
+  /** Absent if any property or element may change. */
+  readonly key: string | undefined;
+}
+
+/** The bytes of a typed array, a `DataView` or a buffer. */
+export function spanOf(value: object, wholeBuffer = false): Span | undefined {
+  if (ArrayBuffer.isView(value)) {
+    const { buffer, byteOffset, byteLength } = value;
+    return wholeBuffer ? spanOf(buffer) : { buffer, start: byteOffset, length: byteLength };
+  }
+  return types.isArrayBuffer(value) ? { buffer: value, start: 0, length: value.byteLength } : undefined;
+}
+
+export function childrenOf(value: object, realm: Realm): object[] {
+  const children: object[] = [];
+  try {
+    forEachChild(captureState(value, realm), (child) => children.push(child));
+  } catch (error) {
+    if (!(error instanceof CannotTravel)) throw error;
+  }
+  return children;
+}
+
+/** The scout's objects that unfinished calls are expected to change. */
+export class Writers {
+  readonly #realm: Realm;
+  /** In program order. */
+  readonly #writes = new Map<object, Write[]>();
+
+  constructor(realm: Realm) {
+    this.#realm = realm;
+  }
+
+  get isEmpty(): boolean {
+    return this.#writes.size === 0;
+  }
+
+  /** The last step before `order` that changes one of `keys` of `object`, or anything in it. */
+  before(order: number, object: object, keys?: readonly string[]): Step | undefined {
+    return this.#writes
+      .get(object)
+      ?.findLast(({ step, key }) => step.order < order && (!keys || key === undefined || keys.includes(key)))
+      ?.step;
+  }
+
+  /** Follows the task's expected writes through as much of its inputs as is known. */
+  mark(call: Call): void {
+    for (const write of call.task.writes) this.#follow(call, write);
+  }
+
+  unmark(call: Call): void {
+    for (const object of call.writtenObjects ?? []) {
+      const others = this.#writes.get(object)?.filter(({ step }) => step !== call) ?? [];
+      if (others.length > 0) this.#writes.set(object, others);
+      else this.#writes.delete(object);
+    }
+    call.writtenObjects = undefined;
+  }
+
+  /** The main program changes `object` in a way that the scout does not know. */
+  lose(object: object): void {
+    this.#writes.set(object, [{ step: LOST, key: undefined }]);
+  }
+
+  #follow(call: Call, { input, keys, renamed }: ExpectedWrite): void {
+    let level = new Set([call.inputs![input]]);
+    for (const [depth, key] of keys.entries()) {
+      const next = key === ANY_DEPTH ? level : new Set<unknown>();
+      for (const found of level) {
+        const value = Future.peek(found);
+        if (typeof value !== 'object' || value === null || Future.is(value)) continue;
+        if (spanOf(value)) {
+          (call.writtenViews ??= new Map()).set(value, renamed ? 'overwrite' : 'change');
+          continue;
+        }
+        const named = key !== ANY_KEY && key !== ANY_DEPTH;
+        const last = depth === keys.length - 1;
+        if (last) this.#add(call, value, named ? key : undefined);
+        if (last && key !== ANY_DEPTH) continue;
+        const property = named ? Object.getOwnPropertyDescriptor(value, key) : undefined;
+        if (property) next.add(property.value);
+        else for (const child of childrenOf(value, this.#realm)) next.add(child);
+      }
+      level = next;
+    }
+  }
+
+  #add(call: Call, object: object, key: string | undefined): void {
+    const writes = this.#writes.get(object) ?? [];
+    let at = writes.length;
+    for (; at > 0 && writes[at - 1].step.order >= call.order; at--) {
+      if (writes[at - 1].step === call && writes[at - 1].key === key) return;
+    }
+    writes.splice(at, 0, { step: call, key });
+    this.#writes.set(object, writes);
+    (call.writtenObjects ??= []).push(object);
+  }
+}

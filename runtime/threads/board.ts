@@ -1,0 +1,238 @@
+import type { Terminal } from '../io/output.js';
+import type { Manifest } from '../manifest.js';
+import { Arena } from './arena.js';
+import { Field, Payload, Slots, State, WINDOW } from './slots.js';
+
+/** All that a thread needs to join a run. */
+export interface Setup {
+  readonly manifest: Manifest;
+  readonly workers: number;
+  readonly terminal: Terminal;
+  /** The folder for versions of files. It is made when it is first needed. */
+  readonly staging: string;
+  readonly control: SharedArrayBuffer;
+  readonly slots: SharedArrayBuffer;
+  readonly arena: SharedArrayBuffer;
+}
+
+/** Workers are numbered from 0, and the other threads from here down. */
+export const enum Role {
+  Scout = -1,
+  Main = -2,
+  Coordinator = -3,
+}
+
+export const enum Word {
+  /** Flights are numbered from 1. These hold the number of the latest to reach that stage. */
+  Requested,
+  Started,
+  Ended,
+  Cancelled,
+  /** The scout is back, and has nothing more to do for it. */
+  Closed,
+  /** The number of the first call of the flight that has started. */
+  FirstCall,
+  /** Calls below these numbers have been issued, and are no longer needed by the main program. */
+  Issued,
+  Retired,
+  /** The call whose progress, or the count of retired calls which, a sleeping thread wants to hear of. */
+  MainAwaits,
+  ScoutAwaits,
+  IdleWorkers,
+  /** 1 once the process is ending, after which no call may start. */
+  Exiting,
+  /** Milliseconds for which small tasks run in place. The scout clears it when they are over. */
+  Rest,
+  /** Threads sleep on these. */
+  MainBell,
+  AsyncBell,
+  ScoutBell,
+  WorkerBell,
+  CoordinatorBell,
+  /** Calls that had to wait are older than the others, so they have their own queue, which goes first. */
+  UrgentHead,
+  UrgentTail,
+  FreshHead,
+  FreshTail,
+  Count,
+}
+
+export const enum WorkerWord {
+  /** Its call's number plus 1, or 0. */
+  Current,
+  /** The same, for a call that must be stopped. */
+  Doomed,
+  FinishedCount,
+  ThreadId,
+  /** Counts up while its async task leaves the thread idle. */
+  Pulse,
+}
+
+export const PULSE_MS = 2;
+
+/** A cache line for each word, so that threads do not contend for their neighbours. */
+const LINE = 16;
+const URGENT_QUEUE = Word.Count * LINE;
+const FRESH_QUEUE = URGENT_QUEUE + WINDOW;
+const WORKERS = FRESH_QUEUE + WINDOW;
+const WORKER_WORDS = LINE + WINDOW;
+
+const origin = performance.timeOrigin;
+const sinceOrigin = performance.now.bind(performance);
+
+/** Milliseconds on a clock that all threads share. */
+export function now(): number {
+  return origin + sinceOrigin();
+}
+
+/** The shared memory through which the main program, the scout and the workers talk. */
+export class Board {
+  readonly setup: Setup;
+  readonly arena: Arena;
+  readonly slots: Slots;
+  readonly #words: Int32Array;
+
+  static createBuffers(workers: number, tasks: number): Pick<Setup, 'control' | 'slots' | 'arena'> {
+    const control = new SharedArrayBuffer(4 * (WORKERS + workers * WORKER_WORDS + tasks));
+    return { control, slots: Slots.createBuffer(), arena: Arena.createBuffer() };
+  }
+
+  constructor(setup: Setup, thread: number) {
+    this.setup = setup;
+    this.arena = new Arena(setup.arena, Board.lockOwner(thread));
+    this.slots = new Slots(setup.slots, this.arena);
+    this.#words = new Int32Array(setup.control);
+  }
+
+  static lockOwner(thread: number): number {
+    return thread - Role.Coordinator + 1;
+  }
+
+  get(word: Word): number {
+    return Atomics.load(this.#words, word * LINE);
+  }
+
+  set(word: Word, value: number): void {
+    Atomics.store(this.#words, word * LINE, value);
+  }
+
+  add(word: Word, amount: number): void {
+    Atomics.add(this.#words, word * LINE, amount);
+  }
+
+  getOf(worker: number, word: WorkerWord): number {
+    return Atomics.load(this.#words, WORKERS + worker * WORKER_WORDS + word);
+  }
+
+  setOf(worker: number, word: WorkerWord, value: number): void {
+    Atomics.store(this.#words, WORKERS + worker * WORKER_WORDS + word, value);
+  }
+
+  /** Whether the scout should wait for a condition that guards a call of `task`, rather than pass it over. */
+  isWorthWaitingFor(task: number): boolean {
+    return Atomics.load(this.#words, this.#words.length - 1 - task) === 1;
+  }
+
+  setWorthWaitingFor(task: number): void {
+    Atomics.store(this.#words, this.#words.length - 1 - task, 1);
+  }
+
+  /** As `get`, but it may lag: for a word that a hot loop polls. */
+  glance(word: Word): number {
+    return this.#words[word * LINE];
+  }
+
+  ring(bell: Word): void {
+    this.add(bell, 1);
+    Atomics.notify(this.#words, bell * LINE, 1);
+  }
+
+  /** `rings` must have been read before the look that found nothing to do, or a ring could be missed. */
+  sleep(bell: Word, rings: number, timeoutMs = Infinity): void {
+    Atomics.wait(this.#words, bell * LINE, rings, timeoutMs);
+  }
+
+  async sleepAsync(bell: Word, rings: number, timeoutMs = Infinity): Promise<void> {
+    await Atomics.waitAsync(this.#words, bell * LINE, rings, timeoutMs).value;
+  }
+
+  tellMain(call: number): void {
+    if (this.get(Word.MainAwaits) === call) this.ring(Word.MainBell);
+  }
+
+  folderOf(call: number): string {
+    return `${this.setup.staging}/${call}`;
+  }
+
+  /** Only the scout adds to the queues. */
+  enqueue(call: number, urgent: boolean): void {
+    const tailWord = urgent ? Word.UrgentTail : Word.FreshTail;
+    const tail = this.get(tailWord);
+    this.#words[(urgent ? URGENT_QUEUE : FRESH_QUEUE) + (tail & (WINDOW - 1))] = call;
+    this.slots.setState(call, State.Ready);
+    this.set(tailWord, tail + 1);
+    if (this.get(Word.IdleWorkers) > 0) this.ring(Word.WorkerBell);
+  }
+
+  /** Takes a ready call for `worker`, or gives -1. */
+  claim(worker: number): number {
+    for (;;) {
+      let call = this.#dequeue(Word.UrgentHead, Word.UrgentTail, URGENT_QUEUE);
+      if (call < 0) call = this.#dequeue(Word.FreshHead, Word.FreshTail, FRESH_QUEUE);
+      if (call < 0 || this.get(Word.Exiting) === 1) return -1;
+      // A squashed call stays in its queue, and its slot may since have gone to a later call.
+      if (this.get(Word.Issued) - call > WINDOW) continue;
+      this.setOf(worker, WorkerWord.Current, call + 1);
+      if (this.slots.changeState(call, State.Ready, State.Running)) {
+        this.slots.set(call, Field.Worker, worker);
+        return call;
+      }
+      this.setOf(worker, WorkerWord.Current, 0);
+    }
+  }
+
+  /** Called by the call's worker, or for it once it is dead. */
+  finish(worker: number, call: number, state: State): void {
+    const count = this.getOf(worker, WorkerWord.FinishedCount);
+    this.#words[WORKERS + worker * WORKER_WORDS + LINE + (count & (WINDOW - 1))] = call;
+    this.setOf(worker, WorkerWord.Current, 0);
+    const suspended = this.slots.has(call, Payload.EarlyOutput);
+    this.slots.setState(call, state);
+    this.setOf(worker, WorkerWord.FinishedCount, count + 1);
+    if (suspended) this.ring(Word.AsyncBell);
+    if (this.slots.get(call, Field.Awaited) === 1) this.ring(Word.ScoutBell);
+    this.tellMain(call);
+  }
+
+  /** The call that was the `count`th that `worker` finished. */
+  finishedBy(worker: number, count: number): number {
+    return this.#words[WORKERS + worker * WORKER_WORDS + LINE + (count & (WINDOW - 1))];
+  }
+
+  /** `reason` completes "The task ...". */
+  explain(call: number, reason: string): void {
+    this.slots.put(call, Payload.Outcome, Buffer.from(reason));
+  }
+
+  reasonOf(call: number): string {
+    return Buffer.from(this.slots.read(call, Payload.Outcome)).toString();
+  }
+
+  /** Asks the coordinator to end the thread that runs `call`. */
+  doom(call: number): void {
+    for (let worker = 0; worker < this.setup.workers; worker++) {
+      if (this.getOf(worker, WorkerWord.Current) !== call + 1) continue;
+      this.setOf(worker, WorkerWord.Doomed, call + 1);
+      this.ring(Word.CoordinatorBell);
+    }
+  }
+
+  #dequeue(headWord: Word, tailWord: Word, queue: number): number {
+    for (;;) {
+      const head = this.get(headWord);
+      if (head === this.get(tailWord)) return -1;
+      const call = this.#words[queue + (head & (WINDOW - 1))];
+      if (Atomics.compareExchange(this.#words, headWord * LINE, head, head + 1) === head) return call;
+    }
+  }
+}

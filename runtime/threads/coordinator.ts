@@ -1,0 +1,79 @@
+// Piscina is driven by its owner's event loop, and the main program blocks. So this thread owns the pool.
+import { once } from 'node:events';
+import { workerData } from 'node:worker_threads';
+import { Piscina } from 'piscina';
+import { Board, Role, Word, WorkerWord, type Setup } from './board.js';
+import { State } from './slots.js';
+
+const setup = workerData as Setup;
+const board = new Board(setup, Role.Coordinator);
+const stoppers = new Map<number, AbortController>();
+
+const pool = new Piscina({
+  filename: new URL('job.js', import.meta.url).href,
+  minThreads: setup.workers + 1,
+  maxThreads: setup.workers + 1,
+  idleTimeout: Infinity,
+  atomics: 'disabled',
+  recordTiming: false,
+  execArgv: [],
+  // As on the main thread, so that a recursion which overflows there does not succeed here.
+  resourceLimits: { stackSizeMb: 1.2 },
+});
+// A thread that dies is reported through its job.
+pool.on('error', () => {});
+
+async function stopProgramsOf(worker: number): Promise<void> {
+  const current = board.getOf(worker, WorkerWord.Current);
+  if (current > 0) (await import('../files/retire.js')).stopPrograms(board.folderOf(current - 1));
+}
+
+/** Each worker is one long-lived job, which drains the queues in shared memory. */
+async function keepRunning(worker: number): Promise<never> {
+  for (;;) {
+    const stopper = new AbortController();
+    stoppers.set(worker, stopper);
+    const failure = await pool
+      .run({ setup, thread: worker }, { signal: stopper.signal })
+      .catch((error: Error) => error);
+    await stopProgramsOf(worker);
+    await stopping.get(worker);
+    board.arena.releaseLockOf(Board.lockOwner(worker));
+    const current = board.getOf(worker, WorkerWord.Current);
+    if (current === 0) continue;
+    // The queue may have held a squashed call, which the worker did not get.
+    const state = board.slots.state(current - 1);
+    if (state !== State.Running && state !== State.Suspended) {
+      board.setOf(worker, WorkerWord.Current, 0);
+      continue;
+    }
+    const reason = stopper.signal.aborted ? 'was stopped' : `lost its worker (${(failure as Error).message})`;
+    board.explain(current - 1, reason);
+    board.finish(worker, current - 1, State.Abandoned);
+  }
+}
+
+/** Until a thread has really ended, it may still write to its call's blocks. */
+const stopping = new Map<number, Promise<unknown>>();
+
+function stopIfDoomed(worker: number): void {
+  const doomed = board.getOf(worker, WorkerWord.Doomed);
+  const stopper = stoppers.get(worker)!;
+  if (doomed === 0 || doomed !== board.getOf(worker, WorkerWord.Current) || stopper.signal.aborted) return;
+  const thread = pool.threads.find(({ threadId }) => threadId === board.getOf(worker, WorkerWord.ThreadId));
+  if (thread)
+    stopping.set(
+      worker,
+      once(thread, 'exit').catch(() => {}),
+    );
+  stopper.abort();
+}
+
+// The main program notices a scout that has died as one that has stalled.
+pool.run({ setup, thread: Role.Scout }).catch(() => {});
+for (let worker = 0; worker < setup.workers; worker++) void keepRunning(worker);
+for (;;) {
+  const rings = board.get(Word.CoordinatorBell);
+  for (let worker = 0; worker < setup.workers; worker++) stopIfDoomed(worker);
+  await board.sleepAsync(Word.CoordinatorBell, rings);
+}

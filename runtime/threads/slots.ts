@@ -1,0 +1,176 @@
+import { deserialize, serialize } from 'node:v8';
+import type { Arena } from './arena.js';
+
+/** The most calls that can be issued and not yet retired. A power of two. */
+export const WINDOW = 2048;
+
+/** The slot through which the main program hands its state to the scout. */
+export const LAUNCH = -1;
+
+export const enum State {
+  /** Issued, but some of its inputs are still being made. */
+  Waiting,
+  Ready,
+  Running,
+  /** An async task that has reached its first `await`. */
+  Suspended,
+  Returned,
+  Threw,
+  /** Its inputs are right, but only the main thread can run it. The outcome is the reason. */
+  Abandoned,
+  /** The scout could not learn its inputs, or it was squashed before it started. */
+  Void,
+}
+
+export const enum Field {
+  State,
+  Task,
+  /** 1 if calls that the scout passed over may come before this one. */
+  AfterGap,
+  /** A bit for each `try` that has been open since the call before. */
+  OpenTries,
+  /** 1 if the scout must hear at once that it has finished. */
+  Awaited,
+  Worker,
+}
+
+export const enum Payload {
+  Input,
+  Outcome,
+  /** Where the contents of its typed arrays are. */
+  Spans,
+  /** The paths that it declared, and the versions of files that it must see. */
+  Files,
+  Inherited,
+  FileRecord,
+  Output,
+  /** What an async task printed before its first `await`. */
+  EarlyOutput,
+}
+
+const PAYLOADS = 8;
+const SLOT_BYTES = 384;
+const SLOT_WORDS = SLOT_BYTES / 4;
+const PAYLOAD_WORDS = 6;
+const TIMES = 11;
+/** Payloads of small calls stay in the slot, which spares the arena's lock. */
+const INLINE_AT = [104, 200, 264, 0, 0, 0, 0, 0];
+const INLINE_BYTES = [96, 64, 120, 0, 0, 0, 0, 0];
+
+function indexOf(call: number): number {
+  return call === LAUNCH ? WINDOW : call & (WINDOW - 1);
+}
+
+/** The reorder buffer: one record in shared memory for each call in the window. */
+export class Slots {
+  readonly #words: Int32Array;
+  readonly #bytes: Uint8Array;
+  readonly #times: Float64Array;
+  readonly #arena: Arena;
+
+  static createBuffer(): SharedArrayBuffer {
+    return new SharedArrayBuffer((WINDOW + 1) * SLOT_BYTES);
+  }
+
+  constructor(buffer: SharedArrayBuffer, arena: Arena) {
+    this.#words = new Int32Array(buffer);
+    this.#bytes = new Uint8Array(buffer);
+    this.#times = new Float64Array(buffer);
+    this.#arena = arena;
+  }
+
+  /** Other fields and payloads are published by the change of state that follows them. */
+  state(call: number): State {
+    return Atomics.load(this.#words, indexOf(call) * SLOT_WORDS);
+  }
+
+  setState(call: number, state: State): void {
+    Atomics.store(this.#words, indexOf(call) * SLOT_WORDS, state);
+  }
+
+  changeState(call: number, from: State, to: State): boolean {
+    const found: State = Atomics.compareExchange(this.#words, indexOf(call) * SLOT_WORDS, from, to);
+    return found === from;
+  }
+
+  get(call: number, field: Field): number {
+    return this.#words[indexOf(call) * SLOT_WORDS + field];
+  }
+
+  set(call: number, field: Field, value: number): void {
+    this.#words[indexOf(call) * SLOT_WORDS + field] = value;
+  }
+
+  started(call: number): number {
+    return this.#times[indexOf(call) * (SLOT_BYTES / 8) + TIMES];
+  }
+
+  ended(call: number): number {
+    return this.#times[indexOf(call) * (SLOT_BYTES / 8) + TIMES + 1];
+  }
+
+  setTimes(call: number, started: number, ended: number): void {
+    const at = indexOf(call) * (SLOT_BYTES / 8) + TIMES;
+    this.#times[at] = started;
+    this.#times[at + 1] = ended;
+  }
+
+  has(call: number, payload: Payload): boolean {
+    return this.#words[this.#header(call, payload) + 1] !== 0;
+  }
+
+  put(call: number, payload: Payload, bytes: Uint8Array): void {
+    this.discard(call, payload);
+    const header = this.#header(call, payload);
+    if (bytes.length <= INLINE_BYTES[payload]) {
+      this.#bytes.set(bytes, indexOf(call) * SLOT_BYTES + INLINE_AT[payload]);
+    } else {
+      const at = this.#arena.allocate(bytes.length);
+      this.#arena.bytes.set(bytes, at);
+      this.#words[header] = at;
+    }
+    this.#words[header + 1] = bytes.length;
+  }
+
+  /** A view, valid until the slot is cleared. It starts at a multiple of 8. */
+  read(call: number, payload: Payload): Uint8Array {
+    const header = this.#header(call, payload);
+    const length = this.#words[header + 1];
+    if (length > INLINE_BYTES[payload]) return this.#arena.view(this.#words[header], length);
+    return new Uint8Array(this.#bytes.buffer, indexOf(call) * SLOT_BYTES + INLINE_AT[payload], length);
+  }
+
+  equals(call: number, payload: Payload, bytes: Uint8Array): boolean {
+    const { length } = bytes;
+    if (this.#words[this.#header(call, payload) + 1] !== length) return false;
+    if (length > INLINE_BYTES[payload]) return Buffer.compare(this.read(call, payload), bytes) === 0;
+    const at = indexOf(call) * SLOT_BYTES + INLINE_AT[payload];
+    for (let i = 0; i < length; i++) if (this.#bytes[at + i] !== bytes[i]) return false;
+    return true;
+  }
+
+  /** For the runtime's own plain records; `undefined` is not stored. */
+  putData(call: number, payload: Payload, data: unknown): void {
+    if (data !== undefined) this.put(call, payload, serialize(data));
+  }
+
+  readData<Data>(call: number, payload: Payload): Data | undefined {
+    return this.has(call, payload) ? (deserialize(this.read(call, payload).slice()) as Data) : undefined;
+  }
+
+  clear(call: number): void {
+    for (let payload = 0; payload < PAYLOADS; payload++) this.discard(call, payload);
+  }
+
+  #header(call: number, payload: Payload): number {
+    return indexOf(call) * SLOT_WORDS + PAYLOAD_WORDS + 2 * payload;
+  }
+
+  discard(call: number, payload: Payload): void {
+    const header = this.#header(call, payload);
+    const length = this.#words[header + 1];
+    if (length === 0) return;
+    this.#words[header + 1] = 0;
+    if (length > INLINE_BYTES[payload]) this.#arena.free(this.#words[header], length);
+  }
+}

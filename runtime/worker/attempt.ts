@@ -1,0 +1,112 @@
+import { beginTransaction, endTransaction, type Declared, type Inherited } from '../files/view.js';
+import { abandon, takeAbandonment } from '../io/abandon.js';
+import { beginTask, leftWorkBehind } from '../io/guards.js';
+import { takeOutput } from '../io/output.js';
+import type { TaskInfo } from '../manifest.js';
+import { CannotTravel, encodeOutcome, outcomeChangesInput } from '../memory/codec/index.js';
+import { ArenaFull } from '../threads/arena.js';
+import { now, type Board } from '../threads/board.js';
+import { Field, Payload, State } from '../threads/slots.js';
+import type { Prepared, WorkerApi } from './api.js';
+import { CallMemory } from './memory.js';
+
+const NO_FILES: readonly Declared[] = [];
+
+/** Errors that the engine raises may come from the move to a worker, or name a variable that was renamed. */
+function mayBeOurDoing(error: unknown): boolean {
+  if (error instanceof ReferenceError) return true;
+  if (error instanceof TypeError) return /\w\$\d|\$ss|SharedArrayBuffer/.test(error.message);
+  return error instanceof RangeError && error.message.startsWith('Maximum call stack');
+}
+
+/** One run of one call on a worker. Nothing that it does is visible before the main program retires it. */
+export class Attempt {
+  readonly task: TaskInfo;
+  readonly #board: Board;
+  readonly #api: WorkerApi;
+  readonly #call: number;
+  #memory: CallMemory | undefined;
+  #prepared: Prepared | undefined;
+  #inTransaction = false;
+  #started = 0;
+
+  constructor(board: Board, api: WorkerApi, call: number) {
+    this.#board = board;
+    this.#api = api;
+    this.#call = call;
+    this.task = board.setup.manifest.tasks[board.slots.get(call, Field.Task)];
+  }
+
+  /** Runs the task's body, up to its first `await` if it has one. */
+  run(): unknown {
+    const { slots } = this.#board;
+    const call = this.#call;
+    this.#memory = new CallMemory(this.#board, call, this.task, this.#api);
+    const inputs = this.#memory.input.roots;
+    const cwd = this.task.seesContext ? this.#api.enter(inputs.at(-1) as string) : undefined;
+    this.#prepared = this.#api.tasks[slots.get(call, Field.Task)](inputs);
+    // The main program has made its own settings and `@local` variables, with their output.
+    takeOutput();
+    beginTask();
+    if (cwd !== undefined) {
+      this.#inTransaction = true;
+      beginTransaction({
+        folder: this.#board.folderOf(call),
+        cwd,
+        declared: slots.readData<Declared[]>(call, Payload.Files) ?? NO_FILES,
+        inherited: slots.readData<Inherited>(call, Payload.Inherited),
+      });
+    }
+    this.#started = now();
+    slots.setTimes(call, this.#started, 0);
+    return this.#prepared.run();
+  }
+
+  /** Whether the body has changed its inputs so far. */
+  changesMemory(): boolean {
+    const { input, changesSpans } = this.#memory!;
+    if (changesSpans || this.#prepared!.assigned) return true;
+    try {
+      return outcomeChangesInput(encodeOutcome([], input, this.#api));
+    } catch {
+      return true;
+    }
+  }
+
+  /** Stores the outcome in the call's slot, and gives the state that describes it. */
+  conclude(value: unknown, threw: boolean, leftWork = leftWorkBehind()): State {
+    const { slots } = this.#board;
+    const call = this.#call;
+    slots.setTimes(call, this.#started, now());
+    let reason: string | undefined;
+    try {
+      const files = this.#inTransaction ? endTransaction() : undefined;
+      this.#checkEnding(value, threw, leftWork);
+      this.#memory!.store();
+      const roots = this.#prepared!.assigned ? [value, ...this.#prepared!.assigned()] : [value];
+      slots.put(call, Payload.Outcome, encodeOutcome(roots, this.#memory!.input, this.#api));
+      slots.putData(call, Payload.FileRecord, files);
+      slots.putData(call, Payload.Output, takeOutput());
+    } catch (error) {
+      if (error instanceof CannotTravel) reason = `gives back ${error.message}`;
+      else if (error instanceof ArenaFull) reason = 'needs more shared memory than is free';
+      else reason = 'could not be recorded';
+    }
+    this.#api.keepLocals();
+    reason = takeAbandonment() ?? reason;
+    if (reason === undefined) return threw ? State.Threw : State.Returned;
+    takeOutput();
+    this.#board.explain(call, reason);
+    return State.Abandoned;
+  }
+
+  #checkEnding(value: unknown, threw: boolean, leftWork: boolean): void {
+    if (this.#started === 0) {
+      const message = value instanceof Error ? value.message : 'no reason';
+      abandon(value instanceof CannotTravel ? `is given ${message}` : `could not be set up (${message})`);
+    }
+    if (leftWork) abandon('leaves a timer, a promise or I/O behind');
+    if (threw && mayBeOurDoing(value)) abandon(`throws a ${(value as Error).name}`);
+    if (threw && this.#memory!.isRenamed) abandon('throws before it has filled its @out array');
+  }
+}

@@ -1,0 +1,58 @@
+import { abandon } from '../io/abandon.js';
+import type { TaskInfo } from '../manifest.js';
+import { decodeInput, type Decoded } from '../memory/codec/index.js';
+import type { Realm } from '../memory/realm.js';
+import { bytesOf, decodePlans, gather, matches, type SpanPlan } from '../memory/span-plan.js';
+import type { Arena } from '../threads/arena.js';
+import type { Board } from '../threads/board.js';
+import { Payload } from '../threads/slots.js';
+
+const NO_PLANS: readonly SpanPlan[] = [];
+
+/** A worker's copy of one call's inputs. Typed arrays stay in shared memory wherever the task cannot tell. */
+export class CallMemory {
+  readonly input: Decoded;
+  readonly #arena: Arena;
+  readonly #plans: readonly SpanPlan[];
+
+  constructor({ slots, arena }: Board, call: number, task: TaskInfo, realm: Realm) {
+    const plans = slots.has(call, Payload.Spans) ? decodePlans(slots.read(call, Payload.Spans)) : NO_PLANS;
+    this.#arena = arena;
+    this.#plans = plans;
+    this.input = decodeInput(slots.read(call, Payload.Input), realm, {
+      watch: true,
+      memoryFor: (index, length, whole) => {
+        const { pieces, target } = plans[index];
+        const shared = !whole && !task.privateBuffers && !task.wholeBuffers;
+        if (shared && target === 0 && pieces.length === 1 && pieces[0].at % 8 === 0) {
+          return arena.view(pieces[0].at, length);
+        }
+        const memory = shared && target !== 0 ? arena.view(target, length) : new Uint8Array(length);
+        if (pieces.length > 0) gather(plans[index], arena, memory);
+        else memory.fill(0);
+        return memory;
+      },
+    });
+  }
+
+  get isRenamed(): boolean {
+    return this.#plans.some(({ pieces, target }) => target !== 0 && pieces.length === 0);
+  }
+
+  get changesSpans(): boolean {
+    return this.#plans.some(
+      (plan, index) => plan.pieces.length === 0 || !matches(plan, this.#arena, this.input.spans[index]),
+    );
+  }
+
+  /** Moves private copies to their blocks. A change to shared input is caught at retirement. */
+  store(): void {
+    for (const [index, plan] of this.#plans.entries()) {
+      const span = this.input.spans[index];
+      if (span.buffer === this.#arena.buffer) continue;
+      if (plan.target !== 0) this.#arena.bytes.set(bytesOf(span), plan.target);
+      else if (!matches(plan, this.#arena, span))
+        abandon('changes a typed array that no tag names as changed');
+    }
+  }
+}

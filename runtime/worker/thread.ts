@@ -1,0 +1,142 @@
+import { clearInterval, setInterval } from 'node:timers';
+import { setImmediate } from 'node:timers/promises';
+import { inspect } from 'node:util';
+import { threadId } from 'node:worker_threads';
+import { takeAbandonment } from '../io/abandon.js';
+import { asyncTaskLeftWorkBehind, onInterrupt } from '../io/guards.js';
+import { takeOutput } from '../io/output.js';
+import { PULSE_MS, Word, WorkerWord, type Board } from '../threads/board.js';
+import { Payload, State } from '../threads/slots.js';
+import { WorkerApi } from './api.js';
+import { Attempt } from './attempt.js';
+
+/** Past this, workers start only the call that the main program is waiting for, or its results would pile up. */
+const CROWDED_BYTES = 1 << 30;
+
+/** A long-lived job that takes calls from the queues in shared memory. */
+export class Worker {
+  readonly #board: Board;
+  readonly #number: number;
+  readonly #api = new WorkerApi();
+  /** Made before the guards, so that it does not count as a task's own timer. */
+  readonly #pulse: NodeJS.Timeout;
+  #loadFailure: string | undefined;
+
+  constructor(board: Board, number: number) {
+    this.#board = board;
+    this.#number = number;
+    board.setOf(number, WorkerWord.ThreadId, threadId);
+    this.#pulse = setInterval(() => {
+      board.setOf(number, WorkerWord.Pulse, board.getOf(number, WorkerWord.Pulse) + 1);
+    }, PULSE_MS);
+  }
+
+  async run(): Promise<never> {
+    await this.#load();
+    if (!this.#board.setup.manifest.tasks.some(({ isAsync }) => isAsync)) clearInterval(this.#pulse);
+    for (;;) {
+      const call = this.#claim();
+      const pending = this.#execute(call, 0);
+      const state = pending instanceof Promise ? await pending : pending;
+      this.#board.finish(this.#number, call, state);
+      // Whatever the task left behind runs now, and not during the next one.
+      if (state === State.Abandoned) await this.#settle();
+    }
+  }
+
+  async #load(): Promise<void> {
+    try {
+      const code = (await import(this.#board.setup.manifest.taskModule)) as {
+        worker(api: WorkerApi): Promise<void>;
+      };
+      await code.worker(this.#api);
+    } catch (error) {
+      const why = takeAbandonment() ?? String(error);
+      this.#loadFailure = `needs a package that cannot be loaded on a worker (${why})`;
+    }
+    takeOutput();
+    takeAbandonment();
+  }
+
+  async #settle(): Promise<void> {
+    await setImmediate();
+    takeOutput();
+    takeAbandonment();
+  }
+
+  #claim(): number {
+    const board = this.#board;
+    while (board.arena.liveBytes > CROWDED_BYTES && !this.#mainIsStarved()) {
+      board.sleep(Word.WorkerBell, board.get(Word.WorkerBell), 1);
+    }
+    for (let call = board.claim(this.#number); ;) {
+      if (call >= 0) return call;
+      const rings = board.get(Word.WorkerBell);
+      board.add(Word.IdleWorkers, 1);
+      call = board.claim(this.#number);
+      if (call < 0) board.sleep(Word.WorkerBell, rings);
+      board.add(Word.IdleWorkers, -1);
+    }
+  }
+
+  #mainIsStarved(): boolean {
+    const awaited = this.#board.get(Word.MainAwaits);
+    return awaited >= 0 && this.#board.slots.state(awaited) <= State.Ready;
+  }
+
+  #execute(call: number, tries: number): State | Promise<State> {
+    if (this.#loadFailure !== undefined) {
+      this.#board.explain(call, this.#loadFailure);
+      return State.Abandoned;
+    }
+    const attempt = new Attempt(this.#board, this.#api, call);
+    let value: unknown;
+    try {
+      value = attempt.run();
+    } catch (error) {
+      return this.#retry(attempt, attempt.conclude(error, true), call, tries);
+    }
+    if (!attempt.task.isAsync) return attempt.conclude(value, false);
+    return this.#await(attempt, value as Promise<unknown>, call).then((state) =>
+      this.#retry(attempt, state, call, tries),
+    );
+  }
+
+  #retry(attempt: Attempt, state: State, call: number, tries: number): State | Promise<State> {
+    if (state !== State.Threw || tries >= (attempt.task.retries ?? 0)) return state;
+    for (const payload of [Payload.FileRecord, Payload.Output]) this.#board.slots.discard(call, payload);
+    return this.#execute(call, tries + 1);
+  }
+
+  async #await(attempt: Attempt, promise: Promise<unknown>, call: number): Promise<State> {
+    const { slots } = this.#board;
+    const { alwaysAwaited, retries } = attempt.task;
+    const suspends = isPending(promise);
+    // Between its first `await` and its end, the caller could look at what it has changed so far.
+    const tooEarly = suspends && !alwaysAwaited && attempt.changesMemory();
+    if (suspends && !tooEarly && !slots.has(call, Payload.EarlyOutput)) {
+      slots.putData(call, Payload.EarlyOutput, { output: retries ? undefined : takeOutput() });
+      slots.setState(call, State.Suspended);
+      this.#board.tellMain(call);
+    }
+    let [value, threw]: [unknown, boolean] = [undefined, false];
+    try {
+      value = await new Promise((resolve, reject) => {
+        // After a callback of the task's has thrown, its promise may never settle.
+        onInterrupt(() => resolve(undefined));
+        promise.then(resolve, reject);
+      });
+    } catch (error) {
+      [value, threw] = [error, true];
+    }
+    const state = attempt.conclude(value, threw, await asyncTaskLeftWorkBehind());
+    if (!tooEarly) return state;
+    this.#board.explain(call, 'changes memory before an await, and its caller does not await it at once');
+    return State.Abandoned;
+  }
+}
+
+function isPending(promise: Promise<unknown>): boolean {
+  const options = { depth: 0, maxArrayLength: 0, maxStringLength: 0, customInspect: false };
+  return /^Promise \{\s*<pending>/.test(inspect(promise, options));
+}
