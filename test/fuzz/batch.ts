@@ -1,6 +1,9 @@
 // Starting a process and its pool costs more than a program does, so a batch of programs shares one.
 import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { inspect } from 'node:util';
+import { planProgram } from '../../compiler/build/build.js';
+import { formatDiagnostics } from '../../compiler/diagnostics/format.js';
 import { buildWithCommand, transpileFolder } from '../../scripts/harness/build.js';
 import { countPlaces, readEvents } from '../../scripts/harness/events.js';
 import { findDifference, type Observation, observe } from '../../scripts/harness/observe.js';
@@ -37,6 +40,19 @@ function share(run: Observation, seed: number) {
   const section = (text: string) => text.split(banner).find((part) => part.startsWith(`${seed}\n`)) ?? '';
   const files = run.files.split('\n').filter((line) => line.startsWith(`${programName(seed)}/`));
   return { status: 0, stdout: section(run.stdout), stderr: section(run.stderr), files: files.join('\n') };
+}
+
+/** Compiles in this process, which finds the programs that break a build far sooner than halving would. */
+function buildAlone(seed: number, folder: string): Failure[] {
+  const failure = (problem: string) => [
+    { seeds: [seed], difference: `in that it does not build: ${problem}` },
+  ];
+  try {
+    const { diagnostics, outputs } = planProgram(writePrograms([seed], folder), join(folder, 'built'));
+    return outputs.length > 0 ? [] : failure(formatDiagnostics(diagnostics));
+  } catch (error) {
+    return failure(inspect(error));
+  }
 }
 
 export class Fuzzer {
@@ -83,7 +99,10 @@ export class Fuzzer {
       throw new Error(`A generated program is faulty: ${expected.stderr.slice(-2000)}`);
 
     const built = await buildWithCommand(entry, join(folder, 'built')).catch((error: Error) => error);
-    if (built instanceof Error) return [{ seeds, difference: built.message }];
+    if (built instanceof Error) {
+      const blamed = seeds.flatMap((seed) => buildAlone(seed, join(folder, `alone-${seed}`)));
+      return blamed.length > 0 ? blamed : [{ seeds, difference: built.message }];
+    }
 
     const eventFile = join(folder, 'events.jsonl');
     for (const workers of workerCounts) {
