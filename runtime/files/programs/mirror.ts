@@ -206,7 +206,7 @@ export class Mirror {
       this.refuseAbsoluteNames((text) => contentIncludes(content, text));
     const copy = this.root + path;
     writeContent(copy, content, 'w');
-    disk.chmodSync(copy, isObserved ? files.modeBits(path) : (ground.ask('mode', path) as number));
+    disk.chmodSync(copy, this.isOutput(path) ? files.likelyModeBits(path) : files.modeBits(path));
     // Old enough for a write to show, and in the right order for programs that compare times.
     const realTime = files.own(path) || ground.overlay.get(path) ? undefined : lstatIfPresent(path)?.mtimeMs;
     disk.lutimesSync(copy, UNREAD, Math.min(realTime ?? Infinity, this.#latestTime) / 1000);

@@ -106,6 +106,14 @@ export class Transaction {
     return masked ? bits & ~this.staging.currentUmask() : bits;
   }
 
+  /** The mode of a file as far as it is known now. The call does not come to depend on an older version. */
+  likelyModeBits(path: string): number {
+    const own = this.own(path);
+    if (own && !(own.kind === 'file' && own.keeps)) return this.modeBits(path);
+    const older = this.observer.ground.ask('mode', path) as number | undefined;
+    return older ?? (own?.mode.bits ?? 0o666) & ~this.staging.currentUmask();
+  }
+
   /** Whether a file can be written at `path`, without asking whether one is there. */
   isWritable(path: string): boolean {
     const own = this.own(path);

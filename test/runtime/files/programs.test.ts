@@ -67,7 +67,10 @@ test.serial('a program reads an inherited version, and does not depend on the ol
   const space = new Workspace(t, FILES);
   const inherited = space.ahead(() => fs.writeFileSync('in.txt', 'z\ny\n')).record?.entries;
   const declared = [input('in.txt'), output('out.txt')];
-  const run = space.ahead(() => execFileSync('sort', ['-o', 'out.txt', 'in.txt']), { declared, inherited });
+  const run = space.ahead(() => [execFileSync('sort', ['-o', 'out.txt', 'in.txt']), shell('wc out.txt')], {
+    declared,
+    inherited,
+  });
   t.false(space.retire(run));
   space.write('in.txt', 'z\ny\n');
   space.write('out.txt', 'of an earlier round');
