@@ -1,7 +1,7 @@
 import type { ts } from 'ts-morph';
 import { analyse } from './analysis/analysis.js';
 import { planPoints } from './analysis/points.js';
-import { validateTask } from './analysis/validate.js';
+import { validateNames, validateTask } from './analysis/validate.js';
 import { readAnnotations } from './annotations/read.js';
 import { hasErrors } from './diagnostics/catalogue.js';
 import { Editor } from './emit/edits.js';
@@ -9,6 +9,7 @@ import { emitLink } from './emit/link.js';
 import { Names } from './emit/names.js';
 import { ScoutBundle } from './emit/scout.js';
 import { WorkerBundle } from './emit/worker.js';
+import { findObstacles } from './findings/findings.js';
 import type { Compilation, Layout } from './types.js';
 
 /** `files` are the program's own, in the order in which they are evaluated. */
@@ -19,7 +20,10 @@ export function compile(program: ts.Program, files: readonly ts.SourceFile[], la
   if (hasErrors(diagnostics) || annotations.tasks.length === 0) return unchanged;
 
   const analysis = analyse(checker, files, annotations);
-  diagnostics.push(...annotations.tasks.flatMap((task) => validateTask(task, analysis)));
+  diagnostics.push(
+    ...validateNames(analysis),
+    ...annotations.tasks.flatMap((task) => validateTask(task, analysis)),
+  );
   if (hasErrors(diagnostics)) return unchanged;
 
   const names = new Names(analysis.symbols);
@@ -31,7 +35,7 @@ export function compile(program: ts.Program, files: readonly ts.SourceFile[], la
 
   return {
     diagnostics,
-    findings: [],
+    findings: findObstacles(analysis, tasks, launches, scout.relevance),
     generated: {
       taskModule: `${workerCode}\n\n${scout.emit()}\n`,
       link: emitLink(tasks, launches, scout, layout),

@@ -36,7 +36,7 @@ function candidatesIn(scope: Scope, drivers: Drivers): ts.Node[] {
 }
 
 function isAfterSuper(node: ts.Node, scope: Scope): boolean {
-  const calls = ts.isConstructorDeclaration(scope) ? findOwn(scope, ts.isCallExpression) : [];
+  const calls = ts.isConstructorDeclaration(scope) ? findOwn(scope.body, ts.isCallExpression) : [];
   return calls.every((call) => call.expression.kind !== ts.SyntaxKind.SuperKeyword || call.end <= node.pos);
 }
 

@@ -147,7 +147,7 @@ export class Relevance {
       isSimple(node) || headOf(node).length > 0 || barriers.has(node as ts.Statement);
     this.#statements.set(
       scope,
-      part.flatMap((top) => (isFn(top) && ts.isStatement(top) ? [] : findOwn(top, isUnit))),
+      part.flatMap((top) => findOwn(top, isUnit)),
     );
   }
 
@@ -284,6 +284,7 @@ export class Relevance {
     if (receiverRoot && direct.length > 0) this.#needed.add(receiverRoot);
     else if (!isFn(callee)) this.#use(callee, true);
     for (const { target } of sites) {
+      for (const parameter of target.parameters) this.#read(effects.of(parameter).reads);
       if (drivers.tasks.has(target)) {
         const reads = this.#taskReads(target);
         this.#read(
@@ -295,7 +296,6 @@ export class Relevance {
       this.#called.add(target);
       if (resultNeeded || /^(reduce|reduceRight|then)$/.test(calledName(call) ?? ''))
         this.#returnsNeeded.add(target);
-      for (const { initializer } of target.parameters) if (initializer) this.#use(initializer, true);
       if (receiverRoot && this.#whole.has(THIS)) this.#whole.add(receiverRoot);
     }
     // A helper that only hands its callback on is no driver, and runs as it is.

@@ -83,14 +83,14 @@ export function walk(node: ts.Node, visit: (node: ts.Node) => boolean | void): v
   ts.forEachChild(node, (child) => walk(child, visit));
 }
 
-/** The nodes at or below `root` that pass `test`, not counting those in nested functions. */
+/** The nodes at or below `root` that pass `test`, not counting those inside functions. */
 export function findOwn<T extends ts.Node>(root: ts.Node, test: (node: ts.Node) => node is T): T[];
 export function findOwn(root: ts.Node, test: (node: ts.Node) => boolean): ts.Node[];
 export function findOwn(root: ts.Node, test: (node: ts.Node) => boolean): ts.Node[] {
   const found: ts.Node[] = [];
   walk(root, (node) => {
     if (test(node)) found.push(node);
-    return node === root || !(isFn(node) || ts.isClassLike(node));
+    return !isFn(node) && !ts.isClassLike(node);
   });
   return found;
 }

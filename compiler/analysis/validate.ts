@@ -5,6 +5,7 @@ import {
   changesOuterVariable,
   localNeedsInitialiser,
   readsOutput,
+  reservedName,
 } from '../diagnostics/catalogue.js';
 import type { Diagnostic } from '../types.js';
 import { THIS, type Root } from './aliases.js';
@@ -21,6 +22,7 @@ import {
   keyOf,
   outer,
   placeOf,
+  walk,
   type Fn,
 } from './syntax.js';
 
@@ -65,6 +67,15 @@ export function validateTask(task: TaskAnnotation, analysis: Analysis): Diagnost
     }
   }
   return [...diagnostics.values()];
+}
+
+/** Generated code has names of its own, which the program must not hide. */
+export function validateNames({ symbols }: Analysis): Diagnostic[] {
+  const clashes: ts.Identifier[] = [];
+  for (const file of symbols.files.filter(({ text }) => text.includes('$ss'))) {
+    walk(file, (node) => void (ts.isIdentifier(node) && /^\$ss(_|$)/.test(node.text) && clashes.push(node)));
+  }
+  return clashes.slice(0, 1).map((name) => reservedName(placeOf(name), name.text));
 }
 
 function canBeRemade(declaration: ts.Node): boolean {

@@ -255,3 +255,12 @@ export function badTsconfig(place: Place, message: string): Diagnostic {
 export function typeError(place: Place, code: number, message: string): Diagnostic {
   return error(`TS${code}`, place, message, 'Correct the types, or build with --no-check.');
 }
+
+export function reservedName(place: Place, name: string): Diagnostic {
+  return error(
+    'reserved-name',
+    place,
+    `The name ${name} is kept for generated code.`,
+    'Rename it: $ss, and names that start with $ss_, cannot be used in a program with tasks.',
+  );
+}

@@ -2,7 +2,7 @@
 import type MagicString from 'magic-string';
 import { ts } from 'ts-morph';
 import type { Analysis } from '../analysis/analysis.js';
-import { findOwn, isAsync, isFn, isStatic, type Fn, type Scope } from '../analysis/syntax.js';
+import { findOwn, isAsync, isFn, isStatic, statementsOf, type Fn, type Scope } from '../analysis/syntax.js';
 import type { Layout } from '../types.js';
 import { blankExit, constructorIn, initialiserDoesWork, isBlankable, registration } from './class-support.js';
 import { Insertions } from './insertions.js';
@@ -138,7 +138,9 @@ export class Editor {
       while (ts.isLabeledStatement(statement.parent)) statement = statement.parent;
       if (drivers.bears(loop)) this.#insertions.wrap(statement, 'try { ', ' } finally { $ss.land(); }');
     }
-    for (const statement of drivers.scopes.flatMap((scope) => findOwn(scope, ts.isTryStatement))) {
+    for (const statement of drivers.scopes
+      .flatMap(statementsOf)
+      .flatMap((top) => findOwn(top, ts.isTryStatement))) {
       if (!statement.catchClause || !drivers.bears(statement.tryBlock)) continue;
       this.#insertions.wrapInside(
         statement.catchClause.block,

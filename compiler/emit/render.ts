@@ -111,7 +111,7 @@ export class Renderer {
 
   #replacementFor(node: ts.Node): string | undefined {
     const { symbols } = this.bundle.analysis;
-    if (node.parent && isFn(node.parent) && node.parent.body === node)
+    if (node.parent && isFn(node.parent) && node.parent.body === node && !this.sliced.has(node.parent))
       return this.bundle.bodyOf(node.parent as Fn, this);
     if (ts.isCatchClause(node)) return this.bundle.catchOf(node, this);
     if (ts.isMetaProperty(node))

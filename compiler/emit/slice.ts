@@ -43,7 +43,6 @@ export class Slicer {
     this.#expressions = new SliceExpressions(renderer, relevance);
     this.#scope = scope;
     this.#points = points;
-    renderer.sliced.add(scope);
   }
 
   /** `all` are the statements of the body, of which only `run` can run. */
@@ -61,7 +60,9 @@ export class Slicer {
           !(ts.getCombinedNodeFlags(declaration) & ts.NodeFlags.BlockScoped) &&
           !ts.isCatchClause(declaration.parent),
       );
+    this.#renderer.sliced.add(scope);
     const text = this.#statements(all, run);
+    this.#renderer.sliced.delete(scope);
     const hoisted = [...new Set([...this.#variablesOf(vars), ...this.#expressions.temporaries])].filter(
       (name) => !parameters.includes(name),
     );

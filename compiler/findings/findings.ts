@@ -1,0 +1,128 @@
+// What `superscalar check` reports. It describes the scout's plan, and has no effect on the emitted code.
+import { ts } from 'ts-morph';
+import type { Analysis } from '../analysis/analysis.js';
+import type { Site } from '../analysis/drivers.js';
+import type { Point } from '../analysis/points.js';
+import type { Relevance } from '../analysis/relevance.js';
+import {
+  ancestorsOf,
+  contains,
+  findOwn,
+  isLoop,
+  placeOf,
+  scopeOf,
+  statementsOf,
+  type Fn,
+} from '../analysis/syntax.js';
+import type { TaskPlan } from '../emit/tasks.js';
+import type { Finding, Obstacle } from '../types.js';
+import { obstacleOfLoop } from './loops.js';
+import { obstacleOfTask } from './tasks.js';
+
+export function findObstacles(
+  analysis: Analysis,
+  plans: readonly TaskPlan[],
+  points: readonly Point[],
+  relevance: Relevance,
+): Finding[] {
+  const { drivers, symbols } = analysis;
+  const context = { analysis, relevance, plans };
+  const ofTasks = plans.map((plan) => obstacleOfTask(plan, analysis));
+  const namesOf = (sites: readonly Site[]): string[] =>
+    drivers.tasksOf(sites).map((id) => plans[id].annotation.name);
+  const isForeseen = ({ call }: Site): boolean =>
+    relevance.isSliced(scopeOf(call)) ||
+    points.some(({ scope, node }) => scope === scopeOf(call) && node.pos <= call.pos);
+  const ofSite = (site: Site): Obstacle | undefined => {
+    if (!drivers.canFollow(site))
+      return [site.call, ...ancestorsOf(site.call)].map(relevance.fenceAt).find(Boolean) ?? alone(site.call);
+    return ofTasks[drivers.tasks.get(site.target) ?? -1] ?? (isForeseen(site) ? undefined : alone(site.call));
+  };
+
+  const sites = drivers.scopes.flatMap((scope) => drivers.sitesIn(scope));
+  const repeating = sites.filter(
+    (site) =>
+      site.isCallback &&
+      drivers.repeats(site, site.call) &&
+      analysis.callees.of(site.call).length === 0 &&
+      isIteration(site, analysis),
+  );
+  const loops = [
+    ...drivers.scopes
+      .flatMap(statementsOf)
+      .flatMap((top) => findOwn(top, (node) => isLoop(node) && drivers.bears(node))),
+    ...new Set(repeating.map(({ call }) => call)),
+  ];
+  const sitesOf = (loop: ts.Node): readonly Site[] =>
+    isLoop(loop) ? drivers.sitesIn(loop) : drivers.sitesAt(loop);
+  const holdsLoop = (loop: ts.Node): boolean => {
+    const called = new Set<ts.Node>(sitesOf(loop).map(({ target }) => target));
+    for (const target of called)
+      if (drivers.isDriver(target)) for (const site of drivers.sitesIn(target)) called.add(site.target);
+    return loops.some((other) => other !== loop && (contains(loop, other) || called.has(scopeOf(other))));
+  };
+  const ofLoop = (loop: ts.Node): Obstacle | undefined => {
+    const own = sitesOf(loop);
+    const fallbacks = drivers.tasksOf(own).map((id) => ofTasks[id]);
+    if (fallbacks.every(Boolean)) return fallbacks[0];
+    const unseen = own.map((site) =>
+      drivers.canFollow(site) && isForeseen(site) ? undefined : ofSite(site),
+    );
+    // Rounds that wait for each other still overlap the calls of a loop inside them.
+    return unseen.every(Boolean) ? unseen[0] : holdsLoop(loop) ? undefined : obstacleOfLoop(loop, context);
+  };
+
+  const findings: Finding[] = [
+    ...plans.flatMap(({ id, annotation: { place, name, node } }): Finding[] => {
+      const isCalled =
+        drivers.sitesOf(node as Fn).length > 0 ||
+        plans.some(
+          (other) =>
+            other.id !== id && analysis.effects.summaryOf(other.annotation.node as Fn).calls.has(node as Fn),
+        );
+      const obstacle = ofTasks[id] ?? (isCalled ? undefined : uncalled(place));
+      return obstacle ? [{ kind: 'task', place, tasks: [name], obstacle }] : [];
+    }),
+    ...loops.map((loop): Finding => ({
+      kind: 'loop',
+      place: placeOf(loop),
+      tasks: namesOf(sitesOf(loop)),
+      obstacle: ofLoop(loop),
+    })),
+    ...sites
+      .filter(({ target }) => drivers.tasks.has(target))
+      .map((site): Finding => ({
+        kind: 'call',
+        place: placeOf(site.call),
+        tasks: namesOf([site]),
+        obstacle: ofSite(site),
+      })),
+  ];
+  const fileOf = ({ place }: Finding): number => symbols.files.indexOf(place.file);
+  return findings.sort((a, b) => fileOf(a) - fileOf(b) || a.place.start - b.place.start);
+}
+
+/** A callback for a timer or a server is no loop, but one for `some` or `sort` is. */
+function isIteration(site: Site, { drivers, symbols }: Analysis): boolean {
+  const callee = site.call.expression;
+  const isArrayMethod =
+    ts.isPropertyAccessExpression(callee) &&
+    symbols.checker.getTypeAtLocation(callee.expression).getNumberIndexType() !== undefined;
+  return drivers.canFollow(site) || (isArrayMethod && !/^(push|unshift)$/.test(callee.name.text));
+}
+
+function alone(call: ts.Node): Obstacle {
+  return {
+    place: placeOf(call),
+    reason: 'no other call can be seen that it could run beside',
+    fix: 'Make the calls from a loop, or one after another, in a function that is no generator or getter.',
+  };
+}
+
+function uncalled(place: Obstacle['place']): Obstacle {
+  return {
+    place,
+    reason: 'no statement can be seen to call it, so any call runs in place',
+    fix: 'Call it by its name, from a function or from the top level of a module.',
+  };
+}
