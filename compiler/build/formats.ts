@@ -44,7 +44,7 @@ export function needsEsModule(file: ts.SourceFile): boolean {
   return file.statements.some(redeclares) || awaits(file) === true;
 }
 
-/** In a package without a `type`, a file without `import` or `export` stays CommonJS among ES modules. */
+/** Whether a file uses `require`, `module` or the like, and has no syntax of ES modules. */
 export function looksLikeCommonJs(file: ts.SourceFile): boolean {
   const hasModuleSyntax = file.statements.some(
     (statement) =>
@@ -54,5 +54,10 @@ export function looksLikeCommonJs(file: ts.SourceFile): boolean {
       (ts.canHaveModifiers(statement) &&
         ts.getModifiers(statement)?.some(({ kind }) => kind === ts.SyntaxKind.ExportKeyword)),
   );
-  return !hasModuleSyntax && !needsEsModule(file);
+  const usesCommonJs = (node: ts.Node): boolean | undefined =>
+    ts.isExternalModuleReference(node) ||
+    ts.isExportAssignment(node) ||
+    (ts.isIdentifier(node) && COMMONJS_NAMES.includes(node.text)) ||
+    ts.forEachChild(node, usesCommonJs);
+  return !hasModuleSyntax && !needsEsModule(file) && usesCommonJs(file) === true;
 }

@@ -38,6 +38,8 @@ export interface Recipe {
   readonly semantics: ts.CompilerOptions;
   /** The files to compile and their formats, if a tsconfig decides that. */
   readonly formats?: ReadonlyMap<string, Format>;
+  /** A bundler takes any file with `import` or `export` for an ES module, whatever its package says. */
+  readonly isBundled?: boolean;
 }
 
 /** Types serve the analysis only, so these options are ours and not the user's. */
@@ -78,22 +80,19 @@ export function findEntry(entry: string, inputs: Inputs): string {
 }
 
 /** Loads what `tsx` would run for an entry file, under the nearest tsconfig.json if there is one. */
-export function loadEntry(entry: string, inputs: Inputs): Sources {
+export function loadEntry(entry: string, inputs: Inputs, changes: Partial<Recipe> = {}): Sources {
   const host = createHost(inputs, 'analysis');
   const configFile = ts.findConfigFile(path.dirname(entry), (file) => inputs.isFile(file));
   const config = configFile === undefined ? undefined : readTsconfig(configFile, host);
   const options = config?.parsed.options ?? {};
-  const isCovered = config?.parsed.fileNames.includes(entry);
-  const sources = loadModules(
-    { roots: [entry], options, semantics: semanticsOf(isCovered ? options : {}) },
-    inputs,
-  );
+  const semantics = semanticsOf(config?.parsed.fileNames.includes(entry) ? options : {});
+  const sources = loadModules({ roots: [entry], options, semantics, ...changes }, inputs);
   return { ...sources, diagnostics: [...(config ? fatalProblems(config) : []), ...sources.diagnostics] };
 }
 
 /** Loads the roots and every file of the program's own that they load at run time. */
 export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
-  const { roots, semantics, formats } = recipe;
+  const { roots, semantics, formats, isBundled } = recipe;
   const { paths, pathsBasePath, baseUrl, rootDirs, customConditions = [] } = recipe.options;
   const options = {
     ...ANALYSIS,
@@ -107,7 +106,7 @@ export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
   const host = createHost(inputs, 'analysis');
   const compiles = (fileName: string): boolean => formats?.has(fileName) ?? SOURCE_EXTENSION.test(fileName);
   const formatOf = (fileName: string): Format | undefined =>
-    formats?.get(fileName) ?? declaredFormat(fileName, host);
+    isBundled ? undefined : (formats?.get(fileName) ?? declaredFormat(fileName, host));
   const resolver = new Resolver(options, host, compiles);
   host.resolveModuleNameLiterals = (literals, importer) =>
     literals.map(({ text }) => resolver.forTypes(text, importer));
@@ -139,9 +138,13 @@ export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
     return modules;
   }
 
-  let modules = walk(() => 'commonjs');
-  if ([...modules.values()].some(({ file }) => !formatOf(file.fileName) && needsEsModule(file))) {
-    modules = walk((file) => (looksLikeCommonJs(file) ? 'commonjs' : 'module'));
+  const bySyntax = (file: ts.SourceFile): Format => (looksLikeCommonJs(file) ? 'commonjs' : 'module');
+  let modules = walk(isBundled ? bySyntax : () => 'commonjs');
+  if (
+    !isBundled &&
+    [...modules.values()].some(({ file }) => !formatOf(file.fileName) && needsEsModule(file))
+  ) {
+    modules = walk(bySyntax);
   }
   const diagnostics = [...modules.values()].flatMap((module) => [
     // Later errors in a file mostly follow from the first.

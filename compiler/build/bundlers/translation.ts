@@ -1,0 +1,72 @@
+import path from 'node:path';
+import type { ts } from 'ts-morph';
+import { hasErrors } from '../../diagnostics/catalogue.js';
+import { Failure } from '../../diagnostics/failure.js';
+import { formatDiagnostic, formatDiagnostics } from '../../diagnostics/format.js';
+import { emitGenerated, emitModule } from '../emit.js';
+import { Inputs } from '../inputs.js';
+import { ProgramLayout } from '../layout.js';
+import { findEntry, loadEntry } from '../load.js';
+import type { Output } from '../output.js';
+import { generatedFiles } from '../placement.js';
+import { relativeSpecifier } from '../specifiers.js';
+import { analyse } from '../translate.js';
+
+/** What a bundler must load in place of, and beside, a program's sources. */
+export interface Translation {
+  readonly warnings: readonly string[];
+  /** The files that tasks affect and the two generated ones, by path. */
+  readonly modules: ReadonlyMap<string, Output>;
+  /** They seem to lie beside the first entry, so that packages resolve. Absent if there is no task. */
+  readonly generated?: { readonly link: string; readonly taskModule: string };
+  readonly runtimeSpecifier: string;
+  /** Completes the bundled task module at `place`, once it is known which output holds each source. */
+  locate(code: string, place: string, outputOf: (source: string) => string | undefined): string;
+}
+
+/** Where a module will run is unknown until it has been bundled. */
+class BundleLayout extends ProgramLayout {
+  readonly located: string[] = [];
+
+  override moduleUrl(file: ts.SourceFile): string {
+    return `./superscalar-unlocated-${this.located.push(path.resolve(file.fileName)) - 1}`;
+  }
+}
+
+/** Throws an error that is ready to print if the program has errors. */
+export function translateForBundler(entries: readonly string[]): Translation {
+  if (entries.length === 0) {
+    throw new Failure(
+      'The bundle has no entry file.',
+      'Name one, or pass { entry } to the superscalar plugin.',
+    );
+  }
+  const inputs = new Inputs();
+  const roots = entries.map((entry) => findEntry(entry, inputs));
+  const sources = loadEntry(roots[0], inputs, { roots, isBundled: true });
+  const generated = generatedFiles(path.dirname(roots[0]), path.parse(roots[0]).name);
+  const layout = new BundleLayout(sources, {
+    ...generated,
+    runsAt: (file) => path.resolve(file),
+    facadeOf: () => undefined,
+  });
+  const compilation = analyse(sources, layout);
+  if (hasErrors(compilation.diagnostics)) throw new Error(formatDiagnostics(compilation.diagnostics));
+
+  const edited = [...compilation.edits].map(([file, edits]) =>
+    emitModule(sources.modules.get(file.fileName)!, edits, sources, layout),
+  );
+  const outputs = [...edited, ...emitGenerated(compilation, sources, layout)];
+  return {
+    warnings: compilation.diagnostics.map(formatDiagnostic),
+    modules: new Map(outputs.map((output) => [output.path, output])),
+    generated: compilation.generated && generated,
+    runtimeSpecifier: layout.runtimeSpecifier,
+    locate: (code, place, outputOf) =>
+      code.replace(/\.\/superscalar-unlocated-(\d+)/g, (_, index: string) => {
+        const url = relativeSpecifier(place, outputOf(layout.located[Number(index)]) ?? place, 'import');
+        // It stands between quotes of the bundler's choice.
+        return url.replace(/["'`$]/g, '\\$&');
+      }),
+  };
+}

@@ -1,0 +1,69 @@
+import test from 'ava';
+import esbuild from 'esbuild';
+import { rollup } from 'rollup';
+import * as vite from 'vite';
+import superscalar from '../../../compiler/build/bundlers/plugin.js';
+import { ES_PACKAGE, Workspace } from '../workspace.js';
+
+// A thread's id is one of the few things that may differ on a worker, and so shows where a call ran.
+const FILES = {
+  ...ES_PACKAGE,
+  'node_modules/greeting/package.json': '{ "type": "module", "exports": "./index.js" }',
+  'node_modules/greeting/index.js': 'export const word = "hello";',
+  'src/lib/work.ts': `import { threadId } from 'node:worker_threads';
+    import { word } from 'greeting';
+    /** @task */
+    export function work(n: number): { text: string; thread: number } {
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);
+      return { text: [word, n, import.meta.url.split('/').at(-1)].join(' '), thread: threadId };
+    }`,
+  'src/main.ts': `import { work } from './lib/work.js';
+    const results = [1, 2, 3, 4].map((n) => work(n));
+    console.log(results.map(({ text }) => text).join(), results.some(({ thread }) => thread > 0));`,
+};
+
+const BUNDLERS: Record<string, (space: Workspace) => Promise<unknown>> = {
+  esbuild: (space) =>
+    esbuild.build({
+      entryPoints: [space.path('src/main.ts')],
+      outdir: space.path('out'),
+      bundle: true,
+      minify: true,
+      logLevel: 'silent',
+      platform: 'node',
+      format: 'esm',
+      plugins: [superscalar.esbuild()],
+    }),
+  async Rollup(space) {
+    const bundle = await rollup({
+      input: space.path('src/main.ts'),
+      external: [/^node:/, 'greeting'],
+      plugins: [superscalar.rollup()],
+    });
+    await bundle.write({ dir: space.path('out'), sourcemap: true });
+  },
+  Vite: (space) =>
+    vite.build({
+      root: space.root,
+      logLevel: 'silent',
+      build: { ssr: 'src/main.ts', outDir: 'out' },
+      ssr: { noExternal: true },
+      plugins: [superscalar.vite()],
+    }),
+};
+
+for (const [name, bundle] of Object.entries(BUNDLERS)) {
+  test(`a bundle made by ${name} runs its tasks on workers`, async (t) => {
+    const space = new Workspace(t, FILES);
+    space.link('superscalar');
+    await bundle(space);
+    space.env.SUPERSCALAR_WORKERS = '2';
+    const texts = [1, 2, 3, 4].map((n) => `hello ${n} main.js`).join();
+    t.deepEqual(await space.node(['out/main.js']), { status: 0, stdout: `${texts} true\n`, stderr: '' });
+  });
+
+  test(`a bad tag fails a build by ${name}`, async (t) => {
+    const space = new Workspace(t, { 'src/main.ts': '/** @task */ const n = 1;' });
+    await t.throwsAsync(bundle(space), { message: /main\.ts:1:5: error: @task attaches to nothing/ });
+  });
+}

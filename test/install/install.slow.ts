@@ -1,0 +1,71 @@
+import { execFileSync, execSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import test, { type ExecutionContext } from 'ava';
+import { publint } from 'publint';
+import { ROOT, Workspace } from '../compiler/workspace.js';
+
+const SCRIPTS = {
+  build: 'superscalar build mandelbrot/main.ts --out-dir dist',
+  start: 'node dist/main.js 120',
+  dev: 'superscalar run mandelbrot/main.ts 120',
+  loader: 'node --import superscalar/register mandelbrot/main.ts 120',
+};
+
+function npm(command: string, cwd: string, env = process.env): string {
+  return execSync(`npm ${command}`, { cwd, env, encoding: 'utf8', stdio: 'pipe' });
+}
+
+/** A project outside the checkout that holds a sample and depends on the package. */
+async function useInstalled(t: ExecutionContext, specifier: string): Promise<Workspace> {
+  const manifest = { type: 'module', scripts: SCRIPTS, dependencies: { superscalar: specifier } };
+  const space = new Workspace(t, { 'package.json': JSON.stringify(manifest) });
+  for (const name of ['mandelbrot', 'arguments.ts']) {
+    fs.cpSync(path.join(ROOT, 'samples', name), space.path(name), { recursive: true });
+  }
+  npm('install --no-audit --no-fund', space.root);
+  npm('run build', space.root);
+  const expected = await space.tsx('mandelbrot/main.ts', '120');
+  t.is(expected.status, 0);
+  for (const script of ['start', 'dev', 'loader']) {
+    t.is(npm(`run --silent ${script}`, space.root, space.env), expected.stdout, script);
+  }
+  return space;
+}
+
+test.serial('the packed package is lean, passes publint, and builds and runs a sample', async (t) => {
+  const store = new Workspace(t, {});
+  npm(`pack "${ROOT}."`, store.root);
+  const space = await useInstalled(t, `file:${store.path(store.list('.')[0])}`);
+
+  const installed = 'node_modules/superscalar';
+  const needed =
+    /^(dist\/(bin|compiler|runtime)\/.*|node_modules\/.*|package\.json|superscalar\.schema\.json|README\.md|LICENSE)$/;
+  t.deepEqual(
+    space.list(installed).filter((name) => !needed.test(name)),
+    [],
+  );
+  t.deepEqual((await publint({ pkgDir: space.path(installed), pack: false, level: 'warning' })).messages, []);
+
+  space.write({
+    'api.ts': `import { compile } from 'superscalar';
+      const ok: boolean = compile({ entry: 'mandelbrot/main.ts', outDir: 'dist', write: false }).ok;
+      console.log(ok);`,
+    'tsconfig.json': JSON.stringify({
+      compilerOptions: { module: 'NodeNext', outDir: 'out' },
+      files: ['api.ts'],
+    }),
+  });
+  npm('exec superscalar -- build -p .', space.root);
+  t.like(await space.node(['out/api.js']), { stdout: 'true\n', stderr: '' });
+});
+
+test.serial('the package installs from a git URL', async (t) => {
+  const repository = new Workspace(t, {});
+  const git = (cwd: string, ...args: string[]): string =>
+    execFileSync('git', args, { cwd, encoding: 'utf8' });
+  git(repository.root, 'init', '--quiet', '--bare', '--initial-branch=main');
+  git(repository.root, 'fetch', '--quiet', '--update-shallow', ROOT, 'HEAD:refs/heads/main');
+  await useInstalled(t, `git+${pathToFileURL(repository.root).href}`);
+});
