@@ -1,6 +1,6 @@
 import type { ts } from 'ts-morph';
 import { analyse } from './analysis/analysis.js';
-import { planPoints } from './analysis/points.js';
+
 import { validateNames, validateTask } from './analysis/validate.js';
 import { readAnnotations } from './annotations/read.js';
 import { hasErrors } from './diagnostics/catalogue.js';
@@ -30,7 +30,7 @@ export function compile(program: ts.Program, files: readonly ts.SourceFile[], la
   const worker = new WorkerBundle(analysis, names, layout);
   const tasks = worker.planTasks();
   const workerCode = worker.emit(tasks);
-  const scout = new ScoutBundle(analysis, names, layout, tasks, planPoints(analysis.drivers));
+  const scout = new ScoutBundle(analysis, names, layout, tasks);
   const launches = scout.planLaunches(worker.classes.included.keys());
 
   return {

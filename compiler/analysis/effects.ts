@@ -276,7 +276,7 @@ export class EffectAnalysis {
       const owner = receiver && (isThis(inner(receiver)) ? THIS : this.#symbols.named(inner(receiver)));
       if (owner) effects.read(owner, key);
     }
-    for (const write of [...summary.writes]) {
+    for (const write of summary.writes.slice()) {
       const evidence = { certain: certain && write.certain, weak: write.weak };
       if (!this.#isInside(write.root, callee)) effects.write({ ...write, ...evidence });
       const argument =

@@ -3,10 +3,13 @@ import type { LaunchPoint } from '../../runtime/index.js';
 import { THIS } from '../analysis/aliases.js';
 import type { Analysis } from '../analysis/analysis.js';
 import type { Read } from '../analysis/effects.js';
-import type { Point } from '../analysis/points.js';
+import { planPoints, type Point } from '../analysis/points.js';
+import { whatCannotTravel } from '../analysis/travel.js';
 import { launchedPart, Relevance } from '../analysis/relevance.js';
 import {
   ancestorsOf,
+  boundNames,
+  memoised,
   contains,
   isAsync,
   isLoop,
@@ -52,26 +55,16 @@ export class ScoutBundle extends Bundle {
     analysis: Analysis,
     names: Names,
     layout: Layout,
-    plans: readonly TaskPlan[],
-    points: readonly Point[],
-  ) {
+    plans: readonly TaskPlan[]) {
     super(analysis, names, layout);
     this.#plans = plans;
-    this.#points = points.filter(({ scope }) => this.homeOf(scope) !== 'none' || ts.isSourceFile(scope));
     this.#tasksWrite = plans.some(({ info }) => info.writes.length > 0);
-    const useFiles = plans.some(
-      ({ annotation, reach }) =>
-        annotation.files.length > 0 ||
-        reach.has('any-package') ||
-        reach.has('module:fs') ||
-        reach.has('module:child_process'),
-    );
-    this.relevance = new Relevance(
-      analysis,
-      this.#points,
-      (task) => this.#readsOf(plans[analysis.drivers.tasks.get(task)!]),
-      useFiles,
-    );
+    const useFiles = plans.some(({ annotation, reach }) => annotation.files.length > 0 || reach.has('any-package') || reach.has('module:fs') || reach.has('module:child_process'));
+    const readsOf = memoised((task: Fn) => this.#readsOf(plans[analysis.drivers.tasks.get(task)!]));
+    const canResume = ({ scope }: Point): boolean => ts.isSourceFile(scope) || this.homeOf(scope) !== 'none';
+    const first = new Relevance(analysis, planPoints(analysis.drivers).filter(canResume), readsOf, useFiles);
+    this.#points = planPoints(analysis.drivers, (variable) => this.#mustRemake(variable, first)).filter(canResume);
+    this.relevance = new Relevance(analysis, this.#points, readsOf, useFiles);
   }
 
   override guardOf(node: ts.Node): Guard | undefined {
@@ -140,6 +133,17 @@ export class ScoutBundle extends Bundle {
       },
     );
     return [...reads, ...tagged.map((root) => ({ root, key: undefined }))];
+  }
+
+  /** Whether the scout needs a value that cannot be sent to it, such as a seeded generator of numbers. */
+  #mustRemake({ name }: ts.VariableDeclaration, relevance: Relevance): boolean {
+    const { symbols, constants } = this.analysis;
+    return boundNames(name).some((bound) => {
+      const symbol = symbols.named(bound)!;
+      if (!relevance.needs(symbol) || constants.isCode(symbol)) return false;
+      const isInput = this.#plans.some(({ variables, captured }) => variables.includes(symbol) || captured.includes(symbol));
+      return !isInput && whatCannotTravel(symbols.checker.getTypeOfSymbol(symbol), this.analysis) !== undefined;
+    });
   }
 
   #restOf(scope: Scope): Part {

@@ -1,11 +1,10 @@
-import { ts } from 'ts-morph';
 import type { Analysis } from '../analysis/analysis.js';
-import { dotted, isPrimitive } from '../analysis/builtins.js';
+import { dotted } from '../analysis/builtins.js';
 import { changeOf, isAccess, placeOf, walk } from '../analysis/syntax.js';
+import { whatCannotTravel } from '../analysis/travel.js';
 import type { TaskPlan } from '../emit/tasks.js';
 import type { Obstacle } from '../types.js';
 
-const HIDDEN_STATE = /^(Promise|Weak(Map|Set|Ref)|(Async)?Generator|SharedArrayBuffer)$/;
 const CHANGES_PROCESS = /^process\.(env\.|exitCode|title|argv)/;
 
 /** Why the task's calls will run on the main thread, as far as the source shows. The run's report has the rest. */
@@ -42,47 +41,6 @@ function obstacleInValues(plan: TaskPlan, analysis: Analysis): Obstacle | undefi
     reason: `its result holds ${what}, which cannot come back from a worker`,
     fix: what === 'a Promise' ? 'Declare the task async.' : 'Return plain data.',
   };
-}
-
-/** Only what every value of the type must hold is reported. */
-function whatCannotTravel(
-  type: ts.Type,
-  analysis: Analysis,
-  keys?: readonly string[],
-  depth = 0,
-): string | undefined {
-  const { symbols } = analysis;
-  const { checker } = symbols;
-  if (isPrimitive(type) || type.isUnion() || depth > 3) return undefined;
-  if (type.getCallSignatures().length > 0 || type.getConstructSignatures().length > 0) return 'a function';
-  const name = type.symbol?.name ?? '';
-  const declaration = type.symbol?.declarations?.[0];
-  if (declaration === undefined) return undefined;
-  if (checker.isArrayType(type))
-    return whatCannotTravel(type.getNumberIndexType()!, analysis, undefined, depth + 1);
-  if (!symbols.isOwn(declaration)) {
-    if (HIDDEN_STATE.test(name)) return `a ${name}`;
-    return ts.isClassDeclaration(declaration) && name !== 'URL' ? `an instance of ${name}` : undefined;
-  }
-  const fields = type
-    .getProperties()
-    .filter(
-      (field) =>
-        !(field.flags & (ts.SymbolFlags.Optional | ts.SymbolFlags.Accessor)) &&
-        (keys?.includes(field.name) ?? true),
-    );
-  // The methods of a class stay with the class, and an interface may describe one.
-  const own = fields.filter(
-    ({ valueDeclaration }) =>
-      !valueDeclaration ||
-      !(
-        ts.isMethodSignature(valueDeclaration) ||
-        (ts.isMethodDeclaration(valueDeclaration) && ts.isClassLike(valueDeclaration.parent))
-      ),
-  );
-  return own
-    .map((field) => whatCannotTravel(checker.getTypeOfSymbol(field), analysis, undefined, depth + 1))
-    .find(Boolean);
 }
 
 function obstacleInProcess({ annotation }: TaskPlan, { symbols }: Analysis): Obstacle | undefined {
