@@ -13,16 +13,27 @@ export interface Point {
  * Points are numbered from 1, in the order of their function's text. Besides those before calls, there is one
  * before each variable for which `mustRemake` holds, so that the scout can make its own.
  */
-export function planPoints(drivers: Drivers, mustRemake: (variable: ts.VariableDeclaration) => boolean = () => false): Point[] {
+export function planPoints(
+  drivers: Drivers,
+  mustRemake: (variable: ts.VariableDeclaration) => boolean = () => false,
+): Point[] {
   const pointsIn = (scope: Scope): ts.Node[] => {
     // A generator cannot be resumed as a plain function.
     if (!ts.isSourceFile(scope) && scope.asteriskToken) return [];
     const statements = statementsOf(scope);
     const early = statements
-      .slice(0, statements.findLastIndex((statement) => drivers.bears(statement)))
-      .filter((statement) => ts.isVariableStatement(statement) && statement.declarationList.declarations.some(mustRemake));
+      .slice(
+        0,
+        statements.findLastIndex((statement) => drivers.bears(statement)),
+      )
+      .filter(
+        (statement) =>
+          ts.isVariableStatement(statement) && statement.declarationList.declarations.some(mustRemake),
+      );
     const beforeCalls = candidatesIn(scope, drivers).filter((node) => hasCallsAhead(node, scope, drivers));
-    return [...new Set([...early.filter((node) => isAfterSuper(node, scope)), ...beforeCalls])].sort((a, b) => a.pos - b.pos);
+    return [...new Set([...early.filter((node) => isAfterSuper(node, scope)), ...beforeCalls])].sort(
+      (a, b) => a.pos - b.pos,
+    );
   };
   return drivers.scopes
     .flatMap((scope) => pointsIn(scope).map((node) => ({ node, scope })))

@@ -90,9 +90,11 @@ export class Relevance {
     return this.#keptWhole.has(node);
   }
 
-  needs(root: Root): boolean { return this.#needed.has(root); }
+  needs(root: Root): boolean {
+    return this.#needed.has(root);
+  }
 
- isSliced(fn: ts.Node): boolean {
+  isSliced(fn: ts.Node): boolean {
     return this.#called.has(fn as Scope);
   }
 
@@ -272,7 +274,9 @@ export class Relevance {
       : [];
     if (head) this.#use(head, true);
     if (ts.isAwaitExpression(node)) this.#read(this.residueOf(node).reads);
-    ts.forEachChild(node, (child) => { if (drivers.bears(child)) this.#use(child, whole); });
+    ts.forEachChild(node, (child) => {
+      if (drivers.bears(child)) this.#use(child, whole);
+    });
   }
 
   #useCall(call: ts.CallExpression, resultNeeded: boolean): void {

@@ -101,7 +101,10 @@ function assignment(node: ts.Node, target: ts.Node, symbols: Symbols, isSeed: bo
     value !== undefined &&
     !ts.isCallExpression(value) &&
     (isFn(value) || isPrimitive(symbols.checker.getTypeAtLocation(value)));
-  const isOption = foreign.module !== '' && value !== undefined && (ts.isArrayLiteralExpression(value) || ts.isObjectLiteralExpression(value));
- const key = isAccess(inner(target)) ? keyOf(inner(target) as ts.PropertyAccessExpression) : foreign.path[0];
+  const isOption =
+    foreign.module !== '' &&
+    value !== undefined &&
+    (ts.isArrayLiteralExpression(value) || ts.isObjectLiteralExpression(value));
+  const key = isAccess(inner(target)) ? keyOf(inner(target) as ts.PropertyAccessExpression) : foreign.path[0];
   return { module: foreign.module, name: key, repeatable: (isStateless || isOption) && !isSeed };
 }

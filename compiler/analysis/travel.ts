@@ -44,4 +44,3 @@ export function whatCannotTravel(
     .map((field) => whatCannotTravel(checker.getTypeOfSymbol(field), analysis, undefined, depth + 1))
     .find(Boolean);
 }
-

@@ -73,7 +73,9 @@ export function validateTask(task: TaskAnnotation, analysis: Analysis): Diagnost
 export function validateNames({ symbols }: Analysis): Diagnostic[] {
   const clashes: ts.Identifier[] = [];
   for (const file of symbols.files.filter(({ text }) => text.includes('$ss'))) {
-    walk(file, (node) => { if (ts.isIdentifier(node) && /^\$ss(_|$)/.test(node.text)) clashes.push(node); });
+    walk(file, (node) => {
+      if (ts.isIdentifier(node) && /^\$ss(_|$)/.test(node.text)) clashes.push(node);
+    });
   }
   return clashes.slice(0, 1).map((name) => reservedName(placeOf(name), name.text));
 }

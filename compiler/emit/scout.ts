@@ -51,19 +51,23 @@ export class ScoutBundle extends Bundle {
   readonly #statements: string[] = [];
   readonly #stubbed = new Set<TaskPlan>();
 
-  constructor(
-    analysis: Analysis,
-    names: Names,
-    layout: Layout,
-    plans: readonly TaskPlan[]) {
+  constructor(analysis: Analysis, names: Names, layout: Layout, plans: readonly TaskPlan[]) {
     super(analysis, names, layout);
     this.#plans = plans;
     this.#tasksWrite = plans.some(({ info }) => info.writes.length > 0);
-    const useFiles = plans.some(({ annotation, reach }) => annotation.files.length > 0 || reach.has('any-package') || reach.has('module:fs') || reach.has('module:child_process'));
+    const useFiles = plans.some(
+      ({ annotation, reach }) =>
+        annotation.files.length > 0 ||
+        reach.has('any-package') ||
+        reach.has('module:fs') ||
+        reach.has('module:child_process'),
+    );
     const readsOf = memoised((task: Fn) => this.#readsOf(plans[analysis.drivers.tasks.get(task)!]));
     const canResume = ({ scope }: Point): boolean => ts.isSourceFile(scope) || this.homeOf(scope) !== 'none';
     const first = new Relevance(analysis, planPoints(analysis.drivers).filter(canResume), readsOf, useFiles);
-    this.#points = planPoints(analysis.drivers, (variable) => this.#mustRemake(variable, first)).filter(canResume);
+    this.#points = planPoints(analysis.drivers, (variable) => this.#mustRemake(variable, first)).filter(
+      canResume,
+    );
     this.relevance = new Relevance(analysis, this.#points, readsOf, useFiles);
   }
 
@@ -141,8 +145,12 @@ export class ScoutBundle extends Bundle {
     return boundNames(name).some((bound) => {
       const symbol = symbols.named(bound)!;
       if (!relevance.needs(symbol) || constants.isCode(symbol)) return false;
-      const isInput = this.#plans.some(({ variables, captured }) => variables.includes(symbol) || captured.includes(symbol));
-      return !isInput && whatCannotTravel(symbols.checker.getTypeOfSymbol(symbol), this.analysis) !== undefined;
+      const isInput = this.#plans.some(
+        ({ variables, captured }) => variables.includes(symbol) || captured.includes(symbol),
+      );
+      return (
+        !isInput && whatCannotTravel(symbols.checker.getTypeOfSymbol(symbol), this.analysis) !== undefined
+      );
     });
   }
 

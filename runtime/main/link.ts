@@ -13,7 +13,7 @@ import { Pace } from './pace.js';
 import { Pool } from './pool.js';
 import { Predictions } from './predictions.js';
 import { ProgramState, type Site, type Surroundings } from './site.js';
-import { awaitCall, awaitRest, IdleWatch } from './waiting.js';
+import { awaitOutcome, awaitRest, IdleWatch } from './waiting.js';
 
 /** More calls than this in a stretch that the scout passed over deserve a flight of their own. */
 const LONGEST_GAP = 8;
@@ -221,7 +221,7 @@ export class Link extends ProgramState {
     if (queued && !needsWorker(site.task) && !this.#idleWatch.awaitStart(pool, call)) {
       return 'mostly waits, while every worker is held by such a call';
     }
-    if (!awaitCall(pool, call, site.task, this.#pace.workMs(site.id))) return this.#timeOut(call, site);
+    if (!awaitOutcome(pool, call, site.task, this.#pace.workMs(site.id))) return this.#timeOut(call, site);
     const suspended = site.task.isAsync && board.slots.state(call) !== State.Abandoned;
     if (suspended && board.slots.has(call, Payload.EarlyOutput)) return this.#suspend(call, site);
     return commit(board, call, site, input, this);

@@ -9,7 +9,7 @@ const TINY_TASK_MS = 0.1;
 const NAP_MS = 0.5;
 const WATCH_MS = 10 * PULSE_MS;
 
-export function isOver(board: Board, call: number): boolean {
+function isOver(board: Board, call: number): boolean {
   return board.slots.state(call) > State.Suspended;
 }
 
@@ -20,8 +20,18 @@ function timeLeft(board: Board, call: number, { timeoutMs }: TaskInfo): number {
   return started === 0 ? Math.min(timeoutMs, WATCH_MS) : started + timeoutMs - now();
 }
 
-/** Blocks until the call is over or suspended. Gives false if its time ran out. */
-export function awaitCall(pool: Pool, call: number, task: TaskInfo, expectedMs: number): boolean {
+/** Blocks until the call is over or suspended, and keeps the scout from repeating it. Gives false if its time ran out. */
+export function awaitOutcome(pool: Pool, call: number, task: TaskInfo, expectedMs: number): boolean {
+  const { slots } = pool.board;
+  while (awaitCall(pool, call, task, expectedMs)) {
+    if (!slots.lock(call)) continue;
+    if (slots.state(call) >= State.Suspended) return true;
+    slots.unlock(call);
+  }
+  return false;
+}
+
+function awaitCall(pool: Pool, call: number, task: TaskInfo, expectedMs: number): boolean {
   const { board } = pool;
   if (board.slots.state(call) >= State.Suspended) return true;
   const paused = (): boolean => board.slots.state(call) >= State.Suspended;
@@ -34,7 +44,7 @@ export function awaitCall(pool: Pool, call: number, task: TaskInfo, expectedMs: 
   return true;
 }
 
-/** As `awaitCall` for the rest of a suspended call, but the main program's event loop runs meanwhile. */
+/** As `awaitOutcome` for the rest of a suspended call, but the main program's event loop runs meanwhile. */
 export async function awaitRest(board: Board, call: number, task: TaskInfo): Promise<boolean> {
   // An asynchronous wait does not keep the process alive.
   const keepAlive = setInterval(() => {}, 1000);

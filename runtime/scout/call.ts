@@ -1,3 +1,4 @@
+import type { FileRecord } from '../files/view.js';
 import type { TaskInfo } from '../manifest.js';
 import type { Graph, State } from '../memory/codec/index.js';
 import type { Access, Binding } from '../memory/versions.js';
@@ -19,6 +20,7 @@ export class Call extends Source {
   inputs: unknown[] | undefined;
   snapshot: Snapshot | undefined;
   graph: Graph | undefined;
+  files: FileRecord | undefined;
   bindings: Binding<Call>[] | undefined;
   /** The objects and typed arrays that it is expected to change. */
   writtenObjects: object[] | undefined;

@@ -21,6 +21,7 @@ export const STOP = Object.freeze({ superscalar: 'stop' });
 /** Call numbers must fit an int32. The main program starts a new pool well before this. */
 const LAST_CALL = 0x7ff00000;
 const EAGER_OUTCOME_BYTES = 256;
+const STALE_DISTANCE = 32;
 const LONGEST_SLEEP_MS = 50;
 
 /** One run of the scout: from a launch point to the end of its function, or as far as it can see. */
@@ -180,10 +181,33 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
 
   finished(call: Call): void {
     const state = this.slots.state(call.number);
-    if (state === State.Abandoned || !this.#absorb(call, state === State.Threw)) return this.#fail(call);
-    this.files.finished(call.number, this.slots.readData<FileRecord>(call.number, Payload.FileRecord));
+    if (state === State.Abandoned) return this.#fail(call);
+    call.files = this.slots.readData<FileRecord>(call.number, Payload.FileRecord);
+    if (this.#runAgainIfStale(call)) return;
+    if (call.stage === 'running' && !this.#absorb(call, state === State.Threw)) return this.#fail(call);
+    this.files.finished(call.number, call.files);
     this.writers.unmark(call);
     this.#scheduler.finish(call);
+    if (call.files === undefined || call.files.changes.length === 0) return;
+    // No tag may have told the calls behind it to wait for these files.
+    const end = Math.min(this.#window.next, call.number + STALE_DISTANCE);
+    for (let later = call.number + 1; later < end; later++) this.#runAgainIfStale(this.#window.at(later)!);
+  }
+
+  /** Sends a finished call back to the workers if it read a file too early, and the main program has not got to it. */
+  #runAgainIfStale(call: Call): boolean {
+    const { slots } = this;
+    const canRepeat =
+      call.files !== undefined && !call.dispatched && !call.task.isAsync && call.stage !== 'failed';
+    if (!canRepeat || !this.files.isStale(call.number, call.files) || !slots.lock(call.number)) return false;
+    slots.setState(call.number, State.Waiting);
+    for (const payload of [Payload.FileRecord, Payload.Output, Payload.Inherited])
+      slots.discard(call.number, payload);
+    call.files = undefined;
+    call.hadToWait = true;
+    this.start(call);
+    slots.unlock(call.number);
+    return true;
   }
 
   squashed(call: Call): void {
@@ -193,7 +217,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
 
   released(call: Call): void {
     for (const binding of call.bindings ?? []) this.versions.release(binding);
-    call.bindings = call.graph = undefined;
+    call.bindings = call.graph = call.files = undefined;
     if (!this.#closed) this.files.retired(call.number);
   }
 
@@ -215,7 +239,8 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     slots.set(call.number, Field.Task, taskId);
     slots.set(call.number, Field.AfterGap, Number(this.afterGap));
     slots.set(call.number, Field.OpenTries, this.#triesOpenSinceCall);
-    slots.set(call.number, Field.Awaited, 0);
+    slots.set(call.number, Field.Awaited, Number(call.task.seesContext));
+    slots.set(call.number, Field.Locked, 0);
     slots.setTimes(call.number, 0, 0);
     slots.setState(call.number, State.Waiting);
     this.afterGap = false;

@@ -93,14 +93,15 @@ export class Window {
   }
 
   #pass(call: Call): void {
-    if (call.stage === 'done' || call.stage === 'failed') return;
+    if (!call.dispatched && call.stage !== 'waiting') return;
     const { slots } = this.#board;
     slots.changeState(call.number, State.Ready, State.Void);
     const state = slots.state(call.number);
     // Its worker is between storing the state and reporting it.
     if (state === State.Returned || state === State.Threw) {
-      while (call.dispatched) for (let worker = 0; worker < this.#heard.length; worker++) this.#hear(worker);
-      return;
+      const isUnheard = (): boolean => call.dispatched && slots.state(call.number) === state;
+      while (isUnheard()) for (let worker = 0; worker < this.#heard.length; worker++) this.#hear(worker);
+      return this.#pass(call);
     }
     call.squashedAt = now();
     if (state === State.Void) call.dispatched = false;

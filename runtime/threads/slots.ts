@@ -32,6 +32,8 @@ export const enum Field {
   /** 1 if the scout must hear at once that it has finished. */
   Awaited,
   Worker,
+  /** 1 once the main program is retiring it, and for a moment while the scout sends it round again. */
+  Locked,
 }
 
 export const enum Payload {
@@ -51,11 +53,11 @@ export const enum Payload {
 const PAYLOADS = 8;
 const SLOT_BYTES = 384;
 const SLOT_WORDS = SLOT_BYTES / 4;
-const PAYLOAD_WORDS = 6;
-const TIMES = 11;
+const PAYLOAD_WORDS = 8;
+const TIMES = 12;
 /** Payloads of small calls stay in the slot, which spares the arena's lock. */
-const INLINE_AT = [104, 200, 264, 0, 0, 0, 0, 0];
-const INLINE_BYTES = [96, 64, 120, 0, 0, 0, 0, 0];
+const INLINE_AT = [112, 208, 272, 0, 0, 0, 0, 0];
+const INLINE_BYTES = [96, 64, 112, 0, 0, 0, 0, 0];
 
 function indexOf(call: number): number {
   return call === LAUNCH ? WINDOW : call & (WINDOW - 1);
@@ -91,6 +93,14 @@ export class Slots {
   changeState(call: number, from: State, to: State): boolean {
     const found: State = Atomics.compareExchange(this.#words, indexOf(call) * SLOT_WORDS, from, to);
     return found === from;
+  }
+
+  lock(call: number): boolean {
+    return Atomics.compareExchange(this.#words, indexOf(call) * SLOT_WORDS + Field.Locked, 0, 1) === 0;
+  }
+
+  unlock(call: number): void {
+    Atomics.store(this.#words, indexOf(call) * SLOT_WORDS + Field.Locked, 0);
   }
 
   get(call: number, field: Field): number {

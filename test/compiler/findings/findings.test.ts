@@ -1,0 +1,128 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import test from 'ava';
+import { checkProgram } from '../../../compiler/build/build.js';
+
+const folder = mkdtempSync(join(tmpdir(), 'findings-'));
+test.after.always(() => rmSync(folder, { recursive: true }));
+
+const WORK = '/** @task */ function work(n: number): number { return n * n; }\n';
+let count = 0;
+
+function check(source: string) {
+  const file = join(folder, `program-${count++}.mts`);
+  writeFileSync(file, source);
+  return checkProgram(file);
+}
+
+const isParallel = test.macro((t, source: string) => {
+  const loops = check(WORK + source).findings.filter(({ kind }) => kind === 'loop');
+  t.true(loops.length > 0);
+  t.deepEqual(
+    loops.flatMap(({ obstacle }) => obstacle?.reason ?? []),
+    [],
+  );
+});
+
+/** The first loop waits for the reason given, and the finding points at `cause`. */
+const waits = test.macro((t, source: string, reason: RegExp, cause: string) => {
+  const { obstacle } = check(WORK + source).findings.find(({ kind }) => kind === 'loop')!;
+  t.regex(obstacle?.reason ?? 'parallel', reason);
+  const { file, start } = obstacle!.place;
+  t.is(file.text.slice(start, start + cause.length), cause);
+});
+
+test('a running sum', isParallel, 'let sum = 0; for (let i = 0; i < 9; i++) sum += work(i);');
+test('a continue', isParallel, 'for (let i = 0; i < 9; i++) { if (work(i) > 3) continue; console.log(i); }');
+test('a throw', isParallel, 'for (let i = 0; i < 9; i++) if (work(i) > 3) throw new Error();');
+test('a map', isParallel, '[1, 2].map(work);');
+test('a marked exit', isParallel, '// @speculate\nfor (let i = 0; ; i++) if (work(i) > 3) break;');
+test(
+  'a count of results',
+  isParallel,
+  'const all: number[] = []; while (all.length < 9) all.push(work(all.length));',
+);
+test(
+  'a time stamp',
+  isParallel,
+  'for (let i = 0; i < 9; i++) { const r = work(i); console.log(Date.now(), r); }',
+);
+test(
+  'a result passed on within a round',
+  isParallel,
+  'let r; for (let i = 0; i < 9; i++) { r = work(i); work(r); }',
+);
+test(
+  'rounds that wait round a loop that does not',
+  isParallel,
+  'let x = 1; while (x < 99) x = [1, 2].map((n) => work(n + x))[0];',
+);
+
+test(
+  'a break',
+  waits,
+  'for (let i = 0; ; i++) { const r = work(i); if (r > 3) break; }',
+  /goes on depends/,
+  'r > 3',
+);
+test(
+  'a return',
+  waits,
+  'function f() { for (const i of [1, 2]) if (work(i)) return i; } f();',
+  /goes on depends/,
+  'work(i)',
+);
+test('a condition', waits, 'let e = 0, i = 0; while (e < 9) e = work(i++);', /goes on depends/, 'e < 9');
+test('a chain', waits, 'let x = 2; for (let i = 0; i < 9; i++) x = work(x) + 1;', /needs x/, 'work(x)');
+test('a barrier', waits, 'for (let i = 0; i < 9; i++) {\n// @barrier\nwork(i); }', /@barrier/, 'work(i)');
+test(
+  'a timed round',
+  waits,
+  'for (let i = 0; i < 9; i++) { const t = Date.now(); work(i); console.log(Date.now() - t); }',
+  /times the calls/,
+  't = ',
+);
+test('a search', waits, '[1, 2].find((n) => work(n) > 3);', /left to find/, '[1, 2]');
+test('a random argument', waits, 'for (let i = 0; i < 9; i++) work(Math.random());', /random/, 'Math.random');
+test(
+  'a child process',
+  waits,
+  "import { execSync } from 'node:child_process'; for (let i = 0; i < 9; i++) { work(i); execSync('true'); }",
+  /starts a program/,
+  'execSync(',
+);
+test(
+  'one object that every call changes',
+  waits,
+  '/** @task @inout all */ function add(all: number[]) { all.push(1); } const xs: number[] = []; for (let i = 0; i < 9; i++) add(xs);',
+  /reads and changes xs/,
+  'add(xs)',
+);
+test(
+  'a closure as an argument',
+  waits,
+  '/** @task */ function apply(f: () => number) { return f(); } for (let i = 0; i < 9; i++) apply(() => i);',
+  /f holds a function/,
+  'f: ()',
+);
+test(
+  'a seeded global',
+  waits,
+  'let s = 1; Math.random = () => s++; /** @task */ function draw() { return Math.random(); } for (let i = 0; i < 9; i++) draw();',
+  /setting that a worker cannot repeat/,
+  'Math.random = ',
+);
+
+test('a lone call is listed as having nothing to run beside', (t) => {
+  const [{ kind, obstacle }] = check(`${WORK}work(1);`).findings;
+  t.is(kind, 'call');
+  t.regex(obstacle!.reason, /no other call/);
+});
+
+test('a name that generated code uses is refused', (t) => {
+  t.deepEqual(
+    check(`${WORK}const $ss = work(1);`).diagnostics.map(({ code }) => code),
+    ['reserved-name'],
+  );
+});
