@@ -24,6 +24,8 @@ export interface TaskInfo {
   readonly isAsync: boolean;
   /** Nothing of its own chain can run between its first `await` and its end. */
   readonly alwaysAwaited: boolean;
+  /** Its caller goes on before it ends, and could tell if files that it uses synchronously were handled late. */
+  readonly endsAtCall: boolean;
   /** Set if it can never run on a worker. It completes "The task ...". */
   readonly mainOnly?: string;
   readonly variables: readonly number[];
@@ -36,6 +38,8 @@ export interface TaskInfo {
   readonly partial?: readonly (readonly string[] | undefined)[];
   /** It may look at `process`, files or packages. */
   readonly seesContext: boolean;
+  /** It may call `Math.random`, itself or through a package. */
+  readonly mayDraw: boolean;
   /** It looks at the buffers behind its typed arrays. */
   readonly wholeBuffers: boolean;
   /** Its typed arrays may reach code that rejects or notices shared memory. */

@@ -62,11 +62,12 @@ function extend(keys: readonly string[], key: string): readonly string[] {
   return [...keys, keys.length < LONGEST_PATH ? key : ANY_DEPTH];
 }
 
-function wrap(origins: readonly Origin[], key: string, certain = true): Origin[] {
+/** What is in a new container can be replaced, so it is never certain. */
+function wrap(origins: readonly Origin[], key: string): Origin[] {
   return origins.map((origin) => ({
     ...origin,
     wraps: [key, ...origin.wraps],
-    certain: origin.certain && certain,
+    certain: false,
   }));
 }
 
@@ -205,10 +206,10 @@ export class Aliases {
 
   #held(part: ts.Node, key: string): Origin[] {
     if (ts.isSpreadElement(part) || ts.isSpreadAssignment(part)) {
-      return wrap(step(this.#originsOf(part.expression), ANY_KEY), ANY_KEY, false);
+      return wrap(step(this.#originsOf(part.expression), ANY_KEY), ANY_KEY);
     }
     if (!ts.isExpression(part) || isPrimitive(this.#symbols.checker.getTypeAtLocation(part))) return [];
-    return wrap(this.#originsOf(part), key, false);
+    return wrap(this.#originsOf(part), key);
   }
 
   #resultOf(call: Invocation): Origin[] {

@@ -6,6 +6,7 @@ import {
   callOf,
   callTaking,
   changeOf,
+  findOwn,
   inner,
   isAccess,
   isAssignment,
@@ -20,7 +21,7 @@ import {
 /** Built-ins whose result depends on their arguments alone, and has no state that matters. */
 const PURE =
   /^(Math\.(?!random)\w+|Number(\.\w+)?|BigInt|String|Symbol\.for|Object\.freeze|util\.promisify|module\.createRequire|url\.fileURLToPath|path\.(join|dirname|basename)|(util\.)?TextEncoder|Intl\.\w+|((Big)?(Ui|I)nt|Float)\d+Array(\.of|\.from)?|Map|Set)$/;
-const CONSTANT = /^(undefined|NaN|Infinity|__dirname|__filename|(Math|Number|Symbol)\.\w+)$/;
+const CONSTANT = /^(undefined|NaN|Infinity|__dirname|__filename|(Math|Number|Symbol|console)\.\w+)$/;
 /** Methods that neither change their receiver nor hand it out. */
 const LOOKS = /^(includes|indexOf|lastIndexOf|has|join|test|exec|encode|format|compare)$/;
 
@@ -69,20 +70,25 @@ export class Constants {
   }
 
   /** Whether the program changes a class or a function as an object: its prototype, or properties of its own. */
-  readonly isPatched = memoised((symbol: ts.Symbol): boolean =>
-    this.#symbols.referencesTo(symbol).some((reference) => {
-      const first = accessOn(reference);
-      const subject = first && keyOf(first) === 'prototype' ? first : reference;
-      const access = accessOn(subject);
-      const taker = callTaking(subject);
-      const callee = taker && this.#symbols.foreign(taker.expression);
-      if (callee && /^(Object|Reflect)\.(assign|set|define)/.test(dotted(callee)))
-        return taker.arguments![0] === outer(subject);
-      if (subject !== reference && changeOf(subject)) return true;
-      if (access === undefined || changeOf(access) === undefined) return false;
-      const member = subject === reference ? this.#symbols.of(access) : undefined;
-      return !member?.valueDeclaration || !ts.isPropertyDeclaration(member.valueDeclaration);
-    }),
+  readonly isPatched = memoised(
+    (symbol: ts.Symbol): boolean =>
+      (symbol.flags & ts.SymbolFlags.ValueModule) !== 0 ||
+      this.#symbols.referencesTo(symbol).some((reference) => {
+        const first = accessOn(reference);
+        // Someone must have given the function this property.
+        if (first && this.#symbols.functionOf(symbol) && !((keyOf(first) ?? '') in Function.prototype))
+          return true;
+        const subject = first && keyOf(first) === 'prototype' ? first : reference;
+        const access = accessOn(subject);
+        const taker = callTaking(subject);
+        const callee = taker && this.#symbols.foreign(taker.expression);
+        if (callee && /^(Object|Reflect)\.(assign|set|define)/.test(dotted(callee)))
+          return taker.arguments![0] === outer(subject);
+        if (subject !== reference && changeOf(subject)) return true;
+        if (access === undefined || changeOf(access) === undefined) return false;
+        const member = subject === reference ? this.#symbols.of(access) : undefined;
+        return !member?.valueDeclaration || !ts.isPropertyDeclaration(member.valueDeclaration);
+      }),
   );
 
   /** A part of a package that is read once must not be one that the program sets. */
@@ -97,7 +103,11 @@ export class Constants {
     if (ts.isConditionalExpression(node)) return [node.condition, node.whenTrue, node.whenFalse];
     if (ts.isTemplateExpression(node)) return node.templateSpans.map(({ expression }) => expression);
     if (ts.isArrayLiteralExpression(node)) return node.elements;
-    if (ts.isPropertyAccessExpression(node)) return [node.expression];
+    if (ts.isPropertyAccessExpression(node)) {
+      // The text of a class is constant, but its static fields are not.
+      const { symbol } = this.#symbols.checker.getTypeAtLocation(node.expression);
+      return symbol?.flags & (ts.SymbolFlags.Class | ts.SymbolFlags.Function) ? undefined : [node.expression];
+    }
     if (ts.isObjectLiteralExpression(node)) {
       return node.properties.flatMap((property) => [
         ...(property.name && ts.isComputedPropertyName(property.name) ? [property.name.expression] : []),
@@ -137,7 +147,11 @@ export class Constants {
         ts.isObjectBindingPattern(declaration.parent) &&
         !(declaration as ts.BindingElement).initializer &&
         !(declaration as ts.BindingElement).dotDotDotToken;
-      return isPlain && source !== undefined && !!symbols.foreign(source)?.module && this.isPure(source);
+      return (
+        isPlain &&
+        source !== undefined &&
+        (source.getText() === 'Math' || (!!symbols.foreign(source)?.module && this.isPure(source)))
+      );
     }
     const isConst =
       ts.isExportAssignment(declaration) || (ts.getCombinedNodeFlags(declaration) & ts.NodeFlags.Const) !== 0;
@@ -145,16 +159,17 @@ export class Constants {
     const type = symbols.checker.getTypeAtLocation(value);
     if (isPrimitive(type) || symbols.foreign(value) || type.getCallSignatures().length > 0) return true;
     return (
-      !this.#usesThis(value) && symbols.referencesTo(symbol).every((reference) => this.#onlyLooks(reference))
+      !symbols.hasUnseenUses &&
+      !this.#usesThis(value) &&
+      symbols.referencesTo(symbol).every((reference) => this.#onlyLooks(reference))
     );
   }
 
+  /** A method in a table can change it through `this`. */
   #usesThis(value: ts.Node): boolean {
-    const methods = ts.isObjectLiteralExpression(value) ? value.properties : [];
-    return methods.some((method) => {
-      const fn = ts.isPropertyAssignment(method) ? inner(method.initializer) : method;
-      return isFn(fn) ? usesOfThis(fn).some((use) => !this.#onlyLooks(use)) : this.#usesThis(fn);
-    });
+    return findOwn(value, isFn)
+      .flatMap(usesOfThis)
+      .some((use) => !this.#onlyLooks(use));
   }
 
   /** Whether a use of a table neither changes it nor lets an object in it get a second name. */
@@ -162,16 +177,16 @@ export class Constants {
     const { checker } = this.#symbols;
     if (changeOf(use)) return false;
     const type = checker.getTypeAtLocation(use);
-    if (isPrimitive(type)) return true;
+    if (isInert(type)) return true;
+    const taker = callTaking(use);
+    const callee = taker && this.#symbols.foreign(taker.expression);
+    if (callee && /^(Object\.(keys|hasOwn)|JSON\.stringify)$/.test(dotted(callee))) return true;
     const access = accessOn(use);
     const { parent } = outer(use);
     if (access === undefined) {
       const iterated = ts.isForOfStatement(parent) || ts.isSpreadElement(parent);
       const element = type.getNumberIndexType();
-      return (
-        (iterated && element !== undefined && isPrimitive(element)) ||
-        this.#isSetting(callTaking(use)?.parent ?? use)
-      );
+      return (iterated && isInert(element)) || this.#isSetting(taker?.parent ?? use);
     }
     const call = callOf(access);
     if (call === undefined) return this.#onlyLooks(access);
@@ -183,20 +198,22 @@ export class Constants {
       .every(
         (signature) => signature.declaration && !signature.declaration.getSourceFile().isDeclarationFile,
       );
-    if (isOwnFunction && !(type.flags & ts.TypeFlags.Any)) return true;
-    if (LOOKS.test(name) || (name === 'get' && isPrimitive(checker.getTypeAtLocation(call)))) return true;
+    const mayBeBuiltIn = [Array, Map, Set, Uint8Array].some(({ prototype }) => name in prototype);
+    if (isOwnFunction && !mayBeBuiltIn && !(type.flags & ts.TypeFlags.Any)) return true;
+    if (LOOKS.test(name) || (name === 'get' && isInert(checker.getTypeAtLocation(call)))) return true;
     // A callback with a third parameter would be handed the array itself.
     const isHandedOut = call.arguments?.some(
       (argument) =>
         !isPrimitive(checker.getTypeAtLocation(argument)) &&
         !(isFn(argument) && argument.parameters.length < 3),
     );
-    return (
-      element !== undefined &&
-      isPrimitive(element) &&
-      !changesReceiver(name) &&
-      name !== 'subarray' &&
-      !isHandedOut
-    );
+    return isInert(element) && !changesReceiver(name) && name !== 'subarray' && !isHandedOut;
   }
+}
+
+/** A primitive, or a function: neither is a way to change the table that holds it. */
+function isInert(type: ts.Type | undefined): boolean {
+  return (
+    type !== undefined && (isPrimitive(type) || type.getNonNullableType().getCallSignatures().length > 0)
+  );
 }

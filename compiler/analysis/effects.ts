@@ -175,7 +175,10 @@ export class EffectAnalysis {
     if (isAccess(node) && change) {
       const foreign = this.#symbols.foreign(node);
       if (foreign && dotted(foreign).startsWith('process.env')) effects.changesContext = true;
-      this.#writeBelow(node.expression, [keyOf(node) ?? ANY_KEY], node, effects);
+      // Using a regular expression sets `lastIndex` too, and needs no tag.
+      this.#writeBelow(node.expression, [keyOf(node) ?? ANY_KEY], node, effects, {
+        certain: keyOf(node) !== 'lastIndex',
+      });
     } else if (ts.isPropertyAccessExpression(node)) this.#visitAccessor(node, effects);
     return true;
   }
@@ -266,6 +269,21 @@ export class EffectAnalysis {
     }
   }
 
+  /** Whether a flag that the caller passes decides on the write. */
+  #isOptional({ node }: Write, callee: Fn): boolean {
+    const { checker } = this.#symbols;
+    const isFlag = (parameter: ts.Node): boolean =>
+      (checker.getNonNullableType(checker.getTypeAtLocation(parameter)).flags & ts.TypeFlags.BooleanLike) !==
+      0;
+    const flags = callee.parameters.flatMap(({ name }) => boundNames(name)).filter(isFlag);
+    return (
+      contains(callee, node) &&
+      flags.some((flag) =>
+        this.#symbols.referencesTo(this.#symbols.named(flag)!).some(({ pos }) => pos < node.pos),
+      )
+    );
+  }
+
   #apply(callee: Fn, call: Invocation | undefined, certain: boolean, effects: Effects): void {
     const summary = this.summaryOf(callee);
     effects.include(summary);
@@ -277,7 +295,10 @@ export class EffectAnalysis {
       if (owner) effects.read(owner, key);
     }
     for (const write of summary.writes.slice()) {
-      const evidence = { certain: certain && write.certain, weak: write.weak };
+      const evidence = {
+        certain: certain && write.certain && !this.#isOptional(write, callee),
+        weak: write.weak,
+      };
       if (!this.#isInside(write.root, callee)) effects.write({ ...write, ...evidence });
       const argument =
         call && this.#isInside(write.root, callee) && this.#aliases.argumentFor(write.root, callee, call);

@@ -1,12 +1,24 @@
 import { ts } from 'ts-morph';
 import { CHANGES_ARGUMENT, dotted, isPrimitive } from './builtins.js';
 import { isPackage, type Symbols } from './symbols.js';
-import { calledName, inner, isAccess, isAssignment, isFn, isPlainAssignment, keyOf, walk } from './syntax.js';
+import {
+  accessOn,
+  outer,
+  calledName,
+  inner,
+  isAccess,
+  isAssignment,
+  isFn,
+  isPlainAssignment,
+  keyOf,
+  walk,
+} from './syntax.js';
 
 /** A statement by which the program changes how a package, a global or a `@local` variable behaves. */
 export interface Setting {
   readonly id: number;
-  readonly node: ts.ExpressionStatement;
+  /** A statement, if it is repeatable. */
+  readonly node: ts.Node;
   /** The package or built-in module. Empty for a global. */
   readonly module?: string;
   /** For a global, the name by which code would notice it. Absent if it could be any. */
@@ -18,6 +30,7 @@ export interface Setting {
 
 const SETS =
   /^(use|set|config|register|unregister|add|extend|enable|disable|init|define|mixin|plugin|locale|option|install|load|default|update|import|precision)/i;
+const SURELY_SETS = /^(use|setOptions|setDefaults|config|configure|register\w*|mixin|plugin|seed)$/;
 const ACTS =
   /^(log|info|warn|error|debug|trace|fatal|verbose|print|write|append|ensure|mkdir|remove|rm|rimraf|copy|move|output|empty|assert|expect|each|forEach|times|test|it|describe|before|after|ok|equal|deepEqual|strictEqual|on|once|emit|close|end|destroy|stop|start)/;
 /** The process is sent with each call, and the console is checked at retirement. */
@@ -36,15 +49,29 @@ export function findSettings(symbols: Symbols, locals: ReadonlySet<ts.Symbol>): 
   const settings = new Map<ts.Node, Setting>();
   for (const file of symbols.files) {
     walk(file, (node) => {
-      const setting = ts.isExpressionStatement(node) ? settingAt(node, symbols, locals) : undefined;
-      if (setting)
-        settings.set(node, { ...setting, id: settings.size, node: node as ts.ExpressionStatement });
+      const setting = ts.isExpressionStatement(node)
+        ? settingAt(node, symbols, locals)
+        : settingInExpression(node, symbols);
+      if (setting) settings.set(node, { ...setting, id: settings.size, node });
     });
   }
   return settings;
 }
 
 type Found = Omit<Setting, 'id' | 'node'> | undefined;
+
+/** As in `plugins.forEach((plugin) => marked.use(plugin))`. Here a result may be wanted, so few names count. */
+function settingInExpression(node: ts.Node, symbols: Symbols): Found {
+  const isCall = ts.isCallExpression(node) && SURELY_SETS.test(calledName(node) ?? '');
+  if ((!isCall && !isAssignment(node)) || ts.isExpressionStatement(outer(node).parent) || accessOn(node))
+    return undefined;
+  if (isAssignment(node)) {
+    const found = isAccess(inner(node.left)) ? assignment(node, node.left, symbols, false) : undefined;
+    return found && { ...found, repeatable: false };
+  }
+  const foreign = symbols.foreign((node as ts.CallExpression).expression);
+  return foreign && isPackage(foreign) ? { module: foreign.module, repeatable: false } : undefined;
+}
 
 function settingAt(
   statement: ts.ExpressionStatement,
@@ -82,6 +109,8 @@ function settingAt(
   const isOwnGlobal = foreign.module === '' && !(foreign.path[0] in globalThis) && foreign.path.length > 0;
   if (isOwnGlobal) return { module: '', name: foreign.path[0], repeatable: false };
   if (!isPackage(foreign) || calls.some((name) => ACTS.test(name))) return undefined;
+  // A chain such as `_.range(3).map(show)` works on a value that the package has made.
+  if (calls.length > 1 && !calls.some((name) => SETS.test(name))) return undefined;
   // As in `_.merge(options, more)`, which works on its argument.
   const subject = second && symbols.named(inner(first));
   if (subject && !symbols.foreign(first) && !isPrimitive(symbols.checker.getTypeOfSymbol(subject)))

@@ -56,15 +56,41 @@ export class Symbols {
   readonly classes: ts.ClassLikeDeclaration[] = [];
   readonly #own: ReadonlySet<ts.SourceFile>;
   readonly #byText = new Map<string, ts.MemberName[]>();
+  /** Only the identifiers that stand for variables. */
+  readonly #byFile = new Map<ts.SourceFile, Map<string, ts.MemberName[]>>();
   readonly #members = new Map<string, ts.ClassElement[]>();
   /** The other names under which a thing is imported. */
   readonly #aliases = new Map<ts.Symbol, string[]>();
+
+  /** The names of namespace imports, and the specifiers of `require` and `import()`. */
+  readonly #wholeModules: ts.Node[] = [];
+  #hasUnseenUses: boolean | undefined;
 
   constructor(checker: ts.TypeChecker, files: readonly ts.SourceFile[]) {
     this.checker = checker;
     this.files = files;
     this.#own = new Set(files);
-    for (const file of files) walk(file, (node) => this.#index(node));
+    for (const file of files) {
+      const references = new Map<string, ts.MemberName[]>();
+      this.#byFile.set(file, references);
+      walk(file, (node) => {
+        if (isReference(node)) addTo(references, node.text, node);
+        this.#index(node);
+      });
+    }
+  }
+
+  /** Whether one of the program's modules is handled as an object, so that uses of its exports cannot be listed. */
+  get hasUnseenUses(): boolean {
+    return (this.#hasUnseenUses ??= this.#wholeModules.some((node) => {
+      if (ts.isStringLiteralLike(node)) return !this.isExternal(node) && !node.text.endsWith('.json');
+      const symbol = this.of(node);
+      return (
+        !!symbol &&
+        !this.importOf(symbol) &&
+        this.referencesTo(symbol).some((use) => !ts.isPropertyAccessExpression(use.parent))
+      );
+    }));
   }
 
   isOwn(node: ts.Node): boolean {
@@ -146,12 +172,11 @@ export class Symbols {
     const declared = nameOfMember((this.declarationOf(symbol) ?? {}) as { name?: ts.Node });
     const texts = new Set([declared ?? symbol.name, symbol.name, ...(this.#aliases.get(symbol) ?? [])]);
     const declaration = this.declarationOf(symbol);
-    const isLocal = declaration && symbol.flags & ts.SymbolFlags.Variable && !this.isTopLevel(symbol);
+    const home = declaration?.getSourceFile();
+    const isPrivate =
+      declaration && symbol.flags & DECLARED && !(this.isTopLevel(symbol) && this.#isExported(symbol));
     return [...texts]
-      .flatMap((text) => this.#byText.get(text) ?? [])
-      .filter(
-        (name) => !isLocal || (isReference(name) && name.getSourceFile() === declaration.getSourceFile()),
-      )
+      .flatMap((text) => (isPrivate ? this.#byFile.get(home!)!.get(text) : this.#byText.get(text)) ?? [])
       .filter((name) => this.of(name) === symbol)
       .map((name) => (isReference(name) ? name : name.parent));
   });
@@ -253,13 +278,34 @@ export class Symbols {
       return undefined;
     const base = this.#foreign(inner(variable.initializer), depth + 1);
     // `const started = process.env.START` is a value of the program's, and no other name for a module.
-    if (base?.module === '' || base?.module === 'process') return undefined;
+    const isNamespace = base && !element && (base.path.length === 0 || base.path.at(-1) === 'prototype');
+    if ((base?.module === '' || base?.module === 'process') && !isNamespace) return undefined;
     return element ? below(base, nameOfMember({ name: element.propertyName ?? element.name })) : base;
   }
 
-  #index(node: ts.Node): boolean {
+  /** Whether another file may mention it. Only in a TypeScript module is that plain from the text. */
+  #isExported(symbol: ts.Symbol): boolean {
+    const declaration = this.declarationOf(symbol)!;
+    const file = declaration.getSourceFile();
+    if (!ts.isExternalModule(file) || this.#aliases.has(symbol) || ts.isExportAssignment(declaration))
+      return true;
+    const isPassedOn = this.#byFile
+      .get(file)!
+      .get(symbol.name)
+      ?.some(({ parent }) => ts.isExportAssignment(parent) || ts.isShorthandPropertyAssignment(parent));
+    return isPassedOn || (ts.getCombinedModifierFlags(declaration) & ts.ModifierFlags.Export) !== 0;
+  }
+
+  #index(node: ts.Node): void {
     if (ts.isMemberName(node) && (isReference(node) || ts.isPropertyAccessExpression(node.parent))) {
       addTo(this.#byText, node.text, node);
+    } else if (ts.isNamespaceImport(node) || ts.isImportEqualsDeclaration(node)) {
+      this.#wholeModules.push(node.name);
+    } else if (
+      ts.isCallExpression(node) &&
+      (calledName(node) === 'require' || node.expression.kind === ts.SyntaxKind.ImportKeyword)
+    ) {
+      this.#wholeModules.push(...node.arguments.slice(0, 1).filter(ts.isStringLiteralLike));
     } else if (ts.isClassLike(node)) {
       this.classes.push(node);
       for (const member of node.members) addTo(this.#members, nameOfMember(member) ?? '', member);
@@ -267,7 +313,6 @@ export class Symbols {
       const symbol = node.name && this.of(node.name);
       if (symbol) addTo(this.#aliases, symbol, node.name.text);
     }
-    return true;
   }
 }
 

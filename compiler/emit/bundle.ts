@@ -1,6 +1,6 @@
 import { ts } from 'ts-morph';
 import type { Analysis } from '../analysis/analysis.js';
-import { IMPLICIT_MEMBERS } from '../analysis/builtins.js';
+
 import type { Import } from '../analysis/symbols.js';
 import { isAsync, isStatic, isThis, walk, type Fn } from '../analysis/syntax.js';
 import type { Layout } from '../types.js';
@@ -77,10 +77,7 @@ export abstract class Bundle {
     );
     part = type
       ? this.classes.define(type)
-      : this.later(
-          declaration,
-          (renderer) => `const ${this.names.of(symbol)} = ${this.#valueOf(symbol, renderer)};`,
-        );
+      : this.later(declaration, (renderer) => this.#definitionOf(symbol, renderer));
     this.#declarations.set(symbol, part);
     return part;
   }
@@ -88,7 +85,7 @@ export abstract class Bundle {
   /** What can run from `root`, counting only what it mentions at or after `from`. */
   reach(root: Part, from = -1, byName = true): Reach {
     const reach = new Reach();
-    const pending: Mention[] = [root, ...(byName ? ['', ...IMPLICIT_MEMBERS] : [])];
+    const pending: Mention[] = [root, ...(byName ? this.classes.implicit() : [])];
     for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
       if (typeof next === 'string') {
         if (byName && !reach.names.has(next)) pending.push(...this.classes.named(next));
@@ -161,6 +158,13 @@ export abstract class Bundle {
     return `$ss_module${this.names.files.of(file)}`;
   }
 
+  requireOf(file: ts.SourceFile, specifier: string): string {
+    const resolved = this.#layout.isCommonJs(file)
+      ? this.#layout.externalSpecifier(file, specifier)
+      : specifier;
+    return `${this.moduleOf(file)}.require(${JSON.stringify(resolved)})`;
+  }
+
   dynamicImport(file: ts.SourceFile, specifier: string): string {
     return `import(${JSON.stringify(this.#layout.externalSpecifier(file, specifier))})`;
   }
@@ -231,9 +235,17 @@ export abstract class Bundle {
     if (!this.#layout.isCommonJs(file) && name !== '=') {
       return `(await ${this.dynamicImport(file, specifier)})${isWhole ? '' : `[${JSON.stringify(name)}]`}`;
     }
-    const loaded = `${this.moduleOf(file)}.require(${JSON.stringify(specifier)})`;
+    const loaded = this.requireOf(file, specifier);
     if (name === 'default') return `((loaded) => (loaded?.__esModule ? loaded.default : loaded))(${loaded})`;
     return isWhole ? loaded : `${loaded}[${JSON.stringify(name)}]`;
+  }
+
+  #definitionOf(symbol: ts.Symbol, renderer: Renderer): string {
+    const [name, value] = [this.names.of(symbol), this.#valueOf(symbol, renderer)];
+    const key = JSON.stringify(this.names.declared(symbol) ?? 'default');
+    // An anonymous function takes its name from what it is assigned to.
+    const isRenamed = this.analysis.symbols.functionOf(symbol) && key !== JSON.stringify(name);
+    return `const ${name} = ${isRenamed ? `({ ${key}: ${value} })[${key}]` : value};`;
   }
 
   #valueOf(symbol: ts.Symbol, renderer: Renderer): string {
@@ -248,7 +260,7 @@ export abstract class Bundle {
       });
       return `(() => { enum $ss_enum { ${members.join(', ')} } return $ss_enum; })()`;
     }
-    if (ts.isFunctionDeclaration(declaration)) {
+    if (ts.isFunctionDeclaration(declaration) || ts.isFunctionExpression(declaration)) {
       const keyword = declaration.getChildren().find(({ kind }) => kind === ts.SyntaxKind.FunctionKeyword)!;
       return (isAsync(declaration) ? 'async ' : '') + renderer.inside(declaration, keyword.getStart());
     }

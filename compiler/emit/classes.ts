@@ -1,6 +1,6 @@
 import { ts } from 'ts-morph';
 import { heritageOf } from '../analysis/callees.js';
-import { isPrimitive } from '../analysis/builtins.js';
+import { IMPLICIT_MEMBERS, isPrimitive } from '../analysis/builtins.js';
 import {
   hasModifier,
   isErased,
@@ -138,6 +138,17 @@ export class Classes {
     );
   }
 
+  /** The members that the language and built-ins call without naming them. */
+  implicit(): Part[] {
+    const { symbols } = this.#bundle.analysis;
+    const members = ['', ...IMPLICIT_MEMBERS].flatMap((name) =>
+      symbols.membersNamed(name).filter(isFn),
+    ) as ts.Node[] as ts.ClassElement[];
+    return members.flatMap(
+      (member) => (this.included.has(member.parent as Class) && this.#memberOf(member)) || [],
+    );
+  }
+
   /** Generated code that needs the class's private names. */
   addMember(type: Class, part: Part): void {
     this.#added.set(type, [...(this.#added.get(type) ?? []), part]);
@@ -213,6 +224,7 @@ export class Classes {
     const value = field.initializer;
     const isConstant =
       value !== undefined &&
+      (isFn(value) || hasModifier(field, ts.SyntaxKind.ReadonlyKeyword)) &&
       !symbols.isReassigned(symbol) &&
       constants.isPure(value) &&
       (isFn(value) || isPrimitive(symbols.checker.getTypeAtLocation(value)));

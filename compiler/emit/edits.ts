@@ -102,7 +102,11 @@ export class Editor {
     const outlived = this.#analysis.drivers
       .sitesIn(scope)
       .some(({ target }) => isAsync(target) && this.#analysis.drivers.isDriver(target));
-    const leaves = !ts.isSourceFile(scope) && !ts.isConstructorDeclaration(scope) && !outlived;
+    const leaves =
+      !ts.isSourceFile(scope) &&
+      !ts.isConstructorDeclaration(scope) &&
+      !outlived &&
+      !this.#redeclaresFunction(scope);
     this.#wrapBody(
       scope,
       `let ${variables.join(', ')}; ${leaves ? 'try { ' : ''}`,
@@ -128,6 +132,13 @@ export class Editor {
       else insertions.wrap(node, launch);
     }
     this.#finishBody(scope);
+  }
+
+  /** `var f; function f() {}` is allowed in a function, but not in a block. */
+  #redeclaresFunction(scope: Scope): boolean {
+    const functions = statementsOf(scope).filter(ts.isFunctionDeclaration);
+    const variables = statementsOf(scope).flatMap((top) => findOwn(top, ts.isVariableDeclaration));
+    return functions.some(({ name }) => variables.some((variable) => variable.name.getText() === name?.text));
   }
 
   /** Where the program leaves calls that the scout has issued unmade. */

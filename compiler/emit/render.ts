@@ -12,6 +12,7 @@ import {
   isErased,
   isFn,
   isReference,
+  isStatic,
   keyOf,
   nameOfMember,
   outer,
@@ -81,6 +82,7 @@ export class Renderer {
     const isInline =
       !names.isShared(symbol) &&
       contains(this.part.root, declaration) &&
+      !(declaration === this.part.root && this.bundle.isEntry(this.part)) &&
       !this.sliced.has(scopeOf(declaration));
     if (isInline) return names.of(symbol);
     this.part.mention(analysis.constants.isCode(symbol) ? this.bundle.declare(symbol) : symbol, at.pos);
@@ -144,6 +146,9 @@ export class Renderer {
         ts.isExpressionWithTypeArguments(parent) ||
         (ts.isBinaryExpression(parent) && parent.operatorToken.kind === ts.SyntaxKind.InstanceOfKeyword);
       if (type && !onlyNames) this.part.mention(this.bundle.classes.constructorOf(type), node.pos);
+      const isExposed = accessOn(node) ? keyOf(accessOn(node)!) === undefined : !onlyNames && !callOf(node);
+      for (const member of type && isExposed ? type.members.filter(isStatic) : [])
+        this.bundle.classes.mentionMember(member, this.part, node.pos);
     }
     this.#foreign(node);
     if (text === node.getText()) return undefined;
@@ -171,6 +176,8 @@ export class Renderer {
     if (text === '__dirname' || text === '__filename')
       replacement = `${this.#moduleOf(node)}.${text.slice(2)}`;
     else if (text === 'require' && callOf(node)) replacement = `${this.#moduleOf(node)}.require`;
+    else if (/^global(This)?$/.test(text) && !this.#isStandardGlobal(node))
+      replacement = this.refuse(node, 'uses a global that the program has made', fix);
     else if (/^(eval|module|exports|require)$/.test(text))
       replacement = this.refuse(node, `uses ${text}`, fix);
     else if (text === 'arguments' && !this.#hasArguments(node))
@@ -178,6 +185,15 @@ export class Renderer {
     return replacement && ts.isShorthandPropertyAssignment(node.parent)
       ? `${text}: ${replacement}`
       : replacement;
+  }
+
+  /** What the program keeps on `globalThis` is state that no tag can name. Only a setting may touch it. */
+  #isStandardGlobal(global: ts.Node): boolean {
+    const access = accessOn(global);
+    return (
+      this.bundle.analysis.settings.has(this.part.root) ||
+      (access !== undefined && (keyOf(access) ?? '') in globalThis)
+    );
   }
 
   /** Only a function that is copied with its own parameter list has the `arguments` that it had. */
@@ -208,7 +224,7 @@ export class Renderer {
         );
       }
       this.#foreign(call);
-      return isImport ? this.bundle.dynamicImport(call.getSourceFile(), specifier.text) : undefined;
+      return this.bundle[isImport ? 'dynamicImport' : 'requireOf'](call.getSourceFile(), specifier.text);
     }
     // The scout's output is thrown away, and making it could need a result.
     const foreign = this.bundle.role === 'scout' ? symbols.foreign(callee) : undefined;
@@ -254,7 +270,9 @@ export class Renderer {
   }
 
   #member(name: string | undefined): void {
-    if (name !== undefined) this.part.mention(name);
+    if (name === undefined) return;
+    this.part.mention(name);
+    this.part.traits.add(name === 'buffer' || name === 'byteOffset' ? 'buffers' : `name:${name}`);
   }
 }
 

@@ -224,8 +224,7 @@ export class Slicer {
     if (boundNames(name).some((bound) => constants.isCode(symbols.named(bound)!))) return '';
     const target = this.#renderer.target(name);
     if (initializer === undefined) return `${target} = undefined;`;
-    if (ts.isIdentifier(name))
-      return this.#attempt(node, `${target} = ${this.#value(initializer)};`, undefined);
+    if (ts.isIdentifier(name)) return this.#assign(node, target, initializer);
     return this.#attempt(
       node,
       `(${target} = ${this.#renderer.render(initializer)});`,
@@ -233,8 +232,11 @@ export class Slicer {
     );
   }
 
-  #value(node: ts.Node): string {
-    return this.#plain ? this.#renderer.render(node) : this.#expressions.lazy(node);
+  #assign(statement: ts.Node, target: string, value: ts.Node): string {
+    if (this.#plain) return `${target} = ${this.#renderer.render(value)};`;
+    const code = `${target} = ${this.#expressions.lazy(value)};`;
+    // A pure value that is not known yet becomes a future.
+    return this.#expressions.isPure(value) ? code : this.#attempt(statement, code, undefined);
   }
 
   #expression(expression: ts.Node, statement: ts.Node): string {
@@ -244,11 +246,7 @@ export class Slicer {
     if (ts.isCallExpression(value) && value.expression.kind === ts.SyntaxKind.SuperKeyword)
       return `${this.#renderer.render(expression)};`;
     if (isPlainAssignment(value) && ts.isIdentifier(value.left)) {
-      return this.#attempt(
-        statement,
-        `${this.#renderer.render(value.left)} = ${this.#value(value.right)};`,
-        undefined,
-      );
+      return this.#assign(statement, this.#renderer.render(value.left), value.right);
     }
     const assigned = this.#expressions.assignedBy(statement);
     return this.#attempt(

@@ -4,7 +4,17 @@ import { ANY_DEPTH, type ExpectedWrite, type TaskInfo } from '../../runtime/inde
 import { THIS, type Root } from '../analysis/aliases.js';
 import { isPrimitive, isView } from '../analysis/builtins.js';
 import { touchedProperties } from '../analysis/partial.js';
-import { changeOf, contains, isAsync, isStatic, outer, usesOfThis, type Fn } from '../analysis/syntax.js';
+import {
+  changeOf,
+  contains,
+  findOwn,
+  placeOf,
+  isAsync,
+  isStatic,
+  outer,
+  usesOfThis,
+  type Fn,
+} from '../analysis/syntax.js';
 import type { MemoryTag, TaskAnnotation } from '../annotations/types.js';
 import type { Obstacle } from '../types.js';
 import type { Bundle } from './bundle.js';
@@ -57,8 +67,12 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
   const locals = used.filter((symbol) => tags.get(symbol)?.direction === 'local');
   const sent = used.filter((symbol) => !locals.includes(symbol));
   const hidden = sent.find((symbol) => !names.isShared(symbol) && !isVisibleAt(symbol, node.body, bundle));
+  const alwaysAwaited = analysis.drivers
+    .sitesOf(node)
+    .every(({ call, isCallback }) => !isCallback && ts.isAwaitExpression(outer(call).parent));
   const mainOnly =
     facts.mainOnly ??
+    (alwaysAwaited ? undefined : sharesWhileSuspended(facts, bundle)) ??
     (hidden && {
       place: annotation.place,
       reason: `it needs the outer variable ${hidden.name}, which another of that name hides`,
@@ -99,9 +113,8 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
     name: annotation.name,
     place: `${basename(file.fileName)}:${file.getLineAndCharacterOfPosition(start).line + 1}`,
     isAsync: isAsync(node),
-    alwaysAwaited: analysis.drivers
-      .sitesOf(node)
-      .every(({ call, isCallback }) => !isCallback && ts.isAwaitExpression(outer(call).parent)),
+    alwaysAwaited,
+    endsAtCall: !alwaysAwaited && [...reach.parts].some(({ root }) => /\wSync\b/.test(root.getText())),
     mainOnly: mainOnly?.reason.replace(/^it /, ''),
     variables: numbers(variables),
     assigns: numbers(assigned),
@@ -109,6 +122,7 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
     writes: expectedWrites(facts, inputs, bundle),
     partial: partial.some(Boolean) ? partial : undefined,
     seesContext: reach.has('context') || facts.hasSettings || annotation.files.length > 0,
+    mayDraw: reach.has('name:random') || reach.has('any-package'),
     wholeBuffers: reach.has('buffers'),
     privateBuffers: reach.has('shares-badly'),
     limit: annotation.limit,
@@ -128,6 +142,20 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
     overwritten,
     mainOnly,
     info,
+  };
+}
+
+/** Its caller, and other calls, could see or change the same memory at each of its `await`s. */
+function sharesWhileSuspended({ annotation, tags }: TaskFacts, { analysis }: Bundle): Obstacle | undefined {
+  const node = annotation.node as Fn;
+  const write = analysis.effects
+    .summaryOf(node)
+    .writes.find(({ root, weak }) => !weak && tags.get(root)?.direction !== 'local');
+  if (write === undefined || findOwn(node.body, ts.isAwaitExpression).length === 0) return undefined;
+  return {
+    place: placeOf(write.node),
+    reason: 'it changes memory and awaits, and its caller does not await it at once',
+    fix: 'Await each call, which is still parallel, or return the changes.',
   };
 }
 

@@ -1,4 +1,5 @@
 import { ts } from 'ts-morph';
+import { IMPLICIT_MEMBERS } from '../analysis/builtins.js';
 import type { Setting } from '../analysis/settings.js';
 import {
   boundNames,
@@ -218,5 +219,7 @@ export class WorkerBundle extends Bundle {
 function affects({ module, name, local }: Setting, reach: Reach): boolean {
   if (local) return reach.variables.has(local);
   if (module !== '') return reach.has(`module:${module}`);
-  return name === undefined || reach.has(`name:${name}`) || reach.has('any-package');
+  return (
+    name === undefined || IMPLICIT_MEMBERS.has(name) || reach.has(`name:${name}`) || reach.has('any-package')
+  );
 }

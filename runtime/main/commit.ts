@@ -1,6 +1,6 @@
 import type { FileRecord } from '../files/view.js';
 import { canReplayOutput, replayOutput, type Output } from '../io/output.js';
-import { applyOutcome, CannotTravel, type Graph } from '../memory/codec/index.js';
+import { applyOutcome, CannotTravel, outcomeChangesInput, type Graph } from '../memory/codec/index.js';
 import { bytesOf, decodePlans, matches } from '../memory/span-plan.js';
 import type { Board } from '../threads/board.js';
 import { Payload, State } from '../threads/slots.js';
@@ -15,10 +15,47 @@ export interface Ending {
   readonly threw: boolean;
 }
 
+/** Whether the call's typed arrays hold what its worker was given. Their contents are not in the input's bytes. */
+export function spansMatch({ slots, arena }: Board, call: number, { spans }: Graph): boolean {
+  if (spans.length === 0) return true;
+  return decodePlans(slots.read(call, Payload.Spans)).every((plan, index) =>
+    matches(plan, arena, spans[index]),
+  );
+}
+
+/** As `commit`, for the rest of an async call, since whose start the program may have changed its inputs. */
+export function commitLate(
+  board: Board,
+  call: number,
+  site: Site,
+  input: Graph,
+  program: ProgramState,
+): Ending | string {
+  const { slots } = board;
+  const present = program.encode(site);
+  const isSame =
+    typeof present === 'object' &&
+    slots.equals(call, Payload.Input, present.bytes) &&
+    spansMatch(board, call, present);
+  const { alwaysAwaited, writes, assigns, name, place } = site.task;
+  const changes =
+    slots.state(call) !== State.Abandoned &&
+    (writes.length + assigns.length > 0 ||
+      site.surroundings?.setters !== undefined ||
+      outcomeChangesInput(slots.read(call, Payload.Outcome)));
+  const ending =
+    isSame || !changes
+      ? commit(board, call, site, input, program)
+      : 'had its inputs changed while it was awaiting';
+  if (typeof ending !== 'string' || isSame || alwaysAwaited) return ending;
+  // Running the body now would show it other inputs than it had at the call.
+  const problem = `The task ${name} (${place}) ${ending}, and cannot run again because its caller has changed its inputs.`;
+  return { value: new Error(`${problem} Await the call at once, or pass it a copy.`), threw: true };
+}
+
 /**
- * Makes a finished call visible, if its worker saw just what the body would see now: the input's bytes
- * have been compared, and its typed arrays and files are compared here. Otherwise nothing changes, and the
- * result is the reason.
+ * Makes a finished call visible, if its worker saw just what the body would see: its memory has been
+ * compared, and its files are compared here. Otherwise nothing changes, and the result is the reason.
  */
 export function commit(
   board: Board,
@@ -30,9 +67,7 @@ export function commit(
   const { slots, arena } = board;
   const state = slots.state(call);
   if (state === State.Abandoned) return board.reasonOf(call);
-
   const plans = input.spans.length > 0 ? decodePlans(slots.read(call, Payload.Spans)) : undefined;
-  if (plans?.some((plan, index) => !matches(plan, arena, input.spans[index]))) return UNFORESEEN;
   const output = slots.readData<Output>(call, Payload.Output);
   if (output && !canReplayOutput(output)) return 'prints through a console that the program has changed';
   const files = slots.readData<FileRecord>(call, Payload.FileRecord);

@@ -1,11 +1,12 @@
 type Write = typeof process.stdout.write;
 
-/** Sends writes to stdout and stderr past `keep`, until the returned function is called. */
-function intercept(keep: () => boolean): () => void {
+/** Sends each write to stdout and stderr past `keep`, with its size, until the returned function is called. */
+function intercept(keep: (bytes: number) => boolean): () => void {
   const undo = [process.stdout, process.stderr].map((stream) => {
     const own = Object.getOwnPropertyDescriptor(stream, 'write');
     const write = stream.write.bind(stream) as (...parameters: unknown[]) => boolean;
-    stream.write = ((...parameters: unknown[]) => !keep() || write(...parameters)) as Write;
+    stream.write = ((chunk: string | Uint8Array, ...rest: unknown[]) =>
+      !keep(Buffer.byteLength(chunk)) || write(chunk, ...rest)) as Write;
     return () =>
       own ? Object.defineProperty(stream, 'write', own) : Reflect.deleteProperty(stream, 'write');
   });
@@ -14,23 +15,24 @@ function intercept(keep: () => boolean): () => void {
   };
 }
 
-/** The number of writes that `print` makes. */
-export function countWrites(print: () => void): number {
-  let count = 0;
-  const stop = intercept(() => ++count > 0);
+/** The number of bytes that `print` writes. */
+export function measureOutput(print: () => void): number {
+  let total = 0;
+  const stop = intercept((bytes) => (total += bytes) >= 0);
   try {
     print();
   } finally {
     stop();
   }
-  return count;
+  return total;
 }
 
 /** An async task that must run again in place has already printed what comes before its first `await`. */
-export function swallowWrites(count: number): void {
-  if (count === 0) return;
-  const stop = intercept(() => {
-    if (--count === 0) stop();
+export function swallowOutput(total: number): void {
+  if (total === 0) return;
+  const stop = intercept((bytes) => {
+    total -= bytes;
+    if (total <= 0) stop();
     return false;
   });
   queueMicrotask(stop);

@@ -5,8 +5,8 @@ import type { Encoded } from '../memory/codec/index.js';
 import { declaredPaths } from '../paths.js';
 import { now, Word } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
-import { commit, UNFORESEEN, type Ending } from './commit.js';
-import { countWrites, swallowWrites } from './echo.js';
+import { commit, commitLate, spansMatch, UNFORESEEN, type Ending } from './commit.js';
+import { measureOutput, swallowOutput } from './echo.js';
 import type { Journal } from './journal.js';
 import { handOver, readVariables } from './launch.js';
 import { Pace } from './pace.js';
@@ -141,6 +141,12 @@ export class Link extends ProgramState {
 
   #launch(point: number, state: unknown[], declared?: readonly Declared[]): void {
     if (this.#landing) return;
+    if (this.isPatched) {
+      this.#workers = 0;
+      for (const task of this.#manifest.tasks)
+        this.#journal.fellBack(task, 'may use a class whose methods the program has changed');
+      return;
+    }
     const start = now();
     if (this.#pool?.isFit() === false) {
       this.#pool.destroy();
@@ -223,39 +229,33 @@ export class Link extends ProgramState {
     }
     if (!awaitOutcome(pool, call, site.task, this.#pace.workMs(site.id))) return this.#timeOut(call, site);
     const suspended = site.task.isAsync && board.slots.state(call) !== State.Abandoned;
-    if (suspended && board.slots.has(call, Payload.EarlyOutput)) return this.#suspend(call, site);
-    return commit(board, call, site, input, this);
+    if (suspended && board.slots.has(call, Payload.EarlyOutput)) return this.#suspend(call, site, input);
+    // Compared last, so that a task which has changed shared input is caught too.
+    const isForeseen = board.slots.state(call) === State.Abandoned || spansMatch(board, call, input);
+    return isForeseen ? commit(board, call, site, input, this) : UNFORESEEN;
   }
 
   /** Prints what the call printed before its first `await`. The rest retires later, in the order of the calls. */
-  #suspend(call: number, site: Site): string | Promise<Resumption> {
+  #suspend(call: number, site: Site, input: Encoded): string | Promise<Resumption> {
     const flight = this.#flight!;
     const { board } = this.#pool!;
+    if (!spansMatch(board, call, input)) return UNFORESEEN;
     const { output } = board.slots.readData<{ output?: Output }>(call, Payload.EarlyOutput)!;
     if (output && !canReplayOutput(output)) return 'prints through a console that the program has changed';
-    const printed = output ? countWrites(() => replayOutput(output)) : 0;
+    const printed = output ? measureOutput(() => replayOutput(output)) : 0;
     flight.hold(call);
     const over = this.#asyncCalls.then(() => awaitRest(board, call, site.task));
     this.#asyncCalls = over;
     return over.then((inTime) => () => {
-      const ending = inTime ? this.#commitLate(call, site) : this.#timeOut(call, site);
+      const ending = inTime ? commitLate(board, call, site, input, this) : this.#timeOut(call, site);
       this.#release(flight, call, site, ending, now());
       if (this.#landing === flight && !flight.holdsCalls) {
         this.#landing = undefined;
         flight.cancel();
       }
-      if (typeof ending === 'string') swallowWrites(printed);
+      if (typeof ending === 'string') swallowOutput(printed);
       return this.#deliver(ending);
     });
-  }
-
-  /** Other chains have run since the call. Its changes are right only if they left its inputs alone. */
-  #commitLate(call: number, site: Site): Ending | string {
-    const { board } = this.#pool!;
-    const input = this.encode(site);
-    if (typeof input === 'string') return input;
-    if (board.slots.equals(call, Payload.Input, input.bytes)) return commit(board, call, site, input, this);
-    return 'had its inputs changed while it was awaiting';
   }
 
   #timeOut(call: number, { task }: Site): Ending {

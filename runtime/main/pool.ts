@@ -1,9 +1,11 @@
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import type * as Retirement from '../files/retire.js';
 import { describeTerminal } from '../io/output.js';
+import { COORDINATOR, FILE_RETIREMENT } from '../locations.js';
 import type { Manifest } from '../manifest.js';
 import { Board, now, Role, Word, WorkerWord } from '../threads/board.js';
 
@@ -15,7 +17,7 @@ const CALLS_PER_POOL = 1 << 30;
 
 /** Most programs never need it, and the main thread cannot await. */
 export function fileRetirement(): typeof Retirement {
-  return createRequire(import.meta.url)('../files/retire.js') as typeof Retirement;
+  return createRequire(FILE_RETIREMENT)(fileURLToPath(FILE_RETIREMENT)) as typeof Retirement;
 }
 
 /** The main program's handle on the coordinator, the scout and the workers. */
@@ -33,7 +35,7 @@ export class Pool {
     const setup = { manifest, workers, terminal: describeTerminal(), staging, ...buffers };
     this.board = new Board(setup, Role.Main);
     this.board.set(Word.MainAwaits, -1);
-    this.#coordinator = new Worker(new URL('../threads/coordinator.js', import.meta.url), {
+    this.#coordinator = new Worker(COORDINATOR, {
       workerData: setup,
       execArgv: [],
       // Piping them would change how the program's own streams behave.

@@ -26,6 +26,16 @@ interface Variable {
   set?(value: unknown): void;
 }
 
+let standardRandom: unknown;
+
+/** Packages seed `Math.random` by replacing it, which the compiler cannot see. */
+function isRandomReplaced(): boolean {
+  const { random } = Math as { random: () => number };
+  if (random !== standardRandom && random.name === 'random' && String(random).includes('[native code]'))
+    standardRandom = random;
+  return random !== standardRandom;
+}
+
 /** The main program's top-level variables, classes and settings, as its modules register them. */
 export class ProgramState extends Classes {
   readonly #variables: (Variable | undefined)[] = [];
@@ -73,6 +83,7 @@ export class ProgramState extends Classes {
   encode(site: Site): Encoded | string {
     const { mainOnly, seesContext, partial, wholeBuffers } = site.task;
     if (mainOnly !== undefined) return mainOnly;
+    if (site.task.mayDraw && isRandomReplaced()) return 'may use Math.random, which the program has replaced';
     try {
       const inputs = this.inputsOf(site);
       if (seesContext) inputs.push(this.contextText());

@@ -14,8 +14,8 @@ const NO_FILES: readonly Declared[] = [];
 
 /** Errors that the engine raises may come from the move to a worker, or name a variable that was renamed. */
 function mayBeOurDoing(error: unknown): boolean {
-  if (error instanceof ReferenceError) return true;
-  if (error instanceof TypeError) return /\w\$\d|\$ss|SharedArrayBuffer/.test(error.message);
+  const type: unknown = error instanceof Error && Object.getPrototypeOf(error);
+  if (type === ReferenceError.prototype || type === TypeError.prototype) return true;
   return error instanceof RangeError && error.message.startsWith('Maximum call stack');
 }
 

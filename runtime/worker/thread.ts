@@ -45,6 +45,7 @@ export class Worker {
   }
 
   async #load(): Promise<void> {
+    process.setSourceMapsEnabled(true);
     try {
       const code = (await import(this.#board.setup.manifest.taskModule)) as {
         worker(api: WorkerApi): Promise<void>;
@@ -110,11 +111,11 @@ export class Worker {
 
   async #await(attempt: Attempt, promise: Promise<unknown>, call: number): Promise<State> {
     const { slots } = this.#board;
-    const { alwaysAwaited, retries } = attempt.task;
+    const { alwaysAwaited, endsAtCall, retries } = attempt.task;
     const suspends = isPending(promise);
     // Between its first `await` and its end, the caller could look at what it has changed so far.
     const tooEarly = suspends && !alwaysAwaited && attempt.changesMemory();
-    if (suspends && !tooEarly && !slots.has(call, Payload.EarlyOutput)) {
+    if (suspends && !tooEarly && !endsAtCall && !slots.has(call, Payload.EarlyOutput)) {
       slots.putData(call, Payload.EarlyOutput, { output: retries ? undefined : takeOutput() });
       slots.setState(call, State.Suspended);
       this.#board.tellMain(call);

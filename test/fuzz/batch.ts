@@ -2,9 +2,9 @@
 import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
-import { planProgram } from '../../compiler/build/build.js';
+import { buildProgram, planProgram } from '../../compiler/build/build.js';
 import { formatDiagnostics } from '../../compiler/diagnostics/format.js';
-import { buildWithCommand, transpileFolder } from '../../scripts/harness/build.js';
+import { transpileFolder } from '../../scripts/harness/build.js';
 import { countPlaces, readEvents } from '../../scripts/harness/events.js';
 import { findDifference, type Observation, observe } from '../../scripts/harness/observe.js';
 import { banner, generateProgram, programName } from './generate.js';
@@ -42,7 +42,17 @@ function share(run: Observation, seed: number) {
   return { status: 0, stdout: section(run.stdout), stderr: section(run.stderr), files: files.join('\n') };
 }
 
-/** Compiles in this process, which finds the programs that break a build far sooner than halving would. */
+/** In this process, whose compiler is warm. Gives the file to run, or what went wrong. */
+function build(entry: string, outDir: string): string | Error {
+  try {
+    const { main, diagnostics, outputs } = buildProgram(entry, outDir);
+    return outputs.length > 0 ? main : new Error(formatDiagnostics(diagnostics));
+  } catch (error) {
+    return error as Error;
+  }
+}
+
+/** Finds the programs that break a build far sooner than halving would. */
 function buildAlone(seed: number, folder: string): Failure[] {
   const failure = (problem: string) => [
     { seeds: [seed], difference: `in that it does not build: ${problem}` },
@@ -98,7 +108,7 @@ export class Fuzzer {
     if (expected.status !== 0)
       throw new Error(`A generated program is faulty: ${expected.stderr.slice(-2000)}`);
 
-    const built = await buildWithCommand(entry, join(folder, 'built')).catch((error: Error) => error);
+    const built = build(entry, join(folder, 'built'));
     if (built instanceof Error) {
       const blamed = seeds.flatMap((seed) => buildAlone(seed, join(folder, `alone-${seed}`)));
       return blamed.length > 0 ? blamed : [{ seeds, difference: built.message }];
