@@ -1,6 +1,5 @@
 import type { ts } from 'ts-morph';
-import { analyse } from './analysis/analysis.js';
-
+import { analyse, type Analysis } from './analysis/analysis.js';
 import { validateNames, validateTask } from './analysis/validate.js';
 import { readAnnotations } from './annotations/read.js';
 import { hasErrors } from './diagnostics/catalogue.js';
@@ -10,21 +9,29 @@ import { Names } from './emit/names.js';
 import { ScoutBundle } from './emit/scout.js';
 import { WorkerBundle } from './emit/worker.js';
 import { findObstacles } from './findings/findings.js';
-import type { Compilation, Layout } from './types.js';
+import type { Compilation, Diagnostic, Layout } from './types.js';
 
-/** `files` are the program's own, in the order in which they are evaluated. */
-export function compile(program: ts.Program, files: readonly ts.SourceFile[], layout: Layout): Compilation {
+/** Reads and validates the tags. There is an analysis if the program has tasks, and no errors. */
+export function analyseTasks(
+  program: ts.Program,
+  files: readonly ts.SourceFile[],
+): { diagnostics: Diagnostic[]; analysis?: Analysis } {
   const checker = program.getTypeChecker();
   const { annotations, diagnostics } = readAnnotations(files, checker);
-  const unchanged = { diagnostics, findings: [], edits: new Map() };
-  if (hasErrors(diagnostics) || annotations.tasks.length === 0) return unchanged;
+  if (hasErrors(diagnostics) || annotations.tasks.length === 0) return { diagnostics };
 
   const analysis = analyse(checker, files, annotations);
   diagnostics.push(
     ...validateNames(analysis),
     ...annotations.tasks.flatMap((task) => validateTask(task, analysis)),
   );
-  if (hasErrors(diagnostics)) return unchanged;
+  return hasErrors(diagnostics) ? { diagnostics } : { diagnostics, analysis };
+}
+
+/** `files` are the program's own, in the order in which they are evaluated. */
+export function compile(program: ts.Program, files: readonly ts.SourceFile[], layout: Layout): Compilation {
+  const { diagnostics, analysis } = analyseTasks(program, files);
+  if (analysis === undefined) return { diagnostics, findings: [], edits: new Map() };
 
   const names = new Names(analysis.symbols);
   const worker = new WorkerBundle(analysis, names, layout);

@@ -44,6 +44,8 @@ export interface TaskInfo {
   readonly wholeBuffers: boolean;
   /** Its typed arrays may reach code that rejects or notices shared memory. */
   readonly privateBuffers: boolean;
+  /** Every object that it is given has a tag, so no typed array is changed unless one says so. */
+  readonly fullyTagged: boolean;
   readonly limit?: number;
   readonly retries?: number;
   readonly timeoutMs?: number;

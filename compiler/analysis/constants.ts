@@ -167,9 +167,11 @@ export class Constants {
 
   /** A method in a table can change it through `this`. */
   #usesThis(value: ts.Node): boolean {
-    return findOwn(value, isFn)
-      .flatMap(usesOfThis)
-      .some((use) => !this.#onlyLooks(use));
+    const named = findOwn(value, isReference).flatMap((name) => {
+      const symbol = this.#symbols.named(name);
+      return (symbol && this.#symbols.functionOf(symbol)) ?? [];
+    });
+    return [...findOwn(value, isFn), ...named].flatMap(usesOfThis).some((use) => !this.#onlyLooks(use));
   }
 
   /** Whether a use of a table neither changes it nor lets an object in it get a second name. */

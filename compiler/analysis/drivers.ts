@@ -11,6 +11,7 @@ import {
   callOf,
   callTaking,
   contains,
+  inner,
   isFn,
   isLoop,
   keyOf,
@@ -97,6 +98,33 @@ export class Drivers {
     if (!site.isCallback || this.#callees.of(site.call).length > 0) return true;
     const name = calledName(site.call) ?? '';
     return CALLS_REGARDLESS.has(name) || INSPECTS_RETURNS.has(name);
+  }
+
+  /** Whether each call of `fn` is awaited at once, all the way up to the program's one chain. */
+  isAlwaysAwaited(fn: Fn, seen = new Set<Fn>()): boolean {
+    if (seen.has(fn)) return true;
+    seen.add(fn);
+    return this.sitesOf(fn).every((site) => {
+      const scope = scopeOf(site.call);
+      const { parent } = outer(site.call);
+      const isAwaited = ts.isAwaitExpression(parent) || ts.isReturnStatement(parent) || parent === scope;
+      if (site.isCallback) return false;
+      if (!ts.isSourceFile(scope)) return isAwaited && this.isAlwaysAwaited(scope, seen);
+      // As in `main().catch(...)`.
+      return (
+        isAwaited || (!this.tasks.has(fn) && this.sitesIn(scope).length === 1 && !this.repeats(site, scope))
+      );
+    });
+  }
+
+  /** Whether `node` awaits calls, so that the scout must too. `await save(work())` awaits something else. */
+  awaitsCalls(node: ts.Node): boolean {
+    const promise = ts.isAwaitExpression(node) ? inner(node.expression) : undefined;
+    if (promise === undefined || !ts.isCallExpression(promise)) return promise !== undefined;
+    const foreign = this.#symbols.foreign(promise.expression);
+    return (
+      this.sitesAt(promise).length > 0 || this.bears(promise.expression) || foreign?.path[0] === 'Promise'
+    );
   }
 
   /** Whether the site stands for calls without number, and not for one. */

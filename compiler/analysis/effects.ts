@@ -243,7 +243,14 @@ export class EffectAnalysis {
       this.#writeBelow(method.expression, [ANY_KEY], call, effects, { certain: isStandard });
     } else if (isStandard && name === 'copy' && call.arguments?.length) {
       this.#writeBelow(call.arguments[0], [ANY_KEY], call, effects);
-    } else if (!isStandard) this.#writeBelow(method.expression, [ANY_DEPTH], call, effects, { weak: true });
+    } else if (!isStandard) {
+      // A callback that is kept in a field has state of its own, and a package's method has its receiver's.
+      const holder =
+        declaration && this.#symbols.isOwn(declaration) && !ts.isMethodSignature(declaration)
+          ? method
+          : method.expression;
+      this.#writeBelow(holder, [ANY_DEPTH], call, effects, { weak: true });
+    }
   }
 
   /** A closure, such as a seeded generator, may have state of its own. */

@@ -9,7 +9,11 @@ import { accessOn, callOf, isFn, keyOf, nameOfMember, outer, usesOfThis } from '
  */
 export function touchedProperties(uses: readonly ts.Node[], symbols: Symbols): string[] | undefined {
   const keys = new Set<string>();
-  const pending = [...uses];
+  // A getter with a computed name may be any of them.
+  const computed = symbols
+    .membersNamed('')
+    .filter((member) => ts.isAccessor(member) && !member.name.getText().startsWith('[Symbol.'));
+  const pending = [...uses, ...computed.flatMap(usesOfThis)];
   for (const use of pending) {
     const touched = keysOf(use);
     if (touched === undefined) return undefined;

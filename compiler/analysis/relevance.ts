@@ -273,7 +273,7 @@ export class Relevance {
       ? [(node as ts.ConditionalExpression).condition ?? (node as ts.BinaryExpression).left]
       : [];
     if (head) this.#use(head, true);
-    if (ts.isAwaitExpression(node)) this.#read(this.residueOf(node).reads);
+    if (drivers.awaitsCalls(node)) this.#read(this.residueOf(node).reads);
     ts.forEachChild(node, (child) => {
       if (drivers.bears(child)) this.#use(child, whole);
     });

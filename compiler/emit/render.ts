@@ -27,6 +27,8 @@ import type { Part } from './part.js';
 
 /** Globals through which a task can see the environment, the working directory or the time zone. */
 const CONTEXT = /^(process|Intl|fetch|require)$/;
+const LOCAL_TIME =
+  /^(toLocale\w+|to(Date|Time)String|[gs]et(Minutes|Hours|Date|Day|Month|FullYear|TimezoneOffset))$/;
 /** Globals that reject views of shared memory, or would hand the whole of it on. */
 const SHARES_BADLY = /^(TextDecoder|crypto|structuredClone|Blob|Response|Request|fetch|WebAssembly)$/;
 
@@ -168,7 +170,11 @@ export class Renderer {
     const { text } = node;
     const { traits } = this.part;
     traits.add(`name:${text}`);
-    if (CONTEXT.test(text) || (text === 'Date' && !accessOn(node)) || /^global(This)?$/.test(text))
+    if (
+      CONTEXT.test(text) ||
+      (text === 'Date' && !node.parent.getText().startsWith('Date.now')) ||
+      /^global(This)?$/.test(text)
+    )
       traits.add('context');
     if (SHARES_BADLY.test(text)) traits.add('shares-badly');
     const fix = 'Pass the value that it needs as an argument.';
@@ -246,7 +252,7 @@ export class Renderer {
       return;
     }
     this.part.traits.add(`name:${key}`);
-    if (key.startsWith('toLocale')) this.part.traits.add('context');
+    if (LOCAL_TIME.test(key)) this.part.traits.add('context');
     if (
       (key === 'buffer' || key === 'byteOffset') &&
       mayBeView(checker.getTypeAtLocation(access.expression))

@@ -50,7 +50,7 @@ export class SliceExpressions {
     ts.forEachChild(node, (child) => void steps.push(...this.hoist(child)));
     if (isSite) return [...steps, this.#store(node, this.#call(node as ts.CallExpression))];
     const ordersCalls =
-      ts.isAwaitExpression(node) || (foreign !== undefined && dotted(foreign).startsWith('Promise.'));
+      drivers.awaitsCalls(node) || (foreign !== undefined && dotted(foreign).startsWith('Promise.'));
     return ordersCalls ? [...steps, this.#store(node, this.#renderer.inside(node))] : steps;
   }
 

@@ -11,7 +11,6 @@ import {
   placeOf,
   isAsync,
   isStatic,
-  outer,
   usesOfThis,
   type Fn,
 } from '../analysis/syntax.js';
@@ -67,9 +66,7 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
   const locals = used.filter((symbol) => tags.get(symbol)?.direction === 'local');
   const sent = used.filter((symbol) => !locals.includes(symbol));
   const hidden = sent.find((symbol) => !names.isShared(symbol) && !isVisibleAt(symbol, node.body, bundle));
-  const alwaysAwaited = analysis.drivers
-    .sitesOf(node)
-    .every(({ call, isCallback }) => !isCallback && ts.isAwaitExpression(outer(call).parent));
+  const alwaysAwaited = analysis.drivers.isAlwaysAwaited(node);
   const mainOnly =
     facts.mainOnly ??
     (alwaysAwaited ? undefined : sharesWhileSuspended(facts, bundle)) ??
@@ -125,6 +122,11 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
     mayDraw: reach.has('name:random') || reach.has('any-package'),
     wholeBuffers: reach.has('buffers'),
     privateBuffers: reach.has('shares-badly'),
+    fullyTagged: inputs.every(
+      (root) =>
+        tags.has(root) ||
+        (root === THIS ? receiver !== 'this' : isPrimitive(analysis.symbols.checker.getTypeOfSymbol(root))),
+    ),
     limit: annotation.limit,
     retries: annotation.retries,
     timeoutMs: annotation.timeoutMs,

@@ -79,7 +79,7 @@ export class WorkerBundle extends Bundle {
       );
     });
     const settings = [...this.analysis.settings.values()].map((setting) => {
-      const local = setting.local ? this.#takeLocal(setting.local) : '';
+      const local = setting.local ? this.takeLocal(setting.local) : '';
       return `$ss.settings[${setting.id}] = () => { ${local} ${this.#settings.get(setting)!.text} };`;
     });
     const tasks = runnable.map((plan) => this.#entryOf(plan, checked));
@@ -122,7 +122,12 @@ export class WorkerBundle extends Bundle {
     return this.#initialisers.get(symbol)!;
   }
 
-  #takeLocal(symbol: ts.Symbol): string {
+  /** Another activation of the enclosing function has another variable, so nothing is kept between calls. */
+  protected capturedLocal(symbol: ts.Symbol): string {
+    return `${this.names.of(symbol)} = ${this.#initialiserOf(symbol).text};`;
+  }
+
+  protected takeLocal(symbol: ts.Symbol): string {
     const name = this.names.of(symbol);
     return `${name} = $ss.local(${this.names.variables.of(symbol)}, () => (${this.#initialiserOf(symbol).text}), () => ${name});`;
   }
@@ -171,8 +176,7 @@ export class WorkerBundle extends Bundle {
     const setUp = [
       ...captured.map((symbol, index) => `let ${names.of(symbol)} = ${input(parameters.length + index)};`),
       this.localCode(reach, (declaration) => !contains(node.body, declaration)),
-      // Another activation of the enclosing function has another variable, so nothing is kept between calls.
-      ...ownLocals.map((symbol) => `let ${names.of(symbol)} = ${this.#initialiserOf(symbol).text};`),
+      ...ownLocals.map((symbol) => `let ${this.capturedLocal(symbol)}`),
     ].filter(Boolean);
 
     const shared = assigned.filter((symbol) => names.isShared(symbol)).map(names.of);
@@ -206,7 +210,7 @@ export class WorkerBundle extends Bundle {
       ...locals
         .filter((symbol) => names.isShared(symbol))
         .sort((a, b) => a.valueDeclaration!.pos - b.valueDeclaration!.pos)
-        .map((symbol) => this.#takeLocal(symbol)),
+        .map((symbol) => this.takeLocal(symbol)),
       `return $ss_enter.call(${self}, $ss_inputs, $ss_assigned);`,
       '};',
       '}',

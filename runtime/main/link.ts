@@ -223,6 +223,8 @@ export class Link extends ProgramState {
   #await(call: number, site: Site, input: Encoded): Ending | string | Promise<Resumption> {
     const pool = this.#pool!;
     const { board } = pool;
+    // The scout lacked something that the main program has.
+    if (!board.slots.has(call, Payload.Input)) return UNFORESEEN;
     const queued = this.#flight!.holdsCalls && board.slots.state(call) === State.Ready;
     if (queued && !needsWorker(site.task) && !this.#idleWatch.awaitStart(pool, call)) {
       return 'mostly waits, while every worker is held by such a call';

@@ -10,6 +10,8 @@ export interface Snapshot {
   readonly states: Map<object, State>;
   /** What to look at again when each blocker has finished. */
   readonly missing: Map<Step, object[]>;
+  /** The inputs of which `states` has only the properties that the task touches. */
+  readonly partlyKept: Set<unknown>;
 }
 
 /** The scout's record of one issued call. */

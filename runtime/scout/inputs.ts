@@ -44,7 +44,7 @@ export class Inputs {
     this.#host.writers.mark(call);
     if (call.snapshot === undefined) {
       if (this.#encodeAtOnce(call)) return;
-      call.snapshot = { states: new Map(), missing: new Map() };
+      call.snapshot = { states: new Map(), missing: new Map(), partlyKept: new Set() };
       this.#capture(call, call.inputs.filter(isObject));
     } else if (finished) {
       const again = call.snapshot.missing.get(finished) ?? [];
@@ -98,7 +98,7 @@ export class Inputs {
   /** Records the state of all that can be reached from `pending`, up to what is still being made. */
   #capture(call: Call, pending: object[]): void {
     const { realm, writers } = this.#host;
-    const { states, missing } = call.snapshot!;
+    const { states, missing, partlyKept } = call.snapshot!;
     const later = (found: object, producer: Step): void => {
       if (producer.stage === 'failed') throw new NotKnown(producer);
       if (missing.has(producer)) return void missing.get(producer)!.push(found);
@@ -107,19 +107,24 @@ export class Inputs {
     };
     while (pending.length > 0) {
       const value = Future.peek(pending.pop());
+      // An input that is also reached another way is needed whole.
+      const isShared = partlyKept.delete(value);
+      if (isShared) states.delete(value as object);
       if (!isObject(value) || states.has(value)) continue;
       if (value === OPAQUE) throw new CannotTravel('a value with hidden state');
       if (Future.is(value)) {
         later(value, Future.sourceOf(value));
         continue;
       }
-      const keys = call.task.partial?.[call.inputs!.findIndex((input) => Future.peek(input) === value)];
+      const input = isShared ? -1 : call.inputs!.findIndex((other) => Future.peek(other) === value);
+      const keys = call.task.partial?.[input];
       const writer = writers.before(call.order, value, keys);
       const span = spanOf(value, call.task.wholeBuffers);
       if (writer) later(value, writer);
       else if (!span) {
         const state = captureState(value, realm, keys);
         states.set(value, state);
+        if (keys) partlyKept.add(value);
         forEachChild(state, (child) => pending.push(child));
       } else if (!call.bindings?.some((bound) => sameSpan(bound.span, span))) this.#bind(call, span);
     }

@@ -8,6 +8,7 @@ import type { Board } from '../threads/board.js';
 import { Payload } from '../threads/slots.js';
 
 const NO_PLANS: readonly SpanPlan[] = [];
+const LARGEST_CAUTIOUS_COPY = 1 << 20;
 
 /** A worker's copy of one call's inputs. Typed arrays stay in shared memory wherever the task cannot tell. */
 export class CallMemory {
@@ -24,7 +25,9 @@ export class CallMemory {
       memoryFor: (index, length, whole) => {
         const { pieces, target } = plans[index];
         const shared = !whole && !task.privateBuffers && !task.wholeBuffers;
-        if (shared && target === 0 && pieces.length === 1 && pieces[0].at % 8 === 0) {
+        // A task that changed its input and put it back would disturb the others that share it.
+        const isTrusted = task.fullyTagged || length > LARGEST_CAUTIOUS_COPY;
+        if (shared && isTrusted && target === 0 && pieces.length === 1 && pieces[0].at % 8 === 0) {
           return arena.view(pieces[0].at, length);
         }
         const memory = shared && target !== 0 ? arena.view(target, length) : new Uint8Array(length);
