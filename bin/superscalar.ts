@@ -74,4 +74,14 @@ cli
     (await import('./check.js')).check(entry, flags);
   });
 
+cli
+  .command('verify')
+  .description('run a program in order, and test its tags against what its tasks do')
+  .argument('<program>', 'the file that starts the program')
+  .argument('[arguments...]', 'passed to the program, options too')
+  .passThroughOptions()
+  .action(async (entry: string, programArguments: string[]) => {
+    await (await import('./verify.js')).verify(entry, programArguments);
+  });
+
 await cli.parseAsync();

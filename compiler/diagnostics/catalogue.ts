@@ -1,7 +1,7 @@
 import type { Place } from '../annotations/types.js';
 import type { Diagnostic } from '../types.js';
 
-function error(code: string, place: Place, message: string, fix: string): Diagnostic {
+export function error(code: string, place: Place, message: string, fix: string): Diagnostic {
   return { severity: 'error', code, place, message, fix };
 }
 

@@ -5,8 +5,7 @@ const CHILD = 'starts a program';
 
 const isQuery = (name: string) => ['lookup', 'resolve', 'reverse'].some((verb) => name.startsWith(verb));
 
-/** The scout runs code that the main program will run again, so nothing of it may leave the thread. */
-export function refuseOutsideWorld(): void {
+export function refuseNetwork(): void {
   // HTTP, TLS and WebSocket all come down to these, so those heavy modules need not be loaded.
   const net = process.getBuiltinModule('node:net');
   refuse(net.Socket.prototype, ['connect'], NETWORK);
@@ -17,7 +16,11 @@ export function refuseOutsideWorld(): void {
   for (const owner of [dns, dns.promises, dns.Resolver.prototype, dns.promises.Resolver.prototype]) {
     refuse(owner, Object.getOwnPropertyNames(owner).filter(isQuery), NETWORK);
   }
+}
 
+/** The scout runs code that the main program will run again, so nothing of it may leave the thread. */
+export function refuseOutsideWorld(): void {
+  refuseNetwork();
   const children = process.getBuiltinModule('node:child_process');
   refuse(children.ChildProcess.prototype, ['spawn'], CHILD);
   refuse(children, ['spawnSync', 'execSync', 'execFileSync'], CHILD);

@@ -25,7 +25,14 @@ export function compileOrExit(entry: string): CompiledProgram {
 
 /** Turns this process into the program, so that its streams, signals and exit code need no relay. */
 export async function runProgram(entry: string, programArguments: readonly string[]): Promise<void> {
-  const { modules } = compileOrExit(entry);
+  await startProgram(compileOrExit(entry).modules, entry, programArguments);
+}
+
+export async function startProgram(
+  modules: CompiledProgram['modules'],
+  entry: string,
+  programArguments: readonly string[],
+): Promise<void> {
   const [file, { format }] = Object.entries(modules).at(-1)!;
   process.argv.splice(1, Infinity, path.resolve(entry), ...programArguments);
   // So that the program can `fork` its own TypeScript files.

@@ -12,7 +12,7 @@ const MAX_UNDECLARED_FILES = 512;
 const MAX_UNDECLARED_BYTES = 64 * 1024 * 1024;
 /** Files up to this size are searched for absolute paths, as scripts and settings are that small. */
 const MAX_SCRIPT_BYTES = 64 * 1024;
-const SYSTEM_FOLDER = /^\/(usr|s?bin|lib\w*|etc|opt|nix|snap|proc|sys|dev(?!\/shm))(\/|$)/;
+export const SYSTEM_FOLDER = /^\/(usr|s?bin|lib\w*|etc|opt|nix|snap|proc|sys|dev(?!\/shm))(\/|$)/;
 /** The access time, in seconds, of what has not been read. It is so old that the first read changes it. */
 export const UNREAD = 1;
 const CLOCK_TICK_MS = 20;
