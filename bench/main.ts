@@ -4,6 +4,7 @@ import { wholeNumber } from '../scripts/harness/options.js';
 import { graphNames } from './graphs/kernel.js';
 import { benchSamples, sampleNames } from './samples.js';
 import { benchSizes, type SweepOptions } from './sizes.js';
+import { benchSuggest } from './suggest.js';
 
 const command = new Command('npm run bench --');
 const someOf = (name: string, choices: readonly string[]) =>
@@ -29,5 +30,12 @@ command
   .option('--work-ms <time>', 'sequential work at each point', wholeNumber, 2000)
   .option('--repeats <count>', 'runs of each variant', wholeNumber, 3)
   .action((graphs: string[], options: Omit<SweepOptions, 'graphs'>) => benchSizes({ graphs, ...options }));
+
+command
+  .command('suggest')
+  .description("each sample without its tags: how much of the speed-up `suggest`'s own recover")
+  .addArgument(someOf('samples', sampleNames))
+  .option('--repeats <count>', 'runs of each variant', wholeNumber, 1)
+  .action((names: string[], { repeats }: { repeats: number }) => benchSuggest(names, repeats));
 
 await command.parseAsync();

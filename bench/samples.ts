@@ -12,7 +12,7 @@ interface Sample {
   readonly hasMessagePeer?: boolean;
 }
 
-const samples: Record<string, Sample> = {
+export const samples: Record<string, Sample> = {
   mandelbrot: { args: () => ['1900'] },
   matmul: { args: () => ['192', '6'] },
   cholesky: { args: () => ['22', '96'], hasMessagePeer: true },

@@ -84,4 +84,15 @@ cli
     await (await import('./verify.js')).verify(entry, programArguments);
   });
 
+cli
+  .command('suggest')
+  .description('profile one run of a program, and propose tags for it as a diff')
+  .argument('<program>', 'the file that starts the program')
+  .argument('[arguments...]', 'passed to the program, options too')
+  .option('--write', 'apply the diff')
+  .passThroughOptions()
+  .action(async (entry: string, programArguments: string[], flags: { write?: boolean }) => {
+    (await import('./suggest.js')).suggest(entry, programArguments, flags);
+  });
+
 await cli.parseAsync();

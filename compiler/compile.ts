@@ -15,9 +15,9 @@ import type { Compilation, Diagnostic, Layout } from './types.js';
 export function analyseTasks(
   program: ts.Program,
   files: readonly ts.SourceFile[],
+  { annotations, diagnostics } = readAnnotations(files, program.getTypeChecker()),
 ): { diagnostics: Diagnostic[]; analysis?: Analysis } {
   const checker = program.getTypeChecker();
-  const { annotations, diagnostics } = readAnnotations(files, checker);
   if (hasErrors(diagnostics) || annotations.tasks.length === 0) return { diagnostics };
 
   const analysis = analyse(checker, files, annotations);
@@ -29,8 +29,12 @@ export function analyseTasks(
 }
 
 /** `files` are the program's own, in the order in which they are evaluated. */
-export function compile(program: ts.Program, files: readonly ts.SourceFile[], layout: Layout): Compilation {
-  const { diagnostics, analysis } = analyseTasks(program, files);
+export function compile(
+  program: ts.Program,
+  files: readonly ts.SourceFile[],
+  layout: Layout,
+  { diagnostics, analysis } = analyseTasks(program, files),
+): Compilation {
   if (analysis === undefined) return { diagnostics, findings: [], edits: new Map() };
 
   const names = new Names(analysis.symbols);

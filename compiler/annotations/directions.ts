@@ -154,7 +154,7 @@ function readPath(item: Item, direction: Direction | 'local', scope: TaskScope):
 }
 
 /** `undefined` and `null` in a union do not count: an optional path is a path. */
-function shapeOf(type: ts.Type, checker: ts.TypeChecker): 'string' | 'strings' | 'scalar' | 'other' {
+export function shapeOf(type: ts.Type, checker: ts.TypeChecker): 'string' | 'strings' | 'scalar' | 'other' {
   const { StringLike, NumberLike, BooleanLike, BigIntLike, Undefined, Null } = ts.TypeFlags;
   const members = (whole: ts.Type): ts.Type[] => {
     const known = checker.getBaseConstraintOfType(whole) ?? whole;

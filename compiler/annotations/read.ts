@@ -57,7 +57,7 @@ function reportStray({ name, place, inSentence }: Tag, report: Report): void {
   else if (name !== 'requires' && !inSentence) report(messages.tagWithoutTask(place, name));
 }
 
-function readTask(
+export function readTask(
   node: TaskFunction,
   tags: readonly Tag[],
   files: readonly ts.SourceFile[],

@@ -1,0 +1,94 @@
+import path from 'node:path';
+import test from 'ava';
+import { inferPaths } from '../../compiler/suggest/paths.js';
+import { Probe } from '../../runtime/suggest/probe.js';
+import type { Access, FileSample, ProbedFunction } from '../../runtime/suggest/types.js';
+
+const PLAIN: ProbedFunction = { kind: 'plain', inputs: [{ name: 'part', isChanged: true, keys: undefined }] };
+
+function call(probe: Probe, id: number, input: unknown, body = (): void => {}): void {
+  const frame = --probe.skips[id] < 0 && probe.enter(id, [input]);
+  body();
+  if (frame) probe.exit(frame, undefined);
+}
+
+function sample(values: FileSample['values'], accesses: Record<string, Access>): FileSample {
+  const absolute = Object.entries(accesses).map(([file, access]) => [path.resolve(file), access] as const);
+  return { values, accesses: Object.fromEntries(absolute), directory: process.cwd() };
+}
+
+test('counts calls by caller, a recursive one not at all, and very many nearly', (t) => {
+  const probe = new Probe([PLAIN, PLAIN]);
+  call(probe, 0, 0, () => {
+    call(probe, 0, 0, () => {
+      for (let i = 0; i < 200_000; i++) call(probe, 1, i);
+    });
+  });
+  const [outer] = probe.finish().root.children;
+  t.is(outer.calls, 1);
+  t.is(outer.children.length, 1);
+  t.true(outer.children[0].calls > 195_000 && outer.children[0].calls <= 200_000);
+});
+
+test('sees a chain through overlapping ranges and files, and none through disjoint ones', (t) => {
+  const probe = new Probe([PLAIN, PLAIN, PLAIN]);
+  const data = new Float64Array(20);
+  for (let i = 0; i < 8; i++) {
+    call(probe, 0, data.subarray(i, i + 1));
+    call(probe, 1, data.subarray(i, i + 2));
+    call(probe, 2, i, () => (['read', 'write'] as const).forEach((access) => probe.accessed('sum', access)));
+  }
+  t.deepEqual(
+    probe.finish().functions.map(({ chain, link }) => [chain, link]),
+    [
+      [1, undefined],
+      [8, 'part'],
+      [8, 'a file'],
+    ],
+  );
+});
+
+test('weighs cyclic arguments without running getters, and notices a function', (t) => {
+  const probe = new Probe([PLAIN]);
+  const input = {
+    data: new Uint8Array(1000),
+    parts: new Map<string, unknown>(),
+    get trap(): never {
+      throw new Error('A getter ran.');
+    },
+  };
+  input.parts.set('self', input).set('f', Math.abs);
+  call(probe, 0, input);
+  t.like(probe.finish().functions[0], {
+    sizes: [{ bytes: 1005 }],
+    stuck: { name: 'part', what: 'a function' },
+  });
+});
+
+test('names paths by parameters, properties, lists and templates', (t) => {
+  const samples = [0, 1].map((i) =>
+    sample(
+      { 'job.source': `in${i}`, parts: ['p', 'q'], folder: 'd', i, j: 0, title: 'x' },
+      { [`in${i}`]: 'read', p: 'read', d: 'list', [`out/${i}-0.txt`]: i ? 'write' : 'update' },
+    ),
+  );
+  t.deepEqual(
+    inferPaths(samples, () => true),
+    [
+      { direction: 'in', kind: 'file', text: 'job.source' },
+      { direction: 'in', kind: 'file', text: 'parts' },
+      { direction: 'in', kind: 'dir', text: 'folder' },
+      { direction: 'inout', kind: 'file', text: '`out/${i}-${j}.txt`' },
+    ],
+  );
+});
+
+test('leaves out paths that hold what is not in the source, a counter, or the end of a comment', (t) => {
+  const samples = [
+    sample({}, { 'argument.txt': 'read', 'out/7.txt': 'read', 'out*/txt': 'read', 'out/a.txt': 'read' }),
+  ];
+  t.deepEqual(
+    inferPaths(samples, (word) => word !== 'argument').map(({ text }) => text),
+    ['`out/a.txt`'],
+  );
+});
