@@ -67,6 +67,8 @@ export interface Manifest {
   /** The scout repeats some of the main program's file operations. */
   readonly scoutUsesFiles: boolean;
   readonly scoutIsAsync: boolean;
+  /** No code is seen to give a typed array a named property. */
+  readonly viewsAreBare: boolean;
 }
 
 /** All that a task can see of the process, apart from files. It travels as JSON text. */

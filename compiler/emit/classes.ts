@@ -2,6 +2,9 @@ import { ts } from 'ts-morph';
 import { heritageOf } from '../analysis/callees.js';
 import { IMPLICIT_MEMBERS, isPrimitive } from '../analysis/builtins.js';
 import {
+  accessOn,
+  changeOf,
+  usesOfThis,
   hasModifier,
   isErased,
   isFn,
@@ -55,6 +58,9 @@ export class Classes {
     const [heritage, base] = [heritageOf(type), callees.baseOf(type)];
     if (!symbol || !constants.isCode(symbol) || constants.isPatched(symbol)) return false;
     if (isDecorated(type) || type.members.some(isDecorated)) return false;
+    // `this.count++` in an inherited static method makes a field on the subclass that nothing declares.
+    const inherited = base ? callees.lineageOf(base).flatMap(({ members }) => members.filter(isStatic)) : [];
+    if (inherited.flatMap(usesOfThis).some((use) => accessOn(use) && changeOf(accessOn(use)!))) return false;
     return base
       ? !callees.lineageOf(base).includes(type) && this.canInclude(base)
       : !heritage || symbols.foreign(heritage) !== undefined;

@@ -1,5 +1,6 @@
 import { INTERFACE_VERSION, type Manifest } from '../../runtime/index.js';
 import { isAsync } from '../analysis/syntax.js';
+import { areViewsBare } from '../analysis/travel.js';
 import type { Layout } from '../types.js';
 import type { LaunchPlan, ScoutBundle } from './scout.js';
 import type { TaskPlan } from './tasks.js';
@@ -19,6 +20,7 @@ export function emitLink(
     version: INTERFACE_VERSION,
     tasks: plans.map(({ info }) => info),
     points,
+    viewsAreBare: areViewsBare(scout.analysis),
     scoutUsesFiles: scout.relevance.usesFiles,
     scoutIsAsync: scout.analysis.drivers.scopes.some(isAsync) || plans.some(({ info }) => info.isAsync),
   };

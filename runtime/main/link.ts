@@ -55,6 +55,7 @@ export class Link extends ProgramState {
   constructor(manifest: Manifest, { workers, inlines, journal }: LinkOptions) {
     super();
     this.#manifest = manifest;
+    this.viewsAreBare = manifest.viewsAreBare;
     this.#workers = workers;
     this.#inlines = inlines;
     this.#journal = journal;

@@ -12,6 +12,7 @@ function membersOf(prototype: object): unknown[] {
 export class Classes implements Realm {
   /** While this is set, the compiled constructors and field initialisers do nothing. */
   blanking = false;
+  viewsAreBare = false;
   readonly #byPrototype = new Map<object, ProgramClass>();
   readonly #byId = new Map<number, ProgramClass>();
   readonly #members = new Map<object, unknown[]>();

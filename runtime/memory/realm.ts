@@ -15,6 +15,8 @@ export interface ProgramClass {
 
 /** What one thread knows of the program's classes. Ids agree between threads. */
 export interface Realm {
+  /** The program gives typed arrays no properties of their own, so the dear search for them is spared. */
+  readonly viewsAreBare?: boolean;
   classOf(prototype: object): ProgramClass | undefined;
   classById(id: number): ProgramClass | undefined;
   /** For a class with `#private` members in its chain: an instance with those slots and no properties. */

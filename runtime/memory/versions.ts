@@ -47,6 +47,8 @@ function firstAfter(segments: readonly { end: number }[], offset: number): numbe
  * of what an earlier call writes orders two calls. The scout's own buffers are updated when it looks.
  */
 export class Versions<Producer extends { readonly stage: string }> {
+  /** The size of the blocks that calls in the window write. */
+  targetBytes = 0;
   readonly #arena: Arena;
   readonly #buffers = new Map<ArrayBufferLike, Segment<Producer>[]>();
   #weight = 0;
@@ -75,12 +77,14 @@ export class Versions<Producer extends { readonly stage: string }> {
     }
     const target = access === 'read' || span.length === 0 ? undefined : this.#allocate(span.length, call);
     if (target) blocks.push(target);
+    this.targetBytes += target?.length ?? 0;
     for (const block of blocks) block.calls++;
     if (target) this.#replace(span, target, false);
     return { span, pieces, blocks, target: target?.at ?? 0 };
   }
 
   release(binding: Binding<Producer>): void {
+    if (binding.target !== 0) this.targetBytes -= binding.span.length;
     for (const block of binding.blocks) {
       block.calls--;
       this.#freeIfUnused(block);

@@ -39,6 +39,7 @@ export class ScoutApi extends ModuleApi {
   constructor(board: Board) {
     super();
     this.#board = board;
+    this.viewsAreBare = board.setup.manifest.viewsAreBare;
   }
 
   issue(task: number, inputs: unknown[], tags?: readonly PathTag[]): Future {

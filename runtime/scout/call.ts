@@ -32,6 +32,8 @@ export class Call extends Source {
   /** It is in a queue or on a worker, which may still touch its slot and its blocks. */
   dispatched = false;
   hadToWait = false;
+  declaresInput = false;
+  declaresOutput = false;
   squashedAt: number | undefined;
 
   constructor(order: number, number: number, task: TaskInfo, inputs: unknown[]) {

@@ -46,6 +46,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
   #openTries = 0;
   #triesOpenSinceCall = 0;
   #closed = false;
+  #sawUndeclaredWrite = false;
 
   constructor(id: number, board: Board, window: Window, realm: Realm) {
     this.#id = id;
@@ -74,6 +75,10 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     const call = new Call(this.#order++, this.#window.next, task, inputs);
     const writers = this.files.issue(call.number, declared);
     this.#announce(call, taskId);
+    for (const { direction } of declared) {
+      call.declaresInput ||= direction !== 'out';
+      call.declaresOutput ||= direction !== 'in';
+    }
     if (declared.length > 0) this.slots.putData(call.number, Payload.Files, declared);
     for (const writer of writers) this.block(call, this.#window.at(writer) ?? LOST);
     if (task.limit !== undefined) this.#queueBehindLimit(call, taskId, task.limit);
@@ -189,6 +194,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     this.writers.unmark(call);
     this.#scheduler.finish(call);
     if (call.files === undefined || call.files.changes.length === 0) return;
+    this.#sawUndeclaredWrite ||= !call.declaresOutput;
     // No tag may have told the calls behind it to wait for these files.
     const end = Math.min(this.#window.next, call.number + STALE_DISTANCE);
     for (let later = call.number + 1; later < end; later++) this.#runAgainIfStale(this.#window.at(later)!);
@@ -197,8 +203,14 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
   /** Sends a finished call back to the workers if it read a file too early, and the main program has not got to it. */
   #runAgainIfStale(call: Call): boolean {
     const { slots } = this;
+    // The check reads files, so it is kept for where a tag is plainly missing.
+    const isSuspect = !call.declaresInput || this.#sawUndeclaredWrite;
     const canRepeat =
-      call.files !== undefined && !call.dispatched && !call.task.isAsync && call.stage !== 'failed';
+      isSuspect &&
+      call.files !== undefined &&
+      !call.dispatched &&
+      !call.task.isAsync &&
+      call.stage !== 'failed';
     if (!canRepeat || !this.files.isStale(call.number, call.files) || !slots.lock(call.number)) return false;
     slots.setState(call.number, State.Waiting);
     for (const payload of [Payload.FileRecord, Payload.Output, Payload.Inherited])
@@ -223,7 +235,11 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
 
   #awaitRoom(): void {
     this.#window.update();
-    for (let excess; !this.isCancelled && (excess = this.#window.excess(this.files.stagedBytes)) > 0;) {
+    for (
+      let excess;
+      !this.isCancelled &&
+      (excess = this.#window.excess(this.files.stagedBytes, this.versions.targetBytes)) > 0;
+    ) {
       const wanted = this.#window.oldest + excess;
       this.#board.set(Word.ScoutAwaits, wanted);
       this.#board.ring(Word.MainBell);

@@ -6,6 +6,8 @@ import type { Call } from './call.js';
 const GRACE_MS = 30;
 /** Beyond this many bytes of inputs, results and versions, only enough calls to feed the workers are issued. */
 const WINDOW_BYTES = 512 << 20;
+/** Blocks that are used again soon cost no page faults. */
+const TARGET_BYTES_PER_WORKER = 8 << 20;
 
 /** What the flight that issued a call must hear of it. */
 export interface Owner {
@@ -45,10 +47,12 @@ export class Window {
   }
 
   /** How many calls must leave before it is worth issuing more. Waking for a single slot would be dear. */
-  excess(stagedBytes: number): number {
+  excess(stagedBytes: number, targetBytes: number): number {
     const size = this.#next - this.#oldest;
     if (size >= WINDOW) return WINDOW / 4;
-    const fed = size > 2 * this.#board.setup.workers;
+    const { workers } = this.#board.setup;
+    if (size > 16 * workers && targetBytes > TARGET_BYTES_PER_WORKER * workers) return 4 * workers;
+    const fed = size > 2 * workers;
     return fed && this.#board.arena.liveBytes + stagedBytes > WINDOW_BYTES ? 1 : 0;
   }
 

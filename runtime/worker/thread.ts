@@ -25,6 +25,7 @@ export class Worker {
   constructor(board: Board, number: number) {
     this.#board = board;
     this.#number = number;
+    this.#api.viewsAreBare = board.setup.manifest.viewsAreBare;
     board.setOf(number, WorkerWord.ThreadId, threadId);
     this.#pulse = setInterval(() => {
       board.setOf(number, WorkerWord.Pulse, board.getOf(number, WorkerWord.Pulse) + 1);

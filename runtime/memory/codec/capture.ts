@@ -124,13 +124,14 @@ function captureArray(array: unknown[], state: State): void {
   state.items = items;
 }
 
-function captureView(view: object, type: ViewType, state: State): void {
+function captureView(view: object, type: ViewType, state: State, realm: Realm): void {
   if (intrinsics.typedArrayTag(view) !== type.tag) throw unknownObject(view);
   const getters = type.tag === undefined ? intrinsics.dataView : intrinsics.typedArray;
   const buffer = getters.buffer(view);
   checkBuffer(buffer);
   const length = getters.byteLength(view);
   state.region = { buffer, start: getters.byteOffset(view), length };
+  if (realm.viewsAreBare) return;
   const listType = type === BUFFER.view ? 'buffer' : 'typedArray';
   const keys = type.tag === undefined ? ownKeys(view) : namedKeys(view, length / type.elementSize, listType);
   captureProperties(view, keys, state);
@@ -147,12 +148,12 @@ function captureItems(value: object, { kind, prototype }: Lineage): unknown[] {
   return items;
 }
 
-function captureSlots(value: object, lineage: Lineage, state: State): void {
+function captureSlots(value: object, lineage: Lineage, state: State, realm: Realm): void {
   switch (state.kind) {
     case Kind.array:
       return captureArray(value as unknown[], state);
     case Kind.view:
-      return captureView(value, lineage.view!, state);
+      return captureView(value, lineage.view!, state, realm);
     case Kind.arrayBuffer: {
       const buffer = value as ArrayBuffer;
       checkBuffer(buffer);
@@ -201,7 +202,7 @@ export function captureState(value: object, realm: Realm, keys?: readonly string
   if (!isExtensible(value)) state.locks = NOT_EXTENSIBLE;
   if (kind === Kind.object) state.only = keys;
   try {
-    captureSlots(value, lineage, state);
+    captureSlots(value, lineage, state, realm);
     if (lineage.privates.length > 0) capturePrivates(value, lineage, state);
   } catch (error) {
     // The object has the prototype without the slots, as `Object.create(Map.prototype)` does.
