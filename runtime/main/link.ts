@@ -19,7 +19,8 @@ import { awaitOutcome, awaitRest, IdleWatch } from './waiting.js';
 const LONGEST_GAP = 8;
 /** What a wrong prediction is reckoned to cost: workers that must be stopped and started again. */
 const MISPREDICTION_MS = 5;
-const BUSY_WORKER_MS = 2;
+/** A guarded call must take this much longer than the others before the scout waits for its condition. */
+const SHORTEST_WAITED_MS = 2;
 
 export interface LinkOptions {
   readonly workers: number;
@@ -204,19 +205,17 @@ export class Link extends ProgramState {
     this.#gapCall = undefined;
     const next = this.#flight!.peek();
     if (next === undefined || board.isWorthWaitingFor(task)) return;
-    if (tookMs < BUSY_WORKER_MS + this.#pace.workMs(board.slots.get(next, Field.Task))) return;
+    if (tookMs < SHORTEST_WAITED_MS + this.#pace.workMs(board.slots.get(next, Field.Task))) return;
     board.setWorthWaitingFor(task);
     this.#endFlight();
   }
 
   #cutLosses(task: number): void {
     const { board } = this.#pool!;
-    const isLong = (call: number): boolean => now() - board.slots.started(call) > BUSY_WORKER_MS;
-    const isSmall = (call: number): boolean => this.#pace.isSmall(board.slots.get(call, Field.Task));
-    if (!this.#inlines || !this.#pace.isSmall(task)) return;
-    if (this.#pool!.running().some((call) => !isSmall(call) && isLong(call))) return;
+    const isLarge = (call: number): boolean => !this.#pace.isSmall(board.slots.get(call, Field.Task));
+    if (!this.#inlines || this.#pool!.running().some(isLarge)) return;
     this.#resting = this.#manifest.points.map(({ tasks }) => tasks.every((id) => this.#pace.isSmall(id)));
-    board.set(Word.Rest, this.#pace.takeRest());
+    board.set(Word.Rest, this.#pace.takeRest(task));
     board.ring(Word.ScoutBell);
     this.#endFlight();
   }

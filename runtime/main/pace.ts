@@ -7,6 +7,10 @@ const LONGEST_REST_MS = 5000;
 /** A longer wait for a call is for the workers' other calls, and no cost of this one. */
 const LONGEST_TRIP_MS = 0.3;
 const SMALL_TASK_MS = 1;
+/** Small calls between large ones are no reason to call the scout back. */
+const FEWEST_SMALL_CALLS = 16;
+/** No warming up would make so short a task pay. */
+const HOPELESS_TASK_MS = 0.004;
 const SMOOTHING = 0.125;
 
 /** Compares what the main program pays for calls with what running them in place would have cost. */
@@ -15,6 +19,7 @@ export class Pace {
   readonly #gainMs: number[];
   #debtMs = 0;
   #losses = 0;
+  #smallInARow = 0;
 
   constructor(tasks: number) {
     this.#workMs = Array.from({ length: tasks }, () => Infinity);
@@ -22,7 +27,7 @@ export class Pace {
   }
 
   get isLosing(): boolean {
-    return this.#debtMs > DEBT_LIMIT_MS;
+    return this.#debtMs > DEBT_LIMIT_MS && this.#smallInARow >= FEWEST_SMALL_CALLS;
   }
 
   /** The recent duration of the task on a worker. It is infinite until it is known. */
@@ -39,6 +44,7 @@ export class Pace {
   record(task: number, workMs: number, busyMs: number, sleptMs: number): void {
     this.#workMs[task] = smooth(this.#workMs[task], workMs);
     this.#gainMs[task] = smooth(this.#gainMs[task], workMs - busyMs);
+    this.#smallInARow = this.isSmall(task) ? this.#smallInARow + 1 : 0;
     this.spend(busyMs + Math.min(sleptMs, workMs + LONGEST_TRIP_MS) - workMs);
   }
 
@@ -50,8 +56,11 @@ export class Pace {
   }
 
   /** Writes the debt off, and gives the time for which small tasks should now run in place. */
-  takeRest(): number {
-    const rest = this.#debtMs * REST_FACTOR * 2 ** Math.min(this.#losses++ - 2, 8);
+  takeRest(task: number): number {
+    const rest =
+      this.#workMs[task] < HOPELESS_TASK_MS
+        ? Infinity
+        : this.#debtMs * REST_FACTOR * 2 ** Math.min(this.#losses++ - 2, 8);
     this.#debtMs = 0;
     return Math.ceil(Math.min(rest, LONGEST_REST_MS));
   }

@@ -8,7 +8,7 @@ import { Versions } from '../memory/versions.js';
 import { Scheduler, type Executor, type Step } from '../scheduler/scheduler.js';
 import { ArenaFull } from '../threads/arena.js';
 import { Word, type Board } from '../threads/board.js';
-import { Field, Payload, State, type Slots } from '../threads/slots.js';
+import { Field, Interest, Payload, State, type Slots } from '../threads/slots.js';
 import { Call, Derivation } from './call.js';
 import { LOST, NotKnown, UNKNOWN } from './future.js';
 import { Inputs, type InputsHost } from './inputs.js';
@@ -243,7 +243,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
       const wanted = this.#window.oldest + excess;
       this.#board.set(Word.ScoutAwaits, wanted);
       this.#board.ring(Word.MainBell);
-      this.serveUntil(() => this.#window.oldest >= wanted);
+      this.serveUntil(() => this.#window.deepen() || this.#window.oldest >= wanted);
       this.#board.set(Word.ScoutAwaits, 0);
     }
     // A helper may have caught the throw of a guard.
@@ -255,7 +255,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     slots.set(call.number, Field.Task, taskId);
     slots.set(call.number, Field.AfterGap, Number(this.afterGap));
     slots.set(call.number, Field.OpenTries, this.#triesOpenSinceCall);
-    slots.set(call.number, Field.Awaited, Number(call.task.seesContext));
+    slots.set(call.number, Field.Awaited, call.task.seesContext ? Interest.Files : Interest.None);
     slots.set(call.number, Field.Locked, 0);
     slots.setTimes(call.number, 0, 0);
     slots.setState(call.number, State.Waiting);
@@ -274,7 +274,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
 
   #watch(step: Step): void {
     if (step instanceof Call && step.number >= this.#window.oldest)
-      this.slots.set(step.number, Field.Awaited, 1);
+      this.slots.set(step.number, Field.Awaited, Interest.Blocks);
   }
 
   #derive(derivation: Derivation): void {

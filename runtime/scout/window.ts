@@ -4,6 +4,7 @@ import type { Call } from './call.js';
 
 /** A squashed call that ends by itself within this time saves its worker a restart. */
 const GRACE_MS = 30;
+const FIRST_DEPTH_PER_WORKER = 32;
 /** Beyond this many bytes of inputs, results and versions, only enough calls to feed the workers are issued. */
 const WINDOW_BYTES = 512 << 20;
 /** Blocks that are used again soon cost no page faults. */
@@ -27,9 +28,12 @@ export class Window {
   #passed = 0;
   #next = 0;
   #lingering: Call[] = [];
+  /** Looking further ahead than the workers need is work that a speculative end would waste. */
+  #depth: number;
 
   constructor(board: Board) {
     this.#board = board;
+    this.#depth = Math.min(WINDOW, FIRST_DEPTH_PER_WORKER * board.setup.workers);
     this.#heard = Array.from({ length: board.setup.workers }, () => 0);
   }
 
@@ -49,11 +53,18 @@ export class Window {
   /** How many calls must leave before it is worth issuing more. Waking for a single slot would be dear. */
   excess(stagedBytes: number, targetBytes: number): number {
     const size = this.#next - this.#oldest;
-    if (size >= WINDOW) return WINDOW / 4;
+    if (size >= this.#depth) return this.#depth >> 2;
     const { workers } = this.#board.setup;
     if (size > 16 * workers && targetBytes > TARGET_BYTES_PER_WORKER * workers) return 4 * workers;
     const fed = size > 2 * workers;
     return fed && this.#board.arena.liveBytes + stagedBytes > WINDOW_BYTES ? 1 : 0;
+  }
+
+  /** Looks further ahead from now on, if that may give an idle worker something to do. */
+  deepen(): boolean {
+    if (this.#depth === WINDOW || this.#board.get(Word.IdleWorkers) === 0) return false;
+    this.#depth = Math.min(WINDOW, 2 * this.#depth);
+    return true;
   }
 
   at(number: number): Call | undefined {

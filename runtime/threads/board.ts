@@ -171,7 +171,7 @@ export class Board {
     this.#words[(urgent ? URGENT_QUEUE : FRESH_QUEUE) + (tail & (WINDOW - 1))] = call;
     this.slots.setState(call, State.Ready);
     this.set(tailWord, tail + 1);
-    if (this.get(Word.IdleWorkers) > 0) this.ring(Word.WorkerBell);
+    if (urgent || this.get(Word.IdleWorkers) > 0) this.ring(Word.WorkerBell);
   }
 
   /** Takes a ready call for `worker`, or gives -1. */
@@ -200,7 +200,7 @@ export class Board {
     this.slots.setState(call, state);
     this.setOf(worker, WorkerWord.FinishedCount, count + 1);
     if (suspended) this.ring(Word.AsyncBell);
-    if (this.slots.get(call, Field.Awaited) === 1) this.ring(Word.ScoutBell);
+    if (this.slots.get(call, Field.Awaited) > 0) this.ring(Word.ScoutBell);
     this.tellMain(call);
   }
 

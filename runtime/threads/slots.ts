@@ -29,11 +29,19 @@ export const enum Field {
   AfterGap,
   /** A bit for each `try` that has been open since the call before. */
   OpenTries,
-  /** 1 if the scout must hear at once that it has finished. */
+  /** The scout's `Interest` in it. */
   Awaited,
   Worker,
   /** 1 once the main program is retiring it, and for a moment while the scout sends it round again. */
   Locked,
+}
+
+/** Why the scout must hear at once that a call has finished. */
+export const enum Interest {
+  None,
+  Files,
+  /** Other calls wait for it. */
+  Blocks,
 }
 
 export const enum Payload {

@@ -6,12 +6,14 @@ import { takeAbandonment } from '../io/abandon.js';
 import { asyncTaskLeftWorkBehind, onInterrupt } from '../io/guards.js';
 import { takeOutput } from '../io/output.js';
 import { PULSE_MS, Word, WorkerWord, type Board } from '../threads/board.js';
-import { Payload, State } from '../threads/slots.js';
+import { Field, Interest, Payload, State } from '../threads/slots.js';
 import { WorkerApi } from './api.js';
 import { Attempt } from './attempt.js';
 
 /** Past this, workers start only the call that the main program is waiting for, or its results would pile up. */
 const CROWDED_BYTES = 1 << 30;
+const LONG_CALL_MS = 20;
+const YIELD_MS = 1;
 
 /** A long-lived job that takes calls from the queues in shared memory. */
 export class Worker {
@@ -39,10 +41,22 @@ export class Worker {
       const call = this.#claim();
       const pending = this.#execute(call, 0);
       const state = pending instanceof Promise ? await pending : pending;
-      this.#board.finish(this.#number, call, state);
+      this.#finish(call, state);
       // Whatever the task left behind runs now, and not during the next one.
       if (state === State.Abandoned) await this.#settle();
     }
+  }
+
+  /** After a long call, those that waited for it should go before another long one. The scout needs a moment for that. */
+  #finish(call: number, state: State): void {
+    const board = this.#board;
+    const { slots } = board;
+    const blocks: Interest = slots.get(call, Field.Awaited);
+    const yields = blocks === Interest.Blocks && slots.ended(call) - slots.started(call) > LONG_CALL_MS;
+    const rings = board.get(Word.WorkerBell);
+    board.finish(this.#number, call, state);
+    if (yields && board.get(Word.UrgentHead) === board.get(Word.UrgentTail))
+      board.sleep(Word.WorkerBell, rings, YIELD_MS);
   }
 
   async #load(): Promise<void> {
@@ -76,6 +90,8 @@ export class Worker {
       const rings = board.get(Word.WorkerBell);
       board.add(Word.IdleWorkers, 1);
       call = board.claim(this.#number);
+      // The scout may be holding calls back.
+      if (call < 0 && board.get(Word.ScoutAwaits) > 0) board.ring(Word.ScoutBell);
       if (call < 0) board.sleep(Word.WorkerBell, rings);
       board.add(Word.IdleWorkers, -1);
     }
