@@ -60,9 +60,10 @@ export class Window {
     return fed && this.#board.arena.liveBytes + stagedBytes > WINDOW_BYTES ? 1 : 0;
   }
 
-  /** Looks further ahead from now on, if that may give an idle worker something to do. */
+  /** Looks further ahead from now on, if a worker is idle or the main program has caught up. */
   deepen(): boolean {
-    if (this.#depth === WINDOW || this.#board.get(Word.IdleWorkers) === 0) return false;
+    const isWanted = this.#board.get(Word.IdleWorkers) > 0 || this.#board.get(Word.MainAwaits) === this.#next;
+    if (this.#depth === WINDOW || !isWanted) return false;
     this.#depth = Math.min(WINDOW, 2 * this.#depth);
     return true;
   }
