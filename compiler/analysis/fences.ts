@@ -4,8 +4,13 @@ import type { Analysis } from './analysis.js';
 import type { Effects } from './effects.js';
 import { ancestorsOf, calledName, contains, findOwn, isLoop, placeOf, scopeOf } from './syntax.js';
 
+export interface Fence extends Obstacle {
+  /** The statement changes nothing that the scout could not foresee. It only has to come first. */
+  readonly onlyOrders?: boolean;
+}
+
 /** Why the scout must not run past a statement that has these effects of its own, if it must not. */
-export function fenceAt(statement: ts.Node, effects: Effects, analysis: Analysis): Obstacle | undefined {
+export function fenceAt(statement: ts.Node, effects: Effects, analysis: Analysis): Fence | undefined {
   const unfollowed = analysis.drivers.sitesIn(statement).find((site) => !analysis.drivers.canFollow(site));
   if (unfollowed) {
     return {
@@ -33,6 +38,7 @@ export function fenceAt(statement: ts.Node, effects: Effects, analysis: Analysis
       place: placeOf(statement),
       reason: 'the main program times the calls, so they may not start before it reads the clock',
       fix: 'Time the whole loop, or read the clock inside the task.',
+      onlyOrders: true,
     };
   }
   return undefined;

@@ -1,11 +1,11 @@
 import { ts } from 'ts-morph';
 import { ANY_DEPTH, ANY_KEY } from '../../runtime/index.js';
-import type { Obstacle } from '../types.js';
+
 import { THIS, type Path, type Root } from './aliases.js';
 import type { Analysis } from './analysis.js';
 import type { Site } from './drivers.js';
 import type { Effects, Read } from './effects.js';
-import { fenceAt } from './fences.js';
+import { fenceAt, type Fence } from './fences.js';
 import { isAbort, isJump, targetOf } from './jumps.js';
 import type { Point } from './points.js';
 import {
@@ -124,7 +124,7 @@ export class Relevance {
       : effects.of(node);
   });
 
-  readonly fenceAt = memoised((node: ts.Node): Obstacle | undefined =>
+  readonly fenceAt = memoised((node: ts.Node): Fence | undefined =>
     isSimple(node) && !this.#definesFunction(node)
       ? fenceAt(node, this.residueOf(node), this.#analysis)
       : undefined,

@@ -202,6 +202,9 @@ export class Slicer {
   #rest(node: ts.Node): string {
     const [renderer, expressions] = [this.#renderer, this.#expressions];
     if (ts.isThrowStatement(node)) return 'throw $ss.unknown;';
+    if (this.#relevance.fenceAt(node)?.onlyOrders && !ts.isReturnStatement(node) && !ts.isExpression(node)) {
+      return `$ss.yieldToMain(); ${expressions.spoil([node], node, this.#relevance.residueOf)}`;
+    }
     if (this.#relevance.fenceAt(node) || isAbort(node, this.#analysis.symbols.checker)) return '$ss.stop();';
     if (ts.isBreakOrContinueStatement(node)) return `${node.getText().replace(/;$/, '')};`;
     const isWhole = this.#relevance.isKeptWhole(node);

@@ -154,7 +154,10 @@ export class Link extends ProgramState {
       this.#pool.destroy();
       this.#pool = undefined;
     }
-    const pool = (this.#pool ??= new Pool(this.#manifest, this.#workers));
+    const pool = (this.#pool ??= new Pool(this.#manifest, this.#workers, () => {
+      this.#workers = 0;
+      this.#endFlight();
+    }));
     const isFirst = !pool.hasFlown;
     if (handOver(pool.board, this, point, state, declared)) {
       const id = pool.launch();

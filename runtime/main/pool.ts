@@ -26,10 +26,15 @@ export class Pool {
   /** The time that the main program has spent asleep. */
   sleptMs = 0;
   readonly #coordinator: Worker;
-  readonly #onExit = (): void => this.#cleanUp();
+  readonly #onExit: () => void;
   #flights = 0;
 
-  constructor(manifest: Manifest, workers: number) {
+  /** `onExit` hears that the pool is closed, since the program's own exit handlers may still call tasks. */
+  constructor(manifest: Manifest, workers: number, onExit: () => void) {
+    this.#onExit = () => {
+      this.#cleanUp();
+      onExit();
+    };
     const staging = join(tmpdir(), `superscalar-${process.pid}-${process.hrtime.bigint().toString(36)}`);
     const buffers = Board.createBuffers(workers, manifest.tasks.length);
     const setup = { manifest, workers, terminal: describeTerminal(), staging, ...buffers };

@@ -5,7 +5,7 @@ import type { Pool } from './pool.js';
 /** The scout repeats part of the main program's work, so it should never be much behind. */
 const SCOUT_PATIENCE_MS = 1000;
 const LEAD_PATIENCE_MS = 20;
-const WIDENING_PATIENCE_MS = 200;
+const WAKING_PATIENCE_MS = 200;
 /** How far out of order the main program's calls may come, as between concurrent chains of `await`s. */
 const REORDER_DISTANCE = 64;
 
@@ -137,15 +137,14 @@ export class Predictions {
   #awaitIssue(call: number): boolean {
     const { board } = this.#pool;
     const issued = (): boolean => board.get(Word.Issued) > call;
-    if (board.get(Word.Ended) < this.id) {
-      board.ring(Word.ScoutBell);
-      const isOver = (): boolean => issued() || board.get(Word.Ended) >= this.id;
-      this.#pool.waitUntil(() => issued() || this.#scoutRests(), this.#patience(), call);
-      // A scout that rests may yet widen its window, unless that is full of calls that the main program holds.
-      board.set(Word.MainAwaits, call);
-      board.ring(Word.ScoutBell);
-      this.#pool.waitUntil(isOver, WIDENING_PATIENCE_MS, call);
-    }
+    const isOver = (): boolean => issued() || board.get(Word.Ended) >= this.id;
+    if (isOver()) return issued();
+    board.set(Word.MainStarves, call + 1);
+    board.ring(Word.ScoutBell);
+    // A scout that rests goes on now, unless its window is full of calls that the main program holds.
+    const isStuck = !this.#pool.waitUntil(isOver, WAKING_PATIENCE_MS, call) && this.#scoutRests();
+    if (!isStuck) this.#pool.waitUntil(isOver, this.#patience(), call);
+    board.set(Word.MainStarves, 0);
     return issued();
   }
 

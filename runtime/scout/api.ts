@@ -208,6 +208,12 @@ export class ScoutApi extends ModuleApi {
     return this.flight.stop();
   }
 
+  /** Lets the main program pass this statement first. A new flight is cheaper, unless it would lose state. */
+  yieldToMain(): void {
+    if (!this.flight.holdsOwnState) this.stop();
+    this.flight.awaitMain();
+  }
+
   enterTry(bit: number): void {
     this.flight.enterTry(bit);
   }

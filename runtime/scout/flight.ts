@@ -35,6 +35,8 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
   viewpoint = Infinity;
   afterGap = false;
   ended = false;
+  /** It was launched early, to make values that the main program could not send to a later flight. */
+  holdsOwnState = false;
   readonly #id: number;
   readonly #board: Board;
   readonly #window: Window;
@@ -132,6 +134,15 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
   awaitStep(step: Step): void {
     this.#watch(step);
     this.serveUntil(() => step.stage === 'done' || step.stage === 'failed');
+  }
+
+  /** Waits until the main program asks for the next call. */
+  awaitMain(): void {
+    const { next } = this.#window;
+    this.#board.set(Word.ScoutAwaits, next + 1);
+    this.#board.ring(Word.MainBell);
+    this.serveUntil(() => this.#board.get(Word.MainStarves) === next + 1);
+    this.#board.set(Word.ScoutAwaits, 0);
   }
 
   close(): void {

@@ -109,6 +109,7 @@ export class Scout {
     slots.clear(LAUNCH);
     // With declared paths, the state is the inputs of one call, and the point is its task.
     if (declared) return () => this.#api.issueDeclared(point, roots, declared);
+    flight.holdsOwnState = this.#board.setup.manifest.points[point].tasks.length === 0;
     return () => this.#api.points[point](roots);
   }
 

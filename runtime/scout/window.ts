@@ -62,7 +62,8 @@ export class Window {
 
   /** Looks further ahead from now on, if a worker is idle or the main program has caught up. */
   deepen(): boolean {
-    const isWanted = this.#board.get(Word.IdleWorkers) > 0 || this.#board.get(Word.MainAwaits) === this.#next;
+    const isWanted =
+      this.#board.get(Word.IdleWorkers) > 0 || this.#board.get(Word.MainStarves) === this.#next + 1;
     if (this.#depth === WINDOW || !isWanted) return false;
     this.#depth = Math.min(WINDOW, 2 * this.#depth);
     return true;

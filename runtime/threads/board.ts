@@ -38,6 +38,8 @@ export const enum Word {
   /** The call whose progress, or the count of retired calls which, a sleeping thread wants to hear of. */
   MainAwaits,
   ScoutAwaits,
+  /** The number, plus 1, of the call that the main program is waiting for the scout to issue. */
+  MainStarves,
   IdleWorkers,
   /** 1 once the process is ending, after which no call may start. */
   Exiting,

@@ -39,18 +39,21 @@ async function keepRunning(worker: number): Promise<never> {
     await stopProgramsOf(worker);
     await stopping.get(worker);
     board.arena.releaseLockOf(Board.lockOwner(worker));
-    const current = board.getOf(worker, WorkerWord.Current);
-    if (current === 0) continue;
-    // The queue may have held a squashed call, which the worker did not get.
-    const state = board.slots.state(current - 1);
-    if (state !== State.Running && state !== State.Suspended) {
-      board.setOf(worker, WorkerWord.Current, 0);
-      continue;
-    }
-    const reason = stopper.signal.aborted ? 'was stopped' : `lost its worker (${(failure as Error).message})`;
-    board.explain(current - 1, reason);
-    board.finish(worker, current - 1, State.Abandoned);
+    const lost = !stopper.signal.aborted;
+    const reason = lost ? `lost its worker (${(failure as Error).message})` : 'was stopped';
+    const current = board.getOf(worker, WorkerWord.Current) - 1;
+    board.setOf(worker, WorkerWord.Current, 0);
+    // It may have died while it looked at a squashed call, which it did not get.
+    const state = current >= 0 ? board.slots.state(current) : undefined;
+    if (state === State.Running || state === State.Suspended) giveBack(worker, current, reason);
+    // A thread that cannot even start must not leave the main program waiting.
+    else if (lost) for (let call; (call = board.claim(worker)) >= 0;) giveBack(worker, call, reason);
   }
+}
+
+function giveBack(worker: number, call: number, reason: string): void {
+  board.explain(call, reason);
+  board.finish(worker, call, State.Abandoned);
 }
 
 /** Until a thread has really ended, it may still write to its call's blocks. */
