@@ -12,6 +12,8 @@ import {
   callTaking,
   contains,
   inner,
+  memoised,
+  walk,
   isFn,
   isLoop,
   keyOf,
@@ -162,10 +164,17 @@ export class Drivers {
     if (call) return this.#addSite({ call, reference, target, isCallback: false });
     if (method === 'bind' && callOf(access!)) return this.#followValue(callOf(access!)!, target);
     const taker = callTaking(reference);
-    if (taker) return this.#followArgument(taker, reference, target);
+    const isStored = taker !== undefined && /^(push|unshift)$/.test(calledName(taker) ?? '');
+    if (taker && !isStored) return this.#followArgument(taker, reference, target);
     const { parent } = outer(reference);
     if (ts.isConditionalExpression(parent) && parent.condition !== outer(reference))
       return this.#followValue(parent, target);
+    const isListed =
+      isStored ||
+      ts.isArrayLiteralExpression(parent) ||
+      ts.isReturnStatement(parent) ||
+      ts.isArrowFunction(parent);
+    if (isListed) return this.#followStored(reference, target);
     const holds =
       ts.isVariableDeclaration(parent) ||
       ts.isPropertyAssignment(parent) ||
@@ -174,6 +183,30 @@ export class Drivers {
       ts.isExportAssignment(parent);
     if (holds) this.#followSymbol((parent as { symbol?: ts.Symbol }).symbol, target);
   }
+
+  /** A function in a list, or one that is returned, may be behind any call of a value whose type it fits. */
+  #followStored(stored: ts.Node, target: Fn): void {
+    const { checker } = this.#symbols;
+    const type = checker.getTypeAtLocation(stored);
+    for (const call of this.#callsOfValues(stored.getSourceFile())) {
+      const expected = checker.getTypeAtLocation(call.expression);
+      const fits = expected.getCallSignatures().length > 0 && checker.isTypeAssignableTo(type, expected);
+      if (fits && !contains(target, call))
+        this.#addSite({ call, reference: inner(call.expression), target, isCallback: false });
+    }
+  }
+
+  readonly #callsOfValues = memoised((file: ts.SourceFile): ts.CallExpression[] => {
+    const calls: ts.CallExpression[] = [];
+    walk(file, (node) => {
+      const callee = ts.isCallExpression(node) ? inner(node.expression) : undefined;
+      const isValue =
+        callee !== undefined && (ts.isIdentifier(callee) || ts.isElementAccessExpression(callee));
+      if (isValue && !this.#symbols.foreign(callee) && this.#callees.functionsOf(callee).length === 0)
+        calls.push(node as ts.CallExpression);
+    });
+    return calls;
+  });
 
   #followArgument(call: Invocation, reference: ts.Node, target: Fn): void {
     if (ts.isConstructorDeclaration(target)) return;
