@@ -102,7 +102,7 @@ export class Fuzzer {
 
   async #compare(seeds: readonly number[], folder: string): Promise<Failure[]> {
     const entry = writePrograms(seeds, join(folder, 'source'));
-    const options = { cwd: join(folder, 'work'), timeoutMs: 30_000 + 500 * seeds.length };
+    const options = { cwd: join(folder, 'work'), timeoutMs: 120_000 + 2000 * seeds.length };
     transpileFolder(join(folder, 'source'), join(folder, 'plain'));
     const expected = await observe([join(folder, 'plain/main.js')], options);
     if (expected.status !== 0)

@@ -103,12 +103,14 @@ export class Launch {
 
     this.cwd = root + cwd;
     this.texts = command.texts.map((text) => prefixPaths(text, redirected, root));
+    // After a chdir PWD names another directory, and a shell only looks at it to discard it.
+    const isHere = (path: string): boolean => disk.existsSync(path) && disk.realpathSync(path) === cwd;
     this.env = {};
     for (const name in command.env) {
       const value = command.env[name];
       this.env[name] =
         typeof value === 'string'
-          ? prefixPaths(value, new Set(name === 'PWD' ? [value] : declared), root)
+          ? prefixPaths(value, new Set(name === 'PWD' && isHere(value) ? [value] : declared), root)
           : value;
     }
     this.env[MARKER] = root;

@@ -106,7 +106,7 @@ test.serial('asynchronous programs run side by side', async (t) => {
   const run = await space.aheadAsync(async () => {
     const child = spawn('sh', ['-c', 'sort in.txt > a; echo done'], { stdio: 'inherit' });
     const [{ stdout }] = await Promise.all([
-      promisify(exec)('wc -l in.txt; pwd; echo b > b'),
+      promisify(exec)('wc -l in.txt; pwd; echo b > b', { env: { ...process.env, PWD: `${space.cwd}/site` } }),
       once(child, 'exit'),
     ]);
     return [stdout, fs.readFileSync('a', 'utf8')];
