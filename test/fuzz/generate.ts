@@ -95,10 +95,10 @@ function closing({ features }: Program): string[] {
   ];
 }
 
-function work(program: Program): string[] {
+function work(program: Program, isShort: boolean): string[] {
   const { random, features } = program;
   const scope: Scope = { numbers: [], repeats: 1, depth: 0, canAwait: features.async, exits: [] };
-  const parts = random.repeat(2, 3, () => {
+  const parts = random.repeat(isShort ? 1 : 2, isShort ? 1 : 3, () => {
     const part = random.chance(0.8) ? [loop(program, scope)] : statements(program, scope);
     return features.throws && random.chance(0.7) ? guarded(program, scope, part) : part.join('\n');
   });
@@ -114,7 +114,11 @@ export interface Generated {
   readonly exportsMain: boolean;
 }
 
+/** From this seed on, programs have one outer loop and fewer helpers, and so cost far less to check. */
+const firstShortSeed = 1_000_000;
+
 export function generateProgram(seed: number): Generated {
+  const isShort = seed >= firstShortSeed;
   const random = new Random(seed);
   let names = 0;
   const program: Program = {
@@ -125,10 +129,10 @@ export function generateProgram(seed: number): Generated {
     helpers: [],
     freshName: (prefix) => `${prefix}${names++}`,
   };
-  random.repeat(2, 4, () => program.tasks.push(generateTask(program)));
+  random.repeat(2, isShort ? 2 : 4, () => program.tasks.push(generateTask(program)));
 
-  const setUp = [...state(program), ...random.repeat(0, 2, () => helper(program))];
-  const body = [...opening(program, seed), ...work(program), ...closing(program)];
+  const setUp = [...state(program), ...random.repeat(0, isShort ? 1 : 2, () => helper(program))];
+  const body = [...opening(program, seed), ...work(program, isShort), ...closing(program)];
   const main = (lines: string[]) =>
     `export ${program.features.async ? 'async ' : ''}function main() ${block(lines)}`;
   // Modules that await at their top level would run among each other, so those programs have a `main`.
