@@ -133,7 +133,10 @@ export class Worker {
     // Between its first `await` and its end, the caller could look at what it has changed so far.
     const tooEarly = suspends && !alwaysAwaited && attempt.changesMemory();
     if (suspends && !tooEarly && !endsAtCall && !slots.has(call, Payload.EarlyOutput)) {
-      slots.putData(call, Payload.EarlyOutput, { output: retries ? undefined : takeOutput() });
+      // Output is best held until the call's files have been checked, unless its caller prints meanwhile.
+      slots.putData(call, Payload.EarlyOutput, {
+        output: retries || alwaysAwaited ? undefined : takeOutput(),
+      });
       slots.setState(call, State.Suspended);
       this.#board.tellMain(call);
     }
