@@ -132,7 +132,11 @@ export class Drivers {
   /** Whether the site stands for calls without number, and not for one. */
   repeats(site: Site, within: ts.Node): boolean {
     const inLoop = ancestorsOf(site.call).some((node) => isLoop(node) && contains(within, node));
-    return inLoop || (site.isCallback && !/^(then|catch|finally)$/.test(calledName(site.call) ?? ''));
+    return (
+      inLoop ||
+      site.target.asteriskToken !== undefined ||
+      (site.isCallback && !/^(then|catch|finally)$/.test(calledName(site.call) ?? ''))
+    );
   }
 
   #followFunction(fn: Fn): void {

@@ -184,8 +184,13 @@ export class Relevance {
         node,
         (part) => ts.isYieldExpression(part) || (ts.isCallExpression(part) && isThis(part.expression)),
       ).length > 0;
+    // A generator makes its calls only when something consumes it.
+    const consumes = drivers.sitesIn(node).some(({ target }) => target.asteriskToken);
     const whole =
-      returns || steersScout || (!ts.isThrowStatement(node) && this.#matters(this.residueOf(node)));
+      returns ||
+      steersScout ||
+      consumes ||
+      (!ts.isThrowStatement(node) && this.#matters(this.residueOf(node)));
     if (whole) this.#keptWhole.add(node);
     if (whole || drivers.bears(node)) {
       this.#keep(node);

@@ -14,7 +14,7 @@ function blocks(language: string): string[] {
 test('the commands of the guide work, and print what it says', async (t) => {
   const space = new Workspace(t, { 'package.json': '{}', 'primes.ts': blocks('ts')[0] });
   const [install, ...commands] = blocks('sh').flatMap((block) => block.trim().split(/\r?\n/));
-  t.is(install, 'npm install superscalar');
+  t.is(install, 'npm install /path/to/superscalar');
   space.link('superscalar');
 
   for (const command of commands) {
