@@ -7,10 +7,10 @@ import type { Diagnostic, Finding } from '../types.js';
 import { packageType } from './formats.js';
 import { Inputs } from './inputs.js';
 import { ProgramLayout } from './layout.js';
-import { findEntry, loadEntry } from './load.js';
+import { loadProgram } from './load.js';
 import { type Output, validateOutputs, withMapFile, writeOutputs } from './output.js';
 import { inFolder, inPlace, realFolder } from './placement.js';
-import { analyse, emitProgram, type Language } from './translate.js';
+import { analyse, emitProgram, type Language, UNCHANGED } from './translate.js';
 import type { Format } from './transpile.js';
 
 export interface Report {
@@ -29,10 +29,8 @@ export interface EntryBuild extends Build {
 }
 
 export function checkProgram(entry: string): Report {
-  const inputs = new Inputs();
-  const file = findEntry(entry, inputs);
-  const sources = loadEntry(file, inputs);
-  return analyse(sources, new ProgramLayout(sources, inPlace(path.dirname(file), sources)));
+  const sources = loadProgram(entry, new Inputs());
+  return analyse(sources, new ProgramLayout(sources, inPlace(path.dirname(sources.entry), sources)));
 }
 
 /** Compiles an entry file and what it loads, and writes nothing. Throws a `Failure` if it cannot start. */
@@ -42,20 +40,25 @@ export function planProgram(
   language: Language = 'js',
   inputs = new Inputs(),
 ): EntryBuild {
-  const file = findEntry(entry, inputs);
   const folder = realFolder(outDir);
-  const sources = loadEntry(file, inputs);
+  const sources = loadProgram(entry, inputs, folder);
+  const { entry: file, workflow } = sources;
   const layout = new ProgramLayout(sources, inFolder(folder, file, sources));
   const compilation = analyse(sources, layout);
   const { diagnostics, findings } = compilation;
   const main = layout.placement.runsAt(file);
   if (hasErrors(diagnostics)) return { diagnostics, findings, main, outputs: [] };
 
-  const { modules, added } = emitProgram(compilation, sources, layout, language);
+  // The TypeScript of a workflow is the annotated program, which can be run and edited in its stead.
+  const shown = workflow && language === 'ts' ? UNCHANGED : compilation;
+  const { modules, added } = emitProgram(shown, sources, layout, language);
   const needsType = modules.some((module) => /\.[jt]sx?$/.test(module.path));
   const manifest = needsType ? declareFormat(folder, sources.modules.get(file)!.format, file) : [];
   const outputs = [...[...modules, ...added].flatMap(withMapFile), ...manifest];
-  validateOutputs(outputs, [...sources.modules.keys(), ...layout.jsonFiles]);
+  const written = [...sources.modules.keys()].map((name) =>
+    name === file ? (workflow?.file ?? file) : name,
+  );
+  validateOutputs(outputs, [...written, ...layout.jsonFiles]);
   return { diagnostics, findings, main, outputs };
 }
 

@@ -19,11 +19,16 @@ const parsedDeclarations = new Map<string, ts.SourceFile>();
  * A view of the disk for one build. `variant` names the options that affect how declaration files are parsed
  * and bound: only builds of the same variant share them.
  */
-export function createHost(inputs: Inputs, variant: string): ts.CompilerHost {
+export function createHost(
+  inputs: Inputs,
+  variant: string,
+  generated?: { readonly fileName: string; readonly text: string },
+): ts.CompilerHost {
   const parsed = new Map<string, ts.SourceFile>();
 
   function readFile(fileName: string): string | undefined {
     if (LIBRARY.has(fileName)) return LIBRARY.get(fileName);
+    if (fileName === generated?.fileName) return generated.text;
     inputs.willRead(fileName);
     return ts.sys.readFile(fileName);
   }

@@ -2,7 +2,7 @@ import type { ts } from 'ts-morph';
 import type { Layout } from '../types.js';
 import type { Sources } from './load.js';
 import type { Placement } from './placement.js';
-import { packageSpecifier, relativeSpecifier, runtimeSpecifier } from './specifiers.js';
+import { packageSpecifier, relativeSpecifier, runtimeSpecifier, supportName } from './specifiers.js';
 import type { Reference } from './transpile.js';
 import path from 'node:path';
 
@@ -44,6 +44,8 @@ export class ProgramLayout implements Layout {
 
   /** How the module at `from` names what `file` calls `specifier`. */
   rename(file: ts.SourceFile, specifier: string, by: Reference['by'], from: string): string {
+    const part = file.fileName === this.sources.workflow?.moduleName ? supportName(specifier) : undefined;
+    if (part !== undefined) return runtimeSpecifier(path.dirname(from), part);
     const own = this.sources.resolver.ownFile(specifier, file.fileName);
     if (own === undefined) return packageSpecifier(specifier, file.fileName, from, by);
     if (own.endsWith('.json')) this.jsonFiles.add(own);

@@ -3,12 +3,14 @@ import { ts } from 'ts-morph';
 import { missingModule, syntaxError } from '../diagnostics/catalogue.js';
 import { Failure } from '../diagnostics/failure.js';
 import { displayPath } from '../diagnostics/format.js';
+import { Workflow } from '../frontends/workflow.js';
 import type { Diagnostic } from '../types.js';
 import { declaredFormat, looksLikeCommonJs, needsEsModule } from './formats.js';
 import { createHost } from './host.js';
 import type { Inputs } from './inputs.js';
 import { ownTypeRoot } from './own-package.js';
 import { isRelative, Resolver, SOURCE_EXTENSION } from './resolver.js';
+import { relativeSpecifier, supportName } from './specifiers.js';
 import { type Format, semanticsOf, transpile, type Transpiled } from './transpile.js';
 import { fatalProblems, placeOf, readTsconfig, textOf } from './tsconfig.js';
 
@@ -28,6 +30,8 @@ export interface Sources {
   readonly semantics: ts.CompilerOptions;
   /** Syntax errors and missing files. */
   readonly diagnostics: readonly Diagnostic[];
+  /** What the entry module was generated from, if it is not a file. */
+  readonly workflow?: Workflow;
 }
 
 /** Which files make up a program, and what they mean. */
@@ -40,6 +44,8 @@ export interface Recipe {
   readonly formats?: ReadonlyMap<string, Format>;
   /** A bundler takes any file with `import` or `export` for an ES module, whatever its package says. */
   readonly isBundled?: boolean;
+  /** A module that is not on the disk. */
+  readonly generated?: { readonly fileName: string; readonly text: string };
 }
 
 /** Types serve the analysis only, so these options are ours and not the user's. */
@@ -79,6 +85,20 @@ export function findEntry(entry: string, inputs: Inputs): string {
   );
 }
 
+/** Loads a program or a workflow that the user named. `outDir` is where it will run, if not in place. */
+export function loadProgram(entry: string, inputs: Inputs, outDir?: string): Sources & { entry: string } {
+  const workflow = Workflow.open(entry, inputs);
+  if (!workflow) {
+    const file = findEntry(entry, inputs);
+    return { ...loadEntry(file, inputs), entry: file };
+  }
+  const { moduleName: fileName } = workflow;
+  const folder = path.dirname(fileName);
+  const sibling = relativeSpecifier(path.join(outDir ?? folder, '_'), path.join(folder, '_'), 'import');
+  const generated = { fileName, text: workflow.generate(sibling.slice(0, -1)) };
+  return { ...loadEntry(fileName, inputs, { generated }), entry: fileName, workflow };
+}
+
 /** Loads what `tsx` would run for an entry file, under the nearest tsconfig.json if there is one. */
 export function loadEntry(entry: string, inputs: Inputs, changes: Partial<Recipe> = {}): Sources {
   const host = createHost(inputs, 'analysis');
@@ -92,7 +112,7 @@ export function loadEntry(entry: string, inputs: Inputs, changes: Partial<Recipe
 
 /** Loads the roots and every file of the program's own that they load at run time. */
 export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
-  const { roots, semantics, formats, isBundled } = recipe;
+  const { roots, semantics, formats, isBundled, generated } = recipe;
   const { paths, pathsBasePath, baseUrl, rootDirs, customConditions = [] } = recipe.options;
   const options = {
     ...ANALYSIS,
@@ -103,11 +123,14 @@ export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
     customConditions: ['node', ...customConditions],
     typeRoots: [ownTypeRoot()],
   };
-  const host = createHost(inputs, 'analysis');
+  const host = createHost(inputs, 'analysis', generated);
   const compiles = (fileName: string): boolean => formats?.has(fileName) ?? SOURCE_EXTENSION.test(fileName);
   const formatOf = (fileName: string): Format | undefined =>
     isBundled ? undefined : (formats?.get(fileName) ?? declaredFormat(fileName, host));
-  const resolver = new Resolver(options, host, compiles);
+  // Generated code is analysed alike wherever it lies, and whether or not our package is installed there.
+  const isOpaque = (specifier: string, importer: string): boolean =>
+    importer === generated?.fileName && supportName(specifier) !== undefined;
+  const resolver = new Resolver(options, host, compiles, isOpaque);
   host.resolveModuleNameLiterals = (literals, importer) =>
     literals.map(({ text }) => resolver.forTypes(text, importer));
 

@@ -58,11 +58,11 @@ export function inFolder(outDir: string, entry: string, { modules }: Sources): P
 }
 
 /** Modules run under their source paths, served by a loader. Only generated files go into `folder`. */
-export function inPlace(folder: string, { modules }: Sources): Placement {
+export function inPlace(folder: string, { modules, workflow }: Sources): Placement {
   const facades = new Map<string, string>();
   return {
     ...generatedFiles(folder, 'program'),
-    runsAt: (fileName) => path.resolve(fileName),
+    runsAt: (fileName) => (fileName === workflow?.moduleName ? workflow.file : path.resolve(fileName)),
     facadeOf(fileName) {
       // Node would look for a CommonJS module's exports in the TypeScript on disk.
       if (modules.get(fileName)?.format === 'module') return undefined;

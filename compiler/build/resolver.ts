@@ -21,6 +21,7 @@ export class Resolver {
     private readonly options: ts.CompilerOptions,
     private readonly host: ts.CompilerHost,
     private readonly compiles: (fileName: string) => boolean,
+    private readonly isOpaque: (specifier: string, importer: string) => boolean,
   ) {
     this.cache = ts.createModuleResolutionCache(
       process.cwd(),
@@ -31,6 +32,7 @@ export class Resolver {
 
   /** For the type checker, which must see the file that runs wherever we compile that. */
   forTypes(specifier: string, importer: string): ts.ResolvedModuleWithFailedLookupLocations {
+    if (this.isOpaque(specifier, importer)) return { resolvedModule: undefined };
     const { options, host, cache } = this;
     const find = (name: string): ts.ResolvedModuleFull | undefined =>
       ts.resolveModuleName(name, importer, options, host, cache).resolvedModule;

@@ -46,8 +46,15 @@ export function packageSpecifier(
   }
 }
 
-/** The package's name where that leads to this very copy of it. */
-export function runtimeSpecifier(folder: string): string {
+/** For `superscalar/NAME`, the folder of the runtime that a workflow's module means by it. */
+export function supportName(specifier: string): string | undefined {
+  return /^superscalar\/(\w+)$/.exec(specifier)?.[1];
+}
+
+/** The runtime, or a folder of it: by the package's name where that leads to this very copy of it. */
+export function runtimeSpecifier(folder: string, part?: string): string {
   const isInstalled = installedPackage('superscalar', folder) === realpathSync.native(PACKAGE_ROOT);
-  return isInstalled ? 'superscalar/runtime' : pathToFileURL(builtFile('runtime', 'index.js')).href;
+  return isInstalled
+    ? `superscalar/${part ?? 'runtime'}`
+    : pathToFileURL(builtFile('runtime', part ?? '', 'index.js')).href;
 }

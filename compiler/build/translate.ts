@@ -11,9 +11,14 @@ export type Language = 'js' | 'ts';
 export const UNCHANGED: Compilation = { diagnostics: [], findings: [], edits: new Map() };
 
 /** Runs the compiler, unless the program does not even parse. */
-export function analyse({ program, files, diagnostics }: Sources, layout: ProgramLayout): Compilation {
-  if (hasErrors(diagnostics)) return { ...UNCHANGED, diagnostics };
-  return compile(program, files, layout);
+export function analyse(
+  { program, files, diagnostics, workflow }: Sources,
+  layout: ProgramLayout,
+): Compilation {
+  const compilation = hasErrors(diagnostics)
+    ? { ...UNCHANGED, diagnostics }
+    : compile(program, files, layout);
+  return workflow?.explain(compilation) ?? compilation;
 }
 
 /** The program's modules in the order of `sources`, and the files that we add to them. */

@@ -7,7 +7,7 @@ import { formatDiagnostics, formatFailure } from '../../diagnostics/format.js';
 import { Failure } from '../../diagnostics/failure.js';
 import { Inputs } from '../inputs.js';
 import { ProgramLayout } from '../layout.js';
-import { findEntry, loadEntry } from '../load.js';
+import { loadProgram } from '../load.js';
 import { withInlineMap, writeOutputs } from '../output.js';
 import { inPlace } from '../placement.js';
 import { analyse, emitProgram, UNCHANGED } from '../translate.js';
@@ -17,7 +17,7 @@ const KEPT_FOR_MS = 14 * 24 * 3_600_000;
 
 function fill({ entry, sequential, manifest }: Order): string {
   const inputs = new Inputs();
-  const sources = loadEntry(findEntry(entry, inputs), inputs);
+  const sources = loadProgram(entry, inputs);
   // Every compilation has a folder of its own, so that no running program sees its files change.
   const folder = manifest.replace(/json$/, randomUUID());
   const layout = new ProgramLayout(sources, inPlace(folder, sources));

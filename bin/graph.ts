@@ -1,0 +1,36 @@
+import path from 'node:path';
+import { Inputs } from '../compiler/build/inputs.js';
+import { validateOutputs, writeOutputs } from '../compiler/build/output.js';
+import { Failure } from '../compiler/diagnostics/failure.js';
+import { formatDiagnostics, formatFailure } from '../compiler/diagnostics/format.js';
+import { toSvg } from '../compiler/frontends/svg.js';
+import { Workflow } from '../compiler/frontends/workflow.js';
+
+export function graph(entry: string, { output }: { readonly output?: string }): void {
+  try {
+    const inputs = new Inputs();
+    const workflow = Workflow.open(entry, inputs);
+    if (!workflow) {
+      const problem = inputs.isFile(entry) ? 'is not a workflow' : 'is not a file';
+      throw new Failure(`${entry} ${problem}.`, 'Name a file that ends in .gel or .gricol.yaml.');
+    }
+    process.stderr.write(formatDiagnostics(workflow.diagnostics));
+    const drawing = workflow.draw();
+    if (!drawing) {
+      process.exitCode = 1;
+      return;
+    }
+    const text = toSvg(drawing, path.basename(entry));
+    if (output === undefined) {
+      process.stdout.write(text);
+      return;
+    }
+    const outputs = [{ path: path.resolve(output), text }];
+    validateOutputs(outputs, [workflow.file]);
+    writeOutputs(outputs);
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    process.stderr.write(formatFailure(error));
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,34 @@
+import type { Span } from './types.js';
+
+/** Generated TypeScript. A line may name the part of the workflow that it comes from, for `check` to point at. */
+export class Code {
+  private readonly lines: { readonly text: string; readonly origin: Span | undefined }[] = [];
+  private depth = 0;
+
+  line(text = '', origin?: Span): void {
+    for (const each of text.split('\n'))
+      this.lines.push({ text: each && '  '.repeat(this.depth) + each, origin });
+  }
+
+  block(head: string, body: () => void, origin?: Span, tail = '}'): void {
+    this.line(head, origin);
+    this.depth++;
+    body();
+    this.depth--;
+    if (tail) this.line(tail);
+  }
+
+  /** Lines count from 0. */
+  originOf(line: number): Span | undefined {
+    return this.lines[line]?.origin;
+  }
+
+  toString(): string {
+    return this.lines.map(({ text }) => `${text}\n`).join('');
+  }
+}
+
+/** The only way for a user's text to enter code. TypeScript would count the two separators as ends of lines. */
+export function literal(value: unknown): string {
+  return JSON.stringify(value).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029');
+}

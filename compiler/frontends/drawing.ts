@@ -1,0 +1,29 @@
+/** A picture of a workflow, before it is laid out. */
+export interface Drawing {
+  readonly nodes: readonly DrawnNode[];
+  readonly clusters: readonly Cluster[];
+  readonly edges: readonly DrawnEdge[];
+}
+
+export interface DrawnNode {
+  readonly id: string;
+  /** The first is the name, and the rest are details. A dot has none. */
+  readonly lines: readonly string[];
+  readonly shape: 'box' | 'decision' | 'data' | 'dot';
+  readonly cluster?: string | undefined;
+}
+
+/** A frame round nodes and other clusters. */
+export interface Cluster {
+  readonly id: string;
+  readonly label: string;
+  readonly cluster?: string | undefined;
+}
+
+/** Joins two nodes, never clusters. */
+export interface DrawnEdge {
+  readonly from: string;
+  readonly to: string;
+  readonly label?: string | undefined;
+  readonly dashed?: boolean;
+}

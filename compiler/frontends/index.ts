@@ -1,0 +1,14 @@
+import { createRequire } from 'node:module';
+import { builtFile } from '../build/own-package.js';
+import type { FrontEnd } from './types.js';
+
+/** Each is a folder beside this file, whose `index.ts` exports `frontEnd`. */
+const LANGUAGES: readonly { readonly folder: string; readonly fileName: RegExp }[] = [];
+
+/** Loads a language only for a file of its own, so that no other program pays for it. */
+export function frontEndFor(file: string): FrontEnd | undefined {
+  const language = LANGUAGES.find(({ fileName }) => fileName.test(file));
+  if (!language) return undefined;
+  const module = builtFile('compiler', 'frontends', language.folder, 'index.js');
+  return (createRequire(import.meta.url)(module) as { frontEnd: FrontEnd }).frontEnd;
+}

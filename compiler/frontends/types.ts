@@ -1,0 +1,42 @@
+import type { Code } from './code.js';
+import type { Drawing } from './drawing.js';
+
+/** Offsets in a workflow's text. */
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface Problem {
+  readonly code: string;
+  readonly span: Span;
+  readonly message: string;
+  readonly fix: string;
+}
+
+/** A workflow's file, and all that its front end may learn from the disk. */
+export interface WorkflowSource {
+  /** The real path. */
+  readonly file: string;
+  /** Without a byte order mark. */
+  readonly text: string;
+  error(problem: Problem): void;
+  warn(problem: Problem): void;
+  /** Counts from 1. */
+  lineOf(offset: number): number;
+  /** Another file, relative to the workflow. A change to it makes `run` compile again. */
+  readFile(name: string): Buffer | undefined;
+}
+
+/**
+ * A workflow language. Its model is plain data that holds no text of the file, so that an editor can make one.
+ * The generated module imports `runtime/NAME/index.ts` as `superscalar/NAME`, and the user's modules by paths
+ * that are relative to the workflow.
+ */
+export interface FrontEnd<Model = unknown> {
+  /** The model is not used once an error has been reported. */
+  read(source: WorkflowSource): Model | undefined;
+  /** An annotated ES module. `home` is the URL of the workflow's folder, relative to its `import.meta.url`. */
+  generate(model: Model, source: WorkflowSource, home: string): Code;
+  draw(model: Model): Drawing;
+}
