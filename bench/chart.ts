@@ -7,7 +7,7 @@ export interface Point {
   readonly speedUp: number;
 }
 
-const colours = ['#0072b2', '#d55e00', '#777777'];
+const colours = ['#0072b2', '#d55e00', '#777777', '#009e73'];
 const panel = { width: 300, height: 240, left: 40, right: 24, top: 30, bottom: 40 };
 const columns = 3;
 const legendHeight = 30;
@@ -67,7 +67,7 @@ export function drawChart(points: readonly Point[]): string {
     text(panel.left, 20, 'start', title),
     ...variants.map(
       (variant, index) =>
-        `<g fill="${colours[index]}">${text(440 + 140 * index, 20, 'start', `● ${variant}`)}</g>`,
+        `<g fill="${colours[index]}">${text(370 + 130 * index, 20, 'start', `● ${variant}`)}</g>`,
     ),
     ...graphs.flatMap((graph, index) => [
       `<g transform="translate(${(index % columns) * panel.width} ${legendHeight + Math.floor(index / columns) * panel.height})">`,

@@ -1,41 +1,99 @@
 // `npm run bench`: the command line of the benchmarks.
 import { Argument, Command } from 'commander';
 import { wholeNumber } from '../scripts/harness/options.js';
+import { benchBuild } from './build.js';
+import { benchCalls } from './calls.js';
 import { graphNames } from './graphs/kernel.js';
+import { benchInput } from './input.js';
+import { benchOverhead } from './overhead.js';
 import { benchSamples, sampleNames } from './samples.js';
 import { benchSizes, type SweepOptions } from './sizes.js';
+import { benchStart } from './start.js';
 import { benchSuggest } from './suggest.js';
+import { printTargets, type Target, writeTargets } from './targets.js';
+
+interface Repeats {
+  readonly repeats: number;
+}
 
 const command = new Command('npm run bench --');
+const targets: Target[] = [];
 const someOf = (name: string, choices: readonly string[]) =>
   new Argument(`[${name}...]`, 'which to measure').choices(choices).default(choices, 'all');
 
-command
-  .command('samples', { isDefault: true })
-  .description('each sample: sequential, superscalar, piscina by hand, and the ceiling of the machine')
-  .addArgument(someOf('samples', sampleNames))
-  .option('--repeats <count>', 'runs of each variant', wholeNumber, 3)
-  .action((names: string[], { repeats }: { repeats: number }) => benchSamples(names, repeats));
+function suite(name: string, description: string, repeats: number): Command {
+  return command
+    .command(name)
+    .description(description)
+    .option('--repeats <count>', 'runs of each variant', wholeNumber, repeats);
+}
 
-command
-  .command('sizes')
-  .description('speed-up against the size of a task')
+async function record(measuring: Promise<Target[]>): Promise<void> {
+  const found = await measuring;
+  printTargets(found);
+  targets.push(...found);
+}
+
+suite('samples', 'each sample: sequential, superscalar, piscina by hand, and the ceiling of the machine', 3)
+  .addArgument(someOf('samples', sampleNames))
+  .action((names: string[], { repeats }: Repeats) => record(benchSamples(names, repeats)));
+
+suite('sizes', 'speed-up against the size of a task', 3)
   .addArgument(someOf('graphs', graphNames))
   .option(
     '--microseconds <list>',
     'sizes of a task, with commas between',
     (list) => list.split(',').map(wholeNumber),
-    [1, 3, 10, 30, 100, 300, 1000, 10_000],
+    [1, 3, 10, 30, 100, 300, 1000, 3000],
   )
-  .option('--work-ms <time>', 'sequential work at each point', wholeNumber, 2000)
-  .option('--repeats <count>', 'runs of each variant', wholeNumber, 3)
-  .action((graphs: string[], options: Omit<SweepOptions, 'graphs'>) => benchSizes({ graphs, ...options }));
+  .option('--work-ms <time>', 'sequential work at each point', wholeNumber, 300)
+  .action((graphs: string[], options: Omit<SweepOptions, 'graphs'>) =>
+    record(benchSizes({ graphs, ...options })),
+  );
+
+suite('overhead', 'tiny tasks, a chain and hot loops, which cannot gain', 3).action(({ repeats }: Repeats) =>
+  record(benchOverhead(repeats)),
+);
+
+suite('start', 'start to exit with one short task, against piscina and tsx', 11).action(
+  ({ repeats }: Repeats) => record(benchStart(repeats)),
+);
+
+suite('calls', 'the serial cost of a call, and 100,000 calls against 1,000,000', 3).action(
+  ({ repeats }: Repeats) => record(benchCalls(repeats)),
+);
+
+suite('input', 'a 100 MB read-only input to 1,000 calls', 1).action(({ repeats }: Repeats) =>
+  record(benchInput(repeats)),
+);
+
+suite('build', 'a build of a generated project, against tsc', 3)
+  .option('--files <count>', 'the size of the project', wholeNumber, 500)
+  .action(({ files, repeats }: Repeats & { files: number }) => record(benchBuild(files, repeats)));
+
+suite('suggest', "each sample without its tags: how much of the speed-up `suggest`'s own recover", 1)
+  .addArgument(someOf('samples', sampleNames))
+  .action((names: string[], { repeats }: Repeats) => record(benchSuggest(names, repeats)));
 
 command
-  .command('suggest')
-  .description("each sample without its tags: how much of the speed-up `suggest`'s own recover")
-  .addArgument(someOf('samples', sampleNames))
-  .option('--repeats <count>', 'runs of each variant', wholeNumber, 1)
-  .action((names: string[], { repeats }: { repeats: number }) => benchSuggest(names, repeats));
+  .command('targets', { isDefault: true })
+  .description('several suites at their defaults, and one table of their targets')
+  .addArgument(someOf('suites', ['start', 'overhead', 'calls', 'build', 'input', 'sizes', 'samples']))
+  .option('--repeats <count>', 'runs of each variant, in every suite', wholeNumber)
+  .action(async (names: string[], { repeats }: Partial<Repeats>) => {
+    for (const name of names) {
+      console.log(`\n=== ${name}`);
+      const args = repeats === undefined ? [] : ['--repeats', `${repeats}`];
+      // One suite that fails must not cost the figures of the others.
+      await command.commands
+        .find((each) => each.name() === name)!
+        .parseAsync(args, { from: 'user' })
+        .catch((error: Error) => {
+          console.error(error.message);
+          process.exitCode = 1;
+        });
+    }
+    writeTargets(targets);
+  });
 
 await command.parseAsync();

@@ -4,22 +4,25 @@ import { join } from 'node:path';
 import { buildWithCommand } from '../scripts/harness/build.js';
 import { writeCorpus } from '../scripts/harness/corpus.js';
 import { measure, prepareWorkspace, type Variant, writeJson } from './measure.js';
+import { atLeast, type Target } from './targets.js';
 
 interface Sample {
   /** Arguments for about 5 s of sequential work. */
   args(workspace: string): string[];
-  /** Its peer shares memory, and can also pass blocks by message. */
+  /** Its tasks take about 1 ms. Its peer shares memory, and can also pass blocks by message. */
   readonly hasMessagePeer?: boolean;
 }
 
 export const samples: Record<string, Sample> = {
   mandelbrot: { args: () => ['1900'] },
   matmul: { args: () => ['192', '6'] },
-  cholesky: { args: () => ['22', '96'], hasMessagePeer: true },
-  heat: { args: () => ['240', '640'], hasMessagePeer: true },
+  cholesky: { args: () => ['30', '80'], hasMessagePeer: true },
+  heat: { args: () => ['840', '384'], hasMessagePeer: true },
   optimise: { args: () => ['3400'] },
   site: { args: (workspace) => [writeCorpus(workspace, 190)] },
 };
+
+const goals = { ceiling: 0.9, piscina: 1, 'piscina by message': 1.3 };
 
 export const sampleNames = Object.keys(samples);
 
@@ -51,7 +54,7 @@ async function measureSample(workspace: string, name: string, repeats: number) {
   return { name, timings, speedUps };
 }
 
-export async function benchSamples(names: readonly string[], repeats: number): Promise<void> {
+export async function benchSamples(names: readonly string[], repeats: number): Promise<Target[]> {
   const workspace = prepareWorkspace();
   const results = [];
   const table: Record<string, object> = {};
@@ -71,4 +74,11 @@ export async function benchSamples(names: readonly string[], repeats: number): P
   console.log(`\nSpeed-ups over the sequential run, from medians of ${repeats}. All outputs are equal.`);
   console.table(table);
   writeJson('samples.json', { repeats, samples: results });
+  return results.flatMap(({ name, speedUps: { superscalar, ...others } }) =>
+    Object.entries(goals)
+      .filter(([variant]) => variant in others)
+      .map(([variant, goal]) =>
+        atLeast(`${name}: speed over ${variant}`, superscalar / others[variant], goal),
+      ),
+  );
 }

@@ -6,6 +6,7 @@ import { observe } from '../scripts/harness/observe.js';
 import { projectRoot } from '../scripts/harness/workspace.js';
 import { measure, prepareWorkspace, writeJson } from './measure.js';
 import { samples } from './samples.js';
+import { atLeast, type Target } from './targets.js';
 
 const goal = 0.9;
 
@@ -50,7 +51,7 @@ async function measureSample(workspace: string, name: string, repeats: number) {
   return { name, tasks, timings, speedUps, recovered: speedUps.proposed / speedUps.written };
 }
 
-export async function benchSuggest(names: readonly string[], repeats: number): Promise<void> {
+export async function benchSuggest(names: readonly string[], repeats: number): Promise<Target[]> {
   const workspace = prepareWorkspace();
   cpSync(join(workspace, 'samples'), join(workspace, 'stripped'), { recursive: true });
   stripTags(join(workspace, 'stripped'));
@@ -73,4 +74,7 @@ export async function benchSuggest(names: readonly string[], repeats: number): P
   console.table(table);
   console.log(`${reached} of ${results.length} samples recover at least ${100 * goal}% of the speed-up.`);
   writeJson('suggest.json', { repeats, reached, samples: results });
+  return [
+    atLeast('suggest: share of the samples that recover 90% of the speed-up', reached / results.length, 0.8),
+  ];
 }

@@ -4,6 +4,14 @@ export type Graph = (typeof graphNames)[number];
 /** The tasks in one layer of the stencil and of the FFT. */
 export const width = 64;
 
+/** The runs that the command line asks for, after the name of the graph. */
+export function readRuns(): { name: string; count: number; rounds: number }[] {
+  return process.argv.slice(3).map((name) => {
+    const [count, rounds] = name.split(':').map(Number);
+    return { name, count, rounds };
+  });
+}
+
 export function layerCount(tasks: number): number {
   return Math.max(2, Math.round(tasks / width));
 }

@@ -1,21 +1,20 @@
-// Five shapes of task graph, as sequential code. Arguments: the shape, the number of tasks, their rounds.
-import { butterflyPartner, layerCount, width, work } from './kernel.js';
+// Five shapes of task graph, as sequential code. Arguments: the shape, then `TASKS:ROUNDS` for each run.
+import { report } from '../programs/report.js';
+import { butterflyPartner, layerCount, readRuns, width, work } from './kernel.js';
 
-const [count, rounds] = process.argv.slice(3).map(Number);
-
-function independent(): number {
+function independent(count: number, rounds: number): number {
   let sum = 0;
   for (let i = 0; i < count; i++) sum += work(i, 0, rounds);
   return sum;
 }
 
-function chain(): number {
+function chain(count: number, rounds: number): number {
   let value = 0;
   for (let i = 0; i < count; i++) value = work(value, i, rounds);
   return value;
 }
 
-function stencil(): number {
+function stencil(count: number, rounds: number): number {
   let row = Array.from({ length: width }, (_, i) => i);
   for (let layer = 0; layer < layerCount(count); layer++) {
     const next: number[] = [];
@@ -26,13 +25,13 @@ function stencil(): number {
   return row.reduce((a, b) => a + b);
 }
 
-function tree(from: number, to: number): number {
+function tree(from: number, to: number, rounds: number): number {
   if (from === to) return from;
   const middle = (from + to) >> 1;
-  return work(tree(from, middle), tree(middle + 1, to), rounds);
+  return work(tree(from, middle, rounds), tree(middle + 1, to, rounds), rounds);
 }
 
-function fft(): number {
+function fft(count: number, rounds: number): number {
   let row = Array.from({ length: width }, (_, i) => i);
   for (let layer = 0; layer < layerCount(count); layer++) {
     const next: number[] = [];
@@ -42,9 +41,16 @@ function fft(): number {
   return row.reduce((a, b) => a + b);
 }
 
-const graph = process.argv[2];
-if (graph === 'independent') console.log(independent());
-else if (graph === 'chain') console.log(chain());
-else if (graph === 'stencil') console.log(stencil());
-else if (graph === 'tree') console.log(tree(0, count));
-else console.log(fft());
+function compute(graph: string, count: number, rounds: number): number {
+  if (graph === 'independent') return independent(count, rounds);
+  if (graph === 'chain') return chain(count, rounds);
+  if (graph === 'stencil') return stencil(count, rounds);
+  return graph === 'tree' ? tree(0, count, rounds) : fft(count, rounds);
+}
+
+for (const { name, count, rounds } of readRuns()) {
+  const start = performance.now();
+  const result = compute(process.argv[2], count, rounds);
+  report(name, performance.now() - start);
+  console.log(name, result);
+}

@@ -1,6 +1,8 @@
 // The graphs as an expert would cut them: ranges, whole subtrees, and a slice of each layer to a worker.
 import { isMainThread } from 'node:worker_threads';
+import type { Piscina } from 'piscina';
 import { butterflyPartner, type Graph, layerCount, width, work } from '../graphs/kernel.js';
+import { timeRuns } from './graph-jobs.js';
 import { createPool, range, threads } from './pool.js';
 
 interface Job {
@@ -41,11 +43,12 @@ export function fft({ from, to, rounds, row = [], layer = 0 }: Job): number[] {
 
 export { independent as default };
 
-if (isMainThread) {
-  const name = process.argv[2] as Graph;
-  const [count, rounds] = process.argv.slice(3).map(Number);
-  const pool = createPool<Job, number[]>(import.meta.url);
-
+async function compute(
+  pool: Piscina<Job, number[]>,
+  name: Graph,
+  count: number,
+  rounds: number,
+): Promise<number> {
   const inChunks = async (length: number, chunks: number, shared?: Partial<Job>) => {
     const edge = (chunk: number) => Math.floor((chunk * length) / chunks);
     const jobs = range(chunks).map((chunk) => ({
@@ -77,5 +80,10 @@ if (isMainThread) {
     tree: () => subtrees(0, count),
     fft: layers,
   };
-  console.log((await graphs[name]()).reduce((a, b) => a + b));
+  return (await graphs[name]()).reduce((a, b) => a + b);
+}
+
+if (isMainThread) {
+  const pool = createPool<Job, number[]>(import.meta.url);
+  await timeRuns((graph, count, rounds) => compute(pool, graph, count, rounds));
 }

@@ -4,6 +4,9 @@ import ts from 'typescript';
 import { runNode } from './run.js';
 import { projectRoot } from './workspace.js';
 
+/** The command `superscalar`, as a file for Node to run. */
+export const command = join(projectRoot, 'dist/bin/superscalar.js');
+
 /** Where a build puts its entry file. */
 export function builtEntry(entry: string, outDir: string): string {
   return join(outDir, basename(entry).replace(/ts$/, 'js'));
@@ -11,7 +14,6 @@ export function builtEntry(entry: string, outDir: string): string {
 
 /** Builds a program as a user would, and returns the file to run. */
 export async function buildWithCommand(entry: string, outDir: string): Promise<string> {
-  const command = join(projectRoot, 'dist/bin/superscalar.js');
   const { status, stdout, stderr } = await runNode([command, 'build', entry, '--out-dir', outDir], {
     cwd: dirname(entry),
     timeoutMs: 300_000,
