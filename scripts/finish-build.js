@@ -8,7 +8,7 @@ chmodSync(new URL('../dist/bin/superscalar.js', import.meta.url), 0o755);
 // Every thread of every run loads one of these, and Node takes about a millisecond for each module.
 await build({
   absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
-  entryPoints: ['index', 'threads/coordinator', 'threads/job', 'files/retire'].map(
+  entryPoints: ['index', 'threads/coordinator', 'threads/job', 'threads/scout', 'files/retire'].map(
     (name) => `runtime/${name}.ts`,
   ),
   outbase: '.',

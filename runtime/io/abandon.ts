@@ -17,6 +17,10 @@ export function markAbandoned(reason: string): void {
   pendingReason ??= reason;
 }
 
+export function isAbandoned(): boolean {
+  return pendingReason !== undefined;
+}
+
 /** The reason of the first `abandon` since the last time that this was asked. */
 export function takeAbandonment(): string | undefined {
   const reason = pendingReason;

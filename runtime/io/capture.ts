@@ -7,8 +7,8 @@ import { imitateScreen, type Screen, type Terminal } from './terminal.js';
 import { Action, formatSettings, type Output } from './transcript.js';
 
 const MOST_OUTPUT = 64 * 1024 * 1024;
-/** Counted for each piece, so that empty pieces cannot grow without bound. */
-const PIECE_OVERHEAD = 1;
+/** About what it takes to keep a piece, however short. */
+const PIECE_OVERHEAD = 32;
 
 const FORMATTING_METHODS = [
   'log',
@@ -24,6 +24,7 @@ const FORMATTING_METHODS = [
 
 let output: Output | undefined;
 let size = 0;
+let listener: ((output: Output) => void) | undefined;
 
 function currentOutput(): Output {
   return (output ??= { actions: [], data: [], methods: [], settings: '' });
@@ -33,14 +34,15 @@ function record(action: Action, piece: string | Uint8Array): void {
   if (!admitOutput()) return;
   size += piece.length + PIECE_OVERHEAD;
   if (size > MOST_OUTPUT) abandon('prints more than 64 MB');
-  const { actions, data } = currentOutput();
-  if (action <= Action.consoleError && actions.at(-1) === action) {
-    // Lines that follow one another are replayed in one call.
-    data.push(`${data.pop() as string}\n${piece as string}`);
-  } else {
-    actions.push(action);
-    data.push(typeof piece === 'string' ? piece : new Uint8Array(piece));
-  }
+  const recorded = currentOutput();
+  recorded.actions.push(action);
+  recorded.data.push(typeof piece === 'string' ? piece : new Uint8Array(piece));
+  listener?.(recorded);
+}
+
+/** The listener hears of each piece, until the output is next taken. */
+export function onOutput(next: (output: Output) => void): void {
+  listener = next;
 }
 
 function noteMethod(name: string): void {
@@ -57,7 +59,7 @@ export function captureWrite(fd: 1 | 2, data: Uint8Array | string): void {
 /** What was printed since the last time that this was asked. */
 export function takeOutput(): Output | undefined {
   const taken = output;
-  output = undefined;
+  output = listener = undefined;
   size = 0;
   if (taken && taken.methods.length > 0) taken.settings = formatSettings();
   return taken;

@@ -46,6 +46,12 @@ const replayers: Record<Action, (piece: string | Uint8Array) => unknown> = {
   [Action.clear]: () => pristine.clear(),
 };
 
-export function replayOutput({ actions, data }: Output): void {
-  actions.forEach((action, i) => replayers[action](data[i]));
+/** Leaves out the first `printed` pieces. Lines that follow one another go in one write. */
+export function replayOutput({ actions, data }: Output, printed = 0): void {
+  for (let from = printed, to; from < actions.length; from = to) {
+    const action = actions[from];
+    to = from + 1;
+    if (action <= Action.consoleError) while (actions[to] === action) to++;
+    replayers[action](to === from + 1 ? data[from] : data.slice(from, to).join('\n'));
+  }
 }

@@ -18,6 +18,23 @@ export const Action = {
 } as const;
 export type Action = (typeof Action)[keyof typeof Action];
 
+/** In a worker's feed, marks an entry that is no piece of output. */
+export const PREMISES = -1;
+
+/** Whether the action is one write to `process.stdout` or `process.stderr`, and nothing more. */
+export function isPlainWrite(action: Action): boolean {
+  return action <= Action.streamError;
+}
+
+export function isDescriptorWrite(action: Action): boolean {
+  return action === Action.descriptorOut || action === Action.descriptorError;
+}
+
+/** How many writes to those streams the task would have made for this output. */
+export function countWrites({ actions }: Output): number {
+  return actions.filter((action) => isPlainWrite(action) || action === Action.count).length;
+}
+
 /** What a task printed, in order. */
 export interface Output {
   readonly actions: Action[];

@@ -1,5 +1,6 @@
 import type { FileRecord } from '../files/view.js';
 import { canReplayOutput, replayOutput, type Output } from '../io/output.js';
+import { isDescriptorWrite } from '../io/transcript.js';
 import { applyOutcome, CannotTravel, outcomeChangesInput, type Graph } from '../memory/codec/index.js';
 import { bytesOf, decodePlans, matches } from '../memory/span-plan.js';
 import type { Board } from '../threads/board.js';
@@ -56,6 +57,7 @@ export function commitLate(
 /**
  * Makes a finished call visible, if its worker saw just what the body would see: its memory has been
  * compared, and its files are compared here. Otherwise nothing changes, and the result is the reason.
+ * The first `printed` pieces of its output have been printed already.
  */
 export function commit(
   board: Board,
@@ -63,6 +65,7 @@ export function commit(
   site: Site,
   input: Graph,
   program: ProgramState,
+  printed = 0,
 ): Ending | string {
   const { slots, arena } = board;
   const state = slots.state(call);
@@ -74,10 +77,15 @@ export function commit(
   if (files && !fileRetirement().stillHolds(files))
     return 'read a file too early, perhaps one that no tag names';
 
+  // A write to a descriptor fails if the reader has gone, and only the body knows what to make of that.
+  const mayFail = output?.actions.some(isDescriptorWrite) === true;
+  const print = output && ((): void => replayOutput(output, printed));
   let values: unknown[];
   try {
-    values = applyOutcome(slots.read(call, Payload.Outcome), input, program);
+    values = applyOutcome(slots.read(call, Payload.Outcome), input, program, mayFail ? print : undefined);
   } catch (error) {
+    if (mayFail && (error as NodeJS.ErrnoException).syscall === 'write')
+      return 'prints to a stream that takes no more';
     if (error instanceof CannotTravel) return `gives back ${error.message}`;
     throw error;
   }
@@ -87,6 +95,6 @@ export function commit(
   });
   if (values.length > 1) program.assign(site, values);
   if (files) fileRetirement().commit(files);
-  if (output) replayOutput(output);
+  if (!mayFail) print?.();
   return { value: values[0], threw: state === State.Threw };
 }

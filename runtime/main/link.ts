@@ -1,18 +1,22 @@
+import { writeSync } from 'node:fs';
 import type { Declared } from '../files/view.js';
 import { canReplayOutput, replayOutput, type Output } from '../io/output.js';
-import { needsWorker, type Manifest } from '../manifest.js';
+import { countWrites } from '../io/transcript.js';
+import { needsWorker, type Manifest, type TaskInfo } from '../manifest.js';
 import type { Encoded } from '../memory/codec/index.js';
 import { declaredPaths } from '../paths.js';
-import { now, Word } from '../threads/board.js';
+import { LOST_WORKER, now, Word } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
 import { commit, commitLate, spansMatch, UNFORESEEN, type Ending } from './commit.js';
-import { measureOutput, swallowOutput } from './echo.js';
+import { Echo } from './echo.js';
 import type { Journal } from './journal.js';
 import { handOver, readVariables } from './launch.js';
+import { LiveOutput } from './live.js';
 import { Pace } from './pace.js';
 import { Pool } from './pool.js';
 import { Predictions } from './predictions.js';
 import { ProgramState, type Site, type Surroundings } from './site.js';
+import { callerOfTask } from './stack.js';
 import { awaitOutcome, awaitRest, IdleWatch } from './waiting.js';
 
 /** More calls than this in a stretch that the scout passed over deserve a flight of their own. */
@@ -48,6 +52,7 @@ export class Link extends ProgramState {
   #landing: Predictions | undefined;
   #asyncCalls: Promise<unknown> = Promise.resolve();
   #result: unknown;
+  #echo: Echo | undefined;
   #callsInGap = 0;
   #gapCall: { task: number; since: number } | undefined;
   /** For each launch point, whether its tasks were all small when the present rest began. */
@@ -111,6 +116,7 @@ export class Link extends ProgramState {
   retire(id: number, args: unknown[], surroundings?: Surroundings): boolean | Promise<Resumption> {
     const site: Site = { id, task: this.#manifest.tasks[id], args, surroundings };
     const { task } = site;
+    if (this.#echo) this.#noticeCall(this.#echo);
     if (this.#gapCall) this.#judgeGapCall();
     const insists = needsWorker(task) && this.#workers > 0 && this.#landing === undefined;
     const start = now();
@@ -129,7 +135,8 @@ export class Link extends ProgramState {
     const { slots } = pool.board;
     this.#callsInGap = 0;
     flight.take(call);
-    const ending = typeof input === 'string' ? input : this.#await(call, site, input!);
+    const live = new LiveOutput(pool.board, call, input as Encoded);
+    const ending = typeof input === 'string' ? input : this.#await(call, site, input!, live);
     if (ending instanceof Promise) return ending;
     const workMs = typeof ending === 'string' ? 0 : slots.ended(call) - slots.started(call);
     const end = now();
@@ -138,6 +145,7 @@ export class Link extends ProgramState {
     this.#release(flight, call, site, ending, end);
     if (this.#manifest.scoutUsesFiles) flight.letScoutLead();
     if (this.#pace.isLosing) this.#cutLosses(id);
+    if (typeof ending === 'string') this.#runInPlace(task, ending, live.printed, RETIRE);
     return this.#deliver(ending);
   }
 
@@ -171,7 +179,7 @@ export class Link extends ProgramState {
   #endFlight(): void {
     const flight = this.#flight;
     this.#flight = this.#gapCall = undefined;
-    this.active = this.#journal.wantsEveryCall;
+    this.active = this.#journal.wantsEveryCall || this.#echo !== undefined;
     if (flight?.holdsCalls) this.#landing = flight;
     else flight?.cancel();
   }
@@ -182,6 +190,12 @@ export class Link extends ProgramState {
 
   /** The scout has not predicted this call. */
   #miss({ id, task }: Site, input: Encoded | string | undefined): false {
+    const failure = this.#workers > 0 && this.#pool?.failure;
+    if (failure) {
+      this.#journal.fellBack(task, failure);
+      this.#runInPlace(task, failure, 0, RETIRE);
+      return false;
+    }
     const next = this.#flight?.peek();
     const inGap = next !== undefined && this.#pool!.board.slots.get(next, Field.AfterGap) === 1;
     if (typeof input === 'string') this.#journal.fellBack(task, input);
@@ -223,7 +237,7 @@ export class Link extends ProgramState {
     this.#endFlight();
   }
 
-  #await(call: number, site: Site, input: Encoded): Ending | string | Promise<Resumption> {
+  #await(call: number, site: Site, input: Encoded, live: LiveOutput): Ending | string | Promise<Resumption> {
     const pool = this.#pool!;
     const { board } = pool;
     // The scout lacked something that the main program has.
@@ -232,12 +246,13 @@ export class Link extends ProgramState {
     if (queued && !needsWorker(site.task) && !this.#idleWatch.awaitStart(pool, call)) {
       return 'mostly waits, while every worker is held by such a call';
     }
-    if (!awaitOutcome(pool, call, site.task, this.#pace.workMs(site.id))) return this.#timeOut(call, site);
+    if (!awaitOutcome(pool, call, site.task, this.#pace.workMs(site.id), live))
+      return this.#timeOut(call, site);
     const suspended = site.task.isAsync && board.slots.state(call) !== State.Abandoned;
     if (suspended && board.slots.has(call, Payload.EarlyOutput)) return this.#suspend(call, site, input);
     // Compared last, so that a task which has changed shared input is caught too.
     const isForeseen = board.slots.state(call) === State.Abandoned || spansMatch(board, call, input);
-    return isForeseen ? commit(board, call, site, input, this) : UNFORESEEN;
+    return isForeseen ? commit(board, call, site, input, this, live.printed) : UNFORESEEN;
   }
 
   /** Prints what the call printed before its first `await`. The rest retires later, in the order of the calls. */
@@ -247,23 +262,27 @@ export class Link extends ProgramState {
     if (!spansMatch(board, call, input)) return UNFORESEEN;
     const { output } = board.slots.readData<{ output?: Output }>(call, Payload.EarlyOutput)!;
     if (output && !canReplayOutput(output)) return 'prints through a console that the program has changed';
-    const printed = output ? measureOutput(() => replayOutput(output)) : 0;
+    if (output) replayOutput(output);
     flight.hold(call);
     const over = this.#asyncCalls.then(() => awaitRest(board, call, site.task));
     this.#asyncCalls = over;
-    return over.then((inTime) => () => {
+    const resume = (inTime: boolean): boolean => {
       const ending = inTime ? commitLate(board, call, site, input, this) : this.#timeOut(call, site);
       this.#release(flight, call, site, ending, now());
       if (this.#landing === flight && !flight.holdsCalls) {
         this.#landing = undefined;
         flight.cancel();
       }
-      if (typeof ending === 'string') swallowOutput(printed);
+      if (typeof ending === 'string')
+        this.#runInPlace(site.task, ending, output ? countWrites(output) : 0, resume);
       return this.#deliver(ending);
-    });
+    };
+    return over.then((inTime) => resume.bind(undefined, inTime));
   }
 
-  #timeOut(call: number, { task }: Site): Ending {
+  #timeOut(call: number, { task }: Site): Ending | string {
+    const { failure } = this.#pool!;
+    if (failure) return failure;
     this.#pool!.board.doom(call);
     const error = new Error(
       `The task ${task.name} (${task.place}) ran for longer than ${task.timeoutMs} ms.`,
@@ -282,6 +301,27 @@ export class Link extends ProgramState {
     this.#endFlight();
   }
 
+  /** The body is about to run, after its worker has made `writes` writes to the standard streams. */
+  #runInPlace({ name, place }: TaskInfo, reason: string, writes: number, entry: Function): void {
+    if (reason.startsWith(LOST_WORKER)) {
+      const call = `the call of ${name} (${place}) at ${callerOfTask(entry) ?? 'an unknown place'}`;
+      const sequel = this.#pool!.failure ? 'It and all later calls run' : 'It runs again';
+      writeSync(2, `superscalar: ${call} ${reason}. ${sequel} on the main thread.\n`);
+    }
+    if (this.#pool!.failure) {
+      this.#workers = 0;
+      this.#endFlight();
+    }
+    if (writes === 0) return;
+    this.#echo = new Echo(writes, entry);
+    this.active = true;
+  }
+
+  #noticeCall(echo: Echo): void {
+    if (!echo.isOver) echo.noticeCall(RETIRE);
+    if (echo.isOver) this.#echo = undefined;
+  }
+
   #deliver(ending: Ending | string): boolean {
     if (typeof ending === 'string') return false;
     if (ending.threw) throw ending.value;
@@ -289,3 +329,6 @@ export class Link extends ProgramState {
     return true;
   }
 }
+
+/** Where the user's frames end on the stack. */
+const RETIRE = Reflect.get(Link.prototype, 'retire');

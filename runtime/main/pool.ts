@@ -5,9 +5,10 @@ import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import type * as Retirement from '../files/retire.js';
 import { describeTerminal } from '../io/output.js';
-import { COORDINATOR, FILE_RETIREMENT } from '../locations.js';
+import { COORDINATOR, FILE_RETIREMENT, SCOUT } from '../locations.js';
 import type { Manifest } from '../manifest.js';
-import { Board, now, Role, Word, WorkerWord } from '../threads/board.js';
+import { Board, now, Role, STACK_MB, Word, WorkerWord, type Setup } from '../threads/board.js';
+import { BREAKDOWN } from '../threads/slots.js';
 
 /** A pool that has not answered by then could not be started. */
 const START_PATIENCE_MS = 30_000;
@@ -20,12 +21,26 @@ export function fileRetirement(): typeof Retirement {
   return createRequire(FILE_RETIREMENT)(fileURLToPath(FILE_RETIREMENT)) as typeof Retirement;
 }
 
+function startThread(entry: URL, setup: Setup): Worker {
+  const thread = new Worker(entry, {
+    workerData: setup,
+    execArgv: [],
+    resourceLimits: { stackSizeMb: STACK_MB },
+    // Piping them would change how the program's own streams behave.
+    stdout: true,
+    stderr: true,
+  });
+  // A coordinator that dies says so on the board, and a scout that dies looks like one that has stalled.
+  thread.on('error', () => {}).unref();
+  return thread;
+}
+
 /** The main program's handle on the coordinator, the scout and the workers. */
 export class Pool {
   readonly board: Board;
   /** The time that the main program has spent asleep. */
   sleptMs = 0;
-  readonly #coordinator: Worker;
+  readonly #threads: Worker[];
   readonly #onExit: () => void;
   #flights = 0;
 
@@ -40,19 +55,17 @@ export class Pool {
     const setup = { manifest, workers, terminal: describeTerminal(), staging, ...buffers };
     this.board = new Board(setup, Role.Main);
     this.board.set(Word.MainAwaits, -1);
-    this.#coordinator = new Worker(COORDINATOR, {
-      workerData: setup,
-      execArgv: [],
-      // Piping them would change how the program's own streams behave.
-      stdout: true,
-      stderr: true,
-    });
-    this.#coordinator.on('error', () => {}).unref();
+    this.#threads = [COORDINATOR, SCOUT].map((entry) => startThread(entry, setup));
     process.on('exit', this.#onExit);
   }
 
   get hasFlown(): boolean {
     return this.#flights > 0;
+  }
+
+  /** Set once no call will run here any more. It completes "The task ...". */
+  get failure(): string | undefined {
+    return this.board.get(Word.Broken) === 1 ? this.board.reasonOf(BREAKDOWN) : undefined;
   }
 
   /** Whether the scout is back from its last flight and can take another. */
@@ -95,7 +108,7 @@ export class Pool {
 
   destroy(): void {
     process.off('exit', this.#onExit);
-    void this.#coordinator.terminate();
+    for (const thread of this.#threads) void thread.terminate();
     this.#cleanUp();
   }
 

@@ -2,11 +2,14 @@ import { clearInterval, setInterval } from 'node:timers';
 import type { TaskInfo } from '../manifest.js';
 import { now, PULSE_MS, Word, WorkerWord, type Board } from '../threads/board.js';
 import { State } from '../threads/slots.js';
+import type { LiveOutput } from './live.js';
 import type { Pool } from './pool.js';
 
 /** Below this duration, a wake-up for each call would cost as much as the call. */
 const TINY_TASK_MS = 0.1;
 const NAP_MS = 0.5;
+/** How often the output of the awaited call is looked for. */
+const POLL_MS = 50;
 const WATCH_MS = 10 * PULSE_MS;
 
 function isOver(board: Board, call: number): boolean {
@@ -20,10 +23,16 @@ function timeLeft(board: Board, call: number, { timeoutMs }: TaskInfo): number {
   return started === 0 ? Math.min(timeoutMs, WATCH_MS) : started + timeoutMs - now();
 }
 
-/** Blocks until the call is over or suspended, and keeps the scout from repeating it. Gives false if its time ran out. */
-export function awaitOutcome(pool: Pool, call: number, task: TaskInfo, expectedMs: number): boolean {
+/** Blocks until the call is over or suspended, and keeps the scout from repeating it. Gives false if its time ran out, or the pool has failed. */
+export function awaitOutcome(
+  pool: Pool,
+  call: number,
+  task: TaskInfo,
+  expectedMs: number,
+  live: LiveOutput,
+): boolean {
   const { slots } = pool.board;
-  while (awaitCall(pool, call, task, expectedMs)) {
+  while (awaitCall(pool, call, task, expectedMs, live)) {
     if (!slots.lock(call)) continue;
     if (slots.state(call) >= State.Suspended) return true;
     slots.unlock(call);
@@ -31,15 +40,17 @@ export function awaitOutcome(pool: Pool, call: number, task: TaskInfo, expectedM
   return false;
 }
 
-function awaitCall(pool: Pool, call: number, task: TaskInfo, expectedMs: number): boolean {
+function awaitCall(pool: Pool, call: number, task: TaskInfo, expectedMs: number, live: LiveOutput): boolean {
   const { board } = pool;
   if (board.slots.state(call) >= State.Suspended) return true;
   const paused = (): boolean => board.slots.state(call) >= State.Suspended;
   // Let a batch finish, unless there is none to come.
   if (expectedMs < TINY_TASK_MS && board.get(Word.Issued) > call + 1) pool.waitUntil(paused, NAP_MS);
-  for (let left; !paused(); pool.waitUntil(paused, left, call)) {
-    left = timeLeft(board, call, task);
-    if (left <= 0) return false;
+  while (!paused()) {
+    const left = timeLeft(board, call, task);
+    if (left <= 0 || pool.failure) return false;
+    if (pool.waitUntil(paused, Math.min(left, POLL_MS), call)) break;
+    live.poll();
   }
   return true;
 }
@@ -53,8 +64,8 @@ export async function awaitRest(board: Board, call: number, task: TaskInfo): Pro
       const rings = board.get(Word.AsyncBell);
       if (isOver(board, call)) return true;
       const left = timeLeft(board, call, task);
-      if (left <= 0) return false;
-      await board.sleepAsync(Word.AsyncBell, rings, left);
+      if (left <= 0 || board.get(Word.Broken) === 1) return false;
+      await board.sleepAsync(Word.AsyncBell, rings, Math.min(left, POLL_MS));
     }
   } finally {
     clearInterval(keepAlive);
@@ -74,7 +85,7 @@ export class IdleWatch {
     const started = (): boolean => board.slots.state(call) !== State.Ready;
     const pulses = (): number[] =>
       Array.from({ length: board.setup.workers }, (_, worker) => board.getOf(worker, WorkerWord.Pulse));
-    while (now() > this.#idleUntil) {
+    while (now() > this.#idleUntil && !pool.failure) {
       const before = pulses();
       if (pool.waitUntil(started, WATCH_MS, call)) return true;
       const idle = pulses().every((count, worker) => count - before[worker] >= WATCH_MS / PULSE_MS / 2);

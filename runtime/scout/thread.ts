@@ -30,10 +30,10 @@ export class Scout {
   }
 
   async run(): Promise<never> {
+    const code = (await import(this.#board.setup.manifest.taskModule).catch((error: unknown) =>
+      this.#board.breakDown(error),
+    )) as { scout(api: ScoutApi): Promise<void> };
     try {
-      const code = (await import(this.#board.setup.manifest.taskModule)) as {
-        scout(api: ScoutApi): Promise<void>;
-      };
       await code.scout(this.#api);
     } catch {
       // Without its slice the scout ends each flight at once, and the program runs in place.

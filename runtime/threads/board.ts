@@ -1,7 +1,8 @@
 import type { Terminal } from '../io/output.js';
 import type { Manifest } from '../manifest.js';
 import { Arena } from './arena.js';
-import { Field, Payload, Slots, State, WINDOW } from './slots.js';
+import { Feed } from './feed.js';
+import { BREAKDOWN, Field, Payload, Slots, State, WINDOW } from './slots.js';
 
 /** All that a thread needs to join a run. */
 export interface Setup {
@@ -13,6 +14,7 @@ export interface Setup {
   readonly control: SharedArrayBuffer;
   readonly slots: SharedArrayBuffer;
   readonly arena: SharedArrayBuffer;
+  readonly feeds: SharedArrayBuffer;
 }
 
 /** Workers are numbered from 0, and the other threads from here down. */
@@ -43,6 +45,8 @@ export const enum Word {
   IdleWorkers,
   /** 1 once the process is ending, after which no call may start. */
   Exiting,
+  /** 1 once a thread that the run needs has failed. `BREAKDOWN` holds the reason. */
+  Broken,
   /** Milliseconds for which small tasks run in place. The scout clears it when they are over. */
   Rest,
   /** Threads sleep on these. */
@@ -71,6 +75,10 @@ export const enum WorkerWord {
 }
 
 export const PULSE_MS = 2;
+/** As on the main thread, so that a recursion which overflows there does not succeed elsewhere. */
+export const STACK_MB = 1.2;
+/** Starts the reason of a call whose thread died or never started. */
+export const LOST_WORKER = 'lost its worker';
 
 /** A cache line for each word, so that threads do not contend for their neighbours. */
 const LINE = 16;
@@ -94,9 +102,14 @@ export class Board {
   readonly slots: Slots;
   readonly #words: Int32Array;
 
-  static createBuffers(workers: number, tasks: number): Pick<Setup, 'control' | 'slots' | 'arena'> {
+  static createBuffers(workers: number, tasks: number): Pick<Setup, 'control' | 'slots' | 'arena' | 'feeds'> {
     const control = new SharedArrayBuffer(4 * (WORKERS + workers * WORKER_WORDS + tasks));
-    return { control, slots: Slots.createBuffer(), arena: Arena.createBuffer() };
+    return {
+      control,
+      slots: Slots.createBuffer(),
+      arena: Arena.createBuffer(),
+      feeds: Feed.createBuffer(workers),
+    };
   }
 
   constructor(setup: Setup, thread: number) {
@@ -218,6 +231,13 @@ export class Board {
 
   reasonOf(call: number): string {
     return Buffer.from(this.slots.read(call, Payload.Outcome)).toString();
+  }
+
+  breakDown(error: unknown): void {
+    const [cause] = (error instanceof Error ? error.message : String(error)).split('\n');
+    this.explain(BREAKDOWN, `${LOST_WORKER} (${cause})`);
+    this.set(Word.Broken, 1);
+    this.ring(Word.MainBell);
   }
 
   /** Asks the coordinator to end the thread that runs `call`. */

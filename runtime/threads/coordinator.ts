@@ -1,24 +1,28 @@
 // Piscina is driven by its owner's event loop, and the main program blocks. So this thread owns the pool.
 import { once } from 'node:events';
+import { createRequire } from 'node:module';
 import { workerData } from 'node:worker_threads';
-import { Piscina } from 'piscina';
-import { Board, Role, Word, WorkerWord, type Setup } from './board.js';
+import type * as piscina from 'piscina';
+import { Board, LOST_WORKER, Role, STACK_MB, Word, WorkerWord, type Setup } from './board.js';
 import { State } from './slots.js';
 
 const setup = workerData as Setup;
 const board = new Board(setup, Role.Coordinator);
 const stoppers = new Map<number, AbortController>();
 
+process.on('uncaughtExceptionMonitor', (error) => board.breakDown(error));
+
+// Loaded here, so that a failure is heard of.
+const { Piscina } = createRequire(import.meta.url)('piscina') as typeof piscina;
 const pool = new Piscina({
   filename: new URL('job.js', import.meta.url).href,
-  minThreads: setup.workers + 1,
-  maxThreads: setup.workers + 1,
+  minThreads: setup.workers,
+  maxThreads: setup.workers,
   idleTimeout: Infinity,
   atomics: 'disabled',
   recordTiming: false,
   execArgv: [],
-  // As on the main thread, so that a recursion which overflows there does not succeed here.
-  resourceLimits: { stackSizeMb: 1.2 },
+  resourceLimits: { stackSizeMb: STACK_MB },
 });
 // A thread that dies is reported through its job.
 pool.on('error', () => {});
@@ -33,6 +37,8 @@ async function keepRunning(worker: number): Promise<never> {
   for (;;) {
     const stopper = new AbortController();
     stoppers.set(worker, stopper);
+    // It stays 0 if the thread cannot even start.
+    board.setOf(worker, WorkerWord.ThreadId, 0);
     const failure = await pool
       .run({ setup, thread: worker }, { signal: stopper.signal })
       .catch((error: Error) => error);
@@ -40,14 +46,13 @@ async function keepRunning(worker: number): Promise<never> {
     await stopping.get(worker);
     board.arena.releaseLockOf(Board.lockOwner(worker));
     const lost = !stopper.signal.aborted;
-    const reason = lost ? `lost its worker (${(failure as Error).message})` : 'was stopped';
+    const reason = lost ? `${LOST_WORKER} (${(failure as Error).message})` : 'was stopped';
     const current = board.getOf(worker, WorkerWord.Current) - 1;
     board.setOf(worker, WorkerWord.Current, 0);
     // It may have died while it looked at a squashed call, which it did not get.
     const state = current >= 0 ? board.slots.state(current) : undefined;
     if (state === State.Running || state === State.Suspended) giveBack(worker, current, reason);
-    // A thread that cannot even start must not leave the main program waiting.
-    else if (lost) for (let call; (call = board.claim(worker)) >= 0;) giveBack(worker, call, reason);
+    else if (lost && board.getOf(worker, WorkerWord.ThreadId) === 0) throw failure;
   }
 }
 
@@ -72,8 +77,6 @@ function stopIfDoomed(worker: number): void {
   stopper.abort();
 }
 
-// The main program notices a scout that has died as one that has stalled.
-pool.run({ setup, thread: Role.Scout }).catch(() => {});
 for (let worker = 0; worker < setup.workers; worker++) void keepRunning(worker);
 for (;;) {
   const rings = board.get(Word.CoordinatorBell);

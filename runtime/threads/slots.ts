@@ -6,6 +6,8 @@ export const WINDOW = 2048;
 
 /** The slot through which the main program hands its state to the scout. */
 export const LAUNCH = -1;
+/** The slot that says why the threads cannot go on. */
+export const BREAKDOWN = -2;
 
 export const enum State {
   /** Issued, but some of its inputs are still being made. */
@@ -68,7 +70,7 @@ const INLINE_AT = [112, 208, 272, 0, 0, 0, 0, 0];
 const INLINE_BYTES = [96, 64, 112, 0, 0, 0, 0, 0];
 
 function indexOf(call: number): number {
-  return call === LAUNCH ? WINDOW : call & (WINDOW - 1);
+  return call < 0 ? WINDOW - 1 - call : call & (WINDOW - 1);
 }
 
 /** The reorder buffer: one record in shared memory for each call in the window. */
@@ -79,7 +81,7 @@ export class Slots {
   readonly #arena: Arena;
 
   static createBuffer(): SharedArrayBuffer {
-    return new SharedArrayBuffer((WINDOW + 1) * SLOT_BYTES);
+    return new SharedArrayBuffer((WINDOW + 2) * SLOT_BYTES);
   }
 
   constructor(buffer: SharedArrayBuffer, arena: Arena) {

@@ -1,13 +1,14 @@
 import { beginTransaction, endTransaction, type Declared, type Inherited } from '../files/view.js';
 import { abandon, takeAbandonment } from '../io/abandon.js';
 import { beginTask, leftWorkBehind } from '../io/guards.js';
-import { takeOutput } from '../io/output.js';
+import { onOutput, takeOutput } from '../io/output.js';
 import type { TaskInfo } from '../manifest.js';
 import { CannotTravel, encodeOutcome, outcomeChangesInput } from '../memory/codec/index.js';
 import { ArenaFull } from '../threads/arena.js';
 import { now, type Board } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
 import type { Prepared, WorkerApi } from './api.js';
+import { Broadcast } from './broadcast.js';
 import { CallMemory } from './memory.js';
 
 const NO_FILES: readonly Declared[] = [];
@@ -27,6 +28,7 @@ export class Attempt {
   readonly #call: number;
   #memory: CallMemory | undefined;
   #prepared: Prepared | undefined;
+  #broadcast: Broadcast | undefined;
   #inTransaction = false;
   #started = 0;
 
@@ -48,6 +50,10 @@ export class Attempt {
     // The main program has made its own settings and `@local` variables, with their output.
     takeOutput();
     beginTask();
+    // A try that fails or runs out of time must leave no output.
+    if (!this.task.isAsync && !this.task.retries && this.task.timeoutMs === undefined) {
+      onOutput((output) => (this.#broadcast ??= new Broadcast(this.#board, call)).catchUp(output));
+    }
     if (cwd !== undefined) {
       this.#inTransaction = true;
       beginTransaction({

@@ -21,6 +21,10 @@ export class Observer {
     return [...this.#observations.values()];
   }
 
+  get count(): number {
+    return this.#observations.size;
+  }
+
   ask(question: Question, path: string): Answer {
     return (
       this.#tryAsking(question, path) ?? abandon(`reads details of ${path}, which is not on the disk yet`)

@@ -124,31 +124,21 @@ function readMemory({ bytes }: GraphReader, inputSpans: readonly Span[]): Span[]
   return spans;
 }
 
-function applyChanges(
-  changes: readonly Change[],
-  { objects }: Graph,
-  realm: Realm,
-  onChange?: (changed: object) => void,
-): void {
-  const befores = changes.map(({ number, state }) => {
-    const before = captureState(objects[number], realm, state.only);
-    if (before.prototypeId !== state.prototypeId)
-      throw new CannotTravel('an object whose prototype was changed');
-    return before;
-  });
-  if (onChange) for (const { number } of changes) onChange(objects[number]);
-  changes.forEach(({ number, state }, i) => updateObject(objects[number], befores[i], state, realm));
+function stateBefore(object: object, { only, prototypeId }: State, realm: Realm): State {
+  const before = captureState(object, realm, only);
+  if (before.prototypeId !== prototypeId) throw new CannotTravel('an object whose prototype was changed');
+  return before;
 }
 
 /**
  * Changes the input's objects in place, and returns the roots. If it throws, nothing has changed.
- * `onChange` hears of every object that will change, before the first one does.
+ * `beforeChange` is called once nothing else can fail.
  */
 export function applyOutcome(
   bytes: Uint8Array,
   input: Graph,
   realm: Realm,
-  onChange?: (changed: object) => void,
+  beforeChange?: () => void,
 ): unknown[] {
   const reader = new GraphReader(bytes, realm, input.objects);
   const changes: Change[] = [];
@@ -158,6 +148,8 @@ export function applyOutcome(
   const roots = reader.list();
   if (reader.records()) reader.windows(readMemory(reader, input.spans));
   reader.finish();
-  if (changes.length > 0) applyChanges(changes, input, realm, onChange);
+  const befores = changes.map(({ number, state }) => stateBefore(input.objects[number], state, realm));
+  beforeChange?.();
+  changes.forEach(({ number, state }, i) => updateObject(input.objects[number], befores[i], state, realm));
   return roots;
 }

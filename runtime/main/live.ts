@@ -1,0 +1,56 @@
+import { deserialize } from 'node:v8';
+import { canReplayOutput, replayOutput } from '../io/output.js';
+import { Action, PREMISES, type Output } from '../io/transcript.js';
+import type { Graph } from '../memory/codec/index.js';
+import type { Board } from '../threads/board.js';
+import { Feed } from '../threads/feed.js';
+import { Field, State } from '../threads/slots.js';
+import type { Premises } from '../worker/broadcast.js';
+import { spansMatch } from './commit.js';
+import { fileRetirement } from './pool.js';
+
+/** Prints what the awaited call has printed so far, as long as all that it has seen turns out to be right. */
+export class LiveOutput {
+  /** How many pieces of the call's output have been printed. */
+  printed = 0;
+  readonly #board: Board;
+  readonly #call: number;
+  readonly #input: Graph;
+  #isRight: boolean | undefined;
+  #formatting: Pick<Output, 'methods' | 'settings'> = { methods: [], settings: '' };
+
+  constructor(board: Board, call: number, input: Graph) {
+    this.#board = board;
+    this.#call = call;
+    this.#input = input;
+  }
+
+  poll(): void {
+    const [board, call] = [this.#board, this.#call];
+    const state = board.slots.state(call);
+    if (this.#isRight === false || (state !== State.Running && state !== State.Suspended)) return;
+    const entries = new Feed(board.setup.feeds, board.slots.get(call, Field.Worker)).take(call);
+    if (entries.length > 0) this.#isRight ??= spansMatch(board, call, this.#input);
+    for (const { kind, bytes } of entries) {
+      if (!this.#isRight) return;
+      this.#isRight =
+        kind === PREMISES ? this.#accept(deserialize(bytes) as Premises) : this.#print(kind as Action, bytes);
+    }
+  }
+
+  #accept({ methods, settings, observations, umask }: Premises): boolean {
+    this.#formatting = { methods, settings };
+    const folder = this.#board.folderOf(this.#call);
+    const record = { complete: true, observations, umask, changes: [], entries: [], folder };
+    return observations.length === 0 || fileRetirement().stillHolds({ ...record, stagedBytes: undefined });
+  }
+
+  #print(action: Action, bytes: Uint8Array): boolean {
+    const piece = action <= Action.consoleError ? Buffer.from(bytes).toString() : bytes;
+    const output = { ...this.#formatting, actions: [action], data: [piece] };
+    if (!canReplayOutput(output)) return false;
+    replayOutput(output);
+    this.printed++;
+    return true;
+  }
+}
