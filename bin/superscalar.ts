@@ -95,4 +95,13 @@ cli
     (await import('./suggest.js')).suggest(entry, programArguments, flags);
   });
 
+cli
+  .command('graph')
+  .description('draw a workflow as SVG, without running it')
+  .argument('<workflow>', 'a .gel or .gricol.yaml file')
+  .option('-o, --output <file>', 'where to write (default: stdout)')
+  .action(async (entry: string, flags: { output?: string }) => {
+    (await import('./graph.js')).graph(entry, flags);
+  });
+
 await cli.parseAsync();

@@ -53,6 +53,15 @@ function checkAddOns(): void {
   if (scope) admitAddOns(scope);
 }
 
+/**
+ * For the support of workflows, which is loaded apart from us and stages its own files. A program that has the
+ * given path in its `MARKER` variable is stopped with the call.
+ */
+function outsideView<Result>(action: (marker?: string) => Result): Result {
+  const marker = call && currentScope()?.files.staging.newPath();
+  return bypassingView(() => action(marker));
+}
+
 /** Puts the view in front of `node:fs` and `node:child_process` on this thread. Call it before user code loads. */
 export function installFileView(options: { writeStandardStream: StreamWriter }): void {
   setStreamWriter(options.writeStandardStream);
@@ -60,6 +69,7 @@ export function installFileView(options: { writeStandardStream: StreamWriter }):
   isInstalled = true;
   patchFileSystem();
   patchChildProcesses();
+  Reflect.set(globalThis, Symbol.for('superscalar.outsideView'), outsideView);
   const dlopen = process.dlopen.bind(process);
   process.dlopen = (...args) => {
     hasAddOn = true;
