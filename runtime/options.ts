@@ -43,15 +43,17 @@ export const SETTINGS: { readonly [Key in keyof Options]: Setting<Options[Key]> 
   },
 };
 
-let flags: Partial<Options> = {};
+/** The command and the runtime's bundle each have a copy of this module. */
+const FLAGS = Symbol.for('superscalar.flags');
 
 /** How `superscalar run` passes its flags without the program seeing them. */
 export function setFlags(given: Partial<Options>): void {
-  flags = given;
+  Reflect.defineProperty(process, FLAGS, { value: given, configurable: true });
 }
 
 /** Flags, then the environment, then the nearest configuration file. A bad value ends the process. */
 export function readOptions(): Options {
+  const flags = (Reflect.get(process, FLAGS) ?? {}) as Partial<Options>;
   const file = findConfig(process.cwd()) ?? findConfig(path.dirname(path.resolve(process.argv[1] ?? '.')));
   const config = file === undefined ? {} : readConfig(file);
 

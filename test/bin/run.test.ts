@@ -37,6 +37,16 @@ test("the process is the program's own: place, arguments, environment, input, er
   t.deepEqual(await once(child, 'exit'), [null, 'SIGTERM']);
 });
 
+test('--workers and --report reach the runtime', async (t) => {
+  const space = new Workspace(t, {
+    ...ES_PACKAGE,
+    'main.ts': `/** @task */ function make(n: number): unknown { return () => n; }
+      for (const n of [1, 2]) make(n);`,
+  });
+  t.regex((await space.cli('run', '--report', 'main.ts')).stderr, /2 calls of make ran on the main thread/);
+  t.is((await space.cli('run', '--report', '--workers', '0', 'main.ts')).stderr, '');
+});
+
 test('the cache serves concurrent runs, and notices edits and shadowing files', async (t) => {
   const space = new Workspace(t, {
     ...ES_PACKAGE,
