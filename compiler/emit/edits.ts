@@ -2,7 +2,17 @@
 import type MagicString from 'magic-string';
 import { ts } from 'ts-morph';
 import type { Analysis } from '../analysis/analysis.js';
-import { findOwn, isAsync, isFn, isStatic, statementsOf, type Fn, type Scope } from '../analysis/syntax.js';
+import {
+  boundNames,
+  findOwn,
+  isAsync,
+  isFn,
+  isStatic,
+  statementsOf,
+  type Fn,
+  type Scope,
+} from '../analysis/syntax.js';
+import type { MarkPlan } from '../findings/marks.js';
 import type { Layout } from '../types.js';
 import { blankExit, constructorIn, initialiserDoesWork, isBlankable, registration } from './class-support.js';
 import { Insertions } from './insertions.js';
@@ -26,6 +36,7 @@ export class Editor {
     plans: readonly TaskPlan[],
     launches: readonly LaunchPlan[],
     layout: Layout,
+    marks: readonly MarkPlan[] = [],
   ): Map<ts.SourceFile, MagicString> {
     const assigned = new Set(plans.flatMap((plan) => plan.assigned));
     const sent = new Set([
@@ -35,11 +46,15 @@ export class Editor {
     for (const type of this.#names.classes.keys) this.#registerClass(type);
     for (const id of sent) this.#registerVariable(id, assigned.has(this.#names.variables.keys[id]));
     for (const plan of plans) this.#addPrologue(plan);
+    for (const [id, { node }] of marks.entries())
+      if (ts.isStatement(node)) this.#insertions.wrapStatement(node, `$ss.watch?.at(${id}); `);
     for (const scope of new Set(launches.map((launch) => launch.scope)))
       this.#addLaunches(
         scope,
         launches.filter((launch) => launch.scope === scope),
       );
+    for (const [id, { node }] of marks.entries())
+      if (!ts.isStatement(node)) this.#insertions.wrap(node, `($ss.watch?.at(${id}), `, ')');
     this.#addExits();
     for (const { id, node } of this.#analysis.settings.values())
       this.#insertions.wrapStatement(node, '', `; $ss.setting(${id});`);
@@ -87,7 +102,9 @@ export class Editor {
     const prologue = isAsync(node)
       ? `const $ss_done = ${asks}; if ($ss_done === true || ($ss_done && (await $ss_done)())) return $ss.result; `
       : `if (${asks}) return $ss.result; `;
-    this.#wrapBody(node, prologue);
+    const [enter, leave] = ['const $ss_body = $ss.watch?.enter();', '$ss.watch?.leave($ss_body);'];
+    if (this.#redeclares(node, parameters)) this.#wrapBody(node, `${prologue}${enter} ${leave} `);
+    else this.#wrapBody(node, `${prologue}${enter} try { `, ` } finally { ${leave} }`);
     this.#finishBody(node);
   }
 
@@ -103,10 +120,7 @@ export class Editor {
       .sitesIn(scope)
       .some(({ target }) => isAsync(target) && this.#analysis.drivers.isDriver(target));
     const leaves =
-      !ts.isSourceFile(scope) &&
-      !ts.isConstructorDeclaration(scope) &&
-      !outlived &&
-      !this.#redeclaresFunction(scope);
+      !ts.isSourceFile(scope) && !ts.isConstructorDeclaration(scope) && !outlived && !this.#redeclares(scope);
     this.#wrapBody(
       scope,
       `let ${variables.join(', ')}; ${leaves ? 'try { ' : ''}`,
@@ -134,11 +148,15 @@ export class Editor {
     this.#finishBody(scope);
   }
 
-  /** `var f; function f() {}` is allowed in a function, but not in a block. */
-  #redeclaresFunction(scope: Scope): boolean {
+  /** Whether a function shares its name with a variable or a parameter, which in a block would mean something else. */
+  #redeclares(scope: Scope, parameters: readonly ts.Symbol[] = []): boolean {
     const functions = statementsOf(scope).filter(ts.isFunctionDeclaration);
     const variables = statementsOf(scope).flatMap((top) => findOwn(top, ts.isVariableDeclaration));
-    return functions.some(({ name }) => variables.some((variable) => variable.name.getText() === name?.text));
+    const names = [
+      ...variables.flatMap(({ name }) => boundNames(name)).map(({ text }) => text),
+      ...parameters.map(({ name }) => name),
+    ];
+    return functions.some(({ name }) => name !== undefined && names.includes(name.text));
   }
 
   /** Where the program leaves calls that the scout has issued unmade. */

@@ -78,7 +78,7 @@ function fenceIn(
   return undefined;
 }
 
-function exitOf(
+export function exitOf(
   loop: ts.IterationStatement,
   results: Results,
   { analysis, relevance }: LoopContext,

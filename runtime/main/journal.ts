@@ -1,6 +1,7 @@
 import { writeFileSync, writeSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { TaskInfo } from '../manifest.js';
+import type { Session } from '../monitor/session.js';
 import { now } from '../threads/board.js';
 
 /** Where one call ran. `reason` completes "The task ...". */
@@ -10,10 +11,12 @@ export type CallEvent =
 
 /** Keeps the event stream and the report of fallbacks, for those who asked for them. */
 export class Journal {
+  readonly session: Session | undefined;
   readonly #events: CallEvent[] | undefined;
   readonly #fallbacks: Map<TaskInfo, Map<string, number>> | undefined;
 
-  constructor(eventFile: string | undefined, report: boolean) {
+  constructor(eventFile: string | undefined, report: boolean, session?: Session) {
+    this.session = session;
     if (eventFile) {
       const file = resolve(eventFile);
       const events: CallEvent[] = (this.#events = []);
@@ -28,7 +31,7 @@ export class Journal {
   }
 
   get wantsEveryCall(): boolean {
-    return this.#events !== undefined;
+    return this.#events !== undefined || this.session !== undefined;
   }
 
   ranOnWorker(task: TaskInfo, worker: number, start: number, end: number): void {
@@ -37,6 +40,7 @@ export class Journal {
 
   /** For a call that a worker would not have made faster. */
   ranInPlace(task: TaskInfo, reason: string): void {
+    this.session?.recorder.explain(reason);
     this.#events?.push({ task: task.name, where: 'main', start: now(), end: now(), reason });
   }
 

@@ -1,0 +1,125 @@
+// What a built program knows of its source, so that the monitor can speak in the user's own lines.
+import { posix } from 'node:path';
+import { ts } from 'ts-morph';
+import type { Cause, Mark, Outline, Place as Line } from '../../runtime/monitor/run.js';
+import { ancestorsOf, findOwn, isFn, memoised, placeOf, scopeOf } from '../analysis/syntax.js';
+import type { Place } from '../annotations/types.js';
+import type { Finding, Obstacle } from '../types.js';
+import { exitOf, type LoopContext } from './loops.js';
+import type { MarkPlan } from './marks.js';
+import { Results } from './results.js';
+
+const LINES_AROUND = 4;
+const LONGEST_LINE = 160;
+
+/** Names places, and keeps the lines round them. */
+class Excerpts {
+  readonly #root: string;
+  readonly #lines = new Map<ts.SourceFile, Set<number>>();
+
+  constructor(files: readonly ts.SourceFile[]) {
+    const holds = (folder: string): boolean =>
+      files.every(({ fileName }) => !posix.relative(folder, fileName).startsWith('../'));
+    let root = posix.dirname(files[0].fileName);
+    while (!holds(root) && root !== posix.dirname(root)) root = posix.dirname(root);
+    this.#root = root;
+  }
+
+  line({ file, start }: Place): Line {
+    const { line } = file.getLineAndCharacterOfPosition(start);
+    const kept = this.#lines.get(file) ?? new Set();
+    this.#lines.set(file, kept);
+    for (let near = line - LINES_AROUND; near <= line + LINES_AROUND; near++) kept.add(near);
+    return { file: posix.relative(this.#root, file.fileName), line: line + 1 };
+  }
+
+  cause(obstacle: Obstacle | undefined): Cause | undefined {
+    return obstacle && { ...this.line(obstacle.place), reason: obstacle.reason, fix: obstacle.fix };
+  }
+
+  get sources(): Outline['sources'] {
+    return [...this.#lines].map(([file, kept]) => ({
+      file: posix.relative(this.#root, file.fileName),
+      lines: file.getLineStarts().flatMap((start, line, starts) => {
+        if (!kept.has(line)) return [];
+        return [
+          [
+            line + 1,
+            file.text
+              .slice(start, starts[line + 1])
+              .slice(0, LONGEST_LINE)
+              .trimEnd(),
+          ] as const,
+        ];
+      }),
+    }));
+  }
+}
+
+export function outlineProgram(
+  marks: readonly MarkPlan[],
+  findings: readonly Finding[],
+  context: LoopContext,
+): Outline {
+  const { analysis, relevance, plans } = context;
+  const { drivers, annotations } = analysis;
+  const excerpts = new Excerpts([
+    ...plans.map(({ annotation }) => annotation.place.file),
+    ...marks.map(({ node }) => node.getSourceFile()),
+  ]);
+
+  const foundAt = (kind: Finding['kind'], { file, start }: Place): Obstacle | undefined =>
+    findings.find((found) => found.kind === kind && found.place.file === file && found.place.start === start)
+      ?.obstacle;
+
+  /** From the nearest, and on through the callers of the function. */
+  function around(node: ts.Node, seen = new Set<ts.Node>()): ts.Node[] {
+    const scope = scopeOf(node);
+    const callers = isFn(scope) && !seen.has(scope) ? drivers.sitesOf(scope) : [];
+    seen.add(scope);
+    return [node, ...ancestorsOf(node), ...callers.flatMap(({ call }) => around(call, seen))];
+  }
+
+  function fenceOf(node: ts.Node): Obstacle | undefined {
+    if (annotations.barriers.has(node as ts.Statement)) {
+      return {
+        place: placeOf(node),
+        reason: 'a @barrier holds back the calls after it',
+        fix: 'Remove the barrier, or move it out of the loop, if the calls do not need it.',
+      };
+    }
+    const parts = drivers.bears(node) && !ts.isVariableStatement(node) ? [node] : findOwn(node, () => true);
+    return parts.map(relevance.fenceAt).find(Boolean);
+  }
+
+  const exitOfLoop = memoised((loop: ts.IterationStatement) =>
+    exitOf(loop, new Results(loop, analysis), context),
+  );
+
+  function describe({ node, sites }: MarkPlan): Mark {
+    const outer = sites.length > 0 ? around(sites[0].call) : [];
+    const obstacles = [
+      ...sites.map(({ call }) => foundAt('call', placeOf(call))),
+      ...outer.map((loop) => foundAt('loop', placeOf(loop))),
+    ];
+    const loops = outer.filter((loop) => ts.isIterationStatement(loop, false));
+    return {
+      ...excerpts.line(placeOf(sites[0]?.reference ?? node)),
+      tasks: drivers.tasksOf(sites),
+      fence: excerpts.cause(fenceOf(node)),
+      obstacle: excerpts.cause(obstacles.find(Boolean)),
+      exit: excerpts.cause(loops.map(exitOfLoop).find(Boolean)),
+    };
+  }
+
+  return {
+    tasks: plans.map(({ annotation: { name, place }, parameters, captured, variables }) => ({
+      ...excerpts.line(place),
+      name,
+      inputs: ['this', ...[...parameters, ...captured, ...variables].map((symbol) => symbol.name)],
+      obstacle: excerpts.cause(foundAt('task', place)),
+    })),
+    marks: marks.map(describe),
+    sources: excerpts.sources,
+  };
+}

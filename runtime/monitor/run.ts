@@ -1,0 +1,152 @@
+// What is known of one run. Times are milliseconds since the program's start.
+
+export interface Place {
+  readonly file: string;
+  readonly line: number;
+}
+
+export interface Cause extends Place {
+  readonly reason: string;
+  readonly fix: string;
+}
+
+/** A statement of the main program that calls tasks, holds them back, or may take time itself. */
+export interface Mark extends Place {
+  /** The tasks that it calls directly. */
+  readonly tasks: readonly number[];
+  /** Why later calls cannot start before the program has got here. */
+  readonly fence?: Cause;
+  /** What `check` says against its calls, or against the loop round them. */
+  readonly obstacle?: Cause;
+  /** The test of a result on which that loop ends. */
+  readonly exit?: Cause;
+}
+
+export interface TaskOutline extends Place {
+  readonly name: string;
+  /** `this`, the parameters, and the outer variables. */
+  readonly inputs: readonly string[];
+  /** Why it runs on the main thread. */
+  readonly obstacle?: Cause;
+}
+
+/** What the compiler tells the monitor of the source. */
+export interface Outline {
+  readonly tasks: readonly TaskOutline[];
+  readonly marks: readonly Mark[];
+  /** The lines round every place that is named above. */
+  readonly sources: readonly { file: string; lines: readonly (readonly [number, string])[] }[];
+}
+
+export interface Header {
+  readonly program: string;
+  readonly host: string;
+  readonly cores: number;
+  readonly workers: number;
+  readonly outline: Outline;
+}
+
+export const NEED_KINDS = ['result', 'file', 'memory', 'decision', 'limit'] as const;
+
+/** A call had to follow `call`: for data, because its result decided what the program did next, or for `@limit`. */
+export interface Need {
+  readonly call: number;
+  readonly kind: (typeof NEED_KINDS)[number];
+  /** The file, the parameter or the variable. */
+  readonly name: string;
+}
+
+/** `done` has yet to retire. The last three are final. */
+export const STATES = ['waiting', 'ready', 'running', 'done', 'returned', 'threw', 'cancelled'] as const;
+export type CallState = (typeof STATES)[number];
+
+/** Stands for the main thread where a worker's number is expected. */
+export const MAIN = -1;
+
+export interface Execution {
+  readonly worker: number;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** What the main program saw when it made a call. */
+export interface Visit {
+  /** Its place in program order. */
+  readonly order: number;
+  readonly reached: number;
+  readonly retired: number;
+  readonly mark?: number;
+  /** The mark of a fence that the program has passed since the call before. */
+  readonly fence?: number;
+  readonly args: string;
+  readonly result?: string;
+  readonly error?: string;
+  readonly output?: string;
+  /** Why it ran in place. It completes "The task ...". */
+  readonly reason?: string;
+  /** The size of the inputs and the outcome that travelled. */
+  readonly bytes?: number;
+  /** What it wrote without waiting for the calls that used the old version. */
+  readonly renamed?: readonly string[];
+}
+
+export interface Call {
+  readonly id: number;
+  readonly task: number;
+  state: CallState;
+  /** When the scout foresaw it, and in which of its flights. */
+  issued?: { readonly time: number; readonly flight: number };
+  /** The execution that counts. It is absent if none began. */
+  ran?: Execution;
+  /** Earlier executions, whose outcomes were thrown away. */
+  discarded?: (Execution & { readonly reason: string })[];
+  /** Absent if the program has not made the call. */
+  visit?: Visit;
+  needs: Need[];
+}
+
+/** A time between calls, in which the main program ran its own code or waited for the scout. */
+export interface Stretch {
+  readonly kind: 'program' | 'scout';
+  readonly mark?: number;
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface Sample {
+  readonly time: number;
+  /** The cores that the process has used since the sample before. */
+  readonly load: number;
+  /** Inputs, results and versions of arrays that are held for the workers. */
+  readonly sharedBytes: number;
+}
+
+export interface Ending {
+  readonly exitCode: number;
+  /** Calls beyond the limits of a recording. */
+  readonly unrecorded: number;
+}
+
+export interface Run {
+  readonly header: Header;
+  readonly calls: Call[];
+  readonly stretches: Stretch[];
+  readonly samples: Sample[];
+  wallMs: number;
+  /** Absent while it runs, and if it was killed. */
+  ending?: Ending;
+}
+
+/** A call that the program made. */
+export type MadeCall = Call & { readonly visit: Visit; readonly ran: Execution };
+
+/** In program order. */
+export function madeCalls({ calls }: Pick<Run, 'calls'>): MadeCall[] {
+  return calls
+    .filter((call): call is MadeCall => call.visit !== undefined && call.ran !== undefined)
+    .sort((a, b) => a.visit.order - b.visit.order);
+}
+
+export function durationOf({ start, end }: { readonly start: number; readonly end: number }): number {
+  return end - start;
+}

@@ -1,0 +1,101 @@
+// The main thread's handle on the monitor. It is loaded only if the run is to be watched.
+import { fstatSync, openSync, writeSync } from 'node:fs';
+import { availableParallelism, hostname } from 'node:os';
+import { basename } from 'node:path';
+import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from 'node:worker_threads';
+import type { Pool } from '../main/pool.js';
+import { now, type Setup } from '../threads/board.js';
+import { unpackOutline } from './outline.js';
+import type { Tap } from './record/events.js';
+import { Recorder } from './record/recorder.js';
+import { Ring } from './record/ring.js';
+import type { Ending, Header } from './run.js';
+
+const ANSWER_PATIENCE_MS = 60_000;
+const KEYS_PER_POOL = 2 ** 31;
+
+export interface Wishes {
+  readonly workers: number;
+  readonly trace: string | undefined;
+}
+
+/** What the monitor's thread is started with. */
+export interface Brief {
+  readonly header: Header;
+  readonly origin: number;
+  readonly ring: SharedArrayBuffer;
+  readonly port: MessagePort;
+  /** Counts the texts that it has sent back for the main thread to print. */
+  readonly answers: Int32Array;
+  readonly trace: number | undefined;
+}
+
+export type Notice = { setup: Setup; firstKey: number } | { ending: Ending; time: number };
+
+function openTrace(file: string): number {
+  try {
+    const descriptor = openSync(file, 'w');
+    if (!fstatSync(descriptor).isFile()) throw new Error('it is not a regular file');
+    return descriptor;
+  } catch (error) {
+    writeSync(2, `superscalar: the trace ${file} cannot be written: ${(error as Error).message}\n`);
+    return process.exit(2);
+  }
+}
+
+export class Session {
+  readonly recorder: Recorder;
+  readonly #ring = new Ring();
+  readonly #answers = new Int32Array(new SharedArrayBuffer(4));
+  readonly #port: MessagePort;
+  #heard = 0;
+  #pools = 0;
+
+  constructor({ workers, trace }: Wishes, packedOutline: string) {
+    const outline = unpackOutline(packedOutline);
+    const program = [basename(process.argv[1] ?? 'node'), ...process.argv.slice(2)].join(' ');
+    const { port1, port2 } = new MessageChannel();
+    const brief: Brief = {
+      header: { program, host: hostname(), cores: availableParallelism(), workers, outline },
+      origin: now(),
+      ring: this.#ring.buffer,
+      port: port2,
+      answers: this.#answers,
+      trace: trace === undefined ? undefined : openTrace(trace),
+    };
+    this.#port = port1;
+    this.recorder = new Recorder(this.#ring, outline);
+    const options = { workerData: brief, transferList: [port2], execArgv: [], stdout: true, stderr: true };
+    new Worker(new URL('thread.js', import.meta.url), options).on('error', () => this.#ring.close()).unref();
+    process.on('exit', (code) => this.#end(code));
+  }
+
+  /** For the pool that is about to start. */
+  get tap(): Tap {
+    return { ring: this.#ring.buffer, firstKey: this.#pools * KEYS_PER_POOL };
+  }
+
+  follow(pool: Pool): void {
+    const { firstKey } = this.tap;
+    this.#pools++;
+    this.recorder.follow(pool, firstKey);
+    this.#tell({ setup: pool.board.setup, firstKey });
+  }
+
+  #tell(notice: Notice): void {
+    this.#port.postMessage(notice);
+  }
+
+  #end(exitCode: number): void {
+    this.recorder.close();
+    this.#ring.close();
+    this.#tell({ ending: { exitCode: Number(exitCode), unrecorded: this.recorder.unrecorded }, time: now() });
+    this.#printAnswer();
+  }
+
+  #printAnswer(): void {
+    Atomics.wait(this.#answers, 0, this.#heard++, ANSWER_PATIENCE_MS);
+    const text = receiveMessageOnPort(this.#port)?.message as string | undefined;
+    if (text) writeSync(2, text);
+  }
+}

@@ -1,0 +1,150 @@
+import { readFileSync, statSync } from 'node:fs';
+import { z } from 'zod';
+import { MAIN, NEED_KINDS, STATES, type Call, type Header, type Run } from '../run.js';
+import { Category, CLOSING, ENDING_EVENT, HEADER_EVENT, OPENING, TRACE_VERSION } from './format.js';
+
+const LARGEST_MB = 500;
+const MOST_WORKERS = 1024;
+const RECORD_AGAIN = 'Record one with superscalar run --trace FILE program.ts.';
+
+export class BadTrace extends Error {
+  readonly fix: string;
+
+  constructor(message: string, fix = RECORD_AGAIN) {
+    super(message);
+    this.fix = fix;
+  }
+}
+
+const count = z.int().min(0);
+const time = z.number().min(0);
+const below = (length: number) => count.max(length - 1);
+const place = { file: z.string(), line: count };
+const cause = z.object({ ...place, reason: z.string(), fix: z.string() }).optional();
+
+const headerSchema: z.ZodType<Header> = z.object({
+  program: z.string(),
+  host: z.string(),
+  cores: count,
+  workers: count.max(MOST_WORKERS),
+  outline: z.object({
+    tasks: z.array(z.object({ ...place, name: z.string(), inputs: z.array(z.string()), obstacle: cause })),
+    marks: z.array(z.object({ ...place, tasks: z.array(count), fence: cause, obstacle: cause, exit: cause })),
+    sources: z.array(z.object({ file: z.string(), lines: z.array(z.tuple([count, z.string()])) })),
+  }),
+});
+
+function schemasFor({ workers, outline }: Header) {
+  const mark = below(outline.marks.length).optional();
+  const text = z.string().optional();
+  const execution = z
+    .object({ worker: z.int().min(MAIN).lt(workers), start: time, end: time })
+    .refine(({ start, end }) => start <= end, 'it ends before it starts');
+  const visit = z.object({
+    order: count,
+    reached: time,
+    retired: time,
+    mark,
+    fence: mark,
+    args: z.string(),
+    result: text,
+    error: text,
+    output: text,
+    reason: text,
+    bytes: count.optional(),
+    renamed: z.array(z.string()).optional(),
+  });
+  const call: z.ZodType<Call> = z.object({
+    id: count,
+    task: below(outline.tasks.length),
+    state: z.enum(STATES),
+    issued: z.object({ time, flight: count }).optional(),
+    ran: execution.optional(),
+    discarded: z.array(execution.safeExtend({ reason: z.string() })).optional(),
+    visit: visit.optional(),
+    needs: z.array(z.object({ call: count, kind: z.enum(NEED_KINDS), name: z.string() })),
+  });
+  return {
+    call: z.object({ args: call }),
+    stretch: z.object({ ts: time, dur: time, args: z.object({ mark }) }),
+    sample: z.object({ ts: time, args: z.object({ load: time, sharedBytes: count }) }),
+    ending: z.object({ args: z.object({ exitCode: z.int(), unrecorded: count, wallMs: time }) }),
+  };
+}
+
+type Event = { name?: unknown; cat?: unknown; ph?: unknown; args?: { version?: unknown } } | null;
+
+function readText(file: string): string {
+  try {
+    if (statSync(file).size <= LARGEST_MB * 2 ** 20) return new TextDecoder().decode(readFileSync(file));
+  } catch (error) {
+    throw new BadTrace(`${file} cannot be read: ${(error as Error).message}`);
+  }
+  throw new BadTrace(`${file} is larger than ${LARGEST_MB} MB.`, 'Record a shorter run.');
+}
+
+function parse(text: string, file: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    if (!text.startsWith(OPENING.trimEnd())) throw new BadTrace(`${file} is not a trace: it is not JSON.`);
+    try {
+      // A process that is killed as it writes leaves part of a line.
+      return JSON.parse(text.slice(0, text.trimEnd().lastIndexOf('\n')).replace(/,\s*$/, '') + CLOSING);
+    } catch {
+      throw new BadTrace(`${file} is damaged: ${(error as Error).message.replace(/\s+/g, ' ')}`);
+    }
+  }
+}
+
+/** Throws `BadTrace`. The calls are numbered anew, so that an id is an index. */
+export function readTrace(file: string): Run {
+  const listed = (parse(readText(file), file) as { traceEvents?: unknown } | null)?.traceEvents;
+  const events = Array.isArray(listed) ? (listed as Event[]) : [];
+  const first = events.findIndex((event) => event?.ph === 'M' && event.name === HEADER_EVENT);
+  if (first < 0) throw new BadTrace(`${file} is not a trace that superscalar wrote.`);
+  const version = events[first]!.args?.version;
+  if (typeof version === 'number' && version > TRACE_VERSION) {
+    throw new BadTrace(
+      `${file} is a trace of version ${version}, and this superscalar reads version ${TRACE_VERSION}.`,
+      'Update superscalar.',
+    );
+  }
+
+  function check<T>(schema: z.ZodType<T>, index: number): T {
+    const { data, error } = schema.safeParse(events[index]);
+    if (error === undefined) return data;
+    const [{ path, message }] = error.issues;
+    throw new BadTrace(`${file} is damaged: event ${index + 1}, ${path.join('.')}: ${message}.`);
+  }
+
+  const header = check(z.object({ args: headerSchema }), first).args;
+  const schemas = schemasFor(header);
+  const run: Run = { header, calls: [], stretches: [], samples: [], wallMs: 0 };
+  const calls: Call[] = [];
+  events.forEach((event, index) => {
+    const kind = event?.cat;
+    if (kind === Category.task || kind === Category.cancelled) calls.push(check(schemas.call, index).args);
+    else if (kind === Category.program || kind === Category.scout) {
+      const { ts, dur, args } = check(schemas.stretch, index);
+      run.stretches.push({ kind, ...args, start: ts / 1000, end: (ts + dur) / 1000 });
+    } else if (kind === Category.sample) {
+      const { ts, args } = check(schemas.sample, index);
+      run.samples.push({ time: ts / 1000, ...args });
+    } else if (event?.ph === 'M' && event.name === ENDING_EVENT) {
+      const { wallMs, ...ending } = check(schemas.ending, index).args;
+      Object.assign(run, { wallMs, ending });
+    }
+  });
+
+  const ids = new Map(calls.sort((a, b) => a.id - b.id).map(({ id }, index) => [id, index]));
+  for (const [id, call] of calls.entries()) {
+    const needs = call.needs.flatMap((need) =>
+      ids.has(need.call) ? { ...need, call: ids.get(need.call)! } : [],
+    );
+    run.calls.push({ ...call, id, needs });
+    run.wallMs = Math.max(run.wallMs, call.ran?.end ?? 0, call.visit?.retired ?? 0);
+  }
+  run.wallMs = Math.max(run.wallMs, run.samples.at(-1)?.time ?? 0, run.stretches.at(-1)?.end ?? 0);
+  return run;
+}

@@ -1,0 +1,141 @@
+import { writeFileSync, writeSync } from 'node:fs';
+import { durationOf, MAIN, type Call, type Execution, type Run } from '../run.js';
+import { Category, CLOSING, ENDING_EVENT, HEADER_EVENT, OPENING, TRACE_VERSION } from './format.js';
+
+const PROCESS = 1;
+/** The main program's track comes first, then one for each worker, then more for async calls in place. */
+const PROGRAM_TRACK = 1;
+const SHORTEST_WAIT_MS = 0.05;
+/** More arrows would make the file too large to open. The needs themselves are all kept. */
+const MOST_ARROWS = 500_000;
+
+const micro = (ms: number): number => Math.round(1000 * ms);
+
+function slice(name: string, cat: string, tid: number, span: { start: number; end: number }, args?: object) {
+  const ts = micro(span.start);
+  return { name, cat, ph: 'X', pid: PROCESS, tid, ts, dur: micro(span.end) - ts, args };
+}
+
+function metadata(name: string, args: object, tid = 0) {
+  return { name, ph: 'M', pid: PROCESS, tid, ts: 0, args };
+}
+
+/** Writes a run as it goes. The file is complete JSON after every step, so a crash leaves a trace that opens. */
+export class TraceWriter {
+  readonly #descriptor: number;
+  readonly #run: Run;
+  readonly #tracks = new Map<Call, number>();
+  /** When each track for calls in place is free again. */
+  readonly #busyUntil: number[] = [];
+  #events: object[] = [];
+  #position = 0;
+  #stretches = 0;
+  #samples = 0;
+  #arrows = 0;
+
+  constructor(descriptor: number, run: Run) {
+    this.#descriptor = descriptor;
+    this.#run = run;
+    const { header } = run;
+    const first = OPENING + JSON.stringify(metadata(HEADER_EVENT, { version: TRACE_VERSION, ...header }));
+    writeFileSync(descriptor, first + CLOSING);
+    this.#position = Buffer.byteLength(first);
+    this.#events.push(metadata('process_name', { name: header.program }));
+    this.#nameTrack(PROGRAM_TRACK, 'main program');
+    for (let worker = 0; worker < header.workers; worker++)
+      this.#nameTrack(PROGRAM_TRACK + 1 + worker, `worker ${worker + 1}`);
+  }
+
+  /** Adds these calls, and whatever else is new in the run. */
+  append(calls: readonly Call[]): void {
+    const { stretches, samples, ending, wallMs, header } = this.#run;
+    for (const call of calls) this.#addCall(call);
+    for (const stretch of stretches.slice(this.#stretches)) {
+      const { kind, mark } = stretch;
+      const place = mark === undefined ? undefined : header.outline.marks[mark];
+      const name = kind === 'scout' ? 'looking ahead' : place ? `${place.file}:${place.line}` : 'loading';
+      this.#events.push(slice(name, Category[kind], PROGRAM_TRACK, stretch, { mark }));
+    }
+    for (const { time, ...args } of samples.slice(this.#samples))
+      this.#events.push({ name: 'host', cat: Category.sample, ph: 'C', pid: PROCESS, ts: micro(time), args });
+    [this.#stretches, this.#samples] = [stretches.length, samples.length];
+    if (ending) this.#events.push(metadata(ENDING_EVENT, { ...ending, wallMs }));
+    this.#flush();
+  }
+
+  #flush(): void {
+    if (this.#events.length === 0) return;
+    const bytes = Buffer.from(this.#events.map((event) => `,\n${JSON.stringify(event)}`).join('') + CLOSING);
+    this.#events = [];
+    for (let done = 0; done < bytes.length;)
+      done += writeSync(this.#descriptor, bytes, done, bytes.length - done, this.#position + done);
+    this.#position += bytes.length - CLOSING.length;
+  }
+
+  #nameTrack(tid: number, name: string): void {
+    this.#events.push(metadata('thread_name', { name }, tid));
+  }
+
+  /** Slices on one track must not overlap, and async calls in place do. */
+  #trackOf({ worker, start, end }: Execution): number {
+    if (worker !== MAIN) return PROGRAM_TRACK + 1 + worker;
+    const free = this.#busyUntil.findIndex((time) => time <= start);
+    const lane = free < 0 ? this.#busyUntil.length : free;
+    const tid = lane === 0 ? PROGRAM_TRACK : PROGRAM_TRACK + this.#run.header.workers + lane;
+    if (free < 0 && lane > 0) this.#nameTrack(tid, `main program, async ${lane}`);
+    this.#busyUntil[lane] = end;
+    return tid;
+  }
+
+  #addCall(call: Call): void {
+    const events = this.#events;
+    const { name } = this.#run.header.outline.tasks[call.task];
+    const { ran, visit, issued, discarded = [] } = call;
+    for (const attempt of discarded)
+      events.push(slice(`${name} (discarded)`, 'discarded', this.#trackOf(attempt), attempt));
+    if (ran === undefined) {
+      const at = { pid: PROCESS, tid: PROGRAM_TRACK, ts: micro(issued?.time ?? 0) };
+      events.push({ name: `${name} (cancelled)`, cat: Category.cancelled, ph: 'i', ...at, args: call });
+      return;
+    }
+    const tid = this.#trackOf(ran);
+    if (visit === undefined)
+      return void events.push(slice(`${name} (cancelled)`, Category.cancelled, tid, ran, call));
+    events.push(slice(name, Category.task, tid, ran, call));
+    this.#tracks.set(call, tid);
+    this.#addArrows(call, ran, tid);
+    if (ran.worker !== MAIN) this.#addWait(name, visit.reached, ran.end, visit.retired);
+  }
+
+  #addWait(name: string, reached: number, ended: number, retired: number): void {
+    const start = Math.max(reached, this.#busyUntil[0] ?? 0);
+    const middle = Math.min(Math.max(start, ended), retired);
+    const parts = [
+      [`waiting for ${name}`, 'wait', { start, end: middle }],
+      [`retiring ${name}`, 'transfer', { start: middle, end: retired }],
+    ] as const;
+    for (const [label, category, span] of parts) {
+      if (durationOf(span) >= SHORTEST_WAIT_MS)
+        this.#events.push(slice(label, category, PROGRAM_TRACK, span));
+    }
+    this.#busyUntil[0] = Math.max(start, retired);
+  }
+
+  #addArrows({ needs }: Call, { start }: Execution, tid: number): void {
+    for (const { call, kind, name } of needs) {
+      const producer = this.#run.calls[call];
+      const from = this.#tracks.get(producer);
+      if (from === undefined || this.#arrows >= MOST_ARROWS) continue;
+      const flow = { name, cat: kind, id: ++this.#arrows, pid: PROCESS };
+      // An end of an arrow belongs to the slice that encloses it.
+      const leaves = Math.max(
+        micro(producer.ran!.start),
+        Math.min(micro(producer.ran!.end) - 1, micro(start)),
+      );
+      this.#events.push(
+        { ...flow, ph: 's', tid: from, ts: leaves },
+        { ...flow, ph: 'f', bp: 'e', tid, ts: micro(start) },
+      );
+    }
+  }
+}
