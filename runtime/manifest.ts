@@ -13,6 +13,27 @@ export interface ExpectedWrite {
   readonly renamed?: boolean;
 }
 
+/** A package as the task module names it, and the module that imports it. Both are relative to the task module. */
+export interface PackageUse {
+  readonly specifier: string;
+  readonly from: string;
+}
+
+/** What identifies the code that a task reaches, from one run to the next. */
+export interface TaskCode {
+  /** Of the program's own code. Comments, layout and position do not count. */
+  readonly digest: string;
+  /** The same for each setting that can affect it, by number. */
+  readonly settings: Readonly<Record<number, string>>;
+  readonly packages: readonly PackageUse[];
+  /** The modules whose own location it looks at, relative to the task module. */
+  readonly modules: readonly string[];
+  /** It has packages or `@local` variables, which may remember what they saw before the call. */
+  readonly keepsState: boolean;
+  readonly namesArguments: boolean;
+  readonly namesTerminal: boolean;
+}
+
 /**
  * What the compiler knows of a task. A call's inputs are, in this order: `this`, the parameters,
  * the variables captured from enclosing functions, the top-level `variables`, and the context.
@@ -49,6 +70,8 @@ export interface TaskInfo {
   readonly limit?: number;
   readonly retries?: number;
   readonly timeoutMs?: number;
+  /** Absent if it can never run on a worker. */
+  readonly code?: TaskCode;
 }
 
 /** A statement before which the main program can send the scout ahead. */

@@ -16,17 +16,18 @@ export abstract class Bundle {
   readonly analysis: Analysis;
   readonly names: Names;
   readonly classes: Classes = new Classes(this);
-  readonly #layout: Layout;
+  readonly layout: Layout;
   readonly #declarations = new Map<ts.Symbol, Part>();
   readonly #entries = new Set<Part>();
   readonly #parts: Part[] = [];
   readonly #unwritten: (() => void)[] = [];
   readonly #modules = new Set<ts.SourceFile>();
+  #bareImports: Import[] | undefined;
 
   constructor(analysis: Analysis, names: Names, layout: Layout) {
     this.analysis = analysis;
     this.names = names;
-    this.#layout = layout;
+    this.layout = layout;
   }
 
   guardOf(_node: ts.Node): Guard | undefined {
@@ -159,19 +160,38 @@ export abstract class Bundle {
   }
 
   requireOf(file: ts.SourceFile, specifier: string): string {
-    const resolved = this.#layout.isCommonJs(file)
-      ? this.#layout.externalSpecifier(file, specifier)
+    const resolved = this.layout.isCommonJs(file)
+      ? this.layout.externalSpecifier(file, specifier)
       : specifier;
     return `${this.moduleOf(file)}.require(${JSON.stringify(resolved)})`;
   }
 
   dynamicImport(file: ts.SourceFile, specifier: string): string {
-    return `import(${JSON.stringify(this.#layout.externalSpecifier(file, specifier))})`;
+    return `import(${JSON.stringify(this.layout.externalSpecifier(file, specifier))})`;
+  }
+
+  /** A package that is imported for its effect alone is a setting too. */
+  bareImports(): Import[] {
+    const { symbols } = this.analysis;
+    return (this.#bareImports ??= symbols.files.flatMap((file) =>
+      file.statements.flatMap((statement) => {
+        const isBare = ts.isImportDeclaration(statement) && statement.importClause === undefined;
+        const specifier = isBare ? (statement.moduleSpecifier as ts.StringLiteral) : undefined;
+        return specifier && symbols.isExternal(specifier)
+          ? [{ file, specifier: specifier.text, name: '*' }]
+          : [];
+      }),
+    ));
+  }
+
+  /** The class members that have been reached from anywhere. */
+  members(): Part[] {
+    return this.#parts.filter((part) => ts.isClassElement(part.root) && !this.isEntry(part));
   }
 
   /** The function that the thread calls, with `statements` after the declarations. */
   assemble(statements: readonly string[]): string {
-    const effects = this.#importsForEffect();
+    const effects = this.bareImports().map((bare) => `${this.#load(bare)};`);
     this.#flush();
     const variables = new Set(
       this.#parts
@@ -188,7 +208,7 @@ export abstract class Bundle {
       `export async function ${this.role}($ss) {`,
       ...[...this.#modules].map(
         (file) =>
-          `const ${this.moduleOf(file)} = $ss.module(new URL(${JSON.stringify(this.#layout.moduleUrl(file))}, import.meta.url));`,
+          `const ${this.moduleOf(file)} = $ss.module(new URL(${JSON.stringify(this.layout.moduleUrl(file))}, import.meta.url));`,
       ),
       ...effects,
       ...[...variables].map((symbol) => `var ${this.names.of(symbol).replace(/\.value$/, '')};`),
@@ -216,23 +236,9 @@ export abstract class Bundle {
       );
   }
 
-  /** A package that is imported for its effect alone is a setting too. */
-  #importsForEffect(): string[] {
-    const { symbols } = this.analysis;
-    return symbols.files.flatMap((file) =>
-      file.statements.flatMap((statement) => {
-        const isBare = ts.isImportDeclaration(statement) && statement.importClause === undefined;
-        const specifier = isBare ? (statement.moduleSpecifier as ts.StringLiteral) : undefined;
-        return specifier && symbols.isExternal(specifier)
-          ? [`${this.#load({ file, specifier: specifier.text, name: '*' })};`]
-          : [];
-      }),
-    );
-  }
-
   #load({ file, specifier, name }: Import): string {
     const isWhole = name === '*' || name === '=';
-    if (!this.#layout.isCommonJs(file) && name !== '=') {
+    if (!this.layout.isCommonJs(file) && name !== '=') {
       return `(await ${this.dynamicImport(file, specifier)})${isWhole ? '' : `[${JSON.stringify(name)}]`}`;
     }
     const loaded = this.requireOf(file, specifier);

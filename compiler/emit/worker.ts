@@ -15,6 +15,7 @@ import { directionsOf } from '../analysis/validate.js';
 import type { TaskAnnotation } from '../annotations/types.js';
 import type { Obstacle } from '../types.js';
 import { Bundle } from './bundle.js';
+import { Fingerprints } from './fingerprint.js';
 import { Part, type Reach } from './part.js';
 import { planTask, type TaskPlan } from './tasks.js';
 
@@ -65,7 +66,13 @@ export class WorkerBundle extends Bundle {
     );
     const needed = new Set(facts.flatMap(({ affecting, mainOnly }) => (mainOnly ? [] : affecting)));
     for (const [node, setting] of settings) if (!needed.has(setting)) settings.delete(node);
-    return facts.map((task) => planTask(task, this));
+    const fingerprints = new Fingerprints(this);
+    return facts.map((task) => {
+      const plan = planTask(task, this);
+      if (plan.mainOnly) return plan;
+      const repeated = new Map(task.affecting.map((setting) => [setting.id, this.#settings.get(setting)!]));
+      return { ...plan, info: { ...plan.info, code: fingerprints.of(plan, repeated) } };
+    });
   }
 
   emit(plans: readonly TaskPlan[]): string {

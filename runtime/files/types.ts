@@ -70,6 +70,15 @@ export type Change =
   | { action: 'rename'; path: string; to: string }
   | { action: 'symlink'; path: string; target: string };
 
+/** One run of an external program. */
+export interface ProgramRun {
+  /** The words of its command that may name a real file outside the mirror, such as an installed tool. */
+  words: readonly string[];
+  /** Its `PATH`. */
+  searchPath: string;
+  status: number;
+}
+
 /** What one call did with files. */
 export interface FileRecord {
   /** False if the call gave up or left work unfinished. Such a record never holds. */
@@ -81,6 +90,7 @@ export interface FileRecord {
   changes: readonly Change[];
   /** The outcome of the changes, for later calls. */
   entries: Inherited;
+  programs?: readonly ProgramRun[];
   folder: string;
   /** Undefined if the folder was never made. */
   stagedBytes: number | undefined;

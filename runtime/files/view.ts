@@ -5,12 +5,13 @@ import { currentScope, Scope, type ScopeSource, scopeSource, setScopeSource } fr
 import { setStreamWriter, type StreamWriter } from './calls/standard-streams.js';
 import { patchChildProcesses } from './programs/patch.js';
 import { stopPrograms } from './programs/processes.js';
+import { bypassingView } from './store/disk.js';
 import { overlayOf } from './store/ground.js';
 import { removeFolder } from './store/staging.js';
 import { Transaction } from './store/transaction.js';
 import type { Declared, FileRecord, Inherited } from './types.js';
 
-export { bypassingView } from './store/disk.js';
+export { bypassingView };
 export type { Declared, FileRecord, Inherited };
 
 export interface TransactionOptions {

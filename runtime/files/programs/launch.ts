@@ -74,6 +74,7 @@ export class Launch {
   /** A file that stands in for our stdin, and shows by its position whether it was read. */
   readonly #stdin: number | undefined;
   readonly #printedFrom = new Set<number>();
+  readonly #outsideWords: string[] = [];
   #isAccepted = false;
 
   constructor(scope: Scope, command: Command) {
@@ -92,7 +93,9 @@ export class Launch {
     const redirected = new Set(declared);
     for (const word of [...words].filter(couldBePath)) {
       if (/^(~|\$HOME)(\/|$)/.test(word)) abandon('starts a program that names the home directory');
-      if (word.startsWith('/') && mirror.isShared(word)) continue;
+      const isShared = word.startsWith('/') && mirror.isShared(word);
+      if (isShared || !word.includes('/')) this.#outsideWords.push(word);
+      if (isShared) continue;
       mirror.place(cwd, word, 'named');
       if (word.startsWith('/')) redirected.add(word);
     }
@@ -190,6 +193,7 @@ export class Launch {
       }
     }
     harvest(this.mirror);
+    this.#scope.files.programs.push({ words: this.#outsideWords, searchPath: this.env.PATH ?? '', status });
     this.#isAccepted = true;
   }
 

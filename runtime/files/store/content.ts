@@ -14,7 +14,7 @@ export function sizeOf(content: Content): number {
 }
 
 /** Each chunk is valid only until the next one is asked for. */
-function* chunksOf(content: Content): Generator<Uint8Array> {
+export function* chunksOf(content: Content): Generator<Uint8Array> {
   for (const piece of content) {
     if (isInline(piece)) {
       yield piece;

@@ -1,7 +1,7 @@
 import { constants } from 'node:fs';
 import { dirname } from 'node:path';
 import { abandon } from '../../io/abandon.js';
-import type { Change, Content, Entry, FileRecord, Kind, Mode, Piece } from '../types.js';
+import type { Change, Content, Entry, FileRecord, Kind, Mode, Piece, ProgramRun } from '../types.js';
 import { isInline, sizeOf } from './content.js';
 import { isWithin } from './disk.js';
 import { ABSENT, compose } from './entries.js';
@@ -18,6 +18,7 @@ const MAX_PIECES = 16;
 export class Transaction {
   readonly staging: Staging;
   readonly observer: Observer;
+  readonly programs: ProgramRun[] = [];
   readonly #own = new Map<string, Entry>();
   readonly #changes: Change[] = [];
 
@@ -219,6 +220,7 @@ export class Transaction {
       umask,
       changes,
       entries,
+      programs: this.programs,
       folder,
       stagedBytes,
     };

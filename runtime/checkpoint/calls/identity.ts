@@ -1,0 +1,114 @@
+import type { Context, TaskCode, TaskInfo } from '../../manifest.js';
+import { decodeInput, encodeInput } from '../../memory/codec/index.js';
+import type { Realm } from '../../memory/realm.js';
+import { decodePlans, type SpanPlan } from '../../memory/span-plan.js';
+import type { Board } from '../../threads/board.js';
+import { Payload } from '../../threads/slots.js';
+import { digestOfBytes, digestOfData } from '../digest.js';
+import { Head } from '../store/segment.js';
+import type { Packages } from './packages.js';
+
+const SAMPLES = 64;
+/** Node reads these itself, for dates and for `Intl`. */
+const LOCALE = ['TZ', 'LANG', 'LC_ALL', 'LC_MESSAGES'];
+
+/** The same for all calls of a task. Another engine may round or format otherwise. */
+export function digestOfCode(code: TaskCode, taskModule: string, packages: Packages): string {
+  return digestOfData([
+    process.versions.node.split('.')[0],
+    code.digest,
+    code.packages.map((use) => packages.digestOf(use)),
+    code.modules.map((module) => new URL(module, taskModule).href),
+  ]).toString('hex');
+}
+
+/** The input holds only the numbers of its classes, which an edit can give to others. */
+function describeClasses(objects: readonly object[], realm: Realm): unknown[] {
+  const prototypes = new Set(objects.map((object) => Reflect.getPrototypeOf(object)));
+  const described: unknown[] = [];
+  for (const prototype of prototypes) {
+    if (prototype === null || realm.classOf(prototype) === undefined) continue;
+    const base = Reflect.getPrototypeOf(prototype);
+    const members = Reflect.ownKeys(prototype).map(String);
+    described.push(
+      [prototype.constructor.name, base?.constructor.name],
+      members.filter((name) => !name.startsWith('$ss')),
+    );
+    prototypes.add(base);
+  }
+  return described;
+}
+
+/** What is known of a call before it runs: its code and its inputs. */
+export class Identity {
+  readonly context: Context | undefined;
+  /** The blocks in which it leaves the typed arrays that it changes. */
+  readonly targets: readonly Uint8Array[];
+  /** The contents of its typed arrays, which stay as they are until it has retired. */
+  readonly #contents: readonly (readonly Uint8Array[])[];
+  readonly #base: Buffer;
+  #key: Buffer | undefined;
+
+  constructor({ slots, arena }: Board, call: number, task: TaskInfo, code: string, realm: Realm) {
+    const plans: SpanPlan[] = slots.has(call, Payload.Spans)
+      ? decodePlans(slots.read(call, Payload.Spans))
+      : [];
+    let bytes = slots.read(call, Payload.Input);
+    const { roots, objects, spans } = decodeInput(bytes, realm, {
+      memoryFor: (_, length) => Buffer.allocUnsafeSlow(length),
+    });
+    const context = task.seesContext ? (JSON.parse(roots.pop() as string) as Context) : undefined;
+    // Of the environment and the arguments, only what the call turns out to read may count.
+    if (context) ({ bytes } = encodeInput(roots, realm, task));
+    this.context = context;
+    this.#contents = plans.map(({ pieces }) => pieces.map(({ at, length }) => arena.view(at, length)));
+    this.targets = plans.flatMap(({ target }, i) =>
+      target === 0 ? [] : arena.view(target, spans[i].length),
+    );
+    const rest = digestOfData([
+      code,
+      describeClasses(objects, realm),
+      plans.map(({ pieces, target }, i) => [spans[i].length, pieces.length > 0, target !== 0]),
+      context && [
+        context.cwd,
+        LOCALE.map((name) => context.env[name]),
+        context.settings.flatMap((id) => task.code!.settings[id] ?? []),
+      ],
+    ]);
+    this.#base = digestOfBytes([rest, bytes]);
+  }
+
+  get hasArrays(): boolean {
+    return this.#contents.length > 0;
+  }
+
+  /** How much of its typed arrays a record would have to read or hold. */
+  get arrayBytes(): number {
+    return [...this.#contents.flat(), ...this.targets].reduce((sum, { length }) => sum + length, 0);
+  }
+
+  /** The start of the key. It is cheap, and most calls without a record are found out by it. */
+  sketch(): Buffer {
+    const digest = this.hasArrays ? digestOfBytes([this.#base, ...this.#contents.map(sample)]) : this.#base;
+    return digest.subarray(0, Head.key);
+  }
+
+  key(): Buffer {
+    return (this.#key ??= Buffer.concat([
+      this.sketch(),
+      this.hasArrays ? digestOfBytes([this.#base, ...this.#contents.flat()]) : this.#base,
+    ]));
+  }
+}
+
+/** Bytes at even distances, however the array is cut into pieces. An odd step meets every byte of a number. */
+function sample(pieces: readonly Uint8Array[]): Uint8Array {
+  const step = Math.floor(pieces.reduce((sum, { length }) => sum + length, 0) / SAMPLES) | 1;
+  const bytes: number[] = [];
+  let at = 0;
+  for (const piece of pieces) {
+    for (; at < piece.length; at += step) bytes.push(piece[at]);
+    at -= piece.length;
+  }
+  return Uint8Array.from(bytes);
+}

@@ -1,0 +1,93 @@
+import { syncBuiltinESMExports } from 'node:module';
+import os from 'node:os';
+import process from 'node:process';
+import type { Query } from './queries.js';
+
+/** Variables that differ from one login or job to the next. They count only where code asks for them by name. */
+const SESSION =
+  /^(_|OLDPWD|SHLVL|COLUMNS|LINES|COLORTERM|DISPLAY|XAUTHORITY|STY|WINDOW(ID)?|HOSTNAME|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|(SUPERSCALAR_|SSH_|XDG_SESSION_|DBUS_|TERM_|TMUX|VSCODE_|ITERM_|GNOME_TERMINAL_)\w*|TERM)$/;
+
+export function isSessionVariable(name: string): boolean {
+  return SESSION.test(name);
+}
+
+/** The variables that these functions read without going through `process.env`. */
+const READ_NATIVELY = { tmpdir: ['TMPDIR', 'TMP', 'TEMP'], homedir: ['HOME', 'USERPROFILE'] };
+
+class Reads {
+  readonly variables = new Set<string>();
+  hasListed = false;
+  hasReadArguments = false;
+
+  add(other: Reads): void {
+    for (const name of other.variables) this.variables.add(name);
+    this.hasListed ||= other.hasListed;
+    this.hasReadArguments ||= other.hasReadArguments;
+  }
+
+  queries(): Query[] {
+    return [
+      ...[...this.variables].sort().map((name): Query => ['variable', name]),
+      ...(this.hasListed ? [['variables'] as const] : []),
+      ...(this.hasReadArguments ? [['arguments'] as const] : []),
+    ];
+  }
+}
+
+/** Notes what code on this worker reads of the environment and the command line. */
+export class ProcessReads {
+  /** What packages and `@local` variables may have kept, from their loading or from an earlier call. */
+  readonly #remembered = new Reads();
+  #current = new Reads();
+  #isLoading = true;
+  #keepsState = true;
+
+  /** `isInTask` tells the reads of a task from those of the runtime round it. */
+  constructor(isInTask: () => boolean) {
+    const note = (name: string | symbol): void => {
+      // A copy of the whole environment, as for an external program, asks for every name.
+      if (typeof name === 'string' && !(this.#current.hasListed && isSessionVariable(name)))
+        this.#current.variables.add(name);
+    };
+    const watched = new Proxy(process.env, {
+      get: (env, name) => (note(name), Reflect.get(env, name) as unknown),
+      has: (env, name) => (note(name), Reflect.has(env, name)),
+      getOwnPropertyDescriptor: (env, name) => {
+        if (!this.#current.hasListed) note(name);
+        return Reflect.getOwnPropertyDescriptor(env, name);
+      },
+      ownKeys: (env) => ((this.#current.hasListed = true), Reflect.ownKeys(env)),
+      set: (env, name, value) => Reflect.set(env, name, value),
+    });
+    // `inspect` looks past the traps of the outermost proxy.
+    process.env = new Proxy(watched, {});
+
+    for (const name of ['argv', 'execArgv'] as const) {
+      let value = process[name];
+      Object.defineProperty(process, name, {
+        get: () => ((this.#current.hasReadArguments ||= this.#isLoading || isInTask()), value),
+        set: (next: string[]) => (value = next),
+      });
+    }
+    for (const name of ['tmpdir', 'homedir'] as const) {
+      const original = os[name];
+      os[name] = () => (READ_NATIVELY[name].forEach(note), original());
+    }
+    syncBuiltinESMExports();
+    this.#current = new Reads();
+  }
+
+  beginCall(keepsState: boolean): void {
+    if (this.#keepsState) this.#remembered.add(this.#current);
+    this.#current = new Reads();
+    this.#isLoading = false;
+    this.#keepsState = keepsState;
+  }
+
+  /** What the call that has just run may depend on. */
+  queries(): Query[] {
+    if (!this.#keepsState) return this.#current.queries();
+    this.#remembered.add(this.#current);
+    return this.#remembered.queries();
+  }
+}

@@ -1,0 +1,282 @@
+// A worker's side of a checkpoint. A replayed call fills its slot as a run would, so it retires through the same checks.
+
+import { threadId } from 'node:worker_threads';
+import { codeOf } from '../files/store/disk.js';
+import { Ground, overlayOf } from '../files/store/ground.js';
+import { Observer } from '../files/store/observer.js';
+import { removeFolder, Staging } from '../files/store/staging.js';
+import type { FileRecord, Inherited } from '../files/types.js';
+import type { TaskInfo } from '../manifest.js';
+import type { Realm } from '../memory/realm.js';
+import { now, Word, type Board } from '../threads/board.js';
+import { Field, Payload } from '../threads/slots.js';
+import { decodeBody, decodeQueries, encodeBody, type Body, type Effects } from './calls/body.js';
+import { digestOfCode, Identity } from './calls/identity.js';
+import { Packages } from './calls/packages.js';
+import { ProcessReads } from './calls/process-reads.js';
+import { Answers, filesSeenIn, queriesOf, type Files, type Query } from './calls/queries.js';
+import { encodeCall, Search } from './calls/search.js';
+import { Ledger, Trouble, type CheckpointSetup } from './shared.js';
+import { Catalogue } from './store/catalogue.js';
+import {
+  BodyReader,
+  CHECKSUM_BYTES,
+  Damaged,
+  Head,
+  OpenSegments,
+  SegmentWriter,
+  UNUSABLE,
+  writeUse,
+} from './store/segment.js';
+
+/** A call that is over sooner than this, with more of typed arrays than this, costs much to store and little to repeat. */
+const BULKY_MS = 10;
+const BULKY_BYTES = 32 << 10;
+/** How much of such calls a worker records in a run all the same. */
+const BULKY_ALLOWANCE = 32 << 20;
+
+const ESCAPE = '\x1b[';
+const DISK_FULL = new Set(['ENOSPC', 'EDQUOT', 'EFBIG', 'EROFS', 'EACCES', 'EIO']);
+
+/** This module is a bundle of its own, so it is handed the parts of the worker that hold state. */
+export interface Host {
+  readonly realm: Realm;
+  bypassingView<Result>(action: () => Result): Result;
+  isInTask(): boolean;
+}
+
+export class Recorder {
+  readonly #board: Board;
+  readonly #setup: CheckpointSetup;
+  readonly #host: Host;
+  readonly #catalogue: Catalogue;
+  readonly #ledger: Ledger;
+  readonly #search: Search;
+  readonly #segments: OpenSegments;
+  readonly #reads: ProcessReads;
+  readonly #answers = new Answers();
+  readonly #codes: readonly (string | undefined)[];
+  #writer: SegmentWriter | undefined;
+  /** Of the call that is running. */
+  #identity: Identity | undefined;
+  #lookUps = 0;
+  #bulkyBytes = 0;
+
+  /** It must be made before the tasks' packages load. */
+  constructor(board: Board, setup: CheckpointSetup, host: Host) {
+    const { tasks, taskModule } = board.setup.manifest;
+    const packages = new Packages(taskModule);
+    this.#board = board;
+    this.#setup = setup;
+    this.#host = host;
+    this.#catalogue = new Catalogue(setup.catalogue);
+    this.#ledger = new Ledger(setup.ledger);
+    this.#search = new Search(this.#catalogue, this.#ledger);
+    this.#segments = new OpenSegments(setup.folder);
+    this.#codes = tasks.map(({ code }) =>
+      this.#attempt(() => code && digestOfCode(code, taskModule, packages)),
+    );
+    this.#reads = new ProcessReads(() => host.isInTask());
+  }
+
+  /** Gives true if the call's slot now holds what an earlier run has recorded. */
+  replay(call: number): boolean {
+    const board = this.#board;
+    const task = this.#taskOf(call);
+    const code = this.#codes[board.slots.get(call, Field.Task)];
+    const start = now();
+    this.#ledger.setReceipt(call, { kind: 'none' });
+    this.#identity = this.#attempt(() =>
+      code ? new Identity(board, call, task, code, this.#host.realm) : undefined,
+    );
+    if (
+      this.#identity &&
+      this.#catalogue.count > 0 &&
+      this.#attempt(() => this.#lookUp(call, this.#identity!))
+    ) {
+      board.slots.setTimes(call, start, now());
+      return true;
+    }
+    this.#reads.beginCall(task.code?.keepsState ?? true);
+    return false;
+  }
+
+  /** For a call that has just run and returned. */
+  record(call: number): void {
+    const identity = this.#identity;
+    const canWrite = (this.#ledger.troubles & Trouble.unwritable) === 0;
+    if (identity && canWrite && !this.#isTooBulky(call, identity))
+      this.#attempt(() => this.#record(call, identity));
+  }
+
+  /** Whatever goes wrong here, such as a file that changes under a squashed call, costs only a run of the call. */
+  #attempt<Result>(action: () => Result): Result | undefined {
+    try {
+      return this.#host.bypassingView(action);
+    } catch {
+      return undefined;
+    }
+  }
+
+  #taskOf(call: number): TaskInfo {
+    return this.#board.setup.manifest.tasks[this.#board.slots.get(call, Field.Task)];
+  }
+
+  #lookUp(call: number, identity: Identity): boolean {
+    const board = this.#board;
+    const staging = new Staging(`${board.folderOf(call)}-${threadId}-${this.#lookUps++}`);
+    let inherited: Inherited | undefined;
+    let isReplayed = false;
+    try {
+      for (const [from, to] of this.#search.groups(identity)) {
+        inherited ??= board.slots.readData<Inherited>(call, Payload.Inherited) ?? [];
+        const observer = new Observer(
+          new Ground(overlayOf(inherited), () => staging.currentUmask()),
+          staging,
+        );
+        const queries = this.#queriesIn(from, to);
+        const surroundings = {
+          ...identity,
+          terminal: board.setup.terminal,
+          files: filesThrough(observer, staging),
+        };
+        const answers = queries && this.#attempt(() => this.#answers.digest(queries, surroundings));
+        const firstLive = Math.max(board.get(Word.Retired), board.get(Word.FirstCall));
+        for (const row of answers ? this.#search.matches(from, answers, call) : []) {
+          if (!this.#ledger.claim(row, call, firstLive)) continue;
+          const effects = this.#read(row, (reader) => decodeBody(reader, identity.targets, staging));
+          if (effects === undefined) continue;
+          this.#markUsed(row, this.#setup.run);
+          this.#fill(call, effects, observer, staging);
+          this.#ledger.setReceipt(call, { kind: 'replayed', row });
+          return (isReplayed = true);
+        }
+      }
+      return false;
+    } finally {
+      if (!isReplayed && staging.bytes !== undefined) removeFolder(staging.folder);
+    }
+  }
+
+  #queriesIn(from: number, to: number): Query[] | undefined {
+    const questions = this.#catalogue.label(from, Head.answers).subarray(Head.questions);
+    let queries: Query[] | undefined;
+    for (let row = from; row < to && !queries; row++)
+      queries = this.#read(row, (reader) => decodeQueries(reader, questions));
+    return queries;
+  }
+
+  #read<Result>(row: number, decode: (reader: BodyReader) => Result): Result | undefined {
+    const address = this.#catalogue.address(row);
+    try {
+      return decode(new BodyReader(this.#segments.of(address), address.offset));
+    } catch (error) {
+      if (!(error instanceof Damaged)) throw error;
+      this.#ledger.report(Trouble.damaged);
+      this.#ledger.spend(row);
+      this.#markUsed(row, UNUSABLE);
+      return undefined;
+    }
+  }
+
+  #markUsed(row: number, run: number): void {
+    const address = this.#catalogue.address(row);
+    writeUse(this.#segments.of(address), address.offset, run);
+  }
+
+  #fill(call: number, effects: Effects, { observations }: Observer, staging: Staging): void {
+    const { slots } = this.#board;
+    const { folder, umask, bytes: stagedBytes } = staging;
+    const files: FileRecord | undefined = effects.written && {
+      ...effects.written,
+      complete: true,
+      observations,
+      umask,
+      folder,
+      stagedBytes,
+    };
+    const payloads = [Payload.FileRecord, Payload.Output, Payload.EarlyOutput];
+    try {
+      slots.put(call, Payload.Outcome, effects.outcome);
+      slots.putData(call, Payload.FileRecord, files);
+      if (effects.output) slots.put(call, Payload.Output, effects.output);
+      if (effects.earlyOutput) slots.put(call, Payload.EarlyOutput, effects.earlyOutput);
+    } catch (error) {
+      for (const payload of payloads) slots.discard(call, payload);
+      throw error;
+    }
+  }
+
+  #isTooBulky(call: number, { arrayBytes }: Identity): boolean {
+    const { slots } = this.#board;
+    if (arrayBytes <= BULKY_BYTES || slots.ended(call) - slots.started(call) >= BULKY_MS) return false;
+    return (this.#bulkyBytes += arrayBytes) > BULKY_ALLOWANCE;
+  }
+
+  #record(call: number, identity: Identity): void {
+    const { slots, setup } = this.#board;
+    const files = slots.readData<FileRecord>(call, Payload.FileRecord);
+    // A failure may have had a cause that has gone, so it is tried again, as a throw is.
+    if (files?.programs?.some(({ status }) => status !== 0)) return;
+    const [output, earlyOutput] = [Payload.Output, Payload.EarlyOutput].map((payload) =>
+      slots.has(call, payload) ? Buffer.from(slots.read(call, payload)) : undefined,
+    );
+    const isColoured = [output, earlyOutput].some((printed) => printed && hasEscape(printed));
+    const queries = [...this.#processQueries(call, identity, isColoured), ...(files ? queriesOf(files) : [])];
+    const written = files && { changes: files.changes, entries: files.entries };
+    const outcome = slots.read(call, Payload.Outcome);
+    const body = encodeBody(queries, { outcome, output, earlyOutput, written }, identity.targets);
+    const size = Head.end + body.length + CHECKSUM_BYTES;
+    if (this.#ledger.addBytes(0) + size > this.#setup.limit) return this.#ledger.report(Trouble.full);
+    const seen = filesSeenIn(files?.observations ?? [], files?.umask);
+    const answers = this.#answers.digest(queries, { ...identity, terminal: setup.terminal, files: seen });
+    const label = Buffer.concat([identity.key(), body.questions, answers, encodeCall(call)]);
+    // Only retirement tells that no task has changed the shared arrays behind the key.
+    this.#append(call, label, body, size, identity.hasArrays);
+  }
+
+  #processQueries(call: number, { context }: Identity, isColoured: boolean): Query[] {
+    const { namesArguments, namesTerminal, packages } = this.#taskOf(call).code!;
+    const queries = context ? this.#reads.queries() : [];
+    if (context && namesArguments) queries.push(['arguments']);
+    // A package may colour what it returns.
+    const mayColour = packages.length > 0 && this.#board.setup.terminal.stdout !== undefined;
+    if (isColoured || namesTerminal || mayColour) queries.push(['terminal']);
+    return queries;
+  }
+
+  #append(call: number, label: Buffer, body: Body, size: number, isPending: boolean): void {
+    const { folder, run, limit } = this.#setup;
+    try {
+      if (this.#ledger.addBytes(size) > limit) throw new RangeError('The checkpoint is full.');
+      this.#writer ??= new SegmentWriter(folder, { run, thread: threadId });
+      const offset = this.#writer.append(label, isPending ? UNUSABLE : run, body.length, body.chunks());
+      this.#ledger.setReceipt(
+        call,
+        isPending ? { kind: 'pending', thread: threadId, offset } : { kind: 'recorded' },
+      );
+    } catch (error) {
+      this.#ledger.addBytes(-size);
+      if (error instanceof RangeError) this.#ledger.report(Trouble.full);
+      else if (!this.#writer || DISK_FULL.has(codeOf(error) ?? '')) this.#ledger.report(Trouble.unwritable);
+    }
+  }
+}
+
+/** Text is serialised with one byte to a character, or with two. */
+function hasEscape(output: Buffer): boolean {
+  return output.includes(ESCAPE, 0, 'latin1') || output.includes(Buffer.from(ESCAPE, 'utf16le'));
+}
+
+/** The files before a call that is not run. The observer keeps what retirement must check. */
+function filesThrough(observer: Observer, staging: Staging): Files {
+  return {
+    ask: (question, path) => observer.ask(question, path),
+    content(path) {
+      const content = observer.content(path);
+      const isReal = content.some((piece) => 'file' in piece && piece.file === path);
+      return isReal ? { stamp: observer.ask('stamp', path) } : content;
+    },
+    umask: () => staging.currentUmask(),
+  };
+}
