@@ -7,10 +7,12 @@ import type { CheckFlags } from './check.js';
 
 const WRONG_COMMAND_LINE = 2;
 
-function parseWorkers(text: string): number {
-  const count = SETTINGS.workers.parse(text);
-  if (count === undefined) throw new InvalidArgumentError(`It must be ${SETTINGS.workers.expected}.`);
-  return count;
+function parserOf(key: keyof Options): (text: string) => unknown {
+  return (text) => {
+    const value = SETTINGS[key].parse(text);
+    if (value === undefined) throw new InvalidArgumentError(`It must be ${SETTINGS[key].expected}.`);
+    return value;
+  };
 }
 
 function requireOneProgram(command: Command): void {
@@ -35,10 +37,20 @@ cli
   .option(
     '--workers <count>',
     'worker threads; 0 runs every call in place (default: one per core)',
-    parseWorkers,
+    parserOf('workers'),
   )
   .option('--report', 'list at exit the calls that ran on the main thread (default: if stderr is a terminal)')
   .option('--no-report', 'never list them')
+  .option(
+    '--checkpoint <folder>',
+    'record calls there, and replay those that earlier runs recorded',
+    parserOf('checkpoint'),
+  )
+  .option(
+    '--checkpoint-limit <size>',
+    'the most that its records may take (default: 10GB)',
+    parserOf('checkpointLimit'),
+  )
   .passThroughOptions()
   .action(async (entry: string, programArguments: string[], flags: Partial<Options>) => {
     await (await import('./run.js')).run(entry, programArguments, flags);
@@ -102,6 +114,15 @@ cli
   .option('-o, --output <file>', 'where to write (default: stdout)')
   .action(async (entry: string, flags: { output?: string }) => {
     (await import('./graph.js')).graph(entry, flags);
+  });
+
+cli
+  .command('prune')
+  .description('remove the records of a checkpoint that its last finished run did not use')
+  .argument('<folder>', 'the folder that was given to --checkpoint')
+  .option('--all', 'remove every record')
+  .action(async (folder: string, flags: { all?: boolean }) => {
+    (await import('./prune.js')).prune(folder, flags);
   });
 
 await cli.parseAsync();

@@ -1,3 +1,7 @@
+import { createRequire } from 'node:module';
+import { fileURLToPath } from 'node:url';
+import type * as Checkpoints from './checkpoint/main.js';
+import { CHECKPOINT } from './locations.js';
 import { Journal } from './main/journal.js';
 import { Link } from './main/link.js';
 import { INTERFACE_VERSION, type Manifest } from './manifest.js';
@@ -6,13 +10,24 @@ import { readOptions } from './options.js';
 export { ANY_DEPTH, ANY_KEY, INTERFACE_VERSION } from './manifest.js';
 export type { ExpectedWrite, LaunchPoint, Manifest, TaskInfo } from './manifest.js';
 
+function checkpoints(): typeof Checkpoints {
+  return createRequire(CHECKPOINT)(fileURLToPath(CHECKPOINT)) as typeof Checkpoints;
+}
+
 /** Joins a compiled program to the runtime. Only generated code calls this. */
 export function link(manifest: Manifest): Link {
   if (manifest.version !== INTERFACE_VERSION) {
     process.stderr.write('superscalar: this program was built by another version. Build it again.\n');
     process.exit(2);
   }
-  const { workers, report } = readOptions();
+  const options = readOptions();
+  const { workers, report } = options;
+  const checkpoint = options.checkpoint === undefined ? undefined : checkpoints().takeCheckpoint(options);
   const journal = new Journal(process.env.SUPERSCALAR_EVENTS, report);
-  return new Link(manifest, { workers, inlines: process.env.SUPERSCALAR_INLINE !== 'never', journal });
+  return new Link(manifest, {
+    workers,
+    inlines: process.env.SUPERSCALAR_INLINE !== 'never',
+    journal,
+    checkpoint,
+  });
 }

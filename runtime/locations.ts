@@ -2,3 +2,4 @@
 export const COORDINATOR = new URL('threads/coordinator.js', import.meta.url);
 export const SCOUT = new URL('threads/scout.js', import.meta.url);
 export const FILE_RETIREMENT = new URL('files/retire.js', import.meta.url);
+export const CHECKPOINT = new URL('checkpoint/main.js', import.meta.url);

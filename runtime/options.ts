@@ -9,6 +9,10 @@ export interface Options {
   workers: number;
   /** Whether to list, at exit, the calls that ran on the main thread. */
   report: boolean;
+  /** The folder in which calls are recorded, to be replayed by a later run. */
+  checkpoint?: string | undefined;
+  /** In bytes. */
+  checkpointLimit?: number | undefined;
 }
 
 interface Setting<T> {
@@ -21,7 +25,7 @@ interface Setting<T> {
 const CONFIG_FILE = 'superscalar.config.json';
 const MOST_WORKERS = 1024;
 
-export const SETTINGS: { readonly [Key in keyof Options]: Setting<Options[Key]> } = {
+export const SETTINGS: { readonly [Key in keyof Required<Options>]: Setting<Options[Key]> } = {
   workers: {
     variable: 'SUPERSCALAR_WORKERS',
     expected: `a whole number from 0 to ${MOST_WORKERS}`,
@@ -39,6 +43,21 @@ export const SETTINGS: { readonly [Key in keyof Options]: Setting<Options[Key]> 
       const text = typeof value === 'string' ? value.trim().toLowerCase() : JSON.stringify(value);
       if (text === 'true' || text === '1') return true;
       return text === 'false' || text === '0' ? false : undefined;
+    },
+  },
+  checkpoint: {
+    variable: 'SUPERSCALAR_CHECKPOINT',
+    expected: 'the path of a folder',
+    parse: (value) => (typeof value === 'string' && /^[^\0]+$/.test(value) ? value : undefined),
+  },
+  checkpointLimit: {
+    variable: 'SUPERSCALAR_CHECKPOINT_LIMIT',
+    expected: 'a size, such as 500MB or 20GB',
+    parse(value) {
+      const text = typeof value === 'string' ? value : JSON.stringify(value);
+      const match = /^\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*$/.exec(text.toLowerCase());
+      const bytes = match && Number(match[1]) * (match[3] ? 1024 : 1000) ** ' kmgt'.indexOf(match[2] ?? ' ');
+      return bytes !== null && bytes >= 1 ? Math.round(bytes) : undefined;
     },
   },
 };
@@ -66,7 +85,14 @@ export function readOptions(): Options {
     return flags[key] ?? (variable ? parse(variable, setting.variable) : configured);
   }
 
-  return { workers: choose('workers') ?? availableParallelism(), report: choose('report') ?? isatty(2) };
+  if (file && SETTINGS.checkpoint.parse(config.checkpoint))
+    config.checkpoint = path.resolve(path.dirname(file), config.checkpoint as string);
+  return {
+    workers: choose('workers') ?? availableParallelism(),
+    report: choose('report') ?? isatty(2),
+    checkpoint: choose('checkpoint'),
+    checkpointLimit: choose('checkpointLimit'),
+  };
 }
 
 function findConfig(folder: string): string | undefined {

@@ -8,9 +8,15 @@ chmodSync(new URL('../dist/bin/superscalar.js', import.meta.url), 0o755);
 // Every thread of every run loads one of these, and Node takes about a millisecond for each module.
 await build({
   absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
-  entryPoints: ['index', 'threads/coordinator', 'threads/job', 'threads/scout', 'files/retire'].map(
-    (name) => `runtime/${name}.ts`,
-  ),
+  entryPoints: [
+    'index',
+    'threads/coordinator',
+    'threads/job',
+    'threads/scout',
+    'files/retire',
+    'checkpoint/main',
+    'checkpoint/worker',
+  ].map((name) => `runtime/${name}.ts`),
   outbase: '.',
   outdir: 'dist',
   bundle: true,

@@ -92,9 +92,7 @@ export class Editor {
     const surroundings = [
       captured.length > 0 && `captured: () => [${captured.map(name).join(', ')}]`,
       setters.length > 0 && `setters: [${setters.join(', ')}]`,
-      insists &&
-        annotation.files.length > 0 &&
-        `paths: () => ${pathTags(annotation.files, ({ text }) => `(${text})`)}`,
+      annotation.files.length > 0 && `paths: () => ${pathTags(annotation.files, ({ text }) => `(${text})`)}`,
     ].filter(Boolean);
     const self = typeof receiver === 'string' ? receiver : `this === ${receiver.name!.text}`;
     const retire = `$ss.retire(${id}, [${[self, ...parameters.map(name)].join(', ')}]${surroundings.length > 0 ? `, { ${surroundings.join(', ')} }` : ''})`;

@@ -132,8 +132,9 @@ function checkProcess(): void {
  * It may mark the task abandoned, so ask `takeAbandonment` afterwards.
  */
 export function leftWorkBehind(): boolean {
+  const left = stopWatch();
   checkProcess();
-  return stopWatch();
+  return left;
 }
 
 /**

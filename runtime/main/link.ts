@@ -1,10 +1,10 @@
 import { writeSync } from 'node:fs';
+import type { Checkpoint } from '../checkpoint/main.js';
 import type { Declared } from '../files/view.js';
 import { canReplayOutput, replayOutput, type Output } from '../io/output.js';
 import { countWrites } from '../io/transcript.js';
 import { needsWorker, type Manifest, type TaskInfo } from '../manifest.js';
 import type { Encoded } from '../memory/codec/index.js';
-import { declaredPaths } from '../paths.js';
 import { LOST_WORKER, now, Word } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
 import { commit, commitLate, spansMatch, UNFORESEEN, type Ending } from './commit.js';
@@ -15,7 +15,7 @@ import { LiveOutput } from './live.js';
 import { Pace } from './pace.js';
 import { Pool } from './pool.js';
 import { Predictions } from './predictions.js';
-import { ProgramState, type Site, type Surroundings } from './site.js';
+import { pathsOf, ProgramState, type Site, type Surroundings } from './site.js';
 import { callerOfTask } from './stack.js';
 import { awaitOutcome, awaitRest, IdleWatch } from './waiting.js';
 
@@ -31,6 +31,8 @@ export interface LinkOptions {
   /** False sends even the smallest calls to workers. */
   readonly inlines: boolean;
   readonly journal: Journal;
+  /** Only workers record and replay, so with one, every call insists on a worker. */
+  readonly checkpoint?: Checkpoint | undefined;
 }
 
 /** Called when the rest of an async call is over. It gives true if the call has retired, with its `result`. */
@@ -42,6 +44,7 @@ export class Link extends ProgramState {
   active: boolean;
   readonly #manifest: Manifest;
   readonly #journal: Journal;
+  readonly #checkpoint: Checkpoint | undefined;
   readonly #inlines: boolean;
   readonly #pace: Pace;
   readonly #idleWatch = new IdleWatch();
@@ -58,15 +61,16 @@ export class Link extends ProgramState {
   /** For each launch point, whether its tasks were all small when the present rest began. */
   #resting: boolean[] = [];
 
-  constructor(manifest: Manifest, { workers, inlines, journal }: LinkOptions) {
+  constructor(manifest: Manifest, { workers, inlines, journal, checkpoint }: LinkOptions) {
     super();
     this.#manifest = manifest;
     this.viewsAreBare = manifest.viewsAreBare;
-    this.#workers = workers;
-    this.#inlines = inlines;
+    this.#workers = checkpoint ? Math.max(1, workers) : workers;
+    this.#inlines = inlines && !checkpoint;
+    this.#checkpoint = checkpoint;
     this.#journal = journal;
     this.#pace = new Pace(manifest.tasks.length);
-    this.active = journal.wantsEveryCall;
+    this.active = journal.wantsEveryCall || checkpoint !== undefined;
   }
 
   /** The value of the call that has just retired. */
@@ -118,14 +122,14 @@ export class Link extends ProgramState {
     const { task } = site;
     if (this.#echo) this.#noticeCall(this.#echo);
     if (this.#gapCall) this.#judgeGapCall();
-    const insists = needsWorker(task) && this.#workers > 0 && this.#landing === undefined;
+    const insists = this.#needsWorker(task) && this.#workers > 0 && this.#landing === undefined;
     const start = now();
     const slept = this.#pool?.sleptMs ?? 0;
     let input = this.#flight || insists ? this.encode(site) : undefined;
     let call = this.#find(id, input);
     if (call === undefined && insists && typeof input === 'object') {
       this.#endFlight();
-      this.#launch(id, this.inputsOf(site), declaredPaths(surroundings?.paths?.() ?? []));
+      this.#launch(id, this.inputsOf(site), pathsOf(site));
       input = this.encode(site);
       call = this.#find(id, input);
     }
@@ -149,6 +153,10 @@ export class Link extends ProgramState {
     return this.#deliver(ending);
   }
 
+  #needsWorker(task: TaskInfo): boolean {
+    return this.#checkpoint ? task.mainOnly === undefined : needsWorker(task);
+  }
+
   #launch(point: number, state: unknown[], declared?: readonly Declared[]): void {
     if (this.#landing) return;
     if (this.isPatched) {
@@ -162,10 +170,15 @@ export class Link extends ProgramState {
       this.#pool.destroy();
       this.#pool = undefined;
     }
-    const pool = (this.#pool ??= new Pool(this.#manifest, this.#workers, () => {
-      this.#workers = 0;
-      this.#endFlight();
-    }));
+    const pool = (this.#pool ??= new Pool(
+      this.#manifest,
+      this.#workers,
+      () => {
+        this.#workers = 0;
+        this.#endFlight();
+      },
+      this.#checkpoint?.setup,
+    ));
     const isFirst = !pool.hasFlown;
     if (handOver(pool.board, this, point, state, declared)) {
       const id = pool.launch();
@@ -179,7 +192,7 @@ export class Link extends ProgramState {
   #endFlight(): void {
     const flight = this.#flight;
     this.#flight = this.#gapCall = undefined;
-    this.active = this.#journal.wantsEveryCall || this.#echo !== undefined;
+    this.active = this.#journal.wantsEveryCall || this.#echo !== undefined || this.#checkpoint !== undefined;
     if (flight?.holdsCalls) this.#landing = flight;
     else flight?.cancel();
   }
@@ -190,6 +203,7 @@ export class Link extends ProgramState {
 
   /** The scout has not predicted this call. */
   #miss({ id, task }: Site, input: Encoded | string | undefined): false {
+    this.#checkpoint?.passedOver();
     const failure = this.#workers > 0 && this.#pool?.failure;
     if (failure) {
       this.#journal.fellBack(task, failure);
@@ -243,7 +257,7 @@ export class Link extends ProgramState {
     // The scout lacked something that the main program has.
     if (!board.slots.has(call, Payload.Input)) return UNFORESEEN;
     const queued = this.#flight!.holdsCalls && board.slots.state(call) === State.Ready;
-    if (queued && !needsWorker(site.task) && !this.#idleWatch.awaitStart(pool, call)) {
+    if (queued && !this.#needsWorker(site.task) && !this.#idleWatch.awaitStart(pool, call)) {
       return 'mostly waits, while every worker is held by such a call';
     }
     if (!awaitOutcome(pool, call, site.task, this.#pace.workMs(site.id), live))
@@ -295,6 +309,8 @@ export class Link extends ProgramState {
     if (typeof ending === 'string') this.#journal.fellBack(task, ending);
     else
       this.#journal.ranOnWorker(task, slots.get(call, Field.Worker), slots.started(call), slots.ended(call));
+    if (typeof ending === 'string' || ending.threw) this.#checkpoint?.passedOver();
+    else this.#checkpoint?.retired(call);
     flight.release(call, time, typeof ending === 'string');
     if (ending !== UNFORESEEN || flight !== this.#flight) return;
     this.#pace.spend(MISPREDICTION_MS);

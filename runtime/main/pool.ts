@@ -45,14 +45,14 @@ export class Pool {
   #flights = 0;
 
   /** `onExit` hears that the pool is closed, since the program's own exit handlers may still call tasks. */
-  constructor(manifest: Manifest, workers: number, onExit: () => void) {
+  constructor(manifest: Manifest, workers: number, onExit: () => void, checkpoint?: Setup['checkpoint']) {
     this.#onExit = () => {
       this.#cleanUp();
       onExit();
     };
     const staging = join(tmpdir(), `superscalar-${process.pid}-${process.hrtime.bigint().toString(36)}`);
     const buffers = Board.createBuffers(workers, manifest.tasks.length);
-    const setup = { manifest, workers, terminal: describeTerminal(), staging, ...buffers };
+    const setup = { manifest, workers, terminal: describeTerminal(), staging, checkpoint, ...buffers };
     this.board = new Board(setup, Role.Main);
     this.board.set(Word.MainAwaits, -1);
     this.#threads = [COORDINATOR, SCOUT].map((entry) => startThread(entry, setup));

@@ -1,7 +1,8 @@
+import type { Declared } from '../files/view.js';
 import { contextText, UNASSIGNED, type TaskInfo } from '../manifest.js';
 import { Classes } from '../memory/classes.js';
 import { CannotTravel, encodeInput, type Encoded } from '../memory/codec/index.js';
-import type { PathTag } from '../paths.js';
+import { declaredPaths, type PathTag } from '../paths.js';
 
 /** What a task's first line hands over besides its arguments. Closures, since they may not be needed. */
 export interface Surroundings {
@@ -19,6 +20,15 @@ export interface Site {
   /** `this`, then the parameters. */
   readonly args: readonly unknown[];
   readonly surroundings: Surroundings | undefined;
+}
+
+/** A tag such as `job.source` may fail on these arguments, which the task itself need not. */
+export function pathsOf({ surroundings }: Site): Declared[] {
+  try {
+    return declaredPaths(surroundings?.paths?.() ?? []);
+  } catch {
+    return [];
+  }
 }
 
 interface Variable {

@@ -1,3 +1,4 @@
+import type { CheckpointSetup } from '../checkpoint/shared.js';
 import type { Terminal } from '../io/output.js';
 import type { Manifest } from '../manifest.js';
 import { Arena } from './arena.js';
@@ -11,6 +12,7 @@ export interface Setup {
   readonly terminal: Terminal;
   /** The folder for versions of files. It is made when it is first needed. */
   readonly staging: string;
+  readonly checkpoint?: CheckpointSetup | undefined;
   readonly control: SharedArrayBuffer;
   readonly slots: SharedArrayBuffer;
   readonly arena: SharedArrayBuffer;

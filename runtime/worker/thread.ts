@@ -2,6 +2,7 @@ import { clearInterval, setInterval } from 'node:timers';
 import { setImmediate } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { threadId } from 'node:worker_threads';
+import { joinCheckpoint, type Recorder } from '../checkpoint/join.js';
 import { takeAbandonment } from '../io/abandon.js';
 import { asyncTaskLeftWorkBehind, onInterrupt } from '../io/guards.js';
 import { takeOutput } from '../io/output.js';
@@ -23,6 +24,7 @@ export class Worker {
   /** Made before the guards, so that it does not count as a task's own timer. */
   readonly #pulse: NodeJS.Timeout;
   #loadFailure: string | undefined;
+  #recorder: Recorder | undefined;
 
   constructor(board: Board, number: number) {
     this.#board = board;
@@ -35,12 +37,18 @@ export class Worker {
   }
 
   async run(): Promise<never> {
+    this.#recorder = await joinCheckpoint(this.#board, this.#api);
     await this.#load();
     if (!this.#board.setup.manifest.tasks.some(({ isAsync }) => isAsync)) clearInterval(this.#pulse);
     for (;;) {
       const call = this.#claim();
+      if (this.#recorder?.replay(call)) {
+        this.#finish(call, State.Returned);
+        continue;
+      }
       const pending = this.#execute(call, 0);
       const state = pending instanceof Promise ? await pending : pending;
+      if (state === State.Returned) this.#recorder?.record(call);
       this.#finish(call, state);
       // Whatever the task left behind runs now, and not during the next one.
       if (state === State.Abandoned) await this.#settle();

@@ -24,10 +24,6 @@ export function compileOrExit(entry: string): CompiledProgram {
 }
 
 /** Turns this process into the program, so that its streams, signals and exit code need no relay. */
-export async function runProgram(entry: string, programArguments: readonly string[]): Promise<void> {
-  await startProgram(compileOrExit(entry).modules, entry, programArguments);
-}
-
 export async function startProgram(
   modules: CompiledProgram['modules'],
   entry: string,

@@ -1,0 +1,164 @@
+// The main thread's side of a checkpoint: the lock, the records at the start, and what must be done at the end.
+
+import fs from 'node:fs';
+import { join, resolve } from 'node:path';
+import { bypassingView, codeOf } from '../files/store/disk.js';
+import type { Options } from '../options.js';
+import { Ledger, Trouble, type CheckpointSetup } from './shared.js';
+import { formatSize } from './sizes.js';
+import { Catalogue } from './store/catalogue.js';
+import { Folder, markFinished } from './store/folder.js';
+import { describeRival, isOwnLineage, takeLock } from './store/lock.js';
+import { OpenSegments, writeUse } from './store/segment.js';
+import { UndoLog, undoFolderOf } from './undo/log.js';
+import { rollBack } from './undo/roll-back.js';
+import { watchFileSystem } from './undo/watch.js';
+
+const DEFAULT_LIMIT = 10e9;
+
+function warn(message: string): void {
+  try {
+    fs.writeSync(2, `superscalar: ${message}\n`);
+  } catch {
+    // Nobody is listening.
+  }
+}
+
+function refuse(message: string): never {
+  warn(message);
+  process.exit(2);
+}
+
+export class Checkpoint {
+  readonly setup: CheckpointSetup;
+  readonly #ledger: Ledger;
+  readonly #segments: OpenSegments;
+  readonly #undo: UndoLog;
+  readonly #counts = { replayed: 0, recorded: 0, 'not recorded': 0 };
+  #warned = 0;
+
+  constructor(path: string, program: string, options: Options, release: () => void) {
+    const limit = options.checkpointLimit ?? DEFAULT_LIMIT;
+    const folder = new Folder(path);
+    if (folder.bytes > limit / 2) folder.prune();
+    const records = folder.usable();
+    this.setup = {
+      module: new URL('worker.js', import.meta.url).href,
+      folder: path,
+      run: folder.nextRun,
+      limit,
+      catalogue: Catalogue.createBuffer(records),
+      ledger: Ledger.createBuffer(records.length),
+    };
+    this.#ledger = new Ledger(this.setup.ledger);
+    this.#ledger.addBytes(folder.bytes);
+    this.#segments = new OpenSegments(path);
+    if (folder.faults.has('damaged')) this.#ledger.report(Trouble.damaged);
+    if (folder.faults.has('other format'))
+      warn(`the checkpoint ${path} has records in the format of another version. Their calls run again.`);
+    this.#warnOfTroubles();
+
+    const undoFolder = join(path, undoFolderOf(program, process.cwd()));
+    rollBack(undoFolder, warn);
+    this.#undo = new UndoLog(undoFolder, limit, warn);
+    watchFileSystem(this.#undo, path);
+    this.#watchEnd(options.report, release);
+  }
+
+  /** A worker's call has retired. */
+  retired(call: number): void {
+    const receipt = this.#ledger.receiptOf(call);
+    const { run } = this.setup;
+    this.#ledger.setReceipt(call, { kind: 'none' });
+    if (receipt.kind === 'replayed') this.#ledger.spend(receipt.row);
+    try {
+      if (receipt.kind === 'pending')
+        bypassingView(() =>
+          writeUse(this.#segments.of({ run, thread: receipt.thread }), receipt.offset, run),
+        );
+    } catch {
+      this.#ledger.report(Trouble.unwritable);
+    }
+    this.#counts[
+      receipt.kind === 'none' ? 'not recorded' : receipt.kind === 'replayed' ? 'replayed' : 'recorded'
+    ]++;
+    this.#warnOfTroubles();
+  }
+
+  /** A call has thrown, or is about to run in place. */
+  passedOver(): void {
+    this.#counts['not recorded']++;
+  }
+
+  #warnOfTroubles(): void {
+    const news = this.#ledger.troubles & ~this.#warned;
+    const { folder, limit } = this.setup;
+    this.#warned |= news;
+    if (news & Trouble.damaged) warn(`the checkpoint ${folder} has damaged records. Their calls run again.`);
+    if (news & Trouble.full) {
+      const fix =
+        'Raise --checkpoint-limit (SUPERSCALAR_CHECKPOINT_LIMIT), or run "superscalar prune" on it.';
+      warn(
+        `the checkpoint ${folder} has reached its limit of ${formatSize(limit)}, so some calls are not recorded. ${fix}`,
+      );
+    }
+    if (news & Trouble.unwritable)
+      warn(`the checkpoint ${folder} cannot be written, so later calls are not recorded. Is its disk full?`);
+  }
+
+  /** A run is finished if the program ran out of work, or chose to end with 0. The next run resumes any other. */
+  #watchEnd(report: boolean, release: () => void): void {
+    let ranOut = false;
+    process.on('beforeExit', () => (ranOut = true));
+    process.on('uncaughtExceptionMonitor', () => (ranOut = false));
+    process.on('exit', (code) => {
+      this.#warnOfTroubles();
+      const counts = Object.entries(this.#counts).map(([what, count]) => `${count} ${what}`);
+      if (report) warn(`calls in the checkpoint: ${counts.join(', ')}.`);
+      try {
+        bypassingView(() => {
+          if (code === 0 || ranOut) {
+            this.#undo.discard();
+            markFinished(this.setup.folder, this.setup.run);
+          }
+          release();
+        });
+      } catch {
+        // The folder is gone or full, which must not change how the program ends.
+      }
+    });
+  }
+}
+
+let opened: Checkpoint | undefined;
+let isTaken = false;
+
+/** Puts back the files of a run that did not finish, so it must come before any of the program's code. */
+export function openCheckpoint(options: Options, program: string): void {
+  if (opened) return;
+  const given = resolve(options.checkpoint!);
+  try {
+    fs.mkdirSync(given, { recursive: true, mode: 0o700 });
+    const path = fs.realpathSync(given);
+    const lock = takeLock(path);
+    if (typeof lock === 'function') opened = new Checkpoint(path, program, options, lock);
+    // A program that this one starts inherits the setting, and is part of the same run.
+    else if (!isOwnLineage(lock))
+      refuse(
+        `the checkpoint ${path} is in use by ${describeRival(lock)}. Wait for it, or use another folder.`,
+      );
+  } catch (error) {
+    if (codeOf(error) === undefined) throw error;
+    refuse(
+      `the checkpoint ${given} cannot be used (${(error as Error).message}). Name a folder that you can write to.`,
+    );
+  }
+}
+
+/** Calls are numbered by program, so of several that are loaded into one process only the first gets it. */
+export function takeCheckpoint(options: Options): Checkpoint | undefined {
+  if (isTaken) return undefined;
+  isTaken = true;
+  openCheckpoint(options, process.argv[1] ?? '');
+  return opened;
+}
