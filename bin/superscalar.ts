@@ -51,6 +51,7 @@ cli
     'the most that its records may take (default: 10GB)',
     parserOf('checkpointLimit'),
   )
+  .option('--trace <file>', 'write a trace of the run, which Perfetto opens')
   .passThroughOptions()
   .action(async (entry: string, programArguments: string[], flags: Partial<Options>) => {
     await (await import('./run.js')).run(entry, programArguments, flags);

@@ -9,6 +9,8 @@ import { Names } from './emit/names.js';
 import { ScoutBundle } from './emit/scout.js';
 import { WorkerBundle } from './emit/worker.js';
 import { findObstacles } from './findings/findings.js';
+import { planMarks } from './findings/marks.js';
+import { outlineProgram } from './findings/outline.js';
 import type { Compilation, Diagnostic, Layout } from './types.js';
 
 /** Reads and validates the tags. There is an analysis if the program has tasks, and no errors. */
@@ -43,14 +45,17 @@ export function compile(
   const workerCode = worker.emit(tasks);
   const scout = new ScoutBundle(analysis, names, layout, tasks);
   const launches = scout.planLaunches(worker.classes.included.keys());
+  const findings = findObstacles(analysis, tasks, launches, scout.relevance);
+  const marks = planMarks(analysis);
+  const outline = outlineProgram(marks, findings, { analysis, relevance: scout.relevance, plans: tasks });
 
   return {
     diagnostics,
-    findings: findObstacles(analysis, tasks, launches, scout.relevance),
+    findings,
     generated: {
       taskModule: `${workerCode}\n\n${scout.emit()}\n`,
-      link: emitLink(tasks, launches, scout, layout),
+      link: emitLink(tasks, launches, scout, layout, outline),
     },
-    edits: new Editor(analysis, names).edit(tasks, launches, layout),
+    edits: new Editor(analysis, names).edit(tasks, launches, layout, marks),
   };
 }

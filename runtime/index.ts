@@ -1,11 +1,12 @@
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import type * as Checkpoints from './checkpoint/main.js';
-import { CHECKPOINT } from './locations.js';
+import { CHECKPOINT, MONITOR } from './locations.js';
 import { Journal } from './main/journal.js';
 import { Link } from './main/link.js';
 import { INTERFACE_VERSION, type Manifest } from './manifest.js';
-import { readOptions } from './options.js';
+import type * as Monitor from './monitor/session.js';
+import { readOptions, type Options } from './options.js';
 
 export { ANY_DEPTH, ANY_KEY, INTERFACE_VERSION } from './manifest.js';
 export type { ExpectedWrite, LaunchPoint, Manifest, TaskInfo } from './manifest.js';
@@ -14,8 +15,14 @@ function checkpoints(): typeof Checkpoints {
   return createRequire(CHECKPOINT)(fileURLToPath(CHECKPOINT)) as typeof Checkpoints;
 }
 
+function watch(options: Options, outline: string): Monitor.Session | undefined {
+  if (options.trace === undefined) return undefined;
+  const { Session } = createRequire(MONITOR)(fileURLToPath(MONITOR)) as typeof Monitor;
+  return new Session(options, outline);
+}
+
 /** Joins a compiled program to the runtime. Only generated code calls this. */
-export function link(manifest: Manifest): Link {
+export function link(manifest: Manifest, outline: string): Link {
   if (manifest.version !== INTERFACE_VERSION) {
     process.stderr.write('superscalar: this program was built by another version. Build it again.\n');
     process.exit(2);
@@ -23,7 +30,7 @@ export function link(manifest: Manifest): Link {
   const options = readOptions();
   const { workers, report } = options;
   const checkpoint = options.checkpoint === undefined ? undefined : checkpoints().takeCheckpoint(options);
-  const journal = new Journal(process.env.SUPERSCALAR_EVENTS, report);
+  const journal = new Journal(process.env.SUPERSCALAR_EVENTS, report, watch(options, outline));
   return new Link(manifest, {
     workers,
     inlines: process.env.SUPERSCALAR_INLINE !== 'never',

@@ -13,6 +13,8 @@ export interface Options {
   checkpoint?: string | undefined;
   /** In bytes. */
   checkpointLimit?: number | undefined;
+  /** The file for a trace of the run. */
+  trace: string | undefined;
 }
 
 interface Setting<T> {
@@ -60,6 +62,11 @@ export const SETTINGS: { readonly [Key in keyof Required<Options>]: Setting<Opti
       return bytes !== null && bytes >= 1 ? Math.round(bytes) : undefined;
     },
   },
+  trace: {
+    variable: 'SUPERSCALAR_TRACE',
+    expected: 'the name of a file',
+    parse: (value) => (typeof value === 'string' && value !== '' ? value : undefined),
+  },
 };
 
 /** The command and the runtime's bundle each have a copy of this module. */
@@ -92,6 +99,7 @@ export function readOptions(): Options {
     report: choose('report') ?? isatty(2),
     checkpoint: choose('checkpoint'),
     checkpointLimit: choose('checkpointLimit'),
+    trace: choose('trace'),
   };
 }
 
@@ -115,7 +123,7 @@ function readConfig(file: string): Record<string, unknown> {
   const unknown = Object.keys(config).find((key) => key !== '$schema' && !keys.includes(key));
   if (unknown !== undefined) {
     const guess = closest(unknown, keys);
-    const advice = guess ? `Did you mean "${guess}"?` : `The keys are ${keys.join(' and ')}.`;
+    const advice = guess ? `Did you mean "${guess}"?` : `The keys are ${keys.join(', ')}.`;
     refuse(`${file}: unknown key ${JSON.stringify(unknown)}. ${advice}`);
   }
   return { ...config };

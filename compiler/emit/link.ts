@@ -1,4 +1,6 @@
 import { INTERFACE_VERSION, type Manifest } from '../../runtime/index.js';
+import { packOutline } from '../../runtime/monitor/outline.js';
+import type { Outline } from '../../runtime/monitor/run.js';
 import { isAsync } from '../analysis/syntax.js';
 import { areViewsBare } from '../analysis/travel.js';
 import type { Layout } from '../types.js';
@@ -11,6 +13,7 @@ export function emitLink(
   launches: readonly LaunchPlan[],
   scout: ScoutBundle,
   layout: Layout,
+  outline: Outline,
 ): string {
   const points = Array.from(
     { length: Math.max(0, ...launches.map(({ id }) => id)) + 1 },
@@ -27,7 +30,7 @@ export function emitLink(
   return [
     `import { link } from ${JSON.stringify(layout.runtimeSpecifier)};`,
     `const taskModule = new URL(${JSON.stringify(layout.taskModuleSpecifier)}, import.meta.url).href;`,
-    `export const $ss = link({ taskModule, ...${JSON.stringify(manifest)} });`,
+    `export const $ss = link({ taskModule, ...${JSON.stringify(manifest)} }, '${packOutline(outline)}');`,
     '',
   ].join('\n');
 }

@@ -5,6 +5,7 @@ import { canReplayOutput, replayOutput, type Output } from '../io/output.js';
 import { countWrites } from '../io/transcript.js';
 import { needsWorker, type Manifest, type TaskInfo } from '../manifest.js';
 import type { Encoded } from '../memory/codec/index.js';
+import type { Recorder } from '../monitor/record/recorder.js';
 import { LOST_WORKER, now, Word } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
 import { commit, commitLate, spansMatch, UNFORESEEN, type Ending } from './commit.js';
@@ -42,6 +43,7 @@ type Resumption = () => boolean;
 export class Link extends ProgramState {
   /** Whether a task's first line needs to ask for its call. */
   active: boolean;
+  readonly watch: Recorder | undefined;
   readonly #manifest: Manifest;
   readonly #journal: Journal;
   readonly #checkpoint: Checkpoint | undefined;
@@ -69,6 +71,7 @@ export class Link extends ProgramState {
     this.#inlines = inlines && !checkpoint;
     this.#checkpoint = checkpoint;
     this.#journal = journal;
+    this.watch = journal.session?.recorder;
     this.#pace = new Pace(manifest.tasks.length);
     this.active = journal.wantsEveryCall || checkpoint !== undefined;
   }
@@ -120,6 +123,7 @@ export class Link extends ProgramState {
   retire(id: number, args: unknown[], surroundings?: Surroundings): boolean | Promise<Resumption> {
     const site: Site = { id, task: this.#manifest.tasks[id], args, surroundings };
     const { task } = site;
+    this.watch?.arrive(site, this);
     if (this.#echo) this.#noticeCall(this.#echo);
     if (this.#gapCall) this.#judgeGapCall();
     const insists = this.#needsWorker(task) && this.#workers > 0 && this.#landing === undefined;
@@ -139,6 +143,7 @@ export class Link extends ProgramState {
     const { slots } = pool.board;
     this.#callsInGap = 0;
     flight.take(call);
+    this.watch?.match(call, input);
     const live = new LiveOutput(pool.board, call, input as Encoded);
     const ending = typeof input === 'string' ? input : this.#await(call, site, input!, live);
     if (ending instanceof Promise) return ending;
@@ -173,6 +178,7 @@ export class Link extends ProgramState {
     const pool = (this.#pool ??= new Pool(
       this.#manifest,
       this.#workers,
+      this.#journal.session,
       () => {
         this.#workers = 0;
         this.#endFlight();
@@ -306,6 +312,7 @@ export class Link extends ProgramState {
 
   #release(flight: Predictions, call: number, { task }: Site, ending: Ending | string, time: number): void {
     const { slots } = this.#pool!.board;
+    this.watch?.settle(call, ending);
     if (typeof ending === 'string') this.#journal.fellBack(task, ending);
     else
       this.#journal.ranOnWorker(task, slots.get(call, Field.Worker), slots.started(call), slots.ended(call));

@@ -7,6 +7,7 @@ import type * as Retirement from '../files/retire.js';
 import { describeTerminal } from '../io/output.js';
 import { COORDINATOR, FILE_RETIREMENT, SCOUT } from '../locations.js';
 import type { Manifest } from '../manifest.js';
+import type { Session } from '../monitor/session.js';
 import { Board, now, Role, STACK_MB, Word, WorkerWord, type Setup } from '../threads/board.js';
 import { BREAKDOWN } from '../threads/slots.js';
 
@@ -45,16 +46,31 @@ export class Pool {
   #flights = 0;
 
   /** `onExit` hears that the pool is closed, since the program's own exit handlers may still call tasks. */
-  constructor(manifest: Manifest, workers: number, onExit: () => void, checkpoint?: Setup['checkpoint']) {
+  constructor(
+    manifest: Manifest,
+    workers: number,
+    session: Session | undefined,
+    onExit: () => void,
+    checkpoint?: Setup['checkpoint'],
+  ) {
     this.#onExit = () => {
       this.#cleanUp();
       onExit();
     };
     const staging = join(tmpdir(), `superscalar-${process.pid}-${process.hrtime.bigint().toString(36)}`);
     const buffers = Board.createBuffers(workers, manifest.tasks.length);
-    const setup = { manifest, workers, terminal: describeTerminal(), staging, checkpoint, ...buffers };
+    const setup = {
+      manifest,
+      workers,
+      terminal: describeTerminal(),
+      staging,
+      checkpoint,
+      tap: session?.tap,
+      ...buffers,
+    };
     this.board = new Board(setup, Role.Main);
     this.board.set(Word.MainAwaits, -1);
+    session?.follow(this);
     this.#threads = [COORDINATOR, SCOUT].map((entry) => startThread(entry, setup));
     process.on('exit', this.#onExit);
   }

@@ -22,6 +22,7 @@ export class Scout {
   readonly #board: Board;
   readonly #window: Window;
   readonly #api: ScoutApi;
+  #Flight = Flight;
 
   constructor(board: Board) {
     this.#board = board;
@@ -38,6 +39,8 @@ export class Scout {
     } catch {
       // Without its slice the scout ends each flight at once, and the program runs in place.
     }
+    const { tap } = this.#board.setup;
+    if (tap) this.#Flight = (await import('../monitor/record/scout.js')).tappedFlight(tap);
     // A guess would send workers after calls that never happen.
     Math.random = Date.now = (): never => {
       throw new NotKnown(LOST);
@@ -65,7 +68,7 @@ export class Scout {
 
   async #fly(id: number): Promise<void> {
     const board = this.#board;
-    const flight = new Flight(id, board, this.#window, this.#api);
+    const flight = new this.#Flight(id, board, this.#window, this.#api);
     this.#api.flight = flight;
     const start = this.#takeLaunch(flight);
     board.set(Word.FirstCall, this.#window.next);

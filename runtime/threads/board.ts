@@ -1,6 +1,7 @@
 import type { CheckpointSetup } from '../checkpoint/shared.js';
 import type { Terminal } from '../io/output.js';
 import type { Manifest } from '../manifest.js';
+import type { Tap } from '../monitor/record/events.js';
 import { Arena } from './arena.js';
 import { Feed } from './feed.js';
 import { BREAKDOWN, Field, Payload, Slots, State, WINDOW } from './slots.js';
@@ -13,6 +14,8 @@ export interface Setup {
   /** The folder for versions of files. It is made when it is first needed. */
   readonly staging: string;
   readonly checkpoint?: CheckpointSetup | undefined;
+  /** Set if the run is watched. */
+  readonly tap?: Tap;
   readonly control: SharedArrayBuffer;
   readonly slots: SharedArrayBuffer;
   readonly arena: SharedArrayBuffer;
