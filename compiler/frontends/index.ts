@@ -3,7 +3,9 @@ import { builtFile } from '../build/own-package.js';
 import type { FrontEnd } from './types.js';
 
 /** Each is a folder beside this file, whose `index.ts` exports `frontEnd`. */
-const LANGUAGES: readonly { readonly folder: string; readonly fileName: RegExp }[] = [];
+const LANGUAGES: readonly { readonly folder: string; readonly fileName: RegExp }[] = [
+  { folder: 'gel', fileName: /\.gel$/i },
+];
 
 /** Loads a language only for a file of its own, so that no other program pays for it. */
 export function frontEndFor(file: string): FrontEnd | undefined {

@@ -1,0 +1,70 @@
+import type { Cluster, Drawing, DrawnEdge, DrawnNode } from '../drawing.js';
+import { attributeOf, type Call, type Script, type Statement } from './model.js';
+import { printCall, printExpression, printLoopHead } from './print.js';
+
+/** An edge that does not know yet where it leads. */
+type Exit = Omit<DrawnEdge, 'to'>;
+
+/** Edges follow the directories. A dashed one leads back to the next round of a loop. */
+export function draw({ jobs, body }: Script): Drawing {
+  const nodes: DrawnNode[] = [];
+  const clusters: Cluster[] = [];
+  const edges: DrawnEdge[] = [];
+
+  function add(shape: DrawnNode['shape'], lines: string[], exits: readonly Exit[], cluster?: string): string {
+    const id = String(nodes.length);
+    nodes.push({ id, shape, lines, cluster });
+    edges.push(...exits.map((exit) => ({ ...exit, to: id })));
+    return id;
+  }
+
+  function frame(label: string, cluster: string | undefined): string {
+    const id = String(clusters.length);
+    clusters.push({ id, label, cluster });
+    return id;
+  }
+
+  function linesOf(call: Call): string[] {
+    const job = jobs.find(({ name }) => name === call.name)!;
+    return [printCall(call), ...attributeOf(job, 'exec').map(printExpression)];
+  }
+
+  function visit(statement: Statement, entries: readonly Exit[], cluster?: string): readonly Exit[] {
+    switch (statement.kind) {
+      case 'call':
+        return [{ from: add('box', linesOf(statement), entries, cluster) }];
+      case 'sequence':
+        return statement.parts.reduce((exits, part) => visit(part, exits, cluster), entries);
+      case 'parallel': {
+        const fork = [{ from: add('dot', [], entries, cluster) }];
+        const ends = statement.parts.flatMap((part) => visit(part, fork, cluster));
+        return [{ from: add('dot', [], ends, cluster) }];
+      }
+      case 'if': {
+        const from = add('decision', linesOf(statement.test), entries, cluster);
+        const otherwise = [{ from, label: 'else' }];
+        return [
+          ...visit(statement.yes, [{ from, label: 'then' }], cluster),
+          ...(statement.no ? visit(statement.no, otherwise, cluster) : otherwise),
+        ];
+      }
+      case 'while':
+      case 'for': {
+        const lines =
+          statement.kind === 'while' ? [`while ${printCall(statement.test)}`] : [printLoopHead(statement)];
+        const from = add('decision', lines, entries, cluster);
+        const ends = visit(statement.body, [{ from, label: 'do' }], cluster);
+        edges.push(...ends.map((end) => ({ ...end, to: from, dashed: true })));
+        return [{ from, label: 'done' }];
+      }
+      default: {
+        const inner = frame(statement.kind, cluster);
+        const from = add('data', [printLoopHead(statement).replace(/^\w+ /, '')], entries, inner);
+        return [{ from: add('dot', [], visit(statement.body, [{ from }], inner), inner) }];
+      }
+    }
+  }
+
+  add('data', ['output'], visit(body, [{ from: add('data', ['input'], []) }]));
+  return { nodes, clusters, edges };
+}

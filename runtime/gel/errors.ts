@@ -1,0 +1,15 @@
+/** A plain `Error`, since one of a package's own class cannot come back from a worker. */
+export function problem(message: string, fix?: string): Error {
+  return Object.assign(new Error(fix === undefined ? message : `${message}\n  fix: ${fix}`), { code: 'GEL' });
+}
+
+/** Ours, or the system's, such as a full disk. Anything else is a bug, and keeps its stack. */
+export function isProblem(error: unknown): error is Error & { line?: number } {
+  return error instanceof Error && ('syscall' in error || ('code' in error && error.code === 'GEL'));
+}
+
+/** Notes the line of the workflow that an error comes from, unless that is known. */
+export function atLine(line: number, error: unknown): unknown {
+  if (isProblem(error)) error.line ??= line;
+  return error;
+}

@@ -1,0 +1,188 @@
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { MARKER } from '../files/programs/processes.js';
+import { isUntouched, piecesOf, type Store } from './contents.js';
+import {
+  type Directory,
+  type Entry,
+  entriesOf,
+  flatten,
+  type Layer,
+  sourcesOf,
+  withChanges,
+} from './directory.js';
+import { problem } from './errors.js';
+import { Stage } from './stage.js';
+
+/** One run of a job. With its input directory, it is all that the result depends on. */
+export interface Call {
+  /** As the workflow calls it, such as `search("a.fa")`. */
+  readonly label: string;
+  readonly exec: string;
+  readonly program: string;
+  readonly args: readonly string[];
+  /** What `ipdir` adds, and what `cmdir` lends. */
+  readonly added: Layer | undefined;
+  readonly shared: Layer | undefined;
+  /** Changes with the program and with the shared data, so that a checkpoint notices. */
+  readonly version: string;
+  readonly isTest: boolean;
+  /** The number of parallel branches that it lies within. */
+  readonly depth: number;
+  readonly store: Store;
+}
+
+/** Where one thread runs jobs. The descriptors are of files that take their output. */
+interface Place {
+  readonly stage: Stage;
+  readonly stdout: number;
+  readonly stderr: number;
+}
+
+type OutsideView = <Result>(action: (marker?: string) => Result) => Result;
+
+const TAIL_LINES = 20;
+const TAIL_BYTES = 8192;
+
+const environment = { ...process.env };
+/** Taken while a job runs, so that a stage in an unknown state is never used again. */
+let idle: Place | undefined;
+
+/** The folder of this process's stages. It is on the store's file system, so that files can be moved there. */
+export function stagesOf({ folder }: Store): string {
+  return path.join(folder, `stages-${process.pid}`);
+}
+
+/**
+ * A job changes only its own stage, and adds files to the store that nobody knows of before it retires. So it
+ * needs none of the file view's copies, and is safe to run ahead of its turn.
+ */
+const outsideView: OutsideView = (action) => {
+  const viaRuntime = Reflect.get(globalThis, Symbol.for('superscalar.outsideView')) as
+    OutsideView | undefined;
+  return viaRuntime ? viaRuntime(action) : action();
+};
+
+/** Stages the input, runs the program in it, and gives the directory that it leaves. */
+export function runJob(input: Directory, call: Call): Directory {
+  const { store } = call;
+  const { printed, changes } = outsideView((marker = path.join(stagesOf(store), 'main')) => {
+    const place = idle ?? makePlace(store);
+    idle = undefined;
+    const outcome = runIn(place, input, call, marker);
+    idle = place;
+    return outcome;
+  });
+  if (call.isTest) return { layers: [], obsolete: [], printed };
+  // Seen through the view, these become conditions for replaying the call from a checkpoint.
+  for (const source of store.lasts ? sourcesOf(changes.values()) : []) {
+    if (path.dirname(source) === store.folder && !isUntouched(source))
+      throw problem(`${source} changed while the workflow ran.`, 'Run it again.');
+  }
+  return withChanges(input, call.depth, changes);
+}
+
+function makePlace(store: Store): Place {
+  const home = fs.mkdtempSync(path.join(stagesOf(store), 'thread-'));
+  const [stdout, stderr] = ['stdout', 'stderr'].map((name) => fs.openSync(path.join(home, name), 'a+'));
+  return { stage: new Stage(home), stdout, stderr };
+}
+
+function runIn(
+  { stage, stdout, stderr }: Place,
+  input: Directory,
+  call: Call,
+  marker: string,
+): { printed: boolean; changes: Map<string, Entry> } {
+  const files = flatten(input.layers);
+  const added = addFiles(files, call);
+  const shared = entriesOf(call.shared);
+  for (const [name, entry] of shared) {
+    if (files.has(name)) {
+      throw problem(
+        `Job ${call.label} has ${JSON.stringify(name)} both in its input and in its cmdir.`,
+        'Rename one of them.',
+      );
+    }
+    files.set(name, entry);
+  }
+  stage.arrange(files);
+
+  const { status, signal, error } = spawnSync(call.program, call.args, {
+    argv0: call.exec,
+    cwd: stage.folder,
+    env: { ...environment, PWD: stage.folder, [MARKER]: marker },
+    stdio: ['ignore', stdout, stderr],
+  });
+  const printed = drain(stdout, call.isTest ? undefined : process.stdout);
+  if (error) throw failure(call, `could not be started (${whyNotStarted(error)})`, '');
+  if (status !== 0)
+    throw failure(
+      call,
+      signal ? `was killed by ${signal}` : `failed with exit status ${status}`,
+      tail(stderr),
+    );
+  drain(stderr, process.stderr);
+
+  const changes = added;
+  for (const [name, entry] of stage.collect(call.isTest ? undefined : call.store)) {
+    if (!shared.has(name.split('/', 1)[0])) changes.set(name, { ...entry, by: call.label });
+    else if (entry.kind !== 'removed') {
+      throw problem(
+        `Job ${call.label} changed ${JSON.stringify(name)}, which is read-only data from its cmdir.`,
+        'Write to another name, or stage the file with ipdir.',
+      );
+    }
+  }
+  return { printed, changes };
+}
+
+/** Lays the files of `ipdir` over the input, and gives them as changes. */
+function addFiles(files: Map<string, Entry>, { added, label }: Call): Map<string, Entry> {
+  const changes = new Map<string, Entry>();
+  for (const [name, entry] of entriesOf(added)) {
+    const old = files.get(name);
+    if (old && (old.kind === 'folder') !== (entry.kind === 'folder')) {
+      throw problem(
+        `Job ${label} has ${JSON.stringify(name)} in its input and in its ipdir, once as a folder and once as a file.`,
+        'Rename one of them.',
+      );
+    }
+    files.set(name, entry);
+    changes.set(name, { ...entry, by: label });
+  }
+  return changes;
+}
+
+/** Empties a file of output, and says whether there was any. */
+function drain(fd: number, stream: NodeJS.WriteStream | undefined): boolean {
+  let printed = false;
+  for (const piece of piecesOf(fd)) {
+    printed = true;
+    if (!stream) break;
+    stream.write(Buffer.from(piece));
+  }
+  if (printed) fs.ftruncateSync(fd);
+  return printed;
+}
+
+function tail(fd: number): string {
+  const [end] = piecesOf(fd, Math.max(0, fs.fstatSync(fd).size - TAIL_BYTES));
+  const text = end?.toString().trimEnd();
+  const lines = text ? text.split(/\r?\n/).slice(-TAIL_LINES) : [];
+  return lines.map((line) => `\n    ${line}`).join('');
+}
+
+function whyNotStarted({ code, message }: NodeJS.ErrnoException): string {
+  if (code === 'E2BIG') return 'its arguments are too long';
+  if (code !== 'ENOENT') return code ?? message;
+  return 'its #! line names no program; a script with CRLF line ends does that';
+}
+
+function failure({ label, exec, args }: Call, how: string, stderr: string): Error {
+  const quote = (word: string): string =>
+    /^[\w./=:,@%+-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+  const command = [exec, ...args].map(quote).join(' ');
+  return problem(`Job ${label} ${how}.\n  command: ${command}${stderr && `\n  end of its stderr:${stderr}`}`);
+}

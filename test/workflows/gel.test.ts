@@ -1,0 +1,206 @@
+import fs from 'node:fs';
+import test, { type ExecutionContext } from 'ava';
+import { Workspace } from '../compiler/workspace.js';
+
+const SH = 'sh(script) := { exec = "sh"; args = "-c", $script }\n';
+
+/** The workflow starts on line 2. Jobs can reach the workspace as $HERE. */
+function prepare(t: ExecutionContext, flow: string, files: Record<string, string> = {}): Workspace {
+  const space = new Workspace(t, { 'flow.gel': SH + flow, 'in/a': 'a\n', ...files });
+  fs.mkdirSync(space.path('tmp'));
+  Object.assign(space.env, { HERE: space.root, TMPDIR: space.path('tmp') });
+  return space;
+}
+
+function run(space: Workspace, workers: number, ...args: string[]) {
+  const folders = ['--input', 'in', '--output', `out${workers}`];
+  return space.cli('run', '--workers', String(workers), 'flow.gel', ...folders, ...args);
+}
+
+function contents(space: Workspace, folder: string): Record<string, string> {
+  return Object.fromEntries(space.list(folder).map((name) => [name, space.read(`${folder}/${name}`)]));
+}
+
+/** Runs it on no workers and on four, which must come to the same. */
+async function runBoth(t: ExecutionContext, space: Workspace, ...args: string[]) {
+  const results = [];
+  for (const workers of [0, 4]) {
+    const outcome = await run(space, workers, ...args);
+    results.push({ ...outcome, files: space.has(`out${workers}`) && contents(space, `out${workers}`) });
+  }
+  t.deepEqual(results[1], results[0]);
+  return results[0];
+}
+
+test('statements, expressions and variables', async (t) => {
+  const flow = String.raw`
+    n = 1; stem = "x.tar.gz" % ".gz" % ".zip" . "-" . $n
+    class(ss) := { exec = "printf"; args = "[%s]\n", $ss }
+    class($stem); class("$HERE; * 'q' \"${'`id`'}\""); class("");
+    for i = -1 to $n do sh("echo " . $i . " >> log") endfor;
+    if sh("echo yes; touch ignored") then class("then") else class("else") endif;
+    if sh("echo only stderr >&2") then class("then") else class("else") endif;
+    while sh("[ -f c3 ] || echo") do sh("touch c$(ls c* 2>/dev/null | wc -l | tr -d ' ')") endwhile;
+    pforeach f of "**/*(1).txt" do class($f) endpforeach;
+    pforeach f of "*.none" do class($f) endpforeach`;
+  const files = { 'in/b (1).txt': '', 'in/d/é(1).txt': '', 'in/b 1.txt': '' };
+  const space = prepare(t, '', files);
+  space.write({ 'flow.gel': `\uFEFF${SH}${flow}`.replaceAll('\n', '\r\n') });
+  const { status, stdout, stderr, files: results } = await runBoth(t, space, 'n=2');
+  t.is(stderr, 'only stderr\nflow.gel:11: warning: No file matches "*.none".\n');
+  t.is(stdout, '[x.tar-2]\n[$HERE; * \'q\' "`id`"]\n[]\n[then]\n[else]\n[b (1).txt]\n[d/é(1).txt]\n');
+  t.is(status, 0);
+  t.deepEqual(results, { ...contents(space, 'in'), log: '-1\n0\n1\n2\n', c0: '', c1: '', c2: '', c3: '' });
+  t.deepEqual(fs.readdirSync(space.path('tmp')), []);
+});
+
+test('branches start from one input, which never changes, and their changes merge', async (t) => {
+  const big = 'x'.repeat(300_000);
+  const space = prepare(
+    t,
+    `sh("printf y | dd of=big conv=notrunc 2>/dev/null; echo new > linked; seq 500 > same; mkdir d; touch d/1") ||
+     sh("head -c 1 big > saw; rm gone; seq 500 > same; mkdir d; touch d/2; echo b > a") ||
+     (sh("echo c > a; seq 900 > scratch"); sh("echo a > a; rm scratch; ln -s \\"$PWD/saw\\" link; chmod +x tool"));
+     sh("./tool; cat link; ln same twin"); sh("echo more >> twin; wc -l < same | tr -d ' '")`,
+    { 'in/big': big, 'in/gone': '', 'in/tool': '#!/bin/sh\necho ran\n', outside: 'old\n' },
+  );
+  fs.symlinkSync('../outside', space.path('in/linked'));
+  const before = contents(space, 'in');
+  const { stdout, stderr, files } = await runBoth(t, space);
+  t.deepEqual([stdout, stderr], ['ran\nx500\n', '']);
+  t.deepEqual(Object.keys(files), 'a big d/1 d/2 link linked same saw tool twin'.split(' '));
+  t.like(files, { a: 'b\n', big: `y${big.slice(1)}`, linked: 'new\n', link: 'x' });
+  t.deepEqual(contents(space, 'in'), before);
+});
+
+test('branches overlap, also those that wait for tests and patterns', async (t) => {
+  // Each job waits until all four have arrived.
+  const meet = `touch "$HERE/met/$1"
+    for i in $(seq 3000); do [ $(ls "$HERE/met" | wc -l) -ge 5 ] && exec touch "$1.done"; sleep 0.02; done; exit 1`;
+  const space = prepare(
+    t,
+    `meet(who) := { exec = "sh"; args = "meet.sh", $who }
+     (sh("touch x.1"); pforeach f of "x.*" do meet($f) endpforeach) ||
+     (if sh("echo") then meet("if") endif) ||
+     pfor i = 1 to 2 do while sh("[ -f " . $i . ".done ] || echo") do meet($i) endwhile endpfor`,
+    { 'in/meet.sh': meet, 'met/start': '' },
+  );
+  t.deepEqual(await run(space, 4), { status: 0, stdout: '', stderr: '' });
+  t.deepEqual(space.list('out4'), ['1.done', '2.done', 'a', 'if.done', 'meet.sh', 'x.1', 'x.1.done']);
+});
+
+test('a large file is copied once for each thread, and one that is replaced is deleted', async (t) => {
+  const space = prepare(
+    t,
+    `look := { exec = "sh"; args = "-c", "stat -c '%i %w' big; seq 999 > pad"; ipdir = "data" }
+     pfor i = 1 to 6 do sh("true"); look; sh("rm pad") endpfor;
+     for i = 1 to 5 do sh("seq 99" . $i . " > state") endfor;
+     sh("ls \\"$TMPDIR\\"/superscalar-gel-* | grep -vc stages >&2")`,
+    { 'data/big': 'x'.repeat(300_000) },
+  );
+  const { stdout, stderr } = await run(space, 0);
+  const copies = stdout.trim().split('\n');
+  t.deepEqual([copies.length, new Set(copies).size, stderr], [6, 1, '1\n']);
+});
+
+test('ipdir adds files, and cmdir lends them', async (t) => {
+  const space = prepare(
+    t,
+    `data = "data"; script = "cat a db/x"
+     use := { exec = "sh"; args = "-c", $script; ipdir = "more"; cmdir = $data }
+     use || use`,
+    { 'more/a': 'from ipdir\n', 'data/db/x': 'shared\n', 'in/own/db/x': 'input\n' },
+  );
+  t.deepEqual(await runBoth(t, space), {
+    status: 0,
+    stdout: 'from ipdir\nshared\n'.repeat(2),
+    stderr: '',
+    files: { a: 'from ipdir\n', 'own/db/x': 'input\n' },
+  });
+  const write = 'script=echo >> db/x';
+  t.regex((await run(space, 0, write)).stderr, /cmdir "data" changed while the workflow ran/);
+  t.regex((await run(space, 0, write, 'data=in/own')).stderr, /:4: error: Job use changed "db\/x"/);
+  t.is(space.read('in/own/db/x'), 'input\n');
+});
+
+test('different changes to one name are an error that names both jobs', async (t) => {
+  const space = prepare(t, 'x = "echo 1 > a"; y = "echo 2 > a"\nsh($x) || (sh($y); sh("true"))', {
+    'in/d/x': '',
+  });
+  const { status, stderr, files } = await runBoth(t, space);
+  t.deepEqual([status, files], [1, false]);
+  t.regex(
+    stderr,
+    /^flow.gel:3: error: .* "a" .*sh\("echo 1 > a"\) wrote it, and sh\("echo 2 > a"\) wrote it/,
+  );
+  t.regex((await run(space, 0, 'y=rm a')).stderr, /sh\("rm a"\) removed it/);
+  t.regex((await run(space, 0, 'x=rm -r d', 'y=touch d/y')).stderr, /"d\/y".* removed it, and .* wrote it/);
+});
+
+test('a failing job is reported, runs once, and stops the rest', async (t) => {
+  const space = prepare(
+    t,
+    `fail(n) := { exec = "sh"; args = "-c", "echo >> \\"$HERE/runs\\"; seq 30 >&2; exit $0", $n }
+     sh("echo first") ||
+     if fail(3) then sh("echo no") endif || sh("sleep 600")`,
+  );
+  const tail = Array.from({ length: 20 }, (_, i) => `    ${i + 11}\n`).join('');
+  t.deepEqual(await runBoth(t, space), {
+    status: 1,
+    stdout: 'first\n',
+    stderr: `flow.gel:4: error: Job fail(3) failed with exit status 3.
+  command: sh -c 'echo >> "$HERE/runs"; seq 30 >&2; exit $0' 3
+  end of its stderr:\n${tail}`,
+    files: false,
+  });
+  t.is(space.read('runs'), '\n\n');
+});
+
+test('mistakes that show only in a run name their cause', async (t) => {
+  const space = prepare(
+    t,
+    `program = "true"; n = 1\nj := { exec = $program }
+     while sh("[ -f stop ] && echo; true") do sh("touch stop; echo round") endwhile; pfor i = 1 to $n do j endpfor`,
+    { 'plain.sh': '', 'crlf.sh': '#!/bin/sh\r\n' },
+  );
+  fs.chmodSync(space.path('crlf.sh'), 0o755);
+  t.is((await run(space, 0, '--invert-while')).stdout, 'round\n');
+  const cases: [string, number, RegExp][] = [
+    ['program=no-such-program', 1, /^flow.gel:4: error: Job j cannot run.* not on the PATH/],
+    ['program=./plain.sh', 1, /chmod \+x/],
+    ['program=./crlf.sh', 1, /CRLF/],
+    ['n=many', 1, /^flow.gel:4: error: .*"many" is not a whole number/],
+    ['n=999999999', 1, /limit is 100000/],
+    ['porgram=x', 2, /Did you mean program/],
+    ['--workers=2', 2, /before the name of the file/],
+    ['--output=in', 2, /never changed/],
+    ['--output=plain.sh/x', 2, /is not a folder/],
+  ];
+  for (const [argument, code, said] of cases) {
+    const { status, stderr } = await run(space, 0, argument);
+    t.is(status, code, argument);
+    t.regex(stderr, said);
+    t.notRegex(stderr, /^\s+at /m);
+  }
+});
+
+test('build, check and graph take a workflow', async (t) => {
+  const space = prepare(t, 'j := { exec = "cat"; args = "b"; ipdir = "more" }\nj || j', { 'more/b': 'b\n' });
+  space.link('superscalar');
+  const ran = { status: 0, stdout: 'b\nb\n', stderr: '' };
+  await space.cli('build', 'flow.gel');
+  t.deepEqual(await space.node(['dist/flow.gel.mjs', '--output', 'built']), ran);
+  await space.cli('build', 'flow.gel', '--emit', 'ts', '-o', 'deep/ts');
+  t.regex(space.read('deep/ts/flow.gel.mts'), /from 'superscalar\/gel'[^]*@task .*\nfunction j\(/);
+  t.deepEqual(await space.tsx('deep/ts/flow.gel.mts', '--output', 'plain'), ran);
+  t.regex((await space.cli('check', 'flow.gel')).stdout, /^flow.gel:2:1: call of j: parallel$/m);
+  t.regex((await space.cli('graph', 'flow.gel')).stdout, /^<svg [^]*>j<\/text>/);
+
+  space.write({ 'flow.gel': `${SH}sh(1);\n  shh(2)` });
+  const stderr = `flow.gel:3:3: error: There is no job shh. [unknown-job]
+  3 |   shh(2)
+    |   ^^^^^^
+  fix: Did you mean sh?\n`;
+  for (const command of ['run', 'graph'])
+    t.deepEqual(await space.cli(command, 'flow.gel'), { status: 1, stdout: '', stderr });
+});
