@@ -4,6 +4,7 @@ import type { FrontEnd } from './types.js';
 
 /** Each is a folder beside this file, whose `index.ts` exports `frontEnd`. */
 const LANGUAGES: readonly { readonly folder: string; readonly fileName: RegExp }[] = [
+  { folder: 'gricol', fileName: /\.gricol\.ya?ml$/i },
   { folder: 'gel', fileName: /\.gel$/i },
 ];
 

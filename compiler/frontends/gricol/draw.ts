@@ -1,0 +1,123 @@
+// Both levels of a study in one picture: the blocks, and inside each solver block its modules.
+import type { Source } from '../../../runtime/gricol/modules.js';
+import type { Cluster, Drawing, DrawnEdge, DrawnNode } from '../drawing.js';
+import { allBlocks, type Block, type Connection, type Cycle, type Solver, type Study } from './model.js';
+
+function describeSource(source: Source): string {
+  if (typeof source !== 'object') return String(source);
+  if (!('from' in source)) return source.join(', ');
+  const { from, to, step, count, random } = source;
+  const spread =
+    random === undefined ? (count === undefined ? '' : `${count} from `) : `${random} random from `;
+  return `${spread}${from} to ${to}${step === undefined ? '' : ` by ${step}`}`;
+}
+
+function describeSources(sources: Readonly<Record<string, Source>> = {}): string[] {
+  return Object.entries(sources).map(([name, source]) => `${name}: ${describeSource(source)}`);
+}
+
+function describeConnection({ way, group, lowest, highest, keep }: Connection): string | undefined {
+  const best = (lowest && `lowest ${lowest}`) ?? (highest && `highest ${highest}`);
+  const grouping = group && (group.length > 0 ? `by ${group.join(', ')}` : 'all as one');
+  return (
+    [way, best && [keep, best].filter(Boolean).join(' '), grouping].filter(Boolean).join(', ') || undefined
+  );
+}
+
+class Picture implements Drawing {
+  readonly nodes: DrawnNode[] = [];
+  readonly clusters: Cluster[] = [];
+  readonly edges: DrawnEdge[] = [];
+  readonly #blocks: readonly Block[];
+
+  constructor({ blocks }: Study) {
+    this.#blocks = allBlocks(blocks);
+    for (const block of blocks) this.#block(block);
+  }
+
+  #block(block: Block, cluster?: string): void {
+    const id = block.name;
+    for (const connection of block.after) this.#connect(connection, id);
+    if (block.kind === 'solver') return this.#solver(block, cluster);
+    if (block.kind === 'cycle') return this.#cycle(block, cluster);
+    const details =
+      block.kind === 'merge'
+        ? [`merge ${block.mode}`]
+        : block.kind === 'fork'
+          ? Object.entries(block.ways).map(([way, test]) => (test === true ? way : `${way}: ${test}`))
+          : [
+              `if ${block.test}`,
+              ...Object.entries(block.signal).flatMap(([kind, targets]) =>
+                targets.map((target) => `signal: ${kind} ${target}`),
+              ),
+            ];
+    this.nodes.push({ id, lines: [id, ...details], shape: 'decision', cluster });
+  }
+
+  #connect(connection: Connection, to: string): void {
+    const isCycle = this.#blocks.some(({ name, kind }) => name === connection.from && kind === 'cycle');
+    const from = isCycle ? `${connection.from} end` : connection.from;
+    this.edges.push({ from, to, label: describeConnection(connection), dashed: connection.kind === 'pipe' });
+  }
+
+  #solver(
+    { name, table, zip = [], parameters, where, select = {}, replace = {}, compute }: Solver,
+    outer?: string,
+  ): void {
+    this.clusters.push({ id: name, label: name, cluster: outer });
+    const add = (key: string, lines: string[], to: string): void => {
+      this.nodes.push({ id: `${name} ${key}`, lines, shape: 'data', cluster: name });
+      this.edges.push({ from: `${name} ${key}`, to });
+    };
+    const skeletons = Object.entries(replace).map(
+      ([file, from]) => `${file} from ${typeof from === 'string' ? from : from.select}`,
+    );
+    const takesValues = skeletons.length > 0 ? `${name} replace` : name;
+    const sweep = [
+      ...(table ? [`table ${table.file}`] : []),
+      ...zip.flatMap(describeSources).map((line) => `zip ${line}`),
+      ...describeSources(parameters),
+      ...(where ? [`where ${where}`] : []),
+    ];
+    if (sweep.length > 0) add('parameters', ['parameterisation', ...sweep], takesValues);
+    for (const [key, { from, stored, value }] of Object.entries(select)) {
+      const isSkeleton = Object.values(replace).some(
+        (skeleton) => typeof skeleton !== 'string' && skeleton.select === key,
+      );
+      add(
+        `select ${key}`,
+        ['selection', `${key} from ${from?.join(' or ') ?? stored}`],
+        isSkeleton || value ? takesValues : name,
+      );
+    }
+    if (skeletons.length > 0) add('replace', ['replacement', ...skeletons], name);
+    const results = Object.keys(compute.results ?? {});
+    const what = compute.command?.join(' ') ?? `${compute.function!.file}#${compute.function!.name}`;
+    const lines = ['computation', what, ...(results.length > 0 ? [`gives ${results.join(', ')}`] : [])];
+    this.nodes.push({ id: name, lines, shape: 'box', cluster: name });
+  }
+
+  #cycle({ name, blocks, repeat, start, next, until, rounds }: Cycle, outer?: string): void {
+    const end = `${name} end`;
+    this.clusters.push({ id: name, label: `cycle ${name}`, cluster: outer });
+    this.nodes.push({
+      id: name,
+      lines: ['each round', ...describeSources(start)],
+      shape: 'decision',
+      cluster: name,
+    });
+    for (const block of blocks) {
+      const waits = block.kind === 'cycle';
+      if (block.after.length === 0) this.edges.push({ from: name, to: block.name, dashed: !waits });
+      this.#block(block, name);
+    }
+    const lines = [until ? `until ${until}` : 'repeat', `at most ${rounds} rounds`, ...describeSources(next)];
+    this.nodes.push({ id: end, lines, shape: 'decision', cluster: name });
+    this.#connect(repeat, end);
+    this.edges.push({ from: end, to: name, label: 'next round' });
+  }
+}
+
+export function draw(study: Study): Drawing {
+  return new Picture(study);
+}

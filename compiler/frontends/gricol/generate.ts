@@ -1,0 +1,317 @@
+// Writes a study as annotated TypeScript. Each block is a function that takes one point and hands its own
+// points to the next blocks, so a pipe is a call. A barrier holds points for a later loop.
+import { hash } from 'node:crypto';
+import path from 'node:path';
+import { Code, literal } from '../code.js';
+import type { Span, WorkflowSource } from '../types.js';
+import { wayName } from './connections.js';
+import type { Flow } from './flow.js';
+import {
+  allBlocks,
+  type Block,
+  type Condition,
+  type Connection,
+  type Cycle,
+  type Fork,
+  inOrder,
+  type Path,
+  type Solver,
+  type Study,
+} from './model.js';
+
+const LINE_WIDTH = 100;
+const IMPORTS = ['Execution', 'firstRound', 'join', 'label', 'readPlan', 'route', 'slotOf', 'solve', 'sweep'];
+
+/** A value as source text, on one line where it fits. */
+function pretty(value: unknown, indent = ''): string {
+  if (typeof value !== 'object' || value === null) return literal(value);
+  const isList = Array.isArray(value);
+  const keyOf = (key: string): string =>
+    isList
+      ? ''
+      : key === '__proto__'
+        ? `[${literal(key)}]: `
+        : /^[a-z_]\w*$/i.test(key)
+          ? `${key}: `
+          : `${literal(key)}: `;
+  const parts = Object.entries(value)
+    .filter(([, part]) => part !== undefined)
+    .map(([key, part]) => keyOf(key) + pretty(part, `${indent}  `));
+  const flat = isList ? `[${parts.join(', ')}]` : parts.length > 0 ? `{ ${parts.join(', ')} }` : '{}';
+  if (indent.length + flat.length <= LINE_WIDTH && !flat.includes('\n')) return flat;
+  return `${isList ? '[' : '{'}\n${parts.map((part) => `${indent}  ${part},\n`).join('')}${indent}${isList ? ']' : '}'}`;
+}
+
+/** For each block, how many barriers lie before the last of its points. */
+function stagesOf(blocks: readonly Block[]): Map<string, number> {
+  const stages = new Map<string, number>();
+  for (const { name, after } of inOrder(blocks))
+    stages.set(
+      name,
+      Math.max(0, ...after.map(({ from, kind }) => stages.get(from)! + Number(kind === 'barrier'))),
+    );
+  return stages;
+}
+
+class Generator {
+  readonly #code = new Code();
+  readonly #study: Study;
+  readonly #flow: Flow;
+  readonly #spanOf: (path: Path) => Span;
+  readonly #blocks: readonly Block[];
+  /** Every connection, with the block that it leads to. A round ends at none. */
+  readonly #links: readonly { connection: Connection; to?: Block; barrier: string }[];
+
+  constructor(study: Study, flow: Flow, spanOf: (path: Path) => Span) {
+    this.#study = study;
+    this.#flow = flow;
+    this.#spanOf = spanOf;
+    this.#blocks = allBlocks(study.blocks);
+    this.#links = this.#blocks.flatMap((to) => [
+      ...to.after.map((connection) => ({ connection, to, barrier: `${wayName(connection)} -> ${to.name}` })),
+      ...(to.kind === 'cycle'
+        ? [{ connection: to.repeat, barrier: `${wayName(to.repeat)} -> next round` }]
+        : []),
+    ]);
+  }
+
+  program(source: WorkflowSource, home: string): Code {
+    const code = this.#code;
+    this.#head(source, home);
+    for (const block of this.#blocks) {
+      if (block.kind === 'solver') this.#solver(block);
+      else if (block.kind === 'cycle') this.#cycle(block);
+      else this.#control(block);
+      code.line();
+    }
+    code.block(
+      'try {',
+      () => {
+        code.line('const start = [plan.start];');
+        this.#stages(this.#study.blocks, 'start');
+        code.line('study.end();');
+      },
+      undefined,
+      '',
+    );
+    code.block('} catch (error) {', () => code.line('study.end(error);'));
+    return code;
+  }
+
+  #head(source: WorkflowSource, home: string): void {
+    const code = this.#code;
+    const { output, constants } = this.#study;
+    const file = path.basename(source.file);
+    code.line(`// The study ${literal(file)}. Only the main program uses the database, in program order.`);
+    code.line(`import { ${IMPORTS.join(', ')} } from 'superscalar/gricol';`);
+    code.line("import type { Item, Outcome, Point, RunSlot, Slot } from 'superscalar/gricol';");
+    for (const block of this.#blocks) {
+      const called = block.kind === 'solver' && block.compute.function;
+      if (!called) continue;
+      const specifier = /^\.{0,2}\//.test(called.file) ? called.file : `./${called.file}`;
+      code.line(
+        `import { ${called.name} as call_${block.name} } from ${literal(specifier)};`,
+        this.#spanOf([...block.path, 'compute', 'function']),
+      );
+    }
+    const lineOf = (name: string): number =>
+      source.lineOf(this.#spanOf(this.#blocks.find((block) => block.name === name)!.path).start);
+    const sweeps = [...this.#flow.sweeps.values()].map((each) => ({
+      ...each,
+      rows: undefined,
+      line: lineOf(each.block),
+    }));
+    const stored = Object.keys(this.#flow.stored).length > 0 ? this.#flow.stored : undefined;
+    code.line();
+    code.block(
+      'const plan = readPlan({',
+      () => {
+        code.line(`home: new URL(${literal(home)}, import.meta.url),`);
+        for (const [key, value] of Object.entries({
+          file,
+          sha256: hash('sha256', source.text),
+          output,
+          constants,
+          stored,
+          sweeps,
+        }))
+          if (value !== undefined) code.line(`${key}: ${pretty(value)},`);
+      },
+      undefined,
+      '});',
+    );
+    code.line(`const { setting, ${stored ? 'stored, ' : ''}sweeps } = plan;`);
+    const cancels = this.#blocks.some(({ name }) => this.#isSignalled('cancel', name));
+    if (cancels) code.line('const cancelled = new Set<string>();');
+    code.line(`const study = new Execution(plan${cancels ? ', cancelled' : ''});`);
+    code.line();
+  }
+
+  #isSignalled(kind: 'stop' | 'cancel', name: string): boolean {
+    return this.#blocks.some((block) => block.kind === 'condition' && block.signal[kind]?.includes(name));
+  }
+
+  #enter(to: Block, connection: Connection | undefined, slot: string, point: string): string {
+    const labels = to.kind === 'merge' && to.mode === 'any';
+    return `to_${to.name}(${labels ? `label(${slot}, ${literal(to.name)}, ${literal(wayName(connection!))})` : slot}, ${point});`;
+  }
+
+  /** Hands a point to everything that is connected to this way out of the block. */
+  #handOn({ name }: Block, point: string, way?: string): void {
+    for (const { connection, to, barrier } of this.#links) {
+      if (connection.from !== name || (way !== undefined && (connection.way ?? 'then') !== way)) continue;
+      if (connection.kind === 'pipe') this.#code.line(this.#enter(to!, connection, 'slot', point));
+      else this.#code.line(`study.hold(${literal(barrier)}, slot, ${point});`);
+    }
+  }
+
+  #solver(block: Solver): void {
+    const code = this.#code;
+    const { name, select = {}, compute } = block;
+    const origin = this.#spanOf(block.path);
+    code.line(`/** @task${compute.limit ? ` @limit ${compute.limit}` : ''} */`, origin);
+    code.block(
+      `function run_${name}(slot: RunSlot, input: Point | undefined): Outcome {`,
+      () => {
+        const extras = [
+          ...(compute.function ? [`call: call_${name}`] : []),
+          ...(Object.values(select).some(({ stored }) => stored) ? ['stored'] : []),
+        ];
+        code.line(`const modules = ${pretty(this.#flow.modules.get(name))};`);
+        code.line(
+          `return solve(modules, slot, input, setting${extras.length > 0 ? `, { ${extras.join(', ')} }` : ''});`,
+          origin,
+        );
+      },
+      origin,
+    );
+    code.line();
+    const canStop = this.#isSignalled('stop', name);
+    const loop = (): void =>
+      code.block(
+        `for (const parameters of sweep(sweeps.${name}, from)) {`,
+        () => {
+          if (this.#isSignalled('cancel', name))
+            code.line(`if (cancelled.has(${literal(name)})) break;`, origin);
+          code.line(`const slot = slotOf(sweeps.${name}, from, parameters);`);
+          code.line(`const { report, point } = run_${name}(slot, input);`, origin);
+          code.line('study.record(report);');
+          this.#handOn(block, 'point');
+          if (canStop) code.line(`study.heedStop(${literal(name)});`);
+        },
+        origin,
+      );
+    code.block(`function to_${name}(from: Slot, input: Point | undefined): void {`, () => {
+      if (!canStop) return loop();
+      code.block('try {', loop, undefined, '');
+      code.block('} catch (error) {', () => code.line('study.stopped(error);'));
+    });
+  }
+
+  /** A point that a test turns away goes on as `undefined`, so which calls are made never depends on a result. */
+  #control(block: Exclude<Block, Solver | Cycle>): void {
+    this.#code.block(`function to_${block.name}(slot: Slot, point: Point | undefined): void {`, () => {
+      if (block.kind === 'merge') this.#handOn(block, 'point');
+      else if (block.kind === 'fork') this.#fork(block);
+      else this.#condition(block);
+    });
+  }
+
+  #condition(block: Condition): void {
+    const code = this.#code;
+    const test = literal(block.test);
+    code.line(`const passed = route(${test}, true, slot, point);`);
+    for (const [kind, targets] of Object.entries(block.signal))
+      for (const target of targets) code.line(`study.signal(${literal(kind)}, ${literal(target)}, passed);`);
+    this.#handOn(block, 'passed', 'then');
+    if (!this.#links.some(({ connection: { from, way } }) => from === block.name && way === 'else')) return;
+    code.line(`const refused = route(${test}, false, slot, point);`);
+    this.#handOn(block, 'refused', 'else');
+  }
+
+  #fork(block: Fork): void {
+    for (const [way, test] of Object.entries(block.ways)) {
+      if (test !== true) this.#code.line(`const way_${way} = route(${literal(test)}, true, slot, point);`);
+      this.#handOn(block, test === true ? 'point' : `way_${way}`, way);
+    }
+  }
+
+  #cycle(cycle: Cycle): void {
+    const code = this.#code;
+    const { name, counter, rounds, start, next, until } = cycle;
+    const within = this.#flow.within.get(name);
+    code.block(`function cycle_${name}(entering: Item[]): void {`, () => {
+      code.line(`const cycle = ${pretty({ block: name, counter, rounds, start, next, until, within })};`);
+      code.line('let round = firstRound(cycle, entering);');
+      code.block('while (round.length > 0) {', () => {
+        this.#stages(cycle.blocks, 'round', within);
+        code.line('// @barrier');
+        code.line(`round = study.repeat(cycle, ${this.#release(cycle.repeat, within)});`);
+      });
+      code.line(`const done = study.release(${literal(name)});`);
+      code.block('for (const { slot, point } of done) {', () => this.#handOn(cycle, 'point'));
+    });
+  }
+
+  #release(connection: Connection, within: readonly string[] | undefined): string {
+    const { group, lowest, highest, keep } = connection;
+    const { barrier } = this.#links.find((link) => link.connection === connection)!;
+    const gathering =
+      (group ?? lowest ?? highest) ? `, ${pretty({ group, lowest, highest, keep, within })}` : '';
+    return `study.release(${literal(barrier)}${gathering})`;
+  }
+
+  /** Starts the first blocks with the points in `first`, and then opens the barriers, stage by stage. */
+  #stages(blocks: readonly Block[], first: string, within?: readonly string[]): void {
+    const stages = stagesOf(blocks);
+    const entries = blocks.flatMap(
+      (to): { stage: number; to: Block; connection?: Connection; source?: string }[] => {
+        const released = to.after
+          .filter(({ kind }) => kind === 'barrier')
+          .map((connection) => ({
+            stage: stages.get(connection.from)! + 1,
+            to,
+            connection,
+            source: this.#release(connection, within),
+          }));
+        if (to.kind === 'merge' && to.mode === 'all')
+          return [
+            {
+              stage: stages.get(to.name)!,
+              to,
+              source: `join([${released.map(({ source }) => source).join(', ')}])`,
+            },
+          ];
+        return to.after.length > 0 ? released : [{ stage: 0, to }];
+      },
+    );
+    for (let stage = 0; stage <= Math.max(...stages.values()); stage++) {
+      const own = entries.filter((entry) => entry.stage === stage);
+      const variables = own.map(({ to, source }, i) =>
+        source ? `for_${to.name}${to.kind === 'merge' ? `$${stage}$${i}` : ''}` : first,
+      );
+      if (stage > 0) this.#code.line('// @barrier');
+      for (const [i, { source }] of own.entries())
+        if (source) this.#code.line(`const ${variables[i]} = ${source};`);
+      for (const [i, { to, connection }] of own.entries()) {
+        if (to.kind !== 'cycle')
+          this.#code.line(
+            `for (const { slot, point } of ${variables[i]}) ${this.#enter(to, connection, 'slot', 'point')}`,
+          );
+      }
+      // A cycle has barriers of its own, so the rest of the stage goes before it.
+      for (const [i, { to }] of own.entries())
+        if (to.kind === 'cycle') this.#code.line(`cycle_${to.name}(${variables[i]});`);
+    }
+  }
+}
+
+export function generate(
+  study: Study,
+  flow: Flow,
+  spanOf: (path: Path) => Span,
+  source: WorkflowSource,
+  home: string,
+): Code {
+  return new Generator(study, flow, spanOf).program(source, home);
+}

@@ -1,0 +1,34 @@
+import type { FrontEnd, WorkflowSource } from '../types.js';
+import { buildModel } from './build-model.js';
+import { validateConnections } from './connections.js';
+import { draw } from './draw.js';
+import { type Flow, inferFlow, validateSize } from './flow.js';
+import { generate } from './generate.js';
+import type { Study } from './model.js';
+import { StudyFile } from './text.js';
+
+interface Reading {
+  readonly study: Study;
+  readonly flow: Flow;
+  readonly file: StudyFile;
+}
+
+/** Each step relies on those before it having found nothing wrong. */
+function read(source: WorkflowSource): Reading | undefined {
+  const file = new StudyFile(source);
+  const text = file.read();
+  if (!text) return undefined;
+  const study = buildModel(text, source.file, file.complain);
+  if (!file.hasErrors) validateConnections(study, file.complain);
+  if (file.hasErrors) return undefined;
+  const flow = inferFlow(study, file.complain, (name) => source.readFile(name));
+  if (!file.hasErrors) validateSize(study, flow, file.complain);
+  return { study, flow, file };
+}
+
+export const frontEnd: FrontEnd<Reading> = {
+  read,
+  generate: ({ study, flow, file }, source, home) =>
+    generate(study, flow, (path) => file.spanOf(path), source, home),
+  draw: ({ study }) => draw(study),
+};

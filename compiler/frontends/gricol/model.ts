@@ -1,0 +1,83 @@
+// A study as plain data, with every shorthand of its YAML spelled out.
+import type { Values } from '../../../runtime/experiments/runs.js';
+import type { Gathering, Modules, Parameterisation, Repetition } from '../../../runtime/gricol/modules.js';
+
+/** The keys that lead to a part of the study, by which the reader finds its line. */
+export type Path = readonly (string | number)[];
+
+export interface Study {
+  readonly description?: string;
+  /** The folder of results. */
+  readonly output: string;
+  readonly constants: Values;
+  readonly blocks: readonly Block[];
+}
+
+export interface Connection extends Omit<Gathering, 'within'> {
+  readonly path: Path;
+  readonly from: string;
+  /** A way out of a condition or a fork. */
+  readonly way?: string | undefined;
+  readonly kind: 'pipe' | 'barrier';
+}
+
+interface Common {
+  readonly name: string;
+  readonly path: Path;
+  readonly description?: string;
+  /** Without any, it starts the study, or a round of its cycle. */
+  readonly after: readonly Connection[];
+}
+
+export interface Solver extends Common, Parameterisation, Pick<Modules, 'select' | 'replace' | 'compute'> {
+  readonly kind: 'solver';
+}
+
+export type Signals = { readonly [Kind in 'stop' | 'cancel']?: readonly string[] };
+
+/** Its ways are `then`, which is the default, and `else`. */
+export interface Condition extends Common {
+  readonly kind: 'condition';
+  readonly test: string;
+  readonly signal: Signals;
+}
+
+export interface Fork extends Common {
+  readonly kind: 'fork';
+  /** The test of each way, or `true` for one that every point takes. */
+  readonly ways: Readonly<Record<string, string | true>>;
+}
+
+export interface Merge extends Common {
+  readonly kind: 'merge';
+  readonly mode: 'any' | 'all';
+}
+
+export interface Cycle extends Common, Repetition {
+  readonly kind: 'cycle';
+  readonly blocks: readonly Block[];
+  /** The barrier that ends a round. */
+  readonly repeat: Connection;
+}
+
+export type Block = Solver | Condition | Fork | Merge | Cycle;
+
+/** With `isKey`, it is the name at the end of the path that is wrong, and not its value. */
+export type Complain = (path: Path, code: string, message: string, fix: string, isKey?: boolean) => void;
+
+export function allBlocks(blocks: readonly Block[]): Block[] {
+  return blocks.flatMap((block) => (block.kind === 'cycle' ? [block, ...allBlocks(block.blocks)] : block));
+}
+
+export function waysOf(block: Block): string[] {
+  return block.kind === 'condition' ? ['then', 'else'] : block.kind === 'fork' ? Object.keys(block.ways) : [];
+}
+
+/** Each block after those that it follows. Blocks that follow each other in a ring are left out. */
+export function inOrder(blocks: readonly Block[]): Block[] {
+  const placed = new Map<string, Block>();
+  const isReady = ({ name, after }: Block): boolean =>
+    !placed.has(name) && after.every(({ from }) => placed.has(from));
+  for (let next; (next = blocks.find(isReady));) placed.set(next.name, next);
+  return [...placed.values()];
+}

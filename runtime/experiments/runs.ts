@@ -1,0 +1,100 @@
+import { createHash, hash } from 'node:crypto';
+import { closeSync, openSync, readSync, writeSync } from 'node:fs';
+import path from 'node:path';
+
+export type Value = string | number | boolean;
+export type Values = Readonly<Record<string, Value>>;
+
+export interface Digest {
+  readonly size: number;
+  readonly sha256: string;
+}
+
+export interface RunFile extends Digest {
+  /** Relative to the run's folder. */
+  readonly name: string;
+  readonly role: 'input' | 'output';
+}
+
+/** What the database holds of one run. */
+export interface RunRecord {
+  readonly id: string;
+  readonly block: string;
+  readonly status: 'finished' | 'failed';
+  readonly error?: string;
+  readonly parameters: Values;
+  readonly results: Values;
+  readonly files: readonly RunFile[];
+  /** The ids of the runs that led straight to this one. */
+  readonly parents: readonly string[];
+  readonly command?: readonly string[];
+  /** A hash of all that the run was given. */
+  readonly fingerprint?: string;
+  readonly host: string;
+  /** In ISO 8601. */
+  readonly started: string;
+  readonly seconds?: number;
+}
+
+/** A mistake of the user's, with what to do about it. It is printed without a stack. */
+export class ExperimentError extends Error {
+  override readonly name = 'ExperimentError';
+
+  constructor(
+    message: string,
+    readonly fix: string,
+  ) {
+    super(message);
+  }
+}
+
+export function formatError({ message, fix }: ExperimentError): string {
+  return `superscalar: error: ${message}\n  fix: ${fix}\n`;
+}
+
+export function exitOnError<T>(code: number, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    if (!(error instanceof ExperimentError)) throw error;
+    writeSync(2, formatError(error));
+    return process.exit(code);
+  }
+}
+
+/** Of blocks, parameters and results. A block's name is also that of a folder. */
+export const NAME = /^(?!(?:__proto__|and|or|not|true|false)$)[A-Za-z_][A-Za-z0-9_]{0,63}$/;
+export const NAME_RULE = 'Use up to 64 letters, digits and underscores, and do not start with a digit.';
+
+const CHUNK_BYTES = 1 << 18;
+
+export function isValue(value: unknown): value is Value {
+  return typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value);
+}
+
+/** The same for the same values, in whatever order. */
+export function keyOf(values: Values): string {
+  return JSON.stringify(Object.entries(values).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+export function runId(block: string, parameters: Values): string {
+  return hash('sha256', block + keyOf(parameters)).slice(0, 16);
+}
+
+export function runFolder(output: string, block: string, id: string): string {
+  return path.join(output, 'runs', block, id);
+}
+
+export function digestOf(file: string): Digest {
+  const sum = createHash('sha256');
+  const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+  const descriptor = openSync(file, 'r');
+  let size = 0;
+  try {
+    for (let count; (count = readSync(descriptor, chunk)) > 0; size += count)
+      sum.update(chunk.subarray(0, count));
+  } finally {
+    closeSync(descriptor);
+  }
+  return { size, sha256: sum.digest('hex') };
+}

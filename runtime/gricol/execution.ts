@@ -1,0 +1,162 @@
+// The main program's side of a study: the database, barriers, signals and messages. The scout never runs it.
+import { rmSync } from 'node:fs';
+import path from 'node:path';
+import {
+  exitOnError,
+  ExperimentError,
+  formatError,
+  runFolder,
+  type RunRecord,
+  type Value,
+} from '../experiments/runs.js';
+import { Store } from '../experiments/store.js';
+import { type Cycle, gather, nextRound } from './control.js';
+import { type Gathering, MOST_RUNS } from './modules.js';
+import type { Plan } from './plan.js';
+import { combine, type Item, type Point, type Slot } from './points.js';
+import type { Report } from './run.js';
+import { tooManyRuns } from './sweep.js';
+import { closeWorkshop, openWorkshop, putInPlace } from './workshop.js';
+
+/** Leaves a sweep, as a speculative end: the runs that were started ahead of it are cancelled. */
+const STOP = Symbol('stop');
+/** A run has failed, and has been reported. */
+const FAILED = Symbol('failed');
+
+const STATES: Readonly<Record<Report['state'], string>> = {
+  ran: 'ran',
+  due: 'to run',
+  pending: 'to run or reuse after those',
+  reused: 'already finished',
+  failed: 'failed',
+};
+
+function shown(file: string): string {
+  const relative = path.relative('.', file);
+  return relative.startsWith('..') ? file : relative || '.';
+}
+
+function quoted(value: Value): string {
+  return /^[\w.,:=+/@%#${}-]+$/.test(String(value)) ? String(value) : JSON.stringify(value);
+}
+
+function describe({ block, parameters }: RunRecord): string {
+  return [block, ...Object.entries(parameters).map(([name, value]) => `${name}=${quoted(value)}`)].join(' ');
+}
+
+export class Execution {
+  readonly #plan: Plan;
+  readonly #cancelled: Set<string>;
+  readonly #store: Store | undefined;
+  readonly #held = new Map<string, Item[]>();
+  readonly #stopped = new Set<string>();
+  readonly #counts = new Map<string, Map<string, number>>();
+  #total = 0;
+  #failures = 0;
+
+  /** `cancelled` gets the blocks that must make no more runs. The scout reads it, so it is plain data. */
+  constructor(plan: Plan, cancelled = new Set<string>()) {
+    this.#plan = plan;
+    this.#cancelled = cancelled;
+    for (const block of Object.keys(plan.sweeps)) this.#counts.set(block, new Map());
+    if (plan.setting.isDryRun) return;
+    this.#store = exitOnError(1, () => {
+      const store = new Store(plan.setting.output);
+      store.beginExecution(path.join(plan.setting.home, plan.file), plan.sha256, process.argv.slice(2));
+      openWorkshop(plan.setting.output);
+      return store;
+    });
+  }
+
+  record(report: Report | undefined): void {
+    if (!report) return;
+    const { state, run, made } = report;
+    if (++this.#total > MOST_RUNS) throw tooManyRuns('The study has come to', this.#total);
+    const counts = this.#counts.get(run.block)!;
+    counts.set(state, (counts.get(state) ?? 0) + 1);
+    if (this.#store) {
+      const folder = runFolder(this.#plan.setting.output, run.block, run.id);
+      if (made) putInPlace(made, folder);
+      else if (state === 'failed') rmSync(folder, { recursive: true, force: true });
+      this.#store.save(run);
+    }
+    if (state === 'due') process.stdout.write(`${describe(run)}: ${run.command!.map(quoted).join(' ')}\n`);
+    if (state === 'pending') process.stdout.write(`${describe(run)}\n`);
+    if (state === 'failed') this.#fail(report);
+  }
+
+  /** Keeps a point at a barrier. */
+  hold(barrier: string, slot: Slot, point: Point | undefined): void {
+    if (!point) return;
+    if (!this.#held.has(barrier)) this.#held.set(barrier, []);
+    this.#held.get(barrier)!.push(combine([{ slot, point }], slot.parameters, point.results));
+  }
+
+  release(barrier: string, gathering: Gathering = {}): Item[] {
+    const items = this.#held.get(barrier) ?? [];
+    this.#held.delete(barrier);
+    return gather(items, gathering);
+  }
+
+  /** Gives the points of the next round, and holds those that leave under the cycle's name. */
+  repeat(cycle: Cycle, ending: readonly Item[]): Item[] {
+    const { again, done } = nextRound(cycle, ending, this.#stopped.delete(cycle.block));
+    for (const { slot, point } of done) this.hold(cycle.block, slot, point);
+    return again;
+  }
+
+  /** A signal is sent only by a point that has passed its block's test. */
+  signal(kind: 'stop' | 'cancel', block: string, point: Point | undefined): void {
+    if (point && !point.isPending) (kind === 'stop' ? this.#stopped : this.#cancelled).add(block);
+  }
+
+  /** Throws if the sweep that is under way has been told to stop. */
+  heedStop(block: string): void {
+    if (this.#stopped.delete(block)) throw STOP;
+  }
+
+  /** Goes on after a sweep that `heedStop` has left. */
+  stopped(error: unknown): void {
+    if (error !== STOP) throw error;
+  }
+
+  /** Prints the totals, and sets the exit code. `error` is what cut the study short. */
+  end(error?: unknown): void {
+    const hasFailed = this.#failures > 0 || error !== undefined;
+    this.#store?.endExecution(hasFailed ? 'failed' : 'finished');
+    if (this.#store) closeWorkshop(this.#plan.setting.output);
+    this.#store?.close();
+    if (error instanceof ExperimentError) process.stderr.write(formatError(error));
+    else if (error !== undefined && error !== FAILED) throw error;
+    for (const [block, counts] of this.#counts) {
+      const parts = Object.entries(STATES).flatMap(([state, words]) =>
+        counts.has(state) ? `${counts.get(state)} ${words}` : [],
+      );
+      const none = this.#store ? 'no runs' : 'no runs that are known yet';
+      process.stdout.write(`${block}: ${parts.join(', ') || none}\n`);
+    }
+    if (error === FAILED)
+      process.stderr.write(
+        'superscalar: Finished runs are kept. With --keep-going, the rest go on after a failure.\n',
+      );
+    else if (this.#failures > 0)
+      process.stderr.write(
+        `superscalar: ${this.#failures} of ${this.#total} runs failed, and later blocks went on without them.\n`,
+      );
+    if (hasFailed) process.exitCode = 1;
+  }
+
+  #fail({ run, fix, made }: Report): void {
+    const { file, setting, sweeps, keepsGoing } = this.#plan;
+    const folder = runFolder(setting.output, run.block, run.id);
+    const lines = [
+      `${shown(path.join(setting.home, file))}:${sweeps[run.block].line}: error: ${describe(run)} failed. ${run.error}`,
+      run.command && `  command: ${run.command.map(quoted).join(' ')}`,
+      made && `  folder: ${shown(folder)}`,
+      `  fix: ${fix}`,
+    ];
+    process.stderr.write(`${lines.filter(Boolean).join('\n')}\n`);
+    this.#failures++;
+    if (!keepsGoing) throw FAILED;
+  }
+}

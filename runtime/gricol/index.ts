@@ -1,0 +1,7 @@
+// `superscalar/gricol`: what the program of a study imports.
+export { firstRound, join } from './control.js';
+export { Execution } from './execution.js';
+export { readPlan } from './plan.js';
+export { type Item, label, type Point, route, type RunSlot, type Slot } from './points.js';
+export { type Outcome, solve } from './run.js';
+export { slotOf, sweep } from './sweep.js';

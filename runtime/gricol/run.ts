@@ -1,0 +1,234 @@
+// The body of every solver block's task. It uses files alone: the main program keeps the database.
+import { hash } from 'node:crypto';
+import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import path from 'node:path';
+import {
+  digestOf,
+  ExperimentError,
+  keyOf,
+  runFolder,
+  type RunFile,
+  type RunRecord,
+  type Values,
+} from '../experiments/runs.js';
+import {
+  type Invocation,
+  invocationOf,
+  pathsNamed,
+  runFunction,
+  runProgram,
+  type UserFunction,
+  withHome,
+} from './computation.js';
+import { type Computation, type Modules, RECEIPT } from './modules.js';
+import { type Ancestor, pick, type Point, type RunSlot } from './points.js';
+import { digestOfSource, filesBelow, type Setting, sourceFiles, Staging, type Stored } from './staging.js';
+import { newAttempt, outsideView, shelfOf, shelve } from './workshop.js';
+
+/** What became of a run. In a dry run, it is `due` if it would be made, or `pending` if one before it would. */
+export interface Report {
+  readonly state: 'ran' | 'reused' | 'failed' | 'due' | 'pending';
+  readonly run: RunRecord;
+  readonly fix?: string;
+  /** The folder that the main program is to put in place. */
+  readonly made?: string | undefined;
+}
+
+/** Empty if the point had ended before it got here. */
+export interface Outcome {
+  readonly report?: Report;
+  readonly point?: Point;
+}
+
+export interface Extras {
+  readonly call?: UserFunction;
+  readonly stored?: Stored;
+}
+
+const RECEIPT_VERSION = 1;
+
+export function solve(
+  modules: Modules,
+  slot: RunSlot,
+  input: Point | undefined,
+  setting: Setting,
+  extras: Extras = {},
+): Outcome {
+  if (!input) return {};
+  const report = outsideView((marker) => makeRun(modules, slot, input, setting, { ...extras, marker }));
+  return report.state === 'failed' ? { report } : { report, point: advance(modules, input, report) };
+}
+
+function makeRun(
+  modules: Modules,
+  slot: RunSlot,
+  input: Point,
+  setting: Setting,
+  { call, stored = {}, marker }: Extras & { marker?: string },
+): Report {
+  const { block, compute } = modules;
+  const { home, output } = setting;
+  const began = new Date();
+  const seconds = (): number => (Date.now() - began.getTime()) / 1000;
+  let run: RunRecord = {
+    id: slot.id,
+    block,
+    status: 'failed',
+    parameters: slot.identity,
+    results: {},
+    files: [],
+    parents: input.parents,
+    host: hostname(),
+    started: began.toISOString(),
+  };
+  if (input.isPending) return { state: 'pending', run };
+  let attempt: string | undefined;
+  try {
+    const staging = new Staging(modules, { slot, point: input }, setting, stored);
+    const invocation = invocationOf(compute, staging.values);
+    const fingerprint = fingerprintOf(modules, staging, invocation, home);
+    const parents = [...input.parents, ...staging.parents];
+    const shelf = shelfOf(output, run.id, fingerprint);
+    const found = (folder: string): Report | undefined => {
+      const earlier = readReceipt(folder, fingerprint);
+      const isNew = earlier && folder === shelf && earlier.started >= setting.began;
+      return (
+        earlier && {
+          state: isNew ? 'ran' : 'reused',
+          run: { ...earlier, parameters: slot.identity, parents },
+          made: folder === shelf ? shelf : undefined,
+        }
+      );
+    };
+    const finished = found(shelf) ?? found(runFolder(output, block, run.id));
+    if (finished) return finished;
+    const files = [...staging.inputs].map(([name, { size, sha256 }]): RunFile => ({
+      name,
+      role: 'input',
+      size,
+      sha256,
+    }));
+    const command = compute.function
+      ? [`${compute.function.file}#${compute.function.name}`]
+      : invocation.words.map((word) => withHome(word, '${study}'));
+    run = { ...run, files, parents, command, fingerprint };
+    if (setting.isDryRun) return { state: 'due', run };
+    const results = withRetries(compute.retries ?? 0, () => {
+      if (attempt) rmSync(attempt, { recursive: true, force: true });
+      staging.write((attempt = newAttempt(output)));
+      return call
+        ? runFunction(compute, call, argumentOf(compute, staging.values), attempt)
+        : runProgram(compute, invocation, home, attempt, marker);
+    });
+    run = {
+      ...run,
+      status: 'finished',
+      results,
+      files: [...files, ...outputsIn(attempt!, staging)],
+      seconds: seconds(),
+    };
+    writeFileSync(path.join(attempt!, RECEIPT), `${JSON.stringify({ version: RECEIPT_VERSION, run })}\n`);
+    return shelve(attempt!, shelf)
+      ? { state: 'ran', run, made: shelf }
+      : (found(shelf) ?? { state: 'ran', run, made: attempt });
+  } catch (error) {
+    if (!(error instanceof ExperimentError || (error instanceof Error && 'syscall' in error))) throw error;
+    const fix =
+      error instanceof ExperimentError ? error.fix : 'Check that the file is there, and that it may be used.';
+    return {
+      state: 'failed',
+      run: { ...run, status: 'failed', results: {}, error: error.message, seconds: seconds() },
+      fix,
+      made: attempt,
+    };
+  }
+}
+
+function argumentOf(compute: Computation, values: Values): Values {
+  return pick(values, compute.values ?? Object.keys(values));
+}
+
+function withRetries(retries: number, attempt: () => Values): Values {
+  try {
+    return attempt();
+  } catch (error) {
+    if (retries === 0 || !(error instanceof ExperimentError)) throw error;
+    return withRetries(retries - 1, attempt);
+  }
+}
+
+/** Changes with anything that could change the run's results, and with nothing else. */
+function fingerprintOf(
+  { compute }: Modules,
+  { inputs, values }: Staging,
+  invocation: Invocation,
+  home: string,
+): string {
+  const { function: called, stdin, outputs, results, depends = [] } = compute;
+  const named = pathsNamed(invocation).filter((file) =>
+    statSync(path.join(home, file), { throwIfNoEntry: false })?.isFile(),
+  );
+  const sources = [...named, ...depends, ...(called ? [called.file] : [])].flatMap((given) =>
+    sourceFiles(home, given),
+  );
+  const parts = [
+    invocation,
+    { stdin, outputs, results },
+    called && [called.name, keyOf(argumentOf(compute, values))],
+    [...inputs].map(([name, { sha256 }]) => `${name} ${sha256}`).sort(),
+    sources.map(({ source }) => digestOfSource(source).sha256),
+  ];
+  return hash('sha256', JSON.stringify(parts));
+}
+
+/** The run that finished in this folder, if it had the same inputs and its files are still there. */
+function readReceipt(folder: string, fingerprint: string): RunRecord | undefined {
+  const file = path.join(folder, RECEIPT);
+  if (!existsSync(file)) return undefined;
+  let receipt: { version: number; run: RunRecord };
+  try {
+    receipt = JSON.parse(readFileSync(file, 'utf8')) as typeof receipt;
+  } catch (error) {
+    // The machine went down before this was on the disk.
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  }
+  if (receipt.version !== RECEIPT_VERSION || receipt.run.fingerprint !== fingerprint) return undefined;
+  const isThere = ({ name, role, size }: RunFile): boolean =>
+    role === 'input' || statSync(path.join(folder, name), { throwIfNoEntry: false })?.size === size;
+  return receipt.run.files.every(isThere) ? receipt.run : undefined;
+}
+
+function outputsIn(folder: string, { inputs }: Staging): RunFile[] {
+  return filesBelow(folder)
+    .map((name): RunFile => ({ name, role: 'output', ...digestOf(path.join(folder, name)) }))
+    .filter(({ name, sha256 }) => name !== RECEIPT && inputs.get(name)?.sha256 !== sha256);
+}
+
+/** It has only the `wanted` files. An output hides the input that it has replaced. */
+export function asAncestor(
+  { id, block, parameters, results, files }: RunRecord,
+  wanted: readonly string[],
+  inherited: Values = {},
+): Ancestor {
+  const kept = files
+    .filter(({ name }) => wanted.includes(name))
+    .map(({ name, size, sha256 }) => [name, { size, sha256 }]);
+  return { id, block, values: { ...inherited, ...results, ...parameters }, files: Object.fromEntries(kept) };
+}
+
+function advance({ block, compute, keep = {} }: Modules, input: Point, { run, made }: Report): Point {
+  const own = Object.keys(compute.results ?? {});
+  const inherited = pick(
+    input.results,
+    Object.keys(input.results).filter((name) => !own.includes(name)),
+  );
+  const qualified = Object.entries(run.results).map(([name, value]) => [`${block}.${name}`, value]);
+  const results = { ...inherited, ...run.results, ...Object.fromEntries(qualified) } as Values;
+  const ancestors = input.ancestors
+    .filter((ancestor) => Object.hasOwn(keep, ancestor.block))
+    .map((ancestor): Ancestor => (ancestor.block === block ? { ...ancestor, isSuperseded: true } : ancestor));
+  if (Object.hasOwn(keep, block)) ancestors.push({ ...asAncestor(run, keep[block], results), shelf: made });
+  return { results, ancestors, parents: [run.id], isPending: run.status !== 'finished' || undefined };
+}

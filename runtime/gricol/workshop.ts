@@ -1,0 +1,71 @@
+// Where runs are made. A run has a private folder until the main program records it and moves it into place, so
+// it is safe to make ahead of its turn, and needs none of the file view's copies.
+import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import path from 'node:path';
+
+type OutsideView = <Result>(action: (marker?: string) => Result) => Result;
+
+/** A program whose environment has the marker is stopped if the call is cancelled. */
+export const outsideView: OutsideView = (action) => {
+  const viaRuntime = Reflect.get(globalThis, Symbol.for('superscalar.outsideView')) as
+    OutsideView | undefined;
+  return viaRuntime ? viaRuntime(action) : action();
+};
+
+function workshopIn(output: string): string {
+  return path.join(output, 'unrecorded');
+}
+
+/** What a killed execution has finished stays there, to be used. */
+export function openWorkshop(output: string): void {
+  mkdirSync(workshopIn(output), { recursive: true });
+}
+
+/** Cancelled runs may still be writing, so it is first moved out of their reach. */
+export function closeWorkshop(output: string): void {
+  const rubbish = path.join(output, 'discarded');
+  const remove = (): void => rmSync(rubbish, { recursive: true, force: true, maxRetries: 5, retryDelay: 20 });
+  remove();
+  renameSync(workshopIn(output), rubbish);
+  remove();
+}
+
+/** A cancelled try at the same run may not have ended, so each has a name of its own. */
+export function newAttempt(output: string): string {
+  const folder = path.join(workshopIn(output), randomUUID());
+  mkdirSync(folder);
+  return folder;
+}
+
+/** Where a finished run waits to be recorded. */
+export function shelfOf(output: string, id: string, fingerprint: string): string {
+  return path.join(workshopIn(output), `${id}-${fingerprint.slice(0, 16)}`);
+}
+
+/** Gives false if another try has got there first. */
+export function shelve(attempt: string, shelf: string): boolean {
+  try {
+    renameSync(attempt, shelf);
+    return true;
+  } catch (error) {
+    if (existsSync(shelf)) return false;
+    throw error;
+  }
+}
+
+export function putInPlace(made: string, folder: string): void {
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(path.dirname(folder), { recursive: true });
+  renameSync(made, folder);
+}
+
+/** Uses a file from the first of its places that has it. A run may be put in place at any moment. */
+export function fromAny<T>([first, ...others]: readonly string[], use: (file: string) => T): T {
+  try {
+    return use(first);
+  } catch (error) {
+    if (others.length === 0 || (error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+    return fromAny(others, use);
+  }
+}
