@@ -1,0 +1,63 @@
+import { existsSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { benchProgram } from '../compiler/bench/bench.js';
+import { drawReport } from '../compiler/bench/chart.js';
+import { formatReport } from '../compiler/bench/table.js';
+import { CompileError } from '../compiler/build/loader/cache.js';
+import { writeOutputs } from '../compiler/build/output.js';
+import { Failure } from '../compiler/diagnostics/failure.js';
+import { formatFailure } from '../compiler/diagnostics/format.js';
+
+export interface BenchFlags {
+  readonly workers?: readonly number[];
+  readonly repeats: number;
+  readonly input?: string;
+  readonly json?: string;
+  readonly svg?: string;
+}
+
+/** Before the runs, which may take long. */
+function validate(entry: string, { input, json, svg }: BenchFlags): void {
+  if (!existsSync(entry))
+    throw new Failure(`${entry} does not exist.`, 'Give the path of the file that starts the program.');
+  if (input !== undefined && (!existsSync(input) || statSync(input).isDirectory()))
+    throw new Failure(
+      `${input} is not a file.`,
+      'Give --input the file that the program should read as its standard input.',
+    );
+  // `bench --json main.ts data.ts` must not cost the user a source.
+  for (const [format, file] of Object.entries({ json, svg })) {
+    if (file !== undefined && path.extname(file).toLowerCase() !== `.${format}`)
+      throw new Failure(
+        `The name ${file} does not end in .${format}.`,
+        `Write --${format} bench.${format} before the program.`,
+      );
+  }
+}
+
+function announce(run: string): void {
+  if (process.stderr.isTTY) process.stderr.write(`\r\x1B[K${run}`);
+}
+
+export async function bench(entry: string, programArguments: string[], flags: BenchFlags): Promise<void> {
+  try {
+    validate(entry, flags);
+    const report = await benchProgram({ entry, programArguments, ...flags }, announce).finally(() =>
+      announce(''),
+    );
+    process.stdout.write(formatReport(report));
+    if (flags.json)
+      writeOutputs([{ path: path.resolve(flags.json), text: `${JSON.stringify(report, null, 2)}\n` }]);
+    if (flags.svg) writeOutputs([{ path: path.resolve(flags.svg), text: drawReport(report) }]);
+    if (report.differences.length > 0) process.exitCode = 1;
+  } catch (error) {
+    process.exitCode = 1;
+    if (error instanceof CompileError) process.stderr.write(error.message);
+    else if (error instanceof Failure) process.stderr.write(formatFailure(error));
+    else if (error instanceof Error && 'syscall' in error) {
+      const fix =
+        'Each run gets a copy of the working directory. Check that it can be read, and that the temporary directory has room.';
+      process.stderr.write(formatFailure(new Failure(error.message, fix)));
+    } else throw error;
+  }
+}
