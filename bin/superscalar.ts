@@ -2,6 +2,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { VERSION } from '../compiler/build/own-package.js';
 import { type Options, SETTINGS } from '../runtime/options.js';
+import type { BenchFlags } from './bench.js';
 import type { BuildFlags } from './build.js';
 import type { CheckFlags } from './check.js';
 
@@ -13,6 +14,18 @@ function parserOf(key: keyof Options): (text: string) => unknown {
     if (value === undefined) throw new InvalidArgumentError(`It must be ${SETTINGS[key].expected}.`);
     return value;
   };
+}
+
+function parseWorkerList(text: string): number[] {
+  const counts = text.split(',').map(parserOf('workers')) as number[];
+  if (counts.includes(0)) throw new InvalidArgumentError('Each count must be at least 1.');
+  return [...new Set(counts)].sort((a, b) => a - b);
+}
+
+function parseRepeats(text: string): number {
+  if (!/^[1-9]\d{0,2}$/.test(text))
+    throw new InvalidArgumentError('It must be a whole number from 1 to 999.');
+  return Number(text);
 }
 
 function requireOneProgram(command: Command): void {
@@ -106,6 +119,25 @@ cli
   .passThroughOptions()
   .action(async (entry: string, programArguments: string[], flags: { write?: boolean }) => {
     (await import('./suggest.js')).suggest(entry, programArguments, flags);
+  });
+
+cli
+  .command('bench')
+  .description('time a program sequentially and on workers, and predict it on more')
+  .argument('<program>', 'the file that starts the program')
+  .argument('[arguments...]', 'passed to the program, options too')
+  .option(
+    '--workers <counts>',
+    'the counts to try, such as 2,4,8 (default: up to one per core)',
+    parseWorkerList,
+  )
+  .option('--repeats <count>', 'timed runs of each', parseRepeats, 3)
+  .option('--input <file>', "each run's standard input (default: none)")
+  .option('--json <file>', 'write the figures there')
+  .option('--svg <file>', 'draw the speed-ups there')
+  .passThroughOptions()
+  .action(async (entry: string, programArguments: string[], flags: BenchFlags) => {
+    await (await import('./bench.js')).bench(entry, programArguments, flags);
   });
 
 cli
