@@ -28,6 +28,11 @@ function parseRepeats(text: string): number {
   return Number(text);
 }
 
+function parseCount(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
 function requireOneProgram(command: Command): void {
   const hasProject = command.getOptionValue('project') !== undefined;
   const hasEntry = command.args.length > 0;
@@ -156,6 +161,23 @@ cli
   .option('--all', 'remove every record')
   .action(async (folder: string, flags: { all?: boolean }) => {
     (await import('./prune.js')).prune(folder, flags);
+  });
+
+cli
+  .command('results')
+  .description("list the runs in a study's experiment database")
+  .argument('<study>', 'a .gricol.yaml file, or a folder of results')
+  .argument('[name=value...]', 'only the runs that have these values')
+  .option('--block <name>', 'only the runs of this block')
+  .addOption(new Option('--status <status>', 'only runs that ended so').choices(['finished', 'failed']))
+  .option('--where <test>', "only the runs for which it holds, such as 'energy < -3'")
+  .option('--last', "only the runs that the study's latest execution made or reused")
+  .option('--sort <expression>', 'lowest first')
+  .option('--limit <count>', 'only the first so many', parseCount)
+  .option('--columns <names>', 'which to show, with commas between', (text) => text.trim().split(/\s*,\s*/))
+  .addOption(new Option('--format <format>').choices(['table', 'csv', 'json']).default('table'))
+  .action(async (study: string, matches: string[], flags: object) => {
+    (await import('./results.js')).results(study, { ...flags, matches });
   });
 
 await cli.parseAsync();
