@@ -16,11 +16,11 @@ function describeSources(sources: Readonly<Record<string, Source>> = {}): string
   return Object.entries(sources).map(([name, source]) => `${name}: ${describeSource(source)}`);
 }
 
-function describeConnection({ way, group, lowest, highest, keep }: Connection): string | undefined {
+function describeConnection({ kind, way, group, lowest, highest, keep }: Connection): string | undefined {
   const best = (lowest && `lowest ${lowest}`) ?? (highest && `highest ${highest}`);
   const grouping = group && (group.length > 0 ? `by ${group.join(', ')}` : 'all as one');
   return (
-    [way, best && [keep, best].filter(Boolean).join(' '), grouping].filter(Boolean).join(', ') || undefined
+    [kind === 'barrier' && kind, way, best && [keep, best].filter(Boolean).join(' '), grouping].filter(Boolean).join(', ') || undefined
   );
 }
 
@@ -55,8 +55,8 @@ class Picture implements Drawing {
   }
 
   #connect(connection: Connection, to: string): void {
-    const isCycle = this.#blocks.some(({ name, kind }) => name === connection.from && kind === 'cycle');
-    const from = isCycle ? `${connection.from} end` : connection.from;
+    const { kind } = this.#blocks.find(({ name }) => name === connection.from)!;
+    const from = kind === 'cycle' || kind === 'solver' ? `${connection.from} end` : connection.from;
     this.edges.push({ from, to, label: describeConnection(connection), dashed: connection.kind === 'pipe' });
   }
 
@@ -65,36 +65,35 @@ class Picture implements Drawing {
     outer?: string,
   ): void {
     this.clusters.push({ id: name, label: name, cluster: outer });
-    const add = (key: string, lines: string[], to: string): void => {
-      this.nodes.push({ id: `${name} ${key}`, lines, shape: 'data', cluster: name });
-      this.edges.push({ from: `${name} ${key}`, to });
+    this.nodes.push({ id: name, lines: [], shape: 'dot', cluster: name });
+    const end = `${name} end`;
+    const add = (module: string, details: string[], to: string): void => {
+      if (details.length === 0) return;
+      const id = `${name} ${module}`;
+      this.nodes.push({ id, lines: [module, ...details], shape: 'data', cluster: name });
+      this.edges.push({ from: id, to });
     };
     const skeletons = Object.entries(replace).map(
       ([file, from]) => `${file} from ${typeof from === 'string' ? from : from.select}`,
     );
-    const takesValues = skeletons.length > 0 ? `${name} replace` : name;
+    const takesValues = skeletons.length > 0 ? `${name} replacement` : end;
     const sweep = [
       ...(table ? [`table ${table.file}`] : []),
       ...zip.flatMap(describeSources).map((line) => `zip ${line}`),
       ...describeSources(parameters),
       ...(where ? [`where ${where}`] : []),
     ];
-    if (sweep.length > 0) add('parameters', ['parameterisation', ...sweep], takesValues);
-    for (const [key, { from, stored, value }] of Object.entries(select)) {
-      const isSkeleton = Object.values(replace).some(
-        (skeleton) => typeof skeleton !== 'string' && skeleton.select === key,
-      );
-      add(
-        `select ${key}`,
-        ['selection', `${key} from ${from?.join(' or ') ?? stored}`],
-        isSkeleton || value ? takesValues : name,
-      );
-    }
-    if (skeletons.length > 0) add('replace', ['replacement', ...skeletons], name);
+    const selections = Object.entries(select).map(([key, { from, stored }]) => `${key} from ${from?.join(' or ') ?? stored}`);
+    const feedsSkeleton = Object.values(replace).some((skeleton) => typeof skeleton !== 'string') || Object.values(select).some(({ value }) => value);
+    add('parameterisation', sweep, takesValues);
+    add('selection', selections, feedsSkeleton ? takesValues : end);
+    add('replacement', skeletons, end);
+    const firsts = [sweep.length > 0 && `${name} parameterisation`, selections.length > 0 && `${name} selection`].filter((id) => id !== false);
+    for (const to of firsts.length > 0 ? firsts : [takesValues]) this.edges.push({ from: name, to });
     const results = Object.keys(compute.results ?? {});
     const what = compute.command?.join(' ') ?? `${compute.function!.file}#${compute.function!.name}`;
     const lines = ['computation', what, ...(results.length > 0 ? [`gives ${results.join(', ')}`] : [])];
-    this.nodes.push({ id: name, lines, shape: 'box', cluster: name });
+    this.nodes.push({ id: end, lines, shape: 'box', cluster: name });
   }
 
   #cycle({ name, blocks, repeat, start, next, until, rounds }: Cycle, outer?: string): void {
