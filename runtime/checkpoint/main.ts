@@ -3,6 +3,7 @@
 import fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import { bypassingView, codeOf } from '../files/store/disk.js';
+import type { Declared } from '../files/types.js';
 import type { Options } from '../options.js';
 import { Ledger, Trouble, type CheckpointSetup } from './shared.js';
 import { formatSize } from './sizes.js';
@@ -10,9 +11,10 @@ import { Catalogue } from './store/catalogue.js';
 import { Folder, markFinished } from './store/folder.js';
 import { describeRival, isOwnLineage, takeLock } from './store/lock.js';
 import { OpenSegments, writeUse } from './store/segment.js';
+import { logFile } from './undo/format.js';
 import { UndoLog, undoFolderOf } from './undo/log.js';
 import { rollBack } from './undo/roll-back.js';
-import { watchFileSystem } from './undo/watch.js';
+import { Watch } from './undo/watch.js';
 
 const DEFAULT_LIMIT = 10e9;
 
@@ -34,10 +36,11 @@ export class Checkpoint {
   readonly #ledger: Ledger;
   readonly #segments: OpenSegments;
   readonly #undo: UndoLog;
+  readonly #watch: Watch;
   readonly #counts = { replayed: 0, recorded: 0, 'not recorded': 0 };
   #warned = 0;
 
-  constructor(path: string, program: string, options: Options, release: () => void) {
+  constructor(path: string, undoFolder: string, options: Options, release: () => void) {
     const limit = options.checkpointLimit ?? DEFAULT_LIMIT;
     const folder = new Folder(path);
     if (folder.bytes > limit / 2) folder.prune();
@@ -58,10 +61,9 @@ export class Checkpoint {
       warn(`the checkpoint ${path} has records in the format of another version. Their calls run again.`);
     this.#warnOfTroubles();
 
-    const undoFolder = join(path, undoFolderOf(program, process.cwd()));
     rollBack(undoFolder, warn);
     this.#undo = new UndoLog(undoFolder, limit, warn);
-    watchFileSystem(this.#undo, path);
+    this.#watch = new Watch(this.#undo, path);
     this.#watchEnd(options.report, release);
   }
 
@@ -69,6 +71,7 @@ export class Checkpoint {
   retired(call: number): void {
     const receipt = this.#ledger.receiptOf(call);
     const { run } = this.setup;
+    this.#watch.programOutputs = [];
     this.#ledger.setReceipt(call, { kind: 'none' });
     if (receipt.kind === 'replayed') this.#ledger.spend(receipt.row);
     try {
@@ -86,7 +89,10 @@ export class Checkpoint {
   }
 
   /** A call has thrown, or is about to run in place. */
-  passedOver(): void {
+  passedOver(declared: readonly Declared[] = []): void {
+    this.#watch.programOutputs = declared
+      .filter(({ direction }) => direction !== 'in')
+      .map(({ path }) => path);
     this.#counts['not recorded']++;
   }
 
@@ -140,8 +146,9 @@ export function openCheckpoint(options: Options, program: string): void {
   try {
     fs.mkdirSync(given, { recursive: true, mode: 0o700 });
     const path = fs.realpathSync(given);
-    const lock = takeLock(path);
-    if (typeof lock === 'function') opened = new Checkpoint(path, program, options, lock);
+    const undoFolder = join(path, undoFolderOf(program, process.cwd()));
+    const lock = takeLock(path, [logFile(undoFolder)]);
+    if (typeof lock === 'function') opened = new Checkpoint(path, undoFolder, options, lock);
     // A program that this one starts inherits the setting, and is part of the same run.
     else if (!isOwnLineage(lock))
       refuse(

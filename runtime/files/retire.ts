@@ -2,20 +2,26 @@ import { stopPrograms } from './programs/processes.js';
 import { writeContent } from './store/content.js';
 import { disk, lstatIfPresent } from './store/disk.js';
 import { Ground, overlayOf } from './store/ground.js';
+import { requireRoomFor } from './store/room.js';
 import { measureUmask, removeFolder } from './store/staging.js';
 import type { Change, FileRecord } from './types.js';
 
 export { stopPrograms };
 export type { FileRecord };
 
-/** Whether the call, run now on the real disk, would see exactly what it saw, and its changes would succeed. */
+/**
+ * Whether the call, run now on the real disk, would see exactly what it saw, and its changes would succeed.
+ * Throws `ENOSPC` if they would not fit.
+ */
 export function stillHolds(record: FileRecord): boolean {
   if (!record.complete) return false;
   if (record.stagedBytes !== undefined && !disk.existsSync(record.folder)) return false;
   const umask = (): number => measureUmask(record.folder);
   if (record.umask !== undefined && record.umask !== umask()) return false;
   const realDisk = new Ground(overlayOf(), umask);
-  return record.observations.every((observation) => realDisk.confirms(observation));
+  if (!record.observations.every((observation) => realDisk.confirms(observation))) return false;
+  requireRoomFor(record.changes);
+  return true;
 }
 
 function apply(change: Change): void {

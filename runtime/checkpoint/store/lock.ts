@@ -8,7 +8,7 @@ import { Worker } from 'node:worker_threads';
 import { codeOf } from '../../files/store/disk.js';
 
 const NAME = /^lock-[\da-f-]{36}$/;
-const BEAT_MS = 2000;
+export const BEAT_MS = 1000;
 /** A holder whose process cannot be seen from here counts as dead after so long without a beat. */
 const SILENCE_MS = 15_000;
 /** Two that start together see each other, and both step back. */
@@ -18,7 +18,8 @@ const LONGEST_BACK_OFF_MS = 40;
 // A thread of its own, since the main thread may be blocked for hours.
 const HEARTBEAT = `
   const { utimes } = require('node:fs');
-  setInterval(() => utimes(require('node:worker_threads').workerData, new Date(), new Date(), () => {}), ${BEAT_MS});`;
+  const files = require('node:worker_threads').workerData;
+  setInterval(() => files.forEach((file) => utimes(file, new Date(), new Date(), () => {})), ${BEAT_MS});`;
 
 export interface Holder {
   readonly host: string;
@@ -91,8 +92,8 @@ function findRival(folder: string, own: string): Holder | undefined {
   return undefined;
 }
 
-/** Gives the function that releases the lock, or the process that holds it. */
-export function takeLock(folder: string): (() => void) | Holder {
+/** Gives the function that releases the lock, or the process that holds it. The heartbeat also touches `others`. */
+export function takeLock(folder: string, others: readonly string[] = []): (() => void) | Holder {
   const file = join(folder, `lock-${randomUUID()}`);
   const release = (): void => fs.rmSync(file, { force: true });
   for (let tries = 1; ; tries++) {
@@ -103,7 +104,14 @@ export function takeLock(folder: string): (() => void) | Holder {
     if (tries === TRIES) return rival;
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, Math.random() * LONGEST_BACK_OFF_MS);
   }
-  const options = { eval: true, workerData: file, execArgv: [], env: {}, stdout: true, stderr: true };
+  const options = {
+    eval: true,
+    workerData: [file, ...others],
+    execArgv: [],
+    env: {},
+    stdout: true,
+    stderr: true,
+  };
   new Worker(HEARTBEAT, options).on('error', () => {}).unref();
   return release;
 }

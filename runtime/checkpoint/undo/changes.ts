@@ -77,7 +77,7 @@ function namesIn(path: string): string[] {
 }
 
 /** The paths that the tree at `from` has, or would have, at `to`. */
-function tree(from: unknown, to: unknown): Change[] {
+export function tree(from: unknown, to: unknown): Change[] {
   const names = locate(from, false).flatMap(namesIn);
   return locate(to, false).flatMap((root) => names.map((name): Change => [join(root, name), 'replaces']));
 }

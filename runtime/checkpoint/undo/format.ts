@@ -36,8 +36,8 @@ export interface Stamp {
 }
 
 export interface Cell extends Stamp {
-  /** When the change that is under way began, or 0. */
-  readonly busySince: number;
+  /** A change is under way, so the stamp is that of its start. */
+  readonly isBusy: boolean;
   /** Something else has changed the path between two changes of the run's. */
   readonly isShared: boolean;
 }
@@ -67,10 +67,10 @@ export function sameStamp(a: Stamp, b: Stamp): boolean {
   return a.size === b.size && a.mtimeMs === b.mtimeMs;
 }
 
-export function encodeCell({ size, mtimeMs, busySince, isShared }: Cell): Buffer {
+export function encodeCell({ size, mtimeMs, isBusy, isShared }: Cell): Buffer {
   const cell = Buffer.alloc(CELL_BYTES);
-  for (const [index, value] of [size, mtimeMs, busySince].entries()) cell.writeDoubleLE(value, 8 * index);
-  cell[24] = Number(isShared);
+  for (const [index, value] of [size, mtimeMs].entries()) cell.writeDoubleLE(value, 8 * index);
+  cell.set([Number(isBusy), Number(isShared)], 16);
   cell.writeUInt32LE(crc32(cell.subarray(0, CELL_CHECKSUM)), CELL_CHECKSUM);
   return cell;
 }
@@ -105,11 +105,11 @@ export function decodeLog(log: Buffer): Entry[] | undefined {
     if (crc32(text) !== log.readUInt32LE(at + 4)) return undefined;
     if (crc32(cell.subarray(0, CELL_CHECKSUM)) !== cell.readUInt32LE(CELL_CHECKSUM)) return undefined;
     const [path, original] = JSON.parse(text.toString()) as [string, Original];
-    const [size, mtimeMs, busySince] = [0, 8, 16].map((field) => cell.readDoubleLE(field));
+    const [size, mtimeMs] = [cell.readDoubleLE(0), cell.readDoubleLE(8)];
     entries.set(path, {
       path,
       original,
-      cell: { size, mtimeMs, busySince, isShared: cell[24] === 1 },
+      cell: { size, mtimeMs, isBusy: cell[16] === 1, isShared: cell[17] === 1 },
       offset,
     });
     at = offset + CELL_BYTES;

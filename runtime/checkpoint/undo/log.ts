@@ -19,10 +19,7 @@ import {
   type OriginalFile,
 } from './format.js';
 
-// Taken before the program can replace it.
-const wallClock = Date.now;
-
-/** `adds` leaves the bytes that are there as they are. `made` is a directory whose name was not known before. */
+/** `adds` leaves the bytes that are there as they are. `made` is something new whose name was not known before. */
 export type Effect = 'adds' | 'replaces' | 'made';
 
 /** Programs that share a checkpoint do not undo each other's runs. A source and its build are one program. */
@@ -66,7 +63,7 @@ export class UndoLog {
       const stamp = stampOf(path);
       const isShared =
         entry !== undefined && (entry.cell.isShared || (others === 0 && !sameStamp(stamp, entry.cell)));
-      const cell = { ...stamp, busySince: wallClock(), isShared };
+      const cell = { ...stamp, isBusy: true, isShared };
       let original = entry?.original ?? (effect === 'made' ? { kind: 'absent' } : describe(path));
       if (original?.kind === 'file' && !original.copy && effect === 'replaces')
         original = this.#copy(path, original);
@@ -82,7 +79,9 @@ export class UndoLog {
     this.#busy.delete(path);
     const entry = this.#entries.get(path);
     if (entry)
-      this.#guard(path, () => writeCell(this.#fd!, entry, { ...entry.cell, ...stampOf(path), busySince: 0 }));
+      this.#guard(path, () =>
+        writeCell(this.#fd!, entry, { ...entry.cell, ...stampOf(path), isBusy: false }),
+      );
   }
 
   /** The run has finished, and its changes stay. */
@@ -104,7 +103,7 @@ export class UndoLog {
         `the checkpoint cannot keep ${path} as it was (${reason}). If this run is cut short, the next will start from the files as they are then.`,
       );
       try {
-        this.#append(path, { kind: 'lost', reason }, { size: 0, mtimeMs: 0, busySince: 0, isShared: false });
+        this.#append(path, { kind: 'lost', reason }, { size: 0, mtimeMs: 0, isBusy: false, isShared: false });
       } catch {
         fs.rmSync(logFile(this.#folder), { force: true });
       }

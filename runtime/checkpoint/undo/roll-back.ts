@@ -3,11 +3,11 @@ import { dirname, join, parse } from 'node:path';
 import { writeContent } from '../../files/store/content.js';
 import { codeOf, lstatIfPresent, withDescriptor } from '../../files/store/disk.js';
 import { ABSENT, decodeLog, logFile, NO_FILE, sameStamp, stampOf, writeCell, type Entry } from './format.js';
+import { BEAT_MS } from '../store/lock.js';
 import { checksumOf } from './log.js';
 
-/** The last write of a change that was cut short came within this time of its start, at this speed. */
-const CHANGE_MS = 2000;
-const BYTES_PER_MS = 10_000;
+/** The times of two writes that follow one another. */
+const MOMENT_MS = 100;
 const MOST_NAMED = 5;
 
 function list(paths: readonly string[]): string {
@@ -15,11 +15,12 @@ function list(paths: readonly string[]): string {
   return paths.slice(0, MOST_NAMED).join(', ') + more;
 }
 
-/** Whether the path is as the run left it. */
-function isOurs({ path, cell }: Entry): boolean {
+/** Who has made the path what it is. The run was last seen alive at `lastSeen`, and died within a beat. */
+function authorOf({ path, cell }: Entry, lastSeen: number): 'run' | 'both' | 'other' {
   const stamp = stampOf(path);
-  if (cell.busySince === 0) return sameStamp(stamp, cell);
-  return stamp.mtimeMs <= cell.busySince + CHANGE_MS + Math.max(0, stamp.size) / BYTES_PER_MS;
+  const lateMs = stamp.mtimeMs - lastSeen;
+  if (!sameStamp(stamp, cell) && (!cell.isBusy || lateMs > 2 * BEAT_MS)) return 'other';
+  return cell.isShared || (cell.isBusy && lateMs > MOMENT_MS) ? 'both' : 'run';
 }
 
 function isOriginal({ path, original }: Entry): boolean {
@@ -91,9 +92,12 @@ function restore(folder: string, { path, original }: Entry): void {
 function undo(folder: string, fd: number, entries: readonly Entry[], warn: (message: string) => void): void {
   const kept = join(dirname(folder), `kept-${new Date().toISOString().replace(/\D/g, '').slice(0, 14)}`);
   const changed = entries.filter((entry) => !isOriginal(entry)).sort((a, b) => a.path.length - b.path.length);
-  const ours = new Set(changed.filter(isOurs));
+  const lastSeen = fs.fstatSync(fd).mtimeMs;
+  const ours = new Set(changed.filter((entry) => authorOf(entry, lastSeen) !== 'other'));
   const edited = changed.filter((entry) => !ours.has(entry));
-  const shared = [...ours].filter(({ path, cell }) => cell.isShared && stampOf(path).size >= 0);
+  const shared = [...ours].filter(
+    (entry) => authorOf(entry, lastSeen) === 'both' && stampOf(entry.path).size >= 0,
+  );
   const replaced = edited.flatMap(({ path, original }) =>
     original.kind === 'file' && original.copy ? { path, copy: join(folder, original.copy.name) } : [],
   );
@@ -106,10 +110,11 @@ function undo(folder: string, fd: number, entries: readonly Entry[], warn: (mess
     if (isLosingAll && stampOf(path).size >= 0) setAside(path, join(folder, 'undone'));
   }
   // So that a kill in the middle leaves a log that still fits.
+  for (const entry of edited) writeCell(fd, entry, { ...entry.cell, isBusy: false });
   const step = (entry: Entry, change: () => void): void => {
-    writeCell(fd, entry, { ...entry.cell, busySince: Date.now(), isShared: false });
+    writeCell(fd, entry, { ...entry.cell, isBusy: true, isShared: false });
     change();
-    writeCell(fd, entry, { ...entry.cell, ...stampOf(entry.path), busySince: 0 });
+    writeCell(fd, entry, { ...entry.cell, ...stampOf(entry.path), isBusy: false });
   };
   for (const entry of [...ours].reverse()) step(entry, () => clear(entry));
   for (const entry of ours) step(entry, () => restore(folder, entry));
@@ -124,7 +129,7 @@ function undo(folder: string, fd: number, entries: readonly Entry[], warn: (mess
   if (shared.length > 0) {
     const paths = list(shared.map(({ path }) => path));
     warn(
-      `another program also changed these files during the run that was cut short: ${paths}. They are put back as they were before it, and copies are under ${kept}.`,
+      `another program may also have changed these files around the run that was cut short: ${paths}. They are put back as they were before it, and copies are under ${kept}.`,
     );
   }
 }

@@ -1,9 +1,10 @@
+import children from 'node:child_process';
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { bypassingView, isBypassing, isWithin, lstatIfPresent } from '../../files/store/disk.js';
-import { CHANGES, descriptorOf, descriptors, effectOfFlags, locate, type Change } from './changes.js';
+import { CHANGES, descriptorOf, descriptors, effectOfFlags, locate, tree, type Change } from './changes.js';
 import type { UndoLog } from './log.js';
 
 type Callable = (this: unknown, ...args: unknown[]) => unknown;
@@ -12,18 +13,66 @@ type Form = 'sync' | 'callback' | 'promise';
 const HANDLE_METHODS = ['writeFile', 'appendFile', 'write', 'writev', 'truncate', 'chmod', 'utimes', 'close'];
 
 /** Puts the log round each change that this thread makes through `node:fs`. Retirement makes its changes so too. */
-class Watch {
+export class Watch {
+  /** What the last task to run in place has declared as output, which a program that it starts may write. */
+  programOutputs: readonly string[] = [];
   readonly #log: UndoLog;
   readonly #checkpoint: string;
-  readonly #staging = join(locate(tmpdir())[0], `superscalar-${process.pid}-`);
+  /** The starts of the paths of our staging and of the compiler's cache. */
+  readonly #own = locate(tmpdir()).flatMap((folder) =>
+    [process.pid, 'cache'].map((name) => join(folder, `superscalar-${name}-`)),
+  );
 
   constructor(log: UndoLog, checkpoint: string) {
     this.#log = log;
     this.#checkpoint = checkpoint;
+    for (const name of [...Object.keys(CHANGES), 'close']) {
+      this.#wrap(fs, `${name}Sync`, 'sync');
+      this.#wrap(fs, name, 'callback');
+      this.#wrap(fs.promises, name, 'promise');
+    }
+    this.#wrapPrograms();
+    syncBuiltinESMExports();
+  }
+
+  #wrapPrograms(): void {
+    for (const name of ['spawnSync', 'execSync', 'execFileSync'] as const) {
+      const original = children[name] as Callable;
+      Reflect.set(children, name, (...args: unknown[]): unknown => {
+        const end = this.#beginProgram();
+        try {
+          return original(...args);
+        } finally {
+          end();
+        }
+      });
+    }
+    const { prototype } = children.ChildProcess;
+    const spawn = Reflect.get(prototype, 'spawn') as Callable;
+    const begin = (): (() => void) => this.#beginProgram();
+    Reflect.set(prototype, 'spawn', function (this: children.ChildProcess, ...args: unknown[]): unknown {
+      this.once('close', begin());
+      return spawn.apply(this, args);
+    });
+  }
+
+  /** The files that the program adds to a declared folder are known only afterwards. */
+  #beginProgram(): () => void {
+    const outputs = this.programOutputs;
+    const find = (): Change[] =>
+      this.#changesOf(() => outputs.flatMap((path) => locate(path)).flatMap((path) => tree(path, path)));
+    const before = new Map(bypassingView(find));
+    bypassingView(() => before.forEach((effect, path) => this.#log.begin(path, effect)));
+    return () =>
+      bypassingView(() => {
+        const made = find().filter(([path]) => !before.has(path));
+        for (const [path] of made) this.#log.begin(path, 'made');
+        for (const [path] of [...before, ...made]) this.#log.end(path);
+      });
   }
 
   /** With `handle`, the owner is that handle, and its methods lack their first argument. */
-  wrap(owner: object, exported: string, form: Form, handle?: object): void {
+  #wrap(owner: object, exported: string, form: Form, handle?: object): void {
     const original = Reflect.get(owner, exported) as Callable | undefined;
     if (original === undefined) return;
     const name = exported.replace(/Sync$/, '');
@@ -85,7 +134,7 @@ class Watch {
       if (changes.length === 0) return void descriptors.delete(fd);
       descriptors.set(fd, [changes[0][0], effectOfFlags(args[1])!]);
       if (typeof result === 'object')
-        for (const method of HANDLE_METHODS) this.wrap(result!, method, 'promise', result!);
+        for (const method of HANDLE_METHODS) this.#wrap(result!, method, 'promise', result!);
     } else if (name === 'mkdtemp') {
       for (const [path, effect] of this.#changesOf(() => locate(result).map((made) => [made, 'made']))) {
         this.#log.begin(path, effect);
@@ -96,7 +145,9 @@ class Watch {
 
   #changesOf(find: () => Change[]): Change[] {
     try {
-      return find().filter(([path]) => !isWithin(path, this.#checkpoint) && !path.startsWith(this.#staging));
+      return find().filter(
+        ([path]) => !isWithin(path, this.#checkpoint) && !this.#own.some((own) => path.startsWith(own)),
+      );
     } catch {
       return []; // The function itself will refuse such a path, in its own words.
     }
@@ -110,14 +161,4 @@ function followRename(changes: readonly Change[]): void {
     const moved = changes[index + changes.length / 2];
     if (index >= 0 && moved && !lstatIfPresent(path)) descriptors.set(fd, moved);
   }
-}
-
-export function watchFileSystem(log: UndoLog, checkpoint: string): void {
-  const watch = new Watch(log, checkpoint);
-  for (const name of [...Object.keys(CHANGES), 'close']) {
-    watch.wrap(fs, `${name}Sync`, 'sync');
-    watch.wrap(fs, name, 'callback');
-    watch.wrap(fs.promises, name, 'promise');
-  }
-  syncBuiltinESMExports();
 }

@@ -37,6 +37,7 @@ const USED = [
   'renameSync',
   'rmdirSync',
   'rmSync',
+  'statfsSync',
   'symlinkSync',
   'unlinkSync',
   'writeFileSync',

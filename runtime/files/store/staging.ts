@@ -1,8 +1,10 @@
 import { dirname } from 'node:path';
-import { startJanitor } from '../programs/processes.js';
+import { startJanitor, stopPrograms } from '../programs/processes.js';
 import type { Content, Piece } from '../types.js';
 import { bytesOf, INLINE_BYTES, sizeOf, writeContent } from './content.js';
 import { codeOf, disk } from './disk.js';
+import { requireRoomToStage } from './room.js';
+import { findStaleRoots } from './stale.js';
 
 function ensureRoot(root: string): void {
   try {
@@ -14,6 +16,14 @@ function ensureRoot(root: string): void {
     throw new Error(`${root} is not a private directory of this user`, { cause: error });
   }
   startJanitor(root);
+  try {
+    for (const stale of findStaleRoots(root)) {
+      stopPrograms(stale);
+      removeFolder(stale);
+    }
+  } catch {
+    // A temporary directory need not be readable.
+  }
 }
 
 /** Never throws: a squashed worker may still be writing there, and the janitor removes what is left. */
@@ -59,6 +69,7 @@ export class Staging {
     const size = sizeOf(content);
     if (size <= INLINE_BYTES) return new Uint8Array(bytesOf(content));
     const file = this.newPath();
+    requireRoomToStage(this.folder, size);
     writeContent(file, content, 'w', 0o600);
     return this.adopt(file, size);
   }

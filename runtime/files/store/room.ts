@@ -1,0 +1,54 @@
+import { dirname } from 'node:path';
+import type { Change } from '../types.js';
+import { sizeOf } from './content.js';
+import { disk, lstatIfPresent } from './disk.js';
+
+/** Staging leaves this much of a disk to the program, or a tenth of a small one. */
+const RESERVE_BYTES = 64 << 20;
+
+function roomAt(path: string): { free: number; total: number; block: number } {
+  try {
+    const { bsize, blocks, bfree, bavail } = disk.statfsSync(path);
+    // Some file systems report no size at all.
+    if (blocks > 0)
+      return {
+        free: bsize * (process.geteuid?.() === 0 ? bfree : bavail),
+        total: bsize * blocks,
+        block: bsize,
+      };
+  } catch {
+    // The write itself will tell.
+  }
+  return { free: Infinity, total: Infinity, block: 1 };
+}
+
+/** A version must not take the room that its own retirement, or the main program, will need. */
+export function requireRoomToStage(folder: string, size: number): void {
+  const { free, total } = roomAt(folder);
+  if (free < 2 * size + Math.min(RESERVE_BYTES, total / 10))
+    throw new Error('the disk of TMPDIR is nearly full');
+}
+
+/** Throws before the first change, where a write would cut a file short and then run out of room. */
+export function requireRoomFor(changes: readonly Change[]): void {
+  const disks = new Map<number, ReturnType<typeof roomAt>>();
+  const sizes = new Map<string, number>();
+  for (const change of changes) {
+    if (!('content' in change)) continue;
+    const { path, action, content } = change;
+    const stats = lstatIfPresent(path);
+    let [place, found] = [path, stats];
+    while (found === undefined) found = lstatIfPresent((place = dirname(place)));
+    const room = disks.get(found.dev) ?? roomAt(place);
+    const before = sizes.get(path) ?? stats?.size ?? 0;
+    const after = sizeOf(content) + (action === 'append' ? before : 0);
+    disks.set(found.dev, room);
+    sizes.set(path, after);
+    room.free -= room.block * (Math.ceil(after / room.block) - Math.ceil(before / room.block));
+    // A task that removes files may make its own room.
+    if (room.free >= 0 || changes.some((other) => other.action === 'unlink' || other.action === 'rename'))
+      continue;
+    const message = `ENOSPC: no space left on device, write '${path}'. The call has changed no file.`;
+    throw Object.assign(new Error(message), { errno: -28, code: 'ENOSPC', syscall: 'write', path });
+  }
+}
