@@ -75,6 +75,10 @@ export class FileTimeline {
     return this.#leases.bytes;
   }
 
+  get stagedFolders(): number {
+    return this.#leases.count;
+  }
+
   /** Marks the call's place, and returns the unfinished earlier calls whose output it reads. */
   issue(call: number, declared: readonly Declared[]): readonly number[] {
     this.#endStretch();

@@ -9,6 +9,10 @@ export class Leases {
   bytes = 0;
   readonly #folders = new Map<string, { until: Place; bytes: number }>();
 
+  get count(): number {
+    return this.#folders.size;
+  }
+
   add({ folder, stagedBytes, entries }: FileRecord, until: Place): void {
     if (stagedBytes !== undefined) {
       const lease = this.#folders.get(folder) ?? { until, bytes: 0 };
