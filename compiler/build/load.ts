@@ -44,6 +44,8 @@ export interface Recipe {
   readonly formats?: ReadonlyMap<string, Format>;
   /** A bundler takes any file with `import` or `export` for an ES module, whatever its package says. */
   readonly isBundled?: boolean;
+  /** The packages of global types, if not Node's. */
+  readonly types?: string[];
   /** A module that is not on the disk. */
   readonly generated?: { readonly fileName: string; readonly text: string };
 }
@@ -55,7 +57,6 @@ const ANALYSIS: ts.CompilerOptions = {
   moduleResolution: ts.ModuleResolutionKind.Bundler,
   moduleDetection: ts.ModuleDetectionKind.Force,
   lib: ['lib.esnext.d.ts'],
-  types: ['node'],
   jsx: ts.JsxEmit.Preserve,
   strict: true,
   allowJs: true,
@@ -96,7 +97,8 @@ export function loadProgram(entry: string, inputs: Inputs, outDir?: string): Sou
   const folder = path.dirname(fileName);
   const sibling = relativeSpecifier(path.join(outDir ?? folder, '_'), path.join(folder, '_'), 'import');
   const generated = { fileName, text: workflow.generate(sibling.slice(0, -1)) };
-  return { ...loadEntry(fileName, inputs, { generated }), entry: fileName, workflow };
+  const types = workflow.frontEnd.needsNoTypes ? [] : undefined;
+  return { ...loadEntry(fileName, inputs, { generated, types }), entry: fileName, workflow };
 }
 
 /** Loads what `tsx` would run for an entry file, under the nearest tsconfig.json if there is one. */
@@ -121,6 +123,7 @@ export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
     baseUrl,
     rootDirs,
     customConditions: ['node', ...customConditions],
+    types: recipe.types ?? ['node'],
     typeRoots: [ownTypeRoot()],
   };
   const host = createHost(inputs, 'analysis', generated);

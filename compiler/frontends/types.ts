@@ -39,4 +39,6 @@ export interface FrontEnd<Model = unknown> {
   /** An annotated ES module. `home` is the URL of the workflow's folder, relative to its `import.meta.url`. */
   generate(model: Model, source: WorkflowSource, home: string): Code;
   draw(model: Model): Drawing;
+  /** Whether its modules can be analysed without Node's types, which take a third of a compilation to load. */
+  readonly needsNoTypes?: boolean;
 }

@@ -35,7 +35,7 @@ export class Workflow implements WorkflowSource {
 
   private constructor(
     readonly file: string,
-    private readonly frontEnd: FrontEnd,
+    readonly frontEnd: FrontEnd,
     private readonly inputs: Inputs,
   ) {
     if (statSync(file).size > MOST_BYTES) {

@@ -1,7 +1,5 @@
-import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { MARKER } from '../files/programs/processes.js';
 import { isUntouched, piecesOf, type Store } from './contents.js';
 import {
   type Directory,
@@ -13,15 +11,13 @@ import {
   withChanges,
 } from './directory.js';
 import { problem } from './errors.js';
+import { type Command, createLauncher, type Launcher } from './launcher.js';
 import { Stage } from './stage.js';
 
 /** One run of a job. With its input directory, it is all that the result depends on. */
-export interface Call {
+export interface Call extends Command {
   /** As the workflow calls it, such as `search("a.fa")`. */
   readonly label: string;
-  readonly exec: string;
-  readonly program: string;
-  readonly args: readonly string[];
   /** What `ipdir` adds, and what `cmdir` lends. */
   readonly added: Layer | undefined;
   readonly shared: Layer | undefined;
@@ -36,6 +32,7 @@ export interface Call {
 /** Where one thread runs jobs. The descriptors are of files that take their output. */
 interface Place {
   readonly stage: Stage;
+  readonly launch: Launcher;
   readonly stdout: number;
   readonly stderr: number;
 }
@@ -45,7 +42,6 @@ type OutsideView = <Result>(action: (marker?: string) => Result) => Result;
 const TAIL_LINES = 20;
 const TAIL_BYTES = 8192;
 
-const environment = { ...process.env };
 /** Taken while a job runs, so that a stage in an unknown state is never used again. */
 let idle: Place | undefined;
 
@@ -86,11 +82,12 @@ export function runJob(input: Directory, call: Call): Directory {
 function makePlace(store: Store): Place {
   const home = fs.mkdtempSync(path.join(stagesOf(store), 'thread-'));
   const [stdout, stderr] = ['stdout', 'stderr'].map((name) => fs.openSync(path.join(home, name), 'a+'));
-  return { stage: new Stage(home), stdout, stderr };
+  const stage = new Stage(home);
+  return { stage, launch: createLauncher(home, stage.folder, stdout, stderr), stdout, stderr };
 }
 
 function runIn(
-  { stage, stdout, stderr }: Place,
+  { stage, launch, stdout, stderr }: Place,
   input: Directory,
   call: Call,
   marker: string,
@@ -109,12 +106,7 @@ function runIn(
   }
   stage.arrange(files);
 
-  const { status, signal, error } = spawnSync(call.program, call.args, {
-    argv0: call.exec,
-    cwd: stage.folder,
-    env: { ...environment, PWD: stage.folder, [MARKER]: marker },
-    stdio: ['ignore', stdout, stderr],
-  });
+  const { status, signal, error } = launch(call, marker);
   const printed = drain(stdout, call.isTest ? undefined : process.stdout);
   if (error) throw failure(call, `could not be started (${whyNotStarted(error)})`, '');
   if (status !== 0)
@@ -174,9 +166,9 @@ function tail(fd: number): string {
   return lines.map((line) => `\n    ${line}`).join('');
 }
 
-function whyNotStarted({ code, message }: NodeJS.ErrnoException): string {
+function whyNotStarted(code: string): string {
   if (code === 'E2BIG') return 'its arguments are too long';
-  if (code !== 'ENOENT') return code ?? message;
+  if (code !== 'ENOENT') return code;
   return 'its #! line names no program; a script with CRLF line ends does that';
 }
 

@@ -20,4 +20,5 @@ export const frontEnd: FrontEnd<Script> = {
   },
   generate,
   draw,
+  needsNoTypes: true,
 };

@@ -1,0 +1,82 @@
+// Many short external runs as a GEL workflow, against `xargs -P` on the same commands.
+import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { projectRoot } from '../scripts/harness/workspace.js';
+import { measure, median, prepareWorkspace, rounded, withUsage, writeJson } from './measure.js';
+import { atMost, type Target } from './targets.js';
+
+export interface WorkflowOptions {
+  readonly runs: number;
+  readonly milliseconds: number;
+  readonly repeats: number;
+}
+
+/** Takes a number of rounds and the name of its result. */
+const PROGRAM = 'BEGIN { for (i = 0; i < ARGV[1] + 0; i++) sum += i % 7; print sum + 0 > ARGV[2] }';
+
+const WORKFLOW = `
+runs = 0
+rounds = 0
+work(i) := { exec = "awk"; args = ${JSON.stringify(PROGRAM)}, $rounds, "result" . $i }
+pfor i = 1 to $runs do work($i) endpfor
+`;
+
+function roundsPerMillisecond(workspace: string): number {
+  const rounds = 2_000_000;
+  const times = Array.from({ length: 5 }, () => {
+    const start = performance.now();
+    execFileSync('awk', [PROGRAM, String(rounds), 'calibration'], { cwd: workspace });
+    return performance.now() - start;
+  });
+  return rounds / median(times);
+}
+
+export async function benchWorkflows({ runs, milliseconds, repeats }: WorkflowOptions): Promise<Target[]> {
+  const workspace = prepareWorkspace();
+  const file = join(workspace, 'runs.gel');
+  writeFileSync(file, WORKFLOW);
+  const workflow = (count: number, rounds: number) => ({
+    name: 'workflow',
+    command: [
+      ...withUsage(workspace),
+      join(projectRoot, 'dist/bin/superscalar.js'),
+      'run',
+      file,
+      '--output=.',
+      `runs=${count}`,
+      `rounds=${rounds}`,
+    ],
+    env: { SUPERSCALAR_CACHE_DIR: join(workspace, 'cache') },
+  });
+  const xargs = (rounds: number) => {
+    const args = ['-n', '1', '-P', String(availableParallelism()), 'awk', PROGRAM, String(rounds)];
+    const input = `Array.from({ length: ${runs} }, (_, i) => 'result' + (i + 1)).join(' ')`;
+    const script = `child_process.execFileSync('xargs', ${JSON.stringify(args)}, { input: ${input} })`;
+    return { name: 'xargs', command: ['-e', script] };
+  };
+  const compare = (rounds: number) => measure(workspace, [xargs(rounds), workflow(runs, rounds)], repeats);
+
+  // Fills the compiler's cache.
+  await measure(workspace, [workflow(1, 0)], 1);
+  const short = await compare(Math.round(milliseconds * roundsPerMillisecond(workspace)));
+  const empty = await compare(0);
+  const { workflow: longer } = await measure(workspace, [workflow(4 * runs, 0)], 1);
+
+  const row = ({ xargs: peer, workflow: ours }: typeof short) => ({
+    'xargs, s': rounded(peer.medianMs / 1000),
+    'workflow, s': rounded(ours.medianMs / 1000),
+    ratio: rounded(ours.medianMs / peer.medianMs),
+    'own CPU for each run, ms': rounded(ours.figures.cpuMs / runs),
+    'peak, MB': Math.round(ours.figures.peakMb),
+  });
+  console.table({ [`${milliseconds} ms of work`]: row(short), 'no work': row(empty) });
+  writeJson('workflows.json', { runs, milliseconds, repeats, short, empty, longer });
+  const ratio = short.workflow.medianMs / short.xargs.medianMs;
+  const growth = longer.figures.peakMb / empty.workflow.figures.peakMb;
+  return [
+    atMost(`${runs} external runs of ${milliseconds} ms: time over xargs -P`, ratio, 1.2),
+    atMost(`${4 * runs} external runs: memory over that of ${runs}`, growth, 1.5),
+  ];
+}
