@@ -1,6 +1,16 @@
 import { ts } from 'ts-morph';
 import type { Symbols } from './symbols.js';
-import { inner, isAccess, isFn, isStatic, keyOf, memoised, type Fn, type Invocation } from './syntax.js';
+import {
+  addTo,
+  inner,
+  isAccess,
+  isFn,
+  isStatic,
+  keyOf,
+  memoised,
+  type Fn,
+  type Invocation,
+} from './syntax.js';
 
 /** Which of the program's functions a call may run. */
 export class Callees {
@@ -62,24 +72,34 @@ export class Callees {
   /** The methods of that name in classes that the receiver may be an instance of. */
   #implementations(access: ts.PropertyAccessExpression | ts.ElementAccessExpression): Fn[] {
     const { checker } = this.#symbols;
-    const candidates = this.#symbols
-      .membersNamed(keyOf(access) ?? '*')
-      .filter((member) => ts.isMethodDeclaration(member) && !isStatic(member));
-    if (candidates.length === 0 || access.expression.kind === ts.SyntaxKind.SuperKeyword) return [];
+    const methods = this.#methodsNamed(keyOf(access) ?? '*');
+    if (methods.all.length === 0 || access.expression.kind === ts.SyntaxKind.SuperKeyword) return [];
     const receiver = checker.getApparentType(
       checker.getNonNullableType(checker.getTypeAtLocation(access.expression)),
     );
     const declared = receiver.symbol?.valueDeclaration;
-    return candidates.filter((member): member is Fn & ts.ClassElement => {
-      const owner = member.parent as ts.ClassLikeDeclaration;
-      if (declared && ts.isClassLike(declared))
-        return isFn(member) && this.lineageOf(owner).includes(declared);
-      const isOpen =
-        !(receiver.flags & ts.TypeFlags.Any) &&
-        checker.isTypeAssignableTo(checker.getTypeAtLocation(owner), receiver);
-      return isFn(member) && isOpen;
-    });
+    if (declared && ts.isClassLike(declared)) return methods.byAncestor.get(declared) ?? [];
+    return receiver.flags & ts.TypeFlags.Any ? [] : methods.fitting(receiver);
   }
+
+  /** Indexed, since a large program has hundreds of classes with an `add` or a `get`. */
+  readonly #methodsNamed = memoised((name: string) => {
+    const { checker } = this.#symbols;
+    const all = this.#symbols
+      .membersNamed(name)
+      .filter(
+        (member): member is Fn & ts.ClassElement =>
+          ts.isMethodDeclaration(member) && !isStatic(member) && isFn(member),
+      );
+    const byAncestor = new Map<ts.Node, Fn[]>();
+    for (const method of all)
+      for (const ancestor of this.lineageOf(method.parent as ts.ClassLikeDeclaration))
+        addTo(byAncestor, ancestor, method);
+    const fitting = memoised((receiver: ts.Type): Fn[] =>
+      all.filter(({ parent }) => checker.isTypeAssignableTo(checker.getTypeAtLocation(parent), receiver)),
+    );
+    return { all, byAncestor, fitting };
+  });
 
   #constructorOf(type: ts.ClassLikeDeclaration | undefined): Fn[] {
     const members = type ? this.lineageOf(type).flatMap((ancestor) => [...ancestor.members]) : [];

@@ -189,8 +189,12 @@ export class EffectAnalysis {
     return call && this.#callees.of(call).length === 0 ? undefined : keyOf(access);
   }
 
+  readonly #gettersNamed = memoised((name: string) =>
+    this.#symbols.membersNamed(name).filter(ts.isGetAccessorDeclaration),
+  );
+
   #visitAccessor(access: ts.PropertyAccessExpression, effects: Effects): void {
-    const getters = this.#symbols.membersNamed(access.name.text).filter(ts.isGetAccessorDeclaration);
+    const getters = this.#gettersNamed(access.name.text);
     const root = isThis(access.expression) ? THIS : this.#symbols.named(access.expression);
     for (const getter of getters) {
       if (!isFn(getter) || this.#symbols.of(access.name) !== this.#symbols.of(getter.name)) continue;

@@ -1,6 +1,9 @@
 import { ts } from 'ts-morph';
 import type { Place } from '../annotations/types.js';
 
+// Each member of `ts` is a getter, and these are used for every node of the program.
+const { forEachChild, isTypeNode, SyntaxKind } = ts;
+
 /** A function with a body. */
 export type Fn = ts.FunctionLikeDeclaration & { readonly body: ts.ConciseBody };
 
@@ -53,7 +56,8 @@ export function outer(node: ts.Node): ts.Node {
 
 export function hasModifier(node: ts.Node, kind: ts.ModifierSyntaxKind): boolean {
   return (
-    ts.canHaveModifiers(node) && (ts.getModifiers(node)?.some((modifier) => modifier.kind === kind) ?? false)
+    (node as { modifiers?: readonly ts.Node[] }).modifiers?.some((modifier) => modifier.kind === kind) ??
+    false
   );
 }
 
@@ -67,20 +71,27 @@ export function isStatic(node: ts.Node): boolean {
 
 /** Types and ambient declarations leave no code. */
 export function isErased(node: ts.Node): boolean {
-  if (ts.isHeritageClause(node)) return node.token === ts.SyntaxKind.ImplementsKeyword;
-  if (ts.isTypeNode(node)) return !ts.isExpressionWithTypeArguments(node);
-  return (
-    ts.isInterfaceDeclaration(node) ||
-    ts.isTypeAliasDeclaration(node) ||
-    ts.isTypeParameterDeclaration(node) ||
-    hasModifier(node, ts.SyntaxKind.DeclareKeyword)
-  );
+  switch (node.kind) {
+    case SyntaxKind.Identifier:
+    case SyntaxKind.ExpressionWithTypeArguments:
+      return false;
+    case SyntaxKind.HeritageClause:
+      return (node as ts.HeritageClause).token === SyntaxKind.ImplementsKeyword;
+    case SyntaxKind.InterfaceDeclaration:
+    case SyntaxKind.TypeAliasDeclaration:
+    case SyntaxKind.TypeParameter:
+      return true;
+    default:
+      return isTypeNode(node) || hasModifier(node, SyntaxKind.DeclareKeyword);
+  }
 }
 
 /** Visits `node` and the code below it. Where `visit` gives false, it goes no deeper. */
 export function walk(node: ts.Node, visit: (node: ts.Node) => boolean | void): void {
-  if (isErased(node) || visit(node) === false) return;
-  ts.forEachChild(node, (child) => walk(child, visit));
+  const enter = (next: ts.Node): void => {
+    if (!isErased(next) && visit(next) !== false) forEachChild(next, enter);
+  };
+  enter(node);
 }
 
 /** The nodes at or below `root` that pass `test`, not counting those inside functions. */
@@ -229,8 +240,9 @@ export function statementsOf(scope: Scope): readonly ts.Node[] {
 export function memoised<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new Map<Key, Value>();
   return (key) => {
-    if (!known.has(key)) known.set(key, compute(key));
-    return known.get(key)!;
+    let value = known.get(key);
+    if (value === undefined && !known.has(key)) known.set(key, (value = compute(key)));
+    return value!;
   };
 }
 

@@ -10,7 +10,7 @@ import type { ProgramLayout } from './layout.js';
 import type { Module, Sources } from './load.js';
 import type { Output, SourceMap } from './output.js';
 import { relativeSpecifier } from './specifiers.js';
-import { findReferences, type Reference, transpile } from './transpile.js';
+import { findReferences, type Reference, stripTypes, transpile } from './transpile.js';
 
 const IMPORT_META_IN_COMMONJS =
   "({ url: module.require('node:url').pathToFileURL(module.filename).href, filename: module.filename, dirname: module.path })";
@@ -94,7 +94,7 @@ export function emitGenerated({ generated }: Compilation, sources: Sources, layo
   const { files } = sources;
   const origins = resolveOrigins(generated.taskModule, files);
   const name = files.some(({ fileName }) => fileName.endsWith('x')) ? 'tasks.tsx' : 'tasks.ts';
-  const { code, map } = transpile(origins.code, name, 'module', sources.semantics);
+  const { code, map } = stripTypes(origins.code, name, 'module', sources.semantics);
   // Paths are not URLs, so they are kept from the library's resolution of sources.
   const chained = chainMaps([map, { ...origins.map, sources: files.map((_, index) => String(index)) }]);
   const fileNames = chained.sources.map((index) => files[Number(index)].fileName);

@@ -7,6 +7,7 @@ import { Workflow } from '../frontends/workflow.js';
 import type { Diagnostic } from '../types.js';
 import { declaredFormat, looksLikeCommonJs, needsEsModule } from './formats.js';
 import { createHost } from './host.js';
+import { likelyImports } from './imports.js';
 import type { Inputs } from './inputs.js';
 import { ownTypeRoot } from './own-package.js';
 import { isRelative, Resolver, SOURCE_EXTENSION } from './resolver.js';
@@ -17,6 +18,8 @@ import { fatalProblems, placeOf, readTsconfig, textOf } from './tsconfig.js';
 export interface Module {
   readonly file: ts.SourceFile;
   readonly format: Format;
+  /** The names of the modules that it loads at run time, in that order. */
+  readonly imports: readonly string[];
   readonly transpiled: Transpiled;
 }
 
@@ -42,6 +45,8 @@ export interface Recipe {
   readonly semantics: ts.CompilerOptions;
   /** The files to compile and their formats, if a tsconfig decides that. */
   readonly formats?: ReadonlyMap<string, Format>;
+  /** A program with those files, whose types are as good as the ones that we would find. */
+  readonly checked?: ts.Program | undefined;
   /** A bundler takes any file with `import` or `export` for an ES module, whatever its package says. */
   readonly isBundled?: boolean;
   /** The packages of global types, if not Node's. */
@@ -140,7 +145,7 @@ export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
   const programOf = (rootNames: readonly string[]): ts.Program =>
     ts.createProgram({ rootNames, options, host });
   // The checker's imports cover most files. Those that only a `require` reaches become further roots.
-  let program = programOf(roots);
+  let program = recipe.checked ?? programOf(roots);
   const parse = (fileName: string): ts.SourceFile => {
     if (!program.getSourceFile(fileName)) program = programOf([...program.getRootFileNames(), fileName]);
     const file = program.getSourceFile(fileName);
@@ -156,9 +161,21 @@ export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
       entered.add(fileName);
       const file = parse(fileName);
       const format = formatOf(fileName) ?? undeclared(file);
-      const transpiled = transpile(file.text, fileName, format, semantics);
-      for (const { literal } of transpiled.references) visit(resolver.ownFile(literal.text, fileName));
-      modules.set(fileName, { file, format, transpiled });
+      let transpiled: Transpiled | undefined;
+      const translate = (): Transpiled => (transpiled ??= transpile(file.text, fileName, format, semantics));
+      // TypeScript emits a project's files itself, and there the imports only decide their order.
+      const imports = formats
+        ? likelyImports(file)
+        : translate().references.map(({ literal }) => literal.text);
+      for (const specifier of imports) visit(resolver.ownFile(specifier, fileName));
+      modules.set(fileName, {
+        file,
+        format,
+        imports,
+        get transpiled() {
+          return translate();
+        },
+      });
     };
     roots.forEach(visit);
     return modules;
@@ -185,8 +202,8 @@ export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
 }
 
 /** Only declarations count: a `require()` or `import()` of a missing file may be caught by the program. */
-function missingImports({ file, transpiled }: Module, resolver: Resolver, inputs: Inputs): Diagnostic[] {
-  const loaded = new Set(transpiled.references.map(({ literal }) => literal.text));
+function missingImports({ file, imports }: Module, resolver: Resolver, inputs: Inputs): Diagnostic[] {
+  const loaded = new Set(imports);
   return file.statements.flatMap((statement) => {
     const isImport = ts.isImportDeclaration(statement) || ts.isExportDeclaration(statement);
     const literal = isImport ? statement.moduleSpecifier : undefined;

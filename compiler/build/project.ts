@@ -17,6 +17,9 @@ import { analyse, emitProgram, type Language } from './translate.js';
 import { type Format, semanticsOf } from './transpile.js';
 import { placeOf, textOf } from './tsconfig.js';
 
+/** TypeScript's `EmitOnly.Js`, which `emit` takes although its public type is a boolean. */
+const ONLY_CODE = 0 as unknown as boolean;
+
 export interface ProjectSettings {
   /** Replaces the tsconfig's own. */
   readonly outDir?: string;
@@ -36,11 +39,19 @@ export function checkProject(tsconfig: string): Report {
 export function planProject(tsconfig: string, settings: ProjectSettings, inputs = new Inputs()): Build {
   const project = openProject(tsconfig, settings.outDir, inputs);
   const { program, options } = project;
-  const sources = loadProject(project, inputs);
+  const checks = settings.check !== false;
+  // Before the analysis asks the same checker, since the order of a union in a declaration is that of first use.
+  const problems = checks ? typeProblems(program) : [];
+  const declared =
+    options.declaration || options.composite ? emitFiles(program, undefined, 'declarations') : undefined;
+  if (checks && declared)
+    problems.push(...(options.noEmit ? program.getDeclarationDiagnostics() : declared.problems));
+  const errors = typeErrors(problems, project);
+  const isSound = checks && errors.length === 0;
+  const sources = loadProject(project, inputs, isSound && hasFullTypes(project) ? program : undefined);
   const layout = new ProgramLayout(sources, placementOf(project));
   const compilation = analyse(sources, layout);
-  const checksTypes = settings.check !== false && !hasErrors(sources.diagnostics);
-  const diagnostics = [...(checksTypes ? typeErrors(project) : []), ...compilation.diagnostics];
+  const diagnostics = [...(hasErrors(sources.diagnostics) ? [] : errors), ...compilation.diagnostics];
   const { findings } = compilation;
   if (hasErrors(diagnostics) || options.noEmit) return { diagnostics, findings, outputs: [] };
 
@@ -57,7 +68,11 @@ export function planProject(tsconfig: string, settings: ProjectSettings, inputs 
         ),
       );
     }
-    add(emitAll(program));
+    add(declared?.outputs ?? []);
+    // JSON files are emitted too.
+    for (const file of program.getSourceFiles())
+      if (!file.isDeclarationFile && !compilation.edits.has(sources.program.getSourceFile(file.fileName)!))
+        add(emitFiles(program, file, 'code').outputs);
     add(
       emitEdited(
         project,
@@ -70,10 +85,32 @@ export function planProject(tsconfig: string, settings: ProjectSettings, inputs 
   return { diagnostics, findings, outputs: [...outputs.values()] };
 }
 
-function loadProject({ file, problems, options, program, sources }: Project, inputs: Inputs): Sources {
+/** Whether the project's checker knows all that the analysis asks, which saves making a second. */
+function hasFullTypes({ options, program, sources }: Project): boolean {
+  const isStrict = [options.strictNullChecks, options.noImplicitAny].every(
+    (flag) => flag ?? options.strict ?? true,
+  );
+  return (
+    isStrict &&
+    !options.noCheck &&
+    program.getSourceFiles().some(({ fileName }) => fileName.endsWith('/@types/node/globals.d.ts')) &&
+    sources.every(
+      (file) =>
+        /tsx?$/.test(file.fileName) &&
+        ts.isExternalModule(file) &&
+        !/@ts-(nocheck|ignore|expect-error)/.test(file.text),
+    )
+  );
+}
+
+function loadProject(
+  { file, problems, options, program, sources }: Project,
+  inputs: Inputs,
+  checked?: ts.Program,
+): Sources {
   const formats = new Map(sources.map((source) => [source.fileName, formatOf(source, options)]));
   const roots = [...program.getRootFileNames(), ...formats.keys()];
-  const loaded = loadModules({ roots, options, semantics: semanticsOf(options), formats }, inputs);
+  const loaded = loadModules({ roots, options, semantics: semanticsOf(options), formats, checked }, inputs);
   const wrong = [...problems, ...program.getOptionsDiagnostics()].map((each) =>
     badTsconfig(placeOf(each, file), textOf(each)),
   );
@@ -110,21 +147,33 @@ function placementOf({ options, rootDir }: Project): Placement {
   };
 }
 
-function typeErrors({ program, file }: Project): Diagnostic[] {
+/** Those of declarations come from emitting them, which saves doing that twice. */
+function typeProblems(program: ts.Program): ts.Diagnostic[] {
+  return [
+    ...program.getConfigFileParsingDiagnostics(),
+    ...program.getOptionsDiagnostics(),
+    ...program.getSyntacticDiagnostics(),
+    ...program.getGlobalDiagnostics(),
+    ...program.getSemanticDiagnostics(),
+  ];
+}
+
+function typeErrors(problems: readonly ts.Diagnostic[], { file }: Project): Diagnostic[] {
   return ts
-    .getPreEmitDiagnostics(program)
+    .sortAndDeduplicateDiagnostics(problems)
     .filter(({ category }) => category === ts.DiagnosticCategory.Error)
     .map((problem) => typeError(placeOf(problem, file), problem.code, textOf(problem)));
 }
 
-function emitAll(program: ts.Program, only?: ts.SourceFile): Output[] {
+function emitFiles(program: ts.Program, only: ts.SourceFile | undefined, part: 'code' | 'declarations') {
   const outputs: Output[] = [];
-  program.emit(only, (fileName, text, withBom) => {
+  const write: ts.WriteFileCallback = (fileName, text, withBom) => {
     // A record of an incremental build would make a later `tsc` take our output for its own.
     if (!fileName.endsWith('.tsbuildinfo'))
       outputs.push({ path: path.resolve(fileName), text: withBom ? `\uFEFF${text}` : text });
-  });
-  return outputs;
+  };
+  const { diagnostics } = program.emit(only, write, undefined, part === 'code' ? ONLY_CODE : true);
+  return { outputs, problems: diagnostics };
 }
 
 /** The JavaScript of the edited files, with maps that lead back to the text that the user wrote. */
@@ -153,7 +202,7 @@ function emitEdited(project: Project, edits: ReadonlyMap<string, MagicString>, i
     },
   });
   return [...edits].flatMap(([fileName, edited]) =>
-    emitAll(program, program.getSourceFile(fileName)).map(({ path: file, text }) => {
+    emitFiles(program, program.getSourceFile(fileName), 'code').outputs.map(({ path: file, text }) => {
       if (file.endsWith('.map')) return { path: file, text: leadBack(text, edited) };
       const inline = /(?<=\/\/# sourceMappingURL=data:application\/json;base64,)\S+(?=\s*$)/;
       const rewrite = (data: string): string =>

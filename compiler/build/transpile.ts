@@ -40,6 +40,16 @@ export function transpile(
   format: Format,
   semantics: ts.CompilerOptions,
 ): Transpiled {
+  const { code, map } = stripTypes(text, fileName, format, semantics);
+  return { code, map, ...findReferences(code, 'emitted.js') };
+}
+
+export function stripTypes(
+  text: string,
+  fileName: string,
+  format: Format,
+  semantics: ts.CompilerOptions,
+): Pick<Transpiled, 'code' | 'map'> {
   const { outputText, sourceMapText = '' } = ts.transpileModule(text, {
     // A neutral extension leaves the format to `module`.
     fileName: `source${path.extname(fileName).replace(/^\.[cm]/, '.')}`,
@@ -55,7 +65,7 @@ export function transpile(
     },
   });
   const code = outputText.slice(0, outputText.lastIndexOf('//# sourceMappingURL='));
-  return { code, map: sourceMapText, ...findReferences(code, 'emitted.js') };
+  return { code, map: sourceMapText };
 }
 
 export function findReferences(

@@ -103,3 +103,36 @@ test('a wrong option is reported at its place in the tsconfig', (t) => {
     diagnostics: [{ code: 'tsconfig', line: 2 }],
   });
 });
+
+test('a strict project is analysed with its own checker, in the order in which it loads', async (t) => {
+  const space = new Workspace(t, {
+    'package.json': '{ "type": "module" }',
+    'tsconfig.json': tsconfig({ module: 'NodeNext', types: ['node'], declaration: true }),
+    'src/a.ts': `import { Job } from './b.js';
+      export const base = 10;
+      export const sizeOf = (job: Job) => job.size;`,
+    'src/b.ts': `import { base } from './a.js';
+      export interface Job { size: number }
+      const factor = 2 * base;
+      /** @task */
+      function work({ size }: Job) { return size * factor; }
+      for (const size of [1, 2]) console.log(work({ size }));`,
+  });
+  space.link('superscalar', '@types/node');
+  t.deepEqual(compile({ project: space.root }).diagnostics, []);
+  Object.assign(space.env, {
+    SUPERSCALAR_REPORT: '1',
+    SUPERSCALAR_INLINE: 'never',
+    SUPERSCALAR_WORKERS: '1',
+  });
+  t.like(await space.node(['dist/b.js']), { stdout: '20\n40\n', stderr: '' });
+  t.deepEqual(space.list('dist').slice(0, 4), ['a.d.ts', 'a.js', 'b.d.ts', 'b.js']);
+});
+
+test('an error that only a declaration has fails the build', (t) => {
+  const space = new Workspace(t, {
+    'tsconfig.json': tsconfig({ declaration: true }),
+    'src/a.ts': 'export const made = new (class { private hidden = 1; })();',
+  });
+  t.like(compile({ project: space.root }), { ok: false, diagnostics: [{ code: 'TS4094' }] });
+});
