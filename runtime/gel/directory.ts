@@ -11,6 +11,8 @@ export interface Entry {
   readonly source?: string;
   /** The job that made it so. */
   readonly by?: string;
+  /** Whether it came from that job's `ipdir`, and is still as it was there. */
+  readonly isCopy?: boolean;
 }
 
 /** By relative path, with `/` between names. */
@@ -107,8 +109,8 @@ export function merge([start, ...branches]: readonly Directory[], depth: number)
   for (const { layers } of branches) {
     for (const [name, entry] of entriesOf(layers[depth + 1])) {
       const other = changes.get(name);
-      if (other === undefined) changes.set(name, entry);
-      else if (!isSame(entry, other)) throw conflict(name, other, entry);
+      if (other === undefined || (other.isCopy && !entry.isCopy)) changes.set(name, entry);
+      else if (other.isCopy === entry.isCopy && !isSame(entry, other)) throw conflict(name, other, entry);
       made.push(entry);
     }
   }

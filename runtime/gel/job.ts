@@ -142,7 +142,7 @@ function addFiles(files: Map<string, Entry>, { added, label }: Call): Map<string
       );
     }
     files.set(name, entry);
-    changes.set(name, { ...entry, by: label });
+    changes.set(name, { ...entry, by: label, isCopy: true });
   }
   return changes;
 }

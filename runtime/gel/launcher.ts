@@ -48,7 +48,8 @@ while (my $count = <$requests>) {
   syswrite $replies, "$?\n";
 }`;
 
-const environment = { ...process.env };
+// A job that is itself a workflow must not keep its files in our checkpoint.
+const environment = { ...process.env, SUPERSCALAR_CHECKPOINT: undefined };
 
 /** Programs run in `folder`, and print to the two descriptors. `home` is a private folder. */
 export function createLauncher(home: string, folder: string, stdout: number, stderr: number): Launcher {

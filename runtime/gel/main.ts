@@ -1,6 +1,8 @@
+import { hash } from 'node:crypto';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { readArguments } from './arguments.js';
+import { readOptions } from '../options.js';
+import { readArguments, realFolder } from './arguments.js';
 import { Batch, type Perform } from './batch.js';
 import { Branch, type Flow } from './branch.js';
 import { flatten, sourcesOf } from './directory.js';
@@ -39,12 +41,16 @@ export function main({ name, home, variables, flow, perform }: Workflow): number
 
   let close: (() => void) | undefined;
   try {
-    const storage = new Storage(undefined);
+    const setting = readOptions().checkpoint;
+    const checkpoint = setting === undefined ? undefined : realFolder(setting);
+    const storage = new Storage(
+      checkpoint && path.join(checkpoint, 'gel', hash('sha1', path.join(folder, name))),
+    );
     close = () => storage.close();
     const { store } = storage;
     const batch = new Batch();
     afterStep = () => storage.release(batch.latest.obsolete);
-    const sources = new Sources(folder, given.input, [given.output, store.folder]);
+    const sources = new Sources(folder, given.input, [given.output, checkpoint ?? store.folder]);
     const layers = given.input === undefined ? [] : [sources.snapshot(given.input)];
     const warn = (line: number, message: string): void => report(line, `warning: ${message}`);
     const root = new Branch({ ...given, batch, sources, store, warn }, { value: { layers, obsolete: [] } });

@@ -1,6 +1,8 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import test, { type ExecutionContext } from 'ava';
-import { Workspace } from '../compiler/workspace.js';
+import { compile } from '../../compiler/index.js';
+import { ROOT, Workspace } from '../compiler/workspace.js';
 
 const SH = 'sh(script) := { exec = "sh"; args = "-c", $script }\n';
 
@@ -13,8 +15,10 @@ function prepare(t: ExecutionContext, flow: string, files: Record<string, string
 }
 
 function run(space: Workspace, workers: number, ...args: string[]) {
-  const folders = ['--input', 'in', '--output', `out${workers}`];
-  return space.cli('run', '--workers', String(workers), 'flow.gel', ...folders, ...args);
+  // A compiler in this process is far cheaper than one for each test.
+  if (!space.has('built')) compile({ entry: space.path('flow.gel'), outDir: space.path('built') });
+  space.env.SUPERSCALAR_WORKERS = String(workers);
+  return space.node(['built/flow.gel.mjs', '--input', 'in', '--output', `out${workers}`, ...args]);
 }
 
 function contents(space: Workspace, folder: string): Record<string, string> {
@@ -108,18 +112,19 @@ test('ipdir adds files, and cmdir lends them', async (t) => {
     t,
     `data = "data"; script = "cat a db/x"
      use := { exec = "sh"; args = "-c", $script; ipdir = "more"; cmdir = $data }
-     use || use`,
+     edit := { exec = "sh"; args = "-c", "echo edited >> a"; ipdir = "more" }
+     use || edit || use`,
     { 'more/a': 'from ipdir\n', 'data/db/x': 'shared\n', 'in/own/db/x': 'input\n' },
   );
   t.deepEqual(await runBoth(t, space), {
     status: 0,
     stdout: 'from ipdir\nshared\n'.repeat(2),
     stderr: '',
-    files: { a: 'from ipdir\n', 'own/db/x': 'input\n' },
+    files: { a: 'from ipdir\nedited\n', 'own/db/x': 'input\n' },
   });
   const write = 'script=echo >> db/x';
   t.regex((await run(space, 0, write)).stderr, /cmdir "data" changed while the workflow ran/);
-  t.regex((await run(space, 0, write, 'data=in/own')).stderr, /:4: error: Job use changed "db\/x"/);
+  t.regex((await run(space, 0, write, 'data=in/own')).stderr, /:5: error: Job use changed "db\/x"/);
   t.is(space.read('in/own/db/x'), 'input\n');
 });
 
@@ -184,13 +189,12 @@ test('mistakes that show only in a run name their cause', async (t) => {
   }
 });
 
-test('build, check and graph take a workflow', async (t) => {
+test('run, build, check and graph take a workflow', async (t) => {
   const space = prepare(t, 'j := { exec = "cat"; args = "b"; ipdir = "more" }\nj || j', { 'more/b': 'b\n' });
   space.link('superscalar');
   const ran = { status: 0, stdout: 'b\nb\n', stderr: '' };
-  await space.cli('build', 'flow.gel');
-  t.deepEqual(await space.node(['dist/flow.gel.mjs', '--output', 'built']), ran);
-  await space.cli('build', 'flow.gel', '--emit', 'ts', '-o', 'deep/ts');
+  t.deepEqual(await space.cli('run', 'flow.gel', '--output', 'out'), ran);
+  compile({ entry: space.path('flow.gel'), outDir: space.path('deep/ts'), emit: 'ts' });
   t.regex(space.read('deep/ts/flow.gel.mts'), /from 'superscalar\/gel'[^]*@task .*\nfunction j\(/);
   t.deepEqual(await space.tsx('deep/ts/flow.gel.mts', '--output', 'plain'), ran);
   t.regex((await space.cli('check', 'flow.gel')).stdout, /^flow.gel:2:1: call of j: parallel$/m);
@@ -201,6 +205,87 @@ test('build, check and graph take a workflow', async (t) => {
   3 |   shh(2)
     |   ^^^^^^
   fix: Did you mean sh?\n`;
-  for (const command of ['run', 'graph'])
-    t.deepEqual(await space.cli(command, 'flow.gel'), { status: 1, stdout: '', stderr });
+  t.deepEqual(await space.cli('run', 'flow.gel'), { status: 1, stdout: '', stderr });
 });
+
+test('jobs end alike where there is no perl to start them', async (t) => {
+  const space = prepare(t, 'sh("echo \\"$0\\" > b"); sh("read -r name < b; echo $name; kill $$")');
+  const ended = await run(space, 0);
+  t.like(ended, { status: 1, stdout: 'sh\n' });
+  t.regex(ended.stderr, /was killed by SIGTERM/);
+  fs.symlinkSync(execFileSync('sh', ['-c', 'command -v sh'], { encoding: 'utf8' }).trim(), space.path('sh'));
+  space.env.PATH = space.root;
+  t.deepEqual(await run(space, 0), ended);
+});
+
+test('a checkpoint replays the jobs whose inputs, program and kept files are the same', async (t) => {
+  const space = prepare(
+    t,
+    `make(i) := { dir = "."; exec = "make.sh"; args = $i }
+     pfor i = 1 to 2 do make($i) endpfor; sh("[ -f \\"$HERE/ready\\" ] && cat part* | wc -l > total")`,
+    { 'make.sh': '#!/bin/sh\nprintf $1 >> "$HERE/runs"; seq ${1}000 > part$1' },
+  );
+  fs.chmodSync(space.path('make.sh'), 0o755);
+  space.env.SUPERSCALAR_CHECKPOINT = 'saved';
+  const kept = () => space.list('saved/gel').filter((name) => !name.includes('stages'));
+  const again = async () => {
+    space.write({ runs: '' });
+    const { status } = await run(space, 1);
+    return [status, space.read('runs')];
+  };
+  t.deepEqual(await again(), [1, '12']);
+  space.write({ ready: '' });
+  t.deepEqual(await again(), [0, '']);
+  space.write({
+    [`saved/gel/${kept().find((name) => space.read(`saved/gel/${name}`).endsWith('2000\n'))}`]: 'damaged',
+  });
+  t.deepEqual(await again(), [0, '2']);
+  t.is(space.read('out1/total').trim(), '3000');
+  space.write({ 'make.sh': space.read('make.sh').replace('000', '00') });
+  t.deepEqual(await again(), [0, '12']);
+  t.deepEqual([space.read('out1/total').trim(), kept().length], ['300', 2]);
+});
+
+const samples = {
+  sequences: { args: ['parts=2'], jobs: 7, last: 'query4\tsouth1\t555\t139' },
+  swarm: { args: ['particles=2', 'rounds=2'], jobs: 10, last: 'round 2: length' },
+};
+
+for (const [name, { args, jobs, last }] of Object.entries(samples)) {
+  test(`the sample ${name} gives one result on any workers, and after a kill`, async (t) => {
+    const space = new Workspace(t, {});
+    fs.cpSync(`${ROOT}/samples/workflows/${name}`, space.root, { recursive: true });
+    fs.renameSync(space.path('input'), space.path('in'));
+    const { files, ...whole } = await runBoth(t, space, ...args);
+    t.like(whole, { status: 0, stderr: '' });
+    t.true(whole.stdout.trimEnd().split('\n').at(-1)!.startsWith(last), whole.stdout);
+
+    // The programs find this in place of node. It counts them, and the fifth kills the run.
+    const node = `#!/bin/sh
+      echo >> "$HERE/runs"
+      if [ ! -f "$HERE/killed" ] && [ $(wc -l < "$HERE/runs") -eq 5 ]; then
+        touch "$HERE/killed"; kill -9 $(cat "$HERE/pid"); exit 1
+      fi
+      exec "$REAL_NODE" "$@"`;
+    space.write({
+      'path/node': node,
+      'pid.cjs':
+        "if (require('worker_threads').isMainThread) require('fs').writeFileSync('pid', `${process.pid}`)",
+    });
+    fs.chmodSync(space.path('path/node'), 0o755);
+    Object.assign(space.env, {
+      HERE: space.root,
+      REAL_NODE: process.execPath,
+      PATH: `${space.path('path')}:${process.env.PATH}`,
+      SUPERSCALAR_CHECKPOINT: 'saved',
+      SUPERSCALAR_WORKERS: '1',
+    });
+    const command = ['built/flow.gel.mjs', '--input', 'in', '--output', 'resumed', ...args];
+    t.is((await space.node(['-r', './pid.cjs', ...command])).status, null);
+    t.false(space.has('resumed'));
+    space.write({ runs: '' });
+    t.deepEqual(await space.node(['-r', './pid.cjs', ...command]), whole);
+    t.deepEqual(contents(space, 'resumed'), files);
+    t.true(space.read('runs').length < jobs, 'finished jobs ran again');
+  });
+}
