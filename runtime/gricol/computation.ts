@@ -1,6 +1,6 @@
 // The computation module: runs a program or a function in a staged folder, and reads its results.
 import { spawnSync } from 'node:child_process';
-import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, existsSync, fstatSync, openSync, readSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { inspect } from 'node:util';
 import { ExperimentError, isValue, type Value, type Values } from '../experiments/runs.js';
@@ -107,13 +107,10 @@ export function runFunction(
   try {
     returned = call(values as never, folder);
   } catch (error) {
-    const place = error instanceof Error ? /\/([^/\n]+:\d+):\d+\)?$/m.exec(error.stack ?? '') : null;
-    const where = place?.[1].startsWith(`${path.basename(computation.function!.file)}:`)
-      ? ` at ${place[1]}`
-      : '';
+    writeFileSync(path.join(folder, STDERR), `${inspect(error)}\n`);
     throw new ExperimentError(
-      `It threw${where}: ${error instanceof Error ? String(error) : inspect(error)}`,
-      SEE_FOLDER,
+      `It threw ${error instanceof Error ? String(error) : inspect(error)}`,
+      `${STDERR} in the run's folder has the stack.`,
     );
   }
   if (returned instanceof Promise) {

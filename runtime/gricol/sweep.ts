@@ -50,9 +50,12 @@ function rangeValues(name: string, range: Range, values: Values): number[] {
   const isLog = range.scale === 'log';
   if (isLog && (from <= 0 || to <= 0)) refuse('is logarithmic, and reaches 0', 'Keep both ends above 0.');
 
-  const largest = Math.max(Math.abs(from), Math.abs(to));
-  const decimals = Math.max(0, Math.min(100, DIGITS - Math.ceil(Math.log10(largest))));
-  const tidy = (value: number): number => Number(isLog ? value.toPrecision(DIGITS) : value.toFixed(decimals));
+  const magnitude = (value: number): number => Math.floor(Math.log10(Math.abs(value)));
+  const tidy = (value: number): number => {
+    if (Number.isSafeInteger(value)) return value;
+    const digits = DIGITS - (isLog ? 0 : Math.max(magnitude(from), magnitude(to)) - magnitude(value));
+    return digits < 1 ? 0 : Number(value.toPrecision(digits));
+  };
   const between = (share: number): number =>
     isLog ? from * (to / from) ** share : from + (to - from) * share;
   const seed = amount('seed');

@@ -81,8 +81,12 @@ class TableReader {
     );
     if (wanted.length > 0 && named >= 0) return named;
     const widest = Math.max(...counts);
-    const isHeader = (count: number, i: number): boolean =>
-      !this.#rows[i].cells[0].startsWith('#') && (count > 1 || widest === 1);
+    const isHeader = (count: number, i: number): boolean => {
+      const { cells } = this.#rows[i];
+      return (
+        (count > 1 || widest === 1) && !cells[0].startsWith('#') && cells.some((cell) => /^\p{L}/u.test(cell))
+      );
+    };
     return Math.max(0, counts.findIndex(isHeader));
   }
 

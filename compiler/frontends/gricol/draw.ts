@@ -20,7 +20,9 @@ function describeConnection({ kind, way, group, lowest, highest, keep }: Connect
   const best = (lowest && `lowest ${lowest}`) ?? (highest && `highest ${highest}`);
   const grouping = group && (group.length > 0 ? `by ${group.join(', ')}` : 'all as one');
   return (
-    [kind === 'barrier' && kind, way, best && [keep, best].filter(Boolean).join(' '), grouping].filter(Boolean).join(', ') || undefined
+    [kind === 'barrier' && kind, way, best && [keep, best].filter(Boolean).join(' '), grouping]
+      .filter(Boolean)
+      .join(', ') || undefined
   );
 }
 
@@ -83,12 +85,19 @@ class Picture implements Drawing {
       ...describeSources(parameters),
       ...(where ? [`where ${where}`] : []),
     ];
-    const selections = Object.entries(select).map(([key, { from, stored }]) => `${key} from ${from?.join(' or ') ?? stored}`);
-    const feedsSkeleton = Object.values(replace).some((skeleton) => typeof skeleton !== 'string') || Object.values(select).some(({ value }) => value);
+    const selections = Object.entries(select).map(
+      ([key, { from, stored }]) => `${key} from ${from?.join(' or ') ?? stored}`,
+    );
+    const feedsSkeleton =
+      Object.values(replace).some((skeleton) => typeof skeleton !== 'string') ||
+      Object.values(select).some(({ value }) => value);
     add('parameterisation', sweep, takesValues);
     add('selection', selections, feedsSkeleton ? takesValues : end);
     add('replacement', skeletons, end);
-    const firsts = [sweep.length > 0 && `${name} parameterisation`, selections.length > 0 && `${name} selection`].filter((id) => id !== false);
+    const firsts = [
+      sweep.length > 0 && `${name} parameterisation`,
+      selections.length > 0 && `${name} selection`,
+    ].filter((id) => id !== false);
     for (const to of firsts.length > 0 ? firsts : [takesValues]) this.edges.push({ from: name, to });
     const results = Object.keys(compute.results ?? {});
     const what = compute.command?.join(' ') ?? `${compute.function!.file}#${compute.function!.name}`;

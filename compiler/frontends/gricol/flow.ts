@@ -258,7 +258,12 @@ class FlowAnalysis {
     const own = this.#names.visibleIn(inside);
     const possible = this.#mayPrecede(name);
     if (stored !== undefined && this.#solvers.has(stored))
-      this.#complain([...at, 'stored'], 'conflict', `${stored} is a block of this study, whose runs are not stored yet when it starts.`, `Write "from: ${stored}".`);
+      this.#complain(
+        [...at, 'stored'],
+        'conflict',
+        `${stored} is a block of this study, whose runs are not stored yet when it starts.`,
+        `Write "from: ${stored}".`,
+      );
     for (const [i, each] of same.entries()) this.#names.expression(each, [...at, 'same', i], inside, own);
     for (const [i, source] of from.entries()) {
       if (possible.includes(source)) continue;

@@ -169,7 +169,8 @@ class Generator {
     const code = this.#code;
     const { name, select = {}, compute } = block;
     const origin = this.#spanOf(block.path);
-    code.line(`/** @task${compute.limit ? ` @limit ${compute.limit}` : ''} */`, origin);
+    // A reused run takes no time, which says nothing of the next.
+    code.line(`/** @task @cost 1${compute.limit ? ` @limit ${compute.limit}` : ''} */`, origin);
     code.block(
       `function run_${name}(slot: RunSlot, input: Point | undefined): Outcome {`,
       () => {
