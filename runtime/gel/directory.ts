@@ -9,6 +9,8 @@ export interface Entry {
   readonly mode?: number;
   /** Where a larger file's bytes are. Nobody writes there. */
   readonly source?: string;
+  /** The `clock` of the first directory that had it. */
+  readonly time?: number;
   /** The job that made it so. */
   readonly by?: string;
   /** Whether it came from that job's `ipdir`, and is still as it was there. */
@@ -29,6 +31,8 @@ export interface Layer {
  */
 export interface Directory {
   readonly layers: readonly Layer[];
+  /** The number of jobs in the longest chain that leads to it. */
+  readonly clock: number;
   /** The sources that only its predecessors needed. */
   readonly obsolete: readonly string[];
   /** For a test: whether it printed anything. */
@@ -84,7 +88,7 @@ export function sourcesOf(entries: Iterable<Entry>): string[] {
 
 /** The directory after changes by a branch that lies within `depth` others. */
 export function withChanges(
-  { layers }: Directory,
+  { layers, clock }: Pick<Directory, 'layers' | 'clock'>,
   depth: number,
   changes: Entries,
   made: Iterable<Entry> = changes.values(),
@@ -99,7 +103,7 @@ export function withChanges(
     else own.set(name, entry);
   }
   for (const source of sourcesOf(own.values())) candidates.delete(source);
-  return { layers: [...shared, toLayer(own)], obsolete: [...candidates] };
+  return { layers: [...shared, toLayer(own)], clock, obsolete: [...candidates] };
 }
 
 /** Joins parallel branches. `start` is the directory from which they all began, within `depth` other branches. */
@@ -118,7 +122,8 @@ export function merge([start, ...branches]: readonly Directory[], depth: number)
     const folder = changes.get(posix.dirname(name));
     if (folder && folder.kind !== 'folder' && entry.kind !== 'removed') throw conflict(name, folder, entry);
   }
-  return withChanges(start, depth, changes, made);
+  const clock = branches.reduce((latest, branch) => Math.max(latest, branch.clock), 0);
+  return withChanges({ layers: start.layers, clock }, depth, changes, made);
 }
 
 function conflict(name: string, first: Entry, second: Entry): Error {

@@ -6,6 +6,7 @@ import {
   type Entry,
   entriesOf,
   flatten,
+  isSame,
   type Layer,
   sourcesOf,
   withChanges,
@@ -70,13 +71,13 @@ export function runJob(input: Directory, call: Call): Directory {
     idle = place;
     return outcome;
   });
-  if (call.isTest) return { layers: [], obsolete: [], printed };
+  if (call.isTest) return { layers: [], clock: 0, obsolete: [], printed };
   // Seen through the view, these become conditions for replaying the call from a checkpoint.
   for (const source of store.lasts ? sourcesOf(changes.values()) : []) {
     if (path.dirname(source) === store.folder && !isUntouched(source))
       throw problem(`${source} changed while the workflow ran.`, 'Run it again.');
   }
-  return withChanges(input, call.depth, changes);
+  return withChanges({ layers: input.layers, clock: input.clock + 1 }, call.depth, changes);
 }
 
 function makePlace(store: Store): Place {
@@ -93,7 +94,7 @@ function runIn(
   marker: string,
 ): { printed: boolean; changes: Map<string, Entry> } {
   const files = flatten(input.layers);
-  const added = addFiles(files, call);
+  const added = addFiles(files, call, input.clock);
   const shared = entriesOf(call.shared);
   for (const [name, entry] of shared) {
     if (files.has(name)) {
@@ -119,7 +120,8 @@ function runIn(
 
   const changes = added;
   for (const [name, entry] of stage.collect(call.isTest ? undefined : call.store)) {
-    if (!shared.has(name.split('/', 1)[0])) changes.set(name, { ...entry, by: call.label });
+    if (!shared.has(name.split('/', 1)[0]))
+      changes.set(name, { ...entry, by: call.label, time: input.clock + 1 });
     else if (entry.kind !== 'removed') {
       throw problem(
         `Job ${call.label} changed ${JSON.stringify(name)}, which is read-only data from its cmdir.`,
@@ -131,7 +133,7 @@ function runIn(
 }
 
 /** Lays the files of `ipdir` over the input, and gives them as changes. */
-function addFiles(files: Map<string, Entry>, { added, label }: Call): Map<string, Entry> {
+function addFiles(files: Map<string, Entry>, { added, label }: Call, time: number): Map<string, Entry> {
   const changes = new Map<string, Entry>();
   for (const [name, entry] of entriesOf(added)) {
     const old = files.get(name);
@@ -141,8 +143,10 @@ function addFiles(files: Map<string, Entry>, { added, label }: Call): Map<string
         'Rename one of them.',
       );
     }
-    files.set(name, entry);
-    changes.set(name, { ...entry, by: label, isCopy: true });
+    if (isSame(old, entry)) continue;
+    const copy = { ...entry, by: label, isCopy: true, time };
+    files.set(name, copy);
+    changes.set(name, copy);
   }
   return changes;
 }

@@ -53,7 +53,10 @@ export function main({ name, home, variables, flow, perform }: Workflow): number
     const sources = new Sources(folder, given.input, [given.output, checkpoint ?? store.folder]);
     const layers = given.input === undefined ? [] : [sources.snapshot(given.input)];
     const warn = (line: number, message: string): void => report(line, `warning: ${message}`);
-    const root = new Branch({ ...given, batch, sources, store, warn }, { value: { layers, obsolete: [] } });
+    const root = new Branch(
+      { ...given, batch, sources, store, warn },
+      { value: { layers, clock: 0, obsolete: [] } },
+    );
     for (const _ of flow(root)) batch.run(perform);
     batch.run(perform);
 

@@ -16,21 +16,30 @@ interface Stamp {
   readonly ino: number;
   readonly size: number;
   readonly ctimeMs: number;
+  readonly mtimeMs: number;
   /** Whether any later change will show in the stamp. One in the same tick of the file system's clock would not. */
   readonly isSettled: boolean;
 }
 
 const SHELVED_BYTES = 256 * 1024;
 const SHELVED_FILES = 32;
+const FIRST_MS = Date.UTC(2000, 0);
+/** The coarsest clock that a file system has. */
+const TICK_MS = 2000;
 
 /** `checkedAt` is a time before the file's contents were read. */
-function stampOf({ ino, size, ctimeMs }: fs.Stats, checkedAt: number): Stamp {
-  const tickMs = ctimeMs % 1000 === 0 ? 2000 : 20;
-  return { ino, size, ctimeMs, isSettled: checkedAt > ctimeMs + tickMs };
+function stampOf({ ino, size, ctimeMs, mtimeMs }: fs.Stats, checkedAt: number): Stamp {
+  const tickMs = ctimeMs % 1000 === 0 ? TICK_MS : 20;
+  return { ino, size, ctimeMs, mtimeMs, isSettled: checkedAt > ctimeMs + tickMs };
 }
 
 function isUnchanged(stamp: Stamp | undefined, { ino, size, ctimeMs }: fs.Stats): boolean {
   return stamp?.isSettled === true && stamp.ino === ino && stamp.size === size && stamp.ctimeMs === ctimeMs;
+}
+
+/** Tools such as `make` compare these, so they follow the order of the jobs and not that of the copying. */
+function modifiedMs({ time = 0 }: Entry): number {
+  return FIRST_MS + time * TICK_MS;
 }
 
 function isProgram(file: string): boolean {
@@ -45,6 +54,7 @@ function isProgram(file: string): boolean {
 export class Stage {
   readonly folder: string;
   readonly #home: string;
+  readonly #folderMode: number;
   readonly #placed = new Map<string, Placed>();
   /** Large files that the last jobs had no use for, by path. */
   readonly #shelf = new Map<string, Entry>();
@@ -54,12 +64,17 @@ export class Stage {
     this.#home = home;
     this.folder = path.join(home, 'job');
     fs.mkdirSync(this.folder);
+    this.#folderMode = fs.statSync(this.folder).mode;
   }
 
   /** Makes the directory hold these entries and no others. */
   arrange(wanted: Entries): void {
     const unwanted: string[] = [];
-    for (const [name, { entry }] of this.#placed) if (!isSame(entry, wanted.get(name))) unwanted.push(name);
+    for (const [name, { entry, stamp }] of this.#placed) {
+      const next = wanted.get(name);
+      if (!isSame(entry, next)) unwanted.push(name);
+      else if (stamp && stamp.mtimeMs !== modifiedMs(next!)) this.#date(name, next!);
+    }
     // A folder's contents go before it.
     for (const name of unwanted.sort().reverse()) this.#remove(name);
     if (this.#placed.size === wanted.size) return;
@@ -107,7 +122,8 @@ export class Stage {
     const file = `${this.folder}/${name}`;
     if (stats.isFile()) return readEntry(file, stats);
     if (stats.isDirectory()) {
-      if ((stats.mode & 0o700) !== 0o700) fs.chmodSync(file, stats.mode | 0o700);
+      // Modes of folders do not pass on, so the next job here must not see them either.
+      if (stats.mode !== this.#folderMode) fs.chmodSync(file, this.#folderMode);
       return FOLDER;
     }
     if (!stats.isSymbolicLink()) {
@@ -141,13 +157,20 @@ export class Stage {
 
   #place(name: string, entry: Entry): void {
     const file = `${this.folder}/${name}`;
+    if (entry.kind === 'file') {
+      this.#placeFile(file, entry);
+      return this.#date(name, entry);
+    }
     if (entry.kind === 'folder') fs.mkdirSync(file);
-    else if (entry.kind === 'link') fs.symlinkSync(entry.content, file);
-    else this.#placeFile(file, entry);
-    this.#placed.set(
-      name,
-      entry.kind === 'file' ? { entry, stamp: stampOf(fs.lstatSync(file), 0) } : { entry },
-    );
+    else fs.symlinkSync(entry.content, file);
+    this.#placed.set(name, { entry });
+  }
+
+  #date(name: string, entry: Entry): void {
+    const file = `${this.folder}/${name}`;
+    const seconds = modifiedMs(entry) / 1000;
+    fs.utimesSync(file, seconds, seconds);
+    this.#placed.set(name, { entry, stamp: stampOf(fs.lstatSync(file), 0) });
   }
 
   #placeFile(file: string, entry: Entry): void {

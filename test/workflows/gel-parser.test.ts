@@ -87,7 +87,10 @@ test('a model survives printing and parsing, whatever stands between its tokens'
 });
 
 test('damaged text parses, or gets a problem with a place and a fix', (t) => {
-  const junk = fc.oneof(fc.constantFrom('', ...KEYWORDS, ...'(){};|=.%$"\\,', ':='), text);
+  const junk = fc.oneof(
+    fc.constantFrom('', ...KEYWORDS, ...'( ) { } ; | = . % $ " \\ , :='.split(' ')),
+    text,
+  );
   let refused = 0;
   const property = fc.property(script, fc.nat(), junk, (model, at, word) => {
     const words = wordsOf(print(model));

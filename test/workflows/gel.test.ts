@@ -77,6 +77,15 @@ test('branches start from one input, which never changes, and their changes merg
   t.deepEqual(contents(space, 'in'), before);
 });
 
+test('a file is as new as the job that last changed it, wherever the next job runs', async (t) => {
+  const space = prepare(
+    t,
+    `sh("echo 1 > z"); sh("echo 2 > b; touch z; mkdir -m 700 d; mkdir e");
+     pfor i = 1 to 3 do sh("ls -t a b z; ls -ld d e | cut -c 1-10 | uniq | grep -c d") endpfor`,
+  );
+  t.is((await runBoth(t, space)).stdout, 'b\nz\na\n1\n'.repeat(3));
+});
+
 test('branches overlap, also those that wait for tests and patterns', async (t) => {
   // Each job waits until all four have arrived.
   const meet = `touch "$HERE/met/$1"
@@ -194,10 +203,13 @@ test('run, build, check and graph take a workflow', async (t) => {
   space.link('superscalar');
   const ran = { status: 0, stdout: 'b\nb\n', stderr: '' };
   t.deepEqual(await space.cli('run', 'flow.gel', '--output', 'out'), ran);
-  compile({ entry: space.path('flow.gel'), outDir: space.path('deep/ts'), emit: 'ts' });
+  const { findings } = compile({ entry: space.path('flow.gel'), outDir: space.path('deep/ts'), emit: 'ts' });
+  t.like(
+    findings.findLast(({ kind }) => kind === 'call'),
+    { file: space.path('flow.gel'), line: 2, parallel: true },
+  );
   t.regex(space.read('deep/ts/flow.gel.mts'), /from 'superscalar\/gel'[^]*@task .*\nfunction j\(/);
   t.deepEqual(await space.tsx('deep/ts/flow.gel.mts', '--output', 'plain'), ran);
-  t.regex((await space.cli('check', 'flow.gel')).stdout, /^flow.gel:2:1: call of j: parallel$/m);
   t.regex((await space.cli('graph', 'flow.gel')).stdout, /^<svg [^]*>j<\/text>/);
 
   space.write({ 'flow.gel': `${SH}sh(1);\n  shh(2)` });
