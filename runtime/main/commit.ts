@@ -2,7 +2,7 @@ import type { FileRecord } from '../files/view.js';
 import { canReplayOutput, replayOutput, type Output } from '../io/output.js';
 import { isDescriptorWrite } from '../io/transcript.js';
 import { applyOutcome, CannotTravel, outcomeChangesInput, type Graph } from '../memory/codec/index.js';
-import { bytesOf, decodePlans, matches } from '../memory/span-plan.js';
+import { copyBytes, decodePlans, matches } from '../memory/span-plan.js';
 import type { Board } from '../threads/board.js';
 import { Payload, State } from '../threads/slots.js';
 import { fileRetirement } from './pool.js';
@@ -91,7 +91,7 @@ export function commit(
   }
   plans?.forEach(({ target }, index) => {
     const span = input.spans[index];
-    if (target !== 0) bytesOf(span).set(arena.view(target, span.length));
+    if (target !== 0) copyBytes(arena.view(target, span.length), span.buffer, span.start);
   });
   if (values.length > 1) program.assign(site, values);
   if (files) fileRetirement().commit(files);

@@ -1,6 +1,6 @@
 import type { Declared } from '../files/view.js';
 import { encodeInput } from '../memory/codec/index.js';
-import { bytesOf, encodePlans, type SpanPlan } from '../memory/span-plan.js';
+import { bytesOf, copyBytes, encodePlans, type SpanPlan } from '../memory/span-plan.js';
 import { ArenaFull } from '../threads/arena.js';
 import type { Board } from '../threads/board.js';
 import { Field, LAUNCH, Payload } from '../threads/slots.js';
@@ -37,7 +37,7 @@ export function handOver(
     slots.put(LAUNCH, Payload.Input, bytes);
     for (const span of spans) {
       const pieces = span.length > 0 ? [{ at: arena.allocate(span.length), length: span.length }] : [];
-      for (const { at } of pieces) arena.bytes.set(bytesOf(span), at);
+      for (const { at } of pieces) copyBytes(bytesOf(span), arena.buffer, at);
       plans.push({ pieces, target: 0 });
     }
     slots.put(LAUNCH, Payload.Spans, encodePlans(plans));

@@ -87,7 +87,9 @@ export class Link extends ProgramState {
   due(point: number): boolean {
     if (this.#flight) {
       if (this.#gapCall) this.#judgeGapCall();
-      if (this.#flight && (this.#flight.peek() !== undefined || this.#flight.hasStragglers)) return false;
+      const flight = this.#flight as Predictions | undefined;
+      if (flight && (flight.peek() !== undefined || flight.hasStragglers)) return false;
+      if (flight?.hasStalled) this.#judgeStall(point, flight.takeStarvedMs());
       this.#endFlight();
     }
     if (this.#resting[point] && this.#pool!.board.glance(Word.Rest) > 0) return false;
@@ -150,7 +152,7 @@ export class Link extends ProgramState {
     const workMs = typeof ending === 'string' ? 0 : slots.ended(call) - slots.started(call);
     const end = now();
     const sleptMs = pool.sleptMs - slept;
-    this.#pace.record(id, workMs, end - start - sleptMs, sleptMs);
+    this.#pace.record(id, workMs, end - start - sleptMs + flight.takeStarvedMs(), sleptMs);
     this.#release(flight, call, site, ending, end);
     if (this.#manifest.scoutUsesFiles) flight.letScoutLead();
     if (this.#pace.isLosing) this.#cutLosses(id);
@@ -247,13 +249,20 @@ export class Link extends ProgramState {
     this.#endFlight();
   }
 
+  /** The scout has taken too long to reach this statement, so its tasks have gained nothing. */
+  #judgeStall(point: number, lostMs: number): void {
+    const { tasks } = this.#manifest.points[point];
+    for (const task of tasks) this.#pace.record(task, 0, lostMs / tasks.length, 0);
+    if (tasks.length > 0 && this.#pace.isLosing) this.#cutLosses(tasks[0]);
+  }
+
   #cutLosses(task: number): void {
     const { board } = this.#pool!;
     const isLarge = (call: number): boolean => !this.#pace.isSmall(board.slots.get(call, Field.Task));
     if (!this.#inlines || this.#pool!.running().some(isLarge)) return;
     this.#resting = this.#manifest.points.map(({ tasks }) => tasks.every((id) => this.#pace.isSmall(id)));
     board.set(Word.Rest, this.#pace.takeRest(task));
-    board.ring(Word.ScoutBell);
+    board.ring(Word.CoordinatorBell);
     this.#endFlight();
   }
 

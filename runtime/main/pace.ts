@@ -1,6 +1,10 @@
+/** Waking costs as much as a short call, so the main program sleeps for up to this long and retires several. */
+export const NAP_MS = 10;
 /** The loss that ends a flight, and the most that earlier gains can offset. */
 const DEBT_LIMIT_MS = 12;
 const CREDIT_LIMIT_MS = 60;
+/** A large input or a slow scout can lose this much in a single call. */
+const HEAVY_DEBT_MS = 100;
 /** Resting this many times as long as was lost keeps the loss to a few percent. */
 const REST_FACTOR = 25;
 const LONGEST_REST_MS = 5000;
@@ -18,6 +22,7 @@ export class Pace {
   readonly #workMs: number[];
   readonly #gainMs: number[];
   #debtMs = 0;
+  #nappedMs = 0;
   #losses = 0;
   #smallInARow = 0;
 
@@ -27,7 +32,8 @@ export class Pace {
   }
 
   get isLosing(): boolean {
-    return this.#debtMs > DEBT_LIMIT_MS && this.#smallInARow >= FEWEST_SMALL_CALLS;
+    if (this.#debtMs <= DEBT_LIMIT_MS) return false;
+    return this.#smallInARow >= (this.#debtMs > HEAVY_DEBT_MS ? 1 : FEWEST_SMALL_CALLS);
   }
 
   /** The recent duration of the task on a worker. It is infinite until it is known. */
@@ -45,7 +51,11 @@ export class Pace {
     this.#workMs[task] = smooth(this.#workMs[task], workMs);
     this.#gainMs[task] = smooth(this.#gainMs[task], workMs - busyMs);
     this.#smallInARow = this.isSmall(task) ? this.#smallInARow + 1 : 0;
-    this.spend(busyMs + Math.min(sleptMs, workMs + LONGEST_TRIP_MS) - workMs);
+    // One nap is for several calls, so what this one cannot account for is left to the next.
+    const waitedMs = sleptMs > 0 ? sleptMs : this.#nappedMs;
+    const ownMs = Math.min(waitedMs, workMs + LONGEST_TRIP_MS);
+    this.#nappedMs = Math.min(waitedMs - ownMs, NAP_MS);
+    this.spend(busyMs + ownMs - workMs);
   }
 
   spend(ms: number): void {
@@ -57,12 +67,10 @@ export class Pace {
 
   /** Writes the debt off, and gives the time for which small tasks should now run in place. */
   takeRest(task: number): number {
-    const rest =
-      this.#workMs[task] < HOPELESS_TASK_MS
-        ? Infinity
-        : this.#debtMs * REST_FACTOR * 2 ** Math.min(this.#losses++ - 2, 8);
+    const fair = this.#debtMs * REST_FACTOR;
+    const growth = this.#workMs[task] < HOPELESS_TASK_MS ? Infinity : 2 ** Math.min(this.#losses++ - 2, 8);
     this.#debtMs = 0;
-    return Math.ceil(Math.min(rest, LONGEST_REST_MS));
+    return Math.ceil(Math.min(fair * growth, Math.max(fair, LONGEST_REST_MS)));
   }
 }
 

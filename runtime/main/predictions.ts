@@ -19,6 +19,9 @@ export class Predictions {
   /** Calls that it has made, and whose slots it still needs. */
   readonly #held = new Set<number>();
   #lastMet = now();
+  #starvedMs = 0;
+  /** The scout has taken so long that the main program no longer waits for it. */
+  hasStalled = false;
 
   constructor(pool: Pool, id: number) {
     this.#pool = pool;
@@ -28,6 +31,13 @@ export class Predictions {
 
   get holdsCalls(): boolean {
     return this.#held.size > 0;
+  }
+
+  /** The time, since this was last asked, for which the main program waited while the scout ran long loops. */
+  takeStarvedMs(): number {
+    const ms = this.#starvedMs;
+    this.#starvedMs = 0;
+    return ms;
   }
 
   /** The next call, once its inputs are known. It is `undefined` if the scout has seen no further. */
@@ -138,18 +148,21 @@ export class Predictions {
     const { board } = this.#pool;
     const issued = (): boolean => board.get(Word.Issued) > call;
     const isOver = (): boolean => issued() || board.get(Word.Ended) >= this.id;
-    if (isOver()) return issued();
+    if (isOver() || this.hasStalled) return issued();
+    const [start, strides] = [now(), board.get(Word.Strides)];
     board.set(Word.MainStarves, call + 1);
     board.ring(Word.ScoutBell);
     // A scout that rests goes on now, unless its window is full of calls that the main program holds.
     const isStuck = !this.#pool.waitUntil(isOver, WAKING_PATIENCE_MS, call) && this.#scoutRests();
-    if (!isStuck) this.#pool.waitUntil(isOver, this.#patience(), call);
+    if (!isStuck) this.hasStalled = !this.#pool.waitUntil(isOver, this.#patience(), call);
+    if (this.hasStalled || board.get(Word.Strides) !== strides) this.#starvedMs += now() - start;
     board.set(Word.MainStarves, 0);
     return issued();
   }
 
   #awaitInputs(call: number): boolean {
     const { board } = this.#pool;
+    board.tellScout();
     // It may be waiting for a call that was passed over or is held, and so not for the scout.
     const known = (): boolean => board.slots.state(call) !== State.Waiting;
     return this.#pool.waitUntil(known, this.#held.size > 0 ? LEAD_PATIENCE_MS : this.#patience(), call);

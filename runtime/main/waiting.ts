@@ -3,11 +3,9 @@ import type { TaskInfo } from '../manifest.js';
 import { now, PULSE_MS, Word, WorkerWord, type Board } from '../threads/board.js';
 import { State } from '../threads/slots.js';
 import type { LiveOutput } from './live.js';
+import { NAP_MS } from './pace.js';
 import type { Pool } from './pool.js';
 
-/** Below this duration, a wake-up for each call would cost as much as the call. */
-const TINY_TASK_MS = 0.1;
-const NAP_MS = 0.5;
 /** How often the output of the awaited call is looked for. */
 const POLL_MS = 50;
 const WATCH_MS = 10 * PULSE_MS;
@@ -44,8 +42,9 @@ function awaitCall(pool: Pool, call: number, task: TaskInfo, expectedMs: number,
   const { board } = pool;
   if (board.slots.state(call) >= State.Suspended) return true;
   const paused = (): boolean => board.slots.state(call) >= State.Suspended;
-  // Let a batch finish, unless there is none to come.
-  if (expectedMs < TINY_TASK_MS && board.get(Word.Issued) > call + 1) pool.waitUntil(paused, NAP_MS);
+  // The scout is left half of its calls, so that the workers stay fed until it hears of the retirements.
+  const last = call + Math.min((board.get(Word.Issued) - call) >> 1, Math.floor(NAP_MS / expectedMs));
+  if (last > call) pool.waitUntil(() => board.slots.state(last) >= State.Suspended, NAP_MS, last);
   while (!paused()) {
     const left = timeLeft(board, call, task);
     if (left <= 0 || pool.failure) return false;

@@ -20,6 +20,8 @@ export interface SpanPlan {
   readonly target: number;
 }
 
+const LONG_COPY = 8192;
+
 let scratch = new Int32Array(64);
 
 /** The result is valid until the next call. */
@@ -55,10 +57,16 @@ export function bytesOf({ buffer, start, length }: Span): Uint8Array {
   return new Uint8Array(buffer, start, length);
 }
 
+/** `set` moves shared memory a word at a time, and `fill` is a plain memcpy that costs a call into Node. */
+export function copyBytes(from: Uint8Array, into: ArrayBufferLike, at: number): void {
+  if (from.length < LONG_COPY) new Uint8Array(into, at, from.length).set(from);
+  else Buffer.from(into, at, from.length).fill(from);
+}
+
 export function gather(plan: SpanPlan, arena: Arena, into: Uint8Array): void {
-  let offset = 0;
+  let offset = into.byteOffset;
   for (const { at, length } of plan.pieces) {
-    into.set(arena.view(at, length), offset);
+    copyBytes(arena.view(at, length), into.buffer, offset);
     offset += length;
   }
 }

@@ -1,5 +1,5 @@
 import type { Arena } from '../threads/arena.js';
-import { bytesOf, type Piece, type Span, type SpanPlan } from './span-plan.js';
+import { bytesOf, copyBytes, type Piece, type Span, type SpanPlan } from './span-plan.js';
 
 /** One version of a byte range, in the arena. */
 interface Block<Producer> {
@@ -30,6 +30,7 @@ export type Access = 'read' | 'change' | 'overwrite';
 
 const FIRST_SWEEP_BYTES = 32 << 20;
 const BYTES_PER_BLOCK = 2048;
+const VIEWS_AT_HAND = 8;
 
 /** The index of the first segment that ends after `offset`. */
 function firstAfter(segments: readonly { end: number }[], offset: number): number {
@@ -51,6 +52,9 @@ export class Versions<Producer extends { readonly stage: string }> {
   targetBytes = 0;
   readonly #arena: Arena;
   readonly #buffers = new Map<ArrayBufferLike, Segment<Producer>[]>();
+  /** The latest views whose bytes the scout holds, and those of which it holds the only version. */
+  #atHand: unknown[] = [];
+  #own: unknown[] = [];
   #weight = 0;
   #sweepAt = FIRST_SWEEP_BYTES;
 
@@ -60,6 +64,26 @@ export class Versions<Producer extends { readonly stage: string }> {
 
   get isEmpty(): boolean {
     return this.#buffers.size === 0;
+  }
+
+  /** These spare a loop over an array the search for its versions at every element. They hold until `doubt`. */
+  isAtHand(view: unknown): boolean {
+    return this.#atHand.includes(view);
+  }
+
+  isOwn(view: unknown): boolean {
+    return this.#own.includes(view);
+  }
+
+  noteAtHand(view: object, isOwn: boolean): void {
+    const views = isOwn ? this.#own : this.#atHand;
+    if (views.push(view) > VIEWS_AT_HAND) views.shift();
+  }
+
+  doubt(): void {
+    if (this.#atHand.length + this.#own.length === 0) return;
+    this.#atHand = [];
+    this.#own = [];
   }
 
   /** Gives `call` the present version of `span`. The blocks are kept until `release`. */
@@ -137,7 +161,7 @@ export class Versions<Producer extends { readonly stage: string }> {
       if (length > 0) {
         const gap = { buffer: span.buffer, start, length };
         const block = this.#allocate(length, undefined);
-        this.#arena.bytes.set(bytesOf(gap), block.at);
+        copyBytes(bytesOf(gap), this.#arena.buffer, block.at);
         this.#replace(gap, block, true);
         hadGap = true;
       }
@@ -172,7 +196,7 @@ export class Versions<Producer extends { readonly stage: string }> {
   #copyBack(buffer: ArrayBufferLike, segment: Segment<Producer>): void {
     if (segment.copiedBack) return;
     segment.copiedBack = true;
-    new Uint8Array(buffer).set(this.#arena.view(segment.at, segment.end - segment.start), segment.start);
+    copyBytes(this.#arena.view(segment.at, segment.end - segment.start), buffer, segment.start);
   }
 
   #unlink({ block }: Segment<Producer>): void {

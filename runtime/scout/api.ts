@@ -4,13 +4,14 @@ import { currentContext } from '../io/guards.js';
 import { ANY_DEPTH, ANY_KEY, contextText, UNASSIGNED } from '../manifest.js';
 import { ModuleApi } from '../modules.js';
 import { declaredPaths, type PathTag } from '../paths.js';
-import type { Board } from '../threads/board.js';
+import { Word, type Board } from '../threads/board.js';
 import type { Call } from './call.js';
 import { STOP, type Flight } from './flight.js';
-import { Future, LOST, NotKnown, UNKNOWN, valueOf } from './future.js';
+import { Future, LOST, NotKnown, UNKNOWN, valueOf, type Source } from './future.js';
 import { childrenOf, spanOf } from './writers.js';
 
 const NO_FILES: readonly Declared[] = [];
+const STEPS_PER_STRIDE = 1 << 16;
 
 function isObject(value: unknown): value is object {
   return typeof value === 'object' && value !== null;
@@ -24,6 +25,13 @@ function isContainer(value: object): boolean {
   return Array.isArray(value) || value instanceof Map || value instanceof Set;
 }
 
+function known(operands: unknown[]): unknown[] {
+  for (let i = 0; i < operands.length; i++) {
+    if (Future.is(operands[i])) return operands.map((operand) => Future.peek(operand));
+  }
+  return operands;
+}
+
 /** What the slice of the program calls `$`. */
 export class ScoutApi extends ModuleApi {
   readonly unknown = UNKNOWN;
@@ -33,6 +41,7 @@ export class ScoutApi extends ModuleApi {
   flight!: Flight;
   settings: readonly number[] = [];
   readonly #board: Board;
+  #steps = 0;
   #latest: Call | undefined;
   #context: { of: object; settings: readonly number[]; text: string } | undefined;
 
@@ -67,6 +76,7 @@ export class ScoutApi extends ModuleApi {
     const value = valueOf(found);
     if (!isObject(value)) return value;
     const { writers, versions, viewpoint } = this.flight;
+    if (versions.isAtHand(value)) return value;
     if (!writers.isEmpty) {
       const named = key !== undefined && !isContainer(value);
       const writer = writers.before(viewpoint, value, named ? [key] : undefined);
@@ -78,15 +88,21 @@ export class ScoutApi extends ModuleApi {
       const writer = versions.writerOf(span);
       if (writer) throw new NotKnown(writer);
       versions.copyBack(span);
+      if (viewpoint === Infinity) versions.noteAtHand(value, false);
     }
     return value;
   }
 
   /** Comes before a change to `found`. */
   write(found: unknown, key?: string): unknown {
+    this.#step();
+    if (this.flight.versions.isOwn(found)) return found;
     const value = this.read(found, key);
     const span = isObject(value) && !this.flight.versions.isEmpty ? spanOf(value) : undefined;
-    if (span) this.flight.versions.forget(span);
+    if (span) {
+      this.flight.versions.forget(span);
+      if (this.flight.viewpoint === Infinity) this.flight.versions.noteAtHand(value as object, true);
+    }
     return value;
   }
 
@@ -107,7 +123,14 @@ export class ScoutApi extends ModuleApi {
 
   /** The value of a pure expression, or a future for it. */
   derive(compute: (...operands: unknown[]) => unknown, ...operands: unknown[]): unknown {
-    return this.deriveAll(1, (...known) => [compute(...known)], ...operands)[0];
+    try {
+      return compute(...known(operands));
+    } catch (error) {
+      return new Future(
+        this.#defer(error, () => [compute(...known(operands))]),
+        0,
+      );
+    }
   }
 
   deriveAll(
@@ -115,13 +138,11 @@ export class ScoutApi extends ModuleApi {
     compute: (...operands: unknown[]) => unknown[],
     ...operands: unknown[]
   ): unknown[] {
-    const attempt = (): unknown[] => compute(...operands.map((operand) => Future.peek(operand)));
+    const attempt = (): unknown[] => compute(...known(operands));
     try {
       return attempt();
     } catch (error) {
-      this.missed(error);
-      const blocker = error instanceof NotKnown ? error.step : LOST;
-      const source = blocker.stage === 'failed' ? LOST : this.flight.defer(attempt, blocker);
+      const source = this.#defer(error, attempt);
       return Array.from({ length: count }, (_, index) => new Future(source, index));
     }
   }
@@ -138,12 +159,14 @@ export class ScoutApi extends ModuleApi {
 
   /** For a pure condition that guards calls of `tasks`: waits for it if they have proved dear enough. */
   decideFor(tasks: readonly number[], condition: () => unknown): boolean | undefined {
-    const isWorthWaiting = tasks.some((task) => this.#board.isWorthWaitingFor(task));
-    return isWorthWaiting ? Boolean(this.settle(condition)) : this.decide(condition);
+    const truth = this.decide(condition);
+    const mustWait = truth === undefined && tasks.some((task) => this.#board.isWorthWaitingFor(task));
+    return mustWait ? Boolean(this.settle(condition)) : truth;
   }
 
   /** Waits for the value of a pure expression. */
   settle(compute: () => unknown): unknown {
+    this.#step();
     for (;;) {
       try {
         return valueOf(compute());
@@ -186,7 +209,7 @@ export class ScoutApi extends ModuleApi {
       key === ANY_KEY || key === ANY_DEPTH ? undefined : Object.getOwnPropertyDescriptor(value, key);
     if (property?.writable)
       Reflect.set(value, key, rest.length > 0 ? this.spoil(property.value, rest) : UNKNOWN);
-    else this.flight.writers.lose(value);
+    else this.flight.lose(value);
     return property?.writable || (key !== ANY_KEY && key !== ANY_DEPTH) ? value : UNKNOWN;
   }
 
@@ -232,6 +255,20 @@ export class ScoutApi extends ModuleApi {
     } else {
       for (const element of known) if (skip-- <= 0) yield element;
     }
+  }
+
+  #defer(error: unknown, attempt: () => unknown[]): Source {
+    this.missed(error);
+    const blocker = error instanceof NotKnown ? error.step : LOST;
+    return blocker.stage === 'failed' ? LOST : this.flight.defer(attempt, blocker);
+  }
+
+  /** A long loop without calls must still hear that it has been called back, and be seen to be busy. */
+  #step(): void {
+    if (++this.#steps < STEPS_PER_STRIDE) return;
+    this.#steps = 0;
+    this.#board.add(Word.Strides, 1);
+    if (this.flight.isCancelled) this.stop();
   }
 
   #contextText(): string {

@@ -97,6 +97,12 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     return derivation;
   }
 
+  /** The main program changes `object` in a way that the scout does not know. */
+  lose(object: object): void {
+    this.writers.lose(object);
+    this.versions.doubt();
+  }
+
   enterTry(bit: number): void {
     this.#openTries |= bit;
     // The main program may already be inside it at the launch.
@@ -162,6 +168,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     if (step instanceof Derivation) return this.#derive(step);
     const call = step as Call;
     if (call.stage !== 'waiting') return;
+    this.versions.doubt();
     try {
       if (call.task.mainOnly !== undefined) {
         this.writers.mark(call);
@@ -336,7 +343,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
 
   /** What the call would have written stays unknown for the rest of the flight. */
   #giveUp(call: Call): void {
-    for (const view of call.writtenViews?.keys() ?? []) this.writers.lose(view);
+    for (const view of call.writtenViews?.keys() ?? []) this.lose(view);
     call.inputs = call.snapshot = undefined;
     if (!this.#closed) this.files.failed(call.number);
   }

@@ -7,7 +7,7 @@ import { takeOutput } from '../io/output.js';
 import type { Context } from '../manifest.js';
 import { decodeInput } from '../memory/codec/index.js';
 import { decodePlans, gather } from '../memory/span-plan.js';
-import { now, Word, type Board } from '../threads/board.js';
+import { Word, type Board } from '../threads/board.js';
 import { Field, LAUNCH, Payload } from '../threads/slots.js';
 import { ScoutApi } from './api.js';
 import { Flight } from './flight.js';
@@ -53,16 +53,11 @@ export class Scout {
 
   #awaitLaunch(id: number): void {
     const board = this.#board;
-    for (let restedAt: number | undefined; ;) {
+    for (;;) {
       const rings = board.get(Word.ScoutBell);
       this.#window.update();
-      const rest = board.get(Word.Rest);
-      restedAt = rest > 0 ? (restedAt ?? now() + rest) : undefined;
-      const requested = board.get(Word.Requested) >= id;
-      if (restedAt !== undefined && now() >= restedAt) board.set(Word.Rest, 0);
-      if (requested) return;
-      const restMs = restedAt === undefined ? Infinity : restedAt - now();
-      board.sleep(Word.ScoutBell, rings, Math.min(restMs, this.#window.patienceMs));
+      if (board.get(Word.Requested) >= id) return;
+      board.sleep(Word.ScoutBell, rings, this.#window.patienceMs);
     }
   }
 

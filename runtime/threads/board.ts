@@ -47,12 +47,16 @@ export const enum Word {
   ScoutAwaits,
   /** The number, plus 1, of the call that the main program is waiting for the scout to issue. */
   MainStarves,
+  /** Counts up while the scout is in a long loop. */
+  Strides,
+  /** 1 if a call that others wait for has finished, and the scout has not been woken for it. */
+  Unheard,
   IdleWorkers,
   /** 1 once the process is ending, after which no call may start. */
   Exiting,
   /** 1 once a thread that the run needs has failed. `BREAKDOWN` holds the reason. */
   Broken,
-  /** Milliseconds for which small tasks run in place. The scout clears it when they are over. */
+  /** Milliseconds for which small tasks run in place. The coordinator clears it when they are over. */
   Rest,
   /** Threads sleep on these. */
   MainBell,
@@ -84,6 +88,8 @@ export const PULSE_MS = 2;
 export const STACK_MB = 1.2;
 /** Starts the reason of a call whose thread died or never started. */
 export const LOST_WORKER = 'lost its worker';
+
+const FED_PER_WORKER = 2;
 
 /** A cache line for each word, so that threads do not contend for their neighbours. */
 const LINE = 16;
@@ -212,7 +218,7 @@ export class Board {
   }
 
   /** Called by the call's worker, or for it once it is dead. */
-  finish(worker: number, call: number, state: State): void {
+  finish(worker: number, call: number, state: State, isShort = false): void {
     const count = this.getOf(worker, WorkerWord.FinishedCount);
     this.#words[WORKERS + worker * WORKER_WORDS + LINE + (count & (WINDOW - 1))] = call;
     this.setOf(worker, WorkerWord.Current, 0);
@@ -220,8 +226,16 @@ export class Board {
     this.slots.setState(call, state);
     this.setOf(worker, WorkerWord.FinishedCount, count + 1);
     if (suspended) this.ring(Word.AsyncBell);
-    if (this.slots.get(call, Field.Awaited) > 0) this.ring(Word.ScoutBell);
+    if (this.slots.get(call, Field.Awaited) > 0) this.set(Word.Unheard, 1);
+    // Waking a thread costs as much as a short call, so the scout hears of several at once while workers are fed.
+    if (!isShort || this.#queued() < FED_PER_WORKER * this.setup.workers) this.tellScout();
     this.tellMain(call);
+  }
+
+  tellScout(): void {
+    if (this.get(Word.Unheard) === 0) return;
+    this.set(Word.Unheard, 0);
+    this.ring(Word.ScoutBell);
   }
 
   /** The call that was the `count`th that `worker` finished. */
@@ -252,6 +266,15 @@ export class Board {
       this.setOf(worker, WorkerWord.Doomed, call + 1);
       this.ring(Word.CoordinatorBell);
     }
+  }
+
+  #queued(): number {
+    return (
+      this.get(Word.UrgentTail) -
+      this.get(Word.UrgentHead) +
+      this.get(Word.FreshTail) -
+      this.get(Word.FreshHead)
+    );
   }
 
   #dequeue(headWord: Word, tailWord: Word, queue: number): number {

@@ -77,9 +77,21 @@ function stopIfDoomed(worker: number): void {
   stopper.abort();
 }
 
+let rest: NodeJS.Timeout | undefined;
+
+/** The main program only glances at the word, since a clock would cost it more than a tiny task does. */
+function timeRest(): void {
+  if (rest || board.get(Word.Rest) === 0) return;
+  rest = setTimeout(() => {
+    rest = undefined;
+    board.set(Word.Rest, 0);
+  }, board.get(Word.Rest));
+}
+
 for (let worker = 0; worker < setup.workers; worker++) void keepRunning(worker);
 for (;;) {
   const rings = board.get(Word.CoordinatorBell);
   for (let worker = 0; worker < setup.workers; worker++) stopIfDoomed(worker);
+  timeRest();
   await board.sleepAsync(Word.CoordinatorBell, rings);
 }

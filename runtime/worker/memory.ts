@@ -2,7 +2,7 @@ import { abandon } from '../io/abandon.js';
 import type { TaskInfo } from '../manifest.js';
 import { decodeInput, type Decoded } from '../memory/codec/index.js';
 import type { Realm } from '../memory/realm.js';
-import { bytesOf, decodePlans, gather, matches, type SpanPlan } from '../memory/span-plan.js';
+import { bytesOf, copyBytes, decodePlans, gather, matches, type SpanPlan } from '../memory/span-plan.js';
 import type { Arena } from '../threads/arena.js';
 import type { Board } from '../threads/board.js';
 import { Payload } from '../threads/slots.js';
@@ -53,7 +53,7 @@ export class CallMemory {
     for (const [index, plan] of this.#plans.entries()) {
       const span = this.input.spans[index];
       if (span.buffer === this.#arena.buffer) continue;
-      if (plan.target !== 0) this.#arena.bytes.set(bytesOf(span), plan.target);
+      if (plan.target !== 0) copyBytes(bytesOf(span), this.#arena.buffer, plan.target);
       else if (!matches(plan, this.#arena, span))
         abandon('changes a typed array that no tag names as changed');
     }

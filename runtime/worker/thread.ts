@@ -14,6 +14,7 @@ import { Attempt } from './attempt.js';
 /** Past this, workers start only the call that the main program is waiting for, or its results would pile up. */
 const CROWDED_BYTES = 1 << 30;
 const LONG_CALL_MS = 20;
+const SHORT_CALL_MS = 4;
 const YIELD_MS = 1;
 
 /** A long-lived job that takes calls from the queues in shared memory. */
@@ -60,9 +61,10 @@ export class Worker {
     const board = this.#board;
     const { slots } = board;
     const blocks: Interest = slots.get(call, Field.Awaited);
-    const yields = blocks === Interest.Blocks && slots.ended(call) - slots.started(call) > LONG_CALL_MS;
+    const tookMs = slots.ended(call) - slots.started(call);
+    const yields = blocks === Interest.Blocks && tookMs > LONG_CALL_MS;
     const rings = board.get(Word.WorkerBell);
-    board.finish(this.#number, call, state);
+    board.finish(this.#number, call, state, tookMs < SHORT_CALL_MS && state === State.Returned);
     if (yields && board.get(Word.UrgentHead) === board.get(Word.UrgentTail))
       board.sleep(Word.WorkerBell, rings, YIELD_MS);
   }
@@ -100,6 +102,7 @@ export class Worker {
       call = board.claim(this.#number);
       // The scout may be holding calls back.
       if (call < 0 && board.get(Word.ScoutAwaits) > 0) board.ring(Word.ScoutBell);
+      if (call < 0) board.tellScout();
       if (call < 0) board.sleep(Word.WorkerBell, rings);
       board.add(Word.IdleWorkers, -1);
     }

@@ -126,6 +126,20 @@ export class ByteWriter {
   }
 }
 
+let idleWriter: ByteWriter | undefined;
+
+/** The thread's scratch buffer, or a new one while that is in use. */
+export function borrowWriter(): ByteWriter {
+  const writer = idleWriter ?? new ByteWriter();
+  idleWriter = undefined;
+  writer.rewind();
+  return writer;
+}
+
+export function returnWriter(writer: ByteWriter): void {
+  idleWriter = writer;
+}
+
 /** An array literal remembers what its earlier arrays came to hold; a slice of this starts afresh. */
 const NO_NUMBERS: readonly number[] = [];
 const ONE_INTEGER = [0];
@@ -145,12 +159,13 @@ function packedArray(seed: number[], length: number): number[] {
 
 export class ByteReader {
   private readonly bytes: Uint8Array;
-  private position = 0;
+  private position: number;
   private buffer: Buffer | undefined = undefined;
   private view: DataView | undefined = undefined;
 
-  constructor(bytes: Uint8Array) {
+  constructor(bytes: Uint8Array, position = 0) {
     this.bytes = bytes;
+    this.position = position;
   }
 
   byte(): number {

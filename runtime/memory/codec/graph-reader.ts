@@ -3,6 +3,7 @@ import { createObject, finishObject } from './build.js';
 import { ByteReader, freshArray } from './bytes.js';
 import { Items, Part, Tag } from './format.js';
 import { literalFor, type Literal } from './literals.js';
+import { readPrimitive } from './primitives.js';
 import { lineageById, PLAIN_OBJECT } from './prototypes.js';
 import type { Span } from './spans.js';
 import { CannotTravel, isObject, Kind, NONE, State, type Key } from './state.js';
@@ -24,7 +25,7 @@ interface Shape {
 }
 
 /** An array for values of any type, in which the engine does not turn small integers into doubles. */
-function mixedArray(): unknown[] {
+export function mixedArray(): unknown[] {
   const values: unknown[] = [null];
   values.pop();
   return values;
@@ -58,33 +59,8 @@ export class GraphReader {
   }
 
   private value(tag: number): unknown {
-    if (tag >= Tag.smallInteger) return tag - Tag.smallInteger;
-    const { bytes } = this;
-    switch (tag) {
-      case Tag.int32:
-        return bytes.int32();
-      case Tag.float64:
-        return bytes.float64();
-      case Tag.string:
-        return bytes.string();
-      case Tag.nextObject:
-        return this.link(this.known.length + this.announced++);
-      case Tag.earlierObject:
-        return this.link(bytes.count());
-      case Tag.null:
-        return null;
-      case Tag.false:
-      case Tag.true:
-        return tag === Tag.true;
-      case Tag.bigint:
-        return (bytes.byte() ? -1n : 1n) * BigInt(`0x${bytes.string()}`);
-      case Tag.registeredSymbol:
-        return Symbol.for(bytes.string());
-      case Tag.wellKnownSymbol:
-        return Reflect.get(Symbol, bytes.string());
-      default:
-        return undefined;
-    }
+    if (tag === Tag.nextObject) return this.link(this.known.length + this.announced++);
+    return tag === Tag.earlierObject ? this.link(this.bytes.count()) : readPrimitive(this.bytes, tag);
   }
 
   private values(count: number, values: unknown[]): unknown[] {

@@ -1,6 +1,7 @@
 import type { Realm } from '../realm.js';
-import { ByteWriter } from './bytes.js';
+import { borrowWriter, returnWriter, type ByteWriter } from './bytes.js';
 import { Items, Part, Tag, wellKnownSymbols } from './format.js';
+import { writePrimitive } from './primitives.js';
 import { lineageById } from './prototypes.js';
 import type { Window } from './spans.js';
 import { CannotTravel, isObject, Kind, NONE, sameList, type Key, type State } from './state.js';
@@ -31,8 +32,6 @@ export function isUniqueSymbol(value: unknown): boolean {
   return typeof value === 'symbol' && Symbol.keyFor(value) === undefined && !wellKnownSymbols.has(value);
 }
 
-let idleBytes: ByteWriter | undefined;
-
 /** Writes one graph. `substitute` may encode another meanwhile, so the scratch buffer is borrowed. */
 export class GraphWriter {
   readonly bytes: ByteWriter;
@@ -55,14 +54,12 @@ export class GraphWriter {
   constructor(realm: Realm, known: readonly object[] = NONE) {
     this.realm = realm;
     this.known = known;
-    this.bytes = idleBytes ?? new ByteWriter();
-    idleBytes = undefined;
-    this.bytes.rewind();
+    this.bytes = borrowWriter();
   }
 
   /** Hands the scratch buffer on to the next writer. */
   release(): void {
-    idleBytes = this.bytes;
+    returnWriter(this.bytes);
   }
 
   /** The value that is written for this one. `substitute` is asked once for each object. */
@@ -81,38 +78,9 @@ export class GraphWriter {
   }
 
   value(value: unknown): void {
-    const { bytes } = this;
-    if (typeof value === 'number') {
-      this.number(value);
-    } else if (typeof value === 'string') {
-      bytes.byte(Tag.string);
-      bytes.string(value);
-    } else if (isObject(value)) {
-      this.reference(value);
-    } else if (typeof value === 'boolean') {
-      bytes.byte(value ? Tag.true : Tag.false);
-    } else if (typeof value === 'bigint') {
-      bytes.byte(Tag.bigint);
-      bytes.byte(value < 0n ? 1 : 0);
-      bytes.string((value < 0n ? -value : value).toString(16));
-    } else if (typeof value === 'symbol') {
-      this.symbol(value);
-    } else {
-      bytes.byte(value === null ? Tag.null : Tag.undefined);
-    }
-  }
-
-  private number(value: number): void {
-    const { bytes } = this;
-    if (!Object.is(value | 0, value)) {
-      bytes.byte(Tag.float64);
-      bytes.float64(value);
-    } else if (value >= 0 && value < 256 - Tag.smallInteger) {
-      bytes.byte(Tag.smallInteger + value);
-    } else {
-      bytes.byte(Tag.int32);
-      bytes.int32(value);
-    }
+    if (isObject(value)) this.reference(value);
+    else if (typeof value === 'symbol') this.symbol(value);
+    else writePrimitive(this.bytes, value);
   }
 
   private symbol(value: symbol): void {

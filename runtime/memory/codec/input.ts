@@ -1,5 +1,6 @@
 import type { Realm } from '../realm.js';
 import { captureState, narrowState } from './capture.js';
+import { decodeFlat, encodeFlat, isFlat } from './flat.js';
 import { GraphReader } from './graph-reader.js';
 import { GraphWriter, isUniqueSymbol } from './graph-writer.js';
 import { adoptBuffer, layOut, type Span } from './spans.js';
@@ -97,6 +98,12 @@ export function encodeInput(
   realm: Realm,
   options: EncodeOptions = NO_OPTIONS,
 ): Encoded {
+  const { substitute } = options;
+  const values = substitute ? roots.map((root) => (isObject(root) ? substitute(root) : root)) : roots;
+  return encodeFlat(values, realm, options.wholeBuffers === true) ?? encodeGraph(roots, realm, options);
+}
+
+function encodeGraph(roots: readonly unknown[], realm: Realm, options: EncodeOptions): Encoded {
   let parts: Parts | undefined;
   // A partial root that turns out to be shared is needed whole, and the encoding starts again.
   for (;;) {
@@ -141,6 +148,7 @@ function watch(object: object, state: State): State | undefined {
 }
 
 export function decodeInput(bytes: Uint8Array, realm: Realm, options: DecodeOptions): Decoded {
+  if (isFlat(bytes)) return decodeFlat(bytes, realm, options);
   const reader = new GraphReader(bytes, realm);
   const roots = reader.list();
   const spans = reader.records(options.opaque) ? readSpans(reader, options) : NONE;

@@ -1,11 +1,15 @@
 import type { Realm } from '../realm.js';
+import { borrowWriter, ByteReader, returnWriter } from './bytes.js';
 import { captureState } from './capture.js';
+import { bareViewId } from './flat.js';
+import { Tag } from './format.js';
 import { GraphReader } from './graph-reader.js';
 import { GraphWriter } from './graph-writer.js';
 import type { Decoded, Graph } from './input.js';
+import { readPrimitive, writePrimitive } from './primitives.js';
 import { BUFFER } from './prototypes.js';
 import { byteLengthOf, layOut, type Span, type Window } from './spans.js';
-import { CannotTravel, Kind, NONE, sameList, sameState, type State } from './state.js';
+import { CannotTravel, isObject, Kind, NONE, sameList, sameState, type State } from './state.js';
 import { updateObject } from './update.js';
 
 // An outcome is: the changed input objects, the roots, the new objects, and the new buffers.
@@ -31,6 +35,12 @@ function findChanges({ objects, watched }: Decoded, realm: Realm): readonly Chan
   const changes: Change[] = [];
   watched.forEach((before, number) => {
     if (before === undefined) return;
+    if (
+      before.kind === Kind.view &&
+      before.locks === 0 &&
+      bareViewId(objects[number], realm) === before.prototypeId
+    )
+      return;
     const state = captureState(objects[number], realm, before.only);
     checkChange(objects[number], before, state);
     if (!sameState(before, state)) changes.push({ number, state });
@@ -86,9 +96,25 @@ function writeMemory({ bytes, windows }: GraphWriter, inputSpans: readonly Span[
   });
 }
 
+/** The commonest outcome, in the same bytes as the general code would write. */
+function encodeLonePrimitive(value: unknown): Uint8Array {
+  const bytes = borrowWriter();
+  returnWriter(bytes);
+  bytes.byte(0);
+  bytes.byte(1);
+  writePrimitive(bytes, value);
+  return bytes.written();
+}
+
+function isLonePrimitive(bytes: Uint8Array): boolean {
+  return bytes[0] === 0 && bytes[1] === 1 && bytes[2] !== Tag.nextObject && bytes[2] !== Tag.earlierObject;
+}
+
 /** The bytes are a view of a scratch buffer, valid until the next encoding on this thread. */
 export function encodeOutcome(roots: readonly unknown[], input: Decoded, realm: Realm): Uint8Array {
   const changes = findChanges(input, realm);
+  const isLone = changes.length === 0 && roots.length === 1;
+  if (isLone && !isObject(roots[0]) && typeof roots[0] !== 'symbol') return encodeLonePrimitive(roots[0]);
   const writer = new GraphWriter(realm, input.objects);
   try {
     writer.bytes.count(changes.length);
@@ -140,6 +166,12 @@ export function applyOutcome(
   realm: Realm,
   beforeChange?: () => void,
 ): unknown[] {
+  if (!isLonePrimitive(bytes)) return applyGraph(bytes, input, realm, beforeChange);
+  beforeChange?.();
+  return [readPrimitive(new ByteReader(bytes, 3), bytes[2])];
+}
+
+function applyGraph(bytes: Uint8Array, input: Graph, realm: Realm, beforeChange?: () => void): unknown[] {
   const reader = new GraphReader(bytes, realm, input.objects);
   const changes: Change[] = [];
   for (let count = reader.bytes.count(); count > 0; count--) {

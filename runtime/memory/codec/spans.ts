@@ -42,6 +42,11 @@ function isDetached(buffer: ArrayBufferLike): boolean {
   }
 }
 
+/** For a buffer that is known to hold bytes. */
+export function isPlainBuffer(buffer: ArrayBufferLike): boolean {
+  return types.isSharedArrayBuffer(buffer) ? runtimeBuffers.has(buffer) : !bufferIsResizable(buffer);
+}
+
 export function checkBuffer(buffer: ArrayBufferLike): void {
   if (runtimeBuffers.has(buffer)) return;
   if (types.isSharedArrayBuffer(buffer)) throw new CannotTravel('a view of a SharedArrayBuffer');
