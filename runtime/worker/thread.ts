@@ -75,7 +75,10 @@ export class Worker {
       const code = (await import(this.#board.setup.manifest.taskModule)) as {
         worker(api: WorkerApi): Promise<void>;
       };
+      // Parsing the maps of packages would cost more than loading them does.
+      process.setSourceMapsEnabled(false);
       await code.worker(this.#api);
+      process.setSourceMapsEnabled(true);
     } catch (error) {
       const why = takeAbandonment() ?? String(error);
       this.#loadFailure = `needs a package that cannot be loaded on a worker (${why})`;
