@@ -11,6 +11,7 @@ import { benchSizes, type SweepOptions } from './sizes.js';
 import { benchStart } from './start.js';
 import { benchSuggest } from './suggest.js';
 import { printTargets, type Target, writeTargets } from './targets.js';
+import { benchWorkflows, type WorkflowOptions } from './workflows.js';
 
 interface Repeats {
   readonly repeats: number;
@@ -74,6 +75,11 @@ suite('build', 'a build of a generated project, against tsc', 3)
 suite('suggest', "each sample without its tags: how much of the speed-up `suggest`'s own recover", 1)
   .addArgument(someOf('samples', sampleNames))
   .action((names: string[], { repeats }: Repeats) => record(benchSuggest(names, repeats)));
+
+suite('workflows', 'short external runs as a GEL workflow, against xargs -P', 1)
+  .option('--runs <count>', 'how many', wholeNumber, 3000)
+  .option('--milliseconds <time>', 'the work of each', wholeNumber, 20)
+  .action((options: WorkflowOptions) => record(benchWorkflows(options)));
 
 command
   .command('targets', { isDefault: true })
