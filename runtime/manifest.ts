@@ -67,6 +67,8 @@ export interface TaskInfo {
   readonly privateBuffers: boolean;
   /** Every object that it is given has a tag, so no typed array is changed unless one says so. */
   readonly fullyTagged: boolean;
+  /** Its `@cost`, if that is a plain number. */
+  readonly costMs?: number;
   readonly limit?: number;
   readonly retries?: number;
   readonly timeoutMs?: number;

@@ -127,6 +127,7 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
         tags.has(root) ||
         (root === THIS ? receiver !== 'this' : isPrimitive(analysis.symbols.checker.getTypeOfSymbol(root))),
     ),
+    costMs: 1000 * Number(annotation.cost?.text) || undefined,
     limit: annotation.limit,
     retries: annotation.retries,
     timeoutMs: annotation.timeoutMs,

@@ -72,7 +72,7 @@ export class Link extends ProgramState {
     this.#checkpoint = checkpoint;
     this.#journal = journal;
     this.watch = journal.session?.recorder;
-    this.#pace = new Pace(manifest.tasks.length);
+    this.#pace = new Pace(manifest.tasks.map(({ costMs = 0 }) => costMs));
     this.active = journal.wantsEveryCall || checkpoint !== undefined;
   }
 

@@ -19,6 +19,7 @@ const SMOOTHING = 0.125;
 
 /** Compares what the main program pays for calls with what running them in place would have cost. */
 export class Pace {
+  readonly #statedMs: readonly number[];
   readonly #workMs: number[];
   readonly #gainMs: number[];
   #debtMs = 0;
@@ -26,9 +27,11 @@ export class Pace {
   #losses = 0;
   #smallInARow = 0;
 
-  constructor(tasks: number) {
-    this.#workMs = Array.from({ length: tasks }, () => Infinity);
-    this.#gainMs = Array.from({ length: tasks }, () => Infinity);
+  /** `statedMs` is what each task's `@cost` says that any of its calls may take. */
+  constructor(statedMs: readonly number[]) {
+    this.#statedMs = statedMs;
+    this.#workMs = statedMs.map(() => Infinity);
+    this.#gainMs = statedMs.map(() => Infinity);
   }
 
   get isLosing(): boolean {
@@ -43,7 +46,7 @@ export class Pace {
 
   /** Whether little is lost by running the task in place. */
   isSmall(task: number): boolean {
-    return this.#gainMs[task] < SMALL_TASK_MS;
+    return Math.max(this.#gainMs[task], this.#statedMs[task]) < SMALL_TASK_MS;
   }
 
   /** `workMs` is 0 for a call that ran in place after all. */
