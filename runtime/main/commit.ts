@@ -9,6 +9,7 @@ import { fileRetirement } from './pool.js';
 import type { ProgramState, Site } from './site.js';
 
 export const UNFORESEEN = 'was given inputs that could not be foreseen';
+export const TOO_EARLY = 'read a file too early, perhaps one that no tag names';
 
 /** How a call ended. */
 export interface Ending {
@@ -74,8 +75,7 @@ export function commit(
   const output = slots.readData<Output>(call, Payload.Output);
   if (output && !canReplayOutput(output)) return 'prints through a console that the program has changed';
   const files = slots.readData<FileRecord>(call, Payload.FileRecord);
-  if (files && !fileRetirement().stillHolds(files))
-    return 'read a file too early, perhaps one that no tag names';
+  if (files && !fileRetirement().stillHolds(files)) return TOO_EARLY;
 
   // A write to a descriptor fails if the reader has gone, and only the body knows what to make of that.
   const mayFail = output?.actions.some(isDescriptorWrite) === true;

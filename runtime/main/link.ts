@@ -8,7 +8,7 @@ import type { Encoded } from '../memory/codec/index.js';
 import type { Recorder } from '../monitor/record/recorder.js';
 import { LOST_WORKER, now, Word } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
-import { commit, commitLate, spansMatch, UNFORESEEN, type Ending } from './commit.js';
+import { commit, commitLate, spansMatch, TOO_EARLY, UNFORESEEN, type Ending } from './commit.js';
 import { Echo } from './echo.js';
 import type { Journal } from './journal.js';
 import { handOver, readVariables } from './launch.js';
@@ -128,36 +128,45 @@ export class Link extends ProgramState {
     this.watch?.arrive(site, this);
     if (this.#echo) this.#noticeCall(this.#echo);
     if (this.#gapCall) this.#judgeGapCall();
-    const insists = this.#needsWorker(task) && this.#workers > 0 && this.#landing === undefined;
-    const start = now();
-    const slept = this.#pool?.sleptMs ?? 0;
-    let input = this.#flight || insists ? this.encode(site) : undefined;
-    let call = this.#find(id, input);
-    if (call === undefined && insists && typeof input === 'object') {
-      this.#endFlight();
-      this.#launch(id, this.inputsOf(site), pathsOf(site));
-      input = this.encode(site);
-      call = this.#find(id, input);
-    }
-    if (call === undefined) return this.#miss(site, input);
+    for (let isFirstTry = true; ; isFirstTry = false) {
+      const insists = this.#needsWorker(task) && this.#workers > 0 && this.#landing === undefined;
+      const start = now();
+      const slept = this.#pool?.sleptMs ?? 0;
+      let input = this.#flight || insists ? this.encode(site) : undefined;
+      let call = this.#find(id, input);
+      if (call === undefined && insists && typeof input === 'object') {
+        this.#endFlight();
+        this.#launch(id, this.inputsOf(site), pathsOf(site));
+        input = this.encode(site);
+        call = this.#find(id, input);
+      }
+      if (call === undefined) return this.#miss(site, input);
 
-    const [flight, pool] = [this.#flight!, this.#pool!];
-    const { slots } = pool.board;
-    this.#callsInGap = 0;
-    flight.take(call);
-    this.watch?.match(call, input);
-    const live = new LiveOutput(pool.board, call, input as Encoded);
-    const ending = typeof input === 'string' ? input : this.#await(call, site, input!, live);
-    if (ending instanceof Promise) return ending;
-    const workMs = typeof ending === 'string' ? 0 : slots.ended(call) - slots.started(call);
-    const end = now();
-    const sleptMs = pool.sleptMs - slept;
-    this.#pace.record(id, workMs, end - start - sleptMs + flight.takeStarvedMs(), sleptMs);
-    this.#release(flight, call, site, ending, end);
-    if (this.#manifest.scoutUsesFiles) flight.letScoutLead();
-    if (this.#pace.isLosing) this.#cutLosses(id);
-    if (typeof ending === 'string') this.#runInPlace(task, ending, live.printed, RETIRE);
-    return this.#deliver(ending);
+      const [flight, pool] = [this.#flight!, this.#pool!];
+      const { slots } = pool.board;
+      this.#callsInGap = 0;
+      flight.take(call);
+      this.watch?.match(call, input);
+      const live = new LiveOutput(pool.board, call, input as Encoded);
+      const ending = typeof input === 'string' ? input : this.#await(call, site, input!, live);
+      if (ending instanceof Promise) return ending;
+      // Alone and in its turn it cannot be wrong again, and in place it would not be recorded.
+      const wasEarly = ending === UNFORESEEN || ending === TOO_EARLY;
+      if (this.#checkpoint && wasEarly && isFirstTry && live.printed === 0 && !flight.holdsCalls) {
+        flight.release(call, now(), true);
+        this.#endFlight();
+        continue;
+      }
+      const workMs = typeof ending === 'string' ? 0 : slots.ended(call) - slots.started(call);
+      const end = now();
+      const sleptMs = pool.sleptMs - slept;
+      this.#pace.record(id, workMs, end - start - sleptMs + flight.takeStarvedMs(), sleptMs);
+      this.#release(flight, call, site, ending, end);
+      if (this.#manifest.scoutUsesFiles) flight.letScoutLead();
+      if (this.#pace.isLosing) this.#cutLosses(id);
+      if (typeof ending === 'string') this.#runInPlace(task, ending, live.printed, RETIRE);
+      return this.#deliver(ending);
+    }
   }
 
   #needsWorker(task: TaskInfo): boolean {
@@ -210,8 +219,9 @@ export class Link extends ProgramState {
   }
 
   /** The scout has not predicted this call. */
-  #miss({ id, task }: Site, input: Encoded | string | undefined): false {
-    this.#checkpoint?.passedOver();
+  #miss(site: Site, input: Encoded | string | undefined): false {
+    const { id, task } = site;
+    this.#checkpoint?.passedOver(pathsOf(site));
     const failure = this.#workers > 0 && this.#pool?.failure;
     if (failure) {
       this.#journal.fellBack(task, failure);
@@ -319,13 +329,14 @@ export class Link extends ProgramState {
     return { value: Object.assign(error, { name: 'TimeoutError', code: 'ETIMEDOUT' }), threw: true };
   }
 
-  #release(flight: Predictions, call: number, { task }: Site, ending: Ending | string, time: number): void {
+  #release(flight: Predictions, call: number, site: Site, ending: Ending | string, time: number): void {
+    const { task } = site;
     const { slots } = this.#pool!.board;
     this.watch?.settle(call, ending);
     if (typeof ending === 'string') this.#journal.fellBack(task, ending);
     else
       this.#journal.ranOnWorker(task, slots.get(call, Field.Worker), slots.started(call), slots.ended(call));
-    if (typeof ending === 'string' || ending.threw) this.#checkpoint?.passedOver();
+    if (typeof ending === 'string' || ending.threw) this.#checkpoint?.passedOver(pathsOf(site));
     else this.#checkpoint?.retired(call);
     flight.release(call, time, typeof ending === 'string');
     if (ending !== UNFORESEEN || flight !== this.#flight) return;

@@ -156,6 +156,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     this.#window.passUpTo(this.#window.next);
     this.versions.close();
     this.files.close();
+    this.#window.reportStaging(this.files);
   }
 
   block(step: Step, producer: Step): void {
@@ -209,6 +210,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     if (this.#runAgainIfStale(call)) return;
     if (call.stage === 'running' && !this.#absorb(call, state === State.Threw)) return this.#fail(call);
     this.files.finished(call.number, call.files);
+    this.#window.reportStaging(this.files);
     this.writers.unmark(call);
     this.#scheduler.finish(call);
     if (call.files === undefined || call.files.changes.length === 0) return;
@@ -248,7 +250,9 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
   released(call: Call): void {
     for (const binding of call.bindings ?? []) this.versions.release(binding);
     call.bindings = call.graph = call.files = undefined;
-    if (!this.#closed) this.files.retired(call.number);
+    if (this.#closed) return;
+    this.files.retired(call.number);
+    this.#window.reportStaging(this.files);
   }
 
   #awaitRoom(): void {

@@ -1,3 +1,4 @@
+import type { FileTimeline } from '../files/timeline.js';
 import { now, Word, WorkerWord, type Board } from '../threads/board.js';
 import { State, WINDOW } from '../threads/slots.js';
 import type { Call } from './call.js';
@@ -27,6 +28,7 @@ export class Window {
   /** Calls below this number are retired or squashed. */
   #passed = 0;
   #next = 0;
+  #stagingIsFull = false;
   #lingering: Call[] = [];
   /** Looking further ahead than the workers need is work that a speculative end would waste. */
   #depth: number;
@@ -58,6 +60,13 @@ export class Window {
     if (size > 16 * workers && targetBytes > TARGET_BYTES_PER_WORKER * workers) return 4 * workers;
     const fed = size > 2 * workers;
     return fed && this.#board.arena.liveBytes + stagedBytes > WINDOW_BYTES ? 1 : 0;
+  }
+
+  /** Calls are issued before the size of their files is known, so the workers must hold back too. */
+  reportStaging({ stagedBytes, stagedFolders }: FileTimeline): void {
+    const isFull = stagedBytes > WINDOW_BYTES && stagedFolders > 2 * this.#board.setup.workers;
+    if (isFull !== this.#stagingIsFull) this.#board.set(Word.StagingIsFull, Number(isFull));
+    this.#stagingIsFull = isFull;
   }
 
   /** Looks further ahead from now on, if a worker is idle or the main program has caught up. */

@@ -58,6 +58,8 @@ export const enum Word {
   Broken,
   /** Milliseconds for which small tasks run in place. The coordinator clears it when they are over. */
   Rest,
+  /** 1 while so many versions of files wait to retire that workers should make no more. */
+  StagingIsFull,
   /** Threads sleep on these. */
   MainBell,
   AsyncBell,

@@ -95,7 +95,7 @@ export class Worker {
 
   #claim(): number {
     const board = this.#board;
-    while (board.arena.liveBytes > CROWDED_BYTES && !this.#mainIsStarved()) {
+    while (this.#isCrowded() && !this.#mainIsStarved()) {
       board.sleep(Word.WorkerBell, board.get(Word.WorkerBell), 1);
     }
     for (let call = board.claim(this.#number); ;) {
@@ -109,6 +109,10 @@ export class Worker {
       if (call < 0) board.sleep(Word.WorkerBell, rings);
       board.add(Word.IdleWorkers, -1);
     }
+  }
+
+  #isCrowded(): boolean {
+    return this.#board.arena.liveBytes > CROWDED_BYTES || this.#board.glance(Word.StagingIsFull) === 1;
   }
 
   #mainIsStarved(): boolean {
