@@ -1,5 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { type Command, createLauncher, type Launcher } from '../workflows/launcher.js';
+import { outsideView } from '../workflows/outside-view.js';
 import { isUntouched, piecesOf, type Store } from './contents.js';
 import {
   type Directory,
@@ -12,7 +14,6 @@ import {
   withChanges,
 } from './directory.js';
 import { problem } from './errors.js';
-import { type Command, createLauncher, type Launcher } from './launcher.js';
 import { Stage } from './stage.js';
 
 /** One run of a job. With its input directory, it is all that the result depends on. */
@@ -38,8 +39,6 @@ interface Place {
   readonly stderr: number;
 }
 
-type OutsideView = <Result>(action: (marker?: string) => Result) => Result;
-
 const TAIL_LINES = 20;
 const TAIL_BYTES = 8192;
 
@@ -52,16 +51,9 @@ export function stagesOf({ folder }: Store): string {
 }
 
 /**
- * A job changes only its own stage, and adds files to the store that nobody knows of before it retires. So it
- * needs none of the file view's copies, and is safe to run ahead of its turn.
+ * Stages the input, runs the program in it, and gives the directory that it leaves. A job changes only its own
+ * stage, and adds files to the store that nobody knows of before it retires, so it needs no file view.
  */
-const outsideView: OutsideView = (action) => {
-  const viaRuntime = Reflect.get(globalThis, Symbol.for('superscalar.outsideView')) as
-    OutsideView | undefined;
-  return viaRuntime ? viaRuntime(action) : action();
-};
-
-/** Stages the input, runs the program in it, and gives the directory that it leaves. */
 export function runJob(input: Directory, call: Call): Directory {
   const { store } = call;
   const { printed, changes } = outsideView((marker = path.join(stagesOf(store), 'main')) => {
@@ -84,7 +76,7 @@ function makePlace(store: Store): Place {
   const home = fs.mkdtempSync(path.join(stagesOf(store), 'thread-'));
   const [stdout, stderr] = ['stdout', 'stderr'].map((name) => fs.openSync(path.join(home, name), 'a+'));
   const stage = new Stage(home);
-  return { stage, launch: createLauncher(home, stage.folder, stdout, stderr), stdout, stderr };
+  return { stage, launch: createLauncher(home, stdout, stderr), stdout, stderr };
 }
 
 function runIn(
@@ -107,7 +99,7 @@ function runIn(
   }
   stage.arrange(files);
 
-  const { status, signal, error } = launch(call, marker);
+  const { status, signal, error } = launch(call, { folder: stage.folder, marker });
   const printed = drain(stdout, call.isTest ? undefined : process.stdout);
   if (error) throw failure(call, `could not be started (${whyNotStarted(error)})`, '');
   if (status !== 0)

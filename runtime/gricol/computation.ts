@@ -1,10 +1,20 @@
 // The computation module: runs a program or a function in a staged folder, and reads its results.
-import { spawnSync } from 'node:child_process';
-import { closeSync, existsSync, fstatSync, openSync, readSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  fstatSync,
+  openSync,
+  mkdtempSync,
+  readSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { inspect } from 'node:util';
 import { ExperimentError, isValue, type Value, type Values } from '../experiments/runs.js';
-import { MARKER } from '../files/programs/processes.js';
+import { findPrograms } from '../files/programs/processes.js';
+import { createLauncher, type Launcher } from '../workflows/launcher.js';
 import { type Computation, HOME, type ResultSource, STDERR, STDOUT } from './modules.js';
 import { fill } from './template.js';
 
@@ -16,14 +26,13 @@ export interface Invocation {
   readonly env: Readonly<Record<string, string>>;
 }
 
-const HOME_MARK = '\0';
+const HOME_MARK = '\0study\0';
 const MOST_RESULT_BYTES = 256 << 20;
 const SHOWN_BYTES = 4096;
 const SHOWN_LINES = 10;
 const SEE_FOLDER = "The run's folder has its inputs and all that it wrote.";
 
-/** `process.env` is slow to copy. */
-const environment = { ...process.env };
+let launcher: Launcher | undefined;
 
 export function invocationOf({ command = [], env = {} }: Computation, values: Values): Invocation {
   const all = { ...values, [HOME]: HOME_MARK };
@@ -51,31 +60,42 @@ export function runProgram(
   { words, env }: Invocation,
   home: string,
   folder: string,
-  marker: string | undefined,
+  marker: string,
 ): Values {
-  const [program, ...rest] = words.map((word) => withHome(word, home));
+  const [program, ...args] = words.map((word) => withHome(word, home));
   const { timeout, stdin } = computation;
   const variables = Object.entries(env).map(([name, text]) => [name, withHome(text, home)]);
-  const input = stdin === undefined ? 'ignore' : openSync(path.join(folder, stdin), 'r');
-  const streams = [STDOUT, STDERR].map((name) => openSync(path.join(folder, name), 'a'));
-  const { status, signal, error } = spawnSync(program, rest, {
-    cwd: folder,
-    env: { ...environment, PWD: folder, [MARKER]: marker, ...Object.fromEntries(variables) },
-    stdio: [input, ...streams],
-    timeout: timeout && Math.ceil(timeout * 1000),
-    killSignal: 'SIGKILL',
-  });
-  for (const descriptor of [input, ...streams]) if (typeof descriptor === 'number') closeSync(descriptor);
-  const code = (error as NodeJS.ErrnoException | undefined)?.code;
-  if (code === 'ETIMEDOUT')
+  if ([program, ...args, ...variables.flat()].some((word) => word.includes('\0')))
+    throw new ExperimentError('Its command would hold the character NUL.', 'Pass that value in a file.');
+  // It is kept only if it has worked.
+  const launch = launcher ?? makeLauncher();
+  launcher = undefined;
+  const {
+    status,
+    signal,
+    error: code,
+  } = launch(
+    { program, exec: program, args },
+    {
+      folder,
+      marker,
+      env: Object.fromEntries(variables),
+      streams: [stdin, STDOUT, STDERR].map((name) => name && path.join(folder, name)),
+      timeoutMs: timeout && Math.ceil(timeout * 1000),
+    },
+  );
+  if (code === undefined || code.startsWith('E')) launcher = launch;
+  if (code === 'ETIMEDOUT') {
+    stopDescendants(marker);
     throw new ExperimentError(
       `It was stopped after ${timeout} s.`,
       'Raise the "timeout", if it needs longer.',
     );
+  }
   if (code !== undefined) {
     throw new ExperimentError(
       `The program ${words[0].replace(`${HOME_MARK}/`, './')} cannot be started (${code}).`,
-      'Name an executable file on the PATH, or one beside the study as ./NAME.',
+      'Name an executable on the PATH, or beside the study as ./NAME. A script needs a #! line, and LF line ends.',
     );
   }
   if (status !== 0) {
@@ -95,6 +115,26 @@ export function runProgram(
     folder,
     once(() => parseObject(textOf(folder, STDOUT), 'What it printed')),
   );
+}
+
+function makeLauncher(): Launcher {
+  const home = mkdtempSync(path.join(tmpdir(), 'superscalar-launcher-'));
+  try {
+    return createLauncher(home);
+  } finally {
+    rmSync(home, { recursive: true });
+  }
+}
+
+/** A timeout kills only the program itself, which is often a script. */
+function stopDescendants(marker: string): void {
+  for (const id of process.platform === 'linux' ? findPrograms(marker) : []) {
+    try {
+      process.kill(id, 'SIGKILL');
+    } catch {
+      // It has ended already.
+    }
+  }
 }
 
 export function runFunction(

@@ -12,6 +12,7 @@ import {
   type RunRecord,
   type Values,
 } from '../experiments/runs.js';
+import { outsideView } from '../workflows/outside-view.js';
 import {
   type Invocation,
   invocationOf,
@@ -24,7 +25,7 @@ import {
 import { type Computation, type Modules, RECEIPT } from './modules.js';
 import { type Ancestor, pick, type Point, type RunSlot } from './points.js';
 import { digestOfSource, filesBelow, type Setting, sourceFiles, Staging, type Stored } from './staging.js';
-import { newAttempt, outsideView, shelfOf, shelve } from './workshop.js';
+import { newAttempt, shelfOf, shelve } from './workshop.js';
 
 /** What became of a run. In a dry run, it is `due` if it would be made, or `pending` if one before it would. */
 export interface Report {
@@ -119,7 +120,7 @@ function makeRun(
       staging.write((attempt = newAttempt(output)));
       return call
         ? runFunction(compute, call, argumentOf(compute, staging.values), attempt)
-        : runProgram(compute, invocation, home, attempt, marker);
+        : runProgram(compute, invocation, home, attempt, marker ?? attempt);
     });
     run = {
       ...run,

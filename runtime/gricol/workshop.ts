@@ -4,15 +4,6 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
 
-type OutsideView = <Result>(action: (marker?: string) => Result) => Result;
-
-/** A program whose environment has the marker is stopped if the call is cancelled. */
-export const outsideView: OutsideView = (action) => {
-  const viaRuntime = Reflect.get(globalThis, Symbol.for('superscalar.outsideView')) as
-    OutsideView | undefined;
-  return viaRuntime ? viaRuntime(action) : action();
-};
-
 function workshopIn(output: string): string {
   return path.join(output, 'unrecorded');
 }
