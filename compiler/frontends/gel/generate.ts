@@ -106,8 +106,9 @@ export function generate(
   }
 
   function writeTask(job: Job): void {
+    // A quick run of a program says nothing of the next, so a stated cost keeps jobs from being taken for small.
     const requirements = attributeOf(job, 'requires').map((value) => ` @requires ${constantOf(value)}`);
-    code.line(`\n/** @task @in input, call${requirements.join('')} */`, job.span);
+    code.line(`\n/** @task @in input, call @cost 1${requirements.join('')} */`, job.span);
     code.block(
       `function ${functionName(job.name)}(input: gel.Directory, call: gel.Call): gel.Directory {`,
       () => code.line('return gel.runJob(input, call);', job.span),
