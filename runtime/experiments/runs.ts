@@ -66,7 +66,7 @@ export function exitOnError<T>(code: number, action: () => T): T {
 export const NAME = /^(?!(?:__proto__|and|or|not|true|false)$)[A-Za-z_][A-Za-z0-9_]{0,63}$/;
 export const NAME_RULE = 'Use up to 64 letters, digits and underscores, and do not start with a digit.';
 
-const CHUNK_BYTES = 1 << 18;
+const chunk = Buffer.allocUnsafeSlow(1 << 18);
 
 export function isValue(value: unknown): value is Value {
   return typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value);
@@ -87,7 +87,6 @@ export function runFolder(output: string, block: string, id: string): string {
 
 export function digestOf(file: string): Digest {
   const sum = createHash('sha256');
-  const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
   const descriptor = openSync(file, 'r');
   let size = 0;
   try {

@@ -1,4 +1,7 @@
 # yaml-language-server: $schema=../../../gricol.schema.json
+#
+#   superscalar run samples/workflows/binding/binding.gricol.yaml
+#   superscalar results samples/workflows/binding/binding.gricol.yaml --block analyse --sort mean
 description: Which enzyme variant holds which substrate best, and at what temperature does it let go?
 output: out
 
