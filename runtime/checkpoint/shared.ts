@@ -24,7 +24,8 @@ export type Receipt =
 const KINDS = ['none', 'recorded', 'replayed', 'pending'] as const;
 const RECEIPT_FIELDS = 3;
 const HEADER_BYTES = 16;
-const CLAIMS_AT = HEADER_BYTES + 8 * RECEIPT_FIELDS * WINDOW;
+const SEARCHED_AT = HEADER_BYTES + 8 * RECEIPT_FIELDS * WINDOW;
+const CLAIMS_AT = SEARCHED_AT + 4 * WINDOW;
 const FREE = 0;
 const SPENT = -1;
 
@@ -33,6 +34,8 @@ export class Ledger {
   readonly #bytes: BigInt64Array;
   readonly #troubles: Int32Array;
   readonly #receipts: Float64Array;
+  /** For each slot, the number, plus 1, of the last call in it whose search for a record is over. */
+  readonly #searched: Int32Array;
   /** For each row of the catalogue, the number, plus 1, of the call that has replayed it. */
   readonly #claims: Int32Array;
 
@@ -44,6 +47,7 @@ export class Ledger {
     this.#bytes = new BigInt64Array(buffer, 0, 1);
     this.#troubles = new Int32Array(buffer, 8, 1);
     this.#receipts = new Float64Array(buffer, HEADER_BYTES, RECEIPT_FIELDS * WINDOW);
+    this.#searched = new Int32Array(buffer, SEARCHED_AT, WINDOW);
     this.#claims = new Int32Array(buffer, CLAIMS_AT);
   }
 
@@ -73,6 +77,16 @@ export class Ledger {
     const [kind, first, second] = [KINDS[this.#receipts[at]], this.#receipts[at + 1], this.#receipts[at + 2]];
     if (kind === 'replayed') return { kind, row: first };
     return kind === 'pending' ? { kind, thread: first, offset: second } : { kind };
+  }
+
+  endSearch(call: number): void {
+    Atomics.store(this.#searched, call % WINDOW, call + 1);
+    Atomics.notify(this.#searched, call % WINDOW);
+  }
+
+  awaitSearch(call: number, timeoutMs: number): void {
+    const last = Atomics.load(this.#searched, call % WINDOW);
+    if (last <= call) Atomics.wait(this.#searched, call % WINDOW, last, timeoutMs);
   }
 
   /**

@@ -8,14 +8,14 @@ import { removeFolder, Staging } from '../files/store/staging.js';
 import type { FileRecord, Inherited } from '../files/types.js';
 import type { TaskInfo } from '../manifest.js';
 import type { Realm } from '../memory/realm.js';
-import { now, Word, type Board } from '../threads/board.js';
+import { now, Word, WorkerWord, type Board } from '../threads/board.js';
 import { Field, Payload } from '../threads/slots.js';
 import { decodeBody, decodeQueries, encodeBody, type Body, type Effects } from './calls/body.js';
-import { digestOfCode, Identity } from './calls/identity.js';
+import { arrayBytesOf, digestOfCode, Identity } from './calls/identity.js';
 import { Packages } from './calls/packages.js';
 import { ProcessReads } from './calls/process-reads.js';
 import { Answers, filesSeenIn, queriesOf, type Files, type Query } from './calls/queries.js';
-import { encodeCall, Search } from './calls/search.js';
+import { Search } from './calls/search.js';
 import { Ledger, Trouble, type CheckpointSetup } from './shared.js';
 import { Catalogue } from './store/catalogue.js';
 import {
@@ -29,12 +29,13 @@ import {
   writeUse,
 } from './store/segment.js';
 
-/** A call that is over sooner than this, with more of typed arrays than this, costs much to store and little to repeat. */
+/** A call that is over sooner than this, and reads more of typed arrays than this, costs much to store and little to repeat. */
 const BULKY_MS = 10;
 const BULKY_BYTES = 32 << 10;
 /** How much of such calls a worker records in a run all the same. */
-const BULKY_ALLOWANCE = 32 << 20;
+const BULKY_ALLOWANCE = 16 << 20;
 
+const TURN_PATIENCE_MS = 200;
 const ESCAPE = '\x1b[';
 const DISK_FULL = new Set(['ENOSPC', 'EDQUOT', 'EFBIG', 'EROFS', 'EACCES', 'EIO']);
 
@@ -57,7 +58,7 @@ export class Recorder {
   readonly #answers = new Answers();
   readonly #codes: readonly (string | undefined)[];
   #writer: SegmentWriter | undefined;
-  /** Of the call that is running. */
+  /** Of the present call, once it is needed. */
   #identity: Identity | undefined;
   #lookUps = 0;
   #bulkyBytes = 0;
@@ -81,32 +82,28 @@ export class Recorder {
 
   /** Gives true if the call's slot now holds what an earlier run has recorded. */
   replay(call: number): boolean {
-    const board = this.#board;
-    const task = this.#taskOf(call);
-    const code = this.#codes[board.slots.get(call, Field.Task)];
     const start = now();
     this.#ledger.setReceipt(call, { kind: 'none' });
-    this.#identity = this.#attempt(() =>
-      code ? new Identity(board, call, task, code, this.#host.realm) : undefined,
-    );
-    if (
-      this.#identity &&
-      this.#catalogue.count > 0 &&
-      this.#attempt(() => this.#lookUp(call, this.#identity!))
-    ) {
-      board.slots.setTimes(call, start, now());
+    this.#identity = undefined;
+    if (this.#catalogue.count > 0 && this.#attempt(() => this.#lookUp(call, this.#identityOf(call)))) {
+      this.#board.slots.setTimes(call, start, now());
       return true;
     }
-    this.#reads.beginCall(task.code?.keepsState ?? true);
+    this.#ledger.endSearch(call);
+    this.#reads.beginCall(this.#taskOf(call).code?.keepsState ?? true);
     return false;
   }
 
   /** For a call that has just run and returned. */
   record(call: number): void {
-    const identity = this.#identity;
     const canWrite = (this.#ledger.troubles & Trouble.unwritable) === 0;
-    if (identity && canWrite && !this.#isTooBulky(call, identity))
-      this.#attempt(() => this.#record(call, identity));
+    if (canWrite && !this.#isTooBulky(call)) this.#attempt(() => this.#record(call, this.#identityOf(call)));
+  }
+
+  #identityOf(call: number): Identity {
+    const code = this.#codes[this.#board.slots.get(call, Field.Task)];
+    if (code === undefined) throw new Error('Its packages cannot be read.');
+    return (this.#identity ??= new Identity(this.#board, call, this.#taskOf(call), code, this.#host.realm));
   }
 
   /** Whatever goes wrong here, such as a file that changes under a squashed call, costs only a run of the call. */
@@ -141,9 +138,7 @@ export class Recorder {
           files: filesThrough(observer, staging),
         };
         const answers = queries && this.#attempt(() => this.#answers.digest(queries, surroundings));
-        const firstLive = Math.max(board.get(Word.Retired), board.get(Word.FirstCall));
-        for (const row of answers ? this.#search.matches(from, answers, call) : []) {
-          if (!this.#ledger.claim(row, call, firstLive)) continue;
+        for (const row of answers ? this.#claim(this.#search.matches(from, answers), call) : []) {
           const effects = this.#read(row, (reader) => decodeBody(reader, identity.targets, staging));
           if (effects === undefined) continue;
           this.#markUsed(row, this.#setup.run);
@@ -155,6 +150,21 @@ export class Recorder {
       return false;
     } finally {
       if (!isReplayed && staging.bytes !== undefined) removeFolder(staging.folder);
+    }
+  }
+
+  /** Equal calls take their records in program order, so that each gets the result that it had. */
+  *#claim([from, to]: [number, number], call: number): Generator<number> {
+    const board = this.#board;
+    for (let worker = 0; to - from > 1 && worker < board.setup.workers; worker++) {
+      const other = board.getOf(worker, WorkerWord.Current) - 1;
+      if (other >= 0 && other < call) this.#ledger.awaitSearch(other, TURN_PATIENCE_MS);
+    }
+    const firstLive = Math.max(board.get(Word.Retired), board.get(Word.FirstCall));
+    for (let row = from; row < to; row++) {
+      if (!this.#ledger.claim(row, call, firstLive)) continue;
+      this.#ledger.endSearch(call);
+      yield row;
     }
   }
 
@@ -207,10 +217,10 @@ export class Recorder {
     }
   }
 
-  #isTooBulky(call: number, { arrayBytes }: Identity): boolean {
+  #isTooBulky(call: number): boolean {
     const { slots } = this.#board;
-    if (arrayBytes <= BULKY_BYTES || slots.ended(call) - slots.started(call) >= BULKY_MS) return false;
-    return (this.#bulkyBytes += arrayBytes) > BULKY_ALLOWANCE;
+    const bytes = slots.ended(call) - slots.started(call) < BULKY_MS ? arrayBytesOf(slots, call) : 0;
+    return bytes > BULKY_BYTES && (this.#bulkyBytes += bytes) > BULKY_ALLOWANCE;
   }
 
   #record(call: number, identity: Identity): void {
@@ -230,7 +240,8 @@ export class Recorder {
     if (this.#ledger.addBytes(0) + size > this.#setup.limit) return this.#ledger.report(Trouble.full);
     const seen = filesSeenIn(files?.observations ?? [], files?.umask);
     const answers = this.#answers.digest(queries, { ...identity, terminal: setup.terminal, files: seen });
-    const label = Buffer.concat([identity.key(), body.questions, answers, encodeCall(call)]);
+    const label = Buffer.concat([identity.key(), body.questions, answers], Head.length);
+    label.writeUInt32BE(call, Head.call);
     // Only retirement tells that no task has changed the shared arrays behind the key.
     this.#append(call, label, body, size, identity.hasArrays);
   }

@@ -3,7 +3,7 @@ import { decodeInput, encodeInput } from '../../memory/codec/index.js';
 import type { Realm } from '../../memory/realm.js';
 import { decodePlans, type SpanPlan } from '../../memory/span-plan.js';
 import type { Board } from '../../threads/board.js';
-import { Payload } from '../../threads/slots.js';
+import { Payload, type Slots } from '../../threads/slots.js';
 import { digestOfBytes, digestOfData } from '../digest.js';
 import { Head } from '../store/segment.js';
 import type { Packages } from './packages.js';
@@ -39,6 +39,17 @@ function describeClasses(objects: readonly object[], realm: Realm): unknown[] {
   return described;
 }
 
+function plansOf(slots: Slots, call: number): SpanPlan[] {
+  return slots.has(call, Payload.Spans) ? decodePlans(slots.read(call, Payload.Spans)) : [];
+}
+
+/** The size of the typed arrays that a call reads. */
+export function arrayBytesOf(slots: Slots, call: number): number {
+  let bytes = 0;
+  for (const { pieces } of plansOf(slots, call)) for (const { length } of pieces) bytes += length;
+  return bytes;
+}
+
 /** What is known of a call before it runs: its code and its inputs. */
 export class Identity {
   readonly context: Context | undefined;
@@ -50,13 +61,16 @@ export class Identity {
   #key: Buffer | undefined;
 
   constructor({ slots, arena }: Board, call: number, task: TaskInfo, code: string, realm: Realm) {
-    const plans: SpanPlan[] = slots.has(call, Payload.Spans)
-      ? decodePlans(slots.read(call, Payload.Spans))
-      : [];
+    const plans = plansOf(slots, call);
     let bytes = slots.read(call, Payload.Input);
-    const { roots, objects, spans } = decodeInput(bytes, realm, {
-      memoryFor: (_, length) => Buffer.allocUnsafeSlow(length),
-    });
+    let end = 0;
+    // Only the shape of the input is wanted, so its views may lie on any bytes that are apart.
+    const memoryFor = (_: number, length: number, whole: boolean): Uint8Array => {
+      const start = 8 * Math.ceil(end / 8 + 1);
+      end = start + length;
+      return whole ? Buffer.allocUnsafeSlow(length) : arena.view(start, length);
+    };
+    const { roots, objects, spans } = decodeInput(bytes, realm, { memoryFor });
     const context = task.seesContext ? (JSON.parse(roots.pop() as string) as Context) : undefined;
     // Of the environment and the arguments, only what the call turns out to read may count.
     if (context) ({ bytes } = encodeInput(roots, realm, task));
@@ -65,7 +79,7 @@ export class Identity {
     this.targets = plans.flatMap(({ target }, i) =>
       target === 0 ? [] : arena.view(target, spans[i].length),
     );
-    const rest = digestOfData([
+    const rest = JSON.stringify([
       code,
       describeClasses(objects, realm),
       plans.map(({ pieces, target }, i) => [spans[i].length, pieces.length > 0, target !== 0]),
@@ -75,16 +89,11 @@ export class Identity {
         context.settings.flatMap((id) => task.code!.settings[id] ?? []),
       ],
     ]);
-    this.#base = digestOfBytes([rest, bytes]);
+    this.#base = digestOfBytes([Buffer.from(rest), bytes]);
   }
 
   get hasArrays(): boolean {
     return this.#contents.length > 0;
-  }
-
-  /** How much of its typed arrays a record would have to read or hold. */
-  get arrayBytes(): number {
-    return [...this.#contents.flat(), ...this.targets].reduce((sum, { length }) => sum + length, 0);
   }
 
   /** The start of the key. It is cheap, and most calls without a record are found out by it. */

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
 import { dirname, join, sep } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { resolve as resolveImport } from 'import-meta-resolve';
+import type * as Resolver from 'import-meta-resolve';
 import type { PackageUse } from '../../manifest.js';
 import { digestOfBytes, digestOfData } from '../digest.js';
 
@@ -20,6 +20,8 @@ interface PackageFile {
 /** The files that `specifier` can mean in `parent`, to `import` and to `require`. */
 function resolveAll(specifier: string, parent: string): string[] {
   if (isBuiltin(specifier)) return [];
+  // Loaded here, since the tasks of many programs use no package.
+  const { resolve: resolveImport } = createRequire(import.meta.url)('import-meta-resolve') as typeof Resolver;
   const ways = [
     () => fileURLToPath(resolveImport(specifier, parent)),
     () => createRequire(parent).resolve(specifier),

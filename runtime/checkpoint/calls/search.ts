@@ -6,12 +6,6 @@ import type { Identity } from './identity.js';
 /** Equal calls that each looked at other paths, such as a temporary folder, must not make a search endless. */
 const MOST_QUERY_LISTS = 64;
 
-export function encodeCall(call: number): Buffer {
-  const bytes = Buffer.alloc(Head.length - Head.call);
-  bytes.writeUInt32BE(call);
-  return bytes;
-}
-
 /** Finds the records that a call may replay. */
 export class Search {
   readonly #catalogue: Catalogue;
@@ -38,15 +32,12 @@ export class Search {
     }
   }
 
-  /** The rows in the group of `row` that have these answers. One that had the call's own number comes first. */
-  *matches(row: number, answers: Buffer, call: number): Generator<number> {
-    const prefix = Buffer.concat([this.#catalogue.label(row, Head.answers), answers]);
-    const [from, to] = this.#catalogue.range(prefix);
-    if (to - from > 1) {
-      const [same, end] = this.#catalogue.range(Buffer.concat([prefix, encodeCall(call)]));
-      if (same < end) yield same;
-    }
-    for (let next = this.#firstUnspent(from, to); next < to; next++) yield next;
+  /** The rows in the group of `row` that have these answers, in the order in which their calls were made. */
+  matches(row: number, answers: Buffer): [from: number, to: number] {
+    const [from, to] = this.#catalogue.range(
+      Buffer.concat([this.#catalogue.label(row, Head.answers), answers]),
+    );
+    return [this.#firstUnspent(from, to), to];
   }
 
   #firstUnspent(from: number, to: number): number {

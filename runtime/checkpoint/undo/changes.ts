@@ -110,7 +110,8 @@ export const CHANGES: Readonly<Record<string, (args: unknown[]) => Change[]>> = 
   fchmod: ([fd]) => target(fd, 'adds'),
   utimes: ([file]) => target(file, 'adds'),
   futimes: ([fd]) => target(fd, 'adds'),
-  copyFile: ([, to]) => target(to, 'replaces'),
+  // A copy that fails removes the name, even that of a link.
+  copyFile: ([, to]) => [...target(to, 'replaces'), ...target(to, 'replaces', false)],
   cp: ([from, to]) => [...locate(to).map(dirname).flatMap(missingFolders), ...tree(from, to)],
   link: ([, to]) => target(to, 'replaces', false),
   symlink: ([, to]) => target(to, 'replaces', false),

@@ -14,6 +14,7 @@ const CELL_CHECKSUM = CELL_BYTES - 4;
 export interface OriginalFile {
   readonly kind: 'file';
   readonly size: number;
+  readonly ino: number;
   readonly mode: number;
   readonly atimeMs: number;
   readonly mtimeMs: number;

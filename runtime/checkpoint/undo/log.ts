@@ -155,9 +155,9 @@ export class UndoLog {
 function describe(path: string): Original | undefined {
   const stats = lstatIfPresent(path);
   if (stats === undefined) return { kind: 'absent' };
-  const { size, atimeMs, mtimeMs } = stats;
+  const { size, ino, atimeMs, mtimeMs } = stats;
   const mode = stats.mode & 0o7777;
-  if (stats.isFile()) return { kind: 'file', size, mode, atimeMs, mtimeMs };
+  if (stats.isFile()) return { kind: 'file', size, ino, mode, atimeMs, mtimeMs };
   if (stats.isDirectory()) return { kind: 'dir', mode };
   return stats.isSymbolicLink() ? { kind: 'link', target: fs.readlinkSync(path) } : undefined;
 }

@@ -66,7 +66,7 @@ function clear({ path, original }: Entry): void {
   const stats = lstatIfPresent(path);
   if (
     stats === undefined ||
-    (original.kind === 'file' && stats.isFile() && !(original.copy && stats.nlink > 1))
+    (original.kind === 'file' && stats.isFile() && !(original.copy && stats.ino !== original.ino))
   )
     return;
   if (!stats.isDirectory()) fs.unlinkSync(path);

@@ -1,0 +1,107 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import test from 'ava';
+import { buildProgram } from '../../../compiler/build/build.js';
+import { Staging } from '../../../runtime/files/store/staging.js';
+import { runNode } from '../../../scripts/harness/run.js';
+import { createWorkspace } from '../../../scripts/harness/workspace.js';
+
+const workspace = createWorkspace();
+fs.writeFileSync(
+  join(workspace, 'main.ts'),
+  `import fs from 'node:fs';
+  /** @task @out file */
+  function make(round: number, bytes: number, stalls: boolean, file: string) {
+    if (stalls) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200_000);
+    fs.writeFileSync(file, Buffer.alloc(bytes, round));
+  }
+  /** @task @in file */
+  function last(file: string) { return fs.readFileSync(file).at(-1)!; }
+  const [rounds, bytes, stall] = process.argv.slice(2).map(Number);
+  let sum = 0;
+  for (let round = 0; round < rounds; round++) {
+    try {
+      make(round, bytes, round === stall, 'data');
+    } catch (error) {
+      console.log((error as Error).message);
+    }
+    if (stall !== 0) sum += last('data');
+  }
+  console.log(sum);`,
+);
+const { main } = buildProgram(join(workspace, 'main.ts'), join(workspace, 'built'));
+
+function place(name: string) {
+  const [cwd, temporary] = ['work', 'tmp'].map((folder) => join(workspace, name, folder));
+  for (const folder of [cwd, temporary]) fs.mkdirSync(folder, { recursive: true });
+  return { cwd, env: { TMPDIR: temporary, SUPERSCALAR_WORKERS: '2', SUPERSCALAR_INLINE: 'never' } };
+}
+
+function preload(code: string): string[] {
+  return ['--import', `data:text/javascript,${encodeURIComponent(`import fs from 'node:fs'; ${code}`)}`];
+}
+
+function countVersions(temporary: string): number {
+  const roots = fs.readdirSync(temporary);
+  return roots.flatMap((root) => fs.readdirSync(join(temporary, root))).filter((name) => /^\d+$/.test(name)).length;
+}
+
+test.serial('behind a stalled call the versions stop growing, and SIGKILL leaves nothing of ours', async (t) => {
+  const { cwd, env } = place('stalled');
+  const child = spawn(process.execPath, [main, '1000', '20e6', '0'], { cwd, env: { ...process.env, ...env } });
+  t.teardown(() => void child.kill('SIGKILL'));
+  for (let before = 0, count; (count = countVersions(env.TMPDIR)) < 26 || count > before; before = count)
+    await setTimeout(500);
+  t.true(countVersions(env.TMPDIR) * 20e6 < 700e6, `${countVersions(env.TMPDIR)} versions`);
+  t.is(fs.statSync(join(env.TMPDIR, fs.readdirSync(env.TMPDIR)[0])).mode & 0o777, 0o700);
+
+  child.kill('SIGKILL');
+  await once(child, 'exit');
+  t.deepEqual(fs.readdirSync(cwd), []);
+  while (fs.readdirSync(env.TMPDIR).length > 0) await setTimeout(50);
+});
+
+test.serial('versions and descriptors are let go as the rounds retire', async (t) => {
+  const options = place('rounds');
+  const atExit = preload(`process.on('exit', () => console.log(
+    fs.readdirSync('/proc/self/fd').length, fs.readdirSync(process.env.TMPDIR + '/' + fs.readdirSync(process.env.TMPDIR)[0]).length));`);
+  const { stdout } = await runNode([...atExit, main, '250', '10000'], options);
+  const [sum, descriptors, staged] = stdout.split(/\s/).map(Number);
+  t.is(sum, (250 * 249) / 2);
+  t.true(descriptors < 100 && staged < 100, stdout);
+  t.deepEqual(fs.readdirSync(options.env.TMPDIR), []);
+});
+
+test.serial('a call whose files do not fit fails with ENOSPC, and the old file stays', async (t) => {
+  const options = place('full');
+  fs.writeFileSync(join(options.cwd, 'data'), '\x07');
+  const fullDisk = preload('fs.statfsSync = () => ({ bsize: 4096, blocks: 1000, bfree: 1, bavail: 1 });');
+  const { stdout } = await runNode([...fullDisk, main, '2', '100000'], options);
+  t.regex(stdout, /^(ENOSPC: no space left on device, write '.*data'\. The call has changed no file\.\n){2}14\n$/);
+  t.is(fs.readFileSync(join(options.cwd, 'data'), 'utf8'), '\x07');
+});
+
+test.serial('a read-only file fails as it does sequentially, also where nothing can be staged', async (t) => {
+  const options = place('read-only');
+  fs.writeFileSync(join(options.cwd, 'data'), '\x07', { mode: 0o444 });
+  fs.chmodSync(workspace, 0o755);
+  fs.chmodSync(options.env.TMPDIR, 0o555);
+  // Root may write anywhere.
+  const asUser = preload('if (process.getuid() === 0) process.setuid(65534);');
+  const { stdout } = await runNode([...asUser, main, '2', '100000'], options);
+  t.is(stdout, `${"EACCES: permission denied, open 'data'\n".repeat(2)}14\n`);
+});
+
+test('the staging of a process that died with its janitor is removed by the next run', (t) => {
+  const { TMPDIR } = place('stale').env;
+  const dead = spawnSync('true').pid;
+  const names = [`superscalar-${dead}-a`, `superscalar-${dead}-b`, `superscalar-${process.ppid}-c`, 'superscalar-notes'];
+  for (const name of names) fs.mkdirSync(join(TMPDIR, name, '0'), { recursive: true, mode: 0o700 });
+  fs.symlinkSync('pid:[1]', join(TMPDIR, names[1], 'namespace'));
+  const own = `superscalar-${process.pid}-d`;
+  new Staging(join(TMPDIR, own, '0')).newPath();
+  t.deepEqual(fs.readdirSync(TMPDIR).sort(), [...names.slice(1), own].sort());
+});
