@@ -21,7 +21,7 @@ export interface PackageUse {
 
 /** What identifies the code that a task reaches, from one run to the next. */
 export interface TaskCode {
-  /** Of the program's own code. Comments, layout and position do not count. */
+  /** Of the program's own code. Comments, indentation and position do not count. */
   readonly digest: string;
   /** The same for each setting that can affect it, by number. */
   readonly settings: Readonly<Record<number, string>>;

@@ -12,7 +12,7 @@ const TERMINAL: readonly Trait[] = ['name:isTTY', 'name:columns', 'module:tty'];
 /** Code that can call a method without naming it. */
 const REFLECTION: readonly Trait[] = ['any-package', 'name:Reflect', 'name:getPrototypeOf', 'module:stream'];
 
-/** What one part says, wherever it stands and however it is laid out. */
+/** What one part says, wherever it stands. */
 interface Reading {
   readonly text: string;
   /** What its names mean, in order. */

@@ -133,7 +133,7 @@ export class Recorder {
         );
         const queries = this.#queriesIn(from, to);
         const surroundings = {
-          ...identity,
+          context: identity.context,
           terminal: board.setup.terminal,
           files: filesThrough(observer, staging),
         };
@@ -239,7 +239,11 @@ export class Recorder {
     const size = Head.end + body.length + CHECKSUM_BYTES;
     if (this.#ledger.addBytes(0) + size > this.#setup.limit) return this.#ledger.report(Trouble.full);
     const seen = filesSeenIn(files?.observations ?? [], files?.umask);
-    const answers = this.#answers.digest(queries, { ...identity, terminal: setup.terminal, files: seen });
+    const answers = this.#answers.digest(queries, {
+      context: identity.context,
+      terminal: setup.terminal,
+      files: seen,
+    });
     const label = Buffer.concat([identity.key(), body.questions, answers], Head.length);
     label.writeUInt32BE(call, Head.call);
     // Only retirement tells that no task has changed the shared arrays behind the key.

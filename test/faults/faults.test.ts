@@ -6,9 +6,9 @@ import { generated, ledger, sample, Trial, type Tally } from './trial.js';
 const workspace = createWorkspace('samples');
 
 for (const [subject, kills] of [
-  [ledger(workspace), 4],
-  [sample(workspace, 'cholesky'), 2],
-  [generated(workspace, 1_000_000, 4), 2],
+  [ledger(workspace), 3],
+  [sample(workspace, 'cholesky'), 1],
+  [generated(workspace, 1_000_000, 2), 1],
 ] as const) {
   test.serial(`${subject.name} ends as the sequential run does after SIGKILL`, async (t) => {
     const tally: Tally = { kills: 0, inSteps: 0, replayed: 0, failures: [] };

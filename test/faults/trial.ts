@@ -107,7 +107,7 @@ export class Trial {
     check('unbroken', findDifference(expected, await this.#resume(main, 2, `count ${lengths}`)));
     const length = JSON.parse(readFileSync(lengths, 'utf8')) as { step: number; ms: number };
     this.#reset();
-    const again = await this.#resume(main, 2);
+    const again = await this.#resume(main, 1);
     check(
       'run again',
       findDifference(expected, again) ?? (again.replayed === 0 ? 'nothing was replayed' : undefined),

@@ -66,7 +66,9 @@ export class ProcessReads {
       let value = process[name];
       Object.defineProperty(process, name, {
         get: () => ((this.#current.hasReadArguments ||= this.#isLoading || isInTask()), value),
-        set: (next: string[]) => (value = next),
+        set(next: string[]) {
+          value = next;
+        },
       });
     }
     for (const name of ['tmpdir', 'homedir'] as const) {

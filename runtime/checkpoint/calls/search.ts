@@ -22,8 +22,8 @@ export class Search {
   *groups(identity: Identity): Generator<[from: number, to: number]> {
     const [first, last] = this.#catalogue.range(identity.sketch());
     if (first === last) return;
-    let [from, end] = this.#catalogue.range(identity.key());
-    for (let lists = 0; from < end && lists < MOST_QUERY_LISTS;) {
+    const [start, end] = this.#catalogue.range(identity.key());
+    for (let from = start, lists = 0; from < end && lists < MOST_QUERY_LISTS;) {
       const [, to] = this.#catalogue.range(this.#catalogue.label(from, Head.answers));
       const unspent = this.#firstUnspent(from, to);
       if (unspent < to) lists++;

@@ -31,7 +31,7 @@ export const CHECKSUM_BYTES = 4;
 export const UNUSABLE = 0;
 
 const NAME = /^calls-(\d{1,9})-(\d{1,9})$/;
-const CHUNK_BYTES = 1 << 20;
+const CHUNK_BYTES = 1 << 18;
 const SCAN_BYTES = 1 << 14;
 
 export interface SegmentId {
@@ -174,6 +174,8 @@ export class SegmentWriter {
   }
 }
 
+let scratch: Buffer | undefined;
+
 /** Reads one body from its start. What it gives can be trusted only after `finish`. Throws `Damaged`. */
 export class BodyReader {
   readonly #fd: number;
@@ -208,8 +210,13 @@ export class BodyReader {
     return bytes;
   }
 
+  /** Each chunk is valid only until the next one is asked for. */
   *chunks(length: number): Generator<Uint8Array> {
-    for (let left = length; left > 0; left -= CHUNK_BYTES) yield this.read(Math.min(left, CHUNK_BYTES));
+    for (let left = length; left > 0; left -= CHUNK_BYTES) {
+      const chunk = (scratch ??= Buffer.allocUnsafe(CHUNK_BYTES)).subarray(0, left);
+      this.readInto(chunk);
+      yield chunk;
+    }
   }
 
   finish(): void {

@@ -1,7 +1,7 @@
 // Which paths each function of `node:fs` is about to change.
 
 import fs from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { lstatIfPresent } from '../../files/store/disk.js';
 import { resolvePath } from '../../files/store/resolve.js';
@@ -30,6 +30,11 @@ export function locate(given: unknown, followLast = true): string[] {
         : given;
   if (typeof spelling !== 'string' || SYSTEM_PATH.test(spelling)) return [];
   if (process.platform === 'win32') return [resolve(spelling)];
+  // Nearly always the folder exists and the name is no link, which is quick to find out.
+  if (!/(^|\/)\.{0,2}$/.test(spelling) && fs.existsSync(dirname(spelling))) {
+    const path = join(fs.realpathSync.native(dirname(spelling)), basename(spelling));
+    if (!followLast || realTree.linkTarget(path) === '') return [path];
+  }
   return [resolvePath(realTree, process.cwd(), spelling, followLast)];
 }
 

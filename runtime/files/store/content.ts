@@ -3,7 +3,9 @@ import { disk, withDescriptor } from './disk.js';
 
 /** Contents up to this size travel between threads. Larger ones are staged. */
 export const INLINE_BYTES = 8 * 1024;
-const CHUNK_BYTES = 1024 * 1024;
+const CHUNK_BYTES = 256 * 1024;
+/** A new buffer costs a page fault for each of its pages. */
+const spareBuffers: Buffer[] = [];
 
 export function isInline(piece: Piece): piece is Uint8Array {
   return !('file' in piece);
@@ -20,7 +22,7 @@ export function* chunksOf(content: Content): Generator<Uint8Array> {
       yield piece;
       continue;
     }
-    const buffer = Buffer.allocUnsafe(Math.min(piece.size, CHUNK_BYTES));
+    const buffer = spareBuffers.pop() ?? Buffer.allocUnsafe(CHUNK_BYTES);
     const fd = disk.openSync(piece.file, 'r');
     try {
       for (let done = 0; done < piece.size;) {
@@ -30,6 +32,7 @@ export function* chunksOf(content: Content): Generator<Uint8Array> {
         yield buffer.subarray(0, length);
       }
     } finally {
+      spareBuffers.push(buffer);
       disk.closeSync(fd);
     }
   }

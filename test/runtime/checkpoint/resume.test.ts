@@ -25,7 +25,8 @@ class Project {
   }
 
   write(files: Record<string, string>): void {
-    for (const [name, text] of Object.entries(files)) fs.writeFileSync(join(this.root, name), text, { mode: 0o755 });
+    for (const [name, text] of Object.entries(files))
+      fs.writeFileSync(join(this.root, name), text, { mode: 0o755 });
     if ('main.ts' in files) buildProgram(join(this.root, 'main.ts'), join(this.root, 'built'));
   }
 
@@ -40,7 +41,12 @@ class Project {
       env: { SUPERSCALAR_CHECKPOINT: 'checkpoint', SUPERSCALAR_WORKERS: '0', ...env },
       timeoutMs: 120_000,
     });
-    const lines = new Map(run.stdout.split('\n').filter(Boolean).map((line) => [line.split(' ')[0], line]));
+    const lines = new Map(
+      run.stdout
+        .split('\n')
+        .filter(Boolean)
+        .map((line) => [line.split(' ')[0], line]),
+    );
     const fresh = [...lines].filter(([name, line]) => this.#last.get(name) !== line).map(([name]) => name);
     this.#last = lines;
     return { ...run, fresh };
@@ -85,7 +91,12 @@ test.serial('after each edit, exactly the calls that it affects run again', asyn
     console.log('later', await later());
     try { fails(); } catch (error) { console.log('fails', String(error)); }`;
   const large = 'text '.repeat(4000);
-  const project = new Project('edits', { 'main.ts': source('', 2, "['a', 'b']"), a: large, b: large, number: '1' });
+  const project = new Project('edits', {
+    'main.ts': source('', 2, "['a', 'b']"),
+    a: large,
+    b: large,
+    number: '1',
+  });
   t.regex((await project.run()).stdout, /^draws 3 /m);
 
   project.write({ a: large, b: `${large.slice(1)}!`, number: '2', flag: '' });
@@ -127,15 +138,22 @@ test.serial('a fingerprint follows what a task reaches, and nothing else', (t) =
     fingerprints(edits.reduce((text, [from, to]) => text.replace(from, to), source))
       .filter(({ code }, id) => code!.digest !== before[id].code!.digest)
       .map(({ name }) => name);
-  t.deepEqual(changedBy(['/* note */ *', '\n  *'], ['side = 1', 'side = 2']), ['viaNew']);
-  t.deepEqual(changedBy(['RATE = 2', 'RATE = 4'], ['* 3', '* 4']), ['viaHelper', 'viaEnum', 'viaMethod', 'viaName']);
+  t.deepEqual(changedBy(['/* note */ *', '   *'], ['side = 1', 'side = 2']), ['viaNew']);
+  t.deepEqual(changedBy(['RATE = 2', 'RATE = 4'], ['* 3', '* 4']), [
+    'viaHelper',
+    'viaEnum',
+    'viaMethod',
+    'viaName',
+  ]);
 });
 
-test.serial('an external program is replayed until its tool changes, and one in place is undone', async (t) => {
-  const project = new Project('programs', {
-    tool: '#!/bin/sh\necho $$ > "$1"',
-    log: 'old\n',
-    'main.ts': `import { execSync } from 'node:child_process';
+test.serial(
+  'an external program is replayed until its tool changes, and one in place is undone',
+  async (t) => {
+    const project = new Project('programs', {
+      tool: '#!/bin/sh\necho $$ > "$1"',
+      log: 'old\n',
+      'main.ts': `import { execSync } from 'node:child_process';
       import fs from 'node:fs';
       /** @task @out file */
       function make(file: string) { execSync('tool ' + file); }
@@ -145,18 +163,23 @@ test.serial('an external program is replayed until its tool changes, and one in 
       console.log('made', fs.readFileSync('made', 'utf8').trim());
       note('log', () => {});
       if (process.argv[2]) process.exit(3);`,
-  });
-  const tool = join(workspace, 'tool');
-  fs.renameSync(join(project.root, 'tool'), tool);
-  const PATH = `${workspace}:${process.env.PATH}`;
-  t.is((await project.run({ PATH }, 'fail')).status, 3);
-  t.like(await project.run({ PATH, SSH_TTY: 'another login' }), { fresh: { length: 0 }, stderr: '', status: 0 });
-  t.is(project.read('log'), 'old\nnoted\n');
+    });
+    const tool = join(workspace, 'tool');
+    fs.renameSync(join(project.root, 'tool'), tool);
+    const PATH = `${workspace}:${process.env.PATH}`;
+    t.is((await project.run({ PATH }, 'fail')).status, 3);
+    t.like(await project.run({ PATH, SSH_TTY: 'another login' }), {
+      fresh: { length: 0 },
+      stderr: '',
+      status: 0,
+    });
+    t.is(project.read('log'), 'old\nnoted\n');
 
-  fs.appendFileSync(tool, '\n');
-  t.deepEqual((await project.run({ PATH })).fresh, ['made']);
-  t.is(project.read('log'), 'old\nnoted\nnoted\n');
-});
+    fs.appendFileSync(tool, '\n');
+    t.deepEqual((await project.run({ PATH })).fresh, ['made']);
+    t.is(project.read('log'), 'old\nnoted\nnoted\n');
+  },
+);
 
 test.serial('a second run is refused; damage and the limit give warnings; prune makes room', async (t) => {
   const project = new Project('folder', {
@@ -178,7 +201,12 @@ test.serial('a second run is refused; damage and the limit give warnings; prune 
   t.is(fs.statSync(project.checkpoint).mode & 0o777, 0o700);
 
   flipByte(join(project.checkpoint, segments()[0]), -100);
-  const { fresh, stderr, status } = await project.run({ SUPERSCALAR_CHECKPOINT_LIMIT: '20kB' }, '1', '2', '30');
+  const { fresh, stderr, status } = await project.run(
+    { SUPERSCALAR_CHECKPOINT_LIMIT: '20kB' },
+    '1',
+    '2',
+    '30',
+  );
   t.deepEqual([fresh, status], [['2', '30'], 0]);
   t.regex(stderr, /^superscalar: .* has damaged records.*\nsuperscalar: .* its limit of 20 kB.*\n$/);
 

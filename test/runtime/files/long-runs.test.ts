@@ -46,23 +46,30 @@ function preload(code: string): string[] {
 
 function countVersions(temporary: string): number {
   const roots = fs.readdirSync(temporary);
-  return roots.flatMap((root) => fs.readdirSync(join(temporary, root))).filter((name) => /^\d+$/.test(name)).length;
+  return roots.flatMap((root) => fs.readdirSync(join(temporary, root))).filter((name) => /^\d+$/.test(name))
+    .length;
 }
 
-test.serial('behind a stalled call the versions stop growing, and SIGKILL leaves nothing of ours', async (t) => {
-  const { cwd, env } = place('stalled');
-  const child = spawn(process.execPath, [main, '1000', '20e6', '0'], { cwd, env: { ...process.env, ...env } });
-  t.teardown(() => void child.kill('SIGKILL'));
-  for (let before = 0, count; (count = countVersions(env.TMPDIR)) < 26 || count > before; before = count)
-    await setTimeout(500);
-  t.true(countVersions(env.TMPDIR) * 20e6 < 700e6, `${countVersions(env.TMPDIR)} versions`);
-  t.is(fs.statSync(join(env.TMPDIR, fs.readdirSync(env.TMPDIR)[0])).mode & 0o777, 0o700);
+test.serial(
+  'behind a stalled call the versions stop growing, and SIGKILL leaves nothing of ours',
+  async (t) => {
+    const { cwd, env } = place('stalled');
+    const child = spawn(process.execPath, [main, '1000', '20e6', '0'], {
+      cwd,
+      env: { ...process.env, ...env },
+    });
+    t.teardown(() => void child.kill('SIGKILL'));
+    for (let before = 0, count; (count = countVersions(env.TMPDIR)) < 26 || count > before; before = count)
+      await setTimeout(500);
+    t.true(countVersions(env.TMPDIR) * 20e6 < 700e6, `${countVersions(env.TMPDIR)} versions`);
+    t.is(fs.statSync(join(env.TMPDIR, fs.readdirSync(env.TMPDIR)[0])).mode & 0o777, 0o700);
 
-  child.kill('SIGKILL');
-  await once(child, 'exit');
-  t.deepEqual(fs.readdirSync(cwd), []);
-  while (fs.readdirSync(env.TMPDIR).length > 0) await setTimeout(50);
-});
+    child.kill('SIGKILL');
+    await once(child, 'exit');
+    t.deepEqual(fs.readdirSync(cwd), []);
+    while (fs.readdirSync(env.TMPDIR).length > 0) await setTimeout(50);
+  },
+);
 
 test.serial('versions and descriptors are let go as the rounds retire', async (t) => {
   const options = place('rounds');
@@ -80,7 +87,10 @@ test.serial('a call whose files do not fit fails with ENOSPC, and the old file s
   fs.writeFileSync(join(options.cwd, 'data'), '\x07');
   const fullDisk = preload('fs.statfsSync = () => ({ bsize: 4096, blocks: 1000, bfree: 1, bavail: 1 });');
   const { stdout } = await runNode([...fullDisk, main, '2', '100000'], options);
-  t.regex(stdout, /^(ENOSPC: no space left on device, write '.*data'\. The call has changed no file\.\n){2}14\n$/);
+  t.regex(
+    stdout,
+    /^(ENOSPC: no space left on device, write '.*data'\. The call has changed no file\.\n){2}14\n$/,
+  );
   t.is(fs.readFileSync(join(options.cwd, 'data'), 'utf8'), '\x07');
 });
 
@@ -98,7 +108,12 @@ test.serial('a read-only file fails as it does sequentially, also where nothing 
 test('the staging of a process that died with its janitor is removed by the next run', (t) => {
   const { TMPDIR } = place('stale').env;
   const dead = spawnSync('true').pid;
-  const names = [`superscalar-${dead}-a`, `superscalar-${dead}-b`, `superscalar-${process.ppid}-c`, 'superscalar-notes'];
+  const names = [
+    `superscalar-${dead}-a`,
+    `superscalar-${dead}-b`,
+    `superscalar-${process.ppid}-c`,
+    'superscalar-notes',
+  ];
   for (const name of names) fs.mkdirSync(join(TMPDIR, name, '0'), { recursive: true, mode: 0o700 });
   fs.symlinkSync('pid:[1]', join(TMPDIR, names[1], 'namespace'));
   const own = `superscalar-${process.pid}-d`;
