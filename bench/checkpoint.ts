@@ -11,7 +11,10 @@ const MOST_COST_PERCENT = 5;
 
 async function measureSample(workspace: string, name: string, repeats: number) {
   const source = join(workspace, 'samples', name, 'main.ts');
-  const command = [await buildWithCommand(source, join(workspace, 'built', name)), ...samples[name].args(workspace)];
+  const command = [
+    await buildWithCommand(source, join(workspace, 'built', name)),
+    ...samples[name].args(workspace),
+  ];
   const folder = join(workspace, 'checkpoint');
   const env = { SUPERSCALAR_CHECKPOINT: folder };
   const variants = [
@@ -45,8 +48,12 @@ export async function benchCheckpoint(names: readonly string[], repeats: number)
     console.log(`Measuring ${name}`);
     table[name] = await measureSample(workspace, name, repeats);
   }
-  console.log(`\nAgainst the same built program without a checkpoint, from medians of ${repeats}. All outputs are equal.`);
+  console.log(
+    `\nAgainst the same built program without a checkpoint, from medians of ${repeats}. All outputs are equal.`,
+  );
   console.table(table);
   writeJson('checkpoint.json', { repeats, samples: table });
-  return names.map((name) => atMost(`${name}: cost of a checkpoint, %`, table[name]['cost %'], MOST_COST_PERCENT));
+  return names.map((name) =>
+    atMost(`${name}: cost of a checkpoint, %`, table[name]['cost %'], MOST_COST_PERCENT),
+  );
 }

@@ -3,6 +3,7 @@ import { Argument, Command } from 'commander';
 import { wholeNumber } from '../scripts/harness/options.js';
 import { benchBuild } from './build.js';
 import { benchCalls } from './calls.js';
+import { benchCheckpoint } from './checkpoint.js';
 import { graphNames } from './graphs/kernel.js';
 import { benchInput } from './input.js';
 import { benchOverhead } from './overhead.js';
@@ -71,6 +72,10 @@ suite('input', 'a 100 MB read-only input to 1,000 calls', 1).action(({ repeats }
 suite('build', 'a build of a generated project, against tsc', 3)
   .option('--files <count>', 'the size of the project', wholeNumber, 500)
   .action(({ files, repeats }: Repeats & { files: number }) => record(benchBuild(files, repeats)));
+
+suite('checkpoint', 'each sample: the cost of recording a checkpoint, and the time of its replay', 2)
+  .addArgument(someOf('samples', sampleNames))
+  .action((names: string[], { repeats }: Repeats) => record(benchCheckpoint(names, repeats)));
 
 suite('suggest', "each sample without its tags: how much of the speed-up `suggest`'s own recover", 1)
   .addArgument(someOf('samples', sampleNames))
