@@ -50,6 +50,8 @@ export interface TaskInfo {
   /** Set if it can never run on a worker. It completes "The task ...". */
   readonly mainOnly?: string;
   readonly variables: readonly number[];
+  /** The ids of the functions that its inputs may hold. */
+  readonly functions?: readonly string[] | undefined;
   /** The top-level variables that it may assign. Their values follow the captured ones in its outcome. */
   readonly assigns: readonly number[];
   /** Those of them whose old values it does not need. */

@@ -4,7 +4,9 @@ import { Aliases } from './aliases.js';
 import { Callees } from './callees.js';
 import { Constants } from './constants.js';
 import { Drivers } from './drivers.js';
+import { earlyUses } from './early-uses.js';
 import { EffectAnalysis } from './effects.js';
+import { FunctionValues } from './function-values.js';
 import { findSettings, type Setting } from './settings.js';
 import { Symbols } from './symbols.js';
 
@@ -17,6 +19,7 @@ export interface Analysis {
   readonly effects: EffectAnalysis;
   readonly drivers: Drivers;
   readonly constants: Constants;
+  readonly functionValues: FunctionValues;
   /** By statement. Those that affect no task are removed once the tasks are planned. */
   readonly settings: Map<ts.Node, Setting>;
 }
@@ -35,14 +38,22 @@ export function analyse(
   const locals = new Set(localTags.flatMap(({ symbol }) => (symbol && symbols.resolve(symbol)) ?? []));
   const settings = findSettings(symbols, locals);
   const statements = new Set(settings.keys());
-  return {
+  const effects = new EffectAnalysis(symbols, callees, aliases);
+  const drivers = new Drivers(symbols, callees, annotations.tasks);
+  const analysis = {
     annotations,
     symbols,
     callees,
     aliases,
     settings,
-    effects: new EffectAnalysis(symbols, callees, aliases),
-    drivers: new Drivers(symbols, callees, annotations.tasks),
-    constants: new Constants(symbols, (node) => statements.has(node)),
+    effects,
+    drivers,
+    constants: new Constants(
+      symbols,
+      callees,
+      (node) => statements.has(node),
+      earlyUses(symbols, drivers, effects),
+    ),
   };
+  return { ...analysis, functionValues: new FunctionValues(analysis) };
 }

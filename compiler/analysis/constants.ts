@@ -1,5 +1,6 @@
 import { ts } from 'ts-morph';
-import { changesReceiver, dotted, isPrimitive } from './builtins.js';
+import { CHANGES_ARGUMENT, changesReceiver, dotted, isPrimitive } from './builtins.js';
+import type { Callees } from './callees.js';
 import type { Symbols } from './symbols.js';
 import {
   accessOn,
@@ -15,12 +16,15 @@ import {
   keyOf,
   memoised,
   outer,
+  parametersOf,
   usesOfThis,
+  walk,
+  type Fn,
 } from './syntax.js';
 
 /** Built-ins whose result depends on their arguments alone, and has no state that matters. */
 const PURE =
-  /^(Math\.(?!random)\w+|Number(\.\w+)?|BigInt|String|Symbol\.for|Object\.freeze|util\.promisify|module\.createRequire|url\.fileURLToPath|path\.(join|dirname|basename)|(util\.)?TextEncoder|Intl\.\w+|((Big)?(Ui|I)nt|Float)\d+Array(\.of|\.from)?|Map|Set)$/;
+  /^(Math\.(?!random)\w+|Number(\.\w+)?|BigInt|String|Symbol\.for|Object\.freeze|util\.promisify|module\.createRequire|url\.fileURLToPath|path\.(join|dirname|basename)|(util\.)?Text(En|De)coder|Intl\.\w+|((Big)?(Ui|I)nt|Float)\d+Array(\.of|\.from)?|Map|Set)$/;
 const CONSTANT = /^(undefined|NaN|Infinity|__dirname|__filename|(Math|Number|Symbol|console)\.\w+)$/;
 /** Methods that neither change their receiver nor hand it out. */
 const LOOKS = /^(includes|indexOf|lastIndexOf|has|join|test|exec|encode|format|compare)$/;
@@ -31,12 +35,21 @@ const LOOKS = /^(includes|indexOf|lastIndexOf|has|join|test|exec|encode|format|c
  */
 export class Constants {
   readonly #symbols: Symbols;
+  readonly #callees: Callees;
   readonly #isSetting: (node: ts.Node) => boolean;
+  readonly #isUsedEarly: (symbol: ts.Symbol) => boolean;
   readonly #verdicts = new Map<ts.Symbol, boolean>();
 
-  constructor(symbols: Symbols, isSetting: (node: ts.Node) => boolean) {
+  constructor(
+    symbols: Symbols,
+    callees: Callees,
+    isSetting: (node: ts.Node) => boolean,
+    isUsedEarly: (symbol: ts.Symbol) => boolean,
+  ) {
     this.#symbols = symbols;
+    this.#callees = callees;
     this.#isSetting = isSetting;
+    this.#isUsedEarly = isUsedEarly;
   }
 
   isCode(symbol: ts.Symbol): boolean {
@@ -78,6 +91,7 @@ export class Constants {
         // Someone must have given the function this property.
         if (first && this.#symbols.functionOf(symbol) && !((keyOf(first) ?? '') in Function.prototype))
           return true;
+        if (this.#symbols.functionOf(symbol) && this.#mayGainProperties(reference)) return true;
         const subject = first && keyOf(first) === 'prototype' ? first : reference;
         const access = accessOn(subject);
         const taker = callTaking(subject);
@@ -90,6 +104,26 @@ export class Constants {
         return !member?.valueDeclaration || !ts.isPropertyDeclaration(member.valueDeclaration);
       }),
   );
+
+  /** Whether a property is set on the function that `use` stands for: there, or under a variable or parameter that it goes to. */
+  #mayGainProperties(use: ts.Node, seen = new Set<ts.Symbol>()): boolean {
+    const symbols = this.#symbols;
+    const access = accessOn(use);
+    if (access) return changeOf(access) !== undefined;
+    const { parent } = outer(use);
+    const taker = callTaking(use);
+    const position = taker?.arguments!.indexOf(outer(use) as ts.Expression) ?? -1;
+    const callee = taker && symbols.foreign(taker.expression);
+    if (callee) return CHANGES_ARGUMENT.get(dotted(callee)) === position;
+    const holders = taker ? this.#callees.of(taker).map((fn) => parametersOf(fn)[position]) : [parent];
+    return holders.some((holder) => {
+      const isVariable = holder && (ts.isVariableDeclaration(holder) || ts.isParameter(holder));
+      const symbol = isVariable ? symbols.named(holder.name) : undefined;
+      if (symbol === undefined || seen.has(symbol)) return false;
+      seen.add(symbol);
+      return symbols.referencesTo(symbol).some((next) => this.#mayGainProperties(next, seen));
+    });
+  }
 
   /** A part of a package that is read once must not be one that the program sets. */
   #holdsCode(node: ts.Node): boolean {
@@ -129,6 +163,7 @@ export class Constants {
     const symbols = this.#symbols;
     const declaration = symbols.declarationOf(symbol)!;
     if (symbols.importOf(symbol)) return true;
+    if (this.#isUsedEarly(symbol)) return false;
     if (ts.isEnumDeclaration(declaration)) {
       return (
         symbol.declarations!.length === 1 &&
@@ -155,13 +190,23 @@ export class Constants {
     }
     const isConst =
       ts.isExportAssignment(declaration) || (ts.getCombinedNodeFlags(declaration) & ts.NodeFlags.Const) !== 0;
-    if (!isConst || value === undefined || !this.isPure(value)) return false;
+    if (!isConst || value === undefined || !this.isPure(value) || this.#hidesObject(value)) return false;
     const type = symbols.checker.getTypeAtLocation(value);
     if (isPrimitive(type) || symbols.foreign(value) || type.getCallSignatures().length > 0) return true;
     return (
       !symbols.hasUnseenUses &&
       !this.#usesThis(value) &&
       symbols.referencesTo(symbol).every((reference) => this.#onlyLooks(reference))
+    );
+  }
+
+  /** What a table holds is judged by its types, which an assertion can make up. */
+  #hidesObject(value: ts.Node): boolean {
+    const { checker } = this.#symbols;
+    return findOwn(value, ts.isAssertionExpression).some(
+      (assertion) =>
+        isInert(checker.getTypeAtLocation(assertion)) &&
+        !isInert(checker.getTypeAtLocation(inner(assertion))),
     );
   }
 
@@ -179,7 +224,7 @@ export class Constants {
     const { checker } = this.#symbols;
     if (changeOf(use)) return false;
     const type = checker.getTypeAtLocation(use);
-    if (isInert(type)) return true;
+    if (isInert(type)) return isPrimitive(type) || !this.#mayGainProperties(use);
     const taker = callTaking(use);
     const callee = taker && this.#symbols.foreign(taker.expression);
     if (callee && /^(Object\.(keys|hasOwn)|JSON\.stringify)$/.test(dotted(callee))) return true;
@@ -202,15 +247,23 @@ export class Constants {
       );
     const mayBeBuiltIn = [Array, Map, Set, Uint8Array].some(({ prototype }) => name in prototype);
     if (isOwnFunction && !mayBeBuiltIn && !(type.flags & ts.TypeFlags.Any)) return true;
+    // With options, a decoder may keep part of a character.
+    if (name === 'decode' && type.symbol?.name === 'TextDecoder') return call.arguments?.length === 1;
     if (LOOKS.test(name) || (name === 'get' && isInert(checker.getTypeAtLocation(call)))) return true;
     // A callback with a third parameter would be handed the array itself.
     const isHandedOut = call.arguments?.some(
       (argument) =>
         !isPrimitive(checker.getTypeAtLocation(argument)) &&
-        !(isFn(argument) && argument.parameters.length < 3),
+        !(isFn(argument) && argument.parameters.length < 3 && !takesAllArguments(argument)),
     );
     return isInert(element) && !changesReceiver(name) && name !== 'subarray' && !isHandedOut;
   }
+}
+
+function takesAllArguments(fn: Fn): boolean {
+  let takes = fn.parameters.some(({ dotDotDotToken }) => dotDotDotToken);
+  walk(fn, (node) => void (takes ||= isReference(node) && node.text === 'arguments'));
+  return takes;
 }
 
 /** A primitive, or a function: neither is a way to change the table that holds it. */

@@ -151,6 +151,24 @@ export class Drivers {
     for (const access of name ? this.#symbols.accessesNamed(name) : []) {
       if (this.#callees.functionsOf(access).includes(fn)) this.#followValue(access, fn);
     }
+    if (!ts.isClassLike(fn.parent)) this.#followByName(fn);
+  }
+
+  /** Through destructuring, and through a `require` that gives no types, only its name leads to a function. */
+  #followByName(fn: Fn): void {
+    const symbols = this.#symbols;
+    const name = nameOfMember({ name: ts.getNameOfDeclaration(fn) });
+    if (name === undefined) return;
+    const mayBeIt = (node: ts.Node): boolean => {
+      const type = symbols.checker.getTypeAtLocation(node);
+      return type.flags & ts.TypeFlags.Any
+        ? symbols.hasUnseenUses && !symbols.foreign(node)
+        : type.symbol?.valueDeclaration === fn;
+    };
+    for (const { name: bound } of symbols.bindingsNamed(name))
+      if (ts.isIdentifier(bound) && mayBeIt(bound)) this.#followSymbol(symbols.named(bound), fn);
+    for (const access of symbols.accessesNamed(name))
+      if (callOf(access) && mayBeIt(access)) this.#followValue(access, fn);
   }
 
   #followSymbol(symbol: ts.Symbol | undefined, target: Fn): void {

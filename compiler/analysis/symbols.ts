@@ -59,6 +59,7 @@ export class Symbols {
   /** Only the identifiers that stand for variables. */
   readonly #byFile = new Map<ts.SourceFile, Map<string, ts.MemberName[]>>();
   readonly #members = new Map<string, ts.ClassElement[]>();
+  readonly #bindings = new Map<string, ts.BindingElement[]>();
   /** The other names under which a thing is imported. */
   readonly #aliases = new Map<ts.Symbol, string[]>();
 
@@ -130,12 +131,28 @@ export class Symbols {
     if (!ts.isPropertyAccessExpression(node)) return undefined;
     const holder = this.named(node.expression);
     const target =
-      holder && holder.flags & ts.SymbolFlags.Alias ? this.checker.getAliasedSymbol(holder) : holder;
+      holder &&
+      (holder.flags & ts.SymbolFlags.Alias
+        ? this.checker.getAliasedSymbol(holder)
+        : (this.#importedInto(holder) ?? holder));
     if (!target || !(target.flags & ts.SymbolFlags.ValueModule) || !this.declarationOf(target))
       return undefined;
     const member = this.of(node.name);
     return member && member.flags & DECLARED ? member : undefined;
   });
+
+  /** The module in `const name = await import('./module.js')`. */
+  #importedInto({ valueDeclaration: variable }: ts.Symbol): ts.Symbol | undefined {
+    const isConst =
+      variable && ts.isVariableDeclaration(variable) && variable.parent.flags & ts.NodeFlags.Const;
+    const value = isConst ? variable.initializer : undefined;
+    const call = value && ts.isAwaitExpression(value) ? value.expression : undefined;
+    const isImport =
+      call && ts.isCallExpression(call) && call.expression.kind === ts.SyntaxKind.ImportKeyword;
+    return isImport && ts.isStringLiteralLike(call.arguments[0])
+      ? this.checker.getSymbolAtLocation(call.arguments[0])
+      : undefined;
+  }
 
   /** The declaration in the program's own code that makes the value. */
   readonly declarationOf = memoised((symbol: ts.Symbol): ts.Declaration | undefined => {
@@ -190,6 +207,11 @@ export class Symbols {
     return (this.#byText.get(name) ?? [])
       .filter((found) => !isReference(found))
       .map(({ parent }) => parent as ts.PropertyAccessExpression);
+  }
+
+  /** Every `{ name }` and `{ name: other }` that binds a variable. */
+  bindingsNamed(name: string): readonly ts.BindingElement[] {
+    return this.#bindings.get(name) ?? [];
   }
 
   membersNamed(name: string): readonly ts.ClassElement[] {
@@ -306,6 +328,8 @@ export class Symbols {
       (calledName(node) === 'require' || node.expression.kind === ts.SyntaxKind.ImportKeyword)
     ) {
       this.#wholeModules.push(...node.arguments.slice(0, 1).filter(ts.isStringLiteralLike));
+    } else if (ts.isBindingElement(node) && ts.isObjectBindingPattern(node.parent)) {
+      addTo(this.#bindings, nameOfMember({ name: node.propertyName ?? node.name }) ?? '', node);
     } else if (ts.isClassLike(node)) {
       this.classes.push(node);
       for (const member of node.members) addTo(this.#members, nameOfMember(member) ?? '', member);

@@ -10,17 +10,19 @@ export function whatCannotTravel(
   type: ts.Type,
   analysis: Analysis,
   keys?: readonly string[],
+  isPortable: (type: ts.Type) => boolean = () => false,
   depth = 0,
 ): string | undefined {
   const { symbols } = analysis;
   const { checker } = symbols;
   if (isPrimitive(type) || type.isUnion() || depth > 3) return undefined;
+  if (type.getCallSignatures().length > 0 && isPortable(type)) return undefined;
   if (type.getCallSignatures().length > 0 || type.getConstructSignatures().length > 0) return 'a function';
   const name = type.symbol?.name ?? '';
   const declaration = type.symbol?.declarations?.[0];
   if (declaration === undefined) return undefined;
   if (checker.isArrayType(type))
-    return whatCannotTravel(type.getNumberIndexType()!, analysis, undefined, depth + 1);
+    return whatCannotTravel(type.getNumberIndexType()!, analysis, undefined, isPortable, depth + 1);
   if (!symbols.isOwn(declaration)) {
     if (HIDDEN_STATE.test(name)) return `a ${name}`;
     return ts.isClassDeclaration(declaration) && name !== 'URL' ? `an instance of ${name}` : undefined;
@@ -42,7 +44,9 @@ export function whatCannotTravel(
       ),
   );
   return own
-    .map((field) => whatCannotTravel(checker.getTypeOfSymbol(field), analysis, undefined, depth + 1))
+    .map((field) =>
+      whatCannotTravel(checker.getTypeOfSymbol(field), analysis, undefined, isPortable, depth + 1),
+    )
     .find(Boolean);
 }
 

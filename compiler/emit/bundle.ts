@@ -1,10 +1,11 @@
 import { ts } from 'ts-morph';
 import type { Analysis } from '../analysis/analysis.js';
-
+import type { Portable } from '../analysis/function-values.js';
 import type { Import } from '../analysis/symbols.js';
-import { isAsync, isStatic, isThis, walk, type Fn } from '../analysis/syntax.js';
+import { addTo, isStatic, isThis, walk, type Fn } from '../analysis/syntax.js';
 import type { Layout } from '../types.js';
 import { Classes } from './classes.js';
+import { asExpression, registrationOf, siteOf } from './function-values.js';
 import type { Guard } from './guards.js';
 import type { Names } from './names.js';
 import { Part, Reach, type Mention } from './part.js';
@@ -22,6 +23,7 @@ export abstract class Bundle {
   readonly #parts: Part[] = [];
   readonly #unwritten: (() => void)[] = [];
   readonly #modules = new Set<ts.SourceFile>();
+  #functionSites: Map<ts.Node, Portable[]> | undefined;
   #bareImports: Import[] | undefined;
 
   constructor(analysis: Analysis, names: Names, layout: Layout) {
@@ -32,6 +34,23 @@ export abstract class Bundle {
 
   guardOf(_node: ts.Node): Guard | undefined {
     return undefined;
+  }
+
+  /** The portable functions that the scout registers as it evaluates `node`. Workers only receive them. */
+  functionsMadeAt(node: ts.Node): readonly Portable[] {
+    if (this.role === 'worker') return [];
+    if (this.#functionSites === undefined) {
+      this.#functionSites = new Map();
+      // Those at the top level are registered where they are defined.
+      for (const portable of this.names.functions.values())
+        if (!portable.symbol || !this.names.isShared(portable.symbol))
+          addTo(this.#functionSites, siteOf(portable), portable);
+    }
+    return this.#functionSites.get(node) ?? [];
+  }
+
+  declares(symbol: ts.Symbol, among: ReadonlySet<Part>): boolean {
+    return among.has(this.#declarations.get(symbol)!);
   }
 
   /** A block to stand in place of the function's own body. */
@@ -250,8 +269,11 @@ export abstract class Bundle {
     const [name, value] = [this.names.of(symbol), this.#valueOf(symbol, renderer)];
     const key = JSON.stringify(this.names.declared(symbol) ?? 'default');
     // An anonymous function takes its name from what it is assigned to.
-    const isRenamed = this.analysis.symbols.functionOf(symbol) && key !== JSON.stringify(name);
-    return `const ${name} = ${isRenamed ? `({ ${key}: ${value} })[${key}]` : value};`;
+    const fn = this.analysis.symbols.functionOf(symbol);
+    const isRenamed = fn && key !== JSON.stringify(name);
+    const portable = fn && this.role === 'scout' ? this.names.functions.get(fn) : undefined;
+    const named = isRenamed || portable ? `({ ${key}: ${value} })[${key}]` : value;
+    return `const ${name} = ${portable ? registrationOf(portable, (each) => renderer.name(each, portable.node)).join(named) : named};`;
   }
 
   #valueOf(symbol: ts.Symbol, renderer: Renderer): string {
@@ -266,10 +288,8 @@ export abstract class Bundle {
       });
       return `(() => { enum $ss_enum { ${members.join(', ')} } return $ss_enum; })()`;
     }
-    if (ts.isFunctionDeclaration(declaration) || ts.isFunctionExpression(declaration)) {
-      const keyword = declaration.getChildren().find(({ kind }) => kind === ts.SyntaxKind.FunctionKeyword)!;
-      return (isAsync(declaration) ? 'async ' : '') + renderer.inside(declaration, keyword.getStart());
-    }
+    if (ts.isFunctionDeclaration(declaration) || ts.isFunctionExpression(declaration))
+      return asExpression(declaration as Fn, renderer);
     if (!ts.isBindingElement(declaration)) return renderer.render(symbols.initialiserOf(symbol)!);
     const key = declaration.propertyName ?? declaration.name;
     return `(({ ${key.getText()}: value }) => value)(${renderer.render(declaration.parent.parent.initializer!)})`;

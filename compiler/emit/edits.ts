@@ -15,6 +15,7 @@ import {
 import type { MarkPlan } from '../findings/marks.js';
 import type { Layout } from '../types.js';
 import { blankExit, constructorIn, initialiserDoesWork, isBlankable, registration } from './class-support.js';
+import { registerFunctions } from './function-values.js';
 import { Insertions } from './insertions.js';
 import { iterationsAround, sourceOf } from './iteration.js';
 import type { Names } from './names.js';
@@ -56,6 +57,7 @@ export class Editor {
     for (const [id, { node }] of marks.entries())
       if (!ts.isStatement(node)) this.#insertions.wrap(node, `($ss.watch?.at(${id}), `, ')');
     this.#addExits();
+    registerFunctions(this.#names, this.#insertions);
     for (const { id, node } of this.#analysis.settings.values())
       this.#insertions.wrapStatement(node, '', `; $ss.setting(${id});`);
     return new Map(

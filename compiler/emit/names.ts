@@ -1,4 +1,5 @@
 import { ts } from 'ts-morph';
+import type { Portable } from '../analysis/function-values.js';
 import type { Symbols } from '../analysis/symbols.js';
 import { isStatic, memoised, nameOfMember } from '../analysis/syntax.js';
 
@@ -12,6 +13,8 @@ export class Names {
   readonly variables = numbering<ts.Symbol>();
   readonly classes = numbering<ts.ClassLikeDeclaration>();
   readonly files = numbering<ts.SourceFile>();
+  /** Those that travel as values, by their nodes. */
+  readonly functions = new Map<ts.Node, Portable>();
   readonly #tries = numbering<ts.Node>();
   readonly #symbols: Symbols;
   readonly #taken = new Set<string>();

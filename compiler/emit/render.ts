@@ -22,6 +22,8 @@ import {
   type Scope,
 } from '../analysis/syntax.js';
 import type { Bundle } from './bundle.js';
+import { surroundingOf } from './function-values.js';
+import type { Guard } from './guards.js';
 import { copyOf } from './origins.js';
 import type { Part } from './part.js';
 
@@ -40,6 +42,8 @@ export class Renderer {
   readonly replaced = new Map<ts.Node, string>();
   /** The functions whose local declarations are parts of their own, since they are being sliced. */
   readonly sliced = new Set<Scope>();
+  /** Outer variables that the code round this part declares. */
+  readonly bound = new Set<ts.Symbol>();
 
   constructor(bundle: Bundle, part: Part) {
     this.bundle = bundle;
@@ -65,7 +69,7 @@ export class Renderer {
     };
     const visit = (current: ts.Node): void => {
       if (current.end <= from || current.pos >= to || isErased(current)) return;
-      const guard = this.bundle.guardOf(current);
+      const guard = this.#surroundingOf(current);
       if (guard) insert(current.getStart(), guard[0]);
       const replacement = this.replaced.get(current) ?? this.#replacementFor(current);
       if (replacement === undefined) ts.forEachChild(current, visit);
@@ -77,6 +81,17 @@ export class Renderer {
     return text + copyOf(file, copied, to);
   }
 
+  #surroundingOf(node: ts.Node): Guard | undefined {
+    const guard = this.bundle.guardOf(node);
+    const made = this.bundle.functionsMadeAt(node);
+    if (made.length === 0 || this.replaced.has(node)) return guard;
+    const all = [
+      guard ?? ['', ''],
+      ...made.map((portable) => surroundingOf(portable, (symbol) => this.name(symbol, portable.node))),
+    ];
+    return [all.map(([before]) => before).join(''), all.map(([, after]) => after).join('')];
+  }
+
   /** The name of a variable, function or class, which is mentioned at `at`. */
   name(symbol: ts.Symbol, at: ts.Node): string {
     const { analysis, names } = this.bundle;
@@ -86,7 +101,7 @@ export class Renderer {
       contains(this.part.root, declaration) &&
       !(declaration === this.part.root && this.bundle.isEntry(this.part)) &&
       !this.sliced.has(scopeOf(declaration));
-    if (isInline) return names.of(symbol);
+    if (isInline || this.bound.has(symbol)) return names.of(symbol);
     this.part.mention(analysis.constants.isCode(symbol) ? this.bundle.declare(symbol) : symbol, at.pos);
     return names.of(symbol);
   }
@@ -115,8 +130,10 @@ export class Renderer {
 
   #replacementFor(node: ts.Node): string | undefined {
     const { symbols } = this.bundle.analysis;
-    if (node.parent && isFn(node.parent) && node.parent.body === node && !this.sliced.has(node.parent))
-      return this.bundle.bodyOf(node.parent as Fn, this);
+    const isBody =
+      node.parent && isFn(node.parent) && node.parent.body === node && !this.sliced.has(node.parent);
+    const body = isBody ? this.bundle.bodyOf(node.parent as Fn, this) : undefined;
+    if (body !== undefined) return body;
     if (ts.isCatchClause(node)) return this.bundle.catchOf(node, this);
     if (ts.isMetaProperty(node))
       return node.keywordToken === ts.SyntaxKind.ImportKeyword ? this.#moduleOf(node) : undefined;

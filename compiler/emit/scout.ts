@@ -22,6 +22,7 @@ import {
 import type { FileTag } from '../annotations/types.js';
 import type { Layout } from '../types.js';
 import { Bundle } from './bundle.js';
+import { Factories } from './function-values.js';
 import { guardOf, type Guard } from './guards.js';
 import { iterationsAround } from './iteration.js';
 import type { Names } from './names.js';
@@ -49,6 +50,7 @@ export class ScoutBundle extends Bundle {
   readonly #points: readonly Point[];
   readonly #tasksWrite: boolean;
   readonly #statements: string[] = [];
+  readonly #factories = new Factories(this);
   readonly #stubbed = new Set<TaskPlan>();
 
   constructor(analysis: Analysis, names: Names, layout: Layout, plans: readonly TaskPlan[]) {
@@ -95,6 +97,7 @@ export class ScoutBundle extends Bundle {
     for (const type of classes) this.classes.include(type);
     const scopes = [...new Set(this.#points.map(({ scope }) => scope))];
     const rests = new Map(scopes.map((scope) => [scope, this.#restOf(scope)]));
+    for (const rest of rests.values()) while (this.#factories.offer(rest, [], this.reach(rest)));
     const launches = this.untilStable(() =>
       this.#points.map((point) => {
         const launch = this.#planLaunch(point, rests.get(point.scope)!);
@@ -117,7 +120,11 @@ export class ScoutBundle extends Bundle {
   }
 
   emit(): string {
-    return this.assemble(this.#statements);
+    const ids = [...this.names.functions.values()].map(({ id }) => id);
+    const standIns = `$ss.functions.defineStandIns(${JSON.stringify(ids)}, () => $ss.refuse());`;
+    return this.assemble(
+      ids.length > 0 ? [standIns, ...this.#factories.statements(), ...this.#statements] : this.#statements,
+    );
   }
 
   #readsOf({ annotation, receiver, parameters, captured, variables, overwritten, info }: TaskPlan): Read[] {

@@ -3,6 +3,7 @@ import { ts } from 'ts-morph';
 import { ANY_DEPTH, type ExpectedWrite, type TaskInfo } from '../../runtime/index.js';
 import { THIS, type Root } from '../analysis/aliases.js';
 import { isPrimitive, isView } from '../analysis/builtins.js';
+import type { Portable } from '../analysis/function-values.js';
 import { touchedProperties } from '../analysis/partial.js';
 import {
   changeOf,
@@ -46,6 +47,8 @@ export interface TaskFacts {
   readonly reach: Reach;
   readonly mainOnly: Obstacle | undefined;
   readonly hasSettings: boolean;
+  /** Those that its inputs may hold. */
+  readonly functions: readonly Portable[];
 }
 
 export function isVisibleAt(symbol: ts.Symbol, node: ts.Node, { analysis, names }: Bundle): boolean {
@@ -93,7 +96,10 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
     typeof home === 'object' && home.isStatic && isStatic(node) && home.type.name !== undefined;
   const receiver = thisUses.length === 0 ? 'undefined' : isClassMethod ? home.type : 'this';
   const inputs: Root[] = [THIS, ...parameters, ...captured, ...variables];
+  // A function in a property can see all of its holder.
+  const seesHolders = facts.functions.some(({ node }) => usesOfThis(node).length > 0);
   const partial = inputs.map((root) => {
+    if (seesHolders) return undefined;
     if (root === THIS) return receiver === 'this' ? touchedProperties(thisUses, analysis.symbols) : undefined;
     const type = analysis.symbols.checker.getTypeOfSymbol(root);
     const isRecord =
@@ -114,6 +120,7 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
     endsAtCall: !alwaysAwaited && [...reach.parts].some(({ root }) => /\wSync\b/.test(root.getText())),
     mainOnly: mainOnly?.reason.replace(/^it /, ''),
     variables: numbers(variables),
+    functions: facts.functions.length > 0 ? facts.functions.map(({ id }) => id) : undefined,
     assigns: numbers(assigned),
     overwrites: numbers(overwritten),
     writes: expectedWrites(facts, inputs, bundle),

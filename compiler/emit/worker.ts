@@ -16,6 +16,7 @@ import type { TaskAnnotation } from '../annotations/types.js';
 import type { Obstacle } from '../types.js';
 import { Bundle } from './bundle.js';
 import { Fingerprints } from './fingerprint.js';
+import { Factories } from './function-values.js';
 import { Part, type Reach } from './part.js';
 import { planTask, type TaskPlan } from './tasks.js';
 
@@ -29,6 +30,7 @@ export class WorkerBundle extends Bundle {
   readonly #initialisers = new Map<ts.Symbol, Part>();
   readonly #settings = new Map<Setting, Part>();
   readonly #bodies: Part[] = [];
+  readonly #factories = new Factories(this);
 
   override guardFor(method: Part): string {
     return `\0method${this.#methods.push(method) - 1}\0`;
@@ -52,16 +54,17 @@ export class WorkerBundle extends Bundle {
     });
     const facts = this.untilStable(() =>
       drafts.map((draft) => {
-        const reach = this.#reachWithLocals(
-          this.#bodies[draft.id],
-          (symbol) => draft.tags.get(symbol)?.direction === 'local',
-        );
+        const body = this.#bodies[draft.id];
+        let reach: Reach;
+        do reach = this.#reachWithLocals(body, (symbol) => draft.tags.get(symbol)?.direction === 'local');
+        while (this.#factories.offer(body, draft.parameters, reach));
+        const functions = this.#factories.admittedBy(reach);
         for (const symbol of reach.variables)
           this.classes.includeHeldBy(symbols.checker.getTypeOfSymbol(symbol));
         const affecting = [...settings.values()].filter((setting) => affects(setting, reach));
         const mainOnly =
           draft.mainOnly ?? affecting.map((setting) => this.#obstacleIn(setting, reach)).find(Boolean);
-        return { ...draft, reach, mainOnly, affecting, hasSettings: affecting.length > 0 };
+        return { ...draft, reach, functions, mainOnly, affecting, hasSettings: affecting.length > 0 };
       }),
     );
     const needed = new Set(facts.flatMap(({ affecting, mainOnly }) => (mainOnly ? [] : affecting)));
@@ -90,9 +93,13 @@ export class WorkerBundle extends Bundle {
       return `$ss.settings[${setting.id}] = () => { ${local} ${this.#settings.get(setting)!.text} };`;
     });
     const tasks = runnable.map((plan) => this.#entryOf(plan, checked));
-    return this.assemble(['var $ss_reached = [];', ...settings, ...tasks]).replace(
-      METHOD_MARK,
-      (_, index: string) => (checked[Number(index)] ? `$ss_reached[${index}] || $ss.refuse();` : ''),
+    return this.assemble([
+      'var $ss_reached = [];',
+      ...this.#factories.statements(),
+      ...settings,
+      ...tasks,
+    ]).replace(METHOD_MARK, (_, index: string) =>
+      checked[Number(index)] ? `$ss_reached[${index}] || $ss.refuse();` : '',
     );
   }
 

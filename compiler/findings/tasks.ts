@@ -1,3 +1,4 @@
+import type { ts } from 'ts-morph';
 import type { Analysis } from '../analysis/analysis.js';
 import { dotted } from '../analysis/builtins.js';
 import { changeOf, isAccess, placeOf, walk } from '../analysis/syntax.js';
@@ -20,15 +21,21 @@ export function obstacleOfTask(plan: TaskPlan, analysis: Analysis): Obstacle | u
 function obstacleInValues(plan: TaskPlan, analysis: Analysis): Obstacle | undefined {
   const { annotation, parameters, captured, variables, info } = plan;
   const { checker } = analysis.symbols;
+  const isPortable = (type: ts.Type): boolean => analysis.functionValues.travels(type);
   for (const [index, symbol] of [...parameters, ...captured, ...variables].entries()) {
-    const what = whatCannotTravel(checker.getTypeOfSymbol(symbol), analysis, info.partial?.[index + 1]);
+    const what = whatCannotTravel(
+      checker.getTypeOfSymbol(symbol),
+      analysis,
+      info.partial?.[index + 1],
+      isPortable,
+    );
     if (what === undefined) continue;
     const isParameter = index < parameters.length;
     return {
       place: placeOf(analysis.symbols.declarationOf(symbol)!),
       reason: `${symbol.name} holds ${what}, which cannot go to a worker`,
       fix: isParameter
-        ? 'Pass plain data, and let the task call a top-level function.'
+        ? 'Pass plain data, or a function that changes no outer variable.'
         : `Add @local ${symbol.name} if each worker can have its own, or make it inside the task.`,
     };
   }

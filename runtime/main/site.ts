@@ -97,7 +97,10 @@ export class ProgramState extends Classes {
     try {
       const inputs = this.inputsOf(site);
       if (seesContext) inputs.push(this.contextText());
-      return encodeInput(inputs, this, { partial, wholeBuffers });
+      const encoded = encodeInput(inputs, this, { partial, wholeBuffers });
+      if (this.functions.holdsOtherThan(site.task.functions, encoded.objects))
+        throw new CannotTravel('a function');
+      return encoded;
     } catch (error) {
       if (error instanceof CannotTravel) return `is given ${error.message}`;
       throw error;

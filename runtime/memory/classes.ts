@@ -1,3 +1,4 @@
+import { Functions } from './functions.js';
 import type { PrivateFields, ProgramClass, Realm } from './realm.js';
 
 type Constructor = (new () => object) & { prototype: object };
@@ -13,6 +14,7 @@ export class Classes implements Realm {
   /** While this is set, the compiled constructors and field initialisers do nothing. */
   blanking = false;
   viewsAreBare = false;
+  readonly functions = new Functions();
   readonly #byPrototype = new Map<object, ProgramClass>();
   readonly #byId = new Map<number, ProgramClass>();
   readonly #members = new Map<object, unknown[]>();

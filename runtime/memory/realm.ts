@@ -1,3 +1,5 @@
+import type { Functions } from './functions.js';
+
 /** The `#private` fields that one class declares, reached by code that the compiler puts inside it. */
 export interface PrivateFields {
   /** With their `#`, in the order of `read` and `write`. */
@@ -17,6 +19,7 @@ export interface ProgramClass {
 export interface Realm {
   /** The program gives typed arrays no properties of their own, so the dear search for them is spared. */
   readonly viewsAreBare?: boolean;
+  readonly functions?: Functions;
   classOf(prototype: object): ProgramClass | undefined;
   classById(id: number): ProgramClass | undefined;
   /** For a class with `#private` members in its chain: an instance with those slots and no properties. */

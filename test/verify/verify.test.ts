@@ -141,7 +141,7 @@ for (const n of [2, 2]) {
   double(a, b); double(b, b.subarray(0)); fill({ side: 2, cells: [7, 7] });
   try { fail(new Uint8Array(2)); } catch {}
   await save('out/file');
-  console.log(square(n), apply(() => n), b.join(), process.argv[2]);
+  console.log(square(n), apply(n.valueOf.bind(n)), b.join(), process.argv[2]);
 }`,
   });
   const { status, stdout, stderr } = await space.cli('verify', 'main.mts', '--flag');

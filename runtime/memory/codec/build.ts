@@ -54,6 +54,7 @@ function isItsItems({ prototypeId, items, length }: State): boolean {
 /** An object with the slots and the prototype of this state. */
 export function createObject(state: State, realm: Realm): object {
   if (isItsItems(state)) return state.items;
+  if (state.kind === Kind.function) return realm.functions!.create(state.items);
   const lineage = lineageById(state.prototypeId, realm);
   if (lineage.privates.length > 0) return createWithPrivates(state, lineage, realm);
   if (lineage === PLAIN_OBJECT) return {};
@@ -77,6 +78,7 @@ function addProperties(object: object, { keys, values, attributes }: State): voi
 export function finishObject(object: object, state: State, realm: Realm): void {
   const { kind, keys, values } = state;
   if (kind === Kind.opaque) return;
+  if (kind === Kind.function) return realm.functions!.finish(object, state.items);
   if (state.prototypeId === PLAIN_OBJECT.id && keys.length > 0 && Object.hasOwn(object, keys[0])) {
     // A literal made it, with links in place of objects.
     const fields = object as Record<PropertyKey, unknown>;

@@ -187,9 +187,15 @@ function capturePrivates(value: object, lineage: Lineage, state: State): void {
   state.privates = state.only ? maskPrivates(values, lineage, state.only) : values;
 }
 
+function captureFunction(value: object, { functions }: Realm): State {
+  const items = isProxy(value) ? undefined : functions?.describe(value);
+  if (items === undefined) throw new CannotTravel('a function');
+  return Object.assign(new State(Kind.function, 0), { items });
+}
+
 /** A shallow snapshot. With `keys`, a plain object or class instance gives only those properties. */
 export function captureState(value: object, realm: Realm, keys?: readonly string[]): State {
-  if (typeof value === 'function') throw new CannotTravel('a function');
+  if (typeof value === 'function') return captureFunction(value, realm);
   if (isProxy(value)) throw new CannotTravel('a proxy');
   const prototype = getPrototypeOf(value);
   if (prototype === null && isModuleNamespaceObject(value)) throw new CannotTravel('a module namespace');

@@ -15,6 +15,7 @@ export const Kind = {
   view: 9,
   arrayBuffer: 10,
   opaque: 11,
+  function: 12,
 } as const;
 export type Kind = (typeof Kind)[keyof typeof Kind];
 

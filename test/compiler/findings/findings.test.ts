@@ -100,9 +100,9 @@ test(
   'add(xs)',
 );
 test(
-  'a closure as an argument',
+  'a closure with state as an argument',
   waits,
-  '/** @task */ function apply(f: () => number) { return f(); } for (let i = 0; i < 9; i++) apply(() => i);',
+  '/** @task */ function apply(f: () => number) { return f(); } let n = 0; for (let i = 0; i < 9; i++) apply(() => n++);',
   /f holds a function/,
   'f: ()',
 );

@@ -1,0 +1,252 @@
+import { hash } from 'node:crypto';
+import { ts } from 'ts-morph';
+import { THIS } from './aliases.js';
+import type { Analysis } from './analysis.js';
+import { isPrimitive, STORES } from './builtins.js';
+import {
+  accessOn,
+  calledName,
+  callOf,
+  callTaking,
+  changeOf,
+  contains,
+  inner,
+  isAccess,
+  isFn,
+  isPlainAssignment,
+  isReference,
+  keyOf,
+  memoised,
+  nameOfMember,
+  outer,
+  scopeOf,
+  usesOfThis,
+  walk,
+  type Fn,
+} from './syntax.js';
+
+/** A function that can go to a worker as a value, where it is made again from its text. */
+export interface Portable {
+  /** The same in every build in which its text is, since checkpoints keep it. */
+  readonly id: string;
+  readonly node: Fn;
+  /** The name that always stands for it, if it has one. */
+  readonly symbol: ts.Symbol | undefined;
+  /** The variables of enclosing functions and blocks, whose values go with it. */
+  readonly captured: readonly ts.Symbol[];
+  /** A task or a driver. It goes to the scout alone, which must make its calls. */
+  readonly leadsToTasks: boolean;
+}
+
+const DEEPEST_TYPE = 6;
+
+/** The object literal of which it is a member. */
+export function holderOf(
+  fn: Fn,
+): { literal: ts.ObjectLiteralExpression; key: string | undefined } | undefined {
+  const member = ts.isMethodDeclaration(fn) ? fn : outer(fn).parent;
+  const literal = member.parent;
+  if (!literal || !ts.isObjectLiteralExpression(literal) || ts.isSpreadAssignment(member)) return undefined;
+  const key = nameOfMember(member as ts.ObjectLiteralElement);
+  const later = literal.properties.filter(({ pos }) => pos >= member.end);
+  const mayBeReplaced = later.some((other) => (nameOfMember(other) ?? key) === key);
+  return {
+    literal,
+    key: mayBeReplaced || key === '__proto__' || ts.isShorthandPropertyAssignment(member) ? undefined : key,
+  };
+}
+
+/** Whether a call can be put round it, which would cost it a name that it takes from its place. */
+function canBeWrapped(node: ts.Node): boolean {
+  const { parent } = outer(node);
+  return (
+    (isPlainAssignment(parent) && isAccess(inner(parent.left))) ||
+    callTaking(node) !== undefined ||
+    ts.isArrayLiteralExpression(parent) ||
+    ts.isConditionalExpression(parent) ||
+    ts.isReturnStatement(parent) ||
+    ts.isArrowFunction(parent)
+  );
+}
+
+/** Finds the functions that the program handles as values, and those of them that a task may be given. */
+export class FunctionValues {
+  readonly #analysis: Omit<Analysis, 'functionValues'>;
+  readonly #ids = new Map<string, number>();
+  #handled: Fn[] | undefined;
+
+  constructor(analysis: Omit<Analysis, 'functionValues'>) {
+    this.#analysis = analysis;
+  }
+
+  /** The portable functions that a variable may hold, at any depth. */
+  readonly heldBy = memoised((symbol: ts.Symbol): Portable[] => {
+    const { symbols } = this.#analysis;
+    const own = symbols.functionOf(symbol);
+    if (own) return [this.#portable(own) ?? []].flat();
+    const type = symbols.checker.getTypeOfSymbol(symbol);
+    if (!(type.flags & ts.TypeFlags.Any)) return this.within(type);
+    // Without types, a call is the only sign of a function.
+    const uses = symbols.referencesTo(symbol);
+    const keys = new Set(
+      uses.flatMap((use) => (accessOn(use) && callOf(accessOn(use)!) && keyOf(accessOn(use)!)) ?? []),
+    );
+    const holders = new Set(
+      this.#all()
+        .filter((fn) => keys.has(this.#nameOf(fn) ?? ''))
+        .map((fn) => holderOf(fn)?.literal ?? fn),
+    );
+    const isCalled = uses.some(callOf);
+    return this.#all().flatMap(
+      (fn) => ((isCalled || holders.has(holderOf(fn)?.literal ?? fn)) && this.#portable(fn)) || [],
+    );
+  });
+
+  readonly within = memoised((root: ts.Type): Portable[] => {
+    const { symbols } = this.#analysis;
+    const { checker } = symbols;
+    const found = new Set<Fn>();
+    const types = new Map([[root, 0]]);
+    for (const [type, depth] of types) {
+      if (isPrimitive(type) || depth > DEEPEST_TYPE) continue;
+      if (type.getCallSignatures().length > 0) for (const fn of this.#fitting(type)) found.add(fn);
+      const declaration = type.symbol?.declarations?.[0];
+      const properties = declaration && symbols.isOwn(declaration) ? type.getProperties() : [];
+      // The methods of a class stay with the class.
+      const fields = properties.filter(
+        ({ valueDeclaration: member }) => !(member && isFn(member) && ts.isClassLike(member.parent)),
+      );
+      const isReference =
+        type.flags & ts.TypeFlags.Object && (type as ts.ObjectType).objectFlags & ts.ObjectFlags.Reference;
+      const held = [
+        ...(type.isUnionOrIntersection() ? type.types : []),
+        ...(isReference
+          ? checker.getTypeArguments(type as ts.TypeReference)
+          : (type.aliasTypeArguments ?? [])),
+        ...fields.map((field) => checker.getTypeOfSymbol(field)),
+        type.getStringIndexType(),
+        type.getConstraint(),
+      ];
+      for (const next of held) if (next && !types.has(next)) types.set(next, depth + 1);
+    }
+    return [...found].flatMap((fn) => this.#portable(fn) ?? []);
+  });
+
+  /** Whether a value of this function type is likely to be portable. */
+  travels(type: ts.Type): boolean {
+    const declaration = type.symbol?.valueDeclaration;
+    const candidates = declaration && isFn(declaration) ? [declaration] : this.#fitting(type);
+    return candidates.some((fn) => this.#portable(fn)?.leadsToTasks === false);
+  }
+
+  readonly #fitting = memoised((type: ts.Type): Fn[] => {
+    const { checker } = this.#analysis.symbols;
+    // A type parameter stands for whatever the caller has.
+    const isGeneric = (part: ts.Type): boolean => (part.flags & ts.TypeFlags.Instantiable) !== 0;
+    const fitsAny = type
+      .getCallSignatures()
+      .some((signature) =>
+        [
+          signature.getReturnType(),
+          ...signature.parameters.map((each) => checker.getTypeOfSymbol(each)),
+        ].some(isGeneric),
+      );
+    return this.#all().filter(
+      (fn) => fitsAny || checker.isTypeAssignableTo(checker.getTypeAtLocation(fn), type),
+    );
+  });
+
+  #all(): Fn[] {
+    if (this.#handled) return this.#handled;
+    const { symbols, drivers } = this.#analysis;
+    const handled: Fn[] = (this.#handled = []);
+    for (const file of symbols.files) {
+      walk(file, (node) => {
+        if (isFn(node) && !ts.isClassLike(node.parent) && this.#isValue(node)) handled.push(node);
+        return !drivers.tasks.has(node);
+      });
+    }
+    return handled;
+  }
+
+  #isValue(fn: Fn): boolean {
+    const { symbols } = this.#analysis;
+    const symbol = this.#symbolOf(fn);
+    if (symbol === undefined) return this.#isHandedOn(fn);
+    const isExported = ts.getCombinedModifierFlags(symbols.declarationOf(symbol)!) & ts.ModifierFlags.Export;
+    return (
+      (isExported !== 0 && symbols.hasUnseenUses) ||
+      symbols.referencesTo(symbol).some((use) => this.#isHandedOn(use))
+    );
+  }
+
+  /** A callback of a built-in, as in `xs.map((x) => 2 * x)`, goes no further. */
+  #isHandedOn(use: ts.Node): boolean {
+    const taker = ts.isExpression(use) ? callTaking(use) : undefined;
+    if (taker === undefined) return !callOf(use) && !accessOn(use);
+    const { symbols, callees } = this.#analysis;
+    const callee = inner(taker.expression);
+    if (callees.of(taker).length > 0) return true;
+    return isAccess(callee)
+      ? STORES.has(calledName(taker) ?? '') && !calledName(taker)!.startsWith('reduce')
+      : !symbols.foreign(callee);
+  }
+
+  #nameOf(fn: Fn): string | undefined {
+    return this.#symbolOf(fn)?.name ?? holderOf(fn)?.key;
+  }
+
+  #symbolOf(fn: Fn): ts.Symbol | undefined {
+    const { symbols } = this.#analysis;
+    const declaration = ts.isFunctionDeclaration(fn) ? fn : outer(fn).parent;
+    const isNamed = declaration === fn || ts.isVariableDeclaration(declaration);
+    const name = isNamed ? (declaration as ts.NamedDeclaration).name : undefined;
+    const symbol = name && ts.isIdentifier(name) ? symbols.named(name) : undefined;
+    return symbol && symbols.functionOf(symbol) === fn && !symbols.isReassigned(symbol) ? symbol : undefined;
+  }
+
+  readonly #portable = memoised((node: Fn): Portable | undefined => {
+    const { symbols, drivers, effects, constants } = this.#analysis;
+    const symbol = this.#symbolOf(node);
+    const statement = symbol && (ts.isFunctionDeclaration(node) ? node : outer(node).parent.parent.parent);
+    const canRegister = statement
+      ? constants.isCode(symbol) &&
+        ts.isStatement(statement) &&
+        !ts.isIterationStatement(statement, false) &&
+        (ts.isSourceFile(statement.parent) || ts.isBlock(statement.parent))
+      : holderOf(node)
+        ? holderOf(node)!.key !== undefined
+        : ts.isExpression(node) && canBeWrapped(node);
+    if (!canRegister || ts.isAccessor(node)) return undefined;
+    const leadsToTasks = drivers.tasks.has(node) || drivers.isDriver(node as ts.Node);
+
+    const captured = new Set<ts.Symbol>();
+    let isTied = ts.isArrowFunction(node) && usesOfThis(node).length > 0;
+    walk(node, (part) => {
+      isTied ||=
+        ts.isPrivateIdentifier(part) ||
+        part.kind === ts.SyntaxKind.SuperKeyword ||
+        (ts.isMetaProperty(part) && part.keywordToken === ts.SyntaxKind.NewKeyword);
+      const used = isReference(part) ? symbols.named(part) : undefined;
+      if (used && !symbols.isTopLevel(used) && !contains(node, symbols.declarationOf(used)!))
+        captured.add(used);
+    });
+    // A copy of a variable is as good as the variable only if nothing that a task can call assigns it.
+    const isAssignedWithin = (variable: ts.Symbol): boolean =>
+      symbols
+        .referencesTo(variable)
+        .some((use) => changeOf(use) && scopeOf(use) !== scopeOf(symbols.declarationOf(variable)!));
+    // With a function that changes outer state, each call would wait for the one before.
+    const changesOuter = effects
+      .summaryOf(node)
+      .writes.some(
+        ({ root, weak }) => !weak && root !== THIS && !contains(node, symbols.declarationOf(root)!),
+      );
+    if (isTied || (changesOuter && !leadsToTasks) || [...captured].some(isAssignedWithin)) return undefined;
+
+    const stem = hash('sha1', node.getText(), 'base64url').slice(0, 10);
+    const count = this.#ids.get(stem) ?? 0;
+    this.#ids.set(stem, count + 1);
+    return { id: `${stem}${count || ''}`, node, symbol, captured: [...captured], leadsToTasks };
+  });
+}

@@ -1,0 +1,112 @@
+import { CannotTravel } from './codec/state.js';
+
+/** Reads the local variables that a function has captured. */
+type Reader = () => unknown[];
+/** Makes a function anew, with a way to read its variables and one to set them. */
+type Factory = () => readonly [made: object, read?: Reader, write?: (values: unknown[]) => void];
+
+interface Identity {
+  readonly id: string;
+  readonly read: Reader | undefined;
+  readonly write?: ((values: unknown[]) => void) | undefined;
+}
+
+const STANDARD_KEYS = new Set<string | symbol>(['length', 'name', 'prototype', 'arguments', 'caller']);
+const MATH = 'Math.';
+
+/** Its text is then all that there is to it. */
+function isBare(fn: object): boolean {
+  const { prototype } = fn as { prototype?: object };
+  return (
+    Reflect.isExtensible(fn) &&
+    Reflect.ownKeys(fn).every((key) => STANDARD_KEYS.has(key)) &&
+    Reflect.ownKeys(Object(prototype) as object).every((key) => key === 'constructor')
+  );
+}
+
+function nameOf(fn: object): unknown {
+  return Reflect.getOwnPropertyDescriptor(fn, 'name')?.value;
+}
+
+function mathIdOf(fn: object): string | undefined {
+  const name = nameOf(fn);
+  const isMath = typeof name === 'string' && name !== 'random' && Reflect.get(Math, name) === fn;
+  return isMath && Function.prototype.toString.call(fn).includes('[native code]') ? MATH + name : undefined;
+}
+
+/** The program's functions that can travel. Each does so as an id, its name, and the variables that it has captured. */
+export class Functions {
+  readonly #identities = new WeakMap<object, Identity>();
+  readonly #factories = new Map<string, Factory>();
+  #hasAny = false;
+
+  /** The program has just made `fn`. */
+  add<Fn extends object>(id: string, read: Reader | undefined, fn: Fn): Fn {
+    this.#hasAny = true;
+    this.#identities.set(fn, { id, read });
+    return fn;
+  }
+
+  /** The same for a function in an object literal, which takes its name from there. */
+  addAt<Holder extends object>(
+    key: keyof Holder,
+    id: string,
+    read: Reader | undefined,
+    holder: Holder,
+  ): Holder {
+    this.add(id, read, holder[key] as object);
+    return holder;
+  }
+
+  define(id: string, factory: Factory): void {
+    this.#factories.set(id, factory);
+  }
+
+  /** The scout only hands on the functions that it is sent. A call of one runs `refuse`. */
+  defineStandIns(ids: readonly string[], refuse: () => never): void {
+    for (const id of ids) {
+      this.define(id, () => {
+        let held: unknown[] = [];
+        return [() => refuse(), () => held, (values) => (held = values)];
+      });
+    }
+  }
+
+  /** Whether there is a function among `objects` other than those whose outer variables are sent with a task. */
+  holdsOtherThan(ids: readonly string[] | undefined, objects: readonly object[]): boolean {
+    const isOther = (object: object): boolean => {
+      const id = typeof object === 'function' ? this.#identities.get(object)?.id : undefined;
+      return id !== undefined && !ids?.includes(id);
+    };
+    return this.#hasAny && objects.some(isOther);
+  }
+
+  /** Undefined if it cannot travel. */
+  describe(fn: object): unknown[] | undefined {
+    const identity = this.#identities.get(fn);
+    const id = identity?.id ?? mathIdOf(fn);
+    if (id === undefined || !isBare(fn) || typeof nameOf(fn) !== 'string') return undefined;
+    try {
+      return [id, nameOf(fn), ...(identity?.read?.() ?? [])];
+    } catch {
+      // A variable that it has captured is not initialised yet.
+      return undefined;
+    }
+  }
+
+  /** Takes what `describe` gave. The variables are set by `finish`, since they may hold the function itself. */
+  create(description: readonly unknown[]): object {
+    const [id, name] = description as [string, string];
+    if (id.startsWith(MATH)) return Reflect.get(Math, name) as object;
+    const factory = this.#factories.get(id);
+    if (factory === undefined) throw new CannotTravel('a function');
+    const [made, read, write] = factory();
+    Reflect.defineProperty(made, 'name', { value: name });
+    this.#identities.set(made, { id, read, write });
+    return made;
+  }
+
+  finish(fn: object, description: readonly unknown[]): void {
+    this.#identities.get(fn)?.write?.(description.slice(2));
+  }
+}
