@@ -10,6 +10,7 @@ import { benchOverhead } from './overhead.js';
 import { benchSamples, sampleNames } from './samples.js';
 import { benchSizes, type SweepOptions } from './sizes.js';
 import { benchStart } from './start.js';
+import { benchStudy } from './study.js';
 import { benchSuggest } from './suggest.js';
 import { printTargets, type Target, writeTargets } from './targets.js';
 import { benchWorkflows, type WorkflowOptions } from './workflows.js';
@@ -85,6 +86,11 @@ suite('workflows', 'short external runs as a GEL workflow, against xargs -P', 1)
   .option('--runs <count>', 'how many', wholeNumber, 3000)
   .option('--milliseconds <time>', 'the work of each', wholeNumber, 20)
   .action((options: WorkflowOptions) => record(benchWorkflows(options)));
+
+suite('study', 'short external runs as a GriCoL study, against xargs -P', 1)
+  .option('--runs <count>', 'how many', wholeNumber, 3000)
+  .option('--milliseconds <time>', 'the work of each', wholeNumber, 20)
+  .action((options: WorkflowOptions) => record(benchStudy(options)));
 
 command
   .command('targets', { isDefault: true })

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { projectRoot } from '../scripts/harness/workspace.js';
-import { measure, median, prepareWorkspace, rounded, withUsage, writeJson } from './measure.js';
+import { measure, median, prepareWorkspace, rounded, type Variant, withUsage, writeJson } from './measure.js';
 import { atMost, type Target } from './targets.js';
 
 export interface WorkflowOptions {
@@ -14,7 +14,7 @@ export interface WorkflowOptions {
 }
 
 /** Takes a number of rounds and the name of its result. */
-const PROGRAM = 'BEGIN { for (i = 0; i < ARGV[1] + 0; i++) sum += i % 7; print sum + 0 > ARGV[2] }';
+export const PROGRAM = 'BEGIN { for (i = 0; i < ARGV[1] + 0; i++) sum += i % 7; print sum + 0 > ARGV[2] }';
 
 const WORKFLOW = `
 runs = 0
@@ -23,7 +23,7 @@ work(i) := { exec = "awk"; args = ${JSON.stringify(PROGRAM)}, $rounds, "result" 
 pfor i = 1 to $runs do work($i) endpfor
 `;
 
-function roundsPerMillisecond(workspace: string): number {
+export function roundsPerMillisecond(workspace: string): number {
   const rounds = 2_000_000;
   const times = Array.from({ length: 5 }, () => {
     const start = performance.now();
@@ -31,6 +31,13 @@ function roundsPerMillisecond(workspace: string): number {
     return performance.now() - start;
   });
   return rounds / median(times);
+}
+
+export function xargsVariant(runs: number, rounds: number): Variant {
+  const args = ['-n', '1', '-P', String(availableParallelism()), 'awk', PROGRAM, String(rounds)];
+  const input = `Array.from({ length: ${runs} }, (_, i) => 'result' + (i + 1)).join(' ')`;
+  const script = `child_process.execFileSync('xargs', ${JSON.stringify(args)}, { input: ${input} })`;
+  return { name: 'xargs', command: ['-e', script] };
 }
 
 export async function benchWorkflows({ runs, milliseconds, repeats }: WorkflowOptions): Promise<Target[]> {
@@ -50,13 +57,8 @@ export async function benchWorkflows({ runs, milliseconds, repeats }: WorkflowOp
     ],
     env: { SUPERSCALAR_CACHE_DIR: join(workspace, 'cache') },
   });
-  const xargs = (rounds: number) => {
-    const args = ['-n', '1', '-P', String(availableParallelism()), 'awk', PROGRAM, String(rounds)];
-    const input = `Array.from({ length: ${runs} }, (_, i) => 'result' + (i + 1)).join(' ')`;
-    const script = `child_process.execFileSync('xargs', ${JSON.stringify(args)}, { input: ${input} })`;
-    return { name: 'xargs', command: ['-e', script] };
-  };
-  const compare = (rounds: number) => measure(workspace, [xargs(rounds), workflow(runs, rounds)], repeats);
+  const compare = (rounds: number) =>
+    measure(workspace, [xargsVariant(runs, rounds), workflow(runs, rounds)], repeats);
 
   // Fills the compiler's cache.
   await measure(workspace, [workflow(1, 0)], 1);

@@ -16,6 +16,7 @@ await build({
     'files/retire',
     'checkpoint/main',
     'checkpoint/worker',
+    'gricol/index',
   ].map((name) => `runtime/${name}.ts`),
   outbase: '.',
   outdir: 'dist',
