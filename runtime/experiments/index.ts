@@ -31,11 +31,13 @@ export interface Query {
 }
 
 /**
- * SQLite goes round the file view, so a task that ran ahead would use the database out of its turn. The view
- * leaves any call that asks for `statfs` to the main thread, and so keeps reads and writes in program order.
+ * SQLite goes round the file view, so code that ran ahead would use the database out of its turn. Only the main
+ * thread may ask these questions: the scout gives up at the first, and a worker at the second even where a study
+ * has left the view.
  */
 function awaitTurn(): void {
   statfsSync('.');
+  Reflect.get(process, 'exitCode');
 }
 
 function checkValues(what: string, values: Values): void {

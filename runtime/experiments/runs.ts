@@ -48,16 +48,23 @@ export class ExperimentError extends Error {
   }
 }
 
-export function formatError({ message, fix }: ExperimentError): string {
+function formatError({ message, fix }: ExperimentError): string {
   return `superscalar: error: ${message}\n  fix: ${fix}\n`;
+}
+
+/** Throws again what is neither the user's mistake nor a failure of the disk. */
+export function describeError(error: unknown): string {
+  if (error instanceof ExperimentError) return formatError(error);
+  if (!(error instanceof Error) || !('syscall' in error || error.name === 'SqliteError')) throw error;
+  const fix = 'Check that the folder of results is there, can be written to and has room. Then run again.';
+  return formatError(new ExperimentError(`${error.message}.`, fix));
 }
 
 export function exitOnError<T>(code: number, action: () => T): T {
   try {
     return action();
   } catch (error) {
-    if (!(error instanceof ExperimentError)) throw error;
-    writeSync(2, formatError(error));
+    writeSync(2, describeError(error));
     return process.exit(code);
   }
 }

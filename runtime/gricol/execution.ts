@@ -1,14 +1,7 @@
 // The main program's side of a study: the database, barriers, signals and messages. The scout never runs it.
 import { rmSync } from 'node:fs';
 import path from 'node:path';
-import {
-  exitOnError,
-  ExperimentError,
-  formatError,
-  runFolder,
-  type RunRecord,
-  type Value,
-} from '../experiments/runs.js';
+import { describeError, exitOnError, runFolder, type RunRecord, type Value } from '../experiments/runs.js';
 import { Store } from '../experiments/store.js';
 import { type Cycle, gather, nextRound } from './control.js';
 import { type Gathering, MOST_RUNS } from './modules.js';
@@ -59,6 +52,8 @@ export class Execution {
     this.#plan = plan;
     this.#cancelled = cancelled;
     for (const block of Object.keys(plan.sweeps)) this.#counts.set(block, new Map());
+    // A reader such as `head` may leave early.
+    process.stdout.on('error', () => {});
     if (plan.setting.isDryRun) return;
     this.#store = exitOnError(1, () => {
       const store = new Store(plan.setting.output);
@@ -123,11 +118,12 @@ export class Execution {
   /** Prints the totals, and sets the exit code. `error` is what cut the study short. */
   end(error?: unknown): void {
     const hasFailed = this.#failures > 0 || error !== undefined;
-    this.#store?.endExecution(hasFailed ? 'failed' : 'finished');
-    if (this.#store) closeWorkshop(this.#plan.setting.output);
-    this.#store?.close();
-    if (error instanceof ExperimentError) process.stderr.write(formatError(error));
-    else if (error !== undefined && error !== FAILED) throw error;
+    if (error !== undefined && error !== FAILED) process.stderr.write(describeError(error));
+    exitOnError(1, () => {
+      this.#store?.endExecution(hasFailed ? 'failed' : 'finished');
+      if (this.#store) closeWorkshop(this.#plan.setting.output);
+      this.#store?.close();
+    });
     for (const [block, counts] of this.#counts) {
       const parts = Object.entries(STATES).flatMap(([state, words]) =>
         counts.has(state) ? `${counts.get(state)} ${words}` : [],

@@ -130,6 +130,8 @@ function makeRun(
       seconds: seconds(),
     };
     writeFileSync(path.join(attempt!, RECEIPT), `${JSON.stringify({ version: RECEIPT_VERSION, run })}\n`);
+    // A function may also print or change variables, which only a call that is made again can repeat.
+    if (call) return { state: 'ran', run, made: attempt };
     return shelve(attempt!, shelf)
       ? { state: 'ran', run, made: shelf }
       : (found(shelf) ?? { state: 'ran', run, made: attempt });
@@ -202,7 +204,7 @@ function readReceipt(folder: string, fingerprint: string): RunRecord | undefined
 }
 
 function outputsIn(folder: string, { inputs }: Staging): RunFile[] {
-  return filesBelow(folder)
+  return filesBelow(folder, false)
     .map((name): RunFile => ({ name, role: 'output', ...digestOf(path.join(folder, name)) }))
     .filter(({ name, sha256 }) => name !== RECEIPT && inputs.get(name)?.sha256 !== sha256);
 }

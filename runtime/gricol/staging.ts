@@ -46,11 +46,14 @@ const digests = new Map<string, Digest>();
 const LARGE_BYTES = 1 << 20;
 
 /** The files at or below `start`, by their paths from it. */
-export function filesBelow(start: string, prefix = ''): string[] {
-  const stats = statSync(path.join(start, prefix), { throwIfNoEntry: false });
+export function filesBelow(start: string, entersLinks: boolean, prefix = ''): string[] {
+  const here = path.join(start, prefix);
+  const stats = statSync(here, { throwIfNoEntry: false });
   if (!stats?.isDirectory()) return stats?.isFile() ? [prefix] : [];
-  const names = readdirSync(path.join(start, prefix)).sort();
-  return names.flatMap((name) => filesBelow(start, path.posix.join(prefix, name)));
+  if (!entersLinks && lstatSync(here).isSymbolicLink()) return [];
+  return readdirSync(here)
+    .sort()
+    .flatMap((name) => filesBelow(start, entersLinks, path.posix.join(prefix, name)));
 }
 
 /** For the study's own files, which no run writes. */
@@ -64,7 +67,7 @@ export function digestOfSource(file: string): Digest {
 
 export function sourceFiles(home: string, given: string): { name: string; source: string }[] {
   const start = path.resolve(home, given);
-  const names = filesBelow(start);
+  const names = filesBelow(start, true);
   if (names.length === 0)
     throw new ExperimentError(`There is no file at ${given}.`, "Paths start from the study's folder.");
   return names.map((name) => ({ name, source: path.join(start, name) }));

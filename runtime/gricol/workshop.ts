@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
 
 function workshopIn(output: string): string {
-  return path.join(output, 'unrecorded');
+  return path.join(output, '.unrecorded');
 }
 
 /** What a killed execution has finished stays there, to be used. */
@@ -15,7 +15,7 @@ export function openWorkshop(output: string): void {
 
 /** Cancelled runs may still be writing, so it is first moved out of their reach. */
 export function closeWorkshop(output: string): void {
-  const rubbish = path.join(output, 'discarded');
+  const rubbish = path.join(output, '.discarded');
   const remove = (): void => rmSync(rubbish, { recursive: true, force: true, maxRetries: 5, retryDelay: 20 });
   remove();
   renameSync(workshopIn(output), rubbish);

@@ -54,6 +54,10 @@ const MISTAKES: [string, RegExp][] = [
   ["a: { parameters: { size: 1 }, compute: { command: [x, «'${szie}'»] } }", /Did you mean size/],
   [`a: { replace: { f: «skeletons/md.in» }, ${RUN} }`, /md.in, line 1: Nothing here is called steps/],
   [`a: { replace: { «../f»: x }, ${RUN} }`, /inside the run's folder/],
+  [
+    'a: { compute: { function: «analysis.ts#avrage» } }',
+    /exports no function called avrage.*Did you mean average/,
+  ],
   [`a: { after: «b», ${RUN} }`, /no block called b/],
   [`a: { after: «b», ${RUN} }\n  b: { after: a, ${RUN} }`, /form a ring/],
   [`a: { ${RUN} }\n  b: { ${RUN} }\n  c: { «after»: [a, b], ${RUN} }`, /only a merge/],

@@ -169,7 +169,9 @@ test('cycles carry files and values from round to round, and nest', async (t) =>
         compute: { command: [sh, -c, 'cat states/*/state | sort -n | xargs'] }`;
   const functions = `
     import fs from 'node:fs';
+    const seen = new Set<number>();
     export function begin({ x0 }: { x0: number }, folder: string) {
+      console.log(seen.add(x0).size);
       fs.writeFileSync(folder + '/state', x0 + '\\n');
       return { x: x0 };
     }
@@ -182,7 +184,7 @@ test('cycles carry files and values from round to round, and nest', async (t) =>
   const lab = new Lab(t, { 's.gricol.yaml': study, 'f.ts': functions, ...ES_PACKAGE }).build();
   const { stdout, stderr } = await lab.runBoth(t);
   t.is(stderr, '');
-  t.true(stdout.startsWith('a 40\na 9\na1 20\na12 10\nbegin: 2 ran\n'), stdout);
+  t.true(stdout.startsWith('1\n2\na 40\na 9\na1 20\na12 10\nbegin: 2 ran\n'), stdout);
   t.deepEqual(lab.summary('halve', 'x0', 'round', 'x', 'past'), [
     '40 1 20 []',
     '9 1 4.5 []',

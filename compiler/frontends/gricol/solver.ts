@@ -5,6 +5,7 @@ import { HOME, type Source, STDERR, STDOUT } from '../../../runtime/gricol/modul
 import { distinct, zipped } from '../../../runtime/gricol/sweep.js';
 import { readTable } from '../../../runtime/gricol/table.js';
 import { holesIn } from '../../../runtime/gricol/template.js';
+import { validateExport } from './exports.js';
 import type { Complain, Path, Solver } from './model.js';
 import { intersection, type NameChecker, type Scope, union, withParameters } from './scope.js';
 
@@ -172,7 +173,10 @@ function validateComputation(
     ...check('inputs', visible),
   ];
   if (!compute.function) return used;
-  read(compute.function.file, [...at, 'function'], around);
+  const { file, name: exported } = compute.function;
+  const code = read(file, [...at, 'function'], around);
+  if (code)
+    names.attempt([...at, 'function'], 'unknown-name', () => validateExport(file, code.toString(), exported));
   for (const [i, name] of (compute.values ?? []).entries())
     names.name(name, [...at, 'values', i], scope, visible);
   return [...used, ...(compute.values ?? visible)];
