@@ -6,6 +6,7 @@ import { benchCalls } from './calls.js';
 import { benchCheckpoint } from './checkpoint.js';
 import { graphNames } from './graphs/kernel.js';
 import { benchInput } from './input.js';
+import { benchMonitor } from './monitor.js';
 import { benchOverhead } from './overhead.js';
 import { benchSamples, sampleNames } from './samples.js';
 import { benchSizes, type SweepOptions } from './sizes.js';
@@ -91,6 +92,10 @@ suite('study', 'short external runs as a GriCoL study, against xargs -P', 1)
   .option('--runs <count>', 'how many', wholeNumber, 3000)
   .option('--milliseconds <time>', 'the work of each', wholeNumber, 20)
   .action((options: WorkflowOptions) => record(benchStudy(options)));
+
+suite('monitor', 'each sample plain, and with a trace, the explanation and a page that follows it', 3)
+  .addArgument(someOf('samples', sampleNames))
+  .action((names: string[], { repeats }: Repeats) => record(benchMonitor(names, repeats)));
 
 command
   .command('targets', { isDefault: true })

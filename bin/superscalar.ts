@@ -5,6 +5,7 @@ import { type Options, SETTINGS } from '../runtime/options.js';
 import type { BenchFlags } from './bench.js';
 import type { BuildFlags } from './build.js';
 import type { CheckFlags } from './check.js';
+import type { ReportFlags } from './report.js';
 
 const WRONG_COMMAND_LINE = 2;
 
@@ -69,7 +70,14 @@ cli
     'the most that its records may take (default: 10GB)',
     parserOf('checkpointLimit'),
   )
-  .option('--trace <file>', 'write a trace of the run, which Perfetto opens')
+  .option(
+    '--trace <file>',
+    'write a trace of the run, which Perfetto and the report command open',
+    parserOf('trace'),
+  )
+  .option('--explain', 'say at exit where workers were idle, and why')
+  .option('--monitor', 'serve a live page of the run, and print its address')
+  .option('-q, --quiet', 'show no progress line, and no report that was not asked for')
   .passThroughOptions()
   .action(async (entry: string, programArguments: string[], flags: Partial<Options>) => {
     await (await import('./run.js')).run(entry, programArguments, flags);
@@ -178,6 +186,29 @@ cli
   .addOption(new Option('--format <format>').choices(['table', 'csv', 'json']).default('table'))
   .action(async (study: string, matches: string[], flags: object) => {
     (await import('./results.js')).results(study, { ...flags, matches });
+  });
+
+cli
+  .command('report')
+  .description('explain a traced run, make a page of it, or export its task graph')
+  .argument('<trace>', 'a file that run --trace wrote')
+  .option('-o, --output <file>', 'where to write (default: stdout)')
+  .addOption(
+    new Option('--format <name>', 'what to write (default: by the ending of the output, or text)').choices([
+      'text',
+      'html',
+      'dot',
+      'mermaid',
+    ]),
+  )
+  .addOption(
+    new Option('--nodes <kind>', 'what a node of an exported graph is (default: by its size)').choices([
+      'calls',
+      'sites',
+    ]),
+  )
+  .action(async (trace: string, flags: ReportFlags) => {
+    (await import('./report.js')).report(trace, flags);
   });
 
 await cli.parseAsync();

@@ -1,10 +1,12 @@
 import { createRequire } from 'node:module';
+import { isatty } from 'node:tty';
 import { fileURLToPath } from 'node:url';
 import type * as Checkpoints from './checkpoint/main.js';
-import { CHECKPOINT, MONITOR } from './locations.js';
+import { CHECKPOINT, MONITOR, PROGRESS } from './locations.js';
 import { Journal } from './main/journal.js';
 import { Link } from './main/link.js';
 import { INTERFACE_VERSION, type Manifest } from './manifest.js';
+import type * as Progress from './monitor/progress/guard.js';
 import type * as Monitor from './monitor/session.js';
 import { readOptions, type Options } from './options.js';
 
@@ -16,9 +18,14 @@ function checkpoints(): typeof Checkpoints {
 }
 
 function watch(options: Options, outline: string): Monitor.Session | undefined {
-  if (options.trace === undefined) return undefined;
+  if (options.trace === undefined && !options.explain && !options.monitor) return undefined;
   const { Session } = createRequire(MONITOR)(fileURLToPath(MONITOR)) as typeof Monitor;
   return new Session(options, outline);
+}
+
+function screenFor({ quiet, workers }: Options): ReturnType<typeof Progress.guardScreen> {
+  if (quiet || workers === 0 || !isatty(2)) return undefined;
+  return (createRequire(PROGRESS)(fileURLToPath(PROGRESS)) as typeof Progress).guardScreen();
 }
 
 /** Joins a compiled program to the runtime. Only generated code calls this. */
@@ -30,7 +37,8 @@ export function link(manifest: Manifest, outline: string): Link {
   const options = readOptions();
   const { workers, report } = options;
   const checkpoint = options.checkpoint === undefined ? undefined : checkpoints().takeCheckpoint(options);
-  const journal = new Journal(process.env.SUPERSCALAR_EVENTS, report, watch(options, outline));
+  const screen = screenFor(options);
+  const journal = new Journal(process.env.SUPERSCALAR_EVENTS, report, watch(options, outline), screen);
   return new Link(manifest, {
     workers,
     inlines: process.env.SUPERSCALAR_INLINE !== 'never',

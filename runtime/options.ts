@@ -15,6 +15,12 @@ export interface Options {
   checkpointLimit?: number | undefined;
   /** The file for a trace of the run. */
   trace: string | undefined;
+  /** Whether to say, at exit, where workers were idle and why. */
+  explain?: boolean | undefined;
+  /** Whether to serve a live page. */
+  monitor?: boolean | undefined;
+  /** Whether to leave out the progress line and, unless it is asked for, the report. */
+  quiet?: boolean | undefined;
 }
 
 interface Setting<T> {
@@ -27,6 +33,18 @@ interface Setting<T> {
 const CONFIG_FILE = 'superscalar.config.json';
 const MOST_WORKERS = 1024;
 
+function onOrOff(variable: string): Setting<boolean> {
+  return {
+    variable,
+    expected: 'true or false (or 1 or 0)',
+    parse(value) {
+      const text = typeof value === 'string' ? value.trim().toLowerCase() : JSON.stringify(value);
+      if (text === 'true' || text === '1') return true;
+      return text === 'false' || text === '0' ? false : undefined;
+    },
+  };
+}
+
 export const SETTINGS: { readonly [Key in keyof Required<Options>]: Setting<Options[Key]> } = {
   workers: {
     variable: 'SUPERSCALAR_WORKERS',
@@ -38,15 +56,7 @@ export const SETTINGS: { readonly [Key in keyof Required<Options>]: Setting<Opti
       return isValid ? count : undefined;
     },
   },
-  report: {
-    variable: 'SUPERSCALAR_REPORT',
-    expected: 'true or false (or 1 or 0)',
-    parse(value) {
-      const text = typeof value === 'string' ? value.trim().toLowerCase() : JSON.stringify(value);
-      if (text === 'true' || text === '1') return true;
-      return text === 'false' || text === '0' ? false : undefined;
-    },
-  },
+  report: onOrOff('SUPERSCALAR_REPORT'),
   checkpoint: {
     variable: 'SUPERSCALAR_CHECKPOINT',
     expected: 'the path of a folder',
@@ -67,6 +77,9 @@ export const SETTINGS: { readonly [Key in keyof Required<Options>]: Setting<Opti
     expected: 'the name of a file',
     parse: (value) => (typeof value === 'string' && value !== '' ? value : undefined),
   },
+  explain: onOrOff('SUPERSCALAR_EXPLAIN'),
+  monitor: onOrOff('SUPERSCALAR_MONITOR'),
+  quiet: onOrOff('SUPERSCALAR_QUIET'),
 };
 
 /** The command and the runtime's bundle each have a copy of this module. */
@@ -94,12 +107,16 @@ export function readOptions(): Options {
 
   if (file && SETTINGS.checkpoint.parse(config.checkpoint))
     config.checkpoint = path.resolve(path.dirname(file), config.checkpoint as string);
+  const [explain, quiet] = [choose('explain'), choose('quiet')];
   return {
     workers: choose('workers') ?? availableParallelism(),
-    report: choose('report') ?? isatty(2),
+    report: choose('report') ?? (isatty(2) && !quiet && !explain),
     checkpoint: choose('checkpoint'),
     checkpointLimit: choose('checkpointLimit'),
     trace: choose('trace'),
+    explain,
+    monitor: choose('monitor'),
+    quiet,
   };
 }
 

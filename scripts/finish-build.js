@@ -1,5 +1,5 @@
 // What is left to do after tsc.
-import { chmodSync } from 'node:fs';
+import { chmodSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
@@ -16,6 +16,8 @@ await build({
     'files/retire',
     'checkpoint/main',
     'checkpoint/worker',
+    'monitor/session',
+    'monitor/thread',
     'gricol/index',
   ].map((name) => `runtime/${name}.ts`),
   outbase: '.',
@@ -25,4 +27,16 @@ await build({
   platform: 'node',
   format: 'esm',
   target: 'node20',
+});
+
+// The monitor's page carries its own copy of dagre, and so its licence.
+const licence = new URL('../LICENSE', import.meta.resolve('@dagrejs/dagre'));
+await build({
+  absWorkingDir: fileURLToPath(new URL('../runtime/monitor', import.meta.url)),
+  entryPoints: { page: 'page/main.ts', style: 'page/page.css' },
+  outdir: '../../dist/runtime/monitor',
+  bundle: true,
+  minify: true,
+  legalComments: 'none',
+  footer: { js: `/* Includes dagre and graphlib.\n${readFileSync(licence, 'utf8')}*/` },
 });

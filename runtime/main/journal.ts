@@ -1,6 +1,7 @@
 import { writeFileSync, writeSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { TaskInfo } from '../manifest.js';
+import type { Screen } from '../monitor/progress/screen.js';
 import type { Session } from '../monitor/session.js';
 import { now } from '../threads/board.js';
 
@@ -12,10 +13,13 @@ export type CallEvent =
 /** Keeps the event stream and the report of fallbacks, for those who asked for them. */
 export class Journal {
   readonly session: Session | undefined;
+  /** Set if a progress line is shown. */
+  readonly screen: Screen | undefined;
   readonly #events: CallEvent[] | undefined;
   readonly #fallbacks: Map<TaskInfo, Map<string, number>> | undefined;
 
-  constructor(eventFile: string | undefined, report: boolean, session?: Session) {
+  constructor(eventFile: string | undefined, report: boolean, session?: Session, screen?: Screen) {
+    this.screen = screen;
     this.session = session;
     if (eventFile) {
       const file = resolve(eventFile);
@@ -35,11 +39,13 @@ export class Journal {
   }
 
   ranOnWorker(task: TaskInfo, worker: number, start: number, end: number): void {
+    if (this.screen) this.screen.done[0]++;
     this.#events?.push({ task: task.name, where: 'worker', worker, start, end });
   }
 
   /** For a call that a worker would not have made faster. */
   ranInPlace(task: TaskInfo, reason: string): void {
+    if (this.screen) this.screen.done[0]++;
     this.session?.recorder.explain(reason);
     this.#events?.push({ task: task.name, where: 'main', start: now(), end: now(), reason });
   }

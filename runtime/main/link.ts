@@ -189,7 +189,7 @@ export class Link extends ProgramState {
     const pool = (this.#pool ??= new Pool(
       this.#manifest,
       this.#workers,
-      this.#journal.session,
+      this.#journal,
       () => {
         this.#workers = 0;
         this.#endFlight();

@@ -7,9 +7,9 @@ import type * as Retirement from '../files/retire.js';
 import { describeTerminal } from '../io/output.js';
 import { COORDINATOR, FILE_RETIREMENT, SCOUT } from '../locations.js';
 import type { Manifest } from '../manifest.js';
-import type { Session } from '../monitor/session.js';
 import { Board, now, Role, STACK_MB, Word, WorkerWord, type Setup } from '../threads/board.js';
 import { BREAKDOWN } from '../threads/slots.js';
+import type { Journal } from './journal.js';
 
 /** A pool that has not answered by then could not be started. */
 const START_PATIENCE_MS = 30_000;
@@ -49,7 +49,7 @@ export class Pool {
   constructor(
     manifest: Manifest,
     workers: number,
-    session: Session | undefined,
+    { session, screen }: Journal,
     onExit: () => void,
     checkpoint?: Setup['checkpoint'],
   ) {
@@ -66,6 +66,7 @@ export class Pool {
       staging,
       checkpoint,
       tap: session?.tap,
+      screen: screen?.buffer,
       ...buffers,
     };
     this.board = new Board(setup, Role.Main);

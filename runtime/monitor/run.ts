@@ -150,3 +150,11 @@ export function madeCalls({ calls }: Pick<Run, 'calls'>): MadeCall[] {
 export function durationOf({ start, end }: { readonly start: number; readonly end: number }): number {
   return end - start;
 }
+
+/** Where the program made the call. Until it has, that is known only if one statement calls the task. */
+export function placeOfCall({ task, visit }: Call, { marks, tasks }: Outline): Place {
+  const candidates =
+    visit?.mark === undefined ? marks.filter((mark) => mark.tasks.includes(task)) : [marks[visit.mark]];
+  const { file, line } = candidates.length === 1 ? candidates[0] : tasks[task];
+  return { file, line };
+}

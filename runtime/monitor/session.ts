@@ -1,7 +1,7 @@
 // The main thread's handle on the monitor. It is loaded only if the run is to be watched.
 import { fstatSync, openSync, writeSync } from 'node:fs';
 import { availableParallelism, hostname } from 'node:os';
-import { basename } from 'node:path';
+import { sep } from 'node:path';
 import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from 'node:worker_threads';
 import type { Pool } from '../main/pool.js';
 import { now, type Setup } from '../threads/board.js';
@@ -10,17 +10,22 @@ import type { Tap } from './record/events.js';
 import { Recorder } from './record/recorder.js';
 import { Ring } from './record/ring.js';
 import type { Ending, Header } from './run.js';
+import { shorten } from './words.js';
 
 const ANSWER_PATIENCE_MS = 60_000;
+const LONGEST_NAME = 200;
 const KEYS_PER_POOL = 2 ** 31;
 
 export interface Wishes {
   readonly workers: number;
   readonly trace: string | undefined;
+  readonly explain?: boolean;
+  readonly monitor?: boolean;
+  readonly checkpoint?: string;
 }
 
 /** What the monitor's thread is started with. */
-export interface Brief {
+export interface Brief extends Pick<Wishes, 'explain' | 'monitor'> {
   readonly header: Header;
   readonly origin: number;
   readonly ring: SharedArrayBuffer;
@@ -34,6 +39,9 @@ export type Notice = { setup: Setup; firstKey: number } | { ending: Ending; time
 
 function openTrace(file: string): number {
   try {
+    // As in `run --trace main.ts input.ts`, where the trace's own name was forgotten.
+    if (/\.([cm]?[jt]sx?|gel|ya?ml)$/i.test(file))
+      throw new Error('it is named like a program. Use a name such as trace.json.');
     const descriptor = openSync(file, 'w');
     if (!fstatSync(descriptor).isFile()) throw new Error('it is not a regular file');
     return descriptor;
@@ -51,9 +59,18 @@ export class Session {
   #heard = 0;
   #pools = 0;
 
-  constructor({ workers, trace }: Wishes, packedOutline: string) {
+  constructor(wishes: Wishes, packedOutline: string) {
+    const { trace, explain, monitor } = wishes;
+    // Only workers record checkpoints, so there is at least one.
+    const workers = Math.max(wishes.workers, Number(wishes.checkpoint !== undefined));
     const outline = unpackOutline(packedOutline);
-    const program = [basename(process.argv[1] ?? 'node'), ...process.argv.slice(2)].join(' ');
+    const [, entry = 'node', ...args] = process.argv;
+    // A name such as main.ts says little without its folder.
+    const name = entry
+      .split(sep)
+      .slice(/\b(main|index)\.\w+$/.test(entry) ? -2 : -1)
+      .join('/');
+    const program = shorten([name, ...args].join(' '), LONGEST_NAME);
     const { port1, port2 } = new MessageChannel();
     const brief: Brief = {
       header: { program, host: hostname(), cores: availableParallelism(), workers, outline },
@@ -61,6 +78,8 @@ export class Session {
       ring: this.#ring.buffer,
       port: port2,
       answers: this.#answers,
+      explain,
+      monitor,
       trace: trace === undefined ? undefined : openTrace(trace),
     };
     this.#port = port1;
@@ -68,6 +87,7 @@ export class Session {
     const options = { workerData: brief, transferList: [port2], execArgv: [], stdout: true, stderr: true };
     new Worker(new URL('thread.js', import.meta.url), options).on('error', () => this.#ring.close()).unref();
     process.on('exit', (code) => this.#end(code));
+    if (monitor) this.#printAnswer();
   }
 
   /** For the pool that is about to start. */

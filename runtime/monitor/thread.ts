@@ -1,6 +1,8 @@
 // The monitor's own thread, which listens to the event stream while the main thread blocks.
 import { workerData } from 'node:worker_threads';
 import { Board, now, Role } from '../threads/board.js';
+import { explainRun } from './explain/explain.js';
+import { formatExplanation } from './explain/text.js';
 import { History } from './history.js';
 import { Ring } from './record/ring.js';
 import type { Ending } from './run.js';
@@ -16,6 +18,7 @@ const ring = new Ring(brief.ring);
 const history = new History(brief.header, brief.origin);
 const { run } = history;
 let pool: { board: Board; firstKey: number } | undefined;
+const server = brief.monitor ? new (await import('./server.js')).MonitorServer(run) : undefined;
 let trace: TraceWriter | undefined;
 let problem = '';
 let sampled = { time: now(), usage: process.cpuUsage() };
@@ -42,6 +45,7 @@ function catchUp(time: number): void {
 
 function publish(): void {
   const settled = history.settled.splice(0);
+  server?.publish(history.changed);
   history.changed.clear();
   if (brief.trace === undefined || problem) return;
   try {
@@ -51,30 +55,36 @@ function publish(): void {
   }
 }
 
-function end(ending: Ending, time: number): void {
+async function end(ending: Ending, time: number): Promise<void> {
   clearInterval(ticker);
   catchUp(time);
   if (pool) history.look(pool.board, pool.firstKey);
   history.cancelRest();
   run.ending = ending;
   publish();
-  answer(problem);
+  await server?.close();
+  answer(problem + (brief.explain ? formatExplanation(run, explainRun(run)) : ''));
 }
 
 const ticker = setInterval(() => {
   catchUp(now());
+  if (pool && server?.isWatched) history.look(pool.board, pool.firstKey);
   publish();
 }, TICK_MS);
 publish();
 
 brief.port.on('message', (notice: Notice) => {
-  if ('ending' in notice) end(notice.ending, notice.time);
+  if ('ending' in notice) void end(notice.ending, notice.time);
   else pool = { board: new Board(notice.setup, Role.Coordinator), firstKey: notice.firstKey };
 });
 
 // The program must not wait for a monitor that has failed.
 process.on('uncaughtException', (error) => {
   ring.close();
-  answer(`superscalar: the monitor failed: ${error.stack}\n`);
+  answer(`superscalar: the monitor failed: ${error.message}\n`);
+  // No later question waits either.
+  Atomics.store(brief.answers, 0, -1);
   process.exit();
 });
+
+if (server) answer(`superscalar: monitor at ${await server.listen()}\n`);

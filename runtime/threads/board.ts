@@ -16,6 +16,8 @@ export interface Setup {
   readonly checkpoint?: CheckpointSetup | undefined;
   /** Set if the run is watched. */
   readonly tap?: Tap;
+  /** Set if a progress line is shown. */
+  readonly screen?: SharedArrayBuffer;
   readonly control: SharedArrayBuffer;
   readonly slots: SharedArrayBuffer;
   readonly arena: SharedArrayBuffer;

@@ -89,6 +89,7 @@ function timeRest(): void {
 }
 
 for (let worker = 0; worker < setup.workers; worker++) void keepRunning(worker);
+if (setup.screen) (await import('../monitor/progress/line.js')).showProgress(board, setup.screen);
 for (;;) {
   const rings = board.get(Word.CoordinatorBell);
   for (let worker = 0; worker < setup.workers; worker++) stopIfDoomed(worker);

@@ -1,5 +1,6 @@
 // Short descriptions of the program's values. Unlike `inspect`, they run no getter and no other code of its own.
 import { types } from 'node:util';
+import { shorten } from '../words.js';
 
 const LONGEST_PREVIEW = 160;
 const LONGEST_STRING = 80;
@@ -7,10 +8,6 @@ const MOST_PARTS = 4;
 const DEEPEST = 2;
 
 const TYPED_ARRAY = Object.getPrototypeOf(Uint8Array.prototype) as object;
-
-export function shorten(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
-}
 
 /** The value of a data property, own or inherited. */
 function dataOf(object: object, key: string | number): unknown {

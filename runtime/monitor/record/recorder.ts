@@ -8,10 +8,11 @@ import { decodePlans } from '../../memory/span-plan.js';
 import { now } from '../../threads/board.js';
 import { Payload } from '../../threads/slots.js';
 import { MAIN, type Execution, type Outline, type Visit } from '../run.js';
+import { shorten } from '../words.js';
 import { MOST_CALLS, MOST_SHORT_CALLS } from './events.js';
 import { executionOf } from './execution.js';
 import { FileFlow, MemoryFlow, Ties, type Inputs } from './flow.js';
-import { preview, shorten } from './preview.js';
+import { preview } from './preview.js';
 import type { Ring } from './ring.js';
 
 const SHORT_CALL_MS = 1;
@@ -69,6 +70,7 @@ export class Recorder {
     this.#pool = pool;
     this.#firstKey = firstKey;
     this.#sleptMs = 0;
+    this.#matched.clear();
   }
 
   /** The program is about to run this statement. */
@@ -109,6 +111,8 @@ export class Recorder {
     if (this.#isInside) return;
     const arrival = this.#arrival!;
     const { slots } = this.#pool!.board;
+    // With a checkpoint, a call that was issued too early is issued again.
+    if (arrival.key !== undefined) this.#matched.delete(arrival.key - this.#firstKey);
     arrival.key = this.#firstKey + call;
     arrival.declared = slots.readData<Declared[]>(call, Payload.Files);
     if (typeof input === 'object') {

@@ -53,7 +53,8 @@ export class TraceWriter {
     for (const stretch of stretches.slice(this.#stretches)) {
       const { kind, mark } = stretch;
       const place = mark === undefined ? undefined : header.outline.marks[mark];
-      const name = kind === 'scout' ? 'looking ahead' : place ? `${place.file}:${place.line}` : 'loading';
+      const name =
+        kind === 'scout' ? 'waiting for the scout' : place ? `${place.file}:${place.line}` : 'loading';
       this.#events.push(slice(name, Category[kind], PROGRAM_TRACK, stretch, { mark }));
     }
     for (const { time, ...args } of samples.slice(this.#samples))

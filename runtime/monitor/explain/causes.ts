@@ -1,0 +1,298 @@
+// Why workers were idle at some moment, and which line to change.
+import {
+  durationOf,
+  MAIN,
+  placeOfCall,
+  type Call,
+  type Cause,
+  type MadeCall,
+  type Place,
+  type Run,
+  type Stretch,
+} from '../run.js';
+import { formatBytes, formatTime } from '../words.js';
+
+export type CauseKind =
+  | 'chain'
+  | 'decision'
+  | 'fence'
+  | 'limit'
+  | 'uneven'
+  | 'few'
+  | 'unforeseen'
+  | 'in place'
+  | 'small'
+  | 'transfer'
+  | 'program'
+  | 'scout';
+
+export interface Blame extends Cause {
+  readonly kind: CauseKind;
+  /** The call that was waited for, or the declaration that kept it on the main thread. */
+  readonly related?: Place;
+}
+
+/** The workers were not there yet, which no line can be blamed for. */
+export const STARTING = 'starting';
+
+const SMALL_CALL_MS = 1;
+const LARGE_TRANSFER_BYTES = 1 << 20;
+/** A call that takes so many times the usual time of its task is out of proportion. */
+const UNEVEN_FACTOR = 4;
+const SHORTEST_UNEVEN_MS = 20;
+/** The calls that could have started are the nearest ones. */
+const MOST_EXAMINED = 16;
+
+const FIXES: readonly (readonly [RegExp, string])[] = [
+  [/too early/, 'Name the file with @in on this task, and with @out on the task that writes it.'],
+  [/foreseen/, 'Compute its arguments without the clock, random numbers or the state of a package.'],
+  [/^is given/, 'Pass plain data, and let the task call a top-level function.'],
+  [/^gives back/, 'Return plain data.'],
+  [
+    /^is called only if/,
+    'Move the test into the task, or collect the results first and test them in a second loop.',
+  ],
+  [/^mostly waits/, 'Nothing is lost if it only waits. Move what it computes into a task of its own.'],
+  [/shared memory/, 'Give each call a smaller part of the data.'],
+  [/^lost its worker/, 'Give the call less to hold in memory, or raise the limit with --max-old-space-size.'],
+];
+
+/** By task. */
+function medianTimes(made: readonly MadeCall[]): Map<number, number> {
+  const times = new Map<number, number[]>();
+  for (const { task, ran } of made) {
+    if (!times.has(task)) times.set(task, []);
+    times.get(task)!.push(durationOf(ran));
+  }
+  return new Map([...times].map(([task, all]) => [task, all.sort((a, b) => a - b)[(all.length - 1) >> 1]]));
+}
+
+export class Causes {
+  readonly #run: Run;
+  readonly #made: readonly MadeCall[];
+  readonly #usualMs: Map<number, number>;
+  /** When the first worker, and the last of those that were ever used, began a call. */
+  readonly #firstStart: number;
+  readonly #lastStart: number;
+  /** By id: the length of the longest chain that starts with the call. */
+  readonly #behindMs: Float64Array;
+  #issued = 0;
+
+  constructor(run: Run, made: readonly MadeCall[]) {
+    this.#run = run;
+    this.#made = made;
+    this.#usualMs = medianTimes(made);
+    const behindMs = (this.#behindMs = new Float64Array(run.calls.length));
+    for (const { id, ran, needs } of made.toReversed()) {
+      behindMs[id] += durationOf(ran);
+      for (const { call } of needs) behindMs[call] = Math.max(behindMs[call], behindMs[id]);
+    }
+    const starts = new Map<number, number>();
+    for (const { ran, discarded } of run.calls) {
+      const first = discarded?.[0] ?? ran;
+      if (first && first.worker !== MAIN)
+        starts.set(first.worker, Math.min(first.start, starts.get(first.worker) ?? Infinity));
+    }
+    this.#firstStart = Math.min(...starts.values());
+    this.#lastStart = Math.max(...starts.values());
+  }
+
+  isStarting(time: number): boolean {
+    return time < this.#firstStart;
+  }
+
+  ofStretch({ kind, mark, start }: Stretch): Blame | typeof STARTING {
+    if (mark === undefined || (kind === 'scout' && this.isStarting(start))) return STARTING;
+    const { file, line } = this.#run.header.outline.marks[mark];
+    if (kind === 'program') {
+      const fix = 'Move this work into tasks, and split it if it is long.';
+      return {
+        kind,
+        file,
+        line,
+        reason: 'the main program runs this itself, with too few calls under way',
+        fix,
+      };
+    }
+    const reason = 'the main program waits while the next calls are worked out';
+    return {
+      kind,
+      file,
+      line,
+      reason,
+      fix: 'Compute the arguments inside the task, or make fewer and longer calls.',
+    };
+  }
+
+  /** The main program is comparing and copying for a call that is over. */
+  ofTransfer(call: MadeCall): Blame {
+    const { bytes = 0 } = call.visit;
+    if (bytes < LARGE_TRANSFER_BYTES && this.#usualMs.get(call.task)! < SMALL_CALL_MS)
+      return this.#small(call);
+    const reason = `the main program checks and takes over the data, files and output of ${this.#name(call)}`;
+    const size = bytes < LARGE_TRANSFER_BYTES ? '' : ` (${formatBytes(bytes)} in one call)`;
+    const fix = 'Pass and return less, keep numbers in typed arrays, or make each call do more.';
+    return this.#blame('transfer', call, reason + size, fix);
+  }
+
+  /** The call at this index runs in place. */
+  ofInPlace(index: number): Blame {
+    const call = this.#made[index];
+    const { reason = '' } = call.visit;
+    if (reason === '' || reason.startsWith('has nothing to run beside')) {
+      if (this.#usualMs.get(call.task)! < SMALL_CALL_MS && durationOf(call.ran) < SHORTEST_UNEVEN_MS)
+        return this.#small(call);
+      const next = this.#made[index + 1];
+      const stopped = (next && this.#fence(next, call)) ?? this.#fence(call, call);
+      return stopped ?? this.#foreseen('unforeseen', this.#markOf(call)?.obstacle, call) ?? this.#few(call);
+    }
+    const { obstacle } = this.#run.header.outline.tasks[call.task];
+    const fix =
+      obstacle?.fix ??
+      FIXES.find(([pattern]) => pattern.test(reason))?.[1] ??
+      'Move that part of the task into the main program.';
+    const blame = this.#blame(
+      'in place',
+      call,
+      `${this.#name(call)} runs on the main thread: it ${reason}`,
+      fix,
+    );
+    return { ...blame, related: obstacle && { file: obstacle.file, line: obstacle.line } };
+  }
+
+  /** At `time` the main program waits for the call at this index. What keeps the calls after it from starting? */
+  ofWait(index: number, time: number): Blame | typeof STARTING {
+    if (this.isStarting(time)) return STARTING;
+    const awaited = this.#made[index];
+    const horizon = this.#horizonAt(index, time);
+    const unissued = this.#made.at(horizon);
+    let blocked: Blame | undefined;
+    let longestMs = -1;
+    for (let at = index; at < Math.min(horizon, index + MOST_EXAMINED); at++) {
+      const call = this.#made[at];
+      if (call.ran.start <= time) continue;
+      const why = call.ran.worker === MAIN ? this.ofInPlace(at) : this.#chain(call, time);
+      // It is ready, and on its way to a worker.
+      if (why === undefined) return time < this.#lastStart ? STARTING : this.#handOver(call);
+      // The call with the most behind it is the one that matters.
+      if (this.#behindMs[call.id] > longestMs) [blocked, longestMs] = [why, this.#behindMs[call.id]];
+    }
+    // Letting the scout go further helps only if the calls there could start.
+    const beyond = unissued && (this.#chain(unissued, time) ?? this.#whyUnissued(unissued, awaited));
+    const uneven = this.#uneven(awaited, time);
+    return (
+      uneven ?? (beyond?.kind === 'chain' ? (blocked ?? beyond) : (beyond ?? blocked)) ?? this.#few(awaited)
+    );
+  }
+
+  /** The index of the first call that the scout had not issued by `time`. It is asked in the order of time. */
+  #horizonAt(index: number, time: number): number {
+    this.#issued = Math.max(this.#issued, index + 1);
+    while ((this.#made[this.#issued]?.issued?.time ?? Infinity) <= time) this.#issued++;
+    return this.#issued;
+  }
+
+  #chain(call: Call, time: number): Blame | undefined {
+    let latest: { producer: Call; kind: string; name: string } | undefined;
+    for (const { call: id, kind, name } of call.needs) {
+      const producer = this.#run.calls[id];
+      if (kind !== 'decision' && (producer?.ran?.end ?? 0) > (latest?.producer.ran!.end ?? time))
+        latest = { producer, kind, name };
+    }
+    if (latest === undefined) return undefined;
+    const { producer, kind, name } = latest;
+    if (kind === 'limit') {
+      const { file, line } = this.#run.header.outline.tasks[call.task];
+      const reason = `@limit holds back the calls of ${this.#name(call)}`;
+      return this.#foreseen(
+        'limit',
+        { file, line, reason, fix: 'Raise the limit, if what it guards allows.' },
+        call,
+      );
+    }
+    const what = kind === 'result' ? 'the result' : kind === 'file' ? `the file ${name}` : name;
+    if (producer.task !== call.task) {
+      const reason = `${this.#name(call)} waits for ${what} from ${this.#name(producer)}, and nothing else is ready`;
+      return this.#blame(
+        'chain',
+        producer,
+        reason,
+        `Split ${this.#name(producer)} into several calls, or make it faster.`,
+      );
+    }
+    const reason = `each call of ${this.#name(call)} needs ${what} from the one before`;
+    const fix = 'Give each call its own part, and let the main program combine the results.';
+    return this.#blame('chain', producer, reason, fix);
+  }
+
+  #whyUnissued(call: MadeCall, awaited: MadeCall): Blame | undefined {
+    const fence = this.#fence(call, awaited);
+    if (fence) return fence;
+    const decision = call.needs.find(({ kind }) => kind === 'decision');
+    const decider = decision && this.#run.calls[decision.call];
+    if (decider?.visit && decider.visit.order >= awaited.visit.order) {
+      const reason = `the program needs the result of ${this.#name(decider)} to know which calls come next`;
+      const fix =
+        'Make all the calls first and test their results afterwards, or put // @speculate before the loop.';
+      const exit = this.#foreseen('decision', this.#markOf(decider)?.exit, decider);
+      return exit ?? this.#blame('decision', decider, reason, fix);
+    }
+    if (call.issued?.flight === awaited.issued?.flight) return undefined;
+    const reason = `this call of ${this.#name(call)} cannot be foreseen before the earlier calls are over`;
+    const fix = 'Make the calls from one loop, with arguments that need no earlier result.';
+    const obstacle = this.#foreseen('unforeseen', this.#markOf(call)?.obstacle, awaited);
+    return obstacle ?? this.#blame('unforeseen', call, reason, fix);
+  }
+
+  #fence({ visit }: MadeCall, awaited: Call): Blame | undefined {
+    const mark = visit.fence === undefined ? undefined : this.#run.header.outline.marks[visit.fence];
+    return this.#foreseen('fence', mark?.fence, awaited);
+  }
+
+  #uneven(call: MadeCall, time: number): Blame | undefined {
+    const usualMs = this.#usualMs.get(call.task)!;
+    const ms = durationOf(call.ran);
+    if (ms < Math.max(SHORTEST_UNEVEN_MS, UNEVEN_FACTOR * usualMs) || time < call.ran.start + usualMs)
+      return undefined;
+    const reason = `${this.#name(call)}(${call.visit.args}) takes ${formatTime(ms)}, and most of its calls ${formatTime(usualMs)}`;
+    return this.#blame('uneven', call, reason, 'Split the long calls, or make them first.');
+  }
+
+  #handOver(call: MadeCall): Blame {
+    if (this.#usualMs.get(call.task)! < SMALL_CALL_MS) return this.#small(call);
+    const reason = `calls of ${this.#name(call)} are ready, but slow to reach the workers`;
+    return this.#blame(
+      'transfer',
+      call,
+      reason,
+      'Pass less data or make each call do more, and see that the cores are free.',
+    );
+  }
+
+  #small(call: Call): Blame {
+    const reason = `a call of ${this.#name(call)} takes ${formatTime(this.#usualMs.get(call.task)!)}, too little to gain from a worker`;
+    return this.#blame('small', call, reason, 'Let each call do a batch of the work, 1 ms or more.');
+  }
+
+  #few(call: Call): Blame {
+    const reason = `there are too few calls left to run beside ${this.#name(call)}`;
+    return this.#blame('few', call, reason, 'Split its work into more calls.');
+  }
+
+  #name({ task }: Call): string {
+    return this.#run.header.outline.tasks[task].name;
+  }
+
+  #markOf({ visit }: Call) {
+    return visit?.mark === undefined ? undefined : this.#run.header.outline.marks[visit.mark];
+  }
+
+  #blame(kind: CauseKind, call: Call, reason: string, fix: string): Blame {
+    return { kind, ...placeOfCall(call, this.#run.header.outline), reason, fix };
+  }
+
+  /** A cause that the compiler has found, and the call at which it made the program wait. */
+  #foreseen(kind: CauseKind, cause: Cause | undefined, call: Call): Blame | undefined {
+    return cause && { kind, ...cause, related: placeOfCall(call, this.#run.header.outline) };
+  }
+}

@@ -1,0 +1,134 @@
+import { measureRun, type Measures } from '../measure.js';
+import {
+  durationOf,
+  madeCalls,
+  MAIN,
+  placeOfCall,
+  type Call,
+  type MadeCall,
+  type Place,
+  type Run,
+} from '../run.js';
+import { formatPlace } from '../words.js';
+import { Causes, STARTING, type Blame } from './causes.js';
+import { Idleness } from './idle.js';
+
+/** Of the wall time. */
+const SMALLEST_SHARE = 0.01;
+const MOST_LOSSES = 5;
+
+export interface Loss extends Blame {
+  readonly lostMs: number;
+}
+
+/** Calls of one task, from one place, that shared a fate. */
+export interface Tally extends Place {
+  readonly task: string;
+  /** It completes "The task ...". */
+  readonly reason: string;
+  count: number;
+  ms: number;
+}
+
+export interface Explanation extends Measures {
+  readonly calls: number;
+  /** Lost while modules loaded and threads started. */
+  readonly startMs: number;
+  /** The largest first. */
+  readonly losses: readonly Loss[];
+  readonly inPlace: readonly Tally[];
+  readonly repeated: readonly Tally[];
+  readonly cancelled: readonly Tally[];
+  /** The writes that did not have to wait for the users of the old version, by what they wrote. */
+  readonly renamed: readonly (readonly [name: string, count: number])[];
+}
+
+/** Goes through the main program's time, and charges each idle worker to a cause. */
+function findLosses(run: Run, made: readonly MadeCall[]): Pick<Explanation, 'startMs' | 'losses'> {
+  const causes = new Causes(run, made);
+  const [whileWaiting, whileWorking] = [new Idleness(run, false), new Idleness(run, true)];
+  const found = new Map<string, { blame: Blame; largestMs: number; lostMs: number }>();
+  let startMs = 0;
+
+  function charge(ms: number, why: () => Blame | typeof STARTING): void {
+    if (ms <= 0) return;
+    const blame = why();
+    if (blame === STARTING) return void (startMs += ms);
+    const key = `${blame.kind} ${formatPlace(blame)}`;
+    const loss = found.get(key) ?? { blame, largestMs: 0, lostMs: 0 };
+    if (ms > loss.largestMs) Object.assign(loss, { blame, largestMs: ms });
+    loss.lostMs += ms;
+    found.set(key, loss);
+  }
+
+  for (const stretch of run.stretches) {
+    const idleness = stretch.kind === 'program' ? whileWorking : whileWaiting;
+    charge(idleness.lostBetween(stretch.start, stretch.end), () => causes.ofStretch(stretch));
+  }
+  // Async calls overlap, and no moment is charged twice.
+  let charged = 0;
+  made.forEach((call, index) => {
+    const { ran, visit } = call;
+    const start = Math.max(charged, visit.reached);
+    charged = Math.max(start, visit.retired);
+    const begun = Math.min(Math.max(start, ran.start), charged);
+    if (ran.worker === MAIN) {
+      const why = (): Blame => causes.ofInPlace(index);
+      charge(whileWorking.lostBetween(start, begun), () =>
+        call.issued && causes.isStarting(start) ? STARTING : why(),
+      );
+      return charge(whileWorking.lostBetween(begun, charged), why);
+    }
+    const over = Math.min(Math.max(start, ran.end), charged);
+    for (const [from, to] of [
+      [start, begun],
+      [begun, over],
+    ])
+      charge(whileWaiting.lostBetween(from, to), () => causes.ofWait(index, whileWaiting.middleOf(from, to)));
+    charge(whileWorking.lostBetween(over, charged), () => causes.ofTransfer(call));
+  });
+
+  const losses = [...found.values()]
+    .filter(({ lostMs }) => lostMs >= SMALLEST_SHARE * run.wallMs)
+    .sort((a, b) => b.lostMs - a.lostMs)
+    .slice(0, MOST_LOSSES);
+  return { startMs, losses: losses.map(({ blame, lostMs }) => ({ ...blame, lostMs })) };
+}
+
+function tally(run: Run, fatesOf: (call: Call) => (readonly [reason: string, ms: number])[]): Tally[] {
+  const { outline } = run.header;
+  const tallies = new Map<string, Tally>();
+  for (const call of run.calls) {
+    for (const [reason, ms] of fatesOf(call)) {
+      const key = `${call.task} ${call.visit?.mark} ${reason}`;
+      const task = outline.tasks[call.task].name;
+      const found = tallies.get(key) ?? { ...placeOfCall(call, outline), task, reason, count: 0, ms: 0 };
+      found.count++;
+      found.ms += ms;
+      tallies.set(key, found);
+    }
+  }
+  return [...tallies.values()].sort((a, b) => b.ms - a.ms);
+}
+
+export function explainRun(run: Run): Explanation {
+  const made = madeCalls(run);
+  const renamed = new Map<string, number>();
+  for (const { visit } of made)
+    for (const name of visit.renamed ?? []) renamed.set(name, (renamed.get(name) ?? 0) + 1);
+  return {
+    ...measureRun(run, made),
+    ...findLosses(run, made),
+    calls: made.length,
+    inPlace: tally(run, ({ ran, visit }) =>
+      ran?.worker === MAIN ? [[visit?.reason ?? '', durationOf(ran)]] : [],
+    ),
+    repeated: tally(run, ({ discarded = [] }) =>
+      discarded.map((attempt) => [attempt.reason, durationOf(attempt)]),
+    ),
+    cancelled: tally(run, ({ state, ran }) =>
+      state === 'cancelled' ? [['', ran ? durationOf(ran) : 0]] : [],
+    ),
+    renamed: [...renamed].sort((a, b) => b[1] - a[1]),
+  };
+}

@@ -1,0 +1,44 @@
+import type { Outline, Place } from './run.js';
+
+export function formatTime(ms: number): string {
+  if (ms >= 120_000) return `${Math.floor(ms / 60_000)} min ${Math.floor((ms % 60_000) / 1000)} s`;
+  if (ms >= 999.5) return `${(ms / 1000).toFixed(ms < 10_000 ? 2 : 1)} s`;
+  if (ms > 0 && ms < 0.9995) return `${Math.round(1000 * ms)} µs`;
+  return `${ms.toFixed(ms > 0 && ms < 10 ? 1 : 0)} ms`;
+}
+
+export function formatBytes(bytes: number): string {
+  const power = Math.min(3, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  return `${(bytes / 1000 ** power).toFixed(power > 0 ? 1 : 0)} ${['B', 'kB', 'MB', 'GB'][power]}`;
+}
+
+export function formatShare(share: number): string {
+  return `${Math.round(100 * share)}%`;
+}
+
+export function formatCount(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+export function plural(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function formatPlace({ file, line }: Place): string {
+  return `${file}:${line}`;
+}
+
+export function shorten(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
+}
+
+/** The numbered lines of source within `distance` of a place, without their common indentation. */
+export function linesAround({ sources }: Outline, place: Place, distance: number): [number, string][] {
+  const all = sources.find(({ file }) => file === place.file)?.lines ?? [];
+  const near = all.filter(([line]) => Math.abs(line - place.line) <= distance);
+  const indent = near.reduce(
+    (least, [, text]) => (text ? Math.min(least, text.search(/\S|$/)) : least),
+    Infinity,
+  );
+  return near.map(([line, text]) => [line, text.slice(indent)]);
+}
