@@ -64,7 +64,13 @@ export async function benchWorkflows({ runs, milliseconds, repeats }: WorkflowOp
   await measure(workspace, [workflow(1, 0)], 1);
   const short = await compare(Math.round(milliseconds * roundsPerMillisecond(workspace)));
   const empty = await compare(0);
-  const { workflow: longer } = await measure(workspace, [workflow(4 * runs, 0)], 1);
+  // Left to itself, each thread's heap fills with garbage for longer than these runs last.
+  const neededMb = async (count: number) => {
+    const variant = workflow(count, 0);
+    const command = ['--max-semi-space-size=1', '--max-old-space-size=64', ...variant.command];
+    return (await measure(workspace, [{ ...variant, command }], 1)).workflow.figures.peakMb;
+  };
+  const cappedMb = [await neededMb(runs), await neededMb(4 * runs)];
 
   const row = ({ xargs: peer, workflow: ours }: typeof short) => ({
     'xargs, s': rounded(peer.medianMs / 1000),
@@ -74,11 +80,11 @@ export async function benchWorkflows({ runs, milliseconds, repeats }: WorkflowOp
     'peak, MB': Math.round(ours.figures.peakMb),
   });
   console.table({ [`${milliseconds} ms of work`]: row(short), 'no work': row(empty) });
-  writeJson('workflows.json', { runs, milliseconds, repeats, short, empty, longer });
+  writeJson('workflows.json', { runs, milliseconds, repeats, short, empty, cappedMb });
   const ratio = short.workflow.medianMs / short.xargs.medianMs;
-  const growth = longer.figures.peakMb / empty.workflow.figures.peakMb;
+  const growth = cappedMb[1] / cappedMb[0];
   return [
     atMost(`${runs} external runs of ${milliseconds} ms: time over xargs -P`, ratio, 1.2),
-    atMost(`${4 * runs} external runs: memory over that of ${runs}`, growth, 1.5),
+    atMost(`${4 * runs} external runs with heaps of 64 MB: memory over that of ${runs}`, growth, 1.5),
   ];
 }
