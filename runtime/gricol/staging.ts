@@ -3,6 +3,7 @@ import { hash } from 'node:crypto';
 import {
   constants,
   copyFileSync,
+  lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
