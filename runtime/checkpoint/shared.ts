@@ -24,8 +24,8 @@ export type Receipt =
 const KINDS = ['none', 'recorded', 'replayed', 'pending'] as const;
 const RECEIPT_FIELDS = 3;
 const HEADER_BYTES = 16;
-const SEARCHED_AT = HEADER_BYTES + 8 * RECEIPT_FIELDS * WINDOW;
-const CLAIMS_AT = SEARCHED_AT + 4 * WINDOW;
+const STAGES_AT = HEADER_BYTES + 8 * RECEIPT_FIELDS * WINDOW;
+const CLAIMS_AT = STAGES_AT + 4 * WINDOW;
 const FREE = 0;
 const SPENT = -1;
 
@@ -34,8 +34,8 @@ export class Ledger {
   readonly #bytes: BigInt64Array;
   readonly #troubles: Int32Array;
   readonly #receipts: Float64Array;
-  /** For each slot, the number, plus 1, of the last call in it whose search for a record is over. */
-  readonly #searched: Int32Array;
+  /** For each slot, the number, plus 1, of the last call in it whose search is over. It is negated after a miss. */
+  readonly #stages: Int32Array;
   /** For each row of the catalogue, the number, plus 1, of the call that has replayed it. */
   readonly #claims: Int32Array;
 
@@ -47,7 +47,7 @@ export class Ledger {
     this.#bytes = new BigInt64Array(buffer, 0, 1);
     this.#troubles = new Int32Array(buffer, 8, 1);
     this.#receipts = new Float64Array(buffer, HEADER_BYTES, RECEIPT_FIELDS * WINDOW);
-    this.#searched = new Int32Array(buffer, SEARCHED_AT, WINDOW);
+    this.#stages = new Int32Array(buffer, STAGES_AT, WINDOW);
     this.#claims = new Int32Array(buffer, CLAIMS_AT);
   }
 
@@ -79,14 +79,14 @@ export class Ledger {
     return kind === 'pending' ? { kind, thread: first, offset: second } : { kind };
   }
 
-  endSearch(call: number): void {
-    Atomics.store(this.#searched, call % WINDOW, call + 1);
-    Atomics.notify(this.#searched, call % WINDOW);
+  setStage(call: number, stage: 'replaying' | 'running'): void {
+    Atomics.store(this.#stages, call % WINDOW, stage === 'running' ? -call - 1 : call + 1);
   }
 
-  awaitSearch(call: number, timeoutMs: number): void {
-    const last = Atomics.load(this.#searched, call % WINDOW);
-    if (last <= call) Atomics.wait(this.#searched, call % WINDOW, last, timeoutMs);
+  /** Of a call that is on a worker. */
+  stageOf(call: number): 'searching' | 'replaying' | 'running' {
+    const stage = Atomics.load(this.#stages, call % WINDOW);
+    return stage === call + 1 ? 'replaying' : stage === -call - 1 ? 'running' : 'searching';
   }
 
   /**

@@ -8,7 +8,7 @@ import { removeFolder, Staging } from '../files/store/staging.js';
 import type { FileRecord, Inherited } from '../files/types.js';
 import type { TaskInfo } from '../manifest.js';
 import type { Realm } from '../memory/realm.js';
-import { now, Word, WorkerWord, type Board } from '../threads/board.js';
+import { now, Word, type Board } from '../threads/board.js';
 import { Field, Payload } from '../threads/slots.js';
 import { decodeBody, decodeQueries, encodeBody, type Body, type Effects } from './calls/body.js';
 import { arrayBytesOf, digestOfCode, Identity } from './calls/identity.js';
@@ -16,6 +16,7 @@ import { Packages } from './calls/packages.js';
 import { ProcessReads } from './calls/process-reads.js';
 import { Answers, filesSeenIn, queriesOf, type Files, type Query } from './calls/queries.js';
 import { Search } from './calls/search.js';
+import { awaitEarlierSearches, awaitTurn } from './calls/turns.js';
 import { Ledger, Trouble, type CheckpointSetup } from './shared.js';
 import { Catalogue } from './store/catalogue.js';
 import {
@@ -35,7 +36,6 @@ const BULKY_BYTES = 32 << 10;
 /** How much of such calls a worker records in a run all the same. */
 const BULKY_ALLOWANCE = 16 << 20;
 
-const TURN_PATIENCE_MS = 200;
 const ESCAPE = '\x1b[';
 const DISK_FULL = new Set(['ENOSPC', 'EDQUOT', 'EFBIG', 'EROFS', 'EACCES', 'EIO']);
 
@@ -85,11 +85,11 @@ export class Recorder {
     const start = now();
     this.#ledger.setReceipt(call, { kind: 'none' });
     this.#identity = undefined;
-    if (this.#catalogue.count > 0 && this.#attempt(() => this.#lookUp(call, this.#identityOf(call)))) {
+    if (this.#catalogue.count > 0 && this.#attempt(() => this.#find(call))) {
       this.#board.slots.setTimes(call, start, now());
       return true;
     }
-    this.#ledger.endSearch(call);
+    this.#ledger.setStage(call, 'running');
     this.#reads.beginCall(this.#taskOf(call).code?.keepsState ?? true);
     return false;
   }
@@ -119,19 +119,27 @@ export class Recorder {
     return this.#board.setup.manifest.tasks[this.#board.slots.get(call, Field.Task)];
   }
 
-  #lookUp(call: number, identity: Identity): boolean {
+  #find(call: number): boolean {
+    const board = this.#board;
+    const found = this.#lookUp(call, () => board.slots.readData<Inherited>(call, Payload.Inherited));
+    if (found !== 'other files') return found === 'replayed';
+    // In its turn, the real disk has all that precedes it.
+    return awaitTurn(board, this.#ledger, call) && this.#lookUp(call, () => undefined) === 'replayed';
+  }
+
+  #lookUp(call: number, inherited: () => Inherited | undefined): 'replayed' | 'other files' | 'nothing' {
+    const identity = this.#identityOf(call);
     const board = this.#board;
     const staging = new Staging(`${board.folderOf(call)}-${threadId}-${this.#lookUps++}`);
-    let inherited: Inherited | undefined;
-    let isReplayed = false;
+    let found: 'replayed' | 'other files' | 'nothing' = 'nothing';
     try {
       for (const [from, to] of this.#search.groups(identity)) {
-        inherited ??= board.slots.readData<Inherited>(call, Payload.Inherited) ?? [];
         const observer = new Observer(
-          new Ground(overlayOf(inherited), () => staging.currentUmask()),
+          new Ground(overlayOf(inherited()), () => staging.currentUmask()),
           staging,
         );
         const queries = this.#queriesIn(from, to);
+        if (queries?.some(([kind]) => kind === 'file')) found = 'other files';
         const surroundings = {
           context: identity.context,
           terminal: board.setup.terminal,
@@ -144,26 +152,22 @@ export class Recorder {
           this.#markUsed(row, this.#setup.run);
           this.#fill(call, effects, observer, staging);
           this.#ledger.setReceipt(call, { kind: 'replayed', row });
-          return (isReplayed = true);
+          return (found = 'replayed');
         }
       }
-      return false;
+      return found;
     } finally {
-      if (!isReplayed && staging.bytes !== undefined) removeFolder(staging.folder);
+      if (found !== 'replayed' && staging.bytes !== undefined) removeFolder(staging.folder);
     }
   }
 
-  /** Equal calls take their records in program order, so that each gets the result that it had. */
   *#claim([from, to]: [number, number], call: number): Generator<number> {
     const board = this.#board;
-    for (let worker = 0; to - from > 1 && worker < board.setup.workers; worker++) {
-      const other = board.getOf(worker, WorkerWord.Current) - 1;
-      if (other >= 0 && other < call) this.#ledger.awaitSearch(other, TURN_PATIENCE_MS);
-    }
+    if (to - from > 1) awaitEarlierSearches(board, this.#ledger, call);
     const firstLive = Math.max(board.get(Word.Retired), board.get(Word.FirstCall));
     for (let row = from; row < to; row++) {
       if (!this.#ledger.claim(row, call, firstLive)) continue;
-      this.#ledger.endSearch(call);
+      this.#ledger.setStage(call, 'replaying');
       yield row;
     }
   }
