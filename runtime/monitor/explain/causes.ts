@@ -36,6 +36,7 @@ export interface Blame extends Cause {
 export const STARTING = 'starting';
 
 const SMALL_CALL_MS = 1;
+const CLOCK_STEP_MS = 0.001;
 const LARGE_TRANSFER_BYTES = 1 << 20;
 /** A call that takes so many times the usual time of its task is out of proportion. */
 const UNEVEN_FACTOR = 4;
@@ -103,17 +104,19 @@ export class Causes {
 
   ofStretch({ kind, mark, start }: Stretch): Blame | typeof STARTING {
     if (mark === undefined || (kind === 'scout' && this.isStarting(start))) return STARTING;
-    const { file, line } = this.#run.header.outline.marks[mark];
+    const { file, line, tasks } = this.#run.header.outline.marks[mark];
+    const small = tasks.find((task) => this.#usualMs.get(task)! < SMALL_CALL_MS);
     if (kind === 'program') {
-      const fix = 'Move this work into tasks, and split it if it is long.';
+      const fix = 'Move what it computes into tasks. If it only waits, that time cannot be shared out.';
       return {
         kind,
         file,
         line,
-        reason: 'the main program runs this itself, with too few calls under way',
+        reason: 'the main program spends its own time here, with too few calls under way',
         fix,
       };
     }
+    if (small !== undefined) return { ...this.#smallness(small), file, line };
     const reason = 'the main program waits while the next calls are worked out';
     return {
       kind,
@@ -270,8 +273,13 @@ export class Causes {
   }
 
   #small(call: Call): Blame {
-    const reason = `a call of ${this.#name(call)} takes ${formatTime(this.#usualMs.get(call.task)!)}, too little to gain from a worker`;
-    return this.#blame('small', call, reason, 'Let each call do a batch of the work, 1 ms or more.');
+    return { ...this.#smallness(call.task), ...placeOfCall(call, this.#run.header.outline) };
+  }
+
+  #smallness(task: number): Omit<Blame, keyof Place> {
+    const time = formatTime(Math.max(CLOCK_STEP_MS, this.#usualMs.get(task)!));
+    const reason = `a call of ${this.#name({ task })} takes about ${time}, too little to gain from a worker`;
+    return { kind: 'small', reason, fix: 'Let each call do a batch of the work, 1 ms or more.' };
   }
 
   #few(call: Call): Blame {
@@ -279,7 +287,7 @@ export class Causes {
     return this.#blame('few', call, reason, 'Split its work into more calls.');
   }
 
-  #name({ task }: Call): string {
+  #name({ task }: Pick<Call, 'task'>): string {
     return this.#run.header.outline.tasks[task].name;
   }
 

@@ -8,6 +8,8 @@ import { colourOf, COLOURINGS, legendOf, WINDOW, type Analysis, type Choices } f
 /** The time of a layout grows steeply, so only the busiest sites and the main edges are drawn. */
 const MOST_SITES = 60;
 const MOST_EDGES = 120;
+/** The calls that feed a window are drawn with it, if they are few enough to leave it legible. */
+const MOST_EARLIER = 12;
 const [SMALLEST_FIT, LARGEST_FIT] = [0.6, 1.25];
 const CHARACTER_WIDTH = 7.2;
 const LABEL_CHARACTER_WIDTH = 5.8;
@@ -106,15 +108,25 @@ function labelOf({ name, kind }: Edge): string {
   return shorten(kind === 'file' ? name.replace(/^.*[\\/](?=.)/, '') : name, 18);
 }
 
-/** Each bend is the control point of a curve that ends half way to the next. */
-function pathThrough(points: readonly Point[]): string {
+function halfWay(a: Point, b: Point): Point {
+  return { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 };
+}
+
+/** Each bend is the control point of a curve that ends half way to the next. A label at a bend moves on to the curve. */
+function drawRoute({ points, label }: Layout['links'][number], text: string): SVGElement[] {
   const at = ({ x, y }: Point): string => `${x.toFixed(1)},${y.toFixed(1)}`;
+  let [start, centre] = [points[0], label];
   const curves = points.slice(1, -1).map((bend, index) => {
     const next = points[index + 2];
-    const isLast = index === points.length - 3;
-    return `Q${at(bend)} ${at(isLast ? next : { x: (bend.x + next.x) / 2, y: (bend.y + next.y) / 2 })}`;
+    const end = index === points.length - 3 ? next : halfWay(bend, next);
+    if (at(bend) === at(label)) centre = halfWay(bend, halfWay(start, end));
+    start = end;
+    return `Q${at(bend)} ${at(end)}`;
   });
-  return `M${at(points[0])}${curves.join('')}`;
+  return [
+    svg('path', { d: `M${at(points[0])}${curves.join('')}` }),
+    svg('text', { x: centre.x, y: centre.y + 3 }, text),
+  ];
 }
 
 function draw(vertices: readonly Vertex[], edges: readonly Edge[], room: Size, zoom: number): SVGElement {
@@ -167,8 +179,7 @@ function draw(vertices: readonly Vertex[], edges: readonly Edge[], room: Size, z
             {},
             `${edge.kind}: ${edge.name}${edge.count > 1 ? `, ${formatCount(edge.count)} times` : ''}`,
           ),
-          svg('path', { d: pathThrough(links[index].points) }),
-          svg('text', { x: links[index].label.x, y: links[index].label.y + 3 }, labelOf(edge)),
+          drawRoute(links[index], labelOf(edge)),
         ),
       ),
     ),
@@ -215,11 +226,14 @@ function contentsOf(analysis: Analysis, choices: Choices, first: number | undefi
     };
   }
   const calls = run.calls.slice(first, first + WINDOW);
-  const keyOf = (id: number): string | undefined =>
-    id >= first && id < first + WINDOW ? keyOfCall(id) : undefined;
+  const earlier = new Set(
+    calls.flatMap(({ needs }) => needs.map(({ call }) => call)).filter((id) => id < first),
+  );
+  const drawn = earlier.size <= MOST_EARLIER ? [...[...earlier].map((id) => run.calls[id]), ...calls] : calls;
+  const ids = new Set(drawn.map(({ id }) => id));
   return {
-    vertices: calls.map((call) => callVertex(call, analysis, choices)),
-    edges: edgesOf(calls, keyOf, explanation.criticalPath),
+    vertices: drawn.map((call) => callVertex(call, analysis, choices)),
+    edges: edgesOf(calls, (id) => (ids.has(id) ? keyOfCall(id) : undefined), explanation.criticalPath),
     caption: `calls ${formatCount(first + 1)}–${formatCount(first + calls.length)} of ${formatCount(run.calls.length)}`,
   };
 }

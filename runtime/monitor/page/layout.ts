@@ -22,7 +22,7 @@ export interface Layout extends Size {
 }
 
 const GAP = 22;
-const MOST_STRETCH = 1.8;
+const [MOST_WIDENING, MOST_HEIGHTENING] = [4, 1.8];
 const LABEL_HEIGHT = 12;
 /** Room above a box for an edge to itself. */
 const LOOP_HEIGHT = 36;
@@ -57,15 +57,14 @@ export function layOut(shape: Shape, aspect: number): Layout {
   const area = parts.reduce((sum, { width, height }) => sum + (width + GAP) * (height + GAP), 0);
   const rowWidth = 1.15 * Math.sqrt(area * aspect);
   const layout = { width: 0, height: 0, boxes: [] as Layout['boxes'], links: [] as Layout['links'] };
-  // One long part spreads over the height that it has.
-  const stretch =
-    parts.length > 1
-      ? 1
-      : Math.min(MOST_STRETCH, Math.max(1, (0.85 * parts[0].width) / aspect / parts[0].height));
+  // A single part spreads over the room that it would leave empty.
+  const flatness = parts.length > 1 ? 1 : parts[0].width / parts[0].height / aspect;
+  const across = Math.min(MOST_WIDENING, Math.max(1, 0.85 / flatness));
+  const down = Math.min(MOST_HEIGHTENING, Math.max(1, 0.85 * flatness));
   let [left, top] = [GAP, GAP];
   for (const { graph, keys, width, height } of parts) {
     if (left > GAP && left + width > rowWidth) [left, top] = [GAP, layout.height];
-    const place = ({ x, y }: Point): Point => ({ x: x + left, y: stretch * y + top });
+    const place = ({ x, y }: Point): Point => ({ x: across * x + left, y: down * y + top });
     const boxOf = (key: string): Size => shape.boxes.find((box) => box.key === key)!;
     shape.boxes.forEach(({ key }, index) => {
       if (keys.has(key)) layout.boxes[index] = place(graph.node(key) as Point);
@@ -79,9 +78,9 @@ export function layOut(shape: Shape, aspect: number): Layout {
       const points = [sideOf(start, boxOf(from), bends[0]), ...bends, sideOf(end, boxOf(to), bends.at(-1)!)];
       layout.links[index] = { label: place(route), points };
     });
-    left += width + 2 * GAP;
+    left += across * width + 2 * GAP;
     layout.width = Math.max(layout.width, left - GAP);
-    layout.height = Math.max(layout.height, top + stretch * height + GAP);
+    layout.height = Math.max(layout.height, top + down * height + GAP);
   }
   return layout;
 }

@@ -52,8 +52,10 @@ function render(): void {
 }
 
 function select(id: number): void {
-  const first = firstShown(analysis!, choices);
-  if (first !== undefined && (id < first || id >= first + WINDOW))
+  if (
+    firstShown(analysis!, choices) !== undefined &&
+    root.querySelector(`.vertex[data-action="select ${id}"]`) === null
+  )
     Object.assign(choices, { shown: Math.max(0, id - WINDOW / 2), opened: undefined });
   choices.selected = id;
   render();
@@ -67,20 +69,12 @@ function show(shown: Choices['shown'], opened?: number): void {
   root.querySelector('#drawing')!.scrollTo(0, 0);
 }
 
-/** The first of the calls just before this one that lead to it. */
-function leadIn(id: number, earliest = id - WINDOW / 4): number {
-  const near = analysis!.run.calls[id].needs
-    .map(({ call }) => call)
-    .filter((call) => call >= earliest && call < id);
-  return Math.min(id, ...near.map((call) => leadIn(call, earliest)));
-}
-
 const actions: Record<string, (argument: string) => unknown> = {
   select: (id) => select(Number(id)),
   close: () => (choices.selected = undefined),
   sites: () => show('sites'),
   calls: () => show(Math.max(0, (choices.selected ?? 0) - WINDOW / 2)),
-  open: (id) => show(leadIn(Number(id)), Number(id)),
+  open: (id) => show(Number(id), Number(id)),
   turn(step) {
     const next = turnPage(analysis!, choices, firstShown(analysis!, choices)!, Number(step));
     if (next !== undefined) show(next, choices.opened);

@@ -98,7 +98,7 @@ test(
   ranksFirst,
   [['  console.log(scores', '  sleep(1500);\n  console.log(scores']],
   'summarise(scores);',
-  /the main program runs this itself/,
+  /the main program spends its own time here/,
   /into tasks/,
 );
 
