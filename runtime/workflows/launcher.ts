@@ -40,6 +40,7 @@ use POSIX ();
 my @pipes = @ARGV;
 POSIX::mkfifo($_, 0600) or exit 1 for @pipes;
 exit if fork // exit 1;
+$SIG{ALRM} = sub { unlink @pipes; rmdir $pipes[0] =~ s{/[^/]*$}{}r; exit };
 alarm 600;
 open my $requests, '<:raw', $pipes[0] and open my $replies, '>:raw', $pipes[1] or exit 1;
 alarm 0;

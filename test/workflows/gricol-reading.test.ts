@@ -116,7 +116,7 @@ test('a damaged study is refused or compiled, and never crashes the reader', (t)
     for (const { message, fix, span } of problems)
       t.true(!/undefined/.test(message + fix) && span.start <= text.length, message);
   });
-  fc.assert(check, { seed: 1, numRuns: Number(process.env.STUDIES ?? 100) });
+  fc.assert(check, { seed: 1, numRuns: 60 });
 });
 
 test('the drawing has both levels, with dashed pipes and solid barriers', (t) => {

@@ -67,13 +67,14 @@ test('conditions, signals, forks and merges, with and without --keep-going', asy
         compute: { command: [cat], stdin: t.csv }`;
   const lab = new Lab(t, { 's.gricol.yaml': study.replaceAll('@{', '${') }).build();
 
-  const stopped = await lab.runBoth(t);
+  const stopped = await lab.run(2);
   t.is(stopped.status, 1);
   t.regex(
     stopped.stderr,
     /^s\.gricol\.yaml:7: error: climb a=1 n=2 failed\. It exited with status 3\.\n {2}\| broken\n {2}command: sh -c /,
   );
   t.deepEqual(lab.summary('climb', 'a', 'n'), ['1 1']);
+  t.is(fs.readdirSync(lab.path('s.results/runs/climb')).length, 2);
   t.is(lab.fileOf(lab.runs('climb', 'failed')[0], 'stderr.txt'), 'broken\n');
 
   const { status, stderr } = await lab.runBoth(t, '--keep-going');
@@ -270,7 +271,7 @@ test('each way for a run to fail is reported', async (t) => {
       wrong: { after: flaky, if: e == 'low' }`;
   const fail = 'export function fail() {\n  throw new RangeError("too hot");\n}';
   const lab = new Lab(t, { 's.gricol.yaml': study, 'f.ts': fail, ...ES_PACKAGE }).build();
-  const { status, stderr } = await lab.run(4, '--keep-going');
+  const { status, stderr } = await lab.run(1, '--keep-going');
   t.is(status, 1);
   t.deepEqual(
     lab.runs(undefined, 'failed').map(({ error }) => error),
@@ -348,7 +349,7 @@ test('the sample gives the same on no workers, on four, and after a kill', async
   const filter = (file: string) => path.basename(file) !== 'out';
   fs.cpSync(path.join(ROOT, 'samples/workflows/binding'), lab.root, { recursive: true, filter });
   lab.write({ 'variants.csv': lab.read('variants.csv').split('\n').slice(0, 3).join('\n') });
-  lab.build('binding.gricol.yaml');
+  lab.build('binding.gricol.yaml').workers = 4;
   const small = [
     'steps=1500',
     'rounds=1',

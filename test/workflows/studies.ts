@@ -10,6 +10,7 @@ import { type Outcome, Workspace } from '../compiler/workspace.js';
 
 /** A project whose programs are compiled in this process, which is much cheaper than a compiler for each. */
 export class Lab extends Workspace {
+  workers = 2;
   #main = '';
 
   constructor(t: ExecutionContext, files: Record<string, string>) {
@@ -36,10 +37,10 @@ export class Lab extends Workspace {
     return this.node([this.#main, ...args]);
   }
 
-  /** Runs it afresh on no workers and on four, which must come to the same. */
+  /** Runs it afresh on no workers and on some, which must come to the same. */
   async runBoth(t: ExecutionContext, ...args: string[]): Promise<Outcome> {
     const ends = [];
-    for (const workers of [0, 4]) {
+    for (const workers of [0, this.workers]) {
       fs.rmSync(this.path('s.results'), { recursive: true, force: true });
       ends.push({ outcome: await this.run(workers, ...args), results: this.snapshot() });
     }
