@@ -116,6 +116,10 @@ export class Session {
   #printAnswer(): void {
     Atomics.wait(this.#answers, 0, this.#heard++, ANSWER_PATIENCE_MS);
     const text = receiveMessageOnPort(this.#port)?.message as string | undefined;
-    if (text) writeSync(2, text);
+    try {
+      if (text) writeSync(2, text);
+    } catch {
+      // A stderr that is closed or full must not change the program's exit code.
+    }
   }
 }

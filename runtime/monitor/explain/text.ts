@@ -71,7 +71,11 @@ export function formatExplanation(run: Run, explanation: Explanation): string {
       figure('wall time', formatTime(wallMs), `${formatTime(startMs)} lost in starting`),
       figure('work', formatTime(workMs), plural(calls, 'call')),
       figure('critical path', formatTime(criticalPathMs), plural(criticalPath.length, 'call') + width),
-      figure('utilisation', formatShare(utilisation), `of ${plural(workers, 'worker')}`),
+      figure(
+        'utilisation',
+        formatShare(utilisation),
+        workers > 0 ? `of ${plural(workers, 'worker')}` : 'of the main thread',
+      ),
     ],
     losses.length > 0
       ? ['Time lost while workers were idle', ...losses.flatMap(describeLoss)]

@@ -133,11 +133,10 @@ export function tappedFlight({ ring: buffer, firstKey }: Tap): typeof Flight {
     }
 
     override released(call: Call): void {
-      ring.write({
-        type: 'released',
-        key: firstKey + call.number,
-        ran: executionOf(this.slots, call.number),
-      });
+      const { number } = call;
+      // The main program tells of the calls that it has taken.
+      if (this.slots.get(number, Field.Locked) === 0)
+        ring.write({ type: 'released', key: firstKey + number, ran: executionOf(this.slots, number) });
       super.released(call);
     }
 

@@ -2,7 +2,6 @@ import { writeFileSync, writeSync } from 'node:fs';
 import { durationOf, MAIN, type Call, type Execution, type Run } from '../run.js';
 import { Category, CLOSING, ENDING_EVENT, HEADER_EVENT, OPENING, TRACE_VERSION } from './format.js';
 
-const PROCESS = 1;
 /** The main program's track comes first, then one for each worker, then more for async calls in place. */
 const PROGRAM_TRACK = 1;
 const SHORTEST_WAIT_MS = 0.05;
@@ -11,13 +10,28 @@ const MOST_ARROWS = 500_000;
 
 const micro = (ms: number): number => Math.round(1000 * ms);
 
-function slice(name: string, cat: string, tid: number, span: { start: number; end: number }, args?: object) {
-  const ts = micro(span.start);
-  return { name, cat, ph: 'X', pid: PROCESS, tid, ts, dur: micro(span.end) - ts, args };
+// Events are put together as text, which is several times quicker than objects, and there are many.
+function event(phase: string, name: string, category: string, track: number, ts: number, rest = ''): string {
+  return `{"name":${JSON.stringify(name)},"cat":"${category}","ph":"${phase}","pid":1,"tid":${track},"ts":${ts}${rest}}`;
 }
 
-function metadata(name: string, args: object, tid = 0) {
-  return { name, ph: 'M', pid: PROCESS, tid, ts: 0, args };
+function withArgs(args: object | undefined): string {
+  return args ? `,"args":${JSON.stringify(args)}` : '';
+}
+
+function slice(
+  name: string,
+  category: string,
+  track: number,
+  span: { start: number; end: number },
+  args?: object,
+): string {
+  const ts = micro(span.start);
+  return event('X', name, category, track, ts, `,"dur":${micro(span.end) - ts}${withArgs(args)}`);
+}
+
+function metadata(name: string, args: object, track = 0): string {
+  return event('M', name, '__metadata', track, 0, withArgs(args));
 }
 
 /** Writes a run as it goes. The file is complete JSON after every step, so a crash leaves a trace that opens. */
@@ -27,7 +41,7 @@ export class TraceWriter {
   readonly #tracks = new Map<Call, number>();
   /** When each track for calls in place is free again. */
   readonly #busyUntil: number[] = [];
-  #events: object[] = [];
+  #events: string[] = [];
   #position = 0;
   #stretches = 0;
   #samples = 0;
@@ -37,7 +51,7 @@ export class TraceWriter {
     this.#descriptor = descriptor;
     this.#run = run;
     const { header } = run;
-    const first = OPENING + JSON.stringify(metadata(HEADER_EVENT, { version: TRACE_VERSION, ...header }));
+    const first = OPENING + metadata(HEADER_EVENT, { version: TRACE_VERSION, ...header });
     writeFileSync(descriptor, first + CLOSING);
     this.#position = Buffer.byteLength(first);
     this.#events.push(metadata('process_name', { name: header.program }));
@@ -58,7 +72,7 @@ export class TraceWriter {
       this.#events.push(slice(name, Category[kind], PROGRAM_TRACK, stretch, { mark }));
     }
     for (const { time, ...args } of samples.slice(this.#samples))
-      this.#events.push({ name: 'host', cat: Category.sample, ph: 'C', pid: PROCESS, ts: micro(time), args });
+      this.#events.push(event('C', 'host', Category.sample, 0, micro(time), withArgs(args)));
     [this.#stretches, this.#samples] = [stretches.length, samples.length];
     if (ending) this.#events.push(metadata(ENDING_EVENT, { ...ending, wallMs }));
     this.#flush();
@@ -66,7 +80,7 @@ export class TraceWriter {
 
   #flush(): void {
     if (this.#events.length === 0) return;
-    const bytes = Buffer.from(this.#events.map((event) => `,\n${JSON.stringify(event)}`).join('') + CLOSING);
+    const bytes = Buffer.from(`,\n${this.#events.join(',\n')}${CLOSING}`);
     this.#events = [];
     for (let done = 0; done < bytes.length;)
       done += writeSync(this.#descriptor, bytes, done, bytes.length - done, this.#position + done);
@@ -95,8 +109,8 @@ export class TraceWriter {
     for (const attempt of discarded)
       events.push(slice(`${name} (discarded)`, 'discarded', this.#trackOf(attempt), attempt));
     if (ran === undefined) {
-      const at = { pid: PROCESS, tid: PROGRAM_TRACK, ts: micro(issued?.time ?? 0) };
-      events.push({ name: `${name} (cancelled)`, cat: Category.cancelled, ph: 'i', ...at, args: call });
+      const ts = micro(issued?.time ?? 0);
+      events.push(event('i', `${name} (cancelled)`, Category.cancelled, PROGRAM_TRACK, ts, withArgs(call)));
       return;
     }
     const tid = this.#trackOf(ran);
@@ -127,15 +141,15 @@ export class TraceWriter {
       const producer = this.#run.calls[call];
       const from = this.#tracks.get(producer);
       if (from === undefined || this.#arrows >= MOST_ARROWS) continue;
-      const flow = { name, cat: kind, id: ++this.#arrows, pid: PROCESS };
       // An end of an arrow belongs to the slice that encloses it.
       const leaves = Math.max(
         micro(producer.ran!.start),
         Math.min(micro(producer.ran!.end) - 1, micro(start)),
       );
+      const id = `,"id":${++this.#arrows}`;
       this.#events.push(
-        { ...flow, ph: 's', tid: from, ts: leaves },
-        { ...flow, ph: 'f', bp: 'e', tid, ts: micro(start) },
+        event('s', name, kind, from, leaves, id),
+        event('f', name, kind, tid, micro(start), `${id},"bp":"e"`),
       );
     }
   }
