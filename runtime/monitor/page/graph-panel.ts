@@ -112,14 +112,14 @@ function halfWay(a: Point, b: Point): Point {
   return { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 };
 }
 
-/** Each bend is the control point of a curve that ends half way to the next. A label at a bend moves on to the curve. */
+/** Each bend is the control point of a curve that ends half way to the next. A label at a bend moves towards the curve. */
 function drawRoute({ points, label }: Layout['links'][number], text: string): SVGElement[] {
   const at = ({ x, y }: Point): string => `${x.toFixed(1)},${y.toFixed(1)}`;
   let [start, centre] = [points[0], label];
   const curves = points.slice(1, -1).map((bend, index) => {
     const next = points[index + 2];
     const end = index === points.length - 3 ? next : halfWay(bend, next);
-    if (at(bend) === at(label)) centre = halfWay(bend, halfWay(start, end));
+    if (at(bend) === at(label)) centre = halfWay(bend, halfWay(bend, halfWay(start, end)));
     start = end;
     return `Q${at(bend)} ${at(end)}`;
   });
