@@ -55,6 +55,7 @@ export class Fingerprints {
       digest: digest([
         this.#digest(reach, [parameters, captured, variables, assigned, locals, overwritten]),
         strays.map(this.#digestOf),
+        plan.info.functions,
         annotation.files.map(({ direction, kind, text }) => [direction, kind, text]),
       ]),
       settings: Object.fromEntries(

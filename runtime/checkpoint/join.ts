@@ -12,5 +12,5 @@ export async function joinCheckpoint(board: Board, realm: Realm): Promise<Record
   const { checkpoint } = board.setup;
   if (checkpoint === undefined) return undefined;
   const { Recorder } = (await import(checkpoint.module)) as typeof WorkerSide;
-  return new Recorder(board, checkpoint, { realm, bypassingView, isInTask });
+  return Recorder.create(board, checkpoint, { realm, bypassingView, isInTask });
 }

@@ -12,7 +12,7 @@ import { now, Word, type Board } from '../threads/board.js';
 import { Field, Payload } from '../threads/slots.js';
 import { decodeBody, decodeQueries, encodeBody, type Body, type Effects } from './calls/body.js';
 import { arrayBytesOf, digestOfCode, Identity } from './calls/identity.js';
-import { Packages } from './calls/packages.js';
+import type { Packages } from './calls/packages.js';
 import { ProcessReads } from './calls/process-reads.js';
 import { Answers, filesSeenIn, queriesOf, type Files, type Query } from './calls/queries.js';
 import { Search } from './calls/search.js';
@@ -64,9 +64,17 @@ export class Recorder {
   #bulkyBytes = 0;
 
   /** It must be made before the tasks' packages load. */
-  constructor(board: Board, setup: CheckpointSetup, host: Host) {
+  static async create(board: Board, setup: CheckpointSetup, host: Host): Promise<Recorder> {
     const { tasks, taskModule } = board.setup.manifest;
-    const packages = new Packages(taskModule);
+    const usesPackages = tasks.some(({ code }) => code?.packages.length);
+    const packages = usesPackages
+      ? new (await import('./calls/packages.js')).Packages(taskModule)
+      : undefined;
+    return new Recorder(board, setup, host, packages);
+  }
+
+  private constructor(board: Board, setup: CheckpointSetup, host: Host, packages: Packages | undefined) {
+    const { tasks, taskModule } = board.setup.manifest;
     this.#board = board;
     this.#setup = setup;
     this.#host = host;

@@ -2,7 +2,17 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { buildProgram } from '../../compiler/build/build.js';
-import { Head, listSegments, UNUSABLE, type Listed } from '../../runtime/checkpoint/store/segment.js';
+import { decodeQueries } from '../../runtime/checkpoint/calls/body.js';
+import type { Query } from '../../runtime/checkpoint/calls/queries.js';
+import {
+  BodyReader,
+  Head,
+  listSegments,
+  segmentPath,
+  UNUSABLE,
+  type Listed,
+} from '../../runtime/checkpoint/store/segment.js';
+import { withDescriptor } from '../../runtime/files/store/disk.js';
 import { transpileFolder } from '../../scripts/harness/build.js';
 import { writeCorpus } from '../../scripts/harness/corpus.js';
 import { findDifference, listFiles, type Observation } from '../../scripts/harness/observe.js';
@@ -20,6 +30,8 @@ export interface Subject {
   readonly sources: string;
   readonly entry: string;
   readonly args: readonly string[];
+  /** A call that reads such a file may start before the file is there, and miss its record. */
+  readonly hasUntaggedFiles?: boolean;
   /** What the working directory holds at the start. */
   readonly files?: Readonly<Record<string, string>>;
 }
@@ -47,7 +59,13 @@ export function sample(workspace: string, name: string): Subject {
 export function generated(workspace: string, firstSeed: number, count: number): Subject {
   const name = `seeds-${firstSeed}-${firstSeed + count - 1}`;
   const seeds = Array.from({ length: count }, (_, index) => firstSeed + index);
-  return { name, sources: dirname(writePrograms(seeds, join(workspace, name))), entry: 'main.ts', args: [] };
+  return {
+    name,
+    sources: dirname(writePrograms(seeds, join(workspace, name))),
+    entry: 'main.ts',
+    args: [],
+    hasUntaggedFiles: true,
+  };
 }
 
 /** It changes files that were there before it, in all the ways that cannot simply be done twice. */
@@ -176,13 +194,22 @@ export class Trial {
     return segments.flatMap(({ records }) => records).filter(({ use }) => use !== UNUSABLE);
   }
 
+  #mayBeEarly(record: Listed): boolean {
+    if (!this.#subject.hasUntaggedFiles) return false;
+    const questions = Buffer.from(record.label.slice(Head.questions, Head.answers), 'latin1');
+    const read = (fd: number): Query[] => decodeQueries(new BodyReader(fd, record.offset), questions);
+    return withDescriptor(segmentPath(this.#checkpoint, record), 'r', read).some(([kind]) => kind === 'file');
+  }
+
   /** A call was repeated if the last run has made a record anew, and left an equal one unused. */
   #findRepeat(before: readonly Listed[]): string | undefined {
     const lastRun = Math.max(0, ...before.map(({ use }) => use));
     const callOf = ({ label }: Listed): string => label.slice(0, Head.call);
     const after = this.#records();
     const unused = new Set(after.filter(({ use }) => use <= lastRun).map(callOf));
-    const repeats = after.filter((record) => record.run > lastRun && unused.has(callOf(record)));
+    const repeats = after.filter(
+      (record) => record.run > lastRun && unused.has(callOf(record)) && !this.#mayBeEarly(record),
+    );
     return repeats.length > 0 ? `${repeats.length} recorded calls were run again` : undefined;
   }
 }

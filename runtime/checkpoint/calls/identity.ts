@@ -13,11 +13,11 @@ const SAMPLES = 64;
 const LOCALE = ['TZ', 'LANG', 'LC_ALL', 'LC_MESSAGES'];
 
 /** The same for all calls of a task. Another engine may round or format otherwise. */
-export function digestOfCode(code: TaskCode, taskModule: string, packages: Packages): string {
+export function digestOfCode(code: TaskCode, taskModule: string, packages: Packages | undefined): string {
   return digestOfData([
     process.versions.node.split('.')[0],
     code.digest,
-    code.packages.map((use) => packages.digestOf(use)),
+    code.packages.map((use) => packages!.digestOf(use)),
     code.modules.map((module) => new URL(module, taskModule).href),
   ]).toString('hex');
 }

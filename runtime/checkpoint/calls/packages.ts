@@ -2,9 +2,11 @@ import fs from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
 import { dirname, join, sep } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import type * as Resolver from 'import-meta-resolve';
 import type { PackageUse } from '../../manifest.js';
 import { digestOfBytes, digestOfData } from '../digest.js';
+
+// A static import would be hoisted in the bundle, and load for tasks that use no package too.
+const { resolve: resolveImport } = await import('import-meta-resolve');
 
 const LOAD = /\b(?:from|import|require)\s*\(?\s*['"]([^'"\n]+)['"]/g;
 const INSTALLED = /^.*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/;
@@ -20,8 +22,6 @@ interface PackageFile {
 /** The files that `specifier` can mean in `parent`, to `import` and to `require`. */
 function resolveAll(specifier: string, parent: string): string[] {
   if (isBuiltin(specifier)) return [];
-  // Loaded here, since the tasks of many programs use no package.
-  const { resolve: resolveImport } = createRequire(import.meta.url)('import-meta-resolve') as typeof Resolver;
   const ways = [
     () => fileURLToPath(resolveImport(specifier, parent)),
     () => createRequire(parent).resolve(specifier),

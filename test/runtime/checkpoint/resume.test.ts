@@ -64,6 +64,8 @@ test.serial('after each edit, exactly the calls that it affects run again', asyn
     /** @task */
     function scaled(n: number) { return scale(n) + Math.random(); }
     /** @task */
+    function applied(f: (n: number) => number) { return f(1) + Math.random(); }
+    /** @task */
     function draw() { return Math.random(); }
     /** @task */
     function mode() { return process.env.MODE + ' ' + Math.random(); }
@@ -79,6 +81,7 @@ test.serial('after each edit, exactly the calls that it affects run again', asyn
     function fails() { throw new Error(String(Math.random())); }
     for (const name of ${pages}) console.log(name, page(name));
     console.log('scaled', scaled(1));
+    console.log('applied', applied((n) => scale(n)));
     const draws = [draw(), draw(), draw()];
     console.log('draws', new Set(draws).size, draws.join());
     console.log('mode', mode());
@@ -106,7 +109,7 @@ test.serial('after each edit, exactly the calls that it affects run again', asyn
   const moved = '/** @task */\nfunction first() { return 1; }\nconsole.log("first", first());\n';
   project.write({ 'main.ts': source(moved, 3, "['c', 'b', 'a']"), c: '' });
   const { fresh, stderr } = await project.run({ MODE: 'fast' }, 'other');
-  t.deepEqual([fresh, stderr], [['first', 'c', 'scaled', 'mode', 'fails'], '']);
+  t.deepEqual([fresh, stderr], [['first', 'c', 'scaled', 'applied', 'mode', 'fails'], '']);
 });
 
 test.serial('a fingerprint follows what a task reaches, and nothing else', (t) => {
@@ -158,10 +161,10 @@ test.serial(
       /** @task @out file */
       function make(file: string) { execSync('tool ' + file); }
       /** @task @inout log */
-      function note(log: string, done: () => void) { execSync('echo noted >> ' + log); done(); }
+      function note(log: string, hidden: object) { execSync('echo noted >> ' + log); return hidden; }
       make('made');
       console.log('made', fs.readFileSync('made', 'utf8').trim());
-      note('log', () => {});
+      note('log', new WeakMap());
       if (process.argv[2]) process.exit(3);`,
     });
     const tool = join(workspace, 'tool');
