@@ -109,7 +109,7 @@ export class Trial {
   }
 
   /** Goes on until `kills` runs have been killed before their end. A third of the resumed runs are killed too. */
-  async run(random: Random, kills: number): Promise<void> {
+  async run(random: Random, kills: number, isThorough = true): Promise<void> {
     const { name, sources, entry } = this.#subject;
     const tally = this.#tally;
     transpileFolder(sources, join(this.#folder, 'plain'));
@@ -124,12 +124,14 @@ export class Trial {
     this.#reset();
     check('unbroken', findDifference(expected, await this.#resume(main, 2, `count ${lengths}`)));
     const length = JSON.parse(readFileSync(lengths, 'utf8')) as { step: number; ms: number };
-    this.#reset();
-    const again = await this.#resume(main, 1);
-    check(
-      'run again',
-      findDifference(expected, again) ?? (again.replayed === 0 ? 'nothing was replayed' : undefined),
-    );
+    if (isThorough) {
+      this.#reset();
+      const again = await this.#resume(main, 1);
+      check(
+        'run again',
+        findDifference(expected, again) ?? (again.replayed === 0 ? 'nothing was replayed' : undefined),
+      );
+    }
 
     for (let done = 0; done < kills;) {
       this.#reset();

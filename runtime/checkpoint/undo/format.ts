@@ -4,7 +4,6 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
-import { lstatIfPresent } from '../../files/store/disk.js';
 
 export const SIGNATURE = Buffer.from('superscalar undo 1\n');
 export const CELL_BYTES = 32;
@@ -58,8 +57,7 @@ export function logFile(folder: string): string {
   return join(folder, 'log');
 }
 
-export function stampOf(path: string): Stamp {
-  const stats = lstatIfPresent(path);
+export function stampOf(stats: fs.Stats | undefined): Stamp {
   if (stats?.isFile()) return { size: stats.size, mtimeMs: stats.mtimeMs };
   return { size: stats ? NO_FILE : ABSENT, mtimeMs: 0 };
 }

@@ -60,7 +60,7 @@ export class UndoLog {
     this.#busy.set(path, others + 1);
     this.#guard(path, () => {
       const entry = this.#entries.get(path);
-      const stamp = stampOf(path);
+      const stamp = stampOf(lstatIfPresent(path));
       const isShared =
         entry !== undefined && (entry.cell.isShared || (others === 0 && !sameStamp(stamp, entry.cell)));
       const cell = { ...stamp, isBusy: true, isShared };
@@ -80,7 +80,7 @@ export class UndoLog {
     const entry = this.#entries.get(path);
     if (entry)
       this.#guard(path, () =>
-        writeCell(this.#fd!, entry, { ...entry.cell, ...stampOf(path), isBusy: false }),
+        writeCell(this.#fd!, entry, { ...entry.cell, ...stampOf(lstatIfPresent(path)), isBusy: false }),
       );
   }
 
@@ -137,7 +137,7 @@ export class UndoLog {
     this.#open();
     const name = String(this.#copies++);
     const copy = join(this.#folder, name);
-    const size = Math.min(original.size, stampOf(path).size);
+    const size = Math.min(original.size, stampOf(lstatIfPresent(path)).size);
     if (size > 0) {
       fs.copyFileSync(path, copy, fs.constants.COPYFILE_FICLONE);
       fs.chmodSync(copy, 0o600);

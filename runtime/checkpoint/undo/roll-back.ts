@@ -2,7 +2,17 @@ import fs from 'node:fs';
 import { dirname, join, parse } from 'node:path';
 import { writeContent } from '../../files/store/content.js';
 import { codeOf, lstatIfPresent, withDescriptor } from '../../files/store/disk.js';
-import { ABSENT, decodeLog, logFile, NO_FILE, sameStamp, stampOf, writeCell, type Entry } from './format.js';
+import {
+  ABSENT,
+  decodeLog,
+  logFile,
+  NO_FILE,
+  sameStamp,
+  stampOf,
+  writeCell,
+  type Entry,
+  type Stamp,
+} from './format.js';
 import { BEAT_MS } from '../store/lock.js';
 import { checksumOf } from './log.js';
 
@@ -15,16 +25,29 @@ function list(paths: readonly string[]): string {
   return paths.slice(0, MOST_NAMED).join(', ') + more;
 }
 
+/** Paths in the log lead through no link, so there is nothing at one whose folder has become a link. */
+function isReachable(path: string): boolean {
+  return fs.existsSync(dirname(path)) && fs.realpathSync(dirname(path)) === dirname(path);
+}
+
+function statsAt(path: string): fs.Stats | undefined {
+  return isReachable(path) ? lstatIfPresent(path) : undefined;
+}
+
+function stampAt(path: string): Stamp {
+  return stampOf(statsAt(path));
+}
+
 /** Who has made the path what it is. The run was last seen alive at `lastSeen`, and died within a beat. */
 function authorOf({ path, cell }: Entry, lastSeen: number): 'run' | 'both' | 'other' {
-  const stamp = stampOf(path);
+  const stamp = stampAt(path);
   const lateMs = stamp.mtimeMs - lastSeen;
   if (!sameStamp(stamp, cell) && (!cell.isBusy || lateMs > 2 * BEAT_MS)) return 'other';
   return cell.isShared || (cell.isBusy && lateMs > MOMENT_MS) ? 'both' : 'run';
 }
 
 function isOriginal({ path, original }: Entry): boolean {
-  const stats = lstatIfPresent(path);
+  const stats = statsAt(path);
   switch (original.kind) {
     case 'file':
       return (
@@ -44,7 +67,7 @@ function isOriginal({ path, original }: Entry): boolean {
 function hasWholeCopy(folder: string, { original }: Entry): boolean {
   if (original.kind !== 'file' || !original.copy) return true;
   const copy = join(folder, original.copy.name);
-  return stampOf(copy).size === original.size && checksumOf(copy, original.size) === original.copy.checksum;
+  return stampAt(copy).size === original.size && checksumOf(copy, original.size) === original.copy.checksum;
 }
 
 /** Copies a file to the same path beneath `folder`. */
@@ -63,7 +86,7 @@ function setAside(path: string, folder: string, from = path): void {
 
 /** Removes what stands at the path, unless the original can be made from it. A folder with other files stays. */
 function clear({ path, original }: Entry): void {
-  const stats = lstatIfPresent(path);
+  const stats = statsAt(path);
   if (
     stats === undefined ||
     (original.kind === 'file' && stats.isFile() && !(original.copy && stats.ino !== original.ino))
@@ -76,10 +99,11 @@ function clear({ path, original }: Entry): void {
 function restore(folder: string, { path, original }: Entry): void {
   if (original.kind === 'absent' || original.kind === 'lost') return;
   fs.mkdirSync(original.kind === 'dir' ? path : dirname(path), { recursive: true });
+  if (!isReachable(path)) throw new Error('Its folder has become a link.');
   if (original.kind === 'link') return fs.symlinkSync(original.target, path);
   if (original.kind === 'file') {
     const { copy, size } = original;
-    const stamp = stampOf(path);
+    const stamp = stampAt(path);
     if (stamp.size >= 0) fs.chmodSync(path, original.mode | 0o200);
     if (copy) writeContent(path, [{ file: join(folder, copy.name), size }], 'w', 0o600);
     else if (stamp.size > size) fs.truncateSync(path, size);
@@ -91,34 +115,44 @@ function restore(folder: string, { path, original }: Entry): void {
 
 function undo(folder: string, fd: number, entries: readonly Entry[], warn: (message: string) => void): void {
   const kept = join(dirname(folder), `kept-${new Date().toISOString().replace(/\D/g, '').slice(0, 14)}`);
-  const changed = entries.filter((entry) => !isOriginal(entry)).sort((a, b) => a.path.length - b.path.length);
   const lastSeen = fs.fstatSync(fd).mtimeMs;
+  // A file that was moved over another may have its size and time.
+  const isReplaced = (entry: Entry): boolean =>
+    'copy' in entry.original && authorOf(entry, lastSeen) !== 'other';
+  const changed = entries
+    .filter((entry) => isReplaced(entry) || !isOriginal(entry))
+    .sort((a, b) => a.path.length - b.path.length);
   const ours = new Set(changed.filter((entry) => authorOf(entry, lastSeen) !== 'other'));
   const edited = changed.filter((entry) => !ours.has(entry));
   const shared = [...ours].filter(
-    (entry) => authorOf(entry, lastSeen) === 'both' && stampOf(entry.path).size >= 0,
-  );
-  const replaced = edited.flatMap(({ path, original }) =>
-    original.kind === 'file' && original.copy ? { path, copy: join(folder, original.copy.name) } : [],
+    (entry) => authorOf(entry, lastSeen) === 'both' && stampAt(entry.path).size >= 0,
   );
 
   for (const { path } of shared) setAside(path, kept);
-  for (const { path, copy } of replaced) setAside(path, kept, copy);
   // The run's own work is kept until a run finishes, in case it cannot be done again.
   for (const { path, original } of ours) {
     const isLosingAll = original.kind !== 'file' || original.copy !== undefined;
-    if (isLosingAll && stampOf(path).size >= 0) setAside(path, join(folder, 'undone'));
+    if (isLosingAll && stampAt(path).size >= 0) setAside(path, join(folder, 'undone'));
   }
   // So that a kill in the middle leaves a log that still fits.
   for (const entry of edited) writeCell(fd, entry, { ...entry.cell, isBusy: false });
   const step = (entry: Entry, change: () => void): void => {
     writeCell(fd, entry, { ...entry.cell, isBusy: true, isShared: false });
-    change();
-    writeCell(fd, entry, { ...entry.cell, ...stampOf(entry.path), isBusy: false });
+    try {
+      change();
+    } catch {
+      // Something else stands in its way now.
+      if (ours.delete(entry)) edited.push(entry);
+    }
+    writeCell(fd, entry, { ...entry.cell, ...stampAt(entry.path), isBusy: false });
   };
   for (const entry of [...ours].reverse()) step(entry, () => clear(entry));
   for (const entry of ours) step(entry, () => restore(folder, entry));
 
+  const replaced = edited.flatMap(({ path, original }) =>
+    original.kind === 'file' && original.copy ? { path, copy: join(folder, original.copy.name) } : [],
+  );
+  for (const { path, copy } of replaced) setAside(path, kept, copy);
   if (edited.length > 0) {
     const older = replaced.length > 0 ? ` The versions from before that run are under ${kept}.` : '';
     const paths = list(edited.map(({ path }) => path));

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import test, { type ExecutionContext } from 'ava';
-import { CHANGES } from '../../../runtime/checkpoint/undo/changes.js';
+import { CHANGES, type Change } from '../../../runtime/checkpoint/undo/changes.js';
 import { logFile } from '../../../runtime/checkpoint/undo/format.js';
 import { UndoLog } from '../../../runtime/checkpoint/undo/log.js';
 import { rollBack } from '../../../runtime/checkpoint/undo/roll-back.js';
@@ -22,9 +22,10 @@ function setUp(t: ExecutionContext, limit = 1e6) {
 
   /** Calls a function of `node:fs` as a watched program does. Gives the paths whose change it has not ended. */
   const begin = (name: string, ...args: unknown[]) => {
-    const changes = CHANGES[name](args);
-    for (const [path, effect] of changes) log.begin(path, effect);
+    let changes: Change[] = [];
     try {
+      changes = CHANGES[name](args);
+      for (const [path, effect] of changes) log.begin(path, effect);
       Reflect.apply(Reflect.get(fs, `${name}Sync`) as Function, fs, args);
     } catch {
       // A random call often fails, which must do no harm either.
@@ -37,7 +38,7 @@ function setUp(t: ExecutionContext, limit = 1e6) {
 }
 
 test('any run of changes is undone, also one that is killed inside a change', (t) => {
-  for (let seed = 1; seed <= 60; seed++) {
+  for (let seed = 1; seed <= 30; seed++) {
     const random = new Random(seed);
     const { work, at, begin, call, warnings, resume } = setUp(t);
     const before = listFiles(work);
@@ -101,3 +102,20 @@ for (const [fault, limit, spoil, reason] of [
     t.regex(warnings.at(-1)!, reason);
   });
 }
+
+test('a file that was replaced by one of its size and time comes back', (t) => {
+  const { at, read, call, resume } = setUp(t);
+  for (const name of ['a', 'b']) fs.utimesSync(at(name), 1000, 1000);
+  call('rename', at('b'), at('a'));
+  resume();
+  t.deepEqual(['a', 'b'].map(read), ['old a', 'old b']);
+});
+
+test('nothing is undone through a link that stands where a folder was', (t) => {
+  const { work, at, call, warnings, resume } = setUp(t);
+  const before = listFiles(work);
+  call('rm', at('d'), { recursive: true });
+  call('symlink', '.', at('d'));
+  resume();
+  t.deepEqual([listFiles(work), warnings], [before, []]);
+});

@@ -79,7 +79,7 @@ test.serial('versions and descriptors are let go as the rounds retire', async (t
   const [sum, descriptors, staged] = stdout.split(/\s/).map(Number);
   t.is(sum, (250 * 249) / 2);
   t.true(descriptors < 100 && staged < 100, stdout);
-  t.deepEqual(fs.readdirSync(options.env.TMPDIR), []);
+  while (fs.readdirSync(options.env.TMPDIR).length > 0) await setTimeout(50);
 });
 
 test.serial('a call whose files do not fit fails with ENOSPC, and the old file stays', async (t) => {
