@@ -105,7 +105,7 @@ export class Constants {
       }),
   );
 
-  /** Whether a property is set on the function that `use` stands for: there, or under a variable or parameter that it goes to. */
+  /** Whether a property is set on the function or enum that `use` stands for: there, or under a variable or parameter that it goes to. */
   #mayGainProperties(use: ts.Node, seen = new Set<ts.Symbol>()): boolean {
     const symbols = this.#symbols;
     const access = accessOn(use);
@@ -167,6 +167,7 @@ export class Constants {
     if (ts.isEnumDeclaration(declaration)) {
       return (
         symbol.declarations!.length === 1 &&
+        !symbols.referencesTo(symbol).some((use) => this.#mayGainProperties(use)) &&
         declaration.members.every((member) => symbols.checker.getConstantValue(member) !== undefined)
       );
     }

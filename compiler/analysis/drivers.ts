@@ -152,6 +152,19 @@ export class Drivers {
       if (this.#callees.functionsOf(access).includes(fn)) this.#followValue(access, fn);
     }
     if (!ts.isClassLike(fn.parent)) this.#followByName(fn);
+    if (ts.isObjectLiteralExpression(fn.parent)) this.#followTable(fn.parent, fn);
+  }
+
+  /** `table[name](...)` may call any function of the table. */
+  #followTable(table: ts.ObjectLiteralExpression, target: Fn): void {
+    const { parent } = outer(table);
+    const symbol = ts.isVariableDeclaration(parent) ? this.#symbols.named(parent.name) : undefined;
+    for (const use of symbol ? this.#symbols.referencesTo(symbol) : []) {
+      const access = accessOn(use);
+      const isLookedUp = access && keyOf(access) === undefined && !contains(target, access);
+      if (isLookedUp && (callOf(access) || ts.isVariableDeclaration(outer(access).parent)))
+        this.#followValue(access, target);
+    }
   }
 
   /** Through destructuring, and through a `require` that gives no types, only its name leads to a function. */
@@ -203,14 +216,15 @@ export class Drivers {
       ts.isShorthandPropertyAssignment(parent) ||
       ts.isPropertyDeclaration(parent) ||
       ts.isExportAssignment(parent);
+    if (ts.isObjectLiteralExpression(parent.parent) && holds) this.#followTable(parent.parent, target);
     if (holds) this.#followSymbol((parent as { symbol?: ts.Symbol }).symbol, target);
   }
 
   /** A function in a list, or one that is returned, may be behind any call of a value whose type it fits. */
-  #followStored(stored: ts.Node, target: Fn): void {
+  #followStored(stored: ts.Node, target: Fn, file = stored.getSourceFile()): void {
     const { checker } = this.#symbols;
     const type = checker.getTypeAtLocation(stored);
-    for (const call of this.#callsOfValues(stored.getSourceFile())) {
+    for (const call of this.#callsOfValues(file)) {
       const expected = checker.getTypeAtLocation(call.expression);
       const fits = expected.getCallSignatures().length > 0 && checker.isTypeAssignableTo(type, expected);
       if (fits && !contains(target, call))
@@ -223,7 +237,8 @@ export class Drivers {
     walk(file, (node) => {
       const callee = ts.isCallExpression(node) ? inner(node.expression) : undefined;
       const isValue =
-        callee !== undefined && (ts.isIdentifier(callee) || ts.isElementAccessExpression(callee));
+        callee !== undefined &&
+        (ts.isIdentifier(callee) || ts.isElementAccessExpression(callee) || ts.isCallExpression(callee));
       if (isValue && !this.#symbols.foreign(callee) && this.#callees.functionsOf(callee).length === 0)
         calls.push(node as ts.CallExpression);
     });
@@ -236,7 +251,10 @@ export class Drivers {
     const index = call.arguments!.indexOf(outer(reference) as ts.Expression);
     for (const callee of this.#callees.of(call)) {
       const name = parametersOf(callee)[index]?.name;
-      if (name && ts.isIdentifier(name)) this.#followSymbol(this.#symbols.named(name), target);
+      const last = callee.parameters.at(-1);
+      if (last?.dotDotDotToken && index >= parametersOf(callee).length - 1)
+        this.#followStored(reference, target, callee.getSourceFile());
+      else if (name && ts.isIdentifier(name)) this.#followSymbol(this.#symbols.named(name), target);
     }
   }
 

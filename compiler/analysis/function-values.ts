@@ -15,6 +15,7 @@ import {
   isFn,
   isPlainAssignment,
   isReference,
+  isStatic,
   keyOf,
   memoised,
   nameOfMember,
@@ -34,8 +35,11 @@ export interface Portable {
   readonly symbol: ts.Symbol | undefined;
   /** The variables of enclosing functions and blocks, whose values go with it. */
   readonly captured: readonly ts.Symbol[];
-  /** A task or a driver. It goes to the scout alone, which must make its calls. */
+  /** An arrow's `this` goes with it too. */
+  readonly capturesThis: boolean;
+  /** A task or a driver. It goes to the scout, which must make its calls. */
   readonly leadsToTasks: boolean;
+  readonly goesToWorkers: boolean;
 }
 
 const DEEPEST_TYPE = 6;
@@ -56,10 +60,20 @@ export function holderOf(
   };
 }
 
-/** Whether a call can be put round it, which would cost it a name that it takes from its place. */
+/** The name that it takes from the field, parameter or variable that it initialises. */
+export function nameFromPlace(node: ts.Node): string | undefined {
+  const { parent } = outer(node);
+  const isField = ts.isPropertyDeclaration(parent) && !isStatic(parent);
+  const isVariable =
+    ts.isParameter(parent) || ts.isVariableDeclaration(parent) || ts.isBindingElement(parent);
+  return isField || isVariable ? nameOfMember(parent) : undefined;
+}
+
+/** Whether a call can be put round it without costing it its name. */
 function canBeWrapped(node: ts.Node): boolean {
   const { parent } = outer(node);
   return (
+    nameFromPlace(node) !== undefined ||
     (isPlainAssignment(parent) && isAccess(inner(parent.left))) ||
     callTaking(node) !== undefined ||
     ts.isArrayLiteralExpression(parent) ||
@@ -67,6 +81,13 @@ function canBeWrapped(node: ts.Node): boolean {
     ts.isReturnStatement(parent) ||
     ts.isArrowFunction(parent)
   );
+}
+
+/** The methods of a class stay with the class. */
+function fieldsOf(type: ts.Type): ts.Symbol[] {
+  return type
+    .getProperties()
+    .filter(({ valueDeclaration: member }) => !(member && isFn(member) && ts.isClassLike(member.parent)));
 }
 
 /** Finds the functions that the program handles as values, and those of them that a task may be given. */
@@ -102,6 +123,14 @@ export class FunctionValues {
     );
   });
 
+  /** Those in only these properties, if any are given. */
+  withinPart(type: ts.Type, keys: readonly string[] | undefined): Portable[] {
+    const { checker } = this.#analysis.symbols;
+    if (keys === undefined || type.isUnion() || type.getCallSignatures().length > 0) return this.within(type);
+    const fields = fieldsOf(checker.getApparentType(type)).filter(({ name }) => keys.includes(name));
+    return fields.flatMap((field) => this.within(checker.getTypeOfSymbol(field)));
+  }
+
   readonly within = memoised((root: ts.Type): Portable[] => {
     const { symbols } = this.#analysis;
     const { checker } = symbols;
@@ -111,11 +140,7 @@ export class FunctionValues {
       if (isPrimitive(type) || depth > DEEPEST_TYPE) continue;
       if (type.getCallSignatures().length > 0) for (const fn of this.#fitting(type)) found.add(fn);
       const declaration = type.symbol?.declarations?.[0];
-      const properties = declaration && symbols.isOwn(declaration) ? type.getProperties() : [];
-      // The methods of a class stay with the class.
-      const fields = properties.filter(
-        ({ valueDeclaration: member }) => !(member && isFn(member) && ts.isClassLike(member.parent)),
-      );
+      const fields = declaration && symbols.isOwn(declaration) ? fieldsOf(type) : [];
       const isReference =
         type.flags & ts.TypeFlags.Object && (type as ts.ObjectType).objectFlags & ts.ObjectFlags.Reference;
       const held = [
@@ -136,11 +161,15 @@ export class FunctionValues {
   travels(type: ts.Type): boolean {
     const declaration = type.symbol?.valueDeclaration;
     const candidates = declaration && isFn(declaration) ? [declaration] : this.#fitting(type);
-    return candidates.some((fn) => this.#portable(fn)?.leadsToTasks === false);
+    return candidates.some((fn) => this.#portable(fn)?.goesToWorkers);
   }
 
   readonly #fitting = memoised((type: ts.Type): Fn[] => {
     const { checker } = this.#analysis.symbols;
+    // An interface's method is mostly a class's, and must not bring in every function of its shape.
+    const declaration = type.symbol?.valueDeclaration;
+    if (declaration && ts.isMethodSignature(declaration))
+      return this.#all().filter((fn) => this.#nameOf(fn) === nameOfMember(declaration));
     // A type parameter stands for whatever the caller has.
     const isGeneric = (part: ts.Type): boolean => (part.flags & ts.TypeFlags.Instantiable) !== 0;
     const fitsAny = type
@@ -221,7 +250,7 @@ export class FunctionValues {
     const leadsToTasks = drivers.tasks.has(node) || drivers.isDriver(node as ts.Node);
 
     const captured = new Set<ts.Symbol>();
-    let isTied = ts.isArrowFunction(node) && usesOfThis(node).length > 0;
+    let isTied = false;
     walk(node, (part) => {
       isTied ||=
         ts.isPrivateIdentifier(part) ||
@@ -242,11 +271,20 @@ export class FunctionValues {
       .writes.some(
         ({ root, weak }) => !weak && root !== THIS && !contains(node, symbols.declarationOf(root)!),
       );
-    if (isTied || (changesOuter && !leadsToTasks) || [...captured].some(isAssignedWithin)) return undefined;
+    const goesToWorkers = !changesOuter && !drivers.isDriver(node as ts.Node);
+    if (isTied || !(goesToWorkers || leadsToTasks) || [...captured].some(isAssignedWithin)) return undefined;
 
     const stem = hash('sha1', node.getText(), 'base64url').slice(0, 10);
     const count = this.#ids.get(stem) ?? 0;
     this.#ids.set(stem, count + 1);
-    return { id: `${stem}${count || ''}`, node, symbol, captured: [...captured], leadsToTasks };
+    return {
+      id: `${stem}${count || ''}`,
+      node,
+      symbol,
+      captured: [...captured],
+      leadsToTasks,
+      goesToWorkers,
+      capturesThis: ts.isArrowFunction(node) && usesOfThis(node).length > 0,
+    };
   });
 }

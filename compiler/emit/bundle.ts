@@ -10,6 +10,7 @@ import type { Guard } from './guards.js';
 import type { Names } from './names.js';
 import { Part, Reach, type Mention } from './part.js';
 import { Renderer } from './render.js';
+import { mayBeSloppy } from './sloppy.js';
 
 /** The code for one kind of thread: the declarations that it reaches, from all modules, in one scope. */
 export abstract class Bundle {
@@ -47,6 +48,11 @@ export abstract class Bundle {
           addTo(this.#functionSites, siteOf(portable), portable);
     }
     return this.#functionSites.get(node) ?? [];
+  }
+
+  /** Whether a worker would run this code in strict mode although the program may not. */
+  tightens(node: ts.Node): boolean {
+    return this.role === 'worker' && this.layout.isCommonJs(node.getSourceFile()) && mayBeSloppy(node);
   }
 
   declares(symbol: ts.Symbol, among: ReadonlySet<Part>): boolean {

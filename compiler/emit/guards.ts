@@ -47,8 +47,8 @@ export function guardOf(node: ts.Node, analysis: Analysis, tasksWrite: boolean):
     ts.isObjectLiteralExpression(node) ||
     node.kind === ts.SyntaxKind.ThisKeyword;
   if ((!isValue && !holds) || changeOf(node) || analysis.symbols.foreign(node)) return undefined;
-  const named = analysis.symbols.named(node);
-  if (named && analysis.constants.isCode(named)) return undefined;
+  // It holds no future, and may be evaluated as the scout loads, when no guard can run.
+  if (analysis.constants.isPure(node)) return undefined;
   const access = accessOn(node);
   if (access) return guardOfObject(node, access, analysis, tasksWrite);
   const call = callTaking(node);

@@ -26,6 +26,7 @@ import { surroundingOf } from './function-values.js';
 import type { Guard } from './guards.js';
 import { copyOf } from './origins.js';
 import type { Part } from './part.js';
+import { aliasesParameters } from './sloppy.js';
 
 /** Globals through which a task can see the environment, the working directory or the time zone. */
 const CONTEXT = /^(process|Intl|fetch|require)$/;
@@ -135,6 +136,8 @@ export class Renderer {
     const body = isBody ? this.bundle.bodyOf(node.parent as Fn, this) : undefined;
     if (body !== undefined) return body;
     if (ts.isCatchClause(node)) return this.bundle.catchOf(node, this);
+    if (node.kind === ts.SyntaxKind.ThisKeyword && this.bundle.tightens(node))
+      return ts.findAncestor(node, ts.isNewExpression) ? '($ss_receiver(this))' : '$ss_receiver(this)';
     if (ts.isMetaProperty(node))
       return node.keywordToken === ts.SyntaxKind.ImportKeyword ? this.#moduleOf(node) : undefined;
     if (ts.isCallExpression(node)) return this.#call(node);
@@ -225,7 +228,8 @@ export class Renderer {
     return (
       owner !== undefined &&
       contains(this.part.root, owner) &&
-      !(owner === this.part.root && this.bundle.isEntry(this.part))
+      !(owner === this.part.root && this.bundle.isEntry(this.part)) &&
+      !(this.bundle.tightens(node) && aliasesParameters(node, owner as Fn, this.bundle.analysis.symbols))
     );
   }
 

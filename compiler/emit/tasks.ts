@@ -97,7 +97,9 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
   const receiver = thisUses.length === 0 ? 'undefined' : isClassMethod ? home.type : 'this';
   const inputs: Root[] = [THIS, ...parameters, ...captured, ...variables];
   // A function in a property can see all of its holder.
-  const seesHolders = facts.functions.some(({ node }) => usesOfThis(node).length > 0);
+  const seesHolders = facts.functions.some(
+    ({ node, capturesThis }) => !capturesThis && usesOfThis(node).length > 0,
+  );
   const partial = inputs.map((root) => {
     if (seesHolders) return undefined;
     if (root === THIS) return receiver === 'this' ? touchedProperties(thisUses, analysis.symbols) : undefined;

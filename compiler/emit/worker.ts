@@ -18,6 +18,8 @@ import { Bundle } from './bundle.js';
 import { Fingerprints } from './fingerprint.js';
 import { Factories } from './function-values.js';
 import { Part, type Reach } from './part.js';
+import type { Renderer } from './render.js';
+import { checkOfCaught, RECEIVER_CHECK } from './sloppy.js';
 import { planTask, type TaskPlan } from './tasks.js';
 
 /** Stands at the top of each method until it is known whether the method needs a check. */
@@ -34,6 +36,15 @@ export class WorkerBundle extends Bundle {
 
   override guardFor(method: Part): string {
     return `\0method${this.#methods.push(method) - 1}\0`;
+  }
+
+  override catchOf(clause: ts.CatchClause, renderer: Renderer): string | undefined {
+    if (!this.tightens(clause)) return undefined;
+    const { variableDeclaration: variable, block } = clause;
+    const name = variable && ts.isIdentifier(variable.name) ? variable.name.text : '$ss_caught';
+    const pattern =
+      variable && name === '$ss_caught' ? `let ${renderer.render(variable.name)} = ${name};` : '';
+    return `catch (${name}) { ${checkOfCaught(name)} ${pattern} ${renderer.render(block)} }`;
   }
 
   /** Also drops from the analysis the settings that no worker needs. */
@@ -95,6 +106,7 @@ export class WorkerBundle extends Bundle {
     const tasks = runnable.map((plan) => this.#entryOf(plan, checked));
     return this.assemble([
       'var $ss_reached = [];',
+      RECEIVER_CHECK,
       ...this.#factories.statements(),
       ...settings,
       ...tasks,

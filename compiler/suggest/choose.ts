@@ -255,12 +255,22 @@ export class Chooser {
     const { stuck } = this.profile.functions[id];
     return (
       this.#verdictOf(subject).refusal ??
-      (stuck && {
-        place,
-        reason: `${stuck.name} held ${stuck.what}, which cannot go to a worker`,
-        fix: 'Pass plain data, and let the task call a top-level function.',
-      })
+      (stuck && !(stuck.what === 'a function' && this.#takesPortable(subject, stuck.name))
+        ? {
+            place,
+            reason: `${stuck.name} held ${stuck.what}, which cannot go to a worker`,
+            fix: 'Pass plain data, or a function that changes no outer variable.',
+          }
+        : undefined)
     );
+  }
+
+  /** Whether the input of this name has a type that some function which can travel fits. */
+  #takesPortable({ node }: Subject, name: string): boolean {
+    const { symbols, functionValues } = this.analysis;
+    const found = symbols.checker.resolveName(name, node.body ?? node, ts.SymbolFlags.Value, true);
+    const symbol = found && symbols.resolve(found);
+    return symbol !== undefined && functionValues.heldBy(symbol).length > 0;
   }
 
   /** `check` does not see a chain that runs through several loops or through aliases. */

@@ -122,6 +122,15 @@ for (let i = 0; i < parts.length; i++) { seed(parts[i]); grow(parts[i]); console
   t.deepEqual(tasks, ['grow', 'seed']);
 });
 
+test('a function that is given a stateless function can be a task', (t) => {
+  const source = `function apply(f: (n: number) => number) { return f(1); }
+for (let i = 0; i < 9; i++) apply((n) => n * i);`;
+  const { tasks } = choose(t, source, {
+    apply: { calls: 9, ms: 900, stuck: { name: 'f', what: 'a function' } },
+  });
+  t.deepEqual(tasks, ['apply']);
+});
+
 test('says what blocks each hot function', (t) => {
   const source = `let total = 0;
 function count(n: number) { total += n; }
@@ -135,7 +144,7 @@ async function post(n: number) { await fetch(String(n)); }
 let x = once();
 for (let i = 0; i < 9; i++) count(i);
 for (let i = 0; i < 9; i++) x = next(x);
-for (let i = 0; i < 9; i++) { apply(Math.abs); tiny(i); bulky([i]); numbers(); await post(i); }`;
+for (let i = 0; i < 9; i++) { apply((n) => (total += n)); tiny(i); bulky([i]); numbers(); await post(i); }`;
   const hot = { calls: 9, ms: 120 };
   const { tasks, blocked, report } = choose(t, source, {
     count: hot,

@@ -25,3 +25,15 @@ for (let i = 0; i < 3; i++) {
 }
 const FACTOR = 3;
 for (let i = 0; i < 3; i++) console.log(scale(i));
+
+enum Level {
+  Low = 1,
+}
+Object.assign(Level, { High: 2 });
+
+/** @task */
+function levels(n: number): number {
+  return n + Object.keys(Level).length;
+}
+
+for (let i = 0; i < 2; i++) console.log(levels(i));
