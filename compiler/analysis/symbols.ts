@@ -159,6 +159,8 @@ export class Symbols {
     const isCode = (node: ts.Node): boolean => this.isOwn(node) && !ts.findAncestor(node, isErased);
     const declarations = (symbol.declarations ?? []).filter(isCode);
     return (
+      // Of two functions with one name, the later one counts.
+      declarations.findLast((node) => ts.isFunctionDeclaration(node) && isFn(node)) ??
       declarations.find(isFn) ??
       declarations.find((node) => node === symbol.valueDeclaration) ??
       declarations[0]

@@ -179,12 +179,15 @@ function emitFiles(program: ts.Program, only: ts.SourceFile | undefined, part: '
 /** The JavaScript of the edited files, with maps that lead back to the text that the user wrote. */
 function emitEdited(project: Project, edits: ReadonlyMap<string, MagicString>, inputs: Inputs): Output[] {
   if (edits.size === 0 || project.options.emitDeclarationOnly) return [];
+  const hasConstEnums = project.program.getSourceFiles().some(({ text }) => /\bconst\s+enum\b/.test(text));
   const options = {
     ...project.options,
     declaration: false,
     declarationMap: false,
     composite: false,
     noCheck: true,
+    // Otherwise the emitter works out the type before every dot, in case it is a const enum.
+    isolatedModules: project.options.isolatedModules || !hasConstEnums,
   };
   const host = createHost(inputs, project.variant);
   const program = ts.createProgram({

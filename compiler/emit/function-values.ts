@@ -169,7 +169,7 @@ export class Factories {
       const text = asExpression(node, renderer);
       // Its `this` is not there yet when it is made, since that may hold the function.
       const made = capturesThis
-        ? `Object.defineProperty((...$ss_given) => (function () { return ${text}; }).call($ss_this)(...$ss_given), 'length', { value: ${lengthOf(node)} })`
+        ? `Object.defineProperty(${isAsync(node) ? 'async ' : ''}(...$ss_given) => (function () { return ${text}; }).call($ss_this)(...$ss_given), 'length', { value: ${lengthOf(node)} })`
         : text;
       return `${list && `let ${list};`} return [${made}, ${accessors}];`;
     });

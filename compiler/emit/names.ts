@@ -2,6 +2,7 @@ import { ts } from 'ts-morph';
 import type { Portable } from '../analysis/function-values.js';
 import type { Symbols } from '../analysis/symbols.js';
 import { isStatic, memoised, nameOfMember } from '../analysis/syntax.js';
+import { strictName } from './sloppy.js';
 
 function numbering<Key>(): { readonly keys: Key[]; readonly of: (key: Key) => number } {
   const keys: Key[] = [];
@@ -44,7 +45,8 @@ export class Names {
    */
   readonly of = memoised((symbol: ts.Symbol): string => {
     if (this.isStaticField(symbol)) return `$ss_static${this.variables.of(symbol)}.value`;
-    const name = this.declared(symbol);
+    const declared = this.declared(symbol);
+    const name = declared && strictName(declared);
     if (!this.#symbols.isTopLevel(symbol)) return name!;
     const isAlwaysSoCalled = this.#symbols
       .referencesTo(symbol)

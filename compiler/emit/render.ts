@@ -26,7 +26,7 @@ import { surroundingOf } from './function-values.js';
 import type { Guard } from './guards.js';
 import { copyOf } from './origins.js';
 import type { Part } from './part.js';
-import { aliasesParameters } from './sloppy.js';
+import { aliasesParameters, strictBinding } from './sloppy.js';
 
 /** Globals through which a task can see the environment, the working directory or the time zone. */
 const CONTEXT = /^(process|Intl|fetch|require)$/;
@@ -143,7 +143,7 @@ export class Renderer {
     if (ts.isCallExpression(node)) return this.#call(node);
     if (ts.isBindingElement(node) && ts.isObjectBindingPattern(node.parent))
       this.#member(nameOfMember({ name: node.propertyName ?? node.name }));
-    if (!isReference(node) && !isAccess(node)) return undefined;
+    if (!isReference(node) && !isAccess(node)) return strictBinding(node);
     const symbol = symbols.named(node);
     if (symbol) return this.#reference(node, symbol);
     if (ts.isIdentifier(node)) return this.#global(node);

@@ -13,6 +13,28 @@ export function checkOfCaught(name: string): string {
   return `if (${name} instanceof TypeError || ${name} instanceof ReferenceError) ${REFUSAL};`;
 }
 
+const RESERVED = new Set('implements interface package private protected public static'.split(' '));
+
+/** Sloppy code may give a variable a name that strict code reserves. */
+export function strictName(name: string): string {
+  return RESERVED.has(name) ? `${name}$` : name;
+}
+
+/** The text for the name in a declaration, if that must change. */
+export function strictBinding(node: ts.Node): string | undefined {
+  if (!ts.isIdentifier(node) || !RESERVED.has(node.text)) return undefined;
+  const { parent } = node;
+  const isVariable =
+    ts.isVariableDeclaration(parent) || ts.isParameter(parent) || ts.isBindingElement(parent);
+  if (!isVariable || parent.name !== node) return undefined;
+  const isShorthand =
+    ts.isBindingElement(parent) &&
+    ts.isObjectBindingPattern(parent.parent) &&
+    !parent.propertyName &&
+    !parent.dotDotDotToken;
+  return `${isShorthand ? `${node.text}: ` : ''}${strictName(node.text)}`;
+}
+
 function makesStrict(node: ts.Node): boolean {
   if (!ts.isSourceFile(node) && !isFn(node)) return ts.isClassLike(node);
   const statements = statementsOf(node);

@@ -12,6 +12,9 @@ interface Identity {
 }
 
 const STANDARD_KEYS = new Set<string | symbol>(['length', 'name', 'prototype', 'arguments', 'caller']);
+const STANDARD_PROTOTYPES = [() => {}, async () => {}, function* () {}, async function* () {}].map(
+  Reflect.getPrototypeOf,
+);
 const MATH = 'Math.';
 
 /** Its text is then all that there is to it. */
@@ -19,6 +22,7 @@ function isBare(fn: object): boolean {
   const { prototype } = fn as { prototype?: object };
   return (
     Reflect.isExtensible(fn) &&
+    STANDARD_PROTOTYPES.includes(Reflect.getPrototypeOf(fn)) &&
     Reflect.ownKeys(fn).every((key) => STANDARD_KEYS.has(key)) &&
     Reflect.ownKeys(Object(prototype) as object).every((key) => key === 'constructor')
   );

@@ -48,3 +48,17 @@ for (const f of [counter(), () => count++, () => count, currentLevel]) {
     console.log(unseen({ f }));
   }
 }
+
+class Scaler {
+  factor = 2;
+  scale = async (n: number) => n * this.factor;
+}
+
+/** @task */
+function show(f: (n: number) => unknown): void {
+  console.log(f, f.length);
+}
+
+const derived = [(n: number) => n];
+Object.setPrototypeOf(derived[0], null);
+for (const f of [new Scaler().scale, ...derived]) show(f);
