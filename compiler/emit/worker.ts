@@ -17,9 +17,10 @@ import type { Obstacle } from '../types.js';
 import { Bundle } from './bundle.js';
 import { Fingerprints } from './fingerprint.js';
 import { Factories } from './function-values.js';
+import type { Guard } from './guards.js';
 import { Part, type Reach } from './part.js';
 import type { Renderer } from './render.js';
-import { checkOfCaught, RECEIVER_CHECK } from './sloppy.js';
+import { checkOfCaught, SLOPPY_CHECKS, takesRejection } from './sloppy.js';
 import { planTask, type TaskPlan } from './tasks.js';
 
 /** Stands at the top of each method until it is known whether the method needs a check. */
@@ -36,6 +37,10 @@ export class WorkerBundle extends Bundle {
 
   override guardFor(method: Part): string {
     return `\0method${this.#methods.push(method) - 1}\0`;
+  }
+
+  override guardOf(node: ts.Node): Guard | undefined {
+    return takesRejection(node) && this.tightens(node) ? ['$ss_handler(', ')'] : undefined;
   }
 
   override catchOf(clause: ts.CatchClause, renderer: Renderer): string | undefined {
@@ -106,7 +111,7 @@ export class WorkerBundle extends Bundle {
     const tasks = runnable.map((plan) => this.#entryOf(plan, checked));
     return this.assemble([
       'var $ss_reached = [];',
-      RECEIVER_CHECK,
+      SLOPPY_CHECKS,
       ...this.#factories.statements(),
       ...settings,
       ...tasks,

@@ -30,3 +30,15 @@ function alias(n: number): unknown {
 }
 
 for (let i = 0; i < 2; i++) console.log(write(i), receive(i), alias(i));
+
+/** @task */
+async function writeLater(n: number): Promise<string> {
+  const frozen: number[] = Object.freeze([1]) as number[];
+  return Promise.resolve()
+    .then(() => `${(frozen[0] = n)} ignored`)
+    .catch(() => 'threw');
+}
+
+void (async () => {
+  for (let i = 0; i < 2; i++) console.log(await writeLater(i));
+})();
