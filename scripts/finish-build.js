@@ -29,6 +29,15 @@ await build({
   target: 'node20',
 });
 
+await build({
+  absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
+  entryPoints: ['runtime/threads/job-entry.cts'],
+  outfile: 'dist/runtime/threads/job-entry.cjs',
+  platform: 'node',
+  format: 'cjs',
+  target: 'node20',
+});
+
 // The monitor's page carries its own copy of dagre, and so its licence.
 const licence = new URL('../LICENSE', import.meta.resolve('@dagrejs/dagre'));
 await build({

@@ -15,7 +15,7 @@ process.on('uncaughtExceptionMonitor', (error) => board.breakDown(error));
 // Loaded here, so that a failure is heard of.
 const { Piscina } = createRequire(import.meta.url)('piscina') as typeof piscina;
 const pool = new Piscina({
-  filename: new URL('job.js', import.meta.url).href,
+  filename: new URL('job-entry.cjs', import.meta.url).href,
   minThreads: setup.workers,
   maxThreads: setup.workers,
   idleTimeout: Infinity,
