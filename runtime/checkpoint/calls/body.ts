@@ -41,8 +41,12 @@ function mapFiles({ changes, entries }: Written, map: (piece: Exclude<Piece, Uin
   return { changes: changes.map(mapped), entries: entries.map(([path, entry]) => [path, mapped(entry)]) };
 }
 
-function digestOfQueries(text: Uint8Array): Buffer {
-  return digestOfBytes([text]).subarray(0, Head.answers - Head.questions);
+/** Most calls that use no file have the same queries. */
+let last: { text: Buffer; digest: Buffer } | undefined;
+
+function digestOfQueries(text: Buffer): Buffer {
+  if (!last?.text.equals(text)) last = { text, digest: digestOfBytes([text]) };
+  return last.digest.subarray(0, Head.answers - Head.questions);
 }
 
 export function encodeBody(queries: readonly Query[], effects: Effects, arrays: readonly Uint8Array[]): Body {
@@ -60,7 +64,7 @@ export function encodeBody(queries: readonly Query[], effects: Effects, arrays: 
   const text = Buffer.from(JSON.stringify(queries));
   const rest = output || earlyOutput || written ? serialize(stored) : new Uint8Array();
   const sections = [text, rest, outcome].flatMap((section) => {
-    const length = Buffer.alloc(LENGTH_BYTES);
+    const length = Buffer.allocUnsafe(LENGTH_BYTES);
     length.writeUInt32LE(section.length);
     return [length, section];
   });

@@ -1,3 +1,4 @@
+import { INLINE_BYTES, sizeOf } from '../../files/store/content.js';
 import type { Context, TaskCode, TaskInfo } from '../../manifest.js';
 import { decodeInput, encodeInput } from '../../memory/codec/index.js';
 import type { Realm } from '../../memory/realm.js';
@@ -57,8 +58,9 @@ export class Identity {
   readonly targets: readonly Uint8Array[];
   /** The contents of its typed arrays, which stay as they are until it has retired. */
   readonly #contents: readonly (readonly Uint8Array[])[];
+  /** All the rest. */
   readonly #base: Buffer;
-  #key: Buffer | undefined;
+  #digest: Buffer | undefined;
 
   constructor({ slots, arena }: Board, call: number, task: TaskInfo, code: string, realm: Realm) {
     const plans = plansOf(slots, call);
@@ -81,6 +83,7 @@ export class Identity {
     );
     const rest = JSON.stringify([
       code,
+      bytes.length,
       describeClasses(objects, realm),
       plans.map(({ pieces, target }, i) => [spans[i].length, pieces.length > 0, target !== 0]),
       context && [
@@ -89,7 +92,9 @@ export class Identity {
         context.settings.flatMap((id) => task.code!.settings[id] ?? []),
       ],
     ]);
-    this.#base = digestOfBytes([Buffer.from(rest), bytes]);
+    // Large bytes are hashed only once, and those of an encoding do not outlast the next.
+    const base = [Buffer.from(rest), bytes];
+    this.#base = bytes.length > INLINE_BYTES ? digestOfBytes(base) : Buffer.concat(base);
   }
 
   get hasArrays(): boolean {
@@ -98,15 +103,17 @@ export class Identity {
 
   /** The start of the key. It is cheap, and most calls without a record are found out by it. */
   sketch(): Buffer {
-    const digest = this.hasArrays ? digestOfBytes([this.#base, ...this.#contents.map(sample)]) : this.#base;
+    const isLarge = sizeOf(this.#contents.flat()) > INLINE_BYTES;
+    const digest = isLarge ? digestOfBytes([this.#base, ...this.#contents.map(sample)]) : this.#whole();
     return digest.subarray(0, Head.key);
   }
 
   key(): Buffer {
-    return (this.#key ??= Buffer.concat([
-      this.sketch(),
-      this.hasArrays ? digestOfBytes([this.#base, ...this.#contents.flat()]) : this.#base,
-    ]));
+    return Buffer.concat([this.sketch(), this.#whole()]);
+  }
+
+  #whole(): Buffer {
+    return (this.#digest ??= digestOfBytes([this.#base, ...this.#contents.flat()]));
   }
 }
 

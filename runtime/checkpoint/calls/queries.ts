@@ -16,6 +16,7 @@ export type Query =
   | readonly ['tool', word: string, searchPath: string]
   | readonly ['file', question: Question | 'content', path: string];
 
+const NO_ANSWERS = digestOfData([]);
 const MOST_KNOWN_FILES = 10_000;
 
 /** The files as they stand before a call. */
@@ -77,6 +78,7 @@ export class Answers {
 
   /** Throws if one cannot be had. */
   digest(queries: readonly Query[], surroundings: Surroundings): Buffer {
+    if (queries.length === 0) return NO_ANSWERS;
     return digestOfData(queries.map((query) => this.#answer(query, surroundings)));
   }
 

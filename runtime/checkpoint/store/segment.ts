@@ -66,7 +66,7 @@ export function segmentPath(folder: string, { run, thread }: SegmentId): string 
 }
 
 function encodeUse(run: number): Buffer {
-  const bytes = Buffer.alloc(Head.end - Head.use);
+  const bytes = Buffer.allocUnsafe(Head.end - Head.use);
   bytes.writeInt32LE(~run, bytes.writeInt32LE(run));
   return bytes;
 }
@@ -135,7 +135,7 @@ export class SegmentWriter {
   /** Gives the record's offset. If it throws, the segment is as it was. */
   append(label: Uint8Array, use: number, length: number, body: Iterable<Uint8Array>): number {
     const offset = this.#end;
-    const head = Buffer.alloc(Head.end);
+    const head = Buffer.allocUnsafe(Head.end);
     head.set(label);
     head.writeDoubleLE(length, Head.length);
     let checksum = crc32(head.subarray(0, Head.checksum));
@@ -147,7 +147,7 @@ export class SegmentWriter {
         if (chunk.length > 0) checksum = crc32(chunk, checksum);
         this.#put(chunk);
       }
-      const tail = Buffer.alloc(CHECKSUM_BYTES);
+      const tail = Buffer.allocUnsafe(CHECKSUM_BYTES);
       tail.writeUInt32LE(checksum);
       this.#put(tail);
       this.#flush();
