@@ -8,7 +8,7 @@ import { graphNames } from './graphs/kernel.js';
 import { benchInput } from './input.js';
 import { benchMonitor } from './monitor.js';
 import { benchOverhead } from './overhead.js';
-import { benchSamples, sampleNames } from './samples.js';
+import { benchSamples, sampleNames, samples } from './samples.js';
 import { benchSizes, type SweepOptions } from './sizes.js';
 import { benchStart } from './start.js';
 import { benchStudy } from './study.js';
@@ -40,7 +40,20 @@ async function record(measuring: Promise<Target[]>): Promise<void> {
 
 suite('samples', 'each sample: sequential, superscalar, piscina by hand, and the ceiling of the machine', 3)
   .addArgument(someOf('samples', sampleNames))
-  .action((names: string[], { repeats }: Repeats) => record(benchSamples(names, repeats)));
+  .action((names: string[], { repeats }: Repeats) => record(benchSamples(names, repeats, 'samples')));
+
+suite(
+  'blocks',
+  'Cholesky and the stencil in blocks of about 1 ms, against piscina by message and on shared memory',
+  3,
+)
+  .addArgument(
+    someOf(
+      'samples',
+      sampleNames.filter((name) => samples[name].smallBlocks),
+    ),
+  )
+  .action((names: string[], { repeats }: Repeats) => record(benchSamples(names, repeats, 'blocks')));
 
 suite('sizes', 'speed-up against the size of a task', 3)
   .addArgument(someOf('graphs', graphNames))
@@ -100,7 +113,9 @@ suite('monitor', 'each sample plain, and with a trace, the explanation and a pag
 command
   .command('targets', { isDefault: true })
   .description('several suites at their defaults, and one table of their targets')
-  .addArgument(someOf('suites', ['start', 'overhead', 'calls', 'build', 'input', 'sizes', 'samples']))
+  .addArgument(
+    someOf('suites', ['start', 'overhead', 'calls', 'build', 'input', 'sizes', 'blocks', 'samples']),
+  )
   .option('--repeats <count>', 'runs of each variant, in every suite', wholeNumber)
   .action(async (names: string[], { repeats }: Partial<Repeats>) => {
     for (const name of names) {

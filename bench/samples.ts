@@ -9,25 +9,29 @@ import { atLeast, type Target } from './targets.js';
 interface Sample {
   /** Arguments for about 5 s of sequential work. */
   args(workspace: string): string[];
-  /** Its tasks take about 1 ms. Its peer shares memory, and can also pass blocks by message. */
-  readonly hasMessagePeer?: boolean;
+  /** Arguments for blocks of about 1 ms. Its peer shares memory, and can also pass blocks by message. */
+  readonly smallBlocks?: string[];
 }
 
 export const samples: Record<string, Sample> = {
   mandelbrot: { args: () => ['1900'] },
   matmul: { args: () => ['192', '6'] },
-  cholesky: { args: () => ['30', '80'], hasMessagePeer: true },
-  heat: { args: () => ['840', '384'], hasMessagePeer: true },
+  cholesky: { args: () => ['14', '176'], smallBlocks: ['30', '80'] },
+  heat: { args: () => ['56', '1536'], smallBlocks: ['840', '384'] },
   optimise: { args: () => ['3400'] },
   site: { args: (workspace) => [writeCorpus(workspace, 190)] },
 };
 
-const goals = { ceiling: 0.9, piscina: 1, 'piscina by message': 1.3 };
-
 export const sampleNames = Object.keys(samples);
 
-async function measureSample(workspace: string, name: string, repeats: number) {
-  const args = samples[name].args(workspace);
+const goals = {
+  samples: { ceiling: 0.9, piscina: 1 },
+  blocks: { 'piscina by message': 1.3 },
+};
+type Suite = keyof typeof goals;
+
+async function measureSample(workspace: string, name: string, repeats: number, suite: Suite) {
+  const args = suite === 'blocks' ? samples[name].smallBlocks! : samples[name].args(workspace);
   const cores = availableParallelism();
   const sequential = [join(workspace, 'plain/samples', name, 'main.js'), ...args];
   const peer = [join(workspace, 'plain/bench/peers', `${name}.js`), ...args];
@@ -40,10 +44,10 @@ async function measureSample(workspace: string, name: string, repeats: number) {
     { name: 'sequential', command: sequential },
     { name: 'superscalar', command: [built, ...args] },
     { name: 'piscina', command: peer },
-    { name: 'ceiling', command: sequential, copies: cores },
+    suite === 'blocks'
+      ? { name: 'piscina by message', command: [...peer, '--messages'] }
+      : { name: 'ceiling', command: sequential, copies: cores },
   ];
-  if (samples[name].hasMessagePeer)
-    variants.push({ name: 'piscina by message', command: [...peer, '--messages'] });
 
   const timings = await measure(workspace, variants, repeats);
   const speedUps = Object.fromEntries(
@@ -54,13 +58,17 @@ async function measureSample(workspace: string, name: string, repeats: number) {
   return { name, timings, speedUps };
 }
 
-export async function benchSamples(names: readonly string[], repeats: number): Promise<Target[]> {
+export async function benchSamples(
+  names: readonly string[],
+  repeats: number,
+  suite: Suite,
+): Promise<Target[]> {
   const workspace = prepareWorkspace();
   const results = [];
   const table: Record<string, object> = {};
   for (const name of names) {
     console.log(`Measuring ${name}`);
-    const result = await measureSample(workspace, name, repeats);
+    const result = await measureSample(workspace, name, repeats, suite);
     const { timings, speedUps } = result;
     results.push(result);
     table[name] = {
@@ -68,17 +76,17 @@ export async function benchSamples(names: readonly string[], repeats: number): P
       ...Object.fromEntries(
         Object.entries(speedUps).map(([variant, ratio]) => [variant, Number(ratio.toFixed(2))]),
       ),
-      '% of ceiling': Math.round((100 * speedUps.superscalar) / speedUps.ceiling),
+      ...(suite === 'samples' && {
+        '% of ceiling': Math.round((100 * speedUps.superscalar) / speedUps.ceiling),
+      }),
     };
   }
   console.log(`\nSpeed-ups over the sequential run, from medians of ${repeats}. All outputs are equal.`);
   console.table(table);
-  writeJson('samples.json', { repeats, samples: results });
+  writeJson(`${suite}.json`, { repeats, samples: results });
   return results.flatMap(({ name, speedUps: { superscalar, ...others } }) =>
-    Object.entries(goals)
-      .filter(([variant]) => variant in others)
-      .map(([variant, goal]) =>
-        atLeast(`${name}: speed over ${variant}`, superscalar / others[variant], goal),
-      ),
+    Object.entries(goals[suite]).map(([variant, goal]) =>
+      atLeast(`${name}: speed over ${variant}`, superscalar / others[variant], goal),
+    ),
   );
 }

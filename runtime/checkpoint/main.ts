@@ -12,7 +12,7 @@ import { Folder, markFinished } from './store/folder.js';
 import { describeRival, isOwnLineage, takeLock } from './store/lock.js';
 import { OpenSegments, writeUse } from './store/segment.js';
 import { logFile } from './undo/format.js';
-import { UndoLog, undoFolderOf } from './undo/log.js';
+import { hadArguments, noteArguments, UndoLog, undoFolderOf } from './undo/log.js';
 import { rollBack } from './undo/roll-back.js';
 import { Watch } from './undo/watch.js';
 
@@ -40,7 +40,13 @@ export class Checkpoint {
   readonly #counts = { replayed: 0, recorded: 0, 'not recorded': 0 };
   #warned = 0;
 
-  constructor(path: string, undoFolder: string, options: Options, release: () => void) {
+  constructor(
+    path: string,
+    undoFolder: string,
+    programArguments: readonly string[],
+    options: Options,
+    release: () => void,
+  ) {
     const limit = options.checkpointLimit ?? DEFAULT_LIMIT;
     const folder = new Folder(path);
     if (folder.bytes > limit / 2) folder.prune();
@@ -61,7 +67,8 @@ export class Checkpoint {
       warn(`the checkpoint ${path} has records in the format of another version. Their calls run again.`);
     this.#warnOfTroubles();
 
-    rollBack(undoFolder, warn);
+    rollBack(undoFolder, warn, hadArguments(undoFolder, programArguments));
+    noteArguments(undoFolder, programArguments);
     this.#undo = new UndoLog(undoFolder, limit, warn);
     this.#watch = new Watch(this.#undo, path);
     this.#watchEnd(options.report, release);
@@ -140,7 +147,7 @@ let opened: Checkpoint | undefined;
 let isTaken = false;
 
 /** Puts back the files of a run that did not finish, so it must come before any of the program's code. */
-export function openCheckpoint(options: Options, program: string): void {
+export function openCheckpoint(options: Options, program: string, programArguments: readonly string[]): void {
   if (opened) return;
   const given = resolve(options.checkpoint!);
   try {
@@ -148,7 +155,8 @@ export function openCheckpoint(options: Options, program: string): void {
     const path = fs.realpathSync(given);
     const undoFolder = join(path, undoFolderOf(program, process.cwd()));
     const lock = takeLock(path, [logFile(undoFolder)]);
-    if (typeof lock === 'function') opened = new Checkpoint(path, undoFolder, options, lock);
+    if (typeof lock === 'function')
+      opened = new Checkpoint(path, undoFolder, programArguments, options, lock);
     // A program that this one starts inherits the setting, and is part of the same run.
     else if (!isOwnLineage(lock))
       refuse(
@@ -166,6 +174,6 @@ export function openCheckpoint(options: Options, program: string): void {
 export function takeCheckpoint(options: Options): Checkpoint | undefined {
   if (isTaken) return undefined;
   isTaken = true;
-  openCheckpoint(options, process.argv[1] ?? '');
+  openCheckpoint(options, process.argv[1] ?? '', process.argv.slice(2));
   return opened;
 }

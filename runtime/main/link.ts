@@ -1,4 +1,3 @@
-import { writeSync } from 'node:fs';
 import type { Checkpoint } from '../checkpoint/main.js';
 import type { Declared } from '../files/view.js';
 import { canReplayOutput, replayOutput, type Output } from '../io/output.js';
@@ -6,26 +5,22 @@ import { countWrites } from '../io/transcript.js';
 import { needsWorker, type Manifest, type TaskInfo } from '../manifest.js';
 import type { Encoded } from '../memory/codec/index.js';
 import type { Recorder } from '../monitor/record/recorder.js';
-import { LOST_WORKER, now, Word } from '../threads/board.js';
+import { now } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
 import { commit, commitLate, spansMatch, TOO_EARLY, UNFORESEEN, type Ending } from './commit.js';
-import { Echo } from './echo.js';
+import { Governor } from './governor.js';
 import type { Journal } from './journal.js';
 import { handOver, readVariables } from './launch.js';
 import { LiveOutput } from './live.js';
-import { Pace } from './pace.js';
 import { Pool } from './pool.js';
 import { Predictions } from './predictions.js';
+import { Reruns } from './reruns.js';
 import { pathsOf, ProgramState, type Site, type Surroundings } from './site.js';
-import { callerOfTask } from './stack.js';
+import { completeStack } from './stack.js';
 import { awaitOutcome, awaitRest, IdleWatch } from './waiting.js';
 
-/** More calls than this in a stretch that the scout passed over deserve a flight of their own. */
-const LONGEST_GAP = 8;
 /** What a wrong prediction is reckoned to cost: workers that must be stopped and started again. */
 const MISPREDICTION_MS = 5;
-/** A guarded call must take this much longer than the others before the scout waits for its condition. */
-const SHORTEST_WAITED_MS = 2;
 
 export interface LinkOptions {
   readonly workers: number;
@@ -47,8 +42,8 @@ export class Link extends ProgramState {
   readonly #manifest: Manifest;
   readonly #journal: Journal;
   readonly #checkpoint: Checkpoint | undefined;
-  readonly #inlines: boolean;
-  readonly #pace: Pace;
+  readonly #governor: Governor;
+  readonly #reruns = new Reruns();
   readonly #idleWatch = new IdleWatch();
   #workers: number;
   #pool: Pool | undefined;
@@ -57,22 +52,16 @@ export class Link extends ProgramState {
   #landing: Predictions | undefined;
   #asyncCalls: Promise<unknown> = Promise.resolve();
   #result: unknown;
-  #echo: Echo | undefined;
-  #callsInGap = 0;
-  #gapCall: { task: number; since: number } | undefined;
-  /** For each launch point, whether its tasks were all small when the present rest began. */
-  #resting: boolean[] = [];
 
   constructor(manifest: Manifest, { workers, inlines, journal, checkpoint }: LinkOptions) {
     super();
     this.#manifest = manifest;
     this.viewsAreBare = manifest.viewsAreBare;
     this.#workers = checkpoint ? Math.max(1, workers) : workers;
-    this.#inlines = inlines && !checkpoint;
     this.#checkpoint = checkpoint;
     this.#journal = journal;
     this.watch = journal.session?.recorder;
-    this.#pace = new Pace(manifest.tasks.map(({ costMs = 0 }) => costMs));
+    this.#governor = new Governor(manifest, inlines && !checkpoint, () => this.#endFlight());
     this.active = journal.wantsEveryCall || checkpoint !== undefined;
   }
 
@@ -85,14 +74,14 @@ export class Link extends ProgramState {
 
   /** Whether the scout should be launched before this statement. */
   due(point: number): boolean {
-    if (this.#flight) {
-      if (this.#gapCall) this.#judgeGapCall();
-      const flight = this.#flight as Predictions | undefined;
-      if (flight && (flight.peek() !== undefined || flight.hasStragglers)) return false;
-      if (flight?.hasStalled) this.#judgeStall(point, flight.takeStarvedMs());
+    if (this.#flight) this.#governor.judgeGapCall(this.#flight, this.#pool!);
+    const flight = this.#flight;
+    if (flight) {
+      if (flight.peek() !== undefined || flight.hasStragglers) return false;
+      if (flight.hasStalled) this.#governor.judgeStall(point, flight.takeStarvedMs(), this.#pool!);
       this.#endFlight();
     }
-    if (this.#resting[point] && this.#pool!.board.glance(Word.Rest) > 0) return false;
+    if (this.#governor.rests(point, this.#pool)) return false;
     return this.#workers > 0 && this.#landing === undefined;
   }
 
@@ -126,8 +115,8 @@ export class Link extends ProgramState {
     const site: Site = { id, task: this.#manifest.tasks[id], args, surroundings };
     const { task } = site;
     this.watch?.arrive(site, this);
-    if (this.#echo) this.#noticeCall(this.#echo);
-    if (this.#gapCall) this.#judgeGapCall();
+    this.#reruns.noticeCall(RETIRE);
+    if (this.#flight) this.#governor.judgeGapCall(this.#flight, this.#pool!);
     for (let isFirstTry = true; ; isFirstTry = false) {
       const insists = this.#needsWorker(task) && this.#workers > 0 && this.#landing === undefined;
       const start = now();
@@ -144,7 +133,7 @@ export class Link extends ProgramState {
 
       const [flight, pool] = [this.#flight!, this.#pool!];
       const { slots } = pool.board;
-      this.#callsInGap = 0;
+      this.#governor.leaveGap();
       flight.take(call);
       this.watch?.match(call, input);
       const live = new LiveOutput(pool.board, call, input as Encoded);
@@ -160,12 +149,12 @@ export class Link extends ProgramState {
       const workMs = typeof ending === 'string' ? 0 : slots.ended(call) - slots.started(call);
       const end = now();
       const sleptMs = pool.sleptMs - slept;
-      this.#pace.record(id, workMs, end - start - sleptMs + flight.takeStarvedMs(), sleptMs);
+      this.#governor.pace.record(id, workMs, end - start - sleptMs + flight.takeStarvedMs(), sleptMs);
       this.#release(flight, call, site, ending, end);
       if (this.#manifest.scoutUsesFiles) flight.letScoutLead();
-      if (this.#pace.isLosing) this.#cutLosses(id);
+      this.#governor.cutLosses(id, pool);
       if (typeof ending === 'string') this.#runInPlace(task, ending, live.printed, RETIRE);
-      return this.#deliver(ending);
+      return this.#deliver(ending, RETIRE);
     }
   }
 
@@ -203,13 +192,14 @@ export class Link extends ProgramState {
       else this.#workers = 0;
       this.active ||= id > 0;
     }
-    if (!isFirst) this.#pace.spend(now() - start);
+    if (!isFirst) this.#governor.pace.spend(now() - start);
   }
 
   #endFlight(): void {
     const flight = this.#flight;
-    this.#flight = this.#gapCall = undefined;
-    this.active = this.#journal.wantsEveryCall || this.#echo !== undefined || this.#checkpoint !== undefined;
+    this.#flight = undefined;
+    this.#governor.leaveGap();
+    this.active = this.#journal.wantsEveryCall || this.#reruns.isEchoing || this.#checkpoint !== undefined;
     if (flight?.holdsCalls) this.#landing = flight;
     else flight?.cancel();
   }
@@ -235,45 +225,11 @@ export class Link extends ProgramState {
     else if (next !== undefined) this.#journal.fellBack(task, UNFORESEEN);
     else this.#journal.ranInPlace(task, 'has nothing to run beside, or is too small to gain');
     if (this.#flight === undefined) return false;
-    if (inGap && ++this.#callsInGap <= LONGEST_GAP) {
-      this.#gapCall = { task: id, since: now() };
-      return false;
-    }
-    this.#pace.record(id, 0, next === undefined ? 0 : MISPREDICTION_MS, 0);
-    this.#callsInGap = 0;
+    if (inGap && this.#governor.admitGapCall(id)) return false;
+    this.#governor.pace.record(id, 0, next === undefined ? 0 : MISPREDICTION_MS, 0);
     this.#endFlight();
-    if (this.#pace.isLosing) this.#cutLosses(id);
+    this.#governor.cutLosses(id, this.#pool!);
     return false;
-  }
-
-  /** If a call that the scout passed over took longer than those that it issues, it should wait for it instead. */
-  #judgeGapCall(): void {
-    const { task, since } = this.#gapCall!;
-    const tookMs = now() - since;
-    const { board } = this.#pool!;
-    this.#gapCall = undefined;
-    const next = this.#flight!.peek();
-    if (next === undefined || board.isWorthWaitingFor(task)) return;
-    if (tookMs < SHORTEST_WAITED_MS + this.#pace.workMs(board.slots.get(next, Field.Task))) return;
-    board.setWorthWaitingFor(task);
-    this.#endFlight();
-  }
-
-  /** The scout has taken too long to reach this statement, so its tasks have gained nothing. */
-  #judgeStall(point: number, lostMs: number): void {
-    const { tasks } = this.#manifest.points[point];
-    for (const task of tasks) this.#pace.record(task, 0, lostMs / tasks.length, 0);
-    if (tasks.length > 0 && this.#pace.isLosing) this.#cutLosses(tasks[0]);
-  }
-
-  #cutLosses(task: number): void {
-    const { board } = this.#pool!;
-    const isLarge = (call: number): boolean => !this.#pace.isSmall(board.slots.get(call, Field.Task));
-    if (!this.#inlines || this.#pool!.running().some(isLarge)) return;
-    this.#resting = this.#manifest.points.map(({ tasks }) => tasks.every((id) => this.#pace.isSmall(id)));
-    board.set(Word.Rest, this.#pace.takeRest(task));
-    board.ring(Word.CoordinatorBell);
-    this.#endFlight();
   }
 
   #await(call: number, site: Site, input: Encoded, live: LiveOutput): Ending | string | Promise<Resumption> {
@@ -285,7 +241,7 @@ export class Link extends ProgramState {
     if (queued && !this.#needsWorker(site.task) && !this.#idleWatch.awaitStart(pool, call)) {
       return 'mostly waits, while every worker is held by such a call';
     }
-    if (!awaitOutcome(pool, call, site.task, this.#pace.workMs(site.id), live))
+    if (!awaitOutcome(pool, call, site.task, this.#governor.pace.workMs(site.id), live))
       return this.#timeOut(call, site);
     const suspended = site.task.isAsync && board.slots.state(call) !== State.Abandoned;
     if (suspended && board.slots.has(call, Payload.EarlyOutput)) return this.#suspend(call, site, input);
@@ -314,7 +270,7 @@ export class Link extends ProgramState {
       }
       if (typeof ending === 'string')
         this.#runInPlace(site.task, ending, output ? countWrites(output) : 0, resume);
-      return this.#deliver(ending);
+      return this.#deliver(ending, resume);
     };
     return over.then((inTime) => resume.bind(undefined, inTime));
   }
@@ -340,34 +296,24 @@ export class Link extends ProgramState {
     else this.#checkpoint?.retired(call);
     flight.release(call, time, typeof ending === 'string');
     if (ending !== UNFORESEEN || flight !== this.#flight) return;
-    this.#pace.spend(MISPREDICTION_MS);
+    this.#governor.pace.spend(MISPREDICTION_MS);
     this.#endFlight();
   }
 
   /** The body is about to run, after its worker has made `writes` writes to the standard streams. */
-  #runInPlace({ name, place }: TaskInfo, reason: string, writes: number, entry: Function): void {
-    if (reason.startsWith(LOST_WORKER)) {
-      const call = `the call of ${name} (${place}) at ${callerOfTask(entry) ?? 'an unknown place'}`;
-      const sequel = this.#pool!.failure ? 'It and all later calls run' : 'It runs again';
-      writeSync(2, `superscalar: ${call} ${reason}. ${sequel} on the main thread.\n`);
-    }
-    if (this.#pool!.failure) {
-      this.#workers = 0;
-      this.#endFlight();
-    }
-    if (writes === 0) return;
-    this.#echo = new Echo(writes, entry);
-    this.active = true;
+  #runInPlace(task: TaskInfo, reason: string, writes: number, entry: Function): void {
+    const hasFailed = this.#pool!.failure !== undefined;
+    this.#reruns.warnIfLost(task, reason, hasFailed, entry);
+    this.#reruns.begin(writes, entry);
+    this.active ||= this.#reruns.isEchoing;
+    if (!hasFailed) return;
+    this.#workers = 0;
+    this.#endFlight();
   }
 
-  #noticeCall(echo: Echo): void {
-    if (!echo.isOver) echo.noticeCall(RETIRE);
-    if (echo.isOver) this.#echo = undefined;
-  }
-
-  #deliver(ending: Ending | string): boolean {
+  #deliver(ending: Ending | string, entry: Function): boolean {
     if (typeof ending === 'string') return false;
-    if (ending.threw) throw ending.value;
+    if (ending.threw) throw completeStack(ending.value, entry);
     this.#result = ending.value;
     return true;
   }

@@ -1,3 +1,7 @@
+import { types } from 'node:util';
+
+const WORKER_FRAME = /^ +at Attempt\.run \(.*\/threads\/job\.js:/;
+
 function listPlaces(_: Error, sites: NodeJS.CallSite[]): string[] {
   return sites.filter((site) => !site.isAsync()).map((site) => `${site.getFileName()}:${site.getPosition()}`);
 }
@@ -16,10 +20,27 @@ export function callSites(entry: Function): string[] {
   return stack;
 }
 
-/** Where in the user's source the task that called `entry` was called, as `file:line:column`. */
-export function callerOfTask(entry: Function): string | undefined {
+/** The lines of the stack above the task that called `entry`. */
+function callersOfTask(entry: Function): string[] {
   const holder = { stack: '' };
   Error.captureStackTrace(holder, entry);
-  const [, , ...callers] = String(holder.stack).split('\n');
-  return callers.map((line) => /(?:\(|at (?!.*\())(?!node:)(.+:\d+:\d+)\)?$/.exec(line)?.[1]).find(Boolean);
+  return String(holder.stack).split('\n').slice(2);
+}
+
+/** Where in the user's source that task was called, as `file:line:column`. */
+export function callerOfTask(entry: Function): string | undefined {
+  const placeOf = (line: string): string | undefined =>
+    /(?:\(|at (?!.*\())(?!node:)(.+:\d+:\d+)\)?$/.exec(line)?.[1];
+  return callersOfTask(entry).map(placeOf).find(Boolean);
+}
+
+/** Puts the task's callers in place of the worker's own frames, in the stack of an error that was made there. */
+export function completeStack(error: unknown, entry: Function): unknown {
+  const stack: unknown = types.isNativeError(error) && Object.hasOwn(error, 'stack') && error.stack;
+  const lines = typeof stack === 'string' ? stack.split('\n') : [];
+  const ours = lines.findIndex((line) => WORKER_FRAME.test(line));
+  // The frame before it is the task module's, which calls the body.
+  if (ours > 1)
+    Reflect.set(error as Error, 'stack', [...lines.slice(0, ours - 1), ...callersOfTask(entry)].join('\n'));
+  return error;
 }

@@ -41,7 +41,7 @@ test.serial('the packed package is lean, passes publint, and builds and runs a s
 
   const installed = 'node_modules/superscalar';
   const needed =
-    /^(dist\/(bin|compiler|runtime)\/.*|node_modules\/.*|package\.json|superscalar\.schema\.json|README\.md|LICENSE)$/;
+    /^(dist\/(bin|compiler|runtime)\/.*|node_modules\/.*|package\.json|\w+\.schema\.json|README\.md|LICENSE)$/;
   t.deepEqual(
     space.list(installed).filter((name) => !needed.test(name)),
     [],

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { join, parse } from 'node:path';
+import { join, resolve } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { chunksOf } from '../../files/store/content.js';
 import { lstatIfPresent } from '../../files/store/disk.js';
@@ -22,9 +22,21 @@ import {
 /** `adds` leaves the bytes that are there as they are. `made` is something new whose name was not known before. */
 export type Effect = 'adds' | 'replaces' | 'made';
 
-/** Programs that share a checkpoint do not undo each other's runs. A source and its build are one program. */
+const ARGUMENTS = 'arguments';
+
+/** Programs that share a checkpoint do not undo each other's runs. */
 export function undoFolderOf(program: string, cwd: string): string {
-  return `undo-${digestOfData([parse(program).name, cwd]).toString('hex', 0, 8)}`;
+  return `undo-${digestOfData([resolve(program), cwd]).toString('hex', 0, 8)}`;
+}
+
+export function noteArguments(folder: string, programArguments: readonly string[]): void {
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  fs.writeFileSync(join(folder, ARGUMENTS), digestOfData(programArguments), { mode: 0o600 });
+}
+
+export function hadArguments(folder: string, programArguments: readonly string[]): boolean {
+  const file = join(folder, ARGUMENTS);
+  return fs.existsSync(file) && fs.readFileSync(file).equals(digestOfData(programArguments));
 }
 
 export function checksumOf(file: string, size: number): number {

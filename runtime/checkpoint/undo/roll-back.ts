@@ -113,7 +113,13 @@ function restore(folder: string, { path, original }: Entry): void {
   fs.chmodSync(path, original.mode);
 }
 
-function undo(folder: string, fd: number, entries: readonly Entry[], warn: (message: string) => void): void {
+function undo(
+  folder: string,
+  fd: number,
+  entries: readonly Entry[],
+  warn: (message: string) => void,
+  isRepeat: boolean,
+): void {
   const kept = join(dirname(folder), `kept-${new Date().toISOString().replace(/\D/g, '').slice(0, 14)}`);
   const lastSeen = fs.fstatSync(fd).mtimeMs;
   // A file that was moved over another may have its size and time.
@@ -129,10 +135,17 @@ function undo(folder: string, fd: number, entries: readonly Entry[], warn: (mess
   );
 
   for (const { path } of shared) setAside(path, kept);
-  // The run's own work is kept until a run finishes, in case it cannot be done again.
-  for (const { path, original } of ours) {
-    const isLosingAll = original.kind !== 'file' || original.copy !== undefined;
-    if (isLosingAll && stampAt(path).size >= 0) setAside(path, join(folder, 'undone'));
+  // The run's own work is kept until a run finishes, and for good if this run may not do it again.
+  const undone = [...ours].filter(
+    ({ path, original }) =>
+      stampAt(path).size >= 0 && (!isRepeat || original.kind !== 'file' || original.copy),
+  );
+  for (const { path } of undone) setAside(path, isRepeat ? join(folder, 'undone') : kept);
+  if (!isRepeat && undone.length > 0) {
+    const paths = list(undone.map(({ path }) => path));
+    warn(
+      `the last run had other arguments and did not finish. Its changes to these files are undone, and copies are under ${kept}: ${paths}.`,
+    );
   }
   // So that a kill in the middle leaves a log that still fits.
   for (const entry of edited) writeCell(fd, entry, { ...entry.cell, isBusy: false });
@@ -169,13 +182,13 @@ function undo(folder: string, fd: number, entries: readonly Entry[], warn: (mess
 }
 
 /** Puts the files back as they were before a run that did not finish, except those that have been edited since. */
-export function rollBack(folder: string, warn: (message: string) => void): void {
+export function rollBack(folder: string, warn: (message: string) => void, isRepeat = true): void {
   const file = logFile(folder);
   if (!fs.existsSync(file)) return;
   const entries = decodeLog(fs.readFileSync(file));
   const lost = entries?.find(({ original }) => original.kind === 'lost');
   if (entries && !lost && entries.every((entry) => hasWholeCopy(folder, entry))) {
-    withDescriptor(file, 'r+', (fd) => undo(folder, fd, entries, warn));
+    withDescriptor(file, 'r+', (fd) => undo(folder, fd, entries, warn, isRepeat));
   } else {
     const reason = lost ? `${lost.path} could not be kept` : 'its log is damaged';
     warn(

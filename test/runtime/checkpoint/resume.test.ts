@@ -165,12 +165,14 @@ test.serial(
       make('made');
       console.log('made', fs.readFileSync('made', 'utf8').trim());
       note('log', new WeakMap());
-      if (process.argv[2]) process.exit(3);`,
+      if (fs.existsSync('fail')) process.exit(3);`,
     });
     const tool = join(workspace, 'tool');
     fs.renameSync(join(project.root, 'tool'), tool);
     const PATH = `${workspace}:${process.env.PATH}`;
-    t.is((await project.run({ PATH }, 'fail')).status, 3);
+    fs.writeFileSync(join(project.root, 'fail'), '');
+    t.is((await project.run({ PATH })).status, 3);
+    fs.rmSync(join(project.root, 'fail'));
     t.like(await project.run({ PATH, SSH_TTY: 'another login' }), {
       fresh: { length: 0 },
       stderr: '',
@@ -216,3 +218,26 @@ test.serial('a second run is refused; damage and the limit give warnings; prune 
   const pruned = await runNode([CLI, 'prune', 'checkpoint'], { cwd: project.root });
   t.regex(pruned.stdout, /^Removed 0 calls \(2\.\d+ kB\), and kept 2 calls \(3\.\d+ kB\)\.\n$/);
 });
+
+test.serial(
+  'the files of a failed run outlive another program, and a run with other arguments',
+  async (t) => {
+    const project = new Project('others', {
+      'main.ts': `import fs from 'node:fs';
+      /** @task @out file */
+      function make(file: string) { fs.writeFileSync(file, 'result'); }
+      make(process.argv[2]);
+      if (process.argv[2] === 'first') process.exit(1);`,
+    });
+    fs.mkdirSync(join(project.root, 'plot'));
+    fs.writeFileSync(join(project.root, 'plot/main.ts'), '');
+    const run = (...args: string[]) =>
+      runNode([CLI, 'run', '--checkpoint', 'checkpoint', ...args], { cwd: project.root });
+    t.is((await run('main.ts', 'first')).status, 1);
+    t.is((await run('plot/main.ts')).status, 0);
+    t.is(project.read('first'), 'result');
+
+    const [, kept] = /copies are under (\S+): \S+first\.\n$/.exec((await run('main.ts', 'second')).stderr)!;
+    t.is(fs.readFileSync(join(kept, project.root, 'first'), 'utf8'), 'result');
+  },
+);

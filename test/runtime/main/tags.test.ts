@@ -93,8 +93,8 @@ test('the stack of an error from a worker points into the source', async (t) => 
     `/** @task */ function fail(n: number) {
       throw new RangeError(String(n));
     }
-    for (const n of [1, 2]) try { fail(n); } catch (error) { console.log((error as Error).stack!.split('\\n')[1]); }`,
+    for (const n of [1, 2]) try { fail(n); } catch (error) { console.log((error as Error).stack!.split('\\n', 3).join()); }`,
   );
   t.is(events[0].where, 'worker');
-  t.regex(stdout, /at fail \(.*main\.ts:2:13\)/);
+  t.regex(stdout, /at fail \(.*main\.ts:2:13\), +at [^,]*main\.[jt]s:/);
 });

@@ -1,0 +1,76 @@
+import type { Manifest } from '../manifest.js';
+import { now, Word } from '../threads/board.js';
+import { Field } from '../threads/slots.js';
+import { Pace } from './pace.js';
+import type { Pool } from './pool.js';
+import type { Predictions } from './predictions.js';
+
+/** More calls than this in a stretch that the scout passed over deserve a flight of their own. */
+const LONGEST_GAP = 8;
+/** A guarded call must take this much longer than the others before the scout waits for its condition. */
+const SHORTEST_WAITED_MS = 2;
+
+/** Decides when a flight is not worth going on with, and which launch points then rest. */
+export class Governor {
+  readonly pace: Pace;
+  readonly #manifest: Manifest;
+  readonly #inlines: boolean;
+  readonly #endFlight: () => void;
+  #callsInGap = 0;
+  #gapCall: { task: number; since: number } | undefined;
+  /** For each launch point, whether its tasks were all small when the present rest began. */
+  #resting: boolean[] = [];
+
+  constructor(manifest: Manifest, inlines: boolean, endFlight: () => void) {
+    this.pace = new Pace(manifest.tasks.map(({ costMs = 0 }) => costMs));
+    this.#manifest = manifest;
+    this.#inlines = inlines;
+    this.#endFlight = endFlight;
+  }
+
+  rests(point: number, pool: Pool | undefined): boolean {
+    return this.#resting[point] && pool!.board.glance(Word.Rest) > 0;
+  }
+
+  /** A call that the scout passed over is about to run in place. Gives false if there have been too many. */
+  admitGapCall(task: number): boolean {
+    if (++this.#callsInGap > LONGEST_GAP) return false;
+    this.#gapCall = { task, since: now() };
+    return true;
+  }
+
+  leaveGap(): void {
+    this.#callsInGap = 0;
+    this.#gapCall = undefined;
+  }
+
+  /** If that call took longer than those that the scout issues, the scout should wait for its condition instead. */
+  judgeGapCall(flight: Predictions, { board }: Pool): void {
+    if (this.#gapCall === undefined) return;
+    const { task, since } = this.#gapCall;
+    const tookMs = now() - since;
+    this.#gapCall = undefined;
+    const next = flight.peek();
+    if (next === undefined || board.isWorthWaitingFor(task)) return;
+    if (tookMs < SHORTEST_WAITED_MS + this.pace.workMs(board.slots.get(next, Field.Task))) return;
+    board.setWorthWaitingFor(task);
+    this.#endFlight();
+  }
+
+  /** The scout has taken too long to reach this statement, so its tasks have gained nothing. */
+  judgeStall(point: number, lostMs: number, pool: Pool): void {
+    const { tasks } = this.#manifest.points[point];
+    for (const task of tasks) this.pace.record(task, 0, lostMs / tasks.length, 0);
+    if (tasks.length > 0) this.cutLosses(tasks[0], pool);
+  }
+
+  cutLosses(task: number, pool: Pool): void {
+    if (!this.pace.isLosing || !this.#inlines) return;
+    const { board } = pool;
+    if (!pool.running().every((call) => this.pace.isSmall(board.slots.get(call, Field.Task)))) return;
+    this.#resting = this.#manifest.points.map(({ tasks }) => tasks.every((id) => this.pace.isSmall(id)));
+    board.set(Word.Rest, this.pace.takeRest(task));
+    board.ring(Word.CoordinatorBell);
+    this.#endFlight();
+  }
+}

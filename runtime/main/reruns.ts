@@ -1,0 +1,32 @@
+import { writeSync } from 'node:fs';
+import type { TaskInfo } from '../manifest.js';
+import { LOST_WORKER } from '../threads/board.js';
+import { Echo } from './echo.js';
+import { callerOfTask } from './stack.js';
+
+/** What the user must and must not see when a call that went to a worker runs in place after all. */
+export class Reruns {
+  #echo: Echo | undefined;
+
+  /** While this holds, every call of a task must be noticed. */
+  get isEchoing(): boolean {
+    return this.#echo !== undefined;
+  }
+
+  /** The worker has made `writes` writes to the standard streams. The task's first line has called `entry`. */
+  begin(writes: number, entry: Function): void {
+    if (writes > 0) this.#echo = new Echo(writes, entry);
+  }
+
+  warnIfLost({ name, place }: TaskInfo, reason: string, isForGood: boolean, entry: Function): void {
+    if (!reason.startsWith(LOST_WORKER)) return;
+    const call = `the call of ${name} (${place}) at ${callerOfTask(entry) ?? 'an unknown place'}`;
+    const sequel = isForGood ? 'It and all later calls run' : 'It runs again';
+    writeSync(2, `superscalar: ${call} ${reason}. ${sequel} on the main thread.\n`);
+  }
+
+  noticeCall(entry: Function): void {
+    if (this.#echo?.isOver === false) this.#echo.noticeCall(entry);
+    if (this.#echo?.isOver) this.#echo = undefined;
+  }
+}
