@@ -14,12 +14,12 @@ interface Sample {
 }
 
 export const samples: Record<string, Sample> = {
-  mandelbrot: { args: () => ['1900'] },
-  matmul: { args: () => ['192', '6'] },
-  cholesky: { args: () => ['14', '176'], smallBlocks: ['30', '80'] },
-  heat: { args: () => ['56', '1536'], smallBlocks: ['840', '384'] },
-  optimise: { args: () => ['3400'] },
-  site: { args: (workspace) => [writeCorpus(workspace, 190)] },
+  mandelbrot: { args: () => ['2100'] },
+  matmul: { args: () => ['192', '7'] },
+  cholesky: { args: () => ['16', '176'], smallBlocks: ['30', '80'] },
+  heat: { args: () => ['60', '1536'], smallBlocks: ['840', '384'] },
+  optimise: { args: () => ['3800'] },
+  site: { args: (workspace) => [writeCorpus(workspace, 280)] },
 };
 
 export const sampleNames = Object.keys(samples);

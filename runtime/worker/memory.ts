@@ -9,12 +9,17 @@ import { Payload } from '../threads/slots.js';
 
 const NO_PLANS: readonly SpanPlan[] = [];
 const LARGEST_CAUTIOUS_COPY = 1 << 20;
+const SCRATCH_BYTES = 32 << 20;
+
+/** For arrays that the present call reads, and whose bytes lie in several blocks. */
+let scratch: ArrayBuffer | undefined;
 
 /** A worker's copy of one call's inputs. Typed arrays stay in shared memory wherever the task cannot tell. */
 export class CallMemory {
   readonly input: Decoded;
   readonly #arena: Arena;
   readonly #plans: readonly SpanPlan[];
+  #borrowed = 0;
 
   constructor({ slots, arena }: Board, call: number, task: TaskInfo, realm: Realm) {
     const plans = slots.has(call, Payload.Spans) ? decodePlans(slots.read(call, Payload.Spans)) : NO_PLANS;
@@ -30,12 +35,23 @@ export class CallMemory {
         if (shared && isTrusted && target === 0 && pieces.length === 1 && pieces[0].at % 8 === 0) {
           return arena.view(pieces[0].at, length);
         }
-        const memory = shared && target !== 0 ? arena.view(target, length) : new Uint8Array(length);
+        let memory: Uint8Array;
+        if (shared && target !== 0) memory = arena.view(target, length);
+        else
+          memory = shared && isTrusted && pieces.length > 1 ? this.#borrow(length) : new Uint8Array(length);
         if (pieces.length > 0) gather(plans[index], arena, memory);
         else memory.fill(0);
         return memory;
       },
     });
+  }
+
+  /** Fresh memory costs a fault for each page, which is more than the copy into it does. */
+  #borrow(length: number): Uint8Array {
+    const at = this.#borrowed;
+    if (at + length > SCRATCH_BYTES) return new Uint8Array(length);
+    this.#borrowed += Math.ceil(length / 8) * 8;
+    return new Uint8Array((scratch ??= new ArrayBuffer(SCRATCH_BYTES)), at, length);
   }
 
   get isRenamed(): boolean {
