@@ -95,11 +95,15 @@ export const LOST_WORKER = 'lost its worker';
 
 const FED_PER_WORKER = 2;
 
+/** A call that was squashed, or taken out of turn, keeps its place for a while. */
+const QUEUE_LENGTH = 2 * WINDOW;
+const CHOICE = 64;
+
 /** A cache line for each word, so that threads do not contend for their neighbours. */
 const LINE = 16;
 const URGENT_QUEUE = Word.Count * LINE;
-const FRESH_QUEUE = URGENT_QUEUE + WINDOW;
-const WORKERS = FRESH_QUEUE + WINDOW;
+const FRESH_QUEUE = URGENT_QUEUE + QUEUE_LENGTH;
+const WORKERS = FRESH_QUEUE + QUEUE_LENGTH;
 const WORKER_WORDS = LINE + WINDOW;
 
 const origin = performance.timeOrigin;
@@ -198,16 +202,17 @@ export class Board {
   enqueue(call: number, urgent: boolean): void {
     const tailWord = urgent ? Word.UrgentTail : Word.FreshTail;
     const tail = this.get(tailWord);
-    this.#words[(urgent ? URGENT_QUEUE : FRESH_QUEUE) + (tail & (WINDOW - 1))] = call;
+    this.#words[(urgent ? URGENT_QUEUE : FRESH_QUEUE) + (tail & (QUEUE_LENGTH - 1))] = call;
     this.slots.setState(call, State.Ready);
     this.set(tailWord, tail + 1);
     if (urgent || this.get(Word.IdleWorkers) > 0) this.ring(Word.WorkerBell);
   }
 
-  /** Takes a ready call for `worker`, or gives -1. */
-  claim(worker: number): number {
+  /** Takes a ready call for `worker`, or gives -1. Choosing the oldest is worth its cost only between long calls. */
+  claim(worker: number, chooses = false): number {
     for (;;) {
-      let call = this.#dequeue(Word.UrgentHead, Word.UrgentTail, URGENT_QUEUE);
+      let call = chooses ? this.#olderThanHead() : -1;
+      if (call < 0) call = this.#dequeue(Word.UrgentHead, Word.UrgentTail, URGENT_QUEUE);
       if (call < 0) call = this.#dequeue(Word.FreshHead, Word.FreshTail, FRESH_QUEUE);
       if (call < 0 || this.get(Word.Exiting) === 1) return -1;
       // A squashed call stays in its queue, and its slot may since have gone to a later call.
@@ -272,6 +277,19 @@ export class Board {
     }
   }
 
+  /** The oldest ready call near the head of the urgent queue, unless that is the head. Retirement waits for it. */
+  #olderThanHead(): number {
+    const head = this.get(Word.UrgentHead);
+    const count = Math.min(this.get(Word.UrgentTail) - head, CHOICE);
+    const at = (place: number): number => this.#words[URGENT_QUEUE + ((head + place) & (QUEUE_LENGTH - 1))];
+    const isReady = (call: number): boolean =>
+      this.get(Word.Issued) - call <= WINDOW && this.slots.state(call) === State.Ready;
+    let oldest = 0;
+    for (let place = 1; place < count; place++)
+      if (at(place) < at(oldest) && isReady(at(place))) oldest = place;
+    return oldest > 0 ? at(oldest) : -1;
+  }
+
   #queued(): number {
     return (
       this.get(Word.UrgentTail) -
@@ -285,7 +303,7 @@ export class Board {
     for (;;) {
       const head = this.get(headWord);
       if (head === this.get(tailWord)) return -1;
-      const call = this.#words[queue + (head & (WINDOW - 1))];
+      const call = this.#words[queue + (head & (QUEUE_LENGTH - 1))];
       if (Atomics.compareExchange(this.#words, headWord * LINE, head, head + 1) === head) return call;
     }
   }

@@ -15,6 +15,7 @@ import { Attempt } from './attempt.js';
 const CROWDED_BYTES = 1 << 30;
 const LONG_CALL_MS = 20;
 const SHORT_CALL_MS = 4;
+const CALLS_REMEMBERED = 64;
 const YIELD_MS = 1;
 
 /** A long-lived job that takes calls from the queues in shared memory. */
@@ -24,6 +25,8 @@ export class Worker {
   readonly #api = new WorkerApi();
   /** Made before the guards, so that it does not count as a task's own timer. */
   readonly #pulse: NodeJS.Timeout;
+  /** Counts down through the short calls after a long one. */
+  #seesLongCalls = 0;
   #loadFailure: string | undefined;
   #recorder: Recorder | undefined;
 
@@ -63,6 +66,7 @@ export class Worker {
     const blocks: Interest = slots.get(call, Field.Awaited);
     const tookMs = slots.ended(call) - slots.started(call);
     const yields = blocks === Interest.Blocks && tookMs > LONG_CALL_MS;
+    this.#seesLongCalls = tookMs < SHORT_CALL_MS ? Math.max(0, this.#seesLongCalls - 1) : CALLS_REMEMBERED;
     const rings = board.get(Word.WorkerBell);
     board.finish(this.#number, call, state, tookMs < SHORT_CALL_MS && state === State.Returned);
     if (yields && board.get(Word.UrgentHead) === board.get(Word.UrgentTail))
@@ -98,7 +102,7 @@ export class Worker {
     while (this.#isCrowded() && !this.#mainIsStarved()) {
       board.sleep(Word.WorkerBell, board.get(Word.WorkerBell), 1);
     }
-    for (let call = board.claim(this.#number); ;) {
+    for (let call = board.claim(this.#number, this.#seesLongCalls > 0); ;) {
       if (call >= 0) return call;
       const rings = board.get(Word.WorkerBell);
       board.add(Word.IdleWorkers, 1);

@@ -1,0 +1,15 @@
+import test from 'ava';
+import { Board, Word, type Setup } from '../../runtime/threads/board.js';
+
+function claims(chooses: boolean) {
+  const board = new Board({ workers: 1, ...Board.createBuffers(1, 1) } as Setup, 0);
+  board.set(Word.Issued, 10);
+  board.enqueue(9, false);
+  for (const call of [4, 7, 2, 5]) board.enqueue(call, true);
+  return Array.from({ length: 6 }, () => board.claim(0, chooses));
+}
+
+test('calls that had to wait go first, each once, and oldest first if the worker chooses', (t) => {
+  t.deepEqual(claims(false), [4, 7, 2, 5, 9, -1]);
+  t.deepEqual(claims(true), [2, 4, 5, 7, 9, -1]);
+});
