@@ -24,6 +24,11 @@ const EAGER_OUTCOME_BYTES = 256;
 const STALE_DISTANCE = 32;
 const LONGEST_SLEEP_MS = 50;
 
+/** Retirement takes a block for what its readers saw, so one that they may have read must never change. */
+function hasLentBlocks({ stage, bindings }: Call): boolean {
+  return stage === 'done' && bindings?.some(({ target }) => target !== 0) === true;
+}
+
 /** One run of the scout: from a launch point to the end of its function, or as far as it can see. */
 export class Flight implements Executor<Step>, InputsHost, Owner {
   readonly realm: Realm;
@@ -230,7 +235,8 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
       call.files !== undefined &&
       !call.dispatched &&
       !call.task.isAsync &&
-      call.stage !== 'failed';
+      call.stage !== 'failed' &&
+      !hasLentBlocks(call);
     if (!canRepeat || !this.files.isStale(call.number, call.files) || !slots.lock(call.number)) return false;
     slots.setState(call.number, State.Waiting);
     for (const payload of [Payload.FileRecord, Payload.Output, Payload.Inherited])
