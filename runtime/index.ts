@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { isatty } from 'node:tty';
 import { fileURLToPath } from 'node:url';
 import type * as Checkpoints from './checkpoint/main.js';
+import { clusterSettings } from './cluster/settings.js';
 import { CHECKPOINT, MONITOR, PROGRESS } from './locations.js';
 import { Journal } from './main/journal.js';
 import { Link } from './main/link.js';
@@ -11,7 +12,7 @@ import type * as Monitor from './monitor/session.js';
 import { readOptions, type Options } from './options.js';
 
 export { ANY_DEPTH, ANY_KEY, INTERFACE_VERSION } from './manifest.js';
-export type { ExpectedWrite, LaunchPoint, Manifest, TaskInfo } from './manifest.js';
+export type { ExpectedWrite, LaunchPoint, Manifest, Requirement, TaskInfo } from './manifest.js';
 
 function checkpoints(): typeof Checkpoints {
   return createRequire(CHECKPOINT)(fileURLToPath(CHECKPOINT)) as typeof Checkpoints;
@@ -23,8 +24,8 @@ function watch(options: Options, outline: string): Monitor.Session | undefined {
   return new Session(options, outline);
 }
 
-function screenFor({ quiet, workers }: Options): ReturnType<typeof Progress.guardScreen> {
-  if (quiet || workers === 0 || !isatty(2)) return undefined;
+function screenFor({ quiet, workers, cluster }: Options): ReturnType<typeof Progress.guardScreen> {
+  if (quiet || (workers === 0 && !cluster) || !isatty(2)) return undefined;
   return (createRequire(PROGRESS)(fileURLToPath(PROGRESS)) as typeof Progress).guardScreen();
 }
 
@@ -41,6 +42,7 @@ export function link(manifest: Manifest, outline: string): Link {
   const journal = new Journal(process.env.SUPERSCALAR_EVENTS, report, watch(options, outline), screen);
   return new Link(manifest, {
     workers,
+    cluster: clusterSettings(options),
     inlines: process.env.SUPERSCALAR_INLINE !== 'never',
     journal,
     checkpoint,

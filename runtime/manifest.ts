@@ -34,9 +34,23 @@ export interface TaskCode {
   readonly namesTerminal: boolean;
 }
 
+export interface Requirement {
+  /** As the user wrote it. */
+  readonly text: string;
+  /** A JavaScript expression over `host` and the list `$ss_values`. */
+  readonly test: string;
+}
+
+/** What one call's `@cost` and `@requires` come to. */
+export interface Hints {
+  readonly costMs?: number | undefined;
+  /** Those parts of `@requires` that do not depend on the host. */
+  readonly values?: readonly unknown[] | undefined;
+}
+
 /**
  * What the compiler knows of a task. A call's inputs are, in this order: `this`, the parameters,
- * the variables captured from enclosing functions, the top-level `variables`, and the context.
+ * the variables captured from enclosing functions, and the top-level `variables`.
  */
 export interface TaskInfo {
   readonly name: string;
@@ -71,6 +85,8 @@ export interface TaskInfo {
   readonly fullyTagged: boolean;
   /** Its `@cost`, if that is a plain number. */
   readonly costMs?: number;
+  /** The parts of its `@requires` that `&&` joins. */
+  readonly requires?: readonly Requirement[] | undefined;
   readonly limit?: number;
   readonly retries?: number;
   readonly timeoutMs?: number;

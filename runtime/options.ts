@@ -5,7 +5,7 @@ import { isatty } from 'node:tty';
 import { closest } from './spelling.js';
 
 export interface Options {
-  /** With 0, every call runs in place. */
+  /** Local ones. With 0 and no cluster, every call runs in place. */
   workers: number;
   /** Whether to list, at exit, the calls that ran on the main thread. */
   report: boolean;
@@ -21,6 +21,15 @@ export interface Options {
   monitor?: boolean | undefined;
   /** Whether to leave out the progress line and, unless it is asked for, the report. */
   quiet?: boolean | undefined;
+  /** The URL of the broker through which remote workers are found. */
+  cluster?: string | undefined;
+  clusterCa?: string | undefined;
+  clusterCert?: string | undefined;
+  clusterKey?: string | undefined;
+  /** In seconds. */
+  clusterWait?: number | undefined;
+  allowUnauthenticated?: boolean | undefined;
+  withhold?: string[] | undefined;
 }
 
 interface Setting<T> {
@@ -32,6 +41,18 @@ interface Setting<T> {
 
 const CONFIG_FILE = 'superscalar.config.json';
 const MOST_WORKERS = 1024;
+/** Only `superscalar deploy` reads it. */
+export const DEPLOY_KEY = 'deploy';
+/** In the configuration, these are relative to its file. */
+const PATH_KEYS = ['checkpoint', 'clusterCa', 'clusterCert', 'clusterKey'] as const;
+
+function pathOf(variable: string, what: string): Setting<string> {
+  return {
+    variable,
+    expected: `the path of ${what}`,
+    parse: (value) => (typeof value === 'string' && /^[^\0]+$/.test(value) ? value : undefined),
+  };
+}
 
 function onOrOff(variable: string): Setting<boolean> {
   return {
@@ -57,11 +78,7 @@ export const SETTINGS: { readonly [Key in keyof Required<Options>]: Setting<Opti
     },
   },
   report: onOrOff('SUPERSCALAR_REPORT'),
-  checkpoint: {
-    variable: 'SUPERSCALAR_CHECKPOINT',
-    expected: 'the path of a folder',
-    parse: (value) => (typeof value === 'string' && /^[^\0]+$/.test(value) ? value : undefined),
-  },
+  checkpoint: pathOf('SUPERSCALAR_CHECKPOINT', 'a folder'),
   checkpointLimit: {
     variable: 'SUPERSCALAR_CHECKPOINT_LIMIT',
     expected: 'a size, such as 500MB or 20GB',
@@ -80,6 +97,38 @@ export const SETTINGS: { readonly [Key in keyof Required<Options>]: Setting<Opti
   explain: onOrOff('SUPERSCALAR_EXPLAIN'),
   monitor: onOrOff('SUPERSCALAR_MONITOR'),
   quiet: onOrOff('SUPERSCALAR_QUIET'),
+  cluster: {
+    variable: 'SUPERSCALAR_CLUSTER',
+    expected: 'the URL of a Redis or Valkey server, such as redis://127.0.0.1:6379, or rediss:// for TLS',
+    parse(value) {
+      const text = typeof value === 'string' ? value.trim().replace(/^valkey/i, 'redis') : '';
+      const url = URL.canParse(text) ? new URL(text) : undefined;
+      const isValid = url && /^rediss?:$/.test(url.protocol) && url.hostname && /^\/?\d*$/.test(url.pathname);
+      return isValid && !url.search && !url.hash ? url.href : undefined;
+    },
+  },
+  clusterCa: pathOf('SUPERSCALAR_CLUSTER_CA', 'a certificate'),
+  clusterCert: pathOf('SUPERSCALAR_CLUSTER_CERT', 'a certificate'),
+  clusterKey: pathOf('SUPERSCALAR_CLUSTER_KEY', 'a private key'),
+  clusterWait: {
+    variable: 'SUPERSCALAR_CLUSTER_WAIT',
+    expected: 'a number of seconds',
+    parse(value) {
+      const seconds =
+        typeof value === 'string' && /^\s*\d+(\.\d+)?\s*s?\s*$/.test(value) ? parseFloat(value) : value;
+      return typeof seconds === 'number' && seconds >= 0 ? seconds : undefined;
+    },
+  },
+  allowUnauthenticated: onOrOff('SUPERSCALAR_ALLOW_UNAUTHENTICATED'),
+  withhold: {
+    variable: 'SUPERSCALAR_WITHHOLD',
+    expected: 'names of environment variables, such as GITHUB_TOKEN,AWS_*',
+    parse(value) {
+      const names: unknown = typeof value === 'string' ? value.split(/[\s,;]+/).filter(Boolean) : value;
+      const isName = (name: unknown): name is string => typeof name === 'string' && /^[\w*.-]+$/.test(name);
+      return Array.isArray(names) && names.every(isName) ? names : undefined;
+    },
+  },
 };
 
 /** The command and the runtime's bundle each have a copy of this module. */
@@ -93,23 +142,26 @@ export function setFlags(given: Partial<Options>): void {
 /** Flags, then the environment, then the nearest configuration file. A bad value ends the process. */
 export function readOptions(): Options {
   const flags = (Reflect.get(process, FLAGS) ?? {}) as Partial<Options>;
-  const file = findConfig(process.cwd()) ?? findConfig(path.dirname(path.resolve(process.argv[1] ?? '.')));
-  const config = file === undefined ? {} : readConfig(file);
+  const { file, config } = nearestConfig();
 
   function choose<Key extends keyof Options>(key: Key): Options[Key] | undefined {
     const setting: Setting<Options[Key]> = SETTINGS[key];
     const parse = (value: unknown, origin: string): Options[Key] =>
-      setting.parse(value) ?? refuse(`${origin} must be ${setting.expected}, not ${JSON.stringify(value)}.`);
+      setting.parse(value) ??
+      refuse(
+        `${origin} must be ${setting.expected}, not ${JSON.stringify(value).replace(/(\/\/|^").*@/, '$1...@')}.`,
+      );
     const configured = key in config ? parse(config[key], `${file}: "${key}"`) : undefined;
     const variable = process.env[setting.variable];
     return flags[key] ?? (variable ? parse(variable, setting.variable) : configured);
   }
 
-  if (file && SETTINGS.checkpoint.parse(config.checkpoint))
-    config.checkpoint = path.resolve(path.dirname(file), config.checkpoint as string);
-  const [explain, quiet] = [choose('explain'), choose('quiet')];
+  for (const key of PATH_KEYS)
+    if (file && SETTINGS[key].parse(config[key]))
+      config[key] = path.resolve(path.dirname(file), config[key] as string);
+  const [explain, quiet, cluster] = [choose('explain'), choose('quiet'), choose('cluster')];
   return {
-    workers: choose('workers') ?? availableParallelism(),
+    workers: choose('workers') ?? (cluster ? 0 : availableParallelism()),
     report: choose('report') ?? (isatty(2) && !quiet && !explain),
     checkpoint: choose('checkpoint'),
     checkpointLimit: choose('checkpointLimit'),
@@ -117,7 +169,20 @@ export function readOptions(): Options {
     explain,
     monitor: choose('monitor'),
     quiet,
+    cluster,
+    clusterCa: choose('clusterCa'),
+    clusterCert: choose('clusterCert'),
+    clusterKey: choose('clusterKey'),
+    clusterWait: choose('clusterWait'),
+    allowUnauthenticated: choose('allowUnauthenticated'),
+    withhold: choose('withhold'),
   };
+}
+
+/** The one above the working directory, or else above the program. Its keys are known ones. */
+export function nearestConfig(): { file: string | undefined; config: Record<string, unknown> } {
+  const file = findConfig(process.cwd()) ?? findConfig(path.dirname(path.resolve(process.argv[1] ?? '.')));
+  return { file, config: file === undefined ? {} : readConfig(file) };
 }
 
 function findConfig(folder: string): string | undefined {
@@ -136,7 +201,7 @@ function readConfig(file: string): Record<string, unknown> {
   if (typeof config !== 'object' || config === null || Array.isArray(config)) {
     refuse(`${file} must hold an object, such as { "workers": 4 }.`);
   }
-  const keys = Object.keys(SETTINGS);
+  const keys = [...Object.keys(SETTINGS), DEPLOY_KEY];
   const unknown = Object.keys(config).find((key) => key !== '$schema' && !keys.includes(key));
   if (unknown !== undefined) {
     const guess = closest(unknown, keys);

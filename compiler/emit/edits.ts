@@ -19,6 +19,7 @@ import { registerFunctions } from './function-values.js';
 import { Insertions } from './insertions.js';
 import { iterationsAround, sourceOf } from './iteration.js';
 import type { Names } from './names.js';
+import { partsOf } from './requirements.js';
 import { pathTags, type LaunchPlan } from './scout.js';
 import type { TaskPlan } from './tasks.js';
 
@@ -95,6 +96,7 @@ export class Editor {
       captured.length > 0 && `captured: () => [${captured.map(name).join(', ')}]`,
       setters.length > 0 && `setters: [${setters.join(', ')}]`,
       annotation.files.length > 0 && `paths: () => ${pathTags(annotation.files, ({ text }) => `(${text})`)}`,
+      annotation.requires && `requires: () => ${partsOf(annotation.requires.text)}`,
     ].filter(Boolean);
     const self = typeof receiver === 'string' ? receiver : `this === ${receiver.name!.text}`;
     const retire = `$ss.retire(${id}, [${[self, ...parameters.map(name)].join(', ')}]${surroundings.length > 0 ? `, { ${surroundings.join(', ')} }` : ''})`;

@@ -19,7 +19,7 @@ import {
   type Fn,
   type Scope,
 } from '../analysis/syntax.js';
-import type { FileTag } from '../annotations/types.js';
+import type { FileTag, TagExpression } from '../annotations/types.js';
 import type { Layout } from '../types.js';
 import { Bundle } from './bundle.js';
 import { Factories } from './function-values.js';
@@ -28,6 +28,7 @@ import { iterationsAround } from './iteration.js';
 import type { Names } from './names.js';
 import type { Part } from './part.js';
 import type { Renderer } from './render.js';
+import { partsOf } from './requirements.js';
 import { restoreMark, Slicer } from './slice.js';
 import { isVisibleAt, type TaskPlan } from './tasks.js';
 
@@ -128,9 +129,9 @@ export class ScoutBundle extends Bundle {
   }
 
   #readsOf({ annotation, receiver, parameters, captured, variables, overwritten, info }: TaskPlan): Read[] {
-    const tagged = annotation.files.flatMap(({ symbols }) =>
-      symbols.flatMap((symbol) => this.analysis.symbols.resolve(symbol) ?? []),
-    );
+    const tagged = [...annotation.files, annotation.requires ?? []]
+      .flat()
+      .flatMap(({ symbols }) => symbols.flatMap((symbol) => this.analysis.symbols.resolve(symbol) ?? []));
     const reads = ([THIS, ...parameters, ...captured, ...variables] as const).flatMap(
       (root, index): Read[] => {
         if (root === THIS ? receiver !== 'this' : parameters.includes(root) || overwritten.includes(root))
@@ -264,14 +265,29 @@ ${body}
       ...parameters.map(names.of),
       ...captured.map((symbol) => renderer.name(symbol, node)),
     ];
-    const paths = pathTags(annotation.files, ({ text, symbols }) => {
+    /** A function that gives `text`, with the values that the tag's names have at the call. */
+    const bind = ({ symbols }: TagExpression, text: string): string => {
+      const list = symbols.map(({ name }) => name);
       const values = symbols
         .map((symbol) => analysis.symbols.resolve(symbol))
-        .map((symbol, index) => (symbol ? `$ss.use(${renderer.name(symbol, node)})` : symbols[index].name));
-      return `((${symbols.map(({ name }) => name).join(', ')}) => (${text}))(${values.join(', ')})`;
-    });
+        .map((symbol, index) => (symbol ? renderer.name(symbol, node) : list[index]));
+      const known = list.map((name) => `${name} = $ss.use(${name})`);
+      return `((${list.join(', ')}) => () => (${[...known, `(${text})`].join(', ')}))(${values.join(', ')})`;
+    };
+    const { files, cost, requires } = annotation;
+    const hints = [
+      cost && `cost: ${bind(cost, cost.text)}`,
+      requires && `requires: ${bind(requires, partsOf(requires.text))}`,
+    ].filter(Boolean);
+    const paths = files.length > 0 ? pathTags(files, (tag) => `${bind(tag, tag.text)}()`) : 'undefined';
+    const rest =
+      hints.length > 0
+        ? `, ${paths}, $ss.flight.hasCluster ? { ${hints.join(', ')} } : undefined`
+        : files.length > 0
+          ? `, ${paths}`
+          : '';
     return `{
-const $ss_result = $ss.issue(${id}, [${inputs.join(', ')}${variables.length > 0 ? `, ...$ss_variables${id}()` : ''}]${annotation.files.length > 0 ? `, ${paths}` : ''});
+const $ss_result = $ss.issue(${id}, [${inputs.join(', ')}${variables.length > 0 ? `, ...$ss_variables${id}()` : ''}]${rest});
 ${assigned
   .filter((symbol) => !names.isShared(symbol))
   .map(reassign)

@@ -21,6 +21,8 @@ export function admitAddOns(scope: Scope): void {
   scope.guarded(() => {
     for (const { path, direction } of scope.options.declared) {
       if (direction !== 'in') abandon(`may have a native add-on write ${path}`);
+      if (!scope.files.observer.ground.isLocal)
+        abandon(`may hand a native add-on ${path}, which is on another machine`);
       observeRealTree(scope, path);
       for (const overlaid of scope.files.observer.ground.overlay.keys()) {
         if (isWithin(overlaid, resolve(scope.options.cwd(), path))) {

@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { Scope, type ScopeSource, scopeSource, setScopeSource } from './calls/scope.js';
 import { isWithin } from './store/disk.js';
-import { Ground } from './store/ground.js';
+import { Ground, groundOver } from './store/ground.js';
 import { Leases } from './store/leases.js';
 import { resolvePath } from './store/resolve.js';
 import { removeFolder, Staging } from './store/staging.js';
@@ -24,6 +24,8 @@ export interface TimelineOptions {
   folder: string;
   cwd(): string;
   onUnknown(): never;
+  /** Returns once the versions that calls up to this place have made are on this machine. */
+  awaitVersions?(place: Place): void;
 }
 
 interface Call {
@@ -183,8 +185,10 @@ export class FileTimeline {
 
   #beginStretch(): Transaction {
     const folder = `${this.#options.folder}.${this.#stretches++}`;
-    return new Transaction(folder, this.#versions.before(Infinity), (question, path) => {
+    return new Transaction(folder, groundOver(this.#versions.before(Infinity)), (question, path) => {
       if (this.#isUnknown(question, path)) this.#options.onUnknown();
+      if (question === 'content')
+        this.#options.awaitVersions?.(this.#versions.latestPlace(path, Infinity) ?? -1);
     });
   }
 

@@ -5,8 +5,8 @@ export interface Declared {
   kind: 'file' | 'dir' | 'path';
 }
 
-/** A few bytes, or a whole file that nobody changes any more. */
-export type Piece = Uint8Array | { file: string; size: number };
+/** A few bytes, or a whole file that nobody changes any more. One from a remote worker has its digest. */
+export type Piece = Uint8Array | { file: string; size: number; digest?: string };
 export type Content = readonly Piece[];
 
 /** Permission bits. They are `masked` if the umask has yet to be taken from them. */
@@ -51,6 +51,7 @@ export type Question =
   | 'mode'
   | 'device'
   | 'stamp'
+  | 'digest'
   | 'writable'
   | 'replaceable'
   | 'mayBeDirectory'

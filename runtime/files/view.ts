@@ -6,7 +6,7 @@ import { setStreamWriter, type StreamWriter } from './calls/standard-streams.js'
 import { patchChildProcesses } from './programs/patch.js';
 import { stopPrograms } from './programs/processes.js';
 import { bypassingView } from './store/disk.js';
-import { overlayOf } from './store/ground.js';
+import { groundOver, type GroundMaker, overlayOf } from './store/ground.js';
 import { removeFolder } from './store/staging.js';
 import { Transaction } from './store/transaction.js';
 import type { Declared, FileRecord, Inherited } from './types.js';
@@ -20,6 +20,8 @@ export interface TransactionOptions {
   cwd: string;
   declared: readonly Declared[];
   inherited: Inherited | undefined;
+  /** By default, the real disk behind `inherited`. */
+  ground?: GroundMaker | undefined;
 }
 
 class CallFiles implements ScopeSource {
@@ -32,8 +34,8 @@ class CallFiles implements ScopeSource {
   ) {}
 
   createScope(): Scope {
-    const { folder, cwd, declared, inherited } = this.options;
-    const transaction = new Transaction(folder, overlayOf(inherited));
+    const { folder, cwd, declared, inherited, ground } = this.options;
+    const transaction = new Transaction(folder, ground ?? groundOver(overlayOf(inherited)));
     return new Scope({ transaction: () => transaction, cwd: () => cwd, declared, forecasts: false });
   }
 

@@ -4,9 +4,9 @@ import { isDescriptorWrite } from '../io/transcript.js';
 import { applyOutcome, CannotTravel, outcomeChangesInput, type Graph } from '../memory/codec/index.js';
 import { copyBytes, decodePlans, matches } from '../memory/span-plan.js';
 import type { Board } from '../threads/board.js';
-import { Payload, State } from '../threads/slots.js';
+import { Landing, Payload, State } from '../threads/slots.js';
 import { fileRetirement } from './pool.js';
-import type { ProgramState, Site } from './site.js';
+import { slotHolds, type ProgramState, type Site } from './site.js';
 
 export const UNFORESEEN = 'was given inputs that could not be foreseen';
 export const TOO_EARLY = 'read a file too early, perhaps one that no tag names';
@@ -36,9 +36,7 @@ export function commitLate(
   const { slots } = board;
   const present = program.encode(site);
   const isSame =
-    typeof present === 'object' &&
-    slots.equals(call, Payload.Input, present.bytes) &&
-    spansMatch(board, call, present);
+    typeof present === 'object' && slotHolds(slots, call, present) && spansMatch(board, call, present);
   const { alwaysAwaited, writes, assigns, name, place } = site.task;
   const changes =
     slots.state(call) !== State.Abandoned &&
@@ -71,6 +69,7 @@ export function commit(
   const { slots, arena } = board;
   const state = slots.state(call);
   if (state === State.Abandoned) return board.reasonOf(call);
+  if (slots.landing(call) === Landing.Failed) return 'left its results on a worker that was lost';
   const plans = input.spans.length > 0 ? decodePlans(slots.read(call, Payload.Spans)) : undefined;
   const output = slots.readData<Output>(call, Payload.Output);
   if (output && !canReplayOutput(output)) return 'prints through a console that the program has changed';

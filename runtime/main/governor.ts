@@ -21,8 +21,11 @@ export class Governor {
   /** For each launch point, whether its tasks were all small when the present rest began. */
   #resting: boolean[] = [];
 
-  constructor(manifest: Manifest, inlines: boolean, endFlight: () => void) {
-    this.pace = new Pace(manifest.tasks.map(({ costMs = 0 }) => costMs));
+  constructor(manifest: Manifest, inlines: boolean, hasCluster: boolean, endFlight: () => void) {
+    // However small, a task that chooses its host must not run here.
+    this.pace = new Pace(
+      manifest.tasks.map(({ costMs = 0, requires }) => (hasCluster && requires ? Infinity : costMs)),
+    );
     this.#manifest = manifest;
     this.#inlines = inlines;
     this.#endFlight = endFlight;

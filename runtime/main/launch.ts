@@ -1,10 +1,10 @@
-import type { Declared } from '../files/view.js';
+import { valuesOf } from '../cluster/hints.js';
 import { encodeInput } from '../memory/codec/index.js';
 import { bytesOf, copyBytes, encodePlans, type SpanPlan } from '../memory/span-plan.js';
 import { ArenaFull } from '../threads/arena.js';
 import type { Board } from '../threads/board.js';
 import { Field, LAUNCH, Payload } from '../threads/slots.js';
-import type { ProgramState } from './site.js';
+import { pathsOf, type ProgramState, type Site } from './site.js';
 
 /** Stands for a variable that is not initialised yet: a function cannot travel, so the scout will not know it. */
 function uninitialised(): void {}
@@ -20,15 +20,15 @@ export function readVariables(program: ProgramState, ids: readonly number[]): un
 }
 
 /**
- * Puts a copy of the main program's state where the scout will look for it. With `declared`, the state is
- * the inputs of a single call, and `point` is its task. Gives false if there is no room.
+ * Puts a copy of the main program's state where the scout will look for it. With `lone`, the state is
+ * the inputs of that one call, and `point` is its task. Gives false if there is no room.
  */
 export function handOver(
-  { slots, arena }: Board,
+  { slots, arena, setup }: Board,
   program: ProgramState,
   point: number,
   state: readonly unknown[],
-  declared?: readonly Declared[],
+  lone?: Site,
 ): boolean {
   const options = { lenient: true, wholeBuffers: true };
   const { bytes, spans } = encodeInput([...state, program.contextText()], program, options);
@@ -41,7 +41,9 @@ export function handOver(
       plans.push({ pieces, target: 0 });
     }
     slots.put(LAUNCH, Payload.Spans, encodePlans(plans));
-    slots.putData(LAUNCH, Payload.Files, declared);
+    slots.putData(LAUNCH, Payload.Files, lone && pathsOf(lone));
+    const parts = setup.cluster && lone?.surroundings?.requires?.();
+    slots.putData(LAUNCH, Payload.Hints, parts && { values: valuesOf(parts) });
   } catch (error) {
     if (!(error instanceof ArenaFull)) throw error;
     for (const { at, length } of plans.flatMap(({ pieces }) => pieces)) arena.free(at, length);

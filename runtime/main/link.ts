@@ -1,9 +1,8 @@
 import type { Checkpoint } from '../checkpoint/main.js';
-import type { Declared } from '../files/view.js';
+import type { ClusterSettings } from '../cluster/settings.js';
 import { canReplayOutput, replayOutput, type Output } from '../io/output.js';
 import { countWrites } from '../io/transcript.js';
 import { needsWorker, type Manifest, type TaskInfo } from '../manifest.js';
-import type { Encoded } from '../memory/codec/index.js';
 import type { Recorder } from '../monitor/record/recorder.js';
 import { now } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
@@ -12,10 +11,10 @@ import { Governor } from './governor.js';
 import type { Journal } from './journal.js';
 import { handOver, readVariables } from './launch.js';
 import { LiveOutput } from './live.js';
-import { Pool } from './pool.js';
+import { Pool, type Places } from './pool.js';
 import { Predictions } from './predictions.js';
 import { Reruns } from './reruns.js';
-import { pathsOf, ProgramState, type Site, type Surroundings } from './site.js';
+import { pathsOf, ProgramState, type Input, type Site, type Surroundings } from './site.js';
 import { completeStack } from './stack.js';
 import { awaitOutcome, awaitRest, IdleWatch } from './waiting.js';
 
@@ -24,6 +23,7 @@ const MISPREDICTION_MS = 5;
 
 export interface LinkOptions {
   readonly workers: number;
+  readonly cluster?: ClusterSettings | undefined;
   /** False sends even the smallest calls to workers. */
   readonly inlines: boolean;
   readonly journal: Journal;
@@ -42,10 +42,13 @@ export class Link extends ProgramState {
   readonly #manifest: Manifest;
   readonly #journal: Journal;
   readonly #checkpoint: Checkpoint | undefined;
+  readonly #asksAlways: boolean;
   readonly #governor: Governor;
   readonly #reruns = new Reruns();
   readonly #idleWatch = new IdleWatch();
-  #workers: number;
+  readonly #places: Places;
+  /** False if every call runs in place, from the start or from now on. */
+  #hasWorkers: boolean;
   #pool: Pool | undefined;
   #flight: Predictions | undefined;
   /** A flight that is over, but whose async calls are not. No other can start before they are. */
@@ -53,16 +56,27 @@ export class Link extends ProgramState {
   #asyncCalls: Promise<unknown> = Promise.resolve();
   #result: unknown;
 
-  constructor(manifest: Manifest, { workers, inlines, journal, checkpoint }: LinkOptions) {
+  constructor(manifest: Manifest, { workers, cluster, inlines, journal, checkpoint }: LinkOptions) {
     super();
     this.#manifest = manifest;
     this.viewsAreBare = manifest.viewsAreBare;
-    this.#workers = checkpoint ? Math.max(1, workers) : workers;
+    this.#places = {
+      workers: checkpoint && !cluster ? Math.max(1, workers) : workers,
+      cluster,
+      checkpoint: checkpoint?.setup,
+    };
+    this.#hasWorkers = this.#places.workers > 0 || cluster !== undefined;
     this.#checkpoint = checkpoint;
     this.#journal = journal;
     this.watch = journal.session?.recorder;
-    this.#governor = new Governor(manifest, inlines && !checkpoint, () => this.#endFlight());
-    this.active = journal.wantsEveryCall || checkpoint !== undefined;
+    this.#governor = new Governor(manifest, inlines && !checkpoint, cluster !== undefined, () =>
+      this.#endFlight(),
+    );
+    this.#asksAlways =
+      journal.wantsEveryCall ||
+      checkpoint !== undefined ||
+      (cluster !== undefined && manifest.tasks.some(({ requires }) => requires));
+    this.active = this.#asksAlways;
   }
 
   /** The value of the call that has just retired. */
@@ -82,7 +96,7 @@ export class Link extends ProgramState {
       this.#endFlight();
     }
     if (this.#governor.rests(point, this.#pool)) return false;
-    return this.#workers > 0 && this.#landing === undefined;
+    return this.#hasWorkers && this.#landing === undefined;
   }
 
   /** `locals` is `this`, then the variables of the function. Gives a token for `leave`. */
@@ -118,14 +132,14 @@ export class Link extends ProgramState {
     this.#reruns.noticeCall(RETIRE);
     if (this.#flight) this.#governor.judgeGapCall(this.#flight, this.#pool!);
     for (let isFirstTry = true; ; isFirstTry = false) {
-      const insists = this.#needsWorker(task) && this.#workers > 0 && this.#landing === undefined;
+      const insists = this.#needsWorker(task) && this.#hasWorkers && this.#landing === undefined;
       const start = now();
       const slept = this.#pool?.sleptMs ?? 0;
       let input = this.#flight || insists ? this.encode(site) : undefined;
       let call = this.#find(id, input);
       if (call === undefined && insists && typeof input === 'object') {
         this.#endFlight();
-        this.#launch(id, this.inputsOf(site), pathsOf(site));
+        this.#launch(id, this.inputsOf(site), site);
         input = this.encode(site);
         call = this.#find(id, input);
       }
@@ -136,7 +150,7 @@ export class Link extends ProgramState {
       this.#governor.leaveGap();
       flight.take(call);
       this.watch?.match(call, input);
-      const live = new LiveOutput(pool.board, call, input as Encoded);
+      const live = new LiveOutput(pool.board, call, input as Input);
       const ending = typeof input === 'string' ? input : this.#await(call, site, input!, live);
       if (ending instanceof Promise) return ending;
       // Alone and in its turn it cannot be wrong again, and in place it would not be recorded.
@@ -159,13 +173,14 @@ export class Link extends ProgramState {
   }
 
   #needsWorker(task: TaskInfo): boolean {
-    return this.#checkpoint ? task.mainOnly === undefined : needsWorker(task);
+    const isChoosy = this.#places.cluster !== undefined && task.requires !== undefined;
+    return this.#checkpoint || isChoosy ? task.mainOnly === undefined : needsWorker(task);
   }
 
-  #launch(point: number, state: unknown[], declared?: readonly Declared[]): void {
+  #launch(point: number, state: unknown[], lone?: Site): void {
     if (this.#landing) return;
     if (this.isPatched) {
-      this.#workers = 0;
+      this.#hasWorkers = false;
       for (const task of this.#manifest.tasks)
         this.#journal.fellBack(task, 'may use a class whose methods the program has changed');
       return;
@@ -175,21 +190,15 @@ export class Link extends ProgramState {
       this.#pool.destroy();
       this.#pool = undefined;
     }
-    const pool = (this.#pool ??= new Pool(
-      this.#manifest,
-      this.#workers,
-      this.#journal,
-      () => {
-        this.#workers = 0;
-        this.#endFlight();
-      },
-      this.#checkpoint?.setup,
-    ));
+    const pool = (this.#pool ??= new Pool(this.#manifest, this.#places, this.#journal, () => {
+      this.#hasWorkers = false;
+      this.#endFlight();
+    }));
     const isFirst = !pool.hasFlown;
-    if (handOver(pool.board, this, point, state, declared)) {
+    if (handOver(pool.board, this, point, state, lone)) {
       const id = pool.launch();
       if (id > 0) this.#flight = new Predictions(pool, id);
-      else this.#workers = 0;
+      else this.#hasWorkers = false;
       this.active ||= id > 0;
     }
     if (!isFirst) this.#governor.pace.spend(now() - start);
@@ -199,20 +208,20 @@ export class Link extends ProgramState {
     const flight = this.#flight;
     this.#flight = undefined;
     this.#governor.leaveGap();
-    this.active = this.#journal.wantsEveryCall || this.#reruns.isEchoing || this.#checkpoint !== undefined;
+    this.active = this.#asksAlways || this.#reruns.isEchoing;
     if (flight?.holdsCalls) this.#landing = flight;
     else flight?.cancel();
   }
 
-  #find(id: number, input: Encoded | string | undefined): number | undefined {
-    return this.#flight?.find(id, typeof input === 'object' ? input.bytes : undefined);
+  #find(id: number, input: Input | string | undefined): number | undefined {
+    return this.#flight?.find(id, typeof input === 'object' ? input : undefined);
   }
 
   /** The scout has not predicted this call. */
-  #miss(site: Site, input: Encoded | string | undefined): false {
+  #miss(site: Site, input: Input | string | undefined): false {
     const { id, task } = site;
     this.#checkpoint?.passedOver(pathsOf(site));
-    const failure = this.#workers > 0 && this.#pool?.failure;
+    const failure = this.#hasWorkers && this.#pool?.failure;
     if (failure) {
       this.#journal.fellBack(task, failure);
       this.#runInPlace(task, failure, 0, RETIRE);
@@ -232,7 +241,7 @@ export class Link extends ProgramState {
     return false;
   }
 
-  #await(call: number, site: Site, input: Encoded, live: LiveOutput): Ending | string | Promise<Resumption> {
+  #await(call: number, site: Site, input: Input, live: LiveOutput): Ending | string | Promise<Resumption> {
     const pool = this.#pool!;
     const { board } = pool;
     // The scout lacked something that the main program has.
@@ -251,7 +260,7 @@ export class Link extends ProgramState {
   }
 
   /** Prints what the call printed before its first `await`. The rest retires later, in the order of the calls. */
-  #suspend(call: number, site: Site, input: Encoded): string | Promise<Resumption> {
+  #suspend(call: number, site: Site, input: Input): string | Promise<Resumption> {
     const flight = this.#flight!;
     const { board } = this.#pool!;
     if (!spansMatch(board, call, input)) return UNFORESEEN;
@@ -307,7 +316,7 @@ export class Link extends ProgramState {
     this.#reruns.begin(writes, entry);
     this.active ||= this.#reruns.isEchoing;
     if (!hasFailed) return;
-    this.#workers = 0;
+    this.#hasWorkers = false;
     this.#endFlight();
   }
 

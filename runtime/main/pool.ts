@@ -5,17 +5,22 @@ import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import type * as Retirement from '../files/retire.js';
 import { describeTerminal } from '../io/output.js';
-import { COORDINATOR, FILE_RETIREMENT, SCOUT } from '../locations.js';
+import { COORDINATOR, DISPATCHER, FILE_RETIREMENT, SCOUT } from '../locations.js';
 import type { Manifest } from '../manifest.js';
 import { Board, now, Role, STACK_MB, Word, WorkerWord, type Setup } from '../threads/board.js';
-import { BREAKDOWN } from '../threads/slots.js';
+import { BREAKDOWN, State } from '../threads/slots.js';
 import type { Journal } from './journal.js';
 
 /** A pool that has not answered by then could not be started. */
 const START_PATIENCE_MS = 30_000;
 /** A scout that takes longer to come back is in a long or endless computation. */
 const RECALL_PATIENCE_MS = 250;
+/** Past this, remote workers are left to find out that the run is over. */
+const PARTING_PATIENCE_MS = 2000;
 const CALLS_PER_POOL = 1 << 30;
+
+/** Where calls can run. */
+export type Places = Pick<Setup, 'workers' | 'cluster' | 'checkpoint'>;
 
 /** Most programs never need it, and the main thread cannot await. */
 export function fileRetirement(): typeof Retirement {
@@ -46,33 +51,29 @@ export class Pool {
   #flights = 0;
 
   /** `onExit` hears that the pool is closed, since the program's own exit handlers may still call tasks. */
-  constructor(
-    manifest: Manifest,
-    workers: number,
-    { session, screen }: Journal,
-    onExit: () => void,
-    checkpoint?: Setup['checkpoint'],
-  ) {
+  constructor(manifest: Manifest, places: Places, { session, screen }: Journal, onExit: () => void) {
     this.#onExit = () => {
       this.#cleanUp();
       onExit();
     };
     const staging = join(tmpdir(), `superscalar-${process.pid}-${process.hrtime.bigint().toString(36)}`);
-    const buffers = Board.createBuffers(workers, manifest.tasks.length);
+    const buffers = Board.createBuffers(places.workers, manifest.tasks.length);
     const setup = {
       manifest,
-      workers,
+      ...places,
       terminal: describeTerminal(),
       staging,
-      checkpoint,
       tap: session?.tap,
       screen: screen?.buffer,
       ...buffers,
     };
     this.board = new Board(setup, Role.Main);
     this.board.set(Word.MainAwaits, -1);
+    this.board.set(Word.Capacity, Math.max(1, places.workers));
     session?.follow(this);
-    this.#threads = [COORDINATOR, SCOUT].map((entry) => startThread(entry, setup));
+    this.#threads = [COORDINATOR, SCOUT, ...(places.cluster ? [DISPATCHER] : [])].map((entry) =>
+      startThread(entry, setup),
+    );
     process.on('exit', this.#onExit);
   }
 
@@ -119,22 +120,32 @@ export class Pool {
   /** The calls that are on workers now. */
   running(): number[] {
     const { board } = this;
+    if (board.setup.cluster) {
+      const first = Math.max(board.get(Word.Retired), board.get(Word.FirstCall));
+      const calls = Array.from({ length: board.get(Word.Issued) - first }, (_, index) => first + index);
+      return calls.filter((call) => [State.Running, State.Suspended].includes(board.slots.state(call)));
+    }
     const current = Array.from({ length: board.setup.workers }, (_, w) => board.getOf(w, WorkerWord.Current));
     return current.filter((call) => call > 0).map((call) => call - 1);
   }
 
   destroy(): void {
     process.off('exit', this.#onExit);
-    for (const thread of this.#threads) void thread.terminate();
     this.#cleanUp();
+    for (const thread of this.#threads) void thread.terminate();
   }
 
   #cleanUp(): void {
     const { board } = this;
     board.set(Word.Cancelled, this.#flights);
     board.set(Word.Exiting, 1);
-    const { manifest, staging } = board.setup;
-    if (!manifest.scoutUsesFiles && !manifest.tasks.some(({ seesContext }) => seesContext)) return;
+    const { manifest, staging, cluster } = board.setup;
+    if (cluster) {
+      board.ring(Word.WorkerBell);
+      this.waitUntil(() => board.get(Word.Parted) === 1, PARTING_PATIENCE_MS);
+    }
+    if (!cluster && !manifest.scoutUsesFiles && !manifest.tasks.some(({ seesContext }) => seesContext))
+      return;
     const { stopPrograms, removeStaging } = fileRetirement();
     for (const call of this.running()) stopPrograms(board.folderOf(call));
     removeStaging(staging);

@@ -1,6 +1,7 @@
 import { now, Word } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
 import type { Pool } from './pool.js';
+import { slotHolds, type Input } from './site.js';
 
 /** The scout repeats part of the main program's work, so it should never be much behind. */
 const SCOUT_PATIENCE_MS = 1000;
@@ -50,7 +51,7 @@ export class Predictions {
   }
 
   /** The predicted call of `task` with this input, if there is one nearby. */
-  find(task: number, input: Uint8Array | undefined): number | undefined {
+  find(task: number, input: Input | undefined): number | undefined {
     const first = this.#passedOver.find((call) => this.#matches(call, task, input));
     if (first !== undefined) return first;
     const next = this.peek();
@@ -117,14 +118,14 @@ export class Predictions {
     this.#pool.board.ring(Word.ScoutBell);
   }
 
-  #matches(call: number, task: number, input: Uint8Array | undefined): boolean {
+  #matches(call: number, task: number, input: Input | undefined): boolean {
     const { slots } = this.#pool.board;
     if (slots.get(call, Field.Task) !== task) return false;
     const state = slots.state(call);
     if (state === State.Waiting || state === State.Void) return false;
     // The scout, too, found that the inputs cannot travel.
     if (!slots.has(call, Payload.Input)) return true;
-    return input !== undefined && slots.equals(call, Payload.Input, input);
+    return input !== undefined && slotHolds(slots, call, input);
   }
 
   #publish(urgent: boolean): void {

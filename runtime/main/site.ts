@@ -3,6 +3,7 @@ import { contextText, UNASSIGNED, type TaskInfo } from '../manifest.js';
 import { Classes } from '../memory/classes.js';
 import { CannotTravel, encodeInput, type Encoded } from '../memory/codec/index.js';
 import { declaredPaths, type PathTag } from '../paths.js';
+import { Payload, type Slots } from '../threads/slots.js';
 
 /** What a task's first line hands over besides its arguments. Closures, since they may not be needed. */
 export interface Surroundings {
@@ -11,6 +12,19 @@ export interface Surroundings {
   /** One for each of them that it may assign. */
   readonly setters?: readonly ((value: never) => void)[];
   paths?(): PathTag[];
+  /** Those parts of its `@requires` that do not depend on the host. */
+  requires?(): (() => unknown)[];
+}
+
+/** All that a call's result may depend on, but for the contents of typed arrays and files. */
+export interface Input extends Encoded {
+  readonly context?: Buffer;
+}
+
+export function slotHolds(slots: Slots, call: number, { bytes, context }: Input): boolean {
+  return (
+    slots.equals(call, Payload.Input, bytes) && (!context || slots.equals(call, Payload.Context, context))
+  );
 }
 
 /** A call that the main program is making. */
@@ -90,17 +104,16 @@ export class ProgramState extends Classes {
   }
 
   /** The real inputs of a call, or why they cannot go to a worker. */
-  encode(site: Site): Encoded | string {
+  encode(site: Site): Input | string {
     const { mainOnly, seesContext, partial, wholeBuffers } = site.task;
     if (mainOnly !== undefined) return mainOnly;
     if (site.task.mayDraw && isRandomReplaced()) return 'may use Math.random, which the program has replaced';
     try {
       const inputs = this.inputsOf(site);
-      if (seesContext) inputs.push(this.contextText());
       const encoded = encodeInput(inputs, this, { partial, wholeBuffers });
       if (this.functions.holdsOtherThan(site.task.functions, encoded.objects))
         throw new CannotTravel('a function');
-      return encoded;
+      return seesContext ? { ...encoded, context: Buffer.from(this.contextText()) } : encoded;
     } catch (error) {
       if (error instanceof CannotTravel) return `is given ${error.message}`;
       throw error;

@@ -1,7 +1,7 @@
 import { clearInterval, setInterval } from 'node:timers';
 import type { TaskInfo } from '../manifest.js';
 import { now, PULSE_MS, Word, WorkerWord, type Board } from '../threads/board.js';
-import { State } from '../threads/slots.js';
+import { Landing, State } from '../threads/slots.js';
 import type { LiveOutput } from './live.js';
 import { NAP_MS } from './pace.js';
 import type { Pool } from './pool.js';
@@ -10,13 +10,14 @@ import type { Pool } from './pool.js';
 const POLL_MS = 50;
 const WATCH_MS = 10 * PULSE_MS;
 
-function isOver(board: Board, call: number): boolean {
-  return board.slots.state(call) > State.Suspended;
+/** Whether the call has got at least as far as `state`, and all that it has made is here. */
+function hasReached({ slots }: Board, call: number, state: State): boolean {
+  return slots.state(call) >= state && slots.landing(call) !== Landing.Pending;
 }
 
 /** The milliseconds for which the call may still run under its `@timeout`. */
 function timeLeft(board: Board, call: number, { timeoutMs }: TaskInfo): number {
-  if (timeoutMs === undefined) return Infinity;
+  if (timeoutMs === undefined || board.slots.state(call) > State.Suspended) return Infinity;
   const started = board.slots.state(call) >= State.Running ? board.slots.started(call) : 0;
   return started === 0 ? Math.min(timeoutMs, WATCH_MS) : started + timeoutMs - now();
 }
@@ -32,7 +33,7 @@ export function awaitOutcome(
   const { slots } = pool.board;
   while (awaitCall(pool, call, task, expectedMs, live)) {
     if (!slots.lock(call)) continue;
-    if (slots.state(call) >= State.Suspended) return true;
+    if (hasReached(pool.board, call, State.Suspended)) return true;
     slots.unlock(call);
   }
   return false;
@@ -40,8 +41,8 @@ export function awaitOutcome(
 
 function awaitCall(pool: Pool, call: number, task: TaskInfo, expectedMs: number, live: LiveOutput): boolean {
   const { board } = pool;
-  if (board.slots.state(call) >= State.Suspended) return true;
-  const paused = (): boolean => board.slots.state(call) >= State.Suspended;
+  if (hasReached(board, call, State.Suspended)) return true;
+  const paused = (): boolean => hasReached(board, call, State.Suspended);
   // The scout is left half of its calls, so that the workers stay fed until it hears of the retirements.
   const last = call + Math.min((board.get(Word.Issued) - call) >> 1, Math.floor(NAP_MS / expectedMs));
   if (last > call) pool.waitUntil(() => board.slots.state(last) >= State.Suspended, NAP_MS, last);
@@ -61,7 +62,7 @@ export async function awaitRest(board: Board, call: number, task: TaskInfo): Pro
   try {
     for (;;) {
       const rings = board.get(Word.AsyncBell);
-      if (isOver(board, call)) return true;
+      if (hasReached(board, call, State.Returned)) return true;
       const left = timeLeft(board, call, task);
       if (left <= 0 || board.get(Word.Broken) === 1) return false;
       await board.sleepAsync(Word.AsyncBell, rings, Math.min(left, POLL_MS));
@@ -81,6 +82,7 @@ export class IdleWatch {
   /** Waits for a worker to take the call. Gives false if it has been taken back to run in place. */
   awaitStart(pool: Pool, call: number): boolean {
     const { board } = pool;
+    if (board.setup.cluster) return true;
     const started = (): boolean => board.slots.state(call) !== State.Ready;
     const pulses = (): number[] =>
       Array.from({ length: board.setup.workers }, (_, worker) => board.getOf(worker, WorkerWord.Pulse));

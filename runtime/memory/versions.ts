@@ -3,6 +3,8 @@ import { bytesOf, copyBytes, type Piece, type Span, type SpanPlan } from './span
 
 /** One version of a byte range, in the arena. */
 interface Block<Producer> {
+  /** Unlike its address, no later block has it. */
+  readonly number: number;
   readonly at: number;
   readonly length: number;
   /** The call that writes it. Absent for a copy of the scout's own bytes. */
@@ -32,6 +34,8 @@ const FIRST_SWEEP_BYTES = 32 << 20;
 const BYTES_PER_BLOCK = 2048;
 const VIEWS_AT_HAND = 8;
 
+let blocksMade = 0;
+
 /** The index of the first segment that ends after `offset`. */
 function firstAfter(segments: readonly { end: number }[], offset: number): number {
   let [low, high] = [0, segments.length];
@@ -51,6 +55,7 @@ export class Versions<Producer extends { readonly stage: string }> {
   /** The size of the blocks that calls in the window write. */
   targetBytes = 0;
   readonly #arena: Arena;
+  readonly #beforeReading: ((producer: Producer) => void) | undefined;
   readonly #buffers = new Map<ArrayBufferLike, Segment<Producer>[]>();
   /** The latest views whose bytes the scout holds, and those of which it holds the only version. */
   #atHand: unknown[] = [];
@@ -58,8 +63,10 @@ export class Versions<Producer extends { readonly stage: string }> {
   #weight = 0;
   #sweepAt = FIRST_SWEEP_BYTES;
 
-  constructor(arena: Arena) {
+  /** `beforeReading` is told of each call whose block is about to be copied back. */
+  constructor(arena: Arena, beforeReading?: (producer: Producer) => void) {
     this.#arena = arena;
+    this.#beforeReading = beforeReading;
   }
 
   get isEmpty(): boolean {
@@ -118,7 +125,11 @@ export class Versions<Producer extends { readonly stage: string }> {
   /** Takes over a block that already holds the contents of `span`. */
   adopt(span: Span, at: number): void {
     this.#weight += span.length + BYTES_PER_BLOCK;
-    this.#replace(span, { at, length: span.length, producer: undefined, calls: 0, segments: 0 }, true);
+    this.#replace(
+      span,
+      { number: ++blocksMade, at, length: span.length, producer: undefined, calls: 0, segments: 0 },
+      true,
+    );
   }
 
   /** A call that writes in `span` and has not finished well. */
@@ -173,7 +184,7 @@ export class Versions<Producer extends { readonly stage: string }> {
   #allocate(length: number, producer: Producer | undefined): Block<Producer> {
     const at = this.#arena.allocate(length);
     this.#weight += length + BYTES_PER_BLOCK;
-    return { at, length, producer, calls: 0, segments: 0 };
+    return { number: ++blocksMade, at, length, producer, calls: 0, segments: 0 };
   }
 
   #replace(span: Span, block: Block<Producer> | undefined, copiedBack: boolean): void {
@@ -196,6 +207,7 @@ export class Versions<Producer extends { readonly stage: string }> {
   #copyBack(buffer: ArrayBufferLike, segment: Segment<Producer>): void {
     if (segment.copiedBack) return;
     segment.copiedBack = true;
+    if (segment.block.producer) this.#beforeReading?.(segment.block.producer);
     copyBytes(this.#arena.view(segment.at, segment.end - segment.start), buffer, segment.start);
   }
 

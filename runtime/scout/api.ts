@@ -1,7 +1,8 @@
+import { hintsOf, type HintParts } from '../cluster/hints.js';
 import type { Declared } from '../files/view.js';
 import { ABANDONED, takeAbandonment } from '../io/abandon.js';
 import { currentContext } from '../io/guards.js';
-import { ANY_DEPTH, ANY_KEY, contextText, UNASSIGNED } from '../manifest.js';
+import { ANY_DEPTH, ANY_KEY, contextText, UNASSIGNED, type Hints } from '../manifest.js';
 import { ModuleApi } from '../modules.js';
 import { declaredPaths, type PathTag } from '../paths.js';
 import { Word, type Board } from '../threads/board.js';
@@ -43,7 +44,7 @@ export class ScoutApi extends ModuleApi {
   readonly #board: Board;
   #steps = 0;
   #latest: Call | undefined;
-  #context: { of: object; settings: readonly number[]; text: string } | undefined;
+  #context: { of: object; settings: readonly number[]; bytes: Buffer } | undefined;
 
   constructor(board: Board) {
     super();
@@ -51,13 +52,19 @@ export class ScoutApi extends ModuleApi {
     this.viewsAreBare = board.setup.manifest.viewsAreBare;
   }
 
-  issue(task: number, inputs: unknown[], tags?: readonly PathTag[]): Future {
-    return this.issueDeclared(task, inputs, tags ? declaredPaths(tags, valueOf) : NO_FILES);
+  issue(task: number, inputs: unknown[], tags?: readonly PathTag[], parts?: HintParts): Future {
+    const declared = tags ? declaredPaths(tags, valueOf) : NO_FILES;
+    return this.issueDeclared(
+      task,
+      inputs,
+      declared,
+      parts && (() => hintsOf(parts, (error) => error instanceof NotKnown)),
+    );
   }
 
-  issueDeclared(task: number, inputs: unknown[], declared: readonly Declared[]): Future {
-    if (this.#board.setup.manifest.tasks[task].seesContext) inputs.push(this.#contextText());
-    this.#latest = this.flight.issue(task, inputs, declared);
+  issueDeclared(task: number, inputs: unknown[], declared: readonly Declared[], hints?: () => Hints): Future {
+    const context = this.#board.setup.manifest.tasks[task].seesContext ? this.#contextBytes() : undefined;
+    this.#latest = this.flight.issue(task, inputs, { declared, context, hints });
     return new Future(this.#latest, 0);
   }
 
@@ -271,13 +278,13 @@ export class ScoutApi extends ModuleApi {
     if (this.flight.isCancelled) this.stop();
   }
 
-  #contextText(): string {
+  #contextBytes(): Buffer {
     const of = currentContext();
     const { settings } = this;
     if (this.#context?.of !== of || this.#context.settings !== settings) {
-      this.#context = { of, settings, text: contextText({ ...of, settings }) };
+      this.#context = { of, settings, bytes: Buffer.from(contextText({ ...of, settings })) };
     }
-    return this.#context.text;
+    return this.#context.bytes;
   }
 }
 

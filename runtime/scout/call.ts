@@ -1,5 +1,5 @@
 import type { FileRecord } from '../files/view.js';
-import type { TaskInfo } from '../manifest.js';
+import type { Hints, TaskInfo } from '../manifest.js';
 import type { Graph, State } from '../memory/codec/index.js';
 import type { Access, Binding } from '../memory/versions.js';
 import type { Step } from '../scheduler/scheduler.js';
@@ -21,6 +21,8 @@ export class Call extends Source {
   /** Dropped once they are encoded. */
   inputs: unknown[] | undefined;
   snapshot: Snapshot | undefined;
+  /** Until the values that they need are known. */
+  hints: (() => Hints) | undefined;
   graph: Graph | undefined;
   files: FileRecord | undefined;
   bindings: Binding<Call>[] | undefined;

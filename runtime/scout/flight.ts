@@ -2,13 +2,14 @@ import { FileTimeline } from '../files/timeline.js';
 import type { Declared, FileRecord } from '../files/view.js';
 import { takeAbandonment } from '../io/abandon.js';
 import { currentContext } from '../io/guards.js';
+import type { Hints } from '../manifest.js';
 import { applyOutcome, CannotTravel, outcomeChangesInput } from '../memory/codec/index.js';
 import type { Realm } from '../memory/realm.js';
 import { Versions } from '../memory/versions.js';
 import { Scheduler, type Executor, type Step } from '../scheduler/scheduler.js';
 import { ArenaFull } from '../threads/arena.js';
 import { Word, type Board } from '../threads/board.js';
-import { Field, Interest, Payload, State, type Slots } from '../threads/slots.js';
+import { Field, Interest, Landing, Payload, State, type Slots } from '../threads/slots.js';
 import { Call, Derivation } from './call.js';
 import { LOST, NotKnown, UNKNOWN } from './future.js';
 import { Inputs, type InputsHost } from './inputs.js';
@@ -24,6 +25,13 @@ const EAGER_OUTCOME_BYTES = 256;
 const STALE_DISTANCE = 32;
 const LONGEST_SLEEP_MS = 50;
 
+/** What goes with a call's inputs. */
+export interface Circumstances {
+  readonly declared: readonly Declared[];
+  readonly context?: Uint8Array | undefined;
+  readonly hints?: (() => Hints) | undefined;
+}
+
 /** Retirement takes a block for what its readers saw, so one that they may have read must never change. */
 function hasLentBlocks({ stage, bindings }: Call): boolean {
   return stage === 'done' && bindings?.some(({ target }) => target !== 0) === true;
@@ -33,6 +41,7 @@ function hasLentBlocks({ stage, bindings }: Call): boolean {
 export class Flight implements Executor<Step>, InputsHost, Owner {
   readonly realm: Realm;
   readonly slots: Slots;
+  readonly hasCluster: boolean;
   readonly writers: Writers;
   readonly versions: Versions<Call>;
   readonly files: FileTimeline;
@@ -62,13 +71,18 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     this.realm = realm;
     this.slots = board.slots;
     this.writers = new Writers(realm);
-    this.versions = new Versions(board.arena);
+    this.hasCluster = board.setup.cluster !== undefined;
+    const isCancelled = (): boolean => this.isCancelled;
+    this.versions = new Versions(board.arena, ({ number }) =>
+      window.awaitLandings(number, number, isCancelled),
+    );
     this.files = new FileTimeline({
       folder: `${board.setup.staging}/flight-${id}`,
       cwd: () => currentContext().cwd,
       onUnknown: () => {
         throw new NotKnown(LOST);
       },
+      awaitVersions: (place) => window.awaitLandings(0, place, isCancelled),
     });
   }
 
@@ -76,7 +90,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     return this.#board.get(Word.Cancelled) >= this.#id;
   }
 
-  issue(taskId: number, inputs: unknown[], declared: readonly Declared[]): Call {
+  issue(taskId: number, inputs: unknown[], { declared, context, hints }: Circumstances): Call {
     this.#awaitRoom();
     const task = this.#board.setup.manifest.tasks[taskId];
     const call = new Call(this.#order++, this.#window.next, task, inputs);
@@ -86,6 +100,8 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
       call.declaresInput ||= direction !== 'out';
       call.declaresOutput ||= direction !== 'in';
     }
+    if (context) this.slots.put(call.number, Payload.Context, context);
+    if (this.hasCluster) call.hints = hints;
     if (declared.length > 0) this.slots.putData(call.number, Payload.Files, declared);
     for (const writer of writers) this.block(call, this.#window.at(writer) ?? LOST);
     if (task.limit !== undefined) this.#queueBehindLimit(call, taskId, task.limit);
@@ -181,6 +197,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
         return this.#leaveToMain(call, call.task.mainOnly);
       }
       this.#inputs.prepare(call, finished);
+      if (call.hints) this.#publishHints(call);
       if (finished === undefined || call.blockers > 0) return;
       for (const writer of this.files.blockers(call.number))
         this.block(call, this.#window.at(writer) ?? LOST);
@@ -285,6 +302,8 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     slots.set(call.number, Field.OpenTries, this.#triesOpenSinceCall);
     slots.set(call.number, Field.Awaited, call.task.seesContext ? Interest.Files : Interest.None);
     slots.set(call.number, Field.Locked, 0);
+    slots.set(call.number, Field.Landing, Landing.Done);
+    slots.set(call.number, Field.Doomed, 0);
     slots.setTimes(call.number, 0, 0);
     slots.setState(call.number, State.Waiting);
     this.afterGap = false;
@@ -292,6 +311,17 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     this.#window.add(call, this);
     this.#board.set(Word.Issued, call.number + 1);
     this.#board.tellMain(call.number);
+  }
+
+  /** They are mostly made of the call's inputs, and so are known no later than those. */
+  #publishHints(call: Call): void {
+    try {
+      this.slots.putData(call.number, Payload.Hints, call.hints!());
+      call.hints = undefined;
+    } catch (error) {
+      if (!(error instanceof NotKnown)) throw error;
+      if (call.task.requires) this.block(call, error.step.stage === 'done' ? LOST : error.step);
+    }
   }
 
   #queueBehindLimit(call: Call, taskId: number, limit: number): void {

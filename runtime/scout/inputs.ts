@@ -17,6 +17,7 @@ import { spanOf, type Writers } from './writers.js';
 export interface InputsHost {
   readonly realm: Realm;
   readonly slots: Slots;
+  readonly hasCluster: boolean;
   readonly writers: Writers;
   readonly versions: Versions<Call>;
   block(call: Call, producer: Step): void;
@@ -89,8 +90,16 @@ export class Inputs {
   #publish(call: Call, encoded: Encoded, bindingOf: (span: Span) => Binding<Call>): void {
     const { slots } = this.#host;
     slots.put(call.number, Payload.Input, encoded.bytes);
-    if (encoded.spans.length > 0)
-      slots.put(call.number, Payload.Spans, encodePlans(encoded.spans.map(bindingOf)));
+    if (encoded.spans.length > 0) {
+      const bindings = encoded.spans.map(bindingOf);
+      slots.put(call.number, Payload.Spans, encodePlans(bindings));
+      if (this.#host.hasCluster) {
+        const numbers = Float64Array.from(
+          bindings.flatMap(({ blocks }) => blocks.map(({ number }) => number)),
+        );
+        slots.put(call.number, Payload.Blocks, new Uint8Array(numbers.buffer));
+      }
+    }
     call.graph = encoded;
     call.inputs = call.snapshot = call.writtenViews = undefined;
   }

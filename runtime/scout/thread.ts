@@ -4,7 +4,7 @@ import type { Declared } from '../files/view.js';
 import { takeAbandonment } from '../io/abandon.js';
 import { enterContext } from '../io/guards.js';
 import { takeOutput } from '../io/output.js';
-import type { Context } from '../manifest.js';
+import type { Context, Hints } from '../manifest.js';
 import { decodeInput } from '../memory/codec/index.js';
 import { decodePlans, gather } from '../memory/span-plan.js';
 import { Word, type Board } from '../threads/board.js';
@@ -104,9 +104,10 @@ export class Scout {
     this.#api.settings = context.settings;
     const point = slots.get(LAUNCH, Field.Task);
     const declared = slots.readData<Declared[]>(LAUNCH, Payload.Files);
+    const hints = slots.readData<Hints>(LAUNCH, Payload.Hints);
     slots.clear(LAUNCH);
     // With declared paths, the state is the inputs of one call, and the point is its task.
-    if (declared) return () => this.#api.issueDeclared(point, roots, declared);
+    if (declared) return () => this.#api.issueDeclared(point, roots, declared, hints && (() => hints));
     flight.holdsOwnState = this.#board.setup.manifest.points[point].tasks.length === 0;
     return () => this.#api.points[point](roots);
   }

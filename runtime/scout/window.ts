@@ -1,6 +1,6 @@
 import type { FileTimeline } from '../files/timeline.js';
 import { now, Word, WorkerWord, type Board } from '../threads/board.js';
-import { State, WINDOW } from '../threads/slots.js';
+import { Landing, State, WINDOW } from '../threads/slots.js';
 import type { Call } from './call.js';
 
 /** A squashed call that ends by itself within this time saves its worker a restart. */
@@ -35,8 +35,8 @@ export class Window {
 
   constructor(board: Board) {
     this.#board = board;
-    this.#depth = Math.min(WINDOW, FIRST_DEPTH_PER_WORKER * board.setup.workers);
-    this.#heard = Array.from({ length: board.setup.workers }, () => 0);
+    this.#depth = Math.min(WINDOW, FIRST_DEPTH_PER_WORKER * board.get(Word.Capacity));
+    this.#heard = Array.from({ length: board.setup.workers + (board.setup.cluster ? 1 : 0) }, () => 0);
   }
 
   get next(): number {
@@ -56,7 +56,7 @@ export class Window {
   excess(stagedBytes: number, targetBytes: number): number {
     const size = this.#next - this.#oldest;
     if (size >= this.#depth) return this.#depth >> 2;
-    const { workers } = this.#board.setup;
+    const workers = this.#board.glance(Word.Capacity);
     if (size > 16 * workers && targetBytes > TARGET_BYTES_PER_WORKER * workers) return 4 * workers;
     const fed = size > 2 * workers;
     return fed && this.#board.arena.liveBytes + stagedBytes > WINDOW_BYTES ? 1 : 0;
@@ -64,7 +64,7 @@ export class Window {
 
   /** Calls are issued before the size of their files is known, so the workers must hold back too. */
   reportStaging({ stagedBytes, stagedFolders }: FileTimeline): void {
-    const isFull = stagedBytes > WINDOW_BYTES && stagedFolders > 2 * this.#board.setup.workers;
+    const isFull = stagedBytes > WINDOW_BYTES && stagedFolders > 2 * this.#board.glance(Word.Capacity);
     if (isFull !== this.#stagingIsFull) this.#board.set(Word.StagingIsFull, Number(isFull));
     this.#stagingIsFull = isFull;
   }
@@ -102,10 +102,20 @@ export class Window {
     for (; this.#oldest < this.#passed; this.#oldest++) {
       const index = this.#oldest % WINDOW;
       const call = this.#calls[index]!;
-      if (call.dispatched) break;
+      if (call.dispatched || this.#board.slots.landing(call.number) === Landing.Pending) break;
       this.#owners[index]!.released(call);
       this.#board.slots.clear(call.number);
       this.#calls[index] = this.#owners[index] = undefined;
+    }
+  }
+
+  /** Waits for what remote workers have made in the calls from `first` to `last`. */
+  awaitLandings(first: number, last: number, isOver: () => boolean): void {
+    const board = this.#board;
+    for (let call = Math.max(first, this.#oldest); board.setup.cluster && call <= last && !isOver();) {
+      const rings = board.get(Word.ScoutBell);
+      if (board.slots.landing(call) === Landing.Pending) board.sleep(Word.ScoutBell, rings, GRACE_MS);
+      else call++;
     }
   }
 

@@ -1,4 +1,5 @@
 import type { CheckpointSetup } from '../checkpoint/shared.js';
+import type { ClusterSettings } from '../cluster/settings.js';
 import type { Terminal } from '../io/output.js';
 import type { Manifest } from '../manifest.js';
 import type { Tap } from '../monitor/record/events.js';
@@ -9,7 +10,10 @@ import { BREAKDOWN, Field, Payload, Slots, State, WINDOW } from './slots.js';
 /** All that a thread needs to join a run. */
 export interface Setup {
   readonly manifest: Manifest;
+  /** Local ones. */
   readonly workers: number;
+  /** With a cluster, its dispatcher takes every call from the queues, as the worker after the last. */
+  readonly cluster?: ClusterSettings | undefined;
   readonly terminal: Terminal;
   /** The folder for versions of files. It is made when it is first needed. */
   readonly staging: string;
@@ -54,6 +58,13 @@ export const enum Word {
   /** 1 if a call that others wait for has finished, and the scout has not been woken for it. */
   Unheard,
   IdleWorkers,
+  /** How many calls can run at once, and how many are running on remote workers. */
+  Capacity,
+  BusyAbroad,
+  /** Counts the remote calls that must be stopped. */
+  Dooms,
+  /** 1 once the dispatcher has taken leave of the cluster. */
+  Parted,
   /** 1 once the process is ending, after which no call may start. */
   Exiting,
   /** 1 once a thread that the run needs has failed. `BREAKDOWN` holds the reason. */
@@ -68,11 +79,15 @@ export const enum Word {
   ScoutBell,
   WorkerBell,
   CoordinatorBell,
+  HandedBell,
   /** Calls that had to wait are older than the others, so they have their own queue, which goes first. */
   UrgentHead,
   UrgentTail,
   FreshHead,
   FreshTail,
+  /** The calls that the dispatcher hands to local workers. */
+  HandedHead,
+  HandedTail,
   Count,
 }
 
@@ -93,7 +108,12 @@ export const STACK_MB = 1.2;
 /** Starts the reason of a call whose thread died or never started. */
 export const LOST_WORKER = 'lost its worker';
 
+/** As `MainAwaits`: the thread in the main program's role wants to hear of every call. */
+export const ANY_CALL = -2;
+
 const FED_PER_WORKER = 2;
+/** Past this, workers start only the call that the main program is waiting for, or its results would pile up. */
+const CROWDED_BYTES = 1 << 30;
 
 /** A call that was squashed, or taken out of turn, keeps its place for a while. */
 const QUEUE_LENGTH = 2 * WINDOW;
@@ -103,7 +123,8 @@ const CHOICE = 64;
 const LINE = 16;
 const URGENT_QUEUE = Word.Count * LINE;
 const FRESH_QUEUE = URGENT_QUEUE + QUEUE_LENGTH;
-const WORKERS = FRESH_QUEUE + QUEUE_LENGTH;
+const HANDED_QUEUE = FRESH_QUEUE + QUEUE_LENGTH;
+const WORKERS = HANDED_QUEUE + QUEUE_LENGTH;
 const WORKER_WORDS = LINE + WINDOW;
 
 const origin = performance.timeOrigin;
@@ -122,12 +143,12 @@ export class Board {
   readonly #words: Int32Array;
 
   static createBuffers(workers: number, tasks: number): Pick<Setup, 'control' | 'slots' | 'arena' | 'feeds'> {
-    const control = new SharedArrayBuffer(4 * (WORKERS + workers * WORKER_WORDS + tasks));
+    const control = new SharedArrayBuffer(4 * (WORKERS + (workers + 1) * WORKER_WORDS + tasks));
     return {
       control,
       slots: Slots.createBuffer(),
       arena: Arena.createBuffer(),
-      feeds: Feed.createBuffer(workers),
+      feeds: Feed.createBuffer(workers + 1),
     };
   }
 
@@ -191,7 +212,13 @@ export class Board {
   }
 
   tellMain(call: number): void {
-    if (this.get(Word.MainAwaits) === call) this.ring(Word.MainBell);
+    const awaited = this.get(Word.MainAwaits);
+    if (awaited === call || awaited === ANY_CALL) this.ring(Word.MainBell);
+  }
+
+  /** Whether so many results wait to retire that only the call which the main program needs may start. */
+  get isCrowded(): boolean {
+    return this.arena.liveBytes > CROWDED_BYTES || this.glance(Word.StagingIsFull) === 1;
   }
 
   folderOf(call: number): string {
@@ -226,6 +253,24 @@ export class Board {
     }
   }
 
+  /** The dispatcher passes a call that it has claimed to the local workers. */
+  hand(call: number): void {
+    const tail = this.get(Word.HandedTail);
+    this.#words[HANDED_QUEUE + (tail & (QUEUE_LENGTH - 1))] = call;
+    this.set(Word.HandedTail, tail + 1);
+    this.ring(Word.HandedBell);
+  }
+
+  /** Takes such a call for `worker`, or gives -1. */
+  takeHanded(worker: number): number {
+    const call =
+      this.get(Word.Exiting) === 1 ? -1 : this.#dequeue(Word.HandedHead, Word.HandedTail, HANDED_QUEUE);
+    if (call < 0) return -1;
+    this.setOf(worker, WorkerWord.Current, call + 1);
+    this.slots.set(call, Field.Worker, worker);
+    return call;
+  }
+
   /** Called by the call's worker, or for it once it is dead. */
   finish(worker: number, call: number, state: State, isShort = false): void {
     const count = this.getOf(worker, WorkerWord.FinishedCount);
@@ -237,8 +282,9 @@ export class Board {
     if (suspended) this.ring(Word.AsyncBell);
     if (this.slots.get(call, Field.Awaited) > 0) this.set(Word.Unheard, 1);
     // Waking a thread costs as much as a short call, so the scout hears of several at once while workers are fed.
-    if (!isShort || this.#queued() < FED_PER_WORKER * this.setup.workers) this.tellScout();
+    if (!isShort || this.#queued() < FED_PER_WORKER * this.glance(Word.Capacity)) this.tellScout();
     this.tellMain(call);
+    if (this.setup.cluster && worker < this.setup.workers) this.ring(Word.WorkerBell);
   }
 
   tellScout(): void {
@@ -258,7 +304,7 @@ export class Board {
   }
 
   reasonOf(call: number): string {
-    return Buffer.from(this.slots.read(call, Payload.Outcome)).toString();
+    return this.slots.readText(call, Payload.Outcome);
   }
 
   breakDown(error: unknown): void {
@@ -268,8 +314,13 @@ export class Board {
     this.ring(Word.MainBell);
   }
 
-  /** Asks the coordinator to end the thread that runs `call`. */
+  /** Asks the coordinator to end the thread that runs `call`, or the dispatcher to call it back. */
   doom(call: number): void {
+    if (this.setup.cluster && this.slots.get(call, Field.Doomed) === 0) {
+      this.slots.set(call, Field.Doomed, 1);
+      this.add(Word.Dooms, 1);
+      this.ring(Word.WorkerBell);
+    }
     for (let worker = 0; worker < this.setup.workers; worker++) {
       if (this.getOf(worker, WorkerWord.Current) !== call + 1) continue;
       this.setOf(worker, WorkerWord.Doomed, call + 1);

@@ -36,6 +36,16 @@ export const enum Field {
   Worker,
   /** 1 once the main program is retiring it, and for a moment while the scout sends it round again. */
   Locked,
+  Landing,
+  /** 1 if it must be stopped on its remote worker. */
+  Doomed,
+}
+
+/** A remote call finishes, for the calls that follow it, before its files and typed arrays have come home. */
+export const enum Landing {
+  Done,
+  Pending,
+  Failed,
 }
 
 /** Why the scout must hear at once that a call has finished. */
@@ -58,16 +68,21 @@ export const enum Payload {
   Output,
   /** What an async task printed before its first `await`. */
   EarlyOutput,
+  /** What it sees of the process, if it looks. */
+  Context,
+  /** For a cluster: the numbers of the blocks that its spans name, in their order, and its `Hints`. */
+  Blocks,
+  Hints,
 }
 
-const PAYLOADS = 8;
-const SLOT_BYTES = 384;
+const PAYLOADS = 11;
+const SLOT_BYTES = 448;
 const SLOT_WORDS = SLOT_BYTES / 4;
-const PAYLOAD_WORDS = 8;
-const TIMES = 12;
+const PAYLOAD_WORDS = 10;
+const TIMES = 16;
 /** Payloads of small calls stay in the slot, which spares the arena's lock. */
-const INLINE_AT = [112, 208, 272, 0, 0, 0, 0, 0];
-const INLINE_BYTES = [96, 64, 112, 0, 0, 0, 0, 0];
+const INLINE_AT = [144, 240, 304, 0, 0, 0, 0, 0, 0, 0, 0];
+const INLINE_BYTES = [96, 64, 144, 0, 0, 0, 0, 0, 0, 0, 0];
 
 function indexOf(call: number): number {
   return call < 0 ? WINDOW - 1 - call : call & (WINDOW - 1);
@@ -111,6 +126,15 @@ export class Slots {
 
   unlock(call: number): void {
     Atomics.store(this.#words, indexOf(call) * SLOT_WORDS + Field.Locked, 0);
+  }
+
+  /** Ask only after the state, which is set after this. */
+  landing(call: number): Landing {
+    return Atomics.load(this.#words, indexOf(call) * SLOT_WORDS + Field.Landing);
+  }
+
+  setLanding(call: number, landing: Landing): void {
+    Atomics.store(this.#words, indexOf(call) * SLOT_WORDS + Field.Landing, landing);
   }
 
   get(call: number, field: Field): number {
@@ -167,6 +191,11 @@ export class Slots {
     const at = indexOf(call) * SLOT_BYTES + INLINE_AT[payload];
     for (let i = 0; i < length; i++) if (this.#bytes[at + i] !== bytes[i]) return false;
     return true;
+  }
+
+  readText(call: number, payload: Payload): string {
+    const { buffer, byteOffset, length } = this.read(call, payload);
+    return Buffer.from(buffer, byteOffset, length).toString();
   }
 
   /** For the runtime's own plain records; `undefined` is not stored. */

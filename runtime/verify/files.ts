@@ -1,6 +1,6 @@
 // Holds the record that the file view makes of a run against the task's file tags.
 import { relative } from 'node:path';
-import { SYSTEM_FOLDER } from '../files/programs/mirror.js';
+import { SYSTEM_FOLDER } from '../files/store/ground.js';
 import { disk, isWithin, lstatIfPresent } from '../files/store/disk.js';
 import { resolvePath, type Tree } from '../files/store/resolve.js';
 import type { Entry, FileRecord, Observation } from '../files/types.js';

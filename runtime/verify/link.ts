@@ -70,6 +70,7 @@ export class WatchingLink extends ProgramState {
       return {
         task: id,
         input: parcel,
+        context: input.context?.toString(),
         declared: (surroundings.paths?.() ?? []).map((tag) => declaredPaths([tag])),
         locals: locals.map(({ variable, isCaptured }) =>
           this.#packLocal(isCaptured ? capturedLocals.shift() : this.read(variable)),

@@ -42,6 +42,7 @@ export interface Parcel {
 export interface Call {
   readonly task: number;
   readonly input: Parcel;
+  readonly context: string | undefined;
   /** The paths that each file tag gives. */
   readonly declared: readonly (readonly Declared[])[];
   /** The program's own value of each `@local` variable, where that can travel. */

@@ -49,7 +49,7 @@ export async function runTrial(
   function start(): unknown {
     takeAbandonment();
     api.renew([]);
-    if (task.info.seesContext) cwd = api.enter(input.roots.at(-1) as string);
+    if (call.context !== undefined) cwd = api.enter(call.context);
     task.locals.forEach(({ variable }, index) => {
       const parcel = call.locals[index];
       if (parcel && !renewed.includes(variable)) api.kept.set(variable, unpack(parcel, api).roots[0]);

@@ -1,3 +1,4 @@
+import type { GroundMaker } from '../files/store/ground.js';
 import { abandon } from '../io/abandon.js';
 import { enterContext } from '../io/guards.js';
 import type { Context } from '../manifest.js';
@@ -39,6 +40,9 @@ export class WorkerApi extends ModuleApi {
   refuse(reason = 'calls a method that the compiler did not see it reach'): never {
     return abandon(reason);
   }
+
+  /** What stands behind the files that `call` sees, where that is not this machine's disk. */
+  groundFor?(call: number): GroundMaker;
 
   /** Gives the working directory. */
   enter(contextText: string): string {

@@ -45,7 +45,7 @@ export class Attempt {
     const call = this.#call;
     this.#memory = new CallMemory(this.#board, call, this.task, this.#api);
     const inputs = this.#memory.input.roots;
-    const cwd = this.task.seesContext ? this.#api.enter(inputs.at(-1) as string) : undefined;
+    const cwd = this.task.seesContext ? this.#api.enter(slots.readText(call, Payload.Context)) : undefined;
     this.#prepared = this.#api.tasks[slots.get(call, Field.Task)](inputs);
     // The main program has made its own settings and `@local` variables, with their output.
     takeOutput();
@@ -61,6 +61,7 @@ export class Attempt {
         cwd,
         declared: slots.readData<Declared[]>(call, Payload.Files) ?? NO_FILES,
         inherited: slots.readData<Inherited>(call, Payload.Inherited),
+        ground: this.#api.groundFor?.(call),
       });
     }
     this.#started = now();

@@ -11,8 +11,6 @@ import { Field, Interest, Payload, State } from '../threads/slots.js';
 import { WorkerApi } from './api.js';
 import { Attempt } from './attempt.js';
 
-/** Past this, workers start only the call that the main program is waiting for, or its results would pile up. */
-const CROWDED_BYTES = 1 << 30;
 const LONG_CALL_MS = 20;
 const SHORT_CALL_MS = 4;
 const CALLS_REMEMBERED = 64;
@@ -22,7 +20,7 @@ const YIELD_MS = 1;
 export class Worker {
   readonly #board: Board;
   readonly #number: number;
-  readonly #api = new WorkerApi();
+  readonly #api: WorkerApi;
   /** Made before the guards, so that it does not count as a task's own timer. */
   readonly #pulse: NodeJS.Timeout;
   /** Counts down through the short calls after a long one. */
@@ -30,7 +28,8 @@ export class Worker {
   #loadFailure: string | undefined;
   #recorder: Recorder | undefined;
 
-  constructor(board: Board, number: number) {
+  constructor(board: Board, number: number, api = new WorkerApi()) {
+    this.#api = api;
     this.#board = board;
     this.#number = number;
     this.#api.viewsAreBare = board.setup.manifest.viewsAreBare;
@@ -65,7 +64,7 @@ export class Worker {
     const { slots } = board;
     const blocks: Interest = slots.get(call, Field.Awaited);
     const tookMs = slots.ended(call) - slots.started(call);
-    const yields = blocks === Interest.Blocks && tookMs > LONG_CALL_MS;
+    const yields = blocks === Interest.Blocks && tookMs > LONG_CALL_MS && !board.setup.cluster;
     this.#seesLongCalls = tookMs < SHORT_CALL_MS ? Math.max(0, this.#seesLongCalls - 1) : CALLS_REMEMBERED;
     const rings = board.get(Word.WorkerBell);
     board.finish(this.#number, call, state, tookMs < SHORT_CALL_MS && state === State.Returned);
@@ -99,7 +98,8 @@ export class Worker {
 
   #claim(): number {
     const board = this.#board;
-    while (this.#isCrowded() && !this.#mainIsStarved()) {
+    if (board.setup.cluster) return this.#awaitHanded();
+    while (board.isCrowded && !this.#mainIsStarved()) {
       board.sleep(Word.WorkerBell, board.get(Word.WorkerBell), 1);
     }
     for (let call = board.claim(this.#number, this.#seesLongCalls > 0); ;) {
@@ -115,8 +115,14 @@ export class Worker {
     }
   }
 
-  #isCrowded(): boolean {
-    return this.#board.arena.liveBytes > CROWDED_BYTES || this.#board.glance(Word.StagingIsFull) === 1;
+  #awaitHanded(): number {
+    const board = this.#board;
+    for (;;) {
+      const rings = board.get(Word.HandedBell);
+      const call = board.takeHanded(this.#number);
+      if (call >= 0) return call;
+      board.sleep(Word.HandedBell, rings);
+    }
   }
 
   #mainIsStarved(): boolean {

@@ -1,6 +1,6 @@
 import { INLINE_BYTES, sizeOf } from '../../files/store/content.js';
 import type { Context, TaskCode, TaskInfo } from '../../manifest.js';
-import { decodeInput, encodeInput } from '../../memory/codec/index.js';
+import { decodeInput } from '../../memory/codec/index.js';
 import type { Realm } from '../../memory/realm.js';
 import { decodePlans, type SpanPlan } from '../../memory/span-plan.js';
 import type { Board } from '../../threads/board.js';
@@ -64,7 +64,7 @@ export class Identity {
 
   constructor({ slots, arena }: Board, call: number, task: TaskInfo, code: string, realm: Realm) {
     const plans = plansOf(slots, call);
-    let bytes = slots.read(call, Payload.Input);
+    const bytes = slots.read(call, Payload.Input);
     let end = 0;
     // Only the shape of the input is wanted, so its views may lie on any bytes that are apart.
     const memoryFor = (_: number, length: number, whole: boolean): Uint8Array => {
@@ -72,10 +72,11 @@ export class Identity {
       end = start + length;
       return whole ? Buffer.allocUnsafeSlow(length) : arena.view(start, length);
     };
-    const { roots, objects, spans } = decodeInput(bytes, realm, { memoryFor });
-    const context = task.seesContext ? (JSON.parse(roots.pop() as string) as Context) : undefined;
+    const { objects, spans } = decodeInput(bytes, realm, { memoryFor });
     // Of the environment and the arguments, only what the call turns out to read may count.
-    if (context) ({ bytes } = encodeInput(roots, realm, task));
+    const context = task.seesContext
+      ? (JSON.parse(slots.readText(call, Payload.Context)) as Context)
+      : undefined;
     this.context = context;
     this.#contents = plans.map(({ pieces }) => pieces.map(({ at, length }) => arena.view(at, length)));
     this.targets = plans.flatMap(({ target }, i) =>
@@ -92,7 +93,7 @@ export class Identity {
         context.settings.flatMap((id) => task.code!.settings[id] ?? []),
       ],
     ]);
-    // Large bytes are hashed only once, and those of an encoding do not outlast the next.
+    // Large bytes are hashed only once.
     const base = [Buffer.from(rest), bytes];
     this.#base = bytes.length > INLINE_BYTES ? digestOfBytes(base) : Buffer.concat(base);
   }

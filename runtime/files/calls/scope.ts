@@ -64,7 +64,12 @@ export class Scope implements Tree {
   }
 
   resolve(spelling: string, followLast: boolean): string {
-    const path = resolvePath(this, this.options.cwd(), spelling, followLast);
+    const path = resolvePath(
+      this,
+      this.options.cwd(),
+      this.files.observer.ground.translate(spelling),
+      followLast,
+    );
     this.#admit(path);
     return path;
   }

@@ -107,7 +107,8 @@ export class Launch {
     this.cwd = root + cwd;
     this.texts = command.texts.map((text) => prefixPaths(text, redirected, root));
     // After a chdir PWD names another directory, and a shell only looks at it to discard it.
-    const isHere = (path: string): boolean => disk.existsSync(path) && disk.realpathSync(path) === cwd;
+    const isHere = (path: string): boolean =>
+      path === cwd || (disk.existsSync(path) && disk.realpathSync(path) === cwd);
     this.env = {};
     for (const name in command.env) {
       const value = command.env[name];

@@ -2,7 +2,7 @@ import { abandon } from '../../io/abandon.js';
 import { Failure } from '../calls/failure.js';
 import type { Scope } from '../calls/scope.js';
 import { contentIncludes, sizeOf, writeContent } from '../store/content.js';
-import { disk, isWithin, lstatIfPresent } from '../store/disk.js';
+import { disk, isWithin } from '../store/disk.js';
 import { childOf, resolvePath } from '../store/resolve.js';
 import type { Kind } from '../types.js';
 
@@ -12,7 +12,6 @@ const MAX_UNDECLARED_FILES = 512;
 const MAX_UNDECLARED_BYTES = 64 * 1024 * 1024;
 /** Files up to this size are searched for absolute paths, as scripts and settings are that small. */
 const MAX_SCRIPT_BYTES = 64 * 1024;
-export const SYSTEM_FOLDER = /^\/(usr|s?bin|lib\w*|etc|opt|nix|snap|proc|sys|dev(?!\/shm))(\/|$)/;
 /** The access time, in seconds, of what has not been read. It is so old that the first read changes it. */
 export const UNREAD = 1;
 const CLOCK_TICK_MS = 20;
@@ -72,15 +71,12 @@ export class Mirror {
     );
   }
 
-  /** Whether programs use the real thing at this absolute path: the system's files, and installed tools. */
+  /** Whether programs use the real thing at this absolute path, and no copy. */
   isShared(path: string): boolean {
     if (this.#isDeclared(path) || this.scope.files.own(path)) return false;
     const cwd = this.scope.options.cwd();
     if (cwd !== '/' && isWithin(path, cwd)) return false;
-    const top = path.split('/').find(Boolean);
-    if (top === undefined || SYSTEM_FOLDER.test(path) || !disk.existsSync(`/${top}`)) return true;
-    const stats = disk.existsSync(path) ? disk.lstatSync(disk.realpathSync(path)) : undefined;
-    return stats !== undefined && stats.isFile() && (stats.mode & 0o111) !== 0;
+    return this.scope.files.observer.ground.isInstalled(path);
   }
 
   /** Mirrors the way to the directory in which the program runs, and returns its resolved path. */
@@ -208,7 +204,7 @@ export class Mirror {
     writeContent(copy, content, 'w');
     disk.chmodSync(copy, this.isOutput(path) ? files.likelyModeBits(path) : files.modeBits(path));
     // Old enough for a write to show, and in the right order for programs that compare times.
-    const realTime = files.own(path) || ground.overlay.get(path) ? undefined : lstatIfPresent(path)?.mtimeMs;
+    const realTime = files.own(path) ? undefined : (ground.ask('stat:mtimeMs', path) as number | undefined);
     disk.lutimesSync(copy, UNREAD, Math.min(realTime ?? Infinity, this.#latestTime) / 1000);
     this.placed.set(path, { kind: 'file', ...describeFile(copy) });
   }

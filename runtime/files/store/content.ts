@@ -15,6 +15,11 @@ export function sizeOf(content: Content): number {
   return content.reduce((sum, piece) => sum + (isInline(piece) ? piece.length : piece.size), 0);
 }
 
+/** Whether a part of the content is the file at `path` itself, which the main program can change at any time. */
+export function isRealFile(path: string, content: Content): boolean {
+  return content.some((piece) => !isInline(piece) && piece.file === path);
+}
+
 /** Each chunk is valid only until the next one is asked for. */
 export function* chunksOf(content: Content): Generator<Uint8Array> {
   for (const piece of content) {
@@ -54,6 +59,15 @@ export function writeContent(path: string, content: Content, flags: 'w' | 'a', m
     for (const chunk of chunksOf(content)) disk.writeFileSync(fd, chunk);
   };
   withDescriptor(path, flags, write, mode);
+}
+
+/** SHA-256, in hex. */
+export function digestOf(content: Content): string {
+  const [first] = content;
+  if (content.length === 1 && !isInline(first) && first.digest !== undefined) return first.digest;
+  const sum = process.getBuiltinModule('node:crypto').createHash('sha256');
+  for (const chunk of chunksOf(content)) sum.update(chunk);
+  return sum.digest('hex');
 }
 
 function samePiece(a: Piece, b: Piece): boolean {

@@ -1,11 +1,13 @@
 import { constants, type Stats } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type { Answer, Content, Entry, Inherited, Kind, Observation, Question } from '../types.js';
-import { sameContent, sizeOf } from './content.js';
+import { digestOf, INLINE_BYTES, isRealFile, sameContent, sizeOf } from './content.js';
 import { disk, lstatIfPresent } from './disk.js';
 
 // Taken before the program can replace it.
 const wallClock = Date.now;
+
+export const SYSTEM_FOLDER = /^\/(usr|s?bin|lib\w*|etc|opt|nix|snap|proc|sys|dev(?!\/shm))(\/|$)/;
 
 /** Versions that stand in front of the real disk. */
 export interface Overlay {
@@ -15,6 +17,12 @@ export interface Overlay {
 
 export function overlayOf(inherited: Inherited = []): Overlay {
   return new Map(inherited);
+}
+
+export type GroundMaker = (umask: () => number) => Ground;
+
+export function groundOver(overlay: Overlay): GroundMaker {
+  return (umask) => new Ground(overlay, umask);
 }
 
 /** The order in which the system lists a directory. */
@@ -75,6 +83,9 @@ function stampOf(path: string): string | undefined {
 
 /** The files as they stand before a call: an overlay in front of the real disk. */
 export class Ground {
+  /** Whether the disk behind it is this machine's, which native code would see. */
+  readonly isLocal: boolean = true;
+
   constructor(
     readonly overlay: Overlay,
     private readonly umask: () => number,
@@ -99,6 +110,8 @@ export class Ground {
         return this.#mode(path, entry);
       case 'stamp':
         return entry ? undefined : stampOf(path);
+      case 'digest':
+        return digestOf(this.content(path));
       case 'mayBeDirectory': // It is one, or one can be made there.
         return this.kind(path) === 'dir' || (this.kind(path) === 'absent' && parentPermits(path));
       case 'writable': // A file can be made there, or is there under this one name and can be read and written.
@@ -131,6 +144,24 @@ export class Ground {
     if (!stats.isFile()) throw new Error(`${path} is no file`);
     disk.accessSync(path, constants.R_OK);
     return [{ file: path, size: stats.size }];
+  }
+
+  /** The question by whose answer the contents of a file are checked, if a copy of them is not needed. */
+  voucherFor(path: string, content: Content): 'stamp' | 'digest' | undefined {
+    return isRealFile(path, content) && sizeOf(content) > INLINE_BYTES ? 'stamp' : undefined;
+  }
+
+  /** Whether programs use the real thing at this absolute path: the system's files, and installed tools. */
+  isInstalled(path: string): boolean {
+    const top = path.split('/').find(Boolean);
+    if (top === undefined || SYSTEM_FOLDER.test(path) || !disk.existsSync(`/${top}`)) return true;
+    const stats = disk.existsSync(path) ? disk.lstatSync(disk.realpathSync(path)) : undefined;
+    return stats !== undefined && stats.isFile() && (stats.mode & 0o111) !== 0;
+  }
+
+  /** A path as the main program would spell it. */
+  translate(spelling: string): string {
+    return spelling;
   }
 
   confirms({ question, path, answer }: Observation): boolean {

@@ -1,6 +1,6 @@
 import { abandon } from '../../io/abandon.js';
 import type { Answer, Content, Observation, Question } from '../types.js';
-import { INLINE_BYTES, isInline, sizeOf } from './content.js';
+import { isRealFile } from './content.js';
 import type { Ground } from './ground.js';
 import type { Staging } from './staging.js';
 
@@ -44,11 +44,11 @@ export class Observer {
     if (known?.question === 'content') return known.answer;
     this.guard?.('content', path);
     let content = this.ground.content(path);
-    const isReal = content.some((piece) => !isInline(piece) && piece.file === path);
-    if (isReal && sizeOf(content) > INLINE_BYTES && this.#tryAsking('stamp', path) !== undefined) {
+    const voucher = this.ground.voucherFor(path, content);
+    if (voucher && this.#tryAsking(voucher, path) !== undefined) {
       return this.ground.content(path); // Measured again, now that the stamp covers its size.
     }
-    if (isReal) content = [this.staging.keep(content)];
+    if (isRealFile(path, content)) content = [this.staging.keep(content)];
     this.#observations.set(key, { question: 'content', path, answer: content });
     return content;
   }

@@ -5,7 +5,7 @@ import type { Change, Content, Entry, FileRecord, Kind, Mode, Piece, ProgramRun 
 import { isInline, sizeOf } from './content.js';
 import { isWithin } from './disk.js';
 import { ABSENT, compose } from './entries.js';
-import { Ground, listThrough, type Overlay } from './ground.js';
+import { type GroundMaker, listThrough } from './ground.js';
 import { type Guard, Observer } from './observer.js';
 import { Staging } from './staging.js';
 
@@ -22,9 +22,13 @@ export class Transaction {
   readonly #own = new Map<string, Entry>();
   readonly #changes: Change[] = [];
 
-  constructor(folder: string, overlay: Overlay, guard?: Guard) {
+  constructor(folder: string, ground: GroundMaker, guard?: Guard) {
     this.staging = new Staging(folder);
-    this.observer = new Observer(new Ground(overlay, () => this.staging.currentUmask()), this.staging, guard);
+    this.observer = new Observer(
+      ground(() => this.staging.currentUmask()),
+      this.staging,
+      guard,
+    );
   }
 
   /** Grows with the changes that are made. */

@@ -11,7 +11,7 @@ const QUIET_TICKS = 10;
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 
 function countCalls(board: Board): { finished: number; running: number; waiting: number; busy: number } {
-  const counts = { finished: 0, running: 0, waiting: 0, busy: 0 };
+  const counts = { finished: 0, running: 0, waiting: 0, busy: board.get(Word.BusyAbroad) };
   const issued = board.get(Word.Issued);
   const isFlying = board.get(Word.Cancelled) < board.get(Word.Started);
   const first = Math.max(board.get(Word.Retired), board.get(Word.FirstCall), issued - WINDOW);

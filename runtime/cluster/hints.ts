@@ -1,0 +1,44 @@
+import { serialize } from 'node:v8';
+import type { Hints } from '../manifest.js';
+
+/** What the compiler makes of a call's `@cost`, and of the parts of its `@requires` that do not name the host. */
+export interface HintParts {
+  cost?(): unknown;
+  requires?(): (() => unknown)[];
+}
+
+/** Stands for a function among the values. */
+export interface FunctionText {
+  readonly $ss_function: string;
+}
+
+type IsEarly = (error: unknown) => boolean;
+
+/** A tag's expression is no part of the program, so its errors are not the program's. */
+function attempt(part: () => unknown, isEarly?: IsEarly): unknown {
+  try {
+    const value = part();
+    if (typeof value === 'function') return { $ss_function: String(value) } satisfies FunctionText;
+    // A future shows only when it is looked at.
+    JSON.stringify(value, (_, inner: unknown) => (typeof inner === 'bigint' ? 0 : inner));
+    serialize(value);
+    return value;
+  } catch (error) {
+    if (isEarly?.(error)) throw error;
+    return undefined;
+  }
+}
+
+export function valuesOf(parts: readonly (() => unknown)[], isEarly?: IsEarly): unknown[] {
+  return parts.map((part) => attempt(part, isEarly));
+}
+
+/** Throws the errors that mean "not known yet", unless only the cost is missing from a call that must go on. */
+export function hintsOf(parts: HintParts, isEarly: IsEarly): Hints {
+  const values = parts.requires && valuesOf(parts.requires(), isEarly);
+  const seconds = attempt(() => Number(parts.cost?.()), values ? undefined : isEarly) as number | undefined;
+  return {
+    costMs: seconds !== undefined && seconds >= 0 && seconds < Infinity ? 1000 * seconds : undefined,
+    values,
+  };
+}

@@ -1,0 +1,10 @@
+/** Bytes that travel apart from the broker: a version of a file, a large value, or a parcel of code. */
+export interface Reference {
+  /** SHA-256, in hex. */
+  readonly digest: string;
+  readonly size: number;
+}
+
+export function isDigest(text: string): boolean {
+  return /^[\da-f]{64}$/.test(text);
+}

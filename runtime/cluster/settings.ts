@@ -1,0 +1,43 @@
+import path from 'node:path';
+import type { Options } from '../options.js';
+
+/** How to reach the broker. */
+export interface BrokerSettings {
+  /** It may hold a password, so only `describeBroker` of it may be shown. */
+  readonly url: string;
+  readonly password?: string | undefined;
+  /** Files in PEM: who vouches for the broker, and who we are. */
+  readonly ca?: string | undefined;
+  readonly cert?: string | undefined;
+  readonly key?: string | undefined;
+  readonly allowUnauthenticated?: boolean | undefined;
+}
+
+export interface ClusterSettings extends BrokerSettings {
+  /** How long a call waits for a worker that fits it, and the run for a broker that has gone. */
+  readonly waitMs: number;
+  /** Variables of the environment that never travel. A `*` stands for any characters. */
+  readonly withheld: readonly string[];
+}
+
+const DEFAULT_WAIT_S = 30;
+
+export function clusterSettings(options: Options): ClusterSettings | undefined {
+  const file = (name: string | undefined): string | undefined => name && path.resolve(name);
+  if (options.cluster === undefined) return undefined;
+  return {
+    url: options.cluster,
+    password: process.env.SUPERSCALAR_CLUSTER_PASSWORD || undefined,
+    ca: file(options.clusterCa),
+    cert: file(options.clusterCert),
+    key: file(options.clusterKey),
+    allowUnauthenticated: options.allowUnauthenticated,
+    waitMs: 1000 * (options.clusterWait ?? DEFAULT_WAIT_S),
+    withheld: ['SUPERSCALAR_CLUSTER*', ...(options.withhold ?? [])],
+  };
+}
+
+/** The URL without its user and password. */
+export function describeBroker(url: string): string {
+  return url.replace(/^(\w+:\/\/)?.*@/s, '$1');
+}
