@@ -8,19 +8,20 @@ import { digestOfBytes, digestOfData } from '../digest.js';
 // A static import would be hoisted in the bundle, and load for tasks that use no package too.
 const { resolve: resolveImport } = await import('import-meta-resolve');
 
-const LOAD = /\b(?:from|import|require)\s*\(?\s*['"]([^'"\n]+)['"]/g;
-const INSTALLED = /^.*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/;
+export const LOAD = /\b(?:from|import|require)\s*\(?\s*['"]([^'"\n]+)['"]/g;
+export const INSTALLED = /^.*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/;
 
-interface PackageFile {
+export interface PackageFile {
   name?: string;
   version?: string;
+  files?: unknown;
   dependencies?: object;
   optionalDependencies?: object;
   peerDependencies?: object;
 }
 
 /** The files that `specifier` can mean in `parent`, to `import` and to `require`. */
-function resolveAll(specifier: string, parent: string): string[] {
+export function resolveAll(specifier: string, parent: string): string[] {
   if (isBuiltin(specifier)) return [];
   const ways = [
     () => fileURLToPath(resolveImport(specifier, parent)),
@@ -34,6 +35,16 @@ function resolveAll(specifier: string, parent: string): string[] {
       return []; // It can be loaded only the other way, or is optional.
     }
   });
+}
+
+export function readPackageFile(folder: string): PackageFile | undefined {
+  const file = join(folder, 'package.json');
+  if (!fs.existsSync(file)) return undefined;
+  return JSON.parse(new TextDecoder().decode(fs.readFileSync(file))) as PackageFile;
+}
+
+export function dependenciesOf(about: PackageFile): string[] {
+  return Object.keys({ ...about.dependencies, ...about.optionalDependencies, ...about.peerDependencies });
 }
 
 function findInstalled(name: string, folder: string): string[] {
@@ -59,12 +70,11 @@ function digestOfEntries(entries: readonly string[]): string {
       for (const next of resolveAll(specifier, pathToFileURL(file).href)) files.add(next);
   }
   for (const folder of folders) {
-    const file = join(folder, 'package.json');
-    if (!fs.existsSync(file)) continue;
-    const about = JSON.parse(new TextDecoder().decode(fs.readFileSync(file))) as PackageFile;
+    const about = readPackageFile(folder);
+    if (about === undefined) continue;
     found.push([about.name, about.version]);
-    const needed = { ...about.dependencies, ...about.optionalDependencies, ...about.peerDependencies };
-    for (const next of Object.keys(needed).flatMap((name) => findInstalled(name, folder))) folders.add(next);
+    for (const next of dependenciesOf(about).flatMap((name) => findInstalled(name, folder)))
+      folders.add(next);
   }
   return digestOfData(found).toString('hex');
 }

@@ -1,15 +1,56 @@
-import { copyFile, mkdir } from 'node:fs/promises';
-import { dirname } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
-import type { Code } from './types.js';
+import fs from 'node:fs';
+import { dirname, relative } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { withMetaDisguised } from './meta.js';
+import { breathe } from './pace.js';
+import { placeUnder, unpackParcel } from './parcel.js';
+import { foldersUp, OWN_CODE, PLAN_FILE } from './paths.js';
+import { guardPreamble, readPreamble } from './preamble.js';
+import type { Code, Plan } from './types.js';
+
+function rewrite(file: string, change: (source: string) => string): void {
+  const source = fs.readFileSync(file, 'utf8');
+  const changed = change(source);
+  if (changed !== source) fs.writeFileSync(file, changed);
+}
+
+/** Links come last, and none is made through another, so nothing is ever written outside `root`. */
+function makeLinks({ links, own }: Plan, root: string): void {
+  const targets = new Map(
+    Object.entries(links).map(([path, target]) => {
+      const link = placeUnder(root, path);
+      return [link, relative(dirname(link), placeUnder(root, target))];
+    }),
+  );
+  targets.set(placeUnder(root, own), OWN_CODE);
+  for (const [link, target] of targets) {
+    if (foldersUp(dirname(link)).some((folder) => targets.has(folder))) continue;
+    fs.mkdirSync(dirname(link), { recursive: true });
+    fs.symlinkSync(target, link);
+  }
+}
 
 /**
  * On a worker. Lays the code out under `root`, each file at its path on the master, and gives the URL of the task
- * module there. `files` has the file of each parcel, in order.
+ * module there. `files` has the file of each parcel, in order. `root` must be new or empty.
  */
-export async function installCode(code: Code, files: readonly string[], root: string): Promise<string> {
-  const taskModule = root + fileURLToPath(code.taskModule);
-  await mkdir(dirname(taskModule), { recursive: true });
-  await copyFile(files[0], taskModule);
+export async function installCode(_code: Code, files: readonly string[], root: string): Promise<string> {
+  const text = fs.readFileSync(files.at(-1)!, 'utf8');
+  const plan = JSON.parse(text) as Plan;
+  const taskModule = placeUnder(root, plan.taskModule);
+  fs.mkdirSync(root, { recursive: true });
+  // Node's search for the package round a module must end here.
+  fs.writeFileSync(`${root}/package.json`, '{}');
+  for (const [index, place] of plan.places.entries()) {
+    for (const file of await unpackParcel(files[index], root, place)) {
+      if (file === taskModule)
+        rewrite(file, (source) => (readPreamble(source) ? guardPreamble(source) : withMetaDisguised(source)));
+      else if (/\.m?js$/.test(file) && fs.readFileSync(file).includes('import.meta'))
+        rewrite(file, withMetaDisguised);
+      await breathe();
+    }
+  }
+  fs.writeFileSync(root + PLAN_FILE, text);
+  makeLinks(plan, root);
   return pathToFileURL(taskModule).href;
 }

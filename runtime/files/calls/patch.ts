@@ -14,6 +14,20 @@ type Callable = (...args: unknown[]) => unknown;
 
 const USED_BY_LOADERS = new Set(['readFile', 'realpath', 'stat']);
 
+/** Stands between the disk and code that was brought from another machine. */
+export interface Gate {
+  /** The path of a module, as the main program would spell it. */
+  translate(path: string): string;
+  /** Makes a read while no call is open. `callee` is the function that was called for it. */
+  read(name: string, args: unknown[], callee: Callable, real: (args: unknown[]) => unknown): unknown;
+}
+
+let gate: Gate | undefined;
+
+export function setGate(next: Gate): void {
+  gate = next;
+}
+
 function onlyReads(name: string, args: unknown[]): boolean {
   if (!isOperation(name)) return classify(name) === 'reads';
   if (args[0] === 0) return false;
@@ -40,7 +54,7 @@ function runVirtually(name: OperationName, invocation: Invocation, args: unknown
 
 /** Modules come from the real disk, which is wrong for one that the program has just written. */
 function checkModule(path: string): void {
-  if (!scopeSource()?.isOverlaid(path)) return;
+  if (!scopeSource()?.isOverlaid(gate?.translate(path) ?? path)) return;
   currentScope()?.guarded(() => abandon(`loads ${path}, which is not on the disk yet`));
 }
 
@@ -48,14 +62,14 @@ function wrap(original: Callable, exported: string, form: Invocation['form']): C
   const name = baseName(exported);
   function patched(this: unknown, ...args: unknown[]): unknown {
     if (isBypassing()) return original.apply(this, args);
-    const real = (): unknown => bypassingView(() => original.apply(this, args));
+    const real = (given = args): unknown => bypassingView(() => original.apply(this, given));
     if (USED_BY_LOADERS.has(name) && scopeSource() && isCalledByLoader(patched)) {
       if (name === 'readFile') checkModule(pathArgument(args[0]));
       return real();
     }
     const scope = currentScope();
     if (scope === undefined) {
-      if (onlyReads(name, args)) return real();
+      if (onlyReads(name, args)) return gate ? gate.read(name, args, patched, real) : real();
       return abandon(`calls fs.${exported} while its module loads, or after it has returned`);
     }
     if (!isOperation(name)) return scope.guarded(() => abandon(`calls fs.${exported}`));

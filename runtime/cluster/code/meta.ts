@@ -1,0 +1,22 @@
+import { compileFunction } from 'node:vm';
+
+export const DISGUISE_META = 'superscalar.disguiseMeta';
+
+/** Goes on the first line of an ES module that looks at its own location. */
+export const META_PREFIX = `globalThis[Symbol.for('${DISGUISE_META}')]?.(import.meta);`;
+
+/** As Node decides it for a file whose package does not say. */
+export function hasModuleSyntax(source: string): boolean {
+  if (!/^\s*(import|export)\b|[;}](import|export)\b|\bimport\.meta\b/m.test(source)) return false;
+  try {
+    compileFunction(source.replace(/^#!/, '//'));
+    return false;
+  } catch {
+    return true;
+  }
+}
+
+export function withMetaDisguised(source: string): string {
+  if (!source.includes('import.meta') || !hasModuleSyntax(source)) return source;
+  return META_PREFIX + source.replace(/^\uFEFF?#!/, '//');
+}

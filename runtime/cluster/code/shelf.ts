@@ -1,0 +1,80 @@
+import { hash, randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import os from 'node:os';
+import { join, resolve } from 'node:path';
+import type { Reference } from '../objects/reference.js';
+import { type Row, writeParcel } from './parcel.js';
+
+/** Smaller parcels are made again in a moment. */
+const KEPT_FROM_BYTES = 256 * 1024;
+const KEPT_FOR_MS = 14 * 24 * 3_600_000;
+/** A file that is newer could change again within one tick of the file system's clock. */
+const SETTLED_MS = 2100;
+
+export interface Parcel extends Reference {
+  readonly file: string;
+}
+
+/** Inside the compiler's cache. Undefined if that is not this user's to write. */
+function openFolder(): string | undefined {
+  const user = process.getuid?.();
+  const chosen = process.env.SUPERSCALAR_CACHE_DIR;
+  const cache = chosen ? resolve(chosen) : join(os.tmpdir(), `superscalar-cache-${user ?? 'user'}`);
+  const folder = join(cache, 'parcels');
+  try {
+    fs.mkdirSync(cache, { recursive: true, mode: 0o700 });
+    if (!chosen && fs.lstatSync(cache).uid !== user) return undefined;
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    fs.accessSync(folder, fs.constants.W_OK);
+    return folder;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Makes parcels on the master, and keeps the large ones for later runs as `STAMP.DIGEST`. */
+export class Shelf {
+  readonly #scratch: string;
+  #opened: { folder: string | undefined; names: string[] } | undefined;
+
+  constructor(scratch: string) {
+    this.#scratch = scratch;
+  }
+
+  async parcelOf(place: string, files: ReadonlyMap<string, fs.Stats>): Promise<Parcel> {
+    const sorted = [...files].sort(([a], [b]) => (a < b ? -1 : 1));
+    const rows = sorted.map(([name, { size, mode }]): Row => [name, size, (mode & 0o100) !== 0]);
+    const bytes = rows.reduce((sum, [, size]) => sum + size, 0);
+    const isSettled = sorted.every(([, { ctimeMs }]) => Date.now() - ctimeMs > SETTLED_MS);
+    const { folder, names = [] } = bytes >= KEPT_FROM_BYTES && isSettled ? this.#open() : {};
+    const file = join(folder ?? this.#scratch, randomUUID());
+    if (folder === undefined) return { ...(await writeParcel(place, rows, file)), file };
+
+    const times = sorted.map(([, { ino, mtimeMs, ctimeMs }]) => [ino, mtimeMs, ctimeMs]);
+    const stamp = hash('sha1', JSON.stringify([place, rows, times]));
+    const name = names.find((each) => each.startsWith(stamp));
+    if (name !== undefined) {
+      const kept = join(folder, name);
+      fs.utimesSync(kept, new Date(), new Date());
+      return { digest: name.slice(stamp.length + 1), size: fs.statSync(kept).size, file: kept };
+    }
+    const reference = await writeParcel(place, rows, file);
+    const kept = join(folder, `${stamp}.${reference.digest}`);
+    fs.renameSync(file, kept);
+    return { ...reference, file: kept };
+  }
+
+  /** Removes what no run has used for two weeks. */
+  #open(): { folder?: string | undefined; names?: string[] } {
+    if (this.#opened) return this.#opened;
+    const folder = openFolder();
+    const names: string[] = [];
+    for (const name of folder === undefined ? [] : fs.readdirSync(folder)) {
+      const file = join(folder!, name);
+      const usedAt = fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+      if (Date.now() - usedAt < KEPT_FOR_MS) names.push(name);
+      else fs.rmSync(file, { force: true });
+    }
+    return (this.#opened = { folder, names });
+  }
+}
