@@ -55,7 +55,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
   readonly #board: Board;
   readonly #window: Window;
   readonly #scheduler = new Scheduler<Step>(this);
-  readonly #inputs = new Inputs(this);
+  readonly #inputs: Inputs;
   /** The latest calls of each task that has a `@limit`. */
   readonly #recent = new Map<number, Call[]>();
   #order = 0;
@@ -76,6 +76,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     this.versions = new Versions(board.arena, ({ number }) =>
       window.awaitLandings(number, number, isCancelled),
     );
+    this.#inputs = new Inputs(this, board);
     this.files = new FileTimeline({
       folder: `${board.setup.staging}/flight-${id}`,
       cwd: () => currentContext().cwd,

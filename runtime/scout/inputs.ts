@@ -9,6 +9,7 @@ import type { Realm } from '../memory/realm.js';
 import { encodePlans, type Span } from '../memory/span-plan.js';
 import type { Access, Binding, Versions } from '../memory/versions.js';
 import type { Step } from '../scheduler/scheduler.js';
+import type { Board } from '../threads/board.js';
 import { Payload, type Slots } from '../threads/slots.js';
 import type { Call } from './call.js';
 import { Future, LOST, NotKnown, OPAQUE, valueOf } from './future.js';
@@ -17,7 +18,6 @@ import { spanOf, type Writers } from './writers.js';
 export interface InputsHost {
   readonly realm: Realm;
   readonly slots: Slots;
-  readonly hasCluster: boolean;
   readonly writers: Writers;
   readonly versions: Versions<Call>;
   block(call: Call, producer: Step): void;
@@ -34,9 +34,11 @@ function sameSpan(a: Span, b: Span): boolean {
 /** Turns a call's inputs into bytes for a worker, as they were at the call, once they are all known. */
 export class Inputs {
   readonly #host: InputsHost;
+  readonly #board: Board;
 
-  constructor(host: InputsHost) {
+  constructor(host: InputsHost, board: Board) {
     this.#host = host;
+    this.#board = board;
   }
 
   /** Throws `CannotTravel`, or `NotKnown` if the inputs will never be known. */
@@ -93,7 +95,7 @@ export class Inputs {
     if (encoded.spans.length > 0) {
       const bindings = encoded.spans.map(bindingOf);
       slots.put(call.number, Payload.Spans, encodePlans(bindings));
-      if (this.#host.hasCluster) {
+      if (this.#board.setup.cluster) {
         const numbers = Float64Array.from(
           bindings.flatMap(({ blocks }) => blocks.map(({ number }) => number)),
         );

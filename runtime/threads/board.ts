@@ -73,6 +73,10 @@ export const enum Word {
   Rest,
   /** 1 while so many versions of files wait to retire that workers should make no more. */
   StagingIsFull,
+  /** Counts the calls that were started although they might change a large typed array that others share. */
+  Suspects,
+  /** A bit for each task whose large inputs have changed where the scout took them to stay the same. */
+  Restless,
   /** Threads sleep on these. */
   MainBell,
   AsyncBell,
@@ -100,6 +104,8 @@ export const enum WorkerWord {
   ThreadId,
   /** Counts up while its async task leaves the thread idle. */
   Pulse,
+  /** As `Current`, for the latest of its calls that counts among the `Suspects`. */
+  Suspect,
 }
 
 export const PULSE_MS = 2;

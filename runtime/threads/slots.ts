@@ -70,8 +70,9 @@ export const enum Payload {
   EarlyOutput,
   /** What it sees of the process, if it looks. */
   Context,
-  /** For a cluster: the numbers of the blocks that its spans name, in their order, and its `Hints`. */
+  /** For a cluster or a large buffer: the numbers of the blocks that its spans name, in their order. */
   Blocks,
+  /** For a cluster. */
   Hints,
 }
 
