@@ -52,8 +52,12 @@ export class Copy {
 
   presenceOf(path: string): Presence {
     const real = this.realPath(path);
-    if (disk.existsSync(this.here(real)))
-      return disk.lstatSync(disk.realpathSync(this.here(real))).isDirectory() ? 'folder' : 'file';
+    const place = this.here(real);
+    if (disk.existsSync(place)) {
+      if (!disk.lstatSync(disk.realpathSync(place)).isDirectory()) return 'file';
+      // An empty one only hides a package of the worker's.
+      if (!real.startsWith('/node_modules/') || disk.readdirSync(place).length > 0) return 'folder';
+    }
     return !this.#mayBeWithheld(real) && this.#isKnown(dirname(real)) ? 'absent' : 'unknown';
   }
 

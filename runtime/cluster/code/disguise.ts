@@ -6,11 +6,12 @@ import { setGate } from '../../files/calls/patch.js';
 import { ABANDONED, abandon, markAbandoned, takeAbandonment } from '../../io/abandon.js';
 import { type Prepared, WorkerApi } from '../../worker/api.js';
 import { messageOf } from '../problem.js';
+import { callersOf } from './callers.js';
 import { Copy, type Miss } from './copy.js';
 import type { HookData } from './import-hooks.js';
 import { DISGUISE_META, META_PREFIX } from './meta.js';
 import { foldersUp, OWN_CODE } from './paths.js';
-import { callersOf, LoadTimeReads } from './reads.js';
+import { LoadTimeReads } from './reads.js';
 import { disguiseRequire, isOwn } from './require.js';
 
 const HOOKS = join(OWN_CODE, 'runtime', 'cluster', 'code', 'import-hooks.js');

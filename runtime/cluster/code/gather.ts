@@ -17,7 +17,8 @@ import { foldersUp, OWN_CODE, OWN_PACKAGE, packageNameOf } from './paths.js';
 
 const SCRIPT = /(\.[cm]?js|\/[^./]+)$/;
 const COMMENT_LINE = /^[ \t]*(\/\/|\/\*(?!.*\*\/.*\w)|\* ).*/gm;
-const RESOLVE = /\b(?:require|meta)\.resolve\(\s*['"]([^'"\n]+)['"]/g;
+/** Ways to name a module that `LOAD` leaves out. Bundlers rename `require`. */
+const MENTION = /\b(?:(?:require|meta)\.resolve|_+require\d*|require\$\d+)\(\s*['"]([^'"\n]+)['"]/g;
 /** A file's name, or the start of a computed path such as `./locales/${name}.js`. */
 const NAMED = /['"`]([\w./@-]+\.\w+(?=['"`])|\.{0,2}[\w./@-]*\w\/(?=['"`$]))/g;
 const MAX_NAMED_BYTES = 16 * 1024 * 1024;
@@ -25,7 +26,7 @@ const MAX_NAMED_BYTES = 16 * 1024 * 1024;
 /** The modules that a script names, but for Node's own. */
 export function specifiersIn(source: string): string[] {
   const code = source.replace(COMMENT_LINE, '');
-  const found = [...code.matchAll(LOAD), ...code.matchAll(RESOLVE)].map(([, specifier]) => specifier);
+  const found = [...code.matchAll(LOAD), ...code.matchAll(MENTION)].map(([, specifier]) => specifier);
   return [...new Set(found)].filter((specifier) => !isBuiltin(specifier));
 }
 

@@ -3,7 +3,7 @@ import { isBuiltin, type ResolveFnOutput, type ResolveHook } from 'node:module';
 import { dirname } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { MessagePort } from 'node:worker_threads';
-import { isWithin } from '../../files/store/disk.js';
+import { codeOf, isWithin } from '../../files/store/disk.js';
 import { Copy, notSent } from './copy.js';
 import { lookupFolders, OWN_CODE, packageNameOf } from './paths.js';
 
@@ -48,17 +48,18 @@ export const resolve: ResolveHook = async (specifier, context, next) => {
   const place = name === undefined ? undefined : copy.findPackage(specifier, lookupFolders(dirname(by)));
   if (place?.presence === 'unknown') return miss();
 
-  let found: ResolveFnOutput;
+  let found: ResolveFnOutput | undefined;
   try {
     const url = /^(file:|\/)/.test(specifier) ? urlHere(new URL(specifier, 'file:///')) : specifier;
     found = await next(url, { ...context, parentURL: pathToFileURL(copy.here(by)).href });
   } catch (error) {
-    // The program may have written a module since the code was packed.
-    if (name === undefined || (place && !copy.isComplete(place.path, false))) return miss();
-    (error as Error).message = copy.disguise((error as Error).message);
-    throw error;
+    if (codeOf(error) !== 'ERR_MODULE_NOT_FOUND') {
+      (error as Error).message = copy.disguise((error as Error).message);
+      throw error;
+    }
   }
-  if (!found.url.startsWith('file:') || copy.holds(fileURLToPath(found.url))) return found;
+  if (found && (!found.url.startsWith('file:') || copy.holds(fileURLToPath(found.url)))) return found;
+  // The program may have written a module since the code was packed.
   if (name === undefined || place) return miss();
   const message = `Cannot find package '${name}' imported from ${by}`;
   throw Object.assign(new Error(message), { code: 'ERR_MODULE_NOT_FOUND' });

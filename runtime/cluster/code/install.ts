@@ -1,10 +1,10 @@
 import fs from 'node:fs';
-import { dirname, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { withMetaDisguised } from './meta.js';
 import { breathe } from './pace.js';
 import { placeUnder, unpackParcel } from './parcel.js';
-import { foldersUp, OWN_CODE, PLAN_FILE } from './paths.js';
+import { foldersUp, lookupFolders, OWN_CODE, PLAN_FILE } from './paths.js';
 import { guardPreamble, readPreamble } from './preamble.js';
 import type { Code, Plan } from './types.js';
 
@@ -14,17 +14,39 @@ function rewrite(file: string, change: (source: string) => string): void {
   if (changed !== source) fs.writeFileSync(file, changed);
 }
 
+function namesIn(folder: string): string[] {
+  try {
+    return fs.readdirSync(folder);
+  } catch {
+    return []; // Most folders have no node_modules.
+  }
+}
+
+/** The packages that Node would find above `root`. It asks no hook about the imports of a required ES module. */
+function packagesAbove(root: string): string[] {
+  return lookupFolders(dirname(fs.realpathSync(root))).flatMap((folder) =>
+    namesIn(folder).flatMap((name) =>
+      name.startsWith('@') ? namesIn(join(folder, name)).map((inner) => join(name, inner)) : name,
+    ),
+  );
+}
+
 /** Links come last, and none is made through another, so nothing is ever written outside `root`. */
-function makeLinks({ links, own }: Plan, root: string): void {
+function makeLinks({ links, own, imports }: Plan, root: string): void {
   const targets = new Map(
     Object.entries(links).map(([path, target]) => {
       const link = placeUnder(root, path);
-      return [link, relative(dirname(link), placeUnder(root, target))];
+      return [link, relative(dirname(link), placeUnder(root, target)) || '.'];
     }),
   );
   targets.set(placeUnder(root, own), OWN_CODE);
+  const crossesLink = (path: string): boolean => foldersUp(path).some((each) => targets.has(each));
+  for (const name of imports ? packagesAbove(root) : []) {
+    const screen = join(root, 'node_modules', name);
+    if (!crossesLink(screen) && !fs.existsSync(screen)) fs.mkdirSync(screen, { recursive: true });
+  }
   for (const [link, target] of targets) {
-    if (foldersUp(dirname(link)).some((folder) => targets.has(folder))) continue;
+    if (crossesLink(dirname(link))) continue;
     fs.mkdirSync(dirname(link), { recursive: true });
     fs.symlinkSync(target, link);
   }

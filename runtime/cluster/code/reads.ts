@@ -2,6 +2,7 @@ import { isAbsolute } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Gate } from '../../files/calls/patch.js';
 import { isWithin } from '../../files/store/disk.js';
+import { callersOf } from './callers.js';
 import type { Copy, Miss } from './copy.js';
 import { OWN_CODE } from './paths.js';
 
@@ -9,20 +10,6 @@ import { OWN_CODE } from './paths.js';
 const DESCRIBES_HOST = new Set(['/usr/bin/ldd', '/etc/alpine-release', '/proc/self/exe']);
 const LISTS = new Set(['readdir', 'opendir']);
 const WATCHES = new Set(['glob', 'statfs', 'watch', 'watchFile']);
-
-/** The files on the stack, from the caller of `callee` outwards. */
-export function callersOf(callee: Function, count: number): string[] {
-  const { stackTraceLimit, prepareStackTrace } = Error as {
-    stackTraceLimit: number;
-    prepareStackTrace: unknown;
-  };
-  const holder: { stack?: NodeJS.CallSite[] } = {};
-  Object.assign(Error, { stackTraceLimit: count, prepareStackTrace: (_: Error, sites: unknown) => sites });
-  Error.captureStackTrace(holder, callee);
-  const names = holder.stack!.map((site) => site.getFileName() ?? '');
-  Object.assign(Error, { stackTraceLimit, prepareStackTrace });
-  return names.map((name) => (name.startsWith('file:') ? fileURLToPath(name) : name));
-}
 
 function pathOf(value: unknown): string | undefined {
   if (value instanceof URL) return fileURLToPath(value);
@@ -44,12 +31,18 @@ export class LoadTimeReads implements Gate {
     return this.#copy.there(path);
   }
 
+  /** Node looks for the source map of a CommonJS module beside the place where that seems to lie. */
+  forLoader(args: unknown[]): unknown[] {
+    const path = pathOf(args[0]);
+    return path?.endsWith('.map') && !this.#copy.holds(path) ? args.with(0, this.#copy.here(path)) : args;
+  }
+
   read(name: string, args: unknown[], callee: Function, real: (args: unknown[]) => unknown): unknown {
     const spelling = pathOf(args[0]);
     if (spelling === undefined || DESCRIBES_HOST.has(spelling)) return real(args);
     const [caller = ''] = callersOf(callee, 1);
-    if (isWithin(caller, OWN_CODE) || /^node:internal\/(modules|source_map)\//.test(caller))
-      return real(args);
+    if (isWithin(caller, OWN_CODE)) return real(args);
+    if (/^node:internal\/(modules|source_map)\//.test(caller)) return real(this.forLoader(args));
 
     const path = this.#copy.there(spelling);
     if (!isAbsolute(path) || !this.#canAnswer(name, path, args[1]))

@@ -4,6 +4,7 @@ import Module, { isBuiltin } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { scopeSource } from '../../files/calls/scope.js';
 import { codeOf, isWithin } from '../../files/store/disk.js';
+import { callersOf } from './callers.js';
 import { type Copy, type Miss, notSent } from './copy.js';
 import { hasModuleSyntax } from './meta.js';
 import { lookupFolders, OWN_CODE, packageNameOf } from './paths.js';
@@ -76,6 +77,12 @@ function resolveSent(
   throw notFound(request, parent, copy);
 }
 
+/** Whether `import` is following `module.exports = require(...)`, to read the names that are exported. */
+function isSeekingExports(): boolean {
+  const caller = callersOf(isSeekingExports, 8).find((file) => file.startsWith('node:internal/modules/'));
+  return caller?.endsWith('/esm/translators') === true;
+}
+
 /** `require.cache` answers to the master's paths too. */
 function disguiseCache(copy: Copy): void {
   const keyOf = (key: string | symbol): string | symbol =>
@@ -107,7 +114,7 @@ export function disguiseRequire(copy: Copy, miss: (missed: Miss) => never): void
       return resolveFilename.call(Module, request, parent, isMain, options);
     const file =
       resolveSent(copy, request, parent!, options) ?? miss(notSent(copy.disguise(request), undefined));
-    return loads ? file : copy.there(file);
+    return loads || isSeekingExports() ? file : copy.there(file);
   };
 
   loader.prototype._compile = function (source, file, format) {

@@ -18,6 +18,8 @@ const USED_BY_LOADERS = new Set(['readFile', 'realpath', 'stat']);
 export interface Gate {
   /** The path of a module, as the main program would spell it. */
   translate(path: string): string;
+  /** The arguments with which Node's loaders must read. */
+  forLoader(args: unknown[]): unknown[];
   /** Makes a read while no call is open. `callee` is the function that was called for it. */
   read(name: string, args: unknown[], callee: Callable, real: (args: unknown[]) => unknown): unknown;
 }
@@ -65,7 +67,7 @@ function wrap(original: Callable, exported: string, form: Invocation['form']): C
     const real = (given = args): unknown => bypassingView(() => original.apply(this, given));
     if (USED_BY_LOADERS.has(name) && scopeSource() && isCalledByLoader(patched)) {
       if (name === 'readFile') checkModule(pathArgument(args[0]));
-      return real();
+      return real(gate?.forLoader(args));
     }
     const scope = currentScope();
     if (scope === undefined) {
