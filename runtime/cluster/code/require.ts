@@ -79,8 +79,9 @@ function resolveSent(
 
 /** Whether `import` is following `module.exports = require(...)`, to read the names that are exported. */
 function isSeekingExports(): boolean {
-  const caller = callersOf(isSeekingExports, 8).find((file) => file.startsWith('node:internal/modules/'));
-  return caller?.endsWith('/esm/translators') === true;
+  const callers = callersOf(isSeekingExports, 10);
+  const inNode = callers.slice(callers.findIndex((file) => file.startsWith('node:internal/modules/')));
+  return inNode.find((file) => !file.endsWith('/cjs/loader')) === 'node:internal/modules/esm/translators';
 }
 
 /** `require.cache` answers to the master's paths too. */
