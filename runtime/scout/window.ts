@@ -1,10 +1,13 @@
 import type { FileTimeline } from '../files/timeline.js';
 import { now, Word, WorkerWord, type Board } from '../threads/board.js';
 import { Landing, State, WINDOW } from '../threads/slots.js';
+import { optimiseLater } from '../threads/tiering.js';
 import type { Call } from './call.js';
 
 /** A squashed call that ends by itself within this time saves its worker a restart. */
 const GRACE_MS = 30;
+/** A run that has got this far has started its threads, and has yet to make their code hot. */
+const WARMING_CALL = 16;
 const FIRST_DEPTH_PER_WORKER = 32;
 /** Beyond this many bytes of inputs, results and versions, only enough calls to feed the workers are issued. */
 const WINDOW_BYTES = 512 << 20;
@@ -103,6 +106,7 @@ export class Window {
       const index = this.#oldest % WINDOW;
       const call = this.#calls[index]!;
       if (call.dispatched || this.#board.slots.landing(call.number) === Landing.Pending) break;
+      if (call.number === WARMING_CALL) optimiseLater();
       this.#owners[index]!.released(call);
       this.#board.slots.clear(call.number);
       this.#calls[index] = this.#owners[index] = undefined;
