@@ -1,6 +1,6 @@
 import { stopPrograms } from './programs/processes.js';
 import { writeContent } from './store/content.js';
-import { disk, lstatIfPresent } from './store/disk.js';
+import { atOneGlance, disk, lstatIfPresent } from './store/disk.js';
 import { Ground, overlayOf } from './store/ground.js';
 import { requireRoomFor } from './store/room.js';
 import { measureUmask, removeFolder } from './store/staging.js';
@@ -19,9 +19,11 @@ export function stillHolds(record: FileRecord): boolean {
   const umask = (): number => measureUmask(record.folder);
   if (record.umask !== undefined && record.umask !== umask()) return false;
   const realDisk = new Ground(overlayOf(), umask);
-  if (!record.observations.every((observation) => realDisk.confirms(observation))) return false;
-  requireRoomFor(record.changes);
-  return true;
+  return atOneGlance(() => {
+    if (!record.observations.every((observation) => realDisk.confirms(observation))) return false;
+    requireRoomFor(record.changes);
+    return true;
+  });
 }
 
 function apply(change: Change): void {

@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { Scope, type ScopeSource, scopeSource, setScopeSource } from './calls/scope.js';
-import { isWithin } from './store/disk.js';
+import { atOneGlance, isWithin } from './store/disk.js';
 import { Ground, groundOver } from './store/ground.js';
 import { Leases } from './store/leases.js';
 import { resolvePath } from './store/resolve.js';
@@ -85,7 +85,7 @@ export class FileTimeline {
   issue(call: number, declared: readonly Declared[]): readonly number[] {
     this.#endStretch();
     if (declared.length > 0) {
-      const resolved = declared.map((one) => ({ ...one, path: this.#resolve(one.path) }));
+      const resolved = atOneGlance(() => declared.map((one) => ({ ...one, path: this.#resolve(one.path) })));
       const inputs = resolved.filter(({ direction }) => direction !== 'out');
       const outputs = [
         ...new Set(resolved.filter(({ direction }) => direction !== 'in').map(({ path }) => path)),
@@ -145,7 +145,9 @@ export class FileTimeline {
   isStale(call: number, record: FileRecord | undefined): boolean {
     if (record === undefined || call <= this.#retired) return false;
     const ground = this.#groundBefore(call);
-    const wrong = record.observations.filter((observation) => !ground.confirms(observation));
+    const wrong = atOneGlance(() =>
+      record.observations.filter((observation) => !ground.confirms(observation)),
+    );
     if (wrong.length === 0) return false;
     const state = this.#callState(call);
     state.observed = new Set([...(state.observed ?? []), ...record.observations.map(({ path }) => path)]);

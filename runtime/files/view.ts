@@ -7,6 +7,7 @@ import { patchChildProcesses } from './programs/patch.js';
 import { stopPrograms } from './programs/processes.js';
 import { bypassingView } from './store/disk.js';
 import { groundOver, type GroundMaker, overlayOf } from './store/ground.js';
+import type { Shelf } from './store/shelf.js';
 import { removeFolder } from './store/staging.js';
 import { Transaction } from './store/transaction.js';
 import type { Declared, FileRecord, Inherited } from './types.js';
@@ -22,6 +23,8 @@ export interface TransactionOptions {
   inherited: Inherited | undefined;
   /** By default, the real disk behind `inherited`. */
   ground?: GroundMaker | undefined;
+  /** Without one, all but the smallest versions are staged as files. */
+  shelf?: Shelf | undefined;
 }
 
 class CallFiles implements ScopeSource {
@@ -34,8 +37,8 @@ class CallFiles implements ScopeSource {
   ) {}
 
   createScope(): Scope {
-    const { folder, cwd, declared, inherited, ground } = this.options;
-    const transaction = new Transaction(folder, ground ?? groundOver(overlayOf(inherited)));
+    const { folder, cwd, declared, inherited, ground, shelf } = this.options;
+    const transaction = new Transaction(folder, ground ?? groundOver(overlayOf(inherited)), undefined, shelf);
     return new Scope({ transaction: () => transaction, cwd: () => cwd, declared, forecasts: false });
   }
 

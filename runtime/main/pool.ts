@@ -22,9 +22,11 @@ const CALLS_PER_POOL = 1 << 30;
 /** Where calls can run. */
 export type Places = Pick<Setup, 'workers' | 'cluster' | 'checkpoint'>;
 
+let retirement: typeof Retirement | undefined;
+
 /** Most programs never need it, and the main thread cannot await. */
 export function fileRetirement(): typeof Retirement {
-  return createRequire(FILE_RETIREMENT)(fileURLToPath(FILE_RETIREMENT)) as typeof Retirement;
+  return (retirement ??= createRequire(FILE_RETIREMENT)(fileURLToPath(FILE_RETIREMENT)) as typeof Retirement);
 }
 
 function startThread(entry: URL, setup: Setup): Worker {

@@ -13,6 +13,7 @@ import { Field, Interest, Landing, Payload, State, type Slots } from '../threads
 import { Call, Derivation } from './call.js';
 import { LOST, NotKnown, UNKNOWN } from './future.js';
 import { Inputs, type InputsHost } from './inputs.js';
+import { Shelves } from './shelves.js';
 import type { Owner, Window } from './window.js';
 import { Writers } from './writers.js';
 
@@ -54,6 +55,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
   readonly #id: number;
   readonly #board: Board;
   readonly #window: Window;
+  readonly #shelves: Shelves;
   readonly #scheduler = new Scheduler<Step>(this);
   readonly #inputs: Inputs;
   /** The latest calls of each task that has a `@limit`. */
@@ -68,6 +70,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     this.#id = id;
     this.#board = board;
     this.#window = window;
+    this.#shelves = new Shelves(board.arena);
     this.realm = realm;
     this.slots = board.slots;
     this.writers = new Writers(realm);
@@ -212,8 +215,11 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
 
   start(step: Step): void {
     if (!(step instanceof Call)) return this.#scheduler.finish(step);
-    if (step.task.seesContext)
-      this.slots.putData(step.number, Payload.Inherited, this.files.inheritedBy(step.number));
+    const inherited = step.task.seesContext ? this.files.inheritedBy(step.number) : undefined;
+    if (inherited) {
+      this.#shelves.lend(inherited, step.number);
+      this.slots.putData(step.number, Payload.Inherited, inherited);
+    }
     step.dispatched = true;
     this.#board.enqueue(step.number, step.hadToWait);
     this.#board.tellMain(step.number);
@@ -232,6 +238,8 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     call.files = this.slots.readData<FileRecord>(call.number, Payload.FileRecord);
     if (this.#runAgainIfStale(call)) return;
     if (call.stage === 'running' && !this.#absorb(call, state === State.Threw)) return this.#fail(call);
+    const shelf = this.slots.takeShelf(call.number);
+    if (shelf) this.#shelves.add(shelf, call.files?.entries ?? [], call.number);
     this.files.finished(call.number, call.files);
     this.#window.reportStaging(this.files);
     this.writers.unmark(call);
@@ -274,6 +282,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
   released(call: Call): void {
     for (const binding of call.bindings ?? []) this.versions.release(binding);
     call.bindings = call.graph = call.files = undefined;
+    this.#shelves.release(call.number);
     if (this.#closed) return;
     this.files.retired(call.number);
     this.#window.reportStaging(this.files);

@@ -1,5 +1,7 @@
 import { deserialize, serialize } from 'node:v8';
+import { copyBytes, type Piece } from '../memory/span-plan.js';
 import type { Arena } from './arena.js';
+import { decodeRecord, encodeRecord } from './records.js';
 
 /** The most calls that can be issued and not yet retired. A power of two. */
 export const WINDOW = 2048;
@@ -65,6 +67,8 @@ export const enum Payload {
   Files,
   Inherited,
   FileRecord,
+  /** The pieces of its `FileRecord` that were on its `Shelf`. */
+  Shelf,
   Output,
   /** What an async task printed before its first `await`. */
   EarlyOutput,
@@ -76,14 +80,18 @@ export const enum Payload {
   Hints,
 }
 
-const PAYLOADS = 11;
-const SLOT_BYTES = 448;
+const PAYLOADS = 12;
+const SLOT_BYTES = 512;
 const SLOT_WORDS = SLOT_BYTES / 4;
 const PAYLOAD_WORDS = 10;
-const TIMES = 16;
+const TIMES = 22;
 /** Payloads of small calls stay in the slot, which spares the arena's lock. */
-const INLINE_AT = [144, 240, 304, 0, 0, 0, 0, 0, 0, 0, 0];
-const INLINE_BYTES = [96, 64, 144, 0, 0, 0, 0, 0, 0, 0, 0];
+const INLINE_AT = [192, 304, 368, 0, 0, 0, 0, 0, 0, 0, 0, 0];
+const INLINE_BYTES = [112, 64, 144, 0, 0, 0, 0, 0, 0, 0, 0, 0];
+
+function holdsPieces(payload: Payload): boolean {
+  return payload === Payload.FileRecord || payload === Payload.Inherited;
+}
 
 function indexOf(call: number): number {
   return call < 0 ? WINDOW - 1 - call : call & (WINDOW - 1);
@@ -171,7 +179,7 @@ export class Slots {
       this.#bytes.set(bytes, indexOf(call) * SLOT_BYTES + INLINE_AT[payload]);
     } else {
       const at = this.#arena.allocate(bytes.length);
-      this.#arena.bytes.set(bytes, at);
+      copyBytes(bytes, this.#arena.buffer, at);
       this.#words[header] = at;
     }
     this.#words[header + 1] = bytes.length;
@@ -201,11 +209,29 @@ export class Slots {
 
   /** For the runtime's own plain records; `undefined` is not stored. */
   putData(call: number, payload: Payload, data: unknown): void {
-    if (data !== undefined) this.put(call, payload, serialize(data));
+    if (data === undefined) return;
+    this.put(call, payload, holdsPieces(payload) ? encodeRecord(data, this.#arena) : serialize(data));
+  }
+
+  /** As `putData`, for a record some of whose pieces are in `shelved`, which starts its buffer. */
+  putFileRecord(call: number, record: unknown, shelved: Uint8Array): void {
+    this.put(call, Payload.Shelf, shelved);
+    const moved = { from: shelved.buffer, to: this.#words[this.#header(call, Payload.Shelf)] };
+    this.put(call, Payload.FileRecord, encodeRecord(record, this.#arena, moved));
+  }
+
+  /** The block of the call's shelf, which the caller must free from now on. */
+  takeShelf(call: number): Piece | undefined {
+    const header = this.#header(call, Payload.Shelf);
+    const length = this.#words[header + 1];
+    this.#words[header + 1] = 0;
+    return length > 0 ? { at: this.#words[header], length } : undefined;
   }
 
   readData<Data>(call: number, payload: Payload): Data | undefined {
-    return this.has(call, payload) ? (deserialize(this.read(call, payload).slice()) as Data) : undefined;
+    if (!this.has(call, payload)) return undefined;
+    const bytes = this.read(call, payload).slice();
+    return (holdsPieces(payload) ? decodeRecord(bytes, this.#arena) : deserialize(bytes)) as Data;
   }
 
   clear(call: number): void {

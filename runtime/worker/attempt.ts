@@ -1,3 +1,4 @@
+import { Shelf } from '../files/store/shelf.js';
 import { beginTransaction, endTransaction, type Declared, type Inherited } from '../files/view.js';
 import { abandon, takeAbandonment } from '../io/abandon.js';
 import { beginTask, leftWorkBehind } from '../io/guards.js';
@@ -12,6 +13,8 @@ import { Broadcast } from './broadcast.js';
 import { CallMemory } from './memory.js';
 
 const NO_FILES: readonly Declared[] = [];
+/** While more than this is in shared memory, versions of files go to the disk. */
+const MOST_SHELVED_BYTES = 128 << 20;
 
 /** Errors that the engine raises may come from the move to a worker, or name a variable that was renamed. */
 function mayBeOurDoing(error: unknown): boolean {
@@ -29,6 +32,7 @@ export class Attempt {
   #memory: CallMemory | undefined;
   #prepared: Prepared | undefined;
   #broadcast: Broadcast | undefined;
+  #shelf: Shelf | undefined;
   #inTransaction = false;
   #started = 0;
 
@@ -56,12 +60,14 @@ export class Attempt {
     }
     if (cwd !== undefined) {
       this.#inTransaction = true;
+      this.#shelf = this.#mayShelve() ? new Shelf() : undefined;
       beginTransaction({
         folder: this.#board.folderOf(call),
         cwd,
         declared: slots.readData<Declared[]>(call, Payload.Files) ?? NO_FILES,
         inherited: slots.readData<Inherited>(call, Payload.Inherited),
         ground: this.#api.groundFor?.(call),
+        shelf: this.#shelf,
       });
     }
     this.#started = now();
@@ -88,11 +94,13 @@ export class Attempt {
     let reason: string | undefined;
     try {
       const files = this.#inTransaction ? endTransaction() : undefined;
+      const shelved = this.#shelf?.close();
       this.#checkEnding(value, threw, leftWork);
       this.#memory!.store();
       const roots = this.#prepared!.assigned ? [value, ...this.#prepared!.assigned()] : [value];
       slots.put(call, Payload.Outcome, encodeOutcome(roots, this.#memory!.input, this.#api));
-      slots.putData(call, Payload.FileRecord, files);
+      if (shelved) slots.putFileRecord(call, files, shelved);
+      else slots.putData(call, Payload.FileRecord, files);
       slots.putData(call, Payload.Output, takeOutput());
     } catch (error) {
       if (error instanceof CannotTravel) reason = `gives back ${error.message}`;
@@ -105,6 +113,13 @@ export class Attempt {
     takeOutput();
     this.#board.explain(call, reason);
     return State.Abandoned;
+  }
+
+  /** Checkpoints and other machines take large contents as files, which they store once. */
+  #mayShelve(): boolean {
+    const { setup, arena } = this.#board;
+    const staysHere = !setup.checkpoint && !setup.cluster && this.#api.groundFor === undefined;
+    return staysHere && arena.liveBytes < MOST_SHELVED_BYTES;
   }
 
   #checkEnding(value: unknown, threw: boolean, leftWork: boolean): void {

@@ -1,5 +1,7 @@
 import { serialize } from 'node:v8';
 import { scopeSource } from '../files/calls/scope.js';
+import { isInline, sizeOf } from '../files/store/content.js';
+import type { Staging } from '../files/store/staging.js';
 import type { Observation } from '../files/types.js';
 import { isAbandoned } from '../io/abandon.js';
 import { formatSettings, isPlainWrite, PREMISES, type Output } from '../io/transcript.js';
@@ -16,12 +18,28 @@ export interface Premises {
   readonly umask: number | undefined;
 }
 
+/** The feed is small, so contents beyond this go round it, in files. */
+const MOST_CONTENT_BYTES = 256 << 10;
+
+function lightened(observations: readonly Observation[], staging: Staging): Observation[] {
+  let room = MOST_CONTENT_BYTES;
+  return observations.map((observation) => {
+    if (observation.question !== 'content') return observation;
+    const size = sizeOf(observation.answer.filter(isInline));
+    if (size > room) return { ...observation, answer: [staging.keepInFile(observation.answer)] };
+    room -= size;
+    return observation;
+  });
+}
+
 /** Shows the main thread what one call prints, while it runs. The call's outcome still holds all of it. */
 export class Broadcast {
   readonly #feed: Feed;
   #pieces = 0;
   #observations = 0;
   #methods = 0;
+  /** Premises for which the feed has had no room yet. */
+  #unsent: Uint8Array | undefined;
 
   constructor({ setup, slots }: Board, call: number) {
     this.#feed = new Feed(setup.feeds, slots.get(call, Field.Worker));
@@ -37,19 +55,29 @@ export class Broadcast {
   }
 
   #sendPremises({ methods }: Output): boolean {
-    const files = scopeSource()?.scope?.files;
+    if (!this.#flush()) return false;
+    const scope = scopeSource()?.scope;
+    const files = scope?.files;
     const count = files?.observer.count ?? 0;
     if (count === this.#observations && methods.length === this.#methods) return true;
-    const observations = files?.observer.observations.slice(this.#observations) ?? [];
+    const observations =
+      scope?.guarded(() =>
+        lightened(files!.observer.observations.slice(this.#observations), files!.staging),
+      ) ?? [];
     const premises: Premises = {
       methods,
       settings: formatSettings(),
       observations,
       umask: files?.staging.umask,
     };
-    if (!this.#feed.offer(PREMISES, serialize(premises))) return false;
+    this.#unsent = serialize(premises);
     this.#observations = count;
     this.#methods = methods.length;
-    return true;
+    return this.#flush();
+  }
+
+  #flush(): boolean {
+    if (this.#unsent && this.#feed.offer(PREMISES, this.#unsent)) this.#unsent = undefined;
+    return this.#unsent === undefined;
   }
 }

@@ -40,7 +40,8 @@ export class CallMemory {
         else
           memory = shared && isTrusted && pieces.length > 1 ? this.#borrow(length) : new Uint8Array(length);
         if (pieces.length > 0) gather(plans[index], arena, memory);
-        else memory.fill(0);
+        // A typed array's own `fill` goes through shared memory a byte at a time.
+        else Buffer.from(memory.buffer, memory.byteOffset, length).fill(0);
         return memory;
       },
     });

@@ -1,5 +1,6 @@
 import { constants } from 'node:fs';
 import { ABANDONED, abandon, markAbandoned } from '../../io/abandon.js';
+import { atOneGlance } from '../store/disk.js';
 import { resolvePath, type Tree } from '../store/resolve.js';
 import type { Transaction } from '../store/transaction.js';
 import type { Declared, Kind } from '../types.js';
@@ -64,12 +65,8 @@ export class Scope implements Tree {
   }
 
   resolve(spelling: string, followLast: boolean): string {
-    const path = resolvePath(
-      this,
-      this.options.cwd(),
-      this.files.observer.ground.translate(spelling),
-      followLast,
-    );
+    const translated = this.files.observer.ground.translate(spelling);
+    const path = atOneGlance(() => resolvePath(this, this.options.cwd(), translated, followLast));
     this.#admit(path);
     return path;
   }

@@ -1,14 +1,21 @@
+import { copyBytes } from '../../memory/span-plan.js';
 import type { Content, Piece } from '../types.js';
 import { disk, withDescriptor } from './disk.js';
 
-/** Contents up to this size travel between threads. Larger ones are staged. */
+/** Contents up to this size travel inside records. Larger ones are shelved or staged. */
 export const INLINE_BYTES = 8 * 1024;
 const CHUNK_BYTES = 256 * 1024;
+const LONGEST_READ = 1 << 30;
 /** A new buffer costs a page fault for each of its pages. */
 const spareBuffers: Buffer[] = [];
 
 export function isInline(piece: Piece): piece is Uint8Array {
   return !('file' in piece);
+}
+
+/** Whether it lies in the run's shared memory, where it lasts only while a call that was given it does. */
+export function isShared(piece: Piece): piece is Uint8Array {
+  return isInline(piece) && piece.buffer instanceof SharedArrayBuffer;
 }
 
 export function sizeOf(content: Content): number {
@@ -43,13 +50,28 @@ export function* chunksOf(content: Content): Generator<Uint8Array> {
   }
 }
 
+function readFileInto(file: string, bytes: Uint8Array): void {
+  withDescriptor(file, 'r', (fd) => {
+    for (let done = 0; done < bytes.length;) {
+      const length = disk.readSync(fd, bytes, done, Math.min(bytes.length - done, LONGEST_READ), done);
+      if (length === 0) throw new Error(`${file} was cut short while it was being read`);
+      done += length;
+    }
+  });
+}
+
+export function readInto(content: Content, bytes: Uint8Array): void {
+  let offset = 0;
+  for (const piece of content) {
+    if (isInline(piece)) copyBytes(piece, bytes.buffer, bytes.byteOffset + offset);
+    else readFileInto(piece.file, bytes.subarray(offset, offset + piece.size));
+    offset += isInline(piece) ? piece.length : piece.size;
+  }
+}
+
 export function bytesOf(content: Content): Buffer {
   const bytes = Buffer.allocUnsafe(sizeOf(content));
-  let offset = 0;
-  for (const chunk of chunksOf(content)) {
-    bytes.set(chunk, offset);
-    offset += chunk.length;
-  }
+  readInto(content, bytes);
   return bytes;
 }
 

@@ -69,8 +69,28 @@ export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
 
+let seen: Map<string, fs.Stats | undefined> | undefined;
+
+/** Runs code that changes no file, and to which the disk may as well stand still: each path is looked at once. */
+export function atOneGlance<Result>(action: () => Result): Result {
+  const outer = seen;
+  seen ??= new Map();
+  try {
+    return action();
+  } finally {
+    seen = outer;
+  }
+}
+
 /** Undefined if nothing is there, also because a file stands where a directory is needed. */
 export function lstatIfPresent(path: string): fs.Stats | undefined {
+  if (seen?.has(path)) return seen.get(path);
+  const stats = lstatNow(path);
+  seen?.set(path, stats);
+  return stats;
+}
+
+function lstatNow(path: string): fs.Stats | undefined {
   try {
     return disk.lstatSync(path, { throwIfNoEntry: false });
   } catch (error) {

@@ -1,6 +1,6 @@
 import { abandon } from '../../io/abandon.js';
 import type { Answer, Content, Observation, Question } from '../types.js';
-import { isRealFile } from './content.js';
+import { isRealFile, isShared } from './content.js';
 import type { Ground } from './ground.js';
 import type { Staging } from './staging.js';
 
@@ -48,7 +48,9 @@ export class Observer {
     if (voucher && this.#tryAsking(voucher, path) !== undefined) {
       return this.ground.content(path); // Measured again, now that the stamp covers its size.
     }
-    if (isRealFile(path, content)) content = [this.staging.keep(content)];
+    // The scout, which has the guard, is no call, so shared memory is not kept for it.
+    const mayChange = isRealFile(path, content) || (this.guard !== undefined && content.some(isShared));
+    if (mayChange) content = [this.staging.keep(content)];
     this.#observations.set(key, { question: 'content', path, answer: content });
     return content;
   }

@@ -4,6 +4,7 @@ import type { Content, Piece } from '../types.js';
 import { bytesOf, INLINE_BYTES, sizeOf, writeContent } from './content.js';
 import { codeOf, disk } from './disk.js';
 import { requireRoomToStage } from './room.js';
+import type { Shelf } from './shelf.js';
 import { findStaleRoots } from './stale.js';
 
 function ensureRoot(root: string): void {
@@ -52,7 +53,10 @@ export class Staging {
   umask: number | undefined;
   #names = 0;
 
-  constructor(readonly folder: string) {}
+  constructor(
+    readonly folder: string,
+    private readonly shelf?: Shelf,
+  ) {}
 
   newPath(): string {
     this.#make();
@@ -66,8 +70,12 @@ export class Staging {
 
   /** A copy that later changes to the bytes or files of `content` do not reach. */
   keep(content: Content): Piece {
+    if (sizeOf(content) <= INLINE_BYTES) return new Uint8Array(bytesOf(content));
+    return this.shelf?.put(content) ?? this.keepInFile(content);
+  }
+
+  keepInFile(content: Content): Piece {
     const size = sizeOf(content);
-    if (size <= INLINE_BYTES) return new Uint8Array(bytesOf(content));
     const file = this.newPath();
     requireRoomToStage(this.folder, size);
     writeContent(file, content, 'w', 0o600);

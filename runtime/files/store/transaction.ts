@@ -2,11 +2,12 @@ import { constants } from 'node:fs';
 import { dirname } from 'node:path';
 import { abandon } from '../../io/abandon.js';
 import type { Change, Content, Entry, FileRecord, Kind, Mode, Piece, ProgramRun } from '../types.js';
-import { isInline, sizeOf } from './content.js';
+import { isInline, isShared, sizeOf } from './content.js';
 import { isWithin } from './disk.js';
 import { ABSENT, compose } from './entries.js';
 import { type GroundMaker, listThrough } from './ground.js';
 import { type Guard, Observer } from './observer.js';
+import type { Shelf } from './shelf.js';
 import { Staging } from './staging.js';
 
 const MAX_PIECES = 16;
@@ -22,8 +23,8 @@ export class Transaction {
   readonly #own = new Map<string, Entry>();
   readonly #changes: Change[] = [];
 
-  constructor(folder: string, ground: GroundMaker, guard?: Guard) {
-    this.staging = new Staging(folder);
+  constructor(folder: string, ground: GroundMaker, guard?: Guard, shelf?: Shelf) {
+    this.staging = new Staging(folder, shelf);
     this.observer = new Observer(
       ground(() => this.staging.currentUmask()),
       this.staging,
@@ -211,8 +212,10 @@ export class Transaction {
   }
 
   toRecord(complete: boolean): FileRecord {
+    // A piece in shared memory is another call's, and may not last as long as this call's versions must.
+    const needsCopy = (content: Content): boolean => content.length > MAX_PIECES || content.some(isShared);
     const compact = <Holder extends object>(holder: Holder): Holder =>
-      'content' in holder && (holder.content as Content).length > MAX_PIECES
+      'content' in holder && needsCopy(holder.content as Content)
         ? { ...holder, content: [this.staging.keep(holder.content as Content)] }
         : holder;
     const changes = complete ? this.#changes.map(compact) : [];

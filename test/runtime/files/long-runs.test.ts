@@ -75,11 +75,18 @@ test.serial('versions and descriptors are let go as the rounds retire', async (t
   const options = place('rounds');
   const atExit = preload(`process.on('exit', () => console.log(
     fs.readdirSync('/proc/self/fd').length, fs.readdirSync(process.env.TMPDIR + '/' + fs.readdirSync(process.env.TMPDIR)[0]).length));`);
-  const { stdout } = await runNode([...atExit, main, '250', '10000'], options);
+  const { stdout } = await runNode([...atExit, main, '250', '1100000'], options);
   const [sum, descriptors, staged] = stdout.split(/\s/).map(Number);
   t.is(sum, (250 * 249) / 2);
   t.true(descriptors < 100 && staged < 100, stdout);
   while (fs.readdirSync(options.env.TMPDIR).length > 0) await setTimeout(50);
+});
+
+test.serial('versions of middling size need no staging', async (t) => {
+  const options = place('middling');
+  const atExit = preload(`process.on('exit', () => console.log(fs.readdirSync(process.env.TMPDIR)));`);
+  const { stdout } = await runNode([...atExit, main, '50', '300000'], options);
+  t.is(stdout, `${(50 * 49) / 2}\n[]\n`);
 });
 
 test.serial('a call whose files do not fit fails with ENOSPC, and the old file stays', async (t) => {
@@ -101,7 +108,7 @@ test.serial('a read-only file fails as it does sequentially, also where nothing 
   fs.chmodSync(options.env.TMPDIR, 0o555);
   // Root may write anywhere.
   const asUser = preload('if (process.getuid() === 0) process.setuid(65534);');
-  const { stdout } = await runNode([...asUser, main, '2', '100000'], options);
+  const { stdout } = await runNode([...asUser, main, '2', '1100000'], options);
   t.is(stdout, `${"EACCES: permission denied, open 'data'\n".repeat(2)}14\n`);
 });
 

@@ -1,0 +1,38 @@
+import test from 'ava';
+import { Shelf } from '../../../runtime/files/store/shelf.js';
+import type { FileEntry, Inherited } from '../../../runtime/files/types.js';
+import { Shelves } from '../../../runtime/scout/shelves.js';
+import { Arena } from '../../../runtime/threads/arena.js';
+import { Payload, Slots } from '../../../runtime/threads/slots.js';
+
+test('a shelved version travels by its address, and lasts until its last reader has left', (t) => {
+  const arena = new Arena(Arena.createBuffer(), 1);
+  const slots = new Slots(Slots.createBuffer(), arena);
+  const shelves = new Shelves(arena);
+  const shelf = new Shelf();
+  shelf.put([Buffer.alloc(9001, 'overwritten')]);
+  const content = [shelf.put([Buffer.alloc(50_000, 'kept')]), Uint8Array.of(1, 2)];
+  slots.putFileRecord(0, [['/a', { kind: 'file', content }]], shelf.close()!);
+  t.is(shelf.put([Buffer.alloc(9001)]), undefined);
+  new Shelf().put([Buffer.alloc(60_000, 'the next call')]);
+
+  const entries = slots.readData<Inherited>(0, Payload.FileRecord)!;
+  shelves.add(slots.takeShelf(0)!, entries, 0);
+  shelves.lend(entries, 2);
+  slots.putData(2, Payload.Inherited, entries);
+  t.true(slots.read(2, Payload.Inherited).length < 200);
+  for (const call of [0, 1]) {
+    shelves.release(call);
+    slots.clear(call);
+  }
+  t.true(arena.liveBytes > 59_001);
+  const [[, entry]] = slots.readData<Inherited>(2, Payload.Inherited)!;
+  t.deepEqual(
+    Buffer.concat((entry as FileEntry).content as Uint8Array[]),
+    Buffer.concat([Buffer.alloc(50_000, 'kept'), Buffer.of(1, 2)]),
+  );
+
+  shelves.release(2);
+  slots.clear(2);
+  t.is(arena.liveBytes, 0);
+});
