@@ -78,7 +78,8 @@ function guardOfObject(
   const changes = changeOf(access) !== undefined || (call !== undefined && changesReceiver(key ?? ''));
   if (changes && mayBeView(type)) return WRITE;
   // A private name is looked up without the prototype that forwards for a future.
-  if (!tasksWrite) return access.questionDotToken || key?.startsWith('#') ? USE : undefined;
+  if (!tasksWrite && !mayBeView(type))
+    return access.questionDotToken || key?.startsWith('#') ? USE : undefined;
   return key === undefined || call ? READ : ['$ss.read(', `, ${JSON.stringify(key)})`];
 }
 

@@ -57,6 +57,7 @@ export class Versions<Producer extends { readonly stage: string }> {
   readonly #arena: Arena;
   readonly #beforeReading: ((producer: Producer) => void) | undefined;
   readonly #buffers = new Map<ArrayBufferLike, Segment<Producer>[]>();
+  readonly #reserved = new Set<Block<Producer>>();
   /** The latest views whose bytes the scout holds, and those of which it holds the only version. */
   #atHand: unknown[] = [];
   #own: unknown[] = [];
@@ -122,13 +123,36 @@ export class Versions<Producer extends { readonly stage: string }> {
     }
   }
 
-  /** Takes over a block that already holds the contents of `span`. */
-  adopt(span: Span, at: number): void {
+  /** A block for bytes that belong to no buffer. It is kept until `giveUp`, and for the calls that `share` it. */
+  reserve(length: number): Binding<Producer> {
+    const block = this.#allocate(length, undefined);
+    block.segments++;
+    this.#reserved.add(block);
+    return {
+      span: { buffer: this.#arena.buffer, start: block.at, length },
+      pieces: [],
+      blocks: [block],
+      target: 0,
+    };
+  }
+
+  share(reserved: Binding<Producer>): Binding<Producer> {
+    reserved.blocks[0].calls++;
+    return reserved;
+  }
+
+  giveUp({ blocks: [block] }: Binding<Producer>): void {
+    if (this.#reserved.delete(block)) this.#unlink({ block });
+  }
+
+  /** Takes over a block that holds the contents of `span`, which the scout's own buffer may not have yet. */
+  adopt(span: Span, at: number, isCopied = true): void {
     this.#weight += span.length + BYTES_PER_BLOCK;
+    this.#sweepAt = Math.max(this.#sweepAt, 2 * this.#weight);
     this.#replace(
       span,
       { number: ++blocksMade, at, length: span.length, producer: undefined, calls: 0, segments: 0 },
-      true,
+      isCopied,
     );
   }
 
@@ -150,7 +174,9 @@ export class Versions<Producer extends { readonly stage: string }> {
 
   close(): void {
     for (const segments of this.#buffers.values()) for (const segment of segments) this.#unlink(segment);
+    for (const block of this.#reserved) this.#unlink({ block });
     this.#buffers.clear();
+    this.#reserved.clear();
   }
 
   #overlapping({ buffer, start, length }: Span): Segment<Producer>[] {
@@ -211,7 +237,7 @@ export class Versions<Producer extends { readonly stage: string }> {
     copyBytes(this.#arena.view(segment.at, segment.end - segment.start), buffer, segment.start);
   }
 
-  #unlink({ block }: Segment<Producer>): void {
+  #unlink({ block }: Pick<Segment<Producer>, 'block'>): void {
     block.segments--;
     this.#freeIfUnused(block);
   }

@@ -99,7 +99,7 @@ function hasUniformElements(array: unknown[], attributes: number): boolean {
   return true;
 }
 
-function captureArray(array: unknown[], state: State): void {
+function captureArray(array: unknown[], state: State, borrows: boolean): void {
   const { length } = array;
   state.length = length;
   if (!getOwnPropertyDescriptor(array, 'length')!.writable) state.locks |= FIXED_LENGTH;
@@ -112,7 +112,7 @@ function captureArray(array: unknown[], state: State): void {
   }
   captureProperties(array, namedKeys(array, length, 'array'), state);
   if (state.prototypeId === PLAIN_ARRAY.id && !state.keys.includes('constructor')) {
-    state.items = intrinsics.arraySlice(array);
+    state.items = borrows && state.keys.length === 0 ? array : intrinsics.arraySlice(array);
     return;
   }
   // `slice` would call the constructor of the subclass.
@@ -148,10 +148,10 @@ function captureItems(value: object, { kind, prototype }: Lineage): unknown[] {
   return items;
 }
 
-function captureSlots(value: object, lineage: Lineage, state: State, realm: Realm): void {
+function captureSlots(value: object, lineage: Lineage, state: State, realm: Realm, borrows: boolean): void {
   switch (state.kind) {
     case Kind.array:
-      return captureArray(value as unknown[], state);
+      return captureArray(value as unknown[], state, borrows);
     case Kind.view:
       return captureView(value, lineage.view!, state, realm);
     case Kind.arrayBuffer: {
@@ -193,8 +193,11 @@ function captureFunction(value: object, { functions }: Realm): State {
   return Object.assign(new State(Kind.function, 0), { items });
 }
 
-/** A shallow snapshot. With `keys`, a plain object or class instance gives only those properties. */
-export function captureState(value: object, realm: Realm, keys?: readonly string[]): State {
+/**
+ * A shallow snapshot. With `keys`, a plain object or class instance gives only those properties. A state that
+ * `borrows` is for use at once: its items may be the array itself.
+ */
+export function captureState(value: object, realm: Realm, keys?: readonly string[], borrows = false): State {
   if (typeof value === 'function') return captureFunction(value, realm);
   if (isProxy(value)) throw new CannotTravel('a proxy');
   const prototype = getPrototypeOf(value);
@@ -208,7 +211,7 @@ export function captureState(value: object, realm: Realm, keys?: readonly string
   if (!isExtensible(value)) state.locks = NOT_EXTENSIBLE;
   if (kind === Kind.object) state.only = keys;
   try {
-    captureSlots(value, lineage, state, realm);
+    captureSlots(value, lineage, state, realm, borrows);
     if (lineage.privates.length > 0) capturePrivates(value, lineage, state);
   } catch (error) {
     // The object has the prototype without the slots, as `Object.create(Map.prototype)` does.

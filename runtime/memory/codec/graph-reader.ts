@@ -1,5 +1,6 @@
 import type { Realm } from '../realm.js';
 import { createObject, finishObject } from './build.js';
+import type { Bulk } from './bulk.js';
 import { ByteReader, freshArray } from './bytes.js';
 import { Items, Part, Tag } from './format.js';
 import { literalFor, type Literal } from './literals.js';
@@ -40,6 +41,7 @@ export class GraphReader {
 
   private readonly realm: Realm;
   private readonly known: readonly object[];
+  private readonly bulk: Bulk | undefined;
   private announced = 0;
   private linkCount = 0;
   private linkedLists: unknown[][] | undefined = undefined;
@@ -47,8 +49,9 @@ export class GraphReader {
   private lastShape: Shape | undefined = undefined;
   private windowIndices: number[] | undefined = undefined;
 
-  constructor(bytes: Uint8Array, realm: Realm, known: readonly object[] = NONE) {
-    this.bytes = new ByteReader(bytes);
+  constructor(bytes: Uint8Array, realm: Realm, known: readonly object[] = NONE, bulk?: Bulk, position = 0) {
+    this.bytes = new ByteReader(bytes, position);
+    this.bulk = bulk;
     this.realm = realm;
     this.known = known;
   }
@@ -59,7 +62,8 @@ export class GraphReader {
   }
 
   private value(tag: number): unknown {
-    if (tag === Tag.nextObject) return this.link(this.known.length + this.announced++);
+    if (tag === Tag.nextObject)
+      return this.link((this.bulk?.size ?? 0) + this.known.length + this.announced++);
     return tag === Tag.earlierObject ? this.link(this.bytes.count()) : readPrimitive(this.bytes, tag);
   }
 
@@ -160,13 +164,14 @@ export class GraphReader {
   /** Puts the objects in place of their links, and gives the new objects their contents. */
   finish(): void {
     if (this.linkedLists === undefined) return;
-    const { known, objects, states } = this;
+    const { bulk, known, objects, states } = this;
     for (const list of this.linkedLists) {
       for (let i = 0; i < list.length; i++) {
         const link = list[i];
         if (!isObject(link)) continue;
-        const { number } = link as Link;
-        list[i] = number < known.length ? known[number] : objects[number - known.length];
+        const number = (link as Link).number - (bulk?.size ?? 0);
+        if (number < 0) list[i] = bulk!.at((link as Link).number);
+        else list[i] = number < known.length ? known[number] : objects[number - known.length];
       }
     }
     for (let i = 0; i < objects.length; i++) finishObject(objects[i], states[i], this.realm);

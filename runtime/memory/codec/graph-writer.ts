@@ -1,5 +1,6 @@
 import type { Realm } from '../realm.js';
 import { borrowWriter, returnWriter, type ByteWriter } from './bytes.js';
+import type { Bulk } from './bulk.js';
 import { Items, Part, Tag, wellKnownSymbols } from './format.js';
 import { writePrimitive } from './primitives.js';
 import { lineageById } from './prototypes.js';
@@ -49,9 +50,11 @@ export class GraphWriter {
   private shapes: Map<Key, Shape[]> | undefined = undefined;
   private shapeCount = 0;
   private readonly known: readonly object[];
+  private readonly bulk: Bulk | undefined;
 
-  /** The `known` objects have the first numbers, and get no records. */
-  constructor(realm: Realm, known: readonly object[] = NONE) {
+  /** What is in the `bulk` has the first numbers, and the `known` objects the next. They get no records. */
+  constructor(realm: Realm, known: readonly object[] = NONE, bulk?: Bulk) {
+    this.bulk = bulk;
     this.realm = realm;
     this.known = known;
     this.bytes = borrowWriter();
@@ -77,6 +80,25 @@ export class GraphWriter {
     for (let i = 0; i < values.length; i++) this.value(this.resolve(values[i]));
   }
 
+  /** As `list`, for values that the reader needs only once it has made all objects. */
+  parts(values: readonly unknown[]): void {
+    this.bytes.count(values.length);
+    for (let i = 0; i < values.length; i++) this.part(values[i]);
+  }
+
+  private part(found: unknown): void {
+    const value = this.resolve(found);
+    if (typeof value !== 'string' || !this.isInBulk(value)) this.value(value);
+  }
+
+  private isInBulk(value: object | string): boolean {
+    const number = this.bulk?.numberOf(value);
+    if (number === undefined) return false;
+    this.bytes.byte(Tag.earlierObject);
+    this.bytes.count(number);
+    return true;
+  }
+
   value(value: unknown): void {
     if (isObject(value)) this.reference(value);
     else if (typeof value === 'symbol') this.symbol(value);
@@ -95,14 +117,16 @@ export class GraphWriter {
   }
 
   private reference(value: object): void {
+    if (this.isInBulk(value)) return;
+    const first = this.bulk?.size ?? 0;
     if (this.numbers === undefined) {
       const numbers = (this.numbers = new Map<object, number>());
       this.objects = [];
-      this.known.forEach((object, number) => numbers.set(object, number));
+      this.known.forEach((object, number) => numbers.set(object, first + number));
     }
     const number = this.numbers.get(value);
     if (number === undefined) {
-      this.numbers.set(value, this.known.length + this.objects.length);
+      this.numbers.set(value, first + this.known.length + this.objects.length);
       this.objects.push(value);
       this.bytes.byte(Tag.nextObject);
     } else {
@@ -138,10 +162,10 @@ export class GraphWriter {
     if (state.kind === Kind.array) bytes.count(state.length);
     if (keys.length > 0) {
       this.shape(state);
-      for (let i = 0; i < values.length; i++) this.value(this.resolve(values[i]));
+      for (let i = 0; i < values.length; i++) this.part(values[i]);
     }
     if (items.length > 0) this.items(items);
-    if (privates.length > 0) this.list(privates);
+    if (privates.length > 0) this.parts(privates);
     if (only) this.list(only);
   }
 

@@ -1,9 +1,10 @@
 // A canonical binary form for object graphs: graphs that no program can tell apart have the same bytes on
 // every thread, and others never do. Encoding, decoding and applying run none of the program's code.
 
+export { Bulk, sharesMemoryWithBulk } from './bulk.js';
 export { captureState } from './capture.js';
 export { decodeInput, encodeInput } from './input.js';
-export type { Decoded, DecodeOptions, Encoded, EncodeOptions, Graph } from './input.js';
+export type { Apart, Decoded, DecodeOptions, Encoded, EncodeOptions, Graph } from './input.js';
 export { applyOutcome, encodeOutcome, outcomeChangesInput } from './outcome.js';
 export type { Span } from './spans.js';
 export { CannotTravel, forEachChild } from './state.js';

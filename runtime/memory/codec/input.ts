@@ -1,4 +1,5 @@
 import type { Realm } from '../realm.js';
+import type { Bulk } from './bulk.js';
 import { captureState, narrowState } from './capture.js';
 import { decodeFlat, encodeFlat, isFlat } from './flat.js';
 import { GraphReader } from './graph-reader.js';
@@ -10,6 +11,8 @@ import { CannotTravel, isObject, Kind, NONE, State } from './state.js';
 export interface Graph {
   readonly objects: readonly object[];
   readonly spans: readonly Span[];
+  /** More of them, which have travelled apart. */
+  readonly bulk?: Bulk | undefined;
 }
 
 export interface Encoded extends Graph {
@@ -23,6 +26,11 @@ export interface Decoded extends Graph {
   readonly watched: readonly (State | undefined)[];
 }
 
+export interface Apart {
+  readonly bulk: Bulk;
+  readonly label: Uint8Array;
+}
+
 export interface EncodeOptions {
   /** Asked before any other look at an object or function. Returns it or a replacement, or throws. */
   substitute?: (value: object) => unknown;
@@ -34,6 +42,8 @@ export interface EncodeOptions {
   lenient?: boolean;
   /** For each root, the only properties and `#private` fields that count, unless it is also reached another way. */
   partial?: readonly (readonly string[] | undefined)[];
+  /** What is in this is only referred to. The bytes start with the `label`, by which the reader finds it. */
+  apart?: Apart | undefined;
 }
 
 export interface DecodeOptions {
@@ -46,6 +56,7 @@ export interface DecodeOptions {
   opaque?: () => unknown;
   /** Remember each object's state, for `encodeOutcome`. */
   watch?: boolean;
+  apart?: Apart | undefined;
 }
 
 type Parts = Map<object, readonly string[]>;
@@ -56,7 +67,7 @@ const OPAQUE = new State(Kind.opaque, 0);
 function stateOf(object: object, realm: Realm, options: EncodeOptions, keys?: readonly string[]): State {
   try {
     const earlier = options.states?.get(object);
-    const state = earlier ? narrowState(earlier, realm, keys) : captureState(object, realm, keys);
+    const state = earlier ? narrowState(earlier, realm, keys) : captureState(object, realm, keys, true);
     if (!options.lenient) return state;
     const needsSymbol =
       state.keys.some(isUniqueSymbol) || (state.kind === Kind.boxed && isUniqueSymbol(state.items[0]));
@@ -98,7 +109,8 @@ export function encodeInput(
   realm: Realm,
   options: EncodeOptions = NO_OPTIONS,
 ): Encoded {
-  const { substitute } = options;
+  const { substitute, apart } = options;
+  if (apart) return encodeGraph(roots, realm, options);
   const values = substitute ? roots.map((root) => (isObject(root) ? substitute(root) : root)) : roots;
   return encodeFlat(values, realm, options.wholeBuffers === true) ?? encodeGraph(roots, realm, options);
 }
@@ -107,21 +119,22 @@ function encodeGraph(roots: readonly unknown[], realm: Realm, options: EncodeOpt
   let parts: Parts | undefined;
   // A partial root that turns out to be shared is needed whole, and the encoding starts again.
   for (;;) {
-    const writer = new GraphWriter(realm);
+    const writer = new GraphWriter(realm, NONE, options.apart?.bulk);
     try {
+      if (options.apart) writer.bytes.raw(options.apart.label);
       writer.substitute = options.substitute;
       writer.lenient = options.lenient === true;
       const assumed = (parts ??= findParts(roots, writer, options.partial));
       const partCount = assumed?.size;
       if (assumed) writer.onShared = (object) => assumed.delete(object);
-      writer.list(roots);
+      writer.parts(roots);
       const { objects } = writer;
       for (let i = 0; i < objects.length && assumed?.size === partCount; i++) {
         writer.record(stateOf(objects[i], realm, options, assumed?.get(objects[i])));
       }
       if (assumed?.size !== partCount) continue;
       const spans = writeSpans(writer, options.wholeBuffers === true);
-      return { objects, spans, bytes: writer.bytes.written() };
+      return { objects, spans, bulk: options.apart?.bulk, bytes: writer.bytes.written() };
     } finally {
       writer.release();
     }
@@ -148,8 +161,9 @@ function watch(object: object, state: State): State | undefined {
 }
 
 export function decodeInput(bytes: Uint8Array, realm: Realm, options: DecodeOptions): Decoded {
-  if (isFlat(bytes)) return decodeFlat(bytes, realm, options);
-  const reader = new GraphReader(bytes, realm);
+  const { apart } = options;
+  if (!apart && isFlat(bytes)) return decodeFlat(bytes, realm, options);
+  const reader = new GraphReader(bytes, realm, NONE, apart?.bulk, apart?.label.length);
   const roots = reader.list();
   const spans = reader.records(options.opaque) ? readSpans(reader, options) : NONE;
   reader.windows(spans);
@@ -157,5 +171,5 @@ export function decodeInput(bytes: Uint8Array, realm: Realm, options: DecodeOpti
   const { objects, states } = reader;
   const watched =
     options.watch && objects.length > 0 ? objects.map((object, i) => watch(object, states[i])) : NONE;
-  return { roots, objects, spans, watched };
+  return { roots, objects, spans, bulk: apart?.bulk, watched };
 }

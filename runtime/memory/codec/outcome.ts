@@ -41,7 +41,7 @@ function findChanges({ objects, watched }: Decoded, realm: Realm): readonly Chan
       bareViewId(objects[number], realm) === before.prototypeId
     )
       return;
-    const state = captureState(objects[number], realm, before.only);
+    const state = captureState(objects[number], realm, before.only, true);
     checkChange(objects[number], before, state);
     if (!sameState(before, state)) changes.push({ number, state });
   });
@@ -58,21 +58,24 @@ function isPool(buffer: ArrayBufferLike, windows: readonly Window[]): boolean {
 /** For each window, the index of the input span that holds it, or -1 if its memory is new. */
 function findInputSpans(windows: readonly Window[], spans: readonly Span[]): number[] {
   const byBuffer = new Map<ArrayBufferLike, number[]>();
-  spans.forEach(({ buffer }, i) => {
-    if (!byBuffer.get(buffer)?.push(i)) byBuffer.set(buffer, [i]);
-  });
+  for (const { buffer } of windows) byBuffer.set(buffer, []);
+  spans.forEach(({ buffer }, i) => byBuffer.get(buffer)?.push(i));
   return windows.map((window) => {
     const { buffer, start, length, bare } = window;
-    const candidates = byBuffer.get(buffer);
-    const found = candidates?.find((i) => {
+    const candidates = byBuffer.get(buffer)!;
+    const found = candidates.find((i) => {
       const span = spans[i];
       return bare ? span.whole : start >= span.start && start + length <= span.start + span.length;
     });
-    if (candidates && found === undefined && (bare || !isPool(buffer, [window]))) {
+    if (candidates.length > 0 && found === undefined && (bare || !isPool(buffer, [window]))) {
       throw new CannotTravel('memory from beyond the views that were passed');
     }
     return found ?? -1;
   });
+}
+
+function allSpans({ spans, bulk }: Graph): readonly Span[] {
+  return bulk ? spans.concat(bulk.spans) : spans;
 }
 
 function writeMemory({ bytes, windows }: GraphWriter, inputSpans: readonly Span[]): void {
@@ -115,7 +118,7 @@ export function encodeOutcome(roots: readonly unknown[], input: Decoded, realm: 
   const changes = findChanges(input, realm);
   const isLone = changes.length === 0 && roots.length === 1;
   if (isLone && !isObject(roots[0]) && typeof roots[0] !== 'symbol') return encodeLonePrimitive(roots[0]);
-  const writer = new GraphWriter(realm, input.objects);
+  const writer = new GraphWriter(realm, input.objects, input.bulk);
   try {
     writer.bytes.count(changes.length);
     for (let i = 0; i < changes.length; i++) {
@@ -124,8 +127,8 @@ export function encodeOutcome(roots: readonly unknown[], input: Decoded, realm: 
     }
     writer.list(roots);
     const { objects } = writer;
-    for (let i = 0; i < objects.length; i++) writer.record(captureState(objects[i], realm));
-    if (writer.windows.length > 0) writeMemory(writer, input.spans);
+    for (let i = 0; i < objects.length; i++) writer.record(captureState(objects[i], realm, undefined, true));
+    if (writer.windows.length > 0) writeMemory(writer, allSpans(input));
     return writer.bytes.written();
   } finally {
     writer.release();
@@ -172,13 +175,13 @@ export function applyOutcome(
 }
 
 function applyGraph(bytes: Uint8Array, input: Graph, realm: Realm, beforeChange?: () => void): unknown[] {
-  const reader = new GraphReader(bytes, realm, input.objects);
+  const reader = new GraphReader(bytes, realm, input.objects, input.bulk);
   const changes: Change[] = [];
   for (let count = reader.bytes.count(); count > 0; count--) {
     changes.push({ number: reader.bytes.count(), state: reader.state() });
   }
   const roots = reader.list();
-  if (reader.records()) reader.windows(readMemory(reader, input.spans));
+  if (reader.records()) reader.windows(readMemory(reader, allSpans(input)));
   reader.finish();
   const befores = changes.map(({ number, state }) => stateBefore(input.objects[number], state, realm));
   beforeChange?.();

@@ -75,9 +75,10 @@ export function isObject(value: unknown): value is object {
 
 export function forEachChild(state: State, visit: (child: object) => void): void {
   for (const list of [state.values, state.items, state.privates]) {
-    list.forEach((value) => {
+    for (let i = 0; i < list.length; i++) {
+      const value = list.at(i);
       if (isObject(value)) visit(value);
-    });
+    }
   }
 }
 

@@ -1,0 +1,108 @@
+import type { TaskInfo } from '../manifest.js';
+import type { Arena } from '../threads/arena.js';
+import { Word, WorkerWord, type Board } from '../threads/board.js';
+import { Field } from '../threads/slots.js';
+import { CannotTravel, encodeInput, type Apart, type Bulk, type Decoded } from './codec/index.js';
+import type { Realm } from './realm.js';
+import { isShipped, MOST_BULKS, readLabel, unload, type Label } from './shipment.js';
+import type { SpanPlan } from './span-plan.js';
+import { findTargets, hasCursor, isLibraryPristine, isTame } from './tame.js';
+
+interface Copy {
+  readonly bulk: Bulk;
+  /** False once code that was not proved has had it, and may have kept a part. */
+  isTame: boolean;
+}
+
+const copies = new Map<number, Copy>();
+let isPristine: boolean | undefined;
+
+/**
+ * Before a call with a bulk or a large buffer runs. Unless the task is sure to leave those alone, the bulk is checked
+ * afterwards, and the main program is told to go on comparing the blocks that calls share.
+ */
+export function foresee(
+  board: Board,
+  call: number,
+  { targets }: TaskInfo,
+  { objects, roots, spans }: Decoded,
+  plans: readonly SpanPlan[],
+  loan: Loan | undefined,
+  realm: Realm,
+): void {
+  const { buffer } = board.arena;
+  const shared = spans.filter((span, index) => span.buffer === buffer && plans[index].target === 0);
+  if (loan === undefined && shared.length === 0) return;
+  const isProved =
+    targets !== undefined &&
+    (isPristine ??= isLibraryPristine()) &&
+    loan?.isTame !== false &&
+    objects.every((object) => isTame(object, realm));
+  const changes = isProved ? [...findTargets(targets, roots, realm)] : undefined;
+  if (loan && (changes?.some((object) => loan.bulk.holds(object)) ?? true)) loan.distrust();
+  const isShared = (object: object): boolean =>
+    object === buffer ||
+    (ArrayBuffer.isView(object) &&
+      object.buffer === buffer &&
+      shared.some(({ start, length }) => object.byteOffset >= start && object.byteOffset < start + length));
+  if (shared.length === 0 || changes?.some(isShared) === false) return;
+  board.setOf(board.slots.get(call, Field.Worker), WorkerWord.Suspect, call + 1);
+  board.add(Word.Suspects, 1);
+}
+
+/** A worker's copy of a bulk, while one call has it. Later calls get it only if it is sure to be as it came. */
+export class Loan implements Apart {
+  readonly bulk: Bulk;
+  readonly label: Uint8Array;
+  readonly #copy: Copy;
+  readonly #label: Label;
+  readonly #arena: Arena;
+  readonly #realm: Realm;
+
+  static for(input: Uint8Array, arena: Arena, realm: Realm): Loan | undefined {
+    const label = readLabel(input);
+    return label && new Loan(label, arena, realm);
+  }
+
+  private constructor(label: Label, arena: Arena, realm: Realm) {
+    let copy = copies.get(label.number);
+    copies.delete(label.number);
+    if (copy === undefined) {
+      if (copies.size >= MOST_BULKS) copies.delete(copies.keys().next().value!);
+      const bulk = unload(label, arena, realm);
+      copy = { bulk, isTame: bulk.objects.every((object) => isTame(object, realm) && !hasCursor(object)) };
+    }
+    this.bulk = copy.bulk;
+    this.label = label.bytes;
+    this.#copy = copy;
+    this.#label = label;
+    this.#arena = arena;
+    this.#realm = realm;
+  }
+
+  /** Whether what the call foresees of its changes can be relied on. */
+  get isTame(): boolean {
+    return this.#copy.isTame;
+  }
+
+  distrust(): void {
+    this.#copy.isTame = false;
+  }
+
+  /** After the call. Gives false if it has changed the bulk. */
+  giveBack(): boolean {
+    const isIntact = this.#copy.isTame || this.bulk.objects.length === 0 || this.#isAsItCame();
+    if (isIntact) copies.set(this.#label.number, this.#copy);
+    return isIntact;
+  }
+
+  #isAsItCame(): boolean {
+    try {
+      const encoded = encodeInput(this.bulk.roots, this.#realm);
+      return isShipped(encoded, this.#arena, this.#label) && this.bulk.hasObjects(encoded);
+    } catch (error) {
+      if (error instanceof CannotTravel) return false;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,118 @@
+// The compiler's proofs of what code may change hold only if nothing runs that it has not seen. These check that.
+import { ANY_DEPTH, ANY_KEY, type Target } from '../manifest.js';
+import { captureState, forEachChild, type State } from './codec/index.js';
+import { BUFFER, lineageOf } from './codec/prototypes.js';
+import { isObject, Kind } from './codec/state.js';
+import type { Realm } from './realm.js';
+
+/** From this many bytes on, it is worth knowing that a typed array has not changed. */
+export const LARGE_BYTES = 1 << 16;
+
+const { getOwnPropertyDescriptor, getPrototypeOf, ownKeys } = Reflect;
+const CONVERSIONS = /^(toString|valueOf|toJSON|toLocaleString)$/;
+
+const tamePrototypes = new WeakMap<object, boolean>();
+
+/** Whether it has no member that could run without being named. */
+function isTameClass(prototype: object, realm: Realm): boolean {
+  if (realm.classOf(prototype) === undefined) return true;
+  if (!tamePrototypes.has(prototype)) {
+    const isMethod = (key: string | symbol): boolean =>
+      typeof key === 'string' &&
+      !CONVERSIONS.test(key) &&
+      'value' in getOwnPropertyDescriptor(prototype, key)!;
+    tamePrototypes.set(
+      prototype,
+      ownKeys(prototype).every(isMethod) && isTameClass(getPrototypeOf(prototype)!, realm),
+    );
+  }
+  return tamePrototypes.get(prototype)!;
+}
+
+/** For an object that can travel. */
+export function isTame(object: object, realm: Realm): boolean {
+  if (typeof object === 'function') return false;
+  const { kind, programClass } = lineageOf(getPrototypeOf(object), realm)!;
+  if (programClass === undefined) return kind !== Kind.url;
+  return (kind === Kind.object || kind === Kind.error) && isTameClass(programClass.prototype, realm);
+}
+
+/** A search changes such an expression, and no proof counts that. */
+export function hasCursor(object: object): boolean {
+  return object instanceof RegExp && (object.global || object.sticky);
+}
+
+const natives = new WeakSet<object>();
+
+function isNative(value: unknown): boolean {
+  if (typeof value !== 'function' || natives.has(value)) return true;
+  // A bound function and a proxy show no name.
+  if (!/^function [^(]+\(\) \{ \[native code\] \}$/.test(Function.prototype.toString.call(value)))
+    return false;
+  natives.add(value);
+  return true;
+}
+
+const LIBRARY =
+  'Object Array Map Set Date RegExp String Number BigInt Boolean ArrayBuffer DataView Math JSON Uint8Array Float64Array Float32Array Int32Array';
+
+/** Whether no code of the program or of a package stands in the engine's own library. */
+export function isLibraryPristine(): boolean {
+  const globals = LIBRARY.split(' ').map((name) => Reflect.get(globalThis, name) as object);
+  const holders = [...globals, getPrototypeOf(Uint8Array)!].flatMap((holder): object[] =>
+    'prototype' in holder ? [holder, holder.prototype as object] : [holder],
+  );
+  return [...holders, Error.prototype, getPrototypeOf([].values())!].every(
+    (holder) =>
+      isNative(holder) &&
+      ownKeys(holder).every((key) => Object.values(getOwnPropertyDescriptor(holder, key)!).every(isNative)),
+  );
+}
+
+function counts({ kind, prototypeId }: State, only: Target['only']): boolean {
+  if (only === 'shared') return kind === Kind.arrayBuffer || prototypeId === BUFFER.id;
+  return only === undefined || kind !== Kind.object;
+}
+
+/** The objects that the targets name, with the buffers of those that are views. All that `inputs` reach must be able to travel. */
+export function findTargets(
+  targets: readonly Target[],
+  inputs: readonly unknown[],
+  realm: Realm,
+): Set<object> {
+  const found = new Set<object>();
+  const stateOf = (object: object): State => captureState(object, realm, undefined, true);
+  for (const { input, keys, only } of targets) {
+    let level = new Set([inputs[input]].filter(isObject));
+    for (const key of keys) {
+      const next = new Set<object>();
+      const descend = (holder: object): void => {
+        if (holder instanceof SharedArrayBuffer) return void next.add(holder);
+        const state = stateOf(holder);
+        const named = state.values[state.keys.indexOf(key)];
+        if (key === ANY_KEY || key === ANY_DEPTH) forEachChild(state, (child) => next.add(child));
+        else if (isObject(named)) next.add(named);
+        if (key.startsWith('#'))
+          for (const child of privatesNamed(holder, state, key, realm)) next.add(child);
+        if (state.region) next.add(state.region.buffer);
+      };
+      level.forEach(descend);
+      if (key === ANY_DEPTH) next.forEach(descend);
+      level = next;
+    }
+    for (const object of level) {
+      // The runtime's shared memory holds many arrays, so it is named only if a view of all of it may be made.
+      const state = object instanceof SharedArrayBuffer ? undefined : stateOf(object);
+      if (!(state ? counts(state, only) : only === 'shared')) continue;
+      found.add(object);
+      if (state?.region && !(state.region.buffer instanceof SharedArrayBuffer))
+        found.add(state.region.buffer);
+    }
+  }
+  return found;
+}
+
+function privatesNamed(holder: object, { privates }: State, name: string, realm: Realm): object[] {
+  const names = lineageOf(getPrototypeOf(holder), realm)!.privates.flatMap((fields) => fields.names);
+  return privates.filter((_, index) => names[index] === name).filter(isObject);
+}
