@@ -1,6 +1,6 @@
 import { types } from 'node:util';
 
-const WORKER_FRAME = /^ +at Attempt\.run \(.*\/threads\/job\.js:/;
+const WORKER_FRAME = /^ +at Attempt\.run \(.*\/job(\.body)?\.js:/;
 
 function listPlaces(_: Error, sites: NodeJS.CallSite[]): string[] {
   return sites.filter((site) => !site.isAsync()).map((site) => `${site.getFileName()}:${site.getPosition()}`);
