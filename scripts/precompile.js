@@ -24,9 +24,10 @@ function asFunction(bundle, awaits) {
   return `(${awaits ? 'async ' : ''}function ($url, $import) {\n"use strict";\n${imports.join('\n')}\n${body}})\n`;
 }
 
-function bytecodeOf(source) {
+/** Stack traces show the name that is given here, wherever the package is installed. */
+function bytecodeOf(source, filename) {
   setFlagsFromString('--no-lazy');
-  const script = new Script(source);
+  const script = new Script(source, { filename });
   // A cache holds only for the flags under which it was written.
   setFlagsFromString('--lazy');
   return script.createCachedData();
@@ -48,7 +49,10 @@ function precompile(bundle, url, { awaits = false } = {}) {
   const source = asFunction(readFileSync(built(`${bundle}.js`), 'utf8'), awaits);
   rmSync(built(`${bundle}.js`));
   writeFileSync(built(`${bundle}.body.js`), source);
-  writeFileSync(built(`${bundle}.bytecode`), bytecodeOf(source));
+  writeFileSync(
+    built(`${bundle}.bytecode`),
+    bytecodeOf(source, `superscalar/dist/runtime/${bundle}.body.js`),
+  );
   const platform = `${process.version} ${process.arch}`;
   return `(${load.toString()})(${url}, '${basename(bundle)}', '${platform}', (specifier) => import(specifier))`;
 }

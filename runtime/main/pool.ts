@@ -8,7 +8,7 @@ import { describeTerminal } from '../io/output.js';
 import { COORDINATOR, DISPATCHER, FILE_RETIREMENT, SCOUT } from '../locations.js';
 import type { Manifest } from '../manifest.js';
 import { Board, now, Role, STACK_MB, Word, WorkerWord, type Setup } from '../threads/board.js';
-import { BREAKDOWN, State } from '../threads/slots.js';
+import { BREAKDOWN, Field, State } from '../threads/slots.js';
 import type { Journal } from './journal.js';
 
 /** A pool that has not answered by then could not be started. */
@@ -17,6 +17,8 @@ const START_PATIENCE_MS = 30_000;
 const RECALL_PATIENCE_MS = 250;
 /** Past this, remote workers are left to find out that the run is over. */
 const PARTING_PATIENCE_MS = 2000;
+/** Workers take longer than this to start. */
+const COMPANY_PATIENCE_MS = 20;
 const CALLS_PER_POOL = 1 << 30;
 
 /** Where calls can run. */
@@ -51,11 +53,12 @@ export class Pool {
   readonly #threads: Worker[];
   readonly #onExit: () => void;
   #flights = 0;
+  #hasMetCall = false;
 
   /** `onExit` hears that the pool is closed, since the program's own exit handlers may still call tasks. */
   constructor(manifest: Manifest, places: Places, { session, screen }: Journal, onExit: () => void) {
     this.#onExit = () => {
-      this.#cleanUp();
+      this.#close();
       onExit();
     };
     const staging = join(tmpdir(), `superscalar-${process.pid}-${process.hrtime.bigint().toString(36)}`);
@@ -102,6 +105,24 @@ export class Pool {
     return this.waitUntil(() => this.board.get(Word.Started) === id, START_PATIENCE_MS) ? id : 0;
   }
 
+  /** Withdraws a call of `task` that is all that the first flight holds, since it need not wait for workers to start. */
+  withdrawLoneCall(task: number): void {
+    const isFirstCall = !this.#hasMetCall && this.#flights === 1;
+    this.#hasMetCall = true;
+    if (isFirstCall && !this.board.setup.cluster) this.#withdrawIfLone(task);
+  }
+
+  #withdrawIfLone(task: number): void {
+    const { board } = this;
+    const { slots } = board;
+    const hasCompany = (): boolean => board.get(Word.Issued) > 1;
+    const isOver = (): boolean => board.get(Word.Ended) === 1;
+    this.waitUntil(() => isOver() || hasCompany(), COMPANY_PATIENCE_MS, 1);
+    const isLone = isOver() && board.get(Word.Issued) === 1;
+    if (isLone && slots.get(0, Field.Task) === task && slots.get(0, Field.AfterGap) === 0)
+      slots.changeState(0, State.Ready, State.Void);
+  }
+
   /** Sleeps until `done`, waking when the scout has news or `call` changes state. */
   waitUntil(done: () => boolean, timeoutMs: number, call = -1): boolean {
     if (done()) return true;
@@ -133,6 +154,11 @@ export class Pool {
 
   destroy(): void {
     process.off('exit', this.#onExit);
+    this.#close();
+  }
+
+  /** Node would end the threads one after another. */
+  #close(): void {
     this.#cleanUp();
     for (const thread of this.#threads) void thread.terminate();
   }
