@@ -5,17 +5,11 @@ import { type Options, SETTINGS } from '../runtime/options.js';
 import type { BenchFlags } from './bench.js';
 import type { BuildFlags } from './build.js';
 import type { CheckFlags } from './check.js';
+import { parserOf, withBrokerOptions } from './flags.js';
 import type { ReportFlags } from './report.js';
+import type { WorkerFlags } from './worker.js';
 
 const WRONG_COMMAND_LINE = 2;
-
-function parserOf(key: keyof Options): (text: string) => unknown {
-  return (text) => {
-    const value = SETTINGS[key].parse(text);
-    if (value === undefined) throw new InvalidArgumentError(`It must be ${SETTINGS[key].expected}.`);
-    return value;
-  };
-}
 
 function parseWorkerList(text: string): number[] {
   const counts = text.split(',').map(parserOf('workers')) as number[];
@@ -40,6 +34,12 @@ function requireOneProgram(command: Command): void {
   if (hasProject === hasEntry) command.error('error: give either a program or -p tsconfig.json');
 }
 
+function parseSlots(text: string): number {
+  const count = SETTINGS.workers.parse(text);
+  if (!count) throw new InvalidArgumentError('It must be a whole number from 1 to 1024.');
+  return count;
+}
+
 const cli = new Command('superscalar')
   .description('Makes a sequential TypeScript program parallel from @task, @in and @out comments.')
   .version(VERSION, '-v, --version')
@@ -48,14 +48,13 @@ const cli = new Command('superscalar')
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : WRONG_COMMAND_LINE));
 
 // Commands load on demand, because `run` must not pay for the compiler.
-cli
-  .command('run')
+withBrokerOptions(cli.command('run'))
   .description('compile a program (cached) and run it')
   .argument('<program>', 'the file that starts the program')
   .argument('[arguments...]', 'passed to the program, options too')
   .option(
     '--workers <count>',
-    'worker threads; 0 runs every call in place (default: one per core)',
+    'worker threads; 0 runs every call in place (default: one per core, or none with --cluster)',
     parserOf('workers'),
   )
   .option('--report', 'list at exit the calls that ran on the main thread (default: if stderr is a terminal)')
@@ -77,10 +76,42 @@ cli
   )
   .option('--explain', 'say at exit where workers were idle, and why')
   .option('--monitor', 'serve a live page of the run, and print its address')
+  .option(
+    '--cluster-wait <seconds>',
+    'how long a call waits for a worker that fits it (default: 30)',
+    parserOf('clusterWait'),
+  )
+  .option(
+    '--withhold <names>',
+    'environment variables that never travel, such as GITHUB_TOKEN,AWS_*',
+    parserOf('withhold'),
+  )
   .option('-q, --quiet', 'show no progress line, and no report that was not asked for')
   .passThroughOptions()
   .action(async (entry: string, programArguments: string[], flags: Partial<Options>) => {
     await (await import('./run.js')).run(entry, programArguments, flags);
+  });
+
+withBrokerOptions(cli.command('worker'))
+  .description('run calls for the programs of a cluster, until stopped')
+  .option('--slots <count>', 'how many calls run at once (default: one per core)', parseSlots)
+  .option('--name <name>', 'how it is listed (default: the name of the host)')
+  .option('--tags <names>', 'for @requires, with commas between', (text) =>
+    text.split(/[\s,;]+/).filter(Boolean),
+  )
+  .option('--cache-dir <folder>', 'where it keeps code and data (default: TMPDIR)')
+  .option('--cache-limit <size>', 'the most that they may take (default: 10GB)', parserOf('checkpointLimit'))
+  .option(
+    '--shared <folder[=here]>',
+    "a folder of the master's that this host has too, and where; may be repeated",
+    (text, earlier: string[] = []) => [...earlier, text],
+  )
+  .option('--listen <host[:port]>', 'where it serves its cache (default: its address towards the broker)')
+  .option('--advertise <addresses>', 'how others reach that, as host[:port], with commas between')
+  .option('--encrypt', 'encrypt transfers of data (default: if the broker uses TLS)')
+  .option('--idle-exit <seconds>', 'stop after so long without a run', parserOf('clusterWait'))
+  .action(async (flags: WorkerFlags) => {
+    await (await import('./worker.js')).worker(flags);
   });
 
 cli

@@ -19,6 +19,10 @@ await build({
     'monitor/session',
     'monitor/thread',
     'gricol/index',
+    'cluster/master/thread',
+    'cluster/master/clerk-thread',
+    'cluster/host/session',
+    'cluster/host/job',
   ].map((name) => `runtime/${name}.ts`),
   outbase: '.',
   outdir: 'dist',
@@ -31,8 +35,11 @@ await build({
 
 await build({
   absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
-  entryPoints: ['runtime/threads/job-entry.cts'],
-  outfile: 'dist/runtime/threads/job-entry.cjs',
+  entryPoints: Object.fromEntries(
+    ['threads', 'cluster/host'].map((folder) => [`${folder}/job-entry`, 'runtime/threads/job-entry.cts']),
+  ),
+  outdir: 'dist/runtime',
+  outExtension: { '.js': '.cjs' },
   platform: 'node',
   format: 'cjs',
   target: 'node20',

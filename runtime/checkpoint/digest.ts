@@ -1,7 +1,7 @@
 import { createHash, hash } from 'node:crypto';
 import { INLINE_BYTES, sizeOf } from '../files/store/content.js';
 
-const DIGEST_BYTES = 16;
+export const DIGEST_BYTES = 16;
 
 export function digestOfData(data: unknown): Buffer {
   return hash('sha256', JSON.stringify(data), 'buffer').subarray(0, DIGEST_BYTES);

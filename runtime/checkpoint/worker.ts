@@ -13,7 +13,7 @@ import { Field, Payload } from '../threads/slots.js';
 import { decodeBody, decodeQueries, encodeBody, type Body, type Effects } from './calls/body.js';
 import { arrayBytesOf, digestOfCode, Identity } from './calls/identity.js';
 import type { Packages } from './calls/packages.js';
-import { ProcessReads } from './calls/process-reads.js';
+import { ProcessReads, queriesFor } from './calls/process-reads.js';
 import { Answers, filesSeenIn, queriesOf, type Files, type Query } from './calls/queries.js';
 import { Search } from './calls/search.js';
 import { awaitEarlierSearches, awaitTurn } from './calls/turns.js';
@@ -44,6 +44,14 @@ export interface Host {
   readonly realm: Realm;
   bypassingView<Result>(action: () => Result): Result;
   isInTask(): boolean;
+}
+
+export type Finding = 'replayed' | 'other files' | 'nothing';
+
+/** What calls that ran on other machines have read of the environment. */
+export interface OutsideReads {
+  readonly variables: readonly string[];
+  readonly hasListed: boolean;
 }
 
 export class Recorder {
@@ -90,22 +98,39 @@ export class Recorder {
 
   /** Gives true if the call's slot now holds what an earlier run has recorded. */
   replay(call: number): boolean {
-    const start = now();
-    this.#ledger.setReceipt(call, { kind: 'none' });
-    this.#identity = undefined;
-    if (this.#catalogue.count > 0 && this.#attempt(() => this.#find(call))) {
-      this.#board.slots.setTimes(call, start, now());
-      return true;
-    }
+    let found = this.lookUp(call, false);
+    if (found === 'other files' && awaitTurn(this.#board, this.#ledger, call))
+      found = this.lookUp(call, true);
+    if (found === 'replayed') return true;
     this.#ledger.setStage(call, 'running');
     this.#reads.beginCall(this.#taskOf(call).code?.keepsState ?? true);
     return false;
   }
 
-  /** For a call that has just run and returned. */
-  record(call: number): void {
+  /** One search, which never waits for the call's turn. In its turn, the real disk has all that precedes it. */
+  lookUp(call: number, isInTurn: boolean): Finding {
+    const { slots } = this.#board;
+    const start = now();
+    this.#begin(call);
+    if (this.#catalogue.count === 0) return 'nothing';
+    const inherited = (): Inherited | undefined =>
+      isInTurn ? undefined : slots.readData<Inherited>(call, Payload.Inherited);
+    const found = this.#attempt(() => this.#lookUp(call, inherited)) ?? 'nothing';
+    if (found === 'replayed') slots.setTimes(call, start, now());
+    return found;
+  }
+
+  /** For a call that has just run and returned: on this thread, or with `reads`, on another machine. */
+  record(call: number, reads?: OutsideReads): void {
+    if (reads) this.#begin(call);
     const canWrite = (this.#ledger.troubles & Trouble.unwritable) === 0;
-    if (canWrite && !this.#isTooBulky(call)) this.#attempt(() => this.#record(call, this.#identityOf(call)));
+    if (canWrite && !this.#isTooBulky(call))
+      this.#attempt(() => this.#record(call, this.#identityOf(call), reads));
+  }
+
+  #begin(call: number): void {
+    this.#ledger.setReceipt(call, { kind: 'none' });
+    this.#identity = undefined;
   }
 
   #identityOf(call: number): Identity {
@@ -127,19 +152,11 @@ export class Recorder {
     return this.#board.setup.manifest.tasks[this.#board.slots.get(call, Field.Task)];
   }
 
-  #find(call: number): boolean {
-    const board = this.#board;
-    const found = this.#lookUp(call, () => board.slots.readData<Inherited>(call, Payload.Inherited));
-    if (found !== 'other files') return found === 'replayed';
-    // In its turn, the real disk has all that precedes it.
-    return awaitTurn(board, this.#ledger, call) && this.#lookUp(call, () => undefined) === 'replayed';
-  }
-
-  #lookUp(call: number, inherited: () => Inherited | undefined): 'replayed' | 'other files' | 'nothing' {
+  #lookUp(call: number, inherited: () => Inherited | undefined): Finding {
     const identity = this.#identityOf(call);
     const board = this.#board;
     const staging = new Staging(`${board.folderOf(call)}-${threadId}-${this.#lookUps++}`);
-    let found: 'replayed' | 'other files' | 'nothing' = 'nothing';
+    let found: Finding = 'nothing';
     try {
       for (const [from, to] of this.#search.groups(identity)) {
         const observer = new Observer(
@@ -235,7 +252,7 @@ export class Recorder {
     return bytes > BULKY_BYTES && (this.#bulkyBytes += bytes) > BULKY_ALLOWANCE;
   }
 
-  #record(call: number, identity: Identity): void {
+  #record(call: number, identity: Identity, reads: OutsideReads | undefined): void {
     const { slots, setup } = this.#board;
     const files = slots.readData<FileRecord>(call, Payload.FileRecord);
     // A failure may have had a cause that has gone, so it is tried again, as a throw is.
@@ -244,7 +261,10 @@ export class Recorder {
       slots.has(call, payload) ? Buffer.from(slots.read(call, payload)) : undefined,
     );
     const isColoured = [output, earlyOutput].some((printed) => printed && hasEscape(printed));
-    const queries = [...this.#processQueries(call, identity, isColoured), ...(files ? queriesOf(files) : [])];
+    const queries = [
+      ...this.#processQueries(call, identity, isColoured, reads),
+      ...(files ? queriesOf(files) : []),
+    ];
     const written = files && { changes: files.changes, entries: files.entries };
     const outcome = slots.read(call, Payload.Outcome);
     const body = encodeBody(queries, { outcome, output, earlyOutput, written }, identity.targets);
@@ -262,10 +282,10 @@ export class Recorder {
     this.#append(call, label, body, size, identity.hasArrays);
   }
 
-  #processQueries(call: number, { context }: Identity, isColoured: boolean): Query[] {
+  #processQueries(call: number, { context }: Identity, isColoured: boolean, reads?: OutsideReads): Query[] {
     const { namesArguments, namesTerminal, packages } = this.#taskOf(call).code!;
-    const queries = context ? this.#reads.queries() : [];
-    if (context && namesArguments) queries.push(['arguments']);
+    const queries = context ? (reads ? queriesFor(reads, context.env) : this.#reads.queries()) : [];
+    if (context && (namesArguments || (reads && packages.length > 0))) queries.push(['arguments']);
     // A package may colour what it returns.
     const mayColour = packages.length > 0 && this.#board.setup.terminal.stdout !== undefined;
     if (isColoured || namesTerminal || mayColour) queries.push(['terminal']);

@@ -18,6 +18,8 @@ export interface ClusterSettings extends BrokerSettings {
   readonly waitMs: number;
   /** Variables of the environment that never travel. A `*` stands for any characters. */
   readonly withheld: readonly string[];
+  /** Whether to say at exit what each host has done. */
+  readonly report: boolean;
 }
 
 const DEFAULT_WAIT_S = 30;
@@ -33,6 +35,7 @@ export function clusterSettings(options: Options): ClusterSettings | undefined {
     key: file(options.clusterKey),
     allowUnauthenticated: options.allowUnauthenticated,
     waitMs: 1000 * (options.clusterWait ?? DEFAULT_WAIT_S),
+    report: options.report,
     withheld: ['SUPERSCALAR_CLUSTER*', ...(options.withhold ?? [])],
   };
 }

@@ -39,6 +39,13 @@ export function enterContext(context: Context): void {
   changed = false;
 }
 
+/** For a context that was entered without them. With `isAll`, they come in their true order. */
+export function learnVariables(learnt: Record<string, string>, isAll: boolean): void {
+  for (const name of isAll ? Object.keys(variables) : []) setVariable(name, undefined);
+  for (const [name, value] of Object.entries(learnt)) setVariable(name, value);
+  entered.env = { ...variables };
+}
+
 function sameStrings(a: readonly string[], b: readonly string[]): boolean {
   if (a.length !== b.length) return false;
   for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;

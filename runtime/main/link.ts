@@ -77,6 +77,7 @@ export class Link extends ProgramState {
       checkpoint !== undefined ||
       (cluster !== undefined && manifest.tasks.some(({ requires }) => requires));
     this.active = this.#asksAlways;
+    if (cluster) this.#startPool().awaitBroker();
   }
 
   /** The value of the call that has just retired. */
@@ -190,10 +191,7 @@ export class Link extends ProgramState {
       this.#pool.destroy();
       this.#pool = undefined;
     }
-    const pool = (this.#pool ??= new Pool(this.#manifest, this.#places, this.#journal, () => {
-      this.#hasWorkers = false;
-      this.#endFlight();
-    }));
+    const pool = this.#startPool();
     const isFirst = !pool.hasFlown;
     if (handOver(pool.board, this, point, state, lone)) {
       const id = pool.launch();
@@ -202,6 +200,13 @@ export class Link extends ProgramState {
       this.active ||= id > 0;
     }
     if (!isFirst) this.#governor.pace.spend(now() - start);
+  }
+
+  #startPool(): Pool {
+    return (this.#pool ??= new Pool(this.#manifest, this.#places, this.#journal, () => {
+      this.#hasWorkers = false;
+      this.#endFlight();
+    }));
   }
 
   #endFlight(): void {

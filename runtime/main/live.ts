@@ -29,7 +29,9 @@ export class LiveOutput {
     const [board, call] = [this.#board, this.#call];
     const state = board.slots.state(call);
     if (this.#isRight === false || (state !== State.Running && state !== State.Suspended)) return;
-    const entries = new Feed(board.setup.feeds, board.slots.get(call, Field.Worker)).take(call);
+    // All remote workers share the last feed.
+    const worker = Math.min(board.slots.get(call, Field.Worker), board.setup.workers);
+    const entries = new Feed(board.setup.feeds, worker).take(call);
     if (entries.length > 0) this.#isRight ??= spansMatch(board, call, this.#input);
     for (const { kind, bytes } of entries) {
       if (!this.#isRight) return;

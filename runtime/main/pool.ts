@@ -1,3 +1,4 @@
+import { writeSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -91,6 +92,14 @@ export class Pool {
     return this.board.get(Word.Broken) === 1 ? this.board.reasonOf(BREAKDOWN) : undefined;
   }
 
+  /** Ends the process if the broker cannot be used, which is best found out before the program has done anything. */
+  awaitBroker(): void {
+    this.waitUntil(() => this.board.get(Word.Joined) === 1 || this.failure !== undefined, Infinity);
+    if (this.board.get(Word.Joined) === 1) return;
+    writeSync(2, `superscalar: ${this.failure}\n`);
+    process.exit(2);
+  }
+
   /** Whether the scout is back from its last flight and can take another. */
   isFit(): boolean {
     const back = this.waitUntil(() => this.board.get(Word.Closed) === this.#flights, RECALL_PATIENCE_MS);
@@ -170,7 +179,7 @@ export class Pool {
     const { manifest, staging, cluster } = board.setup;
     if (cluster) {
       board.ring(Word.WorkerBell);
-      this.waitUntil(() => board.get(Word.Parted) === 1, PARTING_PATIENCE_MS);
+      this.waitUntil(() => board.get(Word.Parted) === 1 || this.failure !== undefined, PARTING_PATIENCE_MS);
     }
     if (!cluster && !manifest.scoutUsesFiles && !manifest.tasks.some(({ seesContext }) => seesContext))
       return;

@@ -1,6 +1,6 @@
 import { writeSync } from 'node:fs';
 import type { TaskInfo } from '../manifest.js';
-import { LOST_WORKER } from '../threads/board.js';
+import { LOST_WORKER, NO_HOST } from '../threads/board.js';
 import { Echo } from './echo.js';
 import { callerOfTask } from './stack.js';
 
@@ -19,8 +19,12 @@ export class Reruns {
   }
 
   warnIfLost({ name, place }: TaskInfo, reason: string, isForGood: boolean, entry: Function): void {
-    if (!reason.startsWith(LOST_WORKER)) return;
+    if (!reason.startsWith(LOST_WORKER) && !reason.startsWith(NO_HOST)) return;
     const call = `the call of ${name} (${place}) at ${callerOfTask(entry) ?? 'an unknown place'}`;
+    if (reason.startsWith(NO_HOST)) {
+      writeSync(2, `superscalar: ${call} ${reason}\n`);
+      process.exit(2);
+    }
     const sequel = isForGood ? 'It and all later calls run' : 'It runs again';
     writeSync(2, `superscalar: ${call} ${reason}. ${sequel} on the main thread.\n`);
   }

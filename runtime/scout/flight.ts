@@ -262,7 +262,9 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
       !call.dispatched &&
       !call.task.isAsync &&
       call.stage !== 'failed' &&
-      !hasLentBlocks(call);
+      !hasLentBlocks(call) &&
+      // Later calls may be waiting for the files that it has made.
+      !(call.stage === 'done' && slots.landing(call.number) === Landing.Pending);
     if (!canRepeat || !this.files.isStale(call.number, call.files) || !slots.lock(call.number)) return false;
     slots.setState(call.number, State.Waiting);
     for (const payload of [Payload.FileRecord, Payload.Output, Payload.Inherited])

@@ -97,7 +97,7 @@ export class Inputs {
       slots.put(call.number, Payload.Spans, encodePlans(bindings));
       if (this.#board.setup.cluster) {
         const numbers = Float64Array.from(
-          bindings.flatMap(({ blocks }) => blocks.map(({ number }) => number)),
+          bindings.flatMap(({ span, blocks }) => [span.length, ...blocks.map(({ number }) => number)]),
         );
         slots.put(call.number, Payload.Blocks, new Uint8Array(numbers.buffer));
       }

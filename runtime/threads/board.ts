@@ -63,7 +63,8 @@ export const enum Word {
   BusyAbroad,
   /** Counts the remote calls that must be stopped. */
   Dooms,
-  /** 1 once the dispatcher has taken leave of the cluster. */
+  /** 1 once the dispatcher has reached the broker, and once it has taken leave of the cluster. */
+  Joined,
   Parted,
   /** 1 once the process is ending, after which no call may start. */
   Exiting,
@@ -113,6 +114,8 @@ export const PULSE_MS = 2;
 export const STACK_MB = 1.2;
 /** Starts the reason of a call whose thread died or never started. */
 export const LOST_WORKER = 'lost its worker';
+/** Starts the reason of a call whose `@requires` no host meets, this one included. */
+export const NO_HOST = 'has no host to run on';
 
 /** As `MainAwaits`: the thread in the main program's role wants to hear of every call. */
 export const ANY_CALL = -2;
@@ -315,7 +318,12 @@ export class Board {
 
   breakDown(error: unknown): void {
     const [cause] = (error instanceof Error ? error.message : String(error)).split('\n');
-    this.explain(BREAKDOWN, `${LOST_WORKER} (${cause})`);
+    this.giveUp(`${LOST_WORKER} (${cause})`);
+  }
+
+  /** No call will run on a worker any more. */
+  giveUp(reason: string): void {
+    this.explain(BREAKDOWN, reason);
     this.set(Word.Broken, 1);
     this.ring(Word.MainBell);
   }

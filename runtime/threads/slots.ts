@@ -74,9 +74,9 @@ export const enum Payload {
   EarlyOutput,
   /** What it sees of the process, if it looks. */
   Context,
-  /** For a cluster or a large buffer: the numbers of the blocks that its spans name, in their order. */
+  /** For a cluster or a large buffer: each span's length, and the numbers of the blocks of its pieces and its target. */
   Blocks,
-  /** For a cluster. */
+  /** For a cluster: its `Hints`. On a remote worker: what it is known to see of the master's files. */
   Hints,
 }
 

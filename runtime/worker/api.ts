@@ -44,6 +44,9 @@ export class WorkerApi extends ModuleApi {
   /** What stands behind the files that `call` sees, where that is not this machine's disk. */
   groundFor?(call: number): GroundMaker;
 
+  /** Whether the bytes show that the code is not where the main program has it. */
+  betrays?(bytes: Uint8Array): boolean;
+
   /** Gives the working directory. */
   enter(contextText: string): string {
     if (contextText === this.#contextText) return this.#cwd;

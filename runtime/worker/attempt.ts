@@ -13,6 +13,7 @@ import { Broadcast } from './broadcast.js';
 import { CallMemory } from './memory.js';
 
 const NO_FILES: readonly Declared[] = [];
+const RESULTS = [Payload.Outcome, Payload.Output, Payload.EarlyOutput, Payload.FileRecord];
 /** While more than this is in shared memory, versions of files go to the disk. */
 const MOST_SHELVED_BYTES = 128 << 20;
 
@@ -102,6 +103,8 @@ export class Attempt {
       if (shelved) slots.putFileRecord(call, files, shelved);
       else slots.putData(call, Payload.FileRecord, files);
       slots.putData(call, Payload.Output, takeOutput());
+      if (this.#api.betrays && RESULTS.some((payload) => this.#api.betrays!(slots.read(call, payload))))
+        abandon('shows where its code lies on the worker');
     } catch (error) {
       if (error instanceof CannotTravel) reason = `gives back ${error.message}`;
       else if (error instanceof ArenaFull) reason = 'needs more shared memory than is free';

@@ -10,6 +10,7 @@ import { PULSE_MS, Word, WorkerWord, type Board } from '../threads/board.js';
 import { Field, Interest, Payload, State } from '../threads/slots.js';
 import { WorkerApi } from './api.js';
 import { Attempt } from './attempt.js';
+import { loadTasks } from './load.js';
 
 const LONG_CALL_MS = 20;
 const SHORT_CALL_MS = 4;
@@ -20,7 +21,7 @@ const YIELD_MS = 1;
 export class Worker {
   readonly #board: Board;
   readonly #number: number;
-  readonly #api: WorkerApi;
+  #api!: WorkerApi;
   /** Made before the guards, so that it does not count as a task's own timer. */
   readonly #pulse: NodeJS.Timeout;
   /** Counts down through the short calls after a long one. */
@@ -28,20 +29,19 @@ export class Worker {
   #loadFailure: string | undefined;
   #recorder: Recorder | undefined;
 
-  constructor(board: Board, number: number, api = new WorkerApi()) {
-    this.#api = api;
+  constructor(board: Board, number: number) {
     this.#board = board;
     this.#number = number;
-    this.#api.viewsAreBare = board.setup.manifest.viewsAreBare;
     board.setOf(number, WorkerWord.ThreadId, threadId);
     this.#pulse = setInterval(() => {
       board.setOf(number, WorkerWord.Pulse, board.getOf(number, WorkerWord.Pulse) + 1);
     }, PULSE_MS);
   }
 
-  async run(): Promise<never> {
+  async run(api = new WorkerApi()): Promise<never> {
+    this.#api = api;
     this.#recorder = await joinCheckpoint(this.#board, this.#api);
-    await this.#load();
+    this.#loadFailure = await loadTasks(this.#board.setup.manifest, api);
     if (!this.#board.setup.manifest.tasks.some(({ isAsync }) => isAsync)) clearInterval(this.#pulse);
     for (;;) {
       const call = this.#claim();
@@ -70,24 +70,6 @@ export class Worker {
     board.finish(this.#number, call, state, tookMs < SHORT_CALL_MS && state === State.Returned);
     if (yields && board.get(Word.UrgentHead) === board.get(Word.UrgentTail))
       board.sleep(Word.WorkerBell, rings, YIELD_MS);
-  }
-
-  async #load(): Promise<void> {
-    process.setSourceMapsEnabled(true);
-    try {
-      const code = (await import(this.#board.setup.manifest.taskModule)) as {
-        worker(api: WorkerApi): Promise<void>;
-      };
-      // Parsing the maps of packages would cost more than loading them does.
-      process.setSourceMapsEnabled(false);
-      await code.worker(this.#api);
-      process.setSourceMapsEnabled(true);
-    } catch (error) {
-      const why = takeAbandonment() ?? String(error);
-      this.#loadFailure = `needs a package that cannot be loaded on a worker (${why})`;
-    }
-    takeOutput();
-    takeAbandonment();
   }
 
   async #settle(): Promise<void> {

@@ -4,8 +4,10 @@ import { basename, join, sep } from 'node:path';
 import test from 'ava';
 import { buildProgram } from '../../compiler/build/build.js';
 import { formatDiagnostics } from '../../compiler/diagnostics/format.js';
+import { Cluster } from '../../scripts/harness/cluster.js';
 import { createLanes } from '../../scripts/harness/lanes.js';
 import { createWorkspace } from '../../scripts/harness/workspace.js';
+import { needing } from '../runtime/monitor/tools.js';
 import { compareRuns } from './compare.js';
 
 const workspace = createWorkspace('test/programs');
@@ -17,6 +19,27 @@ const names = readdirSync(programs, { recursive: true, encoding: 'utf8' })
 
 // Most tasks only sleep, so several programs can run at once.
 const inLane = createLanes(6);
+
+const redis = needing('redis-server');
+let cluster: Promise<Cluster> | undefined;
+
+/** Two workers that cannot see the programs' folder. */
+async function startCluster(): Promise<Cluster> {
+  const started = await Cluster.start();
+  await Promise.all(
+    ['a', 'b'].map((name) => started.addWorker(name, { flags: ['--slots', '2'], hidden: workspace })),
+  );
+  return started;
+}
+
+test.after.always(async () => (await cluster)?.stop());
+if (!redis.path) redis.test('the same on remote workers', (t) => t.fail());
+
+/** Each run there starts a process on every worker, so only a part of the programs go by default. */
+function goesAbroad(name: string): boolean {
+  const isChosen = /^(files|libraries|modules)\//.test(name) || names.indexOf(name) % 4 === 1;
+  return redis.path !== undefined && (isChosen || process.env.SUPERSCALAR_TEST_CLUSTER === 'all');
+}
 
 function headersOf(name: string): Partial<Record<string, string>> {
   const lines = readFileSync(join(programs, name), 'utf8').matchAll(/^\/\/ (\w+): (.*)$/gm);
@@ -44,6 +67,7 @@ const matchesSequentialRun = test.macro((t, name: string, workerCounts: number[]
       folder,
       args,
       workerCounts,
+      cluster: goesAbroad(name) ? (await (cluster ??= startCluster())).url : undefined,
       uncaught,
       exit: Number(exit),
       overlap: Number(overlap),

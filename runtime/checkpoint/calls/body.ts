@@ -3,17 +3,15 @@
 
 import fs from 'node:fs';
 import { deserialize, serialize } from 'node:v8';
-import { chunksOf, isInline, sizeOf } from '../../files/store/content.js';
+import { chunksOf, mapFilePieces, sizeOf, type Written } from '../../files/store/content.js';
 import { withDescriptor } from '../../files/store/disk.js';
 import type { Staging } from '../../files/store/staging.js';
-import type { Content, FileRecord, Piece } from '../../files/types.js';
+import type { Piece } from '../../files/types.js';
 import { digestOfBytes } from '../digest.js';
 import { Damaged, Head, type BodyReader } from '../store/segment.js';
 import type { Query } from './queries.js';
 
 const LENGTH_BYTES = 4;
-
-export type Written = Pick<FileRecord, 'changes' | 'entries'>;
 
 /** All that a call did, but for its typed arrays. Outcome and output are the payloads of its slot. */
 export interface Effects {
@@ -33,14 +31,6 @@ export interface Body {
 /** The pieces of `written` are numbers among `sizes`, in place of paths. */
 type Stored = Omit<Effects, 'outcome'> & { readonly sizes: readonly number[] };
 
-function mapFiles({ changes, entries }: Written, map: (piece: Exclude<Piece, Uint8Array>) => Piece): Written {
-  const mapped = <Holder extends object>(holder: Holder): Holder =>
-    'content' in holder
-      ? { ...holder, content: (holder.content as Content).map((one) => (isInline(one) ? one : map(one))) }
-      : holder;
-  return { changes: changes.map(mapped), entries: entries.map(([path, entry]) => [path, mapped(entry)]) };
-}
-
 /** Most calls that use no file have the same queries. */
 let last: { text: Buffer; digest: Buffer } | undefined;
 
@@ -55,7 +45,7 @@ export function encodeBody(queries: readonly Query[], effects: Effects, arrays: 
   const numbers = new Map<string, number>();
   const written =
     effects.written &&
-    mapFiles(effects.written, (piece) => {
+    mapFilePieces(effects.written, (piece) => {
       const name = `${piece.size} ${piece.file}`;
       if (!numbers.has(name)) numbers.set(name, large.push(piece) - 1);
       return { file: String(numbers.get(name)), size: piece.size };
@@ -112,6 +102,6 @@ export function decodeBody(reader: BodyReader, arrays: readonly Uint8Array[], st
     outcome,
     output,
     earlyOutput,
-    written: written && mapFiles(written, ({ file }) => large[Number(file)]),
+    written: written && mapFilePieces(written, ({ file }) => large[Number(file)]),
   };
 }

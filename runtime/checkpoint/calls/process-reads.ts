@@ -1,6 +1,7 @@
 import { syncBuiltinESMExports } from 'node:module';
 import os from 'node:os';
 import process from 'node:process';
+import type { OutsideReads } from '../worker.js';
 import type { Query } from './queries.js';
 
 /** Variables that differ from one login or job to the next. They count only where code asks for them by name. */
@@ -32,6 +33,14 @@ class Reads {
       ...(this.hasReadArguments ? [['arguments'] as const] : []),
     ];
   }
+}
+
+/** For a call that ran on another machine. A listing there brings every variable, after which no read is seen. */
+export function queriesFor({ variables, hasListed }: OutsideReads, env: Record<string, string>): Query[] {
+  const reads = Object.assign(new Reads(), { hasListed });
+  const listed = hasListed ? Object.keys(env).filter((name) => !isSessionVariable(name)) : [];
+  for (const name of [...variables, ...listed]) reads.variables.add(name);
+  return reads.queries();
 }
 
 /** Notes what code on this worker reads of the environment and the command line. */

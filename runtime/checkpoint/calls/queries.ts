@@ -7,7 +7,7 @@ import { Ground, overlayOf } from '../../files/store/ground.js';
 import type { Answer, Content, FileRecord, Observation, Question } from '../../files/types.js';
 import type { Terminal } from '../../io/terminal.js';
 import type { Context } from '../../manifest.js';
-import { digestOfBytes, digestOfData } from '../digest.js';
+import { DIGEST_BYTES, digestOfBytes, digestOfData } from '../digest.js';
 import { isSessionVariable } from './process-reads.js';
 
 export type Query =
@@ -22,8 +22,8 @@ const MOST_KNOWN_FILES = 10_000;
 /** The files as they stand before a call. */
 export interface Files {
   ask(question: Question, path: string): Answer;
-  /** A large real file is given by its stamp. */
-  content(path: string): Content | { stamp: Answer };
+  /** A large real file is given by its stamp, and one that a remote call has read by its digest. */
+  content(path: string): Content | { stamp: Answer; digest?: Answer };
   umask(): number | undefined;
 }
 
@@ -39,7 +39,11 @@ export function filesSeenIn(observations: readonly Observation[], umask: number 
   const ask = (question: Question, path: string): Answer => seen.get(`${question} ${path}`) as Answer;
   return {
     ask,
-    content: (path) => (seen.get(`content ${path}`) as Content | undefined) ?? { stamp: ask('stamp', path) },
+    content: (path) =>
+      (seen.get(`content ${path}`) as Content | undefined) ?? {
+        stamp: ask('stamp', path),
+        digest: ask('digest', path),
+      },
     umask: () => umask,
   };
 }
@@ -57,7 +61,7 @@ function describeTool(word: string, searchPath: string): unknown[] | undefined {
 export function queriesOf({ observations, umask, programs = [] }: FileRecord): Query[] {
   const queries: Query[] = observations.map(({ question, path }) => [
     'file',
-    question === 'stamp' ? 'content' : question,
+    question === 'stamp' || question === 'digest' ? 'content' : question,
     path,
   ]);
   if (umask !== undefined) queries.push(['umask']);
@@ -106,6 +110,7 @@ export class Answers {
   #content(path: string, files: Files): string {
     const content = files.content(path);
     if (!('stamp' in content)) return digestOfBytes(chunksOf(content)).toString('hex');
+    if (typeof content.digest === 'string') return content.digest.slice(0, 2 * DIGEST_BYTES);
     let digest = this.#byStamp.get(content.stamp);
     if (digest !== undefined) return digest;
     digest = digestOfBytes(chunksOf(this.#realDisk.content(path))).toString('hex');

@@ -55,7 +55,7 @@ export class DisguisedApi extends WorkerApi {
   }
 
   /** Whether the bytes show where the code really lies. */
-  betrays(bytes: Uint8Array): boolean {
+  override betrays(bytes: Uint8Array): boolean {
     const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     return this.#traces.some((trace) => buffer.includes(trace));
   }

@@ -1,5 +1,5 @@
 import { copyBytes } from '../../memory/span-plan.js';
-import type { Content, Piece } from '../types.js';
+import type { Content, FileRecord, Piece } from '../types.js';
 import { disk, withDescriptor } from './disk.js';
 
 /** Contents up to this size travel inside records. Larger ones are shelved or staged. */
@@ -25,6 +25,20 @@ export function sizeOf(content: Content): number {
 /** Whether a part of the content is the file at `path` itself, which the main program can change at any time. */
 export function isRealFile(path: string, content: Content): boolean {
   return content.some((piece) => !isInline(piece) && piece.file === path);
+}
+
+export type Written = Pick<FileRecord, 'changes' | 'entries'>;
+
+/** What a call has written, with other pieces in place of those that are files. */
+export function mapFilePieces(
+  { changes, entries }: Written,
+  map: (piece: Exclude<Piece, Uint8Array>) => Piece,
+): Written {
+  const mapped = <Holder extends object>(holder: Holder): Holder =>
+    'content' in holder
+      ? { ...holder, content: (holder.content as Content).map((one) => (isInline(one) ? one : map(one))) }
+      : holder;
+  return { changes: changes.map(mapped), entries: entries.map(([path, entry]) => [path, mapped(entry)]) };
 }
 
 /** Each chunk is valid only until the next one is asked for. */

@@ -1,0 +1,112 @@
+// The broker may deliver a job twice, or lose it in a restart. A channel numbers its letters, and repeats those that
+// are not acknowledged, so that each message arrives once and in order.
+import { deserialize, serialize } from 'node:v8';
+
+/** The data of one job. */
+export interface Letter {
+  readonly channel: string;
+  /** The queue of its sender. */
+  readonly from: string;
+  /** How many letters its sender has taken in. */
+  readonly heard: number;
+  /** Both are absent from a mere acknowledgement. */
+  readonly number?: number;
+  readonly text?: string;
+  /** Its sender has ended the channel, for this reason. */
+  readonly farewell?: string;
+}
+
+const FIRST_PATIENCE_MS = 2000;
+const LONGEST_PATIENCE_MS = 8000;
+
+export class Channel<Out, In> {
+  readonly id: string;
+  readonly #from: string;
+  readonly #post: (letter: Letter) => Promise<unknown>;
+  readonly #deliver: (message: In) => void;
+  readonly #unacknowledged = new Map<number, string>();
+  readonly #early = new Map<number, string>();
+  #outgoing: Out[] = [];
+  #isPosting = false;
+  #isOver = false;
+  #sent = 0;
+  #heard = 0;
+  #owesAcknowledgement = false;
+  #waitedMs = 0;
+  #patienceMs = FIRST_PATIENCE_MS;
+
+  /** `post` never rejects. */
+  constructor(
+    id: string,
+    from: string,
+    post: (letter: Letter) => Promise<unknown>,
+    deliver: (message: In) => void,
+  ) {
+    this.id = id;
+    this.#from = from;
+    this.#post = post;
+    this.#deliver = deliver;
+  }
+
+  /** Whether all that was sent has arrived. */
+  get isSettled(): boolean {
+    return this.#outgoing.length + this.#unacknowledged.size === 0;
+  }
+
+  /** Messages gather while a letter is on its way, so a busy channel makes few jobs. */
+  send(message: Out): void {
+    if (this.#isOver) return;
+    this.#outgoing.push(message);
+    if (this.#isPosting) return;
+    this.#isPosting = true;
+    setImmediate(() => void this.#flush());
+  }
+
+  receive({ heard, number, text }: Letter): void {
+    for (const sent of this.#unacknowledged.keys()) {
+      if (sent >= heard) break;
+      this.#unacknowledged.delete(sent);
+      [this.#waitedMs, this.#patienceMs] = [0, FIRST_PATIENCE_MS];
+    }
+    if (number === undefined) return;
+    this.#owesAcknowledgement = true;
+    if (number >= this.#heard) this.#early.set(number, text!);
+    for (let next; (next = this.#early.get(this.#heard)) !== undefined;) {
+      this.#early.delete(this.#heard++);
+      for (const message of deserialize(Buffer.from(next, 'base64')) as In[])
+        if (!this.#isOver) this.#deliver(message);
+    }
+  }
+
+  /** To be called as time passes, while the broker can be reached. */
+  tick(elapsedMs: number): void {
+    if (this.#isOver) return;
+    this.#waitedMs = this.#unacknowledged.size > 0 ? this.#waitedMs + elapsedMs : 0;
+    if (this.#waitedMs >= this.#patienceMs) {
+      [this.#waitedMs, this.#patienceMs] = [0, Math.min(2 * this.#patienceMs, LONGEST_PATIENCE_MS)];
+      for (const [number, text] of this.#unacknowledged) void this.#write({ number, text });
+    }
+    if (this.#owesAcknowledgement) void this.#write({});
+  }
+
+  /** Nothing more is sent or delivered. With a reason, the other side is told. */
+  async end(farewell?: string): Promise<void> {
+    this.#isOver = true;
+    if (farewell !== undefined) await this.#write({ farewell });
+  }
+
+  async #flush(): Promise<void> {
+    while (this.#outgoing.length > 0 && !this.#isOver) {
+      const [number, text] = [this.#sent++, serialize(this.#outgoing).toString('base64')];
+      this.#outgoing = [];
+      this.#unacknowledged.set(number, text);
+      await this.#write({ number, text });
+    }
+    this.#isPosting = false;
+  }
+
+  #write(contents: Pick<Letter, 'number' | 'text' | 'farewell'>): Promise<unknown> {
+    this.#owesAcknowledgement = false;
+    return this.#post({ channel: this.id, from: this.#from, heard: this.#heard, ...contents });
+  }
+}

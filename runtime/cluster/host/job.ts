@@ -1,0 +1,54 @@
+// What piscina runs on each thread of a remote worker.
+import type { GroundMaker } from '../../files/store/ground.js';
+import { Board } from '../../threads/board.js';
+import { prepareThread } from '../../threads/prepare.js';
+import { Payload } from '../../threads/slots.js';
+import { Worker } from '../../worker/thread.js';
+import { DisguisedApi } from '../code/disguise.js';
+import { Environment } from './environment.js';
+import { RemoteGround } from './ground.js';
+import { Line } from './line.js';
+import { refuseThisHost } from './locality.js';
+import type { GuestSetup, Knowledge } from './talk.js';
+
+/** Shows a task the master's files and environment. */
+class RemoteApi extends DisguisedApi {
+  readonly #board: Board;
+  readonly #line: Line;
+  readonly #environment: Environment;
+  #contextText = '';
+
+  constructor(board: Board, line: Line) {
+    const { root, basics } = board.setup as GuestSetup;
+    super(root);
+    this.#board = board;
+    this.#line = line;
+    this.#environment = new Environment(line, basics);
+  }
+
+  override groundFor(call: number): GroundMaker {
+    return (umask) =>
+      new RemoteGround(
+        this.#line,
+        this.root,
+        this.#board.slots.readData<Knowledge>(call, Payload.Hints)!,
+        umask,
+      );
+  }
+
+  override enter(contextText: string): string {
+    if (contextText !== this.#contextText)
+      this.#environment.reset((JSON.parse(contextText) as { environment: string }).environment);
+    this.#contextText = contextText;
+    return super.enter(contextText);
+  }
+}
+
+export default function job({ setup, thread }: { setup: GuestSetup; thread: number }): Promise<never> {
+  const board = new Board(setup, thread);
+  const worker = new Worker(board, thread);
+  const line = new Line(board, thread);
+  prepareThread(setup, 'worker');
+  refuseThisHost();
+  return worker.run(new RemoteApi(board, line));
+}

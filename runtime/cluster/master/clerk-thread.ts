@@ -1,0 +1,21 @@
+import { parentPort, workerData } from 'node:worker_threads';
+import { joinCheckpoint } from '../../checkpoint/join.js';
+import { Board, type Setup } from '../../threads/board.js';
+import { prepareThread } from '../../threads/prepare.js';
+import { WorkerApi } from '../../worker/api.js';
+import { loadTasks } from '../../worker/load.js';
+import type { Request } from './clerk.js';
+
+const setup = workerData as Setup;
+const board = new Board(setup, setup.workers + 1);
+const api = new WorkerApi();
+prepareThread(setup, 'worker');
+const recorder = (await joinCheckpoint(board, api))!;
+await loadTasks(setup.manifest, api);
+
+parentPort!.on('message', (request: Request) => {
+  if (request.kind === 'record') recorder.record(request.call, request.reads);
+  parentPort!.postMessage(
+    request.kind === 'record' ? 'nothing' : recorder.lookUp(request.call, request.isInTurn),
+  );
+});

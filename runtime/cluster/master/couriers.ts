@@ -1,0 +1,83 @@
+import { buffer } from 'node:stream/consumers';
+import { deserialize } from 'node:v8';
+import { isReference, type Report, type Results, type Sought, type ToMaster } from '../messages.js';
+import { streamOf } from '../objects/streams.js';
+import type { Errand, Supply } from './errand.js';
+import type { Host, Peer } from './host.js';
+import { CannotLand, type Landing } from './landing.js';
+import type { Placement } from './placement.js';
+
+const HOLDERS_NAMED = 2;
+
+/** Moves objects between this machine and the workers. The master always makes the connection. */
+export class Couriers {
+  readonly #placement: Placement<Host, Errand>;
+  readonly #lose: (peer: Peer) => void;
+
+  /** `lose` is told of a peer that cannot hand over what it has made. */
+  constructor(placement: Placement<Host, Errand>, lose: (peer: Peer) => void) {
+    this.#placement = placement;
+    this.#lose = lose;
+  }
+
+  /** Tells `peer` where else these are, and counts on its having them. */
+  soughtBy(peer: Peer, supplies: readonly Supply[]): Sought[] {
+    return supplies.map(({ digest, size, path }) => {
+      const others = this.#holdersOf(digest).filter((holder) => holder !== peer);
+      // The first has had it longest. Another at random spreads the load of what all need.
+      const chosen =
+        others.length > HOLDERS_NAMED
+          ? [others[Math.floor(Math.random() * others.length)], others[0]]
+          : others;
+      if (path === undefined || !peer.shares(path)) this.#placement.noteHolder(digest, peer);
+      return { digest, size, path, holders: chosen.map(({ advert }) => advert.depot) };
+    });
+  }
+
+  /** Sends an object that the worker has found nowhere else. */
+  async supply(
+    peer: Peer,
+    errand: Errand | undefined,
+    { ticket, digest }: Extract<ToMaster, { kind: 'supply' }>,
+  ): Promise<void> {
+    const supply = errand?.needs.find((need) => need.digest === digest);
+    await supply?.awaits?.ended;
+    try {
+      if (supply && !supply.awaits)
+        return await peer.depot.put(supply, streamOf(supply.content), peer.life.signal);
+    } catch {
+      // The file has changed or gone, or the worker no longer wants it.
+    }
+    peer.send({ kind: 'unavailable', ticket, digest });
+  }
+
+  /** Gives nothing if the peer is lost over it. */
+  resultsOf(peer: Peer, { body }: Report): Results | Promise<Results | undefined> {
+    if (!isReference(body)) return deserialize(body) as Results;
+    peer.tally.bytes.home += body.size;
+    return buffer(peer.depot.get(body, peer.life.signal)).then(
+      (bytes) => deserialize(bytes) as Results,
+      () => void this.#lose(peer),
+    );
+  }
+
+  /** Gives false if this machine cannot take the results. Otherwise, what is still missing is held by nobody. */
+  async bringHome(landing: Landing, maker: Peer): Promise<boolean> {
+    const fetch = async (supply: Supply): Promise<boolean> => {
+      for (const peer of new Set([maker, ...this.#holdersOf(supply.digest)])) {
+        const error = await landing.fetch(supply, peer).catch((error: unknown) => error);
+        if (error === undefined || landing.isOver) return true;
+        if (error instanceof CannotLand) return false;
+        if (peer === maker) this.#lose(maker);
+      }
+      return true;
+    };
+    return (await Promise.all([...landing.missing].map(fetch))).every(Boolean);
+  }
+
+  #holdersOf(digest: string): Peer[] {
+    return [...this.#placement.holdersOf(digest)].filter(
+      (host): host is Peer => !host.isLocal && host.stage !== 'lost',
+    );
+  }
+}

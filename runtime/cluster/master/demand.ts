@@ -1,0 +1,68 @@
+import { compileFunction } from 'node:vm';
+import type { Requirement, TaskInfo } from '../../manifest.js';
+import type { FunctionText } from '../hints.js';
+import { messageOf } from '../problem.js';
+import type { HostFacts } from '../roster.js';
+import type { Host, LocalHost } from './host.js';
+
+type Test = (host: HostFacts, values: readonly unknown[]) => unknown;
+
+const tests = new WeakMap<Requirement, Test>();
+
+function testOf(requirement: Requirement): Test {
+  if (!tests.has(requirement))
+    tests.set(requirement, compileFunction(`return ${requirement.test}`, ['host', '$ss_values']) as Test);
+  return tests.get(requirement)!;
+}
+
+function revive(value: unknown): unknown {
+  const text = (value as Partial<FunctionText> | null | undefined)?.$ss_function;
+  return text === undefined ? value : (compileFunction(`return ${text}`) as () => unknown)();
+}
+
+/** What some calls of one task ask of a host. */
+export class Demand {
+  readonly task: TaskInfo;
+  /** The same, for a call that local workers must not get. */
+  readonly ofPeers = { fits: (host: Host): boolean => !host.isLocal && this.fits(host) };
+  readonly #values: readonly unknown[];
+  readonly #addOn: string | undefined;
+  readonly #master: LocalHost;
+  readonly #verdicts = new WeakMap<Host, boolean>();
+
+  constructor(task: TaskInfo, values: readonly unknown[], addOn: string | undefined, master: LocalHost) {
+    this.task = task;
+    this.#values = values;
+    this.#addOn = addOn;
+    this.#master = master;
+  }
+
+  fits(host: Host): boolean {
+    if (!this.#verdicts.has(host)) this.#verdicts.set(host, !this.unmetBy(host) && !this.flawOf(host));
+    return this.#verdicts.get(host)!;
+  }
+
+  /** The first part of `@requires` that the host fails. */
+  unmetBy({ facts }: Host): string | undefined {
+    for (const requirement of this.task.requires ?? []) {
+      try {
+        if (!testOf(requirement)(facts, this.#values.map(revive))) return `fails ${requirement.text}`;
+      } catch (error) {
+        return `fails ${requirement.text} (${messageOf(error)})`;
+      }
+    }
+    return undefined;
+  }
+
+  /** Why the task's code cannot run there. */
+  flawOf(host: Host): string | undefined {
+    if (host.isLocal) return undefined;
+    if (host.stage === 'unusable') return `cannot be used: ${host.flaw}`;
+    const { facts, libc } = this.#master;
+    const [theirs, ours] = [host.advert, { ...facts, libc }].map(
+      (one) => `${one.platform} ${one.arch} ${one.libc}`,
+    );
+    if (this.#addOn === undefined || theirs === ours) return undefined;
+    return `is ${theirs}, and the add-on ${this.#addOn} is for ${ours}`;
+  }
+}

@@ -1,0 +1,30 @@
+import { basename } from 'node:path';
+import { Staging } from '../../files/store/staging.js';
+import type { Setup } from '../../threads/board.js';
+import { packCode } from '../code/pack.js';
+import type { Run } from '../messages.js';
+import type { Supply } from './errand.js';
+import { Variables } from './variables.js';
+
+/** What every worker gets at the start of a run. */
+export interface Luggage {
+  readonly run: Run;
+  readonly parcels: readonly Supply[];
+  readonly variables: Variables;
+}
+
+export async function packLuggage({ manifest, terminal, staging, cluster }: Setup): Promise<Luggage> {
+  const folder = new Staging(`${staging}/code`);
+  const umask = folder.currentUmask();
+  const { code, files } = await packCode(manifest, folder.folder);
+  const variables = new Variables(cluster!.withheld);
+  const program = basename(manifest.tasks[0]?.place.replace(/:\d+$/, '') ?? 'a program');
+  return {
+    run: { program, manifest, code, terminal, umask, basics: variables.basicsOf() },
+    parcels: code.parcels.map((parcel) => ({
+      ...parcel,
+      content: [{ file: files.get(parcel.digest)!, size: parcel.size }],
+    })),
+    variables,
+  };
+}

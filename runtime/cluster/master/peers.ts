@@ -1,0 +1,162 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Redis } from 'ioredis';
+import { Channel, type Letter } from '../channel.js';
+import { ownVersion } from '../identity.js';
+import type { ToMaster, ToWorker } from '../messages.js';
+import { Post } from '../post.js';
+import { messageOf } from '../problem.js';
+import { announce, BEAT_MS, callRoll, type Advert } from '../roster.js';
+import { Peer, Tally } from './host.js';
+
+export interface PeerListener {
+  /** The first message for a worker. */
+  opening(peer: Peer): ToWorker;
+  /** Its stage has changed, or the slots that others hold. */
+  changed(peer: Peer): void;
+  hear(peer: Peer, message: ToMaster): void;
+}
+
+/** With its lease, this is how long a silent worker has. It must cover a worker's return to a restarted broker. */
+const ABSENCE_MS = 2500;
+const RETRY_UNUSABLE_MS = 10_000;
+
+function majorOf(version: string): string {
+  return version.split('.')[0];
+}
+
+/** Follows the roster, and keeps a channel open to each worker that can serve the run. */
+export class Peers {
+  readonly tallies = new Map<string, Tally>();
+  /** For how long the broker has not answered. */
+  silentMs = 0;
+  hasCalledRoll = false;
+  readonly #id = `run-${randomUUID()}`;
+  readonly #version = ownVersion();
+  readonly #redis: Redis;
+  readonly #post: Post;
+  readonly #listener: PeerListener;
+  /** By the id of the worker. */
+  readonly #peers = new Map<string, Peer>();
+  #lanes: number;
+  #beat: Promise<void> | undefined;
+  #isParting = false;
+
+  constructor(redis: Redis, firstLane: number, listener: PeerListener) {
+    this.#redis = redis;
+    this.#lanes = firstLane;
+    this.#listener = listener;
+    this.#post = new Post(redis, this.#id, (letter) => this.#read(letter));
+  }
+
+  get all(): Iterable<Peer> {
+    return this.#peers.values();
+  }
+
+  async follow(): Promise<void> {
+    for (; !this.#isParting; await sleep(BEAT_MS)) {
+      this.silentMs += BEAT_MS;
+      if (this.#redis.status !== 'ready') continue;
+      this.#beat ??= this.#callRoll()
+        .catch(() => {})
+        .finally(() => (this.#beat = undefined));
+    }
+  }
+
+  /** Its calls go elsewhere. If it is still on the roster, it is taken in again as a new one. */
+  lose(peer: Peer, farewell?: string): void {
+    if (peer.stage === 'lost') return;
+    peer.stage = 'lost';
+    this.#peers.delete(peer.advert.id);
+    void peer.channel?.end(farewell);
+    peer.life.abort();
+    peer.depot.close();
+    this.#listener.changed(peer);
+  }
+
+  /** Tells the workers, which then remove the run's files. */
+  async part(): Promise<void> {
+    this.#isParting = true;
+    if (this.#redis.status !== 'ready') return;
+    const farewells = [...this.all].map(async ({ channel }) => channel?.end('the run is over'));
+    await Promise.all([...farewells, this.#beat, this.#post.stopReading()]);
+    await this.#post.bury('runs', this.#id);
+  }
+
+  async #callRoll(): Promise<void> {
+    const [, { present, lapsed }] = await Promise.all([
+      announce(this.#redis, 'runs', { id: this.#id }),
+      callRoll<Advert>(this.#redis, 'workers'),
+    ]);
+    if (this.#isParting) return;
+    this.silentMs = 0;
+    this.hasCalledRoll = true;
+    for (const peer of this.all) {
+      peer.absentMs += BEAT_MS;
+      peer.channel?.tick(BEAT_MS);
+    }
+    for (const advert of present) this.#meet(advert);
+    for (const peer of this.all)
+      if (peer.absentMs > ABSENCE_MS) this.lose(peer, 'the run took this worker for lost');
+    const isPresent = new Set(present.map(({ id }) => id));
+    for (const id of new Set([...lapsed, ...this.#post.addressees]))
+      if (!this.#peers.has(id) && !isPresent.has(id)) void this.#post.bury('workers', id);
+  }
+
+  #meet(advert: Advert): void {
+    const known = this.#peers.get(advert.id);
+    if (known) {
+      const taken = advert.runs > 1 ? Math.max(0, advert.busy - known.held) : 0;
+      const hasChanged = taken !== known.taken;
+      Object.assign(known, { advert, taken, absentMs: 0 });
+      if (hasChanged) this.#listener.changed(known);
+    } else if (!advert.isDraining) {
+      if (!this.tallies.has(advert.id)) {
+        this.tallies.set(advert.id, new Tally(advert.name, this.#lanes));
+        this.#lanes += advert.slots;
+      }
+      const peer = new Peer(advert, this.tallies.get(advert.id)!);
+      peer.taken = advert.busy;
+      this.#peers.set(advert.id, peer);
+      this.#open(peer).catch((error: unknown) => this.#shun(peer, messageOf(error)));
+    }
+  }
+
+  async #open(peer: Peer): Promise<void> {
+    const { id, version, node } = peer.advert;
+    // Another engine may round, format or serialise otherwise.
+    if (majorOf(node) !== majorOf(process.versions.node))
+      throw new Error(`it has Node ${majorOf(node)}, and this machine ${majorOf(process.versions.node)}`);
+    if (version !== this.#version)
+      throw new Error(`it has superscalar ${version}, and this machine ${this.#version}`);
+    await peer.depot.reach();
+    if (peer.stage !== 'opening' || this.#isParting) return;
+    const post = (letter: Letter): Promise<unknown> => this.#post.send(id, letter);
+    peer.channel = new Channel(randomUUID(), this.#id, post, (message) => this.#hear(peer, message));
+    peer.send(this.#listener.opening(peer));
+  }
+
+  #shun(peer: Peer, flaw: string): void {
+    if (peer.stage !== 'opening') return;
+    Object.assign(peer, { stage: 'unusable', flaw });
+    void peer.channel?.end(flaw);
+    setTimeout(() => this.lose(peer), RETRY_UNUSABLE_MS);
+    this.#listener.changed(peer);
+  }
+
+  #read(letter: Letter): void {
+    const peer = this.#peers.get(letter.from);
+    if (peer?.channel?.id !== letter.channel) return;
+    if (letter.farewell === undefined) peer.channel.receive(letter);
+    else if (peer.stage === 'opening') this.#shun(peer, letter.farewell);
+    else this.lose(Object.assign(peer, { flaw: letter.farewell }));
+  }
+
+  #hear(peer: Peer, message: ToMaster): void {
+    if (message.kind === 'refused') return this.#shun(peer, message.reason);
+    if (message.kind !== 'ready' && message.kind !== 'draining') return this.#listener.hear(peer, message);
+    if (peer.stage === 'draining') return;
+    peer.stage = message.kind;
+    this.#listener.changed(peer);
+  }
+}

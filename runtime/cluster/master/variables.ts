@@ -1,0 +1,61 @@
+import { hash } from 'node:crypto';
+import type { OutsideReads } from '../../checkpoint/worker.js';
+import type { Context } from '../../manifest.js';
+import type { Reply } from '../messages.js';
+
+/** Node reads these without `process.env`, for dates, `Intl`, `os.tmpdir` and `os.homedir`. */
+const BASIC = /^(TZ|LANG|LANGUAGE|LC_\w+|TMPDIR|TMP|TEMP|HOME)$/;
+
+/** Lets the environment travel one variable at a time, as tasks ask. */
+export class Variables {
+  readonly #asked = new Set(['TMPDIR', 'TMP', 'TEMP', 'HOME']);
+  #wasListed = false;
+  readonly #withheld: RegExp;
+  readonly #first = { ...process.env } as Context['env'];
+  #latest: { text: string; stripped: string; cwd: string } | undefined;
+
+  constructor(withheld: readonly string[]) {
+    const patterns = withheld.map((name) => name.replaceAll('.', '\\.').replaceAll('*', '.*'));
+    this.#withheld = new RegExp(`^(${patterns.join('|')})$`);
+  }
+
+  /** All that any remote call has read, for a checkpoint. */
+  get reads(): OutsideReads {
+    return { variables: [...this.#asked], hasListed: this.#wasListed };
+  }
+
+  basicsOf(env = this.#first): Record<string, string> {
+    return Object.fromEntries(
+      Object.entries(env).filter(([name]) => BASIC.test(name) && !this.#withheld.test(name)),
+    );
+  }
+
+  /** The text of a context without the variables that have not been asked for. */
+  strip(text: string): { stripped: string; cwd: string } {
+    if (this.#latest?.text === text) return this.#latest;
+    const context = JSON.parse(text) as Context;
+    const environment = hash('sha256', JSON.stringify(this.#travelling(context.env)));
+    const stripped = JSON.stringify({ ...context, env: this.basicsOf(context.env), environment });
+    this.#latest = { text, stripped, cwd: context.cwd };
+    return this.#latest;
+  }
+
+  /** Without a name, for all of them. Without a context, from those that the run started with. */
+  answer(name: string | undefined, contextText: string | undefined): Reply {
+    const env = contextText === undefined ? this.#first : (JSON.parse(contextText) as Context).env;
+    if (name === undefined) {
+      this.#wasListed = true;
+      const withheld = Object.keys(env).filter((other) => this.#withheld.test(other));
+      return { variables: this.#travelling(env), withheld };
+    }
+    this.#asked.add(name);
+    if (!Object.hasOwn(env, name)) return { variables: {} };
+    return this.#withheld.test(name)
+      ? { variables: {}, withheld: [name] }
+      : { variables: { [name]: env[name] } };
+  }
+
+  #travelling(env: Context['env']): Record<string, string> {
+    return Object.fromEntries(Object.entries(env).filter(([name]) => !this.#withheld.test(name)));
+  }
+}
