@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { BlockList, isIP } from 'node:net';
-import type { ConnectionOptions } from 'node:tls';
+import { checkServerIdentity, type ConnectionOptions } from 'node:tls';
 import { Redis, type RedisOptions } from 'ioredis';
 import { ClusterProblem, messageOf } from './problem.js';
 import { describeBroker, type BrokerSettings } from './settings.js';
@@ -31,9 +31,11 @@ function readPem(file: string | undefined): Buffer | undefined {
   }
 }
 
-function optionsOf({ url, password, ca, cert, key }: BrokerSettings): Options {
+function optionsOf({ url, via, password, ca, cert, key }: BrokerSettings): Options {
   const parts = new URL(url);
-  const host = parts.hostname.replace(/^\[|\]$/g, '');
+  const way = via === undefined ? parts : URL.parse(`redis://${via}`);
+  if (!way) throw new ClusterProblem('SUPERSCALAR_CLUSTER_VIA must be an address, such as 127.0.0.1:6379.');
+  const [name, host] = [parts, way].map(({ hostname }) => hostname.replace(/^\[|\]$/g, ''));
   const isSecure = parts.protocol === 'rediss:';
   if (!isSecure && (ca ?? cert) !== undefined)
     throw new ClusterProblem(
@@ -42,12 +44,18 @@ function optionsOf({ url, password, ca, cert, key }: BrokerSettings): Options {
   const { unescape } = process.getBuiltinModule('node:querystring');
   return {
     host,
-    port: Number(parts.port || 6379),
+    port: Number(way.port || parts.port || 6379),
     db: Number(parts.pathname.slice(1)),
     username: unescape(parts.username) || undefined,
     password: unescape(parts.password) || password,
     tls: isSecure
-      ? { ca: readPem(ca), cert: readPem(cert), key: readPem(key), servername: isIP(host) ? undefined : host }
+      ? {
+          ca: readPem(ca),
+          cert: readPem(cert),
+          key: readPem(key),
+          servername: isIP(name) ? undefined : name,
+          checkServerIdentity: (_, shown) => checkServerIdentity(name, shown),
+        }
       : undefined,
     lazyConnect: true,
     connectTimeout: CONNECT_MS,
@@ -104,7 +112,7 @@ async function admitsStrangers({ host, port, tls }: Options): Promise<boolean> {
   const stranger = new Redis({
     host,
     port,
-    tls: tls && { ca: tls.ca, servername: tls.servername },
+    tls: tls && { ca: tls.ca, servername: tls.servername, checkServerIdentity: tls.checkServerIdentity },
     lazyConnect: true,
     connectTimeout: CONNECT_MS,
     socketTimeout: CONNECT_MS,

@@ -6,6 +6,8 @@ export interface BrokerSettings {
   /** It may hold a password, so only `describeBroker` of it may be shown. */
   readonly url: string;
   readonly password?: string | undefined;
+  /** As `host:port`: where to connect instead, such as the end of a tunnel. TLS still expects the URL's host. */
+  readonly via?: string | undefined;
   /** Files in PEM: who vouches for the broker, and who we are. */
   readonly ca?: string | undefined;
   readonly cert?: string | undefined;
@@ -30,6 +32,7 @@ export function clusterSettings(options: Options): ClusterSettings | undefined {
   return {
     url: options.cluster,
     password: process.env.SUPERSCALAR_CLUSTER_PASSWORD || undefined,
+    via: process.env.SUPERSCALAR_CLUSTER_VIA || undefined,
     ca: file(options.clusterCa),
     cert: file(options.clusterCert),
     key: file(options.clusterKey),
