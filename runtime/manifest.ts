@@ -27,6 +27,7 @@ export interface Stretch {
   readonly variables: readonly number[];
   /** While its inputs are plain data, it changes no other object that was there at its start. */
   readonly targets: readonly Target[];
+  readonly prints: boolean;
 }
 
 /** A package as the task module names it, and the module that imports it. Both are relative to the task module. */

@@ -1,6 +1,6 @@
 import type { FileRecord } from '../files/view.js';
 import type { Hints, TaskInfo } from '../manifest.js';
-import type { Graph, State } from '../memory/codec/index.js';
+import type { Apart, Graph, State } from '../memory/codec/index.js';
 import type { Access, Binding } from '../memory/versions.js';
 import type { Step } from '../scheduler/scheduler.js';
 import { Source } from './future.js';
@@ -12,6 +12,8 @@ export interface Snapshot {
   readonly missing: Map<Step, object[]>;
   /** The inputs of which `states` has only the properties that the task touches. */
   readonly partlyKept: Set<unknown>;
+  /** What has been sent apart needs no states. */
+  apart?: Apart | undefined;
 }
 
 /** The scout's record of one issued call. */

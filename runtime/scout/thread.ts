@@ -16,6 +16,8 @@ import { Window } from './window.js';
 
 /** Turns of the event loop without a new call, after which chains that nobody awaits count as over. */
 const QUIET_TURNS = 3;
+/** So large a buffer is filled only when the slice looks into it. */
+const LAZY_BYTES = 4 << 20;
 
 /** The scout's life: wait for a launch, run ahead, serve the calls that were issued, and again. */
 export class Scout {
@@ -92,12 +94,12 @@ export class Scout {
       opaque: () => OPAQUE,
       memoryFor: (index, length) => {
         const memory = new Uint8Array(length);
-        gather(plans[index], arena, memory);
+        if (length < LAZY_BYTES) gather(plans[index], arena, memory);
         return memory;
       },
     });
     for (const [index, { pieces }] of plans.entries()) {
-      if (pieces.length > 0) flight.versions.adopt(spans[index], pieces[0].at);
+      if (pieces.length > 0) flight.versions.adopt(spans[index], pieces[0].at, pieces[0].length < LAZY_BYTES);
     }
     const context = JSON.parse(roots.pop() as string) as Context;
     enterContext(context);

@@ -1,6 +1,7 @@
 import { abandon } from '../io/abandon.js';
 import type { TaskInfo } from '../manifest.js';
 import { decodeInput, type Decoded } from '../memory/codec/index.js';
+import { foresee, Loan } from '../memory/kept.js';
 import type { Realm } from '../memory/realm.js';
 import { bytesOf, copyBytes, decodePlans, gather, matches, type SpanPlan } from '../memory/span-plan.js';
 import type { Arena } from '../threads/arena.js';
@@ -19,14 +20,19 @@ export class CallMemory {
   readonly input: Decoded;
   readonly #arena: Arena;
   readonly #plans: readonly SpanPlan[];
+  readonly #loan: Loan | undefined;
   #borrowed = 0;
 
-  constructor({ slots, arena }: Board, call: number, task: TaskInfo, realm: Realm) {
+  constructor(board: Board, call: number, task: TaskInfo, realm: Realm) {
+    const { slots, arena } = board;
     const plans = slots.has(call, Payload.Spans) ? decodePlans(slots.read(call, Payload.Spans)) : NO_PLANS;
     this.#arena = arena;
     this.#plans = plans;
-    this.input = decodeInput(slots.read(call, Payload.Input), realm, {
+    const bytes = slots.read(call, Payload.Input);
+    this.#loan = Loan.for(bytes, arena, realm);
+    this.input = decodeInput(bytes, realm, {
       watch: true,
+      apart: this.#loan,
       memoryFor: (index, length, whole) => {
         const { pieces, target } = plans[index];
         const shared = !whole && !task.privateBuffers && !task.wholeBuffers;
@@ -45,6 +51,8 @@ export class CallMemory {
         return memory;
       },
     });
+    if (this.#loan || slots.has(call, Payload.Blocks))
+      foresee(board, call, task, this.input, plans, this.#loan, realm);
   }
 
   /** Fresh memory costs a fault for each page, which is more than the copy into it does. */
@@ -67,6 +75,7 @@ export class CallMemory {
 
   /** Moves private copies to their blocks. A change to shared input is caught at retirement. */
   store(): void {
+    if (this.#loan?.giveBack() === false) abandon('changes an object that no tag names as changed');
     for (const [index, plan] of this.#plans.entries()) {
       const span = this.input.spans[index];
       if (span.buffer === this.#arena.buffer) continue;
