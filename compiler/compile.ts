@@ -7,6 +7,7 @@ import { Editor } from './emit/edits.js';
 import { emitLink } from './emit/link.js';
 import { Names } from './emit/names.js';
 import { ScoutBundle } from './emit/scout.js';
+import { changesLibrary, planProofs } from './emit/stretches.js';
 import { WorkerBundle } from './emit/worker.js';
 import { findObstacles } from './findings/findings.js';
 import { planMarks } from './findings/marks.js';
@@ -41,10 +42,16 @@ export function compile(
 
   const names = new Names(analysis.symbols);
   const worker = new WorkerBundle(analysis, names, layout);
-  const tasks = worker.planTasks();
-  const workerCode = worker.emit(tasks);
-  const scout = new ScoutBundle(analysis, names, layout, tasks);
+  // Planning the tasks drops the settings that no worker needs.
+  const canProve = !changesLibrary(analysis);
+  const plans = worker.planTasks();
+  const workerCode = worker.emit(plans);
+  const scout = new ScoutBundle(analysis, names, layout, plans);
   const launches = scout.planLaunches(worker.classes.included.keys());
+  const scoutCode = scout.emit();
+  const { tasks, stretches } = canProve
+    ? planProofs(plans, launches, scout)
+    : { tasks: plans, stretches: [] };
   const findings = findObstacles(analysis, tasks, launches, scout.relevance);
   const marks = planMarks(analysis);
   const outline = outlineProgram(marks, findings, { analysis, relevance: scout.relevance, plans: tasks });
@@ -53,9 +60,9 @@ export function compile(
     diagnostics,
     findings,
     generated: {
-      taskModule: `${workerCode}\n\n${scout.emit()}\n`,
-      link: emitLink(tasks, launches, scout, layout, outline),
+      taskModule: `${workerCode}\n\n${scoutCode}\n`,
+      link: emitLink(tasks, launches, stretches, scout, layout, outline),
     },
-    edits: new Editor(analysis, names).edit(tasks, launches, layout, marks),
+    edits: new Editor(analysis, names).edit(tasks, launches, layout, marks, stretches),
   };
 }

@@ -21,6 +21,7 @@ import { iterationsAround, sourceOf } from './iteration.js';
 import type { Names } from './names.js';
 import { partsOf } from './requirements.js';
 import { pathTags, type LaunchPlan } from './scout.js';
+import { markStretch, type StretchPlan } from './stretches.js';
 import type { TaskPlan } from './tasks.js';
 
 export class Editor {
@@ -39,11 +40,12 @@ export class Editor {
     launches: readonly LaunchPlan[],
     layout: Layout,
     marks: readonly MarkPlan[] = [],
+    stretches: readonly StretchPlan[] = [],
   ): Map<ts.SourceFile, MagicString> {
     const assigned = new Set(plans.flatMap((plan) => plan.assigned));
     const sent = new Set([
       ...plans.flatMap(({ info }) => info.variables),
-      ...launches.flatMap(({ info }) => info.variables),
+      ...[...launches, ...stretches].flatMap(({ info }) => info.variables),
     ]);
     for (const type of this.#names.classes.keys) this.#registerClass(type);
     for (const id of sent) this.#registerVariable(id, assigned.has(this.#names.variables.keys[id]));
@@ -54,6 +56,7 @@ export class Editor {
       this.#addLaunches(
         scope,
         launches.filter((launch) => launch.scope === scope),
+        stretches,
       );
     for (const [id, { node }] of marks.entries())
       if (!ts.isStatement(node)) this.#insertions.wrap(node, `($ss.watch?.at(${id}), `, ')');
@@ -110,7 +113,7 @@ export class Editor {
     this.#finishBody(node);
   }
 
-  #addLaunches(scope: Scope, launches: readonly LaunchPlan[]): void {
+  #addLaunches(scope: Scope, launches: readonly LaunchPlan[], stretches: readonly StretchPlan[]): void {
     const insertions = this.#insertions;
     const loops = [...new Set(launches.flatMap(({ node }) => iterationsAround(node)))];
     const variables = [
@@ -146,6 +149,8 @@ export class Editor {
       const launch = `if ($ss.due(${id})) try { $ss_flight = $ss.launch(${id}, [${state.join(', ')}]); } catch {} `;
       if (ts.isStatement(node)) insertions.wrapStatement(node, launch);
       else insertions.wrap(node, launch);
+      const stretch = stretches.find((plan) => plan.node === node);
+      if (stretch) markStretch(stretch, insertions);
     }
     this.#finishBody(scope);
   }

@@ -5,12 +5,14 @@ import { isAsync } from '../analysis/syntax.js';
 import { areViewsBare } from '../analysis/travel.js';
 import type { Layout } from '../types.js';
 import type { LaunchPlan, ScoutBundle } from './scout.js';
+import type { StretchPlan } from './stretches.js';
 import type { TaskPlan } from './tasks.js';
 
 /** The module from which every edited file imports `$ss`. */
 export function emitLink(
   plans: readonly TaskPlan[],
   launches: readonly LaunchPlan[],
+  stretches: readonly StretchPlan[],
   scout: ScoutBundle,
   layout: Layout,
   outline: Outline,
@@ -23,6 +25,7 @@ export function emitLink(
     version: INTERFACE_VERSION,
     tasks: plans.map(({ info }) => info),
     points,
+    stretches: stretches.map(({ info }) => info),
     viewsAreBare: areViewsBare(scout.analysis),
     scoutUsesFiles: scout.relevance.usesFiles,
     scoutIsAsync: scout.analysis.drivers.scopes.some(isAsync) || plans.some(({ info }) => info.isAsync),

@@ -140,11 +140,20 @@ export class Slicer {
     const text = [
       isBarrier ? `${resumes ? 'if (!$ss_at) ' : ''}$ss.stop();` : '',
       point ? `if ($ss_at === ${point.id}) { $ss_at = 0; ${restoreMark(point)} }` : '',
+      this.#recheck(node),
       this.#statement(node),
     ]
       .filter(Boolean)
       .join('\n');
     return resumes && text ? `if ($ss_at <= ${Math.max(0, ...this.#pointsIn(node))}) {\n${text}\n}` : text;
+  }
+
+  /** Between two runs of calls, a large input may well have changed. */
+  #recheck(node: ts.Node): string {
+    const { drivers, effects } = this.#analysis;
+    const isSimple = !ts.isBlock(node) && !ts.isIfStatement(node) && !ts.isTryStatement(node);
+    if (!isSimple || !drivers.sitesIn(node).some((site) => drivers.repeats(site, node))) return '';
+    return `$ss.recheck(${this.#relevance.writesOf(effects.of(node)).every(({ keys }) => keys.length === 0)});`;
   }
 
   #statement(node: ts.Node): string {

@@ -3,6 +3,8 @@ import type { ClusterSettings } from '../cluster/settings.js';
 import { canReplayOutput, replayOutput, type Output } from '../io/output.js';
 import { countWrites } from '../io/transcript.js';
 import { needsWorker, type Manifest, type TaskInfo } from '../manifest.js';
+import type { Apart } from '../memory/codec/index.js';
+import { mayBeBulky } from '../memory/shipment.js';
 import type { Recorder } from '../monitor/record/recorder.js';
 import { now } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
@@ -16,6 +18,7 @@ import { Predictions } from './predictions.js';
 import { Reruns } from './reruns.js';
 import { pathsOf, ProgramState, type Input, type Site, type Surroundings } from './site.js';
 import { completeStack } from './stack.js';
+import { SteadyInputs } from './steady.js';
 import { awaitOutcome, awaitRest, IdleWatch } from './waiting.js';
 
 /** What a wrong prediction is reckoned to cost: workers that must be stopped and started again. */
@@ -44,6 +47,7 @@ export class Link extends ProgramState {
   readonly #checkpoint: Checkpoint | undefined;
   readonly #asksAlways: boolean;
   readonly #governor: Governor;
+  readonly #steady: SteadyInputs;
   readonly #reruns = new Reruns();
   readonly #idleWatch = new IdleWatch();
   readonly #places: Places;
@@ -68,6 +72,7 @@ export class Link extends ProgramState {
     this.#hasWorkers = this.#places.workers > 0 || cluster !== undefined;
     this.#checkpoint = checkpoint;
     this.#journal = journal;
+    this.#steady = new SteadyInputs(manifest, this);
     this.watch = journal.session?.recorder;
     this.#governor = new Governor(manifest, inlines && !checkpoint, cluster !== undefined, () =>
       this.#endFlight(),
@@ -112,6 +117,31 @@ export class Link extends ProgramState {
     if (flight === this.#flight) this.#endFlight();
   }
 
+  /** Whether to `survey` the stretch that the program is about to enter. */
+  surveys(stretch: number): boolean {
+    const next = this.#flight?.peek();
+    return next !== undefined && this.#steady.wants(stretch, this.#pool!.board, next);
+  }
+
+  survey(stretch: number, locals: unknown[]): void {
+    this.#steady.enter(stretch, locals);
+  }
+
+  /** The program has left the stretch, in whatever way. */
+  past(stretch: number): void {
+    const lostMs = this.#steady.leave(stretch);
+    if (lostMs > 0) this.#governor.pace.spend(lostMs);
+  }
+
+  /** For a stretch that is an expression. */
+  within<Value>(stretch: number, evaluate: () => Value): Value {
+    try {
+      return evaluate();
+    } finally {
+      this.past(stretch);
+    }
+  }
+
   /** The program has left a `@speculate` loop, beyond which the scout never goes. */
   land(): void {
     this.#endFlight();
@@ -136,12 +166,12 @@ export class Link extends ProgramState {
       const insists = this.#needsWorker(task) && this.#hasWorkers && this.#landing === undefined;
       const start = now();
       const slept = this.#pool?.sleptMs ?? 0;
-      let input = this.#flight || insists ? this.encode(site) : undefined;
+      let input = this.#flight || insists ? this.encode(site, this.#bulkIn) : undefined;
       let call = this.#find(id, input);
       if (call === undefined && insists && typeof input === 'object') {
         this.#endFlight();
         this.#launch(id, this.inputsOf(site), site);
-        input = this.encode(site);
+        input = this.encode(site, this.#bulkIn);
         call = this.#find(id, input);
       }
       if (call === undefined) return this.#miss(site, input);
@@ -164,7 +194,8 @@ export class Link extends ProgramState {
       const workMs = typeof ending === 'string' ? 0 : slots.ended(call) - slots.started(call);
       const end = now();
       const sleptMs = pool.sleptMs - slept;
-      this.#governor.pace.record(id, workMs, end - start - sleptMs + flight.takeStarvedMs(), sleptMs);
+      const busyMs = end - start - sleptMs - this.#steady.takeInvestedMs();
+      this.#governor.pace.record(id, workMs, busyMs + flight.takeStarvedMs(), sleptMs);
       this.#release(flight, call, site, ending, end);
       if (this.#manifest.scoutUsesFiles) flight.letScoutLead();
       this.#governor.cutLosses(id, pool);
@@ -172,6 +203,11 @@ export class Link extends ProgramState {
       return this.#deliver(ending, RETIRE);
     }
   }
+
+  readonly #bulkIn = (site: Site, inputs: readonly unknown[]): Apart | undefined => {
+    const next = inputs.some(mayBeBulky) ? this.#flight?.peek() : undefined;
+    return next === undefined ? undefined : this.#steady.bulkFor(this.#pool!.board, next, site, inputs);
+  };
 
   #needsWorker(task: TaskInfo): boolean {
     const isChoosy = this.#places.cluster !== undefined && task.requires !== undefined;
@@ -195,7 +231,7 @@ export class Link extends ProgramState {
     const isFirst = !pool.hasFlown;
     if (handOver(pool.board, this, point, state, lone)) {
       const id = pool.launch();
-      if (id > 0) this.#flight = new Predictions(pool, id);
+      if (id > 0) this.#flight = new Predictions(pool, id, now() - start);
       else this.#hasWorkers = false;
       this.active ||= id > 0;
     }
@@ -213,6 +249,7 @@ export class Link extends ProgramState {
     const flight = this.#flight;
     this.#flight = undefined;
     this.#governor.leaveGap();
+    this.#steady.forget();
     this.active = this.#asksAlways || this.#reruns.isEchoing;
     if (flight?.holdsCalls) this.#landing = flight;
     else flight?.cancel();
@@ -260,7 +297,8 @@ export class Link extends ProgramState {
     const suspended = site.task.isAsync && board.slots.state(call) !== State.Abandoned;
     if (suspended && board.slots.has(call, Payload.EarlyOutput)) return this.#suspend(call, site, input);
     // Compared last, so that a task which has changed shared input is caught too.
-    const isForeseen = board.slots.state(call) === State.Abandoned || spansMatch(board, call, input);
+    const isForeseen =
+      board.slots.state(call) === State.Abandoned || this.#steady.spansMatch(board, call, input);
     return isForeseen ? commit(board, call, site, input, this, live.printed) : UNFORESEEN;
   }
 

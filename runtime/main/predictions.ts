@@ -14,6 +14,7 @@ const REORDER_DISTANCE = 64;
 export class Predictions {
   readonly id: number;
   readonly #pool: Pool;
+  readonly #launchMs: number;
   #next: number;
   /** Calls before `#next` that the main program has not made, but still may. */
   #passedOver: number[] = [];
@@ -24,7 +25,9 @@ export class Predictions {
   /** The scout has taken so long that the main program no longer waits for it. */
   hasStalled = false;
 
-  constructor(pool: Pool, id: number) {
+  /** `launchMs` is what it took to send the program's state. The scout must pass much of that on. */
+  constructor(pool: Pool, id: number, launchMs: number) {
+    this.#launchMs = launchMs;
     this.#pool = pool;
     this.id = id;
     this.#next = pool.board.get(Word.FirstCall);
@@ -142,7 +145,7 @@ export class Predictions {
   }
 
   #patience(): number {
-    return SCOUT_PATIENCE_MS + 2 * (now() - this.#lastMet);
+    return SCOUT_PATIENCE_MS + 2 * (this.#launchMs + now() - this.#lastMet);
   }
 
   #awaitIssue(call: number): boolean {

@@ -1,7 +1,13 @@
 import type { Declared } from '../files/view.js';
 import { contextText, UNASSIGNED, type TaskInfo } from '../manifest.js';
 import { Classes } from '../memory/classes.js';
-import { CannotTravel, encodeInput, type Encoded } from '../memory/codec/index.js';
+import {
+  CannotTravel,
+  encodeInput,
+  sharesMemoryWithBulk,
+  type Apart,
+  type Encoded,
+} from '../memory/codec/index.js';
 import { declaredPaths, type PathTag } from '../paths.js';
 import { Payload, type Slots } from '../threads/slots.js';
 
@@ -104,13 +110,14 @@ export class ProgramState extends Classes {
   }
 
   /** The real inputs of a call, or why they cannot go to a worker. */
-  encode(site: Site): Input | string {
+  encode(site: Site, bulkIn?: (site: Site, inputs: readonly unknown[]) => Apart | undefined): Input | string {
     const { mainOnly, seesContext, partial, wholeBuffers } = site.task;
     if (mainOnly !== undefined) return mainOnly;
     if (site.task.mayDraw && isRandomReplaced()) return 'may use Math.random, which the program has replaced';
     try {
       const inputs = this.inputsOf(site);
-      const encoded = encodeInput(inputs, this, { partial, wholeBuffers });
+      const encoded = encodeInput(inputs, this, { partial, wholeBuffers, apart: bulkIn?.(site, inputs) });
+      if (sharesMemoryWithBulk(encoded)) return this.encode(site);
       if (this.functions.holdsOtherThan(site.task.functions, encoded.objects))
         throw new CannotTravel('a function');
       return seesContext ? { ...encoded, context: Buffer.from(this.contextText()) } : encoded;

@@ -229,6 +229,12 @@ export class ScoutApi extends ModuleApi {
     }
   }
 
+  /** A run of calls starts here. It is quiet if it is not seen to change any object that calls need. */
+  recheck(isQuiet: boolean): void {
+    this.flight.writers.doubts++;
+    this.flight.writers.isQuiet = isQuiet;
+  }
+
   /** Code that the scout passes over here may call tasks. */
   gap(): void {
     this.flight.afterGap = true;

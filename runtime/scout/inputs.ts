@@ -3,14 +3,18 @@ import {
   captureState,
   encodeInput,
   forEachChild,
+  sharesMemoryWithBulk,
+  type Apart,
   type Encoded,
 } from '../memory/codec/index.js';
 import type { Realm } from '../memory/realm.js';
 import { encodePlans, type Span } from '../memory/span-plan.js';
+import { LARGE_BYTES } from '../memory/tame.js';
 import type { Access, Binding, Versions } from '../memory/versions.js';
 import type { Step } from '../scheduler/scheduler.js';
 import type { Board } from '../threads/board.js';
 import { Payload, type Slots } from '../threads/slots.js';
+import { Bulks } from './bulks.js';
 import type { Call } from './call.js';
 import { Future, LOST, NotKnown, OPAQUE, valueOf } from './future.js';
 import { spanOf, type Writers } from './writers.js';
@@ -35,29 +39,35 @@ function sameSpan(a: Span, b: Span): boolean {
 export class Inputs {
   readonly #host: InputsHost;
   readonly #board: Board;
+  readonly #bulks: Bulks;
 
   constructor(host: InputsHost, board: Board) {
     this.#host = host;
     this.#board = board;
+    this.#bulks = new Bulks(host, board);
   }
 
   /** Throws `CannotTravel`, or `NotKnown` if the inputs will never be known. */
   prepare(call: Call, finished: Step | undefined): void {
     if (call.inputs === undefined) return;
     this.#host.writers.mark(call);
+    this.#bulks.noticeWrites(call);
     if (call.snapshot === undefined) {
-      if (this.#encodeAtOnce(call)) return;
-      call.snapshot = { states: new Map(), missing: new Map(), partlyKept: new Set() };
+      const apart = this.#bulks.choose(call);
+      if (this.#encodeAtOnce(call, apart)) return;
+      call.snapshot = { states: new Map(), missing: new Map(), partlyKept: new Set(), apart };
       this.#capture(call, call.inputs.filter(isObject));
     } else if (finished) {
       const again = call.snapshot.missing.get(finished) ?? [];
       call.snapshot.missing.delete(finished);
+      // Only what has just been made is sure to be as it was at the call.
+      if (again.length > 0) call.snapshot.apart ??= this.#bulks.choose(call, call.snapshot.states);
       this.#capture(call, again);
     }
     if (call.snapshot.missing.size === 0) this.#encodeSnapshot(call);
   }
 
-  #encodeAtOnce(call: Call): boolean {
+  #encodeAtOnce(call: Call, apart: Apart | undefined): boolean {
     const { realm, writers } = this.#host;
     const { partial, wholeBuffers } = call.task;
     // A throw is dear, and a result that is passed straight on is common.
@@ -69,7 +79,8 @@ export class Inputs {
       return value;
     };
     try {
-      const encoded = encodeInput(call.inputs!, realm, { substitute, partial, wholeBuffers });
+      const encoded = encodeInput(call.inputs!, realm, { substitute, partial, wholeBuffers, apart });
+      if (sharesMemoryWithBulk(encoded)) return this.#encodeAtOnce(call, undefined);
       this.#publish(call, encoded, (span) => this.#bind(call, span));
       return true;
     } catch (error) {
@@ -80,8 +91,11 @@ export class Inputs {
 
   #encodeSnapshot(call: Call): void {
     const { partial, wholeBuffers } = call.task;
-    const options = { substitute: valueOf, states: call.snapshot!.states, partial, wholeBuffers };
-    this.#publish(call, encodeInput(call.inputs!, this.#host.realm, options), (span) => {
+    const { states, apart } = call.snapshot!;
+    const options = { substitute: valueOf, states, partial, wholeBuffers, apart };
+    const encoded = encodeInput(call.inputs!, this.#host.realm, options);
+    if (sharesMemoryWithBulk(encoded)) throw new NotKnown(LOST);
+    this.#publish(call, encoded, (span) => {
       // Views that overlap have merged into a span for which no version was kept.
       const binding = call.bindings?.find((bound) => sameSpan(bound.span, span));
       if (binding === undefined) throw new NotKnown(LOST);
@@ -95,13 +109,14 @@ export class Inputs {
     if (encoded.spans.length > 0) {
       const bindings = encoded.spans.map(bindingOf);
       slots.put(call.number, Payload.Spans, encodePlans(bindings));
-      if (this.#board.setup.cluster) {
+      if (this.#board.setup.cluster || encoded.spans.some(({ buffer }) => buffer.byteLength >= LARGE_BYTES)) {
         const numbers = Float64Array.from(
           bindings.flatMap(({ span, blocks }) => [span.length, ...blocks.map(({ number }) => number)]),
         );
         slots.put(call.number, Payload.Blocks, new Uint8Array(numbers.buffer));
       }
     }
+    this.#bulks.noticeSize(call, encoded);
     call.graph = encoded;
     call.inputs = call.snapshot = call.writtenViews = undefined;
   }
@@ -109,7 +124,7 @@ export class Inputs {
   /** Records the state of all that can be reached from `pending`, up to what is still being made. */
   #capture(call: Call, pending: object[]): void {
     const { realm, writers } = this.#host;
-    const { states, missing, partlyKept } = call.snapshot!;
+    const { states, missing, partlyKept, apart } = call.snapshot!;
     const later = (found: object, producer: Step): void => {
       if (producer.stage === 'failed') throw new NotKnown(producer);
       if (missing.has(producer)) return void missing.get(producer)!.push(found);
@@ -121,7 +136,7 @@ export class Inputs {
       // An input that is also reached another way is needed whole.
       const isShared = partlyKept.delete(value);
       if (isShared) states.delete(value as object);
-      if (!isObject(value) || states.has(value)) continue;
+      if (!isObject(value) || states.has(value) || apart?.bulk.numberOf(value) !== undefined) continue;
       if (value === OPAQUE) throw new CannotTravel('a value with hidden state');
       if (Future.is(value)) {
         later(value, Future.sourceOf(value));

@@ -34,6 +34,10 @@ export function childrenOf(value: object, realm: Realm): object[] {
 
 /** The scout's objects that unfinished calls are expected to change. */
 export class Writers {
+  /** Counts the moments at which the slice itself is likely to have changed a large input. */
+  doubts = 0;
+  /** Whether it is expected to change none until the next such moment. */
+  isQuiet = false;
   readonly #realm: Realm;
   /** In program order. */
   readonly #writes = new Map<object, Write[]>();
@@ -70,6 +74,7 @@ export class Writers {
 
   /** The main program changes `object` in a way that the scout does not know. */
   lose(object: object): void {
+    this.doubts++;
     this.#writes.set(object, [{ step: LOST, key: undefined }]);
   }
 

@@ -3,6 +3,7 @@ import test from 'ava';
 import ts from 'typescript';
 import { createWorkspace } from '../../scripts/harness/workspace.js';
 import { Fuzzer, writePrograms } from './batch.js';
+import { firstLargeSeed } from './large.js';
 
 const workspace = createWorkspace();
 const seeds = Array.from({ length: 100 }, (_, i) => i + 1);
@@ -21,6 +22,13 @@ test.serial('generated programs are well typed', (t) => {
 test.serial('generated programs behave as their sequential runs, with many calls on workers', async (t) => {
   const fuzzer = new Fuzzer(workspace);
   await fuzzer.check(seeds);
+  t.deepEqual(fuzzer.failures, [], 'Repeat one with: npm run fuzz -- --programs 1 --seed SEED');
+  t.true(fuzzer.workerShare > 0.25, JSON.stringify([...fuzzer.places]));
+});
+
+test.serial('so do those that change a large input between and inside calls', async (t) => {
+  const fuzzer = new Fuzzer(workspace);
+  await fuzzer.check(seeds.slice(0, 20).map((seed) => firstLargeSeed + seed));
   t.deepEqual(fuzzer.failures, [], 'Repeat one with: npm run fuzz -- --programs 1 --seed SEED');
   t.true(fuzzer.workerShare > 0.25, JSON.stringify([...fuzzer.places]));
 });

@@ -1,4 +1,5 @@
 // Turns a seed into an annotated program that is valid, ends, and prints all of its state.
+import { firstLargeSeed, generateLargeProgram } from './large.js';
 import {
   arrayLength,
   block,
@@ -67,10 +68,13 @@ function state({ features, random }: Program): string[] {
   ];
 }
 
+function banners(seed: number): string[] {
+  return [`console.log('${banner}${seed}');`, `console.error('${banner}${seed}');`];
+}
+
 function opening({ features, folder }: Program, seed: number): string[] {
   return [
-    `console.log('${banner}${seed}');`,
-    `console.error('${banner}${seed}');`,
+    ...banners(seed),
     ...when(
       features.files,
       `fs.mkdirSync('${folder}/d', { recursive: true });`,
@@ -118,6 +122,7 @@ export interface Generated {
 const firstShortSeed = 1_000_000;
 
 export function generateProgram(seed: number): Generated {
+  if (seed >= firstLargeSeed) return { source: generateLargeProgram(seed, banners(seed)), exportsMain: true };
   const isShort = seed >= firstShortSeed;
   const random = new Random(seed);
   let names = 0;

@@ -46,3 +46,36 @@ export function makeTickets(): () => number {
 export function* upTo(count: number): Generator<number> {
   for (let i = 0; i < count; i++) yield i;
 }
+
+// oxlint-disable-next-line typescript/no-explicit-any -- Generated code must get nothing from types.
+type Any = any;
+
+export class Holder {
+  #hidden: Any;
+
+  constructor(readonly value: Any) {
+    this.#hidden = value;
+  }
+
+  unwrap(): Any {
+    return this.#hidden;
+  }
+
+  add(change: (value: Any) => unknown): void {
+    change(this.#hidden);
+  }
+}
+
+export class Wrapper extends Holder {
+  get inner(): Any {
+    return super.unwrap();
+  }
+}
+
+export function thrown(value: Any): Any {
+  try {
+    throw value;
+  } catch (error) {
+    return error;
+  }
+}
