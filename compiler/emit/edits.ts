@@ -7,6 +7,7 @@ import {
   findOwn,
   isAsync,
   isFn,
+  isLoop,
   isStatic,
   statementsOf,
   type Fn,
@@ -146,7 +147,7 @@ export class Editor {
         ...locals.map((symbol) => this.#names.declared(symbol)),
       ];
       // Reading a variable throws if it has not been initialised yet.
-      const launch = `if ($ss.due(${id})) try { $ss_flight = $ss.launch(${id}, [${state.join(', ')}]); } catch {} `;
+      const launch = `if ($ss.due(${id}${isLoop(node) || ts.isLabeledStatement(node) ? ', true' : ''})) try { $ss_flight = $ss.launch(${id}, [${state.join(', ')}]); } catch {} `;
       if (ts.isStatement(node)) insertions.wrapStatement(node, launch);
       else insertions.wrap(node, launch);
       const stretch = stretches.find((plan) => plan.node === node);

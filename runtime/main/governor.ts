@@ -13,6 +13,8 @@ const SHORTEST_WAITED_MS = 2;
 /** Decides when a flight is not worth going on with, and which launch points then rest. */
 export class Governor {
   readonly pace: Pace;
+  /** The launch point that the program has passed last. */
+  point = 0;
   readonly #manifest: Manifest;
   readonly #inlines: boolean;
   readonly #endFlight: () => void;
@@ -67,13 +69,32 @@ export class Governor {
     if (tasks.length > 0) this.cutLosses(tasks[0], pool);
   }
 
+  /** Waiting for the scout pays only for as long as the next call would take in place. */
+  stridePatience(): number {
+    const { tasks } = this.#manifest.points[this.point];
+    const { pace } = this;
+    if (!this.#inlines || tasks.length === 0) return Infinity;
+    return Math.max(...tasks.map((task) => Math.max(pace.workMs(task), pace.statedMs(task))));
+  }
+
+  /** A flight that came to an end in this way after many calls has only met one long loop, and another can follow. */
+  judgeOutrun(flight: Predictions, pool: Pool): void {
+    const restMs = this.pace.restAfterOutrun(flight.takeStarvedMs() + flight.launchMs, flight.taken > 1);
+    const { tasks } = this.#manifest.points[this.point];
+    if (restMs > 0) this.#rest(restMs, (task) => tasks.includes(task) || this.pace.isSmall(task), pool);
+  }
+
   cutLosses(task: number, pool: Pool): void {
     if (!this.pace.isLosing || !this.#inlines) return;
     const { board } = pool;
     if (!pool.running().every((call) => this.pace.isSmall(board.slots.get(call, Field.Task)))) return;
-    this.#resting = this.#manifest.points.map(({ tasks }) => tasks.every((id) => this.pace.isSmall(id)));
-    board.set(Word.Rest, this.pace.takeRest(task));
-    board.ring(Word.CoordinatorBell);
+    this.#rest(this.pace.takeRest(task), (id) => this.pace.isSmall(id), pool);
     this.#endFlight();
+  }
+
+  #rest(ms: number, runsInPlace: (task: number) => boolean, { board }: Pool): void {
+    this.#resting = this.#manifest.points.map(({ tasks }) => tasks.every(runsInPlace));
+    board.set(Word.Rest, ms);
+    board.ring(Word.CoordinatorBell);
   }
 }

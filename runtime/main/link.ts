@@ -93,12 +93,16 @@ export class Link extends ProgramState {
   }
 
   /** Whether the scout should be launched before this statement. */
-  due(point: number): boolean {
+  due(point: number, isLoop = false): boolean {
+    this.#governor.point = point;
+    // The main program has the same work to do as the scout before the next call, so it need not wait yet.
+    if (isLoop && this.#flight?.findsScoutStriding()) return false;
     if (this.#flight) this.#governor.judgeGapCall(this.#flight, this.#pool!);
     const flight = this.#flight;
     if (flight) {
       if (flight.peek() !== undefined || flight.hasStragglers) return false;
-      if (flight.hasStalled) this.#governor.judgeStall(point, flight.takeStarvedMs(), this.#pool!);
+      if (flight.hasStalled && !flight.isOutrun)
+        this.#governor.judgeStall(point, flight.takeStarvedMs(), this.#pool!);
       this.#endFlight();
     }
     if (this.#governor.rests(point, this.#pool)) return false;
@@ -119,7 +123,7 @@ export class Link extends ProgramState {
 
   /** Whether to `survey` the stretch that the program is about to enter. */
   surveys(stretch: number): boolean {
-    const next = this.#flight?.peek();
+    const next = this.#flight?.findsScoutStriding() === false ? this.#flight.peek() : undefined;
     return next !== undefined && this.#steady.wants(stretch, this.#pool!.board, next);
   }
 
@@ -230,8 +234,12 @@ export class Link extends ProgramState {
     const pool = this.#startPool();
     const isFirst = !pool.hasFlown;
     if (handOver(pool.board, this, point, state, lone)) {
+      const sentMs = now() - start;
       const id = pool.launch();
-      if (id > 0) this.#flight = new Predictions(pool, id, now() - start);
+      // No later flight could make the values that such a one has made for itself.
+      const mustLast = lone !== undefined || this.#manifest.points[point].tasks.length === 0;
+      const patience = (): number => (mustLast ? Infinity : this.#governor.stridePatience());
+      if (id > 0) this.#flight = new Predictions(pool, id, isFirst ? sentMs : now() - start, patience);
       else this.#hasWorkers = false;
       this.active ||= id > 0;
     }
@@ -250,6 +258,7 @@ export class Link extends ProgramState {
     this.#flight = undefined;
     this.#governor.leaveGap();
     this.#steady.forget();
+    if (flight?.isOutrun) this.#governor.judgeOutrun(flight, this.#pool!);
     this.active = this.#asksAlways || this.#reruns.isEchoing;
     if (flight?.holdsCalls) this.#landing = flight;
     else flight?.cancel();

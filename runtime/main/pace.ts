@@ -26,6 +26,7 @@ export class Pace {
   #nappedMs = 0;
   #losses = 0;
   #smallInARow = 0;
+  #outruns = 0;
 
   /** `statedMs` is what each task's `@cost` says that any of its calls may take. */
   constructor(statedMs: readonly number[]) {
@@ -42,6 +43,10 @@ export class Pace {
   /** The recent duration of the task on a worker. It is infinite until it is known. */
   workMs(task: number): number {
     return this.#workMs[task];
+  }
+
+  statedMs(task: number): number {
+    return this.#statedMs[task];
   }
 
   /** Whether little is lost by running the task in place. */
@@ -66,6 +71,15 @@ export class Pace {
     if (this.#debtMs > -CREDIT_LIMIT_MS) return;
     this.#debtMs = -CREDIT_LIMIT_MS;
     this.#losses = 0;
+  }
+
+  /** The time for which calls should run in place, now that the scout has fallen behind the main program. */
+  restAfterOutrun(lostMs: number, hadOverlap: boolean): number {
+    this.#outruns = hadOverlap ? 0 : this.#outruns + 1;
+    // A long task gets a second chance, since its rest would be long too.
+    if (this.#outruns < (lostMs > DEBT_LIMIT_MS ? 2 : 1)) return 0;
+    const fair = Math.max(lostMs, DEBT_LIMIT_MS) * REST_FACTOR;
+    return Math.ceil(Math.min(fair * this.#outruns, Math.max(fair, LONGEST_REST_MS)));
   }
 
   /** Writes the debt off, and gives the time for which small tasks should now run in place. */

@@ -13,8 +13,9 @@ const REORDER_DISTANCE = 64;
 /** The calls that the scout has issued in one flight, as the main program works through them. */
 export class Predictions {
   readonly id: number;
+  /** What it took to send the program's state. The scout must pass much of that on. */
+  readonly launchMs: number;
   readonly #pool: Pool;
-  readonly #launchMs: number;
   #next: number;
   /** Calls before `#next` that the main program has not made, but still may. */
   #passedOver: number[] = [];
@@ -24,10 +25,18 @@ export class Predictions {
   #starvedMs = 0;
   /** The scout has taken so long that the main program no longer waits for it. */
   hasStalled = false;
+  /** The same, for the reason that the scout is in a loop which the main program has run faster. */
+  isOutrun = false;
+  /** How many calls the main program has made. */
+  taken = 0;
+  #strides: number;
+  readonly #stridePatience: () => number;
 
-  /** `launchMs` is what it took to send the program's state. The scout must pass much of that on. */
-  constructor(pool: Pool, id: number, launchMs: number) {
-    this.#launchMs = launchMs;
+  /** `stridePatience` gives the time for which it is worth waiting while the scout is in a long loop. */
+  constructor(pool: Pool, id: number, launchMs: number, stridePatience: () => number) {
+    this.launchMs = launchMs;
+    this.#stridePatience = stridePatience;
+    this.#strides = pool.board.get(Word.Strides);
     this.#pool = pool;
     this.id = id;
     this.#next = pool.board.get(Word.FirstCall);
@@ -53,6 +62,11 @@ export class Predictions {
     return board.slots.state(call) === State.Void ? undefined : call;
   }
 
+  /** Waits for the next call, but gives true as soon as the scout is seen to be in a long loop before it. */
+  findsScoutStriding(): boolean {
+    return !this.#awaitIssue(this.#next, true) && this.#isStriding() && !this.#hasEnded() && !this.hasStalled;
+  }
+
   /** The predicted call of `task` with this input, if there is one nearby. */
   find(task: number, input: Input | undefined): number | undefined {
     const first = this.#passedOver.find((call) => this.#matches(call, task, input));
@@ -68,6 +82,7 @@ export class Predictions {
 
   /** The main program is making `call`. */
   take(call: number): void {
+    this.taken++;
     if (call < this.#next) this.#passedOver = this.#passedOver.filter((other) => other !== call);
     for (; this.#next <= call; this.#next++) if (this.#next < call) this.#passedOver.push(this.#next);
     while (this.#passedOver.length > 0 && this.#passedOver[0] < call - REORDER_DISTANCE)
@@ -83,6 +98,7 @@ export class Predictions {
   release(call: number, time: number, urgent: boolean): void {
     if (this.#held.size > 0) this.#held.delete(call);
     this.#lastMet = time;
+    this.#strides = this.#pool.board.glance(Word.Strides);
     this.#publish(urgent);
   }
 
@@ -145,21 +161,37 @@ export class Predictions {
   }
 
   #patience(): number {
-    return SCOUT_PATIENCE_MS + 2 * (this.#launchMs + now() - this.#lastMet);
+    return SCOUT_PATIENCE_MS + 2 * (this.launchMs + now() - this.#lastMet);
   }
 
-  #awaitIssue(call: number): boolean {
-    const { board } = this.#pool;
+  #hasEnded(): boolean {
+    return this.#pool.board.get(Word.Ended) >= this.id;
+  }
+
+  #isStriding(): boolean {
+    return this.#pool.board.get(Word.Strides) !== this.#strides;
+  }
+
+  #awaitIssue(call: number, untilStride = false): boolean {
+    const pool = this.#pool;
+    const { board } = pool;
     const issued = (): boolean => board.get(Word.Issued) > call;
-    const isOver = (): boolean => issued() || board.get(Word.Ended) >= this.id;
-    if (isOver() || this.hasStalled) return issued();
-    const [start, strides] = [now(), board.get(Word.Strides)];
+    const isOver = (): boolean => issued() || this.#hasEnded();
+    const hasNews = (): boolean => isOver() || this.#isStriding();
+    if ((untilStride ? hasNews() : isOver()) || this.hasStalled) return issued();
+    const start = now();
     board.set(Word.MainStarves, call + 1);
     board.ring(Word.ScoutBell);
     // A scout that rests goes on now, unless its window is full of calls that the main program holds.
-    const isStuck = !this.#pool.waitUntil(isOver, WAKING_PATIENCE_MS, call) && this.#scoutRests();
-    if (!isStuck) this.hasStalled = !this.#pool.waitUntil(isOver, this.#patience(), call);
-    if (this.hasStalled || board.get(Word.Strides) !== strides) this.#starvedMs += now() - start;
+    const isStuck = !pool.waitUntil(hasNews, WAKING_PATIENCE_MS, call) && this.#scoutRests();
+    const patience = this.#patience();
+    if (!isStuck) this.hasStalled = !pool.waitUntil(hasNews, patience, call);
+    if (!untilStride && !isOver() && this.#isStriding()) {
+      const left = this.#stridePatience() + 2 * this.launchMs + start - now();
+      this.hasStalled = !pool.waitUntil(isOver, Math.min(left, patience), call);
+      this.isOutrun = this.hasStalled && left < patience;
+    }
+    if (this.hasStalled || this.#isStriding()) this.#starvedMs += now() - start;
     board.set(Word.MainStarves, 0);
     return issued();
   }

@@ -12,7 +12,7 @@ import { Future, LOST, NotKnown, UNKNOWN, valueOf, type Source } from './future.
 import { childrenOf, spanOf } from './writers.js';
 
 const NO_FILES: readonly Declared[] = [];
-const STEPS_PER_STRIDE = 1 << 16;
+const STEPS_PER_STRIDE = 1 << 14;
 
 function isObject(value: unknown): value is object {
   return typeof value === 'object' && value !== null;
@@ -64,6 +64,7 @@ export class ScoutApi extends ModuleApi {
 
   issueDeclared(task: number, inputs: unknown[], declared: readonly Declared[], hints?: () => Hints): Future {
     const context = this.#board.setup.manifest.tasks[task].seesContext ? this.#contextBytes() : undefined;
+    this.#steps = 0;
     this.#latest = this.flight.issue(task, inputs, { declared, context, hints });
     return new Future(this.#latest, 0);
   }
@@ -281,6 +282,7 @@ export class ScoutApi extends ModuleApi {
     if (++this.#steps < STEPS_PER_STRIDE) return;
     this.#steps = 0;
     this.#board.add(Word.Strides, 1);
+    if (this.#board.get(Word.MainStarves) > 0) this.#board.ring(Word.MainBell);
     if (this.flight.isCancelled) this.stop();
   }
 
