@@ -163,7 +163,8 @@ export class SteadyInputs {
     return plans.every((plan, index) => {
       const span = spans[index];
       const from = first;
-      first += plan.pieces.length + (plan.target === 0 ? 0 : 1);
+      // The span's length comes before the numbers of its blocks.
+      first += 1 + plan.pieces.length + (plan.target === 0 ? 0 : 1);
       // It is written back, even if the task has left it alone.
       if (plan.target !== 0) this.#unsettle(span.buffer);
       if (plan.target !== 0 || span.length < LARGE_BYTES || first > blocks.length)
