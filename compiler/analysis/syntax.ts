@@ -2,7 +2,7 @@ import { ts } from 'ts-morph';
 import type { Place } from '../annotations/types.js';
 
 // Each member of `ts` is a getter, and these are used for every node of the program.
-const { forEachChild, isTypeNode, SyntaxKind } = ts;
+const { forEachChild, isFunctionLike, isIdentifier, isTypeNode, SyntaxKind } = ts;
 
 /** A function with a body. */
 export type Fn = ts.FunctionLikeDeclaration & { readonly body: ts.ConciseBody };
@@ -13,15 +13,17 @@ export type Scope = Fn | ts.SourceFile;
 export type Invocation = ts.CallExpression | ts.NewExpression;
 
 export function isFn(node: ts.Node): node is Fn {
-  return ts.isFunctionLike(node) && 'body' in node && node.body !== undefined;
+  return isFunctionLike(node) && 'body' in node && node.body !== undefined;
 }
 
 export function isInvocation(node: ts.Node): node is Invocation {
-  return ts.isCallExpression(node) || ts.isNewExpression(node);
+  return node.kind === SyntaxKind.CallExpression || node.kind === SyntaxKind.NewExpression;
 }
 
 export function isAccess(node: ts.Node): node is ts.PropertyAccessExpression | ts.ElementAccessExpression {
-  return ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node);
+  return (
+    node.kind === SyntaxKind.PropertyAccessExpression || node.kind === SyntaxKind.ElementAccessExpression
+  );
 }
 
 export function isLoop(node: ts.Node): node is ts.IterationStatement {
@@ -29,19 +31,22 @@ export function isLoop(node: ts.Node): node is ts.IterationStatement {
 }
 
 export function isThis(node: ts.Node): boolean {
-  return node.kind === ts.SyntaxKind.ThisKeyword || node.kind === ts.SyntaxKind.SuperKeyword;
+  return node.kind === SyntaxKind.ThisKeyword || node.kind === SyntaxKind.SuperKeyword;
 }
 
 type Wrapper =
   ts.ParenthesizedExpression | ts.AssertionExpression | ts.NonNullExpression | ts.SatisfiesExpression;
 
+const WRAPPERS = new Set([
+  SyntaxKind.ParenthesizedExpression,
+  SyntaxKind.AsExpression,
+  SyntaxKind.TypeAssertionExpression,
+  SyntaxKind.NonNullExpression,
+  SyntaxKind.SatisfiesExpression,
+]);
+
 function isWrapper(node: ts.Node): node is Wrapper {
-  return (
-    ts.isParenthesizedExpression(node) ||
-    ts.isAssertionExpression(node) ||
-    ts.isNonNullExpression(node) ||
-    ts.isSatisfiesExpression(node)
-  );
+  return WRAPPERS.has(node.kind);
 }
 
 /** Without parentheses and type assertions. */
@@ -222,7 +227,7 @@ export function calledName(call: Invocation): string | undefined {
 
 /** Whether an identifier stands for a variable, and not for a property, a label or its own declaration. */
 export function isReference(node: ts.Node): node is ts.Identifier {
-  if (!ts.isIdentifier(node)) return false;
+  if (!isIdentifier(node)) return false;
   const parent = node.parent as ts.Node & { name?: ts.Node; propertyName?: ts.Node; label?: ts.Node };
   if (ts.isShorthandPropertyAssignment(parent)) return true;
   return parent.name !== node && parent.propertyName !== node && parent.label !== node;

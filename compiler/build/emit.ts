@@ -94,7 +94,9 @@ export function emitGenerated({ generated }: Compilation, sources: Sources, layo
   const { files } = sources;
   const origins = resolveOrigins(generated.taskModule, files);
   const name = files.some(({ fileName }) => fileName.endsWith('x')) ? 'tasks.tsx' : 'tasks.ts';
-  const { code, map } = stripTypes(origins.code, name, 'module', sources.semantics);
+  // It has no import declarations, so the search for unused ones is spared.
+  const semantics = { ...sources.semantics, verbatimModuleSyntax: true };
+  const { code, map } = stripTypes(origins.code, name, 'module', semantics);
   // Paths are not URLs, so they are kept from the library's resolution of sources.
   const chained = chainMaps([map, { ...origins.map, sources: files.map((_, index) => String(index)) }]);
   const fileNames = chained.sources.map((index) => files[Number(index)].fileName);

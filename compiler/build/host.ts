@@ -17,12 +17,13 @@ const parsedDeclarations = new Map<string, ts.SourceFile>();
 
 /**
  * A view of the disk for one build. `variant` names the options that affect how declaration files are parsed
- * and bound: only builds of the same variant share them.
+ * and bound: only builds of the same variant share them. Binding sets the nodes' parents too.
  */
 export function createHost(
   inputs: Inputs,
   variant: string,
   generated?: { readonly fileName: string; readonly text: string },
+  setsParents = true,
 ): ts.CompilerHost {
   const parsed = new Map<string, ts.SourceFile>();
 
@@ -40,7 +41,7 @@ export function createHost(
       const isShared = /\.d\.[cm]?ts$/.test(fileName);
       const [files, key] = isShared ? [parsedDeclarations, `${variant} ${fileName}`] : [parsed, fileName];
       if (files.get(key)?.text !== text)
-        files.set(key, ts.createSourceFile(fileName, text, options, !isShared));
+        files.set(key, ts.createSourceFile(fileName, text, options, !isShared && setsParents));
       return files.get(key);
     },
     readFile,

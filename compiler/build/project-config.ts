@@ -50,7 +50,7 @@ export function openProject(tsconfig: string, outDir: string | undefined, inputs
     observeFolders(wildcard, options, inputs);
 
   const variant = JSON.stringify(options);
-  const host = createHost(inputs, variant);
+  const host = createHost(inputs, variant, undefined, false);
   const { fileNames: rootNames, projectReferences } = parsed;
   const create = (): ts.Program => ts.createProgram({ rootNames, options, host, projectReferences });
   let program = create();

@@ -194,13 +194,14 @@ function emitEdited(project: Project, edits: ReadonlyMap<string, MagicString>, i
     rootNames: project.program.getRootFileNames(),
     projectReferences: project.program.getProjectReferences(),
     options,
+    oldProgram: project.program,
     host: {
       ...host,
       getSourceFile(fileName, settings) {
         const text = edits.get(fileName)?.toString();
         return text === undefined
           ? project.program.getSourceFile(fileName)
-          : ts.createSourceFile(fileName, text, settings, true);
+          : ts.createSourceFile(fileName, text, settings);
       },
     },
   });
