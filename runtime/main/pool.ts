@@ -170,6 +170,7 @@ export class Pool {
   #close(): void {
     this.#cleanUp();
     for (const thread of this.#threads) void thread.terminate();
+    this.board.ring(Word.WorkerBell);
   }
 
   #cleanUp(): void {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import type * as piscina from 'piscina';
-import { Board, LOST_WORKER, STACK_MB, WorkerWord } from './board.js';
+import { Board, LOST_WORKER, STACK_MB, Word, WorkerWord } from './board.js';
 import { State } from './slots.js';
 
 /** Owns the piscina pool. Each worker is one long-lived job, which drains the queues in shared memory. */
@@ -52,10 +52,10 @@ export class Keeper {
     }
   }
 
-  async #keepRunning(worker: number): Promise<never> {
+  async #keepRunning(worker: number): Promise<void> {
     const board = this.#board;
     const currentCall = (): number => board.getOf(worker, WorkerWord.Current) - 1;
-    for (;;) {
+    while (board.get(Word.Exiting) === 0) {
       const stopper = new AbortController();
       this.#stoppers.set(worker, stopper);
       // It stays 0 if the thread cannot even start.

@@ -11,6 +11,8 @@ import { Payload } from '../threads/slots.js';
 const NO_PLANS: readonly SpanPlan[] = [];
 const LARGEST_CAUTIOUS_COPY = 1 << 20;
 const SCRATCH_BYTES = 32 << 20;
+/** Filling with bytes is a plain memcpy. Filling with a number goes through shared memory a byte at a time. */
+const ZEROS = new Uint8Array(4096);
 
 /** For arrays that the present call reads, and whose bytes lie in several blocks. */
 let scratch: ArrayBuffer | undefined;
@@ -46,8 +48,7 @@ export class CallMemory {
         else
           memory = shared && isTrusted && pieces.length > 1 ? this.#borrow(length) : new Uint8Array(length);
         if (pieces.length > 0) gather(plans[index], arena, memory);
-        // A typed array's own `fill` goes through shared memory a byte at a time.
-        else Buffer.from(memory.buffer, memory.byteOffset, length).fill(0);
+        else Buffer.from(memory.buffer, memory.byteOffset, length).fill(ZEROS);
         return memory;
       },
     });
