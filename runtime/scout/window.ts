@@ -1,13 +1,11 @@
 import type { FileTimeline } from '../files/timeline.js';
 import { now, Word, WorkerWord, type Board } from '../threads/board.js';
 import { Landing, State, WINDOW } from '../threads/slots.js';
-import { optimiseLater } from '../threads/tiering.js';
+import { Tiering } from '../threads/tiering.js';
 import type { Call } from './call.js';
 
 /** A squashed call that ends by itself within this time saves its worker a restart. */
 const GRACE_MS = 30;
-/** A run that has got this far has started its threads, and has yet to make their code hot. */
-const WARMING_CALL = 16;
 const FIRST_DEPTH_PER_WORKER = 32;
 /** Beyond this many bytes of inputs, results and versions, only enough calls to feed the workers are issued. */
 const WINDOW_BYTES = 512 << 20;
@@ -27,6 +25,7 @@ export class Window {
   readonly #calls = Array.from<Call | undefined>({ length: WINDOW });
   readonly #owners = Array.from<Owner | undefined>({ length: WINDOW });
   readonly #heard: number[];
+  readonly #tiering = new Tiering();
   #oldest = 0;
   /** Calls below this number are retired or squashed. */
   #passed = 0;
@@ -106,7 +105,6 @@ export class Window {
       const index = this.#oldest % WINDOW;
       const call = this.#calls[index]!;
       if (call.dispatched || this.#board.slots.landing(call.number) === Landing.Pending) break;
-      if (call.number === WARMING_CALL) optimiseLater();
       this.#owners[index]!.released(call);
       this.#board.slots.clear(call.number);
       this.#calls[index] = this.#owners[index] = undefined;
@@ -127,6 +125,8 @@ export class Window {
     while (this.#heard[worker] !== this.#board.getOf(worker, WorkerWord.FinishedCount)) {
       const index = this.#board.finishedBy(worker, this.#heard[worker]++) % WINDOW;
       const call = this.#calls[index]!;
+      const { slots } = this.#board;
+      this.#tiering.noteCall(Math.max(0, slots.ended(call.number) - slots.started(call.number)));
       call.dispatched = false;
       if (call.squashedAt === undefined) this.#owners[index]!.finished(call);
     }

@@ -1,14 +1,41 @@
 import { setFlagsFromString } from 'node:v8';
 
-/** Eight times the default. A hot loop gets through it in a few milliseconds. */
-const INTERRUPT_BUDGET = 8 * 66 * 1024;
+/** How much bytecode V8 lets a function run between looks at it. A hot loop runs the larger in a few milliseconds. */
+const USUAL_BUDGET = 66 * 1024;
+const PATIENT_BUDGET = 8 * USUAL_BUDGET;
+/** By then the threads have started, which they would do more slowly under another flag. */
+const FIRST_REVIEW = 16;
+/** Optimising the runtime pays after about so many calls, and shorter ones than this soon come to as many. */
+const MANY_CALLS = 8192;
+const SHORT_CALL_MS = 0.2;
+
+function setBudget(budget: number): void {
+  // Later versions wait longer by themselves, and lack the flag.
+  if (process.versions.v8.startsWith('11.3.')) setFlagsFromString(`--interrupt-budget=${budget}`);
+}
 
 /**
  * Node 20 optimises a function after a few hundred calls, which pays only if an idle core does the compiling. With
- * every core busy, each thread's copy of the runtime costs more to optimise than thousands of calls gain by it.
- * Later versions wait longer by themselves, and lack the flag. It holds for the whole process, and makes threads
- * start more slowly, so it is set once they have.
+ * every core busy, each thread's copy of the runtime costs more to optimise than thousands of calls gain by it. So
+ * while calls are few and long, the whole process waits longer.
  */
-export function optimiseLater(): void {
-  if (process.versions.v8.startsWith('11.3.')) setFlagsFromString(`--interrupt-budget=${INTERRUPT_BUDGET}`);
+export class Tiering {
+  readonly #setBudget: (budget: number) => void;
+  #budget = USUAL_BUDGET;
+  #calls = 0;
+  #review = FIRST_REVIEW;
+  #workMs = 0;
+
+  constructor(set = setBudget) {
+    this.#setBudget = set;
+  }
+
+  noteCall(workMs: number): void {
+    this.#workMs += workMs;
+    if (++this.#calls < this.#review) return;
+    const isPatient = this.#calls < MANY_CALLS && this.#workMs > SHORT_CALL_MS * this.#calls;
+    const budget = isPatient ? PATIENT_BUDGET : USUAL_BUDGET;
+    if (budget !== this.#budget) this.#setBudget((this.#budget = budget));
+    this.#review *= 2;
+  }
 }
