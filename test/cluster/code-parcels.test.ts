@@ -62,6 +62,7 @@ test('a linked package sends what it names, and nothing that is private', async 
     'node_modules/leaf/index.js',
     'node_modules/leaf/package.json',
     'package.json',
+    'packages/linked/deep/tools/index.js',
     'packages/linked/index.js',
     'packages/linked/lib/help.js',
     'packages/linked/locales/0.js',

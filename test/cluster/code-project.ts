@@ -82,7 +82,8 @@ export const PACKAGES = {
     `${ATTEMPT} const words = require('fs').readFileSync(require('path').join(__dirname, 'words.txt'), 'utf8');`,
   ),
   'packages/linked/words.txt': 'words',
-  'packages/linked/lib/help.js': 'module.exports = require("leaf").run();',
+  'packages/linked/lib/help.js': 'module.exports = require("../deep/tools");',
+  'packages/linked/deep/tools/index.js': 'module.exports = require("leaf").run();',
   'packages/linked/locales/0.js': 'module.exports = "even";',
   'packages/linked/locales/1.js': 'module.exports = "odd";',
   'packages/linked/.env': 'SECRET=of the package',
@@ -96,7 +97,7 @@ export const PACKAGES = {
     return require('crypto').hash('md5', seen.join());`,
     {},
     `${ATTEMPT} const fs = require('fs');
-    const early = [fs.readdirSync(__dirname), fs.realpathSync(__filename), fs.existsSync(__dirname + '/none'),
+    const early = [process.cwd(), fs.readFileSync('node_modules/located/data.txt'), fs.readdirSync(__dirname), fs.realpathSync(__filename), fs.existsSync(__dirname + '/none'),
       attempt(() => fs.readFileSync(__dirname + '/none'))];`,
   ),
   'node_modules/located/data.txt': 'data',
@@ -133,6 +134,26 @@ export const PACKAGES = {
     dependencies: { leaf: '1' },
   }),
 
+  ...esModule(
+    'node_modules/uses-ours',
+    'return Object.keys(gel)',
+    { peerDependencies: { superscalar: '*' } },
+    `import * as gel from 'superscalar/gel';`,
+  ),
+
+  ...commonJs(
+    'node_modules/unfit',
+    'return early',
+    {},
+    `${ATTEMPT} const early = attempt(() => require('./unfit.node'));`,
+  ),
+  'node_modules/unfit/unfit.node': 'for another machine',
+  ...commonJs(
+    'node_modules/betrayed',
+    'return module.children[0].id + Object.keys(require.cache).find((key) => key.endsWith("betrayed/index.js"))',
+    {},
+    'require("./package.json");',
+  ),
   ...commonJs('node_modules/climbs', 'return attempt(() => require("./part.mjs").run())', {}, ATTEMPT),
   'node_modules/climbs/part.mjs': 'export { run } from "only-on-worker";',
   ...commonJs(
@@ -173,8 +194,17 @@ export const TRAVELLING = [
   'requires-module',
   're-exports',
   'lazy-module',
+  'uses-ours',
 ];
-export const STAYING = ['climbs', 'computed', 'computed-late', 'computed-module', 'reads-project'];
+export const STAYING = [
+  'unfit',
+  'betrayed',
+  'climbs',
+  'computed',
+  'computed-late',
+  'computed-module',
+  'reads-project',
+];
 
 export const taskOf = (name: string): string => name.replaceAll('-', '_');
 

@@ -4,6 +4,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import workerThreads, { MessageChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import { setGate } from '../../files/calls/patch.js';
 import { ABANDONED, abandon, markAbandoned, takeAbandonment } from '../../io/abandon.js';
+import { currentContext, enterContext } from '../../io/context.js';
 import { type Prepared, WorkerApi } from '../../worker/api.js';
 import { messageOf } from '../problem.js';
 import { callersOf } from './callers.js';
@@ -47,6 +48,7 @@ export class DisguisedApi extends WorkerApi {
       this.#spoil(missed);
       throw ABANDONED;
     };
+    enterContext({ ...currentContext(), cwd: this.#copy.plan.cwd });
     setGate(new LoadTimeReads(this.#copy, miss));
     disguiseRequire(this.#copy, miss);
     this.#disguiseImports();

@@ -125,7 +125,7 @@ export class Gatherer {
 
   #addLoose(owner: string, file: string): void {
     this.inventory.add(owner, file);
-    this.inventory.survey(dirname(file));
+    for (const folder of foldersUp(dirname(file))) if (isWithin(folder, owner)) this.inventory.survey(folder);
     this.inventory.surveyLookups(dirname(file));
   }
 

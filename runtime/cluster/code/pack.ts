@@ -70,6 +70,7 @@ async function pack({ taskModule, tasks }: Manifest, folder: string): Promise<Pa
   for (const [place, files] of contents) parcels.push(await shelf.parcelOf(place, files));
   const plan: Plan = {
     taskModule: file,
+    cwd: process.cwd(),
     places: contents.map(([place]) => place),
     links: Object.fromEntries(inventory.links),
     own: OWN_CODE,

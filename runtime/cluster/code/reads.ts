@@ -44,8 +44,8 @@ export class LoadTimeReads implements Gate {
     if (isWithin(caller, OWN_CODE)) return real(args);
     if (/^node:internal\/(modules|source_map)\//.test(caller)) return real(this.forLoader(args));
 
-    const path = this.#copy.there(spelling);
-    if (!isAbsolute(path) || !this.#canAnswer(name, path, args[1]))
+    const path = this.#copy.there(isAbsolute(spelling) ? spelling : `${process.cwd()}/${spelling}`);
+    if (!this.#canAnswer(name, path, args[1]))
       this.#miss({ reason: `reads ${path} as it loads, which was not sent to the worker`, by: undefined });
     const [, ...rest] = args;
     const done = rest.at(-1);

@@ -19,6 +19,8 @@ export interface PackedCode {
 /** How to lay the parcels out, and what else the master has. All paths are the master's. */
 export interface Plan {
   readonly taskModule: string;
+  /** The working directory that packages see as they load. */
+  readonly cwd: string;
   /** The folder of each parcel. */
   readonly places: readonly string[];
   /** From each symbolic link to the real path that it leads to. */
