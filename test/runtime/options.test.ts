@@ -3,7 +3,7 @@ import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import test, { type ExecutionContext } from 'ava';
-import { SETTINGS } from '../../runtime/options.js';
+import { DEPLOY_KEY, SETTINGS } from '../../runtime/options.js';
 import { type Outcome, ROOT, Workspace } from '../compiler/workspace.js';
 
 const MODULE = pathToFileURL(path.join(ROOT, 'dist/runtime/options.js')).href;
@@ -61,5 +61,5 @@ test('the schema lists every setting', (t) => {
   const schema = JSON.parse(fs.readFileSync(path.join(ROOT, 'superscalar.schema.json'), 'utf8')) as {
     properties: object;
   };
-  t.deepEqual(Object.keys(schema.properties), ['$schema', ...Object.keys(SETTINGS)]);
+  t.deepEqual(Object.keys(schema.properties), ['$schema', ...Object.keys(SETTINGS), DEPLOY_KEY]);
 });

@@ -12,3 +12,11 @@ export function needing(...names: string[]) {
     throw new Error(`${names[0]} is not on the PATH.`);
   return { path, test: path === undefined ? test.serial.skip : test.serial };
 }
+
+/** A `test` that skips without root or without one of the programs, unless tools are required. */
+export function needingRootAnd(...names: string[]) {
+  const isRoot = process.getuid?.() === 0;
+  if (!isRoot && process.env.SUPERSCALAR_REQUIRE_TOOLS === '1') throw new Error('These tests need root.');
+  const isReady = isRoot && names.every((name) => needing(name).path !== undefined);
+  return { isReady, test: isReady ? test.serial : test.serial.skip };
+}
