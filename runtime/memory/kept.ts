@@ -5,7 +5,7 @@ import { Field } from '../threads/slots.js';
 import { CannotTravel, encodeInput, type Apart, type Bulk, type Decoded } from './codec/index.js';
 import type { Realm } from './realm.js';
 import { isShipped, MOST_BULKS, readLabel, unload, type Label } from './shipment.js';
-import type { SpanPlan } from './span-plan.js';
+import type { Span, SpanPlan } from './span-plan.js';
 import { findTargets, hasCursor, isLibraryPristine, isTame } from './tame.js';
 
 interface Copy {
@@ -19,7 +19,8 @@ let isPristine: boolean | undefined;
 
 /**
  * Before a call with a bulk or a large buffer runs. Unless the task is sure to leave those alone, the bulk is checked
- * afterwards, and the main program is told to go on comparing the blocks that calls share.
+ * afterwards, and the main program is told to go on comparing the blocks that calls share. Gives true if it is sure
+ * to change no typed array but those that have a target.
  */
 export function foresee(
   board: Board,
@@ -29,10 +30,9 @@ export function foresee(
   plans: readonly SpanPlan[],
   loan: Loan | undefined,
   realm: Realm,
-): void {
-  const { buffer } = board.arena;
-  const shared = spans.filter((span, index) => span.buffer === buffer && plans[index].target === 0);
-  if (loan === undefined && shared.length === 0) return;
+): boolean {
+  const read = spans.filter((_, index) => plans[index].target === 0);
+  if (loan === undefined && read.length === 0) return true;
   const isProved =
     targets !== undefined &&
     (isPristine ??= isLibraryPristine()) &&
@@ -40,14 +40,15 @@ export function foresee(
     objects.every((object) => isTame(object, realm));
   const changes = isProved ? [...findTargets(targets, roots, realm)] : undefined;
   if (loan && (changes?.some((object) => loan.bulk.holds(object)) ?? true)) loan.distrust();
-  const isShared = (object: object): boolean =>
-    object === buffer ||
-    (ArrayBuffer.isView(object) &&
-      object.buffer === buffer &&
-      shared.some(({ start, length }) => object.byteOffset >= start && object.byteOffset < start + length));
-  if (shared.length === 0 || changes?.some(isShared) === false) return;
+  const touches = (object: object, { buffer, start, length }: Span): boolean =>
+    ArrayBuffer.isView(object)
+      ? object.buffer === buffer && object.byteOffset >= start && object.byteOffset < start + length
+      : object === buffer;
+  const endangered = read.filter((span) => changes?.some((object) => touches(object, span)) ?? true);
+  if (!endangered.some(({ buffer }) => buffer === board.arena.buffer)) return endangered.length === 0;
   board.setOf(board.slots.get(call, Field.Worker), WorkerWord.Suspect, call + 1);
   board.add(Word.Suspects, 1);
+  return false;
 }
 
 /** A worker's copy of a bulk, while one call has it. Later calls get it only if it is sure to be as it came. */

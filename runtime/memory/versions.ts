@@ -37,7 +37,7 @@ const VIEWS_AT_HAND = 8;
 let blocksMade = 0;
 
 /** The index of the first segment that ends after `offset`. */
-function firstAfter(segments: readonly { end: number }[], offset: number): number {
+export function firstAfter(segments: readonly { end: number }[], offset: number): number {
   let [low, high] = [0, segments.length];
   while (low < high) {
     const middle = (low + high) >> 1;
