@@ -6,6 +6,7 @@ export class Step {
   readonly order: number;
   stage: Stage = 'waiting';
   blockers = 0;
+  /** In program order. */
   waiters: Step[] | undefined;
 
   constructor(order: number) {
@@ -29,8 +30,7 @@ export interface Executor<S extends Step> {
 export class Scheduler<S extends Step> {
   readonly #executor: Executor<S>;
   /** Steps whose waiters have yet to hear. A queue, because chains are deeper than the stack. */
-  readonly #settled: S[] = [];
-  #notifying = false;
+  #settled: S[] | undefined;
 
   constructor(executor: Executor<S>) {
     this.#executor = executor;
@@ -44,8 +44,16 @@ export class Scheduler<S extends Step> {
   block(step: S, producer: S): void {
     if (producer.stage === 'failed') return this.#drop(step);
     if (producer.stage === 'done' || producer.waiters?.at(-1) === step) return;
-    (producer.waiters ??= []).push(step);
     step.blockers++;
+    const { waiters } = producer;
+    if (waiters === undefined) producer.waiters = [step];
+    else if (waiters[waiters.length - 1].order <= step.order) waiters.push(step);
+    else
+      waiters.splice(
+        waiters.findIndex(({ order }) => order > step.order),
+        0,
+        step,
+      );
   }
 
   finish(step: S): void {
@@ -73,18 +81,17 @@ export class Scheduler<S extends Step> {
     if (step.stage === 'done' || step.stage === 'failed') return;
     step.stage = stage;
     if (step.waiters === undefined) return;
-    this.#settled.push(step);
-    if (this.#notifying) return;
-    this.#notifying = true;
-    for (const settled of this.#settled) this.#notify(settled);
-    this.#settled.length = 0;
-    this.#notifying = false;
+    if (this.#settled) return void this.#settled.push(step);
+    const queue = (this.#settled = [step]);
+    for (let i = 0; i < queue.length; i++) this.#notify(queue[i]);
+    this.#settled = undefined;
   }
 
   #notify(step: S): void {
-    const waiters = (step.waiters as S[]).sort((a, b) => a.order - b.order);
+    const waiters = step.waiters as S[];
     step.waiters = undefined;
-    for (const waiter of waiters) {
+    for (let i = 0; i < waiters.length; i++) {
+      const waiter = waiters[i];
       waiter.blockers--;
       if (step.stage === 'failed') this.#drop(waiter);
       else if (waiter.stage === 'waiting') this.#advance(waiter, step);
