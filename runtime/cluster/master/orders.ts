@@ -60,7 +60,7 @@ export class Orders {
 
   /** The body of the reply, and the objects that it names. */
   async reply(errand: Errand, inquiry: Inquiry): Promise<{ body: Cargo; supplies: Supply[] }> {
-    const isOfRun = errand.call < 0;
+    const isOfRun = errand.call < 0 || !this.#slots.has(errand.call, Payload.Context);
     const reply: Reply =
       inquiry.about === 'file'
         ? { facts: await this.#facts.answer(errand, inquiry.question, inquiry.path) }
