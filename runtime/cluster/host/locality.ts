@@ -5,6 +5,8 @@ const THIS_HOST = /^(localhost|.*\.localhost|127(\.\d+)*|0\.0\.0\.0|\[?(::1?|::f
 
 /** `localhost` and the path of a socket mean the master to a task, and here they would be the worker. */
 export function refuseThisHost(): void {
+  // A workflow's job works on the real disk, in folders that the master has made.
+  Reflect.set(globalThis, Symbol.for('superscalar.outsideView'), () => abandon("works on the master's disk"));
   const { prototype } = net.Socket;
   const connect = Reflect.get(prototype, 'connect') as (...args: unknown[]) => net.Socket;
   prototype.connect = function (this: net.Socket, ...args: unknown[]) {
