@@ -114,6 +114,9 @@ withBrokerOptions(cli.command('worker'))
     await (await import('./worker.js')).worker(flags);
   });
 
+const deploy = cli.command('deploy').description('check hosts, and start and stop workers on them');
+if (process.argv.includes('deploy')) (await import('./deploy-command.js')).addDeployCommands(deploy);
+
 cli
   .command('build')
   .description('compile a program or a project to JavaScript that runs under plain node')

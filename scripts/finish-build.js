@@ -23,6 +23,8 @@ await build({
     'cluster/master/clerk-thread',
     'cluster/host/session',
     'cluster/host/job',
+    // It travels to a host as one file.
+    'deploy/host/agent',
   ].map((name) => `runtime/${name}.ts`),
   outbase: '.',
   outdir: 'dist',
