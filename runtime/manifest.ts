@@ -19,6 +19,8 @@ export interface Target {
   readonly keys: readonly string[];
   /** It counts only if its slices and views share its memory, or only if its methods are built in. */
   readonly only?: 'shared' | 'builtIn' | undefined;
+  /** In a stretch: it is changed only while a task's body runs. */
+  readonly inTask?: boolean | undefined;
 }
 
 /** A statement with repeated calls, of which the compiler has seen all the code that can run, tasks included. */

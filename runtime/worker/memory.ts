@@ -23,6 +23,8 @@ export class CallMemory {
   readonly #arena: Arena;
   readonly #plans: readonly SpanPlan[];
   readonly #loan: Loan | undefined;
+  /** It is proved to leave alone the typed arrays that have no target. */
+  readonly #isHarmless: boolean;
   #borrowed = 0;
 
   constructor(board: Board, call: number, task: TaskInfo, realm: Realm) {
@@ -52,7 +54,8 @@ export class CallMemory {
         return memory;
       },
     });
-    if (this.#loan || slots.has(call, Payload.Blocks))
+    this.#isHarmless =
+      (this.#loan !== undefined || slots.has(call, Payload.Blocks)) &&
       foresee(board, call, task, this.input, plans, this.#loan, realm);
   }
 
@@ -81,7 +84,7 @@ export class CallMemory {
       const span = this.input.spans[index];
       if (span.buffer === this.#arena.buffer) continue;
       if (plan.target !== 0) copyBytes(bytesOf(span), this.#arena.buffer, plan.target);
-      else if (!matches(plan, this.#arena, span))
+      else if (!this.#isHarmless && !matches(plan, this.#arena, span))
         abandon('changes a typed array that no tag names as changed');
     }
   }
