@@ -2,6 +2,7 @@
 import { chmodSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { precompileRuntime } from './precompile.js';
 
 chmodSync(new URL('../dist/bin/superscalar.js', import.meta.url), 0o755);
 
@@ -37,11 +38,8 @@ await build({
 
 await build({
   absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
-  entryPoints: Object.fromEntries(
-    ['threads', 'cluster/host'].map((folder) => [`${folder}/job-entry`, 'runtime/threads/job-entry.cts']),
-  ),
-  outdir: 'dist/runtime',
-  outExtension: { '.js': '.cjs' },
+  entryPoints: ['runtime/threads/job-entry.cts'],
+  outfile: 'dist/runtime/cluster/host/job-entry.cjs',
   platform: 'node',
   format: 'cjs',
   target: 'node20',
@@ -58,3 +56,5 @@ await build({
   legalComments: 'none',
   footer: { js: `/* Includes dagre and graphlib.\n${readFileSync(licence, 'utf8')}*/` },
 });
+
+await precompileRuntime();

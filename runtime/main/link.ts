@@ -45,6 +45,7 @@ export class Link extends ProgramState {
   readonly #manifest: Manifest;
   readonly #journal: Journal;
   readonly #checkpoint: Checkpoint | undefined;
+  readonly #inlines: boolean;
   readonly #asksAlways: boolean;
   readonly #governor: Governor;
   readonly #steady: SteadyInputs;
@@ -70,6 +71,7 @@ export class Link extends ProgramState {
       checkpoint: checkpoint?.setup,
     };
     this.#hasWorkers = this.#places.workers > 0 || cluster !== undefined;
+    this.#inlines = inlines;
     this.#checkpoint = checkpoint;
     this.#journal = journal;
     this.#steady = new SteadyInputs(manifest, this);
@@ -171,6 +173,7 @@ export class Link extends ProgramState {
       const start = now();
       const slept = this.#pool?.sleptMs ?? 0;
       let input = this.#flight || insists ? this.encode(site, this.#bulkIn) : undefined;
+      if (this.#inlines && this.#flight && !insists) this.#pool!.withdrawLoneCall(id);
       let call = this.#find(id, input);
       if (call === undefined && insists && typeof input === 'object') {
         this.#endFlight();
