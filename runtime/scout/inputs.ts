@@ -15,7 +15,7 @@ import type { Step } from '../scheduler/scheduler.js';
 import type { Board } from '../threads/board.js';
 import { Payload, type Slots } from '../threads/slots.js';
 import { Bulks } from './bulks.js';
-import type { Call } from './call.js';
+import { Call } from './call.js';
 import { Future, LOST, NotKnown, OPAQUE, valueOf } from './future.js';
 import { spanOf, type Writers } from './writers.js';
 
@@ -53,6 +53,7 @@ export class Inputs {
     this.#host.writers.mark(call);
     this.#bulks.noticeWrites(call);
     if (call.snapshot === undefined) {
+      if (this.#awaitsPrimitives(call, finished)) return;
       const apart = this.#bulks.choose(call);
       if (this.#encodeAtOnce(call, apart)) return;
       call.snapshot = { states: new Map(), missing: new Map(), partlyKept: new Set(), apart };
@@ -65,6 +66,24 @@ export class Inputs {
       this.#capture(call, again);
     }
     if (call.snapshot.missing.size === 0) this.#encodeSnapshot(call);
+  }
+
+  /** A call that has only primitives so far needs no snapshot while it waits, since nothing can change them. */
+  #awaitsPrimitives(call: Call, finished: Step | undefined): boolean {
+    const inputs = call.inputs!;
+    let isWaiting = false;
+    for (let i = 0; i < inputs.length; i++) {
+      const value = Future.peek(inputs[i]);
+      if (!isObject(value)) continue;
+      if (!Future.is(value) || Future.sourceOf(value).stage === 'failed') return false;
+      isWaiting = true;
+    }
+    // A call gives values, but a derivation may give another future.
+    for (let i = 0; isWaiting && !(finished instanceof Call) && i < inputs.length; i++) {
+      const value = Future.peek(inputs[i]);
+      if (Future.is(value)) this.#host.block(call, Future.sourceOf(value));
+    }
+    return isWaiting;
   }
 
   #encodeAtOnce(call: Call, apart: Apart | undefined): boolean {
