@@ -322,6 +322,8 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     this.#triesOpenSinceCall = this.#openTries;
     this.#window.add(call, this);
     this.#board.set(Word.Issued, call.number + 1);
+    // The coordinator waits for a second call before it starts the workers.
+    if (call.number === 1) this.#board.ring(Word.CoordinatorBell);
     this.#board.tellMain(call.number);
   }
 

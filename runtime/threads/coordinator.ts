@@ -1,7 +1,10 @@
 // Piscina is driven by its owner's event loop, and the main program blocks. So this thread owns the pool.
 import { workerData } from 'node:worker_threads';
 import { Board, Role, Word, type Setup } from './board.js';
-import { Keeper } from './keeper.js';
+import { Keeper, loadPiscina } from './keeper.js';
+
+/** The scout started with this thread, so it should be about this far behind at most. */
+const SECOND_CALL_PATIENCE_MS = 25;
 
 const setup = workerData as Setup;
 const board = new Board(setup, Role.Coordinator);
@@ -12,8 +15,15 @@ async function stopPrograms(folder: string): Promise<void> {
   (await import('../files/retire.js')).stopPrograms(folder);
 }
 
-const keeper =
-  setup.workers > 0 ? new Keeper(board, new URL('job-entry.cjs', import.meta.url), stopPrograms) : undefined;
+/** A lone call runs in place. If it is also short, the process ends sooner for having no worker to stop. */
+function startWorkers(): Keeper {
+  loadPiscina();
+  const rings = board.get(Word.CoordinatorBell);
+  if (board.get(Word.Issued) < 2) board.sleep(Word.CoordinatorBell, rings, SECOND_CALL_PATIENCE_MS);
+  return new Keeper(board, new URL('job-entry.cjs', import.meta.url), stopPrograms);
+}
+
+const keeper = setup.workers > 0 ? startWorkers() : undefined;
 // An asynchronous wait does not keep a thread alive.
 if (!keeper) setInterval(() => {}, 1 << 30);
 

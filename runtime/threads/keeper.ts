@@ -4,6 +4,10 @@ import type * as piscina from 'piscina';
 import { Board, LOST_WORKER, STACK_MB, Word, WorkerWord } from './board.js';
 import { State } from './slots.js';
 
+export function loadPiscina(): typeof piscina {
+  return createRequire(import.meta.url)('piscina') as typeof piscina;
+}
+
 /** Owns the piscina pool. Each worker is one long-lived job, which drains the queues in shared memory. */
 export class Keeper {
   readonly #board: Board;
@@ -16,7 +20,7 @@ export class Keeper {
   /** `job` is the file that the threads run. */
   constructor(board: Board, job: URL, stopPrograms: (folder: string) => unknown) {
     const { workers } = board.setup;
-    const { Piscina } = createRequire(import.meta.url)('piscina') as typeof piscina;
+    const { Piscina } = loadPiscina();
     this.#board = board;
     this.#stopPrograms = stopPrograms;
     this.#pool = new Piscina({

@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import { createInterface } from 'node:readline';
 import { abandon } from '../../io/abandon.js';
 import { performLater, readArguments } from './asynchronous.js';
 import type { OperationName } from './operations.js';
@@ -60,7 +59,9 @@ export function fileHandle(scope: Scope, fd: number): object {
     createReadStream,
     createWriteStream: (options?: object) => fs.createWriteStream('', streamOptions(options)),
     readLines: (options?: object) =>
-      createInterface({ input: createReadStream(options), crlfDelay: Infinity }),
+      process
+        .getBuiltinModule('node:readline')
+        .createInterface({ input: createReadStream(options), crlfDelay: Infinity }),
     close,
     [Symbol.asyncDispose]: close,
   };
