@@ -27,7 +27,7 @@ export function changesLibrary({ settings }: Analysis): boolean {
 }
 
 function targetsOf({ changed }: Changes, inputs: readonly Root[]): Target[] {
-  return changed.map(({ root, keys, only }) => ({ input: inputs.indexOf(root), keys, only }));
+  return changed.map(({ root, keys, only, inTask }) => ({ input: inputs.indexOf(root), keys, only, inTask }));
 }
 
 function takesObjects(

@@ -274,6 +274,7 @@ export class Link extends ProgramState {
   /** The scout has not predicted this call. */
   #miss(site: Site, input: Input | string | undefined): false {
     const { id, task } = site;
+    this.#steady.runsInPlace();
     this.#checkpoint?.passedOver(pathsOf(site));
     const failure = this.#hasWorkers && this.#pool?.failure;
     if (failure) {
@@ -311,7 +312,9 @@ export class Link extends ProgramState {
     // Compared last, so that a task which has changed shared input is caught too.
     const isForeseen =
       board.slots.state(call) === State.Abandoned || this.#steady.spansMatch(board, call, input);
-    return isForeseen ? commit(board, call, site, input, this, live.printed) : UNFORESEEN;
+    const ending = isForeseen ? commit(board, call, site, input, this, live.printed) : UNFORESEEN;
+    if (typeof ending !== 'string') this.#steady.committed(board, call, input);
+    return ending;
   }
 
   /** Prints what the call printed before its first `await`. The rest retires later, in the order of the calls. */
@@ -367,6 +370,7 @@ export class Link extends ProgramState {
   /** The body is about to run, after its worker has made `writes` writes to the standard streams. */
   #runInPlace(task: TaskInfo, reason: string, writes: number, entry: Function): void {
     const hasFailed = this.#pool!.failure !== undefined;
+    this.#steady.runsInPlace();
     this.#reruns.warnIfLost(task, reason, hasFailed, entry);
     this.#reruns.begin(writes, entry);
     this.active ||= this.#reruns.isEchoing;

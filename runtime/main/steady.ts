@@ -7,8 +7,9 @@ import { decodePlans, matches, type Span, type SpanPlan } from '../memory/span-p
 import { isLibraryPristine, LARGE_BYTES } from '../memory/tame.js';
 import { now, Word, WorkerWord, type Board } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
+import { Mirror, type Reflection } from './mirror.js';
 import type { ProgramState, Site } from './site.js';
-import { findSteady } from './survey.js';
+import { noFindings, survey, type Findings } from './survey.js';
 
 /** The next calls, among which a large input is looked for. */
 const CALLS_AHEAD = 8;
@@ -16,12 +17,12 @@ const CALLS_AHEAD = 8;
 const SURVEYED_OBJECTS = 1 << 16;
 const BULK_BYTES_PER_OBJECT = 4;
 const SPAN_BYTES_PER_OBJECT = 1024;
-const MOST_SPANS_KEPT = 4096;
+const COMPARED_BYTES_PER_MS = 1e7;
 
 /** A stretch that the program is in. */
-interface Survey {
+interface Survey extends Findings {
   readonly stretch: number;
-  readonly steady: Set<object>;
+  readonly mirrors: Map<object, Mirror>;
   isOpen: boolean;
   /** A large input has been met that it says nothing of. */
   hasGaps: boolean;
@@ -31,9 +32,9 @@ interface Survey {
   credits: number;
 }
 
-/** Something has been found equal to a block, and stays so while the survey is open. */
+/** A bulk has been found equal to its block, and stays so while this survey is open. */
 interface Match {
-  readonly survey: Survey | undefined;
+  readonly keeper: Survey | undefined;
   readonly tookMs: number;
 }
 
@@ -57,6 +58,28 @@ function suspicion(board: Board): number {
   return count;
 }
 
+/** For each plan, the numbers of its pieces' blocks and then of its target. They are sent if any buffer is large. */
+function blocksOf({ slots }: Board, call: number, plans: readonly SpanPlan[]): Float64Array[] | undefined {
+  if (!slots.has(call, Payload.Blocks)) return undefined;
+  const { buffer, byteOffset } = slots.read(call, Payload.Blocks);
+  let next = 0;
+  return plans.map(({ pieces, target }) => {
+    // The span's length comes first.
+    const numbers = new Float64Array(
+      buffer,
+      byteOffset + 8 * (next + 1),
+      pieces.length + (target === 0 ? 0 : 1),
+    );
+    next += 1 + numbers.length;
+    return numbers;
+  });
+}
+
+function mirrorOf({ mirrors }: Survey, buffer: object): Mirror {
+  if (!mirrors.has(buffer)) mirrors.set(buffer, new Mirror());
+  return mirrors.get(buffer)!;
+}
+
 /** Compares large inputs with what the workers were given, and only once where they cannot have changed since. */
 export class SteadyInputs {
   readonly #manifest: Manifest;
@@ -66,7 +89,8 @@ export class SteadyInputs {
   /** For each stretch whose survey did not pay: how many entries were last passed over, and how many are left. */
   readonly #pauses = new Map<number, { length: number; left: number }>();
   readonly #bulks = new Map<number, Match & { readonly bulk: Bulk }>();
-  readonly #spans = new Map<string, Match & { readonly buffer: object; readonly suspicion: number }>();
+  /** As `suspicion` gave it before the mirrors were made. */
+  #suspicion = NaN;
   /** What the largest input so far adds to the size of a survey. It is 0 until there is a large one. */
   #extraObjects = 0;
   #investedMs = 0;
@@ -94,9 +118,9 @@ export class SteadyInputs {
       const label = readLabel(slots.read(call, Payload.Input));
       if (label) this.#notice(label.length / BULK_BYTES_PER_OBJECT);
       if (!slots.has(call, Payload.Blocks)) continue;
-      for (const { pieces, target } of decodePlans(slots.read(call, Payload.Spans))) {
+      for (const { pieces } of decodePlans(slots.read(call, Payload.Spans))) {
         const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
-        if (target === 0 && length >= LARGE_BYTES) this.#notice(length / SPAN_BYTES_PER_OBJECT);
+        if (length >= LARGE_BYTES) this.#notice(length / SPAN_BYTES_PER_OBJECT);
       }
     }
     return this.#extraObjects > 0;
@@ -109,10 +133,11 @@ export class SteadyInputs {
     const inputs = [...locals, ...variables.map((id) => program.read(id))];
     const isSeen = isLibraryPristine() && !program.isPatched && (!prints || printsPlainly());
     const most = SURVEYED_OBJECTS + this.#extraObjects;
-    const steady = isSeen ? findSteady(inputs, targets, program, most) : new Set<object>();
+    const findings = isSeen ? survey(inputs, targets, program, most) : noFindings();
     this.#surveys.push({
       stretch,
-      steady,
+      ...findings,
+      mirrors: new Map(),
       isOpen: true,
       hasGaps: false,
       gainMs: start - now(),
@@ -122,20 +147,28 @@ export class SteadyInputs {
 
   /** Gives the time that its survey has lost, if it had one. */
   leave(stretch: number): number {
-    const survey = this.#surveys.at(-1);
-    if (survey?.stretch !== stretch) return 0;
+    const open = this.#surveys.at(-1);
+    if (open?.stretch !== stretch) return 0;
     this.#surveys.pop();
-    survey.isOpen = false;
-    survey.steady.clear();
-    const length = survey.gainMs > 0 ? 0 : 2 * (this.#pauses.get(stretch)?.length ?? 0) + 1;
+    open.isOpen = false;
+    open.steady.clear();
+    const length = open.gainMs > 0 ? 0 : 2 * (this.#pauses.get(stretch)?.length ?? 0) + 1;
     this.#pauses.set(stretch, { length, left: length });
-    return Math.max(0, -survey.gainMs);
+    return Math.max(0, -open.gainMs);
   }
 
-  /** The numbers of blocks mean nothing to another flight. */
+  /** The numbers of blocks mean nothing to another flight, and without one a task's body may run unannounced. */
   forget(): void {
     if (this.#bulks.size > 0) this.#bulks.clear();
-    if (this.#spans.size > 0) this.#spans.clear();
+    this.runsInPlace();
+    for (const { mirrors } of this.#surveys) mirrors.clear();
+  }
+
+  /** A task's body is about to run here. Nothing says when it is over. */
+  runsInPlace(): void {
+    for (const { steady, guarded, mirrors } of this.#surveys) {
+      for (const buffer of guarded) if (!steady.has(buffer) && guarded.delete(buffer)) mirrors.delete(buffer);
+    }
   }
 
   /** The program's own objects for the bulk of `call`, if it has one and they are like it. Throws `CannotTravel`. */
@@ -157,33 +190,62 @@ export class SteadyInputs {
     const { slots, arena } = board;
     const plans = decodePlans(slots.read(call, Payload.Spans));
     if (this.#surveys.length === 0) return plans.every((plan, index) => matches(plan, arena, spans[index]));
-    const bytes = slots.read(call, Payload.Blocks);
-    const blocks = new Float64Array(bytes.buffer, bytes.byteOffset, bytes.length / 8);
-    let first = 0;
-    return plans.every((plan, index) => {
-      const span = spans[index];
-      const from = first;
-      // The span's length comes before the numbers of its blocks.
-      first += 1 + plan.pieces.length + (plan.target === 0 ? 0 : 1);
-      // It is written back, even if the task has left it alone.
-      if (plan.target !== 0) this.#unsettle(span.buffer);
-      if (plan.target !== 0 || span.length < LARGE_BYTES || first > blocks.length)
-        return matches(plan, arena, span);
-      return this.#largeSpanMatches(board, plan, span, blocks.subarray(from, first));
-    });
+    const present = suspicion(board);
+    if (present !== this.#suspicion) for (const { mirrors } of this.#surveys) mirrors.clear();
+    this.#suspicion = present;
+    const blocks = blocksOf(board, call, plans);
+    return plans.every((plan, index) =>
+      blocks && spans[index].length >= LARGE_BYTES
+        ? this.#largeSpanMatches(board, plan, spans[index], blocks[index])
+        : matches(plan, arena, spans[index]),
+    );
   }
 
-  #largeSpanMatches(board: Board, plan: SpanPlan, span: Span, blocks: Float64Array): boolean {
+  /** The call's new blocks have been copied to the program's buffers. */
+  committed(board: Board, call: number, { spans }: Graph): void {
+    if (spans.length === 0 || this.#surveys.length === 0) return;
+    const plans = decodePlans(board.slots.read(call, Payload.Spans));
+    const blocks = blocksOf(board, call, plans);
+    for (const [index, { target }] of plans.entries()) {
+      const { buffer, start, length } = spans[index];
+      for (const open of target === 0 ? [] : this.#surveys) {
+        // A tag may say that it is written although the task leaves it alone.
+        if (open.steady.delete(buffer)) this.#bulks.clear();
+        if (blocks === undefined) open.mirrors.delete(buffer);
+        else if (open.guarded.has(buffer))
+          mirrorOf(open, buffer).learn({
+            start,
+            end: start + length,
+            block: blocks[index].at(-1)!,
+            at: target,
+          });
+      }
+    }
+  }
+
+  #largeSpanMatches({ arena }: Board, { pieces }: SpanPlan, span: Span, blocks: Float64Array): boolean {
     const { buffer } = span;
-    const key = `${span.start} ${blocks.join()} ${plan.pieces.map(({ at, length }) => `${at} ${length}`).join()}`;
-    const before = suspicion(board);
-    const known = this.#spans.get(key);
-    if (known?.buffer === buffer && known.suspicion === before && this.#spares(known)) return true;
-    const start = now();
-    if (!matches(plan, board.arena, span)) return false;
-    if (this.#spans.size >= MOST_SPANS_KEPT) this.#spans.clear();
-    this.#spans.set(key, { ...this.#match([buffer], start), buffer, suspicion: before });
-    return true;
+    const keeper = this.#surveys.find(({ guarded }) => guarded.has(buffer));
+    if (keeper === undefined) {
+      this.#noticeGap();
+      return matches({ pieces, target: 0 }, arena, span);
+    }
+    const mirror = mirrorOf(keeper, buffer);
+    let end = span.start;
+    return pieces.every((piece, index) => {
+      const { at, length } = piece;
+      const part: Reflection = { start: end, end: (end += length), block: blocks[index], at };
+      if (mirror.shows(part)) {
+        keeper.gainMs += length / COMPARED_BYTES_PER_MS;
+        return true;
+      }
+      const began = now();
+      if (!matches({ pieces: [piece], target: 0 }, arena, { buffer, start: part.start, length }))
+        return false;
+      mirror.learn(part);
+      this.#invest(keeper, now() - began);
+      return true;
+    });
   }
 
   #compareBulk({ arena }: Board, label: Label, roots: readonly unknown[]): Bulk | undefined {
@@ -203,26 +265,29 @@ export class SteadyInputs {
   }
 
   #match(parts: readonly object[], start: number): Match {
-    const survey = this.#surveys.find(
+    const keeper = this.#surveys.find(
       ({ steady }) => steady.size > 0 && parts.every((part) => steady.has(part)),
     );
     const tookMs = now() - start;
-    if (survey === undefined) for (const open of this.#surveys) open.hasGaps = true;
-    else if (survey.credits-- > 0) {
-      survey.gainMs -= tookMs;
-      this.#investedMs += tookMs;
-    }
-    return { survey, tookMs };
+    if (keeper) this.#invest(keeper, tookMs);
+    else this.#noticeGap();
+    return { keeper, tookMs };
   }
 
-  #spares({ survey, tookMs }: Match): boolean {
-    if (!survey?.isOpen) return false;
-    survey.gainMs += tookMs;
+  #invest(keeper: Survey, ms: number): void {
+    if (keeper.credits-- <= 0) return;
+    keeper.gainMs -= ms;
+    this.#investedMs += ms;
+  }
+
+  #noticeGap(): void {
+    for (const open of this.#surveys) open.hasGaps = true;
+  }
+
+  #spares({ keeper, tookMs }: Match): boolean {
+    if (!keeper?.isOpen) return false;
+    keeper.gainMs += tookMs;
     return true;
-  }
-
-  #unsettle(buffer: object): void {
-    for (const { steady } of this.#surveys) if (steady.delete(buffer)) this.forget();
   }
 
   #notice(objects: number): void {

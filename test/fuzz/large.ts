@@ -234,8 +234,10 @@ export function generateLargeProgram(seed: number, opening: readonly string[]): 
   const sometimes = (statement: string): string => `if (n % 5 === ${random.between(3, 4)}) { ${statement} }`;
   const changing = (here: boolean): string[] =>
     here ? [sometimes(`change(${disguised('table')}, n);`)] : [];
+  // Then a task changes it openly, whatever else does.
+  const isTagged = random.chance(0.3);
   const task = (name: string, lines: readonly string[]): string =>
-    `/** @task ${random.pick(['', '@in table'])} */\nfunction ${name}(table: any, n: number): any ${block(lines)}`;
+    `/** @task ${isTagged && name === 'other' ? '@inout table' : random.pick(['', '@in table'])} */\nfunction ${name}(table: any, n: number): any ${block(lines)}`;
 
   const call = `probe(table, n)`;
   const round = [
@@ -247,7 +249,7 @@ export function generateLargeProgram(seed: number, opening: readonly string[]): 
     ]),
     ...changing(place === 'loop'),
     ...(place === 'detour' ? [sometimes(detour)] : []),
-    ...(place === 'other task' || place === 'in place' ? ['other(table, n);'] : []),
+    ...(isTagged || place === 'other task' || place === 'in place' ? ['other(table, n);'] : []),
   ];
   const counts = 'Array.from({ length: 11 }, (_, i) => i)';
   const loop = detour.includes('await')
@@ -273,7 +275,7 @@ export function generateLargeProgram(seed: number, opening: readonly string[]): 
       `return { sum: ${fill(shape.read, 'table')}, part: n % 2 ? table : null };`,
     ]),
     task('other', [
-      ...changing(place === 'other task' || place === 'in place'),
+      ...changing(isTagged || place === 'other task' || place === 'in place'),
       place === 'in place' ? 'return () => n;' : 'return n;',
     ]),
     `export async function main() ${block([

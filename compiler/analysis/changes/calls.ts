@@ -12,6 +12,7 @@ import {
   union,
   type Cell,
   type Heap,
+  type Runner,
   type Thing,
   type Value,
 } from './heap.js';
@@ -25,6 +26,7 @@ export interface Frame {
   /** By position. Spread arguments could be at any, and are under `ANY_KEY`. */
   readonly args: Map<number | string, Cell>;
   readonly result: Cell;
+  readonly callers: Set<Runner>;
 }
 
 export interface Arguments {
@@ -105,6 +107,18 @@ export class Calls {
     return methods.length > 0 ? union(...methods.map((method) => this.#enter(method, args, self))) : doubt();
   }
 
+  /** The code that may run while no task's body does. */
+  outsideTasks(): Set<Runner> {
+    const outside = new Set<Runner>([undefined]);
+    for (let before = 0; before < outside.size;) {
+      before = outside.size;
+      for (const [fn, { callers }] of this.frames)
+        if (!this.#analysis.drivers.tasks.has(fn) && [...callers].some((caller) => outside.has(caller)))
+          outside.add(fn);
+    }
+    return outside;
+  }
+
   /** Whether reading a property of this name may give a method. */
   mayBeMethod(name: string): boolean {
     return name === ANY_KEY || isInherited(name) || this.#analysis.symbols.membersNamed(name).some(isFn);
@@ -168,7 +182,9 @@ export class Calls {
       const runs = ts.isPropertyDeclaration(member)
         ? member.initializer !== undefined
         : isFn(member) && (ts.isGetAccessor(member) || CONVERSIONS.test(name));
-      if (runs) heap.store(self, name, this.#enter(member as Fn, { listed: [] }, self));
+      if (!runs) continue;
+      heap.store(self, name, this.#enter(member as Fn, { listed: [] }, self));
+      if (isFn(member)) this.frames.get(member)!.callers.add(undefined);
     }
   }
 
@@ -189,9 +205,13 @@ export class Calls {
     const heap = this.#heap;
     let frame = this.frames.get(fn);
     if (frame === undefined) {
-      this.frames.set(fn, (frame = { self: new Set(), args: new Map(), result: new Set() }));
+      this.frames.set(
+        fn,
+        (frame = { self: new Set(), args: new Map(), result: new Set(), callers: new Set() }),
+      );
       heap.hasGrown = true;
     }
+    frame.callers.add(heap.runner);
     heap.add(frame.self, self ?? [ARITHMETIC]);
     for (const [index, value] of listed.entries())
       if (value.length > 0) heap.add(cellOf(frame.args, index), value);

@@ -11,7 +11,7 @@ export function doubt(): never {
 }
 
 /** An object that was there before the code ran. */
-export interface Outer extends Omit<Target, 'input'> {
+export interface Outer extends Pick<Target, 'keys' | 'only'> {
   readonly kind: 'outer';
   readonly root: Root;
 }
@@ -33,6 +33,9 @@ export type Thing =
 /** The objects that an expression may give. Primitives are left out. */
 export type Value = readonly Thing[];
 export type Cell = Set<Thing>;
+
+/** The function whose body is running. There is none for code that may run at any time. */
+export type Runner = ts.Node | undefined;
 
 export const NOTHING: Value = [];
 /** What a property may give besides the object's own values: a method, which must not be called unseen. */
@@ -67,7 +70,9 @@ function under(fields: ReadonlyMap<string, Cell>, key: string): Thing[] {
 
 /** Which objects may hold which, at any moment, and which of the outer ones are changed. It only grows. */
 export class Heap {
-  readonly changed = new Set<Outer>();
+  /** With the functions whose own code changes each. */
+  readonly changed = new Map<Outer, Set<Runner>>();
+  runner: Runner = undefined;
   hasGrown = false;
   readonly #outers = new Map<Root, Map<string, Outer>>();
   readonly #made = new Map<ts.Node, Map<unknown, Made>>();
@@ -150,7 +155,7 @@ export class Heap {
       if ('fields' in holder) this.add(cellOf(holder.fields, key), value);
       else if (holdsCode || isCallable(holder)) doubt();
       else if (holder.kind === 'outer') {
-        this.changed.add(holder);
+        this.changed.set(holder, (this.changed.get(holder) ?? new Set<Runner>()).add(this.runner));
         this.add(cellOf(this.#putOutside, key), value);
       }
     }

@@ -1,5 +1,5 @@
 import { ts } from 'ts-morph';
-import { ANY_KEY } from '../../../runtime/manifest.js';
+import { ANY_KEY, type Target } from '../../../runtime/manifest.js';
 import { THIS, type Root } from '../aliases.js';
 import type { Analysis } from '../analysis.js';
 import { dotted } from '../builtins.js';
@@ -44,7 +44,7 @@ const MOST_STEPS = 100_000;
 /** All the variables through which some code reaches objects from before it, and those objects that it may change. */
 export interface Changes {
   readonly roots: readonly Root[];
-  readonly changed: readonly Outer[];
+  readonly changed: readonly (Outer & Pick<Target, 'inTask'>)[];
   readonly prints: boolean;
 }
 
@@ -86,14 +86,22 @@ class Proof {
     const heap = this.#heap;
     do {
       heap.hasGrown = false;
+      heap.runner = undefined;
       this.#value(this.#code);
       for (const [fn, frame] of this.#calls.frames) this.#runBody(fn, frame);
     } while (heap.hasGrown);
-    return { roots: heap.roots, changed: [...heap.changed], prints: this.#calls.prints };
+    const outside = this.#calls.outsideTasks();
+    const changed = [...heap.changed].map(([outer, runners]) => ({
+      ...outer,
+      inTask: ![...runners].some((runner) => outside.has(runner)) || undefined,
+    }));
+    return { roots: heap.roots, changed, prints: this.#calls.prints };
   }
 
   #runBody(fn: Fn | ts.PropertyDeclaration, { self, args, result }: Frame): void {
     const heap = this.#heap;
+    // A task's parameters get their values before it asks for its call.
+    heap.runner = this.#analysis.drivers.tasks.has(fn) ? undefined : fn;
     if (ts.isPropertyDeclaration(fn)) return heap.add(result, this.#value(fn.initializer!));
     for (const [index, parameter] of parametersOf(fn).entries()) {
       const cells = parameter.dotDotDotToken ? [...args.values()] : [args.get(index), args.get(ANY_KEY)];
@@ -101,6 +109,7 @@ class Proof {
       const value = this.#bind(parameter, parameter.dotDotDotToken ? heap.list(parameter, given) : given);
       if (parameter.modifiers) heap.store([...self], (parameter.name as ts.Identifier).text, value);
     }
+    heap.runner = fn;
     heap.add(result, this.#value(fn.body));
   }
 

@@ -1,5 +1,5 @@
 // Stands in for the runtime in a built program. It runs every call in place, and holds each proof against what happens.
-import { findSteady } from '../../../runtime/main/survey.js';
+import { survey } from '../../../runtime/main/survey.js';
 import { ProgramState } from '../../../runtime/main/site.js';
 import type { Manifest, Target } from '../../../runtime/manifest.js';
 import { captureState } from '../../../runtime/memory/codec/index.js';
@@ -12,7 +12,20 @@ class Oracle extends ProgramState {
   readonly active = true;
   readonly #checks: { stretch: number; check: () => void }[] = [];
   #checkOfCall = () => {};
-  readonly watch = { at() {}, enter: () => this.#checkOfCall, leave: (check: () => void) => check() };
+  /** The buffers that only tasks may change, as the last task left them. */
+  #guarded: (readonly [object, Buffer])[] = [];
+  #depth = 0;
+  readonly watch = {
+    at() {},
+    enter: () => {
+      if (this.#depth++ === 0) this.#checkGuarded();
+      return this.#checkOfCall;
+    },
+    leave: (check: () => void) => {
+      if (--this.#depth === 0) this.#guard(this.#guarded.map(([buffer]) => buffer));
+      check();
+    },
+  };
 
   constructor(private readonly manifest: Manifest) {
     super();
@@ -37,7 +50,10 @@ class Oracle extends ProgramState {
   }
 
   past(stretch: number) {
-    if (this.#checks.at(-1)?.stretch === stretch) this.#checks.pop()!.check();
+    if (this.#checks.at(-1)?.stretch !== stretch) return;
+    this.#checks.pop()!.check();
+    this.#checkGuarded();
+    if (this.#checks.length === 0) this.#guard([]);
   }
 
   within(stretch: number, evaluate: () => unknown) {
@@ -46,8 +62,19 @@ class Oracle extends ProgramState {
     return value;
   }
 
+  #guard(buffers: object[]) {
+    this.#guarded = buffers.map((buffer) => [buffer, bytesOf(buffer)]);
+  }
+
+  #checkGuarded() {
+    if (this.#guarded.some(([buffer, bytes]) => !bytes.equals(bytesOf(buffer))))
+      console.error('broken stretch');
+  }
+
   #promise(what: string, inputs: unknown[], targets: readonly Target[]) {
-    const steady = [...findSteady(inputs, targets, this, Infinity)];
+    const findings = survey(inputs, targets, this, Infinity);
+    const steady = [...findings.steady];
+    if (what === 'stretch' && this.#checks.length === 0) this.#guard([...findings.guarded]);
     const before = steady.map((object) => ({ state: captureState(object, this), bytes: bytesOf(object) }));
     const isLarge = before.some(({ state, bytes }) => state.items.length >= 100 || bytes.length >= 1000);
     if (isLarge) console.error(`steady ${what}`);
