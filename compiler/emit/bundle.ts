@@ -22,7 +22,9 @@ export abstract class Bundle {
   readonly #declarations = new Map<ts.Symbol, Part>();
   readonly #entries = new Set<Part>();
   readonly #parts: Part[] = [];
-  readonly #unwritten: (() => void)[] = [];
+  readonly #unwritten: Part[] = [];
+  readonly #writers = new Map<Part, (renderer: Renderer) => string>();
+  #depth = 0;
   readonly #modules = new Set<ts.SourceFile>();
   #functionSites: Map<ts.Node, Portable[]> | undefined;
   #bareImports: Import[] | undefined;
@@ -77,7 +79,8 @@ export abstract class Bundle {
   later(root: ts.Node, write: (renderer: Renderer) => string): Part {
     const part = new Part(root);
     this.#parts.push(part);
-    this.#unwritten.push(() => (part.text = write(new Renderer(this, part))));
+    this.#unwritten.push(part);
+    this.#writers.set(part, write);
     return part;
   }
 
@@ -118,7 +121,9 @@ export abstract class Bundle {
         reach.names.add(next);
       } else if (!(next instanceof Part)) reach.variables.add(next);
       else if (!reach.parts.has(next)) {
-        this.#flush();
+        // A part that is being written must not set off all the others, each inside the one before.
+        if (this.#depth > 0) this.#write(next);
+        else this.#flush();
         reach.parts.add(next);
         for (const [mention, at] of next.mentions) if (next !== root || at >= from) pending.push(mention);
       }
@@ -244,7 +249,16 @@ export abstract class Bundle {
   }
 
   #flush(): void {
-    while (this.#unwritten.length > 0) this.#unwritten.pop()!();
+    while (this.#unwritten.length > 0) this.#write(this.#unwritten.pop()!);
+  }
+
+  #write(part: Part): void {
+    const write = this.#writers.get(part);
+    if (write === undefined) return;
+    this.#writers.delete(part);
+    this.#depth++;
+    part.text = write(new Renderer(this, part));
+    this.#depth--;
   }
 
   /** Imports and functions are hoisted. The rest keeps the order in which the program makes it. */
