@@ -2,7 +2,8 @@ import { hash } from 'node:crypto';
 import { ts } from 'ts-morph';
 import { THIS } from './aliases.js';
 import type { Analysis } from './analysis.js';
-import { isPrimitive, STORES } from './builtins.js';
+import { STORES } from './builtins.js';
+import { walkHeldTypes } from './held-types.js';
 import {
   accessOn,
   calledName,
@@ -132,28 +133,10 @@ export class FunctionValues {
   }
 
   readonly within = memoised((root: ts.Type): Portable[] => {
-    const { symbols } = this.#analysis;
-    const { checker } = symbols;
     const found = new Set<Fn>();
-    const types = new Map([[root, 0]]);
-    for (const [type, depth] of types) {
-      if (isPrimitive(type) || depth > DEEPEST_TYPE) continue;
+    walkHeldTypes(root, this.#analysis.symbols, DEEPEST_TYPE, fieldsOf, (type) => {
       if (type.getCallSignatures().length > 0) for (const fn of this.#fitting(type)) found.add(fn);
-      const declaration = type.symbol?.declarations?.[0];
-      const fields = declaration && symbols.isOwn(declaration) ? fieldsOf(type) : [];
-      const isReference =
-        type.flags & ts.TypeFlags.Object && (type as ts.ObjectType).objectFlags & ts.ObjectFlags.Reference;
-      const held = [
-        ...(type.isUnionOrIntersection() ? type.types : []),
-        ...(isReference
-          ? checker.getTypeArguments(type as ts.TypeReference)
-          : (type.aliasTypeArguments ?? [])),
-        ...fields.map((field) => checker.getTypeOfSymbol(field)),
-        type.getStringIndexType(),
-        type.getConstraint(),
-      ];
-      for (const next of held) if (next && !types.has(next)) types.set(next, depth + 1);
-    }
+    });
     return [...found].flatMap((fn) => this.#portable(fn) ?? []);
   });
 

@@ -1,6 +1,7 @@
 import { ts } from 'ts-morph';
 import { heritageOf } from '../analysis/callees.js';
 import { IMPLICIT_MEMBERS, isPrimitive } from '../analysis/builtins.js';
+import { walkHeldTypes } from '../analysis/held-types.js';
 import {
   accessOn,
   changeOf,
@@ -20,6 +21,8 @@ import type { Part } from './part.js';
 import type { Renderer } from './render.js';
 
 type Class = ts.ClassLikeDeclaration;
+
+const DEEPEST_TYPE = 8;
 
 function isDecorated(node: ts.Node): boolean {
   return (
@@ -88,28 +91,14 @@ export class Classes {
   /** Includes the classes whose instances a value of this type may hold. */
   includeHeldBy(root: ts.Type): void {
     const { symbols } = this.#bundle.analysis;
-    const { checker } = symbols;
-    const types = new Map([[root, 0]]);
-    for (const [type, depth] of types) {
-      if (this.#walked.has(type) || isPrimitive(type) || depth > 8) continue;
+    const fieldsOf = (type: ts.Type): ts.Symbol[] => type.getProperties();
+    walkHeldTypes(root, symbols, DEEPEST_TYPE, fieldsOf, (type, declaration) => {
+      if (this.#walked.has(type)) return false;
       this.#walked.add(type);
-      const declaration = type.symbol?.declarations?.[0];
-      const isOwn = declaration !== undefined && symbols.isOwn(declaration);
-      if (isOwn && ts.isClassLike(declaration)) this.include(declaration);
-      if (isOwn && ts.isInterfaceDeclaration(declaration)) this.#includeImplementers(type);
-      const isReference =
-        type.flags & ts.TypeFlags.Object && (type as ts.ObjectType).objectFlags & ts.ObjectFlags.Reference;
-      const held = [
-        ...(type.isUnionOrIntersection() ? type.types : []),
-        ...(isReference
-          ? checker.getTypeArguments(type as ts.TypeReference)
-          : (type.aliasTypeArguments ?? [])),
-        ...(isOwn ? type.getProperties().map((property) => checker.getTypeOfSymbol(property)) : []),
-        type.getStringIndexType(),
-        type.getConstraint(),
-      ];
-      for (const next of held) if (next && !types.has(next)) types.set(next, depth + 1);
-    }
+      if (declaration && ts.isClassLike(declaration)) this.include(declaration);
+      if (declaration && ts.isInterfaceDeclaration(declaration)) this.#includeImplementers(type);
+      return true;
+    });
   }
 
   /** The constructor and the initialisers of the instance's fields. */
