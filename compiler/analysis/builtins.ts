@@ -26,7 +26,7 @@ export const VISITS_ELEMENTS = names(
 
 /** Functions that call their callback for each element, whatever it returns. */
 export const CALLS_REGARDLESS = names(
-  'map forEach each from reduce reduceRight times mapValues then catch finally',
+  'map forEach each from reduce reduceRight times mapValues pMap then catch finally',
 );
 /** The same, but they look at what it returns. */
 export const INSPECTS_RETURNS = names('filter flatMap replace replaceAll');

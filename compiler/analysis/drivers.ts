@@ -2,7 +2,7 @@ import { ts } from 'ts-morph';
 import type { TaskAnnotation } from '../annotations/types.js';
 import { CALLS_REGARDLESS, dotted, INSPECTS_RETURNS } from './builtins.js';
 import type { Callees } from './callees.js';
-import type { Symbols } from './symbols.js';
+import { isPackage, type Symbols } from './symbols.js';
 import {
   accessOn,
   addTo,
@@ -97,9 +97,35 @@ export class Drivers {
       return foreign !== undefined && /^Promise\.(race|any)$/.test(dotted(foreign));
     });
     if (races) return false;
-    if (!site.isCallback || this.#callees.of(site.call).length > 0) return true;
+    if (!site.isCallback || this.#callees.of(site.call).length > 0 || this.isQueued(site)) return true;
     const name = calledName(site.call) ?? '';
     return CALLS_REGARDLESS.has(name) || INSPECTS_RETURNS.has(name);
+  }
+
+  /** As in `limit(() => work(n))` and `queue.add(...)`: the callback is called once, in its turn, for a promise of its value. */
+  readonly isQueued = memoised(({ call, reference, target, isCallback }: Site): boolean => {
+    const { checker } = this.#symbols;
+    const isThunk = isCallback && reference === target && target.parameters.length === 0;
+    if (!isThunk || !ts.isCallExpression(call) || inner(call.arguments[0]) !== target) return false;
+    const foreign = this.#symbols.foreign(call.expression);
+    if (this.#callees.of(call).length > 0 || CALLS_REGARDLESS.has(calledName(call) ?? '')) return false;
+    return (
+      (foreign === undefined || isPackage(foreign)) &&
+      checker.getTypeAtLocation(call).symbol?.name === 'Promise' &&
+      checker.getResolvedSignature(call)?.declaration?.typeParameters !== undefined
+    );
+  });
+
+  /** Whether some calls that `scope` leads to are left in a queue. */
+  queuesCalls(scope: Scope): boolean {
+    const scopes = new Set([scope]);
+    for (const each of scopes) {
+      for (const site of this.#sitesIn.get(each) ?? []) {
+        if (this.isQueued(site)) return true;
+        scopes.add(site.target);
+      }
+    }
+    return false;
   }
 
   /** Whether each call of `fn` is awaited at once, all the way up to the program's one chain. */
@@ -135,7 +161,7 @@ export class Drivers {
     return (
       inLoop ||
       site.target.asteriskToken !== undefined ||
-      (site.isCallback && !/^(then|catch|finally)$/.test(calledName(site.call) ?? ''))
+      (site.isCallback && !this.isQueued(site) && !/^(then|catch|finally)$/.test(calledName(site.call) ?? ''))
     );
   }
 

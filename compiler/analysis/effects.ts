@@ -240,7 +240,7 @@ export class EffectAnalysis {
     const { checker } = this.#symbols;
     const name = calledName(call) ?? '';
     const declaration = checker.getSymbolAtLocation(method)?.declarations?.[0];
-    const isStandard = /\/lib\.[\w.]+\.d\.ts$|\/@types\/node\/buffer/.test(
+    const isStandard = /\/lib\.[\w.]+\.d\.ts$|\/@types\/node\/(buffer|events)/.test(
       declaration?.getSourceFile().fileName ?? '',
     );
     if (changesReceiver(name) && (isStandard || declaration === undefined)) {

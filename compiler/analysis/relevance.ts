@@ -289,11 +289,13 @@ export class Relevance {
     const sites = drivers.sitesAt(call);
     if (!sites.every((site) => drivers.canFollow(site))) return;
     const direct = sites.filter(({ isCallback }) => !isCallback);
+    // The scout passes over a queue, and calls the callback at once.
+    const isQueued = sites.some(drivers.isQueued);
     const callee = inner(call.expression);
     const receiver = isAccess(callee) ? inner(callee.expression) : undefined;
     const receiverRoot = receiver && (isThis(receiver) ? THIS : this.#analysis.symbols.named(receiver));
     if (receiverRoot && direct.length > 0) this.#needed.add(receiverRoot);
-    else if (!isFn(callee)) this.#use(callee, true);
+    else if (!isFn(callee) && !isQueued) this.#use(callee, true);
     for (const { target } of sites) {
       for (const parameter of target.parameters) this.#read(effects.of(parameter).reads);
       if (drivers.tasks.has(target)) {
@@ -312,7 +314,7 @@ export class Relevance {
     // A helper that only hands its callback on is no driver, and runs as it is.
     for (const fn of direct.length === 0 ? callees.of(call) : [])
       if (!drivers.isDriver(fn)) this.#read(effects.summaryOf(fn).reads);
-    for (const [index, argument] of (call.arguments ?? []).entries()) {
+    for (const [index, argument] of (isQueued ? [] : (call.arguments ?? [])).entries()) {
       if (sites.some(({ reference }) => reference === inner(argument) && isFn(reference))) continue;
       const drivenBy = direct.filter(({ target }) => !drivers.tasks.has(target));
       const isPlain =

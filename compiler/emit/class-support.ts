@@ -39,7 +39,8 @@ export function isBlankable(
     );
   return (
     lineage.some((ancestor) => privatesOf(ancestor).length > 0) &&
-    (root === undefined || (base !== undefined && /^(\w*Error|Map|Set|Array)$/.test(dotted(base)))) &&
+    (root === undefined ||
+      (base !== undefined && /^(\w*Error|Map|Set|Array|events(\.EventEmitter)?)$/.test(dotted(base)))) &&
     lineage.every(hasQuietParameters)
   );
 }

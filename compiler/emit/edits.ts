@@ -121,10 +121,11 @@ export class Editor {
       '$ss_flight',
       ...loops.flatMap((_, index) => [`$ss_source${index}`, `$ss_round${index}`]),
     ];
-    // The calls of an async callback may come after the function has returned.
-    const outlived = this.#analysis.drivers
-      .sitesIn(scope)
-      .some(({ target }) => isAsync(target) && this.#analysis.drivers.isDriver(target));
+    // The calls of an async or queued callback may come after the function has returned.
+    const { drivers } = this.#analysis;
+    const outlived =
+      drivers.queuesCalls(scope) ||
+      drivers.sitesIn(scope).some(({ target }) => isAsync(target) && drivers.isDriver(target));
     const leaves =
       !ts.isSourceFile(scope) && !ts.isConstructorDeclaration(scope) && !outlived && !this.#redeclares(scope);
     this.#wrapBody(

@@ -231,6 +231,8 @@ export class SliceExpressions {
     const { drivers } = this.#analysis;
     const sites = drivers.sitesAt(call);
     if (!sites.every((site) => drivers.canFollow(site))) return '$ss.stop()';
+    if (sites.some(drivers.isQueued))
+      return `Promise.resolve((${this.#renderer.render(call.arguments[0])})())`;
     const direct = sites.filter(({ isCallback }) => !isCallback);
     const isPlain =
       direct.length > 0 && direct.every(({ reference }) => reference === inner(call.expression));

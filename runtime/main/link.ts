@@ -37,6 +37,11 @@ export interface LinkOptions {
 /** Called when the rest of an async call is over. It gives true if the call has retired, with its `result`. */
 type Resumption = () => boolean;
 
+function whyPassedOver(site: Site): string {
+  const updatesFile = pathsOf(site).some(({ direction }) => direction === 'inout');
+  return `${updatesFile ? 'updates a file after the main program, or ' : ''}is called only if an earlier result says so`;
+}
+
 /** What the edited program calls `$ss`. */
 export class Link extends ProgramState {
   /** Whether a task's first line needs to ask for its call. */
@@ -285,7 +290,7 @@ export class Link extends ProgramState {
     const next = this.#flight?.peek();
     const inGap = next !== undefined && this.#pool!.board.slots.get(next, Field.AfterGap) === 1;
     if (typeof input === 'string') this.#journal.fellBack(task, input);
-    else if (inGap) this.#journal.ranInPlace(task, 'is called only if an earlier result says so');
+    else if (inGap) this.#journal.ranInPlace(task, whyPassedOver(site));
     else if (next !== undefined) this.#journal.fellBack(task, UNFORESEEN);
     else this.#journal.ranInPlace(task, 'has nothing to run beside, or is too small to gain');
     if (this.#flight === undefined) return false;

@@ -32,9 +32,11 @@ function isTameClass(prototype: object, realm: Realm): boolean {
 /** For an object that can travel. */
 export function isTame(object: object, realm: Realm): boolean {
   if (typeof object === 'function') return false;
-  const { kind, programClass } = lineageOf(getPrototypeOf(object), realm)!;
+  const { kind, programClass, emits } = lineageOf(getPrototypeOf(object), realm)!;
   if (programClass === undefined) return kind !== Kind.url;
-  return (kind === Kind.object || kind === Kind.error) && isTameClass(programClass.prototype, realm);
+  return (
+    !emits && (kind === Kind.object || kind === Kind.error) && isTameClass(programClass.prototype, realm)
+  );
 }
 
 /** A search changes such an expression, and no proof counts that. */

@@ -2,11 +2,10 @@ import { hintsOf, type HintParts } from '../cluster/hints.js';
 import type { Declared } from '../files/view.js';
 import { ABANDONED, takeAbandonment } from '../io/abandon.js';
 import { currentContext } from '../io/guards.js';
-import { ANY_DEPTH, ANY_KEY, contextText, UNASSIGNED, type Hints } from '../manifest.js';
+import { ANY_DEPTH, ANY_KEY, contextText, needsWorker, UNASSIGNED, type Hints } from '../manifest.js';
 import { ModuleApi } from '../modules.js';
 import { declaredPaths, type PathTag } from '../paths.js';
 import { Word, type Board } from '../threads/board.js';
-import type { Call } from './call.js';
 import { STOP, type Flight } from './flight.js';
 import { Future, LOST, NotKnown, UNKNOWN, valueOf, type Source } from './future.js';
 import { childrenOf, spanOf } from './writers.js';
@@ -43,7 +42,7 @@ export class ScoutApi extends ModuleApi {
   settings: readonly number[] = [];
   readonly #board: Board;
   #steps = 0;
-  #latest: Call | undefined;
+  #latest: Source = LOST;
   #context: { of: object; settings: readonly number[]; bytes: Buffer } | undefined;
 
   constructor(board: Board) {
@@ -65,13 +64,20 @@ export class ScoutApi extends ModuleApi {
   issueDeclared(task: number, inputs: unknown[], declared: readonly Declared[], hints?: () => Hints): Future {
     const context = this.#board.setup.manifest.tasks[task].seesContext ? this.#contextBytes() : undefined;
     this.#steps = 0;
-    this.#latest = this.flight.issue(task, inputs, { declared, context, hints });
+    try {
+      this.#latest = this.flight.issue(task, inputs, { declared, context, hints });
+    } catch (error) {
+      if (!(error instanceof NotKnown) || !this.#canPassOver(task, declared)) throw error;
+      for (const { path, direction } of declared) if (direction !== 'in') this.flight.files.forget(path);
+      this.gap();
+      this.#latest = LOST;
+    }
     return new Future(this.#latest, 0);
   }
 
   /** The value that the call just issued leaves in the `index`th variable that it assigns. */
   assigned(index: number, old: unknown): unknown {
-    const assigned = new Future(this.#latest!, 1 + index);
+    const assigned = new Future(this.#latest, 1 + index);
     return this.derive((value) => (valueOf(value) === UNASSIGNED ? old : value), assigned);
   }
 
@@ -269,6 +275,17 @@ export class ScoutApi extends ModuleApi {
     } else {
       for (const element of known) if (skip-- <= 0) yield element;
     }
+  }
+
+  /**
+   * A short call that updates a file after the main program, as with a log, has to wait for it in any case. It runs
+   * in place, and need not hold up the others.
+   */
+  #canPassOver(task: number, declared: readonly Declared[]): boolean {
+    const { tasks } = this.#board.setup.manifest;
+    const isPlain = tasks[task].writes.length === 0 && !tasks[task].isAsync && !needsWorker(tasks[task]);
+    const updatesFile = declared.some(({ direction }) => direction === 'inout');
+    return isPlain && updatesFile && !this.flight.afterGap && !this.#board.isWorthWaitingFor(task);
   }
 
   #defer(error: unknown, attempt: () => unknown[]): Source {

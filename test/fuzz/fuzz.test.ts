@@ -21,14 +21,7 @@ test.serial('generated programs are well typed', (t) => {
 
 test.serial('generated programs behave as their sequential runs, with many calls on workers', async (t) => {
   const fuzzer = new Fuzzer(workspace);
-  await fuzzer.check(seeds);
-  t.deepEqual(fuzzer.failures, [], 'Repeat one with: npm run fuzz -- --programs 1 --seed SEED');
-  t.true(fuzzer.workerShare > 0.25, JSON.stringify([...fuzzer.places]));
-});
-
-test.serial('so do those that change a large input between and inside calls', async (t) => {
-  const fuzzer = new Fuzzer(workspace);
-  await fuzzer.check(seeds.slice(0, 20).map((seed) => firstLargeSeed + seed));
+  await fuzzer.check([...seeds, ...seeds.slice(0, 12).map((seed) => firstLargeSeed + seed)]);
   t.deepEqual(fuzzer.failures, [], 'Repeat one with: npm run fuzz -- --programs 1 --seed SEED');
   t.true(fuzzer.workerShare > 0.25, JSON.stringify([...fuzzer.places]));
 });

@@ -2,7 +2,15 @@ import { types } from 'node:util';
 import type { Realm } from '../realm.js';
 import * as intrinsics from './intrinsics.js';
 import { namedKeys } from './named-keys.js';
-import { BUFFER, lineageById, lineageOf, PLAIN_ARRAY, type Lineage, type ViewType } from './prototypes.js';
+import {
+  belongsToEmitter,
+  BUFFER,
+  lineageById,
+  lineageOf,
+  PLAIN_ARRAY,
+  type Lineage,
+  type ViewType,
+} from './prototypes.js';
 import { byteLengthOf, checkBuffer } from './spans.js';
 import {
   CannotTravel,
@@ -206,6 +214,7 @@ export function captureState(value: object, realm: Realm, keys?: readonly string
   if (!lineage || Array.isArray(value) !== (lineage.kind === Kind.array) || namespaces.has(value)) {
     throw unknownObject(value);
   }
+  if (lineage.emits && (keys?.some(belongsToEmitter) ?? true)) throw unknownObject(value);
   const kind = lineage.kind === Kind.error && !isNativeError(value) ? Kind.object : lineage.kind;
   const state = new State(kind, lineage.id);
   if (!isExtensible(value)) state.locks = NOT_EXTENSIBLE;
@@ -218,6 +227,14 @@ export function captureState(value: object, realm: Realm, keys?: readonly string
     throw error instanceof TypeError ? unknownObject(value) : error;
   }
   return state;
+}
+
+/** For an event emitter, the keys of all the parts that can travel. */
+export function keysBesideEvents(value: object, realm: Realm): string[] | undefined {
+  const lineage = isProxy(value) ? undefined : lineageOf(getPrototypeOf(value), realm);
+  if (!lineage?.emits) return undefined;
+  const named = Object.getOwnPropertyNames(value).filter((key) => !belongsToEmitter(key));
+  return [...named, ...lineage.privates.flatMap(({ names }) => names)];
 }
 
 /** What `captureState` would have given with these `keys` when `state` was captured. */

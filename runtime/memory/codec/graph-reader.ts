@@ -143,10 +143,21 @@ export class GraphReader {
         objects.push(opaque?.());
       } else {
         const literal = this.literal(state);
-        objects.push(literal ? literal(state.values) : createObject(state, this.realm));
+        objects.push(literal ? literal(state.values) : this.create(state, opaque));
       }
     }
     return this.windowIndices !== undefined;
+  }
+
+  /** Where there may be opaque marks, what this thread cannot make becomes one too. */
+  private create(state: State, opaque: (() => unknown) | undefined): unknown {
+    try {
+      return createObject(state, this.realm);
+    } catch (error) {
+      if (!opaque || !(error instanceof CannotTravel)) throw error;
+      this.states[this.states.length - 1] = new State(Kind.opaque, 0);
+      return opaque();
+    }
   }
 
   /** Creates the views and buffers, from where each lies in the spans. */

@@ -1,6 +1,6 @@
 import type { Realm } from '../realm.js';
 import type { Bulk } from './bulk.js';
-import { captureState, narrowState } from './capture.js';
+import { captureState, keysBesideEvents, narrowState } from './capture.js';
 import { decodeFlat, encodeFlat, isFlat } from './flat.js';
 import { GraphReader } from './graph-reader.js';
 import { GraphWriter, isUniqueSymbol } from './graph-writer.js';
@@ -66,6 +66,7 @@ const OPAQUE = new State(Kind.opaque, 0);
 
 function stateOf(object: object, realm: Realm, options: EncodeOptions, keys?: readonly string[]): State {
   try {
+    if (options.lenient) keys ??= keysBesideEvents(object, realm);
     const earlier = options.states?.get(object);
     const state = earlier ? narrowState(earlier, realm, keys) : captureState(object, realm, keys, true);
     if (!options.lenient) return state;

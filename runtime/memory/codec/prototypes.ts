@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import type { PrivateFields, ProgramClass, Realm } from '../realm.js';
 import { CannotTravel, Kind, NONE } from './state.js';
 
@@ -18,6 +19,8 @@ export interface Lineage {
   readonly programClass: ProgramClass | undefined;
   /** From the most derived class to the base. */
   readonly privates: readonly PrivateFields[];
+  /** It extends `EventEmitter`, so only those parts of an instance travel that the program's classes have added. */
+  readonly emits?: boolean | undefined;
 }
 
 interface TypedArrayConstructor {
@@ -109,7 +112,9 @@ function lineageOfClass(programClass: ProgramClass, realm: Realm): Lineage | und
   const known = classLineages.get(programClass);
   if (known) return known;
   const { id, prototype, privates } = programClass;
-  const base = lineageOf(Reflect.getPrototypeOf(prototype), realm);
+  const parent = Reflect.getPrototypeOf(prototype);
+  const base =
+    parent === EventEmitter.prototype ? { ...PLAIN_OBJECT, emits: true } : lineageOf(parent, realm);
   if (!base || !EXTENSIBLE_KINDS.includes(base.kind)) return undefined;
   const lineage = {
     id: FIRST_CLASS_ID + id,
@@ -118,6 +123,7 @@ function lineageOfClass(programClass: ProgramClass, realm: Realm): Lineage | und
     view: undefined,
     programClass,
     privates: privates ? [privates, ...base.privates] : base.privates,
+    emits: base.emits,
   };
   classLineages.set(programClass, lineage);
   return lineage;
@@ -139,4 +145,8 @@ export function lineageById(id: number, realm: Realm): Lineage {
   const lineage = programClass && lineageOfClass(programClass, realm);
   if (!lineage) throw new CannotTravel('an instance of a class that this thread has not defined');
   return lineage;
+}
+
+export function belongsToEmitter(key: string): boolean {
+  return key in EventEmitter.prototype;
 }

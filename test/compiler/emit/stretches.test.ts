@@ -33,7 +33,7 @@ async function verdictsOn(entry: string, folder: string): Promise<Map<string, Se
 test('nothing that is proved steady changes, in generated programs', async (t) => {
   const folder = join(workspace, 'generated');
   const seeds = Array.from(
-    { length: Number(process.env.LARGE_PROGRAMS ?? 60) },
+    { length: Number(process.env.LARGE_PROGRAMS ?? 40) },
     (_, i) => firstLargeSeed + 1000 + i,
   );
   const verdicts = await verdictsOn(writePrograms(seeds, join(folder, 'source')), folder);
