@@ -1,10 +1,7 @@
 import { ClusterProblem } from '../runtime/cluster/problem.js';
-import { check } from '../runtime/deploy/check.js';
 import { Deployment, type Say } from '../runtime/deploy/deployment.js';
 import { down, type DownFlags } from '../runtime/deploy/down.js';
-import { status } from '../runtime/deploy/status.js';
 import { formatCheck, formatStatus, isAmiss, remarkOn } from '../runtime/deploy/text.js';
-import { up } from '../runtime/deploy/up.js';
 import { type Options, setFlags } from '../runtime/options.js';
 
 export interface DeployFlags extends DownFlags, Partial<Options> {
@@ -27,14 +24,19 @@ function print<Report>(report: Report, format: (report: Report) => string, { jso
   return report;
 }
 
-/** Each gives whether all is well. */
+/** Each gives whether all is well. They load on demand, since `down` needs no client for the broker. */
 const VERBS = {
   async check(deployment, names, flags) {
+    const { check } = await import('../runtime/deploy/check.js');
     const { broker, hosts } = print(await check(deployment, names), formatCheck, flags);
     return !broker.problem && hosts.every(({ problems }) => problems.length === 0);
   },
-  up: (deployment, names, { wait = DEFAULT_WAIT_S }) => up(deployment, names, wait * 1000, VOICES),
+  async up(deployment, names, { wait = DEFAULT_WAIT_S }) {
+    const { up } = await import('../runtime/deploy/up.js');
+    return up(deployment, names, wait * 1000, VOICES);
+  },
   async status(deployment, names, flags) {
+    const { status } = await import('../runtime/deploy/status.js');
     const { broker, hosts } = print(await status(deployment, names), formatStatus, flags);
     return !broker.problem && hosts.every(({ problem, workers }) => !problem && !workers.some(isAmiss));
   },

@@ -1,6 +1,5 @@
 // Reads the key "deploy" of the configuration.
 import fs from 'node:fs';
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
 import { parseAddress } from '../cluster/host/addresses.js';
 import { ClusterProblem } from '../cluster/problem.js';
 import { DEPLOY_KEY } from '../options.js';
@@ -8,6 +7,7 @@ import { closest } from '../spelling.js';
 import { type HostFields, hostFields, MOST_HOSTS } from './fields.js';
 import { PLACEHOLDER } from './host/jobs.js';
 import type { Starter } from './host/protocol.js';
+import { type Path, placesIn } from './places.js';
 
 /** How to get to a host's folder. */
 export interface Way {
@@ -24,8 +24,6 @@ export interface Host {
   readonly starter: Starter;
   readonly fields: HostFields;
 }
-
-type Path = readonly (string | number)[];
 
 export const EXAMPLE = '"deploy": { "hosts": { "node1": {}, "node2": { "slots": 8 } } }';
 const NAME = /^\w[\w.@-]{0,99}$/;
@@ -167,29 +165,16 @@ function hostsOf(value: unknown): Host[] {
 
 /** Throws a `ClusterProblem` that gives the line and column of a mistake. */
 export function readHosts(file: string, value: unknown): Host[] {
-  // JSON is YAML, whose parser knows where things stand.
-  const lineCounter = new LineCounter();
-  const document = parseDocument(new TextDecoder().decode(fs.readFileSync(file)), { lineCounter });
+  const text = new TextDecoder().decode(fs.readFileSync(file));
+  const { offsetOf, repeated } = placesIn(text);
   const problem = (offset: number, message: string): ClusterProblem => {
-    const { line, col } = lineCounter.linePos(offset);
-    return new ClusterProblem(`${file}:${line}:${col}: ${message}`);
+    const lines = text.slice(0, offset).split('\n');
+    return new ClusterProblem(`${file}:${lines.length}:${lines.at(-1)!.length + 1}: ${message}`);
   };
-  const twice = document.errors.find(({ code }) => code === 'DUPLICATE_KEY');
-  if (twice) throw problem(twice.pos[0], 'this key is given twice. Rename one, or remove it.');
+  if (repeated !== undefined) throw problem(repeated, 'this key is given twice. Rename one, or remove it.');
   try {
     return hostsOf(value);
   } catch (error) {
-    if (!(error instanceof Mistake)) throw error;
-    let node: unknown = document.contents;
-    let offset = 0;
-    for (const step of error.path) {
-      const pair = isMap(node)
-        ? node.items.find(({ key }) => isScalar(key) && key.value === step)
-        : undefined;
-      node = isSeq(node) ? node.items[Number(step)] : pair?.value;
-      const shown = pair?.key ?? node;
-      if (isNode(shown)) offset = shown.range![0];
-    }
-    throw problem(offset, error.message);
+    throw error instanceof Mistake ? problem(offsetOf(error.path), error.message) : error;
   }
 }
