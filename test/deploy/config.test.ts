@@ -49,6 +49,7 @@ test('a list of names is enough', (t) => {
 for (const [marked, message] of [
   ['{ ^"host": {} }', /unknown key "host". Did you mean "hosts"\?/],
   ['{ ^"hosts": 3 }', /"hosts" must be an object, as in /],
+  ['{ "hosts": { "a": { "setup": "\\"]}: [{" }, ^"b": [] } }', /"b" must be an object/],
   ['{ "hosts": { ^"a": null } }', /"a" must be an object/],
   ['{ "hosts": ["a", ^{}] }', /holds only names/],
   ['{ "hosts": { "a": { ^"solts": 1 } } }', /Did you mean "slots"\?/],

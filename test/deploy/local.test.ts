@@ -73,10 +73,9 @@ test('templates submit, ask about and cancel jobs, and their words stay text', a
   t.deepEqual(exposure(project.path(`${HOSTILE}/workers`)), { holding: ['launch.json'], readable: [] });
 
   fs.rmSync(project.path('held-7'));
-  t.like((await project.status()).hosts, [
-    { workers: [{ state: 'up' }] },
-    { workers: [{ state: 'failed' }] },
-  ]);
+  const listed = await project.deploy('status', 'quick', 'slow');
+  t.is(listed.status, 1);
+  t.regex(listed.stdout, /^quick +quick +up +0\/2 .*\nslow +slow +failed .* held-7 +see \/.*\/log$/m);
   await project.succeed('up', '--wait=0', 'slow');
   await project.succeed('down');
   await until('the job to end', async () => (await processesOf(project)).length === 0);
@@ -112,7 +111,8 @@ test('down waits for calls unless it is forced, and spares workers that up did n
 
   t.is(await project.succeed('down', '--force'), 'here: stopped 1 worker\n');
   run.kill();
-  t.like(await project.status(), { hosts: [{ workers: [] }], others: [{ pid: namesake.pid }] });
+  t.like(namesake, { exitCode: null, signalCode: null });
+  t.deepEqual(await processesOf(project), []);
 });
 
 test('records of format 1 open, and a process that now has a recorded number is spared', async (t) => {

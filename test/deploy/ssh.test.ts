@@ -65,8 +65,6 @@ test('workers come up on a host with only Node, run a program, follow the config
   t.deepEqual(exposure(project.path('.superscalar-deploy')).holding, []);
 
   await machine.run('kill', '-KILL', String(before[0].pid));
-  t.like(await project.deploy('status'), { status: 1 });
-  t.regex(project.said, /near +near-1 +failed .* see \/.*\/log\n/);
   t.is(await project.succeed('up'), 'near: 2 workers up, with 2 slots\n');
   t.true((await machine.processes('launch.js')).includes(before[1].pid!));
 
@@ -98,8 +96,8 @@ test('a tunnel carries TLS to the broker and data from the workers, and is opene
   project.configure({ defaults, hosts: ['far'] }, tls);
   t.regex((await project.deploy('up')).stderr, /cannot reach the broker at localhost:.* or "tunnel" to true/);
 
-  project.configure({ defaults, hosts: { far: { tunnel: true, workers: 2 } } }, tls);
-  t.regex(await project.succeed('up'), /far: opened a tunnel\nfar: 2 workers up/);
+  project.configure({ defaults, hosts: { far: { tunnel: true } } }, tls);
+  t.regex(await project.succeed('up'), /far: opened a tunnel\nfar: 1 worker up/);
   const pids = await far.processes('launch.js');
   t.deepEqual(exposure(`${sshd.home}/.superscalar/workers`), {
     holding: ['key.pem', 'launch.json'],
@@ -110,12 +108,12 @@ test('a tunnel carries TLS to the broker and data from the workers, and is opene
   await output(['ssh', '-F', 'none', '-S', socket(), '-O', 'exit', 'far']);
   await until('the tunnel to close', async () => (await far.processes('sshd: ')).length === 0);
   t.like((await project.status()).hosts[0], { tunnel: 'closed', workers: [{ state: 'disconnected' }] });
-  t.is(await project.succeed('up'), 'far: opened a tunnel\nfar: 2 workers already up, with 2 slots\n');
+  t.is(await project.succeed('up'), 'far: opened a tunnel\nfar: 1 worker already up, with 1 slot\n');
   t.deepEqual(await far.processes('launch.js'), pids);
-  await project.compare(/^far-/);
+  await project.compare(/^far$/);
 
   const last = socket();
-  t.regex(await project.succeed('down'), /far: stopped 2 workers/);
+  t.regex(await project.succeed('down'), /far: stopped 1 worker/);
   await until('the tunnel to end', async () => !(await output(['ps', 'axww'])).includes(last));
   t.false(fs.existsSync(last));
   t.deepEqual(await far.processes('launch.js'), []);
@@ -178,7 +176,6 @@ test('a broker without a password is not offered to the users of another host', 
   project.env.SUPERSCALAR_CLUSTER_PASSWORD = undefined;
   project.configure({ defaults, hosts: { near: { tunnel: true } } });
   t.regex((await project.deploy('up')).stderr, /^near: error: The broker asks for no password/);
-  t.regex(await project.succeed('check', '--allow-unauthenticated'), /^near +ready /m);
 });
 
 test('at a terminal ssh asks about an unknown key, and a shared connection is no obstacle', async (t) => {

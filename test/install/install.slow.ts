@@ -4,7 +4,9 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import test, { type ExecutionContext } from 'ava';
 import { publint } from 'publint';
+import { Cluster } from '../../scripts/harness/cluster.js';
 import { ROOT, Workspace } from '../compiler/workspace.js';
+import { needing } from '../runtime/monitor/tools.js';
 
 const SCRIPTS = {
   build: 'superscalar build mandelbrot/main.ts --out-dir dist',
@@ -34,6 +36,21 @@ async function useInstalled(t: ExecutionContext, specifier: string): Promise<Wor
   return space;
 }
 
+/** Its dependencies lie beside it here, and must still travel with it. */
+async function useDeployed(t: ExecutionContext, space: Workspace): Promise<void> {
+  const cluster = await Cluster.start();
+  t.teardown(() => cluster.stop());
+  const deploy = { hosts: { here: { ssh: false, folder: path.join(cluster.folder, 'host'), slots: 1 } } };
+  space.write({ 'superscalar.config.json': JSON.stringify({ cluster: cluster.url, deploy }) });
+  try {
+    t.regex(npm('exec superscalar -- deploy up', space.root), /^here: 1 worker up/m);
+    const { stdout } = await space.tsx('mandelbrot/main.ts', '120');
+    t.is(npm('run --silent dev', space.root, space.env), stdout);
+  } finally {
+    npm('exec superscalar -- deploy down --force', space.root);
+  }
+}
+
 test.serial('the packed package is lean, passes publint, and builds and runs a sample', async (t) => {
   const store = new Workspace(t, {});
   npm(`pack "${ROOT}."`, store.root);
@@ -59,6 +76,9 @@ test.serial('the packed package is lean, passes publint, and builds and runs a s
   });
   npm('exec superscalar -- build -p .', space.root);
   t.like(await space.node(['out/api.js']), { stdout: 'true\n', stderr: '' });
+
+  if (needing('redis-server').path) await useDeployed(t, space);
+  else t.log('Without redis-server, deployment is not tried.');
 });
 
 test.serial('the package installs from a git URL', async (t) => {

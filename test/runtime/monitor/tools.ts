@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import test from 'ava';
@@ -13,10 +14,12 @@ export function needing(...names: string[]) {
   return { path, test: path === undefined ? test.serial.skip : test.serial };
 }
 
-/** A `test` that skips without root or without one of the programs, unless tools are required. */
+/** A `test` that skips without one of the programs, or as other than a root who may make namespaces. */
 export function needingRootAnd(...names: string[]) {
-  const isRoot = process.getuid?.() === 0;
-  if (!isRoot && process.env.SUPERSCALAR_REQUIRE_TOOLS === '1') throw new Error('These tests need root.');
+  const probe = ['--net', '--pid', '--fork', '--mount-proc', 'true'];
+  const isRoot = process.getuid?.() === 0 && spawnSync('unshare', probe).status === 0;
+  if (!isRoot && process.env.SUPERSCALAR_REQUIRE_TOOLS === '1')
+    throw new Error('These tests need root, and the right to make namespaces.');
   const isReady = isRoot && names.every((name) => needing(name).path !== undefined);
   return { isReady, test: isReady ? test.serial : test.serial.skip };
 }
