@@ -117,14 +117,15 @@ export class FileTimeline {
     return inherited.length > 0 ? inherited : undefined;
   }
 
-  finished(call: number, record: FileRecord | undefined): void {
+  /** `mayBeReal` says that the main program has begun to retire the call. */
+  finished(call: number, record: FileRecord | undefined, mayBeReal = false): void {
     if (record && !record.complete) return this.failed(call);
     if (call + 1 > this.#end) this.#mainMayLead = true;
     this.#withdraw(call);
     if (record === undefined) return;
     this.#leases.add(record, call);
     if (call <= this.#retired) return; // The main program did not wait for it.
-    for (const [path, entry] of record.entries) this.#versions.add(path, call, entry);
+    for (const [path, entry] of record.entries) this.#versions.add(path, call, entry, mayBeReal);
     this.#callState(call).hasVersions = record.entries.length > 0;
   }
 

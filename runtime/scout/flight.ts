@@ -240,7 +240,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     if (call.stage === 'running' && !this.#absorb(call, state === State.Threw)) return this.#fail(call);
     const shelf = this.slots.takeShelf(call.number);
     if (shelf) this.#shelves.add(shelf, call.files?.entries ?? [], call.number);
-    this.files.finished(call.number, call.files);
+    this.files.finished(call.number, call.files, this.slots.get(call.number, Field.Locked) === 1);
     this.#window.reportStaging(this.files);
     this.writers.unmark(call);
     this.#scheduler.finish(call);

@@ -16,8 +16,8 @@ interface Version {
 interface History {
   /** In program order. */
   versions: Version[];
-  /** The size of the real file before the first of them, to which appends are added. */
-  baseSize: number;
+  /** The size of the real file before the first of them, to which appends are added. Unknown until one needs it. */
+  baseSize?: number;
 }
 
 function realSize(path: string): number {
@@ -56,10 +56,9 @@ export class Versions {
 
   /** `mayBeReal` says that the real file may have this very version already. */
   add(path: string, place: Place, entry: Entry | undefined, mayBeReal = false): void {
-    const history = this.#histories.get(path) ?? {
-      versions: [],
-      baseSize: sizeBefore(path, mayBeReal ? entry : undefined),
-    };
+    const history = this.#histories.get(path) ?? { versions: [] };
+    if (entry?.kind === 'file' && entry.appends)
+      history.baseSize ??= sizeBefore(path, mayBeReal ? entry : undefined);
     this.#histories.set(path, history);
     const { versions } = history;
     versions.splice(versions.findLastIndex((version) => version.place <= place) + 1, 0, { place, entry });
@@ -81,7 +80,7 @@ export class Versions {
         const entry = versions.shift()?.entry;
         if (entry === undefined) history.baseSize = realSize(path);
         else if (entry.kind !== 'file') history.baseSize = 0;
-        else history.baseSize = sizeOf(entry.content) + (entry.appends ? history.baseSize : 0);
+        else history.baseSize = sizeOf(entry.content) + (entry.appends ? history.baseSize! : 0);
       }
       if (versions.length === 0) this.#histories.delete(path);
     }

@@ -154,3 +154,13 @@ test.serial('a staged version lives until its last reader has retired', (t) => {
   timeline.close();
   t.deepEqual(fs.readdirSync(space.root), []);
 });
+
+test.serial('an append that retired before the scout heard of it is not counted twice', (t) => {
+  const { space, timeline, run } = open(t, { log: 'old ' });
+  timeline.issue(0, [output('log')]);
+  timeline.issue(1, [input('log')]);
+  const { record } = space.ahead(() => fs.appendFileSync('log', 'new'));
+  really(() => fs.appendFileSync('log', 'new'));
+  timeline.finished(0, record, true);
+  t.is(run(1, read('log')).value, 'old new');
+});
