@@ -82,7 +82,13 @@ export class Session {
     const session = await logIn(async (canAsk) => {
       const attempt = new Session(way, project, canAsk);
       const timer = canAsk ? undefined : setTimeout(() => attempt.#child.kill(), ANSWER_MS);
-      const script = [...setupLines(way.setup), `exec ${quotePath(way.node)} -e ${quote(BOOT)}`];
+      // Wherever "setup" goes, a relative "folder" must stay the same one.
+      const script = [
+        'superscalar_start=$PWD',
+        ...setupLines(way.setup),
+        'cd "$superscalar_start"',
+        `exec ${quotePath(way.node)} -e ${quote(BOOT)}`,
+      ];
       try {
         attempt.node = (await attempt.#exchange(script.join('; '))) as string;
         return attempt;

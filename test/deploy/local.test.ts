@@ -90,9 +90,12 @@ test('templates submit, ask about and cancel jobs, and their words stay text', a
 
 test('down waits for calls unless it is forced, and spares workers that up did not start', async (t) => {
   const project = await setUp(t);
-  project.configure({ hosts: { here: { ssh: false, folder: 'host', slots: 1, tags: ['ours'] } } });
+  project.configure({
+    hosts: { here: { ssh: false, folder: 'host', setup: 'cd ..', slots: 1, tags: ['ours'] } },
+  });
   const namesake = background(project, 'worker', '--name=here', '--slots=1');
   await Promise.all([project.succeed('up'), once(namesake.stderr, 'data')]);
+  t.true(project.has('host/packages'));
   const run = background(project, 'run', PROGRAM, 'forever');
   const redis = await connect({ url: project.cluster, password: PASSWORD });
   await until('the call', async () => (await listWorkers(redis)).some(({ busy }) => busy === 1)).finally(() =>
