@@ -79,8 +79,8 @@ export interface Results {
 
 export type Inquiry =
   | { readonly about: 'file'; readonly question: FileQuestion; readonly path: string }
-  /** Without a name, for all of them. */
-  | { readonly about: 'variable'; readonly name?: string | undefined };
+  /** Without a name, for all of them. `environment` is empty for the one that the master started with. */
+  | { readonly about: 'variable'; readonly environment: string; readonly name?: string | undefined };
 
 export interface Reply {
   readonly facts?: readonly Fact[];

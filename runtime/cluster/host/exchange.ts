@@ -32,11 +32,11 @@ export class Exchange {
     this.#waiting.delete(reply.id);
   }
 
-  #inquire({ id, call, environment, inquiry }: ThreadInquiry, answer: (reply: ThreadReply) => void): void {
-    const key = inquiry.about === 'variable' ? `${environment}=${inquiry.name ?? '='}` : undefined;
+  #inquire({ id, call, inquiry }: ThreadInquiry, answer: (reply: ThreadReply) => void): void {
+    const key = inquiry.about === 'variable' ? `${inquiry.environment}=${inquiry.name ?? '='}` : undefined;
     const known = key && this.#remembered.get(key);
     if (known) return answer({ ...known, id });
-    const ticket = call < 0 ? 0 : this.#calls.ticketOf(call);
+    const ticket = inquiry.about === 'variable' ? 0 : this.#calls.ticketOf(call);
     if (ticket === undefined) return answer({ id, refusal: 'was stopped' });
     this.#waiting.set(id, (reply) => {
       if (this.#remembered.size === MOST_REMEMBERED) this.#remembered.clear();

@@ -1,10 +1,13 @@
 import { digestOf, sizeOf } from '../../files/store/content.js';
-import { isWithin } from '../../files/store/disk.js';
+import { disk, isWithin } from '../../files/store/disk.js';
 import { Ground, overlayOf } from '../../files/store/ground.js';
 import type { Answer, Content, Kind, Question } from '../../files/types.js';
 import { isReference, type Contents, type Fact, type FileQuestion } from '../messages.js';
 import type { Line } from './line.js';
 import type { Files, Knowledge } from './talk.js';
+
+// Read before the thread is given the master's environment.
+const OWN_FOLDERS = (process.env.PATH ?? '').split(':');
 
 /** The master's files as they stand before a call. The worker's own disk has no part in them. */
 export class RemoteGround extends Ground {
@@ -49,6 +52,14 @@ export class RemoteGround extends Ground {
 
   override isInstalled(path: string): boolean {
     return path === process.execPath || this.#answer('installed', path) === true;
+  }
+
+  /** A tool that is not where the master's `PATH` looks may be where the worker's does. */
+  override searchPathFor(words: readonly string[], searchPath: string): string {
+    const folders = searchPath.split(':');
+    const holds = (word: string) => (folder: string) => folder.startsWith('/') && disk.existsSync(`${folder}/${word}`);
+    const missing = words.filter((word) => /^\w[^/]*$/.test(word) && !folders.some(holds(word)));
+    return [...folders, ...new Set(missing.flatMap((word) => OWN_FOLDERS.find(holds(word)) ?? []))].join(':');
   }
 
   override translate(spelling: string): string {

@@ -19,13 +19,10 @@ export class Line {
     this.#bells = new Int32Array((board.setup as GuestSetup).bells);
   }
 
-  /** `environment` is empty for the one that the master started with. */
-  ask(inquiry: Inquiry, environment = ''): ThreadReply {
+  ask(inquiry: Inquiry): ThreadReply {
     const id = `${threadId}-${this.#inquiries++}`;
-    const isOfRun = inquiry.about === 'variable' && environment === '';
-    const call = isOfRun ? -1 : this.#board.getOf(this.#thread, WorkerWord.Current) - 1;
-    if (call < 0 && !isOfRun) abandon('looks at its process after it has returned');
-    this.#channel.postMessage({ id, call, environment, inquiry } satisfies ThreadInquiry);
+    const call = this.#board.getOf(this.#thread, WorkerWord.Current) - 1;
+    this.#channel.postMessage({ id, call, inquiry } satisfies ThreadInquiry);
     for (;;) {
       const rings = Atomics.load(this.#bells, this.#thread);
       const reply = receiveMessageOnPort(this.#channel as unknown as MessagePort)?.message as

@@ -40,9 +40,7 @@ export interface Knowledge {
 
 export interface ThreadInquiry {
   readonly id: string;
-  /** -1 for what belongs to the run. */
   readonly call: number;
-  readonly environment: string;
   readonly inquiry: Inquiry;
 }
 

@@ -20,6 +20,10 @@ export class Couriers {
     this.#lose = lose;
   }
 
+  noteHolder(digest: string, peer: Peer): void {
+    this.#placement.noteHolder(digest, peer);
+  }
+
   /** Tells `peer` where else these are, and counts on its having them. */
   soughtBy(peer: Peer, supplies: readonly Supply[]): Sought[] {
     return supplies.map(({ digest, size, path }) => {

@@ -1,45 +1,39 @@
 import type { Redis } from 'ioredis';
 import { LOST_WORKER, now, Word, WorkerWord, type Board } from '../../threads/board.js';
 import { Field, Landing as Stage, Payload, State } from '../../threads/slots.js';
-import type { Report, Results, Ticket, ToMaster, ToWorker } from '../messages.js';
-import { messageOf } from '../problem.js';
+import type { Ticket, ToMaster, ToWorker } from '../messages.js';
 import { Clerk } from './clerk.js';
 import { Couriers } from './couriers.js';
 import { Demand } from './demand.js';
-import { Errand } from './errand.js';
+import { Errand, MOST_LOSSES } from './errand.js';
 import { Facts } from './facts.js';
 import { Follower } from './follower.js';
 import { LocalHost, type Host, type Peer } from './host.js';
 import { Intake, type IntakeListener } from './intake.js';
-import { Landing } from './landing.js';
 import type { Luggage } from './luggage.js';
 import { Orders } from './orders.js';
 import { Peers, type PeerListener } from './peers.js';
 import { CHOICE, Placement } from './placement.js';
+import { Returns, type Office } from './returns.js';
 import { Shortage } from './shortage.js';
 import { Supplies } from './supplies.js';
 
 const TICK_MS = 50;
-/** A call that has lost this many workers may be what kills them. */
-const MOST_LOSSES = 3;
-/** Traces have no more lanes than this. */
-const LANES = 1024;
 const LEAST_BROKER_PATIENCE_MS = 5000;
 
 /** Stands on the board as one worker that takes every call, and sees each through to its end on some host. */
-export class Dispatcher implements PeerListener, IntakeListener {
+export class Dispatcher implements PeerListener, IntakeListener, Office {
   readonly peers: Peers;
   readonly master: LocalHost;
   readonly #board: Board;
   readonly #luggage: Luggage;
   readonly #placement = new Placement<Host, Errand>();
-  readonly #supplies: Supplies;
   readonly #orders: Orders;
   readonly #intake: Intake;
   readonly #couriers: Couriers;
   readonly #shortage: Shortage;
   readonly #follower: Follower;
-  readonly #clerk: Clerk | undefined;
+  readonly #returns: Returns;
   /** All that are not over. */
   readonly #errands = new Map<number, Errand>();
   readonly #tickets = new Map<Ticket, Errand>();
@@ -56,10 +50,10 @@ export class Dispatcher implements PeerListener, IntakeListener {
     this.#luggage = luggage;
     this.master = new LocalHost(setup.workers);
     this.peers = new Peers(redis, setup.workers, this);
-    this.#supplies = new Supplies(arena);
-    const facts = new Facts(slots, this.#supplies, luggage.run.umask, isShared);
-    const orders = (this.#orders = new Orders(slots, this.#supplies, facts, luggage.variables));
-    const clerk = (this.#clerk = setup.checkpoint && new Clerk(setup));
+    const supplies = new Supplies(arena);
+    const facts = new Facts(slots, supplies, luggage.run.umask, isShared);
+    const orders = (this.#orders = new Orders(slots, supplies, facts, luggage.variables));
+    const clerk = setup.checkpoint && new Clerk(setup);
     this.#intake = new Intake(
       board,
       { orders, clerk, master: this.master, addOns: luggage.run.code.addOns },
@@ -69,6 +63,7 @@ export class Dispatcher implements PeerListener, IntakeListener {
       this.peers.lose(peer, 'the run cannot fetch its results'),
     );
     this.#shortage = new Shortage(setup.cluster!, this.peers, this.master);
+    this.#returns = new Returns(board, this, { supplies, couriers: this.#couriers, clerk, variables: luggage.variables });
     this.#follower = new Follower(board);
     this.#heard = Array.from({ length: setup.workers }, () => 0);
     this.#run = new Errand(
@@ -143,7 +138,7 @@ export class Dispatcher implements PeerListener, IntakeListener {
       // A late word of a try that has been given up.
       if (message.kind === 'report' && message.made.length > 0)
         peer.send({ kind: 'close', ticket: message.ticket });
-    } else if (message.kind === 'report') this.#takeReport(errand, peer, message);
+    } else if (message.kind === 'report') this.#returns.take(errand, peer, message);
     else if (message.kind === 'inquiry') void this.#reply(errand, peer, message);
     else if (message.kind === 'printed') this.#follower.printed(errand, message.entries);
     else if (message.kind === 'returned') this.#placeAgain(Object.assign(errand, { avoids: peer }));
@@ -168,10 +163,10 @@ export class Dispatcher implements PeerListener, IntakeListener {
 
   settled(errand: Errand, reason?: string): void {
     const board = this.#board;
-    this.#leaveHost(errand, true);
+    this.leaveHost(errand, true);
     this.#placement.withdraw(errand);
-    if (errand.landing) return this.#endLanding(errand, false);
-    this.#forget(errand);
+    if (errand.landing) return this.#returns.endLanding(errand, false);
+    this.forget(errand);
     if (reason !== undefined) board.explain(errand.call, reason);
     board.finish(board.setup.workers, errand.call, reason === undefined ? State.Returned : State.Abandoned);
   }
@@ -280,7 +275,7 @@ export class Dispatcher implements PeerListener, IntakeListener {
           now(),
           Math.max(0, board.slots.ended(errand.call) - board.slots.started(errand.call)),
         );
-        this.#forget(errand);
+        this.forget(errand);
       }
     }
   }
@@ -301,7 +296,7 @@ export class Dispatcher implements PeerListener, IntakeListener {
   }
 
   /** With `closes`, a worker that still has the call is told to drop it. */
-  #leaveHost(errand: Errand, closes: boolean, tookMs?: number): void {
+  leaveHost(errand: Errand, closes: boolean, tookMs?: number): void {
     const { host, ticket } = errand;
     if (host === undefined) return;
     errand.host = undefined;
@@ -314,7 +309,7 @@ export class Dispatcher implements PeerListener, IntakeListener {
   }
 
   #placeAgain(errand: Errand): void {
-    this.#leaveHost(errand, true);
+    this.leaveHost(errand, true);
     if (!errand.landing) this.#board.slots.setTimes(errand.call, 0, 0);
     this.prepared(errand);
   }
@@ -330,84 +325,8 @@ export class Dispatcher implements PeerListener, IntakeListener {
     peer.send({ kind: 'reply', ticket, id, body, sought: this.#couriers.soughtBy(peer, supplies) });
   }
 
-  #takeReport(errand: Errand, peer: Peer, report: Report): void {
-    const { ticket, made, started, ended, state } = report;
-    if (ended > 0) peer.clockOffset = Math.min(peer.clockOffset, now() - ended);
-    for (const { digest } of made) this.#placement.noteHolder(digest, peer);
-    const take = (results: Results | undefined): void => {
-      if (results === undefined || this.#tickets.get(ticket) !== errand) return;
-      if (state === State.Abandoned) return this.settled(errand, Buffer.from(results.outcome).toString());
-      peer.tally.calls++;
-      this.#leaveHost(errand, false, ended - started);
-      const close = (): void => void (made.length > 0 && peer.send({ kind: 'close', ticket }));
-      if (errand.landing || this.#publish(errand, peer, report, results))
-        void this.#land(errand, peer, report).finally(close);
-      else close();
-    };
-    const results = this.#couriers.resultsOf(peer, report);
-    if (results instanceof Promise) void results.then(take);
-    else take(results);
-  }
-
-  /** Lets the calls that follow start. Gives true if the main program must still wait. */
-  #publish(errand: Errand, peer: Peer, { state, thread, started, ended }: Report, results: Results): boolean {
-    const board = this.#board;
-    const { slots } = board;
-    const { call, needs } = errand;
-    const landing = new Landing(this.#supplies);
-    try {
-      landing.fill(board, call, results);
-    } catch (error) {
-      if (landing.missing.size > 0) landing.end();
-      this.settled(
-        errand,
-        `made results that this machine cannot take (${messageOf(error) || 'too little shared memory'})`,
-      );
-      return false;
-    }
-    const isRecorded = this.#clerk !== undefined && state === State.Returned;
-    const isPending = landing.missing.size > 0 || isRecorded || needs.some(({ awaits }) => awaits);
-    if (isPending) Object.assign(errand, { landing, stage: 'landing' });
-    else this.#forget(errand);
-    slots.setLanding(call, isPending ? Stage.Pending : Stage.Done);
-    slots.set(call, Field.Worker, (peer.tally.lane + thread) % LANES);
-    slots.setTimes(call, started + peer.clockOffset, ended + peer.clockOffset);
-    board.finish(board.setup.workers, call, state, true);
-    return isPending;
-  }
-
-  async #land(errand: Errand, maker: Peer, { made, state }: Report): Promise<void> {
-    const landing = errand.landing!;
-    errand.stage = 'landing';
-    landing.isBeingRemade = false;
-    // A task that draws random numbers does not make the same again.
-    const isThere = [...landing.missing].every(({ digest }) =>
-      made.some((object) => object.digest === digest),
-    );
-    const canLand = isThere && (await this.#couriers.bringHome(landing, maker));
-    if (landing.isOver) return;
-    if (canLand && landing.missing.size > 0 && ++errand.losses < MOST_LOSSES) return this.#remake(errand);
-    // Retirement compares the program's arrays with the blocks here, so those must hold what the call was given.
-    for (const { awaits } of canLand ? errand.needs : []) await awaits?.ended;
-    if (landing.isOver) return;
-    const isWhole = landing.missing.size === 0 && errand.needs.every(({ awaits }) => !awaits);
-    if (isWhole && state === State.Returned) await this.#record(errand);
-    if (!landing.isOver) this.#endLanding(errand, isWhole);
-  }
-
-  /** The lock keeps the scout from emptying the slot, to send the call round again. */
-  async #record(errand: Errand): Promise<void> {
-    const { slots } = this.#board;
-    const { call } = errand;
-    if (this.#clerk === undefined || !slots.lock(call)) return;
-    errand.isBeingRecorded = true;
-    if (slots.state(call) === State.Returned)
-      await this.#clerk.ask({ kind: 'record', call, reads: this.#luggage.variables.reads });
-    slots.unlock(call);
-  }
-
   /** What only a lost worker held is made again, by the same call. */
-  #remake(errand: Errand): void {
+  remake(errand: Errand): void {
     const landing = errand.landing!;
     landing.isBeingRemade = true;
     for (const other of this.#errands.values()) {
@@ -419,17 +338,7 @@ export class Dispatcher implements PeerListener, IntakeListener {
     this.prepared(errand);
   }
 
-  #endLanding(errand: Errand, isWhole: boolean): void {
-    const board = this.#board;
-    errand.landing!.end();
-    this.#forget(errand);
-    board.slots.setLanding(errand.call, isWhole ? Stage.Done : Stage.Failed);
-    board.tellMain(errand.call);
-    board.ring(Word.AsyncBell);
-    board.ring(Word.ScoutBell);
-  }
-
-  #forget(errand: Errand): void {
+  forget(errand: Errand): void {
     errand.stage = 'over';
     if (this.#errands.get(errand.call) === errand) this.#errands.delete(errand.call);
   }

@@ -5,6 +5,9 @@ import type { Host } from './host.js';
 import type { Landing } from './landing.js';
 import type { Job, Need } from './placement.js';
 
+/** A call that has lost this many workers may be what kills them. */
+export const MOST_LOSSES = 3;
+
 /** An object, and where on the master it is or will be. */
 export interface Supply extends Need {
   readonly content: Content;

@@ -60,14 +60,10 @@ export class Orders {
 
   /** The body of the reply, and the objects that it names. */
   async reply(errand: Errand, inquiry: Inquiry): Promise<{ body: Cargo; supplies: Supply[] }> {
-    const isOfRun = errand.call < 0 || !this.#slots.has(errand.call, Payload.Context);
     const reply: Reply =
       inquiry.about === 'file'
         ? { facts: await this.#facts.answer(errand, inquiry.question, inquiry.path) }
-        : this.#variables.answer(
-            inquiry.name,
-            isOfRun ? undefined : this.#slots.readText(errand.call, Payload.Context),
-          );
+        : this.#variables.answer(inquiry.environment, inquiry.name);
     const body = await this.#supplies.cargoOfBytes(errand, serialize(reply), LARGEST_BODY_BYTES);
     const contents = (reply.facts ?? []).flatMap(([, , answer]) =>
       typeof answer === 'object' && 'cargo' in answer ? [answer.cargo] : [],

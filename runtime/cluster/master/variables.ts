@@ -1,6 +1,7 @@
-import { hash } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import type { OutsideReads } from '../../checkpoint/worker.js';
 import type { Context } from '../../manifest.js';
+import { WINDOW } from '../../threads/slots.js';
 import type { Reply } from '../messages.js';
 
 /** Node reads these without `process.env`, for dates, `Intl`, `os.tmpdir` and `os.homedir`. */
@@ -11,7 +12,11 @@ export class Variables {
   readonly #asked = new Set(['TMPDIR', 'TMP', 'TEMP', 'HOME']);
   #wasListed = false;
   readonly #withheld: RegExp;
+  /** Without it, a digest would let a short secret be guessed. */
+  readonly #salt = randomUUID();
   readonly #first = { ...process.env } as Context['env'];
+  /** By digest. The latest come last. */
+  readonly #environments = new Map<string, Context['env']>();
   #latest: { text: string; stripped: string; cwd: string } | undefined;
 
   constructor(withheld: readonly string[]) {
@@ -34,15 +39,18 @@ export class Variables {
   strip(text: string): { stripped: string; cwd: string } {
     if (this.#latest?.text === text) return this.#latest;
     const context = JSON.parse(text) as Context;
-    const environment = hash('sha256', JSON.stringify(this.#travelling(context.env)));
+    const environment = hash('sha256', this.#salt + JSON.stringify(context.env));
+    this.#environments.delete(environment);
+    if (this.#environments.set(environment, context.env).size > WINDOW) this.#environments.delete(this.#environments.keys().next().value!);
     const stripped = JSON.stringify({ ...context, env: this.basicsOf(context.env), environment });
     this.#latest = { text, stripped, cwd: context.cwd };
     return this.#latest;
   }
 
-  /** Without a name, for all of them. Without a context, from those that the run started with. */
-  answer(name: string | undefined, contextText: string | undefined): Reply {
-    const env = contextText === undefined ? this.#first : (JSON.parse(contextText) as Context).env;
+  /** Without a name, for all of them. */
+  answer(environment: string, name: string | undefined): Reply {
+    const env = environment === '' ? this.#first : this.#environments.get(environment);
+    if (env === undefined) return { refusal: 'reads an environment that has since changed many times' };
     if (name === undefined) {
       this.#wasListed = true;
       const withheld = Object.keys(env).filter((other) => this.#withheld.test(other));

@@ -159,6 +159,11 @@ export class Ground {
     return stats !== undefined && stats.isFile() && (stats.mode & 0o111) !== 0;
   }
 
+  /** The `PATH` for a command with these words, if the task has this one. */
+  searchPathFor(_words: readonly string[], searchPath: string): string {
+    return searchPath;
+  }
+
   /** A path as the main program would spell it. */
   translate(spelling: string): string {
     return spelling;
