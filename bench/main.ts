@@ -4,6 +4,7 @@ import { wholeNumber } from '../scripts/harness/options.js';
 import { benchBuild } from './build.js';
 import { benchCalls } from './calls.js';
 import { benchCheckpoint } from './checkpoint.js';
+import { benchCluster, clusterParts } from './cluster/cluster.js';
 import { graphNames } from './graphs/kernel.js';
 import { benchInput } from './input.js';
 import { benchMonitor } from './monitor.js';
@@ -109,6 +110,14 @@ suite('study', 'short external runs as a GriCoL study, against xargs -P', 1)
 suite('monitor', 'each sample plain, and with a trace, the explanation and a page that follows it', 3)
   .addArgument(someOf('samples', sampleNames))
   .action((names: string[], { repeats }: Repeats) => record(benchMonitor(names, repeats)));
+
+suite(
+  'cluster',
+  'remote workers on loopback: scaling, throughput, bytes moved and memory; needs redis-server',
+  1,
+)
+  .addArgument(someOf('parts', clusterParts))
+  .action((names: string[], { repeats }: Repeats) => record(benchCluster(names, repeats)));
 
 command
   .command('targets', { isDefault: true })

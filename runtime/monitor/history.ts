@@ -41,6 +41,7 @@ export class History {
 
   take(event: RunEvent): void {
     if (event.type === 'stretch') return void this.run.stretches.push(this.#timed(event.stretch));
+    if ('ran' in event && event.ran) this.#count(event.ran);
     if (event.type === 'made') return this.#made(event);
     if (event.type === 'issued') this.#issued(event);
     const call = this.#open.get(event.key);
@@ -64,6 +65,7 @@ export class History {
       const state = LIVE_STATES[board.slots.state(number)] ?? call.state;
       if (state === call.state && state !== 'running') continue;
       const ran = executionOf(board.slots, number);
+      if (ran) this.#count(ran);
       call.state = state;
       call.ran = ran && state !== 'ready' ? this.#timed(ran) : undefined;
       this.changed.add(call);
@@ -73,6 +75,10 @@ export class History {
   /** The program will make no more calls. */
   cancelRest(): void {
     for (const [key, call] of this.#open) this.#cancel(key, call, undefined);
+  }
+
+  #count({ worker }: Execution): void {
+    this.run.header.workers = Math.max(this.run.header.workers, worker + 1);
   }
 
   #timed<T extends { start: number; end: number }>(timed: T): T {

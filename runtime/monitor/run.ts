@@ -42,7 +42,10 @@ export interface Header {
   readonly program: string;
   readonly host: string;
   readonly cores: number;
-  readonly workers: number;
+  /** With a cluster, it grows as the slots of remote workers are seen. */
+  workers: number;
+  /** Set only with a cluster: the workers below this number are on `host`. */
+  readonly localWorkers?: number | undefined;
   readonly outline: Outline;
 }
 
@@ -145,6 +148,13 @@ export function madeCalls({ calls }: Pick<Run, 'calls'>): MadeCall[] {
   return calls
     .filter((call): call is MadeCall => call.visit !== undefined && call.ran !== undefined)
     .sort((a, b) => a.visit.order - b.visit.order);
+}
+
+export const MOST_WORKERS = 1024;
+
+export function countWorkersOf({ ran, discarded = [] }: Call, header: Header): void {
+  for (const { worker } of ran ? [ran, ...discarded] : discarded)
+    header.workers = Math.max(header.workers, worker + 1);
 }
 
 export function durationOf({ start, end }: { readonly start: number; readonly end: number }): number {

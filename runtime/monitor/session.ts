@@ -18,6 +18,7 @@ const KEYS_PER_POOL = 2 ** 31;
 
 export interface Wishes {
   readonly workers: number;
+  readonly cluster?: string | undefined;
   readonly trace: string | undefined;
   readonly explain?: boolean;
   readonly monitor?: boolean;
@@ -62,7 +63,8 @@ export class Session {
   constructor(wishes: Wishes, packedOutline: string) {
     const { trace, explain, monitor } = wishes;
     // Only workers record checkpoints, so there is at least one.
-    const workers = Math.max(wishes.workers, Number(wishes.checkpoint !== undefined));
+    const workers = Math.max(wishes.workers, Number(wishes.checkpoint !== undefined && !wishes.cluster));
+    const localWorkers = wishes.cluster ? workers : undefined;
     const outline = unpackOutline(packedOutline);
     const [, entry = 'node', ...args] = process.argv;
     // A name such as main.ts says little without its folder.
@@ -73,7 +75,7 @@ export class Session {
     const program = shorten([name, ...args].join(' '), LONGEST_NAME);
     const { port1, port2 } = new MessageChannel();
     const brief: Brief = {
-      header: { program, host: hostname(), cores: availableParallelism(), workers, outline },
+      header: { program, host: hostname(), cores: availableParallelism(), workers, localWorkers, outline },
       origin: now(),
       ring: this.#ring.buffer,
       port: port2,

@@ -9,9 +9,13 @@ import { projectRoot } from './workspace.js';
 export const CLI = join(projectRoot, 'dist/bin/superscalar.js');
 
 const children = new Set<ChildProcess>();
-process.on('exit', () => {
+
+function killChildren(): void {
   for (const child of children) child.kill('SIGKILL');
-});
+}
+process.on('exit', killChildren);
+for (const signal of ['SIGINT', 'SIGTERM'] as const)
+  process.once(signal, () => (killChildren(), process.kill(process.pid, signal)));
 
 export async function freePort(): Promise<number> {
   const server = createServer().listen(0, '127.0.0.1');

@@ -42,7 +42,11 @@ export class Environment {
 
   #learn(name: string | undefined): void {
     if (!this.#knowsAll && (name === undefined || !this.#known.has(name))) {
-      const { variables = {}, withheld = [] } = this.#line.ask({ about: 'variable', environment: this.#digest, name });
+      const { variables = {}, withheld = [] } = this.#line.ask({
+        about: 'variable',
+        environment: this.#digest,
+        name,
+      });
       learnVariables(variables, name === undefined);
       for (const other of withheld) this.#withheld.add(other);
       if (name === undefined) this.#knowsAll = true;

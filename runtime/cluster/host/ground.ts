@@ -57,7 +57,8 @@ export class RemoteGround extends Ground {
   /** A tool that is not where the master's `PATH` looks may be where the worker's does. */
   override searchPathFor(words: readonly string[], searchPath: string): string {
     const folders = searchPath.split(':');
-    const holds = (word: string) => (folder: string) => folder.startsWith('/') && disk.existsSync(`${folder}/${word}`);
+    const holds = (word: string) => (folder: string) =>
+      folder.startsWith('/') && disk.existsSync(`${folder}/${word}`);
     const missing = words.filter((word) => /^\w[^/]*$/.test(word) && !folders.some(holds(word)));
     return [...folders, ...new Set(missing.flatMap((word) => OWN_FOLDERS.find(holds(word)) ?? []))].join(':');
   }

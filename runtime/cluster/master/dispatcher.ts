@@ -63,7 +63,12 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
       this.peers.lose(peer, 'the run cannot fetch its results'),
     );
     this.#shortage = new Shortage(setup.cluster!, this.peers, this.master);
-    this.#returns = new Returns(board, this, { supplies, couriers: this.#couriers, clerk, variables: luggage.variables });
+    this.#returns = new Returns(board, this, {
+      supplies,
+      couriers: this.#couriers,
+      clerk,
+      variables: luggage.variables,
+    });
     this.#follower = new Follower(board);
     this.#heard = Array.from({ length: setup.workers }, () => 0);
     this.#run = new Errand(

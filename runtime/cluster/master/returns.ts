@@ -1,3 +1,4 @@
+import { MOST_WORKERS } from '../../monitor/run.js';
 import { now, Word, type Board } from '../../threads/board.js';
 import { Field, Landing as Stage, State } from '../../threads/slots.js';
 import type { Report, Results } from '../messages.js';
@@ -25,9 +26,6 @@ interface Parts {
   readonly variables: Variables;
 }
 
-/** Traces have no more lanes than this. */
-const LANES = 1024;
-
 /** A remote call's way from its report to the moment when the main program may retire it. */
 export class Returns {
   readonly #board: Board;
@@ -52,7 +50,8 @@ export class Returns {
     for (const { digest } of made) this.#couriers.noteHolder(digest, peer);
     const take = (results: Results | undefined): void => {
       if (results === undefined || errand.host !== peer || errand.ticket !== ticket) return;
-      if (state === State.Abandoned) return this.#office.settled(errand, Buffer.from(results.outcome).toString());
+      if (state === State.Abandoned)
+        return this.#office.settled(errand, Buffer.from(results.outcome).toString());
       peer.tally.calls++;
       this.#office.leaveHost(errand, false, ended - started);
       const close = (): void => void (made.length > 0 && peer.send({ kind: 'close', ticket }));
@@ -86,7 +85,7 @@ export class Returns {
     if (isPending) Object.assign(errand, { landing, stage: 'landing' });
     else this.#office.forget(errand);
     slots.setLanding(call, isPending ? Stage.Pending : Stage.Done);
-    slots.set(call, Field.Worker, (peer.tally.lane + thread) % LANES);
+    slots.set(call, Field.Worker, (peer.tally.lane + thread) % MOST_WORKERS);
     slots.setTimes(call, started + peer.clockOffset, ended + peer.clockOffset);
     board.finish(board.setup.workers, call, state, true);
     return isPending;
@@ -102,7 +101,8 @@ export class Returns {
     );
     const canLand = isThere && (await this.#couriers.bringHome(landing, maker));
     if (landing.isOver) return;
-    if (canLand && landing.missing.size > 0 && ++errand.losses < MOST_LOSSES) return this.#office.remake(errand);
+    if (canLand && landing.missing.size > 0 && ++errand.losses < MOST_LOSSES)
+      return this.#office.remake(errand);
     // Retirement compares the program's arrays with the blocks here, so those must hold what the call was given.
     for (const { awaits } of canLand ? errand.needs : []) await awaits?.ended;
     if (landing.isOver) return;

@@ -41,7 +41,8 @@ export class Variables {
     const context = JSON.parse(text) as Context;
     const environment = hash('sha256', this.#salt + JSON.stringify(context.env));
     this.#environments.delete(environment);
-    if (this.#environments.set(environment, context.env).size > WINDOW) this.#environments.delete(this.#environments.keys().next().value!);
+    if (this.#environments.set(environment, context.env).size > WINDOW)
+      this.#environments.delete(this.#environments.keys().next().value!);
     const stripped = JSON.stringify({ ...context, env: this.basicsOf(context.env), environment });
     this.#latest = { text, stripped, cwd: context.cwd };
     return this.#latest;

@@ -39,6 +39,10 @@ export class DepotServer {
     return (this.#server.address() as AddressInfo).port;
   }
 
+  close(): void {
+    this.#server.close().closeAllConnections();
+  }
+
   async #answer(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
     const { method = '', url = '', headers, socket } = request;
     const [given, wanted] = [headers.authorization ?? '', signature(this.key, method, url)].map((text) =>

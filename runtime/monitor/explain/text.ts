@@ -37,12 +37,12 @@ export function listingsOf({ inPlace, repeated, cancelled, renamed }: Explanatio
 
 /** What limits the report, or the run. */
 export function notesOn({ header, ending }: Run): string[] {
-  const { workers, cores } = header;
+  const { workers, localWorkers = workers, cores } = header;
   return [
     workers < 2 &&
       `With ${plural(workers, 'worker')} no two calls overlap. Use 2 or more to see what holds them back.`,
-    workers > cores &&
-      `${workers} workers shared ${plural(cores, 'core')}, so the calls seem longer than they are.`,
+    localWorkers > cores &&
+      `${localWorkers} workers shared ${plural(cores, 'core')}, so the calls seem longer than they are.`,
     ending?.unrecorded &&
       `${plural(ending.unrecorded, 'more call')} came after the limit of a recording, and are left out.`,
   ].filter((note) => typeof note === 'string');

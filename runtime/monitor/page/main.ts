@@ -1,5 +1,5 @@
 // The page of `run --monitor` and of `superscalar report`.
-import type { Run } from '../run.js';
+import { countWorkersOf, type Run } from '../run.js';
 import type { Update } from '../server.js';
 import { html, morph } from './dom.js';
 import { firstShown, graphPanel, turnPage } from './graph-panel.js';
@@ -109,7 +109,7 @@ function follow(): void {
   function refresh(): void {
     const start = performance.now();
     for (const { calls, stretches, samples, ...rest } of news.splice(0)) {
-      for (const call of calls) run.calls[call.id] = call;
+      for (const call of calls) countWorkersOf((run.calls[call.id] = call), run.header);
       for (const stretch of stretches) run.stretches.push(stretch);
       run.samples.push(...samples);
       Object.assign(run, rest);

@@ -197,7 +197,11 @@ export function callPanel(call: Call, analysis: Analysis): HTMLElement {
         row('Result', visit?.result && html('code', {}, visit.result)),
         row('Error', visit?.error && html('pre', { class: 'error' }, visit.error)),
         row('Output', visit?.output && html('pre', {}, visit.output)),
-        row('Ran', ran && `${formatTime(durationOf(ran))} on ${workerName(ran.worker)} of ${header.host}`),
+        row(
+          'Ran',
+          ran &&
+            `${formatTime(durationOf(ran))} on ${workerName(ran.worker)} of ${ran.worker >= (header.localWorkers ?? Infinity) ? 'the cluster' : header.host}`,
+        ),
         row('In place', visit?.reason && `It ${visit.reason}.`),
         row(
           'Times',

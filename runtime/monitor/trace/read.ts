@@ -1,10 +1,18 @@
 import { readFileSync, statSync } from 'node:fs';
 import { z } from 'zod';
-import { MAIN, NEED_KINDS, STATES, type Call, type Header, type Run } from '../run.js';
+import {
+  countWorkersOf,
+  MAIN,
+  MOST_WORKERS,
+  NEED_KINDS,
+  STATES,
+  type Call,
+  type Header,
+  type Run,
+} from '../run.js';
 import { Category, CLOSING, ENDING_EVENT, HEADER_EVENT, OPENING, TRACE_VERSION } from './format.js';
 
 const LARGEST_MB = 500;
-const MOST_WORKERS = 1024;
 const RECORD_AGAIN = 'Record one with superscalar run --trace FILE program.ts.';
 
 export class BadTrace extends Error {
@@ -27,6 +35,7 @@ const headerSchema: z.ZodType<Header> = z.object({
   host: z.string(),
   cores: count,
   workers: count.max(MOST_WORKERS),
+  localWorkers: count.optional(),
   outline: z.object({
     tasks: z.array(z.object({ ...place, name: z.string(), inputs: z.array(z.string()), obstacle: cause })),
     marks: z.array(z.object({ ...place, tasks: z.array(count), fence: cause, obstacle: cause, exit: cause })),
@@ -34,11 +43,18 @@ const headerSchema: z.ZodType<Header> = z.object({
   }),
 });
 
-function schemasFor({ workers, outline }: Header) {
+function schemasFor({ workers, localWorkers, outline }: Header) {
   const mark = below(outline.marks.length).optional();
   const text = z.string().optional();
   const execution = z
-    .object({ worker: z.int().min(MAIN).lt(workers), start: time, end: time })
+    .object({
+      worker: z
+        .int()
+        .min(MAIN)
+        .lt(localWorkers === undefined ? workers : MOST_WORKERS),
+      start: time,
+      end: time,
+    })
     .refine(({ start, end }) => start <= end, 'it ends before it starts');
   const visit = z.object({
     order: count,
@@ -143,6 +159,7 @@ export function readTrace(file: string): Run {
       ids.has(need.call) ? { ...need, call: ids.get(need.call)! } : [],
     );
     run.calls.push({ ...call, id, needs });
+    countWorkersOf(call, header);
     run.wallMs = Math.max(run.wallMs, call.ran?.end ?? 0, call.visit?.retired ?? 0);
   }
   run.wallMs = Math.max(run.wallMs, run.samples.at(-1)?.time ?? 0, run.stretches.at(-1)?.end ?? 0);

@@ -1,5 +1,5 @@
 import { writeFileSync, writeSync } from 'node:fs';
-import { durationOf, MAIN, type Call, type Execution, type Run } from '../run.js';
+import { durationOf, MAIN, MOST_WORKERS, type Call, type Execution, type Run } from '../run.js';
 import { Category, CLOSING, ENDING_EVENT, HEADER_EVENT, OPENING, TRACE_VERSION } from './format.js';
 
 /** The main program's track comes first, then one for each worker, then more for async calls in place. */
@@ -43,6 +43,7 @@ export class TraceWriter {
   readonly #busyUntil: number[] = [];
   #events: string[] = [];
   #position = 0;
+  #workers = 0;
   #stretches = 0;
   #samples = 0;
   #arrows = 0;
@@ -56,13 +57,13 @@ export class TraceWriter {
     this.#position = Buffer.byteLength(first);
     this.#events.push(metadata('process_name', { name: header.program }));
     this.#nameTrack(PROGRAM_TRACK, 'main program');
-    for (let worker = 0; worker < header.workers; worker++)
-      this.#nameTrack(PROGRAM_TRACK + 1 + worker, `worker ${worker + 1}`);
   }
 
   /** Adds these calls, and whatever else is new in the run. */
   append(calls: readonly Call[]): void {
     const { stretches, samples, ending, wallMs, header } = this.#run;
+    while (this.#workers < header.workers)
+      this.#nameTrack(PROGRAM_TRACK + ++this.#workers, `worker ${this.#workers}`);
     for (const call of calls) this.#addCall(call);
     for (const stretch of stretches.slice(this.#stretches)) {
       const { kind, mark } = stretch;
@@ -96,7 +97,7 @@ export class TraceWriter {
     if (worker !== MAIN) return PROGRAM_TRACK + 1 + worker;
     const free = this.#busyUntil.findIndex((time) => time <= start);
     const lane = free < 0 ? this.#busyUntil.length : free;
-    const tid = lane === 0 ? PROGRAM_TRACK : PROGRAM_TRACK + this.#run.header.workers + lane;
+    const tid = lane === 0 ? PROGRAM_TRACK : PROGRAM_TRACK + MOST_WORKERS + lane;
     if (free < 0 && lane > 0) this.#nameTrack(tid, `main program, async ${lane}`);
     this.#busyUntil[lane] = end;
     return tid;

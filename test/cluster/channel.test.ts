@@ -1,0 +1,47 @@
+import { setImmediate } from 'node:timers/promises';
+import test from 'ava';
+import fc from 'fast-check';
+import { Channel, type Letter } from '../../runtime/cluster/channel.js';
+
+const steps = fc.array(fc.tuple(fc.constantFrom('send', 'deliver', 'repeat', 'lose', 'wait'), fc.nat()), {
+  maxLength: 60,
+  size: 'max',
+});
+
+test('messages arrive once and in order, whatever the broker loses, repeats or reorders', async (t) => {
+  const property = fc.asyncProperty(steps, async (script) => {
+    const inTransit: [number, Letter][] = [];
+    const [sent, heard]: number[][][] = [
+      [[], []],
+      [[], []],
+    ];
+    const ends = [0, 1].map(
+      (side) =>
+        new Channel<number, number>(
+          'id',
+          `${side}`,
+          async (letter) => inTransit.push([1 - side, letter]),
+          (message) => heard[1 - side].push(message),
+        ),
+    );
+    for (const [index, [step, choice]] of script.entries()) {
+      if (step === 'send') ends[choice % 2].send(sent[choice % 2][sent[choice % 2].push(index) - 1]);
+      else if (step === 'wait') ends[choice % 2].tick(choice % 9000);
+      else if (inTransit.length > 0) {
+        const [[to, letter]] =
+          step === 'repeat'
+            ? [inTransit[choice % inTransit.length]]
+            : inTransit.splice(choice % inTransit.length, 1);
+        if (step !== 'lose') ends[to].receive(letter);
+      }
+      await setImmediate();
+    }
+    while (!ends.every(({ isSettled }) => isSettled)) {
+      for (const end of ends) end.tick(8000);
+      for (const [to, letter] of inTransit.splice(0)) ends[to].receive(letter);
+      await setImmediate();
+    }
+    t.deepEqual(heard, sent);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 100 });
+});

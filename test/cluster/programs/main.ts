@@ -1,0 +1,98 @@
+// One program with many scenes, so that it is built once. A task's `process.ppid` is the pid of its worker.
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
+
+function pause(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}
+
+/** @task */
+function square(n: number, ms: number): number {
+  pause(ms);
+  return n * n;
+}
+
+/** @task */
+function stall(n: number, slowWorker: number, ms: number): number {
+  console.log('start', n);
+  if (process.ppid === slowWorker) pause(ms);
+  return n * n;
+}
+
+/** @task @requires host.tags.includes(tag) && host.memoryGb >= n / 1e6 */
+function workerOf(tag: string, n: number): number {
+  return process.ppid + 0 * (tag.length + n);
+}
+
+/** @task @out {file} path @out numbers @requires host.tags.includes('maker') */
+function make(path: string, numbers: Float64Array, seed: number): void {
+  writeFileSync(path, Buffer.alloc(200_000, `seed ${seed}`));
+  for (let i = 0; i < numbers.length; i++) numbers[i] = seed + i;
+}
+
+/** @task @in {file} path @in numbers @requires host.tags.includes('user') */
+function use(path: string, numbers: Float64Array): string {
+  return createHash('sha1').update(readFileSync(path)).update(numbers).digest('hex');
+}
+
+/** @task */
+function digest(path: string, n: number): string {
+  return `${n} ${createHash('sha1').update(readFileSync(path)).digest('hex')}`;
+}
+
+/** @task */
+function variable(name: string): string | undefined {
+  return process.env[name];
+}
+
+/** @task */
+function tool(n: number): string {
+  return execFileSync('only-on-worker', [`${n}`], { encoding: 'utf8' });
+}
+
+/** @task */
+function search(n: number): boolean {
+  pause(n === 0 ? 1000 : 0);
+  while (n > 0) pause(1000);
+  return true;
+}
+
+/** @task @timeout 500ms */
+function endless(): void {
+  for (;;) pause(1000);
+}
+
+/** @task */
+function knock(port: number): Promise<string> {
+  return new Promise((resolve) => connect(port, '127.0.0.1').on('error', () => resolve('closed')));
+}
+
+const [scene, ...args] = process.argv.slice(2);
+const [first, second] = args.map(Number);
+
+if (scene === 'squares') for (let n = 0; n < first; n++) console.log(square(n, second));
+if (scene === 'stall') for (let n = 0; n < 4; n++) console.log(stall(n, first, second));
+if (scene === 'tags') for (const tag of args) console.log(workerOf(tag, 1));
+if (scene === 'digests') for (let n = 0; n < args.length; n++) console.log(digest(args[n], n));
+if (scene === 'variables') for (const name of args) console.log(variable(name));
+if (scene === 'tool') for (let n = 0; n < 2; n++) console.log(tool(n));
+if (scene === 'knock') for (let n = 0; n < 2; n++) console.log(await knock(first));
+if (scene === 'pipeline') {
+  const numbers = new Float64Array(20_000);
+  for (let seed = 0; seed < first; seed++) {
+    make('made.txt', numbers, seed);
+    console.log(use('made.txt', numbers));
+  }
+}
+if (scene === 'search') {
+  // @speculate
+  for (let n = 0; ; n++) if (search(n)) break;
+  try {
+    endless();
+  } catch (error) {
+    console.log((error as Error).name);
+  }
+  for (let n = 0; n < 4; n++) console.log(square(n, 0));
+}
