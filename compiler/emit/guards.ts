@@ -107,7 +107,7 @@ function guardOfArgument(
   const isPackage = /\/node_modules\/(?!.*\/lib\.[\w.]+\.d\.ts$)/.test(
     receiver.symbol?.declarations?.[0]?.getSourceFile().fileName ?? '',
   );
-  return isPackage && !isPrimitive(type) ? WHOLE : USE;
+  return isPackage && !isPrimitive(type) ? WHOLE : isView(type) ? READ : USE;
 }
 
 function isLookedThrough(node: ts.Node, parent: ts.Node): boolean {

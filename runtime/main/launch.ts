@@ -1,5 +1,5 @@
 import { valuesOf } from '../cluster/hints.js';
-import { encodeInput } from '../memory/codec/index.js';
+import { encodeInput, type Encoded } from '../memory/codec/index.js';
 import { bytesOf, copyBytes, encodePlans, type SpanPlan } from '../memory/span-plan.js';
 import { ArenaFull } from '../threads/arena.js';
 import type { Board } from '../threads/board.js';
@@ -21,7 +21,7 @@ export function readVariables(program: ProgramState, ids: readonly number[]): un
 
 /**
  * Puts a copy of the main program's state where the scout will look for it. With `lone`, the state is
- * the inputs of that one call, and `point` is its task. Gives false if there is no room.
+ * the inputs of that one call, and `point` is its task. Gives what was sent, unless there was no room.
  */
 export function handOver(
   { slots, arena, setup }: Board,
@@ -29,9 +29,10 @@ export function handOver(
   point: number,
   state: readonly unknown[],
   lone?: Site,
-): boolean {
+): Encoded | undefined {
   const options = { lenient: true, wholeBuffers: true };
-  const { bytes, spans } = encodeInput([...state, program.contextText()], program, options);
+  const encoded = encodeInput([...state, program.contextText()], program, options);
+  const { bytes, spans } = encoded;
   const plans: SpanPlan[] = [];
   try {
     slots.put(LAUNCH, Payload.Input, bytes);
@@ -48,8 +49,8 @@ export function handOver(
     if (!(error instanceof ArenaFull)) throw error;
     for (const { at, length } of plans.flatMap(({ pieces }) => pieces)) arena.free(at, length);
     slots.clear(LAUNCH);
-    return false;
+    return undefined;
   }
   slots.set(LAUNCH, Field.Task, point);
-  return true;
+  return encoded;
 }

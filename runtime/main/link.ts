@@ -130,8 +130,7 @@ export class Link extends ProgramState {
 
   /** Whether to `survey` the stretch that the program is about to enter. */
   surveys(stretch: number): boolean {
-    const next = this.#flight?.findsScoutStriding() === false ? this.#flight.peek() : undefined;
-    return next !== undefined && this.#steady.wants(stretch, this.#pool!.board, next);
+    return this.#flight !== undefined && this.#steady.wants(stretch, this.#pool!.board, this.#flight);
   }
 
   survey(stretch: number, locals: unknown[]): void {
@@ -241,7 +240,9 @@ export class Link extends ProgramState {
     }
     const pool = this.#startPool();
     const isFirst = !pool.hasFlown;
-    if (handOver(pool.board, this, point, state, lone)) {
+    const sent = handOver(pool.board, this, point, state, lone);
+    if (sent) {
+      this.#steady.noticeLaunch(sent);
       const sentMs = now() - start;
       const id = pool.launch();
       // No later flight could make the values that such a one has made for itself.

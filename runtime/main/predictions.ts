@@ -64,6 +64,7 @@ export class Predictions {
 
   /** Waits for the next call, but gives true as soon as the scout is seen to be in a long loop before it. */
   findsScoutStriding(): boolean {
+    if (this.#pool.board.get(Word.Issued) > this.#next) return false;
     return !this.#awaitIssue(this.#next, true) && this.#isStriding() && !this.#hasEnded() && !this.hasStalled;
   }
 

@@ -1,13 +1,15 @@
 import { canReplayOutput } from '../io/output.js';
 import { Action, formatSettings } from '../io/transcript.js';
 import type { Manifest } from '../manifest.js';
-import { Bulk, encodeInput, type Apart, type Graph } from '../memory/codec/index.js';
+import { Bulk, encodeInput, type Apart, type Encoded, type Graph } from '../memory/codec/index.js';
+import { isObject } from '../memory/codec/state.js';
 import { follow, isShipped, MOST_BULKS, readLabel, type Label } from '../memory/shipment.js';
 import { decodePlans, matches, type Span, type SpanPlan } from '../memory/span-plan.js';
 import { isLibraryPristine, LARGE_BYTES } from '../memory/tame.js';
 import { now, Word, WorkerWord, type Board } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
 import { Mirror, type Reflection } from './mirror.js';
+import type { Predictions } from './predictions.js';
 import type { ProgramState, Site } from './site.js';
 import { noFindings, survey, type Findings } from './survey.js';
 
@@ -107,22 +109,20 @@ export class SteadyInputs {
     return ms;
   }
 
-  /** Whether a stretch should be surveyed as the program enters it. `next` is the next call. */
-  wants(stretch: number, board: Board, next: number): boolean {
+  /** The program has sent the scout these. */
+  noticeLaunch({ bytes, spans }: Encoded): void {
+    if (bytes.length >= LARGE_BYTES) this.#notice(bytes.length / BULK_BYTES_PER_OBJECT);
+    for (const { length } of spans) if (length >= LARGE_BYTES) this.#notice(length / SPAN_BYTES_PER_OBJECT);
+  }
+
+  /** Whether a stretch should be surveyed as the program enters it. */
+  wants(stretch: number, board: Board, flight: Predictions): boolean {
     if (this.#surveys.at(-1)?.hasGaps === false) return false;
     const pause = this.#pauses.get(stretch);
     if (pause && pause.left-- > 0) return false;
-    const { slots } = board;
-    const end = this.#extraObjects > 0 ? next + 1 : Math.min(next + CALLS_AHEAD, board.get(Word.Issued));
-    for (let call = next; call < end && slots.state(call) !== State.Waiting; call++) {
-      const label = readLabel(slots.read(call, Payload.Input));
-      if (label) this.#notice(label.length / BULK_BYTES_PER_OBJECT);
-      if (!slots.has(call, Payload.Blocks)) continue;
-      for (const { pieces } of decodePlans(slots.read(call, Payload.Spans))) {
-        const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
-        if (length >= LARGE_BYTES) this.#notice(length / SPAN_BYTES_PER_OBJECT);
-      }
-    }
+    // Otherwise the survey is best made while the scout prepares the first call.
+    const next = this.#extraObjects > 0 || flight.findsScoutStriding() ? undefined : flight.peek();
+    if (next !== undefined) this.#noticeCalls(board, next);
     return this.#extraObjects > 0;
   }
 
@@ -151,7 +151,7 @@ export class SteadyInputs {
     if (open?.stretch !== stretch) return 0;
     this.#surveys.pop();
     open.isOpen = false;
-    open.steady.clear();
+    open.reached.clear();
     const length = open.gainMs > 0 ? 0 : 2 * (this.#pauses.get(stretch)?.length ?? 0) + 1;
     this.#pauses.set(stretch, { length, left: length });
     return Math.max(0, -open.gainMs);
@@ -166,8 +166,8 @@ export class SteadyInputs {
 
   /** A task's body is about to run here. Nothing says when it is over. */
   runsInPlace(): void {
-    for (const { steady, guarded, mirrors } of this.#surveys) {
-      for (const buffer of guarded) if (!steady.has(buffer) && guarded.delete(buffer)) mirrors.delete(buffer);
+    for (const { changed, guarded, mirrors } of this.#surveys) {
+      for (const buffer of changed) if (guarded.delete(buffer)) mirrors.delete(buffer);
     }
   }
 
@@ -210,7 +210,7 @@ export class SteadyInputs {
       const { buffer, start, length } = spans[index];
       for (const open of target === 0 ? [] : this.#surveys) {
         // A tag may say that it is written although the task leaves it alone.
-        if (open.steady.delete(buffer)) this.#bulks.clear();
+        if (open.changed.size < open.changed.add(buffer).size) this.#bulks.clear();
         if (blocks === undefined) open.mirrors.delete(buffer);
         else if (open.guarded.has(buffer))
           mirrorOf(open, buffer).learn({
@@ -256,17 +256,17 @@ export class SteadyInputs {
     if (!isShipped(encoded, arena, label)) return undefined;
     this.#notice(label.length / BULK_BYTES_PER_OBJECT);
     const bulk = earlier?.hasRoots(roots) && earlier.hasObjects(encoded) ? earlier : new Bulk(roots, encoded);
-    const parts = this.#surveys.some(({ steady }) => steady.size > 0)
-      ? [...bulk.objects, ...bulk.spans.map(({ buffer }) => buffer)]
-      : [];
     if (this.#bulks.size >= MOST_BULKS) this.#bulks.delete(this.#bulks.keys().next().value!);
-    this.#bulks.set(label.number, { ...this.#match(parts, start), bulk });
+    this.#bulks.set(label.number, { ...this.#match(bulk, start), bulk });
     return bulk;
   }
 
-  #match(parts: readonly object[], start: number): Match {
+  /** What lies below an object that was reached was reached too, unless something on the way may have changed. */
+  #match(bulk: Bulk, start: number): Match {
     const keeper = this.#surveys.find(
-      ({ steady }) => steady.size > 0 && parts.every((part) => steady.has(part)),
+      ({ reached, changed }) =>
+        bulk.roots.every((root) => !isObject(root) || reached.has(root)) &&
+        ![...changed].some((object) => bulk.holds(object)),
     );
     const tookMs = now() - start;
     if (keeper) this.#invest(keeper, tookMs);
@@ -288,6 +288,20 @@ export class SteadyInputs {
     if (!keeper?.isOpen) return false;
     keeper.gainMs += tookMs;
     return true;
+  }
+
+  #noticeCalls(board: Board, next: number): void {
+    const { slots } = board;
+    const end = Math.min(next + CALLS_AHEAD, board.get(Word.Issued));
+    for (let call = next; call < end && slots.state(call) !== State.Waiting; call++) {
+      const label = readLabel(slots.read(call, Payload.Input));
+      if (label) this.#notice(label.length / BULK_BYTES_PER_OBJECT);
+      if (!slots.has(call, Payload.Blocks)) continue;
+      for (const { pieces } of decodePlans(slots.read(call, Payload.Spans))) {
+        const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
+        if (length >= LARGE_BYTES) this.#notice(length / SPAN_BYTES_PER_OBJECT);
+      }
+    }
   }
 
   #notice(objects: number): void {

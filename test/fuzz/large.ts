@@ -192,6 +192,10 @@ const detours: readonly (readonly [make: string, use: string])[] = [
   ['const box: any = {}, same = [box];', 'box.a = table; change(same[0].a, n);'],
   ['let slot: any = null;', 'if (slot) change(slot, n); slot = table;'],
   ['const give = ((v: any) => () => v)(table);', 'change(give(), n);'],
+  ['const secret = new Secretive(table);', 'change(secret.peek(), n);'],
+  ['const secret = new Secretive(table);', 'change(secret.reveal(), n);'],
+  ['const holder = new Holder(table);', 'change(holder.unwrap(), n);'],
+  ['const holder = new Wrapper(table);', 'change(holder.inner, n);'],
   ['const act = change.bind(null, table);', 'act(n);'],
   ['const trap = { get now() { return change(table, 7); } };', 'void trap.now;'],
   ['const trap = { set now(n: number) { change(table, n); } };', 'trap.now = n;'],
@@ -266,7 +270,7 @@ export function generateLargeProgram(seed: number, opening: readonly string[]): 
   return [
     `import { EventEmitter } from 'node:events';`,
     `import { closeSync, openSync, readSync, writeFileSync } from 'node:fs';`,
-    `import { Holder, thrown, Wrapper } from './support.js';`,
+    `import { Holder, Secretive, thrown, Wrapper } from './support.js';`,
     `function readInto(buffer: Buffer, n: number): void ${block([`writeFileSync('p${seed}.bin', String(n));`, `const fd = openSync('p${seed}.bin', 'r');`, 'readSync(fd, buffer);', 'closeSync(fd);'])}`,
     // The copy hides from the compiler's refusals what is changed.
     `function change(given: any, n: number): void ${block(['const table = Object.values({ given })[0];', `${fill(deed, 'table')};`])}`,

@@ -79,3 +79,21 @@ export function thrown(value: Any): Any {
     return error;
   }
 }
+
+const computed = 'reveal';
+
+export class Secretive {
+  constructor(private readonly value: Any) {}
+
+  get #hidden(): Any {
+    return this.value;
+  }
+
+  peek(): Any {
+    return this.#hidden;
+  }
+
+  [computed](): Any {
+    return this.value;
+  }
+}

@@ -143,8 +143,10 @@ export class Calls {
   }
 
   readonly #knownMethods = memoised((name: string): Fn[] =>
-    this.#analysis.symbols
-      .membersNamed(name)
+    // One whose name is computed may have any.
+    [name, '']
+      .flatMap((key) => this.#analysis.symbols.membersNamed(key))
+      .filter((member) => !member.name?.getText().startsWith('[Symbol.'))
       .filter((member) => this.#classes.has(member.parent) && !isStatic(member))
       .filter((member) => ts.isMethodDeclaration(member))
       .filter((member) => isFn(member)),

@@ -186,7 +186,11 @@ class Proof {
 
   #key(access: ts.AccessExpression): string {
     if (ts.isElementAccessExpression(access)) this.#value(access.argumentExpression);
-    return fieldFor(keyOf(access));
+    const key = fieldFor(keyOf(access));
+    // The runtime looks for accessors on prototypes, where a private one does not show.
+    return key.startsWith('#') && this.#analysis.symbols.membersNamed(key).some(ts.isAccessor)
+      ? doubt()
+      : key;
   }
 
   #load(holders: Value, key: string): Value {

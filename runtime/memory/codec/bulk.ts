@@ -1,4 +1,4 @@
-import type { Graph } from './input.js';
+import type { Encoded, Graph } from './input.js';
 import type { Span } from './spans.js';
 
 /** A large graph, and long strings, that many calls share. Their inputs and outcomes refer to its parts by number. */
@@ -10,7 +10,8 @@ export class Bulk {
   #numbers: Map<object, number> | undefined;
   #buffers: Set<unknown> | undefined;
 
-  constructor(roots: readonly unknown[], { objects, spans }: Graph) {
+  constructor(roots: readonly unknown[], { objects, spans, numbers }: Graph & Pick<Encoded, 'numbers'>) {
+    this.#numbers = numbers;
     this.roots = roots;
     this.objects = objects;
     this.spans = spans;

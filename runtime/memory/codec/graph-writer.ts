@@ -38,6 +38,7 @@ export class GraphWriter {
   readonly bytes: ByteWriter;
   /** Those that need a record, in order. */
   objects: object[] = NONE as never[];
+  numbers: Map<object, number> | undefined = undefined;
   windows: Window[] = NONE as never[];
   substitute: ((value: object) => unknown) | undefined = undefined;
   lenient = false;
@@ -45,7 +46,6 @@ export class GraphWriter {
   onShared: ((value: object) => void) | undefined = undefined;
 
   private readonly realm: Realm;
-  private numbers: Map<object, number> | undefined = undefined;
   private replacements: Map<object, unknown> | undefined = undefined;
   private shapes: Map<Key, Shape[]> | undefined = undefined;
   private shapeCount = 0;

@@ -18,6 +18,8 @@ export interface Graph {
 export interface Encoded extends Graph {
   /** A view of a scratch buffer, valid until the next encoding on this thread. */
   readonly bytes: Uint8Array;
+  /** The number of each object, where the encoding had to list them. */
+  readonly numbers?: Map<object, number> | undefined;
 }
 
 export interface Decoded extends Graph {
@@ -135,7 +137,13 @@ function encodeGraph(roots: readonly unknown[], realm: Realm, options: EncodeOpt
       }
       if (assumed?.size !== partCount) continue;
       const spans = writeSpans(writer, options.wholeBuffers === true);
-      return { objects, spans, bulk: options.apart?.bulk, bytes: writer.bytes.written() };
+      return {
+        objects,
+        spans,
+        bulk: options.apart?.bulk,
+        numbers: writer.numbers,
+        bytes: writer.bytes.written(),
+      };
     } finally {
       writer.release();
     }

@@ -73,7 +73,9 @@ class Oracle extends ProgramState {
 
   #promise(what: string, inputs: unknown[], targets: readonly Target[]) {
     const findings = survey(inputs, targets, this, Infinity);
-    const steady = [...findings.steady];
+    const steady = [...findings.reached, ...findings.guarded].filter(
+      (object) => !findings.changed.has(object),
+    );
     if (what === 'stretch' && this.#checks.length === 0) this.#guard([...findings.guarded]);
     const before = steady.map((object) => ({ state: captureState(object, this), bytes: bytesOf(object) }));
     const isLarge = before.some(({ state, bytes }) => state.items.length >= 100 || bytes.length >= 1000);
