@@ -111,6 +111,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     if (task.limit !== undefined) this.#queueBehindLimit(call, taskId, task.limit);
     this.#scheduler.issue(call);
     if (this.slots.state(call.number) === State.Void) this.stop();
+    this.#window.noteLink(call);
     call.hadToWait = true;
     return call;
   }

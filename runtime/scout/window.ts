@@ -6,6 +6,7 @@ import type { Call } from './call.js';
 
 /** A squashed call that ends by itself within this time saves its worker a restart. */
 const GRACE_MS = 30;
+const SHORTEST_CHAIN = 16;
 const FIRST_DEPTH_PER_WORKER = 32;
 /** Beyond this many bytes of inputs, results and versions, only enough calls to feed the workers are issued. */
 const WINDOW_BYTES = 512 << 20;
@@ -30,6 +31,7 @@ export class Window {
   /** Calls below this number are retired or squashed. */
   #passed = 0;
   #next = 0;
+  #links = 0;
   #stagingIsFull = false;
   #lingering: Call[] = [];
   /** Looking further ahead than the workers need is work that a speculative end would waste. */
@@ -88,6 +90,14 @@ export class Window {
     this.#calls[call.number % WINDOW] = call;
     this.#owners[call.number % WINDOW] = owner;
     this.#next++;
+  }
+
+  /** `call` has just been issued, and has found what it must wait for. */
+  noteLink(call: Call): void {
+    const wasChain = this.#links >= SHORTEST_CHAIN;
+    const before = call.number > this.#oldest ? this.#calls[(call.number - 1) % WINDOW] : undefined;
+    this.#links = before?.waiters?.at(-1) === call ? this.#links + 1 : 0;
+    if (wasChain !== this.#links >= SHORTEST_CHAIN) this.#board.set(Word.InChain, Number(!wasChain));
   }
 
   /** Takes in what the workers and the main program have done. */

@@ -53,6 +53,8 @@ export const enum Word {
   ScoutAwaits,
   /** The number, plus 1, of the call that the main program is waiting for the scout to issue. */
   MainStarves,
+  /** 1 while each of the latest calls has had to wait for the one before it. */
+  InChain,
   /** Counts up while the scout is in a long loop. */
   Strides,
   /** 1 if a call that others wait for has finished, and the scout has not been woken for it. */
