@@ -88,7 +88,7 @@ export class Governor {
     if (!this.pace.isLosing || !this.#inlines) return;
     const { board } = pool;
     if (!pool.running().every((call) => this.pace.isSmall(board.slots.get(call, Field.Task)))) return;
-    this.#rest(this.pace.takeRest(task), (id) => this.pace.isSmall(id), pool);
+    this.#rest(this.pace.takeRest(task, board.get(Word.InChain) === 1), (id) => this.pace.isSmall(id), pool);
     this.#endFlight();
   }
 

@@ -15,6 +15,8 @@ const SMALL_TASK_MS = 1;
 const FEWEST_SMALL_CALLS = 16;
 /** No warming up would make so short a task pay. */
 const HOPELESS_TASK_MS = 0.004;
+/** Nor would it help a chain, so that starts as if it had lost this often already. */
+const CHAIN_LOSSES = 4;
 const SMOOTHING = 0.125;
 
 /** Compares what the main program pays for calls with what running them in place would have cost. */
@@ -83,7 +85,8 @@ export class Pace {
   }
 
   /** Writes the debt off, and gives the time for which small tasks should now run in place. */
-  takeRest(task: number): number {
+  takeRest(task: number, isChain: boolean): number {
+    if (isChain) this.#losses = Math.max(this.#losses, CHAIN_LOSSES);
     const fair = this.#debtMs * REST_FACTOR;
     const growth = this.#workMs[task] < HOPELESS_TASK_MS ? Infinity : 2 ** Math.min(this.#losses++ - 2, 8);
     this.#debtMs = 0;
