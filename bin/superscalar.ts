@@ -104,7 +104,7 @@ withBrokerOptions(cli.command('worker'))
   .option(
     '--shared <folder[=here]>',
     "a folder of the master's that this host has too, and where; may be repeated",
-    (text, earlier: string[] = []) => [...earlier, text],
+    (text, earlier?: string[]) => [...(earlier ?? []), text],
   )
   .option('--listen <host[:port]>', 'where it serves its cache (default: its address towards the broker)')
   .option('--advertise <addresses>', 'how others reach that, as host[:port], with commas between')

@@ -49,7 +49,7 @@ test('a user whose ACL allows only our keys can run, and only the variables that
     '-@admin',
   ]);
   const monitor = new Service(['redis-cli', '-p', `${cluster.port}`, 'monitor']);
-  t.teardown(async () => void (await monitor.stop()));
+  t.teardown(() => void monitor.stop());
   await monitor.says(/OK/);
   cluster.url = cluster.url.replace('//', `//lab:${encodeURIComponent(PASSWORD)}@`);
   const worker = await cluster.addWorker('only', { flags: ['--cluster', cluster.url] });

@@ -61,7 +61,7 @@ export class Couriers {
     peer.tally.bytes.home += body.size;
     return buffer(peer.depot.get(body, peer.life.signal)).then(
       (bytes) => deserialize(bytes) as Results,
-      () => void this.#lose(peer),
+      () => (this.#lose(peer), undefined),
     );
   }
 

@@ -108,7 +108,9 @@ export class Facts {
       if (direction !== 'out' && kind === 'file') await survey.add('content', path);
       if (direction !== 'out' && kind === 'dir') this.#addChildren(survey, path);
     }
-    for (const [question, subject] of [...(this.#habits.get(errand.task)?.values() ?? [])]) {
+    // A copy, since other calls add to them meanwhile.
+    const habits = Array.from(this.#habits.get(errand.task)?.values() ?? []);
+    for (const [question, subject] of habits) {
       const path = typeof subject === 'string' ? subject : paths[subject];
       if (path !== undefined) await survey.add(question, path);
     }

@@ -96,7 +96,8 @@ export class Landing {
       if (pieces.has(digest)) return pieces.get(digest)!;
       const file = staging.newPath();
       requireRoomToStage(folder, size);
-      const piece = { ...staging.adopt(file, size), file, size, digest };
+      staging.adopt(file, size);
+      const piece = { file, size, digest };
       const supply = { digest, size, content: [piece], awaits: this };
       pieces.set(digest, piece);
       this.missing.add(supply);

@@ -54,7 +54,7 @@ export class Returns {
         return this.#office.settled(errand, Buffer.from(results.outcome).toString());
       peer.tally.calls++;
       this.#office.leaveHost(errand, false, ended - started);
-      const close = (): void => void (made.length > 0 && peer.send({ kind: 'close', ticket }));
+      const close = (): void => (made.length > 0 ? peer.send({ kind: 'close', ticket }) : undefined);
       if (errand.landing || this.#publish(errand, peer, report, results))
         void this.#land(errand, peer, report).finally(close);
       else close();

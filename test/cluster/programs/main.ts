@@ -23,7 +23,7 @@ function stall(n: number, slowWorker: number, ms: number): number {
 
 /** @task @requires host.tags.includes(tag) && host.memoryGb >= n / 1e6 */
 function workerOf(tag: string, n: number): number {
-  return process.ppid + 0 * (tag.length + n);
+  return tag.length < n ? 0 : process.ppid;
 }
 
 /** @task @out {file} path @out numbers @requires host.tags.includes('maker') */
