@@ -79,6 +79,30 @@ test('the oldest task prints while it runs, and later ones wait their turn', asy
   });
 });
 
+test('so does one that has read more versions of files than its feed can hold', async (t) => {
+  const run = start(
+    build(
+      'live-versions',
+      `import { readFileSync, writeFileSync } from 'node:fs';
+      /** @task @out a, b, c */
+      function make(a: string, b: string, c: string) {
+        writeFileSync(a, 'a'.repeat(50_000));
+        for (const file of [b, c]) writeFileSync(file, file.repeat(900_000));
+      }
+      /** @task @in a, b, c */
+      function work(a: string, b: string, c: string) {
+        console.log('read', [a, b, c].map((file) => readFileSync(file).length).join());
+        while (true);
+      }
+      make('a', 'b', 'c');
+      work('a', 'b', 'c');`,
+    ),
+  );
+  await run.printed('read');
+  run.child.kill('SIGINT');
+  t.deepEqual(await run.ended, { stdout: 'read 50000,900000,900000\n', stderr: '', status: 'SIGINT' });
+});
+
 test('what was printed early is printed once, however the call ends', async (t) => {
   const run = start(
     build(
