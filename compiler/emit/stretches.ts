@@ -5,7 +5,7 @@ import type { Analysis } from '../analysis/analysis.js';
 import { isPrimitive } from '../analysis/builtins.js';
 import { proveChanges, type Changes } from '../analysis/changes/proof.js';
 import { isPackage } from '../analysis/symbols.js';
-import type { Fn } from '../analysis/syntax.js';
+import { callOf, type Fn } from '../analysis/syntax.js';
 import type { Bundle } from './bundle.js';
 import type { Insertions } from './insertions.js';
 import type { LaunchPlan } from './scout.js';
@@ -38,6 +38,29 @@ function takesObjects(
   return !mainOnly && (receiver === 'this' || [...parameters, ...captured, ...variables].some(isObject));
 }
 
+function repeatsCalls({ node }: LaunchPlan, { drivers }: Analysis): boolean {
+  const canWrap = !ts.isVariableStatement(node) || node.declarationList.declarations.length === 1;
+  return (
+    canWrap &&
+    drivers.sitesIn(node).some((site) => drivers.repeats(site, node) || !drivers.tasks.has(site.target))
+  );
+}
+
+/** The runtime must know the classes whose methods a loop calls, as in `stats.add(r)`, although no instance travels. */
+function registerClassesOf(node: ts.Node, bundle: Bundle): void {
+  const { effects, callees, symbols } = bundle.analysis;
+  // One that is handed on as a value may be given a mixin, and a known class that is patched keeps all calls in place.
+  const staysAsWritten = (type: ts.ClassLikeDeclaration): boolean =>
+    bundle.classes.canInclude(type) &&
+    symbols
+      .referencesTo(bundle.classes.symbolOf(type)!)
+      .every((use) => callOf(use) || ts.isHeritageClause(use.parent.parent));
+  for (const { parent } of effects.of(node).calls) {
+    const lineage = ts.isClassLike(parent) ? callees.lineageOf(parent) : [];
+    if (lineage.every(staysAsWritten)) for (const type of lineage) bundle.names.classes.of(type);
+  }
+}
+
 /** Adds what each task can change, and finds the statements during which a large input need be compared only once. */
 export function planProofs(
   plans: readonly TaskPlan[],
@@ -45,7 +68,11 @@ export function planProofs(
   bundle: Bundle,
 ): { tasks: TaskPlan[]; stretches: StretchPlan[] } {
   const { analysis, names } = bundle;
-  const { drivers } = analysis;
+  const candidates = launches.filter(
+    (launch) =>
+      launch.info.tasks.some((id) => takesObjects(plans[id], analysis)) && repeatsCalls(launch, analysis),
+  );
+  for (const { node } of candidates) registerClassesOf(node, bundle);
   const classes = new Set(names.classes.keys);
   const tasks = plans.map((plan) => {
     const { annotation, receiver, parameters, captured, variables, info } = plan;
@@ -60,13 +87,8 @@ export function planProofs(
   });
 
   const stretches: StretchPlan[] = [];
-  for (const { node, info } of launches) {
-    const repeats = drivers
-      .sitesIn(node)
-      .some((site) => drivers.repeats(site, node) || !drivers.tasks.has(site.target));
-    const canWrap = !ts.isVariableStatement(node) || node.declarationList.declarations.length === 1;
-    const mayGain = repeats && canWrap && info.tasks.some((id) => tasks[id].info.targets);
-    const changes = mayGain && proveChanges(node, analysis, classes);
+  for (const { node, info } of candidates) {
+    const changes = info.tasks.some((id) => tasks[id].info.targets) && proveChanges(node, analysis, classes);
     if (!changes) continue;
     const locals = changes.roots.filter((root) => root === THIS || !names.isShared(root));
     const shared = changes.roots.filter((root): root is ts.Symbol => !locals.includes(root));

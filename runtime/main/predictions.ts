@@ -188,7 +188,7 @@ export class Predictions {
     const patience = this.#patience();
     if (!isStuck) this.hasStalled = !pool.waitUntil(hasNews, patience, call);
     if (!untilStride && !isOver() && this.#isStriding()) {
-      const left = this.#stridePatience() + 2 * this.launchMs + start - now();
+      const left = this.#stridePatience() + this.launchMs + start - now();
       this.hasStalled = !pool.waitUntil(isOver, Math.min(left, patience), call);
       this.isOutrun = this.hasStalled && left < patience;
     }

@@ -171,6 +171,7 @@ const alone =
 const FUNCTIONS = table({
   'console.log console.error console.warn console.info Array.isArray Object.is Object.hasOwn': looks,
   'Date.now performance.now perf_hooks.performance.now process.hrtime.bigint Buffer.byteLength': looks,
+  'assert assert.ok assert.equal assert.strictEqual': looks,
   'fs.writeFileSync fs.appendFileSync fs.existsSync fs.mkdirSync': looks,
   'path.join path.resolve path.basename path.dirname path.extname path.relative': looks,
   'process.stdout.write process.stderr.write JSON.stringify': alone(looks),

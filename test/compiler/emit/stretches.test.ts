@@ -56,6 +56,10 @@ class Queue {
   push(item: number) { this.#items.push(item); this.#items.sort(this.before); }
   pop() { return this.#items.pop()!; }
 }
+class Tally {
+  #seen: number[] = [];
+  add(value: number) { this.#seen.push(value); }
+}
 class Index {
   readonly found: number[] = [];
   constructor(readonly words: Map<string, number[]>) {}
@@ -108,6 +112,8 @@ const usual = {
   'instances, and a result that is one of them':
     'const best = new Map(); for (const n of [1, 2]) best.set(n, nearest(points, n));',
   'a search with a queue of its own': 'for (const n of [1, 2]) reach(edges, n);',
+  'a class that only the main program uses':
+    'const tally = new Tally(); for (const n of [1, 2]) tally.add(sum(numbers, n));',
   'a method': 'index.run();',
   recursion: 'split(0, 4);',
 };
