@@ -3,6 +3,7 @@ import { ts } from 'ts-morph';
 import type { Analysis } from '../analysis/analysis.js';
 import { dotted } from '../analysis/builtins.js';
 import { heritageOf } from '../analysis/callees.js';
+import { isPassive } from '../analysis/changes/passive.js';
 import { inner, isFn, isStatic, nameOfMember } from '../analysis/syntax.js';
 
 function privatesOf(type: ts.ClassLikeDeclaration): ts.ClassElement[] {
@@ -54,9 +55,9 @@ export function registration(type: ts.ClassLikeDeclaration, id: number, analysis
   const write = `($ss_of, $ss_values) => { ${fields.map((field, index) => `$ss_of.${field} = $ss_values[${index}];`).join(' ')} }`;
   const privates =
     privatesOf(type).length > 0
-      ? `, { names: ${JSON.stringify(fields)}, read: ${read}, write: ${write} }`
-      : '';
-  return `static { $ss.register(${id}, this, ${isBlankable(type, analysis)}${privates}); }`;
+      ? `{ names: ${JSON.stringify(fields)}, read: ${read}, write: ${write} }`
+      : 'undefined';
+  return `static { $ss.register(${id}, this, ${isBlankable(type, analysis)}, ${privates}, ${isPassive(type, analysis.symbols)}); }`;
 }
 
 /** The first statement of its constructor. */

@@ -34,9 +34,10 @@ export function survey(
       if (state.region) buffers.add(state.region.buffer);
     }
     const changed = findTargets(targets, inputs, realm);
+    if (changed === undefined) return noFindings();
     for (const cursor of cursors) changed.add(cursor);
     const own = targets.filter(({ inTask }) => !inTask);
-    if (buffers.size > 0) for (const object of findTargets(own, inputs, realm)) buffers.delete(object);
+    if (buffers.size > 0) for (const object of findTargets(own, inputs, realm)!) buffers.delete(object);
     return { reached, changed, guarded: buffers };
   } catch (error) {
     // A set has room for only so many.

@@ -20,8 +20,14 @@ export class Classes implements Realm {
   readonly #members = new Map<object, unknown[]>();
   readonly #blankable = new Map<ProgramClass, Constructor>();
 
-  register(id: number, constructor: Constructor, blankable: boolean, privates?: PrivateFields): void {
-    const programClass = { id, prototype: constructor.prototype, privates };
+  register(
+    id: number,
+    constructor: Constructor,
+    blankable: boolean,
+    privates?: PrivateFields,
+    isPassive = false,
+  ): void {
+    const programClass = { id, prototype: constructor.prototype, isPassive, privates };
     this.#byPrototype.set(constructor.prototype, programClass);
     this.#byId.set(id, programClass);
     this.#members.set(constructor.prototype, membersOf(constructor.prototype));

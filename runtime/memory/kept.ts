@@ -38,7 +38,8 @@ export function foresee(
     (isPristine ??= isLibraryPristine()) &&
     loan?.isTame !== false &&
     objects.every((object) => isTame(object, realm));
-  const changes = isProved ? [...findTargets(targets, roots, realm)] : undefined;
+  const found = isProved ? findTargets(targets, roots, realm) : undefined;
+  const changes = found && [...found];
   if (loan && (changes?.some((object) => loan.bulk.holds(object)) ?? true)) loan.distrust();
   const touches = (object: object, { buffer, start, length }: Span): boolean =>
     ArrayBuffer.isView(object)

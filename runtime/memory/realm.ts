@@ -11,6 +11,8 @@ export interface PrivateFields {
 export interface ProgramClass {
   readonly id: number;
   readonly prototype: object;
+  /** Its own getters and conversions change nothing, and it has no setters. */
+  readonly isPassive?: boolean;
   /** Set for a class that has `#private` members of its own. */
   readonly privates?: PrivateFields;
 }

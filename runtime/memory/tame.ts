@@ -3,40 +3,33 @@ import { ANY_DEPTH, ANY_KEY, type Target } from '../manifest.js';
 import { captureState, forEachChild, type State } from './codec/index.js';
 import { BUFFER, lineageOf } from './codec/prototypes.js';
 import { isObject, Kind } from './codec/state.js';
-import type { Realm } from './realm.js';
+import type { ProgramClass, Realm } from './realm.js';
 
 /** From this many bytes on, it is worth knowing that a typed array has not changed. */
 export const LARGE_BYTES = 1 << 16;
 
 const { getOwnPropertyDescriptor, getPrototypeOf, ownKeys } = Reflect;
-const CONVERSIONS = /^(toString|valueOf|toJSON|toLocaleString)$/;
 
-const tamePrototypes = new WeakMap<object, boolean>();
-
-/** Whether it has no member that could run without being named. */
-function isTameClass(prototype: object, realm: Realm): boolean {
-  if (realm.classOf(prototype) === undefined) return true;
-  if (!tamePrototypes.has(prototype)) {
-    const isMethod = (key: string | symbol): boolean =>
-      typeof key === 'string' &&
-      !CONVERSIONS.test(key) &&
-      'value' in getOwnPropertyDescriptor(prototype, key)!;
-    tamePrototypes.set(
-      prototype,
-      ownKeys(prototype).every(isMethod) && isTameClass(getPrototypeOf(prototype)!, realm),
-    );
-  }
-  return tamePrototypes.get(prototype)!;
+function classesOf(object: object, realm: Realm): ProgramClass[] {
+  const programClass = realm.classOf(getPrototypeOf(object)!);
+  return programClass ? [programClass, ...classesOf(programClass.prototype, realm)] : [];
 }
+
+const tameClasses = new WeakMap<ProgramClass, boolean>();
 
 /** For an object that can travel. */
 export function isTame(object: object, realm: Realm): boolean {
   if (typeof object === 'function') return false;
   const { kind, programClass, emits } = lineageOf(getPrototypeOf(object), realm)!;
   if (programClass === undefined) return kind !== Kind.url;
-  return (
-    !emits && (kind === Kind.object || kind === Kind.error) && isTameClass(programClass.prototype, realm)
-  );
+  if (!tameClasses.has(programClass)) {
+    // A member under a symbol, such as an iterator, runs without being named too.
+    const isPlain = ({ isPassive, prototype }: ProgramClass): boolean =>
+      isPassive === true && Object.getOwnPropertySymbols(prototype).length === 0;
+    const isRecord = !emits && (kind === Kind.object || kind === Kind.error);
+    tameClasses.set(programClass, isRecord && classesOf(object, realm).every(isPlain));
+  }
+  return tameClasses.get(programClass)!;
 }
 
 /** A search changes such an expression, and no proof counts that. */
@@ -71,18 +64,30 @@ export function isLibraryPristine(): boolean {
   );
 }
 
+function hasGetter(object: object, key: string, realm: Realm): boolean {
+  return classesOf(object, realm).some(({ prototype }) =>
+    (key === ANY_KEY || key === ANY_DEPTH ? ownKeys(prototype) : [key]).some(
+      (name) => getOwnPropertyDescriptor(prototype, name)?.get,
+    ),
+  );
+}
+
 function counts({ kind, prototypeId }: State, only: Target['only']): boolean {
   if (only === 'shared') return kind === Kind.arrayBuffer || prototypeId === BUFFER.id;
   return only === undefined || kind !== Kind.object;
 }
 
-/** The objects that the targets name, with the buffers of those that are views. All that `inputs` reach must be able to travel. */
+/**
+ * The objects that the targets name, with the buffers of those that are views, unless a path leads through a getter.
+ * All that `inputs` reach must be tame.
+ */
 export function findTargets(
   targets: readonly Target[],
   inputs: readonly unknown[],
   realm: Realm,
-): Set<object> {
+): Set<object> | undefined {
   const found = new Set<object>();
+  let isLost = false;
   const stateOf = (object: object): State => captureState(object, realm, undefined, true);
   for (const { input, keys, only } of targets) {
     let level = new Set([inputs[input]].filter(isObject));
@@ -90,6 +95,7 @@ export function findTargets(
       const next = new Set<object>();
       const descend = (holder: object): void => {
         if (holder instanceof SharedArrayBuffer) return void next.add(holder);
+        isLost ||= hasGetter(holder, key, realm);
         const state = stateOf(holder);
         const named = state.values[state.keys.indexOf(key)];
         if (key === ANY_KEY || key === ANY_DEPTH) forEachChild(state, (child) => next.add(child));
@@ -111,7 +117,7 @@ export function findTargets(
         found.add(state.region.buffer);
     }
   }
-  return found;
+  return isLost ? undefined : found;
 }
 
 function privatesNamed(holder: object, { privates }: State, name: string, realm: Realm): object[] {

@@ -196,6 +196,11 @@ const detours: readonly (readonly [make: string, use: string])[] = [
   ['const secret = new Secretive(table);', 'change(secret.reveal(), n);'],
   ['const holder = new Holder(table);', 'change(holder.unwrap(), n);'],
   ['const holder = new Wrapper(table);', 'change(holder.inner, n);'],
+  ['const show = new Showcase(table);', 'change(show.shown, n);'],
+  ['const show = new Showcase(null);', 'show.value = table; change(show.shown, n);'],
+  ['const deep = { a: { b: new Showcase(null) } };', 'deep.a.b.value = table; change(deep.a.b.shown, n);'],
+  ['const show = new Showcase(null);', 'show.value = { run: () => change(table, n) }; show.shown.run();'],
+  ['const shifty = new Shifty(table);', 'void shifty.next;'],
   ['const act = change.bind(null, table);', 'act(n);'],
   ['const trap = { get now() { return change(table, 7); } };', 'void trap.now;'],
   ['const trap = { set now(n: number) { change(table, n); } };', 'trap.now = n;'],
@@ -270,7 +275,7 @@ export function generateLargeProgram(seed: number, opening: readonly string[]): 
   return [
     `import { EventEmitter } from 'node:events';`,
     `import { closeSync, openSync, readSync, writeFileSync } from 'node:fs';`,
-    `import { Holder, Secretive, thrown, Wrapper } from './support.js';`,
+    `import { Holder, Secretive, Shifty, Showcase, thrown, Wrapper } from './support.js';`,
     `function readInto(buffer: Buffer, n: number): void ${block([`writeFileSync('p${seed}.bin', String(n));`, `const fd = openSync('p${seed}.bin', 'r');`, 'readSync(fd, buffer);', 'closeSync(fd);'])}`,
     // The copy hides from the compiler's refusals what is changed.
     `function change(given: any, n: number): void ${block(['const table = Object.values({ given })[0];', `${fill(deed, 'table')};`])}`,

@@ -97,3 +97,19 @@ export class Secretive {
     return this.value;
   }
 }
+
+export class Showcase {
+  constructor(public value: Any) {}
+
+  get shown(): Any {
+    return this.value;
+  }
+}
+
+export class Shifty {
+  constructor(readonly list: Any) {}
+
+  get next(): Any {
+    return this.list.reverse?.();
+  }
+}

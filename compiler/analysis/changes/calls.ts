@@ -17,6 +17,7 @@ import {
   type Value,
 } from './heap.js';
 import { functionNamed, isInherited, methodNamed, prints, type Use } from './library.js';
+import { CONVERSIONS } from './passive.js';
 
 type Class = ts.ClassLikeDeclaration;
 
@@ -35,7 +36,6 @@ export interface Arguments {
   readonly spread?: Value | undefined;
 }
 
-const CONVERSIONS = /^(toString|valueOf|toJSON|toLocaleString)$/;
 /** No built-in that is followed here gives a meaning to more than these. */
 const MOST_SPREAD = 4;
 

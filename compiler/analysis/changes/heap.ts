@@ -161,6 +161,14 @@ export class Heap {
     }
   }
 
+  /** Whether a function has been put below an outer object, from where a getter could hand it out. */
+  get holdsCodeOutside(): boolean {
+    const below = new Set(under(this.#putOutside, ANY_KEY));
+    for (const thing of below)
+      if ('fields' in thing) for (const next of under(thing.fields, ANY_KEY)) below.add(next);
+    return [...below].some(isCallable);
+  }
+
   #below({ root, keys }: Outer, key: string): Outer {
     if (keys.at(-1) === ANY_DEPTH) return this.outer(root, keys);
     return this.outer(root, [...keys, keys.length < LONGEST_PATH ? key : ANY_DEPTH]);

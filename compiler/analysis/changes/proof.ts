@@ -51,7 +51,7 @@ export interface Changes {
 /**
  * What running `code` may change, through all that it calls, or `undefined` if that is not certain. Results
  * depend on this, so it trusts no type and no tag. It holds if the roots reach only plain data: no function,
- * accessor or proxy, and no instance but of `classes`. The runtime checks that.
+ * proxy or accessor that does more than look, and no instance but of `classes`. The runtime checks that.
  */
 export function proveChanges(
   code: ts.Node,
@@ -90,6 +90,7 @@ class Proof {
       this.#value(this.#code);
       for (const [fn, frame] of this.#calls.frames) this.#runBody(fn, frame);
     } while (heap.hasGrown);
+    if (heap.holdsCodeOutside) doubt();
     const outside = this.#calls.outsideTasks();
     const changed = [...heap.changed].map(([outer, runners]) => ({
       ...outer,

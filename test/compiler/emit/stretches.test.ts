@@ -47,6 +47,8 @@ const TASKS = `
 import { writeFileSync } from 'node:fs';
 class Vector {
   constructor(readonly x: number, readonly y: number) {}
+  get length() { return Math.hypot(this.x, this.y); }
+  toString() { return 'at ' + this.x.toFixed(1); }
   add(other: Vector) { return new Vector(this.x + other.x, this.y + other.y); }
 }
 class Queue {
@@ -79,7 +81,7 @@ function median(n: number) { return numbers.slice(n).sort((a, b) => a - b)[5]; }
 /** @task @out row */
 function paint(row: Float64Array, from: Float64Array) { for (let i = 0; i < row.length; i++) row[i] = from[i]; }
 /** @task */
-function nearest(all: Vector[], n: number) { return all.reduce((best, p) => (p.add(best).x < n ? p : best)); }
+function nearest(all: Vector[], n: number) { return all.reduce((best, p) => (p.add(best).length < n ? p : best)); }
 /** @task */
 function reach(graph: number[][], start: number) {
   const seen = new Set([start]), depth = new Int32Array(graph.length), queue = new Queue((a, b) => depth[b] - depth[a]);
