@@ -14,6 +14,7 @@ import {
   withUsage,
   writeJson,
 } from '../measure.js';
+import { samples } from '../samples.js';
 import { atLeast, atMost, type Target } from '../targets.js';
 
 interface Part {
@@ -80,7 +81,7 @@ function trafficIn(report: string): { toWorkers: number; home: number } {
 const locality: Part = {
   workers: 4,
   async measure(cluster, workspace, repeats) {
-    const args = ['200', '8', '4'];
+    const args = [...samples.matmul.args(workspace), `${this.workers}`];
     const programs = {
       placed: await buildWithCommand(
         join(workspace, 'samples/matmul/main.ts'),

@@ -207,7 +207,8 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
       (placement.waiting.length < CHOICE || placement.hasIdleHost || this.#isOverdue()) &&
       this.#intake.prepareNext()
     );
-    const isHungry = placement.hasRoom && (placement.waiting.length === 0 || placement.hasIdleHost);
+    // The more calls there are to choose from, the less data has to move.
+    const isHungry = placement.hasIdleHost || (placement.hasHosts && placement.waiting.length < CHOICE);
     board.set(Word.IdleWorkers, Number(isHungry));
     if (isHungry && board.get(Word.ScoutAwaits) > 0) board.ring(Word.ScoutBell);
   }

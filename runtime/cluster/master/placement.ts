@@ -54,6 +54,8 @@ const DEEPEST_PER_SLOT = 256;
 /** How many calls are weighed against each other, and how often the oldest may lose. */
 export const CHOICE = 64;
 const HOLDERS_WEIGHED = 8;
+/** What several calls have needed will be needed again, so up to this many share the cost of moving it. */
+const MOST_SHARERS = 4;
 const MOST_OBJECTS = 200_000;
 /** A call that has waited this long on a busy host is asked back for an idle one. */
 const STEAL_AFTER_MS = 50;
@@ -66,7 +68,8 @@ export class Placement<Host extends Site, J extends Job<Host>> {
   /** Hosts with a free slot, and those with room only in their backlog. The longest there come first. */
   readonly #idle = new Set<Load<Host, J>>();
   readonly #roomy = new Set<Load<Host, J>>();
-  readonly #holders = new Map<string, Set<Host>>();
+  /** By digest, the latest last: who has it, and how many calls have needed it. */
+  readonly #objects = new Map<string, { readonly holders: Set<Host>; uses: number }>();
   /** By task: the recent time of a call, and that time over its `@cost`. */
   readonly #learnt = new Map<number, { ms: number; perCost: number }>();
   #oldestLosses = 0;
@@ -79,8 +82,8 @@ export class Placement<Host extends Site, J extends Job<Host>> {
     return this.#idle.size > 0;
   }
 
-  get hasRoom(): boolean {
-    return this.#idle.size + this.#roomy.size > 0;
+  get hasHosts(): boolean {
+    return this.#loads.size > 0;
   }
 
   /** Also after a change to the slots that others have taken. */
@@ -100,6 +103,7 @@ export class Placement<Host extends Site, J extends Job<Host>> {
   }
 
   submit(job: J): void {
+    for (const { digest } of job.needs) this.#objectOf(digest).uses++;
     this.waiting.splice(this.waiting.findLastIndex(({ call }) => call < job.call) + 1, 0, job);
   }
 
@@ -121,15 +125,12 @@ export class Placement<Host extends Site, J extends Job<Host>> {
   }
 
   noteHolder(digest: string, host: Host): void {
-    const holders = this.#holders.get(digest) ?? new Set();
-    this.#holders.delete(digest);
-    this.#holders.set(digest, holders.add(host));
-    if (this.#holders.size > MOST_OBJECTS) this.#holders.delete(this.#holders.keys().next().value!);
+    this.#objectOf(digest).holders.add(host);
   }
 
   /** Those that have the object, or are about to. */
   holdersOf(digest: string): ReadonlySet<Host> {
-    return this.#holders.get(digest) ?? new Set();
+    return this.#objects.get(digest)?.holders ?? new Set();
   }
 
   noteTransfer(host: Host, bytes: number, tookMs: number): void {
@@ -182,6 +183,13 @@ export class Placement<Host extends Site, J extends Job<Host>> {
     return jobs;
   }
 
+  #objectOf(digest: string): { readonly holders: Set<Host>; uses: number } {
+    const object = this.#objects.get(digest) ?? { holders: new Set(), uses: 0 };
+    this.#objects.delete(digest);
+    if (this.#objects.set(digest, object).size > MOST_OBJECTS) this.#objects.delete(this.#objects.keys().next().value!);
+    return object;
+  }
+
   #firstFit(demand: Demand<Host>): Load<Host, J> | undefined {
     for (const load of this.#idle) if (demand.fits(load.host)) return load;
     for (const load of this.#roomy) if (demand.fits(load.host)) return load;
@@ -202,7 +210,7 @@ export class Placement<Host extends Site, J extends Job<Host>> {
       }
     };
     consider(this.#idle.size > 0 ? this.#idle : this.#roomy);
-    for (const { digest } of job.needs.slice(0, HOLDERS_WEIGHED)) consider(this.#holders.get(digest) ?? []);
+    for (const { digest } of job.needs.slice(0, HOLDERS_WEIGHED)) consider(this.holdersOf(digest));
     return [...loads];
   }
 
@@ -220,8 +228,10 @@ export class Placement<Host extends Site, J extends Job<Host>> {
   #transferMs({ needs }: J, { host, bytesPerMs }: Load<Host, J>): number {
     let ms = 0;
     for (const { digest, size, path } of host.isLocal ? [] : needs) {
-      if (this.#holders.get(digest)?.has(host) || (path !== undefined && host.shares(path))) continue;
-      ms += size > host.cacheLimit ? Number.MAX_SAFE_INTEGER : TRANSFER_SET_UP_MS + size / bytesPerMs;
+      const object = this.#objects.get(digest);
+      if (object?.holders.has(host) || (path !== undefined && host.shares(path))) continue;
+      const sharers = Math.min(object?.uses || 1, MOST_SHARERS);
+      ms += size > host.cacheLimit ? Number.MAX_SAFE_INTEGER : (TRANSFER_SET_UP_MS + size / bytesPerMs) / sharers;
     }
     return ms;
   }
