@@ -30,7 +30,6 @@ export interface Run {
   readonly manifest: Manifest;
   readonly code: Code;
   readonly terminal: Terminal;
-  readonly umask: number;
   /** The variables that Node itself reads. */
   readonly basics: Record<string, string>;
 }
@@ -64,6 +63,7 @@ export interface Inputs {
   readonly context?: string | undefined;
   readonly declared?: readonly Declared[] | undefined;
   readonly facts?: readonly Fact[] | undefined;
+  readonly umask?: number | undefined;
 }
 
 /** The body of a report. The bytes are payloads of the call's slot. */
@@ -112,11 +112,22 @@ export interface Report {
   readonly made: readonly Reference[];
 }
 
+/** The main program is waiting for this call. */
+export interface Urge {
+  readonly kind: 'urge';
+  readonly ticket: Ticket;
+  /** Whether to send what it prints at once. */
+  readonly follows: boolean;
+  /** Whether the main thread could run it beside its other async calls. */
+  readonly mayYield: boolean;
+}
+
 export type ToWorker =
   | { readonly kind: 'open'; readonly run: Run; readonly sought: readonly Sought[] }
   | Order
   /** `close` stops the call or lets go of its results. `recall` asks for it back, unless it has started. */
-  | { readonly kind: 'close' | 'recall' | 'follow'; readonly ticket: Ticket }
+  | { readonly kind: 'close' | 'recall'; readonly ticket: Ticket }
+  | Urge
   | {
       readonly kind: 'reply';
       readonly ticket: Ticket;
@@ -130,7 +141,7 @@ export type ToMaster =
   | Report
   | { readonly kind: 'ready' | 'draining' }
   | { readonly kind: 'refused'; readonly reason: string }
-  | { readonly kind: 'started' | 'returned'; readonly ticket: Ticket }
+  | { readonly kind: 'started' | 'returned' | 'yielded'; readonly ticket: Ticket }
   | { readonly kind: 'suspended'; readonly ticket: Ticket; readonly earlyOutput: Uint8Array }
   | { readonly kind: 'printed'; readonly ticket: Ticket; readonly entries: readonly FeedEntry[] }
   | { readonly kind: 'inquiry'; readonly ticket: Ticket; readonly id: string; readonly inquiry: Inquiry }

@@ -114,6 +114,27 @@ test('speculative end and @timeout stop calls that would hold every slot for eve
   t.deepEqual(scene.places, { worker: 6 });
 });
 
+test('an endless later call gives way to one that it overtook while that was fetching its file', async (t) => {
+  const scene = new Scene(cluster, ['overtaken', writeData('slow', 900_000), writeData('quick', 1)]);
+  await scene.gives(t, 'found\n');
+  t.deepEqual(scene.places, { worker: 1 });
+});
+
+test('async calls that only wait are not held to one for each slot', async (t) => {
+  const scene = new Scene(cluster, ['linger']);
+  await scene.gives(t, '30\n');
+  t.true(
+    scene.places['main: mostly waits, while every worker is held by such a call'] > 10,
+    JSON.stringify(scene.places),
+  );
+});
+
+test('a task follows a change of the umask', async (t) => {
+  const scene = new Scene(cluster, ['umask']);
+  await scene.gives(t, '100600 63\n100600 63\n');
+  t.deepEqual(scene.places, { worker: 2, 'main: reads the umask': 2 });
+});
+
 test('two runs share the workers, and local workers join in', async (t) => {
   const squares = Array.from({ length: 30 }, (_, n) => `${n * n}\n`).join('');
   const scenes = ['0', '1'].map(

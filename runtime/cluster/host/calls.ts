@@ -4,10 +4,11 @@ import { now, Word, WorkerWord, type Board } from '../../threads/board.js';
 import { Feed } from '../../threads/feed.js';
 import type { Keeper } from '../../threads/keeper.js';
 import { Field, Payload, State, WINDOW } from '../../threads/slots.js';
-import { abandonment, LARGEST_BODY_BYTES, type Order, type Ticket } from '../messages.js';
+import { abandonment, LARGEST_BODY_BYTES, type Order, type Ticket, type Urge } from '../messages.js';
 import { messageOf } from '../problem.js';
 import { load, Packer, type Holdings } from './loading.js';
 import type { Files, FromSession } from './talk.js';
+import { Urgency } from './urgency.js';
 
 type News = 'started' | 'suspended' | 'printed';
 
@@ -19,6 +20,7 @@ interface Running extends Holdings {
   /** What the master has yet to hear of. */
   readonly news: Set<News>;
   closedAt?: number;
+  urgency?: Urgency;
 }
 
 /** A closed call that ends by itself within this time saves its thread a restart. */
@@ -83,9 +85,17 @@ export class Calls {
     this.#watch(running);
   }
 
-  follow(ticket: Ticket): void {
+  urge({ ticket, follows, mayYield }: Urge): void {
+    const waiting = this.#waiting.get(ticket);
+    if (waiting && this.#free.length > 0 && this.#waiting.delete(ticket))
+      this.#load(waiting.order, waiting.files);
     const running = this.#byTicket.get(ticket);
-    if (running) this.#watch(running, 'printed');
+    if (running === undefined) return;
+    // As in `recall`, its first place in the queue is passed over.
+    if (this.#board.slots.changeState(running.call, State.Ready, State.Waiting))
+      this.#board.enqueue(running.call, true);
+    running.urgency = new Urgency(this.#board, mayYield);
+    this.#watch(running, follows ? 'printed' : undefined);
   }
 
   #watch(running: Running, news?: News): void {
@@ -157,6 +167,7 @@ export class Calls {
     const { slots } = board;
     const { call, ticket, news, closedAt } = running;
     const state = slots.state(call);
+    if (state === State.Ready && running.urgency) this.#makeRoom(running, running.urgency);
     if (state !== State.Running && state !== State.Suspended) return;
     if (closedAt !== undefined) {
       if (now() - closedAt < GRACE_MS) return;
@@ -173,6 +184,12 @@ export class Calls {
       : [];
     if (entries.length > 0) this.#send({ kind: 'printed', ticket, entries });
     if (news.size === 0) this.#watched.delete(running);
+  }
+
+  #makeRoom({ ticket }: Running, urgency: Urgency): void {
+    if (urgency.areAllIdle()) return this.#send({ kind: 'yielded', ticket });
+    const victim = this.#byCall.get(urgency.victim() ?? -1);
+    if (victim) this.close(victim.ticket);
   }
 
   #report(running: Running): void {

@@ -1,5 +1,5 @@
 import type { Channel } from '../channel.js';
-import type { Ticket, ToMaster, ToWorker } from '../messages.js';
+import type { Ticket, ToMaster, ToWorker, Urge } from '../messages.js';
 import type { ObjectCache } from '../objects/cache.js';
 
 /** The objects that one ticket holds in the cache, and those that it waits for. */
@@ -8,6 +8,7 @@ export class Claim {
   readonly channel: Channel<ToMaster, ToWorker>;
   stage: 'fetching' | 'ready' | 'admitted' | 'reported' = 'fetching';
   isOver = false;
+  urge: Urge | undefined;
   readonly #cache: ObjectCache;
   readonly #pinned = new Set<string>();
   readonly #asked = new Map<string, (error: Error) => void>();

@@ -152,7 +152,7 @@ export class Daemon implements House {
       const waiting = guests.filter(({ hasReadyCall }) => hasReadyCall);
       if (waiting.length === 0 || (guests.length > 1 && this.#admitted >= this.slots)) return;
       const guest = waiting.reduce((a, b) => (b.admitted < a.admitted ? b : a));
-      guest.admitOne();
+      guest.admit();
       this.#guests.delete(guest.channel.id);
       this.#guests.set(guest.channel.id, guest);
     }

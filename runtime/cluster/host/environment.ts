@@ -1,3 +1,4 @@
+import { syncBuiltinESMExports } from 'node:module';
 import process from 'node:process';
 import { abandon } from '../../io/abandon.js';
 import { learnVariables } from '../../io/context.js';
@@ -31,6 +32,7 @@ export class Environment {
     });
     // `inspect` looks past the traps of the outermost proxy.
     process.env = new Proxy(lazy, {});
+    syncBuiltinESMExports();
   }
 
   /** The thread enters a context that has only the basic variables. */

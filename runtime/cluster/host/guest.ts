@@ -80,12 +80,13 @@ export class Guest {
     return this.channel.isSettled && [...this.#claims.keys()].every((ticket) => ticket === 0);
   }
 
-  admitOne(): void {
-    const [[ticket, order]] = this.#ready;
-    this.#ready.delete(ticket);
-    this.#claims.get(ticket)!.stage = 'admitted';
+  admit(ticket = this.#ready.keys().next().value!): void {
+    const claim = this.#claims.get(ticket)!;
+    claim.stage = 'admitted';
     this.admitted++;
-    this.#toSession(order);
+    this.#toSession(this.#ready.get(ticket)!);
+    if (claim.urge) this.#toSession(claim.urge);
+    this.#ready.delete(ticket);
   }
 
   /** Gives back the calls that have not started. */
@@ -113,6 +114,12 @@ export class Guest {
     else if (message.kind === 'recall') this.#recall(claim.ticket);
     else if (claim.stage === 'admitted') this.#toSession(message);
     else if (message.kind === 'close') this.#forget(claim);
+    else if (message.kind === 'urge') this.#admitIfUrged(Object.assign(claim, { urge: message }));
+  }
+
+  /** The slots may all be held by later calls of the run, which only its own process can stop. */
+  #admitIfUrged({ urge, stage, ticket }: Claim): void {
+    if (urge && stage === 'ready' && this.admitted > 0) this.admit(ticket);
   }
 
   async #open(run: Run, sought: readonly Sought[]): Promise<void> {
@@ -162,6 +169,7 @@ export class Guest {
       if (claim.isOver) return;
       claim.stage = 'ready';
       this.#ready.set(ticket, { kind: 'order', order, files });
+      this.#admitIfUrged(claim);
       this.#house.admitCalls();
     };
     if (sought.length === 0) return ready({});

@@ -1,5 +1,6 @@
 // What piscina runs on each thread of a remote worker.
 import type { GroundMaker } from '../../files/store/ground.js';
+import { refuse } from '../../io/refuse.js';
 import { Board } from '../../threads/board.js';
 import { prepareThread } from '../../threads/prepare.js';
 import { Payload } from '../../threads/slots.js';
@@ -50,5 +51,7 @@ export default function job({ setup, thread }: { setup: GuestSetup; thread: numb
   const line = new Line(board, thread);
   prepareThread(setup, 'worker');
   refuseThisHost();
+  // Nothing would check it at retirement.
+  refuse(process, ['umask'], 'reads the umask');
   return worker.run(new RemoteApi(board, line));
 }

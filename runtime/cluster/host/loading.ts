@@ -61,13 +61,21 @@ function planFor(
 /** Adds to `held` even if it throws. */
 export function load(board: Board, call: number, { task, body }: Order, files: Files, held: Holdings): void {
   const { slots } = board;
-  const { input, spans, context, declared, facts = [] } = deserialize(bytesOfCargo(body, files)) as Inputs;
+  const {
+    input,
+    spans,
+    context,
+    declared,
+    facts = [],
+    umask,
+  } = deserialize(bytesOfCargo(body, files)) as Inputs;
   slots.set(call, Field.Task, task);
   slots.setTimes(call, 0, 0);
   slots.put(call, Payload.Input, bytesOfCargo(input, files));
   if (spans)
     slots.put(call, Payload.Spans, encodePlans(spans.map((span) => planFor(board, span, files, held))));
   if (context === undefined) return;
+  process.umask(umask!);
   slots.put(call, Payload.Context, Buffer.from(context));
   slots.putData(call, Payload.Files, declared);
   slots.putData(call, Payload.Hints, { facts, files } satisfies Knowledge);

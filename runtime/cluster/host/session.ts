@@ -20,7 +20,6 @@ async function open({ run, slots, folder, files }: Extract<ToSession, { kind: 'o
   const root = `${folder}/code`;
   const parcels = run.code.parcels.map(({ digest }) => files[digest]);
   const manifest = { ...run.manifest, taskModule: await installCode(run.code, parcels, root) };
-  process.umask(run.umask);
   const setup: GuestSetup = {
     manifest,
     workers: slots,
@@ -49,7 +48,8 @@ process.on('message', (messages: ToSession[]) => {
     else if (message.kind === 'reply') {
       const { id, body, files } = message;
       exchange!.reply({ ...(deserialize(bytesOfCargo(body, files)) as Reply), id, files });
-    } else calls![message.kind](message.ticket);
+    } else if (message.kind === 'urge') calls!.urge(message);
+    else calls![message.kind](message.ticket);
   }
 });
 // A thread in a long call would hold up an orderly exit.

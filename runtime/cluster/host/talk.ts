@@ -1,6 +1,6 @@
 // What a worker's daemon, the process that it keeps for a run, and that process's threads say to each other.
 import type { Setup } from '../../threads/board.js';
-import type { Cargo, Fact, Inquiry, Order, Reply, Report, Run, Ticket, ToMaster } from '../messages.js';
+import type { Cargo, Fact, Inquiry, Order, Reply, Report, Run, Ticket, ToMaster, Urge } from '../messages.js';
 import type { Reference } from '../objects/reference.js';
 
 /** The file of each object, by digest. */
@@ -15,7 +15,8 @@ export type ToSession =
       readonly files: Files;
     }
   | { readonly kind: 'order'; readonly order: Order; readonly files: Files }
-  | { readonly kind: 'close' | 'recall' | 'follow'; readonly ticket: Ticket }
+  | { readonly kind: 'close' | 'recall'; readonly ticket: Ticket }
+  | Urge
   | { readonly kind: 'reply'; readonly id: string; readonly body: Cargo; readonly files: Files };
 
 /** A new object, in a file for the cache to take over. */

@@ -1,4 +1,5 @@
 import type { Redis } from 'ioredis';
+import { needsWorker } from '../../manifest.js';
 import { LOST_WORKER, now, Word, WorkerWord, type Board } from '../../threads/board.js';
 import { Field, Landing as Stage, Payload, State } from '../../threads/slots.js';
 import type { Ticket, ToMaster, ToWorker } from '../messages.js';
@@ -19,6 +20,8 @@ import { Shortage } from './shortage.js';
 import { Supplies } from './supplies.js';
 
 const TICK_MS = 50;
+const YIELD_MS = 500;
+const MOSTLY_WAITS = 'mostly waits, while every worker is held by such a call';
 const LEAST_BROKER_PATIENCE_MS = 5000;
 
 /** Stands on the board as one worker that takes every call, and sees each through to its end on some host. */
@@ -41,7 +44,10 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
   readonly #run: Errand;
   /** How many calls of each local worker have been heard of. */
   readonly #heard: number[];
+  /** By task: until when its calls are left to the main thread, since they mostly wait. */
+  readonly #yieldsUntil = new Map<number, number>();
   #lastTicket = 0;
+  #awaited = -1;
 
   constructor(board: Board, redis: Redis, luggage: Luggage) {
     const { slots, arena, setup } = board;
@@ -51,7 +57,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
     this.master = new LocalHost(setup.workers);
     this.peers = new Peers(redis, setup.workers, this);
     const supplies = new Supplies(arena);
-    const facts = new Facts(slots, supplies, luggage.run.umask, isShared);
+    const facts = new Facts(slots, supplies, luggage.umask, isShared);
     const orders = (this.#orders = new Orders(slots, supplies, facts, luggage.variables));
     const clerk = setup.checkpoint && new Clerk(setup);
     this.#intake = new Intake(
@@ -148,6 +154,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
     else if (message.kind === 'printed') this.#follower.printed(errand, message.entries);
     else if (message.kind === 'returned') this.#placeAgain(Object.assign(errand, { avoids: peer }));
     else if (errand.landing) return;
+    else if (message.kind === 'yielded') this.#yield(errand);
     else if (message.kind === 'started') slots.setTimes(errand.call, now(), 0);
     else if (message.kind === 'suspended' && !slots.has(errand.call, Payload.EarlyOutput)) {
       slots.put(errand.call, Payload.EarlyOutput, message.earlyOutput);
@@ -159,6 +166,8 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
 
   /** A call that needs what is being made again would hold the slot that the making needs. */
   prepared(errand: Errand): void {
+    const yields = !errand.landing && now() < (this.#yieldsUntil.get(errand.task) ?? 0);
+    if (yields) return this.settled(errand, MOSTLY_WAITS);
     const remade = errand.needs.find(({ awaits }) => awaits?.isBeingRemade)?.awaits;
     errand.stage = 'waiting';
     if (remade) void remade.ended.then(() => errand.stage === 'waiting' && this.prepared(errand));
@@ -229,12 +238,37 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
       Word.BusyAbroad,
       peers.reduce((sum, { held, slots }) => sum + Math.min(held, slots), 0),
     );
-    for (const errand of this.#placement.surplus(time)) {
-      if (!errand.isRecalled) (errand.host as Peer).send({ kind: 'recall', ticket: errand.ticket });
-      errand.isRecalled = true;
-    }
-    if (awaited === retired && this.#errands.has(awaited)) this.#follower.follow(this.#errands.get(awaited)!);
+    for (const errand of this.#placement.surplus(time)) this.#recall(errand);
+    // A nap of the main program's, for a later call, is shorter than a tick.
+    this.#urge(awaited >= 0 && awaited === this.#awaited ? awaited : retired, retired);
+    this.#awaited = awaited;
     this.#judgeShortages(Math.max(awaited, retired), time);
+  }
+
+  #urge(call: number, retired: number): void {
+    const errand = this.#errands.get(call);
+    if (errand === undefined) return;
+    if (!errand.isAwaited) this.#board.ring(Word.WorkerBell);
+    errand.isAwaited = true;
+    const { task } = errand.asks;
+    const isFree = task.isAsync && !task.requires && !needsWorker(task) && !this.#board.setup.checkpoint;
+    this.#follower.urge(errand, isFree && retired < call && this.#isSuspended(retired));
+  }
+
+  /** Every slot of a host is held by an async call that is idle, and the main program would start more of them. */
+  #yield({ task }: Errand): void {
+    this.#yieldsUntil.set(task, now() + YIELD_MS);
+    for (const errand of this.#errands.values()) {
+      if (errand.task !== task || errand.landing) continue;
+      if (errand.stage === 'placed') this.#recall(errand);
+      else if (errand.stage === 'claimed' || errand.stage === 'waiting') this.settled(errand, MOSTLY_WAITS);
+    }
+  }
+
+  #recall(errand: Errand): void {
+    const { host, ticket, isRecalled } = errand;
+    if (!isRecalled && !host!.isLocal) host!.send({ kind: 'recall', ticket });
+    errand.isRecalled = true;
   }
 
   /** Once one call has been sent to the main thread for want of a host, its like follow without a wait. */

@@ -41,6 +41,9 @@ export class Errand implements Job<Host> {
   ticket: Ticket = 0;
   avoids: Host | undefined;
   isRecalled = false;
+  /** The main program is waiting for it, and the try whose worker has been told so. */
+  isAwaited = false;
+  urgedTicket: Ticket = 0;
   /** The main program may have printed some of its output. */
   isFollowed = false;
   /** A local worker has it, or the checkpoint's clerk. */
@@ -63,7 +66,7 @@ export class Errand implements Job<Host> {
   }
 
   get isPressing(): boolean {
-    return this.landing !== undefined;
+    return this.isAwaited || this.landing !== undefined;
   }
 
   /** Gives the reference by which the object travels. */

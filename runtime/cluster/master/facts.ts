@@ -83,16 +83,16 @@ class Survey {
 export class Facts {
   readonly #slots: Slots;
   readonly #supplies: Supplies;
-  readonly #umask: number;
+  readonly umask: () => number;
   readonly #isShared: (path: string) => boolean;
   /** By task. */
   readonly #habits = new Map<number, Map<string, Habit>>();
   readonly #declared = new WeakMap<Errand, (string | undefined)[]>();
 
-  constructor(slots: Slots, supplies: Supplies, umask: number, isShared: (path: string) => boolean) {
+  constructor(slots: Slots, supplies: Supplies, umask: () => number, isShared: (path: string) => boolean) {
     this.#slots = slots;
     this.#supplies = supplies;
-    this.#umask = umask;
+    this.umask = umask;
     this.#isShared = isShared;
   }
 
@@ -151,7 +151,7 @@ export class Facts {
 
   #survey(errand: Errand): Survey {
     const inherited = this.#slots.readData<Inherited>(errand.call, Payload.Inherited);
-    const ground = new Ground(overlayOf(inherited), () => this.#umask);
+    const ground = new Ground(overlayOf(inherited), this.umask);
     return new Survey(ground, (path) => this.#contentsOf(errand, ground, path));
   }
 

@@ -16,18 +16,23 @@ export class Follower {
     this.#feed = new Feed(board.setup.feeds, board.setup.workers);
   }
 
-  /** A call is followed once, since a second try would print it all again. */
-  follow(errand: Errand): void {
+  /** Tells its worker, once for each try. Once a try has printed, no other is followed: it would print it all again. */
+  urge(errand: Errand, mayYield: boolean): void {
     const { call, host, ticket } = errand;
-    if (errand.isFollowed || errand.stage !== 'placed' || errand.landing || host!.isLocal) return;
-    errand.isFollowed = true;
-    this.#ticket = ticket;
-    this.#feed.open(call);
-    host!.send({ kind: 'follow', ticket });
+    if (errand.urgedTicket === ticket || errand.stage !== 'placed' || host!.isLocal) return;
+    const follows = !errand.isFollowed && errand.landing === undefined;
+    errand.urgedTicket = ticket;
+    if (follows) {
+      this.#ticket = ticket;
+      this.#feed.open(call);
+    }
+    host!.send({ kind: 'urge', ticket, follows, mayYield });
   }
 
-  printed({ ticket, call }: Errand, entries: readonly FeedEntry[]): void {
+  printed(errand: Errand, entries: readonly FeedEntry[]): void {
+    const { ticket, call } = errand;
     if (ticket !== this.#ticket) return;
+    errand.isFollowed = true;
     try {
       // The main program measures the umask in the call's folder.
       if (this.#board.slots.has(call, Payload.Context))

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
-import { Staging } from '../../files/store/staging.js';
-import type { Setup } from '../../threads/board.js';
+import { measureUmask, Staging } from '../../files/store/staging.js';
+import { now, type Setup } from '../../threads/board.js';
 import { packCode } from '../code/pack.js';
 import type { Run } from '../messages.js';
 import type { Supply } from './errand.js';
@@ -11,20 +11,29 @@ export interface Luggage {
   readonly run: Run;
   readonly parcels: readonly Supply[];
   readonly variables: Variables;
+  /** The program may change it at any time. */
+  readonly umask: () => number;
 }
+
+const UMASK_MS = 5;
 
 export async function packLuggage({ manifest, terminal, staging, cluster }: Setup): Promise<Luggage> {
   const folder = new Staging(`${staging}/code`);
-  const umask = folder.currentUmask();
+  let measured = { mask: folder.currentUmask(), at: now() };
+  const umask = (): number => {
+    if (now() - measured.at > UMASK_MS) measured = { mask: measureUmask(folder.folder), at: now() };
+    return measured.mask;
+  };
   const { code, files } = await packCode(manifest, folder.folder);
   const variables = new Variables(cluster!.withheld);
   const program = basename(manifest.tasks[0]?.place.replace(/:\d+$/, '') ?? 'a program');
   return {
-    run: { program, manifest, code, terminal, umask, basics: variables.basicsOf() },
+    run: { program, manifest, code, terminal, basics: variables.basicsOf() },
     parcels: code.parcels.map((parcel) => ({
       ...parcel,
       content: [{ file: files.get(parcel.digest)!, size: parcel.size }],
     })),
     variables,
+    umask,
   };
 }

@@ -104,6 +104,7 @@ export class Orders {
       context: context?.stripped,
       declared,
       facts,
+      umask: context && this.#facts.umask(),
     };
     return supplies.cargoOfBytes(errand, serialize(inputs), LARGEST_BODY_BYTES);
   }

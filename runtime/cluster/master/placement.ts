@@ -15,7 +15,7 @@ export interface Job<Host> {
   readonly needs: readonly Need[];
   /** A host on which it waited while another was idle. */
   readonly avoids?: Host | undefined;
-  /** It goes even to a host that has no room, since calls there wait for it. */
+  /** It goes even to a host that has no room, since others wait for it. */
   readonly isPressing?: boolean;
 }
 
@@ -186,7 +186,8 @@ export class Placement<Host extends Site, J extends Job<Host>> {
   #objectOf(digest: string): { readonly holders: Set<Host>; uses: number } {
     const object = this.#objects.get(digest) ?? { holders: new Set(), uses: 0 };
     this.#objects.delete(digest);
-    if (this.#objects.set(digest, object).size > MOST_OBJECTS) this.#objects.delete(this.#objects.keys().next().value!);
+    if (this.#objects.set(digest, object).size > MOST_OBJECTS)
+      this.#objects.delete(this.#objects.keys().next().value!);
     return object;
   }
 
@@ -198,7 +199,8 @@ export class Placement<Host extends Site, J extends Job<Host>> {
 
   /** Weighing every host would not scale, and most differ only in what they hold. */
   #candidates(job: J, first: Load<Host, J> | undefined): Load<Host, J>[] {
-    if (first === undefined) return [...this.#loads.values()].filter(({ host }) => job.demand.fits(host));
+    if (first === undefined)
+      return [...this.#loads.values()].filter(({ host }) => !host.isLocal && job.demand.fits(host));
     const loads = new Set([first]);
     const consider = (hosts: Iterable<Host | Load<Host, J>>): void => {
       let left = HOLDERS_WEIGHED;
@@ -231,7 +233,8 @@ export class Placement<Host extends Site, J extends Job<Host>> {
       const object = this.#objects.get(digest);
       if (object?.holders.has(host) || (path !== undefined && host.shares(path))) continue;
       const sharers = Math.min(object?.uses || 1, MOST_SHARERS);
-      ms += size > host.cacheLimit ? Number.MAX_SAFE_INTEGER : (TRANSFER_SET_UP_MS + size / bytesPerMs) / sharers;
+      ms +=
+        size > host.cacheLimit ? Number.MAX_SAFE_INTEGER : (TRANSFER_SET_UP_MS + size / bytesPerMs) / sharers;
     }
     return ms;
   }

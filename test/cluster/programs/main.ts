@@ -1,8 +1,10 @@
 // One program with many scenes, so that it is built once. A task's `process.ppid` is the pid of its worker.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
+import { env } from 'node:process';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 function pause(ms: number): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
@@ -44,7 +46,7 @@ function digest(path: string, n: number): string {
 
 /** @task */
 function variable(name: string): string | undefined {
-  return process.env[name];
+  return env[name];
 }
 
 /** @task */
@@ -69,6 +71,29 @@ function knock(port: number): Promise<string> {
   return new Promise((resolve) => connect(port, '127.0.0.1').on('error', () => resolve('closed')));
 }
 
+/** @task @in {file} path */
+function searchIn(path: string, n: number): boolean {
+  while (n > 0) pause(1000);
+  return readFileSync(path).length > 0;
+}
+
+/** @task */
+async function linger(ms: number): Promise<number> {
+  await sleep(ms);
+  return ms;
+}
+
+/** @task @out {file} path */
+function modeOf(path: string): string {
+  writeFileSync(path, '');
+  return statSync(path).mode.toString(8);
+}
+
+/** @task */
+function mask(): number {
+  return process.umask();
+}
+
 const [scene, ...args] = process.argv.slice(2);
 const [first, second] = args.map(Number);
 
@@ -85,6 +110,20 @@ if (scene === 'pipeline') {
     make('made.txt', numbers, seed);
     console.log(use('made.txt', numbers));
   }
+}
+if (scene === 'linger') {
+  const calls: Promise<number>[] = [];
+  for (let n = 0; n < 30; n++) calls.push(linger(2000));
+  console.log((await Promise.all(calls)).length);
+}
+if (scene === 'umask') {
+  process.umask(0o77);
+  for (let n = 0; n < 2; n++) console.log(modeOf(`file-${n}`), mask());
+}
+if (scene === 'overtaken') {
+  // @speculate
+  for (let n = 0; n < 9; n++) if (searchIn(args[Math.min(n, 1)], n)) break;
+  console.log('found');
 }
 if (scene === 'search') {
   // @speculate
