@@ -2,6 +2,8 @@
 // depend on the host are worked out at the call, and travel with it.
 import { ts } from 'ts-morph';
 import type { Requirement } from '../../runtime/index.js';
+import type { Symbols } from '../analysis/symbols.js';
+import type { TagExpression } from '../annotations/types.js';
 import { boundNames, freeNames, parseExpression } from '../annotations/expressions.js';
 
 function conjunctsOf(node: ts.Expression): ts.Expression[] {
@@ -29,7 +31,24 @@ function toJavaScript(expression: string): string {
     .trim();
 }
 
-export function splitRequirement(text: string): { requirements: Requirement[]; parts: string[] } {
+/** The source of the function that each name in the tag stands for. A function cannot travel as a value. */
+export function functionsIn({ symbols }: TagExpression, resolver: Symbols): Map<string, string> {
+  const sources = new Map<string, string>();
+  for (const symbol of symbols) {
+    const declaration = resolver.resolve(symbol)?.declarations?.at(-1);
+    const isConstant =
+      declaration && ts.isVariableDeclaration(declaration) && declaration.parent.flags & ts.NodeFlags.Const;
+    const node = isConstant ? declaration.initializer : declaration;
+    if (node && ts.isFunctionLike(node) && 'body' in node && node.body)
+      sources.set(symbol.name, node.getText().replace(/^export\s+(default\s+)?/, ''));
+  }
+  return sources;
+}
+
+export function splitRequirement(
+  text: string,
+  functions = new Map<string, string>(),
+): { requirements: Requirement[]; parts: string[] } {
   const parts: string[] = [];
 
   function residueOf(node: ts.Node, given: readonly string[]): string {
@@ -37,8 +56,10 @@ export function splitRequirement(text: string): { requirements: Requirement[]; p
     const isGlobal = ts.isIdentifier(node) && /^[A-Z]/.test(node.text) && node.text in globalThis;
     if (ts.isTypeNode(node) && !ts.isExpression(node)) return node.getText();
     if (isGlobal || (names.length === 0 && !mentionsThis(node))) return node.getText();
-    if (standsAlone(node) && !names.some((name) => given.includes(name)))
-      return `$ss_values[${parts.push(node.getText()) - 1}]`;
+    if (standsAlone(node) && !names.some((name) => given.includes(name))) {
+      const value = `$ss_values[${parts.push(node.getText()) - 1}]`;
+      return functions.has(node.getText()) ? `(${functions.get(node.getText())})` : value;
+    }
     const own = ts.isFunctionLike(node) ? node.parameters.flatMap(({ name }) => boundNames(name)) : [];
     const inner = [...given, ...own.map(({ text }) => text)];
     const source = node.getSourceFile().text;

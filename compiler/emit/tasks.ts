@@ -19,7 +19,7 @@ import type { MemoryTag, TaskAnnotation } from '../annotations/types.js';
 import type { Obstacle } from '../types.js';
 import type { Bundle } from './bundle.js';
 import type { Reach } from './part.js';
-import { splitRequirement } from './requirements.js';
+import { functionsIn, splitRequirement } from './requirements.js';
 
 /** How a task's inputs and outcome are laid out, on every thread. */
 export interface TaskPlan {
@@ -138,7 +138,10 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
         (root === THIS ? receiver !== 'this' : isPrimitive(analysis.symbols.checker.getTypeOfSymbol(root))),
     ),
     costMs: 1000 * Number(annotation.cost?.text) || undefined,
-    requires: annotation.requires && splitRequirement(annotation.requires.text).requirements,
+    requires:
+      annotation.requires &&
+      splitRequirement(annotation.requires.text, functionsIn(annotation.requires, analysis.symbols))
+        .requirements,
     limit: annotation.limit,
     retries: annotation.retries,
     timeoutMs: annotation.timeoutMs,

@@ -16,6 +16,10 @@ export interface Letter {
   readonly farewell?: string;
 }
 
+/** The farewell to a letter for a channel that has ended. */
+export const GIVEN_UP = 'it had given the run up';
+
+const LONGEST_QUIET_MS = 3000;
 const FIRST_PATIENCE_MS = 2000;
 const LONGEST_PATIENCE_MS = 8000;
 
@@ -33,6 +37,7 @@ export class Channel<Out, In> {
   #heard = 0;
   #owesAcknowledgement = false;
   #waitedMs = 0;
+  #quietMs = 0;
   #patienceMs = FIRST_PATIENCE_MS;
 
   /** `post` never rejects. */
@@ -79,14 +84,16 @@ export class Channel<Out, In> {
   }
 
   /** To be called as time passes, while the broker can be reached. */
-  tick(elapsedMs: number): void {
+  tick(elapsedMs: number, expectsNews = false): void {
     if (this.#isOver) return;
+    this.#quietMs += elapsedMs;
     this.#waitedMs = this.#unacknowledged.size > 0 ? this.#waitedMs + elapsedMs : 0;
     if (this.#waitedMs >= this.#patienceMs) {
       [this.#waitedMs, this.#patienceMs] = [0, Math.min(2 * this.#patienceMs, LONGEST_PATIENCE_MS)];
       for (const [number, text] of this.#unacknowledged) void this.#write({ number, text });
     }
-    if (this.#owesAcknowledgement) void this.#write({});
+    // The other side may have ended the channel, and says so only in answer to a letter.
+    if (this.#owesAcknowledgement || (expectsNews && this.#quietMs >= LONGEST_QUIET_MS)) void this.#write({});
   }
 
   /** Nothing more is sent or delivered. With a reason, the other side is told. */
@@ -107,6 +114,7 @@ export class Channel<Out, In> {
 
   #write(contents: Pick<Letter, 'number' | 'text' | 'farewell'>): Promise<unknown> {
     this.#owesAcknowledgement = false;
+    this.#quietMs = 0;
     return this.#post({ channel: this.id, from: this.#from, heard: this.#heard, ...contents });
   }
 }

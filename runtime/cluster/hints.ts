@@ -7,18 +7,12 @@ export interface HintParts {
   requires?(): (() => unknown)[];
 }
 
-/** Stands for a function among the values. */
-export interface FunctionText {
-  readonly $ss_function: string;
-}
-
 type IsEarly = (error: unknown) => boolean;
 
 /** A tag's expression is no part of the program, so its errors are not the program's. */
 function attempt(part: () => unknown, isEarly?: IsEarly): unknown {
   try {
     const value = part();
-    if (typeof value === 'function') return { $ss_function: String(value) } satisfies FunctionText;
     // A future shows only when it is looked at.
     JSON.stringify(value, (_, inner: unknown) => (typeof inner === 'bigint' ? 0 : inner));
     serialize(value);

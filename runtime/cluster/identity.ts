@@ -21,6 +21,10 @@ export function ownVersion(): string {
   return `${(require('superscalar/package.json') as { version: string }).version}+${sum.digest('hex').slice(0, 8)}`;
 }
 
+export function ownTimeZone(): string {
+  return Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
+
 export function ownLibc(): string {
   if (process.platform !== 'linux') return process.platform;
   return readFileSync('/proc/self/maps', 'utf8').includes('ld-musl') ? 'musl' : 'glibc';

@@ -30,6 +30,8 @@ export interface Run {
   readonly manifest: Manifest;
   readonly code: Code;
   readonly terminal: Terminal;
+  /** The master's, which `TZ` need not name. */
+  readonly timeZone: string;
   /** The variables that Node itself reads. */
   readonly basics: Record<string, string>;
 }

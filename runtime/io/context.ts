@@ -12,7 +12,7 @@ export interface Context {
 
 /** This thread's own store, which Node's native code reads. It does not keep the order of its keys. */
 const threadEnv = process.env;
-const firstTimeZone = threadEnv.TZ;
+let firstTimeZone: string | undefined;
 
 /** Behind `process.env`. */
 const variables: Record<string, string> = {};
@@ -88,6 +88,7 @@ export function changeDirectory(directory: string): void {
 
 /** Makes `process` show the entered context. `beforeEnvChange` may refuse a change by throwing. */
 export function installContext(beforeEnvChange: () => void): void {
+  firstTimeZone = threadEnv.TZ;
   enterContext({
     argv: [...process.argv],
     execArgv: [...process.execArgv],

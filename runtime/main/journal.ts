@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import type { TaskInfo } from '../manifest.js';
 import type { Screen } from '../monitor/progress/screen.js';
 import type { Session } from '../monitor/session.js';
-import { now } from '../threads/board.js';
+import { NO_HOST, now } from '../threads/board.js';
 
 /** Where one call ran. `reason` completes "The task ...". */
 export type CallEvent =
@@ -52,7 +52,7 @@ export class Journal {
 
   fellBack(task: TaskInfo, reason: string): void {
     this.ranInPlace(task, reason);
-    if (this.#fallbacks === undefined) return;
+    if (this.#fallbacks === undefined || reason.startsWith(NO_HOST)) return;
     const counts = this.#fallbacks.get(task) ?? new Map<string, number>();
     this.#fallbacks.set(task, counts.set(reason, (counts.get(reason) ?? 0) + 1));
   }

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import http from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import ava, { type ExecutionContext } from 'ava';
 import { freePort } from '../../scripts/harness/cluster.js';
 import { needing, needingRootAnd } from '../runtime/monitor/tools.js';
@@ -58,6 +59,19 @@ test('a worker drops the calls and the files of a master that was killed', async
   await scene.stop();
   await worker.says(/the run has vanished/);
   t.deepEqual(leftoversOf(cluster, 'only'), []);
+});
+
+test('a master that was suspended until its worker gave it up goes on', async (t) => {
+  const cluster = await startCluster(t);
+  const worker = await cluster.addWorker('only');
+  const scene = new Scene(cluster, ['squares', 2, 2500]);
+  await scene.says(/^0$/m);
+  // By then it has nothing left to acknowledge.
+  await sleep(1100);
+  scene.child.kill('SIGSTOP');
+  await worker.says(/the run has vanished/);
+  scene.child.kill('SIGCONT');
+  await scene.gives(t, '0\n1\n');
 });
 
 /** Stands in front of a worker's cache, and holds back the first request for each object. */

@@ -31,7 +31,7 @@ anyTest.before(async () => {
   const common = ['--shared', `${data}=${replica}`, '--cache-limit', '1MB'];
   const options = (tags: string) => ({
     flags: ['--tags', tags, ...common],
-    env: { PATH: `${process.env.PATH}:${tools}`, WORKERS_OWN: 'leaked' },
+    env: { PATH: `${process.env.PATH}:${tools}`, WORKERS_OWN: 'leaked', TZ: 'Asia/Kathmandu' },
     hidden: workspace,
   });
   [left, right] = await Promise.all([
@@ -133,6 +133,18 @@ test('a task follows a change of the umask', async (t) => {
   const scene = new Scene(cluster, ['umask']);
   await scene.gives(t, '100600 63\n100600 63\n');
   t.deepEqual(scene.places, { worker: 2, 'main: reads the umask': 2 });
+});
+
+test("tasks and their programs have the master's time zone, though no variable names it", async (t) => {
+  const env = { TZ: undefined };
+  const [expected, scene] = [undefined, cluster].map((where) => new Scene(where, ['dates'], { env }));
+  await expected.ended;
+  await scene.gives(t, expected.stdout);
+  t.deepEqual(scene.places, { worker: 2 });
+});
+
+test('an array is that of the second try, when a call has read a file too early', async (t) => {
+  await new Scene(cluster, ['early'], { env: { SUPERSCALAR_WORKERS: '1' } }).gives(t, '2 2\n');
 });
 
 test('two runs share the workers, and local workers join in', async (t) => {

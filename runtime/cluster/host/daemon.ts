@@ -7,7 +7,7 @@ import { startJanitor } from '../../files/programs/processes.js';
 import { removeStaging } from '../../files/retire.js';
 import { plural } from '../../monitor/words.js';
 import { connect } from '../broker.js';
-import type { Letter } from '../channel.js';
+import { GIVEN_UP, type Letter } from '../channel.js';
 import { ownFacts, ownLibc, ownVersion } from '../identity.js';
 import { ObjectCache } from '../objects/cache.js';
 import { DepotServer } from '../objects/server.js';
@@ -186,7 +186,7 @@ export class Daemon implements House {
       this.#remember(channel);
       if (guest) void this.dismiss(guest, farewell, false);
     } else if (this.#endedChannels.has(channel) || this.#isStopping) {
-      void this.post(from, { channel, from: this.id, heard: 0, farewell: 'it had given the run up' });
+      void this.post(from, { channel, from: this.id, heard: 0, farewell: GIVEN_UP });
     } else {
       // A master that took this worker for lost begins anew.
       for (const older of guest ? [] : this.#guests.values())

@@ -8,6 +8,16 @@ import type { Files, Knowledge } from './talk.js';
 
 // Read before the thread is given the master's environment.
 const OWN_FOLDERS = (process.env.PATH ?? '').split(':');
+const TIME_ZONE = process.env.TZ;
+
+/** A tool that is not where the master's `PATH` looks may be where the worker's does. */
+function searchPathFor(words: readonly string[], searchPath: string): string {
+  const folders = searchPath.split(':');
+  const holds = (word: string) => (folder: string) =>
+    folder.startsWith('/') && disk.existsSync(`${folder}/${word}`);
+  const missing = words.filter((word) => /^\w[^/]*$/.test(word) && !folders.some(holds(word)));
+  return [...folders, ...new Set(missing.flatMap((word) => OWN_FOLDERS.find(holds(word)) ?? []))].join(':');
+}
 
 /** The master's files as they stand before a call. The worker's own disk has no part in them. */
 export class RemoteGround extends Ground {
@@ -54,13 +64,12 @@ export class RemoteGround extends Ground {
     return path === process.execPath || this.#answer('installed', path) === true;
   }
 
-  /** A tool that is not where the master's `PATH` looks may be where the worker's does. */
-  override searchPathFor(words: readonly string[], searchPath: string): string {
-    const folders = searchPath.split(':');
-    const holds = (word: string) => (folder: string) =>
-      folder.startsWith('/') && disk.existsSync(`${folder}/${word}`);
-    const missing = words.filter((word) => /^\w[^/]*$/.test(word) && !folders.some(holds(word)));
-    return [...folders, ...new Set(missing.flatMap((word) => OWN_FOLDERS.find(holds(word)) ?? []))].join(':');
+  override environmentFor(words: readonly string[], env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+    return {
+      ...(TIME_ZONE && { TZ: TIME_ZONE }),
+      ...env,
+      ...(env.PATH && { PATH: searchPathFor(words, env.PATH) }),
+    };
   }
 
   override translate(spelling: string): string {

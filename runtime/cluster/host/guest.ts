@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { serialize } from 'node:v8';
 import { removeStaging } from '../../files/retire.js';
 import { Channel, type Letter } from '../channel.js';
-import { clusterFile } from '../identity.js';
+import { clusterFile, ownTimeZone } from '../identity.js';
 import {
   abandonment,
   type Order,
@@ -126,12 +126,14 @@ export class Guest {
     this.program = run.program;
     const own = Object.entries(process.env).filter(([name]) => !LOCALE.test(name) && !OUR_OWN.test(name));
     const locale = Object.entries(run.basics).filter(([name]) => LOCALE.test(name));
+    const isOtherZone = 'TZ' in process.env || run.timeZone !== ownTimeZone();
+    const zone = isOtherZone ? [['TZ', run.timeZone] as const] : [];
     try {
       mkdirSync(this.#folder);
       // Its own process group keeps a Ctrl-C for the daemon, which drains, from the calls.
       const session = (this.#session = fork(clusterFile('host/session.js'), {
         cwd: this.#folder,
-        env: Object.fromEntries([...own, ...locale]),
+        env: Object.fromEntries([...own, ...zone, ...locale]),
         execArgv: [],
         detached: true,
         serialization: 'advanced',

@@ -49,6 +49,8 @@ export default function job({ setup, thread }: { setup: GuestSetup; thread: numb
   const board = new Board(setup, thread);
   const worker = new Worker(board, thread);
   const line = new Line(board, thread);
+  // The process keeps the master's time zone, even if the task must not see a variable for it.
+  if (setup.basics.TZ === undefined) delete process.env.TZ;
   prepareThread(setup, 'worker');
   refuseThisHost();
   // Nothing would check it at retirement.

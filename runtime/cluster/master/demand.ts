@@ -1,9 +1,11 @@
 import { compileFunction } from 'node:vm';
 import type { Requirement, TaskInfo } from '../../manifest.js';
-import type { FunctionText } from '../hints.js';
 import { messageOf } from '../problem.js';
 import type { HostFacts } from '../roster.js';
 import type { Host, LocalHost } from './host.js';
+
+/** Starts the verdict on a requirement that throws. */
+export const UNTESTABLE = 'cannot be tested for';
 
 type Test = (host: HostFacts, values: readonly unknown[]) => unknown;
 
@@ -13,11 +15,6 @@ function testOf(requirement: Requirement): Test {
   if (!tests.has(requirement))
     tests.set(requirement, compileFunction(`return ${requirement.test}`, ['host', '$ss_values']) as Test);
   return tests.get(requirement)!;
-}
-
-function revive(value: unknown): unknown {
-  const text = (value as Partial<FunctionText> | null | undefined)?.$ss_function;
-  return text === undefined ? value : (compileFunction(`return ${text}`) as () => unknown)();
 }
 
 /** What some calls of one task ask of a host. */
@@ -46,9 +43,9 @@ export class Demand {
   unmetBy({ facts }: Host): string | undefined {
     for (const requirement of this.task.requires ?? []) {
       try {
-        if (!testOf(requirement)(facts, this.#values.map(revive))) return `fails ${requirement.text}`;
+        if (!testOf(requirement)(facts, this.#values)) return `fails ${requirement.text}`;
       } catch (error) {
-        return `fails ${requirement.text} (${messageOf(error)})`;
+        return `${UNTESTABLE} ${requirement.text} (${messageOf(error)})`;
       }
     }
     return undefined;

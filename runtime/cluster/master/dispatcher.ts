@@ -2,6 +2,7 @@ import type { Redis } from 'ioredis';
 import { needsWorker } from '../../manifest.js';
 import { LOST_WORKER, now, Word, WorkerWord, type Board } from '../../threads/board.js';
 import { Field, Landing as Stage, Payload, State } from '../../threads/slots.js';
+import { GIVEN_UP } from '../channel.js';
 import type { Ticket, ToMaster, ToWorker } from '../messages.js';
 import { Clerk } from './clerk.js';
 import { Couriers } from './couriers.js';
@@ -124,7 +125,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
     if (peer.stage === 'unusable') this.#shortage.mention(peer);
     for (const errand of peer.stage === 'lost' ? this.#tickets.values() : []) {
       if (errand.host !== peer) continue;
-      if (++errand.losses < MOST_LOSSES) this.#placeAgain(errand);
+      if (peer.flaw === GIVEN_UP || ++errand.losses < MOST_LOSSES) this.#placeAgain(errand);
       else
         this.settled(
           errand,
@@ -206,6 +207,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
       const earlier = this.#errands.get(errand.call);
       if (earlier) this.settled(earlier, 'was stopped');
       board.slots.setLanding(errand.call, Stage.Done);
+      this.#orders.forgetTargets(errand);
       this.#errands.set(errand.call, errand);
     }
     // Orders are written only a little ahead, since what they say of files grows stale. An idle host may fit a later one.

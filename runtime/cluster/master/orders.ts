@@ -72,6 +72,12 @@ export class Orders {
     return { body, supplies: errand.needs.filter(({ digest }) => digests.includes(digest)) };
   }
 
+  /** An earlier try of the call may have written other bytes to the same blocks. */
+  forgetTargets({ call }: Errand): void {
+    for (const { target, blocks } of plansOf(this.#slots, call))
+      if (target !== 0) this.#supplies.forgetBlock(blocks.at(-1)!);
+  }
+
   /** Returns once all that the call may read is on this machine, or will never be. */
   async awaitInputs({ call }: Errand): Promise<void> {
     const inherited = this.#slots.readData<Inherited>(call, Payload.Inherited) ?? [];

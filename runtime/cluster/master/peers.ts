@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
-import { Channel, type Letter } from '../channel.js';
+import { Channel, GIVEN_UP, type Letter } from '../channel.js';
 import { ownVersion } from '../identity.js';
 import type { ToMaster, ToWorker } from '../messages.js';
 import { Post } from '../post.js';
@@ -93,7 +93,7 @@ export class Peers {
     this.hasCalledRoll = true;
     for (const peer of this.all) {
       peer.absentMs += BEAT_MS;
-      peer.channel?.tick(BEAT_MS);
+      peer.channel?.tick(BEAT_MS, peer.held > 0);
     }
     for (const advert of present) this.#meet(advert);
     for (const peer of this.all)
@@ -148,7 +148,7 @@ export class Peers {
     const peer = this.#peers.get(letter.from);
     if (peer?.channel?.id !== letter.channel) return;
     if (letter.farewell === undefined) peer.channel.receive(letter);
-    else if (peer.stage === 'opening') this.#shun(peer, letter.farewell);
+    else if (peer.stage === 'opening' && letter.farewell !== GIVEN_UP) this.#shun(peer, letter.farewell);
     else this.lose(Object.assign(peer, { flaw: letter.farewell }));
   }
 

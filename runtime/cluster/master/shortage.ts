@@ -2,7 +2,7 @@
 import { writeSync } from 'node:fs';
 import { NO_HOST } from '../../threads/board.js';
 import { describeBroker, type ClusterSettings } from '../settings.js';
-import type { Demand } from './demand.js';
+import { UNTESTABLE, type Demand } from './demand.js';
 import type { LocalHost, Peer } from './host.js';
 import type { Peers } from './peers.js';
 
@@ -72,6 +72,8 @@ export class Shortage {
       cause = describe(peers, (peer) => demand.unmetBy(peer) ?? demand.flawOf(peer)!);
     const subject = `${task.name} (${task.place})`;
     const unmetHere = demand.unmetBy(this.#master);
+    if (unmetHere?.startsWith(UNTESTABLE) && peers.every((peer) => demand.unmetBy(peer) === unmetHere))
+      return `${NO_HOST}: hosts ${unmetHere}. Give host only to a function that uses nothing but its arguments.`;
     // Waiting will not mend a worker's version or platform.
     const isHopeless = suitable.length > 0 && !isBrokerLost && !unmetHere;
     if (waitedMs < waitMs && !isHopeless) {

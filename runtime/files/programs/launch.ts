@@ -117,8 +117,7 @@ export class Launch {
           ? prefixPaths(value, new Set(name === 'PWD' && isHere(value) ? [value] : declared), root)
           : value;
     }
-    if (this.env.PATH)
-      this.env.PATH = scope.files.observer.ground.searchPathFor(this.#outsideWords, this.env.PATH);
+    this.env = scope.files.observer.ground.environmentFor(this.#outsideWords, this.env);
     this.env[MARKER] = root;
     if (typeof this.routes[0] === 'object' && 'inherits' in this.routes[0]) {
       disk.writeFileSync(`${root}.stdin`, '\n');

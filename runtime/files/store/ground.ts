@@ -159,9 +159,9 @@ export class Ground {
     return stats !== undefined && stats.isFile() && (stats.mode & 0o111) !== 0;
   }
 
-  /** The `PATH` for a command with these words, if the task has this one. */
-  searchPathFor(_words: readonly string[], searchPath: string): string {
-    return searchPath;
+  /** The environment for a command with these words, if the task gives it this one. */
+  environmentFor(_words: readonly string[], env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+    return env;
   }
 
   /** A path as the main program would spell it. */

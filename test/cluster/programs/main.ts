@@ -28,7 +28,11 @@ function workerOf(tag: string, n: number): number {
   return tag.length < n ? 0 : process.ppid;
 }
 
-/** @task @out {file} path @out numbers @requires host.tags.includes('maker') */
+function has(host: { tags: string[] }, tag: string): boolean {
+  return host.tags.includes(tag);
+}
+
+/** @task @out {file} path @out numbers @requires has(host, 'maker') */
 function make(path: string, numbers: Float64Array, seed: number): void {
   writeFileSync(path, Buffer.alloc(200_000, `seed ${seed}`));
   for (let i = 0; i < numbers.length; i++) numbers[i] = seed + i;
@@ -94,6 +98,40 @@ function mask(): number {
   return process.umask();
 }
 
+/** @task */
+function dates(n: number): string {
+  return `${new Date(n).getHours()} ${env.TZ} ${execFileSync('date', ['-d', '@0', '+%H'], { encoding: 'utf8' })}`;
+}
+
+/** @task @requires host.tags.length === 0 */
+function publishHere(value: number): void {
+  pause(2000);
+  writeFileSync('value', `${value}`);
+}
+
+/** @task @requires host.tags.includes('user') */
+function holdUp(): void {
+  pause(3500);
+}
+
+/** @task @inout numbers */
+function load(numbers: Float64Array): void {
+  numbers.fill(Number(readFileSync('value', 'utf8')));
+}
+
+/** @task @in numbers @requires host.tags.length > 0 */
+function firstOf(numbers: Float64Array): number {
+  return numbers[0];
+}
+
+function loadTooEarly(): void {
+  const numbers = new Float64Array(20_000);
+  publishHere(2);
+  holdUp();
+  load(numbers);
+  console.log(firstOf(numbers), numbers[0]);
+}
+
 const [scene, ...args] = process.argv.slice(2);
 const [first, second] = args.map(Number);
 
@@ -110,6 +148,11 @@ if (scene === 'pipeline') {
     make('made.txt', numbers, seed);
     console.log(use('made.txt', numbers));
   }
+}
+if (scene === 'dates') for (let n = 0; n < 2; n++) console.log(dates(n).trim());
+if (scene === 'early') {
+  writeFileSync('value', '1');
+  loadTooEarly();
 }
 if (scene === 'linger') {
   const calls: Promise<number>[] = [];
