@@ -1,0 +1,21 @@
+// Private copies for the support of workflows. The call does not come to depend on what they were made from.
+import { constants } from 'node:fs';
+import { currentScope, scopeSource } from './calls/scope.js';
+import { isInline, writeContent } from './store/content.js';
+import { disk } from './store/disk.js';
+import type { Ground } from './store/ground.js';
+
+export function copyFrom(ground: Ground, path: string, to: string): void {
+  const content = ground.content(path);
+  const [first] = content;
+  if (content.length === 1 && !isInline(first)) disk.copyFileSync(first.file, to, constants.COPYFILE_FICLONE);
+  else writeContent(to, content, 'w');
+  disk.chmodSync(to, ground.ask('mode', path) as number);
+}
+
+/** Gives false unless an earlier call's version stands in front of the real file. */
+export function copyVersion(path: string, to: string): boolean {
+  if (!scopeSource()?.isOverlaid(path)) return false;
+  copyFrom(currentScope()!.files.observer.ground, path, to);
+  return true;
+}
