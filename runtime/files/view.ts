@@ -3,6 +3,7 @@ import { admitAddOns } from './add-ons.js';
 import { patchFileSystem } from './calls/patch.js';
 import { currentScope, Scope, type ScopeSource, scopeSource, setScopeSource } from './calls/scope.js';
 import { setStreamWriter, type StreamWriter } from './calls/standard-streams.js';
+import { copyVersion } from './copies.js';
 import { patchChildProcesses } from './programs/patch.js';
 import { stopPrograms } from './programs/processes.js';
 import { bypassingView } from './store/disk.js';
@@ -76,6 +77,7 @@ export function installFileView(options: { writeStandardStream: StreamWriter }):
   patchFileSystem();
   patchChildProcesses();
   Reflect.set(globalThis, Symbol.for('superscalar.outsideView'), outsideView);
+  Reflect.set(globalThis, Symbol.for('superscalar.copyVersion'), copyVersion);
   const dlopen = process.dlopen.bind(process);
   process.dlopen = (...args) => {
     hasAddOn = true;
