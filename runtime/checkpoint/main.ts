@@ -70,6 +70,10 @@ export class Checkpoint {
     rollBack(undoFolder, warn, hadArguments(undoFolder, programArguments));
     noteArguments(undoFolder, programArguments);
     this.#undo = new UndoLog(undoFolder, limit, warn);
+    // For a study, which is loaded apart from us, and resumes from the files that it has left.
+    Reflect.set(globalThis, Symbol.for('superscalar.keepChanges'), () =>
+      bypassingView(() => this.#undo.discard()),
+    );
     this.#watch = new Watch(this.#undo, path);
     this.#watchEnd(options.report, release);
   }
