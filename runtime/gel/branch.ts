@@ -1,11 +1,12 @@
 import { createRequire } from 'node:module';
+import { dirname } from 'node:path';
 import type Picomatch from 'picomatch';
 import type { Batch, Pending } from './batch.js';
 import type { Store } from './contents.js';
 import { flatten } from './directory.js';
 import { atLine, problem } from './errors.js';
 import { MOST_BRANCHES, WHOLE_NUMBER } from './limits.js';
-import type { Sources } from './sources.js';
+import { isOnPath, type Sources } from './sources.js';
 
 /** A job's definition, with its parameters filled in. */
 export interface Job {
@@ -16,6 +17,7 @@ export interface Job {
   readonly dir?: string;
   readonly ipdir?: string;
   readonly cmdir?: string;
+  readonly requires?: string;
 }
 
 /** A part of a workflow. It yields when it cannot go on until the steps so far have run. */
@@ -28,6 +30,7 @@ export interface Run {
   readonly store: Store;
   readonly variables: ReadonlyMap<string, string>;
   readonly invertsWhile: boolean;
+  readonly hasCluster: boolean;
   warn(line: number, message: string): void;
 }
 
@@ -108,16 +111,24 @@ export class Branch {
     this.directory = batch.addMerge(line, [this.directory, ...ends], this.#depth);
   }
 
-  #add(line: number, { name, given, exec, args = [], dir, ipdir, cmdir }: Job, isTest: boolean): Pending {
-    const { batch, sources, store } = this.#run;
+  #add(
+    line: number,
+    { name, given, exec, args = [], dir, ipdir, cmdir, requires }: Job,
+    isTest: boolean,
+  ): Pending {
+    const { batch, sources, store, hasCluster } = this.#run;
     const show = (value: string): string => (/^-?\d+$/.test(value) ? value : JSON.stringify(value));
     try {
-      const { program, version } = sources.program(exec, dir);
+      const isChoosy = requires !== undefined;
+      const { program, version } = sources.program(exec, dir, isChoosy && hasCluster);
       const shared = cmdir === undefined ? undefined : sources.shared(cmdir);
       return batch.addJob(line, name, this.directory, {
         label: given.length > 0 ? `${name}(${given.map(show).join(', ')})` : name,
         exec,
         program,
+        isOnPath: isOnPath(exec, dir),
+        isChoosy,
+        home: sources.home,
         args,
         added: ipdir === undefined ? undefined : sources.added(ipdir),
         shared: shared?.layer,
@@ -125,6 +136,8 @@ export class Branch {
         isTest,
         depth: this.#depth,
         store,
+        // A checkpoint may replay what a remote job has made.
+        inherits: hasCluster || store.lasts ? [dirname(store.folder)] : [],
       });
     } catch (error) {
       if (error instanceof Error) error.message = `Job ${name} cannot run. ${error.message}`;

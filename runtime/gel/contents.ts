@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { fetchFile, remoteWorker } from '../workflows/remote.js';
 import type { Entry } from './directory.js';
 import { problem } from './errors.js';
 
@@ -53,7 +54,10 @@ export function writeEntry(file: string, { content, mode, source }: Entry): void
   if (source === undefined) {
     fs.writeFileSync(file, content, { encoding: 'base64', flag: 'wx' });
   } else {
-    fs.copyFileSync(source, file, fs.constants.COPYFILE_FICLONE | fs.constants.COPYFILE_EXCL);
+    if (!fetchFile(source, file)) {
+      remoteWorker()?.leaveToMaster(`needs ${source}, which the master does not have`);
+      fs.copyFileSync(source, file, fs.constants.COPYFILE_FICLONE | fs.constants.COPYFILE_EXCL);
+    }
     if (hashOf(file) !== content) {
       fs.rmSync(file);
       throw problem(`${source} changed while the workflow ran.`, 'Run it again.');
@@ -68,6 +72,8 @@ export function isUntouched(kept: string): boolean {
 
 /** Moves a job's file to the store, and gives its new path. */
 export function keep({ folder, lasts }: Store, file: string, stats: fs.Stats, hash: string): string {
+  const remote = remoteWorker();
+  if (remote) return remote.deliver(file, path.join(folder, randomUUID()));
   // A name of its own lets it be deleted as soon as its branch is done with it.
   const kept = path.join(folder, lasts ? hash : randomUUID());
   if (lasts && isUntouched(kept)) {

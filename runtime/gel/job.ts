@@ -1,10 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { type Command, createLauncher, type Launcher } from '../workflows/launcher.js';
+import { type Command, createLauncher, type Ending, type Launcher } from '../workflows/launcher.js';
 import { outsideView } from '../workflows/outside-view.js';
+import { FAILED_REMOTELY, type Remote, remoteWorker } from '../workflows/remote.js';
 import { isUntouched, piecesOf, type Store } from './contents.js';
 import {
   type Directory,
+  type Entries,
   type Entry,
   entriesOf,
   flatten,
@@ -20,6 +22,11 @@ import { Stage } from './stage.js';
 export interface Call extends Command {
   /** As the workflow calls it, such as `search("a.fa")`. */
   readonly label: string;
+  readonly isOnPath: boolean;
+  /** Whether it has `requires`, so that the master may be unable to run it. */
+  readonly isChoosy: boolean;
+  /** The workflow's folder. */
+  readonly home: string;
   /** What `ipdir` adds, and what `cmdir` lends. */
   readonly added: Layer | undefined;
   readonly shared: Layer | undefined;
@@ -29,6 +36,8 @@ export interface Call extends Command {
   /** The number of parallel branches that it lies within. */
   readonly depth: number;
   readonly store: Store;
+  /** The folders in which remote jobs leave files. Declaring them shows it those that have not retired. */
+  readonly inherits: string[];
 }
 
 /** Where one thread runs jobs. The descriptors are of files that take their output. */
@@ -39,6 +48,7 @@ interface Place {
   readonly stderr: number;
 }
 
+const STREAMS = ['stdout', 'stderr'];
 const TAIL_LINES = 20;
 const TAIL_BYTES = 8192;
 
@@ -52,39 +62,52 @@ export function stagesOf({ folder }: Store): string {
 
 /**
  * Stages the input, runs the program in it, and gives the directory that it leaves. A job changes only its own
- * stage, and adds files to the store that nobody knows of before it retires, so it needs no file view.
+ * stage, and adds files to the store that nobody knows of before it retires, so on the master it needs no
+ * file view.
  */
 export function runJob(input: Directory, call: Call): Directory {
   const { store } = call;
+  const remote = remoteWorker();
   const { printed, changes } = outsideView((marker = path.join(stagesOf(store), 'main')) => {
-    const place = idle ?? makePlace(store);
+    const place = idle ?? makePlace(remote?.folder ?? stagesOf(store));
     idle = undefined;
-    const outcome = runIn(place, input, call, marker);
-    idle = place;
-    return outcome;
+    try {
+      const outcome = runIn(place, input, call, marker);
+      idle = place;
+      return outcome;
+    } catch (error) {
+      if (!remote) throw error;
+      // The run goes on, so the stage is needed again.
+      place.stage.collect();
+      idle = place;
+      if ('syscall' in Object(error)) remote.leaveToMaster(`fails on a worker (${(error as Error).message})`);
+      throw error;
+    }
   });
   if (call.isTest) return { layers: [], clock: 0, obsolete: [], printed };
   // Seen through the view, these become conditions for replaying the call from a checkpoint.
-  for (const source of store.lasts ? sourcesOf(changes.values()) : []) {
+  for (const source of store.lasts && !remote ? sourcesOf(changes.values()) : []) {
     if (path.dirname(source) === store.folder && !isUntouched(source))
       throw problem(`${source} changed while the workflow ran.`, 'Run it again.');
   }
   return withChanges({ layers: input.layers, clock: input.clock + 1 }, call.depth, changes);
 }
 
-function makePlace(store: Store): Place {
-  const home = fs.mkdtempSync(path.join(stagesOf(store), 'thread-'));
-  const [stdout, stderr] = ['stdout', 'stderr'].map((name) => fs.openSync(path.join(home, name), 'a+'));
+function makePlace(folder: string): Place {
+  const home = fs.mkdtempSync(path.join(folder, 'thread-'));
+  const [stdout, stderr] = STREAMS.map((name) => fs.openSync(path.join(home, name), 'a+'));
   const stage = new Stage(home);
   return { stage, launch: createLauncher(home, stdout, stderr), stdout, stderr };
 }
 
 function runIn(
-  { stage, launch, stdout, stderr }: Place,
+  place: Place,
   input: Directory,
   call: Call,
   marker: string,
 ): { printed: boolean; changes: Map<string, Entry> } {
+  const { stage, launch, stdout, stderr } = place;
+  const remote = remoteWorker();
   const files = flatten(input.layers);
   const added = addFiles(files, call, input.clock);
   const shared = entriesOf(call.shared);
@@ -97,11 +120,13 @@ function runIn(
     }
     files.set(name, entry);
   }
-  stage.arrange(files);
 
-  const { status, signal, error } = launch(call, { folder: stage.folder, marker });
+  if (!remote) stage.arrange(files);
+  const { status, signal, error } = remote
+    ? launchRemotely(remote, place, files, call, marker)
+    : launch(call, { folder: stage.folder, marker });
   const printed = drain(stdout, call.isTest ? undefined : process.stdout);
-  if (error) throw failure(call, `could not be started (${whyNotStarted(error)})`, '');
+  if (error) throw failure(call, `could not be started (${whyNotStarted(error, call)})`, '');
   if (status !== 0)
     throw failure(
       call,
@@ -112,6 +137,7 @@ function runIn(
 
   const changes = added;
   for (const [name, entry] of stage.collect(call.isTest ? undefined : call.store)) {
+    if (entry.kind !== 'removed' && entry.source === undefined) remote?.inspect(`${stage.folder}/${name}`);
     if (!shared.has(name.split('/', 1)[0]))
       changes.set(name, { ...entry, by: call.label, time: input.clock + 1 });
     else if (entry.kind !== 'removed') {
@@ -122,6 +148,27 @@ function runIn(
     }
   }
   return { printed, changes };
+}
+
+/** Links that lead to the master's files, such as those of `cmdir`, lead to the worker's copies. */
+function launchRemotely(remote: Remote, place: Place, files: Entries, call: Call, marker: string): Ending {
+  const { stage, launch, stdout, stderr } = place;
+  const { home, exec, args } = call;
+  const links = [...files].filter(([, { kind, content }]) => kind === 'link' && path.isAbsolute(content));
+  const command = { program: call.isOnPath ? exec : call.program, exec, args };
+  let isFirst = true;
+  const ending = remote.run({ home, command, paths: links.map(([, { content }]) => content) }, (job) => {
+    if (!isFirst) stage.collect();
+    isFirst = false;
+    for (const output of [stdout, stderr]) fs.ftruncateSync(output);
+    const relinked = links.map(([name, entry], i) => [name, { ...entry, content: job.paths[i] }] as const);
+    stage.arrange(new Map([...files, ...relinked]));
+    return launch(job.command, { folder: stage.folder, marker, env: job.env });
+  });
+  // The worker may lack something that the master has.
+  if (ending.status !== 0 && !call.isChoosy) remote.leaveToMaster(FAILED_REMOTELY);
+  if (ending.status === 0) for (const name of STREAMS) remote.inspect(path.join(stage.folder, '..', name));
+  return ending;
 }
 
 /** Lays the files of `ipdir` over the input, and gives them as changes. */
@@ -162,9 +209,10 @@ function tail(fd: number): string {
   return lines.map((line) => `\n    ${line}`).join('');
 }
 
-function whyNotStarted(code: string): string {
+function whyNotStarted(code: string, { isOnPath, isChoosy }: Call): string {
   if (code === 'E2BIG') return 'its arguments are too long';
   if (code !== 'ENOENT') return code;
+  if (isOnPath && isChoosy) return 'it, or the program in its #! line, is not installed on that host';
   return 'its #! line names no program; a script with CRLF line ends does that';
 }
 

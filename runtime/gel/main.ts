@@ -41,7 +41,7 @@ export function main({ name, home, variables, flow, perform }: Workflow): number
 
   let close: (() => void) | undefined;
   try {
-    const setting = readOptions().checkpoint;
+    const { checkpoint: setting, cluster } = readOptions();
     const checkpoint = setting === undefined ? undefined : realFolder(setting);
     const storage = new Storage(
       checkpoint && path.join(checkpoint, 'gel', hash('sha1', path.join(folder, name))),
@@ -54,7 +54,7 @@ export function main({ name, home, variables, flow, perform }: Workflow): number
     const layers = given.input === undefined ? [] : [sources.snapshot(given.input)];
     const warn = (line: number, message: string): void => report(line, `warning: ${message}`);
     const root = new Branch(
-      { ...given, batch, sources, store, warn },
+      { ...given, batch, sources, store, hasCluster: cluster !== undefined, warn },
       { value: { layers, clock: 0, obsolete: [] } },
     );
     for (const _ of flow(root)) batch.run(perform);

@@ -28,6 +28,10 @@ function programStamp(file: string): string | undefined {
   }
 }
 
+export function isOnPath(exec: string, dir: string | undefined): boolean {
+  return dir === undefined && !exec.includes('/');
+}
+
 /** The user's own folders and programs. Each is read once, when a job first needs it. */
 export class Sources {
   readonly #added = new Map<string, Layer>();
@@ -36,7 +40,7 @@ export class Sources {
 
   /** All are real paths. `ours` are the folders that the run writes, which are no part of any other. */
   constructor(
-    private readonly home: string,
+    readonly home: string,
     private readonly input: string | undefined,
     private readonly ours: readonly string[],
   ) {}
@@ -78,17 +82,22 @@ export class Sources {
     }
   }
 
-  program(exec: string, dir: string | undefined): { program: string; version: string } {
-    return remember(this.#programs, JSON.stringify([exec, dir]), () => {
-      const isOnPath = dir === undefined && !exec.includes('/');
-      const candidates = isOnPath
+  /** `mayBeElsewhere` lets a tool be installed on other hosts only. */
+  program(
+    exec: string,
+    dir: string | undefined,
+    mayBeElsewhere: boolean,
+  ): { program: string; version: string } {
+    return remember(this.#programs, JSON.stringify([exec, dir, mayBeElsewhere]), () => {
+      const candidates = isOnPath(exec, dir)
         ? (process.env.PATH ?? '').split(path.delimiter).map((folder) => path.resolve(folder, exec))
         : [path.resolve(this.home, dir ?? '.', exec)];
       for (const program of candidates) {
         const version = programStamp(program);
         if (version !== undefined) return { program, version };
       }
-      if (isOnPath) {
+      if (isOnPath(exec, dir)) {
+        if (mayBeElsewhere) return { program: exec, version: '' };
         throw problem(
           `The program ${JSON.stringify(exec)} is not on the PATH.`,
           'Install it, or name its folder with dir, such as dir = "." for the folder of the workflow.',

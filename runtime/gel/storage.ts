@@ -15,10 +15,11 @@ export class Storage {
 
   constructor(lastingFolder: string | undefined) {
     const folder =
-      lastingFolder ?? fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'superscalar-gel-')));
+      lastingFolder ??
+      path.join(fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'superscalar-gel-'))), 'files');
     this.store = { folder, lasts: lastingFolder !== undefined };
     fs.mkdirSync(stagesOf(this.store), { recursive: true, mode: 0o700 });
-    this.#temporary = this.store.lasts ? stagesOf(this.store) : folder;
+    this.#temporary = this.store.lasts ? stagesOf(this.store) : path.dirname(folder);
     startJanitor(this.#temporary);
   }
 

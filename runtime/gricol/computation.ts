@@ -14,7 +14,8 @@ import path from 'node:path';
 import { inspect } from 'node:util';
 import { ExperimentError, isValue, type Value, type Values } from '../experiments/runs.js';
 import { findPrograms } from '../files/programs/processes.js';
-import { createLauncher, type Launcher } from '../workflows/launcher.js';
+import { createLauncher, type Ending, type Launcher } from '../workflows/launcher.js';
+import { FAILED_REMOTELY, type Relocated, remoteWorker } from '../workflows/remote.js';
 import { type Computation, HOME, type ResultSource, STDERR, STDOUT } from './modules.js';
 import { fill } from './template.js';
 
@@ -55,36 +56,54 @@ export function pathsNamed({ words }: Invocation): string[] {
   return words.filter((word) => word.includes(`${HOME_MARK}/`)).map((word) => word.split(`${HOME_MARK}/`)[1]);
 }
 
-export function runProgram(
-  computation: Computation,
-  { words, env }: Invocation,
-  home: string,
-  folder: string,
-  marker: string,
-): Values {
+/** Where a program runs. */
+export interface Site {
+  /** The study's folder. */
+  readonly home: string;
+  readonly marker: string | undefined;
+  /** The skeletons, filled in. */
+  readonly filled: readonly Buffer[];
+  /** Makes a new folder with the run's inputs. */
+  stage(): string;
+}
+
+export function runProgram(computation: Computation, { words, env }: Invocation, site: Site): Values {
+  const { home } = site;
+  const remote = remoteWorker();
+  let folder = '';
+  let marker = '';
   const [program, ...args] = words.map((word) => withHome(word, home));
-  const { timeout, stdin } = computation;
+  const { timeout, stdin, depends = [] } = computation;
   const variables = Object.entries(env).map(([name, text]) => [name, withHome(text, home)]);
   if ([program, ...args, ...variables.flat()].some((word) => word.includes('\0')))
     throw new ExperimentError('Its command would hold the character NUL.', 'Pass that value in a file.');
-  // It is kept only if it has worked.
-  const launch = launcher ?? makeLauncher();
-  launcher = undefined;
+  const start = ({ command, env }: Pick<Relocated, 'command' | 'env'>): Ending => {
+    folder = site.stage();
+    marker = site.marker ?? folder;
+    // It is kept only if it has worked.
+    const launch = launcher ?? makeLauncher();
+    launcher = undefined;
+    const streams = [stdin, STDOUT, STDERR].map((name) => name && path.join(folder, name));
+    const ending = launch(command, {
+      folder,
+      marker,
+      env,
+      streams,
+      timeoutMs: timeout && Math.ceil(timeout * 1000),
+    });
+    if (ending.error === undefined || ending.error.startsWith('E')) launcher = launch;
+    return ending;
+  };
+  const job = { command: { program, exec: program, args }, env: Object.fromEntries(variables) };
+  const paths = depends.map((given) => path.resolve(home, given));
   const {
     status,
     signal,
     error: code,
-  } = launch(
-    { program, exec: program, args },
-    {
-      folder,
-      marker,
-      env: Object.fromEntries(variables),
-      streams: [stdin, STDOUT, STDERR].map((name) => name && path.join(folder, name)),
-      timeoutMs: timeout && Math.ceil(timeout * 1000),
-    },
-  );
-  if (code === undefined || code.startsWith('E')) launcher = launch;
+  } = remote ? remote.run({ ...job, home, paths, texts: site.filled.map(String) }, start) : start(job);
+  // The worker may lack something that the master has.
+  if (status !== 0 && code !== 'ETIMEDOUT' && computation.requires === undefined)
+    remote?.leaveToMaster(FAILED_REMOTELY);
   if (code === 'ETIMEDOUT') {
     stopDescendants(marker);
     throw new ExperimentError(
@@ -118,7 +137,7 @@ export function runProgram(
 }
 
 function makeLauncher(): Launcher {
-  const home = mkdtempSync(path.join(tmpdir(), 'superscalar-launcher-'));
+  const home = mkdtempSync(path.join(remoteWorker()?.folder ?? tmpdir(), 'superscalar-launcher-'));
   try {
     return createLauncher(home);
   } finally {

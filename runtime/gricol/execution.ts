@@ -9,7 +9,7 @@ import type { Plan } from './plan.js';
 import { combine, type Item, type Point, type Slot } from './points.js';
 import type { Report } from './run.js';
 import { tooManyRuns } from './sweep.js';
-import { closeWorkshop, openWorkshop, putInPlace } from './workshop.js';
+import { closeWorkshop, copyFromAny, openWorkshop, putInPlace } from './workshop.js';
 
 /** Leaves a sweep, as a speculative end: the runs that were started ahead of it are cancelled. */
 const STOP = Symbol('stop');
@@ -65,12 +65,13 @@ export class Execution {
 
   record(report: Report | undefined): void {
     if (!report) return;
-    const { state, run, made } = report;
+    const { state, run, made, unsent = [] } = report;
     if (++this.#total > MOST_RUNS) throw tooManyRuns('The study has come to', this.#total);
     const counts = this.#counts.get(run.block)!;
     counts.set(state, (counts.get(state) ?? 0) + 1);
     if (this.#store) {
       const folder = runFolder(this.#plan.setting.output, run.block, run.id);
+      for (const [name, places] of unsent) copyFromAny(places, path.join(made!, name));
       if (made) putInPlace(made, folder);
       else if (state === 'failed') rmSync(folder, { recursive: true, force: true });
       this.#store.save(run);

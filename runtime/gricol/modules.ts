@@ -69,6 +69,7 @@ export interface Computation {
   readonly timeout?: number;
   readonly retries?: number;
   readonly limit?: number;
+  readonly requires?: string;
 }
 
 /** All that one run of a solver block does. */

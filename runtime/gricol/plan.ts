@@ -4,6 +4,7 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { exitOnError, ExperimentError, type Value, type Values } from '../experiments/runs.js';
 import { Store } from '../experiments/store.js';
+import { readOptions } from '../options.js';
 import { adviseOnName } from './expression.js';
 import { MOST_RUNS, type Source } from './modules.js';
 import type { Item } from './points.js';
@@ -167,7 +168,13 @@ export function readPlan(description: Description): Plan {
       file,
       sha256,
       keepsGoing: options.flags.has('--keep-going'),
-      setting: { home, output, isDryRun: options.flags.has('--dry-run'), began: new Date().toISOString() },
+      setting: {
+        home,
+        output,
+        isDryRun: options.flags.has('--dry-run'),
+        inherits: readOptions().cluster === undefined ? [] : [output],
+        began: new Date().toISOString(),
+      },
       sweeps: Object.fromEntries(filled.map((each) => [each.block, each])),
       stored: readStored(output, description.stored),
       start: {

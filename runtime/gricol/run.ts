@@ -1,6 +1,6 @@
 // The body of every solver block's task. It uses files alone: the main program keeps the database.
 import { hash } from 'node:crypto';
-import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import path from 'node:path';
 import {
@@ -13,6 +13,7 @@ import {
   type Values,
 } from '../experiments/runs.js';
 import { outsideView } from '../workflows/outside-view.js';
+import { type Remote, remoteWorker } from '../workflows/remote.js';
 import {
   type Invocation,
   invocationOf,
@@ -24,8 +25,16 @@ import {
 } from './computation.js';
 import { type Computation, type Modules, RECEIPT } from './modules.js';
 import { type Ancestor, pick, type Point, type RunSlot } from './points.js';
-import { digestOfSource, filesBelow, type Setting, sourceFiles, Staging, type Stored } from './staging.js';
-import { newAttempt, shelfOf, shelve } from './workshop.js';
+import {
+  digestOfSource,
+  filesBelow,
+  LARGE_BYTES,
+  type Setting,
+  sourceFiles,
+  Staging,
+  type Stored,
+} from './staging.js';
+import { attemptIn, newAttempt, shelfOf, shelve } from './workshop.js';
 
 /** What became of a run. In a dry run, it is `due` if it would be made, or `pending` if one before it would. */
 export interface Report {
@@ -34,6 +43,8 @@ export interface Report {
   readonly fix?: string;
   /** The folder that the main program is to put in place. */
   readonly made?: string | undefined;
+  /** The inputs that it is to add there, with their places, since a remote worker has not sent them back. */
+  readonly unsent?: readonly (readonly [name: string, places: readonly string[]])[];
 }
 
 /** Empty if the point had ended before it got here. */
@@ -57,7 +68,9 @@ export function solve(
   extras: Extras = {},
 ): Outcome {
   if (!input) return {};
-  const report = outsideView((marker) => makeRun(modules, slot, input, setting, { ...extras, marker }));
+  const make = (): Report => makeRun(modules, slot, input, setting, extras);
+  // A remote worker has the study and its results only through the view.
+  const report = remoteWorker() ? make() : outsideView(make);
   return report.state === 'failed' ? { report } : { report, point: advance(modules, input, report) };
 }
 
@@ -66,7 +79,7 @@ function makeRun(
   slot: RunSlot,
   input: Point,
   setting: Setting,
-  { call, stored = {}, marker }: Extras & { marker?: string },
+  { call, stored = {} }: Extras,
 ): Report {
   const { block, compute } = modules;
   const { home, output } = setting;
@@ -84,7 +97,10 @@ function makeRun(
     started: began.toISOString(),
   };
   if (input.isPending) return { state: 'pending', run };
+  const remote = remoteWorker();
   let attempt: string | undefined;
+  /** Runs `action` on the disk that has the attempt. A function must see the master's files, and so has its folder there. */
+  const atAttempt = <Result>(action: () => Result): Result => (call ? action() : outsideView(action));
   try {
     const staging = new Staging(modules, { slot, point: input }, setting, stored);
     const invocation = invocationOf(compute, staging.values);
@@ -115,28 +131,44 @@ function makeRun(
       : invocation.words.map((word) => withHome(word, '${study}'));
     run = { ...run, files, parents, command, fingerprint };
     if (setting.isDryRun) return { state: 'due', run };
-    const results = withRetries(compute.retries ?? 0, () => {
+    const stage = (): string => {
       if (attempt) rmSync(attempt, { recursive: true, force: true });
-      staging.write((attempt = newAttempt(output)));
-      return call
-        ? runFunction(compute, call, argumentOf(compute, staging.values), attempt)
-        : runProgram(compute, invocation, home, attempt, marker ?? attempt);
-    });
+      return outsideView(() => {
+        staging.write((attempt = newAttempt(output)));
+        return (attempt = call && remote ? remote.deliver(attempt, attemptIn(output)) : attempt);
+      });
+    };
+    const results = withRetries(compute.retries ?? 0, () =>
+      call
+        ? runFunction(compute, call, argumentOf(compute, staging.values), stage())
+        : outsideView((marker) =>
+            runProgram(compute, invocation, { home, marker, filled: staging.filled, stage }),
+          ),
+    );
     run = {
       ...run,
       status: 'finished',
       results,
-      files: [...files, ...outputsIn(attempt!, staging)],
+      files: [...files, ...atAttempt(() => outputsIn(attempt!, staging))],
       seconds: seconds(),
     };
-    writeFileSync(path.join(attempt!, RECEIPT), `${JSON.stringify({ version: RECEIPT_VERSION, run })}\n`);
+    const receipt = `${JSON.stringify({ version: RECEIPT_VERSION, run })}\n`;
+    atAttempt(() => writeFileSync(path.join(attempt!, RECEIPT), receipt));
     // A function may also print or change variables, which only a call that is made again can repeat.
     if (call) return { state: 'ran', run, made: attempt };
+    if (remote) {
+      const place = existsSync(shelf) ? attemptIn(output) : shelf;
+      const sent = outsideView(() => send(remote, attempt!, place, run, staging, modules));
+      return { state: 'ran', run, ...sent };
+    }
     return shelve(attempt!, shelf)
       ? { state: 'ran', run, made: shelf }
       : (found(shelf) ?? { state: 'ran', run, made: attempt });
   } catch (error) {
     if (!(error instanceof ExperimentError || (error instanceof Error && 'syscall' in error))) throw error;
+    if (remote && !(error instanceof ExperimentError))
+      remote.leaveToMaster(`fails on a worker (${error.message})`);
+    if (remote && attempt && !call) attempt = outsideView(() => remote.deliver(attempt!, attemptIn(output)));
     const fix =
       error instanceof ExperimentError ? error.fix : 'Check that the file is there, and that it may be used.';
     return {
@@ -146,6 +178,28 @@ function makeRun(
       made: attempt,
     };
   }
+}
+
+/** Large inputs that are as they were, and that no later run selects from this one, stay behind. */
+function send(
+  remote: Remote,
+  attempt: string,
+  place: string,
+  { files }: RunRecord,
+  { inputs }: Staging,
+  { block, keep = {} }: Modules,
+): Pick<Report, 'made' | 'unsent'> {
+  const needed = new Set([
+    ...files.flatMap(({ name, role }) => (role === 'output' ? name : [])),
+    ...(Object.hasOwn(keep, block) ? keep[block] : []),
+  ]);
+  const unsent = [...inputs].flatMap(([name, input]) => {
+    const isSpare = 'places' in input && input.size >= LARGE_BYTES && !needed.has(name);
+    const isThere = isSpare && lstatSync(path.join(attempt, name), { throwIfNoEntry: false })?.isFile();
+    return isThere ? [[name, input.places] as const] : [];
+  });
+  for (const [name] of unsent) rmSync(path.join(attempt, name));
+  return { made: remote.deliver(attempt, place), unsent };
 }
 
 function argumentOf(compute: Computation, values: Values): Values {
@@ -188,7 +242,8 @@ function fingerprintOf(
 /** The run that finished in this folder, if it had the same inputs and its files are still there. */
 function readReceipt(folder: string, fingerprint: string): RunRecord | undefined {
   const file = path.join(folder, RECEIPT);
-  if (!existsSync(file)) return undefined;
+  // Through the view, the call would depend on the block's folder, which an earlier run is about to make.
+  if (!(remoteWorker()?.has(file) ?? existsSync(file))) return undefined;
   let receipt: { version: number; run: RunRecord };
   try {
     receipt = JSON.parse(readFileSync(file, 'utf8')) as typeof receipt;

@@ -1,15 +1,7 @@
 // Selection and replacement: what a run's folder holds before its computation starts.
-import { hash } from 'node:crypto';
-import {
-  constants,
-  copyFileSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { hash, randomUUID } from 'node:crypto';
+import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { stringify } from 'csv-stringify/sync';
 import {
@@ -20,11 +12,13 @@ import {
   type Value,
   type Values,
 } from '../experiments/runs.js';
+import { outsideView } from '../workflows/outside-view.js';
+import { remoteWorker } from '../workflows/remote.js';
 import { evaluate, holds } from './expression.js';
 import type { Modules, Selection } from './modules.js';
 import { type Ancestor, type Item, valuesOf } from './points.js';
 import { fill, fillBytes } from './template.js';
-import { fromAny } from './workshop.js';
+import { copyFromAny } from './workshop.js';
 
 /** What is the same for every run of an execution. */
 export interface Setting {
@@ -33,6 +27,8 @@ export interface Setting {
   /** The folder of results. */
   readonly output: string;
   readonly isDryRun: boolean;
+  /** The folders in which remote runs leave files. Declaring them shows a run those that have not retired. */
+  readonly inherits: string[];
   /** In ISO 8601. It also keeps a checkpoint from replaying a call of another execution, whose folder is gone. */
   readonly began: string;
 }
@@ -44,7 +40,7 @@ type Input = Digest & ({ readonly places: readonly string[] } | { readonly bytes
 
 /** Large inputs are shared by many runs, and each thread reads them once. */
 const digests = new Map<string, Digest>();
-const LARGE_BYTES = 1 << 20;
+export const LARGE_BYTES = 1 << 20;
 
 /** The files at or below `start`, by their paths from it. */
 export function filesBelow(start: string, entersLinks: boolean, prefix = ''): string[] {
@@ -78,6 +74,19 @@ function made(bytes: Buffer): Input {
   return { bytes, size: bytes.length, sha256: hash('sha256', bytes) };
 }
 
+function bytesOf(input: Input): Buffer {
+  if ('bytes' in input) return input.bytes;
+  return outsideView(() => {
+    const copy = path.join(remoteWorker()?.folder ?? tmpdir(), `superscalar-skeleton-${randomUUID()}`);
+    try {
+      copyFromAny(input.places, copy);
+      return readFileSync(copy);
+    } finally {
+      rmSync(copy, { force: true });
+    }
+  });
+}
+
 export class Staging {
   /** By their names in the run's folder. */
   readonly inputs = new Map<string, Input>();
@@ -85,6 +94,8 @@ export class Staging {
   readonly values: Record<string, Value>;
   /** The stored runs that were used. */
   readonly parents = new Set<string>();
+  /** What has become of the skeletons. */
+  readonly filled: Buffer[] = [];
   readonly #output: string;
   readonly #item: Item;
   readonly #stored: Stored;
@@ -105,12 +116,13 @@ export class Staging {
         this.inputs.set(path.posix.join(target, name), { places: [source], ...digestOfSource(source) });
     }
     for (const [name, skeleton] of Object.entries(replace)) {
-      const found =
+      const bytes =
         typeof skeleton === 'string'
-          ? { places: [path.resolve(home, fill(skeleton, this.values))] }
-          : this.inputs.get(skeleton.select)!;
-      const bytes = 'bytes' in found ? found.bytes : fromAny(found.places, (file) => readFileSync(file));
-      this.inputs.set(name, made(fillBytes(bytes, this.values)));
+          ? readFileSync(path.resolve(home, fill(skeleton, this.values)))
+          : bytesOf(this.inputs.get(skeleton.select)!);
+      const filled = fillBytes(bytes, this.values);
+      this.filled.push(filled);
+      this.inputs.set(name, made(filled));
     }
   }
 
@@ -119,7 +131,7 @@ export class Staging {
       const file = path.join(folder, name);
       if (name.includes('/')) mkdirSync(path.dirname(file), { recursive: true });
       if ('bytes' in input) writeFileSync(file, input.bytes);
-      else fromAny(input.places, (source) => copyFileSync(source, file, constants.COPYFILE_FICLONE));
+      else copyFromAny(input.places, file);
     }
   }
 

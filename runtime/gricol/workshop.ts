@@ -1,8 +1,9 @@
 // Where runs are made. A run has a private folder until the main program records it and moves it into place, so
 // it is safe to make ahead of its turn, and needs none of the file view's copies.
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { constants, copyFileSync, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
+import { fetchFile, remoteWorker } from '../workflows/remote.js';
 
 function workshopIn(output: string): string {
   return path.join(output, '.unrecorded');
@@ -23,8 +24,14 @@ export function closeWorkshop(output: string): void {
 }
 
 /** A cancelled try at the same run may not have ended, so each has a name of its own. */
+export function attemptIn(output: string): string {
+  return path.join(workshopIn(output), randomUUID());
+}
+
+/** On this host's own disk. */
 export function newAttempt(output: string): string {
-  const folder = path.join(workshopIn(output), randomUUID());
+  const remote = remoteWorker();
+  const folder = remote ? path.join(remote.folder, randomUUID()) : attemptIn(output);
   mkdirSync(folder);
   return folder;
 }
@@ -51,8 +58,14 @@ export function putInPlace(made: string, folder: string): void {
   renameSync(made, folder);
 }
 
-/** Uses a file from the first of its places that has it. A run may be put in place at any moment. */
-export function fromAny<T>([first, ...others]: readonly string[], use: (file: string) => T): T {
+/** Copies a file from the first of its places that has it. A run may be put in place at any moment. */
+export function copyFromAny(places: readonly string[], to: string): void {
+  if (places.some((place) => fetchFile(place, to))) return;
+  remoteWorker()?.leaveToMaster(`needs ${places.at(-1)}, which the master does not have`);
+  fromAny(places, (source) => copyFileSync(source, to, constants.COPYFILE_FICLONE));
+}
+
+function fromAny<T>([first, ...others]: readonly string[], use: (file: string) => T): T {
   try {
     return use(first);
   } catch (error) {

@@ -99,7 +99,7 @@ export function generate(
       code.line(`given: [${parameters.join(', ')}],`);
       for (const { name, values } of job.attributes) {
         const list = values.map(valueCode).join(', ');
-        if (name !== 'requires') code.line(`${name}: ${name === 'args' ? `[${list}]` : list},`);
+        code.line(`${name}: ${name === 'args' ? `[${list}]` : list},`);
       }
     };
     code.block(head, writeFields, undefined, '}),');
@@ -108,7 +108,10 @@ export function generate(
   function writeTask(job: Job): void {
     // A quick run of a program says nothing of the next, so a stated cost keeps jobs from being taken for small.
     const requirements = attributeOf(job, 'requires').map((value) => ` @requires ${constantOf(value)}`);
-    code.line(`\n/** @task @in input, call @cost 1${requirements.join('')} */`, job.span);
+    code.line(
+      `\n/** @task @in input, call @in {dir} call.inherits @cost 1${requirements.join('')} */`,
+      job.span,
+    );
     code.block(
       `function ${functionName(job.name)}(input: gel.Directory, call: gel.Call): gel.Directory {`,
       () => code.line('return gel.runJob(input, call);', job.span),

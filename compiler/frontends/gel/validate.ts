@@ -1,5 +1,6 @@
 import { MOST_BRANCHES, WHOLE_NUMBER } from '../../../runtime/gel/limits.js';
 import { closest } from '../../../runtime/spelling.js';
+import { REQUIREMENT } from '../requirement.js';
 import type { Span, WorkflowSource } from '../types.js';
 import {
   attributeOf,
@@ -13,12 +14,6 @@ import {
 } from './model.js';
 
 type Reporter = Pick<WorkflowSource, 'error' | 'warn'>;
-
-const WORD = String.raw`'[\w.+-]*'`;
-const COMPARISON = String.raw`host\.[A-Za-z]+ *(?:[<>]=?|[=!]==?) *(?:(?:0|[1-9]\d*)(?:\.\d+)?|${WORD})`;
-const CONDITION = String.raw`(?:${COMPARISON}|host\.tags\.includes\(${WORD}\))`;
-/** All that may go into a `@requires` tag. */
-const REQUIREMENT = new RegExp(String.raw`^${CONDITION}(?: *(?:&&|\|\|) *${CONDITION})*$`);
 
 /** The value of an expression that is a single string or number. */
 export function constantOf({ first, rest }: Expression): string | undefined {

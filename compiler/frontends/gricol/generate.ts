@@ -170,9 +170,16 @@ class Generator {
     const { name, select = {}, compute } = block;
     const origin = this.#spanOf(block.path);
     // A reused run takes no time, which says nothing of the next.
-    code.line(`/** @task @cost 1${compute.limit ? ` @limit ${compute.limit}` : ''} */`, origin);
+    const takesFiles = Object.values(select).some(({ file, files }) => (file ?? files) !== undefined);
+    const tags = [
+      takesFiles && '@in {dir} inherits',
+      '@cost 1',
+      compute.limit && `@limit ${compute.limit}`,
+      compute.requires && `@requires ${compute.requires}`,
+    ];
+    code.line(`/** @task ${tags.filter(Boolean).join(' ')} */`, origin);
     code.block(
-      `function run_${name}(slot: RunSlot, input: Point | undefined): Outcome {`,
+      `function run_${name}(slot: RunSlot, input: Point | undefined${takesFiles ? ', inherits: string[]' : ''}): Outcome {`,
       () => {
         const extras = [
           ...(compute.function ? [`call: call_${name}`] : []),
@@ -195,7 +202,10 @@ class Generator {
           if (this.#isSignalled('cancel', name))
             code.line(`if (cancelled.has(${literal(name)})) break;`, origin);
           code.line(`const slot = slotOf(sweeps.${name}, from, parameters);`);
-          code.line(`const { report, point } = run_${name}(slot, input);`, origin);
+          code.line(
+            `const { report, point } = run_${name}(slot, input${takesFiles ? ', setting.inherits' : ''});`,
+            origin,
+          );
           code.line('study.record(report);');
           this.#handOn(block, 'point');
           if (canStop) code.line(`study.heedStop(${literal(name)});`);

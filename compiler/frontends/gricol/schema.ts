@@ -1,6 +1,7 @@
 // The shape of a study's YAML. gricol.schema.json is made from it, with the descriptions that editors show.
 import { z } from 'zod';
 import { NAME, NAME_RULE } from '../../../runtime/experiments/runs.js';
+import { REQUIREMENT } from '../requirement.js';
 
 const name = z.string().regex(NAME, NAME_RULE);
 const names = z.array(name);
@@ -98,6 +99,14 @@ const computation = z.strictObject({
     .describe('Seconds after which the program is stopped.'),
   retries: z.int().min(0).max(100).optional().describe('How often a failed run is tried again.'),
   limit: z.int().min(1).max(1024).optional().describe('The most runs of this block at once.'),
+  requires: z
+    .string()
+    .regex(
+      REQUIREMENT,
+      "Give conditions on the host, such as host.memoryGb >= 8 && host.tags.includes('gpu').",
+    )
+    .optional()
+    .describe('Conditions on the host that makes the runs, in a cluster.'),
 });
 
 const way = z.string().regex(/^\w+(\.\w+)?$/, 'Name a block, or one of its ways as BLOCK.WAY.');

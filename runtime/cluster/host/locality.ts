@@ -1,12 +1,13 @@
 import net from 'node:net';
 import { abandon } from '../../io/abandon.js';
+import { WorkflowHost } from './workflows.js';
 
 const THIS_HOST = /^(localhost|.*\.localhost|127(\.\d+)*|0\.0\.0\.0|\[?(::1?|::ffff:127\..*)\]?)\.?$/i;
 
 /** `localhost` and the path of a socket mean the master to a task, and here they would be the worker. */
 export function refuseThisHost(): void {
-  // A workflow's job works on the real disk, in folders that the master has made.
-  Reflect.set(globalThis, Symbol.for('superscalar.outsideView'), () => abandon("works on the master's disk"));
+  // A workflow's job works on the real disk, so it must know that this is not the master's.
+  Reflect.set(globalThis, Symbol.for('superscalar.remoteWorker'), new WorkflowHost());
   const { prototype } = net.Socket;
   const connect = Reflect.get(prototype, 'connect') as (...args: unknown[]) => net.Socket;
   prototype.connect = function (this: net.Socket, ...args: unknown[]) {
