@@ -54,6 +54,8 @@ export class Execution {
     for (const block of Object.keys(plan.sweeps)) this.#counts.set(block, new Map());
     // A reader such as `head` may leave early.
     process.stdout.on('error', () => {});
+    // A checkpoint must not undo finished runs after a kill.
+    (Reflect.get(globalThis, Symbol.for('superscalar.keepChanges')) as (() => void) | undefined)?.();
     if (plan.setting.isDryRun) return;
     this.#store = exitOnError(1, () => {
       const store = new Store(plan.setting.output);
