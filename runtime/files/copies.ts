@@ -16,6 +16,7 @@ export function copyFrom(ground: Ground, path: string, to: string): void {
 /** Gives false unless an earlier call's version stands in front of the real file. */
 export function copyVersion(path: string, to: string): boolean {
   if (!scopeSource()?.isOverlaid(path)) return false;
-  copyFrom(currentScope()!.files.observer.ground, path, to);
+  const scope = currentScope()!;
+  scope.guarded(() => copyFrom(scope.files.observer.ground, path, to));
   return true;
 }
