@@ -188,7 +188,9 @@ export class Predictions {
     const patience = this.#patience();
     if (!isStuck) this.hasStalled = !pool.waitUntil(hasNews, patience, call);
     if (!untilStride && !isOver() && this.#isStriding()) {
-      const left = this.#stridePatience() + this.launchMs + start - now();
+      // After work of its own that was far longer than a call, the main program has little to gain by waiting.
+      const worthMs = this.#stridePatience();
+      const left = Math.min(start + worthMs, this.#lastMet + 4 * worthMs) + this.launchMs - now();
       this.hasStalled = !pool.waitUntil(isOver, Math.min(left, patience), call);
       this.isOutrun = this.hasStalled && left < patience;
     }
