@@ -19,7 +19,7 @@ export function withBrokerOptions(command: Command): Command {
   };
   return command
     .optionsGroup('Cluster:')
-    .option('--cluster <url>', 'the Redis or Valkey server, such as redis://127.0.0.1:6379', parseUrl)
+    .option('--cluster <url>', 'the Redis or Valkey server, such as redis://127.0.0.1:6379, or off', parseUrl)
     .option('--cluster-ca <file>', 'the certificate that vouches for a rediss:// server')
     .option('--cluster-cert <file>', 'the certificate to show to a server that asks for one')
     .option('--cluster-key <file>', 'its private key')

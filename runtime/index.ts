@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { isatty } from 'node:tty';
 import { fileURLToPath } from 'node:url';
 import type * as Checkpoints from './checkpoint/main.js';
+import { checkBroker } from './cluster/check.js';
 import { clusterSettings } from './cluster/settings.js';
 import { CHECKPOINT, MONITOR, PROGRESS } from './locations.js';
 import { Journal } from './main/journal.js';
@@ -37,12 +38,14 @@ export function link(manifest: Manifest, outline: string): Link {
   }
   const options = readOptions();
   const { workers, report } = options;
+  const cluster = clusterSettings(options);
+  if (cluster) checkBroker(cluster);
   const checkpoint = options.checkpoint === undefined ? undefined : checkpoints().takeCheckpoint(options);
   const screen = screenFor(options);
   const journal = new Journal(process.env.SUPERSCALAR_EVENTS, report, watch(options, outline), screen);
   return new Link(manifest, {
     workers,
-    cluster: clusterSettings(options),
+    cluster,
     inlines: process.env.SUPERSCALAR_INLINE !== 'never',
     journal,
     checkpoint,

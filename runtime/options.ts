@@ -40,6 +40,8 @@ interface Setting<T> {
 }
 
 const CONFIG_FILE = 'superscalar.config.json';
+/** Overrides a cluster that the environment or the file names. */
+const NO_CLUSTER = 'off';
 const MOST_WORKERS = 1024;
 /** Only `superscalar deploy` reads it. */
 export const DEPLOY_KEY = 'deploy';
@@ -99,8 +101,10 @@ export const SETTINGS: { readonly [Key in keyof Required<Options>]: Setting<Opti
   quiet: onOrOff('SUPERSCALAR_QUIET'),
   cluster: {
     variable: 'SUPERSCALAR_CLUSTER',
-    expected: 'the URL of a Redis or Valkey server, such as redis://127.0.0.1:6379, or rediss:// for TLS',
+    expected:
+      'the URL of a Redis or Valkey server, such as redis://127.0.0.1:6379, or rediss:// for TLS, or off',
     parse(value) {
+      if (value === NO_CLUSTER) return value;
       const text = typeof value === 'string' ? value.trim().replace(/^valkey/i, 'redis') : '';
       const url = URL.canParse(text) ? new URL(text) : undefined;
       const isValid = url && /^rediss?:$/.test(url.protocol) && url.hostname && /^\/?\d*$/.test(url.pathname);
@@ -159,7 +163,8 @@ export function readOptions(): Options {
   for (const key of PATH_KEYS)
     if (file && SETTINGS[key].parse(config[key]))
       config[key] = path.resolve(path.dirname(file), config[key] as string);
-  const [explain, quiet, cluster] = [choose('explain'), choose('quiet'), choose('cluster')];
+  const [explain, quiet, url] = [choose('explain'), choose('quiet'), choose('cluster')];
+  const cluster = url === NO_CLUSTER ? undefined : url;
   return {
     workers: choose('workers') ?? (cluster ? 0 : availableParallelism()),
     report: choose('report') ?? (isatty(2) && !quiet && !explain),

@@ -100,6 +100,7 @@ export class Runner {
       ...Object.fromEntries(['TMPDIR', 'TMP', 'TEMP'].map((name) => [name, temporary])),
       PWD: mirror.cwd,
       SUPERSCALAR_CACHE_DIR: this.file('cache'),
+      SUPERSCALAR_CLUSTER: 'off',
       ...settings,
     };
     const args = [orderFile, this.#entry, ...programArguments.map((argument) => mirror.redirect(argument))];

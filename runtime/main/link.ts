@@ -89,7 +89,6 @@ export class Link extends ProgramState {
       checkpoint !== undefined ||
       (cluster !== undefined && manifest.tasks.some(({ requires }) => requires));
     this.active = this.#asksAlways;
-    if (cluster) this.#startPool().awaitBroker();
   }
 
   /** The value of the call that has just retired. */
@@ -195,9 +194,9 @@ export class Link extends ProgramState {
       const live = new LiveOutput(pool.board, call, input as Input);
       const ending = typeof input === 'string' ? input : this.#await(call, site, input!, live);
       if (ending instanceof Promise) return ending;
-      // Alone and in its turn it cannot be wrong again, and in place it would not be recorded.
+      // Alone and in its turn it cannot be wrong again. In place it would not be recorded, or have the host that it needs.
       const wasEarly = ending === UNFORESEEN || ending === TOO_EARLY;
-      if (this.#checkpoint && wasEarly && isFirstTry && live.printed === 0 && !flight.holdsCalls) {
+      if (this.#shunsMain(task) && wasEarly && isFirstTry && live.printed === 0 && !flight.holdsCalls) {
         flight.release(call, now(), true);
         this.#endFlight();
         continue;
@@ -221,8 +220,13 @@ export class Link extends ProgramState {
   };
 
   #needsWorker(task: TaskInfo): boolean {
-    const isChoosy = this.#places.cluster !== undefined && task.requires !== undefined;
-    return this.#checkpoint || isChoosy ? task.mainOnly === undefined : needsWorker(task);
+    return this.#shunsMain(task) ? task.mainOnly === undefined : needsWorker(task);
+  }
+
+  #shunsMain(task: TaskInfo): boolean {
+    return (
+      this.#checkpoint !== undefined || (this.#places.cluster !== undefined && task.requires !== undefined)
+    );
   }
 
   #launch(point: number, state: unknown[], lone?: Site): void {

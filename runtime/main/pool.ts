@@ -1,4 +1,3 @@
-import { writeSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -90,14 +89,6 @@ export class Pool {
   /** Set once no call will run here any more. It completes "The task ...". */
   get failure(): string | undefined {
     return this.board.get(Word.Broken) === 1 ? this.board.reasonOf(BREAKDOWN) : undefined;
-  }
-
-  /** Ends the process if the broker cannot be used, which is best found out before the program has done anything. */
-  awaitBroker(): void {
-    this.waitUntil(() => this.board.get(Word.Joined) === 1 || this.failure !== undefined, Infinity);
-    if (this.board.get(Word.Joined) === 1) return;
-    writeSync(2, `superscalar: ${this.failure}\n`);
-    process.exit(2);
   }
 
   /** Whether the scout is back from its last flight and can take another. */

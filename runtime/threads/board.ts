@@ -65,8 +65,7 @@ export const enum Word {
   BusyAbroad,
   /** Counts the remote calls that must be stopped. */
   Dooms,
-  /** 1 once the dispatcher has reached the broker, and once it has taken leave of the cluster. */
-  Joined,
+  /** 1 once the dispatcher has taken leave of the cluster. */
   Parted,
   /** 1 once the process is ending, after which no call may start. */
   Exiting,
@@ -320,12 +319,7 @@ export class Board {
 
   breakDown(error: unknown): void {
     const [cause] = (error instanceof Error ? error.message : String(error)).split('\n');
-    this.giveUp(`${LOST_WORKER} (${cause})`);
-  }
-
-  /** No call will run on a worker any more. */
-  giveUp(reason: string): void {
-    this.explain(BREAKDOWN, reason);
+    this.explain(BREAKDOWN, `${LOST_WORKER} (${cause})`);
     this.set(Word.Broken, 1);
     this.ring(Word.MainBell);
   }

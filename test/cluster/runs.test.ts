@@ -143,8 +143,23 @@ test("tasks and their programs have the master's time zone, though no variable n
   t.deepEqual(scene.places, { worker: 2 });
 });
 
+test('workers start from the environment that the program has made before its first call', async (t) => {
+  const scene = new Scene(cluster, ['zone']);
+  await scene.gives(t, '9 Asia/Tokyo 09\n'.repeat(2));
+  t.deepEqual(scene.places, { worker: 2 });
+});
+
+test('a call that no remote worker can run goes to a local one', async (t) => {
+  const env = { SUPERSCALAR_WORKERS: '1', SUPERSCALAR_WITHHOLD: 'TOKEN', TOKEN: 'x' };
+  const scene = new Scene(cluster, ['variables', ...Array<string>(20).fill('TOKEN')], { env });
+  await scene.gives(t, 'x\n'.repeat(20));
+  t.deepEqual(scene.places, { worker: 20 });
+});
+
 test('an array is that of the second try, when a call has read a file too early', async (t) => {
-  await new Scene(cluster, ['early'], { env: { SUPERSCALAR_WORKERS: '1' } }).gives(t, '2 2\n');
+  const scene = new Scene(cluster, ['early'], { env: { SUPERSCALAR_WORKERS: '1', ...REPORT } });
+  await scene.gives(t, '2 2\n');
+  t.notRegex(scene.stderr, /firstOf ran on the main thread/);
 });
 
 test('two runs share the workers, and local workers join in', async (t) => {

@@ -41,6 +41,18 @@ test('flags override the environment, which overrides the file', async (t) => {
   );
 });
 
+test('a cluster makes the default no local workers, and can be switched off', async (t) => {
+  const config = '{ "cluster": "valkey://broker" }';
+  const outcomes = await Promise.all([read(t, { config }), read(t, { config, flags: { cluster: 'off' } })]);
+  t.deepEqual(
+    outcomes.map(({ stdout }): unknown => JSON.parse(stdout)),
+    [
+      { workers: 0, report: false, cluster: 'redis://broker' },
+      { workers: availableParallelism(), report: false },
+    ],
+  );
+});
+
 for (const [given, message] of [
   [{ workers: '2.5' }, /SUPERSCALAR_WORKERS must be a whole number from 0 to 1024, not "2.5"/],
   [{ config: '{ "workers": -1 }' }, /"workers" must be a whole number/],

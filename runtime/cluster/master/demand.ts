@@ -20,8 +20,9 @@ function testOf(requirement: Requirement): Test {
 /** What some calls of one task ask of a host. */
 export class Demand {
   readonly task: TaskInfo;
-  /** The same, for a call that local workers must not get. */
+  /** The same, for a call that local workers must not get, and for one that only they can run. */
   readonly ofPeers = { fits: (host: Host): boolean => !host.isLocal && this.fits(host) };
+  readonly ofMaster = { fits: (host: Host): boolean => host.isLocal && this.fits(host) };
   readonly #values: readonly unknown[];
   readonly #addOn: string | undefined;
   readonly #master: LocalHost;

@@ -186,6 +186,15 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
     board.finish(board.setup.workers, errand.call, reason === undefined ? State.Returned : State.Abandoned);
   }
 
+  /** What a remote worker cannot do, a local one may. */
+  abandoned(errand: Errand, reason: string): void {
+    const mayStay =
+      this.master.slots > 0 && !errand.isFollowed && !errand.landing && errand.asks.fits(this.master);
+    if (!mayStay || reason.startsWith(LOST_WORKER)) return this.settled(errand, reason);
+    errand.staysHere = true;
+    this.#placeAgain(errand);
+  }
+
   runsBefore(call: number): boolean {
     return [...this.#errands.values()].some(
       (errand) => errand.call < call && ['waiting', 'placed'].includes(errand.stage),

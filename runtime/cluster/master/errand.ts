@@ -49,6 +49,8 @@ export class Errand implements Job<Host> {
   /** A local worker has it, or the checkpoint's clerk. */
   isHanded = false;
   isBeingRecorded = false;
+  /** A remote worker has given it up. */
+  staysHere = false;
   losses = 0;
   /** Set once it has finished. If it is then placed again, that is to make what was lost. */
   landing: Landing | undefined;
@@ -62,6 +64,7 @@ export class Errand implements Job<Host> {
 
   /** A local worker would print from the start, and would replace the results that are in the slot. */
   get demand(): Job<Host>['demand'] {
+    if (this.staysHere) return this.asks.ofMaster;
     return this.isFollowed || this.landing ? this.asks.ofPeers : this.asks;
   }
 

@@ -15,6 +15,7 @@ import type { Variables } from './variables.js';
 export interface Office {
   leaveHost(errand: Errand, closes: boolean, tookMs?: number): void;
   settled(errand: Errand, reason: string): void;
+  abandoned(errand: Errand, reason: string): void;
   remake(errand: Errand): void;
   forget(errand: Errand): void;
 }
@@ -51,7 +52,7 @@ export class Returns {
     const take = (results: Results | undefined): void => {
       if (results === undefined || errand.host !== peer || errand.ticket !== ticket) return;
       if (state === State.Abandoned)
-        return this.#office.settled(errand, Buffer.from(results.outcome).toString());
+        return this.#office.abandoned(errand, Buffer.from(results.outcome).toString());
       peer.tally.calls++;
       this.#office.leaveHost(errand, false, ended - started);
       const close = (): void => (made.length > 0 ? peer.send({ kind: 'close', ticket }) : undefined);

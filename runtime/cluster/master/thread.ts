@@ -1,13 +1,17 @@
 // The dispatcher's thread. The main program blocks, and a cluster needs an event loop.
 import { writeSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { workerData } from 'node:worker_threads';
+import type { Redis } from 'ioredis';
 import { formatBytes, plural } from '../../monitor/words.js';
-import { Board, Word, type Setup } from '../../threads/board.js';
-import { connect } from '../broker.js';
-import { ClusterProblem, messageOf } from '../problem.js';
+import { Board, now, Word, type Setup } from '../../threads/board.js';
+import { connect, Unreachable } from '../broker.js';
+import type { ClusterSettings } from '../settings.js';
 import { Dispatcher } from './dispatcher.js';
 import type { Tally } from './host.js';
 import { packLuggage } from './luggage.js';
+
+const RETRY_MS = 250;
 
 const setup = workerData as Setup;
 const board = new Board(setup, setup.workers);
@@ -17,20 +21,21 @@ function describe({ name, calls, bytes: { master, peer, home } }: Tally): string
   return `superscalar: ${name.replace(/\p{Cc}/gu, ' ')} ran ${plural(calls, 'call')}${master + peer + home > 0 ? moved : ''}.\n`;
 }
 
-process.on('uncaughtExceptionMonitor', (error) => {
-  if (board.get(Word.Joined) === 1) board.breakDown(error);
-  else
-    board.giveUp(
-      error instanceof ClusterProblem
-        ? error.message
-        : `Cannot start the run on the cluster (${messageOf(error)}).`,
-    );
-});
+/** It answered when the program started, so it may be restarting. */
+async function reachBroker(settings: ClusterSettings): Promise<Redis> {
+  for (const end = now() + settings.waitMs; ; await sleep(RETRY_MS)) {
+    try {
+      return await connect(settings);
+    } catch (error) {
+      if (!(error instanceof Unreachable) || now() > end) throw error;
+    }
+  }
+}
 
-const [redis, luggage] = await Promise.all([connect(setup.cluster!), packLuggage(setup)]);
+process.on('uncaughtExceptionMonitor', (error) => board.breakDown(error));
+
+const [redis, luggage] = await Promise.all([reachBroker(setup.cluster!), packLuggage(setup)]);
 const dispatcher = new Dispatcher(board, redis, luggage);
-board.set(Word.Joined, 1);
-board.ring(Word.MainBell);
 await dispatcher.serve();
 
 const tallies = [dispatcher.master.tally, ...dispatcher.peers.tallies.values()].filter(

@@ -154,6 +154,10 @@ if (scene === 'early') {
   writeFileSync('value', '1');
   loadTooEarly();
 }
+if (scene === 'zone') {
+  process.env.TZ = 'Asia/Tokyo';
+  for (let n = 0; n < 2; n++) console.log(dates(n).trim());
+}
 if (scene === 'linger') {
   const calls: Promise<number>[] = [];
   for (let n = 0; n < 30; n++) calls.push(linger(2000));

@@ -1,0 +1,13 @@
+import { workerData } from 'node:worker_threads';
+import type { Check } from './check.js';
+import { messageOf } from './problem.js';
+
+const { settings, port, done } = workerData as Check;
+try {
+  (await (await import('./broker.js')).connect(settings)).disconnect();
+  port.postMessage('');
+} catch (error) {
+  port.postMessage(messageOf(error));
+}
+Atomics.store(done, 0, 1);
+Atomics.notify(done, 0);
