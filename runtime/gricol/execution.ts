@@ -73,7 +73,7 @@ export class Execution {
     counts.set(state, (counts.get(state) ?? 0) + 1);
     if (this.#store) {
       const folder = runFolder(this.#plan.setting.output, run.block, run.id);
-      for (const [name, places] of unsent) copyFromAny(places, path.join(made!, name));
+      for (const [name, input] of unsent) copyFromAny(input, path.join(made!, name));
       if (made) putInPlace(made, folder);
       else if (state === 'failed') rmSync(folder, { recursive: true, force: true });
       this.#store.save(run);

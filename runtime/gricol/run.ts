@@ -34,7 +34,7 @@ import {
   Staging,
   type Stored,
 } from './staging.js';
-import { attemptIn, newAttempt, shelfOf, shelve } from './workshop.js';
+import { attemptIn, newAttempt, type Placed, shelfOf, shelve } from './workshop.js';
 
 /** What became of a run. In a dry run, it is `due` if it would be made, or `pending` if one before it would. */
 export interface Report {
@@ -43,8 +43,8 @@ export interface Report {
   readonly fix?: string;
   /** The folder that the main program is to put in place. */
   readonly made?: string | undefined;
-  /** The inputs that it is to add there, with their places, since a remote worker has not sent them back. */
-  readonly unsent?: readonly (readonly [name: string, places: readonly string[]])[];
+  /** The inputs that it is to add there, since a remote worker has not sent them back. */
+  readonly unsent?: readonly (readonly [name: string, input: Placed])[];
 }
 
 /** Empty if the point had ended before it got here. */
@@ -196,7 +196,7 @@ function send(
   const unsent = [...inputs].flatMap(([name, input]) => {
     const isSpare = 'places' in input && input.size >= LARGE_BYTES && !needed.has(name);
     const isThere = isSpare && lstatSync(path.join(attempt, name), { throwIfNoEntry: false })?.isFile();
-    return isThere ? [[name, input.places] as const] : [];
+    return isThere ? [[name, input] as const] : [];
   });
   for (const [name] of unsent) rmSync(path.join(attempt, name));
   return { made: remote.deliver(attempt, place), unsent };

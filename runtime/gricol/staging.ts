@@ -18,7 +18,7 @@ import { evaluate, holds } from './expression.js';
 import type { Modules, Selection } from './modules.js';
 import { type Ancestor, type Item, valuesOf } from './points.js';
 import { fill, fillBytes } from './template.js';
-import { copyFromAny } from './workshop.js';
+import { copyFromAny, type Placed } from './workshop.js';
 
 /** What is the same for every run of an execution. */
 export interface Setting {
@@ -36,7 +36,7 @@ export interface Setting {
 /** The finished runs that `stored` selections choose from, by block. */
 export type Stored = Readonly<Record<string, readonly Ancestor[]>>;
 
-type Input = Digest & ({ readonly places: readonly string[] } | { readonly bytes: Buffer });
+type Input = Placed | (Digest & { readonly bytes: Buffer });
 
 /** Large inputs are shared by many runs, and each thread reads them once. */
 const digests = new Map<string, Digest>();
@@ -79,7 +79,7 @@ function bytesOf(input: Input): Buffer {
   return outsideView(() => {
     const copy = path.join(remoteWorker()?.folder ?? tmpdir(), `superscalar-skeleton-${randomUUID()}`);
     try {
-      copyFromAny(input.places, copy);
+      copyFromAny(input, copy);
       return readFileSync(copy);
     } finally {
       rmSync(copy, { force: true });
@@ -131,7 +131,7 @@ export class Staging {
       const file = path.join(folder, name);
       if (name.includes('/')) mkdirSync(path.dirname(file), { recursive: true });
       if ('bytes' in input) writeFileSync(file, input.bytes);
-      else copyFromAny(input.places, file);
+      else copyFromAny(input, file);
     }
   }
 

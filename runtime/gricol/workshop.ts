@@ -3,7 +3,12 @@
 import { randomUUID } from 'node:crypto';
 import { constants, copyFileSync, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
+import { type Digest, digestOf } from '../experiments/runs.js';
 import { fetchFile, remoteWorker } from '../workflows/remote.js';
+
+export interface Placed extends Digest {
+  readonly places: readonly string[];
+}
 
 function workshopIn(output: string): string {
   return path.join(output, '.unrecorded');
@@ -59,9 +64,12 @@ export function putInPlace(made: string, folder: string): void {
 }
 
 /** Copies a file from the first of its places that has it. A run may be put in place at any moment. */
-export function copyFromAny(places: readonly string[], to: string): void {
-  if (places.some((place) => fetchFile(place, to))) return;
-  remoteWorker()?.leaveToMaster(`needs ${places.at(-1)}, which the master does not have`);
+export function copyFromAny({ places, sha256 }: Placed, to: string): void {
+  const isFetched = places.some((place) => fetchFile(place, to));
+  const remote = remoteWorker();
+  if (remote && !(isFetched && digestOf(to).sha256 === sha256))
+    remote.leaveToMaster(`needs ${places.at(-1)}, which has moved or changed`);
+  if (isFetched) return;
   fromAny(places, (source) => copyFileSync(source, to, constants.COPYFILE_FICLONE));
 }
 

@@ -100,11 +100,27 @@ function isRunning(word: string): boolean {
   });
 }
 
-for (const [name, args] of Object.entries({ sequences: ['parts=2'], swarm: ['particles=2', 'rounds=2'] })) {
-  test(`the sample ${name} runs remotely`, async (t) => {
+/** A run is killed once it has recorded a call of `job`. */
+const samples = {
+  sequences: { args: ['parts=2'], job: 'search' },
+  swarm: { args: ['particles=2', 'rounds=1'], job: 'evaluate' },
+};
+
+for (const [name, { args, job }] of Object.entries(samples)) {
+  test(`the sample ${name} runs remotely, and resumes after a kill`, async (t) => {
     const lab = RemoteLab.ofSample(t, name).build('flow.gel');
-    t.like(await lab.compare(t, 'out', '--input', 'input', ...args), { status: 0, stderr: '' });
-    t.deepEqual(lab.reasons, []);
+    const command = ['--input', 'input', '--output', 'out', ...args];
+    const whole = await lab.run(0, ...command);
+    const results = lab.contents('out');
+    fs.rmSync(lab.path('out'), { recursive: true });
+
+    Object.assign(lab.env, { SUPERSCALAR_CHECKPOINT: 'saved', SUPERSCALAR_REPORT: '1' });
+    const isRecord = (file: string) =>
+      file.startsWith('calls-') && lab.read(`saved/${file}`).includes(`${job}(`);
+    await lab.kill(() => lab.has('saved') && fs.readdirSync(lab.path('saved')).some(isRecord), ...command);
+    const { status, stdout, stderr } = await lab.remotely(0, ...command);
+    t.deepEqual([status, stdout, lab.contents('out'), lab.reasons], [0, whole.stdout, results, []]);
+    t.regex(stderr, / [1-9]\d* replayed, [1-9]/);
   });
 }
 
@@ -141,10 +157,12 @@ test('GEL jobs take their programs and data along, and pass files on', async (t)
 
   // A local worker shares the jobs, and the second run replays what remote ones have made.
   lab.env.SUPERSCALAR_CHECKPOINT = 'saved';
-  for (const run of [lab.remotely, lab.run]) {
+  lab.env.SUPERSCALAR_REPORT = '1';
+  for (const report of [/ 0 replayed/, / 9 replayed/]) {
     fs.rmSync(lab.path('out'), { recursive: true });
-    t.deepEqual(await run.call(lab, 1, '--output', 'out'), { status: 0, stdout, stderr: '' });
-    t.deepEqual(lab.contents('out'), results);
+    const outcome = await lab.remotely(1, '--output', 'out');
+    t.regex(outcome.stderr, report);
+    t.deepEqual([outcome.stdout, lab.contents('out')], [stdout, results]);
   }
 });
 

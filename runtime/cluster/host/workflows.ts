@@ -30,7 +30,7 @@ function ground(): Ground {
 
 /** Runs the jobs of workflows on one thread of a remote worker. All that they get and give goes through the view. */
 export class WorkflowHost implements Remote {
-  /** Jobs have the worker's own values of these variables. */
+  /** The variables in which jobs have the worker's own folders. */
   readonly #own = { PATH: process.env.PATH ?? '/usr/bin:/bin', HOME: homedir(), TMPDIR: tmpdir() };
   readonly #installed = new Map<string, boolean>();
   /** The paths in commands that the replica has. */
@@ -71,7 +71,9 @@ export class WorkflowHost implements Remote {
   deliver(from: string, spelling: string): string {
     return scope().guarded(() => {
       const path = scope().target(spelling);
-      if (scope().files.kind(path) !== 'absent') abandon(`finds ${path} taken`);
+      // A checkpoint must be able to replay the writing of a file that is still there.
+      if (fs.lstatSync(from).isDirectory() && scope().files.kind(path) !== 'absent')
+        abandon(`finds ${path} taken`);
       this.#move(from, path);
       return path;
     });
@@ -179,9 +181,16 @@ export class WorkflowHost implements Remote {
     const variables = Object.entries(env).map(([name, text]) => [name, relocate(text)] as const);
     return {
       command: { program: relocate(program), exec: relocate(exec), args: args.map(relocate) },
-      env: { ...this.#own, ...Object.fromEntries(variables) },
+      env: { ...this.#own, PATH: this.#searchPath(), ...Object.fromEntries(variables) },
       paths: paths.map((path) => (lent.includes(path) ? replica.root + path : path)),
     };
+  }
+
+  /** The master's comes first, as for any task's programs. */
+  #searchPath(): string {
+    const masters = (process.env.PATH ?? '').split(':');
+    const installed = masters.filter((folder) => folder.startsWith('/') && !isWithin(folder, this.#home));
+    return [...installed, this.#own.PATH].join(':');
   }
 
   /** What a command names must be there already, or else the job means to make it. */
