@@ -10,6 +10,8 @@ export const PREFIX = 'superscalar';
 
 type Options = RedisOptions & { tls: ConnectionOptions | undefined };
 
+/** BullMQ works through scripts, which an ACL may forbid. */
+const PROBE = "return redis.call('exists', KEYS[1])";
 const CONNECT_MS = 3000;
 const RECONNECT_MS = 250;
 /** A cut cable closes no socket. It must be longer than BullMQ's longest wait for a job. */
@@ -77,7 +79,7 @@ async function attempt(redis: Redis): Promise<unknown> {
   await Promise.race([
     redis
       .connect()
-      .then(() => redis.exists(`${PREFIX}:workers`))
+      .then(() => redis.eval(PROBE, 1, `${PREFIX}:workers`))
       .catch((error: unknown) => (errors[0] ??= error)),
     refused,
   ]);

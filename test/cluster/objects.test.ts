@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -49,6 +49,17 @@ test('the end of a run removes its data, but not code or what another run uses',
     objects.map(({ digest }) => cache.fileOf(digest) !== undefined),
     [false, true, true, true],
   );
+});
+
+test('an object that the system has cleared away is fetched again', async (t) => {
+  const { cache, add, folder } = makeCache(t, 100);
+  const { digest } = await add('code');
+  cache.unpin([digest]);
+  rmSync(join(folder, 'objects'), { recursive: true });
+  t.is(cache.pin(digest, 'run'), undefined);
+  await add('code');
+  t.is(readFileSync(cache.fileOf(digest)!, 'utf8'), 'code');
+  t.is(cache.bytes, 4);
 });
 
 for (const encrypts of [false, true]) {

@@ -156,6 +156,12 @@ test('a call that no remote worker can run goes to a local one', async (t) => {
   t.deepEqual(scene.places, { worker: 20 });
 });
 
+test("a path in a program's environment is the master's, and so is a process id", async (t) => {
+  const scene = new Scene(cluster, ['settings', process.pid]);
+  await scene.gives(t, 'set 0 true\nset 1 true\n');
+  t.deepEqual(scene.places, { worker: 2, 'main: sends a signal': 2 });
+});
+
 test('an array is that of the second try, when a call has read a file too early', async (t) => {
   const scene = new Scene(cluster, ['early'], { env: { SUPERSCALAR_WORKERS: '1', ...REPORT } });
   await scene.gives(t, '2 2\n');

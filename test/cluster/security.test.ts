@@ -9,9 +9,25 @@ const { test } = needing('redis-server');
 const PASSWORD = 'p@ss/wörd 1';
 
 test('wrong credentials are refused in one line, before the program starts, and are not repeated', async (t) => {
-  const cluster = await startCluster(t, () => ['--requirepass', PASSWORD]);
+  const cluster = await startCluster(t, () => [
+    '--requirepass',
+    PASSWORD,
+    '--user',
+    'plain',
+    'on',
+    '>hunter2',
+    '~*',
+    '+@all',
+    '-@scripting',
+  ]);
   const nowhere = `redis://:hunter2@127.0.0.1:${await freePort()}`;
   const attempts: [Service, RegExp][] = [
+    [
+      new Scene(cluster, ['squares', 1, 0], {
+        env: { SUPERSCALAR_CLUSTER: cluster.url.replace('//', '//plain:hunter2@') },
+      }),
+      /allows this user too little/,
+    ],
     [new Scene(cluster, ['squares', 1, 0]), /needs a password/],
     [
       new Scene(cluster, ['squares', 1, 0], { env: { SUPERSCALAR_CLUSTER_PASSWORD: 'hunter2' } }),

@@ -1,6 +1,7 @@
 import type { Channel } from '../channel.js';
 import type { Ticket, ToMaster, ToWorker, Urge } from '../messages.js';
 import type { ObjectCache } from '../objects/cache.js';
+import type { SharedFile } from './shares.js';
 
 /** The objects that one ticket holds in the cache, and those that it waits for. */
 export class Claim {
@@ -8,6 +9,8 @@ export class Claim {
   readonly channel: Channel<ToMaster, ToWorker>;
   stage: 'fetching' | 'ready' | 'admitted' | 'reported' = 'fetching';
   isOver = false;
+  /** The files that it reads on shared disks. */
+  readonly borrowed: SharedFile[] = [];
   urge: Urge | undefined;
   readonly #cache: ObjectCache;
   readonly #pinned = new Set<string>();

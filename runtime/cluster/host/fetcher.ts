@@ -37,8 +37,11 @@ export class Fetcher implements Stock {
   async obtain(sought: Sought, claim: Claim): Promise<string> {
     const { digest } = sought;
     if (!isDigest(digest)) throw new Error('it has no proper digest');
-    for (let file = claim.pin(digest) ?? (await this.#shares.find(sought)); ;) {
-      if ((file ??= claim.pin(digest)) !== undefined) return file;
+    const shared = claim.pin(digest) ? undefined : await this.#shares.find(sought);
+    if (shared) return claim.borrowed[claim.borrowed.push(shared) - 1].file;
+    for (;;) {
+      const file = claim.pin(digest);
+      if (file !== undefined) return file;
       if (claim.isOver) throw new Error('it is no longer wanted');
       // Another's fetch may fail for reasons of its own.
       await (this.#underWay.get(digest) ?? this.#begin(sought, claim));

@@ -8,6 +8,7 @@ import {
   abandonment,
   type Order,
   type Reply,
+  type Report,
   type Run,
   type Sought,
   type Ticket,
@@ -18,6 +19,7 @@ import type { ObjectCache } from '../objects/cache.js';
 import { messageOf } from '../problem.js';
 import { Claim } from './claim.js';
 import type { Fetcher } from './fetcher.js';
+import { isUnchanged } from './shares.js';
 import { batching, type Files, type FromSession, type ToSession } from './talk.js';
 
 /** What a guest has of the daemon. */
@@ -129,6 +131,7 @@ export class Guest {
     const isOtherZone = 'TZ' in process.env || run.timeZone !== ownTimeZone();
     const zone = isOtherZone ? [['TZ', run.timeZone] as const] : [];
     try {
+      this.#house.cache.prepare();
       mkdirSync(this.#folder);
       // Its own process group keeps a Ctrl-C for the daemon, which drains, from the calls.
       const session = (this.#session = fork(clusterFile('host/session.js'), {
@@ -212,25 +215,36 @@ export class Guest {
   #hearSession(messages: readonly FromSession[]): void {
     for (const message of messages) {
       this.#isOpen ||= message.kind === 'ready';
-      if (message.kind === 'report' || message.kind === 'returned') {
-        this.#forget(this.#claims.get(message.ticket)!);
-        this.admitted--;
-      }
-      if (message.kind === 'report') this.#passReport(message);
-      else this.channel.send(message);
+      const ended =
+        message.kind === 'report' || message.kind === 'returned'
+          ? this.#claims.get(message.ticket)
+          : undefined;
+      if (ended) this.#forget(ended);
+      this.admitted -= Number(ended !== undefined);
+      this.channel.send(message.kind === 'report' ? this.#keep(message, ended!) : message);
     }
     this.#house.admitCalls();
   }
 
-  #passReport(report: Extract<FromSession, { kind: 'report' }>): void {
+  /** Takes what a call has made into the cache, until the master closes its ticket. */
+  #keep(report: Extract<FromSession, { kind: 'report' }>, { borrowed }: Claim): Report {
+    const { ticket } = report;
     this.finished++;
-    const claim = report.made.length > 0 ? this.#claim(report.ticket) : undefined;
-    if (claim) claim.stage = 'reported';
-    const made = report.made.map(({ file, ...reference }) => {
-      this.#house.cache.adopt(reference, file);
-      claim!.pin(reference.digest);
-      return reference;
-    });
-    this.channel.send({ ...report, made });
+    if (report.made.length + borrowed.length === 0) return report;
+    const claim = Object.assign(this.#claim(ticket), { stage: 'reported' });
+    try {
+      const made = report.made.map(({ file, ...reference }) => {
+        this.#house.cache.adopt(reference, file);
+        claim.pin(reference.digest);
+        return reference;
+      });
+      const changed = borrowed.find((shared) => !isUnchanged(shared));
+      if (changed) throw new Error(`${changed.file} changed meanwhile`);
+      if (made.length === 0) this.#forget(claim);
+      return { ...report, made };
+    } catch (error) {
+      this.#forget(claim);
+      return abandonment(ticket, `lost a file on its worker (${messageOf(error)})`);
+    }
   }
 }

@@ -1,4 +1,6 @@
 // What piscina runs on each thread of a remote worker.
+import { Socket } from 'node:dgram';
+import { Server } from 'node:net';
 import type { GroundMaker } from '../../files/store/ground.js';
 import { refuse } from '../../io/refuse.js';
 import { Board } from '../../threads/board.js';
@@ -53,7 +55,10 @@ export default function job({ setup, thread }: { setup: GuestSetup; thread: numb
   if (setup.basics.TZ === undefined) delete process.env.TZ;
   prepareThread(setup, 'worker');
   refuseThisHost();
-  // Nothing would check it at retirement.
+  // These would answer for this machine, and nothing checks them at retirement.
   refuse(process, ['umask'], 'reads the umask');
+  refuse(process, ['kill'], 'sends a signal');
+  refuse(Server.prototype, ['listen'], 'listens on a port');
+  refuse(Socket.prototype, ['bind', 'connect', 'send'], 'uses UDP');
   return worker.run(new RemoteApi(board, line));
 }

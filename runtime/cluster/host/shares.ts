@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { statSync, type BigIntStats } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { isAbsolute, resolve } from 'node:path';
 import { isWithin } from '../../files/store/disk.js';
@@ -8,16 +8,25 @@ import { ClusterProblem } from '../problem.js';
 
 const MOST_KNOWN_FILES = 100_000;
 
-async function stampOf(file: string): Promise<string> {
-  const { ino, size, mtimeNs, ctimeNs } = await stat(file, { bigint: true });
-  return [file, ino, size, mtimeNs, ctimeNs].join();
+/** A file on a shared disk, as it was when it was hashed. */
+export interface SharedFile {
+  readonly file: string;
+  readonly stamp: string;
+}
+
+function stampOf({ ino, size, mtimeNs, ctimeNs }: BigIntStats): string {
+  return [ino, size, mtimeNs, ctimeNs].join();
+}
+
+export function isUnchanged({ file, stamp }: SharedFile): boolean {
+  return stampOf(statSync(file, { bigint: true })) === stamp;
 }
 
 /** Shared disks and replicas. A file there is used only if it has the digest of the master's. */
 export class Shares {
   readonly #folders: { there: string; here: string }[];
   /** By stamp, so that each file is read for this once. */
-  readonly #digests = new Map<string, Promise<string>>();
+  readonly #digests = new Map<string, Promise<string | undefined>>();
 
   /** Each is `FOLDER` or `FOLDER=HERE`. */
   constructor(declared: readonly string[]) {
@@ -37,25 +46,28 @@ export class Shares {
     return this.#folders.map(({ there }) => there);
   }
 
-  async find({ path, digest, size }: Sought): Promise<string | undefined> {
+  async find({ path, digest, size }: Sought): Promise<SharedFile | undefined> {
     for (const { there, here } of this.#folders) {
       if (path === undefined || !isWithin(resolve(path), there)) continue;
       const file = `${here}/${resolve(path).slice(there.length)}`;
-      if ((await this.#digestOf(file, size).catch(() => undefined)) === digest) return file;
+      const stats = await stat(file, { bigint: true }).catch(() => undefined);
+      const shared = stats?.size === BigInt(size) ? { file, stamp: stampOf(stats) } : undefined;
+      if (shared && (await this.#digestOf(shared, size)) === digest) return shared;
     }
     return undefined;
   }
 
-  async #digestOf(file: string, size: number): Promise<string | undefined> {
-    if ((await stat(file)).size !== size) return undefined;
-    const stamp = await stampOf(file);
+  #digestOf({ file, stamp }: SharedFile, size: number): Promise<string | undefined> {
+    const key = `${stamp} ${file}`;
     if (this.#digests.size === MOST_KNOWN_FILES) this.#digests.clear();
-    if (!this.#digests.has(stamp))
+    if (!this.#digests.has(key))
       this.#digests.set(
-        stamp,
-        referenceTo([{ file, size }]).then(({ digest }) => digest),
+        key,
+        referenceTo([{ file, size }]).then(
+          ({ digest }) => digest,
+          () => undefined,
+        ),
       );
-    const digest = await this.#digests.get(stamp);
-    return (await stampOf(file)) === stamp ? digest : undefined;
+    return this.#digests.get(key)!;
   }
 }

@@ -55,6 +55,7 @@ export class Peer implements Site {
   /** How many of our calls it has. */
   held = 0;
   absentMs = 0;
+  ageMs = 0;
   /** What to add to a time on its clock. It is too much by the shortest delay of a letter. */
   clockOffset = Infinity;
 

@@ -19,6 +19,8 @@ export interface PeerListener {
 
 /** With its lease, this is how long a silent worker has. It must cover a worker's return to a restarted broker. */
 const ABSENCE_MS = 2500;
+const ACKNOWLEDGING_MS = 30_000;
+const OPENING_MS = 600_000;
 const RETRY_UNUSABLE_MS = 10_000;
 
 function majorOf(version: string): string {
@@ -93,6 +95,9 @@ export class Peers {
     this.hasCalledRoll = true;
     for (const peer of this.all) {
       peer.absentMs += BEAT_MS;
+      // Sending the code may take long, but a worker acknowledges a letter at once.
+      const patienceMs = peer.channel?.isSettled ? OPENING_MS : ACKNOWLEDGING_MS;
+      if ((peer.ageMs += BEAT_MS) > patienceMs) this.#shun(peer, 'it does not answer');
       peer.channel?.tick(BEAT_MS, peer.held > 0);
     }
     for (const advert of present) this.#meet(advert);

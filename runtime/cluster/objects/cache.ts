@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import type { Reference } from './reference.js';
 
 interface Entry {
@@ -24,7 +24,12 @@ export class ObjectCache {
   constructor(folder: string, limit: number) {
     this.#folder = folder;
     this.limit = limit;
-    mkdirSync(folder, { recursive: true });
+    this.prepare();
+  }
+
+  /** Makes the folder, also after something has removed it. */
+  prepare(): void {
+    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
   }
 
   fileOf(digest: string): string | undefined {
@@ -37,6 +42,7 @@ export class ObjectCache {
     this.#reservedBytes += reference.size;
     try {
       this.#evict();
+      this.prepare();
       await write(file);
       this.adopt(reference, file);
     } finally {
@@ -57,6 +63,11 @@ export class ObjectCache {
   pin(digest: string, user: string, lasts = false): string | undefined {
     const entry = this.#entries.get(digest);
     if (entry === undefined) return undefined;
+    // The system may clear out old temporary files.
+    if (entry.pins === 0 && !existsSync(this.fileOf(digest)!)) {
+      this.#remove(digest);
+      return undefined;
+    }
     entry.pins++;
     entry.lasts ||= lasts;
     entry.users.add(user);

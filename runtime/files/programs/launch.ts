@@ -3,7 +3,7 @@ import { pathArgument } from '../calls/arguments.js';
 import type { Scope } from '../calls/scope.js';
 import { writeStandardStream } from '../calls/standard-streams.js';
 import { contentIncludes } from '../store/content.js';
-import { disk } from '../store/disk.js';
+import { disk, isWithin } from '../store/disk.js';
 import { removeFolder } from '../store/staging.js';
 import { harvest, unmetNeeds } from './harvest.js';
 import { Mirror, type Need } from './mirror.js';
@@ -56,6 +56,14 @@ function couldBePath(word: string): boolean {
   return word !== '' && word.isWellFormed() && !/[\0\n\uFFFD]/.test(word) && Buffer.byteLength(word) < 256;
 }
 
+/** The paths in variables, alone or in lists such as `PATH`, that lie in `folder`. */
+function pathsWithin(folder: string, env: NodeJS.ProcessEnv): string[] {
+  const parts = Object.values(env).flatMap((value) => String(value).split(':'));
+  return folder === '/'
+    ? []
+    : [...new Set(parts)].filter((part) => couldBePath(part) && isWithin(part, folder));
+}
+
 function isSameFile(a: number, b: number): boolean {
   const [first, second] = [disk.fstatSync(a), disk.fstatSync(b)];
   return first.dev === second.dev && first.ino === second.ino;
@@ -99,6 +107,9 @@ export class Launch {
       mirror.place(cwd, word, 'named');
       if (word.startsWith('/')) redirected.add(word);
     }
+    // Here such a path leads to the real file. On another machine it would lead nowhere, or to that machine's own.
+    const inherited = scope.files.observer.ground.isLocal ? [] : pathsWithin(home, command.env);
+    for (const path of inherited) mirror.place(cwd, path, 'named');
     this.#program = programName(command.texts);
     this.#needs = learned.get(this.#program) ?? new Map();
     for (const [path, need] of this.#needs) mirror.place('/', path, need);
@@ -114,7 +125,11 @@ export class Launch {
       const value = command.env[name];
       this.env[name] =
         typeof value === 'string'
-          ? prefixPaths(value, new Set(name === 'PWD' && isHere(value) ? [value] : declared), root)
+          ? prefixPaths(
+              value,
+              new Set(name === 'PWD' && isHere(value) ? [value] : [...declared, ...inherited]),
+              root,
+            )
           : value;
     }
     this.env = scope.files.observer.ground.environmentFor(this.#outsideWords, this.env);

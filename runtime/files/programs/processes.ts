@@ -3,6 +3,9 @@ import { bypassingView, disk, isWithin } from '../store/disk.js';
 /** Set to the staging folder in the environment of each program that a task starts, and so of its descendants. */
 export const MARKER = 'SUPERSCALAR_STAGING';
 
+// Taken before the guards, which keep tasks from signalling.
+const kill = process.kill.bind(process);
+
 // It polls, because a pipe would close with the thread that opened it, which may be a worker that is terminated.
 const JANITOR = `
 trap '' HUP INT TERM
@@ -60,7 +63,7 @@ export function findPrograms(folder: string): Set<number> {
 
 function signal(pid: number, name: NodeJS.Signals): void {
   try {
-    process.kill(pid, name);
+    kill(pid, name);
   } catch {
     // It has ended already.
   }

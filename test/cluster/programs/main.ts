@@ -132,6 +132,16 @@ function loadTooEarly(): void {
   console.log(firstOf(numbers), numbers[0]);
 }
 
+/** @task */
+function settings(n: number): string {
+  return execFileSync('sh', ['-c', `test -f "$CONF" && cat "$CONF"; printf ${n}`], { encoding: 'utf8' });
+}
+
+/** @task */
+function isAlive(pid: number): boolean {
+  return process.kill(pid, 0);
+}
+
 const [scene, ...args] = process.argv.slice(2);
 const [first, second] = args.map(Number);
 
@@ -157,6 +167,10 @@ if (scene === 'early') {
 if (scene === 'zone') {
   process.env.TZ = 'Asia/Tokyo';
   for (let n = 0; n < 2; n++) console.log(dates(n).trim());
+}
+if (scene === 'settings') {
+  writeFileSync((env.CONF = `${process.cwd()}/own.conf`), 'set ');
+  for (let n = 0; n < 2; n++) console.log(settings(n), isAlive(first));
 }
 if (scene === 'linger') {
   const calls: Promise<number>[] = [];
