@@ -10,7 +10,7 @@ import { Link } from './main/link.js';
 import { INTERFACE_VERSION, type Manifest } from './manifest.js';
 import type * as Progress from './monitor/progress/guard.js';
 import type * as Monitor from './monitor/session.js';
-import { readOptions, type Options } from './options.js';
+import { readOptions, refuse, type Options } from './options.js';
 
 export { ANY_DEPTH, ANY_KEY, INTERFACE_VERSION } from './manifest.js';
 export type { ExpectedWrite, LaunchPoint, Manifest, Requirement, TaskInfo } from './manifest.js';
@@ -32,13 +32,14 @@ function screenFor({ quiet, workers, cluster }: Options): ReturnType<typeof Prog
 
 /** Joins a compiled program to the runtime. Only generated code calls this. */
 export function link(manifest: Manifest, outline: string): Link {
-  if (manifest.version !== INTERFACE_VERSION) {
-    process.stderr.write('superscalar: this program was built by another version. Build it again.\n');
-    process.exit(2);
-  }
+  if (manifest.version > INTERFACE_VERSION)
+    refuse('this program was built by a newer version. Update superscalar, or build it again.');
   const options = readOptions();
   const { workers, report } = options;
   const cluster = clusterSettings(options);
+  // Such a build has lost its `@requires`.
+  if (cluster && manifest.version < 2)
+    refuse('this program was built for one machine. Build it again to use a cluster.');
   if (cluster) checkBroker(cluster);
   const checkpoint = options.checkpoint === undefined ? undefined : checkpoints().takeCheckpoint(options);
   const screen = screenFor(options);

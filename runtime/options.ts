@@ -216,7 +216,7 @@ function readConfig(file: string): Record<string, unknown> {
   return { ...config };
 }
 
-function refuse(message: string): never {
+export function refuse(message: string): never {
   process.stderr.write(`superscalar: ${message}\n`);
   process.exit(2);
 }

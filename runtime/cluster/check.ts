@@ -1,6 +1,6 @@
-import { writeSync } from 'node:fs';
 import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from 'node:worker_threads';
 import { BROKER_CHECK } from '../locations.js';
+import { refuse } from '../options.js';
 import { describeBroker, type BrokerSettings } from './settings.js';
 
 export interface Check {
@@ -29,7 +29,5 @@ export function checkBroker(settings: BrokerSettings): void {
   const problem = (receiveMessageOnPort(port1)?.message ??
     `The broker ${describeBroker(settings.url)} does not answer.`) as string;
   port1.close();
-  if (problem === '') return;
-  writeSync(2, `superscalar: ${problem}\n`);
-  process.exit(2);
+  if (problem !== '') refuse(problem);
 }
