@@ -166,7 +166,9 @@ export function runFunction(
   try {
     returned = call(values as never, folder);
   } catch (error) {
-    writeFileSync(path.join(folder, STDERR), `${inspect(error)}\n`);
+    // Our own frames differ from thread to thread.
+    const trace = inspect(error).replace(/\n +at runFunction .*(\n +at .*?(?=( \{)?$))*/gm, '');
+    writeFileSync(path.join(folder, STDERR), `${trace}\n`);
     throw new ExperimentError(
       `It threw ${error instanceof Error ? String(error) : inspect(error)}`,
       `${STDERR} in the run's folder has the stack.`,

@@ -286,7 +286,10 @@ test('each way for a run to fail is reported', async (t) => {
   );
   t.deepEqual(lab.summary('flaky', 'e'), ['-150']);
   t.regex(stderr, /error: The expression "e == 'low'" has the text "low" where it needs a number/);
-  t.regex(lab.fileOf(lab.runs('throws', 'failed')[0], 'stderr.txt'), /f\.ts:2/);
+  t.regex(
+    lab.fileOf(lab.runs('throws', 'failed')[0], 'stderr.txt'),
+    /^RangeError: too hot\n +at fail .*f\.ts:2:.*\n$/,
+  );
   t.notRegex(stderr, /^\s+at /m);
 });
 

@@ -1,94 +1,9 @@
 import fs from 'node:fs';
-import os from 'node:os';
-import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import ava, { type ExecutionContext } from 'ava';
-import { Cluster, Service } from '../../scripts/harness/cluster.js';
-import { readEvents } from '../../scripts/harness/events.js';
-import { ES_PACKAGE, ROOT } from '../compiler/workspace.js';
-import { needing } from '../runtime/monitor/tools.js';
-import { Lab } from './studies.js';
+import { ES_PACKAGE } from '../compiler/workspace.js';
+import { RemoteLab, test } from './remote-lab.js';
 
-const { test, path: redis } = needing('redis-server');
 const SH = 'sh(script) := { exec = "sh"; args = "-c", $script }\n';
-let cluster: Cluster;
-let hidden: string;
-
-/** Worker `b` has a tag, and a tool that nobody else has. No worker sees the workspaces. */
-ava.before(async () => {
-  if (!redis) return;
-  cluster = await Cluster.start();
-  hidden = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'superscalar-master-')));
-  fs.writeFileSync(`${cluster.folder}/rare`, '#!/bin/sh\necho "rare $1"\nexit ${2:-0}\n', { mode: 0o755 });
-  const env = { PATH: `${process.env.PATH}:${cluster.folder}` };
-  await Promise.all([
-    cluster.addWorker('a', { hidden }),
-    cluster.addWorker('b', { hidden, env, flags: ['--tags', 'rare'] }),
-  ]);
-  process.env.TMPDIR = hidden;
-});
-
-ava.after.always(async () => {
-  if (!redis) return;
-  await cluster.stop();
-  fs.rmSync(hidden, { recursive: true, force: true });
-});
-
-class RemoteLab extends Lab {
-  constructor(t: ExecutionContext, files: Record<string, string>) {
-    super(t, files);
-    this.env.SUPERSCALAR_QUIET = '1';
-    for (const [name, text] of Object.entries(files))
-      if (text.startsWith('#!')) fs.chmodSync(this.path(name), 0o755);
-  }
-
-  static ofSample(t: ExecutionContext, name: string): RemoteLab {
-    const lab = new RemoteLab(t, ES_PACKAGE);
-    fs.cpSync(`${ROOT}/samples/workflows/${name}`, lab.root, {
-      recursive: true,
-      filter: (file) => !file.endsWith('/out'),
-    });
-    return lab;
-  }
-
-  async remotely(workers: number, ...args: string[]) {
-    this.env.SUPERSCALAR_CLUSTER = cluster.url;
-    const outcome = await this.run(workers, ...args);
-    delete this.env.SUPERSCALAR_CLUSTER;
-    return outcome;
-  }
-
-  /** Why calls of the last run ran on the master. With no local worker, all others were remote. */
-  get reasons(): string[] {
-    const calls = readEvents(this.path('events')).filter(({ where }) => where === 'main');
-    return calls.map(({ task, reason }) => `${task}: ${reason}`);
-  }
-
-  contents(folder: string) {
-    const describe = (name: string) => [name, fs.statSync(this.path(name)).mode, this.read(name)];
-    return this.has(folder) && this.list(folder).map((name) => describe(`${folder}/${name}`));
-  }
-
-  /** Runs it here and in the cluster, which must come to the same. */
-  async compare(t: ExecutionContext, output: string, ...args: string[]) {
-    const ends = [];
-    for (const run of [this.run, this.remotely]) {
-      fs.rmSync(this.path(output), { recursive: true, force: true });
-      const outcome = await run.call(this, 0, '--output', output, ...args);
-      ends.push({ ...outcome, results: output === 'out' ? this.contents(output) : this.snapshot() });
-    }
-    t.deepEqual(ends[1], ends[0]);
-    return ends[0];
-  }
-
-  /** Starts a remote run, and kills it once `isDue` holds. */
-  async kill(isDue: () => boolean, ...args: string[]): Promise<void> {
-    const env = { ...this.env, SUPERSCALAR_WORKERS: '0', SUPERSCALAR_CLUSTER: cluster.url };
-    const run = new Service([process.execPath, this.main, ...args], { env, cwd: this.root });
-    while (!isDue() && run.child.exitCode === null) await sleep(10);
-    await run.stop();
-  }
-}
 
 function isRunning(word: string): boolean {
   return fs.readdirSync('/proc').some((id) => {
@@ -99,45 +14,6 @@ function isRunning(word: string): boolean {
     }
   });
 }
-
-/** A run is killed once it has recorded a call of `job`. */
-const samples = {
-  sequences: { args: ['parts=2'], job: 'search' },
-  swarm: { args: ['particles=2', 'rounds=1'], job: 'evaluate' },
-};
-
-for (const [name, { args, job }] of Object.entries(samples)) {
-  test(`the sample ${name} runs remotely, and resumes after a kill`, async (t) => {
-    const lab = RemoteLab.ofSample(t, name).build('flow.gel');
-    const command = ['--input', 'input', '--output', 'out', ...args];
-    const whole = await lab.run(0, ...command);
-    const results = lab.contents('out');
-    fs.rmSync(lab.path('out'), { recursive: true });
-
-    Object.assign(lab.env, { SUPERSCALAR_CHECKPOINT: 'saved', SUPERSCALAR_REPORT: '1' });
-    const isRecord = (file: string) =>
-      file.startsWith('calls-') && lab.read(`saved/${file}`).includes(`${job}(`);
-    await lab.kill(() => lab.has('saved') && fs.readdirSync(lab.path('saved')).some(isRecord), ...command);
-    const { status, stdout, stderr } = await lab.remotely(0, ...command);
-    t.deepEqual([status, stdout, lab.contents('out'), lab.reasons], [0, whole.stdout, results, []]);
-    t.regex(stderr, / [1-9]\d* replayed, [1-9]/);
-  });
-}
-
-test('the sample binding runs remotely, and resumes after a kill', async (t) => {
-  const lab = RemoteLab.ofSample(t, 'binding');
-  lab.write({ 'variants.csv': lab.read('variants.csv').split('\n').slice(0, 2).join('\n') });
-  lab.build('binding.gricol.yaml');
-  const args = ['steps=1500', 'rounds=1', 'start=1', 'substrate=ethanol', 'beads=2', '--output', 's.results'];
-  const { results, status } = await lab.compare(t, 's.results', ...args.slice(0, -2));
-  t.deepEqual([status, lab.reasons], [0, []]);
-
-  fs.rmSync(lab.path('s.results'), { recursive: true });
-  lab.env.SUPERSCALAR_CHECKPOINT = 'saved';
-  await lab.kill(() => lab.has('s.results/runs/simulate'), ...args);
-  t.regex((await lab.remotely(0, ...args)).stdout, /minimise: 1 already finished\n[^]*report: 1 ran/);
-  t.deepEqual([lab.snapshot(), lab.reasons], [results, []]);
-});
 
 test('GEL jobs take their programs and data along, and pass files on', async (t) => {
   const lab = new RemoteLab(t, {
