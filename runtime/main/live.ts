@@ -16,6 +16,8 @@ export class LiveOutput {
   readonly #board: Board;
   readonly #call: number;
   readonly #input: Graph;
+  /** How many pieces the present try has shown. The scout may send the call round again while it is awaited. */
+  #shown = 0;
   #isRight: boolean | undefined;
   #formatting: Pick<Output, 'methods' | 'settings'> = { methods: [], settings: '' };
 
@@ -35,8 +37,10 @@ export class LiveOutput {
     if (entries.length > 0) this.#isRight ??= spansMatch(board, call, this.#input);
     for (const { kind, bytes } of entries) {
       if (!this.#isRight) return;
-      this.#isRight =
-        kind === PREMISES ? this.#accept(deserialize(bytes) as Premises) : this.#print(kind as Action, bytes);
+      if (kind !== PREMISES)
+        this.#isRight = this.#shown++ < this.printed || this.#print(kind as Action, bytes);
+      else if (bytes.length > 0) this.#isRight = this.#accept(deserialize(bytes) as Premises);
+      else this.#shown = 0;
     }
   }
 

@@ -9,7 +9,10 @@ import type { Board } from '../threads/board.js';
 import { Feed } from '../threads/feed.js';
 import { Field } from '../threads/slots.js';
 
-/** What must hold on the main thread for the pieces that follow to be those of the sequential run. */
+/**
+ * What must hold on the main thread for the pieces that follow to be those of the sequential run. An empty entry
+ * in their place begins a try.
+ */
 export interface Premises {
   readonly methods: string[];
   readonly settings: string;
@@ -44,6 +47,7 @@ export class Broadcast {
   constructor({ setup, slots }: Board, call: number) {
     this.#feed = new Feed(setup.feeds, slots.get(call, Field.Worker));
     this.#feed.open(call);
+    this.#feed.offer(PREMISES, '');
   }
 
   catchUp(output: Output): void {

@@ -1,0 +1,21 @@
+import test from 'ava';
+import { Action, type Output } from '../../runtime/io/transcript.js';
+import { LiveOutput } from '../../runtime/main/live.js';
+import type { Graph } from '../../runtime/memory/codec/index.js';
+import type { Board } from '../../runtime/threads/board.js';
+import { Feed } from '../../runtime/threads/feed.js';
+import { State } from '../../runtime/threads/slots.js';
+import { Broadcast } from '../../runtime/worker/broadcast.js';
+
+test('a call that is sent round again while it is awaited prints each piece once', (t) => {
+  const slots = { state: () => State.Running, get: () => 0, has: () => false };
+  const board = { slots, setup: { feeds: Feed.createBuffer(1), workers: 1 } } as unknown as Board;
+  const live = new LiveOutput(board, 0, { spans: [] } as unknown as Graph);
+  for (const length of [2, 3]) {
+    const data = Array.from({ length }, () => Buffer.alloc(0));
+    const output: Output = { methods: [], settings: '', actions: data.map(() => Action.streamOut), data };
+    new Broadcast(board, 0).catchUp(output);
+    live.poll();
+    t.is(live.printed, length);
+  }
+});
