@@ -28,7 +28,7 @@ function workerOf(tag: string, n: number): number {
   return tag.length < n ? 0 : process.ppid;
 }
 
-function has(host: { tags: string[] }, tag: string): boolean {
+export function has(host: { tags: string[] }, tag: string): boolean {
   return host.tags.includes(tag);
 }
 
