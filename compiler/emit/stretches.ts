@@ -112,7 +112,9 @@ export function markStretch({ id, node, locals }: StretchPlan, insertions: Inser
   const enter = `if ($ss.surveys(${id})) try { $ss.survey(${id}, [${locals.join(', ')}]); } catch {} `;
   if (ts.isVariableStatement(node)) {
     insertions.wrapStatement(node, enter);
-    insertions.wrap(node.declarationList.declarations[0].initializer!, `$ss.within(${id}, () => (`, '))');
+    // A destructuring closes its iterator however it ends. It is a `finally` that needs neither a block nor a frame.
+    const { initializer } = node.declarationList.declarations[0];
+    insertions.wrap(initializer!, '([$ss.result = (', `)] = $ss.within(${id}), $ss.result)`);
   } else if (ts.isStatement(node))
     insertions.wrapStatement(node, `${enter}try { `, ` } finally { $ss.past(${id}); }`);
   else insertions.wrap(node, `${enter}try { `, ` } finally { $ss.past(${id}); }`);

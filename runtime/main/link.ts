@@ -98,6 +98,10 @@ export class Link extends ProgramState {
     return result;
   }
 
+  set result(value: unknown) {
+    this.#result = value;
+  }
+
   /** Whether the scout should be launched before this statement. */
   due(point: number, isLoop = false): boolean {
     this.#governor.point = point;
@@ -142,10 +146,10 @@ export class Link extends ProgramState {
     if (lostMs > 0) this.#governor.pace.spend(lostMs);
   }
 
-  /** For a stretch that is an expression. */
-  within<Value>(stretch: number, evaluate: () => Value): Value {
+  /** For a stretch that is an expression, which the program evaluates between this iterator's first step and its end. */
+  *within(stretch: number): Iterable<undefined> {
     try {
-      return evaluate();
+      yield;
     } finally {
       this.past(stretch);
     }

@@ -5,7 +5,7 @@ import { Bulk, encodeInput, type Apart, type Encoded, type Graph } from '../memo
 import { isObject } from '../memory/codec/state.js';
 import { follow, isShipped, MOST_BULKS, readLabel, type Label } from '../memory/shipment.js';
 import { decodePlans, matches, type Span, type SpanPlan } from '../memory/span-plan.js';
-import { isLibraryPristine, LARGE_BYTES } from '../memory/tame.js';
+import { LARGE_BYTES, watchLibrary } from '../memory/tame.js';
 import { now, Word, WorkerWord, type Board } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
 import { Mirror, type Reflection } from './mirror.js';
@@ -86,6 +86,7 @@ function mirrorOf({ mirrors }: Survey, buffer: object): Mirror {
 export class SteadyInputs {
   readonly #manifest: Manifest;
   readonly #program: ProgramState;
+  readonly #isLibraryPristine: (() => boolean) | undefined;
   /** From the outermost. */
   readonly #surveys: Survey[] = [];
   /** For each stretch whose survey did not pay: how many entries were last passed over, and how many are left. */
@@ -100,6 +101,7 @@ export class SteadyInputs {
   constructor(manifest: Manifest, program: ProgramState) {
     this.#manifest = manifest;
     this.#program = program;
+    this.#isLibraryPristine = manifest.stretches?.length ? watchLibrary() : undefined;
   }
 
   /** The time, since this was last asked, of comparisons that later calls will not repeat. */
@@ -131,7 +133,7 @@ export class SteadyInputs {
     const program = this.#program;
     const { variables, targets, prints } = this.#manifest.stretches![stretch];
     const inputs = [...locals, ...variables.map((id) => program.read(id))];
-    const isSeen = isLibraryPristine() && !program.isPatched && (!prints || printsPlainly());
+    const isSeen = this.#isLibraryPristine!() && !program.isPatched && (!prints || printsPlainly());
     const most = SURVEYED_OBJECTS + this.#extraObjects;
     const findings = isSeen ? survey(inputs, targets, program, most) : noFindings();
     this.#surveys.push({

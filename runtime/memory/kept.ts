@@ -6,7 +6,7 @@ import { CannotTravel, encodeInput, type Apart, type Bulk, type Decoded } from '
 import type { Realm } from './realm.js';
 import { isShipped, MOST_BULKS, readLabel, unload, type Label } from './shipment.js';
 import type { Span, SpanPlan } from './span-plan.js';
-import { findTargets, hasCursor, isLibraryPristine, isTame } from './tame.js';
+import { findTargets, hasCursor, isEnginePristine, isTame } from './tame.js';
 
 interface Copy {
   readonly bulk: Bulk;
@@ -35,7 +35,7 @@ export function foresee(
   if (loan === undefined && read.length === 0) return true;
   const isProved =
     targets !== undefined &&
-    (isPristine ??= isLibraryPristine()) &&
+    (isPristine ??= isEnginePristine()) &&
     loan?.isTame !== false &&
     objects.every((object) => isTame(object, realm));
   const found = isProved ? findTargets(targets, roots, realm) : undefined;

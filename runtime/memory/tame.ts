@@ -1,4 +1,6 @@
 // The compiler's proofs of what code may change hold only if nothing runs that it has not seen. These check that.
+import fs from 'node:fs';
+import path from 'node:path';
 import { ANY_DEPTH, ANY_KEY, type Target } from '../manifest.js';
 import { captureState, forEachChild, type State } from './codec/index.js';
 import { BUFFER, lineageOf } from './codec/prototypes.js';
@@ -49,15 +51,53 @@ function isNative(value: unknown): boolean {
 }
 
 const LIBRARY =
-  'Object Array Map Set Date RegExp String Number BigInt Boolean ArrayBuffer DataView Math JSON Uint8Array Float64Array Float32Array Int32Array';
+  `Object Function Array Map Set Date RegExp String Number BigInt Boolean Symbol ArrayBuffer DataView Math JSON
+  parseInt parseFloat isNaN isFinite Int8Array Uint8Array Uint8ClampedArray Int16Array Uint16Array Int32Array Uint32Array
+  Float32Array Float64Array BigInt64Array BigUint64Array RangeError TypeError SyntaxError`.split(/\s+/);
+const ITERATORS = [[], new Map(), new Set(), ''].map((source) => getPrototypeOf(source[Symbol.iterator]())!);
+
+/** What proofs follow of Node's own library. It is not native code, so it is known by what it was at the start. */
+function nodeLibrary(): unknown[] {
+  const functionsOf = (holder: object): unknown[] =>
+    Object.values(Object.getOwnPropertyDescriptors(holder))
+      .map(({ value }) => value as unknown)
+      .filter((value) => typeof value === 'function');
+  const { readFileSync, writeFileSync, appendFileSync, existsSync, mkdirSync } = fs;
+  return [
+    ...[path, Buffer, Buffer.prototype, performance, getPrototypeOf(performance)!, process.hrtime].flatMap(
+      functionsOf,
+    ),
+    readFileSync,
+    writeFileSync,
+    appendFileSync,
+    existsSync,
+    mkdirSync,
+    structuredClone,
+    Buffer,
+    Error,
+  ];
+}
+
+/** Gives a test of whether no code of the program or of a package has been put in the library since. */
+export function watchLibrary(): () => boolean {
+  const first = nodeLibrary();
+  return () => {
+    const present = nodeLibrary();
+    return (
+      present.length === first.length &&
+      present.every((member, index) => member === first[index]) &&
+      isEnginePristine()
+    );
+  };
+}
 
 /** Whether no code of the program or of a package stands in the engine's own library. */
-export function isLibraryPristine(): boolean {
-  const globals = LIBRARY.split(' ').map((name) => Reflect.get(globalThis, name) as object);
+export function isEnginePristine(): boolean {
+  const globals = LIBRARY.map((name) => Reflect.get(globalThis, name) as object);
   const holders = [...globals, getPrototypeOf(Uint8Array)!].flatMap((holder): object[] =>
     'prototype' in holder ? [holder, holder.prototype as object] : [holder],
   );
-  return [...holders, Error.prototype, getPrototypeOf([].values())!].every(
+  return [...holders, Error.prototype, ...ITERATORS].every(
     (holder) =>
       isNative(holder) &&
       ownKeys(holder).every((key) => Object.values(getOwnPropertyDescriptor(holder, key)!).every(isNative)),

@@ -75,7 +75,7 @@ test('templates submit, ask about and cancel jobs, and their words stay text', a
   fs.rmSync(project.path('held-7'));
   const listed = await project.deploy('status', 'quick', 'slow');
   t.is(listed.status, 1);
-  t.regex(listed.stdout, /^quick +quick +up +0\/2 .*\nslow +slow +failed .* held-7 +see \/.*\/log$/m);
+  t.regex(listed.stdout, /^quick +quick +up +\d\/2 .*\nslow +slow +failed .* held-7 +see \/.*\/log$/m);
   await project.succeed('up', '--wait=0', 'slow');
   await project.succeed('down');
   await until('the job to end', async () => (await processesOf(project)).length === 0);

@@ -3,7 +3,17 @@ import { ANY_KEY } from '../../../runtime/manifest.js';
 import type { Analysis } from '../analysis.js';
 import { dotted } from '../builtins.js';
 import { heritageOf } from '../callees.js';
-import { hasModifier, isAsync, isFn, isStatic, memoised, nameOfMember, type Fn } from '../syntax.js';
+import {
+  callOf,
+  changeOf,
+  hasModifier,
+  isAsync,
+  isFn,
+  isStatic,
+  memoised,
+  nameOfMember,
+  type Fn,
+} from '../syntax.js';
 import {
   ARITHMETIC,
   cellOf,
@@ -75,7 +85,9 @@ export class Calls {
       const methods = this.#methodsOf(receiver, name);
       const stored = this.#heap.methodsIn(receiver, name);
       const isOwn = receiver.kind === 'class' || (receiver.kind === 'record' && methods.length > 0);
-      if (isOwn && methods.length === 0) doubt();
+      const isUnknown = receiver.kind !== 'record' && methodNamed(name) === undefined;
+      // A built-in may have been stored under any name.
+      if ((isOwn || isUnknown) && methods.length === 0) doubt();
       if (!isOwn) builtIns.push(receiver);
       return union(
         ...methods.map((method) => this.#enter(method, args, [receiver])),
@@ -156,9 +168,21 @@ export class Calls {
     const members = this.#lineageOf(type)
       .flatMap(({ members }) => [...members])
       .filter((member) => nameOfMember(member) === name && isStatic(member) === statics);
-    if (statics && !members.every(ts.isMethodDeclaration)) doubt();
+    if (statics && (!members.every(ts.isMethodDeclaration) || this.#lineageOf(type).some(this.#isHandedOn)))
+      doubt();
     return members.filter((member) => ts.isMethodDeclaration(member)).filter((member) => isFn(member));
   }
+
+  /** Whoever gets a class as a value can replace its static methods, which the runtime does not watch. */
+  readonly #isHandedOn = memoised((type: Class): boolean => {
+    const { symbols } = this.#analysis;
+    const isPlainUse = (use: ts.Node): boolean =>
+      callOf(use) !== undefined ||
+      ts.isHeritageClause(use.parent.parent) ||
+      (ts.isPropertyAccessExpression(use.parent) && changeOf(use.parent) === undefined);
+    const symbol = type.name && symbols.named(type.name);
+    return !symbol || !symbols.referencesTo(symbol).every(isPlainUse);
+  });
 
   readonly #lineageOf = memoised((type: Class): Class[] => {
     const { callees, symbols } = this.#analysis;

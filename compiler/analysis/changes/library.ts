@@ -59,6 +59,8 @@ function sorts(result: Model): Model {
 
 const reduces: Model = (use) => {
   const { heap, node, self, args } = use;
+  // A spread may or may not hold the first total.
+  if (ts.isCallExpression(node) && node.arguments.some(ts.isSpreadElement)) doubt();
   const totals = heap.list(node, args[1] ?? elements(use), 'total');
   const total = heap.load(totals, ANY_KEY);
   heap.store(totals, ANY_KEY, use.call(args[0] ?? NOTHING, [total, elements(use), NOTHING, self]));
@@ -171,12 +173,13 @@ const alone =
 const FUNCTIONS = table({
   'console.log console.error console.warn console.info Array.isArray Object.is Object.hasOwn': looks,
   'Date.now performance.now perf_hooks.performance.now process.hrtime.bigint Buffer.byteLength': looks,
-  'assert assert.ok assert.equal assert.strictEqual': looks,
   'fs.writeFileSync fs.appendFileSync fs.existsSync fs.mkdirSync': looks,
   'path.join path.resolve path.basename path.dirname path.extname path.relative': looks,
   'process.stdout.write process.stderr.write JSON.stringify': alone(looks),
   'JSON.parse structuredClone': alone(parses),
-  'Object.keys Date RegExp ArrayBuffer Buffer.alloc Buffer.concat fs.readFileSync': parses,
+  'Object.keys Date ArrayBuffer Buffer.alloc Buffer.concat fs.readFileSync': parses,
+  // Without `new`, it gives back an expression as it is.
+  RegExp: (use) => union(parses(use), all(use)),
   'Array Array.of': lists,
   'Array.from': collects,
   'Object.values': ownValues,

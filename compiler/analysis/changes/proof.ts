@@ -35,6 +35,7 @@ import {
   type Value,
 } from './heap.js';
 import { isArithmetic, isPrimitiveGlobal } from './library.js';
+import { CONVERSIONS } from './passive.js';
 
 const { SyntaxKind } = ts;
 
@@ -169,7 +170,14 @@ class Proof {
   }
 
   readonly #function = memoised((fn: ts.Node): Thing => ({ kind: 'function', fn: fn as Fn }));
-  readonly #class = memoised((type: ts.ClassLikeDeclaration): Thing => ({ kind: 'class', type }));
+  readonly #class = memoised((type: ts.ClassLikeDeclaration): Thing => {
+    const runsUnnamed = (member: ts.ClassElement): boolean =>
+      member.name !== undefined &&
+      isStatic(member) &&
+      (ts.isAccessor(member) || CONVERSIONS.test(nameOfMember(member) ?? 'toString'));
+    const lineage = this.#analysis.callees.lineageOf(type);
+    return lineage.some(({ members }) => members.some(runsUnnamed)) ? doubt() : { kind: 'class', type };
+  });
 
   #read(node: ts.Identifier | ts.AccessExpression): Value {
     const { symbols } = this.#analysis;

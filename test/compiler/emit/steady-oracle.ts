@@ -56,10 +56,12 @@ class Oracle extends ProgramState {
     if (this.#checks.length === 0) this.#guard([]);
   }
 
-  within(stretch: number, evaluate: () => unknown) {
-    const value = evaluate();
-    this.past(stretch);
-    return value;
+  *within(stretch: number) {
+    try {
+      yield;
+    } finally {
+      this.past(stretch);
+    }
   }
 
   #guard(buffers: object[]) {
