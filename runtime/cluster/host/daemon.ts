@@ -18,6 +18,7 @@ import { describeBroker, type BrokerSettings } from '../settings.js';
 import { formatAddress, namesFor, parseAddress } from './addresses.js';
 import { Fetcher } from './fetcher.js';
 import { Guest, type House } from './guest.js';
+import { Processes } from './processes.js';
 import { Shares } from './shares.js';
 
 export interface WorkerSettings {
@@ -57,6 +58,7 @@ export class Daemon implements House {
   readonly slots: number;
   readonly cache: ObjectCache;
   readonly fetcher: Fetcher;
+  readonly processes = new Processes();
   readonly stopped: Promise<void>;
   isDraining = false;
   readonly #settings: WorkerSettings;
@@ -209,6 +211,7 @@ export class Daemon implements House {
           .catch(() => {})
           .finally(() => (beat = undefined));
       idleMs = this.#guests.size > 0 ? 0 : idleMs + BEAT_MS;
+      if (idleMs > 0) this.processes.prepare();
       const isDrained = this.isDraining && [...this.#guests.values()].every(({ isIdle }) => isIdle);
       if (isDrained || idleMs > settings.idleExitMs) break;
     }

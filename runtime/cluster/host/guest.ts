@@ -1,9 +1,8 @@
-import { fork, type ChildProcess } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { serialize } from 'node:v8';
 import { removeStaging } from '../../files/retire.js';
 import { Channel, type Letter } from '../channel.js';
-import { clusterFile, ownTimeZone } from '../identity.js';
 import {
   abandonment,
   type Order,
@@ -19,6 +18,7 @@ import type { ObjectCache } from '../objects/cache.js';
 import { messageOf } from '../problem.js';
 import { Claim } from './claim.js';
 import type { Fetcher } from './fetcher.js';
+import type { Processes } from './processes.js';
 import { isUnchanged } from './shares.js';
 import { batching, type Files, type FromSession, type ToSession } from './talk.js';
 
@@ -28,16 +28,13 @@ export interface House {
   readonly slots: number;
   readonly cache: ObjectCache;
   readonly fetcher: Fetcher;
+  readonly processes: Processes;
   readonly isDraining: boolean;
   post(to: string, letter: Letter): Promise<unknown>;
   /** A guest has calls that are ready, or has left a slot free. */
   admitCalls(): void;
   dismiss(guest: Guest, reason: string): Promise<void>;
 }
-
-/** Node reads these as it starts, so a run's process must have the master's or none. */
-const LOCALE = /^(TZ|LANG|LANGUAGE|LC_\w+)$/;
-const OUR_OWN = /^(NODE_PATH|SUPERSCALAR_\w+)$/;
 
 function lacks(error: unknown): string {
   return `needs data that did not reach its worker (${messageOf(error)})`;
@@ -126,22 +123,10 @@ export class Guest {
 
   async #open(run: Run, sought: readonly Sought[]): Promise<void> {
     this.program = run.program;
-    const own = Object.entries(process.env).filter(([name]) => !LOCALE.test(name) && !OUR_OWN.test(name));
-    const locale = Object.entries(run.basics).filter(([name]) => LOCALE.test(name));
-    const isOtherZone = 'TZ' in process.env || run.timeZone !== ownTimeZone();
-    const zone = isOtherZone ? [['TZ', run.timeZone] as const] : [];
     try {
       this.#house.cache.prepare();
       mkdirSync(this.#folder);
-      // Its own process group keeps a Ctrl-C for the daemon, which drains, from the calls.
-      const session = (this.#session = fork(clusterFile('host/session.js'), {
-        cwd: this.#folder,
-        env: Object.fromEntries([...own, ...zone, ...locale]),
-        execArgv: [],
-        detached: true,
-        serialization: 'advanced',
-        stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
-      }));
+      const session = (this.#session = this.#house.processes.take(run));
       const end = (reason: string): void => void (this.#session && this.#house.dismiss(this, reason));
       session.on('message', (messages: FromSession[]) => this.#session && this.#hearSession(messages));
       session.on('error', (error) => end(`its process failed (${error.message})`));

@@ -3,7 +3,7 @@
 import { deserialize } from 'node:v8';
 import { stopPrograms } from '../../files/retire.js';
 import { ANY_CALL, Board, Role, Word } from '../../threads/board.js';
-import { Keeper } from '../../threads/keeper.js';
+import { Keeper, loadPiscina } from '../../threads/keeper.js';
 import { installCode } from '../code/install.js';
 import { clusterFile } from '../identity.js';
 import type { Reply } from '../messages.js';
@@ -17,6 +17,7 @@ const send = batching<FromSession>((messages) => process.send!(messages, () => {
 let [calls, exchange]: [Calls?, Exchange?] = [];
 
 async function open({ run, slots, folder, files }: Extract<ToSession, { kind: 'open' }>): Promise<void> {
+  process.chdir(folder);
   const root = `${folder}/code`;
   const parcels = run.code.parcels.map(({ digest }) => files[digest]);
   const manifest = { ...run.manifest, taskModule: await installCode(run.code, parcels, root) };
@@ -38,6 +39,7 @@ async function open({ run, slots, folder, files }: Extract<ToSession, { kind: 'o
   send({ kind: 'ready' });
 }
 
+loadPiscina();
 process.on('message', (messages: ToSession[]) => {
   for (const message of messages) {
     if (message.kind === 'open') {
