@@ -31,12 +31,23 @@ const settingsFor = ({ url }: Cluster) => ({ SUPERSCALAR_CLUSTER: url, SUPERSCAL
 const sleeping: Part = {
   workers: 16,
   async measure(cluster, workspace, repeats) {
-    const [count, ms] = [1600, 200];
+    const [first, rest, ms] = [160, 1440, 200];
     const { built } = await prepareProgram(workspace, 'programs/naps');
-    const variant = { name: 'remote', command: [built, '0', `${count}`, `${ms}`], env: settingsFor(cluster) };
+    const variant = {
+      name: 'remote',
+      command: [built, `${first}`, `${rest}`, `${ms}`],
+      env: settingsFor(cluster),
+    };
+    const { medianMs, figures } = (await measure(workspace, [variant], repeats)).remote;
     // The sequential run cannot take less than its sleeps.
-    const speedUp = (count * ms) / (await measure(workspace, [variant], repeats)).remote.medianMs;
-    return { figures: { speedUp }, targets: [atLeast('16 workers, 200 ms tasks: speed-up', speedUp, 14)] };
+    const [whole, started] = [((first + rest) * ms) / medianMs, (rest * ms) / figures.warmMs];
+    return {
+      figures: { whole, started },
+      targets: [
+        atLeast('16 workers, 200 ms tasks: speed-up from start to exit', whole, 14),
+        atLeast('The same, once the workers have started', started, 14),
+      ],
+    };
   },
 };
 
