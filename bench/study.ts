@@ -4,7 +4,13 @@ import { join } from 'node:path';
 import { command } from '../scripts/harness/build.js';
 import { measure, median, prepareWorkspace, rounded, type Timing, withUsage, writeJson } from './measure.js';
 import { atMost, type Target } from './targets.js';
-import { PROGRAM, roundsPerMillisecond, type WorkflowOptions, xargsVariant } from './workflows.js';
+import {
+  PROGRAM,
+  roundsPerMillisecond,
+  SMALL_HEAPS,
+  type WorkflowOptions,
+  xargsVariant,
+} from './workflows.js';
 
 const STUDY = `
 constants: { runs: 1, rounds: 0 }
@@ -21,11 +27,11 @@ export async function benchStudy({ runs, milliseconds, repeats }: WorkflowOption
   const file = join(workspace, 'runs.gricol.yaml');
   writeFileSync(file, STUDY);
 
-  async function study(count: number, rounds: number, isFresh = true): Promise<Timing> {
+  async function study(count: number, rounds: number, isFresh = true, flags: string[] = []): Promise<Timing> {
     if (isFresh) rmSync(join(workspace, 'runs.results'), { recursive: true, force: true });
     const variant = {
       name: 'study',
-      command: [...withUsage(workspace), command, 'run', file, `runs=${count}`, `rounds=${rounds}`],
+      command: [...flags, ...withUsage(workspace), command, 'run', file, `runs=${count}`, `rounds=${rounds}`],
       env: { SUPERSCALAR_CACHE_DIR: join(workspace, 'cache') },
     };
     return (await measure(workspace, [variant], 1)).study;
@@ -40,7 +46,8 @@ export async function benchStudy({ runs, milliseconds, repeats }: WorkflowOption
     pairs.push({ xargs, study: await study(runs, rounds) });
   }
   const again = await study(runs, rounds, false);
-  const longer = await study(4 * runs, 0);
+  const neededMb = async (count: number) => (await study(count, 0, true, SMALL_HEAPS)).figures.peakMb;
+  const cappedMb = [await neededMb(runs), await neededMb(4 * runs)];
 
   const [peerMs, ownMs] = (['xargs', 'study'] as const).map((name) =>
     median(pairs.map((pair) => pair[name].medianMs)),
@@ -53,9 +60,13 @@ export async function benchStudy({ runs, milliseconds, repeats }: WorkflowOption
     'own CPU for each run, ms': rounded(cpuMs / runs),
     'peak, MB': Math.round(peakMb),
   });
-  writeJson('study.json', { runs, milliseconds, pairs, again, longer });
+  writeJson('study.json', { runs, milliseconds, pairs, again, cappedMb });
   return [
     atMost(`a study of ${runs} runs of ${milliseconds} ms: time over xargs -P`, ownMs / peerMs, 1.2),
-    atMost(`a study of ${4 * runs} runs: memory over that of ${runs}`, longer.figures.peakMb / peakMb, 1.5),
+    atMost(
+      `a study of ${4 * runs} runs with heaps of 64 MB: memory over that of ${runs}`,
+      cappedMb[1] / cappedMb[0],
+      1.5,
+    ),
   ];
 }

@@ -23,6 +23,9 @@ work(i) := { exec = "awk"; args = ${JSON.stringify(PROGRAM)}, $rounds, "result" 
 pfor i = 1 to $runs do work($i) endpfor
 `;
 
+/** Left to itself, each thread's heap fills with garbage for longer than these runs last. */
+export const SMALL_HEAPS = ['--max-semi-space-size=1', '--max-old-space-size=64'];
+
 export function roundsPerMillisecond(workspace: string): number {
   const rounds = 2_000_000;
   const times = Array.from({ length: 5 }, () => {
@@ -64,10 +67,9 @@ export async function benchWorkflows({ runs, milliseconds, repeats }: WorkflowOp
   await measure(workspace, [workflow(1, 0)], 1);
   const short = await compare(Math.round(milliseconds * roundsPerMillisecond(workspace)));
   const empty = await compare(0);
-  // Left to itself, each thread's heap fills with garbage for longer than these runs last.
   const neededMb = async (count: number) => {
     const variant = workflow(count, 0);
-    const command = ['--max-semi-space-size=1', '--max-old-space-size=64', ...variant.command];
+    const command = [...SMALL_HEAPS, ...variant.command];
     return (await measure(workspace, [{ ...variant, command }], 1)).workflow.figures.peakMb;
   };
   const cappedMb = [await neededMb(runs), await neededMb(4 * runs)];
