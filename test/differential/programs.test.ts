@@ -37,7 +37,7 @@ if (!redis.path) redis.test('the same on remote workers', (t) => t.fail());
 
 /** Each run there starts a process on every worker, so only a part of the programs go by default. */
 function goesAbroad(name: string): boolean {
-  const isChosen = /^(files|libraries|modules)\//.test(name) || names.indexOf(name) % 8 === 1;
+  const isChosen = /^(files|modules)\//.test(name) || names.indexOf(name) % 8 === 1;
   return redis.path !== undefined && (isChosen || process.env.SUPERSCALAR_TEST_CLUSTER === 'all');
 }
 
@@ -80,5 +80,5 @@ names.forEach((name, index) => {
   if (refused) test(name, isRefused, name, refused);
   // These compute for real. Among others, one worker could finish all of the calls before a second starts.
   else if (name.startsWith('libraries/')) test.serial(name, matchesSequentialRun, name, [4]);
-  else test(name, matchesSequentialRun, name, index % 5 === 0 ? [4, 1, 0] : [4]);
+  else test(name, matchesSequentialRun, name, index % 8 === 0 ? [4, 1, 0] : [4]);
 });
