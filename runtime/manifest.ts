@@ -154,6 +154,13 @@ export function contextText({ argv, execArgv, cwd, env, settings }: Context): st
 /** Stands for the value of an `@out` variable that a call has not assigned. */
 export const UNASSIGNED = Symbol.for('superscalar.unassigned');
 
+/** Whether its calls can travel in batches: all that they do is give a result, unless they print or fail. */
+export function mayBeBatched(task: TaskInfo): boolean {
+  const { seesContext, isAsync, code, assigns, limit, costMs = 0 } = task;
+  const isPure = !seesContext && !isAsync && code?.keepsState === false && assigns.length === 0;
+  return isPure && task.mainOnly === undefined && !needsWorker(task) && limit === undefined && costMs < 1;
+}
+
 /** Only a worker can be stopped, or have its effects discarded. */
 export function needsWorker(task: TaskInfo): boolean {
   return task.mainOnly === undefined && (task.timeoutMs !== undefined || (task.retries ?? 0) > 0);

@@ -56,8 +56,9 @@ export class Governor {
     const tookMs = now() - since;
     this.#gapCall = undefined;
     const next = flight.peek();
-    if (next === undefined || board.isWorthWaitingFor(task)) return;
-    if (tookMs < SHORTEST_WAITED_MS + this.pace.workMs(board.slots.get(next, Field.Task))) return;
+    if (!flight.hasNext() || board.isWorthWaitingFor(task)) return;
+    const nextMs = next === undefined ? 0 : this.pace.workMs(board.slots.get(next, Field.Task));
+    if (tookMs < SHORTEST_WAITED_MS + nextMs) return;
     board.setWorthWaitingFor(task);
     this.#endFlight();
   }

@@ -15,12 +15,15 @@ export class Journal {
   readonly session: Session | undefined;
   /** Set if a progress line is shown. */
   readonly screen: Screen | undefined;
+  /** Whether anyone wants to hear of the calls that ran on workers. */
+  readonly countsCalls: boolean;
   readonly #events: CallEvent[] | undefined;
   readonly #fallbacks: Map<TaskInfo, Map<string, number>> | undefined;
 
   constructor(eventFile: string | undefined, report: boolean, session?: Session, screen?: Screen) {
     this.screen = screen;
     this.session = session;
+    this.countsCalls = Boolean(eventFile) || screen !== undefined;
     if (eventFile) {
       const file = resolve(eventFile);
       const events: CallEvent[] = (this.#events = []);

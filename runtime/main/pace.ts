@@ -13,8 +13,10 @@ const LONGEST_TRIP_MS = 0.3;
 const SMALL_TASK_MS = 1;
 /** Small calls between large ones are no reason to call the scout back. */
 const FEWEST_SMALL_CALLS = 16;
+/** What a member of a batch costs its worker and the main program, beside its body. No clock could time that. */
+const MEMBER_MS = 0.0003;
 /** No warming up would make so short a task pay. */
-const HOPELESS_TASK_MS = 0.004;
+const HOPELESS_TASK_MS = 2 * MEMBER_MS;
 /** Nor would it help a chain, so that starts as if it had lost this often already. */
 const CHAIN_LOSSES = 4;
 const SMOOTHING = 0.125;
@@ -61,6 +63,17 @@ export class Pace {
     this.#workMs[task] = smooth(this.#workMs[task], workMs);
     this.#gainMs[task] = smooth(this.#gainMs[task], workMs - busyMs);
     this.#smallInARow = this.isSmall(task) ? this.#smallInARow + 1 : 0;
+    this.#settle(workMs, busyMs, sleptMs);
+  }
+
+  /** For a batch that starts with `task`. `callMs` is 0 if its members run in place after all. */
+  recordBatch(task: number, size: number, callMs: number, sleptMs: number): void {
+    this.#workMs[task] = this.#gainMs[task] = smooth(this.#workMs[task], callMs);
+    this.#smallInARow += size;
+    this.#settle(size * callMs, size * MEMBER_MS, sleptMs);
+  }
+
+  #settle(workMs: number, busyMs: number, sleptMs: number): void {
     // One nap is for several calls, so what this one cannot account for is left to the next.
     const waitedMs = sleptMs > 0 ? sleptMs : this.#nappedMs;
     const ownMs = Math.min(waitedMs, workMs + LONGEST_TRIP_MS);

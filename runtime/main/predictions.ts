@@ -1,11 +1,14 @@
 import { now, Word } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
+import { UnrunMembers, type Members } from './batch.js';
 import type { Pool } from './pool.js';
 import { slotHolds, type Input } from './site.js';
 
 /** The scout repeats part of the main program's work, so it should never be much behind. */
 const SCOUT_PATIENCE_MS = 1000;
 const LEAD_PATIENCE_MS = 20;
+/** A scout that holds a batch back for longer is busy with something that the main program must do too. */
+const FILLING_PATIENCE_MS = 20;
 const WAKING_PATIENCE_MS = 200;
 /** How far out of order the main program's calls may come, as between concurrent chains of `await`s. */
 const REORDER_DISTANCE = 64;
@@ -29,6 +32,13 @@ export class Predictions {
   isOutrun = false;
   /** How many calls the main program has made. */
   taken = 0;
+  /** The members that come before `#next`. */
+  batch: Members | undefined;
+  /** How many members of the batch at `#next` have run in place before it was issued. */
+  overtaken = 0;
+  #batchTries = 0;
+  /** The pool's time asleep, as it was at the last release. */
+  #sleptMs: number;
   #strides: number;
   readonly #stridePatience: () => number;
 
@@ -38,6 +48,7 @@ export class Predictions {
     this.#stridePatience = stridePatience;
     this.#strides = pool.board.get(Word.Strides);
     this.#pool = pool;
+    this.#sleptMs = pool.sleptMs;
     this.id = id;
     this.#next = pool.board.get(Word.FirstCall);
   }
@@ -53,30 +64,70 @@ export class Predictions {
     return ms;
   }
 
-  /** The next call, once its inputs are known. It is `undefined` if the scout has seen no further. */
+  /** The time for which the main program has slept since it last released a call, whatever it waited for. */
+  takeSleptMs(): number {
+    this.#starvedMs = 0;
+    return this.#pool.sleptMs - this.#sleptMs;
+  }
+
+  /** The next slot, once its inputs are known. It is `undefined` if the scout has seen no further, or a batch is open. */
   peek(): number | undefined {
+    if (this.batch !== undefined) return undefined;
     const { board } = this.#pool;
     const call = this.#next;
     if (board.get(Word.Issued) <= call && !this.#awaitIssue(call)) return undefined;
-    if (board.slots.state(call) === State.Waiting && !this.#awaitInputs(call)) return undefined;
-    return board.slots.state(call) === State.Void ? undefined : call;
+    const state = board.slots.state(call);
+    if (state !== State.Waiting) return state === State.Void ? undefined : call;
+    return this.#awaitInputs(call) && board.slots.state(call) !== State.Void ? call : undefined;
+  }
+
+  hasNext(): boolean {
+    return this.peek() !== undefined || this.batch !== undefined;
+  }
+
+  /** Whether calls that the scout passed over may come before the next, of which there must be one. */
+  get isAfterGap(): boolean {
+    return this.batch?.isAfterGap ?? this.#pool.board.slots.get(this.#next, Field.AfterGap) === 1;
+  }
+
+  nextBatch(): number | undefined {
+    const call = this.peek();
+    return call !== undefined && this.#pool.board.slots.get(call, Field.Members) > 0 ? call : undefined;
+  }
+
+  /** The batch at `call` is over, and all that is needed of its slot is in `members`. */
+  openBatch(call: number, members: Members): void {
+    this.#batchTries = this.#pool.board.slots.get(call, Field.OpenTries);
+    this.batch = members.left > 0 ? members : undefined;
+    this.take(call);
+    this.taken += members.left;
+    this.release(call, now(), false);
+  }
+
+  closeBatch(): void {
+    this.batch = undefined;
   }
 
   /** Waits for the next call, but gives true as soon as the scout is seen to be in a long loop before it. */
   findsScoutStriding(): boolean {
-    if (this.#pool.board.get(Word.Issued) > this.#next) return false;
+    if (this.batch !== undefined || this.#pool.board.get(Word.Issued) > this.#next) return false;
     return !this.#awaitIssue(this.#next, true) && this.#isStriding() && !this.#hasEnded() && !this.hasStalled;
   }
 
   /** The predicted call of `task` with this input, if there is one nearby. */
   find(task: number, input: Input | undefined): number | undefined {
-    const first = this.#passedOver.find((call) => this.#matches(call, task, input));
-    if (first !== undefined) return first;
+    const passedOver = this.#passedOver;
+    for (let i = 0; i < passedOver.length; i++)
+      if (this.#matches(passedOver[i], task, input)) return passedOver[i];
     const next = this.peek();
     if (next !== undefined && this.#matches(next, task, input)) return next;
-    const end = Math.min(this.#pool.board.get(Word.Issued), this.#next + REORDER_DISTANCE);
-    for (let call = this.#next + 1; input && call < end; call++) {
-      if (this.#pool.board.slots.has(call, Payload.Input) && this.#matches(call, task, input)) return call;
+    const { board } = this.#pool;
+    const end = Math.min(board.get(Word.Issued), this.#next + REORDER_DISTANCE);
+    // The call may well be in a batch, so none is passed over.
+    for (let call = this.#next; input && this.batch === undefined && call < end; call++) {
+      if (board.slots.get(call, Field.Members) > 0) break;
+      if (call > this.#next && board.slots.has(call, Payload.Input) && this.#matches(call, task, input))
+        return call;
     }
     return undefined;
   }
@@ -84,6 +135,7 @@ export class Predictions {
   /** The main program is making `call`. */
   take(call: number): void {
     this.taken++;
+    if (call >= this.#next) this.overtaken = 0;
     if (call < this.#next) this.#passedOver = this.#passedOver.filter((other) => other !== call);
     for (; this.#next <= call; this.#next++) if (this.#next < call) this.#passedOver.push(this.#next);
     while (this.#passedOver.length > 0 && this.#passedOver[0] < call - REORDER_DISTANCE)
@@ -99,6 +151,7 @@ export class Predictions {
   release(call: number, time: number, urgent: boolean): void {
     if (this.#held.size > 0) this.#held.delete(call);
     this.#lastMet = time;
+    this.#sleptMs = this.#pool.sleptMs;
     this.#strides = this.#pool.board.glance(Word.Strides);
     this.#publish(urgent);
   }
@@ -113,6 +166,9 @@ export class Predictions {
   /** An error has left the `try` with this bit. Gives false if the scout may still be inside it. */
   leaveTry(bit: number): boolean {
     const { board } = this.#pool;
+    if (this.overtaken > 0) return false;
+    if (this.batch !== undefined && (this.#batchTries & bit) === 0) return true;
+    this.batch = undefined;
     const ended = board.get(Word.Ended) >= this.id;
     const first = this.#next;
     for (
@@ -124,7 +180,7 @@ export class Predictions {
       this.#publish(true);
       return true;
     }
-    return ended && this.#passedOver.length > 0;
+    return ended && this.overtaken === 0 && this.#passedOver.length > 0;
   }
 
   /** Whether a call that was passed over is all that is left. */
@@ -140,7 +196,7 @@ export class Predictions {
 
   #matches(call: number, task: number, input: Input | undefined): boolean {
     const { slots } = this.#pool.board;
-    if (slots.get(call, Field.Task) !== task) return false;
+    if (slots.get(call, Field.Task) !== task || slots.get(call, Field.Members) > 0) return false;
     const state = slots.state(call);
     if (state === State.Waiting || state === State.Void) return false;
     // The scout, too, found that the inputs cannot travel.
@@ -183,6 +239,10 @@ export class Predictions {
     const start = now();
     board.set(Word.MainStarves, call + 1);
     board.ring(Word.ScoutBell);
+    if (!pool.waitUntil(hasNews, FILLING_PATIENCE_MS, call) && this.#overtake(call)) {
+      board.set(Word.MainStarves, 0);
+      return false;
+    }
     // A scout that rests goes on now, unless its window is full of calls that the main program holds.
     const isStuck = !pool.waitUntil(hasNews, WAKING_PATIENCE_MS, call) && this.#scoutRests();
     const patience = this.#patience();
@@ -197,6 +257,17 @@ export class Predictions {
     if (this.hasStalled || this.#isStriding()) this.#starvedMs += now() - start;
     board.set(Word.MainStarves, 0);
     return issued();
+  }
+
+  /** Lets the members that the scout has gathered for `call` so far run in place. */
+  #overtake(call: number): boolean {
+    const { board } = this.#pool;
+    const count = board.get(Word.Filling) - this.overtaken;
+    // Asked second: the count is that of a later batch once this one has been issued.
+    if (count <= 0 || board.get(Word.Issued) > call) return false;
+    this.overtaken += count;
+    this.batch = new UnrunMembers(count);
+    return true;
   }
 
   #awaitInputs(call: number): boolean {

@@ -98,7 +98,8 @@ export class ProgramState extends Classes {
   }
 
   /** All the inputs of a call but its context. Throws `CannotTravel`. */
-  inputsOf({ task, args, surroundings }: Site): unknown[] {
+  inputsOf({ task, args, surroundings }: Site): readonly unknown[] {
+    if (task.variables.length === 0 && !surroundings?.captured) return args;
     const inputs = args.slice();
     try {
       if (surroundings?.captured) inputs.push(...surroundings.captured());
@@ -107,6 +108,19 @@ export class ProgramState extends Classes {
       throw new CannotTravel('a variable that is not initialised yet');
     }
     return inputs;
+  }
+
+  /** Whether the call has just these primitives for inputs, and nothing else keeps it in place. */
+  hasScalarInputs(site: Site, expected: readonly unknown[]): boolean {
+    if (site.task.mayDraw && isRandomReplaced()) return false;
+    let inputs: readonly unknown[];
+    try {
+      inputs = this.inputsOf(site);
+    } catch {
+      return false;
+    }
+    for (let i = 0; i < inputs.length; i++) if (!Object.is(inputs[i], expected[i])) return false;
+    return inputs.length === expected.length;
   }
 
   /** The real inputs of a call, or why they cannot go to a worker. */

@@ -1,5 +1,4 @@
 import { clearInterval, setInterval } from 'node:timers';
-import type { TaskInfo } from '../manifest.js';
 import { now, PULSE_MS, Word, WorkerWord, type Board } from '../threads/board.js';
 import { Landing, State } from '../threads/slots.js';
 import type { LiveOutput } from './live.js';
@@ -15,8 +14,8 @@ function hasReached({ slots }: Board, call: number, state: State): boolean {
   return slots.state(call) >= state && slots.landing(call) !== Landing.Pending;
 }
 
-/** The milliseconds for which the call may still run under its `@timeout`. */
-function timeLeft(board: Board, call: number, { timeoutMs }: TaskInfo): number {
+/** The milliseconds for which the call may still run. */
+function timeLeft(board: Board, call: number, timeoutMs: number | undefined): number {
   if (timeoutMs === undefined || board.slots.state(call) > State.Suspended) return Infinity;
   const started = board.slots.state(call) >= State.Running ? board.slots.started(call) : 0;
   return started === 0 ? Math.min(timeoutMs, WATCH_MS) : started + timeoutMs - now();
@@ -26,12 +25,12 @@ function timeLeft(board: Board, call: number, { timeoutMs }: TaskInfo): number {
 export function awaitOutcome(
   pool: Pool,
   call: number,
-  task: TaskInfo,
+  timeoutMs: number | undefined,
   expectedMs: number,
-  live: LiveOutput,
+  live?: LiveOutput,
 ): boolean {
   const { slots } = pool.board;
-  while (awaitCall(pool, call, task, expectedMs, live)) {
+  while (awaitCall(pool, call, timeoutMs, expectedMs, live)) {
     if (!slots.lock(call)) continue;
     if (hasReached(pool.board, call, State.Suspended)) return true;
     slots.unlock(call);
@@ -39,7 +38,13 @@ export function awaitOutcome(
   return false;
 }
 
-function awaitCall(pool: Pool, call: number, task: TaskInfo, expectedMs: number, live: LiveOutput): boolean {
+function awaitCall(
+  pool: Pool,
+  call: number,
+  timeoutMs: number | undefined,
+  expectedMs: number,
+  live?: LiveOutput,
+): boolean {
   const { board } = pool;
   if (hasReached(board, call, State.Suspended)) return true;
   const paused = (): boolean => hasReached(board, call, State.Suspended);
@@ -47,23 +52,23 @@ function awaitCall(pool: Pool, call: number, task: TaskInfo, expectedMs: number,
   const last = call + Math.min((board.get(Word.Issued) - call) >> 1, Math.floor(NAP_MS / expectedMs));
   if (last > call) pool.waitUntil(() => board.slots.state(last) >= State.Suspended, NAP_MS, last);
   while (!paused()) {
-    const left = timeLeft(board, call, task);
+    const left = timeLeft(board, call, timeoutMs);
     if (left <= 0 || pool.failure) return false;
     if (pool.waitUntil(paused, Math.min(left, POLL_MS), call)) break;
-    live.poll();
+    live?.poll();
   }
   return true;
 }
 
 /** As `awaitOutcome` for the rest of a suspended call, but the main program's event loop runs meanwhile. */
-export async function awaitRest(board: Board, call: number, task: TaskInfo): Promise<boolean> {
+export async function awaitRest(board: Board, call: number, timeoutMs: number | undefined): Promise<boolean> {
   // An asynchronous wait does not keep the process alive.
   const keepAlive = setInterval(() => {}, 1000);
   try {
     for (;;) {
       const rings = board.get(Word.AsyncBell);
       if (hasReached(board, call, State.Returned)) return true;
-      const left = timeLeft(board, call, task);
+      const left = timeLeft(board, call, timeoutMs);
       if (left <= 0 || board.get(Word.Broken) === 1) return false;
       await board.sleepAsync(Word.AsyncBell, rings, Math.min(left, POLL_MS));
     }

@@ -52,6 +52,9 @@ export class ScoutApi extends ModuleApi {
   }
 
   issue(task: number, inputs: unknown[], tags?: readonly PathTag[], parts?: HintParts): Future {
+    this.#steps = 0;
+    const member = this.flight.join(task, inputs);
+    if (member) return member;
     const declared = tags ? declaredPaths(tags, valueOf) : NO_FILES;
     return this.issueDeclared(
       task,
@@ -63,7 +66,6 @@ export class ScoutApi extends ModuleApi {
 
   issueDeclared(task: number, inputs: unknown[], declared: readonly Declared[], hints?: () => Hints): Future {
     const context = this.#board.setup.manifest.tasks[task].seesContext ? this.#contextBytes() : undefined;
-    this.#steps = 0;
     try {
       this.#latest = this.flight.issue(task, inputs, { declared, context, hints });
     } catch (error) {
@@ -298,6 +300,7 @@ export class ScoutApi extends ModuleApi {
   #step(): void {
     if (++this.#steps < STEPS_PER_STRIDE) return;
     this.#steps = 0;
+    this.flight.sealBatch();
     this.#board.add(Word.Strides, 1);
     if (this.#board.get(Word.MainStarves) > 0) this.#board.ring(Word.MainBell);
     if (this.flight.isCancelled) this.stop();

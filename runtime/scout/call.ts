@@ -39,8 +39,13 @@ export class Call extends Source {
   declaresInput = false;
   declaresOutput = false;
   squashedAt: number | undefined;
+  /** How many of the program's calls it stands for, and how many came before them. */
+  size = 1;
+  serial = 0;
+  /** Itself, unless it is small and gives primitives. Then it is the latest other call that holds it up and is not so. */
+  hindrance: Step | undefined = this;
 
-  constructor(order: number, number: number, task: TaskInfo, inputs: unknown[]) {
+  constructor(order: number, number: number, task: TaskInfo, inputs: unknown[] | undefined) {
     super(order);
     this.number = number;
     this.task = task;

@@ -10,8 +10,10 @@ import { Scheduler, type Executor, type Step } from '../scheduler/scheduler.js';
 import { ArenaFull } from '../threads/arena.js';
 import { Word, type Board } from '../threads/board.js';
 import { Field, Interest, Landing, Payload, State, type Slots } from '../threads/slots.js';
+import { Batch } from './batch.js';
+import type { Batching } from './batching.js';
 import { Call, Derivation } from './call.js';
-import { LOST, NotKnown, UNKNOWN } from './future.js';
+import { LOST, NotKnown, UNKNOWN, type Future } from './future.js';
 import { Inputs, type InputsHost } from './inputs.js';
 import { Shelves } from './shelves.js';
 import type { Owner, Window } from './window.js';
@@ -22,6 +24,7 @@ export const STOP = Object.freeze({ superscalar: 'stop' });
 
 /** Call numbers must fit an int32. The main program starts a new pool well before this. */
 const LAST_CALL = 0x7ff00000;
+const NO_FILES: readonly Declared[] = [];
 const EAGER_OUTCOME_BYTES = 256;
 const STALE_DISTANCE = 32;
 const LONGEST_SLEEP_MS = 50;
@@ -55,21 +58,25 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
   readonly #id: number;
   readonly #board: Board;
   readonly #window: Window;
+  readonly #batching: Batching;
   readonly #shelves: Shelves;
   readonly #scheduler = new Scheduler<Step>(this);
   readonly #inputs: Inputs;
   /** The latest calls of each task that has a `@limit`. */
   readonly #recent = new Map<number, Call[]>();
+  /** The batch that small calls are joining. Nobody else knows of it yet. */
+  #batch: Batch | undefined;
   #order = 0;
   #openTries = 0;
   #triesOpenSinceCall = 0;
   #closed = false;
   #sawUndeclaredWrite = false;
 
-  constructor(id: number, board: Board, window: Window, realm: Realm) {
+  constructor(id: number, board: Board, window: Window, batching: Batching, realm: Realm) {
     this.#id = id;
     this.#board = board;
     this.#window = window;
+    this.#batching = batching;
     this.#shelves = new Shelves(board.arena);
     this.realm = realm;
     this.slots = board.slots;
@@ -94,12 +101,54 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     return this.#board.get(Word.Cancelled) >= this.#id;
   }
 
+  /** Puts a small call in a batch. Any other must be issued. */
+  join(taskId: number, inputs: unknown[]): Future | undefined {
+    const batching = this.#batching;
+    let batch = this.#batch;
+    let size = batching.sizeFor(taskId, inputs, batch);
+    if (batch && (size <= batch.size || batch.openTries !== this.#triesOpenSinceCall)) {
+      this.sealBatch();
+      size = batching.sizeFor(taskId, inputs, (batch = undefined));
+    }
+    if (batch === undefined) {
+      if (size < 2) return undefined;
+      this.#awaitRoom();
+      const task = this.#board.setup.manifest.tasks[taskId];
+      batch = this.#batch = new Batch(this.#order++, this.#window.next, task, this.#triesOpenSinceCall);
+      this.files.issue(batch.number, NO_FILES);
+    }
+    const result = batch.add(taskId, this.afterGap, inputs);
+    this.afterGap = false;
+    this.#triesOpenSinceCall = this.#openTries;
+    batching.issued(batch, taskId, size);
+    if (batch.size >= batch.limit) this.sealBatch();
+    else this.#board.jot(Word.Filling, batch.size);
+    return result;
+  }
+
+  /** Issues the open batch. The scout must do so before it waits, and before it issues any other call. */
+  sealBatch(): void {
+    const batch = this.#batch;
+    if (batch === undefined) return;
+    this.#batch = undefined;
+    this.#board.set(Word.Filling, 0);
+    this.#announce(batch, batch.taskIds[0], batch.openTries);
+    for (const producer of batch.producers) this.block(batch, producer);
+    this.#scheduler.issue(batch);
+    this.#window.noteLink(batch);
+    batch.hadToWait = true;
+    if (this.slots.state(batch.number) === State.Void) this.end();
+  }
+
   issue(taskId: number, inputs: unknown[], { declared, context, hints }: Circumstances): Call {
     this.#awaitRoom();
     const task = this.#board.setup.manifest.tasks[taskId];
     const call = new Call(this.#order++, this.#window.next, task, inputs);
     const writers = this.files.issue(call.number, declared);
-    this.#announce(call, taskId);
+    this.#announce(call, taskId, this.#triesOpenSinceCall);
+    this.afterGap = false;
+    this.#triesOpenSinceCall = this.#openTries;
+    this.#batching.issued(call, taskId, this.#batching.sizeFor(taskId, inputs, undefined));
     for (const { direction } of declared) {
       call.declaresInput ||= direction !== 'out';
       call.declaresOutput ||= direction !== 'in';
@@ -141,7 +190,9 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
   }
 
   end(): void {
+    this.sealBatch();
     if (this.ended) return;
+    this.#batching.endBurst();
     this.ended = true;
     this.#board.set(Word.Ended, this.#id);
     this.#board.ring(Word.MainBell);
@@ -154,6 +205,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
 
   /** Keeps the graph moving until `done`, or until the main program calls the scout back. */
   serveUntil(done: () => boolean): void {
+    this.sealBatch();
     for (;;) {
       const rings = this.#board.get(Word.ScoutBell);
       this.#window.update();
@@ -164,12 +216,15 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
 
   /** Waits for a step whose value decides what the scout does next. */
   awaitStep(step: Step): void {
+    this.sealBatch();
+    this.#batching.endBurst();
     this.#watch(step);
     this.serveUntil(() => step.stage === 'done' || step.stage === 'failed');
   }
 
   /** Waits until the main program asks for the next call. */
   awaitMain(): void {
+    this.sealBatch();
     const { next } = this.#window;
     this.#board.set(Word.ScoutAwaits, next + 1);
     this.#board.ring(Word.MainBell);
@@ -197,6 +252,10 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     if (call.stage !== 'waiting') return;
     this.versions.doubt();
     try {
+      if (call instanceof Batch) {
+        if (call.blockers === 0) this.slots.put(call.number, Payload.Input, call.encode());
+        return;
+      }
       if (call.task.mainOnly !== undefined) {
         this.writers.mark(call);
         return this.#leaveToMain(call, call.task.mainOnly);
@@ -234,6 +293,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
   }
 
   finished(call: Call): void {
+    this.#batching.finished(call);
     const state = this.slots.state(call.number);
     if (state === State.Abandoned) return this.#fail(call);
     call.files = this.slots.readData<FileRecord>(call.number, Payload.FileRecord);
@@ -278,6 +338,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
   }
 
   squashed(call: Call): void {
+    this.#batching.squashed(call);
     if (!call.dispatched) this.slots.setState(call.number, State.Void);
     this.#fail(call);
   }
@@ -308,19 +369,20 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     if (this.ended || this.isCancelled || takeAbandonment() || this.#window.next >= LAST_CALL) this.stop();
   }
 
-  #announce(call: Call, taskId: number): void {
+  #announce(call: Call, taskId: number, openTries: number): void {
     const { slots } = this;
     slots.set(call.number, Field.Task, taskId);
     slots.set(call.number, Field.AfterGap, Number(this.afterGap));
-    slots.set(call.number, Field.OpenTries, this.#triesOpenSinceCall);
-    slots.set(call.number, Field.Awaited, call.task.seesContext ? Interest.Files : Interest.None);
+    slots.set(call.number, Field.OpenTries, openTries);
+    slots.set(call.number, Field.Members, call instanceof Batch ? call.size : 0);
+    // Others may have come to wait for a batch while it was open.
+    const interest = call.waiters ? Interest.Blocks : call.task.seesContext ? Interest.Files : Interest.None;
+    slots.set(call.number, Field.Awaited, interest);
     slots.set(call.number, Field.Locked, 0);
     slots.set(call.number, Field.Landing, Landing.Done);
     slots.set(call.number, Field.Doomed, 0);
     slots.setTimes(call.number, 0, 0);
     slots.setState(call.number, State.Waiting);
-    this.afterGap = false;
-    this.#triesOpenSinceCall = this.#openTries;
     this.#window.add(call, this);
     this.#board.set(Word.Issued, call.number + 1);
     // The coordinator waits for a second call before it starts the workers.
@@ -368,6 +430,10 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
   #absorb(call: Call, threw: boolean): boolean {
     const graph = call.graph!;
     const bytes = this.slots.read(call.number, Payload.Outcome);
+    if (call instanceof Batch) {
+      call.absorb(bytes, this.realm);
+      return true;
+    }
     if (!threw && bytes.length > EAGER_OUTCOME_BYTES && !outcomeChangesInput(bytes)) {
       const copy = bytes.slice();
       call.values = () => applyOutcome(copy, graph, this.realm);

@@ -38,6 +38,10 @@ export class Future {
   static sourceOf(future: Future): Source {
     return future.#source;
   }
+
+  static indexOf(future: Future): number {
+    return future.#index;
+  }
 }
 
 export function valueOf(value: unknown): unknown {

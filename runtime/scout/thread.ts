@@ -10,6 +10,7 @@ import { decodePlans, gather } from '../memory/span-plan.js';
 import { Word, type Board } from '../threads/board.js';
 import { Field, LAUNCH, Payload } from '../threads/slots.js';
 import { ScoutApi } from './api.js';
+import { Batching } from './batching.js';
 import { Flight } from './flight.js';
 import { LOST, NotKnown, OPAQUE } from './future.js';
 import { Window } from './window.js';
@@ -23,12 +24,14 @@ const LAZY_BYTES = 4 << 20;
 export class Scout {
   readonly #board: Board;
   readonly #window: Window;
+  readonly #batching: Batching;
   readonly #api: ScoutApi;
   #Flight = Flight;
 
   constructor(board: Board) {
     this.#board = board;
     this.#window = new Window(board);
+    this.#batching = new Batching(board);
     this.#api = new ScoutApi(board);
   }
 
@@ -65,7 +68,7 @@ export class Scout {
 
   async #fly(id: number): Promise<void> {
     const board = this.#board;
-    const flight = new this.#Flight(id, board, this.#window, this.#api);
+    const flight = new this.#Flight(id, board, this.#window, this.#batching, this.#api);
     this.#api.flight = flight;
     const start = this.#takeLaunch(flight);
     board.set(Word.FirstCall, this.#window.next);

@@ -13,6 +13,9 @@ const WINDOW_BYTES = 512 << 20;
 /** Blocks that are used again soon cost no page faults. */
 const TARGET_BYTES_PER_WORKER = 8 << 20;
 
+/** Batches can hold so many calls that their number alone is no bound. */
+const MEMBERS_PER_WORKER = 16_384;
+
 /** What the flight that issued a call must hear of it. */
 export interface Owner {
   finished(call: Call): void;
@@ -31,6 +34,7 @@ export class Window {
   /** Calls below this number are retired or squashed. */
   #passed = 0;
   #next = 0;
+  #members = 0;
   #links = 0;
   #stagingIsFull = false;
   #lingering: Call[] = [];
@@ -61,6 +65,7 @@ export class Window {
     const size = this.#next - this.#oldest;
     if (size >= this.#depth) return this.#depth >> 2;
     const workers = this.#board.glance(Word.Capacity);
+    if (this.#members > MEMBERS_PER_WORKER * workers) return size >> 2;
     if (size > 16 * workers && targetBytes > TARGET_BYTES_PER_WORKER * workers) return 4 * workers;
     const fed = size > 2 * workers;
     return fed && this.#board.arena.liveBytes + stagedBytes > WINDOW_BYTES ? 1 : 0;
@@ -90,6 +95,7 @@ export class Window {
     this.#calls[call.number % WINDOW] = call;
     this.#owners[call.number % WINDOW] = owner;
     this.#next++;
+    this.#members += call.size;
   }
 
   /** `call` has just been issued, and has found what it must wait for. */
@@ -116,6 +122,7 @@ export class Window {
       const call = this.#calls[index]!;
       if (call.dispatched || this.#board.slots.landing(call.number) === Landing.Pending) break;
       this.#owners[index]!.released(call);
+      this.#members -= call.size;
       this.#board.slots.clear(call.number);
       this.#calls[index] = this.#owners[index] = undefined;
     }

@@ -55,6 +55,8 @@ export const enum Word {
   MainStarves,
   /** 1 while each of the latest calls has had to wait for the one before it. */
   InChain,
+  /** How many members the batch has that the scout will issue next. */
+  Filling,
   /** Counts up while the scout is in a long loop. */
   Strides,
   /** 1 if a call that others wait for has finished, and the scout has not been woken for it. */
@@ -205,6 +207,11 @@ export class Board {
   /** As `get`, but it may lag: for a word that a hot loop polls. */
   glance(word: Word): number {
     return this.#words[word * LINE];
+  }
+
+  /** As `set`, but others may see it late: for a word that a hot loop writes. */
+  jot(word: Word, value: number): void {
+    this.#words[word * LINE] = value;
   }
 
   ring(bell: Word): void {

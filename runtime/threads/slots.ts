@@ -41,6 +41,8 @@ export const enum Field {
   Landing,
   /** 1 if it must be stopped on its remote worker. */
   Doomed,
+  /** How many calls it holds if it is a batch, and otherwise 0. */
+  Members,
 }
 
 /** A remote call finishes, for the calls that follow it, before its files and typed arrays have come home. */

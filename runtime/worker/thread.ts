@@ -10,6 +10,7 @@ import { PULSE_MS, Word, WorkerWord, type Board } from '../threads/board.js';
 import { Field, Interest, Payload, State } from '../threads/slots.js';
 import { WorkerApi } from './api.js';
 import { Attempt } from './attempt.js';
+import { runBatch } from './batch.js';
 import { loadTasks } from './load.js';
 
 const LONG_CALL_MS = 20;
@@ -127,6 +128,7 @@ export class Worker {
       this.#board.explain(call, this.#loadFailure);
       return State.Abandoned;
     }
+    if (this.#board.slots.get(call, Field.Members) > 0) return runBatch(this.#board, this.#api, call);
     const attempt = new Attempt(this.#board, this.#api, call);
     let value: unknown;
     try {

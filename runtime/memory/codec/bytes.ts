@@ -20,6 +20,10 @@ export class ByteWriter {
   private view = new DataView(this.memory);
   private position = 0;
 
+  get length(): number {
+    return this.position;
+  }
+
   rewind(): void {
     this.position = 0;
     if (this.bytes.length > KEPT_SIZE) this.resize(INITIAL_SIZE);

@@ -109,8 +109,13 @@ function encodeLonePrimitive(value: unknown): Uint8Array {
   return bytes.written();
 }
 
-function isLonePrimitive(bytes: Uint8Array): boolean {
-  return bytes[0] === 0 && bytes[1] === 1 && bytes[2] !== Tag.nextObject && bytes[2] !== Tag.earlierObject;
+/** Whether the call has changed no object and assigned no variable. */
+export function outcomeIsLoneResult(bytes: Uint8Array): boolean {
+  return bytes[0] === 0 && bytes[1] === 1;
+}
+
+export function outcomeIsLoneScalar(bytes: Uint8Array): boolean {
+  return outcomeIsLoneResult(bytes) && bytes[2] !== Tag.nextObject && bytes[2] !== Tag.earlierObject;
 }
 
 /** The bytes are a view of a scratch buffer, valid until the next encoding on this thread. */
@@ -169,7 +174,7 @@ export function applyOutcome(
   realm: Realm,
   beforeChange?: () => void,
 ): unknown[] {
-  if (!isLonePrimitive(bytes)) return applyGraph(bytes, input, realm, beforeChange);
+  if (!outcomeIsLoneScalar(bytes)) return applyGraph(bytes, input, realm, beforeChange);
   beforeChange?.();
   return [readPrimitive(new ByteReader(bytes, 3), bytes[2])];
 }

@@ -1,0 +1,96 @@
+import { mayBeBatched } from '../manifest.js';
+import { MemberReader, ResultReader } from '../memory/codec/batch.js';
+import { mixedArray } from '../memory/codec/graph-reader.js';
+import { CannotTravel } from '../memory/codec/index.js';
+import { Field, Payload, type Slots } from '../threads/slots.js';
+import type { ProgramState, Site } from './site.js';
+
+export const enum Verdict {
+  /** It is not the call that was predicted. */
+  Other,
+  Retired,
+  InPlace,
+}
+
+/** The members of a batch, as the main program makes their calls one by one. It needs no slot. */
+export interface Members {
+  /** How many have not been taken. */
+  readonly left: number;
+  /** Whether calls that the scout passed over may come before the next. */
+  readonly isAfterGap: boolean;
+  /** Takes the next, if the call at `site` is that. */
+  take(site: Site): Verdict;
+}
+
+/** Those of a batch that was abandoned, or that the scout is slow to issue. They need no comparison. */
+export class UnrunMembers implements Members {
+  left: number;
+  readonly isAfterGap = true;
+
+  constructor(count: number) {
+    this.left = count;
+  }
+
+  take({ task }: Site): Verdict {
+    if (!mayBeBatched(task)) return Verdict.Other;
+    this.left--;
+    return Verdict.InPlace;
+  }
+}
+
+/** Those of a batch that has returned. */
+export class FinishedMembers implements Members {
+  left: number;
+  /** That of the member which has just retired. */
+  result: unknown;
+  readonly worker: number;
+  /** The mean time of a member. */
+  readonly callMs: number;
+  readonly #ended: number;
+  readonly #program: ProgramState;
+  readonly #members: MemberReader;
+  readonly #outcome: ResultReader;
+  readonly #results = mixedArray();
+  #expected: unknown[];
+
+  /** The first `made` members have run in place already. */
+  constructor(slots: Slots, call: number, program: ProgramState, made: number) {
+    this.left = slots.get(call, Field.Members);
+    this.worker = slots.get(call, Field.Worker);
+    this.#ended = slots.ended(call);
+    this.callMs = (this.#ended - slots.started(call)) / this.left;
+    this.#program = program;
+    this.#members = new MemberReader(slots.read(call, Payload.Input).slice());
+    this.#outcome = new ResultReader(slots.read(call, Payload.Outcome).slice(), program);
+    this.#expected = this.#members.next(this.#results);
+    while (this.#results.length < made) this.#advance();
+  }
+
+  get isAfterGap(): boolean {
+    return this.#members.isAfterGap;
+  }
+
+  /** When the member that was taken `ago` members back ended, had all taken equally long. */
+  endOf(ago: number): number {
+    return this.#ended - (this.left + ago) * this.callMs;
+  }
+
+  take(site: Site): Verdict {
+    const isNext = this.#members.task === site.id && this.#program.hasScalarInputs(site, this.#expected);
+    return isNext ? this.#advance() : Verdict.Other;
+  }
+
+  #advance(): Verdict {
+    let verdict = Verdict.Retired;
+    try {
+      this.result = this.#outcome.next();
+    } catch (error) {
+      if (!(error instanceof CannotTravel)) throw error;
+      verdict = Verdict.InPlace;
+    }
+    // No later member takes an object, so what stands in the place of one does not matter.
+    this.#results.push(this.result);
+    if (--this.left > 0) this.#expected = this.#members.next(this.#results);
+    return verdict;
+  }
+}

@@ -1,0 +1,318 @@
+import type { Checkpoint } from '../checkpoint/main.js';
+import { canReplayOutput, replayOutput, type Output } from '../io/output.js';
+import { countWrites } from '../io/transcript.js';
+import { needsWorker, type Manifest, type TaskInfo } from '../manifest.js';
+import type { Apart } from '../memory/codec/index.js';
+import { mayBeBulky } from '../memory/shipment.js';
+import type { Recorder } from '../monitor/record/recorder.js';
+import { now } from '../threads/board.js';
+import { Field, Payload, State } from '../threads/slots.js';
+import { FinishedMembers, UnrunMembers, Verdict } from './batch.js';
+import { commit, commitLate, spansMatch, TOO_EARLY, UNFORESEEN, type Ending } from './commit.js';
+import type { Journal } from './journal.js';
+import { LiveOutput } from './live.js';
+import type { Pilot } from './pilot.js';
+import type { Predictions } from './predictions.js';
+import { Reruns } from './reruns.js';
+import { pathsOf, type Input, type ProgramState, type Site } from './site.js';
+import { completeStack } from './stack.js';
+import { awaitOutcome, awaitRest, IdleWatch } from './waiting.js';
+
+/** What a wrong prediction is reckoned to cost: workers that must be stopped and started again. */
+const MISPREDICTION_MS = 5;
+/** A batch that runs for longer holds a call that is not small, and may be one that the program never makes. */
+const BATCH_PATIENCE_MS = 100;
+
+export interface RetirementOptions {
+  readonly hasCluster: boolean;
+  readonly inlines: boolean;
+  readonly journal: Journal;
+  readonly checkpoint: Checkpoint | undefined;
+  /** What a task's first line calls. The user's frames end there on the stack. */
+  readonly entry: Function;
+  /** Hears that `isEchoing` may have become true. */
+  readonly onEcho: () => void;
+}
+
+/** Called when the rest of an async call is over. It gives true if the call has retired, with its `result`. */
+export type Resumption = () => boolean;
+
+function whyPassedOver(site: Site): string {
+  const updatesFile = pathsOf(site).some(({ direction }) => direction === 'inout');
+  return `${updatesFile ? 'updates a file after the main program, or ' : ''}is called only if an earlier result says so`;
+}
+
+/** Matches each call of the main program with what the scout predicted, and retires it or lets it run in place. */
+export class Retirement {
+  /** The value of the call that has just retired. */
+  result: unknown;
+  readonly #manifest: Manifest;
+  readonly #program: ProgramState;
+  readonly #pilot: Pilot;
+  readonly #options: RetirementOptions;
+  readonly #journal: Journal;
+  readonly #watch: Recorder | undefined;
+  /** By task: whether its calls must not run in place while a worker can be had. */
+  readonly #insists: readonly boolean[];
+  readonly #reruns = new Reruns();
+  readonly #idleWatch = new IdleWatch();
+  #asyncCalls: Promise<unknown> = Promise.resolve();
+
+  constructor(manifest: Manifest, program: ProgramState, pilot: Pilot, options: RetirementOptions) {
+    this.#manifest = manifest;
+    this.#program = program;
+    this.#pilot = pilot;
+    this.#options = options;
+    this.#journal = options.journal;
+    this.#watch = options.journal.session?.recorder;
+    this.#insists = manifest.tasks.map((task) =>
+      this.#shunsMain(task) ? task.mainOnly === undefined : needsWorker(task),
+    );
+  }
+
+  get isEchoing(): boolean {
+    return this.#reruns.isEchoing;
+  }
+
+  /** As `Link.retire`. */
+  meet(site: Site): boolean | Promise<Resumption> {
+    this.#reruns.noticeCall(this.#options.entry);
+    return this.#takeMember(site) ?? this.#meetAlone(site);
+  }
+
+  /** Undefined unless the call is the next of an open batch. */
+  #takeMember(site: Site): boolean | undefined {
+    const { flight } = this.#pilot;
+    const members = flight?.batch;
+    const verdict = members === undefined ? Verdict.Other : members.take(site);
+    if (verdict === Verdict.Other) return undefined;
+    this.#pilot.governor.leaveGap();
+    if (members!.left === 0) flight!.closeBatch();
+    if (verdict === Verdict.InPlace) {
+      this.#pilot.steady.runsInPlace();
+      this.#journal.ranInPlace(site.task, 'is small, and its batch was late or did more than return values');
+      return false;
+    }
+    const finished = members as FinishedMembers;
+    this.result = finished.result;
+    if (this.#journal.countsCalls)
+      this.#journal.ranOnWorker(site.task, finished.worker, finished.endOf(1), finished.endOf(0));
+    return true;
+  }
+
+  #meetAlone(site: Site): boolean | Promise<Resumption> {
+    const pilot = this.#pilot;
+    const { governor } = pilot;
+    const { id, task } = site;
+    const { entry, inlines } = this.#options;
+    this.#watch?.arrive(site, this.#program);
+    if (pilot.flight) governor.judgeGapCall(pilot.flight, pilot.pool!);
+    for (let isFirstTry = true; ; isFirstTry = false) {
+      const insists = this.#insists[id] && pilot.canLaunch;
+      const start = now();
+      const slept = pilot.pool?.sleptMs ?? 0;
+      let input = pilot.flight || insists ? this.#program.encode(site, this.#bulkIn) : undefined;
+      if (inlines && pilot.flight && !insists) pilot.pool!.withdrawLoneCall(id);
+      let call = this.#find(id, input);
+      if (call === undefined && pilot.flight !== undefined) {
+        this.#openBatch(pilot.flight);
+        const taken = this.#takeMember(site);
+        if (taken !== undefined) return taken;
+      }
+      if (call === undefined && insists && typeof input === 'object') {
+        pilot.endFlight();
+        pilot.launch(id, this.#program.inputsOf(site), site);
+        input = this.#program.encode(site, this.#bulkIn);
+        call = this.#find(id, input);
+      }
+      if (call === undefined) return this.#miss(site, input);
+
+      const flight = pilot.flight!;
+      const pool = pilot.pool!;
+      const { slots } = pool.board;
+      governor.leaveGap();
+      flight.take(call);
+      this.#watch?.match(call, input);
+      const live = new LiveOutput(pool.board, call, input as Input);
+      const ending = typeof input === 'string' ? input : this.#await(call, site, input!, live);
+      if (ending instanceof Promise) return ending;
+      // Alone and in its turn it cannot be wrong again. In place it would not be recorded, or have the host that it needs.
+      const wasEarly = ending === UNFORESEEN || ending === TOO_EARLY;
+      if (wasEarly && this.#shunsMain(task) && isFirstTry && live.printed === 0 && !flight.holdsCalls) {
+        flight.release(call, now(), true);
+        pilot.endFlight();
+        continue;
+      }
+      const workMs = typeof ending === 'string' ? 0 : slots.ended(call) - slots.started(call);
+      const end = now();
+      const sleptMs = pool.sleptMs - slept;
+      const busyMs = end - start - sleptMs - pilot.steady.takeInvestedMs();
+      governor.pace.record(id, workMs, busyMs + flight.takeStarvedMs(), sleptMs);
+      this.#release(flight, call, site, ending, end);
+      if (this.#manifest.scoutUsesFiles) flight.letScoutLead();
+      governor.cutLosses(id, pool);
+      if (typeof ending === 'string') this.#runInPlace(task, ending, live.printed, entry);
+      return this.#deliver(ending, entry);
+    }
+  }
+
+  /** If a batch is next, waits for it and makes its members the calls to come. */
+  #openBatch(flight: Predictions): void {
+    const pilot = this.#pilot;
+    const pool = pilot.pool!;
+    const { pace } = pilot.governor;
+    const { slots } = pool.board;
+    for (let call; (call = flight.nextBatch()) !== undefined;) {
+      const id = slots.get(call, Field.Task);
+      const size = slots.get(call, Field.Members);
+      if (!awaitOutcome(pool, call, BATCH_PATIENCE_MS, size * pace.workMs(id))) return pilot.endFlight();
+      const made = flight.overtaken;
+      const members =
+        slots.state(call) === State.Returned
+          ? new FinishedMembers(slots, call, this.#program, made)
+          : new UnrunMembers(size - made);
+      pace.recordBatch(
+        id,
+        size,
+        members instanceof FinishedMembers ? members.callMs : 0,
+        flight.takeSleptMs(),
+      );
+      flight.openBatch(call, members);
+      if (flight.batch === undefined) continue;
+      if (this.#manifest.scoutUsesFiles) flight.letScoutLead();
+      return pilot.governor.cutLosses(id, pool);
+    }
+  }
+
+  readonly #bulkIn = (site: Site, inputs: readonly unknown[]): Apart | undefined => {
+    const { flight, steady, pool } = this.#pilot;
+    const next = inputs.some(mayBeBulky) ? flight?.peek() : undefined;
+    return next === undefined ? undefined : steady.bulkFor(pool!.board, next, site, inputs);
+  };
+
+  #shunsMain(task: TaskInfo): boolean {
+    const { checkpoint, hasCluster } = this.#options;
+    return checkpoint !== undefined || (hasCluster && task.requires !== undefined);
+  }
+
+  #find(id: number, input: Input | string | undefined): number | undefined {
+    return this.#pilot.flight?.find(id, typeof input === 'object' ? input : undefined);
+  }
+
+  /** The scout has not predicted this call. */
+  #miss(site: Site, input: Input | string | undefined): false {
+    const { id, task } = site;
+    const pilot = this.#pilot;
+    const { governor, flight } = pilot;
+    pilot.steady.runsInPlace();
+    this.#options.checkpoint?.passedOver(pathsOf(site));
+    const failure = pilot.hasWorkers && pilot.pool?.failure;
+    if (failure) {
+      this.#journal.fellBack(task, failure);
+      this.#runInPlace(task, failure, 0, this.#options.entry);
+      return false;
+    }
+    const hasNext = flight?.hasNext() === true;
+    const inGap = hasNext && flight.isAfterGap;
+    if (typeof input === 'string') this.#journal.fellBack(task, input);
+    else if (inGap) this.#journal.ranInPlace(task, whyPassedOver(site));
+    else if (hasNext) this.#journal.fellBack(task, UNFORESEEN);
+    else this.#journal.ranInPlace(task, 'has nothing to run beside, or is too small to gain');
+    if (flight === undefined) return false;
+    if (inGap && governor.admitGapCall(id)) return false;
+    governor.pace.record(id, 0, hasNext ? MISPREDICTION_MS : 0, 0);
+    pilot.endFlight();
+    governor.cutLosses(id, pilot.pool!);
+    return false;
+  }
+
+  #await(call: number, site: Site, input: Input, live: LiveOutput): Ending | string | Promise<Resumption> {
+    const { flight, steady, governor } = this.#pilot;
+    const pool = this.#pilot.pool!;
+    const { board } = pool;
+    const { slots } = board;
+    const { id, task } = site;
+    // The scout lacked something that the main program has.
+    if (!slots.has(call, Payload.Input)) return UNFORESEEN;
+    const queued = flight!.holdsCalls && slots.state(call) === State.Ready;
+    if (queued && !this.#insists[id] && !this.#idleWatch.awaitStart(pool, call)) {
+      return 'mostly waits, while every worker is held by such a call';
+    }
+    if (!awaitOutcome(pool, call, task.timeoutMs, governor.pace.workMs(id), live))
+      return this.#timeOut(call, site);
+    const isAbandoned = slots.state(call) === State.Abandoned;
+    if (task.isAsync && !isAbandoned && slots.has(call, Payload.EarlyOutput))
+      return this.#suspend(call, site, input);
+    // Compared last, so that a task which has changed shared input is caught too.
+    const isForeseen = isAbandoned || steady.spansMatch(board, call, input);
+    const ending = isForeseen ? commit(board, call, site, input, this.#program, live.printed) : UNFORESEEN;
+    if (typeof ending !== 'string') steady.committed(board, call, input);
+    return ending;
+  }
+
+  /** Prints what the call printed before its first `await`. The rest retires later, in the order of the calls. */
+  #suspend(call: number, site: Site, input: Input): string | Promise<Resumption> {
+    const flight = this.#pilot.flight!;
+    const { board } = this.#pilot.pool!;
+    if (!spansMatch(board, call, input)) return UNFORESEEN;
+    const { output } = board.slots.readData<{ output?: Output }>(call, Payload.EarlyOutput)!;
+    if (output && !canReplayOutput(output)) return 'prints through a console that the program has changed';
+    if (output) replayOutput(output);
+    flight.hold(call);
+    const over = this.#asyncCalls.then(() => awaitRest(board, call, site.task.timeoutMs));
+    this.#asyncCalls = over;
+    const resume = (inTime: boolean): boolean => {
+      const ending = inTime ? commitLate(board, call, site, input, this.#program) : this.#timeOut(call, site);
+      this.#release(flight, call, site, ending, now());
+      this.#pilot.noticeRelease(flight);
+      if (typeof ending === 'string')
+        this.#runInPlace(site.task, ending, output ? countWrites(output) : 0, resume);
+      return this.#deliver(ending, resume);
+    };
+    return over.then((inTime) => resume.bind(undefined, inTime));
+  }
+
+  #timeOut(call: number, { task }: Site): Ending | string {
+    const { failure, board } = this.#pilot.pool!;
+    if (failure) return failure;
+    board.doom(call);
+    const error = new Error(
+      `The task ${task.name} (${task.place}) ran for longer than ${task.timeoutMs} ms.`,
+    );
+    return { value: Object.assign(error, { name: 'TimeoutError', code: 'ETIMEDOUT' }), threw: true };
+  }
+
+  #release(flight: Predictions, call: number, site: Site, ending: Ending | string, time: number): void {
+    const { task } = site;
+    const pilot = this.#pilot;
+    const { slots } = pilot.pool!.board;
+    const { checkpoint } = this.#options;
+    this.#watch?.settle(call, ending);
+    if (typeof ending === 'string') this.#journal.fellBack(task, ending);
+    else if (this.#journal.countsCalls)
+      this.#journal.ranOnWorker(task, slots.get(call, Field.Worker), slots.started(call), slots.ended(call));
+    if (typeof ending === 'string' || ending.threw) checkpoint?.passedOver(pathsOf(site));
+    else checkpoint?.retired(call);
+    flight.release(call, time, typeof ending === 'string');
+    if (ending !== UNFORESEEN || flight !== pilot.flight) return;
+    pilot.governor.pace.spend(MISPREDICTION_MS);
+    pilot.endFlight();
+  }
+
+  /** The body is about to run, after its worker has made `writes` writes to the standard streams. */
+  #runInPlace(task: TaskInfo, reason: string, writes: number, entry: Function): void {
+    const hasFailed = this.#pilot.pool!.failure !== undefined;
+    this.#pilot.steady.runsInPlace();
+    this.#reruns.warnIfLost(task, reason, hasFailed, entry);
+    this.#reruns.begin(writes, entry);
+    this.#options.onEcho();
+    if (hasFailed) this.#pilot.ground();
+  }
+
+  #deliver(ending: Ending | string, entry: Function): boolean {
+    if (typeof ending === 'string') return false;
+    if (ending.threw) throw completeStack(ending.value, entry);
+    this.result = ending.value;
+    return true;
+  }
+}

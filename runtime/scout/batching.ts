@@ -1,0 +1,138 @@
+import { mayBeBatched } from '../manifest.js';
+import { isScalar, resultsHaveObjects } from '../memory/codec/batch.js';
+import { outcomeIsLoneResult, outcomeIsLoneScalar } from '../memory/codec/outcome.js';
+import type { Step } from '../scheduler/scheduler.js';
+import { now, Word, type Board } from '../threads/board.js';
+import { Field, Payload, State } from '../threads/slots.js';
+import { Batch } from './batch.js';
+import { Call } from './call.js';
+import { Future } from './future.js';
+
+/** Long enough that the trip does not count, and short enough that the workers end together. */
+const BATCH_MS = 2;
+const MOST_MEMBERS = 512;
+/** Each worker should have a batch to run and another on its way. */
+const BATCHES_PER_WORKER = 2;
+const LONGEST_STRING = 1024;
+const LONGEST_OUTCOME = 1024;
+/** How many calls in a row must just return before a task's calls are batched. Each failure multiplies it. */
+const FIRST_PROBATION = 8;
+const PROBATION_GROWTH = 8;
+const LONGEST_PROBATION = 1 << 15;
+/** A batch that was squashed after running this long held a call that was not small. */
+const OVERRUN_MS = 10 * BATCH_MS;
+const SMOOTHING = 0.25;
+
+/** What the calls of one task have done lately. */
+interface Habit {
+  callMs: number;
+  streak: number;
+  probation: number;
+  givesObjects: boolean;
+}
+
+/** Decides which calls travel together, from what earlier calls have done. It outlives flights. */
+export class Batching {
+  /** After `sizeFor`: the latest unfinished call that is not small and that this one waits for, however indirectly. */
+  hindrance: Step | undefined;
+  readonly #board: Board;
+  /** By task. One that can never be batched has none. */
+  readonly #habits: (Habit | undefined)[];
+  /** The calls issued so far, the same when the scout last needed a result, and how many it issued before that. */
+  #serial = 0;
+  #burstStart = 0;
+  #lastBurst = 0;
+
+  constructor(board: Board) {
+    const { manifest, cluster, checkpoint, tap } = board.setup;
+    // Those three follow each call, and concurrent chains make their calls in no fixed order.
+    const isOn = !cluster && !checkpoint && !tap && !manifest.scoutIsAsync;
+    this.#board = board;
+    this.#habits = manifest.tasks.map((task) =>
+      isOn && mayBeBatched(task)
+        ? { callMs: 0, streak: 0, probation: FIRST_PROBATION, givesObjects: false }
+        : undefined,
+    );
+  }
+
+  /** The most members of a batch that this call can be in, or 0 if it is not small. `open` is the one being filled. */
+  sizeFor(taskId: number, inputs: unknown[], open: Batch | undefined): number {
+    const habit = this.#habits[taskId];
+    if (habit === undefined || habit.streak < habit.probation || 2 * habit.callMs > BATCH_MS) return 0;
+    // So many calls are known to run beside this one, which is what the workers can share.
+    let company = Math.max(this.#serial - this.#burstStart, this.#lastBurst);
+    let hindrance: Step | undefined;
+    for (let i = 0; i < inputs.length; i++) {
+      const input = (inputs[i] = Future.peek(inputs[i]));
+      if (typeof input === 'string' && input.length > LONGEST_STRING) return 0;
+      if (isScalar(input)) continue;
+      const source = Future.is(input) && Future.sourceOf(input);
+      if (!(source instanceof Call) || source.stage === 'failed') return 0;
+      const slow = source.hindrance;
+      if (slow && slow.stage !== 'done' && slow.order > (hindrance?.order ?? -1)) hindrance = slow;
+      if (source !== open)
+        company = Math.min(company, this.#serial - source.serial - Future.indexOf(input as Future));
+    }
+    this.hindrance = hindrance;
+    // The other members, and whatever needs them, would have to wait for the slow call too.
+    if (hindrance) return 1;
+    const share = Math.floor(company / (BATCHES_PER_WORKER * this.#board.glance(Word.Capacity)));
+    return Math.max(1, Math.min(share, MOST_MEMBERS));
+  }
+
+  /** A call of `taskId`, for which `sizeFor` gave `size`, has been issued as `call` or has joined it. */
+  issued(call: Call, taskId: number, size: number): void {
+    if (call.size === 1) call.serial = this.#serial;
+    this.#serial++;
+    if (size === 0) return;
+    const { givesObjects, callMs } = this.#habits[taskId]!;
+    if (givesObjects) call.hindrance = call;
+    if (!(call instanceof Batch)) return void (givesObjects || (call.hindrance = this.hindrance));
+    call.expectedMs += callMs;
+    call.limit = call.expectedMs + callMs > BATCH_MS ? call.size : Math.min(call.limit, size);
+  }
+
+  /** The scout can issue no more until it has a result, or a new flight. */
+  endBurst(): void {
+    if (this.#serial > this.#burstStart) this.#lastBurst = this.#serial - this.#burstStart;
+    this.#burstStart = this.#serial;
+  }
+
+  finished(call: Call): void {
+    const { slots } = this.#board;
+    const { number } = call;
+    const habit = this.#habits[slots.get(number, Field.Task)];
+    if (habit === undefined) return;
+    const returned = slots.state(number) === State.Returned && !slots.has(number, Payload.Output);
+    const outcome = slots.read(number, Payload.Outcome);
+    const callMs = Math.max(0, slots.ended(number) - slots.started(number)) / call.size;
+    if (call instanceof Batch) {
+      if (!returned) return this.#distrust(call);
+      for (const id of call.taskIds) this.#note(this.#habits[id]!, callMs, resultsHaveObjects(outcome));
+    } else if (returned && outcome.length <= LONGEST_OUTCOME && outcomeIsLoneResult(outcome)) {
+      this.#note(habit, callMs, !outcomeIsLoneScalar(outcome));
+    } else {
+      habit.streak = 0;
+    }
+  }
+
+  squashed(call: Call): void {
+    const started = this.#board.slots.started(call.number);
+    if (call instanceof Batch && started > 0 && now() - started > OVERRUN_MS) this.#distrust(call);
+  }
+
+  #note(habit: Habit, callMs: number, gaveObjects: boolean): void {
+    habit.callMs += (habit.streak++ === 0 ? 1 : SMOOTHING) * (callMs - habit.callMs);
+    habit.givesObjects ||= gaveObjects;
+  }
+
+  #distrust({ taskIds }: Batch): void {
+    for (const id of taskIds) {
+      const habit = this.#habits[id]!;
+      // The batches that were issued with it fail too, and count as one failure.
+      if (habit.streak >= habit.probation)
+        habit.probation = Math.min(PROBATION_GROWTH * habit.probation, LONGEST_PROBATION);
+      habit.streak = 0;
+    }
+  }
+}
