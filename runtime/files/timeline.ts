@@ -168,6 +168,7 @@ export class FileTimeline {
   /** The real disk now has all that precedes and includes this call. */
   retired(call: number): void {
     this.#retired = call;
+    if (this.#calls.size === 0 && this.#versions.isEmpty && this.#leases.count === 0) return;
     this.#versions.dropThrough(call);
     for (const path of this.#calls.get(call)?.outputs ?? []) {
       if (this.#writers.get(path)?.includes(call)) this.#versions.remeasure(path);

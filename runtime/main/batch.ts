@@ -58,7 +58,7 @@ export class FinishedMembers implements Members {
     this.left = slots.get(call, Field.Members);
     this.worker = slots.get(call, Field.Worker);
     this.#ended = slots.ended(call);
-    this.callMs = (this.#ended - slots.started(call)) / this.left;
+    this.callMs = slots.tookMs(call) / this.left;
     this.#program = program;
     this.#members = new MemberReader(slots.read(call, Payload.Input).slice());
     this.#outcome = new ResultReader(slots.read(call, Payload.Outcome).slice(), program);

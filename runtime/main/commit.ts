@@ -2,7 +2,7 @@ import type { FileRecord } from '../files/view.js';
 import { canReplayOutput, replayOutput, type Output } from '../io/output.js';
 import { isDescriptorWrite } from '../io/transcript.js';
 import { applyOutcome, CannotTravel, outcomeChangesInput, type Graph } from '../memory/codec/index.js';
-import { copyBytes, decodePlans, matches } from '../memory/span-plan.js';
+import { allMatch, copyBytes } from '../memory/span-plan.js';
 import type { Board } from '../threads/board.js';
 import { Landing, Payload, State } from '../threads/slots.js';
 import { fileRetirement } from './pool.js';
@@ -19,10 +19,7 @@ export interface Ending {
 
 /** Whether the call's typed arrays hold what its worker was given. Their contents are not in the input's bytes. */
 export function spansMatch({ slots, arena }: Board, call: number, { spans }: Graph): boolean {
-  if (spans.length === 0) return true;
-  return decodePlans(slots.read(call, Payload.Spans)).every((plan, index) =>
-    matches(plan, arena, spans[index]),
-  );
+  return spans.length === 0 || allMatch(slots.plans(call), arena, spans);
 }
 
 /** As `commit`, for the rest of an async call, since whose start the program may have changed its inputs. */
@@ -70,7 +67,6 @@ export function commit(
   const state = slots.state(call);
   if (state === State.Abandoned) return board.reasonOf(call);
   if (slots.landing(call) === Landing.Failed) return 'left its results on a worker that was lost';
-  const plans = input.spans.length > 0 ? decodePlans(slots.read(call, Payload.Spans)) : undefined;
   const output = slots.readData<Output>(call, Payload.Output);
   if (output && !canReplayOutput(output)) return 'prints through a console that the program has changed';
   const files = slots.readData<FileRecord>(call, Payload.FileRecord);
@@ -88,10 +84,12 @@ export function commit(
     if (error instanceof CannotTravel) return `gives back ${error.message}`;
     throw error;
   }
-  plans?.forEach(({ target }, index) => {
+  const plans = slots.plans(call);
+  for (let index = 0; index < plans.length; index++) {
+    const { target } = plans[index];
     const span = input.spans[index];
     if (target !== 0) copyBytes(arena.view(target, span.length), span.buffer, span.start);
-  });
+  }
   if (values.length > 1) program.assign(site, values);
   if (files) fileRetirement().commit(files);
   if (!mayFail) print?.();

@@ -9,6 +9,8 @@ import type { Premises } from '../worker/broadcast.js';
 import { spansMatch } from './commit.js';
 import { fileRetirement } from './pool.js';
 
+const NO_FORMATTING: Pick<Output, 'methods' | 'settings'> = { methods: [], settings: '' };
+
 /** Prints what the awaited call has printed so far, as long as all that it has seen turns out to be right. */
 export class LiveOutput {
   /** How many pieces of the call's output have been printed. */
@@ -19,7 +21,7 @@ export class LiveOutput {
   /** How many pieces the present try has shown. The scout may send the call round again while it is awaited. */
   #shown = 0;
   #isRight: boolean | undefined;
-  #formatting: Pick<Output, 'methods' | 'settings'> = { methods: [], settings: '' };
+  #formatting = NO_FORMATTING;
 
   constructor(board: Board, call: number, input: Graph) {
     this.#board = board;

@@ -143,7 +143,7 @@ export class Retirement {
         pilot.endFlight();
         continue;
       }
-      const workMs = typeof ending === 'string' ? 0 : slots.ended(call) - slots.started(call);
+      const workMs = typeof ending === 'string' ? 0 : slots.tookMs(call);
       const end = now();
       const sleptMs = pool.sleptMs - slept;
       const busyMs = end - start - sleptMs - pilot.steady.takeInvestedMs();

@@ -4,7 +4,7 @@ import type { Manifest } from '../manifest.js';
 import { Bulk, encodeInput, type Apart, type Encoded, type Graph } from '../memory/codec/index.js';
 import { isObject } from '../memory/codec/state.js';
 import { follow, isShipped, MOST_BULKS, readLabel, type Label } from '../memory/shipment.js';
-import { decodePlans, matches, type Span, type SpanPlan } from '../memory/span-plan.js';
+import { allMatch, matches, type Span, type SpanPlan } from '../memory/span-plan.js';
 import { LARGE_BYTES, watchLibrary } from '../memory/tame.js';
 import { now, Word, WorkerWord, type Board } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
@@ -190,8 +190,8 @@ export class SteadyInputs {
   spansMatch(board: Board, call: number, { spans }: Graph): boolean {
     if (spans.length === 0) return true;
     const { slots, arena } = board;
-    const plans = decodePlans(slots.read(call, Payload.Spans));
-    if (this.#surveys.length === 0) return plans.every((plan, index) => matches(plan, arena, spans[index]));
+    const plans = slots.plans(call);
+    if (this.#surveys.length === 0) return allMatch(plans, arena, spans);
     const present = suspicion(board);
     if (present !== this.#suspicion) for (const { mirrors } of this.#surveys) mirrors.clear();
     this.#suspicion = present;
@@ -206,7 +206,7 @@ export class SteadyInputs {
   /** The call's new blocks have been copied to the program's buffers. */
   committed(board: Board, call: number, { spans }: Graph): void {
     if (spans.length === 0 || this.#surveys.length === 0) return;
-    const plans = decodePlans(board.slots.read(call, Payload.Spans));
+    const plans = board.slots.plans(call);
     const blocks = blocksOf(board, call, plans);
     for (const [index, { target }] of plans.entries()) {
       const { buffer, start, length } = spans[index];
@@ -299,7 +299,7 @@ export class SteadyInputs {
       const label = readLabel(slots.read(call, Payload.Input));
       if (label) this.#notice(label.length / BULK_BYTES_PER_OBJECT);
       if (!slots.has(call, Payload.Blocks)) continue;
-      for (const { pieces } of decodePlans(slots.read(call, Payload.Spans))) {
+      for (const { pieces } of slots.plans(call)) {
         const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
         if (length >= LARGE_BYTES) this.#notice(length / SPAN_BYTES_PER_OBJECT);
       }

@@ -22,29 +22,33 @@ export interface SpanPlan {
 
 const LONG_COPY = 8192;
 
+const NO_PLANS: readonly SpanPlan[] = [];
+
 let scratch = new Int32Array(64);
 
 /** The result is valid until the next call. */
 export function encodePlans(plans: readonly SpanPlan[]): Uint8Array {
   let size = 0;
-  for (const { pieces } of plans) size += 2 + 2 * pieces.length;
+  for (let p = 0; p < plans.length; p++) size += 2 + 2 * plans[p].pieces.length;
   if (size > scratch.length) scratch = new Int32Array(2 * size);
-  let i = 0;
-  for (const { pieces, target } of plans) {
-    scratch[i++] = target;
-    scratch[i++] = pieces.length;
-    for (const { at, length } of pieces) {
-      scratch[i++] = at;
-      scratch[i++] = length;
+  const words = scratch;
+  for (let p = 0, i = 0; p < plans.length; p++) {
+    const { pieces, target } = plans[p];
+    words[i++] = target;
+    words[i++] = pieces.length;
+    for (let k = 0; k < pieces.length; k++) {
+      words[i++] = pieces[k].at;
+      words[i++] = pieces[k].length;
     }
   }
-  return new Uint8Array(scratch.buffer, 0, 4 * size);
+  return new Uint8Array(words.buffer, 0, 4 * size);
 }
 
-export function decodePlans(bytes: Uint8Array): SpanPlan[] {
-  const words = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
+/** `start` and `length` count bytes. */
+export function decodePlans(words: Int32Array, start: number, length: number): readonly SpanPlan[] {
+  if (length === 0) return NO_PLANS;
   const plans: SpanPlan[] = [];
-  for (let i = 0; i < words.length;) {
+  for (let i = start >> 2, end = (start + length) >> 2; i < end;) {
     const target = words[i++];
     const pieces: Piece[] = [];
     for (let count = words[i++]; count > 0; count--) pieces.push({ at: words[i++], length: words[i++] });
@@ -63,19 +67,25 @@ export function copyBytes(from: Uint8Array, into: ArrayBufferLike, at: number): 
   else Buffer.from(into, at, from.length).fill(from);
 }
 
-export function gather(plan: SpanPlan, arena: Arena, into: Uint8Array): void {
-  let offset = into.byteOffset;
-  for (const { at, length } of plan.pieces) {
-    copyBytes(arena.view(at, length), into.buffer, offset);
+export function gather({ pieces }: SpanPlan, arena: Arena, into: ArrayBufferLike, offset: number): void {
+  for (let i = 0; i < pieces.length; i++) {
+    const { at, length } = pieces[i];
+    copyBytes(arena.view(at, length), into, offset);
     offset += length;
   }
 }
 
 /** Whether `span` holds what the plan's pieces hold. */
-export function matches(plan: SpanPlan, arena: Arena, { buffer, start }: Span): boolean {
-  for (const { at, length } of plan.pieces) {
+export function matches({ pieces }: SpanPlan, arena: Arena, { buffer, start }: Span): boolean {
+  for (let i = 0; i < pieces.length; i++) {
+    const { at, length } = pieces[i];
     if (Buffer.compare(arena.view(at, length), new Uint8Array(buffer, start, length)) !== 0) return false;
     start += length;
   }
+  return true;
+}
+
+export function allMatch(plans: readonly SpanPlan[], arena: Arena, spans: readonly Span[]): boolean {
+  for (let i = 0; i < plans.length; i++) if (!matches(plans[i], arena, spans[i])) return false;
   return true;
 }

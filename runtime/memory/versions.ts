@@ -34,11 +34,14 @@ const FIRST_SWEEP_BYTES = 32 << 20;
 const BYTES_PER_BLOCK = 2048;
 const VIEWS_AT_HAND = 8;
 
+const NO_SEGMENTS: readonly Segment<never>[] = [];
+
 let blocksMade = 0;
 
 /** The index of the first segment that ends after `offset`. */
 export function firstAfter(segments: readonly { end: number }[], offset: number): number {
-  let [low, high] = [0, segments.length];
+  let low = 0;
+  let high = segments.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (segments[middle].end <= offset) low = middle + 1;
@@ -102,7 +105,9 @@ export class Versions<Producer extends { readonly stage: string }> {
     // Old contents that are at hand are kept, so that a task which leaves some of them is still right.
     const renamed = access === 'overwrite' && this.writerOf(span) !== undefined;
     const end = span.start + span.length;
-    for (const segment of renamed ? [] : this.#cover(span)) {
+    const segments = renamed ? NO_SEGMENTS : this.#cover(span);
+    for (let i = 0; i < segments.length; i++) {
+      const segment = segments[i];
       const from = Math.max(segment.start, span.start);
       pieces.push({ at: segment.at + from - segment.start, length: Math.min(segment.end, end) - from });
       blocks.push(segment.block);
@@ -110,17 +115,15 @@ export class Versions<Producer extends { readonly stage: string }> {
     const target = access === 'read' || span.length === 0 ? undefined : this.#allocate(span.length, call);
     if (target) blocks.push(target);
     this.targetBytes += target?.length ?? 0;
-    for (const block of blocks) block.calls++;
+    for (let i = 0; i < blocks.length; i++) blocks[i].calls++;
     if (target) this.#replace(span, target, false);
     return { span, pieces, blocks, target: target?.at ?? 0 };
   }
 
   release(binding: Binding<Producer>): void {
     if (binding.target !== 0) this.targetBytes -= binding.span.length;
-    for (const block of binding.blocks) {
-      block.calls--;
-      this.#freeIfUnused(block);
-    }
+    const { blocks } = binding;
+    for (let i = 0; i < blocks.length; i++) if (--blocks[i].calls === 0) this.#freeIfUnused(blocks[i]);
   }
 
   /** A block for bytes that belong to no buffer. It is kept until `giveUp`, and for the calls that `share` it. */
@@ -192,7 +195,8 @@ export class Versions<Producer extends { readonly stage: string }> {
   #cover(span: Span): Segment<Producer>[] {
     const known = this.#overlapping(span);
     const end = span.start + span.length;
-    let [start, hadGap] = [span.start, false];
+    let { start } = span;
+    let hadGap = false;
     for (let i = 0; i <= known.length; i++) {
       const length = (i < known.length ? known[i].start : end) - start;
       if (length > 0) {
@@ -202,7 +206,7 @@ export class Versions<Producer extends { readonly stage: string }> {
         this.#replace(gap, block, true);
         hadGap = true;
       }
-      start = known[i]?.end;
+      if (i < known.length) start = known[i].end;
     }
     return hadGap ? this.#overlapping(span) : known;
   }
@@ -216,16 +220,24 @@ export class Versions<Producer extends { readonly stage: string }> {
   #replace(span: Span, block: Block<Producer> | undefined, copiedBack: boolean): void {
     const { buffer, start } = span;
     const end = start + span.length;
+    const segments = this.#buffers.get(buffer) ?? [];
+    const index = firstAfter(segments, start);
+    const first = index < segments.length ? segments[index] : undefined;
+    // Programs mostly write the same ranges again and again.
+    if (block && first?.start === start && first.end === end) {
+      block.segments++;
+      segments[index] = { start, end, at: block.at, block, copiedBack };
+      return this.#unlink(first);
+    }
     const old = this.#overlapping(span);
-    const [first, last] = [old[0], old.at(-1)];
+    const last = old.at(-1);
     const fresh: Segment<Producer>[] = [];
-    if (last && first.start < start) fresh.push({ ...first, end: start });
+    if (last && first!.start < start) fresh.push({ ...first!, end: start });
     if (block) fresh.push({ start, end, at: block.at, block, copiedBack });
     if (last && last.end > end) fresh.push({ ...last, start: end, at: last.at + end - last.start });
     for (const segment of fresh) segment.block.segments++;
     for (const segment of old) this.#unlink(segment);
-    const segments = this.#buffers.get(buffer) ?? [];
-    segments.splice(firstAfter(segments, start), old.length, ...fresh);
+    segments.splice(index, old.length, ...fresh);
     if (segments.length > 0) this.#buffers.set(buffer, segments);
     else this.#buffers.delete(buffer);
   }

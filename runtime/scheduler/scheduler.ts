@@ -43,9 +43,9 @@ export class Scheduler<S extends Step> {
   /** Makes `step` wait for an earlier one, unless that is done. */
   block(step: S, producer: S): void {
     if (producer.stage === 'failed') return this.#drop(step);
-    if (producer.stage === 'done' || producer.waiters?.at(-1) === step) return;
-    step.blockers++;
     const { waiters } = producer;
+    if (producer.stage === 'done' || waiters?.[waiters.length - 1] === step) return;
+    step.blockers++;
     if (waiters === undefined) producer.waiters = [step];
     else if (waiters[waiters.length - 1].order <= step.order) waiters.push(step);
     else

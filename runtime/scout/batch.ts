@@ -29,7 +29,7 @@ export class Batch extends Call {
   }
 
   add(taskId: number, isAfterGap: boolean, inputs: unknown[]): Future {
-    if (!this.taskIds.includes(taskId)) this.taskIds.push(taskId);
+    if (this.taskIds[0] !== taskId && !this.taskIds.includes(taskId)) this.taskIds.push(taskId);
     this.#members.push(taskId, isAfterGap, inputs);
     for (let i = 0; i < inputs.length; i++) {
       const input = inputs[i];
@@ -49,7 +49,7 @@ export class Batch extends Call {
       const inputs = members[at + 2] as unknown[];
       writer.member(members[at] as number, members[at + 1] as boolean, inputs.length);
       for (let i = 0; i < inputs.length; i++) {
-        const input = Future.peek(inputs[i]);
+        const input = typeof inputs[i] === 'object' ? Future.peek(inputs[i]) : inputs[i];
         if (isScalar(input)) writer.scalar(input);
         else if (Future.is(input) && Future.sourceOf(input) === this) writer.resultOf(Future.indexOf(input));
         else throw new CannotTravel('an object within a batch');

@@ -63,6 +63,7 @@ export class Batching {
     let company = Math.max(this.#serial - this.#burstStart, this.#lastBurst);
     let hindrance: Step | undefined;
     for (let i = 0; i < inputs.length; i++) {
+      if (typeof inputs[i] === 'number' || inputs[i] === undefined) continue;
       const input = (inputs[i] = Future.peek(inputs[i]));
       if (typeof input === 'string' && input.length > LONGEST_STRING) return 0;
       if (isScalar(input)) continue;
@@ -105,7 +106,7 @@ export class Batching {
     if (habit === undefined) return;
     const returned = slots.state(number) === State.Returned && !slots.has(number, Payload.Output);
     const outcome = slots.read(number, Payload.Outcome);
-    const callMs = Math.max(0, slots.ended(number) - slots.started(number)) / call.size;
+    const callMs = slots.tookMs(number) / call.size;
     if (call instanceof Batch) {
       if (!returned) return this.#distrust(call);
       for (const id of call.taskIds) this.#note(this.#habits[id]!, callMs, resultsHaveObjects(outcome));

@@ -80,7 +80,7 @@ export class Bulks {
   /** The call's expected writes have been marked. */
   noticeWrites({ writtenObjects, writtenViews }: Call): void {
     if (this.#shipped.length === 0 || (!writtenObjects && !writtenViews)) return;
-    const buffers = [...(writtenViews?.keys() ?? [])].map((view) => spanOf(view)!.buffer);
+    const buffers = writtenViews?.map(({ span }) => span.buffer) ?? [];
     const written = [...(writtenObjects ?? []), ...buffers];
     for (const shipped of this.#shipped)
       if (written.some((object) => shipped.bulk.holds(object))) this.#drop(shipped);
@@ -227,7 +227,7 @@ export class Bulks {
       return value;
     };
     const encoded = encodeInput(roots, realm, { substitute });
-    const written = new Set([...(call.writtenViews?.keys() ?? [])].map((view) => spanOf(view)!.buffer));
+    const written = new Set(call.writtenViews?.map(({ span }) => span.buffer));
     for (const span of encoded.spans) {
       const writer = written.has(span.buffer) ? call : versions.writerOf(span);
       if (writer) throw new NotKnown(writer);

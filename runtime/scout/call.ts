@@ -1,6 +1,7 @@
 import type { FileRecord } from '../files/view.js';
 import type { Hints, TaskInfo } from '../manifest.js';
 import type { Apart, Graph, State } from '../memory/codec/index.js';
+import type { Span } from '../memory/span-plan.js';
 import type { Access, Binding } from '../memory/versions.js';
 import type { Step } from '../scheduler/scheduler.js';
 import { Source } from './future.js';
@@ -14,6 +15,12 @@ export interface Snapshot {
   readonly partlyKept: Set<unknown>;
   /** What has been sent apart needs no states. */
   apart?: Apart | undefined;
+}
+
+export interface WrittenView {
+  readonly view: object;
+  readonly span: Span;
+  readonly access: Access;
 }
 
 /** The scout's record of one issued call. */
@@ -30,7 +37,7 @@ export class Call extends Source {
   bindings: Binding<Call>[] | undefined;
   /** The objects and typed arrays that it is expected to change. */
   writtenObjects: object[] | undefined;
-  writtenViews: Map<object, Access> | undefined;
+  writtenViews: WrittenView[] | undefined;
   /** The result, then the variables that it assigns. Large ones are decoded on demand. */
   values: unknown[] | (() => unknown[]) | undefined;
   /** It is in a queue or on a worker, which may still touch its slot and its blocks. */

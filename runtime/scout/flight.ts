@@ -1,7 +1,6 @@
-import { FileTimeline } from '../files/timeline.js';
-import type { Declared, FileRecord } from '../files/view.js';
+import type { FileTimeline } from '../files/timeline.js';
+import type { Declared } from '../files/view.js';
 import { takeAbandonment } from '../io/abandon.js';
-import { currentContext } from '../io/guards.js';
 import type { Hints } from '../manifest.js';
 import { applyOutcome, CannotTravel, outcomeChangesInput } from '../memory/codec/index.js';
 import type { Realm } from '../memory/realm.js';
@@ -9,13 +8,13 @@ import { Versions } from '../memory/versions.js';
 import { Scheduler, type Executor, type Step } from '../scheduler/scheduler.js';
 import { ArenaFull } from '../threads/arena.js';
 import { Word, type Board } from '../threads/board.js';
-import { Field, Interest, Landing, Payload, State, type Slots } from '../threads/slots.js';
+import { Field, Interest, Payload, State, type Slots } from '../threads/slots.js';
 import { Batch } from './batch.js';
 import type { Batching } from './batching.js';
 import { Call, Derivation } from './call.js';
 import { LOST, NotKnown, UNKNOWN, type Future } from './future.js';
 import { Inputs, type InputsHost } from './inputs.js';
-import { Shelves } from './shelves.js';
+import { Staging, type StagingHost } from './staging.js';
 import type { Owner, Window } from './window.js';
 import { Writers } from './writers.js';
 
@@ -26,7 +25,6 @@ export const STOP = Object.freeze({ superscalar: 'stop' });
 const LAST_CALL = 0x7ff00000;
 const NO_FILES: readonly Declared[] = [];
 const EAGER_OUTCOME_BYTES = 256;
-const STALE_DISTANCE = 32;
 const LONGEST_SLEEP_MS = 50;
 
 /** What goes with a call's inputs. */
@@ -36,13 +34,8 @@ export interface Circumstances {
   readonly hints?: (() => Hints) | undefined;
 }
 
-/** Retirement takes a block for what its readers saw, so one that they may have read must never change. */
-function hasLentBlocks({ stage, bindings }: Call): boolean {
-  return stage === 'done' && bindings?.some(({ target }) => target !== 0) === true;
-}
-
 /** One run of the scout: from a launch point to the end of its function, or as far as it can see. */
-export class Flight implements Executor<Step>, InputsHost, Owner {
+export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
   readonly realm: Realm;
   readonly slots: Slots;
   readonly hasCluster: boolean;
@@ -59,7 +52,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
   readonly #board: Board;
   readonly #window: Window;
   readonly #batching: Batching;
-  readonly #shelves: Shelves;
+  readonly #staging: Staging;
   readonly #scheduler = new Scheduler<Step>(this);
   readonly #inputs: Inputs;
   /** The latest calls of each task that has a `@limit`. */
@@ -69,15 +62,12 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
   #order = 0;
   #openTries = 0;
   #triesOpenSinceCall = 0;
-  #closed = false;
-  #sawUndeclaredWrite = false;
 
   constructor(id: number, board: Board, window: Window, batching: Batching, realm: Realm) {
     this.#id = id;
     this.#board = board;
     this.#window = window;
     this.#batching = batching;
-    this.#shelves = new Shelves(board.arena);
     this.realm = realm;
     this.slots = board.slots;
     this.writers = new Writers(realm);
@@ -87,14 +77,8 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
       window.awaitLandings(number, number, isCancelled),
     );
     this.#inputs = new Inputs(this, board);
-    this.files = new FileTimeline({
-      folder: `${board.setup.staging}/flight-${id}`,
-      cwd: () => currentContext().cwd,
-      onUnknown: () => {
-        throw new NotKnown(LOST);
-      },
-      awaitVersions: (place) => window.awaitLandings(0, place, isCancelled),
-    });
+    this.#staging = new Staging(id, board, window, this);
+    this.files = this.#staging.timeline;
   }
 
   get isCancelled(): boolean {
@@ -132,8 +116,8 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     if (batch === undefined) return;
     this.#batch = undefined;
     this.#board.set(Word.Filling, 0);
-    this.#announce(batch, batch.taskIds[0], batch.openTries);
-    for (const producer of batch.producers) this.block(batch, producer);
+    this.#announce(batch, batch.taskIds[0], false, batch.openTries);
+    for (let i = 0; i < batch.producers.length; i++) this.block(batch, batch.producers[i]);
     this.#scheduler.issue(batch);
     this.#window.noteLink(batch);
     batch.hadToWait = true;
@@ -145,18 +129,13 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     const task = this.#board.setup.manifest.tasks[taskId];
     const call = new Call(this.#order++, this.#window.next, task, inputs);
     const writers = this.files.issue(call.number, declared);
-    this.#announce(call, taskId, this.#triesOpenSinceCall);
+    this.#announce(call, taskId, this.afterGap, this.#triesOpenSinceCall);
     this.afterGap = false;
     this.#triesOpenSinceCall = this.#openTries;
     this.#batching.issued(call, taskId, this.#batching.sizeFor(taskId, inputs, undefined));
-    for (const { direction } of declared) {
-      call.declaresInput ||= direction !== 'out';
-      call.declaresOutput ||= direction !== 'in';
-    }
     if (context) this.slots.put(call.number, Payload.Context, context);
     if (this.hasCluster) call.hints = hints;
-    if (declared.length > 0) this.slots.putData(call.number, Payload.Files, declared);
-    for (const writer of writers) this.block(call, this.#window.at(writer) ?? LOST);
+    if (declared.length > 0) this.#declare(call, declared, writers);
     if (task.limit !== undefined) this.#queueBehindLimit(call, taskId, task.limit);
     this.#scheduler.issue(call);
     if (this.slots.state(call.number) === State.Void) this.stop();
@@ -233,11 +212,8 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
   }
 
   close(): void {
-    this.#closed = true;
-    this.#window.passUpTo(this.#window.next);
+    this.#staging.close(() => this.#window.passUpTo(this.#window.next));
     this.versions.close();
-    this.files.close();
-    this.#window.reportStaging(this.files);
   }
 
   block(step: Step, producer: Step): void {
@@ -262,7 +238,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
       }
       this.#inputs.prepare(call, finished);
       if (call.hints) this.#publishHints(call);
-      if (finished === undefined || call.blockers > 0) return;
+      if (finished === undefined || call.blockers > 0 || !call.declaresInput) return;
       for (const writer of this.files.blockers(call.number))
         this.block(call, this.#window.at(writer) ?? LOST);
     } catch (error) {
@@ -275,11 +251,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
 
   start(step: Step): void {
     if (!(step instanceof Call)) return this.#scheduler.finish(step);
-    const inherited = step.task.seesContext ? this.files.inheritedBy(step.number) : undefined;
-    if (inherited) {
-      this.#shelves.lend(inherited, step.number);
-      this.slots.putData(step.number, Payload.Inherited, inherited);
-    }
+    if (step.task.seesContext) this.#staging.lend(step);
     step.dispatched = true;
     this.#board.enqueue(step.number, step.hadToWait);
     this.#board.tellMain(step.number);
@@ -296,45 +268,12 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     this.#batching.finished(call);
     const state = this.slots.state(call.number);
     if (state === State.Abandoned) return this.#fail(call);
-    call.files = this.slots.readData<FileRecord>(call.number, Payload.FileRecord);
-    if (this.#runAgainIfStale(call)) return;
+    if (call.task.seesContext && !this.#staging.admit(call)) return;
     if (call.stage === 'running' && !this.#absorb(call, state === State.Threw)) return this.#fail(call);
-    const shelf = this.slots.takeShelf(call.number);
-    if (shelf) this.#shelves.add(shelf, call.files?.entries ?? [], call.number);
-    this.files.finished(call.number, call.files, this.slots.get(call.number, Field.Locked) === 1);
-    this.#window.reportStaging(this.files);
+    this.#staging.finished(call);
     this.writers.unmark(call);
     this.#scheduler.finish(call);
-    if (call.files === undefined || call.files.changes.length === 0) return;
-    this.#sawUndeclaredWrite ||= !call.declaresOutput;
-    // No tag may have told the calls behind it to wait for these files.
-    const end = Math.min(this.#window.next, call.number + STALE_DISTANCE);
-    for (let later = call.number + 1; later < end; later++) this.#runAgainIfStale(this.#window.at(later)!);
-  }
-
-  /** Sends a finished call back to the workers if it read a file too early, and the main program has not got to it. */
-  #runAgainIfStale(call: Call): boolean {
-    const { slots } = this;
-    // The check reads files, so it is kept for where a tag is plainly missing.
-    const isSuspect = !call.declaresInput || this.#sawUndeclaredWrite;
-    const canRepeat =
-      isSuspect &&
-      call.files !== undefined &&
-      !call.dispatched &&
-      !call.task.isAsync &&
-      call.stage !== 'failed' &&
-      !hasLentBlocks(call) &&
-      // Later calls may be waiting for the files that it has made.
-      !(call.stage === 'done' && slots.landing(call.number) === Landing.Pending);
-    if (!canRepeat || !this.files.isStale(call.number, call.files) || !slots.lock(call.number)) return false;
-    slots.setState(call.number, State.Waiting);
-    for (const payload of [Payload.FileRecord, Payload.Output, Payload.Inherited])
-      slots.discard(call.number, payload);
-    call.files = undefined;
-    call.hadToWait = true;
-    this.start(call);
-    slots.unlock(call.number);
-    return true;
+    this.#staging.checkFollowers(call);
   }
 
   squashed(call: Call): void {
@@ -344,12 +283,10 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
   }
 
   released(call: Call): void {
-    for (const binding of call.bindings ?? []) this.versions.release(binding);
+    const { bindings } = call;
+    for (let i = 0; bindings && i < bindings.length; i++) this.versions.release(bindings[i]);
     call.bindings = call.graph = call.files = undefined;
-    this.#shelves.release(call.number);
-    if (this.#closed) return;
-    this.files.retired(call.number);
-    this.#window.reportStaging(this.files);
+    this.#staging.released(call);
   }
 
   #awaitRoom(): void {
@@ -369,25 +306,24 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
     if (this.ended || this.isCancelled || takeAbandonment() || this.#window.next >= LAST_CALL) this.stop();
   }
 
-  #announce(call: Call, taskId: number, openTries: number): void {
-    const { slots } = this;
-    slots.set(call.number, Field.Task, taskId);
-    slots.set(call.number, Field.AfterGap, Number(this.afterGap));
-    slots.set(call.number, Field.OpenTries, openTries);
-    slots.set(call.number, Field.Members, call instanceof Batch ? call.size : 0);
+  #announce(call: Call, taskId: number, isAfterGap: boolean, openTries: number): void {
     // Others may have come to wait for a batch while it was open.
     const interest = call.waiters ? Interest.Blocks : call.task.seesContext ? Interest.Files : Interest.None;
-    slots.set(call.number, Field.Awaited, interest);
-    slots.set(call.number, Field.Locked, 0);
-    slots.set(call.number, Field.Landing, Landing.Done);
-    slots.set(call.number, Field.Doomed, 0);
-    slots.setTimes(call.number, 0, 0);
-    slots.setState(call.number, State.Waiting);
+    const members = call instanceof Batch ? call.size : 0;
+    this.slots.open(call.number, taskId, members, isAfterGap, openTries, interest);
     this.#window.add(call, this);
     this.#board.set(Word.Issued, call.number + 1);
     // The coordinator waits for a second call before it starts the workers.
     if (call.number === 1) this.#board.ring(Word.CoordinatorBell);
     this.#board.tellMain(call.number);
+  }
+
+  /** `writers` are the unfinished calls whose files it reads. */
+  #declare(call: Call, declared: readonly Declared[], writers: readonly number[]): void {
+    call.declaresInput = declared.some(({ direction }) => direction !== 'out');
+    call.declaresOutput = declared.some(({ direction }) => direction !== 'in');
+    this.slots.putData(call.number, Payload.Files, declared);
+    for (const writer of writers) this.block(call, this.#window.at(writer) ?? LOST);
   }
 
   /** They are mostly made of the call's inputs, and so are known no later than those. */
@@ -464,8 +400,8 @@ export class Flight implements Executor<Step>, InputsHost, Owner {
 
   /** What the call would have written stays unknown for the rest of the flight. */
   #giveUp(call: Call): void {
-    for (const view of call.writtenViews?.keys() ?? []) this.lose(view);
+    for (const { view } of call.writtenViews ?? []) this.lose(view);
     call.inputs = call.snapshot = undefined;
-    if (!this.#closed) this.files.failed(call.number);
+    this.#staging.failed(call);
   }
 }

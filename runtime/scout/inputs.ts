@@ -40,6 +40,8 @@ export class Inputs {
   readonly #host: InputsHost;
   readonly #board: Board;
   readonly #bulks: Bulks;
+  /** That of the call which is being encoded. */
+  #order = 0;
 
   constructor(host: InputsHost, board: Board) {
     this.#host = host;
@@ -73,7 +75,7 @@ export class Inputs {
     const inputs = call.inputs!;
     let isWaiting = false;
     for (let i = 0; i < inputs.length; i++) {
-      const value = Future.peek(inputs[i]);
+      const value = isObject(inputs[i]) ? Future.peek(inputs[i]) : undefined;
       if (!isObject(value)) continue;
       if (!Future.is(value) || Future.sourceOf(value).stage === 'failed') return false;
       isWaiting = true;
@@ -87,20 +89,24 @@ export class Inputs {
   }
 
   #encodeAtOnce(call: Call, apart: Apart | undefined): boolean {
-    const { realm, writers } = this.#host;
+    const inputs = call.inputs!;
     const { partial, wholeBuffers } = call.task;
     // A throw is dear, and a result that is passed straight on is common.
-    if (call.inputs!.some((input) => Future.is(Future.peek(input)))) return false;
-    const substitute = (found: object): unknown => {
-      const value = valueOf(found);
-      const writer = !writers.isEmpty && isObject(value) && writers.before(call.order, value);
-      if (writer) throw new NotKnown(writer);
-      return value;
-    };
+    for (let i = 0; i < inputs.length; i++)
+      if (Future.is(inputs[i]) && Future.is(Future.peek(inputs[i]))) return false;
+    this.#order = call.order;
     try {
-      const encoded = encodeInput(call.inputs!, realm, { substitute, partial, wholeBuffers, apart });
+      const encoded = encodeInput(inputs, this.#host.realm, {
+        substitute: this.#known,
+        partial,
+        wholeBuffers,
+        apart,
+      });
       if (sharesMemoryWithBulk(encoded)) return this.#encodeAtOnce(call, undefined);
-      this.#publish(call, encoded, (span) => this.#bind(call, span));
+      const { spans } = encoded;
+      const bindings: Binding<Call>[] = [];
+      for (let i = 0; i < spans.length; i++) bindings.push(this.#bind(call, spans[i]));
+      this.#publish(call, encoded, bindings);
       return true;
     } catch (error) {
       if (error instanceof NotKnown) return false;
@@ -108,33 +114,36 @@ export class Inputs {
     }
   }
 
+  /** Throws unless the value is there, and no earlier call has yet to change it. */
+  readonly #known = (found: object): unknown => {
+    const { writers } = this.#host;
+    const value = valueOf(found);
+    const writer = !writers.isEmpty && isObject(value) && writers.before(this.#order, value);
+    if (writer) throw new NotKnown(writer);
+    return value;
+  };
+
   #encodeSnapshot(call: Call): void {
     const { partial, wholeBuffers } = call.task;
     const { states, apart } = call.snapshot!;
     const options = { substitute: valueOf, states, partial, wholeBuffers, apart };
     const encoded = encodeInput(call.inputs!, this.#host.realm, options);
     if (sharesMemoryWithBulk(encoded)) throw new NotKnown(LOST);
-    this.#publish(call, encoded, (span) => {
+    const bindings = encoded.spans.map((span) => {
       // Views that overlap have merged into a span for which no version was kept.
       const binding = call.bindings?.find((bound) => sameSpan(bound.span, span));
       if (binding === undefined) throw new NotKnown(LOST);
       return binding;
     });
+    this.#publish(call, encoded, bindings);
   }
 
-  #publish(call: Call, encoded: Encoded, bindingOf: (span: Span) => Binding<Call>): void {
+  #publish(call: Call, encoded: Encoded, bindings: readonly Binding<Call>[]): void {
     const { slots } = this.#host;
     slots.put(call.number, Payload.Input, encoded.bytes);
-    if (encoded.spans.length > 0) {
-      const bindings = encoded.spans.map(bindingOf);
-      slots.put(call.number, Payload.Spans, encodePlans(bindings));
-      if (this.#board.setup.cluster || encoded.spans.some(({ buffer }) => buffer.byteLength >= LARGE_BYTES)) {
-        const numbers = Float64Array.from(
-          bindings.flatMap(({ span, blocks }) => [span.length, ...blocks.map(({ number }) => number)]),
-        );
-        slots.put(call.number, Payload.Blocks, new Uint8Array(numbers.buffer));
-      }
-    }
+    if (bindings.length > 0) slots.put(call.number, Payload.Spans, encodePlans(bindings));
+    if (bindings.length > 0 && (this.#board.setup.cluster || bindings.some(isOfLargeBuffer)))
+      slots.put(call.number, Payload.Blocks, numbersOfBlocks(bindings));
     this.#bulks.noticeSize(call, encoded);
     call.graph = encoded;
     call.inputs = call.snapshot = call.writtenViews = undefined;
@@ -178,27 +187,44 @@ export class Inputs {
   #bind(call: Call, span: Span): Binding<Call> {
     const binding = this.#host.versions.bind(span, accessOf(call, span), call);
     (call.bindings ??= []).push(binding);
-    for (const { producer } of binding.blocks)
+    const { blocks } = binding;
+    for (let i = 0; i < blocks.length; i++) {
+      const { producer } = blocks[i];
       if (producer && producer !== call) this.#host.block(call, producer);
+    }
     return binding;
   }
 }
 
+function isOfLargeBuffer({ span }: Binding<Call>): boolean {
+  return span.buffer.byteLength >= LARGE_BYTES;
+}
+
+function numbersOfBlocks(bindings: readonly Binding<Call>[]): Uint8Array {
+  const numbers: number[] = [];
+  for (const { span, blocks } of bindings) {
+    numbers.push(span.length);
+    for (let i = 0; i < blocks.length; i++) numbers.push(blocks[i].number);
+  }
+  return new Uint8Array(new Float64Array(numbers).buffer);
+}
+
 function accessOf(call: Call, span: Span): Access {
+  const views = call.writtenViews;
   let access: Access = 'read';
-  for (const [view, wanted] of call.writtenViews ?? []) {
-    const written = spanOf(view)!;
+  for (let i = 0; views && i < views.length; i++) {
+    const written = views[i].span;
     if (written.buffer !== span.buffer) continue;
     if (written.start >= span.start + span.length || span.start >= written.start + written.length) continue;
-    if (wanted === 'change' || !sameSpan(written, span) || isAlsoRead(call, view)) return 'change';
-    access = wanted;
+    if (views[i].access === 'change' || !sameSpan(written, span) || isAlsoRead(call, written))
+      return 'change';
+    access = 'overwrite';
   }
   return access;
 }
 
 /** An `@out` array cannot be renamed if another argument shows the same bytes, as in `copy(a, a)`. */
-function isAlsoRead(call: Call, view: object): boolean {
-  const { buffer, start, length } = spanOf(view)!;
+function isAlsoRead(call: Call, { buffer, start, length }: Span): boolean {
   const overlapping = call.inputs!.filter((input) => {
     const value = Future.peek(input);
     const other = isObject(value) && !Future.is(value) ? spanOf(value) : undefined;

@@ -6,7 +6,7 @@ import { enterContext } from '../io/guards.js';
 import { takeOutput } from '../io/output.js';
 import type { Context, Hints } from '../manifest.js';
 import { decodeInput } from '../memory/codec/index.js';
-import { decodePlans, gather } from '../memory/span-plan.js';
+import { gather } from '../memory/span-plan.js';
 import { Word, type Board } from '../threads/board.js';
 import { Field, LAUNCH, Payload } from '../threads/slots.js';
 import { ScoutApi } from './api.js';
@@ -92,12 +92,12 @@ export class Scout {
 
   #takeLaunch(flight: Flight): () => unknown {
     const { slots, arena } = this.#board;
-    const plans = decodePlans(slots.read(LAUNCH, Payload.Spans));
+    const plans = slots.plans(LAUNCH);
     const { roots, spans } = decodeInput(slots.read(LAUNCH, Payload.Input), this.#api, {
       opaque: () => OPAQUE,
       memoryFor: (index, length) => {
         const memory = new Uint8Array(length);
-        if (length < LAZY_BYTES) gather(plans[index], arena, memory);
+        if (length < LAZY_BYTES) gather(plans[index], arena, memory.buffer, 0);
         return memory;
       },
     });

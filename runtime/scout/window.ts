@@ -102,7 +102,7 @@ export class Window {
   noteLink(call: Call): void {
     const wasChain = this.#links >= SHORTEST_CHAIN;
     const before = call.number > this.#oldest ? this.#calls[(call.number - 1) % WINDOW] : undefined;
-    this.#links = before?.waiters?.at(-1) === call ? this.#links + 1 : 0;
+    this.#links = before?.waiters?.[before.waiters.length - 1] === call ? this.#links + 1 : 0;
     if (wasChain !== this.#links >= SHORTEST_CHAIN) this.#board.set(Word.InChain, Number(!wasChain));
   }
 
@@ -142,8 +142,7 @@ export class Window {
     while (this.#heard[worker] !== this.#board.getOf(worker, WorkerWord.FinishedCount)) {
       const index = this.#board.finishedBy(worker, this.#heard[worker]++) % WINDOW;
       const call = this.#calls[index]!;
-      const { slots } = this.#board;
-      this.#tiering.noteCall(Math.max(0, slots.ended(call.number) - slots.started(call.number)));
+      this.#tiering.noteCall(this.#board.slots.tookMs(call.number));
       call.dispatched = false;
       if (call.squashedAt === undefined) this.#owners[index]!.finished(call);
     }

@@ -32,6 +32,10 @@ export function childrenOf(value: object, realm: Realm): object[] {
   return children;
 }
 
+function markView(call: Call, view: object, { renamed }: ExpectedWrite): void {
+  (call.writtenViews ??= []).push({ view, span: spanOf(view)!, access: renamed ? 'overwrite' : 'change' });
+}
+
 /** The scout's objects that unfinished calls are expected to change. */
 export class Writers {
   /** Counts the moments at which the slice itself is likely to have changed a large input. */
@@ -60,11 +64,20 @@ export class Writers {
 
   /** Follows the task's expected writes through as much of its inputs as is known. */
   mark(call: Call): void {
-    for (const write of call.task.writes) this.#follow(call, write);
+    const { writes } = call.task;
+    const isAgain = call.writtenViews !== undefined;
+    for (let i = 0; i < writes.length; i++) {
+      const write = writes[i];
+      const input = Future.peek(call.inputs![write.input]);
+      if (write.keys.length > 0 && ArrayBuffer.isView(input)) markView(call, input, write);
+      else this.#follow(call, write);
+    }
+    if (isAgain) call.writtenViews = [...new Map(call.writtenViews!.map((one) => [one.view, one])).values()];
   }
 
   unmark(call: Call): void {
-    for (const object of call.writtenObjects ?? []) {
+    if (call.writtenObjects === undefined) return;
+    for (const object of call.writtenObjects) {
       const others = this.#writes.get(object)?.filter(({ step }) => step !== call) ?? [];
       if (others.length > 0) this.#writes.set(object, others);
       else this.#writes.delete(object);
@@ -78,7 +91,8 @@ export class Writers {
     this.#writes.set(object, [{ step: LOST, key: undefined }]);
   }
 
-  #follow(call: Call, { input, keys, renamed }: ExpectedWrite): void {
+  #follow(call: Call, write: ExpectedWrite): void {
+    const { input, keys } = write;
     let level = new Set([call.inputs![input]]);
     for (const [depth, key] of keys.entries()) {
       const next = key === ANY_DEPTH ? level : new Set<unknown>();
@@ -86,7 +100,7 @@ export class Writers {
         const value = Future.peek(found);
         if (typeof value !== 'object' || value === null || Future.is(value)) continue;
         if (spanOf(value)) {
-          (call.writtenViews ??= new Map()).set(value, renamed ? 'overwrite' : 'change');
+          markView(call, value, write);
           continue;
         }
         const named = key !== ANY_KEY && key !== ANY_DEPTH;

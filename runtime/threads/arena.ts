@@ -26,7 +26,7 @@ function bytesOfClass(sizeClass: number): number {
 export class Arena {
   readonly buffer: SharedArrayBuffer;
   readonly bytes: Uint8Array;
-  readonly #words: Int32Array;
+  readonly words: Int32Array;
   readonly #owner: number;
 
   static createBuffer(): SharedArrayBuffer {
@@ -37,18 +37,18 @@ export class Arena {
   constructor(buffer: SharedArrayBuffer, owner: number) {
     this.buffer = buffer;
     this.bytes = new Uint8Array(buffer);
-    this.#words = new Int32Array(buffer);
+    this.words = new Int32Array(buffer);
     this.#owner = owner;
   }
 
   get liveBytes(): number {
-    return this.#words[LIVE_BYTES];
+    return this.words[LIVE_BYTES];
   }
 
   /** The offset of a block, which is a multiple of 8. */
   allocate(length: number): number {
     if (length > ARENA_BYTES) throw new ArenaFull();
-    const words = this.#words;
+    const words = this.words;
     const sizeClass = sizeClassOf(length);
     const size = bytesOfClass(sizeClass);
     this.#lock();
@@ -66,7 +66,7 @@ export class Arena {
   }
 
   free(at: number, length: number): void {
-    const words = this.#words;
+    const words = this.words;
     const sizeClass = sizeClassOf(length);
     const size = bytesOfClass(sizeClass);
     this.#lock();
@@ -87,15 +87,15 @@ export class Arena {
 
   /** For a thread that was stopped, perhaps while it held the lock. */
   releaseLockOf(owner: number): void {
-    Atomics.compareExchange(this.#words, LOCK, owner, 0);
+    Atomics.compareExchange(this.words, LOCK, owner, 0);
   }
 
   #lock(): void {
     for (let tries = 1; ; tries++) {
-      const holder = Atomics.compareExchange(this.#words, LOCK, 0, this.#owner);
+      const holder = Atomics.compareExchange(this.words, LOCK, 0, this.#owner);
       if (holder === 0) return;
       // The holder may have lost its core.
-      if (tries % 64 === 0) Atomics.wait(this.#words, LOCK, holder, 0.05);
+      if (tries % 64 === 0) Atomics.wait(this.words, LOCK, holder, 0.05);
     }
   }
 }

@@ -1,5 +1,5 @@
 import { deserialize, serialize } from 'node:v8';
-import { copyBytes, type Piece } from '../memory/span-plan.js';
+import { copyBytes, decodePlans, type Piece, type SpanPlan } from '../memory/span-plan.js';
 import type { Arena } from './arena.js';
 import { decodeRecord, encodeRecord } from './records.js';
 
@@ -91,6 +91,8 @@ const TIMES = 22;
 const INLINE_AT = [192, 304, 368, 0, 0, 0, 0, 0, 0, 0, 0, 0];
 const INLINE_BYTES = [112, 64, 144, 0, 0, 0, 0, 0, 0, 0, 0, 0];
 
+const NO_BYTES = new Uint8Array(0);
+
 function holdsPieces(payload: Payload): boolean {
   return payload === Payload.FileRecord || payload === Payload.Inherited;
 }
@@ -101,6 +103,7 @@ function indexOf(call: number): number {
 
 /** The reorder buffer: one record in shared memory for each call in the window. */
 export class Slots {
+  readonly #buffer: SharedArrayBuffer;
   readonly #words: Int32Array;
   readonly #bytes: Uint8Array;
   readonly #times: Float64Array;
@@ -111,6 +114,7 @@ export class Slots {
   }
 
   constructor(buffer: SharedArrayBuffer, arena: Arena) {
+    this.#buffer = buffer;
     this.#words = new Int32Array(buffer);
     this.#bytes = new Uint8Array(buffer);
     this.#times = new Float64Array(buffer);
@@ -170,13 +174,41 @@ export class Slots {
     this.#times[at + 1] = ended;
   }
 
+  /** The time for which it ran, or 0. */
+  tookMs(call: number): number {
+    const at = indexOf(call) * (SLOT_BYTES / 8) + TIMES;
+    return Math.max(0, this.#times[at + 1] - this.#times[at]);
+  }
+
+  /** Gives the slot, which must be clear, to a new call. `Word.Issued` publishes it. */
+  open(
+    call: number,
+    task: number,
+    members: number,
+    isAfterGap: boolean,
+    openTries: number,
+    interest: Interest,
+  ): void {
+    const words = this.#words;
+    const at = indexOf(call) * SLOT_WORDS;
+    words[at + Field.Task] = task;
+    words[at + Field.Members] = members;
+    words[at + Field.AfterGap] = isAfterGap ? 1 : 0;
+    words[at + Field.OpenTries] = openTries;
+    words[at + Field.Awaited] = interest;
+    words[at + Field.Locked] = words[at + Field.Doomed] = 0;
+    words[at + Field.Landing] = Landing.Done;
+    this.setTimes(call, 0, 0);
+    Atomics.store(words, at, State.Waiting);
+  }
+
   has(call: number, payload: Payload): boolean {
     return this.#words[this.#header(call, payload) + 1] !== 0;
   }
 
   put(call: number, payload: Payload, bytes: Uint8Array): void {
-    this.discard(call, payload);
     const header = this.#header(call, payload);
+    if (this.#words[header + 1] !== 0) this.discard(call, payload);
     if (bytes.length <= INLINE_BYTES[payload]) {
       this.#bytes.set(bytes, indexOf(call) * SLOT_BYTES + INLINE_AT[payload]);
     } else {
@@ -192,16 +224,27 @@ export class Slots {
     const header = this.#header(call, payload);
     const length = this.#words[header + 1];
     if (length > INLINE_BYTES[payload]) return this.#arena.view(this.#words[header], length);
-    return new Uint8Array(this.#bytes.buffer, indexOf(call) * SLOT_BYTES + INLINE_AT[payload], length);
+    if (length === 0) return NO_BYTES;
+    return new Uint8Array(this.#buffer, indexOf(call) * SLOT_BYTES + INLINE_AT[payload], length);
   }
 
   equals(call: number, payload: Payload, bytes: Uint8Array): boolean {
     const { length } = bytes;
     if (this.#words[this.#header(call, payload) + 1] !== length) return false;
     if (length > INLINE_BYTES[payload]) return Buffer.compare(this.read(call, payload), bytes) === 0;
+    const own = this.#bytes;
     const at = indexOf(call) * SLOT_BYTES + INLINE_AT[payload];
-    for (let i = 0; i < length; i++) if (this.#bytes[at + i] !== bytes[i]) return false;
+    for (let i = 0; i < length; i++) if (own[at + i] !== bytes[i]) return false;
     return true;
+  }
+
+  /** Where the contents of the call's typed arrays are. */
+  plans(call: number): readonly SpanPlan[] {
+    const header = this.#header(call, Payload.Spans);
+    const length = this.#words[header + 1];
+    return length > INLINE_BYTES[Payload.Spans]
+      ? decodePlans(this.#arena.words, this.#words[header], length)
+      : decodePlans(this.#words, indexOf(call) * SLOT_BYTES + INLINE_AT[Payload.Spans], length);
   }
 
   readText(call: number, payload: Payload): string {
@@ -237,11 +280,14 @@ export class Slots {
   }
 
   clear(call: number): void {
-    for (let payload = 0; payload < PAYLOADS; payload++) this.discard(call, payload);
+    const words = this.#words;
+    const first = this.#header(call, 0) + 1;
+    for (let payload = 0; payload < PAYLOADS; payload++)
+      if (words[first + 2 * payload] !== 0) this.discard(call, payload);
   }
 
   #header(call: number, payload: Payload): number {
-    return indexOf(call) * SLOT_WORDS + PAYLOAD_WORDS + 2 * payload;
+    return (call < 0 ? WINDOW - 1 - call : call & (WINDOW - 1)) * SLOT_WORDS + PAYLOAD_WORDS + 2 * payload;
   }
 
   discard(call: number, payload: Payload): void {

@@ -1,14 +1,13 @@
 import { abandon } from '../io/abandon.js';
 import type { TaskInfo } from '../manifest.js';
-import { decodeInput, type Decoded } from '../memory/codec/index.js';
+import { decodeInput, type Decoded, type Place } from '../memory/codec/index.js';
 import { foresee, Loan } from '../memory/kept.js';
 import type { Realm } from '../memory/realm.js';
-import { bytesOf, copyBytes, decodePlans, gather, matches, type SpanPlan } from '../memory/span-plan.js';
+import { bytesOf, copyBytes, gather, matches, type SpanPlan } from '../memory/span-plan.js';
 import type { Arena } from '../threads/arena.js';
 import type { Board } from '../threads/board.js';
 import { Payload } from '../threads/slots.js';
 
-const NO_PLANS: readonly SpanPlan[] = [];
 const LARGEST_CAUTIOUS_COPY = 1 << 20;
 const SCRATCH_BYTES = 32 << 20;
 /** Filling with bytes is a plain memcpy. Filling with a number goes through shared memory a byte at a time. */
@@ -22,6 +21,7 @@ export class CallMemory {
   readonly input: Decoded;
   readonly #arena: Arena;
   readonly #plans: readonly SpanPlan[];
+  readonly #task: TaskInfo;
   readonly #loan: Loan | undefined;
   /** It is proved to leave alone the typed arrays that have no target. */
   readonly #isHarmless: boolean;
@@ -29,42 +29,46 @@ export class CallMemory {
 
   constructor(board: Board, call: number, task: TaskInfo, realm: Realm) {
     const { slots, arena } = board;
-    const plans = slots.has(call, Payload.Spans) ? decodePlans(slots.read(call, Payload.Spans)) : NO_PLANS;
+    const plans = slots.plans(call);
     this.#arena = arena;
     this.#plans = plans;
+    this.#task = task;
     const bytes = slots.read(call, Payload.Input);
     this.#loan = Loan.for(bytes, arena, realm);
     this.input = decodeInput(bytes, realm, {
       watch: true,
       apart: this.#loan,
-      memoryFor: (index, length, whole) => {
-        const { pieces, target } = plans[index];
-        const shared = !whole && !task.privateBuffers && !task.wholeBuffers;
-        // A task that changed its input and put it back would disturb the others that share it.
-        const isTrusted = task.fullyTagged || length > LARGEST_CAUTIOUS_COPY;
-        if (shared && isTrusted && target === 0 && pieces.length === 1 && pieces[0].at % 8 === 0) {
-          return arena.view(pieces[0].at, length);
-        }
-        let memory: Uint8Array;
-        if (shared && target !== 0) memory = arena.view(target, length);
-        else
-          memory = shared && isTrusted && pieces.length > 1 ? this.#borrow(length) : new Uint8Array(length);
-        if (pieces.length > 0) gather(plans[index], arena, memory);
-        else Buffer.from(memory.buffer, memory.byteOffset, length).fill(ZEROS);
-        return memory;
-      },
+      memoryFor: (index, length, whole) => this.#place(plans[index], length, whole),
     });
     this.#isHarmless =
       (this.#loan !== undefined || slots.has(call, Payload.Blocks)) &&
       foresee(board, call, task, this.input, plans, this.#loan, realm);
   }
 
+  #place(plan: SpanPlan, length: number, whole: boolean): Place {
+    const { pieces, target } = plan;
+    const { privateBuffers, wholeBuffers, fullyTagged } = this.#task;
+    const arena = this.#arena;
+    const shared = !whole && !privateBuffers && !wholeBuffers;
+    // A task that changed its input and put it back would disturb the others that share it.
+    const isTrusted = shared && (fullyTagged || length > LARGEST_CAUTIOUS_COPY);
+    if (isTrusted && target === 0 && pieces.length === 1 && pieces[0].at % 8 === 0)
+      return { buffer: arena.buffer, byteOffset: pieces[0].at };
+    let place: Place;
+    if (shared && target !== 0) place = { buffer: arena.buffer, byteOffset: target };
+    else if (isTrusted && pieces.length > 1) place = this.#borrow(length);
+    else place = { buffer: new ArrayBuffer(length), byteOffset: 0 };
+    if (pieces.length > 0) gather(plan, arena, place.buffer, place.byteOffset);
+    else Buffer.from(place.buffer, place.byteOffset, length).fill(ZEROS);
+    return place;
+  }
+
   /** Fresh memory costs a fault for each page, which is more than the copy into it does. */
-  #borrow(length: number): Uint8Array {
-    const at = this.#borrowed;
-    if (at + length > SCRATCH_BYTES) return new Uint8Array(length);
+  #borrow(length: number): Place {
+    const byteOffset = this.#borrowed;
+    if (byteOffset + length > SCRATCH_BYTES) return { buffer: new ArrayBuffer(length), byteOffset: 0 };
     this.#borrowed += Math.ceil(length / 8) * 8;
-    return new Uint8Array((scratch ??= new ArrayBuffer(SCRATCH_BYTES)), at, length);
+    return { buffer: (scratch ??= new ArrayBuffer(SCRATCH_BYTES)), byteOffset };
   }
 
   get isRenamed(): boolean {
@@ -80,9 +84,11 @@ export class CallMemory {
   /** Moves private copies to their blocks. A change to shared input is caught at retirement. */
   store(): void {
     if (this.#loan?.giveBack() === false) abandon('changes an object that no tag names as changed');
-    for (const [index, plan] of this.#plans.entries()) {
-      const span = this.input.spans[index];
+    const { spans } = this.input;
+    for (let index = 0; index < spans.length; index++) {
+      const span = spans[index];
       if (span.buffer === this.#arena.buffer) continue;
+      const plan = this.#plans[index];
       if (plan.target !== 0) copyBytes(bytesOf(span), this.#arena.buffer, plan.target);
       else if (!this.#isHarmless && !matches(plan, this.#arena, span))
         abandon('changes a typed array that no tag names as changed');

@@ -67,7 +67,7 @@ export class Worker {
     const board = this.#board;
     const { slots } = board;
     const blocks: Interest = slots.get(call, Field.Awaited);
-    const tookMs = slots.ended(call) - slots.started(call);
+    const tookMs = slots.tookMs(call);
     const yields = blocks === Interest.Blocks && tookMs > LONG_CALL_MS && !board.setup.cluster;
     this.#seesLongCalls = tookMs < SHORT_CALL_MS ? Math.max(0, this.#seesLongCalls - 1) : CALLS_REMEMBERED;
     const rings = board.get(Word.WorkerBell);

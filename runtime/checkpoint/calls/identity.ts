@@ -2,7 +2,6 @@ import { INLINE_BYTES, sizeOf } from '../../files/store/content.js';
 import type { Context, TaskCode, TaskInfo } from '../../manifest.js';
 import { decodeInput } from '../../memory/codec/index.js';
 import type { Realm } from '../../memory/realm.js';
-import { decodePlans, type SpanPlan } from '../../memory/span-plan.js';
 import type { Board } from '../../threads/board.js';
 import { Payload, type Slots } from '../../threads/slots.js';
 import { digestOfBytes, digestOfData } from '../digest.js';
@@ -40,14 +39,10 @@ function describeClasses(objects: readonly object[], realm: Realm): unknown[] {
   return described;
 }
 
-function plansOf(slots: Slots, call: number): SpanPlan[] {
-  return slots.has(call, Payload.Spans) ? decodePlans(slots.read(call, Payload.Spans)) : [];
-}
-
 /** The size of the typed arrays that a call reads. */
 export function arrayBytesOf(slots: Slots, call: number): number {
   let bytes = 0;
-  for (const { pieces } of plansOf(slots, call)) for (const { length } of pieces) bytes += length;
+  for (const { pieces } of slots.plans(call)) for (const { length } of pieces) bytes += length;
   return bytes;
 }
 
@@ -63,7 +58,7 @@ export class Identity {
   #digest: Buffer | undefined;
 
   constructor({ slots, arena }: Board, call: number, task: TaskInfo, code: string, realm: Realm) {
-    const plans = plansOf(slots, call);
+    const plans = slots.plans(call);
     const bytes = slots.read(call, Payload.Input);
     let end = 0;
     // Only the shape of the input is wanted, so its views may lie on any bytes that are apart.

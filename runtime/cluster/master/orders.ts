@@ -1,6 +1,6 @@
 import { serialize } from 'node:v8';
 import type { Declared, Inherited } from '../../files/types.js';
-import { decodePlans, type SpanPlan } from '../../memory/span-plan.js';
+import type { SpanPlan } from '../../memory/span-plan.js';
 import { Payload, type Slots } from '../../threads/slots.js';
 import {
   isReference,
@@ -27,7 +27,7 @@ export function plansOf(slots: Slots, call: number): NumberedPlan[] {
   const { buffer, byteOffset, length } = slots.read(call, Payload.Blocks);
   const numbers = new Float64Array(buffer, byteOffset, length / 8);
   let at = 0;
-  return decodePlans(slots.read(call, Payload.Spans)).map((plan) => ({
+  return slots.plans(call).map((plan) => ({
     ...plan,
     length: numbers[at++],
     blocks: [...numbers.subarray(at, (at += plan.pieces.length + Number(plan.target !== 0)))],

@@ -22,8 +22,9 @@ function rewoundScratch(): ByteWriter {
 
 /** Whether the value is written as itself, with no graph. */
 export function isScalar(value: unknown): boolean {
-  const type = typeof value;
-  return type === 'object' ? value === null : type !== 'function' && type !== 'symbol';
+  return typeof value === 'object'
+    ? value === null
+    : typeof value !== 'function' && typeof value !== 'symbol';
 }
 
 export class MemberWriter {
@@ -60,26 +61,29 @@ export class MemberReader {
   task = 0;
   isAfterGap = false;
   readonly #bytes: ByteReader;
+  readonly #inputs = mixedArray();
 
   constructor(bytes: Uint8Array) {
     this.#bytes = new ByteReader(bytes);
     this.count = this.#bytes.count();
   }
 
-  /** The inputs of the next member, given the results of those before it. */
+  /** The inputs of the next member, given the results of those before it. The list is used again for the one after. */
   next(results: readonly unknown[]): unknown[] {
     const bytes = this.#bytes;
     const header = bytes.count();
     this.task = header >> 1;
     this.isAfterGap = (header & 1) === 1;
-    const inputs = mixedArray();
-    for (let left = bytes.count(); left > 0; left--) {
+    const inputs = this.#inputs;
+    const count = bytes.count();
+    for (let i = 0; i < count; i++) {
       const tag = bytes.byte();
       const input = tag === Tag.earlierObject ? results[bytes.count()] : readPrimitive(bytes, tag);
       // The caller could change an object on its way from one member to another.
       if (tag === Tag.earlierObject && !isScalar(input)) throw new CannotTravel('an object within a batch');
-      inputs.push(input);
+      inputs[i] = input;
     }
+    if (inputs.length > count) inputs.length = count;
     return inputs;
   }
 }

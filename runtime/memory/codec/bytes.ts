@@ -6,6 +6,7 @@ const KEPT_SIZE = 1 << 26;
 const MAX_SIZE = 2 ** 31 - 1;
 /** Up to this length a loop beats a call into Node. */
 const SHORT_STRING = 32;
+const SHORT_VIEW = 128;
 const SHORT_DECODED_STRING = 12;
 /** From this length on, a list of numbers is aligned and copied in one call. */
 const BULK = 16;
@@ -19,6 +20,9 @@ export class ByteWriter {
   private bytes = Buffer.from(this.memory);
   private view = new DataView(this.memory);
   private position = 0;
+  private capacity = INITIAL_SIZE;
+  /** Making a view costs more than encoding a small call does. */
+  private shortViews: Uint8Array[] = [];
 
   get length(): number {
     return this.position;
@@ -26,16 +30,20 @@ export class ByteWriter {
 
   rewind(): void {
     this.position = 0;
-    if (this.bytes.length > KEPT_SIZE) this.resize(INITIAL_SIZE);
+    if (this.capacity > KEPT_SIZE) this.resize(INITIAL_SIZE);
   }
 
   written(): Uint8Array {
-    return new Uint8Array(this.memory, 0, this.position);
+    const { position } = this;
+    if (position > SHORT_VIEW) return new Uint8Array(this.memory, 0, position);
+    return (this.shortViews[position] ??= new Uint8Array(this.memory, 0, position));
   }
 
   private resize(size: number): void {
     const written = this.written();
     this.memory = new ArrayBuffer(size);
+    this.capacity = size;
+    this.shortViews = [];
     this.bytes = Buffer.from(this.memory);
     this.view = new DataView(this.memory);
     this.bytes.set(written);
@@ -43,18 +51,19 @@ export class ByteWriter {
 
   private reserve(count: number): void {
     const needed = this.position + count;
-    if (needed <= this.bytes.length) return;
+    if (needed <= this.capacity) return;
     if (needed > MAX_SIZE) throw new CannotTravel('more than 2 GB of data');
     this.resize(Math.min(needed * 2, MAX_SIZE));
   }
 
   byte(value: number): void {
-    this.reserve(1);
+    if (this.position === this.capacity) this.reserve(1);
     this.bytes[this.position++] = value;
   }
 
   /** Any safe integer from zero up, seven bits a byte. */
   count(value: number): void {
+    if (value < 128) return this.byte(value);
     this.reserve(8);
     while (value > 127) {
       this.bytes[this.position++] = (value & 127) | 128;
@@ -187,7 +196,10 @@ export class ByteReader {
   }
 
   int32(): number {
-    return this.byte() | (this.byte() << 8) | (this.byte() << 16) | (this.byte() << 24);
+    const { bytes } = this;
+    const at = this.position;
+    this.position = at + 4;
+    return bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24);
   }
 
   float64(): number {

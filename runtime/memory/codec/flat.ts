@@ -41,6 +41,7 @@ export function encodeFlat(
   values: readonly unknown[],
   realm: Realm,
   wholeBuffers: boolean,
+  substitute?: (value: object) => unknown,
 ): Encoded | undefined {
   const objects: object[] = [];
   const spans: Span[] = [];
@@ -49,7 +50,8 @@ export function encodeFlat(
   bytes.byte(FLAT);
   bytes.count(values.length);
   for (let i = 0; i < values.length; i++) {
-    const value = values[i];
+    let value = values[i];
+    if (substitute && isObject(value)) value = substitute(value);
     if (typeof value === 'symbol') return undefined;
     if (!isObject(value)) {
       writePrimitive(bytes, value);

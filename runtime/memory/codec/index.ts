@@ -4,7 +4,7 @@
 export { Bulk, sharesMemoryWithBulk } from './bulk.js';
 export { captureState } from './capture.js';
 export { decodeInput, encodeInput } from './input.js';
-export type { Apart, Decoded, DecodeOptions, Encoded, EncodeOptions, Graph } from './input.js';
+export type { Apart, Decoded, DecodeOptions, Encoded, EncodeOptions, Graph, Place } from './input.js';
 export { applyOutcome, encodeOutcome, outcomeChangesInput } from './outcome.js';
 export type { Span } from './spans.js';
 export { CannotTravel, forEachChild } from './state.js';

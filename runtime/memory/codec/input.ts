@@ -48,12 +48,14 @@ export interface EncodeOptions {
   apart?: Apart | undefined;
 }
 
+export type Place = Pick<Uint8Array, 'buffer' | 'byteOffset'>;
+
 export interface DecodeOptions {
   /**
    * The storage of a span, already filled. It starts at a multiple of 8 in its buffer, which may be shared.
    * If `whole` is set, it is all of that buffer.
    */
-  memoryFor(index: number, length: number, whole: boolean): Uint8Array;
+  memoryFor(index: number, length: number, whole: boolean): Place;
   /** Gives the value for an opaque mark. */
   opaque?: () => unknown;
   /** Remember each object's state, for `encodeOutcome`. */
@@ -114,8 +116,9 @@ export function encodeInput(
 ): Encoded {
   const { substitute, apart } = options;
   if (apart) return encodeGraph(roots, realm, options);
-  const values = substitute ? roots.map((root) => (isObject(root) ? substitute(root) : root)) : roots;
-  return encodeFlat(values, realm, options.wholeBuffers === true) ?? encodeGraph(roots, realm, options);
+  return (
+    encodeFlat(roots, realm, options.wholeBuffers === true, substitute) ?? encodeGraph(roots, realm, options)
+  );
 }
 
 function encodeGraph(roots: readonly unknown[], realm: Realm, options: EncodeOptions): Encoded {

@@ -33,18 +33,15 @@ function checkChange(object: object, before: State, after: State): void {
 function findChanges({ objects, watched }: Decoded, realm: Realm): readonly Change[] {
   if (watched.length === 0) return NONE;
   const changes: Change[] = [];
-  watched.forEach((before, number) => {
-    if (before === undefined) return;
-    if (
-      before.kind === Kind.view &&
-      before.locks === 0 &&
-      bareViewId(objects[number], realm) === before.prototypeId
-    )
-      return;
+  for (let number = 0; number < watched.length; number++) {
+    const before = watched[number];
+    if (before === undefined) continue;
+    const wasBare = before.kind === Kind.view && before.locks === 0;
+    if (wasBare && bareViewId(objects[number], realm) === before.prototypeId) continue;
     const state = captureState(objects[number], realm, before.only, true);
     checkChange(objects[number], before, state);
     if (!sameState(before, state)) changes.push({ number, state });
-  });
+  }
   return changes;
 }
 

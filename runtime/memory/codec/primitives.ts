@@ -20,7 +20,7 @@ export function writePrimitive(bytes: ByteWriter, value: unknown): void {
 }
 
 function writeNumber(bytes: ByteWriter, value: number): void {
-  if (!Object.is(value | 0, value)) {
+  if ((value | 0) !== value || Object.is(value, -0)) {
     bytes.byte(Tag.float64);
     bytes.float64(value);
   } else if (value >= 0 && value < 256 - Tag.smallInteger) {

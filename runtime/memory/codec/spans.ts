@@ -24,9 +24,11 @@ export interface Layout {
 
 /** Shared memory in which the runtime keeps copies, as opposed to memory that the program shares. */
 const runtimeBuffers = new WeakSet<ArrayBufferLike>();
+let lastAdopted: ArrayBufferLike | undefined;
 
 export function adoptBuffer(buffer: ArrayBufferLike): void {
-  if (buffer instanceof SharedArrayBuffer) runtimeBuffers.add(buffer);
+  if (buffer !== lastAdopted && buffer instanceof SharedArrayBuffer)
+    runtimeBuffers.add((lastAdopted = buffer));
 }
 
 export function byteLengthOf(buffer: ArrayBufferLike): number {

@@ -4,7 +4,6 @@ import type { Ending } from '../../main/commit.js';
 import type { Pool } from '../../main/pool.js';
 import type { ProgramState, Site } from '../../main/site.js';
 import type { Graph } from '../../memory/codec/index.js';
-import { decodePlans } from '../../memory/span-plan.js';
 import { now } from '../../threads/board.js';
 import { Payload } from '../../threads/slots.js';
 import { MAIN, type Execution, type Outline, type Visit } from '../run.js';
@@ -116,7 +115,7 @@ export class Recorder {
     arrival.key = this.#firstKey + call;
     arrival.declared = slots.readData<Declared[]>(call, Payload.Files);
     if (typeof input === 'object') {
-      const plans = input.spans.length > 0 ? decodePlans(slots.read(call, Payload.Spans)) : [];
+      const plans = slots.plans(call);
       arrival.inputs = { ...arrival.inputs, graph: input, plans };
     }
     this.#matched.set(call, arrival);

@@ -54,7 +54,7 @@ test('calls on any byte ranges, in any order that their versions allow, see and 
         const call = ready[choice % ready.length];
         const { span, target } = call.binding!;
         const bytes = new Uint8Array(span.length);
-        gather(call.binding!, arena, bytes);
+        gather(call.binding!, arena, bytes.buffer, 0);
         seen[call.index] = work(call, bytes);
         if (target !== 0) arena.bytes.set(bytes, target);
         call.stage = 'done';
