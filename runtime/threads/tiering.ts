@@ -3,6 +3,8 @@ import { setFlagsFromString } from 'node:v8';
 /** How much bytecode V8 lets a function run between looks at it. A hot loop runs the larger in a few milliseconds. */
 const USUAL_BUDGET = 66 * 1024;
 const PATIENT_BUDGET = 8 * USUAL_BUDGET;
+/** V8 optimises a function up to this size at the first look. The runtime has hundreds, at a millisecond each. */
+const USUAL_EARLY_BYTES = 81;
 /** By then the threads have started, which they would do more slowly under another flag. */
 const FIRST_REVIEW = 16;
 /** Optimising the runtime pays after about so many calls, and shorter ones than this soon come to as many. */
@@ -11,7 +13,9 @@ const SHORT_CALL_MS = 0.2;
 
 function setBudget(budget: number): void {
   // Later versions wait longer by themselves, and lack the flag.
-  if (process.versions.v8.startsWith('11.3.')) setFlagsFromString(`--interrupt-budget=${budget}`);
+  if (!process.versions.v8.startsWith('11.3.')) return;
+  setFlagsFromString(`--interrupt-budget=${budget}`);
+  setFlagsFromString(`--max-bytecode-size-for-early-opt=${budget === USUAL_BUDGET ? USUAL_EARLY_BYTES : 0}`);
 }
 
 /**
