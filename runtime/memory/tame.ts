@@ -39,7 +39,13 @@ export function hasCursor(object: object): boolean {
   return object instanceof RegExp && (object.global || object.sticky);
 }
 
-const natives = new WeakSet<object>();
+/** The engine's guard of `callee`, which also guards `Function.prototype.caller` up to Node 22. */
+function throwTypeError(): object {
+  return Reflect.get(getOwnPropertyDescriptor(arguments, 'callee')!, 'get') as object;
+}
+
+/** It starts with the engine's only functions without a name. */
+const natives = new WeakSet<object>([getPrototypeOf(throwTypeError)!, throwTypeError()]);
 
 function isNative(value: unknown): boolean {
   if (typeof value !== 'function' || natives.has(value)) return true;
