@@ -24,18 +24,20 @@ export async function benchInput(repeats: number): Promise<Target[]> {
       `${megabytes}`,
       `${CALLS}`,
     ];
-    const { sequential, superscalar, small } = (results[kind] = await measure(
+    const { sequential, superscalar, small, bare } = (results[kind] = await measure(
       workspace,
       [
         { name: 'sequential', command: run(plain, MEGABYTES) },
         { name: 'superscalar', command: run(built, MEGABYTES), patienceMs: 12_000 },
-        // It shows the memory that the pool needs in any case.
+        // These show the memory that Node and the pool need in any case.
+        { name: 'bare', command: run(plain, 0.008), group: 'small' },
         { name: 'small', command: run(built, 0.008), group: 'small' },
       ],
       repeats,
     ));
     const { peakMb = NaN, cpuMs = NaN } = superscalar.figures;
-    const copies = Math.round((peakMb - small.figures.peakMb) / MEGABYTES) - 1;
+    const ownMb = sequential.figures.peakMb - bare.figures.peakMb;
+    const copies = Math.round((peakMb - small.figures.peakMb - ownMb) / MEGABYTES);
     table[`${kind} array`] = {
       'speed-up': rounded(sequential.medianMs / superscalar.medianMs),
       'the same with 8 kB': rounded(sequential.figures.callsMs / small.figures.callsMs),

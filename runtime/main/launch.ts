@@ -1,5 +1,6 @@
 import { valuesOf } from '../cluster/hints.js';
 import { encodeInput, type Encoded } from '../memory/codec/index.js';
+import { listBytes, writeList } from '../memory/codec/lists.js';
 import { bytesOf, copyBytes, encodePlans, type SpanPlan } from '../memory/span-plan.js';
 import { ArenaFull } from '../threads/arena.js';
 import type { Board } from '../threads/board.js';
@@ -30,12 +31,18 @@ export function handOver(
   state: readonly unknown[],
   lone?: Site,
 ): Encoded | undefined {
-  const options = { lenient: true, wholeBuffers: true };
+  const options = { lenient: true, wholeBuffers: true, listsApart: true };
   const encoded = encodeInput([...state, program.contextText()], program, options);
-  const { bytes, spans } = encoded;
+  const { bytes, lists = [], spans } = encoded;
   const plans: SpanPlan[] = [];
   try {
     slots.put(LAUNCH, Payload.Input, bytes);
+    for (const list of lists) {
+      const length = listBytes(list.values.length, list.isInt32);
+      const at = arena.allocate(length);
+      plans.push({ pieces: [{ at, length }], target: 0 });
+      writeList(list, arena.buffer, at);
+    }
     for (const span of spans) {
       const pieces = span.length > 0 ? [{ at: arena.allocate(span.length), length: span.length }] : [];
       for (const { at } of pieces) copyBytes(bytesOf(span), arena.buffer, at);

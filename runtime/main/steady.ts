@@ -1,9 +1,17 @@
 import { canReplayOutput } from '../io/output.js';
 import { Action, formatSettings } from '../io/transcript.js';
 import type { Manifest } from '../manifest.js';
-import { Bulk, encodeInput, type Apart, type Encoded, type Graph } from '../memory/codec/index.js';
+import { Bulk, type Apart, type Encoded, type Graph } from '../memory/codec/index.js';
 import { isObject } from '../memory/codec/state.js';
-import { follow, isShipped, MOST_BULKS, readLabel, type Label } from '../memory/shipment.js';
+import {
+  encodeBulk,
+  follow,
+  graphLength,
+  isShipped,
+  MOST_BULKS,
+  readLabel,
+  type Label,
+} from '../memory/shipment.js';
 import { allMatch, matches, type Span, type SpanPlan } from '../memory/span-plan.js';
 import { LARGE_BYTES, watchLibrary } from '../memory/tame.js';
 import { now, Word, WorkerWord, type Board } from '../threads/board.js';
@@ -112,9 +120,11 @@ export class SteadyInputs {
   }
 
   /** The program has sent the scout these. */
-  noticeLaunch({ bytes, spans }: Encoded): void {
-    if (bytes.length >= LARGE_BYTES) this.#notice(bytes.length / BULK_BYTES_PER_OBJECT);
-    for (const { length } of spans) if (length >= LARGE_BYTES) this.#notice(length / SPAN_BYTES_PER_OBJECT);
+  noticeLaunch(sent: Encoded): void {
+    const bytes = graphLength(sent);
+    if (bytes >= LARGE_BYTES) this.#notice(bytes / BULK_BYTES_PER_OBJECT);
+    for (const { length } of sent.spans)
+      if (length >= LARGE_BYTES) this.#notice(length / SPAN_BYTES_PER_OBJECT);
   }
 
   /** Whether a stretch should be surveyed as the program enters it. */
@@ -254,7 +264,7 @@ export class SteadyInputs {
     const start = now();
     const earlier = this.#bulks.get(label.number)?.bulk;
     this.#bulks.delete(label.number);
-    const encoded = encodeInput(roots, this.#program);
+    const encoded = encodeBulk(roots, this.#program);
     if (!isShipped(encoded, arena, label)) return undefined;
     this.#notice(label.length / BULK_BYTES_PER_OBJECT);
     const bulk = earlier?.hasRoots(roots) && earlier.hasObjects(encoded) ? earlier : new Bulk(roots, encoded);

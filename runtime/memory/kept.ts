@@ -2,9 +2,9 @@ import type { TaskInfo } from '../manifest.js';
 import type { Arena } from '../threads/arena.js';
 import { Word, WorkerWord, type Board } from '../threads/board.js';
 import { Field } from '../threads/slots.js';
-import { CannotTravel, encodeInput, type Apart, type Bulk, type Decoded } from './codec/index.js';
+import { CannotTravel, type Apart, type Bulk, type Decoded } from './codec/index.js';
 import type { Realm } from './realm.js';
-import { isShipped, MOST_BULKS, readLabel, unload, type Label } from './shipment.js';
+import { encodeBulk, isShipped, MOST_BULKS, readLabel, unload, type Label } from './shipment.js';
 import type { Span, SpanPlan } from './span-plan.js';
 import { findTargets, hasCursor, isEnginePristine, isTame } from './tame.js';
 
@@ -100,7 +100,7 @@ export class Loan implements Apart {
 
   #isAsItCame(): boolean {
     try {
-      const encoded = encodeInput(this.bulk.roots, this.#realm);
+      const encoded = encodeBulk(this.bulk.roots, this.#realm);
       return isShipped(encoded, this.#arena, this.#label) && this.bulk.hasObjects(encoded);
     } catch (error) {
       if (error instanceof CannotTravel) return false;

@@ -1,7 +1,15 @@
-// A bulk lies in one block of the arena: its graph's bytes, and then the contents of its spans.
+// A bulk lies in one block of the arena: its graph's bytes, its long lists of numbers, and the contents of its spans.
 import type { TaskInfo } from '../manifest.js';
 import type { Arena } from '../threads/arena.js';
-import { Bulk, captureState, decodeInput, type Encoded } from './codec/index.js';
+import {
+  Bulk,
+  captureState,
+  decodeInput,
+  encodeInput,
+  type Encoded,
+  type EncodeOptions,
+} from './codec/index.js';
+import { holdsList, listBytes, readList, writeList, type NumberList } from './codec/lists.js';
 import { isObject } from './codec/state.js';
 import type { Realm } from './realm.js';
 import { bytesOf, copyBytes } from './span-plan.js';
@@ -74,40 +82,86 @@ export function follow(
   );
 }
 
-function piecesOf({ bytes, spans }: Encoded): Uint8Array[] {
-  return [bytes, ...spans.map(bytesOf)];
+/** The bulk for these roots, in the form in which it is shipped and compared. */
+export function encodeBulk(
+  roots: readonly unknown[],
+  realm: Realm,
+  substitute?: EncodeOptions['substitute'],
+): Encoded {
+  return encodeInput(roots, realm, { substitute, listsApart: true });
 }
 
-export function shippedLength({ bytes, spans }: Encoded): number {
-  return spans.reduce((sum, { length }) => sum + length, bytes.length);
+function padded(length: number): number {
+  return Math.ceil(length / 8) * 8;
 }
 
-export function ship(encoded: Encoded, arena: Arena, at: number): void {
-  for (const piece of piecesOf(encoded)) {
-    copyBytes(piece, arena.buffer, at);
-    at += piece.length;
+/** Visits each part with its offset in the block, for as long as the visitors give true. Gives the end, or else -1. */
+function walk(
+  { bytes, lists = [], spans }: Encoded,
+  onBytes: (piece: Uint8Array, offset: number) => boolean,
+  onList: (list: NumberList, offset: number) => boolean,
+): number {
+  if (!onBytes(bytes, 0)) return -1;
+  let offset = padded(bytes.length);
+  for (const list of lists) {
+    if (!onList(list, offset)) return -1;
+    offset += listBytes(list.values.length, list.isInt32);
   }
+  for (const span of spans) {
+    if (!onBytes(bytesOf(span), offset)) return -1;
+    offset += span.length;
+  }
+  return offset;
 }
 
-/** Whether the block holds just this. The graph's bytes say how long its spans are. */
+export function shippedLength(encoded: Encoded): number {
+  const goOn = (): boolean => true;
+  return walk(encoded, goOn, goOn);
+}
+
+/** The bytes that its objects take, as opposed to its typed arrays. */
+export function graphLength(encoded: Encoded): number {
+  return shippedLength({ ...encoded, spans: [] });
+}
+
+export function ship(encoded: Encoded, { buffer }: Arena, at: number): void {
+  walk(
+    encoded,
+    (piece, offset) => {
+      copyBytes(piece, buffer, at + offset);
+      return true;
+    },
+    (list, offset) => {
+      writeList(list, buffer, at + offset);
+      return true;
+    },
+  );
+}
+
+/** Whether the block holds just this. The graph's bytes say how long its lists and spans are. */
 export function isShipped(
   encoded: Encoded,
   arena: Arena,
   { at, length }: Pick<Label, 'at' | 'length'>,
 ): boolean {
   if (encoded.bytes.length !== length) return false;
-  return piecesOf(encoded).every(
-    (piece) => Buffer.compare(piece, arena.view((at += piece.length) - piece.length, piece.length)) === 0,
+  const end = walk(
+    encoded,
+    (piece, offset) => Buffer.compare(piece, arena.view(at + offset, piece.length)) === 0,
+    (list, offset) => holdsList(list, arena.buffer, at + offset),
   );
+  return end >= 0;
 }
 
 /** A private copy. */
 export function unload({ at, length }: Label, arena: Arena, realm: Realm): Bulk {
-  let next = at + length;
+  let next = at + padded(length);
+  const take = (size: number): number => (next += size) - size;
   const graph = decodeInput(arena.view(at, length), realm, {
+    nextList: (count, isInt32) => readList(arena.buffer, take(listBytes(count, isInt32)), count, isInt32),
     memoryFor: (_, size) => {
       const memory = new Uint8Array(size);
-      copyBytes(arena.view((next += size) - size, size), memory.buffer, 0);
+      copyBytes(arena.view(take(size), size), memory.buffer, 0);
       return memory;
     },
   });

@@ -2,13 +2,13 @@ import {
   Bulk,
   CannotTravel,
   captureState,
-  encodeInput,
   forEachChild,
   type Apart,
   type Encoded,
 } from '../memory/codec/index.js';
 import { isObject, Kind } from '../memory/codec/state.js';
 import {
+  encodeBulk,
   fieldsOf,
   follow,
   HEAVY,
@@ -226,7 +226,7 @@ export class Bulks {
       if (writer) throw new NotKnown(writer);
       return value;
     };
-    const encoded = encodeInput(roots, realm, { substitute });
+    const encoded = encodeBulk(roots, realm, substitute);
     const written = new Set(call.writtenViews?.map(({ span }) => span.buffer));
     for (const span of encoded.spans) {
       const writer = written.has(span.buffer) ? call : versions.writerOf(span);

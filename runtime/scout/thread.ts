@@ -6,6 +6,7 @@ import { enterContext } from '../io/guards.js';
 import { takeOutput } from '../io/output.js';
 import type { Context, Hints } from '../manifest.js';
 import { decodeInput } from '../memory/codec/index.js';
+import { readList } from '../memory/codec/lists.js';
 import { gather } from '../memory/span-plan.js';
 import { Word, type Board } from '../threads/board.js';
 import { Field, LAUNCH, Payload } from '../threads/slots.js';
@@ -92,9 +93,16 @@ export class Scout {
 
   #takeLaunch(flight: Flight): () => unknown {
     const { slots, arena } = this.#board;
-    const plans = slots.plans(LAUNCH);
+    // Those of the lists come first.
+    const plans = [...slots.plans(LAUNCH)];
     const { roots, spans } = decodeInput(slots.read(LAUNCH, Payload.Input), this.#api, {
       opaque: () => OPAQUE,
+      nextList: (count, isInt32) => {
+        const [{ at, length }] = plans.shift()!.pieces;
+        const list = readList(arena.buffer, at, count, isInt32);
+        arena.free(at, length);
+        return list;
+      },
       memoryFor: (index, length) => {
         const memory = new Uint8Array(length);
         if (length < LAZY_BYTES) gather(plans[index], arena, memory.buffer, 0);

@@ -165,9 +165,13 @@ export function freshArray(): unknown[] {
 /** Repeats the one element of `seed` up to this length. `new Array(length)` would have holes, and pushing copies many times. */
 function packedArray(seed: number[], length: number): number[] {
   if (length === 1) return seed;
-  const part = packedArray(seed, Math.max(1, length >> 3));
+  const part = packedArray(seed, Math.max(1, length >> 6));
   const parts = Array.from({ length: Math.floor(length / part.length) }, () => part);
   return part.slice(0, length % part.length).concat(...parts);
+}
+
+export function numberArray(length: number, isInt32: boolean): number[] {
+  return packedArray(isInt32 ? ONE_INTEGER : ONE_FRACTION, length);
 }
 
 export class ByteReader {
@@ -223,7 +227,7 @@ export class ByteReader {
     }
     const start = this.skipBulk(count, 4);
     const view = this.view!;
-    const values = packedArray(ONE_INTEGER, count);
+    const values = numberArray(count, true);
     for (let i = 0; i < count; i++) values[i] = view.getInt32(start + i * 4, true);
     return values;
   }
@@ -236,7 +240,7 @@ export class ByteReader {
     }
     const start = this.skipBulk(count, 8);
     const view = this.view!;
-    const values = packedArray(ONE_FRACTION, count);
+    const values = numberArray(count, false);
     for (let i = 0; i < count; i++) values[i] = view.getFloat64(start + i * 8, true);
     return values;
   }

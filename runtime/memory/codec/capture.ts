@@ -102,7 +102,7 @@ function hasUniformElements(array: unknown[], attributes: number): boolean {
   const { length } = array;
   const step = length > FULLY_CHECKED_LENGTH ? length - 1 : 1;
   for (let i = 0; i < length; i += step) if (!elementIs(array, i, attributes)) return false;
-  if (length <= LONGEST_WITH_HOLES) return true;
+  if (length <= LONGEST_WITH_HOLES || !intrinsics.arrayIncludes(array, undefined)) return true;
   for (let i = 0; i < length; i++) if (!(i in array)) return false;
   return true;
 }

@@ -38,6 +38,8 @@ export class GraphReader {
   /** The new objects, in order. */
   objects: object[] = NONE as never[];
   states: State[] = NONE as never[];
+  /** Gives the next of the lists that have travelled apart. */
+  nextList: ((count: number, isInt32: boolean) => number[]) | undefined = undefined;
 
   private readonly realm: Realm;
   private readonly known: readonly object[];
@@ -99,6 +101,7 @@ export class GraphReader {
   private items(): unknown[] {
     const count = this.bytes.count();
     const layout = this.bytes.byte();
+    if (layout > Items.values) return this.nextList!(count, layout === Items.int32sApart);
     if (layout === Items.int32s) return this.bytes.int32s(count);
     return layout === Items.float64s ? this.bytes.float64s(count) : this.values(count, freshArray());
   }

@@ -2,8 +2,10 @@ import type { Realm } from '../realm.js';
 import { borrowWriter, returnWriter, type ByteWriter } from './bytes.js';
 import type { Bulk } from './bulk.js';
 import { Items, Part, Tag, wellKnownSymbols } from './format.js';
+import { LONG_LIST, type NumberList } from './lists.js';
 import { writePrimitive } from './primitives.js';
 import { lineageById } from './prototypes.js';
+import { layoutOf } from './scans.js';
 import type { Window } from './spans.js';
 import { CannotTravel, isObject, Kind, NONE, sameList, type Key, type State } from './state.js';
 
@@ -19,16 +21,6 @@ const SHAPES_PER_KEY = 8;
 /** Stands for a unique symbol in a lenient graph. As a function, it becomes an opaque mark. */
 const uniqueSymbolMark = () => {};
 
-function layoutOf(items: readonly unknown[]): number {
-  let layout: number = Items.int32s;
-  for (let i = 0; i < items.length; i++) {
-    const item = items.at(i);
-    if (typeof item !== 'number') return Items.values;
-    if (layout === Items.int32s && !Object.is(item | 0, item)) layout = Items.float64s;
-  }
-  return layout;
-}
-
 export function isUniqueSymbol(value: unknown): boolean {
   return typeof value === 'symbol' && Symbol.keyFor(value) === undefined && !wellKnownSymbols.has(value);
 }
@@ -42,6 +34,8 @@ export class GraphWriter {
   windows: Window[] = NONE as never[];
   substitute: ((value: object) => unknown) | undefined = undefined;
   lenient = false;
+  /** If set, long lists of numbers are added here, and not written. */
+  lists: NumberList[] | undefined = undefined;
   /** Told of each object that is met for a second time. */
   onShared: ((value: object) => void) | undefined = undefined;
 
@@ -195,6 +189,11 @@ export class GraphWriter {
       layout = layoutOf(items);
     }
     bytes.count(items.length);
+    if (this.lists && layout !== Items.values && items.length >= LONG_LIST) {
+      const isInt32 = layout === Items.int32s;
+      this.lists.push({ values: items as number[], isInt32 });
+      return bytes.byte(isInt32 ? Items.int32sApart : Items.float64sApart);
+    }
     bytes.byte(layout);
     if (layout === Items.int32s) {
       bytes.int32s(items as number[]);

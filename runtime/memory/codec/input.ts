@@ -4,6 +4,7 @@ import { captureState, keysBesideEvents, narrowState } from './capture.js';
 import { decodeFlat, encodeFlat, isFlat } from './flat.js';
 import { GraphReader } from './graph-reader.js';
 import { GraphWriter, isUniqueSymbol } from './graph-writer.js';
+import type { NumberList } from './lists.js';
 import { adoptBuffer, layOut, type Span } from './spans.js';
 import { CannotTravel, isObject, Kind, NONE, State } from './state.js';
 
@@ -18,6 +19,8 @@ export interface Graph {
 export interface Encoded extends Graph {
   /** A view of a scratch buffer, valid until the next encoding on this thread. */
   readonly bytes: Uint8Array;
+  /** With `listsApart`: the long lists of numbers, in order, which are not in the bytes. */
+  readonly lists?: readonly NumberList[] | undefined;
   /** The number of each object, where the encoding had to list them. */
   readonly numbers?: Map<object, number> | undefined;
 }
@@ -35,11 +38,12 @@ export interface Apart {
 
 export interface EncodeOptions {
   /** Asked before any other look at an object or function. Returns it or a replacement, or throws. */
-  substitute?: (value: object) => unknown;
+  substitute?: ((value: object) => unknown) | undefined;
   /** These objects are encoded as they were captured, and not as they are. */
   states?: ReadonlyMap<object, State>;
   /** Each view's span is its whole buffer. */
   wholeBuffers?: boolean;
+  listsApart?: boolean;
   /** What cannot travel becomes an opaque mark. */
   lenient?: boolean;
   /** For each root, the only properties and `#private` fields that count, unless it is also reached another way. */
@@ -56,6 +60,8 @@ export interface DecodeOptions {
    * If `whole` is set, it is all of that buffer.
    */
   memoryFor(index: number, length: number, whole: boolean): Place;
+  /** Gives the next of the lists that have travelled apart. They are all asked for before any span. */
+  nextList?: (count: number, isInt32: boolean) => number[];
   /** Gives the value for an opaque mark. */
   opaque?: () => unknown;
   /** Remember each object's state, for `encodeOutcome`. */
@@ -130,6 +136,7 @@ function encodeGraph(roots: readonly unknown[], realm: Realm, options: EncodeOpt
       if (options.apart) writer.bytes.raw(options.apart.label);
       writer.substitute = options.substitute;
       writer.lenient = options.lenient === true;
+      writer.lists = options.listsApart ? [] : undefined;
       const assumed = (parts ??= findParts(roots, writer, options.partial));
       const partCount = assumed?.size;
       if (assumed) writer.onShared = (object) => assumed.delete(object);
@@ -144,6 +151,7 @@ function encodeGraph(roots: readonly unknown[], realm: Realm, options: EncodeOpt
         objects,
         spans,
         bulk: options.apart?.bulk,
+        lists: writer.lists,
         numbers: writer.numbers,
         bytes: writer.bytes.written(),
       };
@@ -176,6 +184,7 @@ export function decodeInput(bytes: Uint8Array, realm: Realm, options: DecodeOpti
   const { apart } = options;
   if (!apart && isFlat(bytes)) return decodeFlat(bytes, realm, options);
   const reader = new GraphReader(bytes, realm, NONE, apart?.bulk, apart?.label.length);
+  reader.nextList = options.nextList;
   const roots = reader.list();
   const spans = reader.records(options.opaque) ? readSpans(reader, options) : NONE;
   reader.windows(spans);

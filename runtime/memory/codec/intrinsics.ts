@@ -24,6 +24,7 @@ export const bufferLength = getter<number>(ArrayBuffer.prototype, 'byteLength');
 export const bufferIsResizable = getter<boolean>(ArrayBuffer.prototype, 'resizable');
 
 export const arraySlice = method<unknown[]>(Array.prototype, 'slice');
+export const arrayIncludes = method<boolean>(Array.prototype, 'includes');
 export const arrayPush = method(Array.prototype, 'push');
 export const mapForEach = method(Map.prototype, 'forEach');
 export const mapSet = method(Map.prototype, 'set');

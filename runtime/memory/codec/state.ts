@@ -1,3 +1,6 @@
+import { Items } from './format.js';
+import { layoutOf } from './scans.js';
+
 /** A value has no faithful copy on another thread. The message is a noun phrase, such as "a function". */
 export class CannotTravel extends Error {}
 
@@ -73,8 +76,12 @@ export function isObject(value: unknown): value is object {
   return typeof value === 'object' ? value !== null : typeof value === 'function';
 }
 
+/** A list as long as this is mostly one of numbers, which is quicker to find out than to visit. */
+const LONG_SCAN = 4096;
+
 export function forEachChild(state: State, visit: (child: object) => void): void {
   for (const list of [state.values, state.items, state.privates]) {
+    if (list.length >= LONG_SCAN && layoutOf(list) !== Items.values) continue;
     for (let i = 0; i < list.length; i++) {
       const value = list.at(i);
       if (isObject(value)) visit(value);
