@@ -13,8 +13,8 @@ const LONGEST_TRIP_MS = 0.3;
 const SMALL_TASK_MS = 1;
 /** Small calls between large ones are no reason to call the scout back. */
 const FEWEST_SMALL_CALLS = 16;
-/** What a member of a batch costs its worker and the main program, beside its body. No clock could time that. */
-const MEMBER_MS = 0.0003;
+/** What a member of a batch costs the three threads together. A clock to time that would cost as much again. */
+const MEMBER_MS = 0.0007;
 /** No warming up would make so short a task pay. */
 const HOPELESS_TASK_MS = 2 * MEMBER_MS;
 /** Nor would it help a chain, so that starts as if it had lost this often already. */
@@ -74,10 +74,11 @@ export class Pace {
   }
 
   #settle(workMs: number, busyMs: number, sleptMs: number): void {
-    // One nap is for several calls, so what this one cannot account for is left to the next.
+    // One nap is for several calls, so what this one cannot account for is left to the next. A far longer wait
+    // was for something else, such as the start of the workers.
     const waitedMs = sleptMs > 0 ? sleptMs : this.#nappedMs;
     const ownMs = Math.min(waitedMs, workMs + LONGEST_TRIP_MS);
-    this.#nappedMs = Math.min(waitedMs - ownMs, NAP_MS);
+    this.#nappedMs = waitedMs > 2 * NAP_MS ? 0 : Math.min(waitedMs - ownMs, NAP_MS);
     this.spend(busyMs + ownMs - workMs);
   }
 
