@@ -1,5 +1,5 @@
 /** Emitted code carries this number, which grows when it asks more of the runtime. Older builds must still run. */
-export const INTERFACE_VERSION = 2;
+export const INTERFACE_VERSION = 3;
 
 /** Any one key, and any depth below. Other keys in a path are property names. */
 export const ANY_KEY = '*';

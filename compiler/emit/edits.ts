@@ -25,6 +25,8 @@ import { pathTags, type LaunchPlan } from './scout.js';
 import { markStretch, type StretchPlan } from './stretches.js';
 import type { TaskPlan } from './tasks.js';
 
+const LEAVE = '$ss.watch?.leave($ss_body);';
+
 export class Editor {
   readonly #analysis: Analysis;
   readonly #names: Names;
@@ -108,10 +110,34 @@ export class Editor {
     const prologue = isAsync(node)
       ? `const $ss_done = ${asks}; if ($ss_done === true || ($ss_done && (await $ss_done)())) return $ss.result; `
       : `if (${asks}) return $ss.result; `;
-    const [enter, leave] = ['const $ss_body = $ss.watch?.enter();', '$ss.watch?.leave($ss_body);'];
-    if (this.#redeclares(node, parameters)) this.#wrapBody(node, `${prologue}${enter} ${leave} `);
-    else this.#wrapBody(node, `${prologue}${enter} try { `, ` } finally { ${leave} }`);
+    if (!isAsync(node) && !this.#callsTasks(node)) return this.#watchReturns(node, prologue);
+    const enter = 'const $ss_body = $ss.watch?.enter();';
+    if (this.#redeclares(node, parameters)) this.#wrapBody(node, `${prologue}${enter} ${LEAVE} `);
+    else this.#wrapBody(node, `${prologue}${enter} try { `, ` } finally { ${LEAVE} }`);
     this.#finishBody(node);
+  }
+
+  #callsTasks(task: Fn): boolean {
+    const { drivers, effects } = this.#analysis;
+    // Once the summary is complete, a recursive call shows among the others.
+    effects.summaryOf(task);
+    return [...effects.of(task.body).calls].some((fn) => drivers.tasks.has(fn) || drivers.isDriver(fn));
+  }
+
+  /** V8 optimises the loops in a `try` less well, by up to three times. So the monitor is left to infer a throw. */
+  #watchReturns(task: Fn, prologue: string): void {
+    const insertions = this.#insertions;
+    const { body } = task;
+    this.#wrapBody(
+      task,
+      `${prologue}const $ss_body = $ss.watch?.enter(true); `,
+      ts.isBlock(body) ? `; ${LEAVE} ` : '',
+    );
+    this.#finishBody(task);
+    for (const exit of ts.isBlock(body) ? findOwn(body, ts.isReturnStatement) : [{ expression: body }]) {
+      if (exit.expression) insertions.wrap(exit.expression, ' $ss.left($ss_body, (', '))');
+      else insertions.wrapStatement(exit as ts.ReturnStatement, `${LEAVE} `);
+    }
   }
 
   #addLaunches(scope: Scope, launches: readonly LaunchPlan[], stretches: readonly StretchPlan[]): void {

@@ -68,6 +68,12 @@ export class Link extends ProgramState {
     this.#retirement.result = value;
   }
 
+  /** The body of a task returns `value`. `body` is what `watch.enter` gave. */
+  left<Value>(body: Parameters<Recorder['leave']>[0], value: Value): Value {
+    this.watch?.leave(body);
+    return value;
+  }
+
   /** Whether the scout should be launched before this statement. */
   due(point: number, isLoop = false): boolean {
     return this.#pilot.isDue(point, isLoop);

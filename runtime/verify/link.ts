@@ -34,6 +34,10 @@ export class WatchingLink extends ProgramState {
   land(): void {}
   caught(): void {}
 
+  left(_: unknown, value: unknown): unknown {
+    return value;
+  }
+
   retire(id: number, args: unknown[], surroundings: Surroundings = {}): false {
     const tally = this.#tallies[id];
     const began = now();

@@ -50,6 +50,8 @@ export class Recorder {
   #arrival: Arrival | undefined;
   /** Whether a task's body is running, so that what it calls is part of it. */
   #isInside = false;
+  /** That task's call, if its body leads to no other task. */
+  #leaf: Arrival | undefined;
   #orders = 0;
   #calls = 0;
   #stretches = 0;
@@ -74,7 +76,7 @@ export class Recorder {
 
   /** The program is about to run this statement. */
   at(mark: number): void {
-    if (this.#isInside) return;
+    if (this.#isInBody()) return;
     if (mark !== this.#mark) this.#endStretch(now());
     this.#mark = mark;
     const { tasks, fence } = this.#outline.marks[mark];
@@ -83,7 +85,7 @@ export class Recorder {
   }
 
   arrive(site: Site, program: ProgramState): void {
-    if (this.#isInside) return;
+    if (this.#isInBody()) return;
     const { id, task, args } = site;
     const reached = now();
     this.#endStretch(reached);
@@ -150,13 +152,14 @@ export class Recorder {
     if (this.#arrival && !this.#isInside) this.#arrival.reason = reason;
   }
 
-  /** A task's body begins on the main thread. The result goes to `leave`. */
-  enter(): Arrival | undefined {
+  /** A task's body begins on the main thread. The result goes to `leave`, unless it is a leaf and throws. */
+  enter(isLeaf = false): Arrival | undefined {
     const arrival = this.#arrival;
     if (this.#isInside || arrival === undefined) return undefined;
     this.#arrival = undefined;
     // While an async body is suspended, the program goes on.
     this.#isInside = !arrival.inputs.task.isAsync;
+    this.#leaf = isLeaf ? arrival : undefined;
     this.#running.add(arrival);
     arrival.start = now();
     return arrival;
@@ -176,6 +179,12 @@ export class Recorder {
   close(): void {
     for (const arrival of this.#running) this.leave(arrival);
     this.#endStretch(now());
+  }
+
+  /** If the program is heard of while a leaf seems to run, that has thrown. */
+  #isInBody(): boolean {
+    if (this.#isInside) this.leave(this.#leaf);
+    return this.#isInside;
   }
 
   #tell(
