@@ -30,46 +30,48 @@ function noteRoles(built: string): void {
 
 export async function benchCalls(repeats: number): Promise<Target[]> {
   const workspace = prepareWorkspace();
-  const { plain, built } = await prepareProgram(workspace, 'graphs/main');
+  const { plain, built } = await prepareProgram(workspace, 'programs/empty');
   const probes = withUsage(workspace);
   if (hasThreadTimes) {
     noteRoles(built);
     probes.push('--import', pathToFileURL(join(workspace, 'plain/bench/programs/thread-times.js')).href);
   }
   const env = { SUPERSCALAR_INLINE: 'never' };
-  const timings = await measure(
-    workspace,
-    [FEW, MANY].flatMap((count) => {
-      const args = ['independent', `${count}:1`];
-      return [
-        { name: `sequential ${count}`, group: `${count}`, command: [plain, ...args] },
-        { name: `${count}`, group: `${count}`, command: [...probes, built, ...args], env },
-      ];
-    }),
-    repeats,
-  );
-  const [few, many] = [timings[FEW], timings[MANY]];
-  const targets = [
-    atMost('1,000,000 calls: time over 100,000', many.medianMs / few.medianMs, 11),
-    atMost('1,000,000 calls: peak memory over 100,000', many.figures.peakMb / few.figures.peakMb, 1.3),
-    atMost('1,000,000 calls: peak memory in MB', many.figures.peakMb, 300),
-  ];
+  const targets: Target[] = [];
+  const microseconds: Record<string, Record<string, number>> = {};
+  const results: Record<string, object> = {};
 
-  // The difference between the two runs leaves out the start and the warming up.
-  const perCall = (fewMs: number, manyMs: number) => (1000 * (manyMs - fewMs)) / (MANY - FEW);
-  const microseconds: Record<string, number> = { elapsed: perCall(few.medianMs, many.medianMs) };
+  for (const way of ['alone', 'in batches']) {
+    const timings = (results[way] = await measure(
+      workspace,
+      [FEW, MANY].flatMap((count) => [
+        { name: `sequential ${count}`, group: `${count}`, command: [plain, `${count}`, way] },
+        { name: `${count}`, group: `${count}`, command: [...probes, built, `${count}`, way], env },
+      ]),
+      repeats,
+    ));
+    const [few, many] = [timings[FEW], timings[MANY]];
+    const name = `1,000,000 calls ${way}`;
+    targets.push(
+      atMost(`${name}: time over 100,000`, many.medianMs / few.medianMs, 11),
+      atMost(`${name}: peak memory over 100,000`, many.figures.peakMb / few.figures.peakMb, 1.3),
+      atMost(`${name}: peak memory in MB`, many.figures.peakMb, 300),
+    );
+    // The difference between the two runs leaves out the start and the warming up.
+    const perCall = (fewMs: number, manyMs: number) => rounded((1000 * (manyMs - fewMs)) / (MANY - FEW));
+    microseconds[way] = { elapsed: perCall(few.medianMs, many.medianMs) };
+    for (const role of hasThreadTimes ? ['scout', 'main', 'worker', 'other'] : [])
+      microseconds[way][role] = perCall(few.figures[role], many.figures[role]);
+  }
+
   if (hasThreadTimes) {
-    for (const role of ['scout', 'main', 'worker', 'other'])
-      microseconds[role] = perCall(few.figures[role], many.figures[role]);
-    const fed = TASK_MICROSECONDS / Math.max(microseconds.scout, microseconds.main);
+    const fed = TASK_MICROSECONDS / Math.max(microseconds.alone.scout, microseconds.alone.main);
     targets.push(atLeast('workers that the scout and the main thread can feed at 1 ms a task', fed, 128));
   } else {
     console.log('This system does not give the CPU time of a thread, so the serial cost is not measured.');
   }
   console.log(`\nMicroseconds for each call, from medians of ${repeats}: elapsed, and CPU time by thread.`);
-  console.table([
-    Object.fromEntries(Object.entries(microseconds).map(([key, value]) => [key, rounded(value)])),
-  ]);
-  writeJson('calls.json', { repeats, microsecondsPerCall: microseconds, timings });
+  console.table(microseconds);
+  writeJson('calls.json', { repeats, microsecondsPerCall: microseconds, results });
   return targets;
 }

@@ -51,7 +51,7 @@ suite(
   .addArgument(
     someOf(
       'samples',
-      sampleNames.filter((name) => samples[name].smallBlocks),
+      sampleNames.filter((name) => 'smallBlocks' in samples[name]),
     ),
   )
   .action((names: string[], { repeats }: Repeats) => record(benchSamples(names, repeats, 'blocks')));

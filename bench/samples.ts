@@ -7,20 +7,43 @@ import { measure, prepareWorkspace, type Variant, writeJson } from './measure.js
 import { atLeast, type Target } from './targets.js';
 
 interface Sample {
-  /** Arguments for about 5 s of sequential work. */
-  args(workspace: string): string[];
-  /** Arguments for blocks of about 1 ms. Its peer shares memory, and can also pass blocks by message. */
-  readonly smallBlocks?: string[];
+  /** Arguments for `scale` times the usual work, which takes several seconds. */
+  args(workspace: string, scale?: number): string[];
+  /** The same in small blocks, whose time grows with `scale`. Its peer shares memory, and can also pass blocks by message. */
+  smallBlocks?(scale: number): string[];
 }
 
+const whole = (...values: number[]): string[] => values.map((value) => `${Math.round(value)}`);
+
 export const samples: Record<string, Sample> = {
-  mandelbrot: { args: () => ['2100'] },
-  matmul: { args: () => ['192', '7'] },
-  cholesky: { args: () => ['16', '176'], smallBlocks: ['30', '80'] },
-  heat: { args: () => ['60', '1536'], smallBlocks: ['840', '384'] },
-  optimise: { args: () => ['3800'] },
-  site: { args: (workspace) => [writeCorpus(workspace, 280)] },
+  mandelbrot: { args: (_, scale = 1) => whole(2100 * Math.sqrt(scale)) },
+  matmul: { args: (_, scale = 1) => whole(192 * Math.cbrt(scale), 7) },
+  cholesky: {
+    args: (_, scale = 1) => whole(16, 176 * Math.cbrt(scale)),
+    smallBlocks: (scale) => whole(30, 94 * Math.cbrt(scale)),
+  },
+  heat: {
+    args: (_, scale = 1) => whole(60 * scale, 1536),
+    smallBlocks: (scale) => {
+      const strips = Math.max(4, Math.round(7 * scale));
+      return whole((60 * scale * 24 ** 2) / strips ** 2, 64 * strips);
+    },
+  },
+  optimise: { args: (_, scale = 1) => whole(3800 * scale) },
+  site: {
+    args: (workspace, scale = 1) => [writeCorpus(join(workspace, `site-${scale}`), Math.round(280 * scale))],
+  },
 };
+
+const WORK_MS = 5000;
+const TRIAL_SCALE = 0.4;
+
+/** The scale at which the sequential run takes about `WORK_MS` on this machine. */
+async function calibrate(workspace: string, name: string, plain: string): Promise<number> {
+  const command = [plain, ...samples[name].args(workspace, TRIAL_SCALE)];
+  const { trial } = await measure(workspace, [{ name: 'trial', command }], 1);
+  return (TRIAL_SCALE * WORK_MS) / trial.medianMs;
+}
 
 export const sampleNames = Object.keys(samples);
 
@@ -31,9 +54,11 @@ const goals = {
 type Suite = keyof typeof goals;
 
 async function measureSample(workspace: string, name: string, repeats: number, suite: Suite) {
-  const args = suite === 'blocks' ? samples[name].smallBlocks! : samples[name].args(workspace);
+  const plain = join(workspace, 'plain/samples', name, 'main.js');
+  const scale = await calibrate(workspace, name, plain);
+  const args = suite === 'blocks' ? samples[name].smallBlocks!(scale) : samples[name].args(workspace, scale);
   const cores = availableParallelism();
-  const sequential = [join(workspace, 'plain/samples', name, 'main.js'), ...args];
+  const sequential = [plain, ...args];
   const peer = [join(workspace, 'plain/bench/peers', `${name}.js`), ...args];
   const built = await buildWithCommand(
     join(workspace, 'samples', name, 'main.ts'),
@@ -55,7 +80,7 @@ async function measureSample(workspace: string, name: string, repeats: number, s
       .slice(1)
       .map(({ name, copies = 1 }) => [name, (copies * timings.sequential.medianMs) / timings[name].medianMs]),
   );
-  return { name, timings, speedUps };
+  return { name, args, timings, speedUps };
 }
 
 export async function benchSamples(

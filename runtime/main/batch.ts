@@ -43,6 +43,7 @@ export class FinishedMembers implements Members {
   left: number;
   /** That of the member which has just retired. */
   result: unknown;
+  readonly size: number;
   readonly worker: number;
   /** The mean time of a member. */
   readonly callMs: number;
@@ -55,7 +56,7 @@ export class FinishedMembers implements Members {
 
   /** The first `made` members have run in place already. */
   constructor(slots: Slots, call: number, program: ProgramState, made: number) {
-    this.left = slots.get(call, Field.Members);
+    this.left = this.size = slots.get(call, Field.Members);
     this.worker = slots.get(call, Field.Worker);
     this.#ended = slots.ended(call);
     this.callMs = slots.tookMs(call) / this.left;

@@ -7,7 +7,7 @@ import { NO_HOST, now } from '../threads/board.js';
 
 /** Where one call ran. `reason` completes "The task ...". */
 export type CallEvent =
-  | { task: string; where: 'worker'; worker: number; start: number; end: number }
+  | { task: string; where: 'worker'; worker: number; start: number; end: number; batch?: number | undefined }
   | { task: string; where: 'main'; start: number; end: number; reason: string };
 
 /** Keeps the event stream and the report of fallbacks, for those who asked for them. */
@@ -41,9 +41,10 @@ export class Journal {
     return this.#events !== undefined || this.session !== undefined;
   }
 
-  ranOnWorker(task: TaskInfo, worker: number, start: number, end: number): void {
+  /** `batch` is the number of calls that travelled with it, if any did. */
+  ranOnWorker(task: TaskInfo, worker: number, start: number, end: number, batch?: number): void {
     if (this.screen) this.screen.done[0]++;
-    this.#events?.push({ task: task.name, where: 'worker', worker, start, end });
+    this.#events?.push({ task: task.name, where: 'worker', worker, start, end, batch });
   }
 
   /** For a call that a worker would not have made faster. */

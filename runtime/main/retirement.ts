@@ -96,7 +96,13 @@ export class Retirement {
     const finished = members as FinishedMembers;
     this.result = finished.result;
     if (this.#journal.countsCalls)
-      this.#journal.ranOnWorker(site.task, finished.worker, finished.endOf(1), finished.endOf(0));
+      this.#journal.ranOnWorker(
+        site.task,
+        finished.worker,
+        finished.endOf(1),
+        finished.endOf(0),
+        finished.size,
+      );
     return true;
   }
 

@@ -6,6 +6,7 @@ export interface CallEvent {
   readonly where: 'worker' | 'main';
   readonly start: number;
   readonly end: number;
+  readonly batch?: number;
   readonly reason?: string;
 }
 

@@ -115,6 +115,26 @@ test('calls that throw, run in place, run again or are cancelled are told apart'
   t.regex(stderr, /Cancelled\n(  .*\n)*  program.ts:10: \d+ calls of attempt/);
 });
 
+test('a body that throws on the main thread is over, as one that returns is', async (t) => {
+  const program = build(
+    'exits',
+    `/** @task */ function leave(n: number) { if (n === 0) throw new Error('no'); if (n === 1) return; if (n === 2) return(() => n); }
+    /** @task */ const half = (n: number) => n / 2;
+    for (let n = 0; n < 4; n++) try { console.log(leave(n)?.name, half(n)); } catch {}`,
+  );
+  const { run, stdout } = await traced(program, { SUPERSCALAR_WORKERS: '0' });
+  t.is(stdout, 'undefined 0.5\n 1\nundefined 1.5\n');
+  t.deepEqual(graphOf(run), [
+    'leave(0)',
+    'leave(1)',
+    'half(1)',
+    'leave(2)',
+    'half(2)',
+    'leave(3)',
+    'half(3)',
+  ]);
+});
+
 test('a run that is killed leaves a trace that opens', async (t) => {
   const program = build(
     'killed',

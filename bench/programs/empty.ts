@@ -1,0 +1,21 @@
+// Calls that do nothing. Arguments: how many, and `alone` if each must make its own trip.
+const count = Number(process.argv[2]);
+
+/** @task */
+function small(n: number): number {
+  return n & 7;
+}
+
+/**
+ * Its stated cost keeps it out of batches, as a task of 1 ms mostly is.
+ * @task
+ * @cost 0.001
+ */
+function single(n: number): number {
+  return n & 7;
+}
+
+let sum = 0;
+if (process.argv[3] === 'alone') for (let n = 0; n < count; n++) sum += single(n);
+else for (let n = 0; n < count; n++) sum += small(n);
+console.log(sum);

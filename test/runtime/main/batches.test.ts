@@ -1,0 +1,73 @@
+// Which calls share a batch, and that no batch holds up work which could overlap.
+import { join } from 'node:path';
+import test from 'ava';
+import { peakOverlap, readEvents } from '../../../scripts/harness/events.js';
+import { runNode } from '../../../scripts/harness/run.js';
+import { build } from '../monitor/programs.js';
+
+const { cwd, main } = build(
+  'batches',
+  `/** @task */ function work(n: number, ms: number) { if (ms > 0) sleep(ms); return n + 1; }
+  /** @task */ function long(n: number) { sleep(500); return n; }
+  function slowly(n: number) { sleep(600); return n; }
+  const cases: Record<string, () => number> = {
+    small() {
+      let sum = 0;
+      for (let n = 0; n < 3000; n++) sum += work(n, 0);
+      return sum;
+    },
+    grown() {
+      let sum = 0;
+      for (let n = 0; n < 3012; n++) sum += work(n, n < 3000 ? 0 : 150);
+      return sum;
+    },
+    behind() {
+      for (let n = 0; n < 600; n++) work(n, 0);
+      const first = long(1);
+      const late = work(first, 0);
+      const early = work(2, 0);
+      return long(early) + late;
+    },
+    held() {
+      let sum = 0;
+      for (let n = 0; n < 600; n++) sum += work(n, 0);
+      const count = slowly(600);
+      for (let n = 0; n < count; n++) sum += work(n, 0);
+      return sum;
+    },
+  };
+  console.log(cases[process.argv[2]]());`,
+);
+
+async function run(name: string) {
+  const file = join(cwd, `${name}.jsonl`);
+  const env = { SUPERSCALAR_WORKERS: '3', SUPERSCALAR_INLINE: 'never', SUPERSCALAR_EVENTS: file };
+  const { stdout } = await runNode([main, name], { cwd, env, timeoutMs: 60_000 });
+  return { result: Number(stdout), events: readEvents(file) };
+}
+
+test.serial('small calls travel many at a time', async (t) => {
+  const { result, events } = await run('small');
+  t.is(result, (3000 * 3001) / 2);
+  t.is(events.length, 3000);
+  t.true(events.some(({ batch = 1 }) => batch >= 16));
+});
+
+test.serial('calls that turn out long leave their batch, and overlap', async (t) => {
+  const { result, events } = await run('grown');
+  t.is(result, (3012 * 3013) / 2);
+  t.true(peakOverlap(events.slice(3000)) >= 2);
+});
+
+test.serial('a call does not wait for a long one that only its neighbour needs', async (t) => {
+  const { result, events } = await run('behind');
+  t.is(result, 5);
+  t.is(peakOverlap(events.filter(({ task }) => task === 'long')), 2);
+});
+
+test.serial('calls that a busy scout holds back run in place, and the flight goes on', async (t) => {
+  const { result, events } = await run('held');
+  t.is(result, 600 * 601);
+  t.is(events.length, 1200);
+  t.true(events.slice(600).some(({ where }) => where === 'worker'));
+});
