@@ -136,7 +136,10 @@ export class Predictions {
   take(call: number): void {
     this.taken++;
     if (call >= this.#next) this.overtaken = 0;
-    if (call === this.#next && this.#passedOver.length === 0) return void this.#next++;
+    if (call === this.#next && this.#passedOver.length === 0) {
+      this.#next++;
+      return;
+    }
     if (call < this.#next) this.#passedOver = this.#passedOver.filter((other) => other !== call);
     for (; this.#next <= call; this.#next++) if (this.#next < call) this.#passedOver.push(this.#next);
     while (this.#passedOver.length > 0 && this.#passedOver[0] < call - REORDER_DISTANCE)

@@ -88,7 +88,8 @@ export class Batching {
     if (size === 0) return;
     const { givesObjects, callMs } = this.#habits[taskId]!;
     if (givesObjects) call.hindrance = call;
-    if (!(call instanceof Batch)) return void (givesObjects || (call.hindrance = this.hindrance));
+    else if (!(call instanceof Batch)) call.hindrance = this.hindrance;
+    if (!(call instanceof Batch)) return;
     call.expectedMs += callMs;
     call.limit = call.expectedMs + callMs > BATCH_MS ? call.size : Math.min(call.limit, size);
   }

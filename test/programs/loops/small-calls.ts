@@ -43,8 +43,8 @@ function picky(n: number): number {
 
 /** @task */
 function search(n: number): boolean {
-  while (n > 600);
-  return n === 600;
+  while (n > 3000);
+  return n === 3000;
 }
 
 /** @task */
