@@ -34,6 +34,7 @@ class Oracle extends ProgramState {
 
   due = () => false;
   surveys = () => true;
+  left = (_: unknown, value: unknown) => value;
   caught() {}
 
   retire(id: number, args: unknown[], surroundings: undefined) {
