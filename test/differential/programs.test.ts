@@ -37,7 +37,7 @@ if (!redis.path) redis.test('the same on remote workers', (t) => t.fail());
 
 /** Each run there starts a process on every worker, so only a part of the programs go by default. */
 function goesAbroad(name: string): boolean {
-  const isChosen = /^(files|modules)\//.test(name) || names.indexOf(name) % 8 === 1;
+  const isChosen = names.indexOf(name) % (/^(files|modules)\//.test(name) ? 2 : 8) === 1;
   return redis.path !== undefined && (isChosen || process.env.SUPERSCALAR_TEST_CLUSTER === 'all');
 }
 

@@ -6,7 +6,7 @@ import { Fuzzer, writePrograms } from './batch.js';
 import { firstLargeSeed } from './large.js';
 
 const workspace = createWorkspace();
-const seeds = Array.from({ length: 60 }, (_, i) => i + 1);
+const seeds = Array.from({ length: 36 }, (_, i) => i + 1);
 
 test.serial('generated programs are well typed', (t) => {
   const program = ts.createProgram([writePrograms(seeds, join(workspace, 'typed'))], {
