@@ -134,9 +134,13 @@ export class Editor {
       ts.isBlock(body) ? `; ${LEAVE} ` : '',
     );
     this.#finishBody(task);
-    for (const exit of ts.isBlock(body) ? findOwn(body, ts.isReturnStatement) : [{ expression: body }]) {
-      if (exit.expression) insertions.wrap(exit.expression, ' $ss.left($ss_body, (', '))');
-      else insertions.wrapStatement(exit as ts.ReturnStatement, `${LEAVE} `);
+    const report = (value: ts.Node): void => insertions.wrap(value, ' $ss.left($ss_body, (', '))');
+    if (!ts.isBlock(body)) return report(body);
+    for (const exit of findOwn(body, ts.isReturnStatement)) {
+      if (exit.expression) report(exit.expression);
+      else insertions.wrapStatement(exit, `${LEAVE} `);
+      // A next line that starts with a bracket cannot continue `n++` or `x as T`, but it would continue a call.
+      if (exit.expression?.end === exit.end) insertions.wrap(exit, '', ';');
     }
   }
 
