@@ -133,7 +133,10 @@ export class Calls {
 
   /** Whether reading a property of this name may give a method. */
   mayBeMethod(name: string): boolean {
-    return name === ANY_KEY || isInherited(name) || this.#analysis.symbols.membersNamed(name).some(isFn);
+    const members = this.#analysis.symbols.membersNamed(name);
+    // No built-in `length` is a method, but that of a class may be.
+    if (name === 'length') return members.some(ts.isMethodDeclaration);
+    return name === ANY_KEY || isInherited(name) || members.some(isFn);
   }
 
   #use(node: ts.Node, self: Value, { listed, spread }: Arguments): Use {

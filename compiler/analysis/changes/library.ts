@@ -28,6 +28,8 @@ const all = ({ args }: Use): Value => union(...args);
 
 const looks: Model = (use) => (all(use).some(isCallable) ? doubt() : NOTHING);
 const parses: Model = (use) => union(looks(use), use.heap.tree(use.node));
+/** `new String(x)` and its like make an object, which can be given properties. */
+const converts: Model = (use) => (ts.isNewExpression(use.node) ? parses(use) : looks(use));
 const copies: Model = (use) => use.heap.list(use.node, elements(use));
 /** The result may be, or hold at any depth, the receiver, the arguments or their parts. */
 const mixes: Model = (use) => {
@@ -208,9 +210,9 @@ export function isPrimitiveGlobal(name: string): boolean {
   return PRIMITIVE_NAME.test(name);
 }
 
-/** By its dotted name. It is the same with `new` and without. */
+/** By its dotted name, with `new` or without. */
 export function functionNamed(name: string): Model | undefined {
-  if (isArithmetic(name)) return looks;
+  if (isArithmetic(name)) return converts;
   if (!TYPED_ARRAY.test(name)) return FUNCTIONS.get(name);
   return { '': views, '.from': collects, '.of': parses }[name.replace(TYPED_ARRAY, '')];
 }

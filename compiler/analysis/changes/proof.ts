@@ -203,10 +203,7 @@ class Proof {
   }
 
   #load(holders: Value, key: string): Value {
-    return union(
-      this.#heap.load(holders, key),
-      key !== 'length' && this.#calls.mayBeMethod(key) ? [INHERITED] : NOTHING,
-    );
+    return union(this.#heap.load(holders, key), this.#calls.mayBeMethod(key) ? [INHERITED] : NOTHING);
   }
 
   #variable(symbol: ts.Symbol): Value {
