@@ -28,6 +28,7 @@ const PURE =
 const CONSTANT = /^(undefined|NaN|Infinity|__dirname|__filename|(Math|Number|Symbol|console)\.\w+)$/;
 /** Methods that neither change their receiver nor hand it out. */
 const LOOKS = /^(includes|indexOf|lastIndexOf|has|join|test|exec|encode|format|compare)$/;
+const LISTS_MEMBERS = /^(Object\.(keys|values|entries|hasOwn)|JSON\.stringify|console\.\w+)$/;
 
 /**
  * Tells the declarations that another thread can make again from their text, and which stay the same for
@@ -105,7 +106,7 @@ export class Constants {
       }),
   );
 
-  /** Whether a property is set on the function or enum that `use` stands for: there, or under a variable or parameter that it goes to. */
+  /** Whether a property is set on the function that `use` stands for: there, or under a variable or parameter that it goes to. */
   #mayGainProperties(use: ts.Node, seen = new Set<ts.Symbol>()): boolean {
     const symbols = this.#symbols;
     const access = accessOn(use);
@@ -167,7 +168,7 @@ export class Constants {
     if (ts.isEnumDeclaration(declaration)) {
       return (
         symbol.declarations!.length === 1 &&
-        !symbols.referencesTo(symbol).some((use) => this.#mayGainProperties(use)) &&
+        symbols.referencesTo(symbol).every((use) => this.#onlyReadsMembers(use)) &&
         declaration.members.every((member) => symbols.checker.getConstantValue(member) !== undefined)
       );
     }
@@ -199,6 +200,21 @@ export class Constants {
       !this.#usesThis(value) &&
       symbols.referencesTo(symbol).every((reference) => this.#onlyLooks(reference))
     );
+  }
+
+  /** Under a second name, an enum could be changed, or be told from another thread's copy. */
+  #onlyReadsMembers(use: ts.Node): boolean {
+    const access = accessOn(use);
+    if (access) return changeOf(access) === undefined;
+    const { parent } = outer(use);
+    const taker = callTaking(use);
+    const callee = taker && this.#symbols.foreign(taker.expression);
+    if (callee) return LISTS_MEMBERS.test(dotted(callee)) || this.#isSetting(taker.parent);
+    const isSearched = ts.isBinaryExpression(parent) && parent.operatorToken.kind === ts.SyntaxKind.InKeyword;
+    const isUnpacked = ts.isVariableDeclaration(parent) && ts.isObjectBindingPattern(parent.name);
+    const isListed = ts.isForInStatement(parent) || ts.isSpreadAssignment(parent);
+    // The uses of a default export are among the references.
+    return isSearched || isUnpacked || isListed || ts.isExportAssignment(parent);
   }
 
   /** What a table holds is judged by its types, which an assertion can make up. */

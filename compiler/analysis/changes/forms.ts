@@ -69,7 +69,10 @@ export function fieldFor(name: string | undefined): string {
 export function isVariable({ declarations }: ts.Symbol): boolean {
   return declarations!.every(
     (node) =>
-      (ts.isVariableDeclaration(node) || ts.isParameter(node) || ts.isBindingElement(node)) &&
+      (ts.isVariableDeclaration(node) ||
+        ts.isParameter(node) ||
+        ts.isBindingElement(node) ||
+        ts.isEnumDeclaration(node)) &&
       !ts.findAncestor(node, ts.isModuleBlock),
   );
 }
