@@ -40,7 +40,7 @@ export class Batch extends Call {
     return new Future(this, this.size++);
   }
 
-  /** Once its producers are done. Throws `CannotTravel` if one of them has given an object. */
+  /** Once its producers are done. Throws `CannotTravel` if one of them has given an object, or too much. */
   encode(): Uint8Array {
     const members = this.#members;
     this.#members = this.producers = [];

@@ -14,6 +14,8 @@ const MOST_MEMBERS = 512;
 /** Each worker should have a batch to run and another on its way. */
 const BATCHES_PER_WORKER = 2;
 const LONGEST_STRING = 1024;
+/** It takes as many bytes as that string. */
+const LARGEST_BIGINT = 16n ** BigInt(LONGEST_STRING);
 const LONGEST_OUTCOME = 1024;
 /** How many calls in a row must just return before a task's calls are batched. Each failure multiplies it. */
 const FIRST_PROBATION = 8;
@@ -29,6 +31,12 @@ interface Habit {
   streak: number;
   probation: number;
   givesObjects: boolean;
+}
+
+/** Each member would carry a copy of it, at a cost that nothing measures. */
+function isLong(input: unknown): boolean {
+  if (typeof input === 'bigint') return input > LARGEST_BIGINT || input < -LARGEST_BIGINT;
+  return typeof input === 'string' && input.length > LONGEST_STRING;
 }
 
 /** Decides which calls travel together, from what earlier calls have done. It outlives flights. */
@@ -65,7 +73,7 @@ export class Batching {
     for (let i = 0; i < inputs.length; i++) {
       if (typeof inputs[i] === 'number' || inputs[i] === undefined) continue;
       const input = (inputs[i] = Future.peek(inputs[i]));
-      if (typeof input === 'string' && input.length > LONGEST_STRING) return 0;
+      if (isLong(input)) return 0;
       if (isScalar(input)) continue;
       const source = Future.is(input) && Future.sourceOf(input);
       if (!(source instanceof Call) || source.stage === 'failed') return 0;

@@ -10,7 +10,8 @@ import { readPrimitive, writePrimitive } from './primitives.js';
 import { CannotTravel, NONE } from './state.js';
 
 const NO_INPUT: Decoded = { roots: [], objects: NONE, spans: NONE, watched: NONE };
-const MOST_RESULT_BYTES = 4 << 20;
+/** For the inputs, and again for the results. */
+const MOST_BYTES = 4 << 20;
 
 /** Not the thread's usual one, which a result that is an object needs meanwhile. */
 let scratch: ByteWriter | undefined;
@@ -18,6 +19,10 @@ let scratch: ByteWriter | undefined;
 function rewoundScratch(): ByteWriter {
   (scratch ??= new ByteWriter()).rewind();
   return scratch;
+}
+
+function checkLength({ length }: ByteWriter): void {
+  if (length > MOST_BYTES) throw new CannotTravel('too much for a batch');
 }
 
 /** Whether the value is written as itself, with no graph. */
@@ -39,8 +44,10 @@ export class MemberWriter {
     this.#bytes.count(inputCount);
   }
 
+  /** Throws `CannotTravel` at too many bytes, since a result may prove long after its users have joined. */
   scalar(value: unknown): void {
     writePrimitive(this.#bytes, value);
+    checkLength(this.#bytes);
   }
 
   /** An input that is the result of an earlier member. */
@@ -110,7 +117,7 @@ export class ResultWriter {
       bytes.raw(outcome);
       this.#hasObjects = true;
     }
-    if (bytes.length > MOST_RESULT_BYTES) throw new CannotTravel('too much for a batch');
+    checkLength(bytes);
   }
 
   written(): Uint8Array {

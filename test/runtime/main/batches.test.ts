@@ -1,6 +1,8 @@
 // Which calls share a batch, and that no batch holds up work which could overlap.
 import { join } from 'node:path';
 import test from 'ava';
+import { MemberWriter } from '../../../runtime/memory/codec/batch.js';
+import { CannotTravel } from '../../../runtime/memory/codec/index.js';
 import { peakOverlap, readEvents } from '../../../scripts/harness/events.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { build } from '../monitor/programs.js';
@@ -9,6 +11,7 @@ const { cwd, main } = build(
   'batches',
   `/** @task */ function work(n: number, ms: number) { if (ms > 0) sleep(ms); return n + 1; }
   /** @task */ function long(n: number) { sleep(500); return n; }
+  /** @task */ function sign(value: bigint) { return value < 0n ? -1 : 1; }
   function slowly(n: number) { sleep(600); return n; }
   const cases: Record<string, () => number> = {
     small() {
@@ -27,6 +30,12 @@ const { cwd, main } = build(
       const late = work(first, 0);
       const early = work(2, 0);
       return long(early) + late;
+    },
+    huge() {
+      const values = [1n, -(1n << 5000n)];
+      let sum = 0;
+      for (let n = 0; n < 3000; n++) sum += sign(values[n < 2000 ? 0 : 1]);
+      return sum;
     },
     held() {
       let sum = 0;
@@ -63,6 +72,22 @@ test.serial('a call does not wait for a long one that only its neighbour needs',
   const { result, events } = await run('behind');
   t.is(result, 5);
   t.is(peakOverlap(events.filter(({ task }) => task === 'long')), 2);
+});
+
+test.serial('a call with a huge bigint travels alone', async (t) => {
+  const { result, events } = await run('huge');
+  t.is(result, 1000);
+  t.true(events.slice(0, 2000).some(({ batch }) => batch !== undefined));
+  t.true(events.slice(2000).every(({ batch }) => batch === undefined));
+});
+
+test('the inputs of a batch are bounded, however long the results that it takes prove to be', (t) => {
+  const writer = new MemberWriter(512);
+  const text = 'x'.repeat(1 << 20);
+  const fill = (): void => {
+    for (let member = 0; member < 8; member++) writer.scalar(text);
+  };
+  t.throws(fill, { instanceOf: CannotTravel });
 });
 
 test.serial('calls that a busy scout holds back run in place, and the flight goes on', async (t) => {
