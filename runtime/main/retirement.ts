@@ -153,6 +153,7 @@ export class Retirement {
       const end = now();
       const sleptMs = pool.sleptMs - slept;
       const busyMs = end - start - sleptMs - pilot.steady.takeInvestedMs();
+      pilot.steady.noticeWork(workMs);
       governor.pace.record(id, workMs, busyMs + flight.takeStarvedMs(), sleptMs);
       this.#release(flight, call, site, ending, end);
       if (this.#manifest.scoutUsesFiles) flight.letScoutLead();
@@ -183,6 +184,7 @@ export class Retirement {
         members instanceof FinishedMembers ? members.callMs : 0,
         flight.takeSleptMs(),
       );
+      if (members instanceof FinishedMembers) pilot.steady.noticeWork(size * members.callMs);
       flight.openBatch(call, members);
       if (flight.batch === undefined) continue;
       if (this.#manifest.scoutUsesFiles) flight.letScoutLead();

@@ -38,6 +38,8 @@ interface Survey extends Findings {
   hasGaps: boolean;
   /** The time that it has saved, less what it has cost. */
   gainMs: number;
+  /** What it and its first comparisons have cost, less the time that its calls would have taken in place. */
+  owedMs: number;
   /** How many more comparisons are taken to be made once, and not to be the price of every call. */
   credits: number;
 }
@@ -99,6 +101,8 @@ export class SteadyInputs {
   readonly #surveys: Survey[] = [];
   /** For each stretch whose survey did not pay: how many entries were last passed over, and how many are left. */
   readonly #pauses = new Map<number, { length: number; left: number }>();
+  /** For each stretch, what it still owed when the program last left it. */
+  readonly #debts = new Map<number, number>();
   readonly #bulks = new Map<number, Match & { readonly bulk: Bulk }>();
   /** As `suspicion` gave it before the mirrors were made. */
   #suspicion = NaN;
@@ -112,11 +116,16 @@ export class SteadyInputs {
     this.#isLibraryPristine = manifest.stretches?.length ? watchLibrary() : undefined;
   }
 
-  /** The time, since this was last asked, of comparisons that later calls will not repeat. */
+  /** The time, since this was last asked, of comparisons that later calls will not repeat, less any debt now due. */
   takeInvestedMs(): number {
     const ms = this.#investedMs;
     this.#investedMs = 0;
     return ms;
+  }
+
+  /** Workers have spared the main program calls that took this long. */
+  noticeWork(ms: number): void {
+    for (const open of this.#surveys) open.owedMs -= ms;
   }
 
   /** The program has sent the scout these. */
@@ -146,13 +155,18 @@ export class SteadyInputs {
     const isSeen = this.#isLibraryPristine!() && !program.isPatched && (!prints || printsPlainly());
     const most = SURVEYED_OBJECTS + this.#extraObjects;
     const findings = isSeen ? survey(inputs, targets, program, most) : noFindings();
+    const tookMs = now() - start;
+    // Each entry pays anew, so if the last was too short to earn that back, it is a cost of the calls after all.
+    this.#investedMs -= this.#debts.get(stretch) ?? 0;
+    this.#debts.delete(stretch);
     this.#surveys.push({
       stretch,
       ...findings,
       mirrors: new Map(),
       isOpen: true,
       hasGaps: false,
-      gainMs: start - now(),
+      gainMs: -tookMs,
+      owedMs: tookMs,
       credits: MOST_BULKS,
     });
   }
@@ -166,7 +180,9 @@ export class SteadyInputs {
     open.reached.clear();
     const length = open.gainMs > 0 ? 0 : 2 * (this.#pauses.get(stretch)?.length ?? 0) + 1;
     this.#pauses.set(stretch, { length, left: length });
-    return Math.max(0, -open.gainMs);
+    const lostMs = Math.max(0, -open.gainMs);
+    this.#debts.set(stretch, Math.max(0, open.owedMs - lostMs));
+    return lostMs;
   }
 
   /** The numbers of blocks mean nothing to another flight, and without one a task's body may run unannounced. */
@@ -289,6 +305,7 @@ export class SteadyInputs {
   #invest(keeper: Survey, ms: number): void {
     if (keeper.credits-- <= 0) return;
     keeper.gainMs -= ms;
+    keeper.owedMs += ms;
     this.#investedMs += ms;
   }
 

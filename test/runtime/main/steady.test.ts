@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import test from 'ava';
 import { isEnginePristine } from '../../../runtime/memory/tame.js';
+import { readEvents } from '../../../scripts/harness/events.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { build } from '../monitor/programs.js';
 
@@ -38,4 +39,24 @@ test('a large input that the program is proved to leave alone is compared once',
   const env = { SUPERSCALAR_WORKERS: '2', SUPERSCALAR_INLINE: 'never' };
   const { stdout } = await runNode(['--import', pathToFileURL(spy).href, main], { cwd, env });
   t.is(stdout, '100\n1 MB\n');
+});
+
+test('short loops over a large input run in place, if comparing it once for each costs more than they do', async (t) => {
+  const { cwd, main } = build(
+    'short-stretches',
+    `import { statSync } from 'node:fs';
+    /** @task */ function visit(nodes: { edges: number[] }[], n: number) { return nodes[n].edges[0]; }
+    const nodes = Array.from({ length: 20_000 }, (_, n) => ({ edges: [n] }));
+    let sum = 0;
+    for (let round = 0; round < 100; round++) {
+      for (let n = 0; n < 8; n++) sum += visit(nodes, n);
+      statSync('.');
+    }
+    console.log(sum);`,
+  );
+  const file = join(cwd, 'events.jsonl');
+  const env = { SUPERSCALAR_WORKERS: '2', SUPERSCALAR_EVENTS: file };
+  const { stdout } = await runNode([main], { cwd, env, timeoutMs: 120_000 });
+  t.is(stdout, '2800\n');
+  t.true(readEvents(file).filter(({ where }) => where === 'worker').length < 200);
 });
