@@ -15,14 +15,20 @@ class Oracle extends ProgramState {
   /** The buffers that only tasks may change, as the last task left them. */
   #guarded: (readonly [object, Buffer])[] = [];
   #depth = 0;
+  /** The check of a body that calls no task and has not returned. Nothing says so if it throws. */
+  #leaf: (() => void) | undefined;
   readonly watch = {
     at() {},
-    enter: () => {
+    enter: (isLeaf = false) => {
+      this.#inferThrow();
+      if (isLeaf) this.#leaf = this.#checkOfCall;
       if (this.#depth++ === 0) this.#checkGuarded();
       return this.#checkOfCall;
     },
     leave: (check: () => void) => {
-      if (--this.#depth === 0) this.#guard(this.#guarded.map(([buffer]) => buffer));
+      if (check === this.#leaf) this.#leaf = undefined;
+      this.#inferThrow();
+      this.#endBody();
       check();
     },
   };
@@ -34,8 +40,12 @@ class Oracle extends ProgramState {
 
   due = () => false;
   surveys = () => true;
-  left = (_: unknown, value: unknown) => value;
   caught() {}
+
+  left(check: () => void, value: unknown) {
+    this.watch.leave(check);
+    return value;
+  }
 
   retire(id: number, args: unknown[], surroundings: undefined) {
     const task = this.manifest.tasks[id];
@@ -45,12 +55,14 @@ class Oracle extends ProgramState {
   }
 
   survey(stretch: number, locals: unknown[]) {
+    this.#inferThrow();
     const { variables, targets } = this.manifest.stretches![stretch];
     const inputs = [...locals, ...variables.map((id) => this.read(id))];
     this.#checks.push({ stretch, check: this.#promise('stretch', inputs, targets) });
   }
 
   past(stretch: number) {
+    this.#inferThrow();
     if (this.#checks.at(-1)?.stretch !== stretch) return;
     this.#checks.pop()!.check();
     this.#checkGuarded();
@@ -63,6 +75,15 @@ class Oracle extends ProgramState {
     } finally {
       this.past(stretch);
     }
+  }
+
+  #inferThrow() {
+    if (this.#leaf) this.#endBody();
+    this.#leaf = undefined;
+  }
+
+  #endBody() {
+    if (--this.#depth === 0) this.#guard(this.#guarded.map(([buffer]) => buffer));
   }
 
   #guard(buffers: object[]) {
