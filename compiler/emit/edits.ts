@@ -25,7 +25,14 @@ import { pathTags, type LaunchPlan } from './scout.js';
 import { markStretch, type StretchPlan } from './stretches.js';
 import type { TaskPlan } from './tasks.js';
 
-const LEAVE = '$ss.watch?.leave($ss_body);';
+/** Unwatched, it looks up no property. V8 would have no feedback for one after a hot loop, and would give up its code. */
+const LEAVE = '$ss_body && $ss.watch.leave($ss_body);';
+
+const KEYWORD_VALUES = [ts.SyntaxKind.TrueKeyword, ts.SyntaxKind.FalseKeyword, ts.SyntaxKind.NullKeyword];
+
+function isLiteral(node: ts.Node): boolean {
+  return ts.isLiteralExpression(node) || KEYWORD_VALUES.includes(node.kind);
+}
 
 export class Editor {
   readonly #analysis: Analysis;
@@ -137,10 +144,14 @@ export class Editor {
     const report = (value: ts.Node): void => insertions.wrap(value, ' $ss.left($ss_body, (', '))');
     if (!ts.isBlock(body)) return report(body);
     for (const exit of findOwn(body, ts.isReturnStatement)) {
-      if (exit.expression) report(exit.expression);
-      else insertions.wrapStatement(exit, `${LEAVE} `);
+      const value = exit.expression;
+      if (value === undefined || ts.isIdentifier(value) || isLiteral(value)) {
+        insertions.wrapStatement(exit, `${LEAVE} `);
+        continue;
+      }
+      report(value);
       // A next line that starts with a bracket cannot continue `n++` or `x as T`, but it would continue a call.
-      if (exit.expression?.end === exit.end) insertions.wrap(exit, '', ';');
+      if (value.end === exit.end) insertions.wrap(exit, '', ';');
     }
   }
 

@@ -8,7 +8,7 @@ import type { Context, Hints } from '../manifest.js';
 import { decodeInput } from '../memory/codec/index.js';
 import { readList } from '../memory/codec/lists.js';
 import { gather } from '../memory/span-plan.js';
-import { Word, type Board } from '../threads/board.js';
+import { now, Word, type Board } from '../threads/board.js';
 import { Field, LAUNCH, Payload } from '../threads/slots.js';
 import { ScoutApi } from './api.js';
 import { Batching } from './batching.js';
@@ -18,6 +18,8 @@ import { Window } from './window.js';
 
 /** Turns of the event loop without a new call, after which chains that nobody awaits count as over. */
 const QUIET_TURNS = 3;
+/** After so long without a launch, the program counts as running alone. */
+const IDLE_MS = 10;
 /** So large a buffer is filled only when the slice looks into it. */
 const LAZY_BYTES = 4 << 20;
 
@@ -59,11 +61,15 @@ export class Scout {
 
   #awaitLaunch(id: number): void {
     const board = this.#board;
+    const { tiering } = this.#window;
+    const idleAt = now() + IDLE_MS;
     for (;;) {
       const rings = board.get(Word.ScoutBell);
       this.#window.update();
       if (board.get(Word.Requested) >= id) return;
-      board.sleep(Word.ScoutBell, rings, this.#window.patienceMs);
+      if (board.get(Word.Rest) > 0 || now() >= idleAt) tiering.noteIdle();
+      const mostMs = Math.min(this.#window.patienceMs, tiering.isUsual ? Infinity : IDLE_MS);
+      board.sleep(Word.ScoutBell, rings, mostMs);
     }
   }
 

@@ -25,11 +25,11 @@ export interface Owner {
 
 /** The calls whose slots are in use. It outlives flights, since a squashed call may take time to stop. */
 export class Window {
+  readonly tiering = new Tiering();
   readonly #board: Board;
   readonly #calls = Array.from<Call | undefined>({ length: WINDOW });
   readonly #owners = Array.from<Owner | undefined>({ length: WINDOW });
   readonly #heard: number[];
-  readonly #tiering = new Tiering();
   #oldest = 0;
   /** Calls below this number are retired or squashed. */
   #passed = 0;
@@ -142,7 +142,7 @@ export class Window {
     while (this.#heard[worker] !== this.#board.getOf(worker, WorkerWord.FinishedCount)) {
       const index = this.#board.finishedBy(worker, this.#heard[worker]++) % WINDOW;
       const call = this.#calls[index]!;
-      this.#tiering.noteCall(this.#board.slots.tookMs(call.number));
+      this.tiering.noteCalls(call.size, this.#board.slots.tookMs(call.number));
       call.dispatched = false;
       if (call.squashedAt === undefined) this.#owners[index]!.finished(call);
     }

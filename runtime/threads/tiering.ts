@@ -11,9 +11,19 @@ const FIRST_REVIEW = 16;
 const MANY_CALLS = 8192;
 const SHORT_CALL_MS = 0.2;
 
+/** Later versions wait longer by themselves, and have other flags. */
+const IS_NODE_20 = process.versions.v8.startsWith('11.3.');
+
+/**
+ * V8 learns nothing from the start of a function's first call. If that call has a hot loop, the optimised code fails
+ * at once, and thousands of calls then enter the loop's own code midway, which can be three times as slow.
+ */
+export function learnFromFirstCalls(): void {
+  if (IS_NODE_20) setFlagsFromString('--no-lazy-feedback-allocation');
+}
+
 function setBudget(budget: number): void {
-  // Later versions wait longer by themselves, and lack the flag.
-  if (!process.versions.v8.startsWith('11.3.')) return;
+  if (!IS_NODE_20) return;
   setFlagsFromString(`--interrupt-budget=${budget}`);
   setFlagsFromString(`--max-bytecode-size-for-early-opt=${budget === USUAL_BUDGET ? USUAL_EARLY_BYTES : 0}`);
 }
@@ -26,6 +36,7 @@ function setBudget(budget: number): void {
 export class Tiering {
   readonly #setBudget: (budget: number) => void;
   #budget = USUAL_BUDGET;
+  #wanted = USUAL_BUDGET;
   #calls = 0;
   #review = FIRST_REVIEW;
   #workMs = 0;
@@ -34,12 +45,26 @@ export class Tiering {
     this.#setBudget = set;
   }
 
-  noteCall(workMs: number): void {
+  get isUsual(): boolean {
+    return this.#budget === USUAL_BUDGET;
+  }
+
+  noteCalls(count: number, workMs: number): void {
     this.#workMs += workMs;
-    if (++this.#calls < this.#review) return;
-    const isPatient = this.#calls < MANY_CALLS && this.#workMs > SHORT_CALL_MS * this.#calls;
-    const budget = isPatient ? PATIENT_BUDGET : USUAL_BUDGET;
+    if ((this.#calls += count) >= this.#review) {
+      const isPatient = this.#calls < MANY_CALLS && this.#workMs > SHORT_CALL_MS * this.#calls;
+      this.#wanted = isPatient ? PATIENT_BUDGET : USUAL_BUDGET;
+      this.#review = 2 * this.#calls;
+    }
+    this.#use(this.#wanted);
+  }
+
+  /** The program goes on alone, and its own code should not wait. */
+  noteIdle(): void {
+    this.#use(USUAL_BUDGET);
+  }
+
+  #use(budget: number): void {
     if (budget !== this.#budget) this.#setBudget((this.#budget = budget));
-    this.#review *= 2;
   }
 }

@@ -8,6 +8,7 @@ import { asyncTaskLeftWorkBehind, onInterrupt } from '../io/guards.js';
 import { takeOutput } from '../io/output.js';
 import { PULSE_MS, Word, WorkerWord, type Board } from '../threads/board.js';
 import { Field, Interest, Payload, State } from '../threads/slots.js';
+import { learnFromFirstCalls } from '../threads/tiering.js';
 import { WorkerApi } from './api.js';
 import { Attempt } from './attempt.js';
 import { runBatch } from './batch.js';
@@ -47,6 +48,7 @@ export class Worker {
     this.#recorder = await joinCheckpoint(this.#board, this.#api);
     this.#loadFailure = await loadTasks(this.#board.setup.manifest, api);
     if (!this.#board.setup.manifest.tasks.some(({ isAsync }) => isAsync)) clearInterval(this.#pulse);
+    learnFromFirstCalls();
     for (;;) {
       const call = this.#claim();
       if (this.#recorder?.replay(call)) {

@@ -6,7 +6,7 @@ function changes(workMsOf: (call: number) => number) {
   const seen: number[][] = [];
   let call = 0;
   const tiering = new Tiering((budget) => seen.push([call, budget / 67_584]));
-  while (++call <= 20_000) tiering.noteCall(workMsOf(call));
+  while (++call <= 20_000) tiering.noteCalls(1, workMsOf(call));
   return seen.join(' ');
 }
 
@@ -23,4 +23,16 @@ test('V8 waits longer only while calls are few and long', (t) => {
     changes((call) => (call === 1 ? 20 : 0.01)),
     '16,8 128,1',
   );
+});
+
+test('the members of a batch count as calls, and code that runs alone does not wait', (t) => {
+  const seen: number[] = [];
+  const tiering = new Tiering((budget) => seen.push(budget / 67_584));
+  tiering.noteCalls(16, 16);
+  tiering.noteIdle();
+  t.deepEqual(seen, [8, 1]);
+  tiering.noteCalls(1, 1);
+  t.deepEqual(seen, [8, 1, 8]);
+  tiering.noteCalls(500, 2);
+  t.deepEqual(seen, [8, 1, 8, 1]);
 });
