@@ -1,7 +1,8 @@
 import { mayBeBatched } from '../manifest.js';
 import { MemberReader, ResultReader } from '../memory/codec/batch.js';
 import { mixedArray } from '../memory/codec/graph-reader.js';
-import { CannotTravel } from '../memory/codec/index.js';
+import { CannotTravel } from '../memory/codec/state.js';
+import { now } from '../threads/board.js';
 import { Field, Payload, type Slots } from '../threads/slots.js';
 import type { ProgramState, Site } from './site.js';
 
@@ -18,6 +19,8 @@ export interface Members {
   readonly left: number;
   /** Whether calls that the scout passed over may come before the next. */
   readonly isAfterGap: boolean;
+  /** The time that has gone on comparing their objects. */
+  readonly codecMs: number;
   /** Takes the next, if the call at `site` is that. */
   take(site: Site): Verdict;
 }
@@ -26,6 +29,7 @@ export interface Members {
 export class UnrunMembers implements Members {
   left: number;
   readonly isAfterGap = true;
+  readonly codecMs = 0;
 
   constructor(count: number) {
     this.left = count;
@@ -43,6 +47,7 @@ export class FinishedMembers implements Members {
   left: number;
   /** That of the member which has just retired. */
   result: unknown;
+  codecMs = 0;
   readonly size: number;
   readonly worker: number;
   /** The mean time of a member. */
@@ -64,7 +69,7 @@ export class FinishedMembers implements Members {
     this.#members = new MemberReader(slots.read(call, Payload.Input).slice());
     this.#outcome = new ResultReader(slots.read(call, Payload.Outcome).slice(), program);
     this.#expected = this.#members.next(this.#results);
-    while (this.#results.length < made) this.#advance();
+    while (this.#results.length < made) this.#advance(undefined);
   }
 
   get isAfterGap(): boolean {
@@ -77,19 +82,24 @@ export class FinishedMembers implements Members {
   }
 
   take(site: Site): Verdict {
-    const isNext = this.#members.task === site.id && this.#program.hasScalarInputs(site, this.#expected);
-    return isNext ? this.#advance() : Verdict.Other;
+    const { task, hasObjects } = this.#members;
+    if (task !== site.id) return Verdict.Other;
+    const start = hasObjects ? now() : 0;
+    const objects = this.#program.matchTokens(site, this.#expected, hasObjects);
+    const verdict = objects ? this.#advance(objects) : Verdict.Other;
+    if (hasObjects) this.codecMs += now() - start;
+    return verdict;
   }
 
-  #advance(): Verdict {
+  #advance(objects: readonly object[] | undefined): Verdict {
     let verdict = Verdict.Retired;
     try {
-      this.result = this.#outcome.next();
+      this.result = this.#outcome.next(objects);
     } catch (error) {
       if (!(error instanceof CannotTravel)) throw error;
       verdict = Verdict.InPlace;
     }
-    // No later member takes an object, so what stands in the place of one does not matter.
+    // No member takes an object from another, so what stands in the place of one does not matter.
     this.#results.push(this.result);
     if (--this.left > 0) this.#expected = this.#members.next(this.#results);
     return verdict;

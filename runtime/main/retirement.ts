@@ -87,7 +87,10 @@ export class Retirement {
     const verdict = members === undefined ? Verdict.Other : members.take(site);
     if (verdict === Verdict.Other) return undefined;
     this.#pilot.governor.leaveGap();
-    if (members!.left === 0) flight!.closeBatch();
+    if (members!.left === 0) {
+      flight!.closeBatch();
+      this.#pilot.governor.pace.spend(members!.codecMs);
+    }
     if (verdict === Verdict.InPlace) {
       this.#pilot.steady.runsInPlace();
       this.#journal.ranInPlace(site.task, 'is small, and its batch was late or did more than return values');

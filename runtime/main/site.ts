@@ -8,6 +8,8 @@ import {
   type Apart,
   type Encoded,
 } from '../memory/codec/index.js';
+import { NONE } from '../memory/codec/state.js';
+import { flatten, sameTokens } from '../memory/codec/tree.js';
 import { declaredPaths, type PathTag } from '../paths.js';
 import { Payload, type Slots } from '../threads/slots.js';
 
@@ -54,6 +56,12 @@ export function pathsOf({ surroundings }: Site): Declared[] {
 interface Variable {
   get(): unknown;
   set?(value: unknown): void;
+}
+
+/** It looks into no input, which may be a proxy. */
+function sameScalars(inputs: readonly unknown[], expected: readonly unknown[]): boolean {
+  for (let i = 0; i < inputs.length; i++) if (!Object.is(inputs[i], expected[i])) return false;
+  return inputs.length === expected.length;
 }
 
 let standardRandom: unknown;
@@ -110,17 +118,18 @@ export class ProgramState extends Classes {
     return inputs;
   }
 
-  /** Whether the call has just these primitives for inputs, and nothing else keeps it in place. */
-  hasScalarInputs(site: Site, expected: readonly unknown[]): boolean {
-    if (site.task.mayDraw && isRandomReplaced()) return false;
-    let inputs: readonly unknown[];
+  /** The objects among the call's inputs, if those are just these tokens and nothing else keeps it in place. */
+  matchTokens(site: Site, expected: readonly unknown[], hasObjects: boolean): readonly object[] | undefined {
+    if (site.task.mayDraw && isRandomReplaced()) return undefined;
     try {
-      inputs = this.inputsOf(site);
-    } catch {
-      return false;
+      const inputs = this.inputsOf(site);
+      if (!hasObjects) return sameScalars(inputs, expected) ? NONE : undefined;
+      const tree = flatten(inputs, this);
+      return tree && sameTokens(tree.tokens, expected) ? tree.objects : undefined;
+    } catch (error) {
+      if (error instanceof CannotTravel) return undefined;
+      throw error;
     }
-    for (let i = 0; i < inputs.length; i++) if (!Object.is(inputs[i], expected[i])) return false;
-    return inputs.length === expected.length;
   }
 
   /** The real inputs of a call, or why they cannot go to a worker. */

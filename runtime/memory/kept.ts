@@ -17,6 +17,11 @@ interface Copy {
 const copies = new Map<number, Copy>();
 let isPristine: boolean | undefined;
 
+/** Whether what the compiler has proved of a task holds for a call with these objects. */
+export function obeysProof(objects: readonly object[], realm: Realm): boolean {
+  return (isPristine ??= isEnginePristine()) && objects.every((object) => isTame(object, realm));
+}
+
 /**
  * Before a call with a bulk or a large buffer runs. Unless the task is sure to leave those alone, the bulk is checked
  * afterwards, and the main program is told to go on comparing the blocks that calls share. Gives true if it is sure
@@ -33,11 +38,7 @@ export function foresee(
 ): boolean {
   const read = spans.filter((_, index) => plans[index].target === 0);
   if (loan === undefined && read.length === 0) return true;
-  const isProved =
-    targets !== undefined &&
-    (isPristine ??= isEnginePristine()) &&
-    loan?.isTame !== false &&
-    objects.every((object) => isTame(object, realm));
+  const isProved = targets !== undefined && loan?.isTame !== false && obeysProof(objects, realm);
   const found = isProved ? findTargets(targets, roots, realm) : undefined;
   const changes = found && [...found];
   if (loan && (changes?.some((object) => loan.bulk.holds(object)) ?? true)) loan.distrust();

@@ -1,7 +1,8 @@
 import type { TaskInfo } from '../manifest.js';
-import { isScalar, MemberWriter, ResultReader } from '../memory/codec/batch.js';
+import { MemberWriter, ResultReader, resultsHaveObjects } from '../memory/codec/batch.js';
 import { mixedArray } from '../memory/codec/graph-reader.js';
-import { CannotTravel } from '../memory/codec/index.js';
+import { CannotTravel, NONE } from '../memory/codec/state.js';
+import { isScalar, Node } from '../memory/codec/tree.js';
 import type { Realm } from '../memory/realm.js';
 import type { Step } from '../scheduler/scheduler.js';
 import { Call } from './call.js';
@@ -18,8 +19,10 @@ export class Batch extends Call {
   producers: Step[] = [];
   /** A bit for each `try` that has been open since the call before, for every member. */
   readonly openTries: number;
-  /** For each member: its task, whether it follows a gap, and its inputs. Dropped once they are encoded. */
+  /** For each member: its task, whether it follows a gap, and its tokens. Dropped once they are encoded. */
   #members: unknown[] = [];
+  /** For each member that takes objects: those, to which its result may refer. */
+  #objects: (readonly object[])[] | undefined;
 
   constructor(order: number, number: number, task: TaskInfo, openTries: number) {
     super(order, number, task, undefined);
@@ -28,13 +31,19 @@ export class Batch extends Call {
     this.openTries = openTries;
   }
 
-  add(taskId: number, isAfterGap: boolean, inputs: unknown[]): Future {
+  add(
+    taskId: number,
+    isAfterGap: boolean,
+    tokens: unknown[],
+    objects: readonly object[] | undefined,
+  ): Future {
     if (this.taskIds[0] !== taskId && !this.taskIds.includes(taskId)) this.taskIds.push(taskId);
-    this.#members.push(taskId, isAfterGap, inputs);
-    for (let i = 0; i < inputs.length; i++) {
-      const input = inputs[i];
-      if (!Future.is(input)) continue;
-      const source = Future.sourceOf(input);
+    this.#members.push(taskId, isAfterGap, tokens);
+    if (objects) (this.#objects ??= [])[this.size] = objects;
+    for (let i = 0; i < tokens.length; i++) {
+      const token = tokens[i];
+      if (!Future.is(token)) continue;
+      const source = Future.sourceOf(token);
       if (source !== this && !this.producers.includes(source)) this.producers.push(source);
     }
     return new Future(this, this.size++);
@@ -46,12 +55,12 @@ export class Batch extends Call {
     this.#members = this.producers = [];
     const writer = new MemberWriter(this.size);
     for (let at = 0; at < members.length; at += 3) {
-      const inputs = members[at + 2] as unknown[];
-      writer.member(members[at] as number, members[at + 1] as boolean, inputs.length);
-      for (let i = 0; i < inputs.length; i++) {
-        const input = typeof inputs[i] === 'object' ? Future.peek(inputs[i]) : inputs[i];
-        if (isScalar(input)) writer.scalar(input);
-        else if (Future.is(input) && Future.sourceOf(input) === this) writer.resultOf(Future.indexOf(input));
+      const tokens = members[at + 2] as unknown[];
+      writer.member(members[at] as number, members[at + 1] as boolean, tokens.length);
+      for (let i = 0; i < tokens.length; i++) {
+        const token = typeof tokens[i] === 'object' ? Future.peek(tokens[i]) : tokens[i];
+        if (Future.is(token) && Future.sourceOf(token) === this) writer.resultOf(Future.indexOf(token));
+        else if (isScalar(token) || token instanceof Node) writer.token(token);
         else throw new CannotTravel('an object within a batch');
       }
     }
@@ -61,11 +70,13 @@ export class Batch extends Call {
   /** Keeps a copy of its outcome, to be decoded if the slice ever looks at a result. */
   absorb(outcome: Uint8Array, realm: Realm): void {
     const reader = new ResultReader(outcome.slice(), realm);
+    const objects = resultsHaveObjects(outcome) ? this.#objects : undefined;
+    this.#objects = undefined;
     this.values = () => {
       const results = mixedArray();
       while (results.length < this.size) {
         try {
-          results.push(reader.next());
+          results.push(reader.next(objects?.[results.length] ?? NONE));
         } catch (error) {
           if (!(error instanceof CannotTravel)) throw error;
           results.push(UNKNOWN);

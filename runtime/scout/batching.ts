@@ -1,6 +1,9 @@
 import { mayBeBatched } from '../manifest.js';
-import { isScalar, resultsHaveObjects } from '../memory/codec/batch.js';
+import { resultsHaveObjects } from '../memory/codec/batch.js';
 import { outcomeIsLoneResult, outcomeIsLoneScalar } from '../memory/codec/outcome.js';
+import { CannotTravel, NONE } from '../memory/codec/state.js';
+import { flatten, isScalar, Node, type Lens, type Tree } from '../memory/codec/tree.js';
+import type { Realm } from '../memory/realm.js';
 import type { Step } from '../scheduler/scheduler.js';
 import { now, Word, type Board } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
@@ -33,6 +36,18 @@ interface Habit {
   givesObjects: boolean;
 }
 
+function isTrusted(habit: Habit | undefined): habit is Habit {
+  return habit !== undefined && habit.streak >= habit.probation && 2 * habit.callMs <= BATCH_MS;
+}
+
+function holdsObjects(inputs: readonly unknown[]): boolean {
+  for (let i = 0; i < inputs.length; i++) {
+    const input = typeof inputs[i] === 'object' ? Future.peek(inputs[i]) : undefined;
+    if (input && typeof input === 'object' && !Future.is(input)) return true;
+  }
+  return false;
+}
+
 /** Each member would carry a copy of it, at a cost that nothing measures. */
 function isLong(input: unknown): boolean {
   if (typeof input === 'bigint') return input > LARGEST_BIGINT || input < -LARGEST_BIGINT;
@@ -63,10 +78,23 @@ export class Batching {
     );
   }
 
-  /** The most members of a batch that this call can be in, or 0 if it is not small. `open` is the one being filled. */
+  /** The inputs as they are now, if there are objects among them and a batch could take those. */
+  treeOf(taskId: number, inputs: unknown[], realm: Realm, lens: Lens): Tree | undefined {
+    if (!isTrusted(this.#habits[taskId]) || !holdsObjects(inputs)) return undefined;
+    try {
+      const isReader = this.#board.setup.manifest.tasks[taskId].writes.length === 0;
+      const tree = isReader ? flatten(inputs, realm, NONE, lens) : undefined;
+      if (tree) return tree;
+    } catch (error) {
+      if (!(error instanceof CannotTravel)) throw error;
+    }
+    this.#distrust([taskId]);
+    return undefined;
+  }
+
+  /** The most members of a batch for a call with these inputs or tokens, or 0 if it is not small. `open` is the one being filled. */
   sizeFor(taskId: number, inputs: unknown[], open: Batch | undefined): number {
-    const habit = this.#habits[taskId];
-    if (habit === undefined || habit.streak < habit.probation || 2 * habit.callMs > BATCH_MS) return 0;
+    if (!isTrusted(this.#habits[taskId])) return 0;
     // So many calls are known to run beside this one, which is what the workers can share.
     let company = Math.max(this.#serial - this.#burstStart, this.#lastBurst);
     let hindrance: Step | undefined;
@@ -74,7 +102,7 @@ export class Batching {
       if (typeof inputs[i] === 'number' || inputs[i] === undefined) continue;
       const input = (inputs[i] = Future.peek(inputs[i]));
       if (isLong(input)) return 0;
-      if (isScalar(input)) continue;
+      if (isScalar(input) || (!Future.is(input) && input instanceof Node)) continue;
       const source = Future.is(input) && Future.sourceOf(input);
       if (!(source instanceof Call) || source.stage === 'failed') return 0;
       const slow = source.hindrance;
@@ -117,7 +145,7 @@ export class Batching {
     const outcome = slots.read(number, Payload.Outcome);
     const callMs = slots.tookMs(number) / call.size;
     if (call instanceof Batch) {
-      if (!returned) return this.#distrust(call);
+      if (!returned) return this.#distrust(call.taskIds);
       for (const id of call.taskIds) this.#note(this.#habits[id]!, callMs, resultsHaveObjects(outcome));
     } else if (returned && outcome.length <= LONGEST_OUTCOME && outcomeIsLoneResult(outcome)) {
       this.#note(habit, callMs, !outcomeIsLoneScalar(outcome));
@@ -128,7 +156,7 @@ export class Batching {
 
   squashed(call: Call): void {
     const started = this.#board.slots.started(call.number);
-    if (call instanceof Batch && started > 0 && now() - started > OVERRUN_MS) this.#distrust(call);
+    if (call instanceof Batch && started > 0 && now() - started > OVERRUN_MS) this.#distrust(call.taskIds);
   }
 
   #note(habit: Habit, callMs: number, gaveObjects: boolean): void {
@@ -136,7 +164,7 @@ export class Batching {
     habit.givesObjects ||= gaveObjects;
   }
 
-  #distrust({ taskIds }: Batch): void {
+  #distrust(taskIds: readonly number[]): void {
     for (const id of taskIds) {
       const habit = this.#habits[id]!;
       // The batches that were issued with it fail too, and count as one failure.

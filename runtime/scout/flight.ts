@@ -3,6 +3,7 @@ import type { Declared } from '../files/view.js';
 import { takeAbandonment } from '../io/abandon.js';
 import type { Hints } from '../manifest.js';
 import { applyOutcome, CannotTravel, outcomeChangesInput } from '../memory/codec/index.js';
+import type { Lens } from '../memory/codec/tree.js';
 import type { Realm } from '../memory/realm.js';
 import { Versions } from '../memory/versions.js';
 import { Scheduler, type Executor, type Step } from '../scheduler/scheduler.js';
@@ -12,7 +13,7 @@ import { Field, Interest, Payload, State, type Slots } from '../threads/slots.js
 import { Batch } from './batch.js';
 import type { Batching } from './batching.js';
 import { Call, Derivation } from './call.js';
-import { LOST, NotKnown, UNKNOWN, type Future } from './future.js';
+import { Future, LOST, NotKnown, UNKNOWN } from './future.js';
 import { Inputs, type InputsHost } from './inputs.js';
 import { Staging, type StagingHost } from './staging.js';
 import type { Owner, Window } from './window.js';
@@ -59,6 +60,14 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
   readonly #recent = new Map<number, Call[]>();
   /** The batch that small calls are joining. Nobody else knows of it yet. */
   #batch: Batch | undefined;
+  readonly #lens: Lens = {
+    resolve: (found) => {
+      const value = Future.peek(found);
+      if (this.writers.isEmpty || !this.writers.before(Infinity, value as object)) return value;
+      throw new CannotTravel('an object that an earlier call has yet to change');
+    },
+    isLeaf: (value) => Future.is(value),
+  };
   #order = 0;
   #openTries = 0;
   #triesOpenSinceCall = 0;
@@ -89,10 +98,12 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
   join(taskId: number, inputs: unknown[]): Future | undefined {
     const batching = this.#batching;
     let batch = this.#batch;
-    let size = batching.sizeFor(taskId, inputs, batch);
+    const tree = batching.treeOf(taskId, inputs, this.realm, this.#lens);
+    const tokens = tree?.tokens ?? inputs;
+    let size = batching.sizeFor(taskId, tokens, batch);
     if (batch && (size <= batch.size || batch.openTries !== this.#triesOpenSinceCall)) {
       this.sealBatch();
-      size = batching.sizeFor(taskId, inputs, (batch = undefined));
+      size = batching.sizeFor(taskId, tokens, (batch = undefined));
     }
     if (batch === undefined) {
       if (size < 2) return undefined;
@@ -101,7 +112,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
       batch = this.#batch = new Batch(this.#order++, this.#window.next, task, this.#triesOpenSinceCall);
       this.files.issue(batch.number, NO_FILES);
     }
-    const result = batch.add(taskId, this.afterGap, inputs);
+    const result = batch.add(taskId, this.afterGap, tokens, tree?.objects);
     this.afterGap = false;
     this.#triesOpenSinceCall = this.#openTries;
     batching.issued(batch, taskId, size);

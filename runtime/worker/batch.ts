@@ -1,36 +1,74 @@
 import { takeAbandonment } from '../io/abandon.js';
 import { beginTask, leftWorkBehind } from '../io/guards.js';
 import { takeOutput } from '../io/output.js';
+import type { TaskInfo } from '../manifest.js';
 import { MemberReader, ResultWriter } from '../memory/codec/batch.js';
 import { mixedArray } from '../memory/codec/graph-reader.js';
+import { CannotTravel, NONE, sameList } from '../memory/codec/state.js';
+import { build, flatten, sameTokens, type Tree } from '../memory/codec/tree.js';
+import { obeysProof } from '../memory/kept.js';
 import { now, type Board } from '../threads/board.js';
 import { Payload, State } from '../threads/slots.js';
 import type { WorkerApi } from './api.js';
 
-function runMembers(members: MemberReader, api: WorkerApi): Uint8Array | undefined {
+function runBody(api: WorkerApi, task: number, inputs: unknown[]): unknown {
+  const prepared = api.tasks[task](inputs);
+  if (prepared.assigned) throw new CannotTravel('an assignment within a batch');
+  return prepared.run();
+}
+
+function isIntact(inputs: unknown[], { tokens, objects }: Tree, api: WorkerApi): boolean {
+  const after = flatten(inputs, api);
+  return after !== undefined && sameTokens(after.tokens, tokens) && sameList(after.objects, objects);
+}
+
+/** `codecMs` is the time that went on the objects among the inputs, which the calls would not have taken in place. */
+function runMembers(
+  members: MemberReader,
+  tasks: readonly TaskInfo[],
+  api: WorkerApi,
+): { outcome: Uint8Array; codecMs: number } {
   const results = mixedArray();
   const outcome = new ResultWriter(api);
+  let codecMs = 0;
   for (let left = members.count; left > 0; left--) {
-    const inputs = members.next(results);
-    const prepared = api.tasks[members.task](inputs);
-    if (prepared.assigned) return undefined;
-    const result = prepared.run();
-    outcome.add(result);
+    const tokens = members.next(results);
+    let result: unknown;
+    if (members.hasObjects) {
+      const start = now();
+      const objects: object[] = [];
+      const inputs = build(tokens, objects, api);
+      const bodyStart = now();
+      result = runBody(api, members.task, inputs);
+      const bodyMs = now() - bodyStart;
+      const isReader = tasks[members.task].targets?.length === 0 && obeysProof(objects, api);
+      if (!isReader && !isIntact(inputs, { tokens, objects }, api))
+        throw new CannotTravel('a change within a batch');
+      outcome.add(result, objects);
+      codecMs += now() - start - bodyMs;
+    } else {
+      outcome.add((result = runBody(api, members.task, tokens)), NONE);
+    }
     results.push(result);
   }
-  return outcome.written();
+  return { outcome: outcome.written(), codecMs };
 }
 
 /** If any member does more than return a value, the batch is abandoned, and the main program makes its calls. */
-export function runBatch({ slots }: Board, api: WorkerApi, call: number): State {
-  const started = now();
+export function runBatch({ slots, setup }: Board, api: WorkerApi, call: number): State {
+  let started = now();
   slots.setTimes(call, started, 0);
   beginTask();
   let isWhole = false;
   try {
-    const outcome = runMembers(new MemberReader(slots.read(call, Payload.Input)), api);
-    if (outcome) slots.put(call, Payload.Outcome, outcome);
-    isWhole = outcome !== undefined;
+    const { outcome, codecMs } = runMembers(
+      new MemberReader(slots.read(call, Payload.Input)),
+      setup.manifest.tasks,
+      api,
+    );
+    slots.put(call, Payload.Outcome, outcome);
+    started += codecMs;
+    isWhole = true;
   } catch {
     // The member will throw it again in place, with its own stack.
   }

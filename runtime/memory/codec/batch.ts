@@ -1,19 +1,21 @@
-// A batch is a run of small calls whose inputs are primitives. It makes one trip to a worker.
-// Its input is a count, and for each member its task and its inputs. Its outcome is their results, after a flag.
+// A batch is a run of small calls that change none of their inputs. It makes one trip to a worker.
+// Its input is a count, and for each member its task and its inputs as tokens. Its outcome is their results, after a flag.
 import type { Realm } from '../realm.js';
 import { ByteReader, ByteWriter } from './bytes.js';
 import { Tag } from './format.js';
 import { mixedArray } from './graph-reader.js';
-import type { Decoded } from './input.js';
 import { applyOutcome, encodeOutcome } from './outcome.js';
 import { readPrimitive, writePrimitive } from './primitives.js';
 import { CannotTravel, NONE } from './state.js';
+import { build, flatten, isScalar, TokenReader, TokenWriter } from './tree.js';
 
-const NO_INPUT: Decoded = { roots: [], objects: NONE, spans: NONE, watched: NONE };
 /** For the inputs, and again for the results. */
 const MOST_BYTES = 4 << 20;
+/** A result that is no primitive starts with one of these. */
+const TREE = Tag.nextObject;
+const GRAPH = Tag.earlierObject;
 
-/** Not the thread's usual one, which a result that is an object needs meanwhile. */
+/** Not the thread's usual one, which a result that is a graph needs meanwhile. */
 let scratch: ByteWriter | undefined;
 
 function rewoundScratch(): ByteWriter {
@@ -25,32 +27,26 @@ function checkLength({ length }: ByteWriter): void {
   if (length > MOST_BYTES) throw new CannotTravel('too much for a batch');
 }
 
-/** Whether the value is written as itself, with no graph. */
-export function isScalar(value: unknown): boolean {
-  return typeof value === 'object'
-    ? value === null
-    : typeof value !== 'function' && typeof value !== 'symbol';
-}
-
 export class MemberWriter {
   readonly #bytes = rewoundScratch();
+  readonly #tokens = new TokenWriter(this.#bytes);
 
   constructor(count: number) {
     this.#bytes.count(count);
   }
 
-  member(task: number, isAfterGap: boolean, inputCount: number): void {
+  member(task: number, isAfterGap: boolean, tokenCount: number): void {
     this.#bytes.count(2 * task + (isAfterGap ? 1 : 0));
-    this.#bytes.count(inputCount);
+    this.#bytes.count(tokenCount);
   }
 
   /** Throws `CannotTravel` at too many bytes, since a result may prove long after its users have joined. */
-  scalar(value: unknown): void {
-    writePrimitive(this.#bytes, value);
+  token(token: unknown): void {
+    this.#tokens.write(token);
     checkLength(this.#bytes);
   }
 
-  /** An input that is the result of an earlier member. */
+  /** A token that is the result of an earlier member. */
   resultOf(member: number): void {
     this.#bytes.byte(Tag.earlierObject);
     this.#bytes.count(member);
@@ -64,40 +60,46 @@ export class MemberWriter {
 
 export class MemberReader {
   readonly count: number;
-  /** These describe the member that was read last. */
+  /** These describe the member that was read last. Without objects, its tokens are its inputs. */
   task = 0;
   isAfterGap = false;
+  hasObjects = false;
   readonly #bytes: ByteReader;
-  readonly #inputs = mixedArray();
+  readonly #reader: TokenReader;
+  readonly #tokens = mixedArray();
 
   constructor(bytes: Uint8Array) {
     this.#bytes = new ByteReader(bytes);
+    this.#reader = new TokenReader(this.#bytes);
     this.count = this.#bytes.count();
   }
 
-  /** The inputs of the next member, given the results of those before it. The list is used again for the one after. */
+  /** The tokens of the next member, given the results of those before it. The list is used again for the one after. */
   next(results: readonly unknown[]): unknown[] {
     const bytes = this.#bytes;
     const header = bytes.count();
     this.task = header >> 1;
     this.isAfterGap = (header & 1) === 1;
-    const inputs = this.#inputs;
+    this.hasObjects = false;
+    const tokens = this.#tokens;
     const count = bytes.count();
     for (let i = 0; i < count; i++) {
       const tag = bytes.byte();
-      const input = tag === Tag.earlierObject ? results[bytes.count()] : readPrimitive(bytes, tag);
+      const token = tag === Tag.earlierObject ? results[bytes.count()] : this.#reader.read(tag);
       // The caller could change an object on its way from one member to another.
-      if (tag === Tag.earlierObject && !isScalar(input)) throw new CannotTravel('an object within a batch');
-      inputs[i] = input;
+      if (tag === Tag.earlierObject && !isScalar(token)) throw new CannotTravel('an object within a batch');
+      if (tag === Tag.nextObject) this.hasObjects = true;
+      tokens[i] = token;
     }
-    if (inputs.length > count) inputs.length = count;
-    return inputs;
+    if (tokens.length > count) tokens.length = count;
+    return tokens;
   }
 }
 
-/** Each result is written as its call returns, and shares nothing with another. */
+/** Each result is written as its call returns. It shares objects only with that call's inputs, which are `known`. */
 export class ResultWriter {
   readonly #bytes = rewoundScratch();
+  readonly #tokens = new TokenWriter(this.#bytes);
   readonly #realm: Realm;
   #hasObjects = false;
 
@@ -106,24 +108,32 @@ export class ResultWriter {
     this.#bytes.byte(0);
   }
 
-  add(result: unknown): void {
-    const bytes = this.#bytes;
-    if (isScalar(result)) {
-      writePrimitive(bytes, result);
-    } else {
-      const outcome = encodeOutcome([result], NO_INPUT, this.#realm);
-      bytes.byte(Tag.nextObject);
-      bytes.count(outcome.length);
-      bytes.raw(outcome);
-      this.#hasObjects = true;
-    }
-    checkLength(bytes);
+  add(result: unknown, known: readonly object[]): void {
+    if (isScalar(result)) writePrimitive(this.#bytes, result);
+    else this.#addObject(result, known);
+    checkLength(this.#bytes);
   }
 
   written(): Uint8Array {
     const bytes = this.#bytes.written();
     bytes[0] = Number(this.#hasObjects);
     return bytes;
+  }
+
+  #addObject(result: unknown, known: readonly object[]): void {
+    const bytes = this.#bytes;
+    this.#hasObjects = true;
+    const tokens = flatten([result], this.#realm, known)?.tokens;
+    bytes.byte(tokens ? TREE : GRAPH);
+    if (tokens) {
+      bytes.count(tokens.length);
+      for (let i = 0; i < tokens.length; i++) this.#tokens.write(tokens[i]);
+      return;
+    }
+    const input = { roots: [], objects: known, spans: NONE, watched: NONE };
+    const outcome = encodeOutcome([result], input, this.#realm);
+    bytes.count(outcome.length);
+    bytes.raw(outcome);
   }
 }
 
@@ -133,18 +143,26 @@ export function resultsHaveObjects(outcome: Uint8Array): boolean {
 
 export class ResultReader {
   readonly #bytes: ByteReader;
+  readonly #reader: TokenReader;
   readonly #realm: Realm;
 
   constructor(outcome: Uint8Array, realm: Realm) {
     this.#bytes = new ByteReader(outcome, 1);
+    this.#reader = new TokenReader(this.#bytes);
     this.#realm = realm;
   }
 
-  /** If it throws `CannotTravel`, the results that follow can still be read. */
-  next(): unknown {
+  /** Without `known`, an object is passed over. If it throws `CannotTravel`, the results that follow can still be read. */
+  next(known: readonly object[] | undefined): unknown {
     const bytes = this.#bytes;
     const tag = bytes.byte();
-    if (tag !== Tag.nextObject) return readPrimitive(bytes, tag);
-    return applyOutcome(bytes.raw(bytes.count()), NO_INPUT, this.#realm)[0];
+    if (tag === GRAPH) {
+      const outcome = bytes.raw(bytes.count());
+      return known && applyOutcome(outcome, { objects: known, spans: NONE }, this.#realm)[0];
+    }
+    if (tag !== TREE) return readPrimitive(bytes, tag);
+    const tokens = mixedArray();
+    for (let left = bytes.count(); left > 0; left--) tokens.push(this.#reader.read(bytes.byte()));
+    return known && build(tokens, known.slice(), this.#realm)[0];
   }
 }

@@ -12,12 +12,19 @@ const { cwd, main } = build(
   `/** @task */ function work(n: number, ms: number) { if (ms > 0) sleep(ms); return n + 1; }
   /** @task */ function long(n: number) { sleep(500); return n; }
   /** @task */ function sign(value: bigint) { return value < 0n ? -1 : 1; }
+  /** @task */ function larger(a: { n: number }, b: { n: number }) { return a.n > b.n ? a : b; }
   function slowly(n: number) { sleep(600); return n; }
   const cases: Record<string, () => number> = {
     small() {
       let sum = 0;
       for (let n = 0; n < 3000; n++) sum += work(n, 0);
       return sum;
+    },
+    objects() {
+      const middle = { n: 1999 };
+      let wins = 0;
+      for (let n = 0; n < 3000; n++) wins += Number(larger({ n }, middle) === middle);
+      return wins;
     },
     grown() {
       let sum = 0;
@@ -62,6 +69,12 @@ test.serial('small calls travel many at a time', async (t) => {
   t.true(events.some(({ batch = 1 }) => batch >= 16));
 });
 
+test.serial('so do small calls with objects, which keep their identity', async (t) => {
+  const { result, events } = await run('objects');
+  t.is(result, 2000);
+  t.true(events.some(({ batch = 1 }) => batch >= 16));
+});
+
 test.serial('calls that turn out long leave their batch, and overlap', async (t) => {
   const { result, events } = await run('grown');
   t.is(result, (3012 * 3013) / 2);
@@ -85,7 +98,7 @@ test('the inputs of a batch are bounded, however long the results that it takes 
   const writer = new MemberWriter(512);
   const text = 'x'.repeat(1 << 20);
   const fill = (): void => {
-    for (let member = 0; member < 8; member++) writer.scalar(text);
+    for (let member = 0; member < 8; member++) writer.token(text);
   };
   t.throws(fill, { instanceOf: CannotTravel });
 });
