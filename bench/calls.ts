@@ -41,7 +41,7 @@ export async function benchCalls(repeats: number): Promise<Target[]> {
   const microseconds: Record<string, Record<string, number>> = {};
   const results: Record<string, object> = {};
 
-  for (const way of ['alone', 'in batches']) {
+  for (const way of ['alone', 'in batches', 'in batches, with two objects']) {
     const timings = (results[way] = await measure(
       workspace,
       [FEW, MANY].flatMap((count) => [

@@ -69,9 +69,9 @@ suite('sizes', 'speed-up against the size of a task', 3)
     record(benchSizes({ graphs, ...options })),
   );
 
-suite('overhead', 'tiny tasks, a chain and hot loops, which cannot gain', 3).action(({ repeats }: Repeats) =>
-  record(benchOverhead(repeats)),
-);
+suite('overhead', 'tiny tasks, a chain and hot loops, which cannot gain', 3)
+  .option('--work-ms <time>', 'sequential work of the tasks', wholeNumber, 2000)
+  .action(({ workMs, repeats }: Repeats & { workMs: number }) => record(benchOverhead(workMs, repeats)));
 
 suite('start', 'start to exit with one short task, against piscina and tsx', 11).action(
   ({ repeats }: Repeats) => record(benchStart(repeats)),

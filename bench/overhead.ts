@@ -3,10 +3,10 @@ import { roundsPerMicrosecond } from './graphs/calibrate.js';
 import { measure, prepareProgram, prepareWorkspace, writeJson } from './measure.js';
 import { atLeast, atMost, type Target } from './targets.js';
 
-const WORK_MICROSECONDS = 2_000_000;
 const cases = [
   { name: 'tasks of 1 µs', graph: 'independent', size: 1 },
   { name: 'a chain of 100 µs tasks', graph: 'chain', size: 100 },
+  { name: 'a chain of 1 ms tasks', graph: 'chain', size: 1000 },
 ];
 const loops = {
   typed: 'a hot loop over a typed array',
@@ -14,7 +14,7 @@ const loops = {
   calling: 'a hot loop with a rare call inside',
 };
 
-export async function benchOverhead(repeats: number): Promise<Target[]> {
+export async function benchOverhead(workMs: number, repeats: number): Promise<Target[]> {
   const workspace = prepareWorkspace();
   const compare = ({ plain, built }: { plain: string; built: string }, ...args: string[]) =>
     measure(
@@ -31,7 +31,7 @@ export async function benchOverhead(repeats: number): Promise<Target[]> {
   const results: Record<string, object> = {};
 
   for (const { name, graph, size } of cases) {
-    const run = `${WORK_MICROSECONDS / size}:${Math.round(size * speed)}`;
+    const run = `${(1000 * workMs) / size}:${Math.round(size * speed)}`;
     const { sequential, superscalar } = (results[name] = await compare(graphs, graph, run));
     targets.push(atLeast(`${name}: speed over sequential`, sequential.medianMs / superscalar.medianMs, 0.9));
   }
@@ -42,6 +42,6 @@ export async function benchOverhead(repeats: number): Promise<Target[]> {
     const ratio = superscalar.figures.loopMs / sequential.figures.loopMs;
     targets.push(atMost(`${name}: time over uncompiled`, ratio, 1.05));
   }
-  writeJson('overhead.json', { repeats, results });
+  writeJson('overhead.json', { repeats, workMs, results });
   return targets;
 }

@@ -86,15 +86,22 @@ export class Governor {
   }
 
   cutLosses(task: number, pool: Pool): void {
-    if (!this.pace.isLosing || !this.#inlines) return;
     const { board } = pool;
-    if (!pool.running().every((call) => this.pace.isSmall(board.slots.get(call, Field.Task)))) return;
-    this.#rest(this.pace.takeRest(task, board.get(Word.InChain) === 1), (id) => this.pace.isSmall(id), pool);
+    const { pace } = this;
+    const isChain = board.glance(Word.InChain) === 1;
+    if (!pace.isLosing(task, isChain) || !this.#inlines) return;
+    if (!pool.running().every((call) => pace.isSmall(board.slots.get(call, Field.Task), isChain))) return;
+    // Elsewhere in the program, calls of the chain's tasks may well overlap.
+    const runsInPlace = (id: number, point: number): boolean =>
+      pace.isSmall(id, isChain && point === this.point);
+    this.#rest(pace.takeRest(task, isChain), runsInPlace, pool);
     this.#endFlight();
   }
 
-  #rest(ms: number, runsInPlace: (task: number) => boolean, { board }: Pool): void {
-    this.#resting = this.#manifest.points.map(({ tasks }) => tasks.every(runsInPlace));
+  #rest(ms: number, runsInPlace: (task: number, point: number) => boolean, { board }: Pool): void {
+    this.#resting = this.#manifest.points.map(({ tasks }, point) =>
+      tasks.every((task) => runsInPlace(task, point)),
+    );
     board.set(Word.Rest, ms);
     board.ring(Word.CoordinatorBell);
   }

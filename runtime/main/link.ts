@@ -2,6 +2,7 @@ import type { Checkpoint } from '../checkpoint/main.js';
 import type { ClusterSettings } from '../cluster/settings.js';
 import type { Manifest } from '../manifest.js';
 import type { Recorder } from '../monitor/record/recorder.js';
+import { notInlined } from '../threads/tiering.js';
 import type { Journal } from './journal.js';
 import { readVariables } from './launch.js';
 import { Pilot } from './pilot.js';
@@ -39,6 +40,7 @@ export class Link extends ProgramState {
       (cluster !== undefined && manifest.tasks.some(({ requires }) => requires));
     this.active = asksAlways;
     const onChange = (): void => {
+      this.result = undefined;
       this.active = asksAlways || this.#pilot.flight !== undefined || this.#retirement.isEchoing;
     };
     const places = {
@@ -47,6 +49,7 @@ export class Link extends ProgramState {
       checkpoint: checkpoint?.setup,
     };
     this.#pilot = new Pilot(manifest, this, { places, rests: inlines && !checkpoint, journal, onChange });
+    this.retire = notInlined(Reflect.get(Link.prototype, 'retire'));
     this.#retirement = new Retirement(manifest, this, this.#pilot, {
       hasCluster: cluster !== undefined,
       inlines,
@@ -55,17 +58,6 @@ export class Link extends ProgramState {
       entry: Reflect.get(Link.prototype, 'retire'),
       onEcho: onChange,
     });
-  }
-
-  /** The value of the call that has just retired. */
-  get result(): unknown {
-    const { result } = this.#retirement;
-    this.#retirement.result = undefined;
-    return result;
-  }
-
-  set result(value: unknown) {
-    this.#retirement.result = value;
   }
 
   /** The body of a task returns `value`. `body` is what `watch.enter` gave. */

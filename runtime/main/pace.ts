@@ -11,6 +11,8 @@ const LONGEST_REST_MS = 5000;
 /** A longer wait for a call is for the workers' other calls, and no cost of this one. */
 const LONGEST_TRIP_MS = 0.3;
 const SMALL_TASK_MS = 1;
+/** Each link of a chain wakes three threads in turn, which shows in tasks up to this long. */
+const SMALL_LINK_MS = 10;
 /** Small calls between large ones are no reason to call the scout back. */
 const FEWEST_SMALL_CALLS = 16;
 /** What a member of a batch costs the three threads together. A clock to time that would cost as much again. */
@@ -39,8 +41,10 @@ export class Pace {
     this.#gainMs = statedMs.map(() => Infinity);
   }
 
-  get isLosing(): boolean {
+  /** `task` is that of the latest call. */
+  isLosing(task: number, isChain: boolean): boolean {
     if (this.#debtMs <= DEBT_LIMIT_MS) return false;
+    if (isChain && !this.isSmall(task) && this.isSmall(task, true)) return true;
     return this.#smallInARow >= (this.#debtMs > HEAVY_DEBT_MS ? 1 : FEWEST_SMALL_CALLS);
   }
 
@@ -54,8 +58,8 @@ export class Pace {
   }
 
   /** Whether little is lost by running the task in place. */
-  isSmall(task: number): boolean {
-    return Math.max(this.#gainMs[task], this.#statedMs[task]) < SMALL_TASK_MS;
+  isSmall(task: number, isChain = false): boolean {
+    return Math.max(this.#gainMs[task], this.#statedMs[task]) < (isChain ? SMALL_LINK_MS : SMALL_TASK_MS);
   }
 
   /** `workMs` is 0 for a call that ran in place after all. */

@@ -44,8 +44,6 @@ function whyPassedOver(site: Site): string {
 
 /** Matches each call of the main program with what the scout predicted, and retires it or lets it run in place. */
 export class Retirement {
-  /** The value of the call that has just retired. */
-  result: unknown;
   readonly #manifest: Manifest;
   readonly #program: ProgramState;
   readonly #pilot: Pilot;
@@ -76,6 +74,7 @@ export class Retirement {
 
   /** As `Link.retire`. */
   meet(site: Site): boolean | Promise<Resumption> {
+    this.#program.result = undefined;
     this.#reruns.noticeCall(this.#options.entry);
     return this.#takeMember(site) ?? this.#meetAlone(site);
   }
@@ -97,7 +96,7 @@ export class Retirement {
       return false;
     }
     const finished = members as FinishedMembers;
-    this.result = finished.result;
+    this.#program.result = finished.result;
     if (this.#journal.countsCalls)
       this.#journal.ranOnWorker(
         site.task,
@@ -323,7 +322,7 @@ export class Retirement {
   #deliver(ending: Ending | string, entry: Function): boolean {
     if (typeof ending === 'string') return false;
     if (ending.threw) throw completeStack(ending.value, entry);
-    this.result = ending.value;
+    this.#program.result = ending.value;
     return true;
   }
 }

@@ -76,6 +76,8 @@ function isRandomReplaced(): boolean {
 
 /** The main program's top-level variables, classes and settings, as its modules register them. */
 export class ProgramState extends Classes {
+  /** The value of the call that has just retired. */
+  result: unknown;
   readonly #variables: (Variable | undefined)[] = [];
   readonly #settings: number[] = [];
 

@@ -13,7 +13,7 @@ import { Field, Interest, Payload, State, type Slots } from '../threads/slots.js
 import { Batch } from './batch.js';
 import type { Batching } from './batching.js';
 import { Call, Derivation } from './call.js';
-import { Future, LOST, NotKnown, UNKNOWN } from './future.js';
+import { Future, LOST, NotKnown, UNKNOWN, type Source } from './future.js';
 import { Inputs, type InputsHost } from './inputs.js';
 import { Staging, type StagingHost } from './staging.js';
 import type { Owner, Window } from './window.js';
@@ -231,6 +231,8 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
     // A step that learnt late what it reads may find a version from its own future.
     this.#scheduler.block(step, producer.order < step.order ? producer : LOST);
     this.#watch(producer);
+    const latest = producer instanceof Call ? producer.number : (producer as Source).after;
+    if (latest > (step as Source).after) (step as Source).after = latest;
   }
 
   prepare(step: Step, finished?: Step): void {

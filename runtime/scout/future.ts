@@ -2,6 +2,9 @@ import { Step } from '../scheduler/scheduler.js';
 
 /** A step that gives values: a call's result and assigned variables, or the parts of a derived value. */
 export abstract class Source extends Step {
+  /** The number of the latest call that it has had to wait for, directly or through derived values. */
+  after = -1;
+
   /** Only once it is done. */
   abstract valueAt(index: number): unknown;
 }

@@ -101,8 +101,7 @@ export class Window {
   /** `call` has just been issued, and has found what it must wait for. */
   noteLink(call: Call): void {
     const wasChain = this.#links >= SHORTEST_CHAIN;
-    const before = call.number > this.#oldest ? this.#calls[(call.number - 1) % WINDOW] : undefined;
-    this.#links = before?.waiters?.[before.waiters.length - 1] === call ? this.#links + 1 : 0;
+    this.#links = call.after === call.number - 1 ? this.#links + 1 : 0;
     if (wasChain !== this.#links >= SHORTEST_CHAIN) this.#board.set(Word.InChain, Number(!wasChain));
   }
 

@@ -22,6 +22,11 @@ export function learnFromFirstCalls(): void {
   if (IS_NODE_20) setFlagsFromString('--no-lazy-feedback-allocation');
 }
 
+/** The same befalls a task when code that was inlined in it takes a new turn. V8 inlines nothing through a proxy. */
+export function notInlined<Callee extends Function>(callee: Callee): Callee {
+  return IS_NODE_20 ? new Proxy(callee, {}) : callee;
+}
+
 function setBudget(budget: number): void {
   if (!IS_NODE_20) return;
   setFlagsFromString(`--interrupt-budget=${budget}`);

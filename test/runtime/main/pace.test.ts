@@ -25,3 +25,12 @@ test('calls that may gain once the runtime is warm are tried again soon, and a c
   t.is(firstRestMs(false), 100);
   t.is(firstRestMs(true), 1600);
 });
+
+test('a chain gives up on longer tasks than calls that might yet overlap do', (t) => {
+  const pace = new Pace([0, 0]);
+  for (let call = 0; call < 50; call++) pace.record(0, 2, 0.1, 2.3);
+  t.true(pace.isLosing(0, true));
+  t.false(pace.isLosing(0, false));
+  pace.record(1, 50, 0.1, 50.3);
+  t.false(pace.isLosing(1, true));
+});
