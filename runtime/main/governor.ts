@@ -88,7 +88,7 @@ export class Governor {
   cutLosses(task: number, pool: Pool): void {
     const { board } = pool;
     const { pace } = this;
-    const isChain = board.glance(Word.InChain) === 1;
+    const isChain = board.glance(Word.ChainEnd) > board.glance(Word.Retired);
     if (!pace.isLosing(task, isChain) || !this.#inlines) return;
     if (!pool.running().every((call) => pace.isSmall(board.slots.get(call, Field.Task), isChain))) return;
     // Elsewhere in the program, calls of the chain's tasks may well overlap.

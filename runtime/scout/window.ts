@@ -100,9 +100,8 @@ export class Window {
 
   /** `call` has just been issued, and has found what it must wait for. */
   noteLink(call: Call): void {
-    const wasChain = this.#links >= SHORTEST_CHAIN;
     this.#links = call.after === call.number - 1 ? this.#links + 1 : 0;
-    if (wasChain !== this.#links >= SHORTEST_CHAIN) this.#board.set(Word.InChain, Number(!wasChain));
+    if (this.#links >= SHORTEST_CHAIN) this.#board.jot(Word.ChainEnd, call.number);
   }
 
   /** Takes in what the workers and the main program have done. */

@@ -53,8 +53,8 @@ export const enum Word {
   ScoutAwaits,
   /** The number, plus 1, of the call that the main program is waiting for the scout to issue. */
   MainStarves,
-  /** 1 while each of the latest calls has had to wait for the one before it. */
-  InChain,
+  /** The latest call of a long run in which each has had to wait for the one before it. */
+  ChainEnd,
   /** How many members the batch has that the scout will issue next. */
   Filling,
   /** Counts up while the scout is in a long loop. */
