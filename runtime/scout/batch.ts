@@ -8,6 +8,15 @@ import type { Step } from '../scheduler/scheduler.js';
 import { Call } from './call.js';
 import { Future, UNKNOWN } from './future.js';
 
+function nextResult(reader: ResultReader, known: readonly object[]): unknown {
+  try {
+    return reader.next(known);
+  } catch (error) {
+    if (error instanceof CannotTravel) return UNKNOWN;
+    throw error;
+  }
+}
+
 /** Small calls that follow each other, as one step of the graph. Its values are their results. */
 export class Batch extends Call {
   /** The most members that it should have. */
@@ -23,6 +32,8 @@ export class Batch extends Call {
   #members: unknown[] = [];
   /** For each member that takes objects: those, to which its result may refer. */
   #objects: (readonly object[])[] | undefined;
+  /** Those of its members, until it has finished. */
+  #futures: Future[] = [];
 
   constructor(order: number, number: number, task: TaskInfo, openTries: number) {
     super(order, number, task, undefined);
@@ -46,7 +57,9 @@ export class Batch extends Call {
       const source = Future.sourceOf(token);
       if (source !== this && !this.producers.includes(source)) this.producers.push(source);
     }
-    return new Future(this, this.size++);
+    const future = new Future(this, this.size++);
+    this.#futures.push(future);
+    return future;
   }
 
   /** Once its producers are done. Throws `CannotTravel` if one of them has given an object, or too much. */
@@ -67,21 +80,26 @@ export class Batch extends Call {
     return writer.written();
   }
 
-  /** Keeps a copy of its outcome, to be decoded if the slice ever looks at a result. */
   absorb(outcome: Uint8Array, realm: Realm): void {
-    const reader = new ResultReader(outcome.slice(), realm);
     const objects = resultsHaveObjects(outcome) ? this.#objects : undefined;
+    const futures = this.#futures;
     this.#objects = undefined;
+    this.#futures = [];
+    const reader = new ResultReader(outcome.slice(), realm);
+    if (objects) {
+      // Inputs may hold futures of earlier batches. If one result kept all the others alive, no batch would ever be freed.
+      for (let i = 0; i < futures.length; i++)
+        Future.settle(futures[i], nextResult(reader, objects[i] ?? NONE));
+    } else {
+      this.#defer(reader);
+    }
+  }
+
+  /** The results are decoded if the slice ever looks at one. */
+  #defer(reader: ResultReader): void {
     this.values = () => {
       const results = mixedArray();
-      while (results.length < this.size) {
-        try {
-          results.push(reader.next(objects?.[results.length] ?? NONE));
-        } catch (error) {
-          if (!(error instanceof CannotTravel)) throw error;
-          results.push(UNKNOWN);
-        }
-      }
+      while (results.length < this.size) results.push(nextResult(reader, NONE));
       return results;
     };
   }

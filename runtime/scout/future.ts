@@ -9,6 +9,20 @@ export abstract class Source extends Step {
   abstract valueAt(index: number): unknown;
 }
 
+class Settled extends Source {
+  override stage = 'done' as const;
+  readonly #value: unknown;
+
+  constructor(value: unknown) {
+    super(-1);
+    this.#value = value;
+  }
+
+  valueAt(): unknown {
+    return this.#value;
+  }
+}
+
 /** Thrown when the scout looks at something that `step` has yet to make, or never will. No `Error`: it is common. */
 export class NotKnown {
   readonly step: Step;
@@ -20,7 +34,7 @@ export class NotKnown {
 
 /** The scout's stand-in for a value. It can be stored and passed on; a look at it gives the value or throws. */
 export class Future {
-  readonly #source: Source;
+  #source: Source;
   readonly #index: number;
 
   constructor(source: Source, index: number) {
@@ -36,6 +50,11 @@ export class Future {
   static peek(value: unknown): unknown {
     while (Future.is(value) && value.#source.stage === 'done') value = value.#source.valueAt(value.#index);
     return value;
+  }
+
+  /** From now on it keeps only its own value alive, and not all that its source gave. */
+  static settle(future: Future, value: unknown): void {
+    future.#source = new Settled(value);
   }
 
   static sourceOf(future: Future): Source {

@@ -1,0 +1,41 @@
+// What the scout keeps of a batch that has finished.
+import { setImmediate } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import test from 'ava';
+import type { TaskInfo } from '../../runtime/manifest.js';
+import { Classes } from '../../runtime/memory/classes.js';
+import { ResultWriter } from '../../runtime/memory/codec/batch.js';
+import { Batch } from '../../runtime/scout/batch.js';
+import { Future } from '../../runtime/scout/future.js';
+
+setFlagsFromString('--expose-gc');
+const collect = runInNewContext('gc') as () => void;
+
+/** Two members take `input`. The first returns it, and the second returns 7. */
+function finishBatch(input: object): Future[] {
+  const realm = new Classes();
+  const batch = new Batch(0, 0, {} as TaskInfo, 0);
+  const outcome = new ResultWriter(realm);
+  const futures = [input, 7].map((result) => {
+    outcome.add(result, [input]);
+    return batch.add(0, false, [], [input]);
+  });
+  batch.absorb(outcome.written(), realm);
+  batch.stage = 'done';
+  return futures;
+}
+
+test('a result that is an input is that very object', (t) => {
+  const input = { n: 1 };
+  t.is(Future.peek(finishBatch(input)[0]), input);
+});
+
+test('one result does not keep the inputs of its batch alive', async (t) => {
+  const input = new WeakRef({ n: 1 });
+  const number = finishBatch(input.deref()!).pop();
+  await setImmediate();
+  collect();
+  t.is(input.deref(), undefined);
+  t.is(Future.peek(number), 7);
+});
