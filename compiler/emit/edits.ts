@@ -30,6 +30,20 @@ const LEAVE = '$ss_body && $ss.watch.leave($ss_body);';
 
 const KEYWORD_VALUES = [ts.SyntaxKind.TrueKeyword, ts.SyntaxKind.FalseKeyword, ts.SyntaxKind.NullKeyword];
 
+/** A statement of its own, so that no code can run between its initialiser and the statement's end. */
+function isLoneConstant(node: ts.Node): boolean {
+  if (!ts.isVariableDeclaration(node) || !node.initializer || !ts.isVariableDeclarationList(node.parent))
+    return false;
+  const { flags, declarations, parent } = node.parent;
+  const isConstant = (flags & ts.NodeFlags.BlockScoped) === ts.NodeFlags.Const;
+  return (
+    isConstant &&
+    declarations.length === 1 &&
+    ts.isVariableStatement(parent) &&
+    ts.isSourceFile(parent.parent)
+  );
+}
+
 function isLiteral(node: ts.Node): boolean {
   return ts.isLiteralExpression(node) || KEYWORD_VALUES.includes(node.kind);
 }
@@ -235,6 +249,9 @@ export class Editor {
     if (ts.isExportAssignment(declaration))
       return this.#insertions.wrap(declaration.expression, `$ss.keep(${id}, `, ')');
     if (declared === undefined || ts.isExportSpecifier(declaration)) return;
+    // A closure would move it out of a register, which costs the program's top-level loops a tenth.
+    if (isLoneConstant(declaration))
+      return this.#insertions.wrap(declaration.parent.parent, '', `; $ss.keep(${id}, ${declared});`);
     const isField = ts.isPropertyDeclaration(declaration);
     const name = !isField
       ? declared

@@ -85,7 +85,7 @@ export class ProgramState extends Classes {
     this.#variables[id] = { get, set };
   }
 
-  /** For `export default`, whose value has no name. */
+  /** For a constant, and for `export default`, whose value has no name. */
   keep<Value>(id: number, value: Value): Value {
     this.variable(id, () => value);
     return value;
