@@ -37,6 +37,8 @@ export class Predictions {
   /** How many members of the batch at `#next` have run in place before it was issued. */
   overtaken = 0;
   #batchTries = 0;
+  /** A call whose inputs have not come in time. Each further wait would be three times as long. */
+  #givenUp = -1;
   /** The pool's time asleep, as it was at the last release. */
   #sleptMs: number;
   #strides: number;
@@ -279,6 +281,8 @@ export class Predictions {
     board.tellScout();
     // It may be waiting for a call that was passed over or is held, and so not for the scout.
     const known = (): boolean => board.slots.state(call) !== State.Waiting;
-    return this.#pool.waitUntil(known, this.#held.size > 0 ? LEAD_PATIENCE_MS : this.#patience(), call);
+    if (this.#held.size > 0) return this.#pool.waitUntil(known, LEAD_PATIENCE_MS, call);
+    if (call !== this.#givenUp && !this.#pool.waitUntil(known, this.#patience(), call)) this.#givenUp = call;
+    return known();
   }
 }

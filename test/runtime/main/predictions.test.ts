@@ -1,0 +1,21 @@
+import test from 'ava';
+import type { Pool } from '../../../runtime/main/pool.js';
+import { Predictions } from '../../../runtime/main/predictions.js';
+import { Word } from '../../../runtime/threads/board.js';
+import { State } from '../../../runtime/threads/slots.js';
+
+test('the main program waits only once for inputs that do not come, and takes them if they do', (t) => {
+  let waits = 0;
+  let state = State.Waiting;
+  const board = {
+    get: (word: Word) => Number(word === Word.Issued),
+    tellScout() {},
+    slots: { state: () => state },
+  };
+  const pool = { board, sleptMs: 0, waitUntil: () => ++waits === 0 };
+  const flight = new Predictions(pool as unknown as Pool, 1, 0, () => Infinity);
+  t.deepEqual([flight.peek(), flight.nextBatch(), flight.hasNext()], [undefined, undefined, false]);
+  t.is(waits, 1);
+  state = State.Ready;
+  t.is(flight.peek(), 0);
+});
