@@ -128,3 +128,28 @@ for (let i = 0; i < 700; i++) {
   sum += weigh(cursor);
 }
 console.log(sum);
+
+/** @task */
+function look(one: any, other: object): string {
+  return [Object.keys(one), one === other, one.y, Array.isArray(one), Object.isFrozen(one), 1 / one.x].join();
+}
+
+// Nor can it foresee these, each of which is nearly what it predicts.
+const pair: any = { one: { x: 1 }, other: { x: 1 } };
+const swap = new Proxy({ one: {} }, { set: (_, __, value) => Boolean((pair.one = value)) });
+const lookalikes = [
+  pair.other,
+  { x: -0 },
+  Object.freeze({ x: 1 }),
+  Object.assign([], { x: 1 }),
+  Object.assign(Object.create({ y: 7 }), { x: 1 }),
+  Object.defineProperty({}, 'x', { value: 1, writable: true, configurable: true }),
+];
+const looks = new Map<string, number>();
+for (let i = 0; i < 600 * lookalikes.length; i++) {
+  if (i % 600 === 500) swap.one = lookalikes[Math.floor(i / 600)];
+  if (i % 600 === 502) swap.one = { x: 1 };
+  const seen = look(pair.one, pair.other);
+  looks.set(seen, (looks.get(seen) ?? 0) + 1);
+}
+console.log(looks);
