@@ -73,6 +73,7 @@ export interface Results {
   readonly outcome: Uint8Array;
   readonly output?: Uint8Array | undefined;
   readonly earlyOutput?: Uint8Array | undefined;
+  readonly conditions?: Uint8Array | undefined;
   /** The new contents of the spans that it writes. */
   readonly targets: readonly Cargo[];
   /** Each large piece has only its digest and its size. */

@@ -110,7 +110,7 @@ export class Staging {
     if (!canRepeat || !this.timeline.isStale(call.number, call.files) || !slots.lock(call.number))
       return false;
     slots.setState(call.number, State.Waiting);
-    for (const payload of [Payload.FileRecord, Payload.Output, Payload.Inherited])
+    for (const payload of [Payload.FileRecord, Payload.Output, Payload.Inherited, Payload.Conditions])
       slots.discard(call.number, payload);
     call.files = undefined;
     call.hadToWait = true;

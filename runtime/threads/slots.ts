@@ -80,16 +80,24 @@ export const enum Payload {
   Blocks,
   /** For a cluster: its `Hints`. On a remote worker: what it is known to see of the master's files. */
   Hints,
+  /** Its `Conditions`, if it has any. */
+  Conditions,
 }
 
-const PAYLOADS = 12;
+/** What limits the use of a call's outcome, besides its inputs and files. */
+export interface Conditions {
+  /** It must be neither recorded nor sent round again. */
+  readonly hadOutsideEffect?: boolean | undefined;
+}
+
+const PAYLOADS = 13;
 const SLOT_BYTES = 512;
 const SLOT_WORDS = SLOT_BYTES / 4;
 const PAYLOAD_WORDS = 10;
 const TIMES = 22;
 /** Payloads of small calls stay in the slot, which spares the arena's lock. */
-const INLINE_AT = [192, 304, 368, 0, 0, 0, 0, 0, 0, 0, 0, 0];
-const INLINE_BYTES = [112, 64, 144, 0, 0, 0, 0, 0, 0, 0, 0, 0];
+const INLINE_AT = [192, 304, 368, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
+const INLINE_BYTES = [112, 64, 144, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
 
 const NO_BYTES = new Uint8Array(0);
 

@@ -3,6 +3,7 @@ import { beginTransaction, endTransaction, type Declared, type Inherited } from 
 import { abandon, takeAbandonment } from '../io/abandon.js';
 import { beginTask, leftWorkBehind } from '../io/guards.js';
 import { onOutput, takeOutput } from '../io/output.js';
+import { hadOutsideEffect } from '../io/turn.js';
 import type { TaskInfo } from '../manifest.js';
 import { CannotTravel, encodeOutcome, outcomeChangesInput } from '../memory/codec/index.js';
 import { ArenaFull } from '../threads/arena.js';
@@ -103,6 +104,7 @@ export class Attempt {
       if (shelved) slots.putFileRecord(call, files, shelved);
       else slots.putData(call, Payload.FileRecord, files);
       slots.putData(call, Payload.Output, takeOutput());
+      if (hadOutsideEffect()) slots.putData(call, Payload.Conditions, { hadOutsideEffect: true });
       if (this.#api.betrays && RESULTS.some((payload) => this.#api.betrays!(slots.read(call, payload))))
         abandon('shows where its code lies on the worker');
     } catch (error) {

@@ -100,6 +100,7 @@ export class Packer {
       outcome: slots.read(call, Payload.Outcome),
       output: payload(Payload.Output),
       earlyOutput: payload(Payload.EarlyOutput),
+      conditions: payload(Payload.Conditions),
       targets: hasResults
         ? targets.map(({ at, length }) => this.#cargoOf(arena.view(at, length), INLINE_BYTES))
         : [],

@@ -39,7 +39,11 @@ export class Landing {
   }
 
   /** Throws if there is no room. */
-  fill(board: Board, call: number, { outcome, output, earlyOutput, targets, files }: Results): void {
+  fill(
+    board: Board,
+    call: number,
+    { outcome, output, earlyOutput, conditions, targets, files }: Results,
+  ): void {
     const { slots, arena } = board;
     const written = targets.length > 0 ? plansOf(slots, call).filter(({ target }) => target !== 0) : [];
     for (const [index, { target: at, length, blocks }] of written.entries()) {
@@ -57,6 +61,7 @@ export class Landing {
     }
     slots.put(call, Payload.Outcome, outcome);
     if (output) slots.put(call, Payload.Output, output);
+    if (conditions) slots.put(call, Payload.Conditions, conditions);
     if (earlyOutput && !slots.has(call, Payload.EarlyOutput))
       slots.put(call, Payload.EarlyOutput, earlyOutput);
     slots.putData(call, Payload.FileRecord, files && this.#stage(files, board.folderOf(call)));
