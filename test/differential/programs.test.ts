@@ -76,8 +76,9 @@ const matchesSequentialRun = test.macro((t, name: string, workerCounts: number[]
 );
 
 names.forEach((name, index) => {
-  const { refused } = headersOf(name);
-  if (refused) test(name, isRefused, name, refused);
+  const { refused, node = 0 } = headersOf(name);
+  if (parseInt(process.versions.node) < Number(node)) test.skip(`${name} (needs Node ${node})`, () => {});
+  else if (refused) test(name, isRefused, name, refused);
   // These compute for real. Among others, one worker could finish all of the calls before a second starts.
   else if (name.startsWith('libraries/')) test.serial(name, matchesSequentialRun, name, [4]);
   else test(name, matchesSequentialRun, name, index % 8 === 0 ? [4, 1, 0] : [4]);
