@@ -1,12 +1,12 @@
 import type { FileRecord } from '../files/view.js';
 import { canReplayOutput, replayOutput, type Output } from '../io/output.js';
 import { isDescriptorWrite } from '../io/transcript.js';
-import { applyOutcome, CannotTravel, outcomeChangesInput, type Graph } from '../memory/codec/index.js';
+import { applyOutcome, CannotTravel, type Graph } from '../memory/codec/index.js';
 import { allMatch, copyBytes } from '../memory/span-plan.js';
 import type { Board } from '../threads/board.js';
 import { Landing, Payload, State } from '../threads/slots.js';
 import { fileRetirement } from './pool.js';
-import { slotHolds, type ProgramState, type Site } from './site.js';
+import type { ProgramState, Site } from './site.js';
 
 export const UNFORESEEN = 'was given inputs that could not be foreseen';
 export const TOO_EARLY = 'read a file too early, perhaps one that no tag names';
@@ -20,34 +20,6 @@ export interface Ending {
 /** Whether the call's typed arrays hold what its worker was given. Their contents are not in the input's bytes. */
 export function spansMatch({ slots, arena }: Board, call: number, { spans }: Graph): boolean {
   return spans.length === 0 || allMatch(slots.plans(call), arena, spans);
-}
-
-/** As `commit`, for the rest of an async call, since whose start the program may have changed its inputs. */
-export function commitLate(
-  board: Board,
-  call: number,
-  site: Site,
-  input: Graph,
-  program: ProgramState,
-): Ending | string {
-  const { slots } = board;
-  const present = program.encode(site);
-  const isSame =
-    typeof present === 'object' && slotHolds(slots, call, present) && spansMatch(board, call, present);
-  const { alwaysAwaited, writes, assigns, name, place } = site.task;
-  const changes =
-    slots.state(call) !== State.Abandoned &&
-    (writes.length + assigns.length > 0 ||
-      site.surroundings?.setters !== undefined ||
-      outcomeChangesInput(slots.read(call, Payload.Outcome)));
-  const ending =
-    isSame || !changes
-      ? commit(board, call, site, input, program)
-      : 'had its inputs changed while it was awaiting';
-  if (typeof ending !== 'string' || isSame || alwaysAwaited) return ending;
-  // Running the body now would show it other inputs than it had at the call.
-  const problem = `The task ${name} (${place}) ${ending}, and cannot run again because its caller has changed its inputs.`;
-  return { value: new Error(`${problem} Await the call at once, or pass it a copy.`), threw: true };
 }
 
 /**

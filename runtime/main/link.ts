@@ -3,11 +3,12 @@ import type { ClusterSettings } from '../cluster/settings.js';
 import type { Manifest } from '../manifest.js';
 import type { Recorder } from '../monitor/record/recorder.js';
 import { notInlined } from '../threads/tiering.js';
+import type { Resumption } from './async-calls.js';
 import type { Journal } from './journal.js';
 import { readVariables } from './launch.js';
 import { Pilot } from './pilot.js';
 import type { Predictions } from './predictions.js';
-import { Retirement, type Resumption } from './retirement.js';
+import { Retirement } from './retirement.js';
 import { ProgramState, type Surroundings } from './site.js';
 
 export interface LinkOptions {

@@ -1,14 +1,13 @@
 import type { Checkpoint } from '../checkpoint/main.js';
-import { canReplayOutput, replayOutput, type Output } from '../io/output.js';
-import { countWrites } from '../io/transcript.js';
 import { needsWorker, type Manifest, type TaskInfo } from '../manifest.js';
 import type { Apart } from '../memory/codec/index.js';
 import { mayBeBulky } from '../memory/shipment.js';
 import type { Recorder } from '../monitor/record/recorder.js';
 import { now } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
+import { AsyncCalls, type Resumption } from './async-calls.js';
 import { FinishedMembers, UnrunMembers, Verdict } from './batch.js';
-import { commit, commitLate, spansMatch, TOO_EARLY, UNFORESEEN, type Ending } from './commit.js';
+import { commit, TOO_EARLY, UNFORESEEN, type Ending } from './commit.js';
 import type { Journal } from './journal.js';
 import { LiveOutput } from './live.js';
 import type { Pilot } from './pilot.js';
@@ -16,7 +15,7 @@ import type { Predictions } from './predictions.js';
 import { Reruns } from './reruns.js';
 import { pathsOf, type Input, type ProgramState, type Site } from './site.js';
 import { completeStack } from './stack.js';
-import { awaitOutcome, awaitRest, IdleWatch } from './waiting.js';
+import { awaitOutcome, IdleWatch } from './waiting.js';
 
 /** What a wrong prediction is reckoned to cost: workers that must be stopped and started again. */
 const MISPREDICTION_MS = 5;
@@ -33,9 +32,6 @@ export interface RetirementOptions {
   /** Hears that `isEchoing` may have become true. */
   readonly onEcho: () => void;
 }
-
-/** Called when the rest of an async call is over. It gives true if the call has retired, with its `result`. */
-export type Resumption = () => boolean;
 
 function whyPassedOver(site: Site): string {
   const updatesFile = pathsOf(site).some(({ direction }) => direction === 'inout');
@@ -54,7 +50,7 @@ export class Retirement {
   readonly #insists: readonly boolean[];
   readonly #reruns = new Reruns();
   readonly #idleWatch = new IdleWatch();
-  #asyncCalls: Promise<unknown> = Promise.resolve();
+  readonly #asyncCalls: AsyncCalls;
 
   constructor(manifest: Manifest, program: ProgramState, pilot: Pilot, options: RetirementOptions) {
     this.#manifest = manifest;
@@ -66,6 +62,12 @@ export class Retirement {
     this.#insists = manifest.tasks.map((task) =>
       this.#shunsMain(task) ? task.mainOnly === undefined : needsWorker(task),
     );
+    this.#asyncCalls = new AsyncCalls(program, pilot, {
+      timeOut: (call, site) => this.#timeOut(call, site),
+      release: (flight, call, site, ending) => this.#release(flight, call, site, ending, now()),
+      runInPlace: (task, reason, writes, entry) => this.#runInPlace(task, reason, writes, entry),
+      deliver: (ending, entry) => this.#deliver(ending, entry),
+    });
   }
 
   get isEchoing(): boolean {
@@ -252,34 +254,12 @@ export class Retirement {
       return this.#timeOut(call, site);
     const isAbandoned = slots.state(call) === State.Abandoned;
     if (task.isAsync && !isAbandoned && slots.has(call, Payload.EarlyOutput))
-      return this.#suspend(call, site, input);
+      return this.#asyncCalls.suspend(call, site, input);
     // Compared last, so that a task which has changed shared input is caught too.
     const isForeseen = isAbandoned || steady.spansMatch(board, call, input);
     const ending = isForeseen ? commit(board, call, site, input, this.#program, live.printed) : UNFORESEEN;
     if (typeof ending !== 'string') steady.committed(board, call, input);
     return ending;
-  }
-
-  /** Prints what the call printed before its first `await`. The rest retires later, in the order of the calls. */
-  #suspend(call: number, site: Site, input: Input): string | Promise<Resumption> {
-    const flight = this.#pilot.flight!;
-    const { board } = this.#pilot.pool!;
-    if (!spansMatch(board, call, input)) return UNFORESEEN;
-    const { output } = board.slots.readData<{ output?: Output }>(call, Payload.EarlyOutput)!;
-    if (output && !canReplayOutput(output)) return 'prints through a console that the program has changed';
-    if (output) replayOutput(output);
-    flight.hold(call);
-    const over = this.#asyncCalls.then(() => awaitRest(board, call, site.task.timeoutMs));
-    this.#asyncCalls = over;
-    const resume = (inTime: boolean): boolean => {
-      const ending = inTime ? commitLate(board, call, site, input, this.#program) : this.#timeOut(call, site);
-      this.#release(flight, call, site, ending, now());
-      this.#pilot.noticeRelease(flight);
-      if (typeof ending === 'string')
-        this.#runInPlace(site.task, ending, output ? countWrites(output) : 0, resume);
-      return this.#deliver(ending, resume);
-    };
-    return over.then((inTime) => resume.bind(undefined, inTime));
   }
 
   #timeOut(call: number, { task }: Site): Ending | string {

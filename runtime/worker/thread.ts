@@ -1,15 +1,14 @@
 import { clearInterval, setInterval } from 'node:timers';
 import { setImmediate } from 'node:timers/promises';
-import { inspect } from 'node:util';
 import { threadId } from 'node:worker_threads';
 import { joinCheckpoint, type Recorder } from '../checkpoint/join.js';
 import { takeAbandonment } from '../io/abandon.js';
-import { asyncTaskLeftWorkBehind, onInterrupt } from '../io/guards.js';
 import { takeOutput } from '../io/output.js';
 import { PULSE_MS, Word, WorkerWord, type Board } from '../threads/board.js';
 import { Field, Interest, Payload, State } from '../threads/slots.js';
 import { learnFromFirstCalls } from '../threads/tiering.js';
 import { WorkerApi } from './api.js';
+import { finishAsyncCall } from './async-call.js';
 import { Attempt } from './attempt.js';
 import { runBatch } from './batch.js';
 import { loadTasks } from './load.js';
@@ -139,7 +138,7 @@ export class Worker {
       return this.#retry(attempt, attempt.conclude(error, true), call, tries);
     }
     if (!attempt.task.isAsync) return attempt.conclude(value, false);
-    return this.#await(attempt, value as Promise<unknown>, call).then((state) =>
+    return finishAsyncCall(this.#board, attempt, value as Promise<unknown>, call).then((state) =>
       this.#retry(attempt, state, call, tries),
     );
   }
@@ -149,39 +148,4 @@ export class Worker {
     for (const payload of [Payload.FileRecord, Payload.Output]) this.#board.slots.discard(call, payload);
     return this.#execute(call, tries + 1);
   }
-
-  async #await(attempt: Attempt, promise: Promise<unknown>, call: number): Promise<State> {
-    const { slots } = this.#board;
-    const { alwaysAwaited, endsAtCall, retries } = attempt.task;
-    const suspends = isPending(promise);
-    // Between its first `await` and its end, the caller could look at what it has changed so far.
-    const tooEarly = suspends && !alwaysAwaited && attempt.changesMemory();
-    if (suspends && !tooEarly && !endsAtCall && !slots.has(call, Payload.EarlyOutput)) {
-      // Output is best held until the call's files have been checked, unless its caller prints meanwhile.
-      slots.putData(call, Payload.EarlyOutput, {
-        output: retries || alwaysAwaited ? undefined : takeOutput(),
-      });
-      slots.setState(call, State.Suspended);
-      this.#board.tellMain(call);
-    }
-    let [value, threw]: [unknown, boolean] = [undefined, false];
-    try {
-      value = await new Promise((resolve, reject) => {
-        // After a callback of the task's has thrown, its promise may never settle.
-        onInterrupt(() => resolve(undefined));
-        promise.then(resolve, reject);
-      });
-    } catch (error) {
-      [value, threw] = [error, true];
-    }
-    const state = attempt.conclude(value, threw, await asyncTaskLeftWorkBehind());
-    if (!tooEarly) return state;
-    this.#board.explain(call, 'changes memory before an await, and its caller does not await it at once');
-    return State.Abandoned;
-  }
-}
-
-function isPending(promise: Promise<unknown>): boolean {
-  const options = { depth: 0, maxArrayLength: 0, maxStringLength: 0, customInspect: false };
-  return /^Promise \{\s*<pending>/.test(inspect(promise, options));
 }
