@@ -111,6 +111,8 @@ export interface TaskInfo {
   readonly limit?: number;
   readonly retries?: number;
   readonly timeoutMs?: number;
+  /** Its outside effects need not wait for its turn. */
+  readonly unordered?: boolean;
   /** Absent if it can never run on a worker. */
   readonly code?: TaskCode;
 }
@@ -156,8 +158,8 @@ export const UNASSIGNED = Symbol.for('superscalar.unassigned');
 
 /** Whether its calls can travel in batches: all that they do is give a result, unless they print or fail. */
 export function mayBeBatched(task: TaskInfo): boolean {
-  const { seesContext, isAsync, code, assigns, limit, costMs = 0 } = task;
-  const isPure = !seesContext && !isAsync && code?.keepsState === false && assigns.length === 0;
+  const { seesContext, isAsync, code, assigns, limit, unordered, costMs = 0 } = task;
+  const isPure = !seesContext && !unordered && !isAsync && code?.keepsState === false && assigns.length === 0;
   return isPure && task.mainOnly === undefined && !needsWorker(task) && limit === undefined && costMs < 1;
 }
 

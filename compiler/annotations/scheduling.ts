@@ -4,7 +4,7 @@ import { leadingExpression, OPERATORS, parseExpression } from './expressions.js'
 import type { TaskScope } from './scope.js';
 import type { TagExpression, TaskAnnotation } from './types.js';
 
-type Scheduling = Pick<TaskAnnotation, 'retries' | 'timeoutMs' | 'limit' | 'cost' | 'requires'>;
+type Scheduling = Pick<TaskAnnotation, 'retries' | 'timeoutMs' | 'limit' | 'cost' | 'requires' | 'unordered'>;
 
 const MILLISECONDS: readonly [RegExp, number][] = [
   [/^(ms|milliseconds?)$/i, 1],
@@ -16,7 +16,7 @@ const MILLISECONDS: readonly [RegExp, number][] = [
 /** Timers cannot wait much longer. */
 const LONGEST_TIMEOUT_MS = 24 * 24 * 3_600_000;
 
-/** Reads `@retries`, `@timeout`, `@limit`, `@cost` and `@requires`. */
+/** Reads `@retries`, `@timeout`, `@limit`, `@cost`, `@requires` and `@unordered`. */
 export function readScheduling(tags: readonly Tag[], scope: TaskScope): Scheduling {
   const read = <T>(name: string, parse: (tag: Tag) => T | undefined): T | undefined => {
     const [tag, repeat] = tags.filter((each) => each.name === name);
@@ -31,6 +31,7 @@ export function readScheduling(tags: readonly Tag[], scope: TaskScope): Scheduli
     requires: read('requires', (tag) =>
       readExpression(tag, OPERATORS.condition, ['host'], 'host.memoryGb >= 8', scope),
     ),
+    unordered: read('unordered', () => true),
   };
 }
 

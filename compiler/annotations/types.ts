@@ -47,6 +47,7 @@ export interface TaskAnnotation {
   readonly limit?: number;
   readonly cost?: TagExpression;
   readonly requires?: TagExpression;
+  readonly unordered?: boolean;
 }
 
 export interface Annotations {

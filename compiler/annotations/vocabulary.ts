@@ -2,7 +2,8 @@ import { closest } from '../../runtime/spelling.js';
 import type { Marker } from '../diagnostics/catalogue.js';
 
 const MARKERS = ['task', 'speculate', 'barrier'];
-const TAGS = [...MARKERS, 'in', 'out', 'inout', 'local', 'retries', 'timeout', 'limit', 'cost', 'requires'];
+const SCHEDULING = ['retries', 'timeout', 'limit', 'cost', 'requires', 'unordered'];
+const TAGS = [...MARKERS, 'in', 'out', 'inout', 'local', ...SCHEDULING];
 
 const SYNONYMS = new Map(
   Object.entries({

@@ -57,6 +57,7 @@ export class Fingerprints {
         strays.map(this.#digestOf),
         plan.info.functions,
         annotation.files.map(({ direction, kind, text }) => [direction, kind, text]),
+        ...(annotation.unordered ? ['unordered'] : []),
       ]),
       settings: Object.fromEntries(
         [...settings].map(([id, part]) => [id, this.#digestOf(this.#reachOf(part))]),

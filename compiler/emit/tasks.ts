@@ -145,6 +145,7 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
     limit: annotation.limit,
     retries: annotation.retries,
     timeoutMs: annotation.timeoutMs,
+    unordered: annotation.unordered,
   };
   return {
     id,

@@ -1,5 +1,5 @@
 // An outside effect cannot be checked or thrown away, so it must happen in the call's turn, and once.
-import { abandon } from './abandon.js';
+import { abandon, isAbandoned } from './abandon.js';
 
 let isPermitted = false;
 let hasHappened = false;
@@ -10,13 +10,14 @@ export function permitOutsideEffects(permitted: boolean): void {
   hasHappened = false;
 }
 
+/** A call that has been abandoned will be made again, even if its code has caught the throw. */
 export function mayHaveOutsideEffects(): boolean {
-  return isPermitted;
+  return isPermitted && !isAbandoned();
 }
 
 /** Comes before an outside effect. `what` completes "The task ...". */
 export function outsideEffect(what: string): void {
-  if (!isPermitted) abandon(what);
+  if (!mayHaveOutsideEffects()) abandon(what);
   hasHappened = true;
 }
 

@@ -3,7 +3,7 @@ import { beginTransaction, endTransaction, type Declared, type Inherited } from 
 import { abandon, takeAbandonment } from '../io/abandon.js';
 import { beginTask, leftWorkBehind } from '../io/guards.js';
 import { onOutput, takeOutput } from '../io/output.js';
-import { hadOutsideEffect } from '../io/turn.js';
+import { hadOutsideEffect, permitOutsideEffects } from '../io/turn.js';
 import type { TaskInfo } from '../manifest.js';
 import { CannotTravel, encodeOutcome, outcomeChangesInput } from '../memory/codec/index.js';
 import { ArenaFull } from '../threads/arena.js';
@@ -56,6 +56,7 @@ export class Attempt {
     // The main program has made its own settings and `@local` variables, with their output.
     takeOutput();
     beginTask();
+    permitOutsideEffects(this.task.unordered === true);
     // A try that fails or runs out of time must leave no output.
     if (!this.task.isAsync && !this.task.retries && this.task.timeoutMs === undefined) {
       onOutput((output) => (this.#broadcast ??= new Broadcast(this.#board, call)).catchUp(output));
@@ -112,6 +113,7 @@ export class Attempt {
       else if (error instanceof ArenaFull) reason = 'needs more shared memory than is free';
       else reason = 'could not be recorded';
     }
+    permitOutsideEffects(false);
     this.#api.keepLocals();
     reason = takeAbandonment() ?? reason;
     if (reason === undefined) return threw ? State.Threw : State.Returned;
