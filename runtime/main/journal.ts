@@ -5,9 +5,20 @@ import type { Screen } from '../monitor/progress/screen.js';
 import type { Session } from '../monitor/session.js';
 import { NO_HOST, now } from '../threads/board.js';
 
+/** A call's time on a worker. */
+export interface WorkerRun {
+  readonly worker: number;
+  /** When it joined the queue. A member of a batch has no such time of its own. */
+  readonly ready?: number;
+  readonly start: number;
+  readonly end: number;
+  /** The number of calls that travelled with it, if any did. */
+  readonly batch?: number;
+}
+
 /** Where one call ran. `reason` completes "The task ...". */
 export type CallEvent =
-  | { task: string; where: 'worker'; worker: number; start: number; end: number; batch?: number | undefined }
+  | ({ task: string; where: 'worker' } & WorkerRun)
   | { task: string; where: 'main'; start: number; end: number; reason: string };
 
 /** Keeps the event stream and the report of fallbacks, for those who asked for them. */
@@ -41,10 +52,9 @@ export class Journal {
     return this.#events !== undefined || this.session !== undefined;
   }
 
-  /** `batch` is the number of calls that travelled with it, if any did. */
-  ranOnWorker(task: TaskInfo, worker: number, start: number, end: number, batch?: number): void {
+  ranOnWorker(task: TaskInfo, run: WorkerRun): void {
     if (this.screen) this.screen.done[0]++;
-    this.#events?.push({ task: task.name, where: 'worker', worker, start, end, batch });
+    this.#events?.push({ task: task.name, where: 'worker', ...run });
   }
 
   /** For a call that a worker would not have made faster. */

@@ -100,13 +100,12 @@ export class Retirement {
     const finished = members as FinishedMembers;
     this.#program.result = finished.result;
     if (this.#journal.countsCalls)
-      this.#journal.ranOnWorker(
-        site.task,
-        finished.worker,
-        finished.endOf(1),
-        finished.endOf(0),
-        finished.size,
-      );
+      this.#journal.ranOnWorker(site.task, {
+        worker: finished.worker,
+        start: finished.endOf(1),
+        end: finished.endOf(0),
+        batch: finished.size,
+      });
     return true;
   }
 
@@ -280,7 +279,12 @@ export class Retirement {
     this.#watch?.settle(call, ending);
     if (typeof ending === 'string') this.#journal.fellBack(task, ending);
     else if (this.#journal.countsCalls)
-      this.#journal.ranOnWorker(task, slots.get(call, Field.Worker), slots.started(call), slots.ended(call));
+      this.#journal.ranOnWorker(task, {
+        worker: slots.get(call, Field.Worker),
+        ready: slots.readyAt(call),
+        start: slots.started(call),
+        end: slots.ended(call),
+      });
     if (typeof ending === 'string' || ending.threw) checkpoint?.passedOver(pathsOf(site));
     else checkpoint?.retired(call);
     flight.release(call, time, typeof ending === 'string');

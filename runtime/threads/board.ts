@@ -147,12 +147,16 @@ export function now(): number {
   return origin + sinceOrigin();
 }
 
+/** Taken before the guards. Unlike `process.exit`, it calls no listener that a package has added. */
+const endThread = (process as unknown as { reallyExit(code: number): void }).reallyExit.bind(process, 0);
+
 /** The shared memory through which the main program, the scout and the workers talk. */
 export class Board {
   readonly setup: Setup;
   readonly arena: Arena;
   readonly slots: Slots;
   readonly #words: Int32Array;
+  readonly #runsUserCode: boolean;
 
   static createBuffers(workers: number, tasks: number): Pick<Setup, 'control' | 'slots' | 'arena' | 'feeds'> {
     const control = new SharedArrayBuffer(4 * (WORKERS + (workers + 1) * WORKER_WORDS + tasks));
@@ -169,6 +173,7 @@ export class Board {
     this.arena = new Arena(setup.arena, Board.lockOwner(thread));
     this.slots = new Slots(setup.slots, this.arena);
     this.#words = new Int32Array(setup.control);
+    this.#runsUserCode = thread >= (Role.Scout as number) && thread < setup.workers;
   }
 
   static lockOwner(thread: number): number {
@@ -219,8 +224,17 @@ export class Board {
     Atomics.notify(this.#words, bell * LINE, 1);
   }
 
-  /** `rings` must have been read before the look that found nothing to do, or a ring could be missed. */
+  /**
+   * `rings` must have been read before the look that found nothing to do, or a ring could be missed.
+   *
+   * Once the run is over, the scout and the workers end here instead, and each wakes the next. Node would end them one
+   * after another, and would wait for ever for one that has outlived its termination, as it can while it loads a module.
+   */
   sleep(bell: Word, rings: number, timeoutMs = Infinity): void {
+    if (this.#runsUserCode && this.get(Word.Exiting) === 1) {
+      this.ring(bell);
+      endThread();
+    }
     Atomics.wait(this.#words, bell * LINE, rings, timeoutMs);
   }
 
@@ -247,6 +261,7 @@ export class Board {
     const tailWord = urgent ? Word.UrgentTail : Word.FreshTail;
     const tail = this.get(tailWord);
     this.#words[(urgent ? URGENT_QUEUE : FRESH_QUEUE) + (tail & (QUEUE_LENGTH - 1))] = call;
+    this.slots.setReadyAt(call, now());
     this.slots.setState(call, State.Ready);
     this.set(tailWord, tail + 1);
     if (urgent || this.get(Word.IdleWorkers) > 0) this.ring(Word.WorkerBell);

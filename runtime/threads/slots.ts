@@ -94,6 +94,8 @@ const PAYLOADS = 13;
 const SLOT_BYTES = 512;
 const SLOT_WORDS = SLOT_BYTES / 4;
 const PAYLOAD_WORDS = 10;
+/** In units of 8 bytes, after the payloads' headers. */
+const READY_AT = 21;
 const TIMES = 22;
 /** Payloads of small calls stay in the slot, which spares the arena's lock. */
 const INLINE_AT = [192, 304, 368, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
@@ -166,6 +168,15 @@ export class Slots {
 
   set(call: number, field: Field, value: number): void {
     this.#words[indexOf(call) * SLOT_WORDS + field] = value;
+  }
+
+  /** When it joined a queue, with all of its inputs. */
+  readyAt(call: number): number {
+    return this.#times[indexOf(call) * (SLOT_BYTES / 8) + READY_AT];
+  }
+
+  setReadyAt(call: number, time: number): void {
+    this.#times[indexOf(call) * (SLOT_BYTES / 8) + READY_AT] = time;
   }
 
   started(call: number): number {

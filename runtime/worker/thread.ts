@@ -18,9 +18,6 @@ const SHORT_CALL_MS = 4;
 const CALLS_REMEMBERED = 64;
 const YIELD_MS = 1;
 
-/** Taken before the guards. Unlike `process.exit`, it calls no listener that a package has added. */
-const endThread = (process as unknown as { reallyExit(code: number): void }).reallyExit.bind(process, 0);
-
 /** A long-lived job that takes calls from the queues in shared memory. */
 export class Worker {
   readonly #board: Board;
@@ -99,14 +96,7 @@ export class Worker {
       if (call < 0) board.tellScout();
       if (call < 0) board.sleep(Word.WorkerBell, rings);
       board.add(Word.IdleWorkers, -1);
-      if (call < 0 && board.get(Word.Exiting) === 1) this.#leave();
     }
-  }
-
-  /** Left to Node, the workers would be ended one after another, at several milliseconds each. */
-  #leave(): void {
-    this.#board.ring(Word.WorkerBell);
-    endThread();
   }
 
   #awaitHanded(): number {

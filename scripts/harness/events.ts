@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 export interface CallEvent {
   readonly task: string;
   readonly where: 'worker' | 'main';
+  readonly ready?: number;
   readonly start: number;
   readonly end: number;
   readonly batch?: number;
@@ -15,13 +16,25 @@ export function readEvents(path: string): CallEvent[] {
   return lines.map((line) => JSON.parse(line) as CallEvent);
 }
 
-/** The most calls that were running on workers at one moment. */
+/** The most calls that were running on workers at one moment. A busy machine lowers it, so it suits upper bounds. */
 export function peakOverlap(events: readonly CallEvent[]): number {
+  return peakFrom(events, ({ start }) => start);
+}
+
+/**
+ * The most calls that were running on workers or waiting for a free one, at one moment. It suits lower bounds, since it
+ * does not depend on how soon each worker has started.
+ */
+export function peakReady(events: readonly CallEvent[]): number {
+  return peakFrom(events, ({ ready, start }) => ready ?? start);
+}
+
+function peakFrom(events: readonly CallEvent[], startOf: (event: CallEvent) => number): number {
   const changes = events
     .filter(({ where }) => where === 'worker')
-    .flatMap(({ start, end }) => [
-      { time: start, by: 1 },
-      { time: end, by: -1 },
+    .flatMap((event) => [
+      { time: startOf(event), by: 1 },
+      { time: event.end, by: -1 },
     ])
     .sort((a, b) => a.time - b.time || a.by - b.by);
   let running = 0;
