@@ -1,4 +1,5 @@
 import { abandon } from '../../io/abandon.js';
+import { outsideEffect } from '../../io/turn.js';
 import { pathArgument } from '../calls/arguments.js';
 import type { Scope } from '../calls/scope.js';
 import { writeStandardStream } from '../calls/standard-streams.js';
@@ -88,6 +89,7 @@ export class Launch {
   constructor(scope: Scope, command: Command) {
     if (process.platform !== 'linux') abandon('starts a program on a system other than Linux');
     if (scope.gaveUp) abandon('starts a program after giving up');
+    if (scope.options.declared.length === 0) outsideEffect('starts a program, and declares no files');
     this.#scope = scope;
     this.routes = routesOf(scope, command.stdio);
     const mirror = (this.mirror = new Mirror(scope));
