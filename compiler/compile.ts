@@ -7,7 +7,7 @@ import { Editor } from './emit/edits.js';
 import { emitLink } from './emit/link.js';
 import { Names } from './emit/names.js';
 import { ScoutBundle } from './emit/scout.js';
-import { changesLibrary, planProofs } from './emit/stretches.js';
+import { planProofs } from './emit/stretches.js';
 import { WorkerBundle } from './emit/worker.js';
 import { findObstacles } from './findings/findings.js';
 import { planMarks } from './findings/marks.js';
@@ -42,16 +42,12 @@ export function compile(
 
   const names = new Names(analysis.symbols);
   const worker = new WorkerBundle(analysis, names, layout);
-  // Planning the tasks drops the settings that no worker needs.
-  const canProve = !changesLibrary(analysis);
   const plans = worker.planTasks();
   const workerCode = worker.emit(plans);
   const scout = new ScoutBundle(analysis, names, layout, plans);
   const launches = scout.planLaunches(worker.classes.included.keys());
   const scoutCode = scout.emit();
-  const { tasks, stretches } = canProve
-    ? planProofs(plans, launches, scout)
-    : { tasks: plans, stretches: [] };
+  const { tasks, stretches } = planProofs(plans, launches, scout);
   const findings = findObstacles(analysis, tasks, launches, scout.relevance);
   const marks = planMarks(analysis);
   const outline = outlineProgram(marks, findings, { analysis, relevance: scout.relevance, plans: tasks });

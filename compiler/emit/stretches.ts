@@ -4,7 +4,6 @@ import { THIS, type Root } from '../analysis/aliases.js';
 import type { Analysis } from '../analysis/analysis.js';
 import { isPrimitive } from '../analysis/builtins.js';
 import { proveChanges, type Changes } from '../analysis/changes/proof.js';
-import { isPackage } from '../analysis/symbols.js';
 import { callOf, type Fn } from '../analysis/syntax.js';
 import type { Bundle } from './bundle.js';
 import type { Insertions } from './insertions.js';
@@ -17,13 +16,6 @@ export interface StretchPlan {
   /** The expressions for its first inputs. */
   readonly locals: readonly string[];
   readonly info: Stretch;
-}
-
-/** Whether the program changes a global or a built-in module, of which a proof assumes too much then. */
-export function changesLibrary({ settings }: Analysis): boolean {
-  return [...settings.values()].some(
-    ({ module }) => module !== undefined && !isPackage({ module, path: [] }),
-  );
 }
 
 function targetsOf({ changed }: Changes, inputs: readonly Root[]): Target[] {

@@ -1,8 +1,7 @@
-import { canReplayOutput } from '../io/output.js';
-import { Action, formatSettings } from '../io/transcript.js';
 import type { Manifest } from '../manifest.js';
 import { Bulk, type Apart, type Encoded, type Graph } from '../memory/codec/index.js';
 import { isObject } from '../memory/codec/state.js';
+import { isLibraryPristine, isOutputPristine, isSystemPristine } from '../memory/library.js';
 import {
   encodeBulk,
   follow,
@@ -13,7 +12,7 @@ import {
   type Label,
 } from '../memory/shipment.js';
 import { allMatch, matches, type Span, type SpanPlan } from '../memory/span-plan.js';
-import { LARGE_BYTES, watchLibrary } from '../memory/tame.js';
+import { LARGE_BYTES } from '../memory/tame.js';
 import { now, Word, WorkerWord, type Board } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
 import { Mirror, type Reflection } from './mirror.js';
@@ -48,16 +47,6 @@ interface Survey extends Findings {
 interface Match {
   readonly keeper: Survey | undefined;
   readonly tookMs: number;
-}
-
-function printsPlainly(): boolean {
-  const actions = [Action.consoleOut, Action.consoleError];
-  return canReplayOutput({
-    actions,
-    data: [],
-    methods: ['log', 'error', 'warn', 'info'],
-    settings: formatSettings(),
-  });
 }
 
 /** It changes when a call starts that might write in a large block. It is `NaN` while such a call runs. */
@@ -96,7 +85,6 @@ function mirrorOf({ mirrors }: Survey, buffer: object): Mirror {
 export class SteadyInputs {
   readonly #manifest: Manifest;
   readonly #program: ProgramState;
-  readonly #isLibraryPristine: (() => boolean) | undefined;
   /** From the outermost. */
   readonly #surveys: Survey[] = [];
   /** For each stretch whose survey did not pay: how many entries were last passed over, and how many are left. */
@@ -113,7 +101,6 @@ export class SteadyInputs {
   constructor(manifest: Manifest, program: ProgramState) {
     this.#manifest = manifest;
     this.#program = program;
-    this.#isLibraryPristine = manifest.stretches?.length ? watchLibrary() : undefined;
   }
 
   /** The time, since this was last asked, of comparisons that later calls will not repeat, less any debt now due. */
@@ -152,7 +139,8 @@ export class SteadyInputs {
     const program = this.#program;
     const { variables, targets, prints } = this.#manifest.stretches![stretch];
     const inputs = [...locals, ...variables.map((id) => program.read(id))];
-    const isSeen = this.#isLibraryPristine!() && !program.isPatched && (!prints || printsPlainly());
+    const isSeen =
+      isLibraryPristine() && isSystemPristine() && !program.isPatched && (!prints || isOutputPristine());
     const most = SURVEYED_OBJECTS + this.#extraObjects;
     const findings = isSeen ? survey(inputs, targets, program, most) : noFindings();
     const tookMs = now() - start;

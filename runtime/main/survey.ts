@@ -15,6 +15,11 @@ export interface Findings {
 
 export const noFindings = (): Findings => ({ reached: new Set(), changed: new Set(), guarded: new Set() });
 
+/** Node's own threads may be filling any buffer, as for `fs.read`. */
+function isIoPending(): boolean {
+  return process.getActiveResourcesInfo().some((name) => name.startsWith('FSReq'));
+}
+
 /** There are none if it could meet code that the compiler has not seen, or more than `most` objects. */
 export function survey(
   inputs: readonly unknown[],
@@ -36,6 +41,10 @@ export function survey(
     const changed = findTargets(targets, inputs, realm);
     if (changed === undefined) return noFindings();
     for (const cursor of cursors) changed.add(cursor);
+    if (buffers.size > 0 && isIoPending()) {
+      for (const buffer of buffers) changed.add(buffer);
+      buffers.clear();
+    }
     const own = targets.filter(({ inTask }) => !inTask);
     if (buffers.size > 0) for (const object of findTargets(own, inputs, realm)!) buffers.delete(object);
     return { reached, changed, guarded: buffers };

@@ -3,10 +3,11 @@ import type { Arena } from '../threads/arena.js';
 import { Word, WorkerWord, type Board } from '../threads/board.js';
 import { Field } from '../threads/slots.js';
 import { CannotTravel, type Apart, type Bulk, type Decoded } from './codec/index.js';
+import { isLibraryPristine } from './library.js';
 import type { Realm } from './realm.js';
 import { encodeBulk, isShipped, MOST_BULKS, readLabel, unload, type Label } from './shipment.js';
 import type { Span, SpanPlan } from './span-plan.js';
-import { findTargets, hasCursor, isEnginePristine, isTame } from './tame.js';
+import { findTargets, hasCursor, isTame } from './tame.js';
 
 interface Copy {
   readonly bulk: Bulk;
@@ -17,9 +18,18 @@ interface Copy {
 const copies = new Map<number, Copy>();
 let isPristine: boolean | undefined;
 
+/** Code that may patch this thread's library is about to run, such as a package that loads. */
+export function doubtLibrary(): void {
+  isPristine = undefined;
+}
+
+export function trustsLibrary(): boolean {
+  return (isPristine ??= isLibraryPristine());
+}
+
 /** Whether what the compiler has proved of a task holds for a call with these objects. */
 export function obeysProof(objects: readonly object[], realm: Realm): boolean {
-  return (isPristine ??= isEnginePristine()) && objects.every((object) => isTame(object, realm));
+  return trustsLibrary() && objects.every((object) => isTame(object, realm));
 }
 
 /**
@@ -94,6 +104,7 @@ export class Loan implements Apart {
 
   /** After the call. Gives false if it has changed the bulk. */
   giveBack(): boolean {
+    if (this.#copy.isTame && !trustsLibrary()) this.distrust();
     const isIntact = this.#copy.isTame || this.bulk.objects.length === 0 || this.#isAsItCame();
     if (isIntact) copies.set(this.#label.number, this.#copy);
     return isIntact;

@@ -1,6 +1,4 @@
 // The compiler's proofs of what code may change hold only if nothing runs that it has not seen. These check that.
-import fs from 'node:fs';
-import path from 'node:path';
 import { ANY_DEPTH, ANY_KEY, type Target } from '../manifest.js';
 import { captureState, forEachChild, type State } from './codec/index.js';
 import { BUFFER, lineageOf } from './codec/prototypes.js';
@@ -37,77 +35,6 @@ export function isTame(object: object, realm: Realm): boolean {
 /** A search changes such an expression, and no proof counts that. */
 export function hasCursor(object: object): boolean {
   return object instanceof RegExp && (object.global || object.sticky);
-}
-
-/** The engine's guard of `callee`, which also guards `Function.prototype.caller` up to Node 22. */
-function throwTypeError(): object {
-  return Reflect.get(getOwnPropertyDescriptor(arguments, 'callee')!, 'get') as object;
-}
-
-/** It starts with the engine's only functions without a name. */
-const natives = new WeakSet<object>([getPrototypeOf(throwTypeError)!, throwTypeError()]);
-
-function isNative(value: unknown): boolean {
-  if (typeof value !== 'function' || natives.has(value)) return true;
-  // A bound function and a proxy show no name.
-  if (!/^function [^(]+\(\) \{ \[native code\] \}$/.test(Function.prototype.toString.call(value)))
-    return false;
-  natives.add(value);
-  return true;
-}
-
-const LIBRARY =
-  `Object Function Array Map Set Date RegExp String Number BigInt Boolean Symbol ArrayBuffer DataView Math JSON
-  parseInt parseFloat isNaN isFinite Int8Array Uint8Array Uint8ClampedArray Int16Array Uint16Array Int32Array Uint32Array
-  Float32Array Float64Array BigInt64Array BigUint64Array RangeError TypeError SyntaxError`.split(/\s+/);
-const ITERATORS = [[], new Map(), new Set(), ''].map((source) => getPrototypeOf(source[Symbol.iterator]())!);
-
-/** What proofs follow of Node's own library. It is not native code, so it is known by what it was at the start. */
-function nodeLibrary(): unknown[] {
-  const functionsOf = (holder: object): unknown[] =>
-    Object.values(Object.getOwnPropertyDescriptors(holder))
-      .map(({ value }) => value as unknown)
-      .filter((value) => typeof value === 'function');
-  const { readFileSync, writeFileSync, appendFileSync, existsSync, mkdirSync } = fs;
-  return [
-    ...[path, Buffer, Buffer.prototype, performance, getPrototypeOf(performance)!, process.hrtime].flatMap(
-      functionsOf,
-    ),
-    readFileSync,
-    writeFileSync,
-    appendFileSync,
-    existsSync,
-    mkdirSync,
-    structuredClone,
-    Buffer,
-    Error,
-  ];
-}
-
-/** Gives a test of whether no code of the program or of a package has been put in the library since. */
-export function watchLibrary(): () => boolean {
-  const first = nodeLibrary();
-  return () => {
-    const present = nodeLibrary();
-    return (
-      present.length === first.length &&
-      present.every((member, index) => member === first[index]) &&
-      isEnginePristine()
-    );
-  };
-}
-
-/** Whether no code of the program or of a package stands in the engine's own library. */
-export function isEnginePristine(): boolean {
-  const globals = LIBRARY.map((name) => Reflect.get(globalThis, name) as object);
-  const holders = [...globals, getPrototypeOf(Uint8Array)!].flatMap((holder): object[] =>
-    'prototype' in holder ? [holder, holder.prototype as object] : [holder],
-  );
-  return [...holders, Error.prototype, ...ITERATORS].every(
-    (holder) =>
-      isNative(holder) &&
-      ownKeys(holder).every((key) => Object.values(getOwnPropertyDescriptor(holder, key)!).every(isNative)),
-  );
 }
 
 function hasGetter(object: object, key: string, realm: Realm): boolean {

@@ -1,7 +1,7 @@
 import { abandon } from '../io/abandon.js';
 import type { TaskInfo } from '../manifest.js';
 import { decodeInput, type Decoded, type Place } from '../memory/codec/index.js';
-import { foresee, Loan } from '../memory/kept.js';
+import { doubtLibrary, foresee, Loan, trustsLibrary } from '../memory/kept.js';
 import type { Realm } from '../memory/realm.js';
 import { bytesOf, copyBytes, gather, matches, type SpanPlan } from '../memory/span-plan.js';
 import type { Arena } from '../threads/arena.js';
@@ -15,6 +15,9 @@ const ZEROS = new Uint8Array(4096);
 
 /** For arrays that the present call reads, and whose bytes lie in several blocks. */
 let scratch: ArrayBuffer | undefined;
+
+/** The context in which each task last ran here. */
+const contexts = new Map<TaskInfo, Uint8Array>();
 
 /** A worker's copy of one call's inputs. Typed arrays stay in shared memory wherever the task cannot tell. */
 export class CallMemory {
@@ -43,6 +46,14 @@ export class CallMemory {
     this.#isHarmless =
       (this.#loan !== undefined || slots.has(call, Payload.Blocks)) &&
       foresee(board, call, task, this.input, plans, this.#loan, realm);
+    // The task's packages and the program's settings reach this thread with such a call.
+    if (
+      task.seesContext &&
+      !(contexts.has(task) && slots.equals(call, Payload.Context, contexts.get(task)!))
+    ) {
+      contexts.set(task, slots.read(call, Payload.Context).slice());
+      doubtLibrary();
+    }
   }
 
   #place(plan: SpanPlan, length: number, whole: boolean): Place {
@@ -90,7 +101,7 @@ export class CallMemory {
       if (span.buffer === this.#arena.buffer) continue;
       const plan = this.#plans[index];
       if (plan.target !== 0) copyBytes(bytesOf(span), this.#arena.buffer, plan.target);
-      else if (!this.#isHarmless && !matches(plan, this.#arena, span))
+      else if (!(this.#isHarmless && trustsLibrary()) && !matches(plan, this.#arena, span))
         abandon('changes a typed array that no tag names as changed');
     }
   }

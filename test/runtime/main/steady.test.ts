@@ -2,17 +2,17 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import test from 'ava';
-import { isEnginePristine } from '../../../runtime/memory/tame.js';
+import { isLibraryPristine } from '../../../runtime/memory/library.js';
 import { readEvents } from '../../../scripts/harness/events.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { build } from '../monitor/programs.js';
 
 test('the engine counts as untouched until a function is put in its library', (t) => {
-  t.true(isEnginePristine());
+  t.true(isLibraryPristine());
   const { max } = Math;
   for (const replacement of [(...values: number[]) => max(...values), max.bind(Math), new Proxy(max, {})]) {
     Math.max = replacement;
-    const isPristine = isEnginePristine();
+    const isPristine = isLibraryPristine();
     Math.max = max;
     t.false(isPristine);
   }
@@ -27,18 +27,26 @@ test('a large input that the program is proved to leave alone is compared once',
     for (let n = 0; n < 50; n++) sum += probe(table, n);
     console.log(sum);`,
   );
-  // Loaded before the runtime, it passes for a part of Node.
+  // A spy on `Buffer.compare` would put the library in doubt, so the engine counts the comparisons.
   const spy = join(cwd, 'spy.mjs');
   writeFileSync(
     spy,
-    `const { compare } = Buffer;
-    let bytes = 0;
-    Buffer.compare = (a, b) => ((bytes += a.length), compare(a, b));
-    process.on('exit', () => console.log(Math.round(bytes / 1e6), 'MB'));`,
+    `import { Session } from 'node:inspector';
+    import { isMainThread } from 'node:worker_threads';
+    if (isMainThread) {
+      const session = new Session();
+      session.connect();
+      session.post('Profiler.enable');
+      session.post('Profiler.startPreciseCoverage', { callCount: true });
+      process.on('exit', () => session.post('Profiler.takePreciseCoverage', (_, { result }) => {
+        const functions = result.flatMap(({ functions }) => functions);
+        console.log(functions.find(({ functionName }) => functionName === 'matches').ranges[0].count);
+      }));
+    }`,
   );
   const env = { SUPERSCALAR_WORKERS: '2', SUPERSCALAR_INLINE: 'never' };
   const { stdout } = await runNode(['--import', pathToFileURL(spy).href, main], { cwd, env });
-  t.is(stdout, '100\n1 MB\n');
+  t.is(stdout, '100\n1\n');
 });
 
 test('short loops over a large input run in place, if comparing it once for each costs more than they do', async (t) => {
