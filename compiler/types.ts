@@ -28,7 +28,13 @@ export interface Finding {
 
 /** Where the build puts things, as far as emitted code must know. */
 export interface Layout {
+  /** The options of the tsconfig that change what code does. */
+  readonly semantics: ts.CompilerOptions;
+  /** Whether the program's own files have the values of `const enum`s in place of their names. */
+  readonly inlinesConstEnums: boolean;
   isCommonJs(file: ts.SourceFile): boolean;
+  /** The name of the program's own file that `file` calls `specifier`, if it is not a package. */
+  ownFile(file: ts.SourceFile, specifier: string): string | undefined;
   /** The specifier by which the emitted form of `file` imports the link module. */
   linkSpecifier(file: ts.SourceFile): string;
   /** The specifier by which the link module imports the runtime's entry file. */

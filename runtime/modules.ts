@@ -20,4 +20,15 @@ export class ModuleApi extends Classes {
       },
     };
   }
+
+  /** What TypeScript makes of `import * as` in a CommonJS file. */
+  namespaceOf(loaded: Record<string, unknown> | null | undefined): unknown {
+    if (loaded?.__esModule) return loaded;
+    const namespace = {};
+    for (const key of Object.getOwnPropertyNames(loaded ?? {})) {
+      if (key !== 'default')
+        Object.defineProperty(namespace, key, { enumerable: true, get: () => loaded![key] });
+    }
+    return Object.defineProperty(namespace, 'default', { enumerable: true, value: loaded });
+  }
 }

@@ -40,7 +40,7 @@ const DECLARED =
   ts.SymbolFlags.Enum |
   ts.SymbolFlags.ValueModule;
 
-function packageOf(specifier: string): string {
+export function packageOf(specifier: string): string {
   const parts = specifier.replace(/^node:/, '').split('/');
   return parts.slice(0, specifier.startsWith('@') ? 2 : 1).join('/');
 }

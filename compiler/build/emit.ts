@@ -1,5 +1,5 @@
 import path from 'node:path';
-import remapping, { type SourceMapInput } from '@jridgewell/remapping';
+import remapping, { type DecodedSourceMap, type SourceMapInput } from '@jridgewell/remapping';
 import MagicString from 'magic-string';
 import { ts } from 'ts-morph';
 import { Failure } from '../diagnostics/failure.js';
@@ -88,17 +88,28 @@ function endOfAttributes(literal: ts.Node): number {
   return (isDeclaration ? parent.attributes?.end : undefined) ?? literal.end;
 }
 
+type Generated = NonNullable<Compilation['generated']>;
+
+const taskModules = new WeakMap<Generated, ReturnType<typeof stripTypes> & { origins: DecodedSourceMap }>();
+
+/** The result is kept, since it is checked before it is written. */
+export function transpileTaskModule(generated: Generated, { files, semantics }: Sources) {
+  if (!taskModules.has(generated)) {
+    const { code, map: origins } = resolveOrigins(generated.taskModule, files);
+    // It has no import declarations, so the search for unused ones is spared.
+    const transpiled = stripTypes(code, 'tasks.ts', 'module', { ...semantics, verbatimModuleSyntax: true });
+    taskModules.set(generated, { ...transpiled, origins });
+  }
+  return taskModules.get(generated)!;
+}
+
 /** The link module and the task module. */
 export function emitGenerated({ generated }: Compilation, sources: Sources, layout: ProgramLayout): Output[] {
   if (!generated) return [];
   const { files } = sources;
-  const origins = resolveOrigins(generated.taskModule, files);
-  const name = files.some(({ fileName }) => fileName.endsWith('x')) ? 'tasks.tsx' : 'tasks.ts';
-  // It has no import declarations, so the search for unused ones is spared.
-  const semantics = { ...sources.semantics, verbatimModuleSyntax: true };
-  const { code, map } = stripTypes(origins.code, name, 'module', semantics);
+  const { code, map, origins } = transpileTaskModule(generated, sources);
   // Paths are not URLs, so they are kept from the library's resolution of sources.
-  const chained = chainMaps([map, { ...origins.map, sources: files.map((_, index) => String(index)) }]);
+  const chained = chainMaps([map, { ...origins, sources: files.map((_, index) => String(index)) }]);
   const fileNames = chained.sources.map((index) => files[Number(index)].fileName);
   return [
     { path: layout.placement.link, text: generated.link },

@@ -10,6 +10,8 @@ import path from 'node:path';
 export class ProgramLayout implements Layout {
   readonly runtimeSpecifier: string;
   readonly taskModuleSpecifier: string;
+  readonly semantics: ts.CompilerOptions;
+  readonly inlinesConstEnums: boolean;
   readonly jsonFiles = new Set<string>();
   /** From the path of each facade to the file that it stands for. */
   readonly facades = new Map<string, string>();
@@ -18,12 +20,18 @@ export class ProgramLayout implements Layout {
     private readonly sources: Sources,
     readonly placement: Placement,
   ) {
+    this.semantics = sources.semantics;
+    this.inlinesConstEnums = sources.inlinesConstEnums;
     this.runtimeSpecifier = runtimeSpecifier(path.dirname(placement.link));
     this.taskModuleSpecifier = relativeSpecifier(placement.link, placement.taskModule, 'import');
   }
 
   isCommonJs(file: ts.SourceFile): boolean {
     return this.sources.modules.get(file.fileName)?.format === 'commonjs';
+  }
+
+  ownFile(file: ts.SourceFile, specifier: string): string | undefined {
+    return this.sources.resolver.ownFile(specifier, file.fileName);
   }
 
   linkSpecifier(file: ts.SourceFile): string {

@@ -31,6 +31,7 @@ export interface Sources {
   readonly files: readonly ts.SourceFile[];
   readonly resolver: Resolver;
   readonly semantics: ts.CompilerOptions;
+  readonly inlinesConstEnums: boolean;
   /** Syntax errors and missing files. */
   readonly diagnostics: readonly Diagnostic[];
   /** What the entry module was generated from, if it is not a file. */
@@ -198,7 +199,9 @@ export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
     ...missingImports(module, resolver, inputs),
   ]);
   const files = [...modules.values()].map(({ file }) => file);
-  return { program, modules, files, resolver, semantics, diagnostics };
+  const { isolatedModules, verbatimModuleSyntax } = recipe.options;
+  const inlinesConstEnums = formats !== undefined && !isolatedModules && !verbatimModuleSyntax;
+  return { program, modules, files, resolver, semantics, inlinesConstEnums, diagnostics };
 }
 
 /** Only declarations count: a `require()` or `import()` of a missing file may be caught by the program. */

@@ -14,7 +14,7 @@ import { generatedFiles, type Placement } from './placement.js';
 import { openProject, type Project } from './project-config.js';
 import { SOURCE_EXTENSION } from './resolver.js';
 import { analyse, emitProgram, type Language } from './translate.js';
-import { type Format, semanticsOf } from './transpile.js';
+import { type Format, projectSemanticsOf } from './transpile.js';
 import { placeOf, textOf } from './tsconfig.js';
 
 /** TypeScript's `EmitOnly.Js`, which `emit` takes although its public type is a boolean. */
@@ -110,7 +110,10 @@ function loadProject(
 ): Sources {
   const formats = new Map(sources.map((source) => [source.fileName, formatOf(source, options)]));
   const roots = [...program.getRootFileNames(), ...formats.keys()];
-  const loaded = loadModules({ roots, options, semantics: semanticsOf(options), formats, checked }, inputs);
+  const loaded = loadModules(
+    { roots, options, semantics: projectSemanticsOf(options), formats, checked },
+    inputs,
+  );
   const wrong = [...problems, ...program.getOptionsDiagnostics()].map((each) =>
     badTsconfig(placeOf(each, file), textOf(each)),
   );

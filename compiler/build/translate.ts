@@ -1,24 +1,41 @@
 import { compile } from '../compile.js';
-import { hasErrors } from '../diagnostics/catalogue.js';
+import { hasErrors, invalidOutput } from '../diagnostics/catalogue.js';
 import type { Compilation } from '../types.js';
 import { emitCompanions, emitGenerated, emitModule, emitTaskSource, emitTypeScript } from './emit.js';
 import type { ProgramLayout } from './layout.js';
 import type { Sources } from './load.js';
 import type { Output } from './output.js';
+import { findInvalidOutput } from './validate-output.js';
 
 export type Language = 'js' | 'ts';
 
 export const UNCHANGED: Compilation = { diagnostics: [], findings: [], edits: new Map() };
 
 /** Runs the compiler, unless the program does not even parse. */
-export function analyse(
-  { program, files, diagnostics, workflow }: Sources,
-  layout: ProgramLayout,
-): Compilation {
+export function analyse(sources: Sources, layout: ProgramLayout): Compilation {
+  const { program, files, diagnostics, workflow } = sources;
   const compilation = hasErrors(diagnostics)
     ? { ...UNCHANGED, diagnostics }
-    : compile(program, files, layout);
+    : unlessInvalid(compile(program, files, layout), sources);
   return workflow?.explain(compilation) ?? compilation;
+}
+
+/** A fault of the compiler's must not break the program, which then runs as it was written. */
+function unlessInvalid(compilation: Compilation, sources: Sources): Compilation {
+  const problem = findInvalidOutput(compilation, sources);
+  if (problem === undefined) return compilation;
+  const place = compilation.findings[0]?.place ?? { file: sources.files.at(-1)!, start: 0, end: 0 };
+  const warning = invalidOutput(place, problem);
+  const obstacle = {
+    place,
+    reason: `the code written for the tasks is invalid (${problem})`,
+    fix: warning.fix,
+  };
+  return {
+    ...UNCHANGED,
+    diagnostics: [...compilation.diagnostics, warning],
+    findings: compilation.findings.map((finding) => ({ ...finding, obstacle })),
+  };
 }
 
 /** The program's modules in the order of `sources`, and the files that we add to them. */

@@ -33,6 +33,19 @@ export function semanticsOf(options: ts.CompilerOptions): ts.CompilerOptions {
   };
 }
 
+/** `tsc` honours these too. */
+export function projectSemanticsOf(options: ts.CompilerOptions): ts.CompilerOptions {
+  const { target, downlevelIteration, emitDecoratorMetadata, esModuleInterop, reactNamespace } = options;
+  return {
+    ...semanticsOf(options),
+    // Loops, spreads and subclasses of built-ins work in other ways there.
+    ...(target === ts.ScriptTarget.ES5 && { target, downlevelIteration }),
+    emitDecoratorMetadata,
+    esModuleInterop,
+    reactNamespace,
+  };
+}
+
 /** Translates one file by itself, without type information, for Node.js 20. */
 export function transpile(
   text: string,
@@ -49,14 +62,19 @@ export function stripTypes(
   fileName: string,
   format: Format,
   semantics: ts.CompilerOptions,
-): Pick<Transpiled, 'code' | 'map'> {
-  const { outputText, sourceMapText = '' } = ts.transpileModule(text, {
+): Pick<Transpiled, 'code' | 'map'> & { readonly problem: string | undefined } {
+  const {
+    outputText,
+    sourceMapText = '',
+    diagnostics = [],
+  } = ts.transpileModule(text, {
+    reportDiagnostics: true,
     // A neutral extension leaves the format to `module`.
     fileName: `source${path.extname(fileName).replace(/^\.[cm]/, '.')}`,
     jsDocParsingMode: ts.JSDocParsingMode.ParseNone,
     compilerOptions: {
-      ...semantics,
       target: ts.ScriptTarget.ES2023,
+      ...semantics,
       // Unlike CommonJS, NodeNext leaves `import()` as it is.
       module: format === 'module' ? ts.ModuleKind.Preserve : ts.ModuleKind.NodeNext,
       moduleDetection: ts.ModuleDetectionKind.Legacy,
@@ -65,7 +83,8 @@ export function stripTypes(
     },
   });
   const code = outputText.slice(0, outputText.lastIndexOf('//# sourceMappingURL='));
-  return { code, map: sourceMapText };
+  const problem = diagnostics.find(({ file }) => file !== undefined)?.messageText;
+  return { code, map: sourceMapText, problem: problem && ts.flattenDiagnosticMessageText(problem, ' ') };
 }
 
 export function findReferences(

@@ -264,3 +264,14 @@ export function reservedName(place: Place, name: string): Diagnostic {
     'Rename it: $ss, and names that start with $ss_, cannot be used in a program with tasks.',
   );
 }
+
+// The compiler's own output
+
+export function invalidOutput(place: Place, problem: string): Diagnostic {
+  return warning(
+    'invalid-output',
+    place,
+    `The program will run sequentially, because the code written for its tasks is invalid: ${problem}`,
+    'If a task uses syntax that strict mode forbids, rewrite that. If not, this is a fault in superscalar; please report it.',
+  );
+}

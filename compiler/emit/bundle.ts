@@ -20,6 +20,7 @@ export abstract class Bundle {
   readonly classes: Classes = new Classes(this);
   readonly layout: Layout;
   readonly #declarations = new Map<ts.Symbol, Part>();
+  readonly #implied = new Map<string, { name: string; part: Part }>();
   readonly #entries = new Set<Part>();
   readonly #parts: Part[] = [];
   readonly #unwritten: Part[] = [];
@@ -109,6 +110,18 @@ export abstract class Bundle {
       : this.later(declaration, (renderer) => this.#definitionOf(symbol, renderer));
     this.#declarations.set(symbol, part);
     return part;
+  }
+
+  /** The part for an import that is not in the source: `element` implies that of the automatic JSX runtime. */
+  declareImplied(imported: Import, element: ts.Node): { name: string; part: Part } {
+    const key = JSON.stringify([imported.file.fileName, imported.specifier, imported.name]);
+    if (!this.#implied.has(key)) {
+      const name = `$ss_import${this.#implied.size}`;
+      const part = this.later(element, () => `const ${name} = ${this.#load(imported)};`);
+      part.implied = imported;
+      this.#implied.set(key, { name, part });
+    }
+    return this.#implied.get(key)!;
   }
 
   /** What can run from `root`, counting only what it mentions at or after `from`. */
@@ -241,6 +254,7 @@ export abstract class Bundle {
           `const ${this.moduleOf(file)} = $ss.module(new URL(${JSON.stringify(this.layout.moduleUrl(file))}, import.meta.url));`,
       ),
       ...effects,
+      ...[...this.#implied.values()].map(({ part }) => part.text),
       ...[...variables].map((symbol) => `var ${this.names.of(symbol).replace(/\.value$/, '')};`),
       ...declarations,
       ...statements,
@@ -281,7 +295,10 @@ export abstract class Bundle {
       return `(await ${this.dynamicImport(file, specifier)})${isWhole ? '' : `[${JSON.stringify(name)}]`}`;
     }
     const loaded = this.requireOf(file, specifier);
-    if (name === 'default') return `((loaded) => (loaded?.__esModule ? loaded.default : loaded))(${loaded})`;
+    const interoperates = this.layout.semantics.esModuleInterop !== false;
+    if (name === 'default' && interoperates)
+      return `((loaded) => (loaded?.__esModule ? loaded.default : loaded))(${loaded})`;
+    if (name === '*' && interoperates) return `$ss.namespaceOf(${loaded})`;
     return isWhole ? loaded : `${loaded}[${JSON.stringify(name)}]`;
   }
 

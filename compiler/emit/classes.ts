@@ -27,7 +27,8 @@ const DEEPEST_TYPE = 8;
 function isDecorated(node: ts.Node): boolean {
   return (
     (ts.canHaveDecorators(node) && ts.getDecorators(node) !== undefined) ||
-    hasModifier(node, ts.SyntaxKind.AccessorKeyword)
+    hasModifier(node, ts.SyntaxKind.AccessorKeyword) ||
+    (isFn(node) && node.parameters.some(isDecorated))
   );
 }
 
@@ -112,6 +113,11 @@ export class Classes {
         return `${renderer.render(field.name)}${guarded ? ` = ${guarded}` : ''};`;
       });
       const constructor = constructorIn(type);
+      // A field that is assigned, and not defined, runs the setter of its name.
+      if (!this.#bundle.layout.semantics.useDefineForClassFields) {
+        for (const field of [...this.#fieldsOf(type), ...(constructor?.parameters ?? [])])
+          renderer.part.mention(nameOfMember(field) ?? '');
+      }
       const text = constructor && this.#withFirstStatement(constructor, blankExit(type), renderer);
       return [...fields, text ?? ''].join('\n');
     });

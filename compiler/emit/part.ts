@@ -1,4 +1,5 @@
 import type { ts } from 'ts-morph';
+import type { Import } from '../analysis/symbols.js';
 import type { Obstacle } from '../types.js';
 
 /** A name is that of a class member, for code whose receiver has no known class. */
@@ -19,6 +20,8 @@ export class Part {
   readonly traits = new Set<Trait>();
   /** Something in it that gives up when it is run. */
   obstacle: Obstacle | undefined;
+  /** What it loads, if it stands for an import that is not in the source. */
+  implied: Import | undefined;
 
   constructor(root: ts.Node) {
     this.root = root;

@@ -1,6 +1,6 @@
 import { ts } from 'ts-morph';
 import { dotted, mayBeView } from '../analysis/builtins.js';
-import { isPackage } from '../analysis/symbols.js';
+import { isPackage, packageOf, type Foreign } from '../analysis/symbols.js';
 import {
   accessOn,
   callOf,
@@ -24,6 +24,7 @@ import {
 import type { Bundle } from './bundle.js';
 import { surroundingOf } from './function-values.js';
 import type { Guard } from './guards.js';
+import { isComponent, isJsx, lowerJsx, type Jsx } from './jsx.js';
 import { copyOf } from './origins.js';
 import type { Part } from './part.js';
 import { aliasesParameters, strictBinding } from './sloppy.js';
@@ -70,6 +71,9 @@ export class Renderer {
     };
     const visit = (current: ts.Node): void => {
       if (current.end <= from || current.pos >= to || isErased(current)) return;
+      const body = this.#newBodyFor(current);
+      // A block takes no guard, even where it stands for an expression.
+      if (body !== undefined) return insert(current.getStart(), body, current.end);
       const guard = this.#surroundingOf(current);
       if (guard) insert(current.getStart(), guard[0]);
       const replacement = this.replaced.get(current) ?? this.#replacementFor(current);
@@ -129,12 +133,19 @@ export class Renderer {
     return ts.findAncestor(node, ts.isNewExpression) ? `(${call})` : call;
   }
 
-  #replacementFor(node: ts.Node): string | undefined {
-    const { symbols } = this.bundle.analysis;
+  #newBodyFor(node: ts.Node): string | undefined {
     const isBody =
       node.parent && isFn(node.parent) && node.parent.body === node && !this.sliced.has(node.parent);
-    const body = isBody ? this.bundle.bodyOf(node.parent as Fn, this) : undefined;
-    if (body !== undefined) return body;
+    return isBody && !this.replaced.has(node) ? this.bundle.bodyOf(node.parent as Fn, this) : undefined;
+  }
+
+  #replacementFor(node: ts.Node): string | undefined {
+    const { symbols } = this.bundle.analysis;
+    if (isJsx(node)) return this.#jsx(node);
+    if (ts.isDecorator(node) && this.bundle.layout.semantics.emitDecoratorMetadata) {
+      const reason = 'declares a class whose decorators are told of its types';
+      return `@(${this.refuse(node, reason, 'Declare the class outside the task.')})`;
+    }
     if (ts.isCatchClause(node)) return this.bundle.catchOf(node, this);
     if (node.kind === ts.SyntaxKind.ThisKeyword && this.bundle.tightens(node))
       return ts.findAncestor(node, ts.isNewExpression) ? '($ss_receiver(this))' : '$ss_receiver(this)';
@@ -144,11 +155,63 @@ export class Renderer {
     if (ts.isBindingElement(node) && ts.isObjectBindingPattern(node.parent))
       this.#member(nameOfMember({ name: node.propertyName ?? node.name }));
     if (!isReference(node) && !isAccess(node)) return strictBinding(node);
+    const inlined = isAccess(node) ? this.#ambientConstant(node) : undefined;
+    if (inlined !== undefined) return inlined;
     const symbol = symbols.named(node);
     if (symbol) return this.#reference(node, symbol);
     if (ts.isIdentifier(node)) return this.#global(node);
     this.#access(node as ts.PropertyAccessExpression);
     return undefined;
+  }
+
+  /** `tsc` puts in the value of a declared `const enum`'s member, since no object holds it. */
+  #ambientConstant(access: ts.PropertyAccessExpression | ts.ElementAccessExpression): string | undefined {
+    if (!this.bundle.layout.inlinesConstEnums) return undefined;
+    const { symbols } = this.bundle.analysis;
+    const value = symbols.checker.getConstantValue(access);
+    return value === undefined ? undefined : `(${typeof value === 'string' ? JSON.stringify(value) : value})`;
+  }
+
+  #jsx(element: Jsx): string {
+    const { layout, analysis } = this.bundle;
+    const { checker, files } = analysis.symbols;
+    return lowerJsx(element, layout.semantics, {
+      expression: (node) => {
+        // Renderers call this method of a class.
+        if (isComponent(node)) this.#member('render');
+        return this.render(node);
+      },
+      variable: (name) => {
+        const meaning = ts.SymbolFlags.Value | ts.SymbolFlags.Alias;
+        return this.#jsxFactory(checker.resolveName(name, element, meaning, false), name, element);
+      },
+      imported: (what) => {
+        const own = layout.ownFile(what.file, what.specifier);
+        if (own !== undefined) {
+          const file = files.find(({ fileName }) => fileName === own);
+          const module = file && checker.getSymbolAtLocation(file);
+          const exported = module && checker.tryGetMemberInModuleExports(what.name, module);
+          return this.#jsxFactory(exported, what.name, element);
+        }
+        this.#foreign({ module: packageOf(what.specifier), path: [what.name] });
+        const { name, part } = this.bundle.declareImplied(what, element);
+        this.part.mention(part, element.pos);
+        return name;
+      },
+    });
+  }
+
+  #jsxFactory(found: ts.Symbol | undefined, name: string, element: Jsx): string {
+    const { symbols } = this.bundle.analysis;
+    const symbol = found && symbols.resolve(symbols.checker.getExportSymbolOfSymbol(found));
+    const declaration = symbol && symbols.declarationOf(symbol);
+    if (!symbol || !declaration) {
+      const reason = `makes elements with ${name}, which the program does not declare`;
+      return `(${this.refuse(element, reason, `Import ${name} in this file.`)})`;
+    }
+    this.#member('createElement');
+    this.#foreign(symbols.foreign(ts.getNameOfDeclaration(declaration) ?? declaration));
+    return this.name(symbol, element);
   }
 
   #reference(node: ts.Node, symbol: ts.Symbol): string | undefined {
@@ -172,13 +235,12 @@ export class Renderer {
       for (const member of type && isExposed ? type.members.filter(isStatic) : [])
         this.bundle.classes.mentionMember(member, this.part, node.pos);
     }
-    this.#foreign(node);
+    this.#foreign(analysis.symbols.foreign(node));
     if (text === node.getText()) return undefined;
     return isShorthand ? `${node.getText()}: ${text}` : text;
   }
 
-  #foreign(node: ts.Node): void {
-    const foreign = this.bundle.analysis.symbols.foreign(node);
+  #foreign(foreign: Foreign | undefined): void {
     if (!foreign?.module) return;
     const { traits } = this.part;
     traits.add('context').add(`module:${foreign.module}`);
@@ -250,7 +312,7 @@ export class Renderer {
           'Import it at the top of the file.',
         );
       }
-      this.#foreign(call);
+      this.#foreign(symbols.foreign(call));
       return this.bundle[isImport ? 'dynamicImport' : 'requireOf'](call.getSourceFile(), specifier.text);
     }
     // The scout's output is thrown away, and making it could need a result.

@@ -1,0 +1,24 @@
+import { Script } from 'node:vm';
+import { ts } from 'ts-morph';
+import type { Compilation } from '../types.js';
+import { transpileTaskModule } from './emit.js';
+import type { Sources } from './load.js';
+
+/** What is wrong with the code that the compiler has written, if it does not parse. */
+export function findInvalidOutput({ edits, generated }: Compilation, sources: Sources): string | undefined {
+  if (generated === undefined) return undefined;
+  for (const [{ fileName }, edited] of edits) {
+    const file = ts.createSourceFile(fileName, edited.toString(), ts.ScriptTarget.Latest);
+    const [problem] = (file as unknown as { parseDiagnostics: ts.Diagnostic[] }).parseDiagnostics;
+    if (problem) return ts.flattenDiagnosticMessageText(problem.messageText, ' ');
+  }
+  const { code, problem } = transpileTaskModule(generated, sources);
+  if (problem !== undefined) return problem;
+  try {
+    // Only the engine knows all the early errors, and without a flag it parses nothing but scripts.
+    new Script(`'use strict';${code.replace(/^export /gm, '').replaceAll('import.meta', 'importMeta')}`);
+    return undefined;
+  } catch (error) {
+    return (error as Error).message;
+  }
+}
