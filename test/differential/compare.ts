@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import type { ExecutionContext } from 'ava';
-import { countPlaces, peakOverlap, readEvents } from '../../scripts/harness/events.js';
+import { countPlaces, peakReady, readEvents } from '../../scripts/harness/events.js';
 import { aspects, observe } from '../../scripts/harness/observe.js';
+import { defaults, onCluster, onWorkers } from '../../scripts/harness/settings.js';
 
 export interface Comparison {
   readonly source: string;
@@ -9,49 +10,53 @@ export interface Comparison {
   /** A scratch folder for this comparison alone. */
   readonly folder: string;
   readonly args: readonly string[];
+  /** One run for each, with inlining off. A run with default settings comes first. */
   readonly workerCounts: readonly number[];
   /** The URL of a broker, for one more run, on its workers. */
   readonly cluster?: string | undefined;
   readonly exit?: number;
   /** Text that stderr must hold. The rest of it is a stack trace, which is not compared. */
   readonly uncaught?: string;
-  /** How many calls must run at one moment, where there are workers enough. */
+  /** How many calls must be ready at one moment, where there are workers enough. */
   readonly overlap?: number;
 }
 
 const timeoutMs = 90_000;
+// Node's warning about an experimental module holds the process id.
+const NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} --disable-warning=ExperimentalWarning`;
 
 /** Asserts that a built program does what its source does under tsx. */
 export async function compareRuns(t: ExecutionContext, comparison: Comparison): Promise<void> {
   const { source, built, folder, args, workerCounts, cluster, exit = 0, uncaught, overlap } = comparison;
   // Every run uses the same folder, so that absolute paths compare equal.
-  const cwd = join(folder, 'work');
-  const expected = await observe(['--import', 'tsx', source, ...args], { cwd, timeoutMs });
+  const run = (command: string[], env = {}) =>
+    observe([...command, ...args], { cwd: join(folder, 'work'), env: { NODE_OPTIONS, ...env }, timeoutMs });
+  const expected = await run(['--import', 'tsx', source]);
   t.is(expected.status, exit, `The sequential run ended otherwise:\n${expected.stderr}`);
 
-  for (const workers of [...workerCounts, ...(cluster ? ['remote' as const] : [])]) {
-    const eventFile = join(folder, `events-${workers}.jsonl`);
-    const env = {
-      ...(workers === 'remote' ? { SUPERSCALAR_CLUSTER: cluster } : { SUPERSCALAR_WORKERS: `${workers}` }),
-      SUPERSCALAR_INLINE: 'never',
-      SUPERSCALAR_EVENTS: eventFile,
-    };
-    const actual = await observe([built, ...args], { cwd, env, timeoutMs });
-
+  async function compare({ name, env } = defaults, SUPERSCALAR_EVENTS?: string): Promise<void> {
+    const actual = await run([built], { ...env, SUPERSCALAR_EVENTS });
     for (const aspect of aspects) {
-      const message = `${aspect} differs with ${workers} workers\n${actual.stderr}`;
+      const message = `${aspect} differs with ${name}\n${actual.stderr}`;
       if (aspect === 'stderr' && uncaught) t.true(actual.stderr.includes(uncaught), message);
       else t.is(actual[aspect], expected[aspect], message);
     }
+  }
 
-    if (overlap && workers === 'remote') {
-      // Other programs share those slots, so calls need not overlap.
-      const places = countPlaces(readEvents(eventFile));
-      t.true(places.has('worker'), `None ran on a remote worker: ${JSON.stringify([...places])}`);
-    } else if (overlap && Number(workers) >= overlap) {
-      const events = readEvents(eventFile);
-      const peak = peakOverlap(events);
-      t.true(peak >= overlap, `At most ${peak} ran at once: ${JSON.stringify([...countPlaces(events)])}`);
-    }
+  await compare();
+  for (const workers of workerCounts) {
+    const eventFile = join(folder, `events-${workers}.jsonl`);
+    await compare(onWorkers(workers), eventFile);
+    if (!overlap || workers < overlap) continue;
+    const events = readEvents(eventFile);
+    const peak = peakReady(events);
+    t.true(peak >= overlap, `At most ${peak} could run at once: ${JSON.stringify([...countPlaces(events)])}`);
+  }
+  if (cluster) {
+    const eventFile = join(folder, 'events-remote.jsonl');
+    await compare(onCluster(cluster), eventFile);
+    if (!overlap) return;
+    const places = countPlaces(readEvents(eventFile));
+    t.true(places.has('worker'), `None ran on a remote worker: ${JSON.stringify([...places])}`);
   }
 }

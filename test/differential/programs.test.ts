@@ -1,4 +1,5 @@
 // Every test/programs/GROUP/NAME.ts or GROUP/NAME/main.ts is a test. test/README.md lists its headers.
+import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join, sep } from 'node:path';
 import test from 'ava';
@@ -20,7 +21,9 @@ const names = readdirSync(programs, { recursive: true, encoding: 'utf8' })
 // Most tasks only sleep, so several programs can run at once.
 const inLane = createLanes(6);
 
-const redis = needing('redis-server');
+/** Set by the configurations of `npm test` and `npm run test:full`. Without it, every program runs. */
+const tier = process.env.SUPERSCALAR_TEST_TIER;
+const redis = tier === 'quick' ? undefined : needing('redis-server');
 let cluster: Promise<Cluster> | undefined;
 
 /** Two workers that cannot see the programs' folder. */
@@ -33,12 +36,17 @@ async function startCluster(): Promise<Cluster> {
 }
 
 test.after.always(async () => (await cluster)?.stop());
-if (!redis.path) redis.test('the same on remote workers', (t) => t.fail());
+if (redis && !redis.path) redis.test('the same on remote workers', (t) => t.fail());
+
+/** Chooses one program in `count`. Going by the name, a new program changes nothing for the others. */
+function isOneIn(count: number, name: string, purpose: string): boolean {
+  return createHash('sha1').update(`${purpose} ${name}`).digest().readUInt32BE() % count === 0;
+}
 
 /** Each run there starts a process on every worker, so only a part of the programs go by default. */
-function goesAbroad(name: string): boolean {
-  const isChosen = names.indexOf(name) % (/^(files|modules)\//.test(name) ? 2 : 8) === 1;
-  return redis.path !== undefined && (isChosen || process.env.SUPERSCALAR_TEST_CLUSTER === 'all');
+function runsRemotely(name: string): boolean {
+  const isChosen = /^(files|libraries|modules)\//.test(name) || isOneIn(4, name, 'remote');
+  return redis?.path !== undefined && (isChosen || process.env.SUPERSCALAR_TEST_CLUSTER === 'all');
 }
 
 function headersOf(name: string): Partial<Record<string, string>> {
@@ -67,7 +75,7 @@ const matchesSequentialRun = test.macro((t, name: string, workerCounts: number[]
       folder,
       args,
       workerCounts,
-      cluster: goesAbroad(name) ? (await (cluster ??= startCluster())).url : undefined,
+      cluster: runsRemotely(name) ? (await (cluster ??= startCluster())).url : undefined,
       uncaught,
       exit: Number(exit),
       overlap: Number(overlap),
@@ -75,11 +83,15 @@ const matchesSequentialRun = test.macro((t, name: string, workerCounts: number[]
   }),
 );
 
-names.forEach((name, index) => {
-  const { refused, node = 0 } = headersOf(name);
+for (const name of names) {
+  const { refused, needs, node = 0 } = headersOf(name);
+  const isQuick = needs === undefined && isOneIn(4, name, 'quick');
+  // The full tier repeats a quick program only to run it on remote workers.
+  if (tier === 'quick' ? !isQuick : tier === 'full' && isQuick && !runsRemotely(name)) continue;
+
+  const missing = needs?.split(/,\s*/).find((program) => needing(program).path === undefined);
   if (parseInt(process.versions.node) < Number(node)) test.skip(`${name} (needs Node ${node})`, () => {});
+  else if (missing) test.skip(`${name} (needs ${missing})`, () => {});
   else if (refused) test(name, isRefused, name, refused);
-  // These compute for real. Among others, one worker could finish all of the calls before a second starts.
-  else if (name.startsWith('libraries/')) test.serial(name, matchesSequentialRun, name, [4]);
-  else test(name, matchesSequentialRun, name, index % 8 === 0 ? [4, 1, 0] : [4]);
-});
+  else test(name, matchesSequentialRun, name, isOneIn(5, name, 'few workers') ? [4, 1, 0] : [4]);
+}

@@ -1,6 +1,6 @@
 import test from 'ava';
 import { applyPatch } from 'diff';
-import { peakOverlap, readEvents } from '../../scripts/harness/events.js';
+import { peakReady, readEvents } from '../../scripts/harness/events.js';
 import { ES_PACKAGE, Workspace } from '../compiler/workspace.js';
 
 // The work is sleep, which takes its time on any machine and no CPU.
@@ -40,7 +40,7 @@ test('prints a patch, and with --write makes the program parallel', async (t) =>
   workspace.env.SUPERSCALAR_EVENTS = workspace.path('events');
   const run = await workspace.cli('run', '--workers', '4', 'main.ts', '--help', 'in.txt');
   t.is(run.stdout, output);
-  t.true(peakOverlap(readEvents(workspace.path('events'))) > 1);
+  t.true(peakReady(readEvents(workspace.path('events'))) > 1);
 });
 
 const SYNTAX = `import { execFileSync } from 'node:child_process'

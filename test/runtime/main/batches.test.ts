@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import test from 'ava';
 import { MemberWriter } from '../../../runtime/memory/codec/batch.js';
 import { CannotTravel } from '../../../runtime/memory/codec/index.js';
-import { peakOverlap, readEvents } from '../../../scripts/harness/events.js';
+import { peakReady, readEvents } from '../../../scripts/harness/events.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { build } from '../monitor/programs.js';
 
@@ -78,13 +78,13 @@ test.serial('so do small calls with objects, which keep their identity', async (
 test.serial('calls that turn out long leave their batch, and overlap', async (t) => {
   const { result, events } = await run('grown');
   t.is(result, (3012 * 3013) / 2);
-  t.true(peakOverlap(events.slice(3000)) >= 2);
+  t.true(peakReady(events.slice(3000)) >= 2);
 });
 
 test.serial('a call does not wait for a long one that only its neighbour needs', async (t) => {
   const { result, events } = await run('behind');
   t.is(result, 5);
-  t.is(peakOverlap(events.filter(({ task }) => task === 'long')), 2);
+  t.is(peakReady(events.filter(({ task }) => task === 'long')), 2);
 });
 
 test.serial('a call with a huge bigint travels alone', async (t) => {
