@@ -1,18 +1,20 @@
 // The broker may deliver a job twice, or lose it in a restart. A channel numbers its letters, and repeats those that
 // are not acknowledged, so that each message arrives once and in order.
 import { deserialize, serialize } from 'node:v8';
+import type { Cipher } from './cipher.js';
 
 /** The data of one job. */
 export interface Letter {
+  /** The public key that the master has made for the channel. */
   readonly channel: string;
   /** The queue of its sender. */
   readonly from: string;
   /** How many letters its sender has taken in. */
   readonly heard: number;
-  /** Both are absent from a mere acknowledgement. */
+  /** Both are absent from a mere acknowledgement. The text is sealed. */
   readonly number?: number;
   readonly text?: string;
-  /** Its sender has ended the channel, for this reason. */
+  /** Its sender has ended the channel, for this reason. It is sealed, unless it is `GIVEN_UP`. */
   readonly farewell?: string;
 }
 
@@ -26,10 +28,11 @@ const LONGEST_PATIENCE_MS = 8000;
 export class Channel<Out, In> {
   readonly id: string;
   readonly #from: string;
+  readonly #cipher: Cipher;
   readonly #post: (letter: Letter) => Promise<unknown>;
   readonly #deliver: (message: In) => void;
   readonly #unacknowledged = new Map<number, string>();
-  readonly #early = new Map<number, string>();
+  readonly #early = new Map<number, Buffer>();
   #outgoing: Out[] = [];
   #isPosting = false;
   #isOver = false;
@@ -44,11 +47,13 @@ export class Channel<Out, In> {
   constructor(
     id: string,
     from: string,
+    cipher: Cipher,
     post: (letter: Letter) => Promise<unknown>,
     deliver: (message: In) => void,
   ) {
     this.id = id;
     this.#from = from;
+    this.#cipher = cipher;
     this.#post = post;
     this.#deliver = deliver;
   }
@@ -67,7 +72,16 @@ export class Channel<Out, In> {
     setImmediate(() => void this.#flush());
   }
 
+  /** Why the other end has ended the channel, if the letter says that it has. */
+  farewellIn({ farewell }: Letter): string | undefined {
+    if (farewell === undefined || farewell === GIVEN_UP) return farewell;
+    return this.#cipher.open(farewell, 'farewell')?.toString();
+  }
+
+  /** A letter that has been altered counts as lost. */
   receive({ heard, number, text }: Letter): void {
+    const bytes = number === undefined ? undefined : this.#cipher.open(text!, `${number}`);
+    if (number !== undefined && bytes === undefined) return;
     for (const sent of this.#unacknowledged.keys()) {
       if (sent >= heard) break;
       this.#unacknowledged.delete(sent);
@@ -75,11 +89,10 @@ export class Channel<Out, In> {
     }
     if (number === undefined) return;
     this.#owesAcknowledgement = true;
-    if (number >= this.#heard) this.#early.set(number, text!);
+    if (number >= this.#heard) this.#early.set(number, bytes!);
     for (let next; (next = this.#early.get(this.#heard)) !== undefined;) {
       this.#early.delete(this.#heard++);
-      for (const message of deserialize(Buffer.from(next, 'base64')) as In[])
-        if (!this.#isOver) this.#deliver(message);
+      for (const message of deserialize(next) as In[]) if (!this.#isOver) this.#deliver(message);
     }
   }
 
@@ -99,12 +112,14 @@ export class Channel<Out, In> {
   /** Nothing more is sent or delivered. With a reason, the other side is told. */
   async end(farewell?: string): Promise<void> {
     this.#isOver = true;
-    if (farewell !== undefined) await this.#write({ farewell });
+    if (farewell !== undefined)
+      await this.#write({ farewell: this.#cipher.seal(Buffer.from(farewell), 'farewell') });
   }
 
   async #flush(): Promise<void> {
     while (this.#outgoing.length > 0 && !this.#isOver) {
-      const [number, text] = [this.#sent++, serialize(this.#outgoing).toString('base64')];
+      const number = this.#sent++;
+      const text = this.#cipher.seal(serialize(this.#outgoing), `${number}`);
       this.#outgoing = [];
       this.#unacknowledged.set(number, text);
       await this.#write({ number, text });

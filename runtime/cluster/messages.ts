@@ -2,6 +2,7 @@
 import { serialize } from 'node:v8';
 import type { Answer, Declared, FileRecord, Question } from '../files/types.js';
 import type { Terminal } from '../io/terminal.js';
+import type { Machine } from '../machine.js';
 import type { Manifest } from '../manifest.js';
 import type { FeedEntry } from '../threads/feed.js';
 import { State } from '../threads/slots.js';
@@ -34,6 +35,7 @@ export interface Run {
   readonly timeZone: string;
   /** The variables that Node itself reads. */
   readonly basics: Record<string, string>;
+  readonly machine: Machine;
 }
 
 /** `stamp` is set for a file on the master's own disk that has one. */

@@ -30,6 +30,8 @@ export interface Advert extends HostFacts {
   /** New for each start of a worker. It names its queue. */
   readonly id: string;
   readonly pid: number;
+  /** With it, a master seals what it sends. */
+  readonly publicKey: string;
   /** Of our package, with a digest of its runtime. */
   readonly version: string;
   /** The C library and the like, on which native add-ons depend. */

@@ -39,7 +39,7 @@ export function clusterSettings(options: Options): ClusterSettings | undefined {
     allowUnauthenticated: options.allowUnauthenticated,
     waitMs: 1000 * (options.clusterWait ?? DEFAULT_WAIT_S),
     report: options.report,
-    withheld: ['SUPERSCALAR_CLUSTER*', ...(options.withhold ?? [])],
+    withheld: options.withhold ?? [],
   };
 }
 

@@ -2,13 +2,18 @@ import { setImmediate } from 'node:timers/promises';
 import test from 'ava';
 import fc from 'fast-check';
 import { Channel, type Letter } from '../../runtime/cluster/channel.js';
+import { KeyPair } from '../../runtime/cluster/cipher.js';
 
-const steps = fc.array(fc.tuple(fc.constantFrom('send', 'deliver', 'repeat', 'lose', 'wait'), fc.nat()), {
-  maxLength: 60,
-  size: 'max',
-});
+const steps = fc.array(
+  fc.tuple(fc.constantFrom('send', 'deliver', 'repeat', 'lose', 'alter', 'wait'), fc.nat()),
+  {
+    maxLength: 60,
+    size: 'max',
+  },
+);
 
-test('messages arrive once and in order, whatever the broker loses, repeats or reorders', async (t) => {
+test('messages arrive once and in order, whatever the broker loses, repeats, alters or reorders', async (t) => {
+  const keys = [new KeyPair(), new KeyPair()];
   const property = fc.asyncProperty(steps, async (script) => {
     const inTransit: [number, Letter][] = [];
     const [sent, heard]: number[][][] = [
@@ -20,6 +25,7 @@ test('messages arrive once and in order, whatever the broker loses, repeats or r
         new Channel<number, number>(
           'id',
           `${side}`,
+          keys[side].cipherWith(keys[1 - side].publicKey),
           async (letter) => inTransit.push([1 - side, letter]),
           (message) => heard[1 - side].push(message),
         ),
@@ -32,7 +38,11 @@ test('messages arrive once and in order, whatever the broker loses, repeats or r
           step === 'repeat'
             ? [inTransit[choice % inTransit.length]]
             : inTransit.splice(choice % inTransit.length, 1);
-        if (step !== 'lose') ends[to].receive(letter);
+        if (step === 'alter' && letter.number !== undefined) {
+          ends[to].receive({ ...letter, number: letter.number + 1 });
+          ends[to].receive({ ...letter, text: letter.text!.slice(4) });
+          ends[1 - to].receive(letter);
+        } else if (step !== 'lose') ends[to].receive(letter);
       }
       await setImmediate();
     }

@@ -54,7 +54,7 @@ test('wrong credentials are refused in one line, before the program starts, and 
   }
 });
 
-test('a user whose ACL allows only our keys can run, and only the variables that tasks read travel', async (t) => {
+test('a user whose ACL allows only our keys can run, and the broker learns nothing of the environment', async (t) => {
   const cluster = await startCluster(t, () => [
     '--user',
     'lab',
@@ -83,12 +83,22 @@ test('a user whose ACL allows only our keys can run, and only the variables that
     worker: 1,
     'main: reads the variable MY_TOKEN, which is withheld from the cluster': 1,
   });
-  await monitor.says(/the run is over/);
+  await monitor.says(/farewell/);
+  const tool = new Scene(cluster, ['printenv', 'READ', 'UNREAD'], {
+    env: { ...env, SUPERSCALAR_WITHHOLD: '', HOME: '/home-secret' },
+  });
+  await tool.gives(t, 'plain-value\nunread-secret\n');
+  t.deepEqual(tool.places, { worker: 2 });
+  const copy = new Scene(cluster, ['printenv', 'MY_TOKEN', 'READ'], { env });
+  await copy.gives(t, 'withheld-secret\nplain-value\n');
+  t.deepEqual(copy.places, {
+    'main: takes the whole environment, of which MY_TOKEN is withheld from the cluster': 2,
+  });
   const letters = [...monitor.output.matchAll(/text\\":\\"([\w+/=]+)/g)].map(([, text]) =>
     Buffer.from(text, 'base64').toString('latin1'),
   );
-  t.regex(letters.join(), /plain-value/);
-  t.notRegex(letters.join(), /-secret|p%40ss/);
+  t.true(letters.length > 4);
+  t.notRegex(letters.join() + monitor.output, /plain-value|-secret|p%40ss|printenv/);
 });
 
 test('with TLS the broker is checked, and data is encrypted', async (t) => {

@@ -8,6 +8,7 @@ import { removeStaging } from '../../files/retire.js';
 import { plural } from '../../monitor/words.js';
 import { connect } from '../broker.js';
 import { GIVEN_UP, type Letter } from '../channel.js';
+import { KeyPair } from '../cipher.js';
 import { ownFacts, ownLibc, ownVersion } from '../identity.js';
 import { ObjectCache } from '../objects/cache.js';
 import { DepotServer } from '../objects/server.js';
@@ -65,6 +66,7 @@ export class Daemon implements House {
   readonly #redis: Redis;
   readonly #folder: string;
   readonly #post: Post;
+  readonly #keys = new KeyPair();
   readonly #fixed: Omit<Advert, 'busy' | 'runs' | 'isDraining' | 'cacheBytes'>;
   /** By channel. The one that was served last comes last. */
   readonly #guests = new Map<string, Guest>();
@@ -119,6 +121,7 @@ export class Daemon implements House {
       ...ownFacts(name, slots, tags),
       id: this.id,
       pid: process.pid,
+      publicKey: this.#keys.publicKey,
       version: ownVersion(),
       libc: ownLibc(),
       cacheLimit,
@@ -183,19 +186,29 @@ export class Daemon implements House {
 
   #read(letter: Letter): void {
     const { channel, from, farewell } = letter;
-    let guest = this.#guests.get(channel);
+    const guest = this.#guests.get(channel);
     if (farewell !== undefined) {
-      this.#remember(channel);
-      if (guest) void this.dismiss(guest, farewell, false);
+      const reason = guest?.channel.farewellIn(letter);
+      if (guest === undefined) this.#remember(channel);
+      else if (reason !== undefined) void this.dismiss(guest, reason, false);
     } else if (this.#endedChannels.has(channel) || this.#isStopping) {
       void this.post(from, { channel, from: this.id, heard: 0, farewell: GIVEN_UP });
-    } else {
-      // A master that took this worker for lost begins anew.
-      for (const older of guest ? [] : this.#guests.values())
-        if (older.run === from) void this.dismiss(older, 'the run has lost touch', false);
-      this.#guests.set(channel, (guest ??= new Guest(this, letter, `${this.#folder}/run-${++this.#visits}`)));
-      guest.channel.receive(letter);
+    } else (guest ?? this.#welcome(letter))?.channel.receive(letter);
+  }
+
+  #welcome(letter: Letter): Guest | undefined {
+    let cipher;
+    try {
+      cipher = this.#keys.cipherWith(letter.channel);
+    } catch {
+      return undefined; // No master wrote it.
     }
+    // A master that took this worker for lost begins anew.
+    for (const older of this.#guests.values())
+      if (older.run === letter.from) void this.dismiss(older, 'the run has lost touch', false);
+    const guest = new Guest(this, letter, cipher, `${this.#folder}/run-${++this.#visits}`);
+    this.#guests.set(letter.channel, guest);
+    return guest;
   }
 
   async #live(): Promise<void> {

@@ -3,6 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { serialize } from 'node:v8';
 import { removeStaging } from '../../files/retire.js';
 import { Channel, type Letter } from '../channel.js';
+import type { Cipher } from '../cipher.js';
 import {
   abandonment,
   type Order,
@@ -58,11 +59,12 @@ export class Guest {
   #session: ChildProcess | undefined;
   #isOpen = false;
 
-  constructor(house: House, { channel, from }: Letter, folder: string) {
+  constructor(house: House, { channel, from }: Letter, cipher: Cipher, folder: string) {
     this.run = from;
     this.channel = new Channel(
       channel,
       house.id,
+      cipher,
       (letter) => house.post(from, letter),
       (message) => this.#hear(message),
     );

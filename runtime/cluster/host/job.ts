@@ -12,6 +12,7 @@ import { Environment } from './environment.js';
 import { RemoteGround } from './ground.js';
 import { Line } from './line.js';
 import { refuseThisHost } from './locality.js';
+import { showMachine } from './machine.js';
 import type { GuestSetup, Knowledge } from './talk.js';
 
 /** Shows a task the master's files and environment. */
@@ -55,6 +56,7 @@ export default function job({ setup, thread }: { setup: GuestSetup; thread: numb
   if (setup.basics.TZ === undefined) delete process.env.TZ;
   prepareThread(setup, 'worker');
   refuseThisHost();
+  showMachine(setup.machine);
   // These would answer for this machine, and nothing checks them at retirement.
   refuse(process, ['umask'], 'reads the umask');
   refuse(process, ['kill'], 'sends a signal');

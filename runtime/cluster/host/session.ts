@@ -28,6 +28,7 @@ async function open({ run, slots, folder, files }: Extract<ToSession, { kind: 'o
     staging: `${folder}/staging`,
     root,
     basics: run.basics,
+    machine: run.machine,
     bells: new SharedArrayBuffer(4 * slots),
     ...Board.createBuffers(slots, manifest.tasks.length),
   };

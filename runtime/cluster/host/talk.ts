@@ -29,6 +29,7 @@ export interface GuestSetup extends Setup {
   /** Where the code lies. */
   readonly root: string;
   readonly basics: Run['basics'];
+  readonly machine: Run['machine'];
   /** A word for each thread, on which it waits for a reply. */
   readonly bells: SharedArrayBuffer;
 }

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { measureUmask, Staging } from '../../files/store/staging.js';
+import { describeMachine } from '../../machine.js';
 import { now, type Setup } from '../../threads/board.js';
 import { packCode } from '../code/pack.js';
 import { ownTimeZone } from '../identity.js';
@@ -29,7 +30,15 @@ export async function packLuggage({ manifest, terminal, staging, cluster }: Setu
   const variables = new Variables(cluster!.withheld);
   const program = basename(manifest.tasks[0]?.place.replace(/:\d+$/, '') ?? 'a program');
   return {
-    run: { program, manifest, code, terminal, timeZone: ownTimeZone(), basics: variables.basicsOf() },
+    run: {
+      program,
+      manifest,
+      code,
+      terminal,
+      timeZone: ownTimeZone(),
+      basics: variables.basicsOf(),
+      machine: describeMachine(),
+    },
     parcels: code.parcels.map((parcel) => ({
       ...parcel,
       content: [{ file: files.get(parcel.digest)!, size: parcel.size }],

@@ -60,10 +60,10 @@ export class Orders {
 
   /** The body of the reply, and the objects that it names. */
   async reply(errand: Errand, inquiry: Inquiry): Promise<{ body: Cargo; supplies: Supply[] }> {
-    const reply: Reply =
-      inquiry.about === 'file'
-        ? { facts: await this.#facts.answer(errand, inquiry.question, inquiry.path) }
-        : this.#variables.answer(inquiry.environment, inquiry.name);
+    // However large, variables stay in the channel: a transfer may be unencrypted, and ends on the worker's disk.
+    if (inquiry.about === 'variable')
+      return { body: serialize(this.#variables.answer(inquiry.environment, inquiry.name)), supplies: [] };
+    const reply: Reply = { facts: await this.#facts.answer(errand, inquiry.question, inquiry.path) };
     const body = await this.#supplies.cargoOfBytes(errand, serialize(reply), LARGEST_BODY_BYTES);
     const contents = (reply.facts ?? []).flatMap(([, , answer]) =>
       typeof answer === 'object' && 'cargo' in answer ? [answer.cargo] : [],

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import { Channel, GIVEN_UP, type Letter } from '../channel.js';
+import { KeyPair } from '../cipher.js';
 import { ownVersion } from '../identity.js';
 import type { ToMaster, ToWorker } from '../messages.js';
 import { Post } from '../post.js';
@@ -128,7 +129,7 @@ export class Peers {
   }
 
   async #open(peer: Peer): Promise<void> {
-    const { id, version, node } = peer.advert;
+    const { id, version, node, publicKey } = peer.advert;
     // Another engine may round, format or serialise otherwise.
     if (majorOf(node) !== majorOf(process.versions.node))
       throw new Error(`it has Node ${majorOf(node)}, and this machine ${majorOf(process.versions.node)}`);
@@ -137,7 +138,11 @@ export class Peers {
     await peer.depot.reach();
     if (peer.stage !== 'opening' || this.#isParting) return;
     const post = (letter: Letter): Promise<unknown> => this.#post.send(id, letter);
-    peer.channel = new Channel(randomUUID(), this.#id, post, (message) => this.#hear(peer, message));
+    const keys = new KeyPair();
+    const cipher = keys.cipherWith(publicKey);
+    peer.channel = new Channel(keys.publicKey, this.#id, cipher, post, (message) =>
+      this.#hear(peer, message),
+    );
     peer.send(this.#listener.opening(peer));
   }
 
@@ -152,9 +157,10 @@ export class Peers {
   #read(letter: Letter): void {
     const peer = this.#peers.get(letter.from);
     if (peer?.channel?.id !== letter.channel) return;
-    if (letter.farewell === undefined) peer.channel.receive(letter);
-    else if (peer.stage === 'opening' && letter.farewell !== GIVEN_UP) this.#shun(peer, letter.farewell);
-    else this.lose(Object.assign(peer, { flaw: letter.farewell }));
+    const farewell = peer.channel.farewellIn(letter);
+    if (farewell === undefined) peer.channel.receive(letter);
+    else if (peer.stage === 'opening' && farewell !== GIVEN_UP) this.#shun(peer, farewell);
+    else this.lose(Object.assign(peer, { flaw: farewell }));
   }
 
   #hear(peer: Peer, message: ToMaster): void {

@@ -6,6 +6,8 @@ import type { Reply } from '../messages.js';
 
 /** Node reads these without `process.env`, for dates, `Intl`, `os.tmpdir` and `os.homedir`. */
 const BASIC = /^(TZ|LANG|LANGUAGE|LC_\w+|TMPDIR|TMP|TEMP|HOME)$/;
+/** They say how to reach the broker, so they never travel, and a listing does without them. */
+const OUR_OWN = 'SUPERSCALAR_CLUSTER';
 
 /** Lets the environment travel one variable at a time, as tasks ask. */
 export class Variables {
@@ -20,7 +22,9 @@ export class Variables {
   #latest: { text: string; stripped: string; cwd: string } | undefined;
 
   constructor(withheld: readonly string[]) {
-    const patterns = withheld.map((name) => name.replaceAll('.', '\\.').replaceAll('*', '.*'));
+    const patterns = [`${OUR_OWN}*`, ...withheld].map((name) =>
+      name.replaceAll('.', '\\.').replaceAll('*', '.*'),
+    );
     this.#withheld = new RegExp(`^(${patterns.join('|')})$`);
   }
 
@@ -55,6 +59,9 @@ export class Variables {
     if (name === undefined) {
       this.#wasListed = true;
       const withheld = Object.keys(env).filter((other) => this.#withheld.test(other));
+      const missed = withheld.find((other) => !other.startsWith(OUR_OWN));
+      if (missed !== undefined)
+        return { refusal: `takes the whole environment, of which ${missed} is withheld from the cluster` };
       return { variables: this.#travelling(env), withheld };
     }
     this.#asked.add(name);

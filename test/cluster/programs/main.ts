@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
+import os from 'node:os';
 import { env } from 'node:process';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -142,6 +143,21 @@ function isAlive(pid: number): boolean {
   return process.kill(pid, 0);
 }
 
+/** @task */
+function fromCopy(name: string): string | undefined {
+  return { ...process.env }[name];
+}
+
+/** @task */
+function describeHost(n: number): string {
+  return `${n} ${os.hostname()} ${os.availableParallelism()} ${statSync('.').isDirectory()}`;
+}
+
+/** @task */
+function describeNode(n: number): string {
+  return `${n} ${process.execPath} ${process.platform}`;
+}
+
 const [scene, ...args] = process.argv.slice(2);
 const [first, second] = args.map(Number);
 
@@ -150,6 +166,8 @@ if (scene === 'stall') for (let n = 0; n < 4; n++) console.log(stall(n, first, s
 if (scene === 'tags') for (const tag of args) console.log(workerOf(tag, 1));
 if (scene === 'digests') for (let n = 0; n < args.length; n++) console.log(digest(args[n], n));
 if (scene === 'variables') for (const name of args) console.log(variable(name));
+if (scene === 'printenv') for (const name of args) console.log(fromCopy(name));
+if (scene === 'machine') for (let n = 0; n < 2; n++) console.log(describeHost(n), describeNode(n));
 if (scene === 'tool') for (let n = 0; n < 2; n++) console.log(tool(n));
 if (scene === 'knock') for (let n = 0; n < 2; n++) console.log(await knock(first));
 if (scene === 'pipeline') {

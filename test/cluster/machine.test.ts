@@ -1,0 +1,24 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { needing } from '../runtime/monitor/tools.js';
+import { inPlace, newFolder, Scene, startCluster } from './support.js';
+
+const { test } = needing('redis-server');
+
+test('a task sees the machine of the master, or runs there', async (t) => {
+  const cluster = await startCluster(t);
+  // Makes the threads of a worker seem to be on another machine.
+  const preload = join(newFolder(), 'elsewhere.cjs');
+  writeFileSync(
+    preload,
+    `if (!require('node:worker_threads').isMainThread) {
+      Object.assign(require('node:os'), { hostname: () => 'elsewhere', availableParallelism: () => 999 });
+      process.execPath = '/elsewhere/node';
+      Object.defineProperty(process, 'arch', { value: 'other' });
+    }`,
+  );
+  await cluster.addWorker('other', { env: { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` } });
+  const scene = new Scene(cluster, ['machine']);
+  await scene.gives(t, await inPlace('machine'));
+  t.deepEqual(scene.places, { worker: 2, 'main: reads process.execPath, which differs on its worker': 2 });
+});
