@@ -5,15 +5,24 @@ import type { Scope } from './scope.js';
 // Taken before the thread's timers are guarded.
 const { setImmediate } = timers;
 
+let reports = false;
+
+/** Whether the immediate that is being set stands for I/O. */
+export function isReporting(): boolean {
+  return reports;
+}
+
 /** The work is done at once, but reported in a later turn of the event loop, as the real functions do. */
 function report(scope: Scope, name: OperationName, deliver: () => void): void {
   // A stream closes its descriptor after 'finish', which is all that many tasks wait for.
   const weight = name === 'close' ? 0 : 1;
   scope.pending += weight;
+  reports = true;
   setImmediate(() => {
     scope.pending -= weight;
     deliver();
   });
+  reports = false;
 }
 
 export function performLater(name: OperationName, invocation: Invocation, args: unknown[]): Promise<unknown> {

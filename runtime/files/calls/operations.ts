@@ -125,6 +125,7 @@ export type Outcome = { value: unknown; error?: undefined } | { error: Error };
 /** Runs an operation at once. It throws only to give up. */
 export function perform(name: OperationName, invocation: Invocation, args: unknown[]): Outcome {
   const { run, syscall, hasDestination }: Operation = OPERATIONS[name];
+  invocation.scope.noteUse(invocation.form === 'sync');
   return invocation.scope.guarded(() => {
     try {
       return { value: run(invocation, ...args) };

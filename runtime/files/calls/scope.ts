@@ -25,6 +25,9 @@ export class Scope implements Tree {
   readonly descriptors = new Descriptors(() => this.files);
   /** Asynchronous calls and programs that have yet to report. */
   pending = 0;
+  /** How many operations and programs have been started, and whether any was waited for without an `await`. */
+  uses = 0;
+  isUsedSynchronously = false;
   gaveUp = false;
   readonly #spellings = new Map<string, string>();
 
@@ -32,6 +35,11 @@ export class Scope implements Tree {
 
   get files(): Transaction {
     return this.options.transaction();
+  }
+
+  noteUse(isSynchronous: boolean): void {
+    this.uses++;
+    this.isUsedSynchronously ||= isSynchronous;
   }
 
   linkTarget(path: string): string {

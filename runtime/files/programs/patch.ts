@@ -11,9 +11,10 @@ import {
   syncCommand,
 } from './synchronous.js';
 
-function inScope<Result>(options: object, start: (scope: Scope) => Result): Result {
+function inScope<Result>(options: object, isSynchronous: boolean, start: (scope: Scope) => Result): Result {
   const scope = currentScope();
   if (scope === undefined || scope.options.forecasts) abandon('starts a program outside a task');
+  scope.noteUse(isSynchronous);
   return scope.guarded(() => {
     const { detached, uid, gid } = options as Record<string, unknown>;
     if (detached || uid != null || gid != null)
@@ -25,7 +26,7 @@ function inScope<Result>(options: object, start: (scope: Scope) => Result): Resu
 export function patchChildProcesses(): void {
   const spawnSync = childProcess.spawnSync as SpawnSync;
   const run = (command: SyncCommand): ReturnType<SpawnSync> =>
-    inScope(command.options, (scope) => spawnInMirror(spawnSync, scope, command));
+    inScope(command.options, true, (scope) => spawnInMirror(spawnSync, scope, command));
   const execute = (command: SyncCommand): Buffer | string => outputOrThrow(run(command), command);
 
   Object.assign(childProcess, {
@@ -44,6 +45,6 @@ export function patchChildProcesses(): void {
   const { prototype } = childProcess.ChildProcess;
   const spawn = Reflect.get(prototype, 'spawn') as (this: ChildProcess, options: SpawnOptions) => unknown;
   Reflect.set(prototype, 'spawn', function (this: ChildProcess, options: SpawnOptions) {
-    return inScope(options, (scope) => startInMirror(this, spawn.bind(this), scope, options));
+    return inScope(options, false, (scope) => startInMirror(this, spawn.bind(this), scope, options));
   });
 }
