@@ -26,7 +26,7 @@ export async function buildWithCommand(entry: string, outDir: string): Promise<s
 export function transpileFolder(folder: string, outDir: string): void {
   const compilerOptions = { target: ts.ScriptTarget.ES2023, module: ts.ModuleKind.ESNext };
   for (const name of readdirSync(folder, { recursive: true, encoding: 'utf8' })) {
-    if (!name.endsWith('.ts')) continue;
+    if (!name.endsWith('.ts') || name.startsWith('node_modules')) continue;
     const target = join(outDir, name.replace(/ts$/, 'js'));
     mkdirSync(dirname(target), { recursive: true });
     writeFileSync(target, ts.transpile(readFileSync(join(folder, name), 'utf8'), compilerOptions));

@@ -1,15 +1,22 @@
 // Starting a process and its pool costs more than a program does, so a batch of programs shares one.
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { copyFileSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { inspect } from 'node:util';
 import { buildProgram, planProgram } from '../../compiler/build/build.js';
 import { formatDiagnostics } from '../../compiler/diagnostics/format.js';
 import { transpileFolder } from '../../scripts/harness/build.js';
 import { countPlaces, readEvents } from '../../scripts/harness/events.js';
 import { findDifference, type Observation, observe } from '../../scripts/harness/observe.js';
+import { defaults, onWorkers } from '../../scripts/harness/settings.js';
 import { banner, generateProgram, programName } from './generate.js';
 
-export const workerCounts = [0, 1, 4];
+/** The last is the run whose calls are counted. */
+const runs = [defaults, ...[0, 1, 4].map(onWorkers)];
+
+/** Node queues what a full pipe does not take, so a child's output could overtake it, also sequentially. */
+const blockingStreams = `for (const stream of [process.stdout, process.stderr])
+  (stream as { _handle?: { setBlocking(on: boolean): void } })._handle?.setBlocking(true);
+`;
 
 export interface Failure {
   /** One program, unless the difference shows only when these run together. */
@@ -21,12 +28,16 @@ export interface Failure {
 export function writePrograms(seeds: readonly number[], folder: string): string {
   mkdirSync(folder, { recursive: true });
   copyFileSync(new URL('support.ts', import.meta.url), join(folder, 'support.ts'));
-  const imports: string[] = [];
+  writeFileSync(join(folder, 'streams.ts'), blockingStreams);
+  const imports = [`import './streams.js';\n`];
   const calls: string[] = [];
   for (const seed of seeds) {
     const name = programName(seed);
-    const { source, exportsMain } = generateProgram(seed);
-    writeFileSync(join(folder, `${name}.ts`), source);
+    const { source, exportsMain, files } = generateProgram(seed);
+    for (const [path, text] of Object.entries({ ...files, [`${name}.ts`]: source })) {
+      mkdirSync(dirname(join(folder, path)), { recursive: true });
+      writeFileSync(join(folder, path), text);
+    }
     imports.push(`import ${exportsMain ? `{ main as ${name} } from ` : ''}'./${name}.js';\n`);
     if (exportsMain) calls.push(`await ${name}();\n`);
   }
@@ -70,7 +81,11 @@ export class Fuzzer {
   /** Where the calls ran when there were most workers. */
   readonly places = new Map<string, number>();
 
-  constructor(private readonly workspace: string) {}
+  /** With `isReference`, a second sequential run takes the place of the built ones, to check the generator. */
+  constructor(
+    private readonly workspace: string,
+    private readonly isReference = false,
+  ) {}
 
   get calls(): number {
     return [...this.places.values()].reduce((sum, count) => sum + count, 0);
@@ -104,29 +119,30 @@ export class Fuzzer {
     const entry = writePrograms(seeds, join(folder, 'source'));
     const options = { cwd: join(folder, 'work'), timeoutMs: 120_000 + 2000 * seeds.length };
     transpileFolder(join(folder, 'source'), join(folder, 'plain'));
-    const expected = await observe([join(folder, 'plain/main.js')], options);
+    symlinkSync(join(folder, 'source/node_modules'), join(folder, 'node_modules'), 'junction');
+    const plain = join(folder, 'plain/main.js');
+    const expected = await observe([plain], options);
     if (expected.status !== 0)
       throw new Error(`A generated program is faulty: ${expected.stderr.slice(-2000)}`);
 
-    const built = build(entry, join(folder, 'built'));
+    const built = this.isReference ? plain : build(entry, join(folder, 'built'));
     if (built instanceof Error) {
       const blamed = seeds.flatMap((seed) => buildAlone(seed, join(folder, `alone-${seed}`)));
       return blamed.length > 0 ? blamed : [{ seeds, difference: built.message }];
     }
 
     const eventFile = join(folder, 'events.jsonl');
-    for (const workers of workerCounts) {
+    for (const settings of this.isReference ? [defaults] : runs) {
       const env = {
-        SUPERSCALAR_WORKERS: `${workers}`,
-        SUPERSCALAR_INLINE: 'never',
-        SUPERSCALAR_EVENTS: eventFile,
-        FUZZ_DELAYS: `${workers * (1 + (seeds[0] % 200))}`,
+        ...settings.env,
+        ...(settings === runs.at(-1) && { SUPERSCALAR_EVENTS: eventFile }),
+        FUZZ_DELAYS: `${Number(settings.env.SUPERSCALAR_WORKERS ?? 2) * (1 + (seeds[0] % 200))}`,
       };
       const actual = await observe([built], { ...options, env });
       const difference = findDifference(expected, actual);
       if (difference === undefined) continue;
 
-      const setting = `with ${workers} workers and FUZZ_DELAYS=${env.FUZZ_DELAYS}`;
+      const setting = `with ${settings.name} and FUZZ_DELAYS=${env.FUZZ_DELAYS}`;
       const blamed = seeds.flatMap((seed) => {
         const own = share(actual, seed);
         const ownDifference = own.stdout && findDifference(share(expected, seed), own);
@@ -135,7 +151,7 @@ export class Fuzzer {
       });
       return blamed.length > 0 ? blamed : [{ seeds, difference: `${setting}: ${difference}` }];
     }
-    countPlaces(readEvents(eventFile), this.places);
+    if (!this.isReference) countPlaces(readEvents(eventFile), this.places);
     return [];
   }
 }

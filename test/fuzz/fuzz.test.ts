@@ -3,13 +3,17 @@ import test from 'ava';
 import ts from 'typescript';
 import { createWorkspace } from '../../scripts/harness/workspace.js';
 import { Fuzzer, writePrograms } from './batch.js';
+import { firstTopicSeed } from './generate.js';
 import { firstLargeSeed } from './large.js';
 
 const workspace = createWorkspace();
-const seeds = Array.from({ length: 36 }, (_, i) => i + 1);
+const seedsFrom = (first: number, count: number) => Array.from({ length: count }, (_, i) => first + i);
+const general = seedsFrom(1, 100);
+const large = seedsFrom(firstLargeSeed + 1, 12);
+const topics = seedsFrom(firstTopicSeed, 96);
 
 test.serial('generated programs are well typed', (t) => {
-  const program = ts.createProgram([writePrograms(seeds, join(workspace, 'typed'))], {
+  const program = ts.createProgram([writePrograms([...general, ...topics], join(workspace, 'typed'))], {
     strict: true,
     skipLibCheck: true,
     module: ts.ModuleKind.NodeNext,
@@ -19,9 +23,23 @@ test.serial('generated programs are well typed', (t) => {
   t.is(ts.formatDiagnostics(ts.getPreEmitDiagnostics(program), ts.createCompilerHost({})), '');
 });
 
-test.serial('generated programs behave as their sequential runs, with many calls on workers', async (t) => {
-  const fuzzer = new Fuzzer(workspace);
-  await fuzzer.check([...seeds, ...seeds.slice(0, 12).map((seed) => firstLargeSeed + seed)]);
-  t.deepEqual(fuzzer.failures, [], 'Repeat one with: npm run fuzz -- --programs 1 --seed SEED');
-  t.true(fuzzer.workerShare > 0.25, JSON.stringify([...fuzzer.places]));
+test.serial('requests, processes and chains have one order in a sequential run', async (t) => {
+  const fuzzer = new Fuzzer(workspace, true);
+  await fuzzer.check(topics);
+  t.deepEqual(fuzzer.failures, []);
 });
+
+const matchSequentialRuns = test.macro(async (t, seeds: number[], leastShare: number) => {
+  const fuzzer = new Fuzzer(workspace);
+  await fuzzer.check(seeds);
+  t.deepEqual(fuzzer.failures, [], 'Repeat one with: npm run fuzz -- --programs 1 --seed SEED');
+  t.true(fuzzer.workerShare > leastShare, JSON.stringify([...fuzzer.places]));
+});
+
+test(
+  'generated programs behave as their sequential runs, with many calls on workers',
+  matchSequentialRuns,
+  [...general, ...large],
+  0.25,
+);
+test('so do those with packages, requests, processes and chains', matchSequentialRuns, topics, 0.05);

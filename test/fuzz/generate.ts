@@ -8,10 +8,15 @@ import {
   fileCount,
   type Program,
   type Scope,
+  type Topic,
 } from './model.js';
 import { Random } from './random.js';
 import { guarded, helper, loop, statements } from './statements.js';
 import { generateTask } from './tasks.js';
+import { chains } from './topics/chains.js';
+import { commands } from './topics/commands.js';
+import { packages } from './topics/packages.js';
+import { requests } from './topics/requests.js';
 
 /** Starts the output of a program, on both streams. Its seed follows. */
 export const banner = '=== program ';
@@ -23,7 +28,7 @@ export function programName(seed: number): string {
 
 const when = (condition: boolean, ...lines: string[]) => (condition ? lines : []);
 
-function declarations({ features, tasks }: Program): string[] {
+function declarations({ features, tasks, topics }: Program): string[] {
   const accountMembers = [
     '#balance: number;',
     'readonly history: number[] = [];',
@@ -35,6 +40,7 @@ function declarations({ features, tasks }: Program): string[] {
   return [
     ...when(features.files, `import fs, { readFileSync, writeFileSync } from 'node:fs';`),
     `import { type Box, delay, describe, digest, Failure, makeTickets, mix, upTo } from './support.js';`,
+    ...topics.flatMap((topic) => topic.declarations),
     ...when(
       features.outer,
       'let setting = 3;',
@@ -72,7 +78,7 @@ function banners(seed: number): string[] {
   return [`console.log('${banner}${seed}');`, `console.error('${banner}${seed}');`];
 }
 
-function opening({ features, folder }: Program, seed: number): string[] {
+function opening({ features, folder, topics }: Program, seed: number): string[] {
   return [
     ...banners(seed),
     ...when(
@@ -80,10 +86,11 @@ function opening({ features, folder }: Program, seed: number): string[] {
       `fs.mkdirSync('${folder}/d', { recursive: true });`,
       `for (let f = 0; f < ${fileCount}; f++) writeFileSync(\`${folder}/f\${f}\`, \`start\${f}\`);`,
     ),
+    ...topics.flatMap((topic) => topic.opening ?? []),
   ];
 }
 
-function closing({ features }: Program): string[] {
+function closing({ features, topics }: Program): string[] {
   return [
     'console.log(total, fraction, best, steps, results.join(), queue.join(), table, nextTicket());',
     ...when(
@@ -96,16 +103,20 @@ function closing({ features }: Program): string[] {
     ),
     ...when(features.arrays, 'console.log(front.join(), back.join());'),
     ...when(features.outer, 'console.log(setting, counter, ledger.join());'),
+    ...topics.flatMap((topic) => topic.closing ?? []),
   ];
 }
 
 function work(program: Program, isShort: boolean): string[] {
-  const { random, features } = program;
-  const scope: Scope = { numbers: [], repeats: 1, depth: 0, canAwait: features.async, exits: [] };
+  const { random, features, topics } = program;
+  // Requests and processes are dear, so their loops do not nest.
+  const depth = topics.length > 0 ? 2 : 0;
+  const scope: Scope = { numbers: [], repeats: 1, depth, canAwait: features.async, exits: [] };
   const parts = random.repeat(isShort ? 1 : 2, isShort ? 1 : 3, () => {
     const part = random.chance(0.8) ? [loop(program, scope)] : statements(program, scope);
     return features.throws && random.chance(0.7) ? guarded(program, scope, part) : part.join('\n');
   });
+  parts.push(...topics.flatMap((topic) => topic.parts ?? []));
   // Programs share a process, so none may let an error out.
   return features.throws
     ? [`try ${block(parts)} catch (error) ${block([`console.log('ended by', describe(error));`])}`]
@@ -116,27 +127,56 @@ export interface Generated {
   readonly source: string;
   /** Without a `main` to call, the program runs as its module loads. */
   readonly exportsMain: boolean;
+  /** What else it needs, by path from its module. */
+  readonly files?: Readonly<Record<string, string>>;
 }
 
 /** From this seed on, programs have one outer loop and fewer helpers, and so cost far less to check. */
 const firstShortSeed = 1_000_000;
 
+/** From this seed on, programs are shorter still, and take the topics below in turn. */
+export const firstTopicSeed = 3_000_000;
+
+/** Each with the features that it needs. */
+const topicLists: readonly (readonly [((program: Program) => Topic)[], Partial<Features>])[] = [
+  [[packages], {}],
+  [[requests], { async: true }],
+  [[commands], { files: true }],
+  [[chains], { async: true }],
+  [[packages], {}],
+  [[packages, requests], { async: true }],
+  [[packages, commands], { files: true }],
+  [[packages, chains], { async: true }],
+];
+
 export function generateProgram(seed: number): Generated {
-  if (seed >= firstLargeSeed) return { source: generateLargeProgram(seed, banners(seed)), exportsMain: true };
+  const hasTopic = seed >= firstTopicSeed;
+  if (seed >= firstLargeSeed && !hasTopic)
+    return { source: generateLargeProgram(seed, banners(seed)), exportsMain: true };
   const isShort = seed >= firstShortSeed;
   const random = new Random(seed);
   let names = 0;
+  const [topicMakers, needed] = hasTopic ? topicLists[seed % topicLists.length] : [[], {}];
+  const chosen = featureNames.map((name) => [
+    name,
+    random.chance(hasTopic && name !== 'throws' ? 0.15 : 0.4),
+  ]);
   const program: Program = {
     random,
-    features: Object.fromEntries(featureNames.map((name) => [name, random.chance(0.4)])) as Features,
+    features: { ...(Object.fromEntries(chosen) as Features), ...needed },
     folder: programName(seed),
     tasks: [],
+    topics: [],
     helpers: [],
     freshName: (prefix) => `${prefix}${names++}`,
   };
+  for (const make of topicMakers) program.topics.push(make(program));
   random.repeat(2, isShort ? 2 : 4, () => program.tasks.push(generateTask(program)));
 
-  const setUp = [...state(program), ...random.repeat(0, isShort ? 1 : 2, () => helper(program))];
+  const setUp = [
+    ...state(program),
+    ...random.repeat(0, hasTopic ? Number(random.chance(0.4)) : isShort ? 1 : 2, () => helper(program)),
+  ];
   const body = [...opening(program, seed), ...work(program, isShort), ...closing(program)];
   const main = (lines: string[]) =>
     `export ${program.features.async ? 'async ' : ''}function main() ${block(lines)}`;
@@ -145,5 +185,6 @@ export function generateProgram(seed: number): Generated {
   const rest = exportsMain
     ? random.pick([[main([...setUp, ...body])], [...setUp, main(body)]])
     : [...setUp, ...body];
-  return { source: `${[...declarations(program), ...rest].join('\n')}\n`, exportsMain };
+  const files = Object.fromEntries(program.topics.flatMap((topic) => Object.entries(topic.files ?? {})));
+  return { source: `${[...declarations(program), ...rest].join('\n')}\n`, exportsMain, files };
 }

@@ -6,17 +6,18 @@ import { Command } from 'commander';
 import { createLanes } from '../../scripts/harness/lanes.js';
 import { wholeNumber } from '../../scripts/harness/options.js';
 import { createWorkspace } from '../../scripts/harness/workspace.js';
-import { Fuzzer, workerCounts, writePrograms } from './batch.js';
+import { Fuzzer, writePrograms } from './batch.js';
 
 const options = new Command('npm run fuzz --')
   .option('--programs <count>', 'how many programs to check', wholeNumber, 1000)
   .option('--seed <number>', 'the seed of the first; the others count up from it', wholeNumber, 1)
   .option('--batch <count>', 'how many share one build and one process', wholeNumber, 100)
   .option('--out-dir <folder>', 'where to write the programs that differ', 'out/fuzz')
+  .option('--reference', 'only check that each program gives the same result twice, sequentially')
   .parse()
-  .opts<{ programs: number; seed: number; batch: number; outDir: string }>();
+  .opts<{ programs: number; seed: number; batch: number; outDir: string; reference?: boolean }>();
 
-const fuzzer = new Fuzzer(createWorkspace());
+const fuzzer = new Fuzzer(createWorkspace(), options.reference);
 const inLane = createLanes(availableParallelism() + 1);
 const seeds = Array.from({ length: options.programs }, (_, i) => options.seed + i);
 const start = performance.now();
@@ -44,13 +45,10 @@ async function checkBatch(index: number): Promise<void> {
 const batches = Math.ceil(seeds.length / options.batch);
 await Promise.all(Array.from({ length: batches }, (_, index) => inLane(() => checkBatch(index))));
 
-console.log(
-  `\nSeeds ${seeds[0]} to ${seeds.at(-1)}, with ${workerCounts.join(', ')} workers: ${reported} differ.`,
-);
+console.log(`\nSeeds ${seeds[0]} to ${seeds.at(-1)}: ${reported} differ.`);
 const percent = (100 * fuzzer.workerShare).toFixed(1);
-console.log(
-  `With ${workerCounts.at(-1)} workers, ${percent}% of ${fuzzer.calls} calls ran on one. The commonest places:`,
-);
+if (fuzzer.calls > 0)
+  console.log(`With most workers, ${percent}% of ${fuzzer.calls} calls ran on one. The commonest places:`);
 for (const [place, count] of [...fuzzer.places].sort((a, b) => b[1] - a[1]).slice(0, 12)) {
   console.log(`${String(count).padStart(9)}  ${place}`);
 }

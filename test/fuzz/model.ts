@@ -21,6 +21,29 @@ export interface Task {
   readonly source: string;
 }
 
+/** A statement of a task's body, on its number `v`. */
+export interface Step {
+  readonly code: string;
+  readonly tag?: string;
+  readonly tags?: readonly string[];
+  /** It starts a program whose files are not declared, so its task may declare no file. */
+  readonly hidesFiles?: boolean;
+}
+
+/** Something beyond the program's own memory and files, and the code that uses it. */
+export interface Topic {
+  /** Further files, by their paths from the program's module. */
+  readonly files?: Readonly<Record<string, string>>;
+  readonly declarations: readonly string[];
+  /** Statements of the main program: before its work, as its work, and after it. */
+  readonly opening?: readonly string[];
+  readonly parts?: readonly string[];
+  readonly closing?: readonly string[];
+  step?(task: { readonly isAsync: boolean; readonly declaresFiles: boolean }): Step;
+  /** `value` is a whole number, and has no effect. */
+  statement?(value: string, scope: Scope): string;
+}
+
 /** What is known of the program that is being generated. */
 export interface Program {
   readonly random: Random;
@@ -28,6 +51,7 @@ export interface Program {
   /** Holds all of the program's files. */
   readonly folder: string;
   readonly tasks: Task[];
+  readonly topics: Topic[];
   /** Functions from a number to a number, which may call tasks. */
   readonly helpers: string[];
   freshName(prefix: string): string;
@@ -50,6 +74,10 @@ export const arrayLength = 12;
 
 export function withNumber(scope: Scope, name: string): Scope {
   return { ...scope, numbers: [...scope.numbers, name] };
+}
+
+export function absorb(value: string): string {
+  return `v = mix(v, ${value});`;
 }
 
 export function block(statements: readonly string[]): string {

@@ -18,15 +18,21 @@ const maxRepeats = 8;
 
 /** A run of statements, in which later ones use the results that earlier ones name. */
 export function statements(program: Program, outer: Scope): string[] {
-  const { random } = program;
+  const { random, topics } = program;
   let scope = { ...outer, depth: outer.depth + 1 };
-  return random.repeat(1, Math.max(2, 4 - outer.depth), (position) => {
+  // A program with a topic has only one loop, which must therefore call the task that has most to do with it.
+  const calls =
+    topics.length > 0 && outer.repeats < maxRepeats
+      ? [`console.log(${call(program, scope, callableTasks(program, scope).at(-1)!)});`]
+      : [];
+  const others = random.repeat(1, Math.max(2, 4 - outer.depth), (position) => {
     if (!random.chance(position === 0 ? 0.5 : 0.15)) return statement(program, scope);
     const name = program.freshName('r');
     const text = declaration(program, scope, name);
     scope = withNumber(scope, name);
     return text;
   });
+  return calls.length > 0 && random.chance(0.5) ? [...others, ...calls] : [...calls, ...others];
 }
 
 function declaration(program: Program, scope: Scope, name: string): string {
@@ -38,13 +44,17 @@ function declaration(program: Program, scope: Scope, name: string): string {
 }
 
 function statement(program: Program, scope: Scope): string {
-  const { random, features } = program;
+  const { random, features, topics } = program;
   const nests = scope.depth < maxDepth;
   const body = () => block(statements(program, scope));
   return random.choose(
     [10, () => useOfCall(program, scope)],
     [8, () => plainStatement(program, scope)],
     [features.files && 3, () => fileStatement(program, scope)],
+    [
+      topics.length > 0 && 10,
+      () => random.pick(topics).statement?.(random.pick([...scope.numbers, 'total']), scope) ?? 'steps++;',
+    ],
     [nests && scope.repeats <= maxRepeats && 3, () => loop(program, scope)],
     [
       nests && 2,

@@ -1,10 +1,14 @@
 // Generates tasks. A body is a shuffled list of steps on a number `v`, each with the tags that make it valid.
-import { block, fileCount, type ParameterKind, type Program, type ResultKind, type Task } from './model.js';
-
-interface Step {
-  readonly code: string;
-  readonly tag?: string;
-}
+import {
+  absorb,
+  block,
+  fileCount,
+  type ParameterKind,
+  type Program,
+  type ResultKind,
+  type Step,
+  type Task,
+} from './model.js';
 
 interface Parameter extends Step {
   readonly kind: ParameterKind;
@@ -29,8 +33,6 @@ const resultTypes: Record<ResultKind, string> = {
   box: 'Box',
   list: 'number[]',
 };
-
-const absorb = (value: string) => `v = mix(v, ${value});`;
 
 function parameter({ random, features }: Program, name: string, isAsync: boolean): Parameter {
   const make = (kind: ParameterKind, code: string, tag?: string) => ({
@@ -99,7 +101,7 @@ function parameter({ random, features }: Program, name: string, isAsync: boolean
 }
 
 /** A step that touches something other than the parameters. */
-function effect({ random, features, folder, tasks }: Program, name: string): Step {
+export function effect({ random, features, folder, tasks }: Program, name: string): Step {
   const callees = tasks.filter((task) => task.isPure && !task.isAsync);
   const fixedPath = `'${folder}/f${random.between(0, fileCount - 1)}'`;
   const computedPath = `\`${folder}/f\${n % ${fileCount}}\``;
@@ -131,10 +133,13 @@ function effect({ random, features, folder, tasks }: Program, name: string): Ste
 }
 
 /** Two steps may name one path. Read by one and written by the other, it is `@inout`. */
-function mergeTags(steps: readonly Step[]): string[] {
+export function mergeTags(steps: readonly (Step | Parameter)[]): string[] {
   const directions = new Map<string, string>();
-  for (const { tag } of steps) {
-    if (tag === undefined) continue;
+  const hidesFiles = steps.some((step) => step.hidesFiles);
+  const namesFile = (step: Step | Parameter) =>
+    ('kind' in step && step.kind === 'file') || /\{(file|dir)\}/.test(step.tag ?? '');
+  const kept = steps.filter((step) => !(hidesFiles && namesFile(step)));
+  for (const tag of kept.flatMap(({ tag, tags = [] }) => tag ?? tags)) {
     const direction = tag.slice(0, tag.indexOf(' '));
     const target = tag.slice(direction.length);
     directions.set(target, (directions.get(target) ?? direction) === direction ? direction : '@inout');
@@ -142,7 +147,7 @@ function mergeTags(steps: readonly Step[]): string[] {
   return [...directions].map(([target, direction]) => direction + target);
 }
 
-function comment({ random }: Program, tags: readonly string[]): string {
+export function comment({ random }: Program, tags: readonly string[]): string {
   return random.pick([
     `/** ${tags.join(' ')} */`,
     `/**\n${tags.map((tag) => ` * ${tag}\n`).join('')} */`,
@@ -168,11 +173,12 @@ function returnStatement(
 
 /** The first task of a program is synchronous and returns a number, so that every place has one to call. */
 export function generateTask(program: Program): Task {
-  const { random, features, tasks } = program;
+  const { random, features, tasks, topics } = program;
   const name = program.freshName('task');
   const isFirst = tasks.length === 0;
-  const isPure = random.chance(isFirst ? 0.4 : 0.1);
-  const isAsync = !isFirst && features.async && random.chance(0.6);
+  const hasTopic = topics.length > 0;
+  const isPure = !hasTopic && random.chance(isFirst ? 0.4 : 0.1);
+  const isAsync = !isFirst && features.async && (hasTopic || random.chance(0.6));
   const isMethod = !isPure && features.accounts && random.chance(0.4);
   const results: ResultKind[] = [
     'number',
@@ -184,9 +190,15 @@ export function generateTask(program: Program): Task {
   ];
   const result = isFirst || isPure ? 'number' : random.pick(results);
 
-  const parameters = isPure ? [] : random.repeat(0, 3, (i) => parameter(program, `p${i}`, isAsync));
+  const parameters = isPure
+    ? []
+    : random.repeat(0, hasTopic ? 1 : 3, (i) => parameter(program, `p${i}`, isAsync));
   const steps: Step[] = [...parameters, { code: 'delay(v);' }];
-  if (!isPure) steps.push(...random.repeat(0, 3, () => effect(program, name)));
+  if (!isPure) steps.push(...random.repeat(0, hasTopic ? 2 : 3, () => effect(program, name)));
+  for (const topic of topics) {
+    const task = { isAsync, declaresFiles: random.chance(0.6) };
+    steps.push(...random.repeat(isFirst ? 0 : 1, isFirst ? 1 : 2, () => topic.step?.(task) ?? []).flat());
+  }
   if (isAsync)
     steps.push({
       code: random.pick(['await null;', 'await new Promise((resolve) => setImmediate(resolve));']),
