@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { ts } from 'ts-morph';
 import { ANY_DEPTH, type ExpectedWrite, type TaskInfo } from '../../runtime/index.js';
 import { THIS, type Root } from '../analysis/aliases.js';
-import { isPrimitive, isView } from '../analysis/builtins.js';
+import { isPrimitive } from '../analysis/builtins.js';
 import type { Portable } from '../analysis/function-values.js';
 import { touchedProperties } from '../analysis/partial.js';
 import {
@@ -46,6 +46,8 @@ export interface TaskFacts {
   readonly parameters: readonly ts.Symbol[];
   readonly tags: ReadonlyMap<Root, MemoryTag>;
   readonly reach: Reach;
+  /** The `@out` arrays that a call can be given without their old contents. */
+  readonly renamed: readonly Root[];
   readonly mainOnly: Obstacle | undefined;
   readonly hasSettings: boolean;
   /** Those that its inputs may hold. */
@@ -178,7 +180,7 @@ function sharesWhileSuspended({ annotation, tags }: TaskFacts, { analysis }: Bun
 }
 
 function expectedWrites(
-  { annotation, tags }: TaskFacts,
+  { annotation, tags, renamed: outputs }: TaskFacts,
   inputs: readonly Root[],
   { analysis }: Bundle,
 ): ExpectedWrite[] {
@@ -194,7 +196,7 @@ function expectedWrites(
       isTagged && seen.length === 0
         ? [[ANY_DEPTH]]
         : seen.map(({ keys }) => keys).filter(({ length }) => length > 0);
-    const renamed = (direction === 'out' && type !== undefined && isView(type)) || undefined;
+    const renamed = outputs.includes(root) || undefined;
     return [...new Map(paths.map((keys) => [keys.join('.'), { input, keys, renamed }])).values()];
   });
 }

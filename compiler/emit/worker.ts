@@ -15,6 +15,7 @@ import { directionsOf } from '../analysis/validate.js';
 import type { TaskAnnotation } from '../annotations/types.js';
 import type { Obstacle } from '../types.js';
 import { Bundle } from './bundle.js';
+import { Fills } from './fills.js';
 import { Fingerprints } from './fingerprint.js';
 import { Factories } from './function-values.js';
 import type { Guard } from './guards.js';
@@ -34,13 +35,16 @@ export class WorkerBundle extends Bundle {
   readonly #settings = new Map<Setting, Part>();
   readonly #bodies: Part[] = [];
   readonly #factories = new Factories(this);
+  readonly #fills = new Fills(this.analysis, this.names);
 
   override guardFor(method: Part): string {
     return `\0method${this.#methods.push(method) - 1}\0`;
   }
 
   override guardOf(node: ts.Node): Guard | undefined {
-    return takesRejection(node) && this.tightens(node) ? ['$ss_handler(', ')'] : undefined;
+    const guard = this.#fills.guardOf(node);
+    if (!takesRejection(node) || !this.tightens(node)) return guard;
+    return [`$ss_handler(${guard?.[0] ?? ''}`, `${guard?.[1] ?? ''})`];
   }
 
   override catchOf(clause: ts.CatchClause, renderer: Renderer): string | undefined {
@@ -66,7 +70,7 @@ export class WorkerBundle extends Bundle {
       for (const symbol of parameters) this.classes.includeHeldBy(symbols.checker.getTypeOfSymbol(symbol));
       for (const use of usesOfThis(node).slice(0, 1))
         this.classes.includeHeldBy(symbols.checker.getTypeAtLocation(use));
-      return { id, annotation, parameters, tags, mainOnly };
+      return { id, annotation, parameters, tags, mainOnly, renamed: this.#fills.renamedBy(annotation) };
     });
     const facts = this.untilStable(() =>
       drafts.map((draft) => {
@@ -112,6 +116,7 @@ export class WorkerBundle extends Bundle {
     return this.assemble([
       'var $ss_reached = [];',
       SLOPPY_CHECKS,
+      ...this.#fills.statements(),
       ...this.#factories.statements(),
       ...settings,
       ...tasks,

@@ -2,6 +2,7 @@
 // stands in it, whenever that was put there.
 import fs from 'node:fs';
 import path from 'node:path';
+import process from 'node:process';
 import { isObject } from './codec/state.js';
 
 const { getOwnPropertyDescriptor, getPrototypeOf, ownKeys } = Reflect;
@@ -50,7 +51,7 @@ function textOf(fn: unknown): string {
 }
 
 /** Whether it is data, or a function of the engine or of Node. A bound function and a proxy show no name. */
-function isStandard(value: unknown): boolean {
+export function isStandard(value: unknown): boolean {
   if (typeof value !== 'function' || standard.has(value)) return true;
   const text = textOf(value);
   if (!/^function [^(]+\(\) \{ \[native code\] \}$/.test(text) && !isNodeSource(text)) return false;

@@ -14,11 +14,14 @@ export interface Piece {
 
 /** Where in the arena a call finds the contents of one span of its typed arrays, and leaves them. */
 export interface SpanPlan {
-  /** In order. There are none if the span is renamed, so that its old contents do not matter. */
+  /** In order. There are none if the span is renamed, in the hope that its old contents do not matter. */
   readonly pieces: readonly Piece[];
   /** The block for its new contents, or 0 if the call only reads it. */
   readonly target: number;
 }
+
+/** Why a call gives up an array that was renamed. It completes "The task ...". */
+export const NEEDS_OLD_CONTENTS = 'may need the old contents of its @out array';
 
 const LONG_COPY = 8192;
 

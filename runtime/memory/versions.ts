@@ -102,7 +102,7 @@ export class Versions<Producer extends { readonly stage: string }> {
     if (this.#weight > this.#sweepAt) this.#sweep();
     const pieces: Piece[] = [];
     const blocks: Block<Producer>[] = [];
-    // Old contents that are at hand are kept, so that a task which leaves some of them is still right.
+    // Old contents that are at hand are kept, which spares the worker the tracking of its writes.
     const renamed = access === 'overwrite' && this.writerOf(span) !== undefined;
     const end = span.start + span.length;
     const segments = renamed ? NO_SEGMENTS : this.#cover(span);

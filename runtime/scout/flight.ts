@@ -5,6 +5,7 @@ import type { Hints } from '../manifest.js';
 import { applyOutcome, CannotTravel, outcomeChangesInput } from '../memory/codec/index.js';
 import type { Lens } from '../memory/codec/tree.js';
 import type { Realm } from '../memory/realm.js';
+import { NEEDS_OLD_CONTENTS } from '../memory/span-plan.js';
 import { Versions } from '../memory/versions.js';
 import { Scheduler, type Executor, type Step } from '../scheduler/scheduler.js';
 import { ArenaFull } from '../threads/arena.js';
@@ -17,7 +18,7 @@ import { Future, LOST, NotKnown, UNKNOWN, type Source } from './future.js';
 import { Inputs, type InputsHost } from './inputs.js';
 import { Staging, type StagingHost } from './staging.js';
 import type { Owner, Window } from './window.js';
-import { Writers } from './writers.js';
+import { stopRenaming, Writers } from './writers.js';
 
 /** Thrown through the slice when the scout can see no further, or has been called back. */
 export const STOP = Object.freeze({ superscalar: 'stop' });
@@ -280,7 +281,10 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
   finished(call: Call): void {
     this.#batching.finished(call);
     const state = this.slots.state(call.number);
-    if (state === State.Abandoned) return this.#fail(call);
+    if (state === State.Abandoned) {
+      if (this.#board.reasonOf(call.number) === NEEDS_OLD_CONTENTS) stopRenaming(call.task);
+      return this.#fail(call);
+    }
     if (call.task.seesContext && !this.#staging.admit(call)) return;
     if (call.stage === 'running' && !this.#absorb(call, state === State.Threw)) return this.#fail(call);
     this.#staging.finished(call);

@@ -1,5 +1,5 @@
 import { types } from 'node:util';
-import { ANY_DEPTH, ANY_KEY, type ExpectedWrite } from '../manifest.js';
+import { ANY_DEPTH, ANY_KEY, type ExpectedWrite, type TaskInfo } from '../manifest.js';
 import { CannotTravel, captureState, forEachChild } from '../memory/codec/index.js';
 import type { Span } from '../memory/span-plan.js';
 import type { Realm } from '../memory/realm.js';
@@ -32,8 +32,16 @@ export function childrenOf(value: object, realm: Realm): object[] {
   return children;
 }
 
-function markView(call: Call, view: object, { renamed }: ExpectedWrite): void {
-  (call.writtenViews ??= []).push({ view, span: spanOf(view)!, access: renamed ? 'overwrite' : 'change' });
+/** The tasks that have turned out to need the old contents of an `@out` array. */
+const unrenamed = new WeakSet<TaskInfo>();
+
+export function stopRenaming(task: TaskInfo): void {
+  unrenamed.add(task);
+}
+
+function markView(call: Call, view: object, renamed = false): void {
+  const access = renamed && !unrenamed.has(call.task) ? 'overwrite' : 'change';
+  (call.writtenViews ??= []).push({ view, span: spanOf(view)!, access });
 }
 
 /** The scout's objects that unfinished calls are expected to change. */
@@ -69,7 +77,7 @@ export class Writers {
     for (let i = 0; i < writes.length; i++) {
       const write = writes[i];
       const input = Future.peek(call.inputs![write.input]);
-      if (write.keys.length > 0 && ArrayBuffer.isView(input)) markView(call, input, write);
+      if (write.keys.length > 0 && ArrayBuffer.isView(input)) markView(call, input, write.renamed);
       else this.#follow(call, write);
     }
     if (isAgain) call.writtenViews = [...new Map(call.writtenViews!.map((one) => [one.view, one])).values()];
@@ -100,7 +108,7 @@ export class Writers {
         const value = Future.peek(found);
         if (typeof value !== 'object' || value === null || Future.is(value)) continue;
         if (spanOf(value)) {
-          markView(call, value, write);
+          markView(call, value);
           continue;
         }
         const named = key !== ANY_KEY && key !== ANY_DEPTH;

@@ -3,6 +3,7 @@ import { abandon } from '../io/abandon.js';
 import { enterContext } from '../io/guards.js';
 import type { Context } from '../manifest.js';
 import { ModuleApi } from '../modules.js';
+import { fills } from './fills.js';
 
 /** A task, with its outer variables in place. */
 export interface Prepared {
@@ -16,6 +17,7 @@ export class WorkerApi extends ModuleApi {
   readonly tasks: ((inputs: unknown[]) => Prepared)[] = [];
   /** Repeats a setting that the program makes in a package or a global. */
   readonly settings: (() => void)[] = [];
+  readonly fills = fills;
   readonly #locals = new Map<number, unknown>();
   readonly #localsInUse = new Map<number, () => unknown>();
   readonly #settingsMade: number[] = [];

@@ -1,23 +1,34 @@
 import { abandon } from '../io/abandon.js';
 import type { TaskInfo } from '../manifest.js';
-import { decodeInput, type Decoded, type Place } from '../memory/codec/index.js';
+import { decodeInput, forEachChild, type Decoded, type Place } from '../memory/codec/index.js';
+import { NONE } from '../memory/codec/state.js';
 import { doubtLibrary, foresee, Loan, trustsLibrary } from '../memory/kept.js';
 import type { Realm } from '../memory/realm.js';
-import { bytesOf, copyBytes, gather, matches, type SpanPlan } from '../memory/span-plan.js';
+import {
+  bytesOf,
+  copyBytes,
+  gather,
+  matches,
+  NEEDS_OLD_CONTENTS,
+  type SpanPlan,
+} from '../memory/span-plan.js';
 import type { Arena } from '../threads/arena.js';
 import type { Board } from '../threads/board.js';
 import { Payload } from '../threads/slots.js';
+import { beginFills, endFills } from './fills.js';
 
 const LARGEST_CAUTIOUS_COPY = 1 << 20;
 const SCRATCH_BYTES = 32 << 20;
-/** Filling with bytes is a plain memcpy. Filling with a number goes through shared memory a byte at a time. */
-const ZEROS = new Uint8Array(4096);
 
-/** For arrays that the present call reads, and whose bytes lie in several blocks. */
+/** For arrays that the present call reads, and that are large or lie in several blocks. */
 let scratch: ArrayBuffer | undefined;
 
 /** The context in which each task last ran here. */
 const contexts = new Map<TaskInfo, Uint8Array>();
+
+function isRenamed({ pieces, target }: SpanPlan): boolean {
+  return target !== 0 && pieces.length === 0;
+}
 
 /** A worker's copy of one call's inputs. Typed arrays stay in shared memory wherever the task cannot tell. */
 export class CallMemory {
@@ -43,6 +54,7 @@ export class CallMemory {
       apart: this.#loan,
       memoryFor: (index, length, whole) => this.#place(plans[index], length, whole),
     });
+    beginFills(this.isRenamed ? this.#renamedViews() : NONE);
     this.#isHarmless =
       (this.#loan !== undefined || slots.has(call, Payload.Blocks)) &&
       foresee(board, call, task, this.input, plans, this.#loan, realm);
@@ -56,21 +68,42 @@ export class CallMemory {
     }
   }
 
+  /** The compiler follows only the uses of the `@out` name, so that must be the one way to a renamed span. */
+  #renamedViews(): ArrayBufferView[] {
+    const { roots, objects, spans, watched } = this.input;
+    const held = new Set<object>();
+    for (const state of watched) if (state) forEachChild(state, (child) => held.add(child));
+    return spans
+      .filter((_, index) => isRenamed(this.#plans[index]))
+      .map(({ buffer, start, length }) => {
+        const [view, ...others] = objects.filter((object) =>
+          ArrayBuffer.isView(object)
+            ? object.buffer === buffer && object.byteOffset >= start && object.byteOffset < start + length
+            : object === buffer,
+        );
+        const input = roots.indexOf(view);
+        const isNamed = this.#task.writes.some((write) => write.renamed && write.input === input);
+        const isAlone = others.length === 0 && !held.has(view) && roots.lastIndexOf(view) === input;
+        const isWhole = ArrayBuffer.isView(view) && view.byteLength === length;
+        return isNamed && isAlone && isWhole ? view : abandon(NEEDS_OLD_CONTENTS);
+      });
+  }
+
   #place(plan: SpanPlan, length: number, whole: boolean): Place {
     const { pieces, target } = plan;
-    const { privateBuffers, wholeBuffers, fullyTagged } = this.#task;
+    const { privateBuffers, wholeBuffers, fullyTagged, targets } = this.#task;
     const arena = this.#arena;
     const shared = !whole && !privateBuffers && !wholeBuffers;
     // A task that changed its input and put it back would disturb the others that share it.
-    const isTrusted = shared && (fullyTagged || length > LARGEST_CAUTIOUS_COPY);
+    const isTrusted = shared && (fullyTagged || (length > LARGEST_CAUTIOUS_COPY && targets !== undefined));
     if (isTrusted && target === 0 && pieces.length === 1 && pieces[0].at % 8 === 0)
       return { buffer: arena.buffer, byteOffset: pieces[0].at };
     let place: Place;
     if (shared && target !== 0) place = { buffer: arena.buffer, byteOffset: target };
-    else if (isTrusted && pieces.length > 1) place = this.#borrow(length);
+    else if (shared && (isTrusted ? pieces.length > 1 : length > LARGEST_CAUTIOUS_COPY))
+      place = this.#borrow(length);
     else place = { buffer: new ArrayBuffer(length), byteOffset: 0 };
-    if (pieces.length > 0) gather(plan, arena, place.buffer, place.byteOffset);
-    else Buffer.from(place.buffer, place.byteOffset, length).fill(ZEROS);
+    gather(plan, arena, place.buffer, place.byteOffset);
     return place;
   }
 
@@ -83,7 +116,7 @@ export class CallMemory {
   }
 
   get isRenamed(): boolean {
-    return this.#plans.some(({ pieces, target }) => target !== 0 && pieces.length === 0);
+    return this.#plans.some(isRenamed);
   }
 
   get changesSpans(): boolean {
@@ -95,6 +128,7 @@ export class CallMemory {
   /** Moves private copies to their blocks. A change to shared input is caught at retirement. */
   store(): void {
     if (this.#loan?.giveBack() === false) abandon('changes an object that no tag names as changed');
+    endFills();
     const { spans } = this.input;
     for (let index = 0; index < spans.length; index++) {
       const span = spans[index];

@@ -81,7 +81,11 @@ export class Identity {
       code,
       bytes.length,
       describeClasses(objects, realm),
-      plans.map(({ pieces, target }, i) => [spans[i].length, pieces.length > 0, target !== 0]),
+      plans.map(({ pieces, target }, i) => [
+        spans[i].length,
+        pieces.length > 0 || (target !== 0 && 'renamed'),
+        target !== 0,
+      ]),
       context && [
         context.cwd,
         LOCALE.map((name) => context.env[name]),
