@@ -22,7 +22,7 @@ export function chains(program: Program): Topic {
           () => random.pick(program.topics).step!({ isAsync: false, declaresFiles: false }),
         ],
         [2, () => ({ code: `for (let left = 3; left > 0 && !shared.stop; left--, v++) ${turn}` })],
-        [1, () => ({ code: 'shared.log.push(v);' })],
+        [1, () => ({ code: 'shared.log.push(v);', tag: '@inout shared' })],
         [1, () => ({ code: absorb('shared.log.length') })],
         [2, () => ({ code: 'if (v % 3 === 0) throw new Failure(v);' })],
       ),
