@@ -8,6 +8,6 @@ export async function run(entry: string, programArguments: string[], flags: Part
   const checkpoints =
     options.checkpoint === undefined ? undefined : await import('../runtime/checkpoint/main.js');
   const { modules } = compileOrExit(entry);
-  checkpoints?.openCheckpoint(options, entry, programArguments);
+  checkpoints?.openCheckpoint(options, { entry, args: programArguments, modules: Object.keys(modules) });
   await startProgram(modules, entry, programArguments);
 }

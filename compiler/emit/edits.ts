@@ -17,6 +17,7 @@ import type { MarkPlan } from '../findings/marks.js';
 import type { Layout } from '../types.js';
 import { blankExit, constructorIn, initialiserDoesWork, isBlankable, registration } from './class-support.js';
 import { registerFunctions } from './function-values.js';
+import { linkImporters } from './importers.js';
 import { Insertions } from './insertions.js';
 import { iterationsAround, sourceOf } from './iteration.js';
 import type { Names } from './names.js';
@@ -88,15 +89,16 @@ export class Editor {
     registerFunctions(this.#names, this.#insertions);
     for (const { id, node } of this.#analysis.settings.values())
       this.#insertions.wrapStatement(node, '', `; $ss.setting(${id});`);
-    return new Map(
-      this.#insertions.files.map((file) => {
+    return new Map([
+      ...linkImporters(this.#analysis.symbols.files, this.#insertions.files, layout),
+      ...this.#insertions.files.map((file): [ts.SourceFile, MagicString] => {
         const link = JSON.stringify(layout.linkSpecifier(file));
         const header = layout.isCommonJs(file)
           ? `const { $ss } = require(${link}); `
           : `import { $ss } from ${link}; `;
         return [file, this.#insertions.apply(file, header)];
       }),
-    );
+    ]);
   }
 
   /** Puts statements round the body of a function, which becomes a block if it is an expression. */

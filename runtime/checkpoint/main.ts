@@ -5,6 +5,7 @@ import { join, resolve } from 'node:path';
 import { bypassingView, codeOf } from '../files/store/disk.js';
 import type { Declared } from '../files/types.js';
 import type { Options } from '../options.js';
+import { interrupt, onEnd } from './ending.js';
 import { Ledger, Trouble, type CheckpointSetup } from './shared.js';
 import { formatSize } from './sizes.js';
 import { Catalogue } from './store/catalogue.js';
@@ -12,8 +13,10 @@ import { Folder, markFinished } from './store/folder.js';
 import { describeRival, isOwnLineage, takeLock } from './store/lock.js';
 import { OpenSegments, writeUse } from './store/segment.js';
 import { logFile } from './undo/format.js';
-import { hadArguments, noteArguments, UndoLog, undoFolderOf } from './undo/log.js';
-import { rollBack } from './undo/roll-back.js';
+import { InputLog } from './undo/inputs.js';
+import { UndoLog } from './undo/log.js';
+import { beginRun, finishRun, undoFolderOf, type Command } from './undo/resume.js';
+import { modulesFrom } from './undo/sources.js';
 import { Watch } from './undo/watch.js';
 
 const DEFAULT_LIMIT = 10e9;
@@ -40,21 +43,18 @@ export class Checkpoint {
   readonly #counts = { replayed: 0, recorded: 0, 'not recorded': 0 };
   #warned = 0;
 
-  constructor(
-    path: string,
-    undoFolder: string,
-    programArguments: readonly string[],
-    options: Options,
-    release: () => void,
-  ) {
+  constructor(path: string, undoFolder: string, command: Command, options: Options, release: () => void) {
     const limit = options.checkpointLimit ?? DEFAULT_LIMIT;
     const folder = new Folder(path);
     if (folder.bytes > limit / 2) folder.prune();
     const records = folder.usable();
+    const runId = beginRun(undoFolder, command, warn);
     this.setup = {
       module: new URL('worker.js', import.meta.url).href,
       folder: path,
       run: folder.nextRun,
+      runId,
+      inputs: { folder: undoFolder, startMs: Date.now() },
       limit,
       catalogue: Catalogue.createBuffer(records),
       ledger: Ledger.createBuffer(records.length),
@@ -67,14 +67,10 @@ export class Checkpoint {
       warn(`the checkpoint ${path} has records in the format of another version. Their calls run again.`);
     this.#warnOfTroubles();
 
-    rollBack(undoFolder, warn, hadArguments(undoFolder, programArguments));
-    noteArguments(undoFolder, programArguments);
     this.#undo = new UndoLog(undoFolder, limit, warn);
     // For a study, which is loaded apart from us, and resumes from the files that it has left.
-    Reflect.set(globalThis, Symbol.for('superscalar.keepChanges'), () =>
-      bypassingView(() => this.#undo.discard()),
-    );
-    this.#watch = new Watch(this.#undo, path);
+    Reflect.set(globalThis, Symbol.for('superscalar.keepChanges'), () => this.#keepChanges());
+    this.#watch = new Watch(this.#undo, new InputLog(this.setup.inputs), path);
     this.#watchEnd(options.report, release);
   }
 
@@ -82,7 +78,7 @@ export class Checkpoint {
   retired(call: number): void {
     const receipt = this.#ledger.receiptOf(call);
     const { run } = this.setup;
-    this.#watch.programOutputs = [];
+    this.#watch.declared = [];
     this.#ledger.setReceipt(call, { kind: 'none' });
     if (receipt.kind === 'replayed') this.#ledger.spend(receipt.row);
     try {
@@ -101,10 +97,18 @@ export class Checkpoint {
 
   /** A call has thrown, or is about to run in place. */
   passedOver(declared: readonly Declared[] = []): void {
-    this.#watch.programOutputs = declared
-      .filter(({ direction }) => direction !== 'in')
-      .map(({ path }) => path);
+    this.#watch.declared = declared;
     this.#counts['not recorded']++;
+  }
+
+  /** The runtime is about to end the program, which the next run may then resume. */
+  interrupt(): void {
+    interrupt();
+  }
+
+  #keepChanges(): void {
+    this.#undo.close();
+    bypassingView(() => finishRun(this.setup.inputs.folder));
   }
 
   #warnOfTroubles(): void {
@@ -123,21 +127,16 @@ export class Checkpoint {
       warn(`the checkpoint ${folder} cannot be written, so later calls are not recorded. Is its disk full?`);
   }
 
-  /** A run is finished if the program ran out of work, or chose to end with 0. The next run resumes any other. */
   #watchEnd(report: boolean, release: () => void): void {
-    let ranOut = false;
-    process.on('beforeExit', () => (ranOut = true));
-    process.on('uncaughtExceptionMonitor', () => (ranOut = false));
-    process.on('exit', (code) => {
+    onEnd((hasFinished, code) => {
       this.#warnOfTroubles();
       const counts = Object.entries(this.#counts).map(([what, count]) => `${count} ${what}`);
       if (report) warn(`calls in the checkpoint: ${counts.join(', ')}.`);
       try {
         bypassingView(() => {
-          if (code === 0 || ranOut) {
-            this.#undo.discard();
-            markFinished(this.setup.folder, this.setup.run);
-          }
+          if (hasFinished) this.#keepChanges();
+          // A run that failed may not have reached the calls whose records pruning would then drop.
+          if (code === 0) markFinished(this.setup.folder, this.setup.run);
           release();
         });
       } catch {
@@ -150,17 +149,15 @@ export class Checkpoint {
 let opened: Checkpoint | undefined;
 let isTaken = false;
 
-/** Puts back the files of a run that did not finish, so it must come before any of the program's code. */
-export function openCheckpoint(options: Options, program: string, programArguments: readonly string[]): void {
-  if (opened) return;
+/** Puts back the files of a run that was cut short, so it must come before any of the program's code. */
+export function openCheckpoint(options: Options, command: Command): void {
   const given = resolve(options.checkpoint!);
   try {
     fs.mkdirSync(given, { recursive: true, mode: 0o700 });
     const path = fs.realpathSync(given);
-    const undoFolder = join(path, undoFolderOf(program, process.cwd()));
+    const undoFolder = join(path, undoFolderOf(command.entry, process.cwd()));
     const lock = takeLock(path, [logFile(undoFolder)]);
-    if (typeof lock === 'function')
-      opened = new Checkpoint(path, undoFolder, programArguments, options, lock);
+    if (typeof lock === 'function') opened = new Checkpoint(path, undoFolder, command, options, lock);
     // A program that this one starts inherits the setting, and is part of the same run.
     else if (!isOwnLineage(lock))
       refuse(
@@ -178,6 +175,7 @@ export function openCheckpoint(options: Options, program: string, programArgumen
 export function takeCheckpoint(options: Options): Checkpoint | undefined {
   if (isTaken) return undefined;
   isTaken = true;
-  openCheckpoint(options, process.argv[1] ?? '', process.argv.slice(2));
+  const [, entry = '', ...args] = process.argv;
+  if (!opened) openCheckpoint(options, { entry, args, modules: modulesFrom(entry) });
   return opened;
 }

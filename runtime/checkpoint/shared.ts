@@ -1,4 +1,5 @@
 import { WINDOW } from '../threads/slots.js';
+import type { InputSetup } from './undo/inputs.js';
 
 /** All that a worker needs to join a checkpoint. */
 export interface CheckpointSetup {
@@ -6,6 +7,9 @@ export interface CheckpointSetup {
   readonly module: string;
   readonly folder: string;
   readonly run: number;
+  /** The same for a run and its resumptions. */
+  readonly runId: string;
+  readonly inputs: InputSetup;
   readonly limit: number;
   readonly catalogue: SharedArrayBuffer;
   readonly ledger: SharedArrayBuffer;

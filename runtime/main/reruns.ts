@@ -6,7 +6,12 @@ import { callerOfTask } from './stack.js';
 
 /** What the user must and must not see when a call that went to a worker runs in place after all. */
 export class Reruns {
+  readonly #beforeExit: () => void;
   #echo: Echo | undefined;
+
+  constructor(beforeExit: () => void) {
+    this.#beforeExit = beforeExit;
+  }
 
   /** While this holds, every call of a task must be noticed. */
   get isEchoing(): boolean {
@@ -23,6 +28,7 @@ export class Reruns {
     const call = `the call of ${name} (${place}) at ${callerOfTask(entry) ?? 'an unknown place'}`;
     if (reason.startsWith(NO_HOST)) {
       writeSync(2, `superscalar: ${call} ${reason}\n`);
+      this.#beforeExit();
       process.exit(2);
     }
     const sequel = isForGood ? 'It and all later calls run' : 'It runs again';

@@ -48,7 +48,7 @@ export class Retirement {
   readonly #watch: Recorder | undefined;
   /** By task: whether its calls must not run in place while a worker can be had. */
   readonly #insists: readonly boolean[];
-  readonly #reruns = new Reruns();
+  readonly #reruns = new Reruns(() => this.#options.checkpoint?.interrupt());
   readonly #idleWatch = new IdleWatch();
   readonly #asyncCalls: AsyncCalls;
 

@@ -1,15 +1,16 @@
-// Which paths each function of `node:fs` is about to change.
+// Which paths each function of `node:fs` is about to change, and which it reads.
 
 import fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { lstatIfPresent } from '../../files/store/disk.js';
 import { resolvePath } from '../../files/store/resolve.js';
+import { SYSTEM_PATH } from './format.js';
+import { STDIN } from './inputs.js';
 import type { Effect } from './log.js';
 
 export type Change = readonly [path: string, effect: Effect];
 
-const SYSTEM_PATH = /^\/(proc|sys|dev(?!\/shm\/))\//;
 const { O_APPEND, O_CREAT, O_RDWR, O_TRUNC, O_WRONLY } = fs.constants;
 
 /** What a write through each open descriptor does. */
@@ -118,7 +119,8 @@ export const CHANGES: Readonly<Record<string, (args: unknown[]) => Change[]>> = 
   // A copy that fails removes the name, even that of a link.
   copyFile: ([, to]) => [...target(to, 'replaces'), ...target(to, 'replaces', false)],
   cp: ([from, to]) => [...locate(to).map(dirname).flatMap(missingFolders), ...tree(from, to)],
-  link: ([, to]) => target(to, 'replaces', false),
+  // The file may be changed through its new name.
+  link: ([from, to]) => [...target(from, 'adds', false), ...target(to, 'replaces', false)],
   symlink: ([, to]) => target(to, 'replaces', false),
   mkdir: ([path]) => locate(path).flatMap(missingFolders),
   mkdtemp: () => [],
@@ -126,4 +128,37 @@ export const CHANGES: Readonly<Record<string, (args: unknown[]) => Change[]>> = 
   rm: removal,
   rmdir: removal,
   unlink: ([path]) => target(path, 'replaces', false),
+};
+
+function source([given]: unknown[]): string[] {
+  if (given === 0) return [STDIN];
+  return typeof given === 'string' && /^\/dev\/(stdin|fd\/\d+)$/.test(given) ? [given] : locate(given);
+}
+
+export function wholeTree([given]: unknown[]): string[] {
+  return locate(given).flatMap((root) => namesIn(root).map((name) => join(root, name)));
+}
+
+function listing([given, options]: unknown[]): string[] {
+  if (!option(options, 'recursive')) return locate(given);
+  return wholeTree([given]).filter((path) => lstatIfPresent(path)?.isDirectory());
+}
+
+function onlyWrites(flags: unknown): boolean {
+  return typeof flags === 'string'
+    ? /w|^[^+]*a[^+]*$/.test(flags)
+    : (Number(flags) & (O_WRONLY | O_TRUNC)) > 0;
+}
+
+/** The files whose contents a function takes, and the folders whose names it does. */
+export const READS: Readonly<Record<string, (args: unknown[]) => string[]>> = {
+  readFile: source,
+  open: (args) => (onlyWrites(args[1]) ? [] : source(args)),
+  openAsBlob: source,
+  read: ([fd]) => (fd === 0 ? [STDIN] : []),
+  readdir: listing,
+  opendir: listing,
+  copyFile: source,
+  cp: wholeTree,
+  rename: wholeTree,
 };

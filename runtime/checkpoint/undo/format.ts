@@ -4,6 +4,8 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
+import { chunksOf } from '../../files/store/content.js';
+import { withDescriptor } from '../../files/store/disk.js';
 
 export const SIGNATURE = Buffer.from('superscalar undo 1\n');
 export const CELL_BYTES = 32;
@@ -52,9 +54,25 @@ export interface Entry {
 
 export const ABSENT = -1;
 export const NO_FILE = -2;
+export const SYSTEM_PATH = /^\/(proc|sys|dev(?!\/shm\/))\//;
 
 export function logFile(folder: string): string {
   return join(folder, 'log');
+}
+
+export function checksumOf(file: string, size: number): number {
+  let checksum = 0;
+  for (const chunk of chunksOf([{ file, size }])) checksum = crc32(chunk, checksum);
+  return checksum;
+}
+
+/** Makes the names in it outlast a loss of power. */
+export function flushFolder(folder: string): void {
+  try {
+    withDescriptor(folder, 'r', fs.fsyncSync);
+  } catch {
+    // Not every system can.
+  }
 }
 
 export function stampOf(stats: fs.Stats | undefined): Stamp {

@@ -1,9 +1,11 @@
 import fs from 'node:fs';
-import { dirname, join, parse } from 'node:path';
+import { uptime } from 'node:os';
+import { dirname, join } from 'node:path';
 import { writeContent } from '../../files/store/content.js';
-import { codeOf, lstatIfPresent, withDescriptor } from '../../files/store/disk.js';
+import { lstatIfPresent, withDescriptor } from '../../files/store/disk.js';
 import {
   ABSENT,
+  checksumOf,
   decodeLog,
   logFile,
   NO_FILE,
@@ -14,10 +16,12 @@ import {
   type Stamp,
 } from './format.js';
 import { BEAT_MS } from '../store/lock.js';
-import { checksumOf } from './log.js';
+import { Kept } from './kept.js';
 
 /** The times of two writes that follow one another. */
 const MOMENT_MS = 100;
+/** How long the system may keep a write in memory. */
+const WRITE_BACK_MS = 60_000;
 const MOST_NAMED = 5;
 
 function list(paths: readonly string[]): string {
@@ -42,6 +46,10 @@ function stampAt(path: string): Stamp {
 function authorOf({ path, cell }: Entry, lastSeen: number): 'run' | 'both' | 'other' {
   const stamp = stampAt(path);
   const lateMs = stamp.mtimeMs - lastSeen;
+  // After a loss of power, the log may lack the last changes, or the file may.
+  const bootMs = Date.now() - 1000 * uptime();
+  const mayBeLost = lastSeen < bootMs && stamp.size >= 0 && stamp.mtimeMs < bootMs;
+  if (!sameStamp(stamp, cell) && mayBeLost && Math.abs(lateMs) < WRITE_BACK_MS) return 'run';
   if (!sameStamp(stamp, cell) && (!cell.isBusy || lateMs > 2 * BEAT_MS)) return 'other';
   return cell.isShared || (cell.isBusy && lateMs > MOMENT_MS) ? 'both' : 'run';
 }
@@ -68,20 +76,6 @@ function hasWholeCopy(folder: string, { original }: Entry): boolean {
   if (original.kind !== 'file' || !original.copy) return true;
   const copy = join(folder, original.copy.name);
   return stampAt(copy).size === original.size && checksumOf(copy, original.size) === original.copy.checksum;
-}
-
-/** Copies a file to the same path beneath `folder`. */
-function setAside(path: string, folder: string, from = path): void {
-  const copy = join(folder, path.slice(parse(path).root.length));
-  try {
-    fs.mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });
-    fs.rmSync(copy, { recursive: true, force: true });
-  } catch (error) {
-    // After an earlier crash, a file has been set aside where a folder is needed now.
-    if (codeOf(error) !== 'ENOTDIR' && codeOf(error) !== 'EEXIST') throw error;
-    return setAside(path, `${folder}+`, from);
-  }
-  fs.copyFileSync(from, copy, fs.constants.COPYFILE_FICLONE);
 }
 
 /** Removes what stands at the path, unless the original can be made from it. A folder with other files stays. */
@@ -113,88 +107,111 @@ function restore(folder: string, { path, original }: Entry): void {
   fs.chmodSync(path, original.mode);
 }
 
-function undo(
-  folder: string,
-  fd: number,
-  entries: readonly Entry[],
-  warn: (message: string) => void,
-  isRepeat: boolean,
-): void {
-  const kept = join(dirname(folder), `kept-${new Date().toISOString().replace(/\D/g, '').slice(0, 14)}`);
-  const lastSeen = fs.fstatSync(fd).mtimeMs;
-  // A file that was moved over another may have its size and time.
-  const isReplaced = (entry: Entry): boolean =>
-    'copy' in entry.original && authorOf(entry, lastSeen) !== 'other';
-  const changed = entries
-    .filter((entry) => isReplaced(entry) || !isOriginal(entry))
-    .sort((a, b) => a.path.length - b.path.length);
-  const ours = new Set(changed.filter((entry) => authorOf(entry, lastSeen) !== 'other'));
-  const edited = changed.filter((entry) => !ours.has(entry));
-  const shared = [...ours].filter(
-    (entry) => authorOf(entry, lastSeen) === 'both' && stampAt(entry.path).size >= 0,
-  );
+/** The changes of a run that was cut short. */
+export class CutShort {
+  readonly #folder: string;
+  readonly #warn: (message: string) => void;
+  readonly #entries: ReadonlyMap<string, Entry>;
+  readonly #isDamaged: boolean;
+  readonly #lastSeen: number;
 
-  for (const { path } of shared) setAside(path, kept);
-  // The run's own work is kept until a run finishes, and for good if this run may not do it again.
-  const undone = [...ours].filter(
-    ({ path, original }) =>
-      stampAt(path).size >= 0 && (!isRepeat || original.kind !== 'file' || original.copy),
-  );
-  for (const { path } of undone) setAside(path, isRepeat ? join(folder, 'undone') : kept);
-  if (!isRepeat && undone.length > 0) {
-    const paths = list(undone.map(({ path }) => path));
-    warn(
-      `the last run had other arguments and did not finish. Its changes to these files are undone, and copies are under ${kept}: ${paths}.`,
+  constructor(folder: string, warn: (message: string) => void) {
+    const stats = lstatIfPresent(logFile(folder));
+    const entries = stats ? decodeLog(fs.readFileSync(logFile(folder))) : [];
+    this.#folder = folder;
+    this.#warn = warn;
+    this.#entries = new Map(entries?.map((entry) => [entry.path, entry]));
+    this.#isDamaged = entries === undefined;
+    this.#lastSeen = stats?.mtimeMs ?? 0;
+  }
+
+  /** Whether the run has changed this path, and nothing else has since. */
+  isAsLeft(path: string): boolean {
+    const entry = this.#entries.get(path);
+    return entry !== undefined && authorOf(entry, this.#lastSeen) !== 'other';
+  }
+
+  /** Undoes nothing. `reason` completes "The last run was cut short, and ...". */
+  leave(reason: string): void {
+    const changed = this.#changed();
+    if (changed.length === 0 && !this.#isDamaged) return;
+    const paths = changed.length > 0 ? `: ${list(changed.map(({ path }) => path))}` : '';
+    this.#warn(
+      `the last run was cut short, and ${reason}. Its changes to files stay, and this run may append to them again${paths}.${this.#keepOlder(changed)}`,
     );
   }
-  // So that a kill in the middle leaves a log that still fits.
-  for (const entry of edited) writeCell(fd, entry, { ...entry.cell, isBusy: false });
-  const step = (entry: Entry, change: () => void): void => {
-    writeCell(fd, entry, { ...entry.cell, isBusy: true, isShared: false });
-    try {
-      change();
-    } catch {
-      // Something else stands in its way now.
-      if (ours.delete(entry)) edited.push(entry);
+
+  /**
+   * Puts the files back as they were before the run, except those that have been edited since. Gives the folder with
+   * the versions that it has undone.
+   */
+  rollBack(): string | undefined {
+    const entries = [...this.#entries.values()];
+    const lost = entries.find(({ original }) => original.kind === 'lost');
+    if (lost) return void this.leave(`cannot be undone, because ${lost.path} could not be kept`);
+    if (this.#isDamaged || !entries.every((entry) => hasWholeCopy(this.#folder, entry)))
+      return void this.leave('cannot be undone, because its log is damaged');
+    if (entries.length === 0) return undefined;
+    return withDescriptor(logFile(this.#folder), 'r+', (fd) => this.#undo(fd));
+  }
+
+  #changed(): Entry[] {
+    // A file that was moved over another may have its size and time.
+    const isReplaced = ({ path, original }: Entry): boolean => 'copy' in original && this.isAsLeft(path);
+    return [...this.#entries.values()]
+      .filter((entry) => isReplaced(entry) || !isOriginal(entry))
+      .sort((a, b) => a.path.length - b.path.length);
+  }
+
+  #undo(fd: number): string | undefined {
+    const changed = this.#changed();
+    const ours = new Set(changed.filter(({ path }) => this.isAsLeft(path)));
+    const edited = changed.filter((entry) => !ours.has(entry));
+    const undone = [...ours].filter(({ path }) => stampAt(path).size > 0);
+    const shared = undone.filter((entry) => authorOf(entry, this.#lastSeen) === 'both');
+
+    const kept = new Kept(dirname(this.#folder));
+    for (const { path } of undone) kept.add(path);
+    if (kept.folder) {
+      const paths = list(undone.map(({ path }) => path));
+      const others = list(shared.map(({ path }) => path));
+      const caution = others && ` Another program may also have changed ${others}.`;
+      this.#warn(
+        `resuming the run that was cut short, and undoing its changes to ${paths}.${caution} Until they are written again, copies are under ${kept.folder}.`,
+      );
     }
-    writeCell(fd, entry, { ...entry.cell, ...stampAt(entry.path), isBusy: false });
-  };
-  for (const entry of [...ours].reverse()) step(entry, () => clear(entry));
-  for (const entry of ours) step(entry, () => restore(folder, entry));
+    // So that a kill in the middle leaves a log that still fits.
+    for (const entry of edited) writeCell(fd, entry, { ...entry.cell, isBusy: false });
+    const step = (entry: Entry, change: () => void): void => {
+      writeCell(fd, entry, { ...entry.cell, isBusy: true, isShared: false });
+      try {
+        change();
+      } catch {
+        // Something else stands in its way now.
+        if (ours.delete(entry)) edited.push(entry);
+      }
+      writeCell(fd, entry, { ...entry.cell, ...stampAt(entry.path), isBusy: false });
+    };
+    for (const entry of [...ours].reverse()) step(entry, () => clear(entry));
+    for (const entry of ours) step(entry, () => restore(this.#folder, entry));
 
-  const replaced = edited.flatMap(({ path, original }) =>
-    original.kind === 'file' && original.copy ? { path, copy: join(folder, original.copy.name) } : [],
-  );
-  for (const { path, copy } of replaced) setAside(path, kept, copy);
-  if (edited.length > 0) {
-    const older = replaced.length > 0 ? ` The versions from before that run are under ${kept}.` : '';
-    const paths = list(edited.map(({ path }) => path));
-    warn(
-      `these files have changed since the last run was cut short, so its changes to them are not undone: ${paths}.${older}`,
-    );
+    if (edited.length > 0) {
+      const paths = list(edited.map(({ path }) => path));
+      this.#warn(
+        `these files have changed since the last run was cut short, so its changes to them are not undone: ${paths}.${this.#keepOlder(edited)}`,
+      );
+    }
+    return kept.folder;
   }
-  if (shared.length > 0) {
-    const paths = list(shared.map(({ path }) => path));
-    warn(
-      `another program may also have changed these files around the run that was cut short: ${paths}. They are put back as they were before it, and copies are under ${kept}.`,
-    );
-  }
-}
 
-/** Puts the files back as they were before a run that did not finish, except those that have been edited since. */
-export function rollBack(folder: string, warn: (message: string) => void, isRepeat = true): void {
-  const file = logFile(folder);
-  if (!fs.existsSync(file)) return;
-  const entries = decodeLog(fs.readFileSync(file));
-  const lost = entries?.find(({ original }) => original.kind === 'lost');
-  if (entries && !lost && entries.every((entry) => hasWholeCopy(folder, entry))) {
-    withDescriptor(file, 'r+', (fd) => undo(folder, fd, entries, warn, isRepeat));
-  } else {
-    const reason = lost ? `${lost.path} could not be kept` : 'its log is damaged';
-    warn(
-      `the changes that the last run made to files cannot be undone, because ${reason}. This run starts from the files as they are, so it may append to some of them twice.`,
-    );
+  /** Keeps the versions that the run has overwritten, and gives a sentence that says where. */
+  #keepOlder(entries: readonly Entry[]): string {
+    const kept = new Kept(dirname(this.#folder));
+    for (const entry of entries) {
+      const { path, original } = entry;
+      if (original.kind === 'file' && original.copy && hasWholeCopy(this.#folder, entry))
+        kept.add(path, join(this.#folder, original.copy.name));
+    }
+    return kept.folder ? ` The versions from before that run are under ${kept.folder}.` : '';
   }
-  fs.rmSync(file);
-  for (const name of fs.readdirSync(folder)) if (/^\d+$/.test(name)) fs.rmSync(join(folder, name));
 }

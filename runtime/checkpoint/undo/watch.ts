@@ -1,73 +1,92 @@
-import children from 'node:child_process';
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import { bypassingView, isBypassing, isWithin, lstatIfPresent } from '../../files/store/disk.js';
-import { CHANGES, descriptorOf, descriptors, effectOfFlags, locate, tree, type Change } from './changes.js';
+import type { Declared } from '../../files/types.js';
+import {
+  CHANGES,
+  descriptorOf,
+  descriptors,
+  effectOfFlags,
+  locate,
+  READS,
+  tree,
+  wholeTree,
+  type Change,
+} from './changes.js';
+import { STDIN, type InputLog } from './inputs.js';
 import type { UndoLog } from './log.js';
+import { watchPrograms, type Launch } from './programs.js';
 
 type Callable = (this: unknown, ...args: unknown[]) => unknown;
 type Form = 'sync' | 'callback' | 'promise';
 
+/** As seen from the bundle that this module is part of. */
+const OWN_CODE = new URL('../..', import.meta.url);
 const HANDLE_METHODS = ['writeFile', 'appendFile', 'write', 'writev', 'truncate', 'chmod', 'utimes', 'close'];
 
-/** Puts the log round each change that this thread makes through `node:fs`. Retirement makes its changes so too. */
+/** Puts the log round each change that this thread makes through `node:fs`, as retirement does too, and notes what it reads. */
 export class Watch {
-  /** What the last task to run in place has declared as output, which a program that it starts may write. */
-  programOutputs: readonly string[] = [];
+  /** What the last task to run in place has declared, which a program that it starts may use. */
+  declared: readonly Declared[] = [];
   readonly #log: UndoLog;
+  readonly #inputs: InputLog;
   readonly #checkpoint: string;
-  /** The starts of the paths of our staging and of the compiler's cache. */
-  readonly #own = locate(tmpdir()).flatMap((folder) =>
-    [process.pid, 'cache'].map((name) => join(folder, `superscalar-${name}-`)),
-  );
+  /** The starts of the paths of our staging, of the compiler's cache and of our own code. */
+  readonly #own = [
+    ...locate(tmpdir()).flatMap((folder) =>
+      [process.pid, 'cache'].map((name) => join(folder, `superscalar-${name}-`)),
+    ),
+    ...[process.env.SUPERSCALAR_CACHE_DIR || undefined, OWN_CODE].flatMap((folder) =>
+      locate(folder).map((path) => path + sep),
+    ),
+  ];
 
-  constructor(log: UndoLog, checkpoint: string) {
+  constructor(log: UndoLog, inputs: InputLog, checkpoint: string) {
     this.#log = log;
+    this.#inputs = inputs;
     this.#checkpoint = checkpoint;
-    for (const name of [...Object.keys(CHANGES), 'close']) {
+    for (const name of Object.keys({ ...CHANGES, ...READS, close: undefined })) {
       this.#wrap(fs, `${name}Sync`, 'sync');
-      this.#wrap(fs, name, 'callback');
+      this.#wrap(fs, name, name === 'openAsBlob' ? 'promise' : 'callback');
       this.#wrap(fs.promises, name, 'promise');
     }
-    this.#wrapPrograms();
+    watchPrograms((describe) => bypassingView(() => this.#beginProgram(describe)));
+    this.#watchStdin();
     syncBuiltinESMExports();
   }
 
-  #wrapPrograms(): void {
-    for (const name of ['spawnSync', 'execSync', 'execFileSync'] as const) {
-      const original = children[name] as Callable;
-      Reflect.set(children, name, (...args: unknown[]): unknown => {
-        const end = this.#beginProgram();
-        try {
-          return original(...args);
-        } finally {
-          end();
-        }
-      });
-    }
-    const { prototype } = children.ChildProcess;
-    const spawn = Reflect.get(prototype, 'spawn') as Callable;
-    const begin = (): (() => void) => this.#beginProgram();
-    Reflect.set(prototype, 'spawn', function (this: children.ChildProcess, ...args: unknown[]): unknown {
-      this.once('close', begin());
-      return spawn.apply(this, args);
-    });
+  /** Importing `node:process` takes the stream too, so only a read of it counts. */
+  #watchStdin(): void {
+    const get = Reflect.getOwnPropertyDescriptor(process, 'stdin')!.get as () => NodeJS.ReadStream;
+    let stream: NodeJS.ReadStream | undefined;
+    const watch = (stdin: NodeJS.ReadStream): NodeJS.ReadStream => {
+      const read = stdin._read.bind(stdin);
+      stdin._read = (size) => (this.#noteReads(() => [STDIN]), read(size));
+      return stdin;
+    };
+    if (get) Object.defineProperty(process, 'stdin', { get: () => (stream ??= watch(get.call(process))) });
   }
 
   /** The files that the program adds to a declared folder are known only afterwards. */
-  #beginProgram(): () => void {
-    const outputs = this.programOutputs;
+  #beginProgram(describe: () => Launch): () => void {
+    const { declared } = this;
+    const outputs = declared.filter(({ direction }) => direction !== 'in');
     const find = (): Change[] =>
-      this.#changesOf(() => outputs.flatMap((path) => locate(path)).flatMap((path) => tree(path, path)));
-    const before = new Map(bypassingView(find));
-    bypassingView(() => before.forEach((effect, path) => this.#log.begin(path, effect)));
+      this.#changesOf(() => outputs.flatMap(({ path }) => locate(path)).flatMap((path) => tree(path, path)));
+    const { named, outputs: streams } = attempt(describe) ?? { named: [], outputs: [] };
+    for (const { path, direction } of declared)
+      if (direction !== 'out') this.#noteReads(() => wholeTree([path]));
+    const before = new Map([...this.#changesOf(() => [...streams]), ...find()]);
+    before.forEach((effect, path) => this.#log.begin(path, effect));
     return () =>
       bypassingView(() => {
         const made = find().filter(([path]) => !before.has(path));
         for (const [path] of made) this.#log.begin(path, 'made');
         for (const [path] of [...before, ...made]) this.#log.end(path);
+        // Only now, so that the files that it has written do not count.
+        this.#noteReads(() => named.filter((path) => lstatIfPresent(path)?.isFile()));
       });
   }
 
@@ -118,6 +137,7 @@ export class Watch {
 
   #begin(name: string, args: unknown[]): (result?: unknown) => void {
     if (name === 'close') descriptors.delete(descriptorOf(args[0]) ?? -1);
+    this.#noteReads(() => READS[name]?.(args) ?? []);
     const changes = this.#changesOf(() => CHANGES[name]?.(args) ?? []);
     for (const [path, effect] of changes) this.#log.begin(path, effect);
     return (result) =>
@@ -143,14 +163,26 @@ export class Watch {
     }
   }
 
+  #noteReads(find: () => string[]): void {
+    bypassingView(() => {
+      for (const path of attempt(find) ?? []) if (this.#isUsers(path)) this.#inputs.note(path);
+    });
+  }
+
   #changesOf(find: () => Change[]): Change[] {
-    try {
-      return find().filter(
-        ([path]) => !isWithin(path, this.#checkpoint) && !this.#own.some((own) => path.startsWith(own)),
-      );
-    } catch {
-      return []; // The function itself will refuse such a path, in its own words.
-    }
+    return (attempt(find) ?? []).filter(([path]) => this.#isUsers(path));
+  }
+
+  #isUsers(path: string): boolean {
+    return !isWithin(path, this.#checkpoint) && !this.#own.some((own) => path.startsWith(own));
+  }
+}
+
+function attempt<Result>(find: () => Result): Result | undefined {
+  try {
+    return find();
+  } catch {
+    return undefined; // The function itself will refuse such a path, in its own words.
   }
 }
 

@@ -3,55 +3,11 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import test from 'ava';
-import { buildProgram, planProgram } from '../../../compiler/build/build.js';
+import { planProgram } from '../../../compiler/build/build.js';
 import type { Manifest } from '../../../runtime/manifest.js';
 import { runNode } from '../../../scripts/harness/run.js';
-import { createWorkspace, projectRoot } from '../../../scripts/harness/workspace.js';
+import { CLI, Project, workspace } from './project.js';
 import { flipByte } from './support.js';
-
-const workspace = createWorkspace();
-const CLI = join(projectRoot, 'dist/bin/superscalar.js');
-
-class Project {
-  readonly root: string;
-  readonly checkpoint: string;
-  #last = new Map<string, string>();
-
-  constructor(name: string, files: Record<string, string>) {
-    this.root = join(workspace, name);
-    this.checkpoint = join(this.root, 'checkpoint');
-    fs.mkdirSync(this.root);
-    this.write(files);
-  }
-
-  write(files: Record<string, string>): void {
-    for (const [name, text] of Object.entries(files))
-      fs.writeFileSync(join(this.root, name), text, { mode: 0o755 });
-    if ('main.ts' in files) buildProgram(join(this.root, 'main.ts'), join(this.root, 'built'));
-  }
-
-  read(name: string): string {
-    return fs.readFileSync(join(this.root, name), 'utf8');
-  }
-
-  /** `fresh` has the first word of each line that is not as it was in the last run. */
-  async run(env: Record<string, string> = {}, ...args: string[]) {
-    const run = await runNode(['built/main.js', ...args], {
-      cwd: this.root,
-      env: { SUPERSCALAR_CHECKPOINT: 'checkpoint', SUPERSCALAR_WORKERS: '0', ...env },
-      timeoutMs: 120_000,
-    });
-    const lines = new Map(
-      run.stdout
-        .split('\n')
-        .filter(Boolean)
-        .map((line) => [line.split(' ')[0], line]),
-    );
-    const fresh = [...lines].filter(([name, line]) => this.#last.get(name) !== line).map(([name]) => name);
-    this.#last = lines;
-    return { ...run, fresh };
-  }
-}
 
 test.serial('after each edit, exactly the calls that it affects run again', async (t) => {
   const source = (top: string, factor: number, pages: string) => `${top}
@@ -165,17 +121,16 @@ test.serial(
       make('made');
       console.log('made', fs.readFileSync('made', 'utf8').trim());
       note('log', new WeakMap());
-      if (fs.existsSync('fail')) process.exit(3);`,
+      if (fs.existsSync('fail')) process.kill(process.pid, 'SIGKILL');`,
     });
     const tool = join(workspace, 'tool');
     fs.renameSync(join(project.root, 'tool'), tool);
     const PATH = `${workspace}:${process.env.PATH}`;
     fs.writeFileSync(join(project.root, 'fail'), '');
-    t.is((await project.run({ PATH })).status, 3);
+    t.is((await project.run({ PATH })).status, 'SIGKILL');
     fs.rmSync(join(project.root, 'fail'));
     t.like(await project.run({ PATH, SSH_TTY: 'another login' }), {
       fresh: { length: 0 },
-      stderr: '',
       status: 0,
     });
     t.is(project.read('log'), 'old\nnoted\n');
@@ -218,26 +173,3 @@ test.serial('a second run is refused; damage and the limit give warnings; prune 
   const pruned = await runNode([CLI, 'prune', 'checkpoint'], { cwd: project.root });
   t.regex(pruned.stdout, /^Removed 0 calls \(2\.\d+ kB\), and kept 2 calls \(3\.\d+ kB\)\.\n$/);
 });
-
-test.serial(
-  'the files of a failed run outlive another program, and a run with other arguments',
-  async (t) => {
-    const project = new Project('others', {
-      'main.ts': `import fs from 'node:fs';
-      /** @task @out file */
-      function make(file: string) { fs.writeFileSync(file, 'result'); }
-      make(process.argv[2]);
-      if (process.argv[2] === 'first') process.exit(1);`,
-    });
-    fs.mkdirSync(join(project.root, 'plot'));
-    fs.writeFileSync(join(project.root, 'plot/main.ts'), '');
-    const run = (...args: string[]) =>
-      runNode([CLI, 'run', '--checkpoint', 'checkpoint', ...args], { cwd: project.root });
-    t.is((await run('main.ts', 'first')).status, 1);
-    t.is((await run('plot/main.ts')).status, 0);
-    t.is(project.read('first'), 'result');
-
-    const [, kept] = /copies are under (\S+): \S+first\.\n$/.exec((await run('main.ts', 'second')).stderr)!;
-    t.is(fs.readFileSync(join(kept, project.root, 'first'), 'utf8'), 'result');
-  },
-);

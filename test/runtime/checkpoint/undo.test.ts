@@ -4,7 +4,7 @@ import test, { type ExecutionContext } from 'ava';
 import { CHANGES, type Change } from '../../../runtime/checkpoint/undo/changes.js';
 import { logFile } from '../../../runtime/checkpoint/undo/format.js';
 import { UndoLog } from '../../../runtime/checkpoint/undo/log.js';
-import { rollBack } from '../../../runtime/checkpoint/undo/roll-back.js';
+import { CutShort } from '../../../runtime/checkpoint/undo/roll-back.js';
 import { listFiles } from '../../../scripts/harness/observe.js';
 import { Random } from '../../fuzz/random.js';
 import { flipByte, newFolder } from './support.js';
@@ -34,11 +34,20 @@ function setUp(t: ExecutionContext, limit = 1e6) {
   };
   const call = (name: string, ...args: unknown[]) => begin(name, ...args).forEach((path) => log.end(path));
   const read = (name: string) => fs.readFileSync(at(name), 'utf8');
-  return { work, folder, at, read, begin, call, warnings, resume: () => rollBack(folder, warn) };
+  return {
+    work,
+    folder,
+    at,
+    read,
+    begin,
+    call,
+    warnings,
+    resume: () => new CutShort(folder, warn).rollBack(),
+  };
 }
 
 test('any run of changes is undone, also one that is killed inside a change', (t) => {
-  for (let seed = 1; seed <= 30; seed++) {
+  for (let seed = 1; seed <= 60; seed++) {
     const random = new Random(seed);
     const { work, at, begin, call, warnings, resume } = setUp(t);
     const before = listFiles(work);
@@ -53,6 +62,7 @@ test('any run of changes is undone, also one that is killed inside a change', (t
       () => ['rm', path(), { recursive: true }],
       () => ['mkdir', path(), { recursive: true }],
       () => ['symlink', 'b', path()],
+      () => ['link', path(), path()],
       () => ['chmod', path(), 0o750],
     ];
     const made = random.repeat(1, 12, () => random.pick(calls)());
@@ -73,8 +83,9 @@ test('an edit since the crash stays, with a warning, and the older version is ke
   fs.writeFileSync(at('n/notes'), 'user');
   resume();
   t.deepEqual(['a', 'b', 'n/notes', 'd/a'].map(read), ['old a run user', 'user', 'user', 'old d/a']);
-  t.true(warnings[0].includes(`not undone: ${at('a')}, ${at('b')}.`));
-  t.is(fs.readFileSync(/under (.*)\.$/.exec(warnings[0])![1] + at('b'), 'utf8'), 'old b');
+  t.is(fs.readFileSync(/under (.*)\.$/.exec(warnings[0])![1] + at('d/a'), 'utf8'), 'old d/a run');
+  t.true(warnings[1].includes(`not undone: ${at('a')}, ${at('b')}.`));
+  t.is(fs.readFileSync(/under (.*)\.$/.exec(warnings[1])![1] + at('b'), 'utf8'), 'old b');
 });
 
 test('what another program added during the run is kept in a copy', (t) => {
@@ -102,6 +113,19 @@ for (const [fault, limit, spoil, reason] of [
     t.regex(warnings.at(-1)!, reason);
   });
 }
+
+test('changes through two hard links to one file are undone', (t) => {
+  const { work, at, call, resume } = setUp(t);
+  fs.linkSync(at('a'), at('twin'));
+  const before = listFiles(work);
+  call('appendFile', at('a'), ' one');
+  call('appendFile', at('twin'), ' two');
+  call('writeFile', at('twin'), 'three');
+  call('link', at('b'), at('new'));
+  call('writeFile', at('new'), 'four');
+  resume();
+  t.is(listFiles(work), before);
+});
 
 test('a file that was replaced by one of its size and time comes back', (t) => {
   const { at, read, call, resume } = setUp(t);
