@@ -45,6 +45,21 @@ await build({
   target: 'node20',
 });
 
+// A private copy of the parser, since the state of the one in node_modules may be a task's.
+const notices = ['acorn', 'eslint-scope'].map((name) => `../node_modules/${name}/LICENSE`);
+notices.push('../node_modules/estraverse/LICENSE.BSD');
+await build({
+  absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
+  entryPoints: ['runtime/packages/scopes.ts'],
+  outfile: 'dist/runtime/packages/scopes.cjs',
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  footer: {
+    js: `/* Includes acorn, eslint-scope and estraverse.\n${notices.map((file) => readFileSync(new URL(file, import.meta.url), 'utf8')).join('\n')}*/`,
+  },
+});
+
 // The monitor's page carries its own copy of dagre, and so its licence.
 const licence = new URL('../LICENSE', import.meta.resolve('@dagrejs/dagre'));
 await build({

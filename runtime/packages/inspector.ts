@@ -1,0 +1,135 @@
+// JavaScript cannot look into a closure, a proxy or a private field. V8's inspector can, and answers its own thread at once.
+import type { Debugger, Runtime, Session } from 'node:inspector';
+
+/** The state cannot be compared between threads. The message completes "The task uses a package that ...". */
+export class Incomparable extends Error {}
+
+export interface Script {
+  readonly url: string;
+  readonly isModule: boolean;
+}
+
+/** The variables of one scope, as they were when they were read. */
+export type Scope = Record<string, unknown>;
+
+export interface Closure {
+  readonly scriptId: string;
+  /** From the innermost, without the global object. */
+  readonly scopes: readonly Scope[];
+}
+
+type Properties = Runtime.GetPropertiesReturnType & {
+  privateProperties?: Runtime.InternalPropertyDescriptor[];
+};
+
+const GROUP = 'superscalar';
+const TEMPORARY_GLOBAL = '$ss_box';
+
+function argumentOf({ objectId, unserializableValue, value }: Runtime.RemoteObject): Runtime.CallArgument {
+  return { objectId, unserializableValue, value: objectId ? undefined : (value as unknown) };
+}
+
+export class Inspector {
+  readonly #session: Session;
+  /** Values pass to and from the inspector through this. */
+  readonly #box: { value?: unknown } = {};
+  readonly #boxId: string;
+  readonly #scripts = new Map<string, Script | undefined>();
+  #isDebugging = false;
+
+  constructor(session: Session) {
+    this.#session = session;
+    session.connect();
+    session.on('Debugger.scriptParsed', ({ params: { scriptId, url, isModule = false } }) =>
+      this.#scripts.set(scriptId, { url, isModule }),
+    );
+    Object.defineProperty(globalThis, TEMPORARY_GLOBAL, { value: this.#box, configurable: true });
+    const { result } = this.#post<Runtime.EvaluateReturnType>('Runtime.evaluate', {
+      expression: TEMPORARY_GLOBAL,
+    });
+    Reflect.deleteProperty(globalThis, TEMPORARY_GLOBAL);
+    this.#boxId = result.objectId!;
+  }
+
+  /** Undefined for a function that has no script. */
+  closureOf(fn: object): Closure | undefined {
+    const { internalProperties = [] } = this.#propertiesOf(fn);
+    const [location, scopes] = ['[[FunctionLocation]]', '[[Scopes]]'].map(
+      (wanted) => internalProperties.find(({ name }) => name === wanted)?.value,
+    );
+    if (!location || !scopes) return undefined;
+    const [list] = this.#take([scopes]) as [ArrayLike<{ description: string; object: Scope }>];
+    return {
+      scriptId: (location.value as Debugger.Location).scriptId,
+      scopes: Array.from(list).flatMap(({ description, object }) =>
+        description === 'Global' ? [] : [object],
+      ),
+    };
+  }
+
+  /** The values of internal slots such as `[[Target]]`. */
+  slotsOf(object: object, names: readonly string[]): unknown[] {
+    const { internalProperties = [] } = this.#propertiesOf(object);
+    return this.#take(names.map((wanted) => internalProperties.find(({ name }) => name === wanted)?.value));
+  }
+
+  privateFieldsOf(object: object): unknown[] {
+    const { privateProperties = [] } = this.#propertiesOf(object);
+    return this.#take(privateProperties.flatMap(({ value }) => value ?? []));
+  }
+
+  /** Undefined for a script that Node keeps from debuggers. */
+  scriptOf(scriptId: string): Script | undefined {
+    if (!this.#scripts.has(scriptId)) this.#debug();
+    if (!this.#scripts.has(scriptId)) this.#scripts.set(scriptId, undefined);
+    return this.#scripts.get(scriptId);
+  }
+
+  sourceOf(scriptId: string): string {
+    this.#debug();
+    return this.#post<Debugger.GetScriptSourceReturnType>('Debugger.getScriptSource', { scriptId })
+      .scriptSource;
+  }
+
+  /** Comes before the program's code runs again, which a debugger would slow. */
+  release(): void {
+    if (this.#isDebugging) this.#post('Debugger.disable');
+    this.#isDebugging = false;
+    this.#post('Runtime.releaseObjectGroup', { objectGroup: GROUP });
+    this.#box.value = undefined;
+  }
+
+  #debug(): void {
+    if (!this.#isDebugging) this.#post('Debugger.enable');
+    this.#isDebugging = true;
+  }
+
+  #propertiesOf(object: object): Properties {
+    this.#box.value = object;
+    const { objectId } = this.#onBox('function () { return this.value; }');
+    return this.#post('Runtime.getProperties', {
+      objectId,
+      ownProperties: true,
+      nonIndexedPropertiesOnly: true,
+    });
+  }
+
+  #take(values: readonly (Runtime.RemoteObject | undefined)[]): unknown[] {
+    if (values.length === 0) return [];
+    const given = values.map((value) => (value ? argumentOf(value) : {}));
+    this.#onBox('function (...values) { this.value = values; }', given);
+    return this.#box.value as unknown[];
+  }
+
+  #onBox(functionDeclaration: string, given: Runtime.CallArgument[] = []): Runtime.RemoteObject {
+    const call = { objectId: this.#boxId, functionDeclaration, arguments: given, objectGroup: GROUP };
+    return this.#post<Runtime.CallFunctionOnReturnType>('Runtime.callFunctionOn', call).result;
+  }
+
+  #post<Answer>(method: string, parameters?: object): Answer {
+    let answer: object | undefined;
+    this.#session.post(method, parameters, (_, result) => (answer = result));
+    if (answer === undefined) throw new Incomparable('the inspector of this Node cannot read');
+    return answer as Answer;
+  }
+}

@@ -1,0 +1,49 @@
+// Parsing a package costs more than loading it does, so what is learnt is kept in the user's cache folder.
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { threadId } from 'node:worker_threads';
+import type * as Scopes from './scopes.js';
+
+/** Grows with each change to `ScriptFacts`, or to how they are found. */
+const FORMAT = 1;
+
+const folder = join(
+  process.env.XDG_CACHE_HOME || join(homedir(), '.cache'),
+  'superscalar',
+  `scopes-${FORMAT}`,
+);
+
+function attempt<Result>(action: () => Result): Result | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+/** `parser` is the bundle of `scopes.ts`. Only a package's files are kept. Undefined if the script cannot be parsed. */
+export function factsOf(
+  source: string,
+  { url, isModule }: { url: string; isModule: boolean },
+  parser: URL,
+): Scopes.ScriptFacts | undefined {
+  const parse = (): Scopes.ScriptFacts =>
+    (createRequire(parser)(fileURLToPath(parser)) as typeof Scopes).describeScript(source, isModule);
+  if (!url.includes('node_modules')) return attempt(parse);
+  const digest = process.getBuiltinModule('node:crypto').hash('sha256', source);
+  const file = join(folder, `${digest}.${isModule ? 'module' : 'script'}.json`);
+  const kept = attempt(() => JSON.parse(readFileSync(file, 'utf8')) as Scopes.ScriptFacts);
+  const facts = kept ?? attempt(parse);
+  if (facts && !kept) {
+    attempt(() => {
+      const draft = `${file}.${process.pid}-${threadId}`;
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      writeFileSync(draft, JSON.stringify(facts));
+      renameSync(draft, file);
+    });
+  }
+  return facts;
+}

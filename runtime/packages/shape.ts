@@ -1,0 +1,64 @@
+import { namedKeys } from '../memory/codec/named-keys.js';
+
+export type Key = string | symbol;
+
+const { getOwnPropertyDescriptor, getPrototypeOf, isExtensible, ownKeys } = Reflect;
+
+export function isObject(value: unknown): value is object {
+  return (typeof value === 'object' && value !== null) || typeof value === 'function';
+}
+
+/** Reading these is slow or has effects, and they hold no state. */
+function isSkipped(object: object, key: Key): boolean {
+  if (key === 'stack') return object instanceof Error;
+  return typeof object === 'function' && (key === 'arguments' || key === 'caller');
+}
+
+function keysOf(object: object): readonly Key[] {
+  if (Array.isArray(object)) return namedKeys(object, object.length, 'array');
+  return ArrayBuffer.isView(object) ? [] : ownKeys(object);
+}
+
+export function sameValues(a: readonly unknown[], b: readonly unknown[]): boolean {
+  if (a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) if (!Object.is(a[i], b[i])) return false;
+  return true;
+}
+
+/** The prototype and the properties of one object at one moment, but for the elements of an array. */
+export class Shape {
+  readonly object: object;
+  readonly prototype: object | null;
+  readonly isExtensible: boolean;
+  readonly keys: readonly Key[];
+  /** One for each key, unless it is skipped. */
+  readonly descriptors: readonly (PropertyDescriptor | undefined)[];
+
+  constructor(object: object) {
+    this.object = object;
+    this.prototype = getPrototypeOf(object);
+    this.isExtensible = isExtensible(object);
+    this.keys = keysOf(object);
+    this.descriptors = this.keys.map((key) =>
+      isSkipped(object, key) ? undefined : getOwnPropertyDescriptor(object, key),
+    );
+  }
+
+  isCurrent(): boolean {
+    const { object, keys } = this;
+    if (getPrototypeOf(object) !== this.prototype || isExtensible(object) !== this.isExtensible) return false;
+    if (!sameValues(keysOf(object), keys)) return false;
+    for (let index = 0; index < keys.length; index++) if (!this.holds(index)) return false;
+    return true;
+  }
+
+  /** Whether one property is as it was. */
+  holds(index: number): boolean {
+    const was = this.descriptors[index];
+    if (was === undefined) return true;
+    const key = this.keys[index];
+    if (was.writable !== undefined) return Object.is((this.object as Record<Key, unknown>)[key], was.value);
+    const now = getOwnPropertyDescriptor(this.object, key);
+    return now !== undefined && now.get === was.get && now.set === was.set;
+  }
+}
