@@ -1,4 +1,4 @@
-// These tests install from a registry and take minutes, so `npm test` leaves them out.
+// Packing builds dist/ again, so these run after the other tests and not among them.
 import base from '../../ava.config.js';
 
 export default { ...base, files: ['test/install/*.slow.ts'], timeout: '10m' };
