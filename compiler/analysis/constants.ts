@@ -1,6 +1,7 @@
 import { ts } from 'ts-morph';
-import { CHANGES_ARGUMENT, changesReceiver, dotted, isPrimitive } from './builtins.js';
+import { CHANGES_ARGUMENT, dotted, isPrimitive } from './builtins.js';
 import type { Callees } from './callees.js';
+import { areInert, arePrimitive, contentsOf, elementsOf, membersOf, type Contents } from './contents.js';
 import type { Symbols } from './symbols.js';
 import {
   accessOn,
@@ -26,8 +27,12 @@ import {
 const PURE =
   /^(Math\.(?!random)\w+|Number(\.\w+)?|BigInt|String|Symbol\.for|Object\.freeze|util\.promisify|module\.createRequire|url\.fileURLToPath|path\.(join|dirname|basename)|(util\.)?Text(En|De)coder|Intl\.\w+|((Big)?(Ui|I)nt|Float)\d+Array(\.of|\.from)?|Map|Set)$/;
 const CONSTANT = /^(undefined|NaN|Infinity|__dirname|__filename|(Math|Number|Symbol|console)\.\w+)$/;
-/** Methods that neither change their receiver nor hand it out. */
-const LOOKS = /^(includes|indexOf|lastIndexOf|has|join|test|exec|encode|format|compare)$/;
+/** Built-in methods that neither change their receiver nor hand out any part of it. */
+const LOOKS = /^(includes|indexOf|lastIndexOf|has|hasOwnProperty|join|test|exec|encode|format|compare)$/;
+/** Those that hand out its elements, and those that also hand the receiver to a callback. */
+const GIVES_ELEMENTS =
+  /^(at|get|slice|concat|keys|values|entries|flat|with|to(Reversed|Sorted|Spliced|String))$/;
+const VISITS_ELEMENTS = /^(forEach|map|flatMap|filter|find(Last)?(Index)?|some|every|reduce(Right)?)$/;
 const LISTS_MEMBERS = /^(Object\.(keys|values|entries|hasOwn)|JSON\.stringify|console\.\w+)$/;
 
 /**
@@ -192,13 +197,13 @@ export class Constants {
     }
     const isConst =
       ts.isExportAssignment(declaration) || (ts.getCombinedNodeFlags(declaration) & ts.NodeFlags.Const) !== 0;
-    if (!isConst || value === undefined || !this.isPure(value) || this.#hidesObject(value)) return false;
-    const type = symbols.checker.getTypeAtLocation(value);
-    if (isPrimitive(type) || symbols.foreign(value) || type.getCallSignatures().length > 0) return true;
+    if (!isConst || value === undefined || !this.isPure(value)) return false;
+    const contents = contentsOf(value, symbols);
+    if (areInert(contents)) return true;
     return (
       !symbols.hasUnseenUses &&
       !this.#usesThis(value) &&
-      symbols.referencesTo(symbol).every((reference) => this.#onlyLooks(reference))
+      symbols.referencesTo(symbol).every((reference) => this.#onlyLooks(reference, contents))
     );
   }
 
@@ -217,63 +222,64 @@ export class Constants {
     return isSearched || isUnpacked || isListed || ts.isExportAssignment(parent);
   }
 
-  /** What a table holds is judged by its types, which an assertion can make up. */
-  #hidesObject(value: ts.Node): boolean {
-    const { checker } = this.#symbols;
-    return findOwn(value, ts.isAssertionExpression).some(
-      (assertion) =>
-        isInert(checker.getTypeAtLocation(assertion)) &&
-        !isInert(checker.getTypeAtLocation(inner(assertion))),
-    );
-  }
-
   /** A method in a table can change it through `this`. */
   #usesThis(value: ts.Node): boolean {
     const named = findOwn(value, isReference).flatMap((name) => {
       const symbol = this.#symbols.named(name);
       return (symbol && this.#symbols.functionOf(symbol)) ?? [];
     });
-    return [...findOwn(value, isFn), ...named].flatMap(usesOfThis).some((use) => !this.#onlyLooks(use));
+    const holders = findOwn(
+      value,
+      (node) => ts.isObjectLiteralExpression(node) || ts.isArrayLiteralExpression(node),
+    );
+    const contents = holders.flatMap((holder) => contentsOf(holder, this.#symbols));
+    return [...findOwn(value, isFn), ...named]
+      .flatMap(usesOfThis)
+      .some((use) => !this.#onlyLooks(use, contents));
   }
 
   /** Whether a use of a table neither changes it nor lets an object in it get a second name. */
-  #onlyLooks(use: ts.Node): boolean {
-    const { checker } = this.#symbols;
+  #onlyLooks(use: ts.Node, contents: Contents): boolean {
+    const symbols = this.#symbols;
     if (changeOf(use)) return false;
-    const type = checker.getTypeAtLocation(use);
-    if (isInert(type)) return isPrimitive(type) || !this.#mayGainProperties(use);
+    if (areInert(contents)) return arePrimitive(contents) || !this.#mayGainProperties(use);
     const taker = callTaking(use);
-    const callee = taker && this.#symbols.foreign(taker.expression);
-    if (callee && /^(Object\.(keys|hasOwn)|JSON\.stringify)$/.test(dotted(callee))) return true;
+    const callee = taker && symbols.foreign(taker.expression);
+    // A replacer would be handed each object.
+    if (callee && dotted(callee) === 'JSON.stringify')
+      return (taker.arguments![1]?.getText() ?? 'null') === 'null';
+    if (callee && /^Object\.(keys|hasOwn)$/.test(dotted(callee))) return true;
     const access = accessOn(use);
     const { parent } = outer(use);
     if (access === undefined) {
       const iterated = ts.isForOfStatement(parent) || ts.isSpreadElement(parent);
-      const element = type.getNumberIndexType();
-      return (iterated && isInert(element)) || this.#isSetting(taker?.parent ?? use);
+      return (iterated && areInert(elementsOf(contents))) || this.#isSetting(taker?.parent ?? use);
     }
+    const key = keyOf(access);
     const call = callOf(access);
-    if (call === undefined) return this.#onlyLooks(access);
-    const name = keyOf(access) ?? '';
-    const element = type.getNumberIndexType();
-    const isOwnFunction = checker
-      .getTypeAtLocation(access)
-      .getCallSignatures()
-      .every(
-        (signature) => signature.declaration && !signature.declaration.getSourceFile().isDeclarationFile,
-      );
-    const mayBeBuiltIn = [Array, Map, Set, Uint8Array].some(({ prototype }) => name in prototype);
-    if (isOwnFunction && !mayBeBuiltIn && !(type.flags & ts.TypeFlags.Any)) return true;
-    // With options, a decoder may keep part of a character.
-    if (name === 'decode' && type.symbol?.name === 'TextDecoder') return call.arguments?.length === 1;
-    if (LOOKS.test(name) || (name === 'get' && isInert(checker.getTypeAtLocation(call)))) return true;
-    // A callback with a third parameter would be handed the array itself.
-    const isHandedOut = call.arguments?.some(
-      (argument) =>
-        !isPrimitive(checker.getTypeAtLocation(argument)) &&
-        !(isFn(argument) && argument.parameters.length < 3 && !takesAllArguments(argument)),
-    );
-    return isInert(element) && !changesReceiver(name) && name !== 'subarray' && !isHandedOut;
+    if (call === undefined) return this.#onlyLooks(access, membersOf(contents, key, symbols));
+    return contents.every((content) => {
+      if (content.kind === 'primitive') return true;
+      if (content.kind === 'record')
+        return (
+          key === 'hasOwnProperty' ||
+          !((key ?? '') in Object.prototype) ||
+          membersOf([content], key, symbols).length > 0
+        );
+      if (content.kind !== 'list' && content.kind !== 'builtIn') return false;
+      if (LOOKS.test(key ?? '')) return true;
+      // With options, a decoder may keep part of a character.
+      if (content.kind === 'builtIn') return key === 'decode' && call.arguments?.length === 1;
+      // A computed name is an index, if the elements are functions or classes.
+      if (key === undefined)
+        return content.elements.every(({ kind }) => kind === 'function' || kind === 'unknown');
+      if (!areInert(content.elements)) return false;
+      // A callback with a third parameter would be handed the list itself.
+      const callback = call.arguments?.[0];
+      const seesLittle =
+        callback && isFn(callback) && callback.parameters.length < 3 && !takesAllArguments(callback);
+      return GIVES_ELEMENTS.test(key) || (VISITS_ELEMENTS.test(key) && seesLittle === true);
+    });
   }
 }
 
@@ -281,11 +287,4 @@ function takesAllArguments(fn: Fn): boolean {
   let takes = fn.parameters.some(({ dotDotDotToken }) => dotDotDotToken);
   walk(fn, (node) => void (takes ||= isReference(node) && node.text === 'arguments'));
   return takes;
-}
-
-/** A primitive, or a function: neither is a way to change the table that holds it. */
-function isInert(type: ts.Type | undefined): boolean {
-  return (
-    type !== undefined && (isPrimitive(type) || type.getNonNullableType().getCallSignatures().length > 0)
-  );
 }

@@ -82,9 +82,15 @@ export class Calls {
   callMethod(node: ts.Node, receivers: Value, name: string, args: Arguments): Value {
     const builtIns: Thing[] = [];
     const results = receivers.map((receiver) => {
-      const methods = this.#methodsOf(receiver, name);
-      const stored = this.#heap.methodsIn(receiver, name);
-      const isOwn = receiver.kind === 'class' || (receiver.kind === 'record' && methods.length > 0);
+      const prototypes = this.#heap.prototypesOf([receiver]);
+      const sources = [receiver, ...prototypes];
+      const methods = [...new Set(sources.flatMap((source) => this.#methodsOf(source, name)))];
+      const stored = union(...sources.map((source) => this.#heap.methodsIn(source, name)));
+      const isOwn =
+        receiver.kind === 'class' ||
+        (receiver.kind === 'record' && methods.length > 0 && prototypes.length === 0);
+      // It may have the methods of any built-in now.
+      if (prototypes.length > 0 && !methodNamed(name) && isInherited(name)) doubt();
       const isUnknown = receiver.kind !== 'record' && methodNamed(name) === undefined;
       // A built-in may have been stored under any name.
       if ((isOwn || isUnknown) && methods.length === 0) doubt();

@@ -1,7 +1,8 @@
 // What a proof needs to know of the syntax.
 import { ts } from 'ts-morph';
 import { ANY_KEY } from '../../../runtime/manifest.js';
-import { isFn } from '../syntax.js';
+import type { Symbols } from '../symbols.js';
+import { changeOf, inner, isAssignment, isFn, outer } from '../syntax.js';
 
 const { SyntaxKind } = ts;
 
@@ -63,6 +64,41 @@ export function fieldFor(name: string | undefined): string {
   return name !== undefined && /^[#a-z_$]/i.test(name) && name !== 'NaN' && name !== 'Infinity'
     ? name
     : ANY_KEY;
+}
+
+const NUMERIC_OPERATOR = /^(-|\*\*?|\/|%|&|\||\^|<<|>>>?)=?$/;
+
+/** Whether the expression gives a number or a bigint, whatever the types say. A variable may be `undefined` too. */
+export function isNumeric(
+  expression: ts.Node,
+  symbols: Symbols,
+  assumed: readonly ts.Symbol[] = [],
+): boolean {
+  const node = inner(expression);
+  if (ts.isNumericLiteral(node) || ts.isPostfixUnaryExpression(node)) return true;
+  if (ts.isPrefixUnaryExpression(node)) return node.operator !== SyntaxKind.ExclamationToken;
+  if (ts.isBinaryExpression(node)) {
+    const operator = node.operatorToken.getText();
+    if (operator === '=') return isNumeric(node.right, symbols, assumed);
+    if (/^\+=?$/.test(operator))
+      return [node.left, node.right].every((side) => isNumeric(side, symbols, assumed));
+    return NUMERIC_OPERATOR.test(operator);
+  }
+  const symbol = ts.isIdentifier(node) ? symbols.named(node) : undefined;
+  if (symbol === undefined || symbol.declarations!.length > 1) return false;
+  if (assumed.includes(symbol)) return true;
+  const first = isVariable(symbol) ? symbols.initialiserOf(symbol) : undefined;
+  const changes = symbols
+    .referencesTo(symbol)
+    .filter(changeOf)
+    .map((use) => outer(use).parent);
+  const isOperation = (change: ts.Node): boolean =>
+    isAssignment(change) || ts.isPrefixUnaryExpression(change) || ts.isPostfixUnaryExpression(change);
+  return (
+    first !== undefined &&
+    changes.every(isOperation) &&
+    [first, ...changes].every((value) => isNumeric(value, symbols, [...assumed, symbol]))
+  );
 }
 
 /** One in a namespace is a property too, and has other names. */

@@ -38,7 +38,7 @@ export type Cell = Set<Thing>;
 export type Runner = ts.Node | undefined;
 
 export const NOTHING: Value = [];
-/** What a property may give besides the object's own values: a method, which must not be called unseen. */
+/** What a property may give besides the object's own values: a prototype, or a method, which must not be called unseen. */
 export const INHERITED: Thing = { kind: 'inherited' };
 /** A function such as `Math.max`, from primitives to a primitive. */
 export const ARITHMETIC: Thing = { kind: 'arithmetic' };
@@ -78,6 +78,9 @@ export class Heap {
   readonly #made = new Map<ts.Node, Map<unknown, Made>>();
   /** What is put in outer objects. Any two of their paths may lead to the same one. */
   readonly #putOutside = new Map<string, Cell>();
+  readonly #prototypes = new Map<Thing | 'outer', Cell>();
+  /** What may have been put in a built-in prototype, where every object finds it. */
+  readonly #putEverywhere = new Map<string, Cell>();
 
   get roots(): Root[] {
     return [...this.#outers.keys()];
@@ -123,7 +126,8 @@ export class Heap {
   /** The own values under `key`. With `ANY_KEY` those are the elements of a collection too. */
   load(holders: Value, key: string): Value {
     if (LEADS_TO_PROTOTYPES.test(key)) doubt();
-    const found = holders.flatMap((holder): Value => {
+    const sources = union(holders, this.prototypesOf(holders));
+    const found = sources.flatMap((holder): Value => {
       if (holder.kind === 'outer') return [this.#below(holder, key), ...under(this.#putOutside, key)];
       if (holder.kind === 'record') return under(holder.fields, key);
       // A new view stands for its buffer too.
@@ -131,7 +135,37 @@ export class Heap {
         return [...under(holder.fields, key), ...(key === 'buffer' ? [holder] : [])];
       return holder === INHERITED ? [holder] : doubt();
     });
+    if (holders.length > 0) found.push(...under(this.#putEverywhere, key));
     return found.length > 1 ? [...new Set(found)] : found;
+  }
+
+  /** These, and all that they hold at any depth. */
+  andBelow(value: Value): Value {
+    const found = new Set(value);
+    for (const thing of found)
+      if (!isCallable(thing)) for (const next of this.load([thing], ANY_KEY)) found.add(next);
+    return [...found];
+  }
+
+  /** `value` is stored under a key that may be `__proto__`. */
+  inherit(holders: Value, value: Value): void {
+    const objects = value.filter((thing) => thing !== INHERITED && thing !== ARITHMETIC);
+    if (objects.length === 0) return;
+    for (const holder of holders)
+      this.add(cellOf(this.#prototypes, holder.kind === 'outer' ? 'outer' : holder), objects);
+  }
+
+  /** The objects that the code may have put in the chains of prototypes of these. */
+  prototypesOf(holders: Value): Value {
+    if (this.#prototypes.size === 0) return NOTHING;
+    const found = new Set<Thing>();
+    const visit = (holder: Thing): void => {
+      for (const prototype of this.#prototypes.get(holder.kind === 'outer' ? 'outer' : holder) ?? [])
+        found.add(prototype);
+    };
+    holders.forEach(visit);
+    found.forEach(visit);
+    return [...found];
   }
 
   /** What the code itself has put where a call of the method `name` would find it. */
@@ -154,6 +188,7 @@ export class Heap {
     for (const holder of holders) {
       if ('fields' in holder) this.add(cellOf(holder.fields, key), value);
       else if (holdsCode || isCallable(holder)) doubt();
+      else if (holder === INHERITED) this.add(cellOf(this.#putEverywhere, key), value);
       else if (holder.kind === 'outer') {
         this.changed.set(holder, (this.changed.get(holder) ?? new Set<Runner>()).add(this.runner));
         this.add(cellOf(this.#putOutside, key), value);
@@ -163,7 +198,7 @@ export class Heap {
 
   /** Whether a function has been put below an outer object, from where a getter could hand it out. */
   get holdsCodeOutside(): boolean {
-    const below = new Set(under(this.#putOutside, ANY_KEY));
+    const below = new Set([...under(this.#putOutside, ANY_KEY), ...under(this.#putEverywhere, ANY_KEY)]);
     for (const thing of below)
       if ('fields' in thing) for (const next of under(thing.fields, ANY_KEY)) below.add(next);
     return [...below].some(isCallable);

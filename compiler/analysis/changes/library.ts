@@ -188,7 +188,10 @@ const FUNCTIONS = table({
   'Object.entries': (use) => use.heap.list(use.node, use.heap.iterate(use.node, all(use))),
   Set: alone(collects),
   'Map Object.fromEntries': pairs,
-  'DataView Buffer.from': views,
+  DataView: views,
+  // It asks an object for its `valueOf`, which may give a buffer from any depth.
+  'Buffer.from': (use) =>
+    views({ ...use, args: [use.heap.andBelow(use.args[0] ?? NOTHING), ...use.args.slice(1)] }),
   'Error RangeError TypeError SyntaxError': mixes,
 });
 

@@ -19,7 +19,15 @@ import {
   type Invocation,
 } from '../syntax.js';
 import { Calls, type Arguments, type Frame } from './calls.js';
-import { fieldFor, INERT_KINDS, isVariable, ownerOfThis, PASSING_KINDS, PLAIN_KINDS } from './forms.js';
+import {
+  fieldFor,
+  INERT_KINDS,
+  isNumeric,
+  isVariable,
+  ownerOfThis,
+  PASSING_KINDS,
+  PLAIN_KINDS,
+} from './forms.js';
 import {
   ARITHMETIC,
   cellOf,
@@ -190,7 +198,11 @@ class Proof {
           : doubt();
     const symbol = symbols.named(node);
     if (symbol) return this.#variable(symbol);
-    return ts.isIdentifier(node) ? doubt() : this.#load(this.#value(node.expression), this.#key(node));
+    if (ts.isIdentifier(node)) doubt();
+    const [holders, key] = [this.#value(node.expression), this.#key(node)];
+    return key !== ANY_KEY || this.#mayBeAnyName(node) || keyOf(node) !== undefined
+      ? this.#load(holders, key)
+      : this.#heap.load(holders, key);
   }
 
   #key(access: ts.AccessExpression): string {
@@ -270,11 +282,35 @@ class Proof {
     const heap = this.#heap;
     if (ts.isIdentifier(target))
       return heap.add(cellOf(this.#variables, symbols.named(target) ?? doubt()), value);
-    if (isAccess(target) && !symbols.named(target))
-      return heap.store(this.#value(target.expression), this.#key(target), value);
+    if (isAccess(target) && !symbols.named(target)) {
+      const holders = this.#value(target.expression);
+      if (this.#mayBeAnyName(target)) this.#inherit(holders, value);
+      return heap.store(holders, this.#key(target), value);
+    }
     if (!ts.isArrayLiteralExpression(target)) doubt();
     for (const element of target.elements)
       if (!ts.isOmittedExpression(element)) this.#assign(element, heap.iterate(target, value));
+  }
+
+  /** The holders may get `value` as their prototype. */
+  #inherit(holders: Value, value: Value): void {
+    // The getters and conversions of a new instance have been followed only with that instance as their `this`.
+    const runsUnnamed = (member: ts.ClassElement): boolean =>
+      ts.isAccessor(member) ||
+      (member.name !== undefined && CONVERSIONS.test(nameOfMember(member) ?? 'toString'));
+    const types = value.flatMap((thing) =>
+      'fields' in thing && thing.type ? this.#analysis.callees.lineageOf(thing.type) : [],
+    );
+    if (types.some(({ members }) => members.some(runsUnnamed))) doubt();
+    this.#heap.inherit(holders, value);
+  }
+
+  #mayBeAnyName(access: ts.AccessExpression): boolean {
+    return (
+      ts.isElementAccessExpression(access) &&
+      keyOf(access) === undefined &&
+      !isNumeric(access.argumentExpression, this.#analysis.symbols)
+    );
   }
 
   #bind(

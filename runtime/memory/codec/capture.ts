@@ -1,10 +1,10 @@
 import { types } from 'node:util';
 import type { Realm } from '../realm.js';
 import * as intrinsics from './intrinsics.js';
-import { namedKeys } from './named-keys.js';
+import { mayHaveOddElements } from './layout.js';
+import { keysOfView, namedKeys } from './named-keys.js';
 import {
   belongsToEmitter,
-  BUFFER,
   lineageById,
   lineageOf,
   PLAIN_ARRAY,
@@ -32,7 +32,7 @@ import {
 const { isProxy, isNativeError, isModuleNamespaceObject } = types;
 const { getOwnPropertyDescriptor, getPrototypeOf, isExtensible, ownKeys } = Reflect;
 
-/** A descriptor costs many times what an element does, so a longer array has only its ends checked. */
+/** A descriptor costs many times what an element does, so the engine is asked about a longer array. */
 const FULLY_CHECKED_LENGTH = 16;
 /** A longer array with holes is listed by its keys, since its length says nothing of its size. */
 const LONGEST_WITH_HOLES = 1 << 22;
@@ -100,7 +100,7 @@ export function elementAttributes(locks: number): number {
 
 function hasUniformElements(array: unknown[], attributes: number): boolean {
   const { length } = array;
-  const step = length > FULLY_CHECKED_LENGTH ? length - 1 : 1;
+  const step = length > FULLY_CHECKED_LENGTH && !mayHaveOddElements(array) ? length - 1 : 1;
   for (let i = 0; i < length; i += step) if (!elementIs(array, i, attributes)) return false;
   if (length <= LONGEST_WITH_HOLES || !intrinsics.arrayIncludes(array, undefined)) return true;
   for (let i = 0; i < length; i++) if (!(i in array)) return false;
@@ -114,6 +114,9 @@ function captureArray(array: unknown[], state: State, borrows: boolean): void {
   if (state.locks & NOT_EXTENSIBLE && Object.isSealed(array)) {
     state.locks |= state.locks & FIXED_LENGTH && Object.isFrozen(array) ? FROZEN_ELEMENTS : SEALED_ELEMENTS;
   }
+  // Each place in the source has one such array for the whole run, and each thread has its own.
+  if (state.locks & FROZEN_ELEMENTS && getOwnPropertyDescriptor(array, 'raw')?.enumerable === false)
+    throw new CannotTravel('the strings of a tagged template');
   if (!hasUniformElements(array, elementAttributes(state.locks))) {
     const keys = ownKeys(array).filter((key) => key !== 'length');
     return captureProperties(array, keys, state);
@@ -132,17 +135,14 @@ function captureArray(array: unknown[], state: State, borrows: boolean): void {
   state.items = items;
 }
 
-function captureView(view: object, type: ViewType, state: State, realm: Realm): void {
+function captureView(view: object, type: ViewType, state: State): void {
   if (intrinsics.typedArrayTag(view) !== type.tag) throw unknownObject(view);
   const getters = type.tag === undefined ? intrinsics.dataView : intrinsics.typedArray;
   const buffer = getters.buffer(view);
   checkBuffer(buffer);
   const length = getters.byteLength(view);
   state.region = { buffer, start: getters.byteOffset(view), length };
-  if (realm.viewsAreBare) return;
-  const listType = type === BUFFER.view ? 'buffer' : 'typedArray';
-  const keys = type.tag === undefined ? ownKeys(view) : namedKeys(view, length / type.elementSize, listType);
-  captureProperties(view, keys, state);
+  captureProperties(view, keysOfView(view, type), state);
 }
 
 function captureItems(value: object, { kind, prototype }: Lineage): unknown[] {
@@ -156,12 +156,12 @@ function captureItems(value: object, { kind, prototype }: Lineage): unknown[] {
   return items;
 }
 
-function captureSlots(value: object, lineage: Lineage, state: State, realm: Realm, borrows: boolean): void {
+function captureSlots(value: object, lineage: Lineage, state: State, borrows: boolean): void {
   switch (state.kind) {
     case Kind.array:
       return captureArray(value as unknown[], state, borrows);
     case Kind.view:
-      return captureView(value, lineage.view!, state, realm);
+      return captureView(value, lineage.view!, state);
     case Kind.arrayBuffer: {
       const buffer = value as ArrayBuffer;
       checkBuffer(buffer);
@@ -220,7 +220,7 @@ export function captureState(value: object, realm: Realm, keys?: readonly string
   if (!isExtensible(value)) state.locks = NOT_EXTENSIBLE;
   if (kind === Kind.object) state.only = keys;
   try {
-    captureSlots(value, lineage, state, realm, borrows);
+    captureSlots(value, lineage, state, borrows);
     if (lineage.privates.length > 0) capturePrivates(value, lineage, state);
   } catch (error) {
     // The object has the prototype without the slots, as `Object.create(Map.prototype)` does.

@@ -6,6 +6,7 @@ import { Tag } from './format.js';
 import { mixedArray } from './graph-reader.js';
 import type { Decoded, DecodeOptions, Encoded } from './input.js';
 import { typedArray, typedArrayTag } from './intrinsics.js';
+import { keysOfView } from './named-keys.js';
 import { readPrimitive, writePrimitive } from './primitives.js';
 import { lineageById, lineageOf } from './prototypes.js';
 import { adoptBuffer, isPlainBuffer, type Span } from './spans.js';
@@ -16,10 +17,10 @@ const FLAT = 0;
 
 /** The id of the prototype of a typed array that is nothing but its bytes, or -1. */
 export function bareViewId(value: object, realm: Realm): number {
-  const tag = realm.viewsAreBare ? typedArrayTag(value) : undefined;
+  const tag = typedArrayTag(value);
   if (tag === undefined || !Reflect.isExtensible(value)) return -1;
   const lineage = lineageOf(Reflect.getPrototypeOf(value), realm);
-  return lineage?.view?.tag === tag ? lineage.id : -1;
+  return lineage?.view?.tag === tag && keysOfView(value, lineage.view).length === 0 ? lineage.id : -1;
 }
 
 function addSpan(spans: Span[], view: object): boolean {

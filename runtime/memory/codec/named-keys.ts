@@ -1,4 +1,7 @@
 import { inspect, type InspectOptions } from 'node:util';
+import { typedArray } from './intrinsics.js';
+import { haveSameLayout } from './layout.js';
+import { BUFFER, type ViewType } from './prototypes.js';
 import { NONE, type Key } from './state.js';
 
 /** Up to these lengths, listing the indices costs less than `inspect`. */
@@ -54,4 +57,18 @@ export function namedKeys(list: object, length: number, type: ListType): readonl
   const keys = Reflect.ownKeys(list);
   const first = type === 'array' ? keys.lastIndexOf('length') + 1 : length;
   return first === keys.length ? NONE : keys.slice(first);
+}
+
+const bareViews = new Map<ViewType, object>();
+/** The engine lays out the `Buffer`s that Node's native code makes like this one. */
+const NATIVE_BUFFER = Object.setPrototypeOf(new Uint8Array(0), BUFFER.prototype) as object;
+
+/** The own keys of a typed array or a `DataView`, but for its indices. */
+export function keysOfView(view: object, type: ViewType): readonly Key[] {
+  let bare = bareViews.get(type);
+  if (bare === undefined) bareViews.set(type, (bare = type.create(new ArrayBuffer(8), 0, 8)));
+  if (haveSameLayout(view, bare) || haveSameLayout(view, NATIVE_BUFFER)) return NONE;
+  if (type.tag === undefined) return Reflect.ownKeys(view);
+  const length = typedArray.byteLength(view) / type.elementSize;
+  return namedKeys(view, length, type === BUFFER.view ? 'buffer' : 'typedArray');
 }

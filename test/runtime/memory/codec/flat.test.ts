@@ -7,9 +7,7 @@ import {
   encodeInput,
   encodeOutcome,
 } from '../../../../runtime/memory/codec/index.js';
-import { realm as watchful, show } from './support.js';
-
-const realm = { ...watchful, viewsAreBare: true };
+import { realm, show } from './support.js';
 
 function copy(roots: unknown[]) {
   const { bytes, spans } = encodeInput(roots, realm);

@@ -1,0 +1,50 @@
+// V8 knows at once what JavaScript can learn only element by element. These ask it. They only spare a search: where
+// the engine cannot be asked, they say that they do not know.
+import v8 from 'node:v8';
+import vm from 'node:vm';
+
+// Taken before a pool thread's guards.
+const { setFlagsFromString } = v8;
+const { compileFunction } = vm;
+
+type Question = (first: object, second?: object) => boolean;
+
+/** Another thread may clear the flag between two of this one's steps. */
+const TRIES = 3;
+
+function compile(intrinsic: string): Question | undefined {
+  const attempt = (): Question | undefined => {
+    try {
+      return compileFunction(`return %${intrinsic};`, ['first', 'second']) as Question;
+    } catch {
+      return undefined;
+    }
+  };
+  let question = attempt();
+  // The flag is cleared at once, since the program's code must not be read under it, and cached bytecode depends on it.
+  for (let left = TRIES; left > 0 && question === undefined; left--) {
+    setFlagsFromString('--allow-natives-syntax');
+    question = attempt();
+    setFlagsFromString('--no-allow-natives-syntax');
+  }
+  return question;
+}
+
+function asking(intrinsic: string, otherwise: boolean): Question {
+  let question: Question | undefined;
+  return (first, second) => {
+    try {
+      return (question ??= compile(intrinsic) ?? (() => otherwise))(first, second);
+    } catch {
+      // The engine drops bytecode that is not in use, and cannot make this again by itself.
+      question = undefined;
+      return otherwise;
+    }
+  };
+}
+
+/** If not, the array's elements are all data, with the same attributes. */
+export const mayHaveOddElements = asking('HasDictionaryElements(first)', true);
+
+/** If so, they have the same prototype and the same named keys. */
+export const haveSameLayout = asking('HaveSameMap(first, second)', false);
