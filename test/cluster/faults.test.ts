@@ -156,16 +156,17 @@ testAsRoot('a worker that is cut off is replaced, and its late result changes no
   const env = { SUPERSCALAR_ALLOW_UNAUTHENTICATED: '1' };
   const distant = await cluster.addWorker('distant', { env, under: within(far) });
   const scene = new Scene(cluster, ['stall', distant.child.pid!, 5000], {
-    env: { ...env, SUPERSCALAR_REPORT: '1' },
+    env: { ...env, SUPERSCALAR_REPORT: '1', SUPERSCALAR_CLUSTER_WAIT: '600' },
     under: within(near),
   });
   await scene.says(/start 0/);
   ip(`-n ${far} link set wire down`);
+  await scene.says(/waits up to/);
   await cluster.addWorker('close', { env, under: within(near) });
   await scene.says(/^0$/m);
   ip(`-n ${far} link set wire up`);
   await scene.gives(t, STALLED);
-  t.regex(scene.stderr, /^superscalar: close ran 4 calls.*\n$/);
+  t.regex(scene.stderr, /^superscalar: stall .* waits up to .*\nsuperscalar: close ran 4 calls.*\n$/);
 
   await distant.says(/after \d calls?\n/);
   await cluster.workers[1].stop('SIGTERM');

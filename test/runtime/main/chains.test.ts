@@ -4,9 +4,10 @@ import { readEvents } from '../../../scripts/harness/events.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { build } from '../monitor/programs.js';
 
+// Its stated cost makes the task small in a chain, and never elsewhere, however busy the machine is.
 const { cwd, main } = build(
   'chains',
-  `/** @task */ function step(n: number, ms: number) { sleep(ms); return n % 7; }
+  `/** @task @cost 0.0015 */ function step(n: number, ms: number) { sleep(ms); return n % 7; }
   let value = 0;
   for (let i = 0; i < 1500; i++) value = step(value + i, 1.5);
   const others = [];

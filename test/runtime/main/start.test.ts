@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import test from 'ava';
 import { buildProgram } from '../../../compiler/build/build.js';
 import { readEvents } from '../../../scripts/harness/events.js';
@@ -17,17 +18,28 @@ const { main } = buildProgram(join(workspace, 'main.ts'), join(workspace, 'built
 async function run(name: string, command: string[]) {
   const events = join(workspace, `${name}.jsonl`);
   const env = { SUPERSCALAR_WORKERS: '1', SUPERSCALAR_EVENTS: events, SUPERSCALAR_REPORT: '1' };
-  const { stdout, stderr } = await runNode(command, { cwd: workspace, env });
+  const { stdout, stderr } = await runNode(command, { cwd: workspace, env, timeoutMs: 120_000 });
   return { stdout, stderr, places: readEvents(events).map(({ where }) => where) };
 }
 
 test('a loop with a single call does not wait for a worker', async (t) => {
-  const { stdout, stderr, places } = await run('lone', [main, '3']);
-  t.deepEqual({ stdout, stderr, calls: places.length }, { stdout: '9\n', stderr: '', calls: 1 });
-  // On a loaded machine a worker may be there first.
-  for (let tries = 0; places[0] !== 'main' && tries < 10; tries++)
-    places[0] = (await run(`lone-${tries}`, [main, '3'])).places[0];
-  t.is(places[0], 'main');
+  // No worker ever starts, and the main thread's clock stands still, so that it cannot run out of patience.
+  const wrapper = join(workspace, 'no-workers.mjs');
+  writeFileSync(
+    wrapper,
+    `import { syncBuiltinESMExports } from 'node:module';
+    import threads from 'node:worker_threads';
+    const { Worker, isMainThread } = threads;
+    if (isMainThread) performance.now = () => 0;
+    threads.Worker = class extends Worker {
+      constructor(entry, options) {
+        super(String(entry).includes('coordinator') ? new URL('data:text/javascript,') : entry, options);
+      }
+    };
+    syncBuiltinESMExports();
+    await import(${JSON.stringify(pathToFileURL(main))});`,
+  );
+  t.deepEqual(await run('lone', [wrapper, '3']), { stdout: '9\n', stderr: '', places: ['main'] });
 });
 
 test("the runtime's bytecode is loaded, and the runtime works under flags for which it is not", async (t) => {
