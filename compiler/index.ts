@@ -39,8 +39,8 @@ export interface Result {
   readonly ok: boolean;
   readonly diagnostics: readonly PlainDiagnostic[];
   readonly findings: readonly PlainFinding[];
-  /** With absolute paths. */
-  readonly files: readonly { readonly path: string; readonly text: string }[];
+  /** With absolute paths. The `text` of a symbolic link is where it leads. */
+  readonly files: readonly { readonly path: string; readonly text: string; readonly isLink?: boolean }[];
 }
 
 /**

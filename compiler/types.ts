@@ -32,6 +32,8 @@ export interface Layout {
   readonly semantics: ts.CompilerOptions;
   /** Whether the program's own files have the values of `const enum`s in place of their names. */
   readonly inlinesConstEnums: boolean;
+  /** The conditions that have decided which files make up the program, and whether each was met. */
+  readonly assumedConditions: Readonly<Record<string, boolean>>;
   isCommonJs(file: ts.SourceFile): boolean;
   /** The name of the program's own file that `file` calls `specifier`, if it is not a package. */
   ownFile(file: ts.SourceFile, specifier: string): string | undefined;

@@ -10,6 +10,7 @@ import { Link } from './main/link.js';
 import { INTERFACE_VERSION, type Manifest } from './manifest.js';
 import type * as Progress from './monitor/progress/guard.js';
 import type * as Monitor from './monitor/session.js';
+import { activeConditions } from './node-flags.js';
 import { readOptions, refuse, type Options } from './options.js';
 
 export { ANY_DEPTH, ANY_KEY, INTERFACE_VERSION } from './manifest.js';
@@ -30,21 +31,26 @@ function screenFor({ quiet, workers, cluster }: Options): ReturnType<typeof Prog
   return (createRequire(PROGRESS)(fileURLToPath(PROGRESS)) as typeof Progress).guardScreen();
 }
 
+/** The task module holds copies of the files that the build's conditions chose. */
+function underConditions(manifest: Manifest, assumed: Record<string, boolean>): Manifest {
+  const name = Object.keys(assumed).find((each) => activeConditions().includes(each) !== assumed[each]);
+  if (name === undefined) return manifest;
+  const mainOnly = `was built ${assumed[name] ? 'with' : 'without'} the condition "${name}", which decides an import`;
+  return { ...manifest, tasks: manifest.tasks.map((task) => ({ ...task, mainOnly })) };
+}
+
 /** Joins a compiled program to the runtime. Only generated code calls this. */
-export function link(manifest: Manifest, outline: string): Link {
-  if (manifest.version > INTERFACE_VERSION)
-    refuse('this program was built by a newer version. Update superscalar, or build it again.');
+export function link(manifest: Manifest, outline: string, conditions: Record<string, boolean>): Link {
+  if (manifest.version !== INTERFACE_VERSION)
+    refuse('this program was built by another version of superscalar. Build it again.');
   const options = readOptions();
   const { workers, report } = options;
   const cluster = clusterSettings(options);
-  // Such a build has lost its `@requires`.
-  if (cluster && manifest.version < 2)
-    refuse('this program was built for one machine. Build it again to use a cluster.');
   if (cluster) checkBroker(cluster);
   const checkpoint = options.checkpoint === undefined ? undefined : checkpoints().takeCheckpoint(options);
   const screen = screenFor(options);
   const journal = new Journal(process.env.SUPERSCALAR_EVENTS, report, watch(options, outline), screen);
-  return new Link(manifest, {
+  return new Link(underConditions(manifest, conditions), {
     workers,
     cluster,
     inlines: process.env.SUPERSCALAR_INLINE !== 'never',

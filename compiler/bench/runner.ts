@@ -110,7 +110,7 @@ export class Runner {
     const start = performance.now();
     const child = (this.#child = spawn(
       process.execPath,
-      [builtFile('compiler', 'bench', 'start.js'), ...args],
+      [...process.execArgv, builtFile('compiler', 'bench', 'start.js'), ...args],
       {
         cwd: mirror.cwd,
         env,

@@ -4,6 +4,7 @@ import { hasErrors } from '../diagnostics/catalogue.js';
 import { Failure } from '../diagnostics/failure.js';
 import { displayPath } from '../diagnostics/format.js';
 import type { Diagnostic, Finding } from '../types.js';
+import { ConditionalImports, IMPORT_PREFIX } from './conditional-imports.js';
 import { packageType } from './formats.js';
 import { Inputs } from './inputs.js';
 import { ProgramLayout } from './layout.js';
@@ -43,7 +44,8 @@ export function planProgram(
   const folder = realFolder(outDir);
   const sources = loadProgram(entry, inputs, folder);
   const { entry: file, workflow } = sources;
-  const layout = new ProgramLayout(sources, inFolder(folder, file, sources));
+  const imports = new ConditionalImports(folder);
+  const layout = new ProgramLayout(sources, inFolder(folder, file, sources), imports);
   const compilation = analyse(sources, layout);
   const { diagnostics, findings } = compilation;
   const main = layout.placement.runsAt(file);
@@ -53,8 +55,9 @@ export function planProgram(
   const shown = workflow && language === 'ts' ? UNCHANGED : compilation;
   const { modules, added } = emitProgram(shown, sources, layout, language);
   const needsType = modules.some((module) => /\.[jt]sx?$/.test(module.path));
-  const manifest = needsType ? declareFormat(folder, sources.modules.get(file)!.format, file) : [];
-  const outputs = [...[...modules, ...added].flatMap(withMapFile), ...manifest];
+  const format = needsType ? sources.modules.get(file)!.format : undefined;
+  const manifest = manifestFor(folder, format, imports, file);
+  const outputs = [...[...modules, ...added].flatMap(withMapFile), ...manifest, ...imports.links];
   const written = [...sources.modules.keys()].map((name) =>
     name === file ? (workflow?.file ?? file) : name,
   );
@@ -69,19 +72,41 @@ export function buildProgram(entry: string, outDir: string): EntryBuild {
   return build;
 }
 
-/** A package.json for the output folder, if Node would otherwise take its `.js` files for the other format. */
-function declareFormat(folder: string, format: Format, entry: string): Output[] {
-  const declared = packageType(folder, ts.sys);
-  if ((declared ?? 'commonjs') === format) return [];
-  const manifestFor = (type: Format | undefined): string => `{ "type": "${type}" }\n`;
+/** A package.json for the output folder, if it has `imports` or Node would take its `.js` files for the other format. */
+function manifestFor(
+  folder: string,
+  format: Format | undefined,
+  { entries }: ConditionalImports,
+  entry: string,
+): Output[] {
+  const declared = packageType(folder, ts.sys) ?? 'commonjs';
+  const type = format ?? declared;
+  if (type === declared && entries.size === 0) return [];
   const file = path.join(folder, 'package.json');
-  const existing = ts.sys.readFile(file);
+  const {
+    type: _,
+    imports: earlier = {},
+    ...others
+  } = JSON.parse(ts.sys.readFile(file) ?? '{}') as { type?: string; imports?: object };
+  const isOurs =
+    Object.keys(others).length === 0 && Object.keys(earlier).every((name) => name.startsWith(IMPORT_PREFIX));
   const holdsSources = !path.relative(folder, entry).startsWith('..');
-  if (!holdsSources && (existing === undefined || existing === manifestFor(declared))) {
-    return [{ path: file, text: manifestFor(format) }];
+  if (isOurs && !holdsSources) {
+    // Another program may have been built into the same folder.
+    const imports =
+      entries.size > 0
+        ? `, "imports": ${JSON.stringify({ ...earlier, ...Object.fromEntries(entries) })}`
+        : '';
+    return [{ path: file, text: `{ "type": "${type}"${imports} }\n` }];
+  }
+  if (type === declared) {
+    throw new Failure(
+      `The program's imports depend on conditions, so the build must write the package.json for ${displayPath(folder)}.`,
+      'Choose an output folder that holds neither sources nor a package.json, or build with -p.',
+    );
   }
   throw new Failure(
-    `The program needs "type": "${format}", which the package.json for ${displayPath(folder)} does not say.`,
+    `The program needs "type": "${type}", which the package.json for ${displayPath(folder)} does not say.`,
     'Set that type, or choose another output folder.',
   );
 }

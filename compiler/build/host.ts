@@ -48,6 +48,7 @@ export function createHost(
     fileExists: (fileName) => LIBRARY.has(fileName) || inputs.isFile(fileName),
     directoryExists: (directory) => inputs.isDirectory(directory),
     realpath: (fileName) => inputs.realPath(fileName),
+    readDirectory: (...query) => ts.sys.readDirectory(...query),
     getDirectories: (directory) => ts.sys.getDirectories(directory),
     getDefaultLibFileName: (options) => `${libFolderInMemoryPath}/${ts.getDefaultLibFileName(options)}`,
     getDefaultLibLocation: () => libFolderInMemoryPath,

@@ -1,10 +1,18 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
 import type { ts } from 'ts-morph';
 import type { Layout } from '../types.js';
+import type { ConditionalImports } from './conditional-imports.js';
 import type { Sources } from './load.js';
 import type { Placement } from './placement.js';
-import { packageSpecifier, relativeSpecifier, runtimeSpecifier, supportName } from './specifiers.js';
+import {
+  absoluteSpecifier,
+  isSeenAlike,
+  relativeSpecifier,
+  runtimeSpecifier,
+  supportName,
+} from './specifiers.js';
 import type { Reference } from './transpile.js';
-import path from 'node:path';
 
 /** Names every module from where its importer runs, and notes the extra files that those names need. */
 export class ProgramLayout implements Layout {
@@ -19,11 +27,17 @@ export class ProgramLayout implements Layout {
   constructor(
     private readonly sources: Sources,
     readonly placement: Placement,
+    /** Given if the program may run under other conditions, and its imports are rewritten. */
+    readonly imports?: ConditionalImports,
   ) {
     this.semantics = sources.semantics;
     this.inlinesConstEnums = sources.inlinesConstEnums;
     this.runtimeSpecifier = runtimeSpecifier(path.dirname(placement.link));
     this.taskModuleSpecifier = relativeSpecifier(placement.link, placement.taskModule, 'import');
+  }
+
+  get assumedConditions(): Readonly<Record<string, boolean>> {
+    return this.sources.assumedConditions;
   }
 
   isCommonJs(file: ts.SourceFile): boolean {
@@ -52,13 +66,52 @@ export class ProgramLayout implements Layout {
 
   /** How the module at `from` names what `file` calls `specifier`. */
   rename(file: ts.SourceFile, specifier: string, by: Reference['by'], from: string): string {
-    const part = file.fileName === this.sources.workflow?.moduleName ? supportName(specifier) : undefined;
+    const { resolver, workflow } = this.sources;
+    const source = file.fileName;
+    const part = source === workflow?.moduleName ? supportName(specifier) : undefined;
     if (part !== undefined) return runtimeSpecifier(path.dirname(from), part);
-    const own = this.sources.resolver.ownFile(specifier, file.fileName);
-    if (own === undefined) return packageSpecifier(specifier, file.fileName, from, by);
+    const own = resolver.ownFile(specifier, source, by);
+    if (own === undefined && this.#keepsName(specifier, source, from)) return specifier;
+    const conditional = this.#conditionalName(specifier, source, by, own !== undefined);
+    if (conditional !== undefined) return conditional;
+    if (own === undefined) return absoluteSpecifier(specifier, source, by);
+    return relativeSpecifier(from, this.#placeOf(own, by), by);
+  }
+
+  #keepsName(specifier: string, source: string, from: string): boolean {
+    if (isSeenAlike(specifier, source, from)) return true;
+    // The folder of one program may get a package.json of its own.
+    if (this.imports !== undefined) return false;
+    const { maps } = this.sources.resolver;
+    const [here, there] = [source, from].map((file) => maps.scopeOf(path.dirname(file)));
+    return specifier.startsWith('#') && here === there;
+  }
+
+  #conditionalName(
+    specifier: string,
+    source: string,
+    by: Reference['by'],
+    isOwn: boolean,
+  ): string | undefined {
+    const { resolver, modules } = this.sources;
+    const choice = this.imports && resolver.choiceFor(specifier, source, by);
+    if (!choice || typeof choice === 'string') return undefined;
+    const name = isOwn ? undefined : this.imports.nameOfPackage(specifier, source);
+    return (
+      name ??
+      this.imports.nameOf(choice, (outcome) =>
+        modules.has(outcome) || (outcome.endsWith('.json') && existsSync(outcome))
+          ? this.#placeOf(outcome, by)
+          : undefined,
+      )
+    );
+  }
+
+  /** What stands for one of the program's files when it runs. */
+  #placeOf(own: string, by: Reference['by']): string {
     if (own.endsWith('.json')) this.jsonFiles.add(own);
     const facade = by === 'import' ? this.placement.facadeOf(own) : undefined;
     if (facade !== undefined) this.facades.set(facade, own);
-    return relativeSpecifier(from, facade ?? this.placement.runsAt(own), by);
+    return facade ?? this.placement.runsAt(own);
   }
 }

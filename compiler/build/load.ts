@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { ts } from 'ts-morph';
+import { activeConditions, preservesSymlinks } from '../../runtime/node-flags.js';
 import { missingModule, syntaxError } from '../diagnostics/catalogue.js';
 import { Failure } from '../diagnostics/failure.js';
 import { displayPath } from '../diagnostics/format.js';
@@ -10,9 +11,10 @@ import { createHost } from './host.js';
 import { likelyImports } from './imports.js';
 import type { Inputs } from './inputs.js';
 import { ownTypeRoot } from './own-package.js';
-import { isRelative, Resolver, SOURCE_EXTENSION } from './resolver.js';
+import { type Choice, outcomesOf } from './package-maps.js';
+import { isRelative, Resolver, type Setting, SOURCE_EXTENSION } from './resolver.js';
 import { relativeSpecifier, supportName } from './specifiers.js';
-import { type Format, semanticsOf, transpile, type Transpiled } from './transpile.js';
+import { type Format, type Reference, semanticsOf, transpile, type Transpiled } from './transpile.js';
 import { fatalProblems, placeOf, readTsconfig, textOf } from './tsconfig.js';
 
 export interface Module {
@@ -28,7 +30,9 @@ export interface Sources {
   readonly program: ts.Program;
   /** By file name, dependencies before their importers. */
   readonly modules: ReadonlyMap<string, Module>;
+  /** Those that run under `assumedConditions`. The modules may also hold what other conditions would choose. */
   readonly files: readonly ts.SourceFile[];
+  readonly assumedConditions: Readonly<Record<string, boolean>>;
   readonly resolver: Resolver;
   readonly semantics: ts.CompilerOptions;
   readonly inlinesConstEnums: boolean;
@@ -48,8 +52,11 @@ export interface Recipe {
   readonly formats?: ReadonlyMap<string, Format>;
   /** A program with those files, whose types are as good as the ones that we would find. */
   readonly checked?: ts.Program | undefined;
-  /** A bundler takes any file with `import` or `export` for an ES module, whatever its package says. */
-  readonly isBundled?: boolean;
+  /** Given by a bundler, which takes any file with `import` or `export` for an ES module, whatever its package says. */
+  readonly bundled?: Setting['bundled'];
+  /** Whether the result is written out, to be run under any conditions. */
+  readonly isBuilt?: boolean;
+  readonly sourceOf?: Setting['sourceOf'];
   /** The packages of global types, if not Node's. */
   readonly types?: string[];
   /** A module that is not on the disk. */
@@ -97,7 +104,7 @@ export function loadProgram(entry: string, inputs: Inputs, outDir?: string): Sou
   const workflow = Workflow.open(entry, inputs);
   if (!workflow) {
     const file = findEntry(entry, inputs);
-    return { ...loadEntry(file, inputs), entry: file };
+    return { ...loadEntry(file, inputs, { isBuilt: outDir !== undefined }), entry: file };
   }
   const { moduleName: fileName } = workflow;
   const folder = path.dirname(fileName);
@@ -108,19 +115,25 @@ export function loadProgram(entry: string, inputs: Inputs, outDir?: string): Sou
 }
 
 /** Loads what `tsx` would run for an entry file, under the nearest tsconfig.json if there is one. */
-export function loadEntry(entry: string, inputs: Inputs, changes: Partial<Recipe> = {}): Sources {
+export function loadEntry(
+  entry: string,
+  inputs: Inputs,
+  changes: Partial<Recipe> = {},
+  defaults: ts.CompilerOptions = {},
+): Sources {
   const host = createHost(inputs, 'analysis');
   const configFile = ts.findConfigFile(path.dirname(entry), (file) => inputs.isFile(file));
   const config = configFile === undefined ? undefined : readTsconfig(configFile, host);
   const options = config?.parsed.options ?? {};
-  const semantics = semanticsOf(config?.parsed.fileNames.includes(entry) ? options : {});
+  const semantics = semanticsOf({ ...defaults, ...(config?.parsed.fileNames.includes(entry) && options) });
   const sources = loadModules({ roots: [entry], options, semantics, ...changes }, inputs);
   return { ...sources, diagnostics: [...(config ? fatalProblems(config) : []), ...sources.diagnostics] };
 }
 
 /** Loads the roots and every file of the program's own that they load at run time. */
 export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
-  const { roots, semantics, formats, isBundled, generated } = recipe;
+  const { roots, semantics, formats, bundled, isBuilt, sourceOf, generated } = recipe;
+  const isBundled = bundled !== undefined;
   const { paths, pathsBasePath, baseUrl, rootDirs, customConditions = [] } = recipe.options;
   const options = {
     ...ANALYSIS,
@@ -128,7 +141,8 @@ export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
     pathsBasePath,
     baseUrl,
     rootDirs,
-    customConditions: ['node', ...customConditions],
+    customConditions: [...activeConditions(), ...customConditions],
+    preserveSymlinks: preservesSymlinks(),
     types: recipe.types ?? ['node'],
     typeRoots: [ownTypeRoot()],
   };
@@ -139,9 +153,17 @@ export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
   // Generated code is analysed alike wherever it lies, and whether or not our package is installed there.
   const isOpaque = (specifier: string, importer: string): boolean =>
     importer === generated?.fileName && supportName(specifier) !== undefined;
-  const resolver = new Resolver(options, host, compiles, isOpaque);
+  const bySyntax = (file: ts.SourceFile): Format => (looksLikeCommonJs(file) ? 'commonjs' : 'module');
+  let undeclared: (file: ts.SourceFile) => Format = isBundled ? bySyntax : () => 'commonjs';
+  // The host keeps the form in which the program has asked for it.
+  const parsed = (fileName: string) => host.getSourceFile(fileName, ts.ScriptTarget.Latest);
+  const loadsBy = (importer: string): Reference['by'] => {
+    const file = compiles(importer) && !formatOf(importer) ? parsed(importer) : undefined;
+    return (file ? undeclared(file) : formatOf(importer)) === 'module' ? 'import' : 'require';
+  };
+  const resolver = new Resolver(options, host, { compiles, isOpaque, loadsBy, sourceOf, bundled });
   host.resolveModuleNameLiterals = (literals, importer) =>
-    literals.map(({ text }) => resolver.forTypes(text, importer));
+    literals.map(({ text, parent }) => resolver.forTypes(text, importer, loadedBy(parent)));
 
   const programOf = (rootNames: readonly string[]): ts.Program =>
     ts.createProgram({ rootNames, options, host });
@@ -154,9 +176,9 @@ export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
     return file;
   };
 
-  function walk(undeclared: (file: ts.SourceFile) => Format): Map<string, Module> {
-    const modules = new Map<string, Module>();
-    const entered = new Set<string>();
+  /** Adds the modules that `starts` load, and that are not among them yet. */
+  function walk(starts: readonly string[], modules = new Map<string, Module>()): Map<string, Module> {
+    const entered = new Set(modules.keys());
     const visit = (fileName: string | undefined): void => {
       if (fileName === undefined || !compiles(fileName) || entered.has(fileName)) return;
       entered.add(fileName);
@@ -165,30 +187,39 @@ export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
       let transpiled: Transpiled | undefined;
       const translate = (): Transpiled => (transpiled ??= transpile(file.text, fileName, format, semantics));
       // TypeScript emits a project's files itself, and there the imports only decide their order.
-      const imports = formats
-        ? likelyImports(file)
-        : translate().references.map(({ literal }) => literal.text);
-      for (const specifier of imports) visit(resolver.ownFile(specifier, fileName));
+      const loads = formats
+        ? likelyImports(file).map((specifier) => ({ specifier, by: undefined }))
+        : translate().references.map(({ literal, by }) => ({ specifier: literal.text, by }));
+      for (const { specifier, by } of loads) {
+        const own = resolver.ownFile(specifier, fileName, by);
+        // Node chooses for itself among a package's files.
+        if (isBuilt && (own !== undefined || specifier.startsWith('#')))
+          choices.push({ importer: fileName, choice: resolver.choiceFor(specifier, fileName, by) });
+        visit(own);
+      }
       modules.set(fileName, {
         file,
         format,
-        imports,
+        imports: loads.map(({ specifier }) => specifier),
         get transpiled() {
           return translate();
         },
       });
     };
-    roots.forEach(visit);
+    starts.forEach(visit);
     return modules;
   }
 
-  const bySyntax = (file: ts.SourceFile): Format => (looksLikeCommonJs(file) ? 'commonjs' : 'module');
-  let modules = walk(isBundled ? bySyntax : () => 'commonjs');
+  const choices: { importer: string; choice: Choice }[] = [];
+  let modules = walk(roots);
   if (
     !isBundled &&
     [...modules.values()].some(({ file }) => !formatOf(file.fileName) && needsEsModule(file))
   ) {
-    modules = walk(bySyntax);
+    undeclared = bySyntax;
+    // The conditions `import` and `require` have changed places.
+    program = programOf(program.getRootFileNames());
+    modules = walk(roots);
   }
   const diagnostics = [...modules.values()].flatMap((module) => [
     // Later errors in a file mostly follow from the first.
@@ -199,9 +230,26 @@ export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
     ...missingImports(module, resolver, inputs),
   ]);
   const files = [...modules.values()].map(({ file }) => file);
+
+  const assumedConditions: Record<string, boolean> = {};
+  // The list grows as the other outcomes are loaded.
+  for (const { importer, choice } of choices) {
+    const own = outcomesOf(choice).filter((outcome) => resolver.ownFileAt(outcome, importer));
+    for (let fork = choice; own.length > 0 && fork !== null && typeof fork !== 'string';) {
+      const isMet = (assumedConditions[fork.condition] = resolver.conditions.has(fork.condition));
+      fork = isMet ? fork.met : fork.unmet;
+    }
+    walk(own, modules);
+  }
   const { isolatedModules, verbatimModuleSyntax } = recipe.options;
   const inlinesConstEnums = formats !== undefined && !isolatedModules && !verbatimModuleSyntax;
-  return { program, modules, files, resolver, semantics, inlinesConstEnums, diagnostics };
+  return { program, modules, files, assumedConditions, resolver, semantics, inlinesConstEnums, diagnostics };
+}
+
+/** How a call loads its module. A declaration's way depends on its file. */
+function loadedBy(node: ts.Node | undefined): Reference['by'] | undefined {
+  if (node === undefined || !ts.isCallExpression(node)) return undefined;
+  return node.expression.kind === ts.SyntaxKind.ImportKeyword ? 'import' : 'require';
 }
 
 /** Only declarations count: a `require()` or `import()` of a missing file may be caught by the program. */

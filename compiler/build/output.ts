@@ -1,4 +1,12 @@
-import { chmodSync, existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  realpathSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Failure } from '../diagnostics/failure.js';
@@ -17,6 +25,8 @@ export interface Output {
   readonly path: string;
   readonly text: string;
   readonly map?: SourceMap;
+  /** It is a symbolic link, and `text` is where it leads. */
+  readonly isLink?: boolean;
 }
 
 export function withInlineMap({ text, map }: Output): string {
@@ -40,7 +50,7 @@ export function withMapFile({ path: file, text, map }: Output): Output[] {
 export function validateOutputs(outputs: readonly Output[], sources: readonly string[]): void {
   const protectedFiles = new Set(sources.map((source) => realpathSync.native(source)));
   const seen = new Set<string>();
-  for (const { path: file } of outputs) {
+  for (const { path: file } of outputs.filter(({ isLink }) => !isLink)) {
     if (existsSync(file) && protectedFiles.has(realpathSync.native(file))) {
       throw new Failure(
         `The build would overwrite its source ${displayPath(file)}.`,
@@ -58,10 +68,11 @@ export function validateOutputs(outputs: readonly Output[], sources: readonly st
 }
 
 export function writeOutputs(outputs: readonly Output[]): void {
-  for (const { path: file, text } of outputs) {
+  for (const { path: file, text, isLink } of outputs) {
     try {
       mkdirSync(path.dirname(file), { recursive: true });
-      writeFileSync(file, text);
+      if (!isLink) writeFileSync(file, text);
+      else if (!lstatSync(file, { throwIfNoEntry: false })) symlinkSync(text, file);
       if (text.startsWith('#!')) chmodSync(file, 0o755);
     } catch (error) {
       const reason = error instanceof Error ? error.message : String(error);

@@ -12,7 +12,7 @@ import { loadModules, type Sources } from './load.js';
 import { type Output, validateOutputs, withMapFile } from './output.js';
 import { generatedFiles, type Placement } from './placement.js';
 import { openProject, type Project } from './project-config.js';
-import { SOURCE_EXTENSION } from './resolver.js';
+import { isRelative, SOURCE_EXTENSION } from './resolver.js';
 import { analyse, emitProgram, type Language } from './translate.js';
 import { type Format, projectSemanticsOf } from './transpile.js';
 import { placeOf, textOf } from './tsconfig.js';
@@ -104,20 +104,43 @@ function hasFullTypes({ options, program, sources }: Project): boolean {
 }
 
 function loadProject(
-  { file, problems, options, program, sources }: Project,
+  { file, problems, options, program, sources, rootDir }: Project,
   inputs: Inputs,
   checked?: ts.Program,
 ): Sources {
   const formats = new Map(sources.map((source) => [source.fileName, formatOf(source, options)]));
   const roots = [...program.getRootFileNames(), ...formats.keys()];
-  const loaded = loadModules(
-    { roots, options, semantics: projectSemanticsOf(options), formats, checked },
-    inputs,
-  );
+  const sourceOf = (output: string): string => {
+    const relative = path.relative(options.outDir ?? rootDir, output);
+    const stem = path.join(rootDir, relative).replace(/jsx?$/, '');
+    return (
+      ['ts', 'tsx', 'js', 'jsx']
+        .map((end) => stem + end)
+        .find((name) => formats.has(name) && !relative.startsWith('..')) ?? output
+    );
+  };
+  const semantics = projectSemanticsOf(options);
+  const recipe = { roots, options, semantics, formats, sourceOf, isBuilt: true };
+  let loaded = loadModules({ ...recipe, checked }, inputs);
+  // The project's checker follows `types`, `paths` and the tsconfig's conditions, which Node does not.
+  if (checked && !agreesWithNode(loaded)) loaded = loadModules(recipe, inputs);
   const wrong = [...problems, ...program.getOptionsDiagnostics()].map((each) =>
     badTsconfig(placeOf(each, file), textOf(each)),
   );
   return { ...loaded, diagnostics: [...wrong, ...loaded.diagnostics] };
+}
+
+/** Whether the checker takes each import for the file that runs, as far as the program's own files go. */
+function agreesWithNode({ program, files, modules, resolver }: Sources): boolean {
+  const checker = program.getTypeChecker();
+  return files.every((file) =>
+    (file as unknown as { imports: ts.StringLiteralLike[] }).imports.every((literal) => {
+      if (isRelative(literal.text) || literal.pos < 0) return true;
+      const seen = checker.getSymbolAtLocation(literal)?.valueDeclaration?.getSourceFile().fileName;
+      const run = resolver.ownFile(literal.text, file.fileName);
+      return seen === run || ![seen, run].some((name) => name !== undefined && modules.has(name));
+    }),
+  );
 }
 
 function formatOf({ fileName, impliedNodeFormat }: ts.SourceFile, { module }: ts.CompilerOptions): Format {

@@ -2,8 +2,14 @@ import { isBuiltin } from 'node:module';
 import path from 'node:path';
 import { unescape } from 'node:querystring';
 import { ts } from 'ts-morph';
+import { activeConditions } from '../../runtime/node-flags.js';
+import { type Choice, explore, PackageMaps } from './package-maps.js';
+import type { Reference } from './transpile.js';
 
 export const SOURCE_EXTENSION = /(?<!\.d)\.([cm]?[jt]s|[jt]sx)$/;
+const TYPESCRIPT = /(?<!\.d)\.([cm]?ts|tsx)$/;
+
+type By = Reference['by'];
 
 export function isRelative(specifier: string): boolean {
   return /^\.\.?(\/|$)/.test(specifier) || path.isAbsolute(specifier);
@@ -13,16 +19,31 @@ function isInstalled(file: string): boolean {
   return /[\\/]node_modules[\\/]/.test(file);
 }
 
+/** What a resolver must know of the program. */
+export interface Setting {
+  compiles(fileName: string): boolean;
+  /** Whether the name is kept from the type checker. */
+  isOpaque(specifier: string, importer: string): boolean;
+  /** What the file's import declarations become. */
+  loadsBy(importer: string): By;
+  /** For a project, whose emitted imports are resolved by Node alone: the source of an output. */
+  readonly sourceOf?: ((output: string) => string) | undefined;
+  /** Where a bundler has found the module, or null if it leaves that to Node. */
+  readonly bundled?: ((specifier: string, importer: string) => string | null | undefined) | undefined;
+}
+
 /** Resolves module names as `tsx` does, and tells the program's own files from packages. */
 export class Resolver {
+  readonly maps: PackageMaps;
+  readonly conditions = new Set(activeConditions());
   private readonly cache: ts.ModuleResolutionCache;
 
   constructor(
     private readonly options: ts.CompilerOptions,
     private readonly host: ts.CompilerHost,
-    private readonly compiles: (fileName: string) => boolean,
-    private readonly isOpaque: (specifier: string, importer: string) => boolean,
+    private readonly setting: Setting,
   ) {
+    this.maps = new PackageMaps(host);
     this.cache = ts.createModuleResolutionCache(
       process.cwd(),
       (name) => host.getCanonicalFileName(name),
@@ -31,37 +52,100 @@ export class Resolver {
   }
 
   /** For the type checker, which must see the file that runs wherever we compile that. */
-  forTypes(specifier: string, importer: string): ts.ResolvedModuleWithFailedLookupLocations {
-    if (this.isOpaque(specifier, importer)) return { resolvedModule: undefined };
-    const { options, host, cache } = this;
-    const find = (name: string): ts.ResolvedModuleFull | undefined =>
-      ts.resolveModuleName(name, importer, options, host, cache).resolvedModule;
+  forTypes(specifier: string, importer: string, by?: By): ts.ResolvedModuleWithFailedLookupLocations {
+    if (this.setting.isOpaque(specifier, importer)) return { resolvedModule: undefined };
     // To an ES module, a relative name is a URL.
-    const resolved = find(specifier) ?? find(unescape(specifier));
-    if (!resolved) return { resolvedModule: undefined };
-    const isCode = SOURCE_EXTENSION.test(resolved.resolvedFileName);
-    const isPackage = isRelative(specifier)
-      ? isInstalled(specifier)
-      : resolved.isExternalLibraryImport === true;
-    // A linked workspace package that offers only TypeScript has to be compiled with the program.
-    const isLinkedSource =
-      isCode && /tsx?$/.test(resolved.extension) && !isInstalled(resolved.resolvedFileName);
-    if (isPackage && !isLinkedSource) return { resolvedModule: resolved };
-
-    const script = resolved.resolvedFileName.replace(/\.d\.([cm]?)ts$/, '.$1js');
-    const file = host.fileExists(script) ? script : resolved.resolvedFileName;
-    const resolvedFileName = (host.realpath?.(file) ?? file).replaceAll(path.sep, '/');
-    const extension = file === script ? path.extname(file) : resolved.extension;
-    return { resolvedModule: { resolvedFileName, extension, isExternalLibraryImport: false } };
+    const typed = this.find(specifier, importer) ?? this.find(unescape(specifier), importer);
+    const target = this.targetOf(specifier, importer, by, (name) => this.conditions.has(name));
+    if (target !== null) {
+      const own = this.ownFileAt(target, importer);
+      if (own !== undefined) return { resolvedModule: asOwn(own) };
+      return { resolvedModule: typed && { ...typed, isExternalLibraryImport: true } };
+    }
+    if (!typed) return { resolvedModule: undefined };
+    const isPackage = isRelative(specifier) ? isInstalled(specifier) : typed.isExternalLibraryImport === true;
+    const isLinkedSource = TYPESCRIPT.test(typed.resolvedFileName) && !isInstalled(typed.resolvedFileName);
+    if (isPackage && !isLinkedSource) return { resolvedModule: typed };
+    const file = this.codeFor(typed);
+    return {
+      resolvedModule: /\.d\.[cm]?ts$/.test(file) ? { ...typed, resolvedFileName: file } : asOwn(file),
+    };
   }
 
   /** The source or JSON file that the name stands for, if that is part of the program. */
-  ownFile(specifier: string, importer: string): string | undefined {
+  ownFile(specifier: string, importer: string, by?: By): string | undefined {
     if (isBuiltin(specifier)) return undefined;
-    const resolved = this.forTypes(specifier, importer).resolvedModule;
+    const resolved = this.forTypes(specifier, importer, by).resolvedModule;
     if (!resolved) return undefined;
     const file = resolved.resolvedFileName;
-    const isOwn = file.endsWith('.json') || (!resolved.isExternalLibraryImport && this.compiles(file));
+    const isOwn =
+      file.endsWith('.json') || (!resolved.isExternalLibraryImport && this.setting.compiles(file));
     return isOwn ? file : undefined;
   }
+
+  /** Where the name leads under every set of conditions. */
+  choiceFor(specifier: string, importer: string, by = this.setting.loadsBy(importer)): Choice {
+    const fixed = new Map(
+      Object.entries({ node: true, types: false, import: false, require: false, [by]: true }),
+    );
+    return explore((test) => this.targetOf(specifier, importer, by, test), fixed);
+  }
+
+  /** A linked package that offers only TypeScript has to be compiled with the program. Its JavaScript is a package's. */
+  ownFileAt(target: string, importer: string): string | undefined {
+    if (!path.isAbsolute(target) || !this.host.fileExists(target)) return undefined;
+    if (target.endsWith('.json')) return target;
+    if (!SOURCE_EXTENSION.test(target) || isInstalled(this.host.realpath!(target))) return undefined;
+    const [here, there] = [importer, target].map((file) => this.maps.scopeOf(path.dirname(file)));
+    return TYPESCRIPT.test(target) || here === there ? target : undefined;
+  }
+
+  /** The file that Node would load for a name that is not relative, unless the tsconfig maps that name. */
+  private targetOf(
+    specifier: string,
+    importer: string,
+    by = this.setting.loadsBy(importer),
+    test: (condition: string) => boolean,
+  ): string | null {
+    const { sourceOf, bundled } = this.setting;
+    if (isRelative(specifier) || isBuiltin(specifier)) return null;
+    const found = bundled?.(specifier, importer);
+    if (found !== undefined) return found === null ? specifier : this.realPath(found);
+    if (sourceOf === undefined && this.isMapped(specifier, importer)) return null;
+    const named = this.maps.resolve(specifier, path.dirname(importer), (name) => name === by || test(name));
+    if (named === null || isBuiltin(named)) return named;
+    const file = sourceOf?.(named) ?? named;
+    const existing = [file, `${file}.js`].find((each) => this.host.fileExists(each));
+    const source = existing === undefined ? this.find(file, importer) : undefined;
+    return this.realPath(existing ?? (source ? this.codeFor(source) : named));
+  }
+
+  private isMapped(specifier: string, importer: string): boolean {
+    const { paths = {}, baseUrl } = this.options;
+    const matches = (pattern: string): boolean => {
+      const [start, end] = pattern.split('*');
+      return end === undefined ? specifier === start : specifier.startsWith(start) && specifier.endsWith(end);
+    };
+    if (!Object.keys(paths).some(matches) && (baseUrl === undefined || specifier.startsWith('#')))
+      return false;
+    return this.find(specifier, importer)?.isExternalLibraryImport === false;
+  }
+
+  private find(name: string, importer: string): ts.ResolvedModuleFull | undefined {
+    return ts.resolveModuleName(name, importer, this.options, this.host, this.cache).resolvedModule;
+  }
+
+  /** The script beside a declaration file, if there is one. */
+  private codeFor({ resolvedFileName }: ts.ResolvedModuleFull): string {
+    const script = resolvedFileName.replace(/\.d\.([cm]?)ts$/, '.$1js');
+    return this.realPath(this.host.fileExists(script) ? script : resolvedFileName);
+  }
+
+  private realPath(file: string): string {
+    return (this.options.preserveSymlinks ? file : this.host.realpath!(file)).replaceAll(path.sep, '/');
+  }
+}
+
+function asOwn(resolvedFileName: string): ts.ResolvedModuleFull {
+  return { resolvedFileName, extension: path.extname(resolvedFileName), isExternalLibraryImport: false };
 }

@@ -2,8 +2,10 @@ import { existsSync, realpathSync } from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { resolve as resolveImport } from 'import-meta-resolve';
+import { moduleResolve } from 'import-meta-resolve';
+import { activeConditions, preservesSymlinks } from '../../runtime/node-flags.js';
 import { builtFile, PACKAGE_ROOT } from './own-package.js';
+import { packageNameOf } from './package-maps.js';
 import { isRelative } from './resolver.js';
 import type { Reference } from './transpile.js';
 
@@ -23,23 +25,21 @@ export function installedPackage(name: string, folder: string): string | undefin
   return path.dirname(folder) === folder ? undefined : installedPackage(name, path.dirname(folder));
 }
 
-/** How the module at `from` names what `source` calls `specifier`, which is no file of the program. */
-export function packageSpecifier(
-  specifier: string,
-  source: string,
-  from: string,
-  by: Reference['by'],
-): string {
-  if (isBuiltin(specifier) || path.relative(source, from) === '') return specifier;
-  if (!isRelative(specifier)) {
-    const name = specifier.split('/', specifier.startsWith('@') ? 2 : 1).join('/');
-    const wanted = installedPackage(name, path.dirname(source));
-    if (wanted !== undefined && wanted === installedPackage(name, path.dirname(from))) return specifier;
-  }
+/** Whether the name of a package means the same to the module at `from` as it does to `source`. */
+export function isSeenAlike(specifier: string, source: string, from: string): boolean {
+  if (isBuiltin(specifier) || path.relative(source, from) === '') return true;
+  if (isRelative(specifier)) return false;
+  const name = packageNameOf(specifier);
+  const wanted = installedPackage(name, path.dirname(source));
+  return wanted !== undefined && wanted === installedPackage(name, path.dirname(from));
+}
+
+/** The place of what `source` calls `specifier`, which is no file of the program, under this process's flags. */
+export function absoluteSpecifier(specifier: string, source: string, by: Reference['by']): string {
   try {
-    return by === 'import'
-      ? resolveImport(specifier, pathToFileURL(source).href)
-      : createRequire(path.resolve(source)).resolve(specifier);
+    if (by === 'require') return createRequire(path.resolve(source)).resolve(specifier);
+    const conditions = new Set([...activeConditions(), by]);
+    return moduleResolve(specifier, pathToFileURL(source), conditions, preservesSymlinks()).href;
   } catch {
     // The program gets Node's own error if it ever loads this.
     return specifier;

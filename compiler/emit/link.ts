@@ -33,7 +33,7 @@ export function emitLink(
   return [
     `import { link } from ${JSON.stringify(layout.runtimeSpecifier)};`,
     `const taskModule = new URL(${JSON.stringify(layout.taskModuleSpecifier)}, import.meta.url).href;`,
-    `export const $ss = link({ taskModule, ...${JSON.stringify(manifest)} }, '${packOutline(outline)}');`,
+    `export const $ss = link({ taskModule, ...${JSON.stringify(manifest)} }, '${packOutline(outline)}', ${JSON.stringify(layout.assumedConditions)});`,
     '',
   ].join('\n');
 }

@@ -48,7 +48,7 @@ export function profileProgram(
 
     const { status, signal, error } = spawnSync(
       process.execPath,
-      [builtFile('compiler', 'suggest', 'profiled.js'), orderFile, ...programArguments],
+      [...process.execArgv, builtFile('compiler', 'suggest', 'profiled.js'), orderFile, ...programArguments],
       { stdio: ['inherit', STDERR, STDERR] },
     );
     if (error) throw error;

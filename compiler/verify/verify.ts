@@ -79,9 +79,13 @@ function writeProgram(compilation: Compilation, sources: Sources, layout: Progra
 
 /** In another process, so that the report can follow however the program ends. */
 async function run(args: readonly string[]): Promise<number | NodeJS.Signals> {
-  const child = spawn(process.execPath, [builtFile('compiler', 'verify', 'start.js'), ...args], {
-    stdio: 'inherit',
-  });
+  const child = spawn(
+    process.execPath,
+    [...process.execArgv, builtFile('compiler', 'verify', 'start.js'), ...args],
+    {
+      stdio: 'inherit',
+    },
+  );
   const relay = (signal: NodeJS.Signals): void => void child.kill(signal);
   for (const signal of RELAYED_SIGNALS) process.on(signal, relay);
   await once(child, 'exit');

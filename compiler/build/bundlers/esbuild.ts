@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { UnpluginOptions } from 'unplugin';
 import { withInlineMap, writeOutputs } from '../output.js';
-import { translateForBundler, type Translation } from './translation.js';
+import { jsxOptionsOf, type Resolve, translateForBundler, type Translation } from './translation.js';
 
 type Hooks = NonNullable<UnpluginOptions['esbuild']>;
 type Build = Parameters<NonNullable<Hooks['setup']>>[0];
@@ -19,12 +19,19 @@ export function esbuildHooks(entries: readonly string[] | undefined): Hooks {
       let translation: Translation | undefined;
       options.metafile = true;
 
-      build.onStart(() => {
+      const resolve: Resolve = async (specifier, importer, by) => {
+        const kind = by === 'import' ? 'import-statement' : 'require-call';
+        const found = await build.resolve(specifier, { importer, kind, resolveDir: path.dirname(importer) });
+        return found.external ? null : found.namespace === 'file' ? found.path : undefined;
+      };
+
+      build.onStart(async () => {
         translation = undefined;
         const named = Object.values(options.entryPoints ?? []).map((entry: string | { in: string }) =>
           typeof entry === 'string' ? entry : entry.in,
         );
-        translation = translateForBundler((entries ?? named).map((entry) => path.resolve(root, entry)));
+        const roots = (entries ?? named).map((entry) => path.resolve(root, entry));
+        translation = await translateForBundler(roots, resolve, jsxOptionsOf(options));
         if (
           translation.generated &&
           (!options.bundle || options.write === false || !(options.outdir ?? options.outfile))

@@ -1,16 +1,19 @@
+import { isBuiltin } from 'node:module';
 import path from 'node:path';
-import type { ts } from 'ts-morph';
+import { ts } from 'ts-morph';
 import { hasErrors } from '../../diagnostics/catalogue.js';
 import { Failure } from '../../diagnostics/failure.js';
 import { formatDiagnostic, formatDiagnostics } from '../../diagnostics/format.js';
 import { emitGenerated, emitModule } from '../emit.js';
 import { Inputs } from '../inputs.js';
 import { ProgramLayout } from '../layout.js';
-import { findEntry, loadEntry } from '../load.js';
+import { findEntry, loadEntry, type Sources } from '../load.js';
 import type { Output } from '../output.js';
 import { generatedFiles } from '../placement.js';
+import { isRelative } from '../resolver.js';
 import { relativeSpecifier } from '../specifiers.js';
 import { analyse } from '../translate.js';
+import type { Reference } from '../transpile.js';
 
 /** What a bundler must load in place of, and beside, a program's sources. */
 export interface Translation {
@@ -33,8 +36,68 @@ class BundleLayout extends ProgramLayout {
   }
 }
 
+export interface EsbuildJsx {
+  readonly jsx?: string;
+  readonly jsxDev?: boolean;
+  readonly jsxFactory?: string;
+  readonly jsxFragment?: string;
+  readonly jsxImportSource?: string;
+}
+
+/** The options of esbuild or Vite, as a tsconfig would give them. */
+export function jsxOptionsOf({
+  jsx,
+  jsxDev,
+  jsxFactory,
+  jsxFragment,
+  jsxImportSource,
+}: EsbuildJsx): ts.CompilerOptions {
+  const automatic = jsxDev ? ts.JsxEmit.ReactJSXDev : ts.JsxEmit.ReactJSX;
+  if (jsx === 'automatic') return { jsx: automatic, jsxImportSource };
+  return { jsxFactory, jsxFragmentFactory: jsxFragment };
+}
+
+/** Where the bundler finds a module: null if it is external, and undefined if it is no file. */
+export type Resolve = (
+  specifier: string,
+  importer: string,
+  by: Reference['by'],
+) => Promise<string | null | undefined>;
+
+/** The bundler's conditions and aliases decide which files make up the program. It cannot be asked while they load. */
+async function loadAsBundled(
+  roots: string[],
+  inputs: Inputs,
+  resolve: Resolve,
+  jsx: ts.CompilerOptions,
+): Promise<Sources> {
+  const answers = new Map<string, string | null | undefined>();
+  const bundled = (specifier: string, importer: string) => answers.get(`${importer}\0${specifier}`);
+  for (;;) {
+    const sources = loadEntry(roots[0], inputs, { roots, bundled }, jsx);
+    let agrees = true;
+    for (const [importer, { transpiled }] of sources.modules) {
+      for (const {
+        literal: { text },
+        by,
+      } of transpiled.references) {
+        const key = `${importer}\0${text}`;
+        if (isRelative(text) || isBuiltin(text) || answers.has(key)) continue;
+        const before = sources.resolver.ownFile(text, importer, by);
+        answers.set(key, await resolve(text, importer, by));
+        agrees &&= before === sources.resolver.ownFile(text, importer, by);
+      }
+    }
+    if (agrees) return sources;
+  }
+}
+
 /** Throws an error that is ready to print if the program has errors. */
-export function translateForBundler(entries: readonly string[]): Translation {
+export async function translateForBundler(
+  entries: readonly string[],
+  resolve: Resolve,
+  jsx: ts.CompilerOptions = {},
+): Promise<Translation> {
   if (entries.length === 0) {
     throw new Failure(
       'The bundle has no entry file.',
@@ -43,7 +106,7 @@ export function translateForBundler(entries: readonly string[]): Translation {
   }
   const inputs = new Inputs();
   const roots = entries.map((entry) => findEntry(entry, inputs));
-  const sources = loadEntry(roots[0], inputs, { roots, isBundled: true });
+  const sources = await loadAsBundled(roots, inputs, resolve, jsx);
   const generated = generatedFiles(path.dirname(roots[0]), path.parse(roots[0]).name);
   const layout = new BundleLayout(sources, {
     ...generated,

@@ -1,12 +1,21 @@
 import { spawnSync } from 'node:child_process';
 import { hash } from 'node:crypto';
 import fs from 'node:fs';
+import { createRequire } from 'node:module';
 import os from 'node:os';
 import path from 'node:path';
+import { performance } from 'node:perf_hooks';
+import {
+  inheritedEnvironment,
+  preservesSymlinks,
+  switchOf,
+  valuesOfFlag,
+} from '../../../runtime/node-flags.js';
 import { Failure } from '../../diagnostics/failure.js';
 import { type Observation, stillHold } from '../inputs.js';
 import { builtFile, PACKAGE_ROOT, VERSION } from '../own-package.js';
 import type { Format } from '../transpile.js';
+import type * as Compiler from './compile-program.js';
 
 export interface CompiledModule {
   readonly format: Format;
@@ -35,7 +44,15 @@ export class CompileError extends Error {
 
 /** Compiles only if something that the last result depends on has changed. */
 export function compileCached(entry: string, sequential = false): CompiledProgram {
-  const key = hash('sha1', JSON.stringify([entry, sequential, compilerIdentity()]));
+  if (process.permission) return compileHere(entry);
+  // These decide what the names of modules mean.
+  const flags = [
+    ...valuesOfFlag('--conditions').map((name) => `--conditions=${name}`),
+    ...(switchOf('addons') === false ? ['--no-addons'] : []),
+    ...(process.features.require_module ? [] : ['--no-experimental-require-module']),
+    ...(preservesSymlinks() ? ['--preserve-symlinks'] : []),
+  ];
+  const key = hash('sha1', JSON.stringify([entry, sequential, flags, process.version, compilerIdentity()]));
   const manifest = path.join(cacheFolder(), `${key}.json`);
   const cached = readManifest(manifest);
   if (cached && stillHold(cached.observations)) return cached;
@@ -44,23 +61,38 @@ export function compileCached(entry: string, sequential = false): CompiledProgra
   const order: Order = { entry, sequential, manifest };
   const { status, stdout, stderr, error } = spawnSync(
     process.execPath,
-    [builtFile('compiler', 'build', 'loader', 'fill-cache.js'), JSON.stringify(order)],
+    [...flags, builtFile('compiler', 'build', 'loader', 'fill-cache.js'), JSON.stringify(order)],
     {
       encoding: 'utf8',
       maxBuffer: Infinity,
       stdio: ['ignore', 'pipe', 'pipe'],
-      env: { ...process.env, NODE_OPTIONS: '' },
+      env: inheritedEnvironment(),
     },
   );
   if (status !== 0) throw error ?? new CompileError(stderr || 'superscalar: the compiler was stopped.\n');
   return JSON.parse(stdout) as CompiledProgram;
 }
 
+/** Node's permission model may allow neither a process nor a cache. No worker runs under it, so tags are ignored. */
+function compileHere(entry: string): CompiledProgram {
+  const { stackTraceLimit } = Error;
+  const compiler = builtFile('compiler', 'build', 'loader', 'compile-program.js');
+  const { compileProgram } = createRequire(compiler)(compiler) as typeof Compiler;
+  // TypeScript raises it as it loads.
+  Error.stackTraceLimit = stackTraceLimit;
+  const added: Record<string, CompiledModule> = {};
+  const program = compileProgram(entry, true, `${entry}.superscalar`, (outputs) => {
+    for (const { path: file, text } of outputs) added[file] = { format: 'module', code: text };
+  });
+  return { ...program, modules: { ...added, ...program.modules } };
+}
+
 function readManifest(file: string): CompiledProgram | undefined {
   try {
     const program = JSON.parse(fs.readFileSync(file, 'utf8')) as CompiledProgram;
     // Marks it as in use, which keeps it from being swept.
-    fs.utimesSync(file, new Date(), new Date());
+    const seconds = performance.timeOrigin / 1000;
+    fs.utimesSync(file, seconds, seconds);
     return program;
   } catch {
     return undefined;

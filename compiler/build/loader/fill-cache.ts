@@ -2,44 +2,18 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { hasErrors } from '../../diagnostics/catalogue.js';
-import { formatDiagnostics, formatFailure } from '../../diagnostics/format.js';
 import { Failure } from '../../diagnostics/failure.js';
-import { Inputs } from '../inputs.js';
-import { ProgramLayout } from '../layout.js';
-import { loadProgram } from '../load.js';
-import { withInlineMap, writeOutputs } from '../output.js';
-import { inPlace } from '../placement.js';
-import { analyse, emitProgram, UNCHANGED } from '../translate.js';
-import { CompileError, type CompiledProgram, type Order } from './cache.js';
+import { formatFailure } from '../../diagnostics/format.js';
+import { writeOutputs } from '../output.js';
+import { CompileError, type Order } from './cache.js';
+import { compileProgram } from './compile-program.js';
 
 const KEPT_FOR_MS = 14 * 24 * 3_600_000;
 
 function fill({ entry, sequential, manifest }: Order): string {
-  const inputs = new Inputs();
-  const sources = loadProgram(entry, inputs);
   // Every compilation has a folder of its own, so that no running program sees its files change.
   const folder = manifest.replace(/json$/, randomUUID());
-  const layout = new ProgramLayout(sources, inPlace(folder, sources));
-  const compilation = sequential
-    ? { ...UNCHANGED, diagnostics: sources.diagnostics }
-    : analyse(sources, layout);
-  const warnings = formatDiagnostics(compilation.diagnostics);
-  if (hasErrors(compilation.diagnostics)) throw new CompileError(warnings);
-
-  const { modules, added } = emitProgram(compilation, sources, layout);
-  writeOutputs(added.map((output) => ({ path: output.path, text: withInlineMap(output) })));
-  for (const output of added) inputs.isFile(output.path);
-  for (const file of layout.jsonFiles) inputs.willRead(file);
-  const formats = [...sources.modules.values()].map(({ format }) => format);
-  const program: CompiledProgram = {
-    modules: Object.fromEntries(
-      modules.map((output, i) => [output.path, { format: formats[i], code: withInlineMap(output) }]),
-    ),
-    warnings,
-    observations: inputs.observations,
-  };
-  const json = JSON.stringify(program);
+  const json = JSON.stringify(compileProgram(entry, sequential, folder, writeOutputs));
   writeOutputs([{ path: `${folder}.json`, text: json }]);
   fs.renameSync(`${folder}.json`, manifest);
   return json;

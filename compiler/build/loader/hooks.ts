@@ -1,6 +1,6 @@
 // Hooks for `import`. On Node.js 20 they run on a thread of their own, which calls `initialize` first.
 import { existsSync } from 'node:fs';
-import type { LoadFnOutput } from 'node:module';
+import type { LoadFnOutput, ResolveFnOutput } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import type { CompiledProgram } from './cache.js';
 import { Registry } from './registry.js';
@@ -16,9 +16,11 @@ export function resolve<Context extends { parentURL?: string | undefined }, Resu
   specifier: string,
   context: Context,
   next: (specifier: string, context: Context) => Result,
-): Result {
+): Result | ResolveFnOutput {
   if (!/^(\.\.?\/|file:)/.test(specifier) || !context.parentURL?.startsWith('file:'))
     return next(specifier, context);
+  const url = new URL(specifier, context.parentURL);
+  if (registry.has(fileURLToPath(url)) && !existsSync(url)) return { url: url.href, shortCircuit: true };
   const exists = (name: string): boolean => existsSync(new URL(name, context.parentURL));
   const candidates = [specifier.replace(/\.([cm]?)js$/, '.$1ts'), `${specifier}.ts`];
   return next(exists(specifier) ? specifier : (candidates.find(exists) ?? specifier), context);

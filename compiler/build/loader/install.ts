@@ -1,5 +1,6 @@
 import Module, { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
+import { INHERITED_FLAGS, inheritedEnvironment, valuesOfFlag } from '../../../runtime/node-flags.js';
 import { builtFile } from '../own-package.js';
 import type { CompiledProgram } from './cache.js';
 import * as hooks from './hooks.js';
@@ -32,6 +33,26 @@ export function installLoader(known: CompiledProgram['modules']): void {
     hooks.initialize(registry);
     registerHooks({ resolve: hooks.resolve, load: hooks.load });
   } else {
-    Module.register(pathToFileURL(builtFile('compiler', 'build', 'loader', 'hooks.js')), { data: known });
+    const url = pathToFileURL(builtFile('compiler', 'build', 'loader', 'hooks.js'));
+    withoutPreloads(() => Module.register(url, { data: known }));
+  }
+}
+
+/**
+ * Node 20 would run each `--require` again on its thread for hooks. It takes no options for that thread, so they are
+ * lent to every object while it starts.
+ */
+function withoutPreloads(register: () => void): void {
+  if (valuesOfFlag('--require').length === 0 || Object.isFrozen(Object.prototype)) return register();
+  const execArgv = INHERITED_FLAGS.filter((flag) =>
+    /^--(no-)?(conditions|addons|preserve-|experimental-)/.test(flag),
+  );
+  const lent = Object.entries({ execArgv, env: inheritedEnvironment() });
+  for (const [name, value] of lent)
+    Reflect.defineProperty(Object.prototype, name, { value, configurable: true, writable: true });
+  try {
+    register();
+  } finally {
+    for (const [name] of lent) Reflect.deleteProperty(Object.prototype, name);
   }
 }

@@ -10,6 +10,10 @@ export class Registry {
     this.modules = new Map(Object.entries(known));
   }
 
+  has(file: string): boolean {
+    return this.modules.has(file);
+  }
+
   /** A TypeScript file that no known program imports by a literal name starts a program of its own. */
   find(file: string): CompiledModule | undefined {
     if (!this.modules.has(file) && TYPESCRIPT_FILE.test(file)) {

@@ -1,4 +1,4 @@
-import { writeSync } from 'node:fs';
+import { stat, writeSync } from 'node:fs';
 import Module from 'node:module';
 import path from 'node:path';
 import { isatty } from 'node:tty';
@@ -37,7 +37,7 @@ export async function startProgram(
     pathToFileURL(builtFile('compiler', 'build', 'loader', 'register.js')).href,
   );
   installLoader(modules);
-  // A fresh turn of the event loop keeps our frames, and our promises, away from a CommonJS program.
-  if (format === 'commonjs') setImmediate(() => loader._load(file, null, true));
-  else await import(pathToFileURL(file).href);
+  // A fresh turn of the event loop keeps our frames, and our promises, away from the program. A preload may have
+  // stopped the timers.
+  stat(file, () => (format === 'commonjs' ? loader._load(file, null, true) : Module.runMain(file)));
 }

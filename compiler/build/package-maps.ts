@@ -1,0 +1,121 @@
+// Node's rules for `exports` and `imports`. Unlike Node, they read through a build's host, and want no file to exist.
+import { isBuiltin } from 'node:module';
+import path from 'node:path';
+import { unescape } from 'node:querystring';
+import { ts } from 'ts-morph';
+
+type Disk = Pick<ts.ModuleResolutionHost, 'fileExists' | 'readFile' | 'directoryExists'>;
+type Entry = string | null | Entry[] | { readonly [key: string]: Entry };
+type Test = (condition: string) => boolean;
+
+interface Manifest {
+  readonly name?: string;
+  readonly main?: string;
+  readonly exports?: Entry;
+  readonly imports?: Entry;
+}
+
+/** A path or a built-in module, null where nothing is offered, or a fork on one condition. */
+export type Choice =
+  string | null | { readonly condition: string; readonly met: Choice; readonly unmet: Choice };
+
+export function packageNameOf(specifier: string): string {
+  return specifier.split('/', specifier.startsWith('@') ? 2 : 1).join('/');
+}
+
+export function outcomesOf(choice: Choice): string[] {
+  if (choice === null) return [];
+  return typeof choice === 'string' ? [choice] : [...outcomesOf(choice.met), ...outcomesOf(choice.unmet)];
+}
+
+/** All that `resolve` can give, when any condition that is not in `known` may be met. */
+export function explore(resolve: (test: Test) => string | null, known: ReadonlyMap<string, boolean>): Choice {
+  let condition: string | undefined;
+  const outcome = resolve((name) => known.get(name) ?? ((condition ??= name), false));
+  if (condition === undefined) return outcome;
+  const [met, unmet] = [true, false].map((value) => explore(resolve, new Map(known).set(condition!, value)));
+  return JSON.stringify(met) === JSON.stringify(unmet) ? met : { condition, met, unmet };
+}
+
+export class PackageMaps {
+  readonly #disk: Disk;
+  readonly #manifests = new Map<string, Manifest>();
+
+  constructor(disk: Disk) {
+    this.#disk = disk;
+  }
+
+  /** The folder of the package.json that governs this one. */
+  scopeOf(folder: string): string | undefined {
+    const file = ts.findConfigFile(folder, (each) => this.#disk.fileExists(each), 'package.json');
+    return file && path.dirname(file);
+  }
+
+  /** Where a name that is not relative leads from `folder`. Without `exports`, the path may lack its ending. */
+  resolve(specifier: string, folder: string, test: Test): string | null {
+    if (isBuiltin(specifier)) return specifier;
+    const scope = this.scopeOf(folder);
+    if (specifier.startsWith('#'))
+      return scope ? this.#follow(this.#manifestIn(scope).imports, specifier, scope, test) : null;
+    const name = packageNameOf(specifier);
+    const isSelf = scope && this.#manifestIn(scope).name === name && this.#manifestIn(scope).exports;
+    const root = isSelf ? scope : this.#find(name, folder);
+    if (root === undefined) return null;
+    const { exports, main } = this.#manifestIn(root);
+    const subpath = `.${specifier.slice(name.length)}`;
+    if (exports === undefined || exports === null)
+      return path.join(root, subpath === '.' ? main || 'index' : subpath);
+    const hasSubpaths =
+      typeof exports === 'object' && Object.keys(exports).some((key) => key.startsWith('.'));
+    return this.#follow(hasSubpaths ? exports : { '.': exports }, subpath, root, test);
+  }
+
+  #find(name: string, folder: string): string | undefined {
+    const root = path.join(folder, 'node_modules', name);
+    if (this.#disk.directoryExists?.(root)) return root;
+    return path.dirname(folder) === folder ? undefined : this.#find(name, path.dirname(folder));
+  }
+
+  #follow(map: Entry | undefined, name: string, root: string, test: Test): string | null {
+    const entries = Object.entries(map ?? {}) as [string, Entry][];
+    const [match] = entries
+      .map(([key, entry]) => ({ key, entry, parts: key.split('*') }))
+      .filter(({ key, parts: [start, end] }) =>
+        end === undefined
+          ? key === name
+          : name.length >= key.length && name.startsWith(start) && name.endsWith(end),
+      )
+      .sort(
+        (a, b) =>
+          a.parts.length - b.parts.length ||
+          b.parts[0].length - a.parts[0].length ||
+          b.key.length - a.key.length,
+      );
+    const target = match && choose(match.entry, test);
+    if (typeof target !== 'string') return null;
+    const [start, end = ''] = match.parts;
+    const filled = target.replaceAll('*', () => name.slice(start.length, name.length - end.length));
+    if (filled.startsWith('./')) return path.join(root, unescape(filled));
+    return name.startsWith('#') && !/^[#./]/.test(filled) ? this.resolve(filled, root, test) : null;
+  }
+
+  #manifestIn(folder: string): Manifest {
+    if (!this.#manifests.has(folder)) {
+      const file = path.join(folder, 'package.json');
+      const text = this.#disk.readFile(file) ?? '';
+      this.#manifests.set(folder, (ts.parseConfigFileTextToJson(file, text).config ?? {}) as Manifest);
+    }
+    return this.#manifests.get(folder)!;
+  }
+}
+
+/** Undefined if no condition is met, which lets the search go on. */
+function choose(entry: Entry, test: Test): string | null | undefined {
+  if (entry === null || typeof entry !== 'object') return entry;
+  for (const [key, next] of Object.entries(entry)) {
+    const isList = Array.isArray(entry);
+    const target = isList || key === 'default' || test(key) ? choose(next, test) : undefined;
+    if (isList ? typeof target === 'string' : target !== undefined) return target;
+  }
+  return undefined;
+}
