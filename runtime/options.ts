@@ -192,7 +192,7 @@ export function nearestConfig(): { file: string | undefined; config: Record<stri
 
 function findConfig(folder: string): string | undefined {
   const file = path.join(folder, CONFIG_FILE);
-  if (existsSync(file)) return file;
+  if (process.permission?.has('fs.read', file) !== false && existsSync(file)) return file;
   return path.dirname(folder) === folder ? undefined : findConfig(path.dirname(folder));
 }
 

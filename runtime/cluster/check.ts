@@ -1,6 +1,7 @@
-import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from 'node:worker_threads';
+import { MessageChannel, receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
 import { BROKER_CHECK } from '../locations.js';
 import { refuse } from '../options.js';
+import { startThread } from '../threads/start.js';
 import { describeBroker, type BrokerSettings } from './settings.js';
 
 export interface Check {
@@ -16,12 +17,9 @@ const PATIENCE_MS = 60_000;
 export function checkBroker(settings: BrokerSettings): void {
   const { port1, port2 } = new MessageChannel();
   const check: Check = { settings, port: port2, done: new Int32Array(new SharedArrayBuffer(4)) };
-  new Worker(BROKER_CHECK, {
+  startThread(BROKER_CHECK, {
     workerData: check,
     transferList: [port2],
-    execArgv: [],
-    stdout: true,
-    stderr: true,
   })
     .on('error', () => {})
     .unref();

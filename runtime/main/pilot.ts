@@ -1,5 +1,6 @@
 import type { Manifest } from '../manifest.js';
 import { now } from '../threads/board.js';
+import { roomForWorkers } from '../threads/limits.js';
 import { Governor } from './governor.js';
 import type { Journal } from './journal.js';
 import { handOver } from './launch.js';
@@ -69,14 +70,10 @@ export class Pilot {
   /** With `lone`, the state is the inputs of that one call, and `point` is its task. */
   launch(point: number, state: readonly unknown[], lone?: Site): void {
     if (this.#landing) return;
-    if (this.#program.isPatched) {
-      this.hasWorkers = false;
-      for (const task of this.#manifest.tasks)
-        this.#options.journal.fellBack(task, 'may use a class whose methods the program has changed');
-      return;
-    }
+    if (this.#program.isPatched) return this.#giveUp('may use a class whose methods the program has changed');
     const start = now();
     const pool = this.#fitPool();
+    if (typeof pool === 'string') return this.#giveUp(pool);
     const isFirst = !pool.hasFlown;
     const sent = handOver(pool.board, this.#program, point, state, lone);
     if (sent) {
@@ -117,12 +114,26 @@ export class Pilot {
     this.endFlight();
   }
 
-  #fitPool(): Pool {
+  /** `reason` completes "The task ...". */
+  #giveUp(reason: string): void {
+    this.hasWorkers = false;
+    for (const task of this.#manifest.tasks) this.#options.journal.fellBack(task, reason);
+  }
+
+  /** Gives the reason if there can be no pool. */
+  #fitPool(): Pool | string {
     if (this.pool?.isFit() === false) {
       this.pool.destroy();
       this.pool = undefined;
     }
+    if (this.pool) return this.pool;
     const { places, journal } = this.#options;
-    return (this.pool ??= new Pool(this.#manifest, places, journal, () => this.ground()));
+    try {
+      const { workers, reason } = roomForWorkers(places.workers);
+      if (workers < (places.cluster ? 0 : 1)) return reason!;
+      return (this.pool = new Pool(this.#manifest, { ...places, workers }, journal, () => this.ground()));
+    } catch (error) {
+      return `has no worker, since none could be started (${String(error)})`;
+    }
   }
 }

@@ -2,9 +2,10 @@
 import { fstatSync, openSync, writeSync } from 'node:fs';
 import { availableParallelism, hostname } from 'node:os';
 import { sep } from 'node:path';
-import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from 'node:worker_threads';
+import { MessageChannel, receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
 import type { Pool } from '../main/pool.js';
 import { now, type Setup } from '../threads/board.js';
+import { startThread } from '../threads/start.js';
 import { unpackOutline } from './outline.js';
 import type { Tap } from './record/events.js';
 import { Recorder } from './record/recorder.js';
@@ -86,8 +87,10 @@ export class Session {
     };
     this.#port = port1;
     this.recorder = new Recorder(this.#ring, outline);
-    const options = { workerData: brief, transferList: [port2], execArgv: [], stdout: true, stderr: true };
-    new Worker(new URL('thread.js', import.meta.url), options).on('error', () => this.#ring.close()).unref();
+    const options = { workerData: brief, transferList: [port2] };
+    startThread(new URL('thread.js', import.meta.url), options)
+      .on('error', () => this.#ring.close())
+      .unref();
     process.on('exit', (code) => this.#end(code));
     if (monitor) this.#printAnswer();
   }

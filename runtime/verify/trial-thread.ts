@@ -1,6 +1,7 @@
 import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from 'node:worker_threads';
 import { describeTerminal, type Terminal } from '../io/output.js';
 import { now } from '../threads/board.js';
+import { startThread } from '../threads/start.js';
 import type { Answer, Call, Watchlist } from './protocol.js';
 
 /** The program is held meanwhile, so an async task that waits for it would never end. */
@@ -53,13 +54,9 @@ export class TrialThread {
     const { port1, port2 } = new MessageChannel();
     const bell = new Int32Array(new SharedArrayBuffer(2 * Int32Array.BYTES_PER_ELEMENT));
     const setup: TrialSetup = { watchlist: this.#watchlist, terminal: describeTerminal(), port: port2, bell };
-    const worker = new Worker(new URL('keeper.js', import.meta.url), {
+    const worker = startThread(new URL('keeper.js', import.meta.url), {
       workerData: setup,
       transferList: [port2],
-      execArgv: [],
-      // Piping them would change how the program's own streams behave.
-      stdout: true,
-      stderr: true,
     });
     worker.on('error', () => {}).unref();
     return { worker, port: port1, bell };

@@ -1,8 +1,9 @@
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import { Catalogue } from '../../checkpoint/store/catalogue.js';
 import type { Finding, OutsideReads } from '../../checkpoint/worker.js';
-import { STACK_MB, type Setup } from '../../threads/board.js';
+import type { Setup } from '../../threads/board.js';
 import { clusterFile } from '../identity.js';
+import { startThread } from '../../threads/start.js';
 
 export type Request =
   | { readonly kind: 'look up'; readonly call: number; readonly isInTurn: boolean }
@@ -17,12 +18,8 @@ export class Clerk {
 
   constructor(setup: Setup) {
     this.hasRecords = new Catalogue(setup.checkpoint!.catalogue).count > 0;
-    this.#thread = new Worker(clusterFile('master/clerk-thread.js'), {
+    this.#thread = startThread(clusterFile('master/clerk-thread.js'), {
       workerData: setup,
-      execArgv: [],
-      resourceLimits: { stackSizeMb: STACK_MB },
-      stdout: true,
-      stderr: true,
     });
     this.#thread.on('message', (finding: Finding) => this.#waiting.shift()!(finding));
   }

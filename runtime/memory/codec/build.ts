@@ -2,12 +2,25 @@ import { types } from 'node:util';
 import type { Realm } from '../realm.js';
 import { freshArray } from './bytes.js';
 import { captureState } from './capture.js';
+import { baseOf } from './intrinsics.js';
 import { lineageById, PLAIN_ARRAY, PLAIN_OBJECT, type Lineage } from './prototypes.js';
 import { CannotTravel, isObject, Kind, ORDINARY, State } from './state.js';
 import { defineValue, lock, updateObject, writePrivates } from './update.js';
 
 /** The engine turns an object into a dictionary when about this many properties are assigned by key. */
 const MOST_ASSIGNED_KEYS = 12;
+
+const original = <Type extends { prototype: object }>(type: Type): Type =>
+  baseOf(type.prototype).constructor as unknown as Type;
+
+/** The constructors of a preload's subclasses must not run for a copy. */
+const Original = {
+  Map: original(Map),
+  Set: original(Set),
+  Date: original(Date),
+  RegExp: original(RegExp),
+  URL: original(URL),
+};
 
 function createError(): Error {
   const { stackTraceLimit } = Error;
@@ -22,17 +35,17 @@ function createBuiltIn({ kind, items }: State): object {
     case Kind.array:
       return freshArray();
     case Kind.map:
-      return new Map();
+      return new Original.Map();
     case Kind.set:
-      return new Set();
+      return new Original.Set();
     case Kind.error:
       return createError();
     case Kind.date:
-      return new Date(items[0] as number);
+      return new Original.Date(items[0] as number);
     case Kind.regExp:
-      return new RegExp(items[0] as string, items[1] as string);
+      return new Original.RegExp(items[0] as string, items[1] as string);
     case Kind.url:
-      return new URL(items[0] as string);
+      return new Original.URL(items[0] as string);
     default:
       return Object(items[0]) as object;
   }

@@ -1,10 +1,21 @@
 // The built-in methods as they were at start-up, called so that nothing of the object's own can intercept.
 
+import { CannotTravel } from './state.js';
+
 type Method<Result> = (target: object, ...parameters: unknown[]) => Result;
 
+/** A preload may have put a subclass in the place of a built-in, as fake clocks do. */
+export function baseOf(prototype: object): object {
+  const parent = Reflect.getPrototypeOf(prototype);
+  return parent === null || parent === Object.prototype ? prototype : baseOf(parent);
+}
+
 function uncurry<Result>(prototype: object, key: PropertyKey, part: 'value' | 'get' | 'set'): Method<Result> {
-  const method = Reflect.get(Reflect.getOwnPropertyDescriptor(prototype, key)!, part) as () => unknown;
-  return Function.prototype.call.bind(method) as Method<Result>;
+  const method: unknown = Reflect.get(Reflect.getOwnPropertyDescriptor(baseOf(prototype), key) ?? {}, part);
+  if (typeof method === 'function') return Function.prototype.call.bind(method) as Method<Result>;
+  return () => {
+    throw new CannotTravel('an instance of a built-in class that has been replaced');
+  };
 }
 
 const method = <Result = void>(prototype: object, key: string) => uncurry<Result>(prototype, key, 'value');
@@ -16,7 +27,7 @@ const regionGetters = (prototype: object) => ({
   byteLength: getter<number>(prototype, 'byteLength'),
 });
 
-const typedArrayPrototype = Reflect.getPrototypeOf(Uint8Array.prototype)!;
+const typedArrayPrototype = baseOf(Uint8Array.prototype);
 export const typedArray = regionGetters(typedArrayPrototype);
 export const typedArrayTag = getter<string | undefined>(typedArrayPrototype, Symbol.toStringTag);
 export const dataView = regionGetters(DataView.prototype);

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { PrivateFields, ProgramClass, Realm } from '../realm.js';
+import { baseOf } from './intrinsics.js';
 import { CannotTravel, Kind, NONE } from './state.js';
 
 export interface ViewType {
@@ -46,11 +47,11 @@ export const BUFFER = addBuiltIn(Buffer.prototype as object, Kind.view, {
   create: (buffer, start, byteLength) => Buffer.from(buffer, start, byteLength),
 });
 addBuiltIn(null, Kind.object);
-addBuiltIn(Map.prototype, Kind.map);
-addBuiltIn(Set.prototype, Kind.set);
-addBuiltIn(Date.prototype, Kind.date);
-addBuiltIn(RegExp.prototype, Kind.regExp);
-addBuiltIn(URL.prototype, Kind.url);
+addBuiltIn(baseOf(Map.prototype), Kind.map);
+addBuiltIn(baseOf(Set.prototype), Kind.set);
+addBuiltIn(baseOf(Date.prototype), Kind.date);
+addBuiltIn(baseOf(RegExp.prototype), Kind.regExp);
+addBuiltIn(baseOf(URL.prototype), Kind.url);
 addBuiltIn(ArrayBuffer.prototype, Kind.arrayBuffer);
 addBuiltIn(DataView.prototype, Kind.view, {
   elementSize: 1,

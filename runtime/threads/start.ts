@@ -1,0 +1,34 @@
+import { Worker, type WorkerOptions } from 'node:worker_threads';
+import { INHERITED_FLAGS, inheritedEnvironment, valuesOfFlag } from '../node-flags.js';
+
+/** V8's default. */
+const STACK_KB = process.arch === 'arm64' ? 864 : 984;
+/** Node keeps this much of a thread's stack for itself. */
+const RESERVED_STACK_KB = 192;
+
+let flags = INHERITED_FLAGS;
+
+/** Starts a thread on which code does what it does on this one. The program's preloads do not run there. */
+export function startThread(entry: URL | string, options: WorkerOptions): Worker {
+  // A recursion must overflow where it would on the main thread.
+  const stackKb = Number(valuesOfFlag('--stack-size').at(-1) ?? STACK_KB);
+  try {
+    return new Worker(entry, {
+      execArgv: flags,
+      env: inheritedEnvironment(),
+      resourceLimits: { stackSizeMb: (stackKb + RESERVED_STACK_KB) / 1024 },
+      // Piping them would change how the program's own streams behave.
+      stdout: true,
+      stderr: true,
+      ...options,
+    });
+  } catch (error) {
+    // Node lists the flags that hold for the whole process, and so for the thread already.
+    const { code, message } = error as NodeJS.ErrnoException;
+    const listed = code === 'ERR_WORKER_INVALID_EXEC_ARGV' ? `${message},` : '';
+    const rest = flags.filter((flag) => !listed.includes(` ${flag},`));
+    if (rest.length === flags.length) throw error;
+    flags = rest;
+    return startThread(entry, options);
+  }
+}
