@@ -1,3 +1,5 @@
+import type { NodeSettings } from './io/node-settings.js';
+
 /** Emitted code carries this number, which grows when it asks more of the runtime. Older builds must still run. */
 export const INTERFACE_VERSION = 3;
 
@@ -144,13 +146,14 @@ export interface Context {
   readonly execArgv: string[];
   readonly cwd: string;
   readonly env: Record<string, string>;
+  readonly node?: NodeSettings | undefined;
   /** The settings that the program has made in packages and globals so far, in order. */
   readonly settings: readonly number[];
 }
 
 /** One order of keys on every thread, because the texts are compared. */
-export function contextText({ argv, execArgv, cwd, env, settings }: Context): string {
-  return JSON.stringify({ argv, execArgv, cwd, env, settings });
+export function contextText({ argv, execArgv, cwd, env, node, settings }: Context): string {
+  return JSON.stringify({ argv, execArgv, cwd, env, node, settings });
 }
 
 /** Stands for the value of an `@out` variable that a call has not assigned. */
@@ -166,4 +169,10 @@ export function mayBeBatched(task: TaskInfo): boolean {
 /** Only a worker can be stopped, or have its effects discarded. */
 export function needsWorker(task: TaskInfo): boolean {
   return task.mainOnly === undefined && (task.timeoutMs !== undefined || (task.retries ?? 0) > 0);
+}
+
+/** Whether a worker may make its outside effects: at any time, or in the call's turn. */
+export function mayActOnWorker(task: TaskInfo): boolean {
+  const isBoundToWorker = needsWorker(task) || task.requires !== undefined;
+  return task.mainOnly === undefined && (task.unordered === true || isBoundToWorker);
 }

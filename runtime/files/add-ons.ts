@@ -19,6 +19,7 @@ function observeRealTree(scope: Scope, spelling: string): void {
 /** Native code goes round the view, so it may run ahead only if the real disk has the inputs and there is no output. */
 export function admitAddOns(scope: Scope): void {
   scope.guarded(() => {
+    if (scope.files.revision > 0) abandon('may hand a native add-on a file that it has just changed');
     for (const { path, direction } of scope.options.declared) {
       if (direction !== 'in') abandon(`may have a native add-on write ${path}`);
       if (!scope.files.observer.ground.isLocal)

@@ -1,4 +1,5 @@
 import { syncBuiltinESMExports } from 'node:module';
+import { beforeNativeCode } from '../io/native.js';
 import { admitAddOns } from './add-ons.js';
 import { patchFileSystem } from './calls/patch.js';
 import { currentScope, Scope, type ScopeSource, scopeSource, setScopeSource } from './calls/scope.js';
@@ -30,6 +31,7 @@ export interface TransactionOptions {
 
 class CallFiles implements ScopeSource {
   scope: Scope | undefined;
+  hasAdmittedAddOns = false;
 
   constructor(
     readonly options: TransactionOptions,
@@ -52,12 +54,12 @@ class CallFiles implements ScopeSource {
 }
 
 let isInstalled = false;
-let hasAddOn = false;
 let call: CallFiles | undefined;
 
 function checkAddOns(): void {
-  const scope = hasAddOn && call?.options.declared.length ? currentScope() : undefined;
-  if (scope) admitAddOns(scope);
+  if (call === undefined || call.hasAdmittedAddOns) return;
+  admitAddOns(currentScope()!);
+  call.hasAdmittedAddOns = true;
 }
 
 /**
@@ -78,20 +80,13 @@ export function installFileView(options: { writeStandardStream: StreamWriter }):
   patchChildProcesses();
   Reflect.set(globalThis, Symbol.for('superscalar.outsideView'), outsideView);
   Reflect.set(globalThis, Symbol.for('superscalar.copyVersion'), copyVersion);
-  const dlopen = process.dlopen.bind(process);
-  process.dlopen = (...args) => {
-    hasAddOn = true;
-    checkAddOns();
-    dlopen(...args);
-  };
+  beforeNativeCode(checkAddOns);
   syncBuiltinESMExports();
 }
 
-/** May abandon the call, if this thread has loaded a native add-on. `endTransaction` must follow even then. */
 export function beginTransaction(options: TransactionOptions): void {
   call = new CallFiles(options, call ? call.outer : scopeSource());
   setScopeSource(call);
-  checkAddOns();
 }
 
 /** Never throws. It abandons a call that has left a descriptor open or work pending, so ask for the reason afterwards. */

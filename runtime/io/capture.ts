@@ -2,7 +2,7 @@ import { Console } from 'node:console';
 import { syncBuiltinESMExports } from 'node:module';
 import { Writable } from 'node:stream';
 import { abandon, markAbandoned } from './abandon.js';
-import { admitOutput } from './leftovers.js';
+import { admitOutput, isInTask } from './leftovers.js';
 import { imitateScreen, type Screen, type Terminal } from './terminal.js';
 import { Action, formatSettings, type Output } from './transcript.js';
 
@@ -167,6 +167,8 @@ export function installOutputCapture(terminal: Terminal): void {
   }
   captureConsole(terminal);
   // Node warns from deep within its own code, which must not be left half-way.
-  process.emitWarning = () => markAbandoned('emits a warning');
+  process.emitWarning = () => {
+    if (isInTask()) markAbandoned('emits a warning');
+  };
   syncBuiltinESMExports();
 }

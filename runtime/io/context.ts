@@ -1,6 +1,7 @@
 import os from 'node:os';
 import { resolve } from 'node:path';
 import process from 'node:process';
+import type { NodeSettings } from './node-settings.js';
 
 /** What a call sees of its process. */
 export interface Context {
@@ -8,6 +9,7 @@ export interface Context {
   execArgv: string[];
   cwd: string;
   env: Record<string, string>;
+  node?: NodeSettings | undefined;
 }
 
 /** This thread's own store, which Node's native code reads. It does not keep the order of its keys. */
@@ -70,10 +72,20 @@ export function restoreContext(): void {
 /** The same object until something changes. */
 export function currentContext(): Context {
   if (hasNewChanges()) {
-    latest = { argv: [...process.argv], execArgv: [...process.execArgv], cwd, env: { ...variables } };
+    latest = {
+      ...latest,
+      argv: [...process.argv],
+      execArgv: [...process.execArgv],
+      cwd,
+      env: { ...variables },
+    };
     changed = false;
   }
   return latest;
+}
+
+export function nodeSettings(): NodeSettings | undefined {
+  return entered.node;
 }
 
 /** Only the main thread's clock hears of a change to `TZ`. */

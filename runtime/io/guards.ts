@@ -4,6 +4,8 @@ import { syncBuiltinESMExports } from 'node:module';
 import process from 'node:process';
 import workerThreads from 'node:worker_threads';
 import { abandon, markAbandoned } from './abandon.js';
+import { installAllowList } from './allow-list/install.js';
+import { precede } from './allow-list/wrap.js';
 import {
   changeDirectory,
   contextHasChanged,
@@ -12,21 +14,36 @@ import {
   timeZoneIsStale,
 } from './context.js';
 import {
+  abandonInTask,
   containErrors,
-  isInTask,
   startWatch,
   stopWatch,
   stopWatchAfterClosing,
   watchLeftovers,
 } from './leftovers.js';
-import { refuseOutsideWorld } from './outside.js';
+import { guardAddOns } from './native.js';
 import { refuse } from './refuse.js';
+import { outsideEffect } from './turn.js';
 
 export { currentContext, enterContext, type Context } from './context.js';
 export { onInterrupt } from './leftovers.js';
 
 const ADDING_LISTENERS = ['on', 'once', 'addListener', 'prependListener', 'prependOnceListener'];
-const USING_LISTENERS = ['off', 'removeListener', 'removeAllListeners', 'listeners', 'setMaxListeners'];
+const USING_LISTENERS = [
+  'off',
+  'removeListener',
+  'removeAllListeners',
+  'listeners',
+  'rawListeners',
+  'eventNames',
+  'getMaxListeners',
+  'setMaxListeners',
+];
+/** Node emits these on each thread, and asks who listens. */
+const THREAD_EVENTS =
+  /^((un(caughtException|handledRejection)|rejectionHandled|multipleResolves|worker)\w*|(new|remove)Listener|exit)$/;
+/** Old packages take constants and tests of types from these. */
+const PLAIN_BINDINGS = ['buffer', 'config', 'constants', 'natives', 'util', 'uv'];
 const IDENTITY_SETTERS = ['setuid', 'setgid', 'seteuid', 'setegid', 'setgroups', 'initgroups'];
 const MAIN_THREAD_STATE = new Set<string | symbol>([
   'exitCode',
@@ -34,23 +51,10 @@ const MAIN_THREAD_STATE = new Set<string | symbol>([
   'connected',
   'channel',
   'disconnect',
+  'title',
 ]);
 
 let isWorker = false;
-
-/** Packages do such things as they load, and the main thread has loaded them too. */
-function abandonInTask(reason: string): void {
-  if (isInTask()) abandon(reason);
-}
-
-/** Calls `check` with the arguments before each call of the method. */
-function precede(name: string, check: (...values: unknown[]) => void): void {
-  const method = Reflect.get(process, name) as (...values: unknown[]) => unknown;
-  Reflect.set(process, name, (...values: unknown[]) => {
-    check(...values);
-    return method.apply(process, values);
-  });
-}
 
 function guardProcess(): void {
   refuse(
@@ -61,24 +65,40 @@ function guardProcess(): void {
   refuse(process, IDENTITY_SETTERS, 'changes the user of the process');
   refuse(process, ['openStdin'], 'reads stdin');
   refuse(process, ['loadEnvFile'], 'changes process.env');
-  precede('umask', (mask) => mask === undefined || abandon('changes the umask'));
+  precede(process, 'umask', (mask) => mask === undefined || abandon('changes the umask'));
   // Importing `node:process` reads every property, so only a use of the stream can count.
   const useStdin = () => abandon('reads stdin');
   const stdin = new Proxy({}, { get: useStdin, set: useStdin, has: useStdin, getPrototypeOf: useStdin });
   Object.defineProperty(process, 'stdin', { get: () => stdin, enumerable: true, configurable: true });
-  Reflect.set(workerThreads, 'isMainThread', true);
+  precede(
+    process,
+    'binding',
+    (name) => PLAIN_BINDINGS.includes(name as string) || abandon('uses process.binding'),
+  );
+  precede(process, 'kill', (pid) => {
+    if (!(Number(pid) > 0) || Number(pid) === process.pid) abandon('signals its own process');
+    outsideEffect('sends a signal');
+  });
+  Object.assign(workerThreads, {
+    isMainThread: true,
+    parentPort: null,
+    workerData: null,
+    resourceLimits: {},
+  });
 }
 
 function guardWorker(): void {
   watchLeftovers();
   installContext(() => abandonInTask('changes process.env'));
   refuse(process, ['chdir'], 'changes the working directory');
-  precede(
-    'kill',
-    (pid) => (Number(pid) > 0 && Number(pid) !== process.pid) || abandon('signals its own process'),
-  );
+  for (const name of ['emit', 'listenerCount'])
+    precede(
+      process,
+      name,
+      (event) => THREAD_EVENTS.test(String(event)) || abandonInTask('uses the listeners of the process'),
+    );
   for (const name of [...ADDING_LISTENERS, ...USING_LISTENERS]) {
-    precede(name, () => abandonInTask('listens to the process'));
+    precede(process, name, () => abandonInTask('listens to the process'));
   }
   // `exitCode` cannot be redefined, so a proxy stands in for the global.
   globalThis.process = new Proxy(process, {
@@ -98,12 +118,16 @@ function guardScout(): void {
   process.chdir = changeDirectory;
   // The main program adds its own listeners, and they must run once.
   for (const name of ADDING_LISTENERS) Reflect.set(process, name, () => process);
-  refuseOutsideWorld();
+  const children = process.getBuiltinModule('node:child_process');
+  refuse(children.ChildProcess.prototype, ['spawn'], 'starts a program');
+  refuse(children, ['spawnSync', 'execSync', 'execFileSync'], 'starts a program');
 }
 
 /** From here on, `isMainThread` is true in this thread, as it is for the code that it stands in for. */
 export function installGuards(role: 'worker' | 'scout'): void {
   containErrors();
+  installAllowList();
+  guardAddOns();
   guardProcess();
   isWorker = role === 'worker';
   if (isWorker) guardWorker();

@@ -1,10 +1,13 @@
 // Finds the work that a task has scheduled and not waited for. An async hook sees every kind of it,
 // and costs nothing while a task only computes.
 
-import { createHook, executionAsyncId, executionAsyncResource } from 'node:async_hooks';
+import asyncHooks from 'node:async_hooks';
 import { clearImmediate, clearTimeout, setImmediate, setTimeout } from 'node:timers';
 import { inspect } from 'node:util';
 import { abandon, markAbandoned } from './abandon.js';
+
+// Taken before the guards.
+const { createHook, executionAsyncId, executionAsyncResource } = asyncHooks;
 
 const OWNER = Symbol('task');
 
@@ -112,6 +115,11 @@ export function onInterrupt(listener: (() => void) | undefined): void {
 
 export function isInTask(): boolean {
   return phase !== 'idle';
+}
+
+/** For what packages may do as they load, since the main thread has loaded them too. */
+export function abandonInTask(reason: string): void {
+  if (isInTask()) abandon(reason);
 }
 
 export function startWatch(): void {

@@ -1,26 +1,65 @@
 // An outside effect cannot be checked or thrown away, so it must happen in the call's turn, and once.
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { abandon, isAbandoned } from './abandon.js';
 
-let isPermitted = false;
+interface Permit {
+  isValid: boolean;
+}
+
+/** Work that a call leaves behind runs beside later calls, and must not act under their permits. */
+const permits = new AsyncLocalStorage<Permit | undefined>();
+// Taken before the guards.
+const enterPermit = permits.enterWith.bind(permits);
+const inheritedPermit = permits.getStore.bind(permits);
+
+let permit: Permit | undefined;
+let areAddOnsPermitted = false;
 let hasHappened = false;
+let wasRefused = false;
 
 /** Begins a call. Its outside effects are permitted if it is in its turn, or its task is `@unordered`. */
 export function permitOutsideEffects(permitted: boolean): void {
-  isPermitted = permitted;
-  hasHappened = false;
+  permit = permitted ? { isValid: true } : undefined;
+  // The storage costs nothing until it is first entered.
+  if (permit || inheritedPermit()) enterPermit(permit);
+  areAddOnsPermitted = hasHappened = wasRefused = false;
+}
+
+/** Begins the loading of a call's packages. The main program has had their other outside effects already. */
+export function permitAddOnsToLoad(permitted: boolean): void {
+  permitOutsideEffects(false);
+  areAddOnsPermitted = permitted;
+}
+
+/** The call is given up, so nothing that is left of it may act. */
+export function revokePermit(): void {
+  if (permit) permit.isValid = false;
 }
 
 /** A call that has been abandoned will be made again, even if its code has caught the throw. */
 export function mayHaveOutsideEffects(): boolean {
-  return isPermitted && !isAbandoned();
+  return permit !== undefined && !isAbandoned() && inheritedPermit()?.isValid === true;
 }
 
 /** Comes before an outside effect. `what` completes "The task ...". */
 export function outsideEffect(what: string): void {
-  if (!mayHaveOutsideEffects()) abandon(what);
+  if (!mayHaveOutsideEffects()) {
+    wasRefused ||= permit === undefined && !isAbandoned();
+    abandon(what);
+  }
   hasHappened = true;
+}
+
+/** Whether an add-on may run although no call does. */
+export function mayLoadAddOns(): boolean {
+  return areAddOnsPermitted && !isAbandoned();
 }
 
 export function hadOutsideEffect(): boolean {
   return hasHappened;
+}
+
+/** Whether the call was abandoned only because it was ahead of its turn. */
+export function needsItsTurn(): boolean {
+  return wasRefused;
 }

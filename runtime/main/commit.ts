@@ -1,10 +1,11 @@
+import { hasSubscribers } from 'node:diagnostics_channel';
 import type { FileRecord } from '../files/view.js';
 import { canReplayOutput, replayOutput, type Output } from '../io/output.js';
 import { isDescriptorWrite } from '../io/transcript.js';
 import { applyOutcome, CannotTravel, type Graph } from '../memory/codec/index.js';
 import { allMatch, copyBytes } from '../memory/span-plan.js';
 import type { Board } from '../threads/board.js';
-import { Landing, Payload, State } from '../threads/slots.js';
+import { Landing, Payload, State, type Conditions } from '../threads/slots.js';
 import { fileRetirement } from './pool.js';
 import type { ProgramState, Site } from './site.js';
 
@@ -39,6 +40,8 @@ export function commit(
   const state = slots.state(call);
   if (state === State.Abandoned) return board.reasonOf(call);
   if (slots.landing(call) === Landing.Failed) return 'left its results on a worker that was lost';
+  if (slots.readData<Conditions>(call, Payload.Conditions)?.channels?.some(hasSubscribers))
+    return 'may publish to a diagnostics channel that has subscribers';
   const output = slots.readData<Output>(call, Payload.Output);
   if (output && !canReplayOutput(output)) return 'prints through a console that the program has changed';
   const files = slots.readData<FileRecord>(call, Payload.FileRecord);

@@ -1,6 +1,6 @@
 import type { Checkpoint } from '../checkpoint/main.js';
 import type { ClusterSettings } from '../cluster/settings.js';
-import type { Manifest } from '../manifest.js';
+import { mayActOnWorker, type Manifest } from '../manifest.js';
 import type { Recorder } from '../monitor/record/recorder.js';
 import { notInlined } from '../threads/tiering.js';
 import type { Resumption } from './async-calls.js';
@@ -34,6 +34,7 @@ export class Link extends ProgramState {
     super();
     this.#manifest = manifest;
     this.viewsAreBare = manifest.viewsAreBare;
+    this.mayConnect = manifest.tasks.some(mayActOnWorker);
     this.watch = journal.session?.recorder;
     const asksAlways =
       journal.wantsEveryCall ||

@@ -8,6 +8,7 @@ import { describeTerminal } from '../io/output.js';
 import { COORDINATOR, DISPATCHER, FILE_RETIREMENT, SCOUT } from '../locations.js';
 import type { Manifest } from '../manifest.js';
 import { Board, now, Role, STACK_MB, Word, WorkerWord, type Setup } from '../threads/board.js';
+import { closeToAddOns } from '../threads/native-lock.js';
 import { BREAKDOWN, Field, State } from '../threads/slots.js';
 import type { Journal } from './journal.js';
 
@@ -19,6 +20,7 @@ const RECALL_PATIENCE_MS = 250;
 const PARTING_PATIENCE_MS = 2000;
 /** Workers take longer than this to start. */
 const COMPANY_PATIENCE_MS = 20;
+const ADD_ON_POLL_MS = 2;
 const CALLS_PER_POOL = 1 << 30;
 
 /** Where calls can run. */
@@ -160,6 +162,8 @@ export class Pool {
   /** Node would end the threads one after another. */
   #close(): void {
     this.#cleanUp();
+    for (let worker = 0; worker < this.board.setup.workers; worker++)
+      while (!this.waitUntil(() => closeToAddOns(this.board, worker), ADD_ON_POLL_MS) && !this.failure);
     for (const thread of this.#threads) void thread.terminate();
     this.board.ring(Word.WorkerBell);
   }

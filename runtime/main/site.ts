@@ -1,4 +1,5 @@
 import type { Declared } from '../files/view.js';
+import { describeNodeSettings } from '../io/node-settings.js';
 import { contextText, UNASSIGNED, type TaskInfo } from '../manifest.js';
 import { Classes } from '../memory/classes.js';
 import {
@@ -78,6 +79,8 @@ function isRandomReplaced(): boolean {
 export class ProgramState extends Classes {
   /** The value of the call that has just retired. */
   result: unknown;
+  /** Whether any task may use the network on a worker. */
+  mayConnect = false;
   readonly #variables: (Variable | undefined)[] = [];
   readonly #settings: number[] = [];
 
@@ -104,7 +107,8 @@ export class ProgramState extends Classes {
   contextText(): string {
     const { argv, execArgv } = process;
     const env = process.env as Record<string, string>;
-    return contextText({ argv, execArgv, cwd: process.cwd(), env, settings: this.#settings });
+    const node = describeNodeSettings(this.mayConnect);
+    return contextText({ argv, execArgv, cwd: process.cwd(), env, node, settings: this.#settings });
   }
 
   /** All the inputs of a call but its context. Throws `CannotTravel`. */

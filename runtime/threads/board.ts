@@ -6,6 +6,7 @@ import type { Tap } from '../monitor/record/events.js';
 import { Arena } from './arena.js';
 import { Feed } from './feed.js';
 import { BREAKDOWN, Field, Payload, Slots, State, WINDOW } from './slots.js';
+import { Turns } from './turns.js';
 
 /** All that a thread needs to join a run. */
 export interface Setup {
@@ -26,6 +27,7 @@ export interface Setup {
   readonly slots: SharedArrayBuffer;
   readonly arena: SharedArrayBuffer;
   readonly feeds: SharedArrayBuffer;
+  readonly turns: SharedArrayBuffer;
 }
 
 /** Workers are numbered from 0, and the other threads from here down. */
@@ -81,6 +83,10 @@ export const enum Word {
   Suspects,
   /** A bit for each task whose large inputs have changed where the scout took them to stay the same. */
   Restless,
+  /** The number, plus 1, of an abandoned call that the scout must send round again, now that its turn has come. */
+  Turn,
+  /** The latest flight in which the scout must issue no more calls. */
+  Drained,
   /** Threads sleep on these. */
   MainBell,
   AsyncBell,
@@ -110,6 +116,8 @@ export const enum WorkerWord {
   Pulse,
   /** As `Current`, for the latest of its calls that counts among the `Suspects`. */
   Suspect,
+  /** Whether an add-on is at work on its thread. */
+  Native,
 }
 
 export const PULSE_MS = 2;
@@ -155,16 +163,21 @@ export class Board {
   readonly setup: Setup;
   readonly arena: Arena;
   readonly slots: Slots;
+  readonly turns: Turns;
   readonly #words: Int32Array;
   readonly #runsUserCode: boolean;
 
-  static createBuffers(workers: number, tasks: number): Pick<Setup, 'control' | 'slots' | 'arena' | 'feeds'> {
+  static createBuffers(
+    workers: number,
+    tasks: number,
+  ): Pick<Setup, 'control' | 'slots' | 'arena' | 'feeds' | 'turns'> {
     const control = new SharedArrayBuffer(4 * (WORKERS + (workers + 1) * WORKER_WORDS + tasks));
     return {
       control,
       slots: Slots.createBuffer(),
       arena: Arena.createBuffer(),
       feeds: Feed.createBuffer(workers + 1),
+      turns: Turns.createBuffer(tasks),
     };
   }
 
@@ -172,6 +185,7 @@ export class Board {
     this.setup = setup;
     this.arena = new Arena(setup.arena, Board.lockOwner(thread));
     this.slots = new Slots(setup.slots, this.arena);
+    this.turns = new Turns(setup.turns);
     this.#words = new Int32Array(setup.control);
     this.#runsUserCode = thread >= (Role.Scout as number) && thread < setup.workers;
   }
@@ -190,6 +204,15 @@ export class Board {
 
   add(word: Word, amount: number): void {
     Atomics.add(this.#words, word * LINE, amount);
+  }
+
+  /** Stores `to` if it finds `from`, and gives what it found. */
+  exchange(word: Word, from: number, to: number): number {
+    return Atomics.compareExchange(this.#words, word * LINE, from, to);
+  }
+
+  exchangeOf(worker: number, word: WorkerWord, from: number, to: number): number {
+    return Atomics.compareExchange(this.#words, WORKERS + worker * WORKER_WORDS + word, from, to);
   }
 
   getOf(worker: number, word: WorkerWord): number {

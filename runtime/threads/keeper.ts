@@ -2,7 +2,10 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import type * as piscina from 'piscina';
 import { Board, LOST_WORKER, STACK_MB, Word, WorkerWord } from './board.js';
+import { closeToAddOns, resetNativeLock } from './native-lock.js';
 import { State } from './slots.js';
+
+const ADD_ON_POLL_MS = 10;
 
 export function loadPiscina(): typeof piscina {
   return createRequire(import.meta.url)('piscina') as typeof piscina;
@@ -16,6 +19,7 @@ export class Keeper {
   readonly #stoppers = new Map<number, AbortController>();
   /** Until a thread has really ended, it may still write to its call's blocks. */
   readonly #stopping = new Map<number, Promise<unknown>>();
+  #nextTry: NodeJS.Timeout | undefined;
 
   /** `job` is the file that the threads run. */
   constructor(board: Board, job: URL, stopPrograms: (folder: string) => unknown) {
@@ -44,6 +48,11 @@ export class Keeper {
       const doomed = board.getOf(worker, WorkerWord.Doomed);
       if (doomed === 0 || doomed !== board.getOf(worker, WorkerWord.Current) || stopper.signal.aborted)
         continue;
+      if (!closeToAddOns(board, worker)) {
+        clearTimeout(this.#nextTry);
+        this.#nextTry = setTimeout(() => this.stopDoomed(), ADD_ON_POLL_MS);
+        continue;
+      }
       const thread = this.#pool.threads.find(
         ({ threadId }) => threadId === board.getOf(worker, WorkerWord.ThreadId),
       );
@@ -70,6 +79,7 @@ export class Keeper {
       if (currentCall() >= 0) await this.#stopPrograms(board.folderOf(currentCall()));
       await this.#stopping.get(worker);
       board.arena.releaseLockOf(Board.lockOwner(worker));
+      resetNativeLock(board, worker);
       const lost = !stopper.signal.aborted;
       const call = currentCall();
       board.setOf(worker, WorkerWord.Current, 0);

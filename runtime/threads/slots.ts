@@ -88,6 +88,12 @@ export const enum Payload {
 export interface Conditions {
   /** It must be neither recorded nor sent round again. */
   readonly hadOutsideEffect?: boolean | undefined;
+  /** It was abandoned only because it was ahead of its turn. */
+  readonly needsTurn?: boolean | undefined;
+  /** The main program sets this before the call starts again. */
+  readonly isInTurn?: boolean | undefined;
+  /** The diagnostics channels to which the main program must not have subscribed. */
+  readonly channels?: readonly string[] | undefined;
 }
 
 const PAYLOADS = 13;

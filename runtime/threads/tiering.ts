@@ -1,4 +1,7 @@
-import { setFlagsFromString } from 'node:v8';
+import v8 from 'node:v8';
+
+// Taken before the guards.
+const { setFlagsFromString } = v8;
 
 /** How much bytecode V8 lets a function run between looks at it. A hot loop runs the larger in a few milliseconds. */
 const USUAL_BUDGET = 66 * 1024;

@@ -1,13 +1,10 @@
 // The trial thread. It is a worker like any other, but for the fact that no call of its ever retires.
 import { on } from 'node:events';
-import { syncBuiltinESMExports } from 'node:module';
 import { workerData } from 'node:worker_threads';
 import { installFileView } from '../files/view.js';
 import { takeAbandonment } from '../io/abandon.js';
 import { installGuards } from '../io/guards.js';
 import { captureWrite, installOutputCapture } from '../io/output.js';
-import { refuseNetwork } from '../io/outside.js';
-import { refuse } from '../io/refuse.js';
 import { Examiner } from './examiner.js';
 import type { Answer, Call } from './protocol.js';
 import { TrialApi } from './trial-api.js';
@@ -36,11 +33,8 @@ async function loadTasks(): Promise<string | undefined> {
 
 installOutputCapture(terminal);
 installFileView({ writeStandardStream: captureWrite });
+// A trial must leave no trace, so it is never permitted an outside effect.
 installGuards('worker');
-// A trial must leave no trace, and what these do cannot be undone.
-refuseNetwork();
-refuse(process, ['dlopen'], 'loads a native add-on');
-syncBuiltinESMExports();
 
 const loadFailure = await loadTasks();
 for await (const [call] of calls) {

@@ -1,9 +1,10 @@
 import { Shelf } from '../files/store/shelf.js';
 import { beginTransaction, endTransaction, type Declared, type Inherited } from '../files/view.js';
-import { abandon, takeAbandonment } from '../io/abandon.js';
+import { abandon, ABANDONED } from '../io/abandon.js';
 import { beginTask, leftWorkBehind } from '../io/guards.js';
+import { hasNativeWork } from '../io/native.js';
 import { onOutput, takeOutput } from '../io/output.js';
-import { hadOutsideEffect, permitOutsideEffects } from '../io/turn.js';
+import { hadOutsideEffect } from '../io/turn.js';
 import type { TaskInfo } from '../manifest.js';
 import { CannotTravel, encodeOutcome, outcomeChangesInput } from '../memory/codec/index.js';
 import { ArenaFull } from '../threads/arena.js';
@@ -11,6 +12,7 @@ import { now, type Board } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
 import type { Prepared, WorkerApi } from './api.js';
 import { Broadcast } from './broadcast.js';
+import { CallEffects } from './effects.js';
 import { CallMemory } from './memory.js';
 
 const NO_FILES: readonly Declared[] = [];
@@ -21,6 +23,8 @@ const MOST_SHELVED_BYTES = 128 << 20;
 /** Errors that the engine raises may come from the move to a worker, or name a variable that was renamed. */
 function mayBeOurDoing(error: unknown): boolean {
   const type: unknown = error instanceof Error && Object.getPrototypeOf(error);
+  // The engine gives its errors no cause, and a failed `fetch` has one.
+  if (type === TypeError.prototype && hadOutsideEffect() && 'cause' in (error as Error)) return false;
   if (type === ReferenceError.prototype || type === TypeError.prototype) return true;
   return error instanceof RangeError && error.message.startsWith('Maximum call stack');
 }
@@ -31,6 +35,7 @@ export class Attempt {
   readonly #board: Board;
   readonly #api: WorkerApi;
   readonly #call: number;
+  readonly #effects: CallEffects;
   #memory: CallMemory | undefined;
   #prepared: Prepared | undefined;
   #broadcast: Broadcast | undefined;
@@ -43,20 +48,23 @@ export class Attempt {
     this.#api = api;
     this.#call = call;
     this.task = board.setup.manifest.tasks[board.slots.get(call, Field.Task)];
+    this.#effects = new CallEffects(board, call, this.task);
   }
 
   /** Runs the task's body, up to its first `await` if it has one. */
   run(): unknown {
     const { slots } = this.#board;
     const call = this.#call;
+    this.#effects.checkTurn();
     this.#memory = new CallMemory(this.#board, call, this.task, this.#api);
     const inputs = this.#memory.input.roots;
     const cwd = this.task.seesContext ? this.#api.enter(slots.readText(call, Payload.Context)) : undefined;
+    // The settings, which the main program has made too, have had no permit.
+    this.#effects.begin();
     this.#prepared = this.#api.tasks[slots.get(call, Field.Task)](inputs);
     // The main program has made its own settings and `@local` variables, with their output.
     takeOutput();
     beginTask();
-    permitOutsideEffects(this.task.unordered === true);
     // A try that fails or runs out of time must leave no output.
     if (!this.task.isAsync && !this.task.retries && this.task.timeoutMs === undefined) {
       onOutput((output) => (this.#broadcast ??= new Broadcast(this.#board, call)).catchUp(output));
@@ -76,6 +84,11 @@ export class Attempt {
     this.#started = now();
     slots.setTimes(call, this.#started, 0);
     return this.#prepared.run();
+  }
+
+  /** Whether the body threw after an outside effect, even if its error cannot travel. */
+  get hasFailed(): boolean {
+    return this.#effects.hasFailed;
   }
 
   /** Whether the body has changed its inputs so far. */
@@ -105,7 +118,6 @@ export class Attempt {
       if (shelved) slots.putFileRecord(call, files, shelved);
       else slots.putData(call, Payload.FileRecord, files);
       slots.putData(call, Payload.Output, takeOutput());
-      if (hadOutsideEffect()) slots.putData(call, Payload.Conditions, { hadOutsideEffect: true });
       if (this.#api.betrays && RESULTS.some((payload) => this.#api.betrays!(slots.read(call, payload))))
         abandon('shows where its code lies on the worker');
     } catch (error) {
@@ -113,9 +125,8 @@ export class Attempt {
       else if (error instanceof ArenaFull) reason = 'needs more shared memory than is free';
       else reason = 'could not be recorded';
     }
-    permitOutsideEffects(false);
     this.#api.keepLocals();
-    reason = takeAbandonment() ?? reason;
+    reason = this.#effects.end(reason, threw && value !== ABANDONED);
     if (reason === undefined) return threw ? State.Threw : State.Returned;
     takeOutput();
     this.#board.explain(call, reason);
@@ -134,7 +145,8 @@ export class Attempt {
       const message = value instanceof Error ? value.message : 'no reason';
       abandon(value instanceof CannotTravel ? `is given ${message}` : `could not be set up (${message})`);
     }
-    if (leftWork) abandon('leaves a timer, a promise or I/O behind');
+    if (value === ABANDONED) abandon('uses what an abandoned call has left in a package');
+    if (leftWork || hasNativeWork()) abandon('leaves a timer, a promise or I/O behind');
     if (threw && mayBeOurDoing(value)) abandon(`throws a ${(value as Error).name}`);
     if (threw && this.#memory!.isRenamed) abandon('throws before it has filled its @out array');
   }

@@ -1,25 +1,30 @@
-import { takeAbandonment } from '../io/abandon.js';
+import { ABANDONED, isAbandoned, takeAbandonment } from '../io/abandon.js';
 import { takeOutput } from '../io/output.js';
-import type { Manifest } from '../manifest.js';
+import { permitAddOnsToLoad } from '../io/turn.js';
+import { mayActOnWorker, type Manifest } from '../manifest.js';
 import type { WorkerApi } from './api.js';
 
 /** Fills `api` from the task module. If that fails, it gives the reason, which completes "The task ...". */
 export async function loadTasks(
-  { taskModule, viewsAreBare }: Manifest,
+  { taskModule, viewsAreBare, tasks }: Manifest,
   api: WorkerApi,
 ): Promise<string | undefined> {
   api.viewsAreBare = viewsAreBare;
   process.setSourceMapsEnabled(true);
+  permitAddOnsToLoad(tasks.some(mayActOnWorker));
   try {
     const code = (await import(taskModule)) as { worker(api: WorkerApi): Promise<void> };
     // Parsing the maps of packages would cost more than loading them does.
     process.setSourceMapsEnabled(false);
     await code.worker(api);
     process.setSourceMapsEnabled(true);
+    // A package that has caught a refusal is not as it is on the main thread.
+    if (isAbandoned()) throw ABANDONED;
     return undefined;
   } catch (error) {
     return `needs a package that cannot be loaded on a worker (${takeAbandonment() ?? String(error)})`;
   } finally {
+    permitAddOnsToLoad(false);
     takeOutput();
     takeAbandonment();
   }

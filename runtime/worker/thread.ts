@@ -3,8 +3,12 @@ import { setImmediate } from 'node:timers/promises';
 import { threadId } from 'node:worker_threads';
 import { joinCheckpoint, type Recorder } from '../checkpoint/join.js';
 import { takeAbandonment } from '../io/abandon.js';
+import { whyUnguarded } from '../io/allow-list/install.js';
+import { hasUsedNetwork } from '../io/allow-list/network.js';
+import { drainNativeWork, hasNativeWork, setThreadLock } from '../io/native.js';
 import { takeOutput } from '../io/output.js';
 import { PULSE_MS, Word, WorkerWord, type Board } from '../threads/board.js';
+import { nativeLockOf } from '../threads/native-lock.js';
 import { Field, Interest, Payload, State } from '../threads/slots.js';
 import { learnFromFirstCalls } from '../threads/tiering.js';
 import { WorkerApi } from './api.js';
@@ -34,6 +38,7 @@ export class Worker {
     this.#board = board;
     this.#number = number;
     board.setOf(number, WorkerWord.ThreadId, threadId);
+    setThreadLock(nativeLockOf(board, number));
     this.#pulse = setInterval(() => {
       board.setOf(number, WorkerWord.Pulse, board.getOf(number, WorkerWord.Pulse) + 1);
     }, PULSE_MS);
@@ -51,6 +56,8 @@ export class Worker {
         this.#finish(call, State.Returned);
         continue;
       }
+      // The server may have closed a connection that was kept alive while this thread slept.
+      if (hasUsedNetwork()) await this.#settle();
       const pending = this.#execute(call, 0);
       const state = pending instanceof Promise ? await pending : pending;
       if (state === State.Returned) this.#recorder?.record(call);
@@ -75,6 +82,7 @@ export class Worker {
   }
 
   async #settle(): Promise<void> {
+    if (hasNativeWork()) await drainNativeWork();
     await setImmediate();
     takeOutput();
     takeAbandonment();
@@ -115,8 +123,9 @@ export class Worker {
   }
 
   #execute(call: number, tries: number): State | Promise<State> {
-    if (this.#loadFailure !== undefined) {
-      this.#board.explain(call, this.#loadFailure);
+    const failure = this.#loadFailure ?? whyUnguarded();
+    if (failure !== undefined) {
+      this.#board.explain(call, failure);
       return State.Abandoned;
     }
     if (this.#board.slots.get(call, Field.Members) > 0) return runBatch(this.#board, this.#api, call);
@@ -134,7 +143,7 @@ export class Worker {
   }
 
   #retry(attempt: Attempt, state: State, call: number, tries: number): State | Promise<State> {
-    if (state !== State.Threw || tries >= (attempt.task.retries ?? 0)) return state;
+    if ((state !== State.Threw && !attempt.hasFailed) || tries >= (attempt.task.retries ?? 0)) return state;
     for (const payload of [Payload.FileRecord, Payload.Output]) this.#board.slots.discard(call, payload);
     return this.#execute(call, tries + 1);
   }

@@ -93,7 +93,7 @@ test('work that has finished is not left behind', async (t) => {
     `return fetch(${url}).then((response) => response.text()).then(console.log)`,
   ];
   for (const code of tasks) {
-    const { left, reason, result } = await run(code);
+    const { left, reason, result } = await run(code, true);
     t.deepEqual({ left, reason }, { left: false, reason: undefined }, code);
     t.false(result instanceof Error, code);
   }
@@ -121,7 +121,7 @@ test('the scout reaches nothing outside', async (t) => {
     'require("dns").promises.lookup("127.0.0.1")': 'uses the network',
     'require("child_process").execSync("true")': 'starts a program',
     'require("child_process").exec("true")': 'starts a program',
-    'new (require("worker_threads").Worker)("", { eval: true })': 'starts a thread',
+    'new (require("worker_threads").Worker)("", { eval: true })': 'uses worker_threads.Worker',
   };
   for (const [code, reason] of Object.entries(reasons)) t.like(await run(code), { reason }, code);
   t.is(connections(), 0);

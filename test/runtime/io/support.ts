@@ -18,7 +18,7 @@ const DEFAULTS: Setup = {
 export function startThread(
   t: ExecutionContext,
   setup: Partial<Setup> = {},
-): (code: string) => Promise<Report> {
+): (code: string, isPermitted?: boolean) => Promise<Report> {
   const [entry, parent] = [new URL('thread.ts', import.meta.url).href, import.meta.url].map((url) =>
     JSON.stringify(url),
   );
@@ -31,8 +31,8 @@ export function startThread(
   t.teardown(async () => {
     await worker.terminate();
   });
-  return async (code) => {
-    worker.postMessage(code);
+  return async (code, isPermitted = false) => {
+    worker.postMessage([code, isPermitted]);
     return ((await once(worker, 'message')) as [Report])[0];
   };
 }

@@ -5,6 +5,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { takeAbandonment } from '../../../runtime/io/abandon.js';
 import * as guards from '../../../runtime/io/guards.js';
 import { installOutputCapture, takeOutput, type Output, type Terminal } from '../../../runtime/io/output.js';
+import { permitOutsideEffects } from '../../../runtime/io/turn.js';
 import { compileFunction } from 'node:vm';
 
 export interface Setup {
@@ -22,15 +23,17 @@ export interface Report {
 }
 
 const { role, terminal, context } = workerData as Setup;
+const port = parentPort!;
 const require = createRequire(import.meta.url);
 installOutputCapture(terminal);
 guards.installGuards(role);
 guards.enterContext(context);
 
-async function run(code: string): Promise<void> {
+async function run([code, isPermitted]: [string, boolean]): Promise<void> {
   const task = compileFunction(code, ['require']) as (load: typeof require) => unknown;
   let result: unknown;
   let isAsync = false;
+  permitOutsideEffects(isPermitted);
   guards.beginTask();
   try {
     result = task(require);
@@ -42,7 +45,7 @@ async function run(code: string): Promise<void> {
   }
   const left = isAsync ? await guards.asyncTaskLeftWorkBehind() : guards.leftWorkBehind();
   const report = { result, left, reason: takeAbandonment(), output: takeOutput() };
-  parentPort!.postMessage({ ...report, context: guards.currentContext() } satisfies Report);
+  port.postMessage({ ...report, context: guards.currentContext() } satisfies Report);
 }
 
-parentPort!.on('message', (code: string) => void run(code));
+port.on('message', (order: [string, boolean]) => void run(order));

@@ -1,0 +1,51 @@
+import type net from 'node:net';
+import { abandon } from '../abandon.js';
+import { nodeSettings } from '../context.js';
+import { outsideEffect } from '../turn.js';
+import { precede } from './wrap.js';
+
+let hasUsed = false;
+
+export function useNetwork(): void {
+  if (nodeSettings()?.hasOwnNetwork) abandon('uses the network, whose settings the program has changed');
+  outsideEffect('uses the network');
+  hasUsed = true;
+}
+
+/** Whether this thread may have connections that earlier calls have kept alive. */
+export function hasUsedNetwork(): boolean {
+  return hasUsed;
+}
+
+/** It would otherwise load a large library, and take the refusal for a failed request. */
+export function guardFetch(): void {
+  precede(globalThis, 'fetch', (resource) => /^data:/i.test(String(resource)) || useNetwork());
+}
+
+export function guardSockets(exports: typeof net): void {
+  const { Socket } = exports;
+  const { prototype } = Socket;
+  // A package may keep a connection that a permitted call has made.
+  const connected = new WeakSet<object>();
+  const [connect, write] = ['connect', '_writeGeneric'].map(
+    (name) => Reflect.get(prototype, name) as Function,
+  );
+  Object.assign(prototype, {
+    connect(this: net.Socket, ...values: unknown[]): unknown {
+      connected.add(this);
+      return Reflect.apply(connect, this, values);
+    },
+    _writeGeneric(this: net.Socket, ...values: unknown[]): unknown {
+      if (connected.has(this)) useNetwork();
+      return Reflect.apply(write, this, values);
+    },
+  });
+  const guarded: typeof Socket = new Proxy(Socket, {
+    construct(_, values: [net.SocketConstructorOpts?], target) {
+      if (values[0]?.fd !== undefined) abandon('makes a socket of a descriptor');
+      return Reflect.construct(Socket, values, target === guarded ? Socket : target) as object;
+    },
+  });
+  Object.assign(exports, { Socket: guarded, Stream: guarded });
+  prototype.constructor = guarded;
+}

@@ -1,0 +1,172 @@
+// Native code cannot be watched, so each call into it counts as an outside effect.
+import { createHook as createAnyHook } from 'node:async_hooks';
+import { setTimeout } from 'node:timers/promises';
+import { abandon } from './abandon.js';
+import { mayHaveOutsideEffects, mayLoadAddOns, outsideEffect } from './turn.js';
+
+/** Keeps the thread from being ended, which would abort the process while an add-on works on it. */
+export interface ThreadLock {
+  /** Gives false if the thread is about to be ended. */
+  acquire(): boolean;
+  release(): void;
+}
+
+const ADD_ON = 'uses a native add-on';
+const POLL_MS = 5;
+const LONGEST_DRAIN_MS = 5000;
+
+// Taken before the guards.
+const createHook = createAnyHook;
+
+const guardedValues = new WeakMap<object, unknown>();
+/** By prototype, the guarded forms of the methods that cannot be replaced there. */
+const fixedMethods = new WeakMap<object, PropertyDescriptorMap>();
+/** The work that add-ons have queued, and that has not called back yet. */
+const pending = new Map<number, string>();
+/** The types of those resources that have turned out to be listeners, which may never call back. */
+const listenerTypes = new Set<string>();
+let depth = 0;
+let isHooked = false;
+let lock: ThreadLock | undefined;
+let admitFiles: (() => void) | undefined;
+
+export function setThreadLock(next: ThreadLock): void {
+  lock = next;
+}
+
+/** `admit` abandons the call if native code would see other files than the call should. */
+export function beforeNativeCode(admit: () => void): void {
+  admitFiles = admit;
+}
+
+/** As `outsideEffect`, for one that goes round the view of the files. */
+export function nativeEffect(what: string): void {
+  if (mayHaveOutsideEffects()) admitFiles?.();
+  outsideEffect(what);
+}
+
+export function hasNativeWork(): boolean {
+  return pending.size > 0;
+}
+
+/** Lets the work that a call has left with add-ons come to its end. */
+export async function drainNativeWork(): Promise<void> {
+  const isWorking = (): boolean => [...pending.values()].some((type) => !listenerTypes.has(type));
+  for (let waited = 0; waited < LONGEST_DRAIN_MS && isWorking(); waited += POLL_MS) await setTimeout(POLL_MS);
+  for (const type of pending.values()) listenerTypes.add(type);
+  pending.clear();
+  releaseIfIdle();
+}
+
+function releaseIfIdle(): void {
+  if (depth === 0 && pending.size === 0) lock?.release();
+}
+
+function watchQueuedWork(): void {
+  isHooked = true;
+  const { asyncWrapProviders } = process.getBuiltinModule('node:async_hooks') as {
+    asyncWrapProviders?: object;
+  };
+  const nodesOwn = new Set([
+    ...Object.keys(asyncWrapProviders!),
+    'Timeout',
+    'Immediate',
+    'TickObject',
+    'Microtask',
+  ]);
+  createHook({
+    init(id, type) {
+      if (depth > 0 && !mayLoadAddOns() && !nodesOwn.has(type)) pending.set(id, type);
+    },
+    after(id) {
+      if (pending.delete(id)) releaseIfIdle();
+    },
+  }).enable();
+}
+
+function runNative<Result>(action: () => Result): Result {
+  if (!mayLoadAddOns()) nativeEffect(ADD_ON);
+  if (lock?.acquire() === false) abandon('was stopped');
+  depth++;
+  try {
+    return guardInstance(action());
+  } finally {
+    depth--;
+    releaseIfIdle();
+  }
+}
+
+function guardInstance<Value>(value: Value): Value {
+  if (typeof value !== 'object' || value === null) return value;
+  const shadowed = new Set<string | symbol>();
+  for (let holder: object | null = value; holder !== null; holder = Reflect.getPrototypeOf(holder)) {
+    const methods = fixedMethods.get(holder);
+    if (methods === undefined) continue;
+    for (let above: object = value; above !== holder; above = Reflect.getPrototypeOf(above)!)
+      for (const key of Reflect.ownKeys(above)) shadowed.add(key);
+    for (const key of Reflect.ownKeys(methods))
+      if (!shadowed.has(key)) Reflect.defineProperty(value, key, { ...methods[key], enumerable: false });
+  }
+  return value;
+}
+
+function guardProperty(property: PropertyDescriptor): PropertyDescriptor {
+  const guarded: Record<string, unknown> = { ...property };
+  for (const part of ['value', 'get', 'set']) if (part in guarded) guarded[part] = guardExport(guarded[part]);
+  return guarded;
+}
+
+function copyGuarded(original: object, copy: object, except: readonly (string | symbol)[] = []): void {
+  for (const key of Reflect.ownKeys(original)) {
+    if (!except.includes(key))
+      Reflect.defineProperty(copy, key, guardProperty(Reflect.getOwnPropertyDescriptor(original, key)!));
+  }
+}
+
+function guardPrototype(prototype: object | null): void {
+  if (prototype === null || prototype === Object.prototype || guardedValues.has(prototype)) return;
+  guardedValues.set(prototype, prototype);
+  const fixed: PropertyDescriptorMap = {};
+  for (const key of Reflect.ownKeys(prototype)) {
+    const guarded = guardProperty(Reflect.getOwnPropertyDescriptor(prototype, key)!);
+    if (!Reflect.defineProperty(prototype, key, guarded)) fixed[key] = guarded;
+  }
+  if (Reflect.ownKeys(fixed).length > 0) fixedMethods.set(prototype, fixed);
+}
+
+function guardFunction(original: Function): Function {
+  // A proxy of the original could not stand in for its fixed members.
+  const shell = function (): void {};
+  const guarded: Function = new Proxy(shell, {
+    apply: (_, self, values) => runNative(() => Reflect.apply(original, self, values) as unknown),
+    construct: (_, values, target) =>
+      runNative(() => Reflect.construct(original, values, target === guarded ? original : target) as object),
+  });
+  guardedValues.set(original, guarded);
+  copyGuarded(original, shell, ['prototype', 'arguments', 'caller']);
+  if (original.prototype) guardPrototype((shell.prototype = original.prototype as object));
+  return guarded;
+}
+
+/** Gives a copy, since the members of an add-on's exports are often fixed. */
+function guardExport(value: unknown): unknown {
+  if (typeof value !== 'function' && (typeof value !== 'object' || value === null)) return value;
+  if (guardedValues.has(value)) return guardedValues.get(value);
+  if (typeof value === 'function') return guardFunction(value);
+  const prototype = Reflect.getPrototypeOf(value);
+  if (prototype !== Object.prototype && prototype !== null) return value;
+  const copy = Object.create(prototype) as object;
+  guardedValues.set(value, copy);
+  copyGuarded(value, copy);
+  return copy;
+}
+
+export function guardAddOns(): void {
+  const dlopen = process.dlopen.bind(process);
+  process.dlopen = (module, ...rest) => {
+    runNative(() => dlopen(module, ...rest));
+    if (!isHooked) watchQueuedWork();
+    const loaded = module as { exports: unknown };
+    loaded.exports = guardExport(loaded.exports);
+  };
+}

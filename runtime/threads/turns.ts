@@ -1,0 +1,63 @@
+import type { TaskInfo } from '../manifest.js';
+
+const enum TaskWord {
+  /** The first of the latest calls that all needed their turn, plus 1. */
+  FirstRefused,
+  /** Calls below this number are not tried ahead of their turn. */
+  HeldUntil,
+  /** 1 once a call has had an outside effect on a worker and could not retire. */
+  IsBarred,
+  Count,
+}
+
+/** One call that needs its turn says little of the next. */
+const FEWEST_REFUSALS = 2;
+
+export const HELD = 'has had an outside effect in each of its latest calls';
+
+/** Adds the remedy to the reason of a call that needs its turn. */
+export function explainTurn(reason: string, { unordered }: TaskInfo): string {
+  return unordered
+    ? `${reason}, and an earlier call that did so could not end on its worker`
+    : `${reason}, and so waits for its turn (add @unordered if the order does not matter)`;
+}
+
+/** What the workers and the main program learn of each task's outside effects. It only predicts, so races do no harm. */
+export class Turns {
+  readonly #words: Int32Array;
+
+  static createBuffer(tasks: number): SharedArrayBuffer {
+    return new SharedArrayBuffer(4 * TaskWord.Count * tasks);
+  }
+
+  constructor(buffer: SharedArrayBuffer) {
+    this.#words = new Int32Array(buffer);
+  }
+
+  /** Whether trying the call ahead of its turn would most likely be wasted. */
+  isHeld(task: number, call: number): boolean {
+    return call < this.#words[task * TaskWord.Count + TaskWord.HeldUntil];
+  }
+
+  /** The longer a task has kept needing its turn, the more of its calls are passed over before the next try. */
+  noteRefusal(task: number, call: number): void {
+    const at = task * TaskWord.Count;
+    const first = (this.#words[at + TaskWord.FirstRefused] ||= call + 1) - 1;
+    const until = call - first + 1 >= FEWEST_REFUSALS ? Math.min(call + 2 * (call - first), 2 ** 31 - 1) : 0;
+    if (until > this.#words[at + TaskWord.HeldUntil]) this.#words[at + TaskWord.HeldUntil] = until;
+  }
+
+  noteSuccess(task: number): void {
+    const at = task * TaskWord.Count;
+    if (this.#words[at + TaskWord.FirstRefused] !== 0) this.#words.fill(0, at, at + TaskWord.IsBarred);
+  }
+
+  /** Whether its outside effects must stay on the main thread, where nothing makes them happen twice. */
+  isBarred(task: number): boolean {
+    return Atomics.load(this.#words, task * TaskWord.Count + TaskWord.IsBarred) === 1;
+  }
+
+  bar(task: number): void {
+    Atomics.store(this.#words, task * TaskWord.Count + TaskWord.IsBarred, 1);
+  }
+}

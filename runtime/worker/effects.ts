@@ -1,0 +1,77 @@
+import { abandon, markAbandoned, takeAbandonment } from '../io/abandon.js';
+import { channelsInUse } from '../io/allow-list/channels.js';
+import { nodeSettings } from '../io/context.js';
+import { adoptNodeSettings } from '../io/node-settings.js';
+import { hadOutsideEffect, needsItsTurn, permitOutsideEffects, revokePermit } from '../io/turn.js';
+import type { TaskInfo } from '../manifest.js';
+import type { Board } from '../threads/board.js';
+import { Field, Payload, type Conditions } from '../threads/slots.js';
+import { explainTurn, HELD } from '../threads/turns.js';
+
+/** What one try of a call may do beyond memory, files and output, and what it did. */
+export class CallEffects {
+  /** Its own code threw after an outside effect. */
+  hasFailed = false;
+  readonly #board: Board;
+  readonly #call: number;
+  readonly #task: TaskInfo;
+  readonly #id: number;
+  /** As the main program or an earlier try has left them. */
+  readonly #earlier: Conditions | undefined;
+  readonly #isPermitted: boolean;
+  #isHeld = false;
+  #hasBegun = false;
+
+  constructor(board: Board, call: number, task: TaskInfo) {
+    this.#board = board;
+    this.#call = call;
+    this.#task = task;
+    this.#id = board.slots.get(call, Field.Task);
+    this.#earlier = board.slots.readData<Conditions>(call, Payload.Conditions);
+    this.#isPermitted =
+      (task.unordered === true || this.#earlier?.isInTurn === true) && !board.turns.isBarred(this.#id);
+  }
+
+  /** Abandons a call that would most likely only find that it needs its turn. */
+  checkTurn(): void {
+    this.#isHeld = !this.#isPermitted && this.#board.turns.isHeld(this.#id, this.#call);
+    if (this.#isHeld) abandon(HELD);
+  }
+
+  begin(): void {
+    this.#hasBegun = true;
+    permitOutsideEffects(this.#isPermitted);
+    const settings = this.#task.seesContext ? nodeSettings() : undefined;
+    if (settings?.isObserved) abandon("may use what the program watches through Node's diagnostics channels");
+    if (settings) adoptNodeSettings(settings);
+  }
+
+  /** Gives the reason if the call must be abandoned. `flaw` is why its outcome could not be stored, and `threw` is for its own errors. */
+  end(flaw: string | undefined, threw: boolean): string | undefined {
+    const { slots, turns } = this.#board;
+    const { seesContext } = this.#task;
+    const settings = this.#hasBegun && seesContext ? nodeSettings() : undefined;
+    if (settings && adoptNodeSettings(settings)) markAbandoned("changes one of Node's defaults");
+    const hasActed = hadOutsideEffect();
+    const needsTurn = this.#isHeld || (this.#hasBegun && needsItsTurn());
+    const channels = seesContext ? channelsInUse() : undefined;
+    const reason = takeAbandonment() ?? flaw;
+    if (reason !== undefined) revokePermit();
+    permitOutsideEffects(false);
+
+    this.hasFailed = threw && hasActed;
+    if (reason === undefined && !hasActed) turns.noteSuccess(this.#id);
+    else if (needsTurn && !this.#isHeld) turns.noteRefusal(this.#id, this.#call);
+    else if (reason !== undefined && hasActed && !this.hasFailed) turns.bar(this.#id);
+    if (hasActed || needsTurn || channels) {
+      const conditions = {
+        ...this.#earlier,
+        needsTurn,
+        channels,
+        ...(hasActed && { hadOutsideEffect: true }),
+      };
+      slots.putData(this.#call, Payload.Conditions, conditions satisfies Conditions);
+    }
+    return needsTurn ? explainTurn(reason!, this.#task) : reason;
+  }
+}
