@@ -4,6 +4,7 @@ import { enterContext } from '../io/guards.js';
 import type { Context } from '../manifest.js';
 import { ModuleApi } from '../modules.js';
 import { fills } from './fills.js';
+import { lookBehind } from './memory.js';
 
 /** A task, with its outer variables in place. */
 export interface Prepared {
@@ -18,6 +19,7 @@ export class WorkerApi extends ModuleApi {
   /** Repeats a setting that the program makes in a package or a global. */
   readonly settings: (() => void)[] = [];
   readonly fills = fills;
+  readonly lookBehind = lookBehind;
   readonly #locals = new Map<number, unknown>();
   readonly #localsInUse = new Map<number, () => unknown>();
   readonly #settingsMade: number[] = [];

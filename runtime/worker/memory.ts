@@ -1,8 +1,9 @@
 import { abandon } from '../io/abandon.js';
 import type { TaskInfo } from '../manifest.js';
-import { decodeInput, forEachChild, type Decoded, type Place } from '../memory/codec/index.js';
+import { decodeInput, forEachChild, type Decoded, type Place, type Span } from '../memory/codec/index.js';
 import { NONE } from '../memory/codec/state.js';
 import { doubtLibrary, foresee, Loan, trustsLibrary } from '../memory/kept.js';
+import { refuseNodeObjects } from '../memory/node-objects.js';
 import type { Realm } from '../memory/realm.js';
 import {
   bytesOf,
@@ -25,6 +26,19 @@ let scratch: ArrayBuffer | undefined;
 
 /** The context in which each task last ran here. */
 const contexts = new Map<TaskInfo, Uint8Array>();
+
+/** Those of the call that is running. */
+let presentSpans: readonly Span[] = NONE;
+
+/** The task looks at the `buffer` or `byteOffset` of a value that its type does not show to be a typed array. */
+export function lookBehind(value: unknown): unknown {
+  if (
+    ArrayBuffer.isView(value) &&
+    presentSpans.some(({ buffer, whole }) => !whole && buffer === value.buffer)
+  )
+    abandon('looks at the buffer of a typed array that has another type');
+  return value;
+}
 
 function isRenamed({ pieces, target }: SpanPlan): boolean {
   return target !== 0 && pieces.length === 0;
@@ -49,11 +63,13 @@ export class CallMemory {
     this.#task = task;
     const bytes = slots.read(call, Payload.Input);
     this.#loan = Loan.for(bytes, arena, realm);
-    this.input = decodeInput(bytes, realm, {
+    const input = decodeInput(bytes, realm, {
       watch: true,
       apart: this.#loan,
       memoryFor: (index, length, whole) => this.#place(plans[index], length, whole),
     });
+    this.input = task.seesContext ? { ...input, checkNew: refuseNodeObjects } : input;
+    presentSpans = input.spans;
     beginFills(this.isRenamed ? this.#renamedViews() : NONE);
     this.#isHarmless =
       (this.#loan !== undefined || slots.has(call, Payload.Blocks)) &&
@@ -129,6 +145,7 @@ export class CallMemory {
   store(): void {
     if (this.#loan?.giveBack() === false) abandon('changes an object that no tag names as changed');
     endFills();
+    presentSpans = NONE;
     const { spans } = this.input;
     for (let index = 0; index < spans.length; index++) {
       const span = spans[index];

@@ -29,6 +29,8 @@ export interface Decoded extends Graph {
   readonly roots: unknown[];
   /** With `watch`: what each object was like. An opaque one has no state. */
   readonly watched: readonly (State | undefined)[];
+  /** Throws `CannotTravel` if an outcome must not hold copies of these. */
+  readonly checkNew?: ((objects: readonly object[]) => void) | undefined;
 }
 
 export interface Apart {

@@ -130,6 +130,7 @@ export function encodeOutcome(roots: readonly unknown[], input: Decoded, realm: 
     writer.list(roots);
     const { objects } = writer;
     for (let i = 0; i < objects.length; i++) writer.record(captureState(objects[i], realm, undefined, true));
+    input.checkNew?.(objects);
     if (writer.windows.length > 0) writeMemory(writer, allSpans(input));
     return writer.bytes.written();
   } finally {
