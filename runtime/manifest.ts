@@ -1,7 +1,7 @@
 import type { NodeSettings } from './io/node-settings.js';
 
 /** Emitted code carries this number, which grows when it asks more of the runtime. Older builds must still run. */
-export const INTERFACE_VERSION = 3;
+export const INTERFACE_VERSION = 4;
 
 /** Any one key, and any depth below. Other keys in a path are property names. */
 export const ANY_KEY = '*';
@@ -69,6 +69,9 @@ export interface Hints {
   readonly values?: readonly unknown[] | undefined;
 }
 
+/** Each call is awaited at once by the program's one chain: `alone`, or `together` with others by `Promise.all`. */
+export type Awaited = 'alone' | 'together';
+
 /**
  * What the compiler knows of a task. A call's inputs are, in this order: `this`, the parameters,
  * the variables captured from enclosing functions, and the top-level `variables`.
@@ -78,10 +81,12 @@ export interface TaskInfo {
   /** As `file:line`. */
   readonly place: string;
   readonly isAsync: boolean;
-  /** Nothing of its own chain can run between its first `await` and its end. */
   readonly alwaysAwaited: boolean;
-  /** Its caller goes on before it ends, and could tell if files that it uses synchronously were handled late. */
   readonly endsAtCall: boolean;
+  /** For an async task. It is a prediction, and absent if any code may run beside its calls. */
+  readonly awaited?: Awaited | undefined;
+  /** It is async, and reads an outer variable that is no constant. */
+  readonly readsVariables?: boolean | undefined;
   /** Set if it can never run on a worker. It completes "The task ...". */
   readonly mainOnly?: string;
   readonly variables: readonly number[];
@@ -164,6 +169,14 @@ export function mayBeBatched(task: TaskInfo): boolean {
   const { seesContext, isAsync, code, assigns, limit, unordered, costMs = 0 } = task;
   const isPure = !seesContext && !unordered && !isAsync && code?.keepsState === false && assigns.length === 0;
   return isPure && task.mainOnly === undefined && !needsWorker(task) && limit === undefined && costMs < 1;
+}
+
+/** Whether other code could change what an async call reads from memory, while it awaits. */
+export function sharesMemory(
+  task: TaskInfo,
+  input: { objects: ArrayLike<object>; spans: ArrayLike<object> },
+): boolean {
+  return task.readsVariables === true || input.objects.length > 0 || input.spans.length > 0;
 }
 
 /** Only a worker can be stopped, or have its effects discarded. */

@@ -56,6 +56,11 @@ export function captureWrite(fd: 1 | 2, data: Uint8Array | string): void {
   record(fd === 1 ? Action.descriptorOut : Action.descriptorError, data);
 }
 
+/** What `takeOutput` would give, while it still grows. */
+export function peekOutput(): Output | undefined {
+  return output;
+}
+
 /** What was printed since the last time that this was asked. */
 export function takeOutput(): Output | undefined {
   const taken = output;

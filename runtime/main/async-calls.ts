@@ -1,17 +1,19 @@
-import { canReplayOutput, replayOutput, type Output } from '../io/output.js';
+import type { Opening } from '../io/awaits.js';
+import { canReplayOutput, replayOutput } from '../io/output.js';
 import { countWrites } from '../io/transcript.js';
-import type { TaskInfo } from '../manifest.js';
-import { outcomeChangesInput, type Graph } from '../memory/codec/index.js';
-import type { Board } from '../threads/board.js';
+import { needsWorker, sharesMemory, type TaskInfo } from '../manifest.js';
+import { now } from '../threads/board.js';
 import { Payload, State } from '../threads/slots.js';
 import { commit, spansMatch, UNFORESEEN, type Ending } from './commit.js';
+import { HeldCall } from './held-call.js';
 import type { Pilot } from './pilot.js';
 import type { Predictions } from './predictions.js';
-import { slotHolds, type Input, type ProgramState, type Site } from './site.js';
-import { awaitRest } from './waiting.js';
+import type { Input, ProgramState, Site } from './site.js';
+import { SuspendedCalls } from './suspended.js';
+import { IdleWatch } from './waiting.js';
 
-/** Called when the rest of an async call is over. It gives true if the call has retired, with its `result`. */
-export type Resumption = () => boolean;
+/** What a task's first line awaits. It gives true if the call has retired, with its `result`, and false to run the body. */
+export type Resumption = () => boolean | Promise<Resumption>;
 
 /** The steps that end any call, async or not. */
 export interface Endings {
@@ -21,40 +23,27 @@ export interface Endings {
   deliver(ending: Ending | string, entry: Function): boolean;
 }
 
-/** As `commit`, for the rest of an async call, since whose start the program may have changed its inputs. */
-function commitLate(
-  board: Board,
-  call: number,
-  site: Site,
-  input: Graph,
-  program: ProgramState,
-): Ending | string {
-  const { slots } = board;
-  const present = program.encode(site);
-  const isSame =
-    typeof present === 'object' && slotHolds(slots, call, present) && spansMatch(board, call, present);
-  const { alwaysAwaited, writes, assigns, name, place } = site.task;
-  const changes =
-    slots.state(call) !== State.Abandoned &&
-    (writes.length + assigns.length > 0 ||
-      site.surroundings?.setters !== undefined ||
-      outcomeChangesInput(slots.read(call, Payload.Outcome)));
-  const ending =
-    isSame || !changes
-      ? commit(board, call, site, input, program)
-      : 'had its inputs changed while it was awaiting';
-  if (typeof ending !== 'string' || isSame || alwaysAwaited) return ending;
-  // Running the body now would show it other inputs than it had at the call.
-  const problem = `The task ${name} (${place}) ${ending}, and cannot run again because its caller has changed its inputs.`;
-  return { value: new Error(`${problem} Await the call at once, or pass it a copy.`), threw: true };
+/** What it costs to match a call and to settle it in a turn of its own. */
+const TURN_MS = 0.05;
+const MOSTLY_WAITS = 'mostly waits, while every worker is held by such a call';
+const SHARES = 'awaits no I/O, while other code of the program can change its inputs';
+
+/** A promise whose `await` ends in that round of microtasks. */
+function inRound(rounds: number, resumption: Resumption): Promise<Resumption> {
+  let promise = Promise.resolve(resumption);
+  for (let round = 1; round < rounds; round++) promise = promise.then((same) => same);
+  return promise;
 }
 
-/** Retires the async calls that the program goes on beside. */
+/** Decides at an async call whether its worker's run is one that the sequential program could have had. */
 export class AsyncCalls {
   readonly #program: ProgramState;
   readonly #pilot: Pilot;
   readonly #endings: Endings;
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #suspended = new SuspendedCalls();
+  readonly #idleWatch = new IdleWatch();
+  /** Even calls that run ahead may wait for a server on the main thread. */
+  #mayNeedMain: boolean | undefined;
 
   constructor(program: ProgramState, pilot: Pilot, endings: Endings) {
     this.#program = program;
@@ -62,28 +51,100 @@ export class AsyncCalls {
     this.#endings = endings;
   }
 
-  /** Prints what the call printed before its first `await`. The rest retires later, in the order of the calls. */
-  suspend(call: number, site: Site, input: Input): string | Promise<Resumption> {
-    const endings = this.#endings;
+  /**
+   * Waits until a worker has taken a call of any task. Async calls that hold every worker may be waiting for the
+   * main thread's event loop. Then this gives why the call runs in place, or a promise if it must have a worker.
+   */
+  awaitWorker(call: number, site: Site, input: Input): string | Promise<Resumption> | undefined {
+    const { flight, pool } = this.#pilot;
+    const { slots, setup } = pool!.board;
+    const { task } = site;
+    if (slots.state(call) !== State.Ready) return undefined;
+    this.#mayNeedMain ??= setup.manifest.tasks.some(({ isAsync, unordered }) => isAsync && unordered);
+    const insists = needsWorker(task) ? !task.isAsync : setup.checkpoint !== undefined;
+    if (!this.#mayNeedMain && (insists || !flight!.holdsCalls)) return undefined;
+    if (this.#idleWatch.awaitStart(pool!, call)) return undefined;
+    if (!task.isAsync || !needsWorker(task))
+      return slots.changeState(call, State.Ready, State.Void) ? MOSTLY_WAITS : undefined;
+    while (!slots.lock(call));
+    return this.suspend(call, site, input, { staysOnWorker: true });
+  }
+
+  /** For a call that has got to an `await`. Gives the reason if it must run in place. */
+  suspend(call: number, site: Site, input: Input, given?: Opening): string | Promise<Resumption> {
+    const start = now();
     const flight = this.#pilot.flight!;
     const { board } = this.#pilot.pool!;
+    const opening = given ?? board.slots.readData<Opening>(call, Payload.EarlyOutput)!;
+    const { output, rounds } = opening;
+    const { task } = site;
     if (!spansMatch(board, call, input)) return UNFORESEEN;
-    const { output } = board.slots.readData<{ output?: Output }>(call, Payload.EarlyOutput)!;
+    if (opening.isWhole) return this.#retireWhole(call, site, input, rounds);
+    const company = this.#suspended.hasCompany;
+    const isAlone = task.awaited === 'alone' && !company && this.#suspended.isEmpty;
+    const held = new HeldCall(
+      { pilot: this.#pilot, program: this.#program, call, site, input },
+      opening,
+      isAlone,
+    );
+    const mayBeChanged = rounds !== undefined && task.awaited === undefined && sharesMemory(task, input);
+    const objection =
+      held.objection(company) ?? (mayBeChanged && !opening.staysOnWorker ? SHARES : undefined);
+    if (objection !== undefined) return objection;
     if (output && !canReplayOutput(output)) return 'prints through a console that the program has changed';
     if (output) replayOutput(output);
-    flight.hold(call);
-    const over = this.#last.then(() => awaitRest(board, call, site.task.timeoutMs));
-    this.#last = over;
-    const resume = (inTime: boolean): boolean => {
-      const ending = inTime
-        ? commitLate(board, call, site, input, this.#program)
-        : endings.timeOut(call, site);
-      endings.release(flight, call, site, ending);
-      this.#pilot.noticeRelease(flight);
+    held.hold();
+    const holdMs = now() - start;
+
+    const endings = this.#endings;
+    let undo: (() => void) | undefined;
+    const retire: Resumption = () => {
+      const resumed = now();
+      const ending = held.conclude(() => endings.timeOut(call, site));
+      if (typeof ending === 'string' && rounds === undefined) undo = held.rewind();
+      this.#release(flight, call, site, ending, holdMs + now() - resumed);
       if (typeof ending === 'string')
-        endings.runInPlace(site.task, ending, output ? countWrites(output) : 0, resume);
-      return endings.deliver(ending, resume);
+        endings.runInPlace(task, ending, output ? countWrites(output) : 0, retire);
+      return endings.deliver(ending, retire);
     };
-    return over.then((inTime) => resume.bind(undefined, inTime));
+    if (rounds !== undefined) return inRound(rounds, retire);
+    return new Promise((resolve) => {
+      const settle = (): void => {
+        resolve(retire);
+        // This follows the body's first stretch directly, so no other code sees the old inputs.
+        queueMicrotask(() => undo?.());
+      };
+      this.#suspended.add(held.whenDue(settle));
+    });
+  }
+
+  /** All that the call does happens at the call. Only its promise is settled later. */
+  #retireWhole(
+    call: number,
+    site: Site,
+    input: Input,
+    rounds: number | undefined,
+  ): string | Promise<Resumption> {
+    const { board } = this.#pilot.pool!;
+    const start = now();
+    const ending = commit(board, call, site, input, this.#program);
+    if (typeof ending === 'string') return ending;
+    const idleMs = HeldCall.waitsOf(board, call)?.idleMs ?? 0;
+    this.#release(this.#pilot.flight!, call, site, ending, now() - start);
+    const deliver: Resumption = () => this.#endings.deliver(ending, deliver);
+    if (rounds !== undefined) return inRound(rounds, deliver);
+    return new Promise((resolve) =>
+      this.#suspended.add({ board, idleMs: () => idleMs, settle: () => resolve(deliver) }),
+    );
+  }
+
+  #release(flight: Predictions, call: number, site: Site, ending: Ending | string, busyMs: number): void {
+    const pilot = this.#pilot;
+    const { governor, pool } = pilot;
+    const workMs = typeof ending === 'string' ? 0 : pool!.board.slots.tookMs(call);
+    governor.pace.record(site.id, workMs, busyMs + TURN_MS, flight.takeSleptMs());
+    this.#endings.release(flight, call, site, ending);
+    pilot.noticeRelease(flight);
+    if (flight === pilot.flight) governor.cutLosses(site.id, pool!);
   }
 }

@@ -15,7 +15,7 @@ import type { Predictions } from './predictions.js';
 import { Reruns } from './reruns.js';
 import { pathsOf, type Input, type ProgramState, type Site } from './site.js';
 import { completeStack } from './stack.js';
-import { awaitOutcome, IdleWatch } from './waiting.js';
+import { awaitOutcome } from './waiting.js';
 
 /** What a wrong prediction is reckoned to cost: workers that must be stopped and started again. */
 const MISPREDICTION_MS = 5;
@@ -49,7 +49,6 @@ export class Retirement {
   /** By task: whether its calls must not run in place while a worker can be had. */
   readonly #insists: readonly boolean[];
   readonly #reruns = new Reruns(() => this.#options.checkpoint?.interrupt());
-  readonly #idleWatch = new IdleWatch();
   readonly #asyncCalls: AsyncCalls;
 
   constructor(manifest: Manifest, program: ProgramState, pilot: Pilot, options: RetirementOptions) {
@@ -238,17 +237,15 @@ export class Retirement {
   }
 
   #await(call: number, site: Site, input: Input, live: LiveOutput): Ending | string | Promise<Resumption> {
-    const { flight, steady, governor } = this.#pilot;
+    const { steady, governor } = this.#pilot;
     const pool = this.#pilot.pool!;
     const { board } = pool;
     const { slots } = board;
     const { id, task } = site;
     // The scout lacked something that the main program has.
     if (!slots.has(call, Payload.Input)) return UNFORESEEN;
-    const queued = flight!.holdsCalls && slots.state(call) === State.Ready;
-    if (queued && !this.#insists[id] && !this.#idleWatch.awaitStart(pool, call)) {
-      return 'mostly waits, while every worker is held by such a call';
-    }
+    const unstarted = this.#asyncCalls.awaitWorker(call, site, input);
+    if (unstarted !== undefined) return unstarted;
     if (!awaitOutcome(pool, call, task.timeoutMs, governor.pace.workMs(id), live))
       return this.#timeOut(call, site);
     const isAbandoned = slots.state(call) === State.Abandoned;

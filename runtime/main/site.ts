@@ -20,6 +20,8 @@ export interface Surroundings {
   captured?(): unknown[];
   /** One for each of them that it may assign. */
   readonly setters?: readonly ((value: never) => void)[];
+  /** For an async task, at the places of those that are not constants. */
+  readonly rewinders?: readonly (((value: unknown) => void) | undefined)[];
   paths?(): PathTag[];
   /** Those parts of its `@requires` that do not depend on the host. */
   requires?(): (() => unknown)[];
@@ -104,6 +106,11 @@ export class ProgramState extends Classes {
     return this.#variables[id]!.get();
   }
 
+  /** For a variable that a task assigns, or that an async task reads and is no constant. */
+  write(id: number, value: unknown): void {
+    this.#variables[id]!.set?.(value);
+  }
+
   contextText(): string {
     const { argv, execArgv } = process;
     const env = process.env as Record<string, string>;
@@ -162,7 +169,7 @@ export class ProgramState extends Classes {
     for (const set of surroundings?.setters ?? []) set(values[index++] as never);
     for (const id of task.assigns) {
       const value = values[index++];
-      if (value !== UNASSIGNED) this.#variables[id]!.set!(value);
+      if (value !== UNASSIGNED) this.write(id, value);
     }
   }
 }

@@ -1,4 +1,3 @@
-import { clearInterval, setInterval } from 'node:timers';
 import { now, PULSE_MS, Word, WorkerWord, type Board } from '../threads/board.js';
 import { Landing, State } from '../threads/slots.js';
 import type { LiveOutput } from './live.js';
@@ -10,12 +9,12 @@ const POLL_MS = 50;
 const WATCH_MS = 10 * PULSE_MS;
 
 /** Whether the call has got at least as far as `state`, and all that it has made is here. */
-function hasReached({ slots }: Board, call: number, state: State): boolean {
+export function hasReached({ slots }: Board, call: number, state: State): boolean {
   return slots.state(call) >= state && slots.landing(call) !== Landing.Pending;
 }
 
 /** The milliseconds for which the call may still run. */
-function timeLeft(board: Board, call: number, timeoutMs: number | undefined): number {
+export function timeLeft(board: Board, call: number, timeoutMs: number | undefined): number {
   if (timeoutMs === undefined || board.slots.state(call) > State.Suspended) return Infinity;
   const started = board.slots.state(call) >= State.Running ? board.slots.started(call) : 0;
   return started === 0 ? Math.min(timeoutMs, WATCH_MS) : started + timeoutMs - now();
@@ -60,23 +59,6 @@ function awaitCall(
   return true;
 }
 
-/** As `awaitOutcome` for the rest of a suspended call, but the main program's event loop runs meanwhile. */
-export async function awaitRest(board: Board, call: number, timeoutMs: number | undefined): Promise<boolean> {
-  // An asynchronous wait does not keep the process alive.
-  const keepAlive = setInterval(() => {}, 1000);
-  try {
-    for (;;) {
-      const rings = board.get(Word.AsyncBell);
-      if (hasReached(board, call, State.Returned)) return true;
-      const left = timeLeft(board, call, timeoutMs);
-      if (left <= 0 || board.get(Word.Broken) === 1) return false;
-      await board.sleepAsync(Word.AsyncBell, rings, Math.min(left, POLL_MS));
-    }
-  } finally {
-    clearInterval(keepAlive);
-  }
-}
-
 /**
  * Async tasks that mostly wait for I/O overlap better in place than one to a worker. This notices when
  * all the workers are held by such tasks.
@@ -84,7 +66,7 @@ export async function awaitRest(board: Board, call: number, timeoutMs: number | 
 export class IdleWatch {
   #idleUntil = 0;
 
-  /** Waits for a worker to take the call. Gives false if it has been taken back to run in place. */
+  /** Waits for a worker to take the call. Gives false if none will soon. */
   awaitStart(pool: Pool, call: number): boolean {
     const { board } = pool;
     if (board.setup.cluster) return true;
@@ -97,6 +79,6 @@ export class IdleWatch {
       const idle = pulses().every((count, worker) => count - before[worker] >= WATCH_MS / PULSE_MS / 2);
       if (idle && pool.running().length === before.length) this.#idleUntil = now() + WATCH_MS;
     }
-    return !board.slots.changeState(call, State.Ready, State.Void);
+    return started();
   }
 }

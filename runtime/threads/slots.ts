@@ -1,4 +1,5 @@
 import { deserialize, serialize } from 'node:v8';
+import type { Waits } from '../io/awaits.js';
 import { copyBytes, decodePlans, type Piece, type SpanPlan } from '../memory/span-plan.js';
 import type { Arena } from './arena.js';
 import { decodeRecord, encodeRecord } from './records.js';
@@ -16,7 +17,7 @@ export const enum State {
   Waiting,
   Ready,
   Running,
-  /** An async task that has reached its first `await`. */
+  /** An async call that is waiting for the event loop. */
   Suspended,
   Returned,
   Threw,
@@ -72,7 +73,7 @@ export const enum Payload {
   /** The pieces of its `FileRecord` that were on its `Shelf`. */
   Shelf,
   Output,
-  /** What an async task printed before its first `await`. */
+  /** The `Opening` of an async call, with what it printed before its first `await`. */
   EarlyOutput,
   /** What it sees of the process, if it looks. */
   Context,
@@ -88,6 +89,7 @@ export const enum Payload {
 export interface Conditions {
   /** It must be neither recorded nor sent round again. */
   readonly hadOutsideEffect?: boolean | undefined;
+  readonly waits?: Waits | undefined;
   /** It was abandoned only because it was ahead of its turn. */
   readonly needsTurn?: boolean | undefined;
   /** The main program sets this before the call starts again. */

@@ -5,7 +5,7 @@ import { beginTask, leftWorkBehind } from '../io/guards.js';
 import { hasNativeWork } from '../io/native.js';
 import { onOutput, takeOutput } from '../io/output.js';
 import { hadOutsideEffect } from '../io/turn.js';
-import type { TaskInfo } from '../manifest.js';
+import { sharesMemory, type TaskInfo } from '../manifest.js';
 import { CannotTravel, encodeOutcome, outcomeChangesInput } from '../memory/codec/index.js';
 import { ArenaFull } from '../threads/arena.js';
 import { now, type Board } from '../threads/board.js';
@@ -60,7 +60,7 @@ export class Attempt {
     const inputs = this.#memory.input.roots;
     const cwd = this.task.seesContext ? this.#api.enter(slots.readText(call, Payload.Context)) : undefined;
     // The settings, which the main program has made too, have had no permit.
-    this.#effects.begin();
+    this.#effects.begin(this.sharesMemory);
     this.#prepared = this.#api.tasks[slots.get(call, Field.Task)](inputs);
     // The main program has made its own settings and `@local` variables, with their output.
     takeOutput();
@@ -89,6 +89,10 @@ export class Attempt {
   /** Whether the body threw after an outside effect, even if its error cannot travel. */
   get hasFailed(): boolean {
     return this.#effects.hasFailed;
+  }
+
+  get sharesMemory(): boolean {
+    return sharesMemory(this.task, this.#memory!.input);
   }
 
   /** Whether the body has changed its inputs so far. */

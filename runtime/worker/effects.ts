@@ -3,7 +3,7 @@ import { channelsInUse } from '../io/allow-list/channels.js';
 import { nodeSettings } from '../io/context.js';
 import { adoptNodeSettings } from '../io/node-settings.js';
 import { hadOutsideEffect, needsItsTurn, permitOutsideEffects, revokePermit } from '../io/turn.js';
-import type { TaskInfo } from '../manifest.js';
+import { needsWorker, type TaskInfo } from '../manifest.js';
 import type { Board } from '../threads/board.js';
 import { Field, Payload, type Conditions } from '../threads/slots.js';
 import { explainTurn, HELD } from '../threads/turns.js';
@@ -21,6 +21,7 @@ export class CallEffects {
   readonly #isPermitted: boolean;
   #isHeld = false;
   #hasBegun = false;
+  #mayRestart = false;
 
   constructor(board: Board, call: number, task: TaskInfo) {
     this.#board = board;
@@ -38,9 +39,12 @@ export class CallEffects {
     if (this.#isHeld) abandon(HELD);
   }
 
-  begin(): void {
+  begin(sharesMemory: boolean): void {
     this.#hasBegun = true;
-    permitOutsideEffects(this.#isPermitted);
+    // An async call starts again in place if its caller changes its inputs, which would repeat its effects.
+    const task = this.#task;
+    this.#mayRestart = sharesMemory && task.isAsync && task.awaited === undefined && !needsWorker(task);
+    permitOutsideEffects(this.#isPermitted && (!this.#mayRestart || this.#earlier?.isInTurn === true));
     const settings = this.#task.seesContext ? nodeSettings() : undefined;
     if (settings?.isObserved) abandon("may use what the program watches through Node's diagnostics channels");
     if (settings) adoptNodeSettings(settings);
@@ -72,6 +76,8 @@ export class CallEffects {
       };
       slots.putData(this.#call, Payload.Conditions, conditions satisfies Conditions);
     }
+    if (needsTurn && this.#mayRestart && this.#task.unordered)
+      return `${reason}, while other code of the program can change its inputs`;
     return needsTurn ? explainTurn(reason!, this.#task) : reason;
   }
 }

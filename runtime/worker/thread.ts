@@ -7,12 +7,13 @@ import { whyUnguarded } from '../io/allow-list/install.js';
 import { hasUsedNetwork } from '../io/allow-list/network.js';
 import { drainNativeWork, hasNativeWork, setThreadLock } from '../io/native.js';
 import { takeOutput } from '../io/output.js';
+import { needsWorker } from '../manifest.js';
 import { PULSE_MS, Word, WorkerWord, type Board } from '../threads/board.js';
 import { nativeLockOf } from '../threads/native-lock.js';
 import { Field, Interest, Payload, State } from '../threads/slots.js';
 import { learnFromFirstCalls } from '../threads/tiering.js';
 import { WorkerApi } from './api.js';
-import { finishAsyncCall } from './async-call.js';
+import { AsyncCall } from './async-call.js';
 import { Attempt } from './attempt.js';
 import { runBatch } from './batch.js';
 import { loadTasks } from './load.js';
@@ -41,6 +42,7 @@ export class Worker {
     setThreadLock(nativeLockOf(board, number));
     this.#pulse = setInterval(() => {
       board.setOf(number, WorkerWord.Pulse, board.getOf(number, WorkerWord.Pulse) + 1);
+      AsyncCall.pulse();
     }, PULSE_MS);
   }
 
@@ -130,16 +132,22 @@ export class Worker {
     }
     if (this.#board.slots.get(call, Field.Members) > 0) return runBatch(this.#board, this.#api, call);
     const attempt = new Attempt(this.#board, this.#api, call);
+    if (attempt.task.isAsync) return this.#executeAsync(attempt, call, tries);
     let value: unknown;
     try {
       value = attempt.run();
     } catch (error) {
       return this.#retry(attempt, attempt.conclude(error, true), call, tries);
     }
-    if (!attempt.task.isAsync) return attempt.conclude(value, false);
-    return finishAsyncCall(this.#board, attempt, value as Promise<unknown>, call).then((state) =>
-      this.#retry(attempt, state, call, tries),
-    );
+    return attempt.conclude(value, false);
+  }
+
+  async #executeAsync(attempt: Attempt, call: number, tries: number): Promise<State> {
+    const { task } = attempt;
+    const hasCluster = this.#board.setup.cluster !== undefined || this.#api.groundFor !== undefined;
+    const insists = needsWorker(task) || (hasCluster && task.requires !== undefined);
+    const state = await new AsyncCall(this.#board, attempt, call, insists).run();
+    return this.#retry(attempt, state, call, tries);
   }
 
   #retry(attempt: Attempt, state: State, call: number, tries: number): State | Promise<State> {

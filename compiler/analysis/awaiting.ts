@@ -1,0 +1,102 @@
+import { ts } from 'ts-morph';
+import type { Awaited } from '../../runtime/manifest.js';
+import { dotted } from './builtins.js';
+import type { Callees } from './callees.js';
+import type { Drivers, Site } from './drivers.js';
+import type { Symbols } from './symbols.js';
+import {
+  ancestorsOf,
+  calledName,
+  contains,
+  findOwn,
+  inner,
+  isAsync,
+  outer,
+  scopeOf,
+  type Fn,
+  type Scope,
+} from './syntax.js';
+
+interface Facts {
+  readonly symbols: Symbols;
+  readonly callees: Callees;
+  readonly drivers: Drivers;
+}
+
+const STARTS_MICROTASK = /^(then|queueMicrotask|nextTick)$/;
+
+/** Predicts what else of the program runs while a call of `fn` awaits. The event loop is looked at during the run. */
+export function howAwaited(fn: Fn, facts: Facts, callers: readonly Fn[] = []): Awaited | undefined {
+  if (callers.includes(fn)) return 'alone';
+  const ways = facts.drivers.sitesOf(fn).map((site) => atSite(site, facts, [...callers, fn]));
+  if (ways.length === 0 || ways.includes(undefined)) return undefined;
+  return ways.includes('together') ? 'together' : 'alone';
+}
+
+function atSite(site: Site, facts: Facts, callers: readonly Fn[]): Awaited | undefined {
+  const { call, isCallback } = site;
+  const scope = scopeOf(call);
+  const isMapped = isCallback && !facts.drivers.isQueued(site);
+  if (isMapped && calledName(call) !== 'map') return undefined;
+  const gathering = gatheringOf(isMapped ? call : listOfTasks(call, facts), facts);
+  if ((isMapped && !gathering) || startsOtherChain(scope, call, facts)) return undefined;
+  const promise = gathering ?? call;
+  const own = gathering ? 'together' : 'alone';
+  const { parent } = outer(promise);
+  const isAwaited = ts.isAwaitExpression(parent) || ts.isReturnStatement(parent) || parent === scope;
+  if (ts.isSourceFile(scope)) return isAwaited || endsProgram(site, scope, facts) ? own : undefined;
+  const above = isAwaited ? howAwaited(scope, facts, callers) : undefined;
+  if (above !== 'together') return above && own;
+  return isWholeBody(promise, scope) ? above : undefined;
+}
+
+/** The array literal that holds `call`, if it holds only calls of tasks. */
+function listOfTasks(call: ts.Node, { drivers }: Facts): ts.Node | undefined {
+  const { parent } = outer(call);
+  const isTask = (element: ts.Node): boolean =>
+    drivers
+      .sitesAt(inner(element))
+      .some(({ target, isCallback }) => !isCallback && drivers.tasks.has(target));
+  return ts.isArrayLiteralExpression(parent) && parent.elements.every(isTask) ? parent : undefined;
+}
+
+/** The call of `Promise.all` or `Promise.allSettled` that takes `list`. */
+function gatheringOf(list: ts.Node | undefined, { symbols }: Facts): ts.Node | undefined {
+  const parent = list && outer(list).parent;
+  const foreign = parent && ts.isCallExpression(parent) ? symbols.foreign(parent.expression) : undefined;
+  return foreign && /^Promise\.(all|allSettled)$/.test(dotted(foreign)) ? parent : undefined;
+}
+
+function isWholeBody(promise: ts.Node, { body }: Fn): boolean {
+  const [first] = ts.isBlock(body) && body.statements.length === 1 ? body.statements : [];
+  const only =
+    first && (ts.isReturnStatement(first) || ts.isExpressionStatement(first)) ? first.expression : body;
+  const value = only && inner(only);
+  return value !== undefined && (ts.isAwaitExpression(value) ? inner(value.expression) : value) === promise;
+}
+
+/** As in `main().catch(...)`, with nothing after it that the program's chain could run beside. */
+function endsProgram(site: Site, file: ts.SourceFile, { drivers }: Facts): boolean {
+  if (drivers.tasks.has(site.target) || drivers.sitesIn(file).length > 1 || drivers.repeats(site, file))
+    return false;
+  const isListener = (call: ts.CallExpression): boolean => /^(on|once)$/.test(calledName(call) ?? '');
+  return findOwn(file, ts.isCallExpression).every((call) => call.pos < site.call.end || isListener(call));
+}
+
+/** The queue of microtasks cannot be looked at, so a chain that is left to itself there must be seen here. */
+function startsOtherChain(scope: Scope, own: ts.Node, { callees }: Facts): boolean {
+  const isWaitedFor = (call: ts.Node): boolean =>
+    ancestorsOf(call).some(
+      (node) =>
+        contains(scope, node) &&
+        (ts.isAwaitExpression(node) ||
+          ts.isReturnStatement(node) ||
+          (ts.isArrowFunction(scope) && node === scope.body && !ts.isBlock(node))),
+    );
+  return findOwn(ts.isSourceFile(scope) ? scope : scope.body, ts.isCallExpression).some(
+    (call) =>
+      !contains(call, own) &&
+      (STARTS_MICROTASK.test(calledName(call) ?? '') || callees.of(call).some(isAsync)) &&
+      !isWaitedFor(call),
+  );
+}

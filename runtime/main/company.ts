@@ -1,0 +1,25 @@
+import { clearTimeout, setTimeout } from 'node:timers';
+
+/** The standard streams, messages between threads and handles that are closing. None of them has a time to keep. */
+const UNTIMED = new Set(['PipeWrap', 'TTYWrap', 'MessagePort', 'CloseReq']);
+const LONGEST_DELAY_MS = 2 ** 31 - 1;
+
+/**
+ * Node lists no timer that leaves the process free to end, such as that of `AbortSignal.timeout`. But the latest
+ * of all timers is first in its queue only if there is no other. A Node that does not show this seems to have some.
+ */
+function hasTimers(): boolean {
+  const probe = setTimeout(() => {}, LONGEST_DELAY_MS);
+  const { _idlePrev: list } = probe as { _idlePrev?: { priorityQueuePosition?: number } };
+  const position = list?.priorityQueuePosition;
+  clearTimeout(probe);
+  return position !== 1;
+}
+
+/** Whether the event loop holds a timer, a request or a handle, so that the program's code may run while it awaits. */
+export function hasCompany(ownImmediates: number): boolean {
+  return (
+    process.getActiveResourcesInfo().filter((type) => !UNTIMED.has(type)).length > ownImmediates ||
+    hasTimers()
+  );
+}

@@ -1,0 +1,109 @@
+import { UNASSIGNED, type Context } from '../manifest.js';
+import { CannotTravel, captureState, type State } from '../memory/codec/index.js';
+import { sameState } from '../memory/codec/state.js';
+import { updateObject } from '../memory/codec/update.js';
+import { bytesOf, copyBytes, gather, matches } from '../memory/span-plan.js';
+import type { Board } from '../threads/board.js';
+import type { Input, ProgramState, Site } from './site.js';
+
+type Undo = () => void;
+
+/**
+ * The inputs of an async call as they were at the call. If the call must start again in place, its body sees these
+ * up to its first `await`, and the present ones after that, as it does in the sequential run.
+ */
+export class Snapshot {
+  readonly #program: ProgramState;
+  readonly #site: Site;
+  readonly #input: Input;
+  readonly #roots: readonly unknown[];
+  readonly #states: readonly (State | undefined)[];
+
+  constructor(program: ProgramState, site: Site, input: Input) {
+    this.#program = program;
+    this.#site = site;
+    this.#input = input;
+    this.#roots = program.inputsOf(site);
+    this.#states = input.objects.map(
+      (object) =>
+        this.#capture(object) ?? this.#capture(object, site.task.partial?.[this.#roots.indexOf(object)]),
+    );
+  }
+
+  /** Puts the inputs back as they were, until the result is called. The slot of `call` holds its typed arrays. */
+  rewind(board: Board, call: number): Undo {
+    const undos = [
+      ...this.#rewindObjects(),
+      ...this.#rewindSpans(board, call),
+      ...this.#rewindVariables(),
+      ...this.#rewindContext(),
+    ];
+    return () => undos.forEach((undo) => undo());
+  }
+
+  #capture(object: object, keys?: readonly string[]): State | undefined {
+    try {
+      return typeof object === 'function' ? undefined : captureState(object, this.#program, keys);
+    } catch (error) {
+      if (error instanceof CannotTravel) return undefined;
+      throw error;
+    }
+  }
+
+  *#rewindObjects(): Iterable<Undo> {
+    for (const [index, object] of this.#input.objects.entries()) {
+      const past = this.#states[index];
+      const present = past && this.#capture(object, past.only);
+      if (!past || !present || sameState(past, present)) continue;
+      updateObject(object, present, past, this.#program);
+      yield () => updateObject(object, this.#capture(object, past.only) ?? past, present, this.#program);
+    }
+  }
+
+  *#rewindSpans({ slots, arena }: Board, call: number): Iterable<Undo> {
+    for (const [index, plan] of slots.plans(call).entries()) {
+      const span = this.#input.spans[index];
+      if (span.start + span.length > span.buffer.byteLength || matches(plan, arena, span)) continue;
+      const present = bytesOf(span).slice();
+      gather(plan, arena, span.buffer, span.start);
+      yield () => copyBytes(present, span.buffer, span.start);
+    }
+  }
+
+  *#rewindVariables(): Iterable<Undo> {
+    const program = this.#program;
+    const { task, args, surroundings } = this.#site;
+    const captured = surroundings?.captured?.() ?? [];
+    const setters = [
+      ...captured.map((_, index) => surroundings!.rewinders?.[index]),
+      ...task.variables.map((id) => (value: unknown) => program.write(id, value)),
+    ];
+    const values = program.inputsOf(this.#site).slice(args.length);
+    for (const [index, present] of values.entries()) {
+      const past = this.#roots[args.length + index];
+      if (past === UNASSIGNED || Object.is(past, present)) continue;
+      setters[index]?.(past);
+      yield () => setters[index]?.(present);
+    }
+  }
+
+  *#rewindContext(): Iterable<Undo> {
+    const past = this.#input.context?.toString();
+    const present = past && this.#program.contextText();
+    if (!past || !present || past === present) return;
+    enter(past);
+    yield () => enter(present);
+  }
+}
+
+function enter(text: string): void {
+  const { argv, cwd, env } = JSON.parse(text) as Context;
+  for (const name of Object.keys(process.env)) if (!Object.hasOwn(env, name)) delete process.env[name];
+  Object.assign(process.env, env);
+  process.argv.splice(0, Infinity, ...argv);
+  try {
+    if (cwd !== process.cwd()) process.chdir(cwd);
+  } catch {
+    // The program has removed that folder since.
+  }
+}
