@@ -51,6 +51,8 @@ export interface TaskCode {
   readonly modules: readonly string[];
   /** It has packages or `@local` variables, which may remember what they saw before the call. */
   readonly keepsState: boolean;
+  /** It is seen to reach nothing but its inputs, files and variables. Only then can a record of the first release serve it. */
+  readonly isSelfContained: boolean;
   readonly namesArguments: boolean;
   readonly namesTerminal: boolean;
 }

@@ -11,6 +11,12 @@ const ARGUMENTS: readonly Trait[] = ['name:argv', 'name:execArgv', 'module:proce
 const TERMINAL: readonly Trait[] = ['name:isTTY', 'name:columns', 'module:tty'];
 /** Code that can call a method without naming it. */
 const REFLECTION: readonly Trait[] = ['any-package', 'name:Reflect', 'name:getPrototypeOf', 'module:stream'];
+/** Built-in modules that reach nothing but files. */
+const CLOSED_MODULES =
+  /^module:(fs|path|url|util|assert|buffer|events|stream|string_decoder|zlib|readline|querystring|process|crypto)(\/|$)/;
+/** Names that lead to the date, fresh secrets, the network, or to code that is not seen. */
+const OPEN_NAMES =
+  /^name:(Date|Temporal|DateTimeFormat|timeOrigin|fetch|WebSocket|EventSource|navigator|crypto|global(This)?|eval|Function|getBuiltinModule|dlopen|kill|random[A-Z]\w+|getRandomValues|generate\w+)$/;
 
 /** What one part says, wherever it stands. */
 interface Reading {
@@ -23,6 +29,12 @@ interface Reading {
 
 function digest(value: unknown): string {
   return hash('sha256', JSON.stringify(value), 'base64url').slice(0, 22);
+}
+
+function isClosed({ traits, text }: Part): boolean {
+  const isOpen = (trait: Trait): boolean =>
+    trait.startsWith('module:') ? !CLOSED_MODULES.test(trait) : OPEN_NAMES.test(trait);
+  return ![...traits].some(isOpen) && !(traits.has('module:crypto') && /random|generate/i.test(text));
 }
 
 function distinct<Value>(values: readonly Value[]): Value[] {
@@ -65,6 +77,7 @@ export class Fingerprints {
       packages,
       modules: distinct(located.map(({ root }) => this.#bundle.layout.moduleUrl(root.getSourceFile()))),
       keepsState: packages.length > 0 || locals.length > 0,
+      isSelfContained: packages.length + locals.length === 0 && parts.every(isClosed),
       namesArguments: ARGUMENTS.some(has),
       namesTerminal: TERMINAL.some(has),
     };

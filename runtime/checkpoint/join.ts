@@ -1,16 +1,24 @@
 // All that a worker loads of checkpoints in a run without one.
 
-import { bypassingView } from '../files/store/disk.js';
+import { setGate } from '../files/calls/patch.js';
+import { bypassingView, isBypassing } from '../files/store/disk.js';
 import { isInTask } from '../io/leftovers.js';
 import type { Realm } from '../memory/realm.js';
 import type { Board } from '../threads/board.js';
 import type * as WorkerSide from './worker.js';
 
-export type Recorder = WorkerSide.Recorder;
+export type Recorder = Pick<WorkerSide.Recorder, 'replay' | 'record'>;
 
-export async function joinCheckpoint(board: Board, realm: Realm): Promise<Recorder | undefined> {
-  const { checkpoint } = board.setup;
-  if (checkpoint === undefined) return undefined;
+export async function openRecorder(board: Board, realm: Realm): Promise<WorkerSide.Recorder> {
+  const checkpoint = board.setup.checkpoint!;
   const { Recorder } = (await import(checkpoint.module)) as typeof WorkerSide;
-  return Recorder.create(board, checkpoint, { realm, bypassingView, isInTask });
+  return Recorder.create(board, checkpoint, { realm, bypassingView, isBypassing, isInTask, setGate });
+}
+
+/** A remote worker has no checkpoint of its own, and may bring a `witness` for the master's. */
+export async function joinCheckpoint(
+  board: Board,
+  realm: Realm & { readonly witness?: Recorder | undefined },
+): Promise<Recorder | undefined> {
+  return board.setup.checkpoint ? openRecorder(board, realm) : realm.witness;
 }

@@ -6,6 +6,7 @@ import { bypassingView, codeOf } from '../files/store/disk.js';
 import type { Declared } from '../files/types.js';
 import type { Options } from '../options.js';
 import { interrupt, onEnd } from './ending.js';
+import { describeEngine } from './engine.js';
 import { Ledger, Trouble, type CheckpointSetup } from './shared.js';
 import { formatSize } from './sizes.js';
 import { Catalogue } from './store/catalogue.js';
@@ -54,6 +55,7 @@ export class Checkpoint {
       folder: path,
       run: folder.nextRun,
       runId,
+      engine: describeEngine(),
       inputs: { folder: undoFolder, startMs: Date.now() },
       limit,
       catalogue: Catalogue.createBuffer(records),
@@ -136,7 +138,7 @@ export class Checkpoint {
         bypassingView(() => {
           if (hasFinished) this.#keepChanges();
           // A run that failed may not have reached the calls whose records pruning would then drop.
-          if (code === 0) markFinished(this.setup.folder, this.setup.run);
+          if (code === 0) markFinished(this.setup.folder, this.setup.run, this.setup.inputs.startMs);
           release();
         });
       } catch {

@@ -1,4 +1,5 @@
 import { WINDOW } from '../threads/slots.js';
+import type { Engine } from './engine.js';
 import type { InputSetup } from './undo/inputs.js';
 
 /** All that a worker needs to join a checkpoint. */
@@ -9,6 +10,7 @@ export interface CheckpointSetup {
   readonly run: number;
   /** The same for a run and its resumptions. */
   readonly runId: string;
+  readonly engine: Engine;
   readonly inputs: InputSetup;
   readonly limit: number;
   readonly catalogue: SharedArrayBuffer;

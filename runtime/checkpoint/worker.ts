@@ -5,15 +5,18 @@ import { codeOf } from '../files/store/disk.js';
 import { Ground, overlayOf } from '../files/store/ground.js';
 import { Observer } from '../files/store/observer.js';
 import { removeFolder, Staging } from '../files/store/staging.js';
-import type { FileRecord, Inherited } from '../files/types.js';
+import type { FileRecord, Inherited, Observation } from '../files/types.js';
 import type { TaskInfo } from '../manifest.js';
 import type { Realm } from '../memory/realm.js';
 import { now, Word, type Board } from '../threads/board.js';
 import { Field, Payload } from '../threads/slots.js';
+import { AmbientReads, dayOf, type AmbientRead } from './calls/ambient.js';
 import { decodeBody, decodeQueries, encodeBody, type Body, type Effects } from './calls/body.js';
 import { arrayBytesOf, digestOfCode, Identity } from './calls/identity.js';
+import type { LoadLists } from './calls/load-lists.js';
+import type { LoadHost, Loads } from './calls/loads.js';
 import type { Packages } from './calls/packages.js';
-import { ProcessReads, queriesFor } from './calls/process-reads.js';
+import { describeLogin, ProcessReads, queriesFor } from './calls/process-reads.js';
 import { Answers, filesSeenIn, queriesOf, type Files, type Query } from './calls/queries.js';
 import { Search } from './calls/search.js';
 import { awaitEarlierSearches, awaitTurn } from './calls/turns.js';
@@ -29,6 +32,8 @@ import {
   UNUSABLE,
   writeUse,
 } from './store/segment.js';
+import { InputLog } from './undo/inputs.js';
+import type { RemoteConditions } from './witness.js';
 
 /** A call that is over sooner than this, and reads more of typed arrays than this, costs much to store and little to repeat. */
 const BULKY_MS = 10;
@@ -36,14 +41,23 @@ const BULKY_BYTES = 32 << 10;
 /** How much of such calls a worker records in a run all the same. */
 const BULKY_ALLOWANCE = 16 << 20;
 
+/** A call's report may take this long to get here. */
+const REPORT_MS = 10_000;
+
 const ESCAPE = '\x1b[';
+const TAKES_CONTENTS = new Set(['content', 'stamp', 'digest', 'listing']);
 const DISK_FULL = new Set(['ENOSPC', 'EDQUOT', 'EFBIG', 'EROFS', 'EACCES', 'EIO']);
 
 /** This module is a bundle of its own, so it is handed the parts of the worker that hold state. */
-export interface Host {
+export interface Host extends LoadHost {
   readonly realm: Realm;
-  bypassingView<Result>(action: () => Result): Result;
-  isInTask(): boolean;
+}
+
+/** What only a program with packages or `@local` variables needs. */
+interface Kept {
+  readonly packages: Packages;
+  readonly lists: LoadLists;
+  readonly loads: Loads;
 }
 
 export type Finding = 'replayed' | 'other files' | 'nothing';
@@ -52,6 +66,8 @@ export type Finding = 'replayed' | 'other files' | 'nothing';
 export interface OutsideReads {
   readonly variables: readonly string[];
   readonly hasListed: boolean;
+  /** The files of the packages that were sent to them, if these have not been named before. */
+  readonly sent?: readonly string[] | undefined;
 }
 
 export class Recorder {
@@ -63,25 +79,29 @@ export class Recorder {
   readonly #search: Search;
   readonly #segments: OpenSegments;
   readonly #reads: ProcessReads;
-  readonly #answers = new Answers();
+  readonly #ambient: AmbientReads;
+  readonly #answers: Answers;
+  readonly #inputs: InputLog;
+  readonly #kept: Kept | undefined;
   readonly #codes: readonly (string | undefined)[];
   #writer: SegmentWriter | undefined;
   /** Of the present call, once it is needed. */
   #identity: Identity | undefined;
+  #isLoaded = false;
   #lookUps = 0;
   #bulkyBytes = 0;
 
   /** It must be made before the tasks' packages load. */
   static async create(board: Board, setup: CheckpointSetup, host: Host): Promise<Recorder> {
     const { tasks, taskModule } = board.setup.manifest;
-    const usesPackages = tasks.some(({ code }) => code?.packages.length);
-    const packages = usesPackages
-      ? new (await import('./calls/packages.js')).Packages(taskModule)
-      : undefined;
-    return new Recorder(board, setup, host, packages);
+    if (!tasks.some(({ code }) => code?.keepsState)) return new Recorder(board, setup, host, undefined);
+    const packages = new (await import('./calls/packages.js')).Packages(taskModule);
+    const lists = new (await import('./calls/load-lists.js')).LoadLists(setup.folder);
+    const loads = new (await import('./calls/loads.js')).Loads(lists, host, taskModule);
+    return new Recorder(board, setup, host, { packages, lists, loads });
   }
 
-  private constructor(board: Board, setup: CheckpointSetup, host: Host, packages: Packages | undefined) {
+  private constructor(board: Board, setup: CheckpointSetup, host: Host, kept: Kept | undefined) {
     const { tasks, taskModule } = board.setup.manifest;
     this.#board = board;
     this.#setup = setup;
@@ -91,9 +111,13 @@ export class Recorder {
     this.#search = new Search(this.#catalogue, this.#ledger);
     this.#segments = new OpenSegments(setup.folder);
     this.#codes = tasks.map(({ code }) =>
-      this.#attempt(() => code && digestOfCode(code, taskModule, packages)),
+      this.#attempt(() => code && digestOfCode(code, taskModule, kept?.packages)),
     );
+    this.#kept = kept;
+    this.#answers = new Answers(setup);
+    this.#inputs = new InputLog(setup.inputs);
     this.#reads = new ProcessReads(() => host.isInTask());
+    this.#ambient = new AmbientReads(() => host.isInTask() && !host.isBypassing());
   }
 
   /** Gives true if the call's slot now holds what an earlier run has recorded. */
@@ -104,6 +128,7 @@ export class Recorder {
     if (found === 'replayed') return true;
     this.#ledger.setStage(call, 'running');
     this.#reads.beginCall(this.#taskOf(call).code?.keepsState ?? true);
+    this.#ambient.take();
     return false;
   }
 
@@ -123,14 +148,33 @@ export class Recorder {
   /** For a call that has just run and returned: on this thread, or with `reads`, on another machine. */
   record(call: number, reads?: OutsideReads): void {
     if (reads) this.#begin(call);
+    const files = this.#board.slots.readData<FileRecord>(call, Payload.FileRecord);
+    this.#noteReads(files?.observations ?? []);
+    for (const path of reads?.sent ?? []) this.#kept?.loads.note(['content', path]);
     const canWrite = (this.#ledger.troubles & Trouble.unwritable) === 0;
     if (canWrite && !this.#isTooBulky(call))
-      this.#attempt(() => this.#record(call, this.#identityOf(call), reads));
+      this.#attempt(() => this.#record(call, this.#identityOf(call), files, reads));
   }
 
   #begin(call: number): void {
     this.#ledger.setReceipt(call, { kind: 'none' });
     this.#identity = undefined;
+    this.#kept?.loads.hearImports(this.#isLoaded);
+    this.#isLoaded = true;
+  }
+
+  #noteReads(observations: readonly Observation[]): void {
+    for (const { question, path } of observations) {
+      if (!TAKES_CONTENTS.has(question)) continue;
+      this.#attempt(() => this.#inputs.note(path));
+      this.#kept?.loads.noteCallRead(path);
+    }
+  }
+
+  /** The first release saw neither clocks, servers and tools nor Node's flags. It asked nothing about the engine. */
+  #mayBeStale(call: number, queries: readonly Query[]): boolean {
+    if (queries[0]?.[0] === 'engine') return false;
+    return !this.#taskOf(call).code!.isSelfContained || this.#setup.engine.flags.length > 0;
   }
 
   #identityOf(call: number): Identity {
@@ -164,19 +208,23 @@ export class Recorder {
           staging,
         );
         const queries = this.#queriesIn(from, to);
-        if (queries?.some(([kind]) => kind === 'file')) found = 'other files';
+        if (queries === undefined || this.#mayBeStale(call, queries)) continue;
+        if (queries.some(([kind]) => kind === 'file')) found = 'other files';
         const surroundings = {
           context: identity.context,
           terminal: board.setup.terminal,
           files: filesThrough(observer, staging),
+          loads: (list: string) => this.#kept!.lists.answer(list),
         };
-        const answers = queries && this.#attempt(() => this.#answers.digest(queries, surroundings));
+        const answers = this.#attempt(() => this.#answers.digest(queries, surroundings));
         for (const row of answers ? this.#claim(this.#search.matches(from, answers), call) : []) {
           const effects = this.#read(row, (reader) => decodeBody(reader, identity.targets, staging));
           if (effects === undefined) continue;
           this.#markUsed(row, this.#setup.run);
           this.#fill(call, effects, observer, staging);
           this.#ledger.setReceipt(call, { kind: 'replayed', row });
+          for (const { question, path } of observer.observations)
+            if (TAKES_CONTENTS.has(question)) this.#inputs.note(path);
           return (found = 'replayed');
         }
       }
@@ -252,17 +300,31 @@ export class Recorder {
     return bytes > BULKY_BYTES && (this.#bulkyBytes += bytes) > BULKY_ALLOWANCE;
   }
 
-  #record(call: number, identity: Identity, reads: OutsideReads | undefined): void {
+  #record(
+    call: number,
+    identity: Identity,
+    files: FileRecord | undefined,
+    reads: OutsideReads | undefined,
+  ): void {
     const { slots, setup } = this.#board;
-    const files = slots.readData<FileRecord>(call, Payload.FileRecord);
+    const conditions = slots.readData<RemoteConditions>(call, Payload.Conditions);
+    if (conditions?.hadOutsideEffect) return;
     // A failure may have had a cause that has gone, so it is tried again, as a throw is.
     if (files?.programs?.some(({ status }) => status !== 0)) return;
     const [output, earlyOutput] = [Payload.Output, Payload.EarlyOutput].map((payload) =>
       slots.has(call, payload) ? Buffer.from(slots.read(call, payload)) : undefined,
     );
     const isColoured = [output, earlyOutput].some((printed) => printed && hasEscape(printed));
-    const queries = [
+    const ambient = reads ? [...(conditions?.ambient ?? [])] : this.#ambient.take();
+    // The tools that it ran are those of another machine.
+    if (reads && files?.programs?.length) ambient.push('moment');
+    const day = dayOf(Date.now());
+    if (ambient.includes('date') && dayOf(Date.now() - slots.tookMs(call) - REPORT_MS) !== day) return;
+    const queries: Query[] = [
+      ['engine'],
       ...this.#processQueries(call, identity, isColoured, reads),
+      ...ambient.flatMap((read) => queriesOfAmbient(read, day)),
+      ...this.#loadQueries(call),
       ...(files ? queriesOf(files) : []),
     ];
     const written = files && { changes: files.changes, entries: files.entries };
@@ -271,10 +333,16 @@ export class Recorder {
     const size = Head.end + body.length + CHECKSUM_BYTES;
     if (this.#ledger.addBytes(0) + size > this.#setup.limit) return this.#ledger.report(Trouble.full);
     const seen = filesSeenIn(files?.observations ?? [], files?.umask);
+    const late = this.#kept?.loads.late;
     const answers = this.#answers.digest(queries, {
       context: identity.context,
       terminal: setup.terminal,
-      files: seen,
+      files: {
+        ...seen,
+        content: (path) =>
+          late?.has(path) ? { stamp: undefined, digest: late.get(path) } : seen.content(path),
+      },
+      loads: (list) => this.#kept!.lists.ownAnswer(list),
     });
     const label = Buffer.concat([identity.key(), body.questions, answers], Head.length);
     label.writeUInt32BE(call, Head.call);
@@ -286,10 +354,23 @@ export class Recorder {
     const { namesArguments, namesTerminal, packages } = this.#taskOf(call).code!;
     const queries = context ? (reads ? queriesFor(reads, context.env) : this.#reads.queries()) : [];
     if (context && (namesArguments || (reads && packages.length > 0))) queries.push(['arguments']);
+    if (context) queries.push(['zone']);
+    if (queries.some(([kind]) => kind === 'variables'))
+      queries.push(['login', this.#setup.runId, describeLogin(context!.env)]);
     // A package may colour what it returns.
     const mayColour = packages.length > 0 && this.#board.setup.terminal.stdout !== undefined;
     if (isColoured || namesTerminal || mayColour) queries.push(['terminal']);
     return queries;
+  }
+
+  #loadQueries(call: number): Query[] {
+    if (!this.#taskOf(call).code!.keepsState) return [];
+    const { loads } = this.#kept!;
+    loads.hearImports(true);
+    return [
+      ['loads', loads.save()],
+      ...[...loads.late.keys()].map((path): Query => ['file', 'content', path]),
+    ];
   }
 
   #append(call: number, label: Buffer, body: Body, size: number, isPending: boolean): void {
@@ -308,6 +389,11 @@ export class Recorder {
       else if (!this.#writer || DISK_FULL.has(codeOf(error) ?? '')) this.#ledger.report(Trouble.unwritable);
     }
   }
+}
+
+function queriesOfAmbient(read: AmbientRead, day: string): Query[] {
+  if (read === 'date') return [['run'], ['day', day]];
+  return read === 'moment' ? [['run']] : [['machine', read]];
 }
 
 /** Text is serialised with one byte to a character, or with two. */

@@ -36,6 +36,7 @@ export interface Run {
   /** The variables that Node itself reads. */
   readonly basics: Record<string, string>;
   readonly machine: Machine;
+  readonly hasCheckpoint: boolean;
 }
 
 /** `stamp` is set for a file on the master's own disk that has one. */

@@ -1,15 +1,23 @@
 import { syncBuiltinESMExports } from 'node:module';
 import os from 'node:os';
 import process from 'node:process';
+import { digestOfData } from '../digest.js';
 import type { OutsideReads } from '../worker.js';
 import type { Query } from './queries.js';
 
-/** Variables that differ from one login or job to the next. They count only where code asks for them by name. */
-const SESSION =
-  /^(_|OLDPWD|SHLVL|COLUMNS|LINES|COLORTERM|DISPLAY|XAUTHORITY|STY|WINDOW(ID)?|HOSTNAME|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|(SUPERSCALAR_|SSH_|XDG_SESSION_|DBUS_|TERM_|TMUX|VSCODE_|ITERM_|GNOME_TERMINAL_)\w*|TERM)$/;
+/** They only identify a login or a job, as a process id does. They count where code asks for them by name. */
+const IDENTIFIERS =
+  /^(_|OLDPWD|SHLVL|XAUTHORITY|STY|WINDOW(ID)?|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|TERM_SESSION_ID|(SUPERSCALAR_|SSH_|XDG_SESSION_|DBUS_|TMUX|VSCODE_|ITERM_|GNOME_TERMINAL_)\w*)$/;
+/** They describe a login. In a copy of the environment they count too, except for a run that is resumed from another. */
+const LOGIN = /^(COLUMNS|LINES|COLORTERM|DISPLAY|HOSTNAME|TERM|TERM_PROGRAM\w*)$/;
 
 export function isSessionVariable(name: string): boolean {
-  return SESSION.test(name);
+  return IDENTIFIERS.test(name) || LOGIN.test(name);
+}
+
+export function describeLogin(env: Record<string, string>): string {
+  const names = Object.keys(env).filter((name) => LOGIN.test(name));
+  return digestOfData(names.sort().map((name) => [name, env[name]])).toString('hex');
 }
 
 /** The variables that these functions read without going through `process.env`. */

@@ -6,18 +6,30 @@ import { chunksOf } from '../../files/store/content.js';
 import { Ground, overlayOf } from '../../files/store/ground.js';
 import type { Answer, Content, FileRecord, Observation, Question } from '../../files/types.js';
 import type { Terminal } from '../../io/terminal.js';
+import type { MachineFact } from '../../machine.js';
 import type { Context } from '../../manifest.js';
 import { DIGEST_BYTES, digestOfBytes, digestOfData } from '../digest.js';
-import { isSessionVariable } from './process-reads.js';
+import type { CheckpointSetup } from '../shared.js';
+import { answerOfMachine, dayOf } from './ambient.js';
+import { describeLogin, isSessionVariable } from './process-reads.js';
 
 export type Query =
   | readonly ['variable', name: string]
-  | readonly ['variables' | 'arguments' | 'terminal' | 'umask']
+  | readonly ['variables' | 'arguments' | 'terminal' | 'umask' | 'engine' | 'zone' | 'run']
+  /** Whether it is still that day. */
+  | readonly ['day', day: string]
+  /** Whether it is still that run, or a login like that one. */
+  | readonly ['login', runId: string, digest: string]
+  | readonly ['machine', name: MachineFact]
+  | readonly ['loads', list: string]
   | readonly ['tool', word: string, searchPath: string]
   | readonly ['file', question: Question | 'content', path: string];
 
 const NO_ANSWERS = digestOfData([]);
 const MOST_KNOWN_FILES = 10_000;
+/** Each half of each year from 1970 on. Without `TZ`, the offsets at these times tell the system's time zone. */
+const SEASONS = Array.from({ length: 130 }, (_, half) => Date.UTC(1970, 6 * half));
+let zone: number[] | undefined;
 
 /** The files as they stand before a call. */
 export interface Files {
@@ -31,6 +43,7 @@ export interface Surroundings {
   readonly context: Context | undefined;
   readonly terminal: Terminal;
   readonly files: Files;
+  readonly loads: (list: string) => string;
 }
 
 /** The files as a finished call saw them. */
@@ -76,9 +89,16 @@ export function queriesOf({ observations, umask, programs = [] }: FileRecord): Q
 }
 
 export class Answers {
+  readonly #runId: string;
+  readonly #engine: string;
   readonly #realDisk = new Ground(overlayOf(), () => 0);
   /** So that a large input of many calls is read once. */
   readonly #byStamp = new Map<Answer, string>();
+
+  constructor({ runId, engine }: CheckpointSetup) {
+    this.#runId = runId;
+    this.#engine = digestOfData(engine).toString('hex');
+  }
 
   /** Throws if one cannot be had. */
   digest(queries: readonly Query[], surroundings: Surroundings): Buffer {
@@ -86,7 +106,7 @@ export class Answers {
     return digestOfData(queries.map((query) => this.#answer(query, surroundings)));
   }
 
-  #answer(query: Query, { context, terminal, files }: Surroundings): unknown {
+  #answer(query: Query, { context, terminal, files, loads }: Surroundings): unknown {
     switch (query[0]) {
       case 'variable':
         return context!.env[query[1]];
@@ -98,6 +118,20 @@ export class Answers {
         return [context!.argv, context!.execArgv];
       case 'terminal':
         return terminal;
+      case 'engine':
+        return this.#engine;
+      case 'zone':
+        return (zone ??= SEASONS.map((ms) => new Date(ms).getTimezoneOffset()));
+      case 'run':
+        return this.#runId;
+      case 'day':
+        return query[1] === dayOf(Date.now());
+      case 'login':
+        return query[1] === this.#runId || query[2] === describeLogin(context!.env);
+      case 'machine':
+        return answerOfMachine(query[1]);
+      case 'loads':
+        return loads(query[1]);
       case 'umask':
         return files.umask();
       case 'tool':

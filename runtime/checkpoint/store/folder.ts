@@ -3,9 +3,12 @@ import { join } from 'node:path';
 import { withDescriptor } from '../../files/store/disk.js';
 import { listSegments, segmentPath, SIGNATURE, UNUSABLE, type Listed, type Listing } from './segment.js';
 
-/** Holds the number of the last run that came to its end. */
+/** Holds the number of the last run that came to its end, and has the time of its start. */
 const FINISHED = 'finished-run';
 const SCRATCH = 'calls-being-pruned';
+/** The start of the name of a list of what a worker had loaded. Each run that uses it renews its time. */
+export const LOAD_LIST = 'loads-';
+const CLOCK_SLACK_MS = 60_000;
 const COPY_BYTES = 1 << 20;
 
 /** The records in a checkpoint folder, for the process that holds its lock. */
@@ -53,11 +56,16 @@ export class Folder {
       else if (kept.length < segment.records.length) rewrite(file, join(this.path, SCRATCH), kept);
     }
     this.#segments = listSegments(this.path);
+    const timeOf = (name: string): number =>
+      fs.statSync(join(this.path, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    for (const name of fs.readdirSync(this.path).filter((name) => name.startsWith(LOAD_LIST)))
+      if (all || timeOf(name) < timeOf(FINISHED) - CLOCK_SLACK_MS) fs.rmSync(join(this.path, name));
   }
 }
 
-export function markFinished(folder: string, run: number): void {
+export function markFinished(folder: string, run: number, startMs: number): void {
   fs.writeFileSync(join(folder, FINISHED), `${run}\n`, { mode: 0o600 });
+  fs.utimesSync(join(folder, FINISHED), startMs / 1000, startMs / 1000);
 }
 
 function rewrite(file: string, scratch: string, records: readonly Listed[]): void {

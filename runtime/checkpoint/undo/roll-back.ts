@@ -148,11 +148,11 @@ export class CutShort {
   rollBack(): string | undefined {
     const entries = [...this.#entries.values()];
     const lost = entries.find(({ original }) => original.kind === 'lost');
-    if (lost) return void this.leave(`cannot be undone, because ${lost.path} could not be kept`);
-    if (this.#isDamaged || !entries.every((entry) => hasWholeCopy(this.#folder, entry)))
-      return void this.leave('cannot be undone, because its log is damaged');
-    if (entries.length === 0) return undefined;
-    return withDescriptor(logFile(this.#folder), 'r+', (fd) => this.#undo(fd));
+    if (lost) this.leave(`cannot be undone, because ${lost.path} could not be kept`);
+    else if (this.#isDamaged || !entries.every((entry) => hasWholeCopy(this.#folder, entry)))
+      this.leave('cannot be undone, because its log is damaged');
+    else if (entries.length > 0) return withDescriptor(logFile(this.#folder), 'r+', (fd) => this.#undo(fd));
+    return undefined;
   }
 
   #changed(): Entry[] {

@@ -89,6 +89,9 @@ async function pack({ taskModule, tasks }: Manifest, folder: string): Promise<Pa
       addOns: needs.map((each) => addOnAmong(each, inventory)),
     },
     files: new Map(parcels.map((parcel) => [parcel.digest, parcel.file])),
+    sources: [...inventory.packages].flatMap(([place, files]) =>
+      [...files.keys()].map((name) => join(place, name)),
+    ),
   };
 }
 

@@ -14,6 +14,8 @@ export interface PackedCode {
   readonly code: Code;
   /** The file of each parcel, by digest. */
   readonly files: ReadonlyMap<string, string>;
+  /** The files of the packages in the parcels, which is all that a remote call can load. */
+  readonly sources: readonly string[];
 }
 
 /** How to lay the parcels out, and what else the master has. All paths are the master's. */

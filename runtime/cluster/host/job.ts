@@ -1,6 +1,7 @@
 // What piscina runs on each thread of a remote worker.
 import { Socket } from 'node:dgram';
 import { Server } from 'node:net';
+import { Witness } from '../../checkpoint/witness.js';
 import type { GroundMaker } from '../../files/store/ground.js';
 import { refuse } from '../../io/refuse.js';
 import { Board } from '../../threads/board.js';
@@ -17,14 +18,16 @@ import type { GuestSetup, Knowledge } from './talk.js';
 
 /** Shows a task the master's files and environment. */
 class RemoteApi extends DisguisedApi {
+  readonly witness: Witness | undefined;
   readonly #board: Board;
   readonly #line: Line;
   readonly #environment: Environment;
   #contextText = '';
 
   constructor(board: Board, line: Line) {
-    const { root, basics } = board.setup as GuestSetup;
+    const { root, basics, hasCheckpoint } = board.setup as GuestSetup;
     super(root);
+    this.witness = hasCheckpoint ? new Witness(board.slots) : undefined;
     this.#board = board;
     this.#line = line;
     this.#environment = new Environment(line, basics);

@@ -29,6 +29,7 @@ async function open({ run, slots, folder, files }: Extract<ToSession, { kind: 'o
     root,
     basics: run.basics,
     machine: run.machine,
+    hasCheckpoint: run.hasCheckpoint,
     bells: new SharedArrayBuffer(4 * slots),
     ...Board.createBuffers(slots, manifest.tasks.length),
   };

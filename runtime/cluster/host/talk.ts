@@ -30,6 +30,7 @@ export interface GuestSetup extends Setup {
   readonly root: string;
   readonly basics: Run['basics'];
   readonly machine: Run['machine'];
+  readonly hasCheckpoint: boolean;
   /** A word for each thread, on which it waits for a reply. */
   readonly bells: SharedArrayBuffer;
 }

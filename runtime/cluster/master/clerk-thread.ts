@@ -1,5 +1,5 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import { joinCheckpoint } from '../../checkpoint/join.js';
+import { openRecorder } from '../../checkpoint/join.js';
 import { Board, type Setup } from '../../threads/board.js';
 import { prepareThread } from '../../threads/prepare.js';
 import { WorkerApi } from '../../worker/api.js';
@@ -10,7 +10,7 @@ const setup = workerData as Setup;
 const board = new Board(setup, setup.workers + 1);
 const api = new WorkerApi();
 prepareThread(setup, 'worker');
-const recorder = (await joinCheckpoint(board, api))!;
+const recorder = await openRecorder(board, api);
 await loadTasks(setup.manifest, api);
 
 parentPort!.on('message', (request: Request) => {

@@ -75,6 +75,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
       couriers: this.#couriers,
       clerk,
       variables: luggage.variables,
+      sources: luggage.sources,
     });
     this.#follower = new Follower(board);
     this.#heard = Array.from({ length: setup.workers }, () => 0);

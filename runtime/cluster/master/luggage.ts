@@ -12,6 +12,7 @@ import { Variables } from './variables.js';
 export interface Luggage {
   readonly run: Run;
   readonly parcels: readonly Supply[];
+  readonly sources: readonly string[];
   readonly variables: Variables;
   /** The program may change it at any time. */
   readonly umask: () => number;
@@ -19,14 +20,20 @@ export interface Luggage {
 
 const UMASK_MS = 5;
 
-export async function packLuggage({ manifest, terminal, staging, cluster }: Setup): Promise<Luggage> {
+export async function packLuggage({
+  manifest,
+  terminal,
+  staging,
+  cluster,
+  checkpoint,
+}: Setup): Promise<Luggage> {
   const folder = new Staging(`${staging}/code`);
   let measured = { mask: folder.currentUmask(), at: now() };
   const umask = (): number => {
     if (now() - measured.at > UMASK_MS) measured = { mask: measureUmask(folder.folder), at: now() };
     return measured.mask;
   };
-  const { code, files } = await packCode(manifest, folder.folder);
+  const { code, files, sources } = await packCode(manifest, folder.folder);
   const variables = new Variables(cluster!.withheld);
   const program = basename(manifest.tasks[0]?.place.replace(/:\d+$/, '') ?? 'a program');
   return {
@@ -38,11 +45,13 @@ export async function packLuggage({ manifest, terminal, staging, cluster }: Setu
       timeZone: ownTimeZone(),
       basics: variables.basicsOf(),
       machine: describeMachine(),
+      hasCheckpoint: checkpoint !== undefined,
     },
     parcels: code.parcels.map((parcel) => ({
       ...parcel,
       content: [{ file: files.get(parcel.digest)!, size: parcel.size }],
     })),
+    sources,
     variables,
     umask,
   };

@@ -25,6 +25,7 @@ interface Parts {
   readonly couriers: Couriers;
   readonly clerk: Clerk | undefined;
   readonly variables: Variables;
+  readonly sources: readonly string[];
 }
 
 /** A remote call's way from its report to the moment when the main program may retire it. */
@@ -35,14 +36,17 @@ export class Returns {
   readonly #couriers: Couriers;
   readonly #clerk: Clerk | undefined;
   readonly #variables: Variables;
+  /** Until the clerk has been told of them. */
+  #sources: readonly string[] | undefined;
 
-  constructor(board: Board, office: Office, { supplies, couriers, clerk, variables }: Parts) {
+  constructor(board: Board, office: Office, { supplies, couriers, clerk, variables, sources }: Parts) {
     this.#board = board;
     this.#office = office;
     this.#supplies = supplies;
     this.#couriers = couriers;
     this.#clerk = clerk;
     this.#variables = variables;
+    this.#sources = sources;
   }
 
   take(errand: Errand, peer: Peer, report: Report): void {
@@ -118,8 +122,11 @@ export class Returns {
     const { call } = errand;
     if (this.#clerk === undefined || !slots.lock(call)) return;
     errand.isBeingRecorded = true;
-    if (slots.state(call) === State.Returned)
-      await this.#clerk.ask({ kind: 'record', call, reads: this.#variables.reads });
+    if (slots.state(call) === State.Returned) {
+      const reads = { ...this.#variables.reads, sent: this.#sources };
+      this.#sources = undefined;
+      await this.#clerk.ask({ kind: 'record', call, reads });
+    }
     slots.unlock(call);
   }
 
