@@ -2,36 +2,38 @@ import { stopPrograms } from './programs/processes.js';
 import { writeContent } from './store/content.js';
 import { atOneGlance, disk, lstatIfPresent } from './store/disk.js';
 import { Ground, overlayOf } from './store/ground.js';
-import { requireRoomFor } from './store/room.js';
+import { hasRoomFor } from './store/room.js';
 import { measureUmask, removeFolder } from './store/staging.js';
+import { separateTime, setTime } from './store/times.js';
 import type { Change, FileRecord } from './types.js';
 
 export { stopPrograms };
 export type { FileRecord };
 
-/**
- * Whether the call, run now on the real disk, would see exactly what it saw, and its changes would succeed.
- * Throws `ENOSPC` if they would not fit.
- */
+/** Whether the call, run now on the real disk, would see exactly what it saw, and its changes would succeed. */
 export function stillHolds(record: FileRecord): boolean {
   if (!record.complete) return false;
   if (record.stagedBytes !== undefined && !disk.existsSync(record.folder)) return false;
   const umask = (): number => measureUmask(record.folder);
   if (record.umask !== undefined && record.umask !== umask()) return false;
   const realDisk = new Ground(overlayOf(), umask);
-  return atOneGlance(() => {
-    if (!record.observations.every((observation) => realDisk.confirms(observation))) return false;
-    requireRoomFor(record.changes);
-    return true;
-  });
+  return atOneGlance(
+    () =>
+      record.observations.every((observation) => realDisk.confirms(observation)) &&
+      hasRoomFor(record.changes),
+  );
 }
 
 function apply(change: Change): void {
   switch (change.action) {
     case 'write':
-      return writeContent(change.path, change.content, 'w', change.mode);
-    case 'append':
-      return writeContent(change.path, change.content, 'a', change.mode);
+    case 'append': {
+      const { path, action, content, mode, followsPause = false, precedesPause = false } = change;
+      writeContent(path, content, action === 'write' ? 'w' : 'a', mode);
+      return followsPause || precedesPause ? separateTime(path, followsPause, precedesPause) : undefined;
+    }
+    case 'utimes':
+      return setTime(change.path, BigInt(change.nanoseconds));
     case 'mkdir':
       return void disk.mkdirSync(change.path, { recursive: true, mode: change.mode });
     case 'chmod':

@@ -113,6 +113,7 @@ export class FileTimeline {
       const entry = this.#versions.entryBefore(path, call);
       if (entry) inherited.push([path, entry]);
     }
+    inherited.sort(([a], [b]) => this.#versions.compareAges(a, b, call));
     this.#leases.extend(inherited, call);
     return inherited.length > 0 ? inherited : undefined;
   }

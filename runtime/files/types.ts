@@ -37,7 +37,7 @@ export interface DirectoryEntry {
 /** A version of what stands at a path. Paths are absolute and lead through no symbolic link. */
 export type Entry = FileEntry | DirectoryEntry | { kind: 'link'; target: string } | { kind: 'absent' };
 
-/** The versions that precede a call and may not have reached the real disk yet. */
+/** The versions that precede a call and may not have reached the real disk yet, the oldest first. */
 export type Inherited = readonly (readonly [path: string, entry: Entry])[];
 
 export type Kind = Entry['kind'] | 'other';
@@ -49,6 +49,7 @@ export type Question =
   | 'listing'
   | 'size'
   | 'mode'
+  | 'newMode'
   | 'device'
   | 'stamp'
   | 'digest'
@@ -56,6 +57,7 @@ export type Question =
   | 'replaceable'
   | 'mayBeDirectory'
   | `access:${number}`
+  | `after:${string}`
   | `stat:${string}`;
 export type Answer = string | number | boolean | undefined;
 
@@ -65,7 +67,16 @@ export type Observation =
   | { path: string; question: 'content'; answer: Content };
 
 export type Change =
-  | { action: 'write' | 'append'; path: string; content: Content; mode: number }
+  | {
+      action: 'write' | 'append';
+      path: string;
+      content: Content;
+      mode: number;
+      /** Whether the task took so long before this write, or after it, that the times of files show it. */
+      followsPause?: boolean;
+      precedesPause?: boolean;
+    }
+  | { action: 'utimes'; path: string; nanoseconds: string }
   | { action: 'mkdir' | 'chmod'; path: string; mode: number }
   | { action: 'unlink' | 'rmdir'; path: string }
   | { action: 'rename'; path: string; to: string }
@@ -73,11 +84,13 @@ export type Change =
 
 /** One run of an external program. */
 export interface ProgramRun {
-  /** The words of its command that may name a real file outside the mirror, such as an installed tool. */
+  /** The words of its command that may name a variable or a tool. */
   words: readonly string[];
   /** Its `PATH`. */
   searchPath: string;
   status: number;
+  /** Whether all that it read is among the observations. */
+  isObserved: boolean;
 }
 
 /** What one call did with files. */

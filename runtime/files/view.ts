@@ -11,7 +11,7 @@ import { bypassingView } from './store/disk.js';
 import { groundOver, type GroundMaker, overlayOf } from './store/ground.js';
 import type { Shelf } from './store/shelf.js';
 import { removeFolder } from './store/staging.js';
-import { Transaction } from './store/transaction.js';
+import { Transaction, wallClock } from './store/transaction.js';
 import type { Declared, FileRecord, Inherited } from './types.js';
 
 export { bypassingView };
@@ -32,6 +32,7 @@ export interface TransactionOptions {
 class CallFiles implements ScopeSource {
   scope: Scope | undefined;
   hasAdmittedAddOns = false;
+  readonly #beganMs = wallClock();
 
   constructor(
     readonly options: TransactionOptions,
@@ -42,6 +43,7 @@ class CallFiles implements ScopeSource {
   createScope(): Scope {
     const { folder, cwd, declared, inherited, ground, shelf } = this.options;
     const transaction = new Transaction(folder, ground ?? groundOver(overlayOf(inherited)), undefined, shelf);
+    transaction.lastWriteMs = this.#beganMs;
     return new Scope({ transaction: () => transaction, cwd: () => cwd, declared, forecasts: false });
   }
 

@@ -47,7 +47,9 @@ export function fileBreaches({ files, cwd, input }: Trial, task: WatchedTask, ca
       if (writes && allAre('in')) return [{ kind: 'changed-file', tag: tags[0].tag, path: shown }];
       return reads && allAre('out') ? [{ kind: 'read-file', tag: tags[0].tag, path: shown }] : [];
     }
-    if (!writes && (!(reads || looks) || isInstalled(path, cwd))) return [];
+    // Programs read their own code and settings, wherever those are installed.
+    const isTools = Boolean(files.programs?.length) && !isWithin(path, cwd);
+    if (!writes && (!(reads || looks) || isTools || isInstalled(path, cwd))) return [];
     const kind = lstatIfPresent(path)?.isDirectory() ? '{dir}' : '{file}';
     const fixedItem = `${kind} ${literalFor(shown)}`;
     names ??= new PathNames(task.inputs, input.roots, resolve);

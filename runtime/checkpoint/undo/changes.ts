@@ -11,7 +11,7 @@ import type { Effect } from './log.js';
 
 export type Change = readonly [path: string, effect: Effect];
 
-const { O_APPEND, O_CREAT, O_RDWR, O_TRUNC, O_WRONLY } = fs.constants;
+const { O_APPEND, O_CREAT, O_DIRECTORY, O_RDWR, O_TRUNC, O_WRONLY } = fs.constants;
 
 /** What a write through each open descriptor does. */
 export const descriptors = new Map<number, Change>();
@@ -57,6 +57,7 @@ export function effectOfFlags(flags: unknown): Effect | undefined {
   if (typeof flags === 'string')
     return flags.includes('a') ? 'adds' : /[w+]/.test(flags) ? 'replaces' : undefined;
   if (typeof flags !== 'number' || (flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)) === 0) return undefined;
+  if (flags & O_DIRECTORY) return undefined; // It makes a file without a name.
   return flags & O_APPEND && !(flags & O_TRUNC) ? 'adds' : 'replaces';
 }
 

@@ -56,6 +56,12 @@ export function performWithCallback(
   callback: (...results: unknown[]) => void,
 ): void {
   const args = name === 'read' ? readArguments(given) : given;
-  const results = callbackArguments(name, perform(name, invocation, args), args);
-  report(invocation.scope, name, () => callback(...results));
+  const outcome = perform(name, invocation, args);
+  const deliver = (last: Outcome): void => {
+    const results = callbackArguments(name, last, args);
+    report(invocation.scope, name, () => callback(...results));
+  };
+  if (!outcome.error && outcome.value instanceof Promise)
+    void outcome.value.then((value: unknown) => deliver({ value }));
+  else deliver(outcome);
 }

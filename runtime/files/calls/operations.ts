@@ -60,7 +60,7 @@ export const OPERATIONS = {
     onlyReads: true,
   },
   readdir: {
-    run: ({ scope, form }, path, options) => reading.readdir(scope, path, options, form === 'promise'),
+    run: reading.readdir,
     syscall: 'scandir',
     onlyReads: true,
   },

@@ -7,6 +7,8 @@ import { childOf } from '../store/resolve.js';
 import type { Kind } from '../types.js';
 import { flagsArgument, isCount, optionsArgument, pathArgument, unusual } from './arguments.js';
 import { Failure } from './failure.js';
+import { type Found, inRealOrder } from './listing-order.js';
+import type { Invocation } from './operations.js';
 import type { Scope } from './scope.js';
 import { statsOf } from './stats.js';
 
@@ -97,13 +99,12 @@ const DIRENT_TYPES: Partial<Record<Kind, number>> = {
   link: UV_DIRENT_LINK,
 };
 
-/** A recursive listing takes the oldest directory that it has found next, but the promise form takes the newest. */
 export function readdir(
-  scope: Scope,
+  invocation: Invocation,
   spelling: unknown,
   options: unknown,
-  newestFirst: boolean,
-): (string | Dirent)[] {
+): (string | Dirent)[] | Promise<(string | Dirent)[]> {
+  const { scope } = invocation;
   const { encoding, recursive, withFileTypes } = optionsArgument(
     options,
     'encoding',
@@ -116,9 +117,9 @@ export function readdir(
   const top = scope.find(base);
   if (top.kind !== 'dir') abandon(`lists ${top.path}, which is no directory`);
 
-  const results: (string | Dirent)[] = [];
+  const found: Found[] = [];
   const folders = [{ path: top.path, relative: '' }];
-  for (let folder; (folder = newestFirst ? folders.pop() : folders.shift());) {
+  for (const folder of folders) {
     const parent = folder.relative === '' ? base : join(base, folder.relative);
     for (const name of scope.files.list(folder.path)) {
       const path = childOf(folder.path, name);
@@ -131,10 +132,11 @@ export function readdir(
         if (scope.resolve(join(base, relative), true) !== path) unusual('a path');
         folders.push({ path, relative });
       }
-      results.push(
-        withFileTypes ? (Reflect.construct(Dirent, [name, DIRENT_TYPES[kind], parent]) as Dirent) : relative,
-      );
+      const result = withFileTypes
+        ? (Reflect.construct(Dirent, [name, DIRENT_TYPES[kind], parent]) as Dirent)
+        : relative;
+      found.push({ path: relative, isDirectory: Boolean(recursive) && kind === 'dir', result });
     }
   }
-  return results;
+  return inRealOrder(invocation, found, Boolean(withFileTypes));
 }

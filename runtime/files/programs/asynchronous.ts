@@ -31,7 +31,7 @@ function tap(scope: Scope, launch: Launch, stream: Readable, see: (chunk: Buffer
     quietly(scope, () => {
       if (chunk === null) return;
       chunk = launch.restoreNames(chunk);
-      tail = Buffer.concat([tail.subarray(-launch.mirror.root.length), chunk]);
+      tail = Buffer.concat([tail.subarray(-launch.folder.length), chunk]);
       launch.checkOutput(tail);
       see(chunk);
     });
@@ -39,28 +39,34 @@ function tap(scope: Scope, launch: Launch, stream: Readable, see: (chunk: Buffer
   };
 }
 
-export function startInMirror(
+export function startInSandbox(
   child: ChildProcess,
   spawn: (options: SpawnOptions) => unknown,
   scope: Scope,
   options: SpawnOptions,
 ): unknown {
   const env = Object.fromEntries(options.envPairs.map((pair) => pair.split(/=(.*)/s, 2) as [string, string]));
-  const launch = new Launch(scope, {
-    texts: [options.file, ...options.args.slice(1)],
-    cwd: options.cwd,
-    env,
-    stdio: options.stdio,
-  });
-  const [file, ...args] = launch.texts;
-  const envPairs = Object.entries(launch.env).map(([name, value]) => `${name}=${value}`);
+  const [argv0, ...args] = options.args;
+  const { file, cwd, stdio } = options;
+  const launch = new Launch(scope, { file, argv0, args, env, cwd, stdio });
+  const { command } = launch.sandbox;
   const result = spawn({
     ...options,
-    file,
-    args: [options.args[0], ...args],
-    cwd: launch.cwd,
-    envPairs,
+    file: command.file,
+    args: [command.argv0, ...command.args],
+    cwd: command.cwd,
+    envPairs: Object.entries(command.env).map(([name, value]) => `${name}=${value}`),
     stdio: launch.stdio,
+  });
+  // The signal would reach the sandbox, and not the program.
+  const kill = child.kill.bind(child);
+  Object.defineProperty(child, 'kill', {
+    configurable: true,
+    writable: true,
+    value: (): boolean => {
+      if (child.exitCode === null) scope.giveUpQuietly('sends a signal to a program');
+      return kill('SIGKILL');
+    },
   });
   Object.assign(child, { spawnfile: options.file, spawnargs: options.args });
   scope.pending++;
@@ -84,18 +90,20 @@ export function startInMirror(
 
   // 'exit' waits for 'close', so that whoever hears it finds the program's output and files in place.
   const emit = child.emit.bind(child) as (event: string, ...values: unknown[]) => boolean;
-  let exit: unknown[] | undefined;
+  let hasExited = false;
   child.emit = (event: string, ...values: unknown[]): boolean => {
     if (event === 'error') scope.giveUpQuietly('could not start a program');
-    if (event === 'exit') return Boolean((exit = values));
+    if (event === 'exit') return (hasExited = true);
     if (event === 'close') {
       quietly(scope, () => {
-        if (!launch.wasSufficient()) abandon('starts a program that uses undeclared files');
-        launch.accept(child.exitCode, Buffer.concat(errors));
+        if (!launch.sandbox.wasSufficient()) abandon('starts a program that uses undeclared files');
+        const exitCode = launch.accept(child.exitCode, Buffer.concat(errors));
+        Object.assign(child, { exitCode });
+        values[0] = exitCode;
       });
       launch.dispose();
       scope.pending--;
-      if (exit) emit('exit', ...exit);
+      if (hasExited) emit('exit', ...values);
     }
     return emit(event, ...values);
   };

@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import { abandon } from '../../io/abandon.js';
-import { contentIncludes, INLINE_BYTES } from '../store/content.js';
+import { contentIncludes } from '../store/content.js';
 import { disk, lstatIfPresent } from '../store/disk.js';
 import { childOf } from '../store/resolve.js';
 import type { Content } from '../types.js';
@@ -14,8 +14,7 @@ export function unmetNeeds({ root, placed }: Mirror): Map<string, Need> {
     const wasRead = stats?.atimeMs !== UNREAD * 1000;
     if (what.kind === 'tripwire' && (wasRead || !stats.isSymbolicLink())) needs.set(path, 'named');
     if (what.kind !== 'dir' || what.need === 'whole' || path === '/') continue;
-    // Interpreters list directories that they were not asked about, to find their modules.
-    if (!stats?.isDirectory() || (wasRead && what.need === 'named')) needs.set(path, 'whole');
+    if (!stats?.isDirectory() || wasRead) needs.set(path, 'whole');
   }
   return needs;
 }
@@ -27,15 +26,10 @@ function isStill(placed: Placed, copy: string, stats: Stats | undefined): boolea
   return stats.isSymbolicLink() && (placed.kind === 'tripwire' || disk.readlinkSync(copy) === placed.target);
 }
 
-function takeContent({ root, scope }: Mirror, path: string, size: number): Content {
-  const { staging } = scope.files;
-  const file = staging.newPath();
-  disk.renameSync(root + path, file);
-  disk.chmodSync(file, 0o600);
-  if (contentIncludes([{ file, size }], root))
-    abandon(`starts a program that writes its own directory into ${path}`);
-  if (size > INLINE_BYTES) return [staging.adopt(file, size)];
-  return [staging.keep([{ file, size }])];
+function takeContent({ root, scope }: Mirror, path: string): Content {
+  const content = scope.files.staging.take(root + path);
+  if (contentIncludes(content, root)) abandon(`starts a program that writes its own directory into ${path}`);
+  return content;
 }
 
 function harvestFile(mirror: Mirror, path: string, stats: Stats): void {
@@ -51,7 +45,8 @@ function harvestFile(mirror: Mirror, path: string, stats: Stats): void {
   // The new mode may be made from the old one.
   if (before && hasOwnMode && files.modeBits(path) !== before.mode)
     abandon(`met an early version of ${path}`);
-  if (state !== before?.state) files.write(path, takeContent(mirror, path, stats.size), 'write');
+  if (state !== before?.state)
+    files.write(path, takeContent(mirror, path), 'write', undefined, stats.mtimeMs);
   if (hasOwnMode) files.changeMode(path, mode);
 }
 
@@ -60,14 +55,14 @@ function requireAbsent({ scope }: Mirror, path: string): void {
     abandon(`starts a program that writes ${path} without seeing the older version`);
 }
 
-function harvestDirectory(mirror: Mirror, folder: string): void {
+function harvestDirectory(mirror: Mirror, folder: string, found: [string, Stats][]): void {
   const { files } = mirror.scope;
   for (const name of disk.readdirSync(mirror.root + folder)) {
     const path = childOf(folder, name);
     const placed = mirror.placed.get(path);
     const stats = disk.lstatSync(mirror.root + path);
     if (stats.isFile()) {
-      harvestFile(mirror, path, stats);
+      found.push([path, stats]);
     } else if (stats.isDirectory()) {
       const mode = stats.mode & 0o7777;
       if (placed?.kind === 'dir' && placed.mode !== mode)
@@ -78,7 +73,7 @@ function harvestDirectory(mirror: Mirror, folder: string): void {
         if (!mirror.isOutput(path) || mirror.namedOutputs.has(path)) requireAbsent(mirror, path);
         files.ensureDirectory(path, mode);
       }
-      harvestDirectory(mirror, path);
+      harvestDirectory(mirror, path, found);
     } else if (placed === undefined) {
       const target = stats.isSymbolicLink() ? disk.readlinkSync(mirror.root + path) : undefined;
       if (target === undefined || target.includes(mirror.root))
@@ -110,5 +105,8 @@ export function harvest(mirror: Mirror): void {
     files.remove(path, placed.kind === 'dir' ? 'rmdir' : 'unlink');
     mirror.placed.delete(path);
   }
-  harvestDirectory(mirror, '/');
+  const found: [string, Stats][] = [];
+  harvestDirectory(mirror, '/', found);
+  for (const [path, stats] of found.sort(([, a], [, b]) => a.mtimeMs - b.mtimeMs))
+    harvestFile(mirror, path, stats);
 }

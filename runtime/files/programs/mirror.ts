@@ -6,8 +6,9 @@ import { disk, isWithin } from '../store/disk.js';
 import { childOf, resolvePath } from '../store/resolve.js';
 import type { Kind } from '../types.js';
 
-/** A directory with more entries than this shows only those that are declared or named. */
-const MAX_TRIPWIRES = 128;
+const MAX_TRIPWIRES = 10_000;
+/** A declared output directory with more entries than this has tripwires for its older files, and no copies. */
+const MAX_OLD_OUTPUTS = 128;
 const MAX_UNDECLARED_FILES = 512;
 const MAX_UNDECLARED_BYTES = 64 * 1024 * 1024;
 /** Files up to this size are searched for absolute paths, as scripts and settings are that small. */
@@ -39,7 +40,6 @@ class LeadsOutside {}
  * link, whose access time tells afterwards whether the program wanted it.
  */
 export class Mirror {
-  readonly root: string;
   readonly placed = new Map<string, Placed>();
   /** Declared outputs that were named one by one, whether or not an older version is known. */
   readonly namedOutputs = new Set<string>();
@@ -49,8 +49,10 @@ export class Mirror {
   #undeclaredFiles = 0;
   #undeclaredBytes = 0;
 
-  constructor(readonly scope: Scope) {
-    this.root = scope.files.staging.newPath();
+  constructor(
+    readonly scope: Scope,
+    readonly root: string,
+  ) {
     if (!/^[\w./-]+$/.test(this.root))
       abandon(`starts a program, and a shell could not be given ${this.root}`);
     this.#placeDirectory('/');
@@ -97,10 +99,15 @@ export class Mirror {
 
   /** The last step before the program starts. */
   arm(): void {
+    const cwd = this.scope.options.cwd();
     const directories = [...this.placed].filter(([path, { kind }]) => kind === 'dir' && path !== '/');
     for (const [folder] of directories) {
       const names = this.scope.files.glance(folder);
-      for (const name of names.length <= MAX_TRIPWIRES ? names : []) {
+      // Those above the working directory, such as /tmp, are seldom looked into.
+      const isAbove = !isWithin(folder, cwd) && isWithin(cwd, folder);
+      if (isAbove && names.length > MAX_OLD_OUTPUTS) continue;
+      if (names.length > MAX_TRIPWIRES) abandon(`starts a program beside the many files of ${folder}`);
+      for (const name of names) {
         const path = childOf(folder, name);
         if (this.placed.has(path) || this.namedOutputs.has(path)) continue;
         disk.symlinkSync(`${this.root}.nowhere/tripwire`, this.root + path);
@@ -109,11 +116,18 @@ export class Mirror {
       }
     }
     for (const [folder] of directories) disk.lutimesSync(this.root + folder, UNREAD, wallClock() / 1000);
+    const probe = `${this.root}.probe`;
+    disk.symlinkSync('nowhere', probe);
+    disk.lutimesSync(probe, UNREAD, UNREAD);
+    disk.readlinkSync(probe);
+    if (disk.lstatSync(probe).atimeMs === UNREAD * 1000)
+      abandon('starts a program, and the disk of TMPDIR does not note what is read');
   }
 
-  /** A program that finds a declared absolute path anywhere but in its arguments would use the real file. */
+  /** A program that finds such an absolute path anywhere but in its arguments would use the real file. */
   refuseAbsoluteNames(includes: (text: string) => boolean): void {
-    for (const path of [...this.#inputs, ...this.#outputs]) {
+    const cwd = this.scope.options.cwd();
+    for (const path of [...this.#inputs, ...this.#outputs, ...(cwd === '/' ? [] : [`${cwd}/`])]) {
       if (includes(path)) abandon(`hands a program the absolute path ${path} inside a file or its input`);
     }
   }
@@ -184,7 +198,7 @@ export class Mirror {
     const names = files.glance(path);
     for (const name of names) {
       const child = childOf(path, name);
-      if (names.length <= MAX_TRIPWIRES || files.observer.ground.kind(child) === 'dir')
+      if (names.length <= MAX_OLD_OUTPUTS || files.observer.ground.kind(child) === 'dir')
         this.#placeOutput(child, false);
     }
   }

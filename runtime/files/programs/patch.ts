@@ -2,10 +2,10 @@ import childProcess, { type ChildProcess } from 'node:child_process';
 import { abandon } from '../../io/abandon.js';
 import { currentScope, type Scope } from '../calls/scope.js';
 import { isBypassing } from '../store/disk.js';
-import { type SpawnOptions, startInMirror } from './asynchronous.js';
+import { type SpawnOptions, startInSandbox } from './asynchronous.js';
 import {
   outputOrThrow,
-  spawnInMirror,
+  spawnInSandbox,
   type SpawnSync,
   type SyncCommand,
   syncCommand,
@@ -26,7 +26,7 @@ function inScope<Result>(options: object, isSynchronous: boolean, start: (scope:
 export function patchChildProcesses(): void {
   const spawnSync = childProcess.spawnSync as SpawnSync;
   const run = (command: SyncCommand): ReturnType<SpawnSync> =>
-    inScope(command.options, true, (scope) => spawnInMirror(spawnSync, scope, command));
+    inScope(command.options, true, (scope) => spawnInSandbox(spawnSync, scope, command));
   const execute = (command: SyncCommand): Buffer | string => outputOrThrow(run(command), command);
 
   Object.assign(childProcess, {
@@ -45,6 +45,6 @@ export function patchChildProcesses(): void {
   const { prototype } = childProcess.ChildProcess;
   const spawn = Reflect.get(prototype, 'spawn') as (this: ChildProcess, options: SpawnOptions) => unknown;
   Reflect.set(prototype, 'spawn', function (this: ChildProcess, options: SpawnOptions) {
-    return inScope(options, false, (scope) => startInMirror(this, spawn.bind(this), scope, options));
+    return inScope(options, false, (scope) => startInSandbox(this, spawn.bind(this), scope, options));
   });
 }

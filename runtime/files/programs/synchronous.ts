@@ -3,9 +3,12 @@ import { abandon } from '../../io/abandon.js';
 import type { Scope } from '../calls/scope.js';
 import { writeStandardStream } from '../calls/standard-streams.js';
 import { Launch } from './launch.js';
+import type { Command } from './sandbox.js';
 
 /** How often a program is started before the search for its undeclared files is given up. */
 const MAX_ATTEMPTS = 4;
+/** Later versions warn of arguments that are joined for a shell. */
+const JOINS_QUIETLY = parseInt(process.versions.node) < 24;
 const DEFAULT_MAX_BUFFER = 1024 * 1024;
 /** Of output that the real run would not have kept in memory. */
 const MAX_CAPTURED_BYTES = 64 * 1024 * 1024;
@@ -53,36 +56,47 @@ function deliver(
   return Object.assign(result, { output: [null, stdout, stderr], stdout, stderr });
 }
 
-export function spawnInMirror(spawnSync: SpawnSync, scope: Scope, { texts, options }: SyncCommand): Result {
-  const { cwd, stdio, encoding, maxBuffer = DEFAULT_MAX_BUFFER } = options;
+/** What Node would start. */
+function commandOf({ texts, options: { shell, argv0, env } }: SyncCommand): Omit<Command, 'cwd'> {
+  if (shell && texts.length > 1 && !JOINS_QUIETLY) abandon('gives a shell a list of arguments');
+  const [file, ...args] = shell ? [shell === true ? '/bin/sh' : shell, '-c', texts.join(' ')] : texts;
+  const given = env ?? process.env;
+  const variables: Record<string, string> = {};
+  for (const name in given) {
+    const value: unknown = given[name];
+    if (value !== undefined) variables[name] = `${value as string}`;
+  }
+  return { file, argv0: argv0 ?? file, args, env: variables };
+}
+
+export function spawnInSandbox(spawnSync: SpawnSync, scope: Scope, given: SyncCommand): Result {
+  const { options } = given;
+  const { cwd, stdio, encoding, input: data, maxBuffer = DEFAULT_MAX_BUFFER } = options;
   const input =
-    typeof options.input === 'string'
-      ? Buffer.from(options.input, encoding === 'buffer' ? undefined : (encoding ?? undefined))
-      : options.input;
+    typeof data === 'string'
+      ? Buffer.from(data, encoding === 'buffer' ? undefined : (encoding ?? undefined))
+      : data && Buffer.from(data.buffer, data.byteOffset, data.byteLength);
   for (let attempt = 1; ; attempt++) {
-    const launch = new Launch(scope, { texts, cwd, env: options.env ?? process.env, stdio });
+    const launch = new Launch(scope, { ...commandOf(given), cwd, stdio, input });
     try {
-      if (input) {
-        const bytes = Buffer.from(input.buffer, input.byteOffset, input.byteLength);
-        launch.mirror.refuseAbsoluteNames((path) => bytes.includes(path));
-      }
-      const [file, ...args] = launch.texts;
-      const result = spawnSync(file, args, {
-        ...options,
+      const { file, args, ...settings } = launch.sandbox.command;
+      const result = spawnSync(file, [...args], {
+        argv0: settings.argv0,
+        cwd: settings.cwd,
+        env: settings.env,
         input,
-        cwd: launch.cwd,
-        env: launch.env,
         stdio: launch.stdio,
-        encoding: 'buffer',
+        timeout: options.timeout,
+        killSignal: 'SIGKILL',
         maxBuffer: Math.max(maxBuffer, MAX_CAPTURED_BYTES),
       });
       // A program that was killed may have been stopped on purpose, and must not be started again.
-      if (!result.signal && !launch.wasSufficient()) {
+      if (!result.signal && !launch.sandbox.wasSufficient()) {
         if (attempt < MAX_ATTEMPTS && launch.isRepeatable) continue;
         abandon('starts a program that uses undeclared files');
       }
       if (result.error) throw result.error;
-      launch.accept(result.status, (result.stderr as Buffer | null) ?? Buffer.alloc(0));
+      result.status = launch.accept(result.status, (result.stderr as Buffer | null) ?? Buffer.alloc(0));
       return deliver(launch, result, options);
     } finally {
       launch.dispose();
@@ -95,5 +109,7 @@ export function outputOrThrow(result: Result, { texts, options }: SyncCommand): 
   if (!options.stdio && result.stderr.length > 0) writeStandardStream(2, Buffer.from(result.stderr));
   if (result.status === 0) return result.stdout;
   const command = [options.argv0 ?? texts[0], ...texts.slice(1)].join(' ');
-  throw Object.assign(new Error(`Command failed: ${command}`), result);
+  const stderr = result.stderr as Result['stderr'] | null;
+  const details = stderr?.length ? `\n${stderr.toString()}` : '';
+  throw Object.assign(new Error(`Command failed: ${command}${details}`), result);
 }

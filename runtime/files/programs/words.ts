@@ -32,3 +32,7 @@ export function prefixPaths(text: string, paths: ReadonlySet<string>, prefix: st
     return candidates.some(startsPath) ? prefix + slash : slash;
   });
 }
+
+export function couldBePath(word: string): boolean {
+  return word !== '' && word.isWellFormed() && !/[\0\n\uFFFD]/.test(word) && Buffer.byteLength(word) < 256;
+}

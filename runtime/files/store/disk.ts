@@ -23,8 +23,10 @@ const USED = [
   'closeSync',
   'copyFileSync',
   'existsSync',
+  'fchmodSync',
   'fstatSync',
   'ftruncateSync',
+  'lchownSync',
   'lstatSync',
   'lutimesSync',
   'mkdirSync',
@@ -53,7 +55,7 @@ export const disk = Object.fromEntries(
 
 export function withDescriptor<Result>(
   path: string,
-  flags: string,
+  flags: string | number,
   use: (fd: number) => Result,
   mode?: number,
 ): Result {

@@ -2,10 +2,12 @@ import { constants, type Stats } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type { Answer, Content, Entry, Inherited, Kind, Observation, Question } from '../types.js';
 import { digestOf, INLINE_BYTES, isRealFile, sameContent, sizeOf } from './content.js';
-import { disk, lstatIfPresent } from './disk.js';
+import { disk, lstatIfPresent, withDescriptor } from './disk.js';
+import { presentStamp, stampOf } from './stamps.js';
 
-// Taken before the program can replace it.
-const wallClock = Date.now;
+/** Linux's flag for a file without a name. */
+const O_TMPFILE = 0o20000000 | constants.O_DIRECTORY;
+const SETGID = 0o2000;
 
 export const SYSTEM_FOLDER = /^\/(usr|s?bin|lib\w*|etc|opt|nix|snap|proc|sys|dev(?!\/shm))(\/|$)/;
 
@@ -13,10 +15,18 @@ export const SYSTEM_FOLDER = /^\/(usr|s?bin|lib\w*|etc|opt|nix|snap|proc|sys|dev
 export interface Overlay {
   get(path: string): Entry | undefined;
   keys(): Iterable<string>;
+  /** Whether the first of two versions was written after the second. */
+  isAfter(path: string, other: string): boolean;
 }
 
 export function overlayOf(inherited: Inherited = []): Overlay {
-  return new Map(inherited);
+  const entries = new Map(inherited);
+  const rankOf = (path: string): number => inherited.findIndex(([other]) => other === path);
+  return {
+    get: (path) => entries.get(path),
+    keys: () => entries.keys(),
+    isAfter: (path, other) => rankOf(path) > rankOf(other),
+  };
 }
 
 export type GroundMaker = (umask: () => number) => Ground;
@@ -31,7 +41,11 @@ function byBytes(a: string, b: string): number {
 }
 
 /** The names in `folder`, given those that it had before the overlay. */
-export function listThrough(overlay: Overlay, folder: string, older: readonly string[]): readonly string[] {
+export function listThrough(
+  overlay: Pick<Overlay, 'get' | 'keys'>,
+  folder: string,
+  older: readonly string[],
+): readonly string[] {
   let names: Set<string> | undefined;
   for (const path of overlay.keys()) {
     const entry = dirname(path) === folder ? overlay.get(path) : undefined;
@@ -69,16 +83,24 @@ function parentPermits(path: string): boolean {
   return permits(nearestDirectory(path), constants.W_OK | constants.X_OK);
 }
 
-/**
- * A text that changes whenever the file does. A file has none while it is so new that a second write
- * could fall within the same tick of the file system's clock, or the first could still be going on.
- */
-function stampOf(path: string): string | undefined {
-  const now = wallClock();
-  const { dev, ino, size, mtimeNs, ctimeNs, ctimeMs } = disk.lstatSync(path, { bigint: true });
-  const tickMs = ctimeNs % 1_000_000n === 0n ? 2100 : 50;
-  const writingMs = Number(size) / 100_000;
-  return now - Number(ctimeMs) > tickMs + writingMs ? [dev, ino, size, mtimeNs, ctimeNs].join() : undefined;
+/** What a default ACL leaves of a new file's mode, in place of the umask. A file without a name shows it unseen. */
+function permittedIn(folder: string): number | undefined {
+  if (process.platform !== 'linux') return undefined;
+  try {
+    return withDescriptor(
+      folder,
+      O_TMPFILE | constants.O_WRONLY,
+      (fd) => disk.fstatSync(fd).mode & 0o777,
+      0o777,
+    );
+  } catch {
+    return undefined;
+  }
+}
+
+/** The mode of something new, given the answer to `newMode`. */
+export function maskedMode(bits: number, newMode: number, kind: Kind): number {
+  return (bits & (newMode | 0o7000)) | (kind === 'dir' ? newMode & SETGID : 0);
 }
 
 /** The files as they stand before a call: an overlay in front of the real disk. */
@@ -108,6 +130,11 @@ export class Ground {
         return disk.lstatSync(nearestDirectory(path)).dev;
       case 'mode':
         return this.#mode(path, entry);
+      case 'newMode': {
+        // The bits that something new may have there, and the one that a new directory inherits.
+        const folder = nearestDirectory(path);
+        return (permittedIn(folder) ?? 0o777 & ~this.umask()) | (disk.lstatSync(folder).mode & SETGID);
+      }
       case 'stamp':
         return entry ? undefined : stampOf(path);
       case 'digest':
@@ -119,7 +146,8 @@ export class Ground {
       case 'replaceable': // The name can be made, removed or given another mode.
         return entry ? true : this.#isReplaceable(path);
     }
-    const [subject, detail] = question.split(':');
+    const [subject, detail] = question.split(/:(.*)/s);
+    if (subject === 'after') return this.#isAfter(path, detail);
     if (subject === 'access') return entry ? true : permits(path, Number(detail));
     return entry ? undefined : Number(disk.lstatSync(path)[detail as keyof Stats]);
   }
@@ -171,6 +199,7 @@ export class Ground {
 
   confirms({ question, path, answer }: Observation): boolean {
     try {
+      if (question === 'stamp' && !this.overlay.get(path)) return presentStamp(path) === answer;
       return question === 'content'
         ? sameContent(this.content(path), answer)
         : this.ask(question, path) === answer;
@@ -183,7 +212,18 @@ export class Ground {
     if (entry && !('mode' in entry)) return undefined;
     const stats = !entry || entry.keeps ? lstatIfPresent(path) : undefined;
     if (stats || !entry) return stats && stats.mode & 0o7777;
-    return entry.mode.masked ? entry.mode.bits & ~this.umask() : entry.mode.bits;
+    return entry.mode.masked
+      ? maskedMode(entry.mode.bits, this.ask('newMode', path) as number, entry.kind)
+      : entry.mode.bits;
+  }
+
+  /** Whether the file at `path` is no older than the other. */
+  #isAfter(path: string, other: string): boolean {
+    if (this.overlay.get(other))
+      return this.overlay.get(path) !== undefined && this.overlay.isAfter(path, other);
+    return (
+      this.overlay.get(path) !== undefined || disk.lstatSync(path).mtimeMs >= disk.lstatSync(other).mtimeMs
+    );
   }
 
   #isWritable(path: string): boolean {

@@ -29,8 +29,8 @@ export function requireRoomToStage(folder: string, size: number): void {
     throw new Error('the disk of TMPDIR is nearly full');
 }
 
-/** Throws before the first change, where a write would cut a file short and then run out of room. */
-export function requireRoomFor(changes: readonly Change[]): void {
+/** Whether every write would succeed. Only the task itself knows what to make of one that fails. */
+export function hasRoomFor(changes: readonly Change[]): boolean {
   const disks = new Map<number, ReturnType<typeof roomAt>>();
   const sizes = new Map<string, number>();
   for (const change of changes) {
@@ -45,10 +45,7 @@ export function requireRoomFor(changes: readonly Change[]): void {
     disks.set(found.dev, room);
     sizes.set(path, after);
     room.free -= room.block * (Math.ceil(after / room.block) - Math.ceil(before / room.block));
-    // A task that removes files may make its own room.
-    if (room.free >= 0 || changes.some((other) => other.action === 'unlink' || other.action === 'rename'))
-      continue;
-    const message = `ENOSPC: no space left on device, write '${path}'. The call has changed no file.`;
-    throw Object.assign(new Error(message), { errno: -28, code: 'ENOSPC', syscall: 'write', path });
+    if (room.free < 0) return false;
   }
+  return true;
 }

@@ -88,6 +88,15 @@ export class Staging {
     return { file, size };
   }
 
+  /** Takes over a file that a program has left in a sandbox. */
+  take(path: string): Content {
+    const file = this.newPath();
+    disk.renameSync(path, file);
+    disk.chmodSync(file, 0o600);
+    const { size } = disk.lstatSync(file);
+    return [size > INLINE_BYTES ? this.adopt(file, size) : this.keep([{ file, size }])];
+  }
+
   #make(): void {
     if (this.bytes !== undefined) return;
     ensureRoot(dirname(this.folder));

@@ -5,12 +5,15 @@ import type { Change, Content, Entry, FileRecord, Kind, Mode, Piece, ProgramRun 
 import { isInline, isShared, sizeOf } from './content.js';
 import { isWithin } from './disk.js';
 import { ABSENT, compose } from './entries.js';
-import { type GroundMaker, listThrough } from './ground.js';
+import { type GroundMaker, listThrough, maskedMode } from './ground.js';
 import { type Guard, Observer } from './observer.js';
 import type { Shelf } from './shelf.js';
 import { Staging } from './staging.js';
+import { PAUSE_MS } from './times.js';
 
 const MAX_PIECES = 16;
+// Taken before the program can replace it.
+export const wallClock = Date.now;
 
 /**
  * The files as one call sees them: its own changes in front of the ground. It asks the ground as little
@@ -22,6 +25,8 @@ export class Transaction {
   readonly programs: ProgramRun[] = [];
   readonly #own = new Map<string, Entry>();
   readonly #changes: Change[] = [];
+  /** When the last write was made, or else when the call began. */
+  lastWriteMs = wallClock();
 
   constructor(folder: string, ground: GroundMaker, guard?: Guard, shelf?: Shelf) {
     this.staging = new Staging(folder, shelf);
@@ -43,6 +48,23 @@ export class Transaction {
     return this.#changes
       .slice(revision)
       .some((change) => touches(change.path) || ('to' in change && touches(change.to)));
+  }
+
+  changedSince(revision: number): Set<string> {
+    return new Set(
+      this.#changes
+        .slice(revision)
+        .flatMap((change) => ('to' in change ? [change.path, change.to] : change.path)),
+    );
+  }
+
+  get hasSetTimes(): boolean {
+    return this.#changes.some(({ action }) => action === 'utimes');
+  }
+
+  /** Where the call has put something, in the order of the files' times. */
+  ownPaths(): string[] {
+    return [...this.#own.keys()];
   }
 
   /** What the call itself has put at `path`. A directory that it made holds nothing else. */
@@ -109,15 +131,18 @@ export class Transaction {
 
   modeBits(path: string): number {
     const { bits, masked } = this.#mode(path);
-    return masked ? bits & ~this.staging.currentUmask() : bits;
+    return masked ? maskedMode(bits, this.observer.ask('newMode', path) as number, this.kind(path)) : bits;
   }
 
   /** The mode of a file as far as it is known now. The call does not come to depend on an older version. */
   likelyModeBits(path: string): number {
     const own = this.own(path);
-    if (own && !(own.kind === 'file' && own.keeps)) return this.modeBits(path);
-    const older = this.observer.ground.ask('mode', path) as number | undefined;
-    return older ?? (own?.mode.bits ?? 0o666) & ~this.staging.currentUmask();
+    if (own && !('keeps' in own && own.keeps)) return this.modeBits(path);
+    const { ground } = this.observer;
+    const older = ground.ask('mode', path) as number | undefined;
+    return (
+      older ?? maskedMode(own?.mode.bits ?? 0o666, ground.ask('newMode', path) as number, own?.kind ?? 'file')
+    );
   }
 
   /** Whether a file can be written at `path`, without asking whether one is there. */
@@ -128,7 +153,13 @@ export class Transaction {
     return own.kind === 'file' || own.kind === 'absent';
   }
 
-  write(path: string, content: Content, action: 'write' | 'append', mode = 0o666): void {
+  write(
+    path: string,
+    content: Content,
+    action: 'write' | 'append',
+    mode = 0o666,
+    timeMs = wallClock(),
+  ): void {
     this.#requireWritable(path);
     const own = this.#own.get(path);
     if (action === 'append' && own?.kind === 'file') {
@@ -143,11 +174,21 @@ export class Transaction {
         keeps: true,
       });
     }
+    const entry = this.#own.get(path)!;
+    this.#own.delete(path);
+    this.#own.set(path, entry);
     const last = this.#changes.at(-1);
     if (last?.path !== path || !('content' in last))
       this.#changes.push({ action, path, content: [...content], mode });
     else if (action === 'append') (last.content as Piece[]).push(...content);
     else Object.assign(last, { action, content: [...content] });
+    if (timeMs - this.lastWriteMs >= PAUSE_MS) Object.assign(this.#changes.at(-1)!, { followsPause: true });
+    this.lastWriteMs = Math.max(this.lastWriteMs, timeMs);
+  }
+
+  setTime(path: string, nanoseconds: string): void {
+    this.#requireReplaceable(path);
+    this.#changes.push({ action: 'utimes', path, nanoseconds });
   }
 
   /** Makes a directory unless one is there. Only if the caller has asked does the call depend on which it was. */
@@ -218,6 +259,8 @@ export class Transaction {
       'content' in holder && needsCopy(holder.content as Content)
         ? { ...holder, content: [this.staging.keep(holder.content as Content)] }
         : holder;
+    const lastWrite = this.#changes.findLast((change) => 'content' in change);
+    if (lastWrite && wallClock() - this.lastWriteMs >= PAUSE_MS) lastWrite.precedesPause = true;
     const changes = complete ? this.#changes.map(compact) : [];
     const entries = complete ? [...this.#own].map(([path, entry]) => [path, compact(entry)] as const) : [];
     const { folder, bytes: stagedBytes, umask } = this.staging;

@@ -9,6 +9,8 @@ export type Place = number;
 
 interface Version {
   place: Place;
+  /** Orders the versions of one place. */
+  serial: number;
   /** Undefined if the main program writes something that the scout does not know. */
   entry: Entry | undefined;
 }
@@ -45,6 +47,7 @@ function sizeBefore(path: string, entry: Entry | undefined): number {
 /** The versions of each path that may not have reached the real disk yet. */
 export class Versions {
   readonly #histories = new Map<string, History>();
+  #serial = 0;
 
   get isEmpty(): boolean {
     return this.#histories.size === 0;
@@ -61,7 +64,11 @@ export class Versions {
       history.baseSize ??= sizeBefore(path, mayBeReal ? entry : undefined);
     this.#histories.set(path, history);
     const { versions } = history;
-    versions.splice(versions.findLastIndex((version) => version.place <= place) + 1, 0, { place, entry });
+    versions.splice(versions.findLastIndex((version) => version.place <= place) + 1, 0, {
+      place,
+      serial: this.#serial++,
+      entry,
+    });
   }
 
   /** Takes back what was added at one place. */
@@ -120,6 +127,18 @@ export class Versions {
   }
 
   before(place: Place): Overlay {
-    return { get: (path) => this.entryBefore(path, place), keys: () => this.paths() };
+    return {
+      get: (path) => this.entryBefore(path, place),
+      keys: () => this.paths(),
+      isAfter: (path, other) => this.compareAges(path, other, place) > 0,
+    };
+  }
+
+  /** Of two paths that have versions before `place`: negative if the first was written first. */
+  compareAges(path: string, other: string, place: Place): number {
+    const [a, b] = [path, other].map((one) =>
+      this.#histories.get(one)!.versions.findLast((version) => version.place < place)!,
+    );
+    return a.place - b.place || a.serial - b.serial;
   }
 }

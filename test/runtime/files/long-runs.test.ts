@@ -89,18 +89,6 @@ test.serial('versions of middling size need no staging', async (t) => {
   t.is(stdout, `${(50 * 49) / 2}\n[]\n`);
 });
 
-test.serial('a call whose files do not fit fails with ENOSPC, and the old file stays', async (t) => {
-  const options = place('full');
-  fs.writeFileSync(join(options.cwd, 'data'), '\x07');
-  const fullDisk = preload('fs.statfsSync = () => ({ bsize: 4096, blocks: 1000, bfree: 1, bavail: 1 });');
-  const { stdout } = await runNode([...fullDisk, main, '2', '100000'], options);
-  t.regex(
-    stdout,
-    /^(ENOSPC: no space left on device, write '.*data'\. The call has changed no file\.\n){2}14\n$/,
-  );
-  t.is(fs.readFileSync(join(options.cwd, 'data'), 'utf8'), '\x07');
-});
-
 test.serial('a read-only file fails as it does sequentially, also where nothing can be staged', async (t) => {
   const options = place('read-only');
   fs.writeFileSync(join(options.cwd, 'data'), '\x07', { mode: 0o444 });

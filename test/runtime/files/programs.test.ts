@@ -1,137 +1,140 @@
-import { exec, execFileSync, execSync, spawn, spawnSync } from 'node:child_process';
+import { exec, execFileSync, execSync, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
-import { promisify } from 'node:util';
-import test, { type ExecutionContext } from 'ava';
-import { input, output, really, type Setting, snapshot, Workspace } from './support.js';
+import net from 'node:net';
+import { setTimeout } from 'node:timers/promises';
+import ava from 'ava';
+import { FILES, likeTheRealRun, shell, testCommonCases } from './program-cases.js';
+import { input, output, really, snapshot, Workspace } from './support.js';
+import { canWatchPrograms } from './watching.js';
 
-const FILES = {
-  'in.txt': 'b\na\n',
-  'two words': 'spaced\n',
-  'run.sh': '. ./lib/common.sh\ngreet\n',
-  'lib/common.sh': 'greet() { echo hello; }\n',
-  'site/old.html': 'old',
-  'site/assets/a.css': 'a',
-};
+const test = canWatchPrograms() ? ava.serial : ava.serial.skip;
 
-const shell = (command: string): string => execSync(command, { encoding: 'utf8' });
+testCommonCases(test, {});
 
-/** Runs a shell command for real and then ahead, and expects the same of both. */
-function likeTheRealRun(t: ExecutionContext, command: string, setting?: Setting): void {
-  const space = new Workspace(t, FILES);
-  const expanded = command.replaceAll('CWD', space.cwd);
-  const before = snapshot(space.cwd);
-  const expected = [
-    really(() => spawnSync(expanded, [], { shell: true, encoding: 'utf8' }).stdout),
-    snapshot(space.cwd),
-  ];
-  space.reset(FILES);
-  const run = space.ahead(() => shell(expanded), setting);
-  t.like(run, { abandoned: undefined, error: undefined });
-  t.deepEqual(snapshot(space.cwd), before);
-  t.true(space.retire(run));
-  t.deepEqual([run.value, snapshot(space.cwd)], expected);
-}
-
-const CASES: [title: string, command: string, setting?: Setting][] = [
+const CASES: [title: string, command: string][] = [
+  ['a path that it makes up', 'd=$(pwd -P); echo x > "$d/made"; cat "$d/in.txt"; pwd > here'],
+  ['its environment', 'printenv'],
+  ['the order of a listing', 'find .; grep -r . .'],
+  ['unusual names', `echo a > 'é "<x>", (y) = \\z'; cat é*; echo b > "$(printf 'a\\nb')"`],
   [
-    'declared files',
-    'sort -o out.txt in.txt && wc -l in.txt',
-    { declared: [input('in.txt'), output('out.txt')] },
+    'modes',
+    'umask 077; echo a > secret; mkdir private; cp in.txt frozen; chmod 444 frozen; umask 022; echo b > open',
   ],
+  ['links', 'ln -s lib way; cat way/common.sh; echo x > way/new; mv way road; ln -sf in.txt road2'],
+  ['a tree that it makes and moves', 'mkdir -p a/b; echo x > a/b/c; mv a d; cp -r site d/site; rm -r lib'],
+  ['archives', 'tar cf a.tar in.txt; mkdir x; tar xf a.tar -C x; rm a.tar'],
   [
-    'undeclared files that it names',
-    'cat "two words" >> in.txt; cp in.txt copy; chmod +x copy; ln -s copy link',
+    'temporary files and pipes',
+    `bash -c 't=$(mktemp); sort in.txt > $t; cat $t - <<< end; rm $t; ls lib | wc -l'`,
   ],
-  ['undeclared files that it finds', 'sh run.sh'],
-  ['patterns', 'cat site/*.html; find lib -type f'],
-  ['absolute paths', 'wc -l CWD/in.txt; sort -oCWD/out.txt CWD/in.txt; pwd; echo x > /dev/null'],
-  ['paths above its directory', 'cat ../work/in.txt'],
-  [
-    'a directory that it adds to',
-    'mkdir -p site/new; echo b > site/assets/b.css',
-    { declared: [output('site', 'dir')] },
-  ],
-  [
-    'a directory that it replaces',
-    'rm -r site; mkdir site; echo new > site/new.html',
-    { declared: [output('site', 'dir')] },
-  ],
-  ['files that it moves and edits', 'mv in.txt moved; sed -i s/a/c/ moved; mv lib library'],
+  ['signals to its own processes', 'sleep 60 & kill $!; wait; echo over'],
 ];
-for (const [title, command, setting] of CASES) {
-  test.serial(`a program gets ${title} right`, (t) => likeTheRealRun(t, command, setting));
-}
+for (const [title, command] of CASES)
+  test(`a watched program gets ${title} right`, (t) => likeTheRealRun(t, command));
 
-test.serial('a program reads an inherited version, and does not depend on the old output', (t) => {
+test('a program that fails gives the error of the real run', (t) => {
   const space = new Workspace(t, FILES);
-  const inherited = space.ahead(() => fs.writeFileSync('in.txt', 'z\ny\n')).record?.entries;
-  const declared = [input('in.txt'), output('out.txt')];
-  const run = space.ahead(() => [execFileSync('sort', ['-o', 'out.txt', 'in.txt']), shell('wc out.txt')], {
-    declared,
-    inherited,
+  const { stderr, status } = really(() => spawnSync('cat', ['missing'], { encoding: 'utf8' }));
+  const message = `Command failed: cat missing\n${stderr}`;
+  t.like(
+    space.ahead(() => shell('cat missing')),
+    { abandoned: undefined, error: { message, status } },
+  );
+});
+
+test('whatever a program has read or missed is checked at retirement', (t) => {
+  const space = new Workspace(t, FILES);
+  const changes: [command: string, change: () => void][] = [
+    ['sh run.sh', () => space.write('lib/common.sh', 'greet() { :; }')],
+    ['test -f conf || true', () => space.write('conf', '')],
+    ['cat site/*.html', () => space.write('site/new.html', '')],
+    ['echo more >> log', () => space.write('log', 'earlier')],
+    ['test in.txt -nt run.sh || true', () => really(() => fs.utimesSync('run.sh', 1, 1))],
+    ['test -x run.sh || true', () => really(() => fs.chmodSync('run.sh', 0o755))],
+    [
+      'PATH=$PWD/lib:$PATH; sort in.txt',
+      () => really(() => fs.writeFileSync('lib/sort', '', { mode: 0o755 })),
+    ],
+  ];
+  for (const [command, change] of changes) {
+    space.reset(FILES);
+    really(() => fs.utimesSync('run.sh', new Date(), new Date(Date.now() + 1000)));
+    const run = space.ahead(() => shell(command));
+    t.is(run.abandoned, undefined, command);
+    change();
+    t.false(space.retire(run), command);
+  }
+});
+
+test('a program finds the versions of earlier calls by any path, and misses what they removed', (t) => {
+  const space = new Workspace(t, FILES);
+  space.write('find.sh', `cat ${space.cwd}/part-*; wc -c < large; test -e in.txt || echo gone`);
+  const earlier = space.ahead(() => {
+    for (const name of ['part-2', 'part-1']) fs.writeFileSync(name, `${name}\n`);
+    fs.writeFileSync('large', Buffer.alloc(1 << 20));
+    fs.rmSync('in.txt');
   });
+  const run = space.ahead(() => shell('sh find.sh; test part-1 -nt part-2 && echo newer'), {
+    inherited: earlier.record!.entries,
+  });
+  t.like(run, { abandoned: undefined, value: `part-1\npart-2\n${1 << 20}\ngone\nnewer\n` });
   t.false(space.retire(run));
-  space.write('in.txt', 'z\ny\n');
-  space.write('out.txt', 'of an earlier round');
-  t.true(space.retire(run));
-  t.is(space.read('out.txt'), 'y\nz\n');
+  t.true(space.retire(earlier) && space.retire(run));
 });
 
-test.serial('a program shares temporary files and descriptors with its task', (t) => {
-  const space = new Workspace(t);
-  const run = space.ahead(() => {
-    const folder = fs.mkdtempSync(`${space.base}/scratch-`);
-    fs.writeFileSync(`${folder}/a`, 'text');
-    const fd = fs.openSync('out.txt', 'w');
-    execFileSync('cat', [`${folder}/a`], { stdio: ['ignore', fd, 'pipe'] });
-    fs.closeSync(fd);
-    fs.rmSync(folder, { recursive: true });
-  });
-  t.true(space.retire(run), run.abandoned);
-  t.is(space.read('out.txt'), 'text');
-});
-
-test.serial('inherited streams are captured, and a quiet failure is an ordinary error', (t) => {
-  const space = new Workspace(t, FILES);
-  t.deepEqual(space.ahead(() => execSync('echo out', { stdio: 'inherit' })).printed, ['1:out\n']);
-  t.deepEqual(space.ahead(() => execSync('echo warning >&2')).printed, ['2:warning\n']);
-  const run = space.ahead(() => execFileSync('grep', ['q', 'in.txt'], { encoding: 'utf8' }));
-  t.is(run.abandoned, undefined);
-  t.like(run.error, { message: 'Command failed: grep q in.txt', status: 1, stdout: '' });
-});
-
-test.serial('asynchronous programs run side by side', async (t) => {
+test('a file that changes under a running program is not taken for what the program read', async (t) => {
   const space = new Workspace(t, FILES);
   const run = await space.aheadAsync(async () => {
-    const child = spawn('sh', ['-c', 'sort in.txt > a; echo done'], { stdio: 'inherit' });
-    const [{ stdout }] = await Promise.all([
-      promisify(exec)('wc -l in.txt; pwd; echo b > b', { env: { ...process.env, PWD: `${space.cwd}/site` } }),
-      once(child, 'exit'),
-    ]);
-    return [stdout, fs.readFileSync('a', 'utf8')];
+    const child = exec('cat in.txt; read line');
+    await once(child.stdout!, 'data');
+    space.write('in.txt', 'later');
+    child.stdin!.end('\n');
+    await once(child, 'close');
   });
-  t.like(run, { abandoned: undefined, value: [`2 in.txt\n${space.cwd}\n`, 'a\nb\n'], printed: ['1:done\n'] });
-  t.false(fs.existsSync('b'));
-  t.true(space.retire(run));
-  t.is(space.read('b'), 'b\n');
+  t.false(space.retire(run));
 });
 
-test.serial('a program whose run could differ from the real one gives up and changes nothing', (t) => {
-  const space = new Workspace(t, { ...FILES });
-  space.write('absolute.sh', `echo x > ${space.cwd}/out.txt`);
+test('a time that a program copies is kept to the nanosecond', (t) => {
+  const space = new Workspace(t, FILES);
+  const run = space.ahead(() => shell('cp -p in.txt copy; gzip -k in.txt'));
+  t.true(space.retire(run), run.abandoned);
+  const times = ['in.txt', 'copy', 'in.txt.gz'].map((name) => fs.statSync(name, { bigint: true }).mtimeNs);
+  t.is(new Set(times).size, 1);
+});
+
+test('a program reaches a server only where outside effects are permitted, and then once', async (t) => {
+  const space = new Workspace(t);
+  let connections = 0;
+  const server = net.createServer((socket) => (connections++, socket.destroy())).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  t.teardown(() => server.close());
+  const command = `until bash -c ': > /dev/tcp/127.0.0.1/${(server.address() as net.AddressInfo).port}'; do :; done`;
+  t.is(space.ahead(() => shell(command)).abandoned, 'starts a program that uses the network');
+  const arrival = once(server, 'connection');
+  t.is(space.ahead(() => shell(command), { mayActOutside: true }).abandoned, undefined);
+  await arrival;
+  await setTimeout(50);
+  t.is(connections, 1);
+});
+
+test('a program whose run could differ from the real one gives up and changes nothing', (t) => {
+  const space = new Workspace(t, { ...FILES, 'pipe.sh': 'echo x > pipe' });
   const before = snapshot(space.cwd);
+  really(() => spawnSync('mkfifo', ['pipe']));
   const tasks = [
     () => execSync('cat', { stdio: 'inherit' }),
-    () => shell('cat missing'),
     () => execFileSync('./missing'),
-    () => shell('pwd > here'),
-    () => shell('printenv'),
+    () => execSync('sleep 60', { timeout: 100 }),
     () => shell('ln in.txt twin'),
+    () => shell('mv lib library'),
     () => shell('sleep 60 > /dev/null 2>&1 &'),
-    () => shell('sh absolute.sh'),
+    () => shell(`kill -0 ${process.pid}`),
+    () => shell('flock in.txt true'),
+    () => shell('sh pipe.sh'),
   ];
   for (const task of tasks)
-    t.truthy(space.ahead(task, { declared: [output('out.txt')] }).abandoned, String(task));
+    t.truthy(space.ahead(task, { declared: [input('in.txt'), output('out.txt')] }).abandoned, String(task));
+  really(() => fs.rmSync('pipe'));
   t.deepEqual(snapshot(space.cwd), before);
 });

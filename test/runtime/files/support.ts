@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { ExecutionContext } from 'ava';
 import { takeAbandonment } from '../../../runtime/io/abandon.js';
+import { permitOutsideEffects } from '../../../runtime/io/turn.js';
 import { commit, removeStaging, stillHolds } from '../../../runtime/files/retire.js';
 import {
   beginTransaction,
@@ -36,6 +37,8 @@ export interface Run<Value> {
 export interface Setting {
   declared?: Declared[];
   inherited?: Inherited;
+  /** As in its turn, or with `@unordered`. */
+  mayActOutside?: boolean;
 }
 
 export const input = (path: string, kind: Declared['kind'] = 'path'): Declared => ({
@@ -129,7 +132,8 @@ export class Workspace {
     return true;
   }
 
-  #begin({ declared = [], inherited }: Setting): void {
+  #begin({ declared = [], inherited, mayActOutside = false }: Setting): void {
+    permitOutsideEffects(mayActOutside);
     printed = [];
     beginTransaction({
       folder: this.newFolder(),

@@ -1,0 +1,116 @@
+// The tree that a watched program sees: the real one read-only, with overlays where it may write.
+import { dirname } from 'node:path';
+import { disk, isWithin, lstatIfPresent } from '../../store/disk.js';
+
+export const HARMLESS_DEVICES = ['/dev/null', '/dev/zero', '/dev/full', '/dev/random', '/dev/urandom'];
+/** A user namespace may not clear these. */
+const KEPT_FLAGS = /^(nosuid|nodev|noexec|noatime|nodiratime|relatime)$/;
+
+interface Mount {
+  readonly point: string;
+  readonly flags: readonly string[];
+}
+
+function escape(field: string): string {
+  return field.replace(/[ \t\n\\#]/g, (char) => `\\${char.charCodeAt(0).toString(8).padStart(3, '0')}`);
+}
+
+function readMounts(): Mount[] {
+  const lines = disk.readFileSync('/proc/self/mountinfo', 'utf8').trim().split('\n');
+  const byPoint = new Map<string, Mount>();
+  for (const line of lines.filter((one) => !one.includes(' - autofs '))) {
+    const [field, flags] = line.split(' ').slice(4);
+    const point = field.replace(/\\(\d{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8)));
+    byPoint.set(point, { point, flags: flags.split(',') });
+  }
+  return [...byPoint.values()].sort((a, b) => a.point.length - b.point.length);
+}
+
+export class Mounts {
+  /** The new root. */
+  readonly root: string;
+  /** What is put here stands in front of the real files, at the same absolute paths. Changes land here too. */
+  readonly upper: string;
+  readonly #folder: string;
+  readonly #mounts = readMounts();
+  readonly #overlaid = new Set<string>();
+
+  constructor(folder: string) {
+    this.#folder = folder;
+    this.root = `${folder}/root`;
+    this.upper = `${folder}/upper`;
+    disk.mkdirSync(this.root, { recursive: true });
+    disk.mkdirSync(this.upper);
+  }
+
+  isOverlaid(path: string): boolean {
+    return [...this.#overlaid].some((folder) => isWithin(path, folder));
+  }
+
+  /** Overlays the largest folder round `path` that has no mount beneath it, which an overlay would hide. */
+  overlay(path: string): boolean {
+    if (this.isOverlaid(path)) return true;
+    const hasMountBeneath = (folder: string): boolean =>
+      folder === '/' || this.#mounts.some(({ point }) => point !== folder && isWithin(point, folder));
+    if (hasMountBeneath(path) || /^\/(proc|sys)(\/|$)/.test(path)) return false;
+    let folder = path;
+    while (!hasMountBeneath(dirname(folder))) folder = dirname(folder);
+    // A remote worker may lack the top folder of the master's paths.
+    const isFolder = lstatIfPresent(folder)?.isDirectory() ?? dirname(folder) === '/';
+    if (!isFolder || /[,:"\\]/.test(folder)) return false;
+    this.#overlaid.add(folder);
+    return true;
+  }
+
+  /** Makes the mount points, and gives the table for `mount -a`. */
+  table(hasDevices: boolean): string {
+    const { root, upper } = this;
+    const rows = [
+      ['proc', '/proc', 'proc', 'nosuid,nodev,noexec'],
+      [root, root, 'none', ['bind,ro', ...this.#flagsOf(root)].join()],
+    ];
+    const bind = (path: string): void => {
+      const flags = ['rbind,ro', ...this.#flagsOf(path), ...(hasDevices ? [] : ['nodev'])];
+      rows.push([path, root + path, 'none', flags.join()]);
+    };
+    for (const entry of disk.readdirSync('/', { withFileTypes: true })) {
+      const path = `/${entry.name}`;
+      if (entry.isSymbolicLink()) disk.symlinkSync(disk.readlinkSync(path), root + path);
+      else if (entry.isDirectory()) disk.mkdirSync(root + path);
+      else disk.writeFileSync(root + path, '');
+      if (path === '/proc') rows.push(['proc', root + path, 'proc', 'ro,nosuid,nodev,noexec']);
+      else if (!entry.isSymbolicLink() && !this.#overlaid.has(path)) bind(path);
+    }
+    // Older versions of `mount` make only the top of a tree read-only.
+    for (const { point, flags } of this.#mounts) {
+      const isCovered = dirname(point) === '/' || isWithin(point, '/proc') || this.#overlaid.has(point);
+      if (!isCovered && flags.includes('rw') && disk.existsSync(point)) bind(point);
+    }
+    for (const device of HARMLESS_DEVICES) rows.push([device, root + device, 'none', 'bind']);
+    for (const [index, folder] of [...this.#overlaid].entries()) {
+      const work = `${this.#folder}/work/${index}`;
+      const lower = disk.existsSync(folder) ? folder : `${work}.empty`;
+      for (const path of [work, lower, upper + folder]) disk.mkdirSync(path, { recursive: true });
+      if (lower !== folder) disk.mkdirSync(root + folder);
+      // Without `volatile`, each unmount would write out the whole disk's cache.
+      const options = `lowerdir=${lower},upperdir=${upper}${folder},workdir=${work},userxattr,volatile`;
+      rows.push(['overlay', root + folder, 'overlay', [options, ...this.#flagsOf(folder)].join()]);
+    }
+    return rows.map((row) => `${row.map(escape).join(' ')}\n`).join('');
+  }
+
+  /** The kernel leaves folders that their owner may not enter. */
+  unlock(): void {
+    for (let index = 0; index < this.#overlaid.size; index++) {
+      for (const name of ['work', 'work/incompat', 'work/incompat/volatile']) {
+        const path = `${this.#folder}/work/${index}/${name}`;
+        if (disk.existsSync(path)) disk.chmodSync(path, 0o700);
+      }
+    }
+  }
+
+  #flagsOf(path: string): string[] {
+    const mount = this.#mounts.findLast(({ point }) => isWithin(path, point));
+    return mount?.flags.filter((flag) => KEPT_FLAGS.test(flag)) ?? [];
+  }
+}

@@ -1,0 +1,112 @@
+// Starts a program in namespaces of its own, under a tracer.
+import { bypassingView, disk } from '../../store/disk.js';
+import { removeFolder } from '../../store/staging.js';
+import { MARKER } from '../processes.js';
+import type { Command } from '../sandbox.js';
+import { Mounts } from './mounts.js';
+import { DISPENSABLE, PRIVATE_CALLS, TRACED_CALLS } from './system-calls.js';
+import { readTrace, type Trace } from './trace.js';
+
+// Taken before a task is given the main program's environment.
+const { PATH = '', SUPERSCALAR_SANDBOX } = process.env;
+const TOOL_FOLDERS = ['/usr/bin', '/bin', ...PATH.split(':').filter((folder) => folder.startsWith('/'))];
+
+// The first process of the namespace. It copies the trace up to the program's end, or up to a call that was refused,
+// and all other processes die with it. Process ids go on from the real one, so that names made from them differ.
+// A named pipe behind an overlay leads nowhere, so a program that waits for its other end is given up.
+const INIT = String.raw`
+exec 3<&0 4>&1 5>&2 </dev/null >/dev/null 2>&1
+read -r pid rest </proc/self/stat
+mount -a -n -T mounts && mkfifo lines && echo "$pid" >/proc/sys/kernel/ns_last_pid || exit
+[ ! -s removed ] || xargs -0 rm -rf -- <removed || exit
+: >started
+"$@" <&3 >&4 2>&5 3<&- 4>&- 5>&- &
+exec 3<&- 4>&- 5>&-
+while sleep 1; do ! grep -qsE 'wait_for_partner|fifo_open' /proc/[0-9]*/wchan || kill -KILL $!; done &
+exec sed -E -e 1h -e '\#${DISPENSABLE}#b' -e '/\(INJECTED\)$/q' \
+  -e '/^[0-9]+ +\+\+\+ (exited|killed)/{G;/^([0-9]+) .*\n\1 /{s/\n.*//;q};s/\n.*//}' <lines >trace`;
+
+/** Whether it takes a user namespace to mount. */
+export type Privilege = 'root' | 'mapped';
+
+function tool(name: string): string {
+  return TOOL_FOLDERS.map((folder) => `${folder}/${name}`).find((file) => disk.existsSync(file)) ?? '';
+}
+
+/** A name that this machine's `strace` does not know is passed over. */
+function allBut(calls: readonly string[]): string {
+  return `!${calls.map((call) => `?${call}`).join()}`;
+}
+
+/** `mounts` must lie in `folder`. With `isOpen`, the program's outside effects are let through. */
+export function isolate(
+  { file, args, cwd, env }: Command,
+  folder: string,
+  mounts: Mounts,
+  privilege: Privilege,
+  isOpen: boolean,
+): Command {
+  disk.writeFileSync(`${folder}/mounts`, mounts.table(isOpen));
+  const isMapped = privilege === 'mapped';
+  const unshare = tool('unshare');
+  const refused = isOpen ? '?io_uring_setup' : allBut([...PRIVATE_CALLS, ...TRACED_CALLS]);
+  // The variables pass our tools under other names, so that they neither act on those nor show in a command line.
+  const variables = Object.entries(env).map(([name, value], i) => [`V${i}`, `${name}=${value}`] as const);
+  const steps = [
+    [...(isMapped ? ['--map-root-user'] : []), '--mount', '--pid', '--fork', '--kill-child'],
+    ['/bin/sh', '-c', INIT, 'superscalar-sandbox'],
+    [tool('strace'), '-f', '--seccomp-bpf', '-q', '-y', '-s24', '-o', 'lines'],
+    ['-e', `trace=${allBut(PRIVATE_CALLS)}`, '-e', `inject=${refused}:error=ENOSYS`],
+    ['-e', 'verbose=connect,?clone3,?openat2,utimensat'],
+    [unshare, `--root=${mounts.root}`, `--wd=${cwd}`],
+    isMapped ? [`--map-user=${process.geteuid!()}`, `--map-group=${process.getegid!()}`] : [],
+    [
+      tool('env'),
+      '--default-signal',
+      '-i',
+      '-S',
+      ['--', ...variables.map(([name]) => `\${${name}}`)].join(' '),
+    ],
+    [file, ...args],
+  ];
+  return {
+    file: unshare,
+    argv0: unshare,
+    args: steps.flat(),
+    cwd: folder,
+    env: { PATH: TOOL_FOLDERS.join(':'), [MARKER]: folder, ...Object.fromEntries(variables) },
+  };
+}
+
+/** Undefined if the program was not reached. */
+export function traceIn(folder: string, mounts: Mounts, cwd: string): Trace | undefined {
+  if (!disk.existsSync(`${folder}/trace`)) return undefined;
+  return readTrace(disk.readFileSync(`${folder}/trace`, 'latin1'), mounts.root, cwd, tool('env'));
+}
+
+function works(privilege: Privilege, folder: string): boolean {
+  const mounts = new Mounts(folder);
+  try {
+    if (!mounts.overlay(folder)) return false;
+    const trial = { file: '/bin/sh', argv0: '/bin/sh', args: ['-c', 'exit 7'], cwd: '/', env: {} };
+    const { file, args, cwd, env } = isolate(trial, folder, mounts, privilege, false);
+    const { spawnSync } = process.getBuiltinModule('node:child_process');
+    const { stderr } = bypassingView(() => spawnSync(file, args, { cwd, env }));
+    // The tracer shares the program's stderr, so it must have nothing to warn of.
+    return traceIn(folder, mounts, '/')?.status === 7 && stderr.length === 0;
+  } finally {
+    mounts.unlock();
+    removeFolder(folder);
+  }
+}
+
+let found: { privilege: Privilege | undefined } | undefined;
+
+/** How programs can be watched on this machine, if at all. Only a trial tells. */
+export function privilegeToWatch(newFolder: () => string): Privilege | undefined {
+  const isPossible = (): boolean =>
+    SUPERSCALAR_SANDBOX !== 'off' && ['unshare', 'strace', 'env'].every((name) => tool(name) !== '');
+  const choices: Privilege[] = process.geteuid!() === 0 ? ['root', 'mapped'] : ['mapped'];
+  found ??= { privilege: isPossible() ? choices.find((choice) => works(choice, newFolder())) : undefined };
+  return found.privilege;
+}

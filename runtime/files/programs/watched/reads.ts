@@ -1,0 +1,138 @@
+// What a watched program has read becomes what its call relies on.
+import { dirname } from 'node:path';
+import { abandon } from '../../../io/abandon.js';
+import type { Scope } from '../../calls/scope.js';
+import { chunksOf, sameContent } from '../../store/content.js';
+import { isWithin, lstatIfPresent } from '../../store/disk.js';
+import { SYSTEM_FOLDER } from '../../store/ground.js';
+import type { Declared, Kind } from '../../types.js';
+import type { Layer, Need } from './layer.js';
+
+/** A time since then is a reading of the clock, of which only the order counts. */
+const RUN_START_MS = Date.now() - process.uptime() * 1000;
+
+export class Reads {
+  readonly #scope: Scope;
+  readonly #layer: Layer;
+  readonly #isMapped: boolean;
+  /** What the task, or another of its programs, has changed while this one ran. */
+  readonly #changed: ReadonlySet<string>;
+  readonly #ownAtStart: ReadonlySet<string>;
+  readonly #done = new Set<string>();
+  /** The times of the files that were seen. Those that are not on the disk yet have none. */
+  readonly #times = new Map<string, number | undefined>();
+  #declared: Declared[] | undefined;
+  #hasSeenOwn = false;
+
+  constructor(scope: Scope, layer: Layer, revision: number, isMapped: boolean) {
+    this.#scope = scope;
+    this.#layer = layer;
+    this.#isMapped = isMapped;
+    this.#changed = scope.files.changedSince(revision);
+    this.#ownAtStart = new Set(scope.files.ownPaths());
+  }
+
+  kind(path: string): Kind {
+    const kind = this.#scope.files.kind(path);
+    this.#vouch(path, 'entry');
+    return kind;
+  }
+
+  linkTarget(path: string): string {
+    const target = this.#scope.files.linkTarget(path);
+    if (target !== '') this.#vouch(path, 'entry');
+    return target;
+  }
+
+  list(path: string): void {
+    if (!this.#isFirst(`list ${path}`)) return;
+    this.#scope.files.list(path);
+    if ([...this.#changed].some((other) => dirname(other) === path)) changed(path);
+    const own = this.#scope.files.own(path);
+    if (!(own?.kind === 'dir' && !own.keeps) && !this.#layer.showed(path, 'listing')) changed(path);
+  }
+
+  /** A trace does not tell which details of a file were used, so all are taken to count. */
+  file(path: string, isRead: boolean): void {
+    const { files } = this.#scope;
+    const { observer } = files;
+    if (files.own(path)) {
+      if (this.#changed.has(path)) changed(path);
+      this.#hasSeenOwn ||= this.#ownAtStart.has(path);
+      return;
+    }
+    if (!this.#isFirst(`${isRead} ${path}`)) return;
+    const copy = this.#layer.copies.get(path);
+    const time = copy ? copy.mtimeMs : (observer.ground.ask('stat:mtimeMs', path) as number | undefined);
+    const isOld = time !== undefined && time < RUN_START_MS;
+    // The tag says that what an output held does not matter.
+    if (isRead || !this.#isOutput(path)) {
+      if (isRead || !isOld) this.#content(path);
+      else files.size(path);
+    }
+    const mode = files.modeBits(path);
+    if (copy && copy.mode !== mode) changed(path);
+    if (isOld && observer.ask('stat:mtimeMs', path) !== time) changed(path);
+    this.#times.set(path, time);
+    const real = this.#isMapped && !copy && !SYSTEM_FOLDER.test(path) ? lstatIfPresent(path) : undefined;
+    if (real && (real.uid !== process.geteuid!() || real.gid !== process.getegid!()))
+      abandon(`starts a program that uses ${path}, whose owner it would not see`);
+    // Last, since the real file may change until it has been observed.
+    if (!this.#layer.showed(path, 'entry')) changed(path);
+  }
+
+  /** The kernel opens the interpreter of a script by itself. */
+  interpreterOf(path: string): string | undefined {
+    if (!this.#isFirst(`run ${path}`)) return undefined;
+    const { files } = this.#scope;
+    if (files.modeBits(path) & 0o6000) abandon(`starts ${path}, which runs as another user`);
+    for (const chunk of chunksOf(files.content(path)))
+      return /^#![ \t]*(\/\S+)/.exec(Buffer.from(chunk.subarray(0, 256)).toString())?.[1];
+    return undefined;
+  }
+
+  /** The program may have compared the files' times. With `isExact`, it may have copied one. */
+  settleTimes(isExact: boolean): void {
+    const { observer } = this.#scope.files;
+    if (isExact && this.#hasSeenOwn) abandon('starts a program that copies the time of a new file');
+    const sorted = [...this.#times].sort(
+      ([a, timeOfA = Infinity], [b, timeOfB = Infinity]) =>
+        timeOfA - timeOfB || this.#layer.compareAges(a, b),
+    );
+    for (const [index, [path, time = Infinity]] of sorted.entries()) {
+      if (time < RUN_START_MS) continue;
+      if (isExact && observer.ask('stat:mtimeMs', path) !== time) changed(path);
+      if (index > 0 && observer.ask(`after:${sorted[index - 1][0]}`, path) !== true) changed(path);
+    }
+  }
+
+  #content(path: string): void {
+    const content = this.#scope.files.content(path);
+    const copy = this.#layer.copies.get(path);
+    if (copy && !sameContent(content, copy.content)) changed(path);
+  }
+
+  #isOutput(path: string): boolean {
+    const { options } = this.#scope;
+    this.#declared ??= options.declared.flatMap((tag) => {
+      const resolved = this.#layer.resolve(options.cwd(), tag.path, true);
+      return resolved === undefined ? [] : { ...tag, path: resolved };
+    });
+    const tags = this.#declared.filter((tag) => isWithin(path, tag.path));
+    return tags.length > 0 && tags.every(({ direction }) => direction === 'out');
+  }
+
+  #vouch(path: string, need: Need): void {
+    if (this.#changed.has(path)) changed(path);
+    if (this.#scope.files.own(path) || !this.#isFirst(`${need} ${path}`)) return;
+    if (!this.#layer.showed(path, need)) changed(path);
+  }
+
+  #isFirst(key: string): boolean {
+    return this.#done.size < this.#done.add(key).size;
+  }
+}
+
+export function changed(path: string): never {
+  abandon(`starts a program that uses ${path} while it changes`);
+}

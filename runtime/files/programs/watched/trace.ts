@@ -1,0 +1,283 @@
+// Reads the output of `strace -f -y`, and says what the program did in terms of paths.
+import { DISPENSABLE, TRACED_CALLS } from './system-calls.js';
+
+export type Action =
+  | 'look'
+  | 'read'
+  | 'run'
+  | 'list'
+  | 'update'
+  | 'overwrite'
+  | 'mkdir'
+  | 'unlink'
+  | 'rmdir'
+  | 'rename'
+  | 'link'
+  | 'symlink'
+  | 'chmod'
+  | 'chown'
+  | 'touch'
+  | 'setTimes'
+  | 'lock'
+  | 'connect';
+
+/** One call that names a path. Paths are absolute, and spelled as the program spelled them. */
+export interface Access {
+  action: Action;
+  readonly path: string;
+  /** Whether a link at the end of the path is followed. */
+  readonly follows: boolean;
+  readonly error: string | undefined;
+  /** The arguments, for their flags. */
+  readonly flags: string;
+  /** The new name, or the target of a symbolic link. */
+  readonly to?: string;
+  /** The mode that a new file or directory was asked to have. */
+  readonly mode?: number;
+  /** The file that the process was running, and its umask if it has set one. */
+  readonly program: string;
+  readonly umask: number | undefined;
+}
+
+export interface Trace {
+  readonly accesses: Access[];
+  /** The ids of its processes and threads. */
+  readonly ids: Set<string>;
+  /** Undefined unless the program was started and came to its end. */
+  status: number | undefined;
+  /** Its first outside effect. This and `unsupported` complete "a program that ...". */
+  outside?: string;
+  /** Something that would have gone otherwise outside the namespace. */
+  unsupported?: string;
+  readsGroups?: boolean;
+}
+
+interface Call {
+  readonly id: string;
+  text: string;
+}
+
+interface Process {
+  /** Threads share it. */
+  readonly context: { cwd: string; umask: number | undefined };
+  program: string;
+}
+
+const KNOWN = new Set(TRACED_CALLS);
+const IS_DISPENSABLE = new RegExp(DISPENSABLE);
+const NETWORK = /^(connect|bind|listen|accept4?|send(to|m?msg))$/;
+/** A descriptor with its path, or a string. */
+const OPERAND = /(AT_FDCWD|\d+)<((?:[^\\>]|\\.)*)>(\(deleted\))?|AT_FDCWD|"((?:[^\\"]|\\.)*)"/g;
+const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', v: '\v', f: '\f' };
+
+const ACTIONS: [RegExp, Action][] = [
+  [/^(l?stat|newfstatat|statx|statfs|f?access|readlink|l?(get|list)xattr|chdir)/, 'look'],
+  [/^execve/, 'run'],
+  [/^getdents/, 'list'],
+  [/^f?truncate/, 'update'],
+  [/^mkdir/, 'mkdir'],
+  [/^unlink/, 'unlink'],
+  [/^rmdir/, 'rmdir'],
+  [/^rename/, 'rename'],
+  [/^link/, 'link'],
+  [/^symlink/, 'symlink'],
+  [/^(f?chmod|[fl]?(set|remove)xattr)/, 'chmod'],
+  [/^[fl]?chown/, 'chown'],
+];
+
+function unescape(text: string): string {
+  if (!text.includes('\\')) return text;
+  const bytes = text.replace(/\\([0-7]{1,3}|.)/g, (_, code: string) =>
+    /\d/.test(code) ? String.fromCharCode(parseInt(code, 8)) : (ESCAPES[code] ?? code),
+  );
+  return Buffer.from(bytes, 'latin1').toString();
+}
+
+/** Whole calls, in the order in which they began. */
+function callsIn(text: string): Call[] {
+  const calls: Call[] = [];
+  const unfinished = new Map<string, Call>();
+  for (const [, id, line] of text.matchAll(/^(\d+) +(.*)$/gm)) {
+    const rest = /^<\.\.\. \w+ resumed>(.*)/.exec(line)?.[1];
+    if (rest !== undefined && unfinished.has(id)) {
+      unfinished.get(id)!.text += rest;
+      continue;
+    }
+    const call = { id, text: line.replace(/ <unfinished \.\.\.>$/, '') };
+    if (call.text !== line) unfinished.set(id, call);
+    calls.push(call);
+  }
+  return calls;
+}
+
+function actionOf(name: string, flags: string): Action | undefined {
+  if (/^(open|creat)/.test(name)) {
+    if (/O_PATH|O_TMPFILE|O_DIRECTORY/.test(flags)) return 'look';
+    if (name === 'creat' || flags.includes('O_TRUNC')) return 'overwrite';
+    return /O_WRONLY|O_RDWR|O_CREAT/.test(flags) ? 'update' : 'read';
+  }
+  if (name === 'utimensat') return flags.includes('tv_sec') ? 'setTimes' : 'touch';
+  if (name === 'flock' || (name === 'fcntl' && /F_(OFD_)?[GS]ETLK|F_SETLEASE/.test(flags))) return 'lock';
+  if (flags.includes('AT_REMOVEDIR')) return 'rmdir';
+  return ACTIONS.find(([pattern]) => pattern.test(name))?.[1];
+}
+
+class Reader {
+  readonly trace: Trace = { accesses: [], ids: new Set(), status: undefined };
+  readonly #processes = new Map<string, Process>();
+  readonly #running = new Set<string>();
+  /** Files that are open for writing only. If one is emptied next, what it held did not matter. */
+  readonly #unread = new Map<string, Access>();
+  #hasStarted = false;
+
+  constructor(
+    private readonly root: string,
+    private readonly first: string,
+    cwd: string,
+  ) {
+    this.#processes.set(first, { context: { cwd, umask: undefined }, program: '' });
+    this.trace.ids.add(first);
+  }
+
+  read({ id, text }: Call): void {
+    if (text.startsWith('---')) return; // A signal has arrived.
+    if (text.startsWith('+++')) return this.#end(id, text);
+    const [, name, args, result = '?'] =
+      /^(\w+)\((.*)\) += (.*)$/.exec(text) ?? /^(\w+)\((.*)/.exec(text) ?? [];
+    const process = this.#processes.get(id);
+    // A thread that dies with its process may leave half a line.
+    if (name === undefined || process === undefined) {
+      if (!text.startsWith('???')) this.trace.unsupported ??= 'could not be followed';
+      return;
+    }
+    const error = /^-1 (\w+)/.exec(result)?.[1];
+    if (!KNOWN.has(name)) return this.#leave(name, args, process, error);
+    if (result.startsWith('?')) {
+      if (
+        !result.includes('ERESTART') &&
+        /^(mkdir|unlink|rmdir|rename|(sym)?link)|O_CREAT|O_TRUNC/.test(text)
+      )
+        this.trace.unsupported ??= 'is killed while it changes a file';
+      return;
+    }
+    if (/^(clone|v?fork)/.test(name)) return error ? undefined : this.#fork(process, args, result);
+    if (/^(t?g?kill|pidfd_open)/.test(name)) return this.#signal(args);
+    if (name === 'umask') process.context.umask = parseInt(args, 8);
+    else if (name === 'getgroups') this.trace.readsGroups = true;
+    else if (/^(chroot|unshare|set\w*id)$/.test(name)) this.#changeIdentity(name, args);
+    else this.#access(name, args, result, process, error);
+  }
+
+  #end(id: string, text: string): void {
+    this.#running.delete(id);
+    const status = /exited with (\d+)/.exec(text)?.[1];
+    if (id !== this.first || status === undefined || !this.#hasStarted) return;
+    this.trace.status = Number(status);
+    if (this.#running.size > 0) this.trace.unsupported ??= 'leaves another running';
+  }
+
+  #fork({ context, program }: Process, args: string, child: string): void {
+    const id = String(parseInt(child));
+    if (args.includes('CLONE_NEW')) this.trace.unsupported ??= 'makes a namespace';
+    this.#processes.set(id, { context: args.includes('CLONE_FS') ? context : { ...context }, program });
+    this.trace.ids.add(id);
+    if (!args.includes('CLONE_THREAD')) this.#running.add(id);
+  }
+
+  #signal(args: string): void {
+    if (!this.trace.ids.has(String(Math.abs(parseInt(args))))) this.trace.unsupported ??= 'sends a signal';
+  }
+
+  #changeIdentity(name: string, args: string): void {
+    const own = String(name.includes('uid') ? globalThis.process.geteuid!() : globalThis.process.getegid!());
+    if (!args.split(', ').every((id) => id === '-1' || id === own))
+      this.trace.unsupported ??= `calls ${name}`;
+  }
+
+  #leave(name: string, args: string, process: Process, error: string | undefined): void {
+    if (IS_DISPENSABLE.test(`${name} ${args}`)) return;
+    this.trace.outside ??= NETWORK.test(name) ? 'uses the network' : `calls ${name}`;
+    const socket = /sun_path="(.*)"/.exec(args)?.[1];
+    if (socket !== undefined) {
+      const path = unescape(socket.startsWith('/') ? socket : `${process.context.cwd}/${socket}`);
+      this.#add({ action: 'connect', path, follows: true, error, flags: '' }, process);
+    } else if (/^(syscall_|mknod|mount|ptrace|inotify_add|f?utime|shm|sem|msg)/.test(name)) {
+      this.trace.unsupported ??= `calls ${name}`;
+    }
+  }
+
+  #access(name: string, args: string, result: string, process: Process, error: string | undefined): void {
+    const flags = name + args.replace(OPERAND, ' ');
+    const action = actionOf(name, flags);
+    if (action === undefined && name !== 'fchdir') return;
+    const paths = this.#pathsIn(name, args, process);
+    const [path, to] = name.startsWith('symlink') ? paths.reverse() : paths;
+    if (path === undefined) return;
+    if (name.endsWith('chdir') && !error) process.context.cwd = path;
+    if (
+      action === undefined ||
+      (action === 'look' && flags.includes('AT_EMPTY_PATH') && args.includes(', "",'))
+    )
+      return;
+    if (action === 'run' && !error) [this.#hasStarted, process.program] = [true, path];
+    // Tools that copy a mode do so through the smallest access list too, which holds nothing else.
+    if (/(set|remove)xattr/.test(name) && !error && !/"system.posix_acl_\w+"(, .*, 28, 0)?$/.test(args))
+      this.trace.unsupported ??= 'sets an extended attribute';
+    if (/RENAME_(EXCHANGE|WHITEOUT)|RESOLVE_IN_ROOT/.test(flags)) this.trace.unsupported ??= `calls ${name}`;
+    if (name === 'ftruncate' && args.endsWith(', 0') && this.#unread.has(path))
+      this.#unread.get(path)!.action = 'overwrite';
+
+    const isOfName = /^(l(stat|chown|\w+xattr)|readlink|mkdir|unlink|rmdir|rename|(sym)?link)/.test(name);
+    const follows = !isOfName && !/NOFOLLOW|O_EXCL/.test(flags);
+    const mode = parseInt(/(?:, |mode=)(0[0-7]+)\b/.exec(flags)?.[1] ?? '666', 8);
+    const access = this.#add({ action, path, follows, error, flags, mode, ...(to && { to }) }, process);
+    const opened = /^\d+<(.*)>$/.exec(result)?.[1];
+    if (opened === undefined) return;
+    const key = unescape(opened).slice(this.root.length);
+    if (action === 'update' && flags.includes('O_WRONLY')) this.#unread.set(key, access);
+    else this.#unread.delete(key);
+  }
+
+  #add(access: Omit<Access, 'program' | 'umask'>, { program, context }: Process): Access {
+    if (`${access.path}${access.to}`.includes('\uFFFD'))
+      this.trace.unsupported ??= 'uses a name that is not UTF-8';
+    this.trace.accesses.push({ ...access, program, umask: context.umask });
+    return this.trace.accesses.at(-1)!;
+  }
+
+  /** Undefined stands for a descriptor that has no name in the sandbox, such as a pipe. */
+  #pathsIn(name: string, args: string, { context }: Process): (string | undefined)[] {
+    const paths: (string | undefined)[] = [];
+    let base: { path: string | undefined } | undefined;
+    for (const [, fd, shown = '', deleted, quoted] of args.matchAll(OPERAND)) {
+      if (quoted === undefined) {
+        const target = unescape(shown);
+        const isNamed = target.startsWith(this.root) && !deleted && !target.endsWith(' (deleted)');
+        const path = isNamed ? target.slice(this.root.length) || '/' : undefined;
+        if (fd === 'AT_FDCWD' && path !== undefined) context.cwd = path;
+        base = { path: fd === undefined || fd === 'AT_FDCWD' ? context.cwd : path };
+        if (/^f(set|remove)xattr/.test(name)) break;
+        continue;
+      }
+      const text = unescape(quoted);
+      const folder = base ? base.path : context.cwd;
+      if (text.startsWith('/') || (name.startsWith('symlink') && paths.length === 0)) paths.push(text);
+      else if (text === '') paths.push(args.includes('AT_EMPTY_PATH') ? base?.path : undefined);
+      else if (folder !== undefined) paths.push(`${folder}/${text}`);
+      else this.trace.unsupported ??= 'uses a directory that has been removed';
+      base = undefined;
+      if (!/^(rename|(sym)?link)/.test(name)) break;
+    }
+    return base ? [base.path] : paths;
+  }
+}
+
+/** The program's part begins where `launcher` has been started. `root` is how the tracer sees the program's `/`. */
+export function readTrace(text: string, root: string, cwd: string, launcher: string): Trace | undefined {
+  const calls = callsIn(text);
+  const start = calls.findIndex((call) => call.text.startsWith(`execve("${launcher}"`));
+  if (start < 0) return undefined;
+  const reader = new Reader(root, calls[start].id, cwd);
+  for (const call of calls.slice(start + 1)) reader.read(call);
+  return reader.trace;
+}
