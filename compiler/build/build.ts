@@ -1,10 +1,12 @@
+import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { unescape } from 'node:querystring';
 import { ts } from 'ts-morph';
 import { hasErrors } from '../diagnostics/catalogue.js';
 import { Failure } from '../diagnostics/failure.js';
 import { displayPath } from '../diagnostics/format.js';
 import type { Diagnostic, Finding } from '../types.js';
-import { ConditionalImports, IMPORT_PREFIX } from './conditional-imports.js';
+import { ConditionalImports } from './conditional-imports.js';
 import { packageType } from './formats.js';
 import { Inputs } from './inputs.js';
 import { ProgramLayout } from './layout.js';
@@ -62,6 +64,7 @@ export function planProgram(
     name === file ? (workflow?.file ?? file) : name,
   );
   validateOutputs(outputs, [...written, ...layout.jsonFiles]);
+  refuseSharing(modules, layout.placement.link);
   return { diagnostics, findings, main, outputs };
 }
 
@@ -70,6 +73,21 @@ export function buildProgram(entry: string, outDir: string): EntryBuild {
   const build = planProgram(entry, outDir);
   writeOutputs(build.outputs);
   return build;
+}
+
+/** A translated module belongs to one program, whose task module holds copies of its code. */
+function refuseSharing(modules: readonly Output[], link: string): void {
+  for (const { path: file } of modules) {
+    const header = /\{ \$ss \} (?:from |= require\()"(.+?\.superscalar\.mjs)"/.exec(
+      ts.sys.readFile(file) ?? '',
+    );
+    const other = header && path.resolve(path.dirname(file), unescape(header[1]));
+    if (!other || other === link || !existsSync(other)) continue;
+    throw new Failure(
+      `${displayPath(file)} belongs to another program that was built in this folder.`,
+      `Choose another output folder, or build both with -p. If that program is gone, delete ${displayPath(other)}.`,
+    );
+  }
 }
 
 /** A package.json for the output folder, if it has `imports` or Node would take its `.js` files for the other format. */
@@ -83,15 +101,11 @@ function manifestFor(
   const type = format ?? declared;
   if (type === declared && entries.size === 0) return [];
   const file = path.join(folder, 'package.json');
-  const {
-    type: _,
-    imports: earlier = {},
-    ...others
-  } = JSON.parse(ts.sys.readFile(file) ?? '{}') as { type?: string; imports?: object };
-  const isOurs =
-    Object.keys(others).length === 0 && Object.keys(earlier).every((name) => name.startsWith(IMPORT_PREFIX));
+  const existing = ts.sys.readFile(file);
+  const ours = /^\{ "type": "\w+"(?:, "imports": (\{"#superscalar\/.*\}))? \}\n$/.exec(existing ?? '');
+  const earlier = JSON.parse(ours?.[1] ?? '{}') as object;
   const holdsSources = !path.relative(folder, entry).startsWith('..');
-  if (isOurs && !holdsSources) {
+  if ((existing === undefined || ours) && !holdsSources) {
     // Another program may have been built into the same folder.
     const imports =
       entries.size > 0

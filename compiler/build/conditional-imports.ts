@@ -8,8 +8,6 @@ import { installedPackage, relativeSpecifier } from './specifiers.js';
 
 type Entry = string | null | { readonly [condition: string]: Entry };
 
-export const IMPORT_PREFIX = '#superscalar/';
-
 function shortHash(text: string): string {
   return hash('sha1', text).slice(0, 8);
 }
@@ -39,7 +37,7 @@ export class ConditionalImports {
       return relativeSpecifier(path.join(this.#folder, '_'), file, 'import');
     };
     const entry = entryOf(choice);
-    const name = IMPORT_PREFIX + shortHash(JSON.stringify(entry));
+    const name = `#superscalar/${shortHash(JSON.stringify(entry))}`;
     this.entries.set(name, entry);
     return name;
   }

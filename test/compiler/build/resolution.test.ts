@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import test from 'ava';
 import { build } from 'esbuild';
+import { buildProgram } from '../../../compiler/build/build.js';
 import superscalar from '../../../compiler/build/bundlers/plugin.js';
 import { CLI, ES_PACKAGE, Workspace } from '../workspace.js';
 import { runCounting } from './calls.js';
@@ -141,4 +142,18 @@ test('a project may use the values of one that it references', async (t) => {
   for (const project of ['lib', 'app'])
     t.like(await space.cli('build', '-p', project), { status: 0, stderr: '' });
   t.like(await runCounting(space, ['app/main.js']), { stdout: lines('kg'), onWorkers: 3 });
+});
+
+test("a build does not take another program's translated module", async (t) => {
+  const space = new Workspace(t, {
+    ...ES_PACKAGE,
+    'work.ts': '/** @task */ export function work(n: number) { return `${n} done`; }',
+    ...Object.fromEntries(['a.ts', 'b.ts'].map((name) => [name, `import { work } from './work'; ${LOOP}`])),
+  });
+  buildProgram(space.path('a.ts'), space.path('dist'));
+  buildProgram(space.path('a.ts'), space.path('dist'));
+  t.throws(() => buildProgram(space.path('b.ts'), space.path('dist')), {
+    message: /belongs to another program/,
+  });
+  t.like(await runCounting(space, ['dist/a.js']), { stdout: lines('done'), onWorkers: 3 });
 });
