@@ -7,6 +7,7 @@ import { buildProgram } from '../../compiler/build/build.js';
 import { formatDiagnostics } from '../../compiler/diagnostics/format.js';
 import { Cluster } from '../../scripts/harness/cluster.js';
 import { createLanes } from '../../scripts/harness/lanes.js';
+import { isSound } from '../../scripts/harness/sound.js';
 import { createWorkspace } from '../../scripts/harness/workspace.js';
 import { needing } from '../runtime/monitor/tools.js';
 import { compareRuns } from './compare.js';
@@ -67,7 +68,7 @@ const matchesSequentialRun = test.macro((t, name: string, workerCounts: number[]
     const source = join(programs, name);
     const folder = join(workspace, 'runs', name);
     const { main: built, diagnostics, outputs } = buildProgram(source, join(folder, 'built'));
-    t.true(outputs.length > 0, formatDiagnostics(diagnostics));
+    t.true(isSound({ diagnostics, outputs }), formatDiagnostics(diagnostics));
     const args = ['first', '--second'];
     await compareRuns(t, {
       source,

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { inspect } from 'node:util';
 import { buildProgram, planProgram } from '../../compiler/build/build.js';
 import { formatDiagnostics } from '../../compiler/diagnostics/format.js';
+import { isSound } from '../../scripts/harness/sound.js';
 import { transpileFolder } from '../../scripts/harness/build.js';
 import { countPlaces, readEvents } from '../../scripts/harness/events.js';
 import { findDifference, type Observation, observe } from '../../scripts/harness/observe.js';
@@ -57,7 +58,7 @@ function share(run: Observation, seed: number) {
 function build(entry: string, outDir: string): string | Error {
   try {
     const { main, diagnostics, outputs } = buildProgram(entry, outDir);
-    return outputs.length > 0 ? main : new Error(formatDiagnostics(diagnostics));
+    return isSound({ diagnostics, outputs }) ? main : new Error(formatDiagnostics(diagnostics));
   } catch (error) {
     return error as Error;
   }
@@ -70,7 +71,7 @@ function buildAlone(seed: number, folder: string): Failure[] {
   ];
   try {
     const { diagnostics, outputs } = planProgram(writePrograms([seed], folder), join(folder, 'built'));
-    return outputs.length > 0 ? [] : failure(formatDiagnostics(diagnostics));
+    return isSound({ diagnostics, outputs }) ? [] : failure(formatDiagnostics(diagnostics));
   } catch (error) {
     return failure(inspect(error));
   }
