@@ -2,14 +2,15 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import type * as Retirement from '../files/retire.js';
 import { describeTerminal } from '../io/output.js';
 import { COORDINATOR, DISPATCHER, FILE_RETIREMENT, SCOUT } from '../locations.js';
 import type { Manifest } from '../manifest.js';
-import { Board, now, Role, STACK_MB, Word, WorkerWord, type Setup } from '../threads/board.js';
+import { Board, now, Role, Word, WorkerWord, type Setup } from '../threads/board.js';
 import { closeToAddOns } from '../threads/native-lock.js';
 import { BREAKDOWN, Field, State } from '../threads/slots.js';
+import { startThread } from '../threads/start.js';
 import type { Journal } from './journal.js';
 
 /** A pool that has not answered by then could not be started. */
@@ -33,26 +34,12 @@ export function fileRetirement(): typeof Retirement {
   return (retirement ??= createRequire(FILE_RETIREMENT)(fileURLToPath(FILE_RETIREMENT)) as typeof Retirement);
 }
 
-function startThread(entry: URL, setup: Setup): Worker {
-  const thread = new Worker(entry, {
-    workerData: setup,
-    execArgv: [],
-    resourceLimits: { stackSizeMb: STACK_MB },
-    // Piping them would change how the program's own streams behave.
-    stdout: true,
-    stderr: true,
-  });
-  // A coordinator that dies says so on the board, and a scout that dies looks like one that has stalled.
-  thread.on('error', () => {}).unref();
-  return thread;
-}
-
 /** The main program's handle on the coordinator, the scout and the workers. */
 export class Pool {
   readonly board: Board;
   /** The time that the main program has spent asleep. */
   sleptMs = 0;
-  readonly #threads: Worker[];
+  readonly #threads: Worker[] = [];
   readonly #onExit: () => void;
   #flights = 0;
   #hasMetCall = false;
@@ -78,9 +65,17 @@ export class Pool {
     this.board.set(Word.MainAwaits, -1);
     this.board.set(Word.Capacity, Math.max(1, places.workers));
     session?.follow(this);
-    this.#threads = [COORDINATOR, SCOUT, ...(places.cluster ? [DISPATCHER] : [])].map((entry) =>
-      startThread(entry, setup),
-    );
+    try {
+      for (const entry of [COORDINATOR, SCOUT, ...(places.cluster ? [DISPATCHER] : [])]) {
+        const thread = startThread(entry, { workerData: setup });
+        // A coordinator that dies says so on the board, and a scout that dies looks like one that has stalled.
+        thread.on('error', () => {}).unref();
+        this.#threads.push(thread);
+      }
+    } catch (error) {
+      for (const thread of this.#threads) void thread.terminate();
+      throw error;
+    }
     process.on('exit', this.#onExit);
   }
 

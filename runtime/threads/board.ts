@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import type { CheckpointSetup } from '../checkpoint/shared.js';
 import type { ClusterSettings } from '../cluster/settings.js';
 import type { Terminal } from '../io/output.js';
@@ -123,8 +124,6 @@ export const enum WorkerWord {
 }
 
 export const PULSE_MS = 2;
-/** As on the main thread, so that a recursion which overflows there does not succeed elsewhere. */
-export const STACK_MB = 1.2;
 /** Starts the reason of a call whose thread died or never started. */
 export const LOST_WORKER = 'lost its worker';
 /** Starts the reason of a call whose `@requires` no host meets, this one included. */
@@ -150,7 +149,8 @@ const WORKERS = HANDED_QUEUE + QUEUE_LENGTH;
 const WORKER_WORDS = LINE + WINDOW;
 
 const origin = performance.timeOrigin;
-const sinceOrigin = performance.now.bind(performance);
+/** Fake clocks replace the global, or give it a `now` of its own. */
+const sinceOrigin = (Reflect.getPrototypeOf(performance) as typeof performance).now.bind(performance);
 
 /** Milliseconds on a clock that all threads share. */
 export function now(): number {

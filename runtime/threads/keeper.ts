@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import type * as piscina from 'piscina';
-import { Board, LOST_WORKER, STACK_MB, Word, WorkerWord } from './board.js';
+import { Board, LOST_WORKER, Word, WorkerWord } from './board.js';
 import { closeToAddOns, resetNativeLock } from './native-lock.js';
 import { State } from './slots.js';
+import { stackSizeMb } from './start.js';
 
 const ADD_ON_POLL_MS = 10;
 
@@ -34,8 +35,8 @@ export class Keeper {
       idleTimeout: Infinity,
       atomics: 'disabled',
       recordTiming: false,
-      execArgv: [],
-      resourceLimits: { stackSizeMb: STACK_MB },
+      // A worker has the flags and the stack of the thread that starts it.
+      resourceLimits: { stackSizeMb: stackSizeMb() },
     });
     // A thread that dies is reported through its job.
     this.#pool.on('error', () => {});

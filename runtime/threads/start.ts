@@ -1,4 +1,4 @@
-import { Worker, type WorkerOptions } from 'node:worker_threads';
+import { resourceLimits, Worker, type WorkerOptions } from 'node:worker_threads';
 import { INHERITED_FLAGS, inheritedEnvironment, valuesOfFlag } from '../node-flags.js';
 
 /** V8's default. */
@@ -8,15 +8,19 @@ const RESERVED_STACK_KB = 192;
 
 let flags = INHERITED_FLAGS;
 
+/** As on the main thread, so that a recursion overflows where it would there. */
+export function stackSizeMb(): number {
+  const stackKb = Number(valuesOfFlag('--stack-size').at(-1) ?? STACK_KB);
+  return resourceLimits.stackSizeMb ?? (stackKb + RESERVED_STACK_KB) / 1024;
+}
+
 /** Starts a thread on which code does what it does on this one. The program's preloads do not run there. */
 export function startThread(entry: URL | string, options: WorkerOptions): Worker {
-  // A recursion must overflow where it would on the main thread.
-  const stackKb = Number(valuesOfFlag('--stack-size').at(-1) ?? STACK_KB);
   try {
     return new Worker(entry, {
       execArgv: flags,
       env: inheritedEnvironment(),
-      resourceLimits: { stackSizeMb: (stackKb + RESERVED_STACK_KB) / 1024 },
+      resourceLimits: { stackSizeMb: stackSizeMb() },
       // Piping them would change how the program's own streams behave.
       stdout: true,
       stderr: true,

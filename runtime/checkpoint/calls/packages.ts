@@ -3,10 +3,11 @@ import { createRequire, isBuiltin } from 'node:module';
 import { dirname, join, sep } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { PackageUse } from '../../manifest.js';
+import { activeConditions } from '../../node-flags.js';
 import { digestOfBytes, digestOfData } from '../digest.js';
 
 // A static import would be hoisted in the bundle, and load for tasks that use no package too.
-const { resolve: resolveImport } = await import('import-meta-resolve');
+const { moduleResolve } = await import('import-meta-resolve');
 
 export const LOAD = /\b(?:from|import|require)\s*\(?\s*['"]([^'"\n]+)['"]/g;
 export const INSTALLED = /^.*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/;
@@ -24,7 +25,8 @@ export interface PackageFile {
 export function resolveAll(specifier: string, parent: string): string[] {
   if (isBuiltin(specifier)) return [];
   const ways = [
-    () => fileURLToPath(resolveImport(specifier, parent)),
+    () =>
+      fileURLToPath(moduleResolve(specifier, new URL(parent), new Set([...activeConditions(), 'import']))),
     () => createRequire(parent).resolve(specifier),
   ];
   return ways.flatMap((resolve) => {
