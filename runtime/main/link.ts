@@ -33,7 +33,6 @@ export class Link extends ProgramState {
   constructor(manifest: Manifest, { workers, cluster, inlines, journal, checkpoint }: LinkOptions) {
     super();
     this.#manifest = manifest;
-    this.viewsAreBare = manifest.viewsAreBare;
     this.mayConnect = manifest.tasks.some(mayActOnWorker);
     this.watch = journal.session?.recorder;
     const asksAlways =

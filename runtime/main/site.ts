@@ -1,3 +1,4 @@
+import { types } from 'node:util';
 import type { Declared } from '../files/view.js';
 import { describeNodeSettings } from '../io/node-settings.js';
 import { contextText, UNASSIGNED, type TaskInfo } from '../manifest.js';
@@ -11,6 +12,7 @@ import {
 } from '../memory/codec/index.js';
 import { NONE } from '../memory/codec/state.js';
 import { flatten, sameTokens } from '../memory/codec/tree.js';
+import { refuseNodeObjects } from '../memory/node-objects.js';
 import { declaredPaths, type PathTag } from '../paths.js';
 import { Payload, type Slots } from '../threads/slots.js';
 
@@ -75,6 +77,16 @@ function isRandomReplaced(): boolean {
   if (random !== standardRandom && random.name === 'random' && String(random).includes('[native code]'))
     standardRandom = random;
   return random !== standardRandom;
+}
+
+const firstTimeZone = process.env.TZ;
+let hasChangedTimeZone = false;
+
+/** A date shows the zone wherever it becomes text, and a worker keeps the zone that it first saw. */
+function showsOtherTimeZone({ objects, bulk }: Encoded): boolean {
+  if (objects.length === 0 && bulk === undefined) return false;
+  hasChangedTimeZone ||= process.env.TZ !== firstTimeZone;
+  return hasChangedTimeZone && [objects, bulk?.objects ?? NONE].some((list) => list.some(types.isDate));
 }
 
 /** The main program's top-level variables, classes and settings, as its modules register them. */
@@ -156,6 +168,9 @@ export class ProgramState extends Classes {
       if (sharesMemoryWithBulk(encoded)) return this.encode(site);
       if (this.functions.holdsOtherThan(site.task.functions, encoded.objects))
         throw new CannotTravel('a function');
+      if (seesContext) refuseNodeObjects(encoded.objects);
+      else if (showsOtherTimeZone(encoded))
+        return 'is given a date in a time zone that the program has changed';
       return seesContext ? { ...encoded, context: Buffer.from(this.contextText()) } : encoded;
     } catch (error) {
       if (error instanceof CannotTravel) return `is given ${error.message}`;

@@ -6,10 +6,9 @@ import type { WorkerApi } from './api.js';
 
 /** Fills `api` from the task module. If that fails, it gives the reason, which completes "The task ...". */
 export async function loadTasks(
-  { taskModule, viewsAreBare, tasks }: Manifest,
+  { taskModule, tasks }: Manifest,
   api: WorkerApi,
 ): Promise<string | undefined> {
-  api.viewsAreBare = viewsAreBare;
   process.setSourceMapsEnabled(true);
   permitAddOnsToLoad(tasks.some(mayActOnWorker));
   try {
