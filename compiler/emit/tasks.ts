@@ -4,6 +4,7 @@ import { ANY_DEPTH, type ExpectedWrite, type TaskInfo } from '../../runtime/inde
 import { THIS, type Root } from '../analysis/aliases.js';
 import { isPrimitive } from '../analysis/builtins.js';
 import type { Portable } from '../analysis/function-values.js';
+import { findStrandedResult } from '../analysis/outside.js';
 import { touchedProperties } from '../analysis/partial.js';
 import {
   changeOf,
@@ -75,6 +76,7 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
   const alwaysAwaited = analysis.drivers.isAlwaysAwaited(node);
   const mainOnly =
     facts.mainOnly ??
+    findStrandedResult(annotation, analysis) ??
     (alwaysAwaited ? undefined : sharesWhileSuspended(facts, bundle)) ??
     (hidden && {
       place: annotation.place,

@@ -1,6 +1,7 @@
-import type { ts } from 'ts-morph';
+import { ts } from 'ts-morph';
 import type { Analysis } from '../analysis/analysis.js';
 import { dotted } from '../analysis/builtins.js';
+import { findOrderedEffect } from '../analysis/outside.js';
 import { changeOf, isAccess, placeOf, walk } from '../analysis/syntax.js';
 import { whatCannotTravel } from '../analysis/travel.js';
 import type { TaskPlan } from '../emit/tasks.js';
@@ -14,7 +15,12 @@ export function obstacleOfTask(plan: TaskPlan, analysis: Analysis): Obstacle | u
     plan.mainOnly ??
     obstacleInValues(plan, analysis) ??
     [...plan.reach.parts].map((part) => part.obstacle).find(Boolean) ??
-    obstacleInProcess(plan, analysis)
+    obstacleInProcess(plan, analysis) ??
+    findOrderedEffect(
+      plan.annotation,
+      [...plan.reach.parts].map(({ root }) => root).filter((root) => !ts.isClassLike(root)),
+      analysis,
+    )
   );
 }
 

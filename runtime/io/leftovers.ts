@@ -4,7 +4,8 @@
 import asyncHooks from 'node:async_hooks';
 import { clearImmediate, clearTimeout, setImmediate, setTimeout } from 'node:timers';
 import { inspect } from 'node:util';
-import { abandon, markAbandoned } from './abandon.js';
+import { abandon, isAbandoned, markAbandoned } from './abandon.js';
+import { hadOutsideEffect } from './turn.js';
 
 // Taken before the guards.
 const { createHook, executionAsyncId, executionAsyncResource } = asyncHooks;
@@ -21,6 +22,10 @@ interface Resource {
   oncomplete?: unknown;
   ondone?: unknown;
   buffer?: unknown;
+  reading?: boolean;
+  _repeat?: number | null;
+  _onTimeout?(...values: unknown[]): void;
+  _timerArgs?: unknown[];
 }
 
 interface Work {
@@ -35,6 +40,8 @@ const FIRST_SWEEP = 4096;
 /** How long Node is given to close what an async task has used: so many turns, and then so many milliseconds. */
 const CLOSING_TURNS = 8;
 const CLOSING_MS = 20;
+/** The same for a task that has had an outside effect, which may not have read all of a response. */
+const PATIENT_CLOSING_MS = 2000;
 
 const works = new Map<number, Work>();
 let sweepAt = FIRST_SWEEP;
@@ -43,6 +50,7 @@ let phase: 'idle' | 'running' | 'closing' = 'idle';
 let madePromises = false;
 let printedLate = false;
 let schedulingOwnTurn = false;
+let sparedTimers: (() => void)[] = [];
 let interruptListener: (() => void) | undefined;
 
 const isTimer = ({ type }: Work) => type === 'Timeout' || type === 'Immediate';
@@ -173,21 +181,43 @@ function nextTurn(wait: boolean): Promise<void> {
 
 /** Idle connections keep timers that do not hold the process, and those are no work of the task's. */
 function holdsProcess(work: Work): boolean {
-  return work.type !== 'PROMISE' && willRun(work) && (!isTimer(work) || work.resource.hasRef!());
+  const { type, resource } = work;
+  // A connection stops reading once nobody takes what it has read.
+  if (type === 'PROMISE' || (type === 'TCPWRAP' && resource.reading === false)) return false;
+  return willRun(work) && (!isTimer(work) || resource.hasRef!());
 }
+
+const isSingleTimeout = ({ type, resource }: Work): boolean => type === 'Timeout' && !resource._repeat;
 
 /** Ends an async task, once the streams and sockets that it used have had time to close. */
 export async function stopWatchAfterClosing(): Promise<boolean> {
   phase = 'closing';
-  let left = [...works.values()].filter(holdsProcess);
-  for (
-    let turn = 0;
-    turn < CLOSING_TURNS + CLOSING_MS && !left.some(({ type }) => type === 'Timeout');
-    turn++
-  ) {
+  const mustRetire = hadOutsideEffect() && !isAbandoned();
+  const findLeft = (): Work[] => {
+    const found = [...works.values()].filter(holdsProcess);
+    for (const work of mustRetire ? found.filter(isSingleTimeout) : []) {
+      const { resource } = work;
+      sparedTimers.push(resource._onTimeout!.bind(resource, ...(resource._timerArgs ?? [])));
+      cancel(work);
+    }
+    return found.filter(holdsProcess);
+  };
+  const turns = CLOSING_TURNS + (mustRetire ? PATIENT_CLOSING_MS : CLOSING_MS);
+  sparedTimers = [];
+  let left = findLeft();
+  for (let turn = 0; turn < turns && !left.some(({ type }) => type === 'Timeout'); turn++) {
     await nextTurn(turn >= CLOSING_TURNS);
-    left = [...works.values()].filter(holdsProcess);
+    left = findLeft();
     if (left.length === 0) break;
   }
   return endWatch(left) || printedLate;
+}
+
+/** Whether the task that has just ended has left timers that were not held against it. */
+export function hasSparedTimers(): boolean {
+  return sparedTimers.length > 0;
+}
+
+export function takeSparedTimers(): (() => void)[] {
+  return sparedTimers.splice(0);
 }

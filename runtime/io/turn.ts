@@ -41,12 +41,16 @@ export function mayHaveOutsideEffects(): boolean {
   return permit !== undefined && !isAbandoned() && inheritedPermit()?.isValid === true;
 }
 
-/** Comes before an outside effect. `what` completes "The task ...". */
+/** Comes before what leads to an outside effect. `what` completes "The task ...". */
+export function requirePermit(what: string): void {
+  if (mayHaveOutsideEffects()) return;
+  wasRefused ||= permit === undefined && !isAbandoned();
+  abandon(what);
+}
+
+/** Comes before an outside effect. */
 export function outsideEffect(what: string): void {
-  if (!mayHaveOutsideEffects()) {
-    wasRefused ||= permit === undefined && !isAbandoned();
-    abandon(what);
-  }
+  requirePermit(what);
   hasHappened = true;
 }
 

@@ -1,6 +1,26 @@
+import { Writable } from 'node:stream';
 import { callSites } from './stack.js';
 
-type Write = typeof process.stdout.write;
+type Write = (chunk: Uint8Array | string, encoding: BufferEncoding, done: () => void) => void;
+
+/**
+ * Sends each write to `write` at once, until the result is called. It lies beneath the stream's own `write`, which a
+ * package may have bound earlier. A state of its own keeps writes out of the buffer of a pipe that is full.
+ */
+function divert(stream: Writable, write: Write): () => void {
+  const idle = new Writable({ decodeStrings: false, highWaterMark: Number.MAX_SAFE_INTEGER });
+  const members = { _writableState: Reflect.get(idle, '_writableState') as unknown, _write: write };
+  const owns = Object.keys(members).map(
+    (key) => [key, Object.getOwnPropertyDescriptor(stream, key)] as const,
+  );
+  Object.assign(stream, members);
+  return () => {
+    for (const [key, own] of owns) {
+      if (own) Object.defineProperty(stream, key, own);
+      else Reflect.deleteProperty(stream, key);
+    }
+  };
+}
 
 /**
  * A call that has printed, and must then run in place after all, makes those writes again. This leaves them out.
@@ -14,19 +34,13 @@ export class Echo {
   constructor(writes: number, entry: Function) {
     this.#callers = callSites(entry).slice(1);
     this.#undo = [process.stdout, process.stderr].map((stream) => {
-      const own = Object.getOwnPropertyDescriptor(stream, 'write');
-      const write = stream.write.bind(stream) as (...parameters: unknown[]) => boolean;
-      const filter = (...parameters: unknown[]): boolean => {
+      const filter: Write = (chunk, encoding, done) => {
         this.#endUnlessInBody(callSites(filter));
-        if (this.isOver) return write(...parameters);
-        if (--writes === 0) this.#end();
-        const done = parameters.at(-1);
-        if (typeof done === 'function') process.nextTick(done, null);
-        return true;
+        done();
+        if (this.isOver) Writable.prototype.write.call(stream, chunk, encoding);
+        else if (--writes === 0) this.#end();
       };
-      stream.write = filter as Write;
-      return () =>
-        own ? Object.defineProperty(stream, 'write', own) : Reflect.deleteProperty(stream, 'write');
+      return divert(stream, filter);
     });
     queueMicrotask(() => this.#end());
   }

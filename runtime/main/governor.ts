@@ -88,6 +88,7 @@ export class Governor {
   cutLosses(task: number, pool: Pool): void {
     const { board } = pool;
     const { pace } = this;
+    if (board.get(Word.Drained) === board.get(Word.Started)) return;
     const isChain = board.glance(Word.ChainEnd) > board.glance(Word.Retired);
     if (!pace.isLosing(task, isChain) || !this.#inlines) return;
     if (!pool.running().every((call) => pace.isSmall(board.slots.get(call, Field.Task), isChain))) return;
@@ -95,7 +96,10 @@ export class Governor {
     const runsInPlace = (id: number, point: number): boolean =>
       pace.isSmall(id, isChain && point === this.point);
     this.#rest(pace.takeRest(task, isChain), runsInPlace, pool);
-    this.#endFlight();
+    // The calls that have been issued may have had their outside effects, and must not be made again.
+    if (this.#manifest.tasks.some(({ unordered }) => unordered))
+      board.set(Word.Drained, board.get(Word.Started));
+    else this.#endFlight();
   }
 
   #rest(ms: number, runsInPlace: (task: number, point: number) => boolean, { board }: Pool): void {

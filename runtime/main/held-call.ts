@@ -8,6 +8,7 @@ import type { Pool } from './pool.js';
 import { slotHolds, type Input, type ProgramState, type Site } from './site.js';
 import { Snapshot } from './snapshot.js';
 import type { Suspended } from './suspended.js';
+import { awaitsTurn, grantTurn } from './turn.js';
 import { hasReached, timeLeft } from './waiting.js';
 
 const CHANGED = 'had its inputs changed while it was awaiting';
@@ -106,9 +107,12 @@ export class HeldCall {
   }
 
   #hasEnded(): boolean {
-    if (this.#end === undefined && hasReached(this.#board, this.#call, State.Returned))
-      this.#end = { conditions: this.#board.slots.readData<Conditions>(this.#call, Payload.Conditions) };
-    return this.#end !== undefined;
+    const [board, call] = [this.#board, this.#call];
+    if (this.#end !== undefined) return true;
+    if (!hasReached(board, call, State.Returned)) return false;
+    if (awaitsTurn(board, call, this.#meeting.site.task) && grantTurn(board, call)) return false;
+    this.#end = { conditions: board.slots.readData<Conditions>(call, Payload.Conditions) };
+    return true;
   }
 
   #idleMs(): number | undefined {

@@ -7,7 +7,7 @@ import { now } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
 import { AsyncCalls, type Resumption } from './async-calls.js';
 import { FinishedMembers, UnrunMembers, Verdict } from './batch.js';
-import { commit, TOO_EARLY, UNFORESEEN, type Ending } from './commit.js';
+import { commit, spansMatch, TOO_EARLY, UNFORESEEN, type Ending } from './commit.js';
 import type { Journal } from './journal.js';
 import { LiveOutput } from './live.js';
 import type { Pilot } from './pilot.js';
@@ -15,6 +15,7 @@ import type { Predictions } from './predictions.js';
 import { Reruns } from './reruns.js';
 import { pathsOf, type Input, type ProgramState, type Site } from './site.js';
 import { completeStack } from './stack.js';
+import { admitRepeat, awaitsTurn, grantTurn, hasActed, withdrawIfHeld } from './turn.js';
 import { awaitOutcome } from './waiting.js';
 
 /** What a wrong prediction is reckoned to cost: workers that must be stopped and started again. */
@@ -50,6 +51,8 @@ export class Retirement {
   readonly #insists: readonly boolean[];
   readonly #reruns = new Reruns(() => this.#options.checkpoint?.interrupt());
   readonly #asyncCalls: AsyncCalls;
+  /** The call that has just been released, to run in place, has had an outside effect. */
+  #isRepeat = false;
 
   constructor(manifest: Manifest, program: ProgramState, pilot: Pilot, options: RetirementOptions) {
     this.#manifest = manifest;
@@ -145,7 +148,7 @@ export class Retirement {
       const ending = typeof input === 'string' ? input : this.#await(call, site, input!, live);
       if (ending instanceof Promise) return ending;
       // Alone and in its turn it cannot be wrong again. In place it would not be recorded, or have the host that it needs.
-      const wasEarly = ending === UNFORESEEN || ending === TOO_EARLY;
+      const wasEarly = (ending === UNFORESEEN || ending === TOO_EARLY) && !hasActed(pool.board, call);
       if (wasEarly && this.#shunsMain(task) && isFirstTry && live.printed === 0 && !flight.holdsCalls) {
         flight.release(call, now(), true);
         pilot.endFlight();
@@ -244,10 +247,14 @@ export class Retirement {
     const { id, task } = site;
     // The scout lacked something that the main program has.
     if (!slots.has(call, Payload.Input)) return UNFORESEEN;
-    const unstarted = this.#asyncCalls.awaitWorker(call, site, input);
+    const unstarted = withdrawIfHeld(board, call, task) ?? this.#asyncCalls.awaitWorker(call, site, input);
     if (unstarted !== undefined) return unstarted;
     if (!awaitOutcome(pool, call, task.timeoutMs, governor.pace.workMs(id), live))
       return this.#timeOut(call, site);
+    if (awaitsTurn(board, call, task)) {
+      if (!spansMatch(board, call, input)) return UNFORESEEN;
+      if (grantTurn(board, call)) return this.#await(call, site, input, live);
+    }
     const isAbandoned = slots.state(call) === State.Abandoned;
     if (task.isAsync && !isAbandoned && slots.has(call, Payload.EarlyOutput))
       return this.#asyncCalls.suspend(call, site, input);
@@ -271,9 +278,14 @@ export class Retirement {
   #release(flight: Predictions, call: number, site: Site, ending: Ending | string, time: number): void {
     const { task } = site;
     const pilot = this.#pilot;
-    const { slots } = pilot.pool!.board;
+    const { board } = pilot.pool!;
+    const { slots } = board;
     const { checkpoint } = this.#options;
     this.#watch?.settle(call, ending);
+    this.#isRepeat = typeof ending === 'string' && hasActed(board, call);
+    // A worker knows best whether a call that it has abandoned speaks for the next.
+    if (this.#isRepeat && ending !== UNFORESEEN && slots.state(call) !== State.Abandoned)
+      board.turns.bar(site.id);
     if (typeof ending === 'string') this.#journal.fellBack(task, ending);
     else if (this.#journal.countsCalls)
       this.#journal.ranOnWorker(task, {
@@ -294,6 +306,9 @@ export class Retirement {
   #runInPlace(task: TaskInfo, reason: string, writes: number, entry: Function): void {
     const hasFailed = this.#pilot.pool!.failure !== undefined;
     this.#pilot.steady.runsInPlace();
+    const isRepeat = this.#isRepeat;
+    this.#isRepeat = false;
+    if (isRepeat) admitRepeat(task, reason);
     this.#reruns.warnIfLost(task, reason, hasFailed, entry);
     this.#reruns.begin(writes, entry);
     this.#options.onEcho();

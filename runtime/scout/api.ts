@@ -303,7 +303,7 @@ export class ScoutApi extends ModuleApi {
     this.flight.sealBatch();
     this.#board.add(Word.Strides, 1);
     if (this.#board.get(Word.MainStarves) > 0) this.#board.ring(Word.MainBell);
-    if (this.flight.isCancelled) this.stop();
+    if (this.flight.isCancelled || this.#board.get(Word.Turn) > 0) this.stop();
   }
 
   #contextBytes(): Buffer {

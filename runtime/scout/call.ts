@@ -42,6 +42,8 @@ export class Call extends Source {
   values: unknown[] | (() => unknown[]) | undefined;
   /** It is in a queue or on a worker, which may still touch its slot and its blocks. */
   dispatched = false;
+  /** It has been sent round again for the sake of its outside effects. */
+  isInTurn = false;
   hadToWait = false;
   declaresInput = false;
   declaresOutput = false;

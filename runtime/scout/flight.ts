@@ -319,6 +319,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
       this.serveUntil(() => this.#window.deepen() || this.#window.oldest >= wanted);
       this.#board.set(Word.ScoutAwaits, 0);
     }
+    if (this.#board.glance(Word.Drained) >= this.#id) this.stop();
     // A helper may have caught the throw of a guard.
     if (this.ended || this.isCancelled || takeAbandonment() || this.#window.next >= LAST_CALL) this.stop();
   }

@@ -2,7 +2,7 @@ import { FileTimeline } from '../files/timeline.js';
 import type { FileRecord } from '../files/view.js';
 import { currentContext } from '../io/guards.js';
 import type { Board } from '../threads/board.js';
-import { Field, Landing, Payload, State, type Slots } from '../threads/slots.js';
+import { Field, Landing, Payload, State, type Conditions, type Slots } from '../threads/slots.js';
 import type { Call } from './call.js';
 import { LOST, NotKnown } from './future.js';
 import { Shelves } from './shelves.js';
@@ -105,6 +105,7 @@ export class Staging {
       !call.task.isAsync &&
       call.stage !== 'failed' &&
       !hasLentBlocks(call) &&
+      !slots.readData<Conditions>(call.number, Payload.Conditions)?.hadOutsideEffect &&
       // Later calls may be waiting for the files that it has made.
       !(call.stage === 'done' && slots.landing(call.number) === Landing.Pending);
     if (!canRepeat || !this.timeline.isStale(call.number, call.files) || !slots.lock(call.number))

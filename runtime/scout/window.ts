@@ -110,6 +110,7 @@ export class Window {
     const retired = this.#board.get(Word.Retired);
     for (let worker = 0; worker < this.#heard.length; worker++) this.#hear(worker);
     this.passUpTo(retired);
+    if (this.#board.get(Word.Turn) > 0) this.#grantTurn();
   }
 
   passUpTo(number: number): void {
@@ -136,13 +137,26 @@ export class Window {
     }
   }
 
+  /** The flight has given the call up, and need not hear of it again. */
+  #grantTurn(): void {
+    const board = this.#board;
+    const number = board.get(Word.Turn) - 1;
+    const call = this.at(number);
+    if (call === undefined || call.dispatched || board.exchange(Word.Turn, number + 1, -1) !== number + 1)
+      return;
+    call.dispatched = call.isInTurn = true;
+    board.enqueue(number, true);
+    board.set(Word.Turn, 0);
+    board.ring(Word.MainBell);
+  }
+
   #hear(worker: number): void {
     while (this.#heard[worker] !== this.#board.getOf(worker, WorkerWord.FinishedCount)) {
       const index = this.#board.finishedBy(worker, this.#heard[worker]++) % WINDOW;
       const call = this.#calls[index]!;
       this.tiering.noteCalls(call.size, this.#board.slots.tookMs(call.number));
       call.dispatched = false;
-      if (call.squashedAt === undefined) this.#owners[index]!.finished(call);
+      if (call.squashedAt === undefined && !call.isInTurn) this.#owners[index]!.finished(call);
     }
   }
 

@@ -14,7 +14,9 @@ import type { Prepared, WorkerApi } from './api.js';
 import { Broadcast } from './broadcast.js';
 import { CallEffects } from './effects.js';
 import { CallMemory } from './memory.js';
+import { areSparedTimersIdle } from './timers.js';
 
+const LEAVES_WORK = 'leaves a timer, a promise or I/O behind';
 const NO_FILES: readonly Declared[] = [];
 const RESULTS = [Payload.Outcome, Payload.Output, Payload.EarlyOutput, Payload.FileRecord];
 /** While more than this is in shared memory, versions of files go to the disk. */
@@ -42,6 +44,7 @@ export class Attempt {
   #shelf: Shelf | undefined;
   #inTransaction = false;
   #started = 0;
+  #value: unknown;
 
   constructor(board: Board, api: WorkerApi, call: number) {
     this.#board = board;
@@ -117,8 +120,8 @@ export class Attempt {
       const shelved = this.#shelf?.close();
       this.#checkEnding(value, threw, leftWork);
       this.#memory!.store();
-      const roots = this.#prepared!.assigned ? [value, ...this.#prepared!.assigned()] : [value];
-      slots.put(call, Payload.Outcome, encodeOutcome(roots, this.#memory!.input, this.#api));
+      this.#value = value;
+      slots.put(call, Payload.Outcome, this.#encode());
       if (shelved) slots.putFileRecord(call, files, shelved);
       else slots.putData(call, Payload.FileRecord, files);
       slots.putData(call, Payload.Output, takeOutput());
@@ -137,6 +140,26 @@ export class Attempt {
     return State.Abandoned;
   }
 
+  /** For a call that has concluded in this state, although it has left timers. */
+  async trySparedTimers(state: State): Promise<State> {
+    const { slots, turns } = this.#board;
+    const call = this.#call;
+    try {
+      const isIdle = (await areSparedTimersIdle()) && this.#memory!.input.spans.length === 0;
+      if (isIdle && slots.equals(call, Payload.Outcome, this.#encode())) return state;
+    } catch {
+      // A timer has added what cannot travel.
+    }
+    turns.bar(slots.get(call, Field.Task));
+    this.#board.explain(call, LEAVES_WORK);
+    return State.Abandoned;
+  }
+
+  #encode(): Uint8Array {
+    const roots = this.#prepared!.assigned ? [this.#value, ...this.#prepared!.assigned()] : [this.#value];
+    return encodeOutcome(roots, this.#memory!.input, this.#api);
+  }
+
   /** Checkpoints and other machines take large contents as files, which they store once. */
   #mayShelve(): boolean {
     const { setup, arena } = this.#board;
@@ -150,7 +173,7 @@ export class Attempt {
       abandon(value instanceof CannotTravel ? `is given ${message}` : `could not be set up (${message})`);
     }
     if (value === ABANDONED) abandon('uses what an abandoned call has left in a package');
-    if (leftWork || hasNativeWork()) abandon('leaves a timer, a promise or I/O behind');
+    if (leftWork || hasNativeWork()) abandon(LEAVES_WORK);
     if (threw && mayBeOurDoing(value)) abandon(`throws a ${(value as Error).name}`);
     if (threw && this.#memory!.isRenamed) abandon('throws before it has filled its @out array');
   }

@@ -5,6 +5,7 @@ import { joinCheckpoint, type Recorder } from '../checkpoint/join.js';
 import { takeAbandonment } from '../io/abandon.js';
 import { whyUnguarded } from '../io/allow-list/install.js';
 import { hasUsedNetwork } from '../io/allow-list/network.js';
+import { hasSparedTimers } from '../io/leftovers.js';
 import { drainNativeWork, hasNativeWork, setThreadLock } from '../io/native.js';
 import { takeOutput } from '../io/output.js';
 import { needsWorker } from '../manifest.js';
@@ -146,7 +147,8 @@ export class Worker {
     const { task } = attempt;
     const hasCluster = this.#board.setup.cluster !== undefined || this.#api.groundFor !== undefined;
     const insists = needsWorker(task) || (hasCluster && task.requires !== undefined);
-    const state = await new AsyncCall(this.#board, attempt, call, insists).run();
+    let state = await new AsyncCall(this.#board, attempt, call, insists).run();
+    if (state !== State.Abandoned && hasSparedTimers()) state = await attempt.trySparedTimers(state);
     return this.#retry(attempt, state, call, tries);
   }
 

@@ -4,10 +4,11 @@
  * - `free`: it only computes, or all that it does passes through another guard.
  * - `loading`: it reads or changes what each thread has its own of. Packages may do so as they load, and tasks may not.
  * - `network`, `effect`: an outside effect.
+ * - `request`: it leads to one of the former.
  * - `native`: an outside effect that also goes round the view of the files.
  * - `main`: only the main thread can do it.
  */
-export type Treatment = 'free' | 'loading' | 'network' | 'effect' | 'native' | 'main';
+export type Treatment = 'free' | 'loading' | 'request' | 'network' | 'effect' | 'native' | 'main';
 
 /** Members' names, by their treatment. A member that is a primitive can only be read, and needs no entry. */
 export type Entry = Partial<Record<Treatment, string>> & {
@@ -99,7 +100,7 @@ export const GLOBALS: Entry = {
 
 export const MODULES: Readonly<Record<string, Entry>> = {
   _http_agent: { free: 'Agent globalAgent' },
-  _http_client: { network: 'ClientRequest' },
+  _http_client: { request: 'ClientRequest' },
   _http_common: {
     free: `_checkInvalidHeaderChar _checkIsHttpToken chunkExpression continueExpression freeParser methods parsers
       HTTPParser isLenient prepareError calculateLenientFlags`,
@@ -186,15 +187,15 @@ export const MODULES: Readonly<Record<string, Entry>> = {
   http: {
     free: `_connectionListener METHODS STATUS_CODES Agent IncomingMessage OutgoingMessage Server ServerResponse
       createServer validateHeaderName validateHeaderValue maxHeaderSize globalAgent WebSocket CloseEvent MessageEvent`,
-    network: 'get request ClientRequest',
+    request: 'get request ClientRequest',
     loading: 'setMaxIdleHTTPParsers setGlobalProxyFromEnv',
   },
   http2: {
     free: `constants createServer createSecureServer getDefaultSettings getPackedSettings getUnpackedSettings
       Http2ServerRequest Http2ServerResponse`,
-    network: 'connect performServerHandshake',
+    request: 'connect performServerHandshake',
   },
-  https: { free: 'Agent globalAgent Server createServer', network: 'get request' },
+  https: { free: 'Agent globalAgent Server createServer', request: 'get request' },
   inspector: INSPECTOR,
   'inspector/promises': INSPECTOR,
   module: {
@@ -272,7 +273,7 @@ export const MODULES: Readonly<Record<string, Entry>> = {
   tls: {
     free: `getCiphers rootCertificates convertALPNProtocols checkServerIdentity createSecureContext SecureContext TLSSocket
       Server createServer createSecurePair getCertificateCompressionAlgorithms`,
-    network: 'connect',
+    request: 'connect',
     loading: 'getCACertificates setDefaultCACertificates',
   },
   trace_events: { main: 'createTracing getEnabledCategories' },
@@ -319,7 +320,7 @@ export const MODULES: Readonly<Record<string, Entry>> = {
 
 /** What every function or class has. */
 const INTRINSIC = ['length', 'name', 'prototype', 'constructor', 'arguments', 'caller'];
-const TREATMENTS = ['free', 'loading', 'network', 'effect', 'native', 'main'] as const;
+const TREATMENTS = ['free', 'loading', 'request', 'network', 'effect', 'native', 'main'] as const;
 
 export function treatmentsOf(entry: Entry): Map<string, Treatment> {
   const treatments = new Map<string, Treatment>();

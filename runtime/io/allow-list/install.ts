@@ -9,11 +9,12 @@ import type { Entry, Treatment } from './catalogue.js';
 import { guardChannels } from './channels.js';
 import { guardDatabases } from './databases.js';
 import { onBuiltInModule } from './loading.js';
-import { guardFetch, guardSockets, useNetwork } from './network.js';
+import { beginRequest, guardFetch, guardSessions, guardSockets, useNetwork } from './network.js';
 import { guardMember } from './wrap.js';
 
 const CHECKS: Record<Exclude<Treatment, 'free'>, (reason: string) => void> = {
   loading: abandonInTask,
+  request: beginRequest,
   network: useNetwork,
   effect: outsideEffect,
   native: nativeEffect,
@@ -24,6 +25,7 @@ const CHECKS: Record<Exclude<Treatment, 'free'>, (reason: string) => void> = {
 const FINER_GUARDS: Readonly<Record<string, (exports: never) => void>> = {
   async_hooks: guardAsyncContext,
   diagnostics_channel: guardChannels,
+  http2: guardSessions,
   net: guardSockets,
   sqlite: guardDatabases,
 };

@@ -1,14 +1,23 @@
+import type http2 from 'node:http2';
 import type net from 'node:net';
 import { abandon } from '../abandon.js';
 import { nodeSettings } from '../context.js';
-import { outsideEffect } from '../turn.js';
+import { outsideEffect, requirePermit } from '../turn.js';
 import { precede } from './wrap.js';
 
 let hasUsed = false;
 
-export function useNetwork(): void {
+const NETWORK = 'uses the network';
+
+/** Refuses a request before Node has begun on it. A remote worker may yet refuse its address. */
+export function beginRequest(): void {
   if (nodeSettings()?.hasOwnNetwork) abandon('uses the network, whose settings the program has changed');
-  outsideEffect('uses the network');
+  requirePermit(NETWORK);
+}
+
+export function useNetwork(): void {
+  beginRequest();
+  outsideEffect(NETWORK);
   hasUsed = true;
 }
 
@@ -19,7 +28,7 @@ export function hasUsedNetwork(): boolean {
 
 /** It would otherwise load a large library, and take the refusal for a failed request. */
 export function guardFetch(): void {
-  precede(globalThis, 'fetch', (resource) => /^data:/i.test(String(resource)) || useNetwork());
+  precede(globalThis, 'fetch', (resource) => /^data:/i.test(String(resource)) || beginRequest());
 }
 
 export function guardSockets(exports: typeof net): void {
@@ -48,4 +57,15 @@ export function guardSockets(exports: typeof net): void {
   });
   Object.assign(exports, { Socket: guarded, Stream: guarded });
   prototype.constructor = guarded;
+}
+
+/** A session writes to its socket from native code. */
+export function guardSessions(exports: typeof http2): void {
+  exports.connect = new Proxy(exports.connect, {
+    apply(connect, self, values) {
+      const session = Reflect.apply(connect, self, values) as object;
+      precede(session, 'request', useNetwork);
+      return session;
+    },
+  });
 }

@@ -114,6 +114,11 @@ test(
   'Math.random = ',
 );
 
+const LOAD =
+  'async function load(url: string) { return (await fetch(url)).text(); } for (const url of process.argv) await load(url);';
+test('a request', waits, `/** @task */ ${LOAD}`, /uses the network.*its turn/, 'fetch(url)');
+test('an unordered request', isParallel, `/** @task @unordered */ ${LOAD}`);
+
 test('a lone call is listed as having nothing to run beside', (t) => {
   const [{ kind, obstacle }] = check(`${WORK}work(1);`).findings;
   t.is(kind, 'call');

@@ -1,0 +1,77 @@
+// A call that needs its turn runs in place, unless its tags ask for what only a worker can do.
+import { writeSync } from 'node:fs';
+import { needsWorker, type TaskInfo } from '../manifest.js';
+import { LOST_WORKER, NO_HOST, now, Word, type Board } from '../threads/board.js';
+import { Field, Payload, State, type Conditions } from '../threads/slots.js';
+import { explainTurn, HELD } from '../threads/turns.js';
+
+const SCOUT_PATIENCE_MS = 5000;
+const OF_EARLIER_TRY = [
+  Payload.Output,
+  Payload.EarlyOutput,
+  Payload.FileRecord,
+  Payload.Shelf,
+  Payload.Inherited,
+];
+
+function conditionsOf({ slots }: Board, call: number): Conditions {
+  return slots.readData<Conditions>(call, Payload.Conditions) ?? {};
+}
+
+function isBoundToWorker({ setup }: Board, task: TaskInfo): boolean {
+  return needsWorker(task) || (setup.cluster !== undefined && task.requires !== undefined);
+}
+
+/** Takes back a queued call that its worker would only hand back, and gives the reason. */
+export function withdrawIfHeld(board: Board, call: number, task: TaskInfo): string | undefined {
+  const { slots, turns } = board;
+  const isHeld = turns.isHeld(slots.get(call, Field.Task), call) && !isBoundToWorker(board, task);
+  return isHeld && slots.changeState(call, State.Ready, State.Void) ? explainTurn(HELD, task) : undefined;
+}
+
+/** Whether the call has been abandoned, and should go to a worker again once its inputs are confirmed. */
+export function awaitsTurn(board: Board, call: number, task: TaskInfo): boolean {
+  const { slots, turns } = board;
+  if (!isBoundToWorker(board, task) || slots.state(call) !== State.Abandoned) return false;
+  const { needsTurn, isInTurn } = conditionsOf(board, call);
+  return needsTurn === true && !isInTurn && !turns.isBarred(slots.get(call, Field.Task));
+}
+
+/** Has the call start again, on the real files and with its outside effects permitted. Gives false if it stays as it is. */
+export function grantTurn(board: Board, call: number): boolean {
+  const { slots } = board;
+  for (const payload of OF_EARLIER_TRY) slots.discard(call, payload);
+  slots.putData(call, Payload.Conditions, { isInTurn: true } satisfies Conditions);
+  slots.setTimes(call, 0, 0);
+  // Only the scout adds to the queues.
+  board.set(Word.Turn, call + 1);
+  board.ring(Word.ScoutBell);
+  for (const end = now() + SCOUT_PATIENCE_MS; ;) {
+    const rings = board.get(Word.MainBell);
+    if (board.get(Word.Turn) === 0) break;
+    if (now() > end && board.exchange(Word.Turn, call + 1, 0) === call + 1) return false;
+    board.sleep(Word.MainBell, rings, SCOUT_PATIENCE_MS);
+  }
+  slots.unlock(call);
+  return true;
+}
+
+/** Whether the call has had an outside effect, or is still running and may have. */
+export function hasActed(board: Board, call: number): boolean {
+  const { hadOutsideEffect, isInTurn } = conditionsOf(board, call);
+  return hadOutsideEffect === true || (isInTurn === true && board.slots.state(call) < State.Returned);
+}
+
+/**
+ * For a call that has had an outside effect on a worker, and could not retire. Only a tag lets it run again, and
+ * otherwise this throws.
+ */
+export function admitRepeat({ name, place, unordered, retries }: TaskInfo, reason: string): void {
+  if (unordered || reason.startsWith(NO_HOST) || (retries && reason.startsWith(LOST_WORKER))) return;
+  const problem = `The task ${name} (${place}) had an outside effect on a worker, and then ${reason}.`;
+  if (!retries)
+    throw new Error(
+      `${problem} Running it again would repeat the effect. Add @unordered or @retries to allow that.`,
+    );
+  writeSync(2, `superscalar: ${problem} It runs again on the main thread.\n`);
+}

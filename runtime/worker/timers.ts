@@ -1,0 +1,24 @@
+import { setImmediate } from 'node:timers/promises';
+import { takeAbandonment } from '../io/abandon.js';
+import { asyncTaskLeftWorkBehind, beginTask } from '../io/guards.js';
+import { takeSparedTimers } from '../io/leftovers.js';
+import { takeOutput } from '../io/output.js';
+
+/**
+ * Making a call again would repeat its outside effects, and the timer that it has left is mostly a deadline which
+ * nobody waits for any more. So this runs such timers early, with no permit and no files, and gives whether they
+ * did nothing that could be seen. Their changes to memory are the caller's to find.
+ */
+export async function areSparedTimersIdle(): Promise<boolean> {
+  let isIdle = true;
+  beginTask();
+  try {
+    for (const callback of takeSparedTimers()) callback();
+  } catch {
+    isIdle = false;
+  }
+  await setImmediate();
+  const leftWork = await asyncTaskLeftWorkBehind();
+  const [output, reason] = [takeOutput(), takeAbandonment()];
+  return isIdle && !leftWork && output === undefined && reason === undefined;
+}

@@ -1,0 +1,132 @@
+// Outside effects of tasks whose tags ask for something that the sequential run does not do.
+import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import test from 'ava';
+import { buildProgram } from '../../../compiler/build/build.js';
+import { readEvents } from '../../../scripts/harness/events.js';
+import { observe } from '../../../scripts/harness/observe.js';
+import { createWorkspace } from '../../../scripts/harness/workspace.js';
+
+const workspace = createWorkspace();
+
+async function run(name: string, source: string, files: Record<string, string> = {}, env = {}) {
+  const folder = join(workspace, name);
+  mkdirSync(join(folder, 'node_modules/log'), { recursive: true });
+  for (const helper of ['pause.ts', 'server.ts'])
+    copyFileSync(
+      fileURLToPath(new URL(`../../programs/lib/${helper}`, import.meta.url)),
+      join(folder, helper),
+    );
+  const imports = "import { pause } from './pause.js';\nimport { startServer } from './server.js';";
+  for (const [file, text] of Object.entries({ ...files, 'main.ts': `${imports}\n${source}` }))
+    writeFileSync(join(folder, file), text);
+  const { main } = buildProgram(join(folder, 'main.ts'), join(folder, 'built'));
+  const events = join(folder, 'events.jsonl');
+  const result = await observe([main], {
+    cwd: join(folder, 'work'),
+    timeoutMs: 60_000,
+    env: { SUPERSCALAR_WORKERS: '3', SUPERSCALAR_EVENTS: events, ...env },
+  });
+  return { ...result, events: readEvents(events) };
+}
+
+const FLAKY = `const { base, received, stop } = await startServer((request, response) =>
+  received.filter((url) => url === request.url).length < 3 ? response.destroy() : response.end(request.url));`;
+
+for (const [when, pause] of Object.entries({
+  before: '',
+  after: 'await new Promise((go) => setTimeout(go, 100));',
+})) {
+  test(`@retries repeats a failed request in its turn, ${when} the first await`, async (t) => {
+    const { stdout, stderr } = await run(
+      `retries-${when}`,
+      `/** @task @retries 2 */
+      async function load(url: string) { ${pause} return (await fetch(url)).text(); }
+      ${FLAKY}
+      for (let n = 0; n < 3; n++) console.log(await load(base + '/' + n));
+      console.log(received.join(''));
+      stop();`,
+    );
+    t.deepEqual({ stdout, stderr }, { stdout: '/0\n/1\n/2\n/0/0/0/1/1/1/2/2/2\n', stderr: '' });
+  });
+}
+
+test('@retries holds for requests that the program makes together', async (t) => {
+  const { stdout } = await run(
+    'together',
+    `/** @task @retries 2 */
+    async function load(url: string) { return (await fetch(url)).text(); }
+    ${FLAKY}
+    console.log((await Promise.all([0, 1, 2, 3, 4].map((n) => load(base + '/' + n)))).join(''), received.length);
+    stop();`,
+  );
+  t.is(stdout, '/0/1/2/3/4 15\n');
+});
+
+test('@timeout stops a request that gets no answer, and no later one is sent early', async (t) => {
+  const { stdout } = await run(
+    'timeout',
+    `/** @task @timeout 3s */
+    async function load(url: string) { return (await fetch(url)).text(); }
+    const { base, received, stop } = await startServer((request, response) => request.url === '/1' || response.end('ok'));
+    try {
+      for (let n = 0; n < 6; n++) console.log(await load(base + '/' + n));
+    } catch (error) {
+      console.log((error as Error).name, received.join(''));
+    }
+    stop();`,
+  );
+  t.is(stdout, 'ok\nTimeoutError /0/1\n');
+});
+
+test('a call that cannot retire after its effect throws, and is not made again', async (t) => {
+  const { stdout } = await run(
+    'stranded',
+    `/** @task @timeout 50s */
+    async function load(url: string) { await (await fetch(url)).text(); performance.mark(url); }
+    const { base, received, stop } = await startServer();
+    for (let n = 0; n < 3; n++) try { await load(base + '/' + n); } catch (error) { console.log((error as Error).message); }
+    console.log(received.join(''));
+    stop();`,
+  );
+  t.regex(
+    stdout,
+    /^The task load \(main\.ts:4\) had an outside effect .* uses performance\.mark\..*\n\/0\/1\/2\n$/,
+  );
+});
+
+test('workers stop trying a task that keeps needing its turn, and the report suggests the tag', async (t) => {
+  const { stdout, stderr, events } = await run(
+    'held',
+    `/** @task @cost 1 */
+    async function send(url: string) { pause(5); return (await fetch(url)).text(); }
+    const { base, received, stop } = await startServer();
+    for (let n = 0; n < 60; n++) await send(base + '/' + n);
+    console.log(received.every((url, n) => url === '/' + n), received.length);
+    stop();`,
+    {},
+    { SUPERSCALAR_REPORT: '1' },
+  );
+  t.is(stdout, 'true 60\n');
+  t.regex(stderr, /it uses the network, and so waits for its turn \(add @unordered/);
+  t.true(
+    events.filter((event) => event.where === 'main' && event.reason.startsWith('uses the network')).length <
+      30,
+  );
+});
+
+test('a write that a package has bound earlier is printed once by a call that runs again', async (t) => {
+  const { stdout } = await run(
+    'bound',
+    `import { log } from 'log';
+    /** @task */
+    function job(n: number) { log(String(n)); pause(300); performance.mark('job'); log('done'); }
+    for (let n = 0; n < 3; n++) job(n);`,
+    {
+      'node_modules/log/index.js':
+        "const write = process.stdout.write.bind(process.stdout); exports.log = (text) => write(text + ' ');",
+    },
+  );
+  t.is(stdout, '0 done 1 done 2 done ');
+});
