@@ -11,6 +11,7 @@ import {
   findOwn,
   inner,
   isAsync,
+  isLoop,
   outer,
   scopeOf,
   type Fn,
@@ -38,7 +39,9 @@ function atSite(site: Site, facts: Facts, callers: readonly Fn[]): Awaited | und
   const scope = scopeOf(call);
   const isMapped = isCallback && !facts.drivers.isQueued(site);
   if (isMapped && calledName(call) !== 'map') return undefined;
-  const gathering = gatheringOf(isMapped ? call : listOfTasks(call, facts), facts);
+  const gathering = isMapped
+    ? gatheringOf(call, facts)
+    : (gatheringOf(listOfTasks(call, facts), facts) ?? gatheringOfPushed(call, facts));
   if ((isMapped && !gathering) || startsOtherChain(scope, call, facts)) return undefined;
   const promise = gathering ?? call;
   const own = gathering ? 'together' : 'alone';
@@ -60,11 +63,42 @@ function listOfTasks(call: ts.Node, { drivers }: Facts): ts.Node | undefined {
   return ts.isArrayLiteralExpression(parent) && parent.elements.every(isTask) ? parent : undefined;
 }
 
-/** The call of `Promise.all` or `Promise.allSettled` that takes `list`. */
-function gatheringOf(list: ts.Node | undefined, { symbols }: Facts): ts.Node | undefined {
+/** The call of `Promise.all` or `Promise.allSettled` that takes `list`, itself or in the next statement. */
+function gatheringOf(list: ts.Node | undefined, facts: Facts): ts.Node | undefined {
   const parent = list && outer(list).parent;
-  const foreign = parent && ts.isCallExpression(parent) ? symbols.foreign(parent.expression) : undefined;
-  return foreign && /^Promise\.(all|allSettled)$/.test(dotted(foreign)) ? parent : undefined;
+  if (parent === undefined || isGathering(parent, facts)) return parent;
+  return ts.isVariableDeclaration(parent)
+    ? gatheringAfter(parent.parent.parent, parent.name, facts)
+    : undefined;
+}
+
+/** The same for a loop that does nothing but `list.push(call)`. */
+function gatheringOfPushed(call: ts.Node, facts: Facts): ts.Node | undefined {
+  const push = outer(call).parent;
+  if (
+    !ts.isCallExpression(push) ||
+    calledName(push) !== 'push' ||
+    !ts.isPropertyAccessExpression(push.expression)
+  )
+    return undefined;
+  const statement = push.parent;
+  const body =
+    ts.isBlock(statement.parent) && statement.parent.statements.length === 1 ? statement.parent : statement;
+  return isLoop(body.parent) ? gatheringAfter(body.parent, push.expression.expression, facts) : undefined;
+}
+
+function gatheringAfter(statement: ts.Node, list: ts.Node, facts: Facts): ts.Node | undefined {
+  const { parent } = statement;
+  if (!ts.isIdentifier(list) || !(ts.isBlock(parent) || ts.isSourceFile(parent))) return undefined;
+  const next = parent.statements.at(parent.statements.indexOf(statement as ts.Statement) + 1);
+  return (next ? findOwn(next, ts.isCallExpression) : []).find(
+    (call) => isGathering(call, facts) && call.arguments.at(0)?.getText() === list.text,
+  );
+}
+
+function isGathering(node: ts.Node, { symbols }: Facts): boolean {
+  const foreign = ts.isCallExpression(node) ? symbols.foreign(node.expression) : undefined;
+  return foreign !== undefined && /^Promise\.(all|allSettled)$/.test(dotted(foreign));
 }
 
 function isWholeBody(promise: ts.Node, { body }: Fn): boolean {
@@ -84,7 +118,7 @@ function endsProgram(site: Site, file: ts.SourceFile, { drivers }: Facts): boole
 }
 
 /** The queue of microtasks cannot be looked at, so a chain that is left to itself there must be seen here. */
-function startsOtherChain(scope: Scope, own: ts.Node, { callees }: Facts): boolean {
+function startsOtherChain(scope: Scope, own: ts.Node, facts: Facts): boolean {
   const isWaitedFor = (call: ts.Node): boolean =>
     ancestorsOf(call).some(
       (node) =>
@@ -96,7 +130,8 @@ function startsOtherChain(scope: Scope, own: ts.Node, { callees }: Facts): boole
   return findOwn(ts.isSourceFile(scope) ? scope : scope.body, ts.isCallExpression).some(
     (call) =>
       !contains(call, own) &&
-      (STARTS_MICROTASK.test(calledName(call) ?? '') || callees.of(call).some(isAsync)) &&
-      !isWaitedFor(call),
+      (STARTS_MICROTASK.test(calledName(call) ?? '') || facts.callees.of(call).some(isAsync)) &&
+      !isWaitedFor(call) &&
+      !gatheringOfPushed(call, facts),
   );
 }

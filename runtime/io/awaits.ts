@@ -20,12 +20,15 @@ export interface Opening {
   readonly staysOnWorker?: boolean | undefined;
 }
 
+export const CHANGES_EARLY =
+  'makes changes before a long wait, while a timer of the program can look at them';
+
 /** The rest of such a call. */
 export interface Waits {
   /** For how long it left its thread idle. */
   readonly idleMs: number;
   /** As in `Opening`. */
   readonly obstacle?: string | undefined;
-  /** It may have changed files or memory before a long wait, in which a timer or a handler could look at them. */
+  /** It may have changed files or memory before a long wait, in which a timer could look at them. */
   readonly changesEarly: boolean;
 }

@@ -5,6 +5,7 @@ import { needsWorker, sharesMemory, type TaskInfo } from '../manifest.js';
 import { now } from '../threads/board.js';
 import { Payload, State } from '../threads/slots.js';
 import { commit, spansMatch, UNFORESEEN, type Ending } from './commit.js';
+import { hasTimers } from './company.js';
 import { HeldCall } from './held-call.js';
 import type { Pilot } from './pilot.js';
 import type { Predictions } from './predictions.js';
@@ -89,7 +90,7 @@ export class AsyncCalls {
     );
     const mayBeChanged = rounds !== undefined && task.awaited === undefined && sharesMemory(task, input);
     const objection =
-      held.objection(company) ?? (mayBeChanged && !opening.staysOnWorker ? SHARES : undefined);
+      held.objection(company && hasTimers()) ?? (mayBeChanged && !opening.staysOnWorker ? SHARES : undefined);
     if (objection !== undefined) return objection;
     if (output && !canReplayOutput(output)) return 'prints through a console that the program has changed';
     if (output) replayOutput(output);

@@ -8,7 +8,7 @@ const LONGEST_DELAY_MS = 2 ** 31 - 1;
  * Node lists no timer that leaves the process free to end, such as that of `AbortSignal.timeout`. But the latest
  * of all timers is first in its queue only if there is no other. A Node that does not show this seems to have some.
  */
-function hasTimers(): boolean {
+export function hasTimers(): boolean {
   const probe = setTimeout(() => {}, LONGEST_DELAY_MS);
   const { _idlePrev: list } = probe as { _idlePrev?: { priorityQueuePosition?: number } };
   const position = list?.priorityQueuePosition;

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
 import { now, PULSE_MS, Word, type Board } from '../threads/board.js';
-import { hasCompany } from './company.js';
+import { hasCompany, hasTimers } from './company.js';
 
 /** How often calls that are still running are looked at. */
 const POLL_MS = 20;
@@ -16,7 +16,7 @@ export interface Suspended {
   /** Absent if it has retired already. */
   readonly running?: {
     /** Comes in each turn of the event loop. Gives false if the call must be settled at once. */
-    check(isAlone: boolean, hasCompany: boolean): boolean;
+    check(isAlone: boolean, hasTimers: boolean): boolean;
     /** The least that `idleMs` can come to. It is undefined if its worker cannot be watched. */
     idleSoFarMs(): number | undefined;
     /** Blocks for as long as its worker computes. */
@@ -74,13 +74,14 @@ export class SuspendedCalls {
   #step(): number {
     const time = now() + this.#skippedMs;
     let company = this.hasCompany;
+    const timers = company && hasTimers();
     const isAlone = !company && this.#starts.size === 1;
     let next: { call: Suspended; due: number; hasEnded: boolean } | undefined;
     let mayEndAnyTime = false;
     for (const [call, known] of this.#starts) {
       const start = known ?? time;
       if (known === undefined) this.#starts.set(call, start);
-      if (call.running?.check(isAlone, company) === false) return this.#settle(call);
+      if (call.running?.check(isAlone, timers) === false) return this.#settle(call);
       const idleMs = call.idleMs();
       const waitMs = idleMs ?? call.running!.idleSoFarMs();
       if (waitMs === undefined) mayEndAnyTime = true;

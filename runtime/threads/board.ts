@@ -119,8 +119,9 @@ export const enum WorkerWord {
   Suspect,
   /** Whether an add-on is at work on its thread. */
   Native,
-  /** As `Current`, for an async call beside which the program has turned out to run other code. */
+  /** As `Current`, for an async call beside which the program has turned out to run other code, and timers. */
   Accompanied,
+  Watched,
 }
 
 export const PULSE_MS = 2;

@@ -5,7 +5,7 @@ import { inspect } from 'node:util';
 import { isReporting } from '../files/calls/asynchronous.js';
 import { scopeSource, type Scope } from '../files/calls/scope.js';
 import { isAbandoned, markAbandoned } from '../io/abandon.js';
-import type { Opening, Waits } from '../io/awaits.js';
+import { CHANGES_EARLY, type Opening, type Waits } from '../io/awaits.js';
 import { asyncTaskLeftWorkBehind, onInterrupt } from '../io/guards.js';
 import { peekOutput, takeOutput } from '../io/capture.js';
 import { isPlainWrite, type Output } from '../io/transcript.js';
@@ -78,6 +78,8 @@ export class AsyncCall {
   #idleAtStart = 0;
   #idleAtPrint = Infinity;
   #idleAtChange = Infinity;
+  /** The same when it was last searched for early changes. */
+  #idleAtLook = 0;
   #stop: (() => void) | undefined;
 
   constructor(board: Board, attempt: Attempt, call: number, needsWorker: boolean) {
@@ -150,6 +152,10 @@ export class AsyncCall {
     if (idleMs() - this.#idleAtPrint > LONG_WAIT_MS) this.#object(PRINTS);
     const mayBeWhole = this.#mayBeWhole() && now() - this.#firstTurn < WHOLE_PATIENCE_MS;
     if (!mayBeWhole && !this.#mayBeSilent()) this.#publish();
+    if (idleMs() - this.#idleAtLook > LONG_WAIT_MS && this.#isMarked(WorkerWord.Watched)) {
+      this.#idleAtLook = idleMs();
+      if (this.#changesEarly()) this.#object(CHANGES_EARLY);
+    }
     if (this.#isPublished) this.#giveUpIfUseless();
   }
 
@@ -262,12 +268,21 @@ export class AsyncCall {
     return !files()?.uses && printed() === 0;
   }
 
+  #changesEarly(): boolean {
+    const idle = idleMs();
+    if (idle - this.#idleAtChange > LONG_WAIT_MS) return true;
+    return idle - this.#idleAtStart > LONG_WAIT_MS && this.#attempt.changesMemory();
+  }
+
+  /** Whether the main thread has set this word for the call. */
+  #isMarked(word: WorkerWord): boolean {
+    const board = this.#board;
+    return board.getOf(board.slots.get(this.#call, Field.Worker), word) === this.#call + 1;
+  }
+
   #giveUpIfUseless(): void {
     if (this.#obstacle === undefined || this.#needsWorker || hadOutsideEffect()) return;
-    const board = this.#board;
-    const worker = board.slots.get(this.#call, Field.Worker);
-    const hasCompany = board.getOf(worker, WorkerWord.Accompanied) === this.#call + 1;
-    if (this.#attempt.task.awaited === 'alone' && !hasCompany) return;
+    if (this.#attempt.task.awaited === 'alone' && !this.#isMarked(WorkerWord.Accompanied)) return;
     markAbandoned(this.#obstacle);
     this.#stop?.();
   }
@@ -311,9 +326,6 @@ export class AsyncCall {
     if (isWhole) this.#obstacle = undefined;
     const isSilent = !threw && this.#mayBeSilent() && !this.#attempt.changesMemory();
     if (!this.#isPublished) this.#describe({ rounds, isWhole, isSilent });
-    const waitedMs = idle - this.#idleAtStart;
-    const changesEarly =
-      idle - this.#idleAtChange > LONG_WAIT_MS || (waitedMs > LONG_WAIT_MS && this.#attempt.changesMemory());
-    return { idleMs: waitedMs, obstacle: this.#obstacle, changesEarly };
+    return { idleMs: idle - this.#idleAtStart, obstacle: this.#obstacle, changesEarly: this.#changesEarly() };
   }
 }
