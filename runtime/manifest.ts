@@ -1,6 +1,6 @@
 import type { NodeSettings } from './io/node-settings.js';
 
-/** Emitted code carries this number, which grows when it asks more of the runtime. Older builds must still run. */
+/** Emitted code carries this number, which grows with each change to what it asks of the runtime. No other runs. */
 export const INTERFACE_VERSION = 4;
 
 /** Any one key, and any depth below. Other keys in a path are property names. */

@@ -85,6 +85,8 @@ export class Symbols {
   get hasUnseenUses(): boolean {
     return (this.#hasUnseenUses ??= this.#wholeModules.some((node) => {
       if (ts.isStringLiteralLike(node)) return !this.isExternal(node) && !node.text.endsWith('.json');
+      // A computed name may be that of a module which was not compiled with the program, and imports its modules.
+      if (ts.isCallExpression(node.parent)) return true;
       const symbol = this.of(node);
       return (
         !!symbol &&
@@ -329,7 +331,7 @@ export class Symbols {
       ts.isCallExpression(node) &&
       (calledName(node) === 'require' || node.expression.kind === ts.SyntaxKind.ImportKeyword)
     ) {
-      this.#wholeModules.push(...node.arguments.slice(0, 1).filter(ts.isStringLiteralLike));
+      this.#wholeModules.push(...node.arguments.slice(0, 1));
     } else if (ts.isBindingElement(node) && ts.isObjectBindingPattern(node.parent)) {
       addTo(this.#bindings, nameOfMember({ name: node.propertyName ?? node.name }) ?? '', node);
     } else if (ts.isClassLike(node)) {

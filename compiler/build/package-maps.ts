@@ -47,8 +47,9 @@ export class PackageMaps {
 
   /** The folder of the package.json that governs this one. */
   scopeOf(folder: string): string | undefined {
-    const file = ts.findConfigFile(folder, (each) => this.#disk.fileExists(each), 'package.json');
-    return file && path.dirname(file);
+    if (path.basename(folder) === 'node_modules') return undefined;
+    if (this.#disk.fileExists(path.join(folder, 'package.json'))) return folder;
+    return path.dirname(folder) === folder ? undefined : this.scopeOf(path.dirname(folder));
   }
 
   /** Where a name that is not relative leads from `folder`. Without `exports`, the path may lack its ending. */

@@ -4,6 +4,7 @@ import { ts } from 'ts-morph';
 import type { PackageUse, TaskCode } from '../../runtime/manifest.js';
 import { isAccess, isReference, isStatic, keyOf, memoised, nameOfMember, walk } from '../analysis/syntax.js';
 import type { Bundle } from './bundle.js';
+import { isJsx, pragmasOf } from './jsx.js';
 import { Part, type Reach, type Trait } from './part.js';
 import type { TaskPlan } from './tasks.js';
 
@@ -119,21 +120,24 @@ export class Fingerprints {
     const nodes = this.#nodesOf(part);
     const name = (root as { name?: ts.Node }).name ?? root;
     const declared = ts.isIdentifier(name) ? symbols.named(name) : undefined;
-    const imported = declared && symbols.importOf(declared);
+    const imported = part.implied ?? (declared && symbols.importOf(declared));
     const named = declared ? [declared] : [];
     const packages = imported ? this.#use(imported.file, imported.specifier) : [];
-    let computesNames = false;
+    let [computesNames, hasJsx] = [false, false];
     for (const node of nodes) {
       walk(node, (found) => {
         const symbol = isReference(found) || isAccess(found) ? symbols.named(found) : undefined;
         if (symbol) named.push(symbol);
         const specifier = loadedBy(found);
         if (specifier && symbols.isExternal(specifier)) packages.push(...this.#use(file, specifier.text));
+        hasJsx ||= isJsx(found);
         computesNames ||= this.#computesName(found);
       });
     }
     const type = ts.isClassLike(root) ? root : ts.isClassElement(root) ? root.parent : undefined;
     const text = digest([
+      // What JSX becomes depends on the file's pragmas and the tsconfig.
+      ...(hasJsx ? [pragmasOf(file), this.#bundle.layout.semantics] : []),
       nodes.map((node) => this.#printer.printNode(ts.EmitHint.Unspecified, node, file)),
       imported && [imported.specifier, imported.name],
       ts.isEnumDeclaration(root) &&

@@ -26,13 +26,16 @@ export function isComponent(node: ts.Node): boolean {
   return isTag && !ts.isJsxNamespacedName(node) && !(ts.isIdentifier(node) && /^[a-z]|-/.test(node.text));
 }
 
+/** The comments before the first statement, among which they stand. */
+export function pragmasOf(file: ts.SourceFile): string {
+  return file.text.slice(0, file.statements[0].getStart());
+}
+
 /** The calls that TypeScript makes of `element` in its own file, under `semantics`. */
 export function lowerJsx(element: Jsx, semantics: ts.CompilerOptions, writer: JsxWriter): string {
   const file = element.getSourceFile();
   const { text, holes } = withHoles(element);
-  // The comments before the first statement hold the pragmas.
-  const pragmas = file.text.slice(0, file.statements[0].getStart());
-  const { outputText } = ts.transpileModule(`${pragmas}export default ${text};`, {
+  const { outputText } = ts.transpileModule(`${pragmasOf(file)}export default ${text};`, {
     fileName: 'source.tsx',
     compilerOptions: { ...semantics, target: ts.ScriptTarget.ESNext, module: ts.ModuleKind.ESNext },
   });

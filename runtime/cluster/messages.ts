@@ -33,6 +33,8 @@ export interface Run {
   readonly terminal: Terminal;
   /** The master's, which `TZ` need not name. */
   readonly timeZone: string;
+  /** Those of the master's flags for Node that change what code does. */
+  readonly flags: readonly string[];
   /** The variables that Node itself reads. */
   readonly basics: Record<string, string>;
   readonly machine: Machine;

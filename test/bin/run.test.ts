@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import test from 'ava';
+import { runCounting } from '../compiler/build/calls.js';
 import { PROGRAMS } from '../compiler/build/programs.js';
 import { CLI, ES_PACKAGE, Workspace } from '../compiler/workspace.js';
 
@@ -110,4 +111,17 @@ test('superscalar/register serves ava', async (t) => {
   const { status, stdout } = await space.node(['node_modules/ava/entrypoints/cli.mjs', '--timeout=2m']);
   t.is(status, 0, stdout);
   t.regex(stdout, /1 test passed/);
+});
+
+test("tasks see what a computed import changes in the program's tables", async (t) => {
+  const space = new Workspace(t, {
+    ...ES_PACKAGE,
+    'rates.ts': 'export const RATES = { tax: 1 };',
+    'plugin.ts': 'import { RATES } from "./rates.js"; RATES.tax = 2;',
+    'main.ts': `import { RATES } from './rates.js';
+      /** @task */ function work(n: number) { return n * RATES.tax; }
+      await import(\`./\${process.argv[2]}.js\`);
+      for (const n of [1, 2, 3]) console.log(work(n));`,
+  });
+  t.like(await runCounting(space, [CLI, 'run', 'main.ts', 'plugin']), { stdout: '2\n4\n6\n', onWorkers: 3 });
 });

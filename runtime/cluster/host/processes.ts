@@ -1,11 +1,15 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { isDeepStrictEqual } from 'node:util';
+import { INHERITED_FLAGS } from '../../node-flags.js';
 import { clusterFile, ownTimeZone } from '../identity.js';
 import type { Run } from '../messages.js';
 
 /** Node reads these as it starts, so a run's process must have the master's or none. */
 const LOCALE = /^(TZ|LANG|LANGUAGE|LC_\w+)$/;
-const OUR_OWN = /^(NODE_PATH|SUPERSCALAR_\w+)$/;
+const OUR_OWN = /^(NODE_PATH|NODE_OPTIONS|SUPERSCALAR_\w+)$/;
+
+/** How much memory and which certificates a host has is its own affair. The other flags are the master's. */
+const HOST_FLAGS = INHERITED_FLAGS.filter((flag) => /^--(max-\w+-space-size|use-\w+-ca)/.test(flag));
 
 function environmentFor({
   basics,
@@ -23,6 +27,7 @@ function environmentFor({
 /** Starts the process of each run. One is kept ready between runs, for a master like the last. */
 export class Processes {
   #environment = environmentFor({ basics: process.env, timeZone: ownTimeZone() });
+  #flags: readonly string[] = [];
   #spare: ChildProcess | undefined;
 
   prepare(): void {
@@ -31,9 +36,11 @@ export class Processes {
 
   take(run: Run): ChildProcess {
     const [spare, environment] = [this.#spare, environmentFor(run)];
-    const fits = spare?.connected && isDeepStrictEqual(environment, this.#environment);
+    const fits =
+      spare?.connected && isDeepStrictEqual([environment, run.flags], [this.#environment, this.#flags]);
     this.#spare = undefined;
     this.#environment = environment;
+    this.#flags = run.flags;
     if (fits) return spare;
     spare?.kill('SIGKILL');
     return this.#start();
@@ -44,7 +51,7 @@ export class Processes {
     return fork(clusterFile('host/session.js'), {
       cwd: '/',
       env: this.#environment,
-      execArgv: [],
+      execArgv: [...this.#flags, ...HOST_FLAGS],
       detached: true,
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { measureUmask, Staging } from '../../files/store/staging.js';
 import { describeMachine } from '../../machine.js';
+import { INHERITED_FLAGS } from '../../node-flags.js';
 import { now, type Setup } from '../../threads/board.js';
 import { packCode } from '../code/pack.js';
 import { ownTimeZone } from '../identity.js';
@@ -43,6 +44,7 @@ export async function packLuggage({
       code,
       terminal,
       timeZone: ownTimeZone(),
+      flags: INHERITED_FLAGS,
       basics: variables.basicsOf(),
       machine: describeMachine(),
       hasCheckpoint: checkpoint !== undefined,
