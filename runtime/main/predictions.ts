@@ -106,6 +106,14 @@ export class Predictions {
     this.release(call, now(), false);
   }
 
+  /** For how long a worker has been running the batch whose members have begun to run in place, or 0. */
+  get overtakenMs(): number {
+    const { board } = this.#pool;
+    if (this.overtaken === 0 || board.get(Word.Issued) <= this.#next) return 0;
+    const started = board.slots.started(this.#next);
+    return started > 0 && board.slots.state(this.#next) === State.Running ? now() - started : 0;
+  }
+
   closeBatch(): void {
     this.batch = undefined;
   }

@@ -97,6 +97,8 @@ export class Retirement {
     if (verdict === Verdict.InPlace) {
       this.#pilot.steady.runsInPlace();
       this.#journal.ranInPlace(site.task, 'is small, and its batch was late or did more than return values');
+      // The members that are left may be long too, and would run one after another.
+      if (flight!.overtakenMs > BATCH_PATIENCE_MS) this.#pilot.endFlight();
       return false;
     }
     const finished = members as FinishedMembers;

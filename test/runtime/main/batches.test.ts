@@ -31,6 +31,11 @@ const { cwd, main } = build(
       for (let n = 0; n < 3012; n++) sum += work(n, n < 3000 ? 0 : 150);
       return sum;
     },
+    overtaken() {
+      let sum = 0;
+      for (let n = 0; n < 3020; n++) sum += work(n, n < 3000 ? 0 : 150);
+      return sum + work(slowly(0), 0);
+    },
     behind() {
       for (let n = 0; n < 600; n++) work(n, 0);
       const first = long(1);
@@ -80,6 +85,15 @@ test.serial('calls that turn out long leave their batch, and overlap', async (t)
   t.is(result, (3012 * 3013) / 2);
   t.true(peakReady(events.slice(3000)) >= 2);
 });
+
+test.serial(
+  'so do those that had begun to run in place, since the scout was late with their batch',
+  async (t) => {
+    const { result, events } = await run('overtaken');
+    t.is(result, (3020 * 3021) / 2 + 1);
+    t.true(peakReady(events.slice(3000)) >= 2);
+  },
+);
 
 test.serial('a call does not wait for a long one that only its neighbour needs', async (t) => {
   const { result, events } = await run('behind');
