@@ -83,8 +83,6 @@ export interface TaskInfo {
   /** As `file:line`. */
   readonly place: string;
   readonly isAsync: boolean;
-  readonly alwaysAwaited: boolean;
-  readonly endsAtCall: boolean;
   /** For an async task. It is a prediction, and absent if any code may run beside its calls. */
   readonly awaited?: Awaited | undefined;
   /** It is async, and reads an outer variable that is no constant. */

@@ -128,23 +128,6 @@ export class Drivers {
     return false;
   }
 
-  /** Whether each call of `fn` is awaited at once, all the way up to the program's one chain. */
-  isAlwaysAwaited(fn: Fn, seen = new Set<Fn>()): boolean {
-    if (seen.has(fn)) return true;
-    seen.add(fn);
-    return this.sitesOf(fn).every((site) => {
-      const scope = scopeOf(site.call);
-      const { parent } = outer(site.call);
-      const isAwaited = ts.isAwaitExpression(parent) || ts.isReturnStatement(parent) || parent === scope;
-      if (site.isCallback) return false;
-      if (!ts.isSourceFile(scope)) return isAwaited && this.isAlwaysAwaited(scope, seen);
-      // As in `main().catch(...)`.
-      return (
-        isAwaited || (!this.tasks.has(fn) && this.sitesIn(scope).length === 1 && !this.repeats(site, scope))
-      );
-    });
-  }
-
   /** Whether `node` awaits calls, so that the scout must too. `await save(work())` awaits something else. */
   awaitsCalls(node: ts.Node): boolean {
     const promise = ts.isAwaitExpression(node) ? inner(node.expression) : undefined;

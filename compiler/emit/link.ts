@@ -1,8 +1,7 @@
 import { INTERFACE_VERSION, type Manifest } from '../../runtime/index.js';
 import { packOutline } from '../../runtime/monitor/outline.js';
 import type { Outline } from '../../runtime/monitor/run.js';
-import { howAwaited } from '../analysis/awaiting.js';
-import { isAsync, type Fn } from '../analysis/syntax.js';
+import { isAsync } from '../analysis/syntax.js';
 import { areViewsBare } from '../analysis/travel.js';
 import type { Layout } from '../types.js';
 import type { LaunchPlan, ScoutBundle } from './scout.js';
@@ -24,11 +23,7 @@ export function emitLink(
   );
   const manifest: Omit<Manifest, 'taskModule'> = {
     version: INTERFACE_VERSION,
-    tasks: plans.map(({ info, annotation, captured }) => ({
-      ...info,
-      awaited: info.isAsync ? howAwaited(annotation.node as Fn, scout.analysis) : undefined,
-      readsVariables: captured.length + info.variables.length > 0,
-    })),
+    tasks: plans.map(({ info }) => info),
     points,
     stretches: stretches.map(({ info }) => info),
     viewsAreBare: areViewsBare(scout.analysis),

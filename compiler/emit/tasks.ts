@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { ts } from 'ts-morph';
+import { howAwaited } from '../analysis/awaiting.js';
 import { ANY_DEPTH, type ExpectedWrite, type TaskInfo } from '../../runtime/index.js';
 import { THIS, type Root } from '../analysis/aliases.js';
 import { isPrimitive } from '../analysis/builtins.js';
@@ -35,6 +36,8 @@ export interface TaskPlan {
   readonly locals: readonly ts.Symbol[];
   /** The captured variables, then the top-level ones, that it may assign. */
   readonly assigned: readonly ts.Symbol[];
+  /** For an async task: the variables that other code may assign while it awaits. */
+  readonly reassigned: readonly ts.Symbol[];
   readonly overwritten: readonly ts.Symbol[];
   /** Why it can never run on a worker. */
   readonly mainOnly: Obstacle | undefined;
@@ -73,11 +76,11 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
   const locals = used.filter((symbol) => tags.get(symbol)?.direction === 'local');
   const sent = used.filter((symbol) => !locals.includes(symbol));
   const hidden = sent.find((symbol) => !names.isShared(symbol) && !isVisibleAt(symbol, node.body, bundle));
-  const alwaysAwaited = analysis.drivers.isAlwaysAwaited(node);
+  const awaited = isAsync(node) ? howAwaited(node, analysis) : undefined;
   const mainOnly =
     facts.mainOnly ??
     findStrandedResult(annotation, analysis) ??
-    (alwaysAwaited ? undefined : sharesWhileSuspended(facts, bundle)) ??
+    (awaited === 'alone' ? undefined : sharesWhileSuspended(facts, bundle)) ??
     (hidden && {
       place: annotation.place,
       reason: `it needs the outer variable ${hidden.name}, which another of that name hides`,
@@ -86,6 +89,9 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
   const captured = mainOnly ? [] : sent.filter((symbol) => !names.isShared(symbol));
   const variables = sent.filter((symbol) => names.isShared(symbol));
   const assigned = [...captured, ...variables].filter((symbol) => reach.assigns(symbol));
+  const reassigned = isAsync(node)
+    ? [...captured, ...variables].filter((symbol) => canBeAssigned(analysis.symbols.declarationOf(symbol)))
+    : [];
   const usesIn = (symbol: ts.Symbol): ts.Node[] =>
     analysis.symbols
       .referencesTo(symbol)
@@ -123,8 +129,8 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
     name: annotation.name,
     place: `${basename(file.fileName)}:${file.getLineAndCharacterOfPosition(start).line + 1}`,
     isAsync: isAsync(node),
-    alwaysAwaited,
-    endsAtCall: !alwaysAwaited && [...reach.parts].some(({ root }) => /\wSync\b/.test(root.getText())),
+    awaited,
+    readsVariables: reassigned.length > 0 || undefined,
     mainOnly: mainOnly?.reason.replace(/^it /, ''),
     variables: numbers(variables),
     functions: facts.functions.length > 0 ? facts.functions.map(({ id }) => id) : undefined,
@@ -161,10 +167,18 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
     variables,
     locals,
     assigned,
+    reassigned,
     overwritten,
     mainOnly,
     info,
   };
+}
+
+function canBeAssigned(declaration: ts.Node | undefined): boolean {
+  if (declaration === undefined) return false;
+  if (ts.isParameter(declaration) || ts.isPropertyDeclaration(declaration)) return true;
+  const isVariable = ts.isVariableDeclaration(declaration) || ts.isBindingElement(declaration);
+  return isVariable && (ts.getCombinedNodeFlags(declaration) & ts.NodeFlags.Constant) === 0;
 }
 
 /** Its caller, and other calls, could see or change the same memory at each of its `await`s. */

@@ -1,6 +1,4 @@
 import type { Opening } from '../io/awaits.js';
-import { canReplayOutput, replayOutput } from '../io/output.js';
-import { countWrites } from '../io/transcript.js';
 import { needsWorker, sharesMemory, type TaskInfo } from '../manifest.js';
 import { now } from '../threads/board.js';
 import { Payload, State } from '../threads/slots.js';
@@ -77,7 +75,7 @@ export class AsyncCalls {
     const flight = this.#pilot.flight!;
     const { board } = this.#pilot.pool!;
     const opening = given ?? board.slots.readData<Opening>(call, Payload.EarlyOutput)!;
-    const { output, rounds } = opening;
+    const { rounds } = opening;
     const { task } = site;
     if (!spansMatch(board, call, input)) return UNFORESEEN;
     if (opening.isWhole) return this.#retireWhole(call, site, input, rounds);
@@ -92,8 +90,8 @@ export class AsyncCalls {
     const objection =
       held.objection(company && hasTimers()) ?? (mayBeChanged && !opening.staysOnWorker ? SHARES : undefined);
     if (objection !== undefined) return objection;
-    if (output && !canReplayOutput(output)) return 'prints through a console that the program has changed';
-    if (output) replayOutput(output);
+    const unprintable = given ? undefined : held.printOpening(opening);
+    if (unprintable !== undefined) return unprintable;
     held.hold();
     const holdMs = now() - start;
 
@@ -104,8 +102,7 @@ export class AsyncCalls {
       const ending = held.conclude(() => endings.timeOut(call, site));
       if (typeof ending === 'string' && rounds === undefined) undo = held.rewind();
       this.#release(flight, call, site, ending, holdMs + now() - resumed);
-      if (typeof ending === 'string')
-        endings.runInPlace(task, ending, output ? countWrites(output) : 0, retire);
+      if (typeof ending === 'string') endings.runInPlace(task, ending, held.writes, retire);
       return endings.deliver(ending, retire);
     };
     if (rounds !== undefined) return inRound(rounds, retire);

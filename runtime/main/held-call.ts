@@ -1,5 +1,8 @@
-import type { Opening, Waits } from '../io/awaits.js';
+import { CHANGES_EARLY, type Opening, type Waits } from '../io/awaits.js';
+import { canReplayOutput, replayOutput } from '../io/output.js';
+import { countWrites } from '../io/transcript.js';
 import { sharesMemory } from '../manifest.js';
+import { outcomeChangesInput } from '../memory/codec/index.js';
 import { now, PULSE_MS, WorkerWord, type Board } from '../threads/board.js';
 import { Field, Payload, State, type Conditions } from '../threads/slots.js';
 import { commit, spansMatch, type Ending } from './commit.js';
@@ -8,11 +11,10 @@ import type { Pool } from './pool.js';
 import { slotHolds, type Input, type ProgramState, type Site } from './site.js';
 import { Snapshot } from './snapshot.js';
 import type { Suspended } from './suspended.js';
-import { awaitsTurn, grantTurn } from './turn.js';
+import { awaitsTurn, grantTurn, hasActed } from './turn.js';
 import { hasReached, timeLeft } from './waiting.js';
 
 const CHANGED = 'had its inputs changed while it was awaiting';
-const SHOWS = 'makes changes before a long wait, while other code of the program can run';
 /** The inputs of a running call are compared this often, or less if that takes a share of the time. */
 const COMPARE_MS = 20;
 const COMPARE_FACTOR = 20;
@@ -27,6 +29,8 @@ export interface Meeting {
 
 /** An async call from its first `await` until it retires, or is found to need a new start in place. */
 export class HeldCall {
+  /** How many of its writes to the standard streams have been made. */
+  writes = 0;
   readonly #meeting: Meeting;
   readonly #opening: Opening;
   readonly #pool: Pool;
@@ -35,6 +39,8 @@ export class HeldCall {
   /** Nothing else of the program can run before it ends. The first turn of the event loop must confirm that. */
   #isAlone: boolean;
   #hasTurned = false;
+  /** False while a call that had to queue for a worker has not got to its first `await`. */
+  #hasOpened = false;
   #snapshot: Snapshot | undefined;
   /** Its worker's number, if that is local and is not waiting for the main thread. */
   #worker: number | undefined;
@@ -61,16 +67,28 @@ export class HeldCall {
   }
 
   /** Why the program could tell, from what is known so far, that the call has not run in place. */
-  objection(hasCompany: boolean): string | undefined {
+  objection(hasTimers: boolean): string | undefined {
     const { obstacle, staysOnWorker, isSilent } = this.#opening;
     if (this.#isAlone || staysOnWorker) return undefined;
-    // Once it is held, company can only be other calls of its `Promise.all`.
-    if (isSilent && (!hasCompany || this.#snapshot)) return undefined;
+    // Once it is held, timers can only be those of other calls of its `Promise.all`.
+    if (isSilent && (!hasTimers || this.#snapshot)) return undefined;
     // Its worker need not go on with it past an obstacle.
-    if (this.#worker !== undefined && !this.#hasEnded())
+    if (this.#worker !== undefined && !this.#hasEnded()) {
       this.#board.setOf(this.#worker, WorkerWord.Accompanied, this.#call + 1);
+      if (hasTimers) this.#board.setOf(this.#worker, WorkerWord.Watched, this.#call + 1);
+    }
     const waits = this.#hasEnded() ? this.#end!.conditions?.waits : undefined;
-    return obstacle ?? waits?.obstacle ?? (hasCompany && waits?.changesEarly ? SHOWS : undefined);
+    return obstacle ?? waits?.obstacle ?? (hasTimers && waits?.changesEarly ? CHANGES_EARLY : undefined);
+  }
+
+  /** Gives the reason if it cannot. */
+  printOpening({ output }: Opening): string | undefined {
+    this.#hasOpened = true;
+    if (output === undefined) return undefined;
+    if (!canReplayOutput(output)) return 'prints through a console that the program has changed';
+    replayOutput(output);
+    this.writes = countWrites(output);
+    return undefined;
   }
 
   /** The program goes on, and may change the call's inputs. */
@@ -82,7 +100,7 @@ export class HeldCall {
 
   whenDue(settle: () => void): Suspended {
     const running = {
-      check: (isAlone: boolean, hasCompany: boolean) => this.#check(isAlone, hasCompany),
+      check: (isAlone: boolean, hasTimers: boolean) => this.#check(isAlone, hasTimers),
       idleSoFarMs: () =>
         this.#worker === undefined ? undefined : (this.#pulses() - this.#firstPulse) * PULSE_MS,
       awaitPause: () => this.#awaitPause(),
@@ -95,8 +113,10 @@ export class HeldCall {
     const { program, site, input } = this.#meeting;
     if (this.#reason !== undefined) return this.#reason;
     if (!this.#hasEnded()) return timeOut();
+    const unprintable = this.#catchUp();
+    if (unprintable !== undefined) return unprintable;
     const isAbandoned = this.#board.slots.state(this.#call) === State.Abandoned;
-    return isAbandoned || this.#inputsHold()
+    return isAbandoned || this.#inputsHold() || this.#mustGoOn()
       ? commit(this.#board, this.#call, site, input, program)
       : CHANGED;
   }
@@ -106,11 +126,18 @@ export class HeldCall {
     return this.#snapshot!.rewind(this.#board, this.#call);
   }
 
+  #catchUp(): string | undefined {
+    if (this.#hasOpened || !hasReached(this.#board, this.#call, State.Suspended)) return undefined;
+    const opening = this.#board.slots.readData<Opening>(this.#call, Payload.EarlyOutput);
+    return opening && this.printOpening(opening);
+  }
+
   #hasEnded(): boolean {
     const [board, call] = [this.#board, this.#call];
     if (this.#end !== undefined) return true;
     if (!hasReached(board, call, State.Returned)) return false;
-    if (awaitsTurn(board, call, this.#meeting.site.task) && grantTurn(board, call)) return false;
+    if (awaitsTurn(board, call, this.#meeting.site.task) && this.#inputsHold() && grantTurn(board, call))
+      return false;
     this.#end = { conditions: board.slots.readData<Conditions>(call, Payload.Conditions) };
     return true;
   }
@@ -122,10 +149,10 @@ export class HeldCall {
     return hadOutsideEffect && this.#meeting.site.task.awaited === 'alone' ? 0 : (waits?.idleMs ?? 0);
   }
 
-  #check(isAlone: boolean, hasCompany: boolean): boolean {
+  #check(isAlone: boolean, hasTimers: boolean): boolean {
     if (!this.#hasTurned) this.#isAlone &&= isAlone;
     this.#hasTurned = true;
-    this.#reason = this.objection(hasCompany);
+    this.#reason = this.objection(hasTimers) ?? this.#catchUp();
     if (this.#reason !== undefined) return false;
     if (this.#hasEnded()) return true;
     if (this.#pool.failure || timeLeft(this.#board, this.#call, this.#meeting.site.task.timeoutMs) <= 0)
@@ -133,11 +160,20 @@ export class HeldCall {
     // It may be waiting for just such a change, which its worker never sees.
     const start = now();
     if (start < this.#compareAt) return true;
-    if (!this.#inputsHold()) this.#reason = CHANGED;
+    if (!this.#inputsHold() && !this.#mustGoOn()) this.#reason = CHANGED;
     this.#compareAt = this.#isAlone
       ? Infinity
       : start + Math.max(COMPARE_MS, COMPARE_FACTOR * (now() - start));
     return this.#reason === undefined;
+  }
+
+  /** A call with `@timeout` has its outside effects on a worker, and must not repeat them to see its caller's changes. */
+  #mustGoOn(): boolean {
+    const { task, surroundings } = this.#meeting.site;
+    const { slots } = this.#board;
+    if (task.timeoutMs === undefined || !hasActed(this.#board, this.#call)) return false;
+    if (task.writes.length + task.assigns.length > 0 || surroundings?.setters) return false;
+    return !this.#hasEnded() || !outcomeChangesInput(slots.read(this.#call, Payload.Outcome));
   }
 
   #inputsHold(): boolean {
