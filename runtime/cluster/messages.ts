@@ -69,6 +69,8 @@ export interface Inputs {
   /** With only the basic variables, and a digest of the others as `environment`. */
   readonly context?: string | undefined;
   readonly declared?: readonly Declared[] | undefined;
+  /** The main program has come to the call, so it may have outside effects. */
+  readonly isInTurn?: boolean | undefined;
   readonly facts?: readonly Fact[] | undefined;
   readonly umask?: number | undefined;
 }

@@ -24,6 +24,7 @@ const FORMATTING_METHODS = [
 
 let output: Output | undefined;
 let size = 0;
+let hasWarned = false;
 let listener: ((output: Output) => void) | undefined;
 
 function currentOutput(): Output {
@@ -67,6 +68,13 @@ export function takeOutput(): Output | undefined {
   output = listener = undefined;
   size = 0;
   if (taken && taken.methods.length > 0) taken.settings = formatSettings();
+  return taken;
+}
+
+/** Whether a task has emitted a warning since the last time that this was asked. */
+export function takeWarning(): boolean {
+  const taken = hasWarned;
+  hasWarned = false;
   return taken;
 }
 
@@ -173,7 +181,9 @@ export function installOutputCapture(terminal: Terminal): void {
   captureConsole(terminal);
   // Node warns from deep within its own code, which must not be left half-way.
   process.emitWarning = () => {
-    if (isInTask()) markAbandoned('emits a warning');
+    if (!isInTask()) return;
+    hasWarned = true;
+    markAbandoned('emits a warning');
   };
   syncBuiltinESMExports();
 }

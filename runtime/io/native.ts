@@ -27,6 +27,8 @@ const pending = new Map<number, string>();
 const listenerTypes = new Set<string>();
 let depth = 0;
 let isHooked = false;
+let isRemote = false;
+let isHostChosen = false;
 let lock: ThreadLock | undefined;
 let admitFiles: (() => void) | undefined;
 
@@ -39,9 +41,21 @@ export function beforeNativeCode(admit: () => void): void {
   admitFiles = admit;
 }
 
+/** This thread's disk is not the master's, so native code may run only for a task that has chosen its host. */
+export function markRemote(): void {
+  isRemote = true;
+}
+
+export function setHostChosen(isChosen: boolean): void {
+  isHostChosen = isChosen;
+}
+
 /** As `outsideEffect`, for one that goes round the view of the files. */
 export function nativeEffect(what: string): void {
-  if (mayHaveOutsideEffects()) admitFiles?.();
+  if (mayHaveOutsideEffects()) {
+    if (isRemote && !isHostChosen) abandon(`${what}, which would see the files of another machine`);
+    admitFiles?.();
+  }
   outsideEffect(what);
 }
 

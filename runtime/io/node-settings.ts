@@ -97,6 +97,16 @@ export function describeNodeSettings(mayConnect: boolean): NodeSettings {
   };
 }
 
+const FIRST_VALUES = ADOPTED.map((setting) => setting.get());
+
+/** What a call's result may rest on, among the settings in which a new thread differs. */
+export function unusualSettings({ values, hasAsyncContext }: NodeSettings): string[] {
+  const changed = values.flatMap((value, index) =>
+    value === FIRST_VALUES[index] ? [] : `${index} ${value}`,
+  );
+  return hasAsyncContext ? [...changed, 'async context'] : changed;
+}
+
 /** Gives whether anything had to change. */
 export function adoptNodeSettings({ values }: NodeSettings): boolean {
   let hasChanged = false;

@@ -1,6 +1,7 @@
 import { abandon, markAbandoned, takeAbandonment } from '../io/abandon.js';
 import { channelsInUse } from '../io/allow-list/channels.js';
 import { nodeSettings } from '../io/context.js';
+import { setHostChosen } from '../io/native.js';
 import { adoptNodeSettings } from '../io/node-settings.js';
 import { hadOutsideEffect, needsItsTurn, permitOutsideEffects, revokePermit } from '../io/turn.js';
 import { needsWorker, type TaskInfo } from '../manifest.js';
@@ -41,6 +42,7 @@ export class CallEffects {
 
   begin(sharesMemory: boolean): void {
     this.#hasBegun = true;
+    setHostChosen(this.#task.requires !== undefined);
     // An async call starts again in place if its caller changes its inputs, which would repeat its effects.
     const task = this.#task;
     this.#mayRestart = sharesMemory && task.isAsync && task.awaited === undefined && !needsWorker(task);

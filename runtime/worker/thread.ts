@@ -5,6 +5,7 @@ import { joinCheckpoint, type Recorder } from '../checkpoint/join.js';
 import { takeAbandonment } from '../io/abandon.js';
 import { whyUnguarded } from '../io/allow-list/install.js';
 import { hasUsedNetwork } from '../io/allow-list/network.js';
+import { takeWarning } from '../io/capture.js';
 import { hasSparedTimers } from '../io/leftovers.js';
 import { drainNativeWork, hasNativeWork, setThreadLock } from '../io/native.js';
 import { takeOutput } from '../io/output.js';
@@ -18,6 +19,7 @@ import { AsyncCall } from './async-call.js';
 import { Attempt } from './attempt.js';
 import { runBatch } from './batch.js';
 import { loadTasks } from './load.js';
+import { WarningDebt } from './warnings.js';
 
 const LONG_CALL_MS = 20;
 const SHORT_CALL_MS = 4;
@@ -53,8 +55,10 @@ export class Worker {
     this.#loadFailure = await loadTasks(this.#board.setup.manifest, api);
     if (!this.#board.setup.manifest.tasks.some(({ isAsync }) => isAsync)) clearInterval(this.#pulse);
     learnFromFirstCalls();
+    const warnings = new WarningDebt(this.#board);
     for (;;) {
       const call = this.#claim();
+      if (warnings.spoils(call)) await this.#awaitReplacement(call);
       if (this.#recorder?.replay(call)) {
         this.#finish(call, State.Returned);
         continue;
@@ -64,6 +68,7 @@ export class Worker {
       const pending = this.#execute(call, 0);
       const state = pending instanceof Promise ? await pending : pending;
       if (state === State.Returned) this.#recorder?.record(call);
+      if (takeWarning()) warnings.incur(call);
       this.#finish(call, state);
       // Whatever the task left behind runs now, and not during the next one.
       if (state === State.Abandoned) await this.#settle();
@@ -82,6 +87,13 @@ export class Worker {
     board.finish(this.#number, call, state, tookMs < SHORT_CALL_MS && state === State.Returned);
     if (yields && board.get(Word.UrgentHead) === board.get(Word.UrgentTail))
       board.sleep(Word.WorkerBell, rings, YIELD_MS);
+  }
+
+  /** The call runs in place, and a new thread takes over. */
+  #awaitReplacement(call: number): Promise<never> {
+    this.#board.setOf(this.#number, WorkerWord.Doomed, call + 1);
+    this.#board.ring(Word.CoordinatorBell);
+    return new Promise(() => setInterval(() => {}, 1000));
   }
 
   async #settle(): Promise<void> {

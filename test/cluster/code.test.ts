@@ -39,7 +39,7 @@ writeTree(project, {
     function modules(n: number) {
       return [marked.parse('# ' + n), yaml.dump(sizes), sha256(new Uint8Array(n))[0], import.meta.url];
     }
-    /** @task */
+    /** @task @unordered @requires host.cores > 0 */
     function native(n: number) {
       return new Database(':memory:').prepare('select ? as n').all(n);
     }

@@ -1,4 +1,5 @@
 import { INLINE_BYTES, sizeOf } from '../../files/store/content.js';
+import { unusualSettings } from '../../io/node-settings.js';
 import type { Context, TaskCode, TaskInfo } from '../../manifest.js';
 import { decodeInput } from '../../memory/codec/index.js';
 import type { Realm } from '../../memory/realm.js';
@@ -91,6 +92,7 @@ export class Identity {
       context && [
         context.cwd,
         LOCALE.map((name) => context.env[name]),
+        ...(context.node ? unusualSettings(context.node) : []),
         context.settings.flatMap((id) => task.code!.settings[id] ?? []),
       ],
     ]);

@@ -3,6 +3,7 @@ import { Socket } from 'node:dgram';
 import { Server } from 'node:net';
 import { Witness } from '../../checkpoint/witness.js';
 import type { GroundMaker } from '../../files/store/ground.js';
+import { markRemote } from '../../io/native.js';
 import { refuse } from '../../io/refuse.js';
 import { Board } from '../../threads/board.js';
 import { prepareThread } from '../../threads/prepare.js';
@@ -59,6 +60,7 @@ export default function job({ setup, thread }: { setup: GuestSetup; thread: numb
   if (setup.basics.TZ === undefined) delete process.env.TZ;
   prepareThread(setup, 'worker');
   refuseThisHost();
+  markRemote();
   showMachine(setup.machine);
   // These would answer for this machine, and nothing checks them at retirement.
   refuse(process, ['umask'], 'reads the umask');

@@ -7,7 +7,7 @@ import { isWithin, withDescriptor } from '../../files/store/disk.js';
 import type { FileRecord } from '../../files/types.js';
 import { copyBytes, encodePlans, type Piece, type SpanPlan } from '../../memory/span-plan.js';
 import type { Board } from '../../threads/board.js';
-import { Field, Payload, State } from '../../threads/slots.js';
+import { Field, Payload, State, type Conditions } from '../../threads/slots.js';
 import {
   isReference,
   LARGEST_BODY_BYTES,
@@ -66,6 +66,7 @@ export function load(board: Board, call: number, { task, body }: Order, files: F
     spans,
     context,
     declared,
+    isInTurn,
     facts = [],
     umask,
   } = deserialize(bytesOfCargo(body, files)) as Inputs;
@@ -74,6 +75,7 @@ export function load(board: Board, call: number, { task, body }: Order, files: F
   slots.put(call, Payload.Input, bytesOfCargo(input, files));
   if (spans)
     slots.put(call, Payload.Spans, encodePlans(spans.map((span) => planFor(board, span, files, held))));
+  if (isInTurn) slots.putData(call, Payload.Conditions, { isInTurn } satisfies Conditions);
   if (context === undefined) return;
   process.umask(umask!);
   slots.put(call, Payload.Context, Buffer.from(context));

@@ -1,7 +1,7 @@
 import { serialize } from 'node:v8';
 import type { Declared, Inherited } from '../../files/types.js';
 import type { SpanPlan } from '../../memory/span-plan.js';
-import { Payload, type Slots } from '../../threads/slots.js';
+import { Payload, type Conditions, type Slots } from '../../threads/slots.js';
 import {
   isReference,
   LARGEST_BODY_BYTES,
@@ -53,7 +53,7 @@ export class Orders {
     const [slots, { call }] = [this.#slots, errand];
     const input = slots.read(call, Payload.Input);
     const isPlain = !slots.has(call, Payload.Spans) && !slots.has(call, Payload.Context);
-    return isPlain && input.length < 1024
+    return isPlain && input.length < 1024 && !slots.has(call, Payload.Conditions)
       ? serialize({ input } satisfies Inputs)
       : this.#writeAll(errand, input);
   }
@@ -95,6 +95,7 @@ export class Orders {
       ? this.#variables.strip(slots.readText(call, Payload.Context))
       : undefined;
     const declared = slots.readData<Declared[]>(call, Payload.Files);
+    const isInTurn = slots.readData<Conditions>(call, Payload.Conditions)?.isInTurn;
     const facts = context && (await this.#facts.foresee(errand, context.cwd, declared ?? []));
     const spans: SpanOrder[] = [];
     for (const { pieces, target, length, blocks } of plans) {
@@ -109,6 +110,7 @@ export class Orders {
       spans: spans.length > 0 ? spans : undefined,
       context: context?.stripped,
       declared,
+      isInTurn,
       facts,
       umask: context && this.#facts.umask(),
     };

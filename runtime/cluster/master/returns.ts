@@ -1,6 +1,7 @@
+import { deserialize } from 'node:v8';
 import { MOST_WORKERS } from '../../monitor/run.js';
 import { now, Word, type Board } from '../../threads/board.js';
-import { Field, Landing as Stage, State } from '../../threads/slots.js';
+import { Field, Landing as Stage, Payload, State, type Conditions } from '../../threads/slots.js';
 import type { Report, Results } from '../messages.js';
 import { messageOf } from '../problem.js';
 import type { Clerk } from './clerk.js';
@@ -55,8 +56,7 @@ export class Returns {
     for (const { digest } of made) this.#couriers.noteHolder(digest, peer);
     const take = (results: Results | undefined): void => {
       if (results === undefined || errand.host !== peer || errand.ticket !== ticket) return;
-      if (state === State.Abandoned)
-        return this.#office.abandoned(errand, Buffer.from(results.outcome).toString());
+      if (state === State.Abandoned) return this.#giveUp(errand, results);
       peer.tally.calls++;
       this.#office.leaveHost(errand, false, ended - started);
       const close = (): void => (made.length > 0 ? peer.send({ kind: 'close', ticket }) : undefined);
@@ -67,6 +67,15 @@ export class Returns {
     const results = this.#couriers.resultsOf(peer, report);
     if (results instanceof Promise) void results.then(take);
     else take(results);
+  }
+
+  /** A local worker would need the call's turn too, or would repeat its outside effects. */
+  #giveUp(errand: Errand, { outcome, conditions }: Results): void {
+    const reason = Buffer.from(outcome).toString();
+    const { needsTurn, hadOutsideEffect } = (conditions ? deserialize(conditions) : {}) as Conditions;
+    if (errand.landing || !(needsTurn || hadOutsideEffect)) return this.#office.abandoned(errand, reason);
+    this.#board.slots.put(errand.call, Payload.Conditions, conditions!);
+    this.#office.settled(errand, reason);
   }
 
   /** Lets the calls that follow start. Gives true if the main program must still wait. */

@@ -8,6 +8,8 @@ import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { runInThisContext } from 'node:vm';
 import test from 'ava';
+import { nativeEffect } from '../../../runtime/io/native.js';
+import { permitOutsideEffects } from '../../../runtime/io/turn.js';
 import { isStatement } from '../../../runtime/files/calls/call-site.js';
 import { classify } from '../../../runtime/files/calls/classification.js';
 import { takeAbandonment } from '../../../runtime/io/abandon.js';
@@ -238,14 +240,21 @@ test.serial('promises, callbacks, streams and handles behave as the real ones do
   t.deepEqual([run.value, snapshot(space.cwd)], expected);
 });
 
-// Last, because the thread remembers its add-on.
-test.serial('beside a native add-on, only calls whose inputs are on the disk run ahead', (t) => {
+test.serial('native code runs ahead only if the inputs of its call are on the disk', (t) => {
   const space = new Workspace(t, { a: 'text' });
   const inherited = space.ahead(() => fs.writeFileSync('a', 'newer')).record?.entries;
-  t.throws(() => process.dlopen({}, `${space.cwd}/a`));
-  t.truthy(space.ahead(() => 1, { declared: [output('b')] }).abandoned);
-  t.truthy(space.ahead(() => 1, { declared: [input('a')], inherited }).abandoned);
-  const run = space.ahead(() => 1, { declared: [input('a')] });
+  const native = (): void => {
+    permitOutsideEffects(true);
+    try {
+      nativeEffect('uses a native add-on');
+    } finally {
+      permitOutsideEffects(false);
+    }
+  };
+  t.truthy(space.ahead(native, { declared: [output('b')] }).abandoned);
+  t.truthy(space.ahead(native, { declared: [input('a')], inherited }).abandoned);
+  t.truthy(space.ahead(() => (fs.writeFileSync('b', ''), native())).abandoned);
+  const run = space.ahead(native, { declared: [input('a')] });
   t.true(space.retire(run));
   space.write('a', 'next');
   t.false(space.retire(run));

@@ -116,6 +116,22 @@ test('workers stop trying a task that keeps needing its turn, and the report sug
   );
 });
 
+test('a warning that a worker has met in a wasted call is still given', async (t) => {
+  const { stdout } = await run(
+    'warning',
+    `import { old } from 'log';
+    /** @task */
+    function job(n: number) { if (n === 0) { pause(1500); throw new Error(); } old(); }
+    /** @task */
+    function later(n: number) { pause(50); old(); }
+    process.removeAllListeners('warning').on('warning', ({ message }) => console.log(message));
+    try { for (let n = 0; n < 8; n++) job(n); } catch {}
+    for (let n = 0; n < 4; n++) later(n);`,
+    { 'node_modules/log/index.js': "exports.old = require('util').deprecate(() => {}, 'too old');" },
+  );
+  t.is(stdout, 'too old\n');
+});
+
 test('a write that a package has bound earlier is printed once by a call that runs again', async (t) => {
   const { stdout } = await run(
     'bound',
