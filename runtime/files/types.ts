@@ -89,8 +89,6 @@ export interface ProgramRun {
   /** Its `PATH`. */
   searchPath: string;
   status: number;
-  /** Whether all that it read is among the observations. */
-  isObserved: boolean;
 }
 
 /** What one call did with files. */

@@ -5,6 +5,7 @@ import { patchFileSystem } from './calls/patch.js';
 import { currentScope, Scope, type ScopeSource, scopeSource, setScopeSource } from './calls/scope.js';
 import { setStreamWriter, type StreamWriter } from './calls/standard-streams.js';
 import { copyVersion } from './copies.js';
+import { overhead } from './programs/overhead.js';
 import { patchChildProcesses } from './programs/patch.js';
 import { stopPrograms } from './programs/processes.js';
 import { bypassingView } from './store/disk.js';
@@ -27,12 +28,14 @@ export interface TransactionOptions {
   ground?: GroundMaker | undefined;
   /** Without one, all but the smallest versions are staged as files. */
   shelf?: Shelf | undefined;
+  /** The task's number, if its calls may be left to the main thread for being short. */
+  task?: number | undefined;
 }
 
 class CallFiles implements ScopeSource {
   scope: Scope | undefined;
   hasAdmittedAddOns = false;
-  readonly #beganMs = wallClock();
+  readonly beganMs = wallClock();
 
   constructor(
     readonly options: TransactionOptions,
@@ -41,10 +44,10 @@ class CallFiles implements ScopeSource {
   ) {}
 
   createScope(): Scope {
-    const { folder, cwd, declared, inherited, ground, shelf } = this.options;
+    const { folder, cwd, declared, inherited, ground, shelf, task } = this.options;
     const transaction = new Transaction(folder, ground ?? groundOver(overlayOf(inherited)), undefined, shelf);
-    transaction.lastWriteMs = this.#beganMs;
-    return new Scope({ transaction: () => transaction, cwd: () => cwd, declared, forecasts: false });
+    transaction.lastWriteMs = this.beganMs;
+    return new Scope({ transaction: () => transaction, cwd: () => cwd, declared, task, forecasts: false });
   }
 
   isOverlaid(path: string): boolean {
@@ -94,11 +97,12 @@ export function beginTransaction(options: TransactionOptions): void {
 /** Never throws. It abandons a call that has left a descriptor open or work pending, so ask for the reason afterwards. */
 export function endTransaction(): FileRecord | undefined {
   if (call === undefined) return undefined;
-  const { scope, outer, options } = call;
+  const { scope, outer, options, beganMs } = call;
   call = undefined;
   setScopeSource(outer);
   if (scope === undefined) return undefined;
 
+  overhead.judge(options.task, wallClock() - beganMs);
   if (scope.descriptors.count > 0) scope.giveUpQuietly('leaves a file open');
   if (scope.pending > 0) scope.giveUpQuietly('returns before its work on files, or a program, has finished');
   try {

@@ -5,7 +5,7 @@ import { beginTask, leftWorkBehind } from '../io/guards.js';
 import { hasNativeWork } from '../io/native.js';
 import { onOutput, takeOutput } from '../io/output.js';
 import { hadOutsideEffect } from '../io/turn.js';
-import { sharesMemory, type TaskInfo } from '../manifest.js';
+import { needsWorker, sharesMemory, type TaskInfo } from '../manifest.js';
 import { CannotTravel, encodeOutcome, outcomeChangesInput } from '../memory/codec/index.js';
 import { ArenaFull } from '../threads/arena.js';
 import { now, type Board } from '../threads/board.js';
@@ -17,6 +17,7 @@ import { CallMemory } from './memory.js';
 import { areSparedTimersIdle } from './timers.js';
 
 const LEAVES_WORK = 'leaves a timer, a promise or I/O behind';
+const INLINES = process.env.SUPERSCALAR_INLINE !== 'never';
 const NO_FILES: readonly Declared[] = [];
 const RESULTS = [Payload.Outcome, Payload.Output, Payload.EarlyOutput, Payload.FileRecord];
 /** While more than this is in shared memory, versions of files go to the disk. */
@@ -82,6 +83,7 @@ export class Attempt {
         inherited: slots.readData<Inherited>(call, Payload.Inherited),
         ground: this.#api.groundFor?.(call),
         shelf: this.#shelf,
+        task: this.#mayRunInPlace() ? slots.get(call, Field.Task) : undefined,
       });
     }
     this.#started = now();
@@ -158,6 +160,12 @@ export class Attempt {
   #encode(): Uint8Array {
     const roots = this.#prepared!.assigned ? [this.#value, ...this.#prepared!.assigned()] : [this.#value];
     return encodeOutcome(roots, this.#memory!.input, this.#api);
+  }
+
+  /** A call on the main thread is not recorded, and cannot be stopped or retried. */
+  #mayRunInPlace(): boolean {
+    const isLocal = this.#api.groundFor === undefined;
+    return INLINES && isLocal && !this.#board.setup.checkpoint && !needsWorker(this.task);
   }
 
   /** Checkpoints and other machines take large contents as files, which they store once. */

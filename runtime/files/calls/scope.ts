@@ -13,6 +13,8 @@ export interface ScopeOptions {
   transaction(): Transaction;
   cwd(): string;
   declared: readonly Declared[];
+  /** The task's number, if its calls may be left to the main thread for being short. */
+  task?: number | undefined;
   /**
    * The scout's work is only a forecast, so it takes its changes to succeed. It must: the main program
    * runs on beside it as far as the next call, and may have made the same change already.

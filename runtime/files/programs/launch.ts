@@ -5,6 +5,8 @@ import { writeStandardStream } from '../calls/standard-streams.js';
 import { contentIncludes } from '../store/content.js';
 import { disk } from '../store/disk.js';
 import { removeFolder } from '../store/staging.js';
+import { wallClock } from '../store/transaction.js';
+import { overhead } from './overhead.js';
 import { MARKER, stopPrograms } from './processes.js';
 import type { Command, Request, Sandbox } from './sandbox.js';
 import { unwatchedSandbox } from './unwatched.js';
@@ -54,6 +56,8 @@ export class Launch {
   /** A file that stands in for our stdin, and shows by its position whether it was read. */
   readonly #stdin: number | undefined;
   readonly #printedFrom = new Set<number>();
+  /** Undefined unless it is watched. */
+  readonly #beganMs: number | undefined;
   #isAccepted = false;
 
   constructor(scope: Scope, { file, argv0, args, env, cwd, stdio, input }: Invocation) {
@@ -74,6 +78,9 @@ export class Launch {
       inheritsStdin: typeof this.routes[0] === 'object' && 'inherits' in this.routes[0],
     });
     const privilege = privilegeToWatch(() => staging.newPath());
+    if (privilege && scope.files.programs.length === 0 && overhead.declines(scope.options.task))
+      abandon('starts programs that take less time than their sandbox');
+    this.#beganMs = privilege && wallClock();
     const folder = (this.folder = staging.newPath());
     this.sandbox = privilege
       ? new WatchedSandbox(scope, folder, request, privilege)
@@ -146,8 +153,7 @@ export class Launch {
     }
     const status = this.sandbox.takeChanges(ending, stderr);
     const words = this.#request.words.filter((word) => !word.includes('/'));
-    const { isObserved } = this.sandbox;
-    this.#scope.files.programs.push({ words, searchPath: this.#request.env.PATH ?? '', status, isObserved });
+    this.#scope.files.programs.push({ words, searchPath: this.#request.env.PATH ?? '', status });
     this.#isAccepted = true;
     return status;
   }
@@ -157,5 +163,6 @@ export class Launch {
     if (!this.#isAccepted) stopPrograms(this.folder);
     this.sandbox.dispose?.();
     removeFolder(this.folder);
+    if (this.#isAccepted && this.#beganMs) overhead.noteRun(wallClock() - this.#beganMs);
   }
 }

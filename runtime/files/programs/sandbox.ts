@@ -25,8 +25,6 @@ export interface Sandbox {
   readonly showsFolder: boolean;
   /** Once the program has ended: whether it can be started again without doing anything twice. */
   readonly isRepeatable: boolean;
-  /** Whether all that the program read is among the call's observations. */
-  readonly isObserved: boolean;
   /** Whether the program had all the files that it reached for. If not, the next sandbox will have more. */
   wasSufficient(): boolean;
   /** Makes the program's reads and changes the call's own, given how `command` ended. Gives the program's status. */

@@ -30,7 +30,6 @@ class MirrorSandbox implements Sandbox {
   readonly showsFolder = true;
   /** A program that has not found its files has failed. */
   readonly isRepeatable = true;
-  readonly isObserved = false;
   readonly #mirror: Mirror;
 
   constructor(
@@ -105,7 +104,6 @@ export function unwatchedSandbox(scope: Scope, folder: string, request: Request)
     command: { ...request, cwd, env: { ...request.env, [MARKER]: folder } },
     showsFolder: false,
     isRepeatable: false,
-    isObserved: false,
     wasSufficient: () => true,
     takeChanges: (status) => status,
   };

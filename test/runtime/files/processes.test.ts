@@ -19,18 +19,28 @@ async function until(condition: () => boolean): Promise<void> {
   while (!condition()) await setTimeout(20);
 }
 
+function commandOf(pid: number): string {
+  try {
+    return fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ');
+  } catch {
+    return '';
+  }
+}
+
 /** Starts a process whose task is blocked in a shell that has a child of its own. */
 async function startBlockedTask(root: string) {
   const view = new URL('../../../runtime/files/view.ts', import.meta.url);
   const program = `import { execSync } from 'node:child_process';
     import { beginTransaction, installFileView } from ${JSON.stringify(view)};
+    import { permitOutsideEffects } from ${JSON.stringify(new URL('../io/turn.ts', view))};
+    permitOutsideEffects(true);
     installFileView({ writeStandardStream() {} });
     beginTransaction({ folder: process.argv[1] + '/0', cwd: process.argv[1].replace(/.staging$/, ''), declared: [] });
     try { execSync('env -i sleep 600; true'); } catch (error) { process.exit(error instanceof Error ? 1 : 7); }`;
   const child = spawn(process.execPath, ['--import=tsx', '--input-type=module', '-e', program, root], {
     stdio: 'inherit',
   });
-  await until(() => findPrograms(root).size === 2);
+  await until(() => [...findPrograms(root)].some((pid) => commandOf(pid) === 'sleep 600 '));
   return { child, programs: [...findPrograms(root)] };
 }
 

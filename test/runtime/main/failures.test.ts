@@ -181,7 +181,7 @@ for (const signal of ['SIGINT', 'SIGTERM'] as const) {
       build(
         signal,
         `import { execSync } from 'node:child_process';
-        /** @task */ function work(n: number) { execSync('sleep ${seconds}'); }
+        /** @task @unordered */ function work(n: number) { execSync('sleep ${seconds}'); }
         for (const n of [0, 1]) work(n);`,
       ),
     );

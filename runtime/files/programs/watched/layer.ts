@@ -35,7 +35,8 @@ export class Layer {
   readonly extended = new Set<string>();
   /** What the program looked for in vain, before it wrote there. */
   readonly missed = new Set<string>();
-  readonly #removed: string[] = [];
+  /** Real files that the program must not find. */
+  readonly removed: string[] = [];
   readonly #scope: Scope;
   readonly #ground: Ground;
   readonly #mounts: Mounts;
@@ -104,7 +105,8 @@ export class Layer {
     const kind = this.#kindOf(path);
     if (kind === 'other') abandon(`hands a program ${path}, which is a device, a pipe or a socket`);
     if (need === 'room') {
-      const folder = kind === 'dir' ? path : dirname(path);
+      let folder = path;
+      while (this.#kindOf(folder) !== 'dir') folder = dirname(folder);
       if (this.#mounts.overlay(folder)) this.#putFolder(folder);
       return;
     }
@@ -123,7 +125,7 @@ export class Layer {
   /** The last step before the start. Versions that are not on the disk yet get times in their order. */
   seal(): void {
     const { files } = this.#scope;
-    const { upper, root } = this.#mounts;
+    const { upper } = this.#mounts;
     const timeless = [...this.copies].flatMap(([path, { mtimeMs }]) => (mtimeMs === undefined ? path : []));
     const order = [
       ...timeless.filter((path) => !files.own(path)).sort((a, b) => this.compareAges(a, b)),
@@ -136,8 +138,6 @@ export class Layer {
       disk.chmodSync(upper + path, mode | 0o700);
       setTime(upper + path, mtimeMs);
     }
-    if (this.#removed.length > 0)
-      disk.writeFileSync(`${this.#folder}/removed`, this.#removed.map((path) => `${root}${path}\0`).join(''));
   }
 
   compareAges(a: string, b: string): number {
@@ -215,7 +215,7 @@ export class Layer {
     if (!hasFolder) return;
     if (real === undefined) this.extended.add(dirname(path));
     const copy = this.#mounts.upper + path;
-    if (kind === 'absent') this.#removed.push(path);
+    if (kind === 'absent') this.removed.push(path);
     else if (kind === 'link') disk.symlinkSync(this.#targetOf(path), copy);
     else this.#putFile(path, copy, files.own(path) !== undefined);
   }

@@ -1,10 +1,14 @@
 // The tree that a watched program sees: the real one read-only, with overlays where it may write.
+import type { Dirent } from 'node:fs';
 import { dirname } from 'node:path';
+import { threadId } from 'node:worker_threads';
 import { disk, isWithin, lstatIfPresent } from '../../store/disk.js';
 
 export const HARMLESS_DEVICES = ['/dev/null', '/dev/zero', '/dev/full', '/dev/random', '/dev/urandom'];
 /** A user namespace may not clear these. */
 const KEPT_FLAGS = /^(nosuid|nodev|noexec|noatime|nodiratime|relatime)$/;
+
+const roots = new Map<string, string>();
 
 interface Mount {
   readonly point: string;
@@ -26,21 +30,39 @@ function readMounts(): Mount[] {
   return [...byPoint.values()].sort((a, b) => a.point.length - b.point.length);
 }
 
+/** A folder with the mount points of a new root. Each run makes them once, since directories are dear to remove. */
+function rootWith(folder: string, entries: readonly Dirent[], more: readonly string[]): string {
+  const names = [...entries.map(({ name }) => name), ...more];
+  const key = [folder, ...names].join('/');
+  if (!roots.has(key) || !disk.existsSync(roots.get(key)!)) {
+    const root = `${folder}/root-${threadId}-${roots.size}`;
+    disk.mkdirSync(root);
+    for (const entry of entries) {
+      const point = `${root}/${entry.name}`;
+      if (entry.isSymbolicLink()) disk.symlinkSync(disk.readlinkSync(`/${entry.name}`), point);
+      else if (entry.isDirectory()) disk.mkdirSync(point);
+      else disk.writeFileSync(point, '');
+    }
+    for (const name of more) disk.mkdirSync(root + name);
+    roots.set(key, root);
+  }
+  return roots.get(key)!;
+}
+
 export class Mounts {
-  /** The new root. */
-  readonly root: string;
+  /** The new root, once the table is made. */
+  root = '';
   /** What is put here stands in front of the real files, at the same absolute paths. Changes land here too. */
   readonly upper: string;
   readonly #folder: string;
   readonly #mounts = readMounts();
   readonly #overlaid = new Set<string>();
 
+  /** `folder` lies in the staging folder of a call. */
   constructor(folder: string) {
     this.#folder = folder;
-    this.root = `${folder}/root`;
     this.upper = `${folder}/upper`;
-    disk.mkdirSync(this.root, { recursive: true });
-    disk.mkdirSync(this.upper);
+    disk.mkdirSync(this.upper, { recursive: true });
   }
 
   isOverlaid(path: string): boolean {
@@ -64,7 +86,10 @@ export class Mounts {
 
   /** Makes the mount points, and gives the table for `mount -a`. */
   table(hasDevices: boolean): string {
-    const { root, upper } = this;
+    const { upper } = this;
+    const entries = disk.readdirSync('/', { withFileTypes: true });
+    const missing = [...this.#overlaid].filter((folder) => !disk.existsSync(folder));
+    const root = (this.root = rootWith(dirname(dirname(this.#folder)), entries, missing));
     const rows = [
       ['proc', '/proc', 'proc', 'nosuid,nodev,noexec'],
       [root, root, 'none', ['bind,ro', ...this.#flagsOf(root)].join()],
@@ -73,11 +98,8 @@ export class Mounts {
       const flags = ['rbind,ro', ...this.#flagsOf(path), ...(hasDevices ? [] : ['nodev'])];
       rows.push([path, root + path, 'none', flags.join()]);
     };
-    for (const entry of disk.readdirSync('/', { withFileTypes: true })) {
+    for (const entry of entries) {
       const path = `/${entry.name}`;
-      if (entry.isSymbolicLink()) disk.symlinkSync(disk.readlinkSync(path), root + path);
-      else if (entry.isDirectory()) disk.mkdirSync(root + path);
-      else disk.writeFileSync(root + path, '');
       if (path === '/proc') rows.push(['proc', root + path, 'proc', 'ro,nosuid,nodev,noexec']);
       else if (!entry.isSymbolicLink() && !this.#overlaid.has(path)) bind(path);
     }
@@ -88,10 +110,9 @@ export class Mounts {
     }
     for (const device of HARMLESS_DEVICES) rows.push([device, root + device, 'none', 'bind']);
     for (const [index, folder] of [...this.#overlaid].entries()) {
-      const work = `${this.#folder}/work/${index}`;
+      const work = `${this.#folder}/work-${index}`;
       const lower = disk.existsSync(folder) ? folder : `${work}.empty`;
       for (const path of [work, lower, upper + folder]) disk.mkdirSync(path, { recursive: true });
-      if (lower !== folder) disk.mkdirSync(root + folder);
       // Without `volatile`, each unmount would write out the whole disk's cache.
       const options = `lowerdir=${lower},upperdir=${upper}${folder},workdir=${work},userxattr,volatile`;
       rows.push(['overlay', root + folder, 'overlay', [options, ...this.#flagsOf(folder)].join()]);
@@ -103,7 +124,7 @@ export class Mounts {
   unlock(): void {
     for (let index = 0; index < this.#overlaid.size; index++) {
       for (const name of ['work', 'work/incompat', 'work/incompat/volatile']) {
-        const path = `${this.#folder}/work/${index}/${name}`;
+        const path = `${this.#folder}/work-${index}/${name}`;
         if (disk.existsSync(path)) disk.chmodSync(path, 0o700);
       }
     }

@@ -1,6 +1,8 @@
 // Starts a program in namespaces of its own, under a tracer.
 import { bypassingView, disk } from '../../store/disk.js';
 import { removeFolder } from '../../store/staging.js';
+import { wallClock } from '../../store/transaction.js';
+import { overhead } from '../overhead.js';
 import { MARKER } from '../processes.js';
 import type { Command } from '../sandbox.js';
 import { Mounts } from './mounts.js';
@@ -45,8 +47,11 @@ export function isolate(
   mounts: Mounts,
   privilege: Privilege,
   isOpen: boolean,
+  removed: readonly string[] = [],
 ): Command {
   disk.writeFileSync(`${folder}/mounts`, mounts.table(isOpen));
+  if (removed.length > 0)
+    disk.writeFileSync(`${folder}/removed`, removed.map((path) => `${mounts.root}${path}\0`).join(''));
   const isMapped = privilege === 'mapped';
   const unshare = tool('unshare');
   const refused = isOpen ? '?io_uring_setup' : allBut([...PRIVATE_CALLS, ...TRACED_CALLS]);
@@ -85,6 +90,7 @@ export function traceIn(folder: string, mounts: Mounts, cwd: string): Trace | un
 }
 
 function works(privilege: Privilege, folder: string): boolean {
+  const beganMs = wallClock();
   const mounts = new Mounts(folder);
   try {
     if (!mounts.overlay(folder)) return false;
@@ -93,7 +99,9 @@ function works(privilege: Privilege, folder: string): boolean {
     const { spawnSync } = process.getBuiltinModule('node:child_process');
     const { stderr } = bypassingView(() => spawnSync(file, args, { cwd, env }));
     // The tracer shares the program's stderr, so it must have nothing to warn of.
-    return traceIn(folder, mounts, '/')?.status === 7 && stderr.length === 0;
+    if (traceIn(folder, mounts, '/')?.status !== 7 || stderr.length > 0) return false;
+    overhead.noteTrial(wallClock() - beganMs);
+    return true;
   } finally {
     mounts.unlock();
     removeFolder(folder);

@@ -12,7 +12,7 @@ export function unmetNeeds(
   files: Transaction,
   layer: Layer,
   { accesses }: Trace,
-  tried: ReadonlyMap<string, Need>,
+  tried: ReadonlySet<string>,
 ): Map<string, Need> {
   const needs = new Map<string, Need>();
   const made = new Set<string>();

@@ -21,6 +21,8 @@ export class Reads {
   readonly #done = new Set<string>();
   /** The times of the files that were seen. Those that are not on the disk yet have none. */
   readonly #times = new Map<string, number | undefined>();
+  /** Many tools look at a file before they replace it. If it is an `@out` file, its old size is taken not to matter. */
+  readonly #outputs = new Set<string>();
   #declared: Declared[] | undefined;
   #hasSeenOwn = false;
 
@@ -65,11 +67,9 @@ export class Reads {
     const copy = this.#layer.copies.get(path);
     const time = copy ? copy.mtimeMs : (observer.ground.ask('stat:mtimeMs', path) as number | undefined);
     const isOld = time !== undefined && time < RUN_START_MS;
-    // The tag says that what an output held does not matter.
-    if (isRead || !this.#isOutput(path)) {
-      if (isRead || !isOld) this.#content(path);
-      else files.size(path);
-    }
+    if (!isRead && this.#isOutput(path) && observer.ground.ask('size', path) !== 0) this.#outputs.add(path);
+    else if (isRead || !isOld) this.#content(path);
+    else files.size(path);
     const mode = files.modeBits(path);
     if (copy && copy.mode !== mode) changed(path);
     if (isOld && observer.ask('stat:mtimeMs', path) !== time) changed(path);
@@ -89,6 +89,15 @@ export class Reads {
     for (const chunk of chunksOf(files.content(path)))
       return /^#![ \t]*(\/\S+)/.exec(Buffer.from(chunk.subarray(0, 256)).toString())?.[1];
     return undefined;
+  }
+
+  /** The program may have left an output alone for what it was. */
+  settleOutputs(): void {
+    for (const path of this.#outputs) {
+      if (this.#scope.files.own(path)) continue;
+      this.#content(path);
+      if (!this.#layer.showed(path, 'entry')) changed(path);
+    }
   }
 
   /** The program may have compared the files' times. With `isExact`, it may have copied one. */

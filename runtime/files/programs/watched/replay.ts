@@ -53,6 +53,7 @@ export class Replay {
 
   run(): void {
     for (const access of this.#setting.trace.accesses) this.#step(access);
+    this.#setting.reads.settleOutputs();
     this.#setting.reads.settleTimes([...this.#marks.values()].some(({ times }) => times));
     this.#takeFiles();
   }

@@ -1,4 +1,3 @@
-import { tmpdir } from 'node:os';
 import { abandon } from '../../../io/abandon.js';
 import { mayHaveOutsideEffects, outsideEffect } from '../../../io/turn.js';
 import type { Scope } from '../../calls/scope.js';
@@ -12,12 +11,13 @@ import { Replay } from './replay.js';
 import type { Access, Trace } from './trace.js';
 
 const lessons = new Lessons<Need>();
+/** Where programs have been found to write, such as a cache in the home directory. */
+const writtenFolders = new Set<string>();
 
 /** A mount namespace, in which the program sees every file at its real path, and a trace of all that it does. */
 export class WatchedSandbox implements Sandbox {
   readonly command: Command;
   readonly showsFolder = false;
-  readonly isObserved: boolean;
   readonly #mounts: Mounts;
   readonly #layer: Layer;
   readonly #cwd: string;
@@ -36,16 +36,15 @@ export class WatchedSandbox implements Sandbox {
     const { file, argv0, env, words } = request;
     if (file !== argv0 || /=|^-?$/.test(file) || '' in env) abandon('starts a program under an unusual name');
     if (files.hasSetTimes) abandon('starts a program after another has set the times of files');
-    this.isObserved = ground.isLocal;
     this.#mounts = new Mounts(folder);
     const layer = (this.#layer = new Layer(scope, folder, this.#mounts));
     const home = options.cwd();
     const cwd = (this.#cwd =
       layer.resolve(home, request.cwd, true) ?? abandon(`starts a program in ${request.cwd}`));
-    const scratch = [tmpdir(), '/tmp', '/dev/shm', env.TMPDIR, env.HOME].flatMap((path) =>
-      path?.startsWith('/') ? path : [],
-    );
-    for (const path of [cwd, ...scratch]) layer.add('/', path, 'room');
+    // A program that has acted cannot be started again, so it gets room wherever it is likely to write.
+    const likely = this.#isOpen ? ['/tmp', '/dev/shm', env.HOME] : [];
+    for (const path of [cwd, env.TMPDIR ?? '/tmp', ...likely, ...writtenFolders])
+      if (path?.startsWith('/')) layer.add('/', path, 'room');
     layer.addVersions();
     layer.add(home, request.cwd, 'entry');
     for (const { path, direction } of options.declared) {
@@ -57,7 +56,7 @@ export class WatchedSandbox implements Sandbox {
     layer.seal();
     this.#revision = files.revision;
     const command = { ...request, cwd, env: ground.environmentFor(words, env) };
-    this.command = isolate(command, folder, this.#mounts, privilege, this.#isOpen);
+    this.command = isolate(command, folder, this.#mounts, privilege, this.#isOpen, layer.removed);
   }
 
   get isRepeatable(): boolean {
@@ -68,7 +67,8 @@ export class WatchedSandbox implements Sandbox {
   }
 
   wasSufficient(): boolean {
-    const needs = unmetNeeds(this.scope.files, this.#layer, this.#read(), lessons.of(this.request));
+    const needs = unmetNeeds(this.scope.files, this.#layer, this.#read(), writtenFolders);
+    for (const [path, need] of needs) if (need === 'room') writtenFolders.add(path);
     lessons.add(this.request, needs);
     return needs.size === 0;
   }
@@ -89,7 +89,7 @@ export class WatchedSandbox implements Sandbox {
       reads,
       trace,
       inheritsStdin: request.inheritsStdin,
-      toleratesOrder: !this.isRepeatable || (this.#isOpen && !this.isObserved),
+      toleratesOrder: !this.isRepeatable || (this.#isOpen && !scope.files.observer.ground.isLocal),
     }).run();
     return trace.status;
   }
