@@ -9,10 +9,10 @@ import { accessOn, callOf, isFn, keyOf, nameOfMember, outer, usesOfThis } from '
  */
 export function touchedProperties(uses: readonly ts.Node[], symbols: Symbols): string[] | undefined {
   const keys = new Set<string>();
-  // A getter with a computed name may be any of them.
+  // A member with a computed name may be any of them.
   const computed = symbols
     .membersNamed('')
-    .filter((member) => ts.isAccessor(member) && !member.name.getText().startsWith('[Symbol.'));
+    .filter((member) => isFn(member) && member.name?.getText().startsWith('[Symbol.') === false);
   const pending = [...uses, ...computed.flatMap(usesOfThis)];
   for (const use of pending) {
     const touched = keysOf(use);

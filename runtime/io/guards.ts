@@ -54,7 +54,15 @@ const MAIN_THREAD_STATE = new Set<string | symbol>([
   'title',
 ]);
 
+const CONTEXT_KEYS = new Set<string | symbol>(['env', 'argv', 'execArgv', 'cwd']);
+
 let isWorker = false;
+let hasContext = true;
+
+/** A call comes without the program's environment if the compiler has not seen its task reach `process`. */
+export function noteContext(isSent: boolean): void {
+  hasContext = isSent;
+}
 
 function guardProcess(): void {
   refuse(
@@ -103,7 +111,8 @@ function guardWorker(): void {
   // `exitCode` cannot be redefined, so a proxy stands in for the global.
   globalThis.process = new Proxy(process, {
     get(_, key) {
-      if (MAIN_THREAD_STATE.has(key)) abandonInTask(`reads process.${String(key)}`);
+      if (MAIN_THREAD_STATE.has(key) || (!hasContext && CONTEXT_KEYS.has(key)))
+        abandonInTask(`reads process.${String(key)}`);
       return Reflect.get(process, key) as unknown;
     },
     set(_, key, value) {

@@ -13,7 +13,6 @@ function membersOf(prototype: object): unknown[] {
 export class Classes implements Realm {
   /** While this is set, the compiled constructors and field initialisers do nothing. */
   blanking = false;
-  viewsAreBare = false;
   readonly functions = new Functions();
   readonly #byPrototype = new Map<object, ProgramClass>();
   readonly #byId = new Map<number, ProgramClass>();

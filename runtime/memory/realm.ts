@@ -19,8 +19,6 @@ export interface ProgramClass {
 
 /** What one thread knows of the program's classes. Ids agree between threads. */
 export interface Realm {
-  /** The program gives typed arrays no properties of their own, so the dear search for them is spared. */
-  readonly viewsAreBare?: boolean;
   readonly functions?: Functions;
   classOf(prototype: object): ProgramClass | undefined;
   classById(id: number): ProgramClass | undefined;

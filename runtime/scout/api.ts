@@ -48,7 +48,6 @@ export class ScoutApi extends ModuleApi {
   constructor(board: Board) {
     super();
     this.#board = board;
-    this.viewsAreBare = board.setup.manifest.viewsAreBare;
   }
 
   issue(task: number, inputs: unknown[], tags?: readonly PathTag[], parts?: HintParts): Future {

@@ -1,5 +1,5 @@
 import { takeAbandonment } from '../io/abandon.js';
-import { beginTask, leftWorkBehind } from '../io/guards.js';
+import { beginTask, leftWorkBehind, noteContext } from '../io/guards.js';
 import { takeOutput } from '../io/output.js';
 import type { TaskInfo } from '../manifest.js';
 import { MemberReader, ResultWriter } from '../memory/codec/batch.js';
@@ -58,6 +58,7 @@ function runMembers(
 export function runBatch({ slots, setup }: Board, api: WorkerApi, call: number): State {
   let started = now();
   slots.setTimes(call, started, 0);
+  noteContext(false);
   beginTask();
   let isWhole = false;
   try {

@@ -1,4 +1,5 @@
 import { abandon } from '../io/abandon.js';
+import { noteContext } from '../io/guards.js';
 import type { TaskInfo } from '../manifest.js';
 import { decodeInput, forEachChild, type Decoded, type Place, type Span } from '../memory/codec/index.js';
 import { NONE } from '../memory/codec/state.js';
@@ -70,6 +71,7 @@ export class CallMemory {
     });
     this.input = task.seesContext ? { ...input, checkNew: refuseNodeObjects } : input;
     presentSpans = input.spans;
+    noteContext(task.seesContext);
     beginFills(this.isRenamed ? this.#renamedViews() : NONE);
     this.#isHarmless =
       (this.#loan !== undefined || slots.has(call, Payload.Blocks)) &&

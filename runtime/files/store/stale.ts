@@ -1,23 +1,21 @@
 import { basename, dirname } from 'node:path';
-import { codeOf, disk, lstatIfPresent } from './disk.js';
+import { getSystemErrorName } from 'node:util';
+import { disk, lstatIfPresent } from './disk.js';
 
 const ROOT_NAME = /^superscalar-(\d+)-[\da-z]+$/;
 /** The numbers of processes in another container mean nothing here, so their roots go by age. */
 const FOREIGN_ROOT_MS = 7 * 24 * 3_600_000;
 const wallClock = Date.now;
-// Taken before the guards, which keep tasks from signalling.
-const kill = process.kill.bind(process);
+// Taken before the guards, which keep tasks from signalling. `process.kill` would look it up again.
+const kill = (process as unknown as { _kill(pid: number, signal: number): number })._kill.bind(process);
 
 function linkAt(path: string): string | undefined {
   return lstatIfPresent(path)?.isSymbolicLink() ? disk.readlinkSync(path) : undefined;
 }
 
 function isDead(pid: number): boolean {
-  try {
-    return !kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === 'ESRCH';
-  }
+  const status = kill(pid, 0);
+  return status < 0 && getSystemErrorName(status) === 'ESRCH';
 }
 
 /** Marks a new root as ours, and finds those beside it whose janitors were killed with their processes. */

@@ -35,7 +35,6 @@ class Oracle extends ProgramState {
 
   constructor(private readonly manifest: Manifest) {
     super();
-    this.viewsAreBare = manifest.viewsAreBare;
   }
 
   due = () => false;
