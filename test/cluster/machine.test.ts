@@ -22,3 +22,17 @@ test('a task sees the machine of the master, or runs there', async (t) => {
   await scene.gives(t, await inPlace('machine'));
   t.deepEqual(scene.places, { worker: 2, 'main: reads process.execPath, which differs on its worker': 2 });
 });
+
+test('a remote call that has read the date is not replayed in another run', async (t) => {
+  const cluster = await startCluster(t);
+  await cluster.addWorker('only');
+  const options = { cwd: newFolder(), env: { SUPERSCALAR_CHECKPOINT: 'checkpoint' } };
+  const run = async () => {
+    const scene = new Scene(cluster, ['drawn'], options);
+    t.is(await scene.ended, 0, scene.stderr);
+    return scene.stdout.split('\n');
+  };
+  const [first, second] = [await run(), await run()];
+  t.is(second[0], first[0]);
+  t.not(second[1], first[1]);
+});

@@ -79,14 +79,19 @@ export class ProcessReads {
     // `inspect` looks past the traps of the outermost proxy.
     process.env = new Proxy(watched, {});
 
+    // An import of `node:process` takes both lists, so only a look into one counts.
+    const looking =
+      <Rest extends unknown[], Result>(look: (list: string[], ...rest: Rest) => Result) =>
+      (list: string[], ...rest: Rest): Result => {
+        this.#current.hasReadArguments ||= this.#isLoading || isInTask();
+        return look(list, ...rest);
+      };
     for (const name of ['argv', 'execArgv'] as const) {
-      let value = process[name];
-      Object.defineProperty(process, name, {
-        get: () => ((this.#current.hasReadArguments ||= this.#isLoading || isInTask()), value),
-        set(next: string[]) {
-          value = next;
-        },
+      const list = new Proxy(process[name], {
+        get: looking((list, key: string | symbol) => Reflect.get(list, key) as unknown),
+        ownKeys: looking(Reflect.ownKeys),
       });
+      process[name] = new Proxy(list, {});
     }
     for (const name of ['tmpdir', 'homedir'] as const) {
       const original = os[name];

@@ -6,16 +6,15 @@ import { WorkerApi } from '../../worker/api.js';
 import { loadTasks } from '../../worker/load.js';
 import type { Request } from './clerk.js';
 
-const setup = workerData as Setup;
+// The guards hide both from tasks.
+const [port, setup] = [parentPort!, workerData as Setup];
 const board = new Board(setup, setup.workers + 1);
 const api = new WorkerApi();
 prepareThread(setup, 'worker');
 const recorder = await openRecorder(board, api);
 await loadTasks(setup.manifest, api);
 
-parentPort!.on('message', (request: Request) => {
+port.on('message', (request: Request) => {
   if (request.kind === 'record') recorder.record(request.call, request.reads);
-  parentPort!.postMessage(
-    request.kind === 'record' ? 'nothing' : recorder.lookUp(request.call, request.isInTurn),
-  );
+  port.postMessage(request.kind === 'record' ? 'nothing' : recorder.lookUp(request.call, request.isInTurn));
 });

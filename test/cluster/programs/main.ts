@@ -158,6 +158,11 @@ function describeNode(n: number): string {
   return `${n} ${process.execPath} ${process.platform}`;
 }
 
+/** @task */
+function drawn(readsDate: boolean): number {
+  return Math.random() + (readsDate ? new Date().getDay() : 0);
+}
+
 const [scene, ...args] = process.argv.slice(2);
 const [first, second] = args.map(Number);
 
@@ -168,6 +173,7 @@ if (scene === 'digests') for (let n = 0; n < args.length; n++) console.log(diges
 if (scene === 'variables') for (const name of args) console.log(variable(name));
 if (scene === 'printenv') for (const name of args) console.log(fromCopy(name));
 if (scene === 'machine') for (let n = 0; n < 2; n++) console.log(describeHost(n), describeNode(n));
+if (scene === 'drawn') for (const readsDate of [false, true]) console.log(drawn(readsDate));
 if (scene === 'tool') for (let n = 0; n < 2; n++) console.log(tool(n));
 if (scene === 'knock') for (let n = 0; n < 2; n++) console.log(await knock(first));
 if (scene === 'pipeline') {

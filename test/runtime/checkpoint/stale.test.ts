@@ -5,7 +5,8 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import test from 'ava';
-import { Project } from './project.js';
+import { runNode } from '../../../scripts/harness/run.js';
+import { CLI, Project } from './project.js';
 
 const PACKAGES = {
   'node_modules/common/package.json': '{ "version": "1.0.0" }',
@@ -59,6 +60,12 @@ test.serial('a call runs again after a change to anything that its packages have
     const { stdout, fresh } = await project.run();
     t.deepEqual([stdout.includes(word), fresh], [true, ['all']], name);
   }
+  const lists = () => fs.readdirSync(project.checkpoint).filter((name) => name.startsWith('loads-'));
+  for (const name of lists()) fs.utimesSync(join(project.checkpoint, name), 0, 0);
+  const before = lists().length;
+  await project.run();
+  await runNode([CLI, 'prune', project.checkpoint], { cwd: project.root });
+  t.true(lists().length < before);
   t.deepEqual((await project.run()).fresh, []);
 });
 

@@ -90,7 +90,7 @@ test('a segment of another format is dropped, and the files of others are left a
 test('pruning keeps what the last finished run and the runs since have used', (t) => {
   const folder = newFolder(t);
   write(folder, { old: 1, finished: 2, unretired: UNUSABLE, crashed: 3 });
-  markFinished(folder, 2);
+  markFinished(folder, 2, Date.now());
   new Folder(folder).prune();
   t.deepEqual(readAll(folder), { bodies: ['finished', 'crashed'], isFaulty: false });
   t.is(new Folder(folder).nextRun, 4);
