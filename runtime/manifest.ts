@@ -11,7 +11,7 @@ export const ANY_DEPTH = '**';
 export interface ExpectedWrite {
   readonly input: number;
   readonly keys: readonly string[];
-  /** Tagged `@out`: the old contents of a typed array are not needed. */
+  /** Tagged `@out`, and guarded so that a call can be tried without the old contents of its typed array. */
   readonly renamed?: boolean;
 }
 
@@ -141,8 +141,6 @@ export interface Manifest {
   /** The scout repeats some of the main program's file operations. */
   readonly scoutUsesFiles: boolean;
   readonly scoutIsAsync: boolean;
-  /** No code is seen to give a typed array a named property. */
-  readonly viewsAreBare: boolean;
 }
 
 /** All that a task can see of the process, apart from files. It travels as JSON text. */

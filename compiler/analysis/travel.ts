@@ -1,7 +1,6 @@
 import { ts } from 'ts-morph';
 import type { Analysis } from './analysis.js';
-import { CHANGES_ARGUMENT, dotted, isPrimitive, mayBeView } from './builtins.js';
-import { changeOf, inner, walk } from './syntax.js';
+import { isPrimitive } from './builtins.js';
 
 const HIDDEN_STATE = /^(Promise|Weak(Map|Set|Ref)|(Async)?Generator|SharedArrayBuffer)$/;
 
@@ -48,22 +47,4 @@ export function whatCannotTravel(
       whatCannotTravel(checker.getTypeOfSymbol(field), analysis, undefined, isPortable, depth + 1),
     )
     .find(Boolean);
-}
-
-/** Whether nothing in the program may give a typed array a named property, as `pixels.width = 8` does. */
-export function areViewsBare({ symbols }: Analysis): boolean {
-  const targets: ts.Node[] = [];
-  for (const file of symbols.files) {
-    walk(file, (node) => {
-      if (ts.isPropertyAccessExpression(node) && changeOf(node)) targets.push(node.expression);
-      if (!ts.isCallExpression(node) || !/^(Object|Reflect)\./.test(node.expression.getText())) return;
-      const callee = symbols.foreign(node.expression);
-      if (callee && CHANGES_ARGUMENT.has(dotted(callee))) targets.push(...node.arguments.slice(0, 1));
-    });
-  }
-  return !targets.some(
-    (target) =>
-      inner(target).kind !== ts.SyntaxKind.ThisKeyword &&
-      mayBeView(symbols.checker.getTypeAtLocation(inner(target))),
-  );
 }

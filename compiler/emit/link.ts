@@ -2,7 +2,6 @@ import { INTERFACE_VERSION, type Manifest } from '../../runtime/index.js';
 import { packOutline } from '../../runtime/monitor/outline.js';
 import type { Outline } from '../../runtime/monitor/run.js';
 import { isAsync } from '../analysis/syntax.js';
-import { areViewsBare } from '../analysis/travel.js';
 import type { Layout } from '../types.js';
 import type { LaunchPlan, ScoutBundle } from './scout.js';
 import type { StretchPlan } from './stretches.js';
@@ -26,7 +25,6 @@ export function emitLink(
     tasks: plans.map(({ info }) => info),
     points,
     stretches: stretches.map(({ info }) => info),
-    viewsAreBare: areViewsBare(scout.analysis),
     scoutUsesFiles: scout.relevance.usesFiles,
     scoutIsAsync: scout.analysis.drivers.scopes.some(isAsync) || plans.some(({ info }) => info.isAsync),
   };

@@ -17,8 +17,11 @@ interface Tracked {
 
 const tracked = new Map<unknown, Tracked>();
 const cursors: Cursor[] = [];
+/** Most calls have no renamed array, and their loops should pay no more than a look at this. */
+let isTracking = false;
 
 function resetCursors(): void {
+  isTracking = tracked.size > 0;
   for (const cursor of cursors) cursor.aim(undefined);
 }
 
@@ -29,7 +32,7 @@ export class Cursor {
   #holdsBigInts = false;
 
   aim(view: unknown): void {
-    if (tracked.size > 0 && view instanceof DataView) expose(view);
+    if (view instanceof DataView) expose(view);
     this.#view = view;
     this.#marks = tracked.get(view)?.marks;
     this.#holdsBigInts = this.#marks !== undefined && typeof (view as unknown[])[0] === 'bigint';
@@ -37,6 +40,7 @@ export class Cursor {
 
   /** `view[key] = value` is about to happen. */
   store(view: unknown, key: unknown, value: unknown): unknown {
+    if (!isTracking) return value;
     if (view !== this.#view) this.aim(view);
     const marks = this.#marks;
     if (marks === undefined) return value;
@@ -51,6 +55,7 @@ export class Cursor {
 
   /** `view[key]` is about to be read. */
   read(view: unknown, key: unknown): unknown {
+    if (!isTracking) return key;
     if (view !== this.#view) this.aim(view);
     const marks = this.#marks;
     if (marks !== undefined && (typeof key !== 'number' || marks[key] === 0)) expose(view);
@@ -60,7 +65,7 @@ export class Cursor {
 
 /** The value goes to code that may do anything with it. */
 function expose(value: unknown): unknown {
-  const all = tracked.size === 0 ? undefined : tracked.get(value)?.all;
+  const all = isTracking ? tracked.get(value)?.all : undefined;
   if (all === undefined) return value;
   if (all.includes(0)) abandon(NEEDS_OLD_CONTENTS);
   for (const [view, other] of tracked) if (other.all === all) tracked.delete(view);
@@ -97,7 +102,7 @@ export const fills = {
 
   /** Gives the receiver for a call of the method `name`, which writes elements or makes a view of some. */
   via(value: unknown, name: string): unknown {
-    const found = tracked.size === 0 ? undefined : tracked.get(value);
+    const found = isTracking ? tracked.get(value) : undefined;
     if (found === undefined) return value;
     const view = value as View;
     const method: unknown = Object.hasOwn(view, name) ? undefined : Reflect.get(view, name);
@@ -124,14 +129,14 @@ export const fills = {
 export function beginFills(views: readonly View[]): void {
   if (views.length + tracked.size === 0) return;
   tracked.clear();
-  resetCursors();
   for (const view of views) {
     const all = Buffer.alloc(view.byteLength / (view.BYTES_PER_ELEMENT ?? 1));
     tracked.set(view, { marks: new Uint8Array(all.buffer, all.byteOffset, all.length), all });
   }
+  resetCursors();
 }
 
 /** Abandons the call unless it has written all of them. */
 export function endFills(): void {
-  if (tracked.size > 0) for (const view of tracked.keys()) expose(view);
+  if (isTracking) for (const view of tracked.keys()) expose(view);
 }
