@@ -72,6 +72,9 @@ export class ProgramLayout implements Layout {
     if (part !== undefined) return runtimeSpecifier(path.dirname(from), part);
     const own = resolver.ownFile(specifier, source, by);
     if (own === undefined && this.#keepsName(specifier, source, from)) return specifier;
+    const behind =
+      own === undefined ? resolver.maps.packageBehind(specifier, path.dirname(source)) : undefined;
+    if (behind !== undefined) return this.rename(file, behind, by, from);
     const conditional = this.#conditionalName(specifier, source, by, own !== undefined);
     if (conditional !== undefined) return conditional;
     if (own === undefined) return absoluteSpecifier(specifier, source, by);

@@ -56,8 +56,10 @@ export class PackageMaps {
   resolve(specifier: string, folder: string, test: Test): string | null {
     if (isBuiltin(specifier)) return specifier;
     const scope = this.scopeOf(folder);
-    if (specifier.startsWith('#'))
-      return scope ? this.#follow(this.#manifestIn(scope).imports, specifier, scope, test) : null;
+    if (specifier.startsWith('#')) {
+      const target = this.#imported(specifier, scope, test);
+      return target === null || path.isAbsolute(target) ? target : this.resolve(target, scope!, test);
+    }
     const name = packageNameOf(specifier);
     const isSelf = scope && this.#manifestIn(scope).name === name && this.#manifestIn(scope).exports;
     const root = isSelf ? scope : this.#find(name, folder);
@@ -69,6 +71,23 @@ export class PackageMaps {
     const hasSubpaths =
       typeof exports === 'object' && Object.keys(exports).some((key) => key.startsWith('.'));
     return this.#follow(hasSubpaths ? exports : { '.': exports }, subpath, root, test);
+  }
+
+  /** The package that an `#import` stands for under all conditions, if there is one. */
+  packageBehind(specifier: string, folder: string): string | undefined {
+    const choice = explore(
+      (test) => this.#imported(specifier, this.scopeOf(folder), test),
+      new Map([
+        ['node', true],
+        ['types', false],
+      ]),
+    );
+    return typeof choice === 'string' && !path.isAbsolute(choice) ? choice : undefined;
+  }
+
+  /** A path, or the name of a package. */
+  #imported(specifier: string, scope: string | undefined, test: Test): string | null {
+    return scope ? this.#follow(this.#manifestIn(scope).imports, specifier, scope, test) : null;
   }
 
   #find(name: string, folder: string): string | undefined {
@@ -97,7 +116,7 @@ export class PackageMaps {
     const [start, end = ''] = match.parts;
     const filled = target.replaceAll('*', () => name.slice(start.length, name.length - end.length));
     if (filled.startsWith('./')) return path.join(root, unescape(filled));
-    return name.startsWith('#') && !/^[#./]/.test(filled) ? this.resolve(filled, root, test) : null;
+    return name.startsWith('#') && !/^[#./]/.test(filled) ? filled : null;
   }
 
   #manifestIn(folder: string): Manifest {

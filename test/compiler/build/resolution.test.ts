@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import test from 'ava';
 import { build } from 'esbuild';
+import { build as vite } from 'vite';
 import { buildProgram } from '../../../compiler/build/build.js';
 import superscalar from '../../../compiler/build/bundlers/plugin.js';
 import { CLI, ES_PACKAGE, Workspace } from '../workspace.js';
@@ -156,4 +157,23 @@ test("a build does not take another program's translated module", async (t) => {
     message: /belongs to another program/,
   });
   t.like(await runCounting(space, ['dist/a.js']), { stdout: lines('done'), onWorkers: 3 });
+});
+
+test("a bundle by Vite has Vite's conditions and aliases", async (t) => {
+  const space = new Workspace(t, {
+    ...CONDITIONAL,
+    'src/main.ts': `import { db } from '#db'; import { join } from 'glue';
+      /** @task */ function work(n: number) { return join(String(n), ' ', db()); }
+      ${LOOP}`,
+  });
+  space.link('superscalar');
+  await vite({
+    root: space.root,
+    logLevel: 'silent',
+    resolve: { alias: { glue: space.path('src/lib/join.ts') } },
+    ssr: { resolve: { conditions: ['development'] } },
+    build: { ssr: 'src/main.ts' },
+    plugins: [superscalar.vite()],
+  });
+  t.like(await runCounting(space, ['dist/main.js']), { stdout: lines('dev'), onWorkers: 3 });
 });
