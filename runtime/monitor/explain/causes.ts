@@ -54,6 +54,11 @@ const FIXES: readonly (readonly [RegExp, string])[] = [
     'Move the test into the task, or collect the results first and test them in a second loop.',
   ],
   [/^mostly waits/, 'Nothing is lost if it only waits. Move what it computes into a task of its own.'],
+  [
+    /other code of the program|before a long wait/,
+    'Await each call at once, or move what it computes into a task that does not await.',
+  ],
+  [/^had its inputs changed/, 'Pass it a copy of what the program changes afterwards.'],
   [/shared memory/, 'Give each call a smaller part of the data.'],
   [/^lost its worker/, 'Give the call less to hold in memory, or raise the limit with --max-old-space-size.'],
 ];

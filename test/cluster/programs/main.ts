@@ -5,7 +5,6 @@ import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import os from 'node:os';
 import { env } from 'node:process';
-import { setTimeout as sleep } from 'node:timers/promises';
 
 function pause(ms: number): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
@@ -82,9 +81,9 @@ function searchIn(path: string, n: number): boolean {
   return readFileSync(path).length > 0;
 }
 
-/** @task */
+/** Stands for slow I/O. With a timer it would not stay on a worker at all. @task */
 async function linger(ms: number): Promise<number> {
-  await sleep(ms);
+  await Atomics.waitAsync(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms).value;
   return ms;
 }
 
@@ -197,9 +196,12 @@ if (scene === 'settings') {
   for (let n = 0; n < 2; n++) console.log(settings(n), isAlive(first));
 }
 if (scene === 'linger') {
+  // Such a wait does not keep the process alive.
+  const keepAlive = setInterval(() => {}, 1000);
   const calls: Promise<number>[] = [];
   for (let n = 0; n < 30; n++) calls.push(linger(2000));
   console.log((await Promise.all(calls)).length);
+  clearInterval(keepAlive);
 }
 if (scene === 'umask') {
   process.umask(0o77);
