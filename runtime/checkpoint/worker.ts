@@ -308,7 +308,8 @@ export class Recorder {
   ): void {
     const { slots, setup } = this.#board;
     const conditions = slots.readData<RemoteConditions>(call, Payload.Conditions);
-    if (conditions?.hadOutsideEffect) return;
+    // A later run may listen to the diagnostics channels that it has used.
+    if (conditions?.hadOutsideEffect || conditions?.channels) return;
     // A failure may have had a cause that has gone, so it is tried again, as a throw is.
     if (files?.programs?.some(({ status }) => status !== 0)) return;
     const [output, earlyOutput] = [Payload.Output, Payload.EarlyOutput].map((payload) =>
@@ -318,6 +319,8 @@ export class Recorder {
     const ambient = reads ? [...(conditions?.ambient ?? [])] : this.#ambient.take();
     // The tools that it ran are those of another machine.
     if (reads && files?.programs?.length) ambient.push('moment');
+    if (files?.programs?.length && files.observations.some(({ path }) => path.endsWith('/bin/date')))
+      ambient.push('date');
     const day = dayOf(Date.now());
     if (ambient.includes('date') && dayOf(Date.now() - slots.tookMs(call) - REPORT_MS) !== day) return;
     const queries: Query[] = [

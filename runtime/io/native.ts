@@ -50,10 +50,15 @@ export function setHostChosen(isChosen: boolean): void {
   isHostChosen = isChosen;
 }
 
+/** Whether what goes round the view would meet a machine that the task has not asked for. */
+export function isOnStrangeHost(): boolean {
+  return isRemote && !isHostChosen;
+}
+
 /** As `outsideEffect`, for one that goes round the view of the files. */
 export function nativeEffect(what: string): void {
   if (mayHaveOutsideEffects()) {
-    if (isRemote && !isHostChosen) abandon(`${what}, which would see the files of another machine`);
+    if (isOnStrangeHost()) abandon(`${what}, which would see the files of another machine`);
     admitFiles?.();
   }
   outsideEffect(what);

@@ -1,4 +1,6 @@
 import { abandon } from '../../io/abandon.js';
+import { isOnStrangeHost } from '../../io/native.js';
+import { mayHaveOutsideEffects } from '../../io/turn.js';
 import { pathArgument } from '../calls/arguments.js';
 import type { Scope } from '../calls/scope.js';
 import { writeStandardStream } from '../calls/standard-streams.js';
@@ -63,6 +65,8 @@ export class Launch {
   constructor(scope: Scope, { file, argv0, args, env, cwd, stdio, input }: Invocation) {
     if (process.platform !== 'linux') abandon('starts a program on a system other than Linux');
     if (scope.gaveUp) abandon('starts a program after giving up');
+    if (mayHaveOutsideEffects() && isOnStrangeHost())
+      abandon('starts a program that may reach the disk or the sockets of another machine');
     const { staging } = scope.files;
     this.#scope = scope;
     this.routes = routesOf(scope, stdio);

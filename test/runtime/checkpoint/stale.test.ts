@@ -128,6 +128,22 @@ test.serial('the date and fresh secrets are replayed only to resume, and a reque
   t.deepEqual((await project.run()).fresh, ['now', 'date', 'format', 'uuid', 'web', 'get']);
 });
 
+test.serial('a program that prints the date, or whose tool has changed, runs again', async (t) => {
+  const project = new Project('tools', {
+    'tools/solver': '#!/bin/sh\necho old',
+    'main.ts': `import { execSync } from 'node:child_process';
+      /** @task */
+      function shell(command: string) { return String(execSync(command)).trim(); }
+      console.log('date', shell('echo $(date +%s%N)'));
+      console.log('solver', shell('name=solv; \\u0024{name}er'));`,
+  });
+  const env = { PATH: `${join(project.root, 'tools')}:${process.env.PATH}` };
+  await project.run(env);
+  t.deepEqual((await project.run(env)).fresh, ['date']);
+  project.write({ 'tools/solver': '#!/bin/sh\necho new' });
+  t.regex((await project.run(env)).stdout, /^solver new$/m);
+});
+
 test.serial("Node's flags and a copy of the environment count", async (t) => {
   const project = new Project('flags', {
     'main.ts': `/** @task */
