@@ -9,6 +9,7 @@ import { Cluster } from '../../scripts/harness/cluster.js';
 import { createLanes } from '../../scripts/harness/lanes.js';
 import { isSound } from '../../scripts/harness/sound.js';
 import { createWorkspace } from '../../scripts/harness/workspace.js';
+import { canWatchPrograms } from '../runtime/files/watching.js';
 import { needing } from '../runtime/monitor/tools.js';
 import { compareRuns } from './compare.js';
 
@@ -48,6 +49,10 @@ function isOneIn(count: number, name: string, purpose: string): boolean {
 function runsRemotely(name: string): boolean {
   const isChosen = /^(files|libraries|modules)\//.test(name) || isOneIn(4, name, 'remote');
   return redis?.path !== undefined && (isChosen || process.env.SUPERSCALAR_TEST_CLUSTER === 'all');
+}
+
+function isPresent(need: string): boolean {
+  return need === 'sandbox' ? canWatchPrograms() : needing(need).path !== undefined;
 }
 
 function headersOf(name: string): Partial<Record<string, string>> {
@@ -90,7 +95,7 @@ for (const name of names) {
   // The full tier repeats a quick program only to run it on remote workers.
   if (tier === 'quick' ? !isQuick : tier === 'full' && isQuick && !runsRemotely(name)) continue;
 
-  const missing = needs?.split(/,\s*/).find((program) => needing(program).path === undefined);
+  const missing = needs?.split(/,\s*/).find((need) => !isPresent(need));
   if (parseInt(process.versions.node) < Number(node)) test.skip(`${name} (needs Node ${node})`, () => {});
   else if (missing) test.skip(`${name} (needs ${missing})`, () => {});
   else if (refused) test(name, isRefused, name, refused);

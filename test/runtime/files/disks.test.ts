@@ -57,7 +57,7 @@ const sqlite = process.getBuiltinModule('node:sqlite' as string) as
   { DatabaseSync: new (file: string) => { exec(sql: string): void; close(): void } } | undefined;
 
 (sqlite && process.platform === 'linux' ? test.serial : test.serial.skip)(
-  'a file that this process writes through memory is compared by its contents',
+  'a file that this process writes through memory is compared by its contents (needs Node 22)',
   async (t) => {
     const space = new Workspace(t);
     const database = new sqlite!.DatabaseSync('data');
