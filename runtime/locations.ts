@@ -1,4 +1,5 @@
 // This file stands beside the entry file, so these paths hold whether or not the two are bundled into one.
+export const RUNTIME = new URL('.', import.meta.url);
 export const COORDINATOR = new URL('threads/coordinator.cjs', import.meta.url);
 export const SCOUT = new URL('threads/scout.cjs', import.meta.url);
 export const BROKER_CHECK = new URL('cluster/check-thread.js', import.meta.url);

@@ -101,10 +101,13 @@ export interface TaskInfo {
   readonly targets?: readonly Target[] | undefined;
   /** For each input, the only properties that the task touches, where that is certain. */
   readonly partial?: readonly (readonly string[] | undefined)[];
+  /** The globals, properties and built-in modules that its code names. A patch to any of them counts as an input. */
+  readonly names: readonly string[];
+  /** The roots through which it reaches packages, and those that `@local` names. */
+  readonly packages?: readonly number[] | undefined;
+  readonly locals?: readonly number[] | undefined;
   /** It may look at `process`, files or packages. */
   readonly seesContext: boolean;
-  /** It may call `Math.random`, itself or through a package. */
-  readonly mayDraw: boolean;
   /** It looks at the buffers behind its typed arrays. */
   readonly wholeBuffers: boolean;
   /** Its typed arrays may reach code that rejects or notices shared memory. */
@@ -143,6 +146,14 @@ export interface Manifest {
   readonly scoutIsAsync: boolean;
 }
 
+/** How far the program had set its packages up when it sent the scout ahead. */
+export interface SetUp {
+  /** The statements that workers repeat, in order. */
+  readonly settings: readonly number[];
+  /** By task: the state that a worker must have before a call may have outside effects. */
+  readonly states?: readonly (string | null | undefined)[] | undefined;
+}
+
 /** All that a task can see of the process, apart from files. It travels as JSON text. */
 export interface Context {
   readonly argv: string[];
@@ -150,13 +161,12 @@ export interface Context {
   readonly cwd: string;
   readonly env: Record<string, string>;
   readonly node?: NodeSettings | undefined;
-  /** The settings that the program has made in packages and globals so far, in order. */
-  readonly settings: readonly number[];
+  readonly setUp: SetUp;
 }
 
 /** One order of keys on every thread, because the texts are compared. */
-export function contextText({ argv, execArgv, cwd, env, node, settings }: Context): string {
-  return JSON.stringify({ argv, execArgv, cwd, env, node, settings });
+export function contextText({ argv, execArgv, cwd, env, node, setUp }: Context): string {
+  return JSON.stringify({ argv, execArgv, cwd, env, node, setUp });
 }
 
 /** Stands for the value of an `@out` variable that a call has not assigned. */

@@ -1,11 +1,29 @@
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { abandon } from './io/abandon.js';
+import { abandon, isAbandoned, takeAbandonment } from './io/abandon.js';
 import { Classes } from './memory/classes.js';
+import { Roots } from './packages/roots.js';
 
 /** What the task module needs on both kinds of pool thread. */
 export class ModuleApi extends Classes {
+  readonly roots = new Roots();
+  /** Why some roots could not be loaded. */
+  readonly failures = new Map<number, string>();
+
+  /** Loads a root, and gives it in a list. One that fails keeps only its own tasks in place. */
+  async load(id: number, load: () => Promise<unknown[]>): Promise<unknown[]> {
+    try {
+      const loaded = await load();
+      // A package that has caught a refusal is not as it is on the main thread.
+      if (!isAbandoned()) return loaded;
+    } catch (error) {
+      this.failures.set(id, String(error));
+    }
+    this.failures.set(id, takeAbandonment() ?? this.failures.get(id)!);
+    return [];
+  }
+
   /** The `import.meta` and the `require` that one of the program's modules has on the main thread. */
   module(url: URL): object {
     const filename = fileURLToPath(url);

@@ -7,7 +7,7 @@ import { Drivers } from './drivers.js';
 import { earlyUses } from './early-uses.js';
 import { EffectAnalysis } from './effects.js';
 import { FunctionValues } from './function-values.js';
-import { findSettings, type Setting } from './settings.js';
+import { findSettings, type Setting } from './set-up.js';
 import { Symbols } from './symbols.js';
 
 /** What is known of a program. Most of it is worked out on demand. */
@@ -36,10 +36,10 @@ export function analyse(
     memory.filter(({ direction }) => direction === 'local'),
   );
   const locals = new Set(localTags.flatMap(({ symbol }) => (symbol && symbols.resolve(symbol)) ?? []));
-  const settings = findSettings(symbols, locals);
-  const statements = new Set(settings.keys());
   const effects = new EffectAnalysis(symbols, callees, aliases);
   const drivers = new Drivers(symbols, callees, annotations.tasks);
+  const constants = new Constants(symbols, callees, earlyUses(symbols, drivers, effects));
+  const settings = findSettings({ symbols, constants, drivers, locals });
   const analysis = {
     annotations,
     symbols,
@@ -48,12 +48,7 @@ export function analyse(
     settings,
     effects,
     drivers,
-    constants: new Constants(
-      symbols,
-      callees,
-      (node) => statements.has(node),
-      earlyUses(symbols, drivers, effects),
-    ),
+    constants,
   };
   return { ...analysis, functionValues: new FunctionValues(analysis) };
 }

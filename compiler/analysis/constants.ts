@@ -42,19 +42,12 @@ const LISTS_MEMBERS = /^(Object\.(keys|values|entries|hasOwn)|JSON\.stringify|co
 export class Constants {
   readonly #symbols: Symbols;
   readonly #callees: Callees;
-  readonly #isSetting: (node: ts.Node) => boolean;
   readonly #isUsedEarly: (symbol: ts.Symbol) => boolean;
   readonly #verdicts = new Map<ts.Symbol, boolean>();
 
-  constructor(
-    symbols: Symbols,
-    callees: Callees,
-    isSetting: (node: ts.Node) => boolean,
-    isUsedEarly: (symbol: ts.Symbol) => boolean,
-  ) {
+  constructor(symbols: Symbols, callees: Callees, isUsedEarly: (symbol: ts.Symbol) => boolean) {
     this.#symbols = symbols;
     this.#callees = callees;
-    this.#isSetting = isSetting;
     this.#isUsedEarly = isUsedEarly;
   }
 
@@ -214,7 +207,7 @@ export class Constants {
     const { parent } = outer(use);
     const taker = callTaking(use);
     const callee = taker && this.#symbols.foreign(taker.expression);
-    if (callee) return LISTS_MEMBERS.test(dotted(callee)) || this.#isSetting(taker.parent);
+    if (callee) return LISTS_MEMBERS.test(dotted(callee));
     const isSearched = ts.isBinaryExpression(parent) && parent.operatorToken.kind === ts.SyntaxKind.InKeyword;
     const isUnpacked = ts.isVariableDeclaration(parent) && ts.isObjectBindingPattern(parent.name);
     const isListed = ts.isForInStatement(parent) || ts.isSpreadAssignment(parent);
@@ -253,7 +246,7 @@ export class Constants {
     const { parent } = outer(use);
     if (access === undefined) {
       const iterated = ts.isForOfStatement(parent) || ts.isSpreadElement(parent);
-      return (iterated && areInert(elementsOf(contents))) || this.#isSetting(taker?.parent ?? use);
+      return iterated && areInert(elementsOf(contents));
     }
     const key = keyOf(access);
     const call = callOf(access);

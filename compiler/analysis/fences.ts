@@ -2,7 +2,16 @@ import { ts } from 'ts-morph';
 import type { Obstacle } from '../types.js';
 import type { Analysis } from './analysis.js';
 import type { Effects } from './effects.js';
-import { ancestorsOf, calledName, contains, findOwn, isLoop, placeOf, scopeOf } from './syntax.js';
+import {
+  ancestorsOf,
+  calledName,
+  contains,
+  findOwn,
+  isAssignment,
+  isLoop,
+  placeOf,
+  scopeOf,
+} from './syntax.js';
 
 export interface Fence extends Obstacle {
   /** The statement changes nothing that the scout could not foresee. It only has to come first. */
@@ -26,10 +35,14 @@ export function fenceAt(statement: ts.Node, effects: Effects, analysis: Analysis
       fix: 'Move this into a task, or out of the loop.',
     };
   }
-  if (findOwn(statement, (node) => analysis.settings.has(node)).length > 0) {
+  // In a loop, a call of a package is seldom a setting. If it is one after all, the calls that ran ahead are made again.
+  const isSetting = (node: ts.Node): boolean =>
+    analysis.settings.has(node) &&
+    (!ancestorsOf(node).some(isLoop) || findOwn(node, isAssignment).length > 0);
+  if (findOwn(statement, isSetting).length > 0) {
     return {
       place: placeOf(statement),
-      reason: 'the main program changes a setting of a package or a global',
+      reason: 'the main program may change a setting of a package or a global',
       fix: 'Make the setting before the loop, or pass it to the task as an argument.',
     };
   }

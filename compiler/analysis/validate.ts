@@ -62,7 +62,7 @@ export function validateTask(task: TaskAnnotation, analysis: Analysis): Diagnost
     if (root === THIS || !task.memory.includes(tag)) continue;
     const read = tag.direction === 'out' ? readOfOldContents(root, task, analysis) : undefined;
     if (read) diagnostics.set(root, readsOutput(placeOf(read), task.name, tag.name));
-    if (tag.direction === 'local' && !canBeRemade(symbols.declarationOf(root)!)) {
+    if (tag.direction === 'local' && !symbols.importOf(root) && !canBeRemade(symbols.declarationOf(root)!)) {
       diagnostics.set(root, localNeedsInitialiser(tag.place, task.name, tag.name));
     }
   }

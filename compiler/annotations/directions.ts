@@ -121,8 +121,10 @@ function readName(
     return scope.report(messages.nameInSeveralModules(place, name, modules));
   }
 
+  // It may name the import of a package, whose own declaration is none of the program's.
+  if (direction === 'local') return { direction, name, symbol: candidates[0], place };
   const symbol = scope.resolveAlias(candidates[0]);
-  if (direction === 'local' || kind === 'value') return { direction, name, symbol, place };
+  if (kind === 'value') return { direction, name, symbol, place };
   const shape = shapeOf(scope.checker.getTypeOfSymbol(symbol), scope.checker);
   if (!kind && shape === 'strings') return scope.report(messages.ambiguousList(place, direction, name));
   if (!kind && shape !== 'string') return { direction, name, symbol, place };

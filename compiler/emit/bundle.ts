@@ -8,6 +8,7 @@ import { Classes } from './classes.js';
 import { asExpression, registrationOf, siteOf } from './function-values.js';
 import type { Guard } from './guards.js';
 import type { Names } from './names.js';
+import { definitionOfRoot, isPackageImport } from './packages.js';
 import { Part, Reach, type Mention } from './part.js';
 import { Renderer } from './render.js';
 import { mayBeSloppy } from './sloppy.js';
@@ -117,7 +118,9 @@ export abstract class Bundle {
     const key = JSON.stringify([imported.file.fileName, imported.specifier, imported.name]);
     if (!this.#implied.has(key)) {
       const name = `$ss_import${this.#implied.size}`;
-      const part = this.later(element, () => `const ${name} = ${this.#load(imported)};`);
+      const part = this.later(element, ({ part }) =>
+        this.#loadRoot(imported, name, this.#load(imported), part),
+      );
       part.implied = imported;
       this.#implied.set(key, { name, part });
     }
@@ -234,7 +237,9 @@ export abstract class Bundle {
 
   /** The function that the thread calls, with `statements` after the declarations. */
   assemble(statements: readonly string[]): string {
-    const effects = this.bareImports().map((bare) => `${this.#load(bare)};`);
+    const effects = this.bareImports().map(
+      (bare) => `await $ss.load(-1, async () => [${this.#load(bare)}]);`,
+    );
     this.#flush();
     const variables = new Set(
       this.#parts
@@ -302,11 +307,25 @@ export abstract class Bundle {
     return isWhole ? loaded : `${loaded}[${JSON.stringify(name)}]`;
   }
 
+  /** A package that fails to load keeps only its own tasks in place. In a list, a `then` of its is not called. */
+  #loadRoot(root: ts.Symbol | Import, name: string, value: string, part: Part): string {
+    const id = this.names.roots.of(root);
+    const imported = 'specifier' in root ? root : this.analysis.symbols.importOf(root);
+    part.stateRoots.add(root);
+    const definition = definitionOfRoot(id, name, imported, this.layout);
+    return `const [${name}] = await $ss.load(${id}, async () => [${value}]); ${definition}`;
+  }
+
   #definitionOf(symbol: ts.Symbol, renderer: Renderer): string {
     const [name, value] = [this.names.of(symbol), this.#valueOf(symbol, renderer)];
     const key = JSON.stringify(this.names.declared(symbol) ?? 'default');
-    // An anonymous function takes its name from what it is assigned to.
     const fn = this.analysis.symbols.functionOf(symbol);
+    const imported = this.analysis.symbols.importOf(symbol);
+    const { part } = renderer;
+    if (imported) part.traits.add(`name:${imported.name}`);
+    const isRoot = imported ? isPackageImport(imported) : !fn && part.traits.has('any-package');
+    if (isRoot && this.names.isShared(symbol)) return this.#loadRoot(symbol, name, value, part);
+    // An anonymous function takes its name from what it is assigned to.
     const isRenamed = fn && key !== JSON.stringify(name);
     const portable = fn && this.role === 'scout' ? this.names.functions.get(fn) : undefined;
     const named = isRenamed || portable ? `({ ${key}: ${value} })[${key}]` : value;

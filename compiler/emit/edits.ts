@@ -21,6 +21,7 @@ import { linkImporters } from './importers.js';
 import { Insertions } from './insertions.js';
 import { iterationsAround, sourceOf } from './iteration.js';
 import type { Names } from './names.js';
+import { registerRoot } from './packages.js';
 import { partsOf } from './requirements.js';
 import { pathTags, type LaunchPlan } from './scout.js';
 import { markStretch, type StretchPlan } from './stretches.js';
@@ -74,6 +75,8 @@ export class Editor {
     ]);
     for (const type of this.#names.classes.keys) this.#registerClass(type);
     for (const id of sent) this.#registerVariable(id, assigned.has(this.#names.variables.keys[id]));
+    for (const id of new Set(plans.flatMap(({ info }) => [...(info.packages ?? []), ...(info.locals ?? [])])))
+      registerRoot(id, { analysis: this.#analysis, names: this.#names }, layout, this.#insertions);
     for (const plan of plans) this.#addPrologue(plan);
     for (const [id, { node }] of marks.entries())
       if (ts.isStatement(node)) this.#insertions.wrapStatement(node, `$ss.watch?.at(${id}); `);
@@ -114,14 +117,17 @@ export class Editor {
     if (this.#blocks.has(scope as Fn)) this.#insertions.wrap((scope as Fn).body, 'return (', ');');
   }
 
-  #addPrologue({ id, annotation, receiver, parameters, captured, assigned, info }: TaskPlan): void {
+  #addPrologue({ id, annotation, receiver, parameters, captured, assigned, locals, info }: TaskPlan): void {
     const node = annotation.node as Fn;
     const name = (symbol: ts.Symbol): string => this.#names.declared(symbol)!;
     const setters = assigned
       .filter((symbol) => captured.includes(symbol))
       .map((symbol) => `($ss_value) => { ${name(symbol)} = $ss_value; }`);
     const insists = info.retries !== undefined || info.timeoutMs !== undefined;
+    const ownLocals = locals.filter((symbol) => !this.#names.isShared(symbol)).map(name);
+    const readLocals = `() => [${ownLocals.join(', ')}]`;
     const surroundings = [
+      ownLocals.length > 0 && `locals: ${readLocals}`,
       captured.length > 0 && `captured: () => [${captured.map(name).join(', ')}]`,
       setters.length > 0 && `setters: [${setters.join(', ')}]`,
       annotation.files.length > 0 && `paths: () => ${pathTags(annotation.files, ({ text }) => `(${text})`)}`,
@@ -133,10 +139,18 @@ export class Editor {
     const prologue = isAsync(node)
       ? `const $ss_done = ${asks}; if ($ss_done === true || ($ss_done && (await $ss_done)())) return $ss.result; `
       : `if (${asks}) return $ss.result; `;
-    if (!isAsync(node) && !this.#callsTasks(node)) return this.#watchReturns(node, prologue);
+    const hasLocals = info.locals !== undefined || ownLocals.length > 0;
+    if (!isAsync(node) && !hasLocals && !this.#callsTasks(node)) return this.#watchReturns(node, prologue);
     const enter = 'const $ss_body = $ss.watch?.enter();';
     if (this.#redeclares(node, parameters)) this.#wrapBody(node, `${prologue}${enter} ${LEAVE} `);
-    else this.#wrapBody(node, `${prologue}${enter} try { `, ` } finally { ${LEAVE} }`);
+    else if (hasLocals) {
+      const follow = `const $ss_followed = $ss.followLocals(${id}, ${readLocals});`;
+      this.#wrapBody(
+        node,
+        `${prologue}${follow} ${enter} try { `,
+        ` } finally { ${LEAVE} $ss_followed?.(); }`,
+      );
+    } else this.#wrapBody(node, `${prologue}${enter} try { `, ` } finally { ${LEAVE} }`);
     this.#finishBody(node);
   }
 

@@ -2,6 +2,7 @@ import { ts } from 'ts-morph';
 import type { Portable } from '../analysis/function-values.js';
 import type { Symbols } from '../analysis/symbols.js';
 import { isStatic, memoised, nameOfMember } from '../analysis/syntax.js';
+import type { StateRoot } from './packages.js';
 import { strictName } from './sloppy.js';
 
 function numbering<Key>(): { readonly keys: Key[]; readonly of: (key: Key) => number } {
@@ -13,6 +14,7 @@ function numbering<Key>(): { readonly keys: Key[]; readonly of: (key: Key) => nu
 export class Names {
   readonly variables = numbering<ts.Symbol>();
   readonly classes = numbering<ts.ClassLikeDeclaration>();
+  readonly roots = numbering<StateRoot>();
   readonly files = numbering<ts.SourceFile>();
   /** Those that travel as values, by their nodes. */
   readonly functions = new Map<ts.Node, Portable>();

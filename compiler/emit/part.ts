@@ -1,6 +1,7 @@
 import type { ts } from 'ts-morph';
 import type { Import } from '../analysis/symbols.js';
 import type { Obstacle } from '../types.js';
+import type { StateRoot } from './packages.js';
 
 /** A name is that of a class member, for code whose receiver has no known class. */
 export type Mention = Part | ts.Symbol | string;
@@ -18,6 +19,8 @@ export class Part {
   readonly mentions = new Map<Mention, number>();
   readonly assigned = new Set<ts.Symbol>();
   readonly traits = new Set<Trait>();
+  /** The values through which it reaches packages. */
+  readonly stateRoots = new Set<StateRoot>();
   /** Something in it that gives up when it is run. */
   obstacle: Obstacle | undefined;
   /** What it loads, if it stands for an import that is not in the source. */

@@ -26,6 +26,7 @@ import { surroundingOf } from './function-values.js';
 import type { Guard } from './guards.js';
 import { isComponent, isJsx, lowerJsx, type Jsx } from './jsx.js';
 import { copyOf } from './origins.js';
+import { isPackageImport } from './packages.js';
 import type { Part } from './part.js';
 import { aliasesParameters, strictBinding } from './sloppy.js';
 
@@ -313,7 +314,11 @@ export class Renderer {
         );
       }
       this.#foreign(symbols.foreign(call));
-      return this.bundle[isImport ? 'dynamicImport' : 'requireOf'](call.getSourceFile(), specifier.text);
+      if (!isImport) return this.bundle.requireOf(call.getSourceFile(), specifier.text);
+      const loading = this.bundle.dynamicImport(call.getSourceFile(), specifier.text);
+      if (!isPackageImport({ specifier: specifier.text })) return loading;
+      this.part.stateRoots.add(call);
+      return `$ss.roots.imported(${this.bundle.names.roots.of(call)}, ${loading})`;
     }
     // The scout's output is thrown away, and making it could need a result.
     const foreign = this.bundle.role === 'scout' ? symbols.foreign(callee) : undefined;

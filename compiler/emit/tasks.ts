@@ -54,6 +54,7 @@ export interface TaskFacts {
   readonly renamed: readonly Root[];
   readonly mainOnly: Obstacle | undefined;
   readonly hasSettings: boolean;
+  readonly state: Pick<TaskInfo, 'names' | 'packages' | 'locals'>;
   /** Those that its inputs may hold. */
   readonly functions: readonly Portable[];
 }
@@ -138,8 +139,8 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
     overwrites: numbers(overwritten),
     writes: expectedWrites(facts, inputs, bundle),
     partial: partial.some(Boolean) ? partial : undefined,
+    ...facts.state,
     seesContext: reach.has('context') || facts.hasSettings || annotation.files.length > 0,
-    mayDraw: reach.has('name:random') || reach.has('any-package'),
     wholeBuffers: reach.has('buffers'),
     privateBuffers: reach.has('shares-badly'),
     fullyTagged: inputs.every(

@@ -1,16 +1,8 @@
 import { ts } from 'ts-morph';
+import { THIS } from '../analysis/aliases.js';
 import { IMPLICIT_MEMBERS } from '../analysis/builtins.js';
-import type { Setting } from '../analysis/settings.js';
-import {
-  boundNames,
-  findOwn,
-  isAsync,
-  parametersOf,
-  placeOf,
-  usesOfThis,
-  contains,
-  type Fn,
-} from '../analysis/syntax.js';
+import type { Setting } from '../analysis/set-up.js';
+import { boundNames, isAsync, parametersOf, usesOfThis, contains, type Fn } from '../analysis/syntax.js';
 import { directionsOf } from '../analysis/validate.js';
 import type { TaskAnnotation } from '../annotations/types.js';
 import type { Obstacle } from '../types.js';
@@ -19,6 +11,7 @@ import { Fills } from './fills.js';
 import { Fingerprints } from './fingerprint.js';
 import { Factories } from './function-values.js';
 import type { Guard } from './guards.js';
+import { definitionOfRoot, planState } from './packages.js';
 import { Part, type Reach } from './part.js';
 import type { Renderer } from './render.js';
 import { checkOfCaught, SLOPPY_CHECKS, takesRejection } from './sloppy.js';
@@ -81,13 +74,17 @@ export class WorkerBundle extends Bundle {
         const functions = this.#factories.admittedBy(reach);
         for (const symbol of reach.variables)
           this.classes.includeHeldBy(symbols.checker.getTypeOfSymbol(symbol));
-        const affecting = [...settings.values()].filter((setting) => affects(setting, reach));
-        const mainOnly =
-          draft.mainOnly ?? affecting.map((setting) => this.#obstacleIn(setting, reach)).find(Boolean);
-        return { ...draft, reach, functions, mainOnly, affecting, hasSettings: affecting.length > 0 };
+        const tagged = [...draft.tags].flatMap(([root, { direction }]) =>
+          direction === 'local' && root !== THIS ? root : [],
+        );
+        const initialisers = tagged.flatMap((symbol) => this.#initialisers.get(symbol) ?? []);
+        const state = planState({ body, reach, initialisers }, tagged, this);
+        const affecting = draft.mainOnly ? [] : [...settings.values()].filter((each) => affects(each, reach));
+        for (const setting of affecting) this.#repeat(setting);
+        return { ...draft, reach, functions, state, affecting, hasSettings: affecting.length > 0 };
       }),
     );
-    const needed = new Set(facts.flatMap(({ affecting, mainOnly }) => (mainOnly ? [] : affecting)));
+    const needed = new Set(facts.flatMap(({ affecting }) => affecting));
     for (const [node, setting] of settings) if (!needed.has(setting)) settings.delete(node);
     const fingerprints = new Fingerprints(this);
     return facts.map((task) => {
@@ -108,10 +105,14 @@ export class WorkerBundle extends Bundle {
         runnable.some(({ reach }) => !reach.parts.has(method))
       );
     });
-    const settings = [...this.analysis.settings.values()].map((setting) => {
-      const local = setting.local ? this.takeLocal(setting.local) : '';
-      return `$ss.settings[${setting.id}] = () => { ${local} ${this.#settings.get(setting)!.text} };`;
-    });
+    const settings = [...this.#settings].map(
+      ([{ id }, { text }]) => `$ss.settings[${id}] = () => { ${text} };`,
+    );
+    const locals = [...new Set(runnable.flatMap(({ locals }) => locals))]
+      .filter((symbol) => this.names.isShared(symbol))
+      .map((symbol) =>
+        definitionOfRoot(this.names.roots.of(symbol), this.names.of(symbol), undefined, this.layout),
+      );
     const tasks = runnable.map((plan) => this.#entryOf(plan, checked));
     return this.assemble([
       'var $ss_reached = [];',
@@ -119,6 +120,7 @@ export class WorkerBundle extends Bundle {
       ...this.#fills.statements(),
       ...this.#factories.statements(),
       ...settings,
+      ...locals,
       ...tasks,
     ]).replace(METHOD_MARK, (_, index: string) =>
       checked[Number(index)] ? `$ss_reached[${index}] || $ss.refuse();` : '',
@@ -163,37 +165,51 @@ export class WorkerBundle extends Bundle {
     return `${this.names.of(symbol)} = ${this.#initialiserOf(symbol).text};`;
   }
 
-  protected takeLocal(symbol: ts.Symbol): string {
-    const name = this.names.of(symbol);
-    return `${name} = $ss.local(${this.names.variables.of(symbol)}, () => (${this.#initialiserOf(symbol).text}), () => ${name});`;
+  /** A setting renders the initialiser again, so that it sees the copies. */
+  protected takeLocal(symbol: ts.Symbol, renderer?: Renderer): string {
+    const name = renderer?.name(symbol, symbol.valueDeclaration!) ?? this.names.of(symbol);
+    const { initializer } = this.analysis.symbols.declarationOf(symbol) as ts.VariableDeclaration;
+    const value = renderer
+      ? initializer
+        ? renderer.render(initializer)
+        : 'undefined'
+      : this.#initialiserOf(symbol).text;
+    return `${name} = $ss.local(${this.names.variables.of(symbol)}, () => (${value}), () => ${name});`;
   }
 
-  /** Why a worker cannot repeat the setting, if it cannot. */
-  #obstacleIn(setting: Setting, taskReach: Reach): Obstacle | undefined {
-    const { node, local } = setting;
-    const isInTask = [...taskReach.parts].some(({ root }) => contains(root, node) && !ts.isClassLike(root));
-    const isPlain =
-      findOwn(node, (found) => ts.isAwaitExpression(found) || found.kind === ts.SyntaxKind.ThisKeyword)
-        .length === 0;
-    if (setting.repeatable && isPlain && !isInTask) {
-      if (!this.#settings.has(setting))
-        this.#settings.set(
-          setting,
-          this.later(node, (renderer) => renderer.render(node)),
-        );
-      const { variables, parts } = this.#reachWithLocals(
-        this.#settings.get(setting)!,
-        (symbol) => symbol === local,
-      );
-      const needsLocalCode = [...parts].some(({ root }) => root !== node && this.isLocalCode(root));
-      if ([...variables].every((symbol) => symbol === local) && !needsLocalCode) return undefined;
-    }
-    const file = node.getSourceFile();
-    return {
-      place: placeOf(node),
-      reason: `it may depend on a setting that a worker cannot repeat (line ${file.getLineAndCharacterOfPosition(node.getStart()).line + 1})`,
-      fix: 'Make the setting outside the task, from constants alone, or pass the options or the seed to the task.',
-    };
+  /** Makes the part in which a worker repeats the setting. */
+  #repeat(setting: Setting): void {
+    if (this.#settings.has(setting)) return;
+    const { node, copies, locals } = setting;
+    const { symbols } = this.analysis;
+    const declarations = ts.isVariableStatement(node)
+      ? [...copies, ...node.declarationList.declarations]
+      : copies;
+    const part = this.later(node, (renderer) => {
+      for (const { name } of declarations)
+        for (const bound of boundNames(name)) renderer.bound.add(symbols.named(bound)!);
+      const copy = ({ name, initializer }: ts.VariableDeclaration): string =>
+        `(${renderer.target(name)} = ${initializer ? renderer.render(initializer) : 'undefined'});`;
+      const variables = declarations
+        .flatMap(({ name }) => boundNames(name))
+        .map((name) => this.names.of(symbols.named(name)!));
+      const made = [...declarations, ...[...locals].map((symbol) => symbols.declarationOf(symbol)!)];
+      return [
+        ...variables.map((name) => `let ${name};`),
+        ...this.#inProgramOrder(made).map((declaration) => {
+          const local = [...locals].find((symbol) => symbols.declarationOf(symbol) === declaration);
+          if (local === undefined) return copy(declaration as ts.VariableDeclaration);
+          return this.takeLocal(local, renderer);
+        }),
+        ts.isVariableStatement(node) ? '' : renderer.render(node),
+      ].join('\n');
+    });
+    this.#settings.set(setting, part);
+  }
+
+  #inProgramOrder(nodes: readonly ts.Node[]): ts.Node[] {
+    const rank = (node: ts.Node): number => this.analysis.symbols.files.indexOf(node.getSourceFile());
+    return nodes.toSorted((a, b) => rank(a) - rank(b) || a.pos - b.pos);
   }
 
   #entryOf(plan: TaskPlan, checked: readonly boolean[]): string {
@@ -219,13 +235,14 @@ export class WorkerBundle extends Bundle {
     const own = assigned.filter((symbol) => !names.isShared(symbol)).map(names.of);
     const outcome =
       assigned.length > 0 ? `, assigned: () => [${[...own, '...$ss_assigned()'].join(', ')}]` : '';
+    const ownState = ownLocals.length > 0 ? `, locals: () => [${ownLocals.map(names.of).join(', ')}]` : '';
     // The engine compiles a function best if it is made only once.
     const standsAlone = setUp.length === 0 && this.homeOf(node) === undefined;
     const run = standsAlone
       ? `$ss_body.call(this, ${values})`
       : `({ ${key}: ${prefix}(${list}) => ${body} })[${key}](${values})`;
     const entry = new Part(node);
-    entry.text = `$ss_enter${id}($ss_inputs, $ss_assigned) { ${setUp.join('\n')}\nreturn { run: () => ${run}${outcome} }; }`;
+    entry.text = `$ss_enter${id}($ss_inputs, $ss_assigned) { ${setUp.join('\n')}\nreturn { run: () => ${run}${outcome}${ownState} }; }`;
 
     const self =
       typeof receiver === 'string'
@@ -256,10 +273,12 @@ export class WorkerBundle extends Bundle {
   }
 }
 
-function affects({ module, name, local }: Setting, reach: Reach): boolean {
-  if (local) return reach.variables.has(local);
-  if (module !== '') return reach.has(`module:${module}`);
+function affects({ packages, locals, patches }: Setting, reach: Reach): boolean {
+  const isNoticed = (name: string): boolean =>
+    name === '' || IMPLICIT_MEMBERS.has(name) || reach.has(`name:${name}`) || reach.has('any-package');
   return (
-    name === undefined || IMPLICIT_MEMBERS.has(name) || reach.has(`name:${name}`) || reach.has('any-package')
+    [...locals].some((symbol) => reach.variables.has(symbol)) ||
+    [...packages].some((module) => reach.has(`module:${module}`)) ||
+    patches.some(isNoticed)
   );
 }

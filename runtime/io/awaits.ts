@@ -1,4 +1,5 @@
 // What a worker tells the main thread about the awaits of an async call.
+import type { StateClaim } from '../packages/state.js';
 import type { Output } from './transcript.js';
 
 /**
@@ -6,6 +7,7 @@ import type { Output } from './transcript.js';
  * fixed place among the program's own steps. What follows I/O has none, so it may happen all at once, at the end.
  */
 export interface Opening {
+  readonly state?: StateClaim | undefined;
   /** What it printed before its first `await`, unless that is held until its end. */
   readonly output?: Output | undefined;
   /** Set if it ended without the event loop, in this round of microtasks. */

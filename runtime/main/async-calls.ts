@@ -79,6 +79,9 @@ export class AsyncCalls {
     const { task } = site;
     if (!spansMatch(board, call, input)) return UNFORESEEN;
     if (opening.isWhole) return this.#retireWhole(call, site, input, rounds);
+    const { packages } = this.#program;
+    const difference = given ? undefined : packages.objectionTo(site, opening.state, input.objects, 0);
+    if (difference !== undefined) return difference;
     const company = this.#suspended.hasCompany;
     const isAlone = task.awaited === 'alone' && !company && this.#suspended.isEmpty;
     const held = new HeldCall(

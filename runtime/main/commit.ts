@@ -40,7 +40,10 @@ export function commit(
   const state = slots.state(call);
   if (state === State.Abandoned) return board.reasonOf(call);
   if (slots.landing(call) === Landing.Failed) return 'left its results on a worker that was lost';
-  if (slots.readData<Conditions>(call, Payload.Conditions)?.channels?.some(hasSubscribers))
+  const conditions = slots.readData<Conditions>(call, Payload.Conditions);
+  const objection = program.packages.objectionTo(site, conditions?.state, input.objects, slots.tookMs(call));
+  if (objection !== undefined) return objection;
+  if (conditions?.channels?.some(hasSubscribers))
     return 'may publish to a diagnostics channel that has subscribers';
   const output = slots.readData<Output>(call, Payload.Output);
   if (output && !canReplayOutput(output)) return 'prints through a console that the program has changed';

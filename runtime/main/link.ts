@@ -67,6 +67,11 @@ export class Link extends ProgramState {
     return value;
   }
 
+  /** The body of a task with `@local` variables is about to run in place. What this gives is called at its end. */
+  followLocals(id: number, own: () => unknown[]): (() => void) | undefined {
+    return this.packages.followLocals(this.#manifest.tasks[id], own);
+  }
+
   /** Whether the scout should be launched before this statement. */
   due(point: number, isLoop = false): boolean {
     return this.#pilot.isDue(point, isLoop);

@@ -2,6 +2,7 @@ import { deserialize } from 'node:v8';
 import { canReplayOutput, replayOutput } from '../io/output.js';
 import { Action, PREMISES, type Output } from '../io/transcript.js';
 import type { Graph } from '../memory/codec/index.js';
+import type { StateClaim } from '../packages/state.js';
 import type { Board } from '../threads/board.js';
 import { Feed } from '../threads/feed.js';
 import { Field, State } from '../threads/slots.js';
@@ -18,12 +19,14 @@ export class LiveOutput {
   readonly #board: Board;
   readonly #call: number;
   readonly #input: Graph;
+  readonly #hasState: (claim?: StateClaim) => boolean;
   /** How many pieces the present try has shown. The scout may send the call round again while it is awaited. */
   #shown = 0;
   #isRight: boolean | undefined;
   #formatting = NO_FORMATTING;
 
-  constructor(board: Board, call: number, input: Graph) {
+  constructor(board: Board, call: number, input: Graph, hasState: (claim?: StateClaim) => boolean) {
+    this.#hasState = hasState;
     this.#board = board;
     this.#call = call;
     this.#input = input;
@@ -46,7 +49,8 @@ export class LiveOutput {
     }
   }
 
-  #accept({ methods, settings, observations, umask }: Premises): boolean {
+  #accept({ methods, settings, observations, umask, state }: Premises): boolean {
+    if (!this.#hasState(state)) return false;
     this.#formatting = { methods, settings };
     const folder = this.#board.folderOf(this.#call);
     const record = { complete: true, observations, umask, changes: [], entries: [], folder };

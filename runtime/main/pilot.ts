@@ -38,6 +38,7 @@ export class Pilot {
     this.#program = program;
     this.#options = options;
     this.hasWorkers = workers > 0 || cluster !== undefined;
+    program.packages.coordinator = () => this.pool?.coordinator;
     this.steady = new SteadyInputs(manifest, program);
     this.governor = new Governor(manifest, options.rests, cluster !== undefined, () => this.endFlight());
   }
@@ -75,6 +76,7 @@ export class Pilot {
     const pool = this.#fitPool();
     if (typeof pool === 'string') return this.#giveUp(pool);
     const isFirst = !pool.hasFlown;
+    this.#program.noteSetUp(this.#manifest.tasks, lone);
     const sent = handOver(pool.board, this.#program, point, state, lone);
     if (sent) {
       this.steady.noticeLaunch(sent);

@@ -79,6 +79,10 @@ export class Pool {
     process.on('exit', this.#onExit);
   }
 
+  get coordinator(): Worker | undefined {
+    return this.failure === undefined && this.board.get(Word.Exiting) === 0 ? this.#threads[0] : undefined;
+  }
+
   get hasFlown(): boolean {
     return this.#flights > 0;
   }

@@ -3,6 +3,7 @@ import { needsWorker, type Manifest, type TaskInfo } from '../manifest.js';
 import type { Apart } from '../memory/codec/index.js';
 import { mayBeBulky } from '../memory/shipment.js';
 import type { Recorder } from '../monitor/record/recorder.js';
+import { isAboutState, UNCONFIRMED } from '../packages/reasons.js';
 import { now } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
 import { AsyncCalls, type Resumption } from './async-calls.js';
@@ -145,8 +146,14 @@ export class Retirement {
       const { slots } = pool.board;
       governor.leaveGap();
       flight.take(call);
+      this.#program.packages.prepare(site);
       this.#watch?.match(call, input);
-      const live = new LiveOutput(pool.board, call, input as Input);
+      const live = new LiveOutput(
+        pool.board,
+        call,
+        input as Input,
+        (claim) => !this.#program.packages.objectionTo(site, claim, (input as Input).objects, Infinity),
+      );
       const ending = typeof input === 'string' ? input : this.#await(call, site, input!, live);
       if (ending instanceof Promise) return ending;
       // Alone and in its turn it cannot be wrong again. In place it would not be recorded, or have the host that it needs.
@@ -159,7 +166,8 @@ export class Retirement {
       const workMs = typeof ending === 'string' ? 0 : slots.tookMs(call);
       const end = now();
       const sleptMs = pool.sleptMs - slept;
-      const busyMs = end - start - sleptMs - pilot.steady.takeInvestedMs();
+      const busyMs =
+        end - start - sleptMs - pilot.steady.takeInvestedMs() - this.#program.packages.takeInvestedMs();
       pilot.steady.noticeWork(workMs);
       governor.pace.record(id, workMs, busyMs + flight.takeStarvedMs(), sleptMs);
       this.#release(flight, call, site, ending, end);
@@ -299,9 +307,21 @@ export class Retirement {
     if (typeof ending === 'string' || ending.threw) checkpoint?.passedOver(pathsOf(site));
     else checkpoint?.retired(call);
     flight.release(call, time, typeof ending === 'string');
-    if (ending !== UNFORESEEN || flight !== pilot.flight) return;
+    const mustRelaunch = this.#learnOfState(call, site, ending) || ending === UNFORESEEN;
+    if (!mustRelaunch || flight !== pilot.flight) return;
     pilot.governor.pace.spend(MISPREDICTION_MS);
     pilot.endFlight();
+  }
+
+  /** Gives true if the workers can do better once they are told of the program's state again. */
+  #learnOfState(call: number, { id, task }: Site, ending: Ending | string): boolean {
+    const { turns } = this.#pilot.pool!.board;
+    const program = this.#program;
+    if (typeof ending !== 'string') turns.noteAgreement(id);
+    if (typeof ending !== 'string' || !isAboutState(ending)) return false;
+    if ((ending === UNCONFIRMED && program.packages.noteTried(task)) || program.hasNewSettings) return true;
+    turns.noteDifference(id, call);
+    return false;
   }
 
   /** The body is about to run, after its worker has made `writes` writes to the standard streams. */

@@ -1,7 +1,7 @@
 import { types } from 'node:util';
 import type { Declared } from '../files/view.js';
 import { describeNodeSettings } from '../io/node-settings.js';
-import { contextText, UNASSIGNED, type TaskInfo } from '../manifest.js';
+import { contextText, UNASSIGNED, type SetUp, type TaskInfo } from '../manifest.js';
 import { Classes } from '../memory/classes.js';
 import {
   CannotTravel,
@@ -13,8 +13,10 @@ import {
 import { NONE } from '../memory/codec/state.js';
 import { flatten, sameTokens } from '../memory/codec/tree.js';
 import { refuseNodeObjects } from '../memory/node-objects.js';
+import { Roots } from '../packages/roots.js';
 import { declaredPaths, type PathTag } from '../paths.js';
 import { Payload, type Slots } from '../threads/slots.js';
+import { PackageCheck } from './packages.js';
 
 /** What a task's first line hands over besides its arguments. Closures, since they may not be needed. */
 export interface Surroundings {
@@ -24,6 +26,8 @@ export interface Surroundings {
   readonly setters?: readonly ((value: never) => void)[];
   /** For an async task, at the places of those that are not constants. */
   readonly rewinders?: readonly (((value: unknown) => void) | undefined)[];
+  /** Its `@local` variables that are declared inside a function. */
+  readonly locals?: () => unknown[];
   paths?(): PathTag[];
   /** Those parts of its `@requires` that do not depend on the host. */
   requires?(): (() => unknown)[];
@@ -69,15 +73,7 @@ function sameScalars(inputs: readonly unknown[], expected: readonly unknown[]): 
   return inputs.length === expected.length;
 }
 
-let standardRandom: unknown;
-
-/** Packages seed `Math.random` by replacing it, which the compiler cannot see. */
-function isRandomReplaced(): boolean {
-  const { random } = Math as { random: () => number };
-  if (random !== standardRandom && random.name === 'random' && String(random).includes('[native code]'))
-    standardRandom = random;
-  return random !== standardRandom;
-}
+const MOST_REPEATS = 16;
 
 const firstTimeZone = process.env.TZ;
 let hasChangedTimeZone = false;
@@ -96,7 +92,11 @@ export class ProgramState extends Classes {
   /** Whether any task may use the network on a worker. */
   mayConnect = false;
   readonly #variables: (Variable | undefined)[] = [];
+  readonly roots = new Roots();
+  readonly packages = new PackageCheck(this);
   readonly #settings: number[] = [];
+  readonly #repeats: number[] = [];
+  #setUp: SetUp = { settings: [] };
 
   variable(id: number, get: () => unknown, set?: (value: unknown) => void): void {
     this.#variables[id] = { get, set };
@@ -108,9 +108,20 @@ export class ProgramState extends Classes {
     return value;
   }
 
-  /** The program has just made this setting in a package or a global. */
+  /** The program has just run a statement that workers repeat. One that it keeps running is hardly a setting. */
   setting(id: number): void {
-    this.#settings.push(id);
+    if ((this.#repeats[id] = (this.#repeats[id] ?? 0) + 1) <= MOST_REPEATS) this.#settings.push(id);
+  }
+
+  /** Whether workers have yet to hear of a setting. */
+  get hasNewSettings(): boolean {
+    return this.#settings.length > this.#setUp.settings.length;
+  }
+
+  /** Fixes what the calls of a new flight are told. Each is compared with the present state all the same. */
+  noteSetUp(tasks: readonly TaskInfo[], lone?: Site): void {
+    this.packages.doubt();
+    this.#setUp = { settings: [...this.#settings], states: this.packages.expectedStates(tasks, lone) };
   }
 
   /** Throws if the variable has not been initialised. */
@@ -127,7 +138,7 @@ export class ProgramState extends Classes {
     const { argv, execArgv } = process;
     const env = process.env as Record<string, string>;
     const node = describeNodeSettings(this.mayConnect);
-    return contextText({ argv, execArgv, cwd: process.cwd(), env, node, settings: this.#settings });
+    return contextText({ argv, execArgv, cwd: process.cwd(), env, node, setUp: this.#setUp });
   }
 
   /** All the inputs of a call but its context. Throws `CannotTravel`. */
@@ -145,7 +156,7 @@ export class ProgramState extends Classes {
 
   /** The objects among the call's inputs, if those are just these tokens and nothing else keeps it in place. */
   matchTokens(site: Site, expected: readonly unknown[], hasObjects: boolean): readonly object[] | undefined {
-    if (site.task.mayDraw && isRandomReplaced()) return undefined;
+    if (!this.packages.isBare(site)) return undefined;
     try {
       const inputs = this.inputsOf(site);
       if (!hasObjects) return sameScalars(inputs, expected) ? NONE : undefined;
@@ -161,7 +172,6 @@ export class ProgramState extends Classes {
   encode(site: Site, bulkIn?: (site: Site, inputs: readonly unknown[]) => Apart | undefined): Input | string {
     const { mainOnly, seesContext, partial, wholeBuffers } = site.task;
     if (mainOnly !== undefined) return mainOnly;
-    if (site.task.mayDraw && isRandomReplaced()) return 'may use Math.random, which the program has replaced';
     try {
       const inputs = this.inputsOf(site);
       const encoded = encodeInput(inputs, this, { partial, wholeBuffers, apart: bulkIn?.(site, inputs) });

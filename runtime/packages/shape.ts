@@ -34,14 +34,18 @@ export class Shape {
   /** One for each key, unless it is skipped. */
   readonly descriptors: readonly (PropertyDescriptor | undefined)[];
 
-  constructor(object: object) {
+  /** The accessors at `read` count by the values that they give. */
+  constructor(object: object, read?: readonly Key[]) {
     this.object = object;
     this.prototype = getPrototypeOf(object);
     this.isExtensible = isExtensible(object);
     this.keys = keysOf(object);
-    this.descriptors = this.keys.map((key) =>
-      isSkipped(object, key) ? undefined : getOwnPropertyDescriptor(object, key),
-    );
+    const descriptors: (PropertyDescriptor | undefined)[] = (this.descriptors = []);
+    for (const key of this.keys) {
+      if (read?.includes(key))
+        descriptors.push({ value: Reflect.get(object, key) as unknown, writable: true });
+      else descriptors.push(isSkipped(object, key) ? undefined : getOwnPropertyDescriptor(object, key));
+    }
   }
 
   isCurrent(): boolean {

@@ -216,7 +216,7 @@ export class Snapshot {
   /** A function that is imported under its own name stays, unless its module assigns its exports. */
   #mayChangeUnseen({ environment, imported }: Written, name: string): boolean {
     const value = environment.valueOf(name);
-    if (!imported.includes(name)) return value === undefined;
+    if (!imported.includes(name)) return value === undefined && name !== 'undefined';
     if (typeof value !== 'function' || types.isProxy(value) || value.name !== name) return true;
     const text = sourceText(value);
     if (isNative(text) || this.#labelOf(value) !== undefined) return true;

@@ -19,6 +19,11 @@ export interface StateClaim {
   readonly required: readonly string[];
 }
 
+/** What the threads compare before a call that may have outside effects. */
+export function summaryOf(shared: string, locals: readonly string[]): string {
+  return [shared, ...locals].join();
+}
+
 export interface ThreadOptions {
   readonly realm: Realm;
   readonly reference: Reference;

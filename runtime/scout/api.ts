@@ -2,7 +2,15 @@ import { hintsOf, type HintParts } from '../cluster/hints.js';
 import type { Declared } from '../files/view.js';
 import { ABANDONED, takeAbandonment } from '../io/abandon.js';
 import { currentContext } from '../io/guards.js';
-import { ANY_DEPTH, ANY_KEY, contextText, needsWorker, UNASSIGNED, type Hints } from '../manifest.js';
+import {
+  ANY_DEPTH,
+  ANY_KEY,
+  contextText,
+  needsWorker,
+  UNASSIGNED,
+  type Hints,
+  type SetUp,
+} from '../manifest.js';
 import { ModuleApi } from '../modules.js';
 import { declaredPaths, type PathTag } from '../paths.js';
 import { Word, type Board } from '../threads/board.js';
@@ -39,11 +47,11 @@ export class ScoutApi extends ModuleApi {
   /** For each launch point, the rest of its function. It takes the state that the main program sent. */
   readonly points: ((state: unknown[]) => unknown)[] = [];
   flight!: Flight;
-  settings: readonly number[] = [];
+  setUp: SetUp = { settings: [] };
   readonly #board: Board;
   #steps = 0;
   #latest: Source = LOST;
-  #context: { of: object; settings: readonly number[]; bytes: Buffer } | undefined;
+  #context: { of: object; setUp: SetUp; bytes: Buffer } | undefined;
 
   constructor(board: Board) {
     super();
@@ -307,9 +315,9 @@ export class ScoutApi extends ModuleApi {
 
   #contextBytes(): Buffer {
     const of = currentContext();
-    const { settings } = this;
-    if (this.#context?.of !== of || this.#context.settings !== settings) {
-      this.#context = { of, settings, bytes: Buffer.from(contextText({ ...of, settings })) };
+    const { setUp } = this;
+    if (this.#context?.of !== of || this.#context.setUp !== setUp) {
+      this.#context = { of, setUp, bytes: Buffer.from(contextText({ ...of, setUp })) };
     }
     return this.#context.bytes;
   }

@@ -120,7 +120,7 @@ export class Scout {
     }
     const context = JSON.parse(roots.pop() as string) as Context;
     enterContext(context);
-    this.#api.settings = context.settings;
+    this.#api.setUp = context.setUp;
     const point = slots.get(LAUNCH, Field.Task);
     const declared = slots.readData<Declared[]>(LAUNCH, Payload.Files);
     const hints = slots.readData<Hints>(LAUNCH, Payload.Hints);

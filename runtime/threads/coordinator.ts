@@ -1,5 +1,6 @@
 // Piscina is driven by its owner's event loop, and the main program blocks. So this thread owns the pool.
-import { workerData } from 'node:worker_threads';
+import { parentPort, workerData } from 'node:worker_threads';
+import { answerQuestions } from '../packages/pristine.js';
 import { Board, Role, Word, type Setup } from './board.js';
 import { Keeper, loadPiscina } from './keeper.js';
 
@@ -24,8 +25,8 @@ function startWorkers(): Keeper {
 }
 
 const keeper = setup.workers > 0 ? startWorkers() : undefined;
-// An asynchronous wait does not keep a thread alive.
-if (!keeper) setInterval(() => {}, 1 << 30);
+// This also keeps the thread alive, which an asynchronous wait does not.
+answerQuestions(parentPort!);
 
 let rest: NodeJS.Timeout | undefined;
 

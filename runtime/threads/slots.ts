@@ -1,6 +1,7 @@
 import { deserialize, serialize } from 'node:v8';
 import type { Waits } from '../io/awaits.js';
 import { copyBytes, decodePlans, type Piece, type SpanPlan } from '../memory/span-plan.js';
+import type { StateClaim } from '../packages/state.js';
 import type { Arena } from './arena.js';
 import { decodeRecord, encodeRecord } from './records.js';
 
@@ -87,6 +88,7 @@ export const enum Payload {
 
 /** What limits the use of a call's outcome, besides its inputs and files. */
 export interface Conditions {
+  readonly state?: StateClaim | undefined;
   /** It must be neither recorded nor sent round again. */
   readonly hadOutsideEffect?: boolean | undefined;
   readonly waits?: Waits | undefined;

@@ -7,6 +7,9 @@ const enum TaskWord {
   HeldUntil,
   /** 1 once a call has had an outside effect on a worker and could not retire. */
   IsBarred,
+  /** As the first two, for calls that the state of packages has kept in place. */
+  FirstDiffering,
+  DiffersUntil,
   Count,
 }
 
@@ -39,12 +42,29 @@ export class Turns {
     return call < this.#words[task * TaskWord.Count + TaskWord.HeldUntil];
   }
 
-  /** The longer a task has kept needing its turn, the more of its calls are passed over before the next try. */
   noteRefusal(task: number, call: number): void {
-    const at = task * TaskWord.Count;
-    const first = (this.#words[at + TaskWord.FirstRefused] ||= call + 1) - 1;
+    this.#backOff(task * TaskWord.Count + TaskWord.FirstRefused, call);
+  }
+
+  /** The same for the state of its packages. */
+  keepsDiffering(task: number, call: number): boolean {
+    return call < this.#words[task * TaskWord.Count + TaskWord.DiffersUntil];
+  }
+
+  noteDifference(task: number, call: number): void {
+    this.#backOff(task * TaskWord.Count + TaskWord.FirstDiffering, call);
+  }
+
+  noteAgreement(task: number): void {
+    const at = task * TaskWord.Count + TaskWord.FirstDiffering;
+    this.#words[at] = this.#words[at + 1] = 0;
+  }
+
+  /** The longer a task has kept failing, the more of its calls are passed over before the next try. */
+  #backOff(at: number, call: number): void {
+    const first = (this.#words[at] ||= call + 1) - 1;
     const until = call - first + 1 >= FEWEST_REFUSALS ? Math.min(call + 2 * (call - first), 2 ** 31 - 1) : 0;
-    if (until > this.#words[at + TaskWord.HeldUntil]) this.#words[at + TaskWord.HeldUntil] = until;
+    if (until > this.#words[at + 1]) this.#words[at + 1] = until;
   }
 
   noteSuccess(task: number): void {

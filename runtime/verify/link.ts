@@ -38,6 +38,8 @@ export class WatchingLink extends ProgramState {
     return value;
   }
 
+  followLocals(): undefined {}
+
   retire(id: number, args: unknown[], surroundings: Surroundings = {}): false {
     const tally = this.#tallies[id];
     const began = now();

@@ -1,9 +1,10 @@
 import type { GroundMaker } from '../files/store/ground.js';
-import { abandon } from '../io/abandon.js';
+import { abandon, takeAbandonment } from '../io/abandon.js';
 import { enterContext } from '../io/guards.js';
-import type { Context } from '../manifest.js';
+import type { Context, SetUp } from '../manifest.js';
 import { ModuleApi } from '../modules.js';
 import { fills } from './fills.js';
+import { PackageWatch } from './packages.js';
 import { lookBehind } from './memory.js';
 
 /** A task, with its outer variables in place. */
@@ -11,6 +12,8 @@ export interface Prepared {
   run(): unknown;
   /** The present values of the variables that it may assign. */
   assigned?(): unknown[];
+  /** Its `@local` variables that are declared inside a function. */
+  locals?(): unknown[];
 }
 
 /** What the task module calls `$` on a worker. */
@@ -19,10 +22,15 @@ export class WorkerApi extends ModuleApi {
   /** Repeats a setting that the program makes in a package or a global. */
   readonly settings: (() => void)[] = [];
   readonly fills = fills;
+  readonly packages = new PackageWatch(this);
+  setUp: SetUp = { settings: [] };
   readonly lookBehind = lookBehind;
   readonly #locals = new Map<number, unknown>();
   readonly #localsInUse = new Map<number, () => unknown>();
-  readonly #settingsMade: number[] = [];
+  /** The settings that concern `@local` variables, in the order in which they were made. */
+  readonly #localSettings: number[] = [];
+  #settingsMade = 0;
+  #localsAreSuspect = false;
   readonly #timeZone = process.env.TZ;
   #contextText = '';
   #cwd = '';
@@ -56,16 +64,40 @@ export class WorkerApi extends ModuleApi {
     if (contextText === this.#contextText) return this.#cwd;
     const context = JSON.parse(contextText) as Context;
     if (context.env.TZ !== this.#timeZone) abandon('runs in a time zone that the program has changed');
-    if (this.#settingsMade.some((id, index) => context.settings[index] !== id)) {
-      abandon('needs a package as it was before a later setting');
-    }
     enterContext(context);
-    for (const id of context.settings.slice(this.#settingsMade.length)) {
-      this.settings[id]();
-      this.keepLocals();
-      this.#settingsMade.push(id);
-    }
+    this.setUp = context.setUp;
+    const fresh = this.setUp.settings.slice(this.#settingsMade);
+    if (fresh.length > 0) this.#renewLocals(fresh);
+    this.#settingsMade += fresh.length;
     this.#contextText = contextText;
     return (this.#cwd = context.cwd);
+  }
+
+  /** A call that used `@local` variables was cut short, and may have left them half changed. */
+  suspectLocals(): void {
+    this.#localsAreSuspect = true;
+  }
+
+  /** Comes before a task takes its `@local` variables. */
+  checkLocals(): void {
+    if (this.#localsAreSuspect) this.#renewLocals([]);
+  }
+
+  /** Only variables that no call has used can be compared with the main program's. Then it makes `settings`. */
+  #renewLocals(settings: readonly number[]): void {
+    this.#localsAreSuspect = false;
+    this.#locals.clear();
+    for (const id of [...this.#localSettings.splice(0), ...settings]) {
+      try {
+        this.settings[id]();
+      } catch {
+        // The comparison with the main thread's state tells whether enough of it was done.
+      }
+      if (this.#localsInUse.size > 0) this.#localSettings.push(id);
+      this.keepLocals();
+      takeAbandonment();
+    }
+    this.packages.forgetLocals();
+    this.packages.doubt();
   }
 }

@@ -289,6 +289,7 @@ export class AsyncCall {
 
   #describe(rest?: Opening): void {
     const opening: Opening = {
+      state: this.#attempt.state,
       output: this.#output,
       obstacle: this.#obstacle,
       staysOnWorker: !isAbandoned() && (this.#needsWorker || this.#isPermitted),

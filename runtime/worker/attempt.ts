@@ -1,12 +1,14 @@
 import { Shelf } from '../files/store/shelf.js';
 import { beginTransaction, endTransaction, type Declared, type Inherited } from '../files/view.js';
-import { abandon, ABANDONED } from '../io/abandon.js';
+import { abandon, ABANDONED, isAbandoned } from '../io/abandon.js';
 import { beginTask, leftWorkBehind } from '../io/guards.js';
 import { hasNativeWork } from '../io/native.js';
 import { onOutput, takeOutput } from '../io/output.js';
 import { hadOutsideEffect } from '../io/turn.js';
 import { needsWorker, sharesMemory, type TaskInfo } from '../manifest.js';
 import { CannotTravel, encodeOutcome, outcomeChangesInput } from '../memory/codec/index.js';
+import { CHANGES_STATE, KEEPS_DIFFERING } from '../packages/reasons.js';
+import type { StateClaim } from '../packages/state.js';
 import { ArenaFull } from '../threads/arena.js';
 import { now, type Board } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
@@ -35,6 +37,8 @@ function mayBeOurDoing(error: unknown): boolean {
 /** One run of one call on a worker. Nothing that it does is visible before the main program retires it. */
 export class Attempt {
   readonly task: TaskInfo;
+  /** It has changed the state of a package, and nothing outside. */
+  hasChangedState = false;
   readonly #board: Board;
   readonly #api: WorkerApi;
   readonly #call: number;
@@ -43,6 +47,7 @@ export class Attempt {
   #prepared: Prepared | undefined;
   #broadcast: Broadcast | undefined;
   #shelf: Shelf | undefined;
+  #state: StateClaim | undefined;
   #inTransaction = false;
   #started = 0;
   #value: unknown;
@@ -60,18 +65,27 @@ export class Attempt {
     const { slots } = this.#board;
     const call = this.#call;
     this.#effects.checkTurn();
+    if (this.#board.turns.keepsDiffering(slots.get(call, Field.Task), call)) abandon(KEEPS_DIFFERING);
     this.#memory = new CallMemory(this.#board, call, this.task, this.#api);
     const inputs = this.#memory.input.roots;
+    const { packages } = this.#api;
     const cwd = this.task.seesContext ? this.#api.enter(slots.readText(call, Payload.Context)) : undefined;
-    // The settings, which the main program has made too, have had no permit.
-    this.#effects.begin(this.sharesMemory);
+    this.#api.checkLocals();
+    packages.open(this.task);
     this.#prepared = this.#api.tasks[slots.get(call, Field.Task)](inputs);
+    this.#state = packages.begin(this.task, this.#prepared);
+    if (this.#effects.isPermitted && cwd !== undefined)
+      packages.confirm(this.task, this.#api.setUp.states?.[slots.get(call, Field.Task)] ?? undefined);
+    // The settings and `@local` variables, which the main program has made too, have had no permit.
+    this.#effects.begin(this.sharesMemory);
     // The main program has made its own settings and `@local` variables, with their output.
     takeOutput();
     beginTask();
     // A try that fails or runs out of time must leave no output.
     if (!this.task.isAsync && !this.task.retries && this.task.timeoutMs === undefined) {
-      onOutput((output) => (this.#broadcast ??= new Broadcast(this.#board, call)).catchUp(output));
+      onOutput((output) =>
+        (this.#broadcast ??= new Broadcast(this.#board, call, this.#state)).catchUp(output),
+      );
     }
     if (cwd !== undefined) {
       this.#inTransaction = true;
@@ -89,6 +103,11 @@ export class Attempt {
     this.#started = now();
     slots.setTimes(call, this.#started, 0);
     return this.#prepared.run();
+  }
+
+  /** What its packages were at its start. */
+  get state(): StateClaim | undefined {
+    return this.#state;
   }
 
   /** Whether the body threw after an outside effect, even if its error cannot travel. */
@@ -123,6 +142,7 @@ export class Attempt {
       this.#checkEnding(value, threw, leftWork);
       this.#memory!.store();
       this.#value = value;
+      this.#checkState(() => [value, ...(this.#prepared!.assigned?.() ?? []), ...this.#memory!.input.roots]);
       slots.put(call, Payload.Outcome, this.#encode());
       if (shelved) slots.putFileRecord(call, files, shelved);
       else slots.putData(call, Payload.FileRecord, files);
@@ -135,9 +155,10 @@ export class Attempt {
       else reason = 'could not be recorded';
     }
     this.#api.keepLocals();
-    reason = this.#effects.end(reason, threw && value !== ABANDONED);
+    reason = this.#effects.end(reason, threw && value !== ABANDONED, this.#state);
     if (reason === undefined) return threw ? State.Threw : State.Returned;
     takeOutput();
+    if (this.#started !== 0 && this.task.locals && reason !== CHANGES_STATE) this.#api.suspectLocals();
     this.#board.explain(call, reason);
     return State.Abandoned;
   }
@@ -175,8 +196,18 @@ export class Attempt {
     return staysHere && arena.liveBytes < MOST_SHELVED_BYTES;
   }
 
+  #checkState(results: () => readonly unknown[]): void {
+    if (isAbandoned() || !this.#api.packages.end(this.task, this.#board.slots.tookMs(this.#call), results))
+      return;
+    this.hasChangedState = !hadOutsideEffect();
+    abandon(CHANGES_STATE);
+  }
+
   #checkEnding(value: unknown, threw: boolean, leftWork: boolean): void {
     if (this.#started === 0) {
+      const [failure] = this.#api.failures.values();
+      if (failure && this.task.locals)
+        abandon(`needs a package that cannot be loaded on a worker (${failure})`);
       const message = value instanceof Error ? value.message : 'no reason';
       abandon(value instanceof CannotTravel ? `is given ${message}` : `could not be set up (${message})`);
     }

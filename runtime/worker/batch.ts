@@ -33,6 +33,9 @@ function runMembers(
   let codecMs = 0;
   for (let left = members.count; left > 0; left--) {
     const tokens = members.next(results);
+    const task = tasks[members.task];
+    api.packages.open(task);
+    if (api.packages.begin(task)) throw new CannotTravel('a patched built-in within a batch');
     let result: unknown;
     if (members.hasObjects) {
       const start = now();
@@ -49,6 +52,7 @@ function runMembers(
     } else {
       outcome.add((result = runBody(api, members.task, tokens)), NONE);
     }
+    if (api.packages.end(task, 0, () => NONE)) throw new CannotTravel('a patch within a batch');
     results.push(result);
   }
   return { outcome: outcome.written(), codecMs };

@@ -5,6 +5,7 @@ import type { Staging } from '../files/store/staging.js';
 import type { Observation } from '../files/types.js';
 import { isAbandoned } from '../io/abandon.js';
 import { formatSettings, isPlainWrite, PREMISES, type Output } from '../io/transcript.js';
+import type { StateClaim } from '../packages/state.js';
 import type { Board } from '../threads/board.js';
 import { Feed } from '../threads/feed.js';
 import { Field } from '../threads/slots.js';
@@ -19,6 +20,7 @@ export interface Premises {
   /** Those since the last premises. */
   readonly observations: readonly Observation[];
   readonly umask: number | undefined;
+  readonly state: StateClaim | undefined;
 }
 
 /** The feed is small, so contents beyond this go round it, in files. */
@@ -40,11 +42,14 @@ export class Broadcast {
   readonly #feed: Feed;
   #pieces = 0;
   #observations = 0;
-  #methods = 0;
+  /** The first premises are sent in any case. */
+  #methods = -1;
+  readonly #state: StateClaim | undefined;
   /** Premises for which the feed has had no room yet. */
   #unsent: Uint8Array | undefined;
 
-  constructor({ setup, slots }: Board, call: number) {
+  constructor({ setup, slots }: Board, call: number, state: StateClaim | undefined) {
+    this.#state = state;
     this.#feed = new Feed(setup.feeds, slots.get(call, Field.Worker));
     this.#feed.open(call);
     this.#feed.offer(PREMISES, '');
@@ -73,6 +78,7 @@ export class Broadcast {
       settings: formatSettings(),
       observations,
       umask: files?.staging.umask,
+      state: this.#state,
     };
     this.#unsent = serialize(premises);
     this.#observations = count;

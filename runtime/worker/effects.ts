@@ -5,6 +5,7 @@ import { setHostChosen } from '../io/native.js';
 import { adoptNodeSettings } from '../io/node-settings.js';
 import { hadOutsideEffect, needsItsTurn, permitOutsideEffects, revokePermit } from '../io/turn.js';
 import { needsWorker, type TaskInfo } from '../manifest.js';
+import type { StateClaim } from '../packages/state.js';
 import type { Board } from '../threads/board.js';
 import { Field, Payload, type Conditions } from '../threads/slots.js';
 import { explainTurn, HELD } from '../threads/turns.js';
@@ -13,13 +14,13 @@ import { explainTurn, HELD } from '../threads/turns.js';
 export class CallEffects {
   /** Its own code threw after an outside effect. */
   hasFailed = false;
+  readonly isPermitted: boolean;
   readonly #board: Board;
   readonly #call: number;
   readonly #task: TaskInfo;
   readonly #id: number;
   /** As the main program or an earlier try has left them. */
   readonly #earlier: Conditions | undefined;
-  readonly #isPermitted: boolean;
   #isHeld = false;
   #hasBegun = false;
   #mayRestart = false;
@@ -30,13 +31,13 @@ export class CallEffects {
     this.#task = task;
     this.#id = board.slots.get(call, Field.Task);
     this.#earlier = board.slots.readData<Conditions>(call, Payload.Conditions);
-    this.#isPermitted =
+    this.isPermitted =
       (task.unordered === true || this.#earlier?.isInTurn === true) && !board.turns.isBarred(this.#id);
   }
 
   /** Abandons a call that would most likely only find that it needs its turn. */
   checkTurn(): void {
-    this.#isHeld = !this.#isPermitted && this.#board.turns.isHeld(this.#id, this.#call);
+    this.#isHeld = !this.isPermitted && this.#board.turns.isHeld(this.#id, this.#call);
     if (this.#isHeld) abandon(HELD);
   }
 
@@ -46,14 +47,14 @@ export class CallEffects {
     // An async call starts again in place if its caller changes its inputs, which would repeat its effects.
     const task = this.#task;
     this.#mayRestart = sharesMemory && task.isAsync && task.awaited === undefined && !needsWorker(task);
-    permitOutsideEffects(this.#isPermitted && (!this.#mayRestart || this.#earlier?.isInTurn === true));
+    permitOutsideEffects(this.isPermitted && (!this.#mayRestart || this.#earlier?.isInTurn === true));
     const settings = this.#task.seesContext ? nodeSettings() : undefined;
     if (settings?.isObserved) abandon("may use what the program watches through Node's diagnostics channels");
     if (settings) adoptNodeSettings(settings);
   }
 
   /** Gives the reason if the call must be abandoned. `flaw` is why its outcome could not be stored, and `threw` is for its own errors. */
-  end(flaw: string | undefined, threw: boolean): string | undefined {
+  end(flaw: string | undefined, threw: boolean, state: StateClaim | undefined): string | undefined {
     const { slots, turns } = this.#board;
     const { seesContext } = this.#task;
     const settings = this.#hasBegun && seesContext ? nodeSettings() : undefined;
@@ -69,11 +70,12 @@ export class CallEffects {
     if (reason === undefined && !hasActed) turns.noteSuccess(this.#id);
     else if (needsTurn && !this.#isHeld) turns.noteRefusal(this.#id, this.#call);
     else if (reason !== undefined && hasActed && !this.hasFailed) turns.bar(this.#id);
-    if (hasActed || needsTurn || channels) {
+    if (hasActed || needsTurn || channels || state) {
       const conditions = {
         ...this.#earlier,
         needsTurn,
         channels,
+        state,
         ...(hasActed && { hadOutsideEffect: true }),
       };
       slots.putData(this.#call, Payload.Conditions, conditions satisfies Conditions);

@@ -9,6 +9,7 @@ export async function loadTasks(
   { taskModule, tasks }: Manifest,
   api: WorkerApi,
 ): Promise<string | undefined> {
+  api.packages.expect(tasks);
   process.setSourceMapsEnabled(true);
   permitAddOnsToLoad(tasks.some(mayActOnWorker));
   try {
@@ -24,6 +25,7 @@ export async function loadTasks(
     return `needs a package that cannot be loaded on a worker (${takeAbandonment() ?? String(error)})`;
   } finally {
     permitAddOnsToLoad(false);
+    api.packages.doubt();
     takeOutput();
     takeAbandonment();
   }

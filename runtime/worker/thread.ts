@@ -35,6 +35,8 @@ export class Worker {
   readonly #pulse: NodeJS.Timeout;
   /** Counts down through the short calls after a long one. */
   #seesLongCalls = 0;
+  /** The latest call that was made again because it changed a package. */
+  #repeated = -1;
   #loadFailure: string | undefined;
   #recorder: Recorder | undefined;
 
@@ -152,7 +154,7 @@ export class Worker {
     } catch (error) {
       return this.#retry(attempt, attempt.conclude(error, true), call, tries);
     }
-    return attempt.conclude(value, false);
+    return this.#retry(attempt, attempt.conclude(value, false), call, tries);
   }
 
   async #executeAsync(attempt: Attempt, call: number, tries: number): Promise<State> {
@@ -165,8 +167,20 @@ export class Worker {
   }
 
   #retry(attempt: Attempt, state: State, call: number, tries: number): State | Promise<State> {
-    if ((state !== State.Threw && !attempt.hasFailed) || tries >= (attempt.task.retries ?? 0)) return state;
+    const isRetried = (state === State.Threw || attempt.hasFailed) && tries < (attempt.task.retries ?? 0);
+    // If it has only filled a cache or a table, the main thread will have done so too by this call's turn.
+    const isRepeated = attempt.hasChangedState && this.#repeated !== call && !this.#isOldest(call);
+    if (!isRetried && !isRepeated) return state;
+    if (isRepeated) this.#repeated = call;
     for (const payload of [Payload.FileRecord, Payload.Output]) this.#board.slots.discard(call, payload);
-    return this.#execute(call, tries + 1);
+    return this.#execute(call, isRepeated ? tries : tries + 1);
+  }
+
+  #isOldest(call: number): boolean {
+    const board = this.#board;
+    return (
+      this.#api.groundFor === undefined &&
+      call <= Math.max(board.get(Word.Retired), board.get(Word.FirstCall))
+    );
   }
 }

@@ -93,7 +93,7 @@ export class Identity {
         context.cwd,
         LOCALE.map((name) => context.env[name]),
         ...(context.node ? unusualSettings(context.node) : []),
-        context.settings.flatMap((id) => task.code!.settings[id] ?? []),
+        context.setUp.settings.flatMap((id) => task.code!.settings[id] ?? []),
       ],
     ]);
     // Large bytes are hashed only once.

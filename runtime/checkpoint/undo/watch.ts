@@ -3,6 +3,7 @@ import { syncBuiltinESMExports } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join, sep } from 'node:path';
 import { bypassingView, isBypassing, isWithin, lstatIfPresent } from '../../files/store/disk.js';
+import { ORIGINAL } from '../../packages/pristine.js';
 import type { Declared } from '../../files/types.js';
 import {
   CHANGES,
@@ -129,7 +130,10 @@ export class Watch {
     // The name and length, and what `promisify` needs to know.
     const { prototype: _, ...properties } = Object.getOwnPropertyDescriptors(original);
     Object.defineProperty(owner, exported, {
-      value: Object.defineProperties(watched, properties as PropertyDescriptorMap),
+      value: Object.defineProperties(watched, {
+        ...(properties as PropertyDescriptorMap),
+        [ORIGINAL]: { value: original },
+      }),
       writable: true,
       configurable: true,
     });

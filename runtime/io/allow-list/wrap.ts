@@ -10,6 +10,13 @@ export function precede(owner: object, name: string, check: (...values: unknown[
   Reflect.set(owner, name, guarded);
 }
 
+const originals = new WeakMap<Function, Function>();
+
+/** For the runtime's own use of a function that tasks may not use. */
+export function unguarded<Fn extends Function>(fn: Fn): Fn {
+  return (originals.get(fn) as Fn | undefined) ?? fn;
+}
+
 /** A package may take a function's name, length and prototype, or extend it, without using it. */
 function guardFunction(original: Function, check: Check): Function {
   const guarded: Function = new Proxy(original, {
@@ -25,6 +32,7 @@ function guardFunction(original: Function, check: Check): Function {
       return own?.configurable || own?.writable ? guardFunction(value as Function, check) : value;
     },
   });
+  originals.set(guarded, original);
   return guarded;
 }
 

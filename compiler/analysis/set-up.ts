@@ -1,0 +1,167 @@
+// Predicts which statements set a package, a built-in or a `@local` variable up, so that workers can repeat them.
+// No result rests on it: the runtime compares the state that the threads then have.
+import { ts } from 'ts-morph';
+import { CHANGES_ARGUMENT, dotted } from './builtins.js';
+import type { Constants } from './constants.js';
+import type { Drivers } from './drivers.js';
+import { isPackage, type Symbols } from './symbols.js';
+import {
+  ancestorsOf,
+  changeOf,
+  contains,
+  findOwn,
+  inner,
+  isAccess,
+  isAssignment,
+  isInvocation,
+  isReference,
+  isThis,
+  keyOf,
+  walk,
+} from './syntax.js';
+
+/** A statement that a worker can run by itself, and that may change state which tasks see. */
+export interface Setting {
+  readonly id: number;
+  readonly node: ts.ExpressionStatement | ts.VariableStatement;
+  /** The constants that it uses, which a worker makes again for it, in this order. */
+  readonly copies: readonly ts.VariableDeclaration[];
+  readonly packages: ReadonlySet<string>;
+  readonly locals: ReadonlySet<ts.Symbol>;
+  /** The properties of built-ins that it sets. An empty name could be any. */
+  readonly patches: readonly string[];
+}
+
+interface Facts {
+  readonly symbols: Symbols;
+  readonly constants: Constants;
+  readonly drivers: Drivers;
+  readonly locals: ReadonlySet<ts.Symbol>;
+}
+
+/** The process is sent with each call, and the console is checked at retirement. */
+const NOT_PATCHED = /^(process|console|module|exports|require)\b/;
+
+/** What some code needs, if a worker can supply it all. */
+class Needs {
+  readonly copies: ts.VariableDeclaration[] = [];
+  readonly packages = new Set<string>();
+  readonly locals = new Set<ts.Symbol>();
+  readsFiles = false;
+  isMet = true;
+  readonly #facts: Facts;
+  readonly #seen = new Set<ts.Node>();
+
+  constructor(statement: ts.Node, facts: Facts) {
+    this.#facts = facts;
+    this.#explore(statement, true);
+  }
+
+  /** Code that is declared elsewhere cannot see the copies. */
+  #explore(root: ts.Node, seesCopies: boolean): void {
+    const { symbols, drivers } = this.#facts;
+    this.#seen.add(root);
+    const isTied = (node: ts.Node): boolean =>
+      isThis(node) || ts.isAwaitExpression(node) || ts.isYieldExpression(node);
+    if (seesCopies && findOwn(root, isTied).length > 0) this.isMet = false;
+    walk(root, (node) => {
+      if (drivers.tasks.has(node) || drivers.isDriver(node)) this.isMet = false;
+      if (!this.isMet) return false;
+      const foreign = isReference(node) || ts.isCallExpression(node) ? symbols.foreign(node) : undefined;
+      if (foreign && isPackage(foreign) && seesCopies) this.packages.add(foreign.module);
+      this.readsFiles ||= foreign?.module === 'fs';
+      const symbol = isReference(node) || isAccess(node) ? symbols.named(node) : undefined;
+      const declaration = symbol && symbols.declarationOf(symbol);
+      if (declaration && !contains(root, declaration)) this.#use(symbol, declaration, seesCopies);
+      return true;
+    });
+  }
+
+  #use(symbol: ts.Symbol, declaration: ts.Node, seesCopies: boolean): void {
+    const { symbols, constants, locals } = this.#facts;
+    const isTopLevel = symbols.isTopLevel(symbol);
+    if (constants.isCode(symbol) && isTopLevel) {
+      if (!this.#seen.has(declaration) && !symbols.importOf(symbol)) this.#explore(declaration, false);
+      return;
+    }
+    const variable = ts.findAncestor(declaration, (node) =>
+      ts.isBindingElement(node) || ts.isBindingName(node) ? false : ts.isVariableDeclaration(node) || 'quit',
+    ) as ts.VariableDeclaration | undefined;
+    const isLocal = locals.has(symbol) && isTopLevel;
+    const isCopied = seesCopies && variable?.initializer !== undefined && !symbols.isReassigned(symbol);
+    if (!variable || !(isLocal || isCopied)) return void (this.isMet = false);
+    if (isLocal) this.locals.add(symbol);
+    if (this.#seen.has(variable)) return;
+    this.#explore(variable, true);
+    if (!isLocal) this.copies.push(variable);
+  }
+}
+
+/** The first expression of a chain of calls and accesses. */
+function headOf(expression: ts.Node): ts.Node {
+  const node = inner(expression);
+  if (isAssignment(node)) return headOf(node.left);
+  return isAccess(node) || ts.isCallExpression(node) ? headOf(node.expression) : node;
+}
+
+function patchesIn(statement: ts.Node, symbols: Symbols): string[] {
+  const isBuiltIn = (node: ts.Node): boolean => {
+    const foreign = symbols.foreign(node);
+    return foreign !== undefined && !isPackage(foreign) && !NOT_PATCHED.test(dotted(foreign));
+  };
+  return findOwn(statement, (node) => isAccess(node) || ts.isCallExpression(node)).flatMap((node) => {
+    if (isAccess(node)) return changeOf(node) && isBuiltIn(node) ? (keyOf(node) ?? '') : [];
+    const { expression, arguments: given } = node as ts.CallExpression;
+    const callee = symbols.foreign(expression);
+    const changesFirst = callee !== undefined && CHANGES_ARGUMENT.get(dotted(callee)) === 0;
+    if (!changesFirst || given.length < 2 || !isBuiltIn(given[0])) return [];
+    return ts.isStringLiteral(given[1]) ? given[1].text : '';
+  });
+}
+
+function settingAt(node: Setting['node'], facts: Facts): Omit<Setting, 'id'> | undefined {
+  const { symbols, constants, drivers } = facts;
+  const acts = findOwn(node, (part) => isInvocation(part) || changeOf(part) !== undefined).length > 0;
+  if (!acts || ancestorsOf(node).some((outer) => drivers.tasks.has(outer))) return undefined;
+  const isLocal = (part: ts.Node): boolean => facts.locals.has(symbols.named(part)!);
+  const namesState = (root: ts.Node): boolean =>
+    findOwn(root, (part) => isReference(part) || ts.isCallExpression(part)).some((part) => {
+      const foreign = symbols.foreign(part);
+      return foreign ? isPackage(foreign) : isLocal(part);
+    });
+  const patches = patchesIn(node, symbols);
+  if (ts.isVariableStatement(node)) {
+    // Workers make constants and `@local` variables anyway.
+    const isMade = ({ name }: ts.VariableDeclaration): boolean => {
+      const symbol = symbols.named(
+        ts.isIdentifier(name) ? name : (findOwn(name, ts.isIdentifier).at(-1) ?? name),
+      );
+      return symbol !== undefined && (facts.locals.has(symbol) || constants.isCode(symbol));
+    };
+    if (!namesState(node) || node.declarationList.declarations.some(isMade)) return undefined;
+  } else if (patches.length === 0) {
+    const head = headOf(node.expression);
+    const holder = symbols.named(head);
+    const made = holder && !symbols.functionOf(holder) ? symbols.initialiserOf(holder) : undefined;
+    const foreign = symbols.foreign(head);
+    if (foreign && NOT_PATCHED.test(dotted(foreign)) && dotted(foreign) !== 'require') return undefined;
+    if (!namesState(node) && !(made && namesState(made))) return undefined;
+  }
+  const { isMet, readsFiles, copies, packages, locals } = new Needs(node, facts);
+  // Such a declaration is more likely to parse the program's data, which would take each worker as long again.
+  if (!isMet || (readsFiles && ts.isVariableStatement(node))) return undefined;
+  return { node, copies, packages, locals, patches };
+}
+
+export function findSettings(facts: Facts): Map<ts.Node, Setting> {
+  const settings = new Map<ts.Node, Setting>();
+  for (const file of facts.symbols.files) {
+    walk(file, (node) => {
+      const isListed =
+        ts.isExpressionStatement(node) || (ts.isVariableStatement(node) && 'statements' in node.parent);
+      const setting = isListed ? settingAt(node, facts) : undefined;
+      if (setting) settings.set(node, { ...setting, id: settings.size });
+    });
+  }
+  return settings;
+}

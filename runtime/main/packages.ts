@@ -1,0 +1,198 @@
+import { createRequire } from 'node:module';
+import type { Worker } from 'node:worker_threads';
+import { RUNTIME } from '../locations.js';
+import { mayActOnWorker, type TaskInfo } from '../manifest.js';
+import { OTHER_LOCAL, OTHER_STATE } from '../packages/reasons.js';
+import { Incomparable } from '../packages/inspector.js';
+import { asOnCoordinator } from '../packages/pristine.js';
+import { StateReaders, summaryOf, THOROUGH_MS, TrackedState, type StateClaim } from '../packages/state.js';
+import { now } from '../threads/board.js';
+import type { ProgramState, Site } from './site.js';
+
+/** Following `@local` variables through calls that run in place may take this long, and a tenth of the run. */
+const FOLLOWING_MS = 1000;
+
+const NO_CLAIM: StateClaim = { shared: '', local: '', required: [] };
+const modules = createRequire(RUNTIME).cache;
+
+/** A `@local` variable. What calls have left in it does not count. */
+class Local {
+  readonly #state: TrackedState;
+  #left: { actual: string; counted: string } | undefined;
+
+  constructor(readers: StateReaders) {
+    this.#state = new TrackedState(readers, []);
+  }
+
+  digest(value: unknown): string {
+    const actual = this.#state.digest([value]);
+    return actual === this.#left?.actual ? this.#left.counted : actual;
+  }
+
+  forgive(value: unknown, counted: string): void {
+    this.#left = { actual: this.#state.digest([value]), counted };
+  }
+}
+
+/** Tells whether a worker had the packages and built-ins that the main thread has now. */
+export class PackageCheck {
+  readonly #program: ProgramState;
+  /** Gives the coordinator's thread while there is one. */
+  coordinator: () => Worker | undefined = () => undefined;
+  /** The `@unordered` tasks of which a call has run in place. */
+  readonly #tried = new Set<TaskInfo>();
+  readonly #shared = new Map<TaskInfo, Map<string, TrackedState>>();
+  readonly #bare: (TrackedState | undefined)[] = [];
+  readonly #locals = new Map<number | string, Local>();
+  readonly #start = now();
+  #madeReaders: StateReaders | undefined;
+  #investedMs = 0;
+  #followedMs = 0;
+  #isFollowing = false;
+
+  constructor(program: ProgramState) {
+    this.#program = program;
+  }
+
+  /** For a call whose worker has made no claim. */
+  isBare(site: Site): boolean {
+    return (
+      this.#bare[site.id]?.isStillEmpty() === true ||
+      this.objectionTo(site, undefined, [], Infinity) === undefined
+    );
+  }
+
+  /** Looks at the task's packages for the first time, which is best done while a worker has the call. */
+  prepare(site: Site): void {
+    if (this.#shared.has(site.task)) return;
+    const start = now();
+    this.objectionTo(site, undefined, [], Infinity);
+    this.#investedMs += now() - start;
+  }
+
+  /** The time of such first looks since this was last asked. It says nothing of what further calls cost. */
+  takeInvestedMs(): number {
+    const ms = this.#investedMs;
+    this.#investedMs = 0;
+    return ms;
+  }
+
+  /** The program may have changed a built-in that no task names. */
+  doubt(): void {
+    this.#bare.length = 0;
+  }
+
+  /** Why the worker's outcome cannot be used, if it cannot. `objects` are the call's inputs. */
+  objectionTo(site: Site, claim = NO_CLAIM, objects: readonly object[], tookMs: number): string | undefined {
+    const { id, task } = site;
+    if (claim === NO_CLAIM && tookMs < THOROUGH_MS && this.#bare[id]?.isStillEmpty()) return undefined;
+    try {
+      const state = this.#stateOf(task, claim.required);
+      const roots = [
+        ...this.#program.roots.read(task.packages),
+        ...claim.required.map((file) => modules[file]?.exports as unknown),
+      ];
+      const shared = state.digest(roots);
+      const local = this.#localsOf(task, site.surroundings?.locals).map(([each, value]) =>
+        each.digest(value),
+      );
+      if (shared !== claim.shared) return OTHER_STATE;
+      if (local.join() !== claim.local) return OTHER_LOCAL;
+      if (claim === NO_CLAIM) this.#bare[id] = state;
+      const isShared = (object: object): boolean => state.snapshot!.involves(object);
+      return state.snapshot && objects.some(isShared) ? 'is given an object that a package holds' : undefined;
+    } catch (error) {
+      if (error instanceof Incomparable) return `uses a package that ${error.message}`;
+      throw error;
+    }
+  }
+
+  /**
+   * An outside effect cannot be taken back, so a worker must know beforehand that it has the right state. A package
+   * that changes as it is used would make each worker's first call happen twice, so one call runs in place first.
+   */
+  expectedStates(tasks: readonly TaskInfo[], lone?: Site): (string | undefined)[] | undefined {
+    const expect = (task: TaskInfo): string | undefined => {
+      if (!mayActOnWorker(task)) return undefined;
+      if (task.unordered && task.packages && !this.#tried.has(task) && task !== lone?.task) return undefined;
+      try {
+        const shared = this.#stateOf(task, []).digest(this.#program.roots.read(task.packages));
+        const local = this.#localsOf(task).map(([each, value]) => each.digest(value));
+        return summaryOf(shared, local);
+      } catch (error) {
+        if (error instanceof Incomparable) return undefined;
+        throw error;
+      }
+    };
+    return tasks.some(mayActOnWorker) ? tasks.map(expect) : undefined;
+  }
+
+  /** Gives true the first time that a call of the task runs in place. */
+  noteTried(task: TaskInfo): boolean {
+    return this.#tried.size < this.#tried.add(task).size;
+  }
+
+  /** Comes before the body of a task with `@local` variables runs in place. What it gives must come after. */
+  followLocals(task: TaskInfo, own?: () => unknown[]): (() => void) | undefined {
+    const isAffordable = this.#followedMs < FOLLOWING_MS + (now() - this.#start) / 10;
+    if (this.#isFollowing || !isAffordable || this.coordinator() === undefined) return undefined;
+    const counted = this.#follow(() =>
+      this.#localsOf(task, own).map(([local, value]) => local.digest(value)),
+    );
+    if (counted === undefined) return undefined;
+    this.#isFollowing = true;
+    return () => {
+      this.#isFollowing = false;
+      this.#follow(() =>
+        this.#localsOf(task, own).map(([local, value], index) => local.forgive(value, counted[index])),
+      );
+    };
+  }
+
+  #follow<Result>(action: () => Result): Result | undefined {
+    const start = now();
+    try {
+      return action();
+    } catch (error) {
+      if (error instanceof Incomparable) return undefined;
+      throw error;
+    } finally {
+      this.#followedMs += now() - start;
+    }
+  }
+
+  get #readers(): StateReaders {
+    return (this.#madeReaders ??= new StateReaders({
+      realm: this.#program,
+      reference: asOnCoordinator(() => this.coordinator()),
+      runtime: RUNTIME.href,
+      openSession: () => new (process.getBuiltinModule('node:inspector').Session)(),
+      unwatched: (action) => action(),
+    }));
+  }
+
+  #stateOf(task: TaskInfo, required: readonly string[]): TrackedState {
+    if (!this.#shared.has(task)) this.#shared.set(task, new Map());
+    const [states, key] = [this.#shared.get(task)!, required.join('\0')];
+    if (!states.has(key)) states.set(key, new TrackedState(this.#readers, task.names));
+    return states.get(key)!;
+  }
+
+  #localsOf({ locals = [], place }: TaskInfo, own?: () => unknown[]): [Local, unknown][] {
+    const values = [...this.#program.roots.read(locals), ...readOwn(own)];
+    return values.map((value, index) => {
+      const key = locals[index] ?? `${place} ${index}`;
+      if (!this.#locals.has(key)) this.#locals.set(key, new Local(this.#readers));
+      return [this.#locals.get(key)!, value];
+    });
+  }
+}
+
+/** Reading a variable throws if it has not been initialised yet. */
+function readOwn(read: (() => unknown[]) | undefined): unknown[] {
+  try {
+    return read?.() ?? [];
+  } catch {
+    return [];
+  }
+}

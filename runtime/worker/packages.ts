@@ -1,0 +1,210 @@
+import { isBuiltin, Module } from 'node:module';
+import { fileURLToPath } from 'node:url';
+import { bypassingView } from '../files/store/disk.js';
+import { abandon } from '../io/abandon.js';
+import { unguarded } from '../io/allow-list/wrap.js';
+import { onOutput } from '../io/output.js';
+
+import type { TaskInfo } from '../manifest.js';
+import { isWatched, loadedModules } from '../packages/builtin-roots.js';
+import { asFirstSeen } from '../packages/builtins.js';
+import { Incomparable } from '../packages/inspector.js';
+import { OTHER_STATE, UNCONFIRMED } from '../packages/reasons.js';
+import { isObject } from '../packages/shape.js';
+import type { Snapshot } from '../packages/snapshot.js';
+import { StateReaders, summaryOf, THOROUGH_MS, TrackedState, type StateClaim } from '../packages/state.js';
+import { childrenOf } from '../scout/writers.js';
+import type { Prepared, WorkerApi } from './api.js';
+
+/** Code that names none of these can change only the built-ins that it names. */
+const REFLECTION = [
+  'prototype',
+  '__proto__',
+  'getPrototypeOf',
+  'constructor',
+  'assign',
+  'defineProperty',
+  'Reflect',
+];
+
+/** The bundles that hold this file lie at several depths. */
+const RUNTIME = new URL(import.meta.url.replace(/(?<=\/runtime\/)(?!.*\/runtime\/).*/, ''));
+const OWN_FILES = fileURLToPath(RUNTIME);
+
+const loader = Module as unknown as {
+  _cache: NodeJS.Dict<NodeJS.Module>;
+  _resolveFilename(request: string, parent: NodeJS.Module): string;
+};
+
+class TaskState {
+  readonly tracked: TrackedState;
+  readonly withoutRequired: TrackedState;
+  readonly required: string[] = [];
+  readonly reflects: boolean;
+
+  constructor(readers: StateReaders, { names }: TaskInfo) {
+    this.tracked = new TrackedState(readers, names);
+    this.withoutRequired = new TrackedState(readers, names);
+    this.reflects = REFLECTION.some((name) => names.includes(name));
+  }
+}
+
+/** Says what state a worker's packages and built-ins have before a call, and whether the call has left it alone. */
+export class PackageWatch {
+  readonly #api: WorkerApi;
+  readonly #readers: StateReaders;
+  readonly #tasks = new Map<TaskInfo, TaskState>();
+  /** The digests of `@local` variables, from before any call used them. */
+  readonly #locals = new Map<number, string>();
+  /** The task whose state is known to be as its last call found it. */
+  #settled: { state: TaskState; shared: string } | undefined;
+  #running: { state: TaskState; version: number; claim: StateClaim | undefined } | undefined;
+  /** Where the files go that code requires. */
+  #required: string[] | undefined;
+
+  constructor(api: WorkerApi) {
+    this.#api = api;
+    this.#readers = new StateReaders({
+      realm: api,
+      reference: asFirstSeen,
+      runtime: RUNTIME.href,
+      openSession: () => new (unguarded(process.getBuiltinModule('node:inspector').Session))(),
+      unwatched: bypassingView,
+    });
+    this.#watchRequire();
+  }
+
+  /** Comes before any code of the program's or its packages' runs, and notes what the built-ins hold. */
+  expect(tasks: readonly TaskInfo[]): void {
+    const { builtins } = this.#readers;
+    builtins.holdersFor(new Set(tasks.flatMap(({ names }) => names)));
+    if (tasks.some(({ code }) => code?.packages.length)) builtins.watch(loadedModules().filter(isWatched));
+  }
+
+  /** Code other than a call has run. */
+  doubt(): void {
+    this.#settled = undefined;
+    this.#readers.builtins.refresh();
+  }
+
+  /** The `@local` variables have been made anew. */
+  forgetLocals(): void {
+    this.#locals.clear();
+  }
+
+  /** Comes before any of the task's code runs. May abandon. */
+  open(task: TaskInfo): void {
+    if (!this.#tasks.has(task)) this.#tasks.set(task, new TaskState(this.#readers, task));
+    this.#required = this.#tasks.get(task)!.required;
+    // The last call was cut short.
+    if (this.#running) this.doubt();
+    this.#running = undefined;
+    for (const id of this.#api.failures.size > 0 ? [...(task.packages ?? []), ...(task.locals ?? [])] : []) {
+      const failure = this.#api.failures.get(id);
+      if (failure !== undefined) abandon(`needs a package that cannot be loaded on a worker (${failure})`);
+    }
+  }
+
+  /** Comes before the body runs. May abandon. */
+  begin(task: TaskInfo, prepared?: Prepared): StateClaim | undefined {
+    const state = this.#tasks.get(task)!;
+    const isBare = !task.packages && !task.locals && !prepared?.locals && state.required.length === 0;
+    const claim = isBare && state.tracked.isStillEmpty() ? undefined : this.#claim(task, state, prepared);
+    this.#running = { state, version: this.#readers.builtins.version, claim };
+    return claim;
+  }
+
+  /** Abandons a call that may have outside effects, unless the main thread had the state that this one has. */
+  confirm(task: TaskInfo, expected: string | undefined): void {
+    if (expected === undefined) abandon(UNCONFIRMED);
+    const { state, claim } = this.#running!;
+    const locals = task.locals?.map((id) => this.#locals.get(id)!) ?? [];
+    const shared =
+      state.required.length === 0
+        ? (claim?.shared ?? '')
+        : this.#digest(state.withoutRequired, this.#api.roots.read(task.packages));
+    if (summaryOf(shared, locals) !== expected) abandon(OTHER_STATE);
+  }
+
+  /** Whether the call has changed the state. `results` are the values that go back to the main program. May abandon. */
+  end(task: TaskInfo, tookMs: number, results: () => readonly unknown[]): boolean {
+    const { state, version, claim } = this.#running!;
+    this.#running = this.#settled = this.#required = undefined;
+    if (state.required.length !== (claim?.required.length ?? 0)) return true;
+    if (!claim && tookMs < THOROUGH_MS && !state.reflects && state.tracked.isStillEmpty()) return false;
+    const shared = this.#digest(state.tracked, this.#rootsOf(task, state));
+    if (shared !== (claim?.shared ?? '') || version !== this.#readers.builtins.version) return true;
+    this.#settled = { state, shared };
+    const { snapshot } = state.tracked;
+    if (snapshot?.importsLate && task.isAsync) abandon('uses a package that may import another out of sight');
+    if (snapshot && this.#reachesState(results(), snapshot))
+      abandon('gives back an object that a package holds');
+    return false;
+  }
+
+  #claim(task: TaskInfo, state: TaskState, prepared: Prepared | undefined): StateClaim | undefined {
+    // An async task lets the timers of packages run, and making a variable may have changed anything.
+    const isSettled = this.#settled?.state === state && !task.isAsync && !task.locals && !prepared?.locals;
+    const shared = isSettled
+      ? this.#settled!.shared
+      : this.#digest(state.tracked, this.#rootsOf(task, state));
+    const digestOf = (value: unknown): string => this.#digest(new TrackedState(this.#readers, []), [value]);
+    const local = (task.locals ?? []).map((id) => {
+      if (!this.#locals.has(id)) this.#locals.set(id, digestOf(this.#api.roots.read([id])[0]));
+      return this.#locals.get(id)!;
+    });
+    local.push(...(prepared?.locals?.() ?? []).map(digestOf));
+    return shared === '' && local.length === 0
+      ? undefined
+      : { shared, local: local.join(), required: [...state.required] };
+  }
+
+  #rootsOf({ packages }: TaskInfo, { required }: TaskState): unknown[] {
+    return [
+      ...this.#api.roots.read(packages),
+      ...required.map((file) => loader._cache[file]?.exports as unknown),
+    ];
+  }
+
+  #digest(tracked: TrackedState, roots: readonly unknown[]): string {
+    try {
+      return tracked.digest(roots);
+    } catch (error) {
+      if (error instanceof Incomparable) abandon(`uses a package that ${error.message}`);
+      throw error;
+    }
+  }
+
+  /** The main program would get a copy, where the sequential run shares one object with the package. */
+  #reachesState(values: readonly unknown[], snapshot: Snapshot): boolean {
+    const reached = new Set(values.filter(isObject));
+    for (const object of reached) {
+      if (snapshot.involves(object)) return true;
+      for (const child of childrenOf(object, this.#api)) reached.add(child);
+    }
+    return false;
+  }
+
+  /** What a call requires need not be held by any variable. */
+  #watchRequire(): void {
+    const original = Reflect.get(Module.prototype, 'require') as (request: string) => unknown;
+    const note = (request: string, parent: NodeJS.Module): void => {
+      const required = this.#required;
+      const file = required && !isBuiltin(request) ? loader._resolveFilename(request, parent) : undefined;
+      if (file === undefined || required!.includes(file) || file.startsWith(OWN_FILES)) return;
+      required!.push(file);
+      // The claim does not cover what it prints from here on.
+      onOutput(() => {});
+    };
+    let depth = 0;
+    Module.prototype.require = function (this: NodeJS.Module, request: string): unknown {
+      if (depth === 0) note(request, this);
+      depth++;
+      try {
+        return original.call(this, request);
+      } finally {
+        depth--;
+      }
+    };
+  }
+}
