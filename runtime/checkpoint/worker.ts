@@ -222,6 +222,7 @@ export class Recorder {
           if (effects === undefined) continue;
           this.#markUsed(row, this.#setup.run);
           this.#fill(call, effects, observer, staging);
+          this.#restoreChannels(call, queries);
           this.#ledger.setReceipt(call, { kind: 'replayed', row });
           for (const { question, path } of observer.observations)
             if (TAKES_CONTENTS.has(question)) this.#inputs.note(path);
@@ -294,6 +295,14 @@ export class Recorder {
     }
   }
 
+  #restoreChannels(call: number, queries: readonly Query[]): void {
+    const { slots } = this.#board;
+    const channels = queries.find((query) => query[0] === 'channels')?.[1];
+    if (channels === undefined) return;
+    const earlier = slots.readData<RemoteConditions>(call, Payload.Conditions);
+    slots.putData(call, Payload.Conditions, { ...earlier, channels } satisfies RemoteConditions);
+  }
+
   #isTooBulky(call: number): boolean {
     const { slots } = this.#board;
     const bytes = slots.ended(call) - slots.started(call) < BULKY_MS ? arrayBytesOf(slots, call) : 0;
@@ -308,8 +317,7 @@ export class Recorder {
   ): void {
     const { slots, setup } = this.#board;
     const conditions = slots.readData<RemoteConditions>(call, Payload.Conditions);
-    // A later run may listen to the diagnostics channels that it has used.
-    if (conditions?.hadOutsideEffect || conditions?.channels) return;
+    if (conditions?.hadOutsideEffect) return;
     // A failure may have had a cause that has gone, so it is tried again, as a throw is.
     if (files?.programs?.some(({ status }) => status !== 0)) return;
     const [output, earlyOutput] = [Payload.Output, Payload.EarlyOutput].map((payload) =>
@@ -328,6 +336,7 @@ export class Recorder {
       ...this.#processQueries(call, identity, isColoured, reads),
       ...ambient.flatMap((read) => queriesOfAmbient(read, day)),
       ...this.#loadQueries(call),
+      ...(conditions?.channels ? [['channels', conditions.channels] as const] : []),
       ...(files ? queriesOf(files) : []),
     ];
     const written = files && { changes: files.changes, entries: files.entries };

@@ -21,6 +21,8 @@ export type Query =
   /** Whether it is still that run, or a login like that one. */
   | readonly ['login', runId: string, digest: string]
   | readonly ['machine', name: MachineFact]
+  /** Whether anyone listens to these diagnostics channels, which only retirement can answer. */
+  | readonly ['channels', names: readonly string[]]
   | readonly ['loads', list: string]
   | readonly ['tool', word: string, searchPath: string]
   | readonly ['file', question: Question | 'content', path: string];
@@ -128,6 +130,8 @@ export class Answers {
         return query[1] === dayOf(Date.now());
       case 'login':
         return query[1] === this.#runId || query[2] === describeLogin(context!.env);
+      case 'channels':
+        return undefined;
       case 'machine':
         return answerOfMachine(query[1]);
       case 'loads':

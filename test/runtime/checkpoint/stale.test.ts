@@ -144,6 +144,19 @@ test.serial('a program that prints the date, or whose tool has changed, runs aga
   t.regex((await project.run(env)).stdout, /^solver new$/m);
 });
 
+test.serial('a call that publishes to a diagnostics channel is replayed until someone listens', async (t) => {
+  const project = new Project('channels', {
+    'main.ts': `import diagnostics from 'node:diagnostics_channel';
+      /** @task */
+      function work() { diagnostics.channel('work').publish('done'); return Math.random(); }
+      if (process.env.LISTEN) diagnostics.subscribe('work', (message) => console.log('heard', message));
+      console.log('work', work());`,
+  });
+  await project.run();
+  t.deepEqual((await project.run()).fresh, []);
+  t.deepEqual((await project.run({ LISTEN: '1' })).fresh, ['heard', 'work']);
+});
+
 test.serial("Node's flags and a copy of the environment count", async (t) => {
   const project = new Project('flags', {
     'main.ts': `/** @task */
