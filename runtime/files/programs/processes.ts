@@ -3,8 +3,8 @@ import { bypassingView, disk, isWithin } from '../store/disk.js';
 /** Set to the staging folder in the environment of each program that a task starts, and so of its descendants. */
 export const MARKER = 'SUPERSCALAR_STAGING';
 
-// Taken before the guards, which keep tasks from signalling.
-const kill = process.kill.bind(process);
+// Taken before the guards, which keep tasks from signalling. `process.kill` would look it up again.
+const kill = (process as unknown as { _kill(pid: number, signal: number): number })._kill.bind(process);
 
 // It polls, because a pipe would close with the thread that opened it, which may be a worker that is terminated.
 const JANITOR = `
@@ -61,12 +61,9 @@ export function findPrograms(folder: string): Set<number> {
   return found;
 }
 
-function signal(pid: number, name: NodeJS.Signals): void {
-  try {
-    kill(pid, name);
-  } catch {
-    // It has ended already.
-  }
+/** Does nothing if the process has ended already. */
+function signal(pid: number, name: 'SIGSTOP' | 'SIGKILL'): void {
+  kill(pid, process.getBuiltinModule('node:os').constants.signals[name]);
 }
 
 /** Kills the external programs of a transaction, with their descendants. Any thread may call this. */

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import test from 'ava';
 import { planProgram } from '../../../compiler/build/build.js';
+import { canWatchPrograms } from '../files/watching.js';
 import type { Manifest } from '../../../runtime/manifest.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { CLI, Project, workspace } from './project.js';
@@ -106,7 +107,7 @@ test.serial('a fingerprint follows what a task reaches, and nothing else', (t) =
   ]);
 });
 
-test.serial(
+(canWatchPrograms() ? test.serial : test.serial.skip)(
   'an external program is replayed until its tool changes, and one in place is undone',
   async (t) => {
     const project = new Project('programs', {

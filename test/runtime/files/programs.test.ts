@@ -95,6 +95,18 @@ test('a file that changes under a running program is not taken for what the prog
   t.false(space.retire(run));
 });
 
+test('a program does not wait for ever for a file that has appeared behind its overlay', async (t) => {
+  const space = new Workspace(t, FILES);
+  const run = await space.aheadAsync(async () => {
+    const child = exec('until [ -f ready ]; do echo waiting; sleep 0.1; done');
+    await once(child.stdout!, 'data');
+    await setTimeout(20);
+    space.write('ready', '');
+    await once(child, 'close');
+  });
+  t.false(space.retire(run));
+});
+
 test('a time that a program copies is kept to the nanosecond', (t) => {
   const space = new Workspace(t, FILES);
   const run = space.ahead(() => shell('cp -p in.txt copy; gzip -k in.txt'));

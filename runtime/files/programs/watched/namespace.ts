@@ -15,18 +15,26 @@ const TOOL_FOLDERS = ['/usr/bin', '/bin', ...PATH.split(':').filter((folder) => 
 
 // The first process of the namespace. It copies the trace up to the program's end, or up to a call that was refused,
 // and all other processes die with it. Process ids go on from the real one, so that names made from them differ.
-// A named pipe behind an overlay leads nowhere, so a program that waits for its other end is given up.
+// A shell holds the trace's pipe open, so that it ends even if the tracer never opens it.
+// An overlay hides the other end of a named pipe, and a file that appears after it was missed. A program that may be
+// waiting for either is stopped.
 const INIT = String.raw`
 exec 3<&0 4>&1 5>&2 </dev/null >/dev/null 2>&1
 read -r pid rest </proc/self/stat
 mount -a -n -T mounts && mkfifo lines && echo "$pid" >/proc/sys/kernel/ns_last_pid || exit
 [ ! -s removed ] || xargs -0 rm -rf -- <removed || exit
 : >started
-"$@" <&3 >&4 2>&5 3<&- 4>&- 5>&- &
+{ ("$@" <&3 >&4 2>&5 3<&- 4>&- 5>&- 6>&-); :; } 6>lines &
 exec 3<&- 4>&- 5>&-
-while sleep 1; do ! grep -qsE 'wait_for_partner|fifo_open' /proc/[0-9]*/wchan || kill -KILL $!; done &
-exec sed -E -e 1h -e '\#${DISPENSABLE}#b' -e '/\(INJECTED\)$/q' \
-  -e '/^[0-9]+ +\+\+\+ (exited|killed)/{G;/^([0-9]+) .*\n\1 /{s/\n.*//;q};s/\n.*//}' <lines >trace`;
+is_stuck() {
+  grep -qsE 'wait_for_partner|fifo_open' /proc/[0-9]*/wchan && return
+  tail -n 300 trace |
+    sed -nE '\#"/(proc|sys)/#d;/ ENOENT /{s#^[^"]*"(/[^"]*)".*#\1#p;t;s#^[^"]*/root-[0-9]+-[0-9]+([^>]*)>, "([^"]*)".*#\1/\2#p}' |
+    { while read -r missed; do [ "$missed" -nt started ] && [ ! -e "upper$missed" ] && exit; done; false; }
+}
+while sleep 2; do [ -e trace ] && is_stuck && echo ' (INJECTED)' >lines; done &
+exec sed -nE -e 'w trace' -e 1h -e '\#${DISPENSABLE}#b' -e '/\(INJECTED\)$/q' \
+  -e '/^[0-9]+ +\+\+\+ (exited|killed)/{G;/^([0-9]+) .*\n\1 /q}' <lines`;
 
 /** Whether it takes a user namespace to mount. */
 export type Privilege = 'root' | 'mapped';
