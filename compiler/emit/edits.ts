@@ -16,6 +16,7 @@ import {
 import type { MarkPlan } from '../findings/marks.js';
 import type { Layout } from '../types.js';
 import { blankExit, constructorIn, initialiserDoesWork, isBlankable, registration } from './class-support.js';
+import { showOriginalText } from './function-text.js';
 import { registerFunctions } from './function-values.js';
 import { linkImporters } from './importers.js';
 import { Insertions } from './insertions.js';
@@ -92,6 +93,7 @@ export class Editor {
     registerFunctions(this.#names, this.#insertions);
     for (const { id, node } of this.#analysis.settings.values())
       this.#insertions.wrapStatement(node, '', `; $ss.setting(${id});`);
+    showOriginalText(this.#analysis, this.#insertions);
     return new Map([
       ...linkImporters(this.#analysis.symbols.files, this.#insertions.files, layout),
       ...this.#insertions.files.map((file): [ts.SourceFile, MagicString] => {

@@ -18,6 +18,7 @@ import {
   type Fn,
 } from '../analysis/syntax.js';
 import type { TaskAnnotation } from '../annotations/types.js';
+import { guardWith } from './buffers.js';
 import type { Guard } from './guards.js';
 import type { Names } from './names.js';
 
@@ -62,9 +63,8 @@ export class Fills {
     return this.#renamed.get(task) ?? [];
   }
 
-  guardOf(node: ts.Node): Guard | undefined {
-    const guards = this.#guards.get(node)?.map((make) => make());
-    return guards?.reduce(([before, after], [open, close]) => [before + open, close + after]);
+  guardsOf(node: ts.Node): Guard[] {
+    return this.#guards.get(node)?.map((make) => make()) ?? [];
   }
 
   statements(): string[] {
@@ -131,10 +131,7 @@ export class Fills {
   #guardExposure(node: ts.Node, symbol: ts.Symbol | undefined): void {
     if (ts.isShorthandPropertyAssignment(node.parent) && node.parent.name === node)
       return this.#add(node.parent.parent, () => [`($ss.fills.expose(${this.#names.of(symbol!)}), `, ')']);
-    let chain = node;
-    while (accessOn(chain)) chain = accessOn(chain)!;
-    const isConstructed = ts.isNewExpression(callOf(chain) ?? chain);
-    this.#add(node, () => (isConstructed ? ['($ss.fills.expose(', '))'] : [' $ss.fills.expose(', ')']));
+    this.#add(node, () => guardWith('$ss.fills.expose', node));
   }
 
   /** The variable or parameter that the value is sure to go to, and nowhere else. */

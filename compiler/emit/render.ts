@@ -4,7 +4,6 @@ import { isPackage, packageOf, type Foreign } from '../analysis/symbols.js';
 import {
   accessOn,
   callOf,
-  callTaking,
   changeOf,
   contains,
   inner,
@@ -21,6 +20,7 @@ import {
   type Fn,
   type Scope,
 } from '../analysis/syntax.js';
+import { isInChain, isWithinView, namesBuffer } from './buffers.js';
 import type { Bundle } from './bundle.js';
 import { surroundingOf } from './function-values.js';
 import type { Guard } from './guards.js';
@@ -341,12 +341,8 @@ export class Renderer {
     }
     this.part.traits.add(`name:${key}`);
     if (LOCAL_TIME.test(key)) this.part.traits.add('context');
-    if (
-      (key === 'buffer' || key === 'byteOffset') &&
-      mayBeView(checker.getTypeAtLocation(access.expression))
-    ) {
-      this.part.traits.add(isWithinView(access) ? 'shares-badly' : 'buffers');
-    }
+    if (namesBuffer(key) && (isInChain(access) || mayBeView(checker.getTypeAtLocation(access.expression))))
+      this.part.traits.add(isWithinView(access, symbols) ? 'shares-badly' : 'buffers');
     if (key !== 'constructor' && symbols.membersNamed(key).length === 0) return;
     const methods = callees
       .functionsOf(access)
@@ -366,18 +362,6 @@ export class Renderer {
   #member(name: string | undefined): void {
     if (name === undefined) return;
     this.part.mention(name);
-    this.part.traits.add(name === 'buffer' || name === 'byteOffset' ? 'buffers' : `name:${name}`);
+    this.part.traits.add(namesBuffer(name) ? 'buffers' : `name:${name}`);
   }
-}
-
-/** In `new DataView(a.buffer, a.byteOffset, a.byteLength)` the rest of the buffer cannot be seen. */
-function isWithinView(access: ts.PropertyAccessExpression | ts.ElementAccessExpression): boolean {
-  const texts = callTaking(access)?.arguments?.map((argument) => argument.getText().replace(/\s+/g, ''));
-  const view = access.expression.getText().replace(/\s+/g, '');
-  const [buffer, offset, length] = texts ?? [];
-  return (
-    buffer === `${view}.buffer` &&
-    offset === `${view}.byteOffset` &&
-    [`${view}.byteLength`, `${view}.length`].includes(length)
-  );
 }

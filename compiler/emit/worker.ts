@@ -6,6 +6,7 @@ import { boundNames, isAsync, parametersOf, usesOfThis, contains, type Fn } from
 import { directionsOf } from '../analysis/validate.js';
 import type { TaskAnnotation } from '../annotations/types.js';
 import type { Obstacle } from '../types.js';
+import { guardOfHolder } from './buffers.js';
 import { Bundle } from './bundle.js';
 import { Fills } from './fills.js';
 import { Fingerprints } from './fingerprint.js';
@@ -35,9 +36,9 @@ export class WorkerBundle extends Bundle {
   }
 
   override guardOf(node: ts.Node): Guard | undefined {
-    const guard = this.#fills.guardOf(node);
-    if (!takesRejection(node) || !this.tightens(node)) return guard;
-    return [`$ss_handler(${guard?.[0] ?? ''}`, `${guard?.[1] ?? ''})`];
+    const handler: Guard | undefined =
+      takesRejection(node) && this.tightens(node) ? ['$ss_handler(', ')'] : undefined;
+    return nest([handler, guardOfHolder(node, this.analysis.symbols), ...this.#fills.guardsOf(node)]);
   }
 
   override catchOf(clause: ts.CatchClause, renderer: Renderer): string | undefined {
@@ -280,5 +281,12 @@ function affects({ packages, locals, patches }: Setting, reach: Reach): boolean 
     [...locals].some((symbol) => reach.variables.has(symbol)) ||
     [...packages].some((module) => reach.has(`module:${module}`)) ||
     patches.some(isNoticed)
+  );
+}
+
+/** Joins guards, from the outermost. */
+function nest(guards: readonly (Guard | undefined)[]): Guard | undefined {
+  return guards.reduce((outer, inner) =>
+    outer && inner ? [outer[0] + inner[0], inner[1] + outer[1]] : (outer ?? inner),
   );
 }

@@ -16,7 +16,7 @@ import {
 } from '../memory/span-plan.js';
 import type { Arena } from '../threads/arena.js';
 import type { Board } from '../threads/board.js';
-import { Payload } from '../threads/slots.js';
+import { Payload, type Conditions } from '../threads/slots.js';
 import { beginFills, endFills } from './fills.js';
 
 const LARGEST_CAUTIOUS_COPY = 1 << 20;
@@ -72,6 +72,9 @@ export class CallMemory {
     this.input = task.seesContext ? { ...input, checkNew: refuseNodeObjects } : input;
     presentSpans = input.spans;
     noteContext(task.seesContext);
+    // The call may yet be abandoned for an element that it leaves, which would repeat its outside effects.
+    if (this.isRenamed && slots.readData<Conditions>(call, Payload.Conditions)?.isInTurn)
+      abandon(NEEDS_OLD_CONTENTS);
     beginFills(this.isRenamed ? this.#renamedViews() : NONE);
     this.#isHarmless =
       (this.#loan !== undefined || slots.has(call, Payload.Blocks)) &&
