@@ -15,6 +15,7 @@ const inheritedPermit = permits.getStore.bind(permits);
 let permit: Permit | undefined;
 let areAddOnsPermitted = false;
 let hasHappened = false;
+let hasBegun = false;
 let wasRefused = false;
 
 /** Begins a call. Its outside effects are permitted if it is in its turn, or its task is `@unordered`. */
@@ -22,7 +23,7 @@ export function permitOutsideEffects(permitted: boolean): void {
   permit = permitted ? { isValid: true } : undefined;
   // The storage costs nothing until it is first entered.
   if (permit || inheritedPermit()) enterPermit(permit);
-  areAddOnsPermitted = hasHappened = wasRefused = false;
+  areAddOnsPermitted = hasHappened = hasBegun = wasRefused = false;
 }
 
 /** Begins the loading of a call's packages. The main program has had their other outside effects already. */
@@ -43,9 +44,11 @@ export function mayHaveOutsideEffects(): boolean {
 
 /** Comes before what leads to an outside effect. `what` completes "The task ...". */
 export function requirePermit(what: string): void {
-  if (mayHaveOutsideEffects()) return;
-  wasRefused ||= permit === undefined && !isAbandoned();
-  abandon(what);
+  if (!mayHaveOutsideEffects()) {
+    wasRefused ||= permit === undefined && !isAbandoned();
+    abandon(what);
+  }
+  hasBegun = true;
 }
 
 /** Comes before an outside effect. */
@@ -61,6 +64,11 @@ export function mayLoadAddOns(): boolean {
 
 export function hadOutsideEffect(): boolean {
   return hasHappened;
+}
+
+/** Whether it has had one, or has made a request that Node may not have sent yet. */
+export function hasBegunOutsideEffect(): boolean {
+  return hasBegun;
 }
 
 /** Whether the call was abandoned only because it was ahead of its turn. */

@@ -9,7 +9,7 @@ import { CHANGES_EARLY, type Opening, type Waits } from '../io/awaits.js';
 import { asyncTaskLeftWorkBehind, onInterrupt } from '../io/guards.js';
 import { peekOutput, takeOutput } from '../io/capture.js';
 import { isPlainWrite, type Output } from '../io/transcript.js';
-import { hadOutsideEffect, mayHaveOutsideEffects } from '../io/turn.js';
+import { hasBegunOutsideEffect, mayHaveOutsideEffects } from '../io/turn.js';
 import { now, WorkerWord, type Board } from '../threads/board.js';
 import { Field, Payload, State, type Conditions } from '../threads/slots.js';
 import type { Attempt } from './attempt.js';
@@ -281,7 +281,7 @@ export class AsyncCall {
   }
 
   #giveUpIfUseless(): void {
-    if (this.#obstacle === undefined || this.#needsWorker || hadOutsideEffect()) return;
+    if (this.#obstacle === undefined || this.#needsWorker || hasBegunOutsideEffect()) return;
     if (this.#attempt.task.awaited === 'alone' && !this.#isMarked(WorkerWord.Accompanied)) return;
     markAbandoned(this.#obstacle);
     this.#stop?.();
