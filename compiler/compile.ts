@@ -19,11 +19,12 @@ export function analyseTasks(
   program: ts.Program,
   files: readonly ts.SourceFile[],
   { annotations, diagnostics } = readAnnotations(files, program.getTypeChecker()),
+  isLibrary = false,
 ): { diagnostics: Diagnostic[]; analysis?: Analysis } {
   const checker = program.getTypeChecker();
   if (hasErrors(diagnostics) || annotations.tasks.length === 0) return { diagnostics };
 
-  const analysis = analyse(checker, files, annotations);
+  const analysis = analyse(checker, files, annotations, isLibrary);
   diagnostics.push(
     ...validateNames(analysis),
     ...annotations.tasks.flatMap((task) => validateTask(task, analysis)),
@@ -36,7 +37,7 @@ export function compile(
   program: ts.Program,
   files: readonly ts.SourceFile[],
   layout: Layout,
-  { diagnostics, analysis } = analyseTasks(program, files),
+  { diagnostics, analysis } = analyseTasks(program, files, undefined, layout.isLibrary),
 ): Compilation {
   if (analysis === undefined) return { diagnostics, findings: [], edits: new Map() };
 

@@ -34,6 +34,8 @@ export interface Layout {
   readonly inlinesConstEnums: boolean;
   /** The conditions that have decided which files make up the program, and whether each was met. */
   readonly assumedConditions: Readonly<Record<string, boolean>>;
+  /** Whether code that is not compiled with them may import the program's modules, as it may a project's. */
+  readonly isLibrary: boolean;
   isCommonJs(file: ts.SourceFile): boolean;
   /** The name of the program's own file that `file` calls `specifier`, if it is not a package. */
   ownFile(file: ts.SourceFile, specifier: string): string | undefined;

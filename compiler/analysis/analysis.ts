@@ -28,8 +28,9 @@ export function analyse(
   checker: ts.TypeChecker,
   files: readonly ts.SourceFile[],
   annotations: Annotations,
+  isLibrary = false,
 ): Analysis {
-  const symbols = new Symbols(checker, files);
+  const symbols = new Symbols(checker, files, isLibrary);
   const callees = new Callees(symbols);
   const aliases = new Aliases(symbols, callees);
   const localTags = annotations.tasks.flatMap(({ memory }) =>

@@ -194,7 +194,7 @@ export class Constants {
     const contents = contentsOf(value, symbols);
     if (areInert(contents)) return true;
     return (
-      !symbols.hasUnseenUses &&
+      !symbols.mayBeUsedUnseen(symbol) &&
       !this.#usesThis(value) &&
       symbols.referencesTo(symbol).every((reference) => this.#onlyLooks(reference, contents))
     );

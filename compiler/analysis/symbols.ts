@@ -65,9 +65,11 @@ export class Symbols {
 
   /** The names of namespace imports, and the specifiers of `require` and `import()`. */
   readonly #wholeModules: ts.Node[] = [];
+  readonly #isLibrary: boolean;
   #hasUnseenUses: boolean | undefined;
 
-  constructor(checker: ts.TypeChecker, files: readonly ts.SourceFile[]) {
+  constructor(checker: ts.TypeChecker, files: readonly ts.SourceFile[], isLibrary: boolean) {
+    this.#isLibrary = isLibrary;
     this.checker = checker;
     this.files = files;
     this.#own = new Set(files);
@@ -94,6 +96,11 @@ export class Symbols {
         this.referencesTo(symbol).some((use) => !ts.isPropertyAccessExpression(use.parent))
       );
     }));
+  }
+
+  /** Whether `referencesTo` may leave some out. Code that was not compiled can import a library's modules. */
+  mayBeUsedUnseen(symbol: ts.Symbol): boolean {
+    return this.hasUnseenUses || (this.#isLibrary && this.isTopLevel(symbol) && this.#isExported(symbol));
   }
 
   isOwn(node: ts.Node): boolean {

@@ -40,6 +40,10 @@ export class ProgramLayout implements Layout {
     return this.sources.assumedConditions;
   }
 
+  get isLibrary(): boolean {
+    return this.sources.isProject;
+  }
+
   isCommonJs(file: ts.SourceFile): boolean {
     return this.sources.modules.get(file.fileName)?.format === 'commonjs';
   }

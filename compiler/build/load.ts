@@ -35,6 +35,7 @@ export interface Sources {
   readonly assumedConditions: Readonly<Record<string, boolean>>;
   readonly resolver: Resolver;
   readonly semantics: ts.CompilerOptions;
+  readonly isProject: boolean;
   readonly inlinesConstEnums: boolean;
   /** Syntax errors and missing files. */
   readonly diagnostics: readonly Diagnostic[];
@@ -242,8 +243,19 @@ export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
     walk(own, modules);
   }
   const { isolatedModules, verbatimModuleSyntax } = recipe.options;
-  const inlinesConstEnums = formats !== undefined && !isolatedModules && !verbatimModuleSyntax;
-  return { program, modules, files, assumedConditions, resolver, semantics, inlinesConstEnums, diagnostics };
+  const isProject = formats !== undefined;
+  const inlinesConstEnums = isProject && !isolatedModules && !verbatimModuleSyntax;
+  return {
+    program,
+    modules,
+    files,
+    assumedConditions,
+    resolver,
+    semantics,
+    isProject,
+    inlinesConstEnums,
+    diagnostics,
+  };
 }
 
 /** How a call loads its module. A declaration's way depends on its file. */

@@ -117,3 +117,16 @@ test('a program whose task module would be invalid is built as it stands, with a
   t.regex((await space.cli('build', 'main.cjs')).stderr, /main\.cjs:2.*will run sequentially/s);
   t.deepEqual(await space.node(['dist/main.cjs']), { status: 0, stdout: '1\n2\n3\n', stderr: '' });
 });
+
+test("a project's tasks see what code that was not compiled changes in an exported table", async (t) => {
+  const space = new Workspace(t, {
+    ...ES_PACKAGE,
+    'tsconfig.json': '{ "compilerOptions": { "module": "nodenext", "outDir": "dist", "types": [] } }',
+    'lib.ts': `export const RATES = { tax: 1 };
+      /** @task */ function work(n: number) { return n * RATES.tax; }
+      export function show() { ${LOOP} }`,
+    'user.js': "import { RATES, show } from './dist/lib.js'; RATES.tax = 2; show();",
+  });
+  t.like(await space.cli('build', '-p', '.', '--no-check'), { status: 0, stderr: '' });
+  t.like(await runCounting(space, ['user.js']), { stdout: '2\n4\n6\n', onWorkers: 3 });
+});
