@@ -85,6 +85,8 @@ export interface TaskInfo {
   readonly isAsync: boolean;
   /** For an async task. It is a prediction, and absent if any code may run beside its calls. */
   readonly awaited?: Awaited | undefined;
+  /** It is async, and may use a package before its first `await`. */
+  readonly opensWithPackage?: boolean | undefined;
   /** It is async, and reads an outer variable that is no constant. */
   readonly readsVariables?: boolean | undefined;
   /** Set if it can never run on a worker. It completes "The task ...". */

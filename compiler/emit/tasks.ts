@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { ts } from 'ts-morph';
 import { howAwaited } from '../analysis/awaiting.js';
+import { mayOpenWithPackage } from '../analysis/opening.js';
 import { ANY_DEPTH, type ExpectedWrite, type TaskInfo } from '../../runtime/index.js';
 import { THIS, type Root } from '../analysis/aliases.js';
 import { isPrimitive } from '../analysis/builtins.js';
@@ -131,6 +132,8 @@ export function planTask(facts: TaskFacts, bundle: Bundle): TaskPlan {
     place: `${basename(file.fileName)}:${file.getLineAndCharacterOfPosition(start).line + 1}`,
     isAsync: isAsync(node),
     awaited,
+    opensWithPackage:
+      (isAsync(node) && facts.state.packages && mayOpenWithPackage(node, analysis.symbols)) || undefined,
     readsVariables: reassigned.length > 0 || undefined,
     mainOnly: mainOnly?.reason.replace(/^it /, ''),
     variables: numbers(variables),

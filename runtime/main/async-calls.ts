@@ -25,7 +25,20 @@ export interface Endings {
 /** What it costs to match a call and to settle it in a turn of its own. */
 const TURN_MS = 0.05;
 const MOSTLY_WAITS = 'mostly waits, while every worker is held by such a call';
+const OPENS_WITH_PACKAGE =
+  'uses a package and awaits, while other code of the program can change its settings';
 const SHARES = 'awaits no I/O, while other code of the program can change its inputs';
+
+/** A new start is too late for an exact order of microtasks, and cannot be shown a package's old state. */
+function whyNotRestartable(
+  task: TaskInfo,
+  input: Input,
+  { rounds, staysOnWorker }: Opening,
+): string | undefined {
+  if (task.awaited !== undefined || staysOnWorker) return undefined;
+  if (rounds !== undefined && sharesMemory(task, input)) return SHARES;
+  return task.opensWithPackage ? OPENS_WITH_PACKAGE : undefined;
+}
 
 /** A promise whose `await` ends in that round of microtasks. */
 function inRound(rounds: number, resumption: Resumption): Promise<Resumption> {
@@ -89,9 +102,7 @@ export class AsyncCalls {
       opening,
       isAlone,
     );
-    const mayBeChanged = rounds !== undefined && task.awaited === undefined && sharesMemory(task, input);
-    const objection =
-      held.objection(company && hasTimers()) ?? (mayBeChanged && !opening.staysOnWorker ? SHARES : undefined);
+    const objection = held.objection(company && hasTimers()) ?? whyNotRestartable(task, input, opening);
     if (objection !== undefined) return objection;
     const unprintable = given ? undefined : held.printOpening(opening);
     if (unprintable !== undefined) return unprintable;
