@@ -3,6 +3,7 @@
 import children from 'node:child_process';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { ORIGINAL } from '../../packages/pristine.js';
 import { descriptorOf, descriptors, locate, type Change } from './changes.js';
 
 type Callable = (this: unknown, ...args: unknown[]) => unknown;
@@ -36,11 +37,17 @@ function describe(texts: unknown[], options: { cwd?: unknown; stdio?: unknown; s
   };
 }
 
+/** The mark keeps it from being taken for a patch of the program's, which workers would lack. */
+function replace(owner: object, name: string, wrapper: object): void {
+  Object.defineProperty(wrapper, ORIGINAL, { value: Reflect.get(owner, name) });
+  Reflect.set(owner, name, wrapper);
+}
+
 /** `begin` is called before each program starts, and what it gives after that program's end. */
 export function watchPrograms(begin: (describe: () => Launch) => () => void): void {
   for (const name of ['spawnSync', 'execSync', 'execFileSync'] as const) {
     const original = children[name] as Callable;
-    Reflect.set(children, name, (...args: unknown[]): unknown => {
+    replace(children, name, (...args: unknown[]): unknown => {
       const options = args.find((arg) => typeof arg === 'object' && arg !== null && !Array.isArray(arg));
       const end = begin(() => describe(args.flat(), { shell: name === 'execSync', ...(options as object) }));
       try {
@@ -52,7 +59,7 @@ export function watchPrograms(begin: (describe: () => Launch) => () => void): vo
   }
   const { prototype } = children.ChildProcess;
   const spawn = Reflect.get(prototype, 'spawn') as Callable;
-  Reflect.set(prototype, 'spawn', function (this: children.ChildProcess, options: { args?: unknown[] }) {
+  replace(prototype, 'spawn', function (this: children.ChildProcess, options: { args?: unknown[] }) {
     this.once(
       'close',
       begin(() => describe(options.args ?? [], options as object)),
