@@ -253,6 +253,11 @@ export class Renderer {
     const { text } = node;
     const { traits } = this.part;
     traits.add(`name:${text}`);
+    // Under a computed key or a second name, any member may be used, as `random` in `Math[name]()`.
+    const access = accessOn(node);
+    const global: unknown = Object.getOwnPropertyDescriptor(globalThis, text)?.value;
+    if (global && global !== globalThis && (access ? keyOf(access) === undefined : !callOf(node)))
+      for (const key of Object.getOwnPropertyNames(global)) traits.add(`name:${key}`);
     if (
       CONTEXT.test(text) ||
       (text === 'Date' && !node.parent.getText().startsWith('Date.now')) ||
