@@ -1,6 +1,7 @@
 import type { GroundMaker } from '../files/store/ground.js';
 import { abandon, takeAbandonment } from '../io/abandon.js';
 import { enterContext } from '../io/guards.js';
+import { permitAddOnsToLoad } from '../io/turn.js';
 import type { Context, SetUp } from '../manifest.js';
 import { ModuleApi } from '../modules.js';
 import { fills } from './fills.js';
@@ -25,6 +26,8 @@ export class WorkerApi extends ModuleApi {
   readonly packages = new PackageWatch(this);
   setUp: SetUp = { settings: [] };
   readonly lookBehind = lookBehind;
+  /** The roots whose packages may load add-ons here, since a task that uses them may call those. */
+  nativeRoots: ReadonlySet<number> = new Set();
   readonly #locals = new Map<number, unknown>();
   readonly #localsInUse = new Map<number, () => unknown>();
   /** The settings that concern `@local` variables, in the order in which they were made. */
@@ -34,6 +37,15 @@ export class WorkerApi extends ModuleApi {
   readonly #timeZone = process.env.TZ;
   #contextText = '';
   #cwd = '';
+
+  override async load(id: number, load: () => Promise<unknown[]>): Promise<unknown[]> {
+    permitAddOnsToLoad(this.nativeRoots.has(id));
+    try {
+      return await super.load(id, load);
+    } finally {
+      permitAddOnsToLoad(false);
+    }
+  }
 
   /** The worker's own value of a `@local` variable. `current` reads the variable, which a task may assign. */
   local(id: number, initialise: () => unknown, current: () => unknown): unknown {

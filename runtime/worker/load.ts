@@ -1,6 +1,5 @@
 import { ABANDONED, isAbandoned, takeAbandonment } from '../io/abandon.js';
 import { takeOutput } from '../io/output.js';
-import { permitAddOnsToLoad } from '../io/turn.js';
 import { mayActOnWorker, type Manifest } from '../manifest.js';
 import type { WorkerApi } from './api.js';
 
@@ -11,7 +10,9 @@ export async function loadTasks(
 ): Promise<string | undefined> {
   api.packages.expect(tasks);
   process.setSourceMapsEnabled(true);
-  permitAddOnsToLoad(tasks.some(mayActOnWorker));
+  api.nativeRoots = new Set(
+    tasks.filter(mayActOnWorker).flatMap(({ packages = [], locals = [] }) => [...packages, ...locals]),
+  );
   try {
     const code = (await import(taskModule)) as { worker(api: WorkerApi): Promise<void> };
     // Parsing the maps of packages would cost more than loading them does.
@@ -24,7 +25,6 @@ export async function loadTasks(
   } catch (error) {
     return `needs a package that cannot be loaded on a worker (${takeAbandonment() ?? String(error)})`;
   } finally {
-    permitAddOnsToLoad(false);
     api.packages.doubt();
     takeOutput();
     takeAbandonment();
