@@ -69,7 +69,7 @@ export class Editor {
     marks: readonly MarkPlan[] = [],
     stretches: readonly StretchPlan[] = [],
   ): Map<ts.SourceFile, MagicString> {
-    const assigned = new Set(plans.flatMap((plan) => plan.assigned));
+    const assigned = new Set(plans.flatMap((plan) => [...plan.assigned, ...plan.reassigned]));
     const sent = new Set([
       ...plans.flatMap(({ info }) => info.variables),
       ...[...launches, ...stretches].flatMap(({ info }) => info.variables),
@@ -119,12 +119,13 @@ export class Editor {
     if (this.#blocks.has(scope as Fn)) this.#insertions.wrap((scope as Fn).body, 'return (', ');');
   }
 
-  #addPrologue({ id, annotation, receiver, parameters, captured, assigned, locals, info }: TaskPlan): void {
+  #addPrologue(plan: TaskPlan): void {
+    const { id, annotation, receiver, parameters, captured, assigned, reassigned, locals, info } = plan;
     const node = annotation.node as Fn;
     const name = (symbol: ts.Symbol): string => this.#names.declared(symbol)!;
-    const setters = assigned
-      .filter((symbol) => captured.includes(symbol))
-      .map((symbol) => `($ss_value) => { ${name(symbol)} = $ss_value; }`);
+    const setter = (symbol: ts.Symbol): string => `($ss_value) => { ${name(symbol)} = $ss_value; }`;
+    const setters = assigned.filter((symbol) => captured.includes(symbol)).map(setter);
+    const rewinders = captured.map((symbol) => (reassigned.includes(symbol) ? setter(symbol) : ''));
     const insists = info.retries !== undefined || info.timeoutMs !== undefined;
     const ownLocals = locals.filter((symbol) => !this.#names.isShared(symbol)).map(name);
     const readLocals = `() => [${ownLocals.join(', ')}]`;
@@ -132,6 +133,7 @@ export class Editor {
       ownLocals.length > 0 && `locals: ${readLocals}`,
       captured.length > 0 && `captured: () => [${captured.map(name).join(', ')}]`,
       setters.length > 0 && `setters: [${setters.join(', ')}]`,
+      rewinders.some(Boolean) && `rewinders: [${rewinders.join(', ')}]`,
       annotation.files.length > 0 && `paths: () => ${pathTags(annotation.files, ({ text }) => `(${text})`)}`,
       annotation.requires && `requires: () => ${partsOf(annotation.requires.text)}`,
     ].filter(Boolean);
@@ -139,7 +141,7 @@ export class Editor {
     const retire = `$ss.retire(${id}, [${[self, ...parameters.map(name)].join(', ')}]${surroundings.length > 0 ? `, { ${surroundings.join(', ')} }` : ''})`;
     const asks = insists ? retire : `$ss.active && ${retire}`;
     const prologue = isAsync(node)
-      ? `const $ss_done = ${asks}; if ($ss_done === true || ($ss_done && (await $ss_done)())) return $ss.result; `
+      ? `for (let $ss_done = ${asks}; $ss_done; $ss_done = (await $ss_done)()) if ($ss_done === true) return $ss.result; `
       : `if (${asks}) return $ss.result; `;
     const hasLocals = info.locals !== undefined || ownLocals.length > 0;
     if (!isAsync(node) && !hasLocals && !this.#callsTasks(node)) return this.#watchReturns(node, prologue);

@@ -110,24 +110,29 @@ export class AsyncCalls {
     const holdMs = now() - start;
 
     const endings = this.#endings;
-    let undo: (() => void) | undefined;
+    /** The task must already be awaiting what `resolve` settles. */
+    const restart = (reason: string, resolve: (resumption: Resumption) => void): void => {
+      let undo: (() => void) | undefined;
+      const resume = (): boolean => {
+        undo = held.rewind();
+        this.#release(flight, call, site, reason, holdMs);
+        endings.runInPlace(task, reason, held.writes, resume);
+        return false;
+      };
+      resolve(resume);
+      // This follows the body's first stretch directly, so no other code sees the old inputs.
+      queueMicrotask(() => undo?.());
+    };
     const retire: Resumption = () => {
       const resumed = now();
       const ending = held.conclude(() => endings.timeOut(call, site));
-      if (typeof ending === 'string' && rounds === undefined) undo = held.rewind();
+      if (typeof ending === 'string')
+        return new Promise((resolve) => queueMicrotask(() => restart(ending, resolve)));
       this.#release(flight, call, site, ending, holdMs + now() - resumed);
-      if (typeof ending === 'string') endings.runInPlace(task, ending, held.writes, retire);
       return endings.deliver(ending, retire);
     };
     if (rounds !== undefined) return inRound(rounds, retire);
-    return new Promise((resolve) => {
-      const settle = (): void => {
-        resolve(retire);
-        // This follows the body's first stretch directly, so no other code sees the old inputs.
-        queueMicrotask(() => undo?.());
-      };
-      this.#suspended.add(held.whenDue(settle));
-    });
+    return new Promise((resolve) => this.#suspended.add(held.whenDue(() => resolve(retire))));
   }
 
   /** All that the call does happens at the call. Only its promise is settled later. */
