@@ -283,10 +283,11 @@ export class Recorder {
       folder,
       stagedBytes,
     };
-    const payloads = [Payload.FileRecord, Payload.Output, Payload.EarlyOutput];
+    const payloads = [Payload.FileRecord, Payload.Output, Payload.EarlyOutput, Payload.Conditions];
     try {
       slots.put(call, Payload.Outcome, effects.outcome);
       slots.putData(call, Payload.FileRecord, files);
+      if (effects.state) slots.putData(call, Payload.Conditions, { state: effects.state });
       if (effects.output) slots.put(call, Payload.Output, effects.output);
       if (effects.earlyOutput) slots.put(call, Payload.EarlyOutput, effects.earlyOutput);
     } catch (error) {
@@ -341,7 +342,11 @@ export class Recorder {
     ];
     const written = files && { changes: files.changes, entries: files.entries };
     const outcome = slots.read(call, Payload.Outcome);
-    const body = encodeBody(queries, { outcome, output, earlyOutput, written }, identity.targets);
+    const body = encodeBody(
+      queries,
+      { outcome, output, earlyOutput, written, state: conditions?.state },
+      identity.targets,
+    );
     const size = Head.end + body.length + CHECKSUM_BYTES;
     if (this.#ledger.addBytes(0) + size > this.#setup.limit) return this.#ledger.report(Trouble.full);
     const seen = filesSeenIn(files?.observations ?? [], files?.umask);

@@ -68,6 +68,7 @@ export function commit(
     const span = input.spans[index];
     if (target !== 0) copyBytes(arena.view(target, span.length), span.buffer, span.start);
   }
+  if (conditions?.state) program.packages.apply(site, conditions.state);
   if (values.length > 1) program.assign(site, values);
   if (files) fileRetirement().commit(files);
   if (!mayFail) print?.();

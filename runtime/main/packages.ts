@@ -97,6 +97,8 @@ export class PackageCheck {
         each.digest(value),
       );
       if (shared !== claim.shared) return OTHER_STATE;
+      if (claim.reads?.some(([index, position]) => state.snapshot!.patterns[index].lastIndex !== position))
+        return OTHER_STATE;
       if (local.join() !== claim.local) return OTHER_LOCAL;
       if (claim === NO_CLAIM) this.#bare[id] = state;
       const isShared = (object: object): boolean => state.snapshot!.involves(object);
@@ -105,6 +107,12 @@ export class PackageCheck {
       if (error instanceof Incomparable) return `uses a package that ${error.message}`;
       throw error;
     }
+  }
+
+  /** For a call that retires. */
+  apply({ task }: Site, { required, writes = [] }: StateClaim): void {
+    for (const [index, position] of writes)
+      this.#stateOf(task, required).snapshot!.patterns[index].lastIndex = position;
   }
 
   /**

@@ -1,3 +1,4 @@
+import { types } from 'node:util';
 import { namedKeys } from '../memory/codec/named-keys.js';
 
 export type Key = string | symbol;
@@ -8,8 +9,14 @@ export function isObject(value: unknown): value is object {
   return (typeof value === 'object' && value !== null) || typeof value === 'function';
 }
 
-/** Reading these is slow or has effects, and they hold no state. */
+/** Whether it is a pattern that goes on from where it last matched. */
+export function hasPosition(object: object): object is RegExp {
+  return types.isRegExp(object) && (object.global || object.sticky) && !Object.isFrozen(object);
+}
+
+/** Positions are compared apart. Reading the others is slow or has effects, and they hold no state. */
 function isSkipped(object: object, key: Key): boolean {
+  if (key === 'lastIndex') return hasPosition(object);
   if (key === 'stack') return object instanceof Error;
   return typeof object === 'function' && (key === 'arguments' || key === 'caller');
 }

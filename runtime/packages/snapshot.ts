@@ -6,7 +6,7 @@ import type { Builtins } from './builtins.js';
 import { ABSENT, type Closures, type Environment, type Source, type Written } from './closures.js';
 import { bytesOf, classesOf, isNative, slotReader, sourceText } from './contents.js';
 import { Incomparable, type Inspector } from './inspector.js';
-import { isObject, sameValues, Shape } from './shape.js';
+import { hasPosition, isObject, sameValues, Shape } from './shape.js';
 
 /** Past these, comparing would cost more than most calls gain. */
 const MOST_OBJECTS = 1_000_000;
@@ -34,6 +34,8 @@ export class Snapshot {
   readonly digest: string;
   /** Whether its code has an `import()`, which gives modules that no variable need hold. */
   importsLate = false;
+  /** Those whose positions the digest leaves out. */
+  readonly patterns: RegExp[] = [];
   readonly #readers: Readers;
   readonly #names: Set<string>;
   readonly #addOns = exportsOfAddOns();
@@ -153,6 +155,7 @@ export class Snapshot {
     const { types: classes, hasPrivates } = this.#classesOf(prototype);
     const readSlots = slotReader(object, classes, inspector);
     if (readSlots) this.#watch(readSlots);
+    if (hasPosition(object)) this.patterns.push(object);
     const bytes = bytesOf(object);
     if (bytes) {
       this.#memories.push({ object, copy: Buffer.from(bytes) });

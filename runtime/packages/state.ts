@@ -6,6 +6,7 @@ import type { Realm } from '../memory/realm.js';
 import { Builtins, type Holder, type Reference } from './builtins.js';
 import { Closures } from './closures.js';
 import { Incomparable, Inspector } from './inspector.js';
+import type { Positions } from './positions.js';
 import { factsOf } from './scope-cache.js';
 import { sameValues } from './shape.js';
 import { Snapshot, type Readers } from './snapshot.js';
@@ -17,6 +18,9 @@ export interface StateClaim {
   readonly local: string;
   /** The files that the task's calls have required so far. */
   readonly required: readonly string[];
+  /** The positions of patterns that the call has read, and those that it has left. */
+  reads?: Positions | undefined;
+  writes?: Positions | undefined;
 }
 
 /** What the threads compare before a call that may have outside effects. */

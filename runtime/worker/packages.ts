@@ -9,6 +9,7 @@ import type { TaskInfo } from '../manifest.js';
 import { isWatched, loadedModules } from '../packages/builtin-roots.js';
 import { asFirstSeen } from '../packages/builtins.js';
 import { Incomparable } from '../packages/inspector.js';
+import { PositionWatch } from '../packages/positions.js';
 import { OTHER_STATE, UNCONFIRMED } from '../packages/reasons.js';
 import { isObject } from '../packages/shape.js';
 import type { Snapshot } from '../packages/snapshot.js';
@@ -36,6 +37,11 @@ const loader = Module as unknown as {
   _resolveFilename(request: string, parent: NodeJS.Module): string;
 };
 
+/** The claim that the main thread has seen does not cover what the call prints from here on. */
+function stopLiveOutput(): void {
+  onOutput(() => {});
+}
+
 class TaskState {
   readonly tracked: TrackedState;
   readonly withoutRequired: TrackedState;
@@ -59,6 +65,7 @@ export class PackageWatch {
   /** The task whose state is known to be as its last call found it. */
   #settled: { state: TaskState; shared: string } | undefined;
   #running: { state: TaskState; version: number; claim: StateClaim | undefined } | undefined;
+  #positions: PositionWatch | undefined;
   /** Where the files go that code requires. */
   #required: string[] | undefined;
 
@@ -83,7 +90,8 @@ export class PackageWatch {
 
   /** Code other than a call has run. */
   doubt(): void {
-    this.#settled = undefined;
+    this.#positions?.end();
+    this.#settled = this.#positions = undefined;
     this.#readers.builtins.refresh();
   }
 
@@ -111,6 +119,9 @@ export class PackageWatch {
     const isBare = !task.packages && !task.locals && !prepared?.locals && state.required.length === 0;
     const claim = isBare && state.tracked.isStillEmpty() ? undefined : this.#claim(task, state, prepared);
     this.#running = { state, version: this.#readers.builtins.version, claim };
+    const patterns = claim && state.tracked.snapshot?.patterns;
+    if (patterns?.length)
+      claim!.reads = (this.#positions = new PositionWatch(patterns, stopLiveOutput)).reads;
     return claim;
   }
 
@@ -129,7 +140,8 @@ export class PackageWatch {
   /** Whether the call has changed the state. `results` are the values that go back to the main program. May abandon. */
   end(task: TaskInfo, tookMs: number, results: () => readonly unknown[]): boolean {
     const { state, version, claim } = this.#running!;
-    this.#running = this.#settled = this.#required = undefined;
+    if (this.#positions) claim!.writes = this.#positions.end();
+    this.#running = this.#settled = this.#required = this.#positions = undefined;
     if (state.required.length !== (claim?.required.length ?? 0)) return true;
     if (!claim && tookMs < THOROUGH_MS && !state.reflects && state.tracked.isStillEmpty()) return false;
     const shared = this.#digest(state.tracked, this.#rootsOf(task, state));
@@ -193,8 +205,7 @@ export class PackageWatch {
       const file = required && !isBuiltin(request) ? loader._resolveFilename(request, parent) : undefined;
       if (file === undefined || required!.includes(file) || file.startsWith(OWN_FILES)) return;
       required!.push(file);
-      // The claim does not cover what it prints from here on.
-      onOutput(() => {});
+      stopLiveOutput();
     };
     let depth = 0;
     Module.prototype.require = function (this: NodeJS.Module, request: string): unknown {

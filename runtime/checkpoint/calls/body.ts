@@ -7,6 +7,7 @@ import { chunksOf, mapFilePieces, sizeOf, type Written } from '../../files/store
 import { withDescriptor } from '../../files/store/disk.js';
 import type { Staging } from '../../files/store/staging.js';
 import type { Piece } from '../../files/types.js';
+import type { StateClaim } from '../../packages/state.js';
 import { digestOfBytes } from '../digest.js';
 import { Damaged, Head, type BodyReader } from '../store/segment.js';
 import type { Query } from './queries.js';
@@ -19,6 +20,8 @@ export interface Effects {
   readonly output: Uint8Array | undefined;
   readonly earlyOutput: Uint8Array | undefined;
   readonly written: Written | undefined;
+  /** A replay is compared with the main thread's packages, as the call itself was. */
+  readonly state?: StateClaim | undefined;
 }
 
 export interface Body {
@@ -40,7 +43,7 @@ function digestOfQueries(text: Buffer): Buffer {
 }
 
 export function encodeBody(queries: readonly Query[], effects: Effects, arrays: readonly Uint8Array[]): Body {
-  const { outcome, output, earlyOutput } = effects;
+  const { outcome, output, earlyOutput, state } = effects;
   const large: Piece[] = [];
   const numbers = new Map<string, number>();
   const written =
@@ -50,9 +53,15 @@ export function encodeBody(queries: readonly Query[], effects: Effects, arrays: 
       if (!numbers.has(name)) numbers.set(name, large.push(piece) - 1);
       return { file: String(numbers.get(name)), size: piece.size };
     });
-  const stored: Stored = { output, earlyOutput, written, sizes: large.map((piece) => sizeOf([piece])) };
+  const stored: Stored = {
+    output,
+    earlyOutput,
+    written,
+    state,
+    sizes: large.map((piece) => sizeOf([piece])),
+  };
   const text = Buffer.from(JSON.stringify(queries));
-  const rest = output || earlyOutput || written ? serialize(stored) : new Uint8Array();
+  const rest = output || earlyOutput || written || state ? serialize(stored) : new Uint8Array();
   const sections = [text, rest, outcome].flatMap((section) => {
     const length = Buffer.allocUnsafe(LENGTH_BYTES);
     length.writeUInt32LE(section.length);
@@ -86,7 +95,7 @@ function decodeStored(bytes: Buffer): Stored {
 /** Fills `arrays`, and puts the large files in `staging`. */
 export function decodeBody(reader: BodyReader, arrays: readonly Uint8Array[], staging: Staging): Effects {
   readSection(reader);
-  const { output, earlyOutput, written, sizes } = decodeStored(readSection(reader));
+  const { output, earlyOutput, written, state, sizes } = decodeStored(readSection(reader));
   const outcome = readSection(reader);
   for (const array of arrays) reader.readInto(array);
   const large = sizes.map((size) => {
@@ -102,6 +111,7 @@ export function decodeBody(reader: BodyReader, arrays: readonly Uint8Array[], st
     outcome,
     output,
     earlyOutput,
+    state,
     written: written && mapFilePieces(written, ({ file }) => large[Number(file)]),
   };
 }

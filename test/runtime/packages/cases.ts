@@ -1,0 +1,225 @@
+/**
+ * A package and a program that uses it. The program imports all of the package as `p`, and `work(n)` is a task that
+ * gives the value of `task`. It prints six calls, and then the value of `after`.
+ */
+export interface Case {
+  readonly pkg?: string;
+  readonly files?: Record<string, string>;
+  readonly before?: string;
+  readonly tags?: string;
+  readonly task: string;
+  /** Runs before the fourth call. */
+  readonly between?: string;
+  readonly after?: string;
+  /** How many calls must retire from workers. */
+  readonly remote?: number;
+}
+
+/** What tasks change, later tasks and the main program see. */
+export const changes: Record<string, Case> = {
+  'a counter in a module': { pkg: 'let n = 0; export const next = () => ++n;', task: 'p.next()' },
+  'a counter in a closure': {
+    pkg: 'const make = (n) => () => ++n; export const a = make(0), b = make(0);',
+    task: 'n % 2 ? p.a() : p.b()',
+    after: 'p.a()',
+  },
+  'a counter in a private field': {
+    pkg: 'class C { #n = 0; next() { return ++this.#n; } } export const c = new C();',
+    task: 'p.c.next()',
+  },
+  'a counter in a private static field': {
+    pkg: 'export class C { static #n = 0; static next() { return ++C.#n; } }',
+    task: 'p.C.next()',
+  },
+  'a counter that only an arrow holds': {
+    pkg: 'class C { n = 0; next = () => ++this.n; } export const { next } = new C();',
+    task: 'p.next()',
+  },
+  'a counter behind a bound function': {
+    pkg: 'export const next = function () { return ++this.n; }.bind({ n: 0 });',
+    task: 'p.next()',
+  },
+  'a counter behind a proxy': {
+    pkg: 'export const c = new Proxy({ n: 0 }, { get: (target) => ++target.n });',
+    task: 'p.c.any',
+  },
+  'a counter behind promisify': {
+    pkg: `import { promisify } from 'node:util'; let n = 0;
+      export const next = promisify((done) => done(null, ++n));`,
+    task: '(void p.next(), n)',
+    after: 'await p.next()',
+  },
+  'a generator': {
+    pkg: 'const ids = (function* () { for (let n = 0; ; n++) yield n; })(); export const next = () => ids.next().value;',
+    task: 'p.next()',
+  },
+  'a sticky pattern': {
+    pkg: String.raw`const word = /\w/y; export const next = () => word.exec('abcdefgh')[0];`,
+    task: 'p.next()',
+  },
+  'a typed array': {
+    pkg: 'const s = Uint32Array.of(1); export const draw = () => (s[0] *= 7);',
+    task: 'p.draw()',
+  },
+  'a hash that is fed in parts': {
+    pkg: `import { createHash } from 'node:crypto'; const hash = createHash('md5');
+      export const feed = (text) => void hash.update(text), sum = () => hash.digest('hex');`,
+    task: 'p.feed(String(n))',
+    after: 'p.sum()',
+  },
+  'a table that numbers what it meets': {
+    pkg: 'const ids = new Map(); export const idOf = (key) => ids.get(key) ?? ids.set(key, ids.size).size - 1;',
+    task: 'p.idOf(n % 4)',
+  },
+  'a warning that is given once': {
+    pkg: `let warned = false; export function f(n) { if (!warned) console.log('old'); warned = true; return n; }`,
+    task: 'p.f(n)',
+    remote: 1,
+  },
+  'a registry on globalThis': {
+    pkg: `const key = Symbol.for('p'); export const add = (n) => (globalThis[key] ??= []).push(n);`,
+    task: 'p.add(n)',
+  },
+  'an export that is assigned in another module': {
+    files: { 'level.js': 'export let level = 0; export const raise = () => void level++;' },
+    pkg: `import { level } from './level.js'; export { raise } from './level.js'; export const read = () => level;`,
+    task: '(n % 2 && p.raise(), p.read())',
+  },
+  'a module that is required at each call': {
+    files: { 'ids.cjs': 'let n = 0; module.exports = () => ++n;' },
+    pkg: `import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);
+      export const next = () => require('./ids.cjs')();`,
+    task: 'p.next()',
+  },
+  'a mark on the result in a weak set': {
+    pkg: 'const made = new WeakSet(); export const make = () => { const o = {}; made.add(o); return o; }, isMade = (o) => made.has(o);',
+    task: 'p.make()',
+    after: 'results.map(p.isMade)',
+  },
+  'a result that the package keeps': {
+    pkg: 'const none = []; export const find = () => none;',
+    task: 'p.find()',
+    after: 'new Set(results).size',
+  },
+  'a method that a task adds to arrays': {
+    before: 'const lists = Object.getPrototypeOf([]);',
+    task: '(Object.getPrototypeOf([])[`m${n}`] = n)',
+    after: 'Object.keys(lists)',
+  },
+};
+
+/** A task sees the state as it is at the call, whoever has set it and however. */
+export const settings: Record<string, Case> = {
+  'a plain setting': {
+    pkg: 'let unit = "m"; export const choose = (u) => (unit = u), show = (n) => n + unit;',
+    before: `const chosen = p.choose('km');`,
+    task: 'p.show(n)',
+    after: 'chosen',
+    remote: 6,
+  },
+  'a setting from a table with a function of the program': {
+    pkg: 'const hooks = []; export const plug = (o) => void hooks.push(o.hook), run = (n) => hooks.reduce((v, h) => h(v), n);',
+    before: 'const factor = 3; const plugIn = { hook: (v: number) => v * factor }; p.plug(plugIn);',
+    task: 'p.run(n)',
+    remote: 6,
+  },
+  'a setting through an object that the package gave out': {
+    pkg: 'const style = { unit: "m" }; export const options = () => style, show = (n) => n + style.unit;',
+    before: 'const held = [p.options()];',
+    task: 'p.show(n)',
+    between: `for (const style of held) style.unit = 'km';`,
+    remote: 3,
+  },
+  'a setting by a function that no task reaches': {
+    files: { 'impl.js': 'export let round = (n) => n; export const replace = (f) => void (round = f);' },
+    pkg: `import { round } from './impl.js'; export const show = (n) => round(n / 2);`,
+    before: `import { replace } from 'p/impl.js'; const later = [replace];`,
+    task: 'p.show(n)',
+    between: 'later[0](Math.ceil);',
+    remote: 3,
+  },
+  'a variable of the program that a hook reads': {
+    pkg: 'let hook; export const plug = (h) => void (hook = h), run = (n) => hook(n);',
+    before: 'let offset = 1; p.plug((n: number) => n + offset);',
+    task: 'p.run(n)',
+    between: 'offset = 100;',
+  },
+  'a note on an argument in a weak map': {
+    pkg: 'const notes = new WeakMap(); export const note = (o, v) => void notes.set(o, v), read = (o) => notes.get(o);',
+    before:
+      'const rows = [0, 1, 2, 3, 4, 5].map((id) => ({ id })); rows.forEach((row) => p.note(row, row.id));',
+    task: 'p.read(rows[n])',
+  },
+  'a value that differs at each load': {
+    pkg: 'const salt = Math.random(); export const read = () => salt;',
+    before: 'const first = p.read();',
+    task: 'p.read() === first',
+  },
+  'a built-in that a package patches half-way': {
+    pkg: 'export const stub = (holder, key, value) => void (holder[key] = value);',
+    before: 'const targets: any[] = [Math];',
+    task: 'Math.round(n / 2)',
+    between: `p.stub(targets[0], 'round', Math.floor);`,
+    remote: 3,
+  },
+  'a clock that a package replaces': {
+    pkg: 'export const freeze = () => void (globalThis.Date = class extends Date { static now = () => 7; });',
+    before: '[p.freeze].forEach((f) => f());',
+    task: 'Date.now() + n',
+  },
+  'a mock of node:os': {
+    pkg: `import os from 'node:os'; export const fake = () => void (os.platform = () => 'plan9');`,
+    before: `import os from 'node:os'; [p.fake].forEach((f) => f());`,
+    task: 'os.platform() + n',
+  },
+  'a method that the program adds to arrays': {
+    before:
+      '(Array.prototype as any).sum = function () { return this.reduce((a: number, b: number) => a + b, 0); };',
+    task: '([n, 1] as any).sum()',
+    remote: 6,
+  },
+};
+
+/** What must stay parallel. */
+export const steady: Record<string, Case> = {
+  'a lazy table': {
+    pkg: 'let table; export const square = (n) => (table ??= Array.from({ length: 9 }, (_, i) => i * i))[n];',
+    task: 'p.square(n)',
+    remote: 4,
+  },
+  'a pattern whose position is set before each use': {
+    pkg: String.raw`export const word = /\w+/g; export const at = (n) => ((word.lastIndex = n), word.exec('a bc def')[0]);`,
+    task: 'p.at(n)',
+    after: 'p.word.lastIndex',
+    remote: 6,
+  },
+  'weak entries for objects that the call drops': {
+    pkg: 'const sizes = new WeakMap(); export function size(n) { const o = {}; sizes.set(o, n); return sizes.get(o); }',
+    task: 'p.size(n)',
+    remote: 6,
+  },
+  'a cache whose import is @local': {
+    pkg: 'const cache = new Map(); export const square = (n) => cache.get(n) ?? cache.set(n, n * n).get(n);',
+    tags: '@local p',
+    task: 'p.square(n)',
+    remote: 6,
+  },
+  'a @local import with a setting': {
+    pkg: 'const seen = []; let unit = "m"; export const choose = (u) => void (unit = u), show = (n) => (seen.push(n), n + unit);',
+    before: `p.choose('km');`,
+    tags: '@local p',
+    task: 'p.show(n)',
+    remote: 6,
+  },
+  'a @local table that the program fills in a loop': {
+    before: 'const names = new Map<number, string>(); for (const n of [1, 2]) names.set(n, `name ${n}`);',
+    tags: '@local names',
+    task: 'names.get(n)',
+  },
+  'a @local instance that a call leaves half changed': {
+    pkg: `export class Writer { busy = false; write(f) { if (this.busy) return 'lost'; this.busy = true; const v = f(); this.busy = false; return v; } }`,
+    before: 'const writer = new p.Writer();',
+    tags: '@local writer',
+    task: `writer.write(() => (n < 3 && performance.mark('m'), n))`,
+  },
+};
