@@ -79,8 +79,6 @@ export class DisguisedApi extends WorkerApi {
       return load();
     } catch (error) {
       return this.#standInFor(specifier, error);
-    } finally {
-      takeAbandonment();
     }
   }
 
@@ -91,7 +89,6 @@ export class DisguisedApi extends WorkerApi {
       return this.#standInFor(specifier, error);
     } finally {
       this.#hearMisses();
-      takeAbandonment();
     }
   }
 

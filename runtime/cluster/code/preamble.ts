@@ -6,7 +6,8 @@ const START = 'export async function worker($ss) {\n';
 const LINE = [
   String.raw`var [^\s;]+;`,
   String.raw`const \$ss_module\d+ = \$ss\.module\(.*`,
-  String.raw`(?:const \S+ = )?(?:\(await |\(\(loaded\) => [^"\n]*)?${LOAD.source}\)?(?:\[${TEXT}\])?;`,
+  String.raw`(?:const \[\S+\] = )?await \$ss\.load\(-?\d+, async \(\) => \[.*`,
+  String.raw`\$ss\.roots\.define\(.*`,
 ];
 const LINES = new RegExp(String.raw`^(?: *(?:${LINE.join('|')})\n)*`);
 
