@@ -49,6 +49,34 @@ test('a large input that the program is proved to leave alone is compared once',
   t.is(stdout, '100\n1\n');
 });
 
+test('a spy on node:fs that is older than the runtime may change a large input', async (t) => {
+  const { cwd, main } = build(
+    'early-spy',
+    `import fs from 'node:fs';
+    /** @task */ function probe(table: Uint8Array) { return table[0]; }
+    const table = new Uint8Array(400_000);
+    process.emit('table' as never, table as never);
+    let seen = '';
+    for (let n = 0; n < 9; n++) {
+      seen += probe(table);
+      if (n > 4) fs.existsSync('absent');
+    }
+    console.log(seen);`,
+  );
+  const spy = join(cwd, 'spy.cjs');
+  writeFileSync(
+    spy,
+    `const fs = require('node:fs');
+    const { existsSync } = fs;
+    let table;
+    process.on('table', (given) => (table = given));
+    fs.existsSync = (path) => (path === 'absent' && table[0]++, existsSync(path));`,
+  );
+  const env = { SUPERSCALAR_WORKERS: '2', SUPERSCALAR_INLINE: 'never' };
+  const { stdout } = await runNode(['--require', spy, main], { cwd, env });
+  t.is(stdout, '000000123\n');
+});
+
 test('short loops over a large input run in place, if comparing it once for each costs more than they do', async (t) => {
   const { cwd, main } = build(
     'short-stretches',
