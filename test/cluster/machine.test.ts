@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { needing } from '../runtime/monitor/tools.js';
 import { inPlace, newFolder, Scene, startCluster } from './support.js';
@@ -7,17 +7,13 @@ const { test } = needing('redis-server');
 
 test('a task sees the machine of the master, or runs there', async (t) => {
   const cluster = await startCluster(t);
-  // Makes the threads of a worker seem to be on another machine.
-  const preload = join(newFolder(), 'elsewhere.cjs');
-  writeFileSync(
-    preload,
-    `if (!require('node:worker_threads').isMainThread) {
-      Object.assign(require('node:os'), { hostname: () => 'elsewhere', availableParallelism: () => 999 });
-      process.execPath = '/elsewhere/node';
-      Object.defineProperty(process, 'arch', { value: 'other' });
-    }`,
-  );
-  await cluster.addWorker('other', { env: { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` } });
+  // The worker has a Node of its own, and one core.
+  const node = join(newFolder(), 'node');
+  copyFileSync(process.execPath, node);
+  const core = /Cpus_allowed_list:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))![1];
+  await cluster.addWorker('other', {
+    under: ['taskset', '-c', core, 'sh', '-c', 'shift; exec "$0" "$@"', node],
+  });
   const scene = new Scene(cluster, ['machine']);
   await scene.gives(t, await inPlace('machine'));
   t.deepEqual(scene.places, { worker: 2, 'main: reads process.execPath, which differs on its worker': 2 });

@@ -3,7 +3,6 @@ import { unusualSettings } from '../../io/node-settings.js';
 import type { Context, TaskCode, TaskInfo } from '../../manifest.js';
 import { decodeInput } from '../../memory/codec/index.js';
 import type { Realm } from '../../memory/realm.js';
-import { INHERITED_FLAGS } from '../../node-flags.js';
 import type { Board } from '../../threads/board.js';
 import { Payload, type Slots } from '../../threads/slots.js';
 import { digestOfBytes, digestOfData } from '../digest.js';
@@ -21,7 +20,6 @@ export function digestOfCode(code: TaskCode, taskModule: string, packages: Packa
     code.digest,
     code.packages.map((use) => packages!.digestOf(use)),
     code.modules.map((module) => new URL(module, taskModule).href),
-    ...INHERITED_FLAGS,
   ]).toString('hex');
 }
 
