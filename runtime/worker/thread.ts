@@ -19,7 +19,7 @@ import { AsyncCall } from './async-call.js';
 import { Attempt } from './attempt.js';
 import { runBatch } from './batch.js';
 import { loadTasks } from './load.js';
-import { WarningDebt } from './warnings.js';
+import { awaitWarningInPlace } from './warnings.js';
 
 const LONG_CALL_MS = 20;
 const SHORT_CALL_MS = 4;
@@ -57,10 +57,9 @@ export class Worker {
     this.#loadFailure = await loadTasks(this.#board.setup.manifest, api);
     if (!this.#board.setup.manifest.tasks.some(({ isAsync }) => isAsync)) clearInterval(this.#pulse);
     learnFromFirstCalls();
-    const warnings = new WarningDebt(this.#board);
-    for (;;) {
+    for (let isSpent = false; ;) {
       const call = this.#claim();
-      if (warnings.spoils(call)) await this.#awaitReplacement(call);
+      if (isSpent) await this.#awaitReplacement(call);
       if (this.#recorder?.replay(call)) {
         this.#finish(call, State.Returned);
         continue;
@@ -70,10 +69,10 @@ export class Worker {
       const pending = this.#execute(call, 0);
       const state = pending instanceof Promise ? await pending : pending;
       if (state === State.Returned) this.#recorder?.record(call);
-      if (takeWarning()) warnings.incur(call);
       this.#finish(call, state);
       // Whatever the task left behind runs now, and not during the next one.
       if (state === State.Abandoned) await this.#settle();
+      if (takeWarning()) isSpent = !awaitWarningInPlace(this.#board, call);
     }
   }
 

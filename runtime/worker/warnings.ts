@@ -1,29 +1,21 @@
-import { Word, type Board } from '../threads/board.js';
+import { now, Word, type Board } from '../threads/board.js';
 import { Field } from '../threads/slots.js';
 
+const POLL_MS = 2;
+/** The main program may be waiting for a call that only this worker is free to run. */
+const PATIENCE_MS = 500;
+
 /**
- * Node gives most warnings once for each thread. A call that met one here runs again in place, and warns there. Until
- * then, this thread would keep silent where the main thread would not.
+ * Node gives most warnings once for each thread. A call that has met one here runs again in place, and warns there.
+ * This waits for the program to make that call. If it gives false, this thread might keep silent where the main
+ * thread would not, and must run no other call.
  */
-export class WarningDebt {
-  readonly #board: Board;
-  #call = -1;
-
-  constructor(board: Board) {
-    this.#board = board;
+export function awaitWarningInPlace(board: Board, call: number): boolean {
+  for (const end = now() + PATIENCE_MS; now() < end;) {
+    const isPassed = board.get(Word.Retired) > call || board.get(Word.FirstCall) > call;
+    if (board.slots.get(call, Field.Locked) === 1) return true;
+    if (isPassed) break;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, POLL_MS);
   }
-
-  incur(call: number): void {
-    if (this.#call < 0) this.#call = call;
-  }
-
-  /** Whether the program may make this call without having made the one that warned. */
-  spoils(call: number): boolean {
-    if (this.#call < 0) return false;
-    const board = this.#board;
-    if (board.slots.get(this.#call, Field.Locked) !== 1)
-      return call < this.#call || board.get(Word.FirstCall) > this.#call;
-    this.#call = -1;
-    return false;
-  }
+  return false;
 }
