@@ -2,9 +2,11 @@
 import base from '../ava.config.js';
 
 export const quickFiles = [
-  'test/compiler/**/*.test.ts',
+  'test/compiler/{annotations,diagnostics,emit,findings}/*.test.ts',
+  'test/compiler/build/{build,bundlers,project}.test.ts',
   'test/runtime/*.test.ts',
-  'test/runtime/{io,main,memory,scheduler}/**/*.test.ts',
+  'test/runtime/{io,memory,scheduler}/**/*.test.ts',
+  'test/runtime/main/{batches,exit,mirror,pace,predictions,start,steady,tags}.test.ts',
   'test/runtime/checkpoint/{store,undo}.test.ts',
   'test/runtime/files/{shelves,timeline,view}.test.ts',
   'test/runtime/monitor/{report,ring}.test.ts',

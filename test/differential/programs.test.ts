@@ -91,7 +91,7 @@ const matchesSequentialRun = test.macro((t, name: string, workerCounts: number[]
 
 for (const name of names) {
   const { refused, needs, node = 0 } = headersOf(name);
-  const isQuick = needs === undefined && isOneIn(4, name, 'quick');
+  const isQuick = needs === undefined && isOneIn(6, name, 'quick');
   // The full tier repeats a quick program only to run it on remote workers.
   if (tier === 'quick' ? !isQuick : tier === 'full' && isQuick && !runsRemotely(name)) continue;
 

@@ -8,11 +8,14 @@ import { isSound } from '../../scripts/harness/sound.js';
 import { transpileFolder } from '../../scripts/harness/build.js';
 import { countPlaces, readEvents } from '../../scripts/harness/events.js';
 import { findDifference, type Observation, observe } from '../../scripts/harness/observe.js';
-import { defaults, onWorkers } from '../../scripts/harness/settings.js';
+import { defaults, onWorkers, type Settings } from '../../scripts/harness/settings.js';
 import { banner, generateProgram, programName } from './generate.js';
 
-/** The last is the run whose calls are counted. */
-const runs = [defaults, ...[0, 1, 4].map(onWorkers)];
+/** The run whose calls are counted. */
+const mostWorkers = onWorkers(4);
+const allRuns = [defaults, onWorkers(0), onWorkers(1), mostWorkers];
+/** The two that find the most. */
+export const mainRuns = [defaults, mostWorkers];
 
 /** Node queues what a full pipe does not take, so a child's output could overtake it, also sequentially. */
 const blockingStreams = `for (const stream of [process.stdout, process.stderr])
@@ -97,10 +100,10 @@ export class Fuzzer {
   }
 
   /** Compares the programs with their sequential runs, and records those that differ. */
-  async check(seeds: readonly number[]): Promise<void> {
+  async check(seeds: readonly number[], runs = allRuns): Promise<void> {
     if (seeds.length === 0) return;
     const folder = mkdtempSync(join(this.workspace, 'batch-'));
-    const found = await this.#compare(seeds, folder);
+    const found = await this.#compare(seeds, folder, runs);
     rmSync(folder, { recursive: true });
     if (found.length === 0) return;
 
@@ -108,15 +111,18 @@ export class Fuzzer {
     if (blamed.length > 0) {
       // A program that fails may have cut the others short, so they are still to be checked.
       this.failures.push(...blamed);
-      return this.check(seeds.filter((seed) => !blamed.some((failure) => failure.seeds[0] === seed)));
+      return this.check(
+        seeds.filter((seed) => !blamed.some((failure) => failure.seeds[0] === seed)),
+        runs,
+      );
     }
     const before = this.failures.length;
-    await this.check(seeds.slice(0, seeds.length >> 1));
-    await this.check(seeds.slice(seeds.length >> 1));
+    await this.check(seeds.slice(0, seeds.length >> 1), runs);
+    await this.check(seeds.slice(seeds.length >> 1), runs);
     if (this.failures.length === before) this.failures.push(...found);
   }
 
-  async #compare(seeds: readonly number[], folder: string): Promise<Failure[]> {
+  async #compare(seeds: readonly number[], folder: string, runs: readonly Settings[]): Promise<Failure[]> {
     const entry = writePrograms(seeds, join(folder, 'source'));
     const options = { cwd: join(folder, 'work'), timeoutMs: 60_000 + 1000 * seeds.length };
     transpileFolder(join(folder, 'source'), join(folder, 'plain'));
@@ -136,7 +142,7 @@ export class Fuzzer {
     for (const settings of this.isReference ? [defaults] : runs) {
       const env = {
         ...settings.env,
-        ...(settings === runs.at(-1) && { SUPERSCALAR_EVENTS: eventFile }),
+        ...(settings === mostWorkers && { SUPERSCALAR_EVENTS: eventFile }),
         FUZZ_DELAYS: `${Number(settings.env.SUPERSCALAR_WORKERS ?? 2) * (1 + (seeds[0] % 200))}`,
       };
       const actual = await observe([built], { ...options, env });
@@ -152,7 +158,7 @@ export class Fuzzer {
       });
       return blamed.length > 0 ? blamed : [{ seeds, difference: `${setting}: ${difference}` }];
     }
-    if (!this.isReference) countPlaces(readEvents(eventFile), this.places);
+    if (!this.isReference && runs.includes(mostWorkers)) countPlaces(readEvents(eventFile), this.places);
     return [];
   }
 }

@@ -6,16 +6,24 @@ import { Command } from 'commander';
 import { createLanes } from '../../scripts/harness/lanes.js';
 import { wholeNumber } from '../../scripts/harness/options.js';
 import { createWorkspace } from '../../scripts/harness/workspace.js';
-import { Fuzzer, writePrograms } from './batch.js';
+import { Fuzzer, mainRuns, writePrograms } from './batch.js';
 
 const options = new Command('npm run fuzz --')
   .option('--programs <count>', 'how many programs to check', wholeNumber, 1000)
   .option('--seed <number>', 'the seed of the first; the others count up from it', wholeNumber, 1)
   .option('--batch <count>', 'how many share one build and one process', wholeNumber, 100)
   .option('--out-dir <folder>', 'where to write the programs that differ', 'out/fuzz')
+  .option('--one-run', 'run each batch only with default settings or only on 4 workers, in turn')
   .option('--reference', 'only check that each program gives the same result twice, sequentially')
   .parse()
-  .opts<{ programs: number; seed: number; batch: number; outDir: string; reference?: boolean }>();
+  .opts<{
+    programs: number;
+    seed: number;
+    batch: number;
+    outDir: string;
+    oneRun?: boolean;
+    reference?: boolean;
+  }>();
 
 const fuzzer = new Fuzzer(createWorkspace(), options.reference);
 const inLane = createLanes(availableParallelism() + 1);
@@ -35,7 +43,7 @@ function reportNewFailures(): void {
 
 async function checkBatch(index: number): Promise<void> {
   const batch = seeds.slice(index * options.batch, (index + 1) * options.batch);
-  await fuzzer.check(batch);
+  await fuzzer.check(batch, options.oneRun ? [mainRuns[index % mainRuns.length]] : undefined);
   reportNewFailures();
   checked += batch.length;
   const seconds = ((performance.now() - start) / 1000).toFixed(0);

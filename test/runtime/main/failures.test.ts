@@ -148,7 +148,7 @@ test("a second try that prints less does not swallow the program's own lines", a
   t.is((await run.ended).stdout.replaceAll('tick\n', ''), 'done function\ndone function\n');
 });
 
-test('a task that prints more than is kept still prints every line once', async (t) => {
+test.serial('a task that prints more than is kept still prints every line once', async (t) => {
   const run = start(
     build(
       'flood',
@@ -162,7 +162,9 @@ test('a task that prints more than is kept still prints every line once', async 
       for (const n of [1, 0]) work(n);`,
     ),
   );
-  const lines = (await run.ended).stdout.trimEnd().split('\n');
+  const { status, stdout } = await run.ended;
+  const lines = stdout.trimEnd().split('\n');
+  t.is(status, 0);
   t.deepEqual(lines.map(Number), [...Array(700).keys()]);
 });
 
@@ -175,7 +177,7 @@ function commandOf(pid: string) {
 }
 
 for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-  test(`${signal} ends a blocked program and the programs that its tasks started`, async (t) => {
+  test.serial(`${signal} ends a blocked program and the programs that its tasks started`, async (t) => {
     const seconds = `100.${process.pid}${signal.length}`;
     const run = start(
       build(
