@@ -30,6 +30,8 @@ export class Holder {
   shape: Shape;
   patches: readonly Patch[];
   readonly #compare: Comparison;
+  /** As it was before the changes that may yet be undone. */
+  #kept: Shape | undefined;
 
   constructor(path: string, shape: Shape, compare: Comparison) {
     this.path = path;
@@ -42,6 +44,7 @@ export class Holder {
   refresh(): boolean {
     if (this.shape.isCurrent()) return false;
     const old = this.patches;
+    this.#kept ??= this.shape;
     this.shape = shapeOf(this.shape.object);
     this.patches = this.#findPatches();
     const isSame = ({ name, descriptor }: Patch, index: number): boolean =>
@@ -49,6 +52,27 @@ export class Holder {
       Object.is(descriptor?.value, old[index].descriptor?.value) &&
       descriptor?.get === old[index].descriptor?.get;
     return this.patches.length !== old.length || !this.patches.every(isSame);
+  }
+
+  /** Puts back the properties that have been patched since `keep`. Gives false if that cannot be done. */
+  undo(): boolean {
+    const kept = this.#kept;
+    if (kept === undefined) return true;
+    const { object, keys, descriptors } = kept;
+    const restore = (key: Key): boolean => {
+      const descriptor = descriptors[keys.indexOf(key)];
+      if (descriptor === undefined) return Reflect.deleteProperty(object, key);
+      const isAccessor = descriptor.get !== undefined;
+      return (!isAccessor && Reflect.set(object, key, descriptor.value) && Object.hasOwn(object, key)) || Reflect.defineProperty(object, key, descriptor);
+    };
+    const isUndone = changedKeys(kept, this.shape).filter((key) => isWatched(`${this.path}.${String(key)}`)).every(restore);
+    this.refresh();
+    this.keep();
+    return isUndone;
+  }
+
+  keep(): void {
+    this.#kept = undefined;
   }
 
   #findPatches(): Patch[] {
@@ -114,6 +138,18 @@ export class Builtins {
     for (const holder of this.#holders) if (holder.refresh()) this.version++;
   }
 
+  /** Makes the changes that `refresh` has found last. */
+  keep(): void {
+    for (const holder of this.#holders) holder.keep();
+  }
+
+  /** Takes back the changes since `keep`. Gives false if some of them stay. */
+  undo(): boolean {
+    this.refresh();
+    this.version++;
+    return this.#holders.map((holder) => holder.undo()).every(Boolean);
+  }
+
   /** The name that the value has on every thread, if it is one of Node's own. */
   labelOf(value: object): Label | undefined {
     const found = this.#labels.get(value);
@@ -156,14 +192,15 @@ export class Builtins {
   }
 }
 
-/** For a thread on which no code but ours has run when it first looks at an object. */
-export const asFirstSeen: Reference = () => (_, first) => (shape) => {
-  if (shape === first) return [];
+function changedKeys(first: Shape, shape: Shape): Key[] {
   const isChanged = (key: Key): boolean => {
     const [was, now] = [first, shape].map(({ keys, descriptors }) => descriptors[keys.indexOf(key)]);
     // Node puts some values in the place of their getters as it makes them.
     if (was?.get && now && !now.get) return false;
     return !was !== !now || !Object.is(was?.value, now?.value) || was?.get !== now?.get;
   };
-  return [...new Set([...first.keys, ...shape.keys])].filter(isChanged);
-};
+  return shape === first ? [] : [...new Set([...first.keys, ...shape.keys])].filter(isChanged);
+}
+
+/** For a thread on which no code but ours has run when it first looks at an object. */
+export const asFirstSeen: Reference = () => (_, first) => (shape) => changedKeys(first, shape);

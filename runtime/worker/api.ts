@@ -97,6 +97,7 @@ export class WorkerApi extends ModuleApi {
 
   /** Only variables that no call has used can be compared with the main program's. Then it makes `settings`. */
   #renewLocals(settings: readonly number[]): void {
+    this.packages.cleanUp();
     this.#localsAreSuspect = false;
     this.#locals.clear();
     for (const id of [...this.#localSettings.splice(0), ...settings]) {
@@ -110,6 +111,6 @@ export class WorkerApi extends ModuleApi {
       takeAbandonment();
     }
     this.packages.forgetLocals();
-    this.packages.doubt();
+    this.packages.noteSetUp();
   }
 }

@@ -25,7 +25,7 @@ export async function loadTasks(
   } catch (error) {
     return `needs a package that cannot be loaded on a worker (${takeAbandonment() ?? String(error)})`;
   } finally {
-    api.packages.doubt();
+    api.packages.noteSetUp();
     takeOutput();
     takeAbandonment();
   }

@@ -64,8 +64,10 @@ export class PackageWatch {
   readonly #locals = new Map<number, string>();
   /** The task whose state is known to be as its last call found it. */
   #settled: { state: TaskState; shared: string } | undefined;
+  /** The call that is running, or one that has not ended cleanly. */
   #running: { state: TaskState; version: number; claim: StateClaim | undefined } | undefined;
   #positions: PositionWatch | undefined;
+  #isSpoilt = false;
   /** Where the files go that code requires. */
   #required: string[] | undefined;
 
@@ -88,11 +90,19 @@ export class PackageWatch {
     if (tasks.some(({ code }) => code?.packages.length)) builtins.watch(loadedModules().filter(isWatched));
   }
 
-  /** Code other than a call has run. */
-  doubt(): void {
-    this.#positions?.end();
-    this.#settled = this.#positions = undefined;
+  /** Packages have loaded, or settings have been made. */
+  noteSetUp(): void {
+    this.#settled = undefined;
     this.#readers.builtins.refresh();
+    this.#readers.builtins.keep();
+  }
+
+  /** Comes before other code runs. A patch that stayed could hide a later call's, which the main thread must see. */
+  cleanUp(): void {
+    if (!this.#running) return;
+    this.#positions?.end();
+    this.#running = this.#settled = this.#required = this.#positions = undefined;
+    this.#isSpoilt ||= !this.#readers.builtins.undo();
   }
 
   /** The `@local` variables have been made anew. */
@@ -102,11 +112,10 @@ export class PackageWatch {
 
   /** Comes before any of the task's code runs. May abandon. */
   open(task: TaskInfo): void {
+    this.cleanUp();
     if (!this.#tasks.has(task)) this.#tasks.set(task, new TaskState(this.#readers, task));
     this.#required = this.#tasks.get(task)!.required;
-    // The last call was cut short.
-    if (this.#running) this.doubt();
-    this.#running = undefined;
+    if (this.#isSpoilt) abandon('ran on a worker whose built-ins an earlier call had changed for good');
     for (const id of this.#api.failures.size > 0 ? [...(task.packages ?? []), ...(task.locals ?? [])] : []) {
       const failure = this.#api.failures.get(id);
       if (failure !== undefined) abandon(`needs a package that cannot be loaded on a worker (${failure})`);
@@ -141,11 +150,13 @@ export class PackageWatch {
   end(task: TaskInfo, tookMs: number, results: () => readonly unknown[]): boolean {
     const { state, version, claim } = this.#running!;
     if (this.#positions) claim!.writes = this.#positions.end();
-    this.#running = this.#settled = this.#required = this.#positions = undefined;
+    this.#settled = this.#required = this.#positions = undefined;
     if (state.required.length !== (claim?.required.length ?? 0)) return true;
-    if (!claim && tookMs < THOROUGH_MS && !state.reflects && state.tracked.isStillEmpty()) return false;
-    const shared = this.#digest(state.tracked, this.#rootsOf(task, state));
+    const isBrief = !claim && tookMs < THOROUGH_MS && !state.reflects && state.tracked.isStillEmpty();
+    const shared = isBrief ? '' : this.#digest(state.tracked, this.#rootsOf(task, state));
     if (shared !== (claim?.shared ?? '') || version !== this.#readers.builtins.version) return true;
+    this.#running = undefined;
+    if (isBrief) return false;
     this.#settled = { state, shared };
     const { snapshot } = state.tracked;
     if (snapshot?.importsLate && task.isAsync) abandon('uses a package that may import another out of sight');
