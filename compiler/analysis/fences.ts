@@ -35,9 +35,10 @@ export function fenceAt(statement: ts.Node, effects: Effects, analysis: Analysis
       fix: 'Move this into a task, or out of the loop.',
     };
   }
-  // In a loop, a call of a package is seldom a setting. If it is one after all, the calls that ran ahead are made again.
+  // A declaration, or a call in a loop, is seldom a setting. If it is one after all, the calls that ran ahead are made again.
   const isSetting = (node: ts.Node): boolean =>
     analysis.settings.has(node) &&
+    ts.isExpressionStatement(node) &&
     (!ancestorsOf(node).some(isLoop) || findOwn(node, isAssignment).length > 0);
   if (findOwn(statement, isSetting).length > 0) {
     return {

@@ -36,6 +36,8 @@ export class Environment {
 export interface Source {
   readonly text: string;
   readonly facts: ScriptFacts;
+  /** The variables that are left out. */
+  readonly harmless: readonly string[];
   readonly homes: Map<number, Environment>;
 }
 
@@ -62,6 +64,7 @@ export interface ClosureOptions {
   /** The folder of the runtime's own scripts, as a URL. */
   readonly runtime: string;
   factsOf(source: string, script: Script): ScriptFacts | undefined;
+  harmlessIn(script: Script): readonly string[];
 }
 
 const wordsOf = (text: string): string[] => [...new Set(text.match(/[\p{ID_Start}$_][\p{ID_Continue}$]*/gu))];
@@ -148,7 +151,8 @@ export class Closures {
     if (source) return source;
     const text = this.#options.inspector.sourceOf(scriptId);
     const unparsed = (): ScriptFacts => ({ functions: [], names: wordsOf(text), assignsExports: true });
-    source = { text, facts: this.#options.factsOf(text, script) ?? unparsed(), homes: new Map() };
+    const harmless = this.#options.harmlessIn(script);
+    source = { text, facts: this.#options.factsOf(text, script) ?? unparsed(), harmless, homes: new Map() };
     this.#sources.set(scriptId, source);
     for (const facts of source.facts.functions) {
       const own = text.slice(facts.start, facts.end);

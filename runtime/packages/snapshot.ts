@@ -208,6 +208,7 @@ export class Snapshot {
     if (!this.#sources.has(source)) for (const name of source.facts.names) this.#names.add(name);
     this.#sources.add(source);
     for (const name of free) {
+      if (source.harmless.includes(name)) continue;
       const mayChange = assigned.includes(name) || this.#mayChangeUnseen(closure, name);
       const value = mayChange ? this.#watchVariable(environment, name) : environment.valueOf(name);
       // A declaration takes its own name from outside, and the workers' copy of it does not.

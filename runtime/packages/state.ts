@@ -4,6 +4,7 @@ import type { Session } from 'node:inspector';
 import { types } from 'node:util';
 import type { Realm } from '../memory/realm.js';
 import { Builtins, type Holder, type Reference } from './builtins.js';
+import { harmlessVariables } from './catalogue.js';
 import { Closures } from './closures.js';
 import { Incomparable, Inspector } from './inspector.js';
 import type { Positions } from './positions.js';
@@ -78,6 +79,7 @@ export class StateReaders implements Readers {
     return (this.#closures ??= new Closures({
       inspector: this.inspector(),
       runtime,
+      harmlessIn: ({ url }) => this.#options.unwatched(() => harmlessVariables(url)),
       factsOf: (source, script) =>
         this.#options.unwatched(() => factsOf(source, script, new URL('packages/scopes.cjs', runtime))),
     }));

@@ -1,0 +1,22 @@
+// Variables of well-known packages that change as they are used, and on which no result depends. The tests try each.
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+
+const HARMLESS: Readonly<Record<string, readonly string[]>> = {
+  // Patterns for lists of keywords.
+  'acorn@8': ['regexpCache'],
+  // The memoised parser of property paths.
+  'lodash@4': ['stringToPath'],
+  'lodash-es@4': ['stringToPath'],
+  // Entropy, which only a generator without a fixed seed draws on.
+  'seedrandom@3': ['pool'],
+};
+
+/** Those among the variables of the script at `url`. */
+export function harmlessVariables(url: string): readonly string[] {
+  const [, folder, name] = /^(.*[/\\]node_modules[/\\]([^/\\]+))/.exec(url) ?? [];
+  if (!Object.keys(HARMLESS).some((entry) => entry.startsWith(`${name}@`))) return [];
+  const file = `${folder}/package.json`;
+  const text = readFileSync(url.startsWith('file:') ? fileURLToPath(file) : file, 'utf8');
+  return HARMLESS[`${name}@${parseInt((JSON.parse(text) as { version: string }).version)}`] ?? [];
+}
