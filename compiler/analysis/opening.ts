@@ -29,9 +29,15 @@ export function mayOpenWithPackage(fn: Fn, symbols: Symbols): boolean {
     if (declaration && contains(fn.body, declaration)) return declaration.end <= end;
     return (declaration && contains(fn, declaration)) || isPrimitive(symbols.checker.getTypeAtLocation(name));
   };
+  // In `parse(await read())`, the call comes after the `await`.
+  const calledLater = (first ? ancestorsOf(first) : []).flatMap((node) =>
+    ts.isCallExpression(node) && symbols.foreign(node.expression) && !contains(node.expression, first!)
+      ? [node.expression as ts.Node]
+      : [],
+  );
   let may = false;
   walk(fn.body, (node) => {
-    if (node.pos >= end || isErased(node)) return false;
+    if (node.pos >= end || isErased(node) || calledLater.includes(node)) return false;
     may ||= isReference(node) && !isHarmless(node);
     return !may;
   });

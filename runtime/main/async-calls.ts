@@ -93,7 +93,9 @@ export class AsyncCalls {
     if (!spansMatch(board, call, input)) return UNFORESEEN;
     if (opening.isWhole) return this.#retireWhole(call, site, input, rounds);
     const { packages } = this.#program;
-    const difference = given ? undefined : packages.objectionTo(site, opening.state, input.objects, 0);
+    // Only its end counts for a call that has neither printed nor used a package yet.
+    const isBound = !given && (opening.output !== undefined || task.opensWithPackage || !task.packages);
+    const difference = isBound ? packages.objectionTo(site, opening.state, input.objects, 0) : undefined;
     if (difference !== undefined) return difference;
     const company = this.#suspended.hasCompany;
     const isAlone = task.awaited === 'alone' && !company && this.#suspended.isEmpty;

@@ -18,6 +18,7 @@ const CHANGED = 'had its inputs changed while it was awaiting';
 /** The inputs of a running call are compared this often, or less if that takes a share of the time. */
 const COMPARE_MS = 20;
 const COMPARE_FACTOR = 20;
+const WARMING_MS = 50;
 
 export interface Meeting {
   readonly pilot: Pilot;
@@ -46,6 +47,7 @@ export class HeldCall {
   #worker: number | undefined;
   #firstPulse = 0;
   #compareAt = 0;
+  #isStateOther: boolean | undefined;
   #end: { conditions: Conditions | undefined } | undefined;
   #reason: string | undefined;
 
@@ -146,7 +148,18 @@ export class HeldCall {
     if (!this.#hasEnded()) return undefined;
     const { waits, hadOutsideEffect } = this.#end!.conditions ?? {};
     // To overlap such waits in one chain is what `@unordered` is for.
-    return hadOutsideEffect && this.#meeting.site.task.awaited === 'alone' ? 0 : (waits?.idleMs ?? 0);
+    return hadOutsideEffect && this.#meeting.site.task.awaited === 'alone'
+      ? 0
+      : (waits?.idleMs ?? 0) + this.#warmingMs();
+  }
+
+  /** An earlier call that runs in place may be about to fill a package's caches, as this one's worker has done. */
+  #warmingMs(): number {
+    const { program, site, input } = this.#meeting;
+    if (this.#isAlone || !site.task.packages) return 0;
+    this.#isStateOther ??=
+      program.packages.objectionTo(site, this.#end!.conditions?.state, input.objects, 0) !== undefined;
+    return this.#isStateOther ? WARMING_MS : 0;
   }
 
   #check(isAlone: boolean, hasTimers: boolean): boolean {
