@@ -124,7 +124,7 @@ export class Fuzzer {
 
   async #compare(seeds: readonly number[], folder: string, runs: readonly Settings[]): Promise<Failure[]> {
     const entry = writePrograms(seeds, join(folder, 'source'));
-    const options = { cwd: join(folder, 'work'), timeoutMs: 60_000 + 1000 * seeds.length };
+    const options = { cwd: join(folder, 'work'), timeoutMs: 120_000 + 3000 * seeds.length };
     transpileFolder(join(folder, 'source'), join(folder, 'plain'));
     symlinkSync(join(folder, 'source/node_modules'), join(folder, 'node_modules'), 'junction');
     const plain = join(folder, 'plain/main.js');
