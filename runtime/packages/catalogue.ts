@@ -2,12 +2,14 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
+/** The memoised parser of property paths, and the clock by which it stops naming its wrappers in a hot loop. */
+const LODASH = ['stringToPath', 'lastCalled', 'count'];
+
 const HARMLESS: Readonly<Record<string, readonly string[]>> = {
   // Patterns for lists of keywords.
   'acorn@8': ['regexpCache'],
-  // The memoised parser of property paths.
-  'lodash@4': ['stringToPath'],
-  'lodash-es@4': ['stringToPath'],
+  'lodash@4': LODASH,
+  'lodash-es@4': LODASH,
   // Entropy, which only a generator without a fixed seed draws on.
   'seedrandom@3': ['pool'],
 };
