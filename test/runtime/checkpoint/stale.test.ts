@@ -6,6 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import test from 'ava';
 import { runNode } from '../../../scripts/harness/run.js';
+import { canWatchPrograms } from '../files/watching.js';
 import { CLI, Project } from './project.js';
 
 const PACKAGES = {
@@ -15,7 +16,8 @@ const PACKAGES = {
     const setting = fs.existsSync('rc') ? fs.readFileSync('rc', 'utf8') : 'none';
     let extra = 'none';
     try { extra = require('optional'); } catch {}
-    exports.describe = (name) => [require('./' + name), table, setting, extra].join();
+    exports.describe = () => [table, setting, extra].join();
+    exports.lazy = (name) => require('./' + name);
     exports.plug = (file) => require(file);`,
   'node_modules/common/lazy.js': 'module.exports = "lazy1";',
   'node_modules/common/table.txt': 'table1',
@@ -37,11 +39,14 @@ test.serial('a call runs again after a change to anything that its packages have
       import { inner, late } from 'modern';
       import linked from 'linked';
       /** @task */
-      async function all() { return [common.describe('lazy'), inner, await late('late'), linked.data, Math.random()].join(); }
+      function all() { return [common.describe(), inner, linked.data, Math.random()].join(); }
+      /** @task */
+      async function lazy() { return [common.lazy('lazy'), await late('late')].join(); }
       /** @task */
       function plain() { return Math.random(); }
-      console.log('all', await all());
-      console.log('plain', plain());`,
+      console.log('all', all());
+      console.log('plain', plain());
+      console.log('lazy', await lazy());`,
   });
   await project.run();
   project.write(PACKAGES);
@@ -58,14 +63,14 @@ test.serial('a call runs again after a change to anything that its packages have
   for (const [name, text, word] of edits) {
     project.write({ [name]: text });
     const { stdout, fresh } = await project.run();
-    t.deepEqual([stdout.includes(word), fresh], [true, ['all']], name);
+    t.deepEqual([stdout.includes(word), fresh], [true, [/^la/.test(word) ? 'lazy' : 'all']], name);
   }
   const lists = () => fs.readdirSync(project.checkpoint).filter((name) => name.startsWith('loads-'));
+  project.write({ 'checkpoint/loads-unused': '' });
   for (const name of lists()) fs.utimesSync(join(project.checkpoint, name), 0, 0);
-  const before = lists().length;
   await project.run();
   await runNode([CLI, 'prune', project.checkpoint], { cwd: project.root });
-  t.true(lists().length < before);
+  t.false(lists().includes('loads-unused'));
   t.deepEqual((await project.run()).fresh, []);
 });
 
@@ -128,21 +133,24 @@ test.serial('the date and fresh secrets are replayed only to resume, and a reque
   t.deepEqual((await project.run()).fresh, ['now', 'date', 'format', 'uuid', 'web', 'get']);
 });
 
-test.serial('a program that prints the date, or whose tool has changed, runs again', async (t) => {
-  const project = new Project('tools', {
-    'tools/solver': '#!/bin/sh\necho old',
-    'main.ts': `import { execSync } from 'node:child_process';
+(canWatchPrograms() ? test.serial : test.serial.skip)(
+  'a program that prints the date, or whose tool has changed, runs again',
+  async (t) => {
+    const project = new Project('tools', {
+      'tools/solver': '#!/bin/sh\necho old',
+      'main.ts': `import { execSync } from 'node:child_process';
       /** @task */
       function shell(command: string) { return String(execSync(command)).trim(); }
       console.log('date', shell('echo $(date +%s%N)'));
       console.log('solver', shell('name=solv; \\u0024{name}er'));`,
-  });
-  const env = { PATH: `${join(project.root, 'tools')}:${process.env.PATH}` };
-  await project.run(env);
-  t.deepEqual((await project.run(env)).fresh, ['date']);
-  project.write({ 'tools/solver': '#!/bin/sh\necho new' });
-  t.regex((await project.run(env)).stdout, /^solver new$/m);
-});
+    });
+    const env = { PATH: `${join(project.root, 'tools')}:${process.env.PATH}` };
+    await project.run(env);
+    t.deepEqual((await project.run(env)).fresh, ['date']);
+    project.write({ 'tools/solver': '#!/bin/sh\necho new' });
+    t.regex((await project.run(env)).stdout, /^solver new$/m);
+  },
+);
 
 test.serial('a call that publishes to a diagnostics channel is replayed until someone listens', async (t) => {
   const project = new Project('channels', {
