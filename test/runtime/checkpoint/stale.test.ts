@@ -63,7 +63,7 @@ test.serial('a call runs again after a change to anything that its packages have
   for (const [name, text, word] of edits) {
     project.write({ [name]: text });
     const { stdout, fresh } = await project.run();
-    t.deepEqual([stdout.includes(word), fresh], [true, [/^la/.test(word) ? 'lazy' : 'all']], name);
+    t.deepEqual([stdout.includes(word), fresh], [true, [word.startsWith('la') ? 'lazy' : 'all']], name);
   }
   const lists = () => fs.readdirSync(project.checkpoint).filter((name) => name.startsWith('loads-'));
   project.write({ 'checkpoint/loads-unused': '' });
