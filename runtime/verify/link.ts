@@ -62,6 +62,7 @@ export class WatchingLink extends ProgramState {
   /** The call as the trial thread needs it, or why it cannot go there. */
   #describe(id: number, args: unknown[], surroundings: Surroundings): Call | string {
     const { info, capturedCount, locals } = this.#watchlist.tasks[id];
+    if (this.hasNewSettings) this.noteSetUp([]);
     const captured = (): unknown[] => surroundings.captured?.() ?? [];
     const input = this.encode({
       id,
