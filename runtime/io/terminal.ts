@@ -1,4 +1,4 @@
-import { fstatSync } from 'node:fs';
+import { type BigIntStats, fstatSync } from 'node:fs';
 import type { WriteStream } from 'node:tty';
 
 export interface Screen {
@@ -12,9 +12,17 @@ export interface Terminal {
   readonly stderr: Screen | undefined;
 }
 
+/**
+ * Node 20's `realpathSync`, and so its loaders, stop following links if the thread's last `stat` was of a pipe. One
+ * with `bigint` does not count as such.
+ */
+export function statStream(fd: number): BigIntStats {
+  return fstatSync(fd, { bigint: true });
+}
+
 function screenOf(fd: 1 | 2): Screen | undefined {
   // Creating the stream for a pipe would make that pipe non-blocking.
-  if (!fstatSync(fd).isCharacterDevice()) return undefined;
+  if (!statStream(fd).isCharacterDevice()) return undefined;
   const { isTTY, columns, rows } = fd === 1 ? process.stdout : process.stderr;
   return isTTY ? { columns, rows } : undefined;
 }

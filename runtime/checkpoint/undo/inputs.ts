@@ -24,7 +24,10 @@ export interface InputSetup {
 }
 
 function statsOf(path: string): fs.Stats {
-  return path === STDIN ? fs.fstatSync(0) : fs.statSync(path);
+  const stats = path === STDIN ? fs.fstatSync(0) : fs.statSync(path);
+  // Node 20's loaders stop following links if the last `stat` was of a pipe.
+  if (!stats.isFile() && !stats.isDirectory()) fs.statSync('/');
+  return stats;
 }
 
 function stateOf(path: string, stats: fs.Stats): State | undefined {

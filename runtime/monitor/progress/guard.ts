@@ -3,6 +3,7 @@ import childProcess from 'node:child_process';
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { isatty } from 'node:tty';
+import { statStream } from '../../io/terminal.js';
 import { Screen } from './screen.js';
 
 const NEWLINE = 10;
@@ -37,7 +38,7 @@ function sharesTerminal(options: unknown): boolean {
 
 /** Gives nothing where a line could not be kept apart from the program's output. */
 export function guardScreen(): Screen | undefined {
-  const output = fs.fstatSync(1);
+  const output = statStream(1);
   // What goes down a pipe may reach the same terminal at any moment.
   if (process.env.TERM === 'dumb' || output.isFIFO() || output.isSocket()) return undefined;
   const screen = new Screen();

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import test from 'ava';
@@ -57,4 +57,21 @@ test("the runtime's bytecode is loaded, and the runtime works under flags for wh
     stderr: '',
     places: ['worker', 'worker'],
   });
+});
+
+test('links are still followed after the runtime has looked at the pipes of its output', async (t) => {
+  mkdirSync(join(workspace, 'store'));
+  writeFileSync(join(workspace, 'store/where.cjs'), 'module.exports = __filename;');
+  symlinkSync('store', join(workspace, 'link'));
+  writeFileSync(
+    join(workspace, 'linked.cts'),
+    `/** @task */ function square(n: number) { return n * n; }
+    for (const n of [1, 2]) console.log(square(n));
+    console.log(require(process.argv[2]));`,
+  );
+  const built = buildProgram(join(workspace, 'linked.cts'), join(workspace, 'linked'));
+  const env = { SUPERSCALAR_WORKERS: '1', SUPERSCALAR_INLINE: 'never' };
+  const real = realpathSync(workspace);
+  const { stdout } = await runNode([built.main, join(real, 'link/where.cjs')], { cwd: workspace, env });
+  t.is(stdout, `1\n4\n${join(real, 'store/where.cjs')}\n`);
 });
