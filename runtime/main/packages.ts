@@ -44,6 +44,8 @@ export class PackageCheck {
   readonly #shared = new Map<TaskInfo, Map<string, TrackedState>>();
   readonly #bare: (TrackedState | undefined)[] = [];
   readonly #locals = new Map<number | string, Local>();
+  /** By task: the shortest time that a comparison has taken. */
+  readonly #leastMs: number[] = [];
   readonly #start = now();
   #madeReaders: StateReaders | undefined;
   #investedMs = 0;
@@ -86,6 +88,7 @@ export class PackageCheck {
   objectionTo(site: Site, claim = NO_CLAIM, objects: readonly object[], tookMs: number): string | undefined {
     const { id, task } = site;
     if (claim === NO_CLAIM && tookMs < THOROUGH_MS && this.#bare[id]?.isStillEmpty()) return undefined;
+    const start = now();
     try {
       const state = this.#stateOf(task, claim.required);
       const roots = [
@@ -106,7 +109,14 @@ export class PackageCheck {
     } catch (error) {
       if (error instanceof Incomparable) return `uses a package that ${error.message}`;
       throw error;
+    } finally {
+      if (claim !== NO_CLAIM) this.#leastMs[id] = Math.min(this.#leastMs[id] ?? Infinity, now() - start);
     }
+  }
+
+  /** Whether such a call loses by running on a worker, which makes the same comparison as the main thread. */
+  costsMoreThan(task: number, workMs: number): boolean {
+    return 2 * (this.#leastMs[task] ?? 0) > workMs;
   }
 
   /** For a call that retires. */

@@ -315,10 +315,16 @@ export class Retirement {
 
   /** Gives true if the workers can do better once they are told of the program's state again. */
   #learnOfState(call: number, { id, task }: Site, ending: Ending | string): boolean {
-    const { turns } = this.#pilot.pool!.board;
+    const { turns, slots } = this.#pilot.pool!.board;
     const program = this.#program;
-    if (typeof ending !== 'string') turns.noteAgreement(id);
-    if (typeof ending !== 'string' || !isAboutState(ending)) return false;
+    if (typeof ending !== 'string') {
+      const mayRunInPlace = this.#options.inlines && !this.#insists[id] && !task.unordered;
+      if (mayRunInPlace && program.packages.costsMoreThan(id, slots.tookMs(call)))
+        turns.noteDifference(id, call);
+      else turns.noteAgreement(id);
+      return false;
+    }
+    if (!isAboutState(ending)) return false;
     if ((ending === UNCONFIRMED && program.packages.noteTried(task)) || program.hasNewSettings) return true;
     turns.noteDifference(id, call);
     return false;

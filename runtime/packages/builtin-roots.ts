@@ -16,8 +16,9 @@ const UNWATCHED = new RegExp(
     String.raw`node:(_\w+|cluster|console|inspector.*|module|process|sys|worker_threads)`,
     String.raw`globalThis\.(global|globalThis|Symbol\(undici.*)`,
     String.raw`Error\.(stackTraceLimit|prepareStackTrace)`,
+    String.raw`node:(crypto\.)?constants\.default\w+`,
     String.raw`(console|crypto|performance|process)\.(_\w+|Symbol.*)`,
-    String.raw`process\.(set\w+|std\w+|abort|argv|chdir|debugPort|domain|emit|env|execArgv|execve|exit|exitCode)`,
+    String.raw`process\.(set\w+|std\w+|abort|argv|chdir|cwd|debugPort|domain|emit|env|execArgv|execve|exit|exitCode)`,
     String.raw`process\.(channel|connected|disconnect|send|initgroups|loadEnvFile|mainModule|reallyExit|title|umask)`,
   ].join('|')})$`,
 );

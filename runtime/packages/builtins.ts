@@ -63,9 +63,14 @@ export class Holder {
       const descriptor = descriptors[keys.indexOf(key)];
       if (descriptor === undefined) return Reflect.deleteProperty(object, key);
       const isAccessor = descriptor.get !== undefined;
-      return (!isAccessor && Reflect.set(object, key, descriptor.value) && Object.hasOwn(object, key)) || Reflect.defineProperty(object, key, descriptor);
+      return (
+        (!isAccessor && Reflect.set(object, key, descriptor.value) && Object.hasOwn(object, key)) ||
+        Reflect.defineProperty(object, key, descriptor)
+      );
     };
-    const isUndone = changedKeys(kept, this.shape).filter((key) => isWatched(`${this.path}.${String(key)}`)).every(restore);
+    const isUndone = changedKeys(kept, this.shape)
+      .filter((key) => isWatched(`${this.path}.${String(key)}`))
+      .every(restore);
     this.refresh();
     this.keep();
     return isUndone;

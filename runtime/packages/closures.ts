@@ -1,5 +1,7 @@
 // Finds the outer variables of functions. The inspector copies every scope round a function, so it is asked once for
 // all those that stand side by side in a module.
+import { isBuiltin } from 'node:module';
+import { sourceText } from './contents.js';
 import type { Inspector, Scope, Script } from './inspector.js';
 import type { FunctionFacts, ScriptFacts } from './scopes.js';
 
@@ -7,11 +9,13 @@ export const ABSENT = Symbol('absent');
 
 /** A shorter text may well stand in several scripts. */
 const DISTINCTIVE_LENGTH = 120;
+const SMALL_FUNCTION = 1000;
 
 /** The variables that some functions see. */
 export class Environment {
   readonly #inspector: Inspector;
-  readonly #fn: object;
+  #fn: object;
+  #size: number | undefined;
   #scopes: readonly Scope[];
   /** The walk during which its variables were last read. */
   walk = 0;
@@ -28,12 +32,21 @@ export class Environment {
     return scope ? scope[name] : ABSENT;
   }
 
+  /** Another function has these variables. The inspector copies a function's text and members, so a small one is best. */
+  offer(fn: object): void {
+    const sizeOf = (each: object): number => sourceText(each).length * Reflect.ownKeys(each).length;
+    if ((this.#size ??= sizeOf(this.#fn)) < SMALL_FUNCTION || sizeOf(fn) >= this.#size) return;
+    this.#fn = fn;
+    this.#size = undefined;
+  }
+
   refresh(): void {
     this.#scopes = this.#inspector.closureOf(this.#fn)!.scopes;
   }
 }
 
 export interface Source {
+  readonly url: string;
   readonly text: string;
   readonly facts: ScriptFacts;
   /** The variables that are left out. */
@@ -80,6 +93,7 @@ export class Closures {
   readonly #repeated = new Set<string>();
   /** Their wrappers have run more than once, or another script has the same text. */
   readonly #doubted = new Set<Source>();
+  readonly #fixed = new Map<string, boolean>();
   #walk = 0;
   #known = new WeakMap<object, Written | Foreign>();
 
@@ -102,21 +116,49 @@ export class Closures {
     let found = this.#known.get(fn);
     if (found) return found;
     const first = this.#presumed.get(text);
-    if (first && first.fn !== fn) this.#noteRepeat(text, first.isInspected);
     const [place, other] = this.#places.get(text) ?? [];
+    if (first && first.fn !== fn && (other || !place?.facts.isNested))
+      this.#noteRepeat(text, first.isInspected);
     const isAlone = place && !other && !this.#repeated.has(text) && !this.#doubted.has(place.source);
     const environment = isAlone ? place.source.homes.get(place.facts.home) : undefined;
+    // A function that is only presumed to stand there is good for this if no other can have its text.
+    if (!place?.facts.isNested && text.length > DISTINCTIVE_LENGTH) environment?.offer(fn);
     found = environment ? describe([place], environment) : this.#inspect(fn, text);
     if (!first) this.#presumed.set(text, { fn, isInspected: !environment });
     this.#known.set(fn, found);
     return found;
   }
 
+  /** Where a variable that `home` declares is best read. Many functions may use it, and each reading costs time. */
+  readerOf({ source, environment }: Written, name: string, home: number): Environment {
+    const shared = this.#doubted.has(source) ? undefined : source.homes.get(home);
+    return shared && shared.valueOf(name) !== ABSENT ? shared : environment;
+  }
+
+  /** Whether the module that `source` imports by this specifier is known never to change what it exports. */
+  hasFixedExports(source: Source, specifier: string): boolean {
+    if (isBuiltin(specifier)) return true;
+    const { inspector } = this.#options;
+    const scriptId = specifier.startsWith('.') && inspector.moduleAt(new URL(specifier, source.url).href);
+    if (!scriptId) return false;
+    if (!this.#fixed.has(scriptId)) {
+      this.#fixed.set(scriptId, false);
+      const exporter = this.#sourceOf(scriptId, inspector.scriptOf(scriptId)!);
+      const { assignsExports, passesOn } = exporter.facts;
+      this.#fixed.set(
+        scriptId,
+        !assignsExports && passesOn.every((next) => this.hasFixedExports(exporter, next)),
+      );
+    }
+    return this.#fixed.get(scriptId)!;
+  }
+
   #noteRepeat(text: string, wasInspected: boolean): void {
     if (this.#repeated.has(text)) return;
     this.#repeated.add(text);
     const [place, other] = this.#places.get(text) ?? [];
-    const isWrapperRepeated = place && !other && place.facts.home > 0 && text.length > DISTINCTIVE_LENGTH;
+    const isWrapperRepeated =
+      place && !other && place.facts.home > 0 && !place.facts.isNested && text.length > DISTINCTIVE_LENGTH;
     if (isWrapperRepeated) this.#doubted.add(place.source);
     if (wasInspected && !isWrapperRepeated) return;
     this.#known = new WeakMap();
@@ -139,10 +181,18 @@ export class Closures {
     environment.walk = this.#walk;
     if (places.length === 0) {
       const words = wordsOf(text);
-      return { source, environment, free: words, assigned: words, imported: [], ownerText: undefined };
+      return {
+        source,
+        environment,
+        free: words,
+        assigned: words.map((word) => [word, -1]),
+        imported: [],
+        ownerText: undefined,
+      };
     }
-    const { home } = places[0].facts;
-    if (places.length === 1 && home >= 0 && !source.homes.has(home)) source.homes.set(home, environment);
+    const { home, isNested } = places[0].facts;
+    if (places.length === 1 && home >= 0 && !isNested && !source.homes.has(home))
+      source.homes.set(home, environment);
     return describe(places, environment);
   }
 
@@ -150,9 +200,20 @@ export class Closures {
     let source = this.#sources.get(scriptId);
     if (source) return source;
     const text = this.#options.inspector.sourceOf(scriptId);
-    const unparsed = (): ScriptFacts => ({ functions: [], names: wordsOf(text), assignsExports: true });
+    const unparsed = (): ScriptFacts => ({
+      functions: [],
+      names: wordsOf(text),
+      assignsExports: true,
+      passesOn: [],
+    });
     const harmless = this.#options.harmlessIn(script);
-    source = { text, facts: this.#options.factsOf(text, script) ?? unparsed(), harmless, homes: new Map() };
+    source = {
+      url: script.url,
+      text,
+      facts: this.#options.factsOf(text, script) ?? unparsed(),
+      harmless,
+      homes: new Map(),
+    };
     this.#sources.set(scriptId, source);
     for (const facts of source.facts.functions) {
       const own = text.slice(facts.start, facts.end);
@@ -171,7 +232,10 @@ function describe(places: readonly Place[], environment: Environment): Written {
     source,
     environment,
     free: facts.free,
-    assigned: places.flatMap((place) => place.facts.assigned),
+    assigned:
+      places.length === 1
+        ? facts.assigned
+        : places.flatMap((place) => place.facts.assigned.map(([name]) => [name, -1] as const)),
     imported: places.flatMap((place) => place.facts.imported),
     importsLate: facts.importsLate,
     ownerText: facts.owner && places.length === 1 ? source.text.slice(...facts.owner) : undefined,

@@ -33,22 +33,31 @@ export class Inspector {
   readonly #session: Session;
   /** Values pass to and from the inspector through this. */
   readonly #box: { value?: unknown } = {};
-  readonly #boxId: string;
+  #heldBoxId: string | undefined;
   readonly #scripts = new Map<string, Script | undefined>();
+  readonly #modules = new Map<string, string>();
   #isDebugging = false;
 
   constructor(session: Session) {
     this.#session = session;
     session.connect();
-    session.on('Debugger.scriptParsed', ({ params: { scriptId, url, isModule = false } }) =>
-      this.#scripts.set(scriptId, { url, isModule }),
-    );
-    Object.defineProperty(globalThis, TEMPORARY_GLOBAL, { value: this.#box, configurable: true });
-    const { result } = this.#post<Runtime.EvaluateReturnType>('Runtime.evaluate', {
-      expression: TEMPORARY_GLOBAL,
+    session.on('Debugger.scriptParsed', ({ params: { scriptId, url, isModule = false } }) => {
+      this.#scripts.set(scriptId, { url, isModule });
+      if (isModule) this.#modules.set(url, scriptId);
     });
-    Reflect.deleteProperty(globalThis, TEMPORARY_GLOBAL);
-    this.#boxId = result.objectId!;
+  }
+
+  /** What is found through the box joins its group, and is released with it. */
+  get #boxId(): string {
+    if (this.#heldBoxId !== undefined) return this.#heldBoxId;
+    Object.defineProperty(globalThis, TEMPORARY_GLOBAL, { value: this.#box, configurable: true });
+    try {
+      const question = { expression: TEMPORARY_GLOBAL, objectGroup: GROUP };
+      const { result } = this.#post<Runtime.EvaluateReturnType>('Runtime.evaluate', question);
+      return (this.#heldBoxId = result.objectId!);
+    } finally {
+      Reflect.deleteProperty(globalThis, TEMPORARY_GLOBAL);
+    }
   }
 
   /** Undefined for a function that has no script. */
@@ -85,6 +94,11 @@ export class Inspector {
     return this.#scripts.get(scriptId);
   }
 
+  /** The ES module at that URL, if it has been listed. */
+  moduleAt(url: string): string | undefined {
+    return this.#modules.get(url);
+  }
+
   sourceOf(scriptId: string): string {
     this.#debug();
     return this.#post<Debugger.GetScriptSourceReturnType>('Debugger.getScriptSource', { scriptId })
@@ -95,8 +109,8 @@ export class Inspector {
   release(): void {
     if (this.#isDebugging) this.#post('Debugger.disable');
     this.#isDebugging = false;
-    this.#post('Runtime.releaseObjectGroup', { objectGroup: GROUP });
-    this.#box.value = undefined;
+    if (this.#heldBoxId !== undefined) this.#post('Runtime.releaseObjectGroup', { objectGroup: GROUP });
+    this.#box.value = this.#heldBoxId = undefined;
   }
 
   #debug(): void {
@@ -106,7 +120,11 @@ export class Inspector {
 
   #propertiesOf(object: object): Properties {
     this.#box.value = object;
-    const { objectId } = this.#onBox('function () { return this.value; }');
+    const { result } = this.#post<Properties>('Runtime.getProperties', {
+      objectId: this.#boxId,
+      ownProperties: true,
+    });
+    const { objectId } = result[0].value!;
     return this.#post('Runtime.getProperties', {
       objectId,
       ownProperties: true,
@@ -117,13 +135,12 @@ export class Inspector {
   #take(values: readonly (Runtime.RemoteObject | undefined)[]): unknown[] {
     if (values.length === 0) return [];
     const given = values.map((value) => (value ? argumentOf(value) : {}));
-    this.#onBox('function (...values) { this.value = values; }', given);
+    this.#post('Runtime.callFunctionOn', {
+      objectId: this.#boxId,
+      functionDeclaration: 'function (...values) { this.value = values; }',
+      arguments: given,
+    });
     return this.#box.value as unknown[];
-  }
-
-  #onBox(functionDeclaration: string, given: Runtime.CallArgument[] = []): Runtime.RemoteObject {
-    const call = { objectId: this.#boxId, functionDeclaration, arguments: given, objectGroup: GROUP };
-    return this.#post<Runtime.CallFunctionOnReturnType>('Runtime.callFunctionOn', call).result;
   }
 
   #post<Answer>(method: string, parameters?: object): Answer {

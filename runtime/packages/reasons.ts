@@ -7,7 +7,7 @@ export const OTHER_LOCAL =
   'has a @local variable that the main program has set up otherwise than its worker has';
 export const UNCONFIRMED = 'may have outside effects, and its packages have not been compared yet';
 export const KEEPS_DIFFERING =
-  'has changed the state of a package, or found another one on its worker, in its latest calls';
+  'uses a package whose state has changed, differed or taken too long to compare in its latest calls';
 
 export function isAboutState(reason: string): boolean {
   return [CHANGES_STATE, OTHER_STATE, OTHER_LOCAL, UNCONFIRMED].includes(reason);

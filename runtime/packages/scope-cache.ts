@@ -8,7 +8,7 @@ import { threadId } from 'node:worker_threads';
 import type * as Scopes from './scopes.js';
 
 /** Grows with each change to `ScriptFacts`, or to how they are found. */
-const FORMAT = 1;
+const FORMAT = 3;
 
 const folder = join(
   process.env.XDG_CACHE_HOME || join(homedir(), '.cache'),
@@ -30,9 +30,14 @@ export function factsOf(
   { url, isModule }: { url: string; isModule: boolean },
   parser: URL,
 ): Scopes.ScriptFacts | undefined {
+  const isPackage = url.includes('node_modules');
   const parse = (): Scopes.ScriptFacts =>
-    (createRequire(parser)(fileURLToPath(parser)) as typeof Scopes).describeScript(source, isModule);
-  if (!url.includes('node_modules')) return attempt(parse);
+    (createRequire(parser)(fileURLToPath(parser)) as typeof Scopes).describeScript(
+      source,
+      isModule,
+      isPackage,
+    );
+  if (!isPackage) return attempt(parse);
   const digest = process.getBuiltinModule('node:crypto').hash('sha256', source);
   const file = join(folder, `${digest}.${isModule ? 'module' : 'script'}.json`);
   const kept = attempt(() => JSON.parse(readFileSync(file, 'utf8')) as Scopes.ScriptFacts);

@@ -1,6 +1,6 @@
 // Which outer variables each function of a script uses. This is bundled with its own parser, since a task may use acorn too.
 import { parse } from 'acorn';
-import { analyze, type Reference, type Scope } from 'eslint-scope';
+import { analyze, type Reference, type Scope, type Variable } from 'eslint-scope';
 import type * as ES from 'estree';
 
 /** The text of one function, method or class. */
@@ -9,11 +9,14 @@ export interface FunctionFacts {
   readonly end: number;
   /** The names that it uses and does not declare. */
   readonly free: readonly string[];
-  /** Those of them that some code assigns. */
-  readonly assigned: readonly string[];
-  readonly imported: readonly string[];
+  /** Those of them that may still be assigned, each with the `home` that declares it. */
+  readonly assigned: readonly (readonly [name: string, home: number])[];
+  /** Those that are another module's, each with its specifier. */
+  readonly imported: readonly (readonly [name: string, specifier: string])[];
   /** Functions with one number see the same variables. It is -1 where each may have its own. */
   readonly home: number;
+  /** It lies deeper than its home, so there may be many of it, but it uses no variable in between. */
+  readonly isNested?: true | undefined;
   /** For an arrow that uses `this`: the text of the class or function that it is taken from. */
   readonly owner?: readonly [start: number, end: number] | undefined;
   /** The inspector shows no variable that an `import()` of a package gives. */
@@ -25,6 +28,8 @@ export interface ScriptFacts {
   /** The globals and properties that it names, and `node:` with each module that it requires. */
   readonly names: readonly string[];
   readonly assignsExports: boolean;
+  /** The specifiers of the modules whose variables it exports. */
+  readonly passesOn: readonly string[];
 }
 
 /** So large a function is a bundle's wrapper. That it has run only once is checked as its functions are met. */
@@ -32,10 +37,6 @@ const WRAPPER_FUNCTIONS = 32;
 const LONGEST_NAME = 40;
 
 type Node = ES.Node & { start: number; end: number };
-
-function isAssignment(reference: Reference): boolean {
-  return reference.isWrite() && !reference.init;
-}
 
 /** What the scopes do not show. `texts` has the node whose text a method's `toString` gives. */
 class Syntax {
@@ -92,8 +93,13 @@ class Syntax {
   }
 }
 
-/** Throws if the script cannot be parsed. */
-export function describeScript(source: string, isModule: boolean): ScriptFacts {
+function specifierOf({ defs: [definition] }: Variable): string | undefined {
+  const isLive = definition?.type === 'ImportBinding' && definition.node.type !== 'ImportNamespaceSpecifier';
+  return isLive ? String(definition.parent.source.value) : undefined;
+}
+
+/** Throws if the script cannot be parsed. The functions of a package are taken not to be running when they are read. */
+export function describeScript(source: string, isModule: boolean, isPackage: boolean): ScriptFacts {
   const sourceType = isModule ? 'module' : 'commonjs';
   const tree = parse(source, { ecmaVersion: 'latest', sourceType, ranges: true }) as Node & ES.Program;
   const { scopes } = analyze(tree, {
@@ -106,26 +112,30 @@ export function describeScript(source: string, isModule: boolean): ScriptFacts {
   syntax.visit(tree);
   const top = scopes[1];
   const unresolved = scopes[0].through;
-  const assignedGlobals = new Set(unresolved.filter(isAssignment).map(({ identifier }) => identifier.name));
+  const assignedGlobals = new Set(
+    unresolved.filter((use) => use.isWrite()).map(({ identifier }) => identifier.name),
+  );
   for (const { identifier } of unresolved) syntax.names.add(identifier.name);
   const evaluates = scopes.some(
     ({ type, directCallToEvalScope }) => directCallToEvalScope || type === 'with',
   );
 
-  // A function that is suspended may come to a declaration later.
-  const isAssigned = ({ resolved, identifier }: Reference): boolean => {
-    if (resolved === null) return assignedGlobals.has(identifier.name);
-    if (!verdicts.has(resolved)) {
-      const writes = resolved.references.filter((use) => use.isWrite());
-      const { async, generator } = resolved.scope.variableScope.block as ES.Function;
-      const isLate = Boolean(async) || Boolean(generator);
-      verdicts.set(resolved, writes.some(isAssignment) || (isLate && writes.length > 0));
+  const verdicts = new Map<Variable, boolean>();
+  const mayChange = (variable: Variable): boolean => {
+    if (!verdicts.has(variable)) {
+      const { variableScope } = variable.scope;
+      const { async, generator } = variableScope.block as ES.Function;
+      // A function that is running or suspended may yet come to an assignment of its own, or to a declaration.
+      const hasEnded = isPackage && !async && !generator;
+      const isToCome = (use: Reference): boolean =>
+        use.isWrite() && (use.from.variableScope !== variableScope || !hasEnded);
+      verdicts.set(variable, variable.references.some(isToCome));
     }
-    return verdicts.get(resolved)!;
+    return verdicts.get(variable)!;
   };
-  const verdicts = new Map<object, boolean>();
 
   const homes = new Map<Scope, number>([[top, 0]]);
+  const homeAround = (scope: Scope): number => homes.get(scope) ?? homeAround(scope.upper!);
   const functions: FunctionFacts[] = [];
   for (const scope of scopes.slice(2)) {
     const outer = scope.upper!.type === 'function-expression-name' ? scope.upper!.upper! : scope.upper!;
@@ -134,18 +144,29 @@ export function describeScript(source: string, isModule: boolean): ScriptFacts {
     if (isOnce && homes.has(outer)) homes.set(scope, homes.size);
     if (scope.type !== 'function' && scope.type !== 'class') continue;
     const { start, end } = syntax.texts.get(scope.block) ?? (scope.block as Node);
-    const namesOf = (references: readonly Reference[]): string[] => [
-      ...new Set(references.map(({ identifier }) => identifier.name)),
-    ];
-    const words = evaluates ? [...new Set(visibleFrom(outer))] : undefined;
+    const uses = new Map(scope.through.map(({ identifier, resolved }) => [identifier.name, resolved]));
+    for (const name of evaluates ? visibleFrom(outer) : []) uses.set(name, null);
+    const assigned = [...uses].flatMap(([name, variable]): [string, number][] => {
+      if (variable) return mayChange(variable) ? [[name, homes.get(variable.scope) ?? -1]] : [];
+      return evaluates || assignedGlobals.has(name) ? [[name, -1]] : [];
+    });
+    const imported = [...uses].flatMap(([name, variable]): [string, string][] => {
+      const specifier = variable && specifierOf(variable);
+      return specifier ? [[name, specifier]] : [];
+    });
+    const home = homeAround(outer);
+    const usesOnlyHomes =
+      !evaluates && [...uses.values()].every((variable) => !variable || homes.has(variable.scope));
+    const isNested = !homes.has(outer) && usesOnlyHomes;
     const owner = syntax.owners.get(scope.block);
     functions.push({
       start: start + (/^static\s+(?!\()/.exec(source.slice(start, start + LONGEST_NAME))?.[0].length ?? 0),
       end,
-      free: words ?? namesOf(scope.through),
-      assigned: words ?? namesOf(scope.through.filter(isAssigned)),
-      imported: namesOf(scope.through.filter(({ resolved }) => resolved?.defs[0]?.type === 'ImportBinding')),
-      home: homes.get(outer) ?? -1,
+      free: [...uses.keys()],
+      assigned,
+      imported,
+      home: homes.has(outer) || isNested ? home : -1,
+      isNested: isNested || undefined,
       owner: owner && [owner.start, owner.end],
       importsLate: syntax.lateImporters.has(scope.block) || undefined,
     });
@@ -158,9 +179,18 @@ export function describeScript(source: string, isModule: boolean): ScriptFacts {
         ([defs[0]?.node, defs[0]?.parent] as unknown[]).includes(statement.declaration),
     );
   const assignsExports =
-    isModule &&
-    top.variables.some((variable) => variable.references.some(isAssignment) && isExported(variable));
-  return { functions, names: [...syntax.names], assignsExports };
+    isModule && top.variables.some((variable) => mayChange(variable) && isExported(variable));
+  const passesOn = [
+    ...top.variables.flatMap(
+      (variable) => (syntax.exported.has(variable.name) && specifierOf(variable)) || [],
+    ),
+    ...tree.body.flatMap((statement) =>
+      statement.type.startsWith('Export') && 'source' in statement && statement.source
+        ? String(statement.source.value)
+        : [],
+    ),
+  ];
+  return { functions, names: [...syntax.names], assignsExports, passesOn: [...new Set(passesOn)] };
 }
 
 function visibleFrom(scope: Scope | null): string[] {

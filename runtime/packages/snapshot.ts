@@ -163,12 +163,28 @@ export class Snapshot {
       this.#flush();
       this.#hash.update(bytes);
     }
-    if (types.isWeakMap(object) || types.isWeakSet(object)) this.#weak.push(object as WeakSet<object>);
+    if (types.isWeakMap(object) || types.isWeakSet(object)) {
+      this.#weak.push(object as WeakSet<object>);
+      this.#watch(() => this.#entriesOfCode(object));
+    }
     const hasStatics = typeof object === 'function' && /\bstatic\s+#/.test(sourceText(object));
     const isOwn = prototype !== null && realm.classOf(prototype) !== undefined;
     const mayHavePrivates = hasStatics || (hasPrivates && (isOwn || !Object.hasOwn(object, 'constructor')));
     if (mayHavePrivates && inspector().privateFieldsOf(object).length > 0)
       this.#watch(() => inspector().privateFieldsOf(object));
+  }
+
+  /** The weak entries for what a task can name without being given it: built-ins, classes and functions. */
+  #entriesOfCode(collection: object): unknown[] {
+    const [entries] = this.#readers.inspector().slotsOf(collection, ['[[Entries]]']) as [
+      ArrayLike<{ key?: unknown; value: unknown }>,
+    ];
+    const named = Array.from(entries).flatMap(({ value, key = value }): [string, unknown][] => {
+      const label = isObject(key) ? this.#labelOf(key) : String(key);
+      const name = label ?? (typeof key === 'function' ? sourceText(key) : undefined);
+      return name === undefined ? [] : [[name, key === value || value]];
+    });
+    return named.sort(([a], [b]) => (a < b ? -1 : Number(a > b))).flat();
   }
 
   #classesOf(prototype: object | null): { types: Function[]; hasPrivates: boolean } {
@@ -209,23 +225,23 @@ export class Snapshot {
     this.#sources.add(source);
     for (const name of free) {
       if (source.harmless.includes(name)) continue;
-      const mayChange = assigned.includes(name) || this.#mayChangeUnseen(closure, name);
-      const value = mayChange ? this.#watchVariable(environment, name) : environment.valueOf(name);
+      const home =
+        assigned.find(([other]) => other === name)?.[1] ??
+        (this.#isLiveImport(closure, name) ? 0 : undefined);
+      const value =
+        home === undefined
+          ? environment.valueOf(name)
+          : this.#watchVariable(this.#readers.closures().readerOf(closure, name, home), name);
       // A declaration takes its own name from outside, and the workers' copy of it does not.
       if (value !== ABSENT && (value !== fn || name !== fn.name)) this.#addAll([name, value]);
     }
     return true;
   }
 
-  /** A function that is imported under its own name stays, unless its module assigns its exports. */
-  #mayChangeUnseen({ environment, imported }: Written, name: string): boolean {
-    const value = environment.valueOf(name);
-    if (!imported.includes(name)) return value === undefined && name !== 'undefined';
-    if (typeof value !== 'function' || types.isProxy(value) || value.name !== name) return true;
-    const text = sourceText(value);
-    if (isNative(text) || this.#labelOf(value) !== undefined) return true;
-    const exporter = this.#readers.closures().of(value, text);
-    return 'wrapped' in exporter || exporter.source.facts.assignsExports;
+  #isLiveImport({ source, imported }: Written, name: string): boolean {
+    return imported.some(
+      ([other, from]) => other === name && !this.#readers.closures().hasFixedExports(source, from),
+    );
   }
 
   #watchVariable(environment: Environment, name: string): unknown {

@@ -1,4 +1,5 @@
 import { isBuiltin, Module } from 'node:module';
+import { isAbsolute } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { bypassingView } from '../files/store/disk.js';
 import { abandon } from '../io/abandon.js';
@@ -40,6 +41,17 @@ const loader = Module as unknown as {
 /** The claim that the main thread has seen does not cover what the call prints from here on. */
 function stopLiveOutput(): void {
   onOutput(() => {});
+}
+
+function resolve(request: string, parent: NodeJS.Module): string {
+  try {
+    return loader._resolveFilename(request, parent);
+  } catch (error) {
+    // Modules come from the real disk, where an earlier call may have yet to put this one.
+    if (request.startsWith('.') || isAbsolute(request))
+      abandon(`requires ${request}, which is not on the disk`);
+    throw error;
+  }
 }
 
 class TaskState {
@@ -213,7 +225,7 @@ export class PackageWatch {
     const original = Reflect.get(Module.prototype, 'require') as (request: string) => unknown;
     const note = (request: string, parent: NodeJS.Module): void => {
       const required = this.#required;
-      const file = required && !isBuiltin(request) ? loader._resolveFilename(request, parent) : undefined;
+      const file = required && !isBuiltin(request) ? resolve(request, parent) : undefined;
       if (file === undefined || required!.includes(file) || file.startsWith(OWN_FILES)) return;
       required!.push(file);
       stopLiveOutput();

@@ -49,6 +49,10 @@ export const changes: Record<string, Case> = {
     task: '(void p.next(), n)',
     after: 'await p.next()',
   },
+  'a counter in a weak map, under a built-in': {
+    pkg: 'const counts = new WeakMap([[Math, { n: 0 }]]); export const next = () => ++counts.get(Math).n;',
+    task: 'p.next()',
+  },
   'a generator': {
     pkg: 'const ids = (function* () { for (let n = 0; ; n++) yield n; })(); export const next = () => ids.next().value;',
     task: 'p.next()',
@@ -90,6 +94,12 @@ export const changes: Record<string, Case> = {
     pkg: `import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);
       export const next = () => require('./ids.cjs')();`,
     task: 'p.next()',
+  },
+  'a module that an earlier call writes': {
+    pkg: `import { createRequire } from 'node:module'; import { writeFileSync } from 'node:fs';
+      export const save = (n) => writeFileSync(\`\${n}.json\`, String(n));
+      export function load(n) { try { return createRequire(process.cwd() + '/')(\`./\${n}.json\`); } catch { return 'none'; } }`,
+    task: '(p.save(n), p.load(n - 1))',
   },
   'a mark on the result in a weak set': {
     pkg: 'const made = new WeakSet(); export const make = () => { const o = {}; made.add(o); return o; }, isMade = (o) => made.has(o);',
@@ -149,6 +159,11 @@ export const settings: Record<string, Case> = {
     before:
       'const rows = [0, 1, 2, 3, 4, 5].map((id) => ({ id })); rows.forEach((row) => p.note(row, row.id));',
     task: 'p.read(rows[n])',
+  },
+  'a note on a class of the program': {
+    pkg: 'const notes = new WeakMap(); export const note = (o, v) => void notes.set(o, v), read = (o) => notes.get(o);',
+    before: 'class Row {} for (const unit of ["km"]) p.note(Row, unit);',
+    task: 'n + p.read(Row)',
   },
   'a value that differs at each load': {
     pkg: 'const salt = Math.random(); export const read = () => salt;',
