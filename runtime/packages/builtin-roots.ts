@@ -14,6 +14,7 @@ const UNNAMED_ROOTS: Record<string, () => unknown> = {
 const UNWATCHED = new RegExp(
   `^(${[
     String.raw`node:(_\w+|cluster|console|inspector.*|module|process|sys|worker_threads)`,
+    String.raw`node:module\._\w+`,
     String.raw`globalThis\.(global|globalThis|Symbol\(undici.*)`,
     String.raw`Error\.(stackTraceLimit|prepareStackTrace)`,
     String.raw`node:(crypto\.)?constants\.default\w+`,

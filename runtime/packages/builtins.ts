@@ -1,5 +1,6 @@
 // What has been changed in the globals and built-in modules of a thread.
 import { GLOBAL, isWatched, loadedModules, shapeOf, shapesOf, standardRoots } from './builtin-roots.js';
+import { globalsExportedBy } from './exported-globals.js';
 import { isObject, type Key, type Shape } from './shape.js';
 
 /** Gives the keys at which a built-in object is not as Node made it. */
@@ -179,7 +180,9 @@ export class Builtins {
         isWatched(`${GLOBAL}.${key}`) &&
         isObject(global.descriptors[index]?.value),
     );
-    const roots = [GLOBAL, ...this.#standard, ...loadedModules().sort(), ...globals];
+    const modules = loadedModules().sort();
+    const unlabelled = modules.filter((root) => !this.#labelled.has(root));
+    const roots = [GLOBAL, ...this.#standard, ...globalsExportedBy(unlabelled), ...modules, ...globals];
     const fresh = [...new Set(roots)].filter((root) => !this.#labelled.has(root));
     const found = fresh.flatMap((root) => shapesOf(root).map(([path, shape]) => ({ root, path, shape })));
     const name = (value: unknown, root: string, label: string): void => {
