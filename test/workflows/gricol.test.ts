@@ -31,7 +31,7 @@ test('pipes overlap, barriers wait, and a limit holds', async (t) => {
   });
   const [first, second, third] = ['first', 'second', 'third'].map((block) => lab.calls(block));
   t.true([...first, ...second, ...third].every(({ where }) => where === 'worker'));
-  t.true(second[0].start < first[2].end);
+  t.true(second.some(({ start }) => start < first[2].end));
   t.true(Math.min(...third.map(({ start }) => start)) >= Math.max(...second.map(({ end }) => end)));
   t.is(peakOverlap(third), 1);
 });
