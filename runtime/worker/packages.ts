@@ -6,12 +6,13 @@ import { abandon } from '../io/abandon.js';
 import { unguarded } from '../io/allow-list/wrap.js';
 import { onOutput } from '../io/output.js';
 
+import { mayHaveOutsideEffects } from '../io/turn.js';
 import type { TaskInfo } from '../manifest.js';
 import { isWatched, loadedModules } from '../packages/builtin-roots.js';
 import { asFirstSeen } from '../packages/builtins.js';
 import { Incomparable } from '../packages/inspector.js';
 import { PositionWatch } from '../packages/positions.js';
-import { OTHER_STATE, UNCONFIRMED } from '../packages/reasons.js';
+import { CHANGES_STATE, OTHER_STATE, UNCONFIRMED } from '../packages/reasons.js';
 import { isObject } from '../packages/shape.js';
 import type { Snapshot } from '../packages/snapshot.js';
 import { StateReaders, summaryOf, THOROUGH_MS, TrackedState, type StateClaim } from '../packages/state.js';
@@ -79,6 +80,8 @@ export class PackageWatch {
   /** The call that is running, or one that has not ended cleanly. */
   #running: { state: TaskState; version: number; claim: StateClaim | undefined } | undefined;
   #positions: PositionWatch | undefined;
+  /** Then what packages require belongs to those that `@local` names. */
+  #hasOnlyLocals = false;
   #isSpoilt = false;
   /** Where the files go that code requires. */
   #required: string[] | undefined;
@@ -127,6 +130,7 @@ export class PackageWatch {
     this.cleanUp();
     if (!this.#tasks.has(task)) this.#tasks.set(task, new TaskState(this.#readers, task));
     this.#required = this.#tasks.get(task)!.required;
+    this.#hasOnlyLocals = task.locals !== undefined && task.packages === undefined;
     if (this.#isSpoilt) abandon('ran on a worker whose built-ins an earlier call had changed for good');
     for (const id of this.#api.failures.size > 0 ? [...(task.packages ?? []), ...(task.locals ?? [])] : []) {
       const failure = this.#api.failures.get(id);
@@ -140,6 +144,8 @@ export class PackageWatch {
     const isBare = !task.packages && !task.locals && !prepared?.locals && state.required.length === 0;
     const claim = isBare && state.tracked.isStillEmpty() ? undefined : this.#claim(task, state, prepared);
     this.#running = { state, version: this.#readers.builtins.version, claim };
+    if (task.isAsync && state.tracked.snapshot?.importsLate)
+      abandon('uses a package that may import another out of sight');
     const patterns = claim && state.tracked.snapshot?.patterns;
     if (patterns?.length)
       claim!.reads = (this.#positions = new PositionWatch(patterns, stopLiveOutput)).reads;
@@ -171,7 +177,6 @@ export class PackageWatch {
     if (isBrief) return false;
     this.#settled = { state, shared };
     const { snapshot } = state.tracked;
-    if (snapshot?.importsLate && task.isAsync) abandon('uses a package that may import another out of sight');
     if (snapshot && this.#reachesState(results(), snapshot))
       abandon('gives back an object that a package holds');
     return false;
@@ -224,11 +229,14 @@ export class PackageWatch {
   #watchRequire(): void {
     const original = Reflect.get(Module.prototype, 'require') as (request: string) => unknown;
     const note = (request: string, parent: NodeJS.Module): void => {
-      const required = this.#required;
+      const required =
+        this.#hasOnlyLocals && parent.filename?.includes('node_modules') ? undefined : this.#required;
       const file = required && !isBuiltin(request) ? resolve(request, parent) : undefined;
       if (file === undefined || required!.includes(file) || file.startsWith(OWN_FILES)) return;
       required!.push(file);
       stopLiveOutput();
+      // Its outcome will not be used, so it must not go on to an outside effect.
+      if (this.#running && mayHaveOutsideEffects()) abandon(CHANGES_STATE);
     };
     let depth = 0;
     Module.prototype.require = function (this: NodeJS.Module, request: string): unknown {
