@@ -188,7 +188,8 @@ export class Builtins {
     const name = (value: unknown, root: string, label: string): void => {
       if (isObject(value) && !this.#labels.has(value)) this.#labels.set(value, { root, label });
     };
-    name(globalThis.process, 'process', 'process');
+    for (const each of [globalThis.process, process.getBuiltinModule('node:process')])
+      name(each, 'process', 'process');
     for (const { root, path, shape } of found)
       if (path === root && !globals.includes(root)) name(shape.object, root, root);
     for (const { root, path, shape } of found) name(shape.object, root, path);
