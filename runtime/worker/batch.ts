@@ -30,12 +30,12 @@ function runMembers(
 ): { outcome: Uint8Array; codecMs: number } {
   const results = mixedArray();
   const outcome = new ResultWriter(api);
+  const called: boolean[] = [];
   let codecMs = 0;
+  api.packages.cleanUp();
   for (let left = members.count; left > 0; left--) {
     const tokens = members.next(results);
-    const task = tasks[members.task];
-    api.packages.open(task);
-    if (api.packages.begin(task)) throw new CannotTravel('a patched built-in within a batch');
+    called[members.task] = true;
     let result: unknown;
     if (members.hasObjects) {
       const start = now();
@@ -52,9 +52,10 @@ function runMembers(
     } else {
       outcome.add((result = runBody(api, members.task, tokens)), NONE);
     }
-    if (api.packages.end(task, 0, () => NONE)) throw new CannotTravel('a patch within a batch');
     results.push(result);
   }
+  if (!api.packages.metNoPatch(tasks.filter((_, id) => called[id])))
+    throw new CannotTravel('a patched built-in within a batch');
   return { outcome: outcome.written(), codecMs };
 }
 
@@ -76,6 +77,7 @@ export function runBatch({ slots, setup }: Board, api: WorkerApi, call: number):
     isWhole = true;
   } catch {
     // The member will throw it again in place, with its own stack.
+    api.packages.undoPatches();
   }
   slots.setTimes(call, started, now());
   const leftWork = leftWorkBehind();

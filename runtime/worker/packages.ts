@@ -114,7 +114,10 @@ export class PackageWatch {
 
   /** Comes before other code runs. A patch that stayed could hide a later call's, which the main thread must see. */
   cleanUp(): void {
-    if (!this.#running) return;
+    if (this.#running) this.undoPatches();
+  }
+
+  undoPatches(): void {
     this.#positions?.end();
     this.#running = this.#settled = this.#required = this.#positions = undefined;
     this.#isSpoilt ||= !this.#readers.builtins.undo();
@@ -180,6 +183,16 @@ export class PackageWatch {
     if (snapshot && this.#reachesState(results(), snapshot))
       abandon('gives back an object that a package holds');
     return false;
+  }
+
+  /** For tasks without packages whose small calls have just run: whether they have neither met nor made a patch. */
+  metNoPatch(tasks: readonly TaskInfo[]): boolean {
+    const { version } = this.#readers.builtins;
+    const isBare = (task: TaskInfo): boolean => {
+      this.open(task);
+      return this.begin(task) === undefined && !this.end(task, 0, () => []);
+    };
+    return tasks.every(isBare) && version === this.#readers.builtins.version;
   }
 
   #claim(task: TaskInfo, state: TaskState, prepared: Prepared | undefined): StateClaim | undefined {
