@@ -4,7 +4,7 @@ import { roomForWorkers } from '../threads/limits.js';
 import { Governor } from './governor.js';
 import type { Journal } from './journal.js';
 import { handOver } from './launch.js';
-import { Pool, type Places } from './pool.js';
+import { fileRetirement, Pool, usesFiles, type Places } from './pool.js';
 import { Predictions } from './predictions.js';
 import type { ProgramState, Site } from './site.js';
 import { SteadyInputs } from './steady.js';
@@ -38,6 +38,8 @@ export class Pilot {
     this.#program = program;
     this.#options = options;
     this.hasWorkers = workers > 0 || cluster !== undefined;
+    // Later the program may have mocked `node:fs`, through which Node loads modules too.
+    if (cluster || (this.hasWorkers && usesFiles(manifest))) fileRetirement();
     program.packages.coordinator = () => this.pool?.coordinator;
     this.steady = new SteadyInputs(manifest, program);
     this.governor = new Governor(manifest, options.rests, cluster !== undefined, () => this.endFlight());

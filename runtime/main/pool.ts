@@ -34,6 +34,10 @@ export function fileRetirement(): typeof Retirement {
   return (retirement ??= createRequire(FILE_RETIREMENT)(fileURLToPath(FILE_RETIREMENT)) as typeof Retirement);
 }
 
+export function usesFiles({ scoutUsesFiles, tasks }: Manifest): boolean {
+  return scoutUsesFiles || tasks.some(({ seesContext }) => seesContext);
+}
+
 /** The main program's handle on the coordinator, the scout and the workers. */
 export class Pool {
   readonly board: Board;
@@ -176,8 +180,7 @@ export class Pool {
       board.ring(Word.WorkerBell);
       this.waitUntil(() => board.get(Word.Parted) === 1 || this.failure !== undefined, PARTING_PATIENCE_MS);
     }
-    if (!cluster && !manifest.scoutUsesFiles && !manifest.tasks.some(({ seesContext }) => seesContext))
-      return;
+    if (!cluster && !usesFiles(manifest)) return;
     const { stopPrograms, removeStaging } = fileRetirement();
     for (const call of this.running()) stopPrograms(board.folderOf(call));
     removeStaging(staging);

@@ -1,6 +1,6 @@
 // Variables of well-known packages that change as they are used, and on which no result depends. The tests try each.
-import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { disk } from '../files/store/disk.js';
 
 /** The memoised parser of property paths, and the clock by which it stops naming its wrappers in a hot loop. */
 const LODASH = ['stringToPath', 'lastCalled', 'count'];
@@ -19,6 +19,6 @@ export function harmlessVariables(url: string): readonly string[] {
   const [, folder, name] = /^(.*[/\\]node_modules[/\\]([^/\\]+))/.exec(url) ?? [];
   if (!Object.keys(HARMLESS).some((entry) => entry.startsWith(`${name}@`))) return [];
   const file = `${folder}/package.json`;
-  const text = readFileSync(url.startsWith('file:') ? fileURLToPath(file) : file, 'utf8');
+  const text = disk.readFileSync(url.startsWith('file:') ? fileURLToPath(file) : file, 'utf8');
   return HARMLESS[`${name}@${parseInt((JSON.parse(text) as { version: string }).version)}`] ?? [];
 }

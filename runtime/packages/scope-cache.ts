@@ -1,10 +1,10 @@
 // Parsing a package costs more than loading it does, so what is learnt is kept in the user's cache folder.
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { threadId } from 'node:worker_threads';
+import { disk } from '../files/store/disk.js';
 import type * as Scopes from './scopes.js';
 
 /** Grows with each change to `ScriptFacts`, or to how they are found. */
@@ -40,14 +40,14 @@ export function factsOf(
   if (!isPackage) return attempt(parse);
   const digest = process.getBuiltinModule('node:crypto').hash('sha256', source);
   const file = join(folder, `${digest}.${isModule ? 'module' : 'script'}.json`);
-  const kept = attempt(() => JSON.parse(readFileSync(file, 'utf8')) as Scopes.ScriptFacts);
+  const kept = attempt(() => JSON.parse(disk.readFileSync(file, 'utf8')) as Scopes.ScriptFacts);
   const facts = kept ?? attempt(parse);
   if (facts && !kept) {
     attempt(() => {
       const draft = `${file}.${process.pid}-${threadId}`;
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
-      writeFileSync(draft, JSON.stringify(facts));
-      renameSync(draft, file);
+      disk.mkdirSync(folder, { recursive: true, mode: 0o700 });
+      disk.writeFileSync(draft, JSON.stringify(facts));
+      disk.renameSync(draft, file);
     });
   }
   return facts;
