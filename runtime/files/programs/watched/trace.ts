@@ -224,6 +224,9 @@ class Reader {
     if (/(set|remove)xattr/.test(name) && !error && !/"system.posix_acl_\w+"(, .*, 28, 0)?$/.test(args))
       this.trace.unsupported ??= 'sets an extended attribute';
     if (/RENAME_(EXCHANGE|WHITEOUT)|RESOLVE_IN_ROOT/.test(flags)) this.trace.unsupported ??= `calls ${name}`;
+    // The answer would describe the overlay.
+    if (name === 'statfs' && !error && !/^\/(sys|proc|dev)\b/.test(path))
+      this.trace.unsupported ??= 'asks about a file system';
     if (name === 'ftruncate' && args.endsWith(', 0') && this.#unread.has(path))
       this.#unread.get(path)!.action = 'overwrite';
 
