@@ -18,7 +18,7 @@ const UNWATCHED = new RegExp(
     String.raw`globalThis\.(global|globalThis|Symbol\(undici.*)`,
     String.raw`Error\.(stackTraceLimit|prepareStackTrace)`,
     String.raw`node:(crypto\.)?constants\.default\w+`,
-    String.raw`(console|crypto|performance|process)\.(_\w+|Symbol.*)`,
+    String.raw`(console|crypto|performance|process)\.(_[a-z]\w*|Symbol.*)`,
     String.raw`process\.(set\w+|std\w+|abort|argv|chdir|cwd|debugPort|domain|emit|env|execArgv|execve|exit|exitCode)`,
     String.raw`process\.(channel|connected|disconnect|send|initgroups|loadEnvFile|mainModule|reallyExit|title|umask)`,
   ].join('|')})$`,

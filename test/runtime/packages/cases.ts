@@ -120,6 +120,11 @@ export const changes: Record<string, Case> = {
 
 /** A task sees the state as it is at the call, whoever has set it and however. */
 export const settings: Record<string, Case> = {
+  'a setting that is kept on the process': {
+    pkg: 'export const set = (unit) => (process.__unit = unit), show = (n) => n + (process.__unit ?? "m");',
+    between: `console.log(p.set('km'));`,
+    task: 'p.show(n)',
+  },
   'a plain setting': {
     pkg: 'let unit = "m"; export const choose = (u) => (unit = u), show = (n) => n + unit;',
     before: `const chosen = p.choose('km');`,
