@@ -1,4 +1,5 @@
 import { syncBuiltinESMExports } from 'node:module';
+import process from 'node:process';
 import { beforeNativeCode } from '../io/native.js';
 import { admitAddOns } from './add-ons.js';
 import { patchFileSystem } from './calls/patch.js';
@@ -76,6 +77,15 @@ function outsideView<Result>(action: (marker?: string) => Result): Result {
   return bypassingView(() => action(marker));
 }
 
+/** Retirement checks the umask that a call has relied on. */
+function patchUmask(): void {
+  const umask = process.umask.bind(process);
+  process.umask = (mask?: string | number): number => {
+    const scope = call && mask === undefined ? currentScope() : undefined;
+    return scope ? scope.guarded(() => scope.files.staging.currentUmask()) : umask(mask!);
+  };
+}
+
 /** Puts the view in front of `node:fs` and `node:child_process` on this thread. Call it before user code loads. */
 export function installFileView(options: { writeStandardStream: StreamWriter }): void {
   setStreamWriter(options.writeStandardStream);
@@ -83,6 +93,7 @@ export function installFileView(options: { writeStandardStream: StreamWriter }):
   isInstalled = true;
   patchFileSystem();
   patchChildProcesses();
+  patchUmask();
   Reflect.set(globalThis, Symbol.for('superscalar.outsideView'), outsideView);
   Reflect.set(globalThis, Symbol.for('superscalar.copyVersion'), copyVersion);
   beforeNativeCode(checkAddOns);

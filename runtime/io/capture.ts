@@ -4,7 +4,7 @@ import { Writable } from 'node:stream';
 import { abandon, markAbandoned } from './abandon.js';
 import { admitOutput, isInTask } from './leftovers.js';
 import { imitateScreen, type Screen, type Terminal } from './terminal.js';
-import { Action, formatSettings, type Output } from './transcript.js';
+import { Action, formatSettings, SHOWS_VALUES, type Output } from './transcript.js';
 
 const MOST_OUTPUT = 64 * 1024 * 1024;
 /** About what it takes to keep a piece, however short. */
@@ -67,7 +67,7 @@ export function takeOutput(): Output | undefined {
   const taken = output;
   output = listener = undefined;
   size = 0;
-  if (taken && taken.methods.length > 0) taken.settings = formatSettings();
+  if (taken && taken.methods.length > 0) taken.settings = formatSettings(taken.methods);
   return taken;
 }
 
@@ -143,6 +143,8 @@ function captureConsole(terminal: Terminal): void {
   const define = (name: keyof Console, body: (...values: unknown[]) => void) => {
     const method = (...values: unknown[]) => {
       noteMethod(name);
+      if (name === 'dir' || values.some((value) => typeof value !== 'string'))
+        noteMethod(SHOWS_VALUES[name === 'warn' || name === 'error' ? 'stderr' : 'stdout']);
       body(...values);
     };
     // Also on the formatter, whose methods call one another.

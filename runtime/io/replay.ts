@@ -13,7 +13,7 @@ function writesItself(stream: NodeJS.WriteStream): boolean {
 /** False if the program has put its own code, or other settings, in the way of this output. */
 export function canReplayOutput({ actions, methods, settings }: Output): boolean {
   if (methods.some((name) => Reflect.get(console, name) !== Reflect.get(pristine, name))) return false;
-  if (methods.length > 0 && settings !== formatSettings()) return false;
+  if (methods.length > 0 && settings !== formatSettings(methods)) return false;
   const uses = (...wanted: Action[]) => wanted.some((action) => actions.includes(action));
   if (uses(Action.consoleOut, Action.streamOut, Action.count) && !writesItself(process.stdout)) return false;
   return !uses(Action.consoleError, Action.streamError) || writesItself(process.stderr);

@@ -1,4 +1,5 @@
 import { type BigIntStats, fstatSync } from 'node:fs';
+import process from 'node:process';
 import type { WriteStream } from 'node:tty';
 
 export interface Screen {
@@ -29,6 +30,13 @@ function screenOf(fd: 1 | 2): Screen | undefined {
 
 export function describeTerminal(): Terminal {
   return { stdout: screenOf(1), stderr: screenOf(2) };
+}
+
+/** Empty unless the environment gives a pipe colours, or takes them from a terminal. */
+export function coloursOf({ isTTY = false }: { isTTY?: boolean }): string {
+  if (!isTTY && process.env.FORCE_COLOR === undefined) return '';
+  const hasColours = process.getBuiltinModule('node:tty').WriteStream.prototype.getColorDepth() > 2;
+  return hasColours === isTTY ? '' : hasColours ? ' coloured' : ' plain';
 }
 
 const TTY_METHODS = [

@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { coloursOf } from './terminal.js';
 
 /** How a piece of output was made, and so how it is made again. */
 export const Action = {
@@ -40,12 +41,17 @@ export interface Output {
   readonly actions: Action[];
   /** One for each action. */
   readonly data: (string | Uint8Array)[];
-  /** The console methods that were called. */
+  /** The console methods that were called, and `SHOWS_VALUES`. */
   readonly methods: string[];
   /** `formatSettings()` of the thread that formatted the lines. */
   settings: string;
 }
 
-export function formatSettings(): string {
-  return Object.values(inspect.defaultOptions).join();
+/** For each stream, marks that the console was given more than text, which it may colour. */
+export const SHOWS_VALUES = { stdout: 'values on stdout', stderr: 'values on stderr' };
+
+export function formatSettings(methods: readonly string[]): string {
+  const colours = (name: keyof typeof SHOWS_VALUES): string =>
+    methods.includes(SHOWS_VALUES[name]) ? coloursOf(process[name]) : '';
+  return Object.values(inspect.defaultOptions).join() + colours('stdout') + colours('stderr');
 }

@@ -75,7 +75,7 @@ export class Broadcast {
       ) ?? [];
     const premises: Premises = {
       methods,
-      settings: formatSettings(),
+      settings: formatSettings(methods),
       observations,
       umask: files?.staging.umask,
       state: this.#state,
