@@ -55,7 +55,10 @@ export interface Source {
 }
 
 /** A function of a package, or of the program. */
-export interface Written extends Pick<FunctionFacts, 'free' | 'assigned' | 'imported' | 'importsLate'> {
+export interface Written extends Pick<
+  FunctionFacts,
+  'free' | 'assigned' | 'imported' | 'importsLate' | 'outline'
+> {
   readonly source: Source;
   readonly environment: Environment;
   /** The text of the class or function whose `this` it uses. */
@@ -238,6 +241,7 @@ function describe(places: readonly Place[], environment: Environment): Written {
         : places.flatMap((place) => place.facts.assigned.map(([name]) => [name, -1] as const)),
     imported: places.flatMap((place) => place.facts.imported),
     importsLate: facts.importsLate,
+    outline: facts.outline,
     ownerText: facts.owner && places.length === 1 ? source.text.slice(...facts.owner) : undefined,
   };
 }

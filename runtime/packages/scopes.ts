@@ -2,6 +2,7 @@
 import { parse } from 'acorn';
 import { analyze, type Reference, type Scope, type Variable } from 'eslint-scope';
 import type * as ES from 'estree';
+import { Outlines } from './outlines.js';
 
 /** The text of one function, method or class. */
 export interface FunctionFacts {
@@ -21,6 +22,8 @@ export interface FunctionFacts {
   readonly owner?: readonly [start: number, end: number] | undefined;
   /** The inspector shows no variable that an `import()` of a package gives. */
   readonly importsLate?: true | undefined;
+  /** Outside packages, its code as it is in any bundle. It is found when it is first asked for. */
+  readonly outline?: (() => string) | undefined;
 }
 
 export interface ScriptFacts {
@@ -136,6 +139,7 @@ export function describeScript(source: string, isModule: boolean, isPackage: boo
 
   const homes = new Map<Scope, number>([[top, 0]]);
   const homeAround = (scope: Scope): number => homes.get(scope) ?? homeAround(scope.upper!);
+  const outlines = isPackage || evaluates ? undefined : new Outlines(scopes);
   const functions: FunctionFacts[] = [];
   for (const scope of scopes.slice(2)) {
     const outer = scope.upper!.type === 'function-expression-name' ? scope.upper!.upper! : scope.upper!;
@@ -169,6 +173,7 @@ export function describeScript(source: string, isModule: boolean, isPackage: boo
       isNested: isNested || undefined,
       owner: owner && [owner.start, owner.end],
       importsLate: syntax.lateImporters.has(scope.block) || undefined,
+      outline: outlines?.of(scope.block),
     });
   }
   const isExported = ({ name, defs }: Scope['variables'][number]): boolean =>

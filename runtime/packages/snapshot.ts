@@ -13,6 +13,9 @@ const MOST_OBJECTS = 1_000_000;
 const LONGEST_WALK_MS = 20_000;
 const TOKENS_PER_UPDATE = 4096;
 
+/** What esbuild's `keepNames` calls to name a function. It is the one function whose own name is not kept. */
+const NAMING_HELPER = /^\([\w$]+, ?[\w$]+\) ?=> ?[\w$]+\([\w$]+, ?"name", ?\{[^{}]*\}\)$/;
+
 const { hrtime } = process;
 
 /** What one thread reads its state with. */
@@ -217,7 +220,7 @@ export class Snapshot {
       return false;
     }
     // The workers' copy of the program's own functions is indented otherwise.
-    this.#add(text.replace(/\n\s+/g, '\n'));
+    this.#add(closure.outline?.() ?? text.replace(/\n\s+/g, '\n'));
     this.#functions.set(fn, closure);
     this.importsLate ||= closure.importsLate === true;
     const { source, environment, free, assigned } = closure;
@@ -233,9 +236,10 @@ export class Snapshot {
           ? environment.valueOf(name)
           : this.#watchVariable(this.#readers.closures().readerOf(closure, name, home), name);
       // A declaration takes its own name from outside, and the workers' copy of it does not.
-      if (value !== ABSENT && (value !== fn || name !== fn.name)) this.#addAll([name, value]);
+      if (value === ABSENT || (value === fn && (name === fn.name || closure.outline))) continue;
+      this.#addAll(closure.outline ? [value] : [name, value]);
     }
-    return true;
+    return closure.outline === undefined || !NAMING_HELPER.test(text);
   }
 
   #isLiveImport({ source, imported }: Written, name: string): boolean {

@@ -67,3 +67,35 @@ for (const [name, bundle] of Object.entries(BUNDLERS)) {
     await t.throwsAsync(bundle(space), { message: /main\.ts:1:5: error: @task attaches to nothing/ });
   });
 }
+
+for (const minify of [false, true]) {
+  test(`a bundled package runs on workers although its variables are ${minify ? 'minified' : 'renamed'}`, async (t) => {
+    const space = new Workspace(t, {
+      ...ES_PACKAGE,
+      'node_modules/scales/package.json': '{ "type": "module", "exports": "./index.js" }',
+      'node_modules/scales/index.js': `const state = { factor: 2 };
+        export function scale(n) { const results = { n, state }; return results.n * state.factor; }
+        export function setFactor(factor) { state.factor = factor; }`,
+      'main.ts': `import { threadId } from 'node:worker_threads';
+        import { scale, setFactor } from 'scales';
+        /** @task */ function work(n: number) { return [scale(n), threadId > 0]; }
+        const results = [1, 2, 3].map((n) => work(n));
+        setFactor(process.argv.length + 8);
+        console.log(results.join(), [1, 2].map((n) => work(n)[0]).join());`,
+    });
+    space.link('superscalar');
+    await esbuild.build({
+      entryPoints: [space.path('main.ts')],
+      outdir: space.path('out'),
+      bundle: true,
+      minify,
+      keepNames: minify,
+      platform: 'node',
+      format: 'esm',
+      plugins: [superscalar.esbuild()],
+    });
+    Object.assign(space.env, { SUPERSCALAR_WORKERS: '2', SUPERSCALAR_INLINE: 'never' });
+    const stdout = '2,true,4,true,6,true 10,20\n';
+    t.deepEqual(await space.node(['out/main.js']), { status: 0, stdout, stderr: '' });
+  });
+}
