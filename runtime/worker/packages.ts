@@ -1,6 +1,8 @@
+import fs from 'node:fs';
 import { isBuiltin, Module } from 'node:module';
-import { isAbsolute } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { scopeSource } from '../files/calls/scope.js';
 import { bypassingView } from '../files/store/disk.js';
 import { abandon } from '../io/abandon.js';
 import { unguarded } from '../io/allow-list/wrap.js';
@@ -36,6 +38,7 @@ const OWN_FILES = fileURLToPath(RUNTIME);
 
 const loader = Module as unknown as {
   _cache: NodeJS.Dict<NodeJS.Module>;
+  _extensions: object;
   _resolveFilename(request: string, parent: NodeJS.Module): string;
 };
 
@@ -44,12 +47,18 @@ function stopLiveOutput(): void {
   onOutput(() => {});
 }
 
+/** Modules come from the real disk, where an earlier call may have yet to put one. What the view shows is checked. */
+function mayBeOnItsWay(request: string, { filename }: NodeJS.Module): boolean {
+  if (!scopeSource() || !filename) return true;
+  const path = isAbsolute(request) ? request : join(dirname(filename), request);
+  return ['', ...Object.keys(loader._extensions)].some((ending) => fs.existsSync(path + ending));
+}
+
 function resolve(request: string, parent: NodeJS.Module): string {
   try {
     return loader._resolveFilename(request, parent);
   } catch (error) {
-    // Modules come from the real disk, where an earlier call may have yet to put this one.
-    if (request.startsWith('.') || isAbsolute(request))
+    if ((request.startsWith('.') || isAbsolute(request)) && mayBeOnItsWay(request, parent))
       abandon(`requires ${request}, which is not on the disk`);
     throw error;
   }

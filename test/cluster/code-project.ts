@@ -193,10 +193,11 @@ export const TRAVELLING = [
   'optional-module',
   'requires-module',
   're-exports',
-  'lazy-module',
   'uses-ours',
 ];
 export const STAYING = [
+  // No variable holds what it imports, so that module's state cannot be compared.
+  'lazy-module',
   'unfit',
   'betrayed',
   'climbs',
@@ -208,7 +209,7 @@ export const STAYING = [
 
 export const taskOf = (name: string): string => name.replaceAll('-', '_');
 
-/** A program with one task for each package, which it calls three times. */
+/** A program with one task for each package, which it calls four times. */
 export function programOver(names: readonly string[]): string {
   const tasks = names.map(taskOf);
   return [
@@ -217,7 +218,7 @@ export function programOver(names: readonly string[]): string {
       (task, index) => `/** @task */\nasync function ${task}(n: number) { return await run${index}(n); }`,
     ),
     'async function main() {',
-    'for (let n = 0; n < 3; n++) {',
+    'for (let n = 0; n < 4; n++) {',
     ...tasks.map((task) => `console.log('${task}', await ${task}(n));`),
     '}',
     '}',

@@ -48,7 +48,7 @@ writeTree(project, {
       console.log(new Error().stack!.split('\\n')[1]);
       throw new Error('number ' + n);
     }
-    for (let n = 0; n < 2; n++) {
+    for (let n = 0; n < 4; n++) {
       console.log(modules(n), native(n), script(n));
       try {
         throws(n);
@@ -73,7 +73,10 @@ async function startCluster(): Promise<Cluster> {
 
 ava.after.always(async () => (await started)?.stop());
 
-/** Compares a run on the cluster with one on no workers, and gives the places where each task ran. */
+/**
+ * Compares a run on the cluster with one on no workers, and gives the places where each task ran. A call that loads a
+ * module changes the program's state, so the first two of a task, which do all its loading, may run in place.
+ */
 async function placesOf(t: ExecutionContext, ...args: string[]): Promise<Record<string, string>> {
   const { url } = await (started ??= startCluster());
   const events = join(workspace, `${t.title}.jsonl`);
@@ -86,8 +89,12 @@ async function placesOf(t: ExecutionContext, ...args: string[]): Promise<Record<
   t.is(expected.status, 0, expected.stderr);
   t.deepEqual(await run({ SUPERSCALAR_CLUSTER: url, SUPERSCALAR_EVENTS: events }), expected);
   const places: Record<string, string> = {};
-  for (const { task, where } of readEvents(events))
+  const counts = new Map<string, number>();
+  for (const { task, where } of readEvents(events)) {
+    counts.set(task, (counts.get(task) ?? 0) + 1);
+    if (counts.get(task)! <= 2 && where === 'main') continue;
     places[task] = (places[task] ?? where) === where ? where : 'both';
+  }
   return places;
 }
 
@@ -115,6 +122,7 @@ test('a bundle made by esbuild', async (t) => {
     outdir: join(project, 'esbuild'),
     bundle: true,
     minify: true,
+    keepNames: true,
     external: ['stored'],
     platform: 'node',
     format: 'esm',
