@@ -104,7 +104,7 @@ function headOf(expression: ts.Node): ts.Node {
   return isAccess(node) || ts.isCallExpression(node) ? headOf(node.expression) : node;
 }
 
-function patchesIn(statement: ts.Node, symbols: Symbols): string[] {
+export function patchesIn(statement: ts.Node, symbols: Symbols): string[] {
   const isBuiltIn = (node: ts.Node): boolean => {
     const foreign = symbols.foreign(node);
     return foreign !== undefined && !isPackage(foreign) && !NOT_PATCHED.test(dotted(foreign));

@@ -2,7 +2,8 @@ import { ts } from 'ts-morph';
 import type { Analysis } from '../analysis/analysis.js';
 import { dotted } from '../analysis/builtins.js';
 import { findOrderedEffect } from '../analysis/outside.js';
-import { changeOf, isAccess, placeOf, walk } from '../analysis/syntax.js';
+import { patchesIn } from '../analysis/set-up.js';
+import { changeOf, isAccess, isAssignment, placeOf, walk } from '../analysis/syntax.js';
 import { whatCannotTravel } from '../analysis/travel.js';
 import type { TaskPlan } from '../emit/tasks.js';
 import type { Obstacle } from '../types.js';
@@ -16,6 +17,7 @@ export function obstacleOfTask(plan: TaskPlan, analysis: Analysis): Obstacle | u
     obstacleInValues(plan, analysis) ??
     [...plan.reach.parts].map((part) => part.obstacle).find(Boolean) ??
     obstacleInProcess(plan, analysis) ??
+    obstacleInPatches(plan, analysis) ??
     findOrderedEffect(
       plan.annotation,
       [...plan.reach.parts].map(({ root }) => root).filter((root) => !ts.isClassLike(root)),
@@ -71,5 +73,23 @@ function obstacleInProcess({ annotation }: TaskPlan, { symbols }: Analysis): Obs
       fix: 'Do that in the main program, before or after the call.',
     };
   });
+  return obstacle;
+}
+
+/** Workers then lack the patch, which the comparison of the threads' built-ins shows. */
+function obstacleInPatches({ reach }: TaskPlan, { symbols, settings }: Analysis): Obstacle | undefined {
+  let obstacle: Obstacle | undefined;
+  for (const file of symbols.files) {
+    for (const node of file.statements) {
+      if (!ts.isExpressionStatement(node) || !isAssignment(node.expression) || settings.has(node)) continue;
+      if (!patchesIn(node, symbols).some((name) => reach.has(`name:${name}`))) continue;
+      const { line } = file.getLineAndCharacterOfPosition(node.getStart());
+      obstacle ??= {
+        place: placeOf(node),
+        reason: `it may depend on a setting that a worker cannot repeat (line ${line + 1})`,
+        fix: 'Make the setting from constants alone, or pass the options or the seed to the task.',
+      };
+    }
+  }
   return obstacle;
 }
