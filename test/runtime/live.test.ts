@@ -9,8 +9,9 @@ import { Broadcast } from '../../runtime/worker/broadcast.js';
 
 test('a call that is sent round again while it is awaited prints each piece once', (t) => {
   const slots = { state: () => State.Running, get: () => 0, has: () => false };
-  const board = { slots, setup: { feeds: Feed.createBuffer(1), workers: 1 } } as unknown as Board;
-  const live = new LiveOutput(board, 0, { spans: [] } as unknown as Graph);
+  const setup = { feeds: Feed.createBuffer(1), workers: 1 };
+  const board = { slots, setup, folderOf: () => '' } as unknown as Board;
+  const live = new LiveOutput(board, 0, { spans: [] } as unknown as Graph, () => true);
   for (const length of [2, 3]) {
     const data = Array.from({ length }, () => Buffer.alloc(0));
     const output: Output = { methods: [], settings: '', actions: data.map(() => Action.streamOut), data };
