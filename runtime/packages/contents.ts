@@ -4,8 +4,10 @@ import { Incomparable, type Inspector } from './inspector.js';
 
 type Reader = () => readonly unknown[];
 
-const textOf = Function.prototype.call.bind(Function.prototype.toString) as (fn: object) => string;
-const { getTime } = Date.prototype;
+const textOf = Function.prototype.call.bind(Reflect.get(Function.prototype, 'toString')) as (
+  fn: object,
+) => string;
+const getTime = Reflect.get(Date.prototype, 'getTime');
 const { Memory, Global } = (globalThis as { WebAssembly?: Record<string, Function> }).WebAssembly ?? {};
 
 /** Classes of the engine whose instances hide nothing that can change, or nothing that a program can ask for. */

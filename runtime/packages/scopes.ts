@@ -55,8 +55,9 @@ class Syntax {
     if (opens) this.#functions.push(node);
     this.#note(node);
     for (const value of Object.values(node) as (Node | Node[] | null)[]) {
-      if (Array.isArray(value)) for (const child of value) child?.type && this.visit(child);
-      else if (value?.type) this.visit(value);
+      if (Array.isArray(value)) {
+        for (const child of value) if (child?.type) this.visit(child);
+      } else if (value?.type) this.visit(value);
     }
     if (opens) this.#functions.pop();
   }

@@ -261,11 +261,7 @@ export class Snapshot {
     if (owners.size === 0) return;
     for (const { object, prototype, descriptors } of this.#shapes) {
       const isInstance = !Object.hasOwn(object, 'constructor');
-      const methods = descriptors.flatMap((property): unknown[] => [
-        property?.value,
-        property?.get,
-        property?.set,
-      ]);
+      const methods = descriptors.flatMap(partsOf);
       for (const fn of [...(isInstance ? this.#classesOf(prototype).types : []), ...methods.filter(isMethod)])
         owners.delete(sourceText(fn as object));
       if (typeof object === 'function' && /\bstatic\b/.test(sourceText(object)))
@@ -284,7 +280,7 @@ export class Snapshot {
       .sort((a, b) => (a.place < b.place ? -1 : 1));
     for (const { place, descriptor } of patches) {
       added.add(place);
-      this.#addAll([place, descriptor === undefined, descriptor?.value, descriptor?.get, descriptor?.set]);
+      this.#addAll([place, descriptor === undefined, ...partsOf(descriptor)]);
     }
   }
 
@@ -310,6 +306,10 @@ export class Snapshot {
   #addAll(values: readonly unknown[]): void {
     for (const value of values) this.#add(value);
   }
+}
+
+function partsOf(property: { value?: unknown; get?: unknown; set?: unknown } | undefined): unknown[] {
+  return [property?.value, property?.get, property?.set];
 }
 
 function isModule(object: object): object is { exports: unknown } {
