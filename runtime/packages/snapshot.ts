@@ -1,5 +1,6 @@
 // All that some values reach, through closures too: a digest that agrees between threads, and a quick test for change.
 import { types } from 'node:util';
+import { isContext } from 'node:vm';
 import type { Realm } from '../memory/realm.js';
 import { exportsOfAddOns } from './add-ons.js';
 import type { Builtins } from './builtins.js';
@@ -136,6 +137,7 @@ export class Snapshot {
     if (types.isProxy(object))
       return this.#addAll(inspector().slotsOf(object, ['[[Target]]', '[[Handler]]']));
     if (typeof object === 'function' && !this.#visitFunction(object)) return;
+    if (typeof object === 'object' && isContext(object)) throw new Incomparable('holds a context of node:vm');
     this.#objects.add(object);
     // Its other properties lead to every module of the thread.
     if (isModule(object)) return this.#watch(() => [object.exports]);
@@ -235,6 +237,8 @@ export class Snapshot {
         home === undefined
           ? environment.valueOf(name)
           : this.#watchVariable(this.#readers.closures().readerOf(closure, name, home), name);
+      // It may be the key of a global, put together as the package loaded.
+      if (typeof value === 'string') this.#names.add(value);
       // A declaration takes its own name from outside, and the workers' copy of it does not.
       if (value === ABSENT || (value === fn && (name === fn.name || closure.outline))) continue;
       this.#addAll(closure.outline ? [value] : [name, value]);
@@ -267,7 +271,26 @@ export class Snapshot {
       if (typeof object === 'function' && /\bstatic\b/.test(sourceText(object)))
         owners.delete(sourceText(object));
     }
-    if (owners.size > 0) throw new Incomparable('keeps an object where it cannot be read');
+    if (owners.size > 0 || this.#hasStrayArrow())
+      throw new Incomparable('keeps an object where it cannot be read');
+  }
+
+  /** Whether an arrow of the kind that each instance has its own of belongs to none of the instances that were reached. */
+  #hasStrayArrow(): boolean {
+    const owned = new Set<object>();
+    for (const { prototype, descriptors } of this.#shapes) {
+      for (const { value } of descriptors.filter((property) => typeof property?.value === 'function') as {
+        value: object;
+      }[]) {
+        const owner = this.#functions.get(value)?.ownerText;
+        if (owner && this.#classesOf(prototype).types.some((type) => sourceText(type) === owner))
+          owned.add(value);
+      }
+    }
+    const kinds = new Set([...owned].map(sourceText));
+    return [...this.#functions].some(
+      ([fn, { ownerText }]) => ownerText && !owned.has(fn) && kinds.has(sourceText(fn)),
+    );
   }
 
   #addPatches(added: Set<string>): void {

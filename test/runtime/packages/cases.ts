@@ -35,6 +35,17 @@ export const changes: Record<string, Case> = {
     pkg: 'class C { n = 0; next = () => ++this.n; } export const { next } = new C();',
     task: 'p.next()',
   },
+  'a counter that only an arrow holds, beside another instance': {
+    pkg: 'class C { n = 0; next = () => ++this.n; } export const { next } = new C(), other = new C();',
+    task: 'p.next()',
+    after: 'p.next()',
+  },
+  'a counter in a context of node:vm': {
+    pkg: `import vm from 'node:vm'; const context = vm.createContext(); vm.runInContext('let n = 0', context);
+      export const next = () => vm.runInContext('++n', context);`,
+    task: 'p.next()',
+    after: 'p.next()',
+  },
   'a counter behind a bound function': {
     pkg: 'export const next = function () { return ++this.n; }.bind({ n: 0 });',
     task: 'p.next()',
@@ -120,6 +131,12 @@ export const changes: Record<string, Case> = {
 
 /** A task sees the state as it is at the call, whoever has set it and however. */
 export const settings: Record<string, Case> = {
+  'a setting in a global whose name is put together': {
+    pkg: `const key = ['my', 'unit'].join('_');
+      export const set = (unit) => (globalThis[key] = unit), show = (n) => n + (globalThis[key] ?? 'm');`,
+    between: `console.log(p.set('km'));`,
+    task: 'p.show(n)',
+  },
   'a setting that is kept on the process': {
     pkg: 'export const set = (unit) => (process.__unit = unit), show = (n) => n + (process.__unit ?? "m");',
     between: `console.log(p.set('km'));`,
