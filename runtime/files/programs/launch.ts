@@ -12,7 +12,7 @@ import { overhead } from './overhead.js';
 import { MARKER, stopPrograms } from './processes.js';
 import type { Command, Request, Sandbox } from './sandbox.js';
 import { unwatchedSandbox } from './unwatched.js';
-import { privilegeToWatch } from './watched/namespace.js';
+import { presumedPrivilege, privilegeToWatch } from './watched/namespace.js';
 import { WatchedSandbox } from './watched/sandbox.js';
 import { couldBePath, wordsOf } from './words.js';
 
@@ -60,6 +60,7 @@ export class Launch {
   readonly #printedFrom = new Set<number>();
   /** Undefined unless it is watched. */
   readonly #beganMs: number | undefined;
+  #tracedMs = 0;
   #isAccepted = false;
 
   constructor(scope: Scope, { file, argv0, args, env, cwd, stdio, input }: Invocation) {
@@ -81,7 +82,9 @@ export class Launch {
       words: [...words].filter(couldBePath),
       inheritsStdin: typeof this.routes[0] === 'object' && 'inherits' in this.routes[0],
     });
-    const privilege = privilegeToWatch(() => staging.newPath());
+    // A run cannot be the trial if it may act, or if the tracer's warnings would go unseen.
+    const needsTrial = mayHaveOutsideEffects() || this.stdio[2] !== 'pipe';
+    const privilege = needsTrial ? privilegeToWatch(() => staging.newPath()) : presumedPrivilege();
     if (privilege && scope.files.programs.length === 0 && overhead.declines(scope.options.task))
       abandon('starts programs that take less time than their sandbox');
     this.#beganMs = privilege && wallClock();
@@ -158,6 +161,7 @@ export class Launch {
     const status = this.sandbox.takeChanges(ending, stderr);
     const words = this.#request.words.filter((word) => !word.includes('/'));
     this.#scope.files.programs.push({ words, searchPath: this.#request.env.PATH ?? '', status });
+    this.#tracedMs = this.sandbox.tracedMs ?? 0;
     this.#isAccepted = true;
     return status;
   }
@@ -167,6 +171,6 @@ export class Launch {
     if (!this.#isAccepted) stopPrograms(this.folder);
     this.sandbox.dispose?.();
     removeFolder(this.folder);
-    if (this.#isAccepted && this.#beganMs) overhead.noteRun(wallClock() - this.#beganMs);
+    if (this.#isAccepted && this.#beganMs) overhead.noteRun(wallClock() - this.#beganMs, this.#tracedMs);
   }
 }

@@ -5,7 +5,7 @@ const TOLERATED_LOSSES = 2;
 const MOST_DECLINED = 32;
 
 export class Overhead {
-  /** The least that a run in a sandbox has taken. */
+  /** The least that a sandbox has been found to cost. */
   #fixedMs = Infinity;
   #runs = 0;
   readonly #tasks = new Map<number, { losses: number; toDecline: number }>();
@@ -16,8 +16,9 @@ export class Overhead {
     this.#fixedMs = Math.min(this.#fixedMs, tookMs);
   }
 
-  noteRun(tookMs: number): void {
-    this.noteTrial(tookMs);
+  /** The tracer costs about as much as the rest of the sandbox. */
+  noteRun(tookMs: number, tracedMs: number): void {
+    this.noteTrial(Math.min(tookMs, 2 * Math.max(1, tookMs - tracedMs)));
     this.#runs++;
   }
 

@@ -25,6 +25,8 @@ export interface Sandbox {
   readonly showsFolder: boolean;
   /** Once the program has ended: whether it can be started again without doing anything twice. */
   readonly isRepeatable: boolean;
+  /** Once its changes are taken: for how long the program ran under a tracer, if it did. */
+  readonly tracedMs?: number;
   /** Whether the program had all the files that it reached for. If not, the next sandbox will have more. */
   wasSufficient(): boolean;
   /** Makes the program's reads and changes the call's own, given how `command` ended. Gives the program's status. */

@@ -84,6 +84,11 @@ export function atOneGlance<Result>(action: () => Result): Result {
   }
 }
 
+/** Makes the next look at `path` a fresh one, even within a glance. */
+export function lookAgainAt(path: string): void {
+  seen?.delete(path);
+}
+
 /** Undefined if nothing is there, also because a file stands where a directory is needed. */
 export function lstatIfPresent(path: string): fs.Stats | undefined {
   if (seen?.has(path)) return seen.get(path);

@@ -16,19 +16,30 @@ const SERVED = new Set([
   0x47504653, 0x19830326,
 ]);
 
-const servedDevices = new Map<number, boolean>();
+/** Ext4, XFS and Btrfs, where the first write through any mapping changes the times. */
+const TIMES_MAPPED_WRITES = new Set([0xef53, 0x58465342, 0x9123683e]);
+const RUN_START_MS = wallClock() - process.uptime() * 1000;
+
+const fileSystems = new Map<number, number>();
 /** When each stamp was first seen, by this machine's clock. */
 const sightings = new Map<string, number>();
 let mapped = { at: -Infinity, inodes: new Set<string>() };
 
+function fileSystemOf(path: string, device: number): number {
+  if (!fileSystems.has(device)) fileSystems.set(device, disk.statfsSync(path).type >>> 0);
+  return fileSystems.get(device)!;
+}
+
 function isServed(path: string, device: number): boolean {
-  if (!servedDevices.has(device)) servedDevices.set(device, SERVED.has(disk.statfsSync(path).type >>> 0));
-  return servedDevices.get(device)!;
+  return SERVED.has(fileSystemOf(path, device));
 }
 
 /** Whether this process can write to the file through memory, which changes its times only now and then. */
-function isMapped(inode: number | bigint): boolean {
+function isMapped(path: string, device: number, inode: number | bigint, ctimeMs: number): boolean {
   if (process.platform !== 'linux') return false;
+  // The list of mappings is dear to read, and a file that is older than the run has not been written through one.
+  if (ctimeMs < RUN_START_MS - LONG_TICK_MS && TIMES_MAPPED_WRITES.has(fileSystemOf(path, device)))
+    return false;
   // The first write through a newer mapping does change them.
   if (Math.abs(wallClock() - mapped.at) > TICK_MS) {
     const at = wallClock();
@@ -42,7 +53,7 @@ function isMapped(inode: number | bigint): boolean {
 export function hasOwnClock(path: string, { dev, ino, ctimeMs }: Stats): boolean {
   const age = wallClock() - ctimeMs;
   const isCoarse = ctimeMs % 1000 === 0 && age < LONG_TICK_MS;
-  return isCoarse || isMapped(ino) || (age < MOST_SKEW_MS && isServed(path, dev));
+  return isCoarse || isMapped(path, dev, ino, ctimeMs) || (age < MOST_SKEW_MS && isServed(path, dev));
 }
 
 /** As `stampOf`, to compare with one that was taken earlier. */
@@ -67,5 +78,7 @@ export function stampOf(path: string): string | undefined {
   }
   const tickMs = ctimeNs % 1_000_000n === 0n ? LONG_TICK_MS : TICK_MS;
   const writingMs = Number(size) / 100_000;
-  return now - since > tickMs + writingMs && !isMapped(ino) ? stamp : undefined;
+  return now - since > tickMs + writingMs && !isMapped(path, Number(dev), ino, Number(ctimeMs))
+    ? stamp
+    : undefined;
 }

@@ -4,12 +4,11 @@ import { Overhead } from '../../../runtime/files/programs/overhead.js';
 /** How many of 200 calls are run in a sandbox of 20 ms, if each has this much work of its own. */
 function sandboxed(workMs: (call: number) => number, cores: number): number {
   const overhead = new Overhead(() => cores);
-  overhead.noteTrial(20);
   let count = 0;
   for (let call = 0; call < 200; call++) {
     if (overhead.declines(0)) continue;
     count++;
-    overhead.noteRun(20 + workMs(call));
+    overhead.noteRun(20 + workMs(call), 10 + workMs(call));
     overhead.judge(0, 20 + workMs(call));
   }
   return count;

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { abandon } from '../../../io/abandon.js';
 import type { Scope } from '../../calls/scope.js';
 import { isRealFile, sizeOf, writeContent } from '../../store/content.js';
-import { disk, isWithin, lstatIfPresent } from '../../store/disk.js';
+import { disk, isWithin, lookAgainAt, lstatIfPresent } from '../../store/disk.js';
 import { type Ground, SYSTEM_FOLDER } from '../../store/ground.js';
 import { childOf, resolvePath } from '../../store/resolve.js';
 import { requireRoomToStage } from '../../store/room.js';
@@ -166,6 +166,7 @@ export class Layer {
 
   /** Whether nothing can have been at a path where nothing is now. */
   wasAbsent(path: string): boolean {
+    lookAgainAt(dirname(path));
     const parent = lstatIfPresent(dirname(path));
     if (this.#kinds.has(path) || this.missed.has(path)) return true;
     return !this.#ground.isLocal || !parent || parent.ctimeMs < this.startedMs;

@@ -87,27 +87,28 @@ export class Mounts {
   /** Makes the mount points, and gives the table for `mount -a`. */
   table(hasDevices: boolean): string {
     const { upper } = this;
-    const entries = disk.readdirSync('/', { withFileTypes: true });
     const missing = [...this.#overlaid].filter((folder) => !disk.existsSync(folder));
+    // The real root will do, unless it lacks a mount point. Then its entries are bound one by one.
+    const entries = missing.length > 0 ? disk.readdirSync('/', { withFileTypes: true }) : [];
     const root = (this.root = rootWith(dirname(dirname(this.#folder)), entries, missing));
-    const rows = [
-      ['proc', '/proc', 'proc', 'nosuid,nodev,noexec'],
-      [root, root, 'none', ['bind,ro', ...this.#flagsOf(root)].join()],
-    ];
+    // `mount` passes over a row that looks like an existing mount, so the source must not be `proc`.
+    // With the outer /proc, the tracer would search all of the machine's processes for each id.
+    const rows = [['sandbox', '/proc', 'proc', 'nosuid,nodev,noexec']];
     const bind = (path: string): void => {
       const flags = ['rbind,ro', ...this.#flagsOf(path), ...(hasDevices ? [] : ['nodev'])];
       rows.push([path, root + path, 'none', flags.join()]);
     };
-    for (const entry of entries) {
-      const path = `/${entry.name}`;
-      if (path === '/proc') rows.push(['proc', root + path, 'proc', 'ro,nosuid,nodev,noexec']);
-      else if (!entry.isSymbolicLink() && !this.#overlaid.has(path)) bind(path);
-    }
+    if (missing.length === 0) bind('/');
+    else rows.push([root, root, 'none', ['bind,ro', ...this.#flagsOf(root)].join()]);
+    const tops = new Set(entries.flatMap((entry) => (entry.isSymbolicLink() ? [] : `/${entry.name}`)));
     // Older versions of `mount` make only the top of a tree read-only.
-    for (const { point, flags } of this.#mounts) {
-      const isCovered = dirname(point) === '/' || isWithin(point, '/proc') || this.#overlaid.has(point);
-      if (!isCovered && flags.includes('rw') && disk.existsSync(point)) bind(point);
-    }
+    const inner = this.#mounts.filter(
+      ({ point, flags }) =>
+        point !== '/' && (flags.includes('rw') || dirname(point) === '/') && disk.existsSync(point),
+    );
+    for (const path of new Set([...tops, ...inner.map(({ point }) => point)]))
+      if (!isWithin(path, '/proc') && !this.#overlaid.has(path)) bind(path);
+    rows.push(['proc', `${root}/proc`, 'proc', 'ro,nosuid,nodev,noexec']);
     for (const device of HARMLESS_DEVICES) rows.push([device, root + device, 'none', 'bind']);
     for (const [index, folder] of [...this.#overlaid].entries()) {
       const work = `${this.#folder}/work-${index}`;

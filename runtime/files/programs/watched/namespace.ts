@@ -62,7 +62,8 @@ export function isolate(
     disk.writeFileSync(`${folder}/removed`, removed.map((path) => `${mounts.root}${path}\0`).join(''));
   const isMapped = privilege === 'mapped';
   const unshare = tool('unshare');
-  const refused = isOpen ? '?io_uring_setup' : allBut([...PRIVATE_CALLS, ...TRACED_CALLS]);
+  // Only a call that is traced can be refused, and each name in a list costs the tracer a search.
+  const refused = isOpen ? '?io_uring_setup' : allBut(TRACED_CALLS);
   // The variables pass our tools under other names, so that they neither act on those nor show in a command line.
   const variables = Object.entries(env).map(([name, value], i) => [`V${i}`, `${name}=${value}`] as const);
   const steps = [
@@ -118,11 +119,23 @@ function works(privilege: Privilege, folder: string): boolean {
 
 let found: { privilege: Privilege | undefined } | undefined;
 
+function choices(): Privilege[] {
+  if (SUPERSCALAR_SANDBOX === 'off' || !['unshare', 'strace', 'env'].every(tool)) return [];
+  return process.geteuid!() === 0 ? ['root', 'mapped'] : ['mapped'];
+}
+
 /** How programs can be watched on this machine, if at all. Only a trial tells. */
 export function privilegeToWatch(newFolder: () => string): Privilege | undefined {
-  const isPossible = (): boolean =>
-    SUPERSCALAR_SANDBOX !== 'off' && ['unshare', 'strace', 'env'].every((name) => tool(name) !== '');
-  const choices: Privilege[] = process.geteuid!() === 0 ? ['root', 'mapped'] : ['mapped'];
-  found ??= { privilege: isPossible() ? choices.find((choice) => works(choice, newFolder())) : undefined };
+  found ??= { privilege: choices().find((choice) => works(choice, newFolder())) };
   return found.privilege;
+}
+
+/** For a run that can be thrown away, and so can be the trial itself. A sandbox that fails starts no program. */
+export function presumedPrivilege(): Privilege | undefined {
+  return found ? found.privilege : choices().at(0);
+}
+
+/** A program has come to its end in a sandbox, and the tracer had nothing to warn of. */
+export function notePassedTrial(privilege: Privilege): void {
+  found ??= { privilege };
 }

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { abandon } from '../../../io/abandon.js';
 import type { Scope } from '../../calls/scope.js';
 import { chunksOf, sameContent } from '../../store/content.js';
-import { isWithin, lstatIfPresent } from '../../store/disk.js';
+import { isWithin, lookAgainAt, lstatIfPresent } from '../../store/disk.js';
 import { SYSTEM_FOLDER } from '../../store/ground.js';
 import type { Declared, Kind } from '../../types.js';
 import type { Layer, Need } from './layer.js';
@@ -36,13 +36,18 @@ export class Reads {
 
   kind(path: string): Kind {
     const kind = this.#scope.files.kind(path);
-    this.#vouch(path, 'entry');
+    if (this.#changed.has(path)) changed(path);
+    if (!this.#scope.files.own(path) && this.#isFirst(`kind ${path}`) && !this.#layer.showed(path, 'entry'))
+      changed(path);
     return kind;
   }
 
   linkTarget(path: string): string {
     const target = this.#scope.files.linkTarget(path);
-    if (target !== '') this.#vouch(path, 'entry');
+    if (target === '') return target;
+    if (this.#changed.has(path)) changed(path);
+    if (!this.#scope.files.own(path) && this.#isFirst(`link ${path}`) && !this.#stillShows(path, 'entry'))
+      changed(path);
     return target;
   }
 
@@ -51,7 +56,7 @@ export class Reads {
     this.#scope.files.list(path);
     if ([...this.#changed].some((other) => dirname(other) === path)) changed(path);
     const own = this.#scope.files.own(path);
-    if (!(own?.kind === 'dir' && !own.keeps) && !this.#layer.showed(path, 'listing')) changed(path);
+    if (!(own?.kind === 'dir' && !own.keeps) && !this.#stillShows(path, 'listing')) changed(path);
   }
 
   /** A trace does not tell which details of a file were used, so all are taken to count. */
@@ -77,8 +82,7 @@ export class Reads {
     const real = this.#isMapped && !copy && !SYSTEM_FOLDER.test(path) ? lstatIfPresent(path) : undefined;
     if (real && (real.uid !== process.geteuid!() || real.gid !== process.getegid!()))
       abandon(`starts a program that uses ${path}, whose owner it would not see`);
-    // Last, since the real file may change until it has been observed.
-    if (!this.#layer.showed(path, 'entry')) changed(path);
+    if (!this.#stillShows(path, 'entry')) changed(path);
   }
 
   /** The kernel opens the interpreter of a script by itself. */
@@ -96,7 +100,7 @@ export class Reads {
     for (const path of this.#outputs) {
       if (this.#scope.files.own(path)) continue;
       this.#content(path);
-      if (!this.#layer.showed(path, 'entry')) changed(path);
+      if (!this.#stillShows(path, 'entry')) changed(path);
     }
   }
 
@@ -115,6 +119,12 @@ export class Reads {
     }
   }
 
+  /** Comes last, and looks afresh, since the real thing may change until it has been observed. */
+  #stillShows(path: string, need: Need): boolean {
+    lookAgainAt(path);
+    return this.#layer.showed(path, need);
+  }
+
   #content(path: string): void {
     const content = this.#scope.files.content(path);
     const copy = this.#layer.copies.get(path);
@@ -129,12 +139,6 @@ export class Reads {
     });
     const tags = this.#declared.filter((tag) => isWithin(path, tag.path));
     return tags.length > 0 && tags.every(({ direction }) => direction === 'out');
-  }
-
-  #vouch(path: string, need: Need): void {
-    if (this.#changed.has(path)) changed(path);
-    if (this.#scope.files.own(path) || !this.#isFirst(`${need} ${path}`)) return;
-    if (!this.#layer.showed(path, need)) changed(path);
   }
 
   #isFirst(key: string): boolean {

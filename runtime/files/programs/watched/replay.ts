@@ -4,7 +4,7 @@ import { abandon } from '../../../io/abandon.js';
 import { outsideEffect } from '../../../io/turn.js';
 import { Failure } from '../../calls/failure.js';
 import type { Scope } from '../../calls/scope.js';
-import { disk, isWithin, lstatIfPresent } from '../../store/disk.js';
+import { atOneGlance, disk, isWithin, lstatIfPresent } from '../../store/disk.js';
 import { resolvePath } from '../../store/resolve.js';
 import type { Transaction } from '../../store/transaction.js';
 import type { Kind } from '../../types.js';
@@ -44,6 +44,8 @@ export class Replay {
   readonly #files: Transaction;
   readonly #marks = new Map<string, Marks>();
   readonly #extended: Set<string>;
+  /** Directories that paths have led through, since a name was last removed. */
+  readonly #entered = new Set<string>();
 
   constructor(setting: Setting) {
     this.#setting = setting;
@@ -52,7 +54,12 @@ export class Replay {
   }
 
   run(): void {
-    for (const access of this.#setting.trace.accesses) this.#step(access);
+    atOneGlance(() => {
+      for (const access of this.#setting.trace.accesses) {
+        this.#step(access);
+        if (/^(unlink|rmdir|rename)$/.test(access.action)) this.#entered.clear();
+      }
+    });
     this.#setting.reads.settleOutputs();
     this.#setting.reads.settleTimes([...this.#marks.values()].some(({ times }) => times));
     this.#takeFiles();
@@ -62,11 +69,14 @@ export class Replay {
   #resolve(spelling: string, follows: boolean): string | undefined {
     const { layer, reads } = this.#setting;
     const linkTarget = (path: string): string => {
+      if (this.#entered.has(path)) return '';
       if (!layer.isHosts(path)) return reads.linkTarget(path);
       return !KERNEL_PATH.test(path) && lstatIfPresent(path)?.isSymbolicLink() ? disk.readlinkSync(path) : '';
     };
     const enter = (path: string): void => {
-      if (!layer.isHosts(path) && reads.kind(path) !== 'dir') throw new Failure('ENOENT');
+      if (this.#entered.has(path) || layer.isHosts(path)) return;
+      if (reads.kind(path) !== 'dir') throw new Failure('ENOENT');
+      this.#entered.add(path);
     };
     try {
       return resolvePath({ linkTarget, enter }, '/', spelling, follows || spelling.endsWith('/'));

@@ -1,10 +1,11 @@
 import { abandon } from '../../../io/abandon.js';
-import { mayHaveOutsideEffects, outsideEffect } from '../../../io/turn.js';
+import { mayHaveOutsideEffects, outsideEffect, requirePermit } from '../../../io/turn.js';
 import type { Scope } from '../../calls/scope.js';
+import { disk } from '../../store/disk.js';
 import { type Command, Lessons, type Request, type Sandbox } from '../sandbox.js';
 import { Layer, type Need } from './layer.js';
 import { Mounts } from './mounts.js';
-import { isolate, type Privilege, traceIn } from './namespace.js';
+import { isolate, notePassedTrial, type Privilege, privilegeToWatch, traceIn } from './namespace.js';
 import { unmetNeeds } from './needs.js';
 import { Reads } from './reads.js';
 import { Replay } from './replay.js';
@@ -73,9 +74,15 @@ export class WatchedSandbox implements Sandbox {
     return needs.size === 0;
   }
 
-  takeChanges(): number {
+  get tracedMs(): number {
+    return disk.lstatSync(`${this.folder}/trace`).mtimeMs - this.#layer.startedMs;
+  }
+
+  takeChanges(_status: number, stderr: Buffer): number {
     const { scope, request } = this;
     const trace = this.#read();
+    if (trace.status !== undefined && stderr.length === 0) notePassedTrial(this.privilege);
+    this.#confirmPrivilege();
     const isMapped = this.privilege === 'mapped';
     if (trace.unsupported !== undefined) abandon(`starts a program that ${trace.unsupported}`);
     if (trace.readsGroups && isMapped && process.getgroups!().some((id) => id !== process.getegid!()))
@@ -98,9 +105,19 @@ export class WatchedSandbox implements Sandbox {
     this.#mounts.unlock();
   }
 
+  /** It is presumed only for a call that is ahead of its turn, which is then made again in its turn. */
+  #confirmPrivilege(): void {
+    if (privilegeToWatch(() => this.scope.files.staging.newPath()) !== this.privilege)
+      requirePermit('starts a program, which cannot be watched on this machine');
+  }
+
   #read(): Trace {
     if (this.#trace) return this.#trace;
-    const trace = traceIn(this.folder, this.#mounts, this.#cwd) ?? abandon('could not start a program');
+    const trace = traceIn(this.folder, this.#mounts, this.#cwd);
+    if (trace === undefined) {
+      this.#confirmPrivilege();
+      abandon('could not start a program');
+    }
     if (trace.outside !== undefined) outsideEffect(`starts a program that ${trace.outside}`);
     return (this.#trace = trace);
   }
