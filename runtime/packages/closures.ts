@@ -80,6 +80,7 @@ export interface ClosureOptions {
   /** The folder of the runtime's own scripts, as a URL. */
   readonly runtime: string;
   factsOf(source: string, script: Script): ScriptFacts | undefined;
+  fileOf(script: Script): string | undefined;
   harmlessIn(script: Script): readonly string[];
 }
 
@@ -202,7 +203,9 @@ export class Closures {
   #sourceOf(scriptId: string, script: Script): Source {
     let source = this.#sources.get(scriptId);
     if (source) return source;
-    const text = this.#options.inspector.sourceOf(scriptId);
+    // Turning the debugger on takes tens of milliseconds, and most scripts are just as they are on the disk.
+    const saved = this.#options.fileOf(script);
+    const text = saved?.length === script.length ? saved : this.#options.inspector.sourceOf(scriptId);
     const unparsed = (): ScriptFacts => ({
       functions: [],
       names: wordsOf(text),

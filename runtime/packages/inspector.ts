@@ -7,6 +7,7 @@ export class Incomparable extends Error {}
 export interface Script {
   readonly url: string;
   readonly isModule: boolean;
+  readonly length: number;
 }
 
 /** The variables of one scope, as they were when they were read. */
@@ -41,8 +42,8 @@ export class Inspector {
   constructor(session: Session) {
     this.#session = session;
     session.connect();
-    session.on('Debugger.scriptParsed', ({ params: { scriptId, url, isModule = false } }) => {
-      this.#scripts.set(scriptId, { url, isModule });
+    session.on('Debugger.scriptParsed', ({ params: { scriptId, url, isModule = false, length = -1 } }) => {
+      this.#scripts.set(scriptId, { url, isModule, length });
       if (isModule) this.#modules.set(url, scriptId);
     });
   }

@@ -52,3 +52,8 @@ export function factsOf(
   }
   return facts;
 }
+
+/** The text of the file that a script's URL names, if there is one. */
+export function fileAt(url: string): string | undefined {
+  return attempt(() => disk.readFileSync(fileURLToPath(url), 'utf8'));
+}

@@ -8,7 +8,7 @@ import { harmlessVariables } from './catalogue.js';
 import { Closures } from './closures.js';
 import { Incomparable, Inspector } from './inspector.js';
 import type { Positions } from './positions.js';
-import { factsOf } from './scope-cache.js';
+import { factsOf, fileAt } from './scope-cache.js';
 import { sameValues } from './shape.js';
 import { Snapshot, type Readers } from './snapshot.js';
 
@@ -79,6 +79,7 @@ export class StateReaders implements Readers {
     return (this.#closures ??= new Closures({
       inspector: this.inspector(),
       runtime,
+      fileOf: ({ url }) => this.#options.unwatched(() => fileAt(url)),
       harmlessIn: ({ url }) => this.#options.unwatched(() => harmlessVariables(url)),
       factsOf: (source, script) =>
         this.#options.unwatched(() => factsOf(source, script, new URL('packages/scopes.cjs', runtime))),
