@@ -9,6 +9,7 @@ import { graphNames } from './graphs/kernel.js';
 import { benchInput } from './input.js';
 import { benchMonitor } from './monitor.js';
 import { benchOverhead } from './overhead.js';
+import { benchPackages } from './packages.js';
 import { benchSamples, sampleNames, samples } from './samples.js';
 import { benchSizes, type SweepOptions } from './sizes.js';
 import { benchStart } from './start.js';
@@ -73,6 +74,9 @@ suite('overhead', 'tiny tasks, a chain and hot loops, which cannot gain', 3)
   .option('--work-ms <time>', 'sequential work of the tasks', wholeNumber, 2000)
   .action(({ workMs, repeats }: Repeats & { workMs: number }) => record(benchOverhead(workMs, repeats)));
 
+suite('packages', 'what it costs to compare the state of packages', 3).action(({ repeats }: Repeats) =>
+  record(benchPackages(repeats)),
+);
 suite('start', 'start to exit with one short task, against piscina and tsx', 11).action(
   ({ repeats }: Repeats) => record(benchStart(repeats)),
 );
