@@ -149,7 +149,7 @@ export class Ground {
     const [subject, detail] = question.split(/:(.*)/s);
     if (subject === 'after') return this.#isAfter(path, detail);
     if (subject === 'access') return entry ? true : permits(path, Number(detail));
-    return entry ? undefined : Number(disk.lstatSync(path)[detail as keyof Stats]);
+    return entry ? undefined : Number((lstatIfPresent(path) ?? disk.lstatSync(path))[detail as keyof Stats]);
   }
 
   kind(path: string): Kind {

@@ -107,6 +107,15 @@ test('a program does not wait for ever for a file that has appeared behind its o
   t.false(space.retire(run));
 });
 
+test('a program is not stopped because another process of the machine waits for a named pipe', (t) => {
+  const space = new Workspace(t);
+  really(() => spawnSync('sh', ['-c', 'mkfifo pipe; timeout 4 cat pipe &'], { stdio: 'ignore' }));
+  t.like(
+    space.ahead(() => shell('sleep 2.5; echo over')),
+    { abandoned: undefined, value: 'over\n' },
+  );
+});
+
 test('a time that a program copies is kept to the nanosecond', (t) => {
   const space = new Workspace(t, FILES);
   const run = space.ahead(() => shell('cp -p in.txt copy; gzip -k in.txt'));

@@ -65,14 +65,17 @@ export class Layer {
     return lstatIfPresent(path) !== undefined && this.#kindOf(path) === 'absent';
   }
 
-  /** Follows links as far as they are known now. `visit` hears of each name on the way. */
+  /** Follows links as far as they are known now. `visit` hears of each name on the way that `targets` lacks. */
   resolve(
     cwd: string,
     spelling: string,
     follows: boolean,
     visit?: (path: string) => void,
+    targets = new Map<string, string>(),
   ): string | undefined {
-    const linkTarget = (path: string): string => {
+    const linkTarget = (path: string): string =>
+      targets.get(path) ?? targets.set(path, find(path)).get(path)!;
+    const find = (path: string): string => {
       if (KERNEL_PATH.test(path)) return '';
       if (this.isHosts(path)) return lstatIfPresent(path)?.isSymbolicLink() ? disk.readlinkSync(path) : '';
       visit?.(path);

@@ -16,6 +16,7 @@ export function unmetNeeds(
 ): Map<string, Need> {
   const needs = new Map<string, Need>();
   const made = new Set<string>();
+  const targets = new Map<string, string>();
   const checked = new Set<string>();
   const check = (path: string, need: Need): void => {
     if (made.has(path) || (need === 'entry' && files.own(path)) || checked.has(`${need} ${path}`)) return;
@@ -24,7 +25,7 @@ export function unmetNeeds(
   };
   const visit = ({ action, error, follows, flags }: Access, spelling: string): void => {
     const way: string[] = [];
-    const path = layer.resolve('/', spelling, follows, (step) => way.push(step));
+    const path = layer.resolve('/', spelling, follows, (step) => way.push(step), targets);
     for (const step of way) if (step !== path) check(step, 'entry');
     if (path === undefined || KERNEL_PATH.test(path)) return;
     if (error === 'EROFS' && !tried.has(dirname(path))) needs.set(dirname(path), 'room');
