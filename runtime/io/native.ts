@@ -4,10 +4,10 @@ import { setTimeout } from 'node:timers/promises';
 import { abandon } from './abandon.js';
 import { mayHaveOutsideEffects, mayLoadAddOns, outsideEffect } from './turn.js';
 
-/** Keeps the thread from being ended, which would abort the process while an add-on works on it. */
+/** Keeps the thread from being ended, which would abort the process while an add-on or the inspector works on it. */
 export interface ThreadLock {
-  /** Gives false if the thread is about to be ended. */
-  acquire(): boolean;
+  /** Gives false if the thread is about to be ended. A call that has been stopped may still take it briefly. */
+  acquire(isBrief?: boolean): boolean;
   release(): void;
 }
 
@@ -75,6 +75,16 @@ export async function drainNativeWork(): Promise<void> {
   for (const type of pending.values()) listenerTypes.add(type);
   pending.clear();
   releaseIfIdle();
+}
+
+/** For the runtime's own use of native code that cannot be interrupted. It is left out if the thread is about to be ended. */
+export function uninterrupted(action: () => void): void {
+  if (lock?.acquire(true) === false) return;
+  try {
+    action();
+  } finally {
+    releaseIfIdle();
+  }
 }
 
 function releaseIfIdle(): void {

@@ -1,4 +1,4 @@
-// Node aborts the process if a thread is ended while an add-on works on it.
+// Node aborts the process if a thread is ended while an add-on or the inspector works on it.
 import type { ThreadLock } from '../io/native.js';
 import { Word, WorkerWord, type Board } from './board.js';
 
@@ -12,10 +12,10 @@ const enum Native {
 /** The worker's side. */
 export function nativeLockOf(board: Board, worker: number): ThreadLock {
   return {
-    acquire() {
+    acquire(isBrief) {
       const doomed = board.getOf(worker, WorkerWord.Doomed);
       const isStopped = doomed !== 0 && doomed === board.getOf(worker, WorkerWord.Current);
-      if (isStopped || board.get(Word.Exiting) === 1) return false;
+      if ((isStopped && !isBrief) || board.get(Word.Exiting) === 1) return false;
       const found: Native = board.exchangeOf(worker, WorkerWord.Native, Native.Idle, Native.Busy);
       return found !== Native.Closed;
     },

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import type { Session } from 'node:inspector';
 import { isBuiltin, Module } from 'node:module';
 import { dirname, isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -6,6 +7,7 @@ import { scopeSource } from '../files/calls/scope.js';
 import { bypassingView } from '../files/store/disk.js';
 import { abandon } from '../io/abandon.js';
 import { unguarded } from '../io/allow-list/wrap.js';
+import { uninterrupted } from '../io/native.js';
 import { onOutput } from '../io/output.js';
 
 import { mayHaveOutsideEffects } from '../io/turn.js';
@@ -64,6 +66,14 @@ function resolve(request: string, parent: NodeJS.Module): string {
   }
 }
 
+/** V8 aborts the process if a thread is ended while its inspector answers. */
+function openSession(): Session {
+  const session = new (unguarded(process.getBuiltinModule('node:inspector').Session))();
+  const post = session.post.bind(session) as (...given: unknown[]) => void;
+  session.post = (...given: unknown[]): void => uninterrupted(() => post(...given));
+  return session;
+}
+
 class TaskState {
   readonly tracked: TrackedState;
   readonly withoutRequired: TrackedState;
@@ -101,7 +111,7 @@ export class PackageWatch {
       realm: api,
       reference: asFirstSeen,
       runtime: RUNTIME.href,
-      openSession: () => new (unguarded(process.getBuiltinModule('node:inspector').Session))(),
+      openSession,
       unwatched: bypassingView,
     });
     this.#watchRequire();
