@@ -48,6 +48,7 @@ test('replaced, added and deleted members are found', async (t) => {
     'globalThis.DEBUG',
     'globalThis.fetch',
     'node:fs/promises.readFile',
+    'node:perf_hooks.performance.now',
     'performance.now',
   ]);
 });
