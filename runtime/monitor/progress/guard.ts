@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { isatty } from 'node:tty';
 import { statStream } from '../../io/terminal.js';
+import { ORIGINAL } from '../../packages/pristine.js';
 import { Screen } from './screen.js';
 
 const NEWLINE = 10;
@@ -15,7 +16,10 @@ function surround(owner: object, names: readonly string[], around: Around): void
   for (const name of names) {
     const apply = (method: () => unknown, self: unknown, args: unknown[]): unknown =>
       around(args, () => Reflect.apply(method, self, args));
-    const value = new Proxy(Reflect.get(owner, name) as () => unknown, { apply });
+    const method = Reflect.get(owner, name) as () => unknown;
+    // The mark shows through the proxy, and keeps it from being taken for a patch of the program's.
+    if (!Object.hasOwn(method, ORIGINAL)) Object.defineProperty(method, ORIGINAL, { value: method });
+    const value = new Proxy(method, { apply });
     const enumerable = Object.keys(owner).includes(name);
     Object.defineProperty(owner, name, { value, enumerable, writable: true, configurable: true });
   }

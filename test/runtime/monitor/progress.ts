@@ -11,7 +11,7 @@ const { path, test } = needing(process.platform === 'linux' ? 'script' : "util-l
 const program = build(
   'progress',
   `import { execFileSync } from 'node:child_process';
-  /** @task */ function pause(n: number) {
+  /** @task @unordered */ function pause(n: number) {
     if (n === 2) execFileSync('sh', ['-c', process.env.GATE!]);
     if (n > 2) sleep(250);
     return n;
@@ -44,6 +44,9 @@ async function onTerminal(env: Record<string, string>): Promise<string> {
       GATE: 'until [ -e "$SEEN" ]; do sleep 0.1; done',
       SUPERSCALAR_WORKERS: '2',
       SUPERSCALAR_REPORT: '0',
+      SUPERSCALAR_INLINE: 'never',
+      // A sandbox would hide the file that the gate waits for.
+      SUPERSCALAR_SANDBOX: 'off',
       ...env,
     },
   });
