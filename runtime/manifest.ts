@@ -143,6 +143,8 @@ export interface Manifest {
   readonly tasks: readonly TaskInfo[];
   readonly points: readonly LaunchPoint[];
   readonly stretches?: readonly Stretch[];
+  /** Even starting the threads would change what the program sees. */
+  readonly isSequential?: boolean | undefined;
   /** The scout repeats some of the main program's file operations. */
   readonly scoutUsesFiles: boolean;
   readonly scoutIsAsync: boolean;

@@ -1,6 +1,7 @@
 import { INTERFACE_VERSION, type Manifest } from '../../runtime/index.js';
 import { packOutline } from '../../runtime/monitor/outline.js';
 import type { Outline } from '../../runtime/monitor/run.js';
+import { findUseOfLastMatch } from '../analysis/last-match.js';
 import { isAsync } from '../analysis/syntax.js';
 import type { Layout } from '../types.js';
 import type { LaunchPlan, ScoutBundle } from './scout.js';
@@ -25,6 +26,7 @@ export function emitLink(
     tasks: plans.map(({ info }) => info),
     points,
     stretches: stretches.map(({ info }) => info),
+    isSequential: findUseOfLastMatch(scout.analysis.symbols) && true,
     scoutUsesFiles: scout.relevance.usesFiles,
     scoutIsAsync: scout.analysis.drivers.scopes.some(isAsync) || plans.some(({ info }) => info.isAsync),
   };

@@ -1,8 +1,17 @@
 import { ts } from 'ts-morph';
 import { THIS } from '../analysis/aliases.js';
 import { IMPLICIT_MEMBERS } from '../analysis/builtins.js';
+import { findUseOfLastMatch } from '../analysis/last-match.js';
 import type { Setting } from '../analysis/set-up.js';
-import { boundNames, isAsync, parametersOf, usesOfThis, contains, type Fn } from '../analysis/syntax.js';
+import {
+  boundNames,
+  isAsync,
+  parametersOf,
+  placeOf,
+  usesOfThis,
+  contains,
+  type Fn,
+} from '../analysis/syntax.js';
 import { directionsOf } from '../analysis/validate.js';
 import type { TaskAnnotation } from '../annotations/types.js';
 import type { Obstacle } from '../types.js';
@@ -129,6 +138,14 @@ export class WorkerBundle extends Bundle {
   }
 
   #structuralObstacle({ node, place }: TaskAnnotation): Obstacle | undefined {
+    const lastMatch = findUseOfLastMatch(this.analysis.symbols);
+    if (lastMatch) {
+      return {
+        place: placeOf(lastMatch),
+        reason: `it is part of a program that reads ${lastMatch.getText()}, of which each thread has its own`,
+        fix: 'Keep the result of exec or match, and read its groups.',
+      };
+    }
     if (this.homeOf(node) !== 'none') return undefined;
     return {
       place,

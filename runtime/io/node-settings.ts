@@ -69,6 +69,10 @@ const ADOPTED: readonly Setting[] = [
         Reflect.set(inspect.defaultOptions, name, values[index]);
     },
   },
+  {
+    get: () => JSON.stringify(inspect.styles),
+    set: (text: string) => Object.assign(inspect.styles, JSON.parse(text)),
+  },
   lazy('dns', 'DefaultResultOrder', 'verbatim'),
   lazy('net', 'DefaultAutoSelectFamily', true),
 ];

@@ -37,7 +37,7 @@ export class Pilot {
     this.#manifest = manifest;
     this.#program = program;
     this.#options = options;
-    this.hasWorkers = workers > 0 || cluster !== undefined;
+    this.hasWorkers = !manifest.isSequential && (workers > 0 || cluster !== undefined);
     // Later the program may have mocked `node:fs`, through which Node loads modules too.
     if (cluster || (this.hasWorkers && usesFiles(manifest))) fileRetirement();
     program.packages.coordinator = () => this.pool?.coordinator;

@@ -13,6 +13,7 @@ import { hasPosition, isObject, sameValues, Shape } from './shape.js';
 const MOST_OBJECTS = 1_000_000;
 const LONGEST_WALK_MS = 20_000;
 const TOKENS_PER_UPDATE = 4096;
+const MODULE_KEYS = new Set(['id', 'path', 'paths', 'filename', 'loaded', 'children', 'parent']);
 
 /** What esbuild's `keepNames` calls to name a function. It is the one function whose own name is not kept. */
 const NAMING_HELPER = /^\([\w$]+, ?[\w$]+\) ?=> ?[\w$]+\([\w$]+, ?"name", ?\{[^{}]*\}\)$/;
@@ -139,8 +140,13 @@ export class Snapshot {
     if (typeof object === 'function' && !this.#visitFunction(object)) return;
     if (typeof object === 'object' && isContext(object)) throw new Incomparable('holds a context of node:vm');
     this.#objects.add(object);
-    // Its other properties lead to every module of the thread.
-    if (isModule(object)) return this.#watch(() => [object.exports]);
+    // The loader's own properties lead to every module of the thread.
+    if (isModule(object))
+      return this.#watch(() =>
+        Object.entries(object)
+          .filter(([key]) => !MODULE_KEYS.has(key))
+          .flat(),
+      );
     const shape = new Shape(object);
     this.#shapes.push(shape);
     this.#add(shape.prototype);

@@ -14,6 +14,7 @@ import { now, type Board } from '../threads/board.js';
 import { Field, Payload, State } from '../threads/slots.js';
 import type { Prepared, WorkerApi } from './api.js';
 import { Broadcast } from './broadcast.js';
+import { watchForReturningKeys } from './collections.js';
 import { CallEffects } from './effects.js';
 import { CallMemory } from './memory.js';
 import { areSparedTimersIdle } from './timers.js';
@@ -48,6 +49,7 @@ export class Attempt {
   #broadcast: Broadcast | undefined;
   #shelf: Shelf | undefined;
   #state: StateClaim | undefined;
+  #hasPutKeyBack: (() => boolean) | undefined;
   #inTransaction = false;
   #started = 0;
   #value: unknown;
@@ -78,6 +80,7 @@ export class Attempt {
       packages.confirm(this.task, this.#api.setUp.states?.[slots.get(call, Field.Task)] ?? undefined);
     // The settings and `@local` variables, which the main program has made too, have had no permit.
     this.#effects.begin(this.sharesMemory);
+    this.#hasPutKeyBack = watchForReturningKeys(this.task, this.#memory.input.objects);
     // The main program has made its own settings and `@local` variables, with their output.
     takeOutput();
     beginTask();
@@ -213,6 +216,7 @@ export class Attempt {
     }
     if (value === ABANDONED) abandon('uses what an abandoned call has left in a package');
     if (leftWork || hasNativeWork()) abandon(LEAVES_WORK);
+    if (this.#hasPutKeyBack?.()) abandon('deletes a key of a map or a set, and adds it again');
     if (threw && mayBeOurDoing(value)) abandon(`throws a ${(value as Error).name}`);
     if (threw && this.#memory!.isRenamed) abandon('throws before it has filled its @out array');
   }

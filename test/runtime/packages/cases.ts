@@ -106,6 +106,11 @@ export const changes: Record<string, Case> = {
       export const next = () => require('./ids.cjs')();`,
     task: 'p.next()',
   },
+  'a counter on the module object': {
+    files: { 'ids.cjs': 'module.count = 0; exports.next = () => ++module.count;' },
+    pkg: `export { next } from './ids.cjs';`,
+    task: 'p.next()',
+  },
   'a module that an earlier call writes': {
     pkg: `import { createRequire } from 'node:module'; import { writeFileSync } from 'node:fs';
       export const save = (n) => writeFileSync(\`\${n}.json\`, String(n));
@@ -203,6 +208,11 @@ export const settings: Record<string, Case> = {
     pkg: 'export const freeze = () => void (globalThis.Date = class extends Date { static now = () => 7; });',
     before: '[p.freeze].forEach((f) => f());',
     task: 'Date.now() + n',
+  },
+  'the colours of inspect': {
+    before: `import { inspect } from 'node:util'; Object.assign(inspect.styles, { number: process.argv[9] ?? 'red' });`,
+    task: 'inspect(n, { colors: true })',
+    remote: 6,
   },
   'a mock of node:os': {
     pkg: `import os from 'node:os'; export const fake = () => void (os.platform = () => 'plan9');`,
