@@ -1,4 +1,4 @@
-// Variables of well-known packages that change as they are used, and on which no result depends. The tests try each.
+// Variables and properties of well-known packages that change as they are used, and on which no result depends. The tests try each.
 import { fileURLToPath } from 'node:url';
 import { disk } from '../files/store/disk.js';
 
@@ -10,11 +10,18 @@ const HARMLESS: Readonly<Record<string, readonly string[]>> = {
   'acorn@8': ['regexpCache'],
   'lodash@4': LODASH,
   'lodash-es@4': LODASH,
+  // The shared tokenizer and renderer point to their latest user, which each new one sets before it starts.
+  'marked@18': ['.lexer', '.parser'],
   // Entropy, which only a generator without a fixed seed draws on.
   'seedrandom@3': ['pool'],
 };
 
-/** Those among the variables of the script at `url`. */
+/** The properties that are harmless in the instances of some package's classes. */
+export const HARMLESS_KEYS = Object.values(HARMLESS)
+  .flat()
+  .flatMap((name) => (name.startsWith('.') ? name.slice(1) : []));
+
+/** Those of the script at `url`. A property is given with its dot. */
 export function harmlessVariables(url: string): readonly string[] {
   const [, folder, name] = /^(.*[/\\]node_modules[/\\]([^/\\]+))/.exec(url) ?? [];
   if (!Object.keys(HARMLESS).some((entry) => entry.startsWith(`${name}@`))) return [];

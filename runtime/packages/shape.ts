@@ -41,8 +41,8 @@ export class Shape {
   /** One for each key, unless it is skipped. */
   readonly descriptors: readonly (PropertyDescriptor | undefined)[];
 
-  /** The accessors at `read` count by the values that they give. */
-  constructor(object: object, read?: readonly Key[]) {
+  /** The accessors at `read` count by the values that they give, and the properties at `skipped` not at all. */
+  constructor(object: object, read?: readonly Key[], skipped?: readonly Key[]) {
     this.object = object;
     this.prototype = getPrototypeOf(object);
     this.isExtensible = isExtensible(object);
@@ -51,7 +51,12 @@ export class Shape {
     for (const key of this.keys) {
       if (read?.includes(key))
         descriptors.push({ value: Reflect.get(object, key) as unknown, writable: true });
-      else descriptors.push(isSkipped(object, key) ? undefined : getOwnPropertyDescriptor(object, key));
+      else
+        descriptors.push(
+          isSkipped(object, key) || skipped?.includes(key)
+            ? undefined
+            : getOwnPropertyDescriptor(object, key),
+        );
     }
   }
 

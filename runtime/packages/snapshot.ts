@@ -4,6 +4,7 @@ import { isContext } from 'node:vm';
 import type { Realm } from '../memory/realm.js';
 import { exportsOfAddOns } from './add-ons.js';
 import type { Builtins } from './builtins.js';
+import { HARMLESS_KEYS } from './catalogue.js';
 import { ABSENT, type Closures, type Environment, type Source, type Written } from './closures.js';
 import { bytesOf, classesOf, isNative, slotReader, sourceText } from './contents.js';
 import { Incomparable, type Inspector } from './inspector.js';
@@ -147,7 +148,7 @@ export class Snapshot {
           .filter(([key]) => !MODULE_KEYS.has(key))
           .flat(),
       );
-    const shape = new Shape(object);
+    const shape = new Shape(object, undefined, this.#harmlessKeysOf(object));
     this.#shapes.push(shape);
     this.#add(shape.prototype);
     this.#tokens.push(shape.isExtensible ? '{' : '[');
@@ -159,6 +160,17 @@ export class Snapshot {
       this.#addAll(writable === undefined ? [get, set] : [value]);
     });
     this.#visitContents(object, shape.prototype);
+  }
+
+  #harmlessKeysOf(object: object): string[] | undefined {
+    const keys = HARMLESS_KEYS.filter((key) => Object.hasOwn(object, key));
+    if (keys.length === 0) return undefined;
+    const listed = this.#classesOf(Reflect.getPrototypeOf(object)).types.flatMap((type) => {
+      const text = sourceText(type);
+      const closure = isNative(text) ? undefined : this.#readers.closures().of(type, text);
+      return closure && 'source' in closure ? closure.source.harmless : [];
+    });
+    return keys.filter((key) => listed.includes(`.${key}`));
   }
 
   #visitContents(object: object, prototype: object | null): void {
