@@ -2,7 +2,8 @@ import type { ts } from 'ts-morph';
 import { dotted } from './builtins.js';
 import type { Symbols } from './symbols.js';
 
-const MEMBERS = [...'123456789_']
+const MEMBERS = '123456789_'
+  .split('')
   .map((name) => `$${name}`)
   .concat('lastMatch', 'lastParen', 'leftContext', 'rightContext', 'input');
 
