@@ -47,8 +47,10 @@ function isOneIn(count: number, name: string, purpose: string): boolean {
 
 /** Each run there starts a process on every worker, so only a part of the programs go by default. */
 function runsRemotely(name: string): boolean {
-  const isChosen = /^(files|libraries|modules)\//.test(name) || isOneIn(4, name, 'remote');
-  return redis?.path !== undefined && (isChosen || process.env.SUPERSCALAR_TEST_CLUSTER === 'all');
+  const wanted = process.env.SUPERSCALAR_TEST_CLUSTER;
+  const isUsual = /^(files|libraries|modules)\//.test(name) || isOneIn(4, name, 'remote');
+  const isChosen = wanted ? wanted === 'all' || new RegExp(`^(${wanted})/`).test(name) : isUsual;
+  return redis?.path !== undefined && isChosen;
 }
 
 function isPresent(need: string): boolean {
