@@ -1,7 +1,7 @@
 // Each sample without a checkpoint, recording into an empty one, and replaying from that.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { listSegments, UNUSABLE } from '../runtime/checkpoint/store/segment.js';
+import { listSegments, UNUSABLE } from '../runtime/plugins/checkpoint/store/segment.js';
 import { buildWithCommand } from '../scripts/harness/build.js';
 import { measure, median, prepareWorkspace, rounded, writeJson } from './measure.js';
 import { samples } from './samples.js';

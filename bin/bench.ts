@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { benchProgram } from '../compiler/bench/bench.js';
-import { drawReport } from '../compiler/bench/chart.js';
-import { formatReport } from '../compiler/bench/table.js';
+import { benchProgram } from './bench/bench.js';
+import { drawReport } from './bench/chart.js';
+import { formatReport } from './bench/table.js';
 import { CompileError } from '../compiler/build/loader/cache.js';
 import { writeOutputs } from '../compiler/build/output.js';
 import { Failure } from '../compiler/diagnostics/failure.js';

@@ -1,7 +1,7 @@
-import { ClusterProblem } from '../runtime/cluster/problem.js';
-import { Deployment, type Say } from '../runtime/deploy/deployment.js';
-import { down, type DownFlags } from '../runtime/deploy/down.js';
-import { formatCheck, formatStatus, isAmiss, remarkOn } from '../runtime/deploy/text.js';
+import { ClusterProblem } from '../runtime/plugins/cluster/problem.js';
+import { Deployment, type Say } from './deploy/deployment.js';
+import { down, type DownFlags } from './deploy/down.js';
+import { formatCheck, formatStatus, isAmiss, remarkOn } from './deploy/text.js';
 import { type Options, setFlags } from '../runtime/options.js';
 
 export interface DeployFlags extends DownFlags, Partial<Options> {
@@ -27,16 +27,16 @@ function print<Report>(report: Report, format: (report: Report) => string, { jso
 /** Each gives whether all is well. They load on demand, since `down` needs no client for the broker. */
 const VERBS = {
   async check(deployment, names, flags) {
-    const { check } = await import('../runtime/deploy/check.js');
+    const { check } = await import('./deploy/check.js');
     const { broker, hosts } = print(await check(deployment, names), formatCheck, flags);
     return !broker.problem && hosts.every(({ problems }) => problems.length === 0);
   },
   async up(deployment, names, { wait = DEFAULT_WAIT_S }) {
-    const { up } = await import('../runtime/deploy/up.js');
+    const { up } = await import('./deploy/up.js');
     return up(deployment, names, wait * 1000, VOICES);
   },
   async status(deployment, names, flags) {
-    const { status } = await import('../runtime/deploy/status.js');
+    const { status } = await import('./deploy/status.js');
     const { broker, hosts } = print(await status(deployment, names), formatStatus, flags);
     return !broker.problem && hosts.every(({ problem, workers }) => !problem && !workers.some(isAmiss));
   },

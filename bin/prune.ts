@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import { Failure } from '../compiler/diagnostics/failure.js';
 import { formatFailure } from '../compiler/diagnostics/format.js';
-import { formatSize } from '../runtime/checkpoint/sizes.js';
-import { Folder } from '../runtime/checkpoint/store/folder.js';
-import { describeRival, takeLock } from '../runtime/checkpoint/store/lock.js';
-import { codeOf } from '../runtime/files/store/disk.js';
+import { formatSize } from '../runtime/plugins/checkpoint/sizes.js';
+import { Folder } from '../runtime/plugins/checkpoint/store/folder.js';
+import { describeRival, takeLock } from '../runtime/plugins/checkpoint/store/lock.js';
+import { codeOf } from '../runtime/effects/files/store/disk.js';
 
 function describe(records: number, bytes: number): string {
   return `${records} ${records === 1 ? 'call' : 'calls'} (${formatSize(bytes)})`;

@@ -3,12 +3,12 @@ import path from 'node:path';
 import { writeOutputs } from '../compiler/build/output.js';
 import { Failure } from '../compiler/diagnostics/failure.js';
 import { formatFailure } from '../compiler/diagnostics/format.js';
-import { pageDocument } from '../runtime/monitor/document.js';
-import { explainRun } from '../runtime/monitor/explain/explain.js';
-import { formatExplanation } from '../runtime/monitor/explain/text.js';
-import { toDot, toMermaid, type Detail } from '../runtime/monitor/export.js';
-import type { Run } from '../runtime/monitor/run.js';
-import { BadTrace, readTrace } from '../runtime/monitor/trace/read.js';
+import { pageDocument } from '../runtime/plugins/monitor/document.js';
+import { explainRun } from '../runtime/plugins/monitor/explain/explain.js';
+import { formatExplanation } from '../runtime/plugins/monitor/explain/text.js';
+import { toDot, toMermaid, type Detail } from '../runtime/plugins/monitor/export.js';
+import type { Run } from '../runtime/plugins/monitor/run.js';
+import { BadTrace, readTrace } from '../runtime/plugins/monitor/trace/read.js';
 
 const FORMATS = {
   text: (run: Run) => formatExplanation(run, explainRun(run)).trimStart(),

@@ -1,6 +1,6 @@
 import { findOutput } from '../compiler/frontends/gricol/output.js';
-import { formatResults, type ResultsQuery } from '../runtime/experiments/results.js';
-import { exitOnError } from '../runtime/experiments/runs.js';
+import { formatResults, type ResultsQuery } from '../runtime/workflows/experiments/results.js';
+import { exitOnError } from '../runtime/workflows/experiments/runs.js';
 
 export function results(study: string, query: ResultsQuery): void {
   // A reader such as `head` may leave early.

@@ -6,7 +6,7 @@ export async function run(entry: string, programArguments: string[], flags: Part
   // A bad setting is refused before the wait for the compiler, and also for a program without tasks.
   const options = readOptions();
   const checkpoints =
-    options.checkpoint === undefined ? undefined : await import('../runtime/checkpoint/main.js');
+    options.checkpoint === undefined ? undefined : await import('../runtime/plugins/checkpoint/main.js');
   const { modules } = compileOrExit(entry);
   checkpoints?.openCheckpoint(options, { entry, args: programArguments, modules: Object.keys(modules) });
   await startProgram(modules, entry, programArguments);

@@ -1,8 +1,8 @@
 import { Failure } from '../compiler/diagnostics/failure.js';
 import { formatDiagnostics, formatFailure } from '../compiler/diagnostics/format.js';
-import { formatChanges, planChanges, writeChanges } from '../compiler/suggest/changes.js';
-import { formatChoice } from '../compiler/suggest/report.js';
-import { suggestTasks } from '../compiler/suggest/suggest.js';
+import { formatChanges, planChanges, writeChanges } from '../compiler/tools/suggest/changes.js';
+import { formatChoice } from '../compiler/tools/suggest/report.js';
+import { suggestTasks } from '../compiler/tools/suggest/suggest.js';
 
 /** Only the diff goes to stdout, so that it can be saved as a patch. */
 export function suggest(entry: string, programArguments: string[], flags: { write?: boolean }): void {

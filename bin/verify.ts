@@ -1,9 +1,9 @@
 import { hasErrors } from '../compiler/diagnostics/catalogue.js';
 import { Failure } from '../compiler/diagnostics/failure.js';
 import { formatDiagnostics, formatFailure, formatPlace } from '../compiler/diagnostics/format.js';
-import { counted } from '../compiler/verify/messages.js';
-import type { Coverage } from '../compiler/verify/report.js';
-import { verifyProgram, type Verdict } from '../compiler/verify/verify.js';
+import { counted } from '../compiler/tools/verify/messages.js';
+import type { Coverage } from '../compiler/tools/verify/report.js';
+import { verifyProgram, type Verdict } from '../compiler/tools/verify/verify.js';
 
 export async function verify(entry: string, programArguments: string[]): Promise<void> {
   try {

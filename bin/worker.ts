@@ -1,7 +1,7 @@
 import { availableParallelism, hostname, tmpdir } from 'node:os';
-import { Daemon } from '../runtime/cluster/host/daemon.js';
-import { ClusterProblem } from '../runtime/cluster/problem.js';
-import { clusterSettings } from '../runtime/cluster/settings.js';
+import { Daemon } from '../runtime/plugins/cluster/host/daemon.js';
+import { ClusterProblem } from '../runtime/plugins/cluster/problem.js';
+import { clusterSettings } from '../runtime/plugins/cluster/settings.js';
 import { type Options, readOptions, setFlags } from '../runtime/options.js';
 
 export interface WorkerFlags extends Partial<Options> {

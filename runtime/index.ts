@@ -1,15 +1,15 @@
 import { createRequire } from 'node:module';
 import { isatty } from 'node:tty';
 import { fileURLToPath } from 'node:url';
-import type * as Checkpoints from './checkpoint/main.js';
-import { checkBroker } from './cluster/check.js';
-import { clusterSettings } from './cluster/settings.js';
+import type * as Checkpoints from './plugins/checkpoint/main.js';
+import { checkBroker } from './plugins/cluster/check.js';
+import { clusterSettings } from './plugins/cluster/settings.js';
 import { CHECKPOINT, MONITOR, PROGRESS } from './locations.js';
 import { Journal } from './main/journal.js';
 import { Link } from './main/link.js';
 import { INTERFACE_VERSION, type Manifest } from './manifest.js';
-import type * as Progress from './monitor/progress/guard.js';
-import type * as Monitor from './monitor/session.js';
+import type * as Progress from './plugins/monitor/progress/guard.js';
+import type * as Monitor from './plugins/monitor/session.js';
 import { activeConditions } from './node-flags.js';
 import { readOptions, refuse, type Options } from './options.js';
 

@@ -1,4 +1,4 @@
-import type { NodeSettings } from './io/node-settings.js';
+import type { NodeSettings } from './effects/io/node-settings.js';
 
 /** Emitted code carries this number, which grows with each change to what it asks of the runtime. No other runs. */
 export const INTERFACE_VERSION = 4;

@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import type { Declared } from './files/view.js';
+import type { Declared } from './effects/files/view.js';
 
 /** A file tag of one call: its direction and kind, and the value of its expression. */
 export type PathTag = readonly [Declared['direction'], Declared['kind'], unknown];

@@ -10,23 +10,23 @@ chmodSync(new URL('../dist/bin/superscalar.js', import.meta.url), 0o755);
 await build({
   absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
   entryPoints: [
-    'index',
-    'threads/coordinator',
-    'threads/job',
-    'threads/scout',
-    'files/retire',
-    'checkpoint/main',
-    'checkpoint/worker',
-    'monitor/session',
-    'monitor/thread',
-    'gricol/index',
-    'cluster/master/thread',
-    'cluster/master/clerk-thread',
-    'cluster/host/session',
-    'cluster/host/job',
+    'runtime/index',
+    'runtime/entries/coordinator',
+    'runtime/entries/job',
+    'runtime/entries/scout',
+    'runtime/effects/files/retire',
+    'runtime/plugins/checkpoint/main',
+    'runtime/plugins/checkpoint/worker',
+    'runtime/plugins/monitor/session',
+    'runtime/plugins/monitor/thread',
+    'runtime/workflows/gricol/index',
+    'runtime/plugins/cluster/master/thread',
+    'runtime/plugins/cluster/master/clerk-thread',
+    'runtime/plugins/cluster/host/session',
+    'runtime/plugins/cluster/host/job',
     // It travels to a host as one file.
-    'deploy/host/agent',
-  ].map((name) => `runtime/${name}.ts`),
+    'bin/deploy/host/agent',
+  ].map((name) => `${name}.ts`),
   outbase: '.',
   outdir: 'dist',
   bundle: true,
@@ -38,8 +38,8 @@ await build({
 
 await build({
   absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
-  entryPoints: ['runtime/threads/job-entry.cts'],
-  outfile: 'dist/runtime/cluster/host/job-entry.cjs',
+  entryPoints: ['runtime/entries/job-entry.cts'],
+  outfile: 'dist/runtime/plugins/cluster/host/job-entry.cjs',
   platform: 'node',
   format: 'cjs',
   target: 'node20',
@@ -50,8 +50,8 @@ const notices = ['acorn', 'eslint-scope'].map((name) => `../node_modules/${name}
 notices.push('../node_modules/estraverse/LICENSE.BSD');
 await build({
   absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
-  entryPoints: ['runtime/packages/scopes.ts'],
-  outfile: 'dist/runtime/packages/scopes.cjs',
+  entryPoints: ['runtime/effects/packages/scopes.ts'],
+  outfile: 'dist/runtime/effects/packages/scopes.cjs',
   bundle: true,
   platform: 'node',
   target: 'node20',
@@ -63,9 +63,9 @@ await build({
 // The monitor's page carries its own copy of dagre, and so its licence.
 const licence = new URL('../LICENSE', import.meta.resolve('@dagrejs/dagre'));
 await build({
-  absWorkingDir: fileURLToPath(new URL('../runtime/monitor', import.meta.url)),
+  absWorkingDir: fileURLToPath(new URL('../runtime/plugins/monitor', import.meta.url)),
   entryPoints: { page: 'page/main.ts', style: 'page/page.css' },
-  outdir: '../../dist/runtime/monitor',
+  outdir: '../../../dist/runtime/plugins/monitor',
   bundle: true,
   minify: true,
   legalComments: 'none',

@@ -63,9 +63,9 @@ export async function precompileRuntime() {
   const ownUrl = "require('node:url').pathToFileURL(__filename).href";
   const entries = {
     'index.js': `export const { ${names} } = ${precompile('index', 'import.meta.url')}`,
-    'threads/job-entry.cjs': `module.exports = ${precompile('threads/job', ownUrl)}.default`,
-    'threads/scout.cjs': precompile('threads/scout', ownUrl),
-    'threads/coordinator.cjs': precompile('threads/coordinator', ownUrl, { awaits: true }),
+    'entries/job-entry.cjs': `module.exports = ${precompile('entries/job', ownUrl)}.default`,
+    'entries/scout.cjs': precompile('entries/scout', ownUrl),
+    'entries/coordinator.cjs': precompile('entries/coordinator', ownUrl, { awaits: true }),
   };
   for (const [name, text] of Object.entries(entries)) writeFileSync(built(name), `${text};\n`);
 }

@@ -5,7 +5,7 @@ export const quickFiles = [
   'test/compiler/{annotations,diagnostics,emit,findings}/*.test.ts',
   'test/compiler/build/{build,bundlers,project}.test.ts',
   'test/runtime/*.test.ts',
-  'test/runtime/{io,memory,scheduler}/**/*.test.ts',
+  'test/runtime/{io,values}/**/*.test.ts',
   'test/runtime/main/{batches,exit,mirror,pace,predictions,start,steady,tags}.test.ts',
   'test/runtime/checkpoint/{store,undo}.test.ts',
   'test/runtime/files/{shelves,timeline,view}.test.ts',

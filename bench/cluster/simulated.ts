@@ -1,16 +1,16 @@
 // Workers that speak the real protocol through the real broker, and only pretend to run `nap`.
 import { deserialize, serialize } from 'node:v8';
-import { connect } from '../../runtime/cluster/broker.js';
-import { Channel, type Letter } from '../../runtime/cluster/channel.js';
-import { ownFacts, ownLibc, ownVersion } from '../../runtime/cluster/identity.js';
-import type { Inputs, Order, Results, ToMaster, ToWorker } from '../../runtime/cluster/messages.js';
-import { DepotServer } from '../../runtime/cluster/objects/server.js';
-import { Post } from '../../runtime/cluster/post.js';
-import { announce, BEAT_MS, type Advert } from '../../runtime/cluster/roster.js';
-import { Classes } from '../../runtime/memory/classes.js';
-import { decodeInput, encodeOutcome } from '../../runtime/memory/codec/index.js';
-import { now } from '../../runtime/threads/board.js';
-import { State } from '../../runtime/threads/slots.js';
+import { connect } from '../../runtime/plugins/cluster/broker.js';
+import { Channel, type Letter } from '../../runtime/plugins/cluster/channel.js';
+import { ownFacts, ownLibc, ownVersion } from '../../runtime/plugins/cluster/identity.js';
+import type { Inputs, Order, Results, ToMaster, ToWorker } from '../../runtime/plugins/cluster/messages.js';
+import { DepotServer } from '../../runtime/plugins/cluster/objects/server.js';
+import { Post } from '../../runtime/plugins/cluster/post.js';
+import { announce, BEAT_MS, type Advert } from '../../runtime/plugins/cluster/roster.js';
+import { Classes } from '../../runtime/values/classes.js';
+import { decodeInput, encodeOutcome } from '../../runtime/values/codec/index.js';
+import { now } from '../../runtime/shared/board.js';
+import { State } from '../../runtime/shared/slots.js';
 
 const [url, count] = process.argv.slice(2);
 const redis = await connect({ url });

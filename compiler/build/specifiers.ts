@@ -56,5 +56,5 @@ export function runtimeSpecifier(folder: string, part?: string): string {
   const isInstalled = installedPackage('superscalar', folder) === realpathSync.native(PACKAGE_ROOT);
   return isInstalled
     ? `superscalar/${part ?? 'runtime'}`
-    : pathToFileURL(builtFile('runtime', part ?? '', 'index.js')).href;
+    : pathToFileURL(builtFile('runtime', part ? `workflows/${part}` : '', 'index.js')).href;
 }

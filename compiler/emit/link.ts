@@ -1,6 +1,6 @@
 import { INTERFACE_VERSION, type Manifest } from '../../runtime/index.js';
-import { packOutline } from '../../runtime/monitor/outline.js';
-import type { Outline } from '../../runtime/monitor/run.js';
+import { packOutline } from '../../runtime/plugins/monitor/outline.js';
+import type { Outline } from '../../runtime/plugins/monitor/run.js';
 import { findUseOfLastMatch } from '../analysis/last-match.js';
 import { isAsync } from '../analysis/syntax.js';
 import type { Layout } from '../types.js';

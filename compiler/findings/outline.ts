@@ -1,7 +1,7 @@
 // What a built program knows of its source, so that the monitor can speak in the user's own lines.
 import { posix } from 'node:path';
 import { ts } from 'ts-morph';
-import type { Cause, Mark, Outline, Place as Line } from '../../runtime/monitor/run.js';
+import type { Cause, Mark, Outline, Place as Line } from '../../runtime/plugins/monitor/run.js';
 import { ancestorsOf, findOwn, isFn, memoised, placeOf, scopeOf } from '../analysis/syntax.js';
 import type { Place } from '../annotations/types.js';
 import type { Finding, Obstacle } from '../types.js';

@@ -1,7 +1,7 @@
-import type { Opening } from '../io/awaits.js';
+import type { Opening } from '../effects/io/awaits.js';
 import { needsWorker, sharesMemory, type TaskInfo } from '../manifest.js';
-import { now } from '../threads/board.js';
-import { Payload, State } from '../threads/slots.js';
+import { now } from '../shared/board.js';
+import { Payload, State } from '../shared/slots.js';
 import { commit, spansMatch, UNFORESEEN, type Ending } from './commit.js';
 import { hasTimers } from './company.js';
 import { HeldCall } from './held-call.js';

@@ -1,9 +1,9 @@
 import { mayBeBatched } from '../manifest.js';
-import { MemberReader, ResultReader } from '../memory/codec/batch.js';
-import { mixedArray } from '../memory/codec/graph-reader.js';
-import { CannotTravel } from '../memory/codec/state.js';
-import { now } from '../threads/board.js';
-import { Field, Payload, type Slots } from '../threads/slots.js';
+import { MemberReader, ResultReader } from '../values/codec/batch.js';
+import { mixedArray } from '../values/codec/graph-reader.js';
+import { CannotTravel } from '../values/codec/state.js';
+import { now } from '../shared/board.js';
+import { Field, Payload, type Slots } from '../shared/slots.js';
 import type { ProgramState, Site } from './site.js';
 
 export const enum Verdict {

@@ -1,11 +1,11 @@
 import { hasSubscribers } from 'node:diagnostics_channel';
-import type { FileRecord } from '../files/view.js';
-import { canReplayOutput, replayOutput, type Output } from '../io/output.js';
-import { isDescriptorWrite } from '../io/transcript.js';
-import { applyOutcome, CannotTravel, type Graph } from '../memory/codec/index.js';
-import { allMatch, copyBytes } from '../memory/span-plan.js';
-import type { Board } from '../threads/board.js';
-import { Landing, Payload, State, type Conditions } from '../threads/slots.js';
+import type { FileRecord } from '../effects/files/view.js';
+import { canReplayOutput, replayOutput, type Output } from '../effects/io/output.js';
+import { isDescriptorWrite } from '../effects/io/transcript.js';
+import { applyOutcome, CannotTravel, type Graph } from '../values/codec/index.js';
+import { allMatch, copyBytes } from '../values/span-plan.js';
+import type { Board } from '../shared/board.js';
+import { Landing, Payload, State, type Conditions } from '../shared/slots.js';
 import { fileRetirement } from './pool.js';
 import type { ProgramState, Site } from './site.js';
 

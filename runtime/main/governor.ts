@@ -1,6 +1,6 @@
 import type { Manifest } from '../manifest.js';
-import { now, Word } from '../threads/board.js';
-import { Field } from '../threads/slots.js';
+import { now, Word } from '../shared/board.js';
+import { Field } from '../shared/slots.js';
 import { Pace } from './pace.js';
 import type { Pool } from './pool.js';
 import type { Predictions } from './predictions.js';

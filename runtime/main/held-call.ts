@@ -1,10 +1,10 @@
-import { CHANGES_EARLY, type Opening, type Waits } from '../io/awaits.js';
-import { canReplayOutput, replayOutput } from '../io/output.js';
-import { countWrites } from '../io/transcript.js';
+import { CHANGES_EARLY, type Opening, type Waits } from '../effects/io/awaits.js';
+import { canReplayOutput, replayOutput } from '../effects/io/output.js';
+import { countWrites } from '../effects/io/transcript.js';
 import { sharesMemory } from '../manifest.js';
-import { outcomeChangesInput } from '../memory/codec/index.js';
-import { now, PULSE_MS, WorkerWord, type Board } from '../threads/board.js';
-import { Field, Payload, State, type Conditions } from '../threads/slots.js';
+import { outcomeChangesInput } from '../values/codec/index.js';
+import { now, PULSE_MS, WorkerWord, type Board } from '../shared/board.js';
+import { Field, Payload, State, type Conditions } from '../shared/slots.js';
 import { commit, spansMatch, type Ending } from './commit.js';
 import type { Pilot } from './pilot.js';
 import type { Pool } from './pool.js';

@@ -1,9 +1,9 @@
 import { writeFileSync, writeSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { TaskInfo } from '../manifest.js';
-import type { Screen } from '../monitor/progress/screen.js';
-import type { Session } from '../monitor/session.js';
-import { NO_HOST, now } from '../threads/board.js';
+import type { Screen } from '../plugins/monitor/progress/screen.js';
+import type { Session } from '../plugins/monitor/session.js';
+import { NO_HOST, now } from '../shared/board.js';
 
 /** A call's time on a worker. */
 export interface WorkerRun {

@@ -1,10 +1,10 @@
-import { valuesOf } from '../cluster/hints.js';
-import { encodeInput, type Encoded } from '../memory/codec/index.js';
-import { listBytes, writeList } from '../memory/codec/lists.js';
-import { bytesOf, copyBytes, encodePlans, type SpanPlan } from '../memory/span-plan.js';
-import { ArenaFull } from '../threads/arena.js';
-import type { Board } from '../threads/board.js';
-import { Field, LAUNCH, Payload } from '../threads/slots.js';
+import { valuesOf } from '../shared/hints.js';
+import { encodeInput, type Encoded } from '../values/codec/index.js';
+import { listBytes, writeList } from '../values/codec/lists.js';
+import { bytesOf, copyBytes, encodePlans, type SpanPlan } from '../values/span-plan.js';
+import { ArenaFull } from '../shared/arena.js';
+import type { Board } from '../shared/board.js';
+import { Field, LAUNCH, Payload } from '../shared/slots.js';
 import { pathsOf, type ProgramState, type Site } from './site.js';
 
 /** Stands for a variable that is not initialised yet: a function cannot travel, so the scout will not know it. */

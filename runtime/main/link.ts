@@ -1,8 +1,8 @@
-import type { Checkpoint } from '../checkpoint/main.js';
-import type { ClusterSettings } from '../cluster/settings.js';
+import type { Checkpoint } from '../plugins/checkpoint/main.js';
+import type { ClusterSettings } from '../plugins/cluster/settings.js';
 import { mayActOnWorker, type Manifest } from '../manifest.js';
-import type { Recorder } from '../monitor/record/recorder.js';
-import { notInlined } from '../threads/tiering.js';
+import type { Recorder } from '../plugins/monitor/record/recorder.js';
+import { notInlined } from '../shared/tiering.js';
 import type { Resumption } from './async-calls.js';
 import type { Journal } from './journal.js';
 import { readVariables } from './launch.js';

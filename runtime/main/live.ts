@@ -1,11 +1,11 @@
 import { deserialize } from 'node:v8';
-import { canReplayOutput, replayOutput } from '../io/output.js';
-import { Action, PREMISES, type Output } from '../io/transcript.js';
-import type { Graph } from '../memory/codec/index.js';
-import type { StateClaim } from '../packages/state.js';
-import type { Board } from '../threads/board.js';
-import { Feed } from '../threads/feed.js';
-import { Field, State } from '../threads/slots.js';
+import { canReplayOutput, replayOutput } from '../effects/io/output.js';
+import { Action, PREMISES, type Output } from '../effects/io/transcript.js';
+import type { Graph } from '../values/codec/index.js';
+import type { StateClaim } from '../effects/packages/state.js';
+import type { Board } from '../shared/board.js';
+import { Feed } from '../shared/feed.js';
+import { Field, State } from '../shared/slots.js';
 import type { Premises } from '../worker/broadcast.js';
 import { spansMatch } from './commit.js';
 import { fileRetirement } from './pool.js';

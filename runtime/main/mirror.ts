@@ -1,4 +1,4 @@
-import { firstAfter } from '../memory/versions.js';
+import { firstAfter } from '../values/versions.js';
 
 /** The bytes of a buffer from `start` to `end` are those of a block, from the address `at` on. */
 export interface Reflection {

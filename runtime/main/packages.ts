@@ -2,11 +2,17 @@ import { createRequire } from 'node:module';
 import type { Worker } from 'node:worker_threads';
 import { RUNTIME } from '../locations.js';
 import { mayActOnWorker, type TaskInfo } from '../manifest.js';
-import { OTHER_LOCAL, OTHER_STATE } from '../packages/reasons.js';
-import { Incomparable } from '../packages/inspector.js';
-import { asOnCoordinator } from '../packages/pristine.js';
-import { StateReaders, summaryOf, THOROUGH_MS, TrackedState, type StateClaim } from '../packages/state.js';
-import { now } from '../threads/board.js';
+import { OTHER_LOCAL, OTHER_STATE } from '../effects/packages/reasons.js';
+import { Incomparable } from '../effects/packages/inspector.js';
+import { asOnCoordinator } from '../effects/packages/pristine.js';
+import {
+  StateReaders,
+  summaryOf,
+  THOROUGH_MS,
+  TrackedState,
+  type StateClaim,
+} from '../effects/packages/state.js';
+import { now } from '../shared/board.js';
 import type { ProgramState, Site } from './site.js';
 
 /** Following `@local` variables through calls that run in place may take this long, and a tenth of the run. */

@@ -1,6 +1,6 @@
 import type { Manifest } from '../manifest.js';
-import { now } from '../threads/board.js';
-import { roomForWorkers } from '../threads/limits.js';
+import { now } from '../shared/board.js';
+import { roomForWorkers } from '../shared/limits.js';
 import { Governor } from './governor.js';
 import type { Journal } from './journal.js';
 import { handOver } from './launch.js';

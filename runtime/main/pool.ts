@@ -3,14 +3,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Worker } from 'node:worker_threads';
-import type * as Retirement from '../files/retire.js';
-import { describeTerminal } from '../io/output.js';
+import type * as Retirement from '../effects/files/retire.js';
+import { describeTerminal } from '../effects/io/output.js';
 import { COORDINATOR, DISPATCHER, FILE_RETIREMENT, SCOUT } from '../locations.js';
 import type { Manifest } from '../manifest.js';
-import { Board, now, Role, Word, WorkerWord, type Setup } from '../threads/board.js';
-import { closeToAddOns } from '../threads/native-lock.js';
-import { BREAKDOWN, Field, State } from '../threads/slots.js';
-import { startThread } from '../threads/start.js';
+import { Board, now, Role, Word, WorkerWord, type Setup } from '../shared/board.js';
+import { closeToAddOns } from '../shared/native-lock.js';
+import { BREAKDOWN, Field, State } from '../shared/slots.js';
+import { startThread } from '../shared/start.js';
 import type { Journal } from './journal.js';
 
 /** A pool that has not answered by then could not be started. */

@@ -1,5 +1,5 @@
-import { now, Word } from '../threads/board.js';
-import { Field, Payload, State } from '../threads/slots.js';
+import { now, Word } from '../shared/board.js';
+import { Field, Payload, State } from '../shared/slots.js';
 import { UnrunMembers, type Members } from './batch.js';
 import type { Pool } from './pool.js';
 import { slotHolds, type Input } from './site.js';

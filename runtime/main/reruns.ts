@@ -1,6 +1,6 @@
 import { writeSync } from 'node:fs';
 import type { TaskInfo } from '../manifest.js';
-import { LOST_WORKER, NO_HOST } from '../threads/board.js';
+import { LOST_WORKER, NO_HOST } from '../shared/board.js';
 import { Echo } from './echo.js';
 import { callerOfTask } from './stack.js';
 

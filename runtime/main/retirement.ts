@@ -1,11 +1,11 @@
-import type { Checkpoint } from '../checkpoint/main.js';
+import type { Checkpoint } from '../plugins/checkpoint/main.js';
 import { needsWorker, type Manifest, type TaskInfo } from '../manifest.js';
-import type { Apart } from '../memory/codec/index.js';
-import { mayBeBulky } from '../memory/shipment.js';
-import type { Recorder } from '../monitor/record/recorder.js';
-import { isAboutState, UNCONFIRMED } from '../packages/reasons.js';
-import { now } from '../threads/board.js';
-import { Field, Payload, State } from '../threads/slots.js';
+import type { Apart } from '../values/codec/index.js';
+import { mayBeBulky } from '../values/shipment.js';
+import type { Recorder } from '../plugins/monitor/record/recorder.js';
+import { isAboutState, UNCONFIRMED } from '../effects/packages/reasons.js';
+import { now } from '../shared/board.js';
+import { Field, Payload, State } from '../shared/slots.js';
 import { AsyncCalls, type Resumption } from './async-calls.js';
 import { FinishedMembers, UnrunMembers, Verdict } from './batch.js';
 import { commit, spansMatch, TOO_EARLY, UNFORESEEN, type Ending } from './commit.js';

@@ -1,21 +1,21 @@
 import { types } from 'node:util';
-import type { Declared } from '../files/view.js';
-import { describeNodeSettings } from '../io/node-settings.js';
+import type { Declared } from '../effects/files/view.js';
+import { describeNodeSettings } from '../effects/io/node-settings.js';
 import { contextText, UNASSIGNED, type SetUp, type TaskInfo } from '../manifest.js';
-import { Classes } from '../memory/classes.js';
+import { Classes } from '../values/classes.js';
 import {
   CannotTravel,
   encodeInput,
   sharesMemoryWithBulk,
   type Apart,
   type Encoded,
-} from '../memory/codec/index.js';
-import { NONE } from '../memory/codec/state.js';
-import { flatten, sameTokens } from '../memory/codec/tree.js';
-import { refuseNodeObjects } from '../memory/node-objects.js';
-import { Roots } from '../packages/roots.js';
+} from '../values/codec/index.js';
+import { NONE } from '../values/codec/state.js';
+import { flatten, sameTokens } from '../values/codec/tree.js';
+import { refuseNodeObjects } from '../values/node-objects.js';
+import { Roots } from '../effects/packages/roots.js';
 import { declaredPaths, type PathTag } from '../paths.js';
-import { Payload, type Slots } from '../threads/slots.js';
+import { Payload, type Slots } from '../shared/slots.js';
 import { PackageCheck } from './packages.js';
 
 /** What a task's first line hands over besides its arguments. Closures, since they may not be needed. */

@@ -1,9 +1,9 @@
 import { UNASSIGNED, type Context } from '../manifest.js';
-import { CannotTravel, captureState, type State } from '../memory/codec/index.js';
-import { sameState } from '../memory/codec/state.js';
-import { updateObject } from '../memory/codec/update.js';
-import { bytesOf, copyBytes, gather, matches } from '../memory/span-plan.js';
-import type { Board } from '../threads/board.js';
+import { CannotTravel, captureState, type State } from '../values/codec/index.js';
+import { sameState } from '../values/codec/state.js';
+import { updateObject } from '../values/codec/update.js';
+import { bytesOf, copyBytes, gather, matches } from '../values/span-plan.js';
+import type { Board } from '../shared/board.js';
 import type { Input, ProgramState, Site } from './site.js';
 
 type Undo = () => void;

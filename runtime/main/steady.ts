@@ -1,7 +1,7 @@
 import type { Manifest } from '../manifest.js';
-import { Bulk, type Apart, type Encoded, type Graph } from '../memory/codec/index.js';
-import { isObject } from '../memory/codec/state.js';
-import { isLibraryPristine, isOutputPristine, isSystemPristine } from '../memory/library.js';
+import { Bulk, type Apart, type Encoded, type Graph } from '../values/codec/index.js';
+import { isObject } from '../values/codec/state.js';
+import { isLibraryPristine, isOutputPristine, isSystemPristine } from '../values/library.js';
 import {
   encodeBulk,
   follow,
@@ -10,11 +10,11 @@ import {
   MOST_BULKS,
   readLabel,
   type Label,
-} from '../memory/shipment.js';
-import { allMatch, matches, type Span, type SpanPlan } from '../memory/span-plan.js';
-import { LARGE_BYTES } from '../memory/tame.js';
-import { now, Word, WorkerWord, type Board } from '../threads/board.js';
-import { Field, Payload, State } from '../threads/slots.js';
+} from '../values/shipment.js';
+import { allMatch, matches, type Span, type SpanPlan } from '../values/span-plan.js';
+import { LARGE_BYTES } from '../values/tame.js';
+import { now, Word, WorkerWord, type Board } from '../shared/board.js';
+import { Field, Payload, State } from '../shared/slots.js';
 import { Mirror, type Reflection } from './mirror.js';
 import type { Predictions } from './predictions.js';
 import type { ProgramState, Site } from './site.js';

@@ -1,8 +1,8 @@
 import type { Target } from '../manifest.js';
-import { CannotTravel, captureState, forEachChild } from '../memory/codec/index.js';
-import { isObject } from '../memory/codec/state.js';
-import type { Realm } from '../memory/realm.js';
-import { findTargets, hasCursor, isTame } from '../memory/tame.js';
+import { CannotTravel, captureState, forEachChild } from '../values/codec/index.js';
+import { isObject } from '../values/codec/state.js';
+import type { Realm } from '../values/realm.js';
+import { findTargets, hasCursor, isTame } from '../values/tame.js';
 
 export interface Findings {
   /** The objects that a stretch can reach at its start. */

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
-import { now, PULSE_MS, Word, type Board } from '../threads/board.js';
+import { now, PULSE_MS, Word, type Board } from '../shared/board.js';
 import { hasCompany, hasTimers } from './company.js';
 
 /** How often calls that are still running are looked at. */

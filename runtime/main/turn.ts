@@ -1,9 +1,9 @@
 // A call that needs its turn runs in place, unless its tags ask for what only a worker can do.
 import { writeSync } from 'node:fs';
 import { needsWorker, type TaskInfo } from '../manifest.js';
-import { LOST_WORKER, NO_HOST, now, Word, type Board } from '../threads/board.js';
-import { Field, Payload, State, type Conditions } from '../threads/slots.js';
-import { explainTurn, HELD } from '../threads/turns.js';
+import { LOST_WORKER, NO_HOST, now, Word, type Board } from '../shared/board.js';
+import { Field, Payload, State, type Conditions } from '../shared/slots.js';
+import { explainTurn, HELD } from '../shared/turns.js';
 
 const SCOUT_PATIENCE_MS = 5000;
 const OF_EARLIER_TRY = [

@@ -1,5 +1,5 @@
-import { now, PULSE_MS, Word, WorkerWord, type Board } from '../threads/board.js';
-import { Landing, State } from '../threads/slots.js';
+import { now, PULSE_MS, Word, WorkerWord, type Board } from '../shared/board.js';
+import { Landing, State } from '../shared/slots.js';
 import type { LiveOutput } from './live.js';
 import { NAP_MS } from './pace.js';
 import type { Pool } from './pool.js';

@@ -1,7 +1,7 @@
-import { hintsOf, type HintParts } from '../cluster/hints.js';
-import type { Declared } from '../files/view.js';
-import { ABANDONED, takeAbandonment } from '../io/abandon.js';
-import { currentContext } from '../io/guards.js';
+import { hintsOf, type HintParts } from '../shared/hints.js';
+import type { Declared } from '../effects/files/view.js';
+import { ABANDONED, takeAbandonment } from '../effects/io/abandon.js';
+import { currentContext } from '../effects/io/guards.js';
 import {
   ANY_DEPTH,
   ANY_KEY,
@@ -13,7 +13,7 @@ import {
 } from '../manifest.js';
 import { ModuleApi } from '../modules.js';
 import { declaredPaths, type PathTag } from '../paths.js';
-import { Word, type Board } from '../threads/board.js';
+import { Word, type Board } from '../shared/board.js';
 import { STOP, type Flight } from './flight.js';
 import { Future, LOST, NotKnown, UNKNOWN, valueOf, type Source } from './future.js';
 import { childrenOf, spanOf } from './writers.js';

@@ -1,10 +1,10 @@
 import type { TaskInfo } from '../manifest.js';
-import { MemberWriter, ResultReader, resultsHaveObjects } from '../memory/codec/batch.js';
-import { mixedArray } from '../memory/codec/graph-reader.js';
-import { CannotTravel, NONE } from '../memory/codec/state.js';
-import { isScalar, Node } from '../memory/codec/tree.js';
-import type { Realm } from '../memory/realm.js';
-import type { Step } from '../scheduler/scheduler.js';
+import { MemberWriter, ResultReader, resultsHaveObjects } from '../values/codec/batch.js';
+import { mixedArray } from '../values/codec/graph-reader.js';
+import { CannotTravel, NONE } from '../values/codec/state.js';
+import { isScalar, Node } from '../values/codec/tree.js';
+import type { Realm } from '../values/realm.js';
+import type { Step } from './scheduler.js';
 import { Call } from './call.js';
 import { Future, UNKNOWN } from './future.js';
 

@@ -5,8 +5,8 @@ import {
   forEachChild,
   type Apart,
   type Encoded,
-} from '../memory/codec/index.js';
-import { isObject, Kind } from '../memory/codec/state.js';
+} from '../values/codec/index.js';
+import { isObject, Kind } from '../values/codec/state.js';
 import {
   encodeBulk,
   fieldsOf,
@@ -19,11 +19,11 @@ import {
   ship,
   shippedLength,
   type Path,
-} from '../memory/shipment.js';
-import type { Binding } from '../memory/versions.js';
+} from '../values/shipment.js';
+import type { Binding } from '../values/versions.js';
 import type { TaskInfo } from '../manifest.js';
-import { Word, type Board } from '../threads/board.js';
-import { Field } from '../threads/slots.js';
+import { Word, type Board } from '../shared/board.js';
+import { Field } from '../shared/slots.js';
 import type { Call } from './call.js';
 import { Future, NotKnown, valueOf } from './future.js';
 import type { InputsHost } from './inputs.js';

@@ -1,9 +1,9 @@
-import type { FileRecord } from '../files/view.js';
+import type { FileRecord } from '../effects/files/view.js';
 import type { Hints, TaskInfo } from '../manifest.js';
-import type { Apart, Graph, State } from '../memory/codec/index.js';
-import type { Span } from '../memory/span-plan.js';
-import type { Access, Binding } from '../memory/versions.js';
-import type { Step } from '../scheduler/scheduler.js';
+import type { Apart, Graph, State } from '../values/codec/index.js';
+import type { Span } from '../values/span-plan.js';
+import type { Access, Binding } from '../values/versions.js';
+import type { Step } from './scheduler.js';
 import { Source } from './future.js';
 
 /** A call's inputs as they were at the call, for as long as some of them are still being made. */

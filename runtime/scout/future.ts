@@ -1,4 +1,4 @@
-import { Step } from '../scheduler/scheduler.js';
+import { Step } from './scheduler.js';
 
 /** A step that gives values: a call's result and assigned variables, or the parts of a derived value. */
 export abstract class Source extends Step {

@@ -6,14 +6,14 @@ import {
   sharesMemoryWithBulk,
   type Apart,
   type Encoded,
-} from '../memory/codec/index.js';
-import type { Realm } from '../memory/realm.js';
-import { encodePlans, type Span } from '../memory/span-plan.js';
-import { LARGE_BYTES } from '../memory/tame.js';
-import type { Access, Binding, Versions } from '../memory/versions.js';
-import type { Step } from '../scheduler/scheduler.js';
-import type { Board } from '../threads/board.js';
-import { Payload, type Slots } from '../threads/slots.js';
+} from '../values/codec/index.js';
+import type { Realm } from '../values/realm.js';
+import { encodePlans, type Span } from '../values/span-plan.js';
+import { LARGE_BYTES } from '../values/tame.js';
+import type { Access, Binding, Versions } from '../values/versions.js';
+import type { Step } from './scheduler.js';
+import type { Board } from '../shared/board.js';
+import { Payload, type Slots } from '../shared/slots.js';
 import { Bulks } from './bulks.js';
 import { Call } from './call.js';
 import { Future, LOST, NotKnown, OPAQUE, valueOf } from './future.js';

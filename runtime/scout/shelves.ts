@@ -1,7 +1,7 @@
-import { isShared } from '../files/store/content.js';
-import type { Inherited } from '../files/types.js';
-import type { Piece } from '../memory/span-plan.js';
-import type { Arena } from '../threads/arena.js';
+import { isShared } from '../effects/files/store/content.js';
+import type { Inherited } from '../effects/files/types.js';
+import type { Piece } from '../values/span-plan.js';
+import type { Arena } from '../shared/arena.js';
 
 interface Lease {
   readonly block: Piece;

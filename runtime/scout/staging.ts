@@ -1,8 +1,8 @@
-import { FileTimeline } from '../files/timeline.js';
-import type { FileRecord } from '../files/view.js';
-import { currentContext } from '../io/guards.js';
-import type { Board } from '../threads/board.js';
-import { Field, Landing, Payload, State, type Conditions, type Slots } from '../threads/slots.js';
+import { FileTimeline } from '../effects/files/timeline.js';
+import type { FileRecord } from '../effects/files/view.js';
+import { currentContext } from '../effects/io/guards.js';
+import type { Board } from '../shared/board.js';
+import { Field, Landing, Payload, State, type Conditions, type Slots } from '../shared/slots.js';
 import type { Call } from './call.js';
 import { LOST, NotKnown } from './future.js';
 import { Shelves } from './shelves.js';

@@ -1,15 +1,15 @@
 import { clearInterval, setInterval } from 'node:timers';
 import { setImmediate } from 'node:timers/promises';
-import type { Declared } from '../files/view.js';
-import { takeAbandonment } from '../io/abandon.js';
-import { enterContext } from '../io/guards.js';
-import { takeOutput } from '../io/output.js';
+import type { Declared } from '../effects/files/view.js';
+import { takeAbandonment } from '../effects/io/abandon.js';
+import { enterContext } from '../effects/io/guards.js';
+import { takeOutput } from '../effects/io/output.js';
 import type { Context, Hints } from '../manifest.js';
-import { decodeInput } from '../memory/codec/index.js';
-import { readList } from '../memory/codec/lists.js';
-import { gather } from '../memory/span-plan.js';
-import { now, Word, type Board } from '../threads/board.js';
-import { Field, LAUNCH, Payload } from '../threads/slots.js';
+import { decodeInput } from '../values/codec/index.js';
+import { readList } from '../values/codec/lists.js';
+import { gather } from '../values/span-plan.js';
+import { now, Word, type Board } from '../shared/board.js';
+import { Field, LAUNCH, Payload } from '../shared/slots.js';
 import { ScoutApi } from './api.js';
 import { Batching } from './batching.js';
 import { Flight } from './flight.js';
@@ -48,7 +48,7 @@ export class Scout {
       // Without its slice the scout ends each flight at once, and the program runs in place.
     }
     const { tap } = this.#board.setup;
-    if (tap) this.#Flight = (await import('../monitor/record/scout.js')).tappedFlight(tap);
+    if (tap) this.#Flight = (await import('../plugins/monitor/record/scout.js')).tappedFlight(tap);
     // A guess would send workers after calls that never happen.
     Math.random = Date.now = (): never => {
       throw new NotKnown(LOST);

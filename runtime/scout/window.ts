@@ -1,7 +1,7 @@
-import type { FileTimeline } from '../files/timeline.js';
-import { now, Word, WorkerWord, type Board } from '../threads/board.js';
-import { Landing, State, WINDOW } from '../threads/slots.js';
-import { Tiering } from '../threads/tiering.js';
+import type { FileTimeline } from '../effects/files/timeline.js';
+import { now, Word, WorkerWord, type Board } from '../shared/board.js';
+import { Landing, State, WINDOW } from '../shared/slots.js';
+import { Tiering } from '../shared/tiering.js';
 import type { Call } from './call.js';
 
 /** A squashed call that ends by itself within this time saves its worker a restart. */

@@ -1,9 +1,9 @@
 import { types } from 'node:util';
 import { ANY_DEPTH, ANY_KEY, type ExpectedWrite, type TaskInfo } from '../manifest.js';
-import { CannotTravel, captureState, forEachChild } from '../memory/codec/index.js';
-import type { Span } from '../memory/span-plan.js';
-import type { Realm } from '../memory/realm.js';
-import type { Step } from '../scheduler/scheduler.js';
+import { CannotTravel, captureState, forEachChild } from '../values/codec/index.js';
+import type { Span } from '../values/span-plan.js';
+import type { Realm } from '../values/realm.js';
+import type { Step } from './scheduler.js';
 import type { Call } from './call.js';
 import { Future, LOST } from './future.js';
 

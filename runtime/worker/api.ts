@@ -1,7 +1,7 @@
-import type { GroundMaker } from '../files/store/ground.js';
-import { abandon, takeAbandonment } from '../io/abandon.js';
-import { enterContext } from '../io/guards.js';
-import { permitAddOnsToLoad } from '../io/turn.js';
+import type { GroundMaker } from '../effects/files/store/ground.js';
+import { abandon, takeAbandonment } from '../effects/io/abandon.js';
+import { enterContext } from '../effects/io/guards.js';
+import { permitAddOnsToLoad } from '../effects/io/turn.js';
 import type { Context, SetUp } from '../manifest.js';
 import { ModuleApi } from '../modules.js';
 import { fills } from './fills.js';

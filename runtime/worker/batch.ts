@@ -1,14 +1,14 @@
-import { takeAbandonment } from '../io/abandon.js';
-import { beginTask, leftWorkBehind, noteContext } from '../io/guards.js';
-import { takeOutput } from '../io/output.js';
+import { takeAbandonment } from '../effects/io/abandon.js';
+import { beginTask, leftWorkBehind, noteContext } from '../effects/io/guards.js';
+import { takeOutput } from '../effects/io/output.js';
 import type { TaskInfo } from '../manifest.js';
-import { MemberReader, ResultWriter } from '../memory/codec/batch.js';
-import { mixedArray } from '../memory/codec/graph-reader.js';
-import { CannotTravel, NONE, sameList } from '../memory/codec/state.js';
-import { build, flatten, sameTokens, type Tree } from '../memory/codec/tree.js';
-import { obeysProof } from '../memory/kept.js';
-import { now, type Board } from '../threads/board.js';
-import { Payload, State } from '../threads/slots.js';
+import { MemberReader, ResultWriter } from '../values/codec/batch.js';
+import { mixedArray } from '../values/codec/graph-reader.js';
+import { CannotTravel, NONE, sameList } from '../values/codec/state.js';
+import { build, flatten, sameTokens, type Tree } from '../values/codec/tree.js';
+import { obeysProof } from '../values/kept.js';
+import { now, type Board } from '../shared/board.js';
+import { Payload, State } from '../shared/slots.js';
 import type { WorkerApi } from './api.js';
 
 function runBody(api: WorkerApi, task: number, inputs: unknown[]): unknown {

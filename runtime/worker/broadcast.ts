@@ -1,14 +1,14 @@
 import { serialize } from 'node:v8';
-import { scopeSource } from '../files/calls/scope.js';
-import { isInline, sizeOf } from '../files/store/content.js';
-import type { Staging } from '../files/store/staging.js';
-import type { Observation } from '../files/types.js';
-import { isAbandoned } from '../io/abandon.js';
-import { formatSettings, isPlainWrite, PREMISES, type Output } from '../io/transcript.js';
-import type { StateClaim } from '../packages/state.js';
-import type { Board } from '../threads/board.js';
-import { Feed } from '../threads/feed.js';
-import { Field } from '../threads/slots.js';
+import { scopeSource } from '../effects/files/calls/scope.js';
+import { isInline, sizeOf } from '../effects/files/store/content.js';
+import type { Staging } from '../effects/files/store/staging.js';
+import type { Observation } from '../effects/files/types.js';
+import { isAbandoned } from '../effects/io/abandon.js';
+import { formatSettings, isPlainWrite, PREMISES, type Output } from '../effects/io/transcript.js';
+import type { StateClaim } from '../effects/packages/state.js';
+import type { Board } from '../shared/board.js';
+import { Feed } from '../shared/feed.js';
+import { Field } from '../shared/slots.js';
 
 /**
  * What must hold on the main thread for the pieces that follow to be those of the sequential run. An empty entry

@@ -1,14 +1,14 @@
-import { abandon, markAbandoned, takeAbandonment } from '../io/abandon.js';
-import { channelsInUse } from '../io/allow-list/channels.js';
-import { nodeSettings } from '../io/context.js';
-import { setHostChosen } from '../io/native.js';
-import { adoptNodeSettings } from '../io/node-settings.js';
-import { hadOutsideEffect, needsItsTurn, permitOutsideEffects, revokePermit } from '../io/turn.js';
+import { abandon, markAbandoned, takeAbandonment } from '../effects/io/abandon.js';
+import { channelsInUse } from '../effects/io/allow-list/channels.js';
+import { nodeSettings } from '../effects/io/context.js';
+import { setHostChosen } from '../effects/io/native.js';
+import { adoptNodeSettings } from '../effects/io/node-settings.js';
+import { hadOutsideEffect, needsItsTurn, permitOutsideEffects, revokePermit } from '../effects/io/turn.js';
 import { needsWorker, type TaskInfo } from '../manifest.js';
-import type { StateClaim } from '../packages/state.js';
-import type { Board } from '../threads/board.js';
-import { Field, Payload, type Conditions } from '../threads/slots.js';
-import { explainTurn, HELD } from '../threads/turns.js';
+import type { StateClaim } from '../effects/packages/state.js';
+import type { Board } from '../shared/board.js';
+import { Field, Payload, type Conditions } from '../shared/slots.js';
+import { explainTurn, HELD } from '../shared/turns.js';
 
 /** What one try of a call may do beyond memory, files and output, and what it did. */
 export class CallEffects {

@@ -1,9 +1,9 @@
 // A renamed `@out` array comes without its old contents. The call counts only if it could not have told: it must write
 // every element, and look at none that it has not written. The compiler routes each use of such an array through here.
 import { types } from 'node:util';
-import { abandon } from '../io/abandon.js';
-import { isStandard } from '../memory/library.js';
-import { NEEDS_OLD_CONTENTS } from '../memory/span-plan.js';
+import { abandon } from '../effects/io/abandon.js';
+import { isStandard } from '../values/library.js';
+import { NEEDS_OLD_CONTENTS } from '../values/span-plan.js';
 
 /** A `DataView` counts as an array of bytes. */
 type View = ArrayBufferView & { readonly BYTES_PER_ELEMENT?: number };

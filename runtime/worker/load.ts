@@ -1,5 +1,5 @@
-import { ABANDONED, isAbandoned, takeAbandonment } from '../io/abandon.js';
-import { takeOutput } from '../io/output.js';
+import { ABANDONED, isAbandoned, takeAbandonment } from '../effects/io/abandon.js';
+import { takeOutput } from '../effects/io/output.js';
 import { mayActOnWorker, type Manifest } from '../manifest.js';
 import type { WorkerApi } from './api.js';
 

@@ -1,11 +1,11 @@
-import { abandon } from '../io/abandon.js';
-import { noteContext } from '../io/guards.js';
+import { abandon } from '../effects/io/abandon.js';
+import { noteContext } from '../effects/io/guards.js';
 import type { TaskInfo } from '../manifest.js';
-import { decodeInput, forEachChild, type Decoded, type Place, type Span } from '../memory/codec/index.js';
-import { NONE } from '../memory/codec/state.js';
-import { doubtLibrary, foresee, Loan, trustsLibrary } from '../memory/kept.js';
-import { refuseNodeObjects } from '../memory/node-objects.js';
-import type { Realm } from '../memory/realm.js';
+import { decodeInput, forEachChild, type Decoded, type Place, type Span } from '../values/codec/index.js';
+import { NONE } from '../values/codec/state.js';
+import { doubtLibrary, foresee, Loan, trustsLibrary } from '../values/kept.js';
+import { refuseNodeObjects } from '../values/node-objects.js';
+import type { Realm } from '../values/realm.js';
 import {
   bytesOf,
   copyBytes,
@@ -13,10 +13,10 @@ import {
   matches,
   NEEDS_OLD_CONTENTS,
   type SpanPlan,
-} from '../memory/span-plan.js';
-import type { Arena } from '../threads/arena.js';
-import type { Board } from '../threads/board.js';
-import { Payload, type Conditions } from '../threads/slots.js';
+} from '../values/span-plan.js';
+import type { Arena } from '../shared/arena.js';
+import type { Board } from '../shared/board.js';
+import { Payload, type Conditions } from '../shared/slots.js';
 import { beginFills, endFills } from './fills.js';
 
 const LARGEST_CAUTIOUS_COPY = 1 << 20;

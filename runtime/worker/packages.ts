@@ -3,23 +3,29 @@ import type { Session } from 'node:inspector';
 import { isBuiltin, Module } from 'node:module';
 import { dirname, isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { scopeSource } from '../files/calls/scope.js';
-import { bypassingView } from '../files/store/disk.js';
-import { abandon } from '../io/abandon.js';
-import { unguarded } from '../io/allow-list/wrap.js';
-import { uninterrupted } from '../io/native.js';
-import { onOutput } from '../io/output.js';
+import { scopeSource } from '../effects/files/calls/scope.js';
+import { bypassingView } from '../effects/files/store/disk.js';
+import { abandon } from '../effects/io/abandon.js';
+import { unguarded } from '../effects/io/allow-list/wrap.js';
+import { uninterrupted } from '../effects/io/native.js';
+import { onOutput } from '../effects/io/output.js';
 
-import { mayHaveOutsideEffects } from '../io/turn.js';
+import { mayHaveOutsideEffects } from '../effects/io/turn.js';
 import type { TaskInfo } from '../manifest.js';
-import { isWatched, loadedModules } from '../packages/builtin-roots.js';
-import { asFirstSeen } from '../packages/builtins.js';
-import { Incomparable } from '../packages/inspector.js';
-import { PositionWatch } from '../packages/positions.js';
-import { CHANGES_STATE, OTHER_STATE, UNCONFIRMED } from '../packages/reasons.js';
-import { isObject } from '../packages/shape.js';
-import type { Snapshot } from '../packages/snapshot.js';
-import { StateReaders, summaryOf, THOROUGH_MS, TrackedState, type StateClaim } from '../packages/state.js';
+import { isWatched, loadedModules } from '../effects/packages/builtin-roots.js';
+import { asFirstSeen } from '../effects/packages/builtins.js';
+import { Incomparable } from '../effects/packages/inspector.js';
+import { PositionWatch } from '../effects/packages/positions.js';
+import { CHANGES_STATE, OTHER_STATE, UNCONFIRMED } from '../effects/packages/reasons.js';
+import { isObject } from '../effects/packages/shape.js';
+import type { Snapshot } from '../effects/packages/snapshot.js';
+import {
+  StateReaders,
+  summaryOf,
+  THOROUGH_MS,
+  TrackedState,
+  type StateClaim,
+} from '../effects/packages/state.js';
 import { childrenOf } from '../scout/writers.js';
 import type { Prepared, WorkerApi } from './api.js';
 

@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
-import { takeAbandonment } from '../io/abandon.js';
-import { asyncTaskLeftWorkBehind, beginTask } from '../io/guards.js';
-import { takeSparedTimers } from '../io/leftovers.js';
-import { takeOutput } from '../io/output.js';
+import { takeAbandonment } from '../effects/io/abandon.js';
+import { asyncTaskLeftWorkBehind, beginTask } from '../effects/io/guards.js';
+import { takeSparedTimers } from '../effects/io/leftovers.js';
+import { takeOutput } from '../effects/io/output.js';
 
 /**
  * Making a call again would repeat its outside effects, and the timer that it has left is mostly a deadline which

@@ -1,5 +1,5 @@
-import { now, Word, type Board } from '../threads/board.js';
-import { Field } from '../threads/slots.js';
+import { now, Word, type Board } from '../shared/board.js';
+import { Field } from '../shared/slots.js';
 
 const POLL_MS = 2;
 /** The main program may be waiting for a call that only this worker is free to run. */

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { constants } from 'node:os';
 import path from 'node:path';
 import { getSystemErrorName } from 'node:util';
-import { MARKER } from '../files/programs/processes.js';
+import { MARKER } from '../effects/sandbox/processes.js';
 
 export interface Command {
   readonly program: string;

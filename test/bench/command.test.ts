@@ -1,6 +1,6 @@
 import path from 'node:path';
 import test from 'ava';
-import type { Report } from '../../compiler/bench/bench.js';
+import type { Report } from '../../bin/bench/bench.js';
 import { ES_PACKAGE, Workspace } from '../compiler/workspace.js';
 
 const QUICK = ['bench', '--workers', '2', '--repeats', '1'];

@@ -1,9 +1,9 @@
 import test from 'ava';
-import { compareOutcomes, judge } from '../../compiler/bench/agreement.js';
-import { defaultWorkers } from '../../compiler/bench/bench.js';
-import { predict } from '../../compiler/bench/predict.js';
-import type { Outcome } from '../../compiler/bench/runner.js';
-import { type Call, MAIN, type Run } from '../../runtime/monitor/run.js';
+import { compareOutcomes, judge } from '../../bin/bench/agreement.js';
+import { defaultWorkers } from '../../bin/bench/bench.js';
+import { predict } from '../../bin/bench/predict.js';
+import type { Outcome } from '../../bin/bench/runner.js';
+import { type Call, MAIN, type Run } from '../../runtime/plugins/monitor/run.js';
 
 interface Shape {
   readonly needs?: (id: number) => number[];

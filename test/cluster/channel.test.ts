@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import test from 'ava';
 import fc from 'fast-check';
-import { Channel, type Letter } from '../../runtime/cluster/channel.js';
-import { KeyPair } from '../../runtime/cluster/cipher.js';
+import { Channel, type Letter } from '../../runtime/plugins/cluster/channel.js';
+import { KeyPair } from '../../runtime/plugins/cluster/cipher.js';
 
 const steps = fc.array(
   fc.tuple(fc.constantFrom('send', 'deliver', 'repeat', 'lose', 'alter', 'wait'), fc.nat()),

@@ -5,10 +5,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import test, { type ExecutionContext } from 'ava';
-import { ObjectCache } from '../../runtime/cluster/objects/cache.js';
-import { DepotClient } from '../../runtime/cluster/objects/client.js';
-import { DepotServer } from '../../runtime/cluster/objects/server.js';
-import { streamOf } from '../../runtime/cluster/objects/streams.js';
+import { ObjectCache } from '../../runtime/plugins/cluster/objects/cache.js';
+import { DepotClient } from '../../runtime/plugins/cluster/objects/client.js';
+import { DepotServer } from '../../runtime/plugins/cluster/objects/server.js';
+import { streamOf } from '../../runtime/plugins/cluster/objects/streams.js';
 
 function makeCache(t: ExecutionContext, limit: number) {
   const folder = mkdtempSync(join(tmpdir(), 'objects-'));

@@ -1,7 +1,7 @@
 import test from 'ava';
 import fc from 'fast-check';
 import { splitRequirement } from '../../compiler/emit/requirements.js';
-import { Placement, type Job, type Site } from '../../runtime/cluster/master/placement.js';
+import { Placement, type Job, type Site } from '../../runtime/plugins/cluster/master/placement.js';
 
 type Host = Site & { name: string };
 

@@ -6,8 +6,8 @@ import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { freePort } from '../../runtime/deploy/ports.js';
-import { quote } from '../../runtime/deploy/shell.js';
+import { freePort } from '../../bin/deploy/ports.js';
+import { quote } from '../../bin/deploy/shell.js';
 import { needing } from '../runtime/monitor/tools.js';
 
 export const MACHINE_TOOLS = ['unshare', 'nsenter', 'ip', 'mount', 'ps'];

@@ -4,8 +4,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { ExecutionContext } from 'ava';
-import { digestOf } from '../../runtime/deploy/archive.js';
-import type { Status } from '../../runtime/deploy/status.js';
+import { digestOf } from '../../bin/deploy/archive.js';
+import type { Status } from '../../bin/deploy/status.js';
 import { CLI, type Outcome, ROOT, Workspace } from '../compiler/workspace.js';
 
 export const PASSWORD = "s3cret-'$pass";

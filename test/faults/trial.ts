@@ -2,8 +2,8 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { buildProgram } from '../../compiler/build/build.js';
-import { decodeQueries } from '../../runtime/checkpoint/calls/body.js';
-import type { Query } from '../../runtime/checkpoint/calls/queries.js';
+import { decodeQueries } from '../../runtime/plugins/checkpoint/calls/body.js';
+import type { Query } from '../../runtime/plugins/checkpoint/calls/queries.js';
 import {
   BodyReader,
   Head,
@@ -11,8 +11,8 @@ import {
   segmentPath,
   UNUSABLE,
   type Listed,
-} from '../../runtime/checkpoint/store/segment.js';
-import { withDescriptor } from '../../runtime/files/store/disk.js';
+} from '../../runtime/plugins/checkpoint/store/segment.js';
+import { withDescriptor } from '../../runtime/effects/files/store/disk.js';
 import { transpileFolder } from '../../scripts/harness/build.js';
 import { writeCorpus } from '../../scripts/harness/corpus.js';
 import { findDifference, listFiles, type Observation } from '../../scripts/harness/observe.js';

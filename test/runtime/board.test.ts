@@ -1,5 +1,5 @@
 import test from 'ava';
-import { Board, Word, type Setup } from '../../runtime/threads/board.js';
+import { Board, Word, type Setup } from '../../runtime/shared/board.js';
 
 function claims(chooses: boolean) {
   const board = new Board({ workers: 1, ...Board.createBuffers(1, 1) } as Setup, 0);

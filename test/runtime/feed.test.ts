@@ -1,5 +1,5 @@
 import test from 'ava';
-import { Feed } from '../../runtime/threads/feed.js';
+import { Feed } from '../../runtime/shared/feed.js';
 
 const texts = (entries: { bytes: Uint8Array }[]) => entries.map(({ bytes }) => Buffer.from(bytes).toString());
 

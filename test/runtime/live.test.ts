@@ -1,10 +1,10 @@
 import test from 'ava';
-import { Action, type Output } from '../../runtime/io/transcript.js';
+import { Action, type Output } from '../../runtime/effects/io/transcript.js';
 import { LiveOutput } from '../../runtime/main/live.js';
-import type { Graph } from '../../runtime/memory/codec/index.js';
-import type { Board } from '../../runtime/threads/board.js';
-import { Feed } from '../../runtime/threads/feed.js';
-import { State } from '../../runtime/threads/slots.js';
+import type { Graph } from '../../runtime/values/codec/index.js';
+import type { Board } from '../../runtime/shared/board.js';
+import { Feed } from '../../runtime/shared/feed.js';
+import { State } from '../../runtime/shared/slots.js';
 import { Broadcast } from '../../runtime/worker/broadcast.js';
 
 test('a call that is sent round again while it is awaited prints each piece once', (t) => {

@@ -4,8 +4,8 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import test from 'ava';
 import type { TaskInfo } from '../../runtime/manifest.js';
-import { Classes } from '../../runtime/memory/classes.js';
-import { ResultWriter } from '../../runtime/memory/codec/batch.js';
+import { Classes } from '../../runtime/values/classes.js';
+import { ResultWriter } from '../../runtime/values/codec/batch.js';
 import { Batch } from '../../runtime/scout/batch.js';
 import { Future } from '../../runtime/scout/future.js';
 

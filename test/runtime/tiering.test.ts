@@ -1,5 +1,5 @@
 import test from 'ava';
-import { Tiering } from '../../runtime/threads/tiering.js';
+import { Tiering } from '../../runtime/shared/tiering.js';
 
 /** The calls at which V8's budget changes, and to what multiple of the usual. */
 function changes(workMsOf: (call: number) => number) {

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import test from 'ava';
-import { inferPaths } from '../../compiler/suggest/paths.js';
-import { Probe } from '../../runtime/suggest/probe.js';
-import type { Access, FileSample, ProbedFunction } from '../../runtime/suggest/types.js';
+import { inferPaths } from '../../compiler/tools/suggest/paths.js';
+import { Probe } from '../../runtime/plugins/suggest/probe.js';
+import type { Access, FileSample, ProbedFunction } from '../../runtime/plugins/suggest/types.js';
 
 const PLAIN: ProbedFunction = { kind: 'plain', inputs: [{ name: 'part', isChanged: true, keys: undefined }] };
 

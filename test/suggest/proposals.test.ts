@@ -9,12 +9,12 @@ import { readAnnotations } from '../../compiler/annotations/read.js';
 import { functionAt } from '../../compiler/annotations/targets.js';
 import { Inputs } from '../../compiler/build/inputs.js';
 import { findEntry, loadEntry } from '../../compiler/build/load.js';
-import { planChanges } from '../../compiler/suggest/changes.js';
-import { Chooser } from '../../compiler/suggest/choose.js';
-import { addToDocComment, anchorOf } from '../../compiler/suggest/comments.js';
-import { formatChoice } from '../../compiler/suggest/report.js';
-import { findSubjects } from '../../compiler/suggest/subjects.js';
-import type { Context, Observed } from '../../runtime/suggest/types.js';
+import { planChanges } from '../../compiler/tools/suggest/changes.js';
+import { Chooser } from '../../compiler/tools/suggest/choose.js';
+import { addToDocComment, anchorOf } from '../../compiler/tools/suggest/comments.js';
+import { formatChoice } from '../../compiler/tools/suggest/report.js';
+import { findSubjects } from '../../compiler/tools/suggest/subjects.js';
+import type { Context, Observed } from '../../runtime/plugins/suggest/types.js';
 import { ES_PACKAGE, Workspace } from '../compiler/workspace.js';
 
 /** By function name: its calls and milliseconds, in a run of 1,000. */

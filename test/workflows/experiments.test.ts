@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test, { type ExecutionContext } from 'ava';
 import Database from 'libsql';
-import { openExperiments } from '../../runtime/experiments/index.js';
-import { formatResults, type ResultsQuery } from '../../runtime/experiments/results.js';
+import { openExperiments } from '../../runtime/workflows/experiments/index.js';
+import { formatResults, type ResultsQuery } from '../../runtime/workflows/experiments/results.js';
 import { ROOT, Workspace } from '../compiler/workspace.js';
 
 function specimen(t: ExecutionContext): Workspace {

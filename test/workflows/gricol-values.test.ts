@@ -1,11 +1,11 @@
 import test from 'ava';
 import { stringify } from 'csv-stringify/sync';
 import fc from 'fast-check';
-import { evaluate } from '../../runtime/gricol/expression.js';
-import type { Parameterisation, Table } from '../../runtime/gricol/modules.js';
-import { slotOf, sweep } from '../../runtime/gricol/sweep.js';
-import { readTable } from '../../runtime/gricol/table.js';
-import { fillBytes } from '../../runtime/gricol/template.js';
+import { evaluate } from '../../runtime/workflows/gricol/expression.js';
+import type { Parameterisation, Table } from '../../runtime/workflows/gricol/modules.js';
+import { slotOf, sweep } from '../../runtime/workflows/gricol/sweep.js';
+import { readTable } from '../../runtime/workflows/gricol/table.js';
+import { fillBytes } from '../../runtime/workflows/gricol/template.js';
 
 const START = { constants: { c: 2 }, parameters: {}, settled: {} };
 const points = (given: Parameterisation) =>

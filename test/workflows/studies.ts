@@ -4,7 +4,7 @@ import type { ExecutionContext } from 'ava';
 import { planProgram } from '../../compiler/build/build.js';
 import { writeOutputs } from '../../compiler/build/output.js';
 import { formatDiagnostics } from '../../compiler/diagnostics/format.js';
-import { openExperiments, type Run } from '../../runtime/experiments/index.js';
+import { openExperiments, type Run } from '../../runtime/workflows/experiments/index.js';
 import { readEvents } from '../../scripts/harness/events.js';
 import { type Outcome, Workspace } from '../compiler/workspace.js';
 

@@ -1,4 +1,4 @@
-import { MOST_BRANCHES, WHOLE_NUMBER } from '../../../runtime/gel/limits.js';
+import { MOST_BRANCHES, WHOLE_NUMBER } from '../../../runtime/workflows/gel/limits.js';
 import { closest } from '../../../runtime/spelling.js';
 import { REQUIREMENT } from '../requirement.js';
 import type { Span, WorkflowSource } from '../types.js';

@@ -1,6 +1,6 @@
 // From the checked YAML to the model: spells out shorthands, and refuses keys that do not go together.
 import path from 'node:path';
-import type { Computation, Selection, Source } from '../../../runtime/gricol/modules.js';
+import type { Computation, Selection, Source } from '../../../runtime/workflows/gricol/modules.js';
 import type { Block, Complain, Connection, Cycle, Path, Solver, Study } from './model.js';
 import { defaultOutput } from './output.js';
 import type { BlockText, ComputationText, ConnectionText, StudyText } from './schema.js';

@@ -1,5 +1,5 @@
 // Checks that the blocks of a study form a graph that can run.
-import { adviseOnName } from '../../../runtime/gricol/expression.js';
+import { adviseOnName } from '../../../runtime/workflows/gricol/expression.js';
 import {
   allBlocks,
   type Block,

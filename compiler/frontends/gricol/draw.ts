@@ -1,5 +1,5 @@
 // Both levels of a study in one picture: the blocks, and inside each solver block its modules.
-import type { Source } from '../../../runtime/gricol/modules.js';
+import type { Source } from '../../../runtime/workflows/gricol/modules.js';
 import type { Cluster, Drawing, DrawnEdge, DrawnNode } from '../drawing.js';
 import { allBlocks, type Block, type Connection, type Cycle, type Solver, type Study } from './model.js';
 

@@ -1,8 +1,13 @@
 // Follows the points through a study: checks every name, and learns what its program needs to know.
-import type { Values } from '../../../runtime/experiments/runs.js';
-import { adviseOnName } from '../../../runtime/gricol/expression.js';
-import { MOST_ROUNDS, MOST_RUNS, type Modules, type Selection } from '../../../runtime/gricol/modules.js';
-import { countRuns, type Sweep, tooManyRuns } from '../../../runtime/gricol/sweep.js';
+import type { Values } from '../../../runtime/workflows/experiments/runs.js';
+import { adviseOnName } from '../../../runtime/workflows/gricol/expression.js';
+import {
+  MOST_ROUNDS,
+  MOST_RUNS,
+  type Modules,
+  type Selection,
+} from '../../../runtime/workflows/gricol/modules.js';
+import { countRuns, type Sweep, tooManyRuns } from '../../../runtime/workflows/gricol/sweep.js';
 import {
   allBlocks,
   type Block,

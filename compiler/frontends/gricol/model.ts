@@ -1,6 +1,11 @@
 // A study as plain data, with every shorthand of its YAML spelled out.
-import type { Values } from '../../../runtime/experiments/runs.js';
-import type { Gathering, Modules, Parameterisation, Repetition } from '../../../runtime/gricol/modules.js';
+import type { Values } from '../../../runtime/workflows/experiments/runs.js';
+import type {
+  Gathering,
+  Modules,
+  Parameterisation,
+  Repetition,
+} from '../../../runtime/workflows/gricol/modules.js';
 
 /** The keys that lead to a part of the study, by which the reader finds its line. */
 export type Path = readonly (string | number)[];

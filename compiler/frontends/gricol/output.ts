@@ -1,8 +1,8 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { parseDocument } from 'yaml';
-import { ExperimentError } from '../../../runtime/experiments/runs.js';
-import { DATABASE_FILE } from '../../../runtime/experiments/store.js';
+import { ExperimentError } from '../../../runtime/workflows/experiments/runs.js';
+import { DATABASE_FILE } from '../../../runtime/workflows/experiments/store.js';
 
 const ENDING = /\.gricol\.ya?ml$/i;
 

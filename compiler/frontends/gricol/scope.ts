@@ -1,8 +1,8 @@
 // What is known, before a study runs, of the points on one of its connections.
-import { ExperimentError, type Value } from '../../../runtime/experiments/runs.js';
-import { adviseOnName, namesIn } from '../../../runtime/gricol/expression.js';
-import { HOME } from '../../../runtime/gricol/modules.js';
-import { holesIn, unclosedHole } from '../../../runtime/gricol/template.js';
+import { ExperimentError, type Value } from '../../../runtime/workflows/experiments/runs.js';
+import { adviseOnName, namesIn } from '../../../runtime/workflows/gricol/expression.js';
+import { HOME } from '../../../runtime/workflows/gricol/modules.js';
+import { holesIn, unclosedHole } from '../../../runtime/workflows/gricol/template.js';
 import type { Complain, Path } from './model.js';
 
 type Names = readonly string[];

@@ -1,10 +1,15 @@
 // Checks the four modules of a solver block.
-import { ExperimentError, NAME, NAME_RULE, type Values } from '../../../runtime/experiments/runs.js';
-import { adviseOnName, UnknownName } from '../../../runtime/gricol/expression.js';
-import { HOME, type Source, STDERR, STDOUT } from '../../../runtime/gricol/modules.js';
-import { distinct, zipped } from '../../../runtime/gricol/sweep.js';
-import { readTable } from '../../../runtime/gricol/table.js';
-import { holesIn } from '../../../runtime/gricol/template.js';
+import {
+  ExperimentError,
+  NAME,
+  NAME_RULE,
+  type Values,
+} from '../../../runtime/workflows/experiments/runs.js';
+import { adviseOnName, UnknownName } from '../../../runtime/workflows/gricol/expression.js';
+import { HOME, type Source, STDERR, STDOUT } from '../../../runtime/workflows/gricol/modules.js';
+import { distinct, zipped } from '../../../runtime/workflows/gricol/sweep.js';
+import { readTable } from '../../../runtime/workflows/gricol/table.js';
+import { holesIn } from '../../../runtime/workflows/gricol/template.js';
 import { validateExport } from './exports.js';
 import type { Complain, Path, Solver } from './model.js';
 import { intersection, type NameChecker, type Scope, union, withParameters } from './scope.js';

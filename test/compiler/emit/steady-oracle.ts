@@ -2,8 +2,8 @@
 import { survey } from '../../../runtime/main/survey.js';
 import { ProgramState } from '../../../runtime/main/site.js';
 import type { Manifest, Target } from '../../../runtime/manifest.js';
-import { captureState } from '../../../runtime/memory/codec/index.js';
-import { sameState } from '../../../runtime/memory/codec/state.js';
+import { captureState } from '../../../runtime/values/codec/index.js';
+import { sameState } from '../../../runtime/values/codec/state.js';
 
 const bytesOf = (object: object) =>
   Buffer.from(object instanceof ArrayBuffer ? object.slice(0) : new ArrayBuffer(0));

@@ -2,10 +2,10 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { deserialize } from 'node:v8';
 import test from 'ava';
-import { decodeBody, decodeQueries } from '../../../runtime/checkpoint/calls/body.js';
-import { Packages } from '../../../runtime/checkpoint/calls/packages.js';
-import { Folder, markFinished } from '../../../runtime/checkpoint/store/folder.js';
-import { describeRival, takeLock, type Holder } from '../../../runtime/checkpoint/store/lock.js';
+import { decodeBody, decodeQueries } from '../../../runtime/plugins/checkpoint/calls/body.js';
+import { Packages } from '../../../runtime/plugins/checkpoint/calls/packages.js';
+import { Folder, markFinished } from '../../../runtime/plugins/checkpoint/store/folder.js';
+import { describeRival, takeLock, type Holder } from '../../../runtime/plugins/checkpoint/store/lock.js';
 import {
   BodyReader,
   Damaged,
@@ -15,12 +15,12 @@ import {
   SIGNATURE,
   UNUSABLE,
   type Listed,
-} from '../../../runtime/checkpoint/store/segment.js';
-import { decodeLog } from '../../../runtime/checkpoint/undo/format.js';
-import { withDescriptor } from '../../../runtime/files/store/disk.js';
-import { Staging } from '../../../runtime/files/store/staging.js';
-import { Classes } from '../../../runtime/memory/classes.js';
-import { applyOutcome } from '../../../runtime/memory/codec/index.js';
+} from '../../../runtime/plugins/checkpoint/store/segment.js';
+import { decodeLog } from '../../../runtime/plugins/checkpoint/undo/format.js';
+import { withDescriptor } from '../../../runtime/effects/files/store/disk.js';
+import { Staging } from '../../../runtime/effects/files/store/staging.js';
+import { Classes } from '../../../runtime/values/classes.js';
+import { applyOutcome } from '../../../runtime/values/codec/index.js';
 import { SETTINGS } from '../../../runtime/options.js';
 import { flipByte, newFolder } from './support.js';
 

@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import test, { type ExecutionContext } from 'ava';
-import { CHANGES, type Change } from '../../../runtime/checkpoint/undo/changes.js';
-import { logFile } from '../../../runtime/checkpoint/undo/format.js';
-import { UndoLog } from '../../../runtime/checkpoint/undo/log.js';
-import { CutShort } from '../../../runtime/checkpoint/undo/roll-back.js';
+import { CHANGES, type Change } from '../../../runtime/plugins/checkpoint/undo/changes.js';
+import { logFile } from '../../../runtime/plugins/checkpoint/undo/format.js';
+import { UndoLog } from '../../../runtime/plugins/checkpoint/undo/log.js';
+import { CutShort } from '../../../runtime/plugins/checkpoint/undo/roll-back.js';
 import { listFiles } from '../../../scripts/harness/observe.js';
 import { Random } from '../../fuzz/random.js';
 import { flipByte, newFolder } from './support.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import test from 'ava';
 import fc from 'fast-check';
-import { FileTimeline } from '../../../runtime/files/timeline.js';
+import { FileTimeline } from '../../../runtime/effects/files/timeline.js';
 import { type Call, calls, populate, runCalls } from './random-calls.js';
 import { really, type Run, snapshot, Workspace } from './support.js';
 

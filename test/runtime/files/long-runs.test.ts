@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import test from 'ava';
 import { buildProgram } from '../../../compiler/build/build.js';
-import { Staging } from '../../../runtime/files/store/staging.js';
+import { Staging } from '../../../runtime/effects/files/store/staging.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { createWorkspace } from '../../../scripts/harness/workspace.js';
 

@@ -1,5 +1,5 @@
 import test from 'ava';
-import { Overhead } from '../../../runtime/files/programs/overhead.js';
+import { Overhead } from '../../../runtime/effects/sandbox/overhead.js';
 
 /** How many of 200 calls are run in a sandbox of 20 ms, if each has this much work of its own. */
 function sandboxed(workMs: (call: number) => number, cores: number): number {

@@ -5,9 +5,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import test, { type ExecutionContext } from 'ava';
-import { findPrograms } from '../../../runtime/files/programs/processes.js';
-import { stopPrograms } from '../../../runtime/files/retire.js';
-import { Staging } from '../../../runtime/files/store/staging.js';
+import { findPrograms } from '../../../runtime/effects/sandbox/processes.js';
+import { stopPrograms } from '../../../runtime/effects/files/retire.js';
+import { Staging } from '../../../runtime/effects/files/store/staging.js';
 
 function newRoot(t: ExecutionContext): string {
   const base = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'superscalar-test-')));
@@ -29,7 +29,7 @@ function commandOf(pid: number): string {
 
 /** Starts a process whose task is blocked in a shell that has a child of its own. */
 async function startBlockedTask(root: string) {
-  const view = new URL('../../../runtime/files/view.ts', import.meta.url);
+  const view = new URL('../../../runtime/effects/files/view.ts', import.meta.url);
   const program = `import { execSync } from 'node:child_process';
     import { beginTransaction, installFileView } from ${JSON.stringify(view)};
     import { permitOutsideEffects } from ${JSON.stringify(new URL('../io/turn.ts', view))};

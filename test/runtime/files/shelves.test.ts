@@ -1,9 +1,9 @@
 import test from 'ava';
-import { Shelf } from '../../../runtime/files/store/shelf.js';
-import type { FileEntry, Inherited } from '../../../runtime/files/types.js';
+import { Shelf } from '../../../runtime/effects/files/store/shelf.js';
+import type { FileEntry, Inherited } from '../../../runtime/effects/files/types.js';
 import { Shelves } from '../../../runtime/scout/shelves.js';
-import { Arena } from '../../../runtime/threads/arena.js';
-import { Payload, Slots } from '../../../runtime/threads/slots.js';
+import { Arena } from '../../../runtime/shared/arena.js';
+import { Payload, Slots } from '../../../runtime/shared/slots.js';
 
 test('a shelved version travels by its address, and lasts until its last reader has left', (t) => {
   const arena = new Arena(Arena.createBuffer(), 1);

@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { ExecutionContext } from 'ava';
-import { takeAbandonment } from '../../../runtime/io/abandon.js';
-import { permitOutsideEffects } from '../../../runtime/io/turn.js';
-import { commit, removeStaging, stillHolds } from '../../../runtime/files/retire.js';
+import { takeAbandonment } from '../../../runtime/effects/io/abandon.js';
+import { permitOutsideEffects } from '../../../runtime/effects/io/turn.js';
+import { commit, removeStaging, stillHolds } from '../../../runtime/effects/files/retire.js';
 import {
   beginTransaction,
   bypassingView,
@@ -14,7 +14,7 @@ import {
   type FileRecord,
   type Inherited,
   installFileView,
-} from '../../../runtime/files/view.js';
+} from '../../../runtime/effects/files/view.js';
 
 /** Runs code as the main thread would, although this thread has the view. */
 export const really = bypassingView;

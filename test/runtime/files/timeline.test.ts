@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import test, { type ExecutionContext } from 'ava';
-import { FileTimeline } from '../../../runtime/files/timeline.js';
+import { FileTimeline } from '../../../runtime/effects/files/timeline.js';
 import { input, output, really, type Run, Workspace } from './support.js';
 
 const UNKNOWN = Symbol('unknown');

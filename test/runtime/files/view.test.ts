@@ -8,11 +8,11 @@ import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { runInThisContext } from 'node:vm';
 import test from 'ava';
-import { nativeEffect } from '../../../runtime/io/native.js';
-import { permitOutsideEffects } from '../../../runtime/io/turn.js';
-import { isStatement } from '../../../runtime/files/calls/call-site.js';
-import { classify } from '../../../runtime/files/calls/classification.js';
-import { takeAbandonment } from '../../../runtime/io/abandon.js';
+import { nativeEffect } from '../../../runtime/effects/io/native.js';
+import { permitOutsideEffects } from '../../../runtime/effects/io/turn.js';
+import { isStatement } from '../../../runtime/effects/files/calls/call-site.js';
+import { classify } from '../../../runtime/effects/files/calls/classification.js';
+import { takeAbandonment } from '../../../runtime/effects/io/abandon.js';
 import { input, output, really, snapshot, Workspace } from './support.js';
 
 const BIG = 'x'.repeat(50_000);

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { privilegeToWatch } from '../../../runtime/files/programs/watched/namespace.js';
-import { bypassingView } from '../../../runtime/files/store/disk.js';
-import { removeFolder } from '../../../runtime/files/store/staging.js';
+import { privilegeToWatch } from '../../../runtime/effects/sandbox/watched/namespace.js';
+import { bypassingView } from '../../../runtime/effects/files/store/disk.js';
+import { removeFolder } from '../../../runtime/effects/files/store/staging.js';
 
 /** Whether external programs can run ahead of their turn on this machine. */
 export function canWatchPrograms(): boolean {

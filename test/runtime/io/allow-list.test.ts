@@ -8,7 +8,7 @@ import {
   NAVIGATOR,
   PERFORMANCE,
   treatmentsOf,
-} from '../../../runtime/io/allow-list/catalogue.js';
+} from '../../../runtime/effects/io/allow-list/catalogue.js';
 import { startThread } from './support.js';
 
 /** Older versions leave these out of `builtinModules`. */

@@ -1,7 +1,7 @@
 import test from 'ava';
 import { execFileSync } from 'node:child_process';
 import { inspect } from 'node:util';
-import { canReplayOutput } from '../../../runtime/io/output.js';
+import { canReplayOutput } from '../../../runtime/effects/io/output.js';
 import { startThread } from './support.js';
 
 const PRINTING = String.raw`
@@ -30,7 +30,7 @@ function printedBy(code: string): string {
 
 test('replayed output is what the code prints on the main thread', async (t) => {
   const { output } = await startThread(t)(PRINTING);
-  const module = JSON.stringify(new URL('../../../runtime/io/output.ts', import.meta.url).href);
+  const module = JSON.stringify(new URL('../../../runtime/effects/io/output.ts', import.meta.url).href);
   const literal = inspect(output, { depth: null }).replace(
     /Uint8Array\(\d+\) (\[.*?\])/g,
     'new Uint8Array($1)',

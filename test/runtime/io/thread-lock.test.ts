@@ -1,7 +1,7 @@
 import test from 'ava';
-import { setThreadLock, uninterrupted } from '../../../runtime/io/native.js';
-import { WorkerWord, type Board } from '../../../runtime/threads/board.js';
-import { closeToAddOns, nativeLockOf } from '../../../runtime/threads/native-lock.js';
+import { setThreadLock, uninterrupted } from '../../../runtime/effects/io/native.js';
+import { WorkerWord, type Board } from '../../../runtime/shared/board.js';
+import { closeToAddOns, nativeLockOf } from '../../../runtime/shared/native-lock.js';
 
 /** One worker, whose call has been stopped. */
 function stoppedWorker(): Board {

@@ -2,10 +2,15 @@
 
 import { createRequire } from 'node:module';
 import { parentPort, workerData } from 'node:worker_threads';
-import { takeAbandonment } from '../../../runtime/io/abandon.js';
-import * as guards from '../../../runtime/io/guards.js';
-import { installOutputCapture, takeOutput, type Output, type Terminal } from '../../../runtime/io/output.js';
-import { permitOutsideEffects } from '../../../runtime/io/turn.js';
+import { takeAbandonment } from '../../../runtime/effects/io/abandon.js';
+import * as guards from '../../../runtime/effects/io/guards.js';
+import {
+  installOutputCapture,
+  takeOutput,
+  type Output,
+  type Terminal,
+} from '../../../runtime/effects/io/output.js';
+import { permitOutsideEffects } from '../../../runtime/effects/io/turn.js';
 import { compileFunction } from 'node:vm';
 
 export interface Setup {

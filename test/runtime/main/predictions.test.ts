@@ -1,8 +1,8 @@
 import test from 'ava';
 import type { Pool } from '../../../runtime/main/pool.js';
 import { Predictions } from '../../../runtime/main/predictions.js';
-import { Word } from '../../../runtime/threads/board.js';
-import { State } from '../../../runtime/threads/slots.js';
+import { Word } from '../../../runtime/shared/board.js';
+import { State } from '../../../runtime/shared/slots.js';
 
 test('the main program waits only once for inputs that do not come, and takes them if they do', (t) => {
   let waits = 0;

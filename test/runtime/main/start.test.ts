@@ -43,7 +43,7 @@ test('a loop with a single call does not wait for a worker', async (t) => {
 });
 
 test("the runtime's bytecode is loaded, and the runtime works under flags for which it is not", async (t) => {
-  const stem = join(projectRoot, 'dist/runtime/threads/job');
+  const stem = join(projectRoot, 'dist/runtime/entries/job');
   const probe = `const [source, cachedData] = process.argv.slice(1).map((file) => fs.readFileSync(file));
     new vm.Script(String(source), { cachedData }).cachedDataRejected`;
   const isRejected = async (...flags: string[]) =>

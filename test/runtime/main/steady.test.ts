@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import test from 'ava';
-import { isLibraryPristine } from '../../../runtime/memory/library.js';
+import { isLibraryPristine } from '../../../runtime/values/library.js';
 import { readEvents } from '../../../scripts/harness/events.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { build } from '../monitor/programs.js';

@@ -1,6 +1,6 @@
 // Causes of lost parallelism, planted one at a time in a program that has none. Its tasks only sleep.
 import test from 'ava';
-import { explainRun } from '../../../runtime/monitor/explain/explain.js';
+import { explainRun } from '../../../runtime/plugins/monitor/explain/explain.js';
 import { createLanes } from '../../../scripts/harness/lanes.js';
 import { build, traced } from './programs.js';
 

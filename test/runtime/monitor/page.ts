@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import ava, { type ExecutionContext } from 'ava';
 import { chromium, type Browser, type Page } from 'playwright-core';
-import type * as Document from '../../../runtime/monitor/document.js';
-import type { Call } from '../../../runtime/monitor/run.js';
-import { readTrace } from '../../../runtime/monitor/trace/read.js';
+import type * as Document from '../../../runtime/plugins/monitor/document.js';
+import type { Call } from '../../../runtime/plugins/monitor/run.js';
+import { readTrace } from '../../../runtime/plugins/monitor/trace/read.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { build, CLI, workspace } from './programs.js';
 import { needing } from './tools.js';
@@ -124,7 +124,7 @@ test('100,000 calls are collapsed by call site, and open on a click', async (t) 
       needs: id % 2 === 1 ? [{ call: id - 1, kind: 'result', name: 'n' }] : [],
     };
   });
-  const built = new URL('../../../dist/runtime/monitor/document.js', import.meta.url);
+  const built = new URL('../../../dist/runtime/plugins/monitor/document.js', import.meta.url);
   const { pageDocument } = (await import(built.href)) as typeof Document;
   const output = join(workspace, 'large.html');
   writeFileSync(output, pageDocument({ header, calls, stretches: [], samples: [], wallMs: 50_001 }));

@@ -2,9 +2,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import test from 'ava';
-import { explainRun } from '../../../runtime/monitor/explain/explain.js';
-import { toDot, toMermaid } from '../../../runtime/monitor/export.js';
-import { BadTrace, readTrace } from '../../../runtime/monitor/trace/read.js';
+import { explainRun } from '../../../runtime/plugins/monitor/explain/explain.js';
+import { toDot, toMermaid } from '../../../runtime/plugins/monitor/export.js';
+import { BadTrace, readTrace } from '../../../runtime/plugins/monitor/trace/read.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { createWorkspace, projectRoot } from '../../../scripts/harness/workspace.js';
 

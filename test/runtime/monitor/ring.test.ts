@@ -1,6 +1,6 @@
 import test from 'ava';
-import type { RunEvent } from '../../../runtime/monitor/record/events.js';
-import { Ring } from '../../../runtime/monitor/record/ring.js';
+import type { RunEvent } from '../../../runtime/plugins/monitor/record/events.js';
+import { Ring } from '../../../runtime/plugins/monitor/record/ring.js';
 
 test('events come out whole and in order, many times round the ring', (t) => {
   const writer = new Ring();

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { explainRun } from '../../../runtime/monitor/explain/explain.js';
-import { measureRun } from '../../../runtime/monitor/measure.js';
-import { madeCalls, MAIN, type Run } from '../../../runtime/monitor/run.js';
+import { explainRun } from '../../../runtime/plugins/monitor/explain/explain.js';
+import { measureRun } from '../../../runtime/plugins/monitor/measure.js';
+import { madeCalls, MAIN, type Run } from '../../../runtime/plugins/monitor/run.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { build, traced } from './programs.js';
 

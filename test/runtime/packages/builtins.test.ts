@@ -5,7 +5,7 @@ import { observe } from '../../../scripts/harness/observe.js';
 import { createWorkspace } from '../../../scripts/harness/workspace.js';
 
 const built = (name: string): string =>
-  new URL(`../../../dist/runtime/packages/${name}.js`, import.meta.url).href;
+  new URL(`../../../dist/runtime/effects/packages/${name}.js`, import.meta.url).href;
 
 /** The patches that a main thread finds in itself, when code names everything. */
 async function patchesAfter(prelude: string): Promise<string[]> {

@@ -1,0 +1,128 @@
+import { syncBuiltinESMExports } from 'node:module';
+import process from 'node:process';
+import { beforeNativeCode } from '../io/native.js';
+import { admitAddOns } from './add-ons.js';
+import { patchFileSystem } from './calls/patch.js';
+import { currentScope, Scope, type ScopeSource, scopeSource, setScopeSource } from './calls/scope.js';
+import { setStreamWriter, type StreamWriter } from './calls/standard-streams.js';
+import { copyVersion } from './copies.js';
+import { overhead } from '../sandbox/overhead.js';
+import { patchChildProcesses } from '../sandbox/patch.js';
+import { stopPrograms } from '../sandbox/processes.js';
+import { bypassingView } from './store/disk.js';
+import { groundOver, type GroundMaker, overlayOf } from './store/ground.js';
+import type { Shelf } from './store/shelf.js';
+import { removeFolder } from './store/staging.js';
+import { Transaction, wallClock } from './store/transaction.js';
+import type { Declared, FileRecord, Inherited } from './types.js';
+
+export { bypassingView };
+export type { Declared, FileRecord, Inherited };
+
+export interface TransactionOptions {
+  /** A private staging path directly beneath the staging root. Neither need exist. */
+  folder: string;
+  cwd: string;
+  declared: readonly Declared[];
+  inherited: Inherited | undefined;
+  /** By default, the real disk behind `inherited`. */
+  ground?: GroundMaker | undefined;
+  /** Without one, all but the smallest versions are staged as files. */
+  shelf?: Shelf | undefined;
+  /** The task's number, if its calls may be left to the main thread for being short. */
+  task?: number | undefined;
+}
+
+class CallFiles implements ScopeSource {
+  scope: Scope | undefined;
+  hasAdmittedAddOns = false;
+  readonly beganMs = wallClock();
+
+  constructor(
+    readonly options: TransactionOptions,
+    /** The timeline, on a thread that also serves as the scout. */
+    readonly outer: ScopeSource | undefined,
+  ) {}
+
+  createScope(): Scope {
+    const { folder, cwd, declared, inherited, ground, shelf, task } = this.options;
+    const transaction = new Transaction(folder, ground ?? groundOver(overlayOf(inherited)), undefined, shelf);
+    transaction.lastWriteMs = this.beganMs;
+    return new Scope({ transaction: () => transaction, cwd: () => cwd, declared, task, forecasts: false });
+  }
+
+  isOverlaid(path: string): boolean {
+    return (
+      this.scope?.files.own(path) !== undefined ||
+      (this.options.inherited ?? []).some(([other]) => other === path)
+    );
+  }
+}
+
+let isInstalled = false;
+let call: CallFiles | undefined;
+
+function checkAddOns(): void {
+  if (call === undefined || call.hasAdmittedAddOns) return;
+  admitAddOns(currentScope()!);
+  call.hasAdmittedAddOns = true;
+}
+
+/**
+ * For the support of workflows, which is loaded apart from us and stages its own files. A program that has the
+ * given path in its `MARKER` variable is stopped with the call.
+ */
+function outsideView<Result>(action: (marker?: string) => Result): Result {
+  const marker = call && currentScope()?.files.staging.newPath();
+  return bypassingView(() => action(marker));
+}
+
+/** Retirement checks the umask that a call has relied on. */
+function patchUmask(): void {
+  const umask = process.umask.bind(process);
+  process.umask = (mask?: string | number): number => {
+    const scope = call && mask === undefined ? currentScope() : undefined;
+    return scope ? scope.guarded(() => scope.files.staging.currentUmask()) : umask(mask!);
+  };
+}
+
+/** Puts the view in front of `node:fs` and `node:child_process` on this thread. Call it before user code loads. */
+export function installFileView(options: { writeStandardStream: StreamWriter }): void {
+  setStreamWriter(options.writeStandardStream);
+  if (isInstalled) return;
+  isInstalled = true;
+  patchFileSystem();
+  patchChildProcesses();
+  patchUmask();
+  Reflect.set(globalThis, Symbol.for('superscalar.outsideView'), outsideView);
+  Reflect.set(globalThis, Symbol.for('superscalar.copyVersion'), copyVersion);
+  beforeNativeCode(checkAddOns);
+  syncBuiltinESMExports();
+}
+
+export function beginTransaction(options: TransactionOptions): void {
+  call = new CallFiles(options, call ? call.outer : scopeSource());
+  setScopeSource(call);
+}
+
+/** Never throws. It abandons a call that has left a descriptor open or work pending, so ask for the reason afterwards. */
+export function endTransaction(): FileRecord | undefined {
+  if (call === undefined) return undefined;
+  const { scope, outer, options, beganMs } = call;
+  call = undefined;
+  setScopeSource(outer);
+  if (scope === undefined) return undefined;
+
+  overhead.judge(options.task, wallClock() - beganMs);
+  if (scope.descriptors.count > 0) scope.giveUpQuietly('leaves a file open');
+  if (scope.pending > 0) scope.giveUpQuietly('returns before its work on files, or a program, has finished');
+  try {
+    if (!scope.gaveUp) return scope.files.toRecord(true);
+  } catch {
+    scope.giveUpQuietly('could not stage its files');
+  }
+  scope.descriptors.discard();
+  if (scope.pending > 0) stopPrograms(options.folder);
+  removeFolder(options.folder);
+  return { ...scope.files.toRecord(false), observations: [], stagedBytes: undefined };
+}

@@ -1,0 +1,80 @@
+import { types } from 'node:util';
+import { namedKeys } from '../../values/codec/named-keys.js';
+
+export type Key = string | symbol;
+
+const { getOwnPropertyDescriptor, getPrototypeOf, isExtensible, ownKeys } = Reflect;
+
+export function isObject(value: unknown): value is object {
+  return (typeof value === 'object' && value !== null) || typeof value === 'function';
+}
+
+/** Whether it is a pattern that goes on from where it last matched. */
+export function hasPosition(object: object): object is RegExp {
+  return types.isRegExp(object) && (object.global || object.sticky) && !Object.isFrozen(object);
+}
+
+/** Positions are compared apart. Reading the others is slow or has effects, and they hold no state. */
+function isSkipped(object: object, key: Key): boolean {
+  if (key === 'lastIndex') return hasPosition(object);
+  if (key === 'stack') return object instanceof Error;
+  return typeof object === 'function' && (key === 'arguments' || key === 'caller');
+}
+
+function keysOf(object: object): readonly Key[] {
+  if (Array.isArray(object)) return namedKeys(object, object.length, 'array');
+  return ArrayBuffer.isView(object) ? [] : ownKeys(object);
+}
+
+export function sameValues(a: readonly unknown[], b: readonly unknown[]): boolean {
+  if (a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) if (!Object.is(a[i], b[i])) return false;
+  return true;
+}
+
+/** The prototype and the properties of one object at one moment, but for the elements of an array. */
+export class Shape {
+  readonly object: object;
+  readonly prototype: object | null;
+  readonly isExtensible: boolean;
+  readonly keys: readonly Key[];
+  /** One for each key, unless it is skipped. */
+  readonly descriptors: readonly (PropertyDescriptor | undefined)[];
+
+  /** The accessors at `read` count by the values that they give, and the properties at `skipped` not at all. */
+  constructor(object: object, read?: readonly Key[], skipped?: readonly Key[]) {
+    this.object = object;
+    this.prototype = getPrototypeOf(object);
+    this.isExtensible = isExtensible(object);
+    this.keys = keysOf(object);
+    const descriptors: (PropertyDescriptor | undefined)[] = (this.descriptors = []);
+    for (const key of this.keys) {
+      if (read?.includes(key))
+        descriptors.push({ value: Reflect.get(object, key) as unknown, writable: true });
+      else
+        descriptors.push(
+          isSkipped(object, key) || skipped?.includes(key)
+            ? undefined
+            : getOwnPropertyDescriptor(object, key),
+        );
+    }
+  }
+
+  isCurrent(): boolean {
+    const { object, keys } = this;
+    if (getPrototypeOf(object) !== this.prototype || isExtensible(object) !== this.isExtensible) return false;
+    if (!sameValues(keysOf(object), keys)) return false;
+    for (let index = 0; index < keys.length; index++) if (!this.holds(index)) return false;
+    return true;
+  }
+
+  /** Whether one property is as it was. */
+  holds(index: number): boolean {
+    const was = this.descriptors[index];
+    if (was === undefined) return true;
+    const key = this.keys[index];
+    if (was.writable !== undefined) return Object.is((this.object as Record<Key, unknown>)[key], was.value);
+    const now = getOwnPropertyDescriptor(this.object, key);
+    return now !== undefined && now.get === was.get && now.set === was.set;
+  }
+}

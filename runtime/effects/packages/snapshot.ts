@@ -1,0 +1,365 @@
+// All that some values reach, through closures too: a digest that agrees between threads, and a quick test for change.
+import { types } from 'node:util';
+import { isContext } from 'node:vm';
+import type { Realm } from '../../values/realm.js';
+import { exportsOfAddOns } from './add-ons.js';
+import type { Builtins } from './builtins.js';
+import { HARMLESS_KEYS } from './catalogue.js';
+import { ABSENT, type Closures, type Environment, type Source, type Written } from './closures.js';
+import { bytesOf, classesOf, isNative, slotReader, sourceText } from './contents.js';
+import { Incomparable, type Inspector } from './inspector.js';
+import { hasPosition, isObject, sameValues, Shape } from './shape.js';
+
+/** Past these, comparing would cost more than most calls gain. */
+const MOST_OBJECTS = 1_000_000;
+const LONGEST_WALK_MS = 20_000;
+const TOKENS_PER_UPDATE = 4096;
+const MODULE_KEYS = new Set(['id', 'path', 'paths', 'filename', 'loaded', 'children', 'parent']);
+
+/** What esbuild's `keepNames` calls to name a function. It is the one function whose own name is not kept. */
+const NAMING_HELPER = /^\([\w$]+, ?[\w$]+\) ?=> ?[\w$]+\([\w$]+, ?"name", ?\{[^{}]*\}\)$/;
+
+const { hrtime } = process;
+
+/** What one thread reads its state with. */
+export interface Readers {
+  readonly realm: Realm;
+  readonly builtins: Builtins;
+  readonly inspector: () => Inspector;
+  readonly closures: () => Closures;
+  /** A name for the parts of the process that are compared in another way. */
+  partOfProcess(object: object): string | undefined;
+}
+
+interface Watch {
+  readonly read: () => readonly unknown[];
+  readonly values: readonly unknown[];
+}
+
+export class Snapshot {
+  readonly digest: string;
+  /** Whether its code has an `import()`, which gives modules that no variable need hold. */
+  importsLate = false;
+  /** Those whose positions the digest leaves out. */
+  readonly patterns: RegExp[] = [];
+  readonly #readers: Readers;
+  readonly #names: Set<string>;
+  readonly #addOns = exportsOfAddOns();
+  readonly #numbers = new Map<unknown, number>();
+  readonly #objects = new Set<object>();
+  readonly #queue: object[] = [];
+  readonly #shapes: Shape[] = [];
+  readonly #watches: Watch[] = [];
+  readonly #memories: { object: object; copy: Buffer }[] = [];
+  readonly #variables = new Map<Environment, Map<string, unknown>>();
+  readonly #weak: (WeakMap<object, unknown> | WeakSet<object>)[] = [];
+  readonly #functions = new Map<object, Written>();
+  readonly #sources = new Set<Source>();
+  readonly #classes = new Map<object | null, { types: Function[]; hasPrivates: boolean }>();
+  readonly #hash = process.getBuiltinModule('node:crypto').createHash('sha1');
+  readonly #deadline = hrtime.bigint() + BigInt(LONGEST_WALK_MS * 1e6);
+  #tokens: (string | number)[] = [];
+  #visited = 0;
+
+  /** `names` are the globals, properties and modules that the task's own code names. Throws `Incomparable`. */
+  constructor(roots: readonly unknown[], names: readonly string[], readers: Readers) {
+    this.#readers = readers;
+    this.#names = new Set(names);
+    readers.builtins.updateLabels();
+    for (const root of roots) this.#add(root);
+    const patched = new Set<string>();
+    const entered = new Map<object, number>();
+    do {
+      while (this.#visited < this.#queue.length) this.#visit(this.#queue[this.#visited++]);
+      this.#addPatches(patched);
+      this.#addWeakEntries(entered);
+    } while (this.#visited < this.#queue.length);
+    this.#checkReceivers();
+    this.#flush();
+    this.digest = this.#hash.digest('base64');
+  }
+
+  /** Whether the object is a part of the state, or a key in one of its weak collections. */
+  involves(object: object): boolean {
+    return this.#objects.has(object) || this.#weak.some((collection) => collection.has(object));
+  }
+
+  isCurrent(): boolean {
+    return (
+      this.#shapes.every((shape) => shape.isCurrent()) &&
+      this.#watches.every(({ read, values }) => sameValues(read(), values)) &&
+      this.#memories.every(({ object, copy }) => copy.equals(bytesOf(object)!)) &&
+      [...this.#variables].every(([environment, variables]) => {
+        environment.refresh();
+        return [...variables].every(([name, value]) => Object.is(environment.valueOf(name), value));
+      })
+    );
+  }
+
+  #add(value: unknown): void {
+    if (this.#tokens.length > TOKENS_PER_UPDATE) this.#flush();
+    if (typeof value === 'string') return void this.#tokens.push(`s${value.length}`, value);
+    if (!isObject(value) && typeof value !== 'symbol')
+      return void this.#tokens.push(typeof value, Object.is(value, -0) ? '-0' : String(value));
+    const known = this.#numbers.get(value);
+    if (known !== undefined) return void this.#tokens.push(known);
+    const label = typeof value === 'symbol' ? undefined : this.#labelOf(value);
+    if (label !== undefined) return void this.#tokens.push(label);
+    this.#numbers.set(value, this.#numbers.size);
+    this.#tokens.push(typeof value === 'symbol' ? value.toString() : 'new');
+    if (typeof value === 'symbol') this.#names.add(value.description ?? '');
+    else if (this.#queue.push(value) > MOST_OBJECTS) throw new Incomparable('holds too much to compare');
+  }
+
+  #flush(): void {
+    this.#hash.update(`${this.#tokens.join('\0')}\0`, 'utf16le');
+    this.#tokens = [];
+  }
+
+  /** For what is the same on every thread, without being looked into. */
+  #labelOf(object: object): string | undefined {
+    const { realm, builtins } = this.#readers;
+    if (object === realm) throw new Incomparable('holds a function that calls a task');
+    const builtIn = builtins.labelOf(object);
+    if (builtIn) this.#names.add(builtIn.root.split('/')[0]);
+    if (builtIn) return builtIn.label;
+    if (this.#addOns.has(object)) return 'add-on';
+    if (types.isProxy(object)) return this.#readers.partOfProcess(object);
+    const isFunction = typeof object === 'function';
+    const prototype: unknown = isFunction
+      ? Reflect.getOwnPropertyDescriptor(object, 'prototype')?.value
+      : object;
+    const programClass = isObject(prototype) ? realm.classOf(prototype) : undefined;
+    if (programClass) return `${isFunction ? 'class' : 'prototype'} ${programClass.id}`;
+    return this.#readers.partOfProcess(object);
+  }
+
+  #visit(object: object): void {
+    const { inspector } = this.#readers;
+    if (types.isProxy(object))
+      return this.#addAll(inspector().slotsOf(object, ['[[Target]]', '[[Handler]]']));
+    if (typeof object === 'function' && !this.#visitFunction(object)) return;
+    if (typeof object === 'object' && isContext(object)) throw new Incomparable('holds a context of node:vm');
+    this.#objects.add(object);
+    // The loader's own properties lead to every module of the thread.
+    if (isModule(object))
+      return this.#watch(() =>
+        Object.entries(object)
+          .filter(([key]) => !MODULE_KEYS.has(key))
+          .flat(),
+      );
+    const shape = new Shape(object, undefined, this.#harmlessKeysOf(object));
+    this.#shapes.push(shape);
+    this.#add(shape.prototype);
+    this.#tokens.push(shape.isExtensible ? '{' : '[');
+    shape.descriptors.forEach((descriptor, index) => {
+      if (descriptor === undefined) return;
+      const { value, get, set, writable, enumerable } = descriptor as Record<string, unknown>;
+      this.#add(shape.keys[index]);
+      this.#tokens.push(`${writable ? 'w' : ''}${enumerable ? 'e' : ''}`);
+      this.#addAll(writable === undefined ? [get, set] : [value]);
+    });
+    this.#visitContents(object, shape.prototype);
+  }
+
+  #harmlessKeysOf(object: object): string[] | undefined {
+    const keys = HARMLESS_KEYS.filter((key) => Object.hasOwn(object, key));
+    if (keys.length === 0) return undefined;
+    const listed = this.#classesOf(Reflect.getPrototypeOf(object)).types.flatMap((type) => {
+      const text = sourceText(type);
+      const closure = isNative(text) ? undefined : this.#readers.closures().of(type, text);
+      return closure && 'source' in closure ? closure.source.harmless : [];
+    });
+    return keys.filter((key) => listed.includes(`.${key}`));
+  }
+
+  #visitContents(object: object, prototype: object | null): void {
+    const { inspector, realm } = this.#readers;
+    const { types: classes, hasPrivates } = this.#classesOf(prototype);
+    const readSlots = slotReader(object, classes, inspector);
+    if (readSlots) this.#watch(readSlots);
+    if (hasPosition(object)) this.patterns.push(object);
+    const bytes = bytesOf(object);
+    if (bytes) {
+      this.#memories.push({ object, copy: Buffer.from(bytes) });
+      this.#add(bytes.length);
+      this.#flush();
+      this.#hash.update(bytes);
+    }
+    if (types.isWeakMap(object) || types.isWeakSet(object)) {
+      this.#weak.push(object as WeakSet<object>);
+      this.#watch(() => this.#entriesOfCode(object));
+    }
+    const hasStatics = typeof object === 'function' && /\bstatic\s+#/.test(sourceText(object));
+    const isOwn = prototype !== null && realm.classOf(prototype) !== undefined;
+    const mayHavePrivates = hasStatics || (hasPrivates && (isOwn || !Object.hasOwn(object, 'constructor')));
+    if (mayHavePrivates && inspector().privateFieldsOf(object).length > 0)
+      this.#watch(() => inspector().privateFieldsOf(object));
+  }
+
+  /** The weak entries for what a task can name without being given it: built-ins, classes and functions. */
+  #entriesOfCode(collection: object): unknown[] {
+    const [entries] = this.#readers.inspector().slotsOf(collection, ['[[Entries]]']) as [
+      ArrayLike<{ key?: unknown; value: unknown }>,
+    ];
+    const named = Array.from(entries).flatMap(({ value, key = value }): [string, unknown][] => {
+      const label = isObject(key) ? this.#labelOf(key) : String(key);
+      const name = label ?? (typeof key === 'function' ? sourceText(key) : undefined);
+      return name === undefined ? [] : [[name, key === value || value]];
+    });
+    return named.sort(([a], [b]) => (a < b ? -1 : Number(a > b))).flat();
+  }
+
+  #classesOf(prototype: object | null): { types: Function[]; hasPrivates: boolean } {
+    let found = this.#classes.get(prototype);
+    if (found === undefined) {
+      const classes = classesOf(prototype);
+      found = {
+        types: classes,
+        hasPrivates: classes.some((type) => /^class\b[^]*\.#/.test(sourceText(type))),
+      };
+      this.#classes.set(prototype, found);
+    }
+    return found;
+  }
+
+  /** Gives whether its properties count too. */
+  #visitFunction(fn: Function): boolean {
+    if (hrtime.bigint() > this.#deadline) throw new Incomparable('holds too much to compare');
+    const text = sourceText(fn);
+    if (isNative(text)) {
+      const isBound = text.startsWith('function ()');
+      const slots = ['[[TargetFunction]]', '[[BoundThis]]', '[[BoundArgs]]'];
+      const [target, receiver, given = []] = isBound ? this.#readers.inspector().slotsOf(fn, slots) : [];
+      this.#addAll([text, target, receiver, ...Array.from(given as unknown[])]);
+      return target !== undefined;
+    }
+    const closure = this.#readers.closures().of(fn, text);
+    if ('wrapped' in closure) {
+      this.#addAll([fn.name, ...closure.wrapped]);
+      return false;
+    }
+    // The workers' copy of the program's own functions is indented otherwise.
+    this.#add(closure.outline?.() ?? text.replace(/\n\s+/g, '\n'));
+    this.#functions.set(fn, closure);
+    this.importsLate ||= closure.importsLate === true;
+    const { source, environment, free, assigned } = closure;
+    if (!this.#sources.has(source)) for (const name of source.facts.names) this.#names.add(name);
+    this.#sources.add(source);
+    for (const name of free) {
+      if (source.harmless.includes(name)) continue;
+      const home =
+        assigned.find(([other]) => other === name)?.[1] ??
+        (this.#isLiveImport(closure, name) ? 0 : undefined);
+      const value =
+        home === undefined
+          ? environment.valueOf(name)
+          : this.#watchVariable(this.#readers.closures().readerOf(closure, name, home), name);
+      // It may be the key of a global, put together as the package loaded.
+      if (typeof value === 'string') this.#names.add(value);
+      // A declaration takes its own name from outside, and the workers' copy of it does not.
+      if (value === ABSENT || (value === fn && (name === fn.name || closure.outline))) continue;
+      this.#addAll(closure.outline ? [value] : [name, value]);
+    }
+    return closure.outline === undefined || !NAMING_HELPER.test(text);
+  }
+
+  #isLiveImport({ source, imported }: Written, name: string): boolean {
+    return imported.some(
+      ([other, from]) => other === name && !this.#readers.closures().hasFixedExports(source, from),
+    );
+  }
+
+  #watchVariable(environment: Environment, name: string): unknown {
+    if (!this.#variables.has(environment)) this.#variables.set(environment, new Map());
+    const value = this.#readers.closures().latest(environment, name);
+    this.#variables.get(environment)!.set(name, value);
+    return value;
+  }
+
+  /** The inspector does not show the `this` of an arrow, so an object that it may be must have been reached otherwise. */
+  #checkReceivers(): void {
+    const owners = new Set([...this.#functions.values()].flatMap(({ ownerText }) => ownerText ?? []));
+    if (owners.size === 0) return;
+    for (const { object, prototype, descriptors } of this.#shapes) {
+      const isInstance = !Object.hasOwn(object, 'constructor');
+      const methods = descriptors.flatMap(partsOf);
+      for (const fn of [...(isInstance ? this.#classesOf(prototype).types : []), ...methods.filter(isMethod)])
+        owners.delete(sourceText(fn as object));
+      if (typeof object === 'function' && /\bstatic\b/.test(sourceText(object)))
+        owners.delete(sourceText(object));
+    }
+    if (owners.size > 0 || this.#hasStrayArrow())
+      throw new Incomparable('keeps an object where it cannot be read');
+  }
+
+  /** Whether an arrow of the kind that each instance has its own of belongs to none of the instances that were reached. */
+  #hasStrayArrow(): boolean {
+    const owned = new Set<object>();
+    for (const { prototype, descriptors } of this.#shapes) {
+      for (const { value } of descriptors.filter((property) => typeof property?.value === 'function') as {
+        value: object;
+      }[]) {
+        const owner = this.#functions.get(value)?.ownerText;
+        if (owner && this.#classesOf(prototype).types.some((type) => sourceText(type) === owner))
+          owned.add(value);
+      }
+    }
+    const kinds = new Set([...owned].map(sourceText));
+    return [...this.#functions].some(
+      ([fn, { ownerText }]) => ownerText && !owned.has(fn) && kinds.has(sourceText(fn)),
+    );
+  }
+
+  #addPatches(added: Set<string>): void {
+    const patches = this.#readers.builtins
+      .holdersFor(this.#names)
+      .flatMap((holder) => holder.patches)
+      .filter(({ name, isImplicit }) => isImplicit || this.#names.has(name))
+      .map((patch) => ({ place: `${patch.path}.${patch.name}`, descriptor: patch.descriptor }))
+      .filter(({ place }) => !added.has(place))
+      .sort((a, b) => (a.place < b.place ? -1 : 1));
+    for (const { place, descriptor } of patches) {
+      added.add(place);
+      this.#addAll([place, descriptor === undefined, ...partsOf(descriptor)]);
+    }
+  }
+
+  /** Only an entry whose key can be reached can be seen. `entered` says how many keys each collection has been asked for. */
+  #addWeakEntries(entered: Map<object, number>): void {
+    const keys = this.#queue.slice();
+    for (const collection of this.#weak) {
+      const fresh = keys.slice(entered.get(collection) ?? 0);
+      entered.set(collection, keys.length);
+      if (fresh.length === 0) continue;
+      const valueOf = (key: object): unknown => ('get' in collection ? collection.get(key) : true);
+      this.#watch(() => fresh.filter((key) => collection.has(key)).flatMap((key) => [key, valueOf(key)]));
+    }
+  }
+
+  #watch(read: () => readonly unknown[]): void {
+    const values = Array.from(read());
+    this.#watches.push({ read, values });
+    this.#add(values.length);
+    this.#addAll(values);
+  }
+
+  #addAll(values: readonly unknown[]): void {
+    for (const value of values) this.#add(value);
+  }
+}
+
+function partsOf(property: { value?: unknown; get?: unknown; set?: unknown } | undefined): unknown[] {
+  return [property?.value, property?.get, property?.set];
+}
+
+function isModule(object: object): object is { exports: unknown } {
+  return ['exports', 'loaded', 'children', 'filename'].every((key) => Object.hasOwn(object, key));
+}
+
+/** A function that is no class, in the old style or the new. */
+function isMethod(value: unknown): boolean {
+  if (typeof value !== 'function' || types.isProxy(value) || sourceText(value).startsWith('class'))
+    return false;
+  return !isObject(value.prototype) || Reflect.ownKeys(value.prototype).length <= 1;
+}

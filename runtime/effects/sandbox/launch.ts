@@ -1,0 +1,176 @@
+import { abandon } from '../io/abandon.js';
+import { isOnStrangeHost } from '../io/native.js';
+import { mayHaveOutsideEffects } from '../io/turn.js';
+import { pathArgument } from '../files/calls/arguments.js';
+import type { Scope } from '../files/calls/scope.js';
+import { writeStandardStream } from '../files/calls/standard-streams.js';
+import { contentIncludes } from '../files/store/content.js';
+import { disk } from '../files/store/disk.js';
+import { removeFolder } from '../files/store/staging.js';
+import { wallClock } from '../files/store/transaction.js';
+import { overhead } from './overhead.js';
+import { MARKER, stopPrograms } from './processes.js';
+import type { Command, Request, Sandbox } from './sandbox.js';
+import { unwatchedSandbox } from './unwatched.js';
+import { presumedPrivilege, privilegeToWatch } from './watched/namespace.js';
+import { WatchedSandbox } from './watched/sandbox.js';
+import { couldBePath, wordsOf } from './words.js';
+
+/** A command as a task gives it. */
+export interface Invocation extends Omit<Command, 'cwd'> {
+  readonly cwd: unknown;
+  readonly stdio: unknown;
+  readonly input?: Buffer | undefined;
+}
+
+/** Where a stream of the program leads: to the task, nowhere, one of our own streams or a file of the task's. */
+export type Route = 'pipe' | 'ignore' | { inherits: 0 | 1 | 2 } | { fd: number };
+
+function routeOf(scope: Scope, given: unknown, index: number): Route {
+  if (given == null || given === 'pipe' || given === 'overlapped') return 'pipe';
+  if (given === 'ignore') return given;
+  const fd =
+    given === 'inherit' ? index : given === process.stdout ? 1 : given === process.stderr ? 2 : given;
+  if (index === 0 ? fd === 0 : fd === 1 || fd === 2) return { inherits: fd as 0 | 1 | 2 };
+  if (typeof fd !== 'number') abandon('connects a program to a stream');
+  scope.descriptors.get(fd);
+  return { fd };
+}
+
+function routesOf(scope: Scope, stdio: unknown): Route[] {
+  const given: unknown[] = Array.isArray(stdio) ? stdio : [stdio, stdio, stdio];
+  if (given.length > 3) abandon('gives a program more than three streams');
+  return [0, 1, 2].map((index) => routeOf(scope, given[index], index));
+}
+
+function isSameFile(a: number, b: number): boolean {
+  const [first, second] = [disk.fstatSync(a), disk.fstatSync(b)];
+  return first.dev === second.dev && first.ino === second.ino;
+}
+
+/** One run of an external program in a sandbox: what to start it with, and what to make of its streams and its end. */
+export class Launch {
+  readonly folder: string;
+  readonly routes: Route[];
+  readonly sandbox: Sandbox;
+  readonly #scope: Scope;
+  readonly #request: Request;
+  /** A file that stands in for our stdin, and shows by its position whether it was read. */
+  readonly #stdin: number | undefined;
+  readonly #printedFrom = new Set<number>();
+  /** Undefined unless it is watched. */
+  readonly #beganMs: number | undefined;
+  #tracedMs = 0;
+  #isAccepted = false;
+
+  constructor(scope: Scope, { file, argv0, args, env, cwd, stdio, input }: Invocation) {
+    if (process.platform !== 'linux') abandon('starts a program on a system other than Linux');
+    if (scope.gaveUp) abandon('starts a program after giving up');
+    if (mayHaveOutsideEffects() && isOnStrangeHost())
+      abandon('starts a program that may reach the disk or the sockets of another machine');
+    const { staging } = scope.files;
+    this.#scope = scope;
+    this.routes = routesOf(scope, stdio);
+    const words = wordsOf([file, ...args]) ?? abandon('starts a program with too many arguments');
+    const request = (this.#request = {
+      file,
+      argv0,
+      args,
+      env,
+      input,
+      cwd: cwd == null || cwd === '' ? '.' : pathArgument(cwd),
+      words: [...words].filter(couldBePath),
+      inheritsStdin: typeof this.routes[0] === 'object' && 'inherits' in this.routes[0],
+    });
+    // A run cannot be the trial if it may act, or if the tracer's warnings would go unseen.
+    const needsTrial = mayHaveOutsideEffects() || this.stdio[2] !== 'pipe';
+    const privilege = needsTrial ? privilegeToWatch(() => staging.newPath()) : presumedPrivilege();
+    if (privilege && scope.files.programs.length === 0 && overhead.declines(scope.options.task))
+      abandon('starts programs that take less time than their sandbox');
+    this.#beganMs = privilege && wallClock();
+    const folder = (this.folder = staging.newPath());
+    this.sandbox = privilege
+      ? new WatchedSandbox(scope, folder, request, privilege)
+      : unwatchedSandbox(scope, folder, request);
+    if (request.inheritsStdin) {
+      disk.writeFileSync(`${folder}.stdin`, '\n');
+      this.#stdin = disk.openSync(`${folder}.stdin`, 'r');
+    }
+  }
+
+  /** What the program is really given. Its stderr is always read, since it tells how the program failed. */
+  get stdio(): ('pipe' | 'ignore' | number)[] {
+    return this.routes.map((route, index) => {
+      if (typeof route === 'string') return index === 2 ? 'pipe' : route;
+      if ('fd' in route) return route.fd;
+      return index === 0 ? (this.#stdin ?? 'ignore') : 'pipe';
+    });
+  }
+
+  /** Whether the run has left no trace outside the sandbox, so that it can be repeated. */
+  get isRepeatable(): boolean {
+    return (
+      this.sandbox.isRepeatable && !this.routes.some((route) => typeof route === 'object' && 'fd' in route)
+    );
+  }
+
+  /** The program's output with the real names in place of the private ones. */
+  restoreNames(output: Buffer): Buffer {
+    if (!output.includes(this.folder)) return output;
+    if (output.includes(MARKER)) abandon('starts a program that prints its environment');
+    if (!this.sandbox.showsFolder) return output;
+    return Buffer.from(output.toString('latin1').replaceAll(`${this.folder}/`, '/'), 'latin1');
+  }
+
+  /** Gives up if restored output still shows that the program did not run in the real directory. */
+  checkOutput(output: Buffer): void {
+    if (output.includes(this.folder)) abandon('starts a program that prints its private directory');
+  }
+
+  /** Prints what the program wrote to stream `index`, if that is one of ours. */
+  forward(index: number, output: Buffer): void {
+    const route = this.routes[index];
+    if (typeof route === 'string' || !('inherits' in route) || route.inherits === 0 || output.length === 0)
+      return;
+    if (process.getBuiltinModule('node:tty').isatty(route.inherits))
+      abandon('starts a program that prints to the terminal');
+    const other = this.routes[3 - index];
+    if (
+      this.#printedFrom.add(index).size > 1 &&
+      typeof other === 'object' &&
+      'inherits' in other &&
+      isSameFile(route.inherits, other.inherits)
+    ) {
+      abandon('starts a program whose stdout and stderr go to one place');
+    }
+    writeStandardStream(route.inherits, output);
+  }
+
+  /** Takes over what the program did to files, unless the real run may differ. Gives the program's status. */
+  accept(ending: number | null, stderr: Buffer): number {
+    if (ending === null) abandon('starts a program that does not come to its end');
+    if (this.#stdin !== undefined && disk.readSync(this.#stdin, Buffer.alloc(1)) === 0)
+      abandon('starts a program that reads stdin');
+    for (const route of this.routes) {
+      const file =
+        typeof route === 'object' && 'fd' in route ? this.#scope.descriptors.get(route.fd).copy : undefined;
+      if (file && contentIncludes([{ file, size: disk.lstatSync(file).size }], this.folder)) {
+        abandon('starts a program that prints its private directory');
+      }
+    }
+    const status = this.sandbox.takeChanges(ending, stderr);
+    const words = this.#request.words.filter((word) => !word.includes('/'));
+    this.#scope.files.programs.push({ words, searchPath: this.#request.env.PATH ?? '', status });
+    this.#tracedMs = this.sandbox.tracedMs ?? 0;
+    this.#isAccepted = true;
+    return status;
+  }
+
+  dispose(): void {
+    if (this.#stdin !== undefined) disk.closeSync(this.#stdin);
+    if (!this.#isAccepted) stopPrograms(this.folder);
+    this.sandbox.dispose?.();
+    removeFolder(this.folder);
+    if (this.#isAccepted && this.#beganMs) overhead.noteRun(wallClock() - this.#beganMs, this.#tracedMs);
+  }
+}

@@ -1,0 +1,117 @@
+// Where programs cannot be watched, all that one does is an outside effect.
+import { resolve } from 'node:path';
+import { abandon } from '../io/abandon.js';
+import { outsideEffect } from '../io/turn.js';
+import { exists } from '../files/calls/reading.js';
+import type { Scope } from '../files/calls/scope.js';
+import { disk, isWithin } from '../files/store/disk.js';
+import { childOf } from '../files/store/resolve.js';
+import { harvest, unmetNeeds } from './harvest.js';
+import { Mirror, type Need } from './mirror.js';
+import { findPrograms, MARKER } from './processes.js';
+import { type Command, Lessons, type Request, type Sandbox } from './sandbox.js';
+import { couldBePath, prefixPaths } from './words.js';
+
+const lessons = new Lessons<Need>();
+
+/** The paths in variables, alone or in lists such as `PATH`, that lie in `folder`. */
+function pathsWithin(folder: string, env: Command['env']): string[] {
+  const parts = Object.entries(env).flatMap(([name, value = '']) =>
+    /^(OLD)?PWD$/.test(name) ? [] : value.split(':'),
+  );
+  return folder === '/'
+    ? []
+    : [...new Set(parts)].filter((part) => couldBePath(part) && isWithin(part, folder));
+}
+
+/** A copy of the files that the program is expected to use, in which it runs. */
+class MirrorSandbox implements Sandbox {
+  readonly command: Command;
+  readonly showsFolder = true;
+  /** A program that has not found its files has failed. */
+  readonly isRepeatable = true;
+  readonly #mirror: Mirror;
+
+  constructor(
+    scope: Scope,
+    root: string,
+    private readonly request: Request,
+  ) {
+    const mirror = (this.#mirror = new Mirror(scope, root));
+    const home = scope.options.cwd();
+    const cwd = mirror.enter(home, request.cwd);
+    const declared = scope.options.declared.map(({ path }) => path).filter((path) => path.startsWith('/'));
+    const redirected = new Set(declared);
+    for (const word of request.words) {
+      if (/^(~|\$HOME)(\/|$)/.test(word)) abandon('starts a program that names the home directory');
+      if (word.startsWith('/') && mirror.isShared(word)) continue;
+      mirror.place(cwd, word, 'named');
+      if (word.startsWith('/')) redirected.add(word);
+    }
+    const inherited = pathsWithin(home, request.env);
+    for (const path of inherited) mirror.place(cwd, path, 'named');
+    for (const [path, need] of lessons.of(request)) mirror.place('/', path, need);
+    mirror.arm();
+    mirror.refuseAbsoluteNames((path) => request.input?.includes(path) === true);
+
+    // After a chdir PWD names another directory, and a shell only looks at it to discard it.
+    const isHere = (path: string): boolean =>
+      path === cwd || (disk.existsSync(path) && disk.realpathSync(path) === cwd);
+    const variables = Object.entries(request.env).map(([name, value = '']): [string, string] => {
+      const paths = name === 'PWD' ? [value].filter(isHere) : [...declared, ...inherited];
+      return [name, prefixPaths(value, new Set(paths), root)];
+    });
+    const env = scope.files.observer.ground.environmentFor(request.words, Object.fromEntries(variables));
+    const [file, ...args] = [request.file, ...request.args].map((text) =>
+      prefixPaths(text, redirected, root),
+    );
+    this.command = { file, argv0: request.argv0, args, cwd: root + cwd, env: { ...env, [MARKER]: root } };
+  }
+
+  wasSufficient(): boolean {
+    const unmet = unmetNeeds(this.#mirror);
+    lessons.add(this.request, unmet);
+    return unmet.size === 0;
+  }
+
+  takeChanges(status: number, stderr: Buffer): number {
+    if ((status !== 0 && stderr.length > 0) || stderr.includes('/dev/std'))
+      abandon('starts a program that reports an error');
+    if (findPrograms(this.#mirror.root).size > 0) abandon('starts a program that leaves another running');
+    harvest(this.#mirror);
+    return status;
+  }
+}
+
+/** Whether the real disk has all that the call has declared or written, and no output must be kept from it. */
+function needsNoCopy({ files, options }: Scope): boolean {
+  const { ground } = files.observer;
+  if (!ground.isLocal || files.revision > 0) return false;
+  const pending = [...ground.overlay.keys()];
+  return options.declared.every(
+    ({ path, direction }) =>
+      direction === 'in' && !pending.some((other) => isWithin(other, resolve(options.cwd(), path))),
+  );
+}
+
+export function unwatchedSandbox(scope: Scope, folder: string, request: Request): Sandbox {
+  outsideEffect('starts a program, which cannot be watched on this machine');
+  if (!needsNoCopy(scope)) return new MirrorSandbox(scope, folder, request);
+  for (const { path } of scope.options.declared) observeTree(scope, path);
+  disk.mkdirSync(folder);
+  const cwd = request.cwd.startsWith('/') ? request.cwd : `${scope.options.cwd()}/${request.cwd}`;
+  return {
+    command: { ...request, cwd, env: { ...request.env, [MARKER]: folder } },
+    showsFolder: false,
+    isRepeatable: false,
+    wasSufficient: () => true,
+    takeChanges: (status) => status,
+  };
+}
+
+function observeTree(scope: Scope, spelling: string): void {
+  if (!exists(scope, spelling)) return;
+  const { path, kind } = scope.find(spelling);
+  if (kind === 'file') scope.files.content(path);
+  else for (const name of scope.files.list(path)) observeTree(scope, childOf(path, name));
+}

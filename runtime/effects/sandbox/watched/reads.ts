@@ -1,0 +1,151 @@
+// What a watched program has read becomes what its call relies on.
+import { dirname } from 'node:path';
+import { abandon } from '../../io/abandon.js';
+import type { Scope } from '../../files/calls/scope.js';
+import { chunksOf, sameContent } from '../../files/store/content.js';
+import { isWithin, lookAgainAt, lstatIfPresent } from '../../files/store/disk.js';
+import { SYSTEM_FOLDER } from '../../files/store/ground.js';
+import type { Declared, Kind } from '../../files/types.js';
+import type { Layer, Need } from './layer.js';
+
+/** A time since then is a reading of the clock, of which only the order counts. */
+const RUN_START_MS = Date.now() - process.uptime() * 1000;
+
+export class Reads {
+  readonly #scope: Scope;
+  readonly #layer: Layer;
+  readonly #isMapped: boolean;
+  /** What the task, or another of its programs, has changed while this one ran. */
+  readonly #changed: ReadonlySet<string>;
+  readonly #ownAtStart: ReadonlySet<string>;
+  readonly #done = new Set<string>();
+  /** The times of the files that were seen. Those that are not on the disk yet have none. */
+  readonly #times = new Map<string, number | undefined>();
+  /** Many tools look at a file before they replace it. If it is an `@out` file, its old size is taken not to matter. */
+  readonly #outputs = new Set<string>();
+  #declared: Declared[] | undefined;
+  #hasSeenOwn = false;
+
+  constructor(scope: Scope, layer: Layer, revision: number, isMapped: boolean) {
+    this.#scope = scope;
+    this.#layer = layer;
+    this.#isMapped = isMapped;
+    this.#changed = scope.files.changedSince(revision);
+    this.#ownAtStart = new Set(scope.files.ownPaths());
+  }
+
+  kind(path: string): Kind {
+    const kind = this.#scope.files.kind(path);
+    if (this.#changed.has(path)) changed(path);
+    if (!this.#scope.files.own(path) && this.#isFirst(`kind ${path}`) && !this.#layer.showed(path, 'entry'))
+      changed(path);
+    return kind;
+  }
+
+  linkTarget(path: string): string {
+    const target = this.#scope.files.linkTarget(path);
+    if (target === '') return target;
+    if (this.#changed.has(path)) changed(path);
+    if (!this.#scope.files.own(path) && this.#isFirst(`link ${path}`) && !this.#stillShows(path, 'entry'))
+      changed(path);
+    return target;
+  }
+
+  list(path: string): void {
+    if (!this.#isFirst(`list ${path}`)) return;
+    this.#scope.files.list(path);
+    if ([...this.#changed].some((other) => dirname(other) === path)) changed(path);
+    const own = this.#scope.files.own(path);
+    if (!(own?.kind === 'dir' && !own.keeps) && !this.#stillShows(path, 'listing')) changed(path);
+  }
+
+  /** A trace does not tell which details of a file were used, so all are taken to count. */
+  file(path: string, isRead: boolean): void {
+    const { files } = this.#scope;
+    const { observer } = files;
+    if (files.own(path)) {
+      if (this.#changed.has(path)) changed(path);
+      this.#hasSeenOwn ||= this.#ownAtStart.has(path);
+      return;
+    }
+    if (!this.#isFirst(`${isRead} ${path}`)) return;
+    const copy = this.#layer.copies.get(path);
+    const time = copy ? copy.mtimeMs : (observer.ground.ask('stat:mtimeMs', path) as number | undefined);
+    const isOld = time !== undefined && time < RUN_START_MS;
+    if (!isRead && this.#isOutput(path) && observer.ground.ask('size', path) !== 0) this.#outputs.add(path);
+    else if (isRead || !isOld) this.#content(path);
+    else files.size(path);
+    const mode = files.modeBits(path);
+    if (copy && copy.mode !== mode) changed(path);
+    if (isOld && observer.ask('stat:mtimeMs', path) !== time) changed(path);
+    this.#times.set(path, time);
+    const real = this.#isMapped && !copy && !SYSTEM_FOLDER.test(path) ? lstatIfPresent(path) : undefined;
+    if (real && (real.uid !== process.geteuid!() || real.gid !== process.getegid!()))
+      abandon(`starts a program that uses ${path}, whose owner it would not see`);
+    if (!this.#stillShows(path, 'entry')) changed(path);
+  }
+
+  /** The kernel opens the interpreter of a script by itself. */
+  interpreterOf(path: string): string | undefined {
+    if (!this.#isFirst(`run ${path}`)) return undefined;
+    const { files } = this.#scope;
+    if (files.modeBits(path) & 0o6000) abandon(`starts ${path}, which runs as another user`);
+    for (const chunk of chunksOf(files.content(path)))
+      return /^#![ \t]*(\/\S+)/.exec(Buffer.from(chunk.subarray(0, 256)).toString())?.[1];
+    return undefined;
+  }
+
+  /** The program may have left an output alone for what it was. */
+  settleOutputs(): void {
+    for (const path of this.#outputs) {
+      if (this.#scope.files.own(path)) continue;
+      this.#content(path);
+      if (!this.#stillShows(path, 'entry')) changed(path);
+    }
+  }
+
+  /** The program may have compared the files' times. With `isExact`, it may have copied one. */
+  settleTimes(isExact: boolean): void {
+    const { observer } = this.#scope.files;
+    if (isExact && this.#hasSeenOwn) abandon('starts a program that copies the time of a new file');
+    const sorted = [...this.#times].sort(
+      ([a, timeOfA = Infinity], [b, timeOfB = Infinity]) =>
+        timeOfA - timeOfB || this.#layer.compareAges(a, b),
+    );
+    for (const [index, [path, time = Infinity]] of sorted.entries()) {
+      if (time < RUN_START_MS) continue;
+      if (isExact && observer.ask('stat:mtimeMs', path) !== time) changed(path);
+      if (index > 0 && observer.ask(`after:${sorted[index - 1][0]}`, path) !== true) changed(path);
+    }
+  }
+
+  /** Comes last, and looks afresh, since the real thing may change until it has been observed. */
+  #stillShows(path: string, need: Need): boolean {
+    lookAgainAt(path);
+    return this.#layer.showed(path, need);
+  }
+
+  #content(path: string): void {
+    const content = this.#scope.files.content(path);
+    const copy = this.#layer.copies.get(path);
+    if (copy && !sameContent(content, copy.content)) changed(path);
+  }
+
+  #isOutput(path: string): boolean {
+    const { options } = this.#scope;
+    this.#declared ??= options.declared.flatMap((tag) => {
+      const resolved = this.#layer.resolve(options.cwd(), tag.path, true);
+      return resolved === undefined ? [] : { ...tag, path: resolved };
+    });
+    const tags = this.#declared.filter((tag) => isWithin(path, tag.path));
+    return tags.length > 0 && tags.every(({ direction }) => direction === 'out');
+  }
+
+  #isFirst(key: string): boolean {
+    return this.#done.size < this.#done.add(key).size;
+  }
+}
+
+export function changed(path: string): never {
+  abandon(`starts a program that uses ${path} while it changes`);
+}

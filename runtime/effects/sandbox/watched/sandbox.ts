@@ -1,0 +1,124 @@
+import { abandon } from '../../io/abandon.js';
+import { mayHaveOutsideEffects, outsideEffect, requirePermit } from '../../io/turn.js';
+import type { Scope } from '../../files/calls/scope.js';
+import { disk } from '../../files/store/disk.js';
+import { type Command, Lessons, type Request, type Sandbox } from '../sandbox.js';
+import { Layer, type Need } from './layer.js';
+import { Mounts } from './mounts.js';
+import { isolate, notePassedTrial, type Privilege, privilegeToWatch, traceIn } from './namespace.js';
+import { unmetNeeds } from './needs.js';
+import { Reads } from './reads.js';
+import { Replay } from './replay.js';
+import type { Access, Trace } from './trace.js';
+
+const lessons = new Lessons<Need>();
+/** Where programs have been found to write, such as a cache in the home directory. */
+const writtenFolders = new Set<string>();
+
+/** A mount namespace, in which the program sees every file at its real path, and a trace of all that it does. */
+export class WatchedSandbox implements Sandbox {
+  readonly command: Command;
+  readonly showsFolder = false;
+  readonly #mounts: Mounts;
+  readonly #layer: Layer;
+  readonly #cwd: string;
+  readonly #revision: number;
+  readonly #isOpen = mayHaveOutsideEffects();
+  #trace: Trace | undefined;
+
+  constructor(
+    private readonly scope: Scope,
+    private readonly folder: string,
+    private readonly request: Request,
+    private readonly privilege: Privilege,
+  ) {
+    const { files, options } = scope;
+    const { ground } = files.observer;
+    const { file, argv0, env, words } = request;
+    if (file !== argv0 || /=|^-?$/.test(file) || '' in env) abandon('starts a program under an unusual name');
+    if (files.hasSetTimes) abandon('starts a program after another has set the times of files');
+    this.#mounts = new Mounts(folder);
+    const layer = (this.#layer = new Layer(scope, folder, this.#mounts));
+    const home = options.cwd();
+    const cwd = (this.#cwd =
+      layer.resolve(home, request.cwd, true) ?? abandon(`starts a program in ${request.cwd}`));
+    // A program that has acted cannot be started again, so it gets room wherever it is likely to write.
+    const likely = this.#isOpen ? ['/tmp', '/dev/shm', env.HOME] : [];
+    for (const path of [cwd, env.TMPDIR ?? '/tmp', ...likely, ...writtenFolders])
+      if (path?.startsWith('/')) layer.add('/', path, 'room');
+    layer.addVersions();
+    layer.add(home, request.cwd, 'entry');
+    for (const { path, direction } of options.declared) {
+      if (direction !== 'in') layer.add(home, path, 'room');
+      if (direction !== 'out') layer.add(home, path, 'listing', true);
+    }
+    for (const word of words) layer.add(cwd, word, 'entry');
+    for (const [path, need] of lessons.of(request)) layer.add('/', path, need);
+    layer.seal();
+    this.#revision = files.revision;
+    const command = { ...request, cwd, env: ground.environmentFor(words, env) };
+    this.command = isolate(command, folder, this.#mounts, privilege, this.#isOpen, layer.removed);
+  }
+
+  get isRepeatable(): boolean {
+    const { outside, accesses } = this.#read();
+    const usesDevice = ({ path, action }: Access): boolean =>
+      action === 'update' && /^\/dev\/(?!null|tty$)/.test(path);
+    return !this.#isOpen || (outside === undefined && !accesses.some(usesDevice));
+  }
+
+  wasSufficient(): boolean {
+    const needs = unmetNeeds(this.scope.files, this.#layer, this.#read(), writtenFolders);
+    for (const [path, need] of needs) if (need === 'room') writtenFolders.add(path);
+    lessons.add(this.request, needs);
+    return needs.size === 0;
+  }
+
+  get tracedMs(): number {
+    return disk.lstatSync(`${this.folder}/trace`).mtimeMs - this.#layer.startedMs;
+  }
+
+  takeChanges(_status: number, stderr: Buffer): number {
+    const { scope, request } = this;
+    const trace = this.#read();
+    if (trace.status !== undefined && stderr.length === 0) notePassedTrial(this.privilege);
+    this.#confirmPrivilege();
+    const isMapped = this.privilege === 'mapped';
+    if (trace.unsupported !== undefined) abandon(`starts a program that ${trace.unsupported}`);
+    if (trace.readsGroups && isMapped && process.getgroups!().some((id) => id !== process.getegid!()))
+      abandon('starts a program that asks for its groups');
+    if (trace.status === undefined) abandon('starts a program that does not come to its end');
+    const reads = new Reads(scope, this.#layer, this.#revision, isMapped);
+    new Replay({
+      scope,
+      mounts: this.#mounts,
+      layer: this.#layer,
+      reads,
+      trace,
+      inheritsStdin: request.inheritsStdin,
+      toleratesOrder: !this.isRepeatable || (this.#isOpen && !scope.files.observer.ground.isLocal),
+    }).run();
+    return trace.status;
+  }
+
+  dispose(): void {
+    this.#mounts.unlock();
+  }
+
+  /** It is presumed only for a call that is ahead of its turn, which is then made again in its turn. */
+  #confirmPrivilege(): void {
+    if (privilegeToWatch(() => this.scope.files.staging.newPath()) !== this.privilege)
+      requirePermit('starts a program, which cannot be watched on this machine');
+  }
+
+  #read(): Trace {
+    if (this.#trace) return this.#trace;
+    const trace = traceIn(this.folder, this.#mounts, this.#cwd);
+    if (trace === undefined) {
+      this.#confirmPrivilege();
+      abandon('could not start a program');
+    }
+    if (trace.outside !== undefined) outsideEffect(`starts a program that ${trace.outside}`);
+    return (this.#trace = trace);
+  }
+}

@@ -1,0 +1,48 @@
+// Piscina is driven by its owner's event loop, and the main program blocks. So this thread owns the pool.
+import { parentPort, workerData } from 'node:worker_threads';
+import { answerQuestions } from '../effects/packages/pristine.js';
+import { Board, Role, Word, type Setup } from '../shared/board.js';
+import { Keeper, loadPiscina } from '../worker/keeper.js';
+
+/** The scout started with this thread, so it should be about this far behind at most. */
+const SECOND_CALL_PATIENCE_MS = 25;
+
+const setup = workerData as Setup;
+const board = new Board(setup, Role.Coordinator);
+
+process.on('uncaughtExceptionMonitor', (error) => board.breakDown(error));
+
+async function stopPrograms(folder: string): Promise<void> {
+  (await import('../effects/files/retire.js')).stopPrograms(folder);
+}
+
+/** A lone call runs in place. If it is also short, the process ends sooner for having no worker to stop. */
+function startWorkers(): Keeper {
+  loadPiscina();
+  const rings = board.get(Word.CoordinatorBell);
+  if (board.get(Word.Issued) < 2) board.sleep(Word.CoordinatorBell, rings, SECOND_CALL_PATIENCE_MS);
+  return new Keeper(board, new URL('job-entry.cjs', import.meta.url), stopPrograms);
+}
+
+const keeper = setup.workers > 0 ? startWorkers() : undefined;
+// This also keeps the thread alive, which an asynchronous wait does not.
+answerQuestions(parentPort!);
+
+let rest: NodeJS.Timeout | undefined;
+
+/** The main program only glances at the word, since a clock would cost it more than a tiny task does. */
+function timeRest(): void {
+  if (rest || board.get(Word.Rest) === 0) return;
+  rest = setTimeout(() => {
+    rest = undefined;
+    board.set(Word.Rest, 0);
+  }, board.get(Word.Rest));
+}
+
+if (setup.screen) (await import('../plugins/monitor/progress/line.js')).showProgress(board, setup.screen);
+for (;;) {
+  const rings = board.get(Word.CoordinatorBell);
+  keeper?.stopDoomed();
+  timeRest();
+  await board.sleepAsync(Word.CoordinatorBell, rings);
+}

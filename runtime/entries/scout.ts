@@ -1,0 +1,12 @@
+// The scout's thread. It is not in the pool, so that it starts while the pool does.
+import { workerData } from 'node:worker_threads';
+import { Scout } from '../scout/thread.js';
+import { Board, Role, type Setup } from '../shared/board.js';
+import { prepareThread } from '../effects/prepare.js';
+
+const setup = workerData as Setup;
+const scout = new Scout(new Board(setup, Role.Scout));
+// The scout may wait for nothing but a promise.
+setInterval(() => {}, 1 << 30);
+prepareThread(setup, 'scout');
+void scout.run();

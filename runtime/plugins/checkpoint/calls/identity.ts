@@ -1,0 +1,132 @@
+import { INLINE_BYTES, sizeOf } from '../../../effects/files/store/content.js';
+import { unusualSettings } from '../../../effects/io/node-settings.js';
+import type { Context, TaskCode, TaskInfo } from '../../../manifest.js';
+import { decodeInput } from '../../../values/codec/index.js';
+import type { Realm } from '../../../values/realm.js';
+import type { Board } from '../../../shared/board.js';
+import { Payload, type Slots } from '../../../shared/slots.js';
+import { digestOfBytes, digestOfData } from '../digest.js';
+import { Head } from '../store/segment.js';
+import type { Packages } from './packages.js';
+
+const SAMPLES = 64;
+/** Node reads these itself, for dates and for `Intl`. */
+const LOCALE = ['TZ', 'LANG', 'LC_ALL', 'LC_MESSAGES'];
+
+/** The same for all calls of a task. Another engine may round or format otherwise. */
+export function digestOfCode(code: TaskCode, taskModule: string, packages: Packages | undefined): string {
+  return digestOfData([
+    process.versions.node.split('.')[0],
+    code.digest,
+    code.packages.map((use) => packages!.digestOf(use)),
+    code.modules.map((module) => new URL(module, taskModule).href),
+  ]).toString('hex');
+}
+
+/** The input holds only the numbers of its classes, which an edit can give to others. */
+function describeClasses(objects: readonly object[], realm: Realm): unknown[] {
+  const prototypes = new Set(objects.map((object) => Reflect.getPrototypeOf(object)));
+  const described: unknown[] = [];
+  for (const prototype of prototypes) {
+    if (prototype === null || realm.classOf(prototype) === undefined) continue;
+    const base = Reflect.getPrototypeOf(prototype);
+    const members = Reflect.ownKeys(prototype).map(String);
+    described.push(
+      [prototype.constructor.name, base?.constructor.name],
+      members.filter((name) => !name.startsWith('$ss')),
+    );
+    prototypes.add(base);
+  }
+  return described;
+}
+
+/** The size of the typed arrays that a call reads. */
+export function arrayBytesOf(slots: Slots, call: number): number {
+  let bytes = 0;
+  for (const { pieces } of slots.plans(call)) for (const { length } of pieces) bytes += length;
+  return bytes;
+}
+
+/** What is known of a call before it runs: its code and its inputs. */
+export class Identity {
+  readonly context: Context | undefined;
+  /** The blocks in which it leaves the typed arrays that it changes. */
+  readonly targets: readonly Uint8Array[];
+  /** The contents of its typed arrays, which stay as they are until it has retired. */
+  readonly #contents: readonly (readonly Uint8Array[])[];
+  /** All the rest. */
+  readonly #base: Buffer;
+  #digest: Buffer | undefined;
+
+  constructor({ slots, arena }: Board, call: number, task: TaskInfo, code: string, realm: Realm) {
+    const plans = slots.plans(call);
+    const bytes = slots.read(call, Payload.Input);
+    let end = 0;
+    // Only the shape of the input is wanted, so its views may lie on any bytes that are apart.
+    const memoryFor = (_: number, length: number, whole: boolean): Uint8Array => {
+      const start = 8 * Math.ceil(end / 8 + 1);
+      end = start + length;
+      return whole ? Buffer.allocUnsafeSlow(length) : arena.view(start, length);
+    };
+    const { objects, spans } = decodeInput(bytes, realm, { memoryFor });
+    // Of the environment and the arguments, only what the call turns out to read may count.
+    const context = task.seesContext
+      ? (JSON.parse(slots.readText(call, Payload.Context)) as Context)
+      : undefined;
+    this.context = context;
+    this.#contents = plans.map(({ pieces }) => pieces.map(({ at, length }) => arena.view(at, length)));
+    this.targets = plans.flatMap(({ target }, i) =>
+      target === 0 ? [] : arena.view(target, spans[i].length),
+    );
+    const rest = JSON.stringify([
+      code,
+      bytes.length,
+      describeClasses(objects, realm),
+      plans.map(({ pieces, target }, i) => [
+        spans[i].length,
+        pieces.length > 0 || (target !== 0 && 'renamed'),
+        target !== 0,
+      ]),
+      context && [
+        context.cwd,
+        LOCALE.map((name) => context.env[name]),
+        ...(context.node ? unusualSettings(context.node) : []),
+        context.setUp.settings.flatMap((id) => task.code!.settings[id] ?? []),
+      ],
+    ]);
+    // Large bytes are hashed only once.
+    const base = [Buffer.from(rest), bytes];
+    this.#base = bytes.length > INLINE_BYTES ? digestOfBytes(base) : Buffer.concat(base);
+  }
+
+  get hasArrays(): boolean {
+    return this.#contents.length > 0;
+  }
+
+  /** The start of the key. It is cheap, and most calls without a record are found out by it. */
+  sketch(): Buffer {
+    const isLarge = sizeOf(this.#contents.flat()) > INLINE_BYTES;
+    const digest = isLarge ? digestOfBytes([this.#base, ...this.#contents.map(sample)]) : this.#whole();
+    return digest.subarray(0, Head.key);
+  }
+
+  key(): Buffer {
+    return Buffer.concat([this.sketch(), this.#whole()]);
+  }
+
+  #whole(): Buffer {
+    return (this.#digest ??= digestOfBytes([this.#base, ...this.#contents.flat()]));
+  }
+}
+
+/** Bytes at even distances, however the array is cut into pieces. An odd step meets every byte of a number. */
+function sample(pieces: readonly Uint8Array[]): Uint8Array {
+  const step = Math.floor(pieces.reduce((sum, { length }) => sum + length, 0) / SAMPLES) | 1;
+  const bytes: number[] = [];
+  let at = 0;
+  for (const piece of pieces) {
+    for (; at < piece.length; at += step) bytes.push(piece[at]);
+    at -= piece.length;
+  }
+  return Uint8Array.from(bytes);
+}

@@ -1,0 +1,69 @@
+// What can be known of the files of a program that the main thread starts.
+
+import children from 'node:child_process';
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { ORIGINAL } from '../../../effects/packages/pristine.js';
+import { descriptorOf, descriptors, locate, type Change } from './changes.js';
+
+type Callable = (this: unknown, ...args: unknown[]) => unknown;
+
+const WORD = /"([^"]*)"|'([^']*)'|([^\s<>|;&()]+)/.source;
+const WORDS = new RegExp(WORD, 'g');
+const REDIRECTIONS = new RegExp(`(>>?)\\s*(?:${WORD})`, 'g');
+const SHELL = /(^|\/)(ba|da|z|k)?sh$/;
+
+export interface Launch {
+  /** The paths that its command may name. */
+  readonly named: readonly string[];
+  /** Those that its output is sent to. */
+  readonly outputs: readonly Change[];
+}
+
+function describe(texts: unknown[], options: { cwd?: unknown; stdio?: unknown; shell?: unknown }): Launch {
+  const cwd = options.cwd instanceof URL ? fileURLToPath(options.cwd) : options.cwd;
+  const pathsOf = (word: string): string[] => locate(resolve(typeof cwd === 'string' ? cwd : '', word));
+  const words = texts.filter((text) => typeof text === 'string');
+  const script = options.shell || SHELL.test(words[0] ?? '') ? words.join(' ') : '';
+  const inScript = Array.from(script.matchAll(WORDS), (match) => match[1] ?? match[2] ?? match[3]);
+  const redirected = [...script.matchAll(REDIRECTIONS)].flatMap(([, sign, ...spellings]) =>
+    pathsOf(spellings.join('')).map((path): Change => [path, sign === '>' ? 'replaces' : 'adds']),
+  );
+  const streams = Array.isArray(options.stdio) ? (options.stdio as unknown[]) : [];
+  const inherited = streams.map((stream) => descriptors.get(descriptorOf(stream) ?? -1));
+  return {
+    named: [...words, ...inScript].filter((word) => /^[^\0\n]{1,255}$/.test(word)).flatMap(pathsOf),
+    outputs: [...redirected, ...inherited.filter((change) => change !== undefined)],
+  };
+}
+
+/** The mark keeps it from being taken for a patch of the program's, which workers would lack. */
+function replace(owner: object, name: string, wrapper: object): void {
+  Object.defineProperty(wrapper, ORIGINAL, { value: Reflect.get(owner, name) });
+  Reflect.set(owner, name, wrapper);
+}
+
+/** `begin` is called before each program starts, and what it gives after that program's end. */
+export function watchPrograms(begin: (describe: () => Launch) => () => void): void {
+  for (const name of ['spawnSync', 'execSync', 'execFileSync'] as const) {
+    const original = children[name] as Callable;
+    replace(children, name, (...args: unknown[]): unknown => {
+      const options = args.find((arg) => typeof arg === 'object' && arg !== null && !Array.isArray(arg));
+      const end = begin(() => describe(args.flat(), { shell: name === 'execSync', ...(options as object) }));
+      try {
+        return original(...args);
+      } finally {
+        end();
+      }
+    });
+  }
+  const { prototype } = children.ChildProcess;
+  const spawn = Reflect.get(prototype, 'spawn') as Callable;
+  replace(prototype, 'spawn', function (this: children.ChildProcess, options: { args?: unknown[] }) {
+    this.once(
+      'close',
+      begin(() => describe(options.args ?? [], options as object)),
+    );
+    return spawn.call(this, options);
+  });
+}

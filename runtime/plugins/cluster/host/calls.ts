@@ -1,0 +1,235 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { removeFolder } from '../../../effects/files/store/staging.js';
+import { now, Word, WorkerWord, type Board } from '../../../shared/board.js';
+import { Feed } from '../../../shared/feed.js';
+import type { Keeper } from '../../../worker/keeper.js';
+import { Field, Payload, State, WINDOW } from '../../../shared/slots.js';
+import { abandonment, LARGEST_BODY_BYTES, type Order, type Ticket, type Urge } from '../messages.js';
+import { messageOf } from '../problem.js';
+import { load, Packer, type Holdings } from './loading.js';
+import type { Files, FromSession } from './talk.js';
+import { Urgency } from './urgency.js';
+
+type News = 'started' | 'suspended' | 'printed';
+
+interface Running extends Holdings {
+  readonly ticket: Ticket;
+  readonly call: number;
+  /** Its place in the board's queue. */
+  readonly place: number;
+  /** What the master has yet to hear of. */
+  readonly news: Set<News>;
+  closedAt?: number;
+  urgency?: Urgency;
+}
+
+/** A closed call that ends by itself within this time saves its thread a restart. */
+const GRACE_MS = 30;
+const POLL_MS = 10;
+/** Orders past these wait unread, so that their arrays take no shared memory yet. */
+const LOADED_BYTES = 256 << 20;
+
+/** The calls of one run on this worker's board. */
+export class Calls {
+  readonly #board: Board;
+  readonly #keeper: Keeper;
+  readonly #send: (message: FromSession) => void;
+  readonly #folder: string;
+  /** A slot's next call has a number that is a window higher. */
+  readonly #free = Array.from({ length: WINDOW }, (_, index) => index);
+  readonly #waiting = new Map<Ticket, { order: Order; files: Files }>();
+  readonly #byTicket = new Map<Ticket, Running>();
+  readonly #byCall = new Map<number, Running>();
+  /** Those that are looked at between the bells. */
+  readonly #watched = new Set<Running>();
+  /** Taken back, but still in the queue. */
+  readonly #withdrawn: Running[] = [];
+  readonly #heard: number[];
+  #files = 0;
+
+  /** `folder` takes new objects, until the cache does. */
+  constructor(board: Board, keeper: Keeper, folder: string, send: (message: FromSession) => void) {
+    this.#board = board;
+    this.#keeper = keeper;
+    this.#folder = folder;
+    this.#send = send;
+    this.#heard = Array.from({ length: board.setup.workers }, () => 0);
+    mkdirSync(folder);
+    void this.#serve();
+  }
+
+  ticketOf(call: number): Ticket | undefined {
+    return this.#byCall.get(call)?.ticket;
+  }
+
+  start(order: Order, files: Files): void {
+    this.#waiting.set(order.ticket, { order, files });
+    this.#loadWaiting();
+  }
+
+  /** Gives false if the call has started. */
+  recall(ticket: Ticket): boolean {
+    const running = this.#byTicket.get(ticket);
+    if (running && this.#board.slots.changeState(running.call, State.Ready, State.Void)) {
+      this.#forget(running);
+      this.#withdrawn.push(running);
+    } else if (!this.#waiting.delete(ticket)) return false;
+    this.#send({ kind: 'returned', ticket });
+    return true;
+  }
+
+  close(ticket: Ticket): void {
+    const running = this.#byTicket.get(ticket);
+    if (this.recall(ticket) || running === undefined) return;
+    running.closedAt = now();
+    this.#watch(running);
+  }
+
+  urge({ ticket, follows, mayYield }: Urge): void {
+    const waiting = this.#waiting.get(ticket);
+    if (waiting && this.#free.length > 0 && this.#waiting.delete(ticket))
+      this.#load(waiting.order, waiting.files);
+    const running = this.#byTicket.get(ticket);
+    if (running === undefined) return;
+    // As in `recall`, its first place in the queue is passed over.
+    if (this.#board.slots.changeState(running.call, State.Ready, State.Waiting))
+      this.#board.enqueue(running.call, true);
+    running.urgency = new Urgency(this.#board, mayYield);
+    this.#watch(running, follows ? 'printed' : undefined);
+  }
+
+  #watch(running: Running, news?: News): void {
+    if (news) running.news.add(news);
+    this.#watched.add(running);
+    this.#board.ring(Word.MainBell);
+  }
+
+  #loadWaiting(): void {
+    const board = this.#board;
+    for (const { order, files } of this.#waiting.values()) {
+      const isFed = this.#byCall.size >= board.setup.workers && board.arena.liveBytes > LOADED_BYTES;
+      if (isFed || this.#free.length === 0) return;
+      this.#waiting.delete(order.ticket);
+      this.#load(order, files);
+    }
+  }
+
+  #load(order: Order, files: Files): void {
+    const board = this.#board;
+    const { ticket } = order;
+    const call = this.#free.shift()!;
+    const running: Running = {
+      ticket,
+      call,
+      place: board.get(Word.FreshTail),
+      blocks: [],
+      targets: [],
+      news: new Set(),
+    };
+    try {
+      load(board, call, order, files, running);
+    } catch (error) {
+      this.#send(
+        abandonment(
+          ticket,
+          `could not be set up on its worker (${messageOf(error) || 'too little shared memory'})`,
+        ),
+      );
+      this.#forget(running);
+      return void this.#free.push(call + WINDOW);
+    }
+    this.#byTicket.set(ticket, running);
+    this.#byCall.set(call, running);
+    const { timeoutMs, isAsync } = board.setup.manifest.tasks[order.task];
+    if (timeoutMs !== undefined) this.#watch(running, 'started');
+    if (isAsync) this.#watch(running, 'suspended');
+    board.enqueue(call, false);
+  }
+
+  async #serve(): Promise<never> {
+    const board = this.#board;
+    for (;;) {
+      const rings = board.get(Word.MainBell);
+      for (const running of this.#watched) this.#look(running);
+      for (let worker = 0; worker < this.#heard.length; worker++) {
+        while (this.#heard[worker] !== board.getOf(worker, WorkerWord.FinishedCount))
+          this.#report(this.#byCall.get(board.finishedBy(worker, this.#heard[worker]++))!);
+      }
+      const passed = board.get(Word.FreshHead);
+      while (this.#withdrawn[0]?.place < passed) this.#free.push(this.#withdrawn.shift()!.call + WINDOW);
+      this.#loadWaiting();
+      await board.sleepAsync(Word.MainBell, rings, this.#watched.size > 0 ? POLL_MS : Infinity);
+    }
+  }
+
+  #look(running: Running): void {
+    const board = this.#board;
+    const { slots } = board;
+    const { call, ticket, news, closedAt } = running;
+    const state = slots.state(call);
+    if (state === State.Ready && running.urgency) this.#makeRoom(running, running.urgency);
+    if (state !== State.Running && state !== State.Suspended) return;
+    if (closedAt !== undefined) {
+      if (now() - closedAt < GRACE_MS) return;
+      board.doom(call);
+      return this.#keeper.stopDoomed();
+    }
+    if (slots.started(call) > 0 && news.delete('started')) this.#send({ kind: 'started', ticket });
+    if (state === State.Suspended && news.delete('suspended')) {
+      const earlyOutput = slots.read(call, Payload.EarlyOutput).slice();
+      if (earlyOutput.length <= LARGEST_BODY_BYTES) this.#send({ kind: 'suspended', ticket, earlyOutput });
+    }
+    const entries = news.has('printed')
+      ? new Feed(board.setup.feeds, slots.get(call, Field.Worker)).take(call)
+      : [];
+    if (entries.length > 0) this.#send({ kind: 'printed', ticket, entries });
+    if (news.size === 0) this.#watched.delete(running);
+  }
+
+  #makeRoom({ ticket }: Running, urgency: Urgency): void {
+    if (urgency.areAllIdle()) return this.#send({ kind: 'yielded', ticket });
+    const victim = this.#byCall.get(urgency.victim() ?? -1);
+    if (victim) this.close(victim.ticket);
+  }
+
+  #report(running: Running): void {
+    const board = this.#board;
+    const { slots } = board;
+    const { call, ticket, closedAt } = running;
+    const packer = new Packer(() => `${this.#folder}/${this.#files++}`);
+    try {
+      if (closedAt !== undefined) this.#send({ kind: 'returned', ticket });
+      else {
+        const body = packer.pack(board, call, running);
+        const times = {
+          thread: slots.get(call, Field.Worker),
+          started: slots.started(call),
+          ended: slots.ended(call),
+        };
+        this.#send({
+          kind: 'report',
+          ticket,
+          state: slots.state(call),
+          ...times,
+          body,
+          made: [...packer.made.values()],
+        });
+      }
+    } catch (error) {
+      for (const { file } of packer.made.values()) rmSync(file, { force: true });
+      this.#send(abandonment(ticket, `made results that its worker could not keep (${messageOf(error)})`));
+    }
+    if (slots.has(call, Payload.Context)) removeFolder(board.folderOf(call));
+    this.#forget(running);
+    this.#free.push(call + WINDOW);
+  }
+
+  #forget(running: Running): void {
+    const { slots, arena } = this.#board;
+    for (const { at, length } of running.blocks) arena.free(at, length);
+    slots.clear(running.call);
+    this.#byTicket.delete(running.ticket);
+    this.#byCall.delete(running.call);
+    this.#watched.delete(running);
+  }
+}

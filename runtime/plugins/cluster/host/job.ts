@@ -1,0 +1,71 @@
+// What piscina runs on each thread of a remote worker.
+import { Socket } from 'node:dgram';
+import { Server } from 'node:net';
+import { Witness } from '../../checkpoint/witness.js';
+import type { GroundMaker } from '../../../effects/files/store/ground.js';
+import { markRemote } from '../../../effects/io/native.js';
+import { refuse } from '../../../effects/io/refuse.js';
+import { Board } from '../../../shared/board.js';
+import { prepareThread } from '../../../effects/prepare.js';
+import { Payload } from '../../../shared/slots.js';
+import { Worker } from '../../../worker/thread.js';
+import { DisguisedApi } from '../code/disguise.js';
+import { Environment } from './environment.js';
+import { RemoteGround } from './ground.js';
+import { Line } from './line.js';
+import { refuseThisHost } from './locality.js';
+import { showMachine } from './machine.js';
+import type { GuestSetup, Knowledge } from './talk.js';
+
+/** Shows a task the master's files and environment. */
+class RemoteApi extends DisguisedApi {
+  readonly witness: Witness | undefined;
+  readonly #board: Board;
+  readonly #line: Line;
+  readonly #environment: Environment;
+  #contextText = '';
+
+  constructor(board: Board, line: Line) {
+    const { root, basics, hasCheckpoint } = board.setup as GuestSetup;
+    super(root);
+    this.witness = hasCheckpoint ? new Witness(board.slots) : undefined;
+    this.#board = board;
+    this.#line = line;
+    this.#environment = new Environment(line, basics);
+  }
+
+  override groundFor(call: number): GroundMaker {
+    return (umask) =>
+      new RemoteGround(
+        this.#line,
+        this.root,
+        this.#board.slots.readData<Knowledge>(call, Payload.Hints)!,
+        umask,
+      );
+  }
+
+  override enter(contextText: string): string {
+    if (contextText !== this.#contextText)
+      this.#environment.reset((JSON.parse(contextText) as { environment: string }).environment);
+    this.#contextText = contextText;
+    return super.enter(contextText);
+  }
+}
+
+export default function job({ setup, thread }: { setup: GuestSetup; thread: number }): Promise<never> {
+  const board = new Board(setup, thread);
+  const worker = new Worker(board, thread);
+  const line = new Line(board, thread);
+  // The process keeps the master's time zone, even if the task must not see a variable for it.
+  if (setup.basics.TZ === undefined) delete process.env.TZ;
+  prepareThread(setup, 'worker');
+  refuseThisHost();
+  markRemote();
+  showMachine(setup.machine);
+  // These would answer for this machine, and nothing checks them at retirement.
+  refuse(process, ['umask'], 'reads the umask');
+  refuse(process, ['kill'], 'sends a signal');
+  refuse(Server.prototype, ['listen'], 'listens on a port');
+  refuse(Socket.prototype, ['bind', 'connect', 'send'], 'uses UDP');
+  return worker.run(new RemoteApi(board, line));
+}

@@ -1,0 +1,38 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { availableParallelism, totalmem } from 'node:os';
+import { pathToFileURL } from 'node:url';
+import type { HostFacts } from './roster.js';
+
+const require = createRequire(import.meta.url);
+const PACKAGE_FILE = pathToFileURL(require.resolve('superscalar/package.json'));
+/** Between them, these hold all that a master and a worker must agree on. */
+const AGREED = ['master/thread.js', 'host/session.js', 'host/job.js'];
+
+export function clusterFile(name: string): URL {
+  return new URL(`dist/runtime/plugins/cluster/${name}`, PACKAGE_FILE);
+}
+
+/** Tells one build of our package from another. */
+export function ownVersion(): string {
+  const sum = createHash('sha256');
+  for (const name of AGREED) sum.update(readFileSync(clusterFile(name)));
+  return `${(require('superscalar/package.json') as { version: string }).version}+${sum.digest('hex').slice(0, 8)}`;
+}
+
+export function ownTimeZone(): string {
+  return Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
+
+export function ownLibc(): string {
+  if (process.platform !== 'linux') return process.platform;
+  return readFileSync('/proc/self/maps', 'utf8').includes('ld-musl') ? 'musl' : 'glibc';
+}
+
+export function ownFacts(name: string, slots: number, tags: readonly string[]): HostFacts {
+  const bytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  const { platform, arch, versions } = process;
+  const memoryGb = Math.round(bytes / 1e8) / 10;
+  return { name, cores: availableParallelism(), slots, memoryGb, platform, arch, node: versions.node, tags };
+}

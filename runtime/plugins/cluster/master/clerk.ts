@@ -1,0 +1,32 @@
+import type { Worker } from 'node:worker_threads';
+import { Catalogue } from '../../checkpoint/store/catalogue.js';
+import type { Finding, OutsideReads } from '../../checkpoint/worker.js';
+import type { Setup } from '../../../shared/board.js';
+import { clusterFile } from '../identity.js';
+import { startThread } from '../../../shared/start.js';
+
+export type Request =
+  | { readonly kind: 'look up'; readonly call: number; readonly isInTurn: boolean }
+  | { readonly kind: 'record'; readonly call: number; readonly reads: OutsideReads };
+
+/** Keeps the checkpoint for remote calls. That takes the program's classes and much hashing, so it has a thread. */
+export class Clerk {
+  /** Whether an earlier run has left anything to look up. */
+  readonly hasRecords: boolean;
+  readonly #thread: Worker;
+  readonly #waiting: ((finding: Finding) => void)[] = [];
+
+  constructor(setup: Setup) {
+    this.hasRecords = new Catalogue(setup.checkpoint!.catalogue).count > 0;
+    this.#thread = startThread(clusterFile('master/clerk-thread.js'), {
+      workerData: setup,
+    });
+    this.#thread.on('message', (finding: Finding) => this.#waiting.shift()!(finding));
+  }
+
+  /** Requests are served in their order. */
+  ask(request: Request): Promise<Finding> {
+    this.#thread.postMessage(request);
+    return new Promise((resolve) => this.#waiting.push(resolve));
+  }
+}

@@ -1,0 +1,137 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { serialize } from 'node:v8';
+import type { Hints } from '../../../manifest.js';
+import { now, Word, type Board } from '../../../shared/board.js';
+import { Field, Payload, State } from '../../../shared/slots.js';
+import { messageOf } from '../problem.js';
+import type { Clerk } from './clerk.js';
+import { Demand } from './demand.js';
+import { Errand } from './errand.js';
+import type { LocalHost } from './host.js';
+import type { Orders } from './orders.js';
+
+export interface IntakeListener {
+  /** Its order is written. */
+  prepared(errand: Errand): void;
+  /** It needs no host: it was replayed, or with a reason, cannot travel. */
+  settled(errand: Errand, reason?: string): void;
+  /** Whether an earlier call really has to run. */
+  runsBefore(call: number): boolean;
+}
+
+const AT_ONCE = 8;
+const MOST_DEMANDS = 4096;
+/** How long a call waits for the main program to retire one more replayed call. */
+const TURN_PATIENCE_MS = 250;
+
+/** Takes the calls that the scout has queued, and gets them ready to be placed. */
+export class Intake {
+  /** In program order. */
+  readonly claimed: Errand[] = [];
+  readonly #board: Board;
+  readonly #parts: {
+    orders: Orders;
+    clerk: Clerk | undefined;
+    master: LocalHost;
+    addOns: readonly (string | undefined)[];
+  };
+  readonly #listener: IntakeListener;
+  readonly #demands = new Map<string, Demand>();
+  #underWay = 0;
+
+  constructor(
+    board: Board,
+    parts: {
+      orders: Orders;
+      clerk: Clerk | undefined;
+      master: LocalHost;
+      addOns: readonly (string | undefined)[];
+    },
+    listener: IntakeListener,
+  ) {
+    this.#board = board;
+    this.#parts = parts;
+    this.#listener = listener;
+  }
+
+  claim(): Errand[] {
+    const board = this.#board;
+    const errands: Errand[] = [];
+    for (let call; (call = board.claim(board.setup.workers)) >= 0;) {
+      const task = board.slots.get(call, Field.Task);
+      const { costMs, values } = board.slots.readData<Hints>(call, Payload.Hints) ?? {};
+      const errand = new Errand(call, task, costMs, this.#demandOf(task, values));
+      this.claimed.splice(this.claimed.findLastIndex((other) => other.call < call) + 1, 0, errand);
+      errands.push(errand);
+    }
+    return errands;
+  }
+
+  /** Starts on the oldest, if it can. One that the main program awaits need not queue behind slow ones. */
+  prepareNext(): boolean {
+    const [errand] = this.claimed;
+    if (!errand || (this.#underWay >= AT_ONCE && errand.call !== this.#board.get(Word.MainAwaits)))
+      return false;
+    this.claimed.shift();
+    if (errand.stage !== 'claimed') return true;
+    errand.stage = 'preparing';
+    const body = this.#parts.clerk
+      ? this.#lookUp(errand, this.#parts.clerk)
+      : this.#parts.orders.write(errand);
+    if (body instanceof Promise) void this.#await(errand, body);
+    else this.#listener.prepared(Object.assign(errand, { body }));
+    return true;
+  }
+
+  async #await(errand: Errand, writing: Promise<Errand['body']>): Promise<void> {
+    this.#underWay++;
+    try {
+      errand.body = await writing;
+      if (errand.stage === 'preparing') this.#listener.prepared(errand);
+    } catch (error) {
+      if (errand.stage === 'preparing')
+        this.#listener.settled(errand, `could not be sent to a worker (${messageOf(error)})`);
+    }
+    this.#underWay--;
+    this.#board.ring(Word.WorkerBell);
+  }
+
+  async #lookUp(errand: Errand, clerk: Clerk): Promise<Errand['body']> {
+    const isLive = (): boolean => errand.stage === 'preparing';
+    if (clerk.hasRecords) await this.#parts.orders.awaitInputs(errand);
+    for (const isInTurn of clerk.hasRecords ? [false, true] : []) {
+      if ((isInTurn && !(await this.#awaitTurn(errand))) || !isLive()) break;
+      errand.stage = 'looking';
+      const finding = await clerk.ask({ kind: 'look up', call: errand.call, isInTurn });
+      errand.stage = 'preparing';
+      if (finding === 'replayed') this.#listener.settled(errand);
+      if (finding !== 'other files') break;
+    }
+    return isLive() ? this.#parts.orders.write(errand) : undefined;
+  }
+
+  /** A call may miss its record only because its files are not there yet, while the main program is catching up. */
+  async #awaitTurn({ call }: Errand): Promise<boolean> {
+    const board = this.#board;
+    for (let retired = -1, end = 0; board.get(Word.MainAwaits) !== call; await sleep(1)) {
+      if (board.get(Word.Retired) !== retired)
+        [retired, end] = [board.get(Word.Retired), now() + TURN_PATIENCE_MS];
+      const isOver = retired > call || board.slots.state(call) !== State.Running;
+      if (isOver || now() > end || this.#listener.runsBefore(call)) return false;
+    }
+    return true;
+  }
+
+  #demandOf(task: number, values: readonly unknown[] = []): Demand {
+    const key = values.length > 0 ? `${task} ${serialize(values).toString('latin1')}` : `${task}`;
+    if (this.#demands.size === MOST_DEMANDS) this.#demands.clear();
+    if (!this.#demands.has(key)) {
+      const { addOns, master } = this.#parts;
+      this.#demands.set(
+        key,
+        new Demand(this.#board.setup.manifest.tasks[task], values, addOns[task], master),
+      );
+    }
+    return this.#demands.get(key)!;
+  }
+}

@@ -1,0 +1,60 @@
+import { basename } from 'node:path';
+import { measureUmask, Staging } from '../../../effects/files/store/staging.js';
+import { describeMachine } from '../../../machine.js';
+import { INHERITED_FLAGS } from '../../../node-flags.js';
+import { now, type Setup } from '../../../shared/board.js';
+import { packCode } from '../code/pack.js';
+import { ownTimeZone } from '../identity.js';
+import type { Run } from '../messages.js';
+import type { Supply } from './errand.js';
+import { Variables } from './variables.js';
+
+/** What every worker gets at the start of a run. */
+export interface Luggage {
+  readonly run: Run;
+  readonly parcels: readonly Supply[];
+  readonly sources: readonly string[];
+  readonly variables: Variables;
+  /** The program may change it at any time. */
+  readonly umask: () => number;
+}
+
+const UMASK_MS = 5;
+
+export async function packLuggage({
+  manifest,
+  terminal,
+  staging,
+  cluster,
+  checkpoint,
+}: Setup): Promise<Luggage> {
+  const folder = new Staging(`${staging}/code`);
+  let measured = { mask: folder.currentUmask(), at: now() };
+  const umask = (): number => {
+    if (now() - measured.at > UMASK_MS) measured = { mask: measureUmask(folder.folder), at: now() };
+    return measured.mask;
+  };
+  const { code, files, sources } = await packCode(manifest, folder.folder);
+  const variables = new Variables(cluster!.withheld);
+  const program = basename(manifest.tasks[0]?.place.replace(/:\d+$/, '') ?? 'a program');
+  return {
+    run: {
+      program,
+      manifest,
+      code,
+      terminal,
+      timeZone: ownTimeZone(),
+      flags: INHERITED_FLAGS,
+      basics: variables.basicsOf(),
+      machine: describeMachine(),
+      hasCheckpoint: checkpoint !== undefined,
+    },
+    parcels: code.parcels.map((parcel) => ({
+      ...parcel,
+      content: [{ file: files.get(parcel.digest)!, size: parcel.size }],
+    })),
+    sources,
+    variables,
+    umask,
+  };
+}

@@ -1,0 +1,148 @@
+import { Word, type Board } from '../../shared/board.js';
+import { State, WINDOW } from '../../shared/slots.js';
+import { MOST_CALLS, type ForeseenNeed, type RunEvent } from './record/events.js';
+import { executionOf } from './record/execution.js';
+import type { Call, CallState, Execution, Header, Need, Run } from './run.js';
+
+const LIVE_STATES: Partial<Record<State, CallState>> = {
+  [State.Ready]: 'ready',
+  [State.Running]: 'running',
+  [State.Suspended]: 'running',
+  [State.Returned]: 'done',
+  [State.Threw]: 'done',
+};
+
+/** Past this many in all, a call keeps only its latest needs. */
+const NEED_BUDGET = 1_000_000;
+const FEW_NEEDS = 4;
+
+/** Folds the event stream into a run. */
+export class History {
+  readonly run: Run;
+  /** For listeners to empty: the calls that have changed, and those of them that will change no more. */
+  readonly changed = new Set<Call>();
+  readonly settled: Call[] = [];
+  readonly #origin: number;
+  readonly #byKey = new Map<number, Call>();
+  readonly #byOrder = new Map<number, Call>();
+  /** By key: the calls that are still in the scout's window, and that the program has not reached. */
+  readonly #open = new Map<number, Call>();
+  #needs = 0;
+
+  constructor(header: Header, origin: number) {
+    this.run = { header, calls: [], stretches: [], samples: [], wallMs: 0 };
+    this.#origin = origin;
+  }
+
+  /** From the threads' clock to the run's, in whole microseconds. */
+  since(time: number): number {
+    return Math.max(0, Math.round(1000 * (time - this.#origin)) / 1000);
+  }
+
+  take(event: RunEvent): void {
+    if (event.type === 'stretch') return void this.run.stretches.push(this.#timed(event.stretch));
+    if ('ran' in event && event.ran) this.#count(event.ran);
+    if (event.type === 'made') return this.#made(event);
+    if (event.type === 'issued') this.#issued(event);
+    const call = this.#open.get(event.key);
+    if (call === undefined) return;
+    this.changed.add(call);
+    if (event.type === 'issued' || event.type === 'needs') this.#foresee(call, event.needs);
+    else if (event.type === 'repeated') this.#discard(call, event.ran, 'read a file too early');
+    else if (event.type === 'released') this.#cancel(event.key, call, event.ran);
+    else {
+      this.#discard(call, event.ran, event.reason);
+      this.#open.delete(event.key);
+      call.state = 'running';
+    }
+  }
+
+  /** Workers write no events, so the calls that are under way are read from their slots. */
+  look(board: Board, firstKey: number): void {
+    for (const [key, call] of this.#open) {
+      const number = key - firstKey;
+      if (number < 0 || board.get(Word.Issued) - number >= WINDOW) continue;
+      const state = LIVE_STATES[board.slots.state(number)] ?? call.state;
+      if (state === call.state && state !== 'running') continue;
+      const ran = executionOf(board.slots, number);
+      if (ran) this.#count(ran);
+      call.state = state;
+      call.ran = ran && state !== 'ready' ? this.#timed(ran) : undefined;
+      this.changed.add(call);
+    }
+  }
+
+  /** The program will make no more calls. */
+  cancelRest(): void {
+    for (const [key, call] of this.#open) this.#cancel(key, call, undefined);
+  }
+
+  #count({ worker }: Execution): void {
+    this.run.header.workers = Math.max(this.run.header.workers, worker + 1);
+  }
+
+  #timed<T extends { start: number; end: number }>(timed: T): T {
+    return { ...timed, start: this.since(timed.start), end: this.since(timed.end) };
+  }
+
+  #add(task: number, key: number | undefined): Call {
+    const call: Call = { id: this.run.calls.length, task, state: 'waiting', needs: [] };
+    this.run.calls.push(call);
+    if (key !== undefined) this.#byKey.set(key, call);
+    return call;
+  }
+
+  #issued({ key, task, time, flight }: RunEvent & { type: 'issued' }): void {
+    // The program can be quicker than the scout's word of a call that is left to it.
+    if (this.#byKey.has(key) || this.run.calls.length >= MOST_CALLS) return;
+    const call = this.#add(task, key);
+    call.issued = { time: this.since(time), flight };
+    this.#open.set(key, call);
+  }
+
+  #foresee(call: Call, needs: readonly ForeseenNeed[]): void {
+    const { inputs } = this.run.header.outline.tasks[call.task];
+    for (const { call: key, kind, name } of needs) {
+      const producer = this.#byKey.get(key);
+      if (producer)
+        call.needs.push({ call: producer.id, kind, name: typeof name === 'string' ? name : inputs[name] });
+    }
+  }
+
+  #discard(call: Call, ran: Execution | undefined, reason: string): void {
+    if (ran) (call.discarded ??= []).push({ ...this.#timed(ran), reason });
+    call.ran = undefined;
+  }
+
+  #cancel(key: number, call: Call, ran: Execution | undefined): void {
+    this.#open.delete(key);
+    call.state = 'cancelled';
+    if (ran) call.ran = this.#timed(ran);
+    this.#settle(call);
+  }
+
+  #made({ key, task, ran, visit, needs }: RunEvent & { type: 'made' }): void {
+    const foreseen = key === undefined ? undefined : this.#byKey.get(key);
+    const call = foreseen && foreseen.state !== 'cancelled' ? foreseen : this.#add(task, key);
+    if (key !== undefined) this.#open.delete(key);
+    this.#byOrder.set(visit.order, call);
+    call.state = visit.error === undefined ? 'returned' : 'threw';
+    call.ran = this.#timed(ran);
+    call.visit = { ...visit, reached: this.since(visit.reached), retired: this.since(visit.retired) };
+    // The program knows the data by its name, so its word replaces the scout's.
+    const merged = new Map<number, Need>(call.needs.map((need) => [need.call, need]));
+    for (const need of needs) {
+      const producer = this.#byOrder.get(need.call);
+      if (producer) merged.set(producer.id, { ...need, call: producer.id });
+    }
+    call.needs = [...merged.values()];
+    this.#settle(call);
+  }
+
+  #settle(call: Call): void {
+    if (this.#needs > NEED_BUDGET) call.needs = call.needs.sort((a, b) => a.call - b.call).slice(-FEW_NEEDS);
+    this.#needs += call.needs.length;
+    this.changed.add(call);
+    this.settled.push(call);
+  }
+}

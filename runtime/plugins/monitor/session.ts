@@ -1,0 +1,130 @@
+// The main thread's handle on the monitor. It is loaded only if the run is to be watched.
+import { fstatSync, openSync, writeSync } from 'node:fs';
+import { availableParallelism, hostname } from 'node:os';
+import { sep } from 'node:path';
+import { MessageChannel, receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
+import type { Pool } from '../../main/pool.js';
+import { now, type Setup } from '../../shared/board.js';
+import { startThread } from '../../shared/start.js';
+import { unpackOutline } from './outline.js';
+import type { Tap } from './record/events.js';
+import { Recorder } from './record/recorder.js';
+import { Ring } from './record/ring.js';
+import type { Ending, Header } from './run.js';
+import { shorten } from './words.js';
+
+const ANSWER_PATIENCE_MS = 60_000;
+const LONGEST_NAME = 200;
+const KEYS_PER_POOL = 2 ** 31;
+
+export interface Wishes {
+  readonly workers: number;
+  readonly cluster?: string | undefined;
+  readonly trace: string | undefined;
+  readonly explain?: boolean;
+  readonly monitor?: boolean;
+  readonly checkpoint?: string;
+}
+
+/** What the monitor's thread is started with. */
+export interface Brief extends Pick<Wishes, 'explain' | 'monitor'> {
+  readonly header: Header;
+  readonly origin: number;
+  readonly ring: SharedArrayBuffer;
+  readonly port: MessagePort;
+  /** Counts the texts that it has sent back for the main thread to print. */
+  readonly answers: Int32Array;
+  readonly trace: number | undefined;
+}
+
+export type Notice = { setup: Setup; firstKey: number } | { ending: Ending; time: number };
+
+function openTrace(file: string): number {
+  try {
+    // As in `run --trace main.ts input.ts`, where the trace's own name was forgotten.
+    if (/\.([cm]?[jt]sx?|gel|ya?ml)$/i.test(file))
+      throw new Error('it is named like a program. Use a name such as trace.json.');
+    const descriptor = openSync(file, 'w');
+    if (!fstatSync(descriptor).isFile()) throw new Error('it is not a regular file');
+    return descriptor;
+  } catch (error) {
+    writeSync(2, `superscalar: the trace ${file} cannot be written: ${(error as Error).message}\n`);
+    return process.exit(2);
+  }
+}
+
+export class Session {
+  readonly recorder: Recorder;
+  readonly #ring = new Ring();
+  readonly #answers = new Int32Array(new SharedArrayBuffer(4));
+  readonly #port: MessagePort;
+  #heard = 0;
+  #pools = 0;
+
+  constructor(wishes: Wishes, packedOutline: string) {
+    const { trace, explain, monitor } = wishes;
+    // Only workers record checkpoints, so there is at least one.
+    const workers = Math.max(wishes.workers, Number(wishes.checkpoint !== undefined && !wishes.cluster));
+    const localWorkers = wishes.cluster ? workers : undefined;
+    const outline = unpackOutline(packedOutline);
+    const [, entry = 'node', ...args] = process.argv;
+    // A name such as main.ts says little without its folder.
+    const name = entry
+      .split(sep)
+      .slice(/\b(main|index)\.\w+$/.test(entry) ? -2 : -1)
+      .join('/');
+    const program = shorten([name, ...args].join(' '), LONGEST_NAME);
+    const { port1, port2 } = new MessageChannel();
+    const brief: Brief = {
+      header: { program, host: hostname(), cores: availableParallelism(), workers, localWorkers, outline },
+      origin: now(),
+      ring: this.#ring.buffer,
+      port: port2,
+      answers: this.#answers,
+      explain,
+      monitor,
+      trace: trace === undefined ? undefined : openTrace(trace),
+    };
+    this.#port = port1;
+    this.recorder = new Recorder(this.#ring, outline);
+    const options = { workerData: brief, transferList: [port2] };
+    startThread(new URL('thread.js', import.meta.url), options)
+      .on('error', () => this.#ring.close())
+      .unref();
+    process.on('exit', (code) => this.#end(code));
+    if (monitor) this.#printAnswer();
+  }
+
+  /** For the pool that is about to start. */
+  get tap(): Tap {
+    return { ring: this.#ring.buffer, firstKey: this.#pools * KEYS_PER_POOL };
+  }
+
+  follow(pool: Pool): void {
+    const { firstKey } = this.tap;
+    this.#pools++;
+    this.recorder.follow(pool, firstKey);
+    this.#tell({ setup: pool.board.setup, firstKey });
+  }
+
+  #tell(notice: Notice): void {
+    this.#port.postMessage(notice);
+  }
+
+  #end(exitCode: number): void {
+    this.recorder.close();
+    this.#ring.close();
+    this.#tell({ ending: { exitCode: Number(exitCode), unrecorded: this.recorder.unrecorded }, time: now() });
+    this.#printAnswer();
+  }
+
+  #printAnswer(): void {
+    Atomics.wait(this.#answers, 0, this.#heard++, ANSWER_PATIENCE_MS);
+    const text = receiveMessageOnPort(this.#port)?.message as string | undefined;
+    try {
+      if (text) writeSync(2, text);
+    } catch {
+      // A stderr that is closed or full must not change the program's exit code.
+    }
+  }
+}

@@ -1,0 +1,90 @@
+// The monitor's own thread, which listens to the event stream while the main thread blocks.
+import { workerData } from 'node:worker_threads';
+import { Board, now, Role } from '../../shared/board.js';
+import { explainRun } from './explain/explain.js';
+import { formatExplanation } from './explain/text.js';
+import { History } from './history.js';
+import { Ring } from './record/ring.js';
+import type { Ending } from './run.js';
+import type { Brief, Notice } from './session.js';
+import { TraceWriter } from './trace/write.js';
+
+const TICK_MS = 100;
+/** Samples thin out as the run goes on, so that one of days has few enough. */
+const SAMPLES_PER_DOUBLING = 200;
+
+const brief = workerData as Brief;
+const ring = new Ring(brief.ring);
+const history = new History(brief.header, brief.origin);
+const { run } = history;
+let pool: { board: Board; firstKey: number } | undefined;
+const server = brief.monitor ? new (await import('./server.js')).MonitorServer(run) : undefined;
+let trace: TraceWriter | undefined;
+let problem = '';
+let sampled = { time: now(), usage: process.cpuUsage() };
+
+function answer(text: string): void {
+  brief.port.postMessage(text);
+  Atomics.add(brief.answers, 0, 1);
+  Atomics.notify(brief.answers, 0);
+}
+
+function sample(): void {
+  const [time, { user, system }] = [now(), process.cpuUsage(sampled.usage)];
+  if (time - sampled.time < Math.max(TICK_MS / 2, run.wallMs / SAMPLES_PER_DOUBLING)) return;
+  const load = Math.round((user + system) / 10 / (time - sampled.time)) / 100;
+  run.samples.push({ time: run.wallMs, load, sharedBytes: pool?.board.arena.liveBytes ?? 0 });
+  sampled = { time, usage: process.cpuUsage() };
+}
+
+function catchUp(time: number): void {
+  for (const event of ring.take()) history.take(event);
+  run.wallMs = history.since(time);
+  sample();
+}
+
+function publish(): void {
+  const settled = history.settled.splice(0);
+  server?.publish(history.changed);
+  history.changed.clear();
+  if (brief.trace === undefined || problem) return;
+  try {
+    (trace ??= new TraceWriter(brief.trace, run)).append(settled);
+  } catch (error) {
+    problem = `superscalar: the trace is incomplete: ${(error as Error).message}\n`;
+  }
+}
+
+async function end(ending: Ending, time: number): Promise<void> {
+  clearInterval(ticker);
+  catchUp(time);
+  if (pool) history.look(pool.board, pool.firstKey);
+  history.cancelRest();
+  run.ending = ending;
+  publish();
+  await server?.close();
+  answer(problem + (brief.explain ? formatExplanation(run, explainRun(run)) : ''));
+}
+
+const ticker = setInterval(() => {
+  catchUp(now());
+  if (pool && server?.isWatched) history.look(pool.board, pool.firstKey);
+  publish();
+}, TICK_MS);
+publish();
+
+brief.port.on('message', (notice: Notice) => {
+  if ('ending' in notice) void end(notice.ending, notice.time);
+  else pool = { board: new Board(notice.setup, Role.Coordinator), firstKey: notice.firstKey };
+});
+
+// The program must not wait for a monitor that has failed.
+process.on('uncaughtException', (error) => {
+  ring.close();
+  answer(`superscalar: the monitor failed: ${error.message}\n`);
+  // No later question waits either.
+  Atomics.store(brief.answers, 0, -1);
+  process.exit();
+});
+
+if (server) answer(`superscalar: monitor at ${await server.listen()}\n`);

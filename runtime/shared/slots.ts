@@ -1,0 +1,329 @@
+import { deserialize, serialize } from 'node:v8';
+import type { Waits } from '../effects/io/awaits.js';
+import { copyBytes, decodePlans, type Piece, type SpanPlan } from '../values/span-plan.js';
+import type { StateClaim } from '../effects/packages/state.js';
+import type { Arena } from './arena.js';
+import { decodeRecord, encodeRecord } from './records.js';
+
+/** The most calls that can be issued and not yet retired. A power of two. */
+export const WINDOW = 2048;
+
+/** The slot through which the main program hands its state to the scout. */
+export const LAUNCH = -1;
+/** The slot that says why the threads cannot go on. */
+export const BREAKDOWN = -2;
+
+export const enum State {
+  /** Issued, but some of its inputs are still being made. */
+  Waiting,
+  Ready,
+  Running,
+  /** An async call that is waiting for the event loop. */
+  Suspended,
+  Returned,
+  Threw,
+  /** Its inputs are right, but only the main thread can run it. The outcome is the reason. */
+  Abandoned,
+  /** The scout could not learn its inputs, or it was squashed before it started. */
+  Void,
+}
+
+export const enum Field {
+  State,
+  Task,
+  /** 1 if calls that the scout passed over may come before this one. */
+  AfterGap,
+  /** A bit for each `try` that has been open since the call before. */
+  OpenTries,
+  /** The scout's `Interest` in it. */
+  Awaited,
+  Worker,
+  /** 1 once the main program is retiring it, and for a moment while the scout sends it round again. */
+  Locked,
+  Landing,
+  /** 1 if it must be stopped on its remote worker. */
+  Doomed,
+  /** How many calls it holds if it is a batch, and otherwise 0. */
+  Members,
+}
+
+/** A remote call finishes, for the calls that follow it, before its files and typed arrays have come home. */
+export const enum Landing {
+  Done,
+  Pending,
+  Failed,
+}
+
+/** Why the scout must hear at once that a call has finished. */
+export const enum Interest {
+  None,
+  Files,
+  /** Other calls wait for it. */
+  Blocks,
+}
+
+export const enum Payload {
+  Input,
+  Outcome,
+  /** Where the contents of its typed arrays are. */
+  Spans,
+  /** The paths that it declared, and the versions of files that it must see. */
+  Files,
+  Inherited,
+  FileRecord,
+  /** The pieces of its `FileRecord` that were on its `Shelf`. */
+  Shelf,
+  Output,
+  /** The `Opening` of an async call, with what it printed before its first `await`. */
+  EarlyOutput,
+  /** What it sees of the process, if it looks. */
+  Context,
+  /** For a cluster or a large buffer: each span's length, and the numbers of the blocks of its pieces and its target. */
+  Blocks,
+  /** For a cluster: its `Hints`. On a remote worker: what it is known to see of the master's files. */
+  Hints,
+  /** Its `Conditions`, if it has any. */
+  Conditions,
+}
+
+/** What limits the use of a call's outcome, besides its inputs and files. */
+export interface Conditions {
+  readonly state?: StateClaim | undefined;
+  /** It must be neither recorded nor sent round again. */
+  readonly hadOutsideEffect?: boolean | undefined;
+  readonly waits?: Waits | undefined;
+  /** It was abandoned only because it was ahead of its turn. */
+  readonly needsTurn?: boolean | undefined;
+  /** The main program sets this before the call starts again. */
+  readonly isInTurn?: boolean | undefined;
+  /** The diagnostics channels to which the main program must not have subscribed. */
+  readonly channels?: readonly string[] | undefined;
+}
+
+const PAYLOADS = 13;
+const SLOT_BYTES = 512;
+const SLOT_WORDS = SLOT_BYTES / 4;
+const PAYLOAD_WORDS = 10;
+/** In units of 8 bytes, after the payloads' headers. */
+const READY_AT = 21;
+const TIMES = 22;
+/** Payloads of small calls stay in the slot, which spares the arena's lock. */
+const INLINE_AT = [192, 304, 368, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
+const INLINE_BYTES = [112, 64, 144, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
+
+const NO_BYTES = new Uint8Array(0);
+
+function holdsPieces(payload: Payload): boolean {
+  return payload === Payload.FileRecord || payload === Payload.Inherited;
+}
+
+function indexOf(call: number): number {
+  return call < 0 ? WINDOW - 1 - call : call & (WINDOW - 1);
+}
+
+/** The reorder buffer: one record in shared memory for each call in the window. */
+export class Slots {
+  readonly #buffer: SharedArrayBuffer;
+  readonly #words: Int32Array;
+  readonly #bytes: Uint8Array;
+  readonly #times: Float64Array;
+  readonly #arena: Arena;
+
+  static createBuffer(): SharedArrayBuffer {
+    return new SharedArrayBuffer((WINDOW + 2) * SLOT_BYTES);
+  }
+
+  constructor(buffer: SharedArrayBuffer, arena: Arena) {
+    this.#buffer = buffer;
+    this.#words = new Int32Array(buffer);
+    this.#bytes = new Uint8Array(buffer);
+    this.#times = new Float64Array(buffer);
+    this.#arena = arena;
+  }
+
+  /** Other fields and payloads are published by the change of state that follows them. */
+  state(call: number): State {
+    return Atomics.load(this.#words, indexOf(call) * SLOT_WORDS);
+  }
+
+  setState(call: number, state: State): void {
+    Atomics.store(this.#words, indexOf(call) * SLOT_WORDS, state);
+  }
+
+  changeState(call: number, from: State, to: State): boolean {
+    const found: State = Atomics.compareExchange(this.#words, indexOf(call) * SLOT_WORDS, from, to);
+    return found === from;
+  }
+
+  lock(call: number): boolean {
+    return Atomics.compareExchange(this.#words, indexOf(call) * SLOT_WORDS + Field.Locked, 0, 1) === 0;
+  }
+
+  unlock(call: number): void {
+    Atomics.store(this.#words, indexOf(call) * SLOT_WORDS + Field.Locked, 0);
+  }
+
+  /** Ask only after the state, which is set after this. */
+  landing(call: number): Landing {
+    return Atomics.load(this.#words, indexOf(call) * SLOT_WORDS + Field.Landing);
+  }
+
+  setLanding(call: number, landing: Landing): void {
+    Atomics.store(this.#words, indexOf(call) * SLOT_WORDS + Field.Landing, landing);
+  }
+
+  get(call: number, field: Field): number {
+    return this.#words[indexOf(call) * SLOT_WORDS + field];
+  }
+
+  set(call: number, field: Field, value: number): void {
+    this.#words[indexOf(call) * SLOT_WORDS + field] = value;
+  }
+
+  /** When it joined a queue, with all of its inputs. */
+  readyAt(call: number): number {
+    return this.#times[indexOf(call) * (SLOT_BYTES / 8) + READY_AT];
+  }
+
+  setReadyAt(call: number, time: number): void {
+    this.#times[indexOf(call) * (SLOT_BYTES / 8) + READY_AT] = time;
+  }
+
+  started(call: number): number {
+    return this.#times[indexOf(call) * (SLOT_BYTES / 8) + TIMES];
+  }
+
+  ended(call: number): number {
+    return this.#times[indexOf(call) * (SLOT_BYTES / 8) + TIMES + 1];
+  }
+
+  setTimes(call: number, started: number, ended: number): void {
+    const at = indexOf(call) * (SLOT_BYTES / 8) + TIMES;
+    this.#times[at] = started;
+    this.#times[at + 1] = ended;
+  }
+
+  /** The time for which it ran, or 0. */
+  tookMs(call: number): number {
+    const at = indexOf(call) * (SLOT_BYTES / 8) + TIMES;
+    return Math.max(0, this.#times[at + 1] - this.#times[at]);
+  }
+
+  /** Gives the slot, which must be clear, to a new call. `Word.Issued` publishes it. */
+  open(
+    call: number,
+    task: number,
+    members: number,
+    isAfterGap: boolean,
+    openTries: number,
+    interest: Interest,
+  ): void {
+    const words = this.#words;
+    const at = indexOf(call) * SLOT_WORDS;
+    words[at + Field.Task] = task;
+    words[at + Field.Members] = members;
+    words[at + Field.AfterGap] = isAfterGap ? 1 : 0;
+    words[at + Field.OpenTries] = openTries;
+    words[at + Field.Awaited] = interest;
+    words[at + Field.Locked] = words[at + Field.Doomed] = 0;
+    words[at + Field.Landing] = Landing.Done;
+    this.setTimes(call, 0, 0);
+    Atomics.store(words, at, State.Waiting);
+  }
+
+  has(call: number, payload: Payload): boolean {
+    return this.#words[this.#header(call, payload) + 1] !== 0;
+  }
+
+  put(call: number, payload: Payload, bytes: Uint8Array): void {
+    const header = this.#header(call, payload);
+    if (this.#words[header + 1] !== 0) this.discard(call, payload);
+    if (bytes.length <= INLINE_BYTES[payload]) {
+      this.#bytes.set(bytes, indexOf(call) * SLOT_BYTES + INLINE_AT[payload]);
+    } else {
+      const at = this.#arena.allocate(bytes.length);
+      copyBytes(bytes, this.#arena.buffer, at);
+      this.#words[header] = at;
+    }
+    this.#words[header + 1] = bytes.length;
+  }
+
+  /** A view, valid until the slot is cleared. It starts at a multiple of 8. */
+  read(call: number, payload: Payload): Uint8Array {
+    const header = this.#header(call, payload);
+    const length = this.#words[header + 1];
+    if (length > INLINE_BYTES[payload]) return this.#arena.view(this.#words[header], length);
+    if (length === 0) return NO_BYTES;
+    return new Uint8Array(this.#buffer, indexOf(call) * SLOT_BYTES + INLINE_AT[payload], length);
+  }
+
+  equals(call: number, payload: Payload, bytes: Uint8Array): boolean {
+    const { length } = bytes;
+    if (this.#words[this.#header(call, payload) + 1] !== length) return false;
+    if (length > INLINE_BYTES[payload]) return Buffer.compare(this.read(call, payload), bytes) === 0;
+    const own = this.#bytes;
+    const at = indexOf(call) * SLOT_BYTES + INLINE_AT[payload];
+    for (let i = 0; i < length; i++) if (own[at + i] !== bytes[i]) return false;
+    return true;
+  }
+
+  /** Where the contents of the call's typed arrays are. */
+  plans(call: number): readonly SpanPlan[] {
+    const header = this.#header(call, Payload.Spans);
+    const length = this.#words[header + 1];
+    return length > INLINE_BYTES[Payload.Spans]
+      ? decodePlans(this.#arena.words, this.#words[header], length)
+      : decodePlans(this.#words, indexOf(call) * SLOT_BYTES + INLINE_AT[Payload.Spans], length);
+  }
+
+  readText(call: number, payload: Payload): string {
+    const { buffer, byteOffset, length } = this.read(call, payload);
+    return Buffer.from(buffer, byteOffset, length).toString();
+  }
+
+  /** For the runtime's own plain records; `undefined` is not stored. */
+  putData(call: number, payload: Payload, data: unknown): void {
+    if (data === undefined) return;
+    this.put(call, payload, holdsPieces(payload) ? encodeRecord(data, this.#arena) : serialize(data));
+  }
+
+  /** As `putData`, for a record some of whose pieces are in `shelved`, which starts its buffer. */
+  putFileRecord(call: number, record: unknown, shelved: Uint8Array): void {
+    this.put(call, Payload.Shelf, shelved);
+    const moved = { from: shelved.buffer, to: this.#words[this.#header(call, Payload.Shelf)] };
+    this.put(call, Payload.FileRecord, encodeRecord(record, this.#arena, moved));
+  }
+
+  /** The block of the call's shelf, which the caller must free from now on. */
+  takeShelf(call: number): Piece | undefined {
+    const header = this.#header(call, Payload.Shelf);
+    const length = this.#words[header + 1];
+    this.#words[header + 1] = 0;
+    return length > 0 ? { at: this.#words[header], length } : undefined;
+  }
+
+  readData<Data>(call: number, payload: Payload): Data | undefined {
+    if (!this.has(call, payload)) return undefined;
+    const bytes = this.read(call, payload).slice();
+    return (holdsPieces(payload) ? decodeRecord(bytes, this.#arena) : deserialize(bytes)) as Data;
+  }
+
+  clear(call: number): void {
+    const words = this.#words;
+    const first = this.#header(call, 0) + 1;
+    for (let payload = 0; payload < PAYLOADS; payload++)
+      if (words[first + 2 * payload] !== 0) this.discard(call, payload);
+  }
+
+  #header(call: number, payload: Payload): number {
+    return (call < 0 ? WINDOW - 1 - call : call & (WINDOW - 1)) * SLOT_WORDS + PAYLOAD_WORDS + 2 * payload;
+  }
+
+  discard(call: number, payload: Payload): void {
+    const header = this.#header(call, payload);
+    const length = this.#words[header + 1];
+    if (length === 0) return;
+    this.#words[header + 1] = 0;
+    if (length > INLINE_BYTES[payload]) this.#arena.free(this.#words[header], length);
+  }
+}

@@ -1,0 +1,79 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { parseArgs } from 'node:util';
+import { closest } from '../../spelling.js';
+
+/** The folders are real paths. */
+export interface Arguments {
+  readonly input: string | undefined;
+  readonly output: string;
+  readonly invertsWhile: boolean;
+  readonly variables: ReadonlyMap<string, string>;
+}
+
+const OPTIONS = {
+  input: { type: 'string' },
+  output: { type: 'string' },
+  'invert-while': { type: 'boolean' },
+  help: { type: 'boolean' },
+} as const;
+
+/** The folder need not exist yet. */
+export function realFolder(folder: string): string {
+  const absolute = path.resolve(folder);
+  if (fs.existsSync(absolute)) return fs.realpathSync(absolute);
+  return path.join(realFolder(path.dirname(absolute)), path.basename(absolute));
+}
+
+/** A wrong command line ends the process. */
+export function readArguments(workflow: string, names: readonly string[]): Arguments {
+  const assignments = names.map((name) => ` [${name}=VALUE]`).join('');
+  const usage = `Usage: superscalar run [OPTIONS] ${workflow} [--input DIR] --output DIR [--invert-while]${assignments}\n`;
+  function refuse(message: string): never {
+    process.stderr.write(`superscalar: error: ${message}\n${usage}`);
+    process.exit(2);
+  }
+
+  const { values, positionals, tokens } = parseArgs({ options: OPTIONS, strict: false, tokens: true });
+  for (const token of tokens.filter((each) => each.kind === 'option')) {
+    if (!Object.hasOwn(OPTIONS, token.name))
+      refuse(`A workflow has no option ${token.rawName}. Options of run go before the name of the file.`);
+    const needsValue = OPTIONS[token.name as keyof typeof OPTIONS].type === 'string';
+    const hasValue = Boolean(token.value) && (token.inlineValue || !token.value?.startsWith('--'));
+    if (needsValue !== hasValue)
+      refuse(`${token.rawName} ${needsValue ? 'needs a folder' : 'takes no value'}.`);
+  }
+  if (values.help) {
+    process.stdout.write(usage);
+    process.exit(0);
+  }
+
+  const variables = new Map<string, string>();
+  for (const word of positionals) {
+    const [, name, value] =
+      /^(\w+)=(.*)$/s.exec(word) ?? refuse(`${JSON.stringify(word)} is not NAME=VALUE.`);
+    const meant = closest(name, names);
+    if (!names.includes(name))
+      refuse(`The workflow has no variable ${name}.${meant ? ` Did you mean ${meant}?` : ''}`);
+    variables.set(name, value);
+  }
+
+  const isFolder = (file: string): boolean => fs.existsSync(file) && fs.statSync(file).isDirectory();
+  const given = values as { input?: string; output?: string };
+  if (given.output === undefined) refuse('Name the folder for the results with --output.');
+  if (given.input !== undefined && !isFolder(given.input))
+    refuse(`The input ${given.input} is not a folder.`);
+  const input = given.input === undefined ? undefined : realFolder(given.input);
+  const output = realFolder(given.output);
+  if (output === input) refuse('The input folder is never changed, so the output needs another.');
+  // Found out now, and not after the last job.
+  let nearest = output;
+  while (!fs.existsSync(nearest)) nearest = path.dirname(nearest);
+  if (!isFolder(nearest)) refuse(`The output cannot be written, because ${nearest} is not a folder.`);
+  try {
+    fs.accessSync(nearest, fs.constants.W_OK);
+  } catch {
+    refuse(`The output cannot be written, because ${nearest} is read-only.`);
+  }
+  return { input, output, invertsWhile: values['invert-while'] === true, variables };
+}

@@ -1,0 +1,186 @@
+// Joins a study's description to its command line and its tables.
+import { readFileSync, writeSync } from 'node:fs';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { exitOnError, ExperimentError, type Value, type Values } from '../experiments/runs.js';
+import { Store } from '../experiments/store.js';
+import { readOptions } from '../../options.js';
+import { adviseOnName } from './expression.js';
+import { MOST_RUNS, type Source } from './modules.js';
+import type { Item } from './points.js';
+import { asAncestor } from './run.js';
+import type { Setting, Stored } from './staging.js';
+import { countRuns, distinct, type Sweep, tooManyRuns } from './sweep.js';
+import { readTable } from './table.js';
+
+export interface Description {
+  /** The study's file name, and the hash of its text. */
+  readonly file: string;
+  readonly sha256: string;
+  readonly home: URL;
+  readonly output: string;
+  readonly constants: Values;
+  /** In the order of their connections, each with its line in the study. */
+  readonly sweeps: readonly (Sweep & { readonly line: number })[];
+  /** The blocks that `stored` selections name, and the files that they take. */
+  readonly stored?: Readonly<Record<string, readonly string[]>>;
+}
+
+export interface Plan {
+  readonly file: string;
+  readonly sha256: string;
+  readonly keepsGoing: boolean;
+  readonly setting: Setting;
+  readonly sweeps: Readonly<Record<string, Sweep & { readonly line: number }>>;
+  readonly stored: Stored;
+  /** The point that the first blocks get. */
+  readonly start: Item;
+}
+
+const WRONG_COMMAND_LINE = 2;
+const USAGE = 'Arguments: [name=value ...] [--dry-run] [--keep-going] [--output FOLDER]';
+
+function readArguments(given: readonly string[]) {
+  const options = {
+    overrides: new Map<string, string>(),
+    flags: new Set<string>(),
+    output: undefined as string | undefined,
+  };
+  for (const queue = [...given]; queue.length > 0;) {
+    const word = queue.shift()!;
+    const [, name, value] = /^([^=]*)(?:=(.*))?$/s.exec(word)!;
+    if (name === '--output') {
+      options.output = value ?? queue.shift();
+      if (!options.output || options.output.startsWith('--'))
+        throw new ExperimentError('--output needs a folder.', USAGE);
+    } else if (['--dry-run', '--keep-going', '--help'].includes(word)) options.flags.add(word);
+    else if (value === undefined || name.startsWith('-')) {
+      const order = word.startsWith('-') ? " Options of superscalar itself go before the study's name." : '';
+      throw new ExperimentError(`A study does not take the argument ${word}.`, `${USAGE}.${order}`);
+    } else if (options.overrides.has(name))
+      throw new ExperimentError(`${name} is given twice.`, `Give a parameter's values as ${name}=1,2,3.`);
+    else options.overrides.set(name, value);
+  }
+  return options;
+}
+
+/** Reads text as a value of the type that the study has in its place. */
+function convert(name: string, text: string, like: readonly Value[]): Value {
+  const types = new Set(
+    like.map((value) => (typeof value === 'string' && value.includes('${') ? 'any' : typeof value)),
+  );
+  const allows = (type: string): boolean => types.has('any') || types.has(type as 'any');
+  if (allows('number') && text.trim() !== '' && Number.isFinite(Number(text))) return Number(text) + 0;
+  if (allows('boolean') && /^(true|false)$/i.test(text)) return /^t/i.test(text);
+  if (allows('string')) return text;
+  const wanted = types.has('number') ? 'a number such as 1.5' : 'true or false';
+  throw new ExperimentError(`${name} cannot be ${JSON.stringify(text)}.`, `Give ${wanted}.`);
+}
+
+function override(
+  sources: Readonly<Record<string, Source>>,
+  overrides: ReadonlyMap<string, string>,
+): Record<string, Source> {
+  const entries = Object.entries(sources).map(([name, source]): [string, Source] => {
+    const like = typeof source === 'object' && 'from' in source ? [0] : [source].flat();
+    const values = overrides
+      .get(name)
+      ?.split(',')
+      .map((text) => convert(name, text.trim(), like));
+    return [
+      name,
+      values?.map((value) => (typeof value === 'string' ? value.replaceAll('${', () => '$${') : value)) ??
+        source,
+    ];
+  });
+  return Object.fromEntries(entries);
+}
+
+function applyOverrides({ constants, sweeps }: Description, overrides: ReadonlyMap<string, string>) {
+  const names = [
+    constants,
+    ...sweeps.flatMap(({ zip = [], parameters = {} }) => [...zip, parameters]),
+  ].flatMap(Object.keys);
+  for (const name of overrides.keys()) {
+    if (!names.includes(name))
+      throw new ExperimentError(
+        `The study has no constant or parameter called ${name} to set.`,
+        adviseOnName(name, [...new Set(names)]),
+      );
+  }
+  const set = ([name, value]: [string, Value]) => [
+    name,
+    overrides.has(name) ? convert(name, overrides.get(name)!, [value]) : value,
+  ];
+  return {
+    constants: Object.fromEntries(Object.entries(constants).map(set)) as Values,
+    sweeps: sweeps.map((each) => ({
+      ...each,
+      zip: each.zip?.map((group) => override(group, overrides)),
+      parameters: each.parameters && override(each.parameters, overrides),
+    })),
+  };
+}
+
+function withRows<T extends Sweep>(each: T, home: string): T {
+  if (!each.table) return each;
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(path.resolve(home, each.table.file));
+  } catch {
+    throw new ExperimentError(`Cannot read the table ${each.table.file}.`, `Put it in ${home}.`);
+  }
+  return { ...each, rows: distinct(readTable(each.table, bytes)) };
+}
+
+function readStored(output: string, wanted: Description['stored'] = {}): Stored {
+  const store = Object.keys(wanted).length > 0 && Store.existsIn(output) ? new Store(output) : undefined;
+  const entries = Object.entries(wanted).map(([block, files]) => {
+    const runs = [...(store?.runs({ block, status: 'finished' }) ?? [])];
+    if (runs.length > 0) return [block, runs.map((run) => asAncestor(run, files))];
+    throw new ExperimentError(
+      `The database in ${output} has no finished run of ${block} to select from.`,
+      'First run the study or the program that records them, with the same folder of results.',
+    );
+  });
+  store?.close();
+  return Object.fromEntries(entries) as Stored;
+}
+
+/** Ends the process if the arguments or the tables are wrong. It writes nothing. */
+export function readPlan(description: Description): Plan {
+  const { file, sha256 } = description;
+  const options = exitOnError(WRONG_COMMAND_LINE, () => readArguments(process.argv.slice(2)));
+  if (options.flags.has('--help')) {
+    writeSync(1, `${USAGE}\n`);
+    process.exit(0);
+  }
+  const { constants, sweeps } = exitOnError(WRONG_COMMAND_LINE, () =>
+    applyOverrides(description, options.overrides),
+  );
+  return exitOnError(1, () => {
+    const home = path.resolve(fileURLToPath(description.home));
+    const output = options.output ? path.resolve(options.output) : path.resolve(home, description.output);
+    const filled = sweeps.map((each) => withRows(each, home));
+    const total = [...countRuns(filled, constants).values()].reduce((sum, count) => sum + count, 0);
+    if (total > MOST_RUNS) throw tooManyRuns('These values make', total);
+    return {
+      file,
+      sha256,
+      keepsGoing: options.flags.has('--keep-going'),
+      setting: {
+        home,
+        output,
+        isDryRun: options.flags.has('--dry-run'),
+        inherits: readOptions().cluster === undefined ? [] : [output],
+        began: new Date().toISOString(),
+      },
+      sweeps: Object.fromEntries(filled.map((each) => [each.block, each])),
+      stored: readStored(output, description.stored),
+      start: {
+        slot: { constants, parameters: {}, settled: {} },
+        point: { results: {}, ancestors: [], parents: [] },
+      },
+    };
+  });
+}

@@ -1,0 +1,197 @@
+// Selection and replacement: what a run's folder holds before its computation starts.
+import { hash, randomUUID } from 'node:crypto';
+import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { stringify } from 'csv-stringify/sync';
+import {
+  type Digest,
+  digestOf,
+  ExperimentError,
+  runFolder,
+  type Value,
+  type Values,
+} from '../experiments/runs.js';
+import { outsideView } from '../outside-view.js';
+import { remoteWorker } from '../remote.js';
+import { evaluate, holds } from './expression.js';
+import type { Modules, Selection } from './modules.js';
+import { type Ancestor, type Item, valuesOf } from './points.js';
+import { fill, fillBytes } from './template.js';
+import { copyFromAny, type Placed } from './workshop.js';
+
+/** What is the same for every run of an execution. */
+export interface Setting {
+  /** The study's folder. */
+  readonly home: string;
+  /** The folder of results. */
+  readonly output: string;
+  readonly isDryRun: boolean;
+  /** The folders in which remote runs leave files. Declaring them shows a run those that have not retired. */
+  readonly inherits: string[];
+  /** In ISO 8601. It also keeps a checkpoint from replaying a call of another execution, whose folder is gone. */
+  readonly began: string;
+}
+
+/** The finished runs that `stored` selections choose from, by block. */
+export type Stored = Readonly<Record<string, readonly Ancestor[]>>;
+
+type Input = Placed | (Digest & { readonly bytes: Buffer });
+
+/** Large inputs are shared by many runs, and each thread reads them once. */
+const digests = new Map<string, Digest>();
+export const LARGE_BYTES = 1 << 20;
+
+/** The files at or below `start`, by their paths from it. */
+export function filesBelow(start: string, entersLinks: boolean, prefix = ''): string[] {
+  const here = path.join(start, prefix);
+  const stats = statSync(here, { throwIfNoEntry: false });
+  if (!stats?.isDirectory()) return stats?.isFile() ? [prefix] : [];
+  if (!entersLinks && lstatSync(here).isSymbolicLink()) return [];
+  return readdirSync(here)
+    .sort()
+    .flatMap((name) => filesBelow(start, entersLinks, path.posix.join(prefix, name)));
+}
+
+/** For the study's own files, which no run writes. */
+export function digestOfSource(file: string): Digest {
+  const stats = statSync(file);
+  if (stats.size < LARGE_BYTES) return digestOf(file);
+  const key = `${file} ${stats.size} ${stats.mtimeMs}`;
+  if (!digests.has(key)) digests.set(key, digestOf(file));
+  return digests.get(key)!;
+}
+
+export function sourceFiles(home: string, given: string): { name: string; source: string }[] {
+  const start = path.resolve(home, given);
+  const names = filesBelow(start, true);
+  if (names.length === 0)
+    throw new ExperimentError(`There is no file at ${given}.`, "Paths start from the study's folder.");
+  return names.map((name) => ({ name, source: path.join(start, name) }));
+}
+
+function made(bytes: Buffer): Input {
+  return { bytes, size: bytes.length, sha256: hash('sha256', bytes) };
+}
+
+function bytesOf(input: Input): Buffer {
+  if ('bytes' in input) return input.bytes;
+  return outsideView(() => {
+    const copy = path.join(remoteWorker()?.folder ?? tmpdir(), `superscalar-skeleton-${randomUUID()}`);
+    try {
+      copyFromAny(input, copy);
+      return readFileSync(copy);
+    } finally {
+      rmSync(copy, { force: true });
+    }
+  });
+}
+
+export class Staging {
+  /** By their names in the run's folder. */
+  readonly inputs = new Map<string, Input>();
+  /** Those of the point, and the selected ones. */
+  readonly values: Record<string, Value>;
+  /** The stored runs that were used. */
+  readonly parents = new Set<string>();
+  /** What has become of the skeletons. */
+  readonly filled: Buffer[] = [];
+  readonly #output: string;
+  readonly #item: Item;
+  readonly #stored: Stored;
+
+  constructor(
+    { select = {}, replace = {}, compute }: Modules,
+    item: Item,
+    { home, output }: Setting,
+    stored: Stored,
+  ) {
+    this.#output = output;
+    this.#item = item;
+    this.#stored = stored;
+    this.values = { ...valuesOf(item) };
+    for (const [name, selection] of Object.entries(select)) this.#select(name, selection);
+    for (const [target, given] of Object.entries(compute.inputs ?? {})) {
+      for (const { name, source } of sourceFiles(home, fill(given, this.values)))
+        this.inputs.set(path.posix.join(target, name), { places: [source], ...digestOfSource(source) });
+    }
+    for (const [name, skeleton] of Object.entries(replace)) {
+      const bytes =
+        typeof skeleton === 'string'
+          ? readFileSync(path.resolve(home, fill(skeleton, this.values)))
+          : bytesOf(this.inputs.get(skeleton.select)!);
+      const filled = fillBytes(bytes, this.values);
+      this.filled.push(filled);
+      this.inputs.set(name, made(filled));
+    }
+  }
+
+  write(folder: string): void {
+    for (const [name, input] of this.inputs) {
+      const file = path.join(folder, name);
+      if (name.includes('/')) mkdirSync(path.dirname(file), { recursive: true });
+      if ('bytes' in input) writeFileSync(file, input.bytes);
+      else copyFromAny(input, file);
+    }
+  }
+
+  #select(name: string, selection: Selection): void {
+    const { value, file, files, table } = selection;
+    const runs = this.#candidates(selection);
+    if (table) this.inputs.set(name, made(Buffer.from(tabulate(name, table, runs))));
+    else if (files !== undefined)
+      for (const run of runs) this.#takeFile(path.posix.join(name, run.id, files), run, files);
+    else if (file !== undefined) this.#takeFile(name, this.#one(name, selection, runs), file);
+    else this.values[name] = evaluate(value!, this.#one(name, selection, runs).values);
+  }
+
+  #candidates({ from, stored, same = [], where }: Selection): Ancestor[] {
+    const all =
+      stored === undefined
+        ? this.#item.point.ancestors.filter(({ block }) => from!.includes(block))
+        : this.#stored[stored];
+    const runs = all.filter(
+      ({ values }) =>
+        same.every((name) => values[name] === this.values[name]) &&
+        (where === undefined || holds(where, { ...this.values, ...values })),
+    );
+    if (stored !== undefined) for (const { id } of runs) this.parents.add(id);
+    return runs;
+  }
+
+  /** The latest run of the first block that has any. */
+  #one(name: string, { from, stored }: Selection, runs: readonly Ancestor[]): Ancestor {
+    const blocks = from ?? [stored];
+    const first = blocks.find((block) => runs.some((run) => run.block === block));
+    const all = runs.filter(({ block }) => block === first);
+    const latest = all.length > 1 ? all.filter(({ isSuperseded }) => !isSuperseded) : all;
+    if (latest.length === 1) return latest[0];
+    throw new ExperimentError(
+      `The selection ${name} needs one run of ${blocks.join(' or ')}, and finds ${latest.length || all.length}.`,
+      all.length > 0
+        ? 'Narrow it with "same" or "where", or select "files" or a "table".'
+        : 'Check its "same" and "where".',
+    );
+  }
+
+  #takeFile(name: string, { id, block, files, shelf }: Ancestor, file: string): void {
+    if (!Object.hasOwn(files, file)) {
+      throw new ExperimentError(
+        `The run ${id} of ${block} has no file ${file} to select.`,
+        `Check the name, and list it among the "outputs" of ${block}.`,
+      );
+    }
+    const folders = [shelf ?? [], runFolder(this.#output, block, id)].flat();
+    this.inputs.set(name, { ...files[file], places: folders.map((folder) => path.join(folder, file)) });
+  }
+}
+
+/** The table is for a program, so its text is exact and not made safe for spreadsheets. */
+function tabulate(name: string, columns: readonly string[], runs: readonly Ancestor[]): string {
+  const rows = runs.map(({ id, values }): Values => {
+    const all = { run: id, ...values };
+    return Object.fromEntries(columns.map((column) => [column, evaluate(column, all)]));
+  });
+  if (/\.json$/i.test(name)) return `${JSON.stringify(rows)}\n`;
+  return stringify([columns, ...rows.map((row) => columns.map((column) => String(row[column])))]);
+}
