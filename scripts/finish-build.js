@@ -21,8 +21,8 @@ await build({
     'runtime/plugins/monitor/thread',
     'runtime/workflows/gricol/index',
     'runtime/plugins/cluster/master/thread',
-    'runtime/plugins/cluster/master/clerk-thread',
-    'runtime/plugins/cluster/host/session',
+    'runtime/plugins/cluster/master/checkpoint-entry',
+    'runtime/plugins/cluster/host/session-process',
     'runtime/plugins/cluster/host/job',
     // It travels to a host as one file.
     'bin/deploy/host/agent',

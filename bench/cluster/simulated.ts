@@ -1,11 +1,11 @@
 // Workers that speak the real protocol through the real broker, and only pretend to run `nap`.
 import { deserialize, serialize } from 'node:v8';
 import { connect } from '../../runtime/plugins/cluster/broker.js';
-import { Channel, type Letter } from '../../runtime/plugins/cluster/channel.js';
+import { Channel, type MailboxMessage } from '../../runtime/plugins/cluster/channel.js';
 import { ownFacts, ownLibc, ownVersion } from '../../runtime/plugins/cluster/identity.js';
 import type { Inputs, Order, Results, ToMaster, ToWorker } from '../../runtime/plugins/cluster/messages.js';
 import { DepotServer } from '../../runtime/plugins/cluster/objects/server.js';
-import { Post } from '../../runtime/plugins/cluster/post.js';
+import { Mailbox } from '../../runtime/plugins/cluster/mailbox.js';
 import { announce, BEAT_MS, type Advert } from '../../runtime/plugins/cluster/roster.js';
 import { Classes } from '../../runtime/values/classes.js';
 import { decodeInput, encodeOutcome } from '../../runtime/values/codec/index.js';
@@ -33,7 +33,7 @@ const common = {
 /** It has one slot. */
 class SimulatedWorker {
   readonly advert: Advert;
-  readonly #post: Post;
+  readonly #mailbox: Mailbox;
   readonly #orders: Order[] = [];
   channel: Channel<ToMaster, ToWorker> | undefined;
 
@@ -47,14 +47,14 @@ class SimulatedWorker {
       shared: [],
       depot,
     };
-    this.#post = new Post(redis, id, (letter) => this.#read(letter));
+    this.#mailbox = new Mailbox(redis, id, (message) => this.#read(message));
   }
 
-  #read(letter: Letter): void {
-    const post = (reply: Letter): Promise<unknown> => this.#post.send(letter.from, reply);
-    if (this.channel?.id !== letter.channel)
-      this.channel = new Channel(letter.channel, this.advert.id, post, (message) => this.#hear(message));
-    if (letter.farewell === undefined) this.channel.receive(letter);
+  #read(message: MailboxMessage): void {
+    const post = (reply: MailboxMessage): Promise<unknown> => this.#mailbox.send(message.from, reply);
+    if (this.channel?.id !== message.channel)
+      this.channel = new Channel(message.channel, this.advert.id, post, (message) => this.#hear(message));
+    if (message.farewell === undefined) this.channel.receive(message);
     else void this.channel.end();
   }
 
@@ -62,12 +62,13 @@ class SimulatedWorker {
     if (message.kind === 'open') this.channel!.send({ kind: 'ready' });
     if (message.kind === 'order' && this.#orders.push(message) === 1) this.#run();
     const place =
-      message.kind === 'recall' ? this.#orders.findIndex(({ ticket }) => ticket === message.ticket) : -1;
-    if (place > 0) this.channel!.send({ kind: 'returned', ticket: this.#orders.splice(place, 1)[0].ticket });
+      message.kind === 'recall' ? this.#orders.findIndex(({ attempt }) => attempt === message.attempt) : -1;
+    if (place > 0)
+      this.channel!.send({ kind: 'returned', attempt: this.#orders.splice(place, 1)[0].attempt });
   }
 
   #run(): void {
-    const [{ ticket, body }] = this.#orders;
+    const [{ attempt, body }] = this.#orders;
     const { input } = deserialize(body as Uint8Array) as Inputs;
     const decoded = decodeInput(input as Uint8Array, realm, {
       memoryFor: () => new Uint8Array(),
@@ -78,7 +79,7 @@ class SimulatedWorker {
     setTimeout(() => {
       this.channel!.send({
         kind: 'report',
-        ticket,
+        attempt,
         state: State.Returned,
         thread: 0,
         started,

@@ -16,7 +16,7 @@ import { Tunnel } from './tunnel.js';
 
 const FORWARD_ADVICE = 'Its sshd must allow that (AllowTcpForwarding).';
 
-interface Errand {
+interface HostStart {
   readonly deployment: Deployment;
   readonly broker: Broker;
   readonly host: Host;
@@ -28,7 +28,7 @@ interface Errand {
 
 /** Uses the same port as before if it can, so that running workers find their way back. */
 async function openTunnel(
-  { deployment: { state, project }, broker, host, session, say }: Errand,
+  { deployment: { state, project }, broker, host, session, say }: HostStart,
   visit: Visit,
 ): Promise<{ tunnel: Tunnel; via: string }> {
   let tunnel = visit.tunnel && new Tunnel(visit.tunnel.socket);
@@ -67,7 +67,7 @@ async function planBehind(
 
 /** Ends the workers that the configuration no longer describes, and gives the names of the rest. */
 async function retireStale(
-  { host, session, broker, say }: Errand,
+  { host, session, broker, say }: HostStart,
   given: Circumstances,
   tunnel: Tunnel | undefined,
 ): Promise<Set<string>> {
@@ -107,7 +107,7 @@ async function awaitWorkers({
   session,
   broker,
   waitMs,
-}: Errand): Promise<{ joined: Advert[]; absent: Sighting[] }> {
+}: HostStart): Promise<{ joined: Advert[]; absent: Sighting[] }> {
   const since = Date.now();
   const deadlines = new Map<string, number>();
   for (; ; await pause(since)) {
@@ -123,7 +123,7 @@ async function awaitWorkers({
 }
 
 /** No error, since programs may run on another machine than this. */
-async function warnOfUnreachable({ say }: Errand, joined: readonly Advert[]): Promise<void> {
+async function warnOfUnreachable({ say }: HostStart, joined: readonly Advert[]): Promise<void> {
   const isReachable = async ({ depot }: Advert): Promise<boolean> => {
     for (const address of depot.addresses)
       if ((await probe(parseAddress(address, '"advertise"'))) === undefined) return true;
@@ -138,16 +138,16 @@ async function warnOfUnreachable({ say }: Errand, joined: readonly Advert[]): Pr
   );
 }
 
-async function report(errand: Errand, hasStartedAny: boolean): Promise<void> {
-  const { session, say } = errand;
-  const { joined, absent } = await awaitWorkers(errand);
+async function report(start: HostStart, hasStartedAny: boolean): Promise<void> {
+  const { session, say } = start;
+  const { joined, absent } = await awaitWorkers(start);
   const slots = counted(
     joined.reduce((sum, each) => sum + each.slots, 0),
     'slot',
   );
   if (joined.length > 0)
     say(`${counted(joined.length, 'worker')} ${hasStartedAny ? '' : 'already '}up, with ${slots}`);
-  await warnOfUnreachable(errand, joined);
+  await warnOfUnreachable(start, joined);
 
   const queued = absent.filter(({ phase }) => phase === 'queued');
   const jobs = queued.map(({ job, remark }) => (remark ? `${job} (${remark})` : job)).join(', ');
@@ -161,8 +161,8 @@ async function report(errand: Errand, hasStartedAny: boolean): Promise<void> {
   throw new ClusterProblem((await explainFailure(session, failed)) + others);
 }
 
-async function bringUp(errand: Errand, visit: Visit): Promise<void> {
-  const { deployment, broker, host, session, say } = errand;
+async function bringUp(start: HostStart, visit: Visit): Promise<void> {
+  const { deployment, broker, host, session, say } = start;
   const { digest } = deployment.package;
   const { facts, problems } = await examine(session, host, digest, broker);
   if (problems.length > 0) throw new ClusterProblem(problems.join('\n'));
@@ -172,13 +172,13 @@ async function bringUp(errand: Errand, visit: Visit): Promise<void> {
   // Before anything starts, so that `down` finds it even if we are interrupted.
   deployment.state.set(visit);
   const { tunnel, via } = host.fields.tunnel
-    ? await openTunnel(errand, visit)
+    ? await openTunnel(start, visit)
     : {
         tunnel: visit.tunnel && new Tunnel(visit.tunnel.socket),
         via: host.fields.broker && formatAddress(addressOf(broker.settings, host.fields.broker)),
       };
   const given = { host, facts, broker: broker.settings, via, digest };
-  const kept = await retireStale(errand, given, tunnel);
+  const kept = await retireStale(start, given, tunnel);
   if (tunnel && !host.fields.tunnel) {
     await tunnel.close();
     deployment.state.set({ ...visit, tunnel: undefined });
@@ -189,7 +189,7 @@ async function bringUp(errand: Errand, visit: Visit): Promise<void> {
     const plan = host.fields.tunnel ? await planBehind(tunnel!, session, given, name) : planOf(given, name);
     await session.call('start', plan);
   }
-  await report(errand, missing.length > 0);
+  await report(start, missing.length > 0);
 }
 
 /** Makes each host's workers be what the configuration says. Gives whether all went well. */

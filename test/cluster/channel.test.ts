@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import test from 'ava';
 import fc from 'fast-check';
-import { Channel, type Letter } from '../../runtime/plugins/cluster/channel.js';
+import { Channel, type MailboxMessage } from '../../runtime/plugins/cluster/channel.js';
 import { KeyPair } from '../../runtime/plugins/cluster/cipher.js';
 
 const steps = fc.array(
@@ -15,7 +15,7 @@ const steps = fc.array(
 test('messages arrive once and in order, whatever the broker loses, repeats, alters or reorders', async (t) => {
   const keys = [new KeyPair(), new KeyPair()];
   const property = fc.asyncProperty(steps, async (script) => {
-    const inTransit: [number, Letter][] = [];
+    const inTransit: [number, MailboxMessage][] = [];
     const [sent, heard]: number[][][] = [
       [[], []],
       [[], []],
@@ -26,7 +26,7 @@ test('messages arrive once and in order, whatever the broker loses, repeats, alt
           'id',
           `${side}`,
           keys[side].cipherWith(keys[1 - side].publicKey),
-          async (letter) => inTransit.push([1 - side, letter]),
+          async (message) => inTransit.push([1 - side, message]),
           (message) => heard[1 - side].push(message),
         ),
     );
@@ -34,21 +34,21 @@ test('messages arrive once and in order, whatever the broker loses, repeats, alt
       if (step === 'send') ends[choice % 2].send(sent[choice % 2][sent[choice % 2].push(index) - 1]);
       else if (step === 'wait') ends[choice % 2].tick(choice % 9000);
       else if (inTransit.length > 0) {
-        const [[to, letter]] =
+        const [[to, message]] =
           step === 'repeat'
             ? [inTransit[choice % inTransit.length]]
             : inTransit.splice(choice % inTransit.length, 1);
-        if (step === 'alter' && letter.number !== undefined) {
-          ends[to].receive({ ...letter, number: letter.number + 1 });
-          ends[to].receive({ ...letter, text: letter.text!.slice(4) });
-          ends[1 - to].receive(letter);
-        } else if (step !== 'lose') ends[to].receive(letter);
+        if (step === 'alter' && message.number !== undefined) {
+          ends[to].receive({ ...message, number: message.number + 1 });
+          ends[to].receive({ ...message, text: message.text!.slice(4) });
+          ends[1 - to].receive(message);
+        } else if (step !== 'lose') ends[to].receive(message);
       }
       await setImmediate();
     }
     while (!ends.every(({ isSettled }) => isSettled)) {
       for (const end of ends) end.tick(8000);
-      for (const [to, letter] of inTransit.splice(0)) ends[to].receive(letter);
+      for (const [to, message] of inTransit.splice(0)) ends[to].receive(message);
       await setImmediate();
     }
     t.deepEqual(heard, sent);

@@ -89,7 +89,7 @@ export const PACKAGES = {
   'packages/linked/.env': 'SECRET=of the package',
   'packages/linked/notes.md': 'not for workers',
 
-  // Only a digest comes back, so nothing but the disguise can make it right.
+  // Only a digest comes back, so nothing but the path mapping can make it right.
   ...commonJs(
     'node_modules/located',
     `const seen = [__dirname, __filename, module.filename, require.resolve('./data.txt'), require.resolve('leaf'), early,

@@ -1,7 +1,7 @@
 import test from 'ava';
 import fc from 'fast-check';
 import { splitRequirement } from '../../compiler/emit/requirements.js';
-import { Placement, type Job, type Site } from '../../runtime/plugins/cluster/master/placement.js';
+import { Placement, type Placeable, type Site } from '../../runtime/plugins/cluster/master/placement.js';
 
 type Host = Site & { name: string };
 
@@ -15,7 +15,7 @@ const hostOf = (name: string, more = {}): Host => ({
   ...more,
 });
 const ANY = { fits: () => true };
-const jobOf = (call: number, more = {}): Job<Host> => ({
+const jobOf = (call: number, more = {}): Placeable<Host> => ({
   call,
   task: 0,
   costMs: 1000,
@@ -25,9 +25,9 @@ const jobOf = (call: number, more = {}): Job<Host> => ({
 });
 
 function placementOf(...hosts: Host[]) {
-  const placement = new Placement<Host, Job<Host>>();
+  const placement = new Placement<Host, Placeable<Host>>();
   for (const host of hosts) placement.add(host);
-  const place = (job: Job<Host>, time = 0) => (placement.submit(job), placement.next(time)?.[1].name);
+  const place = (job: Placeable<Host>, time = 0) => (placement.submit(job), placement.next(time)?.[1].name);
   return { placement, place };
 }
 
@@ -96,7 +96,7 @@ test('every call is placed once, on a host that fits, and no fitting host idles 
             needs: data > 0 ? [{ digest: `${data}`, size: 1e5 }] : [],
           }),
         );
-      const [running, done]: [[Job<Host>, Host][], number[]] = [[], []];
+      const [running, done]: [[Placeable<Host>, Host][], number[]] = [[], []];
       do {
         for (let pair; (pair = placement.next(done.length));) running.push(pair);
         const idle = hosts.filter(

@@ -94,11 +94,11 @@ test('a user whose ACL allows only our keys can run, and the broker learns nothi
   t.deepEqual(copy.places, {
     'main: takes the whole environment, of which MY_TOKEN is withheld from the cluster': 2,
   });
-  const letters = [...monitor.output.matchAll(/text\\":\\"([\w+/=]+)/g)].map(([, text]) =>
+  const messages = [...monitor.output.matchAll(/text\\":\\"([\w+/=]+)/g)].map(([, text]) =>
     Buffer.from(text, 'base64').toString('latin1'),
   );
-  t.true(letters.length > 4);
-  t.notRegex(letters.join() + monitor.output, /plain-value|-secret|p%40ss|printenv/);
+  t.true(messages.length > 4);
+  t.notRegex(messages.join() + monitor.output, /plain-value|-secret|p%40ss|printenv/);
 });
 
 test('with TLS the broker is checked, and data is encrypted', async (t) => {

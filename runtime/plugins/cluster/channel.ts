@@ -1,15 +1,15 @@
-// The broker may deliver a job twice, or lose it in a restart. A channel numbers its letters, and repeats those that
-// are not acknowledged, so that each message arrives once and in order.
+// The broker may deliver a job twice, or lose it in a restart. A channel numbers its messages, and repeats those that
+// are not acknowledged, so that each item arrives once and in order.
 import { deserialize, serialize } from 'node:v8';
 import type { Cipher } from './cipher.js';
 
 /** The data of one job. */
-export interface Letter {
+export interface MailboxMessage {
   /** The public key that the master has made for the channel. */
   readonly channel: string;
   /** The queue of its sender. */
   readonly from: string;
-  /** How many letters its sender has taken in. */
+  /** How many messages its sender has taken in. */
   readonly heard: number;
   /** Both are absent from a mere acknowledgement. The text is sealed. */
   readonly number?: number;
@@ -18,7 +18,7 @@ export interface Letter {
   readonly farewell?: string;
 }
 
-/** The farewell to a letter for a channel that has ended. */
+/** The farewell to a message for a channel that has ended. */
 export const GIVEN_UP = 'it had given the run up';
 
 const LONGEST_QUIET_MS = 3000;
@@ -29,8 +29,8 @@ export class Channel<Out, In> {
   readonly id: string;
   readonly #from: string;
   readonly #cipher: Cipher;
-  readonly #post: (letter: Letter) => Promise<unknown>;
-  readonly #deliver: (message: In) => void;
+  readonly #post: (message: MailboxMessage) => Promise<unknown>;
+  readonly #deliver: (item: In) => void;
   readonly #unacknowledged = new Map<number, string>();
   readonly #early = new Map<number, Buffer>();
   #outgoing: Out[] = [];
@@ -48,8 +48,8 @@ export class Channel<Out, In> {
     id: string,
     from: string,
     cipher: Cipher,
-    post: (letter: Letter) => Promise<unknown>,
-    deliver: (message: In) => void,
+    post: (message: MailboxMessage) => Promise<unknown>,
+    deliver: (item: In) => void,
   ) {
     this.id = id;
     this.#from = from;
@@ -63,23 +63,23 @@ export class Channel<Out, In> {
     return this.#outgoing.length + this.#unacknowledged.size === 0;
   }
 
-  /** Messages gather while a letter is on its way, so a busy channel makes few jobs. */
-  send(message: Out): void {
+  /** Items gather while a message is on its way, so a busy channel makes few jobs. */
+  send(item: Out): void {
     if (this.#isOver) return;
-    this.#outgoing.push(message);
+    this.#outgoing.push(item);
     if (this.#isPosting) return;
     this.#isPosting = true;
     setImmediate(() => void this.#flush());
   }
 
-  /** Why the other end has ended the channel, if the letter says that it has. */
-  farewellIn({ farewell }: Letter): string | undefined {
+  /** Why the other end has ended the channel, if the message says that it has. */
+  farewellIn({ farewell }: MailboxMessage): string | undefined {
     if (farewell === undefined || farewell === GIVEN_UP) return farewell;
     return this.#cipher.open(farewell, 'farewell')?.toString();
   }
 
-  /** A letter that has been altered counts as lost. */
-  receive({ heard, number, text }: Letter): void {
+  /** A message that has been altered counts as lost. */
+  receive({ heard, number, text }: MailboxMessage): void {
     const bytes = number === undefined ? undefined : this.#cipher.open(text!, `${number}`);
     if (number !== undefined && bytes === undefined) return;
     for (const sent of this.#unacknowledged.keys()) {
@@ -92,7 +92,7 @@ export class Channel<Out, In> {
     if (number >= this.#heard) this.#early.set(number, bytes!);
     for (let next; (next = this.#early.get(this.#heard)) !== undefined;) {
       this.#early.delete(this.#heard++);
-      for (const message of deserialize(next) as In[]) if (!this.#isOver) this.#deliver(message);
+      for (const item of deserialize(next) as In[]) if (!this.#isOver) this.#deliver(item);
     }
   }
 
@@ -105,7 +105,7 @@ export class Channel<Out, In> {
       [this.#waitedMs, this.#patienceMs] = [0, Math.min(2 * this.#patienceMs, LONGEST_PATIENCE_MS)];
       for (const [number, text] of this.#unacknowledged) void this.#write({ number, text });
     }
-    // The other side may have ended the channel, and says so only in answer to a letter.
+    // The other side may have ended the channel, and says so only in answer to a message.
     if (this.#owesAcknowledgement || (expectsNews && this.#quietMs >= LONGEST_QUIET_MS)) void this.#write({});
   }
 
@@ -127,7 +127,7 @@ export class Channel<Out, In> {
     this.#isPosting = false;
   }
 
-  #write(contents: Pick<Letter, 'number' | 'text' | 'farewell'>): Promise<unknown> {
+  #write(contents: Pick<MailboxMessage, 'number' | 'text' | 'farewell'>): Promise<unknown> {
     this.#owesAcknowledgement = false;
     this.#quietMs = 0;
     return this.#post({ channel: this.id, from: this.#from, heard: this.#heard, ...contents });

@@ -1,5 +1,5 @@
 // The broker relays what a master and a worker say, and must be unable to read or alter it. The two agree on keys by
-// X25519 and HKDF, and seal each letter with AES-GCM. A private key never leaves the process that made it.
+// X25519 and HKDF, and seal each message with AES-GCM. A private key never leaves the process that made it.
 import {
   createCipheriv,
   createDecipheriv,
@@ -41,7 +41,7 @@ export class Cipher {
   }
 
   seal(bytes: Uint8Array, label: string): string {
-    // Not a counter, since a letter that comes very late makes a worker derive the same keys again.
+    // Not a counter, since a message that comes very late makes a worker derive the same keys again.
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv(ALGORITHM, this.#outgoing, nonce).setAAD(Buffer.from(label));
     return Buffer.concat([nonce, cipher.update(bytes), cipher.final(), cipher.getAuthTag()]).toString(

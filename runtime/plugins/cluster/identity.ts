@@ -8,7 +8,7 @@ import type { HostFacts } from './roster.js';
 const require = createRequire(import.meta.url);
 const PACKAGE_FILE = pathToFileURL(require.resolve('superscalar/package.json'));
 /** Between them, these hold all that a master and a worker must agree on. */
-const AGREED = ['master/thread.js', 'host/session.js', 'host/job.js'];
+const AGREED = ['master/thread.js', 'host/session-process.js', 'host/job.js'];
 
 export function clusterFile(name: string): URL {
   return new URL(`dist/runtime/plugins/cluster/${name}`, PACKAGE_FILE);

@@ -23,8 +23,8 @@ export interface Sought extends Reference {
   readonly path?: string | undefined;
 }
 
-/** Numbers one try of one call. Ticket 0 stands for the run itself. */
-export type Ticket = number;
+/** Numbers one try of one call. AttemptId 0 stands for the run itself. */
+export type AttemptId = number;
 
 export interface Run {
   readonly program: string;
@@ -103,7 +103,7 @@ export interface Reply {
 
 export interface Order {
   readonly kind: 'order';
-  readonly ticket: Ticket;
+  readonly attempt: AttemptId;
   readonly task: number;
   readonly body: Cargo;
   readonly sought: readonly Sought[];
@@ -111,21 +111,21 @@ export interface Order {
 
 export interface Report {
   readonly kind: 'report';
-  readonly ticket: Ticket;
+  readonly attempt: AttemptId;
   readonly state: State;
   /** The slot that ran it, and the times on the worker's clock. */
   readonly thread: number;
   readonly started: number;
   readonly ended: number;
   readonly body: Cargo;
-  /** What the worker keeps for the master until the ticket is closed. */
+  /** What the worker keeps for the master until the attempt is closed. */
   readonly made: readonly Reference[];
 }
 
 /** The main program is waiting for this call. */
 export interface Urge {
   readonly kind: 'urge';
-  readonly ticket: Ticket;
+  readonly attempt: AttemptId;
   /** Whether to send what it prints at once. */
   readonly follows: boolean;
   /** Whether the main thread could run it beside its other async calls. */
@@ -136,26 +136,26 @@ export type ToWorker =
   | { readonly kind: 'open'; readonly run: Run; readonly sought: readonly Sought[] }
   | Order
   /** `close` stops the call or lets go of its results. `recall` asks for it back, unless it has started. */
-  | { readonly kind: 'close' | 'recall'; readonly ticket: Ticket }
+  | { readonly kind: 'close' | 'recall'; readonly attempt: AttemptId }
   | Urge
   | {
       readonly kind: 'reply';
-      readonly ticket: Ticket;
+      readonly attempt: AttemptId;
       readonly id: string;
       readonly body: Cargo;
       readonly sought: readonly Sought[];
     }
-  | { readonly kind: 'unavailable'; readonly ticket: Ticket; readonly digest: string };
+  | { readonly kind: 'unavailable'; readonly attempt: AttemptId; readonly digest: string };
 
 export type ToMaster =
   | Report
   | { readonly kind: 'ready' | 'draining' }
   | { readonly kind: 'refused'; readonly reason: string }
-  | { readonly kind: 'started' | 'returned' | 'yielded'; readonly ticket: Ticket }
-  | { readonly kind: 'suspended'; readonly ticket: Ticket; readonly earlyOutput: Uint8Array }
-  | { readonly kind: 'printed'; readonly ticket: Ticket; readonly entries: readonly FeedEntry[] }
-  | { readonly kind: 'inquiry'; readonly ticket: Ticket; readonly id: string; readonly inquiry: Inquiry }
-  | { readonly kind: 'supply'; readonly ticket: Ticket; readonly digest: string }
+  | { readonly kind: 'started' | 'returned' | 'yielded'; readonly attempt: AttemptId }
+  | { readonly kind: 'suspended'; readonly attempt: AttemptId; readonly earlyOutput: Uint8Array }
+  | { readonly kind: 'printed'; readonly attempt: AttemptId; readonly entries: readonly FeedEntry[] }
+  | { readonly kind: 'inquiry'; readonly attempt: AttemptId; readonly id: string; readonly inquiry: Inquiry }
+  | { readonly kind: 'supply'; readonly attempt: AttemptId; readonly digest: string }
   | {
       readonly kind: 'fetched';
       readonly from: 'peer' | 'master';
@@ -164,9 +164,12 @@ export type ToMaster =
     };
 
 /** `reason` completes "The task ...". */
-export function abandonment(ticket: Ticket, reason: string): Report & { readonly made: readonly never[] } {
+export function abandonment(
+  attempt: AttemptId,
+  reason: string,
+): Report & { readonly made: readonly never[] } {
   const body = serialize({ outcome: Buffer.from(reason), targets: [] } satisfies Results);
-  return { kind: 'report', ticket, state: State.Abandoned, thread: 0, started: 0, ended: 0, body, made: [] };
+  return { kind: 'report', attempt, state: State.Abandoned, thread: 0, started: 0, ended: 0, body, made: [] };
 }
 
 export function isReference(cargo: Cargo): cargo is Reference {

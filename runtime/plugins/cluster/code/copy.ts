@@ -46,7 +46,7 @@ export class Copy {
   }
 
   /** A text with each path and URL in it as on the master. */
-  disguise(text: string): string {
+  mapPaths(text: string): string {
     return text.replaceAll(this.#rootUrl, 'file://').replaceAll(this.root, '');
   }
 

@@ -39,7 +39,7 @@ export const resolve: ResolveHook = async (specifier, context, next) => {
 
   const by = parent && copy.there(parent);
   function miss(): never {
-    const missed = notSent(copy.disguise(specifier), by);
+    const missed = notSent(copy.mapPaths(specifier), by);
     port.postMessage(missed);
     throw new Error(`The task ${missed.reason}.`);
   }
@@ -54,7 +54,7 @@ export const resolve: ResolveHook = async (specifier, context, next) => {
     found = await next(url, { ...context, parentURL: pathToFileURL(copy.here(by)).href });
   } catch (error) {
     if (codeOf(error) !== 'ERR_MODULE_NOT_FOUND') {
-      (error as Error).message = copy.disguise((error as Error).message);
+      (error as Error).message = copy.mapPaths((error as Error).message);
       throw error;
     }
   }

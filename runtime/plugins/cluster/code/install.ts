@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { withMetaDisguised } from './meta.js';
+import { withMetaMapped } from './meta.js';
 import { breathe } from './pace.js';
-import { placeUnder, unpackParcel } from './parcel.js';
+import { placeUnder, unpackArchive } from './archive.js';
 import { foldersUp, lookupFolders, OWN_CODE, PLAN_FILE } from './paths.js';
 import { guardPreamble, readPreamble } from './preamble.js';
 import type { Code, Plan } from './types.js';
@@ -54,7 +54,7 @@ function makeLinks({ links, own, imports }: Plan, root: string): void {
 
 /**
  * On a worker. Lays the code out under `root`, each file at its path on the master, and gives the URL of the task
- * module there. `files` has the file of each parcel, in order. `root` must be new or empty.
+ * module there. `files` has the file of each archive, in order. `root` must be new or empty.
  */
 export async function installCode(_code: Code, files: readonly string[], root: string): Promise<string> {
   const text = fs.readFileSync(files.at(-1)!, 'utf8');
@@ -64,11 +64,11 @@ export async function installCode(_code: Code, files: readonly string[], root: s
   // Node's search for the package round a module must end here.
   fs.writeFileSync(`${root}/package.json`, '{}');
   for (const [index, place] of plan.places.entries()) {
-    for (const file of await unpackParcel(files[index], root, place)) {
+    for (const file of await unpackArchive(files[index], root, place)) {
       if (file === taskModule)
-        rewrite(file, (source) => (readPreamble(source) ? guardPreamble(source) : withMetaDisguised(source)));
+        rewrite(file, (source) => (readPreamble(source) ? guardPreamble(source) : withMetaMapped(source)));
       else if (/\.m?js$/.test(file) && fs.readFileSync(file).includes('import.meta'))
-        rewrite(file, withMetaDisguised);
+        rewrite(file, withMetaMapped);
       await breathe();
     }
   }

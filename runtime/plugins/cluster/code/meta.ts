@@ -1,9 +1,9 @@
 import { compileFunction } from 'node:vm';
 
-export const DISGUISE_META = 'superscalar.disguiseMeta';
+export const MAP_META = 'superscalar.mapMeta';
 
 /** Goes on the first line of an ES module that looks at its own location. */
-export const META_PREFIX = `globalThis[Symbol.for('${DISGUISE_META}')]?.(import.meta);`;
+export const META_PREFIX = `globalThis[Symbol.for('${MAP_META}')]?.(import.meta);`;
 
 /** As Node decides it for a file whose package does not say. */
 export function hasModuleSyntax(source: string): boolean {
@@ -16,7 +16,7 @@ export function hasModuleSyntax(source: string): boolean {
   }
 }
 
-export function withMetaDisguised(source: string): string {
+export function withMetaMapped(source: string): string {
   if (!source.includes('import.meta') || !hasModuleSyntax(source)) return source;
   return META_PREFIX + source.replace(/^\uFEFF?#!/, '//');
 }

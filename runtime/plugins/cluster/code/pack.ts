@@ -9,7 +9,7 @@ import { Gatherer, specifiersIn } from './gather.js';
 import { GLOBAL_FOLDERS, type Inventory, statOf } from './inventory.js';
 import { OWN_CODE } from './paths.js';
 import { readPreamble } from './preamble.js';
-import { type Parcel, Shelf } from './shelf.js';
+import { type Archive, ArchiveStaging } from './staging.js';
 import type { PackedCode, Plan } from './types.js';
 
 const MAY_IMPORT = /\bimport\s*\((?!["']node:)/;
@@ -28,7 +28,7 @@ function addOnAmong(needs: readonly string[], { packages }: Inventory): string |
   return undefined;
 }
 
-function writePlan(plan: Plan, folder: string): Parcel {
+function writePlan(plan: Plan, folder: string): Archive {
   const bytes = Buffer.from(JSON.stringify(plan));
   const file = join(folder, 'plan.json');
   fs.writeFileSync(file, bytes);
@@ -65,9 +65,9 @@ async function pack({ taskModule, tasks }: Manifest, folder: string): Promise<Pa
   const { inventory } = gatherer;
   const contents = [...inventory.packages, [dirname(file), filesOfModule(file)] as const];
   fs.mkdirSync(folder, { recursive: true });
-  const shelf = new Shelf(folder);
-  const parcels: Parcel[] = [];
-  for (const [place, files] of contents) parcels.push(await shelf.parcelOf(place, files));
+  const staging = new ArchiveStaging(folder);
+  const archives: Archive[] = [];
+  for (const [place, files] of contents) archives.push(await staging.archiveOf(place, files));
   const plan: Plan = {
     taskModule: file,
     cwd: process.cwd(),
@@ -81,14 +81,14 @@ async function pack({ taskModule, tasks }: Manifest, folder: string): Promise<Pa
     entries: Object.fromEntries(entries),
     needs,
   };
-  parcels.push(writePlan(plan, folder));
+  archives.push(writePlan(plan, folder));
   return {
     code: {
       taskModule,
-      parcels: parcels.map(({ digest, size }) => ({ digest, size })),
+      archives: archives.map(({ digest, size }) => ({ digest, size })),
       addOns: needs.map((each) => addOnAmong(each, inventory)),
     },
-    files: new Map(parcels.map((parcel) => [parcel.digest, parcel.file])),
+    files: new Map(archives.map((archive) => [archive.digest, archive.file])),
     sources: [...inventory.packages].flatMap(([place, files]) =>
       [...files.keys()].map((name) => join(place, name)),
     ),

@@ -30,7 +30,7 @@ export function readPreamble(source: string): Preamble | undefined {
   return { specifiers: texts(LOAD), modules: texts(MODULE) };
 }
 
-/** Sends each load through `DisguisedApi`, so that one which fails does not stop the rest. No line moves. */
+/** Sends each load through `PathMappedApi`, so that one which fails does not stop the rest. No line moves. */
 export function guardPreamble(source: string): string {
   const lines = linesOf(source);
   if (lines === undefined) return source;

@@ -51,9 +51,9 @@ export class LoadTimeReads implements Gate {
     const done = rest.at(-1);
     if (typeof done === 'function')
       rest[rest.length - 1] = (...results: unknown[]): unknown =>
-        done(...results.map((result) => this.#disguise(name, result)));
+        done(...results.map((result) => this.#mapPaths(name, result)));
     const fail = (error: unknown): never => {
-      throw this.#disguise(name, error);
+      throw this.#mapPaths(name, error);
     };
     try {
       // The path is made plain first, so that no `..` leads out of the copy.
@@ -62,8 +62,8 @@ export class LoadTimeReads implements Gate {
         ...rest,
       ]);
       return result instanceof Promise
-        ? result.then((value) => this.#disguise(name, value), fail)
-        : this.#disguise(name, result);
+        ? result.then((value) => this.#mapPaths(name, value), fail)
+        : this.#mapPaths(name, result);
     } catch (error) {
       return fail(error);
     }
@@ -76,7 +76,7 @@ export class LoadTimeReads implements Gate {
     return presence !== 'folder' || !LISTS.has(name) || this.#copy.isComplete(path, isRecursive);
   }
 
-  #disguise(name: string, result: unknown): unknown {
+  #mapPaths(name: string, result: unknown): unknown {
     if (name === 'realpath' && typeof result === 'string') return this.#copy.there(result);
     const holders: unknown[] = name === 'readdir' && Array.isArray(result) ? result : [result];
     for (const holder of holders.filter(
@@ -84,7 +84,7 @@ export class LoadTimeReads implements Gate {
     )) {
       for (const key of ['message', 'path', 'parentPath']) {
         const text: unknown = Reflect.get(holder as object, key);
-        if (typeof text === 'string') Reflect.set(holder as object, key, this.#copy.disguise(text));
+        if (typeof text === 'string') Reflect.set(holder as object, key, this.#copy.mapPaths(text));
       }
     }
     return result;

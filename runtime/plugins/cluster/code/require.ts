@@ -66,7 +66,7 @@ function resolveSent(
     if (copy.holds(file)) return file;
   } catch (error) {
     if (codeOf(error) !== 'MODULE_NOT_FOUND') {
-      (error as Error).message = copy.disguise((error as Error).message);
+      (error as Error).message = copy.mapPaths((error as Error).message);
       throw error;
     }
   }
@@ -85,7 +85,7 @@ function isSeekingExports(): boolean {
 }
 
 /** `require.cache` answers to the master's paths too. */
-function disguiseCache(copy: Copy): void {
+function mapCache(copy: Copy): void {
   const keyOf = (key: string | symbol): string | symbol =>
     typeof key === 'string' && !(key in cache) && copy.here(key) in cache ? copy.here(key) : key;
   loader._cache = new Proxy(cache, {
@@ -96,7 +96,7 @@ function disguiseCache(copy: Copy): void {
 }
 
 /** Keeps `require` within the code that was sent, and makes CommonJS modules seem to lie on the master. */
-export function disguiseRequire(copy: Copy, miss: (missed: Miss) => never): void {
+export function mapRequire(copy: Copy, miss: (missed: Miss) => never): void {
   /** The first name that a `require` resolves is its own. Any other is for `require.resolve`. */
   let isLoading = false;
   loader._load = (...args) => {
@@ -114,7 +114,7 @@ export function disguiseRequire(copy: Copy, miss: (missed: Miss) => never): void
     if (isBuiltin(request) || isOwn(copy, parent))
       return resolveFilename.call(Module, request, parent, isMain, options);
     const file =
-      resolveSent(copy, request, parent!, options) ?? miss(notSent(copy.disguise(request), undefined));
+      resolveSent(copy, request, parent!, options) ?? miss(notSent(copy.mapPaths(request), undefined));
     return loads || isSeekingExports() ? file : copy.there(file);
   };
 
@@ -135,5 +135,5 @@ export function disguiseRequire(copy: Copy, miss: (missed: Miss) => never): void
     return compile.call(this, source, filename, format);
   };
 
-  disguiseCache(copy);
+  mapCache(copy);
 }

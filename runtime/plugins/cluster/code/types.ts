@@ -4,26 +4,26 @@ import type { Reference } from '../objects/reference.js';
 export interface Code {
   /** Its URL on the master. */
   readonly taskModule: string;
-  /** A worker keeps these from run to run, so what changes seldom has a parcel of its own. The plan is last. */
-  readonly parcels: readonly Reference[];
+  /** A worker keeps these from run to run, so what changes seldom has an archive of its own. The plan is last. */
+  readonly archives: readonly Reference[];
   /** For each task, a native add-on that it may load. Such a task needs a host like the master. */
   readonly addOns: readonly (string | undefined)[];
 }
 
 export interface PackedCode {
   readonly code: Code;
-  /** The file of each parcel, by digest. */
+  /** The file of each archive, by digest. */
   readonly files: ReadonlyMap<string, string>;
-  /** The files of the packages in the parcels, which is all that a remote call can load. */
+  /** The files of the packages in the archives, which is all that a remote call can load. */
   readonly sources: readonly string[];
 }
 
-/** How to lay the parcels out, and what else the master has. All paths are the master's. */
+/** How to lay the archives out, and what else the master has. All paths are the master's. */
 export interface Plan {
   readonly taskModule: string;
   /** The working directory that packages see as they load. */
   readonly cwd: string;
-  /** The folder of each parcel. */
+  /** The folder of each archive. */
   readonly places: readonly string[];
   /** From each symbolic link to the real path that it leads to. */
   readonly links: Readonly<Record<string, string>>;

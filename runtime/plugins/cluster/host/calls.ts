@@ -4,7 +4,7 @@ import { now, Word, WorkerWord, type Board } from '../../../shared/board.js';
 import { Feed } from '../../../shared/feed.js';
 import type { Keeper } from '../../../worker/keeper.js';
 import { Field, Payload, State, WINDOW } from '../../../shared/slots.js';
-import { abandonment, LARGEST_BODY_BYTES, type Order, type Ticket, type Urge } from '../messages.js';
+import { abandonment, LARGEST_BODY_BYTES, type Order, type AttemptId, type Urge } from '../messages.js';
 import { messageOf } from '../problem.js';
 import { load, Packer, type Holdings } from './loading.js';
 import type { Files, FromSession } from './talk.js';
@@ -13,7 +13,7 @@ import { Urgency } from './urgency.js';
 type News = 'started' | 'suspended' | 'printed';
 
 interface Running extends Holdings {
-  readonly ticket: Ticket;
+  readonly attempt: AttemptId;
   readonly call: number;
   /** Its place in the board's queue. */
   readonly place: number;
@@ -37,8 +37,8 @@ export class Calls {
   readonly #folder: string;
   /** A slot's next call has a number that is a window higher. */
   readonly #free = Array.from({ length: WINDOW }, (_, index) => index);
-  readonly #waiting = new Map<Ticket, { order: Order; files: Files }>();
-  readonly #byTicket = new Map<Ticket, Running>();
+  readonly #waiting = new Map<AttemptId, { order: Order; files: Files }>();
+  readonly #byAttempt = new Map<AttemptId, Running>();
   readonly #byCall = new Map<number, Running>();
   /** Those that are looked at between the bells. */
   readonly #watched = new Set<Running>();
@@ -58,38 +58,38 @@ export class Calls {
     void this.#serve();
   }
 
-  ticketOf(call: number): Ticket | undefined {
-    return this.#byCall.get(call)?.ticket;
+  attemptOf(call: number): AttemptId | undefined {
+    return this.#byCall.get(call)?.attempt;
   }
 
   start(order: Order, files: Files): void {
-    this.#waiting.set(order.ticket, { order, files });
+    this.#waiting.set(order.attempt, { order, files });
     this.#loadWaiting();
   }
 
   /** Gives false if the call has started. */
-  recall(ticket: Ticket): boolean {
-    const running = this.#byTicket.get(ticket);
+  recall(attempt: AttemptId): boolean {
+    const running = this.#byAttempt.get(attempt);
     if (running && this.#board.slots.changeState(running.call, State.Ready, State.Void)) {
       this.#forget(running);
       this.#withdrawn.push(running);
-    } else if (!this.#waiting.delete(ticket)) return false;
-    this.#send({ kind: 'returned', ticket });
+    } else if (!this.#waiting.delete(attempt)) return false;
+    this.#send({ kind: 'returned', attempt });
     return true;
   }
 
-  close(ticket: Ticket): void {
-    const running = this.#byTicket.get(ticket);
-    if (this.recall(ticket) || running === undefined) return;
+  close(attempt: AttemptId): void {
+    const running = this.#byAttempt.get(attempt);
+    if (this.recall(attempt) || running === undefined) return;
     running.closedAt = now();
     this.#watch(running);
   }
 
-  urge({ ticket, follows, mayYield }: Urge): void {
-    const waiting = this.#waiting.get(ticket);
-    if (waiting && this.#free.length > 0 && this.#waiting.delete(ticket))
+  urge({ attempt, follows, mayYield }: Urge): void {
+    const waiting = this.#waiting.get(attempt);
+    if (waiting && this.#free.length > 0 && this.#waiting.delete(attempt))
       this.#load(waiting.order, waiting.files);
-    const running = this.#byTicket.get(ticket);
+    const running = this.#byAttempt.get(attempt);
     if (running === undefined) return;
     // As in `recall`, its first place in the queue is passed over.
     if (this.#board.slots.changeState(running.call, State.Ready, State.Waiting))
@@ -109,17 +109,17 @@ export class Calls {
     for (const { order, files } of this.#waiting.values()) {
       const isFed = this.#byCall.size >= board.setup.workers && board.arena.liveBytes > LOADED_BYTES;
       if (isFed || this.#free.length === 0) return;
-      this.#waiting.delete(order.ticket);
+      this.#waiting.delete(order.attempt);
       this.#load(order, files);
     }
   }
 
   #load(order: Order, files: Files): void {
     const board = this.#board;
-    const { ticket } = order;
+    const { attempt } = order;
     const call = this.#free.shift()!;
     const running: Running = {
-      ticket,
+      attempt,
       call,
       place: board.get(Word.FreshTail),
       blocks: [],
@@ -131,14 +131,14 @@ export class Calls {
     } catch (error) {
       this.#send(
         abandonment(
-          ticket,
+          attempt,
           `could not be set up on its worker (${messageOf(error) || 'too little shared memory'})`,
         ),
       );
       this.#forget(running);
       return void this.#free.push(call + WINDOW);
     }
-    this.#byTicket.set(ticket, running);
+    this.#byAttempt.set(attempt, running);
     this.#byCall.set(call, running);
     const { timeoutMs, isAsync } = board.setup.manifest.tasks[order.task];
     if (timeoutMs !== undefined) this.#watch(running, 'started');
@@ -165,7 +165,7 @@ export class Calls {
   #look(running: Running): void {
     const board = this.#board;
     const { slots } = board;
-    const { call, ticket, news, closedAt } = running;
+    const { call, attempt, news, closedAt } = running;
     const state = slots.state(call);
     if (state === State.Ready && running.urgency) this.#makeRoom(running, running.urgency);
     if (state !== State.Running && state !== State.Suspended) return;
@@ -174,31 +174,31 @@ export class Calls {
       board.doom(call);
       return this.#keeper.stopDoomed();
     }
-    if (slots.started(call) > 0 && news.delete('started')) this.#send({ kind: 'started', ticket });
+    if (slots.started(call) > 0 && news.delete('started')) this.#send({ kind: 'started', attempt });
     if (state === State.Suspended && news.delete('suspended')) {
       const earlyOutput = slots.read(call, Payload.EarlyOutput).slice();
-      if (earlyOutput.length <= LARGEST_BODY_BYTES) this.#send({ kind: 'suspended', ticket, earlyOutput });
+      if (earlyOutput.length <= LARGEST_BODY_BYTES) this.#send({ kind: 'suspended', attempt, earlyOutput });
     }
     const entries = news.has('printed')
       ? new Feed(board.setup.feeds, slots.get(call, Field.Worker)).take(call)
       : [];
-    if (entries.length > 0) this.#send({ kind: 'printed', ticket, entries });
+    if (entries.length > 0) this.#send({ kind: 'printed', attempt, entries });
     if (news.size === 0) this.#watched.delete(running);
   }
 
-  #makeRoom({ ticket }: Running, urgency: Urgency): void {
-    if (urgency.areAllIdle()) return this.#send({ kind: 'yielded', ticket });
+  #makeRoom({ attempt }: Running, urgency: Urgency): void {
+    if (urgency.areAllIdle()) return this.#send({ kind: 'yielded', attempt });
     const victim = this.#byCall.get(urgency.victim() ?? -1);
-    if (victim) this.close(victim.ticket);
+    if (victim) this.close(victim.attempt);
   }
 
   #report(running: Running): void {
     const board = this.#board;
     const { slots } = board;
-    const { call, ticket, closedAt } = running;
+    const { call, attempt, closedAt } = running;
     const packer = new Packer(() => `${this.#folder}/${this.#files++}`);
     try {
-      if (closedAt !== undefined) this.#send({ kind: 'returned', ticket });
+      if (closedAt !== undefined) this.#send({ kind: 'returned', attempt });
       else {
         const body = packer.pack(board, call, running);
         const times = {
@@ -208,7 +208,7 @@ export class Calls {
         };
         this.#send({
           kind: 'report',
-          ticket,
+          attempt,
           state: slots.state(call),
           ...times,
           body,
@@ -217,7 +217,7 @@ export class Calls {
       }
     } catch (error) {
       for (const { file } of packer.made.values()) rmSync(file, { force: true });
-      this.#send(abandonment(ticket, `made results that its worker could not keep (${messageOf(error)})`));
+      this.#send(abandonment(attempt, `made results that its worker could not keep (${messageOf(error)})`));
     }
     if (slots.has(call, Payload.Context)) removeFolder(board.folderOf(call));
     this.#forget(running);
@@ -228,7 +228,7 @@ export class Calls {
     const { slots, arena } = this.#board;
     for (const { at, length } of running.blocks) arena.free(at, length);
     slots.clear(running.call);
-    this.#byTicket.delete(running.ticket);
+    this.#byAttempt.delete(running.attempt);
     this.#byCall.delete(running.call);
     this.#watched.delete(running);
   }

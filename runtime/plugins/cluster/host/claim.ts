@@ -1,11 +1,11 @@
 import type { Channel } from '../channel.js';
-import type { Ticket, ToMaster, ToWorker, Urge } from '../messages.js';
+import type { AttemptId, ToMaster, ToWorker, Urge } from '../messages.js';
 import type { ObjectCache } from '../objects/cache.js';
 import type { SharedFile } from './shares.js';
 
-/** The objects that one ticket holds in the cache, and those that it waits for. */
+/** The objects that one attempt holds in the cache, and those that it waits for. */
 export class Claim {
-  readonly ticket: Ticket;
+  readonly attempt: AttemptId;
   readonly channel: Channel<ToMaster, ToWorker>;
   stage: 'fetching' | 'ready' | 'admitted' | 'reported' = 'fetching';
   isOver = false;
@@ -16,8 +16,8 @@ export class Claim {
   readonly #pinned = new Set<string>();
   readonly #asked = new Map<string, (error: Error) => void>();
 
-  constructor(ticket: Ticket, cache: ObjectCache, channel: Channel<ToMaster, ToWorker>) {
-    this.ticket = ticket;
+  constructor(attempt: AttemptId, cache: ObjectCache, channel: Channel<ToMaster, ToWorker>) {
+    this.attempt = attempt;
     this.#cache = cache;
     this.channel = channel;
   }
@@ -25,7 +25,7 @@ export class Claim {
   /** Gives the object's file, if the cache has it. */
   pin(digest: string): string | undefined {
     if (this.isOver || this.#pinned.has(digest)) return this.#cache.fileOf(digest);
-    const file = this.#cache.pin(digest, this.channel.id, this.ticket === 0);
+    const file = this.#cache.pin(digest, this.channel.id, this.attempt === 0);
     if (file) this.#pinned.add(digest);
     return file;
   }
@@ -35,7 +35,7 @@ export class Claim {
     return new Promise((_, reject) => {
       this.#asked.set(digest, reject);
       if (this.isOver) this.refuse(digest);
-      else this.channel.send({ kind: 'supply', ticket: this.ticket, digest });
+      else this.channel.send({ kind: 'supply', attempt: this.attempt, digest });
     });
   }
 

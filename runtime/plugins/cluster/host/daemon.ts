@@ -7,18 +7,18 @@ import { startJanitor } from '../../../effects/sandbox/processes.js';
 import { removeStaging } from '../../../effects/files/retire.js';
 import { plural } from '../../monitor/words.js';
 import { connect } from '../broker.js';
-import { GIVEN_UP, type Letter } from '../channel.js';
+import { GIVEN_UP, type MailboxMessage } from '../channel.js';
 import { KeyPair } from '../cipher.js';
 import { ownFacts, ownLibc, ownVersion } from '../identity.js';
 import { ObjectCache } from '../objects/cache.js';
 import { DepotServer } from '../objects/server.js';
-import { Post } from '../post.js';
+import { Mailbox } from '../mailbox.js';
 import { ClusterProblem, messageOf } from '../problem.js';
 import { announce, BEAT_MS, callRoll, type Advert, type Depot } from '../roster.js';
 import { describeBroker, type BrokerSettings } from '../settings.js';
 import { formatAddress, namesFor, parseAddress } from './addresses.js';
 import { Fetcher } from './fetcher.js';
-import { Guest, type House } from './guest.js';
+import { WorkerSession, type DaemonServices } from './session.js';
 import { Processes } from './processes.js';
 import { Shares } from './shares.js';
 
@@ -54,7 +54,7 @@ function makeFolder(parent: string): string {
 }
 
 /** `superscalar worker`. It runs no code of a program's, so its heartbeats and its depot never wait for a task. */
-export class Daemon implements House {
+export class Daemon implements DaemonServices {
   readonly id = `worker-${randomUUID()}`;
   readonly slots: number;
   readonly cache: ObjectCache;
@@ -65,11 +65,11 @@ export class Daemon implements House {
   readonly #settings: WorkerSettings;
   readonly #redis: Redis;
   readonly #folder: string;
-  readonly #post: Post;
+  readonly #mailbox: Mailbox;
   readonly #keys = new KeyPair();
   readonly #fixed: Omit<Advert, 'busy' | 'runs' | 'isDraining' | 'cacheBytes'>;
   /** By channel. The one that was served last comes last. */
-  readonly #guests = new Map<string, Guest>();
+  readonly #sessions = new Map<string, WorkerSession>();
   readonly #endedChannels = new Set<string>();
   #visits = 0;
   #isStopping = false;
@@ -128,7 +128,7 @@ export class Daemon implements House {
       shared: shares.folders,
       depot,
     };
-    this.#post = new Post(this.#redis, this.id, (letter) => this.#read(letter));
+    this.#mailbox = new Mailbox(this.#redis, this.id, (message) => this.#read(message));
     this.stopped = this.#live();
     settings.log(
       `${name} is ready: ${plural(slots, 'slot')}, broker ${describeBroker(broker.url)}, cache at ${depot.addresses.join(' and ')}`,
@@ -139,44 +139,44 @@ export class Daemon implements House {
   drain(): void {
     this.isDraining = true;
     this.#settings.log('draining; stop it again to end its calls at once');
-    for (const guest of this.#guests.values()) guest.drain();
+    for (const session of this.#sessions.values()) session.drain();
   }
 
   stop(): void {
     this.#isStopping = true;
   }
 
-  post(to: string, letter: Letter): Promise<unknown> {
-    return this.#post.send(to, letter);
+  post(to: string, message: MailboxMessage): Promise<unknown> {
+    return this.#mailbox.send(to, message);
   }
 
   /** A run that has the worker to itself is held to the slots by its own threads, which saves a trip for each call. */
   admitCalls(): void {
     for (;;) {
-      const guests = [...this.#guests.values()];
-      const waiting = guests.filter(({ hasReadyCall }) => hasReadyCall);
-      if (waiting.length === 0 || (guests.length > 1 && this.#admitted >= this.slots)) return;
-      const guest = waiting.reduce((a, b) => (b.admitted < a.admitted ? b : a));
-      guest.admit();
-      this.#guests.delete(guest.channel.id);
-      this.#guests.set(guest.channel.id, guest);
+      const sessions = [...this.#sessions.values()];
+      const waiting = sessions.filter(({ hasReadyCall }) => hasReadyCall);
+      if (waiting.length === 0 || (sessions.length > 1 && this.#admitted >= this.slots)) return;
+      const session = waiting.reduce((a, b) => (b.admitted < a.admitted ? b : a));
+      session.admit();
+      this.#sessions.delete(session.channel.id);
+      this.#sessions.set(session.channel.id, session);
     }
   }
 
   /** With `tells`, the master hears why. */
-  async dismiss(guest: Guest, reason: string, tells = true): Promise<void> {
-    const { channel, program, finished } = guest;
-    if (!this.#guests.delete(channel.id)) return;
+  async dismiss(session: WorkerSession, reason: string, tells = true): Promise<void> {
+    const { channel, program, finished } = session;
+    if (!this.#sessions.delete(channel.id)) return;
     this.#remember(channel.id);
     const farewell = channel.end(tells ? reason : undefined);
-    await guest.close();
+    await session.close();
     this.#settings.log(`${program}: ${reason}, after ${plural(finished, 'call')}`);
     this.admitCalls();
     await farewell;
   }
 
   get #admitted(): number {
-    return [...this.#guests.values()].reduce((sum, { admitted }) => sum + admitted, 0);
+    return [...this.#sessions.values()].reduce((sum, { admitted }) => sum + admitted, 0);
   }
 
   #remember(channel: string): void {
@@ -184,31 +184,31 @@ export class Daemon implements House {
       this.#endedChannels.delete(this.#endedChannels.values().next().value!);
   }
 
-  #read(letter: Letter): void {
-    const { channel, from, farewell } = letter;
-    const guest = this.#guests.get(channel);
+  #read(message: MailboxMessage): void {
+    const { channel, from, farewell } = message;
+    const session = this.#sessions.get(channel);
     if (farewell !== undefined) {
-      const reason = guest?.channel.farewellIn(letter);
-      if (guest === undefined) this.#remember(channel);
-      else if (reason !== undefined) void this.dismiss(guest, reason, false);
+      const reason = session?.channel.farewellIn(message);
+      if (session === undefined) this.#remember(channel);
+      else if (reason !== undefined) void this.dismiss(session, reason, false);
     } else if (this.#endedChannels.has(channel) || this.#isStopping) {
       void this.post(from, { channel, from: this.id, heard: 0, farewell: GIVEN_UP });
-    } else (guest ?? this.#welcome(letter))?.channel.receive(letter);
+    } else (session ?? this.#welcome(message))?.channel.receive(message);
   }
 
-  #welcome(letter: Letter): Guest | undefined {
+  #welcome(message: MailboxMessage): WorkerSession | undefined {
     let cipher;
     try {
-      cipher = this.#keys.cipherWith(letter.channel);
+      cipher = this.#keys.cipherWith(message.channel);
     } catch {
       return undefined; // No master wrote it.
     }
     // A master that took this worker for lost begins anew.
-    for (const older of this.#guests.values())
-      if (older.run === letter.from) void this.dismiss(older, 'the run has lost touch', false);
-    const guest = new Guest(this, letter, cipher, `${this.#folder}/run-${++this.#visits}`);
-    this.#guests.set(letter.channel, guest);
-    return guest;
+    for (const older of this.#sessions.values())
+      if (older.run === message.from) void this.dismiss(older, 'the run has lost touch', false);
+    const session = new WorkerSession(this, message, cipher, `${this.#folder}/run-${++this.#visits}`);
+    this.#sessions.set(message.channel, session);
+    return session;
   }
 
   async #live(): Promise<void> {
@@ -223,9 +223,9 @@ export class Daemon implements House {
         beat ??= this.#beat()
           .catch(() => {})
           .finally(() => (beat = undefined));
-      idleMs = this.#guests.size > 0 ? 0 : idleMs + BEAT_MS;
+      idleMs = this.#sessions.size > 0 ? 0 : idleMs + BEAT_MS;
       if (idleMs > 0) this.processes.prepare();
-      const isDrained = this.isDraining && [...this.#guests.values()].every(({ isIdle }) => isIdle);
+      const isDrained = this.isDraining && [...this.#sessions.values()].every(({ isIdle }) => isIdle);
       if (isDrained || idleMs > settings.idleExitMs) break;
     }
     this.#isStopping = true;
@@ -239,7 +239,7 @@ export class Daemon implements House {
     const advert: Advert = {
       ...this.#fixed,
       busy,
-      runs: this.#guests.size,
+      runs: this.#sessions.size,
       isDraining: this.isDraining,
       cacheBytes: this.cache.bytes,
     };
@@ -248,22 +248,23 @@ export class Daemon implements House {
       callRoll<{ id: string }>(this.#redis, 'runs'),
     ]);
     const isPresent = (run: string): boolean => present.some(({ id }) => id === run);
-    const isGuest = (run: string): boolean => [...this.#guests.values()].some((guest) => guest.run === run);
-    for (const guest of this.#guests.values()) {
-      guest.channel.tick(BEAT_MS);
-      guest.absentMs = isPresent(guest.run) ? 0 : guest.absentMs + BEAT_MS;
-      if (guest.absentMs > RUN_PATIENCE_MS) void this.dismiss(guest, 'the run has vanished', false);
+    const hasSession = (run: string): boolean =>
+      [...this.#sessions.values()].some((session) => session.run === run);
+    for (const session of this.#sessions.values()) {
+      session.channel.tick(BEAT_MS);
+      session.absentMs = isPresent(session.run) ? 0 : session.absentMs + BEAT_MS;
+      if (session.absentMs > RUN_PATIENCE_MS) void this.dismiss(session, 'the run has vanished', false);
     }
-    // A late letter of ours may have made a run's queue anew.
-    for (const run of new Set([...lapsed, ...this.#post.addressees]))
-      if (!isGuest(run) && !isPresent(run)) await this.#post.bury('runs', run);
+    // A late message of ours may have made a run's queue anew.
+    for (const run of new Set([...lapsed, ...this.#mailbox.addressees]))
+      if (!hasSession(run) && !isPresent(run)) await this.#mailbox.bury('runs', run);
   }
 
   async #part(beat: Promise<void> | undefined): Promise<void> {
     await Promise.all(
-      [...this.#guests.values()].map((guest) => this.dismiss(guest, 'the worker was stopped')),
+      [...this.#sessions.values()].map((session) => this.dismiss(session, 'the worker was stopped')),
     );
-    await Promise.all([beat, this.#post.stopReading()]);
-    await this.#post.bury('workers', this.id);
+    await Promise.all([beat, this.#mailbox.stopReading()]);
+    await this.#mailbox.bury('workers', this.id);
   }
 }

@@ -1,6 +1,12 @@
 import { BroadcastChannel } from 'node:worker_threads';
 import type { Calls } from './calls.js';
-import { lineName, type FromSession, type GuestSetup, type ThreadInquiry, type ThreadReply } from './talk.js';
+import {
+  lineName,
+  type FromSession,
+  type SessionSetup,
+  type ThreadInquiry,
+  type ThreadReply,
+} from './talk.js';
 
 const MOST_REMEMBERED = 4096;
 
@@ -12,7 +18,7 @@ export class Exchange {
   /** Variables, which every thread asks for. */
   readonly #remembered = new Map<string, ThreadReply>();
 
-  constructor({ workers, bells }: GuestSetup, calls: Calls, send: (message: FromSession) => void) {
+  constructor({ workers, bells }: SessionSetup, calls: Calls, send: (message: FromSession) => void) {
     this.#calls = calls;
     this.#send = send;
     const words = new Int32Array(bells);
@@ -36,13 +42,13 @@ export class Exchange {
     const key = inquiry.about === 'variable' ? `${inquiry.environment}=${inquiry.name ?? '='}` : undefined;
     const known = key && this.#remembered.get(key);
     if (known) return answer({ ...known, id });
-    const ticket = inquiry.about === 'variable' ? 0 : this.#calls.ticketOf(call);
-    if (ticket === undefined) return answer({ id, refusal: 'was stopped' });
+    const attempt = inquiry.about === 'variable' ? 0 : this.#calls.attemptOf(call);
+    if (attempt === undefined) return answer({ id, refusal: 'was stopped' });
     this.#waiting.set(id, (reply) => {
       if (this.#remembered.size === MOST_REMEMBERED) this.#remembered.clear();
       if (key && reply.variables) this.#remembered.set(key, reply);
       answer(reply);
     });
-    this.#send({ kind: 'inquiry', ticket, id, inquiry });
+    this.#send({ kind: 'inquiry', attempt, id, inquiry });
   }
 }

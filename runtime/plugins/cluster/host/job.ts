@@ -9,16 +9,16 @@ import { Board } from '../../../shared/board.js';
 import { prepareThread } from '../../../effects/prepare.js';
 import { Payload } from '../../../shared/slots.js';
 import { Worker } from '../../../worker/thread.js';
-import { DisguisedApi } from '../code/disguise.js';
+import { PathMappedApi } from '../code/path-mapping.js';
 import { Environment } from './environment.js';
 import { RemoteGround } from './ground.js';
 import { Line } from './line.js';
 import { refuseThisHost } from './locality.js';
 import { showMachine } from './machine.js';
-import type { GuestSetup, Knowledge } from './talk.js';
+import type { SessionSetup, Knowledge } from './talk.js';
 
 /** Shows a task the master's files and environment. */
-class RemoteApi extends DisguisedApi {
+class RemoteApi extends PathMappedApi {
   readonly witness: Witness | undefined;
   readonly #board: Board;
   readonly #line: Line;
@@ -26,7 +26,7 @@ class RemoteApi extends DisguisedApi {
   #contextText = '';
 
   constructor(board: Board, line: Line) {
-    const { root, basics, hasCheckpoint } = board.setup as GuestSetup;
+    const { root, basics, hasCheckpoint } = board.setup as SessionSetup;
     super(root);
     this.witness = hasCheckpoint ? new Witness(board.slots) : undefined;
     this.#board = board;
@@ -52,7 +52,7 @@ class RemoteApi extends DisguisedApi {
   }
 }
 
-export default function job({ setup, thread }: { setup: GuestSetup; thread: number }): Promise<never> {
+export default function job({ setup, thread }: { setup: SessionSetup; thread: number }): Promise<never> {
   const board = new Board(setup, thread);
   const worker = new Worker(board, thread);
   const line = new Line(board, thread);

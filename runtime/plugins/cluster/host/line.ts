@@ -2,7 +2,7 @@ import { BroadcastChannel, receiveMessageOnPort, threadId, type MessagePort } fr
 import { abandon } from '../../../effects/io/abandon.js';
 import { WorkerWord, type Board } from '../../../shared/board.js';
 import type { Inquiry } from '../messages.js';
-import { lineName, type GuestSetup, type ThreadInquiry, type ThreadReply } from './talk.js';
+import { lineName, type SessionSetup, type ThreadInquiry, type ThreadReply } from './talk.js';
 
 /** A thread's way to ask the master something, in the middle of synchronous code. */
 export class Line {
@@ -16,7 +16,7 @@ export class Line {
     this.#board = board;
     this.#thread = thread;
     this.#channel = new BroadcastChannel(lineName(thread));
-    this.#bells = new Int32Array((board.setup as GuestSetup).bells);
+    this.#bells = new Int32Array((board.setup as SessionSetup).bells);
   }
 
   ask(inquiry: Inquiry): ThreadReply {

@@ -48,7 +48,7 @@ export class Processes {
 
   #start(): ChildProcess {
     // Its own process group keeps a Ctrl-C for the daemon, which drains, from the calls.
-    return fork(clusterFile('host/session.js'), {
+    return fork(clusterFile('host/session-process.js'), {
       cwd: '/',
       env: this.#environment,
       execArgv: [...this.#flags, ...HOST_FLAGS],

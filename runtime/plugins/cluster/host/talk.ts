@@ -1,6 +1,17 @@
 // What a worker's daemon, the process that it keeps for a run, and that process's threads say to each other.
 import type { Setup } from '../../../shared/board.js';
-import type { Cargo, Fact, Inquiry, Order, Reply, Report, Run, Ticket, ToMaster, Urge } from '../messages.js';
+import type {
+  Cargo,
+  Fact,
+  Inquiry,
+  Order,
+  Reply,
+  Report,
+  Run,
+  AttemptId,
+  ToMaster,
+  Urge,
+} from '../messages.js';
 import type { Reference } from '../objects/reference.js';
 
 /** The file of each object, by digest. */
@@ -15,7 +26,7 @@ export type ToSession =
       readonly files: Files;
     }
   | { readonly kind: 'order'; readonly order: Order; readonly files: Files }
-  | { readonly kind: 'close' | 'recall'; readonly ticket: Ticket }
+  | { readonly kind: 'close' | 'recall'; readonly attempt: AttemptId }
   | Urge
   | { readonly kind: 'reply'; readonly id: string; readonly body: Cargo; readonly files: Files };
 
@@ -25,7 +36,7 @@ export type Made = Reference & { readonly file: string };
 export type FromSession =
   Exclude<ToMaster, Report> | (Omit<Report, 'made'> & { readonly made: readonly Made[] });
 
-export interface GuestSetup extends Setup {
+export interface SessionSetup extends Setup {
   /** Where the code lies. */
   readonly root: string;
   readonly basics: Run['basics'];

@@ -3,16 +3,16 @@ import { needsWorker } from '../../../manifest.js';
 import { LOST_WORKER, now, Word, WorkerWord, type Board } from '../../../shared/board.js';
 import { Field, Landing as Stage, Payload, State } from '../../../shared/slots.js';
 import { GIVEN_UP } from '../channel.js';
-import type { Ticket, ToMaster, ToWorker } from '../messages.js';
-import { Clerk } from './clerk.js';
-import { Couriers } from './couriers.js';
+import type { AttemptId, ToMaster, ToWorker } from '../messages.js';
+import { CheckpointThread } from './checkpoint-thread.js';
+import { Transfers } from './transfers.js';
 import { Demand } from './demand.js';
-import { Errand, MOST_LOSSES } from './errand.js';
+import { RemoteCall, MOST_LOSSES } from './remote-call.js';
 import { Facts } from './facts.js';
 import { Follower } from './follower.js';
 import { LocalHost, type Host, type Peer } from './host.js';
 import { Intake, type IntakeListener } from './intake.js';
-import type { Luggage } from './luggage.js';
+import type { ClusterJob } from './job.js';
 import { Orders } from './orders.js';
 import { Peers, type PeerListener } from './peers.js';
 import { CHOICE, Placement } from './placement.js';
@@ -30,62 +30,62 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
   readonly peers: Peers;
   readonly master: LocalHost;
   readonly #board: Board;
-  readonly #luggage: Luggage;
-  readonly #placement = new Placement<Host, Errand>();
+  readonly #job: ClusterJob;
+  readonly #placement = new Placement<Host, RemoteCall>();
   readonly #orders: Orders;
   readonly #intake: Intake;
-  readonly #couriers: Couriers;
+  readonly #transfers: Transfers;
   readonly #shortage: Shortage;
   readonly #follower: Follower;
   readonly #returns: Returns;
   /** All that are not over. */
-  readonly #errands = new Map<number, Errand>();
-  readonly #tickets = new Map<Ticket, Errand>();
+  readonly #remoteCalls = new Map<number, RemoteCall>();
+  readonly #attempts = new Map<AttemptId, RemoteCall>();
   /** Stands for the run, and needs the code. */
-  readonly #run: Errand;
+  readonly #run: RemoteCall;
   /** How many calls of each local worker have been heard of. */
   readonly #heard: number[];
   /** By task: until when its calls are left to the main thread, since they mostly wait. */
   readonly #yieldsUntil = new Map<number, number>();
-  #lastTicket = 0;
+  #lastAttempt = 0;
   #awaited = -1;
 
-  constructor(board: Board, redis: Redis, luggage: Luggage) {
+  constructor(board: Board, redis: Redis, job: ClusterJob) {
     const { slots, arena, setup } = board;
     const isShared = (path: string): boolean => [...this.peers.all].some((peer) => peer.shares(path));
     this.#board = board;
-    this.#luggage = luggage;
+    this.#job = job;
     this.master = new LocalHost(setup.workers);
     this.peers = new Peers(redis, setup.workers, this);
     const supplies = new Supplies(arena);
-    const facts = new Facts(slots, supplies, luggage.umask, isShared);
-    const orders = (this.#orders = new Orders(slots, supplies, facts, luggage.variables));
-    const clerk = setup.checkpoint && new Clerk(setup);
+    const facts = new Facts(slots, supplies, job.umask, isShared);
+    const orders = (this.#orders = new Orders(slots, supplies, facts, job.variables));
+    const checkpoint = setup.checkpoint && new CheckpointThread(setup);
     this.#intake = new Intake(
       board,
-      { orders, clerk, master: this.master, addOns: luggage.run.code.addOns },
+      { orders, checkpoint, master: this.master, addOns: job.run.code.addOns },
       this,
     );
-    this.#couriers = new Couriers(this.#placement, (peer) =>
+    this.#transfers = new Transfers(this.#placement, (peer) =>
       this.peers.lose(peer, 'the run cannot fetch its results'),
     );
     this.#shortage = new Shortage(setup.cluster!, this.peers, this.master);
     this.#returns = new Returns(board, this, {
       supplies,
-      couriers: this.#couriers,
-      clerk,
-      variables: luggage.variables,
-      sources: luggage.sources,
+      transfers: this.#transfers,
+      checkpoint,
+      variables: job.variables,
+      sources: job.sources,
     });
     this.#follower = new Follower(board);
     this.#heard = Array.from({ length: setup.workers }, () => 0);
-    this.#run = new Errand(
+    this.#run = new RemoteCall(
       -1,
       -1,
       undefined,
       new Demand(setup.manifest.tasks[0], [], undefined, this.master),
     );
-    for (const parcel of luggage.parcels) this.#run.need(parcel);
+    for (const archive of job.archives) this.#run.need(archive);
     if (setup.workers > 0) this.#placement.add(this.master);
   }
 
@@ -114,8 +114,8 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
   opening(peer: Peer): ToWorker {
     return {
       kind: 'open',
-      run: this.#luggage.run,
-      sought: this.#couriers.soughtBy(peer, this.#luggage.parcels),
+      run: this.#job.run,
+      sought: this.#transfers.soughtBy(peer, this.#job.archives),
     };
   }
 
@@ -124,12 +124,12 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
     else this.#placement.remove(peer);
     if (peer.stage === 'ready') this.#shortage.relieve();
     if (peer.stage === 'unusable') this.#shortage.mention(peer);
-    for (const errand of peer.stage === 'lost' ? this.#tickets.values() : []) {
-      if (errand.host !== peer) continue;
-      if (peer.flaw === GIVEN_UP || ++errand.losses < MOST_LOSSES) this.#placeAgain(errand);
+    for (const remoteCall of peer.stage === 'lost' ? this.#attempts.values() : []) {
+      if (remoteCall.host !== peer) continue;
+      if (peer.flaw === GIVEN_UP || ++remoteCall.losses < MOST_LOSSES) this.#placeAgain(remoteCall);
       else
         this.settled(
-          errand,
+          remoteCall,
           `${LOST_WORKER} ${MOST_LOSSES} times (${peer.facts.name}: ${peer.flaw || 'it fell silent'})`,
         );
     }
@@ -143,62 +143,69 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
       peer.tally.bytes[message.from] += message.bytes;
       return this.#placement.noteTransfer(peer, message.bytes, message.tookMs);
     }
-    if (!('ticket' in message)) return;
+    if (!('attempt' in message)) return;
     const { slots } = this.#board;
-    const errand = message.ticket === 0 ? this.#run : this.#tickets.get(message.ticket);
-    if (message.kind === 'supply') void this.#couriers.supply(peer, errand, message);
-    else if (errand === undefined) {
+    const remoteCall = message.attempt === 0 ? this.#run : this.#attempts.get(message.attempt);
+    if (message.kind === 'supply') void this.#transfers.supply(peer, remoteCall, message);
+    else if (remoteCall === undefined) {
       // A late word of a try that has been given up.
       if (message.kind === 'report' && message.made.length > 0)
-        peer.send({ kind: 'close', ticket: message.ticket });
-    } else if (message.kind === 'report') this.#returns.take(errand, peer, message);
-    else if (message.kind === 'inquiry') void this.#reply(errand, peer, message);
-    else if (message.kind === 'printed') this.#follower.printed(errand, message.entries);
-    else if (message.kind === 'returned') this.#placeAgain(Object.assign(errand, { avoids: peer }));
-    else if (errand.landing) return;
-    else if (message.kind === 'yielded') this.#yield(errand);
-    else if (message.kind === 'started') slots.setTimes(errand.call, now(), 0);
-    else if (message.kind === 'suspended' && !slots.has(errand.call, Payload.EarlyOutput)) {
-      slots.put(errand.call, Payload.EarlyOutput, message.earlyOutput);
-      slots.setState(errand.call, State.Suspended);
-      errand.isFollowed = true;
-      this.#board.tellMain(errand.call);
+        peer.send({ kind: 'close', attempt: message.attempt });
+    } else if (message.kind === 'report') this.#returns.take(remoteCall, peer, message);
+    else if (message.kind === 'inquiry') void this.#reply(remoteCall, peer, message);
+    else if (message.kind === 'printed') this.#follower.printed(remoteCall, message.entries);
+    else if (message.kind === 'returned') this.#placeAgain(Object.assign(remoteCall, { avoids: peer }));
+    else if (remoteCall.writeBack) return;
+    else if (message.kind === 'yielded') this.#yield(remoteCall);
+    else if (message.kind === 'started') slots.setTimes(remoteCall.call, now(), 0);
+    else if (message.kind === 'suspended' && !slots.has(remoteCall.call, Payload.EarlyOutput)) {
+      slots.put(remoteCall.call, Payload.EarlyOutput, message.earlyOutput);
+      slots.setState(remoteCall.call, State.Suspended);
+      remoteCall.isFollowed = true;
+      this.#board.tellMain(remoteCall.call);
     }
   }
 
   /** A call that needs what is being made again would hold the slot that the making needs. */
-  prepared(errand: Errand): void {
-    const yields = !errand.landing && now() < (this.#yieldsUntil.get(errand.task) ?? 0);
-    if (yields) return this.settled(errand, MOSTLY_WAITS);
-    const remade = errand.needs.find(({ awaits }) => awaits?.isBeingRemade)?.awaits;
-    errand.stage = 'waiting';
-    if (remade) void remade.ended.then(() => errand.stage === 'waiting' && this.prepared(errand));
-    else this.#placement.submit(errand);
-    if (errand.ticket !== 0) this.#board.ring(Word.WorkerBell);
+  prepared(remoteCall: RemoteCall): void {
+    const yields = !remoteCall.writeBack && now() < (this.#yieldsUntil.get(remoteCall.task) ?? 0);
+    if (yields) return this.settled(remoteCall, MOSTLY_WAITS);
+    const remade = remoteCall.needs.find(({ awaits }) => awaits?.isBeingRemade)?.awaits;
+    remoteCall.stage = 'waiting';
+    if (remade) void remade.ended.then(() => remoteCall.stage === 'waiting' && this.prepared(remoteCall));
+    else this.#placement.submit(remoteCall);
+    if (remoteCall.attempt !== 0) this.#board.ring(Word.WorkerBell);
   }
 
-  settled(errand: Errand, reason?: string): void {
+  settled(remoteCall: RemoteCall, reason?: string): void {
     const board = this.#board;
-    this.leaveHost(errand, true);
-    this.#placement.withdraw(errand);
-    if (errand.landing) return this.#returns.endLanding(errand, false);
-    this.forget(errand);
-    if (reason !== undefined) board.explain(errand.call, reason);
-    board.finish(board.setup.workers, errand.call, reason === undefined ? State.Returned : State.Abandoned);
+    this.leaveHost(remoteCall, true);
+    this.#placement.withdraw(remoteCall);
+    if (remoteCall.writeBack) return this.#returns.endWriteBack(remoteCall, false);
+    this.forget(remoteCall);
+    if (reason !== undefined) board.explain(remoteCall.call, reason);
+    board.finish(
+      board.setup.workers,
+      remoteCall.call,
+      reason === undefined ? State.Returned : State.Abandoned,
+    );
   }
 
   /** What a remote worker cannot do, a local one may. */
-  abandoned(errand: Errand, reason: string): void {
+  abandoned(remoteCall: RemoteCall, reason: string): void {
     const mayStay =
-      this.master.slots > 0 && !errand.isFollowed && !errand.landing && errand.asks.fits(this.master);
-    if (!mayStay || reason.startsWith(LOST_WORKER)) return this.settled(errand, reason);
-    errand.staysHere = true;
-    this.#placeAgain(errand);
+      this.master.slots > 0 &&
+      !remoteCall.isFollowed &&
+      !remoteCall.writeBack &&
+      remoteCall.asks.fits(this.master);
+    if (!mayStay || reason.startsWith(LOST_WORKER)) return this.settled(remoteCall, reason);
+    remoteCall.staysHere = true;
+    this.#placeAgain(remoteCall);
   }
 
   runsBefore(call: number): boolean {
-    return [...this.#errands.values()].some(
-      (errand) => errand.call < call && ['waiting', 'placed'].includes(errand.stage),
+    return [...this.#remoteCalls.values()].some(
+      (remoteCall) => remoteCall.call < call && ['waiting', 'placed'].includes(remoteCall.stage),
     );
   }
 
@@ -212,13 +219,13 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
     board.set(Word.IdleWorkers, 1);
     const claimed = this.#intake.claim();
     this.#hearLocalWorkers();
-    for (const errand of claimed) {
+    for (const remoteCall of claimed) {
       // The scout has sent it round again.
-      const earlier = this.#errands.get(errand.call);
+      const earlier = this.#remoteCalls.get(remoteCall.call);
       if (earlier) this.settled(earlier, 'was stopped');
-      board.slots.setLanding(errand.call, Stage.Done);
-      this.#orders.forgetTargets(errand);
-      this.#errands.set(errand.call, errand);
+      board.slots.setLanding(remoteCall.call, Stage.Done);
+      this.#orders.forgetTargets(remoteCall);
+      this.#remoteCalls.set(remoteCall.call, remoteCall);
     }
     // Orders are written only a little ahead, since what they say of files grows stale. An idle host may fit a later one.
     do {
@@ -250,7 +257,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
       Word.BusyAbroad,
       peers.reduce((sum, { held, slots }) => sum + Math.min(held, slots), 0),
     );
-    for (const errand of this.#placement.surplus(time)) this.#recall(errand);
+    for (const remoteCall of this.#placement.surplus(time)) this.#recall(remoteCall);
     // A nap of the main program's, for a later call, is shorter than a tick.
     this.#urge(awaited >= 0 && awaited === this.#awaited ? awaited : retired, retired);
     this.#awaited = awaited;
@@ -258,44 +265,45 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
   }
 
   #urge(call: number, retired: number): void {
-    const errand = this.#errands.get(call);
-    if (errand === undefined) return;
-    if (!errand.isAwaited) this.#board.ring(Word.WorkerBell);
-    errand.isAwaited = true;
-    const { task } = errand.asks;
+    const remoteCall = this.#remoteCalls.get(call);
+    if (remoteCall === undefined) return;
+    if (!remoteCall.isAwaited) this.#board.ring(Word.WorkerBell);
+    remoteCall.isAwaited = true;
+    const { task } = remoteCall.asks;
     const isFree = task.isAsync && !task.requires && !needsWorker(task) && !this.#board.setup.checkpoint;
-    this.#follower.urge(errand, isFree && retired < call && this.#isSuspended(retired));
+    this.#follower.urge(remoteCall, isFree && retired < call && this.#isSuspended(retired));
   }
 
   /** Every slot of a host is held by an async call that is idle, and the main program would start more of them. */
-  #yield({ task }: Errand): void {
+  #yield({ task }: RemoteCall): void {
     this.#yieldsUntil.set(task, now() + YIELD_MS);
-    for (const errand of this.#errands.values()) {
-      if (errand.task !== task || errand.landing) continue;
-      if (errand.stage === 'placed') this.#recall(errand);
-      else if (errand.stage === 'claimed' || errand.stage === 'waiting') this.settled(errand, MOSTLY_WAITS);
+    for (const remoteCall of this.#remoteCalls.values()) {
+      if (remoteCall.task !== task || remoteCall.writeBack) continue;
+      if (remoteCall.stage === 'placed') this.#recall(remoteCall);
+      else if (remoteCall.stage === 'claimed' || remoteCall.stage === 'waiting')
+        this.settled(remoteCall, MOSTLY_WAITS);
     }
   }
 
-  #recall(errand: Errand): void {
-    const { host, ticket, isRecalled } = errand;
-    if (!isRecalled && !host!.isLocal) host!.send({ kind: 'recall', ticket });
-    errand.isRecalled = true;
+  #recall(remoteCall: RemoteCall): void {
+    const { host, attempt, isRecalled } = remoteCall;
+    if (!isRecalled && !host!.isLocal) host!.send({ kind: 'recall', attempt });
+    remoteCall.isRecalled = true;
   }
 
   /** Once one call has been sent to the main thread for want of a host, its like follow without a wait. */
   #judgeShortages(reached: number, time: number): void {
     const hosts = [...this.#placement.hosts];
     const verdicts = new Map<object, string | undefined>();
-    for (const errand of [...this.#placement.waiting, ...this.#intake.claimed]) {
-      const { demand, call, stage } = errand;
+    for (const remoteCall of [...this.#placement.waiting, ...this.#intake.claimed]) {
+      const { demand, call, stage } = remoteCall;
       if (!verdicts.has(demand)) {
         if (call > reached && !this.#isSuspended(call)) continue;
         const isMet = hosts.some((host) => demand.fits(host));
-        verdicts.set(demand, isMet ? undefined : this.#shortage.judge(errand.asks, time));
+        verdicts.set(demand, isMet ? undefined : this.#shortage.judge(remoteCall.asks, time));
       }
       const reason = verdicts.get(demand);
-      if (reason !== undefined && stage !== 'over') this.settled(errand, reason);
+      if (reason !== undefined && stage !== 'over') this.settled(remoteCall, reason);
     }
   }
 
@@ -307,11 +315,13 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
     const board = this.#board;
     const isLanded = board.get(Word.Cancelled) >= board.get(Word.Started);
     const first = Math.max(board.get(Word.Retired), board.get(Word.FirstCall));
-    for (const errand of this.#errands.values()) {
-      const isSquashed = isLanded || errand.call < first || board.slots.get(errand.call, Field.Doomed) === 1;
-      // Local workers and the clerk write to the slot themselves.
-      const isInOtherHands = errand.stage === 'looking' || errand.isBeingRecorded || errand.isHanded;
-      if (isSquashed && !isInOtherHands) this.settled(errand, 'was stopped');
+    for (const remoteCall of this.#remoteCalls.values()) {
+      const isSquashed =
+        isLanded || remoteCall.call < first || board.slots.get(remoteCall.call, Field.Doomed) === 1;
+      // Local workers and the checkpoint thread write to the slot themselves.
+      const isInOtherHands =
+        remoteCall.stage === 'looking' || remoteCall.isBeingRecorded || remoteCall.isHanded;
+      if (isSquashed && !isInOtherHands) this.settled(remoteCall, 'was stopped');
     }
   }
 
@@ -319,79 +329,79 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
     const board = this.#board;
     for (let worker = 0; worker < this.#heard.length; worker++) {
       while (this.#heard[worker] !== board.getOf(worker, WorkerWord.FinishedCount)) {
-        const errand = this.#errands.get(board.finishedBy(worker, this.#heard[worker]++))!;
+        const remoteCall = this.#remoteCalls.get(board.finishedBy(worker, this.#heard[worker]++))!;
         this.master.tally.calls++;
         this.#placement.release(
-          errand,
+          remoteCall,
           this.master,
           now(),
-          Math.max(0, board.slots.ended(errand.call) - board.slots.started(errand.call)),
+          Math.max(0, board.slots.ended(remoteCall.call) - board.slots.started(remoteCall.call)),
         );
-        this.forget(errand);
+        this.forget(remoteCall);
       }
     }
   }
 
-  #send(errand: Errand, host: Host): void {
-    Object.assign(errand, { stage: 'placed', host, isRecalled: false, ticket: ++this.#lastTicket });
+  #send(remoteCall: RemoteCall, host: Host): void {
+    Object.assign(remoteCall, { stage: 'placed', host, isRecalled: false, attempt: ++this.#lastAttempt });
     if (host.isLocal) {
-      return void this.#orders.awaitInputs(errand).then(() => {
-        if (errand.stage !== 'placed') return;
-        errand.isHanded = true;
-        this.#board.hand(errand.call);
+      return void this.#orders.awaitInputs(remoteCall).then(() => {
+        if (remoteCall.stage !== 'placed') return;
+        remoteCall.isHanded = true;
+        this.#board.hand(remoteCall.call);
       });
     }
-    const { ticket, task, body, needs } = errand;
-    this.#tickets.set(ticket, errand);
+    const { attempt, task, body, needs } = remoteCall;
+    this.#attempts.set(attempt, remoteCall);
     host.held++;
-    host.send({ kind: 'order', ticket, task, body: body!, sought: this.#couriers.soughtBy(host, needs) });
+    host.send({ kind: 'order', attempt, task, body: body!, sought: this.#transfers.soughtBy(host, needs) });
   }
 
   /** With `closes`, a worker that still has the call is told to drop it. */
-  leaveHost(errand: Errand, closes: boolean, tookMs?: number): void {
-    const { host, ticket } = errand;
+  leaveHost(remoteCall: RemoteCall, closes: boolean, tookMs?: number): void {
+    const { host, attempt } = remoteCall;
     if (host === undefined) return;
-    errand.host = undefined;
-    this.#placement.release(errand, host, now(), tookMs);
+    remoteCall.host = undefined;
+    this.#placement.release(remoteCall, host, now(), tookMs);
     this.#board.ring(Word.WorkerBell);
     if (host.isLocal) return;
-    this.#tickets.delete(ticket);
+    this.#attempts.delete(attempt);
     host.held--;
-    if (closes) host.send({ kind: 'close', ticket });
+    if (closes) host.send({ kind: 'close', attempt });
   }
 
-  #placeAgain(errand: Errand): void {
-    this.leaveHost(errand, true);
-    if (!errand.landing) this.#board.slots.setTimes(errand.call, 0, 0);
-    this.prepared(errand);
+  #placeAgain(remoteCall: RemoteCall): void {
+    this.leaveHost(remoteCall, true);
+    if (!remoteCall.writeBack) this.#board.slots.setTimes(remoteCall.call, 0, 0);
+    this.prepared(remoteCall);
   }
 
   async #reply(
-    errand: Errand,
+    remoteCall: RemoteCall,
     peer: Peer,
-    { ticket, id, inquiry }: Extract<ToMaster, { kind: 'inquiry' }>,
+    { attempt, id, inquiry }: Extract<ToMaster, { kind: 'inquiry' }>,
   ): Promise<void> {
-    const { body, supplies } = await this.#orders.reply(errand, inquiry);
-    if (errand !== this.#run && this.#tickets.get(ticket) !== errand) return;
-    if (supplies.some(({ awaits }) => awaits?.isBeingRemade)) return this.#placeAgain(errand);
-    peer.send({ kind: 'reply', ticket, id, body, sought: this.#couriers.soughtBy(peer, supplies) });
+    const { body, supplies } = await this.#orders.reply(remoteCall, inquiry);
+    if (remoteCall !== this.#run && this.#attempts.get(attempt) !== remoteCall) return;
+    if (supplies.some(({ awaits }) => awaits?.isBeingRemade)) return this.#placeAgain(remoteCall);
+    peer.send({ kind: 'reply', attempt, id, body, sought: this.#transfers.soughtBy(peer, supplies) });
   }
 
   /** What only a lost worker held is made again, by the same call. */
-  remake(errand: Errand): void {
-    const landing = errand.landing!;
-    landing.isBeingRemade = true;
-    for (const other of this.#errands.values()) {
+  remake(remoteCall: RemoteCall): void {
+    const writeBack = remoteCall.writeBack!;
+    writeBack.isBeingRemade = true;
+    for (const other of this.#remoteCalls.values()) {
       const isStuck = ['waiting', 'placed'].includes(other.stage) && !other.host?.isLocal;
-      if (!isStuck || !other.needs.some(({ awaits }) => awaits === landing)) continue;
+      if (!isStuck || !other.needs.some(({ awaits }) => awaits === writeBack)) continue;
       this.#placement.withdraw(other);
       this.#placeAgain(other);
     }
-    this.prepared(errand);
+    this.prepared(remoteCall);
   }
 
-  forget(errand: Errand): void {
-    errand.stage = 'over';
-    if (this.#errands.get(errand.call) === errand) this.#errands.delete(errand.call);
+  forget(remoteCall: RemoteCall): void {
+    remoteCall.stage = 'over';
+    if (this.#remoteCalls.get(remoteCall.call) === remoteCall) this.#remoteCalls.delete(remoteCall.call);
   }
 }

@@ -8,7 +8,7 @@ import type { Answer, Declared, Inherited, Question } from '../../../effects/fil
 import { Payload, type Slots } from '../../../shared/slots.js';
 import type { Contents, Fact, FileQuestion } from '../messages.js';
 import { messageOf } from '../problem.js';
-import type { Errand } from './errand.js';
+import type { RemoteCall } from './remote-call.js';
 import type { Supplies } from './supplies.js';
 
 /** A question that a task's calls have had to ask: about a path, or about the declared one with this index. */
@@ -87,7 +87,7 @@ export class Facts {
   readonly #isShared: (path: string) => boolean;
   /** By task. */
   readonly #habits = new Map<number, Map<string, Habit>>();
-  readonly #declared = new WeakMap<Errand, (string | undefined)[]>();
+  readonly #declared = new WeakMap<RemoteCall, (string | undefined)[]>();
 
   constructor(slots: Slots, supplies: Supplies, umask: () => number, isShared: (path: string) => boolean) {
     this.#slots = slots;
@@ -96,10 +96,10 @@ export class Facts {
     this.#isShared = isShared;
   }
 
-  async foresee(errand: Errand, cwd: string, declared: readonly Declared[]): Promise<Fact[]> {
-    const survey = this.#survey(errand);
+  async foresee(remoteCall: RemoteCall, cwd: string, declared: readonly Declared[]): Promise<Fact[]> {
+    const survey = this.#survey(remoteCall);
     const paths = declared.map(({ path }) => survey.resolve(cwd, path));
-    this.#declared.set(errand, paths);
+    this.#declared.set(remoteCall, paths);
     for (const [index, path] of paths.entries()) {
       if (path === undefined) continue;
       const { direction } = declared[index];
@@ -109,7 +109,7 @@ export class Facts {
       if (direction !== 'out' && kind === 'dir') this.#addChildren(survey, path);
     }
     // A copy, since other calls add to them meanwhile.
-    const habits = Array.from(this.#habits.get(errand.task)?.values() ?? []);
+    const habits = Array.from(this.#habits.get(remoteCall.task)?.values() ?? []);
     for (const [question, subject] of habits) {
       const path = typeof subject === 'string' ? subject : paths[subject];
       if (path !== undefined) await survey.add(question, path);
@@ -117,13 +117,13 @@ export class Facts {
     return [...survey.facts.values()];
   }
 
-  async answer(errand: Errand, question: FileQuestion, path: string): Promise<Fact[]> {
-    const survey = this.#survey(errand);
-    this.#noteHabit(errand, question, path);
+  async answer(remoteCall: RemoteCall, question: FileQuestion, path: string): Promise<Fact[]> {
+    const survey = this.#survey(remoteCall);
+    this.#noteHabit(remoteCall, question, path);
     await survey.add(question, path);
     if (question === 'link') for (const next of ['kind', 'writable'] as const) survey.ask(next, path);
     const isDeclared = this.#declared
-      .get(errand)
+      .get(remoteCall)
       ?.some((folder) => folder !== undefined && isWithin(path, folder));
     if (question === 'listing' && isDeclared) this.#addChildren(survey, path);
     return [...survey.facts.values()];
@@ -138,10 +138,10 @@ export class Facts {
   }
 
   /** Contents are dear, so they are sent unasked only once two calls have wanted them. */
-  #noteHabit(errand: Errand, question: FileQuestion, path: string): void {
-    const habits = this.#habits.get(errand.task) ?? new Map<string, Habit>();
-    this.#habits.set(errand.task, habits);
-    const index = this.#declared.get(errand)?.indexOf(path) ?? -1;
+  #noteHabit(remoteCall: RemoteCall, question: FileQuestion, path: string): void {
+    const habits = this.#habits.get(remoteCall.task) ?? new Map<string, Habit>();
+    this.#habits.set(remoteCall.task, habits);
+    const index = this.#declared.get(remoteCall)?.indexOf(path) ?? -1;
     const subject = index < 0 ? path : index;
     const isFirst = question === 'content' && index < 0 && !habits.has(`${question} ${subject}`);
     habits.set(`${question} ${subject}`, [isFirst ? 'kind' : question, subject]);
@@ -149,13 +149,13 @@ export class Facts {
     while (habits.size > MOST_HABITS) habits.delete(habits.keys().next().value!);
   }
 
-  #survey(errand: Errand): Survey {
-    const inherited = this.#slots.readData<Inherited>(errand.call, Payload.Inherited);
+  #survey(remoteCall: RemoteCall): Survey {
+    const inherited = this.#slots.readData<Inherited>(remoteCall.call, Payload.Inherited);
     const ground = new Ground(overlayOf(inherited), this.umask);
-    return new Survey(ground, (path) => this.#contentsOf(errand, ground, path));
+    return new Survey(ground, (path) => this.#contentsOf(remoteCall, ground, path));
   }
 
-  async #contentsOf(errand: Errand, ground: Ground, path: string): Promise<Contents> {
+  async #contentsOf(remoteCall: RemoteCall, ground: Ground, path: string): Promise<Contents> {
     const stampOf = (): string | undefined => ground.ask('stamp', path) as string | undefined;
     let content = ground.content(path);
     const isStamped =
@@ -170,7 +170,7 @@ export class Facts {
     const stamp = isStamped ? stampOf() : undefined;
     if (stamp !== undefined) content = ground.content(path);
     const cargo = await this.#supplies.cargoOfFile(
-      errand,
+      remoteCall,
       content,
       stamp === undefined ? undefined : { stamp, path },
     );

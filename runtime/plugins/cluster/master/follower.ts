@@ -2,14 +2,14 @@ import { Staging } from '../../../effects/files/store/staging.js';
 import type { Board } from '../../../shared/board.js';
 import { Feed, type FeedEntry } from '../../../shared/feed.js';
 import { Payload } from '../../../shared/slots.js';
-import type { Ticket } from '../messages.js';
-import type { Errand } from './errand.js';
+import type { AttemptId } from '../messages.js';
+import type { RemoteCall } from './remote-call.js';
 
 /** Passes on what the call that the main program awaits is printing. Its report still holds all of it. */
 export class Follower {
   readonly #board: Board;
   readonly #feed: Feed;
-  #ticket: Ticket | undefined;
+  #attempt: AttemptId | undefined;
 
   constructor(board: Board) {
     this.#board = board;
@@ -17,22 +17,22 @@ export class Follower {
   }
 
   /** Tells its worker, once for each try. Once a try has printed, no other is followed: it would print it all again. */
-  urge(errand: Errand, mayYield: boolean): void {
-    const { call, host, ticket } = errand;
-    if (errand.urgedTicket === ticket || errand.stage !== 'placed' || host!.isLocal) return;
-    const follows = !errand.isFollowed && errand.landing === undefined;
-    errand.urgedTicket = ticket;
+  urge(remoteCall: RemoteCall, mayYield: boolean): void {
+    const { call, host, attempt } = remoteCall;
+    if (remoteCall.urgedAttempt === attempt || remoteCall.stage !== 'placed' || host!.isLocal) return;
+    const follows = !remoteCall.isFollowed && remoteCall.writeBack === undefined;
+    remoteCall.urgedAttempt = attempt;
     if (follows) {
-      this.#ticket = ticket;
+      this.#attempt = attempt;
       this.#feed.open(call);
     }
-    host!.send({ kind: 'urge', ticket, follows, mayYield });
+    host!.send({ kind: 'urge', attempt, follows, mayYield });
   }
 
-  printed(errand: Errand, entries: readonly FeedEntry[]): void {
-    const { ticket, call } = errand;
-    if (ticket !== this.#ticket) return;
-    errand.isFollowed = true;
+  printed(remoteCall: RemoteCall, entries: readonly FeedEntry[]): void {
+    const { attempt, call } = remoteCall;
+    if (attempt !== this.#attempt) return;
+    remoteCall.isFollowed = true;
     try {
       // The main program measures the umask in the call's folder.
       if (this.#board.slots.has(call, Payload.Context))
@@ -41,6 +41,6 @@ export class Follower {
     } catch {
       // The rest is printed when the call retires.
     }
-    this.#ticket = undefined;
+    this.#attempt = undefined;
   }
 }

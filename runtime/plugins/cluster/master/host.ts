@@ -56,7 +56,7 @@ export class Peer implements Site {
   held = 0;
   absentMs = 0;
   ageMs = 0;
-  /** What to add to a time on its clock. It is too much by the shortest delay of a letter. */
+  /** What to add to a time on its clock. It is too much by the shortest delay of a message. */
   clockOffset = Infinity;
 
   constructor(advert: Advert, tally: Tally) {

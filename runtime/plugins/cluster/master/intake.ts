@@ -4,17 +4,17 @@ import type { Hints } from '../../../manifest.js';
 import { now, Word, type Board } from '../../../shared/board.js';
 import { Field, Payload, State } from '../../../shared/slots.js';
 import { messageOf } from '../problem.js';
-import type { Clerk } from './clerk.js';
+import type { CheckpointThread } from './checkpoint-thread.js';
 import { Demand } from './demand.js';
-import { Errand } from './errand.js';
+import { RemoteCall } from './remote-call.js';
 import type { LocalHost } from './host.js';
 import type { Orders } from './orders.js';
 
 export interface IntakeListener {
   /** Its order is written. */
-  prepared(errand: Errand): void;
+  prepared(remoteCall: RemoteCall): void;
   /** It needs no host: it was replayed, or with a reason, cannot travel. */
-  settled(errand: Errand, reason?: string): void;
+  settled(remoteCall: RemoteCall, reason?: string): void;
   /** Whether an earlier call really has to run. */
   runsBefore(call: number): boolean;
 }
@@ -27,11 +27,11 @@ const TURN_PATIENCE_MS = 250;
 /** Takes the calls that the scout has queued, and gets them ready to be placed. */
 export class Intake {
   /** In program order. */
-  readonly claimed: Errand[] = [];
+  readonly claimed: RemoteCall[] = [];
   readonly #board: Board;
   readonly #parts: {
     orders: Orders;
-    clerk: Clerk | undefined;
+    checkpoint: CheckpointThread | undefined;
     master: LocalHost;
     addOns: readonly (string | undefined)[];
   };
@@ -43,7 +43,7 @@ export class Intake {
     board: Board,
     parts: {
       orders: Orders;
-      clerk: Clerk | undefined;
+      checkpoint: CheckpointThread | undefined;
       master: LocalHost;
       addOns: readonly (string | undefined)[];
     },
@@ -54,64 +54,64 @@ export class Intake {
     this.#listener = listener;
   }
 
-  claim(): Errand[] {
+  claim(): RemoteCall[] {
     const board = this.#board;
-    const errands: Errand[] = [];
+    const remoteCalls: RemoteCall[] = [];
     for (let call; (call = board.claim(board.setup.workers)) >= 0;) {
       const task = board.slots.get(call, Field.Task);
       const { costMs, values } = board.slots.readData<Hints>(call, Payload.Hints) ?? {};
-      const errand = new Errand(call, task, costMs, this.#demandOf(task, values));
-      this.claimed.splice(this.claimed.findLastIndex((other) => other.call < call) + 1, 0, errand);
-      errands.push(errand);
+      const remoteCall = new RemoteCall(call, task, costMs, this.#demandOf(task, values));
+      this.claimed.splice(this.claimed.findLastIndex((other) => other.call < call) + 1, 0, remoteCall);
+      remoteCalls.push(remoteCall);
     }
-    return errands;
+    return remoteCalls;
   }
 
   /** Starts on the oldest, if it can. One that the main program awaits need not queue behind slow ones. */
   prepareNext(): boolean {
-    const [errand] = this.claimed;
-    if (!errand || (this.#underWay >= AT_ONCE && errand.call !== this.#board.get(Word.MainAwaits)))
+    const [remoteCall] = this.claimed;
+    if (!remoteCall || (this.#underWay >= AT_ONCE && remoteCall.call !== this.#board.get(Word.MainAwaits)))
       return false;
     this.claimed.shift();
-    if (errand.stage !== 'claimed') return true;
-    errand.stage = 'preparing';
-    const body = this.#parts.clerk
-      ? this.#lookUp(errand, this.#parts.clerk)
-      : this.#parts.orders.write(errand);
-    if (body instanceof Promise) void this.#await(errand, body);
-    else this.#listener.prepared(Object.assign(errand, { body }));
+    if (remoteCall.stage !== 'claimed') return true;
+    remoteCall.stage = 'preparing';
+    const body = this.#parts.checkpoint
+      ? this.#lookUp(remoteCall, this.#parts.checkpoint)
+      : this.#parts.orders.write(remoteCall);
+    if (body instanceof Promise) void this.#await(remoteCall, body);
+    else this.#listener.prepared(Object.assign(remoteCall, { body }));
     return true;
   }
 
-  async #await(errand: Errand, writing: Promise<Errand['body']>): Promise<void> {
+  async #await(remoteCall: RemoteCall, writing: Promise<RemoteCall['body']>): Promise<void> {
     this.#underWay++;
     try {
-      errand.body = await writing;
-      if (errand.stage === 'preparing') this.#listener.prepared(errand);
+      remoteCall.body = await writing;
+      if (remoteCall.stage === 'preparing') this.#listener.prepared(remoteCall);
     } catch (error) {
-      if (errand.stage === 'preparing')
-        this.#listener.settled(errand, `could not be sent to a worker (${messageOf(error)})`);
+      if (remoteCall.stage === 'preparing')
+        this.#listener.settled(remoteCall, `could not be sent to a worker (${messageOf(error)})`);
     }
     this.#underWay--;
     this.#board.ring(Word.WorkerBell);
   }
 
-  async #lookUp(errand: Errand, clerk: Clerk): Promise<Errand['body']> {
-    const isLive = (): boolean => errand.stage === 'preparing';
-    if (clerk.hasRecords) await this.#parts.orders.awaitInputs(errand);
-    for (const isInTurn of clerk.hasRecords ? [false, true] : []) {
-      if ((isInTurn && !(await this.#awaitTurn(errand))) || !isLive()) break;
-      errand.stage = 'looking';
-      const finding = await clerk.ask({ kind: 'look up', call: errand.call, isInTurn });
-      errand.stage = 'preparing';
-      if (finding === 'replayed') this.#listener.settled(errand);
+  async #lookUp(remoteCall: RemoteCall, checkpoint: CheckpointThread): Promise<RemoteCall['body']> {
+    const isLive = (): boolean => remoteCall.stage === 'preparing';
+    if (checkpoint.hasRecords) await this.#parts.orders.awaitInputs(remoteCall);
+    for (const isInTurn of checkpoint.hasRecords ? [false, true] : []) {
+      if ((isInTurn && !(await this.#awaitTurn(remoteCall))) || !isLive()) break;
+      remoteCall.stage = 'looking';
+      const finding = await checkpoint.ask({ kind: 'look up', call: remoteCall.call, isInTurn });
+      remoteCall.stage = 'preparing';
+      if (finding === 'replayed') this.#listener.settled(remoteCall);
       if (finding !== 'other files') break;
     }
-    return isLive() ? this.#parts.orders.write(errand) : undefined;
+    return isLive() ? this.#parts.orders.write(remoteCall) : undefined;
   }
 
   /** A call may miss its record only because its files are not there yet, while the main program is catching up. */
-  async #awaitTurn({ call }: Errand): Promise<boolean> {
+  async #awaitTurn({ call }: RemoteCall): Promise<boolean> {
     const board = this.#board;
     for (let retired = -1, end = 0; board.get(Word.MainAwaits) !== call; await sleep(1)) {
       if (board.get(Word.Retired) !== retired)

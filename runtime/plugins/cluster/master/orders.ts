@@ -11,7 +11,7 @@ import {
   type Reply,
   type SpanOrder,
 } from '../messages.js';
-import type { Errand, Supply } from './errand.js';
+import type { RemoteCall, Supply } from './remote-call.js';
 import type { Facts } from './facts.js';
 import type { Supplies } from './supplies.js';
 import type { Variables } from './variables.js';
@@ -48,38 +48,38 @@ export class Orders {
     this.#variables = variables;
   }
 
-  /** The body of its order. What else the worker will need is added to the errand. */
-  write(errand: Errand): Cargo | Promise<Cargo> {
-    const [slots, { call }] = [this.#slots, errand];
+  /** The body of its order. What else the worker will need is added to the remote call. */
+  write(remoteCall: RemoteCall): Cargo | Promise<Cargo> {
+    const [slots, { call }] = [this.#slots, remoteCall];
     const input = slots.read(call, Payload.Input);
     const isPlain = !slots.has(call, Payload.Spans) && !slots.has(call, Payload.Context);
     return isPlain && input.length < 1024 && !slots.has(call, Payload.Conditions)
       ? serialize({ input } satisfies Inputs)
-      : this.#writeAll(errand, input);
+      : this.#writeAll(remoteCall, input);
   }
 
   /** The body of the reply, and the objects that it names. */
-  async reply(errand: Errand, inquiry: Inquiry): Promise<{ body: Cargo; supplies: Supply[] }> {
+  async reply(remoteCall: RemoteCall, inquiry: Inquiry): Promise<{ body: Cargo; supplies: Supply[] }> {
     // However large, variables stay in the channel: a transfer may be unencrypted, and ends on the worker's disk.
     if (inquiry.about === 'variable')
       return { body: serialize(this.#variables.answer(inquiry.environment, inquiry.name)), supplies: [] };
-    const reply: Reply = { facts: await this.#facts.answer(errand, inquiry.question, inquiry.path) };
-    const body = await this.#supplies.cargoOfBytes(errand, serialize(reply), LARGEST_BODY_BYTES);
+    const reply: Reply = { facts: await this.#facts.answer(remoteCall, inquiry.question, inquiry.path) };
+    const body = await this.#supplies.cargoOfBytes(remoteCall, serialize(reply), LARGEST_BODY_BYTES);
     const contents = (reply.facts ?? []).flatMap(([, , answer]) =>
       typeof answer === 'object' && 'cargo' in answer ? [answer.cargo] : [],
     );
     const digests = [body, ...contents].filter(isReference).map(({ digest }) => digest);
-    return { body, supplies: errand.needs.filter(({ digest }) => digests.includes(digest)) };
+    return { body, supplies: remoteCall.needs.filter(({ digest }) => digests.includes(digest)) };
   }
 
   /** An earlier try of the call may have written other bytes to the same blocks. */
-  forgetTargets({ call }: Errand): void {
+  forgetTargets({ call }: RemoteCall): void {
     for (const { target, blocks } of plansOf(this.#slots, call))
       if (target !== 0) this.#supplies.forgetBlock(blocks.at(-1)!);
   }
 
   /** Returns once all that the call may read is on this machine, or will never be. */
-  async awaitInputs({ call }: Errand): Promise<void> {
+  async awaitInputs({ call }: RemoteCall): Promise<void> {
     const inherited = this.#slots.readData<Inherited>(call, Payload.Inherited) ?? [];
     for (const { blocks, pieces } of plansOf(this.#slots, call))
       for (const number of blocks.slice(0, pieces.length)) await this.#supplies.awaitBlock(number);
@@ -87,8 +87,8 @@ export class Orders {
       if (entry.kind === 'file') await this.#supplies.awaitFiles(entry.content);
   }
 
-  async #writeAll(errand: Errand, bytes: Uint8Array): Promise<Cargo> {
-    const [slots, supplies, { call }] = [this.#slots, this.#supplies, errand];
+  async #writeAll(remoteCall: RemoteCall, bytes: Uint8Array): Promise<Cargo> {
+    const [slots, supplies, { call }] = [this.#slots, this.#supplies, remoteCall];
     // The slot may go to another call at any `await`, if this one is squashed.
     const plans = plansOf(slots, call);
     const context = slots.has(call, Payload.Context)
@@ -96,15 +96,15 @@ export class Orders {
       : undefined;
     const declared = slots.readData<Declared[]>(call, Payload.Files);
     const isInTurn = slots.readData<Conditions>(call, Payload.Conditions)?.isInTurn;
-    const facts = context && (await this.#facts.foresee(errand, context.cwd, declared ?? []));
+    const facts = context && (await this.#facts.foresee(remoteCall, context.cwd, declared ?? []));
     const spans: SpanOrder[] = [];
     for (const { pieces, target, length, blocks } of plans) {
       const parts = pieces.map((piece, index) =>
-        supplies.pieceOf(errand, blocks[index], piece.at, piece.length),
+        supplies.pieceOf(remoteCall, blocks[index], piece.at, piece.length),
       );
       spans.push({ length, pieces: await Promise.all(parts), isWritten: target !== 0 });
     }
-    const input = await supplies.cargoOfBytes(errand, bytes);
+    const input = await supplies.cargoOfBytes(remoteCall, bytes);
     const inputs: Inputs = {
       input,
       spans: spans.length > 0 ? spans : undefined,
@@ -114,6 +114,6 @@ export class Orders {
       facts,
       umask: context && this.#facts.umask(),
     };
-    return supplies.cargoOfBytes(errand, serialize(inputs), LARGEST_BODY_BYTES);
+    return supplies.cargoOfBytes(remoteCall, serialize(inputs), LARGEST_BODY_BYTES);
   }
 }

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
-import { Channel, GIVEN_UP, type Letter } from '../channel.js';
+import { Channel, GIVEN_UP, type MailboxMessage } from '../channel.js';
 import { KeyPair } from '../cipher.js';
 import { ownVersion } from '../identity.js';
 import type { ToMaster, ToWorker } from '../messages.js';
-import { Post } from '../post.js';
+import { Mailbox } from '../mailbox.js';
 import { messageOf } from '../problem.js';
 import { announce, BEAT_MS, callRoll, type Advert } from '../roster.js';
 import { Peer, Tally } from './host.js';
@@ -37,7 +37,7 @@ export class Peers {
   readonly #id = `run-${randomUUID()}`;
   readonly #version = ownVersion();
   readonly #redis: Redis;
-  readonly #post: Post;
+  readonly #mailbox: Mailbox;
   readonly #listener: PeerListener;
   /** By the id of the worker. */
   readonly #peers = new Map<string, Peer>();
@@ -49,7 +49,7 @@ export class Peers {
     this.#redis = redis;
     this.#lanes = firstLane;
     this.#listener = listener;
-    this.#post = new Post(redis, this.#id, (letter) => this.#read(letter));
+    this.#mailbox = new Mailbox(redis, this.#id, (message) => this.#read(message));
   }
 
   get all(): Iterable<Peer> {
@@ -82,8 +82,8 @@ export class Peers {
     this.#isParting = true;
     if (this.#redis.status !== 'ready') return;
     const farewells = [...this.all].map(async ({ channel }) => channel?.end('the run is over'));
-    await Promise.all([...farewells, this.#beat, this.#post.stopReading()]);
-    await this.#post.bury('runs', this.#id);
+    await Promise.all([...farewells, this.#beat, this.#mailbox.stopReading()]);
+    await this.#mailbox.bury('runs', this.#id);
   }
 
   async #callRoll(): Promise<void> {
@@ -96,7 +96,7 @@ export class Peers {
     this.hasCalledRoll = true;
     for (const peer of this.all) {
       peer.absentMs += BEAT_MS;
-      // Sending the code may take long, but a worker acknowledges a letter at once.
+      // Sending the code may take long, but a worker acknowledges a message at once.
       const patienceMs = peer.channel?.isSettled ? OPENING_MS : ACKNOWLEDGING_MS;
       if ((peer.ageMs += BEAT_MS) > patienceMs) this.#shun(peer, 'it does not answer');
       peer.channel?.tick(BEAT_MS, peer.held > 0);
@@ -105,8 +105,8 @@ export class Peers {
     for (const peer of this.all)
       if (peer.absentMs > ABSENCE_MS) this.lose(peer, 'the run took this worker for lost');
     const isPresent = new Set(present.map(({ id }) => id));
-    for (const id of new Set([...lapsed, ...this.#post.addressees]))
-      if (!this.#peers.has(id) && !isPresent.has(id)) void this.#post.bury('workers', id);
+    for (const id of new Set([...lapsed, ...this.#mailbox.addressees]))
+      if (!this.#peers.has(id) && !isPresent.has(id)) void this.#mailbox.bury('workers', id);
   }
 
   #meet(advert: Advert): void {
@@ -137,7 +137,7 @@ export class Peers {
       throw new Error(`it has superscalar ${version}, and this machine ${this.#version}`);
     await peer.depot.reach();
     if (peer.stage !== 'opening' || this.#isParting) return;
-    const post = (letter: Letter): Promise<unknown> => this.#post.send(id, letter);
+    const post = (message: MailboxMessage): Promise<unknown> => this.#mailbox.send(id, message);
     const keys = new KeyPair();
     const cipher = keys.cipherWith(publicKey);
     peer.channel = new Channel(keys.publicKey, this.#id, cipher, post, (message) =>
@@ -154,11 +154,11 @@ export class Peers {
     this.#listener.changed(peer);
   }
 
-  #read(letter: Letter): void {
-    const peer = this.#peers.get(letter.from);
-    if (peer?.channel?.id !== letter.channel) return;
-    const farewell = peer.channel.farewellIn(letter);
-    if (farewell === undefined) peer.channel.receive(letter);
+  #read(message: MailboxMessage): void {
+    const peer = this.#peers.get(message.from);
+    if (peer?.channel?.id !== message.channel) return;
+    const farewell = peer.channel.farewellIn(message);
+    if (farewell === undefined) peer.channel.receive(message);
     else if (peer.stage === 'opening' && farewell !== GIVEN_UP) this.#shun(peer, farewell);
     else this.lose(Object.assign(peer, { flaw: farewell }));
   }

@@ -6,7 +6,7 @@ export interface Demand<Host> {
   fits(host: Host): boolean;
 }
 
-export interface Job<Host> {
+export interface Placeable<Host> {
   /** Its place in program order. */
   readonly call: number;
   readonly task: number;
@@ -48,7 +48,7 @@ class Load<Host, J> {
 const FIRST_BYTES_PER_MS = 100_000;
 const TRANSFER_SET_UP_MS = 1;
 const UNKNOWN_MS = 1000;
-/** A host is given this much work ahead, so that it does not idle while letters travel. */
+/** A host is given this much work ahead, so that it does not idle while messages travel. */
 const AHEAD_MS = 20;
 const DEEPEST_PER_SLOT = 256;
 /** How many calls are weighed against each other, and how often the oldest may lose. */
@@ -61,7 +61,7 @@ const MOST_OBJECTS = 200_000;
 const STEAL_AFTER_MS = 50;
 const SMOOTHING = 0.2;
 
-export class Placement<Host extends Site, J extends Job<Host>> {
+export class Placement<Host extends Site, J extends Placeable<Host>> {
   /** In program order. */
   readonly waiting: J[] = [];
   readonly #loads = new Map<Host, Load<Host, J>>();

@@ -5,7 +5,7 @@ import type { Arena } from '../../../shared/arena.js';
 import type { Cargo, SpanOrder } from '../messages.js';
 import type { Reference } from '../objects/reference.js';
 import { referenceTo } from '../objects/streams.js';
-import type { Errand, Supply } from './errand.js';
+import type { RemoteCall, Supply } from './remote-call.js';
 
 const MOST_KNOWN = 100_000;
 
@@ -54,15 +54,15 @@ export class Supplies {
     await this.#blocks.get(number)?.awaits?.ended;
   }
 
-  async cargoOfBytes(errand: Errand, bytes: Uint8Array, largest = INLINE_BYTES): Promise<Cargo> {
+  async cargoOfBytes(remoteCall: RemoteCall, bytes: Uint8Array, largest = INLINE_BYTES): Promise<Cargo> {
     return bytes.length <= largest
       ? bytes
-      : errand.need({ ...(await referenceTo([bytes])), content: [bytes] });
+      : remoteCall.need({ ...(await referenceTo([bytes])), content: [bytes] });
   }
 
   /** A part of the block with this number. */
   async pieceOf(
-    errand: Errand,
+    remoteCall: RemoteCall,
     number: number,
     at: number,
     length: number,
@@ -70,23 +70,23 @@ export class Supplies {
     const produced = this.#blocks.get(number);
     // For a small part, such as the edge of a tile, waiting is cheaper than sending the whole.
     if (produced && 2 * length >= produced.size)
-      return { cargo: errand.need(produced), offset: at - produced.at, length };
+      return { cargo: remoteCall.need(produced), offset: at - produced.at, length };
     await this.awaitBlock(number);
     const content = [this.#arena.view(at, length)];
     if (length <= INLINE_BYTES) return { cargo: content[0], offset: 0, length };
     const reference = await this.#referenceTo(`${number} ${at} ${length}`, content);
-    return { cargo: errand.need({ ...reference, content }), offset: 0, length };
+    return { cargo: remoteCall.need({ ...reference, content }), offset: 0, length };
   }
 
   /** `stamp` and `path` are those of a file on the real disk that has a stamp. */
   async cargoOfFile(
-    errand: Errand,
+    remoteCall: RemoteCall,
     content: Content,
     real?: { stamp: string; path: string },
   ): Promise<Cargo> {
     const [first] = content;
     if (content.length === 1 && !isInline(first) && first.digest !== undefined)
-      return errand.need(
+      return remoteCall.need(
         this.#awayFiles.get(first.file) ?? { digest: first.digest, size: first.size, content },
       );
     await this.awaitFiles(content);
@@ -94,7 +94,7 @@ export class Supplies {
     // Without a stamp the digest may be stale, which the transfer or the retirement then finds.
     const key = real ? `stamp ${real.stamp}` : content.length === 1 && !isInline(first) && describe(first);
     const reference = await (key ? this.#referenceTo(key, content) : referenceTo(content));
-    return errand.need({ ...reference, content, path: real?.path });
+    return remoteCall.need({ ...reference, content, path: real?.path });
   }
 
   #referenceTo(key: string, content: Content): Promise<Reference> {

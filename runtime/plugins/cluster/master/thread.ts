@@ -9,7 +9,7 @@ import { connect, Unreachable } from '../broker.js';
 import type { ClusterSettings } from '../settings.js';
 import { Dispatcher } from './dispatcher.js';
 import type { Tally } from './host.js';
-import { packLuggage } from './luggage.js';
+import { packJob } from './job.js';
 
 const RETRY_MS = 250;
 
@@ -34,8 +34,8 @@ async function reachBroker(settings: ClusterSettings): Promise<Redis> {
 
 process.on('uncaughtExceptionMonitor', (error) => board.breakDown(error));
 
-const [redis, luggage] = await Promise.all([reachBroker(setup.cluster!), packLuggage(setup)]);
-const dispatcher = new Dispatcher(board, redis, luggage);
+const [redis, job] = await Promise.all([reachBroker(setup.cluster!), packJob(setup)]);
+const dispatcher = new Dispatcher(board, redis, job);
 await dispatcher.serve();
 
 const tallies = [dispatcher.master.tally, ...dispatcher.peers.tallies.values()].filter(

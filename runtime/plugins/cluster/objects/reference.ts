@@ -1,4 +1,4 @@
-/** Bytes that travel apart from the broker: a version of a file, a large value, or a parcel of code. */
+/** Bytes that travel apart from the broker: a version of a file, a large value, or an archive of code. */
 export interface Reference {
   /** SHA-256, in hex. */
   readonly digest: string;

@@ -4,7 +4,7 @@ import { Board, type Setup } from '../../../shared/board.js';
 import { prepareThread } from '../../../effects/prepare.js';
 import { WorkerApi } from '../../../worker/api.js';
 import { loadTasks } from '../../../worker/load.js';
-import type { Request } from './clerk.js';
+import type { Request } from './checkpoint-thread.js';
 
 // The guards hide both from tasks.
 const [port, setup] = [parentPort!, workerData as Setup];

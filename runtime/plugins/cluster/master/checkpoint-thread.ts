@@ -10,7 +10,7 @@ export type Request =
   | { readonly kind: 'record'; readonly call: number; readonly reads: OutsideReads };
 
 /** Keeps the checkpoint for remote calls. That takes the program's classes and much hashing, so it has a thread. */
-export class Clerk {
+export class CheckpointThread {
   /** Whether an earlier run has left anything to look up. */
   readonly hasRecords: boolean;
   readonly #thread: Worker;
@@ -18,7 +18,7 @@ export class Clerk {
 
   constructor(setup: Setup) {
     this.hasRecords = new Catalogue(setup.checkpoint!.catalogue).count > 0;
-    this.#thread = startThread(clusterFile('master/clerk-thread.js'), {
+    this.#thread = startThread(clusterFile('master/checkpoint-entry.js'), {
       workerData: setup,
     });
     this.#thread.on('message', (finding: Finding) => this.#waiting.shift()!(finding));

@@ -3,15 +3,15 @@ import fs from 'node:fs';
 import os from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Reference } from '../objects/reference.js';
-import { type Row, writeParcel } from './parcel.js';
+import { type Row, writeArchive } from './archive.js';
 
-/** Smaller parcels are made again in a moment. */
+/** Smaller archives are made again in a moment. */
 const KEPT_FROM_BYTES = 256 * 1024;
 const KEPT_FOR_MS = 14 * 24 * 3_600_000;
 /** A file that is newer could change again within one tick of the file system's clock. */
 const SETTLED_MS = 2100;
 
-export interface Parcel extends Reference {
+export interface Archive extends Reference {
   readonly file: string;
 }
 
@@ -20,7 +20,7 @@ function openFolder(): string | undefined {
   const user = process.getuid?.();
   const chosen = process.env.SUPERSCALAR_CACHE_DIR;
   const cache = chosen ? resolve(chosen) : join(os.tmpdir(), `superscalar-cache-${user ?? 'user'}`);
-  const folder = join(cache, 'parcels');
+  const folder = join(cache, 'archives');
   try {
     fs.mkdirSync(cache, { recursive: true, mode: 0o700 });
     if (!chosen && fs.lstatSync(cache).uid !== user) return undefined;
@@ -32,8 +32,8 @@ function openFolder(): string | undefined {
   }
 }
 
-/** Makes parcels on the master, and keeps the large ones for later runs as `STAMP.DIGEST`. */
-export class Shelf {
+/** Makes archives on the master, and keeps the large ones for later runs as `STAMP.DIGEST`. */
+export class ArchiveStaging {
   readonly #scratch: string;
   #opened: { folder: string | undefined; names: string[] } | undefined;
 
@@ -41,14 +41,14 @@ export class Shelf {
     this.#scratch = scratch;
   }
 
-  async parcelOf(place: string, files: ReadonlyMap<string, fs.Stats>): Promise<Parcel> {
+  async archiveOf(place: string, files: ReadonlyMap<string, fs.Stats>): Promise<Archive> {
     const sorted = [...files].sort(([a], [b]) => (a < b ? -1 : 1));
     const rows = sorted.map(([name, { size, mode }]): Row => [name, size, (mode & 0o100) !== 0]);
     const bytes = rows.reduce((sum, [, size]) => sum + size, 0);
     const isSettled = sorted.every(([, { ctimeMs }]) => Date.now() - ctimeMs > SETTLED_MS);
     const { folder, names = [] } = bytes >= KEPT_FROM_BYTES && isSettled ? this.#open() : {};
     const file = join(folder ?? this.#scratch, randomUUID());
-    if (folder === undefined) return { ...(await writeParcel(place, rows, file)), file };
+    if (folder === undefined) return { ...(await writeArchive(place, rows, file)), file };
 
     const times = sorted.map(([, { ino, mtimeMs, ctimeMs }]) => [ino, mtimeMs, ctimeMs]);
     const stamp = hash('sha1', JSON.stringify([place, rows, times]));
@@ -58,7 +58,7 @@ export class Shelf {
       fs.utimesSync(kept, new Date(), new Date());
       return { digest: name.slice(stamp.length + 1), size: fs.statSync(kept).size, file: kept };
     }
-    const reference = await writeParcel(place, rows, file);
+    const reference = await writeArchive(place, rows, file);
     const kept = join(folder, `${stamp}.${reference.digest}`);
     fs.renameSync(file, kept);
     return { ...reference, file: kept };

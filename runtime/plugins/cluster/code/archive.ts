@@ -1,4 +1,4 @@
-// A parcel is the length of its table, the table as JSON, and then the files' bytes. It does not say where it belongs.
+// An archive is the length of its table, the table as JSON, and then the files' bytes. It does not say where it belongs.
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -32,7 +32,7 @@ async function withFile(file: string, flags: string, use: (fd: number) => Promis
   }
 }
 
-export async function writeParcel(folder: string, rows: readonly Row[], file: string): Promise<Reference> {
+export async function writeArchive(folder: string, rows: readonly Row[], file: string): Promise<Reference> {
   const hash = createHash('sha256');
   let size = 0;
   await withFile(file, 'w', async (output) => {
@@ -65,7 +65,7 @@ export function placeUnder(root: string, path: string): string {
 }
 
 /** Gives the files that it has made. There must be no link under `root` yet. */
-export async function unpackParcel(file: string, root: string, place: string): Promise<string[]> {
+export async function unpackArchive(file: string, root: string, place: string): Promise<string[]> {
   const made: string[] = [];
   await withFile(file, 'r', async (input) => {
     const read = (start: number, size: number): Buffer =>

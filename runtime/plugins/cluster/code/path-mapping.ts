@@ -10,10 +10,10 @@ import { messageOf } from '../problem.js';
 import { callersOf } from './callers.js';
 import { Copy, type Miss } from './copy.js';
 import type { HookData } from './import-hooks.js';
-import { DISGUISE_META, META_PREFIX } from './meta.js';
+import { MAP_META, META_PREFIX } from './meta.js';
 import { foldersUp, OWN_CODE } from './paths.js';
 import { LoadTimeReads } from './reads.js';
-import { disguiseRequire, isOwn } from './require.js';
+import { mapRequire, isOwn } from './require.js';
 
 const HOOKS = join(OWN_CODE, 'runtime', 'plugins', 'cluster', 'code', 'import-hooks.js');
 const FRAMES_SEARCHED = 50;
@@ -21,7 +21,7 @@ const FRAMES_SEARCHED = 50;
 type Task = (inputs: unknown[]) => Prepared;
 
 /** A worker's API for code that lies under `root`, and must seem to lie where it does on the master. */
-export class DisguisedApi extends WorkerApi {
+export class PathMappedApi extends WorkerApi {
   readonly root: string;
   override readonly tasks = new Proxy<Task[]>([], {
     set: (tasks, id, task: Task) => Reflect.set(tasks, id, this.#checked(Number(id), task)),
@@ -50,9 +50,9 @@ export class DisguisedApi extends WorkerApi {
     };
     enterContext({ ...currentContext(), cwd: this.#copy.plan.cwd });
     setGate(new LoadTimeReads(this.#copy, miss));
-    disguiseRequire(this.#copy, miss);
-    this.#disguiseImports();
-    this.#disguiseStacks();
+    mapRequire(this.#copy, miss);
+    this.#mapImports();
+    this.#mapStacks();
     this.#guardOtherLoaders(miss);
   }
 
@@ -63,7 +63,7 @@ export class DisguisedApi extends WorkerApi {
   }
 
   override module(url: URL): object {
-    return super.module(new URL(this.#copy.disguise(url.href)));
+    return super.module(new URL(this.#copy.mapPaths(url.href)));
   }
 
   /** This ends every call, before it is asked whether the call was abandoned. */
@@ -94,7 +94,7 @@ export class DisguisedApi extends WorkerApi {
 
   #standInFor(specifier: string, error: unknown): unknown {
     this.#hearMisses();
-    const why = takeAbandonment() ?? this.#copy.disguise(messageOf(error));
+    const why = takeAbandonment() ?? this.#copy.mapPaths(messageOf(error));
     const reason = `needs a package that cannot be loaded on a worker (${why})`;
     for (const name of [specifier, ...(this.#copy.plan.entries[specifier] ?? [])])
       this.#spoiled.set(name, reason);
@@ -138,15 +138,15 @@ export class DisguisedApi extends WorkerApi {
       this.#spoil(heard.message as Miss);
   }
 
-  #disguiseImports(): void {
-    Reflect.defineProperty(globalThis, Symbol.for(DISGUISE_META), {
+  #mapImports(): void {
+    Reflect.defineProperty(globalThis, Symbol.for(MAP_META), {
       value: (meta: ImportMeta) => {
         const resolve = meta.resolve.bind(meta);
-        const url = this.#copy.disguise(meta.url);
+        const url = this.#copy.mapPaths(meta.url);
         const filename = fileURLToPath(url);
         this.#shifted.add(url);
         Object.assign(meta, { url, filename, dirname: dirname(filename) });
-        meta.resolve = (specifier) => this.#copy.disguise(resolve(specifier));
+        meta.resolve = (specifier) => this.#copy.mapPaths(resolve(specifier));
       },
     });
     if (!this.#copy.plan.imports) return;
@@ -156,14 +156,14 @@ export class DisguisedApi extends WorkerApi {
     register(pathToFileURL(HOOKS), { data, transferList: [port2] });
   }
 
-  #disguiseStacks(): void {
+  #mapStacks(): void {
     const prepare = Reflect.get(Error, 'prepareStackTrace') as (error: Error, sites: unknown) => string;
     const [ownUrl, mastersUrl] = [OWN_CODE, this.#copy.plan.own].map(
       (path) => `${pathToFileURL(path).href}/`,
     );
     Error.prepareStackTrace = (error, sites) =>
       this.#copy
-        .disguise(prepare(error, sites).replaceAll(ownUrl, () => mastersUrl))
+        .mapPaths(prepare(error, sites).replaceAll(ownUrl, () => mastersUrl))
         .replace(/(file:\/\/\S+):1:(\d+)/g, (place, url: string, column: string) =>
           this.#shifted.has(url) ? `${url}:1:${Number(column) - META_PREFIX.length}` : place,
         );
@@ -178,11 +178,11 @@ export class DisguisedApi extends WorkerApi {
         dlopen(module, this.#copy.here(file), ...flags);
       } catch (error) {
         if (error === ABANDONED) throw error;
-        const why = this.#copy.disguise(messageOf(error));
+        const why = this.#copy.mapPaths(messageOf(error));
         miss({ reason: `has a native add-on that does not fit the worker (${why})`, by: undefined });
       }
     };
-    // A new thread would have neither the file view nor the disguise.
+    // A new thread would have neither the file view nor the path mapping.
     workerThreads.Worker = new Proxy(workerThreads.Worker, {
       construct: () =>
         miss({ reason: 'starts a thread, which would not see the files of the master', by: undefined }),

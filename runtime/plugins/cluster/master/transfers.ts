@@ -2,20 +2,20 @@ import { buffer } from 'node:stream/consumers';
 import { deserialize } from 'node:v8';
 import { isReference, type Report, type Results, type Sought, type ToMaster } from '../messages.js';
 import { streamOf } from '../objects/streams.js';
-import type { Errand, Supply } from './errand.js';
+import type { RemoteCall, Supply } from './remote-call.js';
 import type { Host, Peer } from './host.js';
-import { CannotLand, type Landing } from './landing.js';
+import { CannotWriteBack, type WriteBack } from './write-back.js';
 import type { Placement } from './placement.js';
 
 const HOLDERS_NAMED = 2;
 
 /** Moves objects between this machine and the workers. The master always makes the connection. */
-export class Couriers {
-  readonly #placement: Placement<Host, Errand>;
+export class Transfers {
+  readonly #placement: Placement<Host, RemoteCall>;
   readonly #lose: (peer: Peer) => void;
 
   /** `lose` is told of a peer that cannot hand over what it has made. */
-  constructor(placement: Placement<Host, Errand>, lose: (peer: Peer) => void) {
+  constructor(placement: Placement<Host, RemoteCall>, lose: (peer: Peer) => void) {
     this.#placement = placement;
     this.#lose = lose;
   }
@@ -41,10 +41,10 @@ export class Couriers {
   /** Sends an object that the worker has found nowhere else. */
   async supply(
     peer: Peer,
-    errand: Errand | undefined,
-    { ticket, digest }: Extract<ToMaster, { kind: 'supply' }>,
+    remoteCall: RemoteCall | undefined,
+    { attempt, digest }: Extract<ToMaster, { kind: 'supply' }>,
   ): Promise<void> {
-    const supply = errand?.needs.find((need) => need.digest === digest);
+    const supply = remoteCall?.needs.find((need) => need.digest === digest);
     await supply?.awaits?.ended;
     try {
       if (supply && !supply.awaits)
@@ -52,7 +52,7 @@ export class Couriers {
     } catch {
       // The file has changed or gone, or the worker no longer wants it.
     }
-    peer.send({ kind: 'unavailable', ticket, digest });
+    peer.send({ kind: 'unavailable', attempt, digest });
   }
 
   /** Gives nothing if the peer is lost over it. */
@@ -66,17 +66,17 @@ export class Couriers {
   }
 
   /** Gives false if this machine cannot take the results. Otherwise, what is still missing is held by nobody. */
-  async bringHome(landing: Landing, maker: Peer): Promise<boolean> {
+  async fetchResults(writeBack: WriteBack, maker: Peer): Promise<boolean> {
     const fetch = async (supply: Supply): Promise<boolean> => {
       for (const peer of new Set([maker, ...this.#holdersOf(supply.digest)])) {
-        const error = await landing.fetch(supply, peer).catch((error: unknown) => error);
-        if (error === undefined || landing.isOver) return true;
-        if (error instanceof CannotLand) return false;
+        const error = await writeBack.fetch(supply, peer).catch((error: unknown) => error);
+        if (error === undefined || writeBack.isOver) return true;
+        if (error instanceof CannotWriteBack) return false;
         if (peer === maker) this.#lose(maker);
       }
       return true;
     };
-    return (await Promise.all([...landing.missing].map(fetch))).every(Boolean);
+    return (await Promise.all([...writeBack.missing].map(fetch))).every(Boolean);
   }
 
   #holdersOf(digest: string): Peer[] {

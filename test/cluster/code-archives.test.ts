@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import test from 'ava';
 import { installCode } from '../../runtime/plugins/cluster/code/install.js';
 import { packCode } from '../../runtime/plugins/cluster/code/pack.js';
-import { writeParcel } from '../../runtime/plugins/cluster/code/parcel.js';
+import { writeArchive } from '../../runtime/plugins/cluster/code/archive.js';
 import type { PackedCode } from '../../runtime/plugins/cluster/code/types.js';
 import type { Manifest } from '../../runtime/manifest.js';
 import { projectRoot } from '../../scripts/harness/workspace.js';
@@ -33,8 +33,8 @@ function pack(project: string, specifiers: string[], body = ''): Promise<PackedC
 }
 
 const filesOf = ({ code, files }: PackedCode): string[] =>
-  code.parcels.map(({ digest }) => files.get(digest)!);
-const digestsOf = ({ code }: PackedCode): string[] => code.parcels.map(({ digest }) => digest);
+  code.archives.map(({ digest }) => files.get(digest)!);
+const digestsOf = ({ code }: PackedCode): string[] => code.archives.map(({ digest }) => digest);
 const newIn = (next: PackedCode, last: PackedCode): number =>
   digestsOf(next).filter((digest) => !last.files.has(digest)).length;
 
@@ -125,7 +125,7 @@ test.serial('a large package is packed once, until it changes', async (t) => {
   t.teardown(() => void (Date.now = now));
   const largest = async () => {
     const { code, files } = await pack(project, ['large']);
-    const { digest } = code.parcels.find(({ size }) => size > 1e6)!;
+    const { digest } = code.archives.find(({ size }) => size > 1e6)!;
     return { digest, inode: fs.statSync(files.get(digest)!).ino };
   };
   const first = await largest();
@@ -157,15 +157,15 @@ test('too much code is refused before it is read', async (t) => {
 test('unpacking writes nothing outside its folder', async (t) => {
   const [source, parent] = [newFolder(), newFolder()];
   writeTree(source, { outside: 'text', 'inner/file': '' });
-  const [parcel, planFile] = [join(source, 'parcel'), join(source, 'plan')];
+  const [archive, planFile] = [join(source, 'archive'), join(source, 'plan')];
   const install = (plan: object, root: string) => {
     fs.writeFileSync(
       planFile,
       JSON.stringify({ taskModule: '/t.mjs', places: [], links: {}, own: '/own', ...plan }),
     );
-    return installCode({} as never, [parcel, planFile], join(parent, root));
+    return installCode({} as never, [archive, planFile], join(parent, root));
   };
-  await writeParcel(join(source, 'inner'), [['../outside', 4, false]], parcel);
+  await writeArchive(join(source, 'inner'), [['../outside', 4, false]], archive);
   await t.throwsAsync(install({ places: ['/'] }, 'a'), { name: 'ClusterProblem' });
   await t.throwsAsync(install({ links: { '/link': '/..' } }, 'b'), { name: 'ClusterProblem' });
   await install({ links: { '/up': '/', '/up/down': '/t.mjs' } }, 'c');

@@ -8,16 +8,16 @@ import type { Board } from '../../../shared/board.js';
 import { Payload } from '../../../shared/slots.js';
 import { isReference, type Results } from '../messages.js';
 import type { Chunks } from '../objects/streams.js';
-import type { Supply } from './errand.js';
+import type { Supply } from './remote-call.js';
 import type { Peer } from './host.js';
 import { plansOf } from './orders.js';
 import type { Supplies } from './supplies.js';
 
 /** This machine cannot take what has come. */
-export class CannotLand extends Error {}
+export class CannotWriteBack extends Error {}
 
 /** The results of one remote call. The small ones fill its slot at once, and the large ones follow. */
-export class Landing {
+export class WriteBack {
   /** What has not come home. */
   readonly missing = new Set<Supply>();
   /** Gives true if everything has come home. */
@@ -49,7 +49,7 @@ export class Landing {
     for (const [index, { target: at, length, blocks }] of written.entries()) {
       const cargo = targets[index];
       if ((isReference(cargo) ? cargo.size : cargo.length) !== length)
-        throw new CannotLand('an array has another size');
+        throw new CannotWriteBack('an array has another size');
       if (!isReference(cargo)) {
         copyBytes(cargo, arena.buffer, at);
         continue;
@@ -67,7 +67,7 @@ export class Landing {
     slots.putData(call, Payload.FileRecord, files && this.#stage(files, board.folderOf(call)));
   }
 
-  /** Rejects with `CannotLand` if the fault is not the peer's. */
+  /** Rejects with `CannotWriteBack` if the fault is not the peer's. */
   async fetch(supply: Supply, peer: Peer): Promise<void> {
     const [piece] = supply.content;
     const chunks = peer.depot.get(supply, AbortSignal.any([this.#stopper.signal, peer.life.signal]));
@@ -123,10 +123,10 @@ export class Landing {
     }
   }
 
-  /** The file is opened late, since many landings may be waiting for a connection. */
+  /** The file is opened late, since many write-backs may be waiting for a connection. */
   async #intoFile(chunks: Chunks, file: string): Promise<void> {
     const here = <Result>(action: Promise<Result>): Promise<Result> =>
-      action.catch((error: Error) => Promise.reject(new CannotLand(error.message)));
+      action.catch((error: Error) => Promise.reject(new CannotWriteBack(error.message)));
     let handle;
     try {
       for await (const chunk of chunks)

@@ -1,9 +1,9 @@
 import type { Content } from '../../../effects/files/types.js';
-import type { Cargo, Ticket } from '../messages.js';
+import type { Cargo, AttemptId } from '../messages.js';
 import type { Demand } from './demand.js';
 import type { Host } from './host.js';
-import type { Landing } from './landing.js';
-import type { Job, Need } from './placement.js';
+import type { WriteBack } from './write-back.js';
+import type { Placeable, Need } from './placement.js';
 
 /** A call that has lost this many workers may be what kills them. */
 export const MOST_LOSSES = 3;
@@ -12,23 +12,23 @@ export const MOST_LOSSES = 3;
 export interface Supply extends Need {
   readonly content: Content;
   /** Set while it is only on workers. */
-  awaits?: Landing | undefined;
+  awaits?: WriteBack | undefined;
 }
 
 export type Stage =
   /** Its order has not been written, or is being written. */
   | 'claimed'
   | 'preparing'
-  /** With the checkpoint's clerk, who may write to its slot. */
+  /** With the checkpoint thread, which may write to its slot. */
   | 'looking'
   | 'waiting'
   | 'placed'
   /** The scout has heard of it, and its results are on their way. */
-  | 'landing'
+  | 'writing back'
   | 'over';
 
 /** The dispatcher's record of one call. */
-export class Errand implements Job<Host> {
+export class RemoteCall implements Placeable<Host> {
   readonly call: number;
   readonly task: number;
   readonly costMs: number | undefined;
@@ -38,22 +38,22 @@ export class Errand implements Job<Host> {
   /** The body of its order. */
   body: Cargo | undefined;
   host: Host | undefined;
-  ticket: Ticket = 0;
+  attempt: AttemptId = 0;
   avoids: Host | undefined;
   isRecalled = false;
   /** The main program is waiting for it, and the try whose worker has been told so. */
   isAwaited = false;
-  urgedTicket: Ticket = 0;
+  urgedAttempt: AttemptId = 0;
   /** The main program may have printed some of its output. */
   isFollowed = false;
-  /** A local worker has it, or the checkpoint's clerk. */
+  /** A local worker has it, or the checkpoint thread. */
   isHanded = false;
   isBeingRecorded = false;
   /** A remote worker has given it up. */
   staysHere = false;
   losses = 0;
   /** Set once it has finished. If it is then placed again, that is to make what was lost. */
-  landing: Landing | undefined;
+  writeBack: WriteBack | undefined;
 
   constructor(call: number, task: number, costMs: number | undefined, asks: Demand) {
     this.call = call;
@@ -63,13 +63,13 @@ export class Errand implements Job<Host> {
   }
 
   /** A local worker would print from the start, and would replace the results that are in the slot. */
-  get demand(): Job<Host>['demand'] {
+  get demand(): Placeable<Host>['demand'] {
     if (this.staysHere) return this.asks.ofMaster;
-    return this.isFollowed || this.landing ? this.asks.ofPeers : this.asks;
+    return this.isFollowed || this.writeBack ? this.asks.ofPeers : this.asks;
   }
 
   get isPressing(): boolean {
-    return this.isAwaited || this.landing !== undefined;
+    return this.isAwaited || this.writeBack !== undefined;
   }
 
   /** Gives the reference by which the object travels. */

@@ -6,13 +6,13 @@ import { now, type Setup } from '../../../shared/board.js';
 import { packCode } from '../code/pack.js';
 import { ownTimeZone } from '../identity.js';
 import type { Run } from '../messages.js';
-import type { Supply } from './errand.js';
+import type { Supply } from './remote-call.js';
 import { Variables } from './variables.js';
 
 /** What every worker gets at the start of a run. */
-export interface Luggage {
+export interface ClusterJob {
   readonly run: Run;
-  readonly parcels: readonly Supply[];
+  readonly archives: readonly Supply[];
   readonly sources: readonly string[];
   readonly variables: Variables;
   /** The program may change it at any time. */
@@ -21,13 +21,13 @@ export interface Luggage {
 
 const UMASK_MS = 5;
 
-export async function packLuggage({
+export async function packJob({
   manifest,
   terminal,
   staging,
   cluster,
   checkpoint,
-}: Setup): Promise<Luggage> {
+}: Setup): Promise<ClusterJob> {
   const folder = new Staging(`${staging}/code`);
   let measured = { mask: folder.currentUmask(), at: now() };
   const umask = (): number => {
@@ -49,9 +49,9 @@ export async function packLuggage({
       machine: describeMachine(),
       hasCheckpoint: checkpoint !== undefined,
     },
-    parcels: code.parcels.map((parcel) => ({
-      ...parcel,
-      content: [{ file: files.get(parcel.digest)!, size: parcel.size }],
+    archives: code.archives.map((archive) => ({
+      ...archive,
+      content: [{ file: files.get(archive.digest)!, size: archive.size }],
     })),
     sources,
     variables,

@@ -1,47 +1,51 @@
 import { Queue, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { PREFIX } from './broker.js';
-import type { Letter } from './channel.js';
+import type { MailboxMessage } from './channel.js';
 import { withdraw, type Kind } from './roster.js';
 
-const LETTERS_AT_ONCE = 4;
+const MESSAGES_AT_ONCE = 4;
 const LONGEST_BLOCK_S = 2;
 const RETRY_MS = 250;
 
 function ignore(): void {}
 
 /**
- * One member's BullMQ queue, and its way to the others'. A job is a letter, and is over as soon as it is read, so no
+ * One member's BullMQ queue, and its way to the others'. A job is a message, and is over as soon as it is read, so no
  * lock has to outlast a task. Errors here are ignored: channels repeat what is lost.
  */
-export class Post {
+export class Mailbox {
   readonly #redis: Redis;
-  readonly #reader: Worker<Letter>;
-  readonly #queues = new Map<string, Queue<Letter>>();
+  readonly #reader: Worker<MailboxMessage>;
+  readonly #queues = new Map<string, Queue<MailboxMessage>>();
 
-  constructor(redis: Redis, id: string, read: (letter: Letter) => void) {
+  constructor(redis: Redis, id: string, read: (message: MailboxMessage) => void) {
     this.#redis = redis;
     // BullMQ would take an error of ours for the job's.
-    this.#reader = new Worker<Letter>(id, ({ data }) => Promise.resolve(process.nextTick(read, data)), {
-      connection: redis,
-      prefix: PREFIX,
-      concurrency: LETTERS_AT_ONCE,
-      drainDelay: LONGEST_BLOCK_S,
-      runRetryDelay: RETRY_MS,
-      skipLockRenewal: true,
-      skipVersionCheck: true,
-      removeOnComplete: { count: 0 },
-      removeOnFail: { count: 0 },
-    }).on('error', ignore);
+    this.#reader = new Worker<MailboxMessage>(
+      id,
+      ({ data }) => Promise.resolve(process.nextTick(read, data)),
+      {
+        connection: redis,
+        prefix: PREFIX,
+        concurrency: MESSAGES_AT_ONCE,
+        drainDelay: LONGEST_BLOCK_S,
+        runRetryDelay: RETRY_MS,
+        skipLockRenewal: true,
+        skipVersionCheck: true,
+        removeOnComplete: { count: 0 },
+        removeOnFail: { count: 0 },
+      },
+    ).on('error', ignore);
   }
 
-  /** Those to whom letters have gone, and who have not been buried. */
+  /** Those to whom messages have gone, and who have not been buried. */
   get addressees(): Iterable<string> {
     return this.#queues.keys();
   }
 
-  send(to: string, letter: Letter): Promise<unknown> {
-    return this.#queueOf(to).add('letter', letter).catch(ignore);
+  send(to: string, message: MailboxMessage): Promise<unknown> {
+    return this.#queueOf(to).add('message', message).catch(ignore);
   }
 
   /** Removes all that the broker holds of a member that has gone. */
@@ -56,10 +60,10 @@ export class Post {
     await this.#reader.close(true).catch(ignore);
   }
 
-  #queueOf(id: string): Queue<Letter> {
+  #queueOf(id: string): Queue<MailboxMessage> {
     let queue = this.#queues.get(id);
     if (queue) return queue;
-    queue = new Queue<Letter>(id, {
+    queue = new Queue<MailboxMessage>(id, {
       connection: this.#redis,
       prefix: PREFIX,
       skipVersionCheck: true,
