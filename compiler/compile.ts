@@ -46,10 +46,10 @@ export function compile(
   const plans = worker.planTasks();
   const workerCode = worker.emit(plans);
   const scout = new ScoutBundle(analysis, names, layout, plans);
-  const launches = scout.planLaunches(worker.classes.included.keys());
+  const resumePoints = scout.planResumePoints(worker.classes.included.keys());
   const scoutCode = scout.emit();
-  const { tasks, stretches } = planProofs(plans, launches, scout);
-  const findings = findObstacles(analysis, tasks, launches, scout.relevance);
+  const { tasks, stretches } = planProofs(plans, resumePoints, scout);
+  const findings = findObstacles(analysis, tasks, resumePoints, scout.relevance);
   const marks = planMarks(analysis);
   const outline = outlineProgram(marks, findings, { analysis, relevance: scout.relevance, plans: tasks });
 
@@ -58,8 +58,8 @@ export function compile(
     findings,
     generated: {
       taskModule: `${workerCode}\n\n${scoutCode}\n`,
-      link: emitLink(tasks, launches, stretches, scout, layout, outline),
+      link: emitLink(tasks, resumePoints, stretches, scout, layout, outline),
     },
-    edits: new Editor(analysis, names).edit(tasks, launches, layout, marks, stretches),
+    edits: new Editor(analysis, names).edit(tasks, resumePoints, layout, marks, stretches),
   };
 }

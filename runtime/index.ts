@@ -6,7 +6,7 @@ import { checkBroker } from './plugins/cluster/check.js';
 import { clusterSettings } from './plugins/cluster/settings.js';
 import { CHECKPOINT, MONITOR, PROGRESS } from './locations.js';
 import { Journal } from './main/journal.js';
-import { Link } from './main/link.js';
+import { ProgramApi } from './main/link.js';
 import { INTERFACE_VERSION, type Manifest } from './manifest.js';
 import type * as Progress from './plugins/monitor/progress/guard.js';
 import type * as Monitor from './plugins/monitor/session.js';
@@ -14,7 +14,7 @@ import { activeConditions } from './node-flags.js';
 import { readOptions, refuse, type Options } from './options.js';
 
 export { ANY_DEPTH, ANY_KEY, INTERFACE_VERSION } from './manifest.js';
-export type { ExpectedWrite, LaunchPoint, Manifest, Requirement, TaskInfo } from './manifest.js';
+export type { ExpectedWrite, ResumePoint, Manifest, Requirement, TaskInfo } from './manifest.js';
 
 function checkpoints(): typeof Checkpoints {
   return createRequire(CHECKPOINT)(fileURLToPath(CHECKPOINT)) as typeof Checkpoints;
@@ -40,7 +40,7 @@ function underConditions(manifest: Manifest, assumed: Record<string, boolean>): 
 }
 
 /** Joins a compiled program to the runtime. Only generated code calls this. */
-export function link(manifest: Manifest, outline: string, conditions: Record<string, boolean>): Link {
+export function link(manifest: Manifest, outline: string, conditions: Record<string, boolean>): ProgramApi {
   if (manifest.version !== INTERFACE_VERSION)
     refuse('this program was built by another version of superscalar. Build it again.');
   const options = readOptions();
@@ -50,7 +50,7 @@ export function link(manifest: Manifest, outline: string, conditions: Record<str
   const checkpoint = options.checkpoint === undefined ? undefined : checkpoints().takeCheckpoint(options);
   const screen = screenFor(options);
   const journal = new Journal(process.env.SUPERSCALAR_EVENTS, report, watch(options, outline), screen);
-  return new Link(underConditions(manifest, conditions), {
+  return new ProgramApi(underConditions(manifest, conditions), {
     workers,
     cluster,
     inlines: process.env.SUPERSCALAR_INLINE !== 'never',

@@ -130,7 +130,7 @@ export interface TaskInfo {
 }
 
 /** A statement before which the main program can send the scout ahead. */
-export interface LaunchPoint {
+export interface ResumePoint {
   /** The top-level variables that the scout needs from here on. */
   readonly variables: readonly number[];
   /** The tasks that the statement itself may call. */
@@ -141,7 +141,7 @@ export interface Manifest {
   readonly version: number;
   readonly taskModule: string;
   readonly tasks: readonly TaskInfo[];
-  readonly points: readonly LaunchPoint[];
+  readonly points: readonly ResumePoint[];
   readonly stretches?: readonly Stretch[];
   /** Even starting the threads would change what the program sees. */
   readonly isSequential?: boolean | undefined;
@@ -159,7 +159,7 @@ export interface SetUp {
 }
 
 /** All that a task can see of the process, apart from files. It travels as JSON text. */
-export interface Context {
+export interface ProcessContext {
   readonly argv: string[];
   readonly execArgv: string[];
   readonly cwd: string;
@@ -169,7 +169,7 @@ export interface Context {
 }
 
 /** One order of keys on every thread, because the texts are compared. */
-export function contextText({ argv, execArgv, cwd, env, node, setUp }: Context): string {
+export function contextText({ argv, execArgv, cwd, env, node, setUp }: ProcessContext): string {
   return JSON.stringify({ argv, execArgv, cwd, env, node, setUp });
 }
 

@@ -271,7 +271,7 @@ export class Drivers {
     const { call, reference, target } = site;
     const ancestors = ancestorsOf(call);
     const scope = scopeOf(call);
-    // A call made by a task runs inside it. One in a field or a default value has no statement to launch from.
+    // A call made by a task runs inside it. One in a field or a default value has no statement to resume from.
     if (ts.findAncestor(call, (node) => this.tasks.has(node))) return;
     if (ancestors.some((node) => ts.isParameter(node) || ts.isClassLike(node) || ts.isModuleBlock(node)))
       return;

@@ -2,7 +2,7 @@ import { ts } from 'ts-morph';
 import type { Drivers } from './drivers.js';
 import { ancestorsOf, findOwn, isLoop, statementsOf, type Scope } from './syntax.js';
 
-/** A statement, or the expression that is an arrow's body, before which the scout can be launched. */
+/** A statement, or the expression that is an arrow's body, before which the scout can resume. */
 export interface Point {
   readonly id: number;
   readonly node: ts.Node;
@@ -58,7 +58,7 @@ function isAfterSuper(node: ts.Node, scope: Scope): boolean {
   return calls.every((call) => call.expression.kind !== ts.SyntaxKind.SuperKeyword || call.end <= node.pos);
 }
 
-/** A single call has nothing to run beside, and a single driver launches the scout itself, closer to its calls. */
+/** A single call has nothing to run beside, and a single driver starts an epoch itself, closer to its calls. */
 function hasCallsAhead(node: ts.Node, scope: Scope, drivers: Drivers): boolean {
   const own = drivers.sitesIn(node).filter((site) => drivers.canFollow(site));
   if (own.length === 0) return false;

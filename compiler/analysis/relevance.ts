@@ -357,7 +357,7 @@ export class Relevance {
   }
 }
 
-/** The statements that a flight from one of the scope's own points can run. */
+/** The statements that an epoch from one of the scope's own points can run. */
 export function launchedPart(scope: Scope, points: readonly Point[], { drivers }: Analysis): ts.Node[] {
   const statements = statementsOf(scope);
   const first = points.find((point) => point.scope === scope)!.node;

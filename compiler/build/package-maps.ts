@@ -8,7 +8,7 @@ type Disk = Pick<ts.ModuleResolutionHost, 'fileExists' | 'readFile' | 'directory
 type Entry = string | null | Entry[] | { readonly [key: string]: Entry };
 type Test = (condition: string) => boolean;
 
-interface Manifest {
+interface PackageManifest {
   readonly name?: string;
   readonly main?: string;
   readonly exports?: Entry;
@@ -39,7 +39,7 @@ export function explore(resolve: (test: Test) => string | null, known: ReadonlyM
 
 export class PackageMaps {
   readonly #disk: Disk;
-  readonly #manifests = new Map<string, Manifest>();
+  readonly #manifests = new Map<string, PackageManifest>();
 
   constructor(disk: Disk) {
     this.#disk = disk;
@@ -119,11 +119,11 @@ export class PackageMaps {
     return name.startsWith('#') && !/^[#./]/.test(filled) ? filled : null;
   }
 
-  #manifestIn(folder: string): Manifest {
+  #manifestIn(folder: string): PackageManifest {
     if (!this.#manifests.has(folder)) {
       const file = path.join(folder, 'package.json');
       const text = this.#disk.readFile(file) ?? '';
-      this.#manifests.set(folder, (ts.parseConfigFileTextToJson(file, text).config ?? {}) as Manifest);
+      this.#manifests.set(folder, (ts.parseConfigFileTextToJson(file, text).config ?? {}) as PackageManifest);
     }
     return this.#manifests.get(folder)!;
   }

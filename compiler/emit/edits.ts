@@ -24,7 +24,7 @@ import { iterationsAround, sourceOf } from './iteration.js';
 import type { Names } from './names.js';
 import { registerRoot } from './packages.js';
 import { partsOf } from './requirements.js';
-import { pathTags, type LaunchPlan } from './scout.js';
+import { pathTags, type ResumePlan } from './scout.js';
 import { markStretch, type StretchPlan } from './stretches.js';
 import type { TaskPlan } from './tasks.js';
 
@@ -64,7 +64,7 @@ export class Editor {
 
   edit(
     plans: readonly TaskPlan[],
-    launches: readonly LaunchPlan[],
+    resumePoints: readonly ResumePlan[],
     layout: Layout,
     marks: readonly MarkPlan[] = [],
     stretches: readonly StretchPlan[] = [],
@@ -72,7 +72,7 @@ export class Editor {
     const assigned = new Set(plans.flatMap((plan) => [...plan.assigned, ...plan.reassigned]));
     const sent = new Set([
       ...plans.flatMap(({ info }) => info.variables),
-      ...[...launches, ...stretches].flatMap(({ info }) => info.variables),
+      ...[...resumePoints, ...stretches].flatMap(({ info }) => info.variables),
     ]);
     for (const type of this.#names.classes.keys) this.#registerClass(type);
     for (const id of sent) this.#registerVariable(id, assigned.has(this.#names.variables.keys[id]));
@@ -81,10 +81,10 @@ export class Editor {
     for (const plan of plans) this.#addPrologue(plan);
     for (const [id, { node }] of marks.entries())
       if (ts.isStatement(node)) this.#insertions.wrapStatement(node, `$ss.watch?.at(${id}); `);
-    for (const scope of new Set(launches.map((launch) => launch.scope)))
-      this.#addLaunches(
+    for (const scope of new Set(resumePoints.map((resumePoint) => resumePoint.scope)))
+      this.#addResumePoints(
         scope,
-        launches.filter((launch) => launch.scope === scope),
+        resumePoints.filter((resumePoint) => resumePoint.scope === scope),
         stretches,
       );
     for (const [id, { node }] of marks.entries())
@@ -189,11 +189,15 @@ export class Editor {
     }
   }
 
-  #addLaunches(scope: Scope, launches: readonly LaunchPlan[], stretches: readonly StretchPlan[]): void {
+  #addResumePoints(
+    scope: Scope,
+    resumePoints: readonly ResumePlan[],
+    stretches: readonly StretchPlan[],
+  ): void {
     const insertions = this.#insertions;
-    const loops = [...new Set(launches.flatMap(({ node }) => iterationsAround(node)))];
+    const loops = [...new Set(resumePoints.flatMap(({ node }) => iterationsAround(node)))];
     const variables = [
-      '$ss_flight',
+      '$ss_epoch',
       ...loops.flatMap((_, index) => [`$ss_source${index}`, `$ss_round${index}`]),
     ];
     // The calls of an async or queued callback may come after the function has returned.
@@ -206,13 +210,13 @@ export class Editor {
     this.#wrapBody(
       scope,
       `let ${variables.join(', ')}; ${leaves ? 'try { ' : ''}`,
-      leaves ? ' } finally { if ($ss_flight) $ss.leave($ss_flight); }' : '',
+      leaves ? ' } finally { if ($ss_epoch) $ss.leave($ss_epoch); }' : '',
     );
     for (const [index, loop] of loops.entries()) {
       insertions.wrap(sourceOf(loop).node, `($ss_round${index} = 0, $ss_source${index} = `, ')');
       insertions.wrap(loop.statement, `{ $ss_round${index}++; `, ' }');
     }
-    for (const { id, node, sendsThis, locals } of launches) {
+    for (const { id, node, sendsThis, locals } of resumePoints) {
       const rounds = iterationsAround(node).flatMap((loop) => [
         `$ss_source${loops.indexOf(loop)}`,
         `$ss_round${loops.indexOf(loop)}`,
@@ -223,9 +227,9 @@ export class Editor {
         ...locals.map((symbol) => this.#names.declared(symbol)),
       ];
       // Reading a variable throws if it has not been initialised yet.
-      const launch = `if ($ss.due(${id}${isLoop(node) || ts.isLabeledStatement(node) ? ', true' : ''})) try { $ss_flight = $ss.launch(${id}, [${state.join(', ')}]); } catch {} `;
-      if (ts.isStatement(node)) insertions.wrapStatement(node, launch);
-      else insertions.wrap(node, launch);
+      const start = `if ($ss.due(${id}${isLoop(node) || ts.isLabeledStatement(node) ? ', true' : ''})) try { $ss_epoch = $ss.startEpoch(${id}, [${state.join(', ')}]); } catch {} `;
+      if (ts.isStatement(node)) insertions.wrapStatement(node, start);
+      else insertions.wrap(node, start);
       const stretch = stretches.find((plan) => plan.node === node);
       if (stretch) markStretch(stretch, insertions);
     }
@@ -249,7 +253,7 @@ export class Editor {
     for (const loop of annotations.speculated) {
       let statement: ts.Node = loop;
       while (ts.isLabeledStatement(statement.parent)) statement = statement.parent;
-      if (drivers.bears(loop)) this.#insertions.wrap(statement, 'try { ', ' } finally { $ss.land(); }');
+      if (drivers.bears(loop)) this.#insertions.wrap(statement, 'try { ', ' } finally { $ss.endEpoch(); }');
     }
     for (const statement of drivers.scopes
       .flatMap(statementsOf)

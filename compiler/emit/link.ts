@@ -4,22 +4,22 @@ import type { Outline } from '../../runtime/plugins/monitor/run.js';
 import { findUseOfLastMatch } from '../analysis/last-match.js';
 import { isAsync } from '../analysis/syntax.js';
 import type { Layout } from '../types.js';
-import type { LaunchPlan, ScoutBundle } from './scout.js';
+import type { ResumePlan, ScoutBundle } from './scout.js';
 import type { StretchPlan } from './stretches.js';
 import type { TaskPlan } from './tasks.js';
 
 /** The module from which every edited file imports `$ss`. */
 export function emitLink(
   plans: readonly TaskPlan[],
-  launches: readonly LaunchPlan[],
+  resumePoints: readonly ResumePlan[],
   stretches: readonly StretchPlan[],
   scout: ScoutBundle,
   layout: Layout,
   outline: Outline,
 ): string {
   const points = Array.from(
-    { length: Math.max(0, ...launches.map(({ id }) => id)) + 1 },
-    (_, index) => launches.find(({ id }) => id === index)?.info ?? { variables: [], tasks: [] },
+    { length: Math.max(0, ...resumePoints.map(({ id }) => id)) + 1 },
+    (_, index) => resumePoints.find(({ id }) => id === index)?.info ?? { variables: [], tasks: [] },
   );
   const manifest: Omit<Manifest, 'taskModule'> = {
     version: INTERFACE_VERSION,

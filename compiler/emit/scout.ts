@@ -1,5 +1,5 @@
 import { ts } from 'ts-morph';
-import type { LaunchPoint } from '../../runtime/index.js';
+import type { ResumePoint } from '../../runtime/index.js';
 import { THIS } from '../analysis/aliases.js';
 import type { Analysis } from '../analysis/analysis.js';
 import type { Read } from '../analysis/effects.js';
@@ -33,10 +33,10 @@ import { restoreMark, Slicer } from './slice.js';
 import { isVisibleAt, type TaskPlan } from './tasks.js';
 
 /** What the main program sends from a point: `this`, the loops under way, `locals`, and then `info.variables`. */
-export interface LaunchPlan extends Point {
+export interface ResumePlan extends Point {
   readonly sendsThis: boolean;
   readonly locals: readonly ts.Symbol[];
-  readonly info: LaunchPoint;
+  readonly info: ResumePoint;
 }
 
 export function pathTags(tags: readonly FileTag[], valueOf: (tag: FileTag) => string): string {
@@ -93,31 +93,34 @@ export class ScoutBundle extends Bundle {
     return `catch ($ss_caught) { $ss.pass($ss_caught); ${binding} ${renderer.render(block)} }`;
   }
 
-  planLaunches(classes: Iterable<ts.ClassLikeDeclaration>): LaunchPlan[] {
+  planResumePoints(classes: Iterable<ts.ClassLikeDeclaration>): ResumePlan[] {
     const { symbols } = this.analysis;
     for (const type of classes) this.classes.include(type);
     const scopes = [...new Set(this.#points.map(({ scope }) => scope))];
     const rests = new Map(scopes.map((scope) => [scope, this.#restOf(scope)]));
     for (const rest of rests.values()) while (this.#factories.offer(rest, [], this.reach(rest)));
-    const launches = this.untilStable(() =>
+    const resumePoints = this.untilStable(() =>
       this.#points.map((point) => {
-        const launch = this.#planLaunch(point, rests.get(point.scope)!);
-        const sent = [...launch.locals, ...launch.info.variables.map((id) => this.names.variables.keys[id])];
+        const resumePoint = this.#planResumePoint(point, rests.get(point.scope)!);
+        const sent = [
+          ...resumePoint.locals,
+          ...resumePoint.info.variables.map((id) => this.names.variables.keys[id]),
+        ];
         const values = [
           ...iterationsAround(point.node).map(({ expression }) => expression),
-          ...(launch.sendsThis ? usesOfThis(point.scope).slice(0, 1) : []),
+          ...(resumePoint.sendsThis ? usesOfThis(point.scope).slice(0, 1) : []),
         ];
         for (const symbol of sent) this.classes.includeHeldBy(symbols.checker.getTypeOfSymbol(symbol));
         for (const value of values) this.classes.includeHeldBy(symbols.checker.getTypeAtLocation(value));
-        return launch;
+        return resumePoint;
       }),
     );
     for (const [scope, rest] of rests)
       this.#register(
         rest,
-        launches.filter((launch) => launch.scope === scope),
+        resumePoints.filter((resumePoint) => resumePoint.scope === scope),
       );
-    return launches;
+    return resumePoints;
   }
 
   emit(): string {
@@ -172,7 +175,7 @@ export class ScoutBundle extends Bundle {
     );
   }
 
-  #planLaunch(point: Point, rest: Part): LaunchPlan {
+  #planResumePoint(point: Point, rest: Part): ResumePlan {
     const { symbols, drivers } = this.analysis;
     const from = (ancestorsOf(point.node).findLast(isLoop) ?? point.node).pos;
     const variables = [...this.reach(rest, from).variables];
@@ -195,21 +198,21 @@ export class ScoutBundle extends Bundle {
     };
   }
 
-  #register(rest: Part, launches: readonly LaunchPlan[]): void {
+  #register(rest: Part, resumePoints: readonly ResumePlan[]): void {
     const { names, analysis } = this;
-    const [{ scope, id: first }] = launches;
+    const [{ scope, id: first }] = resumePoints;
     const reach = this.reach(rest);
     const isOutside = (declaration: ts.Node): boolean =>
       !ts.isSourceFile(scope) && !contains(scope.body, declaration) && contains(scopeOf(declaration), scope);
     const outside = [...reach.variables].filter(
       (symbol) => !names.isShared(symbol) && isOutside(analysis.symbols.declarationOf(symbol)!),
     );
-    const firstLocal = (launch: LaunchPlan): number => 1 + 2 * iterationsAround(launch.node).length;
-    const body = launches.reduce((text, launch) => {
-      const restore = launch.locals.map(
-        (symbol, index) => `${names.of(symbol)} = $ss_state[${firstLocal(launch) + index}];`,
+    const firstLocal = (resumePoint: ResumePlan): number => 1 + 2 * iterationsAround(resumePoint.node).length;
+    const body = resumePoints.reduce((text, resumePoint) => {
+      const restore = resumePoint.locals.map(
+        (symbol, index) => `${names.of(symbol)} = $ss_state[${firstLocal(resumePoint) + index}];`,
       );
-      return text.replace(restoreMark(launch), () => restore.join(' '));
+      return text.replace(restoreMark(resumePoint), () => restore.join(' '));
     }, rest.text);
     const awaits = ts.isSourceFile(scope) || isAsync(scope);
     rest.text = `${awaits ? 'async ' : ''}$ss_rest${first}($ss_at, $ss_state) {
@@ -223,13 +226,13 @@ ${body}
         ? names.of(this.classes.symbolOf(home.type)!)
         : '$ss_state[0]';
     this.#statements.push(`const $ss_rest${first} = ${this.place(rest, `$ss_rest${first}`)};`);
-    for (const launch of launches) {
-      const offset = firstLocal(launch) + launch.locals.length;
-      const shared = launch.info.variables.map(
+    for (const resumePoint of resumePoints) {
+      const offset = firstLocal(resumePoint) + resumePoint.locals.length;
+      const shared = resumePoint.info.variables.map(
         (id, index) => `${names.of(names.variables.keys[id])} = $ss_state[${offset + index}];`,
       );
       this.#statements.push(
-        `$ss.points[${launch.id}] = ($ss_state) => { ${shared.join(' ')} return $ss_rest${first}.call(${self}, ${launch.id}, $ss_state); };`,
+        `$ss.points[${resumePoint.id}] = ($ss_state) => { ${shared.join(' ')} return $ss_rest${first}.call(${self}, ${resumePoint.id}, $ss_state); };`,
       );
     }
   }
@@ -282,7 +285,7 @@ ${body}
     const paths = files.length > 0 ? pathTags(files, (tag) => `${bind(tag, tag.text)}()`) : 'undefined';
     const rest =
       hints.length > 0
-        ? `, ${paths}, $ss.flight.hasCluster ? { ${hints.join(', ')} } : undefined`
+        ? `, ${paths}, $ss.epoch.hasCluster ? { ${hints.join(', ')} } : undefined`
         : files.length > 0
           ? `, ${paths}`
           : '';

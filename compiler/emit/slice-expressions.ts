@@ -134,21 +134,21 @@ export class SliceExpressions {
   }
 
   /** Statements that make unknown whatever `nodes` would have written and is in scope at `at`. */
-  spoil(nodes: readonly ts.Node[], at: ts.Node, effectsOf: (node: ts.Node) => Effects): string {
+  invalidate(nodes: readonly ts.Node[], at: ts.Node, effectsOf: (node: ts.Node) => Effects): string {
     const { constants, symbols } = this.#analysis;
     const { bundle } = this.#renderer;
     const statements = nodes
       .flatMap((node) => this.#relevance.writesOf(effectsOf(node)))
       .flatMap(({ root, keys }) => {
         const path = JSON.stringify(keys);
-        if (root === THIS) return `$ss.spoil(this, ${path});`;
+        if (root === THIS) return `$ss.invalidate(this, ${path});`;
         if (!bundle.names.isShared(root) && !isVisibleAt(root, at, bundle)) return [];
         if (constants.isCode(root))
           return keys.length > 0 && root.flags & ts.SymbolFlags.Class
-            ? `$ss.spoil(${this.#renderer.name(root, at)}, ${path});`
+            ? `$ss.invalidate(${this.#renderer.name(root, at)}, ${path});`
             : [];
         const name = this.#renderer.name(root, at);
-        return keys.length === 0 ? `${name} = $ss.unknown;` : `${name} = $ss.spoil(${name}, ${path});`;
+        return keys.length === 0 ? `${name} = $ss.unknown;` : `${name} = $ss.invalidate(${name}, ${path});`;
       });
     const files = nodes
       .flatMap((node) => (this.#relevance.isKept(node) ? findOwn(node, ts.isCallExpression) : []))
@@ -157,7 +157,7 @@ export class SliceExpressions {
         const [path] = call.arguments;
         const writes = foreign && fileAccess(foreign) === 'write' && /File(Sync)?$/.test(dotted(foreign));
         return writes && path && this.isPure(path)
-          ? `$ss.spoilFile(() => ${this.#renderer.render(path)});`
+          ? `$ss.invalidateFile(() => ${this.#renderer.render(path)});`
           : [];
       });
     return [...new Set([...statements, ...files])].join(' ');

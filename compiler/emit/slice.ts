@@ -197,8 +197,8 @@ export class Slicer {
   #attempt(node: ts.Node, code: string, assigned: readonly ts.Symbol[] | undefined, after = ''): string {
     if (this.#plain) return code;
     if (assigned?.length) return `${this.#expressions.lazyAssignment(node, assigned, code)};`;
-    const spoiled = this.#expressions.spoil([node], node, this.#relevance.residueOf);
-    return `try { ${code} } catch ($ss_error) { $ss.missed($ss_error); ${spoiled} ${after} }`;
+    const invalidated = this.#expressions.invalidate([node], node, this.#relevance.residueOf);
+    return `try { ${code} } catch ($ss_error) { $ss.missed($ss_error); ${invalidated} ${after} }`;
   }
 
   #simple(node: ts.Node): string {
@@ -212,7 +212,7 @@ export class Slicer {
     const [renderer, expressions] = [this.#renderer, this.#expressions];
     if (ts.isThrowStatement(node)) return 'throw $ss.unknown;';
     if (this.#relevance.fenceAt(node)?.onlyOrders && !ts.isReturnStatement(node) && !ts.isExpression(node)) {
-      return `$ss.yieldToMain(); ${expressions.spoil([node], node, this.#relevance.residueOf)}`;
+      return `$ss.yieldToMain(); ${expressions.invalidate([node], node, this.#relevance.residueOf)}`;
     }
     if (this.#relevance.fenceAt(node) || isAbort(node, this.#analysis.symbols.checker)) return '$ss.stop();';
     if (ts.isBreakOrContinueStatement(node)) return `${node.getText().replace(/;$/, '')};`;
@@ -321,7 +321,7 @@ export class Slicer {
     const decision = expressions.temporary();
     const jump =
       fork.jump && (ts.isReturnStatement(fork.jump) ? 'return $ss.unknown;' : this.#rest(fork.jump));
-    const skip = `${fork.sites.length > 0 ? '$ss.gap();' : ''} ${expressions.spoil(fork.skipped, node, effects.of)} ${jump ?? ''}`;
+    const skip = `${fork.sites.length > 0 ? '$ss.gap();' : ''} ${expressions.invalidate(fork.skipped, node, effects.of)} ${jump ?? ''}`;
     return `if ((${decision} = (${this.#unlessSeeking(node, seeksThen, `(${[...calls, test].join(', ')})`)})) === undefined) { ${skip} } else if (${decision}) ${ways()}`;
   }
 

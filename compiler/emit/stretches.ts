@@ -7,7 +7,7 @@ import { proveChanges, type Changes } from '../analysis/changes/proof.js';
 import { callOf, type Fn } from '../analysis/syntax.js';
 import type { Bundle } from './bundle.js';
 import type { Insertions } from './insertions.js';
-import type { LaunchPlan } from './scout.js';
+import type { ResumePlan } from './scout.js';
 import { isVisibleAt, type TaskPlan } from './tasks.js';
 
 export interface StretchPlan {
@@ -30,7 +30,7 @@ function takesObjects(
   return !mainOnly && (receiver === 'this' || [...parameters, ...captured, ...variables].some(isObject));
 }
 
-function repeatsCalls({ node }: LaunchPlan, { drivers }: Analysis): boolean {
+function repeatsCalls({ node }: ResumePlan, { drivers }: Analysis): boolean {
   const canWrap = !ts.isVariableStatement(node) || node.declarationList.declarations.length === 1;
   return (
     canWrap &&
@@ -56,13 +56,14 @@ function registerClassesOf(node: ts.Node, bundle: Bundle): void {
 /** Adds what each task can change, and finds the statements during which a large input need be compared only once. */
 export function planProofs(
   plans: readonly TaskPlan[],
-  launches: readonly LaunchPlan[],
+  resumePoints: readonly ResumePlan[],
   bundle: Bundle,
 ): { tasks: TaskPlan[]; stretches: StretchPlan[] } {
   const { analysis, names } = bundle;
-  const candidates = launches.filter(
-    (launch) =>
-      launch.info.tasks.some((id) => takesObjects(plans[id], analysis)) && repeatsCalls(launch, analysis),
+  const candidates = resumePoints.filter(
+    (resumePoint) =>
+      resumePoint.info.tasks.some((id) => takesObjects(plans[id], analysis)) &&
+      repeatsCalls(resumePoint, analysis),
   );
   for (const { node } of candidates) registerClassesOf(node, bundle);
   const classes = new Set(names.classes.keys);

@@ -19,8 +19,8 @@ async function stopPrograms(folder: string): Promise<void> {
 /** A lone call runs in place. If it is also short, the process ends sooner for having no worker to stop. */
 function startWorkers(): Keeper {
   loadPiscina();
-  const rings = board.get(Word.CoordinatorBell);
-  if (board.get(Word.Issued) < 2) board.sleep(Word.CoordinatorBell, rings, SECOND_CALL_PATIENCE_MS);
+  const seen = board.get(Word.CoordinatorFutex);
+  if (board.get(Word.Issued) < 2) board.sleep(Word.CoordinatorFutex, seen, SECOND_CALL_PATIENCE_MS);
   return new Keeper(board, new URL('job-entry.cjs', import.meta.url), stopPrograms);
 }
 
@@ -28,21 +28,21 @@ const keeper = setup.workers > 0 ? startWorkers() : undefined;
 // This also keeps the thread alive, which an asynchronous wait does not.
 answerQuestions(parentPort!);
 
-let rest: NodeJS.Timeout | undefined;
+let backOff: NodeJS.Timeout | undefined;
 
-/** The main program only glances at the word, since a clock would cost it more than a tiny task does. */
-function timeRest(): void {
-  if (rest || board.get(Word.Rest) === 0) return;
-  rest = setTimeout(() => {
-    rest = undefined;
-    board.set(Word.Rest, 0);
-  }, board.get(Word.Rest));
+/** The main program only loads the word, since a clock would cost it more than a tiny task does. */
+function timeBackOff(): void {
+  if (backOff || board.get(Word.BackOff) === 0) return;
+  backOff = setTimeout(() => {
+    backOff = undefined;
+    board.set(Word.BackOff, 0);
+  }, board.get(Word.BackOff));
 }
 
 if (setup.screen) (await import('../plugins/monitor/progress/line.js')).showProgress(board, setup.screen);
 for (;;) {
-  const rings = board.get(Word.CoordinatorBell);
-  keeper?.stopDoomed();
-  timeRest();
-  await board.sleepAsync(Word.CoordinatorBell, rings);
+  const seen = board.get(Word.CoordinatorFutex);
+  keeper?.stopCancelled();
+  timeBackOff();
+  await board.sleepAsync(Word.CoordinatorFutex, seen);
 }

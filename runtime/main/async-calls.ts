@@ -1,13 +1,13 @@
 import type { Opening } from '../effects/io/awaits.js';
 import { needsWorker, sharesMemory, type TaskInfo } from '../manifest.js';
 import { now } from '../shared/board.js';
-import { Payload, State } from '../shared/slots.js';
-import { commit, spansMatch, UNFORESEEN, type Ending } from './commit.js';
+import { Payload, CallState } from '../shared/slots.js';
+import { commit, spansMatch, UNFORESEEN, type Completion } from './commit.js';
 import { hasTimers } from './company.js';
 import { HeldCall } from './held-call.js';
-import type { Pilot } from './pilot.js';
+import type { RunAhead } from './run-ahead.js';
 import type { Predictions } from './predictions.js';
-import type { Input, ProgramState, Site } from './site.js';
+import type { CallInput, ProgramState, ActualCall } from './program.js';
 import { SuspendedCalls } from './suspended.js';
 import { IdleWatch } from './waiting.js';
 
@@ -16,10 +16,10 @@ export type Resumption = () => boolean | Promise<Resumption>;
 
 /** The steps that end any call, async or not. */
 export interface Endings {
-  timeOut(call: number, site: Site): Ending | string;
-  release(flight: Predictions, call: number, site: Site, ending: Ending | string): void;
+  timeOut(call: number, site: ActualCall): Completion | string;
+  release(epoch: Predictions, call: number, site: ActualCall, ending: Completion | string): void;
   runInPlace(task: TaskInfo, reason: string, writes: number, entry: Function): void;
-  deliver(ending: Ending | string, entry: Function): boolean;
+  deliver(ending: Completion | string, entry: Function): boolean;
 }
 
 /** What it costs to match a call and to settle it in a turn of its own. */
@@ -32,7 +32,7 @@ const SHARES = 'awaits no I/O, while other code of the program can change its in
 /** A new start is too late for an exact order of microtasks, and cannot be shown a package's old state. */
 function whyNotRestartable(
   task: TaskInfo,
-  input: Input,
+  input: CallInput,
   { rounds, staysOnWorker }: Opening,
 ): string | undefined {
   if (task.awaited !== undefined || staysOnWorker) return undefined;
@@ -50,16 +50,16 @@ function inRound(rounds: number, resumption: Resumption): Promise<Resumption> {
 /** Decides at an async call whether its worker's run is one that the sequential program could have had. */
 export class AsyncCalls {
   readonly #program: ProgramState;
-  readonly #pilot: Pilot;
+  readonly #runAhead: RunAhead;
   readonly #endings: Endings;
   readonly #suspended = new SuspendedCalls();
   readonly #idleWatch = new IdleWatch();
   /** Even calls that run ahead may wait for a server on the main thread. */
   #mayNeedMain: boolean | undefined;
 
-  constructor(program: ProgramState, pilot: Pilot, endings: Endings) {
+  constructor(program: ProgramState, runAhead: RunAhead, endings: Endings) {
     this.#program = program;
-    this.#pilot = pilot;
+    this.#runAhead = runAhead;
     this.#endings = endings;
   }
 
@@ -67,26 +67,26 @@ export class AsyncCalls {
    * Waits until a worker has taken a call of any task. Async calls that hold every worker may be waiting for the
    * main thread's event loop. Then this gives why the call runs in place, or a promise if it must have a worker.
    */
-  awaitWorker(call: number, site: Site, input: Input): string | Promise<Resumption> | undefined {
-    const { flight, pool } = this.#pilot;
+  awaitWorker(call: number, site: ActualCall, input: CallInput): string | Promise<Resumption> | undefined {
+    const { epoch, pool } = this.#runAhead;
     const { slots, setup } = pool!.board;
     const { task } = site;
-    if (slots.state(call) !== State.Ready) return undefined;
+    if (slots.state(call) !== CallState.Ready) return undefined;
     this.#mayNeedMain ??= setup.manifest.tasks.some(({ isAsync, unordered }) => isAsync && unordered);
     const insists = needsWorker(task) ? !task.isAsync : setup.checkpoint !== undefined;
-    if (!this.#mayNeedMain && (insists || !flight!.holdsCalls)) return undefined;
+    if (!this.#mayNeedMain && (insists || !epoch!.holdsCalls)) return undefined;
     if (this.#idleWatch.awaitStart(pool!, call)) return undefined;
     if (!task.isAsync || !needsWorker(task))
-      return slots.changeState(call, State.Ready, State.Void) ? MOSTLY_WAITS : undefined;
+      return slots.changeState(call, CallState.Ready, CallState.Void) ? MOSTLY_WAITS : undefined;
     while (!slots.lock(call));
     return this.suspend(call, site, input, { staysOnWorker: true });
   }
 
   /** For a call that has got to an `await`. Gives the reason if it must run in place. */
-  suspend(call: number, site: Site, input: Input, given?: Opening): string | Promise<Resumption> {
+  suspend(call: number, site: ActualCall, input: CallInput, given?: Opening): string | Promise<Resumption> {
     const start = now();
-    const flight = this.#pilot.flight!;
-    const { board } = this.#pilot.pool!;
+    const epoch = this.#runAhead.epoch!;
+    const { board } = this.#runAhead.pool!;
     const opening = given ?? board.slots.readData<Opening>(call, Payload.EarlyOutput)!;
     const { rounds } = opening;
     const { task } = site;
@@ -100,7 +100,7 @@ export class AsyncCalls {
     const company = this.#suspended.hasCompany;
     const isAlone = task.awaited === 'alone' && !company && this.#suspended.isEmpty;
     const held = new HeldCall(
-      { pilot: this.#pilot, program: this.#program, call, site, input },
+      { runAhead: this.#runAhead, program: this.#program, call, site, input },
       opening,
       isAlone,
     );
@@ -117,7 +117,7 @@ export class AsyncCalls {
       let undo: (() => void) | undefined;
       const resume = (): boolean => {
         undo = held.rewind();
-        this.#release(flight, call, site, reason, holdMs);
+        this.#release(epoch, call, site, reason, holdMs);
         endings.runInPlace(task, reason, held.writes, resume);
         return false;
       };
@@ -130,7 +130,7 @@ export class AsyncCalls {
       const ending = held.conclude(() => endings.timeOut(call, site));
       if (typeof ending === 'string')
         return new Promise((resolve) => queueMicrotask(() => restart(ending, resolve)));
-      this.#release(flight, call, site, ending, holdMs + now() - resumed);
+      this.#release(epoch, call, site, ending, holdMs + now() - resumed);
       return endings.deliver(ending, retire);
     };
     if (rounds !== undefined) return inRound(rounds, retire);
@@ -140,16 +140,16 @@ export class AsyncCalls {
   /** All that the call does happens at the call. Only its promise is settled later. */
   #retireWhole(
     call: number,
-    site: Site,
-    input: Input,
+    site: ActualCall,
+    input: CallInput,
     rounds: number | undefined,
   ): string | Promise<Resumption> {
-    const { board } = this.#pilot.pool!;
+    const { board } = this.#runAhead.pool!;
     const start = now();
     const ending = commit(board, call, site, input, this.#program);
     if (typeof ending === 'string') return ending;
     const idleMs = HeldCall.waitsOf(board, call)?.idleMs ?? 0;
-    this.#release(this.#pilot.flight!, call, site, ending, now() - start);
+    this.#release(this.#runAhead.epoch!, call, site, ending, now() - start);
     const deliver: Resumption = () => this.#endings.deliver(ending, deliver);
     if (rounds !== undefined) return inRound(rounds, deliver);
     return new Promise((resolve) =>
@@ -157,13 +157,19 @@ export class AsyncCalls {
     );
   }
 
-  #release(flight: Predictions, call: number, site: Site, ending: Ending | string, busyMs: number): void {
-    const pilot = this.#pilot;
-    const { governor, pool } = pilot;
+  #release(
+    epoch: Predictions,
+    call: number,
+    site: ActualCall,
+    ending: Completion | string,
+    busyMs: number,
+  ): void {
+    const runAhead = this.#runAhead;
+    const { policy, pool } = runAhead;
     const workMs = typeof ending === 'string' ? 0 : pool!.board.slots.tookMs(call);
-    governor.pace.record(site.id, workMs, busyMs + TURN_MS, flight.takeSleptMs());
-    this.#endings.release(flight, call, site, ending);
-    pilot.noticeRelease(flight);
-    if (flight === pilot.flight) governor.cutLosses(site.id, pool!);
+    policy.pace.record(site.id, workMs, busyMs + TURN_MS, epoch.takeSleptMs());
+    this.#endings.release(epoch, call, site, ending);
+    runAhead.noticeRelease(epoch);
+    if (epoch === runAhead.epoch) policy.cutLosses(site.id, pool!);
   }
 }

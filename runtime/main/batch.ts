@@ -4,9 +4,9 @@ import { mixedArray } from '../values/codec/graph-reader.js';
 import { CannotTravel } from '../values/codec/state.js';
 import { now } from '../shared/board.js';
 import { Field, Payload, type Slots } from '../shared/slots.js';
-import type { ProgramState, Site } from './site.js';
+import type { ProgramState, ActualCall } from './program.js';
 
-export const enum Verdict {
+export const enum Match {
   /** It is not the call that was predicted. */
   Other,
   Retired,
@@ -22,7 +22,7 @@ export interface Members {
   /** The time that has gone on comparing their objects. */
   readonly codecMs: number;
   /** Takes the next, if the call at `site` is that. */
-  take(site: Site): Verdict;
+  take(site: ActualCall): Match;
 }
 
 /** Those of a batch that was abandoned, or that the scout is slow to issue. They need no comparison. */
@@ -35,10 +35,10 @@ export class UnrunMembers implements Members {
     this.left = count;
   }
 
-  take({ task }: Site): Verdict {
-    if (!mayBeBatched(task)) return Verdict.Other;
+  take({ task }: ActualCall): Match {
+    if (!mayBeBatched(task)) return Match.Other;
     this.left--;
-    return Verdict.InPlace;
+    return Match.InPlace;
   }
 }
 
@@ -81,23 +81,23 @@ export class FinishedMembers implements Members {
     return this.#ended - (this.left + ago) * this.callMs;
   }
 
-  take(site: Site): Verdict {
+  take(site: ActualCall): Match {
     const { task, hasObjects } = this.#members;
-    if (task !== site.id) return Verdict.Other;
+    if (task !== site.id) return Match.Other;
     const start = hasObjects ? now() : 0;
     const objects = this.#program.matchTokens(site, this.#expected, hasObjects);
-    const verdict = objects ? this.#advance(objects) : Verdict.Other;
+    const verdict = objects ? this.#advance(objects) : Match.Other;
     if (hasObjects) this.codecMs += now() - start;
     return verdict;
   }
 
-  #advance(objects: readonly object[] | undefined): Verdict {
-    let verdict = Verdict.Retired;
+  #advance(objects: readonly object[] | undefined): Match {
+    let verdict = Match.Retired;
     try {
       this.result = this.#outcome.next(objects);
     } catch (error) {
       if (!(error instanceof CannotTravel)) throw error;
-      verdict = Verdict.InPlace;
+      verdict = Match.InPlace;
     }
     // No member takes an object from another, so what stands in the place of one does not matter.
     this.#results.push(this.result);

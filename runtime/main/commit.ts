@@ -5,15 +5,15 @@ import { isDescriptorWrite } from '../effects/io/transcript.js';
 import { applyOutcome, CannotTravel, type Graph } from '../values/codec/index.js';
 import { allMatch, copyBytes } from '../values/span-plan.js';
 import type { Board } from '../shared/board.js';
-import { Landing, Payload, State, type Conditions } from '../shared/slots.js';
+import { WriteBack, Payload, CallState, type Conditions } from '../shared/slots.js';
 import { fileRetirement } from './pool.js';
-import type { ProgramState, Site } from './site.js';
+import type { ProgramState, ActualCall } from './program.js';
 
 export const UNFORESEEN = 'was given inputs that could not be foreseen';
 export const TOO_EARLY = 'read a file too early, perhaps one that no tag names';
 
 /** How a call ended. */
-export interface Ending {
+export interface Completion {
   readonly value: unknown;
   readonly threw: boolean;
 }
@@ -31,15 +31,15 @@ export function spansMatch({ slots, arena }: Board, call: number, { spans }: Gra
 export function commit(
   board: Board,
   call: number,
-  site: Site,
+  site: ActualCall,
   input: Graph,
   program: ProgramState,
   printed = 0,
-): Ending | string {
+): Completion | string {
   const { slots, arena } = board;
   const state = slots.state(call);
-  if (state === State.Abandoned) return board.reasonOf(call);
-  if (slots.landing(call) === Landing.Failed) return 'left its results on a worker that was lost';
+  if (state === CallState.Abandoned) return board.reasonOf(call);
+  if (slots.writeBack(call) === WriteBack.Failed) return 'left its results on a worker that was lost';
   const conditions = slots.readData<Conditions>(call, Payload.Conditions);
   const objection = program.packages.objectionTo(site, conditions?.state, input.objects, slots.tookMs(call));
   if (objection !== undefined) return objection;
@@ -72,5 +72,5 @@ export function commit(
   if (values.length > 1) program.assign(site, values);
   if (files) fileRetirement().commit(files);
   if (!mayFail) print?.();
-  return { value: values[0], threw: state === State.Threw };
+  return { value: values[0], threw: state === CallState.Threw };
 }

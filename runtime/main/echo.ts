@@ -1,13 +1,13 @@
 import { Writable } from 'node:stream';
 import { callSites } from './stack.js';
 
-type Write = (chunk: Uint8Array | string, encoding: BufferEncoding, done: () => void) => void;
+type RawWrite = (chunk: Uint8Array | string, encoding: BufferEncoding, done: () => void) => void;
 
 /**
  * Sends each write to `write` at once, until the result is called. It lies beneath the stream's own `write`, which a
  * package may have bound earlier. A state of its own keeps writes out of the buffer of a pipe that is full.
  */
-function divert(stream: Writable, write: Write): () => void {
+function divert(stream: Writable, write: RawWrite): () => void {
   const idle = new Writable({ decodeStrings: false, highWaterMark: Number.MAX_SAFE_INTEGER });
   const members = { _writableState: Reflect.get(idle, '_writableState') as unknown, _write: write };
   const owns = Object.keys(members).map(
@@ -34,7 +34,7 @@ export class Echo {
   constructor(writes: number, entry: Function) {
     this.#callers = callSites(entry).slice(1);
     this.#undo = [process.stdout, process.stderr].map((stream) => {
-      const filter: Write = (chunk, encoding, done) => {
+      const filter: RawWrite = (chunk, encoding, done) => {
         this.#endUnlessInBody(callSites(filter));
         done();
         if (this.isOver) Writable.prototype.write.call(stream, chunk, encoding);

@@ -4,12 +4,12 @@ import { countWrites } from '../effects/io/transcript.js';
 import { sharesMemory } from '../manifest.js';
 import { outcomeChangesInput } from '../values/codec/index.js';
 import { now, PULSE_MS, WorkerWord, type Board } from '../shared/board.js';
-import { Field, Payload, State, type Conditions } from '../shared/slots.js';
-import { commit, spansMatch, type Ending } from './commit.js';
-import type { Pilot } from './pilot.js';
+import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
+import { commit, spansMatch, type Completion } from './commit.js';
+import type { RunAhead } from './run-ahead.js';
 import type { Pool } from './pool.js';
-import { slotHolds, type Input, type ProgramState, type Site } from './site.js';
-import { Snapshot } from './snapshot.js';
+import { slotHolds, type CallInput, type ProgramState, type ActualCall } from './program.js';
+import { InputSnapshot } from './snapshot.js';
 import type { Suspended } from './suspended.js';
 import { awaitsTurn, grantTurn, hasActed } from './turn.js';
 import { hasReached, timeLeft } from './waiting.js';
@@ -21,11 +21,11 @@ const COMPARE_FACTOR = 20;
 const WARMING_MS = 50;
 
 export interface Meeting {
-  readonly pilot: Pilot;
+  readonly runAhead: RunAhead;
   readonly program: ProgramState;
   readonly call: number;
-  readonly site: Site;
-  readonly input: Input;
+  readonly site: ActualCall;
+  readonly input: CallInput;
 }
 
 /** An async call from its first `await` until it retires, or is found to need a new start in place. */
@@ -42,7 +42,7 @@ export class HeldCall {
   #hasTurned = false;
   /** False while a call that had to queue for a worker has not got to its first `await`. */
   #hasOpened = false;
-  #snapshot: Snapshot | undefined;
+  #snapshot: InputSnapshot | undefined;
   /** Its worker's number, if that is local and is not waiting for the main thread. */
   #worker: number | undefined;
   #firstPulse = 0;
@@ -58,7 +58,7 @@ export class HeldCall {
   constructor(meeting: Meeting, opening: Opening, isAlone: boolean) {
     this.#meeting = meeting;
     this.#opening = opening;
-    this.#pool = meeting.pilot.pool!;
+    this.#pool = meeting.runAhead.pool!;
     this.#board = this.#pool.board;
     this.#call = meeting.call;
     this.#isAlone = isAlone;
@@ -95,9 +95,9 @@ export class HeldCall {
 
   /** The program goes on, and may change the call's inputs. */
   hold(): void {
-    const { pilot, program, site, input } = this.#meeting;
-    this.#snapshot = new Snapshot(program, site, input);
-    pilot.flight!.hold(this.#call);
+    const { runAhead, program, site, input } = this.#meeting;
+    this.#snapshot = new InputSnapshot(program, site, input);
+    runAhead.epoch!.hold(this.#call);
   }
 
   whenDue(settle: () => void): Suspended {
@@ -111,13 +111,13 @@ export class HeldCall {
   }
 
   /** Retires it, or gives the reason why it must start again. */
-  conclude(timeOut: () => Ending | string): Ending | string {
+  conclude(timeOut: () => Completion | string): Completion | string {
     const { program, site, input } = this.#meeting;
     if (this.#reason !== undefined) return this.#reason;
     if (!this.#hasEnded()) return timeOut();
     const unprintable = this.#catchUp();
     if (unprintable !== undefined) return unprintable;
-    const isAbandoned = this.#board.slots.state(this.#call) === State.Abandoned;
+    const isAbandoned = this.#board.slots.state(this.#call) === CallState.Abandoned;
     return isAbandoned || this.#inputsHold() || this.#mustGoOn()
       ? commit(this.#board, this.#call, site, input, program)
       : CHANGED;
@@ -129,7 +129,7 @@ export class HeldCall {
   }
 
   #catchUp(): string | undefined {
-    if (this.#hasOpened || !hasReached(this.#board, this.#call, State.Suspended)) return undefined;
+    if (this.#hasOpened || !hasReached(this.#board, this.#call, CallState.Suspended)) return undefined;
     const opening = this.#board.slots.readData<Opening>(this.#call, Payload.EarlyOutput);
     return opening && this.printOpening(opening);
   }
@@ -137,7 +137,7 @@ export class HeldCall {
   #hasEnded(): boolean {
     const [board, call] = [this.#board, this.#call];
     if (this.#end !== undefined) return true;
-    if (!hasReached(board, call, State.Returned)) return false;
+    if (!hasReached(board, call, CallState.Returned)) return false;
     if (awaitsTurn(board, call, this.#meeting.site.task) && this.#inputsHold() && grantTurn(board, call))
       return false;
     this.#end = { conditions: board.slots.readData<Conditions>(call, Payload.Conditions) };

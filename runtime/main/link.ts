@@ -5,11 +5,11 @@ import type { Recorder } from '../plugins/monitor/record/recorder.js';
 import { notInlined } from '../shared/tiering.js';
 import type { Resumption } from './async-calls.js';
 import type { Journal } from './journal.js';
-import { readVariables } from './launch.js';
-import { Pilot } from './pilot.js';
+import { readVariables } from './handover.js';
+import { RunAhead } from './run-ahead.js';
 import type { Predictions } from './predictions.js';
 import { Retirement } from './retirement.js';
-import { ProgramState, type Surroundings } from './site.js';
+import { ProgramState, type Closure } from './program.js';
 
 export interface LinkOptions {
   readonly workers: number;
@@ -22,12 +22,12 @@ export interface LinkOptions {
 }
 
 /** What the edited program calls `$ss`. */
-export class Link extends ProgramState {
+export class ProgramApi extends ProgramState {
   /** Whether a task's first line needs to ask for its call. */
   active: boolean;
   readonly watch: Recorder | undefined;
   readonly #manifest: Manifest;
-  readonly #pilot: Pilot;
+  readonly #runAhead: RunAhead;
   readonly #retirement: Retirement;
 
   constructor(manifest: Manifest, { workers, cluster, inlines, journal, checkpoint }: LinkOptions) {
@@ -42,21 +42,26 @@ export class Link extends ProgramState {
     this.active = asksAlways;
     const onChange = (): void => {
       this.result = undefined;
-      this.active = asksAlways || this.#pilot.flight !== undefined || this.#retirement.isEchoing;
+      this.active = asksAlways || this.#runAhead.epoch !== undefined || this.#retirement.isEchoing;
     };
     const places = {
       workers: checkpoint && !cluster ? Math.max(1, workers) : workers,
       cluster,
       checkpoint: checkpoint?.setup,
     };
-    this.#pilot = new Pilot(manifest, this, { places, rests: inlines && !checkpoint, journal, onChange });
-    this.retire = notInlined(Reflect.get(Link.prototype, 'retire'));
-    this.#retirement = new Retirement(manifest, this, this.#pilot, {
+    this.#runAhead = new RunAhead(manifest, this, {
+      places,
+      backsOff: inlines && !checkpoint,
+      journal,
+      onChange,
+    });
+    this.retire = notInlined(Reflect.get(ProgramApi.prototype, 'retire'));
+    this.#retirement = new Retirement(manifest, this, this.#runAhead, {
       hasCluster: cluster !== undefined,
       inlines,
       journal,
       checkpoint,
-      entry: Reflect.get(Link.prototype, 'retire'),
+      entry: Reflect.get(ProgramApi.prototype, 'retire'),
       onEcho: onChange,
     });
   }
@@ -72,38 +77,38 @@ export class Link extends ProgramState {
     return this.packages.followLocals(this.#manifest.tasks[id], own);
   }
 
-  /** Whether the scout should be launched before this statement. */
+  /** Whether an epoch should start before this statement. */
   due(point: number, isLoop = false): boolean {
-    return this.#pilot.isDue(point, isLoop);
+    return this.#runAhead.isDue(point, isLoop);
   }
 
   /** `locals` is `this`, then the variables of the function. Gives a token for `leave`. */
-  launch(point: number, locals: unknown[]): Predictions | undefined {
-    const pilot = this.#pilot;
-    pilot.launch(point, [...locals, ...readVariables(this, this.#manifest.points[point].variables)]);
-    if (this.#manifest.scoutUsesFiles) pilot.flight?.letScoutLead();
-    return pilot.flight;
+  startEpoch(point: number, locals: unknown[]): Predictions | undefined {
+    const runAhead = this.#runAhead;
+    runAhead.startEpoch(point, [...locals, ...readVariables(this, this.#manifest.points[point].variables)]);
+    if (this.#manifest.scoutUsesFiles) runAhead.epoch?.letScoutLead();
+    return runAhead.epoch;
   }
 
-  /** The function that launched this flight is over, so the calls that are left will not be made. */
-  leave(flight: Predictions | undefined): void {
-    if (flight === this.#pilot.flight) this.#pilot.endFlight();
+  /** The function that started this epoch is over, so the calls that are left will not be made. */
+  leave(epoch: Predictions | undefined): void {
+    if (epoch === this.#runAhead.epoch) this.#runAhead.endEpoch();
   }
 
   /** Whether to `survey` the stretch that the program is about to enter. */
   surveys(stretch: number): boolean {
-    const { flight, steady, pool } = this.#pilot;
-    return flight !== undefined && steady.wants(stretch, pool!.board, flight);
+    const { epoch, steady, pool } = this.#runAhead;
+    return epoch !== undefined && steady.wants(stretch, pool!.board, epoch);
   }
 
   survey(stretch: number, locals: unknown[]): void {
-    this.#pilot.steady.enter(stretch, locals);
+    this.#runAhead.steady.enter(stretch, locals);
   }
 
   /** The program has left the stretch, in whatever way. */
   past(stretch: number): void {
-    const lostMs = this.#pilot.steady.leave(stretch);
-    if (lostMs > 0) this.#pilot.governor.pace.spend(lostMs);
+    const lostMs = this.#runAhead.steady.leave(stretch);
+    if (lostMs > 0) this.#runAhead.policy.pace.spend(lostMs);
   }
 
   /** For a stretch that is an expression, which the program evaluates between this iterator's first step and its end. */
@@ -116,20 +121,20 @@ export class Link extends ProgramState {
   }
 
   /** The program has left a `@speculate` loop, beyond which the scout never goes. */
-  land(): void {
-    this.#pilot.endFlight();
+  endEpoch(): void {
+    this.#runAhead.endEpoch();
   }
 
   /** The program has caught an error, so the rest of that `try` will not run. */
   caught(bit: number): void {
-    if (this.#pilot.flight?.leaveTry(bit) === false) this.#pilot.endFlight();
+    if (this.#runAhead.epoch?.leaveTry(bit) === false) this.#runAhead.endEpoch();
   }
 
   /**
    * The first line of a task. It gives true if a worker has done the call, false if the body must run, or
    * for an async task a promise of what to do next. It throws what the task threw.
    */
-  retire(id: number, args: unknown[], surroundings?: Surroundings): boolean | Promise<Resumption> {
+  retire(id: number, args: unknown[], surroundings?: Closure): boolean | Promise<Resumption> {
     return this.#retirement.meet({ id, task: this.#manifest.tasks[id], args, surroundings });
   }
 }

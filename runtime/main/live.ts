@@ -5,7 +5,7 @@ import type { Graph } from '../values/codec/index.js';
 import type { StateClaim } from '../effects/packages/state.js';
 import type { Board } from '../shared/board.js';
 import { Feed } from '../shared/feed.js';
-import { Field, State } from '../shared/slots.js';
+import { Field, CallState } from '../shared/slots.js';
 import type { Premises } from '../worker/broadcast.js';
 import { spansMatch } from './commit.js';
 import { fileRetirement } from './pool.js';
@@ -35,7 +35,7 @@ export class LiveOutput {
   poll(): void {
     const [board, call] = [this.#board, this.#call];
     const state = board.slots.state(call);
-    if (this.#isRight === false || (state !== State.Running && state !== State.Suspended)) return;
+    if (this.#isRight === false || (state !== CallState.Running && state !== CallState.Suspended)) return;
     // All remote workers share the last feed.
     const worker = Math.min(board.slots.get(call, Field.Worker), board.setup.workers);
     const entries = new Feed(board.setup.feeds, worker).take(call);

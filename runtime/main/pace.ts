@@ -1,13 +1,13 @@
 /** Waking costs as much as a short call, so the main program sleeps for up to this long and retires several. */
 export const NAP_MS = 10;
-/** The loss that ends a flight, and the most that earlier gains can offset. */
+/** The loss that ends an epoch, and the most that earlier gains can offset. */
 const DEBT_LIMIT_MS = 12;
 const CREDIT_LIMIT_MS = 60;
 /** A large input or a slow scout can lose this much in a single call. */
 const HEAVY_DEBT_MS = 100;
-/** Resting this many times as long as was lost keeps the loss to a few percent. */
-const REST_FACTOR = 25;
-const LONGEST_REST_MS = 5000;
+/** Backing off this many times as long as was lost keeps the loss to a few percent. */
+const BACK_OFF_FACTOR = 25;
+const LONGEST_BACK_OFF_MS = 5000;
 /** A longer wait for a call is for the workers' other calls, and no cost of this one. */
 const LONGEST_TRIP_MS = 0.3;
 const SMALL_TASK_MS = 1;
@@ -94,21 +94,21 @@ export class Pace {
   }
 
   /** The time for which calls should run in place, now that the scout has fallen behind the main program. */
-  restAfterOutrun(lostMs: number, hadOverlap: boolean): number {
+  backOffAfterOutrun(lostMs: number, hadOverlap: boolean): number {
     this.#outruns = hadOverlap ? 0 : this.#outruns + 1;
-    // A long task gets a second chance, since its rest would be long too.
+    // A long task gets a second chance, since its back-off would be long too.
     if (this.#outruns < (lostMs > DEBT_LIMIT_MS ? 2 : 1)) return 0;
-    const fair = Math.max(lostMs, DEBT_LIMIT_MS) * REST_FACTOR;
-    return Math.ceil(Math.min(fair * this.#outruns, Math.max(fair, LONGEST_REST_MS)));
+    const fair = Math.max(lostMs, DEBT_LIMIT_MS) * BACK_OFF_FACTOR;
+    return Math.ceil(Math.min(fair * this.#outruns, Math.max(fair, LONGEST_BACK_OFF_MS)));
   }
 
   /** Writes the debt off, and gives the time for which small tasks should now run in place. */
-  takeRest(task: number, isChain: boolean): number {
+  takeBackOff(task: number, isChain: boolean): number {
     if (isChain) this.#losses = Math.max(this.#losses, CHAIN_LOSSES);
-    const fair = this.#debtMs * REST_FACTOR;
+    const fair = this.#debtMs * BACK_OFF_FACTOR;
     const growth = this.#workMs[task] < HOPELESS_TASK_MS ? Infinity : 2 ** Math.min(this.#losses++ - 2, 8);
     this.#debtMs = 0;
-    return Math.ceil(Math.min(fair * growth, Math.max(fair, LONGEST_REST_MS)));
+    return Math.ceil(Math.min(fair * growth, Math.max(fair, LONGEST_BACK_OFF_MS)));
   }
 }
 

@@ -13,7 +13,7 @@ import {
   type StateClaim,
 } from '../effects/packages/state.js';
 import { now } from '../shared/board.js';
-import type { ProgramState, Site } from './site.js';
+import type { ProgramState, ActualCall } from './program.js';
 
 /** Following `@local` variables through calls that run in place may take this long, and a tenth of the run. */
 const FOLLOWING_MS = 1000;
@@ -63,7 +63,7 @@ export class PackageCheck {
   }
 
   /** For a call whose worker has made no claim. */
-  isBare(site: Site): boolean {
+  isBare(site: ActualCall): boolean {
     return (
       this.#bare[site.id]?.isStillEmpty() === true ||
       this.objectionTo(site, undefined, [], Infinity) === undefined
@@ -71,7 +71,7 @@ export class PackageCheck {
   }
 
   /** Looks at the task's packages for the first time, which is best done while a worker has the call. */
-  prepare(site: Site): void {
+  prepare(site: ActualCall): void {
     if (this.#shared.has(site.task)) return;
     const start = now();
     this.objectionTo(site, undefined, [], Infinity);
@@ -91,7 +91,12 @@ export class PackageCheck {
   }
 
   /** Why the worker's outcome cannot be used, if it cannot. `objects` are the call's inputs. */
-  objectionTo(site: Site, claim = NO_CLAIM, objects: readonly object[], tookMs: number): string | undefined {
+  objectionTo(
+    site: ActualCall,
+    claim = NO_CLAIM,
+    objects: readonly object[],
+    tookMs: number,
+  ): string | undefined {
     const { id, task } = site;
     if (claim === NO_CLAIM && tookMs < THOROUGH_MS && this.#bare[id]?.isStillEmpty()) return undefined;
     const start = now();
@@ -126,7 +131,7 @@ export class PackageCheck {
   }
 
   /** For a call that retires. */
-  apply({ task }: Site, { required, writes = [] }: StateClaim): void {
+  apply({ task }: ActualCall, { required, writes = [] }: StateClaim): void {
     for (const [index, position] of writes)
       this.#stateOf(task, required).snapshot!.patterns[index].lastIndex = position;
   }
@@ -135,7 +140,7 @@ export class PackageCheck {
    * An outside effect cannot be taken back, so a worker must know beforehand that it has the right state. A package
    * that changes as it is used would make each worker's first call happen twice, so one call runs in place first.
    */
-  expectedStates(tasks: readonly TaskInfo[], lone?: Site): (string | undefined)[] | undefined {
+  expectedStates(tasks: readonly TaskInfo[], lone?: ActualCall): (string | undefined)[] | undefined {
     const expect = (task: TaskInfo): string | undefined => {
       if (!mayActOnWorker(task)) return undefined;
       if (task.unordered && task.packages && !this.#tried.has(task) && task !== lone?.task) return undefined;

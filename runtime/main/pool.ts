@@ -9,7 +9,7 @@ import { COORDINATOR, DISPATCHER, FILE_RETIREMENT, SCOUT } from '../locations.js
 import type { Manifest } from '../manifest.js';
 import { Board, now, Role, Word, WorkerWord, type Setup } from '../shared/board.js';
 import { closeToAddOns } from '../shared/native-lock.js';
-import { BREAKDOWN, Field, State } from '../shared/slots.js';
+import { BREAKDOWN, Field, CallState } from '../shared/slots.js';
 import { startThread } from '../shared/start.js';
 import type { Journal } from './journal.js';
 
@@ -25,7 +25,7 @@ const ADD_ON_POLL_MS = 2;
 const CALLS_PER_POOL = 1 << 30;
 
 /** Where calls can run. */
-export type Places = Pick<Setup, 'workers' | 'cluster' | 'checkpoint'>;
+export type PoolOptions = Pick<Setup, 'workers' | 'cluster' | 'checkpoint'>;
 
 let retirement: typeof Retirement | undefined;
 
@@ -45,11 +45,11 @@ export class Pool {
   sleptMs = 0;
   readonly #threads: Worker[] = [];
   readonly #onExit: () => void;
-  #flights = 0;
+  #epochs = 0;
   #hasMetCall = false;
 
   /** `onExit` hears that the pool is closed, since the program's own exit handlers may still call tasks. */
-  constructor(manifest: Manifest, places: Places, { session, screen }: Journal, onExit: () => void) {
+  constructor(manifest: Manifest, places: PoolOptions, { session, screen }: Journal, onExit: () => void) {
     this.#onExit = () => {
       this.#close();
       onExit();
@@ -87,8 +87,8 @@ export class Pool {
     return this.failure === undefined && this.board.get(Word.Exiting) === 0 ? this.#threads[0] : undefined;
   }
 
-  get hasFlown(): boolean {
-    return this.#flights > 0;
+  get hasRunAhead(): boolean {
+    return this.#epochs > 0;
   }
 
   /** Set once no call will run here any more. It completes "The task ...". */
@@ -96,23 +96,23 @@ export class Pool {
     return this.board.get(Word.Broken) === 1 ? this.board.reasonOf(BREAKDOWN) : undefined;
   }
 
-  /** Whether the scout is back from its last flight and can take another. */
+  /** Whether the scout is back from its last epoch and can take another. */
   isFit(): boolean {
-    const back = this.waitUntil(() => this.board.get(Word.Closed) === this.#flights, RECALL_PATIENCE_MS);
+    const back = this.waitUntil(() => this.board.get(Word.Closed) === this.#epochs, RECALL_PATIENCE_MS);
     return back && this.board.get(Word.Issued) < CALLS_PER_POOL;
   }
 
-  /** Gives the flight's number once the scout has taken the launch slot, or 0 if it never does. */
-  launch(): number {
-    const id = ++this.#flights;
+  /** Gives the epoch's number once the scout has taken the handover slot, or 0 if it never does. */
+  startEpoch(): number {
+    const id = ++this.#epochs;
     this.board.set(Word.Requested, id);
-    this.board.ring(Word.ScoutBell);
+    this.board.wake(Word.ScoutFutex);
     return this.waitUntil(() => this.board.get(Word.Started) === id, START_PATIENCE_MS) ? id : 0;
   }
 
-  /** Withdraws a call of `task` that is all that the first flight holds, since it need not wait for workers to start. */
+  /** Withdraws a call of `task` that is all that the first epoch holds, since it need not wait for workers to start. */
   withdrawLoneCall(task: number): void {
-    const isFirstCall = !this.#hasMetCall && this.#flights === 1;
+    const isFirstCall = !this.#hasMetCall && this.#epochs === 1;
     this.#hasMetCall = true;
     if (isFirstCall && !this.board.setup.cluster) this.#withdrawIfLone(task);
   }
@@ -125,7 +125,7 @@ export class Pool {
     this.waitUntil(() => isOver() || hasCompany(), COMPANY_PATIENCE_MS, 1);
     const isLone = isOver() && board.get(Word.Issued) === 1;
     if (isLone && slots.get(0, Field.Task) === task && slots.get(0, Field.AfterGap) === 0)
-      slots.changeState(0, State.Ready, State.Void);
+      slots.changeState(0, CallState.Ready, CallState.Void);
   }
 
   /** Sleeps until `done`, waking when the scout has news or `call` changes state. */
@@ -136,8 +136,8 @@ export class Pool {
     board.set(Word.MainAwaits, call);
     let met = false;
     for (let left = timeoutMs; left > 0 && !met; left = start + timeoutMs - now()) {
-      const rings = board.get(Word.MainBell);
-      if (!done()) board.sleep(Word.MainBell, rings, left);
+      const seen = board.get(Word.MainFutex);
+      if (!done()) board.sleep(Word.MainFutex, seen, left);
       met = done();
     }
     board.set(Word.MainAwaits, -1);
@@ -151,7 +151,9 @@ export class Pool {
     if (board.setup.cluster) {
       const first = Math.max(board.get(Word.Retired), board.get(Word.FirstCall));
       const calls = Array.from({ length: board.get(Word.Issued) - first }, (_, index) => first + index);
-      return calls.filter((call) => [State.Running, State.Suspended].includes(board.slots.state(call)));
+      return calls.filter((call) =>
+        [CallState.Running, CallState.Suspended].includes(board.slots.state(call)),
+      );
     }
     const current = Array.from({ length: board.setup.workers }, (_, w) => board.getOf(w, WorkerWord.Current));
     return current.filter((call) => call > 0).map((call) => call - 1);
@@ -168,16 +170,16 @@ export class Pool {
     for (let worker = 0; worker < this.board.setup.workers; worker++)
       while (!this.waitUntil(() => closeToAddOns(this.board, worker), ADD_ON_POLL_MS) && !this.failure);
     for (const thread of this.#threads) void thread.terminate();
-    this.board.ring(Word.WorkerBell);
+    this.board.wake(Word.WorkerFutex);
   }
 
   #cleanUp(): void {
     const { board } = this;
-    board.set(Word.Cancelled, this.#flights);
+    board.set(Word.Cancelled, this.#epochs);
     board.set(Word.Exiting, 1);
     const { manifest, staging, cluster } = board.setup;
     if (cluster) {
-      board.ring(Word.WorkerBell);
+      board.wake(Word.WorkerFutex);
       this.waitUntil(() => board.get(Word.Parted) === 1 || this.failure !== undefined, PARTING_PATIENCE_MS);
     }
     if (!cluster && !usesFiles(manifest)) return;

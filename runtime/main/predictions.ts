@@ -1,8 +1,8 @@
 import { now, Word } from '../shared/board.js';
-import { Field, Payload, State } from '../shared/slots.js';
+import { Field, Payload, CallState } from '../shared/slots.js';
 import { UnrunMembers, type Members } from './batch.js';
 import type { Pool } from './pool.js';
-import { slotHolds, type Input } from './site.js';
+import { slotHolds, type CallInput } from './program.js';
 
 /** The scout repeats part of the main program's work, so it should never be much behind. */
 const SCOUT_PATIENCE_MS = 1000;
@@ -13,11 +13,11 @@ const WAKING_PATIENCE_MS = 200;
 /** How far out of order the main program's calls may come, as between concurrent chains of `await`s. */
 const REORDER_DISTANCE = 64;
 
-/** The calls that the scout has issued in one flight, as the main program works through them. */
+/** The calls that the scout has issued in one epoch, as the main program works through them. */
 export class Predictions {
   readonly id: number;
   /** What it took to send the program's state. The scout must pass much of that on. */
-  readonly launchMs: number;
+  readonly handOverMs: number;
   readonly #pool: Pool;
   #next: number;
   /** Calls before `#next` that the main program has not made, but still may. */
@@ -45,8 +45,8 @@ export class Predictions {
   readonly #stridePatience: () => number;
 
   /** `stridePatience` gives the time for which it is worth waiting while the scout is in a long loop. */
-  constructor(pool: Pool, id: number, launchMs: number, stridePatience: () => number) {
-    this.launchMs = launchMs;
+  constructor(pool: Pool, id: number, handOverMs: number, stridePatience: () => number) {
+    this.handOverMs = handOverMs;
     this.#stridePatience = stridePatience;
     this.#strides = pool.board.get(Word.Strides);
     this.#pool = pool;
@@ -79,8 +79,8 @@ export class Predictions {
     const call = this.#next;
     if (board.get(Word.Issued) <= call && !this.#awaitIssue(call)) return undefined;
     const state = board.slots.state(call);
-    if (state !== State.Waiting) return state === State.Void ? undefined : call;
-    return this.#awaitInputs(call) && board.slots.state(call) !== State.Void ? call : undefined;
+    if (state !== CallState.Waiting) return state === CallState.Void ? undefined : call;
+    return this.#awaitInputs(call) && board.slots.state(call) !== CallState.Void ? call : undefined;
   }
 
   hasNext(): boolean {
@@ -111,7 +111,7 @@ export class Predictions {
     const { board } = this.#pool;
     if (this.overtaken === 0 || board.get(Word.Issued) <= this.#next) return 0;
     const started = board.slots.started(this.#next);
-    return started > 0 && board.slots.state(this.#next) === State.Running ? now() - started : 0;
+    return started > 0 && board.slots.state(this.#next) === CallState.Running ? now() - started : 0;
   }
 
   closeBatch(): void {
@@ -125,7 +125,7 @@ export class Predictions {
   }
 
   /** The predicted call of `task` with this input, if there is one nearby. */
-  find(task: number, input: Input | undefined): number | undefined {
+  find(task: number, input: CallInput | undefined): number | undefined {
     const passedOver = this.#passedOver;
     for (let i = 0; i < passedOver.length; i++)
       if (this.#matches(passedOver[i], task, input)) return passedOver[i];
@@ -166,14 +166,14 @@ export class Predictions {
     if (this.#held.size > 0) this.#held.delete(call);
     this.#lastMet = time;
     this.#sleptMs = this.#pool.sleptMs;
-    this.#strides = this.#pool.board.glance(Word.Strides);
+    this.#strides = this.#pool.board.load(Word.Strides);
     this.#publish(urgent);
   }
 
   /** The scout reads the real disk, so the main program must not repeat a write before the scout has. */
   letScoutLead(): void {
     const { board } = this.#pool;
-    const leads = (): boolean => board.get(Word.Issued) > this.#next || this.#scoutRests();
+    const leads = (): boolean => board.get(Word.Issued) > this.#next || this.#scoutIsIdle();
     this.#pool.waitUntil(leads, LEAD_PATIENCE_MS, this.#next);
   }
 
@@ -205,14 +205,14 @@ export class Predictions {
   /** Squashes every call that has not been taken. */
   cancel(): void {
     this.#pool.board.set(Word.Cancelled, this.id);
-    this.#pool.board.ring(Word.ScoutBell);
+    this.#pool.board.wake(Word.ScoutFutex);
   }
 
-  #matches(call: number, task: number, input: Input | undefined): boolean {
+  #matches(call: number, task: number, input: CallInput | undefined): boolean {
     const { slots } = this.#pool.board;
     if (slots.get(call, Field.Task) !== task || slots.get(call, Field.Members) > 0) return false;
     const state = slots.state(call);
-    if (state === State.Waiting || state === State.Void) return false;
+    if (state === CallState.Waiting || state === CallState.Void) return false;
     // The scout, too, found that the inputs cannot travel.
     if (!slots.has(call, Payload.Input)) return true;
     return input !== undefined && slotHolds(slots, call, input);
@@ -223,16 +223,16 @@ export class Predictions {
     let retired = this.#passedOver.length > 0 ? this.#passedOver[0] : this.#next;
     if (this.#held.size > 0) retired = Math.min(retired, ...this.#held);
     board.set(Word.Retired, retired);
-    if (urgent || retired === board.get(Word.ScoutAwaits)) board.ring(Word.ScoutBell);
+    if (urgent || retired === board.get(Word.ScoutAwaits)) board.wake(Word.ScoutFutex);
   }
 
-  #scoutRests(): boolean {
+  #scoutIsIdle(): boolean {
     const { board } = this.#pool;
     return board.get(Word.Ended) >= this.id || board.get(Word.ScoutAwaits) > board.get(Word.Retired);
   }
 
   #patience(): number {
-    return SCOUT_PATIENCE_MS + 2 * (this.launchMs + now() - this.#lastMet);
+    return SCOUT_PATIENCE_MS + 2 * (this.handOverMs + now() - this.#lastMet);
   }
 
   #hasEnded(): boolean {
@@ -252,19 +252,19 @@ export class Predictions {
     if ((untilStride ? hasNews() : isOver()) || this.hasStalled) return issued();
     const start = now();
     board.set(Word.MainStarves, call + 1);
-    board.ring(Word.ScoutBell);
+    board.wake(Word.ScoutFutex);
     if (!pool.waitUntil(hasNews, FILLING_PATIENCE_MS, call) && this.#overtake(call)) {
       board.set(Word.MainStarves, 0);
       return false;
     }
-    // A scout that rests goes on now, unless its window is full of calls that the main program holds.
-    const isStuck = !pool.waitUntil(hasNews, WAKING_PATIENCE_MS, call) && this.#scoutRests();
+    // An idle scout goes on now, unless its window is full of calls that the main program holds.
+    const isStuck = !pool.waitUntil(hasNews, WAKING_PATIENCE_MS, call) && this.#scoutIsIdle();
     const patience = this.#patience();
     if (!isStuck) this.hasStalled = !pool.waitUntil(hasNews, patience, call);
     if (!untilStride && !isOver() && this.#isStriding()) {
       // After work of its own that was far longer than a call, the main program has little to gain by waiting.
       const worthMs = this.#stridePatience();
-      const left = Math.min(start + worthMs, this.#lastMet + 4 * worthMs) + this.launchMs - now();
+      const left = Math.min(start + worthMs, this.#lastMet + 4 * worthMs) + this.handOverMs - now();
       this.hasStalled = !pool.waitUntil(isOver, Math.min(left, patience), call);
       this.isOutrun = this.hasStalled && left < patience;
     }
@@ -288,7 +288,7 @@ export class Predictions {
     const { board } = this.#pool;
     board.tellScout();
     // It may be waiting for a call that was passed over or is held, and so not for the scout.
-    const known = (): boolean => board.slots.state(call) !== State.Waiting;
+    const known = (): boolean => board.slots.state(call) !== CallState.Waiting;
     if (this.#held.size > 0) return this.#pool.waitUntil(known, LEAD_PATIENCE_MS, call);
     if (call !== this.#givenUp && !this.#pool.waitUntil(known, this.#patience(), call)) this.#givenUp = call;
     return known();

@@ -5,16 +5,16 @@ import { mayBeBulky } from '../values/shipment.js';
 import type { Recorder } from '../plugins/monitor/record/recorder.js';
 import { isAboutState, UNCONFIRMED } from '../effects/packages/reasons.js';
 import { now } from '../shared/board.js';
-import { Field, Payload, State } from '../shared/slots.js';
+import { Field, Payload, CallState } from '../shared/slots.js';
 import { AsyncCalls, type Resumption } from './async-calls.js';
-import { FinishedMembers, UnrunMembers, Verdict } from './batch.js';
-import { commit, spansMatch, TOO_EARLY, UNFORESEEN, type Ending } from './commit.js';
+import { FinishedMembers, UnrunMembers, Match } from './batch.js';
+import { commit, spansMatch, TOO_EARLY, UNFORESEEN, type Completion } from './commit.js';
 import type { Journal } from './journal.js';
 import { LiveOutput } from './live.js';
-import type { Pilot } from './pilot.js';
+import type { RunAhead } from './run-ahead.js';
 import type { Predictions } from './predictions.js';
 import { Reruns } from './reruns.js';
-import { pathsOf, type Input, type ProgramState, type Site } from './site.js';
+import { pathsOf, type CallInput, type ProgramState, type ActualCall } from './program.js';
 import { completeStack } from './stack.js';
 import { admitRepeat, awaitsTurn, grantTurn, hasActed, withdrawIfHeld } from './turn.js';
 import { awaitOutcome } from './waiting.js';
@@ -35,7 +35,7 @@ export interface RetirementOptions {
   readonly onEcho: () => void;
 }
 
-function whyPassedOver(site: Site): string {
+function whyPassedOver(site: ActualCall): string {
   const updatesFile = pathsOf(site).some(({ direction }) => direction === 'inout');
   return `${updatesFile ? 'updates a file after the main program, or ' : ''}is called only if an earlier result says so`;
 }
@@ -44,7 +44,7 @@ function whyPassedOver(site: Site): string {
 export class Retirement {
   readonly #manifest: Manifest;
   readonly #program: ProgramState;
-  readonly #pilot: Pilot;
+  readonly #runAhead: RunAhead;
   readonly #options: RetirementOptions;
   readonly #journal: Journal;
   readonly #watch: Recorder | undefined;
@@ -55,19 +55,19 @@ export class Retirement {
   /** The call that has just been released, to run in place, has had an outside effect. */
   #isRepeat = false;
 
-  constructor(manifest: Manifest, program: ProgramState, pilot: Pilot, options: RetirementOptions) {
+  constructor(manifest: Manifest, program: ProgramState, runAhead: RunAhead, options: RetirementOptions) {
     this.#manifest = manifest;
     this.#program = program;
-    this.#pilot = pilot;
+    this.#runAhead = runAhead;
     this.#options = options;
     this.#journal = options.journal;
     this.#watch = options.journal.session?.recorder;
     this.#insists = manifest.tasks.map((task) =>
       this.#shunsMain(task) ? task.mainOnly === undefined : needsWorker(task),
     );
-    this.#asyncCalls = new AsyncCalls(program, pilot, {
+    this.#asyncCalls = new AsyncCalls(program, runAhead, {
       timeOut: (call, site) => this.#timeOut(call, site),
-      release: (flight, call, site, ending) => this.#release(flight, call, site, ending, now()),
+      release: (epoch, call, site, ending) => this.#release(epoch, call, site, ending, now()),
       runInPlace: (task, reason, writes, entry) => this.#runInPlace(task, reason, writes, entry),
       deliver: (ending, entry) => this.#deliver(ending, entry),
     });
@@ -78,28 +78,28 @@ export class Retirement {
   }
 
   /** As `Link.retire`. */
-  meet(site: Site): boolean | Promise<Resumption> {
+  meet(site: ActualCall): boolean | Promise<Resumption> {
     this.#program.result = undefined;
     this.#reruns.noticeCall(this.#options.entry);
     return this.#takeMember(site) ?? this.#meetAlone(site);
   }
 
   /** Undefined unless the call is the next of an open batch. */
-  #takeMember(site: Site): boolean | undefined {
-    const { flight } = this.#pilot;
-    const members = flight?.batch;
-    const verdict = members === undefined ? Verdict.Other : members.take(site);
-    if (verdict === Verdict.Other) return undefined;
-    this.#pilot.governor.leaveGap();
+  #takeMember(site: ActualCall): boolean | undefined {
+    const { epoch } = this.#runAhead;
+    const members = epoch?.batch;
+    const verdict = members === undefined ? Match.Other : members.take(site);
+    if (verdict === Match.Other) return undefined;
+    this.#runAhead.policy.leaveGap();
     if (members!.left === 0) {
-      flight!.closeBatch();
-      this.#pilot.governor.pace.spend(members!.codecMs);
+      epoch!.closeBatch();
+      this.#runAhead.policy.pace.spend(members!.codecMs);
     }
-    if (verdict === Verdict.InPlace) {
-      this.#pilot.steady.runsInPlace();
+    if (verdict === Match.InPlace) {
+      this.#runAhead.steady.runsInPlace();
       this.#journal.ranInPlace(site.task, 'is small, and its batch was late or did more than return values');
       // The members that are left may be long too, and would run one after another.
-      if (flight!.overtakenMs > BATCH_PATIENCE_MS) this.#pilot.endFlight();
+      if (epoch!.overtakenMs > BATCH_PATIENCE_MS) this.#runAhead.endEpoch();
       return false;
     }
     const finished = members as FinishedMembers;
@@ -114,102 +114,102 @@ export class Retirement {
     return true;
   }
 
-  #meetAlone(site: Site): boolean | Promise<Resumption> {
-    const pilot = this.#pilot;
-    const { governor } = pilot;
+  #meetAlone(site: ActualCall): boolean | Promise<Resumption> {
+    const runAhead = this.#runAhead;
+    const { policy } = runAhead;
     const { id, task } = site;
     const { entry, inlines } = this.#options;
     this.#watch?.arrive(site, this.#program);
-    if (pilot.flight) governor.judgeGapCall(pilot.flight, pilot.pool!);
+    if (runAhead.epoch) policy.judgeGapCall(runAhead.epoch, runAhead.pool!);
     for (let isFirstTry = true; ; isFirstTry = false) {
-      const insists = this.#insists[id] && pilot.canLaunch;
+      const insists = this.#insists[id] && runAhead.canStartEpoch;
       const start = now();
-      const slept = pilot.pool?.sleptMs ?? 0;
-      let input = pilot.flight || insists ? this.#program.encode(site, this.#bulkIn) : undefined;
-      if (inlines && pilot.flight && !insists) pilot.pool!.withdrawLoneCall(id);
+      const slept = runAhead.pool?.sleptMs ?? 0;
+      let input = runAhead.epoch || insists ? this.#program.encode(site, this.#bulkIn) : undefined;
+      if (inlines && runAhead.epoch && !insists) runAhead.pool!.withdrawLoneCall(id);
       let call = this.#find(id, input);
-      if (call === undefined && pilot.flight !== undefined) {
-        this.#openBatch(pilot.flight);
+      if (call === undefined && runAhead.epoch !== undefined) {
+        this.#openBatch(runAhead.epoch);
         const taken = this.#takeMember(site);
         if (taken !== undefined) return taken;
       }
       if (call === undefined && insists && typeof input === 'object') {
-        pilot.endFlight();
-        pilot.launch(id, this.#program.inputsOf(site), site);
+        runAhead.endEpoch();
+        runAhead.startEpoch(id, this.#program.inputsOf(site), site);
         input = this.#program.encode(site, this.#bulkIn);
         call = this.#find(id, input);
       }
       if (call === undefined) return this.#miss(site, input);
 
-      const flight = pilot.flight!;
-      const pool = pilot.pool!;
+      const epoch = runAhead.epoch!;
+      const pool = runAhead.pool!;
       const { slots } = pool.board;
-      governor.leaveGap();
-      flight.take(call);
+      policy.leaveGap();
+      epoch.take(call);
       this.#program.packages.prepare(site);
       this.#watch?.match(call, input);
       const live = new LiveOutput(
         pool.board,
         call,
-        input as Input,
-        (claim) => !this.#program.packages.objectionTo(site, claim, (input as Input).objects, Infinity),
+        input as CallInput,
+        (claim) => !this.#program.packages.objectionTo(site, claim, (input as CallInput).objects, Infinity),
       );
       const ending = typeof input === 'string' ? input : this.#await(call, site, input!, live);
       if (ending instanceof Promise) return ending;
       // Alone and in its turn it cannot be wrong again. In place it would not be recorded, or have the host that it needs.
       const wasEarly = (ending === UNFORESEEN || ending === TOO_EARLY) && !hasActed(pool.board, call);
-      if (wasEarly && this.#shunsMain(task) && isFirstTry && live.printed === 0 && !flight.holdsCalls) {
-        flight.release(call, now(), true);
-        pilot.endFlight();
+      if (wasEarly && this.#shunsMain(task) && isFirstTry && live.printed === 0 && !epoch.holdsCalls) {
+        epoch.release(call, now(), true);
+        runAhead.endEpoch();
         continue;
       }
       const workMs = typeof ending === 'string' ? 0 : slots.tookMs(call);
       const end = now();
       const sleptMs = pool.sleptMs - slept;
       const busyMs =
-        end - start - sleptMs - pilot.steady.takeInvestedMs() - this.#program.packages.takeInvestedMs();
-      pilot.steady.noticeWork(workMs);
-      governor.pace.record(id, workMs, busyMs + flight.takeStarvedMs(), sleptMs);
-      this.#release(flight, call, site, ending, end);
-      if (this.#manifest.scoutUsesFiles) flight.letScoutLead();
-      governor.cutLosses(id, pool);
+        end - start - sleptMs - runAhead.steady.takeInvestedMs() - this.#program.packages.takeInvestedMs();
+      runAhead.steady.noticeWork(workMs);
+      policy.pace.record(id, workMs, busyMs + epoch.takeStarvedMs(), sleptMs);
+      this.#release(epoch, call, site, ending, end);
+      if (this.#manifest.scoutUsesFiles) epoch.letScoutLead();
+      policy.cutLosses(id, pool);
       if (typeof ending === 'string') this.#runInPlace(task, ending, live.printed, entry);
       return this.#deliver(ending, entry);
     }
   }
 
   /** If a batch is next, waits for it and makes its members the calls to come. */
-  #openBatch(flight: Predictions): void {
-    const pilot = this.#pilot;
-    const pool = pilot.pool!;
-    const { pace } = pilot.governor;
+  #openBatch(epoch: Predictions): void {
+    const runAhead = this.#runAhead;
+    const pool = runAhead.pool!;
+    const { pace } = runAhead.policy;
     const { slots } = pool.board;
-    for (let call; (call = flight.nextBatch()) !== undefined;) {
+    for (let call; (call = epoch.nextBatch()) !== undefined;) {
       const id = slots.get(call, Field.Task);
       const size = slots.get(call, Field.Members);
-      if (!awaitOutcome(pool, call, BATCH_PATIENCE_MS, size * pace.workMs(id))) return pilot.endFlight();
-      const made = flight.overtaken;
+      if (!awaitOutcome(pool, call, BATCH_PATIENCE_MS, size * pace.workMs(id))) return runAhead.endEpoch();
+      const made = epoch.overtaken;
       const members =
-        slots.state(call) === State.Returned
+        slots.state(call) === CallState.Returned
           ? new FinishedMembers(slots, call, this.#program, made)
           : new UnrunMembers(size - made);
       pace.recordBatch(
         id,
         size,
         members instanceof FinishedMembers ? members.callMs : 0,
-        flight.takeSleptMs(),
+        epoch.takeSleptMs(),
       );
-      if (members instanceof FinishedMembers) pilot.steady.noticeWork(size * members.callMs);
-      flight.openBatch(call, members);
-      if (flight.batch === undefined) continue;
-      if (this.#manifest.scoutUsesFiles) flight.letScoutLead();
-      return pilot.governor.cutLosses(id, pool);
+      if (members instanceof FinishedMembers) runAhead.steady.noticeWork(size * members.callMs);
+      epoch.openBatch(call, members);
+      if (epoch.batch === undefined) continue;
+      if (this.#manifest.scoutUsesFiles) epoch.letScoutLead();
+      return runAhead.policy.cutLosses(id, pool);
     }
   }
 
-  readonly #bulkIn = (site: Site, inputs: readonly unknown[]): Apart | undefined => {
-    const { flight, steady, pool } = this.#pilot;
-    const next = inputs.some(mayBeBulky) ? flight?.peek() : undefined;
+  readonly #bulkIn = (site: ActualCall, inputs: readonly unknown[]): Apart | undefined => {
+    const { epoch, steady, pool } = this.#runAhead;
+    const next = inputs.some(mayBeBulky) ? epoch?.peek() : undefined;
     return next === undefined ? undefined : steady.bulkFor(pool!.board, next, site, inputs);
   };
 
@@ -218,40 +218,45 @@ export class Retirement {
     return checkpoint !== undefined || (hasCluster && task.requires !== undefined);
   }
 
-  #find(id: number, input: Input | string | undefined): number | undefined {
-    return this.#pilot.flight?.find(id, typeof input === 'object' ? input : undefined);
+  #find(id: number, input: CallInput | string | undefined): number | undefined {
+    return this.#runAhead.epoch?.find(id, typeof input === 'object' ? input : undefined);
   }
 
   /** The scout has not predicted this call. */
-  #miss(site: Site, input: Input | string | undefined): false {
+  #miss(site: ActualCall, input: CallInput | string | undefined): false {
     const { id, task } = site;
-    const pilot = this.#pilot;
-    const { governor, flight } = pilot;
-    pilot.steady.runsInPlace();
+    const runAhead = this.#runAhead;
+    const { policy, epoch } = runAhead;
+    runAhead.steady.runsInPlace();
     this.#options.checkpoint?.passedOver(pathsOf(site));
-    const failure = pilot.hasWorkers && pilot.pool?.failure;
+    const failure = runAhead.hasWorkers && runAhead.pool?.failure;
     if (failure) {
       this.#journal.fellBack(task, failure);
       this.#runInPlace(task, failure, 0, this.#options.entry);
       return false;
     }
-    const hasNext = flight?.hasNext() === true;
-    const inGap = hasNext && flight.isAfterGap;
+    const hasNext = epoch?.hasNext() === true;
+    const inGap = hasNext && epoch.isAfterGap;
     if (typeof input === 'string') this.#journal.fellBack(task, input);
     else if (inGap) this.#journal.ranInPlace(task, whyPassedOver(site));
     else if (hasNext) this.#journal.fellBack(task, UNFORESEEN);
     else this.#journal.ranInPlace(task, 'has nothing to run beside, or is too small to gain');
-    if (flight === undefined) return false;
-    if (inGap && governor.admitGapCall(id)) return false;
-    governor.pace.record(id, 0, hasNext ? MISPREDICTION_MS : 0, 0);
-    pilot.endFlight();
-    governor.cutLosses(id, pilot.pool!);
+    if (epoch === undefined) return false;
+    if (inGap && policy.admitGapCall(id)) return false;
+    policy.pace.record(id, 0, hasNext ? MISPREDICTION_MS : 0, 0);
+    runAhead.endEpoch();
+    policy.cutLosses(id, runAhead.pool!);
     return false;
   }
 
-  #await(call: number, site: Site, input: Input, live: LiveOutput): Ending | string | Promise<Resumption> {
-    const { steady, governor } = this.#pilot;
-    const pool = this.#pilot.pool!;
+  #await(
+    call: number,
+    site: ActualCall,
+    input: CallInput,
+    live: LiveOutput,
+  ): Completion | string | Promise<Resumption> {
+    const { steady, policy } = this.#runAhead;
+    const pool = this.#runAhead.pool!;
     const { board } = pool;
     const { slots } = board;
     const { id, task } = site;
@@ -259,13 +264,13 @@ export class Retirement {
     if (!slots.has(call, Payload.Input)) return UNFORESEEN;
     const unstarted = withdrawIfHeld(board, call, task) ?? this.#asyncCalls.awaitWorker(call, site, input);
     if (unstarted !== undefined) return unstarted;
-    if (!awaitOutcome(pool, call, task.timeoutMs, governor.pace.workMs(id), live))
+    if (!awaitOutcome(pool, call, task.timeoutMs, policy.pace.workMs(id), live))
       return this.#timeOut(call, site);
     if (awaitsTurn(board, call, task)) {
       if (!spansMatch(board, call, input)) return UNFORESEEN;
       if (grantTurn(board, call)) return this.#await(call, site, input, live);
     }
-    const isAbandoned = slots.state(call) === State.Abandoned;
+    const isAbandoned = slots.state(call) === CallState.Abandoned;
     if (task.isAsync && !isAbandoned && slots.has(call, Payload.EarlyOutput))
       return this.#asyncCalls.suspend(call, site, input);
     // Compared last, so that a task which has changed shared input is caught too.
@@ -275,26 +280,32 @@ export class Retirement {
     return ending;
   }
 
-  #timeOut(call: number, { task }: Site): Ending | string {
-    const { failure, board } = this.#pilot.pool!;
+  #timeOut(call: number, { task }: ActualCall): Completion | string {
+    const { failure, board } = this.#runAhead.pool!;
     if (failure) return failure;
-    board.doom(call);
+    board.cancel(call);
     const error = new Error(
       `The task ${task.name} (${task.place}) ran for longer than ${task.timeoutMs} ms.`,
     );
     return { value: Object.assign(error, { name: 'TimeoutError', code: 'ETIMEDOUT' }), threw: true };
   }
 
-  #release(flight: Predictions, call: number, site: Site, ending: Ending | string, time: number): void {
+  #release(
+    epoch: Predictions,
+    call: number,
+    site: ActualCall,
+    ending: Completion | string,
+    time: number,
+  ): void {
     const { task } = site;
-    const pilot = this.#pilot;
-    const { board } = pilot.pool!;
+    const runAhead = this.#runAhead;
+    const { board } = runAhead.pool!;
     const { slots } = board;
     const { checkpoint } = this.#options;
     this.#watch?.settle(call, ending);
     this.#isRepeat = typeof ending === 'string' && hasActed(board, call);
     // A worker knows best whether a call that it has abandoned speaks for the next.
-    if (this.#isRepeat && ending !== UNFORESEEN && slots.state(call) !== State.Abandoned)
+    if (this.#isRepeat && ending !== UNFORESEEN && slots.state(call) !== CallState.Abandoned)
       board.turns.bar(site.id);
     if (typeof ending === 'string') this.#journal.fellBack(task, ending);
     else if (this.#journal.countsCalls)
@@ -306,16 +317,16 @@ export class Retirement {
       });
     if (typeof ending === 'string' || ending.threw) checkpoint?.passedOver(pathsOf(site));
     else checkpoint?.retired(call);
-    flight.release(call, time, typeof ending === 'string');
-    const mustRelaunch = this.#learnOfState(call, site, ending) || ending === UNFORESEEN;
-    if (!mustRelaunch || flight !== pilot.flight) return;
-    pilot.governor.pace.spend(MISPREDICTION_MS);
-    pilot.endFlight();
+    epoch.release(call, time, typeof ending === 'string');
+    const needsNewEpoch = this.#learnOfState(call, site, ending) || ending === UNFORESEEN;
+    if (!needsNewEpoch || epoch !== runAhead.epoch) return;
+    runAhead.policy.pace.spend(MISPREDICTION_MS);
+    runAhead.endEpoch();
   }
 
   /** Gives true if the workers can do better once they are told of the program's state again. */
-  #learnOfState(call: number, { id, task }: Site, ending: Ending | string): boolean {
-    const { turns, slots } = this.#pilot.pool!.board;
+  #learnOfState(call: number, { id, task }: ActualCall, ending: Completion | string): boolean {
+    const { turns, slots } = this.#runAhead.pool!.board;
     const program = this.#program;
     if (typeof ending !== 'string') {
       const mayRunInPlace = this.#options.inlines && !this.#insists[id] && !task.unordered;
@@ -332,18 +343,18 @@ export class Retirement {
 
   /** The body is about to run, after its worker has made `writes` writes to the standard streams. */
   #runInPlace(task: TaskInfo, reason: string, writes: number, entry: Function): void {
-    const hasFailed = this.#pilot.pool!.failure !== undefined;
-    this.#pilot.steady.runsInPlace();
+    const hasFailed = this.#runAhead.pool!.failure !== undefined;
+    this.#runAhead.steady.runsInPlace();
     const isRepeat = this.#isRepeat;
     this.#isRepeat = false;
     if (isRepeat) admitRepeat(task, reason);
     this.#reruns.warnIfLost(task, reason, hasFailed, entry);
     this.#reruns.begin(writes, entry);
     this.#options.onEcho();
-    if (hasFailed) this.#pilot.ground();
+    if (hasFailed) this.#runAhead.disable();
   }
 
-  #deliver(ending: Ending | string, entry: Function): boolean {
+  #deliver(ending: Completion | string, entry: Function): boolean {
     if (typeof ending === 'string') return false;
     if (ending.threw) throw completeStack(ending.value, entry);
     this.#program.result = ending.value;

@@ -1,10 +1,10 @@
-import { UNASSIGNED, type Context } from '../manifest.js';
+import { UNASSIGNED, type ProcessContext } from '../manifest.js';
 import { CannotTravel, captureState, type State } from '../values/codec/index.js';
 import { sameState } from '../values/codec/state.js';
 import { updateObject } from '../values/codec/update.js';
 import { bytesOf, copyBytes, gather, matches } from '../values/span-plan.js';
 import type { Board } from '../shared/board.js';
-import type { Input, ProgramState, Site } from './site.js';
+import type { CallInput, ProgramState, ActualCall } from './program.js';
 
 type Undo = () => void;
 
@@ -12,14 +12,14 @@ type Undo = () => void;
  * The inputs of an async call as they were at the call. If the call must start again in place, its body sees these
  * up to its first `await`, and the present ones after that, as it does in the sequential run.
  */
-export class Snapshot {
+export class InputSnapshot {
   readonly #program: ProgramState;
-  readonly #site: Site;
-  readonly #input: Input;
+  readonly #site: ActualCall;
+  readonly #input: CallInput;
   readonly #roots: readonly unknown[];
   readonly #states: readonly (State | undefined)[];
 
-  constructor(program: ProgramState, site: Site, input: Input) {
+  constructor(program: ProgramState, site: ActualCall, input: CallInput) {
     this.#program = program;
     this.#site = site;
     this.#input = input;
@@ -97,7 +97,7 @@ export class Snapshot {
 }
 
 function enter(text: string): void {
-  const { argv, cwd, env } = JSON.parse(text) as Context;
+  const { argv, cwd, env } = JSON.parse(text) as ProcessContext;
   for (const name of Object.keys(process.env)) if (!Object.hasOwn(env, name)) delete process.env[name];
   Object.assign(process.env, env);
   process.argv.splice(0, Infinity, ...argv);

@@ -14,10 +14,10 @@ import {
 import { allMatch, matches, type Span, type SpanPlan } from '../values/span-plan.js';
 import { LARGE_BYTES } from '../values/tame.js';
 import { now, Word, WorkerWord, type Board } from '../shared/board.js';
-import { Field, Payload, State } from '../shared/slots.js';
+import { Field, Payload, CallState } from '../shared/slots.js';
 import { Mirror, type Reflection } from './mirror.js';
 import type { Predictions } from './predictions.js';
-import type { ProgramState, Site } from './site.js';
+import type { ProgramState, ActualCall } from './program.js';
 import { noFindings, survey, type Findings } from './survey.js';
 
 /** The next calls, among which a large input is looked for. */
@@ -116,7 +116,7 @@ export class SteadyInputs {
   }
 
   /** The program has sent the scout these. */
-  noticeLaunch(sent: Encoded): void {
+  noticeHandOver(sent: Encoded): void {
     const bytes = graphLength(sent);
     if (bytes >= LARGE_BYTES) this.#notice(bytes / BULK_BYTES_PER_OBJECT);
     for (const { length } of sent.spans)
@@ -124,12 +124,12 @@ export class SteadyInputs {
   }
 
   /** Whether a stretch should be surveyed as the program enters it. */
-  wants(stretch: number, board: Board, flight: Predictions): boolean {
+  wants(stretch: number, board: Board, epoch: Predictions): boolean {
     if (this.#surveys.at(-1)?.hasGaps === false) return false;
     const pause = this.#pauses.get(stretch);
     if (pause && pause.left-- > 0) return false;
     // Otherwise the survey is best made while the scout prepares the first call.
-    const next = this.#extraObjects > 0 || flight.findsScoutStriding() ? undefined : flight.peek();
+    const next = this.#extraObjects > 0 || epoch.findsScoutStriding() ? undefined : epoch.peek();
     if (next !== undefined) this.#noticeCalls(board, next);
     return this.#extraObjects > 0;
   }
@@ -173,7 +173,7 @@ export class SteadyInputs {
     return lostMs;
   }
 
-  /** The numbers of blocks mean nothing to another flight, and without one a task's body may run unannounced. */
+  /** The numbers of blocks mean nothing to another epoch, and without one a task's body may run unannounced. */
   forget(): void {
     if (this.#bulks.size > 0) this.#bulks.clear();
     this.runsInPlace();
@@ -188,7 +188,12 @@ export class SteadyInputs {
   }
 
   /** The program's own objects for the bulk of `call`, if it has one and they are like it. Throws `CannotTravel`. */
-  bulkFor(board: Board, call: number, { id, task }: Site, inputs: readonly unknown[]): Apart | undefined {
+  bulkFor(
+    board: Board,
+    call: number,
+    { id, task }: ActualCall,
+    inputs: readonly unknown[],
+  ): Apart | undefined {
     const { slots } = board;
     const label = slots.get(call, Field.Task) === id && readLabel(slots.read(call, Payload.Input));
     if (!label) return undefined;
@@ -310,7 +315,7 @@ export class SteadyInputs {
   #noticeCalls(board: Board, next: number): void {
     const { slots } = board;
     const end = Math.min(next + CALLS_AHEAD, board.get(Word.Issued));
-    for (let call = next; call < end && slots.state(call) !== State.Waiting; call++) {
+    for (let call = next; call < end && slots.state(call) !== CallState.Waiting; call++) {
       const label = readLabel(slots.read(call, Payload.Input));
       if (label) this.#notice(label.length / BULK_BYTES_PER_OBJECT);
       if (!slots.has(call, Payload.Blocks)) continue;

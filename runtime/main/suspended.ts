@@ -49,7 +49,7 @@ export class SuspendedCalls {
 
   add(call: Suspended): void {
     this.#starts.set(call, undefined);
-    if (this.#isRunning) call.board.ring(Word.AsyncBell);
+    if (this.#isRunning) call.board.wake(Word.AsyncFutex);
     else void this.#run();
   }
 
@@ -62,9 +62,9 @@ export class SuspendedCalls {
       await setImmediate();
       this.#immediates = 0;
       const { board } = this.#starts.keys().next().value!;
-      const rings = board.get(Word.AsyncBell);
+      const seen = board.get(Word.AsyncFutex);
       const sleepMs = this.#step();
-      if (sleepMs > 0) await board.sleepAsync(Word.AsyncBell, rings, sleepMs);
+      if (sleepMs > 0) await board.sleepAsync(Word.AsyncFutex, seen, sleepMs);
     }
     this.#keepAlive.unref();
     this.#isRunning = false;

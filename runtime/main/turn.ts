@@ -2,7 +2,7 @@
 import { writeSync } from 'node:fs';
 import { needsWorker, type TaskInfo } from '../manifest.js';
 import { LOST_WORKER, NO_HOST, now, Word, type Board } from '../shared/board.js';
-import { Field, Payload, State, type Conditions } from '../shared/slots.js';
+import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
 import { explainTurn, HELD } from '../shared/turns.js';
 
 const SCOUT_PATIENCE_MS = 5000;
@@ -26,13 +26,15 @@ function isBoundToWorker({ setup }: Board, task: TaskInfo): boolean {
 export function withdrawIfHeld(board: Board, call: number, task: TaskInfo): string | undefined {
   const { slots, turns } = board;
   const isHeld = turns.isHeld(slots.get(call, Field.Task), call) && !isBoundToWorker(board, task);
-  return isHeld && slots.changeState(call, State.Ready, State.Void) ? explainTurn(HELD, task) : undefined;
+  return isHeld && slots.changeState(call, CallState.Ready, CallState.Void)
+    ? explainTurn(HELD, task)
+    : undefined;
 }
 
 /** Whether the call has been abandoned, and should go to a worker again once its inputs are confirmed. */
 export function awaitsTurn(board: Board, call: number, task: TaskInfo): boolean {
   const { slots, turns } = board;
-  if (!isBoundToWorker(board, task) || slots.state(call) !== State.Abandoned) return false;
+  if (!isBoundToWorker(board, task) || slots.state(call) !== CallState.Abandoned) return false;
   const { needsTurn, isInTurn } = conditionsOf(board, call);
   return needsTurn === true && !isInTurn && !turns.isBarred(slots.get(call, Field.Task));
 }
@@ -45,12 +47,12 @@ export function grantTurn(board: Board, call: number): boolean {
   slots.setTimes(call, 0, 0);
   // Only the scout adds to the queues.
   board.set(Word.Turn, call + 1);
-  board.ring(Word.ScoutBell);
+  board.wake(Word.ScoutFutex);
   for (const end = now() + SCOUT_PATIENCE_MS; ;) {
-    const rings = board.get(Word.MainBell);
+    const seen = board.get(Word.MainFutex);
     if (board.get(Word.Turn) === 0) break;
     if (now() > end && board.exchange(Word.Turn, call + 1, 0) === call + 1) return false;
-    board.sleep(Word.MainBell, rings, SCOUT_PATIENCE_MS);
+    board.sleep(Word.MainFutex, seen, SCOUT_PATIENCE_MS);
   }
   slots.unlock(call);
   return true;
@@ -59,7 +61,7 @@ export function grantTurn(board: Board, call: number): boolean {
 /** Whether the call has had an outside effect, or is still running and may have. */
 export function hasActed(board: Board, call: number): boolean {
   const { hadOutsideEffect, isInTurn } = conditionsOf(board, call);
-  return hadOutsideEffect === true || (isInTurn === true && board.slots.state(call) < State.Returned);
+  return hadOutsideEffect === true || (isInTurn === true && board.slots.state(call) < CallState.Returned);
 }
 
 /**

@@ -1,5 +1,5 @@
 import { now, PULSE_MS, Word, WorkerWord, type Board } from '../shared/board.js';
-import { Landing, State } from '../shared/slots.js';
+import { WriteBack, CallState } from '../shared/slots.js';
 import type { LiveOutput } from './live.js';
 import { NAP_MS } from './pace.js';
 import type { Pool } from './pool.js';
@@ -9,14 +9,14 @@ const POLL_MS = 50;
 const WATCH_MS = 10 * PULSE_MS;
 
 /** Whether the call has got at least as far as `state`, and all that it has made is here. */
-export function hasReached({ slots }: Board, call: number, state: State): boolean {
-  return slots.state(call) >= state && slots.landing(call) !== Landing.Pending;
+export function hasReached({ slots }: Board, call: number, state: CallState): boolean {
+  return slots.state(call) >= state && slots.writeBack(call) !== WriteBack.Pending;
 }
 
 /** The milliseconds for which the call may still run. */
 export function timeLeft(board: Board, call: number, timeoutMs: number | undefined): number {
-  if (timeoutMs === undefined || board.slots.state(call) > State.Suspended) return Infinity;
-  const started = board.slots.state(call) >= State.Running ? board.slots.started(call) : 0;
+  if (timeoutMs === undefined || board.slots.state(call) > CallState.Suspended) return Infinity;
+  const started = board.slots.state(call) >= CallState.Running ? board.slots.started(call) : 0;
   return started === 0 ? Math.min(timeoutMs, WATCH_MS) : started + timeoutMs - now();
 }
 
@@ -31,7 +31,7 @@ export function awaitOutcome(
   const { slots } = pool.board;
   while (awaitCall(pool, call, timeoutMs, expectedMs, live)) {
     if (!slots.lock(call)) continue;
-    if (hasReached(pool.board, call, State.Suspended)) return true;
+    if (hasReached(pool.board, call, CallState.Suspended)) return true;
     slots.unlock(call);
   }
   return false;
@@ -45,11 +45,11 @@ function awaitCall(
   live?: LiveOutput,
 ): boolean {
   const { board } = pool;
-  if (hasReached(board, call, State.Suspended)) return true;
-  const paused = (): boolean => hasReached(board, call, State.Suspended);
+  if (hasReached(board, call, CallState.Suspended)) return true;
+  const paused = (): boolean => hasReached(board, call, CallState.Suspended);
   // The scout is left half of its calls, so that the workers stay fed until it hears of the retirements.
   const last = call + Math.min((board.get(Word.Issued) - call) >> 1, Math.floor(NAP_MS / expectedMs));
-  if (last > call) pool.waitUntil(() => board.slots.state(last) >= State.Suspended, NAP_MS, last);
+  if (last > call) pool.waitUntil(() => board.slots.state(last) >= CallState.Suspended, NAP_MS, last);
   while (!paused()) {
     const left = timeLeft(board, call, timeoutMs);
     if (left <= 0 || pool.failure) return false;
@@ -70,7 +70,7 @@ export class IdleWatch {
   awaitStart(pool: Pool, call: number): boolean {
     const { board } = pool;
     if (board.setup.cluster) return true;
-    const started = (): boolean => board.slots.state(call) !== State.Ready;
+    const started = (): boolean => board.slots.state(call) !== CallState.Ready;
     const pulses = (): number[] =>
       Array.from({ length: board.setup.workers }, (_, worker) => board.getOf(worker, WorkerWord.Pulse));
     while (now() > this.#idleUntil && !pool.failure) {

@@ -14,8 +14,8 @@ import {
 import { ModuleApi } from '../modules.js';
 import { declaredPaths, type PathTag } from '../paths.js';
 import { Word, type Board } from '../shared/board.js';
-import { STOP, type Flight } from './flight.js';
-import { Future, LOST, NotKnown, UNKNOWN, valueOf, type Source } from './future.js';
+import { STOP, type Epoch } from './epoch.js';
+import { Future, LOST, NotKnown, UNKNOWN, valueOf, type Producer } from './future.js';
 import { childrenOf, spanOf } from './writers.js';
 
 const NO_FILES: readonly Declared[] = [];
@@ -44,13 +44,13 @@ function known(operands: unknown[]): unknown[] {
 export class ScoutApi extends ModuleApi {
   readonly unknown = UNKNOWN;
   readonly unassigned = UNASSIGNED;
-  /** For each launch point, the rest of its function. It takes the state that the main program sent. */
+  /** For each resume point, the rest of its function. It takes the state that the main program sent. */
   readonly points: ((state: unknown[]) => unknown)[] = [];
-  flight!: Flight;
+  epoch!: Epoch;
   setUp: SetUp = { settings: [] };
   readonly #board: Board;
   #steps = 0;
-  #latest: Source = LOST;
+  #latest: Producer = LOST;
   #context: { of: object; setUp: SetUp; bytes: Buffer } | undefined;
 
   constructor(board: Board) {
@@ -60,7 +60,7 @@ export class ScoutApi extends ModuleApi {
 
   issue(task: number, inputs: unknown[], tags?: readonly PathTag[], parts?: HintParts): Future {
     this.#steps = 0;
-    const member = this.flight.join(task, inputs);
+    const member = this.epoch.join(task, inputs);
     if (member) return member;
     const declared = tags ? declaredPaths(tags, valueOf) : NO_FILES;
     return this.issueDeclared(
@@ -74,10 +74,10 @@ export class ScoutApi extends ModuleApi {
   issueDeclared(task: number, inputs: unknown[], declared: readonly Declared[], hints?: () => Hints): Future {
     const context = this.#board.setup.manifest.tasks[task].seesContext ? this.#contextBytes() : undefined;
     try {
-      this.#latest = this.flight.issue(task, inputs, { declared, context, hints });
+      this.#latest = this.epoch.issue(task, inputs, { declared, context, hints });
     } catch (error) {
       if (!(error instanceof NotKnown) || !this.#canPassOver(task, declared)) throw error;
-      for (const { path, direction } of declared) if (direction !== 'in') this.flight.files.forget(path);
+      for (const { path, direction } of declared) if (direction !== 'in') this.epoch.files.forget(path);
       this.gap();
       this.#latest = LOST;
     }
@@ -98,7 +98,7 @@ export class ScoutApi extends ModuleApi {
   read(found: unknown, key?: string): unknown {
     const value = valueOf(found);
     if (!isObject(value)) return value;
-    const { writers, versions, viewpoint } = this.flight;
+    const { writers, versions, viewpoint } = this.epoch;
     if (versions.isAtHand(value)) return value;
     if (!writers.isEmpty) {
       const named = key !== undefined && !isContainer(value);
@@ -119,12 +119,12 @@ export class ScoutApi extends ModuleApi {
   /** Comes before a change to `found`. */
   write(found: unknown, key?: string): unknown {
     this.#step();
-    if (this.flight.versions.isOwn(found)) return found;
+    if (this.epoch.versions.isOwn(found)) return found;
     const value = this.read(found, key);
-    const span = isObject(value) && !this.flight.versions.isEmpty ? spanOf(value) : undefined;
+    const span = isObject(value) && !this.epoch.versions.isEmpty ? spanOf(value) : undefined;
     if (span) {
-      this.flight.versions.forget(span);
-      if (this.flight.viewpoint === Infinity) this.flight.versions.noteAtHand(value as object, true);
+      this.epoch.versions.forget(span);
+      if (this.epoch.viewpoint === Infinity) this.epoch.versions.noteAtHand(value as object, true);
     }
     return value;
   }
@@ -196,8 +196,8 @@ export class ScoutApi extends ModuleApi {
       } catch (error) {
         if (!(error instanceof NotKnown) || error.step.stage === 'failed' || error.step.stage === 'done')
           throw error;
-        this.flight.awaitStep(error.step);
-        if (this.flight.isCancelled) this.stop();
+        this.epoch.awaitStep(error.step);
+        if (this.epoch.isCancelled) this.stop();
       }
     }
   }
@@ -224,22 +224,22 @@ export class ScoutApi extends ModuleApi {
   }
 
   /** Makes what lies at `keys` below `root` unknown, and gives the new value of `root`. */
-  spoil(root: unknown, keys: readonly string[]): unknown {
+  invalidate(root: unknown, keys: readonly string[]): unknown {
     const value = Future.peek(root);
     if ((!isObject(value) && typeof value !== 'function') || Future.is(value)) return UNKNOWN;
     const [key, ...rest] = keys;
     const property =
       key === ANY_KEY || key === ANY_DEPTH ? undefined : Object.getOwnPropertyDescriptor(value, key);
     if (property?.writable)
-      Reflect.set(value, key, rest.length > 0 ? this.spoil(property.value, rest) : UNKNOWN);
-    else this.flight.lose(value);
+      Reflect.set(value, key, rest.length > 0 ? this.invalidate(property.value, rest) : UNKNOWN);
+    else this.epoch.lose(value);
     return property?.writable || (key !== ANY_KEY && key !== ANY_DEPTH) ? value : UNKNOWN;
   }
 
   /** The main program writes something unknown to the file that `path` gives. */
-  spoilFile(path: () => unknown): void {
+  invalidateFile(path: () => unknown): void {
     try {
-      this.flight.files.forget(String(valueOf(path())));
+      this.epoch.files.forget(String(valueOf(path())));
     } catch {
       // Then a task that reads it is caught at retirement.
     }
@@ -247,31 +247,31 @@ export class ScoutApi extends ModuleApi {
 
   /** A run of calls starts here. It is quiet if it is not seen to change any object that calls need. */
   recheck(isQuiet: boolean): void {
-    this.flight.writers.doubts++;
-    this.flight.writers.isQuiet = isQuiet;
+    this.epoch.writers.doubts++;
+    this.epoch.writers.isQuiet = isQuiet;
   }
 
   /** Code that the scout passes over here may call tasks. */
   gap(): void {
-    this.flight.afterGap = true;
+    this.epoch.afterGap = true;
   }
 
   stop(): never {
-    return this.flight.stop();
+    return this.epoch.stop();
   }
 
-  /** Lets the main program pass this statement first. A new flight is cheaper, unless it would lose state. */
+  /** Lets the main program pass this statement first. A new epoch is cheaper, unless it would lose state. */
   yieldToMain(): void {
-    if (!this.flight.holdsOwnState) this.stop();
-    this.flight.awaitMain();
+    if (!this.epoch.holdsOwnState) this.stop();
+    this.epoch.awaitMain();
   }
 
   enterTry(bit: number): void {
-    this.flight.enterTry(bit);
+    this.epoch.enterTry(bit);
   }
 
   leaveTry(bit: number): void {
-    this.flight.leaveTry(bit);
+    this.epoch.leaveTry(bit);
   }
 
   /** The elements of `iterable` from the `skip`th on, for a loop that the main program is in. */
@@ -294,23 +294,23 @@ export class ScoutApi extends ModuleApi {
     const { tasks } = this.#board.setup.manifest;
     const isPlain = tasks[task].writes.length === 0 && !tasks[task].isAsync && !needsWorker(tasks[task]);
     const updatesFile = declared.some(({ direction }) => direction === 'inout');
-    return isPlain && updatesFile && !this.flight.afterGap && !this.#board.isWorthWaitingFor(task);
+    return isPlain && updatesFile && !this.epoch.afterGap && !this.#board.isWorthWaitingFor(task);
   }
 
-  #defer(error: unknown, attempt: () => unknown[]): Source {
+  #defer(error: unknown, attempt: () => unknown[]): Producer {
     this.missed(error);
     const blocker = error instanceof NotKnown ? error.step : LOST;
-    return blocker.stage === 'failed' ? LOST : this.flight.defer(attempt, blocker);
+    return blocker.stage === 'failed' ? LOST : this.epoch.defer(attempt, blocker);
   }
 
   /** A long loop without calls must still hear that it has been called back, and be seen to be busy. */
   #step(): void {
     if (++this.#steps < STEPS_PER_STRIDE) return;
     this.#steps = 0;
-    this.flight.sealBatch();
+    this.epoch.sealBatch();
     this.#board.add(Word.Strides, 1);
-    if (this.#board.get(Word.MainStarves) > 0) this.#board.ring(Word.MainBell);
-    if (this.flight.isCancelled || this.#board.get(Word.Turn) > 0) this.stop();
+    if (this.#board.get(Word.MainStarves) > 0) this.#board.wake(Word.MainFutex);
+    if (this.epoch.isCancelled || this.#board.get(Word.Turn) > 0) this.stop();
   }
 
   #contextBytes(): Buffer {

@@ -4,8 +4,8 @@ import { mixedArray } from '../values/codec/graph-reader.js';
 import { CannotTravel, NONE } from '../values/codec/state.js';
 import { isScalar, Node } from '../values/codec/tree.js';
 import type { Realm } from '../values/realm.js';
-import type { Step } from './scheduler.js';
-import { Call } from './call.js';
+import type { Vertex } from './scheduler.js';
+import { IssuedCall } from './call.js';
 import { Future, UNKNOWN } from './future.js';
 
 function nextResult(reader: ResultReader, known: readonly object[]): unknown {
@@ -18,14 +18,14 @@ function nextResult(reader: ResultReader, known: readonly object[]): unknown {
 }
 
 /** Small calls that follow each other, as one step of the graph. Its values are their results. */
-export class Batch extends Call {
+export class Batch extends IssuedCall {
   /** The most members that it should have. */
   limit = Infinity;
   expectedMs = 0;
   /** The tasks of its members. */
   readonly taskIds: number[] = [];
   /** The steps whose results its members need, where they were not known at the call. */
-  producers: Step[] = [];
+  producers: Vertex[] = [];
   /** A bit for each `try` that has been open since the call before, for every member. */
   readonly openTries: number;
   /** For each member: its task, whether it follows a gap, and its tokens. Dropped once they are encoded. */

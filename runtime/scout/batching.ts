@@ -4,11 +4,11 @@ import { outcomeIsLoneResult, outcomeIsLoneScalar } from '../values/codec/outcom
 import { CannotTravel, NONE } from '../values/codec/state.js';
 import { flatten, isScalar, Node, type Lens, type Tree } from '../values/codec/tree.js';
 import type { Realm } from '../values/realm.js';
-import type { Step } from './scheduler.js';
+import type { Vertex } from './scheduler.js';
 import { now, Word, type Board } from '../shared/board.js';
-import { Field, Payload, State } from '../shared/slots.js';
+import { Field, Payload, CallState } from '../shared/slots.js';
 import { Batch } from './batch.js';
-import { Call } from './call.js';
+import { IssuedCall } from './call.js';
 import { Future } from './future.js';
 
 /** Long enough that the trip does not count, and short enough that the workers end together. */
@@ -29,14 +29,14 @@ const OVERRUN_MS = 10 * BATCH_MS;
 const SMOOTHING = 0.25;
 
 /** What the calls of one task have done lately. */
-interface Habit {
+interface TaskHistory {
   callMs: number;
   streak: number;
   probation: number;
   givesObjects: boolean;
 }
 
-function isTrusted(habit: Habit | undefined): habit is Habit {
+function isTrusted(habit: TaskHistory | undefined): habit is TaskHistory {
   return habit !== undefined && habit.streak >= habit.probation && 2 * habit.callMs <= BATCH_MS;
 }
 
@@ -54,13 +54,13 @@ function isLong(input: unknown): boolean {
   return typeof input === 'string' && input.length > LONGEST_STRING;
 }
 
-/** Decides which calls travel together, from what earlier calls have done. It outlives flights. */
+/** Decides which calls travel together, from what earlier calls have done. It outlives epochs. */
 export class Batching {
   /** After `sizeFor`: the latest unfinished call that is not small and that this one waits for, however indirectly. */
-  hindrance: Step | undefined;
+  hindrance: Vertex | undefined;
   readonly #board: Board;
   /** By task. One that can never be batched has none. */
-  readonly #habits: (Habit | undefined)[];
+  readonly #habits: (TaskHistory | undefined)[];
   /** The calls issued so far, the same when the scout last needed a result, and how many it issued before that. */
   #serial = 0;
   #burstStart = 0;
@@ -97,14 +97,14 @@ export class Batching {
     if (!isTrusted(this.#habits[taskId])) return 0;
     // So many calls are known to run beside this one, which is what the workers can share.
     let company = Math.max(this.#serial - this.#burstStart, this.#lastBurst);
-    let hindrance: Step | undefined;
+    let hindrance: Vertex | undefined;
     for (let i = 0; i < inputs.length; i++) {
       if (typeof inputs[i] === 'number' || inputs[i] === undefined) continue;
       const input = (inputs[i] = Future.peek(inputs[i]));
       if (isLong(input)) return 0;
       if (isScalar(input) || (!Future.is(input) && input instanceof Node)) continue;
       const source = Future.is(input) && Future.sourceOf(input);
-      if (!(source instanceof Call) || source.stage === 'failed') return 0;
+      if (!(source instanceof IssuedCall) || source.stage === 'failed') return 0;
       const slow = source.hindrance;
       if (slow && slow.stage !== 'done' && slow.order > (hindrance?.order ?? -1)) hindrance = slow;
       if (source !== open)
@@ -113,12 +113,12 @@ export class Batching {
     this.hindrance = hindrance;
     // The other members, and whatever needs them, would have to wait for the slow call too.
     if (hindrance) return 1;
-    const share = Math.floor(company / (BATCHES_PER_WORKER * this.#board.glance(Word.Capacity)));
+    const share = Math.floor(company / (BATCHES_PER_WORKER * this.#board.load(Word.Capacity)));
     return Math.max(1, Math.min(share, MOST_MEMBERS));
   }
 
   /** A call of `taskId`, for which `sizeFor` gave `size`, has been issued as `call` or has joined it. */
-  issued(call: Call, taskId: number, size: number): void {
+  issued(call: IssuedCall, taskId: number, size: number): void {
     if (call.size === 1) call.serial = this.#serial;
     this.#serial++;
     if (size === 0) return;
@@ -130,18 +130,18 @@ export class Batching {
     call.limit = call.expectedMs + callMs > BATCH_MS ? call.size : Math.min(call.limit, size);
   }
 
-  /** The scout can issue no more until it has a result, or a new flight. */
+  /** The scout can issue no more until it has a result, or a new epoch. */
   endBurst(): void {
     if (this.#serial > this.#burstStart) this.#lastBurst = this.#serial - this.#burstStart;
     this.#burstStart = this.#serial;
   }
 
-  finished(call: Call): void {
+  finished(call: IssuedCall): void {
     const { slots } = this.#board;
     const { number } = call;
     const habit = this.#habits[slots.get(number, Field.Task)];
     if (habit === undefined) return;
-    const returned = slots.state(number) === State.Returned && !slots.has(number, Payload.Output);
+    const returned = slots.state(number) === CallState.Returned && !slots.has(number, Payload.Output);
     const outcome = slots.read(number, Payload.Outcome);
     const callMs = slots.tookMs(number) / call.size;
     if (call instanceof Batch) {
@@ -154,12 +154,12 @@ export class Batching {
     }
   }
 
-  squashed(call: Call): void {
+  squashed(call: IssuedCall): void {
     const started = this.#board.slots.started(call.number);
     if (call instanceof Batch && started > 0 && now() - started > OVERRUN_MS) this.#distrust(call.taskIds);
   }
 
-  #note(habit: Habit, callMs: number, gaveObjects: boolean): void {
+  #note(habit: TaskHistory, callMs: number, gaveObjects: boolean): void {
     habit.callMs += (habit.streak++ === 0 ? 1 : SMOOTHING) * (callMs - habit.callMs);
     habit.givesObjects ||= gaveObjects;
   }

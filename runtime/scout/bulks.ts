@@ -24,7 +24,7 @@ import type { Binding } from '../values/versions.js';
 import type { TaskInfo } from '../manifest.js';
 import { Word, type Board } from '../shared/board.js';
 import { Field } from '../shared/slots.js';
-import type { Call } from './call.js';
+import type { IssuedCall } from './call.js';
 import { Future, NotKnown, valueOf } from './future.js';
 import type { InputsHost } from './inputs.js';
 import { spanOf } from './writers.js';
@@ -38,7 +38,7 @@ const LONGEST_PAUSE = 256;
 
 interface Shipped {
   readonly bulk: Bulk;
-  readonly block: Binding<Call>;
+  readonly block: Binding<IssuedCall>;
   readonly length: number;
   uses: number;
   /** The value of `doubts` when it was last seen to have stayed the same. */
@@ -78,7 +78,7 @@ export class Bulks {
   }
 
   /** The call's expected writes have been marked. */
-  noticeWrites({ writtenObjects, writtenViews }: Call): void {
+  noticeWrites({ writtenObjects, writtenViews }: IssuedCall): void {
     if (this.#shipped.length === 0 || (!writtenObjects && !writtenViews)) return;
     const buffers = writtenViews?.map(({ span }) => span.buffer) ?? [];
     const written = [...(writtenObjects ?? []), ...buffers];
@@ -87,14 +87,14 @@ export class Bulks {
   }
 
   /** The call has been encoded in one piece. */
-  noticeSize({ task }: Call, { bytes, objects }: Encoded): void {
+  noticeSize({ task }: IssuedCall, { bytes, objects }: Encoded): void {
     if (bytes.length + OBJECT_WEIGHT * objects.length < HEAVY) return;
     const habit = this.#habits.get(task);
     if (habit) habit.isLight = false;
   }
 
   /** The bulk for this call, if it should have one. Its block stays until the call is released. */
-  choose(call: Call, captured?: ReadonlyMap<object, unknown>): Apart | undefined {
+  choose(call: IssuedCall, captured?: ReadonlyMap<object, unknown>): Apart | undefined {
     const { task } = call;
     if (!this.#isOn || task.isAsync || task.wholeBuffers || !call.inputs!.some(mayBeBulky)) return undefined;
     let habit = this.#habits.get(task);
@@ -124,13 +124,13 @@ export class Bulks {
     habit.lastPause = Math.min(2 * habit.lastPause + 1, LONGEST_PAUSE);
   }
 
-  #again(call: Call, { last }: Habit): Habit['last'] {
+  #again(call: IssuedCall, { last }: Habit): Habit['last'] {
     if (last === undefined || !this.#shipped.includes(last.shipped)) return undefined;
     const roots = follow(last.paths, call.inputs!, call.task, this.#host.realm, peek);
     return last.bulk.hasRoots(roots) && this.#isCurrent(last.shipped, call) ? last : undefined;
   }
 
-  #afresh(call: Call, habit: Habit): Habit['last'] {
+  #afresh(call: IssuedCall, habit: Habit): Habit['last'] {
     const inputs = call.inputs!.map(peek);
     const heavy = inputs.flatMap((input, index) => this.#partsOf(input, [index], call.task.partial?.[index]));
     const before = habit.parts;
@@ -184,7 +184,7 @@ export class Bulks {
   }
 
   /** One that has stayed the same from one call to another is trusted until the next loop starts. */
-  #isCurrent(shipped: Shipped, call: Call): boolean {
+  #isCurrent(shipped: Shipped, call: IssuedCall): boolean {
     const board = this.#board;
     const { doubts } = this.#host.writers;
     const isRestless = (board.get(Word.Restless) & (1 << board.slots.get(call.number, Field.Task))) !== 0;
@@ -198,7 +198,7 @@ export class Bulks {
     return isSame;
   }
 
-  #ship(roots: readonly unknown[], call: Call): Shipped {
+  #ship(roots: readonly unknown[], call: IssuedCall): Shipped {
     const encoded = this.#encode(roots, call);
     if (this.#shipped.length >= MOST_BULKS) this.#drop(this.#shipped[0]);
     const { versions, writers } = this.#host;
@@ -216,7 +216,7 @@ export class Bulks {
   }
 
   /** Throws `NotKnown` if a call, this one included, has yet to change any of it. */
-  #encode(roots: readonly unknown[], call: Call): Encoded {
+  #encode(roots: readonly unknown[], call: IssuedCall): Encoded {
     const { realm, writers, versions } = this.#host;
     const substitute = (found: object): unknown => {
       const value = valueOf(found);

@@ -3,14 +3,14 @@ import type { Hints, TaskInfo } from '../manifest.js';
 import type { Apart, Graph, State } from '../values/codec/index.js';
 import type { Span } from '../values/span-plan.js';
 import type { Access, Binding } from '../values/versions.js';
-import type { Step } from './scheduler.js';
-import { Source } from './future.js';
+import type { Vertex } from './scheduler.js';
+import { Producer } from './future.js';
 
 /** A call's inputs as they were at the call, for as long as some of them are still being made. */
-export interface Snapshot {
+export interface PendingInputs {
   readonly states: Map<object, State>;
   /** What to look at again when each blocker has finished. */
-  readonly missing: Map<Step, object[]>;
+  readonly missing: Map<Vertex, object[]>;
   /** The inputs of which `states` has only the properties that the task touches. */
   readonly partlyKept: Set<unknown>;
   /** What has been sent apart needs no states. */
@@ -24,17 +24,17 @@ export interface WrittenView {
 }
 
 /** The scout's record of one issued call. */
-export class Call extends Source {
+export class IssuedCall extends Producer {
   readonly number: number;
   readonly task: TaskInfo;
   /** Dropped once they are encoded. */
   inputs: unknown[] | undefined;
-  snapshot: Snapshot | undefined;
+  snapshot: PendingInputs | undefined;
   /** Until the values that they need are known. */
   hints: (() => Hints) | undefined;
   graph: Graph | undefined;
   files: FileRecord | undefined;
-  bindings: Binding<Call>[] | undefined;
+  bindings: Binding<IssuedCall>[] | undefined;
   /** The objects and typed arrays that it is expected to change. */
   writtenObjects: object[] | undefined;
   writtenViews: WrittenView[] | undefined;
@@ -52,7 +52,7 @@ export class Call extends Source {
   size = 1;
   serial = 0;
   /** Itself, unless it is small and gives primitives. Then it is the latest other call that holds it up and is not so. */
-  hindrance: Step | undefined = this;
+  hindrance: Vertex | undefined = this;
 
   constructor(order: number, number: number, task: TaskInfo, inputs: unknown[] | undefined) {
     super(order);
@@ -68,7 +68,7 @@ export class Call extends Source {
 }
 
 /** A pure expression of the main program, such as `r.x + 1`, that waits for its operands in its place. */
-export class Derivation extends Source {
+export class Derivation extends Producer {
   compute: (() => unknown[]) | undefined;
   values: unknown[] | undefined;
 

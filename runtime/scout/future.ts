@@ -1,7 +1,7 @@
-import { Step } from './scheduler.js';
+import { Vertex } from './scheduler.js';
 
 /** A step that gives values: a call's result and assigned variables, or the parts of a derived value. */
-export abstract class Source extends Step {
+export abstract class Producer extends Vertex {
   /** The number of the latest call that it has had to wait for, directly or through derived values. */
   after = -1;
 
@@ -9,7 +9,7 @@ export abstract class Source extends Step {
   abstract valueAt(index: number): unknown;
 }
 
-class Settled extends Source {
+class Settled extends Producer {
   override stage = 'done' as const;
   readonly #value: unknown;
 
@@ -25,19 +25,19 @@ class Settled extends Source {
 
 /** Thrown when the scout looks at something that `step` has yet to make, or never will. No `Error`: it is common. */
 export class NotKnown {
-  readonly step: Step;
+  readonly step: Vertex;
 
-  constructor(step: Step) {
+  constructor(step: Vertex) {
     this.step = step;
   }
 }
 
 /** The scout's stand-in for a value. It can be stored and passed on; a look at it gives the value or throws. */
 export class Future {
-  #source: Source;
+  #source: Producer;
   readonly #index: number;
 
-  constructor(source: Source, index: number) {
+  constructor(source: Producer, index: number) {
     this.#source = source;
     this.#index = index;
   }
@@ -57,7 +57,7 @@ export class Future {
     future.#source = new Settled(value);
   }
 
-  static sourceOf(future: Future): Source {
+  static sourceOf(future: Future): Producer {
     return future.#source;
   }
 
@@ -90,7 +90,7 @@ Object.setPrototypeOf(
   }),
 );
 
-class Lost extends Source {
+class Lost extends Producer {
   override stage = 'failed' as const;
 
   valueAt(): unknown {

@@ -11,11 +11,11 @@ import type { Realm } from '../values/realm.js';
 import { encodePlans, type Span } from '../values/span-plan.js';
 import { LARGE_BYTES } from '../values/tame.js';
 import type { Access, Binding, Versions } from '../values/versions.js';
-import type { Step } from './scheduler.js';
+import type { Vertex } from './scheduler.js';
 import type { Board } from '../shared/board.js';
 import { Payload, type Slots } from '../shared/slots.js';
 import { Bulks } from './bulks.js';
-import { Call } from './call.js';
+import { IssuedCall } from './call.js';
 import { Future, LOST, NotKnown, OPAQUE, valueOf } from './future.js';
 import { spanOf, type Writers } from './writers.js';
 
@@ -23,8 +23,8 @@ export interface InputsHost {
   readonly realm: Realm;
   readonly slots: Slots;
   readonly writers: Writers;
-  readonly versions: Versions<Call>;
-  block(call: Call, producer: Step): void;
+  readonly versions: Versions<IssuedCall>;
+  block(call: IssuedCall, producer: Vertex): void;
 }
 
 function isObject(value: unknown): value is object {
@@ -36,7 +36,7 @@ function sameSpan(a: Span, b: Span): boolean {
 }
 
 /** Turns a call's inputs into bytes for a worker, as they were at the call, once they are all known. */
-export class Inputs {
+export class InputEncoder {
   readonly #host: InputsHost;
   readonly #board: Board;
   readonly #bulks: Bulks;
@@ -50,7 +50,7 @@ export class Inputs {
   }
 
   /** Throws `CannotTravel`, or `NotKnown` if the inputs will never be known. */
-  prepare(call: Call, finished: Step | undefined): void {
+  prepare(call: IssuedCall, finished: Vertex | undefined): void {
     if (call.inputs === undefined) return;
     this.#host.writers.mark(call);
     this.#bulks.noticeWrites(call);
@@ -71,7 +71,7 @@ export class Inputs {
   }
 
   /** A call that has only primitives so far needs no snapshot while it waits, since nothing can change them. */
-  #awaitsPrimitives(call: Call, finished: Step | undefined): boolean {
+  #awaitsPrimitives(call: IssuedCall, finished: Vertex | undefined): boolean {
     const inputs = call.inputs!;
     let isWaiting = false;
     for (let i = 0; i < inputs.length; i++) {
@@ -81,14 +81,14 @@ export class Inputs {
       isWaiting = true;
     }
     // A call gives values, but a derivation may give another future.
-    for (let i = 0; isWaiting && !(finished instanceof Call) && i < inputs.length; i++) {
+    for (let i = 0; isWaiting && !(finished instanceof IssuedCall) && i < inputs.length; i++) {
       const value = Future.peek(inputs[i]);
       if (Future.is(value)) this.#host.block(call, Future.sourceOf(value));
     }
     return isWaiting;
   }
 
-  #encodeAtOnce(call: Call, apart: Apart | undefined): boolean {
+  #encodeAtOnce(call: IssuedCall, apart: Apart | undefined): boolean {
     const inputs = call.inputs!;
     const { partial, wholeBuffers } = call.task;
     // A throw is dear, and a result that is passed straight on is common.
@@ -104,7 +104,7 @@ export class Inputs {
       });
       if (sharesMemoryWithBulk(encoded)) return this.#encodeAtOnce(call, undefined);
       const { spans } = encoded;
-      const bindings: Binding<Call>[] = [];
+      const bindings: Binding<IssuedCall>[] = [];
       for (let i = 0; i < spans.length; i++) bindings.push(this.#bind(call, spans[i]));
       this.#publish(call, encoded, bindings);
       return true;
@@ -123,7 +123,7 @@ export class Inputs {
     return value;
   };
 
-  #encodeSnapshot(call: Call): void {
+  #encodeSnapshot(call: IssuedCall): void {
     const { partial, wholeBuffers } = call.task;
     const { states, apart } = call.snapshot!;
     const options = { substitute: valueOf, states, partial, wholeBuffers, apart };
@@ -138,7 +138,7 @@ export class Inputs {
     this.#publish(call, encoded, bindings);
   }
 
-  #publish(call: Call, encoded: Encoded, bindings: readonly Binding<Call>[]): void {
+  #publish(call: IssuedCall, encoded: Encoded, bindings: readonly Binding<IssuedCall>[]): void {
     const { slots } = this.#host;
     slots.put(call.number, Payload.Input, encoded.bytes);
     if (bindings.length > 0) slots.put(call.number, Payload.Spans, encodePlans(bindings));
@@ -150,10 +150,10 @@ export class Inputs {
   }
 
   /** Records the state of all that can be reached from `pending`, up to what is still being made. */
-  #capture(call: Call, pending: object[]): void {
+  #capture(call: IssuedCall, pending: object[]): void {
     const { realm, writers } = this.#host;
     const { states, missing, partlyKept, apart } = call.snapshot!;
-    const later = (found: object, producer: Step): void => {
+    const later = (found: object, producer: Vertex): void => {
       if (producer.stage === 'failed') throw new NotKnown(producer);
       if (missing.has(producer)) return void missing.get(producer)!.push(found);
       missing.set(producer, [found]);
@@ -184,7 +184,7 @@ export class Inputs {
     }
   }
 
-  #bind(call: Call, span: Span): Binding<Call> {
+  #bind(call: IssuedCall, span: Span): Binding<IssuedCall> {
     const binding = this.#host.versions.bind(span, accessOf(call, span), call);
     (call.bindings ??= []).push(binding);
     const { blocks } = binding;
@@ -196,11 +196,11 @@ export class Inputs {
   }
 }
 
-function isOfLargeBuffer({ span }: Binding<Call>): boolean {
+function isOfLargeBuffer({ span }: Binding<IssuedCall>): boolean {
   return span.buffer.byteLength >= LARGE_BYTES;
 }
 
-function numbersOfBlocks(bindings: readonly Binding<Call>[]): Uint8Array {
+function numbersOfBlocks(bindings: readonly Binding<IssuedCall>[]): Uint8Array {
   const numbers: number[] = [];
   for (const { span, blocks } of bindings) {
     numbers.push(span.length);
@@ -209,7 +209,7 @@ function numbersOfBlocks(bindings: readonly Binding<Call>[]): Uint8Array {
   return new Uint8Array(new Float64Array(numbers).buffer);
 }
 
-function accessOf(call: Call, span: Span): Access {
+function accessOf(call: IssuedCall, span: Span): Access {
   const views = call.writtenViews;
   let access: Access = 'read';
   for (let i = 0; views && i < views.length; i++) {
@@ -224,7 +224,7 @@ function accessOf(call: Call, span: Span): Access {
 }
 
 /** An `@out` array cannot be renamed if another argument shows the same bytes, as in `copy(a, a)`. */
-function isAlsoRead(call: Call, { buffer, start, length }: Span): boolean {
+function isAlsoRead(call: IssuedCall, { buffer, start, length }: Span): boolean {
   const overlapping = call.inputs!.filter((input) => {
     const value = Future.peek(input);
     const other = isObject(value) && !Future.is(value) ? spanOf(value) : undefined;

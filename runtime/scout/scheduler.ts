@@ -1,20 +1,20 @@
-export type Stage = 'waiting' | 'running' | 'done' | 'failed';
+export type VertexStage = 'waiting' | 'running' | 'done' | 'failed';
 
 /** A vertex of the task graph: a call, or a value that is computed from the results of calls. */
-export class Step {
+export class Vertex {
   /** Its place in program order. */
   readonly order: number;
-  stage: Stage = 'waiting';
+  stage: VertexStage = 'waiting';
   blockers = 0;
   /** In program order. */
-  waiters: Step[] | undefined;
+  waiters: Vertex[] | undefined;
 
   constructor(order: number) {
     this.order = order;
   }
 }
 
-export interface Executor<S extends Step> {
+export interface VertexRunner<S extends Vertex> {
   /**
    * Gathers what it can of a step's inputs, and calls `block` for the rest. It is asked when the step is
    * issued, and again right after each blocker has finished, before anything later has been prepared.
@@ -27,12 +27,12 @@ export interface Executor<S extends Step> {
 }
 
 /** The task graph as a state machine. It does no I/O, so tests can drive it through any order. */
-export class Scheduler<S extends Step> {
-  readonly #executor: Executor<S>;
+export class Scheduler<S extends Vertex> {
+  readonly #executor: VertexRunner<S>;
   /** Steps whose waiters have yet to hear. A queue, because chains are deeper than the stack. */
   #settled: S[] | undefined;
 
-  constructor(executor: Executor<S>) {
+  constructor(executor: VertexRunner<S>) {
     this.#executor = executor;
   }
 
@@ -77,7 +77,7 @@ export class Scheduler<S extends Step> {
     this.#settle(step, 'failed');
   }
 
-  #settle(step: S, stage: Stage): void {
+  #settle(step: S, stage: VertexStage): void {
     if (step.stage === 'done' || step.stage === 'failed') return;
     step.stage = stage;
     if (step.waiters === undefined) return;

@@ -4,36 +4,36 @@ import type { Declared } from '../effects/files/view.js';
 import { takeAbandonment } from '../effects/io/abandon.js';
 import { enterContext } from '../effects/io/guards.js';
 import { takeOutput } from '../effects/io/output.js';
-import type { Context, Hints } from '../manifest.js';
+import type { ProcessContext, Hints } from '../manifest.js';
 import { decodeInput } from '../values/codec/index.js';
 import { readList } from '../values/codec/lists.js';
 import { gather } from '../values/span-plan.js';
 import { now, Word, type Board } from '../shared/board.js';
-import { Field, LAUNCH, Payload } from '../shared/slots.js';
+import { Field, HANDOVER, Payload } from '../shared/slots.js';
 import { ScoutApi } from './api.js';
 import { Batching } from './batching.js';
-import { Flight } from './flight.js';
+import { Epoch } from './epoch.js';
 import { LOST, NotKnown, OPAQUE } from './future.js';
-import { Window } from './window.js';
+import { CallWindow } from './window.js';
 
 /** Turns of the event loop without a new call, after which chains that nobody awaits count as over. */
 const QUIET_TURNS = 3;
-/** After so long without a launch, the program counts as running alone. */
+/** After so long without a handover, the program counts as running alone. */
 const IDLE_MS = 10;
 /** So large a buffer is filled only when the slice looks into it. */
 const LAZY_BYTES = 4 << 20;
 
-/** The scout's life: wait for a launch, run ahead, serve the calls that were issued, and again. */
+/** The scout's life: wait for a handover, run ahead, serve the calls that were issued, and again. */
 export class Scout {
   readonly #board: Board;
-  readonly #window: Window;
+  readonly #window: CallWindow;
   readonly #batching: Batching;
   readonly #api: ScoutApi;
-  #Flight = Flight;
+  #Epoch = Epoch;
 
   constructor(board: Board) {
     this.#board = board;
-    this.#window = new Window(board);
+    this.#window = new CallWindow(board);
     this.#batching = new Batching(board);
     this.#api = new ScoutApi(board);
   }
@@ -45,63 +45,63 @@ export class Scout {
     try {
       await code.scout(this.#api);
     } catch {
-      // Without its slice the scout ends each flight at once, and the program runs in place.
+      // Without its slice the scout ends each epoch at once, and the program runs in place.
     }
     const { tap } = this.#board.setup;
-    if (tap) this.#Flight = (await import('../plugins/monitor/record/scout.js')).tappedFlight(tap);
+    if (tap) this.#Epoch = (await import('../plugins/monitor/record/scout.js')).tappedEpoch(tap);
     // A guess would send workers after calls that never happen.
     Math.random = Date.now = (): never => {
       throw new NotKnown(LOST);
     };
     for (let id = 1; ; id++) {
-      this.#awaitLaunch(id);
-      await this.#fly(id);
+      this.#awaitHandOver(id);
+      await this.#runEpoch(id);
     }
   }
 
-  #awaitLaunch(id: number): void {
+  #awaitHandOver(id: number): void {
     const board = this.#board;
     const { tiering } = this.#window;
     const idleAt = now() + IDLE_MS;
     for (;;) {
-      const rings = board.get(Word.ScoutBell);
+      const seen = board.get(Word.ScoutFutex);
       this.#window.update();
       if (board.get(Word.Requested) >= id) return;
-      if (board.get(Word.Rest) > 0 || now() >= idleAt) tiering.noteIdle();
+      if (board.get(Word.BackOff) > 0 || now() >= idleAt) tiering.noteIdle();
       const mostMs = Math.min(this.#window.patienceMs, tiering.isUsual ? Infinity : IDLE_MS);
-      board.sleep(Word.ScoutBell, rings, mostMs);
+      board.sleep(Word.ScoutFutex, seen, mostMs);
     }
   }
 
-  async #fly(id: number): Promise<void> {
+  async #runEpoch(id: number): Promise<void> {
     const board = this.#board;
-    const flight = new this.#Flight(id, board, this.#window, this.#batching, this.#api);
-    this.#api.flight = flight;
-    const start = this.#takeLaunch(flight);
+    const epoch = new this.#Epoch(id, board, this.#window, this.#batching, this.#api);
+    this.#api.epoch = epoch;
+    const start = this.#takeHandOver(epoch);
     board.set(Word.FirstCall, this.#window.next);
     board.set(Word.Started, id);
-    board.ring(Word.MainBell);
+    board.wake(Word.MainFutex);
     try {
       const pending = start();
-      if (pending instanceof Promise) await this.#serveWhile(flight, pending);
+      if (pending instanceof Promise) await this.#serveWhile(epoch, pending);
       if (board.setup.manifest.scoutIsAsync) await this.#drainChains();
     } catch {
       // Whatever ended the slice, the main program will meet it itself.
     }
-    flight.end();
-    flight.serveUntil(() => false);
-    flight.close();
+    epoch.end();
+    epoch.serveUntil(() => false);
+    epoch.close();
     takeOutput();
     takeAbandonment();
     board.set(Word.Closed, id);
-    board.ring(Word.MainBell);
+    board.wake(Word.MainFutex);
   }
 
-  #takeLaunch(flight: Flight): () => unknown {
+  #takeHandOver(epoch: Epoch): () => unknown {
     const { slots, arena } = this.#board;
     // Those of the lists come first.
-    const plans = [...slots.plans(LAUNCH)];
-    const { roots, spans } = decodeInput(slots.read(LAUNCH, Payload.Input), this.#api, {
+    const plans = [...slots.plans(HANDOVER)];
+    const { roots, spans } = decodeInput(slots.read(HANDOVER, Payload.Input), this.#api, {
       opaque: () => OPAQUE,
       nextList: (count, isInt32) => {
         const [{ at, length }] = plans.shift()!.pieces;
@@ -116,27 +116,27 @@ export class Scout {
       },
     });
     for (const [index, { pieces }] of plans.entries()) {
-      if (pieces.length > 0) flight.versions.adopt(spans[index], pieces[0].at, pieces[0].length < LAZY_BYTES);
+      if (pieces.length > 0) epoch.versions.adopt(spans[index], pieces[0].at, pieces[0].length < LAZY_BYTES);
     }
-    const context = JSON.parse(roots.pop() as string) as Context;
+    const context = JSON.parse(roots.pop() as string) as ProcessContext;
     enterContext(context);
     this.#api.setUp = context.setUp;
-    const point = slots.get(LAUNCH, Field.Task);
-    const declared = slots.readData<Declared[]>(LAUNCH, Payload.Files);
-    const hints = slots.readData<Hints>(LAUNCH, Payload.Hints);
-    slots.clear(LAUNCH);
+    const point = slots.get(HANDOVER, Field.Task);
+    const declared = slots.readData<Declared[]>(HANDOVER, Payload.Files);
+    const hints = slots.readData<Hints>(HANDOVER, Payload.Hints);
+    slots.clear(HANDOVER);
     // With declared paths, the state is the inputs of one call, and the point is its task.
     if (declared) return () => this.#api.issueDeclared(point, roots, declared, hints && (() => hints));
-    flight.holdsOwnState = this.#board.setup.manifest.points[point].tasks.length === 0;
+    epoch.holdsOwnState = this.#board.setup.manifest.points[point].tasks.length === 0;
     return () => this.#api.points[point](roots);
   }
 
-  #serveWhile(flight: Flight, pending: Promise<unknown>): Promise<unknown> {
+  #serveWhile(epoch: Epoch, pending: Promise<unknown>): Promise<unknown> {
     const timer = { id: undefined as NodeJS.Timeout | undefined };
     const calledBack = new Promise<void>((resolve) => {
       timer.id = setInterval(() => {
         this.#window.update();
-        if (flight.isCancelled) resolve();
+        if (epoch.isCancelled) resolve();
       }, 1);
     });
     return Promise.race([pending, calledBack]).finally(() => clearInterval(timer.id));

@@ -1,8 +1,8 @@
 import type { FileTimeline } from '../effects/files/timeline.js';
 import { now, Word, WorkerWord, type Board } from '../shared/board.js';
-import { Landing, State, WINDOW } from '../shared/slots.js';
+import { WriteBack, CallState, WINDOW } from '../shared/slots.js';
 import { Tiering } from '../shared/tiering.js';
-import type { Call } from './call.js';
+import type { IssuedCall } from './call.js';
 
 /** A squashed call that ends by itself within this time saves its worker a restart. */
 const GRACE_MS = 30;
@@ -16,18 +16,18 @@ const TARGET_BYTES_PER_WORKER = 8 << 20;
 /** Batches can hold so many calls that their number alone is no bound. */
 const MEMBERS_PER_WORKER = 16_384;
 
-/** What the flight that issued a call must hear of it. */
+/** What the epoch that issued a call must hear of it. */
 export interface Owner {
-  finished(call: Call): void;
-  squashed(call: Call): void;
-  released(call: Call): void;
+  finished(call: IssuedCall): void;
+  squashed(call: IssuedCall): void;
+  released(call: IssuedCall): void;
 }
 
-/** The calls whose slots are in use. It outlives flights, since a squashed call may take time to stop. */
-export class Window {
+/** The calls whose slots are in use. It outlives epochs, since a squashed call may take time to stop. */
+export class CallWindow {
   readonly tiering = new Tiering();
   readonly #board: Board;
-  readonly #calls = Array.from<Call | undefined>({ length: WINDOW });
+  readonly #calls = Array.from<IssuedCall | undefined>({ length: WINDOW });
   readonly #owners = Array.from<Owner | undefined>({ length: WINDOW });
   readonly #heard: number[];
   #oldest = 0;
@@ -37,7 +37,7 @@ export class Window {
   #members = 0;
   #links = 0;
   #stagingIsFull = false;
-  #lingering: Call[] = [];
+  #lingering: IssuedCall[] = [];
   /** Looking further ahead than the workers need is work that a speculative end would waste. */
   #depth: number;
 
@@ -64,7 +64,7 @@ export class Window {
   excess(stagedBytes: number, targetBytes: number): number {
     const size = this.#next - this.#oldest;
     if (size >= this.#depth) return this.#depth >> 2;
-    const workers = this.#board.glance(Word.Capacity);
+    const workers = this.#board.load(Word.Capacity);
     if (this.#members > MEMBERS_PER_WORKER * workers) return size >> 2;
     if (size > 16 * workers && targetBytes > TARGET_BYTES_PER_WORKER * workers) return 4 * workers;
     const fed = size > 2 * workers;
@@ -73,7 +73,7 @@ export class Window {
 
   /** Calls are issued before the size of their files is known, so the workers must hold back too. */
   reportStaging({ stagedBytes, stagedFolders }: FileTimeline): void {
-    const isFull = stagedBytes > WINDOW_BYTES && stagedFolders > 2 * this.#board.glance(Word.Capacity);
+    const isFull = stagedBytes > WINDOW_BYTES && stagedFolders > 2 * this.#board.load(Word.Capacity);
     if (isFull !== this.#stagingIsFull) this.#board.set(Word.StagingIsFull, Number(isFull));
     this.#stagingIsFull = isFull;
   }
@@ -87,11 +87,11 @@ export class Window {
     return true;
   }
 
-  at(number: number): Call | undefined {
+  at(number: number): IssuedCall | undefined {
     return number >= this.#oldest ? this.#calls[number % WINDOW] : undefined;
   }
 
-  add(call: Call, owner: Owner): void {
+  add(call: IssuedCall, owner: Owner): void {
     this.#calls[call.number % WINDOW] = call;
     this.#owners[call.number % WINDOW] = owner;
     this.#next++;
@@ -99,9 +99,9 @@ export class Window {
   }
 
   /** `call` has just been issued, and has found what it must wait for. */
-  noteLink(call: Call): void {
+  noteLink(call: IssuedCall): void {
     this.#links = call.after === call.number - 1 ? this.#links + 1 : 0;
-    if (this.#links >= SHORTEST_CHAIN) this.#board.jot(Word.ChainEnd, call.number);
+    if (this.#links >= SHORTEST_CHAIN) this.#board.store(Word.ChainEnd, call.number);
   }
 
   /** Takes in what the workers and the main program have done. */
@@ -119,7 +119,7 @@ export class Window {
     for (; this.#oldest < this.#passed; this.#oldest++) {
       const index = this.#oldest % WINDOW;
       const call = this.#calls[index]!;
-      if (call.dispatched || this.#board.slots.landing(call.number) === Landing.Pending) break;
+      if (call.dispatched || this.#board.slots.writeBack(call.number) === WriteBack.Pending) break;
       this.#owners[index]!.released(call);
       this.#members -= call.size;
       this.#board.slots.clear(call.number);
@@ -128,16 +128,16 @@ export class Window {
   }
 
   /** Waits for what remote workers have made in the calls from `first` to `last`. */
-  awaitLandings(first: number, last: number, isOver: () => boolean): void {
+  awaitWriteBacks(first: number, last: number, isOver: () => boolean): void {
     const board = this.#board;
     for (let call = Math.max(first, this.#oldest); board.setup.cluster && call <= last && !isOver();) {
-      const rings = board.get(Word.ScoutBell);
-      if (board.slots.landing(call) === Landing.Pending) board.sleep(Word.ScoutBell, rings, GRACE_MS);
+      const seen = board.get(Word.ScoutFutex);
+      if (board.slots.writeBack(call) === WriteBack.Pending) board.sleep(Word.ScoutFutex, seen, GRACE_MS);
       else call++;
     }
   }
 
-  /** The flight has given the call up, and need not hear of it again. */
+  /** The epoch has given the call up, and need not hear of it again. */
   #grantTurn(): void {
     const board = this.#board;
     const number = board.get(Word.Turn) - 1;
@@ -147,7 +147,7 @@ export class Window {
     call.dispatched = call.isInTurn = true;
     board.enqueue(number, true);
     board.set(Word.Turn, 0);
-    board.ring(Word.MainBell);
+    board.wake(Word.MainFutex);
   }
 
   #hear(worker: number): void {
@@ -160,19 +160,19 @@ export class Window {
     }
   }
 
-  #pass(call: Call): void {
+  #pass(call: IssuedCall): void {
     if (!call.dispatched && call.stage !== 'waiting') return;
     const { slots } = this.#board;
-    slots.changeState(call.number, State.Ready, State.Void);
+    slots.changeState(call.number, CallState.Ready, CallState.Void);
     const state = slots.state(call.number);
     // Its worker is between storing the state and reporting it.
-    if (state === State.Returned || state === State.Threw) {
+    if (state === CallState.Returned || state === CallState.Threw) {
       const isUnheard = (): boolean => call.dispatched && slots.state(call.number) === state;
       while (isUnheard()) for (let worker = 0; worker < this.#heard.length; worker++) this.#hear(worker);
       return this.#pass(call);
     }
     call.squashedAt = now();
-    if (state === State.Void) call.dispatched = false;
+    if (state === CallState.Void) call.dispatched = false;
     if (call.dispatched) this.#lingering.push(call);
     this.#owners[call.number % WINDOW]!.squashed(call);
   }
@@ -180,7 +180,7 @@ export class Window {
   #stopLingering(): void {
     this.#lingering = this.#lingering.filter((call) => {
       if (!call.dispatched) return false;
-      if (now() - call.squashedAt! >= GRACE_MS) this.#board.doom(call.number);
+      if (now() - call.squashedAt! >= GRACE_MS) this.#board.cancel(call.number);
       return true;
     });
   }

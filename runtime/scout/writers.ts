@@ -3,12 +3,12 @@ import { ANY_DEPTH, ANY_KEY, type ExpectedWrite, type TaskInfo } from '../manife
 import { CannotTravel, captureState, forEachChild } from '../values/codec/index.js';
 import type { Span } from '../values/span-plan.js';
 import type { Realm } from '../values/realm.js';
-import type { Step } from './scheduler.js';
-import type { Call } from './call.js';
+import type { Vertex } from './scheduler.js';
+import type { IssuedCall } from './call.js';
 import { Future, LOST } from './future.js';
 
-interface Write {
-  readonly step: Step;
+interface PendingWrite {
+  readonly step: Vertex;
   /** Absent if any property or element may change. */
   readonly key: string | undefined;
 }
@@ -39,7 +39,7 @@ export function stopRenaming(task: TaskInfo): void {
   unrenamed.add(task);
 }
 
-function markView(call: Call, view: object, renamed = false): void {
+function markView(call: IssuedCall, view: object, renamed = false): void {
   const access = renamed && !unrenamed.has(call.task) ? 'overwrite' : 'change';
   (call.writtenViews ??= []).push({ view, span: spanOf(view)!, access });
 }
@@ -52,7 +52,7 @@ export class Writers {
   isQuiet = false;
   readonly #realm: Realm;
   /** In program order. */
-  readonly #writes = new Map<object, Write[]>();
+  readonly #writes = new Map<object, PendingWrite[]>();
 
   constructor(realm: Realm) {
     this.#realm = realm;
@@ -63,7 +63,7 @@ export class Writers {
   }
 
   /** The last step before `order` that changes one of `keys` of `object`, or anything in it. */
-  before(order: number, object: object, keys?: readonly string[]): Step | undefined {
+  before(order: number, object: object, keys?: readonly string[]): Vertex | undefined {
     return this.#writes
       .get(object)
       ?.findLast(({ step, key }) => step.order < order && (!keys || key === undefined || keys.includes(key)))
@@ -71,7 +71,7 @@ export class Writers {
   }
 
   /** Follows the task's expected writes through as much of its inputs as is known. */
-  mark(call: Call): void {
+  mark(call: IssuedCall): void {
     const { writes } = call.task;
     const isAgain = call.writtenViews !== undefined;
     for (let i = 0; i < writes.length; i++) {
@@ -83,7 +83,7 @@ export class Writers {
     if (isAgain) call.writtenViews = [...new Map(call.writtenViews!.map((one) => [one.view, one])).values()];
   }
 
-  unmark(call: Call): void {
+  unmark(call: IssuedCall): void {
     if (call.writtenObjects === undefined) return;
     for (const object of call.writtenObjects) {
       const others = this.#writes.get(object)?.filter(({ step }) => step !== call) ?? [];
@@ -99,7 +99,7 @@ export class Writers {
     this.#writes.set(object, [{ step: LOST, key: undefined }]);
   }
 
-  #follow(call: Call, write: ExpectedWrite): void {
+  #follow(call: IssuedCall, write: ExpectedWrite): void {
     const { input, keys } = write;
     let level = new Set([call.inputs![input]]);
     for (const [depth, key] of keys.entries()) {
@@ -123,7 +123,7 @@ export class Writers {
     }
   }
 
-  #add(call: Call, object: object, key: string | undefined): void {
+  #add(call: IssuedCall, object: object, key: string | undefined): void {
     const writes = this.#writes.get(object) ?? [];
     let at = writes.length;
     for (; at > 0 && writes[at - 1].step.order >= call.order; at--) {

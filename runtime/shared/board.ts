@@ -6,7 +6,7 @@ import type { Manifest } from '../manifest.js';
 import type { Tap } from '../plugins/monitor/record/events.js';
 import { Arena } from './arena.js';
 import { Feed } from './feed.js';
-import { BREAKDOWN, Field, Payload, Slots, State, WINDOW } from './slots.js';
+import { BREAKDOWN, Field, Payload, Slots, CallState, WINDOW } from './slots.js';
 import { Turns } from './turns.js';
 
 /** All that a thread needs to join a run. */
@@ -39,14 +39,14 @@ export const enum Role {
 }
 
 export const enum Word {
-  /** Flights are numbered from 1. These hold the number of the latest to reach that stage. */
+  /** Epochs are numbered from 1. These hold the number of the latest to reach that stage. */
   Requested,
   Started,
   Ended,
   Cancelled,
   /** The scout is back, and has nothing more to do for it. */
   Closed,
-  /** The number of the first call of the flight that has started. */
+  /** The number of the first call of the epoch that has started. */
   FirstCall,
   /** Calls below these numbers have been issued, and are no longer needed by the main program. */
   Issued,
@@ -69,7 +69,7 @@ export const enum Word {
   Capacity,
   BusyAbroad,
   /** Counts the remote calls that must be stopped. */
-  Dooms,
+  Cancellations,
   /** 1 once the dispatcher has taken leave of the cluster. */
   Parted,
   /** 1 once the process is ending, after which no call may start. */
@@ -77,7 +77,7 @@ export const enum Word {
   /** 1 once a thread that the run needs has failed. `BREAKDOWN` holds the reason. */
   Broken,
   /** Milliseconds for which small tasks run in place. The coordinator clears it when they are over. */
-  Rest,
+  BackOff,
   /** 1 while so many versions of files wait to retire that workers should make no more. */
   StagingIsFull,
   /** Counts the calls that were started although they might change a large typed array that others share. */
@@ -86,15 +86,15 @@ export const enum Word {
   Restless,
   /** The number, plus 1, of an abandoned call that the scout must send round again, now that its turn has come. */
   Turn,
-  /** The latest flight in which the scout must issue no more calls. */
+  /** The latest epoch in which the scout must issue no more calls. */
   Drained,
   /** Threads sleep on these. */
-  MainBell,
-  AsyncBell,
-  ScoutBell,
-  WorkerBell,
-  CoordinatorBell,
-  HandedBell,
+  MainFutex,
+  AsyncFutex,
+  ScoutFutex,
+  WorkerFutex,
+  CoordinatorFutex,
+  HandedFutex,
   /** Calls that had to wait are older than the others, so they have their own queue, which goes first. */
   UrgentHead,
   UrgentTail,
@@ -110,7 +110,7 @@ export const enum WorkerWord {
   /** Its call's number plus 1, or 0. */
   Current,
   /** The same, for a call that must be stopped. */
-  Doomed,
+  Cancelled,
   FinishedCount,
   ThreadId,
   /** Counts up while its async task leaves the thread idle. */
@@ -236,46 +236,46 @@ export class Board {
   }
 
   /** As `get`, but it may lag: for a word that a hot loop polls. */
-  glance(word: Word): number {
+  load(word: Word): number {
     return this.#words[word * LINE];
   }
 
   /** As `set`, but others may see it late: for a word that a hot loop writes. */
-  jot(word: Word, value: number): void {
+  store(word: Word, value: number): void {
     this.#words[word * LINE] = value;
   }
 
-  ring(bell: Word): void {
-    this.add(bell, 1);
-    Atomics.notify(this.#words, bell * LINE, 1);
+  wake(futex: Word): void {
+    this.add(futex, 1);
+    Atomics.notify(this.#words, futex * LINE, 1);
   }
 
   /**
-   * `rings` must have been read before the look that found nothing to do, or a ring could be missed.
+   * `seen` must have been read before the look that found nothing to do, or a wake-up could be missed.
    *
    * Once the run is over, the scout and the workers end here instead, and each wakes the next. Node would end them one
    * after another, and would wait for ever for one that has outlived its termination, as it can while it loads a module.
    */
-  sleep(bell: Word, rings: number, timeoutMs = Infinity): void {
+  sleep(futex: Word, seen: number, timeoutMs = Infinity): void {
     if (this.#runsUserCode && this.get(Word.Exiting) === 1) {
-      this.ring(bell);
+      this.wake(futex);
       endThread();
     }
-    Atomics.wait(this.#words, bell * LINE, rings, timeoutMs);
+    Atomics.wait(this.#words, futex * LINE, seen, timeoutMs);
   }
 
-  async sleepAsync(bell: Word, rings: number, timeoutMs = Infinity): Promise<void> {
-    await Atomics.waitAsync(this.#words, bell * LINE, rings, timeoutMs).value;
+  async sleepAsync(futex: Word, seen: number, timeoutMs = Infinity): Promise<void> {
+    await Atomics.waitAsync(this.#words, futex * LINE, seen, timeoutMs).value;
   }
 
   tellMain(call: number): void {
     const awaited = this.get(Word.MainAwaits);
-    if (awaited === call || awaited === ANY_CALL) this.ring(Word.MainBell);
+    if (awaited === call || awaited === ANY_CALL) this.wake(Word.MainFutex);
   }
 
   /** Whether so many results wait to retire that only the call which the main program needs may start. */
   get isCrowded(): boolean {
-    return this.arena.liveBytes > CROWDED_BYTES || this.glance(Word.StagingIsFull) === 1;
+    return this.arena.liveBytes > CROWDED_BYTES || this.load(Word.StagingIsFull) === 1;
   }
 
   folderOf(call: number): string {
@@ -288,9 +288,9 @@ export class Board {
     const tail = this.get(tailWord);
     this.#words[(urgent ? URGENT_QUEUE : FRESH_QUEUE) + (tail & (QUEUE_LENGTH - 1))] = call;
     this.slots.setReadyAt(call, now());
-    this.slots.setState(call, State.Ready);
+    this.slots.setState(call, CallState.Ready);
     this.set(tailWord, tail + 1);
-    if (urgent || this.get(Word.IdleWorkers) > 0) this.ring(Word.WorkerBell);
+    if (urgent || this.get(Word.IdleWorkers) > 0) this.wake(Word.WorkerFutex);
   }
 
   /** Takes a ready call for `worker`, or gives -1. Choosing the oldest is worth its cost only between long calls. */
@@ -303,7 +303,7 @@ export class Board {
       // A squashed call stays in its queue, and its slot may since have gone to a later call.
       if (this.get(Word.Issued) - call > WINDOW) continue;
       this.setOf(worker, WorkerWord.Current, call + 1);
-      if (this.slots.changeState(call, State.Ready, State.Running)) {
+      if (this.slots.changeState(call, CallState.Ready, CallState.Running)) {
         this.slots.set(call, Field.Worker, worker);
         return call;
       }
@@ -316,7 +316,7 @@ export class Board {
     const tail = this.get(Word.HandedTail);
     this.#words[HANDED_QUEUE + (tail & (QUEUE_LENGTH - 1))] = call;
     this.set(Word.HandedTail, tail + 1);
-    this.ring(Word.HandedBell);
+    this.wake(Word.HandedFutex);
   }
 
   /** Takes such a call for `worker`, or gives -1. */
@@ -330,25 +330,25 @@ export class Board {
   }
 
   /** Called by the call's worker, or for it once it is dead. */
-  finish(worker: number, call: number, state: State, isShort = false): void {
+  finish(worker: number, call: number, state: CallState, isShort = false): void {
     const count = this.getOf(worker, WorkerWord.FinishedCount);
     this.#words[WORKERS + worker * WORKER_WORDS + LINE + (count & (WINDOW - 1))] = call;
     this.setOf(worker, WorkerWord.Current, 0);
     const suspended = this.slots.has(call, Payload.EarlyOutput);
     this.slots.setState(call, state);
     this.setOf(worker, WorkerWord.FinishedCount, count + 1);
-    if (suspended) this.ring(Word.AsyncBell);
+    if (suspended) this.wake(Word.AsyncFutex);
     if (this.slots.get(call, Field.Awaited) > 0) this.set(Word.Unheard, 1);
     // Waking a thread costs as much as a short call, so the scout hears of several at once while workers are fed.
-    if (!isShort || this.#queued() < FED_PER_WORKER * this.glance(Word.Capacity)) this.tellScout();
+    if (!isShort || this.#queued() < FED_PER_WORKER * this.load(Word.Capacity)) this.tellScout();
     this.tellMain(call);
-    if (this.setup.cluster && worker < this.setup.workers) this.ring(Word.WorkerBell);
+    if (this.setup.cluster && worker < this.setup.workers) this.wake(Word.WorkerFutex);
   }
 
   tellScout(): void {
     if (this.get(Word.Unheard) === 0) return;
     this.set(Word.Unheard, 0);
-    this.ring(Word.ScoutBell);
+    this.wake(Word.ScoutFutex);
   }
 
   /** The call that was the `count`th that `worker` finished. */
@@ -369,20 +369,20 @@ export class Board {
     const [cause] = (error instanceof Error ? error.message : String(error)).split('\n');
     this.explain(BREAKDOWN, `${LOST_WORKER} (${cause})`);
     this.set(Word.Broken, 1);
-    this.ring(Word.MainBell);
+    this.wake(Word.MainFutex);
   }
 
   /** Asks the coordinator to end the thread that runs `call`, or the dispatcher to call it back. */
-  doom(call: number): void {
-    if (this.setup.cluster && this.slots.get(call, Field.Doomed) === 0) {
-      this.slots.set(call, Field.Doomed, 1);
-      this.add(Word.Dooms, 1);
-      this.ring(Word.WorkerBell);
+  cancel(call: number): void {
+    if (this.setup.cluster && this.slots.get(call, Field.Cancelled) === 0) {
+      this.slots.set(call, Field.Cancelled, 1);
+      this.add(Word.Cancellations, 1);
+      this.wake(Word.WorkerFutex);
     }
     for (let worker = 0; worker < this.setup.workers; worker++) {
       if (this.getOf(worker, WorkerWord.Current) !== call + 1) continue;
-      this.setOf(worker, WorkerWord.Doomed, call + 1);
-      this.ring(Word.CoordinatorBell);
+      this.setOf(worker, WorkerWord.Cancelled, call + 1);
+      this.wake(Word.CoordinatorFutex);
     }
   }
 
@@ -392,7 +392,7 @@ export class Board {
     const count = Math.min(this.get(Word.UrgentTail) - head, CHOICE);
     const at = (place: number): number => this.#words[URGENT_QUEUE + ((head + place) & (QUEUE_LENGTH - 1))];
     const isReady = (call: number): boolean =>
-      this.get(Word.Issued) - call <= WINDOW && this.slots.state(call) === State.Ready;
+      this.get(Word.Issued) - call <= WINDOW && this.slots.state(call) === CallState.Ready;
     let oldest = 0;
     for (let place = 1; place < count; place++)
       if (at(place) < at(oldest) && isReady(at(place))) oldest = place;

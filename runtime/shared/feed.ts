@@ -4,7 +4,7 @@ const HEADER_BYTES = 64;
 const ENTRY_HEADER_BYTES = 8;
 
 /** Positions count bytes from the start of the run, and wrap around as int32s do. */
-const enum Mark {
+const enum FeedWord {
   /** The call's number plus 1. */
   Call,
   Start,
@@ -35,14 +35,14 @@ export class Feed {
   }
 
   open(call: number): void {
-    Atomics.store(this.#marks, Mark.Call, 0);
-    Atomics.store(this.#marks, Mark.Start, this.#marks[Mark.Written]);
-    Atomics.store(this.#marks, Mark.Call, call + 1);
+    Atomics.store(this.#marks, FeedWord.Call, 0);
+    Atomics.store(this.#marks, FeedWord.Start, this.#marks[FeedWord.Written]);
+    Atomics.store(this.#marks, FeedWord.Call, call + 1);
   }
 
   /** Gives false if there is no room yet. */
   offer(kind: number, piece: string | Uint8Array): boolean {
-    const written = this.#marks[Mark.Written];
+    const written = this.#marks[FeedWord.Written];
     const room = FEED_BYTES - this.#unread(written) - ENTRY_HEADER_BYTES;
     if (piece.length > room) return false;
     const bytes = typeof piece === 'string' ? Buffer.from(piece) : piece;
@@ -53,22 +53,22 @@ export class Feed {
     const from = (at + ENTRY_HEADER_BYTES) & (FEED_BYTES - 1);
     this.#ring.set(bytes.subarray(0, FEED_BYTES - from), from);
     if (from + bytes.length > FEED_BYTES) this.#ring.set(bytes.subarray(FEED_BYTES - from));
-    Atomics.store(this.#marks, Mark.Written, written + sizeOf(bytes.length));
+    Atomics.store(this.#marks, FeedWord.Written, written + sizeOf(bytes.length));
     return true;
   }
 
   /** The entries of `call` that have not been taken yet. */
   take(call: number): FeedEntry[] {
-    const isOpen = (): boolean => Atomics.load(this.#marks, Mark.Call) === call + 1;
+    const isOpen = (): boolean => Atomics.load(this.#marks, FeedWord.Call) === call + 1;
     if (!isOpen()) return [];
-    const written = Atomics.load(this.#marks, Mark.Written);
+    const written = Atomics.load(this.#marks, FeedWord.Written);
     const length = this.#unread(written);
     const from = (written - length) & (FEED_BYTES - 1);
     const wrapped = Math.max(0, from + length - FEED_BYTES);
     const copy = Buffer.concat([this.#ring.subarray(from, from + length), this.#ring.subarray(0, wrapped)]);
     // A later call may have overwritten them meanwhile.
     if (!isOpen()) return [];
-    Atomics.store(this.#marks, Mark.Read, written);
+    Atomics.store(this.#marks, FeedWord.Read, written);
     const entries: FeedEntry[] = [];
     for (let at = 0; at < length;) {
       const [kind, size] = [copy.readInt32LE(at), copy.readInt32LE(at + 4)];
@@ -79,8 +79,8 @@ export class Feed {
   }
 
   #unread(written: number): number {
-    const since = (mark: Mark): number => (written - Atomics.load(this.#marks, mark)) >>> 0;
-    return Math.min(since(Mark.Start), since(Mark.Read), FEED_BYTES);
+    const since = (mark: FeedWord): number => (written - Atomics.load(this.#marks, mark)) >>> 0;
+    return Math.min(since(FeedWord.Start), since(FeedWord.Read), FEED_BYTES);
   }
 }
 

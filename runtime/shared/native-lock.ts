@@ -13,8 +13,8 @@ const enum Native {
 export function nativeLockOf(board: Board, worker: number): ThreadLock {
   return {
     acquire(isBrief) {
-      const doomed = board.getOf(worker, WorkerWord.Doomed);
-      const isStopped = doomed !== 0 && doomed === board.getOf(worker, WorkerWord.Current);
+      const cancelled = board.getOf(worker, WorkerWord.Cancelled);
+      const isStopped = cancelled !== 0 && cancelled === board.getOf(worker, WorkerWord.Current);
       if ((isStopped && !isBrief) || board.get(Word.Exiting) === 1) return false;
       const found: Native = board.exchangeOf(worker, WorkerWord.Native, Native.Idle, Native.Busy);
       return found !== Native.Closed;

@@ -9,11 +9,11 @@ import { decodeRecord, encodeRecord } from './records.js';
 export const WINDOW = 2048;
 
 /** The slot through which the main program hands its state to the scout. */
-export const LAUNCH = -1;
+export const HANDOVER = -1;
 /** The slot that says why the threads cannot go on. */
 export const BREAKDOWN = -2;
 
-export const enum State {
+export const enum CallState {
   /** Issued, but some of its inputs are still being made. */
   Waiting,
   Ready,
@@ -40,15 +40,15 @@ export const enum Field {
   Worker,
   /** 1 once the main program is retiring it, and for a moment while the scout sends it round again. */
   Locked,
-  Landing,
+  WriteBack,
   /** 1 if it must be stopped on its remote worker. */
-  Doomed,
+  Cancelled,
   /** How many calls it holds if it is a batch, and otherwise 0. */
   Members,
 }
 
 /** A remote call finishes, for the calls that follow it, before its files and typed arrays have come home. */
-export const enum Landing {
+export const enum WriteBack {
   Done,
   Pending,
   Failed,
@@ -142,16 +142,16 @@ export class Slots {
   }
 
   /** Other fields and payloads are published by the change of state that follows them. */
-  state(call: number): State {
+  state(call: number): CallState {
     return Atomics.load(this.#words, indexOf(call) * SLOT_WORDS);
   }
 
-  setState(call: number, state: State): void {
+  setState(call: number, state: CallState): void {
     Atomics.store(this.#words, indexOf(call) * SLOT_WORDS, state);
   }
 
-  changeState(call: number, from: State, to: State): boolean {
-    const found: State = Atomics.compareExchange(this.#words, indexOf(call) * SLOT_WORDS, from, to);
+  changeState(call: number, from: CallState, to: CallState): boolean {
+    const found: CallState = Atomics.compareExchange(this.#words, indexOf(call) * SLOT_WORDS, from, to);
     return found === from;
   }
 
@@ -164,12 +164,12 @@ export class Slots {
   }
 
   /** Ask only after the state, which is set after this. */
-  landing(call: number): Landing {
-    return Atomics.load(this.#words, indexOf(call) * SLOT_WORDS + Field.Landing);
+  writeBack(call: number): WriteBack {
+    return Atomics.load(this.#words, indexOf(call) * SLOT_WORDS + Field.WriteBack);
   }
 
-  setLanding(call: number, landing: Landing): void {
-    Atomics.store(this.#words, indexOf(call) * SLOT_WORDS + Field.Landing, landing);
+  setWriteBack(call: number, writeBack: WriteBack): void {
+    Atomics.store(this.#words, indexOf(call) * SLOT_WORDS + Field.WriteBack, writeBack);
   }
 
   get(call: number, field: Field): number {
@@ -225,10 +225,10 @@ export class Slots {
     words[at + Field.AfterGap] = isAfterGap ? 1 : 0;
     words[at + Field.OpenTries] = openTries;
     words[at + Field.Awaited] = interest;
-    words[at + Field.Locked] = words[at + Field.Doomed] = 0;
-    words[at + Field.Landing] = Landing.Done;
+    words[at + Field.Locked] = words[at + Field.Cancelled] = 0;
+    words[at + Field.WriteBack] = WriteBack.Done;
     this.setTimes(call, 0, 0);
-    Atomics.store(words, at, State.Waiting);
+    Atomics.store(words, at, CallState.Waiting);
   }
 
   has(call: number, payload: Payload): boolean {

@@ -2,7 +2,7 @@ import type { GroundMaker } from '../effects/files/store/ground.js';
 import { abandon, takeAbandonment } from '../effects/io/abandon.js';
 import { enterContext } from '../effects/io/guards.js';
 import { permitAddOnsToLoad } from '../effects/io/turn.js';
-import type { Context, SetUp } from '../manifest.js';
+import type { ProcessContext, SetUp } from '../manifest.js';
 import { ModuleApi } from '../modules.js';
 import { fills } from './fills.js';
 import { PackageWatch } from './packages.js';
@@ -74,7 +74,7 @@ export class WorkerApi extends ModuleApi {
   /** Gives the working directory. */
   enter(contextText: string): string {
     if (contextText === this.#contextText) return this.#cwd;
-    const context = JSON.parse(contextText) as Context;
+    const context = JSON.parse(contextText) as ProcessContext;
     if (context.env.TZ !== this.#timeZone) abandon('runs in a time zone that the program has changed');
     enterContext(context);
     this.setUp = context.setUp;

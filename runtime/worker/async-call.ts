@@ -11,7 +11,7 @@ import { peekOutput, takeOutput } from '../effects/io/capture.js';
 import { isPlainWrite, type Output } from '../effects/io/transcript.js';
 import { hasBegunOutsideEffect, mayHaveOutsideEffects } from '../effects/io/turn.js';
 import { now, WorkerWord, type Board } from '../shared/board.js';
-import { Field, Payload, State, type Conditions } from '../shared/slots.js';
+import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
 import type { Attempt } from './attempt.js';
 
 const BESIDE = 'while other code of the program can run';
@@ -109,11 +109,11 @@ export class AsyncCall {
     if (AsyncCall.#current) AsyncCall.#current.#pulse();
   }
 
-  async run(): Promise<State> {
+  async run(): Promise<CallState> {
     const { slots } = this.#board;
     const call = this.#call;
     // The main thread goes by the opening of an earlier try, once it has been told of that.
-    this.#isPublished = slots.state(call) === State.Suspended;
+    this.#isPublished = slots.state(call) === CallState.Suspended;
     if (!this.#isPublished) slots.discard(call, Payload.EarlyOutput);
     AsyncCall.#watch(this);
     let promise: Promise<unknown>;
@@ -138,7 +138,7 @@ export class AsyncCall {
       },
     );
     const state = this.#attempt.conclude(value, threw, await asyncTaskLeftWorkBehind());
-    if (waits && state !== State.Abandoned)
+    if (waits && state !== CallState.Abandoned)
       slots.putData(call, Payload.Conditions, {
         ...slots.readData<Conditions>(call, Payload.Conditions),
         waits,
@@ -305,7 +305,7 @@ export class AsyncCall {
     this.#isPublished = true;
     this.#giveUpIfUseless();
     this.#describe();
-    this.#board.slots.setState(this.#call, State.Suspended);
+    this.#board.slots.setState(this.#call, CallState.Suspended);
     this.#board.tellMain(this.#call);
   }
 

@@ -11,7 +11,7 @@ import { CHANGES_STATE, KEEPS_DIFFERING } from '../effects/packages/reasons.js';
 import type { StateClaim } from '../effects/packages/state.js';
 import { ArenaFull } from '../shared/arena.js';
 import { now, type Board } from '../shared/board.js';
-import { Field, Payload, State } from '../shared/slots.js';
+import { Field, Payload, CallState } from '../shared/slots.js';
 import type { Prepared, WorkerApi } from './api.js';
 import { Broadcast } from './broadcast.js';
 import { watchForReturningKeys } from './collections.js';
@@ -134,7 +134,7 @@ export class Attempt {
   }
 
   /** Stores the outcome in the call's slot, and gives the state that describes it. */
-  conclude(value: unknown, threw: boolean, leftWork = leftWorkBehind()): State {
+  conclude(value: unknown, threw: boolean, leftWork = leftWorkBehind()): CallState {
     const { slots } = this.#board;
     const call = this.#call;
     slots.setTimes(call, this.#started, now());
@@ -159,15 +159,15 @@ export class Attempt {
     }
     this.#api.keepLocals();
     reason = this.#effects.end(reason, threw && value !== ABANDONED, this.#state);
-    if (reason === undefined) return threw ? State.Threw : State.Returned;
+    if (reason === undefined) return threw ? CallState.Threw : CallState.Returned;
     takeOutput();
     if (this.#started !== 0 && this.task.locals && reason !== CHANGES_STATE) this.#api.suspectLocals();
     this.#board.explain(call, reason);
-    return State.Abandoned;
+    return CallState.Abandoned;
   }
 
   /** For a call that has concluded in this state, although it has left timers. */
-  async trySparedTimers(state: State): Promise<State> {
+  async trySparedTimers(state: CallState): Promise<CallState> {
     const { slots, turns } = this.#board;
     const call = this.#call;
     try {
@@ -178,7 +178,7 @@ export class Attempt {
     }
     turns.bar(slots.get(call, Field.Task));
     this.#board.explain(call, LEAVES_WORK);
-    return State.Abandoned;
+    return CallState.Abandoned;
   }
 
   #encode(): Uint8Array {

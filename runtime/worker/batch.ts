@@ -8,7 +8,7 @@ import { CannotTravel, NONE, sameList } from '../values/codec/state.js';
 import { build, flatten, sameTokens, type Tree } from '../values/codec/tree.js';
 import { obeysProof } from '../values/kept.js';
 import { now, type Board } from '../shared/board.js';
-import { Payload, State } from '../shared/slots.js';
+import { Payload, CallState } from '../shared/slots.js';
 import type { WorkerApi } from './api.js';
 
 function runBody(api: WorkerApi, task: number, inputs: unknown[]): unknown {
@@ -60,7 +60,7 @@ function runMembers(
 }
 
 /** If any member does more than return a value, the batch is abandoned, and the main program makes its calls. */
-export function runBatch({ slots, setup }: Board, api: WorkerApi, call: number): State {
+export function runBatch({ slots, setup }: Board, api: WorkerApi, call: number): CallState {
   let started = now();
   slots.setTimes(call, started, 0);
   noteContext(false);
@@ -83,5 +83,5 @@ export function runBatch({ slots, setup }: Board, api: WorkerApi, call: number):
   const leftWork = leftWorkBehind();
   const output = takeOutput();
   const isClean = takeAbandonment() === undefined && output === undefined && !leftWork;
-  return isWhole && isClean ? State.Returned : State.Abandoned;
+  return isWhole && isClean ? CallState.Returned : CallState.Abandoned;
 }

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import type * as piscina from 'piscina';
 import { Board, LOST_WORKER, Word, WorkerWord } from '../shared/board.js';
 import { closeToAddOns, resetNativeLock } from '../shared/native-lock.js';
-import { State } from '../shared/slots.js';
+import { CallState } from '../shared/slots.js';
 import { stackSizeMb } from '../shared/start.js';
 
 const ADD_ON_POLL_MS = 10;
@@ -43,15 +43,15 @@ export class Keeper {
     for (let worker = 0; worker < workers; worker++) void this.#keepRunning(worker);
   }
 
-  stopDoomed(): void {
+  stopCancelled(): void {
     const board = this.#board;
     for (const [worker, stopper] of this.#stoppers) {
-      const doomed = board.getOf(worker, WorkerWord.Doomed);
-      if (doomed === 0 || doomed !== board.getOf(worker, WorkerWord.Current) || stopper.signal.aborted)
+      const cancelled = board.getOf(worker, WorkerWord.Cancelled);
+      if (cancelled === 0 || cancelled !== board.getOf(worker, WorkerWord.Current) || stopper.signal.aborted)
         continue;
       if (!closeToAddOns(board, worker)) {
         clearTimeout(this.#nextTry);
-        this.#nextTry = setTimeout(() => this.stopDoomed(), ADD_ON_POLL_MS);
+        this.#nextTry = setTimeout(() => this.stopCancelled(), ADD_ON_POLL_MS);
         continue;
       }
       const thread = this.#pool.threads.find(
@@ -86,9 +86,9 @@ export class Keeper {
       board.setOf(worker, WorkerWord.Current, 0);
       // It may have died while it looked at a squashed call, which it did not get.
       const state = call >= 0 ? board.slots.state(call) : undefined;
-      if (state === State.Running || state === State.Suspended) {
+      if (state === CallState.Running || state === CallState.Suspended) {
         board.explain(call, lost ? `${LOST_WORKER} (${(failure as Error).message})` : 'was stopped');
-        board.finish(worker, call, State.Abandoned);
+        board.finish(worker, call, CallState.Abandoned);
       } else if (lost && board.getOf(worker, WorkerWord.ThreadId) === 0) throw failure;
     }
   }

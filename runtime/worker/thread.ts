@@ -12,7 +12,7 @@ import { takeOutput } from '../effects/io/output.js';
 import { needsWorker } from '../manifest.js';
 import { PULSE_MS, Word, WorkerWord, type Board } from '../shared/board.js';
 import { nativeLockOf } from '../shared/native-lock.js';
-import { Field, Interest, Payload, State } from '../shared/slots.js';
+import { Field, Interest, Payload, CallState } from '../shared/slots.js';
 import { learnFromFirstCalls } from '../shared/tiering.js';
 import { WorkerApi } from './api.js';
 import { AsyncCall } from './async-call.js';
@@ -61,39 +61,39 @@ export class Worker {
       const call = this.#claim();
       if (isSpent) await this.#awaitReplacement(call);
       if (this.#recorder?.replay(call)) {
-        this.#finish(call, State.Returned);
+        this.#finish(call, CallState.Returned);
         continue;
       }
       // The server may have closed a connection that was kept alive while this thread slept.
       if (hasUsedNetwork()) await this.#settle();
       const pending = this.#execute(call, 0);
       const state = pending instanceof Promise ? await pending : pending;
-      if (state === State.Returned) this.#recorder?.record(call);
+      if (state === CallState.Returned) this.#recorder?.record(call);
       this.#finish(call, state);
       // Whatever the task left behind runs now, and not during the next one.
-      if (state === State.Abandoned) await this.#settle();
+      if (state === CallState.Abandoned) await this.#settle();
       if (takeWarning()) isSpent = !awaitWarningInPlace(this.#board, call);
     }
   }
 
   /** After a long call, those that waited for it should go before another long one. The scout needs a moment for that. */
-  #finish(call: number, state: State): void {
+  #finish(call: number, state: CallState): void {
     const board = this.#board;
     const { slots } = board;
     const blocks: Interest = slots.get(call, Field.Awaited);
     const tookMs = slots.tookMs(call);
     const yields = blocks === Interest.Blocks && tookMs > LONG_CALL_MS && !board.setup.cluster;
     this.#seesLongCalls = tookMs < SHORT_CALL_MS ? Math.max(0, this.#seesLongCalls - 1) : CALLS_REMEMBERED;
-    const rings = board.get(Word.WorkerBell);
-    board.finish(this.#number, call, state, tookMs < SHORT_CALL_MS && state === State.Returned);
+    const seen = board.get(Word.WorkerFutex);
+    board.finish(this.#number, call, state, tookMs < SHORT_CALL_MS && state === CallState.Returned);
     if (yields && board.get(Word.UrgentHead) === board.get(Word.UrgentTail))
-      board.sleep(Word.WorkerBell, rings, YIELD_MS);
+      board.sleep(Word.WorkerFutex, seen, YIELD_MS);
   }
 
   /** The call runs in place, and a new thread takes over. */
   #awaitReplacement(call: number): Promise<never> {
-    this.#board.setOf(this.#number, WorkerWord.Doomed, call + 1);
-    this.#board.ring(Word.CoordinatorBell);
+    this.#board.setOf(this.#number, WorkerWord.Cancelled, call + 1);
+    this.#board.wake(Word.CoordinatorFutex);
     return new Promise(() => setInterval(() => {}, 1000));
   }
 
@@ -108,17 +108,17 @@ export class Worker {
     const board = this.#board;
     if (board.setup.cluster) return this.#awaitHanded();
     while (board.isCrowded && !this.#mainIsStarved()) {
-      board.sleep(Word.WorkerBell, board.get(Word.WorkerBell), 1);
+      board.sleep(Word.WorkerFutex, board.get(Word.WorkerFutex), 1);
     }
     for (let call = board.claim(this.#number, this.#seesLongCalls > 0); ;) {
       if (call >= 0) return call;
-      const rings = board.get(Word.WorkerBell);
+      const seen = board.get(Word.WorkerFutex);
       board.add(Word.IdleWorkers, 1);
       call = board.claim(this.#number);
       // The scout may be holding calls back.
-      if (call < 0 && board.get(Word.ScoutAwaits) > 0) board.ring(Word.ScoutBell);
+      if (call < 0 && board.get(Word.ScoutAwaits) > 0) board.wake(Word.ScoutFutex);
       if (call < 0) board.tellScout();
-      if (call < 0) board.sleep(Word.WorkerBell, rings);
+      if (call < 0) board.sleep(Word.WorkerFutex, seen);
       board.add(Word.IdleWorkers, -1);
     }
   }
@@ -126,23 +126,23 @@ export class Worker {
   #awaitHanded(): number {
     const board = this.#board;
     for (;;) {
-      const rings = board.get(Word.HandedBell);
+      const seen = board.get(Word.HandedFutex);
       const call = board.takeHanded(this.#number);
       if (call >= 0) return call;
-      board.sleep(Word.HandedBell, rings);
+      board.sleep(Word.HandedFutex, seen);
     }
   }
 
   #mainIsStarved(): boolean {
     const awaited = this.#board.get(Word.MainAwaits);
-    return awaited >= 0 && this.#board.slots.state(awaited) <= State.Ready;
+    return awaited >= 0 && this.#board.slots.state(awaited) <= CallState.Ready;
   }
 
-  #execute(call: number, tries: number): State | Promise<State> {
+  #execute(call: number, tries: number): CallState | Promise<CallState> {
     const failure = this.#loadFailure ?? whyUnguarded();
     if (failure !== undefined) {
       this.#board.explain(call, failure);
-      return State.Abandoned;
+      return CallState.Abandoned;
     }
     if (this.#board.slots.get(call, Field.Members) > 0) return runBatch(this.#board, this.#api, call);
     const attempt = new Attempt(this.#board, this.#api, call);
@@ -156,17 +156,17 @@ export class Worker {
     return this.#retry(attempt, attempt.conclude(value, false), call, tries);
   }
 
-  async #executeAsync(attempt: Attempt, call: number, tries: number): Promise<State> {
+  async #executeAsync(attempt: Attempt, call: number, tries: number): Promise<CallState> {
     const { task } = attempt;
     const hasCluster = this.#board.setup.cluster !== undefined || this.#api.groundFor !== undefined;
     const insists = needsWorker(task) || (hasCluster && task.requires !== undefined);
     let state = await new AsyncCall(this.#board, attempt, call, insists).run();
-    if (state !== State.Abandoned && hasSparedTimers()) state = await attempt.trySparedTimers(state);
+    if (state !== CallState.Abandoned && hasSparedTimers()) state = await attempt.trySparedTimers(state);
     return this.#retry(attempt, state, call, tries);
   }
 
-  #retry(attempt: Attempt, state: State, call: number, tries: number): State | Promise<State> {
-    const isRetried = (state === State.Threw || attempt.hasFailed) && tries < (attempt.task.retries ?? 0);
+  #retry(attempt: Attempt, state: CallState, call: number, tries: number): CallState | Promise<CallState> {
+    const isRetried = (state === CallState.Threw || attempt.hasFailed) && tries < (attempt.task.retries ?? 0);
     // If it has only filled a cache or a table, the main thread will have done so too by this call's turn.
     const isRepeated = attempt.hasChangedState && this.#repeated !== call && !this.#isOldest(call);
     if (!isRetried && !isRepeated) return state;

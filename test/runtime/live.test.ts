@@ -4,11 +4,11 @@ import { LiveOutput } from '../../runtime/main/live.js';
 import type { Graph } from '../../runtime/values/codec/index.js';
 import type { Board } from '../../runtime/shared/board.js';
 import { Feed } from '../../runtime/shared/feed.js';
-import { State } from '../../runtime/shared/slots.js';
+import { CallState } from '../../runtime/shared/slots.js';
 import { Broadcast } from '../../runtime/worker/broadcast.js';
 
 test('a call that is sent round again while it is awaited prints each piece once', (t) => {
-  const slots = { state: () => State.Running, get: () => 0, has: () => false };
+  const slots = { state: () => CallState.Running, get: () => 0, has: () => false };
   const setup = { feeds: Feed.createBuffer(1), workers: 1 };
   const board = { slots, setup, folderOf: () => '' } as unknown as Board;
   const live = new LiveOutput(board, 0, { spans: [] } as unknown as Graph, () => true);

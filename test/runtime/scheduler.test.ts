@@ -1,6 +1,6 @@
 import test from 'ava';
 import fc from 'fast-check';
-import { Scheduler, Step } from '../../runtime/scout/scheduler.js';
+import { Scheduler, Vertex } from '../../runtime/scout/scheduler.js';
 
 const options = { seed: 1, numRuns: 400 };
 
@@ -36,11 +36,11 @@ function sequentially(program: Program): (number | undefined)[] {
 function drive(
   program: Program,
   choices: number[],
-  afterEachMove = (_steps: Step[], _values: (number | undefined)[]) => {},
+  afterEachMove = (_steps: Vertex[], _values: (number | undefined)[]) => {},
 ) {
   const values: (number | undefined)[] = program.map(() => undefined);
-  const [steps, running, started, dropped]: Step[][] = [[], [], [], []];
-  const scheduler = new Scheduler<Step>({
+  const [steps, running, started, dropped]: Vertex[][] = [[], [], [], []];
+  const scheduler = new Scheduler<Vertex>({
     prepare(step) {
       for (const input of inputsOf(program, step.order, values)) scheduler.block(step, steps[input]);
     },
@@ -53,7 +53,7 @@ function drive(
   for (let move = 0; steps.length < program.length || running.length > 0; move++) {
     const choice = choices[move % choices.length];
     if (steps.length < program.length && (running.length === 0 || choice % 3 > 0)) {
-      steps.push(new Step(steps.length));
+      steps.push(new Vertex(steps.length));
       scheduler.issue(steps.at(-1)!);
     } else {
       const [step] = running.splice(choice % running.length, 1);
@@ -105,9 +105,9 @@ test('a step waits exactly as long as one of its inputs is unfinished', (t) => {
 });
 
 test('a chain far deeper than the stack finishes in order', (t) => {
-  const steps = Array.from({ length: 100_000 }, (_, order) => new Step(order));
+  const steps = Array.from({ length: 100_000 }, (_, order) => new Vertex(order));
   const finished: number[] = [];
-  const scheduler = new Scheduler<Step>({
+  const scheduler = new Scheduler<Vertex>({
     prepare: (step) => (step.order > 0 ? scheduler.block(step, steps[step.order - 1]) : undefined),
     start(step) {
       if (step.order === 0) return;

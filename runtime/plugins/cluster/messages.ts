@@ -5,7 +5,7 @@ import type { Terminal } from '../../effects/io/terminal.js';
 import type { Machine } from '../../machine.js';
 import type { Manifest } from '../../manifest.js';
 import type { FeedEntry } from '../../shared/feed.js';
-import { State } from '../../shared/slots.js';
+import { CallState } from '../../shared/slots.js';
 import type { Code } from './code/types.js';
 import type { Reference } from './objects/reference.js';
 import type { Depot } from './roster.js';
@@ -112,7 +112,7 @@ export interface Order {
 export interface Report {
   readonly kind: 'report';
   readonly attempt: AttemptId;
-  readonly state: State;
+  readonly state: CallState;
   /** The slot that ran it, and the times on the worker's clock. */
   readonly thread: number;
   readonly started: number;
@@ -169,7 +169,16 @@ export function abandonment(
   reason: string,
 ): Report & { readonly made: readonly never[] } {
   const body = serialize({ outcome: Buffer.from(reason), targets: [] } satisfies Results);
-  return { kind: 'report', attempt, state: State.Abandoned, thread: 0, started: 0, ended: 0, body, made: [] };
+  return {
+    kind: 'report',
+    attempt,
+    state: CallState.Abandoned,
+    thread: 0,
+    started: 0,
+    ended: 0,
+    body,
+    made: [],
+  };
 }
 
 export function isReference(cargo: Cargo): cargo is Reference {

@@ -1,15 +1,15 @@
 import { Word, type Board } from '../../shared/board.js';
-import { State, WINDOW } from '../../shared/slots.js';
+import { CallState, WINDOW } from '../../shared/slots.js';
 import { MOST_CALLS, type ForeseenNeed, type RunEvent } from './record/events.js';
 import { executionOf } from './record/execution.js';
-import type { Call, CallState, Execution, Header, Need, Run } from './run.js';
+import type { Call, CallStatus, Execution, Header, Need, Run } from './run.js';
 
-const LIVE_STATES: Partial<Record<State, CallState>> = {
-  [State.Ready]: 'ready',
-  [State.Running]: 'running',
-  [State.Suspended]: 'running',
-  [State.Returned]: 'done',
-  [State.Threw]: 'done',
+const LIVE_STATES: Partial<Record<CallState, CallStatus>> = {
+  [CallState.Ready]: 'ready',
+  [CallState.Running]: 'running',
+  [CallState.Suspended]: 'running',
+  [CallState.Returned]: 'done',
+  [CallState.Threw]: 'done',
 };
 
 /** Past this many in all, a call keeps only its latest needs. */
@@ -92,11 +92,11 @@ export class History {
     return call;
   }
 
-  #issued({ key, task, time, flight }: RunEvent & { type: 'issued' }): void {
+  #issued({ key, task, time, epoch }: RunEvent & { type: 'issued' }): void {
     // The program can be quicker than the scout's word of a call that is left to it.
     if (this.#byKey.has(key) || this.run.calls.length >= MOST_CALLS) return;
     const call = this.#add(task, key);
-    call.issued = { time: this.since(time), flight };
+    call.issued = { time: this.since(time), flight: epoch };
     this.#open.set(key, call);
   }
 

@@ -61,7 +61,7 @@ export interface Need {
 
 /** `done` has yet to retire. The last three are final. */
 export const STATES = ['waiting', 'ready', 'running', 'done', 'returned', 'threw', 'cancelled'] as const;
-export type CallState = (typeof STATES)[number];
+export type CallStatus = (typeof STATES)[number];
 
 /** Stands for the main thread where a worker's number is expected. */
 export const MAIN = -1;
@@ -96,7 +96,7 @@ export interface Visit {
 export interface Call {
   readonly id: number;
   readonly task: number;
-  state: CallState;
+  state: CallStatus;
   /** When the scout foresaw it, and in which of its flights. */
   issued?: { readonly time: number; readonly flight: number };
   /** The execution that counts. It is absent if none began. */

@@ -1,5 +1,5 @@
 import { disk } from '../../effects/files/store/disk.js';
-import { ProgramState, type Surroundings } from '../../main/site.js';
+import { ProgramState, type Closure } from '../../main/program.js';
 import { CannotTravel, encodeInput } from '../../values/codec/index.js';
 import { declaredPaths } from '../../paths.js';
 import { now } from '../../shared/board.js';
@@ -40,7 +40,7 @@ export class WatchingLink extends ProgramState {
 
   followLocals(): undefined {}
 
-  retire(id: number, args: unknown[], surroundings: Surroundings = {}): false {
+  retire(id: number, args: unknown[], surroundings: Closure = {}): false {
     const tally = this.#tallies[id];
     const began = now();
     tally.calls++;
@@ -60,7 +60,7 @@ export class WatchingLink extends ProgramState {
   }
 
   /** The call as the trial thread needs it, or why it cannot go there. */
-  #describe(id: number, args: unknown[], surroundings: Surroundings): Call | string {
+  #describe(id: number, args: unknown[], surroundings: Closure): Call | string {
     const { info, capturedCount, locals } = this.#watchlist.tasks[id];
     if (this.hasNewSettings) this.noteSetUp([]);
     const captured = (): unknown[] => surroundings.captured?.() ?? [];

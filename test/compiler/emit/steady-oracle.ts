@@ -1,6 +1,6 @@
 // Stands in for the runtime in a built program. It runs every call in place, and holds each proof against what happens.
 import { survey } from '../../../runtime/main/survey.js';
-import { ProgramState } from '../../../runtime/main/site.js';
+import { ProgramState } from '../../../runtime/main/program.js';
 import type { Manifest, Target } from '../../../runtime/manifest.js';
 import { captureState } from '../../../runtime/values/codec/index.js';
 import { sameState } from '../../../runtime/values/codec/state.js';

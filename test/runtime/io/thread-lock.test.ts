@@ -6,7 +6,7 @@ import { closeToAddOns, nativeLockOf } from '../../../runtime/shared/native-lock
 /** One worker, whose call has been stopped. */
 function stoppedWorker(): Board {
   const words = new Int32Array(64);
-  words[WorkerWord.Current] = words[WorkerWord.Doomed] = 1;
+  words[WorkerWord.Current] = words[WorkerWord.Cancelled] = 1;
   return {
     get: () => 0,
     getOf: (_: number, word: number) => words[word],

@@ -117,7 +117,7 @@ test('the inputs of a batch are bounded, however long the results that it takes 
   t.throws(fill, { instanceOf: CannotTravel });
 });
 
-test.serial('calls that a busy scout holds back run in place, and the flight goes on', async (t) => {
+test.serial('calls that a busy scout holds back run in place, and the epoch goes on', async (t) => {
   const { result, events } = await run('held');
   t.is(result, 600 * 601);
   t.is(events.length, 1200);

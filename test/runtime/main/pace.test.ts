@@ -1,24 +1,24 @@
 import test from 'ava';
 import { Pace } from '../../../runtime/main/pace.js';
 
-test('calls rest when the scout falls behind, unless the flight had overlapped some', (t) => {
+test('calls back off when the scout falls behind, unless the epoch had overlapped some', (t) => {
   const pace = new Pace([0]);
-  t.is(pace.restAfterOutrun(2, true), 0);
-  t.is(pace.restAfterOutrun(2, false), 300);
-  t.is(pace.restAfterOutrun(2, false), 600);
-  t.is(pace.restAfterOutrun(2, true), 0);
+  t.is(pace.backOffAfterOutrun(2, true), 0);
+  t.is(pace.backOffAfterOutrun(2, false), 300);
+  t.is(pace.backOffAfterOutrun(2, false), 600);
+  t.is(pace.backOffAfterOutrun(2, true), 0);
 });
 
-test('a long task rests only when the scout has fallen behind twice in a row', (t) => {
+test('a long task backs off only when the scout has fallen behind twice in a row', (t) => {
   const pace = new Pace([0]);
-  t.is(pace.restAfterOutrun(400, false), 0);
-  t.is(pace.restAfterOutrun(400, false), 10_000);
+  t.is(pace.backOffAfterOutrun(400, false), 0);
+  t.is(pace.backOffAfterOutrun(400, false), 10_000);
 });
 
 function firstRestMs(isChain: boolean): number {
   const pace = new Pace([0]);
   pace.record(0, 0.125, 16.125, 0);
-  return pace.takeRest(0, isChain);
+  return pace.takeBackOff(0, isChain);
 }
 
 test('calls that may gain once the runtime is warm are tried again soon, and a chain is not', (t) => {

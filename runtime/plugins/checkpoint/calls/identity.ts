@@ -1,6 +1,6 @@
 import { INLINE_BYTES, sizeOf } from '../../../effects/files/store/content.js';
 import { unusualSettings } from '../../../effects/io/node-settings.js';
-import type { Context, TaskCode, TaskInfo } from '../../../manifest.js';
+import type { ProcessContext, TaskCode, TaskInfo } from '../../../manifest.js';
 import { decodeInput } from '../../../values/codec/index.js';
 import type { Realm } from '../../../values/realm.js';
 import type { Board } from '../../../shared/board.js';
@@ -49,7 +49,7 @@ export function arrayBytesOf(slots: Slots, call: number): number {
 
 /** What is known of a call before it runs: its code and its inputs. */
 export class Identity {
-  readonly context: Context | undefined;
+  readonly context: ProcessContext | undefined;
   /** The blocks in which it leaves the typed arrays that it changes. */
   readonly targets: readonly Uint8Array[];
   /** The contents of its typed arrays, which stay as they are until it has retired. */
@@ -71,7 +71,7 @@ export class Identity {
     const { objects, spans } = decodeInput(bytes, realm, { memoryFor });
     // Of the environment and the arguments, only what the call turns out to read may count.
     const context = task.seesContext
-      ? (JSON.parse(slots.readText(call, Payload.Context)) as Context)
+      ? (JSON.parse(slots.readText(call, Payload.Context)) as ProcessContext)
       : undefined;
     this.context = context;
     this.#contents = plans.map(({ pieces }) => pieces.map(({ at, length }) => arena.view(at, length)));

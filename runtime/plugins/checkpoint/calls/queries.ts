@@ -7,7 +7,7 @@ import { Ground, overlayOf } from '../../../effects/files/store/ground.js';
 import type { Answer, Content, FileRecord, Observation, Question } from '../../../effects/files/types.js';
 import type { Terminal } from '../../../effects/io/terminal.js';
 import type { MachineFact } from '../../../machine.js';
-import type { Context } from '../../../manifest.js';
+import type { ProcessContext } from '../../../manifest.js';
 import { DIGEST_BYTES, digestOfBytes, digestOfData } from '../digest.js';
 import type { CheckpointSetup } from '../shared.js';
 import { answerOfMachine, dayOf } from './ambient.js';
@@ -42,7 +42,7 @@ export interface Files {
 }
 
 export interface Surroundings {
-  readonly context: Context | undefined;
+  readonly context: ProcessContext | undefined;
   readonly terminal: Terminal;
   readonly files: Files;
   readonly loads: (list: string) => string;

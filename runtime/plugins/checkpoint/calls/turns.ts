@@ -1,5 +1,5 @@
 import { now, Word, WorkerWord, type Board } from '../../../shared/board.js';
-import { State } from '../../../shared/slots.js';
+import { CallState } from '../../../shared/slots.js';
 import type { Ledger } from '../shared.js';
 
 /** For a search on another worker, or for the main program to retire one more call. */
@@ -35,7 +35,7 @@ export function awaitTurn(board: Board, ledger: Ledger, call: number): boolean {
     if (awaited === call) return true;
     if (board.get(Word.Retired) !== retired) [retired, end] = [board.get(Word.Retired), now() + PATIENCE_MS];
     const needsWorker =
-      awaited >= 0 && board.slots.state(awaited) === State.Ready && board.get(Word.IdleWorkers) === 0;
+      awaited >= 0 && board.slots.state(awaited) === CallState.Ready && board.get(Word.IdleWorkers) === 0;
     const isSquashed = retired > call || board.get(Word.Cancelled) >= board.get(Word.Started);
     if (needsWorker || isSquashed || now() > end || earlierCallsOnWorkers(board, call).some(isRunning))
       return false;

@@ -3,7 +3,7 @@ import { removeFolder } from '../../../effects/files/store/staging.js';
 import { now, Word, WorkerWord, type Board } from '../../../shared/board.js';
 import { Feed } from '../../../shared/feed.js';
 import type { Keeper } from '../../../worker/keeper.js';
-import { Field, Payload, State, WINDOW } from '../../../shared/slots.js';
+import { Field, Payload, CallState, WINDOW } from '../../../shared/slots.js';
 import { abandonment, LARGEST_BODY_BYTES, type Order, type AttemptId, type Urge } from '../messages.js';
 import { messageOf } from '../problem.js';
 import { load, Packer, type Holdings } from './loading.js';
@@ -70,7 +70,7 @@ export class Calls {
   /** Gives false if the call has started. */
   recall(attempt: AttemptId): boolean {
     const running = this.#byAttempt.get(attempt);
-    if (running && this.#board.slots.changeState(running.call, State.Ready, State.Void)) {
+    if (running && this.#board.slots.changeState(running.call, CallState.Ready, CallState.Void)) {
       this.#forget(running);
       this.#withdrawn.push(running);
     } else if (!this.#waiting.delete(attempt)) return false;
@@ -92,7 +92,7 @@ export class Calls {
     const running = this.#byAttempt.get(attempt);
     if (running === undefined) return;
     // As in `recall`, its first place in the queue is passed over.
-    if (this.#board.slots.changeState(running.call, State.Ready, State.Waiting))
+    if (this.#board.slots.changeState(running.call, CallState.Ready, CallState.Waiting))
       this.#board.enqueue(running.call, true);
     running.urgency = new Urgency(this.#board, mayYield);
     this.#watch(running, follows ? 'printed' : undefined);
@@ -101,7 +101,7 @@ export class Calls {
   #watch(running: Running, news?: News): void {
     if (news) running.news.add(news);
     this.#watched.add(running);
-    this.#board.ring(Word.MainBell);
+    this.#board.wake(Word.MainFutex);
   }
 
   #loadWaiting(): void {
@@ -149,7 +149,7 @@ export class Calls {
   async #serve(): Promise<never> {
     const board = this.#board;
     for (;;) {
-      const rings = board.get(Word.MainBell);
+      const seen = board.get(Word.MainFutex);
       for (const running of this.#watched) this.#look(running);
       for (let worker = 0; worker < this.#heard.length; worker++) {
         while (this.#heard[worker] !== board.getOf(worker, WorkerWord.FinishedCount))
@@ -158,7 +158,7 @@ export class Calls {
       const passed = board.get(Word.FreshHead);
       while (this.#withdrawn[0]?.place < passed) this.#free.push(this.#withdrawn.shift()!.call + WINDOW);
       this.#loadWaiting();
-      await board.sleepAsync(Word.MainBell, rings, this.#watched.size > 0 ? POLL_MS : Infinity);
+      await board.sleepAsync(Word.MainFutex, seen, this.#watched.size > 0 ? POLL_MS : Infinity);
     }
   }
 
@@ -167,15 +167,15 @@ export class Calls {
     const { slots } = board;
     const { call, attempt, news, closedAt } = running;
     const state = slots.state(call);
-    if (state === State.Ready && running.urgency) this.#makeRoom(running, running.urgency);
-    if (state !== State.Running && state !== State.Suspended) return;
+    if (state === CallState.Ready && running.urgency) this.#makeRoom(running, running.urgency);
+    if (state !== CallState.Running && state !== CallState.Suspended) return;
     if (closedAt !== undefined) {
       if (now() - closedAt < GRACE_MS) return;
-      board.doom(call);
-      return this.#keeper.stopDoomed();
+      board.cancel(call);
+      return this.#keeper.stopCancelled();
     }
     if (slots.started(call) > 0 && news.delete('started')) this.#send({ kind: 'started', attempt });
-    if (state === State.Suspended && news.delete('suspended')) {
+    if (state === CallState.Suspended && news.delete('suspended')) {
       const earlyOutput = slots.read(call, Payload.EarlyOutput).slice();
       if (earlyOutput.length <= LARGEST_BODY_BYTES) this.#send({ kind: 'suspended', attempt, earlyOutput });
     }

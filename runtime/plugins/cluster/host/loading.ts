@@ -7,7 +7,7 @@ import { isWithin, withDescriptor } from '../../../effects/files/store/disk.js';
 import type { FileRecord } from '../../../effects/files/types.js';
 import { copyBytes, encodePlans, type Piece, type SpanPlan } from '../../../values/span-plan.js';
 import type { Board } from '../../../shared/board.js';
-import { Field, Payload, State, type Conditions } from '../../../shared/slots.js';
+import { Field, Payload, CallState, type Conditions } from '../../../shared/slots.js';
 import {
   isReference,
   LARGEST_BODY_BYTES,
@@ -96,7 +96,7 @@ export class Packer {
   pack({ slots, arena }: Board, call: number, { targets }: Holdings): Cargo {
     const payload = (kind: Payload): Uint8Array | undefined =>
       slots.has(call, kind) ? slots.read(call, kind) : undefined;
-    const hasResults = slots.state(call) !== State.Abandoned;
+    const hasResults = slots.state(call) !== CallState.Abandoned;
     const record = hasResults ? slots.readData<FileRecord>(call, Payload.FileRecord) : undefined;
     const results: Results = {
       outcome: slots.read(call, Payload.Outcome),

@@ -1,7 +1,7 @@
 import type { Redis } from 'ioredis';
 import { needsWorker } from '../../../manifest.js';
 import { LOST_WORKER, now, Word, WorkerWord, type Board } from '../../../shared/board.js';
-import { Field, Landing as Stage, Payload, State } from '../../../shared/slots.js';
+import { Field, WriteBack as Stage, Payload, CallState } from '../../../shared/slots.js';
 import { GIVEN_UP } from '../channel.js';
 import type { AttemptId, ToMaster, ToWorker } from '../messages.js';
 import { CheckpointThread } from './checkpoint-thread.js';
@@ -93,12 +93,12 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
   async serve(): Promise<void> {
     const board = this.#board;
     void this.peers.follow();
-    for (let tickAt = 0, dooms = 0; ;) {
-      const rings = board.get(Word.WorkerBell);
+    for (let tickAt = 0, cancellations = 0; ;) {
+      const seen = board.get(Word.WorkerFutex);
       if (board.get(Word.Exiting) === 1) return;
       const isTick = now() >= tickAt;
-      if (isTick || dooms !== board.get(Word.Dooms)) {
-        dooms = board.get(Word.Dooms);
+      if (isTick || cancellations !== board.get(Word.Cancellations)) {
+        cancellations = board.get(Word.Cancellations);
         this.#dropSquashed();
       }
       this.#pump();
@@ -107,7 +107,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
         this.#tick();
       }
       board.tellScout();
-      await board.sleepAsync(Word.WorkerBell, rings, TICK_MS);
+      await board.sleepAsync(Word.WorkerFutex, seen, TICK_MS);
     }
   }
 
@@ -135,7 +135,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
     }
     const capacity = [...this.#placement.hosts].reduce((sum, { slots }) => sum + slots, 0);
     this.#board.set(Word.Capacity, Math.max(1, capacity));
-    this.#board.ring(Word.WorkerBell);
+    this.#board.wake(Word.WorkerFutex);
   }
 
   hear(peer: Peer, message: ToMaster): void {
@@ -160,7 +160,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
     else if (message.kind === 'started') slots.setTimes(remoteCall.call, now(), 0);
     else if (message.kind === 'suspended' && !slots.has(remoteCall.call, Payload.EarlyOutput)) {
       slots.put(remoteCall.call, Payload.EarlyOutput, message.earlyOutput);
-      slots.setState(remoteCall.call, State.Suspended);
+      slots.setState(remoteCall.call, CallState.Suspended);
       remoteCall.isFollowed = true;
       this.#board.tellMain(remoteCall.call);
     }
@@ -174,7 +174,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
     remoteCall.stage = 'waiting';
     if (remade) void remade.ended.then(() => remoteCall.stage === 'waiting' && this.prepared(remoteCall));
     else this.#placement.submit(remoteCall);
-    if (remoteCall.attempt !== 0) this.#board.ring(Word.WorkerBell);
+    if (remoteCall.attempt !== 0) this.#board.wake(Word.WorkerFutex);
   }
 
   settled(remoteCall: RemoteCall, reason?: string): void {
@@ -187,7 +187,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
     board.finish(
       board.setup.workers,
       remoteCall.call,
-      reason === undefined ? State.Returned : State.Abandoned,
+      reason === undefined ? CallState.Returned : CallState.Abandoned,
     );
   }
 
@@ -215,7 +215,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
     const lastCall = board.isCrowded
       ? Math.max(board.get(Word.MainAwaits), board.get(Word.Retired))
       : Infinity;
-    // The scout rings only while this is set, so it is set before the queues are read.
+    // The scout wakes this thread only while this is set, so it is set before the queues are read.
     board.set(Word.IdleWorkers, 1);
     const claimed = this.#intake.claim();
     this.#hearLocalWorkers();
@@ -223,7 +223,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
       // The scout has sent it round again.
       const earlier = this.#remoteCalls.get(remoteCall.call);
       if (earlier) this.settled(earlier, 'was stopped');
-      board.slots.setLanding(remoteCall.call, Stage.Done);
+      board.slots.setWriteBack(remoteCall.call, Stage.Done);
       this.#orders.forgetTargets(remoteCall);
       this.#remoteCalls.set(remoteCall.call, remoteCall);
     }
@@ -238,7 +238,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
     // The more calls there are to choose from, the less data has to move.
     const isHungry = placement.hasIdleHost || (placement.hasHosts && placement.waiting.length < CHOICE);
     board.set(Word.IdleWorkers, Number(isHungry));
-    if (isHungry && board.get(Word.ScoutAwaits) > 0) board.ring(Word.ScoutBell);
+    if (isHungry && board.get(Word.ScoutAwaits) > 0) board.wake(Word.ScoutFutex);
   }
 
   /** Whether a call that had to wait for its inputs is older than those that have their orders. */
@@ -267,7 +267,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
   #urge(call: number, retired: number): void {
     const remoteCall = this.#remoteCalls.get(call);
     if (remoteCall === undefined) return;
-    if (!remoteCall.isAwaited) this.#board.ring(Word.WorkerBell);
+    if (!remoteCall.isAwaited) this.#board.wake(Word.WorkerFutex);
     remoteCall.isAwaited = true;
     const { task } = remoteCall.asks;
     const isFree = task.isAsync && !task.requires && !needsWorker(task) && !this.#board.setup.checkpoint;
@@ -308,7 +308,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
   }
 
   #isSuspended(call: number): boolean {
-    return this.#board.slots.state(call) === State.Suspended;
+    return this.#board.slots.state(call) === CallState.Suspended;
   }
 
   #dropSquashed(): void {
@@ -317,7 +317,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
     const first = Math.max(board.get(Word.Retired), board.get(Word.FirstCall));
     for (const remoteCall of this.#remoteCalls.values()) {
       const isSquashed =
-        isLanded || remoteCall.call < first || board.slots.get(remoteCall.call, Field.Doomed) === 1;
+        isLanded || remoteCall.call < first || board.slots.get(remoteCall.call, Field.Cancelled) === 1;
       // Local workers and the checkpoint thread write to the slot themselves.
       const isInOtherHands =
         remoteCall.stage === 'looking' || remoteCall.isBeingRecorded || remoteCall.isHanded;
@@ -363,7 +363,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
     if (host === undefined) return;
     remoteCall.host = undefined;
     this.#placement.release(remoteCall, host, now(), tookMs);
-    this.#board.ring(Word.WorkerBell);
+    this.#board.wake(Word.WorkerFutex);
     if (host.isLocal) return;
     this.#attempts.delete(attempt);
     host.held--;

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { serialize } from 'node:v8';
 import type { Hints } from '../../../manifest.js';
 import { now, Word, type Board } from '../../../shared/board.js';
-import { Field, Payload, State } from '../../../shared/slots.js';
+import { Field, Payload, CallState } from '../../../shared/slots.js';
 import { messageOf } from '../problem.js';
 import type { CheckpointThread } from './checkpoint-thread.js';
 import { Demand } from './demand.js';
@@ -93,7 +93,7 @@ export class Intake {
         this.#listener.settled(remoteCall, `could not be sent to a worker (${messageOf(error)})`);
     }
     this.#underWay--;
-    this.#board.ring(Word.WorkerBell);
+    this.#board.wake(Word.WorkerFutex);
   }
 
   async #lookUp(remoteCall: RemoteCall, checkpoint: CheckpointThread): Promise<RemoteCall['body']> {
@@ -116,7 +116,7 @@ export class Intake {
     for (let retired = -1, end = 0; board.get(Word.MainAwaits) !== call; await sleep(1)) {
       if (board.get(Word.Retired) !== retired)
         [retired, end] = [board.get(Word.Retired), now() + TURN_PATIENCE_MS];
-      const isOver = retired > call || board.slots.state(call) !== State.Running;
+      const isOver = retired > call || board.slots.state(call) !== CallState.Running;
       if (isOver || now() > end || this.#listener.runsBefore(call)) return false;
     }
     return true;

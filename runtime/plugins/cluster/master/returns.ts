@@ -1,7 +1,7 @@
 import { deserialize } from 'node:v8';
 import { MOST_WORKERS } from '../../monitor/run.js';
 import { now, Word, type Board } from '../../../shared/board.js';
-import { Field, Landing as Stage, Payload, State, type Conditions } from '../../../shared/slots.js';
+import { Field, WriteBack as Stage, Payload, CallState, type Conditions } from '../../../shared/slots.js';
 import type { Report, Results } from '../messages.js';
 import { messageOf } from '../problem.js';
 import type { CheckpointThread } from './checkpoint-thread.js';
@@ -56,7 +56,7 @@ export class Returns {
     for (const { digest } of made) this.#transfers.noteHolder(digest, peer);
     const take = (results: Results | undefined): void => {
       if (results === undefined || remoteCall.host !== peer || remoteCall.attempt !== attempt) return;
-      if (state === State.Abandoned) return this.#giveUp(remoteCall, results);
+      if (state === CallState.Abandoned) return this.#giveUp(remoteCall, results);
       peer.tally.calls++;
       this.#office.leaveHost(remoteCall, false, ended - started);
       const close = (): void => (made.length > 0 ? peer.send({ kind: 'close', attempt }) : undefined);
@@ -100,11 +100,11 @@ export class Returns {
       );
       return false;
     }
-    const isRecorded = this.#checkpoint !== undefined && state === State.Returned;
+    const isRecorded = this.#checkpoint !== undefined && state === CallState.Returned;
     const isPending = writeBack.missing.size > 0 || isRecorded || needs.some(({ awaits }) => awaits);
     if (isPending) Object.assign(remoteCall, { writeBack, stage: 'writing back' });
     else this.#office.forget(remoteCall);
-    slots.setLanding(call, isPending ? Stage.Pending : Stage.Done);
+    slots.setWriteBack(call, isPending ? Stage.Pending : Stage.Done);
     slots.set(call, Field.Worker, (peer.tally.lane + thread) % MOST_WORKERS);
     slots.setTimes(call, started + peer.clockOffset, ended + peer.clockOffset);
     board.finish(board.setup.workers, call, state, true);
@@ -127,7 +127,7 @@ export class Returns {
     for (const { awaits } of canWriteBack ? remoteCall.needs : []) await awaits?.ended;
     if (writeBack.isOver) return;
     const isWhole = writeBack.missing.size === 0 && remoteCall.needs.every(({ awaits }) => !awaits);
-    if (isWhole && state === State.Returned) await this.#record(remoteCall);
+    if (isWhole && state === CallState.Returned) await this.#record(remoteCall);
     if (!writeBack.isOver) this.endWriteBack(remoteCall, isWhole);
   }
 
@@ -137,7 +137,7 @@ export class Returns {
     const { call } = remoteCall;
     if (this.#checkpoint === undefined || !slots.lock(call)) return;
     remoteCall.isBeingRecorded = true;
-    if (slots.state(call) === State.Returned) {
+    if (slots.state(call) === CallState.Returned) {
       const reads = { ...this.#variables.reads, sent: this.#sources };
       this.#sources = undefined;
       await this.#checkpoint.ask({ kind: 'record', call, reads });
@@ -149,9 +149,9 @@ export class Returns {
     const board = this.#board;
     remoteCall.writeBack!.end();
     this.#office.forget(remoteCall);
-    board.slots.setLanding(remoteCall.call, isWhole ? Stage.Done : Stage.Failed);
+    board.slots.setWriteBack(remoteCall.call, isWhole ? Stage.Done : Stage.Failed);
     board.tellMain(remoteCall.call);
-    board.ring(Word.AsyncBell);
-    board.ring(Word.ScoutBell);
+    board.wake(Word.AsyncFutex);
+    board.wake(Word.ScoutFutex);
   }
 }

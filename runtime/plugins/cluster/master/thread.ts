@@ -44,4 +44,4 @@ const tallies = [dispatcher.master.tally, ...dispatcher.peers.tallies.values()].
 if (setup.cluster!.report) writeSync(2, tallies.map(describe).join(''));
 await dispatcher.peers.part();
 board.set(Word.Parted, 1);
-board.ring(Word.MainBell);
+board.wake(Word.MainFutex);

@@ -1,6 +1,6 @@
 import { hash, randomUUID } from 'node:crypto';
 import type { OutsideReads } from '../../checkpoint/worker.js';
-import type { Context } from '../../../manifest.js';
+import type { ProcessContext } from '../../../manifest.js';
 import { WINDOW } from '../../../shared/slots.js';
 import type { Reply } from '../messages.js';
 
@@ -16,9 +16,9 @@ export class Variables {
   readonly #withheld: RegExp;
   /** Without it, a digest would let a short secret be guessed. */
   readonly #salt = randomUUID();
-  readonly #first = { ...process.env } as Context['env'];
+  readonly #first = { ...process.env } as ProcessContext['env'];
   /** By digest. The latest come last. */
-  readonly #environments = new Map<string, Context['env']>();
+  readonly #environments = new Map<string, ProcessContext['env']>();
   #latest: { text: string; stripped: string; cwd: string } | undefined;
 
   constructor(withheld: readonly string[]) {
@@ -42,7 +42,7 @@ export class Variables {
   /** The text of a context without the variables that have not been asked for. */
   strip(text: string): { stripped: string; cwd: string } {
     if (this.#latest?.text === text) return this.#latest;
-    const context = JSON.parse(text) as Context;
+    const context = JSON.parse(text) as ProcessContext;
     const environment = hash('sha256', this.#salt + JSON.stringify(context.env));
     this.#environments.delete(environment);
     if (this.#environments.set(environment, context.env).size > WINDOW)
@@ -71,7 +71,7 @@ export class Variables {
       : { variables: { [name]: env[name] } };
   }
 
-  #travelling(env: Context['env']): Record<string, string> {
+  #travelling(env: ProcessContext['env']): Record<string, string> {
     return Object.fromEntries(Object.entries(env).filter(([name]) => !this.#withheld.test(name)));
   }
 }

@@ -1,6 +1,6 @@
 import { explainRun, type Explanation } from '../explain/explain.js';
 import { edgesOf, groupBySite, type Edge, type Site } from '../graph.js';
-import { MAIN, STATES, type Call, type CallState, type Run } from '../run.js';
+import { MAIN, STATES, type Call, type CallStatus, type Run } from '../run.js';
 
 /** How many calls the graph shows one by one. */
 export const WINDOW = 36;
@@ -61,7 +61,7 @@ function colourOfWorker(worker: number): string {
 
 export function legendOf({ run }: Analysis, colouring: Colouring): [colour: string, label: string][] {
   const { outline, workers } = run.header;
-  const present = new Set<CallState>();
+  const present = new Set<CallStatus>();
   for (const { state } of run.calls) present.add(state);
   if (colouring === 'state')
     return STATES.filter((state) => present.has(state)).map((state) => [state, state]);

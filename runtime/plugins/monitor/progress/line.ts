@@ -1,6 +1,6 @@
 // On the coordinator's thread, whose timers run while the main program blocks.
 import { Word, WorkerWord, type Board } from '../../../shared/board.js';
-import { State, WINDOW } from '../../../shared/slots.js';
+import { CallState, WINDOW } from '../../../shared/slots.js';
 import { formatCount } from '../words.js';
 import { Screen } from './screen.js';
 
@@ -17,8 +17,8 @@ function countCalls(board: Board): { finished: number; running: number; waiting:
   const first = Math.max(board.get(Word.Retired), board.get(Word.FirstCall), issued - WINDOW);
   for (let call = first; isFlying && call < issued; call++) {
     const state = board.slots.state(call);
-    if (state === State.Running || state === State.Suspended) counts.running++;
-    else if (state === State.Returned || state === State.Threw) counts.finished++;
+    if (state === CallState.Running || state === CallState.Suspended) counts.running++;
+    else if (state === CallState.Returned || state === CallState.Threw) counts.finished++;
     else counts.waiting++;
   }
   for (let worker = 0; worker < board.setup.workers; worker++)

@@ -12,7 +12,7 @@ export interface Tap {
 export type ForeseenNeed = Omit<Need, 'name'> & { readonly name: string | number };
 
 export type RunEvent =
-  | { type: 'issued'; key: number; task: number; time: number; flight: number; needs: ForeseenNeed[] }
+  | { type: 'issued'; key: number; task: number; time: number; epoch: number; needs: ForeseenNeed[] }
   | { type: 'needs'; key: number; needs: ForeseenNeed[] }
   | { type: 'repeated'; key: number; ran: Execution }
   /** It has left the window. Unless the program has made it, it is cancelled. */

@@ -1,8 +1,8 @@
 import type { Declared, FileRecord } from '../../../effects/files/types.js';
 import { Action, type Output } from '../../../effects/io/transcript.js';
-import type { Ending } from '../../../main/commit.js';
+import type { Completion } from '../../../main/commit.js';
 import type { Pool } from '../../../main/pool.js';
-import type { ProgramState, Site } from '../../../main/site.js';
+import type { ProgramState, ActualCall } from '../../../main/program.js';
 import type { Graph } from '../../../values/codec/index.js';
 import { now } from '../../../shared/board.js';
 import { Payload } from '../../../shared/slots.js';
@@ -84,7 +84,7 @@ export class Recorder {
     if (fence) this.#fence ??= mark;
   }
 
-  arrive(site: Site, program: ProgramState): void {
+  arrive(site: ActualCall, program: ProgramState): void {
     if (this.#isInBody()) return;
     const { id, task, args } = site;
     const reached = now();
@@ -124,7 +124,7 @@ export class Recorder {
   }
 
   /** The call has retired, or with a reason for an ending, must run in place. */
-  settle(call: number, ending: Ending | string): void {
+  settle(call: number, ending: Completion | string): void {
     const arrival = this.#matched.get(call);
     if (arrival === undefined) return;
     this.#matched.delete(call);

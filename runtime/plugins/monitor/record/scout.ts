@@ -2,9 +2,9 @@
 import { resolve, sep } from 'node:path';
 import type { Declared } from '../../../effects/files/view.js';
 import { currentContext } from '../../../effects/io/guards.js';
-import type { Step } from '../../../scout/scheduler.js';
-import { Call, Derivation } from '../../../scout/call.js';
-import { Flight } from '../../../scout/flight.js';
+import type { Vertex } from '../../../scout/scheduler.js';
+import { IssuedCall, Derivation } from '../../../scout/call.js';
+import { Epoch } from '../../../scout/epoch.js';
 import { Future } from '../../../scout/future.js';
 import { now } from '../../../shared/board.js';
 import { Field, Payload } from '../../../shared/slots.js';
@@ -24,9 +24,9 @@ interface Origin {
 /** What the stream has been told of a call, and has yet to be. */
 interface Note {
   readonly told: Set<number>;
-  readonly blockers: Step[];
+  readonly blockers: Vertex[];
   /** For each result that is itself an input, the index of that input. */
-  readonly inputs: Map<Step, number>;
+  readonly inputs: Map<Vertex, number>;
   paths: readonly Declared[] | undefined;
 }
 
@@ -34,14 +34,14 @@ function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder + sep);
 }
 
-/** A kind of flight that also writes to the stream. */
-export function tappedFlight({ ring: buffer, firstKey }: Tap): typeof Flight {
+/** A kind of epoch that also writes to the stream. */
+export function tappedEpoch({ ring: buffer, firstKey }: Tap): typeof Epoch {
   const ring = new Ring(buffer);
-  const origins = new WeakMap<Step, Origin>();
-  const notes = new WeakMap<Step, Note>();
-  let flights = 0;
+  const origins = new WeakMap<Vertex, Origin>();
+  const notes = new WeakMap<Vertex, Note>();
+  let epochs = 0;
   /** The sources of the futures at which the step that is being prepared has looked. */
-  let seen: Set<Step> | undefined;
+  let seen: Set<Vertex> | undefined;
 
   // Every look at a future goes through here, also at one whose call is long over.
   const peek = Future.peek.bind(Future);
@@ -50,25 +50,25 @@ export function tappedFlight({ ring: buffer, firstKey }: Tap): typeof Flight {
     return peek(value);
   };
 
-  function noteOf(call: Call): Note {
+  function noteOf(call: IssuedCall): Note {
     const note = notes.get(call) ?? { told: new Set(), blockers: [], inputs: new Map(), paths: undefined };
     notes.set(call, note);
     return note;
   }
 
-  function originOf(step: Step): Origin {
+  function originOf(step: Vertex): Origin {
     const origin = origins.get(step) ?? { parts: new Set(), isTraced: false };
     origins.set(step, origin);
     return origin;
   }
 
-  function addPart(derivation: Step, part: Step): void {
-    if (part instanceof Call) originOf(derivation).parts.add(part.number);
+  function addPart(derivation: Vertex, part: Vertex): void {
+    if (part instanceof IssuedCall) originOf(derivation).parts.add(part.number);
     else if (part instanceof Derivation) originOf(derivation).parts.add(originOf(part));
   }
 
-  function callsBehind(step: Step): number[] {
-    if (step instanceof Call) return [step.number];
+  function callsBehind(step: Vertex): number[] {
+    if (step instanceof IssuedCall) return [step.number];
     const calls: number[] = [];
     const reached = new Set<Origin | number>(step instanceof Derivation ? [originOf(step)] : []);
     let revisits = 0;
@@ -82,7 +82,7 @@ export function tappedFlight({ ring: buffer, firstKey }: Tap): typeof Flight {
     return calls;
   }
 
-  function whyBlocked(call: Call, producer: Call): Omit<ForeseenNeed, 'call'> {
+  function whyBlocked(call: IssuedCall, producer: IssuedCall): Omit<ForeseenNeed, 'call'> {
     const written = (noteOf(producer).paths ?? []).filter(({ direction }) => direction !== 'in');
     const { cwd } = currentContext();
     const file = noteOf(call).paths!.find(({ path, direction }) => {
@@ -95,19 +95,19 @@ export function tappedFlight({ ring: buffer, firstKey }: Tap): typeof Flight {
     return isQueued ? { kind: 'limit', name: '@limit' } : { kind: 'memory', name: 'memory' };
   }
 
-  return class extends Flight {
-    readonly #number = flights++;
+  return class extends Epoch {
+    readonly #number = epochs++;
     /** The latest call for whose result the scout itself had to wait. */
     #decider: number | undefined;
 
-    override block(step: Step, producer: Step): void {
-      if (step instanceof Call) noteOf(step).blockers.push(producer);
+    override block(step: Vertex, producer: Vertex): void {
+      if (step instanceof IssuedCall) noteOf(step).blockers.push(producer);
       else addPart(step, producer);
       super.block(step, producer);
     }
 
-    override prepare(step: Step, finished?: Step): void {
-      const isNew = step instanceof Call && noteOf(step).paths === undefined;
+    override prepare(step: Vertex, finished?: Vertex): void {
+      const isNew = step instanceof IssuedCall && noteOf(step).paths === undefined;
       if (isNew) this.#introduce(step);
       const outer = seen;
       const sources = (seen = new Set());
@@ -116,23 +116,23 @@ export function tappedFlight({ ring: buffer, firstKey }: Tap): typeof Flight {
       } finally {
         seen = outer;
       }
-      if (step instanceof Call) this.#tellNeeds(step, sources, isNew);
+      if (step instanceof IssuedCall) this.#tellNeeds(step, sources, isNew);
       else for (const source of sources) addPart(step, source);
     }
 
-    override start(step: Step): void {
-      const ran = step instanceof Call && executionOf(this.slots, step.number);
+    override start(step: Vertex): void {
+      const ran = step instanceof IssuedCall && executionOf(this.slots, step.number);
       if (ran) ring.write({ type: 'repeated', key: firstKey + step.number, ran });
       super.start(step);
     }
 
-    override awaitStep(step: Step): void {
+    override awaitStep(step: Vertex): void {
       super.awaitStep(step);
       const calls = callsBehind(step);
       if (calls.length > 0) this.#decider = calls.reduce((a, b) => Math.max(a, b));
     }
 
-    override released(call: Call): void {
+    override released(call: IssuedCall): void {
       const { number } = call;
       // The main program tells of the calls that it has taken.
       if (this.slots.get(number, Field.Locked) === 0)
@@ -140,7 +140,7 @@ export function tappedFlight({ ring: buffer, firstKey }: Tap): typeof Flight {
       super.released(call);
     }
 
-    #introduce(call: Call): void {
+    #introduce(call: IssuedCall): void {
       const note = noteOf(call);
       note.paths = this.slots.readData<Declared[]>(call.number, Payload.Files) ?? [];
       call.inputs?.forEach((input, index) => {
@@ -148,7 +148,7 @@ export function tappedFlight({ ring: buffer, firstKey }: Tap): typeof Flight {
       });
     }
 
-    #tellNeeds(call: Call, sources: ReadonlySet<Step>, isNew: boolean): void {
+    #tellNeeds(call: IssuedCall, sources: ReadonlySet<Vertex>, isNew: boolean): void {
       const { told, blockers, inputs } = noteOf(call);
       const needs: ForeseenNeed[] = [];
       const add = (number: number, why: Omit<ForeseenNeed, 'call'>): void => {
@@ -161,14 +161,14 @@ export function tappedFlight({ ring: buffer, firstKey }: Tap): typeof Flight {
         for (const number of callsBehind(source)) add(number, { kind: 'result', name });
       }
       for (const producer of blockers.splice(0)) {
-        if (producer instanceof Call) add(producer.number, whyBlocked(call, producer));
+        if (producer instanceof IssuedCall) add(producer.number, whyBlocked(call, producer));
       }
       if (call.inputs === undefined) inputs.clear();
       const key = firstKey + call.number;
       if (!isNew) return needs.length > 0 ? ring.write({ type: 'needs', key, needs }) : undefined;
       if (this.#decider !== undefined) add(this.#decider, { kind: 'decision', name: 'decision' });
       const task = this.slots.get(call.number, Field.Task);
-      ring.write({ type: 'issued', key, task, time: now(), flight: firstKey + this.#number, needs });
+      ring.write({ type: 'issued', key, task, time: now(), epoch: firstKey + this.#number, needs });
     }
   };
 }

@@ -1,38 +1,38 @@
 import type { Manifest } from '../manifest.js';
 import { now } from '../shared/board.js';
 import { roomForWorkers } from '../shared/limits.js';
-import { Governor } from './governor.js';
+import { Policy } from './policy.js';
 import type { Journal } from './journal.js';
-import { handOver } from './launch.js';
-import { fileRetirement, Pool, usesFiles, type Places } from './pool.js';
+import { handOver } from './handover.js';
+import { fileRetirement, Pool, usesFiles, type PoolOptions } from './pool.js';
 import { Predictions } from './predictions.js';
-import type { ProgramState, Site } from './site.js';
+import type { ProgramState, ActualCall } from './program.js';
 import { SteadyInputs } from './steady.js';
 
-export interface PilotOptions {
-  readonly places: Places;
+export interface RunAheadOptions {
+  readonly places: PoolOptions;
   /** Whether calls that are too small to gain run in place. */
-  readonly rests: boolean;
+  readonly backsOff: boolean;
   readonly journal: Journal;
-  /** Hears that a flight has started or ended. */
+  /** Hears that an epoch has started or ended. */
   readonly onChange: () => void;
 }
 
 /** Starts the pool, sends the scout ahead, and calls it back. */
-export class Pilot {
-  readonly governor: Governor;
+export class RunAhead {
+  readonly policy: Policy;
   readonly steady: SteadyInputs;
   /** False if every call runs in place, from the start or from now on. */
   hasWorkers: boolean;
   pool: Pool | undefined;
-  flight: Predictions | undefined;
-  /** A flight that is over, but whose async calls are not. No other can start before they are. */
-  #landing: Predictions | undefined;
+  epoch: Predictions | undefined;
+  /** An epoch that is over, but whose async calls are not. No other can start before they are. */
+  #lingering: Predictions | undefined;
   readonly #manifest: Manifest;
   readonly #program: ProgramState;
-  readonly #options: PilotOptions;
+  readonly #options: RunAheadOptions;
 
-  constructor(manifest: Manifest, program: ProgramState, options: PilotOptions) {
+  constructor(manifest: Manifest, program: ProgramState, options: RunAheadOptions) {
     const { workers, cluster } = options.places;
     this.#manifest = manifest;
     this.#program = program;
@@ -42,80 +42,80 @@ export class Pilot {
     if (cluster || (this.hasWorkers && usesFiles(manifest))) fileRetirement();
     program.packages.coordinator = () => this.pool?.coordinator;
     this.steady = new SteadyInputs(manifest, program);
-    this.governor = new Governor(manifest, options.rests, cluster !== undefined, () => this.endFlight());
+    this.policy = new Policy(manifest, options.backsOff, cluster !== undefined, () => this.endEpoch());
   }
 
-  get canLaunch(): boolean {
-    return this.hasWorkers && this.#landing === undefined;
+  get canStartEpoch(): boolean {
+    return this.hasWorkers && this.#lingering === undefined;
   }
 
-  /** Whether the scout should be launched before this statement. */
+  /** Whether an epoch should start before this statement. */
   isDue(point: number, isLoop: boolean): boolean {
-    this.governor.point = point;
-    if (this.flight !== undefined && (this.flight.batch !== undefined || this.#keepsFlying(point, isLoop)))
+    this.policy.point = point;
+    if (this.epoch !== undefined && (this.epoch.batch !== undefined || this.#goesOn(point, isLoop)))
       return false;
-    return !this.governor.rests(point, this.pool) && this.canLaunch;
+    return !this.policy.backsOff(point, this.pool) && this.canStartEpoch;
   }
 
-  #keepsFlying(point: number, isLoop: boolean): boolean {
-    const { governor } = this;
+  #goesOn(point: number, isLoop: boolean): boolean {
+    const { policy } = this;
     // The main program has the same work to do as the scout before the next call, so it need not wait yet.
-    if (isLoop && this.flight!.findsScoutStriding()) return true;
-    governor.judgeGapCall(this.flight!, this.pool!);
-    const { flight } = this;
-    if (flight === undefined) return false;
-    if (flight.hasNext() || flight.hasStragglers) return true;
-    if (flight.hasStalled && !flight.isOutrun) governor.judgeStall(point, flight.takeStarvedMs(), this.pool!);
-    this.endFlight();
+    if (isLoop && this.epoch!.findsScoutStriding()) return true;
+    policy.judgeGapCall(this.epoch!, this.pool!);
+    const { epoch } = this;
+    if (epoch === undefined) return false;
+    if (epoch.hasNext() || epoch.hasStragglers) return true;
+    if (epoch.hasStalled && !epoch.isOutrun) policy.judgeStall(point, epoch.takeStarvedMs(), this.pool!);
+    this.endEpoch();
     return false;
   }
 
   /** With `lone`, the state is the inputs of that one call, and `point` is its task. */
-  launch(point: number, state: readonly unknown[], lone?: Site): void {
-    if (this.#landing) return;
+  startEpoch(point: number, state: readonly unknown[], lone?: ActualCall): void {
+    if (this.#lingering) return;
     if (this.#program.isPatched) return this.#giveUp('may use a class whose methods the program has changed');
     const start = now();
     const pool = this.#fitPool();
     if (typeof pool === 'string') return this.#giveUp(pool);
-    const isFirst = !pool.hasFlown;
+    const isFirst = !pool.hasRunAhead;
     this.#program.noteSetUp(this.#manifest.tasks, lone);
     const sent = handOver(pool.board, this.#program, point, state, lone);
     if (sent) {
-      this.steady.noticeLaunch(sent);
+      this.steady.noticeHandOver(sent);
       const sentMs = now() - start;
-      const id = pool.launch();
-      // No later flight could make the values that such a one has made for itself.
+      const id = pool.startEpoch();
+      // No later epoch could make the values that such a one has made for itself.
       const mustLast = lone !== undefined || this.#manifest.points[point].tasks.length === 0;
-      const patience = (): number => (mustLast ? Infinity : this.governor.stridePatience());
-      if (id > 0) this.flight = new Predictions(pool, id, isFirst ? sentMs : now() - start, patience);
+      const patience = (): number => (mustLast ? Infinity : this.policy.stridePatience());
+      if (id > 0) this.epoch = new Predictions(pool, id, isFirst ? sentMs : now() - start, patience);
       else this.hasWorkers = false;
       this.#options.onChange();
     }
-    if (!isFirst) this.governor.pace.spend(now() - start);
+    if (!isFirst) this.policy.pace.spend(now() - start);
   }
 
-  endFlight(): void {
-    const { flight } = this;
-    this.flight = undefined;
-    this.governor.leaveGap();
+  endEpoch(): void {
+    const { epoch } = this;
+    this.epoch = undefined;
+    this.policy.leaveGap();
     this.steady.forget();
-    if (flight?.isOutrun) this.governor.judgeOutrun(flight, this.pool!);
+    if (epoch?.isOutrun) this.policy.judgeOutrun(epoch, this.pool!);
     this.#options.onChange();
-    if (flight?.holdsCalls) this.#landing = flight;
-    else flight?.cancel();
+    if (epoch?.holdsCalls) this.#lingering = epoch;
+    else epoch?.cancel();
   }
 
-  /** An async call of this flight has been released. */
-  noticeRelease(flight: Predictions): void {
-    if (this.#landing !== flight || flight.holdsCalls) return;
-    this.#landing = undefined;
-    flight.cancel();
+  /** An async call of this epoch has been released. */
+  noticeRelease(epoch: Predictions): void {
+    if (this.#lingering !== epoch || epoch.holdsCalls) return;
+    this.#lingering = undefined;
+    epoch.cancel();
   }
 
   /** Every later call runs in place. */
-  ground(): void {
+  disable(): void {
     this.hasWorkers = false;
-    this.endFlight();
+    this.endEpoch();
   }
 
   /** `reason` completes "The task ...". */
@@ -135,7 +135,7 @@ export class Pilot {
     try {
       const { workers, reason } = roomForWorkers(places.workers);
       if (workers < (places.cluster ? 0 : 1)) return reason!;
-      return (this.pool = new Pool(this.#manifest, { ...places, workers }, journal, () => this.ground()));
+      return (this.pool = new Pool(this.#manifest, { ...places, workers }, journal, () => this.disable()));
     } catch (error) {
       return `has no worker, since none could be started (${String(error)})`;
     }

@@ -4,8 +4,8 @@ import { listBytes, writeList } from '../values/codec/lists.js';
 import { bytesOf, copyBytes, encodePlans, type SpanPlan } from '../values/span-plan.js';
 import { ArenaFull } from '../shared/arena.js';
 import type { Board } from '../shared/board.js';
-import { Field, LAUNCH, Payload } from '../shared/slots.js';
-import { pathsOf, type ProgramState, type Site } from './site.js';
+import { Field, HANDOVER, Payload } from '../shared/slots.js';
+import { pathsOf, type ProgramState, type ActualCall } from './program.js';
 
 /** Stands for a variable that is not initialised yet: a function cannot travel, so the scout will not know it. */
 function uninitialised(): void {}
@@ -29,14 +29,14 @@ export function handOver(
   program: ProgramState,
   point: number,
   state: readonly unknown[],
-  lone?: Site,
+  lone?: ActualCall,
 ): Encoded | undefined {
   const options = { lenient: true, wholeBuffers: true, listsApart: true };
   const encoded = encodeInput([...state, program.contextText()], program, options);
   const { bytes, lists = [], spans } = encoded;
   const plans: SpanPlan[] = [];
   try {
-    slots.put(LAUNCH, Payload.Input, bytes);
+    slots.put(HANDOVER, Payload.Input, bytes);
     for (const list of lists) {
       const length = listBytes(list.values.length, list.isInt32);
       const at = arena.allocate(length);
@@ -48,16 +48,16 @@ export function handOver(
       for (const { at } of pieces) copyBytes(bytesOf(span), arena.buffer, at);
       plans.push({ pieces, target: 0 });
     }
-    slots.put(LAUNCH, Payload.Spans, encodePlans(plans));
-    slots.putData(LAUNCH, Payload.Files, lone && pathsOf(lone));
+    slots.put(HANDOVER, Payload.Spans, encodePlans(plans));
+    slots.putData(HANDOVER, Payload.Files, lone && pathsOf(lone));
     const parts = setup.cluster && lone?.surroundings?.requires?.();
-    slots.putData(LAUNCH, Payload.Hints, parts && { values: valuesOf(parts) });
+    slots.putData(HANDOVER, Payload.Hints, parts && { values: valuesOf(parts) });
   } catch (error) {
     if (!(error instanceof ArenaFull)) throw error;
     for (const { at, length } of plans.flatMap(({ pieces }) => pieces)) arena.free(at, length);
-    slots.clear(LAUNCH);
+    slots.clear(HANDOVER);
     return undefined;
   }
-  slots.set(LAUNCH, Field.Task, point);
+  slots.set(HANDOVER, Field.Task, point);
   return encoded;
 }

@@ -19,7 +19,7 @@ import { Payload, type Slots } from '../shared/slots.js';
 import { PackageCheck } from './packages.js';
 
 /** What a task's first line hands over besides its arguments. Closures, since they may not be needed. */
-export interface Surroundings {
+export interface Closure {
   /** The variables of enclosing functions that it reads. */
   captured?(): unknown[];
   /** One for each of them that it may assign. */
@@ -34,27 +34,27 @@ export interface Surroundings {
 }
 
 /** All that a call's result may depend on, but for the contents of typed arrays and files. */
-export interface Input extends Encoded {
+export interface CallInput extends Encoded {
   readonly context?: Buffer;
 }
 
-export function slotHolds(slots: Slots, call: number, { bytes, context }: Input): boolean {
+export function slotHolds(slots: Slots, call: number, { bytes, context }: CallInput): boolean {
   return (
     slots.equals(call, Payload.Input, bytes) && (!context || slots.equals(call, Payload.Context, context))
   );
 }
 
 /** A call that the main program is making. */
-export interface Site {
+export interface ActualCall {
   readonly id: number;
   readonly task: TaskInfo;
   /** `this`, then the parameters. */
   readonly args: readonly unknown[];
-  readonly surroundings: Surroundings | undefined;
+  readonly surroundings: Closure | undefined;
 }
 
 /** A tag such as `job.source` may fail on these arguments, which the task itself need not. */
-export function pathsOf({ surroundings }: Site): Declared[] {
+export function pathsOf({ surroundings }: ActualCall): Declared[] {
   try {
     return declaredPaths(surroundings?.paths?.() ?? []);
   } catch {
@@ -62,7 +62,7 @@ export function pathsOf({ surroundings }: Site): Declared[] {
   }
 }
 
-interface Variable {
+interface Accessors {
   get(): unknown;
   set?(value: unknown): void;
 }
@@ -91,7 +91,7 @@ export class ProgramState extends Classes {
   result: unknown;
   /** Whether any task may use the network on a worker. */
   mayConnect = false;
-  readonly #variables: (Variable | undefined)[] = [];
+  readonly #variables: (Accessors | undefined)[] = [];
   readonly roots = new Roots();
   readonly packages = new PackageCheck(this);
   readonly #settings: number[] = [];
@@ -118,8 +118,8 @@ export class ProgramState extends Classes {
     return this.#settings.length > this.#setUp.settings.length;
   }
 
-  /** Fixes what the calls of a new flight are told. Each is compared with the present state all the same. */
-  noteSetUp(tasks: readonly TaskInfo[], lone?: Site): void {
+  /** Fixes what the calls of a new epoch are told. Each is compared with the present state all the same. */
+  noteSetUp(tasks: readonly TaskInfo[], lone?: ActualCall): void {
     this.packages.doubt();
     this.#setUp = { settings: [...this.#settings], states: this.packages.expectedStates(tasks, lone) };
   }
@@ -142,7 +142,7 @@ export class ProgramState extends Classes {
   }
 
   /** All the inputs of a call but its context. Throws `CannotTravel`. */
-  inputsOf({ task, args, surroundings }: Site): readonly unknown[] {
+  inputsOf({ task, args, surroundings }: ActualCall): readonly unknown[] {
     if (task.variables.length === 0 && !surroundings?.captured) return args;
     const inputs = args.slice();
     try {
@@ -155,7 +155,11 @@ export class ProgramState extends Classes {
   }
 
   /** The objects among the call's inputs, if those are just these tokens and nothing else keeps it in place. */
-  matchTokens(site: Site, expected: readonly unknown[], hasObjects: boolean): readonly object[] | undefined {
+  matchTokens(
+    site: ActualCall,
+    expected: readonly unknown[],
+    hasObjects: boolean,
+  ): readonly object[] | undefined {
     if (!this.packages.isBare(site)) return undefined;
     try {
       const inputs = this.inputsOf(site);
@@ -169,7 +173,10 @@ export class ProgramState extends Classes {
   }
 
   /** The real inputs of a call, or why they cannot go to a worker. */
-  encode(site: Site, bulkIn?: (site: Site, inputs: readonly unknown[]) => Apart | undefined): Input | string {
+  encode(
+    site: ActualCall,
+    bulkIn?: (site: ActualCall, inputs: readonly unknown[]) => Apart | undefined,
+  ): CallInput | string {
     const { mainOnly, seesContext, partial, wholeBuffers } = site.task;
     if (mainOnly !== undefined) return mainOnly;
     try {
@@ -189,7 +196,7 @@ export class ProgramState extends Classes {
   }
 
   /** `values` is an outcome: the result, then the variables that the call may have assigned. */
-  assign({ task, surroundings }: Site, values: readonly unknown[]): void {
+  assign({ task, surroundings }: ActualCall, values: readonly unknown[]): void {
     let index = 1;
     for (const set of surroundings?.setters ?? []) set(values[index++] as never);
     for (const id of task.assigns) {

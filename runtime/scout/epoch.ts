@@ -7,17 +7,17 @@ import type { Lens } from '../values/codec/tree.js';
 import type { Realm } from '../values/realm.js';
 import { NEEDS_OLD_CONTENTS } from '../values/span-plan.js';
 import { Versions } from '../values/versions.js';
-import { Scheduler, type Executor, type Step } from './scheduler.js';
+import { Scheduler, type VertexRunner, type Vertex } from './scheduler.js';
 import { ArenaFull } from '../shared/arena.js';
 import { Word, type Board } from '../shared/board.js';
-import { Field, Interest, Payload, State, type Slots } from '../shared/slots.js';
+import { Field, Interest, Payload, CallState, type Slots } from '../shared/slots.js';
 import { Batch } from './batch.js';
 import type { Batching } from './batching.js';
-import { Call, Derivation } from './call.js';
-import { Future, LOST, NotKnown, UNKNOWN, type Source } from './future.js';
-import { Inputs, type InputsHost } from './inputs.js';
-import { Staging, type StagingHost } from './staging.js';
-import type { Owner, Window } from './window.js';
+import { IssuedCall, Derivation } from './call.js';
+import { Future, LOST, NotKnown, UNKNOWN, type Producer } from './future.js';
+import { InputEncoder, type InputsHost } from './inputs.js';
+import { FileVersions, type FileVersionsHost } from './staging.js';
+import type { Owner, CallWindow } from './window.js';
 import { stopRenaming, Writers } from './writers.js';
 
 /** Thrown through the slice when the scout can see no further, or has been called back. */
@@ -30,35 +30,35 @@ const EAGER_OUTCOME_BYTES = 256;
 const LONGEST_SLEEP_MS = 50;
 
 /** What goes with a call's inputs. */
-export interface Circumstances {
+export interface CallExtras {
   readonly declared: readonly Declared[];
   readonly context?: Uint8Array | undefined;
   readonly hints?: (() => Hints) | undefined;
 }
 
-/** One run of the scout: from a launch point to the end of its function, or as far as it can see. */
-export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
+/** One run of the scout: from a resume point to the end of its function, or as far as it can see. */
+export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersionsHost {
   readonly realm: Realm;
   readonly slots: Slots;
   readonly hasCluster: boolean;
   readonly writers: Writers;
-  readonly versions: Versions<Call>;
+  readonly versions: Versions<IssuedCall>;
   readonly files: FileTimeline;
   /** The place in program order from which the scout looks at memory. */
   viewpoint = Infinity;
   afterGap = false;
   ended = false;
-  /** It was launched early, to make values that the main program could not send to a later flight. */
+  /** It was started early, to make values that the main program could not send to a later epoch. */
   holdsOwnState = false;
   readonly #id: number;
   readonly #board: Board;
-  readonly #window: Window;
+  readonly #window: CallWindow;
   readonly #batching: Batching;
-  readonly #staging: Staging;
-  readonly #scheduler = new Scheduler<Step>(this);
-  readonly #inputs: Inputs;
+  readonly #staging: FileVersions;
+  readonly #scheduler = new Scheduler<Vertex>(this);
+  readonly #inputs: InputEncoder;
   /** The latest calls of each task that has a `@limit`. */
-  readonly #recent = new Map<number, Call[]>();
+  readonly #recent = new Map<number, IssuedCall[]>();
   /** The batch that small calls are joining. Nobody else knows of it yet. */
   #batch: Batch | undefined;
   readonly #lens: Lens = {
@@ -73,7 +73,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
   #openTries = 0;
   #triesOpenSinceCall = 0;
 
-  constructor(id: number, board: Board, window: Window, batching: Batching, realm: Realm) {
+  constructor(id: number, board: Board, window: CallWindow, batching: Batching, realm: Realm) {
     this.#id = id;
     this.#board = board;
     this.#window = window;
@@ -84,10 +84,10 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
     this.hasCluster = board.setup.cluster !== undefined;
     const isCancelled = (): boolean => this.isCancelled;
     this.versions = new Versions(board.arena, ({ number }) =>
-      window.awaitLandings(number, number, isCancelled),
+      window.awaitWriteBacks(number, number, isCancelled),
     );
-    this.#inputs = new Inputs(this, board);
-    this.#staging = new Staging(id, board, window, this);
+    this.#inputs = new InputEncoder(this, board);
+    this.#staging = new FileVersions(id, board, window, this);
     this.files = this.#staging.timeline;
   }
 
@@ -118,7 +118,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
     this.#triesOpenSinceCall = this.#openTries;
     batching.issued(batch, taskId, size);
     if (batch.size >= batch.limit) this.sealBatch();
-    else this.#board.jot(Word.Filling, batch.size);
+    else this.#board.store(Word.Filling, batch.size);
     return result;
   }
 
@@ -133,13 +133,13 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
     this.#scheduler.issue(batch);
     this.#window.noteLink(batch);
     batch.hadToWait = true;
-    if (this.slots.state(batch.number) === State.Void) this.end();
+    if (this.slots.state(batch.number) === CallState.Void) this.end();
   }
 
-  issue(taskId: number, inputs: unknown[], { declared, context, hints }: Circumstances): Call {
+  issue(taskId: number, inputs: unknown[], { declared, context, hints }: CallExtras): IssuedCall {
     this.#awaitRoom();
     const task = this.#board.setup.manifest.tasks[taskId];
-    const call = new Call(this.#order++, this.#window.next, task, inputs);
+    const call = new IssuedCall(this.#order++, this.#window.next, task, inputs);
     const writers = this.files.issue(call.number, declared);
     this.#announce(call, taskId, this.afterGap, this.#triesOpenSinceCall);
     this.afterGap = false;
@@ -150,14 +150,14 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
     if (declared.length > 0) this.#declare(call, declared, writers);
     if (task.limit !== undefined) this.#queueBehindLimit(call, taskId, task.limit);
     this.#scheduler.issue(call);
-    if (this.slots.state(call.number) === State.Void) this.stop();
+    if (this.slots.state(call.number) === CallState.Void) this.stop();
     this.#window.noteLink(call);
     call.hadToWait = true;
     return call;
   }
 
   /** A step for `compute`, which has just failed for want of `blocker`. */
-  defer(compute: () => unknown[], blocker: Step): Derivation {
+  defer(compute: () => unknown[], blocker: Vertex): Derivation {
     const derivation = new Derivation(this.#order++, compute);
     this.block(derivation, blocker);
     return derivation;
@@ -171,7 +171,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
 
   enterTry(bit: number): void {
     this.#openTries |= bit;
-    // The main program may already be inside it at the launch.
+    // The main program may already be inside it at the handover.
     if (this.#order === 0) this.#triesOpenSinceCall |= bit;
   }
 
@@ -186,7 +186,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
     this.#batching.endBurst();
     this.ended = true;
     this.#board.set(Word.Ended, this.#id);
-    this.#board.ring(Word.MainBell);
+    this.#board.wake(Word.MainFutex);
   }
 
   stop(): never {
@@ -198,15 +198,15 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
   serveUntil(done: () => boolean): void {
     this.sealBatch();
     for (;;) {
-      const rings = this.#board.get(Word.ScoutBell);
+      const seen = this.#board.get(Word.ScoutFutex);
       this.#window.update();
       if (done() || this.isCancelled) return;
-      this.#board.sleep(Word.ScoutBell, rings, Math.min(LONGEST_SLEEP_MS, this.#window.patienceMs));
+      this.#board.sleep(Word.ScoutFutex, seen, Math.min(LONGEST_SLEEP_MS, this.#window.patienceMs));
     }
   }
 
   /** Waits for a step whose value decides what the scout does next. */
-  awaitStep(step: Step): void {
+  awaitStep(step: Vertex): void {
     this.sealBatch();
     this.#batching.endBurst();
     this.#watch(step);
@@ -218,7 +218,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
     this.sealBatch();
     const { next } = this.#window;
     this.#board.set(Word.ScoutAwaits, next + 1);
-    this.#board.ring(Word.MainBell);
+    this.#board.wake(Word.MainFutex);
     this.serveUntil(() => this.#board.get(Word.MainStarves) === next + 1);
     this.#board.set(Word.ScoutAwaits, 0);
   }
@@ -228,17 +228,17 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
     this.versions.close();
   }
 
-  block(step: Step, producer: Step): void {
+  block(step: Vertex, producer: Vertex): void {
     // A step that learnt late what it reads may find a version from its own future.
     this.#scheduler.block(step, producer.order < step.order ? producer : LOST);
     this.#watch(producer);
-    const latest = producer instanceof Call ? producer.number : (producer as Source).after;
-    if (latest > (step as Source).after) (step as Source).after = latest;
+    const latest = producer instanceof IssuedCall ? producer.number : (producer as Producer).after;
+    if (latest > (step as Producer).after) (step as Producer).after = latest;
   }
 
-  prepare(step: Step, finished?: Step): void {
+  prepare(step: Vertex, finished?: Vertex): void {
     if (step instanceof Derivation) return this.#derive(step);
-    const call = step as Call;
+    const call = step as IssuedCall;
     if (call.stage !== 'waiting') return;
     this.versions.doubt();
     try {
@@ -263,43 +263,43 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
     }
   }
 
-  start(step: Step): void {
-    if (!(step instanceof Call)) return this.#scheduler.finish(step);
+  start(step: Vertex): void {
+    if (!(step instanceof IssuedCall)) return this.#scheduler.finish(step);
     if (step.task.seesContext) this.#staging.lend(step);
     step.dispatched = true;
     this.#board.enqueue(step.number, step.hadToWait);
     this.#board.tellMain(step.number);
   }
 
-  drop(step: Step): void {
-    if (!(step instanceof Call)) return;
-    this.slots.setState(step.number, State.Void);
+  drop(step: Vertex): void {
+    if (!(step instanceof IssuedCall)) return;
+    this.slots.setState(step.number, CallState.Void);
     this.#board.tellMain(step.number);
     this.#giveUp(step);
   }
 
-  finished(call: Call): void {
+  finished(call: IssuedCall): void {
     this.#batching.finished(call);
     const state = this.slots.state(call.number);
-    if (state === State.Abandoned) {
+    if (state === CallState.Abandoned) {
       if (this.#board.reasonOf(call.number) === NEEDS_OLD_CONTENTS) stopRenaming(call.task);
       return this.#fail(call);
     }
     if (call.task.seesContext && !this.#staging.admit(call)) return;
-    if (call.stage === 'running' && !this.#absorb(call, state === State.Threw)) return this.#fail(call);
+    if (call.stage === 'running' && !this.#absorb(call, state === CallState.Threw)) return this.#fail(call);
     this.#staging.finished(call);
     this.writers.unmark(call);
     this.#scheduler.finish(call);
     this.#staging.checkFollowers(call);
   }
 
-  squashed(call: Call): void {
+  squashed(call: IssuedCall): void {
     this.#batching.squashed(call);
-    if (!call.dispatched) this.slots.setState(call.number, State.Void);
+    if (!call.dispatched) this.slots.setState(call.number, CallState.Void);
     this.#fail(call);
   }
 
-  released(call: Call): void {
+  released(call: IssuedCall): void {
     const { bindings } = call;
     for (let i = 0; bindings && i < bindings.length; i++) this.versions.release(bindings[i]);
     call.bindings = call.graph = call.files = undefined;
@@ -315,16 +315,16 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
     ) {
       const wanted = this.#window.oldest + excess;
       this.#board.set(Word.ScoutAwaits, wanted);
-      this.#board.ring(Word.MainBell);
+      this.#board.wake(Word.MainFutex);
       this.serveUntil(() => this.#window.deepen() || this.#window.oldest >= wanted);
       this.#board.set(Word.ScoutAwaits, 0);
     }
-    if (this.#board.glance(Word.Drained) >= this.#id) this.stop();
+    if (this.#board.load(Word.Drained) >= this.#id) this.stop();
     // A helper may have caught the throw of a guard.
     if (this.ended || this.isCancelled || takeAbandonment() || this.#window.next >= LAST_CALL) this.stop();
   }
 
-  #announce(call: Call, taskId: number, isAfterGap: boolean, openTries: number): void {
+  #announce(call: IssuedCall, taskId: number, isAfterGap: boolean, openTries: number): void {
     // Others may have come to wait for a batch while it was open.
     const interest = call.waiters ? Interest.Blocks : call.task.seesContext ? Interest.Files : Interest.None;
     const members = call instanceof Batch ? call.size : 0;
@@ -332,12 +332,12 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
     this.#window.add(call, this);
     this.#board.set(Word.Issued, call.number + 1);
     // The coordinator waits for a second call before it starts the workers.
-    if (call.number === 1) this.#board.ring(Word.CoordinatorBell);
+    if (call.number === 1) this.#board.wake(Word.CoordinatorFutex);
     this.#board.tellMain(call.number);
   }
 
   /** `writers` are the unfinished calls whose files it reads. */
-  #declare(call: Call, declared: readonly Declared[], writers: readonly number[]): void {
+  #declare(call: IssuedCall, declared: readonly Declared[], writers: readonly number[]): void {
     call.declaresInput = declared.some(({ direction }) => direction !== 'out');
     call.declaresOutput = declared.some(({ direction }) => direction !== 'in');
     this.slots.putData(call.number, Payload.Files, declared);
@@ -345,7 +345,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
   }
 
   /** They are mostly made of the call's inputs, and so are known no later than those. */
-  #publishHints(call: Call): void {
+  #publishHints(call: IssuedCall): void {
     try {
       this.slots.putData(call.number, Payload.Hints, call.hints!());
       call.hints = undefined;
@@ -355,14 +355,14 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
     }
   }
 
-  #queueBehindLimit(call: Call, taskId: number, limit: number): void {
+  #queueBehindLimit(call: IssuedCall, taskId: number, limit: number): void {
     const recent = this.#recent.get(taskId) ?? [];
     this.#recent.set(taskId, recent);
     if (recent.push(call) > limit) this.block(call, recent.shift()!);
   }
 
-  #watch(step: Step): void {
-    if (step instanceof Call && step.number >= this.#window.oldest)
+  #watch(step: Vertex): void {
+    if (step instanceof IssuedCall && step.number >= this.#window.oldest)
       this.slots.set(step.number, Field.Awaited, Interest.Blocks);
   }
 
@@ -381,7 +381,7 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
   }
 
   /** Repeats a finished call's changes on the scout's own objects. */
-  #absorb(call: Call, threw: boolean): boolean {
+  #absorb(call: IssuedCall, threw: boolean): boolean {
     const graph = call.graph!;
     const bytes = this.slots.read(call.number, Payload.Outcome);
     if (call instanceof Batch) {
@@ -403,21 +403,21 @@ export class Flight implements Executor<Step>, InputsHost, Owner, StagingHost {
     }
   }
 
-  #leaveToMain(call: Call, reason: string): void {
+  #leaveToMain(call: IssuedCall, reason: string): void {
     this.slots.clear(call.number);
     this.#board.explain(call.number, reason);
-    this.slots.setState(call.number, State.Abandoned);
+    this.slots.setState(call.number, CallState.Abandoned);
     this.#board.tellMain(call.number);
     this.#fail(call);
   }
 
-  #fail(call: Call): void {
+  #fail(call: IssuedCall): void {
     this.#giveUp(call);
     this.#scheduler.fail(call);
   }
 
-  /** What the call would have written stays unknown for the rest of the flight. */
-  #giveUp(call: Call): void {
+  /** What the call would have written stays unknown for the rest of the epoch. */
+  #giveUp(call: IssuedCall): void {
     for (const { view } of call.writtenViews ?? []) this.lose(view);
     call.inputs = call.snapshot = undefined;
     this.#staging.failed(call);

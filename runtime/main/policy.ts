@@ -5,36 +5,36 @@ import { Pace } from './pace.js';
 import type { Pool } from './pool.js';
 import type { Predictions } from './predictions.js';
 
-/** More calls than this in a stretch that the scout passed over deserve a flight of their own. */
+/** More calls than this in a stretch that the scout passed over deserve an epoch of their own. */
 const LONGEST_GAP = 8;
 /** A guarded call must take this much longer than the others before the scout waits for its condition. */
 const SHORTEST_WAITED_MS = 2;
 
-/** Decides when a flight is not worth going on with, and which launch points then rest. */
-export class Governor {
+/** Decides when an epoch is not worth going on with, and which resume points then back off. */
+export class Policy {
   readonly pace: Pace;
-  /** The launch point that the program has passed last. */
+  /** The resume point that the program has passed last. */
   point = 0;
   readonly #manifest: Manifest;
   readonly #inlines: boolean;
-  readonly #endFlight: () => void;
+  readonly #endEpoch: () => void;
   #callsInGap = 0;
   #gapCall: { task: number; since: number } | undefined;
-  /** For each launch point, whether its tasks were all small when the present rest began. */
-  #resting: boolean[] = [];
+  /** For each resume point, whether its tasks were all small when the present back-off began. */
+  #backingOff: boolean[] = [];
 
-  constructor(manifest: Manifest, inlines: boolean, hasCluster: boolean, endFlight: () => void) {
+  constructor(manifest: Manifest, inlines: boolean, hasCluster: boolean, endEpoch: () => void) {
     // However small, a task that chooses its host must not run here.
     this.pace = new Pace(
       manifest.tasks.map(({ costMs = 0, requires }) => (hasCluster && requires ? Infinity : costMs)),
     );
     this.#manifest = manifest;
     this.#inlines = inlines;
-    this.#endFlight = endFlight;
+    this.#endEpoch = endEpoch;
   }
 
-  rests(point: number, pool: Pool | undefined): boolean {
-    return this.#resting[point] && pool!.board.glance(Word.Rest) > 0;
+  backsOff(point: number, pool: Pool | undefined): boolean {
+    return this.#backingOff[point] && pool!.board.load(Word.BackOff) > 0;
   }
 
   /** A call that the scout passed over is about to run in place. Gives false if there have been too many. */
@@ -50,17 +50,17 @@ export class Governor {
   }
 
   /** If that call took longer than those that the scout issues, the scout should wait for its condition instead. */
-  judgeGapCall(flight: Predictions, { board }: Pool): void {
+  judgeGapCall(epoch: Predictions, { board }: Pool): void {
     if (this.#gapCall === undefined) return;
     const { task, since } = this.#gapCall;
     const tookMs = now() - since;
     this.#gapCall = undefined;
-    const next = flight.peek();
-    if (!flight.hasNext() || board.isWorthWaitingFor(task)) return;
+    const next = epoch.peek();
+    if (!epoch.hasNext() || board.isWorthWaitingFor(task)) return;
     const nextMs = next === undefined ? 0 : this.pace.workMs(board.slots.get(next, Field.Task));
     if (tookMs < SHORTEST_WAITED_MS + nextMs) return;
     board.setWorthWaitingFor(task);
-    this.#endFlight();
+    this.#endEpoch();
   }
 
   /** The scout has taken too long to reach this statement, so its tasks have gained nothing. */
@@ -78,35 +78,36 @@ export class Governor {
     return Math.max(...tasks.map((task) => Math.max(pace.workMs(task), pace.statedMs(task))));
   }
 
-  /** A flight that came to an end in this way after many calls has only met one long loop, and another can follow. */
-  judgeOutrun(flight: Predictions, pool: Pool): void {
-    const restMs = this.pace.restAfterOutrun(flight.takeStarvedMs() + flight.launchMs, flight.taken > 1);
+  /** An epoch that came to an end in this way after many calls has only met one long loop, and another can follow. */
+  judgeOutrun(epoch: Predictions, pool: Pool): void {
+    const backOffMs = this.pace.backOffAfterOutrun(epoch.takeStarvedMs() + epoch.handOverMs, epoch.taken > 1);
     const { tasks } = this.#manifest.points[this.point];
-    if (restMs > 0) this.#rest(restMs, (task) => tasks.includes(task) || this.pace.isSmall(task), pool);
+    if (backOffMs > 0)
+      this.#backOff(backOffMs, (task) => tasks.includes(task) || this.pace.isSmall(task), pool);
   }
 
   cutLosses(task: number, pool: Pool): void {
     const { board } = pool;
     const { pace } = this;
     if (board.get(Word.Drained) === board.get(Word.Started)) return;
-    const isChain = board.glance(Word.ChainEnd) > board.glance(Word.Retired);
+    const isChain = board.load(Word.ChainEnd) > board.load(Word.Retired);
     if (!pace.isLosing(task, isChain) || !this.#inlines) return;
     if (!pool.running().every((call) => pace.isSmall(board.slots.get(call, Field.Task), isChain))) return;
     // Elsewhere in the program, calls of the chain's tasks may well overlap.
     const runsInPlace = (id: number, point: number): boolean =>
       pace.isSmall(id, isChain && point === this.point);
-    this.#rest(pace.takeRest(task, isChain), runsInPlace, pool);
+    this.#backOff(pace.takeBackOff(task, isChain), runsInPlace, pool);
     // The calls that have been issued may have had their outside effects, and must not be made again.
     if (this.#manifest.tasks.some(({ unordered }) => unordered))
       board.set(Word.Drained, board.get(Word.Started));
-    else this.#endFlight();
+    else this.#endEpoch();
   }
 
-  #rest(ms: number, runsInPlace: (task: number, point: number) => boolean, { board }: Pool): void {
-    this.#resting = this.#manifest.points.map(({ tasks }, point) =>
+  #backOff(ms: number, runsInPlace: (task: number, point: number) => boolean, { board }: Pool): void {
+    this.#backingOff = this.#manifest.points.map(({ tasks }, point) =>
       tasks.every((task) => runsInPlace(task, point)),
     );
-    board.set(Word.Rest, ms);
-    board.ring(Word.CoordinatorBell);
+    board.set(Word.BackOff, ms);
+    board.wake(Word.CoordinatorFutex);
   }
 }
