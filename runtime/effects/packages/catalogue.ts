@@ -8,6 +8,8 @@ const LODASH = ['stringToPath', 'lastCalled', 'count'];
 const HARMLESS: Readonly<Record<string, readonly string[]>> = {
   // Patterns for lists of keywords.
   'acorn@8': ['regexpCache'],
+  // A decoder that is tried once for streaming, and then given only whole texts.
+  'fflate@0': ['td'],
   'lodash@4': LODASH,
   'lodash-es@4': LODASH,
   // The shared tokenizer and renderer point to their latest user, which each new one sets before it starts.

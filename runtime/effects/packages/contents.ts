@@ -12,7 +12,7 @@ const { Memory, Global } = (globalThis as { WebAssembly?: Record<string, Functio
 
 /** Classes of the engine whose instances hide nothing that can change, or nothing that a program can ask for. */
 const PLAIN =
-  /^(Object|Array|\w*Function|\w*Error|Exception|Module|Instance|Table|Tag|Weak(Map|Set)|FinalizationRegistry|Locale|Converter)$/;
+  /^(Object|Array|\w*Function|\w*Error|Exception|Module|Instance|Table|Tag|Weak(Map|Set)|FinalizationRegistry|Locale)$/;
 
 export function sourceText(fn: object): string {
   return textOf(fn);

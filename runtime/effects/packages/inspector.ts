@@ -1,5 +1,6 @@
 // JavaScript cannot look into a closure, a proxy or a private field. V8's inspector can, and answers its own thread at once.
 import type { Debugger, Runtime, Session } from 'node:inspector';
+import { privateField, UNANSWERED } from '../../values/codec/layout.js';
 
 /** The state cannot be compared between threads. The message completes "The task uses a package that ...". */
 export class Incomparable extends Error {}
@@ -37,6 +38,7 @@ export class Inspector {
   #heldBoxId: string | undefined;
   readonly #scripts = new Map<string, Script | undefined>();
   readonly #modules = new Map<string, string>();
+  readonly #privateNames = new WeakMap<object, string[]>();
   #isDebugging = false;
 
   constructor(session: Session) {
@@ -83,9 +85,26 @@ export class Inspector {
     return this.#take(names.map((wanted) => internalProperties.find(({ name }) => name === wanted)?.value));
   }
 
+  /** The inspector describes every other member too, so the engine is asked for the fields once their names are known. */
   privateFieldsOf(object: object): unknown[] {
-    const { privateProperties = [] } = this.#propertiesOf(object);
-    return this.#take(privateProperties.flatMap(({ value }) => value ?? []));
+    const values = this.#privateNames.get(object)?.map((name) => privateField(object, name));
+    if (values?.includes(UNANSWERED) === false) return values;
+    const fields = this.#propertiesOf(object).privateProperties?.filter(({ value }) => value) ?? [];
+    const names = fields.map(({ name }) => name);
+    // A class and its base may each have a field of one name.
+    if (new Set(names).size === names.length) this.#privateNames.set(object, names);
+    return this.#take(fields.map(({ value }) => value));
+  }
+
+  /** The variables that scripts have declared with `let`, `const` and `class`, which `globalThis` does not show. */
+  globalLexicals(): unknown[] {
+    const { names } = this.#post<Runtime.GlobalLexicalScopeNamesReturnType>(
+      'Runtime.globalLexicalScopeNames',
+    );
+    if (names.length === 0) return [];
+    const question = { expression: `[${names.sort().join()}]`, objectGroup: GROUP };
+    const { result } = this.#post<Runtime.EvaluateReturnType>('Runtime.evaluate', question);
+    return [...names, ...(this.#take([result])[0] as unknown[])];
   }
 
   /** Undefined for a script that Node keeps from debuggers. */

@@ -5,6 +5,8 @@ export type Key = string | symbol;
 
 const { getOwnPropertyDescriptor, getPrototypeOf, isExtensible, ownKeys } = Reflect;
 
+const ATTRIBUTES = ['writable', 'enumerable', 'get', 'set'] as const;
+
 export function isObject(value: unknown): value is object {
   return (typeof value === 'object' && value !== null) || typeof value === 'function';
 }
@@ -66,6 +68,22 @@ export class Shape {
     if (!sameValues(keysOf(object), keys)) return false;
     for (let index = 0; index < keys.length; index++) if (!this.holds(index)) return false;
     return true;
+  }
+
+  /** `standsFor` is asked about the values that are not the same. */
+  equals(other: Shape, standsFor: (own: unknown, others: unknown) => boolean): boolean {
+    if (other.prototype !== this.prototype || other.isExtensible !== this.isExtensible) return false;
+    return (
+      sameValues(other.keys, this.keys) &&
+      this.descriptors.every((own, index) => {
+        const others = other.descriptors[index];
+        if (own === undefined || others === undefined) return own === others;
+        return (
+          ATTRIBUTES.every((name) => own[name] === others[name]) &&
+          (Object.is(own.value, others.value) || standsFor(own.value, others.value))
+        );
+      })
+    );
   }
 
   /** Whether one property is as it was. */

@@ -19,6 +19,14 @@ const MODULE_KEYS = new Set(['id', 'path', 'paths', 'filename', 'loaded', 'child
 /** What esbuild's `keepNames` calls to name a function. It is the one function whose own name is not kept. */
 const NAMING_HELPER = /^\([\w$]+, ?[\w$]+\) ?=> ?[\w$]+\([\w$]+, ?"name", ?\{[^{}]*\}\)$/;
 
+const SCREEN_KEYS = ['isTTY', 'columns', 'rows'] as const;
+
+/** Whether code with these names may ask what the standard streams lead to. A program may assign to that. */
+export function namesScreen(names: ReadonlySet<string>): boolean {
+  const namesStream = names.has('stdout') || names.has('stderr');
+  return namesStream && [...SCREEN_KEYS, 'getWindowSize'].some((key) => names.has(key));
+}
+
 const { hrtime } = process;
 
 /** What one thread reads its state with. */
@@ -47,6 +55,7 @@ export class Snapshot {
   readonly #addOns = exportsOfAddOns();
   readonly #numbers = new Map<unknown, number>();
   readonly #objects = new Set<object>();
+  readonly #metAgain = new Set<unknown>();
   readonly #queue: object[] = [];
   readonly #shapes: Shape[] = [];
   readonly #watches: Watch[] = [];
@@ -60,6 +69,7 @@ export class Snapshot {
   readonly #deadline = hrtime.bigint() + BigInt(LONGEST_WALK_MS * 1e6);
   #tokens: (string | number)[] = [];
   #visited = 0;
+  #hasLexicals = false;
 
   /** `names` are the globals, properties and modules that the task's own code names. Throws `Incomparable`. */
   constructor(roots: readonly unknown[], names: readonly string[], readers: Readers) {
@@ -72,8 +82,13 @@ export class Snapshot {
     do {
       while (this.#visited < this.#queue.length) this.#visit(this.#queue[this.#visited++]);
       this.#addPatches(patched);
+      this.#addLexicals();
       this.#addWeakEntries(entered);
     } while (this.#visited < this.#queue.length);
+    if (namesScreen(this.#names))
+      this.#watch(() =>
+        [process.stdout, process.stderr].flatMap((stream) => SCREEN_KEYS.map((key) => stream[key])),
+      );
     this.#checkReceivers();
     this.#flush();
     this.digest = this.#hash.digest('base64');
@@ -86,7 +101,7 @@ export class Snapshot {
 
   isCurrent(): boolean {
     return (
-      this.#shapes.every((shape) => shape.isCurrent()) &&
+      this.#shapes.every((shape, index) => shape.isCurrent() || this.#adoptCopies(index)) &&
       this.#watches.every(({ read, values }) => sameValues(read(), values)) &&
       this.#memories.every(({ object, copy }) => copy.equals(bytesOf(object)!)) &&
       [...this.#variables].every(([environment, variables]) => {
@@ -96,12 +111,37 @@ export class Snapshot {
     );
   }
 
+  /**
+   * Many packages put a new object in the place of an equal one at each use, as in `this.options = { ...defaults }`.
+   * That leaves the digest as it is, and needs no new walk. Gives whether nothing else has changed in the shape.
+   */
+  #adoptCopies(index: number): boolean {
+    const was = this.#shapes[index];
+    const now = new Shape(was.object, undefined, this.#harmlessKeysOf(was.object));
+    this.#shapes[index] = now;
+    return was.equals(now, (old, copy) => {
+      const isOnlyHere = this.#numbers.has(old) && !this.#metAgain.has(old);
+      if (!isOnlyHere || !isPlain(old) || !isPlain(copy) || this.#numbers.has(copy)) return false;
+      if (this.#labelOf(copy) !== undefined || this.#weak.some((weak) => weak.has(old) || weak.has(copy)))
+        return false;
+      const place = this.#shapes.findIndex(({ object }) => object === old);
+      const shape = new Shape(copy);
+      if (place < 0 || !this.#shapes[place].equals(shape, () => false)) return false;
+      this.#shapes[place] = shape;
+      this.#queue[this.#queue.indexOf(old)] = copy;
+      this.#numbers.set(copy, this.#numbers.get(old)!).delete(old);
+      this.#objects.add(copy).delete(old);
+      return true;
+    });
+  }
+
   #add(value: unknown): void {
     if (this.#tokens.length > TOKENS_PER_UPDATE) this.#flush();
     if (typeof value === 'string') return void this.#tokens.push(`s${value.length}`, value);
     if (!isObject(value) && typeof value !== 'symbol')
       return void this.#tokens.push(typeof value, Object.is(value, -0) ? '-0' : String(value));
     const known = this.#numbers.get(value);
+    if (known !== undefined) this.#metAgain.add(value);
     if (known !== undefined) return void this.#tokens.push(known);
     const label = typeof value === 'symbol' ? undefined : this.#labelOf(value);
     if (label !== undefined) return void this.#tokens.push(label);
@@ -325,15 +365,26 @@ export class Snapshot {
     }
   }
 
+  #addLexicals(): void {
+    if (this.#hasLexicals || !this.#names.has('runInThisContext')) return;
+    this.#hasLexicals = true;
+    this.#watch(() => this.#readers.inspector().globalLexicals());
+  }
+
   /** Only an entry whose key can be reached can be seen. `entered` says how many keys each collection has been asked for. */
   #addWeakEntries(entered: Map<object, number>): void {
-    const keys = this.#queue.slice();
+    const end = this.#queue.length;
     for (const collection of this.#weak) {
-      const fresh = keys.slice(entered.get(collection) ?? 0);
-      entered.set(collection, keys.length);
-      if (fresh.length === 0) continue;
+      const start = entered.get(collection) ?? 0;
+      entered.set(collection, end);
+      if (start === end) continue;
       const valueOf = (key: object): unknown => ('get' in collection ? collection.get(key) : true);
-      this.#watch(() => fresh.filter((key) => collection.has(key)).flatMap((key) => [key, valueOf(key)]));
+      this.#watch(() =>
+        this.#queue
+          .slice(start, end)
+          .filter((key) => collection.has(key))
+          .flatMap((key) => [key, valueOf(key)]),
+      );
     }
   }
 
@@ -351,6 +402,10 @@ export class Snapshot {
 
 function partsOf(property: { value?: unknown; get?: unknown; set?: unknown } | undefined): unknown[] {
   return [property?.value, property?.get, property?.set];
+}
+
+function isPlain(value: unknown): value is object {
+  return isObject(value) && !types.isProxy(value) && Reflect.getPrototypeOf(value) === Object.prototype;
 }
 
 function isModule(object: object): object is { exports: unknown } {

@@ -10,7 +10,7 @@ import { Incomparable, Inspector } from './inspector.js';
 import type { Positions } from './positions.js';
 import { factsOf, fileAt } from './scope-cache.js';
 import { sameValues } from './shape.js';
-import { Snapshot, type Readers } from './snapshot.js';
+import { namesScreen, Snapshot, type Readers } from './snapshot.js';
 
 /** What a worker's state was at a call. It is absent for a task without packages that has met no patch. */
 export interface StateClaim {
@@ -153,7 +153,8 @@ export class TrackedState {
     const holders = builtins.holdersFor(names);
     const isPatched = ({ patches }: Holder): boolean =>
       patches.some(({ name, isImplicit }) => isImplicit || names.has(name));
-    const isEmpty = roots.length === 0 && !holders.some(isPatched);
+    const isEmpty =
+      roots.length === 0 && !holders.some(isPatched) && !namesScreen(names) && !names.has('runInThisContext');
     this.snapshot = isEmpty ? undefined : this.#readers.snapshot(roots, this.#names);
     this.#digest = this.snapshot?.digest ?? '';
     this.#roots = roots;

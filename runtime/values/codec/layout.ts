@@ -7,15 +7,15 @@ import vm from 'node:vm';
 const { setFlagsFromString } = v8;
 const { compileFunction } = vm;
 
-type Question = (first: object, second?: object) => boolean;
+type Question<Answer> = (first: object, second?: object | string) => Answer;
 
 /** Another thread may clear the flag between two of this one's steps. */
 const TRIES = 3;
 
-function compile(intrinsic: string): Question | undefined {
-  const attempt = (): Question | undefined => {
+function compile<Answer>(intrinsic: string): Question<Answer> | undefined {
+  const attempt = (): Question<Answer> | undefined => {
     try {
-      return compileFunction(`return %${intrinsic};`, ['first', 'second']) as Question;
+      return compileFunction(`return %${intrinsic};`, ['first', 'second']) as Question<Answer>;
     } catch {
       return undefined;
     }
@@ -30,11 +30,11 @@ function compile(intrinsic: string): Question | undefined {
   return question;
 }
 
-function asking(intrinsic: string, otherwise: boolean): Question {
-  let question: Question | undefined;
+function asking<Answer>(intrinsic: string, otherwise: Answer): Question<Answer> {
+  let question: Question<Answer> | undefined;
   return (first, second) => {
     try {
-      return (question ??= compile(intrinsic) ?? (() => otherwise))(first, second);
+      return (question ??= compile<Answer>(intrinsic) ?? (() => otherwise))(first, second);
     } catch {
       // The engine drops bytecode that is not in use, and cannot make this again by itself.
       question = undefined;
@@ -48,3 +48,8 @@ export const mayHaveOddElements = asking('HasDictionaryElements(first)', true);
 
 /** If so, they have the same prototype and the same named keys. */
 export const haveSameLayout = asking('HaveSameMap(first, second)', false);
+
+export const UNANSWERED = Symbol('unanswered');
+
+/** The value of the private field that has this name, with its `#`. */
+export const privateField = asking<unknown>('GetPrivateMember(first, second)', UNANSWERED);

@@ -46,6 +46,36 @@ export const changes: Record<string, Case> = {
     task: 'p.next()',
     after: 'p.next()',
   },
+  'a counter that a script has declared': {
+    pkg: `import vm from 'node:vm'; vm.runInThisContext('let count = 0');
+      export const next = () => vm.runInThisContext('++count');`,
+    task: 'p.next()',
+    after: 'p.next()',
+  },
+  'a decoder that is fed in parts': {
+    pkg: `const decoder = new TextDecoder(); const bytes = Buffer.from('€€€');
+      export const next = (n) => decoder.decode(bytes.subarray(n, n + 1), { stream: true });`,
+    task: 'p.next(n)',
+    after: 'p.next(6)',
+  },
+  'counters in private fields of one name': {
+    pkg: `class A { #n = 0; a() { return this.#n; } } class B extends A { #n = 0; b() { return ++this.#n; } }
+      export const c = new B();`,
+    task: 'n > 2 ? p.c.b() : p.c.a()',
+    after: 'p.c.b()',
+  },
+  'an object that is replaced by an equal one, and then by another': {
+    pkg: `const held = { options: { n: 0 } };
+      export const next = (n) => [held.options.n, (held.options = { n: n > 2 ? n : 0 }).n];`,
+    task: 'p.next(n)',
+    after: 'p.next(0)',
+  },
+  'an object with two holders, of which one gets a copy': {
+    pkg: `const a = { n: 0 }; const held = { a };
+      export const next = (n) => { const isSame = held.a === a; if (n > 2) held.a = { ...a }; return isSame; };`,
+    task: 'p.next(n)',
+    after: 'p.next(0)',
+  },
   'a counter behind a bound function': {
     pkg: 'export const next = function () { return ++this.n; }.bind({ n: 0 });',
     task: 'p.next()',
@@ -147,6 +177,17 @@ export const settings: Record<string, Case> = {
     between: `console.log(p.set('km'));`,
     task: 'p.show(n)',
   },
+  'a width that is assigned to stdout': {
+    pkg: 'export const width = () => process.stdout.columns;',
+    task: 'p.width()',
+    between: 'process.stdout.columns = 40;',
+    remote: 3,
+  },
+  'a width that the task itself asks for': {
+    task: 'process.stdout.columns',
+    between: 'process.stdout.columns = 40;',
+    remote: 3,
+  },
   'a plain setting': {
     pkg: 'let unit = "m"; export const choose = (u) => (unit = u), show = (n) => n + unit;',
     before: `const chosen = p.choose('km');`,
@@ -229,6 +270,11 @@ export const settings: Record<string, Case> = {
 
 /** What must stay parallel. */
 export const steady: Record<string, Case> = {
+  'options that each call replaces by a copy': {
+    pkg: 'const held = { options: { n: 2 } }; export const scale = (n) => n * (held.options = { ...held.options }).n;',
+    task: 'p.scale(n)',
+    remote: 6,
+  },
   'a lazy table': {
     pkg: 'let table; export const square = (n) => (table ??= Array.from({ length: 9 }, (_, i) => i * i))[n];',
     task: 'p.square(n)',
