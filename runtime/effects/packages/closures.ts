@@ -1,14 +1,13 @@
 // Finds the outer variables of functions. The inspector copies every scope round a function, so it is asked once for
 // all those that stand side by side in a module.
 import { isBuiltin } from 'node:module';
+import { scriptIdOf } from '../../values/codec/layout.js';
 import { sourceText } from './contents.js';
 import type { Inspector, Scope, Script } from './inspector.js';
 import type { FunctionFacts, ScriptFacts } from './scopes.js';
 
 export const ABSENT = Symbol('absent');
 
-/** A shorter text may well stand in several scripts. */
-const DISTINCTIVE_LENGTH = 120;
 const SMALL_FUNCTION = 1000;
 
 /** The variables that some functions see. */
@@ -32,6 +31,12 @@ export class Environment {
     return scope ? scope[name] : ABSENT;
   }
 
+  /** Whether the innermost scope has the function under its own name, as it has one that it declares. */
+  declares(fn: Function): boolean {
+    const name: unknown = Reflect.getOwnPropertyDescriptor(fn, 'name')?.value;
+    return typeof name === 'string' && this.#scopes[0]?.[name] === fn;
+  }
+
   /** Another function has these variables. The inspector copies a function's text and members, so a small one is best. */
   offer(fn: object): void {
     const sizeOf = (each: object): number => sourceText(each).length * Reflect.ownKeys(each).length;
@@ -45,13 +50,25 @@ export class Environment {
   }
 }
 
+/** One run of a module, a wrapper or a class. */
+interface Home {
+  readonly environment: Environment;
+  /** A function that this run has declared, by which it is told from other runs. */
+  witness?: Function;
+}
+
 export interface Source {
   readonly url: string;
   readonly text: string;
   readonly facts: ScriptFacts;
   /** The variables that are left out. */
   readonly harmless: readonly string[];
-  readonly homes: Map<number, Environment>;
+  /** Its functions, by their text. */
+  readonly places: ReadonlyMap<string, readonly FunctionFacts[]>;
+  readonly homes: Map<number, Home>;
+  /** The first function that was met at each place of which one run of the script makes only one. */
+  readonly met: Map<FunctionFacts, object>;
+  hasRunTwice: boolean;
 }
 
 /** A function of a package, or of the program. */
@@ -70,11 +87,6 @@ export interface Foreign {
   readonly wrapped: readonly unknown[];
 }
 
-interface Place {
-  readonly source: Source;
-  readonly facts: FunctionFacts;
-}
-
 export interface ClosureOptions {
   readonly inspector: Inspector;
   /** The folder of the runtime's own scripts, as a URL. */
@@ -91,12 +103,6 @@ export class Closures {
   revisions = 0;
   readonly #options: ClosureOptions;
   readonly #sources = new Map<string, Source>();
-  readonly #places = new Map<string, Place[]>();
-  /** The function that has been taken to be the only one with its text. */
-  readonly #presumed = new Map<string, { fn: object; isInspected: boolean }>();
-  readonly #repeated = new Set<string>();
-  /** Their wrappers have run more than once, or another script has the same text. */
-  readonly #doubted = new Set<Source>();
   readonly #fixed = new Map<string, boolean>();
   #walk = 0;
   #known = new WeakMap<object, Written | Foreign>();
@@ -116,27 +122,20 @@ export class Closures {
     return environment.valueOf(name);
   }
 
-  of(fn: object, text: string): Written | Foreign {
+  of(fn: Function, text: string): Written | Foreign {
     let found = this.#known.get(fn);
-    if (found) return found;
-    const first = this.#presumed.get(text);
-    const [place, other] = this.#places.get(text) ?? [];
-    if (first && first.fn !== fn && (other || !place?.facts.isNested))
-      this.#noteRepeat(text, first.isInspected);
-    const isAlone = place && !other && !this.#repeated.has(text) && !this.#doubted.has(place.source);
-    const environment = isAlone ? place.source.homes.get(place.facts.home) : undefined;
-    // A function that is only presumed to stand there is good for this if no other can have its text.
-    if (!place?.facts.isNested && text.length > DISTINCTIVE_LENGTH) environment?.offer(fn);
-    found = environment ? describe([place], environment) : this.#inspect(fn, text);
-    if (!first) this.#presumed.set(text, { fn, isInspected: !environment });
-    this.#known.set(fn, found);
+    if (!found) this.#known.set(fn, (found = this.#findAtHome(fn, text) ?? this.#inspect(fn, text)));
     return found;
   }
 
   /** Where a variable that `home` declares is best read. Many functions may use it, and each reading costs time. */
   readerOf({ source, environment }: Written, name: string, home: number): Environment {
-    const shared = this.#doubted.has(source) ? undefined : source.homes.get(home);
-    return shared && shared.valueOf(name) !== ABSENT ? shared : environment;
+    const shared = source.homes.get(home);
+    if (!shared || source.hasRunTwice || shared.environment.valueOf(name) === ABSENT) return environment;
+    const { witness } = shared;
+    const isSameRun =
+      !source.facts.repeatable.includes(home) || (witness && environment.valueOf(witness.name) === witness);
+    return isSameRun ? shared.environment : environment;
   }
 
   /** Whether the module that `source` imports by this specifier is known never to change what it exports. */
@@ -157,16 +156,29 @@ export class Closures {
     return this.#fixed.get(scriptId)!;
   }
 
-  #noteRepeat(text: string, wasInspected: boolean): void {
-    if (this.#repeated.has(text)) return;
-    this.#repeated.add(text);
-    const [place, other] = this.#places.get(text) ?? [];
-    const isWrapperRepeated =
-      place && !other && place.facts.home > 0 && !place.facts.isNested && text.length > DISTINCTIVE_LENGTH;
-    if (isWrapperRepeated) this.#doubted.add(place.source);
-    if (wasInspected && !isWrapperRepeated) return;
+  /** Undefined unless the function is sure to have the variables of one that has been inspected. */
+  #findAtHome(fn: Function, text: string): Written | undefined {
+    const source = this.#sources.get(String(scriptIdOf(fn)));
+    const [place, other] = source?.places.get(text) ?? [];
+    const home = place && !other ? source!.homes.get(place.home) : undefined;
+    if (!source || !home || this.#hasRunTwice(source, place, fn)) return undefined;
+    if (source.facts.repeatable.includes(place.home)) {
+      if (place.isNested || !home.environment.declares(fn)) return undefined;
+      home.witness ??= fn;
+    }
+    if (!place.isNested) home.environment.offer(fn);
+    return describe(source, [place], home.environment);
+  }
+
+  /** V8 may use one script for both, if a module is taken from the cache of `require` and loaded again. */
+  #hasRunTwice(source: Source, place: FunctionFacts, fn: object): boolean {
+    if (source.hasRunTwice || place.isNested || source.facts.repeatable.includes(place.home))
+      return source.hasRunTwice;
+    if (!source.met.has(place)) source.met.set(place, fn);
+    if (source.met.get(place) === fn) return false;
     this.#known = new WeakMap();
     this.revisions++;
+    return (source.hasRunTwice = true);
   }
 
   #inspect(fn: object, text: string): Written | Foreign {
@@ -180,7 +192,7 @@ export class Closures {
       return { wrapped: values.filter((value) => typeof value === 'function') };
     }
     const source = this.#sourceOf(scriptId, script);
-    const places = (this.#places.get(text) ?? []).filter((place) => place.source === source);
+    const places = source.places.get(text) ?? [];
     const environment = new Environment(inspector, fn, scopes);
     environment.walk = this.#walk;
     if (places.length === 0) {
@@ -194,10 +206,12 @@ export class Closures {
         ownerText: undefined,
       };
     }
-    const { home, isNested } = places[0].facts;
-    if (places.length === 1 && home >= 0 && !isNested && !source.homes.has(home))
-      source.homes.set(home, environment);
-    return describe(places, environment);
+    const { home, isNested } = places[0];
+    if (places.length === 1 && home >= 0 && !isNested && !source.homes.has(home)) {
+      source.homes.set(home, { environment });
+      source.met.set(places[0], fn);
+    }
+    return describe(source, places, environment);
   }
 
   #sourceOf(scriptId: string, script: Script): Source {
@@ -209,31 +223,36 @@ export class Closures {
     const unparsed = (): ScriptFacts => ({
       functions: [],
       names: wordsOf(text),
+      repeatable: [],
       assignsExports: true,
       passesOn: [],
     });
+    const facts = this.#options.factsOf(text, script) ?? unparsed();
+    const places = new Map<string, FunctionFacts[]>();
+    for (const place of facts.functions) {
+      const own = text.slice(place.start, place.end);
+      if (!places.has(own)) places.set(own, []);
+      places.get(own)!.push(place);
+    }
     const harmless = this.#options.harmlessIn(script);
     source = {
       url: script.url,
       text,
-      facts: this.#options.factsOf(text, script) ?? unparsed(),
+      facts,
       harmless,
+      places,
       homes: new Map(),
+      met: new Map(),
+      hasRunTwice: false,
     };
     this.#sources.set(scriptId, source);
-    for (const facts of source.facts.functions) {
-      const own = text.slice(facts.start, facts.end);
-      if (!this.#places.has(own)) this.#places.set(own, []);
-      this.#places.get(own)!.push({ source, facts });
-      if (this.#presumed.get(own)?.isInspected === false) this.#noteRepeat(own, false);
-    }
     return source;
   }
 }
 
 /** Any of `places`, which have one text, may be the function's. */
-function describe(places: readonly Place[], environment: Environment): Written {
-  const [{ source, facts }] = places;
+function describe(source: Source, places: readonly FunctionFacts[], environment: Environment): Written {
+  const [facts] = places;
   return {
     source,
     environment,
@@ -241,8 +260,8 @@ function describe(places: readonly Place[], environment: Environment): Written {
     assigned:
       places.length === 1
         ? facts.assigned
-        : places.flatMap((place) => place.facts.assigned.map(([name]) => [name, -1] as const)),
-    imported: places.flatMap((place) => place.facts.imported),
+        : places.flatMap((place) => place.assigned.map(([name]) => [name, -1] as const)),
+    imported: places.flatMap((place) => place.imported),
     importsLate: facts.importsLate,
     outline: facts.outline,
     ownerText: facts.owner && places.length === 1 ? source.text.slice(...facts.owner) : undefined,

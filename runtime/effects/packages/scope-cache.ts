@@ -8,7 +8,7 @@ import { disk } from '../files/store/disk.js';
 import type * as Scopes from './scopes.js';
 
 /** Grows with each change to `ScriptFacts`, or to how they are found. */
-const FORMAT = 3;
+const FORMAT = 4;
 
 const folder = join(
   process.env.XDG_CACHE_HOME || join(homedir(), '.cache'),

@@ -30,14 +30,17 @@ export interface ScriptFacts {
   readonly functions: readonly FunctionFacts[];
   /** The globals and properties that it names, and `node:` with each module that it requires. */
   readonly names: readonly string[];
+  /** The homes that one run of the script may enter more than once, as it does a factory. */
+  readonly repeatable: readonly number[];
   readonly assignsExports: boolean;
   /** The specifiers of the modules whose variables it exports. */
   readonly passesOn: readonly string[];
 }
 
-/** So large a function is a bundle's wrapper. That it has run only once is checked as its functions are met. */
+/** So large a function is a bundle's wrapper, or a factory. */
 const WRAPPER_FUNCTIONS = 32;
 const LONGEST_NAME = 40;
+const LONGEST_UMD_HEADER = 2000;
 
 type Node = ES.Node & { start: number; end: number };
 
@@ -47,13 +50,21 @@ class Syntax {
   readonly texts = new Map<ES.Node, Node>();
   readonly owners = new Map<ES.Node, Node>();
   readonly lateImporters = new Set<ES.Node>();
+  /** The functions that are called where they stand, and the factories that a UMD header is given. */
+  readonly calledOnce = new Set<ES.Node>();
   readonly exported = new Set<string>();
   readonly #functions: Node[] = [];
+  readonly #source: string;
+
+  constructor(source: string) {
+    this.#source = source;
+  }
 
   visit(node: Node): void {
     const opens = /Function|^Class(Declaration|Expression)$/.test(node.type);
     if (opens) this.#functions.push(node);
     this.#note(node);
+    if (node.type === 'CallExpression') this.#noteCall(node);
     for (const value of Object.values(node) as (Node | Node[] | null)[]) {
       if (Array.isArray(value)) {
         for (const child of value) if (child?.type) this.visit(child);
@@ -87,6 +98,16 @@ class Syntax {
     else if (node.type === 'ExportSpecifier') this.exported.add((node.local as ES.Identifier).name);
   }
 
+  #noteCall({ callee, arguments: given }: ES.CallExpression): void {
+    const isCall = callee.type === 'MemberExpression' && (callee.property as ES.Identifier).name === 'call';
+    const fn = isCall ? callee.object : callee;
+    if (fn.type !== 'ArrowFunctionExpression' && (fn.type !== 'FunctionExpression' || fn.id)) return;
+    this.calledOnce.add(fn);
+    const { start, end } = fn as Node;
+    if (end - start < LONGEST_UMD_HEADER && this.#source.slice(start, end).includes('define.amd'))
+      for (const factory of given) this.calledOnce.add(factory);
+  }
+
   #noteThis(): void {
     const functions = this.#functions;
     const at = functions.findLastIndex(({ type }) => type !== 'ArrowFunctionExpression');
@@ -112,7 +133,7 @@ export function describeScript(source: string, isModule: boolean, isPackage: boo
     optimistic: true,
     fallback: 'iteration',
   });
-  const syntax = new Syntax();
+  const syntax = new Syntax(source);
   syntax.visit(tree);
   const top = scopes[1];
   const unresolved = scopes[0].through;
@@ -139,14 +160,19 @@ export function describeScript(source: string, isModule: boolean, isPackage: boo
   };
 
   const homes = new Map<Scope, number>([[top, 0]]);
+  const repeatable: number[] = [];
   const homeAround = (scope: Scope): number => homes.get(scope) ?? homeAround(scope.upper!);
   const outlines = isPackage || evaluates ? undefined : new Outlines(scopes);
   const functions: FunctionFacts[] = [];
   for (const scope of scopes.slice(2)) {
     const outer = scope.upper!.type === 'function-expression-name' ? scope.upper!.upper! : scope.upper!;
-    const isOnce =
+    const isHome =
       scope.type === 'class' || (scope.type === 'function' && scope.childScopes.length >= WRAPPER_FUNCTIONS);
-    if (isOnce && homes.has(outer)) homes.set(scope, homes.size);
+    if (isHome && homes.has(outer)) {
+      const isOnce = scope.type === 'class' || syntax.calledOnce.has(scope.block);
+      if (!isOnce || repeatable.includes(homes.get(outer)!)) repeatable.push(homes.size);
+      homes.set(scope, homes.size);
+    }
     if (scope.type !== 'function' && scope.type !== 'class') continue;
     const { start, end } = syntax.texts.get(scope.block) ?? (scope.block as Node);
     const uses = new Map(scope.through.map(({ identifier, resolved }) => [identifier.name, resolved]));
@@ -196,7 +222,13 @@ export function describeScript(source: string, isModule: boolean, isPackage: boo
         : [],
     ),
   ];
-  return { functions, names: [...syntax.names], assignsExports, passesOn: [...new Set(passesOn)] };
+  return {
+    functions,
+    names: [...syntax.names],
+    repeatable,
+    assignsExports,
+    passesOn: [...new Set(passesOn)],
+  };
 }
 
 function visibleFrom(scope: Scope | null): string[] {

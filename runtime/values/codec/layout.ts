@@ -53,3 +53,6 @@ export const UNANSWERED = Symbol('unanswered');
 
 /** The value of the private field that has this name, with its `#`. */
 export const privateField = asking<unknown>('GetPrivateMember(first, second)', UNANSWERED);
+
+/** The inspector's id for the script that a function stands in. */
+export const scriptIdOf = asking('FunctionGetScriptId(first)', -1);

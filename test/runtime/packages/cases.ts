@@ -15,6 +15,8 @@ export interface Case {
   readonly remote?: number;
 }
 
+const TWIN = 'let n = 0; export const peek = () => n; export const step = () => ++n;';
+
 /** What tasks change, later tasks and the main program see. */
 export const changes: Record<string, Case> = {
   'a counter in a module': { pkg: 'let n = 0; export const next = () => ++n;', task: 'p.next()' },
@@ -75,6 +77,19 @@ export const changes: Record<string, Case> = {
       export const next = (n) => { const isSame = held.a === a; if (n > 2) held.a = { ...a }; return isSame; };`,
     task: 'p.next(n)',
     after: 'p.next(0)',
+  },
+  'a counter in the second of two modules with one text': {
+    pkg: `export { peek } from './a.js'; export { step } from './b.js';`,
+    files: { 'a.js': TWIN, 'b.js': TWIN },
+    task: 'p.peek() + p.step()',
+    after: 'p.step()',
+  },
+  'a counter in the second run of a large factory': {
+    pkg: `function make() { let n = 0; ${Array.from({ length: 40 }, (_, i) => `function f${i}() { return ${i}; }`).join(' ')}
+      function peek() { return n; } function step() { return ++n; } return { peek, step }; }
+      export const { peek } = make(), { step } = make();`,
+    task: 'p.peek() + p.step()',
+    after: 'p.step()',
   },
   'a counter behind a bound function': {
     pkg: 'export const next = function () { return ++this.n; }.bind({ n: 0 });',
