@@ -4,11 +4,14 @@ import { fileURLToPath } from 'node:url';
 import type * as Checkpoints from './plugins/checkpoint/main.js';
 import { checkBroker } from './plugins/cluster/check.js';
 import { clusterSettings } from './plugins/cluster/settings.js';
-import { CHECKPOINT, MONITOR, PROGRESS } from './locations.js';
-import { Journal } from './main/journal.js';
+import { CHECKPOINT, DISPATCHER, MONITOR, PROGRESS } from './locations.js';
+import type { Plugin } from './main/events.js';
 import { ProgramApi } from './main/link.js';
 import { INTERFACE_VERSION, type Manifest } from './manifest.js';
 import type * as Progress from './plugins/monitor/progress/guard.js';
+import { Journal } from './plugins/journal.js';
+import { countCallsOn } from './plugins/monitor/progress/counter.js';
+import { LossReport } from './plugins/report.js';
 import type * as Monitor from './plugins/monitor/session.js';
 import { activeConditions } from './node-flags.js';
 import { readOptions, refuse, type Options } from './options.js';
@@ -49,12 +52,24 @@ export function link(manifest: Manifest, outline: string, conditions: Record<str
   if (cluster) checkBroker(cluster);
   const checkpoint = options.checkpoint === undefined ? undefined : checkpoints().takeCheckpoint(options);
   const screen = screenFor(options);
-  const journal = new Journal(process.env.SUPERSCALAR_EVENTS, report, watch(options, outline), screen);
-  return new ProgramApi(underConditions(manifest, conditions), {
-    workers,
-    cluster,
-    inlines: process.env.SUPERSCALAR_INLINE !== 'never',
-    journal,
+  const session = watch(options, outline);
+  const eventFile = process.env.SUPERSCALAR_EVENTS;
+  const plugins: (Plugin | undefined)[] = [
+    cluster && { share: () => ({ cluster }) },
     checkpoint,
+    session,
+    session?.recorder,
+    screen && countCallsOn(screen),
+    eventFile ? new Journal(eventFile, manifest.tasks) : undefined,
+    report ? new LossReport(manifest.tasks) : undefined,
+  ];
+  return new ProgramApi(underConditions(manifest, conditions), {
+    // Only workers record and replay.
+    workers: checkpoint && !cluster ? Math.max(1, workers) : workers,
+    dispatcher: cluster && DISPATCHER,
+    keepsOutcomes: checkpoint !== undefined,
+    inlines: process.env.SUPERSCALAR_INLINE !== 'never',
+    plugins: plugins.filter((plugin) => plugin !== undefined),
+    watch: session?.recorder,
   });
 }

@@ -176,8 +176,8 @@ export function contextText({ argv, execArgv, cwd, env, node, setUp }: ProcessCo
 /** Stands for the value of an `@out` variable that a call has not assigned. */
 export const UNASSIGNED = Symbol.for('superscalar.unassigned');
 
-/** Whether its calls can travel in batches: all that they do is give a result, unless they print or fail. */
-export function mayBeBatched(task: TaskInfo): boolean {
+/** Whether its calls can travel in frames: all that they do is give a result, unless they print or fail. */
+export function mayBeFramed(task: TaskInfo): boolean {
   const { seesContext, isAsync, code, assigns, limit, unordered, costMs = 0 } = task;
   const isPure = !seesContext && !unordered && !isAsync && code?.keepsState === false && assigns.length === 0;
   return isPure && task.mainOnly === undefined && !needsWorker(task) && limit === undefined && costMs < 1;

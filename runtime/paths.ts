@@ -18,3 +18,13 @@ export function declaredPaths(
       .map((path) => ({ path, direction, kind }));
   });
 }
+
+/** The paths that a call of the main program declares. A tag such as `job.source` may fail on these arguments, which the task itself need not. */
+export function pathsOf({ surroundings }: { surroundings?: { paths?(): PathTag[] } }): Declared[] {
+  try {
+    return declaredPaths(surroundings?.paths?.() ?? []);
+  } catch {
+    return [];
+  }
+}
+

@@ -285,7 +285,7 @@ ${body}
     const paths = files.length > 0 ? pathTags(files, (tag) => `${bind(tag, tag.text)}()`) : 'undefined';
     const rest =
       hints.length > 0
-        ? `, ${paths}, $ss.epoch.hasCluster ? { ${hints.join(', ')} } : undefined`
+        ? `, ${paths}, $ss.epoch.takesHints ? { ${hints.join(', ')} } : undefined`
         : files.length > 0
           ? `, ${paths}`
           : '';

@@ -1,10 +1,16 @@
 // What piscina runs on each thread of the pool.
+import { openRecorder, withCheckpoint } from '../plugins/checkpoint/join.js';
+import { WorkerApi } from '../worker/api.js';
+import { LocalExecutor } from '../worker/executor.js';
 import { Worker } from '../worker/thread.js';
 import { Board, type Setup } from '../shared/board.js';
 import { prepareThread } from '../effects/prepare.js';
 
 export default function job({ setup, thread }: { setup: Setup; thread: number }): Promise<never> {
-  const worker = new Worker(new Board(setup, thread), thread);
+  const board = new Board(setup, thread);
+  const worker = new Worker(board, thread);
   prepareThread(setup, 'worker');
-  return worker.run();
+  const api = new WorkerApi();
+  const executor = new LocalExecutor(board, api);
+  return worker.run(setup.checkpoint ? withCheckpoint(executor, () => openRecorder(board, api)) : executor);
 }

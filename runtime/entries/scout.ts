@@ -9,4 +9,5 @@ const scout = new Scout(new Board(setup, Role.Scout));
 // The scout may wait for nothing but a promise.
 setInterval(() => {}, 1 << 30);
 prepareThread(setup, 'scout');
-void scout.run();
+const { tap } = setup;
+void scout.run(tap && (async () => (await import('../plugins/monitor/record/scout.js')).tappedEpoch(tap)));

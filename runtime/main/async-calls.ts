@@ -73,7 +73,7 @@ export class AsyncCalls {
     const { task } = site;
     if (slots.state(call) !== CallState.Ready) return undefined;
     this.#mayNeedMain ??= setup.manifest.tasks.some(({ isAsync, unordered }) => isAsync && unordered);
-    const insists = needsWorker(task) ? !task.isAsync : setup.checkpoint !== undefined;
+    const insists = needsWorker(task) ? !task.isAsync : setup.keepsOutcomes;
     if (!this.#mayNeedMain && (insists || !epoch!.holdsCalls)) return undefined;
     if (this.#idleWatch.awaitStart(pool!, call)) return undefined;
     if (!task.isAsync || !needsWorker(task))

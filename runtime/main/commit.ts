@@ -3,7 +3,7 @@ import type { FileRecord } from '../effects/files/view.js';
 import { canReplayOutput, replayOutput, type Output } from '../effects/io/output.js';
 import { isDescriptorWrite } from '../effects/io/transcript.js';
 import { applyOutcome, CannotTravel, type Graph } from '../values/codec/index.js';
-import { allMatch, copyBytes } from '../values/span-plan.js';
+import { allMatch, copyBytes } from '../shared/span-plan.js';
 import type { Board } from '../shared/board.js';
 import { WriteBack, Payload, CallState, type Conditions } from '../shared/slots.js';
 import { fileRetirement } from './pool.js';

@@ -1,11 +1,12 @@
 import { valuesOf } from '../shared/hints.js';
 import { encodeInput, type Encoded } from '../values/codec/index.js';
 import { listBytes, writeList } from '../values/codec/lists.js';
-import { bytesOf, copyBytes, encodePlans, type SpanPlan } from '../values/span-plan.js';
+import { bytesOf, copyBytes, encodePlans, type SpanPlan } from '../shared/span-plan.js';
 import { ArenaFull } from '../shared/arena.js';
 import type { Board } from '../shared/board.js';
 import { Field, HANDOVER, Payload } from '../shared/slots.js';
-import { pathsOf, type ProgramState, type ActualCall } from './program.js';
+import { pathsOf } from '../paths.js';
+import type { ProgramState, ActualCall } from './program.js';
 
 /** Stands for a variable that is not initialised yet: a function cannot travel, so the scout will not know it. */
 function uninitialised(): void {}
@@ -50,7 +51,7 @@ export function handOver(
     }
     slots.put(HANDOVER, Payload.Spans, encodePlans(plans));
     slots.putData(HANDOVER, Payload.Files, lone && pathsOf(lone));
-    const parts = setup.cluster && lone?.surroundings?.requires?.();
+    const parts = setup.hasDispatcher && lone?.surroundings?.requires?.();
     slots.putData(HANDOVER, Payload.Hints, parts && { values: valuesOf(parts) });
   } catch (error) {
     if (!(error instanceof ArenaFull)) throw error;

@@ -1,73 +1,74 @@
-import type { Checkpoint } from '../plugins/checkpoint/main.js';
-import type { ClusterSettings } from '../plugins/cluster/settings.js';
 import { mayActOnWorker, type Manifest } from '../manifest.js';
-import type { Recorder } from '../plugins/monitor/record/recorder.js';
-import { notInlined } from '../shared/tiering.js';
 import type { Resumption } from './async-calls.js';
-import type { Journal } from './journal.js';
+import { joinListeners } from './events.js';
+import type { PoolOptions } from './pool.js';
 import { readVariables } from './handover.js';
 import { RunAhead } from './run-ahead.js';
 import type { Predictions } from './predictions.js';
 import { Retirement } from './retirement.js';
 import { ProgramState, type Closure } from './program.js';
 
-export interface LinkOptions {
-  readonly workers: number;
-  readonly cluster?: ClusterSettings | undefined;
+/** What the edited program tells where it is, as `$ss.watch`. */
+export interface ProgramWatch {
+  leave(body: unknown): void;
+}
+
+export interface LinkOptions extends PoolOptions {
   /** False sends even the smallest calls to workers. */
   readonly inlines: boolean;
-  readonly journal: Journal;
-  /** Only workers record and replay, so with one, every call insists on a worker. */
-  readonly checkpoint?: Checkpoint | undefined;
+  readonly watch?: ProgramWatch | undefined;
+}
+
+/** Node 20 inlines nothing through a proxy. A task into which the runtime was inlined may lose its optimised code for good. */
+function notInlined<Callee extends Function>(callee: Callee): Callee {
+  return process.versions.v8.startsWith('11.3.') ? new Proxy(callee, {}) : callee;
 }
 
 /** What the edited program calls `$ss`. */
 export class ProgramApi extends ProgramState {
   /** Whether a task's first line needs to ask for its call. */
   active: boolean;
-  readonly watch: Recorder | undefined;
+  readonly watch: ProgramWatch | undefined;
   readonly #manifest: Manifest;
   readonly #runAhead: RunAhead;
   readonly #retirement: Retirement;
 
-  constructor(manifest: Manifest, { workers, cluster, inlines, journal, checkpoint }: LinkOptions) {
+  constructor(manifest: Manifest, { inlines, watch, ...places }: LinkOptions) {
     super();
+    const { plugins, keepsOutcomes = false } = places;
+    const choosesHosts = places.dispatcher !== undefined;
+    const events = joinListeners(plugins);
     this.#manifest = manifest;
     this.mayConnect = manifest.tasks.some(mayActOnWorker);
-    this.watch = journal.session?.recorder;
+    this.watch = watch;
     const asksAlways =
-      journal.wantsEveryCall ||
-      checkpoint !== undefined ||
-      (cluster !== undefined && manifest.tasks.some(({ requires }) => requires));
+      plugins.some(({ hearsEveryCall }) => hearsEveryCall) ||
+      keepsOutcomes ||
+      (choosesHosts && manifest.tasks.some(({ requires }) => requires));
     this.active = asksAlways;
     const onChange = (): void => {
       this.result = undefined;
       this.active = asksAlways || this.#runAhead.epoch !== undefined || this.#retirement.isEchoing;
     };
-    const places = {
-      workers: checkpoint && !cluster ? Math.max(1, workers) : workers,
-      cluster,
-      checkpoint: checkpoint?.setup,
-    };
     this.#runAhead = new RunAhead(manifest, this, {
       places,
-      backsOff: inlines && !checkpoint,
-      journal,
+      backsOff: inlines && !keepsOutcomes,
+      events,
       onChange,
     });
     this.retire = notInlined(Reflect.get(ProgramApi.prototype, 'retire'));
     this.#retirement = new Retirement(manifest, this, this.#runAhead, {
-      hasCluster: cluster !== undefined,
+      choosesHosts,
       inlines,
-      journal,
-      checkpoint,
+      events,
+      keepsOutcomes,
       entry: Reflect.get(ProgramApi.prototype, 'retire'),
       onEcho: onChange,
     });
   }
 
   /** The body of a task returns `value`. `body` is what `watch.enter` gave. */
-  left<Value>(body: Parameters<Recorder['leave']>[0], value: Value): Value {
+  left<Value>(body: unknown, value: Value): Value {
     this.watch?.leave(body);
     return value;
   }

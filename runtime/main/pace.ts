@@ -15,7 +15,7 @@ const SMALL_TASK_MS = 1;
 const SMALL_LINK_MS = 10;
 /** Small calls between large ones are no reason to call the scout back. */
 const FEWEST_SMALL_CALLS = 16;
-/** What a member of a batch costs the three threads together. A clock to time that would cost as much again. */
+/** What a member of a frame costs the three threads together. A clock to time that would cost as much again. */
 const MEMBER_MS = 0.0007;
 /** No warming up would make so short a task pay. */
 const HOPELESS_TASK_MS = 2 * MEMBER_MS;
@@ -70,8 +70,8 @@ export class Pace {
     this.#settle(workMs, busyMs, sleptMs);
   }
 
-  /** For a batch that starts with `task`. `callMs` is 0 if its members run in place after all. */
-  recordBatch(task: number, size: number, callMs: number, sleptMs: number): void {
+  /** For a frame that starts with `task`. `callMs` is 0 if its members run in place after all. */
+  recordFrame(task: number, size: number, callMs: number, sleptMs: number): void {
     this.#workMs[task] = this.#gainMs[task] = smooth(this.#workMs[task], callMs);
     this.#smallInARow += size;
     this.#settle(size * callMs, size * MEMBER_MS, sleptMs);

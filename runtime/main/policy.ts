@@ -23,10 +23,10 @@ export class Policy {
   /** For each resume point, whether its tasks were all small when the present back-off began. */
   #backingOff: boolean[] = [];
 
-  constructor(manifest: Manifest, inlines: boolean, hasCluster: boolean, endEpoch: () => void) {
+  constructor(manifest: Manifest, inlines: boolean, choosesHosts: boolean, endEpoch: () => void) {
     // However small, a task that chooses its host must not run here.
     this.pace = new Pace(
-      manifest.tasks.map(({ costMs = 0, requires }) => (hasCluster && requires ? Infinity : costMs)),
+      manifest.tasks.map(({ costMs = 0, requires }) => (choosesHosts && requires ? Infinity : costMs)),
     );
     this.#manifest = manifest;
     this.#inlines = inlines;

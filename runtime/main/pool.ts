@@ -5,13 +5,13 @@ import { fileURLToPath } from 'node:url';
 import type { Worker } from 'node:worker_threads';
 import type * as Retirement from '../effects/files/retire.js';
 import { describeTerminal } from '../effects/io/output.js';
-import { COORDINATOR, DISPATCHER, FILE_RETIREMENT, SCOUT } from '../locations.js';
+import { COORDINATOR, FILE_RETIREMENT, SCOUT } from '../locations.js';
 import type { Manifest } from '../manifest.js';
 import { Board, now, Role, Word, WorkerWord, type Setup } from '../shared/board.js';
 import { closeToAddOns } from '../shared/native-lock.js';
 import { BREAKDOWN, Field, CallState } from '../shared/slots.js';
 import { startThread } from '../shared/start.js';
-import type { Journal } from './journal.js';
+import type { Plugin } from './events.js';
 
 /** A pool that has not answered by then could not be started. */
 const START_PATIENCE_MS = 30_000;
@@ -25,7 +25,11 @@ const ADD_ON_POLL_MS = 2;
 const CALLS_PER_POOL = 1 << 30;
 
 /** Where calls can run. */
-export type PoolOptions = Pick<Setup, 'workers' | 'cluster' | 'checkpoint'>;
+export interface PoolOptions extends Pick<Setup, 'workers' | 'keepsOutcomes'> {
+  /** The entry point of the thread that sends calls to other hosts, if there are any. */
+  readonly dispatcher?: URL | undefined;
+  readonly plugins: readonly Plugin[];
+}
 
 let retirement: typeof Retirement | undefined;
 
@@ -49,28 +53,29 @@ export class Pool {
   #hasMetCall = false;
 
   /** `onExit` hears that the pool is closed, since the program's own exit handlers may still call tasks. */
-  constructor(manifest: Manifest, places: PoolOptions, { session, screen }: Journal, onExit: () => void) {
+  constructor(manifest: Manifest, options: PoolOptions, onExit: () => void) {
+    const { workers, keepsOutcomes, dispatcher, plugins } = options;
     this.#onExit = () => {
       this.#close();
       onExit();
     };
     const staging = join(tmpdir(), `superscalar-${process.pid}-${process.hrtime.bigint().toString(36)}`);
-    const buffers = Board.createBuffers(places.workers, manifest.tasks.length);
-    const setup = {
+    const buffers = Board.createBuffers(workers, manifest.tasks.length);
+    const setup: Setup = {
       manifest,
-      ...places,
+      workers,
+      hasDispatcher: dispatcher !== undefined,
+      keepsOutcomes,
       terminal: describeTerminal(),
       staging,
-      tap: session?.tap,
-      screen: screen?.buffer,
       ...buffers,
     };
+    for (const plugin of plugins) Object.assign(setup, plugin.share?.());
     this.board = new Board(setup, Role.Main);
     this.board.set(Word.MainAwaits, -1);
-    this.board.set(Word.Capacity, Math.max(1, places.workers));
-    session?.follow(this);
+    this.board.set(Word.Capacity, Math.max(1, workers));
     try {
-      for (const entry of [COORDINATOR, SCOUT, ...(places.cluster ? [DISPATCHER] : [])]) {
+      for (const entry of [COORDINATOR, SCOUT, ...(dispatcher ? [dispatcher] : [])]) {
         const thread = startThread(entry, { workerData: setup });
         // A coordinator that dies says so on the board, and a scout that dies looks like one that has stalled.
         thread.on('error', () => {}).unref();
@@ -114,7 +119,7 @@ export class Pool {
   withdrawLoneCall(task: number): void {
     const isFirstCall = !this.#hasMetCall && this.#epochs === 1;
     this.#hasMetCall = true;
-    if (isFirstCall && !this.board.setup.cluster) this.#withdrawIfLone(task);
+    if (isFirstCall && !this.board.setup.hasDispatcher) this.#withdrawIfLone(task);
   }
 
   #withdrawIfLone(task: number): void {
@@ -148,7 +153,7 @@ export class Pool {
   /** The calls that are on workers now. */
   running(): number[] {
     const { board } = this;
-    if (board.setup.cluster) {
+    if (board.setup.hasDispatcher) {
       const first = Math.max(board.get(Word.Retired), board.get(Word.FirstCall));
       const calls = Array.from({ length: board.get(Word.Issued) - first }, (_, index) => first + index);
       return calls.filter((call) =>
@@ -177,12 +182,12 @@ export class Pool {
     const { board } = this;
     board.set(Word.Cancelled, this.#epochs);
     board.set(Word.Exiting, 1);
-    const { manifest, staging, cluster } = board.setup;
-    if (cluster) {
+    const { manifest, staging, hasDispatcher } = board.setup;
+    if (hasDispatcher) {
       board.wake(Word.WorkerFutex);
       this.waitUntil(() => board.get(Word.Parted) === 1 || this.failure !== undefined, PARTING_PATIENCE_MS);
     }
-    if (!cluster && !usesFiles(manifest)) return;
+    if (!hasDispatcher && !usesFiles(manifest)) return;
     const { stopPrograms, removeStaging } = fileRetirement();
     for (const call of this.running()) stopPrograms(board.folderOf(call));
     removeStaging(staging);

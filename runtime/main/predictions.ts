@@ -1,13 +1,13 @@
 import { now, Word } from '../shared/board.js';
 import { Field, Payload, CallState } from '../shared/slots.js';
-import { UnrunMembers, type Members } from './batch.js';
+import { UnrunMembers, type Members } from './frame.js';
 import type { Pool } from './pool.js';
 import { slotHolds, type CallInput } from './program.js';
 
 /** The scout repeats part of the main program's work, so it should never be much behind. */
 const SCOUT_PATIENCE_MS = 1000;
 const LEAD_PATIENCE_MS = 20;
-/** A scout that holds a batch back for longer is busy with something that the main program must do too. */
+/** A scout that holds a frame back for longer is busy with something that the main program must do too. */
 const FILLING_PATIENCE_MS = 20;
 const WAKING_PATIENCE_MS = 200;
 /** How far out of order the main program's calls may come, as between concurrent chains of `await`s. */
@@ -33,10 +33,10 @@ export class Predictions {
   /** How many calls the main program has made. */
   taken = 0;
   /** The members that come before `#next`. */
-  batch: Members | undefined;
-  /** How many members of the batch at `#next` have run in place before it was issued. */
+  frame: Members | undefined;
+  /** How many members of the frame at `#next` have run in place before it was issued. */
   overtaken = 0;
-  #batchTries = 0;
+  #frameTries = 0;
   /** A call whose inputs have not come in time. Each further wait would be three times as long. */
   #givenUp = -1;
   /** The pool's time asleep, as it was at the last release. */
@@ -72,9 +72,9 @@ export class Predictions {
     return this.#pool.sleptMs - this.#sleptMs;
   }
 
-  /** The next slot, once its inputs are known. It is `undefined` if the scout has seen no further, or a batch is open. */
+  /** The next slot, once its inputs are known. It is `undefined` if the scout has seen no further, or a frame is open. */
   peek(): number | undefined {
-    if (this.batch !== undefined) return undefined;
+    if (this.frame !== undefined) return undefined;
     const { board } = this.#pool;
     const call = this.#next;
     if (board.get(Word.Issued) <= call && !this.#awaitIssue(call)) return undefined;
@@ -84,29 +84,29 @@ export class Predictions {
   }
 
   hasNext(): boolean {
-    return this.peek() !== undefined || this.batch !== undefined;
+    return this.peek() !== undefined || this.frame !== undefined;
   }
 
   /** Whether calls that the scout passed over may come before the next, of which there must be one. */
   get isAfterGap(): boolean {
-    return this.batch?.isAfterGap ?? this.#pool.board.slots.get(this.#next, Field.AfterGap) === 1;
+    return this.frame?.isAfterGap ?? this.#pool.board.slots.get(this.#next, Field.AfterGap) === 1;
   }
 
-  nextBatch(): number | undefined {
+  nextFrame(): number | undefined {
     const call = this.peek();
     return call !== undefined && this.#pool.board.slots.get(call, Field.Members) > 0 ? call : undefined;
   }
 
-  /** The batch at `call` is over, and all that is needed of its slot is in `members`. */
-  openBatch(call: number, members: Members): void {
-    this.#batchTries = this.#pool.board.slots.get(call, Field.OpenTries);
-    this.batch = members.left > 0 ? members : undefined;
+  /** The frame at `call` is over, and all that is needed of its slot is in `members`. */
+  openFrame(call: number, members: Members): void {
+    this.#frameTries = this.#pool.board.slots.get(call, Field.OpenTries);
+    this.frame = members.left > 0 ? members : undefined;
     this.take(call);
     this.taken += members.left;
     this.release(call, now(), false);
   }
 
-  /** For how long a worker has been running the batch whose members have begun to run in place, or 0. */
+  /** For how long a worker has been running the frame whose members have begun to run in place, or 0. */
   get overtakenMs(): number {
     const { board } = this.#pool;
     if (this.overtaken === 0 || board.get(Word.Issued) <= this.#next) return 0;
@@ -114,13 +114,13 @@ export class Predictions {
     return started > 0 && board.slots.state(this.#next) === CallState.Running ? now() - started : 0;
   }
 
-  closeBatch(): void {
-    this.batch = undefined;
+  closeFrame(): void {
+    this.frame = undefined;
   }
 
   /** Waits for the next call, but gives true as soon as the scout is seen to be in a long loop before it. */
   findsScoutStriding(): boolean {
-    if (this.batch !== undefined || this.#pool.board.get(Word.Issued) > this.#next) return false;
+    if (this.frame !== undefined || this.#pool.board.get(Word.Issued) > this.#next) return false;
     return !this.#awaitIssue(this.#next, true) && this.#isStriding() && !this.#hasEnded() && !this.hasStalled;
   }
 
@@ -133,8 +133,8 @@ export class Predictions {
     if (next !== undefined && this.#matches(next, task, input)) return next;
     const { board } = this.#pool;
     const end = Math.min(board.get(Word.Issued), this.#next + REORDER_DISTANCE);
-    // The call may well be in a batch, so none is passed over.
-    for (let call = this.#next; input && this.batch === undefined && call < end; call++) {
+    // The call may well be in a frame, so none is passed over.
+    for (let call = this.#next; input && this.frame === undefined && call < end; call++) {
       if (board.slots.get(call, Field.Members) > 0) break;
       if (call > this.#next && board.slots.has(call, Payload.Input) && this.#matches(call, task, input))
         return call;
@@ -181,8 +181,8 @@ export class Predictions {
   leaveTry(bit: number): boolean {
     const { board } = this.#pool;
     if (this.overtaken > 0) return false;
-    if (this.batch !== undefined && (this.#batchTries & bit) === 0) return true;
-    this.batch = undefined;
+    if (this.frame !== undefined && (this.#frameTries & bit) === 0) return true;
+    this.frame = undefined;
     const ended = board.get(Word.Ended) >= this.id;
     const first = this.#next;
     for (
@@ -277,10 +277,10 @@ export class Predictions {
   #overtake(call: number): boolean {
     const { board } = this.#pool;
     const count = board.get(Word.Filling) - this.overtaken;
-    // Asked second: the count is that of a later batch once this one has been issued.
+    // Asked second: the count is that of a later frame once this one has been issued.
     if (count <= 0 || board.get(Word.Issued) > call) return false;
     this.overtaken += count;
-    this.batch = new UnrunMembers(count);
+    this.frame = new UnrunMembers(count);
     return true;
   }
 

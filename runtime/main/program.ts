@@ -1,5 +1,4 @@
 import { types } from 'node:util';
-import type { Declared } from '../effects/files/view.js';
 import { describeNodeSettings } from '../effects/io/node-settings.js';
 import { contextText, UNASSIGNED, type SetUp, type TaskInfo } from '../manifest.js';
 import { Classes } from '../values/classes.js';
@@ -12,9 +11,9 @@ import {
 } from '../values/codec/index.js';
 import { NONE } from '../values/codec/state.js';
 import { flatten, sameTokens } from '../values/codec/tree.js';
-import { refuseNodeObjects } from '../values/node-objects.js';
+import { refuseNodeObjects } from '../effects/node-objects.js';
 import { Roots } from '../effects/packages/roots.js';
-import { declaredPaths, type PathTag } from '../paths.js';
+import type { PathTag } from '../paths.js';
 import { Payload, type Slots } from '../shared/slots.js';
 import { PackageCheck } from './packages.js';
 
@@ -51,15 +50,6 @@ export interface ActualCall {
   /** `this`, then the parameters. */
   readonly args: readonly unknown[];
   readonly surroundings: Closure | undefined;
-}
-
-/** A tag such as `job.source` may fail on these arguments, which the task itself need not. */
-export function pathsOf({ surroundings }: ActualCall): Declared[] {
-  try {
-    return declaredPaths(surroundings?.paths?.() ?? []);
-  } catch {
-    return [];
-  }
 }
 
 interface Accessors {

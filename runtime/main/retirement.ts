@@ -1,34 +1,33 @@
-import type { Checkpoint } from '../plugins/checkpoint/main.js';
 import { needsWorker, type Manifest, type TaskInfo } from '../manifest.js';
 import type { Apart } from '../values/codec/index.js';
 import { mayBeBulky } from '../values/shipment.js';
-import type { Recorder } from '../plugins/monitor/record/recorder.js';
 import { isAboutState, UNCONFIRMED } from '../effects/packages/reasons.js';
 import { now } from '../shared/board.js';
 import { Field, Payload, CallState } from '../shared/slots.js';
 import { AsyncCalls, type Resumption } from './async-calls.js';
-import { FinishedMembers, UnrunMembers, Match } from './batch.js';
+import { FinishedMembers, UnrunMembers, Match } from './frame.js';
 import { commit, spansMatch, TOO_EARLY, UNFORESEEN, type Completion } from './commit.js';
-import type { Journal } from './journal.js';
+import type { RunEvents } from './events.js';
 import { LiveOutput } from './live.js';
 import type { RunAhead } from './run-ahead.js';
 import type { Predictions } from './predictions.js';
 import { Reruns } from './reruns.js';
-import { pathsOf, type CallInput, type ProgramState, type ActualCall } from './program.js';
+import { pathsOf } from '../paths.js';
+import type { CallInput, ProgramState, ActualCall } from './program.js';
 import { completeStack } from './stack.js';
 import { admitRepeat, awaitsTurn, grantTurn, hasActed, withdrawIfHeld } from './turn.js';
 import { awaitOutcome } from './waiting.js';
 
 /** What a wrong prediction is reckoned to cost: workers that must be stopped and started again. */
 const MISPREDICTION_MS = 5;
-/** A batch that runs for longer holds a call that is not small, and may be one that the program never makes. */
-const BATCH_PATIENCE_MS = 100;
+/** A frame that runs for longer holds a call that is not small, and may be one that the program never makes. */
+const FRAME_PATIENCE_MS = 100;
 
 export interface RetirementOptions {
-  readonly hasCluster: boolean;
+  readonly choosesHosts: boolean;
   readonly inlines: boolean;
-  readonly journal: Journal;
-  readonly checkpoint: Checkpoint | undefined;
+  readonly keepsOutcomes: boolean;
+  readonly events: RunEvents;
   /** What a task's first line calls. The user's frames end there on the stack. */
   readonly entry: Function;
   /** Hears that `isEchoing` may have become true. */
@@ -46,11 +45,10 @@ export class Retirement {
   readonly #program: ProgramState;
   readonly #runAhead: RunAhead;
   readonly #options: RetirementOptions;
-  readonly #journal: Journal;
-  readonly #watch: Recorder | undefined;
+  readonly #events: RunEvents;
   /** By task: whether its calls must not run in place while a worker can be had. */
   readonly #insists: readonly boolean[];
-  readonly #reruns = new Reruns(() => this.#options.checkpoint?.interrupt());
+  readonly #reruns = new Reruns(() => this.#events.interrupted?.());
   readonly #asyncCalls: AsyncCalls;
   /** The call that has just been released, to run in place, has had an outside effect. */
   #isRepeat = false;
@@ -60,8 +58,7 @@ export class Retirement {
     this.#program = program;
     this.#runAhead = runAhead;
     this.#options = options;
-    this.#journal = options.journal;
-    this.#watch = options.journal.session?.recorder;
+    this.#events = options.events;
     this.#insists = manifest.tasks.map((task) =>
       this.#shunsMain(task) ? task.mainOnly === undefined : needsWorker(task),
     );
@@ -81,36 +78,34 @@ export class Retirement {
   meet(site: ActualCall): boolean | Promise<Resumption> {
     this.#program.result = undefined;
     this.#reruns.noticeCall(this.#options.entry);
+    this.#events.arrived?.(site, this.#program);
     return this.#takeMember(site) ?? this.#meetAlone(site);
   }
 
-  /** Undefined unless the call is the next of an open batch. */
+  /** Undefined unless the call is the next of an open frame. */
   #takeMember(site: ActualCall): boolean | undefined {
     const { epoch } = this.#runAhead;
-    const members = epoch?.batch;
+    const members = epoch?.frame;
     const verdict = members === undefined ? Match.Other : members.take(site);
     if (verdict === Match.Other) return undefined;
     this.#runAhead.policy.leaveGap();
     if (members!.left === 0) {
-      epoch!.closeBatch();
+      epoch!.closeFrame();
       this.#runAhead.policy.pace.spend(members!.codecMs);
     }
+    this.#events.memberTaken?.(site, members!, verdict === Match.Retired);
     if (verdict === Match.InPlace) {
       this.#runAhead.steady.runsInPlace();
-      this.#journal.ranInPlace(site.task, 'is small, and its batch was late or did more than return values');
+      this.#events.runsInPlace?.(
+        site,
+        'is small, and its frame was late or did more than return values',
+        false,
+      );
       // The members that are left may be long too, and would run one after another.
-      if (epoch!.overtakenMs > BATCH_PATIENCE_MS) this.#runAhead.endEpoch();
+      if (epoch!.overtakenMs > FRAME_PATIENCE_MS) this.#runAhead.endEpoch();
       return false;
     }
-    const finished = members as FinishedMembers;
-    this.#program.result = finished.result;
-    if (this.#journal.countsCalls)
-      this.#journal.ranOnWorker(site.task, {
-        worker: finished.worker,
-        start: finished.endOf(1),
-        end: finished.endOf(0),
-        batch: finished.size,
-      });
+    this.#program.result = (members as FinishedMembers).result;
     return true;
   }
 
@@ -119,7 +114,6 @@ export class Retirement {
     const { policy } = runAhead;
     const { id, task } = site;
     const { entry, inlines } = this.#options;
-    this.#watch?.arrive(site, this.#program);
     if (runAhead.epoch) policy.judgeGapCall(runAhead.epoch, runAhead.pool!);
     for (let isFirstTry = true; ; isFirstTry = false) {
       const insists = this.#insists[id] && runAhead.canStartEpoch;
@@ -129,7 +123,7 @@ export class Retirement {
       if (inlines && runAhead.epoch && !insists) runAhead.pool!.withdrawLoneCall(id);
       let call = this.#find(id, input);
       if (call === undefined && runAhead.epoch !== undefined) {
-        this.#openBatch(runAhead.epoch);
+        this.#openFrame(runAhead.epoch);
         const taken = this.#takeMember(site);
         if (taken !== undefined) return taken;
       }
@@ -147,7 +141,7 @@ export class Retirement {
       policy.leaveGap();
       epoch.take(call);
       this.#program.packages.prepare(site);
-      this.#watch?.match(call, input);
+      this.#events.matched?.(call, typeof input === 'object' ? input : undefined);
       const live = new LiveOutput(
         pool.board,
         call,
@@ -178,30 +172,31 @@ export class Retirement {
     }
   }
 
-  /** If a batch is next, waits for it and makes its members the calls to come. */
-  #openBatch(epoch: Predictions): void {
+  /** If a frame is next, waits for it and makes its members the calls to come. */
+  #openFrame(epoch: Predictions): void {
     const runAhead = this.#runAhead;
     const pool = runAhead.pool!;
     const { pace } = runAhead.policy;
     const { slots } = pool.board;
-    for (let call; (call = epoch.nextBatch()) !== undefined;) {
+    for (let call; (call = epoch.nextFrame()) !== undefined;) {
       const id = slots.get(call, Field.Task);
       const size = slots.get(call, Field.Members);
-      if (!awaitOutcome(pool, call, BATCH_PATIENCE_MS, size * pace.workMs(id))) return runAhead.endEpoch();
+      if (!awaitOutcome(pool, call, FRAME_PATIENCE_MS, size * pace.workMs(id))) return runAhead.endEpoch();
       const made = epoch.overtaken;
       const members =
         slots.state(call) === CallState.Returned
           ? new FinishedMembers(slots, call, this.#program, made)
           : new UnrunMembers(size - made);
-      pace.recordBatch(
+      pace.recordFrame(
         id,
         size,
         members instanceof FinishedMembers ? members.callMs : 0,
         epoch.takeSleptMs(),
       );
       if (members instanceof FinishedMembers) runAhead.steady.noticeWork(size * members.callMs);
-      epoch.openBatch(call, members);
-      if (epoch.batch === undefined) continue;
+      this.#events.frameOpened?.(members);
+      epoch.openFrame(call, members);
+      if (epoch.frame === undefined) continue;
       if (this.#manifest.scoutUsesFiles) epoch.letScoutLead();
       return runAhead.policy.cutLosses(id, pool);
     }
@@ -214,8 +209,8 @@ export class Retirement {
   };
 
   #shunsMain(task: TaskInfo): boolean {
-    const { checkpoint, hasCluster } = this.#options;
-    return checkpoint !== undefined || (hasCluster && task.requires !== undefined);
+    const { keepsOutcomes, choosesHosts } = this.#options;
+    return keepsOutcomes || (choosesHosts && task.requires !== undefined);
   }
 
   #find(id: number, input: CallInput | string | undefined): number | undefined {
@@ -228,19 +223,18 @@ export class Retirement {
     const runAhead = this.#runAhead;
     const { policy, epoch } = runAhead;
     runAhead.steady.runsInPlace();
-    this.#options.checkpoint?.passedOver(pathsOf(site));
     const failure = runAhead.hasWorkers && runAhead.pool?.failure;
     if (failure) {
-      this.#journal.fellBack(task, failure);
+      this.#events.runsInPlace?.(site, failure, true);
       this.#runInPlace(task, failure, 0, this.#options.entry);
       return false;
     }
     const hasNext = epoch?.hasNext() === true;
     const inGap = hasNext && epoch.isAfterGap;
-    if (typeof input === 'string') this.#journal.fellBack(task, input);
-    else if (inGap) this.#journal.ranInPlace(task, whyPassedOver(site));
-    else if (hasNext) this.#journal.fellBack(task, UNFORESEEN);
-    else this.#journal.ranInPlace(task, 'has nothing to run beside, or is too small to gain');
+    if (typeof input === 'string') this.#events.runsInPlace?.(site, input, true);
+    else if (inGap) this.#events.runsInPlace?.(site, whyPassedOver(site), false);
+    else if (hasNext) this.#events.runsInPlace?.(site, UNFORESEEN, true);
+    else this.#events.runsInPlace?.(site, 'has nothing to run beside, or is too small to gain', false);
     if (epoch === undefined) return false;
     if (inGap && policy.admitGapCall(id)) return false;
     policy.pace.record(id, 0, hasNext ? MISPREDICTION_MS : 0, 0);
@@ -297,26 +291,17 @@ export class Retirement {
     ending: Completion | string,
     time: number,
   ): void {
-    const { task } = site;
     const runAhead = this.#runAhead;
     const { board } = runAhead.pool!;
     const { slots } = board;
-    const { checkpoint } = this.#options;
-    this.#watch?.settle(call, ending);
     this.#isRepeat = typeof ending === 'string' && hasActed(board, call);
     // A worker knows best whether a call that it has abandoned speaks for the next.
     if (this.#isRepeat && ending !== UNFORESEEN && slots.state(call) !== CallState.Abandoned)
       board.turns.bar(site.id);
-    if (typeof ending === 'string') this.#journal.fellBack(task, ending);
-    else if (this.#journal.countsCalls)
-      this.#journal.ranOnWorker(task, {
-        worker: slots.get(call, Field.Worker),
-        ready: slots.readyAt(call),
-        start: slots.started(call),
-        end: slots.ended(call),
-      });
-    if (typeof ending === 'string' || ending.threw) checkpoint?.passedOver(pathsOf(site));
-    else checkpoint?.retired(call);
+    if (typeof ending === 'string') {
+      this.#events.refused?.(call, ending);
+      this.#events.runsInPlace?.(site, ending, true);
+    } else this.#events.retired?.(call, site, ending);
     epoch.release(call, time, typeof ending === 'string');
     const needsNewEpoch = this.#learnOfState(call, site, ending) || ending === UNFORESEEN;
     if (!needsNewEpoch || epoch !== runAhead.epoch) return;

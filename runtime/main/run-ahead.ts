@@ -2,7 +2,7 @@ import type { Manifest } from '../manifest.js';
 import { now } from '../shared/board.js';
 import { roomForWorkers } from '../shared/limits.js';
 import { Policy } from './policy.js';
-import type { Journal } from './journal.js';
+import type { RunEvents } from './events.js';
 import { handOver } from './handover.js';
 import { fileRetirement, Pool, usesFiles, type PoolOptions } from './pool.js';
 import { Predictions } from './predictions.js';
@@ -13,7 +13,7 @@ export interface RunAheadOptions {
   readonly places: PoolOptions;
   /** Whether calls that are too small to gain run in place. */
   readonly backsOff: boolean;
-  readonly journal: Journal;
+  readonly events: RunEvents;
   /** Hears that an epoch has started or ended. */
   readonly onChange: () => void;
 }
@@ -33,16 +33,16 @@ export class RunAhead {
   readonly #options: RunAheadOptions;
 
   constructor(manifest: Manifest, program: ProgramState, options: RunAheadOptions) {
-    const { workers, cluster } = options.places;
+    const { workers, dispatcher } = options.places;
     this.#manifest = manifest;
     this.#program = program;
     this.#options = options;
-    this.hasWorkers = !manifest.isSequential && (workers > 0 || cluster !== undefined);
+    this.hasWorkers = !manifest.isSequential && (workers > 0 || dispatcher !== undefined);
     // Later the program may have mocked `node:fs`, through which Node loads modules too.
-    if (cluster || (this.hasWorkers && usesFiles(manifest))) fileRetirement();
+    if (dispatcher || (this.hasWorkers && usesFiles(manifest))) fileRetirement();
     program.packages.coordinator = () => this.pool?.coordinator;
     this.steady = new SteadyInputs(manifest, program);
-    this.policy = new Policy(manifest, options.backsOff, cluster !== undefined, () => this.endEpoch());
+    this.policy = new Policy(manifest, options.backsOff, dispatcher !== undefined, () => this.endEpoch());
   }
 
   get canStartEpoch(): boolean {
@@ -52,7 +52,7 @@ export class RunAhead {
   /** Whether an epoch should start before this statement. */
   isDue(point: number, isLoop: boolean): boolean {
     this.policy.point = point;
-    if (this.epoch !== undefined && (this.epoch.batch !== undefined || this.#goesOn(point, isLoop)))
+    if (this.epoch !== undefined && (this.epoch.frame !== undefined || this.#goesOn(point, isLoop)))
       return false;
     return !this.policy.backsOff(point, this.pool) && this.canStartEpoch;
   }
@@ -100,6 +100,7 @@ export class RunAhead {
     this.policy.leaveGap();
     this.steady.forget();
     if (epoch?.isOutrun) this.policy.judgeOutrun(epoch, this.pool!);
+    if (epoch) this.#options.events.epochEnded?.();
     this.#options.onChange();
     if (epoch?.holdsCalls) this.#lingering = epoch;
     else epoch?.cancel();
@@ -121,7 +122,7 @@ export class RunAhead {
   /** `reason` completes "The task ...". */
   #giveUp(reason: string): void {
     this.hasWorkers = false;
-    for (const task of this.#manifest.tasks) this.#options.journal.fellBack(task, reason);
+    this.#options.events.gaveUp?.(reason);
   }
 
   /** Gives the reason if there can be no pool. */
@@ -131,11 +132,13 @@ export class RunAhead {
       this.pool = undefined;
     }
     if (this.pool) return this.pool;
-    const { places, journal } = this.#options;
+    const { places, events } = this.#options;
     try {
       const { workers, reason } = roomForWorkers(places.workers);
-      if (workers < (places.cluster ? 0 : 1)) return reason!;
-      return (this.pool = new Pool(this.#manifest, { ...places, workers }, journal, () => this.disable()));
+      if (workers < (places.dispatcher ? 0 : 1)) return reason!;
+      this.pool = new Pool(this.#manifest, { ...places, workers }, () => this.disable());
+      events.poolStarted?.(this.pool);
+      return this.pool;
     } catch (error) {
       return `has no worker, since none could be started (${String(error)})`;
     }

@@ -2,7 +2,7 @@ import { UNASSIGNED, type ProcessContext } from '../manifest.js';
 import { CannotTravel, captureState, type State } from '../values/codec/index.js';
 import { sameState } from '../values/codec/state.js';
 import { updateObject } from '../values/codec/update.js';
-import { bytesOf, copyBytes, gather, matches } from '../values/span-plan.js';
+import { bytesOf, copyBytes, gather, matches } from '../shared/span-plan.js';
 import type { Board } from '../shared/board.js';
 import type { CallInput, ProgramState, ActualCall } from './program.js';
 

@@ -11,7 +11,7 @@ import {
   readLabel,
   type Label,
 } from '../values/shipment.js';
-import { allMatch, matches, type Span, type SpanPlan } from '../values/span-plan.js';
+import { allMatch, matches, type Span, type SpanPlan } from '../shared/span-plan.js';
 import { LARGE_BYTES } from '../values/tame.js';
 import { now, Word, WorkerWord, type Board } from '../shared/board.js';
 import { Field, Payload, CallState } from '../shared/slots.js';

@@ -19,7 +19,7 @@ function conditionsOf({ slots }: Board, call: number): Conditions {
 }
 
 function isBoundToWorker({ setup }: Board, task: TaskInfo): boolean {
-  return needsWorker(task) || (setup.cluster !== undefined && task.requires !== undefined);
+  return needsWorker(task) || (setup.hasDispatcher === true && task.requires !== undefined);
 }
 
 /** Takes back a queued call that its worker would only hand back, and gives the reason. */

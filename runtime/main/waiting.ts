@@ -69,7 +69,7 @@ export class IdleWatch {
   /** Waits for a worker to take the call. Gives false if none will soon. */
   awaitStart(pool: Pool, call: number): boolean {
     const { board } = pool;
-    if (board.setup.cluster) return true;
+    if (board.setup.hasDispatcher) return true;
     const started = (): boolean => board.slots.state(call) !== CallState.Ready;
     const pulses = (): number[] =>
       Array.from({ length: board.setup.workers }, (_, worker) => board.getOf(worker, WorkerWord.Pulse));

@@ -11,12 +11,13 @@ import {
   type Hints,
   type SetUp,
 } from '../manifest.js';
-import { ModuleApi } from '../modules.js';
+import { ModuleApi } from '../effects/modules.js';
 import { declaredPaths, type PathTag } from '../paths.js';
+import { childrenOf } from '../values/children.js';
 import { Word, type Board } from '../shared/board.js';
 import { STOP, type Epoch } from './epoch.js';
 import { Future, LOST, NotKnown, UNKNOWN, valueOf, type Producer } from './future.js';
-import { childrenOf, spanOf } from './writers.js';
+import { spanOf } from './writers.js';
 
 const NO_FILES: readonly Declared[] = [];
 const STEPS_PER_STRIDE = 1 << 14;
@@ -307,7 +308,7 @@ export class ScoutApi extends ModuleApi {
   #step(): void {
     if (++this.#steps < STEPS_PER_STRIDE) return;
     this.#steps = 0;
-    this.epoch.sealBatch();
+    this.epoch.sealFrame();
     this.#board.add(Word.Strides, 1);
     if (this.#board.get(Word.MainStarves) > 0) this.#board.wake(Word.MainFutex);
     if (this.epoch.isCancelled || this.#board.get(Word.Turn) > 0) this.stop();

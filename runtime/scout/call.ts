@@ -1,7 +1,7 @@
 import type { FileRecord } from '../effects/files/view.js';
 import type { Hints, TaskInfo } from '../manifest.js';
 import type { Apart, Graph, State } from '../values/codec/index.js';
-import type { Span } from '../values/span-plan.js';
+import type { Span } from '../shared/span-plan.js';
 import type { Access, Binding } from '../values/versions.js';
 import type { Vertex } from './scheduler.js';
 import { Producer } from './future.js';

@@ -5,14 +5,14 @@ import type { Hints } from '../manifest.js';
 import { applyOutcome, CannotTravel, outcomeChangesInput } from '../values/codec/index.js';
 import type { Lens } from '../values/codec/tree.js';
 import type { Realm } from '../values/realm.js';
-import { NEEDS_OLD_CONTENTS } from '../values/span-plan.js';
+import { NEEDS_OLD_CONTENTS } from '../shared/span-plan.js';
 import { Versions } from '../values/versions.js';
 import { Scheduler, type VertexRunner, type Vertex } from './scheduler.js';
 import { ArenaFull } from '../shared/arena.js';
 import { Word, type Board } from '../shared/board.js';
 import { Field, Interest, Payload, CallState, type Slots } from '../shared/slots.js';
-import { Batch } from './batch.js';
-import type { Batching } from './batching.js';
+import { Frame } from './frame.js';
+import type { Framing } from './framing.js';
 import { IssuedCall, Derivation } from './call.js';
 import { Future, LOST, NotKnown, UNKNOWN, type Producer } from './future.js';
 import { InputEncoder, type InputsHost } from './inputs.js';
@@ -40,7 +40,7 @@ export interface CallExtras {
 export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersionsHost {
   readonly realm: Realm;
   readonly slots: Slots;
-  readonly hasCluster: boolean;
+  readonly takesHints: boolean;
   readonly writers: Writers;
   readonly versions: Versions<IssuedCall>;
   readonly files: FileTimeline;
@@ -53,14 +53,14 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
   readonly #id: number;
   readonly #board: Board;
   readonly #window: CallWindow;
-  readonly #batching: Batching;
+  readonly #framing: Framing;
   readonly #staging: FileVersions;
   readonly #scheduler = new Scheduler<Vertex>(this);
   readonly #inputs: InputEncoder;
   /** The latest calls of each task that has a `@limit`. */
   readonly #recent = new Map<number, IssuedCall[]>();
-  /** The batch that small calls are joining. Nobody else knows of it yet. */
-  #batch: Batch | undefined;
+  /** The frame that small calls are joining. Nobody else knows of it yet. */
+  #frame: Frame | undefined;
   readonly #lens: Lens = {
     resolve: (found) => {
       const value = Future.peek(found);
@@ -73,15 +73,15 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
   #openTries = 0;
   #triesOpenSinceCall = 0;
 
-  constructor(id: number, board: Board, window: CallWindow, batching: Batching, realm: Realm) {
+  constructor(id: number, board: Board, window: CallWindow, framing: Framing, realm: Realm) {
     this.#id = id;
     this.#board = board;
     this.#window = window;
-    this.#batching = batching;
+    this.#framing = framing;
     this.realm = realm;
     this.slots = board.slots;
     this.writers = new Writers(realm);
-    this.hasCluster = board.setup.cluster !== undefined;
+    this.takesHints = board.setup.hasDispatcher === true;
     const isCancelled = (): boolean => this.isCancelled;
     this.versions = new Versions(board.arena, ({ number }) =>
       window.awaitWriteBacks(number, number, isCancelled),
@@ -95,45 +95,45 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
     return this.#board.get(Word.Cancelled) >= this.#id;
   }
 
-  /** Puts a small call in a batch. Any other must be issued. */
+  /** Puts a small call in a frame. Any other must be issued. */
   join(taskId: number, inputs: unknown[]): Future | undefined {
-    const batching = this.#batching;
-    let batch = this.#batch;
-    const tree = batching.treeOf(taskId, inputs, this.realm, this.#lens);
+    const framing = this.#framing;
+    let frame = this.#frame;
+    const tree = framing.treeOf(taskId, inputs, this.realm, this.#lens);
     const tokens = tree?.tokens ?? inputs;
-    let size = batching.sizeFor(taskId, tokens, batch);
-    if (batch && (size <= batch.size || batch.openTries !== this.#triesOpenSinceCall)) {
-      this.sealBatch();
-      size = batching.sizeFor(taskId, tokens, (batch = undefined));
+    let size = framing.sizeFor(taskId, tokens, frame);
+    if (frame && (size <= frame.size || frame.openTries !== this.#triesOpenSinceCall)) {
+      this.sealFrame();
+      size = framing.sizeFor(taskId, tokens, (frame = undefined));
     }
-    if (batch === undefined) {
+    if (frame === undefined) {
       if (size < 2) return undefined;
       this.#awaitRoom();
       const task = this.#board.setup.manifest.tasks[taskId];
-      batch = this.#batch = new Batch(this.#order++, this.#window.next, task, this.#triesOpenSinceCall);
-      this.files.issue(batch.number, NO_FILES);
+      frame = this.#frame = new Frame(this.#order++, this.#window.next, task, this.#triesOpenSinceCall);
+      this.files.issue(frame.number, NO_FILES);
     }
-    const result = batch.add(taskId, this.afterGap, tokens, tree?.objects);
+    const result = frame.add(taskId, this.afterGap, tokens, tree?.objects);
     this.afterGap = false;
     this.#triesOpenSinceCall = this.#openTries;
-    batching.issued(batch, taskId, size);
-    if (batch.size >= batch.limit) this.sealBatch();
-    else this.#board.store(Word.Filling, batch.size);
+    framing.issued(frame, taskId, size);
+    if (frame.size >= frame.limit) this.sealFrame();
+    else this.#board.store(Word.Filling, frame.size);
     return result;
   }
 
-  /** Issues the open batch. The scout must do so before it waits, and before it issues any other call. */
-  sealBatch(): void {
-    const batch = this.#batch;
-    if (batch === undefined) return;
-    this.#batch = undefined;
+  /** Issues the open frame. The scout must do so before it waits, and before it issues any other call. */
+  sealFrame(): void {
+    const frame = this.#frame;
+    if (frame === undefined) return;
+    this.#frame = undefined;
     this.#board.set(Word.Filling, 0);
-    this.#announce(batch, batch.taskIds[0], false, batch.openTries);
-    for (let i = 0; i < batch.producers.length; i++) this.block(batch, batch.producers[i]);
-    this.#scheduler.issue(batch);
-    this.#window.noteLink(batch);
-    batch.hadToWait = true;
-    if (this.slots.state(batch.number) === CallState.Void) this.end();
+    this.#announce(frame, frame.taskIds[0], false, frame.openTries);
+    for (let i = 0; i < frame.producers.length; i++) this.block(frame, frame.producers[i]);
+    this.#scheduler.issue(frame);
+    this.#window.noteLink(frame);
+    frame.hadToWait = true;
+    if (this.slots.state(frame.number) === CallState.Void) this.end();
   }
 
   issue(taskId: number, inputs: unknown[], { declared, context, hints }: CallExtras): IssuedCall {
@@ -144,9 +144,9 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
     this.#announce(call, taskId, this.afterGap, this.#triesOpenSinceCall);
     this.afterGap = false;
     this.#triesOpenSinceCall = this.#openTries;
-    this.#batching.issued(call, taskId, this.#batching.sizeFor(taskId, inputs, undefined));
+    this.#framing.issued(call, taskId, this.#framing.sizeFor(taskId, inputs, undefined));
     if (context) this.slots.put(call.number, Payload.Context, context);
-    if (this.hasCluster) call.hints = hints;
+    if (this.takesHints) call.hints = hints;
     if (declared.length > 0) this.#declare(call, declared, writers);
     if (task.limit !== undefined) this.#queueBehindLimit(call, taskId, task.limit);
     this.#scheduler.issue(call);
@@ -181,9 +181,9 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
   }
 
   end(): void {
-    this.sealBatch();
+    this.sealFrame();
     if (this.ended) return;
-    this.#batching.endBurst();
+    this.#framing.endBurst();
     this.ended = true;
     this.#board.set(Word.Ended, this.#id);
     this.#board.wake(Word.MainFutex);
@@ -196,7 +196,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
 
   /** Keeps the graph moving until `done`, or until the main program calls the scout back. */
   serveUntil(done: () => boolean): void {
-    this.sealBatch();
+    this.sealFrame();
     for (;;) {
       const seen = this.#board.get(Word.ScoutFutex);
       this.#window.update();
@@ -207,15 +207,15 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
 
   /** Waits for a step whose value decides what the scout does next. */
   awaitStep(step: Vertex): void {
-    this.sealBatch();
-    this.#batching.endBurst();
+    this.sealFrame();
+    this.#framing.endBurst();
     this.#watch(step);
     this.serveUntil(() => step.stage === 'done' || step.stage === 'failed');
   }
 
   /** Waits until the main program asks for the next call. */
   awaitMain(): void {
-    this.sealBatch();
+    this.sealFrame();
     const { next } = this.#window;
     this.#board.set(Word.ScoutAwaits, next + 1);
     this.#board.wake(Word.MainFutex);
@@ -242,7 +242,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
     if (call.stage !== 'waiting') return;
     this.versions.doubt();
     try {
-      if (call instanceof Batch) {
+      if (call instanceof Frame) {
         if (call.blockers === 0) this.slots.put(call.number, Payload.Input, call.encode());
         return;
       }
@@ -279,7 +279,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
   }
 
   finished(call: IssuedCall): void {
-    this.#batching.finished(call);
+    this.#framing.finished(call);
     const state = this.slots.state(call.number);
     if (state === CallState.Abandoned) {
       if (this.#board.reasonOf(call.number) === NEEDS_OLD_CONTENTS) stopRenaming(call.task);
@@ -294,7 +294,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
   }
 
   squashed(call: IssuedCall): void {
-    this.#batching.squashed(call);
+    this.#framing.squashed(call);
     if (!call.dispatched) this.slots.setState(call.number, CallState.Void);
     this.#fail(call);
   }
@@ -325,9 +325,9 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
   }
 
   #announce(call: IssuedCall, taskId: number, isAfterGap: boolean, openTries: number): void {
-    // Others may have come to wait for a batch while it was open.
+    // Others may have come to wait for a frame while it was open.
     const interest = call.waiters ? Interest.Blocks : call.task.seesContext ? Interest.Files : Interest.None;
-    const members = call instanceof Batch ? call.size : 0;
+    const members = call instanceof Frame ? call.size : 0;
     this.slots.open(call.number, taskId, members, isAfterGap, openTries, interest);
     this.#window.add(call, this);
     this.#board.set(Word.Issued, call.number + 1);
@@ -384,7 +384,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
   #absorb(call: IssuedCall, threw: boolean): boolean {
     const graph = call.graph!;
     const bytes = this.slots.read(call.number, Payload.Outcome);
-    if (call instanceof Batch) {
+    if (call instanceof Frame) {
       call.absorb(bytes, this.realm);
       return true;
     }

@@ -8,7 +8,7 @@ import {
   type Encoded,
 } from '../values/codec/index.js';
 import type { Realm } from '../values/realm.js';
-import { encodePlans, type Span } from '../values/span-plan.js';
+import { encodePlans, type Span } from '../shared/span-plan.js';
 import { LARGE_BYTES } from '../values/tame.js';
 import type { Access, Binding, Versions } from '../values/versions.js';
 import type { Vertex } from './scheduler.js';
@@ -142,7 +142,7 @@ export class InputEncoder {
     const { slots } = this.#host;
     slots.put(call.number, Payload.Input, encoded.bytes);
     if (bindings.length > 0) slots.put(call.number, Payload.Spans, encodePlans(bindings));
-    if (bindings.length > 0 && (this.#board.setup.cluster || bindings.some(isOfLargeBuffer)))
+    if (bindings.length > 0 && (this.#board.setup.hasDispatcher || bindings.some(isOfLargeBuffer)))
       slots.put(call.number, Payload.Blocks, numbersOfBlocks(bindings));
     this.#bulks.noticeSize(call, encoded);
     call.graph = encoded;

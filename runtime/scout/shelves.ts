@@ -1,6 +1,6 @@
 import { isShared } from '../effects/files/store/content.js';
 import type { Inherited } from '../effects/files/types.js';
-import type { Piece } from '../values/span-plan.js';
+import type { Piece } from '../shared/span-plan.js';
 import type { Arena } from '../shared/arena.js';
 
 interface Lease {

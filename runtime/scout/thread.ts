@@ -7,19 +7,17 @@ import { takeOutput } from '../effects/io/output.js';
 import type { ProcessContext, Hints } from '../manifest.js';
 import { decodeInput } from '../values/codec/index.js';
 import { readList } from '../values/codec/lists.js';
-import { gather } from '../values/span-plan.js';
-import { now, Word, type Board } from '../shared/board.js';
+import { gather } from '../shared/span-plan.js';
+import { Word, type Board } from '../shared/board.js';
 import { Field, HANDOVER, Payload } from '../shared/slots.js';
 import { ScoutApi } from './api.js';
-import { Batching } from './batching.js';
+import { Framing } from './framing.js';
 import { Epoch } from './epoch.js';
 import { LOST, NotKnown, OPAQUE } from './future.js';
 import { CallWindow } from './window.js';
 
 /** Turns of the event loop without a new call, after which chains that nobody awaits count as over. */
 const QUIET_TURNS = 3;
-/** After so long without a handover, the program counts as running alone. */
-const IDLE_MS = 10;
 /** So large a buffer is filled only when the slice looks into it. */
 const LAZY_BYTES = 4 << 20;
 
@@ -27,18 +25,19 @@ const LAZY_BYTES = 4 << 20;
 export class Scout {
   readonly #board: Board;
   readonly #window: CallWindow;
-  readonly #batching: Batching;
+  readonly #framing: Framing;
   readonly #api: ScoutApi;
   #Epoch = Epoch;
 
   constructor(board: Board) {
     this.#board = board;
     this.#window = new CallWindow(board);
-    this.#batching = new Batching(board);
+    this.#framing = new Framing(board);
     this.#api = new ScoutApi(board);
   }
 
-  async run(): Promise<never> {
+  /** A plugin may bring a kind of epoch of its own. */
+  async run(epochKind?: () => Promise<typeof Epoch>): Promise<never> {
     const code = (await import(this.#board.setup.manifest.taskModule).catch((error: unknown) =>
       this.#board.breakDown(error),
     )) as { scout(api: ScoutApi): Promise<void> };
@@ -47,8 +46,7 @@ export class Scout {
     } catch {
       // Without its slice the scout ends each epoch at once, and the program runs in place.
     }
-    const { tap } = this.#board.setup;
-    if (tap) this.#Epoch = (await import('../plugins/monitor/record/scout.js')).tappedEpoch(tap);
+    if (epochKind) this.#Epoch = await epochKind();
     // A guess would send workers after calls that never happen.
     Math.random = Date.now = (): never => {
       throw new NotKnown(LOST);
@@ -61,21 +59,17 @@ export class Scout {
 
   #awaitHandOver(id: number): void {
     const board = this.#board;
-    const { tiering } = this.#window;
-    const idleAt = now() + IDLE_MS;
     for (;;) {
       const seen = board.get(Word.ScoutFutex);
       this.#window.update();
       if (board.get(Word.Requested) >= id) return;
-      if (board.get(Word.BackOff) > 0 || now() >= idleAt) tiering.noteIdle();
-      const mostMs = Math.min(this.#window.patienceMs, tiering.isUsual ? Infinity : IDLE_MS);
-      board.sleep(Word.ScoutFutex, seen, mostMs);
+      board.sleep(Word.ScoutFutex, seen, this.#window.patienceMs);
     }
   }
 
   async #runEpoch(id: number): Promise<void> {
     const board = this.#board;
-    const epoch = new this.#Epoch(id, board, this.#window, this.#batching, this.#api);
+    const epoch = new this.#Epoch(id, board, this.#window, this.#framing, this.#api);
     this.#api.epoch = epoch;
     const start = this.#takeHandOver(epoch);
     board.set(Word.FirstCall, this.#window.next);

@@ -1,7 +1,6 @@
 import type { FileTimeline } from '../effects/files/timeline.js';
 import { now, Word, WorkerWord, type Board } from '../shared/board.js';
 import { WriteBack, CallState, WINDOW } from '../shared/slots.js';
-import { Tiering } from '../shared/tiering.js';
 import type { IssuedCall } from './call.js';
 
 /** A squashed call that ends by itself within this time saves its worker a restart. */
@@ -13,7 +12,7 @@ const WINDOW_BYTES = 512 << 20;
 /** Blocks that are used again soon cost no page faults. */
 const TARGET_BYTES_PER_WORKER = 8 << 20;
 
-/** Batches can hold so many calls that their number alone is no bound. */
+/** Frames can hold so many calls that their number alone is no bound. */
 const MEMBERS_PER_WORKER = 16_384;
 
 /** What the epoch that issued a call must hear of it. */
@@ -25,7 +24,6 @@ export interface Owner {
 
 /** The calls whose slots are in use. It outlives epochs, since a squashed call may take time to stop. */
 export class CallWindow {
-  readonly tiering = new Tiering();
   readonly #board: Board;
   readonly #calls = Array.from<IssuedCall | undefined>({ length: WINDOW });
   readonly #owners = Array.from<Owner | undefined>({ length: WINDOW });
@@ -44,7 +42,7 @@ export class CallWindow {
   constructor(board: Board) {
     this.#board = board;
     this.#depth = Math.min(WINDOW, FIRST_DEPTH_PER_WORKER * board.get(Word.Capacity));
-    this.#heard = Array.from({ length: board.setup.workers + (board.setup.cluster ? 1 : 0) }, () => 0);
+    this.#heard = Array.from({ length: board.setup.workers + (board.setup.hasDispatcher ? 1 : 0) }, () => 0);
   }
 
   get next(): number {
@@ -130,7 +128,7 @@ export class CallWindow {
   /** Waits for what remote workers have made in the calls from `first` to `last`. */
   awaitWriteBacks(first: number, last: number, isOver: () => boolean): void {
     const board = this.#board;
-    for (let call = Math.max(first, this.#oldest); board.setup.cluster && call <= last && !isOver();) {
+    for (let call = Math.max(first, this.#oldest); board.setup.hasDispatcher && call <= last && !isOver();) {
       const seen = board.get(Word.ScoutFutex);
       if (board.slots.writeBack(call) === WriteBack.Pending) board.sleep(Word.ScoutFutex, seen, GRACE_MS);
       else call++;
@@ -154,7 +152,6 @@ export class CallWindow {
     while (this.#heard[worker] !== this.#board.getOf(worker, WorkerWord.FinishedCount)) {
       const index = this.#board.finishedBy(worker, this.#heard[worker]++) % WINDOW;
       const call = this.#calls[index]!;
-      this.tiering.noteCalls(call.size, this.#board.slots.tookMs(call.number));
       call.dispatched = false;
       if (call.squashedAt === undefined && !call.isInTurn) this.#owners[index]!.finished(call);
     }

@@ -1,7 +1,7 @@
 import { types } from 'node:util';
 import { ANY_DEPTH, ANY_KEY, type ExpectedWrite, type TaskInfo } from '../manifest.js';
-import { CannotTravel, captureState, forEachChild } from '../values/codec/index.js';
-import type { Span } from '../values/span-plan.js';
+import { childrenOf } from '../values/children.js';
+import type { Span } from '../shared/span-plan.js';
 import type { Realm } from '../values/realm.js';
 import type { Vertex } from './scheduler.js';
 import type { IssuedCall } from './call.js';
@@ -20,16 +20,6 @@ export function spanOf(value: object, wholeBuffer = false): Span | undefined {
     return wholeBuffer ? spanOf(buffer) : { buffer, start: byteOffset, length: byteLength };
   }
   return types.isArrayBuffer(value) ? { buffer: value, start: 0, length: value.byteLength } : undefined;
-}
-
-export function childrenOf(value: object, realm: Realm): object[] {
-  const children: object[] = [];
-  try {
-    forEachChild(captureState(value, realm), (child) => children.push(child));
-  } catch (error) {
-    if (!(error instanceof CannotTravel)) throw error;
-  }
-  return children;
 }
 
 /** The tasks that have turned out to need the old contents of an `@out` array. */

@@ -1,29 +1,23 @@
 import { performance } from 'node:perf_hooks';
-import type { CheckpointSetup } from '../plugins/checkpoint/shared.js';
-import type { ClusterSettings } from '../plugins/cluster/settings.js';
 import type { Terminal } from '../effects/io/output.js';
 import type { Manifest } from '../manifest.js';
-import type { Tap } from '../plugins/monitor/record/events.js';
 import { Arena } from './arena.js';
 import { Feed } from './feed.js';
 import { BREAKDOWN, Field, Payload, Slots, CallState, WINDOW } from './slots.js';
 import { Turns } from './turns.js';
 
-/** All that a thread needs to join a run. */
+/** All that a thread needs to join a run. Plugins add members of their own. */
 export interface Setup {
   readonly manifest: Manifest;
   /** Local ones. */
   readonly workers: number;
-  /** With a cluster, its dispatcher takes every call from the queues, as the worker after the last. */
-  readonly cluster?: ClusterSettings | undefined;
+  /** A thread takes every call from the queues, as the worker after the last, and has it run here or on another host. */
+  readonly hasDispatcher?: boolean;
+  /** Outcomes are kept beyond the run. Only workers keep them, so every call insists on one. */
+  readonly keepsOutcomes?: boolean;
   readonly terminal: Terminal;
   /** The folder for versions of files. It is made when it is first needed. */
   readonly staging: string;
-  readonly checkpoint?: CheckpointSetup | undefined;
-  /** Set if the run is watched. */
-  readonly tap?: Tap;
-  /** Set if a progress line is shown. */
-  readonly screen?: SharedArrayBuffer;
   readonly control: SharedArrayBuffer;
   readonly slots: SharedArrayBuffer;
   readonly arena: SharedArrayBuffer;
@@ -58,7 +52,7 @@ export const enum Word {
   MainStarves,
   /** The latest call of a long run in which each has had to wait for the one before it. */
   ChainEnd,
-  /** How many members the batch has that the scout will issue next. */
+  /** How many members the frame has that the scout will issue next. */
   Filling,
   /** Counts up while the scout is in a long loop. */
   Strides,
@@ -70,7 +64,7 @@ export const enum Word {
   BusyAbroad,
   /** Counts the remote calls that must be stopped. */
   Cancellations,
-  /** 1 once the dispatcher has taken leave of the cluster. */
+  /** 1 once the dispatcher has taken leave of the other hosts. */
   Parted,
   /** 1 once the process is ending, after which no call may start. */
   Exiting,
@@ -342,7 +336,7 @@ export class Board {
     // Waking a thread costs as much as a short call, so the scout hears of several at once while workers are fed.
     if (!isShort || this.#queued() < FED_PER_WORKER * this.load(Word.Capacity)) this.tellScout();
     this.tellMain(call);
-    if (this.setup.cluster && worker < this.setup.workers) this.wake(Word.WorkerFutex);
+    if (this.setup.hasDispatcher && worker < this.setup.workers) this.wake(Word.WorkerFutex);
   }
 
   tellScout(): void {
@@ -374,7 +368,7 @@ export class Board {
 
   /** Asks the coordinator to end the thread that runs `call`, or the dispatcher to call it back. */
   cancel(call: number): void {
-    if (this.setup.cluster && this.slots.get(call, Field.Cancelled) === 0) {
+    if (this.setup.hasDispatcher && this.slots.get(call, Field.Cancelled) === 0) {
       this.slots.set(call, Field.Cancelled, 1);
       this.add(Word.Cancellations, 1);
       this.wake(Word.WorkerFutex);

@@ -1,6 +1,6 @@
 import { deserialize, serialize } from 'node:v8';
 import type { Waits } from '../effects/io/awaits.js';
-import { copyBytes, decodePlans, type Piece, type SpanPlan } from '../values/span-plan.js';
+import { copyBytes, decodePlans, type Piece, type SpanPlan } from './span-plan.js';
 import type { StateClaim } from '../effects/packages/state.js';
 import type { Arena } from './arena.js';
 import { decodeRecord, encodeRecord } from './records.js';
@@ -43,7 +43,7 @@ export const enum Field {
   WriteBack,
   /** 1 if it must be stopped on its remote worker. */
   Cancelled,
-  /** How many calls it holds if it is a batch, and otherwise 0. */
+  /** How many calls it holds if it is a frame, and otherwise 0. */
   Members,
 }
 

@@ -6,7 +6,7 @@ import { CannotTravel, type Apart, type Bulk, type Decoded } from './codec/index
 import { isLibraryPristine } from './library.js';
 import type { Realm } from './realm.js';
 import { encodeBulk, isShipped, MOST_BULKS, readLabel, unload, type Label } from './shipment.js';
-import type { Span, SpanPlan } from './span-plan.js';
+import type { Span, SpanPlan } from '../shared/span-plan.js';
 import { findTargets, hasCursor, isTame } from './tame.js';
 
 interface Copy {

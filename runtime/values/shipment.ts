@@ -12,7 +12,7 @@ import {
 import { holdsList, listBytes, readList, writeList, type NumberList } from './codec/lists.js';
 import { isObject } from './codec/state.js';
 import type { Realm } from './realm.js';
-import { bytesOf, copyBytes } from './span-plan.js';
+import { bytesOf, copyBytes } from '../shared/span-plan.js';
 
 /** An input's number, and then positions among the properties and private fields of plain objects. */
 export type Path = readonly number[];

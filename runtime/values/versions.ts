@@ -1,5 +1,5 @@
 import type { Arena } from '../shared/arena.js';
-import { bytesOf, copyBytes, type Piece, type Span, type SpanPlan } from './span-plan.js';
+import { bytesOf, copyBytes, type Piece, type Span, type SpanPlan } from '../shared/span-plan.js';
 
 /** One version of a byte range, in the arena. */
 interface Block<Producer> {

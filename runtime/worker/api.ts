@@ -3,7 +3,7 @@ import { abandon, takeAbandonment } from '../effects/io/abandon.js';
 import { enterContext } from '../effects/io/guards.js';
 import { permitAddOnsToLoad } from '../effects/io/turn.js';
 import type { ProcessContext, SetUp } from '../manifest.js';
-import { ModuleApi } from '../modules.js';
+import { ModuleApi } from '../effects/modules.js';
 import { fills } from './fills.js';
 import { PackageWatch } from './packages.js';
 import { lookBehind } from './memory.js';

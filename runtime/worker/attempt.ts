@@ -189,13 +189,13 @@ export class Attempt {
   /** A call on the main thread is not recorded, and cannot be stopped or retried. */
   #mayRunInPlace(): boolean {
     const isLocal = this.#api.groundFor === undefined;
-    return INLINES && isLocal && !this.#board.setup.checkpoint && !needsWorker(this.task);
+    return INLINES && isLocal && !this.#board.setup.keepsOutcomes && !needsWorker(this.task);
   }
 
   /** Checkpoints and other machines take large contents as files, which they store once. */
   #mayShelve(): boolean {
     const { setup, arena } = this.#board;
-    const staysHere = !setup.checkpoint && !setup.cluster && this.#api.groundFor === undefined;
+    const staysHere = !setup.keepsOutcomes && !setup.hasDispatcher && this.#api.groundFor === undefined;
     return staysHere && arena.liveBytes < MOST_SHELVED_BYTES;
   }
 

@@ -3,7 +3,7 @@
 import { types } from 'node:util';
 import { abandon } from '../effects/io/abandon.js';
 import { isStandard } from '../values/library.js';
-import { NEEDS_OLD_CONTENTS } from '../values/span-plan.js';
+import { NEEDS_OLD_CONTENTS } from '../shared/span-plan.js';
 
 /** A `DataView` counts as an array of bytes. */
 type View = ArrayBufferView & { readonly BYTES_PER_ELEMENT?: number };

@@ -4,7 +4,7 @@ import type { TaskInfo } from '../manifest.js';
 import { decodeInput, forEachChild, type Decoded, type Place, type Span } from '../values/codec/index.js';
 import { NONE } from '../values/codec/state.js';
 import { doubtLibrary, foresee, Loan, trustsLibrary } from '../values/kept.js';
-import { refuseNodeObjects } from '../values/node-objects.js';
+import { refuseNodeObjects } from '../effects/node-objects.js';
 import type { Realm } from '../values/realm.js';
 import {
   bytesOf,
@@ -13,7 +13,7 @@ import {
   matches,
   NEEDS_OLD_CONTENTS,
   type SpanPlan,
-} from '../values/span-plan.js';
+} from '../shared/span-plan.js';
 import type { Arena } from '../shared/arena.js';
 import type { Board } from '../shared/board.js';
 import { Payload, type Conditions } from '../shared/slots.js';

@@ -26,7 +26,7 @@ import {
   TrackedState,
   type StateClaim,
 } from '../effects/packages/state.js';
-import { childrenOf } from '../scout/writers.js';
+import { childrenOf } from '../values/children.js';
 import type { Prepared, WorkerApi } from './api.js';
 
 /** Code that names none of these can change only the built-ins that it names. */

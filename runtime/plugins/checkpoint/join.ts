@@ -5,6 +5,8 @@ import { bypassingView, isBypassing } from '../../effects/files/store/disk.js';
 import { isInTask } from '../../effects/io/leftovers.js';
 import type { Realm } from '../../values/realm.js';
 import type { Board } from '../../shared/board.js';
+import { CallState } from '../../shared/slots.js';
+import type { Executor } from '../../worker/executor.js';
 import type * as WorkerSide from './worker.js';
 
 export type Recorder = Pick<WorkerSide.Recorder, 'replay' | 'record'>;
@@ -15,10 +17,25 @@ export async function openRecorder(board: Board, realm: Realm): Promise<WorkerSi
   return Recorder.create(board, checkpoint, { realm, bypassingView, isBypassing, isInTask, setGate });
 }
 
-/** A remote worker has no checkpoint of its own, and may bring a `witness` for the master's. */
-export async function joinCheckpoint(
-  board: Board,
-  realm: Realm & { readonly witness?: Recorder | undefined },
-): Promise<Recorder | undefined> {
-  return board.setup.checkpoint ? openRecorder(board, realm) : realm.witness;
+/** An executor that replays what it can, and records what `inner` has run. */
+export function withCheckpoint(inner: Executor, open: () => Recorder | Promise<Recorder>): Executor {
+  let recorder: Recorder;
+  const record = (call: number, state: CallState): CallState => {
+    if (state === CallState.Returned) recorder.record(call);
+    return state;
+  };
+  return {
+    async load() {
+      // It must see the tasks' packages load.
+      recorder = await open();
+      await inner.load();
+    },
+    execute(call) {
+      if (recorder.replay(call)) return CallState.Returned;
+      const pending = inner.execute(call);
+      return pending instanceof Promise
+        ? pending.then((state) => record(call, state))
+        : record(call, pending);
+    },
+  };
 }

@@ -3,7 +3,11 @@
 import fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import { bypassingView, codeOf } from '../../effects/files/store/disk.js';
-import type { Declared } from '../../effects/files/types.js';
+import type { Completion } from '../../main/commit.js';
+import type { Plugin } from '../../main/events.js';
+import { pathsOf } from '../../paths.js';
+import type { ActualCall } from '../../main/program.js';
+import type { Setup } from '../../shared/board.js';
 import type { Options } from '../../options.js';
 import { interrupt, onEnd } from './ending.js';
 import { describeEngine } from './engine.js';
@@ -35,7 +39,7 @@ function refuse(message: string): never {
   process.exit(2);
 }
 
-export class Checkpoint {
+export class Checkpoint implements Plugin {
   readonly setup: CheckpointSetup;
   readonly #ledger: Ledger;
   readonly #segments: OpenSegments;
@@ -76,8 +80,12 @@ export class Checkpoint {
     this.#watchEnd(options.report, release);
   }
 
-  /** A worker's call has retired. */
-  retired(call: number): void {
+  share(): Partial<Setup> {
+    return { checkpoint: this.setup };
+  }
+
+  retired(call: number, site: ActualCall, { threw }: Completion): void {
+    if (threw) return this.runsInPlace(site);
     const receipt = this.#ledger.receiptOf(call);
     const { run } = this.setup;
     this.#watch.declared = [];
@@ -97,14 +105,13 @@ export class Checkpoint {
     this.#warnOfTroubles();
   }
 
-  /** A call has thrown, or is about to run in place. */
-  passedOver(declared: readonly Declared[] = []): void {
-    this.#watch.declared = declared;
+  runsInPlace(site: ActualCall): void {
+    this.#watch.declared = pathsOf(site);
     this.#counts['not recorded']++;
   }
 
-  /** The runtime is about to end the program, which the next run may then resume. */
-  interrupt(): void {
+  /** The next run may resume this one. */
+  interrupted(): void {
     interrupt();
   }
 

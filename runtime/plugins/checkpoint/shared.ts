@@ -2,6 +2,12 @@ import { WINDOW } from '../../shared/slots.js';
 import type { Engine } from './engine.js';
 import type { InputSetup } from './undo/inputs.js';
 
+declare module '../../shared/board.js' {
+  interface Setup {
+    readonly checkpoint?: CheckpointSetup;
+  }
+}
+
 /** All that a worker needs to join a checkpoint. */
 export interface CheckpointSetup {
   /** The URL of the module that exports `Recorder`. */

@@ -24,6 +24,12 @@ export interface ClusterSettings extends BrokerSettings {
   readonly report: boolean;
 }
 
+declare module '../../shared/board.js' {
+  interface Setup {
+    readonly cluster?: ClusterSettings;
+  }
+}
+
 const DEFAULT_WAIT_S = 30;
 
 export function clusterSettings(options: Options): ClusterSettings | undefined {

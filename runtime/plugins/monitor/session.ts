@@ -3,11 +3,11 @@ import { fstatSync, openSync, writeSync } from 'node:fs';
 import { availableParallelism, hostname } from 'node:os';
 import { sep } from 'node:path';
 import { MessageChannel, receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
+import type { Plugin } from '../../main/events.js';
 import type { Pool } from '../../main/pool.js';
 import { now, type Setup } from '../../shared/board.js';
 import { startThread } from '../../shared/start.js';
 import { unpackOutline } from './outline.js';
-import type { Tap } from './record/events.js';
 import { Recorder } from './record/recorder.js';
 import { Ring } from './record/ring.js';
 import type { Ending, Header } from './run.js';
@@ -53,7 +53,8 @@ function openTrace(file: string): number {
   }
 }
 
-export class Session {
+export class Session implements Plugin {
+  readonly hearsEveryCall = true;
   readonly recorder: Recorder;
   readonly #ring = new Ring();
   readonly #answers = new Int32Array(new SharedArrayBuffer(4));
@@ -95,16 +96,12 @@ export class Session {
     if (monitor) this.#printAnswer();
   }
 
-  /** For the pool that is about to start. */
-  get tap(): Tap {
-    return { ring: this.#ring.buffer, firstKey: this.#pools * KEYS_PER_POOL };
+  share(): Partial<Setup> {
+    return { tap: { ring: this.#ring.buffer, firstKey: this.#pools++ * KEYS_PER_POOL } };
   }
 
-  follow(pool: Pool): void {
-    const { firstKey } = this.tap;
-    this.#pools++;
-    this.recorder.follow(pool, firstKey);
-    this.#tell({ setup: pool.board.setup, firstKey });
+  poolStarted({ board: { setup } }: Pool): void {
+    this.#tell({ setup, firstKey: setup.tap!.firstKey });
   }
 
   #tell(notice: Notice): void {

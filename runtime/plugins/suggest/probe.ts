@@ -39,15 +39,15 @@ class Branch {
   }
 }
 
-interface Frame {
+interface Activation {
   readonly branch: Branch;
-  readonly caller: Frame | undefined;
+  readonly caller: Activation | undefined;
   readonly usage: Usage;
   readonly start: number;
   /** The calls before it that were not timed. */
   readonly gap: number;
   /** What was running when it started or came back. Undefined while it is away. */
-  below: Frame | undefined;
+  below: Activation | undefined;
 }
 
 export class Probe implements FileListener {
@@ -56,8 +56,8 @@ export class Probe implements FileListener {
   readonly #gaps: Int32Array;
   readonly #streaks: Int32Array;
   readonly #recorders: Recorder[];
-  readonly #root: Frame;
-  #current: Frame;
+  readonly #root: Activation;
+  #current: Activation;
   /** Our own work, which is kept out of the program's times. */
   #overheadMs = 0;
 
@@ -73,9 +73,9 @@ export class Probe implements FileListener {
     branch.open(start);
   }
 
-  enter(id: number, inputs: readonly unknown[]): Frame | false {
+  enter(id: number, inputs: readonly unknown[]): Activation | false {
     const caller = this.#current;
-    for (let frame: Frame | undefined = caller; frame; frame = frame.caller) {
+    for (let frame: Activation | undefined = caller; frame; frame = frame.caller) {
       if (frame.branch.id === id) return false;
     }
     // Until a plain function ends, any other call of it is a recursive one.
@@ -90,7 +90,7 @@ export class Probe implements FileListener {
     return this.#current;
   }
 
-  exit(frame: Frame, result: unknown): void {
+  exit(frame: Activation, result: unknown): void {
     const end = this.#time();
     const { branch, gap, usage } = frame;
     const { id } = branch;
@@ -110,7 +110,7 @@ export class Probe implements FileListener {
   }
 
   /** Stands round the operand of an `await` or a `yield`. */
-  suspend<T>(frame: Frame | false, value: T): T {
+  suspend<T>(frame: Activation | false, value: T): T {
     if (!frame || !frame.below) return value;
     if (this.#kindOf(frame.branch.id) === 'generator') frame.branch.close(this.#time());
     this.#leave(frame);
@@ -118,7 +118,7 @@ export class Probe implements FileListener {
   }
 
   /** Stands round an `await` or a `yield`. */
-  resume<T>(frame: Frame | false, value: T): T {
+  resume<T>(frame: Activation | false, value: T): T {
     if (!frame || frame.below) return value;
     if (this.#kindOf(frame.branch.id) === 'generator') frame.branch.open(this.#time());
     frame.below = this.#current;
@@ -143,7 +143,7 @@ export class Probe implements FileListener {
     };
   }
 
-  #leave(frame: Frame): void {
+  #leave(frame: Activation): void {
     if (this.#current === frame) this.#current = frame.below!;
     frame.below = undefined;
     // `for await` leaves a function unseen, so what ran below it may have gone since.

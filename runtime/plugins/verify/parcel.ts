@@ -1,6 +1,6 @@
 import { decodeInput, type Decoded, type Encoded } from '../../values/codec/index.js';
 import type { Realm } from '../../values/realm.js';
-import { bytesOf } from '../../values/span-plan.js';
+import { bytesOf } from '../../shared/span-plan.js';
 import type { Parcel } from './protocol.js';
 
 export function pack({ bytes, spans }: Encoded): Parcel {

@@ -1,5 +1,5 @@
 // A few plain objects, as a list of tokens: primitives, and after the parts of each object a node that joins them.
-// For the members of a batch, whose work is less than that of the general code, and far less than compiling it.
+// For the members of a frame, whose work is less than that of the general code, and far less than compiling it.
 import { types } from 'node:util';
 import type { Realm } from '../realm.js';
 import { createObject, finishObject } from './build.js';

@@ -1,6 +1,6 @@
 import test from 'ava';
 import fc from 'fast-check';
-import { bytesOf, gather } from '../../../runtime/values/span-plan.js';
+import { bytesOf, gather } from '../../../runtime/shared/span-plan.js';
 import { Versions, type Binding } from '../../../runtime/values/versions.js';
 import { Arena } from '../../../runtime/shared/arena.js';
 

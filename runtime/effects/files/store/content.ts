@@ -1,4 +1,4 @@
-import { copyBytes } from '../../../values/span-plan.js';
+import { copyBytes } from '../../../shared/span-plan.js';
 import type { Content, FileRecord, Piece } from '../types.js';
 import { disk, withDescriptor } from './disk.js';
 

@@ -1,6 +1,7 @@
 // What piscina runs on each thread of a remote worker.
 import { Socket } from 'node:dgram';
 import { Server } from 'node:net';
+import { withCheckpoint } from '../../checkpoint/join.js';
 import { Witness } from '../../checkpoint/witness.js';
 import type { GroundMaker } from '../../../effects/files/store/ground.js';
 import { markRemote } from '../../../effects/io/native.js';
@@ -8,6 +9,7 @@ import { refuse } from '../../../effects/io/refuse.js';
 import { Board } from '../../../shared/board.js';
 import { prepareThread } from '../../../effects/prepare.js';
 import { Payload } from '../../../shared/slots.js';
+import { LocalExecutor } from '../../../worker/executor.js';
 import { Worker } from '../../../worker/thread.js';
 import { PathMappedApi } from '../code/path-mapping.js';
 import { Environment } from './environment.js';
@@ -19,16 +21,14 @@ import type { SessionSetup, Knowledge } from './talk.js';
 
 /** Shows a task the master's files and environment. */
 class RemoteApi extends PathMappedApi {
-  readonly witness: Witness | undefined;
   readonly #board: Board;
   readonly #line: Line;
   readonly #environment: Environment;
   #contextText = '';
 
   constructor(board: Board, line: Line) {
-    const { root, basics, hasCheckpoint } = board.setup as SessionSetup;
+    const { root, basics } = board.setup as SessionSetup;
     super(root);
-    this.witness = hasCheckpoint ? new Witness(board.slots) : undefined;
     this.#board = board;
     this.#line = line;
     this.#environment = new Environment(line, basics);
@@ -67,5 +67,8 @@ export default function job({ setup, thread }: { setup: SessionSetup; thread: nu
   refuse(process, ['kill'], 'sends a signal');
   refuse(Server.prototype, ['listen'], 'listens on a port');
   refuse(Socket.prototype, ['bind', 'connect', 'send'], 'uses UDP');
-  return worker.run(new RemoteApi(board, line));
+  const executor = new LocalExecutor(board, new RemoteApi(board, line));
+  // It has no checkpoint of its own, and only bears witness for the master's.
+  const witness = setup.hasCheckpoint && new Witness(board.slots);
+  return worker.run(witness ? withCheckpoint(executor, () => witness) : executor);
 }

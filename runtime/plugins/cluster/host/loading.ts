@@ -5,7 +5,7 @@ import { deserialize, serialize } from 'node:v8';
 import { digestOf, INLINE_BYTES, mapFilePieces, writeContent } from '../../../effects/files/store/content.js';
 import { isWithin, withDescriptor } from '../../../effects/files/store/disk.js';
 import type { FileRecord } from '../../../effects/files/types.js';
-import { copyBytes, encodePlans, type Piece, type SpanPlan } from '../../../values/span-plan.js';
+import { copyBytes, encodePlans, type Piece, type SpanPlan } from '../../../shared/span-plan.js';
 import type { Board } from '../../../shared/board.js';
 import { Field, Payload, CallState, type Conditions } from '../../../shared/slots.js';
 import {

@@ -1,6 +1,6 @@
 import { serialize } from 'node:v8';
 import type { Declared, Inherited } from '../../../effects/files/types.js';
-import type { SpanPlan } from '../../../values/span-plan.js';
+import type { SpanPlan } from '../../../shared/span-plan.js';
 import { Payload, type Conditions, type Slots } from '../../../shared/slots.js';
 import {
   isReference,

@@ -3,7 +3,7 @@ import { isInline, mapFilePieces } from '../../../effects/files/store/content.js
 import { requireRoomToStage } from '../../../effects/files/store/room.js';
 import { Staging } from '../../../effects/files/store/staging.js';
 import type { FileRecord } from '../../../effects/files/types.js';
-import { copyBytes } from '../../../values/span-plan.js';
+import { copyBytes } from '../../../shared/span-plan.js';
 import type { Board } from '../../../shared/board.js';
 import { Payload } from '../../../shared/slots.js';
 import { isReference, type Results } from '../messages.js';

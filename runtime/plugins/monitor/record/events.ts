@@ -1,6 +1,13 @@
 // The event stream, from the main program and the scout to the monitor's thread. Times are those of `now()`.
 import type { Execution, Need, Stretch, Visit } from '../run.js';
 
+declare module '../../../shared/board.js' {
+  interface Setup {
+    /** Set if the run is watched. */
+    readonly tap?: Tap;
+  }
+}
+
 /** How the scout joins the stream. */
 export interface Tap {
   readonly ring: SharedArrayBuffer;

@@ -5,7 +5,7 @@ import { types } from 'node:util';
 import type { Declared, FileRecord } from '../../../effects/files/types.js';
 import { ANY_DEPTH, ANY_KEY, type TaskInfo } from '../../../manifest.js';
 import type { Graph } from '../../../values/codec/index.js';
-import type { Span, SpanPlan } from '../../../values/span-plan.js';
+import type { Span, SpanPlan } from '../../../shared/span-plan.js';
 import type { Need } from '../run.js';
 import { MOST_NEEDS_OF_A_CALL } from './events.js';
 

@@ -1,6 +1,7 @@
 import type { Declared, FileRecord } from '../../../effects/files/types.js';
 import { Action, type Output } from '../../../effects/io/transcript.js';
 import type { Completion } from '../../../main/commit.js';
+import type { RunEvents } from '../../../main/events.js';
 import type { Pool } from '../../../main/pool.js';
 import type { ProgramState, ActualCall } from '../../../main/program.js';
 import type { Graph } from '../../../values/codec/index.js';
@@ -34,7 +35,7 @@ interface Arrival extends Pick<Visit, 'order' | 'reached' | 'mark' | 'fence' | '
 }
 
 /** The main program's side of the event stream. The edited program calls it `$ss.watch`. */
-export class Recorder {
+export class Recorder implements RunEvents {
   unrecorded = 0;
   readonly #ring: Ring;
   readonly #outline: Outline;
@@ -67,9 +68,9 @@ export class Recorder {
     this.#outline = outline;
   }
 
-  follow(pool: Pool, firstKey: number): void {
+  poolStarted(pool: Pool): void {
     this.#pool = pool;
-    this.#firstKey = firstKey;
+    this.#firstKey = pool.board.setup.tap!.firstKey;
     this.#sleptMs = 0;
     this.#matched.clear();
   }
@@ -84,7 +85,7 @@ export class Recorder {
     if (fence) this.#fence ??= mark;
   }
 
-  arrive(site: ActualCall, program: ProgramState): void {
+  arrived(site: ActualCall, program: ProgramState): void {
     if (this.#isInBody()) return;
     const { id, task, args } = site;
     const reached = now();
@@ -107,8 +108,7 @@ export class Recorder {
     this.#fence = undefined;
   }
 
-  /** The call that the program is making is one that the scout has issued. */
-  match(call: number, input: Graph | string | undefined): void {
+  matched(call: number, input: Graph | undefined): void {
     if (this.#isInside) return;
     const arrival = this.#arrival!;
     const { slots } = this.#pool!.board;
@@ -116,26 +116,28 @@ export class Recorder {
     if (arrival.key !== undefined) this.#matched.delete(arrival.key - this.#firstKey);
     arrival.key = this.#firstKey + call;
     arrival.declared = slots.readData<Declared[]>(call, Payload.Files);
-    if (typeof input === 'object') {
+    if (input) {
       const plans = slots.plans(call);
       arrival.inputs = { ...arrival.inputs, graph: input, plans };
     }
     this.#matched.set(call, arrival);
   }
 
-  /** The call has retired, or with a reason for an ending, must run in place. */
-  settle(call: number, ending: Completion | string): void {
+  refused(call: number, reason: string): void {
+    const arrival = this.#matched.get(call);
+    if (arrival === undefined) return;
+    this.#matched.delete(call);
+    const ran = executionOf(this.#pool!.board.slots, call);
+    this.#ring.write({ type: 'refused', key: arrival.key!, ran, reason });
+    this.#arrival = arrival;
+  }
+
+  retired(call: number, _: ActualCall, { value, threw }: Completion): void {
     const arrival = this.#matched.get(call);
     if (arrival === undefined) return;
     this.#matched.delete(call);
     const { slots } = this.#pool!.board;
     const ran = executionOf(slots, call);
-    if (typeof ending === 'string') {
-      this.#ring.write({ type: 'refused', key: arrival.key!, ran, reason: ending });
-      this.#arrival = arrival;
-      return this.explain(ending);
-    }
-    const { value, threw } = ending;
     const spanBytes = arrival.inputs.graph?.spans.reduce((sum, { length }) => sum + length, 0) ?? 0;
     const outcome = {
       result: threw || value === undefined ? undefined : preview(value),
@@ -147,8 +149,7 @@ export class Recorder {
     this.#tell(arrival, ran ?? { worker: MAIN, start: now(), end: now() }, outcome, value, files);
   }
 
-  /** Why the call that the program is making will run in place. */
-  explain(reason: string): void {
+  runsInPlace(_: ActualCall, reason: string): void {
     if (this.#arrival && !this.#isInside) this.#arrival.reason = reason;
   }
 

@@ -1,8 +1,8 @@
 // Each thread has its own `os.constants`, and a copy of one thread's is not the other's.
 import process from 'node:process';
 import { types } from 'node:util';
-import { loadedModules } from '../effects/packages/builtin-roots.js';
-import { CannotTravel, isObject } from './codec/state.js';
+import { loadedModules } from './packages/builtin-roots.js';
+import { CannotTravel, isObject } from '../values/codec/state.js';
 
 const PLAIN = new Set<unknown>([null, Object.prototype, Array.prototype]);
 

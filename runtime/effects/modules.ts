@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { abandon, isAbandoned, takeAbandonment } from './effects/io/abandon.js';
-import { Classes } from './values/classes.js';
-import { Roots } from './effects/packages/roots.js';
+import { abandon, isAbandoned, takeAbandonment } from './io/abandon.js';
+import { Classes } from '../values/classes.js';
+import { Roots } from './packages/roots.js';
 
 /** What the task module needs on both kinds of pool thread. */
 export class ModuleApi extends Classes {

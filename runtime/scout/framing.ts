@@ -1,5 +1,5 @@
-import { mayBeBatched } from '../manifest.js';
-import { resultsHaveObjects } from '../values/codec/batch.js';
+import { mayBeFramed } from '../manifest.js';
+import { resultsHaveObjects } from '../values/codec/frame.js';
 import { outcomeIsLoneResult, outcomeIsLoneScalar } from '../values/codec/outcome.js';
 import { CannotTravel, NONE } from '../values/codec/state.js';
 import { flatten, isScalar, Node, type Lens, type Tree } from '../values/codec/tree.js';
@@ -7,25 +7,25 @@ import type { Realm } from '../values/realm.js';
 import type { Vertex } from './scheduler.js';
 import { now, Word, type Board } from '../shared/board.js';
 import { Field, Payload, CallState } from '../shared/slots.js';
-import { Batch } from './batch.js';
+import { Frame } from './frame.js';
 import { IssuedCall } from './call.js';
 import { Future } from './future.js';
 
 /** Long enough that the trip does not count, and short enough that the workers end together. */
-const BATCH_MS = 2;
+const FRAME_MS = 2;
 const MOST_MEMBERS = 512;
-/** Each worker should have a batch to run and another on its way. */
-const BATCHES_PER_WORKER = 2;
+/** Each worker should have a frame to run and another on its way. */
+const FRAMES_PER_WORKER = 2;
 const LONGEST_STRING = 1024;
 /** It takes as many bytes as that string. */
 const LARGEST_BIGINT = 16n ** BigInt(LONGEST_STRING);
 const LONGEST_OUTCOME = 1024;
-/** How many calls in a row must just return before a task's calls are batched. Each failure multiplies it. */
+/** How many calls in a row must just return before a task's calls are framed. Each failure multiplies it. */
 const FIRST_PROBATION = 8;
 const PROBATION_GROWTH = 8;
 const LONGEST_PROBATION = 1 << 15;
-/** A batch that was squashed after running this long held a call that was not small. */
-const OVERRUN_MS = 10 * BATCH_MS;
+/** A frame that was squashed after running this long held a call that was not small. */
+const OVERRUN_MS = 10 * FRAME_MS;
 const SMOOTHING = 0.25;
 
 /** What the calls of one task have done lately. */
@@ -37,7 +37,7 @@ interface TaskHistory {
 }
 
 function isTrusted(habit: TaskHistory | undefined): habit is TaskHistory {
-  return habit !== undefined && habit.streak >= habit.probation && 2 * habit.callMs <= BATCH_MS;
+  return habit !== undefined && habit.streak >= habit.probation && 2 * habit.callMs <= FRAME_MS;
 }
 
 function holdsObjects(inputs: readonly unknown[]): boolean {
@@ -55,11 +55,11 @@ function isLong(input: unknown): boolean {
 }
 
 /** Decides which calls travel together, from what earlier calls have done. It outlives epochs. */
-export class Batching {
+export class Framing {
   /** After `sizeFor`: the latest unfinished call that is not small and that this one waits for, however indirectly. */
   hindrance: Vertex | undefined;
   readonly #board: Board;
-  /** By task. One that can never be batched has none. */
+  /** By task. One that can never be framed has none. */
   readonly #habits: (TaskHistory | undefined)[];
   /** The calls issued so far, the same when the scout last needed a result, and how many it issued before that. */
   #serial = 0;
@@ -72,13 +72,13 @@ export class Batching {
     const isOn = !cluster && !checkpoint && !tap && !manifest.scoutIsAsync;
     this.#board = board;
     this.#habits = manifest.tasks.map((task) =>
-      isOn && mayBeBatched(task)
+      isOn && mayBeFramed(task)
         ? { callMs: 0, streak: 0, probation: FIRST_PROBATION, givesObjects: false }
         : undefined,
     );
   }
 
-  /** The inputs as they are now, if there are objects among them and a batch could take those. */
+  /** The inputs as they are now, if there are objects among them and a frame could take those. */
   treeOf(taskId: number, inputs: unknown[], realm: Realm, lens: Lens): Tree | undefined {
     if (!isTrusted(this.#habits[taskId]) || !holdsObjects(inputs)) return undefined;
     try {
@@ -92,8 +92,8 @@ export class Batching {
     return undefined;
   }
 
-  /** The most members of a batch for a call with these inputs or tokens, or 0 if it is not small. `open` is the one being filled. */
-  sizeFor(taskId: number, inputs: unknown[], open: Batch | undefined): number {
+  /** The most members of a frame for a call with these inputs or tokens, or 0 if it is not small. `open` is the one being filled. */
+  sizeFor(taskId: number, inputs: unknown[], open: Frame | undefined): number {
     if (!isTrusted(this.#habits[taskId])) return 0;
     // So many calls are known to run beside this one, which is what the workers can share.
     let company = Math.max(this.#serial - this.#burstStart, this.#lastBurst);
@@ -113,7 +113,7 @@ export class Batching {
     this.hindrance = hindrance;
     // The other members, and whatever needs them, would have to wait for the slow call too.
     if (hindrance) return 1;
-    const share = Math.floor(company / (BATCHES_PER_WORKER * this.#board.load(Word.Capacity)));
+    const share = Math.floor(company / (FRAMES_PER_WORKER * this.#board.load(Word.Capacity)));
     return Math.max(1, Math.min(share, MOST_MEMBERS));
   }
 
@@ -124,10 +124,10 @@ export class Batching {
     if (size === 0) return;
     const { givesObjects, callMs } = this.#habits[taskId]!;
     if (givesObjects) call.hindrance = call;
-    else if (!(call instanceof Batch)) call.hindrance = this.hindrance;
-    if (!(call instanceof Batch)) return;
+    else if (!(call instanceof Frame)) call.hindrance = this.hindrance;
+    if (!(call instanceof Frame)) return;
     call.expectedMs += callMs;
-    call.limit = call.expectedMs + callMs > BATCH_MS ? call.size : Math.min(call.limit, size);
+    call.limit = call.expectedMs + callMs > FRAME_MS ? call.size : Math.min(call.limit, size);
   }
 
   /** The scout can issue no more until it has a result, or a new epoch. */
@@ -144,7 +144,7 @@ export class Batching {
     const returned = slots.state(number) === CallState.Returned && !slots.has(number, Payload.Output);
     const outcome = slots.read(number, Payload.Outcome);
     const callMs = slots.tookMs(number) / call.size;
-    if (call instanceof Batch) {
+    if (call instanceof Frame) {
       if (!returned) return this.#distrust(call.taskIds);
       for (const id of call.taskIds) this.#note(this.#habits[id]!, callMs, resultsHaveObjects(outcome));
     } else if (returned && outcome.length <= LONGEST_OUTCOME && outcomeIsLoneResult(outcome)) {
@@ -156,7 +156,7 @@ export class Batching {
 
   squashed(call: IssuedCall): void {
     const started = this.#board.slots.started(call.number);
-    if (call instanceof Batch && started > 0 && now() - started > OVERRUN_MS) this.#distrust(call.taskIds);
+    if (call instanceof Frame && started > 0 && now() - started > OVERRUN_MS) this.#distrust(call.taskIds);
   }
 
   #note(habit: TaskHistory, callMs: number, gaveObjects: boolean): void {
@@ -167,7 +167,7 @@ export class Batching {
   #distrust(taskIds: readonly number[]): void {
     for (const id of taskIds) {
       const habit = this.#habits[id]!;
-      // The batches that were issued with it fail too, and count as one failure.
+      // The frames that were issued with it fail too, and count as one failure.
       if (habit.streak >= habit.probation)
         habit.probation = Math.min(PROBATION_GROWTH * habit.probation, LONGEST_PROBATION);
       habit.streak = 0;

@@ -1,5 +1,5 @@
 import type { TaskInfo } from '../manifest.js';
-import { MemberWriter, ResultReader, resultsHaveObjects } from '../values/codec/batch.js';
+import { MemberWriter, ResultReader, resultsHaveObjects } from '../values/codec/frame.js';
 import { mixedArray } from '../values/codec/graph-reader.js';
 import { CannotTravel, NONE } from '../values/codec/state.js';
 import { isScalar, Node } from '../values/codec/tree.js';
@@ -18,7 +18,7 @@ function nextResult(reader: ResultReader, known: readonly object[]): unknown {
 }
 
 /** Small calls that follow each other, as one step of the graph. Its values are their results. */
-export class Batch extends IssuedCall {
+export class Frame extends IssuedCall {
   /** The most members that it should have. */
   limit = Infinity;
   expectedMs = 0;
@@ -74,7 +74,7 @@ export class Batch extends IssuedCall {
         const token = typeof tokens[i] === 'object' ? Future.peek(tokens[i]) : tokens[i];
         if (Future.is(token) && Future.sourceOf(token) === this) writer.resultOf(Future.indexOf(token));
         else if (isScalar(token) || token instanceof Node) writer.token(token);
-        else throw new CannotTravel('an object within a batch');
+        else throw new CannotTravel('an object within a frame');
       }
     }
     return writer.written();
@@ -87,7 +87,7 @@ export class Batch extends IssuedCall {
     this.#futures = [];
     const reader = new ResultReader(outcome.slice(), realm);
     if (objects) {
-      // Inputs may hold futures of earlier batches. If one result kept all the others alive, no batch would ever be freed.
+      // Inputs may hold futures of earlier frames. If one result kept all the others alive, no frame would ever be freed.
       for (let i = 0; i < futures.length; i++)
         Future.settle(futures[i], nextResult(reader, objects[i] ?? NONE));
     } else {

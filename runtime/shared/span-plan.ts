@@ -1,4 +1,4 @@
-import type { Arena } from '../shared/arena.js';
+import type { Arena } from './arena.js';
 
 /** A range of bytes in a buffer. */
 export interface Span {

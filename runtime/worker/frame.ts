@@ -2,7 +2,7 @@ import { takeAbandonment } from '../effects/io/abandon.js';
 import { beginTask, leftWorkBehind, noteContext } from '../effects/io/guards.js';
 import { takeOutput } from '../effects/io/output.js';
 import type { TaskInfo } from '../manifest.js';
-import { MemberReader, ResultWriter } from '../values/codec/batch.js';
+import { MemberReader, ResultWriter } from '../values/codec/frame.js';
 import { mixedArray } from '../values/codec/graph-reader.js';
 import { CannotTravel, NONE, sameList } from '../values/codec/state.js';
 import { build, flatten, sameTokens, type Tree } from '../values/codec/tree.js';
@@ -13,7 +13,7 @@ import type { WorkerApi } from './api.js';
 
 function runBody(api: WorkerApi, task: number, inputs: unknown[]): unknown {
   const prepared = api.tasks[task](inputs);
-  if (prepared.assigned) throw new CannotTravel('an assignment within a batch');
+  if (prepared.assigned) throw new CannotTravel('an assignment within a frame');
   return prepared.run();
 }
 
@@ -46,7 +46,7 @@ function runMembers(
       const bodyMs = now() - bodyStart;
       const isReader = tasks[members.task].targets?.length === 0 && obeysProof(objects, api);
       if (!isReader && !isIntact(inputs, { tokens, objects }, api))
-        throw new CannotTravel('a change within a batch');
+        throw new CannotTravel('a change within a frame');
       outcome.add(result, objects);
       codecMs += now() - start - bodyMs;
     } else {
@@ -55,12 +55,12 @@ function runMembers(
     results.push(result);
   }
   if (!api.packages.metNoPatch(tasks.filter((_, id) => called[id])))
-    throw new CannotTravel('a patched built-in within a batch');
+    throw new CannotTravel('a patched built-in within a frame');
   return { outcome: outcome.written(), codecMs };
 }
 
-/** If any member does more than return a value, the batch is abandoned, and the main program makes its calls. */
-export function runBatch({ slots, setup }: Board, api: WorkerApi, call: number): CallState {
+/** If any member does more than return a value, the frame is abandoned, and the main program makes its calls. */
+export function runFrame({ slots, setup }: Board, api: WorkerApi, call: number): CallState {
   let started = now();
   slots.setTimes(call, started, 0);
   noteContext(false);

@@ -1,7 +1,7 @@
 // Which calls share a batch, and that no batch holds up work which could overlap.
 import { join } from 'node:path';
 import test from 'ava';
-import { MemberWriter } from '../../../runtime/values/codec/batch.js';
+import { MemberWriter } from '../../../runtime/values/codec/frame.js';
 import { CannotTravel } from '../../../runtime/values/codec/index.js';
 import { peakReady, readEvents } from '../../../scripts/harness/events.js';
 import { runNode } from '../../../scripts/harness/run.js';

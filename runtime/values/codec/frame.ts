@@ -1,4 +1,4 @@
-// A batch is a run of small calls that change none of their inputs. It makes one trip to a worker.
+// A frame is a run of small calls that change none of their inputs. It makes one trip to a worker.
 // Its input is a count, and for each member its task and its inputs as tokens. Its outcome is their results, after a flag.
 import type { Realm } from '../realm.js';
 import { ByteReader, ByteWriter } from './bytes.js';
@@ -24,7 +24,7 @@ function rewoundScratch(): ByteWriter {
 }
 
 function checkLength({ length }: ByteWriter): void {
-  if (length > MOST_BYTES) throw new CannotTravel('too much for a batch');
+  if (length > MOST_BYTES) throw new CannotTravel('too much for a frame');
 }
 
 export class MemberWriter {
@@ -52,7 +52,7 @@ export class MemberWriter {
     this.#bytes.count(member);
   }
 
-  /** Valid until the next batch is written on this thread. */
+  /** Valid until the next frame is written on this thread. */
   written(): Uint8Array {
     return this.#bytes.written();
   }
@@ -87,7 +87,7 @@ export class MemberReader {
       const tag = bytes.byte();
       const token = tag === Tag.earlierObject ? results[bytes.count()] : this.#reader.read(tag);
       // The caller could change an object on its way from one member to another.
-      if (tag === Tag.earlierObject && !isScalar(token)) throw new CannotTravel('an object within a batch');
+      if (tag === Tag.earlierObject && !isScalar(token)) throw new CannotTravel('an object within a frame');
       if (tag === Tag.nextObject) this.hasObjects = true;
       tokens[i] = token;
     }

@@ -1,5 +1,5 @@
-import { mayBeBatched } from '../manifest.js';
-import { MemberReader, ResultReader } from '../values/codec/batch.js';
+import { mayBeFramed } from '../manifest.js';
+import { MemberReader, ResultReader } from '../values/codec/frame.js';
 import { mixedArray } from '../values/codec/graph-reader.js';
 import { CannotTravel } from '../values/codec/state.js';
 import { now } from '../shared/board.js';
@@ -13,7 +13,7 @@ export const enum Match {
   InPlace,
 }
 
-/** The members of a batch, as the main program makes their calls one by one. It needs no slot. */
+/** The members of a frame, as the main program makes their calls one by one. It needs no slot. */
 export interface Members {
   /** How many have not been taken. */
   readonly left: number;
@@ -25,7 +25,7 @@ export interface Members {
   take(site: ActualCall): Match;
 }
 
-/** Those of a batch that was abandoned, or that the scout is slow to issue. They need no comparison. */
+/** Those of a frame that was abandoned, or that the scout is slow to issue. They need no comparison. */
 export class UnrunMembers implements Members {
   left: number;
   readonly isAfterGap = true;
@@ -36,13 +36,13 @@ export class UnrunMembers implements Members {
   }
 
   take({ task }: ActualCall): Match {
-    if (!mayBeBatched(task)) return Match.Other;
+    if (!mayBeFramed(task)) return Match.Other;
     this.left--;
     return Match.InPlace;
   }
 }
 
-/** Those of a batch that has returned. */
+/** Those of a frame that has returned. */
 export class FinishedMembers implements Members {
   left: number;
   /** That of the member which has just retired. */

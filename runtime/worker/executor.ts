@@ -1,0 +1,98 @@
+import { whyUnguarded } from '../effects/io/allow-list/install.js';
+import { hasUsedNetwork } from '../effects/io/allow-list/network.js';
+import { takeAbandonment } from '../effects/io/abandon.js';
+import { hasSparedTimers } from '../effects/io/leftovers.js';
+import { drainNativeWork, hasNativeWork } from '../effects/io/native.js';
+import { takeOutput } from '../effects/io/output.js';
+import { setImmediate } from 'node:timers/promises';
+import { needsWorker } from '../manifest.js';
+import { Word, type Board } from '../shared/board.js';
+import { CallState, Field, Payload } from '../shared/slots.js';
+import type { WorkerApi } from './api.js';
+import { AsyncCall } from './async-call.js';
+import { Attempt } from './attempt.js';
+import { runFrame } from './frame.js';
+import { loadTasks } from './load.js';
+
+/** Puts the outcome of a running call or frame in its slot, and gives the state that describes it. */
+export interface Executor {
+  /** Comes once, before the first call. */
+  load(): Promise<void>;
+  execute(call: number): CallState | Promise<CallState>;
+}
+
+/** Whatever a task has left behind runs now, and not during the next one. */
+export async function drainEventLoop(): Promise<void> {
+  if (hasNativeWork()) await drainNativeWork();
+  await setImmediate();
+  takeOutput();
+  takeAbandonment();
+}
+
+/** Runs the tasks' code on this thread, and tries again where a tag or a package's cache calls for it. */
+export class LocalExecutor implements Executor {
+  readonly #board: Board;
+  readonly #api: WorkerApi;
+  /** The latest call that was made again because it changed a package. */
+  #repeated = -1;
+  #loadFailure: string | undefined;
+
+  constructor(board: Board, api: WorkerApi) {
+    this.#board = board;
+    this.#api = api;
+  }
+
+  async load(): Promise<void> {
+    this.#loadFailure = await loadTasks(this.#board.setup.manifest, this.#api);
+  }
+
+  execute(call: number): CallState | Promise<CallState> {
+    // The server may have closed a connection that was kept alive while this thread slept.
+    return hasUsedNetwork() ? drainEventLoop().then(() => this.#try(call, 0)) : this.#try(call, 0);
+  }
+
+  #try(call: number, tries: number): CallState | Promise<CallState> {
+    const failure = this.#loadFailure ?? whyUnguarded();
+    if (failure !== undefined) {
+      this.#board.explain(call, failure);
+      return CallState.Abandoned;
+    }
+    if (this.#board.slots.get(call, Field.Members) > 0) return runFrame(this.#board, this.#api, call);
+    const attempt = new Attempt(this.#board, this.#api, call);
+    if (attempt.task.isAsync) return this.#tryAsync(attempt, call, tries);
+    let value: unknown;
+    try {
+      value = attempt.run();
+    } catch (error) {
+      return this.#retry(attempt, attempt.conclude(error, true), call, tries);
+    }
+    return this.#retry(attempt, attempt.conclude(value, false), call, tries);
+  }
+
+  async #tryAsync(attempt: Attempt, call: number, tries: number): Promise<CallState> {
+    const { task } = attempt;
+    const choosesHost = this.#board.setup.hasDispatcher || this.#api.groundFor !== undefined;
+    const insists = needsWorker(task) || (choosesHost && task.requires !== undefined);
+    let state = await new AsyncCall(this.#board, attempt, call, insists).run();
+    if (state !== CallState.Abandoned && hasSparedTimers()) state = await attempt.trySparedTimers(state);
+    return this.#retry(attempt, state, call, tries);
+  }
+
+  #retry(attempt: Attempt, state: CallState, call: number, tries: number): CallState | Promise<CallState> {
+    const isRetried = (state === CallState.Threw || attempt.hasFailed) && tries < (attempt.task.retries ?? 0);
+    // If it has only filled a cache or a table, the main thread will have done so too by this call's turn.
+    const isRepeated = attempt.hasChangedState && this.#repeated !== call && !this.#isOldest(call);
+    if (!isRetried && !isRepeated) return state;
+    if (isRepeated) this.#repeated = call;
+    for (const payload of [Payload.FileRecord, Payload.Output]) this.#board.slots.discard(call, payload);
+    return this.#try(call, isRepeated ? tries : tries + 1);
+  }
+
+  #isOldest(call: number): boolean {
+    const board = this.#board;
+    return (
+      this.#api.groundFor === undefined &&
+      call <= Math.max(board.get(Word.Retired), board.get(Word.FirstCall))
+    );
+  }
+}
