@@ -24,8 +24,6 @@ await build({
     'runtime/plugins/cluster/master/checkpoint-entry',
     'runtime/plugins/cluster/host/session-process',
     'runtime/plugins/cluster/host/job',
-    // It travels to a host as one file.
-    'bin/deploy/host/agent',
   ].map((name) => `${name}.ts`),
   outbase: '.',
   outdir: 'dist',
@@ -43,6 +41,20 @@ await build({
   platform: 'node',
   format: 'cjs',
   target: 'node20',
+});
+
+// The agent travels to a host as one file, before any package is there.
+await build({
+  absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
+  entryPoints: ['bin/deploy/host/agent.ts'],
+  outfile: 'dist/bin/deploy/host/agent.js',
+  bundle: true,
+  platform: 'node',
+  format: 'esm',
+  target: 'node20',
+  footer: {
+    js: `/* Includes tar, minipass and chownr, under https://blueoakcouncil.org/license/1.0.0, and minizlib and fs-minipass.\n${['minizlib', '@isaacs/fs-minipass'].map((name) => readFileSync(new URL(`../node_modules/${name}/LICENSE`, import.meta.url), 'utf8')).join('\n')}*/`,
+  },
 });
 
 // A private copy of the parser, since the state of the one in node_modules may be a task's.

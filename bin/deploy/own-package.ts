@@ -3,13 +3,14 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { Header, PackSync, ReadEntry } from 'tar';
 import { ClusterProblem } from '../../runtime/plugins/cluster/problem.js';
-import { digestOf, join } from './archive.js';
+import { digestOf } from './digest.js';
 
 export const ROOT = path.dirname(createRequire(import.meta.url).resolve('superscalar/package.json'));
 
 /** Optional dependencies stay behind: they are native, and the host may be of another kind. */
-const WORKER_NEEDS = ['bullmq', 'commander', 'ioredis', 'piscina'];
+const WORKER_NEEDS = ['bullmq', 'commander', 'ioredis', 'piscina', 'tar'];
 const NEVER_LOADED = /\.([cm]?ts|map|tsbuildinfo)$|^(readme|changelog)\.md$|^node_modules$|^\./i;
 
 export interface OwnPackage {
@@ -60,11 +61,24 @@ export function layOut(root: string, names: readonly string[]): Map<string, stri
   return places;
 }
 
+/** Equal files give equal bytes. */
+export function tarOf(files: ReadonlyMap<string, Buffer>): Buffer {
+  const chunks: Buffer[] = [];
+  const pack = new PackSync({ portable: true, noMtime: true }).on('data', (chunk) => chunks.push(chunk));
+  for (const [name, bytes] of files) {
+    const entry = new ReadEntry(new Header({ path: name, type: 'File', mode: 0o644, size: bytes.length }));
+    pack.add(entry);
+    entry.end(bytes);
+  }
+  pack.end();
+  return Buffer.concat(chunks);
+}
+
 export function readOwnPackage(): OwnPackage {
   const files = new Map<string, Buffer>([['package.json', fs.readFileSync(path.join(ROOT, 'package.json'))]]);
   addFolder(files, path.join(ROOT, 'dist'), 'dist');
   for (const [place, folder] of layOut(ROOT, WORKER_NEEDS)) addFolder(files, folder, place);
-  const bytes = join(files);
+  const bytes = tarOf(files);
   let archive: string | undefined;
   return { digest: digestOf(bytes), archive: () => (archive ??= gzipSync(bytes).toString('base64')) };
 }

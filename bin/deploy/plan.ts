@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { type Address, formatAddress, parseAddress } from '../../runtime/plugins/cluster/host/addresses.js';
 import type { BrokerSettings } from '../../runtime/plugins/cluster/settings.js';
-import { digestOf } from './archive.js';
+import { digestOf } from './digest.js';
 import type { Host } from './config.js';
 import type { Facts, Forward, Plan } from './host/protocol.js';
 

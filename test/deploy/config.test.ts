@@ -2,11 +2,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { gzipSync } from 'node:zlib';
 import test, { type ExecutionContext } from 'ava';
-import { digestOf, join } from '../../bin/deploy/archive.js';
+import { digestOf } from '../../bin/deploy/digest.js';
 import { readHosts } from '../../bin/deploy/config.js';
 import { hostSchema } from '../../bin/deploy/fields.js';
 import { Packages } from '../../bin/deploy/host/packages.js';
-import { layOut } from '../../bin/deploy/own-package.js';
+import { layOut, tarOf } from '../../bin/deploy/own-package.js';
 import { ROOT, Workspace } from '../compiler/workspace.js';
 
 function read(t: ExecutionContext, text: string) {
@@ -106,7 +106,7 @@ test('a host keeps the builds that run or were wanted lately, and refuses a dama
   const space = new Workspace(t, {});
   const packages = new Packages(space.root);
   const [wanted, running, recent, unused] = ['a', 'b', 'c', 'd'].map((text) => {
-    const bytes = join(new Map([['dist/bin/deploy/host/launch.js', Buffer.from(text)]]));
+    const bytes = tarOf(new Map([['dist/bin/deploy/host/launch.js', Buffer.from(text)]]));
     const archive = gzipSync(bytes).toString('base64');
     t.throws(() => packages.install(digestOf('other'), archive), { message: /damaged/ });
     packages.install(digestOf(bytes), archive);

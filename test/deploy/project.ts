@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { ExecutionContext } from 'ava';
-import { digestOf } from '../../bin/deploy/archive.js';
+import { digestOf } from '../../bin/deploy/digest.js';
 import type { Status } from '../../bin/deploy/status.js';
 import { CLI, type Outcome, ROOT, Workspace } from '../compiler/workspace.js';
 

@@ -2,7 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { digestOf, split } from '../archive.js';
+import { extract } from 'tar/extract';
+import { digestOf } from '../digest.js';
 
 const KEPT_UNUSED_MS = 7 * 24 * 3600 * 1000;
 
@@ -24,10 +25,7 @@ export class Packages {
     const place = path.join(this.folder, digest);
     const partial = fs.mkdtempSync(`${place}-`);
     try {
-      for (const [name, content] of split(bytes)) {
-        fs.mkdirSync(path.dirname(path.join(partial, name)), { recursive: true });
-        fs.writeFileSync(path.join(partial, name), content);
-      }
+      extract({ cwd: partial, sync: true, strict: true, preserveOwner: false }).end(bytes);
       // What a cleaner of scratch disks has left of it.
       if (fs.existsSync(place) && !this.has(digest)) fs.rmSync(place, { recursive: true, force: true });
       fs.renameSync(partial, place);

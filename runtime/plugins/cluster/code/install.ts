@@ -64,7 +64,7 @@ export async function installCode(_code: Code, files: readonly string[], root: s
   // Node's search for the package round a module must end here.
   fs.writeFileSync(`${root}/package.json`, '{}');
   for (const [index, place] of plan.places.entries()) {
-    for (const file of await unpackArchive(files[index], root, place)) {
+    for (const file of unpackArchive(files[index], root, place)) {
       if (file === taskModule)
         rewrite(file, (source) => (readPreamble(source) ? guardPreamble(source) : withMetaMapped(source)));
       else if (/\.m?js$/.test(file) && fs.readFileSync(file).includes('import.meta'))

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Reference } from '../objects/reference.js';
-import { type Row, writeArchive } from './archive.js';
+import { writeArchive } from './archive.js';
 
 /** Smaller archives are made again in a moment. */
 const KEPT_FROM_BYTES = 256 * 1024;
@@ -43,22 +43,28 @@ export class ArchiveStaging {
 
   async archiveOf(place: string, files: ReadonlyMap<string, fs.Stats>): Promise<Archive> {
     const sorted = [...files].sort(([a], [b]) => (a < b ? -1 : 1));
-    const rows = sorted.map(([name, { size, mode }]): Row => [name, size, (mode & 0o100) !== 0]);
-    const bytes = rows.reduce((sum, [, size]) => sum + size, 0);
+    const members = sorted.map(([name]) => name);
+    const bytes = sorted.reduce((sum, [, { size }]) => sum + size, 0);
     const isSettled = sorted.every(([, { ctimeMs }]) => Date.now() - ctimeMs > SETTLED_MS);
     const { folder, names = [] } = bytes >= KEPT_FROM_BYTES && isSettled ? this.#open() : {};
     const file = join(folder ?? this.#scratch, randomUUID());
-    if (folder === undefined) return { ...(await writeArchive(place, rows, file)), file };
+    if (folder === undefined) return { ...(await writeArchive(place, members, file)), file };
 
-    const times = sorted.map(([, { ino, mtimeMs, ctimeMs }]) => [ino, mtimeMs, ctimeMs]);
-    const stamp = hash('sha1', JSON.stringify([place, rows, times]));
+    const versions = sorted.map(([name, { size, ino, mtimeMs, ctimeMs }]) => [
+      name,
+      size,
+      ino,
+      mtimeMs,
+      ctimeMs,
+    ]);
+    const stamp = hash('sha1', JSON.stringify([place, versions]));
     const name = names.find((each) => each.startsWith(stamp));
     if (name !== undefined) {
       const kept = join(folder, name);
       fs.utimesSync(kept, new Date(), new Date());
       return { digest: name.slice(stamp.length + 1), size: fs.statSync(kept).size, file: kept };
     }
-    const reference = await writeArchive(place, rows, file);
+    const reference = await writeArchive(place, members, file);
     const kept = join(folder, `${stamp}.${reference.digest}`);
     fs.renameSync(file, kept);
     return { ...reference, file: kept };
