@@ -1,27 +1,59 @@
 // Every run starts several threads, and each would parse and compile its bundle before the first call could start.
 // V8 can load a script's bytecode from a cache, but Node offers none for an ES module. So a bundle becomes a script.
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { basename } from 'node:path';
+import { rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
-
-const IMPORT = /^import ([^;]+) from "(node:[\w/]+)";$/gm;
-const EXPORTS = /^export (\{[^}]*\});$/m;
+import { build } from 'esbuild';
 
 const built = (name) => new URL(`../dist/runtime/${name}`, import.meta.url);
 
+/**
+ * Stands in for each of Node's modules. An import keeps the value that it had when the bundle loaded, as the runtime
+ * needs once it has put its guards on them. esbuild drops the members that the bundle does not use.
+ */
+const builtIns = {
+  name: 'built-ins',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: 'built-in' }));
+    onLoad({ filter: /^/, namespace: 'built-in' }, ({ path }) => ({
+      contents: [
+        `import { member } from 'member';`,
+        `const all = process.getBuiltinModule('${path}');`,
+        'export default all;',
+        ...Object.keys(process.getBuiltinModule(path)).map(
+          (name, index) =>
+            `const $${index} = /* @__PURE__ */ member(all, '${name}'); export { $${index} as '${name}' };`,
+        ),
+      ].join('\n'),
+    }));
+    onResolve({ filter: /^member$/ }, ({ path }) => ({ path, namespace: 'member' }));
+    onLoad({ filter: /^/, namespace: 'member' }, () => ({
+      contents: 'export const member = (all, name) => all[name];',
+    }));
+  },
+};
+
 /** A function with the body of a bundle that imports only Node's own modules. It returns the exports. */
-function asFunction(bundle, awaits) {
-  const imports = [];
-  const body = bundle
-    .replace(IMPORT, (_, names, id) => {
-      imports.push(`const ${names.replaceAll(' as ', ': ')} = process.getBuiltinModule("${id}");`);
-      return '';
-    })
-    .replace(EXPORTS, (_, names) => `return ${names.replace(/(\w+) as (\w+)/g, '$2: $1')};`)
-    .replaceAll('import.meta.url', '$url')
-    .replace(/(?<=[\s(])import\(/g, '$$import(');
-  return `(${awaits ? 'async ' : ''}function ($url, $import) {\n"use strict";\n${imports.join('\n')}\n${body}})\n`;
+async function asFunction(file, awaits) {
+  const { outputFiles } = await build({
+    stdin: {
+      contents: `import * as all from './${basename(file)}'; $exports = all;`,
+      resolveDir: dirname(file),
+    },
+    bundle: true,
+    write: false,
+    format: 'esm',
+    target: 'node20',
+    plugins: [builtIns],
+    define: { 'import.meta.url': '$url' },
+    // A script cannot import, so each `import(name)` becomes a promise of `require(name)`.
+    supported: { 'dynamic-import': false },
+    banner: { js: `(${awaits ? 'async ' : ''}function ($url, require) {\n'use strict';\nlet $exports;` },
+    footer: { js: 'return $exports;\n})' },
+  });
+  return outputFiles[0].text;
 }
 
 /** Stack traces show the name that is given here, wherever the package is installed. */
@@ -41,12 +73,15 @@ function load(url, name, platform, importModule) {
   const fits = platform === `${process.version} ${process.arch}`;
   const cachedData = fits ? fs.readFileSync(new URL(`${name}.bytecode`, url)) : undefined;
   const script = new vm.Script(fs.readFileSync(body, 'utf8'), { filename: body.href, cachedData });
-  return script.runInThisContext()(url, importModule);
+  return script.runInThisContext()(url, (specifier) => ({
+    // oxlint-disable-next-line unicorn/no-thenable -- esbuild copies what `require` gives, which would break a promise.
+    then: (resolve, reject) => importModule(specifier).then(resolve, reject),
+  }));
 }
 
 /** Turns `NAME.js` into `NAME.body.js` and `NAME.bytecode`, and gives an expression for its exports. */
-function precompile(bundle, url, { awaits = false } = {}) {
-  const source = asFunction(readFileSync(built(`${bundle}.js`), 'utf8'), awaits);
+async function precompile(bundle, url, { awaits = false } = {}) {
+  const source = await asFunction(fileURLToPath(built(`${bundle}.js`)), awaits);
   rmSync(built(`${bundle}.js`));
   writeFileSync(built(`${bundle}.body.js`), source);
   writeFileSync(
@@ -62,10 +97,10 @@ export async function precompileRuntime() {
   const names = Object.keys(await import(built('index.js').href)).join(', ');
   const ownUrl = "require('node:url').pathToFileURL(__filename).href";
   const entries = {
-    'index.js': `export const { ${names} } = ${precompile('index', 'import.meta.url')}`,
-    'entries/job-entry.cjs': `module.exports = ${precompile('entries/job', ownUrl)}.default`,
-    'entries/scout.cjs': precompile('entries/scout', ownUrl),
-    'entries/coordinator.cjs': precompile('entries/coordinator', ownUrl, { awaits: true }),
+    'index.js': `export const { ${names} } = ${await precompile('index', 'import.meta.url')}`,
+    'entries/job-entry.cjs': `module.exports = ${await precompile('entries/job', ownUrl)}.default`,
+    'entries/scout.cjs': await precompile('entries/scout', ownUrl),
+    'entries/coordinator.cjs': await precompile('entries/coordinator', ownUrl, { awaits: true }),
   };
   for (const [name, text] of Object.entries(entries)) writeFileSync(built(name), `${text};\n`);
 }
