@@ -27,4 +27,3 @@ export function pathsOf({ surroundings }: { surroundings?: { paths?(): PathTag[]
     return [];
   }
 }
-

@@ -11,4 +11,3 @@ export function childrenOf(value: object, realm: Realm): object[] {
   }
   return children;
 }
-
