@@ -174,6 +174,7 @@ export class PackageWatch {
     this.#running = { state, version: this.#readers.builtins.version, claim };
     if (task.isAsync && state.tracked.snapshot?.importsLate)
       abandon('uses a package that may import another out of sight');
+    if (state.tracked.snapshot?.hidesState) abandon(CHANGES_STATE);
     const patterns = claim && state.tracked.snapshot?.patterns;
     if (patterns?.length)
       claim!.reads = (this.#positions = new PositionWatch(patterns, stopLiveOutput)).reads;

@@ -171,6 +171,14 @@ export class Builtins {
     return this.watch([GLOBAL, found.root]).some(isPatched) ? undefined : found;
   }
 
+  /** Whether it is a built-in that Node gives no members, so that no holder follows it. */
+  isBare(fn: object): boolean {
+    const root = this.#labels.get(fn)?.root;
+    return (
+      root !== undefined && isWatched(root) && !this.watch([root]).some(({ shape }) => shape.object === fn)
+    );
+  }
+
   /** Comes before `labelOf`. A value that has several names takes that of a global, or else of the first module. */
   updateLabels(): void {
     const [{ shape: global }] = this.watch([GLOBAL]);

@@ -14,12 +14,29 @@ const { Memory, Global } = (globalThis as { WebAssembly?: Record<string, Functio
 const PLAIN =
   /^(Object|Array|\w*Function|\w*Error|Exception|Module|Instance|Table|Tag|Weak(Map|Set)|FinalizationRegistry|Locale)$/;
 
+const ITERATORS = new Set(
+  [[].values(), ''[Symbol.iterator](), ''.matchAll(/./g), new Map().keys(), new Set().keys()].map(
+    Reflect.getPrototypeOf,
+  ),
+);
+
 export function sourceText(fn: object): string {
   return textOf(fn);
 }
 
 export function isNative(text: string): boolean {
   return text.endsWith('{ [native code] }');
+}
+
+/** A function of WebAssembly is named by its number. */
+export function isCompiled(text: string): boolean {
+  return /^function \d+\(\)/.test(text) && isNative(text);
+}
+
+/** A name for the strings of a tagged template, which its place in the code keeps alive. */
+export function nameOfTemplate(value: unknown): string | undefined {
+  const raw: unknown = Array.isArray(value) && Reflect.getOwnPropertyDescriptor(value, 'raw')?.value;
+  return Array.isArray(raw) ? `template ${raw.join('${}')}` : undefined;
 }
 
 /** The memory of a typed array, a buffer or a WebAssembly memory. */
@@ -56,7 +73,7 @@ export function slotReader(
   if (types.isBoxedPrimitive(object)) return () => [object.valueOf()];
   if (types.isPromise(object))
     return () => inspector().slotsOf(object, ['[[PromiseState]]', '[[PromiseResult]]']);
-  if (types.isGeneratorObject(object) || types.isMapIterator(object) || types.isSetIterator(object))
+  if (types.isGeneratorObject(object) || ITERATORS.has(Reflect.getPrototypeOf(object)))
     throw new Incomparable('holds an iterator');
   // A prototype has the slots of none of its classes.
   const engines = Object.hasOwn(object, 'constructor')

@@ -25,7 +25,8 @@ function isSkipped(object: object, key: Key): boolean {
 
 function keysOf(object: object): readonly Key[] {
   if (Array.isArray(object)) return namedKeys(object, object.length, 'array');
-  return ArrayBuffer.isView(object) ? [] : ownKeys(object);
+  if (!types.isTypedArray(object)) return ownKeys(object);
+  return namedKeys(object, object.length, Buffer.isBuffer(object) ? 'buffer' : 'typedArray');
 }
 
 export function sameValues(a: readonly unknown[], b: readonly unknown[]): boolean {

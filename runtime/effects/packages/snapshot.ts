@@ -6,7 +6,15 @@ import { exportsOfAddOns } from './add-ons.js';
 import type { Builtins } from './builtins.js';
 import { HARMLESS_KEYS } from './catalogue.js';
 import { ABSENT, type Closures, type Environment, type Source, type Written } from './closures.js';
-import { bytesOf, classesOf, isNative, slotReader, sourceText } from './contents.js';
+import {
+  bytesOf,
+  classesOf,
+  isCompiled,
+  isNative,
+  nameOfTemplate,
+  slotReader,
+  sourceText,
+} from './contents.js';
 import { Incomparable, type Inspector } from './inspector.js';
 import { hasPosition, isObject, sameValues, Shape } from './shape.js';
 
@@ -48,6 +56,8 @@ export class Snapshot {
   readonly digest: string;
   /** Whether its code has an `import()`, which gives modules that no variable need hold. */
   importsLate = false;
+  /** Whether it holds code of WebAssembly, whose globals cannot be read. */
+  hidesState = false;
   /** Those whose positions the digest leaves out. */
   readonly patterns: RegExp[] = [];
   readonly #readers: Readers;
@@ -55,6 +65,7 @@ export class Snapshot {
   readonly #addOns = exportsOfAddOns();
   readonly #numbers = new Map<unknown, number>();
   readonly #objects = new Set<object>();
+  readonly #labelled = new Set<object>();
   readonly #metAgain = new Set<unknown>();
   readonly #queue: object[] = [];
   readonly #shapes: Shape[] = [];
@@ -144,11 +155,19 @@ export class Snapshot {
     if (known !== undefined) this.#metAgain.add(value);
     if (known !== undefined) return void this.#tokens.push(known);
     const label = typeof value === 'symbol' ? undefined : this.#labelOf(value);
-    if (label !== undefined) return void this.#tokens.push(label);
+    if (label !== undefined) return this.#addLabelled(value as object, label);
     this.#numbers.set(value, this.#numbers.size);
     this.#tokens.push(typeof value === 'symbol' ? value.toString() : 'new');
     if (typeof value === 'symbol') this.#names.add(value.description ?? '');
     else if (this.#queue.push(value) > MOST_OBJECTS) throw new Incomparable('holds too much to compare');
+  }
+
+  /** A package may keep its own notes on one of Node's functions. */
+  #addLabelled(object: object, label: string): void {
+    this.#tokens.push(label);
+    if (typeof object !== 'function' || this.#labelled.has(object)) return;
+    this.#labelled.add(object);
+    if (this.#readers.builtins.isBare(object)) this.#watch(() => Object.entries(object).flat());
   }
 
   #flush(): void {
@@ -237,14 +256,14 @@ export class Snapshot {
       this.#watch(() => inspector().privateFieldsOf(object));
   }
 
-  /** The weak entries for what a task can name without being given it: built-ins, classes and functions. */
+  /** The weak entries for what a task can name without being given it: built-ins, classes, functions and templates. */
   #entriesOfCode(collection: object): unknown[] {
     const [entries] = this.#readers.inspector().slotsOf(collection, ['[[Entries]]']) as [
       ArrayLike<{ key?: unknown; value: unknown }>,
     ];
     const named = Array.from(entries).flatMap(({ value, key = value }): [string, unknown][] => {
       const label = isObject(key) ? this.#labelOf(key) : String(key);
-      const name = label ?? (typeof key === 'function' ? sourceText(key) : undefined);
+      const name = label ?? (typeof key === 'function' ? sourceText(key) : nameOfTemplate(key));
       return name === undefined ? [] : [[name, key === value || value]];
     });
     return named.sort(([a], [b]) => (a < b ? -1 : Number(a > b))).flat();
@@ -268,6 +287,7 @@ export class Snapshot {
     if (hrtime.bigint() > this.#deadline) throw new Incomparable('holds too much to compare');
     const text = sourceText(fn);
     if (isNative(text)) {
+      this.hidesState ||= isCompiled(text);
       const isBound = text.startsWith('function ()');
       const slots = ['[[TargetFunction]]', '[[BoundThis]]', '[[BoundArgs]]'];
       const [target, receiver, given = []] = isBound ? this.#readers.inspector().slotsOf(fn, slots) : [];

@@ -91,6 +91,79 @@ export const changes: Record<string, Case> = {
     task: 'p.peek() + p.step()',
     after: 'p.step()',
   },
+  'a counter in a global of WebAssembly': {
+    pkg: `const code = Buffer.from('0061736d010000000105016000017f030201000606017f0141000b070801046e65787400000a0d010b00230041016a240023000b', 'hex');
+      export const { next } = new WebAssembly.Instance(new WebAssembly.Module(code)).exports;`,
+    task: 'p.next()',
+    after: 'p.next()',
+  },
+  'an iterator of an array': {
+    pkg: 'const colours = [1, 2, 3, 4, 5, 6, 7].values(); export const next = () => colours.next().value;',
+    task: 'p.next()',
+    after: 'p.next()',
+  },
+  'an iterator of matches': {
+    pkg: `const words = 'a b c d e f g'.matchAll(/[a-z]/g); export const next = () => words.next().value[0];`,
+    task: 'p.next()',
+    after: 'p.next()',
+  },
+  'parameters of an address': {
+    pkg: `const query = new URLSearchParams(); export const next = (n) => (query.append('n', n), query.size);`,
+    task: 'p.next(n)',
+    after: 'p.next(6)',
+  },
+  headers: {
+    pkg: `const headers = new Headers(); export const next = (n) => (headers.append('n', n), headers.get('n'));`,
+    task: 'p.next(n)',
+    after: 'p.next(6)',
+  },
+  'a signal that is aborted': {
+    pkg: `const stop = new AbortController(); export const next = (n) => (n === 2 && stop.abort(1), stop.signal.aborted);`,
+    task: 'p.next(n)',
+    after: 'p.next(6)',
+  },
+  'a histogram of node:perf_hooks': {
+    pkg: `import { createHistogram } from 'node:perf_hooks'; const times = createHistogram();
+      export const next = (n) => (times.record(n + 1), times.count);`,
+    task: 'p.next(n)',
+    after: 'p.next(6)',
+  },
+  'a counter in arguments': {
+    files: {
+      'c.cjs':
+        'module.exports = (function (n) { var given = arguments; return { next: () => ++given[0], peek: () => n }; })(0);',
+    },
+    pkg: `import c from './c.cjs'; export const { next, peek } = c;`,
+    task: 'p.next() + p.peek()',
+    after: 'p.peek()',
+  },
+  'a counter on a function of Node': {
+    pkg: `import { format } from 'node:util'; export const next = () => (format.count = (format.count ?? 0) + 1);`,
+    task: 'p.next()',
+    after: 'p.next()',
+  },
+  'a counter on a native function that is bound': {
+    pkg: `const list = []; export const next = Array.prototype.push.bind(list, 0);`,
+    task: 'p.next()',
+    after: 'p.next()',
+  },
+  'a counter on a typed array': {
+    pkg: `const bytes = Buffer.alloc(8); bytes.used = 0; export const next = () => ++bytes.used;`,
+    task: 'p.next()',
+    after: 'p.next()',
+  },
+  'a counter under a pending promise': {
+    pkg: `let open; const opened = new Promise((resolve) => (open = resolve)); import { inspect } from 'node:util';
+      export const next = (n) => (n === 2 && open(1), inspect(opened));`,
+    task: 'p.next(n)',
+    after: 'p.next(6)',
+  },
+  'a counter in a weak map, under a pattern of the package': {
+    pkg: `const counts = new WeakMap(); const key = (strings) => strings;
+      export const next = () => { const site = key\`a\`; return counts.set(site, (counts.get(site) ?? 0) + 1).get(site); };`,
+    task: 'p.next()',
+    after: 'p.next()',
+  },
   'a counter behind a bound function': {
     pkg: 'export const next = function () { return ++this.n; }.bind({ n: 0 });',
     task: 'p.next()',
