@@ -1,17 +1,17 @@
+// Tags, then facts, then a plan, then text. Each pass reads what the earlier ones made, and changes none of it.
 import type { ts } from 'ts-morph';
 import { analyse, type Analysis } from './analysis/analysis.js';
-import { validateNames, validateTask } from './analysis/validate.js';
 import { readAnnotations } from './annotations/read.js';
 import { hasErrors } from './diagnostics/catalogue.js';
-import { Editor } from './emit/edits.js';
 import { emitLink } from './emit/link.js';
+import { emitScout } from './emit/module/scout.js';
+import { emitWorker } from './emit/module/worker.js';
 import { Names } from './emit/names.js';
-import { ScoutBundle } from './emit/scout.js';
-import { planProofs } from './emit/stretches.js';
-import { WorkerBundle } from './emit/worker.js';
+import { emitEdits } from './emit/program/edits.js';
 import { findObstacles } from './findings/findings.js';
-import { planMarks } from './findings/marks.js';
 import { outlineProgram } from './findings/outline.js';
+import { validateNames, validateTask } from './findings/validate.js';
+import { makePlan } from './plan/plan.js';
 import type { Compilation, Diagnostic, Layout } from './types.js';
 
 /** Reads and validates the tags. There is an analysis if the program has tasks, and no errors. */
@@ -41,25 +41,13 @@ export function compile(
 ): Compilation {
   if (analysis === undefined) return { diagnostics, findings: [], edits: new Map() };
 
-  const names = new Names(analysis.symbols);
-  const worker = new WorkerBundle(analysis, names, layout);
-  const plans = worker.planTasks();
-  const workerCode = worker.emit(plans);
-  const scout = new ScoutBundle(analysis, names, layout, plans);
-  const resumePoints = scout.planResumePoints(worker.classes.included.keys());
-  const scoutCode = scout.emit();
-  const { tasks, stretches } = planProofs(plans, resumePoints, scout);
-  const findings = findObstacles(analysis, tasks, resumePoints, scout.relevance);
-  const marks = planMarks(analysis);
-  const outline = outlineProgram(marks, findings, { analysis, relevance: scout.relevance, plans: tasks });
+  const plan = makePlan(analysis, layout);
+  const findings = findObstacles(analysis, plan);
+  const outline = outlineProgram(analysis, plan, findings);
 
-  return {
-    diagnostics,
-    findings,
-    generated: {
-      taskModule: `${workerCode}\n\n${scoutCode}\n`,
-      link: emitLink(tasks, resumePoints, stretches, scout, layout, outline),
-    },
-    edits: new Editor(analysis, names).edit(tasks, resumePoints, layout, marks, stretches),
-  };
+  const names = new Names(plan.bindings);
+  const taskModule = `${emitWorker(plan.worker, names)}\n\n${emitScout(plan.scout, names)}\n`;
+  const link = emitLink(plan, outline, layout);
+  const edits = emitEdits(plan.edits, names, layout);
+  return { diagnostics, findings, edits, generated: { taskModule, link } };
 }

@@ -2,15 +2,16 @@ import type { ts } from 'ts-morph';
 import type { Annotations } from '../annotations/types.js';
 import { Aliases } from './aliases.js';
 import { Callees } from './callees.js';
-import { Constants } from './constants.js';
+import { Classes } from './trusted/classes.js';
+import { Constants } from './trusted/constants.js';
 import { Drivers } from './drivers.js';
-import { earlyUses } from './early-uses.js';
+import { earlyUses } from './trusted/early-uses.js';
 import { EffectAnalysis } from './effects.js';
 import { FunctionValues } from './function-values.js';
 import { findSettings, type Setting } from './set-up.js';
 import { Symbols } from './symbols.js';
 
-/** What is known of a program. Most of it is worked out on demand. */
+/** What is known of a program. Most of it is worked out on demand, and no later pass changes it. */
 export interface Analysis {
   readonly annotations: Annotations;
   readonly symbols: Symbols;
@@ -19,9 +20,10 @@ export interface Analysis {
   readonly effects: EffectAnalysis;
   readonly drivers: Drivers;
   readonly constants: Constants;
+  readonly classes: Classes;
   readonly functionValues: FunctionValues;
-  /** By statement. Those that affect no task are removed once the tasks are planned. */
-  readonly settings: Map<ts.Node, Setting>;
+  /** Whether or not they affect a task. */
+  readonly settings: readonly Setting[];
 }
 
 export function analyse(
@@ -50,6 +52,7 @@ export function analyse(
     effects,
     drivers,
     constants,
+    classes: new Classes(symbols, callees, constants),
   };
   return { ...analysis, functionValues: new FunctionValues(analysis) };
 }

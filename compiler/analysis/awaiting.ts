@@ -2,7 +2,7 @@ import { ts } from 'ts-morph';
 import type { Awaited } from '../../runtime/manifest.js';
 import { dotted } from './builtins.js';
 import type { Callees } from './callees.js';
-import type { Drivers, Site } from './drivers.js';
+import type { Drivers, CallSite } from './drivers.js';
 import type { Symbols } from './symbols.js';
 import {
   ancestorsOf,
@@ -34,7 +34,7 @@ export function howAwaited(fn: Fn, facts: Facts, callers: readonly Fn[] = []): A
   return ways.includes('together') ? 'together' : 'alone';
 }
 
-function atSite(site: Site, facts: Facts, callers: readonly Fn[]): Awaited | undefined {
+function atSite(site: CallSite, facts: Facts, callers: readonly Fn[]): Awaited | undefined {
   const { call, isCallback } = site;
   const scope = scopeOf(call);
   const isMapped = isCallback && !facts.drivers.isQueued(site);
@@ -110,7 +110,7 @@ function isWholeBody(promise: ts.Node, { body }: Fn): boolean {
 }
 
 /** As in `main().catch(...)`, with nothing after it that the program's chain could run beside. */
-function endsProgram(site: Site, file: ts.SourceFile, { drivers }: Facts): boolean {
+function endsProgram(site: CallSite, file: ts.SourceFile, { drivers }: Facts): boolean {
   if (drivers.tasks.has(site.target) || drivers.sitesIn(file).length > 1 || drivers.repeats(site, file))
     return false;
   const isListener = (call: ts.CallExpression): boolean => /^(on|once)$/.test(calledName(call) ?? '');

@@ -2,6 +2,7 @@ import { ts } from 'ts-morph';
 import type { Symbols } from './symbols.js';
 import {
   addTo,
+  heritageOf,
   inner,
   isAccess,
   isFn,
@@ -20,7 +21,7 @@ export class Callees {
     this.#symbols = symbols;
   }
 
-  readonly of = memoised((call: Invocation): Fn[] => {
+  readonly of = memoised((call: Invocation): readonly Fn[] => {
     const callee = inner(call.expression);
     if (callee.kind === ts.SyntaxKind.SuperKeyword) {
       return this.#constructorOf(this.baseOf(ts.findAncestor(call, ts.isClassLike)!));
@@ -107,9 +108,4 @@ export class Callees {
       .filter((member): member is Fn & ts.ClassElement => ts.isConstructorDeclaration(member) && isFn(member))
       .slice(0, 1);
   }
-}
-
-export function heritageOf(derived: ts.ClassLikeDeclaration): ts.Expression | undefined {
-  return derived.heritageClauses?.find(({ token }) => token === ts.SyntaxKind.ExtendsKeyword)?.types[0]
-    .expression;
 }

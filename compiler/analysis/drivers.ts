@@ -27,7 +27,7 @@ import {
 } from './syntax.js';
 
 /** A call that leads to tasks: of a task or a driver, or of something that is handed one as a callback. */
-export interface Site {
+export interface CallSite {
   readonly call: Invocation;
   /** The callee or the argument that stands for `target`. */
   readonly reference: ts.Node;
@@ -40,9 +40,9 @@ export class Drivers {
   readonly tasks: ReadonlyMap<ts.Node, number>;
   readonly #symbols: Symbols;
   readonly #callees: Callees;
-  readonly #sitesIn = new Map<Scope, Site[]>();
-  readonly #sitesAt = new Map<ts.Node, Site[]>();
-  readonly #sitesOf = new Map<Fn, Site[]>();
+  readonly #sitesIn = new Map<Scope, CallSite[]>();
+  readonly #sitesAt = new Map<ts.Node, CallSite[]>();
+  readonly #sitesOf = new Map<Fn, CallSite[]>();
   /** The nodes that hold a site, up to their function. */
   readonly #bearing = new Set<ts.Node>();
   readonly #followed = new Map<Fn, Set<ts.Symbol>>();
@@ -66,16 +66,16 @@ export class Drivers {
     return this.#bearing.has(node);
   }
 
-  sitesAt(call: ts.Node): readonly Site[] {
+  sitesAt(call: ts.Node): readonly CallSite[] {
     return this.#sitesAt.get(call) ?? [];
   }
 
-  sitesOf(target: Fn): readonly Site[] {
+  sitesOf(target: Fn): readonly CallSite[] {
     return this.#sitesOf.get(target) ?? [];
   }
 
   /** The sites in `node` that belong to its own function, or to the function that it is. */
-  sitesIn(node: ts.Node): Site[] {
+  sitesIn(node: ts.Node): readonly CallSite[] {
     if (this.isDriver(node)) return this.#sitesIn.get(node)!;
     return this.bears(node)
       ? this.#sitesIn.get(scopeOf(node))!.filter(({ call }) => contains(node, call))
@@ -83,7 +83,7 @@ export class Drivers {
   }
 
   /** The ids of the tasks that these sites lead to. */
-  tasksOf(sites: readonly Site[]): number[] {
+  tasksOf(sites: readonly CallSite[]): number[] {
     const targets = new Set(sites.map(({ target }) => target));
     for (const target of targets)
       for (const site of this.#sitesIn.get(target) ?? []) targets.add(site.target);
@@ -91,7 +91,7 @@ export class Drivers {
   }
 
   /** Whether the scout may run the call. It cannot know when a timer, a server or a test runner calls back. */
-  canFollow(site: Site): boolean {
+  canFollow(site: CallSite): boolean {
     const races = ancestorsOf(site.call).some((node) => {
       const foreign = ts.isCallExpression(node) ? this.#symbols.foreign(node.expression) : undefined;
       return foreign !== undefined && /^Promise\.(race|any)$/.test(dotted(foreign));
@@ -103,7 +103,7 @@ export class Drivers {
   }
 
   /** As in `limit(() => work(n))` and `queue.add(...)`: the callback is called once, in its turn, for a promise of its value. */
-  readonly isQueued = memoised(({ call, reference, target, isCallback }: Site): boolean => {
+  readonly isQueued = memoised(({ call, reference, target, isCallback }: CallSite): boolean => {
     const { checker } = this.#symbols;
     const isThunk = isCallback && reference === target && target.parameters.length === 0;
     if (!isThunk || !ts.isCallExpression(call) || inner(call.arguments[0]) !== target) return false;
@@ -139,7 +139,7 @@ export class Drivers {
   }
 
   /** Whether the site stands for calls without number, and not for one. */
-  repeats(site: Site, within: ts.Node): boolean {
+  repeats(site: CallSite, within: ts.Node): boolean {
     const inLoop = ancestorsOf(site.call).some((node) => isLoop(node) && contains(within, node));
     return (
       inLoop ||
@@ -267,7 +267,7 @@ export class Drivers {
     }
   }
 
-  #addSite(site: Site): void {
+  #addSite(site: CallSite): void {
     const { call, reference, target } = site;
     const ancestors = ancestorsOf(call);
     const scope = scopeOf(call);

@@ -46,18 +46,30 @@ export interface Write extends Path {
 }
 
 /** What running some code may do, as far as it can be seen. */
-export class Effects {
+export interface Effects {
+  readonly reads: readonly Read[];
+  readonly writes: readonly Write[];
+  /** The functions of the program that it calls, at any depth. */
+  readonly calls: ReadonlySet<Fn>;
+  readonly readsFiles: boolean;
+  readonly writesFiles: boolean;
+  /** The environment or the working directory. */
+  readonly changesContext: boolean;
+  readonly clock: ts.Node | undefined;
+  readonly random: ts.Node | undefined;
+  readonly reachesOut: { readonly node: ts.Node; readonly what: string } | undefined;
+}
+
+class EffectCollector implements Effects {
   readonly reads: Read[] = [];
   readonly writes: Write[] = [];
-  /** The functions of the program that it calls, at any depth. */
   readonly calls = new Set<Fn>();
   readsFiles = false;
   writesFiles = false;
-  /** The environment or the working directory. */
   changesContext = false;
   clock: ts.Node | undefined;
   random: ts.Node | undefined;
-  reachesOut: { readonly node: ts.Node; readonly what: string } | undefined;
+  reachesOut: Effects['reachesOut'];
   readonly #seen = new Map<Root, Set<string>>();
 
   read(root: Root, key: string | undefined): void {
@@ -109,7 +121,7 @@ export class EffectAnalysis {
 
   /** The effects of `root`, apart from the subexpressions that `skip` picks. */
   without(root: ts.Node, skip: (node: ts.Node) => boolean): Effects {
-    const effects = new Effects();
+    const effects = new EffectCollector();
     walk(root, (node) => !skip(node) && this.#visit(node, root, effects));
     return effects;
   }
@@ -121,7 +133,7 @@ export class EffectAnalysis {
       if (this.#inProgress.has(fn)) this.#recursive.add(fn);
       return known;
     }
-    const summary = new Effects();
+    const summary = new EffectCollector();
     this.#summaries.set(fn, summary);
     this.#inProgress.add(fn);
     const effects = this.without(fn, () => false);
@@ -149,7 +161,7 @@ export class EffectAnalysis {
     return root === THIS || !contains(fn.body, this.#symbols.declarationOf(root)!);
   }
 
-  #visit(node: ts.Node, top: ts.Node, effects: Effects): boolean {
+  #visit(node: ts.Node, top: ts.Node, effects: EffectCollector): boolean {
     // A function does its work where it is called, but a callback is taken to be called where it is passed.
     if (node !== top && (ts.isClassLike(node) || (isFn(node) && !callTaking(node) && !callOf(node)))) {
       if (isFn(node))
@@ -193,7 +205,7 @@ export class EffectAnalysis {
     this.#symbols.membersNamed(name).filter(ts.isGetAccessorDeclaration),
   );
 
-  #visitAccessor(access: ts.PropertyAccessExpression, effects: Effects): void {
+  #visitAccessor(access: ts.PropertyAccessExpression, effects: EffectCollector): void {
     const getters = this.#gettersNamed(access.name.text);
     const root = isThis(access.expression) ? THIS : this.#symbols.named(access.expression);
     for (const getter of getters) {
@@ -204,7 +216,7 @@ export class EffectAnalysis {
     }
   }
 
-  #writeVariable(name: ts.Node, effects: Effects): void {
+  #writeVariable(name: ts.Node, effects: EffectCollector): void {
     const root = this.#symbols.named(name);
     if (root) effects.write({ root, keys: [], certain: true, weak: false, node: name });
   }
@@ -213,7 +225,7 @@ export class EffectAnalysis {
     value: ts.Node,
     keys: readonly string[],
     node: ts.Node,
-    effects: Effects,
+    effects: EffectCollector,
     evidence: Partial<Write> = {},
   ): void {
     for (const path of this.#aliases.below(value, keys)) {
@@ -222,7 +234,7 @@ export class EffectAnalysis {
     }
   }
 
-  #visitCall(call: Invocation, effects: Effects): void {
+  #visitCall(call: Invocation, effects: EffectCollector): void {
     const callees = this.#callees.of(call);
     for (const callee of callees) {
       if (!isFn(inner(call.expression))) this.#apply(callee, call, callees.length === 1, effects);
@@ -258,11 +270,11 @@ export class EffectAnalysis {
   }
 
   /** A closure, such as a seeded generator, may have state of its own. */
-  #visitUnknownFunction(callee: ts.Node, call: Invocation, effects: Effects): void {
+  #visitUnknownFunction(callee: ts.Node, call: Invocation, effects: EffectCollector): void {
     if (ts.isCallExpression(call)) this.#writeBelow(callee, [ANY_DEPTH], call, effects, { weak: true });
   }
 
-  #visitForeignCall(call: Invocation, foreign: Foreign, effects: Effects): void {
+  #visitForeignCall(call: Invocation, foreign: Foreign, effects: EffectCollector): void {
     const name = dotted(foreign);
     const [args, what, files] = [call.arguments ?? [], reachesOut(name), fileAccess(foreign)];
     if (what) effects.reachesOut ??= { node: call, what };
@@ -295,7 +307,7 @@ export class EffectAnalysis {
     );
   }
 
-  #apply(callee: Fn, call: Invocation | undefined, certain: boolean, effects: Effects): void {
+  #apply(callee: Fn, call: Invocation | undefined, certain: boolean, effects: EffectCollector): void {
     const summary = this.summaryOf(callee);
     effects.include(summary);
     for (const { root, key } of summary.reads) {

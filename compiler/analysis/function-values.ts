@@ -13,6 +13,7 @@ import {
   contains,
   inner,
   isAccess,
+  isErased,
   isFn,
   isPlainAssignment,
   isReference,
@@ -34,6 +35,12 @@ export interface Portable {
   readonly node: Fn;
   /** The name that always stands for it, if it has one. */
   readonly symbol: ts.Symbol | undefined;
+  /** Where it is registered: round its value or its object literal, or beside the statement that declares it. */
+  readonly site: ts.Node;
+  /** Its key in that object literal. */
+  readonly key: string | undefined;
+  /** The name that it takes from what it initialises, unless that is `symbol`. */
+  readonly placeName: string | undefined;
   /** The variables of enclosing functions and blocks, whose values go with it. */
   readonly captured: readonly ts.Symbol[];
   /** An arrow's `this` goes with it too. */
@@ -46,9 +53,7 @@ export interface Portable {
 const DEEPEST_TYPE = 6;
 
 /** The object literal of which it is a member. */
-export function holderOf(
-  fn: Fn,
-): { literal: ts.ObjectLiteralExpression; key: string | undefined } | undefined {
+function holderOf(fn: Fn): { literal: ts.ObjectLiteralExpression; key: string | undefined } | undefined {
   const member = ts.isMethodDeclaration(fn) ? fn : outer(fn).parent;
   const literal = member.parent;
   if (!literal || !ts.isObjectLiteralExpression(literal) || ts.isSpreadAssignment(member)) return undefined;
@@ -62,12 +67,23 @@ export function holderOf(
 }
 
 /** The name that it takes from the field, parameter or variable that it initialises. */
-export function nameFromPlace(node: ts.Node): string | undefined {
+function nameFromPlace(node: ts.Node): string | undefined {
   const { parent } = outer(node);
   const isField = ts.isPropertyDeclaration(parent) && !isStatic(parent);
   const isVariable =
     ts.isParameter(parent) || ts.isVariableDeclaration(parent) || ts.isBindingElement(parent);
   return isField || isVariable ? nameOfMember(parent) : undefined;
+}
+
+/** A declaration is hoisted, so it is registered at the top of its block. */
+function siteOf(node: Fn, symbol: ts.Symbol | undefined): ts.Node {
+  if (symbol === undefined) return holderOf(node)?.literal ?? node;
+  if (!ts.isFunctionDeclaration(node)) return outer(node).parent.parent.parent;
+  return (node.parent as ts.Block).statements.find(
+    (statement) =>
+      !isErased(statement) &&
+      !(ts.isExpressionStatement(statement) && ts.isStringLiteral(statement.expression)),
+  )!;
 }
 
 /** Whether a call can be put round it without costing it its name. */
@@ -264,6 +280,9 @@ export class FunctionValues {
       id: `${stem}${count || ''}`,
       node,
       symbol,
+      site: siteOf(node, symbol),
+      key: holderOf(node)?.key,
+      placeName: symbol ? undefined : nameFromPlace(node),
       captured: [...captured],
       leadsToTasks,
       goesToWorkers,

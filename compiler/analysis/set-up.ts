@@ -2,7 +2,7 @@
 // No result rests on it: the runtime compares the state that the threads then have.
 import { ts } from 'ts-morph';
 import { CHANGES_ARGUMENT, dotted } from './builtins.js';
-import type { Constants } from './constants.js';
+import type { Constants } from './trusted/constants.js';
 import type { Drivers } from './drivers.js';
 import { isPackage, type Symbols } from './symbols.js';
 import {
@@ -153,14 +153,14 @@ function settingAt(node: Setting['node'], facts: Facts): Omit<Setting, 'id'> | u
   return { node, copies, packages, locals, patches };
 }
 
-export function findSettings(facts: Facts): Map<ts.Node, Setting> {
-  const settings = new Map<ts.Node, Setting>();
+export function findSettings(facts: Facts): Setting[] {
+  const settings: Setting[] = [];
   for (const file of facts.symbols.files) {
     walk(file, (node) => {
       const isListed =
         ts.isExpressionStatement(node) || (ts.isVariableStatement(node) && 'statements' in node.parent);
       const setting = isListed ? settingAt(node, facts) : undefined;
-      if (setting) settings.set(node, { ...setting, id: settings.size });
+      if (setting) settings.push({ ...setting, id: settings.length });
     });
   }
   return settings;

@@ -9,6 +9,7 @@ import {
   isErased,
   isFn,
   isReference,
+  isStatic,
   keyOf,
   memoised,
   nameOfMember,
@@ -53,8 +54,9 @@ export function isPackage({ module }: Foreign): boolean {
 export class Symbols {
   readonly checker: ts.TypeChecker;
   readonly files: readonly ts.SourceFile[];
-  readonly classes: ts.ClassLikeDeclaration[] = [];
-  readonly #own: ReadonlySet<ts.SourceFile>;
+  readonly #classes: ts.ClassLikeDeclaration[] = [];
+  readonly classes: readonly ts.ClassLikeDeclaration[] = this.#classes;
+  readonly #ranks: ReadonlyMap<ts.SourceFile, number>;
   readonly #byText = new Map<string, ts.MemberName[]>();
   /** Only the identifiers that stand for variables. */
   readonly #byFile = new Map<ts.SourceFile, Map<string, ts.MemberName[]>>();
@@ -72,7 +74,7 @@ export class Symbols {
     this.#isLibrary = isLibrary;
     this.checker = checker;
     this.files = files;
-    this.#own = new Set(files);
+    this.#ranks = new Map(files.map((file, rank) => [file, rank]));
     for (const file of files) {
       const references = new Map<string, ts.MemberName[]>();
       this.#byFile.set(file, references);
@@ -104,7 +106,33 @@ export class Symbols {
   }
 
   isOwn(node: ts.Node): boolean {
-    return this.#own.has(node.getSourceFile());
+    return this.#ranks.has(node.getSourceFile());
+  }
+
+  /** Its place in the order in which the files are evaluated. */
+  rankOf(file: ts.SourceFile): number {
+    return this.#ranks.get(file) ?? -1;
+  }
+
+  /** The name in the user's source, if it has one. */
+  nameOf(symbol: ts.Symbol): string | undefined {
+    return nameOfMember(this.declarationOf(symbol) as { name?: ts.Node });
+  }
+
+  isStaticField(symbol: ts.Symbol): boolean {
+    const declaration = this.declarationOf(symbol)!;
+    return ts.isPropertyDeclaration(declaration) && isStatic(declaration);
+  }
+
+  /** Whether the main program reaches it through a registered accessor, and not by its name. */
+  readonly isShared = memoised(
+    (symbol: ts.Symbol): boolean => this.isStaticField(symbol) || this.isTopLevel(symbol),
+  );
+
+  /** Whether its name means it at `node`. */
+  isVisibleAt(symbol: ts.Symbol, node: ts.Node): boolean {
+    const found = this.checker.resolveName(this.nameOf(symbol) ?? '', node, ts.SymbolFlags.Value, true);
+    return found !== undefined && this.resolve(found) === symbol;
   }
 
   /** The thing that a name means, through imports of the program's own modules. `undefined` for a global. */
@@ -196,7 +224,7 @@ export class Symbols {
   });
 
   /** The identifiers and property accesses that stand for `symbol`, apart from its declarations. */
-  readonly referencesTo = memoised((symbol: ts.Symbol): ts.Node[] => {
+  readonly referencesTo = memoised((symbol: ts.Symbol): readonly ts.Node[] => {
     const declared = nameOfMember((this.declarationOf(symbol) ?? {}) as { name?: ts.Node });
     const texts = new Set([declared ?? symbol.name, symbol.name, ...(this.#aliases.get(symbol) ?? [])]);
     const declaration = this.declarationOf(symbol);
@@ -342,7 +370,7 @@ export class Symbols {
     } else if (ts.isBindingElement(node) && ts.isObjectBindingPattern(node.parent)) {
       addTo(this.#bindings, nameOfMember({ name: node.propertyName ?? node.name }) ?? '', node);
     } else if (ts.isClassLike(node)) {
-      this.classes.push(node);
+      this.#classes.push(node);
       for (const member of node.members) addTo(this.#members, nameOfMember(member) ?? '', member);
     } else if (ts.isImportSpecifier(node) || ts.isImportClause(node) || ts.isExportSpecifier(node)) {
       const symbol = node.name && this.of(node.name);

@@ -233,6 +233,24 @@ export function isReference(node: ts.Node): node is ts.Identifier {
   return parent.name !== node && parent.propertyName !== node && parent.label !== node;
 }
 
+export function heritageOf(derived: ts.ClassLikeDeclaration): ts.Expression | undefined {
+  return derived.heritageClauses?.find(({ token }) => token === ts.SyntaxKind.ExtendsKeyword)?.types[0]
+    .expression;
+}
+
+export function constructorIn(type: ts.ClassLikeDeclaration): (Fn & ts.ConstructorDeclaration) | undefined {
+  return type.members.find(
+    (member): member is Fn & ts.ConstructorDeclaration => ts.isConstructorDeclaration(member) && isFn(member),
+  );
+}
+
+const RESERVED = new Set('implements interface package private protected public static'.split(' '));
+
+/** Sloppy code may give a variable a name that strict code reserves. */
+export function isReservedWhenStrict(name: string): boolean {
+  return RESERVED.has(name);
+}
+
 export function placeOf(node: ts.Node): Place {
   return { file: node.getSourceFile(), start: node.getStart(), end: node.end };
 }

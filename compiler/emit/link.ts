@@ -1,34 +1,27 @@
-import { INTERFACE_VERSION, type Manifest } from '../../runtime/index.js';
+import { INTERFACE_VERSION, type Manifest, type TaskInfo } from '../../runtime/manifest.js';
 import { packOutline } from '../../runtime/plugins/monitor/outline.js';
 import type { Outline } from '../../runtime/plugins/monitor/run.js';
-import { findUseOfLastMatch } from '../analysis/last-match.js';
-import { isAsync } from '../analysis/syntax.js';
+import type { Plan } from '../plan/plan.js';
+import type { TaskPlan } from '../plan/tasks/types.js';
 import type { Layout } from '../types.js';
-import type { ResumePlan, ScoutBundle } from './scout.js';
-import type { StretchPlan } from './stretches.js';
-import type { TaskPlan } from './tasks.js';
+import { splitRequirement } from './requirements.js';
+
+export function describeTask({ info, annotation: { requires }, requiredFunctions }: TaskPlan): TaskInfo {
+  return { ...info, requires: requires && splitRequirement(requires.text, requiredFunctions).requirements };
+}
 
 /** The module from which every edited file imports `$ss`. */
-export function emitLink(
-  plans: readonly TaskPlan[],
-  resumePoints: readonly ResumePlan[],
-  stretches: readonly StretchPlan[],
-  scout: ScoutBundle,
-  layout: Layout,
-  outline: Outline,
-): string {
-  const points = Array.from(
-    { length: Math.max(0, ...resumePoints.map(({ id }) => id)) + 1 },
-    (_, index) => resumePoints.find(({ id }) => id === index)?.info ?? { variables: [], tasks: [] },
-  );
+export function emitLink(plan: Plan, outline: Outline, layout: Layout): string {
+  const points = new Map(plan.points.map(({ id, info }) => [id, info]));
   const manifest: Omit<Manifest, 'taskModule'> = {
     version: INTERFACE_VERSION,
-    tasks: plans.map(({ info }) => info),
-    points,
-    stretches: stretches.map(({ info }) => info),
-    isSequential: findUseOfLastMatch(scout.analysis.symbols) && true,
-    scoutUsesFiles: scout.relevance.usesFiles,
-    scoutIsAsync: scout.analysis.drivers.scopes.some(isAsync) || plans.some(({ info }) => info.isAsync),
+    tasks: plan.tasks.map(describeTask),
+    points: Array.from(
+      { length: (plan.points.at(-1)?.id ?? 0) + 1 },
+      (_, id) => points.get(id) ?? { variables: [], tasks: [] },
+    ),
+    stretches: plan.stretches.map(({ info }) => info),
+    ...plan.flags,
   };
   return [
     `import { link } from ${JSON.stringify(layout.runtimeSpecifier)};`,

@@ -1,66 +1,42 @@
-import { ts } from 'ts-morph';
-import type { Portable } from '../analysis/function-values.js';
-import type { Symbols } from '../analysis/symbols.js';
-import { isStatic, memoised, nameOfMember } from '../analysis/syntax.js';
-import type { StateRoot } from './packages.js';
-import { strictName } from './sloppy.js';
+import type { ts } from 'ts-morph';
+import { isReservedWhenStrict, memoised } from '../analysis/syntax.js';
+import type { Bindings } from '../plan/bindings.js';
 
-function numbering<Key>(): { readonly keys: Key[]; readonly of: (key: Key) => number } {
-  const keys: Key[] = [];
-  return { keys, of: memoised((key: Key) => keys.push(key) - 1) };
+export function strictName(name: string): string {
+  return isReservedWhenStrict(name) ? `${name}$` : name;
 }
 
-/** Names and numbers on which the edited program, the scout and the workers agree. */
+/** How variables, functions and classes are spelled. */
 export class Names {
-  readonly variables = numbering<ts.Symbol>();
-  readonly classes = numbering<ts.ClassLikeDeclaration>();
-  readonly roots = numbering<StateRoot>();
-  readonly files = numbering<ts.SourceFile>();
-  /** Those that travel as values, by their nodes. */
-  readonly functions = new Map<ts.Node, Portable>();
-  readonly #tries = numbering<ts.Node>();
-  readonly #symbols: Symbols;
+  readonly #bindings: Bindings;
   readonly #taken = new Set<string>();
 
-  constructor(symbols: Symbols) {
-    this.#symbols = symbols;
+  constructor(bindings: Bindings) {
+    this.#bindings = bindings;
   }
 
-  /** The name in the user's source, if it has one. */
-  declared(symbol: ts.Symbol): string | undefined {
-    return nameOfMember(this.#symbols.declarationOf(symbol) as { name?: ts.Node });
-  }
+  /** In the user's source, if it has a name there. */
+  readonly declared = (symbol: ts.Symbol): string | undefined => this.#bindings(symbol).declared;
 
-  isStaticField(symbol: ts.Symbol): boolean {
-    const declaration = this.#symbols.declarationOf(symbol)!;
-    return ts.isPropertyDeclaration(declaration) && isStatic(declaration);
-  }
-
-  /** Whether the main program reaches it through a registered accessor, and not by its name. */
-  isShared(symbol: ts.Symbol): boolean {
-    return this.isStaticField(symbol) || this.#symbols.isTopLevel(symbol);
-  }
+  readonly isShared = (symbol: ts.Symbol): boolean => this.#bindings(symbol).scope !== 'local';
 
   /**
-   * How the task module names it. All modules share one scope there. A name is kept where it safely can be,
+   * In the task module, where all modules share one scope. A name is kept where it safely can be,
    * because the engine's error messages quote it.
    */
   readonly of = memoised((symbol: ts.Symbol): string => {
-    if (this.isStaticField(symbol)) return `$ss_static${this.variables.of(symbol)}.value`;
-    const declared = this.declared(symbol);
-    const name = declared && strictName(declared);
-    if (!this.#symbols.isTopLevel(symbol)) return name!;
-    const isAlwaysSoCalled = this.#symbols
-      .referencesTo(symbol)
-      .every((use) => ts.isIdentifier(use) && use.text === name);
-    const isFree = name !== undefined && isAlwaysSoCalled && !this.#taken.has(name) && !(name in globalThis);
+    const binding = this.#bindings(symbol);
+    if (binding.scope === 'static') return `$ss_static${binding.id}.value`;
+    const name = binding.declared && strictName(binding.declared);
+    if (binding.scope === 'local') return name!;
+    const isFree =
+      name !== undefined &&
+      name === binding.declared &&
+      binding.isAlwaysSoCalled &&
+      !this.#taken.has(name) &&
+      !(name in globalThis);
     const chosen = isFree ? name : `${name ?? 'default'}$${this.#taken.size}`;
     this.#taken.add(chosen);
     return chosen;
   });
-
-  /** Two that share a bit cost a prediction at worst. */
-  bitOf(statement: ts.TryStatement): number {
-    return 1 << (this.#tries.of(statement) % 30);
-  }
 }

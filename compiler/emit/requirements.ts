@@ -2,8 +2,6 @@
 // depend on the host are worked out at the call, and travel with it.
 import { ts } from 'ts-morph';
 import type { Requirement } from '../../runtime/index.js';
-import type { Symbols } from '../analysis/symbols.js';
-import type { TagExpression } from '../annotations/types.js';
 import { boundNames, freeNames, parseExpression } from '../annotations/expressions.js';
 
 function conjunctsOf(node: ts.Expression): ts.Expression[] {
@@ -31,23 +29,10 @@ function toJavaScript(expression: string): string {
     .trim();
 }
 
-/** The source of the function that each name in the tag stands for. A function cannot travel as a value. */
-export function functionsIn({ symbols }: TagExpression, resolver: Symbols): Map<string, string> {
-  const sources = new Map<string, string>();
-  for (const symbol of symbols) {
-    const declaration = resolver.resolve(symbol)?.declarations?.at(-1);
-    const isConstant =
-      declaration && ts.isVariableDeclaration(declaration) && declaration.parent.flags & ts.NodeFlags.Const;
-    const node = isConstant ? declaration.initializer : declaration;
-    if (node && ts.isFunctionLike(node) && 'body' in node && node.body)
-      sources.set(symbol.name, node.getText().replace(/^export\s+(default\s+)?/, ''));
-  }
-  return sources;
-}
-
+/** `functions` are those that names in the tag stand for. Their source goes into the test. */
 export function splitRequirement(
   text: string,
-  functions = new Map<string, string>(),
+  functions: ReadonlyMap<string, ts.Node> = new Map(),
 ): { requirements: Requirement[]; parts: string[] } {
   const parts: string[] = [];
 
@@ -58,7 +43,8 @@ export function splitRequirement(
     if (isGlobal || (names.length === 0 && !mentionsThis(node))) return node.getText();
     if (standsAlone(node) && !names.some((name) => given.includes(name))) {
       const value = `$ss_values[${parts.push(node.getText()) - 1}]`;
-      return functions.has(node.getText()) ? `(${functions.get(node.getText())})` : value;
+      const fn = functions.get(node.getText());
+      return fn ? `(${fn.getText().replace(/^export\s+(default\s+)?/, '')})` : value;
     }
     const own = ts.isFunctionLike(node) ? node.parameters.flatMap(({ name }) => boundNames(name)) : [];
     const inner = [...given, ...own.map(({ text }) => text)];

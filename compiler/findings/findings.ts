@@ -1,9 +1,7 @@
 // What `superscalar check` reports. It describes the scout's plan, and has no effect on the emitted code.
 import { ts } from 'ts-morph';
 import type { Analysis } from '../analysis/analysis.js';
-import type { Site } from '../analysis/drivers.js';
-import type { Point } from '../analysis/points.js';
-import type { Relevance } from '../analysis/relevance.js';
+import type { CallSite } from '../analysis/drivers.js';
 import {
   ancestorsOf,
   contains,
@@ -14,26 +12,25 @@ import {
   statementsOf,
   type Fn,
 } from '../analysis/syntax.js';
-import type { TaskPlan } from '../emit/tasks.js';
+import type { Plan } from '../plan/plan.js';
 import type { Finding, Obstacle } from '../types.js';
 import { obstacleOfLoop } from './loops.js';
 import { obstacleOfTask } from './tasks.js';
 
 export function findObstacles(
   analysis: Analysis,
-  plans: readonly TaskPlan[],
-  points: readonly Point[],
-  relevance: Relevance,
+  { tasks: plans, points, relevance, worker }: Plan,
 ): Finding[] {
   const { drivers, symbols } = analysis;
   const context = { analysis, relevance, plans };
-  const ofTasks = plans.map((plan) => obstacleOfTask(plan, analysis));
-  const namesOf = (sites: readonly Site[]): string[] =>
+  const settings = new Set(worker.settings.map(({ node }) => node));
+  const ofTasks = plans.map((plan) => obstacleOfTask(plan, settings, analysis));
+  const namesOf = (sites: readonly CallSite[]): string[] =>
     drivers.tasksOf(sites).map((id) => plans[id].annotation.name);
-  const isForeseen = ({ call }: Site): boolean =>
+  const isForeseen = ({ call }: CallSite): boolean =>
     relevance.isSliced(scopeOf(call)) ||
     points.some(({ scope, node }) => scope === scopeOf(call) && node.pos <= call.pos);
-  const ofSite = (site: Site): Obstacle | undefined => {
+  const ofSite = (site: CallSite): Obstacle | undefined => {
     if (!drivers.canFollow(site))
       return [site.call, ...ancestorsOf(site.call)].map(relevance.fenceAt).find(Boolean) ?? alone(site.call);
     return ofTasks[drivers.tasks.get(site.target) ?? -1] ?? (isForeseen(site) ? undefined : alone(site.call));
@@ -53,7 +50,7 @@ export function findObstacles(
       .flatMap((top) => findOwn(top, (node) => isLoop(node) && drivers.bears(node))),
     ...new Set(repeating.map(({ call }) => call)),
   ];
-  const sitesOf = (loop: ts.Node): readonly Site[] =>
+  const sitesOf = (loop: ts.Node): readonly CallSite[] =>
     isLoop(loop) ? drivers.sitesIn(loop) : drivers.sitesAt(loop);
   const holdsLoop = (loop: ts.Node): boolean => {
     const called = new Set<ts.Node>(sitesOf(loop).map(({ target }) => target));
@@ -103,7 +100,7 @@ export function findObstacles(
 }
 
 /** A callback for a timer or a server is no loop, but one for `some` or `sort` is. */
-function isIteration(site: Site, { drivers, symbols }: Analysis): boolean {
+function isIteration(site: CallSite, { drivers, symbols }: Analysis): boolean {
   const callee = site.call.expression;
   const isArrayMethod =
     ts.isPropertyAccessExpression(callee) &&

@@ -1,9 +1,9 @@
 import { ts } from 'ts-morph';
 import { THIS } from '../analysis/aliases.js';
 import type { Analysis } from '../analysis/analysis.js';
-import type { Site } from '../analysis/drivers.js';
-import { planFork } from '../analysis/jumps.js';
-import type { Relevance } from '../analysis/relevance.js';
+import type { CallSite } from '../analysis/drivers.js';
+import { planFork } from '../plan/slices/forks.js';
+import type { Relevance } from '../plan/slices/relevance.js';
 import {
   boundNames,
   contains,
@@ -16,7 +16,7 @@ import {
   placeOf,
   statementsOf,
 } from '../analysis/syntax.js';
-import type { TaskPlan } from '../emit/tasks.js';
+import type { TaskPlan } from '../plan/tasks/types.js';
 import type { Obstacle } from '../types.js';
 import { Results } from './results.js';
 
@@ -43,7 +43,7 @@ export function obstacleOfLoop(loop: ts.Node, context: LoopContext): Obstacle | 
 
 function fenceIn(
   roots: readonly ts.Node[],
-  sites: readonly Site[],
+  sites: readonly CallSite[],
   { analysis, relevance }: LoopContext,
 ): Obstacle | undefined {
   const { drivers, annotations } = analysis;
@@ -106,7 +106,7 @@ export function exitOf(
 }
 
 function chainThrough(
-  site: Site,
+  site: CallSite,
   loop: ts.Node,
   results: Results | undefined,
   context: LoopContext,
@@ -143,7 +143,7 @@ function chainThrough(
 
 /** Something that the task both reads and changes, and that is the same thing in every round. */
 function sharedByRounds(
-  { call, target, isCallback }: Site,
+  { call, target, isCallback }: CallSite,
   plan: TaskPlan,
   loop: ts.Node,
   { symbols, effects }: Analysis,

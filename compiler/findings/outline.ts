@@ -2,11 +2,13 @@
 import { posix } from 'node:path';
 import { ts } from 'ts-morph';
 import type { Cause, Mark, Outline, Place as Line } from '../../runtime/plugins/monitor/run.js';
+import type { Analysis } from '../analysis/analysis.js';
 import { ancestorsOf, findOwn, isFn, memoised, placeOf, scopeOf } from '../analysis/syntax.js';
 import type { Place } from '../annotations/types.js';
 import type { Finding, Obstacle } from '../types.js';
-import { exitOf, type LoopContext } from './loops.js';
-import type { MarkPlan } from './marks.js';
+import { exitOf } from './loops.js';
+import type { MarkPlan } from '../plan/marks.js';
+import type { Plan } from '../plan/plan.js';
 import { Results } from './results.js';
 
 const LINES_AROUND = 4;
@@ -56,12 +58,9 @@ class Excerpts {
   }
 }
 
-export function outlineProgram(
-  marks: readonly MarkPlan[],
-  findings: readonly Finding[],
-  context: LoopContext,
-): Outline {
-  const { analysis, relevance, plans } = context;
+export function outlineProgram(analysis: Analysis, plan: Plan, findings: readonly Finding[]): Outline {
+  const { tasks: plans, relevance, marks } = plan;
+  const context = { analysis, relevance, plans };
   const { drivers, annotations } = analysis;
   const excerpts = new Excerpts([
     ...plans.map(({ annotation }) => annotation.place.file),

@@ -5,19 +5,23 @@ import { findOrderedEffect } from '../analysis/outside.js';
 import { patchesIn } from '../analysis/set-up.js';
 import { changeOf, isAccess, isAssignment, placeOf, walk } from '../analysis/syntax.js';
 import { whatCannotTravel } from '../analysis/travel.js';
-import type { TaskPlan } from '../emit/tasks.js';
+import type { TaskPlan } from '../plan/tasks/types.js';
 import type { Obstacle } from '../types.js';
 
 const CHANGES_PROCESS = /^process\.(env\.|exitCode|title|argv)/;
 
 /** Why the task's calls will run on the main thread, as far as the source shows. The run's report has the rest. */
-export function obstacleOfTask(plan: TaskPlan, analysis: Analysis): Obstacle | undefined {
+export function obstacleOfTask(
+  plan: TaskPlan,
+  settings: ReadonlySet<ts.Node>,
+  analysis: Analysis,
+): Obstacle | undefined {
   return (
     plan.mainOnly ??
     obstacleInValues(plan, analysis) ??
     [...plan.reach.parts].map((part) => part.obstacle).find(Boolean) ??
     obstacleInProcess(plan, analysis) ??
-    obstacleInPatches(plan, analysis) ??
+    obstacleInPatches(plan, settings, analysis) ??
     findOrderedEffect(
       plan.annotation,
       [...plan.reach.parts].map(({ root }) => root).filter((root) => !ts.isClassLike(root)),
@@ -77,7 +81,11 @@ function obstacleInProcess({ annotation }: TaskPlan, { symbols }: Analysis): Obs
 }
 
 /** Workers then lack the patch, which the comparison of the threads' built-ins shows. */
-function obstacleInPatches({ reach }: TaskPlan, { symbols, settings }: Analysis): Obstacle | undefined {
+function obstacleInPatches(
+  { reach }: TaskPlan,
+  settings: ReadonlySet<ts.Node>,
+  { symbols }: Analysis,
+): Obstacle | undefined {
   let obstacle: Obstacle | undefined;
   for (const file of symbols.files) {
     for (const node of file.statements) {

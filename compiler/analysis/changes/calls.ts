@@ -2,7 +2,6 @@ import { ts } from 'ts-morph';
 import { ANY_KEY } from '../../../runtime/manifest.js';
 import type { Analysis } from '../analysis.js';
 import { dotted } from '../builtins.js';
-import { heritageOf } from '../callees.js';
 import {
   callOf,
   changeOf,
@@ -12,6 +11,7 @@ import {
   isStatic,
   memoised,
   nameOfMember,
+  heritageOf,
   type Fn,
 } from '../syntax.js';
 import {

@@ -3,7 +3,7 @@ import type { ProbedFunction } from '../../../runtime/plugins/suggest/types.js';
 import { THIS, type Root } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import { isPrimitive } from '../../analysis/builtins.js';
-import { touchedProperties } from '../../analysis/partial.js';
+import { touchedProperties } from '../../analysis/trusted/partial.js';
 import {
   boundNames,
   isAsync,

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { analyse } from '../../analysis/analysis.js';
-import { validateNames } from '../../analysis/validate.js';
+import { validateNames } from '../../findings/validate.js';
 import { readAnnotations } from '../../annotations/read.js';
 import { Inputs } from '../../build/inputs.js';
 import { findEntry, loadEntry } from '../../build/load.js';

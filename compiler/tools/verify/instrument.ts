@@ -4,13 +4,19 @@ import type { ts } from 'ts-morph';
 import type { WatchedTask, Watchlist } from '../../../runtime/plugins/verify/protocol.js';
 import { THIS, type Root } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
-import { directionsOf } from '../../analysis/validate.js';
+import { directionsOf } from '../../analysis/directions.js';
 import type { MemoryTag } from '../../annotations/types.js';
 import { builtFile } from '../../build/own-package.js';
-import { Editor } from '../../emit/edits.js';
+import { describeTask } from '../../emit/link.js';
+import { emitWorker } from '../../emit/module/worker.js';
 import { Names } from '../../emit/names.js';
-import { isVisibleAt, type TaskPlan } from '../../emit/tasks.js';
-import { WorkerBundle } from '../../emit/worker.js';
+import { emitEdits } from '../../emit/program/edits.js';
+import { planBindings } from '../../plan/bindings.js';
+import { planEdits } from '../../plan/edits.js';
+import type { PlanningContext } from '../../plan/module/side.js';
+import { Numbers } from '../../plan/numbers.js';
+import type { TaskPlan } from '../../plan/tasks/types.js';
+import { planWorker } from '../../plan/tasks/worker.js';
 import type { Compilation, Layout } from '../../types.js';
 
 /** A task, with what is needed to turn the numbers in a breach back into names and places. */
@@ -21,56 +27,52 @@ export interface Subject {
   readonly watched: WatchedTask;
 }
 
-class TrialBundle extends WorkerBundle {
-  protected override capturedLocal(symbol: ts.Symbol): string {
-    return this.takeLocal(symbol);
-  }
-}
-
 export function instrument(
   analysis: Analysis,
   layout: Layout,
   places: Omit<Watchlist, 'tasks'>,
 ): { compilation: Compilation; subjects: Subject[] } {
-  const names = new Names(analysis.symbols);
-  const bundle = new TrialBundle(analysis, names, layout);
-  const plans = bundle.planTasks();
-  const taskModule = bundle.emit(plans);
-  const subjects = plans.map((plan) => describe(plan, bundle));
+  const context = { analysis, layout, numbers: new Numbers() };
+  const worker = planWorker(context, true);
+  const subjects = worker.tasks.map((plan) => describe(plan, context));
+  const editPlan = planEdits(context, { tasks: subjects.map(widen), settings: worker.settings });
+
+  const names = new Names(planBindings(analysis.symbols, context.numbers));
+  const taskModule = emitWorker(worker, names);
   const watchlist: Watchlist = { ...places, tasks: subjects.map(({ watched }) => watched) };
   const runtime = pathToFileURL(builtFile('runtime', 'plugins', 'verify', 'link.js')).href;
   const link = [
     `import { WatchingLink } from ${JSON.stringify(runtime)};`,
     `export const $ss = new WatchingLink(${JSON.stringify(watchlist)});`,
   ].join('\n');
-  const edits = new Editor(analysis, names).edit(subjects.map(widen), [], layout);
+  const edits = emitEdits(editPlan, names, layout);
   return { compilation: { diagnostics: [], findings: [], edits, generated: { link, taskModule } }, subjects };
 }
 
-function describe(plan: TaskPlan, bundle: WorkerBundle): Subject {
-  const { analysis, names } = bundle;
+function describe(plan: TaskPlan, { analysis, numbers }: PlanningContext): Subject {
+  const { symbols } = analysis;
   const { annotation, parameters, captured, variables, assigned, locals } = plan;
   const inputs: Root[] = [THIS, ...parameters, ...captured, ...variables];
   const tags = directionsOf(annotation, analysis);
   const isHidden = (symbol: ts.Symbol): boolean =>
-    !names.isShared(symbol) && !isVisibleAt(symbol, annotation.node.body!, bundle);
+    !symbols.isShared(symbol) && !symbols.isVisibleAt(symbol, annotation.node.body!);
   const mainOnly =
     plan.info.mainOnly ?? (locals.some(isHidden) ? 'has a @local that another variable hides' : undefined);
   const watched: WatchedTask = {
-    info: { ...plan.info, mainOnly },
+    info: { ...describeTask(plan), mainOnly },
     inputs: inputs.map((root, index) => {
       const direction = tags.get(root)?.direction;
       const tag = direction === 'local' ? undefined : direction;
       const isSeenToChange =
         plan.info.writes.some(({ input }) => input === index) || (root !== THIS && assigned.includes(root));
-      const name = root === THIS ? 'this' : (names.declared(root) ?? root.name);
+      const name = root === THIS ? 'this' : (symbols.nameOf(root) ?? root.name);
       return { name, tag, mayChange: tag ? tag !== 'in' : isSeenToChange };
     }),
     assigned: assigned.map((symbol) => inputs.indexOf(symbol)),
     capturedCount: captured.length,
     locals: locals.map((symbol) => ({
-      variable: names.variables.of(symbol),
-      isCaptured: !names.isShared(symbol),
+      variable: numbers.variables.of(symbol),
+      isCaptured: !symbols.isShared(symbol),
     })),
   };
   return { plan, inputs, tags, watched };

@@ -1,0 +1,39 @@
+import { ts } from 'ts-morph';
+import { isAsync } from '../../analysis/syntax.js';
+import type { Resumption, ScoutPlan } from '../../plan/slices/types.js';
+import type { Names } from '../names.js';
+import { SideWriter } from './side.js';
+import { firstLocalOf, printSlice } from './slices.js';
+import { printAccessors } from './stubs.js';
+
+/** The side of the task module that the scout runs. */
+export function emitScout(plan: ScoutPlan, names: Names): string {
+  const side = new SideWriter(plan, names);
+  const standIns = `$ss.functions.defineStandIns(${JSON.stringify(plan.functions)}, () => $ss.refuse());`;
+  return side.assemble('scout', [
+    ...(plan.functions.length > 0 ? [standIns, ...side.factories()] : []),
+    ...plan.issued.flatMap((task) => printAccessors(task, names)),
+    ...plan.resumptions.flatMap((resumption) => printResumption(resumption, side)),
+  ]);
+}
+
+function printResumption(resumption: Resumption, side: SideWriter): string[] {
+  const { scope, points, home, outerVariables, outerDefinitions, slice } = resumption;
+  const { printer } = side;
+  const { names } = printer;
+  const name = `$ss_rest${points[0].id}`;
+  const method = `${ts.isSourceFile(scope) || isAsync(scope) ? 'async ' : ''}${name}($ss_at, $ss_state) {
+${[...new Set(outerVariables.map(names.of))].map((variable) => `var ${variable} = $ss.unknown;`).join(' ')}
+${printer.localDefinitions(outerDefinitions)}
+${printSlice(slice, printer, points)}
+}`;
+  const self = home?.isStatic ? names.of(home.symbol) : '$ss_state[0]';
+  const entries = points.map((point) => {
+    const offset = firstLocalOf(point) + point.locals.length;
+    const shared = point.variables.map(
+      (symbol, index) => `${names.of(symbol)} = $ss_state[${offset + index}];`,
+    );
+    return `$ss.points[${point.id}] = ($ss_state) => { ${shared.join(' ')} return ${name}.call(${self}, ${point.id}, $ss_state); };`;
+  });
+  return [`const ${name} = ${side.place(method, name, home)};`, ...entries];
+}

@@ -1,0 +1,61 @@
+import { ts } from 'ts-morph';
+import type { Code } from '../../plan/code.js';
+import type { Hoisted, SliceValue } from '../../plan/slices/types.js';
+
+type Print = (code: Code) => string;
+
+export function printHoisted({ temporary, value }: Hoisted, print: Print): string {
+  return `${print(temporary)} = ${print(value)}`;
+}
+
+export function printOperands(operands: readonly Code[], print: Print): string[] {
+  return [...new Set(operands.map(print))];
+}
+
+export function printSliceValue(code: SliceValue, print: Print): string {
+  switch (code.kind) {
+    case 'temporary':
+      return `$ss_${code.id}`;
+    case 'unknown':
+      return '$ss.unknown';
+    case 'stop':
+      return '$ss.stop()';
+    case 'sequence':
+      return `(${[...code.calls.map((call) => printHoisted(call, print)), print(code.value)].join(', ')})`;
+    case 'derived': {
+      const names = printOperands(code.operands, print);
+      return `$ss.derive(${[`(${names.join(', ')}) => (${print(code.value)})`, ...names].join(', ')})`;
+    }
+    case 'settled':
+      return `$ss.settle(() => (${print(code.value)}))`;
+    case 'forced':
+      return `!!$ss.use(${print(code.value)})`;
+    case 'decided':
+      return `$ss.${code.tasks ? decideFor(code.tasks) : 'decide('}() => (${print(code.value)}))`;
+    case 'assumed':
+      return `(${print(code.test)} ?? ${code.otherwise})`;
+    case 'queued':
+      return `Promise.resolve((${print(code.callback)})())`;
+    case 'call': {
+      const { node, callee } = code;
+      const head = ts.isNewExpression(node)
+        ? `new ${print(callee)}`
+        : print(callee) + (node.questionDotToken ? '?.' : '');
+      const call = `${head}(${code.arguments.map(print).join(', ')})`;
+      return code.isResultUnknown ? `(${call}, $ss.unknown)` : call;
+    }
+    case 'choice': {
+      const [condition, decision] = [print(code.condition), print(code.decision)];
+      const [first, second = condition] = code.ways.map(print);
+      const operator = ts.isBinaryExpression(code.node) ? code.node.operatorToken.getText() : '&&';
+      const value = `$ss.use(${condition})`;
+      const goesOn = operator === '??' ? `${value} == null` : operator === '||' ? `!${value}` : value;
+      const decide = `$ss.${code.tasks ? decideFor(code.tasks) : 'settle('}() => !!(${goesOn}))`;
+      return `(${decision} = ${decide}) === undefined ? ($ss.gap(), $ss.unknown) : ${decision} ? ${first} : ${second}`;
+    }
+  }
+}
+
+function decideFor(tasks: readonly number[]): string {
+  return `decideFor(${JSON.stringify(tasks)}, `;
+}

@@ -1,0 +1,105 @@
+import { ts } from 'ts-morph';
+import { isAsync, type Fn } from '../../analysis/syntax.js';
+import type { LocalPlan, SettingPlan, TaskEntry, WorkerPlan } from '../../plan/tasks/types.js';
+import type { Names } from '../names.js';
+import { registerRoot } from '../registrations.js';
+import type { Printer } from './printer.js';
+import { SideWriter } from './side.js';
+import { SLOPPY_CHECKS } from './sloppy.js';
+
+/** The side of the task module that workers run. */
+export function emitWorker(plan: WorkerPlan, names: Names): string {
+  const side = new SideWriter(plan, names);
+  const { checkedMethods } = plan;
+  const cursors = Array.from(
+    { length: plan.cursors },
+    (_, id) => `const $ss_cursor${id} = $ss.fills.cursor();`,
+  );
+  const statements = [
+    'var $ss_reached = [];',
+    SLOPPY_CHECKS,
+    ...(cursors.length > 0 ? ['var $ss_key;', ...cursors] : []),
+    ...side.factories(),
+    ...plan.settings.map((setting) => printSetting(setting, side.printer)),
+    ...plan.localRoots.map(({ id, symbol }) => registerRoot({ id, isMadeUp: false }, names.of(symbol))),
+    ...plan.entries.map((entry) => printEntry(entry, checkedMethods, side)),
+  ];
+  return side.assemble('worker', statements, ({ id }) =>
+    checkedMethods[id!] ? `$ss_reached[${id}] || $ss.refuse();` : '',
+  );
+}
+
+function printLocal({ symbol, value, id }: LocalPlan, { print, names }: Printer): string {
+  const [name, text] = [names.of(symbol), value ? print(value) : 'undefined'];
+  return `${name} = ${id === undefined ? text : `$ss.local(${id}, () => (${text}), () => ${name})`};`;
+}
+
+function printSetting({ id, variables, steps, statement }: SettingPlan, printer: Printer): string {
+  const { print, names } = printer;
+  const body = [
+    ...variables.map((symbol) => `let ${names.of(symbol)};`),
+    ...steps.map((step) =>
+      step.kind === 'local'
+        ? printLocal(step, printer)
+        : `(${print(step.target)} = ${step.value ? print(step.value) : 'undefined'});`,
+    ),
+    statement ? print(statement) : '',
+  ];
+  return `$ss.settings[${id}] = () => { ${body.join('\n')} };`;
+}
+
+function printEntry(entry: TaskEntry, checkedMethods: readonly boolean[], side: SideWriter): string {
+  const { task, home, capturedLocals, sharedLocals, methods } = entry;
+  const { id, annotation, parameters, captured, variables, assigned, receiver } = task;
+  const { printer } = side;
+  const { print, names } = printer;
+  const node = annotation.node as Fn;
+  const input = (index: number): string => `$ss_inputs[${1 + index}]`;
+  const list = parameters.map(names.of).join(', ');
+  const values = parameters.map((_, index) => input(index)).join(', ');
+  const prefix = isAsync(node) ? 'async ' : '';
+  const key = JSON.stringify(annotation.name);
+  const body = ts.isBlock(node.body) ? print(entry.body) : `{ return (${print(entry.body)}); }`;
+  const setUp = [
+    ...captured.map((symbol, index) => `let ${names.of(symbol)} = ${input(parameters.length + index)};`),
+    printer.localDefinitions(entry.outerDefinitions),
+    ...capturedLocals.map((local) => `let ${printLocal(local, printer)}`),
+  ].filter(Boolean);
+
+  const shared = assigned.filter(names.isShared).map(names.of);
+  const own = assigned.filter((symbol) => !names.isShared(symbol)).map(names.of);
+  const outcome =
+    assigned.length > 0 ? `, assigned: () => [${[...own, '...$ss_assigned()'].join(', ')}]` : '';
+  const ownLocals = capturedLocals.map(({ symbol }) => names.of(symbol));
+  const ownState = ownLocals.length > 0 ? `, locals: () => [${ownLocals.join(', ')}]` : '';
+  // The engine compiles a function best if it is made only once.
+  const standsAlone = setUp.length === 0 && home === undefined;
+  const run = standsAlone
+    ? `$ss_body.call(this, ${values})`
+    : `({ ${key}: ${prefix}(${list}) => ${body} })[${key}](${values})`;
+  const enter = `$ss_enter${id}($ss_inputs, $ss_assigned) { ${setUp.join('\n')}\nreturn { run: () => ${run}${outcome}${ownState} }; }`;
+
+  const self =
+    typeof receiver === 'string'
+      ? '$ss_inputs[0]'
+      : `$ss_inputs[0] ? ${names.of(home!.symbol)} : $ss.refuse('is called on a subclass')`;
+  const reached = checkedMethods.includes(true) ? checkedMethods.map((_, at) => Number(methods.has(at))) : [];
+  return [
+    '{',
+    standsAlone ? `const $ss_body = ({ ${prefix}${key}(${list}) ${body} })[${key}];` : '',
+    `const $ss_enter = ${side.place(enter, `$ss_enter${id}`, home)};`,
+    `const $ss_assigned = () => [${shared.join(', ')}];`,
+    `const $ss_methods = [${reached.join(', ')}];`,
+    `$ss.tasks[${id}] = ($ss_inputs) => {`,
+    '$ss_reached = $ss_methods;',
+    ...variables.map(
+      (symbol, index) => `${names.of(symbol)} = ${input(parameters.length + captured.length + index)};`,
+    ),
+    ...sharedLocals.map((local) => printLocal(local, printer)),
+    `return $ss_enter.call(${self}, $ss_inputs, $ss_assigned);`,
+    '};',
+    '}',
+  ]
+    .filter(Boolean)
+    .join('\n');
+}

@@ -1,0 +1,79 @@
+// The main program registers the classes, variables, functions and roots of packages' state that tasks need.
+import { ts } from 'ts-morph';
+import type { Portable } from '../../analysis/function-values.js';
+import { constructorIn } from '../../analysis/syntax.js';
+import type { ClassEdit, RootEdit, VariableEdit } from '../../plan/edits.js';
+import type { Names } from '../names.js';
+import { blankExit, registerAtSite, registerClass, registerRoot } from '../registrations.js';
+import type { Insertions } from './insertions.js';
+
+/** A statement of its own, so that no code can run between its initialiser and the statement's end. */
+function isLoneConstant(node: ts.Node): boolean {
+  if (!ts.isVariableDeclaration(node) || !node.initializer || !ts.isVariableDeclarationList(node.parent))
+    return false;
+  const { flags, declarations, parent } = node.parent;
+  const isConstant = (flags & ts.NodeFlags.BlockScoped) === ts.NodeFlags.Const;
+  return (
+    isConstant &&
+    declarations.length === 1 &&
+    ts.isVariableStatement(parent) &&
+    ts.isSourceFile(parent.parent)
+  );
+}
+
+function moduleAround({ parent }: ts.Node): ts.SourceFile | ts.ModuleBlock {
+  return ts.findAncestor(parent, (node) => ts.isSourceFile(node) || ts.isModuleBlock(node))!;
+}
+
+function addMember(type: ts.ClassLikeDeclaration, member: string, insertions: Insertions): void {
+  insertions.wrapRange(type.getSourceFile(), type.members.pos, type.end - 1, ` ${member}`, '');
+}
+
+export function addClass({ node, registration, blanked }: ClassEdit, insertions: Insertions): void {
+  addMember(node, registerClass(registration), insertions);
+  if (blanked === undefined) return;
+  const constructor = constructorIn(node);
+  if (constructor) insertions.wrapBody(constructor, `${blankExit(node)} `);
+  for (const initialiser of blanked) insertions.wrap(initialiser, '$ss.blanking ? undefined : (', ')');
+}
+
+export function addVariable(variable: VariableEdit, names: Names, insertions: Insertions): void {
+  const { id, symbol, declaration, isAssigned } = variable;
+  const declared = names.declared(symbol);
+  if (ts.isExportAssignment(declaration))
+    return insertions.wrap(declaration.expression, `$ss.keep(${id}, `, ')');
+  if (declared === undefined || ts.isExportSpecifier(declaration)) return;
+  // A closure would move it out of a register, which costs the program's top-level loops a tenth.
+  if (isLoneConstant(declaration))
+    return insertions.wrap(declaration.parent.parent, '', `; $ss.keep(${id}, ${declared});`);
+  const isField = ts.isPropertyDeclaration(declaration);
+  const name = !isField
+    ? declared
+    : ts.isStringLiteral(declaration.name)
+      ? `this[${declaration.name.getText()}]`
+      : `this.${declared}`;
+  const call = `$ss.variable(${id}, () => ${name}${isAssigned ? `, ($ss_value) => { ${name} = $ss_value; }` : ''}); `;
+  if (isField) addMember(declaration.parent, `static { ${call}}`, insertions);
+  else insertions.wrapInside(moduleAround(declaration), call);
+}
+
+export function addRoot(edit: RootEdit, names: Names, insertions: Insertions): void {
+  const { root } = edit;
+  if (edit.kind === 'call') return insertions.wrap(edit.node, `$ss.roots.imported(${root.id}, `, ')');
+  if (edit.kind === 'implied') {
+    const [name, { imported }] = [`$ss_root${root.id}`, edit];
+    const statement = `import { ${imported.name} as ${name} } from ${JSON.stringify(imported.specifier)}; `;
+    // At the end, since the import that it repeats must still be evaluated in its own place.
+    return insertions.wrapInside(imported.file, registerRoot(root, name), `\n${statement}`);
+  }
+  const name = names.declared(edit.symbol);
+  if (name !== undefined && !ts.isExportSpecifier(edit.declaration))
+    insertions.wrapInside(moduleAround(edit.declaration), registerRoot(root, name));
+}
+
+export function addFunction(portable: Portable, names: Names, insertions: Insertions): void {
+  const [before, after] = registerAtSite(portable, names.declared);
+  if (ts.isFunctionDeclaration(portable.node))
+    insertions.wrapInside(portable.node.parent as ts.Block, before);
+  else insertions.wrap(portable.site, before, after);
+}

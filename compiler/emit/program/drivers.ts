@@ -1,0 +1,45 @@
+import { ts } from 'ts-morph';
+import { isLoop } from '../../analysis/syntax.js';
+import type { DriverEdit } from '../../plan/edits.js';
+import type { StretchPlan } from '../../plan/stretches.js';
+import type { Names } from '../names.js';
+import { markStretch } from '../stretches.js';
+import type { Insertions } from './insertions.js';
+
+/** At each point the program sends the scout ahead, if it is not there already, with all that it needs to go on. */
+export function addResumePoints(
+  { scope, points, endsEpoch }: DriverEdit,
+  stretches: readonly StretchPlan[],
+  names: Names,
+  insertions: Insertions,
+): void {
+  const sources = new Map(
+    points.flatMap(({ iterations }) => iterations).map(({ loop, source }) => [loop, source]),
+  );
+  const counters = new Map(
+    [...sources.keys()].map((loop, id) => [loop, [`$ss_source${id}`, `$ss_round${id}`]]),
+  );
+  insertions.wrapBody(
+    scope,
+    `let ${['$ss_epoch', ...counters.values()].flat().join(', ')}; ${endsEpoch ? 'try { ' : ''}`,
+    endsEpoch ? ' } finally { if ($ss_epoch) $ss.leave($ss_epoch); }' : '',
+  );
+  for (const [loop, [source, round]] of counters) {
+    insertions.wrap(sources.get(loop)!, `(${round} = 0, ${source} = `, ')');
+    insertions.wrap(loop.statement, `{ ${round}++; `, ' }');
+  }
+  for (const { id, node, sendsThis, iterations, locals } of points) {
+    const state = [
+      sendsThis ? 'this' : 'undefined',
+      ...iterations.flatMap(({ loop }) => counters.get(loop)!),
+      ...locals.map(names.declared),
+    ];
+    // Reading a variable throws if it has not been initialised yet.
+    const start = `if ($ss.due(${id}${isLoop(node) || ts.isLabeledStatement(node) ? ', true' : ''})) try { $ss_epoch = $ss.startEpoch(${id}, [${state.join(', ')}]); } catch {} `;
+    if (ts.isStatement(node)) insertions.wrapStatement(node, start);
+    else insertions.wrap(node, start);
+    const stretch = stretches.find((plan) => plan.node === node);
+    if (stretch) markStretch(stretch, names, insertions);
+  }
+  insertions.finishBody(scope);
+}

@@ -1,0 +1,42 @@
+// The few lines that join the user's own files to the runtime. Of two edits round the same range, the earlier is the outer.
+import type MagicString from 'magic-string';
+import { ts } from 'ts-morph';
+import type { EditPlan } from '../../plan/edits.js';
+import type { Layout } from '../../types.js';
+import type { Names } from '../names.js';
+import { addClass, addFunction, addRoot, addVariable } from './declarations.js';
+import { addResumePoints } from './drivers.js';
+import { linkImporters } from './importers.js';
+import { Insertions } from './insertions.js';
+import { addPrologue } from './tasks.js';
+
+export function emitEdits(plan: EditPlan, names: Names, layout: Layout): Map<ts.SourceFile, MagicString> {
+  const insertions = new Insertions();
+  for (const type of plan.classes) addClass(type, insertions);
+  for (const variable of plan.variables) addVariable(variable, names, insertions);
+  for (const root of plan.roots) addRoot(root, names, insertions);
+  for (const task of plan.tasks) addPrologue(task, names, insertions);
+  for (const [id, { node }] of plan.marks.entries())
+    if (ts.isStatement(node)) insertions.wrapStatement(node, `$ss.watch?.at(${id}); `);
+  for (const driver of plan.drivers) addResumePoints(driver, plan.stretches, names, insertions);
+  for (const [id, { node }] of plan.marks.entries())
+    if (!ts.isStatement(node)) insertions.wrap(node, `($ss.watch?.at(${id}), `, ')');
+  for (const loop of plan.speculated) insertions.wrap(loop, 'try { ', ' } finally { $ss.endEpoch(); }');
+  for (const { block, bit } of plan.catches) insertions.wrapInside(block, `$ss.caught(${bit}); `);
+  for (const portable of plan.functions) addFunction(portable, names, insertions);
+  for (const { id, node } of plan.settings) insertions.wrapStatement(node, '', `; $ss.setting(${id});`);
+  for (const [id, { use, fn }] of plan.usesAsText.entries()) {
+    const [file, text] = [use.getSourceFile(), fn.getText().replace(/^export\s+(default\s+)?/, '')];
+    insertions.wrap(use, `$ss_text${id}(`, ')');
+    insertions.wrapRange(file, file.end, file.end, '', `\nfunction $ss_text${id}() { return ${text}; }\n`);
+  }
+
+  const edited = insertions.files.map((file): [ts.SourceFile, MagicString] => {
+    const link = JSON.stringify(layout.linkSpecifier(file));
+    const header = layout.isCommonJs(file)
+      ? `const { $ss } = require(${link}); `
+      : `import { $ss } from ${link}; `;
+    return [file, insertions.apply(file, header)];
+  });
+  return new Map([...linkImporters(plan.files, insertions.files, layout), ...edited]);
+}

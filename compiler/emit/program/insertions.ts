@@ -1,0 +1,78 @@
+import MagicString from 'magic-string';
+import { ts } from 'ts-morph';
+import { addTo, type Fn, type Scope } from '../../analysis/syntax.js';
+
+interface Insertion {
+  readonly at: number;
+  readonly text: string;
+  /** At one position, inner ranges close first, and outer ones open first. */
+  readonly rank: readonly number[];
+}
+
+/** Text to put round ranges of the user's files. Nothing is ever removed, and no line moves. */
+export class Insertions {
+  readonly #byFile = new Map<ts.SourceFile, Insertion[]>();
+  readonly #madeBlocks = new Set<Scope>();
+  #count = 0;
+
+  /** Of two calls for the same range, the earlier is the outer. */
+  wrapRange(file: ts.SourceFile, start: number, end: number, before: string, after: string): void {
+    const order = this.#count++;
+    addTo(this.#byFile, file, { at: start, text: before, rank: [1, -end, order] });
+    addTo(this.#byFile, file, {
+      at: end,
+      text: after,
+      rank: start === end ? [2, 0, -order] : [0, -start, -order],
+    });
+  }
+
+  wrap(node: ts.Node, before: string, after = ''): void {
+    this.wrapRange(node.getSourceFile(), node.getStart(), node.end, before, after);
+  }
+
+  /** Puts statements round one, with braces unless it stands in a list. */
+  wrapStatement(node: ts.Node, before: string, after = ''): void {
+    const inList = 'statements' in node.parent;
+    this.wrap(node, inList ? before : `{ ${before}`, inList ? after : `${after} }`);
+  }
+
+  /** Puts statements round those of a block or a module, after its directives. */
+  wrapInside(block: ts.Block | ts.ModuleBlock | ts.SourceFile, before: string, after = ''): void {
+    const isDirective = (node: ts.Node): boolean =>
+      ts.isExpressionStatement(node) && ts.isStringLiteral(node.expression);
+    const first = block.statements.find((statement) => !isDirective(statement));
+    const end = ts.isSourceFile(block) ? block.end : block.end - 1;
+    const separator = block.statements.some(isDirective) ? '; ' : '';
+    this.wrapRange(block.getSourceFile(), first?.getStart() ?? end, end, separator + before, after);
+  }
+
+  /** Puts statements round the body of a function. One that is an expression becomes a block, which `finishBody` completes. */
+  wrapBody(scope: Scope, before: string, after = ''): void {
+    const body = ts.isSourceFile(scope) ? scope : scope.body;
+    if (ts.isSourceFile(body) || ts.isBlock(body)) return this.wrapInside(body, before, after);
+    if (!this.#madeBlocks.has(scope)) this.wrap(body, '{ ', ' }');
+    this.#madeBlocks.add(scope);
+    this.wrap(body, before, after);
+  }
+
+  finishBody(scope: Scope): void {
+    if (this.#madeBlocks.has(scope)) this.wrap((scope as Fn).body, 'return (', ');');
+  }
+
+  get files(): ts.SourceFile[] {
+    return [...this.#byFile.keys()];
+  }
+
+  apply(file: ts.SourceFile, header: string): MagicString {
+    const edited = new MagicString(file.text);
+    const all = this.#byFile.get(file)!;
+    const byRank = (a: Insertion, b: Insertion): number =>
+      a.at - b.at || (a.rank.map((value, index) => value - b.rank[index]).find(Boolean) ?? 0);
+    const isDirective = (node: ts.Node): boolean =>
+      ts.isExpressionStatement(node) && ts.isStringLiteral(node.expression);
+    const first = file.statements.find((statement) => !isDirective(statement))!;
+    edited.appendLeft(first.getStart(), (first === file.statements[0] ? '' : '; ') + header);
+    for (const { at, text } of all.sort(byRank)) edited.appendLeft(at, text);
+    return edited;
+  }
+}

@@ -1,0 +1,81 @@
+// A task first asks whether its call has been made already, and tells the monitor when its own body runs.
+import { ts } from 'ts-morph';
+import { findOwn, isAsync, type Fn } from '../../analysis/syntax.js';
+import type { TaskEdit } from '../../plan/edits.js';
+import type { TaskPlan } from '../../plan/tasks/types.js';
+import { pathTags, receiverOf } from '../inputs.js';
+import type { Names } from '../names.js';
+import { partsOf } from '../requirements.js';
+import type { Insertions } from './insertions.js';
+
+/** Unwatched, it looks up no property. V8 would have no feedback for one after a hot loop, and would give up its code. */
+const LEAVE = '$ss_body && $ss.watch.leave($ss_body);';
+const ENTER = 'const $ss_body = $ss.watch?.enter();';
+
+const KEYWORD_VALUES = [ts.SyntaxKind.TrueKeyword, ts.SyntaxKind.FalseKeyword, ts.SyntaxKind.NullKeyword];
+
+function isLiteral(node: ts.Node): boolean {
+  return ts.isLiteralExpression(node) || KEYWORD_VALUES.includes(node.kind);
+}
+
+export function addPrologue(
+  { task, ends, followsLocals }: TaskEdit,
+  names: Names,
+  insertions: Insertions,
+): void {
+  const node = task.annotation.node as Fn;
+  const ownLocals = task.locals.filter((symbol) => !names.isShared(symbol)).map(names.declared);
+  const readLocals = `() => [${ownLocals.join(', ')}]`;
+  const prologue = prologueOf(task, ownLocals.length > 0 ? readLocals : undefined, names);
+  if (ends === 'returns') return watchReturns(node, prologue, insertions);
+  if (ends === 'start') insertions.wrapBody(node, `${prologue}${ENTER} ${LEAVE} `);
+  else if (followsLocals) {
+    const follow = `const $ss_followed = $ss.followLocals(${task.id}, ${readLocals});`;
+    insertions.wrapBody(
+      node,
+      `${prologue}${follow} ${ENTER} try { `,
+      ` } finally { ${LEAVE} $ss_followed?.(); }`,
+    );
+  } else insertions.wrapBody(node, `${prologue}${ENTER} try { `, ` } finally { ${LEAVE} }`);
+  insertions.finishBody(node);
+}
+
+function prologueOf(task: TaskPlan, readLocals: string | undefined, { declared }: Names): string {
+  const { id, annotation, parameters, captured, assigned, reassigned, info } = task;
+  const setter = (symbol: ts.Symbol): string => `($ss_value) => { ${declared(symbol)} = $ss_value; }`;
+  const setters = assigned.filter((symbol) => captured.includes(symbol)).map(setter);
+  const rewinders = captured.map((symbol) => (reassigned.includes(symbol) ? setter(symbol) : ''));
+  const surroundings = [
+    readLocals && `locals: ${readLocals}`,
+    captured.length > 0 && `captured: () => [${captured.map(declared).join(', ')}]`,
+    setters.length > 0 && `setters: [${setters.join(', ')}]`,
+    rewinders.some(Boolean) && `rewinders: [${rewinders.join(', ')}]`,
+    annotation.files.length > 0 && `paths: () => ${pathTags(annotation.files, ({ text }) => `(${text})`)}`,
+    annotation.requires && `requires: () => ${partsOf(annotation.requires.text)}`,
+  ].filter(Boolean);
+  const retire = `$ss.retire(${id}, [${[receiverOf(task), ...parameters.map(declared)].join(', ')}]${surroundings.length > 0 ? `, { ${surroundings.join(', ')} }` : ''})`;
+  const insists = info.retries !== undefined || info.timeoutMs !== undefined;
+  const asks = insists ? retire : `$ss.active && ${retire}`;
+  return isAsync(annotation.node)
+    ? `for (let $ss_done = ${asks}; $ss_done; $ss_done = (await $ss_done)()) if ($ss_done === true) return $ss.result; `
+    : `if (${asks}) return $ss.result; `;
+}
+
+function watchReturns(task: Fn, prologue: string, insertions: Insertions): void {
+  const { body } = task;
+  const end = ts.isBlock(body) ? `; ${LEAVE} ` : '';
+  insertions.wrapBody(task, `${prologue}const $ss_body = $ss.watch?.enter(true); `, end);
+  insertions.finishBody(task);
+  const report = (value: ts.Node): void => insertions.wrap(value, ' $ss.left($ss_body, (', '))');
+  if (!ts.isBlock(body)) return report(body);
+  for (const exit of findOwn(body, ts.isReturnStatement)) {
+    const value = exit.expression;
+    if (value === undefined || ts.isIdentifier(value) || isLiteral(value)) {
+      insertions.wrapStatement(exit, `${LEAVE} `);
+      continue;
+    }
+    report(value);
+    // A next line that starts with a bracket cannot continue `n++` or `x as T`, but it would continue a call.
+    if (value.end === exit.end) insertions.wrap(exit, '', ';');
+  }
+}

@@ -1,0 +1,50 @@
+// The code by which every thread tells the runtime of its classes, functions and roots of packages' state.
+import { ts } from 'ts-morph';
+import type { Portable } from '../analysis/function-values.js';
+import { heritageOf } from '../analysis/syntax.js';
+import type { ClassRegistration, RootPlan } from '../plan/module/types.js';
+
+/** The text that goes before and after a node. */
+export type Wrapping = readonly [string, string];
+
+type Naming = (symbol: ts.Symbol) => string | undefined;
+
+/** The first member of the class. */
+export function registerClass({ id, isBlankable, isPassive, privateFields }: ClassRegistration): string {
+  const fields = privateFields ?? [];
+  const read = `($ss_of) => [${fields.map((field) => `$ss_of.${field}`).join(', ')}]`;
+  const write = `($ss_of, $ss_values) => { ${fields.map((field, index) => `$ss_of.${field} = $ss_values[${index}];`).join(' ')} }`;
+  const privates = privateFields
+    ? `{ names: ${JSON.stringify(fields)}, read: ${read}, write: ${write} }`
+    : 'undefined';
+  return `static { $ss.register(${id}, this, ${isBlankable}, ${privates}, ${isPassive}); }`;
+}
+
+/** The first statement of its constructor. */
+export function blankExit(type: ts.ClassLikeDeclaration): string {
+  return heritageOf(type) ? 'if ($ss.blanking) { super(); return; }' : 'if ($ss.blanking) return;';
+}
+
+/** The call that registers a function, to go round its value or its object literal. */
+export function registerFunction({ id, key, captured, capturesThis }: Portable, nameOf: Naming): Wrapping {
+  const method = key === undefined ? 'add(' : `addAt(${JSON.stringify(key)}, `;
+  const values = [...captured.map(nameOf), ...(capturesThis ? ['this'] : [])];
+  const read = values.length > 0 ? `() => [${values.join(', ')}]` : 'undefined';
+  return [`$ss.functions.${method}'${id}', ${read}, `, ')'];
+}
+
+/** What goes round its site. */
+export function registerAtSite(portable: Portable, nameOf: Naming): Wrapping {
+  const { node, symbol, placeName } = portable;
+  const call = registerFunction(portable, nameOf);
+  const key = JSON.stringify(placeName);
+  if (placeName !== undefined) return [`${call[0]}{ ${key}: `, ` }[${key}]${call[1]}`];
+  if (symbol === undefined) return call;
+  const statement = `; ${call.join(nameOf(symbol))}; `;
+  return ts.isFunctionDeclaration(node) ? [statement, ''] : ['', statement];
+}
+
+export function registerRoot({ id, isMadeUp }: RootPlan, name: string): string {
+  const value = isMadeUp ? `(${name}.__esModule ? ${name} : ${name}.default)` : name;
+  return `$ss.roots.define(${id}, () => ${value}); `;
+}

@@ -1,0 +1,26 @@
+import { ts } from 'ts-morph';
+import type { Symbols } from '../analysis/symbols.js';
+import { memoised } from '../analysis/syntax.js';
+import type { Numbers } from './numbers.js';
+
+/** What it takes to write the name of a variable, function or class. */
+export type Binding = { readonly declared: string | undefined } & (
+  | { readonly scope: 'local' }
+  | { readonly scope: 'module'; readonly isAlwaysSoCalled: boolean }
+  | { readonly scope: 'static'; readonly id: number }
+);
+
+export type Bindings = (symbol: ts.Symbol) => Binding;
+
+export function planBindings(symbols: Symbols, { variables }: Numbers): Bindings {
+  const ids = new Map(variables.keys.map((symbol, id) => [symbol, id]));
+  return memoised((symbol): Binding => {
+    const declared = symbols.nameOf(symbol);
+    if (symbols.isStaticField(symbol)) return { declared, scope: 'static', id: ids.get(symbol)! };
+    if (!symbols.isTopLevel(symbol)) return { declared, scope: 'local' };
+    const isAlwaysSoCalled = symbols
+      .referencesTo(symbol)
+      .every((use) => ts.isIdentifier(use) && use.text === declared);
+    return { declared, scope: 'module', isAlwaysSoCalled };
+  });
+}

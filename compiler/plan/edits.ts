@@ -1,0 +1,191 @@
+// What joins the user's own files to the runtime. The program itself stays as it is.
+import { ts } from 'ts-morph';
+import type { Analysis } from '../analysis/analysis.js';
+import { findUsesAsText, type UseAsText } from '../analysis/function-text.js';
+import type { Portable } from '../analysis/function-values.js';
+import type { Import } from '../analysis/symbols.js';
+import {
+  boundNames,
+  findOwn,
+  isAsync,
+  isStatic,
+  statementsOf,
+  type Fn,
+  type Scope,
+} from '../analysis/syntax.js';
+import { initialiserDoesWork } from '../analysis/trusted/classes.js';
+import type { MarkPlan } from './marks.js';
+import { planRegistration } from './module/classes.js';
+import { planRoot } from './module/imports.js';
+import type { PlanningContext } from './module/side.js';
+import type { ClassRegistration, RootPlan } from './module/types.js';
+import type { PointPlan, Resumption } from './slices/types.js';
+import type { StretchPlan } from './stretches.js';
+import type { SettingPlan, TaskPlan } from './tasks/types.js';
+
+export interface ClassEdit {
+  readonly node: ts.ClassLikeDeclaration;
+  readonly registration: ClassRegistration;
+  /** Set if it, or a subclass, is constructed with its work switched off: the initialisers that do any. */
+  readonly blanked: readonly ts.Expression[] | undefined;
+}
+
+/** A top-level variable or static field that the runtime reads, and may assign. */
+export interface VariableEdit {
+  readonly id: number;
+  readonly symbol: ts.Symbol;
+  readonly declaration: ts.Node;
+  readonly isAssigned: boolean;
+}
+
+export type RootEdit =
+  | { readonly kind: 'call'; readonly root: RootPlan; readonly node: ts.CallExpression }
+  | { readonly kind: 'implied'; readonly root: RootPlan; readonly imported: Import }
+  | {
+      readonly kind: 'name';
+      readonly root: RootPlan;
+      readonly symbol: ts.Symbol;
+      readonly declaration: ts.Node;
+    };
+
+export interface TaskEdit {
+  readonly task: TaskPlan;
+  /** Where its body tells the monitor that it has ended: at each `return`, in a `finally`, or at once. */
+  readonly ends: 'returns' | 'finally' | 'start';
+  /** Whether the runtime follows what the body does to `@local` variables. */
+  readonly followsLocals: boolean;
+}
+
+/** A function or module with resume points. */
+export interface DriverEdit {
+  readonly scope: Scope;
+  readonly points: readonly PointPlan[];
+  /** Whether the epoch that it started ends as it returns. */
+  readonly endsEpoch: boolean;
+}
+
+export interface EditPlan {
+  /** All of the program's, in the order in which they are evaluated. */
+  readonly files: readonly ts.SourceFile[];
+  readonly classes: readonly ClassEdit[];
+  readonly variables: readonly VariableEdit[];
+  readonly roots: readonly RootEdit[];
+  readonly tasks: readonly TaskEdit[];
+  readonly marks: readonly MarkPlan[];
+  readonly drivers: readonly DriverEdit[];
+  readonly stretches: readonly StretchPlan[];
+  /** Where the program leaves calls that the scout has issued unmade: `@speculate` loops, and `catch` blocks. */
+  readonly speculated: readonly ts.Node[];
+  readonly catches: readonly { readonly block: ts.Block; readonly bit: number }[];
+  readonly functions: readonly Portable[];
+  readonly settings: readonly SettingPlan[];
+  /** Edits would show in the text of a task or a driver, so these get that of an unedited copy. */
+  readonly usesAsText: readonly UseAsText[];
+}
+
+interface Planned {
+  readonly tasks: readonly TaskPlan[];
+  readonly settings: readonly SettingPlan[];
+  readonly resumptions?: readonly Resumption[];
+  readonly marks?: readonly MarkPlan[];
+  readonly stretches?: readonly StretchPlan[];
+}
+
+export function planEdits(context: PlanningContext, planned: Planned): EditPlan {
+  const { analysis, numbers } = context;
+  const { symbols, drivers, annotations } = analysis;
+  const { tasks, settings, resumptions = [], marks = [], stretches = [] } = planned;
+  const assigned = new Set(tasks.flatMap((task) => [...task.assigned, ...task.reassigned]));
+  const senders = [...tasks, ...resumptions.flatMap(({ points }) => points), ...stretches];
+  const roots = tasks.flatMap(({ info }) => [...(info.packages ?? []), ...(info.locals ?? [])]);
+  const tries = drivers.scopes.flatMap(statementsOf).flatMap((top) => findOwn(top, ts.isTryStatement));
+  return {
+    files: symbols.files,
+    classes: planClasses(context),
+    variables: [...new Set(senders.flatMap(({ info }) => info.variables))].map((id) => {
+      const symbol = numbers.variables.keys[id];
+      return { id, symbol, declaration: symbols.declarationOf(symbol)!, isAssigned: assigned.has(symbol) };
+    }),
+    roots: [...new Set(roots)].map((id) => planRootEdit(id, context)),
+    tasks: tasks.map((task) => planTaskEdit(task, analysis)),
+    marks,
+    drivers: resumptions.map(({ scope, points }) => ({
+      scope,
+      points,
+      endsEpoch: endsEpoch(scope, analysis),
+    })),
+    stretches,
+    speculated: [...annotations.speculated].filter((loop) => drivers.bears(loop)).map(withLabels),
+    catches: tries.flatMap((node) =>
+      node.catchClause && drivers.bears(node.tryBlock)
+        ? { block: node.catchClause.block, bit: numbers.bitOf(node) }
+        : [],
+    ),
+    functions: [...numbers.functions.values()],
+    settings: settings.toSorted((a, b) => a.id - b.id),
+    usesAsText: findUsesAsText(analysis),
+  };
+}
+
+function withLabels(statement: ts.Node): ts.Node {
+  return ts.isLabeledStatement(statement.parent) ? withLabels(statement.parent) : statement;
+}
+
+function planClasses({ analysis, numbers }: PlanningContext): ClassEdit[] {
+  const { keys } = numbers.classes;
+  const blanked = new Set(
+    keys.filter(analysis.classes.isBlankable).flatMap((type) => analysis.callees.lineageOf(type)),
+  );
+  return keys.map((node, id) => ({
+    node,
+    registration: planRegistration(node, id, analysis),
+    blanked: blanked.has(node)
+      ? node.members
+          .filter(ts.isPropertyDeclaration)
+          .flatMap((field) => (!isStatic(field) && initialiserDoesWork(field) ? field.initializer! : []))
+      : undefined,
+  }));
+}
+
+function planRootEdit(id: number, { analysis: { symbols }, numbers, layout }: PlanningContext): RootEdit {
+  const key = numbers.roots.keys[id];
+  if ('kind' in key) return { kind: 'call', root: planRoot(id, undefined, layout), node: key };
+  if ('specifier' in key) return { kind: 'implied', root: planRoot(id, key, layout), imported: key };
+  const root = planRoot(id, symbols.importOf(key), layout);
+  return { kind: 'name', root, symbol: key, declaration: symbols.declarationOf(key)! };
+}
+
+function planTaskEdit(task: TaskPlan, analysis: Analysis): TaskEdit {
+  const node = task.annotation.node as Fn;
+  const hasLocals = task.info.locals !== undefined || !task.locals.every(analysis.symbols.isShared);
+  // V8 optimises the loops in a `try` less well, by up to three times. So the monitor is left to infer a throw.
+  if (!isAsync(node) && !hasLocals && !callsTasks(node, analysis))
+    return { task, ends: 'returns', followsLocals: false };
+  if (redeclares(node, task.parameters)) return { task, ends: 'start', followsLocals: false };
+  return { task, ends: 'finally', followsLocals: hasLocals };
+}
+
+function callsTasks(task: Fn, { drivers, effects }: Analysis): boolean {
+  // Once the summary is complete, a recursive call shows among the others.
+  effects.summaryOf(task);
+  return [...effects.of(task.body).calls].some((fn) => drivers.tasks.has(fn) || drivers.isDriver(fn));
+}
+
+function endsEpoch(scope: Scope, { drivers }: Analysis): boolean {
+  // The calls of an async or queued callback may come after the function has returned.
+  const isOutlived =
+    drivers.queuesCalls(scope) ||
+    drivers.sitesIn(scope).some(({ target }) => isAsync(target) && drivers.isDriver(target));
+  return !ts.isSourceFile(scope) && !ts.isConstructorDeclaration(scope) && !isOutlived && !redeclares(scope);
+}
+
+/** Whether a function shares its name with a variable or a parameter, which in a block would mean something else. */
+function redeclares(scope: Scope, parameters: readonly ts.Symbol[] = []): boolean {
+  const functions = statementsOf(scope).filter(ts.isFunctionDeclaration);
+  const variables = statementsOf(scope).flatMap((top) => findOwn(top, ts.isVariableDeclaration));
+  const names = [
+    ...variables.flatMap(({ name }) => boundNames(name)).map(({ text }) => text),
+    ...parameters.map(({ name }) => name),
+  ];
+  return functions.some(({ name }) => name !== undefined && names.includes(name.text));
+}

@@ -1,0 +1,26 @@
+import type { ts } from 'ts-morph';
+import type { Portable } from '../analysis/function-values.js';
+import { memoised } from '../analysis/syntax.js';
+import type { StateRoot } from './module/part.js';
+
+function numbering<Key>(): { readonly keys: readonly Key[]; readonly of: (key: Key) => number } {
+  const keys: Key[] = [];
+  return { keys, of: memoised((key: Key) => keys.push(key) - 1) };
+}
+
+/** The numbers on which the edited program, the scout and the workers agree. Each thing gets the next when it is first planned. */
+export class Numbers {
+  readonly variables = numbering<ts.Symbol>();
+  /** These are part of the tasks' fingerprints. */
+  readonly classes = numbering<ts.ClassLikeDeclaration>();
+  readonly roots = numbering<StateRoot>();
+  readonly files = numbering<ts.SourceFile>();
+  /** Those that travel as values, by their nodes. */
+  readonly functions = new Map<ts.Node, Portable>();
+  readonly #tries = numbering<ts.Node>();
+
+  /** Two that share a bit cost a prediction at worst. */
+  bitOf(statement: ts.TryStatement): number {
+    return 1 << (this.#tries.of(statement) % 30);
+  }
+}

@@ -1,0 +1,52 @@
+import type { Manifest } from '../../runtime/manifest.js';
+import type { Analysis } from '../analysis/analysis.js';
+import { isAsync } from '../analysis/syntax.js';
+import { findUseOfLastMatch } from '../analysis/trusted/last-match.js';
+import type { Layout } from '../types.js';
+import { planBindings, type Bindings } from './bindings.js';
+import { planEdits, type EditPlan } from './edits.js';
+import { planMarks, type MarkPlan } from './marks.js';
+import { Numbers } from './numbers.js';
+import { choosePoints } from './slices/points.js';
+import type { Relevance } from './slices/relevance.js';
+import { planScout } from './slices/scout.js';
+import type { PointPlan, ScoutPlan } from './slices/types.js';
+import { planProofs, type StretchPlan } from './stretches.js';
+import type { TaskPlan, WorkerPlan } from './tasks/types.js';
+import { planWorker } from './tasks/worker.js';
+
+/** Every decision of the compiler. It holds nodes, symbols and numbers, and no generated text. */
+export interface Plan {
+  readonly tasks: readonly TaskPlan[];
+  /** In the order of their numbers. */
+  readonly points: readonly PointPlan[];
+  /** Which statements the scout keeps. */
+  readonly relevance: Relevance;
+  readonly marks: readonly MarkPlan[];
+  readonly stretches: readonly StretchPlan[];
+  readonly flags: Pick<Manifest, 'isSequential' | 'scoutUsesFiles' | 'scoutIsAsync'>;
+  readonly worker: WorkerPlan;
+  readonly scout: ScoutPlan;
+  readonly edits: EditPlan;
+  readonly bindings: Bindings;
+}
+
+export function makePlan(analysis: Analysis, layout: Layout): Plan {
+  const context = { analysis, layout, numbers: new Numbers() };
+  // The workers come first, so that no change to the rest of the program changes a task's fingerprint.
+  const worker = planWorker(context);
+  const { points: sites, relevance } = choosePoints(analysis, worker);
+  const scout = planScout(context, worker, sites, relevance);
+  const points = scout.resumptions.flatMap((resumption) => resumption.points);
+  const { tasks, stretches } = planProofs(worker.tasks, points, context);
+  const marks = planMarks(analysis);
+  const { resumptions } = scout;
+  const edits = planEdits(context, { tasks, settings: worker.settings, resumptions, marks, stretches });
+  const flags = {
+    isSequential: findUseOfLastMatch(analysis.symbols) && true,
+    scoutUsesFiles: relevance.usesFiles,
+    scoutIsAsync: analysis.drivers.scopes.some(isAsync) || tasks.some(({ info }) => info.isAsync),
+  };
+  const bindings = planBindings(analysis.symbols, context.numbers);
+  return { tasks, points, relevance, marks, stretches, flags, worker, scout, edits, bindings };
+}

@@ -1,0 +1,83 @@
+import { ts } from 'ts-morph';
+import type { Obstacle } from '../../types.js';
+import type { Analysis } from '../../analysis/analysis.js';
+import type { Effects } from '../../analysis/effects.js';
+import {
+  ancestorsOf,
+  calledName,
+  contains,
+  findOwn,
+  isAssignment,
+  isLoop,
+  placeOf,
+  scopeOf,
+} from '../../analysis/syntax.js';
+
+export interface Fence extends Obstacle {
+  /** The statement changes nothing that the scout could not foresee. It only has to come first. */
+  readonly onlyOrders?: boolean;
+}
+
+/** Why the scout must not run past a statement that has these effects of its own, if it must not. */
+export function fenceAt(
+  statement: ts.Node,
+  effects: Effects,
+  analysis: Analysis,
+  settings: ReadonlySet<ts.Node>,
+): Fence | undefined {
+  const unfollowed = analysis.drivers.sitesIn(statement).find((site) => !analysis.drivers.canFollow(site));
+  if (unfollowed) {
+    return {
+      place: placeOf(unfollowed.call),
+      reason: `the calls are left to ${calledName(unfollowed.call) ?? 'other code'}, which decides when they are made`,
+      fix: 'Call the task from a loop, or from map or forEach.',
+    };
+  }
+  if (effects.reachesOut) {
+    return {
+      place: placeOf(statement),
+      reason: `the main program ${effects.reachesOut.what}, which later tasks may depend on`,
+      fix: 'Move this into a task, or out of the loop.',
+    };
+  }
+  // A declaration, or a call in a loop, is seldom a setting. If it is one after all, the calls that ran ahead are made again.
+  const isSetting = (node: ts.Node): boolean =>
+    settings.has(node) &&
+    ts.isExpressionStatement(node) &&
+    (!ancestorsOf(node).some(isLoop) || findOwn(node, isAssignment).length > 0);
+  if (findOwn(statement, isSetting).length > 0) {
+    return {
+      place: placeOf(statement),
+      reason: 'the main program may change a setting of a package or a global',
+      fix: 'Make the setting before the loop, or pass it to the task as an argument.',
+    };
+  }
+  if (effects.clock && startsTiming(statement, effects, analysis)) {
+    return {
+      place: placeOf(statement),
+      reason: 'the main program times the calls, so they may not start before it reads the clock',
+      fix: 'Time the whole loop, or read the clock inside the task.',
+      onlyOrders: true,
+    };
+  }
+  return undefined;
+}
+
+/** A time that is kept until after later calls measures them. One that is only printed is a time stamp. */
+function startsTiming(statement: ts.Node, effects: Effects, { drivers, symbols }: Analysis): boolean {
+  if (ts.isCallExpression(effects.clock!) && /^(time|mark)$/.test(calledName(effects.clock) ?? ''))
+    return true;
+  const scope = scopeOf(statement);
+  const loop = ancestorsOf(statement).find(isLoop);
+  const sites = drivers.sitesIn(scope);
+  if (!loop && ts.isSourceFile(scope)) return true;
+  return effects.writes.some(({ root, keys, weak }) => {
+    if (weak || keys.length > 0 || typeof root === 'string') return false;
+    return symbols
+      .referencesTo(root)
+      .some(
+        (use) =>
+          contains(scope, use) && sites.some(({ call }) => call.pos >= statement.end && call.end <= use.pos),
+      );
+  });
+}

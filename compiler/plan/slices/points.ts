@@ -1,0 +1,139 @@
+import { ts } from 'ts-morph';
+import { THIS } from '../../analysis/aliases.js';
+import type { Analysis } from '../../analysis/analysis.js';
+import type { Drivers } from '../../analysis/drivers.js';
+import type { Read } from '../../analysis/effects.js';
+import {
+  ancestorsOf,
+  boundNames,
+  findOwn,
+  isLoop,
+  memoised,
+  statementsOf,
+  type Fn,
+  type Scope,
+} from '../../analysis/syntax.js';
+import { whatCannotTravel } from '../../analysis/travel.js';
+import type { TaskPlan, WorkerPlan } from '../tasks/types.js';
+import { Relevance, type TaskNeeds } from './relevance.js';
+import type { Point } from './types.js';
+
+/** Chooses where the scout can resume the program, and which statements it keeps from there on. */
+export function choosePoints(
+  analysis: Analysis,
+  { tasks, settings }: WorkerPlan,
+): { points: Point[]; relevance: Relevance } {
+  const { drivers, classes } = analysis;
+  const needs: TaskNeeds = {
+    readsOf: memoised((task: Fn) => readsOf(tasks[drivers.tasks.get(task)!], analysis)),
+    useFiles: tasks.some(
+      ({ annotation, reach }) =>
+        annotation.files.length > 0 ||
+        reach.has('any-package') ||
+        reach.has('module:fs') ||
+        reach.has('module:child_process'),
+    ),
+    settings: new Set(settings.map(({ node }) => node)),
+  };
+  const canResume = ({ scope }: Point): boolean => ts.isSourceFile(scope) || classes.homeOf(scope) !== 'none';
+  const first = new Relevance(analysis, placePoints(drivers, () => false).filter(canResume), needs);
+  const inputs = new Set(tasks.flatMap(({ variables, captured }) => [...variables, ...captured]));
+  const points = placePoints(drivers, (variable) => mustRemake(variable, first, inputs, analysis)).filter(
+    canResume,
+  );
+  return { points, relevance: new Relevance(analysis, points, needs) };
+}
+
+/** What a task reads of its `this` and of outer variables. */
+function readsOf(task: TaskPlan, { symbols, classes }: Analysis): Read[] {
+  const { annotation, receiver, parameters, captured, variables, overwritten, info } = task;
+  const tagged = [...annotation.files, annotation.requires ?? []]
+    .flat()
+    .flatMap((tag) => tag.symbols.flatMap((symbol) => symbols.resolve(symbol) ?? []));
+  const reads = ([THIS, ...parameters, ...captured, ...variables] as const).flatMap((root, index): Read[] => {
+    if (root === THIS ? receiver !== 'this' : parameters.includes(root) || overwritten.includes(root))
+      return [];
+    const owner =
+      root !== THIS && symbols.isStaticField(root)
+        ? classes.symbolOf(root.valueDeclaration!.parent as ts.ClassLikeDeclaration)
+        : undefined;
+    if (owner) return [{ root: owner, key: (root as ts.Symbol).name }];
+    return (info.partial?.[index] ?? [undefined]).map((key) => ({ root, key }));
+  });
+  return [...reads, ...tagged.map((root) => ({ root, key: undefined }))];
+}
+
+/** Whether the scout needs a value that cannot be sent to it, such as a seeded generator of numbers. */
+function mustRemake(
+  { name }: ts.VariableDeclaration,
+  relevance: Relevance,
+  inputs: ReadonlySet<ts.Symbol>,
+  analysis: Analysis,
+): boolean {
+  const { symbols, constants } = analysis;
+  return boundNames(name).some((bound) => {
+    const symbol = symbols.named(bound)!;
+    if (!relevance.needs(symbol) || constants.isCode(symbol) || inputs.has(symbol)) return false;
+    return whatCannotTravel(symbols.checker.getTypeOfSymbol(symbol), analysis) !== undefined;
+  });
+}
+
+/**
+ * Points are numbered from 1, in the order of their function's text. Besides those before calls, there is one
+ * before each variable for which `isRemade` holds, so that the scout can make its own.
+ */
+function placePoints(drivers: Drivers, isRemade: (variable: ts.VariableDeclaration) => boolean): Point[] {
+  const pointsIn = (scope: Scope): ts.Node[] => {
+    // A generator cannot be resumed as a plain function.
+    if (!ts.isSourceFile(scope) && scope.asteriskToken) return [];
+    const statements = statementsOf(scope);
+    const early = statements
+      .slice(
+        0,
+        statements.findLastIndex((statement) => drivers.bears(statement)),
+      )
+      .filter(
+        (statement) =>
+          ts.isVariableStatement(statement) && statement.declarationList.declarations.some(isRemade),
+      );
+    const beforeCalls = candidatesIn(scope, drivers).filter((node) => hasCallsAhead(node, scope, drivers));
+    return [...new Set([...early.filter((node) => isAfterSuper(node, scope)), ...beforeCalls])].sort(
+      (a, b) => a.pos - b.pos,
+    );
+  };
+  return drivers.scopes
+    .flatMap((scope) => pointsIn(scope).map((node) => ({ node, scope })))
+    .map((point, index) => ({ ...point, id: index + 1 }));
+}
+
+function candidatesIn(scope: Scope, drivers: Drivers): ts.Node[] {
+  return statementsOf(scope).flatMap((top) =>
+    findOwn(top, (node) => {
+      if (!drivers.bears(node) || (node !== top && !ts.isStatement(node))) return false;
+      if (ts.isIfStatement(node) || ts.isSwitchStatement(node))
+        return drivers.bears(node.expression) && !ts.isLabeledStatement(node.parent);
+      if (ts.isLabeledStatement(node.parent)) return false;
+      if (ts.isLabeledStatement(node)) return isLoop(node.statement);
+      return !ts.isBlock(node) && !ts.isTryStatement(node) && isAfterSuper(node, scope);
+    }),
+  );
+}
+
+function isAfterSuper(node: ts.Node, scope: Scope): boolean {
+  const calls = ts.isConstructorDeclaration(scope) ? findOwn(scope.body, ts.isCallExpression) : [];
+  return calls.every((call) => call.expression.kind !== ts.SyntaxKind.SuperKeyword || call.end <= node.pos);
+}
+
+/** A single call has nothing to run beside, and a single driver launches the scout itself, closer to its calls. */
+function hasCallsAhead(node: ts.Node, scope: Scope, drivers: Drivers): boolean {
+  const own = drivers.sitesIn(node).filter((site) => drivers.canFollow(site));
+  if (own.length === 0) return false;
+  const later = [node, ...ancestorsOf(node)].flatMap((step) => {
+    const siblings = (step.parent as ts.Block).statements ?? [];
+    return siblings.filter(({ pos }) => pos >= step.end).flatMap((sibling) => drivers.sitesIn(sibling));
+  });
+  const sites = [...own, ...later.filter((site) => drivers.canFollow(site))];
+  return (
+    new Set(sites.map(({ call }) => call)).size > 1 || sites.some((site) => drivers.repeats(site, scope))
+  );
+}

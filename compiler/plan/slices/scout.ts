@@ -1,0 +1,175 @@
+import { ts } from 'ts-morph';
+import type { Portable } from '../../analysis/function-values.js';
+import {
+  addTo,
+  ancestorsOf,
+  contains,
+  isLoop,
+  scopeOf,
+  usesOfThis,
+  type Fn,
+  type Scope,
+} from '../../analysis/syntax.js';
+import type { TagExpression } from '../../annotations/types.js';
+import type { CatchCopy, Guard } from '../code.js';
+import type { Copier } from '../module/copier.js';
+import type { Part } from '../module/part.js';
+import { SidePlanner, type PlanningContext } from '../module/side.js';
+import type { TaskPlan, WorkerPlan } from '../tasks/types.js';
+import { guardOf } from './guards.js';
+import { iterationsAround } from './iteration.js';
+import { resumedPart, type Relevance } from './relevance.js';
+import { Slicer } from './slicer.js';
+import type { BoundTag, PointPlan, Point, Resumption, ScoutPlan, Slice, Stub } from './types.js';
+
+/** Plans the side of the task module that the scout runs: drivers are sliced, and tasks only issue their calls. */
+export function planScout(
+  context: PlanningContext,
+  worker: WorkerPlan,
+  points: readonly Point[],
+  relevance: Relevance,
+): ScoutPlan {
+  const planner = new ScoutPlanner(context, worker.tasks, relevance);
+  for (const type of worker.classes) planner.classes.include(type);
+  return planner.plan(points);
+}
+
+class ScoutPlanner extends SidePlanner {
+  readonly role = 'scout';
+  readonly #tasks: readonly TaskPlan[];
+  readonly #relevance: Relevance;
+  readonly #tasksWrite: boolean;
+  readonly #issued = new Set<TaskPlan>();
+  #functionSites: Map<ts.Node, Portable[]> | undefined;
+
+  constructor(context: PlanningContext, tasks: readonly TaskPlan[], relevance: Relevance) {
+    super(context);
+    this.#tasks = tasks;
+    this.#relevance = relevance;
+    this.#tasksWrite = tasks.some(({ info }) => info.writes.length > 0);
+  }
+
+  plan(sites: readonly Point[]): ScoutPlan {
+    const byScope = new Map<Scope, Point[]>();
+    for (const site of sites) addTo(byScope, site.scope, site);
+    const rests = [...byScope].map(([scope, points]) => ({ points, rest: this.#restOf(scope, points) }));
+    for (const { rest } of rests) while (this.factories.offer(rest, [], this.reach(rest)));
+    const planned = this.untilStable(() =>
+      rests.map(({ points, rest }) => points.map((point) => this.#planPoint(point, rest))),
+    );
+    const resumptions = rests.map(({ rest }, index) => this.#resumption(rest, planned[index]));
+    const side = this.finish();
+    const functions = [...this.numbers.functions.values()].map(({ id }) => id);
+    return { ...side, resumptions, issued: [...this.#issued], functions };
+  }
+
+  guardsOf(node: ts.Node, copier: Copier): Guard[] {
+    const guard = guardOf(node, this.analysis, this.#tasksWrite);
+    const guards = guard ? [guard] : [];
+    const made = this.#functionsMadeAt(node);
+    for (const portable of made && !copier.replaced.has(node) ? made : []) {
+      for (const symbol of [...portable.captured, portable.symbol ?? []].flat())
+        copier.name(symbol, portable.node);
+      guards.push({ kind: 'register', portable });
+    }
+    return guards;
+  }
+
+  catchOf({ variableDeclaration, block }: ts.CatchClause, copier: Copier): CatchCopy {
+    const binding = variableDeclaration && copier.copy(variableDeclaration.name);
+    return { kind: 'catch', checks: 'signals', variable: undefined, binding, block: copier.copy(block) };
+  }
+
+  override bodyOf(fn: Fn, copier: Copier): Slice | Stub | undefined {
+    const task = this.analysis.drivers.tasks.get(fn);
+    if (task !== undefined) return this.#stubOf(this.#tasks[task], copier);
+    return this.#relevance.isSliced(fn) ? new Slicer(copier, this.#relevance, fn).slice() : undefined;
+  }
+
+  /** Those at the top level are registered where they are defined. */
+  #functionsMadeAt(node: ts.Node): readonly Portable[] | undefined {
+    if (this.#functionSites === undefined) {
+      this.#functionSites = new Map();
+      for (const portable of this.numbers.functions.values())
+        if (!portable.symbol || !this.analysis.symbols.isShared(portable.symbol))
+          addTo(this.#functionSites, portable.site, portable);
+    }
+    return this.#functionSites.get(node);
+  }
+
+  #restOf(scope: Scope, points: readonly Point[]): Part<Slice> {
+    const run = resumedPart(points[0], this.analysis);
+    return this.later(
+      scope,
+      (copier) => new Slicer(copier, this.#relevance, scope, points).slice(run),
+      'entry',
+    );
+  }
+
+  #planPoint(point: Point, rest: Part): PointPlan {
+    const { symbols, drivers } = this.analysis;
+    const { node, scope } = point;
+    const needed = [...this.reach(rest, (ancestorsOf(node).findLast(isLoop) ?? node).pos).variables];
+    const exists = (symbol: ts.Symbol): boolean => {
+      const declaration = symbols.declarationOf(symbol)!;
+      const isLater = scopeOf(declaration) === scope && declaration.pos >= node.pos;
+      return (
+        !(isLater && symbol.flags & ts.SymbolFlags.BlockScoped) && symbols.isVisibleAt(symbol, node.parent)
+      );
+    };
+    const receivers = ts.isSourceFile(scope) ? [] : usesOfThis(scope).slice(0, 1);
+    const iterations = iterationsAround(node);
+    const locals = needed.filter((symbol) => !symbols.isShared(symbol) && exists(symbol));
+    const variables = needed.filter((symbol) => symbols.isShared(symbol));
+    for (const symbol of [...locals, ...variables])
+      this.classes.includeHeldBy(symbols.checker.getTypeOfSymbol(symbol));
+    for (const value of [...iterations.map(({ loop }) => loop.expression), ...receivers])
+      this.classes.includeHeldBy(symbols.checker.getTypeAtLocation(value));
+    const info = {
+      variables: variables.map(this.numbers.variables.of),
+      tasks: drivers.tasksOf(drivers.sitesIn(node)),
+    };
+    return { ...point, sendsThis: receivers.length > 0, iterations, locals, variables, info };
+  }
+
+  #resumption(rest: Part<Slice>, points: readonly PointPlan[]): Resumption {
+    const { symbols } = this.analysis;
+    const [{ scope }] = points;
+    const reach = this.reach(rest);
+    const isOutside = (declaration: ts.Node): boolean =>
+      !ts.isSourceFile(scope) && !contains(scope.body, declaration) && contains(scopeOf(declaration), scope);
+    return {
+      scope,
+      points,
+      outerVariables: [...reach.variables].filter(
+        (symbol) => !symbols.isShared(symbol) && isOutside(symbols.declarationOf(symbol)!),
+      ),
+      outerDefinitions: this.declarations.localAmong(reach, isOutside),
+      home: ts.isSourceFile(scope) ? undefined : this.classes.homeFor(scope),
+      slice: rest.content,
+    };
+  }
+
+  #stubOf(task: TaskPlan, copier: Copier): Stub {
+    const { symbols } = this.analysis;
+    const { node, files, cost, requires } = task.annotation;
+    for (const symbol of [...task.variables, ...task.captured]) {
+      const declaration = symbols.declarationOf(symbol)!;
+      if (symbols.isStaticField(symbol))
+        this.classes.mentionMember(declaration as ts.ClassElement, copier.part, node.pos);
+      else copier.name(symbol, node);
+    }
+    this.#issued.add(task);
+    const bind = (tag: TagExpression): BoundTag => ({
+      tag,
+      values: tag.symbols.map((each) => symbols.resolve(each)).map((each) => each && copier.name(each, node)),
+    });
+    return {
+      kind: 'stub',
+      task,
+      cost: cost && bind(cost),
+      requires: requires && bind(requires),
+      files: files.map(bind),
+    };
+  }
+}

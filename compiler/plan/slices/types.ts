@@ -1,0 +1,270 @@
+// What the scout runs, as data: a slice in place of each driver's body, and a stub in place of each task's.
+import type { ts } from 'ts-morph';
+import type { ResumePoint } from '../../../runtime/manifest.js';
+import type { Scope } from '../../analysis/syntax.js';
+import type { TagExpression } from '../../annotations/types.js';
+import type { Code, Copy, Name, Pattern } from '../code.js';
+import type { ClassHome, SidePlan } from '../module/types.js';
+import type { TaskPlan } from '../tasks/types.js';
+
+/** A statement, or the expression that is an arrow's body, before which the scout can resume the program. */
+export interface Point {
+  readonly id: number;
+  readonly node: ts.Node;
+  readonly scope: Scope;
+}
+
+/** A `for...of` or `for...in`. An iterator cannot travel, so the program counts the rounds, and the scout skips as many. */
+export interface Iteration {
+  readonly loop: ts.ForOfStatement | ts.ForInStatement;
+  /** The collection behind it, and the method that iterates: in `map.values()`, the map and `values`. */
+  readonly source: ts.Node;
+  readonly method: string | undefined;
+  /** How many others are under way round it. */
+  readonly depth: number;
+}
+
+/** What the main program sends from a point: `this`, the `iterations` under way, `locals` and `variables`. */
+export interface PointPlan extends Point {
+  readonly sendsThis: boolean;
+  readonly iterations: readonly Iteration[];
+  readonly locals: readonly ts.Symbol[];
+  readonly variables: readonly ts.Symbol[];
+  readonly info: ResumePoint;
+}
+
+/** The rest of a function or a module, from any of its points on. */
+export interface Resumption {
+  readonly scope: Scope;
+  readonly points: readonly PointPlan[];
+  readonly home: ClassHome | undefined;
+  /** Its parameters and the variables of enclosing functions, which are unknown unless a point sends them. */
+  readonly outerVariables: readonly ts.Symbol[];
+  readonly outerDefinitions: readonly ts.Symbol[];
+  readonly slice: Slice;
+}
+
+export interface ScoutPlan extends SidePlan {
+  readonly resumptions: readonly Resumption[];
+  /** The tasks that have a stub. */
+  readonly issued: readonly TaskPlan[];
+  /** The ids of all functions that travel as values. One without a factory gets a stand-in. */
+  readonly functions: readonly string[];
+}
+
+/** A tag, and the variable that each of its names means. A global has none. */
+export interface BoundTag {
+  readonly tag: TagExpression;
+  readonly values: readonly (Name | undefined)[];
+}
+
+/** Issues a call. */
+export interface Stub {
+  readonly kind: 'stub';
+  readonly task: TaskPlan;
+  readonly cost: BoundTag | undefined;
+  readonly requires: BoundTag | undefined;
+  /** One for each of the task's file tags. */
+  readonly files: readonly BoundTag[];
+}
+
+/** The statements of a driver that decide its calls. */
+export interface Slice {
+  readonly kind: 'slice';
+  /** Those declared with `var`. */
+  readonly variables: readonly ts.Symbol[];
+  readonly temporaries: readonly Temporary[];
+  readonly block: SliceBlock;
+}
+
+export interface Temporary {
+  readonly kind: 'temporary';
+  readonly id: number;
+}
+
+/** A call that is made before the rest of its statement, which then finds the future in a temporary. */
+export interface Hoisted {
+  readonly temporary: Temporary;
+  readonly value: Code;
+}
+
+export type SliceValue =
+  | Temporary
+  | { readonly kind: 'unknown' }
+  /** The scout can go no further. */
+  | { readonly kind: 'stop' }
+  | { readonly kind: 'sequence'; readonly calls: readonly Hoisted[]; readonly value: Code }
+  /** A future for a pure expression, which keeps the present values of its operands. */
+  | { readonly kind: 'derived'; readonly operands: readonly Code[]; readonly value: Copy }
+  /** A pure value that the scout waits for. */
+  | { readonly kind: 'settled'; readonly value: Copy }
+  /** A test with effects, which is made at once. */
+  | { readonly kind: 'forced'; readonly value: Copy }
+  /** A test that gives `undefined` while its operands are pending. `tasks` are those that depend on it. */
+  | { readonly kind: 'decided'; readonly value: Copy; readonly tasks?: readonly number[] }
+  | { readonly kind: 'assumed'; readonly test: Code; readonly otherwise: boolean }
+  /** A callback that is left in a queue, and that the scout calls at once. */
+  | { readonly kind: 'queued'; readonly callback: Copy }
+  | {
+      readonly kind: 'call';
+      readonly node: ts.CallExpression | ts.NewExpression;
+      readonly callee: Copy;
+      readonly arguments: readonly Code[];
+      /** Its callee looks at the futures that a callback returns. */
+      readonly isResultUnknown: boolean;
+    }
+  /** `a ? b : c`, `a && b` and their like, with calls after the condition. */
+  | {
+      readonly kind: 'choice';
+      readonly node: ts.ConditionalExpression | ts.BinaryExpression;
+      readonly condition: Temporary;
+      readonly ways: readonly Code[];
+      readonly decision: Temporary;
+      /** Absent if the scout must wait for the condition. */
+      readonly tasks: readonly number[] | undefined;
+    };
+
+/** Something that becomes unknown, because the code that writes it was not run. */
+export type Invalidation =
+  | { readonly kind: 'this'; readonly keys: readonly string[] }
+  | { readonly kind: 'variable' | 'class'; readonly name: Name; readonly keys: readonly string[] }
+  | { readonly kind: 'file'; readonly path: Copy };
+
+/** What a block declares. Variables and classes start unknown, so a declaration that is dropped or fails needs no more. */
+export interface BlockScope {
+  readonly variables: readonly ts.Symbol[];
+  readonly classes: readonly ts.ClassDeclaration[];
+  readonly definitions: readonly ts.Symbol[];
+}
+
+export interface SliceBlock {
+  readonly kind: 'block';
+  readonly steps: readonly SliceStep[];
+  readonly scope: BlockScope;
+}
+
+/** A statement that is kept. While the slice seeks a point, the steps and tests before that point are passed over. */
+export interface SliceStep {
+  readonly isBarrier: boolean;
+  /** The point that stands before it. */
+  readonly point: number | undefined;
+  /** In a slice that can seek: the last point in it, or 0. */
+  readonly lastPoint: number | undefined;
+  /** Set before a run of calls, since a large input may have changed: whether the statement itself changes no object. */
+  readonly recheck: boolean | undefined;
+  readonly statement: SliceStatement;
+}
+
+export interface SimpleStatement {
+  readonly kind: 'simple';
+  readonly calls: readonly Hoisted[];
+  readonly rest: SliceStatement;
+}
+
+export interface SliceIf {
+  readonly kind: 'if';
+  readonly test: Code;
+  /** Whether there is a point in it, and the last one in its first branch. */
+  readonly seeks: boolean;
+  readonly lastPointOfFirst: number;
+  readonly first: SliceBlock;
+  readonly second: SliceBlock;
+  /** What the scout does instead of either branch, if the test is undecided. */
+  readonly skip?: {
+    readonly decision: Temporary;
+    readonly skipsCalls: boolean;
+    readonly invalidations: readonly Invalidation[];
+    readonly jump: SliceStatement | undefined;
+  };
+}
+
+export interface SliceSwitch {
+  readonly kind: 'switch';
+  readonly subject: Code;
+  readonly seeks: boolean;
+  readonly clauses: readonly {
+    readonly lastPoint: number;
+    readonly label: Copy | undefined;
+    /** Those that are not kept have none. */
+    readonly steps: readonly (SliceStep | undefined)[];
+  }[];
+  readonly scope: BlockScope;
+}
+
+export interface SliceTry {
+  readonly kind: 'try';
+  /** Marks the calls that a `catch` of the program's would cancel. */
+  readonly bit: number | undefined;
+  readonly block: SliceBlock;
+  readonly handler?: {
+    readonly points: readonly number[];
+    readonly variables: readonly ts.Identifier[];
+    /** An error that only the scout meets must not send workers after the calls of a handler. */
+    readonly stops: boolean;
+    readonly block: SliceBlock;
+  };
+  readonly finalizer: SliceBlock;
+  /** It is inside a statement that succeeds or fails as a whole. */
+  readonly isPlain: boolean;
+}
+
+interface LoopBase {
+  readonly labels: readonly ts.Identifier[];
+  /** Whether there is a point in its body. */
+  readonly seeks: boolean;
+  readonly body: SliceBlock;
+}
+
+export interface SliceWhile extends LoopBase {
+  readonly kind: 'while' | 'do';
+  readonly test: Code;
+}
+
+export interface SliceFor extends LoopBase {
+  readonly kind: 'for';
+  readonly scope: BlockScope;
+  readonly start: readonly SimpleStatement[];
+  readonly test: Code | undefined;
+  readonly next: Code | undefined;
+}
+
+export interface SliceForEach extends LoopBase {
+  readonly kind: 'each';
+  readonly iteration: Iteration;
+  readonly source: Code;
+  readonly variables: readonly ts.Symbol[];
+  readonly target: Name | Pattern | Copy;
+}
+
+export type SliceStatement =
+  | SliceBlock
+  | SimpleStatement
+  | SliceIf
+  | SliceSwitch
+  | SliceTry
+  | SliceWhile
+  | SliceFor
+  | SliceForEach
+  | { readonly kind: 'nothing' | 'throw' | 'stop' }
+  | { readonly kind: 'list'; readonly statements: readonly SliceStatement[] }
+  | { readonly kind: 'labelled'; readonly labels: readonly ts.Identifier[]; readonly body: SliceBlock }
+  /** The main program must run this statement before the scout goes on. */
+  | { readonly kind: 'yield'; readonly invalidations: readonly Invalidation[] }
+  | { readonly kind: 'jump'; readonly node: ts.BreakOrContinueStatement }
+  | { readonly kind: 'return'; readonly value: Code | undefined }
+  | { readonly kind: 'assign'; readonly target: Name | Pattern | Copy; readonly value: Code }
+  | { readonly kind: 'evaluate' | 'super'; readonly value: Code }
+  /** It does no more than assign these variables, so it runs now or when its operands are there. */
+  | {
+      readonly kind: 'deferred';
+      readonly statement: SliceStatement;
+      readonly assigned: readonly Name[];
+      readonly operands: readonly Code[];
+    }
+  /** It runs if its values are there. If not, what it writes or `returns` becomes unknown. */
+  | {
+      readonly kind: 'attempt';
+      readonly statement: SliceStatement;
+      readonly invalidations: readonly Invalidation[];
+      readonly returns: boolean;
+    };

@@ -1,0 +1,50 @@
+// The roots of a task's package state: the values through which its code reaches packages, on every thread.
+import { ts } from 'ts-morph';
+import type { TaskInfo } from '../../../runtime/index.js';
+import { isPackage, packageOf } from '../../analysis/symbols.js';
+import { Part, type Reach, type StateRoot } from '../module/part.js';
+import type { PlanningContext } from '../module/side.js';
+
+/** The parts that the task's own code reaches, without those that only make its `@local` variables. */
+function usedParts(body: Part, reach: Reach, initialisers: readonly Part[]): Set<Part> {
+  const used = new Set([body, ...[...reach.parts].filter(({ root }) => ts.isClassElement(root))]);
+  for (const part of used) {
+    for (const mention of part.mentions.keys())
+      if (mention instanceof Part && !initialisers.includes(mention)) used.add(mention);
+  }
+  return used;
+}
+
+/** `tagged` are the variables and imports that `@local` names. */
+export function planState(
+  { body, reach, initialisers }: { body: Part; reach: Reach; initialisers: readonly Part[] },
+  tagged: readonly ts.Symbol[],
+  { analysis: { symbols }, numbers }: PlanningContext,
+): Pick<TaskInfo, 'names' | 'packages' | 'locals'> {
+  const moduleOf = (symbol: ts.Symbol): string | undefined => {
+    const name = ts.getNameOfDeclaration(symbols.declarationOf(symbol));
+    return name && symbols.foreign(name)?.module;
+  };
+  const localModules = new Set(tagged.filter((symbol) => !reach.variables.has(symbol)).map(moduleOf));
+  const isLocal = (root: StateRoot): boolean => {
+    if ('specifier' in root) return localModules.has(packageOf(root.specifier));
+    const module = 'kind' in root ? symbols.foreign(root)?.module : moduleOf(root);
+    return module !== undefined && localModules.has(module);
+  };
+  const roots = [
+    ...new Set([...usedParts(body, reach, initialisers)].flatMap((part) => [...part.stateRoots])),
+  ];
+  const variables = tagged.filter((symbol) => reach.variables.has(symbol) && symbols.isShared(symbol));
+  const idsOf = (list: readonly StateRoot[]): number[] | undefined =>
+    list.length > 0 ? list.map(numbers.roots.of) : undefined;
+  const traits = new Set([...reach.parts].flatMap((part) => [...part.traits]));
+  return {
+    names: [...traits].flatMap((trait) => {
+      if (trait.startsWith('name:')) return trait.slice('name:'.length);
+      const module = trait.startsWith('module:') ? trait.slice('module:'.length) : '';
+      return module === '' || isPackage({ module, path: [] }) ? [] : `node:${module}`;
+    }),
+    packages: idsOf(roots.filter((root) => !isLocal(root))),
+    locals: idsOf([...variables, ...roots.filter(isLocal)]),
+  };
+}

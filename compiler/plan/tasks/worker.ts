@@ -1,0 +1,189 @@
+import { ts } from 'ts-morph';
+import { THIS } from '../../analysis/aliases.js';
+import { directionsOf } from '../../analysis/directions.js';
+import type { Setting } from '../../analysis/set-up.js';
+import { boundNames, contains, parametersOf, placeOf, usesOfThis, type Fn } from '../../analysis/syntax.js';
+import { mayHideView } from '../../analysis/trusted/buffers.js';
+import { Fills } from '../../analysis/trusted/fills.js';
+import { findUseOfLastMatch } from '../../analysis/trusted/last-match.js';
+import { mayBeSloppy, takesRejection } from '../../analysis/trusted/sloppy.js';
+import type { TaskAnnotation } from '../../annotations/types.js';
+import type { Obstacle } from '../../types.js';
+import type { CatchCopy, Copy, Guard } from '../code.js';
+import type { Copier } from '../module/copier.js';
+import type { Part, Reach } from '../module/part.js';
+import { SidePlanner, type PlanningContext } from '../module/side.js';
+import { Fingerprints } from './fingerprint.js';
+import { LocalVariables } from './locals.js';
+import { planState } from './packages.js';
+import { affects, planSetting } from './settings.js';
+import { planTask, type TaskFacts } from './task.js';
+import type { SettingPlan, TaskEntry, TaskPlan, WorkerPlan } from './types.js';
+
+/** What is known of a task before its code has been followed. */
+interface TaskDraft extends Pick<
+  TaskFacts,
+  'id' | 'annotation' | 'parameters' | 'tags' | 'mainOnly' | 'renamed'
+> {
+  readonly body: Part<Copy | undefined>;
+}
+
+/**
+ * Plans the tasks, and the side of the task module that workers run: what the tasks reach, as the user wrote it.
+ * Another activation of an enclosing function has other variables, so a `@local` one of those is made for each call,
+ * unless `keepsAllLocals`.
+ */
+export function planWorker(context: PlanningContext, keepsAllLocals = false): WorkerPlan {
+  return new WorkerPlanner(context).plan(keepsAllLocals);
+}
+
+class WorkerPlanner extends SidePlanner {
+  readonly role = 'worker';
+  readonly #methods: Part[] = [];
+  readonly #settings = new Map<Setting, Part<SettingPlan>>();
+  readonly #locals = new LocalVariables(this);
+  readonly #fills = new Fills(this.analysis);
+  readonly #lastMatch = findUseOfLastMatch(this.analysis.symbols);
+
+  plan(keepsAllLocals: boolean): WorkerPlan {
+    const { annotations, symbols } = this.analysis;
+    const drafts = annotations.tasks.map((annotation, id) => this.#draft(annotation, id));
+    const followed = this.untilStable(() => drafts.map((draft) => this.#follow(draft)));
+    const fingerprints = new Fingerprints(this);
+    const tasks = followed.map((facts): TaskPlan => {
+      const task = planTask(facts, this);
+      if (task.mainOnly) return task;
+      const settings = new Map(facts.settings.map((setting) => [setting.id, this.#settings.get(setting)!]));
+      return { ...task, info: { ...task.info, code: fingerprints.of(task, settings) } };
+    });
+
+    const runnable = tasks.filter(({ mainOnly }) => !mainOnly);
+    const checkedMethods = this.#methods.map((method) => this.#needsCheck(method, runnable));
+    const localRoots = [...new Set(runnable.flatMap(({ locals }) => locals))]
+      .filter((symbol) => symbols.isShared(symbol))
+      .map((symbol) => ({ id: this.numbers.roots.of(symbol), symbol }));
+    const entries = runnable.map((task) =>
+      this.#entryOf(task, drafts[task.id].body.content!, checkedMethods, keepsAllLocals),
+    );
+    return {
+      ...this.finish(),
+      tasks,
+      entries,
+      settings: [...this.#settings.values()].map(({ content }) => content),
+      localRoots,
+      checkedMethods,
+      cursors: this.#fills.cursors,
+      classes: [...this.classes.included.keys()],
+    };
+  }
+
+  guardsOf(node: ts.Node): readonly Guard[] {
+    const guards: Guard[] = [];
+    if (takesRejection(node) && this.tightens(node)) guards.push({ kind: 'handler' });
+    if (mayHideView(node, this.analysis.symbols)) guards.push({ kind: 'look-behind' });
+    return guards.concat(this.#fills.guardsOf(node));
+  }
+
+  catchOf(clause: ts.CatchClause, copier: Copier): CatchCopy | undefined {
+    if (!this.tightens(clause)) return undefined;
+    const name = clause.variableDeclaration?.name;
+    const variable = name && ts.isIdentifier(name) ? name : undefined;
+    const binding = name && !variable ? copier.copy(name) : undefined;
+    return { kind: 'catch', checks: 'strictness', variable, binding, block: copier.copy(clause.block) };
+  }
+
+  override tightens(node: ts.Node): boolean {
+    return this.layout.isCommonJs(node.getSourceFile()) && mayBeSloppy(node);
+  }
+
+  override numberMethod(method: Part): number {
+    return this.#methods.push(method) - 1;
+  }
+
+  #draft(annotation: TaskAnnotation, id: number): TaskDraft {
+    const { symbols } = this.analysis;
+    const node = annotation.node as Fn;
+    const parameters = parametersOf(node)
+      .flatMap(({ name }) => boundNames(name))
+      .map((name) => symbols.named(name)!);
+    const tags = directionsOf(annotation, this.analysis);
+    const mainOnly = this.#structuralObstacle(annotation);
+    const body = this.later(node, (copier) => (mainOnly ? undefined : copier.copy(node.body)), 'entry');
+    for (const symbol of parameters) this.classes.includeHeldBy(symbols.checker.getTypeOfSymbol(symbol));
+    for (const use of usesOfThis(node).slice(0, 1))
+      this.classes.includeHeldBy(symbols.checker.getTypeAtLocation(use));
+    return { id, annotation, parameters, tags, mainOnly, body, renamed: this.#fills.renamedBy(annotation) };
+  }
+
+  /** Finds all that a task reaches: its code, the functions and classes in its inputs, and the settings that affect it. */
+  #follow(draft: TaskDraft): TaskFacts {
+    const { symbols } = this.analysis;
+    const { body, tags, parameters, mainOnly } = draft;
+    let reach: Reach;
+    do reach = this.#locals.reachWith(body, (symbol) => tags.get(symbol)?.direction === 'local');
+    while (this.factories.offer(body, parameters, reach));
+    const functions = this.factories.admittedBy(reach);
+    for (const symbol of reach.variables) this.classes.includeHeldBy(symbols.checker.getTypeOfSymbol(symbol));
+    const tagged = [...tags].flatMap(([root, { direction }]) =>
+      direction === 'local' && root !== THIS ? root : [],
+    );
+    const state = planState({ body, reach, initialisers: this.#locals.initialisersOf(tagged) }, tagged, this);
+    const settings = mainOnly ? [] : this.analysis.settings.filter((setting) => affects(setting, reach));
+    for (const setting of settings.filter((each) => !this.#settings.has(each)))
+      this.#settings.set(
+        setting,
+        this.later(setting.node, (copier) => planSetting(setting, copier), 'setting'),
+      );
+    return { ...draft, reach, functions, state, settings };
+  }
+
+  #structuralObstacle({ node, place }: TaskAnnotation): Obstacle | undefined {
+    if (this.#lastMatch) {
+      return {
+        place: placeOf(this.#lastMatch),
+        reason: `it is part of a program that reads ${this.#lastMatch.getText()}, of which each thread has its own`,
+        fix: 'Keep the result of exec or match, and read its groups.',
+      };
+    }
+    if (this.analysis.classes.homeOf(node) !== 'none') return undefined;
+    return {
+      place,
+      reason: 'it uses super or a private name outside a plain top-level class',
+      fix: 'Declare the class at the top level of its module, without decorators.',
+    };
+  }
+
+  /** A method that a task was not seen to reach would find stale values in the variables that it needs. */
+  #needsCheck(method: Part, tasks: readonly TaskPlan[]): boolean {
+    const { variables } = this.reach(method, -1, false);
+    return (
+      [...variables].some((symbol) => this.analysis.symbols.isShared(symbol)) &&
+      tasks.some(({ reach }) => !reach.parts.has(method))
+    );
+  }
+
+  #entryOf(task: TaskPlan, body: Copy, checked: readonly boolean[], keepsAllLocals: boolean): TaskEntry {
+    const { symbols } = this.analysis;
+    const { annotation, reach, locals } = task;
+    const node = annotation.node as Fn;
+    return {
+      task,
+      body,
+      outerDefinitions: this.declarations.localAmong(
+        reach,
+        (declaration) => !contains(node.body, declaration),
+      ),
+      capturedLocals: locals
+        .filter((symbol) => !symbols.isShared(symbol))
+        .map((symbol) => this.#locals.planOf(symbol, keepsAllLocals)),
+      home: this.classes.homeFor(node),
+      sharedLocals: locals
+        .filter((symbol) => symbols.isShared(symbol))
+        .sort((a, b) => a.valueDeclaration!.pos - b.valueDeclaration!.pos)
+        .map((symbol) => this.#locals.planOf(symbol, true)),
+      methods: new Set(
+        this.#methods.flatMap((method, id) => (checked[id] && reach.parts.has(method) ? id : [])),
+      ),
+    };
+  }
+}
