@@ -181,11 +181,12 @@ export class Builtins {
 
   /** Comes before `labelOf`. A value that has several names takes that of a global, or else of the first module. */
   updateLabels(): void {
-    const [{ shape: global }] = this.watch([GLOBAL]);
+    const [{ shape: global, patches }] = this.watch([GLOBAL]);
     const globals = global.keys.filter(
       (key, index): key is string =>
         typeof key === 'string' &&
         isWatched(`${GLOBAL}.${key}`) &&
+        !patches.some(({ name }) => name === key) &&
         isObject(global.descriptors[index]?.value),
     );
     const modules = loadedModules().sort();

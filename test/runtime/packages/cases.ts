@@ -363,6 +363,12 @@ export const steady: Record<string, Case> = {
     task: 'p.scale(n)',
     remote: 6,
   },
+  'a @local import that fills a global of its own on first use': {
+    pkg: 'const config = (globalThis.config = {}); export const scale = (n) => n * (config.by ??= 2);',
+    tags: '@local p',
+    task: 'p.scale(n)',
+    remote: 6,
+  },
   'a lazy table': {
     pkg: 'let table; export const square = (n) => (table ??= Array.from({ length: 9 }, (_, i) => i * i))[n];',
     task: 'p.square(n)',
