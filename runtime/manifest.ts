@@ -15,25 +15,6 @@ export interface ExpectedWrite {
   readonly renamed?: boolean;
 }
 
-/** An object that some code may change: a path of keys from one of the values that it is given. */
-export interface Target {
-  readonly input: number;
-  readonly keys: readonly string[];
-  /** It counts only if its slices and views share its memory, or only if its methods are built in. */
-  readonly only?: 'shared' | 'builtIn' | undefined;
-  /** In a stretch: it is changed only while a task's body runs. */
-  readonly inTask?: boolean | undefined;
-}
-
-/** A statement with repeated calls, of which the compiler has seen all the code that can run, tasks included. */
-export interface Stretch {
-  /** Its inputs are the local variables that the program passes, and then these top-level ones. */
-  readonly variables: readonly number[];
-  /** While its inputs are plain data, it changes no other object that was there at its start. */
-  readonly targets: readonly Target[];
-  readonly prints: boolean;
-}
-
 /** A package as the task module names it, and the module that imports it. Both are relative to the task module. */
 export interface PackageUse {
   readonly specifier: string;
@@ -99,8 +80,7 @@ export interface TaskInfo {
   /** Those of them whose old values it does not need. */
   readonly overwrites: readonly number[];
   readonly writes: readonly ExpectedWrite[];
-  /** While its inputs are plain data, it changes no other part of them. Absent unless that is proved. */
-  readonly targets?: readonly Target[] | undefined;
+  readonly targets?: readonly never[];
   /** For each input, the only properties that the task touches, where that is certain. */
   readonly partial?: readonly (readonly string[] | undefined)[];
   /** The globals, properties and built-in modules that its code names. A patch to any of them counts as an input. */
@@ -142,7 +122,6 @@ export interface Manifest {
   readonly taskModule: string;
   readonly tasks: readonly TaskInfo[];
   readonly points: readonly ResumePoint[];
-  readonly stretches?: readonly Stretch[];
   /** Even starting the threads would change what the program sees. */
   readonly isSequential?: boolean | undefined;
   /** The scout repeats some of the main program's file operations. */

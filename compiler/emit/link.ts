@@ -20,7 +20,6 @@ export function emitLink(plan: Plan, outline: Outline, layout: Layout): string {
       { length: (plan.points.at(-1)?.id ?? 0) + 1 },
       (_, id) => points.get(id) ?? { variables: [], tasks: [] },
     ),
-    stretches: plan.stretches.map(({ info }) => info),
     ...plan.flags,
   };
   return [

@@ -10,14 +10,14 @@ export type Wrapping = readonly [string, string];
 type Naming = (symbol: ts.Symbol) => string | undefined;
 
 /** The first member of the class. */
-export function registerClass({ id, isBlankable, isPassive, privateFields }: ClassRegistration): string {
+export function registerClass({ id, isBlankable, privateFields }: ClassRegistration): string {
   const fields = privateFields ?? [];
   const read = `($ss_of) => [${fields.map((field) => `$ss_of.${field}`).join(', ')}]`;
   const write = `($ss_of, $ss_values) => { ${fields.map((field, index) => `$ss_of.${field} = $ss_values[${index}];`).join(' ')} }`;
   const privates = privateFields
     ? `{ names: ${JSON.stringify(fields)}, read: ${read}, write: ${write} }`
     : 'undefined';
-  return `static { $ss.register(${id}, this, ${isBlankable}, ${privates}, ${isPassive}); }`;
+  return `static { $ss.register(${id}, this, ${isBlankable}, ${privates}); }`;
 }
 
 /** The first statement of its constructor. */

@@ -20,7 +20,6 @@ import { planRoot } from './module/imports.js';
 import type { PlanningContext } from './module/side.js';
 import type { ClassRegistration, RootPlan } from './module/types.js';
 import type { PointPlan, Resumption } from './slices/types.js';
-import type { StretchPlan } from './stretches.js';
 import type { SettingPlan, TaskPlan } from './tasks/types.js';
 
 export interface ClassEdit {
@@ -73,7 +72,6 @@ export interface EditPlan {
   readonly tasks: readonly TaskEdit[];
   readonly marks: readonly MarkPlan[];
   readonly drivers: readonly DriverEdit[];
-  readonly stretches: readonly StretchPlan[];
   /** Where the program leaves calls that the scout has issued unmade: `@speculate` loops, and `catch` blocks. */
   readonly speculated: readonly ts.Node[];
   readonly catches: readonly { readonly block: ts.Block; readonly bit: number }[];
@@ -88,15 +86,14 @@ interface Planned {
   readonly settings: readonly SettingPlan[];
   readonly resumptions?: readonly Resumption[];
   readonly marks?: readonly MarkPlan[];
-  readonly stretches?: readonly StretchPlan[];
 }
 
 export function planEdits(context: PlanningContext, planned: Planned): EditPlan {
   const { analysis, numbers } = context;
   const { symbols, drivers, annotations } = analysis;
-  const { tasks, settings, resumptions = [], marks = [], stretches = [] } = planned;
+  const { tasks, settings, resumptions = [], marks = [] } = planned;
   const assigned = new Set(tasks.flatMap((task) => [...task.assigned, ...task.reassigned]));
-  const senders = [...tasks, ...resumptions.flatMap(({ points }) => points), ...stretches];
+  const senders = [...tasks, ...resumptions.flatMap(({ points }) => points)];
   const roots = tasks.flatMap(({ info }) => [...(info.packages ?? []), ...(info.locals ?? [])]);
   const tries = drivers.scopes.flatMap(statementsOf).flatMap((top) => findOwn(top, ts.isTryStatement));
   return {
@@ -114,7 +111,6 @@ export function planEdits(context: PlanningContext, planned: Planned): EditPlan 
       points,
       endsEpoch: endsEpoch(scope, analysis),
     })),
-    stretches,
     speculated: [...annotations.speculated].filter((loop) => drivers.bears(loop)).map(withLabels),
     catches: tries.flatMap((node) =>
       node.catchClause && drivers.bears(node.tryBlock)

@@ -11,7 +11,6 @@ import { choosePoints } from './slices/points.js';
 import type { Relevance } from './slices/relevance.js';
 import { planScout } from './slices/scout.js';
 import type { PointPlan, ScoutPlan } from './slices/types.js';
-import { planProofs, type StretchPlan } from './stretches.js';
 import type { TaskPlan, WorkerPlan } from './tasks/types.js';
 import { planWorker } from './tasks/worker.js';
 
@@ -23,7 +22,6 @@ export interface Plan {
   /** Which statements the scout keeps. */
   readonly relevance: Relevance;
   readonly marks: readonly MarkPlan[];
-  readonly stretches: readonly StretchPlan[];
   readonly flags: Pick<Manifest, 'isSequential' | 'scoutUsesFiles' | 'scoutIsAsync'>;
   readonly worker: WorkerPlan;
   readonly scout: ScoutPlan;
@@ -38,15 +36,15 @@ export function makePlan(analysis: Analysis, layout: Layout): Plan {
   const { points: sites, relevance } = choosePoints(analysis, worker);
   const scout = planScout(context, worker, sites, relevance);
   const points = scout.resumptions.flatMap((resumption) => resumption.points);
-  const { tasks, stretches } = planProofs(worker.tasks, points, context);
+  const { tasks } = worker;
   const marks = planMarks(analysis);
   const { resumptions } = scout;
-  const edits = planEdits(context, { tasks, settings: worker.settings, resumptions, marks, stretches });
+  const edits = planEdits(context, { tasks, settings: worker.settings, resumptions, marks });
   const flags = {
     isSequential: findUseOfLastMatch(analysis.symbols) && true,
     scoutUsesFiles: relevance.usesFiles,
     scoutIsAsync: analysis.drivers.scopes.some(isAsync) || tasks.some(({ info }) => info.isAsync),
   };
   const bindings = planBindings(analysis.symbols, context.numbers);
-  return { tasks, points, relevance, marks, stretches, flags, worker, scout, edits, bindings };
+  return { tasks, points, relevance, marks, flags, worker, scout, edits, bindings };
 }

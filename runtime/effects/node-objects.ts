@@ -2,6 +2,7 @@
 import process from 'node:process';
 import { types } from 'node:util';
 import { loadedModules } from './packages/builtin-roots.js';
+import type { BlockGraph } from '../values/codec/block-graph.js';
 import { CannotTravel, isObject } from '../values/codec/state.js';
 
 const PLAIN = new Set<unknown>([null, Object.prototype, Array.prototype]);
@@ -25,9 +26,9 @@ function search(holder: object, entersFunctions: boolean): void {
   }
 }
 
-/** Throws `CannotTravel` if a built-in module that this thread has loaded holds one of these. */
-export function refuseNodeObjects(objects: readonly object[]): void {
-  if (objects.length === 0) return;
+/** Throws `CannotTravel` if a built-in module that this thread has loaded holds one of these, or of the block's objects. */
+export function refuseNodeObjects(objects: readonly object[], block?: BlockGraph): void {
+  if (objects.length === 0 && block === undefined) return;
   const { moduleLoadList, argv, execArgv } = process as typeof process & { moduleLoadList: string[] };
   if (moduleLoadList.length !== loadedCount) {
     for (const name of ['node:process', ...loadedModules()]) {
@@ -35,6 +36,7 @@ export function refuseNodeObjects(objects: readonly object[]): void {
     }
     loadedCount = moduleLoadList.length;
   }
-  if (objects.some((object) => found.has(object) || object === argv || object === execArgv))
+  const isInBlock = block !== undefined && [...found, argv, execArgv].some((object) => block.holds(object));
+  if (isInBlock || objects.some((object) => found.has(object) || object === argv || object === execArgv))
     throw new CannotTravel("an object of Node's own");
 }

@@ -1,6 +1,5 @@
 import { valuesOf } from '../shared/hints.js';
-import { encodeInput, type Encoded } from '../values/codec/index.js';
-import { listBytes, writeList } from '../values/codec/lists.js';
+import { encodeInParts } from '../values/codec/index.js';
 import { bytesOf, copyBytes, encodePlans, type SpanPlan } from '../shared/span-plan.js';
 import { ArenaFull } from '../shared/arena.js';
 import type { Board } from '../shared/board.js';
@@ -23,7 +22,7 @@ export function readVariables(program: ProgramState, ids: readonly number[]): un
 
 /**
  * Puts a copy of the main program's state where the scout will look for it. With `lone`, the state is
- * the inputs of that one call, and `point` is its task. Gives what was sent, unless there was no room.
+ * the inputs of that one call, and `point` is its task. Gives false if there was no room.
  */
 export function handOver(
   { slots, arena, setup }: Board,
@@ -31,19 +30,12 @@ export function handOver(
   point: number,
   state: readonly unknown[],
   lone?: ActualCall,
-): Encoded | undefined {
-  const options = { lenient: true, wholeBuffers: true, listsApart: true };
-  const encoded = encodeInput([...state, program.contextText()], program, options);
-  const { bytes, lists = [], spans } = encoded;
+): boolean {
+  const options = { lenient: true, wholeBuffers: true };
+  const { bytes, spans } = encodeInParts([...state, program.contextText()], program, options);
   const plans: SpanPlan[] = [];
   try {
     slots.put(HANDOVER, Payload.Input, bytes);
-    for (const list of lists) {
-      const length = listBytes(list.values.length, list.isInt32);
-      const at = arena.allocate(length);
-      plans.push({ pieces: [{ at, length }], target: 0 });
-      writeList(list, arena.buffer, at);
-    }
     for (const span of spans) {
       const pieces = span.length > 0 ? [{ at: arena.allocate(span.length), length: span.length }] : [];
       for (const { at } of pieces) copyBytes(bytesOf(span), arena.buffer, at);
@@ -57,8 +49,8 @@ export function handOver(
     if (!(error instanceof ArenaFull)) throw error;
     for (const { at, length } of plans.flatMap(({ pieces }) => pieces)) arena.free(at, length);
     slots.clear(HANDOVER);
-    return undefined;
+    return false;
   }
   slots.set(HANDOVER, Field.Task, point);
-  return encoded;
+  return true;
 }

@@ -96,31 +96,6 @@ export class ProgramApi extends ProgramState {
     if (epoch === this.#runAhead.epoch) this.#runAhead.endEpoch();
   }
 
-  /** Whether to `survey` the stretch that the program is about to enter. */
-  surveys(stretch: number): boolean {
-    const { epoch, steady, pool } = this.#runAhead;
-    return epoch !== undefined && steady.wants(stretch, pool!.board, epoch);
-  }
-
-  survey(stretch: number, locals: unknown[]): void {
-    this.#runAhead.steady.enter(stretch, locals);
-  }
-
-  /** The program has left the stretch, in whatever way. */
-  past(stretch: number): void {
-    const lostMs = this.#runAhead.steady.leave(stretch);
-    if (lostMs > 0) this.#runAhead.policy.pace.spend(lostMs);
-  }
-
-  /** For a stretch that is an expression, which the program evaluates between this iterator's first step and its end. */
-  *within(stretch: number): Iterable<undefined> {
-    try {
-      yield;
-    } finally {
-      this.past(stretch);
-    }
-  }
-
   /** The program has left a `@speculate` loop, beyond which the scout never goes. */
   endEpoch(): void {
     this.#runAhead.endEpoch();

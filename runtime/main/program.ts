@@ -5,7 +5,7 @@ import { Classes } from '../values/classes.js';
 import {
   CannotTravel,
   encodeInput,
-  sharesMemoryWithBulk,
+  sharesMemoryWithBlock,
   type Apart,
   type Encoded,
 } from '../values/codec/index.js';
@@ -69,10 +69,10 @@ const firstTimeZone = process.env.TZ;
 let hasChangedTimeZone = false;
 
 /** A date shows the zone wherever it becomes text, and a worker keeps the zone that it first saw. */
-function showsOtherTimeZone({ objects, bulk }: Encoded): boolean {
-  if (objects.length === 0 && bulk === undefined) return false;
+function showsOtherTimeZone({ objects, block }: Encoded): boolean {
+  if (objects.length === 0 && block === undefined) return false;
   hasChangedTimeZone ||= process.env.TZ !== firstTimeZone;
-  return hasChangedTimeZone && [objects, bulk?.objects ?? NONE].some((list) => list.some(types.isDate));
+  return hasChangedTimeZone && [objects, block?.objects ?? NONE].some((list) => list.some(types.isDate));
 }
 
 /** The main program's top-level variables, classes and settings, as its modules register them. */
@@ -165,17 +165,17 @@ export class ProgramState extends Classes {
   /** The real inputs of a call, or why they cannot go to a worker. */
   encode(
     site: ActualCall,
-    bulkIn?: (site: ActualCall, inputs: readonly unknown[]) => Apart | undefined,
+    graphIn?: (site: ActualCall, inputs: readonly unknown[]) => Apart | undefined,
   ): CallInput | string {
     const { mainOnly, seesContext, partial, wholeBuffers } = site.task;
     if (mainOnly !== undefined) return mainOnly;
     try {
       const inputs = this.inputsOf(site);
-      const encoded = encodeInput(inputs, this, { partial, wholeBuffers, apart: bulkIn?.(site, inputs) });
-      if (sharesMemoryWithBulk(encoded)) return this.encode(site);
+      const encoded = encodeInput(inputs, this, { partial, wholeBuffers, apart: graphIn?.(site, inputs) });
+      if (sharesMemoryWithBlock(encoded)) return this.encode(site);
       if (this.functions.holdsOtherThan(site.task.functions, encoded.objects))
         throw new CannotTravel('a function');
-      if (seesContext) refuseNodeObjects(encoded.objects);
+      if (seesContext) refuseNodeObjects(encoded.objects, encoded.block);
       else if (showsOtherTimeZone(encoded))
         return 'is given a date in a time zone that the program has changed';
       return seesContext ? { ...encoded, context: Buffer.from(this.contextText()) } : encoded;

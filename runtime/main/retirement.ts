@@ -1,6 +1,6 @@
 import { needsWorker, type Manifest, type TaskInfo } from '../manifest.js';
 import type { Apart } from '../values/codec/index.js';
-import { mayBeBulky } from '../values/shipment.js';
+import { mayBeHeavy } from '../values/blocks/graphs.js';
 import { isAboutState, UNCONFIRMED } from '../effects/packages/reasons.js';
 import { now } from '../shared/board.js';
 import { Field, Payload, CallState } from '../shared/slots.js';
@@ -95,7 +95,6 @@ export class Retirement {
     }
     this.#events.memberTaken?.(site, members!, verdict === Match.Retired);
     if (verdict === Match.InPlace) {
-      this.#runAhead.steady.runsInPlace();
       this.#events.runsInPlace?.(
         site,
         'is small, and its frame was late or did more than return values',
@@ -119,7 +118,7 @@ export class Retirement {
       const insists = this.#insists[id] && runAhead.canStartEpoch;
       const start = now();
       const slept = runAhead.pool?.sleptMs ?? 0;
-      let input = runAhead.epoch || insists ? this.#program.encode(site, this.#bulkIn) : undefined;
+      let input = runAhead.epoch || insists ? this.#program.encode(site, this.#graphIn) : undefined;
       if (inlines && runAhead.epoch && !insists) runAhead.pool!.withdrawLoneCall(id);
       let call = this.#find(id, input);
       if (call === undefined && runAhead.epoch !== undefined) {
@@ -130,7 +129,7 @@ export class Retirement {
       if (call === undefined && insists && typeof input === 'object') {
         runAhead.endEpoch();
         runAhead.startEpoch(id, this.#program.inputsOf(site), site);
-        input = this.#program.encode(site, this.#bulkIn);
+        input = this.#program.encode(site, this.#graphIn);
         call = this.#find(id, input);
       }
       if (call === undefined) return this.#miss(site, input);
@@ -161,8 +160,7 @@ export class Retirement {
       const end = now();
       const sleptMs = pool.sleptMs - slept;
       const busyMs =
-        end - start - sleptMs - runAhead.steady.takeInvestedMs() - this.#program.packages.takeInvestedMs();
-      runAhead.steady.noticeWork(workMs);
+        end - start - sleptMs - runAhead.graphs.takeInvestedMs() - this.#program.packages.takeInvestedMs();
       policy.pace.record(id, workMs, busyMs + epoch.takeStarvedMs(), sleptMs);
       this.#release(epoch, call, site, ending, end);
       if (this.#manifest.scoutUsesFiles) epoch.letScoutLead();
@@ -193,7 +191,6 @@ export class Retirement {
         members instanceof FinishedMembers ? members.callMs : 0,
         epoch.takeSleptMs(),
       );
-      if (members instanceof FinishedMembers) runAhead.steady.noticeWork(size * members.callMs);
       this.#events.frameOpened?.(members);
       epoch.openFrame(call, members);
       if (epoch.frame === undefined) continue;
@@ -202,10 +199,10 @@ export class Retirement {
     }
   }
 
-  readonly #bulkIn = (site: ActualCall, inputs: readonly unknown[]): Apart | undefined => {
-    const { epoch, steady, pool } = this.#runAhead;
-    const next = inputs.some(mayBeBulky) ? epoch?.peek() : undefined;
-    return next === undefined ? undefined : steady.bulkFor(pool!.board, next, site, inputs);
+  readonly #graphIn = (site: ActualCall, inputs: readonly unknown[]): Apart | undefined => {
+    const { epoch, graphs, pool } = this.#runAhead;
+    const next = inputs.some(mayBeHeavy) ? epoch?.peek() : undefined;
+    return next === undefined ? undefined : graphs.graphFor(pool!.board, next, site, inputs);
   };
 
   #shunsMain(task: TaskInfo): boolean {
@@ -222,7 +219,6 @@ export class Retirement {
     const { id, task } = site;
     const runAhead = this.#runAhead;
     const { policy, epoch } = runAhead;
-    runAhead.steady.runsInPlace();
     const failure = runAhead.hasWorkers && runAhead.pool?.failure;
     if (failure) {
       this.#events.runsInPlace?.(site, failure, true);
@@ -249,7 +245,7 @@ export class Retirement {
     input: CallInput,
     live: LiveOutput,
   ): Completion | string | Promise<Resumption> {
-    const { steady, policy } = this.#runAhead;
+    const { policy } = this.#runAhead;
     const pool = this.#runAhead.pool!;
     const { board } = pool;
     const { slots } = board;
@@ -268,9 +264,8 @@ export class Retirement {
     if (task.isAsync && !isAbandoned && slots.has(call, Payload.EarlyOutput))
       return this.#asyncCalls.suspend(call, site, input);
     // Compared last, so that a task which has changed shared input is caught too.
-    const isForeseen = isAbandoned || steady.spansMatch(board, call, input);
+    const isForeseen = isAbandoned || spansMatch(board, call, input);
     const ending = isForeseen ? commit(board, call, site, input, this.#program, live.printed) : UNFORESEEN;
-    if (typeof ending !== 'string') steady.committed(board, call, input);
     return ending;
   }
 
@@ -329,7 +324,6 @@ export class Retirement {
   /** The body is about to run, after its worker has made `writes` writes to the standard streams. */
   #runInPlace(task: TaskInfo, reason: string, writes: number, entry: Function): void {
     const hasFailed = this.#runAhead.pool!.failure !== undefined;
-    this.#runAhead.steady.runsInPlace();
     const isRepeat = this.#isRepeat;
     this.#isRepeat = false;
     if (isRepeat) admitRepeat(task, reason);

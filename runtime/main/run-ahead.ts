@@ -7,7 +7,7 @@ import { handOver } from './handover.js';
 import { fileRetirement, Pool, usesFiles, type PoolOptions } from './pool.js';
 import { Predictions } from './predictions.js';
 import type { ProgramState, ActualCall } from './program.js';
-import { SteadyInputs } from './steady.js';
+import { GraphComparison } from './graph-blocks.js';
 
 export interface RunAheadOptions {
   readonly places: PoolOptions;
@@ -21,7 +21,7 @@ export interface RunAheadOptions {
 /** Starts the pool, sends the scout ahead, and calls it back. */
 export class RunAhead {
   readonly policy: Policy;
-  readonly steady: SteadyInputs;
+  readonly graphs: GraphComparison;
   /** False if every call runs in place, from the start or from now on. */
   hasWorkers: boolean;
   pool: Pool | undefined;
@@ -41,7 +41,7 @@ export class RunAhead {
     // Later the program may have mocked `node:fs`, through which Node loads modules too.
     if (dispatcher || (this.hasWorkers && usesFiles(manifest))) fileRetirement();
     program.packages.coordinator = () => this.pool?.coordinator;
-    this.steady = new SteadyInputs(manifest, program);
+    this.graphs = new GraphComparison(program);
     this.policy = new Policy(manifest, options.backsOff, dispatcher !== undefined, () => this.endEpoch());
   }
 
@@ -81,7 +81,6 @@ export class RunAhead {
     this.#program.noteSetUp(this.#manifest.tasks, lone);
     const sent = handOver(pool.board, this.#program, point, state, lone);
     if (sent) {
-      this.steady.noticeHandOver(sent);
       const sentMs = now() - start;
       const id = pool.startEpoch();
       // No later epoch could make the values that such a one has made for itself.
@@ -98,7 +97,7 @@ export class RunAhead {
     const { epoch } = this;
     this.epoch = undefined;
     this.policy.leaveGap();
-    this.steady.forget();
+    this.graphs.forget();
     if (epoch?.isOutrun) this.policy.judgeOutrun(epoch, this.pool!);
     if (epoch) this.#options.events.epochEnded?.();
     this.#options.onChange();

@@ -1,8 +1,10 @@
 import type { FileRecord } from '../effects/files/view.js';
 import type { Hints, TaskInfo } from '../manifest.js';
-import type { Apart, Graph, State } from '../values/codec/index.js';
+import type { Graph, State } from '../values/codec/index.js';
 import type { Span } from '../shared/span-plan.js';
-import type { Access, Binding } from '../values/versions.js';
+import type { Access, Binding } from '../values/blocks/versions.js';
+import type { Block } from '../values/blocks/block.js';
+import type { ChosenGraph } from './graph-blocks.js';
 import type { Vertex } from './scheduler.js';
 import { Producer } from './future.js';
 
@@ -14,7 +16,7 @@ export interface PendingInputs {
   /** The inputs of which `states` has only the properties that the task touches. */
   readonly partlyKept: Set<unknown>;
   /** What has been sent apart needs no states. */
-  apart?: Apart | undefined;
+  apart?: ChosenGraph | undefined;
 }
 
 export interface WrittenView {
@@ -35,6 +37,8 @@ export class IssuedCall extends Producer {
   graph: Graph | undefined;
   files: FileRecord | undefined;
   bindings: Binding<IssuedCall>[] | undefined;
+  /** The other blocks that it holds. */
+  blocks: Block[] | undefined;
   /** The objects and typed arrays that it is expected to change. */
   writtenObjects: object[] | undefined;
   writtenViews: WrittenView[] | undefined;

@@ -6,7 +6,7 @@ import { applyOutcome, CannotTravel, outcomeChangesInput } from '../values/codec
 import type { Lens } from '../values/codec/tree.js';
 import type { Realm } from '../values/realm.js';
 import { NEEDS_OLD_CONTENTS } from '../shared/span-plan.js';
-import { Versions } from '../values/versions.js';
+import { Versions } from '../values/blocks/versions.js';
 import { Scheduler, type VertexRunner, type Vertex } from './scheduler.js';
 import { ArenaFull } from '../shared/arena.js';
 import { Word, type Board } from '../shared/board.js';
@@ -226,6 +226,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
   close(): void {
     this.#staging.close(() => this.#window.passUpTo(this.#window.next));
     this.versions.close();
+    this.#inputs.close();
   }
 
   block(step: Vertex, producer: Vertex): void {
@@ -302,7 +303,8 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
   released(call: IssuedCall): void {
     const { bindings } = call;
     for (let i = 0; bindings && i < bindings.length; i++) this.versions.release(bindings[i]);
-    call.bindings = call.graph = call.files = undefined;
+    if (call.blocks) for (const block of call.blocks) block.release();
+    call.bindings = call.blocks = call.graph = call.files = undefined;
     this.#staging.released(call);
   }
 

@@ -3,18 +3,18 @@ import {
   captureState,
   encodeInput,
   forEachChild,
-  sharesMemoryWithBulk,
-  type Apart,
+  sharesMemoryWithBlock,
   type Encoded,
 } from '../values/codec/index.js';
+import { NONE } from '../values/codec/state.js';
 import type { Realm } from '../values/realm.js';
-import { encodePlans, type Span } from '../shared/span-plan.js';
-import { LARGE_BYTES } from '../values/tame.js';
-import type { Access, Binding, Versions } from '../values/versions.js';
+import type { Span } from '../shared/span-plan.js';
+import { putPlans } from '../values/blocks/references.js';
+import type { Access, Binding, Versions } from '../values/blocks/versions.js';
 import type { Vertex } from './scheduler.js';
 import type { Board } from '../shared/board.js';
 import { Payload, type Slots } from '../shared/slots.js';
-import { Bulks } from './bulks.js';
+import { GraphBlocks, type ChosenGraph } from './graph-blocks.js';
 import { IssuedCall } from './call.js';
 import { Future, LOST, NotKnown, OPAQUE, valueOf } from './future.js';
 import { spanOf, type Writers } from './writers.js';
@@ -39,24 +39,24 @@ function sameSpan(a: Span, b: Span): boolean {
 export class InputEncoder {
   readonly #host: InputsHost;
   readonly #board: Board;
-  readonly #bulks: Bulks;
+  readonly #graphs: GraphBlocks;
   /** That of the call which is being encoded. */
   #order = 0;
 
   constructor(host: InputsHost, board: Board) {
     this.#host = host;
     this.#board = board;
-    this.#bulks = new Bulks(host, board);
+    this.#graphs = new GraphBlocks(host, board);
   }
 
   /** Throws `CannotTravel`, or `NotKnown` if the inputs will never be known. */
   prepare(call: IssuedCall, finished: Vertex | undefined): void {
     if (call.inputs === undefined) return;
     this.#host.writers.mark(call);
-    this.#bulks.noticeWrites(call);
+    this.#graphs.noticeWrites(call);
     if (call.snapshot === undefined) {
       if (this.#awaitsPrimitives(call, finished)) return;
-      const apart = this.#bulks.choose(call);
+      const apart = this.#graphs.choose(call);
       if (this.#encodeAtOnce(call, apart)) return;
       call.snapshot = { states: new Map(), missing: new Map(), partlyKept: new Set(), apart };
       this.#capture(call, call.inputs.filter(isObject));
@@ -64,10 +64,14 @@ export class InputEncoder {
       const again = call.snapshot.missing.get(finished) ?? [];
       call.snapshot.missing.delete(finished);
       // Only what has just been made is sure to be as it was at the call.
-      if (again.length > 0) call.snapshot.apart ??= this.#bulks.choose(call, call.snapshot.states);
+      if (again.length > 0) call.snapshot.apart ??= this.#graphs.choose(call, call.snapshot.states);
       this.#capture(call, again);
     }
     if (call.snapshot.missing.size === 0) this.#encodeSnapshot(call);
+  }
+
+  close(): void {
+    this.#graphs.close();
   }
 
   /** A call that has only primitives so far needs no snapshot while it waits, since nothing can change them. */
@@ -88,7 +92,7 @@ export class InputEncoder {
     return isWaiting;
   }
 
-  #encodeAtOnce(call: IssuedCall, apart: Apart | undefined): boolean {
+  #encodeAtOnce(call: IssuedCall, apart: ChosenGraph | undefined): boolean {
     const inputs = call.inputs!;
     const { partial, wholeBuffers } = call.task;
     // A throw is dear, and a result that is passed straight on is common.
@@ -102,11 +106,11 @@ export class InputEncoder {
         wholeBuffers,
         apart,
       });
-      if (sharesMemoryWithBulk(encoded)) return this.#encodeAtOnce(call, undefined);
+      if (sharesMemoryWithBlock(encoded)) return this.#encodeAtOnce(call, undefined);
       const { spans } = encoded;
       const bindings: Binding<IssuedCall>[] = [];
       for (let i = 0; i < spans.length; i++) bindings.push(this.#bind(call, spans[i]));
-      this.#publish(call, encoded, bindings);
+      this.#publish(call, encoded, bindings, apart);
       return true;
     } catch (error) {
       if (error instanceof NotKnown) return false;
@@ -128,23 +132,32 @@ export class InputEncoder {
     const { states, apart } = call.snapshot!;
     const options = { substitute: valueOf, states, partial, wholeBuffers, apart };
     const encoded = encodeInput(call.inputs!, this.#host.realm, options);
-    if (sharesMemoryWithBulk(encoded)) throw new NotKnown(LOST);
+    if (sharesMemoryWithBlock(encoded)) throw new NotKnown(LOST);
     const bindings = encoded.spans.map((span) => {
       // Views that overlap have merged into a span for which no version was kept.
       const binding = call.bindings?.find((bound) => sameSpan(bound.span, span));
       if (binding === undefined) throw new NotKnown(LOST);
       return binding;
     });
-    this.#publish(call, encoded, bindings);
+    this.#publish(call, encoded, bindings, apart);
   }
 
-  #publish(call: IssuedCall, encoded: Encoded, bindings: readonly Binding<IssuedCall>[]): void {
+  #publish(
+    call: IssuedCall,
+    encoded: Encoded,
+    bindings: readonly Binding<IssuedCall>[],
+    apart: ChosenGraph | undefined,
+  ): void {
     const { slots } = this.#host;
     slots.put(call.number, Payload.Input, encoded.bytes);
-    if (bindings.length > 0) slots.put(call.number, Payload.Spans, encodePlans(bindings));
-    if (bindings.length > 0 && (this.#board.setup.hasDispatcher || bindings.some(isOfLargeBuffer)))
-      slots.put(call.number, Payload.Blocks, numbersOfBlocks(bindings));
-    this.#bulks.noticeSize(call, encoded);
+    putPlans(
+      slots,
+      call.number,
+      bindings,
+      apart ? [apart.source] : NONE,
+      this.#board.setup.hasDispatcher === true,
+    );
+    this.#graphs.noticeSize(call, encoded);
     call.graph = encoded;
     call.inputs = call.snapshot = call.writtenViews = undefined;
   }
@@ -164,7 +177,7 @@ export class InputEncoder {
       // An input that is also reached another way is needed whole.
       const isShared = partlyKept.delete(value);
       if (isShared) states.delete(value as object);
-      if (!isObject(value) || states.has(value) || apart?.bulk.numberOf(value) !== undefined) continue;
+      if (!isObject(value) || states.has(value) || apart?.block.numberOf(value) !== undefined) continue;
       if (value === OPAQUE) throw new CannotTravel('a value with hidden state');
       if (Future.is(value)) {
         later(value, Future.sourceOf(value));
@@ -194,19 +207,6 @@ export class InputEncoder {
     }
     return binding;
   }
-}
-
-function isOfLargeBuffer({ span }: Binding<IssuedCall>): boolean {
-  return span.buffer.byteLength >= LARGE_BYTES;
-}
-
-function numbersOfBlocks(bindings: readonly Binding<IssuedCall>[]): Uint8Array {
-  const numbers: number[] = [];
-  for (const { span, blocks } of bindings) {
-    numbers.push(span.length);
-    for (let i = 0; i < blocks.length; i++) numbers.push(blocks[i].number);
-  }
-  return new Uint8Array(new Float64Array(numbers).buffer);
 }
 
 function accessOf(call: IssuedCall, span: Span): Access {

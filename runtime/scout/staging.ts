@@ -1,11 +1,13 @@
 import { FileTimeline } from '../effects/files/timeline.js';
 import type { FileRecord } from '../effects/files/view.js';
 import { currentContext } from '../effects/io/guards.js';
+import type { Arena } from '../shared/arena.js';
+import { Block } from '../values/blocks/block.js';
 import type { Board } from '../shared/board.js';
 import { Field, WriteBack, Payload, CallState, type Conditions, type Slots } from '../shared/slots.js';
 import type { IssuedCall } from './call.js';
 import { LOST, NotKnown } from './future.js';
-import { Shelves } from './shelves.js';
+import { FileBlocks } from './file-blocks.js';
 import type { CallWindow } from './window.js';
 
 const STALE_DISTANCE = 32;
@@ -26,7 +28,8 @@ export class FileVersions {
   readonly #host: FileVersionsHost;
   readonly #slots: Slots;
   readonly #window: CallWindow;
-  readonly #shelves: Shelves;
+  readonly #blocks = new FileBlocks();
+  readonly #arena: Arena;
   #isClosed = false;
   #sawUndeclaredWrite = false;
 
@@ -34,7 +37,7 @@ export class FileVersions {
     this.#host = host;
     this.#slots = board.slots;
     this.#window = window;
-    this.#shelves = new Shelves(board.arena);
+    this.#arena = board.arena;
     this.timeline = new FileTimeline({
       folder: `${board.setup.staging}/epoch-${epoch}`,
       cwd: () => currentContext().cwd,
@@ -49,7 +52,7 @@ export class FileVersions {
   lend({ number }: IssuedCall): void {
     const inherited = this.timeline.inheritedBy(number);
     if (inherited === undefined) return;
-    this.#shelves.lend(inherited, number);
+    this.#blocks.lend(inherited, number);
     this.#slots.putData(number, Payload.Inherited, inherited);
   }
 
@@ -62,7 +65,7 @@ export class FileVersions {
   /** Its files become versions for the calls after it. */
   finished({ number, files }: IssuedCall): void {
     const shelf = files && this.#slots.takeShelf(number);
-    if (shelf) this.#shelves.add(shelf, files.entries, number);
+    if (shelf) this.#blocks.add(new Block(this.#arena, shelf.length, shelf.at), files.entries, number);
     this.timeline.finished(number, files, this.#slots.get(number, Field.Locked) === 1);
     if (files) this.#window.reportStaging(this.timeline);
   }
@@ -80,7 +83,7 @@ export class FileVersions {
   }
 
   released({ number }: IssuedCall): void {
-    this.#shelves.release(number);
+    this.#blocks.release(number);
     if (this.#isClosed) return;
     this.timeline.retired(number);
     this.#window.reportStaging(this.timeline);

@@ -6,7 +6,6 @@ import { enterContext } from '../effects/io/guards.js';
 import { takeOutput } from '../effects/io/output.js';
 import type { ProcessContext, Hints } from '../manifest.js';
 import { decodeInput } from '../values/codec/index.js';
-import { readList } from '../values/codec/lists.js';
 import { gather } from '../shared/span-plan.js';
 import { Word, type Board } from '../shared/board.js';
 import { Field, HANDOVER, Payload } from '../shared/slots.js';
@@ -93,16 +92,9 @@ export class Scout {
 
   #takeHandOver(epoch: Epoch): () => unknown {
     const { slots, arena } = this.#board;
-    // Those of the lists come first.
-    const plans = [...slots.plans(HANDOVER)];
+    const plans = slots.plans(HANDOVER);
     const { roots, spans } = decodeInput(slots.read(HANDOVER, Payload.Input), this.#api, {
       opaque: () => OPAQUE,
-      nextList: (count, isInt32) => {
-        const [{ at, length }] = plans.shift()!.pieces;
-        const list = readList(arena.buffer, at, count, isInt32);
-        arena.free(at, length);
-        return list;
-      },
       memoryFor: (index, length) => {
         const memory = new Uint8Array(length);
         if (length < LAZY_BYTES) gather(plans[index], arena, memory.buffer, 0);

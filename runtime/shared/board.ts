@@ -74,8 +74,6 @@ export const enum Word {
   BackOff,
   /** 1 while so many versions of files wait to retire that workers should make no more. */
   StagingIsFull,
-  /** Counts the calls that were started although they might change a large typed array that others share. */
-  Suspects,
   /** A bit for each task whose large inputs have changed where the scout took them to stay the same. */
   Restless,
   /** The number, plus 1, of an abandoned call that the scout must send round again, now that its turn has come. */
@@ -109,8 +107,6 @@ export const enum WorkerWord {
   ThreadId,
   /** Counts up while its async task leaves the thread idle. */
   Pulse,
-  /** As `Current`, for the latest of its calls that counts among the `Suspects`. */
-  Suspect,
   /** Whether an add-on is at work on its thread. */
   Native,
   /** As `Current`, for an async call beside which the program has turned out to run other code, and timers. */

@@ -65,7 +65,7 @@ export const enum Interest {
 export const enum Payload {
   Input,
   Outcome,
-  /** Where the contents of its typed arrays are. */
+  /** Where the contents of its typed arrays are, and its other blocks. */
   Spans,
   /** The paths that it declared, and the versions of files that it must see. */
   Files,
@@ -78,7 +78,7 @@ export const enum Payload {
   EarlyOutput,
   /** What it sees of the process, if it looks. */
   Context,
-  /** For a cluster or a large buffer: each span's length, and the numbers of the blocks of its pieces and its target. */
+  /** For a cluster, or beside blocks that are read whole: each span's length, and the numbers of the blocks of its pieces and its target. */
   Blocks,
   /** For a cluster: its `Hints`. On a remote worker: what it is known to see of the master's files. */
   Hints,
@@ -98,6 +98,12 @@ export interface Conditions {
   readonly isInTurn?: boolean | undefined;
   /** The diagnostics channels to which the main program must not have subscribed. */
   readonly channels?: readonly string[] | undefined;
+}
+
+/** Bytes that are made as they are written. */
+interface UnwrittenBytes {
+  readonly length: number;
+  write(buffer: ArrayBufferLike, at: number): void;
 }
 
 const PAYLOADS = 13;
@@ -235,14 +241,17 @@ export class Slots {
     return this.#words[this.#header(call, payload) + 1] !== 0;
   }
 
-  put(call: number, payload: Payload, bytes: Uint8Array): void {
+  put(call: number, payload: Payload, bytes: Uint8Array | UnwrittenBytes): void {
     const header = this.#header(call, payload);
     if (this.#words[header + 1] !== 0) this.discard(call, payload);
     if (bytes.length <= INLINE_BYTES[payload]) {
-      this.#bytes.set(bytes, indexOf(call) * SLOT_BYTES + INLINE_AT[payload]);
+      const at = indexOf(call) * SLOT_BYTES + INLINE_AT[payload];
+      if (bytes instanceof Uint8Array) this.#bytes.set(bytes, at);
+      else bytes.write(this.#buffer, at);
     } else {
       const at = this.#arena.allocate(bytes.length);
-      copyBytes(bytes, this.#arena.buffer, at);
+      if (bytes instanceof Uint8Array) copyBytes(bytes, this.#arena.buffer, at);
+      else bytes.write(this.#arena.buffer, at);
       this.#words[header] = at;
     }
     this.#words[header + 1] = bytes.length;

@@ -89,6 +89,6 @@ export function matches({ pieces }: SpanPlan, arena: Arena, { buffer, start }: S
 }
 
 export function allMatch(plans: readonly SpanPlan[], arena: Arena, spans: readonly Span[]): boolean {
-  for (let i = 0; i < plans.length; i++) if (!matches(plans[i], arena, spans[i])) return false;
+  for (let i = 0; i < spans.length; i++) if (!matches(plans[i], arena, spans[i])) return false;
   return true;
 }

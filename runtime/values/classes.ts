@@ -14,19 +14,14 @@ export class Classes implements Realm {
   /** While this is set, the compiled constructors and field initialisers do nothing. */
   blanking = false;
   readonly functions = new Functions();
+  tables: Realm['tables'];
   readonly #byPrototype = new Map<object, ProgramClass>();
   readonly #byId = new Map<number, ProgramClass>();
   readonly #members = new Map<object, unknown[]>();
   readonly #blankable = new Map<ProgramClass, Constructor>();
 
-  register(
-    id: number,
-    constructor: Constructor,
-    blankable: boolean,
-    privates?: PrivateFields,
-    isPassive = false,
-  ): void {
-    const programClass = { id, prototype: constructor.prototype, isPassive, privates };
+  register(id: number, constructor: Constructor, blankable: boolean, privates?: PrivateFields): void {
+    const programClass = { id, prototype: constructor.prototype, privates };
     this.#byPrototype.set(constructor.prototype, programClass);
     this.#byId.set(id, programClass);
     this.#members.set(constructor.prototype, membersOf(constructor.prototype));
@@ -43,6 +38,10 @@ export class Classes implements Realm {
 
   classOf(prototype: object): ProgramClass | undefined {
     return this.#byPrototype.get(prototype);
+  }
+
+  allClasses(): Iterable<ProgramClass> {
+    return this.#byId.values();
   }
 
   classById(id: number): ProgramClass | undefined {

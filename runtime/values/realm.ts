@@ -11,8 +11,6 @@ export interface PrivateFields {
 export interface ProgramClass {
   readonly id: number;
   readonly prototype: object;
-  /** Its own getters and conversions change nothing, and it has no setters. */
-  readonly isPassive?: boolean;
   /** Set for a class that has `#private` members of its own. */
   readonly privates?: PrivateFields;
 }
@@ -20,7 +18,10 @@ export interface ProgramClass {
 /** What one thread knows of the program's classes. Ids agree between threads. */
 export interface Realm {
   readonly functions?: Functions;
+  /** The large containers whose entries lie in blocks, and are no part of any graph. */
+  tables?: { has(object: object): boolean } | undefined;
   classOf(prototype: object): ProgramClass | undefined;
+  allClasses?(): Iterable<ProgramClass>;
   classById(id: number): ProgramClass | undefined;
   /** For a class with `#private` members in its chain: an instance with those slots and no properties. */
   blank(programClass: ProgramClass): object | undefined;

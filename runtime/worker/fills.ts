@@ -2,7 +2,7 @@
 // every element, and look at none that it has not written. The compiler routes each use of such an array through here.
 import { types } from 'node:util';
 import { abandon } from '../effects/io/abandon.js';
-import { isStandard } from '../values/library.js';
+import { isStandard } from './standard-functions.js';
 import { NEEDS_OLD_CONTENTS } from '../shared/span-plan.js';
 
 /** A `DataView` counts as an array of bytes. */

@@ -3,7 +3,6 @@ import { noteContext } from '../effects/io/guards.js';
 import type { TaskInfo } from '../manifest.js';
 import { decodeInput, forEachChild, type Decoded, type Place, type Span } from '../values/codec/index.js';
 import { NONE } from '../values/codec/state.js';
-import { doubtLibrary, foresee, Loan, trustsLibrary } from '../values/kept.js';
 import { refuseNodeObjects } from '../effects/node-objects.js';
 import type { Realm } from '../values/realm.js';
 import {
@@ -17,16 +16,16 @@ import {
 import type { Arena } from '../shared/arena.js';
 import type { Board } from '../shared/board.js';
 import { Payload, type Conditions } from '../shared/slots.js';
+import { readLabel } from '../values/blocks/graphs.js';
+import { blocksOf } from '../values/blocks/references.js';
 import { beginFills, endFills } from './fills.js';
+import { BorrowedGraph } from './graph-blocks.js';
 
 const LARGEST_CAUTIOUS_COPY = 1 << 20;
 const SCRATCH_BYTES = 32 << 20;
 
 /** For arrays that the present call reads, and that are large or lie in several blocks. */
 let scratch: ArrayBuffer | undefined;
-
-/** The context in which each task last ran here. */
-const contexts = new Map<TaskInfo, Uint8Array>();
 
 /** Those of the call that is running. */
 let presentSpans: readonly Span[] = NONE;
@@ -51,9 +50,7 @@ export class CallMemory {
   readonly #arena: Arena;
   readonly #plans: readonly SpanPlan[];
   readonly #task: TaskInfo;
-  readonly #loan: Loan | undefined;
-  /** It is proved to leave alone the typed arrays that have no target. */
-  readonly #isHarmless: boolean;
+  readonly #graph: BorrowedGraph | undefined;
   #borrowed = 0;
 
   constructor(board: Board, call: number, task: TaskInfo, realm: Realm) {
@@ -63,10 +60,11 @@ export class CallMemory {
     this.#plans = plans;
     this.#task = task;
     const bytes = slots.read(call, Payload.Input);
-    this.#loan = Loan.for(bytes, arena, realm);
+    const label = readLabel(bytes);
+    this.#graph = label && new BorrowedGraph(label, blocksOf(slots, call)[0], arena, realm);
     const input = decodeInput(bytes, realm, {
       watch: true,
-      apart: this.#loan,
+      apart: this.#graph,
       memoryFor: (index, length, whole) => this.#place(plans[index], length, whole),
     });
     this.input = task.seesContext ? { ...input, checkNew: refuseNodeObjects } : input;
@@ -76,17 +74,6 @@ export class CallMemory {
     if (this.isRenamed && slots.readData<Conditions>(call, Payload.Conditions)?.isInTurn)
       abandon(NEEDS_OLD_CONTENTS);
     beginFills(this.isRenamed ? this.#renamedViews() : NONE);
-    this.#isHarmless =
-      (this.#loan !== undefined || slots.has(call, Payload.Blocks)) &&
-      foresee(board, call, task, this.input, plans, this.#loan, realm);
-    // The task's packages and the program's settings reach this thread with such a call.
-    if (
-      task.seesContext &&
-      !(contexts.has(task) && slots.equals(call, Payload.Context, contexts.get(task)!))
-    ) {
-      contexts.set(task, slots.read(call, Payload.Context).slice());
-      doubtLibrary();
-    }
   }
 
   /** The compiler follows only the uses of the `@out` name, so that must be the one way to a renamed span. */
@@ -112,11 +99,11 @@ export class CallMemory {
 
   #place(plan: SpanPlan, length: number, whole: boolean): Place {
     const { pieces, target } = plan;
-    const { privateBuffers, wholeBuffers, fullyTagged, targets } = this.#task;
+    const { privateBuffers, wholeBuffers, fullyTagged } = this.#task;
     const arena = this.#arena;
     const shared = !whole && !privateBuffers && !wholeBuffers;
     // A task that changed its input and put it back would disturb the others that share it.
-    const isTrusted = shared && (fullyTagged || (length > LARGEST_CAUTIOUS_COPY && targets !== undefined));
+    const isTrusted = shared && fullyTagged;
     if (isTrusted && target === 0 && pieces.length === 1 && pieces[0].at % 8 === 0)
       return { buffer: arena.buffer, byteOffset: pieces[0].at };
     let place: Place;
@@ -148,7 +135,7 @@ export class CallMemory {
 
   /** Moves private copies to their blocks. A change to shared input is caught at retirement. */
   store(): void {
-    if (this.#loan?.giveBack() === false) abandon('changes an object that no tag names as changed');
+    if (this.#graph?.giveBack() === false) abandon('changes an object that no tag names as changed');
     endFills();
     presentSpans = NONE;
     const { spans } = this.input;
@@ -157,7 +144,7 @@ export class CallMemory {
       if (span.buffer === this.#arena.buffer) continue;
       const plan = this.#plans[index];
       if (plan.target !== 0) copyBytes(bytesOf(span), this.#arena.buffer, plan.target);
-      else if (!(this.#isHarmless && trustsLibrary()) && !matches(plan, this.#arena, span))
+      else if (!matches(plan, this.#arena, span))
         abandon('changes a typed array that no tag names as changed');
     }
   }

@@ -1,15 +1,12 @@
 import { ts } from 'ts-morph';
 import { isLoop } from '../../analysis/syntax.js';
 import type { DriverEdit } from '../../plan/edits.js';
-import type { StretchPlan } from '../../plan/stretches.js';
 import type { Names } from '../names.js';
-import { markStretch } from '../stretches.js';
 import type { Insertions } from './insertions.js';
 
 /** At each point the program sends the scout ahead, if it is not there already, with all that it needs to go on. */
 export function addResumePoints(
   { scope, points, endsEpoch }: DriverEdit,
-  stretches: readonly StretchPlan[],
   names: Names,
   insertions: Insertions,
 ): void {
@@ -38,8 +35,6 @@ export function addResumePoints(
     const start = `if ($ss.due(${id}${isLoop(node) || ts.isLabeledStatement(node) ? ', true' : ''})) try { $ss_epoch = $ss.startEpoch(${id}, [${state.join(', ')}]); } catch {} `;
     if (ts.isStatement(node)) insertions.wrapStatement(node, start);
     else insertions.wrap(node, start);
-    const stretch = stretches.find((plan) => plan.node === node);
-    if (stretch) markStretch(stretch, names, insertions);
   }
   insertions.finishBody(scope);
 }

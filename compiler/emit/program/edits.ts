@@ -18,7 +18,7 @@ export function emitEdits(plan: EditPlan, names: Names, layout: Layout): Map<ts.
   for (const task of plan.tasks) addPrologue(task, names, insertions);
   for (const [id, { node }] of plan.marks.entries())
     if (ts.isStatement(node)) insertions.wrapStatement(node, `$ss.watch?.at(${id}); `);
-  for (const driver of plan.drivers) addResumePoints(driver, plan.stretches, names, insertions);
+  for (const driver of plan.drivers) addResumePoints(driver, names, insertions);
   for (const [id, { node }] of plan.marks.entries())
     if (!ts.isStatement(node)) insertions.wrap(node, `($ss.watch?.at(${id}), `, ')');
   for (const loop of plan.speculated) insertions.wrap(loop, 'try { ', ' } finally { $ss.endEpoch(); }');

@@ -1,7 +1,6 @@
 import { ts } from 'ts-morph';
 import type { Analysis } from '../../analysis/analysis.js';
 import { IMPLICIT_MEMBERS, isPrimitive } from '../../analysis/builtins.js';
-import { isPassive } from '../../analysis/changes/passive.js';
 import { walkHeldTypes } from '../../analysis/held-types.js';
 import {
   constructorIn,
@@ -42,13 +41,12 @@ function fieldsOf(type: Class): ts.PropertyDeclaration[] {
     .filter((field) => !isStatic(field));
 }
 
-export function planRegistration(type: Class, id: number, { classes, symbols }: Analysis): ClassRegistration {
+export function planRegistration(type: Class, id: number, { classes }: Analysis): ClassRegistration {
   const privates = privatesOf(type);
   const fields = privates.filter(ts.isPropertyDeclaration).map((field) => nameOfMember(field)!);
   return {
     id,
     isBlankable: classes.isBlankable(type),
-    isPassive: isPassive(type, symbols),
     privateFields: privates.length > 0 ? fields : undefined,
   };
 }

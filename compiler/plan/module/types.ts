@@ -26,7 +26,6 @@ export interface Definition {
 export interface ClassRegistration {
   readonly id: number;
   readonly isBlankable: boolean;
-  readonly isPassive: boolean;
   /** Absent if it has no private member of any kind. */
   readonly privateFields: readonly string[] | undefined;
 }

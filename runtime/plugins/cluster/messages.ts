@@ -60,6 +60,8 @@ export interface SpanOrder {
   /** Its old contents. None if it is renamed. */
   readonly pieces: readonly { readonly cargo: Cargo; readonly offset: number; readonly length: number }[];
   readonly isWritten: boolean;
+  /** It is no typed array, but a block that the call reads whole. */
+  readonly isBlock?: boolean;
 }
 
 /** The body of an order. */

@@ -90,7 +90,7 @@ function addProperties(object: object, { keys, values, attributes }: State): voi
 /** Gives a new object its contents, once the objects that it holds exist. */
 export function finishObject(object: object, state: State, realm: Realm): void {
   const { kind, keys, values } = state;
-  if (kind === Kind.opaque) return;
+  if (kind === Kind.opaque || kind === Kind.table) return;
   if (kind === Kind.function) return realm.functions!.finish(object, state.items);
   if (state.prototypeId === PLAIN_OBJECT.id && keys.length > 0 && Object.hasOwn(object, keys[0])) {
     // A literal made it, with links in place of objects.

@@ -1,3 +1,4 @@
+import { joinParts, LONG_PART, partOfBytes, partOfNumbers, partOfText, type Part } from './parts.js';
 import { CannotTravel } from './state.js';
 
 const INITIAL_SIZE = 1 << 14;
@@ -9,7 +10,7 @@ const SHORT_STRING = 32;
 const SHORT_VIEW = 128;
 const SHORT_DECODED_STRING = 12;
 /** From this length on, a list of numbers is aligned and copied in one call. */
-const BULK = 16;
+const ALIGNED_LIST = 16;
 
 const float = new Float64Array(1);
 const floatBytes = new Uint8Array(float.buffer);
@@ -23,6 +24,9 @@ export class ByteWriter {
   private capacity = INITIAL_SIZE;
   /** Making a view costs more than encoding a small call does. */
   private shortViews: Uint8Array[] = [];
+  /** With `leaveLongParts`: each long value, and the position at which it belongs. */
+  private longParts: { position: number; part: Part }[] | undefined = undefined;
+  private leavesLongParts = false;
 
   get length(): number {
     return this.position;
@@ -30,6 +34,7 @@ export class ByteWriter {
 
   rewind(): void {
     this.position = 0;
+    this.leavesLongParts = false;
     if (this.capacity > KEPT_SIZE) this.resize(INITIAL_SIZE);
   }
 
@@ -37,6 +42,36 @@ export class ByteWriter {
     const { position } = this;
     if (position > SHORT_VIEW) return new Uint8Array(this.memory, 0, position);
     return (this.shortViews[position] ??= new Uint8Array(this.memory, 0, position));
+  }
+
+  /** From now on long values are not copied, and `takeWritten` must be used. The bytes come out the same. */
+  leaveLongParts(): void {
+    this.leavesLongParts = true;
+    this.longParts = undefined;
+  }
+
+  takeWritten(): Uint8Array | Part {
+    const { longParts } = this;
+    if (longParts === undefined) return this.written();
+    this.longParts = undefined;
+    let from = 0;
+    const parts = longParts.flatMap(({ position, part }) => {
+      const before = partOfBytes(this.bytes.subarray(from, position));
+      from = position + (part.length % 8);
+      return [before, part];
+    });
+    return joinParts([...parts, partOfBytes(this.bytes.subarray(from, this.position))]);
+  }
+
+  private leave(part: Part): void {
+    (this.longParts ??= []).push({ position: this.position, part });
+    // What follows must be aligned here as it will be in the whole.
+    this.reserve(8);
+    this.position += part.length % 8;
+  }
+
+  private isLong(size: number): boolean {
+    return size >= LONG_PART && this.leavesLongParts;
   }
 
   private resize(size: number): void {
@@ -86,30 +121,33 @@ export class ByteWriter {
     this.position += 8;
   }
 
-  private align(size: number): void {
+  align(size: number): void {
     while (this.position % size !== 0) this.byte(0);
   }
 
   int32s(values: readonly number[]): void {
-    if (values.length < BULK) return values.forEach((value) => this.int32(value));
+    if (values.length < ALIGNED_LIST) return values.forEach((value) => this.int32(value));
     this.align(4);
+    if (this.isLong(values.length * 4)) return this.leave(partOfNumbers(values, true));
     this.reserve(values.length * 4);
     new Int32Array(this.memory, this.position, values.length).set(values);
     this.position += values.length * 4;
   }
 
   float64s(values: readonly number[]): void {
-    if (values.length < BULK || values.includes(NaN)) {
-      if (values.length >= BULK) this.align(8);
+    if (values.length < ALIGNED_LIST || values.includes(NaN)) {
+      if (values.length >= ALIGNED_LIST) this.align(8);
       return values.forEach((value) => this.float64(value));
     }
     this.align(8);
+    if (this.isLong(values.length * 8)) return this.leave(partOfNumbers(values, false));
     this.reserve(values.length * 8);
     new Float64Array(this.memory, this.position, values.length).set(values);
     this.position += values.length * 8;
   }
 
   raw(bytes: Uint8Array): void {
+    if (this.isLong(bytes.length)) return this.leave(partOfBytes(bytes));
     this.reserve(bytes.length);
     this.bytes.set(bytes, this.position);
     this.position += bytes.length;
@@ -134,6 +172,7 @@ export class ByteWriter {
     const isAscii = Buffer.byteLength(text) === text.length;
     const size = isAscii ? text.length : text.length * 2;
     this.count(text.length * 2 + (isAscii ? 0 : 1));
+    if (this.isLong(size)) return this.leave(partOfText(text, isAscii));
     this.reserve(size);
     this.position += this.bytes.write(text, this.position, size, isAscii ? 'latin1' : 'utf16le');
   }
@@ -170,13 +209,13 @@ function packedArray(seed: number[], length: number): number[] {
   return part.slice(0, length % part.length).concat(...parts);
 }
 
-export function numberArray(length: number, isInt32: boolean): number[] {
+function numberArray(length: number, isInt32: boolean): number[] {
   return packedArray(isInt32 ? ONE_INTEGER : ONE_FRACTION, length);
 }
 
 export class ByteReader {
   private readonly bytes: Uint8Array;
-  private position: number;
+  position: number;
   private buffer: Buffer | undefined = undefined;
   private view: DataView | undefined = undefined;
 
@@ -212,7 +251,7 @@ export class ByteReader {
   }
 
   /** Steps over an aligned list, and gives where it starts. */
-  private skipBulk(count: number, size: number): number {
+  private skipList(count: number, size: number): number {
     this.view ??= new DataView(this.bytes.buffer, this.bytes.byteOffset, this.bytes.length);
     const start = Math.ceil(this.position / size) * size;
     this.position = start + count * size;
@@ -220,12 +259,12 @@ export class ByteReader {
   }
 
   int32s(count: number): unknown[] {
-    if (count < BULK) {
+    if (count < ALIGNED_LIST) {
       const few = freshArray();
       for (let i = 0; i < count; i++) few.push(this.int32());
       return few;
     }
-    const start = this.skipBulk(count, 4);
+    const start = this.skipList(count, 4);
     const view = this.view!;
     const values = numberArray(count, true);
     for (let i = 0; i < count; i++) values[i] = view.getInt32(start + i * 4, true);
@@ -233,12 +272,12 @@ export class ByteReader {
   }
 
   float64s(count: number): unknown[] {
-    if (count < BULK) {
+    if (count < ALIGNED_LIST) {
       const few = ONE_FRACTION.slice(1);
       for (let i = 0; i < count; i++) few.push(this.float64());
       return few;
     }
-    const start = this.skipBulk(count, 8);
+    const start = this.skipList(count, 8);
     const view = this.view!;
     const values = numberArray(count, false);
     for (let i = 0; i < count; i++) values[i] = view.getFloat64(start + i * 8, true);

@@ -201,12 +201,19 @@ function captureFunction(value: object, { functions }: Realm): State {
   return Object.assign(new State(Kind.function, 0), { items });
 }
 
+function captureTable(table: object, realm: Realm): State {
+  const lineage = lineageOf(getPrototypeOf(table), realm);
+  if (lineage === undefined) throw unknownObject(table);
+  return new State(Kind.table, lineage.id);
+}
+
 /**
  * A shallow snapshot. With `keys`, a plain object or class instance gives only those properties. A state that
  * `borrows` is for use at once: its items may be the array itself.
  */
 export function captureState(value: object, realm: Realm, keys?: readonly string[], borrows = false): State {
   if (typeof value === 'function') return captureFunction(value, realm);
+  if (realm.tables?.has(value)) return captureTable(value, realm);
   if (isProxy(value)) throw new CannotTravel('a proxy');
   const prototype = getPrototypeOf(value);
   if (prototype === null && isModuleNamespaceObject(value)) throw new CannotTravel('a module namespace');

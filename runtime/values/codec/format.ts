@@ -22,7 +22,7 @@ export const Tag = {
 } as const;
 
 /** How a record's items are written. */
-export const Items = { int32s: 0, float64s: 1, values: 2, int32sApart: 3, float64sApart: 4 } as const;
+export const Items = { int32s: 0, float64s: 1, values: 2 } as const;
 
 /** Which parts follow a record's kind and prototype. The low four bits are the state's locks. */
 export const Part = { locks: 15, properties: 16, items: 32, privates: 64, only: 128 } as const;

@@ -1,6 +1,6 @@
 import type { Realm } from '../realm.js';
 import { createObject, finishObject } from './build.js';
-import type { Bulk } from './bulk.js';
+import type { BlockGraph } from './block-graph.js';
 import { ByteReader, freshArray } from './bytes.js';
 import { Items, Part, Tag } from './format.js';
 import { literalFor, type Literal } from './literals.js';
@@ -38,12 +38,12 @@ export class GraphReader {
   /** The new objects, in order. */
   objects: object[] = NONE as never[];
   states: State[] = NONE as never[];
-  /** Gives the next of the lists that have travelled apart. */
-  nextList: ((count: number, isInt32: boolean) => number[]) | undefined = undefined;
+  /** Gives the next of the tables. */
+  nextTable: (() => object) | undefined = undefined;
 
   private readonly realm: Realm;
   private readonly known: readonly object[];
-  private readonly bulk: Bulk | undefined;
+  private readonly block: BlockGraph | undefined;
   private announced = 0;
   private linkCount = 0;
   private linkedLists: unknown[][] | undefined = undefined;
@@ -51,9 +51,15 @@ export class GraphReader {
   private lastShape: Shape | undefined = undefined;
   private windowIndices: number[] | undefined = undefined;
 
-  constructor(bytes: Uint8Array, realm: Realm, known: readonly object[] = NONE, bulk?: Bulk, position = 0) {
+  constructor(
+    bytes: Uint8Array,
+    realm: Realm,
+    known: readonly object[] = NONE,
+    block?: BlockGraph,
+    position = 0,
+  ) {
     this.bytes = new ByteReader(bytes, position);
-    this.bulk = bulk;
+    this.block = block;
     this.realm = realm;
     this.known = known;
   }
@@ -65,7 +71,7 @@ export class GraphReader {
 
   private value(tag: number): unknown {
     if (tag === Tag.nextObject)
-      return this.link((this.bulk?.size ?? 0) + this.known.length + this.announced++);
+      return this.link((this.block?.size ?? 0) + this.known.length + this.announced++);
     return tag === Tag.earlierObject ? this.link(this.bytes.count()) : readPrimitive(this.bytes, tag);
   }
 
@@ -101,7 +107,6 @@ export class GraphReader {
   private items(): unknown[] {
     const count = this.bytes.count();
     const layout = this.bytes.byte();
-    if (layout > Items.values) return this.nextList!(count, layout === Items.int32sApart);
     if (layout === Items.int32s) return this.bytes.int32s(count);
     return layout === Items.float64s ? this.bytes.float64s(count) : this.values(count, freshArray());
   }
@@ -144,6 +149,8 @@ export class GraphReader {
         objects.push(undefined);
       } else if (state.kind === Kind.opaque) {
         objects.push(opaque?.());
+      } else if (state.kind === Kind.table) {
+        objects.push(this.nextTable!());
       } else {
         const literal = this.literal(state);
         objects.push(literal ? literal(state.values) : this.create(state, opaque));
@@ -178,13 +185,13 @@ export class GraphReader {
   /** Puts the objects in place of their links, and gives the new objects their contents. */
   finish(): void {
     if (this.linkedLists === undefined) return;
-    const { bulk, known, objects, states } = this;
+    const { block, known, objects, states } = this;
     for (const list of this.linkedLists) {
       for (let i = 0; i < list.length; i++) {
         const link = list[i];
         if (!isObject(link)) continue;
-        const number = (link as Link).number - (bulk?.size ?? 0);
-        if (number < 0) list[i] = bulk!.at((link as Link).number);
+        const number = (link as Link).number - (block?.size ?? 0);
+        if (number < 0) list[i] = block!.at((link as Link).number);
         else list[i] = number < known.length ? known[number] : objects[number - known.length];
       }
     }

@@ -1,8 +1,7 @@
 import type { Realm } from '../realm.js';
 import { borrowWriter, returnWriter, type ByteWriter } from './bytes.js';
-import type { Bulk } from './bulk.js';
+import type { BlockGraph } from './block-graph.js';
 import { Items, Part, Tag, wellKnownSymbols } from './format.js';
-import { LONG_LIST, type NumberList } from './lists.js';
 import { writePrimitive } from './primitives.js';
 import { lineageById } from './prototypes.js';
 import { layoutOf } from './scans.js';
@@ -34,8 +33,6 @@ export class GraphWriter {
   windows: Window[] = NONE as never[];
   substitute: ((value: object) => unknown) | undefined = undefined;
   lenient = false;
-  /** If set, long lists of numbers are added here, and not written. */
-  lists: NumberList[] | undefined = undefined;
   /** Told of each object that is met for a second time. */
   onShared: ((value: object) => void) | undefined = undefined;
 
@@ -44,11 +41,11 @@ export class GraphWriter {
   private shapes: Map<Key, Shape[]> | undefined = undefined;
   private shapeCount = 0;
   private readonly known: readonly object[];
-  private readonly bulk: Bulk | undefined;
+  private readonly block: BlockGraph | undefined;
 
-  /** What is in the `bulk` has the first numbers, and the `known` objects the next. They get no records. */
-  constructor(realm: Realm, known: readonly object[] = NONE, bulk?: Bulk) {
-    this.bulk = bulk;
+  /** What is in the `block` has the first numbers, and the `known` objects the next. They get no records. */
+  constructor(realm: Realm, known: readonly object[] = NONE, block?: BlockGraph) {
+    this.block = block;
     this.realm = realm;
     this.known = known;
     this.bytes = borrowWriter();
@@ -82,11 +79,11 @@ export class GraphWriter {
 
   private part(found: unknown): void {
     const value = this.resolve(found);
-    if (typeof value !== 'string' || !this.isInBulk(value)) this.value(value);
+    if (typeof value !== 'string' || !this.isInBlock(value)) this.value(value);
   }
 
-  private isInBulk(value: object | string): boolean {
-    const number = this.bulk?.numberOf(value);
+  private isInBlock(value: object | string): boolean {
+    const number = this.block?.numberOf(value);
     if (number === undefined) return false;
     this.bytes.byte(Tag.earlierObject);
     this.bytes.count(number);
@@ -111,8 +108,8 @@ export class GraphWriter {
   }
 
   private reference(value: object): void {
-    if (this.isInBulk(value)) return;
-    const first = this.bulk?.size ?? 0;
+    if (this.isInBlock(value)) return;
+    const first = this.block?.size ?? 0;
     if (this.numbers === undefined) {
       const numbers = (this.numbers = new Map<object, number>());
       this.objects = [];
@@ -189,11 +186,6 @@ export class GraphWriter {
       layout = layoutOf(items);
     }
     bytes.count(items.length);
-    if (this.lists && layout !== Items.values && items.length >= LONG_LIST) {
-      const isInt32 = layout === Items.int32s;
-      this.lists.push({ values: items as number[], isInt32 });
-      return bytes.byte(isInt32 ? Items.int32sApart : Items.float64sApart);
-    }
     bytes.byte(layout);
     if (layout === Items.int32s) {
       bytes.int32s(items as number[]);

@@ -1,10 +1,11 @@
 import type { Realm } from '../realm.js';
-import type { Bulk } from './bulk.js';
+import type { BlockGraph } from './block-graph.js';
 import { captureState, keysBesideEvents, narrowState } from './capture.js';
 import { decodeFlat, encodeFlat, isFlat } from './flat.js';
 import { GraphReader } from './graph-reader.js';
 import { GraphWriter, isUniqueSymbol } from './graph-writer.js';
-import type { NumberList } from './lists.js';
+import { FEW_OBJECTS, KnownLayouts } from './known-layouts.js';
+import { partOf, type Part } from './parts.js';
 import { adoptBuffer, layOut, type Span } from './spans.js';
 import { CannotTravel, isObject, Kind, NONE, State } from './state.js';
 
@@ -13,14 +14,14 @@ export interface Graph {
   readonly objects: readonly object[];
   readonly spans: readonly Span[];
   /** More of them, which have travelled apart. */
-  readonly bulk?: Bulk | undefined;
+  readonly block?: BlockGraph | undefined;
+  /** Those of the objects that are tables, if any is. */
+  readonly tables?: readonly object[] | undefined;
 }
 
-export interface Encoded extends Graph {
+export interface Encoded<Bytes = Uint8Array> extends Graph {
   /** A view of a scratch buffer, valid until the next encoding on this thread. */
-  readonly bytes: Uint8Array;
-  /** With `listsApart`: the long lists of numbers, in order, which are not in the bytes. */
-  readonly lists?: readonly NumberList[] | undefined;
+  readonly bytes: Bytes;
   /** The number of each object, where the encoding had to list them. */
   readonly numbers?: Map<object, number> | undefined;
 }
@@ -34,7 +35,7 @@ export interface Decoded extends Graph {
 }
 
 export interface Apart {
-  readonly bulk: Bulk;
+  readonly block: BlockGraph;
   readonly label: Uint8Array;
 }
 
@@ -45,7 +46,6 @@ export interface EncodeOptions {
   states?: ReadonlyMap<object, State>;
   /** Each view's span is its whole buffer. */
   wholeBuffers?: boolean;
-  listsApart?: boolean;
   /** What cannot travel becomes an opaque mark. */
   lenient?: boolean;
   /** For each root, the only properties and `#private` fields that count, unless it is also reached another way. */
@@ -62,8 +62,8 @@ export interface DecodeOptions {
    * If `whole` is set, it is all of that buffer.
    */
   memoryFor(index: number, length: number, whole: boolean): Place;
-  /** Gives the next of the lists that have travelled apart. They are all asked for before any span. */
-  nextList?: (count: number, isInt32: boolean) => number[];
+  /** Gives the next of the tables. They are all asked for before any span. */
+  nextTable?: (() => object) | undefined;
   /** Gives the value for an opaque mark. */
   opaque?: () => unknown;
   /** Remember each object's state, for `encodeOutcome`. */
@@ -76,11 +76,21 @@ type Parts = Map<object, readonly string[]>;
 const NO_OPTIONS: EncodeOptions = {};
 const OPAQUE = new State(Kind.opaque, 0);
 
-function stateOf(object: object, realm: Realm, options: EncodeOptions, keys?: readonly string[]): State {
+function stateOf(
+  object: object,
+  realm: Realm,
+  options: EncodeOptions,
+  keys: readonly string[] | undefined,
+  layouts: KnownLayouts | undefined,
+): State {
   try {
     if (options.lenient) keys ??= keysBesideEvents(object, realm);
     const earlier = options.states?.get(object);
-    const state = earlier ? narrowState(earlier, realm, keys) : captureState(object, realm, keys, true);
+    const state = earlier
+      ? narrowState(earlier, realm, keys)
+      : layouts && !keys
+        ? layouts.capture(object)
+        : captureState(object, realm, keys, true);
     if (!options.lenient) return state;
     const needsSymbol =
       state.keys.some(isUniqueSymbol) || (state.kind === Kind.boxed && isUniqueSymbol(state.items[0]));
@@ -123,39 +133,57 @@ export function encodeInput(
   options: EncodeOptions = NO_OPTIONS,
 ): Encoded {
   const { substitute, apart } = options;
-  if (apart) return encodeGraph(roots, realm, options);
-  return (
-    encodeFlat(roots, realm, options.wholeBuffers === true, substitute) ?? encodeGraph(roots, realm, options)
-  );
+  const flat = apart ? undefined : encodeFlat(roots, realm, options.wholeBuffers === true, substitute);
+  return flat ?? (encodeGraph(roots, realm, options, false) as Encoded);
 }
 
-function encodeGraph(roots: readonly unknown[], realm: Realm, options: EncodeOptions): Encoded {
+/** As `encodeInput`, for what is large and goes straight to shared memory. */
+export function encodeInParts(
+  roots: readonly unknown[],
+  realm: Realm,
+  options: EncodeOptions,
+): Encoded<Part> {
+  const encoded = encodeGraph(roots, realm, options, true);
+  return { ...encoded, bytes: partOf(encoded.bytes) };
+}
+
+function encodeGraph(
+  roots: readonly unknown[],
+  realm: Realm,
+  options: EncodeOptions,
+  inParts: boolean,
+): Encoded<Uint8Array | Part> {
   let parts: Parts | undefined;
   // A partial root that turns out to be shared is needed whole, and the encoding starts again.
   for (;;) {
-    const writer = new GraphWriter(realm, NONE, options.apart?.bulk);
+    const writer = new GraphWriter(realm, NONE, options.apart?.block);
     try {
       if (options.apart) writer.bytes.raw(options.apart.label);
       writer.substitute = options.substitute;
       writer.lenient = options.lenient === true;
-      writer.lists = options.listsApart ? [] : undefined;
+      if (inParts) writer.bytes.leaveLongParts();
       const assumed = (parts ??= findParts(roots, writer, options.partial));
       const partCount = assumed?.size;
       if (assumed) writer.onShared = (object) => assumed.delete(object);
       writer.parts(roots);
       const { objects } = writer;
+      let layouts: KnownLayouts | undefined;
+      let tables: object[] | undefined;
       for (let i = 0; i < objects.length && assumed?.size === partCount; i++) {
-        writer.record(stateOf(objects[i], realm, options, assumed?.get(objects[i])));
+        if (i === FEW_OBJECTS) layouts = new KnownLayouts(realm);
+        const state = stateOf(objects[i], realm, options, assumed?.get(objects[i]), layouts);
+        if (state.kind === Kind.table) (tables ??= []).push(objects[i]);
+        writer.record(state);
       }
       if (assumed?.size !== partCount) continue;
       const spans = writeSpans(writer, options.wholeBuffers === true);
       return {
         objects,
         spans,
-        bulk: options.apart?.bulk,
-        lists: writer.lists,
+        block: options.apart?.block,
+        tables,
         numbers: writer.numbers,
-        bytes: writer.bytes.written(),
+        bytes: inParts ? writer.bytes.takeWritten() : writer.bytes.written(),
       };
     } finally {
       writer.release();
@@ -179,14 +207,14 @@ function readSpans({ bytes }: GraphReader, options: DecodeOptions): Span[] {
 /** A state that was read serves as the snapshot, unless its list of items became the array itself. */
 function watch(object: object, state: State): State | undefined {
   if (state.items === object) state.items = state.items.slice();
-  return state.kind === Kind.opaque ? undefined : state;
+  return state.kind === Kind.opaque || state.kind === Kind.table ? undefined : state;
 }
 
 export function decodeInput(bytes: Uint8Array, realm: Realm, options: DecodeOptions): Decoded {
   const { apart } = options;
   if (!apart && isFlat(bytes)) return decodeFlat(bytes, realm, options);
-  const reader = new GraphReader(bytes, realm, NONE, apart?.bulk, apart?.label.length);
-  reader.nextList = options.nextList;
+  const reader = new GraphReader(bytes, realm, NONE, apart?.block, apart?.label.length);
+  reader.nextTable = options.nextTable;
   const roots = reader.list();
   const spans = reader.records(options.opaque) ? readSpans(reader, options) : NONE;
   reader.windows(spans);
@@ -194,5 +222,5 @@ export function decodeInput(bytes: Uint8Array, realm: Realm, options: DecodeOpti
   const { objects, states } = reader;
   const watched =
     options.watch && objects.length > 0 ? objects.map((object, i) => watch(object, states[i])) : NONE;
-  return { roots, objects, spans, bulk: apart?.bulk, watched };
+  return { roots, objects, spans, block: apart?.block, watched };
 }

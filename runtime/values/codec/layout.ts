@@ -56,3 +56,9 @@ export const privateField = asking<unknown>('GetPrivateMember(first, second)', U
 
 /** The inspector's id for the script that a function stands in. */
 export const scriptIdOf = asking('FunctionGetScriptId(first)', -1);
+
+/** If not, it is a dictionary, and shares its layout with objects that have other keys. */
+export const hasFixedLayout = asking('HasFastProperties(first)', false);
+
+/** Frees what this thread no longer uses, now and not when it next runs short. */
+export const collectGarbage = asking('CollectGarbage(0)', false);

@@ -1,11 +1,13 @@
 import type { Realm } from '../realm.js';
 import { borrowWriter, ByteReader, returnWriter } from './bytes.js';
 import { captureState } from './capture.js';
+import { FEW_OBJECTS, KnownLayouts } from './known-layouts.js';
 import { bareViewId } from './flat.js';
 import { Tag } from './format.js';
 import { GraphReader } from './graph-reader.js';
 import { GraphWriter } from './graph-writer.js';
 import type { Decoded, Graph } from './input.js';
+import { LONG_PART, type Part } from './parts.js';
 import { readPrimitive, writePrimitive } from './primitives.js';
 import { BUFFER } from './prototypes.js';
 import { byteLengthOf, layOut, type Span, type Window } from './spans.js';
@@ -71,8 +73,8 @@ function findInputSpans(windows: readonly Window[], spans: readonly Span[]): num
   });
 }
 
-function allSpans({ spans, bulk }: Graph): readonly Span[] {
-  return bulk ? spans.concat(bulk.spans) : spans;
+function allSpans({ spans, block }: Graph): readonly Span[] {
+  return block ? spans.concat(block.spans) : spans;
 }
 
 function writeMemory({ bytes, windows }: GraphWriter, inputSpans: readonly Span[]): void {
@@ -96,6 +98,10 @@ function writeMemory({ bytes, windows }: GraphWriter, inputSpans: readonly Span[
   });
 }
 
+function isShortPrimitive(value: unknown): boolean {
+  return typeof value === 'string' ? value.length < LONG_PART : !isObject(value) && typeof value !== 'symbol';
+}
+
 /** The commonest outcome, in the same bytes as the general code would write. */
 function encodeLonePrimitive(value: unknown): Uint8Array {
   const bytes = borrowWriter();
@@ -117,11 +123,22 @@ export function outcomeIsLoneScalar(bytes: Uint8Array): boolean {
 
 /** The bytes are a view of a scratch buffer, valid until the next encoding on this thread. */
 export function encodeOutcome(roots: readonly unknown[], input: Decoded, realm: Realm): Uint8Array {
+  return encodeOutcomeInParts(roots, input, realm, false) as Uint8Array;
+}
+
+/** As `encodeOutcome`, but long values in it stay where they are until it is written. */
+export function encodeOutcomeInParts(
+  roots: readonly unknown[],
+  input: Decoded,
+  realm: Realm,
+  inParts = true,
+): Uint8Array | Part {
   const changes = findChanges(input, realm);
   const isLone = changes.length === 0 && roots.length === 1;
-  if (isLone && !isObject(roots[0]) && typeof roots[0] !== 'symbol') return encodeLonePrimitive(roots[0]);
-  const writer = new GraphWriter(realm, input.objects, input.bulk);
+  if (isLone && isShortPrimitive(roots[0])) return encodeLonePrimitive(roots[0]);
+  const writer = new GraphWriter(realm, input.objects, input.block);
   try {
+    if (inParts) writer.bytes.leaveLongParts();
     writer.bytes.count(changes.length);
     for (let i = 0; i < changes.length; i++) {
       writer.bytes.count(changes[i].number);
@@ -129,10 +146,14 @@ export function encodeOutcome(roots: readonly unknown[], input: Decoded, realm: 
     }
     writer.list(roots);
     const { objects } = writer;
-    for (let i = 0; i < objects.length; i++) writer.record(captureState(objects[i], realm, undefined, true));
+    let layouts: KnownLayouts | undefined;
+    for (let i = 0; i < objects.length; i++) {
+      if (i === FEW_OBJECTS) layouts = new KnownLayouts(realm);
+      writer.record(layouts?.capture(objects[i]) ?? captureState(objects[i], realm, undefined, true));
+    }
     input.checkNew?.(objects);
     if (writer.windows.length > 0) writeMemory(writer, allSpans(input));
-    return writer.bytes.written();
+    return inParts ? writer.bytes.takeWritten() : writer.bytes.written();
   } finally {
     writer.release();
   }
@@ -178,7 +199,7 @@ export function applyOutcome(
 }
 
 function applyGraph(bytes: Uint8Array, input: Graph, realm: Realm, beforeChange?: () => void): unknown[] {
-  const reader = new GraphReader(bytes, realm, input.objects, input.bulk);
+  const reader = new GraphReader(bytes, realm, input.objects, input.block);
   const changes: Change[] = [];
   for (let count = reader.bytes.count(); count > 0; count--) {
     changes.push({ number: reader.bytes.count(), state: reader.state() });

@@ -19,6 +19,8 @@ export const Kind = {
   arrayBuffer: 10,
   opaque: 11,
   function: 12,
+  /** A large container whose entries are not in the graph. */
+  table: 13,
 } as const;
 export type Kind = (typeof Kind)[keyof typeof Kind];
 
@@ -97,7 +99,7 @@ export function sameList(a: readonly unknown[] | undefined, b: readonly unknown[
 }
 
 /** Tells `-0` from `0` and a hole from `undefined`. */
-function sameValues(a: readonly unknown[], b: readonly unknown[]): boolean {
+export function sameValues(a: readonly unknown[], b: readonly unknown[]): boolean {
   if (a === b) return true;
   if (a.length !== b.length) return false;
   // With `at`, the engine does not box the numbers of one array because another held objects.

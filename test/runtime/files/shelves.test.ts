@@ -1,14 +1,15 @@
 import test from 'ava';
 import { Shelf } from '../../../runtime/effects/files/store/shelf.js';
 import type { FileEntry, Inherited } from '../../../runtime/effects/files/types.js';
-import { Shelves } from '../../../runtime/scout/shelves.js';
+import { FileBlocks } from '../../../runtime/scout/file-blocks.js';
+import { Block } from '../../../runtime/values/blocks/block.js';
 import { Arena } from '../../../runtime/shared/arena.js';
 import { Payload, Slots } from '../../../runtime/shared/slots.js';
 
 test('a shelved version travels by its address, and lasts until its last reader has left', (t) => {
   const arena = new Arena(Arena.createBuffer(), 1);
   const slots = new Slots(Slots.createBuffer(), arena);
-  const shelves = new Shelves(arena);
+  const blocks = new FileBlocks();
   const shelf = new Shelf();
   shelf.put([Buffer.alloc(9001, 'overwritten')]);
   const content = [shelf.put([Buffer.alloc(50_000, 'kept')]), Uint8Array.of(1, 2)];
@@ -17,12 +18,13 @@ test('a shelved version travels by its address, and lasts until its last reader 
   new Shelf().put([Buffer.alloc(60_000, 'the next call')]);
 
   const entries = slots.readData<Inherited>(0, Payload.FileRecord)!;
-  shelves.add(slots.takeShelf(0)!, entries, 0);
-  shelves.lend(entries, 2);
+  const { at, length } = slots.takeShelf(0)!;
+  blocks.add(new Block(arena, length, at), entries, 0);
+  blocks.lend(entries, 2);
   slots.putData(2, Payload.Inherited, entries);
   t.true(slots.read(2, Payload.Inherited).length < 200);
   for (const call of [0, 1]) {
-    shelves.release(call);
+    blocks.release(call);
     slots.clear(call);
   }
   t.true(arena.liveBytes > 59_001);
@@ -32,7 +34,7 @@ test('a shelved version travels by its address, and lasts until its last reader 
     Buffer.concat([Buffer.alloc(50_000, 'kept'), Buffer.of(1, 2)]),
   );
 
-  shelves.release(2);
+  blocks.release(2);
   slots.clear(2);
   t.is(arena.liveBytes, 0);
 });

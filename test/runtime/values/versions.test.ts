@@ -1,7 +1,7 @@
 import test from 'ava';
 import fc from 'fast-check';
 import { bytesOf, gather } from '../../../runtime/shared/span-plan.js';
-import { Versions, type Binding } from '../../../runtime/values/versions.js';
+import { Versions, type Binding } from '../../../runtime/values/blocks/versions.js';
 import { Arena } from '../../../runtime/shared/arena.js';
 
 const SIZE = 24;

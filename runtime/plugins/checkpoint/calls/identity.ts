@@ -1,7 +1,10 @@
 import { INLINE_BYTES, sizeOf } from '../../../effects/files/store/content.js';
 import { unusualSettings } from '../../../effects/io/node-settings.js';
 import type { ProcessContext, TaskCode, TaskInfo } from '../../../manifest.js';
-import { decodeInput } from '../../../values/codec/index.js';
+import type { Arena } from '../../../shared/arena.js';
+import { readLabel } from '../../../values/blocks/graphs.js';
+import { blocksOf, type BlockReference } from '../../../values/blocks/references.js';
+import { BlockGraph, decodeInput, type Apart } from '../../../values/codec/index.js';
 import type { Realm } from '../../../values/realm.js';
 import type { Board } from '../../../shared/board.js';
 import { Payload, type Slots } from '../../../shared/slots.js';
@@ -10,6 +13,7 @@ import { Head } from '../store/segment.js';
 import type { Packages } from './packages.js';
 
 const SAMPLES = 64;
+const MOST_DIGESTS = 256;
 /** Node reads these itself, for dates and for `Intl`. */
 const LOCALE = ['TZ', 'LANG', 'LC_ALL', 'LC_MESSAGES'];
 
@@ -24,8 +28,8 @@ export function digestOfCode(code: TaskCode, taskModule: string, packages: Packa
 }
 
 /** The input holds only the numbers of its classes, which an edit can give to others. */
-function describeClasses(objects: readonly object[], realm: Realm): unknown[] {
-  const prototypes = new Set(objects.map((object) => Reflect.getPrototypeOf(object)));
+function describeClasses(found: readonly (object | null)[], realm: Realm): unknown[] {
+  const prototypes = new Set(found);
   const described: unknown[] = [];
   for (const prototype of prototypes) {
     if (prototype === null || realm.classOf(prototype) === undefined) continue;
@@ -40,10 +44,28 @@ function describeClasses(objects: readonly object[], realm: Realm): unknown[] {
   return described;
 }
 
+/** By the number of the block. */
+const blockDigests = new Map<number, Buffer>();
+
+function digestOfBlock(arena: Arena, { number, at, length }: BlockReference): Buffer {
+  if (blockDigests.size > MOST_DIGESTS) blockDigests.clear();
+  if (!blockDigests.has(number)) blockDigests.set(number, digestOfBytes([arena.view(at, length)]));
+  return blockDigests.get(number)!;
+}
+
+/** Stands for the objects that the input has in a block. */
+function blankGraph(input: Uint8Array): Apart | undefined {
+  const label = readLabel(input);
+  const objects: object[] = [];
+  objects.length = label?.size ?? 0;
+  return label && { block: new BlockGraph([], { objects, spans: [] }), label: label.bytes };
+}
+
 /** The size of the typed arrays that a call reads. */
 export function arrayBytesOf(slots: Slots, call: number): number {
   let bytes = 0;
   for (const { pieces } of slots.plans(call)) for (const { length } of pieces) bytes += length;
+  for (const { length } of blocksOf(slots, call)) bytes -= length;
   return bytes;
 }
 
@@ -59,7 +81,8 @@ export class Identity {
   #digest: Buffer | undefined;
 
   constructor({ slots, arena }: Board, call: number, task: TaskInfo, code: string, realm: Realm) {
-    const plans = slots.plans(call);
+    const blocks = blocksOf(slots, call);
+    const plans = slots.plans(call).slice(0, -blocks.length || undefined);
     const bytes = slots.read(call, Payload.Input);
     let end = 0;
     // Only the shape of the input is wanted, so its views may lie on any bytes that are apart.
@@ -68,7 +91,16 @@ export class Identity {
       end = start + length;
       return whole ? Buffer.allocUnsafeSlow(length) : arena.view(start, length);
     };
-    const { objects, spans } = decodeInput(bytes, realm, { memoryFor });
+    const { objects, spans } = decodeInput(bytes, realm, {
+      memoryFor,
+      apart: blankGraph(bytes),
+      nextTable: () => ({}),
+    });
+    // Any class may have instances in a block, which is not decoded for this.
+    const prototypes = [
+      ...objects.map((object) => Reflect.getPrototypeOf(object)),
+      ...Array.from(blocks.length > 0 ? realm.allClasses!() : [], ({ prototype }) => prototype),
+    ];
     // Of the environment and the arguments, only what the call turns out to read may count.
     const context = task.seesContext
       ? (JSON.parse(slots.readText(call, Payload.Context)) as ProcessContext)
@@ -81,7 +113,7 @@ export class Identity {
     const rest = JSON.stringify([
       code,
       bytes.length,
-      describeClasses(objects, realm),
+      describeClasses(prototypes, realm),
       plans.map(({ pieces, target }, i) => [
         spans[i].length,
         pieces.length > 0 || (target !== 0 && 'renamed'),
@@ -95,7 +127,7 @@ export class Identity {
       ],
     ]);
     // Large bytes are hashed only once.
-    const base = [Buffer.from(rest), bytes];
+    const base = [Buffer.from(rest), bytes, ...blocks.map((block) => digestOfBlock(arena, block))];
     this.#base = bytes.length > INLINE_BYTES ? digestOfBytes(base) : Buffer.concat(base);
   }
 

@@ -225,8 +225,8 @@ export class Calls {
   }
 
   #forget(running: Running): void {
-    const { slots, arena } = this.#board;
-    for (const { at, length } of running.blocks) arena.free(at, length);
+    const { slots } = this.#board;
+    for (const block of running.blocks) block.release();
     slots.clear(running.call);
     this.#byAttempt.delete(running.attempt);
     this.#byCall.delete(running.call);

@@ -5,7 +5,9 @@ import { deserialize, serialize } from 'node:v8';
 import { digestOf, INLINE_BYTES, mapFilePieces, writeContent } from '../../../effects/files/store/content.js';
 import { isWithin, withDescriptor } from '../../../effects/files/store/disk.js';
 import type { FileRecord } from '../../../effects/files/types.js';
-import { copyBytes, encodePlans, type Piece, type SpanPlan } from '../../../shared/span-plan.js';
+import { copyBytes, type Piece } from '../../../shared/span-plan.js';
+import { Block } from '../../../values/blocks/block.js';
+import { putPlans, type BoundPlan } from '../../../values/blocks/references.js';
 import type { Board } from '../../../shared/board.js';
 import { Field, Payload, CallState, type Conditions } from '../../../shared/slots.js';
 import {
@@ -19,9 +21,11 @@ import {
 } from '../messages.js';
 import type { Files, Knowledge, Made } from './talk.js';
 
+const MOST_RECENT_BLOCKS = 8;
+
 /** The shared memory that a call holds. */
 export interface Holdings {
-  readonly blocks: Piece[];
+  readonly blocks: Block[];
   readonly targets: Piece[];
 }
 
@@ -39,23 +43,42 @@ function readInto(into: Uint8Array, file: string, position: number): void {
   });
 }
 
-function planFor(
-  { arena }: Board,
-  { length, pieces, isWritten }: SpanOrder,
-  files: Files,
-  held: Holdings,
-): SpanPlan {
-  const allocate = (): Piece => held.blocks[held.blocks.push({ at: arena.allocate(length), length }) - 1];
-  const old = pieces.length > 0 ? allocate() : undefined;
-  let at = old?.at ?? 0;
+function blockFor({ arena }: Board, { length, pieces }: SpanOrder, files: Files, held: Holdings): Block {
+  const block = new Block(arena, length);
+  held.blocks.push(block);
+  let { at } = block;
   for (const { cargo, offset, length } of pieces) {
     if (isReference(cargo)) readInto(arena.view(at, length), files[cargo.digest], offset);
     else copyBytes(cargo, arena.buffer, at);
     at += length;
   }
-  const target = isWritten ? allocate() : undefined;
-  if (target) held.targets.push(target);
-  return { pieces: old ? [old] : [], target: target?.at ?? 0 };
+  return block;
+}
+
+function planFor(board: Board, span: SpanOrder, files: Files, held: Holdings): BoundPlan {
+  const pieces = span.pieces.length > 0 ? [blockFor(board, span, files, held)] : [];
+  const targets = span.isWritten ? [blockFor(board, { ...span, pieces: [] }, files, held)] : [];
+  held.targets.push(...targets);
+  return { span, pieces, blocks: [...pieces, ...targets], target: targets[0]?.at ?? 0 };
+}
+
+/** The latest blocks that calls have read whole, by digest. The threads keep their copies by these blocks' numbers. */
+const recentBlocks = new Map<string, Block>();
+
+function sharedBlockFor(board: Board, order: SpanOrder, files: Files, held: Holdings): Block {
+  const [{ cargo }] = order.pieces;
+  const digest = isReference(cargo) ? cargo.digest : hash('sha256', cargo);
+  const known = recentBlocks.get(digest);
+  if (known) held.blocks.push(known.hold());
+  const block = known ?? blockFor(board, order, files, held).hold();
+  recentBlocks.delete(digest);
+  recentBlocks.set(digest, block);
+  for (const [oldest, unused] of recentBlocks) {
+    if (recentBlocks.size <= MOST_RECENT_BLOCKS) break;
+    recentBlocks.delete(oldest);
+    unused.release();
+  }
+  return block;
 }
 
 /** Adds to `held` even if it throws. */
@@ -63,7 +86,7 @@ export function load(board: Board, call: number, { task, body }: Order, files: F
   const { slots } = board;
   const {
     input,
-    spans,
+    spans = [],
     context,
     declared,
     isInTurn,
@@ -73,8 +96,11 @@ export function load(board: Board, call: number, { task, body }: Order, files: F
   slots.set(call, Field.Task, task);
   slots.setTimes(call, 0, 0);
   slots.put(call, Payload.Input, bytesOfCargo(input, files));
-  if (spans)
-    slots.put(call, Payload.Spans, encodePlans(spans.map((span) => planFor(board, span, files, held))));
+  const plans = spans.filter(({ isBlock }) => !isBlock).map((span) => planFor(board, span, files, held));
+  const blocks = spans
+    .filter(({ isBlock }) => isBlock)
+    .map((span) => sharedBlockFor(board, span, files, held));
+  putPlans(slots, call, plans, blocks.reverse(), false);
   if (isInTurn) slots.putData(call, Payload.Conditions, { isInTurn } satisfies Conditions);
   if (context === undefined) return;
   process.umask(umask!);

@@ -2,6 +2,7 @@ import { serialize } from 'node:v8';
 import type { Declared, Inherited } from '../../../effects/files/types.js';
 import type { SpanPlan } from '../../../shared/span-plan.js';
 import { Payload, type Conditions, type Slots } from '../../../shared/slots.js';
+import { WHOLE_BLOCK } from '../../../values/blocks/references.js';
 import {
   isReference,
   LARGEST_BODY_BYTES,
@@ -102,7 +103,8 @@ export class Orders {
       const parts = pieces.map((piece, index) =>
         supplies.pieceOf(remoteCall, blocks[index], piece.at, piece.length),
       );
-      spans.push({ length, pieces: await Promise.all(parts), isWritten: target !== 0 });
+      const order = { length, pieces: await Promise.all(parts), isWritten: target !== 0 };
+      spans.push(length === WHOLE_BLOCK ? { ...order, length: pieces[0].length, isBlock: true } : order);
     }
     const input = await supplies.cargoOfBytes(remoteCall, bytes);
     const inputs: Inputs = {

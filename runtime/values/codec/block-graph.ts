@@ -1,8 +1,8 @@
 import type { Encoded, Graph } from './input.js';
 import type { Span } from './spans.js';
 
-/** A large graph, and long strings, that many calls share. Their inputs and outcomes refer to its parts by number. */
-export class Bulk {
+/** One thread's objects and long strings for a block that many calls share. Inputs and outcomes refer to them by number. */
+export class BlockGraph {
   readonly roots: readonly unknown[];
   readonly objects: readonly object[];
   readonly spans: readonly Span[];
@@ -53,6 +53,6 @@ export class Bulk {
 }
 
 /** Two copies of the same bytes would not see each other's changes. */
-export function sharesMemoryWithBulk({ spans, bulk }: Graph): boolean {
-  return bulk !== undefined && spans.some(({ buffer }) => bulk.holds(buffer));
+export function sharesMemoryWithBlock({ spans, block }: Graph): boolean {
+  return block !== undefined && spans.some(({ buffer }) => block.holds(buffer));
 }

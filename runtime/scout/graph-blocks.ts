@@ -1,26 +1,25 @@
+import { Block } from '../values/blocks/block.js';
 import {
-  Bulk,
+  contentsOf,
+  encodeGraph,
+  fieldsOf,
+  follow,
+  HEAVY,
+  makeLabel,
+  mayBeHeavy,
+  MOST_GRAPHS,
+  type Path,
+} from '../values/blocks/graphs.js';
+import {
+  BlockGraph,
   CannotTravel,
   captureState,
   forEachChild,
   type Apart,
   type Encoded,
 } from '../values/codec/index.js';
+import type { Part } from '../values/codec/parts.js';
 import { isObject, Kind } from '../values/codec/state.js';
-import {
-  encodeBulk,
-  fieldsOf,
-  follow,
-  HEAVY,
-  isShipped,
-  makeLabel,
-  mayBeBulky,
-  MOST_BULKS,
-  ship,
-  shippedLength,
-  type Path,
-} from '../values/shipment.js';
-import type { Binding } from '../values/versions.js';
 import type { TaskInfo } from '../manifest.js';
 import { Word, type Board } from '../shared/board.js';
 import { Field } from '../shared/slots.js';
@@ -35,10 +34,12 @@ const ITEM_WEIGHT = 8;
 const MOST_FIELDS = 32;
 const LONGEST_PATH = 4;
 const LONGEST_PAUSE = 256;
+/** Whether an input is still being made differs from run to run, and with it whether it can have a block. */
+const HEAVY_IN_RECORDS = 1 << 20;
 
-interface Shipped {
-  readonly bulk: Bulk;
-  readonly block: Binding<IssuedCall>;
+interface Published {
+  readonly graph: BlockGraph;
+  readonly block: Block;
   readonly length: number;
   uses: number;
   /** The value of `doubts` when it was last seen to have stayed the same. */
@@ -47,43 +48,48 @@ interface Shipped {
 
 /** What the latest calls of a task have had. */
 interface Habit {
-  last: (Apart & { readonly paths: readonly Path[]; readonly shipped: Shipped }) | undefined;
+  last: (Apart & { readonly paths: readonly Path[]; readonly published: Published }) | undefined;
   /** The heavy parts of the last call that was weighed. */
   parts: readonly unknown[] | undefined;
   isLight: boolean;
-  /** For how many calls no bulk is tried, and how many that was the last time. */
+  /** For how many calls no block is tried, and how many that was the last time. */
   pause: number;
   lastPause: number;
+}
+
+export interface ChosenGraph extends Apart {
+  readonly source: Block;
 }
 
 const peek = (value: unknown): unknown => Future.peek(value);
 
 /**
- * Sends the large parts that many calls share once. It only guesses that they stay the same: the main program
+ * Puts the large parts that many calls share in blocks. It only guesses that they stay the same: the main program
  * compares them with its own.
  */
-export class Bulks {
+export class GraphBlocks {
   readonly #host: InputsHost;
   readonly #board: Board;
   readonly #habits = new Map<TaskInfo, Habit>();
-  readonly #isOn: boolean;
-  #shipped: Shipped[] = [];
+  /** A record is found again only if its call is encoded alike in each run, whatever came before it. */
+  readonly #isRepeatable: boolean;
+  readonly #heavy: number;
+  #published: Published[] = [];
 
   constructor(host: InputsHost, board: Board) {
     this.#host = host;
     this.#board = board;
-    // All three need each call's input in one piece.
-    const { cluster, checkpoint, tap } = board.setup;
-    this.#isOn = !cluster && !checkpoint && !tap;
+    this.#isRepeatable = board.setup.keepsOutcomes === true;
+    this.#heavy = this.#isRepeatable ? HEAVY_IN_RECORDS : HEAVY;
   }
 
   /** The call's expected writes have been marked. */
   noticeWrites({ writtenObjects, writtenViews }: IssuedCall): void {
-    if (this.#shipped.length === 0 || (!writtenObjects && !writtenViews)) return;
+    if (this.#published.length === 0 || (!writtenObjects && !writtenViews)) return;
     const buffers = writtenViews?.map(({ span }) => span.buffer) ?? [];
     const written = [...(writtenObjects ?? []), ...buffers];
-    for (const shipped of this.#shipped)
-      if (written.some((object) => shipped.bulk.holds(object))) this.#drop(shipped);
+    for (const published of this.#published)
+      if (written.some((object) => published.graph.holds(object))) this.#drop(published);
   }
 
   /** The call has been encoded in one piece. */
@@ -93,11 +99,11 @@ export class Bulks {
     if (habit) habit.isLight = false;
   }
 
-  /** The bulk for this call, if it should have one. Its block stays until the call is released. */
-  choose(call: IssuedCall, captured?: ReadonlyMap<object, unknown>): Apart | undefined {
+  /** The block for this call, if it should have one. It stays until the call is released. */
+  choose(call: IssuedCall, captured?: ReadonlyMap<object, unknown>): ChosenGraph | undefined {
     const { task } = call;
-    if (!this.#isOn || task.isAsync || task.wholeBuffers || !call.inputs!.some(mayBeBulky)) return undefined;
-    let habit = this.#habits.get(task);
+    if (task.isAsync || task.wholeBuffers || !call.inputs!.some(mayBeHeavy)) return undefined;
+    let habit = this.#isRepeatable ? undefined : this.#habits.get(task);
     if (habit === undefined)
       this.#habits.set(
         task,
@@ -112,11 +118,15 @@ export class Bulks {
       this.#pause(habit);
     }
     if (habit.last === undefined) return undefined;
-    const { shipped } = habit.last;
-    if (shipped.bulk.roots.some((root) => captured?.has(root as object))) return undefined;
-    if (++shipped.uses > 2) habit.lastPause = 0;
-    (call.bindings ??= []).push(this.#host.versions.share(shipped.block));
-    return habit.last;
+    const { published } = habit.last;
+    if (published.graph.roots.some((root) => captured?.has(root as object))) return undefined;
+    if (++published.uses > 2) habit.lastPause = 0;
+    (call.blocks ??= []).push(published.block.hold());
+    return { ...habit.last, source: published.block };
+  }
+
+  close(): void {
+    for (const published of this.#published) this.#drop(published);
   }
 
   #pause(habit: Habit): void {
@@ -125,9 +135,9 @@ export class Bulks {
   }
 
   #again(call: IssuedCall, { last }: Habit): Habit['last'] {
-    if (last === undefined || !this.#shipped.includes(last.shipped)) return undefined;
+    if (last === undefined || !this.#published.includes(last.published)) return undefined;
     const roots = follow(last.paths, call.inputs!, call.task, this.#host.realm, peek);
-    return last.bulk.hasRoots(roots) && this.#isCurrent(last.shipped, call) ? last : undefined;
+    return last.block.hasRoots(roots) && this.#isCurrent(last.published, call) ? last : undefined;
   }
 
   #afresh(call: IssuedCall, habit: Habit): Habit['last'] {
@@ -140,17 +150,21 @@ export class Bulks {
     // What differs from call to call would gain nothing.
     const chosen = heavy.filter(({ part }) => before?.includes(part) ?? true);
     const roots = chosen.map(({ part }) => part);
-    const known = this.#shipped.find(({ bulk }) => bulk.hasRoots(roots));
-    if (chosen.length === 0 || (habit.last && habit.last.shipped.uses < 2)) this.#pause(habit);
+    const known = this.#published.find(({ graph }) => graph.hasRoots(roots));
+    if (chosen.length === 0 || (habit.last && habit.last.published.uses < 2)) this.#pause(habit);
     if (chosen.length === 0) return undefined;
-    const shipped = known && this.#isCurrent(known, call) ? known : this.#ship(roots, call);
+    const published = known && this.#isCurrent(known, call) ? known : this.#publish(roots, call);
     const paths = chosen.map(({ path }) => path);
-    const [{ number, at }] = shipped.block.blocks;
-    return { bulk: shipped.bulk, label: makeLabel(number, at, shipped.length, paths).bytes, paths, shipped };
+    return {
+      block: published.graph,
+      label: makeLabel(published.length, published.graph.size, paths),
+      paths,
+      published,
+    };
   }
 
   #partsOf(part: unknown, path: Path, keys?: readonly string[]): { part: unknown; path: Path }[] {
-    if (typeof part === 'string') return part.length < HEAVY ? [] : [{ part, path }];
+    if (typeof part === 'string') return part.length < this.#heavy ? [] : [{ part, path }];
     if (!isObject(part) || Future.is(part) || spanOf(part)) return [];
     const { realm } = this.#host;
     if (keys === undefined && !this.#isHeavy(part)) return [];
@@ -169,10 +183,13 @@ export class Bulks {
     const reached = new Set([root]);
     let weight = 0;
     for (const object of reached) {
-      if (object instanceof Map || object instanceof Set) if (ITEM_WEIGHT * object.size >= HEAVY) return true;
+      if (this.#published.some(({ graph }) => graph.roots.includes(object))) return true;
+      if (this.#host.realm.tables?.has(object)) continue;
+      if (object instanceof Map || object instanceof Set)
+        if (ITEM_WEIGHT * object.size >= this.#heavy) return true;
       const state = captureState(object, this.#host.realm, undefined, true);
       weight += OBJECT_WEIGHT + ITEM_WEIGHT * (state.items.length + state.values.length);
-      if (weight >= HEAVY) return true;
+      if (weight >= this.#heavy) return true;
       for (const value of [...state.values, ...state.items])
         if (typeof value === 'string') weight += value.length;
       forEachChild(state, (found) => {
@@ -180,43 +197,48 @@ export class Bulks {
         if (isObject(child) && !Future.is(child)) reached.add(child);
       });
     }
-    return weight >= HEAVY;
+    return weight >= this.#heavy;
   }
 
   /** One that has stayed the same from one call to another is trusted until the next loop starts. */
-  #isCurrent(shipped: Shipped, call: IssuedCall): boolean {
+  #isCurrent(published: Published, call: IssuedCall): boolean {
     const board = this.#board;
     const { doubts } = this.#host.writers;
     const isRestless = (board.get(Word.Restless) & (1 << board.slots.get(call.number, Field.Task))) !== 0;
-    if (shipped.bulk.objects.length === 0 || (shipped.checkedAt === doubts && !isRestless)) return true;
-    const encoded = this.#encode(shipped.bulk.roots, call);
+    if (published.graph.objects.length === 0 || (published.checkedAt === doubts && !isRestless)) return true;
+    const encoded = this.#encode(published.graph.roots, call);
+    const contents = contentsOf(encoded);
+    const { at, length } = published.block;
     const isSame =
-      isShipped(encoded, board.arena, { at: shipped.block.blocks[0].at, length: shipped.length }) &&
-      shipped.bulk.hasObjects(encoded);
-    if (isSame) shipped.checkedAt = doubts;
-    else this.#drop(shipped);
+      contents.length === length &&
+      contents.equals(board.arena.buffer, at) &&
+      published.graph.hasObjects(encoded);
+    if (isSame) published.checkedAt = doubts;
+    else this.#drop(published);
     return isSame;
   }
 
-  #ship(roots: readonly unknown[], call: IssuedCall): Shipped {
+  #publish(roots: readonly unknown[], call: IssuedCall): Published {
     const encoded = this.#encode(roots, call);
-    if (this.#shipped.length >= MOST_BULKS) this.#drop(this.#shipped[0]);
-    const { versions, writers } = this.#host;
-    const block = versions.reserve(shippedLength(encoded));
-    ship(encoded, this.#board.arena, block.blocks[0].at);
-    const shipped = {
-      bulk: new Bulk(roots, encoded),
+    if (this.#published.length >= MOST_GRAPHS) this.#drop(this.#published[0]);
+    const { writers } = this.#host;
+    const { arena } = this.#board;
+    const contents = contentsOf(encoded);
+    const block = new Block(arena, contents.length);
+    contents.write(arena.buffer, block.at);
+    const published = {
+      graph: new BlockGraph(roots, encoded),
       block,
       length: encoded.bytes.length,
       uses: 0,
       checkedAt: writers.isQuiet ? writers.doubts : -1,
     };
-    this.#shipped.push(shipped);
-    return shipped;
+    this.#published.push(published);
+    return published;
   }
 
   /** Throws `NotKnown` if a call, this one included, has yet to change any of it. */
-  #encode(roots: readonly unknown[], call: IssuedCall): Encoded {
+  #encode(roots: readonly unknown[], call: IssuedCall): Encoded<Part> {
     const { realm, writers, versions } = this.#host;
     const substitute = (found: object): unknown => {
       const value = valueOf(found);
@@ -226,7 +248,7 @@ export class Bulks {
       if (writer) throw new NotKnown(writer);
       return value;
     };
-    const encoded = encodeBulk(roots, realm, substitute);
+    const encoded = encodeGraph(roots, realm, substitute);
     const written = new Set(call.writtenViews?.map(({ span }) => span.buffer));
     for (const span of encoded.spans) {
       const writer = written.has(span.buffer) ? call : versions.writerOf(span);
@@ -236,8 +258,8 @@ export class Bulks {
     return encoded;
   }
 
-  #drop(shipped: Shipped): void {
-    this.#shipped = this.#shipped.filter((other) => other !== shipped);
-    this.#host.versions.giveUp(shipped.block);
+  #drop(published: Published): void {
+    this.#published = this.#published.filter((other) => other !== published);
+    published.block.release();
   }
 }

@@ -1,16 +1,12 @@
-import type { Arena } from '../shared/arena.js';
-import { bytesOf, copyBytes, type Piece, type Span, type SpanPlan } from '../shared/span-plan.js';
+import type { Arena } from '../../shared/arena.js';
+import { bytesOf, copyBytes, type Piece, type Span, type SpanPlan } from '../../shared/span-plan.js';
+import { Block } from './block.js';
 
-/** One version of a byte range, in the arena. */
-interface Block<Producer> {
-  /** Unlike its address, no later block has it. */
-  readonly number: number;
-  readonly at: number;
-  readonly length: number;
+/** One version of a byte range. Its holders are calls, and the segments for which it is the newest. */
+class Version<Producer> extends Block {
   /** The call that writes it. Absent for a copy of the scout's own bytes. */
-  readonly producer: Producer | undefined;
-  calls: number;
-  segments: number;
+  producer: Producer | undefined = undefined;
+  calls = 0;
 }
 
 /** The newest version of the bytes from `start` to `end` of one buffer. */
@@ -18,14 +14,14 @@ interface Segment<Producer> {
   readonly start: number;
   readonly end: number;
   readonly at: number;
-  readonly block: Block<Producer>;
+  readonly block: Version<Producer>;
   /** The scout's own buffer holds these bytes too. */
   copiedBack: boolean;
 }
 
 export interface Binding<Producer> extends SpanPlan {
   readonly span: Span;
-  readonly blocks: readonly Block<Producer>[];
+  readonly blocks: readonly Version<Producer>[];
 }
 
 export type Access = 'read' | 'change' | 'overwrite';
@@ -36,10 +32,8 @@ const VIEWS_AT_HAND = 8;
 
 const NO_SEGMENTS: readonly Segment<never>[] = [];
 
-let blocksMade = 0;
-
 /** The index of the first segment that ends after `offset`. */
-export function firstAfter(segments: readonly { end: number }[], offset: number): number {
+function firstAfter(segments: readonly { end: number }[], offset: number): number {
   let low = 0;
   let high = segments.length;
   while (low < high) {
@@ -60,7 +54,6 @@ export class Versions<Producer extends { readonly stage: string }> {
   readonly #arena: Arena;
   readonly #beforeReading: ((producer: Producer) => void) | undefined;
   readonly #buffers = new Map<ArrayBufferLike, Segment<Producer>[]>();
-  readonly #reserved = new Set<Block<Producer>>();
   /** The latest views whose bytes the scout holds, and those of which it holds the only version. */
   #atHand: unknown[] = [];
   #own: unknown[] = [];
@@ -101,7 +94,7 @@ export class Versions<Producer extends { readonly stage: string }> {
   bind(span: Span, access: Access, call: Producer): Binding<Producer> {
     if (this.#weight > this.#sweepAt) this.#sweep();
     const pieces: Piece[] = [];
-    const blocks: Block<Producer>[] = [];
+    const blocks: Version<Producer>[] = [];
     // Old contents that are at hand are kept, which spares the worker the tracking of its writes.
     const renamed = access === 'overwrite' && this.writerOf(span) !== undefined;
     const end = span.start + span.length;
@@ -115,7 +108,7 @@ export class Versions<Producer extends { readonly stage: string }> {
     const target = access === 'read' || span.length === 0 ? undefined : this.#allocate(span.length, call);
     if (target) blocks.push(target);
     this.targetBytes += target?.length ?? 0;
-    for (let i = 0; i < blocks.length; i++) blocks[i].calls++;
+    for (let i = 0; i < blocks.length; i++) blocks[i].hold().calls++;
     if (target) this.#replace(span, target, false);
     return { span, pieces, blocks, target: target?.at ?? 0 };
   }
@@ -123,40 +116,17 @@ export class Versions<Producer extends { readonly stage: string }> {
   release(binding: Binding<Producer>): void {
     if (binding.target !== 0) this.targetBytes -= binding.span.length;
     const { blocks } = binding;
-    for (let i = 0; i < blocks.length; i++) if (--blocks[i].calls === 0) this.#freeIfUnused(blocks[i]);
-  }
-
-  /** A block for bytes that belong to no buffer. It is kept until `giveUp`, and for the calls that `share` it. */
-  reserve(length: number): Binding<Producer> {
-    const block = this.#allocate(length, undefined);
-    block.segments++;
-    this.#reserved.add(block);
-    return {
-      span: { buffer: this.#arena.buffer, start: block.at, length },
-      pieces: [],
-      blocks: [block],
-      target: 0,
-    };
-  }
-
-  share(reserved: Binding<Producer>): Binding<Producer> {
-    reserved.blocks[0].calls++;
-    return reserved;
-  }
-
-  giveUp({ blocks: [block] }: Binding<Producer>): void {
-    if (this.#reserved.delete(block)) this.#unlink({ block });
+    for (let i = 0; i < blocks.length; i++) {
+      blocks[i].calls--;
+      this.#release(blocks[i]);
+    }
   }
 
   /** Takes over a block that holds the contents of `span`, which the scout's own buffer may not have yet. */
   adopt(span: Span, at: number, isCopied = true): void {
     this.#weight += span.length + BYTES_PER_BLOCK;
     this.#sweepAt = Math.max(this.#sweepAt, 2 * this.#weight);
-    this.#replace(
-      span,
-      { number: ++blocksMade, at, length: span.length, producer: undefined, calls: 0, segments: 0 },
-      isCopied,
-    );
+    this.#replace(span, new Version(this.#arena, span.length, at), isCopied);
   }
 
   /** A call that writes in `span` and has not finished well. */
@@ -176,10 +146,9 @@ export class Versions<Producer extends { readonly stage: string }> {
   }
 
   close(): void {
-    for (const segments of this.#buffers.values()) for (const segment of segments) this.#unlink(segment);
-    for (const block of this.#reserved) this.#unlink({ block });
+    for (const segments of this.#buffers.values())
+      for (const segment of segments) this.#release(segment.block);
     this.#buffers.clear();
-    this.#reserved.clear();
   }
 
   #overlapping({ buffer, start, length }: Span): Segment<Producer>[] {
@@ -211,13 +180,15 @@ export class Versions<Producer extends { readonly stage: string }> {
     return hadGap ? this.#overlapping(span) : known;
   }
 
-  #allocate(length: number, producer: Producer | undefined): Block<Producer> {
-    const at = this.#arena.allocate(length);
+  #allocate(length: number, producer: Producer | undefined): Version<Producer> {
+    const block = new Version<Producer>(this.#arena, length);
+    block.producer = producer;
     this.#weight += length + BYTES_PER_BLOCK;
-    return { number: ++blocksMade, at, length, producer, calls: 0, segments: 0 };
+    return block;
   }
 
-  #replace(span: Span, block: Block<Producer> | undefined, copiedBack: boolean): void {
+  /** The new segment takes the place of the block's maker among its holders. */
+  #replace(span: Span, block: Version<Producer> | undefined, copiedBack: boolean): void {
     const { buffer, start } = span;
     const end = start + span.length;
     const segments = this.#buffers.get(buffer) ?? [];
@@ -225,9 +196,8 @@ export class Versions<Producer extends { readonly stage: string }> {
     const first = index < segments.length ? segments[index] : undefined;
     // Programs mostly write the same ranges again and again.
     if (block && first?.start === start && first.end === end) {
-      block.segments++;
       segments[index] = { start, end, at: block.at, block, copiedBack };
-      return this.#unlink(first);
+      return this.#release(first.block);
     }
     const old = this.#overlapping(span);
     const last = old.at(-1);
@@ -235,8 +205,8 @@ export class Versions<Producer extends { readonly stage: string }> {
     if (last && first!.start < start) fresh.push({ ...first!, end: start });
     if (block) fresh.push({ start, end, at: block.at, block, copiedBack });
     if (last && last.end > end) fresh.push({ ...last, start: end, at: last.at + end - last.start });
-    for (const segment of fresh) segment.block.segments++;
-    for (const segment of old) this.#unlink(segment);
+    for (const segment of fresh) if (segment.block !== block) segment.block.hold();
+    for (const segment of old) this.#release(segment.block);
     segments.splice(index, old.length, ...fresh);
     if (segments.length > 0) this.#buffers.set(buffer, segments);
     else this.#buffers.delete(buffer);
@@ -249,15 +219,8 @@ export class Versions<Producer extends { readonly stage: string }> {
     copyBytes(this.#arena.view(segment.at, segment.end - segment.start), buffer, segment.start);
   }
 
-  #unlink({ block }: Pick<Segment<Producer>, 'block'>): void {
-    block.segments--;
-    this.#freeIfUnused(block);
-  }
-
-  #freeIfUnused(block: Block<Producer>): void {
-    if (block.calls > 0 || block.segments > 0) return;
-    this.#arena.free(block.at, block.length);
-    this.#weight -= block.length + BYTES_PER_BLOCK;
+  #release(block: Block): void {
+    if (block.release()) this.#weight -= block.length + BYTES_PER_BLOCK;
   }
 
   /** Lets go of versions that no call uses, since their buffers may be garbage. */
@@ -267,7 +230,7 @@ export class Versions<Producer extends { readonly stage: string }> {
         const { calls, producer } = segment.block;
         if (calls > 0 || (producer && producer.stage !== 'done')) return true;
         this.#copyBack(buffer, segment);
-        this.#unlink(segment);
+        this.#release(segment.block);
         return false;
       });
       if (kept.length > 0) this.#buffers.set(buffer, kept);

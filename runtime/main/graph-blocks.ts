@@ -1,0 +1,63 @@
+import { now, Word, type Board } from '../shared/board.js';
+import { Field, Payload } from '../shared/slots.js';
+import { Copy } from '../values/blocks/copy.js';
+import { follow, MOST_GRAPHS, readLabel } from '../values/blocks/graphs.js';
+import { blocksOf } from '../values/blocks/references.js';
+import type { Apart } from '../values/codec/index.js';
+import type { ActualCall, ProgramState } from './program.js';
+
+/** Compares the program's large inputs, at every call, with the blocks that the workers were given for them. */
+export class GraphComparison {
+  readonly #program: ProgramState;
+  /** By the number of the block. */
+  readonly #copies = new Map<number, Copy>();
+  /** How many more first comparisons are taken to be made once, and not to be the price of every call. */
+  #credits = MOST_GRAPHS;
+  #investedMs = 0;
+
+  constructor(program: ProgramState) {
+    this.#program = program;
+  }
+
+  /** The time, since this was last asked, of comparisons that later calls will not repeat. */
+  takeInvestedMs(): number {
+    const ms = this.#investedMs;
+    this.#investedMs = 0;
+    return ms;
+  }
+
+  /** Each epoch has blocks of its own. */
+  forget(): void {
+    if (this.#copies.size > 0) this.#copies.clear();
+  }
+
+  /** The program's own objects for the block of `call`, if it has one and they are like it. Throws `CannotTravel`. */
+  graphFor(
+    board: Board,
+    call: number,
+    { id, task }: ActualCall,
+    inputs: readonly unknown[],
+  ): Apart | undefined {
+    const { slots, arena } = board;
+    const label = slots.get(call, Field.Task) === id && readLabel(slots.read(call, Payload.Input));
+    if (!label) return undefined;
+    const [block] = blocksOf(slots, call);
+    const roots = follow(label.paths, inputs, task, this.#program);
+    const known = this.#copies.get(block.number);
+    if (known?.graph.hasRoots(roots) && known.isUnchanged(arena, block)) {
+      this.#credits = MOST_GRAPHS;
+      return { block: known.graph, label: label.bytes };
+    }
+    const start = now();
+    this.#copies.delete(block.number);
+    const copy = Copy.match(roots, arena, block, this.#program);
+    if (copy === undefined) {
+      board.set(Word.Restless, board.get(Word.Restless) | (1 << id));
+      return undefined;
+    }
+    if (this.#copies.size >= MOST_GRAPHS) this.#copies.delete(this.#copies.keys().next().value!);
+    this.#copies.set(block.number, copy);
+    if (this.#credits-- > 0) this.#investedMs += now() - start;
+    return { block: copy.graph, label: label.bytes };
+  }
+}
