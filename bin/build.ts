@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { planProgram } from '../compiler/build/build.js';
+import { keepBytecode } from '../compiler/build/bytecode.js';
 import { Inputs } from '../compiler/build/inputs.js';
 import { writeOutputs } from '../compiler/build/output.js';
 import { planProject, type ProjectSettings } from '../compiler/build/project.js';
@@ -27,7 +28,9 @@ export async function build(entry: string | undefined, flags: BuildFlags): Promi
       const changed = outputs.filter(({ path, text }) => written.get(path) !== text || !existsSync(path));
       writeOutputs(changed);
       for (const { path, text } of changed) written.set(path, text);
-      return hasErrors(diagnostics) ? undefined : changed.length;
+      if (hasErrors(diagnostics)) return undefined;
+      keepBytecode();
+      return changed.length;
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       process.stderr.write(formatFailure(error));

@@ -1,5 +1,4 @@
 // Tags, then facts, then a plan, then text. Each pass reads what the earlier ones made, and changes none of it.
-import type { ts } from 'ts-morph';
 import { analyse, type Analysis } from './analysis/analysis.js';
 import { readAnnotations } from './annotations/read.js';
 import { hasErrors } from './diagnostics/catalogue.js';
@@ -13,6 +12,7 @@ import { outlineProgram } from './findings/outline.js';
 import { validateNames, validateTask } from './findings/validate.js';
 import { makePlan } from './plan/plan.js';
 import type { Compilation, Diagnostic, Layout } from './types.js';
+import type { ts } from './typescript.js';
 
 /** Reads and validates the tags. There is an analysis if the program has tasks, and no errors. */
 export function analyseTasks(

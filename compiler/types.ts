@@ -1,6 +1,6 @@
 import type MagicString from 'magic-string';
-import type { ts } from 'ts-morph';
 import type { Place } from './annotations/types.js';
+import type { ts } from './typescript.js';
 
 export interface Diagnostic {
   readonly severity: 'error' | 'warning';

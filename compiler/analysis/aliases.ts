@@ -1,16 +1,4 @@
-import { ts } from 'ts-morph';
-import { ANY_DEPTH, ANY_KEY } from '../../runtime/index.js';
-import {
-  dotted,
-  GIVES_ELEMENT,
-  GIVES_RECEIVER,
-  GIVES_SAME_ELEMENTS,
-  isPrimitive,
-  isView,
-  VISITS_ELEMENTS,
-} from './builtins.js';
-import type { Callees } from './callees.js';
-import type { Symbols } from './symbols.js';
+import { ANY_DEPTH, ANY_KEY } from '../../runtime/manifest.js';
 import {
   calledName,
   callTaking,
@@ -27,7 +15,19 @@ import {
   parametersOf,
   type Fn,
   type Invocation,
-} from './syntax.js';
+} from '../syntax.js';
+import { ts } from '../typescript.js';
+import {
+  dotted,
+  GIVES_ELEMENT,
+  GIVES_RECEIVER,
+  GIVES_SAME_ELEMENTS,
+  isPrimitive,
+  isView,
+  VISITS_ELEMENTS,
+} from './builtins.js';
+import type { Callees } from './callees.js';
+import type { Symbols } from './symbols.js';
 
 export const THIS = 'this';
 export type Root = ts.Symbol | typeof THIS;

@@ -1,15 +1,15 @@
-import type { ts } from 'ts-morph';
 import type { Annotations } from '../annotations/types.js';
+import type { ts } from '../typescript.js';
 import { Aliases } from './aliases.js';
 import { Callees } from './callees.js';
-import { Classes } from './trusted/classes.js';
-import { Constants } from './trusted/constants.js';
 import { Drivers } from './drivers.js';
-import { earlyUses } from './trusted/early-uses.js';
 import { EffectAnalysis } from './effects.js';
 import { FunctionValues } from './function-values.js';
 import { findSettings, type Setting } from './set-up.js';
 import { Symbols } from './symbols.js';
+import { Classes } from './trusted/classes.js';
+import { Constants } from './trusted/constants.js';
+import { earlyUses } from './trusted/early-uses.js';
 
 /** What is known of a program. Most of it is worked out on demand, and no later pass changes it. */
 export interface Analysis {

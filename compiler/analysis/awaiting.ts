@@ -1,9 +1,4 @@
-import { ts } from 'ts-morph';
 import type { Awaited } from '../../runtime/manifest.js';
-import { dotted } from './builtins.js';
-import type { Callees } from './callees.js';
-import type { Drivers, CallSite } from './drivers.js';
-import type { Symbols } from './symbols.js';
 import {
   ancestorsOf,
   calledName,
@@ -16,7 +11,12 @@ import {
   scopeOf,
   type Fn,
   type Scope,
-} from './syntax.js';
+} from '../syntax.js';
+import { ts } from '../typescript.js';
+import { dotted } from './builtins.js';
+import type { Callees } from './callees.js';
+import type { Drivers, CallSite } from './drivers.js';
+import type { Symbols } from './symbols.js';
 
 interface Facts {
   readonly symbols: Symbols;

@@ -1,5 +1,5 @@
 // What the analysis assumes of the standard library. A wrong entry costs speed, and never a result.
-import { ts } from 'ts-morph';
+import { ts } from '../typescript.js';
 import type { Foreign } from './symbols.js';
 
 function names(text: string): ReadonlySet<string> {

@@ -1,17 +1,7 @@
-import { ts } from 'ts-morph';
+import { addTo, memoised } from '../collections.js';
+import { heritageOf, inner, isAccess, isFn, isStatic, keyOf, type Fn, type Invocation } from '../syntax.js';
+import { ts } from '../typescript.js';
 import type { Symbols } from './symbols.js';
-import {
-  addTo,
-  heritageOf,
-  inner,
-  isAccess,
-  isFn,
-  isStatic,
-  keyOf,
-  memoised,
-  type Fn,
-  type Invocation,
-} from './syntax.js';
 
 /** Which of the program's functions a call may run. */
 export class Callees {

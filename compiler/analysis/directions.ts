@@ -1,7 +1,7 @@
 import type { MemoryTag, TaskAnnotation } from '../annotations/types.js';
+import type { Fn } from '../syntax.js';
 import { THIS, type Root } from './aliases.js';
 import type { Analysis } from './analysis.js';
-import type { Fn } from './syntax.js';
 
 /** The task's own memory tags, then those that the tasks which it calls give to outer variables. */
 export function directionsOf(

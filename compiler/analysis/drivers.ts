@@ -1,18 +1,13 @@
-import { ts } from 'ts-morph';
 import type { TaskAnnotation } from '../annotations/types.js';
-import { CALLS_REGARDLESS, dotted, INSPECTS_RETURNS } from './builtins.js';
-import type { Callees } from './callees.js';
-import { isPackage, type Symbols } from './symbols.js';
+import { addTo, memoised } from '../collections.js';
 import {
   accessOn,
-  addTo,
   ancestorsOf,
   calledName,
   callOf,
   callTaking,
   contains,
   inner,
-  memoised,
   walk,
   isFn,
   isLoop,
@@ -24,7 +19,11 @@ import {
   type Fn,
   type Invocation,
   type Scope,
-} from './syntax.js';
+} from '../syntax.js';
+import { ts } from '../typescript.js';
+import { CALLS_REGARDLESS, dotted, INSPECTS_RETURNS } from './builtins.js';
+import type { Callees } from './callees.js';
+import { isPackage, type Symbols } from './symbols.js';
 
 /** A call that leads to tasks: of a task or a driver, or of something that is handed one as a callback. */
 export interface CallSite {

@@ -1,17 +1,5 @@
-import { ts } from 'ts-morph';
-import { ANY_DEPTH, ANY_KEY } from '../../runtime/index.js';
-import { THIS, type Aliases, type Path, type Root } from './aliases.js';
-import {
-  CHANGES_ARGUMENT,
-  changesReceiver,
-  dotted,
-  fileAccess,
-  isClock,
-  isPrimitive,
-  reachesOut,
-} from './builtins.js';
-import type { Callees } from './callees.js';
-import { isPackage, type Foreign, type Symbols } from './symbols.js';
+import { ANY_DEPTH, ANY_KEY } from '../../runtime/manifest.js';
+import { memoised } from '../collections.js';
 import {
   accessOn,
   boundNames,
@@ -27,11 +15,23 @@ import {
   isReference,
   isThis,
   keyOf,
-  memoised,
   walk,
   type Fn,
   type Invocation,
-} from './syntax.js';
+} from '../syntax.js';
+import { ts } from '../typescript.js';
+import { THIS, type Aliases, type Path, type Root } from './aliases.js';
+import {
+  CHANGES_ARGUMENT,
+  changesReceiver,
+  dotted,
+  fileAccess,
+  isClock,
+  isPrimitive,
+  reachesOut,
+} from './builtins.js';
+import type { Callees } from './callees.js';
+import { isPackage, type Foreign, type Symbols } from './symbols.js';
 
 export interface Read {
   readonly root: Root;

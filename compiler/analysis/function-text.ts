@@ -1,6 +1,6 @@
-import { ts } from 'ts-morph';
+import { accessOn, callOf, callTaking, isFn, isReference, keyOf, outer, walk, type Fn } from '../syntax.js';
+import { ts } from '../typescript.js';
 import type { Analysis } from './analysis.js';
-import { accessOn, callOf, callTaking, isFn, isReference, keyOf, outer, walk, type Fn } from './syntax.js';
 
 export interface UseAsText {
   readonly use: ts.Node;

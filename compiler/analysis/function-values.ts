@@ -1,9 +1,5 @@
 import { hash } from 'node:crypto';
-import { ts } from 'ts-morph';
-import { THIS } from './aliases.js';
-import type { Analysis } from './analysis.js';
-import { STORES } from './builtins.js';
-import { walkHeldTypes } from './held-types.js';
+import { memoised } from '../collections.js';
 import {
   accessOn,
   calledName,
@@ -19,14 +15,18 @@ import {
   isReference,
   isStatic,
   keyOf,
-  memoised,
   nameOfMember,
   outer,
   scopeOf,
   usesOfThis,
   walk,
   type Fn,
-} from './syntax.js';
+} from '../syntax.js';
+import { ts } from '../typescript.js';
+import { THIS } from './aliases.js';
+import type { Analysis } from './analysis.js';
+import { STORES } from './builtins.js';
+import { walkHeldTypes } from './held-types.js';
 
 /** A function that can go to a worker as a value, where it is made again from its text. */
 export interface Portable {

@@ -1,4 +1,4 @@
-import { ts } from 'ts-morph';
+import { ts } from '../typescript.js';
 import { isPrimitive } from './builtins.js';
 import type { Symbols } from './symbols.js';
 

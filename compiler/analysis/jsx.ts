@@ -1,6 +1,6 @@
-import { ts } from 'ts-morph';
+import { isReference, walk } from '../syntax.js';
+import { ts } from '../typescript.js';
 import type { Import } from './symbols.js';
-import { isReference, walk } from './syntax.js';
 
 export type Jsx = ts.JsxElement | ts.JsxSelfClosingElement | ts.JsxFragment;
 

@@ -1,5 +1,5 @@
-import { ts } from 'ts-morph';
-import { ancestorsOf, contains, findOwn, inner, isLoop, scopeOf } from './syntax.js';
+import { ancestorsOf, contains, findOwn, inner, isLoop, scopeOf } from '../syntax.js';
+import { ts } from '../typescript.js';
 
 export type Jump = ts.BreakOrContinueStatement | ts.ReturnStatement;
 

@@ -1,10 +1,10 @@
 // What the source shows of a task's outside effects. It only predicts: the guards of the runtime decide.
-import { ts } from 'ts-morph';
 import type { TaskAnnotation } from '../annotations/types.js';
+import { findOwn, inner, isAsync, placeOf, walk, type Fn } from '../syntax.js';
 import type { Obstacle } from '../types.js';
+import { ts } from '../typescript.js';
 import type { Analysis } from './analysis.js';
 import { dotted } from './builtins.js';
-import { findOwn, inner, isAsync, placeOf, walk, type Fn } from './syntax.js';
 import { whatCannotTravel } from './travel.js';
 
 const EFFECTS: readonly [RegExp, string][] = [

@@ -1,10 +1,5 @@
 // Predicts which statements set a package, a built-in or a `@local` variable up, so that workers can repeat them.
 // No result rests on it: the runtime compares the state that the threads then have.
-import { ts } from 'ts-morph';
-import { CHANGES_ARGUMENT, dotted } from './builtins.js';
-import type { Constants } from './trusted/constants.js';
-import type { Drivers } from './drivers.js';
-import { isPackage, type Symbols } from './symbols.js';
 import {
   ancestorsOf,
   changeOf,
@@ -18,7 +13,12 @@ import {
   isThis,
   keyOf,
   walk,
-} from './syntax.js';
+} from '../syntax.js';
+import { ts } from '../typescript.js';
+import { CHANGES_ARGUMENT, dotted } from './builtins.js';
+import type { Drivers } from './drivers.js';
+import { isPackage, type Symbols } from './symbols.js';
+import type { Constants } from './trusted/constants.js';
 
 /** A statement that a worker can run by itself, and that may change state which tasks see. */
 export interface Setting {

@@ -1,7 +1,6 @@
 import { isBuiltin } from 'node:module';
-import { ts } from 'ts-morph';
+import { addTo, memoised } from '../collections.js';
 import {
-  addTo,
   calledName,
   changeOf,
   inner,
@@ -11,12 +10,12 @@ import {
   isReference,
   isStatic,
   keyOf,
-  memoised,
   nameOfMember,
   scopeOf,
   walk,
   type Fn,
-} from './syntax.js';
+} from '../syntax.js';
+import { ts } from '../typescript.js';
 
 /** What an import of a package or a built-in module stands for. */
 export interface Import {

@@ -1,4 +1,4 @@
-import { ts } from 'ts-morph';
+import { ts } from '../typescript.js';
 import type { Analysis } from './analysis.js';
 import { isPrimitive } from './builtins.js';
 

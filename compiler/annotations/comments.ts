@@ -1,4 +1,4 @@
-import { ts } from 'ts-morph';
+import { ts } from '../typescript.js';
 import type { Place } from './types.js';
 import { intendedTag, isTag } from './vocabulary.js';
 

@@ -1,6 +1,6 @@
-import { ts } from 'ts-morph';
 import * as messages from '../diagnostics/catalogue.js';
 import { displayPath } from '../diagnostics/format.js';
+import { ts } from '../typescript.js';
 import type { Excerpt, Tag } from './comments.js';
 import { leadingExpression, OPERATORS, parseExpression } from './expressions.js';
 import type { TaskScope } from './scope.js';

@@ -1,4 +1,4 @@
-import { ts } from 'ts-morph';
+import { ts } from '../typescript.js';
 import type { Excerpt } from './comments.js';
 
 /** Which operators carry an expression on over a space. After any other space comes description. */

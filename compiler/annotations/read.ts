@@ -1,6 +1,6 @@
-import { ts } from 'ts-morph';
 import * as messages from '../diagnostics/catalogue.js';
 import type { Diagnostic } from '../types.js';
+import { ts } from '../typescript.js';
 import { findTags, type Tag } from './comments.js';
 import { readDirections } from './directions.js';
 import { readScheduling } from './scheduling.js';

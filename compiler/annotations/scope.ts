@@ -1,7 +1,7 @@
-import { ts } from 'ts-morph';
 import { closest } from '../../runtime/spelling.js';
 import { unknownName, unknownProperty } from '../diagnostics/catalogue.js';
 import type { Diagnostic } from '../types.js';
+import { ts } from '../typescript.js';
 import { type Excerpt, placeOf } from './comments.js';
 import { boundNames, excerptOf, freeNames } from './expressions.js';
 import type { Place, TagExpression, TaskFunction } from './types.js';

@@ -1,4 +1,4 @@
-import { ts } from 'ts-morph';
+import { ts } from '../typescript.js';
 import type { TaskFunction } from './types.js';
 
 /** The nodes that begin with the token, outermost first. */

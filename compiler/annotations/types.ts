@@ -1,4 +1,4 @@
-import type { ts } from 'ts-morph';
+import type { ts } from '../typescript.js';
 
 export type Direction = 'in' | 'out' | 'inout';
 

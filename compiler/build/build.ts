@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { unescape } from 'node:querystring';
-import { ts } from 'ts-morph';
 import { hasErrors } from '../diagnostics/catalogue.js';
 import { Failure } from '../diagnostics/failure.js';
 import { displayPath } from '../diagnostics/format.js';
 import type { Diagnostic, Finding } from '../types.js';
+import { ts } from '../typescript.js';
 import { ConditionalImports } from './conditional-imports.js';
 import { packageType } from './formats.js';
 import { Inputs } from './inputs.js';

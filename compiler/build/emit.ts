@@ -1,11 +1,11 @@
 import path from 'node:path';
 import remapping, { type DecodedSourceMap, type SourceMapInput } from '@jridgewell/remapping';
 import MagicString from 'magic-string';
-import { ts } from 'ts-morph';
 import { Failure } from '../diagnostics/failure.js';
 import { displayPath } from '../diagnostics/format.js';
 import { resolveOrigins } from '../emit/origins.js';
 import type { Compilation } from '../types.js';
+import { ts } from '../typescript.js';
 import type { ProgramLayout } from './layout.js';
 import type { Module, Sources } from './load.js';
 import type { Output, SourceMap } from './output.js';

@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { ts } from 'ts-morph';
 import { Failure } from '../diagnostics/failure.js';
 import { displayPath } from '../diagnostics/format.js';
+import { ts } from '../typescript.js';
 import type { Format } from './transpile.js';
 
 type Disk = Pick<ts.ModuleResolutionHost, 'fileExists' | 'readFile'>;

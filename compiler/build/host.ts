@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type * as Common from '@ts-morph/common';
-import { ts } from 'ts-morph';
+import { ts } from '../typescript.js';
 import type { Inputs } from './inputs.js';
 
 // An `import` would make Node scan three megabytes for the names of exports.
@@ -60,6 +60,7 @@ export function createHost(
     writeFile() {
       throw new Error('Output is collected by the caller of emit.');
     },
-    jsDocParsingMode: ts.JSDocParsingMode.ParseForTypeErrors,
+    jsDocParsingMode:
+      variant === 'analysis' ? ts.JSDocParsingMode.ParseForTypeInfo : ts.JSDocParsingMode.ParseForTypeErrors,
   };
 }

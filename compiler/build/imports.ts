@@ -1,5 +1,5 @@
-import { ts } from 'ts-morph';
-import { calledName, isErased, isReference } from '../analysis/syntax.js';
+import { calledName, isErased, isReference } from '../syntax.js';
+import { ts } from '../typescript.js';
 
 /**
  * The modules that a file loads at run time, without transpiling it: declarations, then calls. An import of a

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import type { ts } from 'ts-morph';
 import type { Layout } from '../types.js';
+import type { ts } from '../typescript.js';
 import type { ConditionalImports } from './conditional-imports.js';
 import type { Sources } from './load.js';
 import type { Placement } from './placement.js';

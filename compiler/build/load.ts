@@ -1,11 +1,11 @@
 import path from 'node:path';
-import { ts } from 'ts-morph';
 import { activeConditions, preservesSymlinks } from '../../runtime/node-flags.js';
 import { missingModule, syntaxError } from '../diagnostics/catalogue.js';
 import { Failure } from '../diagnostics/failure.js';
 import { displayPath } from '../diagnostics/format.js';
 import { Workflow } from '../frontends/workflow.js';
 import type { Diagnostic } from '../types.js';
+import { ts } from '../typescript.js';
 import { declaredFormat, looksLikeCommonJs, needsEsModule } from './formats.js';
 import { createHost } from './host.js';
 import { likelyImports } from './imports.js';

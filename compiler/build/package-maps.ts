@@ -2,7 +2,7 @@
 import { isBuiltin } from 'node:module';
 import path from 'node:path';
 import { unescape } from 'node:querystring';
-import { ts } from 'ts-morph';
+import { ts } from '../typescript.js';
 
 type Disk = Pick<ts.ModuleResolutionHost, 'fileExists' | 'readFile' | 'directoryExists'>;
 type Entry = string | null | Entry[] | { readonly [key: string]: Entry };

@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
-import { ts } from 'ts-morph';
 import { Failure } from '../diagnostics/failure.js';
 import { displayPath } from '../diagnostics/format.js';
+import { ts } from '../typescript.js';
 import { createHost } from './host.js';
 import type { Inputs } from './inputs.js';
 import { realFolder } from './placement.js';

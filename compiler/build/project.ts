@@ -1,8 +1,8 @@
 import path from 'node:path';
 import type MagicString from 'magic-string';
-import { ts } from 'ts-morph';
 import { badTsconfig, hasErrors, typeError } from '../diagnostics/catalogue.js';
 import type { Diagnostic } from '../types.js';
+import { ts } from '../typescript.js';
 import type { Build, Report } from './build.js';
 import { chainMaps, emitCompanions, emitGenerated, mapOfEdits } from './emit.js';
 import { createHost } from './host.js';

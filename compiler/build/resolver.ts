@@ -1,8 +1,8 @@
 import { isBuiltin } from 'node:module';
 import path from 'node:path';
 import { unescape } from 'node:querystring';
-import { ts } from 'ts-morph';
 import { activeConditions } from '../../runtime/node-flags.js';
+import { ts } from '../typescript.js';
 import { type Choice, explore, PackageMaps } from './package-maps.js';
 import type { Reference } from './transpile.js';
 
@@ -54,6 +54,8 @@ export class Resolver {
   /** For the type checker, which must see the file that runs wherever we compile that. */
   forTypes(specifier: string, importer: string, by?: By): ts.ResolvedModuleWithFailedLookupLocations {
     if (this.setting.isOpaque(specifier, importer)) return { resolvedModule: undefined };
+    // Node's types declare its modules by name, and import each other hundreds of times.
+    if (isBuiltin(specifier) && importer.endsWith('.d.ts')) return { resolvedModule: undefined };
     // To an ES module, a relative name is a URL.
     const typed = this.find(specifier, importer) ?? this.find(unescape(specifier), importer);
     const target = this.targetOf(specifier, importer, by, (name) => this.conditions.has(name));

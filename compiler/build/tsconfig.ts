@@ -1,10 +1,10 @@
 import path from 'node:path';
-import { ts } from 'ts-morph';
 import type { Place } from '../annotations/types.js';
 import { badTsconfig } from '../diagnostics/catalogue.js';
 import { Failure } from '../diagnostics/failure.js';
 import { displayPath } from '../diagnostics/format.js';
 import type { Diagnostic } from '../types.js';
+import { ts } from '../typescript.js';
 
 export interface Tsconfig {
   readonly file: ts.SourceFile;

@@ -1,6 +1,6 @@
 import { Script } from 'node:vm';
-import { ts } from 'ts-morph';
 import type { Compilation } from '../types.js';
+import { ts } from '../typescript.js';
 import { transpileTaskModule } from './emit.js';
 import type { Sources } from './load.js';
 

@@ -1,6 +1,7 @@
-import type { ts } from 'ts-morph';
-import { isReservedWhenStrict, memoised } from '../analysis/syntax.js';
+import { memoised } from '../collections.js';
 import type { Bindings } from '../plan/bindings.js';
+import { isReservedWhenStrict } from '../syntax.js';
+import type { ts } from '../typescript.js';
 
 export function strictName(name: string): string {
   return isReservedWhenStrict(name) ? `${name}$` : name;

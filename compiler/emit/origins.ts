@@ -1,5 +1,5 @@
 import type { DecodedSourceMap } from '@jridgewell/remapping';
-import { ts } from 'ts-morph';
+import { ts } from '../typescript.js';
 
 type Segment = DecodedSourceMap['mappings'][number][number];
 

@@ -1,8 +1,8 @@
 // The code by which every thread tells the runtime of its classes, functions and roots of packages' state.
-import { ts } from 'ts-morph';
 import type { Portable } from '../analysis/function-values.js';
-import { heritageOf } from '../analysis/syntax.js';
 import type { ClassRegistration, RootPlan } from '../plan/module/types.js';
+import { heritageOf } from '../syntax.js';
+import { ts } from '../typescript.js';
 
 /** The text that goes before and after a node. */
 export type Wrapping = readonly [string, string];

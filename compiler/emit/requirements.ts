@@ -1,8 +1,8 @@
 // Hosts join while a call waits, so `@requires` is tested where the program's values are not. Its parts that do not
 // depend on the host are worked out at the call, and travel with it.
-import { ts } from 'ts-morph';
-import type { Requirement } from '../../runtime/index.js';
+import type { Requirement } from '../../runtime/manifest.js';
 import { boundNames, freeNames, parseExpression } from '../annotations/expressions.js';
+import { ts } from '../typescript.js';
 
 function conjunctsOf(node: ts.Expression): ts.Expression[] {
   const isConjunction =

@@ -1,7 +1,7 @@
 // What `superscalar check` reports. It describes the scout's plan, and has no effect on the emitted code.
-import { ts } from 'ts-morph';
 import type { Analysis } from '../analysis/analysis.js';
 import type { CallSite } from '../analysis/drivers.js';
+import type { Plan } from '../plan/plan.js';
 import {
   ancestorsOf,
   contains,
@@ -11,9 +11,9 @@ import {
   scopeOf,
   statementsOf,
   type Fn,
-} from '../analysis/syntax.js';
-import type { Plan } from '../plan/plan.js';
+} from '../syntax.js';
 import type { Finding, Obstacle } from '../types.js';
+import { ts } from '../typescript.js';
 import { obstacleOfLoop } from './loops.js';
 import { obstacleOfTask } from './tasks.js';
 

@@ -1,9 +1,9 @@
-import { ts } from 'ts-morph';
 import { THIS } from '../analysis/aliases.js';
 import type { Analysis } from '../analysis/analysis.js';
 import type { CallSite } from '../analysis/drivers.js';
 import { planFork } from '../plan/slices/forks.js';
 import type { Relevance } from '../plan/slices/relevance.js';
+import type { TaskPlan } from '../plan/tasks/types.js';
 import {
   boundNames,
   contains,
@@ -15,9 +15,9 @@ import {
   parametersOf,
   placeOf,
   statementsOf,
-} from '../analysis/syntax.js';
-import type { TaskPlan } from '../plan/tasks/types.js';
+} from '../syntax.js';
 import type { Obstacle } from '../types.js';
+import { ts } from '../typescript.js';
 import { Results } from './results.js';
 
 export interface LoopContext {

@@ -1,14 +1,15 @@
 // What a built program knows of its source, so that the monitor can speak in the user's own lines.
 import { posix } from 'node:path';
-import { ts } from 'ts-morph';
 import type { Cause, Mark, Outline, Place as Line } from '../../runtime/plugins/monitor/run.js';
 import type { Analysis } from '../analysis/analysis.js';
-import { ancestorsOf, findOwn, isFn, memoised, placeOf, scopeOf } from '../analysis/syntax.js';
 import type { Place } from '../annotations/types.js';
-import type { Finding, Obstacle } from '../types.js';
-import { exitOf } from './loops.js';
+import { memoised } from '../collections.js';
 import type { MarkPlan } from '../plan/marks.js';
 import type { Plan } from '../plan/plan.js';
+import { ancestorsOf, findOwn, isFn, placeOf, scopeOf } from '../syntax.js';
+import type { Finding, Obstacle } from '../types.js';
+import { ts } from '../typescript.js';
+import { exitOf } from './loops.js';
 import { Results } from './results.js';
 
 const LINES_AROUND = 4;

@@ -1,8 +1,8 @@
-import { ts } from 'ts-morph';
-import { ANY_DEPTH, ANY_KEY } from '../../runtime/index.js';
+import { ANY_DEPTH, ANY_KEY } from '../../runtime/manifest.js';
 import { THIS, type Root } from '../analysis/aliases.js';
 import type { Analysis } from '../analysis/analysis.js';
-import { ancestorsOf, contains, findOwn } from '../analysis/syntax.js';
+import { ancestorsOf, contains, findOwn } from '../syntax.js';
+import { ts } from '../typescript.js';
 
 /** The variables into which results of the calls in one loop flow. */
 export class Results {

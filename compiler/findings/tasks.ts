@@ -1,12 +1,12 @@
-import { ts } from 'ts-morph';
 import type { Analysis } from '../analysis/analysis.js';
 import { dotted } from '../analysis/builtins.js';
 import { findOrderedEffect } from '../analysis/outside.js';
 import { patchesIn } from '../analysis/set-up.js';
-import { changeOf, isAccess, isAssignment, placeOf, walk } from '../analysis/syntax.js';
 import { whatCannotTravel } from '../analysis/travel.js';
 import type { TaskPlan } from '../plan/tasks/types.js';
+import { changeOf, isAccess, isAssignment, placeOf, walk } from '../syntax.js';
 import type { Obstacle } from '../types.js';
+import { ts } from '../typescript.js';
 
 const CHANGES_PROCESS = /^process\.(env\.|exitCode|title|argv)/;
 

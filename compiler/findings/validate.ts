@@ -1,4 +1,7 @@
-import { ts } from 'ts-morph';
+import { THIS, type Root } from '../analysis/aliases.js';
+import type { Analysis } from '../analysis/analysis.js';
+import { changesReceiver, VIEW_SHAPE } from '../analysis/builtins.js';
+import { directionsOf } from '../analysis/directions.js';
 import type { TaskAnnotation } from '../annotations/types.js';
 import {
   changesInput,
@@ -7,11 +10,6 @@ import {
   readsOutput,
   reservedName,
 } from '../diagnostics/catalogue.js';
-import type { Diagnostic } from '../types.js';
-import { THIS, type Root } from '../analysis/aliases.js';
-import type { Analysis } from '../analysis/analysis.js';
-import { changesReceiver, VIEW_SHAPE } from '../analysis/builtins.js';
-import { directionsOf } from '../analysis/directions.js';
 import {
   accessOn,
   callOf,
@@ -25,7 +23,9 @@ import {
   placeOf,
   walk,
   type Fn,
-} from '../analysis/syntax.js';
+} from '../syntax.js';
+import type { Diagnostic } from '../types.js';
+import { ts } from '../typescript.js';
 
 /** Refuses a task that certainly contradicts its tags. */
 export function validateTask(task: TaskAnnotation, analysis: Analysis): Diagnostic[] {

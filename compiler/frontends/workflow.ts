@@ -1,12 +1,12 @@
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { ts } from 'ts-morph';
 import type { Place } from '../annotations/types.js';
 import type { Inputs } from '../build/inputs.js';
 import { hasErrors } from '../diagnostics/catalogue.js';
 import { Failure } from '../diagnostics/failure.js';
 import { displayPath } from '../diagnostics/format.js';
 import type { Compilation, Diagnostic } from '../types.js';
+import { ts } from '../typescript.js';
 import type { Code } from './code.js';
 import type { Drawing } from './drawing.js';
 import { frontEndFor } from './index.js';

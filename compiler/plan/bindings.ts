@@ -1,6 +1,6 @@
-import { ts } from 'ts-morph';
 import type { Symbols } from '../analysis/symbols.js';
-import { memoised } from '../analysis/syntax.js';
+import { memoised } from '../collections.js';
+import { ts } from '../typescript.js';
 import type { Numbers } from './numbers.js';
 
 /** What it takes to write the name of a variable, function or class. */

@@ -1,9 +1,9 @@
 // The task module's code, as data: ranges of the user's source, and what differs in their copies.
-import type { ts } from 'ts-morph';
 import type { Portable } from '../analysis/function-values.js';
 import type { LoweredJsx } from '../analysis/jsx.js';
-import type { Fn } from '../analysis/syntax.js';
 import type { FillGuard } from '../analysis/trusted/fills.js';
+import type { Fn } from '../syntax.js';
+import type { ts } from '../typescript.js';
 import type { Slice, SliceValue, Stub } from './slices/types.js';
 
 /** The source of `node` between two positions. */

@@ -1,19 +1,11 @@
 // What joins the user's own files to the runtime. The program itself stays as it is.
-import { ts } from 'ts-morph';
 import type { Analysis } from '../analysis/analysis.js';
 import { findUsesAsText, type UseAsText } from '../analysis/function-text.js';
 import type { Portable } from '../analysis/function-values.js';
 import type { Import } from '../analysis/symbols.js';
-import {
-  boundNames,
-  findOwn,
-  isAsync,
-  isStatic,
-  statementsOf,
-  type Fn,
-  type Scope,
-} from '../analysis/syntax.js';
 import { initialiserDoesWork } from '../analysis/trusted/classes.js';
+import { boundNames, findOwn, isAsync, isStatic, statementsOf, type Fn, type Scope } from '../syntax.js';
+import { ts } from '../typescript.js';
 import type { MarkPlan } from './marks.js';
 import { planRegistration } from './module/classes.js';
 import { planRoot } from './module/imports.js';

@@ -1,7 +1,7 @@
-import { ts } from 'ts-morph';
 import type { Analysis } from '../analysis/analysis.js';
 import type { CallSite } from '../analysis/drivers.js';
-import { findOwn, isInvocation, isLoop, scopeOf, statementsOf, type Scope } from '../analysis/syntax.js';
+import { findOwn, isInvocation, isLoop, scopeOf, statementsOf, type Scope } from '../syntax.js';
+import { ts } from '../typescript.js';
 
 /** A statement, or the expression that is an arrow's body, whose start the program tells the monitor of. */
 export interface MarkPlan {

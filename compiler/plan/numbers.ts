@@ -1,6 +1,6 @@
-import type { ts } from 'ts-morph';
 import type { Portable } from '../analysis/function-values.js';
-import { memoised } from '../analysis/syntax.js';
+import { memoised } from '../collections.js';
+import type { ts } from '../typescript.js';
 import type { StateRoot } from './module/part.js';
 
 function numbering<Key>(): { readonly keys: readonly Key[]; readonly of: (key: Key) => number } {

@@ -1,7 +1,7 @@
 import type { Manifest } from '../../runtime/manifest.js';
 import type { Analysis } from '../analysis/analysis.js';
-import { isAsync } from '../analysis/syntax.js';
 import { findUseOfLastMatch } from '../analysis/trusted/last-match.js';
+import { isAsync } from '../syntax.js';
 import type { Layout } from '../types.js';
 import { planBindings, type Bindings } from './bindings.js';
 import { planEdits, type EditPlan } from './edits.js';

@@ -3,7 +3,7 @@ import test, { type ExecutionContext } from 'ava';
 import MagicString from 'magic-string';
 import { ts } from 'ts-morph';
 import { analyse } from '../../compiler/analysis/analysis.js';
-import { isFn, walk } from '../../compiler/analysis/syntax.js';
+import { isFn, walk } from '../../compiler/syntax.js';
 import { findTags } from '../../compiler/annotations/comments.js';
 import { readAnnotations } from '../../compiler/annotations/read.js';
 import { functionAt } from '../../compiler/annotations/targets.js';

@@ -1,8 +1,8 @@
 // A worker's typed array lies in another buffer, at another offset, unless its task is known to look at those.
-import { ts } from 'ts-morph';
+import { accessOn, callTaking, isThis, keyOf } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import { dotted, mayBeView } from '../builtins.js';
 import type { Symbols } from '../symbols.js';
-import { accessOn, callTaking, isThis, keyOf } from '../syntax.js';
 
 export function namesBuffer(key: string | undefined): boolean {
   return key === 'buffer' || key === 'byteOffset';

@@ -1,10 +1,6 @@
-import { ts } from 'ts-morph';
-import { dotted } from '../builtins.js';
-import type { Callees } from '../callees.js';
-import type { Symbols } from '../symbols.js';
+import { addTo, memoised } from '../../collections.js';
 import {
   accessOn,
-  addTo,
   changeOf,
   constructorIn,
   hasModifier,
@@ -12,11 +8,14 @@ import {
   inner,
   isFn,
   isStatic,
-  memoised,
   outer,
   usesOfThis,
   walk,
-} from '../syntax.js';
+} from '../../syntax.js';
+import { ts } from '../../typescript.js';
+import { dotted } from '../builtins.js';
+import type { Callees } from '../callees.js';
+import type { Symbols } from '../symbols.js';
 import type { Constants } from './constants.js';
 
 type Class = ts.ClassLikeDeclaration;

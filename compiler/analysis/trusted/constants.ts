@@ -1,8 +1,4 @@
-import { ts } from 'ts-morph';
-import { CHANGES_ARGUMENT, dotted, isPrimitive } from '../builtins.js';
-import type { Callees } from '../callees.js';
-import { areInert, arePrimitive, contentsOf, elementsOf, membersOf, type Contents } from './contents.js';
-import type { Symbols } from '../symbols.js';
+import { memoised } from '../../collections.js';
 import {
   accessOn,
   callOf,
@@ -15,13 +11,17 @@ import {
   isFn,
   isReference,
   keyOf,
-  memoised,
   outer,
   parametersOf,
   usesOfThis,
   walk,
   type Fn,
-} from '../syntax.js';
+} from '../../syntax.js';
+import { ts } from '../../typescript.js';
+import { CHANGES_ARGUMENT, dotted, isPrimitive } from '../builtins.js';
+import type { Callees } from '../callees.js';
+import type { Symbols } from '../symbols.js';
+import { areInert, arePrimitive, contentsOf, elementsOf, membersOf, type Contents } from './contents.js';
 
 /** Built-ins whose result depends on their arguments alone, and has no state that matters. */
 const PURE =

@@ -1,8 +1,8 @@
 // What a constant holds, read from the text that makes it. Its types could say anything, and results depend on this.
-import { ts } from 'ts-morph';
+import { inner, isAccess, isFn, isReference, isShortCircuit, keyOf, nameOfMember } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import { dotted } from '../builtins.js';
 import type { Symbols } from '../symbols.js';
-import { inner, isAccess, isFn, isReference, isShortCircuit, keyOf, nameOfMember } from '../syntax.js';
 
 export type Content =
   | { readonly kind: 'primitive' | 'function' | 'unknown' }

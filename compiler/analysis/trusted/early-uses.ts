@@ -1,8 +1,9 @@
-import { ts } from 'ts-morph';
+import { memoised } from '../../collections.js';
+import { isAsync, scopeOf } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { Drivers } from '../drivers.js';
 import type { EffectAnalysis } from '../effects.js';
 import type { Symbols } from '../symbols.js';
-import { isAsync, memoised, scopeOf } from '../syntax.js';
 
 /**
  * Tells whether a task may read a constant before its declaration has run. That is an error in the program,

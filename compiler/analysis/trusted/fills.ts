@@ -1,11 +1,9 @@
 // A worker must know which elements of a renamed `@out` array a call writes, and whether it looks at any other. So each
 // use of the array's name gets a guard. A use that is not known to be harmless counts as a look at every element.
-import { ts } from 'ts-morph';
-import type { Analysis } from '../analysis.js';
-import { mayBeView } from '../builtins.js';
+import type { TaskAnnotation } from '../../annotations/types.js';
+import { addTo } from '../../collections.js';
 import {
   accessOn,
-  addTo,
   callOf,
   callTaking,
   changeOf,
@@ -16,8 +14,10 @@ import {
   outer,
   parametersOf,
   type Fn,
-} from '../syntax.js';
-import type { TaskAnnotation } from '../../annotations/types.js';
+} from '../../syntax.js';
+import { ts } from '../../typescript.js';
+import type { Analysis } from '../analysis.js';
+import { mayBeView } from '../builtins.js';
 
 /** What a worker must be told as it evaluates a node. A cursor follows one variable. */
 export type FillGuard =

@@ -1,4 +1,4 @@
-import type { ts } from 'ts-morph';
+import type { ts } from '../../typescript.js';
 import { dotted } from '../builtins.js';
 import type { Symbols } from '../symbols.js';
 

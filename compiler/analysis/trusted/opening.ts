@@ -1,7 +1,7 @@
-import { ts } from 'ts-morph';
+import { ancestorsOf, contains, findOwn, isErased, isReference, walk, type Fn } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import { isPrimitive } from '../builtins.js';
 import { isPackage, type Symbols } from '../symbols.js';
-import { ancestorsOf, contains, findOwn, isErased, isReference, walk, type Fn } from '../syntax.js';
 
 function mayBeSkipped(node: ts.Node): boolean {
   return ancestorsOf(node).some(

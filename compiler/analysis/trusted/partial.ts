@@ -1,6 +1,6 @@
-import { ts } from 'ts-morph';
+import { accessOn, callOf, isFn, keyOf, nameOfMember, outer, usesOfThis } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { Symbols } from '../symbols.js';
-import { accessOn, callOf, isFn, keyOf, nameOfMember, outer, usesOfThis } from '../syntax.js';
 
 /**
  * The only properties that these uses of an object can touch, through its methods too, or `undefined` if

@@ -1,6 +1,4 @@
 // The task module is strict, and CommonJS code may not be. Where that can show, a worker gives up.
-import { ts } from 'ts-morph';
-import type { Symbols } from '../symbols.js';
 import {
   accessOn,
   boundNames,
@@ -10,7 +8,9 @@ import {
   isReservedWhenStrict,
   statementsOf,
   type Fn,
-} from '../syntax.js';
+} from '../../syntax.js';
+import { ts } from '../../typescript.js';
+import type { Symbols } from '../symbols.js';
 
 export function takesRejection(node: ts.Node): boolean {
   const call = node.parent;

@@ -1,9 +1,9 @@
 import { isBuiltin } from 'node:module';
 import path from 'node:path';
-import { ts } from 'ts-morph';
 import { hasErrors } from '../../diagnostics/catalogue.js';
 import { Failure } from '../../diagnostics/failure.js';
 import { formatDiagnostic, formatDiagnostics } from '../../diagnostics/format.js';
+import { ts } from '../../typescript.js';
 import { emitGenerated, emitModule } from '../emit.js';
 import { Inputs } from '../inputs.js';
 import { ProgramLayout } from '../layout.js';

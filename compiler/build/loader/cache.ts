@@ -2,7 +2,6 @@ import { spawnSync } from 'node:child_process';
 import { hash } from 'node:crypto';
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
-import os from 'node:os';
 import path from 'node:path';
 import { performance } from 'node:perf_hooks';
 import {
@@ -11,7 +10,7 @@ import {
   switchOf,
   valuesOfFlag,
 } from '../../../runtime/node-flags.js';
-import { Failure } from '../../diagnostics/failure.js';
+import { cacheFolder } from '../cache-folder.js';
 import { type Observation, stillHold } from '../inputs.js';
 import { builtFile, PACKAGE_ROOT, VERSION } from '../own-package.js';
 import type { Format } from '../transpile.js';
@@ -107,24 +106,4 @@ function compilerIdentity(): unknown {
     .filter((name) => name.endsWith('.js'))
     .map((name) => fs.statSync(path.join(folder, name)).ctimeMs);
   return [PACKAGE_ROOT, VERSION, stamps];
-}
-
-function cacheFolder(): string {
-  const user = process.getuid?.();
-  const chosen = process.env.SUPERSCALAR_CACHE_DIR;
-  const folder = chosen
-    ? path.resolve(chosen)
-    : path.join(os.tmpdir(), `superscalar-cache-${user ?? 'user'}`);
-  const fix = 'Set SUPERSCALAR_CACHE_DIR to a folder of your own.';
-  try {
-    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-    fs.accessSync(folder, fs.constants.W_OK);
-  } catch {
-    throw new Failure(`Cannot write to the cache folder ${folder}.`, fix);
-  }
-  // We run the code that we find there, and anyone can make a folder in the temporary directory.
-  if (!chosen && user !== undefined && fs.lstatSync(folder).uid !== user) {
-    throw new Failure(`The cache folder ${folder} belongs to another user.`, fix);
-  }
-  return fs.realpathSync.native(folder);
 }

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { Failure } from '../../diagnostics/failure.js';
 import { formatFailure } from '../../diagnostics/format.js';
+import { keepBytecode } from '../bytecode.js';
 import { writeOutputs } from '../output.js';
 import { CompileError, type Order } from './cache.js';
 import { compileProgram } from './compile-program.js';
@@ -19,12 +20,12 @@ function fill({ entry, sequential, manifest }: Order): string {
   return json;
 }
 
-/** Removes the programs that have not run for two weeks. */
+/** Removes the programs that have not run for two weeks, and bytecode of that age. */
 function sweep(cache: string): void {
   const isFresh = (name: string): boolean =>
     Date.now() - (fs.statSync(path.join(cache, name), { throwIfNoEntry: false })?.mtimeMs ?? 0) < KEPT_FOR_MS;
   for (const name of fs.readdirSync(cache)) {
-    const key = /^[\da-f]{40}(?=\.(json|[\da-f-]{36}(\.json)?)$)/.exec(name)?.[0];
+    const key = /^[\da-f]{40}(?=\.(json|bytecode|[\da-f-]{36}(\.json)?)$)/.exec(name)?.[0];
     if (key && !isFresh(name) && !isFresh(`${key}.json`))
       fs.rmSync(path.join(cache, name), { recursive: true, force: true });
   }
@@ -33,6 +34,7 @@ function sweep(cache: string): void {
 try {
   const order = JSON.parse(process.argv[2]) as Order;
   process.stdout.write(fill(order));
+  keepBytecode();
   sweep(path.dirname(order.manifest));
 } catch (error) {
   if (!(error instanceof Failure || error instanceof CompileError)) throw error;

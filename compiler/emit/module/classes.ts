@@ -1,6 +1,6 @@
-import { ts } from 'ts-morph';
-import { isFn, isStatic } from '../../analysis/syntax.js';
 import type { ClassPlan, MemberPlan, MethodPlan } from '../../plan/module/types.js';
+import { isFn, isStatic } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import { blankExit, registerClass } from '../registrations.js';
 import type { Printer } from './printer.js';
 

@@ -1,6 +1,6 @@
-import { ts } from 'ts-morph';
-import { accessOn, callOf } from '../../analysis/syntax.js';
 import type { Guard } from '../../plan/code.js';
+import { accessOn, callOf } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
 import { registerAtSite, type Wrapping } from '../registrations.js';
 

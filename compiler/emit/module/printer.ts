@@ -1,7 +1,7 @@
-import { ts } from 'ts-morph';
-import { isAsync } from '../../analysis/syntax.js';
 import type { CatchCopy, Code, Copy, ImportedValue, JsxCopy, Pattern, Rewrite } from '../../plan/code.js';
 import type { Definition, RootPlan, SidePlan } from '../../plan/module/types.js';
+import { isAsync } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import { strictName, type Names } from '../names.js';
 import { copyOf } from '../origins.js';
 import { registerFunction, registerRoot } from '../registrations.js';

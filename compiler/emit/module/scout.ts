@@ -1,6 +1,6 @@
-import { ts } from 'ts-morph';
-import { isAsync } from '../../analysis/syntax.js';
 import type { Resumption, ScoutPlan } from '../../plan/slices/types.js';
+import { isAsync } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
 import { SideWriter } from './side.js';
 import { firstLocalOf, printSlice } from './slices.js';

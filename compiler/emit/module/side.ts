@@ -1,6 +1,7 @@
-import type { ts } from 'ts-morph';
-import { addTo, isAsync, type Fn } from '../../analysis/syntax.js';
+import { addTo } from '../../collections.js';
 import type { ClassHome, Factory, MethodPlan, SidePlan } from '../../plan/module/types.js';
+import { isAsync, type Fn } from '../../syntax.js';
+import type { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
 import { printClass } from './classes.js';
 import { Printer } from './printer.js';

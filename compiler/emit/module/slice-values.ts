@@ -1,6 +1,6 @@
-import { ts } from 'ts-morph';
 import type { Code } from '../../plan/code.js';
 import type { Hoisted, SliceValue } from '../../plan/slices/types.js';
+import { ts } from '../../typescript.js';
 
 type Print = (code: Code) => string;
 

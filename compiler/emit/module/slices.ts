@@ -1,5 +1,4 @@
 // While `$ss_at` is set, a slice seeks that resume point: it passes over the statements and tests before it.
-import { ts } from 'ts-morph';
 import type {
   BlockScope,
   Invalidation,
@@ -16,6 +15,7 @@ import type {
   SliceSwitch,
   SliceTry,
 } from '../../plan/slices/types.js';
+import { ts } from '../../typescript.js';
 import type { Printer } from './printer.js';
 import { printHoisted, printOperands } from './slice-values.js';
 

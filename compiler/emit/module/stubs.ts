@@ -1,7 +1,7 @@
 // What the scout runs in place of a task's body.
-import type { ts } from 'ts-morph';
 import type { BoundTag, Stub } from '../../plan/slices/types.js';
 import type { TaskPlan } from '../../plan/tasks/types.js';
+import type { ts } from '../../typescript.js';
 import { pathTags, receiverOf } from '../inputs.js';
 import type { Names } from '../names.js';
 import { partsOf } from '../requirements.js';

@@ -1,6 +1,6 @@
-import { ts } from 'ts-morph';
-import { isAsync, type Fn } from '../../analysis/syntax.js';
 import type { LocalPlan, SettingPlan, TaskEntry, WorkerPlan } from '../../plan/tasks/types.js';
+import { isAsync, type Fn } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
 import { registerRoot } from '../registrations.js';
 import type { Printer } from './printer.js';

@@ -1,8 +1,8 @@
 // The main program registers the classes, variables, functions and roots of packages' state that tasks need.
-import { ts } from 'ts-morph';
 import type { Portable } from '../../analysis/function-values.js';
-import { constructorIn } from '../../analysis/syntax.js';
 import type { ClassEdit, RootEdit, VariableEdit } from '../../plan/edits.js';
+import { constructorIn } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
 import { blankExit, registerAtSite, registerClass, registerRoot } from '../registrations.js';
 import type { Insertions } from './insertions.js';

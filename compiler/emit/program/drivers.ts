@@ -1,6 +1,6 @@
-import { ts } from 'ts-morph';
-import { isLoop } from '../../analysis/syntax.js';
 import type { DriverEdit } from '../../plan/edits.js';
+import { isLoop } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
 import type { Insertions } from './insertions.js';
 

@@ -1,8 +1,8 @@
 // The few lines that join the user's own files to the runtime. Of two edits round the same range, the earlier is the outer.
 import type MagicString from 'magic-string';
-import { ts } from 'ts-morph';
 import type { EditPlan } from '../../plan/edits.js';
 import type { Layout } from '../../types.js';
+import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
 import { addClass, addFunction, addRoot, addVariable } from './declarations.js';
 import { addResumePoints } from './drivers.js';

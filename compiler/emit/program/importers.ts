@@ -1,6 +1,6 @@
 import MagicString from 'magic-string';
-import { ts } from 'ts-morph';
 import type { Layout } from '../../types.js';
+import { ts } from '../../typescript.js';
 
 function importedBy(statement: ts.Statement): string | undefined {
   const isImport = ts.isImportDeclaration(statement) && !statement.importClause?.isTypeOnly;

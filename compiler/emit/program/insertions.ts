@@ -1,6 +1,7 @@
 import MagicString from 'magic-string';
-import { ts } from 'ts-morph';
-import { addTo, type Fn, type Scope } from '../../analysis/syntax.js';
+import { addTo } from '../../collections.js';
+import { type Fn, type Scope } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 
 interface Insertion {
   readonly at: number;

@@ -1,8 +1,8 @@
 // A task first asks whether its call has been made already, and tells the monitor when its own body runs.
-import { ts } from 'ts-morph';
-import { findOwn, isAsync, type Fn } from '../../analysis/syntax.js';
 import type { TaskEdit } from '../../plan/edits.js';
 import type { TaskPlan } from '../../plan/tasks/types.js';
+import { findOwn, isAsync, type Fn } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import { pathTags, receiverOf } from '../inputs.js';
 import type { Names } from '../names.js';
 import { partsOf } from '../requirements.js';

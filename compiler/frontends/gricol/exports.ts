@@ -1,7 +1,7 @@
 // Checks that a computation's function exists, since a missing export would end the program as it loads.
-import { ts } from 'ts-morph';
 import { ExperimentError } from '../../../runtime/workflows/experiments/runs.js';
 import { adviseOnName } from '../../../runtime/workflows/gricol/expression.js';
+import { ts } from '../../typescript.js';
 
 function has(node: ts.Node, modifier: ts.SyntaxKind): boolean {
   return ts.canHaveModifiers(node) && (ts.getModifiers(node) ?? []).some(({ kind }) => kind === modifier);

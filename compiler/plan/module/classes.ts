@@ -1,7 +1,7 @@
-import { ts } from 'ts-morph';
 import type { Analysis } from '../../analysis/analysis.js';
 import { IMPLICIT_MEMBERS, isPrimitive } from '../../analysis/builtins.js';
 import { walkHeldTypes } from '../../analysis/held-types.js';
+import { initialiserDoesWork, privatesOf } from '../../analysis/trusted/classes.js';
 import {
   constructorIn,
   hasModifier,
@@ -11,8 +11,8 @@ import {
   isStatic,
   nameOfMember,
   type Fn,
-} from '../../analysis/syntax.js';
-import { initialiserDoesWork, privatesOf } from '../../analysis/trusted/classes.js';
+} from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { Copy } from '../code.js';
 import type { Copier } from './copier.js';
 import type { Part } from './part.js';

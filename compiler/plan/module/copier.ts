@@ -1,5 +1,5 @@
-import { ts } from 'ts-morph';
-import { contains, isErased, isFn, placeOf, scopeOf, type Fn, type Scope } from '../../analysis/syntax.js';
+import { contains, isErased, isFn, placeOf, scopeOf, type Fn, type Scope } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { Code, Copy, FunctionCopy, Name, Pattern, RefusingCode, Rewrite } from '../code.js';
 import type { Part } from './part.js';
 import { replacementFor } from './replacements.js';

@@ -1,5 +1,5 @@
-import { ts } from 'ts-morph';
-import type { Fn } from '../../analysis/syntax.js';
+import type { Fn } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { Code } from '../code.js';
 import type { Copier } from './copier.js';
 import { namesPackage, planRoot } from './imports.js';

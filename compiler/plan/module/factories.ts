@@ -1,8 +1,8 @@
-import { ts } from 'ts-morph';
 import type { Portable } from '../../analysis/function-values.js';
-import { contains, usesOfThis } from '../../analysis/syntax.js';
 import { whatCannotTravel } from '../../analysis/travel.js';
 import { touchedProperties } from '../../analysis/trusted/partial.js';
+import { contains, usesOfThis } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { Part, Reach } from './part.js';
 import type { SidePlanner } from './side.js';
 import type { Factory } from './types.js';

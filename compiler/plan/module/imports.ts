@@ -1,6 +1,6 @@
-import { ts } from 'ts-morph';
 import { isPackage, packageOf, type Import } from '../../analysis/symbols.js';
 import type { Layout } from '../../types.js';
+import { ts } from '../../typescript.js';
 import type { ImportCall, ImportedValue, RequireCall } from '../code.js';
 import type { Part } from './part.js';
 import type { SidePlanner } from './side.js';

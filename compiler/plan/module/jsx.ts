@@ -1,7 +1,7 @@
 // The task module joins files whose pragmas may differ, so each element becomes its calls as it is copied.
-import { ts } from 'ts-morph';
 import { isComponent, lowerJsx, type Jsx } from '../../analysis/jsx.js';
 import { packageOf, type Import } from '../../analysis/symbols.js';
+import { ts } from '../../typescript.js';
 import type { Code, JsxCopy } from '../code.js';
 import type { Copier } from './copier.js';
 import { noteForeign, noteMember } from './traits.js';

@@ -1,6 +1,6 @@
-import type { ts } from 'ts-morph';
 import type { Import } from '../../analysis/symbols.js';
 import type { Obstacle } from '../../types.js';
+import type { ts } from '../../typescript.js';
 
 /** A name is that of a class member, for code whose receiver has no known class. */
 export type Mention = Part | ts.Symbol | string;

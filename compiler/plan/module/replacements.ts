@@ -1,7 +1,7 @@
 // What each kind of node means in the task module, where all files share one scope and none of the program runs.
-import { ts } from 'ts-morph';
 import { dotted } from '../../analysis/builtins.js';
 import { isJsx } from '../../analysis/jsx.js';
+import { aliasesParameters, bindsReservedName } from '../../analysis/trusted/sloppy.js';
 import {
   accessOn,
   callOf,
@@ -16,8 +16,8 @@ import {
   nameOfMember,
   outer,
   type Fn,
-} from '../../analysis/syntax.js';
-import { aliasesParameters, bindsReservedName } from '../../analysis/trusted/sloppy.js';
+} from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { Code } from '../code.js';
 import type { Copier } from './copier.js';
 import { namesPackage } from './imports.js';

@@ -1,7 +1,7 @@
-import { ts } from 'ts-morph';
 import type { Analysis } from '../../analysis/analysis.js';
-import type { Fn } from '../../analysis/syntax.js';
+import type { Fn } from '../../syntax.js';
 import type { Layout } from '../../types.js';
+import { ts } from '../../typescript.js';
 import type { CatchCopy, Guard } from '../code.js';
 import type { Numbers } from '../numbers.js';
 import type { Slice, Stub } from '../slices/types.js';

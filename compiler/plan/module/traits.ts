@@ -1,9 +1,9 @@
 // What a name or a property tells of the things that code may touch beyond the program's own declarations.
-import type { ts } from 'ts-morph';
 import { mayBeView } from '../../analysis/builtins.js';
 import { isPackage, type Foreign, type Symbols } from '../../analysis/symbols.js';
-import { accessOn, callOf, keyOf } from '../../analysis/syntax.js';
 import { isInChain, isWithinView, namesBuffer } from '../../analysis/trusted/buffers.js';
+import { accessOn, callOf, keyOf } from '../../syntax.js';
+import type { ts } from '../../typescript.js';
 import type { Part } from './part.js';
 
 /** Globals through which a task can see the environment, the working directory or the time zone. */

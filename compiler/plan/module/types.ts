@@ -1,6 +1,6 @@
 // One side of the task module: the declarations that its thread reaches, from all modules, in one scope.
-import type { ts } from 'ts-morph';
 import type { Portable } from '../../analysis/function-values.js';
+import type { ts } from '../../typescript.js';
 import type { Code, Copy, FunctionCopy, ImportedValue, Name } from '../code.js';
 import type { Slice, Stub } from '../slices/types.js';
 

@@ -1,4 +1,3 @@
-import { ts } from 'ts-morph';
 import { THIS } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import { dotted, fileAccess, INSPECTS_RETURNS, STORES } from '../../analysis/builtins.js';
@@ -15,7 +14,8 @@ import {
   isReference,
   isShortCircuit,
   walk,
-} from '../../analysis/syntax.js';
+} from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { Code } from '../code.js';
 import type { Copier } from '../module/copier.js';
 import type { Relevance } from './relevance.js';

@@ -1,5 +1,3 @@
-import { ts } from 'ts-morph';
-import type { Obstacle } from '../../types.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import type { Effects } from '../../analysis/effects.js';
 import {
@@ -11,7 +9,9 @@ import {
   isLoop,
   placeOf,
   scopeOf,
-} from '../../analysis/syntax.js';
+} from '../../syntax.js';
+import type { Obstacle } from '../../types.js';
+import { ts } from '../../typescript.js';
 
 export interface Fence extends Obstacle {
   /** The statement changes nothing that the scout could not foresee. It only has to come first. */

@@ -1,8 +1,8 @@
-import { ts } from 'ts-morph';
 import type { Analysis } from '../../analysis/analysis.js';
 import type { CallSite } from '../../analysis/drivers.js';
 import { isAbort, isJump, jumpsOutOf, loopsEndedBy, targetOf, type Jump } from '../../analysis/jumps.js';
-import { ancestorsOf, contains, findOwn } from '../../analysis/syntax.js';
+import { ancestorsOf, contains, findOwn } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 
 /** What the scout does at an `if` whose condition depends on a result that is not there yet. */
 export type Fork =

@@ -1,5 +1,4 @@
 // The scout's code must notice when it looks at a future, or at memory that a pending call will change.
-import { ts } from 'ts-morph';
 import type { Analysis } from '../../analysis/analysis.js';
 import {
   changesReceiver,
@@ -25,7 +24,8 @@ import {
   keyOf,
   outer,
   type Invocation,
-} from '../../analysis/syntax.js';
+} from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { Guard } from '../code.js';
 
 const USE: Guard = { kind: 'use' };

@@ -1,5 +1,5 @@
-import { ts } from 'ts-morph';
-import { ancestorsOf, contains, inner } from '../../analysis/syntax.js';
+import { ancestorsOf, contains, inner } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { Iteration } from './types.js';
 
 /** The loops that are under way at `node`, from the outermost. */

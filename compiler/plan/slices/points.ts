@@ -1,19 +1,11 @@
-import { ts } from 'ts-morph';
 import { THIS } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import type { Drivers } from '../../analysis/drivers.js';
 import type { Read } from '../../analysis/effects.js';
-import {
-  ancestorsOf,
-  boundNames,
-  findOwn,
-  isLoop,
-  memoised,
-  statementsOf,
-  type Fn,
-  type Scope,
-} from '../../analysis/syntax.js';
 import { whatCannotTravel } from '../../analysis/travel.js';
+import { memoised } from '../../collections.js';
+import { ancestorsOf, boundNames, findOwn, isLoop, statementsOf, type Fn, type Scope } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { TaskPlan, WorkerPlan } from '../tasks/types.js';
 import { Relevance, type TaskNeeds } from './relevance.js';
 import type { Point } from './types.js';

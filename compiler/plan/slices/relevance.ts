@@ -1,13 +1,10 @@
-import { ts } from 'ts-morph';
-import { ANY_DEPTH, ANY_KEY } from '../../../runtime/index.js';
-
+import { ANY_DEPTH, ANY_KEY } from '../../../runtime/manifest.js';
 import { THIS, type Path, type Root } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import type { CallSite } from '../../analysis/drivers.js';
 import type { Effects, Read } from '../../analysis/effects.js';
-import { fenceAt, type Fence } from './fences.js';
 import { isAbort, isJump, targetOf } from '../../analysis/jumps.js';
-import type { Point } from './types.js';
+import { memoised } from '../../collections.js';
 import {
   ancestorsOf,
   boundNames,
@@ -19,13 +16,15 @@ import {
   isFn,
   isLoop,
   isThis,
-  memoised,
   parametersOf,
   scopeOf,
   statementsOf,
   type Fn,
   type Scope,
-} from '../../analysis/syntax.js';
+} from '../../syntax.js';
+import { ts } from '../../typescript.js';
+import { fenceAt, type Fence } from './fences.js';
+import type { Point } from './types.js';
 
 /** The expressions of a compound statement that are not statements themselves. */
 function headOf(node: ts.Node): ts.Node[] {

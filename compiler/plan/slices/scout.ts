@@ -1,16 +1,8 @@
-import { ts } from 'ts-morph';
 import type { Portable } from '../../analysis/function-values.js';
-import {
-  addTo,
-  ancestorsOf,
-  contains,
-  isLoop,
-  scopeOf,
-  usesOfThis,
-  type Fn,
-  type Scope,
-} from '../../analysis/syntax.js';
 import type { TagExpression } from '../../annotations/types.js';
+import { addTo } from '../../collections.js';
+import { ancestorsOf, contains, isLoop, scopeOf, usesOfThis, type Fn, type Scope } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { CatchCopy, Guard } from '../code.js';
 import type { Copier } from '../module/copier.js';
 import type { Part } from '../module/part.js';

@@ -1,4 +1,3 @@
-import { ts } from 'ts-morph';
 import type { Analysis } from '../../analysis/analysis.js';
 import { isAbort, jumpsOutOf } from '../../analysis/jumps.js';
 import {
@@ -11,7 +10,8 @@ import {
   parametersOf,
   statementsOf,
   type Scope,
-} from '../../analysis/syntax.js';
+} from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { Code, Copy, Name, Pattern } from '../code.js';
 import type { Copier } from '../module/copier.js';
 import { SliceExpressions, UNKNOWN } from './expressions.js';

@@ -1,8 +1,8 @@
 // What the scout runs, as data: a slice in place of each driver's body, and a stub in place of each task's.
-import type { ts } from 'ts-morph';
 import type { ResumePoint } from '../../../runtime/manifest.js';
-import type { Scope } from '../../analysis/syntax.js';
 import type { TagExpression } from '../../annotations/types.js';
+import type { Scope } from '../../syntax.js';
+import type { ts } from '../../typescript.js';
 import type { Code, Copy, Name, Pattern } from '../code.js';
 import type { ClassHome, SidePlan } from '../module/types.js';
 import type { TaskPlan } from '../tasks/types.js';

@@ -1,17 +1,10 @@
 import { hash } from 'node:crypto';
 import { isBuiltin } from 'node:module';
-import { ts } from 'ts-morph';
 import type { PackageUse, TaskCode } from '../../../runtime/manifest.js';
 import { isJsx, pragmasOf } from '../../analysis/jsx.js';
-import {
-  isAccess,
-  isReference,
-  isStatic,
-  keyOf,
-  memoised,
-  nameOfMember,
-  walk,
-} from '../../analysis/syntax.js';
+import { memoised } from '../../collections.js';
+import { isAccess, isReference, isStatic, keyOf, nameOfMember, walk } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import { Part, type Reach, type Trait } from '../module/part.js';
 import type { SidePlanner } from '../module/side.js';
 import type { TaskPlan } from './types.js';

@@ -1,4 +1,4 @@
-import type { ts } from 'ts-morph';
+import type { ts } from '../../typescript.js';
 import type { Copy } from '../code.js';
 import type { Part, Reach } from '../module/part.js';
 import type { SidePlanner } from '../module/side.js';

@@ -1,7 +1,7 @@
 // The roots of a task's package state: the values through which its code reaches packages, on every thread.
-import { ts } from 'ts-morph';
-import type { TaskInfo } from '../../../runtime/index.js';
+import type { TaskInfo } from '../../../runtime/manifest.js';
 import { isPackage, packageOf } from '../../analysis/symbols.js';
+import { ts } from '../../typescript.js';
 import { Part, type Reach, type StateRoot } from '../module/part.js';
 import type { PlanningContext } from '../module/side.js';
 

@@ -1,7 +1,7 @@
-import { ts } from 'ts-morph';
 import { IMPLICIT_MEMBERS } from '../../analysis/builtins.js';
 import type { Setting } from '../../analysis/set-up.js';
-import { boundNames } from '../../analysis/syntax.js';
+import { boundNames } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { Copier } from '../module/copier.js';
 import type { Reach } from '../module/part.js';
 import type { SettingPlan } from './types.js';

@@ -1,15 +1,15 @@
 import { basename } from 'node:path';
-import { ts } from 'ts-morph';
-import { howAwaited } from '../../analysis/awaiting.js';
-import { mayOpenWithPackage } from '../../analysis/trusted/opening.js';
-import { ANY_DEPTH, type ExpectedWrite, type TaskInfo } from '../../../runtime/index.js';
+import { ANY_DEPTH, type ExpectedWrite, type TaskInfo } from '../../../runtime/manifest.js';
 import { THIS, type Root } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
-import type { Setting } from '../../analysis/set-up.js';
+import { howAwaited } from '../../analysis/awaiting.js';
 import { isPrimitive } from '../../analysis/builtins.js';
 import type { Portable } from '../../analysis/function-values.js';
 import { findStrandedResult } from '../../analysis/outside.js';
+import type { Setting } from '../../analysis/set-up.js';
+import { mayOpenWithPackage } from '../../analysis/trusted/opening.js';
 import { touchedProperties } from '../../analysis/trusted/partial.js';
+import type { MemoryTag, TagExpression, TaskAnnotation } from '../../annotations/types.js';
 import {
   changeOf,
   contains,
@@ -20,9 +20,9 @@ import {
   isStatic,
   usesOfThis,
   type Fn,
-} from '../../analysis/syntax.js';
-import type { MemoryTag, TagExpression, TaskAnnotation } from '../../annotations/types.js';
+} from '../../syntax.js';
 import type { Obstacle } from '../../types.js';
+import { ts } from '../../typescript.js';
 import type { Reach } from '../module/part.js';
 import type { PlanningContext } from '../module/side.js';
 import type { TaskPlan } from './types.js';

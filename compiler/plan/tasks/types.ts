@@ -1,7 +1,7 @@
-import type { ts } from 'ts-morph';
 import type { TaskInfo } from '../../../runtime/manifest.js';
 import type { TaskAnnotation } from '../../annotations/types.js';
 import type { Obstacle } from '../../types.js';
+import type { ts } from '../../typescript.js';
 import type { Copy, Name, Pattern } from '../code.js';
 import type { Reach } from '../module/part.js';
 import type { ClassHome, SidePlan } from '../module/types.js';

@@ -1,14 +1,14 @@
-import { ts } from 'ts-morph';
 import { THIS } from '../../analysis/aliases.js';
 import { directionsOf } from '../../analysis/directions.js';
 import type { Setting } from '../../analysis/set-up.js';
-import { boundNames, contains, parametersOf, placeOf, usesOfThis, type Fn } from '../../analysis/syntax.js';
 import { mayHideView } from '../../analysis/trusted/buffers.js';
 import { Fills } from '../../analysis/trusted/fills.js';
 import { findUseOfLastMatch } from '../../analysis/trusted/last-match.js';
 import { mayBeSloppy, takesRejection } from '../../analysis/trusted/sloppy.js';
 import type { TaskAnnotation } from '../../annotations/types.js';
+import { boundNames, contains, parametersOf, placeOf, usesOfThis, type Fn } from '../../syntax.js';
 import type { Obstacle } from '../../types.js';
+import { ts } from '../../typescript.js';
 import type { CatchCopy, Copy, Guard } from '../code.js';
 import type { Copier } from '../module/copier.js';
 import type { Part, Reach } from '../module/part.js';

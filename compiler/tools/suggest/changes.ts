@@ -3,9 +3,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import MagicString from 'magic-string';
-import type { ts } from 'ts-morph';
 import { Failure } from '../../diagnostics/failure.js';
 import { displayPath } from '../../diagnostics/format.js';
+import type { ts } from '../../typescript.js';
 import type { Proposal } from './choose.js';
 import { addMarker, addToDocComment, anchorOf } from './comments.js';
 

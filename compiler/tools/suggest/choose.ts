@@ -1,13 +1,14 @@
 // Picks the tasks: greedily by estimated gain, and never one inside another.
-import { ts } from 'ts-morph';
 import type { Profile } from '../../../runtime/plugins/suggest/types.js';
 import { THIS } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import { isView } from '../../analysis/builtins.js';
-import { findOwn, isInvocation, memoised, placeOf } from '../../analysis/syntax.js';
 import { canBeTask, describeKind } from '../../annotations/targets.js';
 import type { Sources } from '../../build/load.js';
+import { memoised } from '../../collections.js';
+import { findOwn, isInvocation, placeOf } from '../../syntax.js';
 import type { Obstacle } from '../../types.js';
+import { ts } from '../../typescript.js';
 import { anchorOf } from './comments.js';
 import type { Subject } from './subjects.js';
 import { inferTags, onlyWritten, outerChanges, type ProposedTag } from './tags.js';

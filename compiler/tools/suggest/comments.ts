@@ -1,7 +1,7 @@
 // Writes tags into the user's text, in its own line ends and indentation.
 import type MagicString from 'magic-string';
-import { ts } from 'ts-morph';
 import { functionAt } from '../../annotations/targets.js';
+import { ts } from '../../typescript.js';
 
 /** A comment such as this must stay on the line before the code that it is about. */
 const ABOUT_NEXT_LINE = /^\/[/*]\s*(@ts-(ignore|expect-error)|[\w-]+-(next-line|ignore))\b/;

@@ -1,7 +1,7 @@
 import type MagicString from 'magic-string';
-import { ts } from 'ts-morph';
-import { findOwn } from '../../analysis/syntax.js';
 import { Insertions } from '../../emit/program/insertions.js';
+import { findOwn } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import type { Subject } from './subjects.js';
 
 /** Makes each function report to the probe. A call that is passed over costs one decrement. */

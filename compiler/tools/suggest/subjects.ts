@@ -1,9 +1,10 @@
-import { ts } from 'ts-morph';
 import type { ProbedFunction } from '../../../runtime/plugins/suggest/types.js';
 import { THIS, type Root } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import { isPrimitive } from '../../analysis/builtins.js';
 import { touchedProperties } from '../../analysis/trusted/partial.js';
+import { canBeTask, nameNodeOf } from '../../annotations/targets.js';
+import type { Place } from '../../annotations/types.js';
 import {
   boundNames,
   isAsync,
@@ -14,9 +15,8 @@ import {
   usesOfThis,
   walk,
   type Fn,
-} from '../../analysis/syntax.js';
-import { canBeTask, nameNodeOf } from '../../annotations/targets.js';
-import type { Place } from '../../annotations/types.js';
+} from '../../syntax.js';
+import { ts } from '../../typescript.js';
 
 /** One of the program's functions. Its index among them all is its number in a profile. */
 export interface Subject {

@@ -1,11 +1,11 @@
-import { ts } from 'ts-morph';
 import type { Observed } from '../../../runtime/plugins/suggest/types.js';
 import { THIS, type Root } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import { isPrimitive, isView } from '../../analysis/builtins.js';
-import { accessOn, changeOf, contains, keyOf } from '../../analysis/syntax.js';
 import { shapeOf } from '../../annotations/directions.js';
 import type { Direction } from '../../annotations/types.js';
+import { accessOn, changeOf, contains, keyOf } from '../../syntax.js';
+import { ts } from '../../typescript.js';
 import { inferPaths } from './paths.js';
 import type { Subject } from './subjects.js';
 

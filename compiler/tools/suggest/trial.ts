@@ -1,14 +1,14 @@
 // Compiles the program as if it had some more tags, to learn what `check` would say of them.
 import path from 'node:path';
-import type { ts } from 'ts-morph';
-import { isLoop, walk } from '../../analysis/syntax.js';
 import { readTask } from '../../annotations/read.js';
 import type { Annotations, TaskFunction } from '../../annotations/types.js';
 import { ProgramLayout } from '../../build/layout.js';
 import type { Sources } from '../../build/load.js';
 import { inPlace } from '../../build/placement.js';
 import { analyseTasks, compile } from '../../compile.js';
+import { isLoop, walk } from '../../syntax.js';
 import type { Diagnostic, Finding, Obstacle } from '../../types.js';
+import type { ts } from '../../typescript.js';
 import type { Subject } from './subjects.js';
 import type { ProposedTag } from './tags.js';
 

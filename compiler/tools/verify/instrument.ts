@@ -1,6 +1,5 @@
 // The program as `verify` runs it: every task reports its calls, and there is no scout.
 import { pathToFileURL } from 'node:url';
-import type { ts } from 'ts-morph';
 import type { WatchedTask, Watchlist } from '../../../runtime/plugins/verify/protocol.js';
 import { THIS, type Root } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
@@ -18,6 +17,7 @@ import { Numbers } from '../../plan/numbers.js';
 import type { TaskPlan } from '../../plan/tasks/types.js';
 import { planWorker } from '../../plan/tasks/worker.js';
 import type { Compilation, Layout } from '../../types.js';
+import type { ts } from '../../typescript.js';
 
 /** A task, with what is needed to turn the numbers in a breach back into names and places. */
 export interface Subject {

@@ -1,13 +1,13 @@
 // Turns the log of a run into diagnostics.
-import { ts } from 'ts-morph';
 import type { Breach, LogEntry, Tally, UndeclaredFile } from '../../../runtime/plugins/verify/protocol.js';
 import { THIS } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import { dotted, isPrimitive } from '../../analysis/builtins.js';
-import { changeOf, contains, placeOf, type Fn } from '../../analysis/syntax.js';
 import type { Place } from '../../annotations/types.js';
 import { changesInput, readsOutput } from '../../diagnostics/catalogue.js';
+import { changeOf, contains, placeOf, type Fn } from '../../syntax.js';
 import type { Diagnostic } from '../../types.js';
+import { ts } from '../../typescript.js';
 import type { Subject } from './instrument.js';
 import * as messages from './messages.js';
 

@@ -1,5 +1,5 @@
-import { ts } from 'ts-morph';
-import type { Place } from '../annotations/types.js';
+import type { Place } from './annotations/types.js';
+import { ts } from './typescript.js';
 
 // Each member of `ts` is a getter, and these are used for every node of the program.
 const { forEachChild, isFunctionLike, isIdentifier, isTypeNode, SyntaxKind } = ts;
@@ -258,19 +258,4 @@ export function placeOf(node: ts.Node): Place {
 export function statementsOf(scope: Scope): readonly ts.Node[] {
   if (ts.isSourceFile(scope)) return scope.statements;
   return ts.isBlock(scope.body) ? scope.body.statements : [scope.body];
-}
-
-export function memoised<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
-  const known = new Map<Key, Value>();
-  return (key) => {
-    let value = known.get(key);
-    if (value === undefined && !known.has(key)) known.set(key, (value = compute(key)));
-    return value!;
-  };
-}
-
-export function addTo<Key, Value>(map: Map<Key, Value[]>, key: Key, value: Value): void {
-  const values = map.get(key);
-  if (values) values.push(value);
-  else map.set(key, [value]);
 }
