@@ -6,6 +6,7 @@ import { Ground, overlayOf } from '../../effects/files/store/ground.js';
 import { Observer } from '../../effects/files/store/observer.js';
 import { removeFolder, Staging } from '../../effects/files/store/staging.js';
 import type { FileRecord, Inherited, Observation } from '../../effects/files/types.js';
+import { SHOWS_VALUES } from '../../effects/io/transcript.js';
 import type { TaskInfo } from '../../manifest.js';
 import type { Realm } from '../../values/realm.js';
 import { now, Word, type Board } from '../../shared/board.js';
@@ -150,6 +151,7 @@ export class Recorder {
     if (reads) this.#begin(call);
     const files = this.#board.slots.readData<FileRecord>(call, Payload.FileRecord);
     this.#noteReads(files?.observations ?? []);
+    if (files?.programs?.length) this.#attempt(() => this.#inputs.noteProgram());
     for (const path of reads?.sent ?? []) this.#kept?.loads.note(['content', path]);
     const canWrite = (this.#ledger.troubles & Trouble.unwritable) === 0;
     if (canWrite && !this.#isTooBulky(call))
@@ -175,6 +177,27 @@ export class Recorder {
   #mayBeStale(call: number, queries: readonly Query[]): boolean {
     if (queries[0]?.[0] === 'engine') return false;
     return !this.#taskOf(call).code!.isSelfContained || this.#setup.engine.flags.length > 0;
+  }
+
+  /** On a terminal the console colours the values that it is given, and a package may colour what it returns. */
+  #mayColour(call: number, printed: readonly (Uint8Array | undefined)[]): boolean {
+    const { stdout, stderr } = this.#board.setup.terminal;
+    if (!stdout && !stderr) return false;
+    const shows = (screen: unknown, mark: string): boolean =>
+      screen !== undefined && printed.some((bytes) => bytes && Buffer.from(bytes).includes(mark));
+    return (
+      (stdout !== undefined && this.#taskOf(call).code!.packages.length > 0) ||
+      shows(stdout, SHOWS_VALUES.stdout) ||
+      shows(stderr, SHOWS_VALUES.stderr)
+    );
+  }
+
+  /** Whether a record that was made through a pipe would now be wrong. The first release did not mark values. */
+  #lacksColours(call: number, queries: readonly Query[], { output, earlyOutput }: Effects): boolean {
+    if (queries.some(([kind]) => kind === 'terminal')) return false;
+    const { stdout, stderr } = this.#board.setup.terminal;
+    if (queries[0]?.[0] !== 'engine' && (output ?? earlyOutput) && (stdout ?? stderr)) return true;
+    return this.#mayColour(call, [output, earlyOutput]);
   }
 
   #identityOf(call: number): Identity {
@@ -219,13 +242,14 @@ export class Recorder {
         const answers = this.#attempt(() => this.#answers.digest(queries, surroundings));
         for (const row of answers ? this.#claim(this.#search.matches(from, answers), call) : []) {
           const effects = this.#read(row, (reader) => decodeBody(reader, identity.targets, staging));
-          if (effects === undefined) continue;
+          if (effects === undefined || this.#lacksColours(call, queries, effects)) continue;
           this.#markUsed(row, this.#setup.run);
           this.#fill(call, effects, observer, staging);
           this.#restoreChannels(call, queries);
           this.#ledger.setReceipt(call, { kind: 'replayed', row });
           for (const { question, path } of observer.observations)
             if (TAKES_CONTENTS.has(question)) this.#inputs.note(path);
+          if (queries.some(([kind]) => kind === 'tool')) this.#inputs.noteProgram();
           return (found = 'replayed');
         }
       }
@@ -324,7 +348,8 @@ export class Recorder {
     const [output, earlyOutput] = [Payload.Output, Payload.EarlyOutput].map((payload) =>
       slots.has(call, payload) ? Buffer.from(slots.read(call, payload)) : undefined,
     );
-    const isColoured = [output, earlyOutput].some((printed) => printed && hasEscape(printed));
+    const printed = [output, earlyOutput];
+    const isColoured = printed.some((bytes) => bytes && hasEscape(bytes)) || this.#mayColour(call, printed);
     const ambient = reads ? [...(conditions?.ambient ?? [])] : this.#ambient.take();
     // The tools that it ran are those of another machine.
     if (reads && files?.programs?.length) ambient.push('moment');
@@ -374,9 +399,7 @@ export class Recorder {
     if (context) queries.push(['zone']);
     if (queries.some(([kind]) => kind === 'variables'))
       queries.push(['login', this.#setup.runId, describeLogin(context!.env)]);
-    // A package may colour what it returns.
-    const mayColour = packages.length > 0 && this.#board.setup.terminal.stdout !== undefined;
-    if (isColoured || namesTerminal || mayColour) queries.push(['terminal']);
+    if (isColoured || namesTerminal) queries.push(['terminal']);
     return queries;
   }
 

@@ -89,6 +89,32 @@ for (const [what, files, args, added, reason] of [
   });
 }
 
+test.serial('a run is resumed only with the variables that it may have read', async (t) => {
+  const daily = new Project('daily', {
+    'node_modules/stage/index.js': 'exports.stage = process.env.STAGE;',
+    'main.ts': `import { execSync } from 'node:child_process';
+      import fs from 'node:fs';
+      import { stage } from 'stage';
+      /** @task */
+      function label(n: number) { return process.argv[2] ? execSync('printenv').length && n : n; }
+      fs.appendFileSync('log', [process.env.DAY, stage, label(1)].join('') + ' ');
+      process.kill(process.pid, 'SIGKILL');`,
+  });
+  const first = { DAY: 'mon', STAGE: 'a', OTHER: '1', SLURM_JOB_ID: '1' };
+  const logAfter = async (changes: object, ...args: string[]): Promise<string> => {
+    fs.rmSync(daily.checkpoint, { recursive: true, force: true });
+    daily.write({ log: '' });
+    await daily.run(first, ...args);
+    await daily.run({ ...first, ...changes }, ...args);
+    return daily.read('log');
+  };
+  t.is(await logAfter({ DAY: 'tue' }), 'mona1 tuea1 ');
+  t.is(await logAfter({ STAGE: 'b' }), 'mona1 monb1 ');
+  t.is(await logAfter({ OTHER: '2' }), 'mona1 ');
+  t.is(await logAfter({ OTHER: '2' }, 'spawn'), 'mona1 mona1 ');
+  t.is(await logAfter({ SLURM_JOB_ID: '2' }, 'spawn'), 'mona1 ');
+});
+
 test.serial('a run that has read a pipe is not undone', async (t) => {
   const pipe = (input: string) =>
     spawnSync(process.execPath, ['built/main.js', '-'], {

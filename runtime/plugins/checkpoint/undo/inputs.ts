@@ -8,6 +8,8 @@ import { checksumOf, SYSTEM_PATH } from './format.js';
 
 export const STDIN = '/dev/stdin';
 const PREFIX = 'inputs-';
+/** This file is there once the run has started an external program. */
+const PROGRAMS = 'programs';
 /** A larger file is known by its size and time. */
 const CHECKED_BYTES = 1 << 20;
 /** Nothing tells whether a pipe will give the same again. */
@@ -65,6 +67,21 @@ export class InputLog {
       // It cannot be read, so it is no input; or the run keeps no log any more.
     }
   }
+
+  /** An external program may read any variable of the environment. */
+  noteProgram(): void {
+    if (this.#seen.has(PROGRAMS)) return;
+    this.#seen.add(PROGRAMS);
+    try {
+      fs.writeFileSync(join(this.#setup.folder, PROGRAMS), '', { mode: 0o600 });
+    } catch {
+      // The run keeps no log any more.
+    }
+  }
+}
+
+export function hasStartedProgram(folder: string): boolean {
+  return fs.existsSync(join(folder, PROGRAMS));
 }
 
 function* readInputs(folder: string): Generator<[path: string, state: State]> {

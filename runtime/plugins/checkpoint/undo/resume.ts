@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { digestOfData } from '../digest.js';
+import { describeEnvironment, findChangedVariable, type Environment } from './environment.js';
 import { flushFolder, logFile } from './format.js';
 import { findChangedInput } from './inputs.js';
 import { dropRewritten } from './kept.js';
@@ -27,6 +28,7 @@ interface About {
   readonly sources: string;
   /** The same for a run and all its resumptions. */
   readonly id: string;
+  readonly environment?: Environment;
   /** The names of the folders with copies of what those resumptions have undone. */
   readonly undone: readonly string[];
 }
@@ -47,13 +49,18 @@ function readAbout(folder: string): About | undefined {
 function findDifference(
   folder: string,
   last: CutShort,
-  args: Command['args'],
+  { args, modules }: Command,
   sources: string,
 ): string | undefined {
   const file = join(folder, ARGUMENTS);
   if (!fs.existsSync(file) || !fs.readFileSync(file).equals(digestOfData(args)))
     return 'it had other arguments';
-  if ((readAbout(folder)?.sources ?? sources) !== sources) return 'the program has changed';
+  const about = readAbout(folder);
+  if ((about?.sources ?? sources) !== sources) return 'the program has changed';
+  const variable =
+    about?.environment &&
+    findChangedVariable(folder, modules, [about.environment, describeEnvironment(about.id)]);
+  if (variable) return `the variable ${variable} of its environment has changed`;
   return findChangedInput(folder, (path) => last.isAsLeft(path));
 }
 
@@ -62,7 +69,7 @@ export function beginRun(folder: string, command: Command, warn: (message: strin
   let about: About = { sources: digestOfSources(command.modules), id: randomUUID(), undone: [] };
   if (fs.existsSync(folder)) {
     const last = new CutShort(folder, warn);
-    const difference = findDifference(folder, last, command.args, about.sources);
+    const difference = findDifference(folder, last, command, about.sources);
     if (difference === undefined) {
       const kept = last.rollBack();
       about = readAbout(folder) ?? about;
@@ -77,7 +84,11 @@ export function beginRun(folder: string, command: Command, warn: (message: strin
   }
   fs.mkdirSync(folder, { mode: 0o700 });
   fs.writeFileSync(join(folder, ARGUMENTS), digestOfData(command.args), { mode: 0o600, flush: true });
-  fs.writeFileSync(join(folder, ABOUT), JSON.stringify(about), { mode: 0o600, flush: true });
+  fs.writeFileSync(
+    join(folder, ABOUT),
+    JSON.stringify({ ...about, environment: describeEnvironment(about.id) }),
+    { mode: 0o600, flush: true },
+  );
   return about.id;
 }
 

@@ -73,6 +73,7 @@ export class Watch {
   /** The files that the program adds to a declared folder are known only afterwards. */
   #beginProgram(describe: () => Launch): () => void {
     const { declared } = this;
+    this.#inputs.noteProgram();
     const outputs = declared.filter(({ direction }) => direction !== 'in');
     const find = (): Change[] =>
       this.#changesOf(() => outputs.flatMap(({ path }) => locate(path)).flatMap((path) => tree(path, path)));
