@@ -3,6 +3,7 @@ import { Field, Payload, CallState } from '../shared/slots.js';
 import { UnrunMembers, type Members } from './frame.js';
 import type { Pool } from './pool.js';
 import { slotHolds, type CallInput } from './program.js';
+import { mayHaveActedAhead } from './turn.js';
 
 /** The scout repeats part of the main program's work, so it should never be much behind. */
 const SCOUT_PATIENCE_MS = 1000;
@@ -19,11 +20,16 @@ export class Predictions {
   /** What it took to send the program's state. The scout must pass much of that on. */
   readonly handOverMs: number;
   readonly #pool: Pool;
+  readonly #hasUnordered: boolean;
   #next: number;
   /** Calls before `#next` that the main program has not made, but still may. */
   #passedOver: number[] = [];
   /** Calls that it has made, and whose slots it still needs. */
   readonly #held = new Set<number>();
+  /** Once it is closed: the calls that may have had outside effects, and that the main program has not made. */
+  #owed: number[] | undefined;
+  /** How many calls in a row it has not predicted. */
+  #misses = 0;
   #lastMet = now();
   #starvedMs = 0;
   /** The scout has taken so long that the main program no longer waits for it. */
@@ -50,6 +56,7 @@ export class Predictions {
     this.#stridePatience = stridePatience;
     this.#strides = pool.board.get(Word.Strides);
     this.#pool = pool;
+    this.#hasUnordered = pool.board.setup.manifest.tasks.some(({ unordered }) => unordered);
     this.#sleptMs = pool.sleptMs;
     this.id = id;
     this.#next = pool.board.get(Word.FirstCall);
@@ -57,6 +64,28 @@ export class Predictions {
 
   get holdsCalls(): boolean {
     return this.#held.size > 0;
+  }
+
+  get isClosed(): boolean {
+    return this.#owed !== undefined;
+  }
+
+  /**
+   * Lets no more `@unordered` calls start. Gives false while the main program may still make one that has started, since
+   * another epoch would repeat its outside effects.
+   */
+  close(): boolean {
+    const { board } = this.#pool;
+    if (!this.#hasUnordered) return true;
+    if (this.#owed === undefined) {
+      board.turns.close(this.id);
+      board.set(Word.Drained, this.id);
+      const ahead = Array.from({ length: board.get(Word.Issued) - this.#next }, (_, i) => this.#next + i);
+      this.#owed = [...this.#passedOver, ...ahead];
+    }
+    const isOpen = (call: number): boolean => call >= this.#next || this.#passedOver.includes(call);
+    this.#owed = this.#owed.filter((call) => isOpen(call) && mayHaveActedAhead(board, call));
+    return this.#owed.length === 0 || this.#misses > REORDER_DISTANCE;
   }
 
   /** The time, since this was last asked, for which the main program waited while the scout ran long loops. */
@@ -139,12 +168,15 @@ export class Predictions {
       if (call > this.#next && board.slots.has(call, Payload.Input) && this.#matches(call, task, input))
         return call;
     }
+    this.#misses++;
     return undefined;
   }
 
   /** The main program is making `call`. */
   take(call: number): void {
     this.taken++;
+    this.#misses = 0;
+    if (this.#hasUnordered) this.#pool.board.turns.noteReached(call);
     if (call >= this.#next) this.overtaken = 0;
     if (call === this.#next && this.#passedOver.length === 0) {
       this.#next++;

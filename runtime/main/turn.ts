@@ -58,10 +58,23 @@ export function grantTurn(board: Board, call: number): boolean {
   return true;
 }
 
-/** Whether the call has had an outside effect, or is still running and may have. */
+/** Whether the call has had an outside effect, or may have in its turn, since it still runs or its worker is lost. */
 export function hasActed(board: Board, call: number): boolean {
   const { hadOutsideEffect, isInTurn } = conditionsOf(board, call);
-  return hadOutsideEffect === true || (isInTurn === true && board.slots.state(call) < CallState.Returned);
+  if (hadOutsideEffect || !isInTurn) return hadOutsideEffect === true;
+  const state = board.slots.state(call);
+  return state === CallState.Abandoned
+    ? board.reasonOf(call).startsWith(LOST_WORKER)
+    : state < CallState.Returned;
+}
+
+/** Whether the call is `@unordered`, and has had an outside effect or may be having one. */
+export function mayHaveActedAhead(board: Board, call: number): boolean {
+  const { slots, setup } = board;
+  if (!setup.manifest.tasks[slots.get(call, Field.Task)].unordered) return false;
+  const state = slots.state(call);
+  if (state === CallState.Returned || state === CallState.Threw) return hasActed(board, call);
+  return state === CallState.Running || state === CallState.Suspended;
 }
 
 /**
@@ -70,7 +83,8 @@ export function hasActed(board: Board, call: number): boolean {
  */
 export function admitRepeat({ name, place, unordered, retries }: TaskInfo, reason: string): void {
   if (unordered || reason.startsWith(NO_HOST) || (retries && reason.startsWith(LOST_WORKER))) return;
-  const problem = `The task ${name} (${place}) had an outside effect on a worker, and then ${reason}.`;
+  const had = reason.startsWith(LOST_WORKER) ? 'may have had' : 'had';
+  const problem = `The task ${name} (${place}) ${had} an outside effect on a worker, and then ${reason}.`;
   if (!retries)
     throw new Error(
       `${problem} Running it again would repeat the effect. Add @unordered or @retries to allow that.`,

@@ -1,4 +1,5 @@
 import type { TaskInfo } from '../manifest.js';
+import { WINDOW } from './slots.js';
 
 const enum TaskWord {
   /** The first of the latest calls that all needed their turn, plus 1. */
@@ -25,16 +26,40 @@ export function explainTurn(reason: string, { unordered }: TaskInfo): string {
     : `${reason}, and so waits for its turn (add @unordered if the order does not matter)`;
 }
 
-/** What the workers and the main program learn of each task's outside effects. It only predicts, so races do no harm. */
+/** What the workers and the main program learn of each task's outside effects. What it keeps by task only predicts. */
 export class Turns {
   readonly #words: Int32Array;
 
+  /** Only the main thread writes these two. The latest epoch in which no more `@unordered` calls may start. */
+  readonly #closed: Int32Array;
+  /** For each slot, the number, plus 1, of the last call in it that the program has made. */
+  readonly #reached: Int32Array;
+
   static createBuffer(tasks: number): SharedArrayBuffer {
-    return new SharedArrayBuffer(4 * TaskWord.Count * tasks);
+    return new SharedArrayBuffer(4 * (1 + WINDOW + TaskWord.Count * tasks));
   }
 
   constructor(buffer: SharedArrayBuffer) {
-    this.#words = new Int32Array(buffer);
+    this.#closed = new Int32Array(buffer, 0, 1);
+    this.#reached = new Int32Array(buffer, 4, WINDOW);
+    this.#words = new Int32Array(buffer, 4 * (1 + WINDOW));
+  }
+
+  get closedEpoch(): number {
+    return Atomics.load(this.#closed, 0);
+  }
+
+  /** A worker asks after it has claimed a call, and the main thread then looks for claimed calls, so none slips through. */
+  close(epoch: number): void {
+    Atomics.store(this.#closed, 0, epoch);
+  }
+
+  noteReached(call: number): void {
+    Atomics.store(this.#reached, call % WINDOW, call + 1);
+  }
+
+  isReached(call: number): boolean {
+    return Atomics.load(this.#reached, call % WINDOW) === call + 1;
   }
 
   /** Whether trying the call ahead of its turn would most likely be wasted. */

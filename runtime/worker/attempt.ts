@@ -93,12 +93,14 @@ export class Attempt {
     if (cwd !== undefined) {
       this.#inTransaction = true;
       this.#shelf = this.#mayShelve() ? new Shelf() : undefined;
+      const declared = slots.readData<Declared[]>(call, Payload.Files) ?? NO_FILES;
+      const inherited = slots.readData<Inherited>(call, Payload.Inherited);
       beginTransaction({
         folder: this.#board.folderOf(call),
         cwd,
-        declared: slots.readData<Declared[]>(call, Payload.Files) ?? NO_FILES,
-        inherited: slots.readData<Inherited>(call, Payload.Inherited),
-        ground: this.#api.groundFor?.(call),
+        declared,
+        inherited,
+        ground: this.#api.groundFor?.(call) ?? this.#effects.files?.groundOver(inherited, declared),
         shelf: this.#shelf,
         task: this.#mayRunInPlace() ? slots.get(call, Field.Task) : undefined,
       });

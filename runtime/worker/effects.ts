@@ -6,21 +6,28 @@ import { adoptNodeSettings } from '../effects/io/node-settings.js';
 import { hadOutsideEffect, needsItsTurn, permitOutsideEffects, revokePermit } from '../effects/io/turn.js';
 import { needsWorker, type TaskInfo } from '../manifest.js';
 import type { StateClaim } from '../effects/packages/state.js';
-import type { Board } from '../shared/board.js';
-import { Field, Payload, type Conditions } from '../shared/slots.js';
+import { PULSE_MS, Word, WorkerWord, type Board } from '../shared/board.js';
+import { CallState, Field, Payload, type Conditions } from '../shared/slots.js';
 import { explainTurn, HELD } from '../shared/turns.js';
+import { UnorderedFiles } from './unordered-files.js';
+
+const sleeper = new Int32Array(new SharedArrayBuffer(4));
 
 /** What one try of a call may do beyond memory, files and output, and what it did. */
 export class CallEffects {
   /** Its own code threw after an outside effect. */
   hasFailed = false;
   readonly isPermitted: boolean;
+  /** Set if it may make requests ahead of its turn. */
+  readonly files: UnorderedFiles | undefined;
   readonly #board: Board;
   readonly #call: number;
   readonly #task: TaskInfo;
   readonly #id: number;
   /** As the main program or an earlier try has left them. */
   readonly #earlier: Conditions | undefined;
+  /** The main program has stopped relying on the scout's predictions, and may issue this call again. */
+  readonly #isClosed: boolean;
   #isHeld = false;
   #hasBegun = false;
   #mayRestart = false;
@@ -31,12 +38,19 @@ export class CallEffects {
     this.#task = task;
     this.#id = board.slots.get(call, Field.Task);
     this.#earlier = board.slots.readData<Conditions>(call, Payload.Conditions);
+    const isInTurn = this.#earlier?.isInTurn === true;
+    const closed = task.unordered && !isInTurn ? board.turns.closedEpoch : 0;
+    this.#isClosed = closed > 0 && (closed >= board.get(Word.Started) || call < board.get(Word.FirstCall));
     this.isPermitted =
-      (task.unordered === true || this.#earlier?.isInTurn === true) && !board.turns.isBarred(this.#id);
+      (isInTurn || (task.unordered === true && !this.#isClosed)) && !board.turns.isBarred(this.#id);
+    // Waiting would use up a `@timeout`.
+    if (this.isPermitted && !isInTurn && task.isAsync && task.timeoutMs === undefined)
+      this.files = new UnorderedFiles(() => this.#awaitProgram());
   }
 
   /** Abandons a call that would most likely only find that it needs its turn. */
   checkTurn(): void {
+    if (this.#isClosed && !needsWorker(this.#task)) abandon('comes after a call that could not be foreseen');
     this.#isHeld = !this.isPermitted && this.#board.turns.isHeld(this.#id, this.#call);
     if (this.#isHeld) abandon(HELD);
   }
@@ -47,7 +61,11 @@ export class CallEffects {
     // An async call starts again in place if its caller changes its inputs, which would repeat its effects.
     const task = this.#task;
     this.#mayRestart = sharesMemory && task.isAsync && task.awaited === undefined && !needsWorker(task);
-    permitOutsideEffects(this.isPermitted && (!this.#mayRestart || this.#earlier?.isInTurn === true));
+    const { files } = this;
+    permitOutsideEffects(
+      this.isPermitted && (!this.#mayRestart || this.#earlier?.isInTurn === true),
+      files && (() => ((files.hasRequested = true), !files.hasReadEarly)),
+    );
     const settings = this.#task.seesContext ? nodeSettings() : undefined;
     if (settings?.isObserved) abandon("may use what the program watches through Node's diagnostics channels");
     if (settings) adoptNodeSettings(settings);
@@ -82,6 +100,24 @@ export class CallEffects {
     }
     if (needsTurn && this.#mayRestart && this.#task.unordered)
       return `${reason}, while other code of the program can change its inputs`;
+    if (needsTurn && this.files?.hasReadEarly)
+      return `${reason} after it has read a file that no tag names, and so waits for its turn (name the file with @in)`;
     return needsTurn ? explainTurn(reason!, this.#task) : reason;
+  }
+
+  /** Blocks until the program has made the call. It gives up for an earlier call that has no worker. */
+  #awaitProgram(): boolean {
+    const board = this.#board;
+    const worker = board.slots.get(this.#call, Field.Worker);
+    while (!board.turns.isReached(this.#call)) {
+      const oldest = Math.max(board.get(Word.Retired), board.get(Word.FirstCall));
+      const isSquashed = oldest > this.#call || board.get(Word.Cancelled) >= board.get(Word.Started);
+      const isStuck = board.slots.state(oldest) === CallState.Ready && board.get(Word.IdleWorkers) === 0;
+      if (isSquashed || isStuck || board.get(Word.Exiting) === 1) return false;
+      Atomics.wait(sleeper, 0, 0, PULSE_MS);
+      // To the main thread this is a wait like any other.
+      board.setOf(worker, WorkerWord.Pulse, board.getOf(worker, WorkerWord.Pulse) + 1);
+    }
+    return true;
   }
 }

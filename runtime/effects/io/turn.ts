@@ -4,6 +4,7 @@ import { abandon, isAbandoned } from './abandon.js';
 
 interface Permit {
   isValid: boolean;
+  readonly admitsRequest: (() => boolean) | undefined;
 }
 
 /** Work that a call leaves behind runs beside later calls, and must not act under their permits. */
@@ -19,8 +20,8 @@ let hasBegun = false;
 let wasRefused = false;
 
 /** Begins a call. Its outside effects are permitted if it is in its turn, or its task is `@unordered`. */
-export function permitOutsideEffects(permitted: boolean): void {
-  permit = permitted ? { isValid: true } : undefined;
+export function permitOutsideEffects(permitted: boolean, admitsRequest?: () => boolean): void {
+  permit = permitted ? { isValid: true, admitsRequest } : undefined;
   // The storage costs nothing until it is first entered.
   if (permit || inheritedPermit()) enterPermit(permit);
   areAddOnsPermitted = hasHappened = hasBegun = wasRefused = false;
@@ -49,6 +50,15 @@ export function requirePermit(what: string): void {
     abandon(what);
   }
   hasBegun = true;
+}
+
+/** As `requirePermit`, for a request. A call that has not acted yet may lose its permit here. */
+export function requirePermitToRequest(what: string): void {
+  if (permit?.admitsRequest?.() === false && !hasBegun) {
+    revokePermit();
+    permit = undefined;
+  }
+  requirePermit(what);
 }
 
 /** Comes before an outside effect. */

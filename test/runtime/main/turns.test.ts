@@ -96,6 +96,24 @@ test('a call that cannot retire after its effect throws, and is not made again',
   );
 });
 
+test('a call whose worker dies after its effect throws, and is not made again', async (t) => {
+  const { stdout } = await run(
+    'lost',
+    `/** @task @timeout 50s */
+    async function load(url: string) {
+      await (await fetch(url)).text();
+      for (const heap = []; ; ) heap.push(new Array(1e5).fill(url));
+    }
+    const { base, received, stop } = await startServer();
+    try { await load(base + '/0'); } catch (error) { console.log((error as Error).message); }
+    console.log(received.join(''));
+    stop();`,
+    {},
+    { NODE_OPTIONS: '--max-old-space-size=64' },
+  );
+  t.regex(stdout, /may have had an outside effect on a worker, and then lost its worker.*\n\/0\n$/);
+});
+
 test('workers stop trying a task that keeps needing its turn, and the report suggests the tag', async (t) => {
   const { stdout, stderr, events } = await run(
     'held',

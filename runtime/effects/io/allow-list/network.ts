@@ -2,7 +2,7 @@ import type http2 from 'node:http2';
 import type net from 'node:net';
 import { abandon } from '../abandon.js';
 import { nodeSettings } from '../context.js';
-import { outsideEffect, requirePermit } from '../turn.js';
+import { outsideEffect, requirePermitToRequest } from '../turn.js';
 import { precede } from './wrap.js';
 
 let hasUsed = false;
@@ -12,7 +12,7 @@ const NETWORK = 'uses the network';
 /** Refuses a request before Node has begun on it. A remote worker may yet refuse its address. */
 export function beginRequest(): void {
   if (nodeSettings()?.hasOwnNetwork) abandon('uses the network, whose settings the program has changed');
-  requirePermit(NETWORK);
+  requirePermitToRequest(NETWORK);
 }
 
 export function useNetwork(): void {

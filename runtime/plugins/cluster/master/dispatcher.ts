@@ -1,7 +1,7 @@
 import type { Redis } from 'ioredis';
 import { needsWorker } from '../../../manifest.js';
 import { LOST_WORKER, now, Word, WorkerWord, type Board } from '../../../shared/board.js';
-import { Field, WriteBack as Stage, Payload, CallState } from '../../../shared/slots.js';
+import { Field, WriteBack as Stage, Payload, CallState, type Conditions } from '../../../shared/slots.js';
 import { GIVEN_UP } from '../channel.js';
 import type { AttemptId, ToMaster, ToWorker } from '../messages.js';
 import { CheckpointThread } from './checkpoint-thread.js';
@@ -126,7 +126,9 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
     if (peer.stage === 'unusable') this.#shortage.mention(peer);
     for (const remoteCall of peer.stage === 'lost' ? this.#attempts.values() : []) {
       if (remoteCall.host !== peer) continue;
-      if (peer.flaw === GIVEN_UP || ++remoteCall.losses < MOST_LOSSES) this.#placeAgain(remoteCall);
+      if (!this.#mayRepeat(remoteCall))
+        this.settled(remoteCall, `${LOST_WORKER} (${peer.facts.name}: ${peer.flaw || 'it fell silent'})`);
+      else if (peer.flaw === GIVEN_UP || ++remoteCall.losses < MOST_LOSSES) this.#placeAgain(remoteCall);
       else
         this.settled(
           remoteCall,
@@ -370,6 +372,12 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
     if (closes) host.send({ kind: 'close', attempt });
   }
 
+  /** A call that has been given its turn may have had its outside effects, which only a tag lets it repeat. */
+  #mayRepeat({ call, asks: { task } }: RemoteCall): boolean {
+    if (task.unordered || task.retries) return true;
+    return this.#board.slots.readData<Conditions>(call, Payload.Conditions)?.isInTurn !== true;
+  }
+
   #placeAgain(remoteCall: RemoteCall): void {
     this.leaveHost(remoteCall, true);
     if (!remoteCall.writeBack) this.#board.slots.setTimes(remoteCall.call, 0, 0);
@@ -389,6 +397,7 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
 
   /** What only a lost worker held is made again, by the same call. */
   remake(remoteCall: RemoteCall): void {
+    if (!this.#mayRepeat(remoteCall)) return this.settled(remoteCall, LOST_WORKER);
     const writeBack = remoteCall.writeBack!;
     writeBack.isBeingRemade = true;
     for (const other of this.#remoteCalls.values()) {

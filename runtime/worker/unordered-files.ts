@@ -1,0 +1,62 @@
+// A request cannot be taken back, so an `@unordered` call that makes one must not prove to have read a file too early.
+import { isWithin } from '../effects/files/store/disk.js';
+import { Ground, overlayOf, SYSTEM_FOLDER, type GroundMaker } from '../effects/files/store/ground.js';
+import type { Answer, Content, Declared, Inherited, Question } from '../effects/files/types.js';
+
+/** A write asks only these, and their answers stay the same when earlier calls write too. */
+const OF_WRITES = /^(link|writable|replaceable|mayBeDirectory|newMode|device|access:)/;
+
+class WatchedGround extends Ground {
+  onRead: (path: string) => void = () => {};
+
+  override ask(question: Question, path: string): Answer {
+    const isFolder = question === 'kind' && this.kind(path) === 'dir';
+    if (!isFolder && !OF_WRITES.test(question)) this.onRead(path);
+    return super.ask(question, path);
+  }
+
+  override content(path: string): Content {
+    this.onRead(path);
+    return super.content(path);
+  }
+}
+
+/** Once the call has made a request, it reads a file that no tag names only when the program has reached it. */
+export class UnorderedFiles {
+  /** It has read such a file ahead of its turn, so its requests must wait. */
+  hasReadEarly = false;
+  hasRequested = false;
+  readonly #awaitProgram: () => boolean;
+  #isReached = false;
+
+  /** `awaitProgram` gives false if the program cannot get to the call while it waits. */
+  constructor(awaitProgram: () => boolean) {
+    this.#awaitProgram = awaitProgram;
+  }
+
+  groundOver(inherited: Inherited | undefined, declared: readonly Declared[]): GroundMaker {
+    const isForeseen = (path: string): boolean =>
+      SYSTEM_FOLDER.test(path) ||
+      path.includes('/node_modules/') ||
+      declared.some((each) => isWithin(path, each.path));
+    const versions = overlayOf(inherited);
+    // By then the disk has all that earlier calls have written, and not only what they had when this one started.
+    const isCurrent = (path: string): boolean => !this.#isReached || isForeseen(path);
+    return (umask) => {
+      const ground = new WatchedGround(
+        {
+          ...versions,
+          get: (path) => (isCurrent(path) ? versions.get(path) : undefined),
+          keys: () => [...versions.keys()].filter(isCurrent),
+        },
+        umask,
+      );
+      ground.onRead = (path) => {
+        if (this.#isReached || isForeseen(path)) return;
+        if (this.hasRequested) this.#isReached = this.#awaitProgram();
+        else this.hasReadEarly = true;
+      };
+      return ground;
+    };
+  }
+}
