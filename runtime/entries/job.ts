@@ -4,12 +4,12 @@ import { WorkerApi } from '../worker/api.js';
 import { LocalExecutor } from '../worker/executor.js';
 import { Worker } from '../worker/thread.js';
 import { Board, type Setup } from '../shared/board.js';
-import { prepareThread } from '../effects/prepare.js';
+import { prepareWorker } from '../effects/prepare.js';
 
 export default function job({ setup, thread }: { setup: Setup; thread: number }): Promise<never> {
   const board = new Board(setup, thread);
   const worker = new Worker(board, thread);
-  prepareThread(setup, 'worker');
+  prepareWorker(setup);
   const api = new WorkerApi();
   const executor = new LocalExecutor(board, api);
   return worker.run(setup.checkpoint ? withCheckpoint(executor, () => openRecorder(board, api)) : executor);

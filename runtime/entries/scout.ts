@@ -2,12 +2,12 @@
 import { workerData } from 'node:worker_threads';
 import { Scout } from '../scout/thread.js';
 import { Board, Role, type Setup } from '../shared/board.js';
-import { prepareThread } from '../effects/prepare.js';
+import { prepareScout } from '../effects/prepare.js';
 
 const setup = workerData as Setup;
 const scout = new Scout(new Board(setup, Role.Scout));
 // The scout may wait for nothing but a promise.
 setInterval(() => {}, 1 << 30);
-prepareThread(setup, 'scout');
+prepareScout(setup);
 const { tap } = setup;
 void scout.run(tap && (async () => (await import('../plugins/monitor/record/scout.js')).tappedEpoch(tap)));

@@ -188,8 +188,8 @@ export class Pool {
       this.waitUntil(() => board.get(Word.Parted) === 1 || this.failure !== undefined, PARTING_PATIENCE_MS);
     }
     if (!hasDispatcher && !usesFiles(manifest)) return;
-    const { stopPrograms, removeStaging } = fileRetirement();
+    const { stopPrograms, removeFolder } = fileRetirement();
     for (const call of this.running()) stopPrograms(board.folderOf(call));
-    removeStaging(staging);
+    removeFolder(staging);
   }
 }

@@ -5,7 +5,9 @@ import { hasSparedTimers } from '../effects/io/leftovers.js';
 import { drainNativeWork, hasNativeWork } from '../effects/io/native.js';
 import { takeOutput } from '../effects/io/output.js';
 import { setImmediate } from 'node:timers/promises';
-import { needsWorker } from '../manifest.js';
+import { hasEndedNamespaces } from '../effects/sandbox/watched/namespace.js';
+import { prepareFirstSandbox } from '../effects/sandbox/watched/privilege.js';
+import { needsWorker, type TaskInfo } from '../manifest.js';
 import { Word, type Board } from '../shared/board.js';
 import { CallState, Field, Payload } from '../shared/slots.js';
 import type { WorkerApi } from './api.js';
@@ -13,6 +15,10 @@ import { AsyncCall } from './async-call.js';
 import { Attempt } from './attempt.js';
 import { runFrame } from './frame.js';
 import { loadTasks } from './load.js';
+
+/** A prediction. An async task's programs each have a namespace of their own. */
+const startsPrograms = ({ names, isAsync }: TaskInfo): boolean =>
+  !isAsync && names.includes('node:child_process');
 
 /** Puts the outcome of a running call or frame in its slot, and gives the state that describes it. */
 export interface Executor {
@@ -35,6 +41,7 @@ export class LocalExecutor implements Executor {
   readonly #api: WorkerApi;
   /** The latest call that was made again because it changed a package. */
   #repeated = -1;
+  #expectsPrograms = false;
   #loadFailure: string | undefined;
 
   constructor(board: Board, api: WorkerApi) {
@@ -43,12 +50,25 @@ export class LocalExecutor implements Executor {
   }
 
   async load(): Promise<void> {
+    this.#expectsPrograms = !this.#api.groundFor && this.#board.setup.manifest.tasks.some(startsPrograms);
     this.#loadFailure = await loadTasks(this.#board.setup.manifest, this.#api);
   }
 
   execute(call: number): CallState | Promise<CallState> {
+    this.#prepareSandbox(call);
     // The server may have closed a connection that was kept alive while this thread slept.
-    return hasUsedNetwork() ? drainEventLoop().then(() => this.#try(call, 0)) : this.#try(call, 0);
+    const needsTurn = hasUsedNetwork() || hasEndedNamespaces();
+    return needsTurn ? drainEventLoop().then(() => this.#try(call, 0)) : this.#try(call, 0);
+  }
+
+  /** It is made ready while the task computes. */
+  #prepareSandbox(call: number): void {
+    if (!this.#expectsPrograms) return;
+    const board = this.#board;
+    const task = board.setup.manifest.tasks[board.slots.get(call, Field.Task)];
+    if (!startsPrograms(task)) return;
+    this.#expectsPrograms = false;
+    prepareFirstSandbox(board.folderOf(call), task.unordered === true);
   }
 
   #try(call: number, tries: number): CallState | Promise<CallState> {

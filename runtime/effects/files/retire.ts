@@ -7,7 +7,7 @@ import { measureUmask, removeFolder } from './store/staging.js';
 import { separateTime, setTime } from './store/times.js';
 import type { Change, FileRecord } from './types.js';
 
-export { stopPrograms };
+export { removeFolder, stopPrograms };
 export type { FileRecord };
 
 /** Whether the call, run now on the real disk, would see exactly what it saw, and its changes would succeed. */

@@ -7,7 +7,6 @@ import { currentScope, Scope, type ScopeSource, scopeSource, setScopeSource } fr
 import { setStreamWriter, type StreamWriter } from './calls/standard-streams.js';
 import { copyVersion } from './copies.js';
 import { overhead } from '../sandbox/overhead.js';
-import { patchChildProcesses } from '../sandbox/patch.js';
 import { stopPrograms } from '../sandbox/processes.js';
 import { bypassingView } from './store/disk.js';
 import { groundOver, type GroundMaker, overlayOf } from './store/ground.js';
@@ -86,13 +85,12 @@ function patchUmask(): void {
   };
 }
 
-/** Puts the view in front of `node:fs` and `node:child_process` on this thread. Call it before user code loads. */
+/** Puts the view in front of `node:fs` on this thread. Call it before user code loads. */
 export function installFileView(options: { writeStandardStream: StreamWriter }): void {
   setStreamWriter(options.writeStandardStream);
   if (isInstalled) return;
   isInstalled = true;
   patchFileSystem();
-  patchChildProcesses();
   patchUmask();
   Reflect.set(globalThis, Symbol.for('superscalar.outsideView'), outsideView);
   Reflect.set(globalThis, Symbol.for('superscalar.copyVersion'), copyVersion);

@@ -49,7 +49,7 @@ let taskNumber = 0;
 let phase: 'idle' | 'running' | 'closing' = 'idle';
 let madePromises = false;
 let printedLate = false;
-let schedulingOwnTurn = false;
+let isOwnWork = false;
 let sparedTimers: (() => void)[] = [];
 let interruptListener: (() => void) | undefined;
 
@@ -82,7 +82,7 @@ function currentOwner(): number {
 }
 
 function init(id: number, type: string, triggerId: number, resource: Resource): void {
-  if (phase === 'idle' || schedulingOwnTurn) return;
+  if (phase === 'idle' || isOwnWork) return;
   if ((resource[OWNER] = currentOwner()) !== taskNumber) return;
   if (type === 'PROMISE') madePromises = true;
   if (works.size >= sweepAt) sweep();
@@ -172,11 +172,21 @@ export function stopWatch(): boolean {
   return left;
 }
 
+/** What the runtime schedules in `action` is no work of the task's. */
+export function apartFromTask<Result>(action: () => Result): Result {
+  const outer = isOwnWork;
+  isOwnWork = true;
+  try {
+    return action();
+  } finally {
+    isOwnWork = outer;
+  }
+}
+
 function nextTurn(wait: boolean): Promise<void> {
-  schedulingOwnTurn = true;
-  const turn = new Promise<void>((resolve) => (wait ? setTimeout(resolve, 1) : setImmediate(resolve)));
-  schedulingOwnTurn = false;
-  return turn;
+  return apartFromTask(
+    () => new Promise((resolve) => (wait ? setTimeout(resolve, 1) : setImmediate(resolve))),
+  );
 }
 
 /** Idle connections keep timers that do not hold the process, and those are no work of the task's. */

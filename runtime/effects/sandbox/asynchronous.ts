@@ -49,14 +49,17 @@ export function startInSandbox(
   const [argv0, ...args] = options.args;
   const { file, cwd, stdio } = options;
   const launch = new Launch(scope, { file, argv0, args, env, cwd, stdio });
-  const { command } = launch.sandbox;
-  const result = spawn({
-    ...options,
-    file: command.file,
-    args: [command.argv0, ...command.args],
-    cwd: command.cwd,
-    envPairs: Object.entries(command.env).map(([name, value]) => `${name}=${value}`),
-    stdio: launch.stdio,
+  let result: unknown;
+  launch.sandbox.start(launch.streams, (command, streams) => {
+    result = spawn({
+      ...options,
+      file: command.file,
+      args: [command.argv0, ...command.args],
+      cwd: command.cwd,
+      envPairs: Object.entries(command.env).map(([name, value]) => `${name}=${value}`),
+      stdio: streams.map((stream) => (typeof stream === 'string' ? stream : stream.fd)),
+    });
+    return child;
   });
   // The signal would reach the sandbox, and not the program.
   const kill = child.kill.bind(child);

@@ -6,13 +6,12 @@ import type { Scope } from '../files/calls/scope.js';
 import { writeStandardStream } from '../files/calls/standard-streams.js';
 import { contentIncludes } from '../files/store/content.js';
 import { disk } from '../files/store/disk.js';
-import { removeFolder } from '../files/store/staging.js';
 import { wallClock } from '../files/store/transaction.js';
 import { overhead } from './overhead.js';
-import { MARKER, stopPrograms } from './processes.js';
-import type { Command, Request, Sandbox } from './sandbox.js';
+import { MARKER, readProcessFile } from './processes.js';
+import { type Command, newFolder, type Request, type Sandbox, type Stream } from './sandbox.js';
 import { unwatchedSandbox } from './unwatched.js';
-import { presumedPrivilege, privilegeToWatch } from './watched/namespace.js';
+import { presumedPrivilege, privilegeToWatch } from './watched/privilege.js';
 import { WatchedSandbox } from './watched/sandbox.js';
 import { couldBePath, wordsOf } from './words.js';
 
@@ -48,6 +47,23 @@ function isSameFile(a: number, b: number): boolean {
   return first.dev === second.dev && first.ino === second.ino;
 }
 
+let standIn: number | undefined;
+
+function positionOf(fd: number): number {
+  return Number(/^pos:\s*(\d+)/.exec(readProcessFile('self', `fdinfo/${fd}`))![1]);
+}
+
+/** A file that stands in for our stdin, and shows by its position whether it was read. */
+function standInForStdin(path: string): { fd: number; position: number } {
+  if (standIn === undefined) {
+    standIn = disk.openSync(path, 'w+');
+    disk.unlinkSync(path);
+  }
+  const position = positionOf(standIn);
+  disk.writeSync(standIn, '\n', position);
+  return { fd: standIn, position };
+}
+
 /** One run of an external program in a sandbox: what to start it with, and what to make of its streams and its end. */
 export class Launch {
   readonly folder: string;
@@ -55,8 +71,7 @@ export class Launch {
   readonly sandbox: Sandbox;
   readonly #scope: Scope;
   readonly #request: Request;
-  /** A file that stands in for our stdin, and shows by its position whether it was read. */
-  readonly #stdin: number | undefined;
+  readonly #stdin: { fd: number; position: number } | undefined;
   readonly #printedFrom = new Set<number>();
   /** Undefined unless it is watched. */
   readonly #beganMs: number | undefined;
@@ -68,7 +83,6 @@ export class Launch {
     if (scope.gaveUp) abandon('starts a program after giving up');
     if (mayHaveOutsideEffects() && isOnStrangeHost())
       abandon('starts a program that may reach the disk or the sockets of another machine');
-    const { staging } = scope.files;
     this.#scope = scope;
     this.routes = routesOf(scope, stdio);
     const words = wordsOf([file, ...args]) ?? abandon('starts a program with too many arguments');
@@ -82,28 +96,26 @@ export class Launch {
       words: [...words].filter(couldBePath),
       inheritsStdin: typeof this.routes[0] === 'object' && 'inherits' in this.routes[0],
     });
-    // A run cannot be the trial if it may act, or if the tracer's warnings would go unseen.
-    const needsTrial = mayHaveOutsideEffects() || this.stdio[2] !== 'pipe';
-    const privilege = needsTrial ? privilegeToWatch(() => staging.newPath()) : presumedPrivilege();
+    // A run cannot be the trial if it may act.
+    const privilege = mayHaveOutsideEffects()
+      ? privilegeToWatch(() => newFolder(scope), true)
+      : presumedPrivilege();
     if (privilege && scope.files.programs.length === 0 && overhead.declines(scope.options.task))
       abandon('starts programs that take less time than their sandbox');
     this.#beganMs = privilege && wallClock();
-    const folder = (this.folder = staging.newPath());
+    const folder = (this.folder = newFolder(scope));
     this.sandbox = privilege
       ? new WatchedSandbox(scope, folder, request, privilege)
       : unwatchedSandbox(scope, folder, request);
-    if (request.inheritsStdin) {
-      disk.writeFileSync(`${folder}.stdin`, '\n');
-      this.#stdin = disk.openSync(`${folder}.stdin`, 'r');
-    }
+    if (request.inheritsStdin) this.#stdin = standInForStdin(`${folder}.stdin`);
   }
 
   /** What the program is really given. Its stderr is always read, since it tells how the program failed. */
-  get stdio(): ('pipe' | 'ignore' | number)[] {
+  get streams(): Stream[] {
     return this.routes.map((route, index) => {
       if (typeof route === 'string') return index === 2 ? 'pipe' : route;
-      if ('fd' in route) return route.fd;
-      return index === 0 ? (this.#stdin ?? 'ignore') : 'pipe';
+      if ('fd' in route) return route;
+      return index === 0 ? { fd: this.#stdin!.fd, lasts: true } : 'pipe';
     });
   }
 
@@ -149,7 +161,7 @@ export class Launch {
   /** Takes over what the program did to files, unless the real run may differ. Gives the program's status. */
   accept(ending: number | null, stderr: Buffer): number {
     if (ending === null) abandon('starts a program that does not come to its end');
-    if (this.#stdin !== undefined && disk.readSync(this.#stdin, Buffer.alloc(1)) === 0)
+    if (this.#stdin && positionOf(this.#stdin.fd) !== this.#stdin.position)
       abandon('starts a program that reads stdin');
     for (const route of this.routes) {
       const file =
@@ -167,10 +179,7 @@ export class Launch {
   }
 
   dispose(): void {
-    if (this.#stdin !== undefined) disk.closeSync(this.#stdin);
-    if (!this.#isAccepted) stopPrograms(this.folder);
-    this.sandbox.dispose?.();
-    removeFolder(this.folder);
+    this.sandbox.dispose(this.#isAccepted);
     if (this.#isAccepted && this.#beganMs) overhead.noteRun(wallClock() - this.#beganMs, this.#tracedMs);
   }
 }

@@ -1,41 +1,14 @@
-import { bypassingView, disk, isWithin } from '../files/store/disk.js';
+import { disk, isWithin } from '../files/store/disk.js';
 
 /** Set to the staging folder in the environment of each program that a task starts, and so of its descendants. */
 export const MARKER = 'SUPERSCALAR_STAGING';
+/** A marker with this name is a link, in processes that serve one call after another. It leads to the present one's folder. */
+export const SERVING = 'serving';
 
 // Taken before the guards, which keep tasks from signalling. `process.kill` would look it up again.
 const kill = (process as unknown as { _kill(pid: number, signal: number): number })._kill.bind(process);
 
-// It polls, because a pipe would close with the thread that opened it, which may be a worker that is terminated.
-const JANITOR = `
-trap '' HUP INT TERM
-stop() {
-  kill -STOP "$1"
-  for child in $(cat /proc/"$1"/task/*/children); do stop "$child"; done
-  kill -KILL "$1"
-}
-{
-  while kill -0 "$1" && [ -d "$2" ]; do sleep 0.25; done
-  [ -d "$2" ] || exit
-  for file in $(grep -lsF "${MARKER}=$2/" /proc/[0-9]*/environ); do
-    file=\${file%/environ}
-    stop "\${file#/proc/}"
-  done
-  chmod -R u+rwx "$2"
-  rm -rf "$2"
-} &`;
-
-/** Starts a detached shell that removes `root`, and stops its programs, once this process has died. */
-export function startJanitor(root: string): void {
-  // Loaded here, so that the main thread does not pay for it.
-  const { spawnSync } = process.getBuiltinModule('node:child_process');
-  const options = { cwd: '/', env: { PATH: '/usr/bin:/bin' }, stdio: 'ignore', detached: true } as const;
-  bypassingView(() =>
-    spawnSync('/bin/sh', ['-c', JANITOR, 'superscalar-janitor', String(process.pid), root], options),
-  );
-}
-
-function readProcessFile(pid: string, name: string): string {
+export function readProcessFile(pid: string, name: string): string {
   try {
     return disk.readFileSync(`/proc/${pid}/${name}`, 'utf8');
   } catch {
@@ -44,9 +17,15 @@ function readProcessFile(pid: string, name: string): string {
 }
 
 function isMarked(pid: string, folder: string): boolean {
-  return readProcessFile(pid, 'environ')
+  const pair = readProcessFile(pid, 'environ')
     .split('\0')
-    .some((pair) => pair.startsWith(`${MARKER}=`) && isWithin(pair.slice(MARKER.length + 1), folder));
+    .find((one) => one.startsWith(`${MARKER}=`));
+  const marker = pair?.slice(MARKER.length + 1) ?? '';
+  try {
+    return isWithin(marker.endsWith(`/${SERVING}`) ? disk.readlinkSync(marker) : marker, folder);
+  } catch {
+    return false; // It is idle.
+  }
 }
 
 /** The live processes that were started for `folder` or a folder beneath it, and their descendants. */

@@ -1,3 +1,7 @@
+import type { ChildProcess } from 'node:child_process';
+import { threadId } from 'node:worker_threads';
+import type { Scope } from '../files/calls/scope.js';
+
 /** A program to start. */
 export interface Command {
   readonly file: string;
@@ -17,10 +21,33 @@ export interface Request extends Command {
   readonly inheritsStdin: boolean;
 }
 
+/** Where a stream of a program leads. A descriptor `lasts` if it is the same open file for the life of the thread. */
+export type Stream = 'pipe' | 'ignore' | { readonly fd: number; readonly lasts?: boolean };
+
+/** Starts a command as the child that the task has asked for. */
+export type Spawn = (command: Command, streams: readonly Stream[]) => ChildProcess;
+
+export interface Limits {
+  readonly input?: Buffer | undefined;
+  readonly timeoutMs?: number | undefined;
+  /** Of its output. */
+  readonly maxBytes: number;
+}
+
+export interface Outcome {
+  /** For `takeChanges`. Null if it was stopped. */
+  readonly status: number | null;
+  readonly pid: number;
+  readonly stdout: Buffer;
+  readonly stderr: Buffer;
+}
+
 /** One run of a program apart from the real files: files in, run, changes out. Making it puts the files in. */
 export interface Sandbox {
-  /** What is really started. */
-  readonly command: Command;
+  /** Runs the program to its end. */
+  run(streams: readonly Stream[], limits: Limits): Outcome;
+  /** Starts it for a task that awaits it. */
+  start(streams: readonly Stream[], spawn: Spawn): void;
   /** Whether the paths that the program sees begin with the sandbox's folder. */
   readonly showsFolder: boolean;
   /** Once the program has ended: whether it can be started again without doing anything twice. */
@@ -29,9 +56,17 @@ export interface Sandbox {
   readonly tracedMs?: number;
   /** Whether the program had all the files that it reached for. If not, the next sandbox will have more. */
   wasSufficient(): boolean;
-  /** Makes the program's reads and changes the call's own, given how `command` ended. Gives the program's status. */
+  /** Makes the program's reads and changes the call's own, given how its run ended. Gives the program's status. */
   takeChanges(status: number, stderr: Buffer): number;
-  dispose?(): void;
+  /** Removes the sandbox. Its processes are stopped, unless its changes `wereTaken`. */
+  dispose(wereTaken: boolean): void;
+}
+
+let folders = 0;
+
+/** For a sandbox. No name comes twice, since a folder may be removed after its call has begun again. */
+export function newFolder({ files }: Scope): string {
+  return `${files.staging.newPath()}-${threadId}-${folders++}`;
 }
 
 const MAX_LEARNED_PATHS = 1024;

@@ -3,7 +3,7 @@ import { abandon } from '../io/abandon.js';
 import type { Scope } from '../files/calls/scope.js';
 import { writeStandardStream } from '../files/calls/standard-streams.js';
 import { Launch } from './launch.js';
-import type { Command } from './sandbox.js';
+import type { Command, Outcome } from './sandbox.js';
 
 /** How often a program is started before the search for its undeclared files is given up. */
 const MAX_ATTEMPTS = 4;
@@ -13,11 +13,6 @@ const DEFAULT_MAX_BUFFER = 1024 * 1024;
 /** Of output that the real run would not have kept in memory. */
 const MAX_CAPTURED_BYTES = 64 * 1024 * 1024;
 
-export type SpawnSync = (
-  file: string,
-  args: string[],
-  options: SpawnSyncOptions,
-) => SpawnSyncReturns<Buffer | string>;
 type Result = SpawnSyncReturns<Buffer | string>;
 
 export interface SyncCommand {
@@ -41,19 +36,20 @@ export function syncCommand([file, ...rest]: unknown[]): SyncCommand {
 /** Puts the streams of a raw result as the caller asked for them. */
 function deliver(
   launch: Launch,
-  result: Result,
+  { pid, ...streams }: Outcome,
+  status: number,
   { encoding, maxBuffer = DEFAULT_MAX_BUFFER }: SpawnSyncOptions,
 ): Result {
   let captured = 0;
   const [stdout, stderr] = [1, 2].map((index) => {
-    const output = launch.restoreNames((result.output[index] as Buffer | null) ?? Buffer.alloc(0));
+    const output = launch.restoreNames(index === 1 ? streams.stdout : streams.stderr);
     launch.checkOutput(output);
     launch.forward(index, output);
     if (launch.routes[index] !== 'pipe') return null;
     if ((captured += output.length) > maxBuffer) abandon('starts a program that prints more than maxBuffer');
     return encoding && encoding !== 'buffer' ? output.toString(encoding) : output;
   });
-  return Object.assign(result, { output: [null, stdout, stderr], stdout, stderr });
+  return { status, signal: null, output: [null, stdout, stderr], pid, stdout, stderr } as Result;
 }
 
 /** What Node would start. */
@@ -69,9 +65,11 @@ function commandOf({ texts, options: { shell, argv0, env } }: SyncCommand): Omit
   return { file, argv0: argv0 ?? file, args, env: variables };
 }
 
-export function spawnInSandbox(spawnSync: SpawnSync, scope: Scope, given: SyncCommand): Result {
+export function spawnInSandbox(scope: Scope, given: SyncCommand): Result {
   const { options } = given;
-  const { cwd, stdio, encoding, input: data, maxBuffer = DEFAULT_MAX_BUFFER } = options;
+  const { cwd, stdio, encoding, input: data, timeout, maxBuffer = DEFAULT_MAX_BUFFER } = options;
+  if (timeout != null && !(Number.isInteger(timeout) && timeout >= 0))
+    abandon('starts a program with unusual arguments');
   const input =
     typeof data === 'string'
       ? Buffer.from(data, encoding === 'buffer' ? undefined : (encoding ?? undefined))
@@ -79,25 +77,18 @@ export function spawnInSandbox(spawnSync: SpawnSync, scope: Scope, given: SyncCo
   for (let attempt = 1; ; attempt++) {
     const launch = new Launch(scope, { ...commandOf(given), cwd, stdio, input });
     try {
-      const { file, args, ...settings } = launch.sandbox.command;
-      const result = spawnSync(file, [...args], {
-        argv0: settings.argv0,
-        cwd: settings.cwd,
-        env: settings.env,
-        input,
-        stdio: launch.stdio,
-        timeout: options.timeout,
-        killSignal: 'SIGKILL',
-        maxBuffer: Math.max(maxBuffer, MAX_CAPTURED_BYTES),
+      const { streams } = launch;
+      const outcome = launch.sandbox.run(streams, {
+        input: streams[0] === 'pipe' ? input : undefined,
+        timeoutMs: timeout,
+        maxBytes: Math.max(maxBuffer, MAX_CAPTURED_BYTES),
       });
       // A program that was killed may have been stopped on purpose, and must not be started again.
-      if (!result.signal && !launch.sandbox.wasSufficient()) {
+      if (outcome.status !== null && !launch.sandbox.wasSufficient()) {
         if (attempt < MAX_ATTEMPTS && launch.isRepeatable) continue;
         abandon('starts a program that uses undeclared files');
       }
-      if (result.error) throw result.error;
-      result.status = launch.accept(result.status, (result.stderr as Buffer | null) ?? Buffer.alloc(0));
-      return deliver(launch, result, options);
+      return deliver(launch, outcome, launch.accept(outcome.status, outcome.stderr), options);
     } finally {
       launch.dispose();
     }

@@ -4,12 +4,14 @@ import { abandon } from '../io/abandon.js';
 import { outsideEffect } from '../io/turn.js';
 import { exists } from '../files/calls/reading.js';
 import type { Scope } from '../files/calls/scope.js';
-import { disk, isWithin } from '../files/store/disk.js';
+import { bypassingView, disk, isWithin } from '../files/store/disk.js';
 import { childOf } from '../files/store/resolve.js';
+import { removeFolder } from '../files/store/staging.js';
 import { harvest, unmetNeeds } from './harvest.js';
 import { Mirror, type Need } from './mirror.js';
-import { findPrograms, MARKER } from './processes.js';
-import { type Command, Lessons, type Request, type Sandbox } from './sandbox.js';
+import { findPrograms, MARKER, stopPrograms } from './processes.js';
+import { Lessons } from './sandbox.js';
+import type { Command, Limits, Outcome, Request, Sandbox, Spawn, Stream } from './sandbox.js';
 import { couldBePath, prefixPaths } from './words.js';
 
 const lessons = new Lessons<Need>();
@@ -24,9 +26,67 @@ function pathsWithin(folder: string, env: Command['env']): string[] {
     : [...new Set(parts)].filter((part) => couldBePath(part) && isWithin(part, folder));
 }
 
+/** The program is started as the task would start it, with a marker by which it can be found. */
+abstract class UnwatchedSandbox implements Sandbox {
+  abstract readonly showsFolder: boolean;
+  abstract readonly isRepeatable: boolean;
+  protected abstract readonly command: Command;
+
+  constructor(private readonly folder: string) {}
+
+  run(streams: readonly Stream[], { input, timeoutMs, maxBytes }: Limits): Outcome {
+    const { file, args, argv0, cwd, env } = this.command;
+    const { spawnSync } = process.getBuiltinModule('node:child_process');
+    const stdio = streams.map((stream) => (typeof stream === 'string' ? stream : stream.fd));
+    const limits = { timeout: timeoutMs, killSignal: 'SIGKILL', maxBuffer: maxBytes } as const;
+    const { status, signal, error, pid, output } = bypassingView(() =>
+      spawnSync(file, args, { argv0, cwd, env, input, stdio, ...limits }),
+    );
+    // What it has failed to start may be a tripwire.
+    if (error && !signal && this.wasSufficient()) throw error;
+    const [stdout, stderr] = [1, 2].map((index) => output?.[index] ?? Buffer.alloc(0));
+    return { status: signal ? null : (status ?? 1), pid, stdout, stderr };
+  }
+
+  start(streams: readonly Stream[], spawn: Spawn): void {
+    spawn(this.command, streams);
+  }
+
+  abstract wasSufficient(): boolean;
+  abstract takeChanges(status: number, stderr: Buffer): number;
+
+  dispose(wereTaken: boolean): void {
+    if (!wereTaken) stopPrograms(this.folder);
+    removeFolder(this.folder);
+  }
+}
+
+/** No sandbox at all, for a program that needs nothing kept from the real disk. */
+class RealDisk extends UnwatchedSandbox {
+  readonly showsFolder = false;
+  readonly isRepeatable = false;
+  protected readonly command: Command;
+
+  constructor(scope: Scope, folder: string, request: Request) {
+    super(folder);
+    for (const { path } of scope.options.declared) observeTree(scope, path);
+    disk.mkdirSync(folder);
+    const cwd = request.cwd.startsWith('/') ? request.cwd : `${scope.options.cwd()}/${request.cwd}`;
+    this.command = { ...request, cwd, env: { ...request.env, [MARKER]: folder } };
+  }
+
+  wasSufficient(): boolean {
+    return true;
+  }
+
+  takeChanges(status: number): number {
+    return status;
+  }
+}
+
 /** A copy of the files that the program is expected to use, in which it runs. */
-class MirrorSandbox implements Sandbox {
-  readonly command: Command;
+class MirrorSandbox extends UnwatchedSandbox {
+  protected readonly command: Command;
   readonly showsFolder = true;
   /** A program that has not found its files has failed. */
   readonly isRepeatable = true;
@@ -37,6 +97,7 @@ class MirrorSandbox implements Sandbox {
     root: string,
     private readonly request: Request,
   ) {
+    super(root);
     const mirror = (this.#mirror = new Mirror(scope, root));
     const home = scope.options.cwd();
     const cwd = mirror.enter(home, request.cwd);
@@ -96,17 +157,7 @@ function needsNoCopy({ files, options }: Scope): boolean {
 
 export function unwatchedSandbox(scope: Scope, folder: string, request: Request): Sandbox {
   outsideEffect('starts a program, which cannot be watched on this machine');
-  if (!needsNoCopy(scope)) return new MirrorSandbox(scope, folder, request);
-  for (const { path } of scope.options.declared) observeTree(scope, path);
-  disk.mkdirSync(folder);
-  const cwd = request.cwd.startsWith('/') ? request.cwd : `${scope.options.cwd()}/${request.cwd}`;
-  return {
-    command: { ...request, cwd, env: { ...request.env, [MARKER]: folder } },
-    showsFolder: false,
-    isRepeatable: false,
-    wasSufficient: () => true,
-    takeChanges: (status) => status,
-  };
+  return new (needsNoCopy(scope) ? RealDisk : MirrorSandbox)(scope, folder, request);
 }
 
 function observeTree(scope: Scope, spelling: string): void {

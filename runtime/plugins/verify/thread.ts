@@ -1,10 +1,8 @@
 // The trial thread. It is a worker like any other, but for the fact that no call of its ever retires.
 import { on } from 'node:events';
 import { workerData } from 'node:worker_threads';
-import { installFileView } from '../../effects/files/view.js';
+import { prepareWorker } from '../../effects/prepare.js';
 import { takeAbandonment } from '../../effects/io/abandon.js';
-import { installGuards } from '../../effects/io/guards.js';
-import { captureWrite, installOutputCapture } from '../../effects/io/output.js';
 import { Examiner } from './examiner.js';
 import type { Answer, Call } from './protocol.js';
 import { TrialApi } from './trial-api.js';
@@ -31,10 +29,8 @@ async function loadTasks(): Promise<string | undefined> {
   }
 }
 
-installOutputCapture(terminal);
-installFileView({ writeStandardStream: captureWrite });
 // A trial must leave no trace, so it is never permitted an outside effect.
-installGuards('worker');
+prepareWorker({ terminal });
 
 const loadFailure = await loadTasks();
 for await (const [call] of calls) {

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { startJanitor } from '../../effects/sandbox/processes.js';
+import { startJanitor } from '../../effects/sandbox/janitor.js';
 import { removeFolder } from '../../effects/files/store/staging.js';
 import type { Store } from './contents.js';
 import { stagesOf } from './job.js';

@@ -33,6 +33,8 @@ async function startBlockedTask(root: string) {
   const program = `import { execSync } from 'node:child_process';
     import { beginTransaction, installFileView } from ${JSON.stringify(view)};
     import { permitOutsideEffects } from ${JSON.stringify(new URL('../io/turn.ts', view))};
+    import { patchChildProcesses } from ${JSON.stringify(new URL('../sandbox/patch.ts', view))};
+    patchChildProcesses();
     permitOutsideEffects(true);
     installFileView({ writeStandardStream() {} });
     beginTransaction({ folder: process.argv[1] + '/0', cwd: process.argv[1].replace(/.staging$/, ''), declared: [] });

@@ -33,6 +33,36 @@ const CASES: [title: string, command: string][] = [
 for (const [title, command] of CASES)
   test(`a watched program gets ${title} right`, (t) => likeTheRealRun(t, command));
 
+test('programs that follow each other in one namespace get their own streams, files and umask', (t) => {
+  const space = new Workspace(t, FILES);
+  const large = Buffer.alloc(3 << 20, 'x');
+  const task = (): unknown[] => [
+    ...['a', 'b', '', 'c', 'd', 'e', 'f'].map((text) => execSync('cat', { input: text }).toString()),
+    execSync('cat', { input: large, maxBuffer: Infinity }).equals(large),
+    // It leaves its stdout in another mode.
+    execSync('dd oflag=nonblock status=none', { input: 'g' }).toString(),
+    execSync('head -c 2000000 /dev/zero', { maxBuffer: Infinity }).length,
+    shell('test -S /dev/stdin && test -S /dev/stdout && echo sockets; umask 077; cd lib; echo 1 > made'),
+    shell('umask; pwd; cat lib/made'),
+  ];
+  const umask = really(() => spawnSync('sh', ['-c', 'umask']).stdout.toString());
+  const expected = [
+    'a',
+    'b',
+    '',
+    'c',
+    'd',
+    'e',
+    'f',
+    true,
+    'g',
+    2e6,
+    'sockets\n',
+    `${umask}${space.cwd}\n1\n`,
+  ];
+  t.like(space.ahead(task), { abandoned: undefined, value: expected });
+});
+
 test('a program that fails gives the error of the real run', (t) => {
   const space = new Workspace(t, FILES);
   const { stderr, status } = really(() => spawnSync('cat', ['missing'], { encoding: 'utf8' }));

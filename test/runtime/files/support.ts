@@ -5,6 +5,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { ExecutionContext } from 'ava';
 import { takeAbandonment } from '../../../runtime/effects/io/abandon.js';
 import { permitOutsideEffects } from '../../../runtime/effects/io/turn.js';
+import { patchChildProcesses } from '../../../runtime/effects/sandbox/patch.js';
 import { commit, removeStaging, stillHolds } from '../../../runtime/effects/files/retire.js';
 import {
   beginTransaction,
@@ -25,6 +26,7 @@ while (process.getActiveResourcesInfo().some((resource) => /^(FS|Close)Req/.test
 
 let printed: string[] = [];
 installFileView({ writeStandardStream: (fd, data) => printed.push(`${fd}:${Buffer.from(data).toString()}`) });
+patchChildProcesses();
 
 export interface Run<Value> {
   value?: Value;

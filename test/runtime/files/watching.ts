@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { privilegeToWatch } from '../../../runtime/effects/sandbox/watched/namespace.js';
+import { privilegeToWatch } from '../../../runtime/effects/sandbox/watched/privilege.js';
 import { bypassingView } from '../../../runtime/effects/files/store/disk.js';
 import { removeFolder } from '../../../runtime/effects/files/store/staging.js';
 

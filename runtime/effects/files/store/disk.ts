@@ -43,6 +43,7 @@ const USED = [
   'symlinkSync',
   'unlinkSync',
   'writeFileSync',
+  'writeSync',
 ] as const;
 
 /** The real `node:fs`. */

@@ -31,6 +31,14 @@ export class Observer {
     );
   }
 
+  /** For an answer that the caller has had from the disk itself. */
+  note(question: Question, path: string, answer: Answer): void {
+    const key = `${question} ${path}`;
+    const known = this.#observations.get(key);
+    if (known === undefined) this.#observations.set(key, { question, path, answer });
+    else if (known.answer !== answer) abandon(`uses ${path} while it changes`);
+  }
+
   /** Gives up unless the answer is yes: the real call knows best how to fail. */
   require(question: Question, path: string): void {
     if (this.ask(question, path) !== true)

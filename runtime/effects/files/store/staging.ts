@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
-import { startJanitor, stopPrograms } from '../../sandbox/processes.js';
+import { startJanitor } from '../../sandbox/janitor.js';
+import { readProcessFile, stopPrograms } from '../../sandbox/processes.js';
 import type { Content, Piece } from '../types.js';
 import { bytesOf, INLINE_BYTES, sizeOf, writeContent } from './content.js';
 import { codeOf, disk } from './disk.js';
@@ -7,7 +8,7 @@ import { requireRoomToStage } from './room.js';
 import type { Shelf } from './shelf.js';
 import { findStaleRoots } from './stale.js';
 
-function ensureRoot(root: string): void {
+export function ensureRoot(root: string): void {
   try {
     disk.mkdirSync(root, 0o700);
   } catch (error) {
@@ -27,17 +28,30 @@ function ensureRoot(root: string): void {
   }
 }
 
+/** The kernel, and some programs, leave folders that their owner may not enter. */
+function unlock(folder: string): void {
+  disk.chmodSync(folder, 0o700);
+  for (const entry of disk.readdirSync(folder, { withFileTypes: true }))
+    if (entry.isDirectory()) unlock(`${folder}/${entry.name}`);
+}
+
 /** Never throws: a squashed worker may still be writing there, and the janitor removes what is left. */
 export function removeFolder(folder: string): void {
-  try {
-    disk.rmSync(folder, { recursive: true, force: true });
-  } catch {
-    // Left to the janitor.
+  for (const isLocked of [false, true]) {
+    try {
+      if (isLocked && disk.lstatSync(folder).isDirectory()) unlock(folder);
+      return disk.rmSync(folder, { recursive: true, force: true });
+    } catch {
+      // Left to the second try, and then to the janitor.
+    }
   }
 }
 
 /** Measured, because `process.umask()` clears the mask for a moment, for every thread. */
 export function measureUmask(folder: string): number {
+  const status = process.platform === 'linux' ? readProcessFile('self', 'status') : '';
+  const shown = /^Umask:\s*(\d+)/m.exec(status)?.[1];
+  if (shown !== undefined) return parseInt(shown, 8);
   const probe = `${folder}/umask`;
   disk.mkdirSync(probe, 0o777);
   const { mode } = disk.lstatSync(probe);

@@ -18,7 +18,7 @@ const SERVED = new Set([
 
 /** Ext4, XFS and Btrfs, where the first write through any mapping changes the times. */
 const TIMES_MAPPED_WRITES = new Set([0xef53, 0x58465342, 0x9123683e]);
-const RUN_START_MS = wallClock() - process.uptime() * 1000;
+export const RUN_START_MS = wallClock() - process.uptime() * 1000;
 
 const fileSystems = new Map<number, number>();
 /** When each stamp was first seen, by this machine's clock. */
@@ -64,13 +64,15 @@ export function presentStamp(path: string): string {
 
 /**
  * A text that changes whenever the file does. A file has none while it is so new that a second write
- * could fall within the same tick of the file system's clock, or the first could still be going on.
+ * could fall within the same tick of the file system's clock, or the first could still be going on. Nor has
+ * one that has changed since `unchangedSinceMs`.
  */
-export function stampOf(path: string): string | undefined {
+export function stampOf(path: string, unchangedSinceMs = Infinity): string | undefined {
   const now = wallClock();
   const { dev, ino, size, mtimeNs, ctimeNs, ctimeMs } = disk.lstatSync(path, { bigint: true });
   const stamp = [dev, ino, size, mtimeNs, ctimeNs].join();
   let since = Number(ctimeMs);
+  if (since >= unchangedSinceMs) return undefined;
   if (now - since < MOST_SKEW_MS && isServed(path, Number(dev))) {
     if (sightings.size >= MOST_SIGHTINGS) sightings.clear();
     since = sightings.get(stamp) ?? now;

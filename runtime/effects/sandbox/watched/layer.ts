@@ -1,4 +1,5 @@
 // Files in: the versions that stand in front of the real disk in a sandbox.
+import type { Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { abandon } from '../../io/abandon.js';
 import type { Scope } from '../../files/calls/scope.js';
@@ -160,11 +161,13 @@ export class Layer {
     if (this.#kinds.has(path))
       return this.#kinds.get(path) === kind && (kind !== 'absent' || !real || isOld());
     if (kind === 'absent') return real === undefined;
-    if (kind === 'dir') {
-      // A new entry changes both of its times, and a rename only one.
-      return real?.isDirectory() === true && (isOld() || real.ctimeMs === real.mtimeMs);
-    }
+    if (kind === 'dir') return real?.isDirectory() === true && this.hasStayed(real);
     return this.#isReal(path) && isOld();
+  }
+
+  /** Whether a directory has been where it is since the start. A new entry changes both of its times, and a rename one. */
+  hasStayed({ ctimeMs, mtimeMs }: Stats): boolean {
+    return ctimeMs === mtimeMs || ctimeMs < this.startedMs;
   }
 
   /** Whether nothing can have been at a path where nothing is now. */

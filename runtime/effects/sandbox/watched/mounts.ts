@@ -19,15 +19,23 @@ function escape(field: string): string {
   return field.replace(/[ \t\n\\#]/g, (char) => `\\${char.charCodeAt(0).toString(8).padStart(3, '0')}`);
 }
 
-function readMounts(): Mount[] {
-  const lines = disk.readFileSync('/proc/self/mountinfo', 'utf8').trim().split('\n');
+function tableOf(rows: readonly (readonly string[])[]): string {
+  return rows.map((row) => `${row.map(escape).join(' ')}\n`).join('');
+}
+
+let latest = { text: '', mounts: [] as Mount[] };
+
+function readMounts(): typeof latest {
+  const text = disk.readFileSync('/proc/self/mountinfo', 'utf8');
+  if (text === latest.text) return latest;
+  const lines = text.trim().split('\n');
   const byPoint = new Map<string, Mount>();
   for (const line of lines.filter((one) => !one.includes(' - autofs '))) {
     const [field, flags] = line.split(' ').slice(4);
     const point = field.replace(/\\(\d{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8)));
     byPoint.set(point, { point, flags: flags.split(',') });
   }
-  return [...byPoint.values()].sort((a, b) => a.point.length - b.point.length);
+  return (latest = { text, mounts: [...byPoint.values()].sort((a, b) => a.point.length - b.point.length) });
 }
 
 /** A folder with the mount points of a new root. Each run makes them once, since directories are dear to remove. */
@@ -50,23 +58,26 @@ function rootWith(folder: string, entries: readonly Dirent[], more: readonly str
 }
 
 export class Mounts {
-  /** The new root, once the table is made. */
-  root = '';
   /** What is put here stands in front of the real files, at the same absolute paths. Changes land here too. */
   readonly upper: string;
-  readonly #folder: string;
-  readonly #mounts = readMounts();
-  readonly #overlaid = new Set<string>();
+  readonly stagingRoot: string;
+  readonly overlaid: string[] = [];
+  readonly #machine = readMounts();
+  readonly #mounts = this.#machine.mounts;
 
   /** `folder` lies in the staging folder of a call. */
-  constructor(folder: string) {
-    this.#folder = folder;
+  constructor(readonly folder: string) {
     this.upper = `${folder}/upper`;
-    disk.mkdirSync(this.upper, { recursive: true });
+    this.stagingRoot = dirname(dirname(folder));
+  }
+
+  /** The same for all that can share a read-only tree. */
+  get key(): string {
+    return [this.stagingRoot, this.#machine.text, ...this.#missing()].join('\n');
   }
 
   isOverlaid(path: string): boolean {
-    return [...this.#overlaid].some((folder) => isWithin(path, folder));
+    return this.overlaid.some((folder) => isWithin(path, folder));
   }
 
   /** Overlays the largest folder round `path` that has no mount beneath it, which an overlay would hide. */
@@ -80,17 +91,16 @@ export class Mounts {
     // A remote worker may lack the top folder of the master's paths.
     const isFolder = lstatIfPresent(folder)?.isDirectory() ?? dirname(folder) === '/';
     if (!isFolder || /[,:"\\]/.test(folder)) return false;
-    this.#overlaid.add(folder);
+    this.overlaid.push(folder);
     return true;
   }
 
-  /** Makes the mount points, and gives the table for `mount -a`. */
-  table(hasDevices: boolean): string {
-    const { upper } = this;
-    const missing = [...this.#overlaid].filter((folder) => !disk.existsSync(folder));
+  /** Makes the mount points of a new root, and gives the table for `mount -a`. */
+  readOnlyTree(hasDevices: boolean): { root: string; table: string } {
+    const missing = this.#missing();
     // The real root will do, unless it lacks a mount point. Then its entries are bound one by one.
     const entries = missing.length > 0 ? disk.readdirSync('/', { withFileTypes: true }) : [];
-    const root = (this.root = rootWith(dirname(dirname(this.#folder)), entries, missing));
+    const root = rootWith(this.stagingRoot, entries, missing);
     // `mount` passes over a row that looks like an existing mount, so the source must not be `proc`.
     // With the outer /proc, the tracer would search all of the machine's processes for each id.
     const rows = [['sandbox', '/proc', 'proc', 'nosuid,nodev,noexec']];
@@ -107,28 +117,29 @@ export class Mounts {
         point !== '/' && (flags.includes('rw') || dirname(point) === '/') && disk.existsSync(point),
     );
     for (const path of new Set([...tops, ...inner.map(({ point }) => point)]))
-      if (!isWithin(path, '/proc') && !this.#overlaid.has(path)) bind(path);
+      if (!isWithin(path, '/proc')) bind(path);
     rows.push(['proc', `${root}/proc`, 'proc', 'ro,nosuid,nodev,noexec']);
     for (const device of HARMLESS_DEVICES) rows.push([device, root + device, 'none', 'bind']);
-    for (const [index, folder] of [...this.#overlaid].entries()) {
-      const work = `${this.#folder}/work-${index}`;
+    return { root, table: tableOf(rows) };
+  }
+
+  /** Makes the folders of the overlays, and gives their table. */
+  overlays(root: string): string {
+    const { upper } = this;
+    disk.mkdirSync(upper, { recursive: true });
+    const rows = this.overlaid.map((folder, index) => {
+      const work = `${this.folder}/work-${index}`;
       const lower = disk.existsSync(folder) ? folder : `${work}.empty`;
       for (const path of [work, lower, upper + folder]) disk.mkdirSync(path, { recursive: true });
       // Without `volatile`, each unmount would write out the whole disk's cache.
       const options = `lowerdir=${lower},upperdir=${upper}${folder},workdir=${work},userxattr,volatile`;
-      rows.push(['overlay', root + folder, 'overlay', [options, ...this.#flagsOf(folder)].join()]);
-    }
-    return rows.map((row) => `${row.map(escape).join(' ')}\n`).join('');
+      return ['overlay', root + folder, 'overlay', [options, ...this.#flagsOf(folder)].join()];
+    });
+    return tableOf(rows);
   }
 
-  /** The kernel leaves folders that their owner may not enter. */
-  unlock(): void {
-    for (let index = 0; index < this.#overlaid.size; index++) {
-      for (const name of ['work', 'work/incompat', 'work/incompat/volatile']) {
-        const path = `${this.#folder}/work-${index}/${name}`;
-        if (disk.existsSync(path)) disk.chmodSync(path, 0o700);
-      }
-    }
+  #missing(): string[] {
+    return this.overlaid.filter((folder) => !disk.existsSync(folder));
   }
 
   #flagsOf(path: string): string[] {

@@ -5,11 +5,9 @@ import type { Scope } from '../../files/calls/scope.js';
 import { chunksOf, sameContent } from '../../files/store/content.js';
 import { isWithin, lookAgainAt, lstatIfPresent } from '../../files/store/disk.js';
 import { SYSTEM_FOLDER } from '../../files/store/ground.js';
+import { RUN_START_MS } from '../../files/store/stamps.js';
 import type { Declared, Kind } from '../../files/types.js';
 import type { Layer, Need } from './layer.js';
-
-/** A time since then is a reading of the clock, of which only the order counts. */
-const RUN_START_MS = Date.now() - process.uptime() * 1000;
 
 export class Reads {
   readonly #scope: Scope;
@@ -19,14 +17,16 @@ export class Reads {
   readonly #changed: ReadonlySet<string>;
   readonly #ownAtStart: ReadonlySet<string>;
   readonly #done = new Set<string>();
-  /** The times of the files that were seen. Those that are not on the disk yet have none. */
-  readonly #times = new Map<string, number | undefined>();
+  /** The times of the files that were seen. Those that are not on the disk yet have none. A time since the start of the run is a
+   * reading of the clock, of which only the order counts. */
+  readonly #times: Map<string, number | undefined>;
   /** Many tools look at a file before they replace it. If it is an `@out` file, its old size is taken not to matter. */
   readonly #outputs = new Set<string>();
   #declared: Declared[] | undefined;
   #hasSeenOwn = false;
 
-  constructor(scope: Scope, layer: Layer, revision: number, isMapped: boolean) {
+  constructor(scope: Scope, layer: Layer, revision: number, isMapped: boolean, times: Map<string, number>) {
+    this.#times = times;
     this.#scope = scope;
     this.#layer = layer;
     this.#isMapped = isMapped;

@@ -1,14 +1,19 @@
 import { abandon } from '../../io/abandon.js';
 import { mayHaveOutsideEffects, outsideEffect, requirePermit } from '../../io/turn.js';
 import type { Scope } from '../../files/calls/scope.js';
-import { disk } from '../../files/store/disk.js';
-import { type Command, Lessons, type Request, type Sandbox } from '../sandbox.js';
+import { atOneGlance } from '../../files/store/disk.js';
+import { removeFolder } from '../../files/store/staging.js';
+import { Lessons, newFolder } from '../sandbox.js';
+import type { Command, Limits, Outcome, Request, Sandbox, Spawn, Stream } from '../sandbox.js';
+import { InstalledFiles } from './installed.js';
 import { Layer, type Need } from './layer.js';
 import { Mounts } from './mounts.js';
-import { isolate, notePassedTrial, type Privilege, privilegeToWatch, traceIn } from './namespace.js';
+import type { Privilege } from './namespace.js';
 import { unmetNeeds } from './needs.js';
+import { notePassedTrial, privilegeToWatch } from './privilege.js';
 import { Reads } from './reads.js';
 import { Replay } from './replay.js';
+import { Run } from './run.js';
 import type { Access, Trace } from './trace.js';
 
 const lessons = new Lessons<Need>();
@@ -17,18 +22,19 @@ const writtenFolders = new Set<string>();
 
 /** A mount namespace, in which the program sees every file at its real path, and a trace of all that it does. */
 export class WatchedSandbox implements Sandbox {
-  readonly command: Command;
   readonly showsFolder = false;
   readonly #mounts: Mounts;
   readonly #layer: Layer;
-  readonly #cwd: string;
+  readonly #command: Command;
   readonly #revision: number;
   readonly #isOpen = mayHaveOutsideEffects();
+  #run: Run | undefined;
   #trace: Trace | undefined;
+  #installed: InstalledFiles | undefined;
 
   constructor(
     private readonly scope: Scope,
-    private readonly folder: string,
+    folder: string,
     private readonly request: Request,
     private readonly privilege: Privilege,
   ) {
@@ -40,24 +46,19 @@ export class WatchedSandbox implements Sandbox {
     this.#mounts = new Mounts(folder);
     const layer = (this.#layer = new Layer(scope, folder, this.#mounts));
     const home = options.cwd();
-    const cwd = (this.#cwd =
-      layer.resolve(home, request.cwd, true) ?? abandon(`starts a program in ${request.cwd}`));
-    // A program that has acted cannot be started again, so it gets room wherever it is likely to write.
-    const likely = this.#isOpen ? ['/tmp', '/dev/shm', env.HOME] : [];
-    for (const path of [cwd, env.TMPDIR ?? '/tmp', ...likely, ...writtenFolders])
-      if (path?.startsWith('/')) layer.add('/', path, 'room');
-    layer.addVersions();
-    layer.add(home, request.cwd, 'entry');
-    for (const { path, direction } of options.declared) {
-      if (direction !== 'in') layer.add(home, path, 'room');
-      if (direction !== 'out') layer.add(home, path, 'listing', true);
-    }
-    for (const word of words) layer.add(cwd, word, 'entry');
-    for (const [path, need] of lessons.of(request)) layer.add('/', path, need);
+    const cwd = layer.resolve(home, request.cwd, true) ?? abandon(`starts a program in ${request.cwd}`);
+    atOneGlance(() => this.#putFilesIn(cwd));
     layer.seal();
     this.#revision = files.revision;
-    const command = { ...request, cwd, env: ground.environmentFor(words, env) };
-    this.command = isolate(command, folder, this.#mounts, privilege, this.#isOpen, layer.removed);
+    this.#command = { ...request, cwd, env: ground.environmentFor(words, env) };
+  }
+
+  run(streams: readonly Stream[], limits: Limits): Outcome {
+    return this.#begin(streams, undefined, Boolean(limits.input?.length)).wait(limits);
+  }
+
+  start(streams: readonly Stream[], spawn: Spawn): void {
+    this.#begin(streams, spawn, false);
   }
 
   get isRepeatable(): boolean {
@@ -75,20 +76,20 @@ export class WatchedSandbox implements Sandbox {
   }
 
   get tracedMs(): number {
-    return disk.lstatSync(`${this.folder}/trace`).mtimeMs - this.#layer.startedMs;
+    return this.#run!.endedMs - this.#layer.startedMs;
   }
 
-  takeChanges(_status: number, stderr: Buffer): number {
+  takeChanges(): number {
     const { scope, request } = this;
     const trace = this.#read();
-    if (trace.status !== undefined && stderr.length === 0) notePassedTrial(this.privilege);
+    if (trace.status !== undefined) notePassedTrial(this.privilege);
     this.#confirmPrivilege();
     const isMapped = this.privilege === 'mapped';
     if (trace.unsupported !== undefined) abandon(`starts a program that ${trace.unsupported}`);
     if (trace.readsGroups && isMapped && process.getgroups!().some((id) => id !== process.getegid!()))
       abandon('starts a program that asks for its groups');
     if (trace.status === undefined) abandon('starts a program that does not come to its end');
-    const reads = new Reads(scope, this.#layer, this.#revision, isMapped);
+    const reads = new Reads(scope, this.#layer, this.#revision, isMapped, this.#installed!.observe());
     new Replay({
       scope,
       mounts: this.#mounts,
@@ -102,23 +103,56 @@ export class WatchedSandbox implements Sandbox {
   }
 
   dispose(): void {
-    this.#mounts.unlock();
+    if (this.#run) this.#run.dispose();
+    else removeFolder(this.#mounts.folder);
+  }
+
+  #putFilesIn(cwd: string): void {
+    const { request } = this;
+    const { options } = this.scope;
+    const layer = this.#layer;
+    const home = options.cwd();
+    // A program that has acted cannot be started again, so it gets room wherever it is likely to write.
+    const likely = this.#isOpen ? ['/tmp', '/dev/shm', request.env.HOME] : [];
+    for (const path of [cwd, request.env.TMPDIR ?? '/tmp', ...likely, ...writtenFolders])
+      if (path?.startsWith('/')) layer.add('/', path, 'room');
+    layer.addVersions();
+    layer.add(home, request.cwd, 'entry');
+    for (const { path, direction } of options.declared) {
+      if (direction !== 'in') layer.add(home, path, 'room');
+      if (direction !== 'out') layer.add(home, path, 'listing', true);
+    }
+    for (const word of request.words) layer.add(cwd, word, 'entry');
+    for (const [path, need] of lessons.of(request)) layer.add('/', path, need);
+  }
+
+  #begin(streams: readonly Stream[], spawn: Spawn | undefined, hasInput: boolean): Run {
+    const options = { privilege: this.privilege, isOpen: this.#isOpen, streams, spawn };
+    return (this.#run = new Run(this.#command, this.#mounts, this.#layer.removed, options, hasInput));
   }
 
   /** It is presumed only for a call that is ahead of its turn, which is then made again in its turn. */
   #confirmPrivilege(): void {
-    if (privilegeToWatch(() => this.scope.files.staging.newPath()) !== this.privilege)
+    if (privilegeToWatch(() => newFolder(this.scope)) !== this.privilege)
       requirePermit('starts a program, which cannot be watched on this machine');
   }
 
   #read(): Trace {
     if (this.#trace) return this.#trace;
-    const trace = traceIn(this.folder, this.#mounts, this.#cwd);
+    const { trace } = this.#run!;
     if (trace === undefined) {
       this.#confirmPrivilege();
       abandon('could not start a program');
     }
     if (trace.outside !== undefined) outsideEffect(`starts a program that ${trace.outside}`);
-    return (this.#trace = trace);
+    const isMapped = this.privilege === 'mapped';
+    this.#installed = new InstalledFiles(
+      this.scope.files,
+      this.#layer,
+      this.#mounts,
+      isMapped,
+      trace.accesses,
+    );
+    return (this.#trace = { ...trace, accesses: [...this.#installed.others] });
   }
 }

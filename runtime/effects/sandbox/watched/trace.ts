@@ -133,9 +133,8 @@ class Reader {
   constructor(
     private readonly root: string,
     private readonly first: string,
-    cwd: string,
   ) {
-    this.#processes.set(first, { context: { cwd, umask: undefined }, program: '' });
+    this.#processes.set(first, { context: { cwd: '/', umask: undefined }, program: '' });
     this.trace.ids.add(first);
   }
 
@@ -208,6 +207,8 @@ class Reader {
 
   #access(name: string, args: string, result: string, process: Process, error: string | undefined): void {
     const flags = name + args.replace(OPERAND, ' ');
+    // The launcher's own libraries are nothing to the program.
+    if (!this.#hasStarted && !/^(chdir|execve)/.test(name)) return;
     const action = actionOf(name, flags);
     if (action === undefined && name !== 'fchdir') return;
     const paths = this.#pathsIn(name, args, process);
@@ -276,11 +277,11 @@ class Reader {
 }
 
 /** The program's part begins where `launcher` has been started. `root` is how the tracer sees the program's `/`. */
-export function readTrace(text: string, root: string, cwd: string, launcher: string): Trace | undefined {
+export function readTrace(text: string, root: string, launcher: string): Trace | undefined {
   const calls = callsIn(text);
   const start = calls.findIndex((call) => call.text.startsWith(`execve("${launcher}"`));
   if (start < 0) return undefined;
-  const reader = new Reader(root, calls[start].id, cwd);
+  const reader = new Reader(root, calls[start].id);
   for (const call of calls.slice(start + 1)) reader.read(call);
   return reader.trace;
 }

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
-import { startJanitor } from '../../../effects/sandbox/processes.js';
+import { startJanitor } from '../../../effects/sandbox/janitor.js';
 import { removeStaging } from '../../../effects/files/retire.js';
 import { plural } from '../../monitor/words.js';
 import { connect } from '../broker.js';

@@ -7,7 +7,7 @@ import type { GroundMaker } from '../../../effects/files/store/ground.js';
 import { markRemote } from '../../../effects/io/native.js';
 import { refuse } from '../../../effects/io/refuse.js';
 import { Board } from '../../../shared/board.js';
-import { prepareThread } from '../../../effects/prepare.js';
+import { prepareWorker } from '../../../effects/prepare.js';
 import { Payload } from '../../../shared/slots.js';
 import { LocalExecutor } from '../../../worker/executor.js';
 import { Worker } from '../../../worker/thread.js';
@@ -58,7 +58,7 @@ export default function job({ setup, thread }: { setup: SessionSetup; thread: nu
   const line = new Line(board, thread);
   // The process keeps the master's time zone, even if the task must not see a variable for it.
   if (setup.basics.TZ === undefined) delete process.env.TZ;
-  prepareThread(setup, 'worker');
+  prepareWorker(setup);
   refuseThisHost();
   markRemote();
   showMachine(setup.machine);

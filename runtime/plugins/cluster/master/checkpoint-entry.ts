@@ -1,7 +1,7 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { openRecorder } from '../../checkpoint/join.js';
 import { Board, type Setup } from '../../../shared/board.js';
-import { prepareThread } from '../../../effects/prepare.js';
+import { prepareWorker } from '../../../effects/prepare.js';
 import { WorkerApi } from '../../../worker/api.js';
 import { loadTasks } from '../../../worker/load.js';
 import type { Request } from './checkpoint-thread.js';
@@ -10,7 +10,7 @@ import type { Request } from './checkpoint-thread.js';
 const [port, setup] = [parentPort!, workerData as Setup];
 const board = new Board(setup, setup.workers + 1);
 const api = new WorkerApi();
-prepareThread(setup, 'worker');
+prepareWorker(setup);
 const recorder = await openRecorder(board, api);
 await loadTasks(setup.manifest, api);
 
