@@ -93,17 +93,17 @@ export class ProgramApi extends ProgramState {
 
   /** The function that started this epoch is over, so the calls that are left will not be made. */
   leave(epoch: Predictions | undefined): void {
-    if (epoch === this.#runAhead.epoch) this.#runAhead.endEpoch();
+    if (epoch === this.#runAhead.epoch) this.#runAhead.dropEpoch();
   }
 
   /** The program has left a `@speculate` loop, beyond which the scout never goes. */
   endEpoch(): void {
-    this.#runAhead.endEpoch();
+    this.#runAhead.dropEpoch();
   }
 
   /** The program has caught an error, so the rest of that `try` will not run. */
   caught(bit: number): void {
-    if (this.#runAhead.epoch?.leaveTry(bit) === false) this.#runAhead.endEpoch();
+    if (this.#runAhead.epoch?.leaveTry(bit) === false) this.#runAhead.dropEpoch();
   }
 
   /**

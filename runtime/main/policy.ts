@@ -97,10 +97,7 @@ export class Policy {
     const runsInPlace = (id: number, point: number): boolean =>
       pace.isSmall(id, isChain && point === this.point);
     this.#backOff(pace.takeBackOff(task, isChain), runsInPlace, pool);
-    // The calls that have been issued may have had their outside effects, and must not be made again.
-    if (this.#manifest.tasks.some(({ unordered }) => unordered))
-      board.set(Word.Drained, board.get(Word.Started));
-    else this.#endEpoch();
+    this.#endEpoch();
   }
 
   #backOff(ms: number, runsInPlace: (task: number, point: number) => boolean, { board }: Pool): void {

@@ -28,13 +28,13 @@ export class RunAhead {
   epoch: Predictions | undefined;
   /** An epoch that is over, but whose async calls are not. No other can start before they are. */
   #lingering: Predictions | undefined;
-  readonly #manifest: Manifest;
+  readonly manifest: Manifest;
   readonly #program: ProgramState;
   readonly #options: RunAheadOptions;
 
   constructor(manifest: Manifest, program: ProgramState, options: RunAheadOptions) {
     const { workers, dispatcher } = options.places;
-    this.#manifest = manifest;
+    this.manifest = manifest;
     this.#program = program;
     this.#options = options;
     this.hasWorkers = !manifest.isSequential && (workers > 0 || dispatcher !== undefined);
@@ -46,12 +46,13 @@ export class RunAhead {
   }
 
   get canStartEpoch(): boolean {
-    return this.hasWorkers && this.#lingering === undefined;
+    return this.hasWorkers && this.#lingering === undefined && !this.epoch?.isClosed;
   }
 
   /** Whether an epoch should start before this statement. */
   isDue(point: number, isLoop: boolean): boolean {
     this.policy.point = point;
+    if (this.epoch?.isClosed && this.epoch.frame === undefined) this.endEpoch();
     if (this.epoch !== undefined && (this.epoch.frame !== undefined || this.#goesOn(point, isLoop)))
       return false;
     return !this.policy.backsOff(point, this.pool) && this.canStartEpoch;
@@ -72,19 +73,19 @@ export class RunAhead {
 
   /** With `lone`, the state is the inputs of that one call, and `point` is its task. */
   startEpoch(point: number, state: readonly unknown[], lone?: ActualCall): void {
-    if (this.#lingering) return;
+    if (this.#lingering || this.epoch?.isClosed) return;
     if (this.#program.isPatched) return this.#giveUp('may use a class whose methods the program has changed');
     const start = now();
     const pool = this.#fitPool();
     if (typeof pool === 'string') return this.#giveUp(pool);
     const isFirst = !pool.hasRunAhead;
-    this.#program.noteSetUp(this.#manifest.tasks, lone);
+    this.#program.noteSetUp(this.manifest.tasks, lone);
     const sent = handOver(pool.board, this.#program, point, state, lone);
     if (sent) {
       const sentMs = now() - start;
       const id = pool.startEpoch();
       // No later epoch could make the values that such a one has made for itself.
-      const mustLast = lone !== undefined || this.#manifest.points[point].tasks.length === 0;
+      const mustLast = lone !== undefined || this.manifest.points[point].tasks.length === 0;
       const patience = (): number => (mustLast ? Infinity : this.policy.stridePatience());
       if (id > 0) this.epoch = new Predictions(pool, id, isFirst ? sentMs : now() - start, patience);
       else this.hasWorkers = false;
@@ -93,8 +94,15 @@ export class RunAhead {
     if (!isFirst) this.policy.pace.spend(now() - start);
   }
 
+  /** The program may still make the epoch's calls, so it goes on for as long as the next would repeat an outside effect. */
   endEpoch(): void {
+    if (this.epoch?.close() !== false) this.dropEpoch();
+  }
+
+  /** The program will not make the calls that are left. */
+  dropEpoch(): void {
     const { epoch } = this;
+    epoch?.close();
     this.epoch = undefined;
     this.policy.leaveGap();
     this.graphs.forget();
@@ -115,7 +123,7 @@ export class RunAhead {
   /** Every later call runs in place. */
   disable(): void {
     this.hasWorkers = false;
-    this.endEpoch();
+    this.dropEpoch();
   }
 
   /** `reason` completes "The task ...". */
@@ -135,7 +143,7 @@ export class RunAhead {
     try {
       const { workers, reason } = roomForWorkers(places.workers);
       if (workers < (places.dispatcher ? 0 : 1)) return reason!;
-      this.pool = new Pool(this.#manifest, { ...places, workers }, () => this.disable());
+      this.pool = new Pool(this.manifest, { ...places, workers }, () => this.disable());
       events.poolStarted?.(this.pool);
       return this.pool;
     } catch (error) {
