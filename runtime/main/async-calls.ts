@@ -5,9 +5,11 @@ import { Payload, CallState } from '../shared/slots.js';
 import { commit, spansMatch, UNFORESEEN, type Completion } from './commit.js';
 import { hasTimers } from './company.js';
 import { HeldCall } from './held-call.js';
+import { Microtasks } from './microtasks.js';
 import type { RunAhead } from './run-ahead.js';
 import type { Predictions } from './predictions.js';
 import type { CallInput, ProgramState, ActualCall } from './program.js';
+import { Siblings } from './siblings.js';
 import { SuspendedCalls } from './suspended.js';
 import { IdleWatch } from './waiting.js';
 
@@ -29,17 +31,6 @@ const OPENS_WITH_PACKAGE =
   'uses a package and awaits, while other code of the program can change its settings';
 const SHARES = 'awaits no I/O, while other code of the program can change its inputs';
 
-/** A new start is too late for an exact order of microtasks, and cannot be shown a package's old state. */
-function whyNotRestartable(
-  task: TaskInfo,
-  input: CallInput,
-  { rounds, staysOnWorker }: Opening,
-): string | undefined {
-  if (task.awaited !== undefined || staysOnWorker) return undefined;
-  if (rounds !== undefined && sharesMemory(task, input)) return SHARES;
-  return task.opensWithPackage ? OPENS_WITH_PACKAGE : undefined;
-}
-
 /** A promise whose `await` ends in that round of microtasks. */
 function inRound(rounds: number, resumption: Resumption): Promise<Resumption> {
   let promise = Promise.resolve(resumption);
@@ -54,6 +45,11 @@ export class AsyncCalls {
   readonly #endings: Endings;
   readonly #suspended = new SuspendedCalls();
   readonly #idleWatch = new IdleWatch();
+  readonly #siblings = new Siblings();
+  /** Only for a program in which the compiler expects a call to be awaited at once. */
+  readonly #microtasks: Microtasks | undefined;
+  /** Whether a promise's callback was waiting to run at the last call that found no other call held. */
+  #hasChain = false;
   /** Even calls that run ahead may wait for a server on the main thread. */
   #mayNeedMain: boolean | undefined;
 
@@ -61,6 +57,8 @@ export class AsyncCalls {
     this.#program = program;
     this.#runAhead = runAhead;
     this.#endings = endings;
+    if (runAhead.hasWorkers && runAhead.manifest.tasks.some(({ awaited }) => awaited))
+      this.#microtasks = new Microtasks();
   }
 
   /**
@@ -86,7 +84,8 @@ export class AsyncCalls {
   suspend(call: number, site: ActualCall, input: CallInput, given?: Opening): string | Promise<Resumption> {
     const start = now();
     const epoch = this.#runAhead.epoch!;
-    const { board } = this.#runAhead.pool!;
+    const pool = this.#runAhead.pool!;
+    const { board, sleptMs } = pool;
     const opening = given ?? board.slots.readData<Opening>(call, Payload.EarlyOutput)!;
     const { rounds } = opening;
     const { task } = site;
@@ -98,18 +97,22 @@ export class AsyncCalls {
     const difference = isBound ? packages.objectionTo(site, opening.state, input.objects, 0) : undefined;
     if (difference !== undefined) return difference;
     const company = this.#suspended.hasCompany;
-    const isAlone = task.awaited === 'alone' && !company && this.#suspended.isEmpty;
+    if (task.awaited && !epoch.holdsCalls) this.#hasChain = this.#microtasks!.mayBeQueued();
+    const isAlone =
+      task.awaited === 'alone' && !company && !this.#hasChain && this.#suspended.isEmpty && !epoch.holdsCalls;
     const held = new HeldCall(
       { runAhead: this.#runAhead, program: this.#program, call, site, input },
       opening,
       isAlone,
     );
-    const objection = held.objection(company && hasTimers()) ?? whyNotRestartable(task, input, opening);
+    const objection =
+      held.objection(company && hasTimers()) ??
+      (isAlone ? undefined : this.#whyNotRestartable(call, task, input, opening));
     if (objection !== undefined) return objection;
     const unprintable = given ? undefined : held.printOpening(opening);
     if (unprintable !== undefined) return unprintable;
     held.hold();
-    const holdMs = now() - start;
+    const holdMs = now() - start - (pool.sleptMs - sleptMs);
 
     const endings = this.#endings;
     /** The task must already be awaiting what `resolve` settles. */
@@ -135,6 +138,19 @@ export class AsyncCalls {
     };
     if (rounds !== undefined) return inRound(rounds, retire);
     return new Promise((resolve) => this.#suspended.add(held.whenDue(() => resolve(retire))));
+  }
+
+  /** A new start is too late for an exact order of microtasks, and cannot be shown a package's old state. */
+  #whyNotRestartable(call: number, task: TaskInfo, input: CallInput, opening: Opening): string | undefined {
+    if (opening.staysOnWorker) return undefined;
+    if (opening.rounds === undefined) return task.opensWithPackage ? OPENS_WITH_PACKAGE : undefined;
+    // It ends before the event loop turns, so only another chain of promises can come between.
+    if (task.awaited === undefined || this.#hasChain)
+      return sharesMemory(task, input) ? SHARES : task.opensWithPackage ? OPENS_WITH_PACKAGE : undefined;
+    const isExposed = task.opensWithPackage && task.awaited === 'together';
+    return isExposed && !this.#siblings.endOnWorkers(this.#runAhead.pool!, call)
+      ? OPENS_WITH_PACKAGE
+      : undefined;
   }
 
   /** All that the call does happens at the call. Only its promise is settled later. */
