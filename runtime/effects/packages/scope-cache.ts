@@ -6,15 +6,14 @@ import { fileURLToPath } from 'node:url';
 import { threadId } from 'node:worker_threads';
 import { disk } from '../files/store/disk.js';
 import type * as Scopes from './scopes.js';
+import { sweepDaily } from './sweep.js';
 
 /** Grows with each change to `ScriptFacts`, or to how they are found. */
 const FORMAT = 4;
 
-const folder = join(
-  process.env.XDG_CACHE_HOME || join(homedir(), '.cache'),
-  'superscalar',
-  `scopes-${FORMAT}`,
-);
+const root = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'superscalar');
+const folder = join(root, `scopes-${FORMAT}`);
+let hasSwept = false;
 
 function attempt<Result>(action: () => Result): Result | undefined {
   try {
@@ -48,6 +47,9 @@ export function factsOf(
       disk.mkdirSync(folder, { recursive: true, mode: 0o700 });
       disk.writeFileSync(draft, JSON.stringify(facts));
       disk.renameSync(draft, file);
+      // A task's clock may be a mock.
+      if (!hasSwept) sweepDaily(root, 'scopes-', disk.lstatSync(file).mtimeMs);
+      hasSwept = true;
     });
   }
   return facts;
