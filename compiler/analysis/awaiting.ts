@@ -9,6 +9,7 @@ import {
   isLoop,
   outer,
   scopeOf,
+  walk,
   type Fn,
   type Scope,
 } from '../syntax.js';
@@ -24,11 +25,12 @@ interface Facts {
   readonly drivers: Drivers;
 }
 
-const STARTS_MICROTASK = /^(then|queueMicrotask|nextTick)$/;
+const QUEUES_CALLBACK = /^(queueMicrotask|nextTick)$/;
 
-/** Predicts what else of the program runs while a call of `fn` awaits. The event loop is looked at during the run. */
+/** Predicts what else of the program runs while a call of `fn` awaits. The event loop and promises are looked at during the run. */
 export function howAwaited(fn: Fn, facts: Facts, callers: readonly Fn[] = []): Awaited | undefined {
   if (callers.includes(fn)) return 'alone';
+  if (callers.length === 0 && queuesCallbacks(facts)) return undefined;
   const ways = facts.drivers.sitesOf(fn).map((site) => atSite(site, facts, [...callers, fn]));
   if (ways.length === 0 || ways.includes(undefined)) return undefined;
   return ways.includes('together') ? 'together' : 'alone';
@@ -117,7 +119,19 @@ function endsProgram(site: CallSite, file: ts.SourceFile, { drivers }: Facts): b
   return findOwn(file, ts.isCallExpression).every((call) => call.pos < site.call.end || isListener(call));
 }
 
-/** The queue of microtasks cannot be looked at, so a chain that is left to itself there must be seen here. */
+/** Nothing shows such a callback during the run, so any that is not awaited may be waiting at any call. */
+function queuesCallbacks({ symbols, drivers }: Facts): boolean {
+  let queues = false;
+  for (const file of symbols.files) {
+    walk(file, (node) => {
+      queues ||= ts.isCallExpression(node) && QUEUES_CALLBACK.test(calledName(node) ?? '');
+      return !queues && !ts.isAwaitExpression(node) && !drivers.tasks.has(node);
+    });
+  }
+  return queues;
+}
+
+/** Whether the scope is seen to leave a chain of promises to itself. */
 function startsOtherChain(scope: Scope, own: ts.Node, facts: Facts): boolean {
   const isWaitedFor = (call: ts.Node): boolean =>
     ancestorsOf(call).some(
@@ -130,7 +144,7 @@ function startsOtherChain(scope: Scope, own: ts.Node, facts: Facts): boolean {
   return findOwn(ts.isSourceFile(scope) ? scope : scope.body, ts.isCallExpression).some(
     (call) =>
       !contains(call, own) &&
-      (STARTS_MICROTASK.test(calledName(call) ?? '') || facts.callees.of(call).some(isAsync)) &&
+      (calledName(call) === 'then' || facts.callees.of(call).some(isAsync)) &&
       !isWaitedFor(call) &&
       !gatheringOfPushed(call, facts),
   );
