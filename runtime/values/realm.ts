@@ -20,6 +20,8 @@ export interface Realm {
   readonly functions?: Functions;
   /** The large containers whose entries lie in blocks, and are no part of any graph. */
   tables?: { has(object: object): boolean } | undefined;
+  /** Throws `CannotTravel` if an outcome must not hold these new objects. */
+  checkNew?(objects: readonly object[]): void;
   classOf(prototype: object): ProgramClass | undefined;
   allClasses?(): Iterable<ProgramClass>;
   classById(id: number): ProgramClass | undefined;

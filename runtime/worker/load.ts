@@ -2,12 +2,12 @@ import { ABANDONED, isAbandoned, takeAbandonment } from '../effects/io/abandon.j
 import { takeOutput } from '../effects/io/output.js';
 import { mayActOnWorker, type Manifest } from '../manifest.js';
 import type { WorkerApi } from './api.js';
+import { hideOwnCode } from './own-code.js';
 
 /** Fills `api` from the task module. If that fails, it gives the reason, which completes "The task ...". */
-export async function loadTasks(
-  { taskModule, tasks }: Manifest,
-  api: WorkerApi,
-): Promise<string | undefined> {
+export async function loadTasks(manifest: Manifest, api: WorkerApi): Promise<string | undefined> {
+  const { taskModule, tasks } = manifest;
+  hideOwnCode(manifest, api);
   api.packages.expect(tasks);
   process.setSourceMapsEnabled(true);
   api.nativeRoots = new Set(

@@ -152,6 +152,7 @@ export function encodeOutcomeInParts(
       writer.record(layouts?.capture(objects[i]) ?? captureState(objects[i], realm, undefined, true));
     }
     input.checkNew?.(objects);
+    realm.checkNew?.(objects);
     if (writer.windows.length > 0) writeMemory(writer, allSpans(input));
     return inParts ? writer.bytes.takeWritten() : writer.bytes.written();
   } finally {
