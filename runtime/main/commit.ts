@@ -53,10 +53,13 @@ export function commit(
   // A write to a descriptor fails if the reader has gone, and only the body knows what to make of that.
   const mayFail = output?.actions.some(isDescriptorWrite) === true;
   const print = output && ((): void => replayOutput(output, printed));
+  const printFirst = mayFail ? print : undefined;
+  const write = files ? (): void => fileRetirement().commit(files, printFirst) : printFirst;
   let values: unknown[];
   try {
-    values = applyOutcome(slots.read(call, Payload.Outcome), input, program, mayFail ? print : undefined);
+    values = applyOutcome(slots.read(call, Payload.Outcome), input, program, write);
   } catch (error) {
+    if (files && 'isUndone' in Object(error)) return 'writes to a file or a stream that takes no more';
     if (mayFail && (error as NodeJS.ErrnoException).syscall === 'write')
       return 'prints to a stream that takes no more';
     if (error instanceof CannotTravel) return `gives back ${error.message}`;
@@ -70,7 +73,6 @@ export function commit(
   }
   if (conditions?.state) program.packages.apply(site, conditions.state);
   if (values.length > 1) program.assign(site, values);
-  if (files) fileRetirement().commit(files);
   if (!mayFail) print?.();
   return { value: values[0], threw: state === CallState.Threw };
 }

@@ -5,6 +5,7 @@ import { Ground, overlayOf } from './store/ground.js';
 import { hasRoomFor } from './store/room.js';
 import { measureUmask, removeFolder } from './store/staging.js';
 import { separateTime, setTime } from './store/times.js';
+import { Undo } from './store/undo.js';
 import type { Change, FileRecord } from './types.js';
 
 export { removeFolder, stopPrograms };
@@ -49,12 +50,38 @@ function apply(change: Change): void {
   }
 }
 
+const NEEDS_ROOM = new Set<Change['action']>(['write', 'append', 'mkdir', 'symlink', 'rename']);
+
+function hasRead({ observations }: FileRecord, file: string): boolean {
+  return observations.some(
+    ({ path, question }) => path === file && /^(content|stamp|digest)$/.test(question),
+  );
+}
+
 /**
  * Repeats the call's changes, in their order, so that modes, links and open descriptors fare as they
- * would have. Staged files are copied, because later calls may be reading them.
+ * would have. Staged files are copied, because later calls may be reading them. If the disk refuses one, or `next`
+ * throws, the files are left for the task to run in place, and the error is passed on with `isUndone`.
  */
-export function commit(record: FileRecord): void {
-  for (const change of record.changes) apply(change);
+export function commit(record: FileRecord, next?: () => void): void {
+  const { changes } = record;
+  // Nothing can fail for want of room after this one.
+  const last = next ? changes.length : changes.findLastIndex(({ action }) => NEEDS_ROOM.has(action));
+  const undo = new Undo();
+  try {
+    for (const [index, change] of changes.slice(0, last + 1).entries()) {
+      // The task will overwrite the last file in any case.
+      undo.prepare(change, index < last || (change.action === 'write' && hasRead(record, change.path)));
+      apply(change);
+    }
+    next?.();
+  } catch (error) {
+    undo.run();
+    throw Object.assign(error as Error, { isUndone: true });
+  } finally {
+    undo.dispose();
+  }
+  for (const change of changes.slice(last + 1)) apply(change);
 }
 
 /** Stops the programs that still run under `root`, and removes it. Does nothing if it was never made. */

@@ -4,6 +4,8 @@ import { analyze, type Reference, type Scope, type Variable } from 'eslint-scope
 import type * as ES from 'estree';
 import { Outlines } from './outlines.js';
 
+export { findCallStatements } from './statements.js';
+
 /** The text of one function, method or class. */
 export interface FunctionFacts {
   readonly start: number;

@@ -115,3 +115,40 @@ test('the staging of a process that died with its janitor is removed by the next
   new Staging(join(TMPDIR, own, '0')).newPath();
   t.deepEqual(fs.readdirSync(TMPDIR).sort(), [...names.slice(1), own].sort());
 });
+
+test.serial(
+  "an error that nothing foretold reaches the task's own catch, with the files as they were",
+  (t) => {
+    const source = join(workspace, 'limited.ts');
+    fs.writeFileSync(
+      source,
+      `import fs from 'node:fs';
+    /** @task */
+    function save(round: number, totals: { saved: number }) {
+      const count = Number(fs.readFileSync('count', 'utf8')) + 1;
+      fs.writeFileSync('count', String(count));
+      fs.appendFileSync('log', round + ' ');
+      fs.mkdirSync('round-' + round);
+      fs.renameSync('name-' + round, 'name-' + (round + 1));
+      try {
+        fs.writeFileSync('round-' + round + '/data', Buffer.alloc(round * 30_000), { flag: 'wx' });
+        totals.saved++;
+        fs.writeFileSync('last', String(round));
+      } catch (error) {
+        return (error as NodeJS.ErrnoException).code;
+      }
+    }
+    fs.writeFileSync('count', '0');
+    fs.writeFileSync('name-0', '');
+    const totals = { saved: 0 };
+    for (let round = 0; round < 4; round++) console.log(save(round, totals));
+    console.log(totals.saved, ...['count', 'log', 'last'].map((name) => fs.readFileSync(name, 'utf8')));`,
+    );
+    const program = buildProgram(source, join(workspace, 'limited')).main;
+    const { cwd, env } = place('quota');
+    // As a quota would, this limits files to 51,200 bytes.
+    const args = ['-c', 'ulimit -f 100; exec "$@"', 'sh', process.execPath, program];
+    const { stdout } = spawnSync('sh', args, { cwd, env: { ...process.env, ...env }, encoding: 'utf8' });
+    t.is(stdout, 'undefined\nundefined\nEFBIG\nEFBIG\n2 4 0 1 2 3  1\n');
+  },
+);

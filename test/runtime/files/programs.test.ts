@@ -81,6 +81,10 @@ test('whatever a program has read or missed is checked at retirement', (t) => {
     ['cat site/*.html', () => space.write('site/new.html', '')],
     ['echo more >> log', () => space.write('log', 'earlier')],
     ['test in.txt -nt run.sh || true', () => really(() => fs.utimesSync('run.sh', 1, 1))],
+    ['stat -c %h in.txt', () => really(() => fs.linkSync('in.txt', 'twin'))],
+    ['test lib -nt run.sh || true', () => really(() => fs.utimesSync('lib', 1, 1))],
+    ['find site -newer in.txt', () => really(() => fs.utimesSync('site/assets', 1, 1))],
+    ['stat -c %h site', () => space.write('site/more/file', '')],
     ['test -x run.sh || true', () => really(() => fs.chmodSync('run.sh', 0o755))],
     [
       'PATH=$PWD/lib:$PATH; sort in.txt',
@@ -95,6 +99,30 @@ test('whatever a program has read or missed is checked at retirement', (t) => {
     change();
     t.false(space.retire(run), command);
   }
+});
+
+test('a look at a directory that ignores its time does not depend on it', (t) => {
+  const space = new Workspace(t, { ...FILES, 'tool.js': '' });
+  const commands = [
+    'test -f in.txt',
+    'test -d lib && cd lib',
+    'bash run.sh',
+    'mkdir -p lib; cp in.txt lib',
+    'ls lib',
+  ];
+  for (const command of [...commands, `${process.execPath} tool.js`]) {
+    const run = space.ahead(() => shell(command));
+    for (const folder of ['.', 'lib']) really(() => fs.utimesSync(folder, 1, 1));
+    t.true(space.retire(run), `${command}: ${run.abandoned}`);
+    for (const folder of ['.', 'lib']) really(() => fs.utimesSync(folder, 2, 2));
+  }
+});
+
+test('a directory in which the task has made a file is newer than older files', (t) => {
+  const space = new Workspace(t, FILES);
+  really(() => fs.utimesSync('lib', 1, 1));
+  const run = space.ahead(() => (fs.writeFileSync('lib/new', ''), shell('test lib -nt in.txt; echo $?')));
+  t.like(run, { abandoned: undefined, value: '0\n' });
 });
 
 test('a program finds the versions of earlier calls by any path, and misses what they removed', (t) => {
@@ -179,6 +207,7 @@ test('a program whose run could differ from the real one gives up and changes no
     () => execSync('sleep 60', { timeout: 100 }),
     () => shell('ln in.txt twin'),
     () => shell('mv lib library'),
+    () => shell('stat -c %h .'),
     () => shell('sleep 60 > /dev/null 2>&1 &'),
     () => shell(`kill -0 ${process.pid}`),
     () => shell('flock in.txt true'),

@@ -10,7 +10,7 @@ import { runInThisContext } from 'node:vm';
 import test from 'ava';
 import { nativeEffect } from '../../../runtime/effects/io/native.js';
 import { permitOutsideEffects } from '../../../runtime/effects/io/turn.js';
-import { isStatement } from '../../../runtime/effects/files/calls/call-site.js';
+import { findCallStatements } from '../../../runtime/effects/packages/statements.js';
 import { classify } from '../../../runtime/effects/files/calls/classification.js';
 import { takeAbandonment } from '../../../runtime/effects/io/abandon.js';
 import { input, output, really, snapshot, Workspace } from './support.js';
@@ -110,7 +110,8 @@ test.serial('a recursive mkdir whose result is dropped holds whether or not the 
 });
 
 test('only a call that is a whole statement drops its result', (t) => {
-  const dropsResult = (source: string): boolean => isStatement(source, source.indexOf('mkdir'));
+  const dropsResult = (source: string): boolean =>
+    findCallStatements(source).some(([start, end]) => source.slice(start, end).includes('mkdir'));
   const statements = [
     'a();\n  mkdir(join(a, ")"), {});',
     '{ await fs.promises.mkdir(`a/${b}`) }',
@@ -120,6 +121,7 @@ test('only a call that is a whole statement drops its result', (t) => {
   const expressions = [
     'x = mkdir(a);',
     ';mkdir(a) && b();',
+    'use(mkdir(a));',
     ';mkdir(a).then(b);',
     'x = // so;\nmkdir(a);',
     '() => mkdir(a);',

@@ -1,5 +1,8 @@
+import { createRequire } from 'node:module';
+import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { disk } from '../store/disk.js';
+import type * as Statements from '../../packages/statements.js';
+import { bypassingView, disk } from '../store/disk.js';
 
 type Callable = (...args: never[]) => unknown;
 
@@ -26,56 +29,46 @@ export function isCalledByLoader(callee: Callable): boolean {
   return /^node:internal\/(modules|source_map)\//.test(callerOf(callee)?.getFileName() ?? '');
 }
 
-const STATEMENT_START =
-  /(?:^|[;}]|(?<!\$)\{|\)\s|\belse\s|['"\]]\n)\s*(?:await\s+)?(?:\(0, )?(?:[\w$]+\.)*(?:[\w$]+\))?$/;
-const SIMPLE_TOKEN = /'[^'\\\n]*'|"[^"\\\n]*"|`(?:[^`\\$]|\$\{[^`'"{}]*\})*`|[^'"`/]/y;
-const LOOK_BEHIND = 400;
+/** Parsing more would cost more than a call that is made twice. */
+const MOST_PARSED_BYTES = 1 << 20;
 
-/** Whether the call at `offset` is a whole statement. Text that is not plainly so counts as not. */
-export function isStatement(source: string, offset: number): boolean {
-  const from = Math.max(0, offset - LOOK_BEHIND);
-  // Comments go first, since one may end in a semicolon. What only may be a comment spoils the match.
-  const before = `${from > 0 ? '?' : ''}${source.slice(from, offset)}`
-    .replace(/^([^'"`/\n]*)\/\/.*$/gm, '$1')
-    .replace(/\/\/.*/g, '?');
-  const opening = /^[\w$]*\(/.exec(source.slice(offset, offset + LOOK_BEHIND));
-  if (!opening || !STATEMENT_START.test(before) || /\bfor\s*\([^;]*;\s*$/.test(before)) return false;
-  SIMPLE_TOKEN.lastIndex = offset + opening[0].length;
-  for (let depth = 1; depth > 0;) {
-    const token = SIMPLE_TOKEN.exec(source)?.[0];
-    if (token === undefined) return false;
-    if (token === '(') depth++;
-    if (token === ')') depth--;
-  }
-  return /^\s*(;|\}|\n\s*(?!in\b|instanceof\b)[\w$])/.test(
-    source.slice(SIMPLE_TOKEN.lastIndex, SIMPLE_TOKEN.lastIndex + LOOK_BEHIND),
+/** By the hash of each script. */
+const statements = new Map<string, readonly (readonly [start: number, end: number])[]>();
+
+/** This file is part of several bundles, and each lies somewhere in the package. */
+function loadParser(): typeof Statements {
+  const load = createRequire(import.meta.url);
+  return bypassingView(
+    () =>
+      load(
+        `${dirname(load.resolve('superscalar/runtime'))}/effects/packages/scopes.cjs`,
+      ) as typeof Statements,
   );
 }
 
-const statements = new Map<string, boolean>();
-
-function isStatementAt(site: NodeJS.CallSite, file: string): boolean {
-  const { createHash } = process.getBuiltinModule('node:crypto');
+function callStatementsOf(file: string, hash: string): [number, number][] {
   try {
     const source = disk.readFileSync(file.startsWith('file:') ? fileURLToPath(file) : file, 'utf8');
-    return (
-      site.getScriptHash() === createHash('sha256').update(source).digest('hex') &&
-      isStatement(source, site.getPosition())
-    );
+    const isSame =
+      source.length <= MOST_PARSED_BYTES &&
+      process.getBuiltinModule('node:crypto').hash('sha256', source) === hash;
+    return isSame ? loadParser().findCallStatements(source) : [];
   } catch {
-    return false; // The code has no file.
+    return []; // The code has no file.
   }
 }
 
 /**
- * Whether the caller of `callee` throws its result away. A recursive `mkdir` returns what it had to make,
+ * Gives a test of whether the caller of `callee` may use its result. A recursive `mkdir` returns what it had to make,
  * so a task that looked at the result would depend on whether an earlier task got there first.
  */
-export function isResultDiscarded(callee: Callable): boolean {
+export function resultUseOf(callee: Callable): () => boolean {
   const site = callerOf(callee);
-  const file = site?.getFileName();
-  if (!site || !file) return false;
-  const key = `${site.getPosition()} ${file}`;
-  if (!statements.has(key)) statements.set(key, isStatementAt(site, file));
-  return statements.get(key) === true;
+  return () => {
+    const file = site?.getFileName();
+    if (!site || !file) return true;
+    const [hash, position] = [site.getScriptHash(), site.getPosition()];
+    if (!statements.has(hash)) statements.set(hash, callStatementsOf(file, hash));
+    return !statements.get(hash)!.some(([start, end]) => position >= start && position < end);
+  };
 }

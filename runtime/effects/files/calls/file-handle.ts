@@ -16,7 +16,7 @@ export function fileHandle(scope: Scope, fd: number): object {
   let isOpen = true;
   const call = (name: OperationName, ...args: unknown[]): Promise<unknown> => {
     if (!isOpen) abandon('uses a file handle that it has closed');
-    return performLater(name, { scope, form: 'promise', isResultUsed: true }, [fd, ...args]);
+    return performLater(name, { scope, form: 'promise' }, [fd, ...args]);
   };
   const transfer = async (
     name: OperationName,

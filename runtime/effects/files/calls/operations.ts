@@ -11,7 +11,8 @@ import * as writing from './writing.js';
 export interface Invocation {
   scope: Scope;
   form: 'sync' | 'callback' | 'promise';
-  isResultUsed: boolean;
+  /** Without it, the result is taken to be used. */
+  isResultUsed?: (() => boolean) | undefined;
 }
 
 export interface Operation {

@@ -4,7 +4,7 @@ import { abandon } from '../../io/abandon.js';
 import { bypassingView, isBypassing } from '../store/disk.js';
 import { pathArgument } from './arguments.js';
 import { performLater, performWithCallback } from './asynchronous.js';
-import { isCalledByLoader, isResultDiscarded } from './call-site.js';
+import { isCalledByLoader, resultUseOf } from './call-site.js';
 import { baseName, classify, isOperation } from './classification.js';
 import { descriptorOf, fileHandle } from './file-handle.js';
 import { type Invocation, type Operation, type OperationName, OPERATIONS, perform } from './operations.js';
@@ -75,7 +75,7 @@ function wrap(original: Callable, exported: string, form: Invocation['form']): C
       return abandon(`calls fs.${exported} while its module loads, or after it has returned`);
     }
     if (!isOperation(name)) return scope.guarded(() => abandon(`calls fs.${exported}`));
-    const isResultUsed = name !== 'mkdir' || form === 'callback' || !isResultDiscarded(patched);
+    const isResultUsed = name === 'mkdir' && form !== 'callback' ? resultUseOf(patched) : undefined;
     return runVirtually(name, { scope, form, isResultUsed }, args);
   }
   // The name and length, and what `promisify` needs to know.

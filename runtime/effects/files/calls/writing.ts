@@ -1,4 +1,5 @@
 import { constants } from 'node:fs';
+import { resolve } from 'node:path';
 import { abandon } from '../../io/abandon.js';
 import { disk, isWithin } from '../store/disk.js';
 import { childOf, resolvePath } from '../store/resolve.js';
@@ -117,7 +118,7 @@ export function mkdir(
   scope: Scope,
   spelling: unknown,
   options: unknown,
-  isResultUsed: boolean,
+  isResultUsed = (): boolean => true,
 ): string | undefined {
   const { recursive, mode } = optionsArgument(
     typeof options === 'object' ? options : { mode: options },
@@ -130,7 +131,10 @@ export function mkdir(
     ensureDirectories(scope, text, bits);
   } else if (recursive) {
     try {
-      if (isResultUsed) return makeDirectories(scope, text, bits);
+      // It costs nothing to depend on a directory that is there already, and finding out about the result does.
+      const isThere = scope.files.observer.ground.kind(resolve(scope.options.cwd(), text)) === 'dir';
+      if (isThere && exists(scope, `${text}/`)) return undefined;
+      if (isResultUsed()) return makeDirectories(scope, text, bits);
       ensureDirectories(scope, text, bits);
     } catch (error) {
       if (error instanceof Failure) abandon(`cannot make ${text}`);

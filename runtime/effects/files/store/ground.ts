@@ -149,6 +149,8 @@ export class Ground {
     const [subject, detail] = question.split(/:(.*)/s);
     if (subject === 'after') return this.#isAfter(path, detail);
     if (subject === 'access') return entry ? true : permits(path, Number(detail));
+    // Only a file with one name is written ahead.
+    if (entry?.kind === 'file' && detail === 'nlink') return 1;
     return entry ? undefined : Number((lstatIfPresent(path) ?? disk.lstatSync(path))[detail as keyof Stats]);
   }
 

@@ -50,6 +50,18 @@ export class Transaction {
       .some((change) => touches(change.path) || ('to' in change && touches(change.to)));
   }
 
+  /** Whether a change before `revision` has removed or replaced a name in `folder`. */
+  hasChangedNames(folder: string, revision: number): boolean {
+    const isInside = (path: string): boolean => dirname(path) === folder;
+    return this.#changes
+      .slice(0, revision)
+      .some(
+        (change) =>
+          /^(unlink|rmdir|rename)$/.test(change.action) &&
+          (isInside(change.path) || ('to' in change && isInside(change.to))),
+      );
+  }
+
   changedSince(revision: number): Set<string> {
     return new Set(
       this.#changes

@@ -34,6 +34,8 @@ export class Layer {
   readonly #folders = new Map<string, { mode: number; mtimeMs: number }>();
   /** Directories that hold a name which the real one lacks, and so list their names in another order. */
   readonly extended = new Set<string>();
+  /** Directories in which the call itself has made something new. */
+  readonly ownFolders = new Set<string>();
   /** What the program looked for in vain, before it wrote there. */
   readonly missed = new Set<string>();
   /** Real files that the program must not find. */
@@ -137,11 +139,26 @@ export class Layer {
     ];
     const now = wallClock() - 1;
     for (const [index, path] of order.entries()) setTime(upper + path, now + index / order.length);
+    const times = new Map<string, number>();
+    for (const path of files.ownPaths()) {
+      if (files.own(path)!.kind === 'absent' || this.#ground.kind(path) !== 'absent') continue;
+      this.ownFolders.add(dirname(path));
+      const index = order.indexOf(path);
+      times.set(
+        dirname(path),
+        Math.max(times.get(dirname(path)) ?? 0, index < 0 ? now : now + index / order.length),
+      );
+    }
     for (const [path, { mtimeMs }] of this.copies) if (mtimeMs !== undefined) setTime(upper + path, mtimeMs);
     for (const [path, { mode, mtimeMs }] of this.#folders) {
       disk.chmodSync(upper + path, mode | 0o700);
-      setTime(upper + path, mtimeMs);
+      setTime(upper + path, times.get(path) ?? mtimeMs);
     }
+  }
+
+  /** The time that a directory was given, if it is in the overlay. */
+  timeOfFolder(path: string): number | undefined {
+    return this.#folders.get(path)?.mtimeMs;
   }
 
   compareAges(a: string, b: string): number {

@@ -73,7 +73,7 @@ function commandFor(home: string, root: string, { privilege, isOpen }: Namespace
     ['/bin/sh', '-c', INIT, home],
     [tool('strace'), '-f', '--seccomp-bpf', '-q', '-y', '-s24', '-A', '-o', `${home}/trace`],
     ['-e', `trace=${allBut(PRIVATE_CALLS)}`, '-e', `inject=${refused}:error=ENOSYS`],
-    ['-e', 'verbose=connect,?clone3,?openat2,utimensat'],
+    ['-e', 'verbose=connect,execve,?clone3,?openat2,utimensat'],
     [unshare, `--root=${root}`],
     isMapped ? [`--map-user=${process.geteuid!()}`, `--map-group=${process.getegid!()}`] : [],
     ['/bin/sh', '-s'],

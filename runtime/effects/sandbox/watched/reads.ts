@@ -7,12 +7,14 @@ import { isWithin, lookAgainAt, lstatIfPresent } from '../../files/store/disk.js
 import { SYSTEM_FOLDER } from '../../files/store/ground.js';
 import { RUN_START_MS } from '../../files/store/stamps.js';
 import type { Declared, Kind } from '../../files/types.js';
+import type { Use } from './directories.js';
 import type { Layer, Need } from './layer.js';
 
 export class Reads {
   readonly #scope: Scope;
   readonly #layer: Layer;
   readonly #isMapped: boolean;
+  readonly #revision: number;
   /** What the task, or another of its programs, has changed while this one ran. */
   readonly #changed: ReadonlySet<string>;
   readonly #ownAtStart: ReadonlySet<string>;
@@ -30,6 +32,7 @@ export class Reads {
     this.#scope = scope;
     this.#layer = layer;
     this.#isMapped = isMapped;
+    this.#revision = revision;
     this.#changed = scope.files.changedSince(revision);
     this.#ownAtStart = new Set(scope.files.ownPaths());
   }
@@ -78,11 +81,37 @@ export class Reads {
     const mode = files.modeBits(path);
     if (copy && copy.mode !== mode) changed(path);
     if (isOld && observer.ask('stat:mtimeMs', path) !== time) changed(path);
+    const links = observer.ask('stat:nlink', path);
+    if (copy && links !== 1) abandon(`starts a program that uses a copy of ${path}, which has several names`);
     this.#times.set(path, time);
     const real = this.#isMapped && !copy && !SYSTEM_FOLDER.test(path) ? lstatIfPresent(path) : undefined;
     if (real && (real.uid !== process.geteuid!() || real.gid !== process.getegid!()))
       abandon(`starts a program that uses ${path}, whose owner it would not see`);
     if (!this.#stillShows(path, 'entry')) changed(path);
+  }
+
+  directory(path: string, use: Use): void {
+    if (use === 'nothing' || !this.#isFirst(`${use} ${path}`)) return;
+    const { files } = this.#scope;
+    const layer = this.#layer;
+    const own = files.own(path);
+    const isNew = own?.kind === 'dir' && !own.keeps;
+    const isMerged = layer.timeOfFolder(path) !== undefined || files.hasChangedSince(0, path);
+    if (use === 'time and shape') {
+      if (isMerged) abandon(`starts a program that counts the links of ${path}, which an overlay hides`);
+      for (const field of ['nlink', 'size']) files.observer.ask(`stat:${field}`, path);
+    }
+    if ([...this.#changed].some((other) => dirname(other) === path)) changed(path);
+    if (isNew || this.#hasOwnEntry(path)) return void (this.#hasSeenOwn ||= this.#ownAtStart.size > 0);
+    const time =
+      layer.timeOfFolder(path) ?? (files.observer.ground.ask('stat:mtimeMs', path) as number | undefined);
+    if (time !== undefined && time < RUN_START_MS && files.observer.ask('stat:mtimeMs', path) !== time)
+      changed(path);
+    this.#times.set(path, time);
+    // One that is not in the overlay shows each change at once.
+    lookAgainAt(path);
+    if (layer.timeOfFolder(path) === undefined && (lstatIfPresent(path)?.ctimeMs ?? 0) >= layer.startedMs)
+      changed(path);
   }
 
   /** The kernel opens the interpreter of a script by itself. */
@@ -129,6 +158,18 @@ export class Reads {
     const content = this.#scope.files.content(path);
     const copy = this.#layer.copies.get(path);
     if (copy && !sameContent(content, copy.content)) changed(path);
+  }
+
+  /** Whether the task has added or removed a name there before the start, and so has set the directory's time. */
+  #hasOwnEntry(folder: string): boolean {
+    const { files } = this.#scope;
+    const inside = [...this.#ownAtStart].filter((path) => dirname(path) === folder);
+    for (const path of inside) files.observer.ask('kind', path);
+    if (this.#layer.ownFolders.has(folder)) return true;
+    // It may have made a file and removed it again, or renamed one over another.
+    if (files.hasChangedNames(folder, this.#revision))
+      abandon(`starts a program that uses the time of ${folder}`);
+    return false;
   }
 
   #isOutput(path: string): boolean {

@@ -8,6 +8,7 @@ import { atOneGlance, disk, isWithin, lstatIfPresent } from '../../files/store/d
 import { resolvePath } from '../../files/store/resolve.js';
 import type { Transaction } from '../../files/store/transaction.js';
 import type { Kind } from '../../files/types.js';
+import type { DirectoryLooks } from './directories.js';
 import { checkKernelPath } from './kernel-paths.js';
 import { KERNEL_PATH, type Layer } from './layer.js';
 import type { Mounts } from './mounts.js';
@@ -33,6 +34,7 @@ export interface Setting {
   readonly mounts: Mounts;
   readonly layer: Layer;
   readonly reads: Reads;
+  readonly looks: DirectoryLooks;
   readonly trace: Trace;
   readonly inheritsStdin: boolean;
   /** Whether the order of a listing may differ, because running in place would be worse. */
@@ -139,7 +141,9 @@ export class Replay {
     switch (access.action) {
       case 'look':
       case 'read':
-        return void this.#find(path, access.action === 'read');
+        if (this.#find(path, access.action === 'read') === 'dir')
+          this.#setting.reads.directory(path, this.#setting.looks.useOf(access, path));
+        return;
       case 'run': {
         this.#find(path, true);
         const interpreter = this.#setting.reads.interpreterOf(path);
@@ -188,7 +192,7 @@ export class Replay {
   #list(path: string, { program }: Access): void {
     const { reads, mounts, toleratesOrder } = this.#setting;
     reads.list(path);
-    if (!this.#extended.has(path) || toleratesOrder || IGNORES_ORDER.test(program)) return;
+    if (!this.#extended.has(path) || toleratesOrder || IGNORES_ORDER.test(program.file)) return;
     // A directory that lies wholly in the overlay has the order of the real one if both are on one file system.
     const own = this.#files.own(path);
     const isAlike =

@@ -5,6 +5,7 @@ import { atOneGlance } from '../../files/store/disk.js';
 import { removeFolder } from '../../files/store/staging.js';
 import { Lessons, newFolder } from '../sandbox.js';
 import type { Command, Limits, Outcome, Request, Sandbox, Spawn, Stream } from '../sandbox.js';
+import { DirectoryLooks } from './directories.js';
 import { InstalledFiles } from './installed.js';
 import { Layer, type Need } from './layer.js';
 import { Mounts } from './mounts.js';
@@ -95,6 +96,7 @@ export class WatchedSandbox implements Sandbox {
       mounts: this.#mounts,
       layer: this.#layer,
       reads,
+      looks: new DirectoryLooks(this.#run!.trace!.accesses, request, this.#mounts.upper),
       trace,
       inheritsStdin: request.inheritsStdin,
       toleratesOrder: !this.isRepeatable || (this.#isOpen && !scope.files.observer.ground.isLocal),

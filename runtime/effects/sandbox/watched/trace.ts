@@ -21,6 +21,12 @@ export type Action =
   | 'lock'
   | 'connect';
 
+/** One start of an executable. Its arguments are as the tracer shows them: quoted, and cut short. */
+export interface Program {
+  readonly file: string;
+  readonly args: string;
+}
+
 /** One call that names a path. Paths are absolute, and spelled as the program spelled them. */
 export interface Access {
   action: Action;
@@ -34,8 +40,8 @@ export interface Access {
   readonly to?: string;
   /** The mode that a new file or directory was asked to have. */
   readonly mode?: number;
-  /** The file that the process was running, and its umask if it has set one. */
-  readonly program: string;
+  /** What the process was running, and its umask if it has set one. */
+  readonly program: Program;
   readonly umask: number | undefined;
 }
 
@@ -60,7 +66,7 @@ interface Call {
 interface Process {
   /** Threads share it. */
   readonly context: { cwd: string; umask: number | undefined };
-  program: string;
+  program: Program;
 }
 
 const KNOWN = new Set(TRACED_CALLS);
@@ -134,7 +140,10 @@ class Reader {
     private readonly root: string,
     private readonly first: string,
   ) {
-    this.#processes.set(first, { context: { cwd: '/', umask: undefined }, program: '' });
+    this.#processes.set(first, {
+      context: { cwd: '/', umask: undefined },
+      program: { file: '', args: '' },
+    });
     this.trace.ids.add(first);
   }
 
@@ -220,7 +229,8 @@ class Reader {
       (action === 'look' && flags.includes('AT_EMPTY_PATH') && args.includes(', "",'))
     )
       return;
-    if (action === 'run' && !error) [this.#hasStarted, process.program] = [true, path];
+    if (action === 'run' && !error)
+      [this.#hasStarted, process.program] = [true, { file: path, args: args.slice(args.indexOf(', [')) }];
     // Tools that copy a mode do so through the smallest access list too, which holds nothing else.
     if (/(set|remove)xattr/.test(name) && !error && !/"system.posix_acl_\w+"(, .*, 28, 0)?$/.test(args))
       this.trace.unsupported ??= 'sets an extended attribute';
