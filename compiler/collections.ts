@@ -12,3 +12,9 @@ export function addTo<Key, Value>(map: Map<Key, Value[]>, key: Key, value: Value
   if (values) values.push(value);
   else map.set(key, [value]);
 }
+
+export function groupBy<Key, Value>(values: Iterable<Value>, keyOf: (value: Value) => Key): Map<Key, Value[]> {
+  const groups = new Map<Key, Value[]>();
+  for (const value of values) addTo(groups, keyOf(value), value);
+  return groups;
+}

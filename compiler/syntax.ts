@@ -128,9 +128,13 @@ export function ancestorsOf(node: ts.Node): ts.Node[] {
   return ancestors;
 }
 
+const thisUses = new WeakMap<ts.Node, readonly ts.Node[]>();
+
 /** The uses of `this` and `super` that mean the `this` of `fn`. */
-export function usesOfThis(fn: ts.Node): ts.Node[] {
+export function usesOfThis(fn: ts.Node): readonly ts.Node[] {
+  if (thisUses.has(fn)) return thisUses.get(fn)!;
   const uses: ts.Node[] = [];
+  thisUses.set(fn, uses);
   walk(fn, (node) => {
     if (isThis(node)) uses.push(node);
     return node === fn || ts.isArrowFunction(node) || !(isFn(node) || ts.isClassLike(node));

@@ -42,8 +42,8 @@ export class Drivers {
   readonly #sitesIn = new Map<Scope, CallSite[]>();
   readonly #sitesAt = new Map<ts.Node, CallSite[]>();
   readonly #sitesOf = new Map<Fn, CallSite[]>();
-  /** The nodes that hold a site, up to their function. */
-  readonly #bearing = new Set<ts.Node>();
+  /** By each node that holds them, up to their function. */
+  readonly #sitesBelow = new Map<ts.Node, CallSite[]>();
   readonly #followed = new Map<Fn, Set<ts.Symbol>>();
 
   constructor(symbols: Symbols, callees: Callees, tasks: readonly TaskAnnotation[]) {
@@ -62,7 +62,7 @@ export class Drivers {
   }
 
   bears(node: ts.Node): boolean {
-    return this.#bearing.has(node);
+    return this.#sitesBelow.has(node);
   }
 
   sitesAt(call: ts.Node): readonly CallSite[] {
@@ -75,10 +75,7 @@ export class Drivers {
 
   /** The sites in `node` that belong to its own function, or to the function that it is. */
   sitesIn(node: ts.Node): readonly CallSite[] {
-    if (this.isDriver(node)) return this.#sitesIn.get(node)!;
-    return this.bears(node)
-      ? this.#sitesIn.get(scopeOf(node))!.filter(({ call }) => contains(node, call))
-      : [];
+    return this.#sitesIn.get(node as Scope) ?? this.#sitesBelow.get(node) ?? [];
   }
 
   /** The ids of the tasks that these sites lead to. */
@@ -90,7 +87,7 @@ export class Drivers {
   }
 
   /** Whether the scout may run the call. It cannot know when a timer, a server or a test runner calls back. */
-  canFollow(site: CallSite): boolean {
+  readonly canFollow = memoised((site: CallSite): boolean => {
     const races = ancestorsOf(site.call).some((node) => {
       const foreign = ts.isCallExpression(node) ? this.#symbols.foreign(node.expression) : undefined;
       return foreign !== undefined && /^Promise\.(race|any)$/.test(dotted(foreign));
@@ -99,7 +96,7 @@ export class Drivers {
     if (!site.isCallback || this.#callees.of(site.call).length > 0 || this.isQueued(site)) return true;
     const name = calledName(site.call) ?? '';
     return CALLS_REGARDLESS.has(name) || INSPECTS_RETURNS.has(name);
-  }
+  });
 
   /** As in `limit(() => work(n))` and `queue.add(...)`: the callback is called once, in its turn, for a promise of its value. */
   readonly isQueued = memoised(({ call, reference, target, isCallback }: CallSite): boolean => {
@@ -278,7 +275,7 @@ export class Drivers {
     addTo(this.#sitesIn, scope, site);
     addTo(this.#sitesAt, call, site);
     addTo(this.#sitesOf, target, site);
-    for (const node of [call, ...ancestors]) this.#bearing.add(node);
+    for (const node of [call, ...ancestors]) addTo(this.#sitesBelow, node, site);
     if (isFn(scope)) this.#followFunction(scope);
   }
 }

@@ -1,5 +1,5 @@
 import { isBuiltin } from 'node:module';
-import { addTo, memoised } from '../collections.js';
+import { addTo, groupBy, memoised } from '../collections.js';
 import {
   calledName,
   changeOf,
@@ -231,10 +231,13 @@ export class Symbols {
     const isPrivate =
       declaration && symbol.flags & DECLARED && !(this.isTopLevel(symbol) && this.#isExported(symbol));
     return [...texts]
-      .flatMap((text) => (isPrivate ? this.#byFile.get(home!)!.get(text) : this.#byText.get(text)) ?? [])
-      .filter((name) => this.of(name) === symbol)
+      .map((text) => (isPrivate ? this.#byFile.get(home!)!.get(text) : this.#byText.get(text)))
+      .flatMap((names) => (names && this.#byMeaning(names).get(symbol)) ?? [])
       .map((name) => (isReference(name) ? name : name.parent));
   });
+
+  /** A large file has hundreds of variables called `i`. */
+  readonly #byMeaning = memoised((names: readonly ts.MemberName[]) => groupBy(names, this.of));
 
   readonly isReassigned = memoised((symbol: ts.Symbol): boolean =>
     this.referencesTo(symbol).some((reference) => changeOf(reference) !== undefined),

@@ -53,10 +53,12 @@ export class Reach {
   readonly names = new Set<string>();
 
   has(trait: Trait): boolean {
-    return [...this.parts].some(({ traits }) => traits.has(trait));
+    for (const { traits } of this.parts) if (traits.has(trait)) return true;
+    return false;
   }
 
   assigns(symbol: ts.Symbol): boolean {
-    return [...this.parts].some(({ assigned }) => assigned.has(symbol));
+    for (const { assigned } of this.parts) if (assigned.has(symbol)) return true;
+    return false;
   }
 }

@@ -1,6 +1,6 @@
 import { THIS } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
-import type { Drivers } from '../../analysis/drivers.js';
+import type { CallSite, Drivers } from '../../analysis/drivers.js';
 import type { Read } from '../../analysis/effects.js';
 import { whatCannotTravel } from '../../analysis/travel.js';
 import { memoised } from '../../collections.js';
@@ -28,12 +28,14 @@ export function choosePoints(
     settings: new Set(settings.map(({ node }) => node)),
   };
   const canResume = ({ scope }: Point): boolean => ts.isSourceFile(scope) || classes.homeOf(scope) !== 'none';
-  const first = new Relevance(analysis, placePoints(drivers, () => false).filter(canResume), needs);
+  const beforeCalls = placePoints(drivers, () => false).filter(canResume);
+  const first = new Relevance(analysis, beforeCalls, needs);
   const inputs = new Set(tasks.flatMap(({ variables, captured }) => [...variables, ...captured]));
   const points = placePoints(drivers, (variable) => mustRemake(variable, first, inputs, analysis)).filter(
     canResume,
   );
-  return { points, relevance: new Relevance(analysis, points, needs) };
+  const relevance = points.length === beforeCalls.length ? first : new Relevance(analysis, points, needs);
+  return { points, relevance };
 }
 
 /** What a task reads of its `this` and of outer variables. */
@@ -118,14 +120,15 @@ function isAfterSuper(node: ts.Node, scope: Scope): boolean {
 
 /** A single call has nothing to run beside, and a single driver launches the scout itself, closer to its calls. */
 function hasCallsAhead(node: ts.Node, scope: Scope, drivers: Drivers): boolean {
-  const own = drivers.sitesIn(node).filter((site) => drivers.canFollow(site));
+  const sitesIn = (statement: ts.Node): CallSite[] => drivers.sitesIn(statement).filter(drivers.canFollow);
+  const own = sitesIn(node);
   if (own.length === 0) return false;
-  const later = [node, ...ancestorsOf(node)].flatMap((step) => {
-    const siblings = (step.parent as ts.Block).statements ?? [];
-    return siblings.filter(({ pos }) => pos >= step.end).flatMap((sibling) => drivers.sitesIn(sibling));
-  });
-  const sites = [...own, ...later.filter((site) => drivers.canFollow(site))];
+  const hasLater = (step: ts.Node): boolean =>
+    ((step.parent as ts.Block).statements ?? []).some(
+      (sibling) => sibling.pos >= step.end && sitesIn(sibling).length > 0,
+    );
   return (
-    new Set(sites.map(({ call }) => call)).size > 1 || sites.some((site) => drivers.repeats(site, scope))
+    own.some((site) => site.call !== own[0].call || drivers.repeats(site, scope)) ||
+    [node, ...ancestorsOf(node)].some(hasLater)
   );
 }

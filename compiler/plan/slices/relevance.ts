@@ -153,7 +153,8 @@ export class Relevance {
       isSimple(node) || headOf(node).length > 0 || barriers.has(node as ts.Statement);
     this.#statements.set(
       scope,
-      part.flatMap((top) => findOwn(top, isUnit)),
+      // Needs flow backwards, so in this order a chain of statements takes one round.
+      part.flatMap((top) => findOwn(top, isUnit)).reverse(),
     );
   }
 

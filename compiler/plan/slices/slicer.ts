@@ -114,14 +114,22 @@ export class Slicer {
           ts.findAncestor(node.parent, ts.isVariableDeclarationList) === list &&
           ts.findAncestor(node, ts.isStatement) === list.parent,
       );
-    const mayHaveCode =
-      lists.length > 0 ||
+    const hasCode =
+      this.#declaresCode(lists) ||
       statements.some((statement) => ts.isFunctionDeclaration(statement) || ts.isEnumDeclaration(statement));
     return {
-      definitions: mayHaveCode ? this.#definitions(isDeclaredHere) : [],
+      definitions: hasCode ? this.#definitions(isDeclaredHere) : [],
       variables: this.#lexicalVariablesOf(lists),
       classes: statements.filter(ts.isClassDeclaration).filter(({ parent }) => !ts.isSourceFile(parent)),
     };
+  }
+
+  #declaresCode(lists: readonly ts.VariableDeclarationList[]): boolean {
+    const { symbols, constants } = this.#analysis;
+    return lists
+      .flatMap(({ declarations }) => declarations.flatMap(({ name }) => boundNames(name)))
+      .map((name) => symbols.named(name)!)
+      .some((symbol) => !symbols.isShared(symbol) && constants.isCode(symbol));
   }
 
   #definitions(test: (declaration: ts.Node) => boolean): ts.Symbol[] {
@@ -410,7 +418,7 @@ export class Slicer {
       scope: {
         variables: this.#lexicalVariablesOf([list]),
         classes: [],
-        definitions: list ? this.#definitions(({ parent }) => parent === list) : [],
+        definitions: list && this.#declaresCode([list]) ? this.#definitions(({ parent }) => parent === list) : [],
       },
     };
   }

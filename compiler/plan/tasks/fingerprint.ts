@@ -29,6 +29,16 @@ interface Reading {
   readonly computesNames: boolean;
 }
 
+/** What the parts of one reach have to do with the world outside the program's code. */
+interface Footprint {
+  readonly packages: readonly PackageUse[];
+  /** The files whose location they look at. */
+  readonly located: readonly ts.SourceFile[];
+  readonly isClosed: boolean;
+  readonly namesArguments: boolean;
+  readonly namesTerminal: boolean;
+}
+
 function digest(value: unknown): string {
   return hash('sha256', JSON.stringify(value), 'base64url').slice(0, 22);
 }
@@ -49,6 +59,7 @@ export class Fingerprints {
   readonly #side: SidePlanner;
   readonly #printer = ts.createPrinter({ removeComments: true, newLine: ts.NewLineKind.LineFeed });
   readonly #reachOf = memoised((part: Part) => this.#side.reach(part));
+  readonly #isClosed = memoised(isClosed);
   readonly #digestOf = memoised((reach: Reach) => this.#digest(reach, []));
 
   constructor(side: SidePlanner) {
@@ -60,12 +71,10 @@ export class Fingerprints {
     const { reach, parameters, captured, variables, assigned, locals, overwritten, annotation } = plan;
     const settingReaches = [...settings.values()].map(this.#reachOf);
     const strays = this.#strays([reach, ...settingReaches]).map(this.#reachOf);
-    const reaches = [reach, ...settingReaches, ...strays];
-    const parts = [...new Set(reaches.flatMap(({ parts }) => [...parts]))];
-    const has = (trait: Trait): boolean => parts.some(({ traits }) => traits.has(trait));
+    const footprints = [reach, ...settingReaches, ...strays].map(this.#footprintOf);
     const effects = this.#side.imports.bare().flatMap(({ file, specifier }) => this.#use(file, specifier));
-    const packages = distinct([...effects, ...parts.flatMap((part) => this.#read(part).packages)]);
-    const located = parts.filter(({ seesLocation }) => seesLocation);
+    const packages = distinct([...effects, ...new Set(footprints.flatMap((each) => each.packages))]);
+    const located = new Set(footprints.flatMap((each) => each.located));
     return {
       digest: digest([
         this.#digest(reach, [parameters, captured, variables, assigned, locals, overwritten]),
@@ -78,13 +87,24 @@ export class Fingerprints {
         [...settings].map(([id, part]) => [id, this.#digestOf(this.#reachOf(part))]),
       ),
       packages,
-      modules: distinct(located.map(({ root }) => this.#side.layout.moduleUrl(root.getSourceFile()))),
+      modules: [...located].map((file) => this.#side.layout.moduleUrl(file)),
       keepsState: packages.length > 0 || locals.length > 0,
-      isSelfContained: packages.length + locals.length === 0 && parts.every(isClosed),
-      namesArguments: ARGUMENTS.some(has),
-      namesTerminal: TERMINAL.some(has),
+      isSelfContained: packages.length + locals.length === 0 && footprints.every((each) => each.isClosed),
+      namesArguments: footprints.some((each) => each.namesArguments),
+      namesTerminal: footprints.some((each) => each.namesTerminal),
     };
   }
+
+  readonly #footprintOf = memoised((reach: Reach): Footprint => {
+    const parts = [...reach.parts];
+    return {
+      packages: parts.flatMap((part) => this.#read(part).packages),
+      located: parts.filter(({ seesLocation }) => seesLocation).map(({ root }) => root.getSourceFile()),
+      isClosed: parts.every(this.#isClosed),
+      namesArguments: ARGUMENTS.some((trait) => reach.has(trait)),
+      namesTerminal: TERMINAL.some((trait) => reach.has(trait)),
+    };
+  });
 
   /** The methods that workers have for other tasks, and that this one could call unseen. */
   #strays(reaches: readonly Reach[]): Part[] {
