@@ -2,6 +2,7 @@ import { INTERFACE_VERSION, type Manifest, type TaskInfo } from '../../runtime/m
 import { packOutline } from '../../runtime/plugins/monitor/outline.js';
 import type { Outline } from '../../runtime/plugins/monitor/run.js';
 import type { Plan } from '../plan/plan.js';
+import type { Resumption } from '../plan/slices/types.js';
 import type { TaskPlan } from '../plan/tasks/types.js';
 import type { Layout } from '../types.js';
 import { splitRequirement } from './requirements.js';
@@ -10,22 +11,36 @@ export function describeTask({ info, annotation: { requires }, requiredFunctions
   return { ...info, requires: requires && splitRequirement(requires.text, requiredFunctions).requirements };
 }
 
+/** The points of one function share a list of variables, or the text would grow with the square of its length. */
+function declarePoints(resumptions: readonly Resumption[]): string[] {
+  const lists = [[], ...resumptions.map(({ variables }) => variables.map(({ id }) => id))];
+  const rows = new Map(
+    resumptions.flatMap(({ points }, index) =>
+      points.map(({ id, variableCount, tasks }) => [id, [index + 1, variableCount, tasks]]),
+    ),
+  );
+  const table = Array.from(
+    { length: Math.max(0, ...rows.keys()) + 1 },
+    (_, id) => rows.get(id) ?? [0, 0, []],
+  );
+  return [
+    `const lists = ${JSON.stringify(lists)};`,
+    `const points = ${JSON.stringify(table)}.map(([list, count, tasks]) => ({ variables: lists[list].slice(0, count), tasks }));`,
+  ];
+}
+
 /** The module from which every edited file imports `$ss`. */
 export function emitLink(plan: Plan, outline: Outline, layout: Layout): string {
-  const points = new Map(plan.points.map(({ id, info }) => [id, info]));
-  const manifest: Omit<Manifest, 'taskModule'> = {
+  const manifest: Omit<Manifest, 'taskModule' | 'points'> = {
     version: INTERFACE_VERSION,
     tasks: plan.tasks.map(describeTask),
-    points: Array.from(
-      { length: (plan.points.at(-1)?.id ?? 0) + 1 },
-      (_, id) => points.get(id) ?? { variables: [], tasks: [] },
-    ),
     ...plan.flags,
   };
   return [
     `import { link } from ${JSON.stringify(layout.runtimeSpecifier)};`,
     `const taskModule = new URL(${JSON.stringify(layout.taskModuleSpecifier)}, import.meta.url).href;`,
-    `export const $ss = link({ taskModule, ...${JSON.stringify(manifest)} }, '${packOutline(outline)}', ${JSON.stringify(layout.assumedConditions)});`,
+    ...declarePoints(plan.scout.resumptions),
+    `export const $ss = link({ taskModule, points, ...${JSON.stringify(manifest)} }, '${packOutline(outline)}', ${JSON.stringify(layout.assumedConditions)});`,
     '',
   ].join('\n');
 }

@@ -85,13 +85,16 @@ export function planEdits(context: PlanningContext, planned: Planned): EditPlan 
   const { symbols, drivers, annotations } = analysis;
   const { tasks, settings, resumptions = [], marks = [] } = planned;
   const assigned = new Set(tasks.flatMap((task) => [...task.assigned, ...task.reassigned]));
-  const senders = [...tasks, ...resumptions.flatMap(({ points }) => points)];
+  const sent = [
+    ...tasks.flatMap(({ info }) => info.variables),
+    ...resumptions.flatMap(({ variables }) => variables.map(({ id }) => id)),
+  ];
   const roots = tasks.flatMap(({ info }) => [...(info.packages ?? []), ...(info.locals ?? [])]);
   const tries = drivers.scopes.flatMap(statementsOf).flatMap((top) => findOwn(top, ts.isTryStatement));
   return {
     files: symbols.files,
     classes: planClasses(context),
-    variables: [...new Set(senders.flatMap(({ info }) => info.variables))].map((id) => {
+    variables: [...new Set(sent)].map((id) => {
       const symbol = numbers.variables.keys[id];
       return { id, symbol, declaration: symbols.declarationOf(symbol)!, isAssigned: assigned.has(symbol) };
     }),

@@ -18,7 +18,7 @@ export function emitScout(plan: ScoutPlan, names: Names): string {
 }
 
 function printResumption(resumption: Resumption, side: SideWriter): string[] {
-  const { scope, points, home, outerVariables, outerDefinitions, slice } = resumption;
+  const { scope, points, variables, home, outerVariables, outerDefinitions, slice } = resumption;
   const { printer } = side;
   const { names } = printer;
   const name = `$ss_rest${points[0].id}`;
@@ -28,12 +28,23 @@ ${printer.localDefinitions(outerDefinitions)}
 ${printSlice(slice, printer, points)}
 }`;
   const self = home?.isStatic ? names.of(home.symbol) : '$ss_state[0]';
+  const receiver = `$ss_receive${points[0].id}`;
   const entries = points.map((point) => {
-    const offset = firstLocalOf(point) + point.locals.length;
-    const shared = point.variables.map(
-      (symbol, index) => `${names.of(symbol)} = $ss_state[${offset + index}];`,
-    );
-    return `$ss.points[${point.id}] = ($ss_state) => { ${shared.join(' ')} return ${name}.call(${self}, ${point.id}, $ss_state); };`;
+    const { id, locals, variableCount } = point;
+    const receive =
+      variableCount > 0
+        ? `${receiver}($ss_state, ${firstLocalOf(point) + locals.length}, ${variableCount}); `
+        : '';
+    return `$ss.points[${id}] = ($ss_state) => { ${receive}return ${name}.call(${self}, ${id}, $ss_state); };`;
   });
-  return [`const ${name} = ${side.place(method, name, home)};`, ...entries];
+  // The cases fall through, from the last variable that the point has sent to the first.
+  const cases = variables.map(
+    ({ symbol }, index) => `case ${index + 1}: ${names.of(symbol)} = $ss_state[$ss_at + ${index}];`,
+  );
+  const receive = `const ${receiver} = ($ss_state, $ss_at, $ss_count) => { switch ($ss_count) { ${cases.reverse().join(' ')} } };`;
+  return [
+    `const ${name} = ${side.place(method, name, home)};`,
+    ...(cases.length > 0 ? [receive] : []),
+    ...entries,
+  ];
 }

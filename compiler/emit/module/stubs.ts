@@ -16,18 +16,18 @@ function reassign({ assigned }: TaskPlan, names: Names, isShared: boolean): stri
 
 /** A parameter may hide a top-level variable, so a stub reads and assigns those through these functions. */
 export function printAccessors(task: TaskPlan, names: Names): string[] {
-  const { id, variables, overwritten } = task;
+  const { id, variables, overwritten, info } = task;
   const values = variables.map((symbol) =>
     overwritten.includes(symbol) ? '$ss.unassigned' : names.of(symbol),
   );
   return [
-    `const $ss_variables${id} = () => [${values.join(', ')}];`,
-    `const $ss_assign${id} = () => { ${reassign(task, names, true)} };`,
+    ...(values.length > 0 ? [`const $ss_variables${id} = () => [${values.join(', ')}];`] : []),
+    ...(info.assigns.length > 0 ? [`const $ss_assign${id} = () => { ${reassign(task, names, true)} };`] : []),
   ];
 }
 
 export function printStub({ task, cost, requires, files }: Stub, names: Names): string {
-  const { id, annotation, parameters, captured, variables, assigned } = task;
+  const { id, annotation, parameters, captured, variables, info } = task;
   /** A function that gives `text`, with the values that the tag's names have at the call. */
   const bind = ({ tag, values }: BoundTag, text = tag.text): string => {
     const list = tag.symbols.map(({ name }) => name);
@@ -47,7 +47,7 @@ export function printStub({ task, cost, requires, files }: Stub, names: Names): 
   if (hints.length > 0) given.push(`$ss.epoch.takesHints ? { ${hints.join(', ')} } : undefined`);
   return `{
 const $ss_result = $ss.issue(${given.join(', ')});
-${reassign(task, names, false)} ${assigned.length > 0 ? `$ss_assign${id}();` : ''}
+${reassign(task, names, false)} ${info.assigns.length > 0 ? `$ss_assign${id}();` : ''}
 return $ss_result;
 }`;
 }

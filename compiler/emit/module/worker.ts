@@ -11,22 +11,31 @@ import { SLOPPY_CHECKS } from './sloppy.js';
 export function emitWorker(plan: WorkerPlan, names: Names): string {
   const side = new SideWriter(plan, names);
   const { checkedMethods } = plan;
+  const checksMethods = checkedMethods.includes(true);
   const cursors = Array.from(
     { length: plan.cursors },
     (_, id) => `const $ss_cursor${id} = $ss.fills.cursor();`,
   );
   const statements = [
-    'var $ss_reached = [];',
+    ...(checksMethods ? methodFlags(checkedMethods.length) : []),
     SLOPPY_CHECKS,
     ...(cursors.length > 0 ? ['var $ss_key;', ...cursors] : []),
     ...side.factories(),
     ...plan.settings.map((setting) => printSetting(setting, side.printer)),
     ...plan.localRoots.map(({ id, symbol }) => registerRoot({ id, isMadeUp: false }, names.of(symbol))),
-    ...plan.entries.map((entry) => printEntry(entry, checkedMethods, side)),
+    ...plan.entries.map((entry) => printEntry(entry, checksMethods, side)),
   ];
   return side.assemble('worker', statements, ({ id }) =>
     checkedMethods[id!] ? `$ss_reached[${id}] || $ss.refuse();` : '',
   );
+}
+
+/** `$ss_reached` has a flag for each method that the running task was seen to reach. */
+function methodFlags(count: number): string[] {
+  return [
+    `const $ss_flags = ($ss_ids) => { const $ss_all = new Uint8Array(${count}); for (const $ss_id of $ss_ids) $ss_all[$ss_id] = 1; return $ss_all; };`,
+    'var $ss_reached = $ss_flags([]);',
+  ];
 }
 
 function printLocal({ symbol, value, id }: LocalPlan, { print, names }: Printer): string {
@@ -48,7 +57,7 @@ function printSetting({ id, variables, steps, statement }: SettingPlan, printer:
   return `$ss.settings[${id}] = () => { ${body.join('\n')} };`;
 }
 
-function printEntry(entry: TaskEntry, checkedMethods: readonly boolean[], side: SideWriter): string {
+function printEntry(entry: TaskEntry, checksMethods: boolean, side: SideWriter): string {
   const { task, home, capturedLocals, sharedLocals, methods } = entry;
   const { id, annotation, parameters, captured, variables, assigned, receiver } = task;
   const { printer } = side;
@@ -77,26 +86,26 @@ function printEntry(entry: TaskEntry, checkedMethods: readonly boolean[], side: 
   const run = standsAlone
     ? `$ss_body.call(this, ${values})`
     : `({ ${key}: ${prefix}(${list}) => ${body} })[${key}](${values})`;
-  const enter = `$ss_enter${id}($ss_inputs, $ss_assigned) { ${setUp.join('\n')}\nreturn { run: () => ${run}${outcome}${ownState} }; }`;
+  const given = assigned.length > 0 ? '$ss_inputs, $ss_assigned' : '$ss_inputs';
+  const enter = `$ss_enter${id}(${given}) { ${setUp.join('\n')}\nreturn { run: () => ${run}${outcome}${ownState} }; }`;
 
   const self =
     typeof receiver === 'string'
       ? '$ss_inputs[0]'
       : `$ss_inputs[0] ? ${names.of(home!.symbol)} : $ss.refuse('is called on a subclass')`;
-  const reached = checkedMethods.includes(true) ? checkedMethods.map((_, at) => Number(methods.has(at))) : [];
   return [
     '{',
-    standsAlone ? `const $ss_body = ({ ${prefix}${key}(${list}) ${body} })[${key}];` : '',
+    standsAlone && `const $ss_body = ({ ${prefix}${key}(${list}) ${body} })[${key}];`,
     `const $ss_enter = ${side.place(enter, `$ss_enter${id}`, home)};`,
-    `const $ss_assigned = () => [${shared.join(', ')}];`,
-    `const $ss_methods = [${reached.join(', ')}];`,
+    assigned.length > 0 && `const $ss_assigned = () => [${shared.join(', ')}];`,
+    checksMethods && `const $ss_methods = $ss_flags([${methods.join(', ')}]);`,
     `$ss.tasks[${id}] = ($ss_inputs) => {`,
-    '$ss_reached = $ss_methods;',
+    checksMethods && '$ss_reached = $ss_methods;',
     ...variables.map(
       (symbol, index) => `${names.of(symbol)} = ${input(parameters.length + captured.length + index)};`,
     ),
     ...sharedLocals.map((local) => printLocal(local, printer)),
-    `return $ss_enter.call(${self}, $ss_inputs, $ss_assigned);`,
+    `return $ss_enter.call(${self}, ${given});`,
     '};',
     '}',
   ]

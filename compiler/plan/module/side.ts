@@ -71,10 +71,14 @@ export abstract class SidePlanner {
     return part;
   }
 
-  /** What can run from `root`, counting only what it mentions at or after `from`. */
-  reach(root: Part, from = -1, byName = true): Reach {
-    const reach = new Reach();
-    const pending: Mention[] = [root, ...(byName ? this.classes.implicit() : [])];
+  /** What can run from `root`. Unless `byName`, without the members that only their names lead to. */
+  reach(root: Part, byName = true): Reach {
+    return this.extend(new Reach(), [root, ...(byName ? this.classes.implicit() : [])], byName);
+  }
+
+  /** Adds to `reach` what can run from these mentions. */
+  extend(reach: Reach, mentions: readonly Mention[], byName = true): Reach {
+    const pending = [...mentions];
     for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
       if (typeof next === 'string') {
         if (byName && !reach.names.has(next)) pending.push(...this.classes.named(next));
@@ -85,7 +89,7 @@ export abstract class SidePlanner {
         if (this.#depth > 0) this.#plan(next);
         else this.#planAll();
         reach.parts.add(next);
-        for (const [mention, at] of next.mentions) if (next !== root || at >= from) pending.push(mention);
+        for (const mention of next.mentions.keys()) pending.push(mention);
       }
     }
     return reach;

@@ -1,11 +1,11 @@
 import type { Portable } from '../../analysis/function-values.js';
 import type { TagExpression } from '../../annotations/types.js';
-import { addTo } from '../../collections.js';
+import { addTo, groupBy } from '../../collections.js';
 import { ancestorsOf, contains, isLoop, scopeOf, usesOfThis, type Fn, type Scope } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import type { CatchCopy, Guard } from '../code.js';
 import type { Copier } from '../module/copier.js';
-import type { Part } from '../module/part.js';
+import { Reach, type Part } from '../module/part.js';
 import { SidePlanner, type PlanningContext } from '../module/side.js';
 import type { TaskPlan, WorkerPlan } from '../tasks/types.js';
 import { guardOf } from './guards.js';
@@ -13,6 +13,8 @@ import { iterationsAround } from './iteration.js';
 import { resumedPart, type Relevance } from './relevance.js';
 import { Slicer } from './slicer.js';
 import type { BoundTag, PointPlan, Point, Resumption, ScoutPlan, Slice, Stub } from './types.js';
+
+type SentState = Pick<Resumption, 'points' | 'variables'>;
 
 /** Plans the side of the task module that the scout runs: drivers are sliced, and tasks only issue their calls. */
 export function planScout(
@@ -42,13 +44,10 @@ class ScoutPlanner extends SidePlanner {
   }
 
   plan(sites: readonly Point[]): ScoutPlan {
-    const byScope = new Map<Scope, Point[]>();
-    for (const site of sites) addTo(byScope, site.scope, site);
+    const byScope = groupBy(sites, ({ scope }) => scope);
     const rests = [...byScope].map(([scope, points]) => ({ points, rest: this.#restOf(scope, points) }));
     for (const { rest } of rests) while (this.factories.offer(rest, [], this.reach(rest)));
-    const planned = this.untilStable(() =>
-      rests.map(({ points, rest }) => points.map((point) => this.#planPoint(point, rest))),
-    );
+    const planned = this.untilStable(() => rests.map(({ points, rest }) => this.#planPoints(points, rest)));
     const resumptions = rests.map(({ rest }, index) => this.#resumption(rest, planned[index]));
     const side = this.finish();
     const functions = [...this.numbers.functions.values()].map(({ id }) => id);
@@ -98,33 +97,53 @@ class ScoutPlanner extends SidePlanner {
     );
   }
 
-  #planPoint(point: Point, rest: Part): PointPlan {
+  /** A point needs what is mentioned after it, or anywhere in a loop round it. So the needs grow from the last point back. */
+  #planPoints(sites: readonly Point[], rest: Part): SentState {
+    const { symbols } = this.analysis;
+    const startOf = ({ node }: Point): number => (ancestorsOf(node).findLast(isLoop) ?? node).pos;
+    const mentions = [...rest.mentions].sort((a, b) => a[1] - b[1]);
+    const reach = this.extend(new Reach(), this.classes.implicit());
+    const [shared, locals]: ts.Symbol[][] = [[], []];
+    const points = sites
+      .toSorted((a, b) => startOf(b) - startOf(a))
+      .map((point) => {
+        const later = mentions.splice(mentions.findLastIndex(([, at]) => at < startOf(point)) + 1);
+        this.extend(
+          reach,
+          later.map(([mention]) => mention),
+        );
+        for (const symbol of [...reach.variables].slice(shared.length + locals.length))
+          (symbols.isShared(symbol) ? shared : locals).push(symbol);
+        return this.#planPoint(point, locals, shared.length);
+      });
+    for (const symbol of shared) this.classes.includeHeldBy(symbols.checker.getTypeOfSymbol(symbol));
+    return {
+      points: points.sort((a, b) => a.id - b.id),
+      variables: shared.map((symbol) => ({ id: this.numbers.variables.of(symbol), symbol })),
+    };
+  }
+
+  #planPoint(point: Point, needed: readonly ts.Symbol[], variableCount: number): PointPlan {
     const { symbols, drivers } = this.analysis;
     const { node, scope } = point;
-    const needed = [...this.reach(rest, (ancestorsOf(node).findLast(isLoop) ?? node).pos).variables];
     const exists = (symbol: ts.Symbol): boolean => {
       const declaration = symbols.declarationOf(symbol)!;
-      const isLater = scopeOf(declaration) === scope && declaration.pos >= node.pos;
+      const isLater = declaration.pos >= node.pos && scopeOf(declaration) === scope;
       return (
         !(isLater && symbol.flags & ts.SymbolFlags.BlockScoped) && symbols.isVisibleAt(symbol, node.parent)
       );
     };
     const receivers = ts.isSourceFile(scope) ? [] : usesOfThis(scope).slice(0, 1);
     const iterations = iterationsAround(node);
-    const locals = needed.filter((symbol) => !symbols.isShared(symbol) && exists(symbol));
-    const variables = needed.filter((symbol) => symbols.isShared(symbol));
-    for (const symbol of [...locals, ...variables])
-      this.classes.includeHeldBy(symbols.checker.getTypeOfSymbol(symbol));
+    const locals = needed.filter(exists);
+    for (const symbol of locals) this.classes.includeHeldBy(symbols.checker.getTypeOfSymbol(symbol));
     for (const value of [...iterations.map(({ loop }) => loop.expression), ...receivers])
       this.classes.includeHeldBy(symbols.checker.getTypeAtLocation(value));
-    const info = {
-      variables: variables.map(this.numbers.variables.of),
-      tasks: drivers.tasksOf(drivers.sitesIn(node)),
-    };
-    return { ...point, sendsThis: receivers.length > 0, iterations, locals, variables, info };
+    const tasks = drivers.tasksOf(drivers.sitesIn(node));
+    return { ...point, sendsThis: receivers.length > 0, iterations, locals, variableCount, tasks };
   }
 
-  #resumption(rest: Part<Slice>, points: readonly PointPlan[]): Resumption {
+  #resumption(rest: Part<Slice>, { points, variables }: SentState): Resumption {
     const { symbols } = this.analysis;
     const [{ scope }] = points;
     const reach = this.reach(rest);
@@ -133,6 +152,7 @@ class ScoutPlanner extends SidePlanner {
     return {
       scope,
       points,
+      variables,
       outerVariables: [...reach.variables].filter(
         (symbol) => !symbols.isShared(symbol) && isOutside(symbols.declarationOf(symbol)!),
       ),

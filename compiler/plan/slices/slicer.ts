@@ -134,7 +134,7 @@ export class Slicer {
 
   #definitions(test: (declaration: ts.Node) => boolean): ts.Symbol[] {
     const { side, part } = this.#copier;
-    return side.declarations.localAmong(side.reach(part, -1, false), test);
+    return side.declarations.localAmong(side.reach(part, false), test);
   }
 
   #block(node: ts.Node | undefined): SliceBlock {
@@ -418,7 +418,8 @@ export class Slicer {
       scope: {
         variables: this.#lexicalVariablesOf([list]),
         classes: [],
-        definitions: list && this.#declaresCode([list]) ? this.#definitions(({ parent }) => parent === list) : [],
+        definitions:
+          list && this.#declaresCode([list]) ? this.#definitions(({ parent }) => parent === list) : [],
       },
     };
   }

@@ -1,5 +1,4 @@
 // What the scout runs, as data: a slice in place of each driver's body, and a stub in place of each task's.
-import type { ResumePoint } from '../../../runtime/manifest.js';
 import type { TagExpression } from '../../annotations/types.js';
 import type { Scope } from '../../syntax.js';
 import type { ts } from '../../typescript.js';
@@ -24,19 +23,23 @@ export interface Iteration {
   readonly depth: number;
 }
 
-/** What the main program sends from a point: `this`, the `iterations` under way, `locals` and `variables`. */
+/** What the main program sends from a point: `this`, the `iterations` under way, `locals` and top-level variables. */
 export interface PointPlan extends Point {
   readonly sendsThis: boolean;
   readonly iterations: readonly Iteration[];
   readonly locals: readonly ts.Symbol[];
-  readonly variables: readonly ts.Symbol[];
-  readonly info: ResumePoint;
+  /** How many of its resumption's `variables`, from the first. */
+  readonly variableCount: number;
+  /** Those that the statement itself may call. */
+  readonly tasks: readonly number[];
 }
 
 /** The rest of a function or a module, from any of its points on. */
 export interface Resumption {
   readonly scope: Scope;
   readonly points: readonly PointPlan[];
+  /** The top-level variables that it needs. An earlier point needs all that a later one does, so those come first. */
+  readonly variables: readonly { readonly id: number; readonly symbol: ts.Symbol }[];
   readonly home: ClassHome | undefined;
   /** Its parameters and the variables of enclosing functions, which are unknown unless a point sends them. */
   readonly outerVariables: readonly ts.Symbol[];

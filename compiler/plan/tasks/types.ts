@@ -49,7 +49,7 @@ export interface TaskEntry {
   readonly capturedLocals: readonly LocalPlan[];
   readonly sharedLocals: readonly LocalPlan[];
   /** Those of the checked methods that it was seen to reach. */
-  readonly methods: ReadonlySet<number>;
+  readonly methods: readonly number[];
 }
 
 /** How a worker repeats a statement that sets a package, a built-in or a `@local` variable up. */

@@ -155,7 +155,7 @@ class WorkerPlanner extends SidePlanner {
 
   /** A method that a task was not seen to reach would find stale values in the variables that it needs. */
   #needsCheck(method: Part, tasks: readonly TaskPlan[]): boolean {
-    const { variables } = this.reach(method, -1, false);
+    const { variables } = this.reach(method, false);
     return (
       [...variables].some((symbol) => this.analysis.symbols.isShared(symbol)) &&
       tasks.some(({ reach }) => !reach.parts.has(method))
@@ -181,9 +181,7 @@ class WorkerPlanner extends SidePlanner {
         .filter((symbol) => symbols.isShared(symbol))
         .sort((a, b) => a.valueDeclaration!.pos - b.valueDeclaration!.pos)
         .map((symbol) => this.#locals.planOf(symbol, true)),
-      methods: new Set(
-        this.#methods.flatMap((method, id) => (checked[id] && reach.parts.has(method) ? id : [])),
-      ),
+      methods: this.#methods.flatMap((method, id) => (checked[id] && reach.parts.has(method) ? id : [])),
     };
   }
 }
