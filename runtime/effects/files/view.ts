@@ -1,4 +1,3 @@
-import { syncBuiltinESMExports } from 'node:module';
 import process from 'node:process';
 import { beforeNativeCode } from '../io/native.js';
 import { admitAddOns } from './add-ons.js';
@@ -90,12 +89,11 @@ export function installFileView(options: { writeStandardStream: StreamWriter }):
   setStreamWriter(options.writeStandardStream);
   if (isInstalled) return;
   isInstalled = true;
-  patchFileSystem();
   patchUmask();
+  patchFileSystem();
   Reflect.set(globalThis, Symbol.for('superscalar.outsideView'), outsideView);
   Reflect.set(globalThis, Symbol.for('superscalar.copyVersion'), copyVersion);
   beforeNativeCode(checkAddOns);
-  syncBuiltinESMExports();
 }
 
 export function beginTransaction(options: TransactionOptions): void {

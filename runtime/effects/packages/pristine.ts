@@ -1,14 +1,12 @@
 // A preload may have patched the main thread before the runtime loaded. No code of the program's runs on the
 // coordinator's thread, so that one is asked what the built-ins should be.
 import { MessageChannel, receiveMessageOnPort, type MessagePort, type Worker } from 'node:worker_threads';
+import { ORIGINAL } from '../files/hook.js';
 import { isWatched, shapesOf } from './builtin-roots.js';
 import type { Reference } from './builtins.js';
 import { isNative, sourceText } from './contents.js';
 import { Incomparable } from './inspector.js';
 import { isObject, type Key, type Shape } from './shape.js';
-
-/** Under this key, a function that the runtime has put in the place of a built-in holds that built-in. */
-export const ORIGINAL = Symbol.for('superscalar.original');
 
 const POLL_MS = 100;
 const GETTER = 'get ';

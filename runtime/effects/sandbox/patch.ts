@@ -1,10 +1,10 @@
-import childProcess, { type ChildProcess } from 'node:child_process';
-import { syncBuiltinESMExports } from 'node:module';
+import type { ChildProcess } from 'node:child_process';
 import { abandon } from '../io/abandon.js';
 import { currentScope, type Scope } from '../files/calls/scope.js';
+import { type HookedCall, listenToPrograms } from '../files/hook.js';
 import { isBypassing } from '../files/store/disk.js';
 import { type SpawnOptions, startInSandbox } from './asynchronous.js';
-import { outputOrThrow, spawnInSandbox, type SyncCommand, syncCommand } from './synchronous.js';
+import { outputOrThrow, spawnInSandbox, syncCommand } from './synchronous.js';
 import { superviseAwaitedRuns } from './watched/run.js';
 
 function inScope<Result>(options: object, isSynchronous: boolean, start: (scope: Scope) => Result): Result {
@@ -19,31 +19,26 @@ function inScope<Result>(options: object, isSynchronous: boolean, start: (scope:
   });
 }
 
+function serve({ exported, receiver, args }: HookedCall, proceed: (args?: unknown[]) => unknown): unknown {
+  if (isBypassing()) return proceed();
+  if (exported === 'spawn') {
+    const options = args[0] as SpawnOptions;
+    const spawn = (given: SpawnOptions): unknown => proceed([given]);
+    return inScope(options, false, (scope) =>
+      startInSandbox(receiver as ChildProcess, spawn, scope, options),
+    );
+  }
+  const [text, options] = args as [unknown, { shell?: unknown } | undefined];
+  const command = syncCommand(
+    exported === 'execSync'
+      ? [text, { ...options, shell: typeof options?.shell === 'string' ? options.shell : true }]
+      : args,
+  );
+  const result = inScope(command.options, true, (scope) => spawnInSandbox(scope, command));
+  return exported === 'spawnSync' ? result : outputOrThrow(result, command);
+}
+
 export function patchChildProcesses(): void {
   superviseAwaitedRuns();
-  const { spawnSync } = childProcess;
-  const run = (command: SyncCommand): ReturnType<typeof spawnInSandbox> =>
-    inScope(command.options, true, (scope) => spawnInSandbox(scope, command));
-  const execute = (command: SyncCommand): Buffer | string => outputOrThrow(run(command), command);
-
-  Object.assign(childProcess, {
-    spawnSync: (...args: Parameters<typeof spawnSync>) =>
-      isBypassing() ? spawnSync(...args) : run(syncCommand(args)),
-    execFileSync: (...args: unknown[]) => execute(syncCommand(args)),
-    execSync: (command: unknown, options?: { shell?: unknown }) =>
-      execute(
-        syncCommand([
-          command,
-          { ...options, shell: typeof options?.shell === 'string' ? options.shell : true },
-        ]),
-      ),
-  });
-
-  const { prototype } = childProcess.ChildProcess;
-  const spawn = Reflect.get(prototype, 'spawn') as (this: ChildProcess, options: SpawnOptions) => unknown;
-  Reflect.set(prototype, 'spawn', function (this: ChildProcess, options: SpawnOptions) {
-    if (isBypassing()) return spawn.call(this, options);
-    return inScope(options, false, (scope) => startInSandbox(this, spawn.bind(this), scope, options));
-  });
-  syncBuiltinESMExports();
+  listenToPrograms(serve);
 }

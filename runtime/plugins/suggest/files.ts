@@ -1,8 +1,7 @@
 // Watches which paths a program hands to `node:fs`, and which commands it starts.
-import childProcess from 'node:child_process';
 import fs from 'node:fs';
-import { syncBuiltinESMExports } from 'node:module';
-import { fileURLToPath } from 'node:url';
+import { listenToFiles, listenToPrograms } from '../../effects/files/hook.js';
+import { operandsOf, spellingOf, usesFiles } from '../../effects/files/operands.js';
 import type { Access } from './types.js';
 
 export interface FileListener {
@@ -12,28 +11,11 @@ export interface FileListener {
 
 const { statSync } = fs;
 
-/** What each function does to its first arguments. */
-const ACCESSES: Record<string, (second: unknown) => readonly Access[]> = {
-  readFile: () => ['read'],
-  createReadStream: () => ['read'],
-  readdir: () => ['list'],
-  writeFile: () => ['write'],
-  createWriteStream: () => ['write'],
-  appendFile: () => ['append'],
-  truncate: () => ['update'],
-  copyFile: () => ['read', 'write'],
-  rename: () => ['update', 'write'],
-  open: (flags) => [accessOfFlags(flags)],
+/** A stream opens its file later, when the call that made it may be over. */
+const STREAMS: Readonly<Record<string, string>> = {
+  createReadStream: 'readFile',
+  createWriteStream: 'writeFile',
 };
-
-function accessOfFlags(flags: unknown): Access {
-  if (typeof flags === 'number')
-    return flags & (fs.constants.O_WRONLY | fs.constants.O_RDWR) ? 'update' : 'read';
-  if (typeof flags !== 'string') return 'read';
-  if (flags.includes('w')) return 'write';
-  if (flags.includes('+')) return 'update';
-  return flags.includes('a') ? 'append' : 'read';
-}
 
 /** What a call has done to a file, once it has also done `next`. */
 export function combine(earlier: Access | undefined, next: Access): Access {
@@ -51,41 +33,26 @@ export function stampOf(path: string): string | undefined {
   }
 }
 
-function before(owner: object, name: string, look: (args: unknown[]) => void): void {
-  const original: unknown = Reflect.get(owner, name);
-  if (typeof original !== 'function') return;
-  const apply = (target: typeof original, receiver: unknown, args: unknown[]): unknown => {
-    look(args);
-    return Reflect.apply(target, receiver, args);
-  };
-  Reflect.set(owner, name, new Proxy(original, { apply }));
-}
-
 export function watchFiles(listener: FileListener): void {
-  for (const [name, accessesOf] of Object.entries(ACCESSES)) {
-    const look = (args: unknown[]): void => {
-      for (const [index, access] of accessesOf(args[1]).entries()) {
-        const path = args[index];
-        if (typeof path === 'string' || Buffer.isBuffer(path)) listener.accessed(path.toString(), access);
-        else if (path instanceof URL && path.href.startsWith('file:///'))
-          listener.accessed(fileURLToPath(path), access);
+  listenToFiles(
+    (name) => usesFiles(name) || Object.hasOwn(STREAMS, name),
+    ({ name, args }, proceed) => {
+      for (const { given, use } of operandsOf(STREAMS[name] ?? name, args)) {
+        const path = spellingOf(given);
+        if (path !== undefined && use !== 'look' && use !== 'describe' && use !== 'name')
+          listener.accessed(path, use);
       }
-    };
-    before(fs, name, look);
-    before(fs, `${name}Sync`, look);
-    before(fs.promises, name, look);
-  }
-  const start = (words: unknown[]): void =>
+      return proceed();
+    },
+  );
+  listenToPrograms(({ form, args }, proceed) => {
+    const words = form === 'sync' ? args : [(args[0] as { args?: unknown }).args];
     listener.started(
       words
         .flat()
         .filter((word) => typeof word === 'string')
         .join(' '),
     );
-  for (const name of ['spawnSync', 'execSync', 'execFileSync']) before(childProcess, name, start);
-  // Every asynchronous form ends here.
-  before(childProcess.ChildProcess.prototype, 'spawn', ([options]) =>
-    start([(options as { args?: unknown }).args]),
-  );
-  syncBuiltinESMExports();
+    return proceed();
+  });
 }

@@ -11,7 +11,9 @@ import test from 'ava';
 import { nativeEffect } from '../../../runtime/effects/io/native.js';
 import { permitOutsideEffects } from '../../../runtime/effects/io/turn.js';
 import { findCallStatements } from '../../../runtime/effects/packages/statements.js';
-import { classify } from '../../../runtime/effects/files/calls/classification.js';
+import { isHarmless } from '../../../runtime/effects/files/calls/classification.js';
+import { baseName } from '../../../runtime/effects/files/hook.js';
+import { usesFiles } from '../../../runtime/effects/files/operands.js';
 import { takeAbandonment } from '../../../runtime/effects/io/abandon.js';
 import { input, output, really, snapshot, Workspace } from './support.js';
 
@@ -19,7 +21,9 @@ const BIG = 'x'.repeat(50_000);
 
 test.serial('every export of node:fs and node:fs/promises is classified', (t) => {
   t.deepEqual(
-    [...Object.keys(fs), ...Object.keys(fsp)].filter((name) => classify(name) === undefined),
+    [...Object.keys(fs), ...Object.keys(fsp)]
+      .map(baseName)
+      .filter((name) => !isHarmless(name) && !usesFiles(name)),
     [],
   );
 });

@@ -21,8 +21,6 @@ export interface Operation {
   syscall?: string;
   /** Whether its errors name a second path. */
   hasDestination?: boolean;
-  /** Whether it can be let through when no call is running. */
-  onlyReads?: boolean;
 }
 
 function onDescriptor(original: (fd: number, ...rest: never[]) => unknown): Operation['run'] {
@@ -46,36 +44,30 @@ export const OPERATIONS = {
   access: {
     run: ({ scope }, path, mode) => reading.access(scope, path, mode),
     syscall: 'access',
-    onlyReads: true,
   },
-  exists: { run: ({ scope }, path) => reading.exists(scope, path), onlyReads: true },
-  fstat: { run: ({ scope }, fd, options) => reading.fstat(scope, fd, options), onlyReads: true },
+  exists: { run: ({ scope }, path) => reading.exists(scope, path) },
+  fstat: { run: ({ scope }, fd, options) => reading.fstat(scope, fd, options) },
   lstat: {
     run: ({ scope, form }, path, options) => reading.stat(scope, path, options, false, form === 'sync'),
     syscall: 'lstat',
-    onlyReads: true,
   },
   stat: {
     run: ({ scope, form }, path, options) => reading.stat(scope, path, options, true, form === 'sync'),
     syscall: 'stat',
-    onlyReads: true,
   },
   readdir: {
     run: reading.readdir,
     syscall: 'scandir',
-    onlyReads: true,
   },
   readFile: {
     run: ({ scope }, file, options) => reading.readFile(scope, file, options),
     syscall: 'open',
-    onlyReads: true,
   },
   readlink: {
     run: ({ scope }, path, options) => reading.readlink(scope, path, options),
     syscall: 'readlink',
-    onlyReads: true,
   },
-  realpath: { run: ({ scope }, path, options) => reading.realpath(scope, path, options), onlyReads: true },
+  realpath: { run: ({ scope }, path, options) => reading.realpath(scope, path, options) },
 
   appendFile: {
     run: ({ scope }, file, data, options) => writing.writeFile(scope, file, data, options, 'a'),
@@ -108,9 +100,9 @@ export const OPERATIONS = {
   unlink: { run: ({ scope }, path) => writing.unlink(scope, path), syscall: 'unlink' },
 
   open: { run: ({ scope }, path, flags, mode) => writing.open(scope, path, flags, mode), syscall: 'open' },
-  close: { run: ({ scope }, fd) => scope.descriptors.close(fd as number), onlyReads: true },
-  read: { run: onDescriptor(fs.readSync), onlyReads: true },
-  readv: { run: onDescriptor(fs.readvSync), onlyReads: true },
+  close: { run: ({ scope }, fd) => scope.descriptors.close(fd as number) },
+  read: { run: onDescriptor(fs.readSync) },
+  readv: { run: onDescriptor(fs.readvSync) },
   write: { run: write },
   writev: { run: onDescriptor(fs.writevSync) },
   ftruncate: { run: ({ scope }, fd, length) => writing.ftruncate(scope, fd, length) },

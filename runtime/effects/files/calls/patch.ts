@@ -1,16 +1,14 @@
-import fs from 'node:fs';
-import { promisify } from 'node:util';
 import { abandon } from '../../io/abandon.js';
+import { type Callable, type HookedCall, listenToFiles } from '../hook.js';
+import { isChange, operandsOf, usesFiles } from '../operands.js';
 import { bypassingView, isBypassing } from '../store/disk.js';
 import { pathArgument } from './arguments.js';
 import { performLater, performWithCallback } from './asynchronous.js';
 import { isCalledByLoader, resultUseOf } from './call-site.js';
-import { baseName, classify, isOperation } from './classification.js';
+import { isHarmless, isOperation } from './classification.js';
 import { descriptorOf, fileHandle } from './file-handle.js';
-import { type Invocation, type Operation, type OperationName, OPERATIONS, perform } from './operations.js';
+import { type Invocation, type OperationName, perform } from './operations.js';
 import { currentScope, scopeSource } from './scope.js';
-
-type Callable = (...args: unknown[]) => unknown;
 
 const USED_BY_LOADERS = new Set(['readFile', 'realpath', 'stat']);
 
@@ -31,11 +29,7 @@ export function setGate(next: Gate): void {
 }
 
 function onlyReads(name: string, args: unknown[]): boolean {
-  if (!isOperation(name)) return classify(name) === 'reads';
-  if (args[0] === 0) return false;
-  if (name === 'open')
-    return args[1] == null || args[1] === 'r' || args[1] === 0 || typeof args[1] === 'function';
-  return (OPERATIONS[name] as Operation).onlyReads === true;
+  return usesFiles(name) && args[0] !== 0 && !operandsOf(name, args).some(isChange);
 }
 
 function runVirtually(name: OperationName, invocation: Invocation, args: unknown[]): unknown {
@@ -60,47 +54,26 @@ function checkModule(path: string): void {
   currentScope()?.guarded(() => abandon(`loads ${path}, which is not on the disk yet`));
 }
 
-function wrap(original: Callable, exported: string, form: Invocation['form']): Callable {
-  const name = baseName(exported);
-  function patched(this: unknown, ...args: unknown[]): unknown {
-    if (isBypassing()) return original.apply(this, args);
-    const real = (given = args): unknown => bypassingView(() => original.apply(this, given));
-    if (USED_BY_LOADERS.has(name) && scopeSource() && isCalledByLoader(patched)) {
-      if (name === 'readFile') checkModule(pathArgument(args[0]));
-      return real(gate?.forLoader(args));
-    }
-    const scope = currentScope();
-    if (scope === undefined) {
-      if (onlyReads(name, args)) return gate ? gate.read(name, args, patched, real) : real();
-      return abandon(`calls fs.${exported} while its module loads, or after it has returned`);
-    }
-    if (!isOperation(name)) return scope.guarded(() => abandon(`calls fs.${exported}`));
-    const isResultUsed = name === 'mkdir' && form !== 'callback' ? resultUseOf(patched) : undefined;
-    return runVirtually(name, { scope, form, isResultUsed }, args);
+function serve(
+  { name, exported, form, args, callee }: HookedCall,
+  proceed: (args?: unknown[]) => unknown,
+): unknown {
+  if (isBypassing()) return proceed();
+  const real = (given?: unknown[]): unknown => bypassingView(() => proceed(given));
+  if (USED_BY_LOADERS.has(name) && scopeSource() && isCalledByLoader(callee)) {
+    if (name === 'readFile') checkModule(pathArgument(args[0]));
+    return real(gate?.forLoader(args));
   }
-  // The name and length, and what `promisify` needs to know.
-  const properties = Object.getOwnPropertyDescriptors(original);
-  Reflect.deleteProperty(properties, 'prototype');
-  if (exported === 'exists') {
-    Reflect.set(properties, promisify.custom, {
-      value: (path: unknown) => new Promise((done) => patched(path, done)),
-    });
+  const scope = currentScope();
+  if (scope === undefined) {
+    if (onlyReads(name, args)) return gate ? gate.read(name, args, callee, real) : real();
+    return abandon(`calls fs.${exported} while its module loads, or after it has returned`);
   }
-  Object.defineProperties(patched, properties);
-  if ('native' in original) Reflect.set(patched, 'native', wrap(original.native as Callable, exported, form));
-  return patched;
-}
-
-function patchExports(module: object, formOf: (exported: string) => Invocation['form']): void {
-  for (const exported of Object.keys(module)) {
-    if (classify(exported) === 'harmless') continue;
-    const original: unknown = Reflect.get(module, exported);
-    if (typeof original === 'function')
-      Reflect.set(module, exported, wrap(original as Callable, exported, formOf(exported)));
-  }
+  if (!isOperation(name)) return scope.guarded(() => abandon(`calls fs.${exported}`));
+  const isResultUsed = name === 'mkdir' && form !== 'callback' ? resultUseOf(callee) : undefined;
+  return runVirtually(name, { scope, form, isResultUsed }, args);
 }
 
 export function patchFileSystem(): void {
-  patchExports(fs, (exported) => (exported.endsWith('Sync') ? 'sync' : 'callback'));
-  patchExports(fs.promises, () => 'promise');
+  listenToFiles((name) => !isHarmless(name), serve);
 }

@@ -2,7 +2,7 @@
 
 import fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { isChange, operandsOf, spellingOf, useOfFlags } from '../../../effects/files/operands.js';
 import { lstatIfPresent } from '../../../effects/files/store/disk.js';
 import { resolvePath } from '../../../effects/files/store/resolve.js';
 import { SYSTEM_PATH } from './format.js';
@@ -11,7 +11,7 @@ import type { Effect } from './log.js';
 
 export type Change = readonly [path: string, effect: Effect];
 
-const { O_APPEND, O_CREAT, O_DIRECTORY, O_RDWR, O_TRUNC, O_WRONLY } = fs.constants;
+const { O_APPEND, O_TRUNC, O_WRONLY } = fs.constants;
 
 /** What a write through each open descriptor does. */
 export const descriptors = new Map<number, Change>();
@@ -23,13 +23,8 @@ const realTree = {
 
 /** The real path behind an argument, if it is one that can be put back. */
 export function locate(given: unknown, followLast = true): string[] {
-  const spelling =
-    given instanceof URL
-      ? fileURLToPath(given)
-      : given instanceof Uint8Array
-        ? Buffer.from(given).toString()
-        : given;
-  if (typeof spelling !== 'string' || SYSTEM_PATH.test(spelling)) return [];
+  const spelling = spellingOf(given);
+  if (spelling === undefined || SYSTEM_PATH.test(spelling)) return [];
   if (process.platform === 'win32') return [resolve(spelling)];
   // Nearly always the folder exists and the name is no link, which is quick to find out.
   if (!/(^|\/)\.{0,2}$/.test(spelling) && fs.existsSync(dirname(spelling))) {
@@ -54,11 +49,10 @@ function target(given: unknown, effect: Effect | undefined, followLast = true): 
 
 /** What writing to a file that is opened with these flags does. Undefined if it is only read. */
 export function effectOfFlags(flags: unknown): Effect | undefined {
-  if (typeof flags === 'string')
-    return flags.includes('a') ? 'adds' : /[w+]/.test(flags) ? 'replaces' : undefined;
-  if (typeof flags !== 'number' || (flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)) === 0) return undefined;
-  if (flags & O_DIRECTORY) return undefined; // It makes a file without a name.
-  return flags & O_APPEND && !(flags & O_TRUNC) ? 'adds' : 'replaces';
+  if (!isChange({ use: useOfFlags(flags) })) return undefined;
+  const appends =
+    typeof flags === 'string' ? flags.includes('a') : (Number(flags) & (O_APPEND | O_TRUNC)) === O_APPEND;
+  return appends ? 'adds' : 'replaces';
 }
 
 function option(options: unknown, name: string): unknown {
@@ -97,6 +91,15 @@ function removal([path, options]: unknown[]): Change[] {
   return option(options, 'recursive') ? tree(path, path) : target(path, 'replaces', false);
 }
 
+/** They change just the files that they are given. */
+const PLAIN = ['truncate', 'ftruncate', 'chmod', 'fchmod', 'utimes', 'futimes', 'symlink', 'unlink'];
+
+function plainChanges(name: string, args: unknown[]): Change[] {
+  return operandsOf(name, args).flatMap(({ given, use, follows }) =>
+    target(given, use === 'describe' ? 'adds' : 'replaces', follows),
+  );
+}
+
 /** By the name of the function, without `Sync`. */
 export const CHANGES: Readonly<Record<string, (args: unknown[]) => Change[]>> = {
   writeFile: wholeFile('w'),
@@ -111,24 +114,17 @@ export const CHANGES: Readonly<Record<string, (args: unknown[]) => Change[]>> = 
     ),
   write: ([fd]) => target(fd, undefined),
   writev: ([fd]) => target(fd, undefined),
-  truncate: ([file]) => target(file, 'replaces'),
-  ftruncate: ([fd]) => target(fd, 'replaces'),
-  chmod: ([file]) => target(file, 'adds'),
-  fchmod: ([fd]) => target(fd, 'adds'),
-  utimes: ([file]) => target(file, 'adds'),
-  futimes: ([fd]) => target(fd, 'adds'),
+  ...Object.fromEntries(PLAIN.map((name) => [name, (args: unknown[]) => plainChanges(name, args)])),
   // A copy that fails removes the name, even that of a link.
   copyFile: ([, to]) => [...target(to, 'replaces'), ...target(to, 'replaces', false)],
   cp: ([from, to]) => [...locate(to).map(dirname).flatMap(missingFolders), ...tree(from, to)],
   // The file may be changed through its new name.
   link: ([from, to]) => [...target(from, 'adds', false), ...target(to, 'replaces', false)],
-  symlink: ([, to]) => target(to, 'replaces', false),
   mkdir: ([path]) => locate(path).flatMap(missingFolders),
   mkdtemp: () => [],
   rename: ([from, to]) => [...tree(from, from), ...tree(from, to)],
   rm: removal,
   rmdir: removal,
-  unlink: ([path]) => target(path, 'replaces', false),
 };
 
 function source([given]: unknown[]): string[] {

@@ -1,12 +1,10 @@
 // What can be known of the files of a program that the main thread starts.
 
-import children from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { ORIGINAL } from '../../../effects/packages/pristine.js';
+import { listenToPrograms } from '../../../effects/files/hook.js';
 import { descriptorOf, descriptors, locate, type Change } from './changes.js';
-
-type Callable = (this: unknown, ...args: unknown[]) => unknown;
 
 const WORD = /"([^"]*)"|'([^']*)'|([^\s<>|;&()]+)/.source;
 const WORDS = new RegExp(WORD, 'g');
@@ -37,33 +35,22 @@ function describe(texts: unknown[], options: { cwd?: unknown; stdio?: unknown; s
   };
 }
 
-/** The mark keeps it from being taken for a patch of the program's, which workers would lack. */
-function replace(owner: object, name: string, wrapper: object): void {
-  Object.defineProperty(wrapper, ORIGINAL, { value: Reflect.get(owner, name) });
-  Reflect.set(owner, name, wrapper);
-}
-
 /** `begin` is called before each program starts, and what it gives after that program's end. */
 export function watchPrograms(begin: (describe: () => Launch) => () => void): void {
-  for (const name of ['spawnSync', 'execSync', 'execFileSync'] as const) {
-    const original = children[name] as Callable;
-    replace(children, name, (...args: unknown[]): unknown => {
-      const options = args.find((arg) => typeof arg === 'object' && arg !== null && !Array.isArray(arg));
-      const end = begin(() => describe(args.flat(), { shell: name === 'execSync', ...(options as object) }));
-      try {
-        return original(...args);
-      } finally {
-        end();
-      }
-    });
-  }
-  const { prototype } = children.ChildProcess;
-  const spawn = Reflect.get(prototype, 'spawn') as Callable;
-  replace(prototype, 'spawn', function (this: children.ChildProcess, options: { args?: unknown[] }) {
-    this.once(
-      'close',
-      begin(() => describe(options.args ?? [], options as object)),
+  listenToPrograms(({ exported, receiver, args }, proceed) => {
+    const options = args.find((arg) => typeof arg === 'object' && arg !== null && !Array.isArray(arg));
+    if (exported === 'spawn') {
+      const end = begin(() => describe((options as { args?: unknown[] }).args ?? [], options as object));
+      (receiver as ChildProcess).once('close', end);
+      return proceed();
+    }
+    const end = begin(() =>
+      describe(args.flat(), { shell: exported === 'execSync', ...(options as object) }),
     );
-    return spawn.call(this, options);
+    try {
+      return proceed();
+    } finally {
+      end();
+    }
   });
 }

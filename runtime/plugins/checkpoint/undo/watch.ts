@@ -1,9 +1,7 @@
-import fs from 'node:fs';
-import { syncBuiltinESMExports } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join, sep } from 'node:path';
 import { bypassingView, isBypassing, isWithin, lstatIfPresent } from '../../../effects/files/store/disk.js';
-import { ORIGINAL } from '../../../effects/packages/pristine.js';
+import { type HookedCall, listenTo, listenToFiles } from '../../../effects/files/hook.js';
 import type { Declared } from '../../../effects/files/types.js';
 import {
   CHANGES,
@@ -20,12 +18,12 @@ import { STDIN, type InputLog } from './inputs.js';
 import type { UndoLog } from './log.js';
 import { watchPrograms, type Launch } from './programs.js';
 
-type Callable = (this: unknown, ...args: unknown[]) => unknown;
-type Form = 'sync' | 'callback' | 'promise';
-
 /** As seen from the bundle that this module is part of. */
 const OWN_CODE = new URL('../../..', import.meta.url);
 const HANDLE_METHODS = ['writeFile', 'appendFile', 'write', 'writev', 'truncate', 'chmod', 'utimes', 'close'];
+
+const isLogged = (name: string): boolean =>
+  name === 'close' || Object.hasOwn(CHANGES, name) || Object.hasOwn(READS, name);
 
 /** Puts the log round each change that this thread makes through `node:fs`, as retirement does too, and notes what it reads. */
 export class Watch {
@@ -48,14 +46,9 @@ export class Watch {
     this.#log = log;
     this.#inputs = inputs;
     this.#checkpoint = checkpoint;
-    for (const name of Object.keys({ ...CHANGES, ...READS, close: undefined })) {
-      this.#wrap(fs, `${name}Sync`, 'sync');
-      this.#wrap(fs, name, name === 'openAsBlob' ? 'promise' : 'callback');
-      this.#wrap(fs.promises, name, 'promise');
-    }
+    listenToFiles(isLogged, (call, proceed) => this.#surround(call, call.args, proceed));
     watchPrograms((describe) => bypassingView(() => this.#beginProgram(describe)));
     this.#watchStdin();
-    syncBuiltinESMExports();
   }
 
   /** Importing `node:process` takes the stream too, so only a read of it counts. */
@@ -92,52 +85,33 @@ export class Watch {
       });
   }
 
-  /** With `handle`, the owner is that handle, and its methods lack their first argument. */
-  #wrap(owner: object, exported: string, form: Form, handle?: object): void {
-    const original = Reflect.get(owner, exported) as Callable | undefined;
-    if (original === undefined) return;
-    const name = exported.replace(/Sync$/, '');
-    const begin = (args: unknown[]): ((result?: unknown) => void) =>
-      this.#begin(name, handle ? [handle, ...args] : args);
-
-    function watched(this: unknown, ...args: unknown[]): unknown {
-      if (isBypassing()) return original!.apply(this, args);
-      const end = bypassingView(() => begin(args));
-      const callback = form === 'callback' && args.findLast((arg) => arg !== undefined);
-      if (typeof callback === 'function') {
-        args[args.lastIndexOf(callback)] = (...outcome: unknown[]): unknown => (
-          end(outcome[1]),
-          callback(...outcome)
-        );
-      }
-      let result: unknown;
-      try {
-        // Only a synchronous function's own calls are known to lie within its change.
-        result =
-          form === 'sync' ? bypassingView(() => original!.apply(this, args)) : original!.apply(this, args);
-      } catch (error) {
-        end();
-        throw error;
-      }
-      if (result instanceof Promise) {
-        return result.then(
-          (value: unknown) => (end(value), value),
-          (error: unknown) => (end(), Promise.reject(error as Error)),
-        );
-      }
-      if (typeof callback !== 'function') end(result);
-      return result;
+  /** `operands` are the arguments, after the handle if it is a method of one. */
+  #surround({ name, form, args }: HookedCall, operands: unknown[], proceed: () => unknown): unknown {
+    if (isBypassing()) return proceed();
+    const end = bypassingView(() => this.#begin(name, operands));
+    const callback = form === 'callback' && args.findLast((arg) => arg !== undefined);
+    if (typeof callback === 'function') {
+      args[args.lastIndexOf(callback)] = (...outcome: unknown[]): unknown => (
+        end(outcome[1]),
+        callback(...outcome)
+      );
     }
-    // The name and length, and what `promisify` needs to know.
-    const { prototype: _, ...properties } = Object.getOwnPropertyDescriptors(original);
-    Object.defineProperty(owner, exported, {
-      value: Object.defineProperties(watched, {
-        ...(properties as PropertyDescriptorMap),
-        [ORIGINAL]: { value: original },
-      }),
-      writable: true,
-      configurable: true,
-    });
+    let result: unknown;
+    try {
+      // Only a synchronous function's own calls are known to lie within its change.
+      result = form === 'sync' ? bypassingView(proceed) : proceed();
+    } catch (error) {
+      end();
+      throw error;
+    }
+    if (result instanceof Promise) {
+      return result.then(
+        (value: unknown) => (end(value), value),
+        (error: unknown) => (end(), Promise.reject(error as Error)),
+      );
+    }
+    if (typeof callback !== 'function') end(result);
+    return result;
   }
 
   #begin(name: string, args: unknown[]): (result?: unknown) => void {
@@ -159,7 +133,10 @@ export class Watch {
       if (changes.length === 0) return void descriptors.delete(fd);
       descriptors.set(fd, [changes[0][0], effectOfFlags(args[1])!]);
       if (typeof result === 'object')
-        for (const method of HANDLE_METHODS) this.#wrap(result!, method, 'promise', result!);
+        for (const method of HANDLE_METHODS)
+          listenTo(result!, method, 'promise', (call, proceed) =>
+            this.#surround(call, [result, ...call.args], proceed),
+          );
     } else if (name === 'mkdtemp') {
       for (const [path, effect] of this.#changesOf(() => locate(result).map((made) => [made, 'made']))) {
         this.#log.begin(path, effect);
