@@ -155,10 +155,11 @@ export function contextText({ argv, execArgv, cwd, env, node, setUp }: ProcessCo
 /** Stands for the value of an `@out` variable that a call has not assigned. */
 export const UNASSIGNED = Symbol.for('superscalar.unassigned');
 
-/** Whether its calls can travel in frames: all that they do is give a result, unless they print or fail. */
+/** Whether its calls can travel in frames: all that they do is print and give a result, unless they fail. */
 export function mayBeFramed(task: TaskInfo): boolean {
-  const { seesContext, isAsync, code, assigns, limit, unordered, costMs = 0 } = task;
-  const isPure = !seesContext && !unordered && !isAsync && code?.keepsState === false && assigns.length === 0;
+  const { seesContext, requires, code, assigns, limit, unordered, costMs = 0 } = task;
+  const isPure =
+    !seesContext && !unordered && !requires && code?.keepsState === false && assigns.length === 0;
   return isPure && task.mainOnly === undefined && !needsWorker(task) && limit === undefined && costMs < 1;
 }
 

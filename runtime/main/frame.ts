@@ -1,3 +1,5 @@
+import { deserialize } from 'node:v8';
+import { canReplayOutput, replayOutput, type Output } from '../effects/io/output.js';
 import { mayBeFramed } from '../manifest.js';
 import { MemberReader, ResultReader } from '../values/codec/frame.js';
 import { mixedArray } from '../values/codec/graph-reader.js';
@@ -15,6 +17,10 @@ export const enum Match {
 
 /** The members of a frame, as the main program makes their calls one by one. It needs no slot. */
 export interface Members {
+  /** The number that its slot had, or will have. */
+  readonly call: number;
+  /** The place in the frame of the member that was taken last. */
+  readonly index: number;
   /** How many have not been taken. */
   readonly left: number;
   /** Whether calls that the scout passed over may come before the next. */
@@ -27,26 +33,33 @@ export interface Members {
 
 /** Those of a frame that was abandoned, or that the scout is slow to issue. They need no comparison. */
 export class UnrunMembers implements Members {
+  readonly call: number;
+  index: number;
   left: number;
   readonly isAfterGap = true;
   readonly codecMs = 0;
 
-  constructor(count: number) {
+  constructor(call: number, first: number, count: number) {
+    this.call = call;
+    this.index = first - 1;
     this.left = count;
   }
 
   take({ task }: ActualCall): Match {
     if (!mayBeFramed(task)) return Match.Other;
     this.left--;
+    this.index++;
     return Match.InPlace;
   }
 }
 
 /** Those of a frame that has returned. */
 export class FinishedMembers implements Members {
+  readonly call: number;
   left: number;
-  /** That of the member which has just retired. */
+  /** Those of the member which has just retired. */
   result: unknown;
+  output: Output | undefined;
   codecMs = 0;
   readonly size: number;
   readonly worker: number;
@@ -61,6 +74,7 @@ export class FinishedMembers implements Members {
 
   /** The first `made` members have run in place already. */
   constructor(slots: Slots, call: number, program: ProgramState, made: number) {
+    this.call = call;
     this.left = this.size = slots.get(call, Field.Members);
     this.worker = slots.get(call, Field.Worker);
     this.#ended = slots.ended(call);
@@ -70,6 +84,15 @@ export class FinishedMembers implements Members {
     this.#outcome = new ResultReader(slots.read(call, Payload.Outcome).slice(), program);
     this.#expected = this.#members.next(this.#results);
     while (this.#results.length < made) this.#advance(undefined);
+  }
+
+  get index(): number {
+    return this.size - this.left - 1;
+  }
+
+  /** The round of microtasks in which the member that has just retired settles, if it is async and has awaited. */
+  get rounds(): number {
+    return this.#outcome.rounds;
   }
 
   get isAfterGap(): boolean {
@@ -99,9 +122,25 @@ export class FinishedMembers implements Members {
       if (!(error instanceof CannotTravel)) throw error;
       verdict = Match.InPlace;
     }
+    const printed = objects && this.#outcome.output;
+    this.output = printed && (deserialize(printed) as Output);
+    if (this.output && verdict === Match.Retired) {
+      if (canReplayOutput(this.output)) replayOutput(this.output);
+      else verdict = Match.InPlace;
+    }
     // No member takes an object from another, so what stands in the place of one does not matter.
     this.#results.push(this.result);
     if (--this.left > 0) this.#expected = this.#members.next(this.#results);
     return verdict;
   }
+}
+
+/** Whether the call at `site` is the first member of the frame at `call`, as far as can be told before that is over. */
+export function opensFrame(slots: Slots, call: number, site: ActualCall, program: ProgramState): boolean {
+  if (slots.get(call, Field.Task) !== site.id) return false;
+  // The scout has left it to the main program.
+  if (!slots.has(call, Payload.Input)) return true;
+  const members = new MemberReader(slots.read(call, Payload.Input));
+  const tokens = members.next([]);
+  return program.matchTokens(site, tokens, members.hasObjects) !== undefined;
 }

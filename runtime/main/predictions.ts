@@ -42,6 +42,8 @@ export class Predictions {
   frame: Members | undefined;
   /** How many members of the frame at `#next` have run in place before it was issued. */
   overtaken = 0;
+  /** Open frames whose chains are awaiting, the latest last. */
+  #parked: Members[] = [];
   #frameTries = 0;
   /** A call whose inputs have not come in time. Each further wait would be three times as long. */
   #givenUp = -1;
@@ -113,17 +115,47 @@ export class Predictions {
   }
 
   hasNext(): boolean {
-    return this.peek() !== undefined || this.frame !== undefined;
+    return this.#parked.length > 0 || this.peek() !== undefined || this.frame !== undefined;
   }
 
   /** Whether calls that the scout passed over may come before the next, of which there must be one. */
   get isAfterGap(): boolean {
+    if (this.#parked.some(({ isAfterGap }) => isAfterGap)) return true;
     return this.frame?.isAfterGap ?? this.#pool.board.slots.get(this.#next, Field.AfterGap) === 1;
   }
 
   nextFrame(): number | undefined {
     const call = this.peek();
     return call !== undefined && this.#pool.board.slots.get(call, Field.Members) > 0 ? call : undefined;
+  }
+
+  /** The oldest frame nearby of which `opens` holds. */
+  findFrame(opens: (call: number) => boolean): number | undefined {
+    const { board } = this.#pool;
+    const { slots } = board;
+    const fits = (call: number): boolean => {
+      const state = slots.state(call);
+      const hasInputs = state !== CallState.Waiting && state !== CallState.Void;
+      return hasInputs && slots.get(call, Field.Members) > 0 && opens(call);
+    };
+    const passedOver = this.#passedOver.find(fits);
+    if (passedOver !== undefined) return passedOver;
+    const end = Math.min(board.get(Word.Issued), this.#next + REORDER_DISTANCE);
+    for (let call = this.#next; call < end; call++) if (fits(call)) return call;
+    return undefined;
+  }
+
+  /** Puts the open frame aside, while another chain makes calls. Gives those that were put aside before it. */
+  parkFrame(): readonly Members[] {
+    const others = this.#parked;
+    if (this.frame) this.#parked = [...others.slice(-REORDER_DISTANCE), this.frame];
+    this.frame = undefined;
+    return others;
+  }
+
+  resumeFrame(members: Members): void {
+    this.#parked = this.#parked.filter((other) => other !== members);
+    this.frame = members;
   }
 
   /** The frame at `call` is over, and all that is needed of its slot is in `members`. */
@@ -154,7 +186,7 @@ export class Predictions {
   }
 
   /** The predicted call of `task` with this input, if there is one nearby. */
-  find(task: number, input: CallInput | undefined): number | undefined {
+  find(task: number, input: CallInput | undefined, passesFrames = false): number | undefined {
     const passedOver = this.#passedOver;
     for (let i = 0; i < passedOver.length; i++)
       if (this.#matches(passedOver[i], task, input)) return passedOver[i];
@@ -162,9 +194,9 @@ export class Predictions {
     if (next !== undefined && this.#matches(next, task, input)) return next;
     const { board } = this.#pool;
     const end = Math.min(board.get(Word.Issued), this.#next + REORDER_DISTANCE);
-    // The call may well be in a frame, so none is passed over.
+    // The call may well be in a frame, so none is passed over before that has been ruled out.
     for (let call = this.#next; input && this.frame === undefined && call < end; call++) {
-      if (board.slots.get(call, Field.Members) > 0) break;
+      if (board.slots.get(call, Field.Members) > 0 && !passesFrames) break;
       if (call > this.#next && board.slots.has(call, Payload.Input) && this.#matches(call, task, input))
         return call;
     }
@@ -213,6 +245,7 @@ export class Predictions {
   leaveTry(bit: number): boolean {
     const { board } = this.#pool;
     if (this.overtaken > 0) return false;
+    this.frame ??= this.#parked.pop();
     if (this.frame !== undefined && (this.#frameTries & bit) === 0) return true;
     this.frame = undefined;
     const ended = board.get(Word.Ended) >= this.id;
@@ -310,9 +343,9 @@ export class Predictions {
     const { board } = this.#pool;
     const count = board.get(Word.Filling) - this.overtaken;
     // Asked second: the count is that of a later frame once this one has been issued.
-    if (count <= 0 || board.get(Word.Issued) > call) return false;
+    if (count <= 0 || board.setup.keepsOutcomes || board.get(Word.Issued) > call) return false;
+    this.frame = new UnrunMembers(call, this.overtaken, count);
     this.overtaken += count;
-    this.frame = new UnrunMembers(count);
     return true;
   }
 

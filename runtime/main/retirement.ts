@@ -3,11 +3,11 @@ import type { Apart } from '../values/codec/index.js';
 import { mayBeHeavy } from '../values/blocks/graphs.js';
 import { isAboutState, UNCONFIRMED } from '../effects/packages/reasons.js';
 import { now } from '../shared/board.js';
-import { Field, Payload, CallState } from '../shared/slots.js';
+import { Payload, CallState } from '../shared/slots.js';
 import { AsyncCalls, type Resumption } from './async-calls.js';
-import { FinishedMembers, UnrunMembers, Match } from './frame.js';
 import { commit, spansMatch, TOO_EARLY, UNFORESEEN, type Completion } from './commit.js';
 import type { RunEvents } from './events.js';
+import { FrameRetirement } from './frame-retirement.js';
 import { LiveOutput } from './live.js';
 import type { RunAhead } from './run-ahead.js';
 import type { Predictions } from './predictions.js';
@@ -20,8 +20,6 @@ import { awaitOutcome } from './waiting.js';
 
 /** What a wrong prediction is reckoned to cost: workers that must be stopped and started again. */
 const MISPREDICTION_MS = 5;
-/** A frame that runs for longer holds a call that is not small, and may be one that the program never makes. */
-const FRAME_PATIENCE_MS = 100;
 
 export interface RetirementOptions {
   readonly choosesHosts: boolean;
@@ -50,6 +48,7 @@ export class Retirement {
   readonly #insists: readonly boolean[];
   readonly #reruns = new Reruns(() => this.#events.interrupted?.());
   readonly #asyncCalls: AsyncCalls;
+  readonly #frames: FrameRetirement;
   /** The call that has just been released, to run in place, has had an outside effect. */
   #isRepeat = false;
 
@@ -62,6 +61,7 @@ export class Retirement {
     this.#insists = manifest.tasks.map((task) =>
       this.#shunsMain(task) ? task.mainOnly === undefined : needsWorker(task),
     );
+    this.#frames = new FrameRetirement(manifest, program, runAhead, options);
     this.#asyncCalls = new AsyncCalls(program, runAhead, {
       timeOut: (call, site) => this.#timeOut(call, site),
       release: (epoch, call, site, ending) => this.#release(epoch, call, site, ending, now()),
@@ -79,33 +79,7 @@ export class Retirement {
     this.#program.result = undefined;
     this.#reruns.noticeCall(this.#options.entry);
     this.#events.arrived?.(site, this.#program);
-    return this.#takeMember(site) ?? this.#meetAlone(site);
-  }
-
-  /** Undefined unless the call is the next of an open frame. */
-  #takeMember(site: ActualCall): boolean | undefined {
-    const { epoch } = this.#runAhead;
-    const members = epoch?.frame;
-    const verdict = members === undefined ? Match.Other : members.take(site);
-    if (verdict === Match.Other) return undefined;
-    this.#runAhead.policy.leaveGap();
-    if (members!.left === 0) {
-      epoch!.closeFrame();
-      this.#runAhead.policy.pace.spend(members!.codecMs);
-    }
-    this.#events.memberTaken?.(site, members!, verdict === Match.Retired);
-    if (verdict === Match.InPlace) {
-      this.#events.runsInPlace?.(
-        site,
-        'is small, and its frame was late or did more than return values',
-        false,
-      );
-      // The members that are left may be long too, and would run one after another.
-      if (epoch!.overtakenMs > FRAME_PATIENCE_MS) this.#runAhead.endEpoch();
-      return false;
-    }
-    this.#program.result = (members as FinishedMembers).result;
-    return true;
+    return this.#frames.take(site) ?? this.#meetAlone(site);
   }
 
   #meetAlone(site: ActualCall): boolean | Promise<Resumption> {
@@ -121,11 +95,9 @@ export class Retirement {
       let input = runAhead.epoch || insists ? this.#program.encode(site, this.#graphIn) : undefined;
       if (inlines && runAhead.epoch && !insists) runAhead.pool!.withdrawLoneCall(id);
       let call = this.#find(id, input);
-      if (call === undefined && runAhead.epoch !== undefined) {
-        this.#openFrame(runAhead.epoch);
-        const taken = this.#takeMember(site);
-        if (taken !== undefined) return taken;
-      }
+      const taken = call === undefined ? this.#frames.open(site) : undefined;
+      if (taken !== undefined) return taken;
+      if (this.#manifest.scoutIsAsync) call ??= this.#find(id, input, true);
       if (call === undefined && insists && typeof input === 'object') {
         runAhead.endEpoch();
         runAhead.startEpoch(id, this.#program.inputsOf(site), site);
@@ -170,35 +142,6 @@ export class Retirement {
     }
   }
 
-  /** If a frame is next, waits for it and makes its members the calls to come. */
-  #openFrame(epoch: Predictions): void {
-    const runAhead = this.#runAhead;
-    const pool = runAhead.pool!;
-    const { pace } = runAhead.policy;
-    const { slots } = pool.board;
-    for (let call; (call = epoch.nextFrame()) !== undefined;) {
-      const id = slots.get(call, Field.Task);
-      const size = slots.get(call, Field.Members);
-      if (!awaitOutcome(pool, call, FRAME_PATIENCE_MS, size * pace.workMs(id))) return runAhead.endEpoch();
-      const made = epoch.overtaken;
-      const members =
-        slots.state(call) === CallState.Returned
-          ? new FinishedMembers(slots, call, this.#program, made)
-          : new UnrunMembers(size - made);
-      pace.recordFrame(
-        id,
-        size,
-        members instanceof FinishedMembers ? members.callMs : 0,
-        epoch.takeSleptMs(),
-      );
-      this.#events.frameOpened?.(members);
-      epoch.openFrame(call, members);
-      if (epoch.frame === undefined) continue;
-      if (this.#manifest.scoutUsesFiles) epoch.letScoutLead();
-      return runAhead.policy.cutLosses(id, pool);
-    }
-  }
-
   readonly #graphIn = (site: ActualCall, inputs: readonly unknown[]): Apart | undefined => {
     const { epoch, graphs, pool } = this.#runAhead;
     const next = inputs.some(mayBeHeavy) ? epoch?.peek() : undefined;
@@ -210,8 +153,8 @@ export class Retirement {
     return keepsOutcomes || (choosesHosts && task.requires !== undefined);
   }
 
-  #find(id: number, input: CallInput | string | undefined): number | undefined {
-    return this.#runAhead.epoch?.find(id, typeof input === 'object' ? input : undefined);
+  #find(id: number, input: CallInput | string | undefined, passesFrames = false): number | undefined {
+    return this.#runAhead.epoch?.find(id, typeof input === 'object' ? input : undefined, passesFrames);
   }
 
   /** The scout has not predicted this call. */

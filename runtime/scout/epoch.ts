@@ -68,6 +68,12 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
       throw new CannotTravel('an object that an earlier call has yet to change');
     },
     isLeaf: (value) => Future.is(value),
+    contentsOf: (span) => {
+      if (this.versions.writerOf(span))
+        throw new CannotTravel('an array that an earlier call has yet to change');
+      this.versions.copyBack(span);
+      return new Uint8Array(span.buffer, span.start, span.length).slice();
+    },
   };
   #order = 0;
   #openTries = 0;
@@ -112,14 +118,27 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
       const task = this.#board.setup.manifest.tasks[taskId];
       frame = this.#frame = new Frame(this.#order++, this.#window.next, task, this.#triesOpenSinceCall);
       this.files.issue(frame.number, NO_FILES);
+      frame.isAfterGap = this.afterGap;
+      // At an `await` another chain may go on, and the program's chains may take turns in another order.
+      if (this.#board.setup.manifest.scoutIsAsync && task.awaited === undefined)
+        queueMicrotask(() => this.sealFrame());
     }
     const result = frame.add(taskId, this.afterGap, tokens, tree?.objects);
     this.afterGap = false;
     this.#triesOpenSinceCall = this.#openTries;
     framing.issued(frame, taskId, size);
+    this.joined?.(taskId);
     if (frame.size >= frame.limit) this.sealFrame();
     else this.#board.store(Word.Filling, frame.size);
     return result;
+  }
+
+  /** For a kind of epoch that keeps a record: a call of this task has become a member. */
+  protected joined?(taskId: number): void;
+
+  /** The number of the slot that is issued next. */
+  get nextCall(): number {
+    return this.#window.next;
   }
 
   /** Issues the open frame. The scout must do so before it waits, and before it issues any other call. */
@@ -128,7 +147,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
     if (frame === undefined) return;
     this.#frame = undefined;
     this.#board.set(Word.Filling, 0);
-    this.#announce(frame, frame.taskIds[0], false, frame.openTries);
+    this.#announce(frame, frame.taskIds[0], frame.isAfterGap, frame.openTries);
     for (let i = 0; i < frame.producers.length; i++) this.block(frame, frame.producers[i]);
     this.#scheduler.issue(frame);
     this.#window.noteLink(frame);

@@ -22,6 +22,8 @@ export class Frame extends IssuedCall {
   /** The most members that it should have. */
   limit = Infinity;
   expectedMs = 0;
+  /** Whether calls that the scout passed over may come before its first member. */
+  isAfterGap = false;
   /** The tasks of its members. */
   readonly taskIds: number[] = [];
   /** The steps whose results its members need, where they were not known at the call. */

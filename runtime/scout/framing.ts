@@ -1,19 +1,21 @@
+import type { Opening } from '../effects/io/awaits.js';
 import { mayBeFramed } from '../manifest.js';
 import { resultsHaveObjects } from '../values/codec/frame.js';
 import { outcomeIsLoneResult, outcomeIsLoneScalar } from '../values/codec/outcome.js';
-import { CannotTravel, NONE } from '../values/codec/state.js';
+import { CannotTravel } from '../values/codec/state.js';
 import { flatten, isScalar, Node, type Lens, type Tree } from '../values/codec/tree.js';
 import type { Realm } from '../values/realm.js';
 import type { Vertex } from './scheduler.js';
 import { now, Word, type Board } from '../shared/board.js';
-import { Field, Payload, CallState } from '../shared/slots.js';
+import { Field, MOST_MEMBERS, Payload, CallState } from '../shared/slots.js';
 import { Frame } from './frame.js';
 import { IssuedCall } from './call.js';
 import { Future } from './future.js';
 
 /** Long enough that the trip does not count, and short enough that the workers end together. */
 const FRAME_MS = 2;
-const MOST_MEMBERS = 512;
+/** A trip to another host costs a few messages. */
+const REMOTE_FRAME_MS = 10;
 /** Each worker should have a frame to run and another on its way. */
 const FRAMES_PER_WORKER = 2;
 const LONGEST_STRING = 1024;
@@ -24,8 +26,8 @@ const LONGEST_OUTCOME = 1024;
 const FIRST_PROBATION = 8;
 const PROBATION_GROWTH = 8;
 const LONGEST_PROBATION = 1 << 15;
-/** A frame that was squashed after running this long held a call that was not small. */
-const OVERRUN_MS = 10 * FRAME_MS;
+/** A frame that was squashed after running this much too long held a call that was not small. */
+const OVERRUN_MS = 20;
 const SMOOTHING = 0.25;
 
 /** What the calls of one task have done lately. */
@@ -34,10 +36,6 @@ interface TaskHistory {
   streak: number;
   probation: number;
   givesObjects: boolean;
-}
-
-function isTrusted(habit: TaskHistory | undefined): habit is TaskHistory {
-  return habit !== undefined && habit.streak >= habit.probation && 2 * habit.callMs <= FRAME_MS;
 }
 
 function holdsObjects(inputs: readonly unknown[]): boolean {
@@ -59,6 +57,7 @@ export class Framing {
   /** After `sizeFor`: the latest unfinished call that is not small and that this one waits for, however indirectly. */
   hindrance: Vertex | undefined;
   readonly #board: Board;
+  readonly #frameMs: number;
   /** By task. One that can never be framed has none. */
   readonly #habits: (TaskHistory | undefined)[];
   /** The calls issued so far, the same when the scout last needed a result, and how many it issued before that. */
@@ -67,12 +66,11 @@ export class Framing {
   #lastBurst = 0;
 
   constructor(board: Board) {
-    const { manifest, cluster, checkpoint, tap } = board.setup;
-    // Those three follow each call, and concurrent chains make their calls in no fixed order.
-    const isOn = !cluster && !checkpoint && !tap && !manifest.scoutIsAsync;
+    const { manifest, hasDispatcher } = board.setup;
+    this.#frameMs = hasDispatcher ? REMOTE_FRAME_MS : FRAME_MS;
     this.#board = board;
     this.#habits = manifest.tasks.map((task) =>
-      isOn && mayBeFramed(task)
+      mayBeFramed(task)
         ? { callMs: 0, streak: 0, probation: FIRST_PROBATION, givesObjects: false }
         : undefined,
     );
@@ -80,10 +78,10 @@ export class Framing {
 
   /** The inputs as they are now, if there are objects among them and a frame could take those. */
   treeOf(taskId: number, inputs: unknown[], realm: Realm, lens: Lens): Tree | undefined {
-    if (!isTrusted(this.#habits[taskId]) || !holdsObjects(inputs)) return undefined;
+    if (!this.#isSmall(taskId) || !holdsObjects(inputs)) return undefined;
     try {
       const isReader = this.#board.setup.manifest.tasks[taskId].writes.length === 0;
-      const tree = isReader ? flatten(inputs, realm, NONE, lens) : undefined;
+      const tree = isReader ? flatten(inputs, realm, lens) : undefined;
       if (tree) return tree;
     } catch (error) {
       if (!(error instanceof CannotTravel)) throw error;
@@ -94,7 +92,7 @@ export class Framing {
 
   /** The most members of a frame for a call with these inputs or tokens, or 0 if it is not small. `open` is the one being filled. */
   sizeFor(taskId: number, inputs: unknown[], open: Frame | undefined): number {
-    if (!isTrusted(this.#habits[taskId])) return 0;
+    if (!this.#isSmall(taskId)) return 0;
     // So many calls are known to run beside this one, which is what the workers can share.
     let company = Math.max(this.#serial - this.#burstStart, this.#lastBurst);
     let hindrance: Vertex | undefined;
@@ -127,7 +125,7 @@ export class Framing {
     else if (!(call instanceof Frame)) call.hindrance = this.hindrance;
     if (!(call instanceof Frame)) return;
     call.expectedMs += callMs;
-    call.limit = call.expectedMs + callMs > FRAME_MS ? call.size : Math.min(call.limit, size);
+    call.limit = call.expectedMs + callMs > this.#frameMs ? call.size : Math.min(call.limit, size);
   }
 
   /** The scout can issue no more until it has a result, or a new epoch. */
@@ -141,13 +139,13 @@ export class Framing {
     const { number } = call;
     const habit = this.#habits[slots.get(number, Field.Task)];
     if (habit === undefined) return;
-    const returned = slots.state(number) === CallState.Returned && !slots.has(number, Payload.Output);
+    const returned = slots.state(number) === CallState.Returned;
     const outcome = slots.read(number, Payload.Outcome);
     const callMs = slots.tookMs(number) / call.size;
     if (call instanceof Frame) {
       if (!returned) return this.#distrust(call.taskIds);
       for (const id of call.taskIds) this.#note(this.#habits[id]!, callMs, resultsHaveObjects(outcome));
-    } else if (returned && outcome.length <= LONGEST_OUTCOME && outcomeIsLoneResult(outcome)) {
+    } else if (returned && !this.#hasWaited(call) && outcome.length <= LONGEST_OUTCOME && outcomeIsLoneResult(outcome)) {
       this.#note(habit, callMs, !outcomeIsLoneScalar(outcome));
     } else {
       habit.streak = 0;
@@ -156,7 +154,22 @@ export class Framing {
 
   squashed(call: IssuedCall): void {
     const started = this.#board.slots.started(call.number);
-    if (call instanceof Frame && started > 0 && now() - started > OVERRUN_MS) this.#distrust(call.taskIds);
+    const hasOverrun = started > 0 && now() - started > OVERRUN_MS + this.#frameMs;
+    if (call instanceof Frame && hasOverrun) this.#distrust(call.taskIds);
+  }
+
+  #isSmall(taskId: number): boolean {
+    const habit = this.#habits[taskId];
+    return habit !== undefined && habit.streak >= habit.probation && 2 * habit.callMs <= this.#frameMs;
+  }
+
+  /** Whether an async call has needed the event loop, or has done more than a member may between its awaits. */
+  #hasWaited({ task, number }: IssuedCall): boolean {
+    const { slots } = this.#board;
+    const opening = task.isAsync ? slots.readData<Opening>(number, Payload.EarlyOutput) : undefined;
+    if (opening === undefined) return false;
+    const hasPrinted = opening.output !== undefined || slots.has(number, Payload.Output);
+    return opening.rounds === undefined || opening.obstacle !== undefined || hasPrinted;
   }
 
   #note(habit: TaskHistory, callMs: number, gaveObjects: boolean): void {

@@ -121,6 +121,7 @@ export class Scout {
     const timer = { id: undefined as NodeJS.Timeout | undefined };
     const calledBack = new Promise<void>((resolve) => {
       timer.id = setInterval(() => {
+        epoch.sealFrame();
         this.#window.update();
         if (epoch.isCancelled) resolve();
       }, 1);

@@ -8,6 +8,9 @@ import { decodeRecord, encodeRecord } from './records.js';
 /** The most calls that can be issued and not yet retired. A power of two. */
 export const WINDOW = 2048;
 
+/** The most calls that one slot can hold, as the members of a frame. */
+export const MOST_MEMBERS = 512;
+
 /** The slot through which the main program hands its state to the scout. */
 export const HANDOVER = -1;
 /** The slot that says why the threads cannot go on. */
@@ -84,6 +87,9 @@ export const enum Payload {
   Hints,
   /** Its `Conditions`, if it has any. */
   Conditions,
+  /** For a frame: the results of some members, which need not run. A plugin gives them, and notes where from. */
+  Known,
+  Receipts,
 }
 
 /** What limits the use of a call's outcome, besides its inputs and files. */
@@ -106,7 +112,7 @@ interface UnwrittenBytes {
   write(buffer: ArrayBufferLike, at: number): void;
 }
 
-const PAYLOADS = 13;
+const PAYLOADS = Payload.Receipts + 1;
 const SLOT_BYTES = 512;
 const SLOT_WORDS = SLOT_BYTES / 4;
 const PAYLOAD_WORDS = 10;
@@ -114,8 +120,8 @@ const PAYLOAD_WORDS = 10;
 const READY_AT = 21;
 const TIMES = 22;
 /** Payloads of small calls stay in the slot, which spares the arena's lock. */
-const INLINE_AT = [192, 304, 368, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
-const INLINE_BYTES = [112, 64, 144, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
+const INLINE_AT = Array.from({ length: PAYLOADS }, (_, payload) => [192, 304, 368][payload] ?? 0);
+const INLINE_BYTES = Array.from({ length: PAYLOADS }, (_, payload) => [112, 64, 144][payload] ?? 0);
 
 const NO_BYTES = new Uint8Array(0);
 

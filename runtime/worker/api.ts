@@ -25,7 +25,8 @@ export class WorkerApi extends ModuleApi {
   readonly fills = fills;
   readonly packages = new PackageWatch(this);
   setUp: SetUp = { settings: [] };
-  readonly lookBehind = lookBehind;
+  /** The objects among the inputs of a frame's member, while that runs. */
+  memberInputs: readonly object[] = [];
   /** The roots whose packages may load add-ons here, since a task that uses them may call those. */
   nativeRoots: ReadonlySet<number> = new Set();
   readonly #locals = new Map<number, unknown>();
@@ -58,6 +59,12 @@ export class WorkerApi extends ModuleApi {
     if (this.#localsInUse.size === 0) return;
     for (const [id, current] of this.#localsInUse) this.#locals.set(id, current());
     this.#localsInUse.clear();
+  }
+
+  /** The task looks at the `buffer` or `byteOffset` of a value. A member's typed arrays are copies, with other ones. */
+  lookBehind(value: unknown): unknown {
+    if (ArrayBuffer.isView(value) && this.memberInputs.length > 0) abandon('looks at the buffer of a typed array');
+    return lookBehind(value);
   }
 
   /** Stands for code that cannot run here. */

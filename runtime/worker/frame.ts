@@ -1,87 +1,162 @@
-import { takeAbandonment } from '../effects/io/abandon.js';
+// Runs the members of a frame one after another. If any does more than print and return a value, the whole frame is
+// abandoned, and the main program makes its calls.
+import { serialize } from 'node:v8';
+import { abandon, takeAbandonment } from '../effects/io/abandon.js';
 import { beginTask, leftWorkBehind, noteContext } from '../effects/io/guards.js';
-import { takeOutput } from '../effects/io/output.js';
+import { takeOutput, type Output } from '../effects/io/output.js';
+import { isDescriptorWrite } from '../effects/io/transcript.js';
 import type { TaskInfo } from '../manifest.js';
-import { MemberReader, ResultWriter } from '../values/codec/frame.js';
-import { mixedArray } from '../values/codec/graph-reader.js';
-import { CannotTravel, NONE, sameList } from '../values/codec/state.js';
-import { build, flatten, sameTokens, type Tree } from '../values/codec/tree.js';
-import { obeysProof } from '../values/kept.js';
 import { now, type Board } from '../shared/board.js';
-import { Payload, CallState } from '../shared/slots.js';
-import type { WorkerApi } from './api.js';
+import { CallState, Payload } from '../shared/slots.js';
+import { MemberReader, ResultReader, ResultWriter } from '../values/codec/frame.js';
+import { mixedArray } from '../values/codec/graph-reader.js';
+import { NONE, sameList } from '../values/codec/state.js';
+import { build, flatten, sameTokens } from '../values/codec/tree.js';
+import type { Prepared, WorkerApi } from './api.js';
+import { watchForReturningKeys } from './collections.js';
 
-function runBody(api: WorkerApi, task: number, inputs: unknown[]): unknown {
-  const prepared = api.tasks[task](inputs);
-  if (prepared.assigned) throw new CannotTravel('an assignment within a frame');
-  return prepared.run();
+const DOES_MORE = 'is small, and a call in its frame did more than print and return a value';
+/** An async member that goes on for longer is waiting for the event loop. */
+const MOST_ROUNDS = 64;
+
+function refuseLeftovers(): void {
+  if (leftWorkBehind()) abandon(DOES_MORE);
+  beginTask();
 }
 
-function isIntact(inputs: unknown[], { tokens, objects }: Tree, api: WorkerApi): boolean {
-  const after = flatten(inputs, api);
-  return after !== undefined && sameTokens(after.tokens, tokens) && sameList(after.objects, objects);
-}
+class FrameRun {
+  /** The time that went on the objects among the inputs, which the calls would not have taken in place. */
+  codecMs = 0;
+  readonly #api: WorkerApi;
+  readonly #tasks: readonly TaskInfo[];
+  readonly #members: MemberReader;
+  /** The results that need not be made again. */
+  readonly #known: ResultReader | undefined;
+  readonly #outcome: ResultWriter;
+  readonly #results = mixedArray();
+  readonly #called: boolean[] = [];
+  /** These describe the present member. Without objects, its tokens are its inputs. */
+  #tokens!: unknown[];
+  #inputs!: unknown[];
+  #objects: readonly object[] = NONE;
+  #hasPutKeyBack: (() => boolean) | undefined;
 
-/** `codecMs` is the time that went on the objects among the inputs, which the calls would not have taken in place. */
-function runMembers(
-  members: MemberReader,
-  tasks: readonly TaskInfo[],
-  api: WorkerApi,
-): { outcome: Uint8Array; codecMs: number } {
-  const results = mixedArray();
-  const outcome = new ResultWriter(api);
-  const called: boolean[] = [];
-  let codecMs = 0;
-  api.packages.cleanUp();
-  for (let left = members.count; left > 0; left--) {
-    const tokens = members.next(results);
-    called[members.task] = true;
-    let result: unknown;
-    if (members.hasObjects) {
-      const start = now();
-      const objects: object[] = [];
-      const inputs = build(tokens, objects, api);
-      const bodyStart = now();
-      result = runBody(api, members.task, inputs);
-      const bodyMs = now() - bodyStart;
-      const isReader = tasks[members.task].targets?.length === 0 && obeysProof(objects, api);
-      if (!isReader && !isIntact(inputs, { tokens, objects }, api))
-        throw new CannotTravel('a change within a frame');
-      outcome.add(result, objects);
-      codecMs += now() - start - bodyMs;
-    } else {
-      outcome.add((result = runBody(api, members.task, tokens)), NONE);
-    }
-    results.push(result);
+  constructor({ slots, setup }: Board, api: WorkerApi, call: number) {
+    this.#api = api;
+    this.#tasks = setup.manifest.tasks;
+    this.#members = new MemberReader(slots.read(call, Payload.Input));
+    this.#outcome = new ResultWriter(api);
+    if (slots.has(call, Payload.Known)) this.#known = new ResultReader(slots.read(call, Payload.Known), api);
   }
-  if (!api.packages.metNoPatch(tasks.filter((_, id) => called[id])))
-    throw new CannotTravel('a patched built-in within a frame');
-  return { outcome: outcome.written(), codecMs };
+
+  /** Goes on until all members have run, or an async one has begun. Then it gives that one's promise. */
+  proceed(): Promise<unknown> | undefined {
+    const members = this.#members;
+    while (this.#results.length < members.count) {
+      this.#inputs = this.#tokens = members.next(this.#results);
+      this.#objects = NONE;
+      if (members.hasObjects) this.#buildInputs();
+      if (this.#known && this.#takeKnown(this.#known)) continue;
+      this.#called[members.task] = true;
+      const prepared = this.#api.tasks[members.task](this.#inputs);
+      if (prepared.assigned) abandon(DOES_MORE);
+      if (this.#tasks[members.task].isAsync) return this.#beginAsync(prepared);
+      const result = prepared.run();
+      this.#finishMember(result, 0, takeOutput());
+    }
+    return undefined;
+  }
+
+  /** The same from an async member on. Each must settle without the event loop, in a round that the program repeats. */
+  async proceedFrom(first: Promise<unknown>): Promise<void> {
+    for (let promise: Promise<unknown> | undefined = first; promise; promise = this.proceed()) {
+      const output = takeOutput();
+      let end: { value: unknown } | false | undefined;
+      promise.then(
+        (value) => (end = { value }),
+        () => (end = false),
+      );
+      let rounds = -1;
+      for (; end === undefined && rounds < MOST_ROUNDS; rounds++) await Promise.resolve();
+      if (!end || takeOutput() || (output && rounds > 0)) abandon(DOES_MORE);
+      refuseLeftovers();
+      this.#finishMember(end.value, rounds, output);
+    }
+  }
+
+  written(): Uint8Array {
+    const outcome = this.#outcome.written();
+    const metNoPatch = this.#api.packages.metNoPatch(this.#tasks.filter((_, id) => this.#called[id]));
+    return metNoPatch && !this.#api.betrays?.(outcome) ? outcome : abandon(DOES_MORE);
+  }
+
+  #beginAsync(prepared: Prepared): Promise<unknown> {
+    refuseLeftovers();
+    const promise = prepared.run() as Promise<unknown>;
+    // Before the next round the program could change what the member reads.
+    if (this.#objects.length > 0 || this.#tasks[this.#members.task].readsVariables) refuseLeftovers();
+    return promise;
+  }
+
+  #buildInputs(): void {
+    const start = now();
+    const objects: object[] = [];
+    this.#inputs = build(this.#tokens, objects, this.#api);
+    this.#objects = this.#api.memberInputs = objects;
+    this.#hasPutKeyBack = watchForReturningKeys(this.#tasks[this.#members.task], objects);
+    this.codecMs += now() - start;
+  }
+
+  #takeKnown(known: ResultReader): boolean {
+    const result = known.next(this.#objects);
+    if (known.wasSkipped) return false;
+    this.#outcome.add(result, this.#objects, known.rounds, known.output);
+    this.#results.push(result);
+    return true;
+  }
+
+  #finishMember(result: unknown, rounds: number, output: Output | undefined): void {
+    const objects = this.#objects;
+    const start = objects.length > 0 ? now() : 0;
+    if (objects.length > 0 && !this.#areInputsIntact()) abandon(DOES_MORE);
+    if (output?.actions.some(isDescriptorWrite)) abandon(DOES_MORE);
+    this.#outcome.add(result, objects, rounds, output && serialize(output));
+    this.#results.push(result);
+    if (objects.length > 0) this.codecMs += now() - start;
+  }
+
+  #areInputsIntact(): boolean {
+    const after = flatten(this.#inputs, this.#api);
+    if (after === undefined || this.#hasPutKeyBack?.()) return false;
+    return sameTokens(after.tokens, this.#tokens) && sameList(after.objects, this.#objects);
+  }
 }
 
-/** If any member does more than return a value, the frame is abandoned, and the main program makes its calls. */
-export function runFrame({ slots, setup }: Board, api: WorkerApi, call: number): CallState {
-  let started = now();
+export function runFrame(board: Board, api: WorkerApi, call: number): CallState | Promise<CallState> {
+  const { slots } = board;
+  const started = now();
+  const run = new FrameRun(board, api, call);
+  const end = (isWhole: boolean): CallState => {
+    slots.setTimes(call, started + run.codecMs, now());
+    api.memberInputs = NONE;
+    // A member that has thrown will throw again in place, with its own stack.
+    if (!isWhole) api.packages.undoPatches();
+    const leftWork = leftWorkBehind();
+    takeOutput();
+    if (takeAbandonment() === undefined && isWhole && !leftWork) return CallState.Returned;
+    board.explain(call, DOES_MORE);
+    return CallState.Abandoned;
+  };
+  const store = (): boolean => (slots.put(call, Payload.Outcome, run.written()), true);
   slots.setTimes(call, started, 0);
   noteContext(false);
+  api.packages.cleanUp();
   beginTask();
-  let isWhole = false;
   try {
-    const { outcome, codecMs } = runMembers(
-      new MemberReader(slots.read(call, Payload.Input)),
-      setup.manifest.tasks,
-      api,
-    );
-    slots.put(call, Payload.Outcome, outcome);
-    started += codecMs;
-    isWhole = true;
+    const promise = run.proceed();
+    if (promise === undefined) return end(store());
+    return run.proceedFrom(promise).then(store).catch(() => false).then(end);
   } catch {
-    // The member will throw it again in place, with its own stack.
-    api.packages.undoPatches();
+    return end(false);
   }
-  slots.setTimes(call, started, now());
-  const leftWork = leftWorkBehind();
-  const output = takeOutput();
-  const isClean = takeAbandonment() === undefined && output === undefined && !leftWork;
-  return isWhole && isClean ? CallState.Returned : CallState.Abandoned;
 }

@@ -2,6 +2,7 @@
 
 import { setGate } from '../../effects/files/calls/patch.js';
 import { bypassingView, isBypassing } from '../../effects/files/store/disk.js';
+import { unguarded } from '../../effects/io/allow-list/wrap.js';
 import { isInTask } from '../../effects/io/leftovers.js';
 import type { Realm } from '../../values/realm.js';
 import type { Board } from '../../shared/board.js';
@@ -14,7 +15,14 @@ export type Recorder = Pick<WorkerSide.Recorder, 'replay' | 'record'>;
 export async function openRecorder(board: Board, realm: Realm): Promise<WorkerSide.Recorder> {
   const checkpoint = board.setup.checkpoint!;
   const { Recorder } = (await import(checkpoint.module)) as typeof WorkerSide;
-  return Recorder.create(board, checkpoint, { realm, bypassingView, isBypassing, isInTask, setGate });
+  return Recorder.create(board, checkpoint, {
+    realm,
+    unguarded,
+    bypassingView,
+    isBypassing,
+    isInTask,
+    setGate,
+  });
 }
 
 /** An executor that replays what it can, and records what `inner` has run. */

@@ -5,13 +5,16 @@ import { join, resolve } from 'node:path';
 import { bypassingView, codeOf } from '../../effects/files/store/disk.js';
 import type { Completion } from '../../main/commit.js';
 import type { Plugin } from '../../main/events.js';
+import type { Members } from '../../main/frame.js';
+import type { Pool } from '../../main/pool.js';
 import { pathsOf } from '../../paths.js';
 import type { ActualCall } from '../../main/program.js';
+import type { Slots } from '../../shared/slots.js';
 import type { Setup } from '../../shared/board.js';
 import type { Options } from '../../options.js';
 import { interrupt, onEnd } from './ending.js';
 import { describeEngine } from './engine.js';
-import { Ledger, Trouble, type CheckpointSetup } from './shared.js';
+import { Ledger, NOT_RECORDED, receiptsOf, RECORDED, Trouble, type CheckpointSetup } from './shared.js';
 import { formatSize } from './sizes.js';
 import { Catalogue } from './store/catalogue.js';
 import { Folder, markFinished } from './store/folder.js';
@@ -46,6 +49,9 @@ export class Checkpoint implements Plugin {
   readonly #undo: UndoLog;
   readonly #watch: Watch;
   readonly #counts = { replayed: 0, recorded: 0, 'not recorded': 0 };
+  /** The receipts of the frames that have members left. */
+  readonly #frames = new Map<Members, Int32Array>();
+  #slots!: Slots;
   #warned = 0;
 
   constructor(path: string, undoFolder: string, command: Command, options: Options, release: () => void) {
@@ -103,6 +109,34 @@ export class Checkpoint implements Plugin {
       receipt.kind === 'none' ? 'not recorded' : receipt.kind === 'replayed' ? 'replayed' : 'recorded'
     ]++;
     this.#warnOfTroubles();
+  }
+
+  poolStarted({ board }: Pool): void {
+    this.#slots = board.slots;
+  }
+
+  /** Its slot is about to be released, after which an equal call could claim the same records. */
+  frameOpened(members: Members): void {
+    const receipts = receiptsOf(this.#slots, members.call);
+    if (receipts === undefined) return;
+    this.#frames.set(members, receipts);
+    for (const row of receipts) if (row >= 0) this.#ledger.spend(row);
+    this.#warnOfTroubles();
+  }
+
+  memberTaken(_: ActualCall, members: Members): void {
+    const receipts = this.#frames.get(members);
+    const receipt = receipts?.[members.index] ?? NOT_RECORDED;
+    if (receipts) receipts[members.index] = NOT_RECORDED;
+    if (members.left === 0) this.#frames.delete(members);
+    if (this.#watch.declared.length > 0) this.#watch.declared = [];
+    this.#counts[receipt >= 0 ? 'replayed' : receipt === RECORDED ? 'recorded' : 'not recorded']++;
+  }
+
+  epochEnded(): void {
+    for (const receipts of this.#frames.values())
+      for (const row of receipts) if (row >= 0) this.#ledger.free(row);
+    this.#frames.clear();
   }
 
   runsInPlace(site: ActualCall): void {

@@ -1,4 +1,4 @@
-import { WINDOW } from '../../shared/slots.js';
+import { Payload, WINDOW, type Slots } from '../../shared/slots.js';
 import type { Engine } from './engine.js';
 import type { InputSetup } from './undo/inputs.js';
 
@@ -40,6 +40,14 @@ const STAGES_AT = HEADER_BYTES + 8 * RECEIPT_FIELDS * WINDOW;
 const CLAIMS_AT = STAGES_AT + 4 * WINDOW;
 const FREE = 0;
 const SPENT = -1;
+
+/** The receipts of a frame's members are a payload of its slot: the row of each that is replayed, or one of these. */
+export const NOT_RECORDED = -1;
+export const RECORDED = -2;
+
+export function receiptsOf(slots: Slots, call: number): Int32Array | undefined {
+  return slots.has(call, Payload.Receipts) ? new Int32Array(slots.read(call, Payload.Receipts).slice().buffer) : undefined;
+}
 
 /** What the threads of one run tell each other about its checkpoint. */
 export class Ledger {
@@ -113,6 +121,11 @@ export class Ledger {
 
   spend(row: number): void {
     Atomics.store(this.#claims, row, SPENT);
+  }
+
+  /** For a record that was spent on a member of a frame, whose call the program has not made after all. */
+  free(row: number): void {
+    Atomics.store(this.#claims, row, FREE);
   }
 
   isSpent(row: number): boolean {

@@ -7,12 +7,13 @@ import { Observer } from '../../effects/files/store/observer.js';
 import { removeFolder, Staging } from '../../effects/files/store/staging.js';
 import type { FileRecord, Inherited, Observation } from '../../effects/files/types.js';
 import { SHOWS_VALUES } from '../../effects/io/transcript.js';
-import type { TaskInfo } from '../../manifest.js';
+import type { ProcessContext, TaskInfo } from '../../manifest.js';
+import { passGuards } from '../../values/codec/layout.js';
 import type { Realm } from '../../values/realm.js';
 import { now, Word, type Board } from '../../shared/board.js';
 import { Field, Payload } from '../../shared/slots.js';
 import { AmbientReads, dayOf, type AmbientRead } from './calls/ambient.js';
-import { decodeBody, decodeQueries, encodeBody, type Body, type Effects } from './calls/body.js';
+import { decodeBody, decodeQueries, encodeBody, type Effects } from './calls/body.js';
 import { arrayBytesOf, digestOfCode, Identity } from './calls/identity.js';
 import type { LoadLists } from './calls/load-lists.js';
 import type { LoadHost, Loads } from './calls/loads.js';
@@ -21,6 +22,7 @@ import { describeLogin, ProcessReads, queriesFor } from './calls/process-reads.j
 import { Answers, filesSeenIn, queriesOf, type Files, type Query } from './calls/queries.js';
 import { Search } from './calls/search.js';
 import { awaitEarlierSearches, awaitTurn } from './calls/turns.js';
+import { recordFrame, replayFrame, type AskOf, type FindRecord, type FrameContext } from './frames.js';
 import { Ledger, Trouble, type CheckpointSetup } from './shared.js';
 import { Catalogue } from './store/catalogue.js';
 import {
@@ -30,6 +32,7 @@ import {
   Head,
   OpenSegments,
   SegmentWriter,
+  type SmallRecord,
   UNUSABLE,
   writeUse,
 } from './store/segment.js';
@@ -52,6 +55,7 @@ const DISK_FULL = new Set(['ENOSPC', 'EDQUOT', 'EFBIG', 'EROFS', 'EACCES', 'EIO'
 /** This module is a bundle of its own, so it is handed the parts of the worker that hold state. */
 export interface Host extends LoadHost {
   readonly realm: Realm;
+  readonly unguarded: Parameters<typeof passGuards>[0];
 }
 
 /** What only a program with packages or `@local` variables needs. */
@@ -94,6 +98,7 @@ export class Recorder {
 
   /** It must be made before the tasks' packages load. */
   static async create(board: Board, setup: CheckpointSetup, host: Host): Promise<Recorder> {
+    passGuards(host.unguarded);
     const { tasks, taskModule } = board.setup.manifest;
     if (!tasks.some(({ code }) => code?.keepsState)) return new Recorder(board, setup, host, undefined);
     const packages = new (await import('./calls/packages.js')).Packages(taskModule);
@@ -141,7 +146,9 @@ export class Recorder {
     if (this.#catalogue.count === 0) return 'nothing';
     const inherited = (): Inherited | undefined =>
       isInTurn ? undefined : slots.readData<Inherited>(call, Payload.Inherited);
-    const found = this.#attempt(() => this.#lookUp(call, inherited)) ?? 'nothing';
+    const isFrame = slots.get(call, Field.Members) > 0;
+    const found =
+      this.#attempt(() => (isFrame ? this.#lookUpFrame(call) : this.#lookUp(call, inherited))) ?? 'nothing';
     if (found === 'replayed') slots.setTimes(call, start, now());
     return found;
   }
@@ -154,7 +161,9 @@ export class Recorder {
     if (files?.programs?.length) this.#attempt(() => this.#inputs.noteProgram());
     for (const path of reads?.sent ?? []) this.#kept?.loads.note(['content', path]);
     const canWrite = (this.#ledger.troubles & Trouble.unwritable) === 0;
-    if (canWrite && !this.#isTooBulky(call))
+    if (canWrite && this.#board.slots.get(call, Field.Members) > 0)
+      this.#attempt(() => this.#recordFrame(call, reads));
+    else if (canWrite && !this.#isTooBulky(call))
       this.#attempt(() => this.#record(call, this.#identityOf(call), files, reads));
   }
 
@@ -174,30 +183,34 @@ export class Recorder {
   }
 
   /** The first release saw neither clocks, servers and tools nor Node's flags. It asked nothing about the engine. */
-  #mayBeStale(call: number, queries: readonly Query[]): boolean {
+  #mayBeStale(task: TaskInfo, queries: readonly Query[]): boolean {
     if (queries[0]?.[0] === 'engine') return false;
-    return !this.#taskOf(call).code!.isSelfContained || this.#setup.engine.flags.length > 0;
+    return !task.code!.isSelfContained || this.#setup.engine.flags.length > 0;
   }
 
   /** On a terminal the console colours the values that it is given, and a package may colour what it returns. */
-  #mayColour(call: number, printed: readonly (Uint8Array | undefined)[]): boolean {
+  #mayColour(task: TaskInfo, printed: readonly (Uint8Array | undefined)[]): boolean {
     const { stdout, stderr } = this.#board.setup.terminal;
     if (!stdout && !stderr) return false;
     const shows = (screen: unknown, mark: string): boolean =>
       screen !== undefined && printed.some((bytes) => bytes && Buffer.from(bytes).includes(mark));
     return (
-      (stdout !== undefined && this.#taskOf(call).code!.packages.length > 0) ||
+      (stdout !== undefined && task.code!.packages.length > 0) ||
       shows(stdout, SHOWS_VALUES.stdout) ||
       shows(stderr, SHOWS_VALUES.stderr)
     );
   }
 
+  #isColoured(task: TaskInfo, printed: readonly (Buffer | undefined)[]): boolean {
+    return printed.some((bytes) => bytes && hasEscape(bytes)) || this.#mayColour(task, printed);
+  }
+
   /** Whether a record that was made through a pipe would now be wrong. The first release did not mark values. */
-  #lacksColours(call: number, queries: readonly Query[], { output, earlyOutput }: Effects): boolean {
+  #lacksColours(task: TaskInfo, queries: readonly Query[], { output, earlyOutput }: Effects): boolean {
     if (queries.some(([kind]) => kind === 'terminal')) return false;
     const { stdout, stderr } = this.#board.setup.terminal;
     if (queries[0]?.[0] !== 'engine' && (output ?? earlyOutput) && (stdout ?? stderr)) return true;
-    return this.#mayColour(call, [output, earlyOutput]);
+    return this.#mayColour(task, [output, earlyOutput]);
   }
 
   #identityOf(call: number): Identity {
@@ -231,7 +244,7 @@ export class Recorder {
           staging,
         );
         const queries = this.#queriesIn(from, to);
-        if (queries === undefined || this.#mayBeStale(call, queries)) continue;
+        if (queries === undefined || this.#mayBeStale(this.#taskOf(call), queries)) continue;
         if (queries.some(([kind]) => kind === 'file')) found = 'other files';
         const surroundings = {
           context: identity.context,
@@ -242,7 +255,7 @@ export class Recorder {
         const answers = this.#attempt(() => this.#answers.digest(queries, surroundings));
         for (const row of answers ? this.#claim(this.#search.matches(from, answers), call) : []) {
           const effects = this.#read(row, (reader) => decodeBody(reader, identity.targets, staging));
-          if (effects === undefined || this.#lacksColours(call, queries, effects)) continue;
+          if (effects === undefined || this.#lacksColours(this.#taskOf(call), queries, effects)) continue;
           this.#markUsed(row, this.#setup.run);
           this.#fill(call, effects, observer, staging);
           this.#restoreChannels(call, queries);
@@ -349,18 +362,13 @@ export class Recorder {
       slots.has(call, payload) ? Buffer.from(slots.read(call, payload)) : undefined,
     );
     const printed = [output, earlyOutput];
-    const isColoured = printed.some((bytes) => bytes && hasEscape(bytes)) || this.#mayColour(call, printed);
-    const ambient = reads ? [...(conditions?.ambient ?? [])] : this.#ambient.take();
-    // The tools that it ran are those of another machine.
-    if (reads && files?.programs?.length) ambient.push('moment');
-    if (files?.programs?.length && files.observations.some(({ path }) => path.endsWith('/bin/date')))
-      ambient.push('date');
-    const day = dayOf(Date.now());
-    if (ambient.includes('date') && dayOf(Date.now() - slots.tookMs(call) - REPORT_MS) !== day) return;
+    const isColoured = this.#isColoured(this.#taskOf(call), printed);
+    const ambient = this.#ambientQueries(call, files, reads);
+    if (ambient === undefined) return;
     const queries: Query[] = [
       ['engine'],
-      ...this.#processQueries(call, identity, isColoured, reads),
-      ...ambient.flatMap((read) => queriesOfAmbient(read, day)),
+      ...this.#processQueries(this.#taskOf(call), identity.context, isColoured, reads),
+      ...ambient,
       ...this.#loadQueries(call),
       ...(conditions?.channels ? [['channels', conditions.channels] as const] : []),
       ...(files ? queriesOf(files) : []),
@@ -389,11 +397,107 @@ export class Recorder {
     const label = Buffer.concat([identity.key(), body.questions, answers], Head.length);
     label.writeUInt32BE(call, Head.call);
     // Only retirement tells that no task has changed the shared arrays behind the key.
-    this.#append(call, label, body, size, identity.hasArrays);
+    const isPending = identity.hasArrays;
+    this.#append(size, (writer) => {
+      const offset = writer.append(label, isPending ? UNUSABLE : this.#setup.run, body.length, body.chunks());
+      this.#ledger.setReceipt(
+        call,
+        isPending ? { kind: 'pending', thread: threadId, offset } : { kind: 'recorded' },
+      );
+    });
   }
 
-  #processQueries(call: number, { context }: Identity, isColoured: boolean, reads?: OutsideReads): Query[] {
-    const { namesArguments, namesTerminal, packages } = this.#taskOf(call).code!;
+  get #frameContext(): FrameContext {
+    return { board: this.#board, realm: this.#host.realm, codes: this.#codes };
+  }
+
+  /** The queries of a member are about neither files nor its context. */
+  #answerForMember(queries: readonly Query[]): Buffer {
+    const { terminal } = this.#board.setup;
+    const files = filesSeenIn([], undefined);
+    return this.#answers.digest(queries, { context: undefined, terminal, files, loads: () => '' });
+  }
+
+  #lookUpFrame(call: number): Finding {
+    const board = this.#board;
+    const staging = new Staging(board.folderOf(call));
+    const firstLive = Math.max(board.get(Word.Retired), board.get(Word.FirstCall));
+    const cursors = new Map<number, number>();
+    /** By the digests of questions and answers: those queries, if they still have those answers. */
+    const verdicts = new Map<string, Query[] | undefined>();
+    const queriesAt = (row: number): Query[] | undefined => {
+      const label = this.#catalogue.label(row, Head.call);
+      const seen = label.toString('latin1', Head.questions);
+      if (!verdicts.has(seen)) {
+        const queries = this.#queriesIn(row, row + 1);
+        const answers = queries && this.#attempt(() => this.#answerForMember(queries));
+        if (queries) verdicts.set(seen, answers?.equals(label.subarray(Head.answers)) ? queries : undefined);
+      }
+      return verdicts.get(seen);
+    };
+    let hasWaited = false;
+    const find: FindRecord = (key, task) => {
+      let queries: Query[] | undefined;
+      const holds = (row: number): boolean =>
+        (queries = queriesAt(row)) !== undefined && !this.#mayBeStale(task, queries);
+      for (const [row, hasEquals] of this.#search.rowsOf(key, cursors, holds)) {
+        if (hasEquals && !hasWaited) awaitEarlierSearches(board, this.#ledger, call);
+        hasWaited ||= hasEquals;
+        if (!this.#ledger.claim(row, call, firstLive)) continue;
+        const effects = this.#read(row, (reader) => decodeBody(reader, [], staging));
+        if (effects === undefined || this.#lacksColours(task, queries!, effects)) continue;
+        this.#markUsed(row, this.#setup.run);
+        return { row, effects };
+      }
+      return undefined;
+    };
+    const isWhole = replayFrame(this.#frameContext, call, find);
+    this.#ledger.setStage(call, isWhole ? 'replaying' : 'running');
+    return isWhole ? 'replayed' : 'nothing';
+  }
+
+  #recordFrame(call: number, reads: OutsideReads | undefined): void {
+    const ambient = this.#ambientQueries(call, undefined, reads);
+    if (ambient === undefined) return;
+    const ask: AskOf = (task, output) => {
+      const isColoured = this.#isColoured(task, [output && Buffer.from(output)]);
+      const queries: Query[] = [['engine'], ...this.#processQueries(task, undefined, isColoured), ...ambient];
+      return { queries, answers: this.#answerForMember(queries) };
+    };
+    const append = (records: readonly SmallRecord[]): boolean => {
+      const size = records.reduce((sum, { body }) => sum + Head.end + body.length + CHECKSUM_BYTES, 0);
+      return this.#append(size, (writer) => writer.appendAll(records, this.#setup.run, size));
+    };
+    recordFrame(this.#frameContext, call, ask, append);
+  }
+
+  /** Undefined if the call has read a date that may be over. */
+  #ambientQueries(
+    call: number,
+    files: FileRecord | undefined,
+    reads: OutsideReads | undefined,
+  ): Query[] | undefined {
+    const { slots } = this.#board;
+    const ambient = reads
+      ? [...(slots.readData<RemoteConditions>(call, Payload.Conditions)?.ambient ?? [])]
+      : this.#ambient.take();
+    // The tools that it ran are those of another machine.
+    if (reads && files?.programs?.length) ambient.push('moment');
+    if (files?.programs?.length && files.observations.some(({ path }) => path.endsWith('/bin/date')))
+      ambient.push('date');
+    const day = dayOf(Date.now());
+    if (ambient.includes('date') && dayOf(Date.now() - slots.tookMs(call) - REPORT_MS) !== day)
+      return undefined;
+    return ambient.flatMap((read) => queriesOfAmbient(read, day));
+  }
+
+  #processQueries(
+    task: TaskInfo,
+    context: ProcessContext | undefined,
+    isColoured: boolean,
+    reads?: OutsideReads,
+  ): Query[] {
+    const { namesArguments, namesTerminal, packages } = task.code!;
     const queries = context ? (reads ? queriesFor(reads, context.env) : this.#reads.queries()) : [];
     if (context && (namesArguments || (reads && packages.length > 0))) queries.push(['arguments']);
     if (context) queries.push(['zone']);
@@ -413,20 +517,18 @@ export class Recorder {
     ];
   }
 
-  #append(call: number, label: Buffer, body: Body, size: number, isPending: boolean): void {
+  /** Gives false if there was no room for so many bytes. */
+  #append(size: number, write: (writer: SegmentWriter) => void): boolean {
     const { folder, run, limit } = this.#setup;
     try {
       if (this.#ledger.addBytes(size) > limit) throw new RangeError('The checkpoint is full.');
-      this.#writer ??= new SegmentWriter(folder, { run, thread: threadId });
-      const offset = this.#writer.append(label, isPending ? UNUSABLE : run, body.length, body.chunks());
-      this.#ledger.setReceipt(
-        call,
-        isPending ? { kind: 'pending', thread: threadId, offset } : { kind: 'recorded' },
-      );
+      write((this.#writer ??= new SegmentWriter(folder, { run, thread: threadId })));
+      return true;
     } catch (error) {
       this.#ledger.addBytes(-size);
       if (error instanceof RangeError) this.#ledger.report(Trouble.full);
       else if (!this.#writer || DISK_FULL.has(codeOf(error) ?? '')) this.#ledger.report(Trouble.unwritable);
+      return false;
     }
   }
 }

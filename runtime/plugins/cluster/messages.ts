@@ -67,6 +67,9 @@ export interface SpanOrder {
 /** The body of an order. */
 export interface Inputs {
   readonly input: Cargo;
+  /** For a frame: how many calls it holds, and the results of those that need not run. */
+  readonly members?: number | undefined;
+  readonly known?: Cargo | undefined;
   readonly spans?: readonly SpanOrder[] | undefined;
   /** With only the basic variables, and a digest of the others as `environment`. */
   readonly context?: string | undefined;

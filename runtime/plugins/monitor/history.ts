@@ -1,8 +1,8 @@
 import { Word, type Board } from '../../shared/board.js';
-import { CallState, WINDOW } from '../../shared/slots.js';
+import { CallState, Field, MOST_MEMBERS, WINDOW } from '../../shared/slots.js';
 import { MOST_CALLS, type ForeseenNeed, type RunEvent } from './record/events.js';
 import { executionOf } from './record/execution.js';
-import type { Call, CallStatus, Execution, Header, Need, Run } from './run.js';
+import type { Call, CallStatus, Execution, Header, Need, Run, Visit } from './run.js';
 
 const LIVE_STATES: Partial<Record<CallState, CallStatus>> = {
   [CallState.Ready]: 'ready',
@@ -16,20 +16,28 @@ const LIVE_STATES: Partial<Record<CallState, CallStatus>> = {
 const NEED_BUDGET = 1_000_000;
 const FEW_NEEDS = 4;
 
+/** A member's equal share of its frame's time. */
+function shareOf(ran: Execution | undefined, index: number, count: number): Execution | undefined {
+  if (ran === undefined || count === 1) return ran;
+  const ms = (ran.end - ran.start) / count;
+  return { worker: ran.worker, start: ran.start + index * ms, end: ran.start + (index + 1) * ms };
+}
+
 /** Folds the event stream into a run. */
 export class History {
   readonly run: Run;
   /** For listeners to empty: the calls that have changed, and those of them that will change no more. */
-  readonly changed = new Set<Call>();
+  readonly changed: Set<Call> | undefined;
   readonly settled: Call[] = [];
   readonly #origin: number;
   readonly #byKey = new Map<number, Call>();
-  readonly #byOrder = new Map<number, Call>();
+  readonly #byOrder: (Call | undefined)[] = [];
   /** By key: the calls that are still in the scout's window, and that the program has not reached. */
   readonly #open = new Map<number, Call>();
   #needs = 0;
 
-  constructor(header: Header, origin: number) {
+  constructor(header: Header, origin: number, isLive: boolean) {
+    this.changed = isLive ? new Set() : undefined;
     this.run = { header, calls: [], stretches: [], samples: [], wallMs: 0 };
     this.#origin = origin;
   }
@@ -43,13 +51,16 @@ export class History {
     if (event.type === 'stretch') return void this.run.stretches.push(this.#timed(event.stretch));
     if ('ran' in event && event.ran) this.#count(event.ran);
     if (event.type === 'made') return this.#made(event);
-    if (event.type === 'issued') this.#issued(event);
+    if (event.type === 'members') return this.#members(event);
+    if (event.type === 'issued') return this.#issued(event.key, event.task, event, event.needs);
+    if (event.type === 'framed')
+      return event.tasks.forEach((task, index) => this.#issued(event.key + index, task, event, event.needs[index]));
+    if (event.type === 'released') return this.#released(event);
     const call = this.#open.get(event.key);
     if (call === undefined) return;
-    this.changed.add(call);
-    if (event.type === 'issued' || event.type === 'needs') this.#foresee(call, event.needs);
+    this.changed?.add(call);
+    if (event.type === 'needs') this.#foresee(call, event.needs);
     else if (event.type === 'repeated') this.#discard(call, event.ran, 'read a file too early');
-    else if (event.type === 'released') this.#cancel(event.key, call, event.ran);
     else {
       this.#discard(call, event.ran, event.reason);
       this.#open.delete(event.key);
@@ -60,15 +71,16 @@ export class History {
   /** Workers write no events, so the calls that are under way are read from their slots. */
   look(board: Board, firstKey: number): void {
     for (const [key, call] of this.#open) {
-      const number = key - firstKey;
+      const number = Math.floor((key - firstKey) / MOST_MEMBERS);
       if (number < 0 || board.get(Word.Issued) - number >= WINDOW) continue;
       const state = LIVE_STATES[board.slots.state(number)] ?? call.state;
       if (state === call.state && state !== 'running') continue;
-      const ran = executionOf(board.slots, number);
+      const count = board.slots.get(number, Field.Members) || 1;
+      const ran = shareOf(executionOf(board.slots, number), key % MOST_MEMBERS, count);
       if (ran) this.#count(ran);
       call.state = state;
       call.ran = ran && state !== 'ready' ? this.#timed(ran) : undefined;
-      this.changed.add(call);
+      this.changed?.add(call);
     }
   }
 
@@ -92,12 +104,21 @@ export class History {
     return call;
   }
 
-  #issued({ key, task, time, epoch }: RunEvent & { type: 'issued' }): void {
+  #issued(key: number, task: number, at: { time: number; epoch: number }, needs?: readonly ForeseenNeed[]): void {
     // The program can be quicker than the scout's word of a call that is left to it.
     if (this.#byKey.has(key) || this.run.calls.length >= MOST_CALLS) return;
     const call = this.#add(task, key);
-    call.issued = { time: this.since(time), flight: epoch };
+    call.issued = { time: this.since(at.time), flight: at.epoch };
     this.#open.set(key, call);
+    this.changed?.add(call);
+    if (needs) this.#foresee(call, needs);
+  }
+
+  #released({ key, count, ran }: RunEvent & { type: 'released' }): void {
+    for (let index = 0; index < count; index++) {
+      const call = this.#open.get(key + index);
+      if (call) this.#cancel(key + index, call, shareOf(ran, index, count));
+    }
   }
 
   #foresee(call: Call, needs: readonly ForeseenNeed[]): void {
@@ -122,27 +143,58 @@ export class History {
   }
 
   #made({ key, task, ran, visit, needs }: RunEvent & { type: 'made' }): void {
+    const timed = { ...visit, reached: this.since(visit.reached), retired: this.since(visit.retired) };
+    this.#conclude(key, task, this.#timed(ran), timed, needs);
+  }
+
+  #members({ key, order, time, size, first, members }: RunEvent & { type: 'members' }): void {
+    const { worker, start, end } = first;
+    this.#count(first);
+    for (let i = 0; i < members.length; i++) {
+      const [task, reached, retired, mark, args, result, rest] = members[i];
+      const from = start + i * (end - start);
+      const ran = { worker, start: this.since(from), end: this.since(from + end - start) };
+      const visit: Visit = {
+        order: order + i,
+        reached: this.since(time + reached / 1000),
+        retired: this.since(time + retired / 1000),
+        mark: mark ?? undefined,
+        fence: rest?.fence,
+        args,
+        result: result ?? undefined,
+        output: rest?.output,
+        frame: size,
+      };
+      this.#conclude(key + i, task, ran, visit, rest?.needs);
+    }
+  }
+
+  #conclude(key: number | undefined, task: number, ran: Execution, visit: Visit, needs: readonly Need[] = []): void {
     const foreseen = key === undefined ? undefined : this.#byKey.get(key);
     const call = foreseen && foreseen.state !== 'cancelled' ? foreseen : this.#add(task, key);
     if (key !== undefined) this.#open.delete(key);
-    this.#byOrder.set(visit.order, call);
+    this.#byOrder[visit.order] = call;
     call.state = visit.error === undefined ? 'returned' : 'threw';
-    call.ran = this.#timed(ran);
-    call.visit = { ...visit, reached: this.since(visit.reached), retired: this.since(visit.retired) };
-    // The program knows the data by its name, so its word replaces the scout's.
+    call.ran = ran;
+    call.visit = visit;
+    if (needs.length > 0) this.#mergeNeeds(call, needs);
+    this.#settle(call);
+  }
+
+  /** The program knows the data by its name, so its word replaces the scout's. */
+  #mergeNeeds(call: Call, needs: readonly Need[]): void {
     const merged = new Map<number, Need>(call.needs.map((need) => [need.call, need]));
     for (const need of needs) {
-      const producer = this.#byOrder.get(need.call);
+      const producer = this.#byOrder[need.call];
       if (producer) merged.set(producer.id, { ...need, call: producer.id });
     }
     call.needs = [...merged.values()];
-    this.#settle(call);
   }
 
   #settle(call: Call): void {
     if (this.#needs > NEED_BUDGET) call.needs = call.needs.sort((a, b) => a.call - b.call).slice(-FEW_NEEDS);
     this.#needs += call.needs.length;
-    this.changed.add(call);
+    this.changed?.add(call);
     this.settled.push(call);
   }
 }

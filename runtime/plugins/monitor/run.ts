@@ -89,6 +89,8 @@ export interface Visit {
   readonly reason?: string;
   /** The size of the inputs and the outcome that travelled. */
   readonly bytes?: number;
+  /** The size of the frame in which it travelled with other small calls. Its time is an equal share of the frame's. */
+  readonly frame?: number;
   /** What it wrote without waiting for the calls that used the old version. */
   readonly renamed?: readonly string[];
 }
@@ -97,7 +99,7 @@ export interface Call {
   readonly id: number;
   readonly task: number;
   state: CallStatus;
-  /** When the scout foresaw it, and in which of its flights. */
+  /** When the scout foresaw it, and in which epoch. Stored traces fix the name. */
   issued?: { readonly time: number; readonly flight: number };
   /** The execution that counts. It is absent if none began. */
   ran?: Execution;

@@ -15,7 +15,7 @@ import { shorten } from './words.js';
 
 const ANSWER_PATIENCE_MS = 60_000;
 const LONGEST_NAME = 200;
-const KEYS_PER_POOL = 2 ** 31;
+const KEYS_PER_POOL = 2 ** 40;
 
 export interface Wishes {
   readonly workers: number;

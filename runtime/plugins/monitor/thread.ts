@@ -15,7 +15,7 @@ const SAMPLES_PER_DOUBLING = 200;
 
 const brief = workerData as Brief;
 const ring = new Ring(brief.ring);
-const history = new History(brief.header, brief.origin);
+const history = new History(brief.header, brief.origin, brief.monitor === true);
 const { run } = history;
 let pool: { board: Board; firstKey: number } | undefined;
 const server = brief.monitor ? new (await import('./server.js')).MonitorServer(run) : undefined;
@@ -45,8 +45,8 @@ function catchUp(time: number): void {
 
 function publish(): void {
   const settled = history.settled.splice(0);
-  server?.publish(history.changed);
-  history.changed.clear();
+  server?.publish(history.changed!);
+  history.changed?.clear();
   if (brief.trace === undefined || problem) return;
   try {
     (trace ??= new TraceWriter(brief.trace, run)).append(settled);

@@ -7,13 +7,17 @@ import { mixedArray } from './graph-reader.js';
 import { applyOutcome, encodeOutcome } from './outcome.js';
 import { readPrimitive, writePrimitive } from './primitives.js';
 import { CannotTravel, NONE } from './state.js';
-import { build, flatten, isScalar, TokenReader, TokenWriter } from './tree.js';
+import type { Span } from './spans.js';
+import { build, flattenResult, isScalar, spanOfView, TokenReader, TokenWriter } from './tree.js';
 
 /** For the inputs, and again for the results. */
 const MOST_BYTES = 4 << 20;
 /** A result that is no primitive starts with one of these. */
 const TREE = Tag.nextObject;
 const GRAPH = Tag.earlierObject;
+/** Comes before the result of a member that has awaited or printed, or in place of one that is not known. */
+const NOTE = Tag.hole;
+const UNKNOWN_ROUNDS = -1;
 
 /** Not the thread's usual one, which a result that is a graph needs meanwhile. */
 let scratch: ByteWriter | undefined;
@@ -25,6 +29,11 @@ function rewoundScratch(): ByteWriter {
 
 function checkLength({ length }: ByteWriter): void {
   if (length > MOST_BYTES) throw new CannotTravel('too much for a frame');
+}
+
+/** A result may be a part of a typed array among the inputs. */
+function spansOf(inputs: readonly object[]): Span[] {
+  return inputs.filter((input) => ArrayBuffer.isView(input)).map(spanOfView);
 }
 
 export class MemberWriter {
@@ -108,10 +117,17 @@ export class ResultWriter {
     this.#bytes.byte(0);
   }
 
-  add(result: unknown, known: readonly object[]): void {
+  /** `rounds` is how many rounds of microtasks an async member took, and `output` is what it printed, serialised. */
+  add(result: unknown, known: readonly object[], rounds = 0, output?: Uint8Array): void {
+    if (rounds > 0 || output) this.#addNote(rounds, output);
     if (isScalar(result)) writePrimitive(this.#bytes, result);
     else this.#addObject(result, known);
     checkLength(this.#bytes);
+  }
+
+  /** For a member that has yet to run, among others whose results are known beforehand. */
+  skip(): void {
+    this.#addNote(UNKNOWN_ROUNDS, undefined);
   }
 
   written(): Uint8Array {
@@ -120,17 +136,25 @@ export class ResultWriter {
     return bytes;
   }
 
+  #addNote(rounds: number, output: Uint8Array | undefined): void {
+    const bytes = this.#bytes;
+    bytes.byte(NOTE);
+    bytes.count(rounds - UNKNOWN_ROUNDS);
+    bytes.count(output?.length ?? 0);
+    if (output) bytes.raw(output);
+  }
+
   #addObject(result: unknown, known: readonly object[]): void {
     const bytes = this.#bytes;
     this.#hasObjects = true;
-    const tokens = flatten([result], this.#realm, known)?.tokens;
+    const tokens = flattenResult(result, this.#realm, known);
     bytes.byte(tokens ? TREE : GRAPH);
     if (tokens) {
       bytes.count(tokens.length);
       for (let i = 0; i < tokens.length; i++) this.#tokens.write(tokens[i]);
       return;
     }
-    const input = { roots: [], objects: known, spans: NONE, watched: NONE };
+    const input = { roots: [], objects: known, spans: spansOf(known), watched: NONE };
     const outcome = encodeOutcome([result], input, this.#realm);
     bytes.count(outcome.length);
     bytes.raw(outcome);
@@ -142,6 +166,9 @@ export function resultsHaveObjects(outcome: Uint8Array): boolean {
 }
 
 export class ResultReader {
+  /** These describe the result that was read last, as they were given to its writer. */
+  rounds = 0;
+  output: Uint8Array | undefined;
   readonly #bytes: ByteReader;
   readonly #reader: TokenReader;
   readonly #realm: Realm;
@@ -152,13 +179,26 @@ export class ResultReader {
     this.#realm = realm;
   }
 
+  get wasSkipped(): boolean {
+    return this.rounds === UNKNOWN_ROUNDS;
+  }
+
   /** Without `known`, an object is passed over. If it throws `CannotTravel`, the results that follow can still be read. */
   next(known: readonly object[] | undefined): unknown {
     const bytes = this.#bytes;
-    const tag = bytes.byte();
+    let tag = bytes.byte();
+    this.rounds = 0;
+    this.output = undefined;
+    if (tag === NOTE) {
+      this.rounds = bytes.count() + UNKNOWN_ROUNDS;
+      const length = bytes.count();
+      if (length > 0) this.output = bytes.raw(length);
+      if (this.wasSkipped) return undefined;
+      tag = bytes.byte();
+    }
     if (tag === GRAPH) {
       const outcome = bytes.raw(bytes.count());
-      return known && applyOutcome(outcome, { objects: known, spans: NONE }, this.#realm)[0];
+      return known && applyOutcome(outcome, { objects: known, spans: spansOf(known) }, this.#realm)[0];
     }
     if (tag !== TREE) return readPrimitive(bytes, tag);
     const tokens = mixedArray();

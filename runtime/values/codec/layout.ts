@@ -4,8 +4,14 @@ import v8 from 'node:v8';
 import vm from 'node:vm';
 
 // Taken before a pool thread's guards.
-const { setFlagsFromString } = v8;
-const { compileFunction } = vm;
+let { setFlagsFromString } = v8;
+let { compileFunction } = vm;
+
+/** For a copy of this module in a bundle that is loaded after them. */
+export function passGuards(unguarded: <Fn extends Function>(fn: Fn) => Fn): void {
+  setFlagsFromString = unguarded(setFlagsFromString);
+  compileFunction = unguarded(compileFunction);
+}
 
 type Question<Answer> = (first: object, second?: object | string) => Answer;
 

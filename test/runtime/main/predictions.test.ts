@@ -10,11 +10,12 @@ test('the main program waits only once for inputs that do not come, and takes th
   const board = {
     get: (word: Word) => Number(word === Word.Issued),
     tellScout() {},
+    setup: { manifest: { tasks: [] } },
     slots: { state: () => state },
   };
   const pool = { board, sleptMs: 0, waitUntil: () => ++waits === 0 };
   const epoch = new Predictions(pool as unknown as Pool, 1, 0, () => Infinity);
-  t.deepEqual([epoch.peek(), epoch.nextBatch(), epoch.hasNext()], [undefined, undefined, false]);
+  t.deepEqual([epoch.peek(), epoch.nextFrame(), epoch.hasNext()], [undefined, undefined, false]);
   t.is(waits, 1);
   state = CallState.Ready;
   t.is(epoch.peek(), 0);

@@ -54,9 +54,10 @@ test('nothing else is flattened, and none of its code runs', (t) => {
     Object.assign([1], { extra: 1 }),
     Object.assign([], { 1: 'after a hole' }),
     Array.from({ length: 300 }, () => 0),
-    new Map(),
+    Object.assign(new Map(), { extra: 1 }),
     new Date(0),
-    new Uint8Array(1),
+    new Uint8Array(5000),
+    new DataView(new ArrayBuffer(1)),
     Math,
     () => 0,
   ];

@@ -13,6 +13,7 @@ import { Damaged, Head, type BodyReader } from '../store/segment.js';
 import type { Query } from './queries.js';
 
 const LENGTH_BYTES = 4;
+const NO_BYTES = new Uint8Array();
 
 /** All that a call did, but for its typed arrays. Outcome and output are the payloads of its slot. */
 export interface Effects {
@@ -61,7 +62,7 @@ export function encodeBody(queries: readonly Query[], effects: Effects, arrays: 
     sizes: large.map((piece) => sizeOf([piece])),
   };
   const text = Buffer.from(JSON.stringify(queries));
-  const rest = output || earlyOutput || written || state ? serialize(stored) : new Uint8Array();
+  const rest = output || earlyOutput || written || state ? serialize(stored) : NO_BYTES;
   const sections = [text, rest, outcome].flatMap((section) => {
     const length = Buffer.allocUnsafe(LENGTH_BYTES);
     length.writeUInt32LE(section.length);
@@ -69,6 +70,20 @@ export function encodeBody(queries: readonly Query[], effects: Effects, arrays: 
   });
   const content = [...sections, ...arrays, ...large];
   return { questions: digestOfQueries(text), length: sizeOf(content), chunks: () => chunksOf(content) };
+}
+
+/** The same bytes in one piece, for many small calls that have the same queries, and neither files nor arrays. */
+export function plainBodies(queries: readonly Query[]): { questions: Buffer; encode(effects: Effects): Buffer } {
+  const text = Buffer.from(JSON.stringify(queries));
+  const encode = ({ outcome, output, earlyOutput }: Effects): Buffer => {
+    const stored: Stored = { output, earlyOutput, written: undefined, sizes: [] };
+    const sections = [text, output || earlyOutput ? serialize(stored) : NO_BYTES, outcome];
+    const body = Buffer.allocUnsafe(3 * LENGTH_BYTES + text.length + sections[1].length + outcome.length);
+    for (let i = 0, at = 0; i < sections.length; at += sections[i++].length)
+      body.set(sections[i], (at = body.writeUInt32LE(sections[i].length, at)));
+    return body;
+  };
+  return { questions: digestOfQueries(text), encode };
 }
 
 function readSection(reader: BodyReader): Buffer {

@@ -1,14 +1,15 @@
+import { hash } from 'node:crypto';
 import { INLINE_BYTES, sizeOf } from '../../../effects/files/store/content.js';
 import { unusualSettings } from '../../../effects/io/node-settings.js';
 import type { ProcessContext, TaskCode, TaskInfo } from '../../../manifest.js';
 import type { Arena } from '../../../shared/arena.js';
 import { readLabel } from '../../../values/blocks/graphs.js';
 import { blocksOf, type BlockReference } from '../../../values/blocks/references.js';
-import { BlockGraph, decodeInput, type Apart } from '../../../values/codec/index.js';
+import { BlockGraph, decodeInput, encodeInput, type Apart, type Graph } from '../../../values/codec/index.js';
 import type { Realm } from '../../../values/realm.js';
 import type { Board } from '../../../shared/board.js';
 import { Payload, type Slots } from '../../../shared/slots.js';
-import { digestOfBytes, digestOfData } from '../digest.js';
+import { DIGEST_BYTES, digestOfBytes, digestOfData } from '../digest.js';
 import { Head } from '../store/segment.js';
 import type { Packages } from './packages.js';
 
@@ -149,6 +150,41 @@ export class Identity {
   #whole(): Buffer {
     return (this.#digest ??= digestOfBytes([this.#base, ...this.#contents.flat()]));
   }
+}
+
+const scratch = Buffer.allocUnsafe(4 * INLINE_BYTES);
+/** What the scratch starts with, which is mostly the same for the next member. */
+let described: { code: string; length: number; end: number } | undefined;
+
+/**
+ * The key that an `Identity` gives the same call when it travels alone, as latin1 text, and the graph of its inputs.
+ * A member has no context, changes no typed array, and is small, so this takes a fraction of the time.
+ */
+export function identifyMember(
+  inputs: readonly unknown[],
+  { partial, wholeBuffers }: TaskInfo,
+  code: string,
+  realm: Realm,
+): { key: string; graph: Graph } | undefined {
+  const graph = encodeInput(inputs, realm, { partial, wholeBuffers });
+  const { bytes, objects, spans } = graph;
+  if (bytes.length > INLINE_BYTES) return undefined;
+  let end = described?.end ?? 0;
+  if (objects.length > 0 || described?.code !== code || described.length !== bytes.length) {
+    const classes = describeClasses(objects.map(Reflect.getPrototypeOf), realm);
+    const rest = JSON.stringify([code, bytes.length, classes, spans.map(({ length }) => [length, true, false]), null]);
+    if (3 * rest.length > 2 * INLINE_BYTES) return undefined;
+    end = scratch.write(rest);
+    described = objects.length > 0 ? undefined : { code, length: bytes.length, end };
+  }
+  scratch.set(bytes, end);
+  end += bytes.length;
+  for (const { buffer, start, length } of spans) {
+    scratch.set(new Uint8Array(buffer, start, length), end);
+    end += length;
+  }
+  const digest = hash('sha256', new Uint8Array(scratch.buffer, scratch.byteOffset, end), 'binary');
+  return { key: digest.slice(0, Head.key) + digest.slice(0, DIGEST_BYTES), graph };
 }
 
 /** Bytes at even distances, however the array is cut into pieces. An odd step meets every byte of a number. */

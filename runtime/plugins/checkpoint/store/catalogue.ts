@@ -45,12 +45,18 @@ export class Catalogue {
     };
   }
 
+  /** Labels are digests, and mostly differ so early that a call into Node would cost more. */
+  #compare(at: number, prefix: Uint8Array): number {
+    const rows = this.#rows;
+    for (let i = 0; i < prefix.length; i++) if (rows[at + i] !== prefix[i]) return rows[at + i] < prefix[i] ? -1 : 1;
+    return 0;
+  }
+
   #firstAbove(prefix: Uint8Array, order: number): number {
     let [low, high] = [0, this.count];
     while (low < high) {
       const middle = (low + high) >>> 1;
-      const at = middle * Row.end;
-      if (this.#rows.compare(prefix, 0, prefix.length, at, at + prefix.length) > order) high = middle;
+      if (this.#compare(middle * Row.end, prefix) > order) high = middle;
       else low = middle + 1;
     }
     return low;

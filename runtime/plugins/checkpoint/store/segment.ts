@@ -121,6 +121,16 @@ export function listSegments(folder: string): Listing[] {
   });
 }
 
+/** The parts of a label, and a body. */
+export interface SmallRecord {
+  /** As latin1 text. */
+  readonly key: string;
+  /** The digests of its questions and their answers. */
+  readonly seen: Uint8Array;
+  readonly call: number;
+  readonly body: Uint8Array;
+}
+
 export class SegmentWriter {
   readonly #fd: number;
   readonly #buffer = Buffer.allocUnsafe(SCAN_BYTES);
@@ -158,6 +168,31 @@ export class SegmentWriter {
     }
     this.#end += Head.end + length + CHECKSUM_BYTES;
     return offset;
+  }
+
+  /** Many small records in one write. If it throws, the segment is as it was. */
+  appendAll(records: readonly SmallRecord[], use: number, size: number): void {
+    const bytes = Buffer.allocUnsafeSlow(size);
+    const used = encodeUse(use);
+    let at = 0;
+    for (const { key, seen, call, body } of records) {
+      bytes.write(key, at, 'latin1');
+      bytes.set(seen, at + Head.questions);
+      bytes.writeUInt32BE(call, at + Head.call);
+      bytes.writeDoubleLE(body.length, at + Head.length);
+      const checksum = crc32(new Uint8Array(bytes.buffer, at, Head.checksum));
+      bytes.writeUInt32LE(checksum, at + Head.checksum);
+      bytes.set(used, at + Head.use);
+      bytes.set(body, at + Head.end);
+      at = bytes.writeUInt32LE(crc32(body, checksum), at + Head.end + body.length);
+    }
+    try {
+      fs.writeFileSync(this.#fd, bytes);
+    } catch (error) {
+      fs.ftruncateSync(this.#fd, this.#end);
+      throw error;
+    }
+    this.#end += size;
   }
 
   /** A small record takes one write. */

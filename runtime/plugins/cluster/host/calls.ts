@@ -141,7 +141,8 @@ export class Calls {
     this.#byAttempt.set(attempt, running);
     this.#byCall.set(call, running);
     const { timeoutMs, isAsync } = board.setup.manifest.tasks[order.task];
-    if (timeoutMs !== undefined) this.#watch(running, 'started');
+    // The main program gives a frame only so much time.
+    if (timeoutMs !== undefined || board.slots.get(call, Field.Members) > 0) this.#watch(running, 'started');
     if (isAsync) this.#watch(running, 'suspended');
     board.enqueue(call, false);
   }

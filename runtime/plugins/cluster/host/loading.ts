@@ -86,6 +86,8 @@ export function load(board: Board, call: number, { task, body }: Order, files: F
   const { slots } = board;
   const {
     input,
+    members = 0,
+    known,
     spans = [],
     context,
     declared,
@@ -94,7 +96,9 @@ export function load(board: Board, call: number, { task, body }: Order, files: F
     umask,
   } = deserialize(bytesOfCargo(body, files)) as Inputs;
   slots.set(call, Field.Task, task);
+  slots.set(call, Field.Members, members);
   slots.setTimes(call, 0, 0);
+  if (known) slots.put(call, Payload.Known, bytesOfCargo(known, files));
   slots.put(call, Payload.Input, bytesOfCargo(input, files));
   const plans = spans.filter(({ isBlock }) => !isBlock).map((span) => planFor(board, span, files, held));
   const blocks = spans

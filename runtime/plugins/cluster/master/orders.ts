@@ -1,7 +1,7 @@
 import { serialize } from 'node:v8';
 import type { Declared, Inherited } from '../../../effects/files/types.js';
 import type { SpanPlan } from '../../../shared/span-plan.js';
-import { Payload, type Conditions, type Slots } from '../../../shared/slots.js';
+import { Field, Payload, type Conditions, type Slots } from '../../../shared/slots.js';
 import { WHOLE_BLOCK } from '../../../values/blocks/references.js';
 import {
   isReference,
@@ -53,6 +53,7 @@ export class Orders {
   write(remoteCall: RemoteCall): Cargo | Promise<Cargo> {
     const [slots, { call }] = [this.#slots, remoteCall];
     const input = slots.read(call, Payload.Input);
+    if (slots.get(call, Field.Members) > 0) return this.#writeFrame(remoteCall, input);
     const isPlain = !slots.has(call, Payload.Spans) && !slots.has(call, Payload.Context);
     return isPlain && input.length < 1024 && !slots.has(call, Payload.Conditions)
       ? serialize({ input } satisfies Inputs)
@@ -86,6 +87,14 @@ export class Orders {
       for (const number of blocks.slice(0, pieces.length)) await this.#supplies.awaitBlock(number);
     for (const [, entry] of inherited)
       if (entry.kind === 'file') await this.#supplies.awaitFiles(entry.content);
+  }
+
+  async #writeFrame(remoteCall: RemoteCall, input: Uint8Array): Promise<Cargo> {
+    const [slots, { call }] = [this.#slots, remoteCall];
+    const members = slots.get(call, Field.Members);
+    const known = slots.has(call, Payload.Known) ? slots.read(call, Payload.Known) : undefined;
+    const body = serialize({ input, members, known } satisfies Inputs);
+    return this.#supplies.cargoOfBytes(remoteCall, body, LARGEST_BODY_BYTES);
   }
 
   async #writeAll(remoteCall: RemoteCall, bytes: Uint8Array): Promise<Cargo> {

@@ -32,6 +32,8 @@ export interface Tally extends Place {
 
 export interface Explanation extends Measures {
   readonly calls: number;
+  /** Those of them that travelled in frames. */
+  readonly framed: number;
   /** Lost while modules loaded and threads started. */
   readonly startMs: number;
   /** The largest first. */
@@ -120,6 +122,7 @@ export function explainRun(run: Run): Explanation {
     ...measureRun(run, made),
     ...findLosses(run, made),
     calls: made.length,
+    framed: made.filter(({ visit }) => visit.frame !== undefined).length,
     inPlace: tally(run, ({ ran, visit }) =>
       ran?.worker === MAIN ? [[visit?.reason ?? '', durationOf(ran)]] : [],
     ),

@@ -65,11 +65,12 @@ export function formatExplanation(run: Run, explanation: Explanation): string {
   };
   const width =
     criticalPathMs > 0 ? `; on average ${(workMs / criticalPathMs).toFixed(1)} could run at once` : '';
+  const together = explanation.framed > 0 ? `, of which ${formatCount(explanation.framed)} travelled in batches` : '';
   const sections = [
     [
       `superscalar: ${program}`,
       figure('wall time', formatTime(wallMs), `${formatTime(startMs)} lost in starting`),
-      figure('work', formatTime(workMs), plural(calls, 'call')),
+      figure('work', formatTime(workMs), plural(calls, 'call') + together),
       figure('critical path', formatTime(criticalPathMs), plural(criticalPath.length, 'call') + width),
       figure(
         'utilisation',

@@ -1,4 +1,5 @@
 // The event stream, from the main program and the scout to the monitor's thread. Times are those of `now()`.
+import { MOST_MEMBERS } from '../../../shared/slots.js';
 import type { Execution, Need, Stretch, Visit } from '../run.js';
 
 declare module '../../../shared/board.js' {
@@ -11,19 +12,39 @@ declare module '../../../shared/board.js' {
 /** How the scout joins the stream. */
 export interface Tap {
   readonly ring: SharedArrayBuffer;
-  /** Each pool numbers its calls from 0. With this added, the number is the call's key. */
+  /** Each pool numbers its slots from 0, and its keys from here. */
   readonly firstKey: number;
 }
+
+/** What the stream calls a call, or a member of a frame. Those of one frame follow each other. */
+export function keyOf(firstKey: number, call: number, member = 0): number {
+  return firstKey + call * MOST_MEMBERS + member;
+}
+
+/** A member that has retired. Its times are whole microseconds after the event's `time`, which are short in JSON. */
+export type RetiredMember = [
+  task: number,
+  reached: number,
+  retired: number,
+  mark: number | null | undefined,
+  args: string,
+  result: string | null | undefined,
+  rest?: Partial<Visit> & { needs?: Need[] },
+];
 
 /** A need as the scout sees it: `call` is a key, and an input may be known only by its index. */
 export type ForeseenNeed = Omit<Need, 'name'> & { readonly name: string | number };
 
 export type RunEvent =
   | { type: 'issued'; key: number; task: number; time: number; epoch: number; needs: ForeseenNeed[] }
+  /** For each member its task, and by their places the needs of those that have any. */
+  | { type: 'framed'; key: number; tasks: number[]; time: number; epoch: number; needs: Record<number, ForeseenNeed[]> }
+  /** Members that follow each other, from this key and this order on. `first` is the share of the first in the frame's time. */
+  | { type: 'members'; key: number; order: number; time: number; size: number; first: Execution; members: RetiredMember[] }
   | { type: 'needs'; key: number; needs: ForeseenNeed[] }
   | { type: 'repeated'; key: number; ran: Execution }
-  /** It has left the window. Unless the program has made it, it is cancelled. */
-  | { type: 'released'; key: number; ran: Execution | undefined }
+  /** So many calls have left the window. Those that the program has not made are cancelled. */
+  | { type: 'released'; key: number; count: number; ran: Execution | undefined }
   /** The program is about to run the body, and needs the slot no more. */
   | { type: 'refused'; key: number; ran: Execution | undefined; reason: string }
   /** In its needs, `call` is an order. */

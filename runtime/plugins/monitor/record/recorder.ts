@@ -2,14 +2,16 @@ import type { Declared, FileRecord } from '../../../effects/files/types.js';
 import { Action, type Output } from '../../../effects/io/transcript.js';
 import type { Completion } from '../../../main/commit.js';
 import type { RunEvents } from '../../../main/events.js';
+import type { FinishedMembers, Members } from '../../../main/frame.js';
 import type { Pool } from '../../../main/pool.js';
 import type { ProgramState, ActualCall } from '../../../main/program.js';
 import type { Graph } from '../../../values/codec/index.js';
+import { isObject } from '../../../values/codec/state.js';
 import { now } from '../../../shared/board.js';
 import { Payload } from '../../../shared/slots.js';
 import { MAIN, type Execution, type Outline, type Visit } from '../run.js';
 import { shorten } from '../words.js';
-import { MOST_CALLS, MOST_SHORT_CALLS } from './events.js';
+import { keyOf, MOST_CALLS, MOST_SHORT_CALLS, type RetiredMember, type RunEvent } from './events.js';
 import { executionOf } from './execution.js';
 import { FileFlow, MemoryFlow, Ties, type Inputs } from './flow.js';
 import { preview } from './preview.js';
@@ -28,6 +30,8 @@ const LINE_OF_OUTPUT = 80;
 interface Arrival extends Pick<Visit, 'order' | 'reached' | 'mark' | 'fence' | 'args'> {
   readonly id: number;
   inputs: Inputs;
+  /** The slot that was matched with it. */
+  call?: number;
   key?: number;
   declared?: readonly Declared[];
   reason?: string;
@@ -46,6 +50,10 @@ export class Recorder implements RunEvents {
   /** By the number of the call that the scout issued for each. */
   readonly #matched = new Map<number, Arrival>();
   readonly #running = new Set<Arrival>();
+  /** The frames of which the program has members left to make. */
+  readonly #frames = new Set<Members>();
+  /** Members that have retired, and go to the stream together. */
+  #pending: (RunEvent & { type: 'members' }) | undefined;
   #pool: Pool | undefined;
   #firstKey = 0;
   #arrival: Arrival | undefined;
@@ -113,8 +121,9 @@ export class Recorder implements RunEvents {
     const arrival = this.#arrival!;
     const { slots } = this.#pool!.board;
     // With a checkpoint, a call that was issued too early is issued again.
-    if (arrival.key !== undefined) this.#matched.delete(arrival.key - this.#firstKey);
-    arrival.key = this.#firstKey + call;
+    if (arrival.call !== undefined) this.#matched.delete(arrival.call);
+    arrival.call = call;
+    arrival.key = keyOf(this.#firstKey, call);
     arrival.declared = slots.readData<Declared[]>(call, Payload.Files);
     if (input) {
       const plans = slots.plans(call);
@@ -128,7 +137,7 @@ export class Recorder implements RunEvents {
     if (arrival === undefined) return;
     this.#matched.delete(call);
     const ran = executionOf(this.#pool!.board.slots, call);
-    this.#ring.write({ type: 'refused', key: arrival.key!, ran, reason });
+    this.#write({ type: 'refused', key: arrival.key!, ran, reason });
     this.#arrival = arrival;
   }
 
@@ -147,6 +156,25 @@ export class Recorder implements RunEvents {
     };
     const files = slots.readData<FileRecord>(call, Payload.FileRecord);
     this.#tell(arrival, ran ?? { worker: MAIN, start: now(), end: now() }, outcome, value, files);
+  }
+
+  frameOpened(members: Members): void {
+    if (members.left > 0) this.#frames.add(members);
+  }
+
+  memberTaken(_: ActualCall, members: Members, hasRetired: boolean): void {
+    if (members.left === 0) this.#frames.delete(members);
+    if (this.#isInside) return;
+    this.#arrival!.key = keyOf(this.#firstKey, members.call, members.index);
+    if (hasRetired && this.#admit()) this.#addMember(this.#arrival!, members as FinishedMembers);
+    if (members.left === 0) this.#flush();
+  }
+
+  epochEnded(): void {
+    this.#flush();
+    for (const { call, index, left: count } of this.#frames)
+      this.#write({ type: 'released', key: keyOf(this.#firstKey, call, index + 1), count, ran: undefined });
+    this.#frames.clear();
   }
 
   runsInPlace(_: ActualCall, reason: string): void {
@@ -180,6 +208,7 @@ export class Recorder implements RunEvents {
   close(): void {
     for (const arrival of this.#running) this.leave(arrival);
     this.#endStretch(now());
+    this.#flush();
   }
 
   /** If the program is heard of while a leaf seems to run, that has thrown. */
@@ -195,18 +224,64 @@ export class Recorder implements RunEvents {
     result?: unknown,
     files?: FileRecord,
   ): void {
-    if (this.#calls++ >= MOST_CALLS) {
-      this.unrecorded++;
-      return this.#ring.close();
-    }
+    if (!this.#admit()) return;
     const { id, key, order, reached, mark, fence, args, reason, declared, inputs } = arrival;
     const ties = new Ties(order);
     if (declared || files) this.#files.follow(ties, declared ?? [], files);
     this.#memory.follow(ties, inputs, result);
     const renamed = ties.renamed.size > 0 ? [...ties.renamed].slice(0, 8) : undefined;
     const visit = { order, reached, retired: now(), mark, fence, args, reason, renamed, ...outcome };
-    this.#ring.write({ type: 'made', key, task: id, ran, visit, needs: ties.needs });
+    this.#write({ type: 'made', key, task: id, ran, visit, needs: ties.needs });
     this.#beginStretch(now());
+  }
+
+  /** Gives false once the recording is full. */
+  #admit(): boolean {
+    if (this.#calls++ < MOST_CALLS) return true;
+    if (this.#calls === MOST_CALLS + 1) this.#flush();
+    this.unrecorded++;
+    this.#ring.close();
+    return false;
+  }
+
+  #addMember({ id, key, order, reached, mark, fence, args, inputs }: Arrival, frame: FinishedMembers): void {
+    const { result, output, worker, size } = frame;
+    const count = this.#pending?.members.length ?? 0;
+    if (this.#pending?.key !== key! - count || this.#pending.order !== order - count) {
+      this.#flush();
+      const first = { worker, start: frame.endOf(1), end: frame.endOf(0) };
+      this.#pending = { type: 'members', key: key!, order, time: reached, size, first, members: [] };
+    }
+    let needs;
+    if (isObject(result) || inputs.task.variables.length > 0 || inputs.roots.some(isObject)) {
+      const ties = new Ties(order);
+      this.#memory.follow(ties, inputs, result);
+      if (ties.needs.length > 0) needs = ties.needs;
+    }
+    const { time, members } = this.#pending;
+    const retired = now();
+    const member: RetiredMember = [
+      id,
+      Math.round(1000 * (reached - time)),
+      Math.round(1000 * (retired - time)),
+      mark,
+      args,
+      result === undefined ? undefined : preview(result),
+    ];
+    if (needs || output || fence !== undefined) member.push({ needs, fence, output: this.#textOf(output) });
+    members.push(member);
+    this.#arrival = undefined;
+    this.#beginStretch(retired);
+  }
+
+  #flush(): void {
+    if (this.#pending) this.#ring.write(this.#pending);
+    this.#pending = undefined;
+  }
+
+  #write(event: RunEvent): void {
+    this.#flush();
+    this.#ring.write(event);
   }
 
   #textOf(output: Output | undefined): string | undefined {
@@ -242,6 +317,7 @@ export class Recorder implements RunEvents {
 
 /** The first is `this`. */
 function describeArguments(args: readonly unknown[]): string {
-  const previews = args.slice(1).map((value) => preview(value));
-  return shorten(previews.join(', '), LONGEST_ARGUMENTS);
+  let text = '';
+  for (let i = 1; i < args.length; i++) text += i > 1 ? `, ${preview(args[i])}` : preview(args[i]);
+  return shorten(text, LONGEST_ARGUMENTS);
 }

@@ -68,6 +68,7 @@ function schemasFor({ workers, localWorkers, outline }: Header) {
     output: text,
     reason: text,
     bytes: count.optional(),
+    frame: count.optional(),
     renamed: z.array(z.string()).optional(),
   });
   const call: z.ZodType<Call> = z.object({

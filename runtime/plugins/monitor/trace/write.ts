@@ -8,6 +8,9 @@ const SHORTEST_WAIT_MS = 0.05;
 /** More arrows would make the file too large to open. The needs themselves are all kept. */
 const MOST_ARROWS = 500_000;
 
+/** Text that is written soon is collected cheaply. */
+const EVENTS_PER_WRITE = 256;
+
 const micro = (ms: number): number => Math.round(1000 * ms);
 
 // Events are put together as text, which is several times quicker than objects, and there are many.
@@ -15,8 +18,28 @@ function event(phase: string, name: string, category: string, track: number, ts:
   return `{"name":${JSON.stringify(name)},"cat":"${category}","ph":"${phase}","pid":1,"tid":${track},"ts":${ts}${rest}}`;
 }
 
-function withArgs(args: object | undefined): string {
-  return args ? `,"args":${JSON.stringify(args)}` : '';
+function withArgs(args: object | string | undefined): string {
+  return args ? `,"args":${typeof args === 'string' ? args : JSON.stringify(args)}` : '';
+}
+
+/** Times are whole microseconds, and an integer becomes text several times sooner than a fraction. */
+function millisecondsText(ms: number): string {
+  const all = micro(ms);
+  const part = all % 1000;
+  return `${(all - part) / 1000}.${part < 10 ? '00' : part < 100 ? '0' : ''}${part}`;
+}
+
+/** As `JSON.stringify` would have it, for a member of a frame that needed no other call. Most calls of a large run are such. */
+function describeMember({ id, task, state, needs, issued, ran, visit }: Call): string | undefined {
+  const { order, reached, retired, mark, fence, args, result, output, frame } = visit!;
+  if (frame === undefined || !issued || needs.length > 0 || fence !== undefined || output !== undefined) return undefined;
+  const ms = millisecondsText;
+  return (
+    `{"id":${id},"task":${task},"state":"${state}","needs":[],"issued":{"time":${ms(issued.time)},"flight":${issued.flight}},` +
+    `"ran":{"worker":${ran!.worker},"start":${ms(ran!.start)},"end":${ms(ran!.end)}},` +
+    `"visit":{"order":${order},"reached":${ms(reached)},"retired":${ms(retired)},${mark === undefined ? '' : `"mark":${mark},`}` +
+    `"args":${JSON.stringify(args)},${result === undefined ? '' : `"result":${JSON.stringify(result)},`}"frame":${frame}}}`
+  );
 }
 
 function slice(
@@ -24,7 +47,7 @@ function slice(
   category: string,
   track: number,
   span: { start: number; end: number },
-  args?: object,
+  args?: object | string,
 ): string {
   const ts = micro(span.start);
   return event('X', name, category, track, ts, `,"dur":${micro(span.end) - ts}${withArgs(args)}`);
@@ -38,7 +61,8 @@ function metadata(name: string, args: object, track = 0): string {
 export class TraceWriter {
   readonly #descriptor: number;
   readonly #run: Run;
-  readonly #tracks = new Map<Call, number>();
+  /** By the id of each call. */
+  readonly #tracks: (number | undefined)[] = [];
   /** When each track for calls in place is free again. */
   readonly #busyUntil: number[] = [];
   #events: string[] = [];
@@ -64,7 +88,10 @@ export class TraceWriter {
     const { stretches, samples, ending, wallMs, header } = this.#run;
     while (this.#workers < header.workers)
       this.#nameTrack(PROGRAM_TRACK + ++this.#workers, `worker ${this.#workers}`);
-    for (const call of calls) this.#addCall(call);
+    for (const call of calls) {
+      this.#addCall(call);
+      if (this.#events.length >= EVENTS_PER_WRITE) this.#flush();
+    }
     for (const stretch of stretches.slice(this.#stretches)) {
       const { kind, mark } = stretch;
       const place = mark === undefined ? undefined : header.outline.marks[mark];
@@ -117,10 +144,10 @@ export class TraceWriter {
     const tid = this.#trackOf(ran);
     if (visit === undefined)
       return void events.push(slice(`${name} (cancelled)`, Category.cancelled, tid, ran, call));
-    events.push(slice(name, Category.task, tid, ran, call));
-    this.#tracks.set(call, tid);
+    events.push(slice(name, Category.task, tid, ran, describeMember(call) ?? call));
+    this.#tracks[call.id] = tid;
     this.#addArrows(call, ran, tid);
-    if (ran.worker !== MAIN) this.#addWait(name, visit.reached, ran.end, visit.retired);
+    if (ran.worker !== MAIN && visit.retired - visit.reached >= SHORTEST_WAIT_MS) this.#addWait(name, visit.reached, ran.end, visit.retired);
   }
 
   #addWait(name: string, reached: number, ended: number, retired: number): void {
@@ -140,7 +167,7 @@ export class TraceWriter {
   #addArrows({ needs }: Call, { start }: Execution, tid: number): void {
     for (const { call, kind, name } of needs) {
       const producer = this.#run.calls[call];
-      const from = this.#tracks.get(producer);
+      const from = this.#tracks[call];
       if (from === undefined || this.#arrows >= MOST_ARROWS) continue;
       // An end of an arrow belongs to the slice that encloses it.
       const leaves = Math.max(

@@ -1,0 +1,153 @@
+import type { Manifest } from '../manifest.js';
+import { CallState, Field, WriteBack } from '../shared/slots.js';
+import type { Resumption } from './async-calls.js';
+import type { RunEvents } from './events.js';
+import { FinishedMembers, Match, opensFrame, UnrunMembers, type Members } from './frame.js';
+import type { Predictions } from './predictions.js';
+import type { ActualCall, ProgramState } from './program.js';
+import type { RunAhead } from './run-ahead.js';
+import { inRound } from './rounds.js';
+import { awaitOutcome, IdleWatch } from './waiting.js';
+
+/** A frame that runs for longer holds a call that is not small, and may be one that the program never makes. */
+const FRAME_PATIENCE_MS = 100;
+
+export interface FrameOptions {
+  readonly keepsOutcomes: boolean;
+  readonly events: RunEvents;
+}
+
+/** What a task's first line is told, or undefined if its call is no member of a frame. */
+type Answer = boolean | Promise<Resumption> | undefined;
+
+/** Retires the members of frames, one by one as the program makes their calls. */
+export class FrameRetirement {
+  readonly #manifest: Manifest;
+  readonly #program: ProgramState;
+  readonly #runAhead: RunAhead;
+  readonly #options: FrameOptions;
+  readonly #events: RunEvents;
+  readonly #idleWatch = new IdleWatch();
+  /** Chains of `await`s may take turns in another order than they did on the scout. */
+  readonly #mayInterleave: boolean;
+
+  constructor(manifest: Manifest, program: ProgramState, runAhead: RunAhead, options: FrameOptions) {
+    this.#manifest = manifest;
+    this.#program = program;
+    this.#runAhead = runAhead;
+    this.#options = options;
+    this.#events = options.events;
+    this.#mayInterleave = manifest.scoutIsAsync;
+  }
+
+  /** Looks among the frames that are open. */
+  take(site: ActualCall): Answer {
+    const { epoch } = this.#runAhead;
+    if (epoch === undefined) return undefined;
+    const members = epoch.frame;
+    const match = members === undefined ? Match.Other : this.#match(members, site);
+    if (match !== Match.Other) return this.#conclude(epoch, members!, site, match);
+    return this.#mayInterleave ? this.#takeFromOtherChain(epoch, site) : undefined;
+  }
+
+  /** Waits for the frame that the call may be in, and looks there. */
+  open(site: ActualCall): Answer {
+    const { epoch, pool, policy } = this.#runAhead;
+    if (epoch === undefined) return undefined;
+    const { slots } = pool!.board;
+    const opens = (call: number): boolean => opensFrame(slots, call, site, this.#program);
+    const find = (): number | undefined =>
+      this.#mayInterleave && epoch.overtaken === 0 ? epoch.findFrame(opens) : epoch.nextFrame();
+    for (let call; (call = find()) !== undefined;) {
+      const id = slots.get(call, Field.Task);
+      const members = this.#awaitMembers(epoch, call, id);
+      if (members === undefined) {
+        this.#runAhead.endEpoch();
+        break;
+      }
+      this.#events.frameOpened?.(members);
+      epoch.openFrame(call, members);
+      if (epoch.frame === undefined) continue;
+      if (this.#manifest.scoutUsesFiles) epoch.letScoutLead();
+      policy.cutLosses(id, pool!);
+      return this.take(site);
+    }
+    return undefined;
+  }
+
+  /** Undefined if the frame takes too long. */
+  #awaitMembers(epoch: Predictions, call: number, id: number): Members | undefined {
+    const { pool, policy } = this.#runAhead;
+    const { slots } = pool!.board;
+    const size = slots.get(call, Field.Members);
+    const hasWorker = this.#awaitWorker(epoch, call);
+    if (hasWorker && !awaitOutcome(pool!, call, FRAME_PATIENCE_MS, size * policy.pace.workMs(id)))
+      return undefined;
+    const made = epoch.overtaken;
+    const hasReturned =
+      slots.state(call) === CallState.Returned && slots.writeBack(call) !== WriteBack.Failed;
+    const members = hasReturned ? new FinishedMembers(slots, call, this.#program, made) : undefined;
+    const callMs = members?.callMs ?? 0;
+    policy.pace.recordFrame(id, size, callMs, epoch.takeSleptMs());
+    return members ?? new UnrunMembers(call, made, size - made);
+  }
+
+  /** Async calls that hold every worker may be waiting for the main thread's event loop. Then the frame is taken back. */
+  #awaitWorker(epoch: Predictions, call: number): boolean {
+    const pool = this.#runAhead.pool!;
+    const { slots } = pool.board;
+    if (!this.#mayInterleave || slots.state(call) !== CallState.Ready) return true;
+    const mayNeedMain =
+      epoch.holdsCalls || this.#manifest.tasks.some(({ isAsync, unordered }) => isAsync && unordered);
+    if (!mayNeedMain || this.#idleWatch.awaitStart(pool, call)) return true;
+    return !slots.changeState(call, CallState.Ready, CallState.Void);
+  }
+
+  #match(members: Members, site: ActualCall): Match {
+    // Those that have not run are not compared, and must not take a long call of another chain for one of theirs.
+    const mayBeOthers = this.#mayInterleave && members instanceof UnrunMembers;
+    return mayBeOthers && !this.#runAhead.policy.pace.isSmall(site.id) ? Match.Other : members.take(site);
+  }
+
+  #takeFromOtherChain(epoch: Predictions, site: ActualCall): Answer {
+    const others = epoch.parkFrame();
+    for (let i = others.length - 1; i >= 0; i--) {
+      const match = this.#match(others[i], site);
+      if (match === Match.Other) continue;
+      epoch.resumeFrame(others[i]);
+      return this.#conclude(epoch, others[i], site, match);
+    }
+    return undefined;
+  }
+
+  #conclude(epoch: Predictions, members: Members, site: ActualCall, match: Match): Answer {
+    const runAhead = this.#runAhead;
+    // In place the call would not be kept, so it goes to a worker by itself.
+    if (match === Match.InPlace && this.#options.keepsOutcomes) {
+      runAhead.endEpoch();
+      return undefined;
+    }
+    runAhead.policy.leaveGap();
+    if (members.left === 0) {
+      epoch.closeFrame();
+      runAhead.policy.pace.spend(members.codecMs);
+    }
+    this.#events.memberTaken?.(site, members, match === Match.Retired);
+    if (match === Match.Retired) return this.#deliver(members as FinishedMembers);
+    this.#events.runsInPlace?.(
+      site,
+      'is small, and its batch was late or did more than return values',
+      false,
+    );
+    // The members that are left may be long too, and would run one after another.
+    if (epoch.overtakenMs > FRAME_PATIENCE_MS) runAhead.endEpoch();
+    return false;
+  }
+
+  #deliver({ result, rounds }: FinishedMembers): true | Promise<Resumption> {
+    const program = this.#program;
+    if (rounds > 0) return inRound(rounds, () => ((program.result = result), true));
+    program.result = result;
+    return true;
+  }
+}

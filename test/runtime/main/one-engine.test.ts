@@ -1,0 +1,109 @@
+// Small calls travel in frames whatever else is going on.
+import { join } from 'node:path';
+import test from 'ava';
+import { madeCalls } from '../../../runtime/plugins/monitor/run.js';
+import { readTrace } from '../../../runtime/plugins/monitor/trace/read.js';
+import { Cluster } from '../../../scripts/harness/cluster.js';
+import { readEvents } from '../../../scripts/harness/events.js';
+import { runNode } from '../../../scripts/harness/run.js';
+import { build } from '../monitor/programs.js';
+import { needing } from '../monitor/tools.js';
+
+const { cwd, main } = build(
+  'one-engine',
+  `/** @task */ function next(n: number) { if (n % 1000 === 999) console.log(n); return n + 1; }
+  /** @task */ function first(values: Int32Array, by: Map<string, number>) { return { n: values[0] * by.get('factor')! }; }
+  /** @task */ async function later(n: number) { await null; return n; }
+  /** @task */ function draw() { return Math.random(); }
+  const count = Number(process.argv[3]);
+  const cases: Record<string, () => number | Promise<number>> = {
+    pairs() {
+      const made: number[] = [];
+      for (let n = 0; n < count; n++) made.push(next(n));
+      let sum = 0;
+      for (let n = 0; n < count; n++) sum += next(made[n]);
+      return sum;
+    },
+    arrays() {
+      let sum = 0;
+      for (let n = 0; n < count; n++) sum += first(Int32Array.of(n), new Map([['factor', 2]])).n;
+      return sum;
+    },
+    async awaited() {
+      let sum = 0;
+      for (let n = 0; n < count; n++) sum += await later(n);
+      return sum;
+    },
+    random() {
+      let sum = 0;
+      for (let n = 0; n < count; n++) sum += n * draw();
+      return sum;
+    },
+  };
+  console.log(await cases[process.argv[2]]());`,
+);
+
+const EXPECTED = { pairs: '999\n999\n501500\n', arrays: '999000\n', awaited: '499500\n' };
+let runs = 0;
+
+async function run(name: string, count: number, settings: Record<string, string> = {}) {
+  const file = join(cwd, `${runs++}.jsonl`);
+  const env = {
+    SUPERSCALAR_WORKERS: '2',
+    SUPERSCALAR_INLINE: 'never',
+    SUPERSCALAR_EVENTS: file,
+    ...settings,
+  };
+  const result = await runNode([main, name, String(count)], { cwd, env, timeoutMs: 120_000 });
+  return { ...result, isFramed: readEvents(file).some(({ batch = 1 }) => batch >= 8) };
+}
+
+const recording = (name: string) => ({ SUPERSCALAR_CHECKPOINT: join(cwd, name), SUPERSCALAR_REPORT: '1' });
+const counted = (replayed: number, recorded: number): string =>
+  `superscalar: calls in the checkpoint: ${replayed} replayed, ${recorded} recorded, 0 not recorded.\n`;
+
+for (const [name, stdout] of Object.entries(EXPECTED)) {
+  test.serial(`${name}: a checkpoint replays each call, whichever frame it is in now`, async (t) => {
+    const calls = name === 'pairs' ? 2 : 1;
+    t.like(await run(name, 700, recording(name)), { stderr: counted(0, 700 * calls), isFramed: true });
+    const { stderr, ...longer } = await run(name, 1000, recording(name));
+    t.like(longer, { stdout });
+    t.is(stderr, counted(700 * calls, 300 * calls));
+  });
+}
+
+test.serial('equal calls in frames each get back the result that they had', async (t) => {
+  const { stdout, isFramed } = await run('random', 1000, recording('random'));
+  t.true(isFramed);
+  t.like(await run('random', 1000, recording('random')), { stdout, stderr: counted(1000, 0) });
+});
+
+test.serial('a trace shows each member of a frame, and what it needed', async (t) => {
+  const trace = join(cwd, 'trace.json');
+  const { stdout, stderr } = await run('pairs', 1000, { SUPERSCALAR_TRACE: trace, SUPERSCALAR_EXPLAIN: '1' });
+  t.is(stdout, EXPECTED.pairs);
+  t.regex(stderr, /2,000 calls, of which [\d,]+ travelled in batches/);
+  const { calls } = readTrace(trace);
+  const made = madeCalls({ calls });
+  t.deepEqual(
+    made.map(({ visit }) => Number(visit.args)),
+    made.map((_, order) => (order < 1000 ? order : order - 999)),
+  );
+  const members = made.filter(({ visit }) => visit.frame !== undefined);
+  t.true(members.every(({ visit }) => Number(visit.result) === Number(visit.args) + 1));
+  const needs = members.flatMap(({ visit, needs }) =>
+    needs.map(({ call }) => visit.order - calls[call].visit!.order),
+  );
+  t.deepEqual(new Set(needs), new Set([1000]));
+});
+
+needing('redis-server').test('frames run on remote workers, and are recorded', async (t) => {
+  const cluster = await Cluster.start();
+  t.teardown(() => cluster.stop());
+  await cluster.addWorker('one');
+  const remote = { ...recording('remote'), SUPERSCALAR_CLUSTER: cluster.url, SUPERSCALAR_WORKERS: '0' };
+  t.like(await run('arrays', 700, remote), { stdout: '489300\n', isFramed: true });
+  const { stdout, stderr } = await run('arrays', 1000, remote);
+  t.is(stdout, EXPECTED.arrays);
+  t.true(stderr.includes(counted(700, 300)), stderr);
+});
