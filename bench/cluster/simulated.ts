@@ -2,6 +2,7 @@
 import { deserialize, serialize } from 'node:v8';
 import { connect } from '../../runtime/plugins/cluster/broker.js';
 import { Channel, type MailboxMessage } from '../../runtime/plugins/cluster/channel.js';
+import { KeyPair } from '../../runtime/plugins/cluster/cipher.js';
 import { ownFacts, ownLibc, ownVersion } from '../../runtime/plugins/cluster/identity.js';
 import type { Inputs, Order, Results, ToMaster, ToWorker } from '../../runtime/plugins/cluster/messages.js';
 import { DepotServer } from '../../runtime/plugins/cluster/objects/server.js';
@@ -10,7 +11,7 @@ import { announce, BEAT_MS, type Advert } from '../../runtime/plugins/cluster/ro
 import { Classes } from '../../runtime/values/classes.js';
 import { decodeInput, encodeOutcome } from '../../runtime/values/codec/index.js';
 import { now } from '../../runtime/shared/board.js';
-import { State } from '../../runtime/shared/slots.js';
+import { CallState } from '../../runtime/shared/slots.js';
 
 const [url, count] = process.argv.slice(2);
 const redis = await connect({ url });
@@ -21,7 +22,9 @@ const depot = {
   key: server.key,
   encrypts: false,
 };
+const keys = new KeyPair();
 const common = {
+  publicKey: keys.publicKey,
   pid: process.pid,
   version: ownVersion(),
   libc: ownLibc(),
@@ -53,7 +56,13 @@ class SimulatedWorker {
   #read(message: MailboxMessage): void {
     const post = (reply: MailboxMessage): Promise<unknown> => this.#mailbox.send(message.from, reply);
     if (this.channel?.id !== message.channel)
-      this.channel = new Channel(message.channel, this.advert.id, post, (message) => this.#hear(message));
+      this.channel = new Channel(
+        message.channel,
+        this.advert.id,
+        keys.cipherWith(message.channel),
+        post,
+        (item) => this.#hear(item),
+      );
     if (message.farewell === undefined) this.channel.receive(message);
     else void this.channel.end();
   }
@@ -80,7 +89,7 @@ class SimulatedWorker {
       this.channel!.send({
         kind: 'report',
         attempt,
-        state: State.Returned,
+        state: CallState.Returned,
         thread: 0,
         started,
         ended: now(),
