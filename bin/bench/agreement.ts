@@ -1,4 +1,4 @@
-import type { Outcome } from './runner.js';
+import type { BenchOutcome } from './runner.js';
 
 const STREAMS = ['stdout', 'stderr'] as const;
 const LONGEST_QUOTE = 100;
@@ -37,7 +37,7 @@ function compareStreams(part: string, expected: Buffer, actual: Buffer): Differe
     : [{ part, detail: `from line ${lines[0].line}, ${lines[0].detail}` }];
 }
 
-export function compareOutcomes(expected: Outcome, actual: Outcome): Difference[] {
+export function compareOutcomes(expected: BenchOutcome, actual: BenchOutcome): Difference[] {
   const status = { part: 'the exit code', detail: `${actual.status} in place of ${expected.status}` };
   const files = [...new Set([...expected.files.keys(), ...actual.files.keys()])]
     .filter((name) => expected.files.get(name) !== actual.files.get(name))

@@ -4,8 +4,8 @@ import { readTrace } from '../../runtime/plugins/monitor/trace/read.js';
 import { Failure } from '../../compiler/diagnostics/failure.js';
 import { type Agreement, compareOutcomes, judge } from './agreement.js';
 import { predict, type Prediction } from './predict.js';
-import { type Outcome, Runner, type Subject } from './runner.js';
-import type { Order } from './start.js';
+import { type BenchOutcome, BenchRunner, type BenchSubject } from './runner.js';
+import type { BenchOrder } from './start.js';
 import { median } from './statistics.js';
 
 const REPORT_VERSION = 1;
@@ -15,29 +15,29 @@ const FEW_CORES = 8;
 const RECORDING_PATIENCE = { factor: 5, ms: 30_000 };
 const LAST_LINES = 20;
 
-export interface Plan extends Subject {
+export interface BenchPlan extends BenchSubject {
   readonly workers?: readonly number[] | undefined;
   readonly repeats: number;
 }
 
-export interface Timing {
+export interface BenchTiming {
   readonly medianMs: number;
   readonly runsMs: readonly number[];
   /** From the fastest run to the slowest, as a share of the median. */
   readonly spread: number;
 }
 
-export interface ParallelTiming extends Timing {
+export interface ParallelTiming extends BenchTiming {
   readonly workers: number;
   readonly speedUp: number;
   readonly efficiency: number;
 }
 
-export interface Report extends Agreement {
+export interface BenchReport extends Agreement {
   readonly version: typeof REPORT_VERSION;
   readonly command: readonly string[];
   readonly machine: { readonly cpu: string; readonly cores: number; readonly node: string };
-  readonly sequential: Timing;
+  readonly sequential: BenchTiming;
   readonly parallel: readonly ParallelTiming[];
   /** One of these two is present. */
   readonly prediction?: Prediction;
@@ -53,12 +53,12 @@ export function defaultWorkers(cores: number): number[] {
   return all.filter((count) => cores <= FEW_CORES || count === cores || Number.isInteger(Math.log2(count)));
 }
 
-function timingOf(runsMs: readonly number[]): Timing {
+function timingOf(runsMs: readonly number[]): BenchTiming {
   const medianMs = median(runsMs);
   return { medianMs, runsMs, spread: (Math.max(...runsMs) - Math.min(...runsMs)) / medianMs };
 }
 
-function requireSuccess({ status, stderr }: Outcome): void {
+function requireSuccess({ status, stderr }: BenchOutcome): void {
   if (status === 0) return;
   const ending = typeof status === 'string' ? status : `exit code ${status}`;
   const printed = stderr.toString().trimEnd().split('\n').slice(-LAST_LINES).join('\n');
@@ -70,10 +70,10 @@ function requireSuccess({ status, stderr }: Outcome): void {
 
 /** On one worker, so that the calls do not slow each other down. */
 async function record(
-  runner: Runner,
-  modules: Order['modules'],
+  runner: BenchRunner,
+  modules: BenchOrder['modules'],
   sequentialMs: number,
-): Promise<Pick<Report, 'prediction' | 'noPrediction'>> {
+): Promise<Pick<BenchReport, 'prediction' | 'noPrediction'>> {
   const [trace, ageFile] = [runner.file('trace.json'), runner.file('age')];
   const settings = { SUPERSCALAR_WORKERS: '1', SUPERSCALAR_INLINE: 'never', SUPERSCALAR_TRACE: trace };
   const patienceMs = RECORDING_PATIENCE.factor * sequentialMs + RECORDING_PATIENCE.ms;
@@ -88,9 +88,9 @@ async function record(
 }
 
 /** Throws a `Failure`, or a `CompileError`. `announce` hears of each run before it starts. */
-export async function benchProgram(plan: Plan, announce: (run: string) => void): Promise<Report> {
+export async function benchProgram(plan: BenchPlan, announce: (run: string) => void): Promise<BenchReport> {
   const cores = os.availableParallelism();
-  const runner = new Runner(plan);
+  const runner = new BenchRunner(plan);
   announce('compiling');
   const [compiled, plain] = [runner.compile(false).modules, runner.compile(true).modules];
   announce('a first, untimed run');

@@ -1,5 +1,5 @@
 // Speed-up against workers as an SVG. Both scales are logarithmic.
-import type { Report } from './bench.js';
+import type { BenchReport } from './bench.js';
 
 const [WIDTH, HEIGHT] = [640, 420];
 const PLOT = { left: 56, right: 616, top: 64, bottom: 372 };
@@ -21,7 +21,7 @@ function powersOfTwo(from: number, to: number): number[] {
   return Array.from({ length: to - from + 1 }, (_, index) => 2 ** (from + index));
 }
 
-export function drawReport({ command, sequential, parallel, prediction }: Report): string {
+export function drawReport({ command, sequential, parallel, prediction }: BenchReport): string {
   const predicted = prediction?.speedUps ?? [];
   const points = [...parallel, ...predicted];
   const ranges = parallel.map(({ runsMs }) =>

@@ -40,7 +40,7 @@ function digest(file: string): string {
  * A stand-in for the disk, always at the same path. The working directory is a copy, and the folders above it
  * hold links to their real entries, so that `../data` and packages further up are found.
  */
-export class Mirror {
+export class FolderCopy {
   readonly cwd: string;
   readonly #root: string;
   readonly #original: string;

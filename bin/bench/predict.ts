@@ -2,7 +2,7 @@
 import { measureRun } from '../../runtime/plugins/monitor/measure.js';
 import { durationOf, MAIN, madeCalls, type MadeCall, type Run } from '../../runtime/plugins/monitor/run.js';
 import { WINDOW } from '../../runtime/shared/slots.js';
-import { scheduler, type Step } from './schedule.js';
+import { scheduler, type ScheduledCall } from './schedule.js';
 import { median, sum } from './statistics.js';
 
 const PREDICTED_WORKERS = [4, 8, 16, 32, 64, 128, 256, 512, 1024];
@@ -64,8 +64,12 @@ function programTimes({ stretches }: Run, calls: readonly MadeCall[]): number[] 
 }
 
 /** The scout issues calls in order, workers run them, and the main program reaches and retires them in order. */
-function stepsOf(calls: readonly MadeCall[], costs: readonly Cost[], program: readonly number[]): Step[] {
-  const steps: Step[] = [];
+function stepsOf(
+  calls: readonly MadeCall[],
+  costs: readonly Cost[],
+  program: readonly number[],
+): ScheduledCall[] {
+  const steps: ScheduledCall[] = [];
   const add = (ms: number, after: (number | undefined)[], needsWorker = false): number =>
     steps.push({ ms, needsWorker, after: after.filter((step) => step !== undefined) }) - 1;
   const executions = new Map<number, number>();

@@ -7,14 +7,14 @@ import { compileCached, type CompiledProgram } from '../../compiler/build/loader
 import { builtFile } from '../../compiler/build/own-package.js';
 import { realFolder } from '../../compiler/build/placement.js';
 import { Failure } from '../../compiler/diagnostics/failure.js';
-import { Mirror } from './mirror.js';
-import type { Order } from './start.js';
+import { FolderCopy } from './mirror.js';
+import type { BenchOrder } from './start.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const LONGEST_STREAM_MB = 256;
 
 /** All that a user can see of a run. */
-export interface Outcome {
+export interface BenchOutcome {
   readonly ms: number;
   /** The exit code, or the signal that ended the process. */
   readonly status: number | string;
@@ -24,7 +24,7 @@ export interface Outcome {
   readonly files: ReadonlyMap<string, string>;
 }
 
-export interface Subject {
+export interface BenchSubject {
   readonly entry: string;
   readonly programArguments: readonly string[];
   /** The file that every run gets as its standard input. */
@@ -32,14 +32,14 @@ export interface Subject {
 }
 
 /** Runs one program again and again, each time on the files as the user left them. */
-export class Runner {
+export class BenchRunner {
   readonly #scratch = realFolder(fs.mkdtempSync(path.join(os.tmpdir(), 'superscalar-bench-')));
-  readonly #subject: Subject;
-  readonly #mirror: Mirror;
+  readonly #subject: BenchSubject;
+  readonly #copy: FolderCopy;
   readonly #entry: string;
   #child: ChildProcess | undefined;
 
-  constructor(subject: Subject) {
+  constructor(subject: BenchSubject) {
     process.on('exit', () => fs.rmSync(this.#scratch, { recursive: true, force: true, maxRetries: 5 }));
     for (const signal of SIGNALS) {
       process.on(signal, () => {
@@ -48,8 +48,8 @@ export class Runner {
       });
     }
     this.#subject = subject;
-    this.#mirror = new Mirror(this.#scratch, process.cwd());
-    this.#entry = this.#mirror.placeOf(realFolder(subject.entry));
+    this.#copy = new FolderCopy(this.#scratch, process.cwd());
+    this.#entry = this.#copy.placeOf(realFolder(subject.entry));
   }
 
   /** A private path, which outlasts the runs. */
@@ -60,9 +60,9 @@ export class Runner {
   /** Compiles the copy, so that paths which the program derives from its own lead there too. */
   compile(sequential: boolean): CompiledProgram {
     const cwd = process.cwd();
-    this.#mirror.restore();
+    this.#copy.restore();
     // From there, diagnostics name the files as the user does.
-    process.chdir(this.#mirror.cwd);
+    process.chdir(this.#copy.cwd);
     process.env.SUPERSCALAR_CACHE_DIR = this.file('cache');
     try {
       return compileCached(this.#entry, sequential);
@@ -72,7 +72,7 @@ export class Runner {
   }
 
   /** As `run`, but it stops a program that is about to write to the user's own files. */
-  async runGuarded(modules: Order['modules']): Promise<Outcome> {
+  async runGuarded(modules: BenchOrder['modules']): Promise<BenchOutcome> {
     const note = this.file('stopped');
     const outcome = await this.run({ modules, guard: { folder: this.#scratch, note } });
     if (!fs.existsSync(note)) return outcome;
@@ -82,11 +82,15 @@ export class Runner {
     );
   }
 
-  async run(order: Order, settings: Record<string, string> = {}, timeoutMs?: number): Promise<Outcome> {
+  async run(
+    order: BenchOrder,
+    settings: Record<string, string> = {},
+    timeoutMs?: number,
+  ): Promise<BenchOutcome> {
     const { input, programArguments } = this.#subject;
-    const mirror = this.#mirror;
+    const copy = this.#copy;
     const [orderFile, temporary] = [this.file('order.json'), this.file('tmp')];
-    mirror.restore();
+    copy.restore();
     fs.rmSync(temporary, { recursive: true, force: true, maxRetries: 3 });
     fs.mkdirSync(temporary);
     fs.writeFileSync(orderFile, JSON.stringify(order));
@@ -98,12 +102,12 @@ export class Runner {
     const env = {
       ...Object.fromEntries(inherited),
       ...Object.fromEntries(['TMPDIR', 'TMP', 'TEMP'].map((name) => [name, temporary])),
-      PWD: mirror.cwd,
+      PWD: copy.cwd,
       SUPERSCALAR_CACHE_DIR: this.file('cache'),
       SUPERSCALAR_CLUSTER: 'off',
       ...settings,
     };
-    const args = [orderFile, this.#entry, ...programArguments.map((argument) => mirror.redirect(argument))];
+    const args = [orderFile, this.#entry, ...programArguments.map((argument) => copy.redirect(argument))];
     const stdio = ['stdin', 'stdout', 'stderr'].map((name, index) =>
       fs.openSync(this.file(name), index === 0 ? 'r' : 'w'),
     );
@@ -112,7 +116,7 @@ export class Runner {
       process.execPath,
       [...process.execArgv, builtFile('bin', 'bench', 'start.js'), ...args],
       {
-        cwd: mirror.cwd,
+        cwd: copy.cwd,
         env,
         stdio,
         timeout: timeoutMs && Math.ceil(timeoutMs),
@@ -127,7 +131,7 @@ export class Runner {
       status: child.exitCode ?? child.signalCode!,
       stdout: this.#read('stdout'),
       stderr: this.#read('stderr'),
-      files: mirror.takeChanges(),
+      files: copy.takeChanges(),
     };
   }
 

@@ -1,5 +1,5 @@
 /** A step of a simulated run. It starts when all those before it have ended and, if it needs one, a worker is free. */
-export interface Step {
+export interface ScheduledCall {
   readonly ms: number;
   readonly needsWorker: boolean;
   /** Indices of earlier steps. */
@@ -39,7 +39,7 @@ class Queue {
 }
 
 /** Gives the time that the steps take on so many workers, which serve them in the order in which they become ready. */
-export function scheduler(steps: readonly Step[]): (workers: number) => number {
+export function scheduler(steps: readonly ScheduledCall[]): (workers: number) => number {
   const followers = steps.map((): number[] => []);
   steps.forEach(({ after }, index) => after.forEach((earlier) => followers[earlier].push(index)));
 

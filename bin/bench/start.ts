@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import type { CompiledProgram } from '../../compiler/build/loader/cache.js';
 import { startProgram } from '../../compiler/build/loader/run.js';
 
-export interface Order {
+export interface BenchOrder {
   readonly modules: CompiledProgram['modules'];
   /** A write outside `folder` ends the run, and its path is left in the file `note`. */
   readonly guard?: { readonly folder: string; readonly note: string };
@@ -12,7 +12,7 @@ export interface Order {
 }
 
 const [orderFile, entry, ...programArguments] = process.argv.slice(2);
-const { modules, guard, ageFile } = JSON.parse(readFileSync(orderFile, 'utf8')) as Order;
+const { modules, guard, ageFile } = JSON.parse(readFileSync(orderFile, 'utf8')) as BenchOrder;
 if (guard) {
   (await import('./guard.js')).guardFiles(guard.folder, (file) => {
     writeFileSync(guard.note, file);

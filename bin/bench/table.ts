@@ -1,4 +1,4 @@
-import { type Report, type Timing, workersName } from './bench.js';
+import { type BenchReport, type BenchTiming, workersName } from './bench.js';
 import type { Prediction } from './predict.js';
 
 const MOST_LISTED = 3;
@@ -21,9 +21,9 @@ function columns(rows: readonly (readonly string[])[]): string[] {
   );
 }
 
-function measured({ sequential, parallel, machine }: Report): string[] {
+function measured({ sequential, parallel, machine }: BenchReport): string[] {
   const repeats = sequential.runsMs.length;
-  const cells = ({ medianMs, spread }: Timing): string[] => [
+  const cells = ({ medianMs, spread }: BenchTiming): string[] => [
     duration(medianMs),
     repeats > 1 ? percent(spread) : '-',
   ];
@@ -43,7 +43,7 @@ function measured({ sequential, parallel, machine }: Report): string[] {
   ];
 }
 
-function agreement({ differences, unsteady }: Report): string[] {
+function agreement({ differences, unsteady }: BenchReport): string[] {
   const more = unsteady.length > MOST_LISTED ? `; and ${unsteady.length - MOST_LISTED} more` : '';
   const skipped = `Not compared, since sequential runs differ there too: ${unsteady.slice(0, MOST_LISTED).join('; ')}${more}.`;
   const verdict =
@@ -79,7 +79,7 @@ function predicted(prediction: Prediction): string[] {
   ];
 }
 
-export function formatReport(report: Report): string {
+export function formatReport(report: BenchReport): string {
   const { prediction, noPrediction } = report;
   const parts = [
     measured(report),

@@ -1,7 +1,7 @@
 // The broker, as a deployment sees it from this machine.
 import type { Redis } from 'ioredis';
 import { connect, isLoopback } from '../../runtime/plugins/cluster/broker.js';
-import { type Address, parseAddress } from '../../runtime/plugins/cluster/host/addresses.js';
+import { type HostAddress, parseAddress } from '../../runtime/plugins/cluster/host/addresses.js';
 import { ClusterProblem } from '../../runtime/plugins/cluster/problem.js';
 import { type Advert, listWorkers } from '../../runtime/plugins/cluster/roster.js';
 import { type BrokerSettings, describeBroker } from '../../runtime/plugins/cluster/settings.js';
@@ -9,13 +9,13 @@ import { type BrokerSettings, describeBroker } from '../../runtime/plugins/clust
 const READING_MS = 400;
 const ANSWER_MS = 20_000;
 
-export function addressOf({ url }: BrokerSettings, via?: string): Address {
+export function addressOf({ url }: BrokerSettings, via?: string): HostAddress {
   const named = new URL(url);
   const { host, port } = parseAddress(via ?? named.host, "The broker's address");
   return { host, port: port || Number(named.port || 6379) };
 }
 
-export const isLocal = ({ host }: Address): boolean => host === 'localhost' || isLoopback(host);
+export const isLocal = ({ host }: HostAddress): boolean => host === 'localhost' || isLoopback(host);
 
 export class Broker {
   #reading: { readonly at: number; readonly adverts: Promise<Advert[]> } | undefined;

@@ -2,13 +2,13 @@
 import { formatAddress } from '../../runtime/plugins/cluster/host/addresses.js';
 import { describeBroker } from '../../runtime/plugins/cluster/settings.js';
 import { addressOf, Broker, isLocal } from './broker.js';
-import type { Host } from './config.js';
+import type { HostConfig } from './config.js';
 import { type Deployment, problemOf } from './deployment.js';
-import type { Facts } from './host/protocol.js';
+import type { HostFacts } from './host/protocol.js';
 import { slotsOf } from './plan.js';
-import { NODE_ADVICE, NoNode, type Session } from './session.js';
+import { NODE_ADVICE, NoNode, type HostConnection } from './session.js';
 
-export interface HostCheck extends Partial<Facts> {
+export interface HostCheck extends Partial<HostFacts> {
   readonly name: string;
   readonly isReachable: boolean;
   readonly node?: string | undefined;
@@ -20,7 +20,7 @@ export interface BrokerReport {
   readonly problem?: string | undefined;
 }
 
-export interface Check {
+export interface DeploymentCheck {
   readonly broker: BrokerReport;
   readonly hosts: readonly HostCheck[];
 }
@@ -28,7 +28,11 @@ export interface Check {
 /** About three times what the package takes. */
 const LEAST_FREE_BYTES = 50e6;
 
-async function findBrokerProblem(session: Session, host: Host, broker: Broker): Promise<string | undefined> {
+async function findBrokerProblem(
+  session: HostConnection,
+  host: HostConfig,
+  broker: Broker,
+): Promise<string | undefined> {
   const { fields, starter, way } = host;
   if (fields.tunnel) {
     if (broker.settings.allowUnauthenticated || !(await broker.admitsStrangers())) return undefined;
@@ -49,11 +53,11 @@ async function findBrokerProblem(session: Session, host: Host, broker: Broker): 
 }
 
 export async function examine(
-  session: Session,
-  host: Host,
+  session: HostConnection,
+  host: HostConfig,
   digest: string,
   broker: Broker | undefined,
-): Promise<{ facts: Facts; problems: string[] }> {
+): Promise<{ facts: HostFacts; problems: string[] }> {
   const facts = await session.call('inspect', digest, host.fields.cacheDir);
   const problems = [
     parseInt(session.node) !== parseInt(process.versions.node) &&
@@ -81,7 +85,11 @@ export async function withBrokerIfAny<Result>(
   }
 }
 
-async function checkHost(deployment: Deployment, host: Host, broker: Broker | undefined): Promise<HostCheck> {
+async function checkHost(
+  deployment: Deployment,
+  host: HostConfig,
+  broker: Broker | undefined,
+): Promise<HostCheck> {
   const { name, way } = host;
   try {
     return await deployment.visit(deployment.state.visit(name, way), async (session) => {
@@ -102,7 +110,7 @@ async function checkHost(deployment: Deployment, host: Host, broker: Broker | un
   }
 }
 
-export function check(deployment: Deployment, patterns: readonly string[]): Promise<Check> {
+export function check(deployment: Deployment, patterns: readonly string[]): Promise<DeploymentCheck> {
   const hosts = deployment.configured(patterns);
   return withBrokerIfAny(deployment, async (broker) => ({
     hosts: await Promise.all(hosts.map((host) => checkHost(deployment, host, broker))),

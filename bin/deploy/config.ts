@@ -7,7 +7,7 @@ import { closest } from '../../runtime/spelling.js';
 import { type HostFields, hostFields, MOST_HOSTS } from './fields.js';
 import { PLACEHOLDER } from './host/jobs.js';
 import type { Starter } from './host/protocol.js';
-import { type Path, placesIn } from './places.js';
+import { type ConfigPath, placesIn } from './places.js';
 
 /** How to get to a host's folder. */
 export interface Way {
@@ -18,7 +18,7 @@ export interface Way {
   readonly folder: string;
 }
 
-export interface Host {
+export interface HostConfig {
   readonly name: string;
   readonly way: Way;
   readonly starter: Starter;
@@ -38,7 +38,7 @@ const OWN_SBATCH_OPTION = /^(-[JoDaW]|--(job-name|output|chdir|array|wait|wrap|t
 
 class Mistake extends Error {
   constructor(
-    readonly path: Path,
+    readonly path: ConfigPath,
     message: string,
   ) {
     super(message);
@@ -51,7 +51,12 @@ export function suggest(word: string, known: readonly string[], plural: string):
   return guess ? `Did you mean "${guess}"?` : `The ${plural} are ${shown.join(', ')}.`;
 }
 
-function objectAt(path: Path, value: unknown, example: string, keys?: string[]): Record<string, unknown> {
+function objectAt(
+  path: ConfigPath,
+  value: unknown,
+  example: string,
+  keys?: string[],
+): Record<string, unknown> {
   if (typeof value !== 'object' || value === null || Array.isArray(value))
     throw new Mistake(path, `${JSON.stringify(path.at(-1))} must be an object, as in ${example}.`);
   const unknown = keys && Object.keys(value).find((key) => !keys.includes(key));
@@ -62,12 +67,12 @@ function objectAt(path: Path, value: unknown, example: string, keys?: string[]):
   throw new Mistake([...path, unknown], `unknown key ${JSON.stringify(unknown)}. ${advice}`);
 }
 
-function fieldsAt(path: Path, value: unknown): HostFields {
+function fieldsAt(path: ConfigPath, value: unknown): HostFields {
   const { data, error } = hostFields.safeParse(
     objectAt(path, value, '{} or { "slots": 8 }', Object.keys(hostFields.shape)),
   );
   if (data) return data;
-  const place = error.issues[0].path as Path;
+  const place = error.issues[0].path as ConfigPath;
   const expected = hostFields.shape[place[0] as keyof HostFields].meta()!.expected as string;
   throw new Mistake([...path, ...place], `"${place[0]}" must be ${expected}.`);
 }
@@ -82,7 +87,7 @@ export function expand(pattern: string): string[] {
   );
 }
 
-function starterOf(fields: HostFields, at: (key: keyof HostFields) => Path): Starter {
+function starterOf(fields: HostFields, at: (key: keyof HostFields) => ConfigPath): Starter {
   const { slurm, submit, cancel, query, jobId } = fields;
   if (slurm && submit) throw new Mistake(at('submit'), 'a host has "slurm" or "submit". Remove one.');
   const own = slurm?.findIndex((option) => OWN_SBATCH_OPTION.test(option)) ?? -1;
@@ -110,7 +115,7 @@ function starterOf(fields: HostFields, at: (key: keyof HostFields) => Path): Sta
   return { kind: 'template', submit, cancel, query, jobId };
 }
 
-function hostOf(name: string, fields: HostFields, at: (key: keyof HostFields) => Path): Host {
+function hostOf(name: string, fields: HostFields, at: (key: keyof HostFields) => ConfigPath): HostConfig {
   const starter = starterOf(fields, at);
   const isBatch = starter.kind !== 'process';
   const { ssh = !isBatch && name, sshOptions = [], node = 'node', setup, folder = '~/.superscalar' } = fields;
@@ -133,14 +138,14 @@ function hostOf(name: string, fields: HostFields, at: (key: keyof HostFields) =>
   return { name, way: { ssh, sshOptions, node, setup, folder }, starter, fields };
 }
 
-function hostsOf(value: unknown): Host[] {
+function hostsOf(value: unknown): HostConfig[] {
   const deploy = objectAt([DEPLOY_KEY], value, EXAMPLE, ['defaults', 'hosts']);
   const [defaultsPath, hostsPath] = ['defaults', 'hosts'].map((key) => [DEPLOY_KEY, key]);
   const defaults = fieldsAt(defaultsPath, deploy.defaults ?? {});
   const entries: [string | number, unknown, unknown][] = Array.isArray(deploy.hosts)
     ? deploy.hosts.map((name, index) => [index, name, {}])
     : Object.entries(objectAt(hostsPath, deploy.hosts, EXAMPLE)).map(([key, given]) => [key, key, given]);
-  const hosts = new Map<string, Host>();
+  const hosts = new Map<string, HostConfig>();
   for (const [key, pattern, given] of entries) {
     const path = [...hostsPath, key];
     if (typeof pattern !== 'string')
@@ -152,7 +157,7 @@ function hostsOf(value: unknown): Host[] {
       throw new Mistake(path, `${JSON.stringify(pattern)} cannot name a host. ${advice}`);
     }
     const own = fieldsAt(path, given);
-    const at = (field: keyof HostFields): Path => [...(field in own ? path : defaultsPath), field];
+    const at = (field: keyof HostFields): ConfigPath => [...(field in own ? path : defaultsPath), field];
     for (const name of names) {
       if (hosts.has(name)) throw new Mistake(path, `the host ${name} is named twice. Remove one.`);
       hosts.set(name, hostOf(name, { ...defaults, ...own }, at));
@@ -164,7 +169,7 @@ function hostsOf(value: unknown): Host[] {
 }
 
 /** Throws a `ClusterProblem` that gives the line and column of a mistake. */
-export function readHosts(file: string, value: unknown): Host[] {
+export function readHosts(file: string, value: unknown): HostConfig[] {
   const text = new TextDecoder().decode(fs.readFileSync(file));
   const { offsetOf, repeated } = placesIn(text);
   const problem = (offset: number, message: string): ClusterProblem => {

@@ -2,18 +2,18 @@ import path from 'node:path';
 import { ClusterProblem } from '../../runtime/plugins/cluster/problem.js';
 import { type BrokerSettings, clusterSettings } from '../../runtime/plugins/cluster/settings.js';
 import { DEPLOY_KEY, nearestConfig, readOptions } from '../../runtime/options.js';
-import { EXAMPLE, expand, type Host, readHosts, suggest, type Way } from './config.js';
+import { EXAMPLE, expand, type HostConfig, readHosts, suggest, type Way } from './config.js';
 import { type OwnPackage, readOwnPackage } from './own-package.js';
-import { Session } from './session.js';
-import { State, type Visit } from './state.js';
+import { HostConnection } from './session.js';
+import { DeploymentState, type HostRecord } from './state.js';
 
 export const isSamePlace = (a: Way, b: Way): boolean => a.ssh === b.ssh && a.folder === b.folder;
 
 /** A project's hosts: those in its configuration, and those that `up` has been to. */
 export class Deployment {
   readonly project: string;
-  readonly hosts: ReadonlyMap<string, Host>;
-  readonly state: State;
+  readonly hosts: ReadonlyMap<string, HostConfig>;
+  readonly state: DeploymentState;
   readonly broker: BrokerSettings | undefined = clusterSettings(readOptions());
   readonly #file: string;
   #package: OwnPackage | undefined;
@@ -28,7 +28,7 @@ export class Deployment {
     this.project = path.dirname(file);
     const hosts = DEPLOY_KEY in config ? readHosts(file, config[DEPLOY_KEY]) : [];
     this.hosts = new Map(hosts.map((host) => [host.name, host]));
-    this.state = new State(this.project);
+    this.state = new DeploymentState(this.project);
   }
 
   get package(): OwnPackage {
@@ -36,7 +36,7 @@ export class Deployment {
   }
 
   /** All of them, if no name is given. */
-  configured(patterns: readonly string[]): Host[] {
+  configured(patterns: readonly string[]): HostConfig[] {
     return this.#select(patterns, [...this.hosts.keys()]).map((name) => this.hosts.get(name)!);
   }
 
@@ -46,10 +46,13 @@ export class Deployment {
   }
 
   /** By the way that the configuration gives now, if that still leads to where `up` went. */
-  async visit<Result>(visit: Visit, work: (session: Session) => Promise<Result>): Promise<Result> {
+  async visit<Result>(
+    visit: HostRecord,
+    work: (session: HostConnection) => Promise<Result>,
+  ): Promise<Result> {
     const host = this.hosts.get(visit.name);
     const current = host && isSamePlace(host.way, visit.way) ? host : undefined;
-    const session = await Session.open(
+    const session = await HostConnection.open(
       { ...visit, way: current?.way ?? visit.way },
       this.project,
       current?.starter,

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ClusterProblem } from '../../runtime/plugins/cluster/problem.js';
 import { counted, type Deployment, forEachHost, problemOf, type Say } from './deployment.js';
 import type { Sighting } from './host/protocol.js';
-import type { Session } from './session.js';
+import type { HostConnection } from './session.js';
 import { Tunnel } from './tunnel.js';
 
 /** For a worker that is told to stop at once to clear its cache, and then for a killed one to go. */
@@ -17,7 +17,7 @@ export function pause(since: number): Promise<void> {
 
 /** Ends the workers, and removes what the host keeps of them. */
 export async function retire(
-  session: Session,
+  session: HostConnection,
   workers: readonly Sighting[],
   isForced: boolean,
   say: (text: string) => void,
@@ -31,11 +31,11 @@ export async function retire(
     const waited = Date.now() - since;
     const isLate = isForced && waited > GRACE_MS;
     // One that has yet to start has nothing to drain.
-    const doomed = left.filter(
+    const overdue = left.filter(
       ({ id, phase, pulse }) => !killed.has(id) && (isLate || phase === 'queued' || !pulse),
     );
-    await session.call('kill', idsOf(doomed));
-    for (const { id } of doomed) killed.add(id);
+    await session.call('kill', idsOf(overdue));
+    for (const { id } of overdue) killed.add(id);
     // Of a cancelled job, nothing more may ever be heard.
     left = left.filter(({ id, starter }) => !(killed.has(id) && starter.kind === 'template'));
     const names = left.map(({ name }) => name).join(', ');

@@ -1,8 +1,8 @@
-export type Path = readonly (string | number)[];
+export type ConfigPath = readonly (string | number)[];
 
 export interface Places {
   /** Of the deepest key or item of the path that the text has. */
-  readonly offsetOf: (path: Path) => number;
+  readonly offsetOf: (path: ConfigPath) => number;
   /** Of the first key that its object has twice, of which `JSON.parse` keeps the last in silence. */
   readonly repeated: number | undefined;
 }
@@ -27,7 +27,7 @@ export function placesIn(text: string): Places {
     }
     if (token === '[' || token === '{') path.push(token === '[' ? -1 : '');
   }
-  const offsetOf = (wanted: Path): number =>
+  const offsetOf = (wanted: ConfigPath): number =>
     wanted.length === 0 ? 0 : (offsets.get(JSON.stringify(wanted)) ?? offsetOf(wanted.slice(0, -1)));
   return { offsetOf, repeated };
 }

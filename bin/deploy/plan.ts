@@ -1,58 +1,62 @@
 // What each worker of a host is started with.
 import fs from 'node:fs';
-import { type Address, formatAddress, parseAddress } from '../../runtime/plugins/cluster/host/addresses.js';
+import {
+  type HostAddress,
+  formatAddress,
+  parseAddress,
+} from '../../runtime/plugins/cluster/host/addresses.js';
 import type { BrokerSettings } from '../../runtime/plugins/cluster/settings.js';
 import { digestOf } from './digest.js';
-import type { Host } from './config.js';
-import type { Facts, Forward, Plan } from './host/protocol.js';
+import type { HostConfig } from './config.js';
+import type { HostFacts, Forward, WorkerPlan } from './host/protocol.js';
 
-export interface Circumstances {
-  readonly host: Host;
-  readonly facts: Facts;
+export interface PlanInputs {
+  readonly host: HostConfig;
+  readonly facts: HostFacts;
   readonly broker: BrokerSettings;
   /** Where the host reaches the broker, if not at the address in its URL. */
   readonly via: string | undefined;
   readonly digest: string;
 }
 
-export function workerNames({ name, fields: { workers = 1 } }: Host): string[] {
+export function workerNames({ name, fields: { workers = 1 } }: HostConfig): string[] {
   return workers === 1 ? [name] : Array.from({ length: workers }, (_, i) => `${name}-${i + 1}`);
 }
 
 /** Undefined for as many as Slurm grants cores. */
 export function slotsOf(
-  { starter, fields: { slots, workers = 1 } }: Host,
-  { cores }: Facts,
+  { starter, fields: { slots, workers = 1 } }: HostConfig,
+  { cores }: HostFacts,
 ): number | undefined {
   if (slots !== undefined || starter.kind === 'slurm') return slots;
   return starter.kind === 'template' ? 1 : Math.max(1, Math.floor(cores / workers));
 }
 
-type Value = string | number | boolean | undefined;
+type FlagValue = string | number | boolean | undefined;
 
 /** With `=`, a value that starts with a dash stays a value. */
-function flagsOf(values: Readonly<Record<string, Value | readonly string[]>>): string[] {
+function flagsOf(values: Readonly<Record<string, FlagValue | readonly string[]>>): string[] {
   return Object.entries(values).flatMap(([name, given]) =>
     [given].flat().flatMap((value) => (value ? `--${name}${value === true ? '' : `=${value}`}` : [])),
   );
 }
 
 /** Behind a tunnel, a worker's data server is on the loopback unless the user has opened it to its peers. */
-export function listeningAddress({ fields }: Host): Address {
+export function listeningAddress({ fields }: HostConfig): HostAddress {
   return parseAddress(fields.listen ?? '127.0.0.1', '"listen"');
 }
 
 const isWildcard = (host: string): boolean => host === '0.0.0.0' || host === '::';
 
-export function forwardTo({ host, port }: Address, local: number): Forward {
+export function forwardTo({ host, port }: HostAddress, local: number): Forward {
   return { local, remote: formatAddress({ host: isWildcard(host) ? 'localhost' : host, port }) };
 }
 
 export function planOf(
-  { host, facts, broker, via, digest }: Circumstances,
+  { host, facts, broker, via, digest }: PlanInputs,
   name: string,
-  tunnelled?: { readonly listening: Address; readonly forward: Forward },
-): Plan {
+  tunnelled?: { readonly listening: HostAddress; readonly forward: Forward },
+): WorkerPlan {
   const { fields, starter, way } = host;
   const slots = slotsOf(host, facts);
   const pems = Object.entries({ ca: broker.ca, cert: broker.cert, key: broker.key }).filter(

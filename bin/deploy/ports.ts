@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer } from 'node:net';
-import type { Address } from '../../runtime/plugins/cluster/host/addresses.js';
+import type { HostAddress } from '../../runtime/plugins/cluster/host/addresses.js';
 import { messageOf } from '../../runtime/plugins/cluster/problem.js';
 
 const PROBE_MS = 5000;
@@ -18,7 +18,7 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-export async function probe(address: Address): Promise<string | undefined> {
+export async function probe(address: HostAddress): Promise<string | undefined> {
   const socket = connect({ ...address, timeout: PROBE_MS });
   socket.on('timeout', () => socket.destroy(new Error('no answer')));
   try {

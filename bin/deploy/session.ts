@@ -10,7 +10,7 @@ import { type Agent, MARK, type Starter } from './host/protocol.js';
 import { ROOT } from './own-package.js';
 import { lastLines, quote, quotePath, setupLines } from './shell.js';
 import { ANSWER_MS, environmentWithoutOurs, logIn, spawnProblem, sshArguments, sshProblem } from './ssh.js';
-import type { Visit } from './state.js';
+import type { HostRecord } from './state.js';
 
 const SSH_FAILED = 255;
 const NOT_RUNNABLE = [126, 127];
@@ -41,7 +41,7 @@ function isTooOld(version: string): boolean {
   return (major - OLDEST_NODE[0] || minor - OLDEST_NODE[1]) < 0;
 }
 
-export class Session {
+export class HostConnection {
   /** The version on the host. */
   node = '';
   readonly #child: ChildProcessWithoutNullStreams;
@@ -78,9 +78,13 @@ export class Session {
     });
   }
 
-  static async open({ way, share }: Visit, project: string, starter: Starter | undefined): Promise<Session> {
+  static async open(
+    { way, share }: HostRecord,
+    project: string,
+    starter: Starter | undefined,
+  ): Promise<HostConnection> {
     const session = await logIn(async (canAsk) => {
-      const attempt = new Session(way, project, canAsk);
+      const attempt = new HostConnection(way, project, canAsk);
       const timer = canAsk ? undefined : setTimeout(() => attempt.#child.kill(), ANSWER_MS);
       // Wherever "setup" goes, a relative "folder" must stay the same one.
       const script = [

@@ -16,7 +16,7 @@ export interface TunnelRecord {
   readonly broker?: { readonly port: number; readonly target: string };
 }
 
-export interface Visit {
+export interface HostRecord {
   readonly name: string;
   readonly way: Way;
   /** Names its workers among those of other projects in the host's folder. */
@@ -24,10 +24,10 @@ export interface Visit {
   readonly tunnel?: TunnelRecord | undefined;
 }
 
-export class State {
+export class DeploymentState {
   readonly #folder: string;
   readonly #file: string;
-  #visits: Map<string, Visit>;
+  #visits: Map<string, HostRecord>;
 
   constructor(project: string) {
     this.#folder = path.join(project, STATE_FOLDER);
@@ -39,16 +39,16 @@ export class State {
     return [...this.#visits.keys()];
   }
 
-  get(name: string): Visit | undefined {
+  get(name: string): HostRecord | undefined {
     return this.#visits.get(name);
   }
 
   /** Its record, or one that `set` could keep. */
-  visit(name: string, way: Way): Visit {
+  visit(name: string, way: Way): HostRecord {
     return { share: randomBytes(8).toString('hex'), ...this.get(name), name, way };
   }
 
-  set(visit: Visit): void {
+  set(visit: HostRecord): void {
     this.#visits.set(visit.name, visit);
     this.#write();
   }
@@ -77,12 +77,12 @@ export class State {
     }
   }
 
-  #read(): Map<string, Visit> {
+  #read(): Map<string, HostRecord> {
     if (!fs.existsSync(this.#file)) return new Map();
     try {
       const { format, hosts } = JSON.parse(fs.readFileSync(this.#file, 'utf8')) as {
         format: number;
-        hosts: Visit[];
+        hosts: HostRecord[];
       };
       if (format > FORMAT)
         throw new ClusterProblem(`A later version of superscalar wrote ${this.#file}. Use that one.`);

@@ -1,11 +1,11 @@
 // What `check` and `status` print.
 import { formatSize } from '../../runtime/plugins/checkpoint/sizes.js';
-import type { BrokerReport, Check } from './check.js';
+import type { BrokerReport, DeploymentCheck } from './check.js';
 import type { Status, WorkerStatus } from './status.js';
 
-type Cell = string | number | false | undefined;
+type TableCell = string | number | false | undefined;
 
-function table(rows: readonly (readonly Cell[])[]): string {
+function table(rows: readonly (readonly TableCell[])[]): string {
   const cells = rows.map((row) =>
     row.map((cell) => (cell === undefined || cell === false ? '-' : String(cell))),
   );
@@ -29,8 +29,8 @@ function remarks({ url, problem }: BrokerReport, problems: readonly string[]): s
   return `\n${remarkOn('broker', problem ?? `${url} answers`)}${problems.join('')}`;
 }
 
-export function formatCheck({ broker, hosts }: Check): string {
-  const size = (bytes: number | undefined): Cell => bytes !== undefined && formatSize(bytes);
+export function formatCheck({ broker, hosts }: DeploymentCheck): string {
+  const size = (bytes: number | undefined): TableCell => bytes !== undefined && formatSize(bytes);
   const rows = hosts.map((host) => [
     host.name,
     host.problems.length === 0 ? 'ready' : host.isReachable ? 'not ready' : 'unreachable',
@@ -49,7 +49,7 @@ export function formatCheck({ broker, hosts }: Check): string {
 
 export const isAmiss = ({ state }: WorkerStatus): boolean => state === 'failed' || state === 'disconnected';
 
-function rowOf(host: string | undefined, worker: WorkerStatus): Cell[] {
+function rowOf(host: string | undefined, worker: WorkerStatus): TableCell[] {
   const { name, state, slots, busy, machine, pid, job, remark, exitCode, isCurrent, log } = worker;
   const notes = [
     remark,
@@ -71,7 +71,7 @@ function rowOf(host: string | undefined, worker: WorkerStatus): Cell[] {
 }
 
 export function formatStatus({ broker, hosts, others }: Status): string {
-  const rows = hosts.flatMap(({ name, workers, problem }): Cell[][] =>
+  const rows = hosts.flatMap(({ name, workers, problem }): TableCell[][] =>
     workers.length > 0
       ? workers.map((each) => rowOf(name, each))
       : [[name, undefined, problem ? 'unknown' : 'down']],

@@ -3,14 +3,14 @@ import { ClusterProblem } from '../../runtime/plugins/cluster/problem.js';
 import type { Advert } from '../../runtime/plugins/cluster/roster.js';
 import { addressOf, Broker } from './broker.js';
 import { examine } from './check.js';
-import type { Host } from './config.js';
+import type { HostConfig } from './config.js';
 import { counted, type Deployment, forEachHost, isSamePlace, type Say } from './deployment.js';
 import { pause, retire } from './down.js';
-import type { Plan, Sighting } from './host/protocol.js';
-import { type Circumstances, forwardTo, listeningAddress, planOf, workerNames } from './plan.js';
+import type { WorkerPlan, Sighting } from './host/protocol.js';
+import { type PlanInputs, forwardTo, listeningAddress, planOf, workerNames } from './plan.js';
 import { freePort, probe } from './ports.js';
-import type { Session } from './session.js';
-import type { Visit } from './state.js';
+import type { HostConnection } from './session.js';
+import type { HostRecord } from './state.js';
 import { advertOf, START_MS, stateOf } from './status.js';
 import { Tunnel } from './tunnel.js';
 
@@ -19,8 +19,8 @@ const FORWARD_ADVICE = 'Its sshd must allow that (AllowTcpForwarding).';
 interface HostStart {
   readonly deployment: Deployment;
   readonly broker: Broker;
-  readonly host: Host;
-  readonly session: Session;
+  readonly host: HostConfig;
+  readonly session: HostConnection;
   /** For jobs to leave their queue. */
   readonly waitMs: number;
   readonly say: (text: string) => void;
@@ -29,7 +29,7 @@ interface HostStart {
 /** Uses the same port as before if it can, so that running workers find their way back. */
 async function openTunnel(
   { deployment: { state, project }, broker, host, session, say }: HostStart,
-  visit: Visit,
+  visit: HostRecord,
 ): Promise<{ tunnel: Tunnel; via: string }> {
   let tunnel = visit.tunnel && new Tunnel(visit.tunnel.socket);
   if (!tunnel || !(await tunnel.isOpen())) {
@@ -54,10 +54,10 @@ async function openTunnel(
 
 async function planBehind(
   tunnel: Tunnel,
-  session: Session,
-  given: Circumstances,
+  session: HostConnection,
+  given: PlanInputs,
   name: string,
-): Promise<Plan> {
+): Promise<WorkerPlan> {
   const { host, port } = listeningAddress(given.host);
   const listening = { host, port: port || (await session.call('freePort')) };
   const forward = forwardTo(listening, await freePort());
@@ -68,7 +68,7 @@ async function planBehind(
 /** Ends the workers that the configuration no longer describes, and gives the names of the rest. */
 async function retireStale(
   { host, session, broker, say }: HostStart,
-  given: Circumstances,
+  given: PlanInputs,
   tunnel: Tunnel | undefined,
 ): Promise<Set<string>> {
   const [names, kept, stale] = [workerNames(host), new Set<string>(), [] as Sighting[]];
@@ -92,7 +92,7 @@ async function retireStale(
   return kept;
 }
 
-async function explainFailure(session: Session, worker: Sighting): Promise<string> {
+async function explainFailure(session: HostConnection, worker: Sighting): Promise<string> {
   const { id, name, phase, pulse, job, log } = worker;
   const exit = pulse?.exitCode === undefined ? '' : ` (exit code ${pulse.exitCode})`;
   const what = phase === 'over' ? `did not start${exit}` : `has not joined in ${START_MS / 1000} seconds`;
@@ -161,7 +161,7 @@ async function report(start: HostStart, hasStartedAny: boolean): Promise<void> {
   throw new ClusterProblem((await explainFailure(session, failed)) + others);
 }
 
-async function bringUp(start: HostStart, visit: Visit): Promise<void> {
+async function bringUp(start: HostStart, visit: HostRecord): Promise<void> {
   const { deployment, broker, host, session, say } = start;
   const { digest } = deployment.package;
   const { facts, problems } = await examine(session, host, digest, broker);

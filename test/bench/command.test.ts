@@ -1,6 +1,6 @@
 import path from 'node:path';
 import test from 'ava';
-import type { Report } from '../../bin/bench/bench.js';
+import type { BenchReport } from '../../bin/bench/bench.js';
 import { ES_PACKAGE, Workspace } from '../compiler/workspace.js';
 
 const QUICK = ['bench', '--workers', '2', '--repeats', '1'];
@@ -39,7 +39,7 @@ test('every run starts from the same files, and leaves the real ones alone', asy
   t.deepEqual(space.list('.'), ['b.json', 'b.svg', ...before]);
   t.is(space.read('count.txt'), '1');
 
-  const { version, differences, unsteady, prediction } = JSON.parse(space.read('b.json')) as Report;
+  const { version, differences, unsteady, prediction } = JSON.parse(space.read('b.json')) as BenchReport;
   t.deepEqual(
     { version, differences, unsteady },
     { version: 1, differences: [], unsteady: ['stdout, line 2'] },

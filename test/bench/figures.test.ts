@@ -2,7 +2,7 @@ import test from 'ava';
 import { compareOutcomes, judge } from '../../bin/bench/agreement.js';
 import { defaultWorkers } from '../../bin/bench/bench.js';
 import { predict } from '../../bin/bench/predict.js';
-import type { Outcome } from '../../bin/bench/runner.js';
+import type { BenchOutcome } from '../../bin/bench/runner.js';
 import { type Call, MAIN, type Run } from '../../runtime/plugins/monitor/run.js';
 
 interface Shape {
@@ -57,7 +57,7 @@ test('the prediction counts what is serial', (t) => {
 });
 
 test('only what is steady between sequential runs is compared', (t) => {
-  const outcome = (stdout: string, files = {}, status = 0): Outcome => ({
+  const outcome = (stdout: string, files = {}, status = 0): BenchOutcome => ({
     ms: 0,
     status,
     stdout: Buffer.from(stdout),
@@ -66,7 +66,7 @@ test('only what is steady between sequential runs is compared', (t) => {
   });
   const reference = outcome('42\n7 ms\n', { out: 'a' });
   const sequential = compareOutcomes(reference, outcome('42\n8 ms\n', { out: 'a' }));
-  const differences = (other: Outcome) =>
+  const differences = (other: BenchOutcome) =>
     judge(sequential, new Map([['P', compareOutcomes(reference, other)]])).differences;
 
   t.deepEqual(differences(outcome('42\n3 ms\n', { out: 'a' })), []);

@@ -1,9 +1,13 @@
 import test from 'ava';
 import fc from 'fast-check';
 import { splitRequirement } from '../../compiler/emit/requirements.js';
-import { Placement, type Placeable, type Site } from '../../runtime/plugins/cluster/master/placement.js';
+import {
+  Placement,
+  type Placeable,
+  type PlacementHost,
+} from '../../runtime/plugins/cluster/master/placement.js';
 
-type Host = Site & { name: string };
+type Host = PlacementHost & { name: string };
 
 const hostOf = (name: string, more = {}): Host => ({
   name,

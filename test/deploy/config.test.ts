@@ -5,7 +5,7 @@ import test, { type ExecutionContext } from 'ava';
 import { digestOf } from '../../bin/deploy/digest.js';
 import { readHosts } from '../../bin/deploy/config.js';
 import { hostSchema } from '../../bin/deploy/fields.js';
-import { Packages } from '../../bin/deploy/host/packages.js';
+import { InstalledBuilds } from '../../bin/deploy/host/packages.js';
 import { layOut, tarOf } from '../../bin/deploy/own-package.js';
 import { ROOT, Workspace } from '../compiler/workspace.js';
 
@@ -104,7 +104,7 @@ test('each shipped dependency finds the version that it has here, also through l
 
 test('a host keeps the builds that run or were wanted lately, and refuses a damaged one', (t) => {
   const space = new Workspace(t, {});
-  const packages = new Packages(space.root);
+  const packages = new InstalledBuilds(space.root);
   const [wanted, running, recent, unused] = ['a', 'b', 'c', 'd'].map((text) => {
     const bytes = tarOf(new Map([['dist/bin/deploy/host/launch.js', Buffer.from(text)]]));
     const archive = gzipSync(bytes).toString('base64');

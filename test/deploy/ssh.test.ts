@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import type { ExecutionContext } from 'ava';
-import type { Check } from '../../bin/deploy/check.js';
+import type { DeploymentCheck } from '../../bin/deploy/check.js';
 import { freePort } from '../../bin/deploy/ports.js';
 import { quote } from '../../bin/deploy/shell.js';
 import { CLI, ROOT } from '../compiler/workspace.js';
@@ -36,7 +36,7 @@ test('workers come up on a host with only Node, run a program, follow the config
   const folder = `${sshd.home}/${HOSTILE}`;
   project.configure({ defaults, hosts: { near } });
 
-  const { hosts } = JSON.parse(await project.succeed('check', '--json')) as Check;
+  const { hosts } = JSON.parse(await project.succeed('check', '--json')) as DeploymentCheck;
   t.like(hosts[0], {
     isReachable: true,
     node: process.versions.node,

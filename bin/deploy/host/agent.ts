@@ -4,7 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import type { Interface } from 'node:readline';
 import { freePort, probe } from '../ports.js';
-import { Packages } from './packages.js';
+import { InstalledBuilds } from './packages.js';
 import { type Agent, MARK } from './protocol.js';
 import { digestsInUse, runnerOf, Workers } from './workers.js';
 
@@ -40,12 +40,12 @@ function validateFolder(folder: string): void {
 
 function createAgent(): Agent {
   let folder: string;
-  let packages: Packages;
+  let packages: InstalledBuilds;
   let workers: Workers;
   return {
     enter(given, share, starter) {
       folder = resolve(given);
-      packages = new Packages(path.join(folder, 'packages'));
+      packages = new InstalledBuilds(path.join(folder, 'packages'));
       workers = new Workers(path.join(folder, 'workers', share), starter);
     },
     inspect(digest, given = os.tmpdir()) {

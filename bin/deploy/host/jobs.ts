@@ -3,8 +3,8 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { lastLines, quote, quotePath, setupLines } from '../shell.js';
-import { FILES, type Plan, PULSE_MS, type Templates, type WorkerRecord } from './protocol.js';
-import { progressByPulse, type Runner, type Site } from './runner.js';
+import { FILES, type WorkerPlan, PULSE_MS, type Templates, type WorkerRecord } from './protocol.js';
+import { progressByPulse, type WorkerRunner, type WorkerSite } from './runner.js';
 
 export const PLACEHOLDER = /(?<!\$)\{(\w+)\}/g;
 
@@ -41,7 +41,10 @@ function run(command: readonly string[], input?: string): string {
   return output;
 }
 
-function writeScript({ node, setup }: Plan, { folder, launcher }: Site): { file: string; text: string } {
+function writeScript(
+  { node, setup }: WorkerPlan,
+  { folder, launcher }: WorkerSite,
+): { file: string; text: string } {
   const file = path.join(folder, FILES.script);
   // Without "setup", the job's PATH need not lead to the Node that was checked.
   const program = setup === undefined ? quote(process.execPath) : quotePath(node);
@@ -66,7 +69,7 @@ const jobName = (id: string): string => `superscalar-${id.replace(/[^\w-]/g, '_'
 /** Slurm expands `%` in the name of a log, unless the name has a backslash. */
 const literalForSlurm = (file: string): string => file.replace(file.includes('\\') ? /\\/g : /%/g, '$&$&');
 
-export class Slurm implements Runner {
+export class Slurm implements WorkerRunner {
   #queue: string[][] | undefined;
 
   constructor(private readonly options: readonly string[]) {}
@@ -75,7 +78,7 @@ export class Slurm implements Runner {
     run([...this.#sbatch(slots), '--test-only', '--wrap=true']);
   }
 
-  start(plan: Plan, site: Site): Promise<{ job: string }> {
+  start(plan: WorkerPlan, site: WorkerSite): Promise<{ job: string }> {
     const output = run([
       ...this.#sbatch(plan.slots),
       '--parsable',
@@ -91,7 +94,7 @@ export class Slurm implements Runner {
   }
 
   // A job is known by its name too, since Slurm uses numbers again.
-  progress(record: WorkerRecord): ReturnType<Runner['progress']> {
+  progress(record: WorkerRecord): ReturnType<WorkerRunner['progress']> {
     const ask = (): string[][] =>
       run([
         'squeue',
@@ -134,7 +137,7 @@ function isProgram(name: string): boolean {
   return spawnSync('sh', ['-c', 'command -v "$1"', 'sh', name]).status === 0;
 }
 
-export function templated({ submit, cancel, query, jobId = JOB_ID }: Templates): Runner {
+export function templated({ submit, cancel, query, jobId = JOB_ID }: Templates): WorkerRunner {
   const about = ({ id, job = '' }: WorkerRecord): Record<string, string> => ({ job, name: jobName(id) });
   return {
     rehearse() {

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { hostname } from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { FILES, type Launch, type Pulse, PULSE_MS } from './protocol.js';
+import { FILES, type WorkerLaunch, type Pulse, PULSE_MS } from './protocol.js';
 
 const ORDER_MS = 500;
 /** Written in place and always so long, a pulse is never seen cut short. */
@@ -39,7 +39,7 @@ function takeOrder(): void {
   fs.readFile(fileOf(FILES.order), 'utf8', obey);
 }
 
-const { flags, env } = JSON.parse(fs.readFileSync(fileOf(FILES.launch), 'utf8')) as Launch;
+const { flags, env } = JSON.parse(fs.readFileSync(fileOf(FILES.launch), 'utf8')) as WorkerLaunch;
 writePulse();
 setInterval(writePulse, PULSE_MS).unref();
 process.on('exit', writePulse);

@@ -7,7 +7,7 @@ import { digestOf } from '../digest.js';
 
 const KEPT_UNUSED_MS = 7 * 24 * 3600 * 1000;
 
-export class Packages {
+export class InstalledBuilds {
   constructor(private readonly folder: string) {}
 
   has(digest: string): boolean {

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { hostname } from 'node:os';
 import path from 'node:path';
 import { FILES, type WorkerRecord } from './protocol.js';
-import { progressByPulse, type Runner } from './runner.js';
+import { progressByPulse, type WorkerRunner } from './runner.js';
 
 /** Tells a live process from any other that has had its number. */
 function birthOf(pid: number): string | undefined {
@@ -30,7 +30,7 @@ function isAliveHere({ process: started }: WorkerRecord): boolean {
   return started?.birth !== undefined && birthOf(started.pid) === started.birth;
 }
 
-export const processes: Runner = {
+export const processes: WorkerRunner = {
   rehearse() {},
 
   async start(_, { folder, launcher }) {

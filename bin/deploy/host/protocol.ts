@@ -1,5 +1,5 @@
 // What `superscalar deploy` and its agent on a host say to each other, and what they keep there.
-import type { Address } from '../../../runtime/plugins/cluster/host/addresses.js';
+import type { HostAddress } from '../../../runtime/plugins/cluster/host/addresses.js';
 
 /** Starts each line of the agent's, since a login script may print too. */
 export const MARK = 'superscalar-deploy:';
@@ -37,12 +37,12 @@ export interface Forward {
 }
 
 /** It holds secrets, so only its owner can read its file. */
-export interface Launch {
+export interface WorkerLaunch {
   readonly flags: readonly string[];
   readonly env: Readonly<Record<string, string | undefined>>;
 }
 
-export interface Plan extends Launch {
+export interface WorkerPlan extends WorkerLaunch {
   readonly name: string;
   readonly slots: number | undefined;
   readonly starter: Starter;
@@ -57,7 +57,10 @@ export interface Plan extends Launch {
   readonly setup: string | undefined;
 }
 
-export interface WorkerRecord extends Pick<Plan, 'name' | 'starter' | 'digest' | 'fingerprint' | 'forward'> {
+export interface WorkerRecord extends Pick<
+  WorkerPlan,
+  'name' | 'starter' | 'digest' | 'fingerprint' | 'forward'
+> {
   readonly format: number;
   /** The name of its folder, which is new for each start. */
   readonly id: string;
@@ -76,7 +79,7 @@ export interface Pulse {
   readonly exitCode?: number;
 }
 
-export type Order = 'drain' | 'stop';
+export type StartOrder = 'drain' | 'stop';
 
 export interface Progress {
   readonly phase: 'queued' | 'running' | 'over';
@@ -90,7 +93,7 @@ export interface Sighting extends WorkerRecord, Progress {
   readonly log: string;
 }
 
-export interface Facts {
+export interface HostFacts {
   readonly machine: string;
   readonly platform: string;
   readonly arch: string;
@@ -106,17 +109,17 @@ export interface Facts {
 export interface Agent {
   /** The first call. `share` names the workers, among all in the folder, that the other calls are about. */
   enter(folder: string, share: string, starter: Starter | undefined): void;
-  inspect(digest: string, cacheDir: string | undefined): Facts;
+  inspect(digest: string, cacheDir: string | undefined): HostFacts;
   /** Throws if a worker could not be started. */
   rehearse(starter: Starter, slots: number | undefined): void;
   /** Why it cannot be reached, if so. */
-  probe(address: Address): Promise<string | undefined>;
+  probe(address: HostAddress): Promise<string | undefined>;
   freePort(): Promise<number>;
   /** Without an archive, it only notes that the package is still in use. */
   install(digest: string, archive: string | undefined): void;
-  start(plan: Plan): Promise<void>;
+  start(plan: WorkerPlan): Promise<void>;
   list(): Sighting[];
-  order(ids: readonly string[], order: Order): void;
+  order(ids: readonly string[], order: StartOrder): void;
   kill(ids: readonly string[]): void;
   remove(ids: readonly string[]): void;
   tail(id: string): string[];

@@ -1,18 +1,18 @@
-import type { Plan, Progress, Pulse, WorkerRecord } from './protocol.js';
+import type { WorkerPlan, Progress, Pulse, WorkerRecord } from './protocol.js';
 
 /** Long enough for clocks that differ a little. */
 const SILENCE_MS = 120_000;
 
-export interface Site {
+export interface WorkerSite {
   readonly id: string;
   readonly folder: string;
   readonly launcher: string;
 }
 
 /** One way to have a worker run: as a process, or as a job. It lasts for one request. */
-export interface Runner {
+export interface WorkerRunner {
   rehearse(slots: number | undefined): void;
-  start(plan: Plan, site: Site): Promise<Pick<WorkerRecord, 'job' | 'process'>>;
+  start(plan: WorkerPlan, site: WorkerSite): Promise<Pick<WorkerRecord, 'job' | 'process'>>;
   progress(record: WorkerRecord, pulse: Pulse | undefined): Progress;
   kill(record: WorkerRecord): void;
 }

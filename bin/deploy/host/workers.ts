@@ -7,20 +7,20 @@ import { Slurm, templated } from './jobs.js';
 import { processes } from './processes.js';
 import {
   FILES,
-  type Order,
-  type Plan,
+  type StartOrder,
+  type WorkerPlan,
   type Pulse,
   RECORD_FORMAT,
   type Sighting,
   type Starter,
   type WorkerRecord,
 } from './protocol.js';
-import type { Runner } from './runner.js';
+import type { WorkerRunner } from './runner.js';
 
 const TAIL_BYTES = 4096;
 const TAIL_LINES = 15;
 
-export function runnerOf(starter: Starter): Runner {
+export function runnerOf(starter: Starter): WorkerRunner {
   if (starter.kind === 'process') return processes;
   return starter.kind === 'slurm' ? new Slurm(starter.options) : templated(starter);
 }
@@ -60,7 +60,7 @@ export class Workers {
     private readonly starter: Starter | undefined,
   ) {}
 
-  async start(plan: Plan, launcher: string): Promise<void> {
+  async start(plan: WorkerPlan, launcher: string): Promise<void> {
     const { name, starter, digest, fingerprint, forward, flags, env } = plan;
     const id = `${name}-${randomBytes(4).toString('hex')}`;
     const folder = path.join(this.folder, id);
@@ -88,7 +88,7 @@ export class Workers {
   }
 
   list(): Sighting[] {
-    const runners: Partial<Record<Starter['kind'], Runner>> = {};
+    const runners: Partial<Record<Starter['kind'], WorkerRunner>> = {};
     return this.#records().map((record) => {
       const readPulse = (): Pulse | undefined => readJson<Pulse>(this.#file(record.id, FILES.pulse));
       const runner = (runners[record.starter.kind] ??= this.#runnerOf(record));
@@ -103,7 +103,7 @@ export class Workers {
     });
   }
 
-  order(ids: readonly string[], order: Order): void {
+  order(ids: readonly string[], order: StartOrder): void {
     for (const id of ids) fs.writeFileSync(this.#file(id, FILES.order), order);
   }
 
@@ -126,7 +126,7 @@ export class Workers {
     return lastLines(bytes.toString('utf8', 0, count), TAIL_LINES);
   }
 
-  #runnerOf({ starter }: WorkerRecord): Runner {
+  #runnerOf({ starter }: WorkerRecord): WorkerRunner {
     return runnerOf(this.starter?.kind === starter.kind ? this.starter : starter);
   }
 

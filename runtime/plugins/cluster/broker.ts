@@ -8,7 +8,7 @@ import { describeBroker, type BrokerSettings } from './settings.js';
 /** Every key that we use starts with this and a colon, which is all that an ACL must allow. */
 export const PREFIX = 'superscalar';
 
-type Options = RedisOptions & { tls: ConnectionOptions | undefined };
+type BrokerOptions = RedisOptions & { tls: ConnectionOptions | undefined };
 
 /** BullMQ works through scripts, which an ACL may forbid. */
 const PROBE = "return redis.call('exists', KEYS[1])";
@@ -33,7 +33,7 @@ function readPem(file: string | undefined): Buffer | undefined {
   }
 }
 
-function optionsOf({ url, via, password, ca, cert, key }: BrokerSettings): Options {
+function optionsOf({ url, via, password, ca, cert, key }: BrokerSettings): BrokerOptions {
   const parts = new URL(url);
   const way = via === undefined ? parts : URL.parse(`redis://${via}`);
   if (!way) throw new ClusterProblem('SUPERSCALAR_CLUSTER_VIA must be an address, such as 127.0.0.1:6379.');
@@ -110,7 +110,7 @@ function explain(error: unknown, broker: string): ClusterProblem {
 /** The broker may yet come up. */
 export class Unreachable extends ClusterProblem {}
 
-async function admitsStrangers({ host, port, tls }: Options): Promise<boolean> {
+async function admitsStrangers({ host, port, tls }: BrokerOptions): Promise<boolean> {
   const stranger = new Redis({
     host,
     port,

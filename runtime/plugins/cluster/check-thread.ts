@@ -1,8 +1,8 @@
 import { workerData } from 'node:worker_threads';
-import type { Check } from './check.js';
+import type { ClusterCheck } from './check.js';
 import { messageOf } from './problem.js';
 
-const { settings, port, done } = workerData as Check;
+const { settings, port, done } = workerData as ClusterCheck;
 try {
   (await (await import('./broker.js')).connect(settings)).disconnect();
   port.postMessage('');

@@ -4,7 +4,7 @@ import { refuse } from '../../options.js';
 import { startThread } from '../../shared/start.js';
 import { describeBroker, type BrokerSettings } from './settings.js';
 
-export interface Check {
+export interface ClusterCheck {
   readonly settings: BrokerSettings;
   /** Takes what is wrong, or an empty text. */
   readonly port: MessagePort;
@@ -16,7 +16,7 @@ const PATIENCE_MS = 60_000;
 /** Ends the process if the broker cannot be used, which is best found out before the program has done anything. */
 export function checkBroker(settings: BrokerSettings): void {
   const { port1, port2 } = new MessageChannel();
-  const check: Check = { settings, port: port2, done: new Int32Array(new SharedArrayBuffer(4)) };
+  const check: ClusterCheck = { settings, port: port2, done: new Int32Array(new SharedArrayBuffer(4)) };
   startThread(BROKER_CHECK, {
     workerData: check,
     transferList: [port2],

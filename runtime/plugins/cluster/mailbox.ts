@@ -2,7 +2,7 @@ import { Queue, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { PREFIX } from './broker.js';
 import type { MailboxMessage } from './channel.js';
-import { withdraw, type Kind } from './roster.js';
+import { withdraw, type MemberKind } from './roster.js';
 
 const MESSAGES_AT_ONCE = 4;
 const LONGEST_BLOCK_S = 2;
@@ -39,7 +39,7 @@ export class Mailbox {
     ).on('error', ignore);
   }
 
-  /** Those to whom messages have gone, and who have not been buried. */
+  /** Those to whom messages have gone, and who have not been removed. */
   get addressees(): Iterable<string> {
     return this.#queues.keys();
   }
@@ -49,7 +49,7 @@ export class Mailbox {
   }
 
   /** Removes all that the broker holds of a member that has gone. */
-  async bury(kind: Kind, id: string): Promise<void> {
+  async remove(kind: MemberKind, id: string): Promise<void> {
     const queue = this.#queueOf(id);
     this.#queues.delete(id);
     await Promise.all([withdraw(this.#redis, kind, id), queue.obliterate({ force: true })]).catch(ignore);

@@ -47,25 +47,29 @@ export interface Advert extends HostFacts {
   readonly depot: Depot;
 }
 
-export type Kind = 'workers' | 'runs';
+export type MemberKind = 'workers' | 'runs';
 
-const keyOf = (kind: Kind, id: string): string => `${PREFIX}:${kind}:${id}`;
+const keyOf = (kind: MemberKind, id: string): string => `${PREFIX}:${kind}:${id}`;
 
-export async function announce(redis: Redis, kind: Kind, member: { readonly id: string }): Promise<void> {
+export async function announce(
+  redis: Redis,
+  kind: MemberKind,
+  member: { readonly id: string },
+): Promise<void> {
   await Promise.all([
     redis.set(keyOf(kind, member.id), JSON.stringify(member), 'PX', LEASE_MS),
     redis.sadd(`${PREFIX}:${kind}`, member.id),
   ]);
 }
 
-export async function withdraw(redis: Redis, kind: Kind, id: string): Promise<void> {
+export async function withdraw(redis: Redis, kind: MemberKind, id: string): Promise<void> {
   await Promise.all([redis.del(keyOf(kind, id)), redis.srem(`${PREFIX}:${kind}`, id)]);
 }
 
 /** The members whose leases hold, and the ids of those whose leases have run out. */
 export async function callRoll<Member>(
   redis: Redis,
-  kind: Kind,
+  kind: MemberKind,
 ): Promise<{ present: Member[]; lapsed: string[] }> {
   const ids = await redis.smembers(`${PREFIX}:${kind}`);
   const texts = ids.length > 0 ? await redis.mget(ids.map((id) => keyOf(kind, id))) : [];

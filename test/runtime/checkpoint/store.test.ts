@@ -5,7 +5,7 @@ import test from 'ava';
 import { decodeBody, decodeQueries } from '../../../runtime/plugins/checkpoint/calls/body.js';
 import { Packages } from '../../../runtime/plugins/checkpoint/calls/packages.js';
 import { Folder, markFinished } from '../../../runtime/plugins/checkpoint/store/folder.js';
-import { describeRival, takeLock, type Holder } from '../../../runtime/plugins/checkpoint/store/lock.js';
+import { describeRival, takeLock, type LockHolder } from '../../../runtime/plugins/checkpoint/store/lock.js';
 import {
   BodyReader,
   Damaged,
@@ -101,14 +101,14 @@ test('pruning keeps what the last finished run and the runs since have used', (t
 test('the lock is held by a live process, and by one elsewhere only while its heart beats', (t) => {
   const folder = newFolder(t);
   t.is(typeof takeLock(folder), 'function');
-  const holder = takeLock(folder) as Holder;
+  const holder = takeLock(folder) as LockHolder;
   t.is(holder.pid, process.pid);
 
   const file = join(folder, fs.readdirSync(folder)[0]);
   const abandoned = file.replace(/.{12}$/, '0'.repeat(12));
   fs.rmSync(file);
   fs.writeFileSync(abandoned, JSON.stringify({ ...holder, host: 'far', space: 'far' }));
-  t.regex(describeRival(takeLock(folder) as Holder), /on far, or was in the last 15 seconds/);
+  t.regex(describeRival(takeLock(folder) as LockHolder), /on far, or was in the last 15 seconds/);
   fs.utimesSync(abandoned, 1, 1);
   t.is(typeof takeLock(folder), 'function');
   t.false(fs.existsSync(abandoned));

@@ -29,7 +29,7 @@ const HOOKS = `
     }
   }`;
 
-type Import = [specifier: string, parent: string | undefined, url: string | undefined];
+type SeenImport = [specifier: string, parent: string | undefined, url: string | undefined];
 
 export interface LoadHost {
   bypassingView<Result>(action: () => Result): Result;
@@ -68,7 +68,7 @@ export class Loads {
   /** To be called at the end of loading, and after each call. */
   hearImports(isLate: boolean): void {
     for (let heard; this.#imports && (heard = receiveMessageOnPort(this.#imports));)
-      this.#noteImport(heard.message as Import, isLate);
+      this.#noteImport(heard.message as SeenImport, isLate);
   }
 
   /** A package may keep what a call has read of its own files. */
@@ -119,7 +119,7 @@ export class Loads {
     });
   }
 
-  #noteImport([specifier, parent, url]: Import, isLate: boolean): void {
+  #noteImport([specifier, parent, url]: SeenImport, isLate: boolean): void {
     if (url?.startsWith('file:')) this.#noteModule(fileURLToPath(url), isLate);
     const isPlain = url !== undefined && (/^(\.|\/|\w+:)/.test(specifier) || !url.startsWith('file:'));
     if (!isPlain && parent?.startsWith('file:') && this.#counts(fileURLToPath(parent)))

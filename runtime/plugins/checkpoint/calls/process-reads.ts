@@ -23,12 +23,12 @@ export function describeLogin(env: Record<string, string>): string {
 /** The variables that these functions read without going through `process.env`. */
 const READ_NATIVELY = { tmpdir: ['TMPDIR', 'TMP', 'TEMP'], homedir: ['HOME', 'USERPROFILE'] };
 
-class Reads {
+class ProcessReadSet {
   readonly variables = new Set<string>();
   hasListed = false;
   hasReadArguments = false;
 
-  add(other: Reads): void {
+  add(other: ProcessReadSet): void {
     for (const name of other.variables) this.variables.add(name);
     this.hasListed ||= other.hasListed;
     this.hasReadArguments ||= other.hasReadArguments;
@@ -45,7 +45,7 @@ class Reads {
 
 /** For a call that ran on another machine. A listing there brings every variable, after which no read is seen. */
 export function queriesFor({ variables, hasListed }: OutsideReads, env: Record<string, string>): Query[] {
-  const reads = Object.assign(new Reads(), { hasListed });
+  const reads = Object.assign(new ProcessReadSet(), { hasListed });
   const listed = hasListed ? Object.keys(env).filter((name) => !isSessionVariable(name)) : [];
   for (const name of [...variables, ...listed]) reads.variables.add(name);
   return reads.queries();
@@ -54,8 +54,8 @@ export function queriesFor({ variables, hasListed }: OutsideReads, env: Record<s
 /** Notes what code on this worker reads of the environment and the command line. */
 export class ProcessReads {
   /** What packages and `@local` variables may have kept, from their loading or from an earlier call. */
-  readonly #remembered = new Reads();
-  #current = new Reads();
+  readonly #remembered = new ProcessReadSet();
+  #current = new ProcessReadSet();
   #isLoading = true;
   #keepsState = true;
 
@@ -98,12 +98,12 @@ export class ProcessReads {
       os[name] = () => (READ_NATIVELY[name].forEach(note), original());
     }
     syncBuiltinESMExports();
-    this.#current = new Reads();
+    this.#current = new ProcessReadSet();
   }
 
   beginCall(keepsState: boolean): void {
     if (this.#keepsState) this.#remembered.add(this.#current);
-    this.#current = new Reads();
+    this.#current = new ProcessReadSet();
     this.#isLoading = false;
     this.#keepsState = keepsState;
   }

@@ -21,7 +21,7 @@ const HEARTBEAT = `
   const files = require('node:worker_threads').workerData;
   setInterval(() => files.forEach((file) => utimes(file, new Date(), new Date(), () => {})), ${BEAT_MS});`;
 
-export interface Holder {
+export interface LockHolder {
   readonly host: string;
   /** Processes with the same value can see each other's numbers. */
   readonly space: string;
@@ -45,17 +45,17 @@ function statusOf(pid: number): { state: string; parent: number; started: string
   return fields && { state: fields[0], parent: Number(fields[1]), started: fields[19] };
 }
 
-function thisProcess(): Holder {
+function thisProcess(): LockHolder {
   const boot = orNothing(() => fs.readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').trim());
   const space = boot ? `${boot} ${orNothing(() => fs.readlinkSync('/proc/self/ns/pid'))}` : hostname();
   return { host: hostname(), space, pid: process.pid, started: statusOf(process.pid)?.started };
 }
 
-function isVisible({ space }: Holder): boolean {
+function isVisible({ space }: LockHolder): boolean {
   return space === thisProcess().space;
 }
 
-function isAlive(holder: Holder, file: string): boolean {
+function isAlive(holder: LockHolder, file: string): boolean {
   if (!isVisible(holder)) return Date.now() - (orNothing(() => fs.statSync(file).mtimeMs) ?? 0) < SILENCE_MS;
   const status = statusOf(holder.pid);
   if (status) return status.started === holder.started && status.state !== 'Z';
@@ -66,25 +66,25 @@ function isAlive(holder: Holder, file: string): boolean {
   }
 }
 
-export function describeRival(holder: Holder): string {
+export function describeRival(holder: LockHolder): string {
   const delay = isVisible(holder) ? '' : `, or was in the last ${SILENCE_MS / 1000} seconds`;
   return `process ${holder.pid} on ${holder.host}${delay}`;
 }
 
 /** Whether the holder is this process, or one that started it. */
-export function isOwnLineage(holder: Holder): boolean {
+export function isOwnLineage(holder: LockHolder): boolean {
   const lineage = new Set([process.pid, process.ppid]);
   for (const pid of lineage) lineage.add(statusOf(pid)?.parent ?? pid);
   return isVisible(holder) && lineage.has(holder.pid);
 }
 
 /** Removes the files of dead holders on its way. */
-function findRival(folder: string, own: string): Holder | undefined {
+function findRival(folder: string, own: string): LockHolder | undefined {
   for (const name of fs.readdirSync(folder)) {
     const file = join(folder, name);
     if (!NAME.test(name) || file === own) continue;
     // One that has yet to write its file will see ours afterwards.
-    const holder = orNothing(() => JSON.parse(fs.readFileSync(file, 'utf8')) as Holder);
+    const holder = orNothing(() => JSON.parse(fs.readFileSync(file, 'utf8')) as LockHolder);
     if (holder && isAlive(holder, file)) return holder;
     const age = Date.now() - (orNothing(() => fs.statSync(file).mtimeMs) ?? 0);
     if (holder || age > SILENCE_MS) fs.rmSync(file, { force: true });
@@ -93,7 +93,7 @@ function findRival(folder: string, own: string): Holder | undefined {
 }
 
 /** Gives the function that releases the lock, or the process that holds it. The heartbeat also touches `others`. */
-export function takeLock(folder: string, others: readonly string[] = []): (() => void) | Holder {
+export function takeLock(folder: string, others: readonly string[] = []): (() => void) | LockHolder {
   const file = join(folder, `lock-${randomUUID()}`);
   const release = (): void => fs.rmSync(file, { force: true });
   for (let tries = 1; ; tries++) {

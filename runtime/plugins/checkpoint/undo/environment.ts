@@ -13,9 +13,9 @@ const OF_SCHEDULER = /^(SLURMD?|SRUN|PBS|LSB)_(?!ARRAY_TASK_ID$|ARRAY_?(ID|INDEX
 const WHOLESALE = /\bprocess\s*\.\s*env\b(?!\s*\??\.\s*\w|\s*\[\s*['"]\w+['"]\s*\])/;
 
 /** For each variable, a digest of its value. `salt` keeps a secret from being looked up. */
-export type Environment = Readonly<Record<string, string>>;
+export type EnvironmentDigests = Readonly<Record<string, string>>;
 
-export function describeEnvironment(salt: string): Environment {
+export function describeEnvironment(salt: string): EnvironmentDigests {
   const digestOf = (value: unknown): string => digestOfData([salt, value]).toString('hex', 0, 8);
   const counted = Object.entries(process.env).filter(([name]) => !isSessionVariable(name));
   return Object.fromEntries(counted.map(([name, value]) => [name, digestOf(value)]));
@@ -33,7 +33,7 @@ function textOf(file: string): string {
 export function findChangedVariable(
   folder: string,
   modules: readonly string[],
-  [before, now]: readonly [Environment, Environment],
+  [before, now]: readonly [EnvironmentDigests, EnvironmentDigests],
 ): string | undefined {
   const changed = Object.keys({ ...before, ...now }).filter((name) => before[name] !== now[name]);
   if (changed.length === 0) return undefined;

@@ -32,19 +32,19 @@ export type Original =
   | { readonly kind: 'lost'; readonly reason: string };
 
 /** Enough of the state of a path to tell that someone has changed it. Only a file has a size from 0 up. */
-export interface Stamp {
+export interface UndoStamp {
   readonly size: number;
   readonly mtimeMs: number;
 }
 
-export interface Cell extends Stamp {
+export interface Cell extends UndoStamp {
   /** A change is under way, so the stamp is that of its start. */
   readonly isBusy: boolean;
   /** Something else has changed the path between two changes of the run's. */
   readonly isShared: boolean;
 }
 
-export interface Entry {
+export interface UndoEntry {
   readonly path: string;
   readonly original: Original;
   cell: Cell;
@@ -75,12 +75,12 @@ export function flushFolder(folder: string): void {
   }
 }
 
-export function stampOf(stats: fs.Stats | undefined): Stamp {
+export function stampOf(stats: fs.Stats | undefined): UndoStamp {
   if (stats?.isFile()) return { size: stats.size, mtimeMs: stats.mtimeMs };
   return { size: stats ? NO_FILE : ABSENT, mtimeMs: 0 };
 }
 
-export function sameStamp(a: Stamp, b: Stamp): boolean {
+export function sameStamp(a: UndoStamp, b: UndoStamp): boolean {
   return a.size === b.size && a.mtimeMs === b.mtimeMs;
 }
 
@@ -92,7 +92,7 @@ export function encodeCell({ size, mtimeMs, isBusy, isShared }: Cell): Buffer {
   return cell;
 }
 
-export function writeCell(fd: number, entry: Entry, cell: Cell): void {
+export function writeCell(fd: number, entry: UndoEntry, cell: Cell): void {
   entry.cell = cell;
   fs.writeSync(fd, encodeCell(cell), 0, CELL_BYTES, entry.offset);
 }
@@ -111,9 +111,9 @@ export function encodeEntry(path: string, original: Original, cell: Cell, start:
 }
 
 /** The latest entry of each path, or undefined if the log is damaged. A torn last entry came before its change. */
-export function decodeLog(log: Buffer): Entry[] | undefined {
+export function decodeLog(log: Buffer): UndoEntry[] | undefined {
   if (!log.subarray(0, SIGNATURE.length).equals(SIGNATURE.subarray(0, log.length))) return undefined;
-  const entries = new Map<string, Entry>();
+  const entries = new Map<string, UndoEntry>();
   for (let at = SIGNATURE.length; at + PREFIX_BYTES <= log.length;) {
     if (log.readUInt16LE(at) !== log.readUInt16LE(at + 2)) return undefined;
     const offset = at + PREFIX_BYTES + log.readUInt16LE(at);

@@ -17,7 +17,7 @@ const STREAM = 'a stream';
 const PACKAGES = /[\\/]node_modules[\\/]/;
 
 /** The names in a folder, or a text that changes with the contents of a file. */
-type State = string | readonly string[];
+type InputState = string | readonly string[];
 
 export interface InputSetup {
   readonly folder: string;
@@ -32,7 +32,7 @@ function statsOf(path: string): fs.Stats {
   return stats;
 }
 
-function stateOf(path: string, stats: fs.Stats): State | undefined {
+function stateOf(path: string, stats: fs.Stats): InputState | undefined {
   if (stats.isDirectory()) return fs.readdirSync(path);
   if (stats.isFIFO() || stats.isSocket()) return STREAM;
   if (!stats.isFile()) return undefined;
@@ -84,11 +84,11 @@ export function hasStartedProgram(folder: string): boolean {
   return fs.existsSync(join(folder, PROGRAMS));
 }
 
-function* readInputs(folder: string): Generator<[path: string, state: State]> {
+function* readInputs(folder: string): Generator<[path: string, state: InputState]> {
   for (const name of fs.readdirSync(folder).filter((name) => name.startsWith(PREFIX))) {
     for (const line of fs.readFileSync(join(folder, name), 'utf8').split('\n')) {
       try {
-        yield JSON.parse(line) as [string, State];
+        yield JSON.parse(line) as [string, InputState];
       } catch {
         // A kill has torn the last line.
       }
@@ -96,7 +96,7 @@ function* readInputs(folder: string): Generator<[path: string, state: State]> {
   }
 }
 
-function presentState(path: string): State | undefined {
+function presentState(path: string): InputState | undefined {
   try {
     return stateOf(path, statsOf(path));
   } catch {

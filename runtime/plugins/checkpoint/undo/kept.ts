@@ -5,7 +5,7 @@ import { lstatIfPresent } from '../../../effects/files/store/disk.js';
 import { digestOfBytes } from '../digest.js';
 
 /** Copies of the user's files, each at its own path beneath a new folder of the checkpoint. */
-export class Kept {
+export class KeptCopies {
   /** Undefined while there is no copy. */
   folder: string | undefined;
   readonly #checkpoint: string;

@@ -14,7 +14,7 @@ import {
   stampOf,
   writeCell,
   type Cell,
-  type Entry,
+  type UndoEntry,
   type Original,
   type OriginalFile,
 } from './format.js';
@@ -31,7 +31,7 @@ export class UndoLog {
   readonly #folder: string;
   readonly #limit: number;
   readonly #warn: (message: string) => void;
-  readonly #entries = new Map<string, Entry>();
+  readonly #entries = new Map<string, UndoEntry>();
   /** How many changes to each path are under way. */
   readonly #busy = new Map<string, number>();
   /** By inode, the paths in the log that are hard links to one file. */

@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { digestOfData } from '../digest.js';
-import { describeEnvironment, findChangedVariable, type Environment } from './environment.js';
+import { describeEnvironment, findChangedVariable, type EnvironmentDigests } from './environment.js';
 import { flushFolder, logFile } from './format.js';
 import { findChangedInput } from './inputs.js';
 import { dropRewritten } from './kept.js';
@@ -28,7 +28,7 @@ interface About {
   readonly sources: string;
   /** The same for a run and all its resumptions. */
   readonly id: string;
-  readonly environment?: Environment;
+  readonly environment?: EnvironmentDigests;
   /** The names of the folders with copies of what those resumptions have undone. */
   readonly undone: readonly string[];
 }

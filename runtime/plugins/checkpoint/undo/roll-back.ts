@@ -12,11 +12,11 @@ import {
   sameStamp,
   stampOf,
   writeCell,
-  type Entry,
-  type Stamp,
+  type UndoEntry,
+  type UndoStamp,
 } from './format.js';
 import { BEAT_MS } from '../store/lock.js';
-import { Kept } from './kept.js';
+import { KeptCopies } from './kept.js';
 
 /** The times of two writes that follow one another. */
 const MOMENT_MS = 100;
@@ -38,12 +38,12 @@ function statsAt(path: string): fs.Stats | undefined {
   return isReachable(path) ? lstatIfPresent(path) : undefined;
 }
 
-function stampAt(path: string): Stamp {
+function stampAt(path: string): UndoStamp {
   return stampOf(statsAt(path));
 }
 
 /** Who has made the path what it is. The run was last seen alive at `lastSeen`, and died within a beat. */
-function authorOf({ path, cell }: Entry, lastSeen: number): 'run' | 'both' | 'other' {
+function authorOf({ path, cell }: UndoEntry, lastSeen: number): 'run' | 'both' | 'other' {
   const stamp = stampAt(path);
   const lateMs = stamp.mtimeMs - lastSeen;
   // After a loss of power, the log may lack the last changes, or the file may.
@@ -54,7 +54,7 @@ function authorOf({ path, cell }: Entry, lastSeen: number): 'run' | 'both' | 'ot
   return cell.isShared || (cell.isBusy && lateMs > MOMENT_MS) ? 'both' : 'run';
 }
 
-function isOriginal({ path, original }: Entry): boolean {
+function isOriginal({ path, original }: UndoEntry): boolean {
   const stats = statsAt(path);
   switch (original.kind) {
     case 'file':
@@ -72,14 +72,14 @@ function isOriginal({ path, original }: Entry): boolean {
   }
 }
 
-function hasWholeCopy(folder: string, { original }: Entry): boolean {
+function hasWholeCopy(folder: string, { original }: UndoEntry): boolean {
   if (original.kind !== 'file' || !original.copy) return true;
   const copy = join(folder, original.copy.name);
   return stampAt(copy).size === original.size && checksumOf(copy, original.size) === original.copy.checksum;
 }
 
 /** Removes what stands at the path, unless the original can be made from it. A folder with other files stays. */
-function clear({ path, original }: Entry): void {
+function clear({ path, original }: UndoEntry): void {
   const stats = statsAt(path);
   if (
     stats === undefined ||
@@ -90,7 +90,7 @@ function clear({ path, original }: Entry): void {
   else if (original.kind !== 'dir' && fs.readdirSync(path).length === 0) fs.rmdirSync(path);
 }
 
-function restore(folder: string, { path, original }: Entry): void {
+function restore(folder: string, { path, original }: UndoEntry): void {
   if (original.kind === 'absent' || original.kind === 'lost') return;
   fs.mkdirSync(original.kind === 'dir' ? path : dirname(path), { recursive: true });
   if (!isReachable(path)) throw new Error('Its folder has become a link.');
@@ -111,7 +111,7 @@ function restore(folder: string, { path, original }: Entry): void {
 export class CutShort {
   readonly #folder: string;
   readonly #warn: (message: string) => void;
-  readonly #entries: ReadonlyMap<string, Entry>;
+  readonly #entries: ReadonlyMap<string, UndoEntry>;
   readonly #isDamaged: boolean;
   readonly #lastSeen: number;
 
@@ -155,9 +155,9 @@ export class CutShort {
     return undefined;
   }
 
-  #changed(): Entry[] {
+  #changed(): UndoEntry[] {
     // A file that was moved over another may have its size and time.
-    const isReplaced = ({ path, original }: Entry): boolean => 'copy' in original && this.isAsLeft(path);
+    const isReplaced = ({ path, original }: UndoEntry): boolean => 'copy' in original && this.isAsLeft(path);
     return [...this.#entries.values()]
       .filter((entry) => isReplaced(entry) || !isOriginal(entry))
       .sort((a, b) => a.path.length - b.path.length);
@@ -170,7 +170,7 @@ export class CutShort {
     const undone = [...ours].filter(({ path }) => stampAt(path).size > 0);
     const shared = undone.filter((entry) => authorOf(entry, this.#lastSeen) === 'both');
 
-    const kept = new Kept(dirname(this.#folder));
+    const kept = new KeptCopies(dirname(this.#folder));
     for (const { path } of undone) kept.add(path);
     if (kept.folder) {
       const paths = list(undone.map(({ path }) => path));
@@ -182,7 +182,7 @@ export class CutShort {
     }
     // So that a kill in the middle leaves a log that still fits.
     for (const entry of edited) writeCell(fd, entry, { ...entry.cell, isBusy: false });
-    const step = (entry: Entry, change: () => void): void => {
+    const step = (entry: UndoEntry, change: () => void): void => {
       writeCell(fd, entry, { ...entry.cell, isBusy: true, isShared: false });
       try {
         change();
@@ -205,8 +205,8 @@ export class CutShort {
   }
 
   /** Keeps the versions that the run has overwritten, and gives a sentence that says where. */
-  #keepOlder(entries: readonly Entry[]): string {
-    const kept = new Kept(dirname(this.#folder));
+  #keepOlder(entries: readonly UndoEntry[]): string {
+    const kept = new KeptCopies(dirname(this.#folder));
     for (const entry of entries) {
       const { path, original } = entry;
       if (original.kind === 'file' && original.copy && hasWholeCopy(this.#folder, entry))

@@ -2,7 +2,7 @@ import { basename, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { disk, isWithin, lstatIfPresent } from '../../../effects/files/store/disk.js';
 import { OWN_CODE, packageNameOf, PLAN_FILE } from './paths.js';
-import type { Plan } from './types.js';
+import type { CodeLayout } from './types.js';
 
 /** `unknown` means that the master may have something there which was not sent. */
 export type Presence = 'file' | 'folder' | 'absent' | 'unknown';
@@ -18,15 +18,15 @@ export function notSent(what: string, by: string | undefined): Miss {
 }
 
 /** The part of the master's disk that a worker has under `root`. Its methods take the master's paths. */
-export class Copy {
+export class InstalledCode {
   readonly root: string;
-  readonly plan: Plan;
+  readonly plan: CodeLayout;
   readonly #rootUrl: string;
 
   constructor(root: string) {
     this.root = disk.realpathSync(root);
     this.#rootUrl = pathToFileURL(this.root).href;
-    this.plan = JSON.parse(disk.readFileSync(this.root + PLAN_FILE, 'utf8')) as Plan;
+    this.plan = JSON.parse(disk.readFileSync(this.root + PLAN_FILE, 'utf8')) as CodeLayout;
   }
 
   /** Whether a real path on this machine is code that the master has too. */
@@ -64,7 +64,7 @@ export class Copy {
   /** Whether a folder has all that it has on the master, and with `deeply` those beneath it too. */
   isComplete(folder: string, deeply: boolean): boolean {
     const real = this.realPath(folder);
-    const lacksSome = Object.entries(this.plan.surveyed).some(
+    const lacksSome = Object.entries(this.plan.scanned).some(
       ([each, names]) => names.length > 0 && (deeply ? isWithin(each, real) : each === real),
     );
     return !lacksSome && this.#isKnown(real);
@@ -94,14 +94,14 @@ export class Copy {
 
   /** Whether the master has looked into this folder, or would have if it were there. */
   #isKnown(folder: string): boolean {
-    if (this.plan.surveyed[folder]) return true;
+    if (this.plan.scanned[folder]) return true;
     const parent = dirname(folder);
     return parent !== folder && !this.#mayBeWithheld(folder) && this.#isKnown(parent);
   }
 
   #mayBeWithheld(path: string): boolean {
     const [folder, name] = [dirname(path), basename(path)];
-    const withheld = this.plan.surveyed[folder] ?? [];
+    const withheld = this.plan.scanned[folder] ?? [];
     if (withheld.includes(name)) return true;
     if (!this.plan.foldsCase) return false;
     const sent = lstatIfPresent(this.here(folder))?.isDirectory() ? disk.readdirSync(this.here(folder)) : [];

@@ -65,7 +65,7 @@ export class Gatherer {
     const scope = scopeOf(dirname(parent));
     // It decides what the program's own name, and those in its `imports`, mean.
     if (scope !== undefined) this.inventory.add(scope, join(scope, 'package.json'));
-    this.inventory.surveyLookups(dirname(parent));
+    this.inventory.scanLookups(dirname(parent));
     const owners = this.#resolve(specifier, parent);
     while (this.#pending.length > 0) {
       await this.#pending.pop()!();
@@ -125,8 +125,8 @@ export class Gatherer {
 
   #addLoose(owner: string, file: string): void {
     this.inventory.add(owner, file);
-    for (const folder of foldersUp(dirname(file))) if (isWithin(folder, owner)) this.inventory.survey(folder);
-    this.inventory.surveyLookups(dirname(file));
+    for (const folder of foldersUp(dirname(file))) if (isWithin(folder, owner)) this.inventory.scan(folder);
+    this.inventory.scanLookups(dirname(file));
   }
 
   #takePackage(folder: string): string[] {
@@ -142,7 +142,7 @@ export class Gatherer {
 
   async #addInstalled(folder: string): Promise<void> {
     await this.inventory.addFolder(folder, folder);
-    this.inventory.surveyLookups(folder);
+    this.inventory.scanLookups(folder);
     for (const name of dependenciesOf(aboutPackage(folder))) {
       const place = name.startsWith('@types/') ? undefined : this.inventory.findPackage(name, folder);
       if (place === undefined) continue;

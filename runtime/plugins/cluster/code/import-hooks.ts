@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { MessagePort } from 'node:worker_threads';
 import { codeOf, isWithin } from '../../../effects/files/store/disk.js';
-import { Copy, notSent } from './copy.js';
+import { InstalledCode, notSent } from './copy.js';
 import { lookupFolders, OWN_CODE, packageNameOf } from './paths.js';
 
 export interface HookData {
@@ -13,13 +13,13 @@ export interface HookData {
   readonly port: MessagePort;
 }
 
-let copy: Copy;
+let copy: InstalledCode;
 let port: MessagePort;
 /** The modules of the worker's own packages. */
 const own = new Set<string>();
 
 export function initialize(data: HookData): void {
-  copy = new Copy(data.root);
+  copy = new InstalledCode(data.root);
   port = data.port;
 }
 

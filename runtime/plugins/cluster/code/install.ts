@@ -6,7 +6,7 @@ import { breathe } from './pace.js';
 import { placeUnder, unpackArchive } from './archive.js';
 import { foldersUp, lookupFolders, OWN_CODE, PLAN_FILE } from './paths.js';
 import { guardPreamble, readPreamble } from './preamble.js';
-import type { Code, Plan } from './types.js';
+import type { Code, CodeLayout } from './types.js';
 
 function rewrite(file: string, change: (source: string) => string): void {
   const source = fs.readFileSync(file, 'utf8');
@@ -32,7 +32,7 @@ function packagesAbove(root: string): string[] {
 }
 
 /** Links come last, and none is made through another, so nothing is ever written outside `root`. */
-function makeLinks({ links, own, imports }: Plan, root: string): void {
+function makeLinks({ links, own, imports }: CodeLayout, root: string): void {
   const targets = new Map(
     Object.entries(links).map(([path, target]) => {
       const link = placeUnder(root, path);
@@ -58,7 +58,7 @@ function makeLinks({ links, own, imports }: Plan, root: string): void {
  */
 export async function installCode(_code: Code, files: readonly string[], root: string): Promise<string> {
   const text = fs.readFileSync(files.at(-1)!, 'utf8');
-  const plan = JSON.parse(text) as Plan;
+  const plan = JSON.parse(text) as CodeLayout;
   const taskModule = placeUnder(root, plan.taskModule);
   fs.mkdirSync(root, { recursive: true });
   // Node's search for the package round a module must end here.

@@ -31,7 +31,7 @@ export class Inventory {
   /** By the folder of each package, then by the path within it. */
   readonly packages = new Map<string, Map<string, fs.Stats>>();
   readonly links = new Map<string, string>();
-  readonly surveyed = new Map<string, string[]>();
+  readonly scanned = new Map<string, string[]>();
   #bytes = 0;
   #count = 0;
 
@@ -53,7 +53,7 @@ export class Inventory {
   async addFolder(owner: string, top: string): Promise<string[]> {
     const found: string[] = [];
     const folders = [top];
-    this.surveyed.set(top, []);
+    this.scanned.set(top, []);
     for (const folder of folders) {
       const withheld: string[] = [];
       const names = fs.readdirSync(folder).sort();
@@ -72,8 +72,8 @@ export class Inventory {
       }
       // An empty folder is not made on a worker.
       if (folder !== top && names.length === 0)
-        this.surveyed.set(dirname(folder), [...(this.surveyed.get(dirname(folder)) ?? []), basename(folder)]);
-      else if (withheld.length > 0 || this.surveyed.has(folder)) this.surveyed.set(folder, withheld);
+        this.scanned.set(dirname(folder), [...(this.scanned.get(dirname(folder)) ?? []), basename(folder)]);
+      else if (withheld.length > 0 || this.scanned.has(folder)) this.scanned.set(folder, withheld);
     }
     return found;
   }
@@ -88,12 +88,12 @@ export class Inventory {
   }
 
   /** Notes what a folder holds, so that a worker can tell what was not sent from what does not exist. */
-  survey(folder: string): void {
-    if (this.surveyed.has(folder)) return;
-    if (!statOf(folder)?.isDirectory()) return void this.surveyed.set(folder, []);
+  scan(folder: string): void {
+    if (this.scanned.has(folder)) return;
+    if (!statOf(folder)?.isDirectory()) return void this.scanned.set(folder, []);
     try {
       const real = this.reach(folder);
-      if (!this.surveyed.has(real)) this.surveyed.set(real, fs.readdirSync(real).sort());
+      if (!this.scanned.has(real)) this.scanned.set(real, fs.readdirSync(real).sort());
     } catch {
       // It cannot be listed, so a worker takes nothing in it for absent.
     }
@@ -103,15 +103,15 @@ export class Inventory {
   findPackage(name: string, folder: string): string | undefined {
     for (const modules of [...lookupFolders(folder), ...GLOBAL_FOLDERS]) {
       const candidate = join(modules, name);
-      if (name.startsWith('@') && statOf(dirname(candidate))) this.survey(dirname(candidate));
+      if (name.startsWith('@') && statOf(dirname(candidate))) this.scan(dirname(candidate));
       if (statOf(candidate)?.isDirectory()) return this.reach(candidate);
     }
     return undefined;
   }
 
-  /** Surveys the places where a module in `folder` looks for packages. */
-  surveyLookups(folder: string): void {
+  /** Scans the places where a module in `folder` looks for packages. */
+  scanLookups(folder: string): void {
     // The top folder answers for made-up paths, by which packages test the file system.
-    for (const each of ['/', ...lookupFolders(folder), ...GLOBAL_FOLDERS]) this.survey(each);
+    for (const each of ['/', ...lookupFolders(folder), ...GLOBAL_FOLDERS]) this.scan(each);
   }
 }

@@ -10,7 +10,7 @@ import { GLOBAL_FOLDERS, type Inventory, statOf } from './inventory.js';
 import { OWN_CODE } from './paths.js';
 import { readPreamble } from './preamble.js';
 import { type Archive, ArchiveStaging } from './staging.js';
-import type { PackedCode, Plan } from './types.js';
+import type { PackedCode, CodeLayout } from './types.js';
 
 const MAY_IMPORT = /\bimport\s*\((?!["']node:)/;
 
@@ -28,7 +28,7 @@ function addOnAmong(needs: readonly string[], { packages }: Inventory): string |
   return undefined;
 }
 
-function writePlan(plan: Plan, folder: string): Archive {
+function writePlan(plan: CodeLayout, folder: string): Archive {
   const bytes = Buffer.from(JSON.stringify(plan));
   const file = join(folder, 'plan.json');
   fs.writeFileSync(file, bytes);
@@ -68,13 +68,13 @@ async function pack({ taskModule, tasks }: Manifest, folder: string): Promise<Pa
   const staging = new ArchiveStaging(folder);
   const archives: Archive[] = [];
   for (const [place, files] of contents) archives.push(await staging.archiveOf(place, files));
-  const plan: Plan = {
+  const plan: CodeLayout = {
     taskModule: file,
     cwd: process.cwd(),
     places: contents.map(([place]) => place),
     links: Object.fromEntries(inventory.links),
     own: OWN_CODE,
-    surveyed: Object.fromEntries(inventory.surveyed),
+    scanned: Object.fromEntries(inventory.scanned),
     foldsCase: statOf(file.toUpperCase()) !== undefined,
     globalFolders: GLOBAL_FOLDERS,
     imports: specifiers.some((specifier) => !isBuiltin(specifier)) || (!preamble && MAY_IMPORT.test(source)),

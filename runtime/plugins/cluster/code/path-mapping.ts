@@ -8,7 +8,7 @@ import { currentContext, enterContext } from '../../../effects/io/context.js';
 import { type Prepared, WorkerApi } from '../../../worker/api.js';
 import { messageOf } from '../problem.js';
 import { callersOf } from './callers.js';
-import { Copy, type Miss } from './copy.js';
+import { InstalledCode, type Miss } from './copy.js';
 import type { HookData } from './import-hooks.js';
 import { MAP_META, META_PREFIX } from './meta.js';
 import { foldersUp, OWN_CODE } from './paths.js';
@@ -26,10 +26,10 @@ export class PathMappedApi extends WorkerApi {
   override readonly tasks = new Proxy<Task[]>([], {
     set: (tasks, id, task: Task) => Reflect.set(tasks, id, this.#checked(Number(id), task)),
   });
-  readonly #copy: Copy;
+  readonly #copy: InstalledCode;
   readonly #traces: Buffer[];
   /** Why a package cannot be trusted on this thread. It may have caught the failure, and kept what it concluded. */
-  readonly #spoiled = new Map<string, string>();
+  readonly #invalid = new Map<string, string>();
   /** The modules whose first line has `META_PREFIX`. */
   readonly #shifted = new Set<string>();
   #misses: MessagePort | undefined;
@@ -39,13 +39,13 @@ export class PathMappedApi extends WorkerApi {
   constructor(root: string) {
     super();
     this.root = root;
-    this.#copy = new Copy(root);
+    this.#copy = new InstalledCode(root);
     const spellings = new Set([root, this.#copy.root, pathToFileURL(this.#copy.root).pathname]);
     this.#traces = [...spellings].flatMap((text) =>
       (['latin1', 'utf8', 'utf16le'] as const).map((encoding) => Buffer.from(text, encoding)),
     );
     const miss = (missed: Miss): never => {
-      this.#spoil(missed);
+      this.#invalidate(missed);
       throw ABANDONED;
     };
     enterContext({ ...currentContext(), cwd: this.#copy.plan.cwd });
@@ -97,7 +97,7 @@ export class PathMappedApi extends WorkerApi {
     const why = takeAbandonment() ?? this.#copy.mapPaths(messageOf(error));
     const reason = `needs a package that cannot be loaded on a worker (${why})`;
     for (const name of [specifier, ...(this.#copy.plan.entries[specifier] ?? [])])
-      this.#spoiled.set(name, reason);
+      this.#invalid.set(name, reason);
     // The declarations of other tasks may still take names from it, or extend them.
     const use = (): object => (this.#isInCall ? abandon(reason) : standIn);
     const standIn: object = new Proxy(function () {}, {
@@ -111,15 +111,15 @@ export class PathMappedApi extends WorkerApi {
   #checked(id: number, task: Task): Task {
     const needs = this.#copy.plan.needs[id];
     return (inputs) => {
-      const spoiled = this.#spoiled.size > 0 ? needs.find((name) => this.#spoiled.has(name)) : undefined;
-      if (spoiled !== undefined) abandon(this.#spoiled.get(spoiled)!);
+      const invalid = this.#invalid.size > 0 ? needs.find((name) => this.#invalid.has(name)) : undefined;
+      if (invalid !== undefined) abandon(this.#invalid.get(invalid)!);
       this.#isInCall = true;
       return task(inputs);
     };
   }
 
   /** Blames the nearest package on the stack, or all if there is no telling. */
-  #spoil({ reason, by }: Miss): void {
+  #invalidate({ reason, by }: Miss): void {
     markAbandoned(reason);
     const { taskModule, needs } = this.#copy.plan;
     const all = new Set(needs.flat());
@@ -130,12 +130,12 @@ export class PathMappedApi extends WorkerApi {
       .flatMap(foldersUp)
       .find((path) => path === taskModule || all.has(path) || this.#copy.plan.places.includes(path));
     for (const name of culprit === undefined ? all : [culprit])
-      if (!this.#spoiled.has(name)) this.#spoiled.set(name, `uses a package that ${reason}`);
+      if (!this.#invalid.has(name)) this.#invalid.set(name, `uses a package that ${reason}`);
   }
 
   #hearMisses(): void {
     for (let heard; this.#misses && (heard = receiveMessageOnPort(this.#misses));)
-      this.#spoil(heard.message as Miss);
+      this.#invalidate(heard.message as Miss);
   }
 
   #mapImports(): void {

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import type { Gate } from '../../../effects/files/calls/patch.js';
 import { isWithin } from '../../../effects/files/store/disk.js';
 import { callersOf } from './callers.js';
-import type { Copy, Miss } from './copy.js';
+import type { InstalledCode, Miss } from './copy.js';
 import { OWN_CODE } from './paths.js';
 
 /** By these, a package chooses the build of its add-on that suits this machine's C library. */
@@ -19,10 +19,10 @@ function pathOf(value: unknown): string | undefined {
 
 /** Serves what packages read as they load from the files that were sent. */
 export class LoadTimeReads implements Gate {
-  readonly #copy: Copy;
+  readonly #copy: InstalledCode;
   readonly #miss: (missed: Miss) => never;
 
-  constructor(copy: Copy, miss: (missed: Miss) => never) {
+  constructor(copy: InstalledCode, miss: (missed: Miss) => never) {
     this.#copy = copy;
     this.#miss = miss;
   }

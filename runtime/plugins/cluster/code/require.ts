@@ -5,31 +5,31 @@ import { dirname, join, resolve } from 'node:path';
 import { scopeSource } from '../../../effects/files/calls/scope.js';
 import { codeOf, isWithin } from '../../../effects/files/store/disk.js';
 import { callersOf } from './callers.js';
-import { type Copy, type Miss, notSent } from './copy.js';
+import { type InstalledCode, type Miss, notSent } from './copy.js';
 import { hasModuleSyntax } from './meta.js';
 import { lookupFolders, OWN_CODE, packageNameOf } from './paths.js';
 
 const ENDINGS = ['', '.js', '.json', '.node', '/package.json', '/index.js', '/index.json', '/index.node'];
 
 type Parent = NodeJS.Module | null | undefined;
-type Options = { paths?: string[] } | undefined;
+type ResolveOptions = { paths?: string[] } | undefined;
 
 const loader = Module as unknown as {
   _cache: Record<string | symbol, NodeJS.Module | undefined>;
   _load: (...args: unknown[]) => unknown;
-  _resolveFilename: (request: string, parent: Parent, isMain: boolean, options: Options) => string;
+  _resolveFilename: (request: string, parent: Parent, isMain: boolean, options: ResolveOptions) => string;
   prototype: { _compile: (this: NodeJS.Module, source: string, file: string, format?: string) => unknown };
 };
 const { _cache: cache, _load: load, _resolveFilename: resolveFilename } = loader;
 const { _compile: compile } = loader.prototype;
 
 /** Whether a module is the worker's own, and did not come from the master. */
-export function isOwn(copy: Copy, parent: Parent): boolean {
+export function isOwn(copy: InstalledCode, parent: Parent): boolean {
   if (!parent?.filename || isWithin(parent.filename, OWN_CODE)) return true;
   return !isWithin(parent.filename, copy.root) && cache[parent.filename] === parent;
 }
 
-function notFound(request: string, parent: NodeJS.Module, copy: Copy): Error {
+function notFound(request: string, parent: NodeJS.Module, copy: InstalledCode): Error {
   const requireStack: string[] = [];
   for (let each: Parent = parent; each; each = Reflect.get(each, 'parent') as Parent)
     requireStack.push(copy.there(each.filename));
@@ -39,10 +39,10 @@ function notFound(request: string, parent: NodeJS.Module, copy: Copy): Error {
 
 /** Gives the file on this machine, or undefined if only the master can tell. */
 function resolveSent(
-  copy: Copy,
+  copy: InstalledCode,
   request: string,
   parent: NodeJS.Module,
-  options: Options,
+  options: ResolveOptions,
 ): string | undefined {
   const by = copy.there(parent.filename);
   const starts = options?.paths?.map((path) => copy.there(resolve(path))) ?? [dirname(by)];
@@ -85,7 +85,7 @@ function isSeekingExports(): boolean {
 }
 
 /** `require.cache` answers to the master's paths too. */
-function mapCache(copy: Copy): void {
+function mapCache(copy: InstalledCode): void {
   const keyOf = (key: string | symbol): string | symbol =>
     typeof key === 'string' && !(key in cache) && copy.here(key) in cache ? copy.here(key) : key;
   loader._cache = new Proxy(cache, {
@@ -96,7 +96,7 @@ function mapCache(copy: Copy): void {
 }
 
 /** Keeps `require` within the code that was sent, and makes CommonJS modules seem to lie on the master. */
-export function mapRequire(copy: Copy, miss: (missed: Miss) => never): void {
+export function mapRequire(copy: InstalledCode, miss: (missed: Miss) => never): void {
   /** The first name that a `require` resolves is its own. Any other is for `require.resolve`. */
   let isLoading = false;
   loader._load = (...args) => {

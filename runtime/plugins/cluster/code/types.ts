@@ -19,7 +19,7 @@ export interface PackedCode {
 }
 
 /** How to lay the archives out, and what else the master has. All paths are the master's. */
-export interface Plan {
+export interface CodeLayout {
   readonly taskModule: string;
   /** The working directory that packages see as they load. */
   readonly cwd: string;
@@ -30,7 +30,7 @@ export interface Plan {
   /** The `dist` folder of our own package, for which the worker has its own. */
   readonly own: string;
   /** Folders that were looked into, with the names that may have been left behind. All else in them was sent. */
-  readonly surveyed: Readonly<Record<string, readonly string[]>>;
+  readonly scanned: Readonly<Record<string, readonly string[]>>;
   /** The master's disk takes names that differ only in case for the same. */
   readonly foldsCase: boolean;
   /** Where `require` looks last. */

@@ -2,13 +2,13 @@ import { isIPv6 } from 'node:net';
 import { hostname } from 'node:os';
 import { ClusterProblem } from '../problem.js';
 
-export interface Address {
+export interface HostAddress {
   readonly host: string;
   /** 0 if none was given. */
   readonly port: number;
 }
 
-export function parseAddress(text: string, flag: string): Address {
+export function parseAddress(text: string, flag: string): HostAddress {
   if (isIPv6(text)) return { host: text, port: 0 };
   const [, bracketed, plain, port = '0'] =
     /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::(\d{1,5}))?$/i.exec(text) ?? [];
@@ -20,12 +20,12 @@ export function parseAddress(text: string, flag: string): Address {
   return { host, port: Number(port) };
 }
 
-export function formatAddress({ host, port }: Address): string {
+export function formatAddress({ host, port }: HostAddress): string {
   return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
 }
 
 /** The names by which others may find a server that listens on `host`. */
-export function namesFor(host: string, towardsBroker: string): Address[] {
+export function namesFor(host: string, towardsBroker: string): HostAddress[] {
   const names = host === '0.0.0.0' || host === '::' ? [towardsBroker, hostname()] : [host];
   return names.map((name) => ({ host: name, port: 0 }));
 }

@@ -257,7 +257,7 @@ export class Daemon implements DaemonServices {
     }
     // A late message of ours may have made a run's queue anew.
     for (const run of new Set([...lapsed, ...this.#mailbox.addressees]))
-      if (!hasSession(run) && !isPresent(run)) await this.#mailbox.bury('runs', run);
+      if (!hasSession(run) && !isPresent(run)) await this.#mailbox.remove('runs', run);
   }
 
   async #part(beat: Promise<void> | undefined): Promise<void> {
@@ -265,6 +265,6 @@ export class Daemon implements DaemonServices {
       [...this.#sessions.values()].map((session) => this.dismiss(session, 'the worker was stopped')),
     );
     await Promise.all([beat, this.#mailbox.stopReading()]);
-    await this.#mailbox.bury('workers', this.id);
+    await this.#mailbox.remove('workers', this.id);
   }
 }

@@ -5,7 +5,7 @@ import { learnVariables } from '../../../effects/io/context.js';
 import type { Line } from './line.js';
 
 /** Makes `process.env` the master's. Each variable comes when it is first read, and all of them when they are listed. */
-export class Environment {
+export class RemoteEnvironment {
   readonly #line: Line;
   /** The digest of the present call's variables, or nothing for those that the master started with. */
   #digest = '';

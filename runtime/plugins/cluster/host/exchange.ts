@@ -18,10 +18,10 @@ export class Exchange {
   /** Variables, which every thread asks for. */
   readonly #remembered = new Map<string, ThreadReply>();
 
-  constructor({ workers, bells }: SessionSetup, calls: Calls, send: (message: FromSession) => void) {
+  constructor({ workers, futexes }: SessionSetup, calls: Calls, send: (message: FromSession) => void) {
     this.#calls = calls;
     this.#send = send;
-    const words = new Int32Array(bells);
+    const words = new Int32Array(futexes);
     for (let thread = 0; thread < workers; thread++) {
       const line = new BroadcastChannel(lineName(thread));
       line.onmessage = (event) =>

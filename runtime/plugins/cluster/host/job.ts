@@ -12,7 +12,7 @@ import { Payload } from '../../../shared/slots.js';
 import { LocalExecutor } from '../../../worker/executor.js';
 import { Worker } from '../../../worker/thread.js';
 import { PathMappedApi } from '../code/path-mapping.js';
-import { Environment } from './environment.js';
+import { RemoteEnvironment } from './environment.js';
 import { RemoteGround } from './ground.js';
 import { Line } from './line.js';
 import { refuseThisHost } from './locality.js';
@@ -23,7 +23,7 @@ import type { SessionSetup, Knowledge } from './talk.js';
 class RemoteApi extends PathMappedApi {
   readonly #board: Board;
   readonly #line: Line;
-  readonly #environment: Environment;
+  readonly #environment: RemoteEnvironment;
   #contextText = '';
 
   constructor(board: Board, line: Line) {
@@ -31,7 +31,7 @@ class RemoteApi extends PathMappedApi {
     super(root);
     this.#board = board;
     this.#line = line;
-    this.#environment = new Environment(line, basics);
+    this.#environment = new RemoteEnvironment(line, basics);
   }
 
   override groundFor(call: number): GroundMaker {

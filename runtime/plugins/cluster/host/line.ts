@@ -9,14 +9,14 @@ export class Line {
   readonly #board: Board;
   readonly #thread: number;
   readonly #channel: BroadcastChannel;
-  readonly #bells: Int32Array;
+  readonly #futexes: Int32Array;
   #inquiries = 0;
 
   constructor(board: Board, thread: number) {
     this.#board = board;
     this.#thread = thread;
     this.#channel = new BroadcastChannel(lineName(thread));
-    this.#bells = new Int32Array((board.setup as SessionSetup).bells);
+    this.#futexes = new Int32Array((board.setup as SessionSetup).futexes);
   }
 
   ask(inquiry: Inquiry): ThreadReply {
@@ -24,12 +24,12 @@ export class Line {
     const call = this.#board.getOf(this.#thread, WorkerWord.Current) - 1;
     this.#channel.postMessage({ id, call, inquiry } satisfies ThreadInquiry);
     for (;;) {
-      const rings = Atomics.load(this.#bells, this.#thread);
+      const seen = Atomics.load(this.#futexes, this.#thread);
       const reply = receiveMessageOnPort(this.#channel as unknown as MessagePort)?.message as
         ThreadReply | undefined;
       // Another reply was for the thread that this one replaces.
       if (reply?.id === id) return reply.refusal === undefined ? reply : abandon(reply.refusal);
-      if (reply === undefined) Atomics.wait(this.#bells, this.#thread, rings);
+      if (reply === undefined) Atomics.wait(this.#futexes, this.#thread, seen);
     }
   }
 }

@@ -30,7 +30,7 @@ async function open({ run, slots, folder, files }: Extract<ToSession, { kind: 'o
     basics: run.basics,
     machine: run.machine,
     hasCheckpoint: run.hasCheckpoint,
-    bells: new SharedArrayBuffer(4 * slots),
+    futexes: new SharedArrayBuffer(4 * slots),
     ...Board.createBuffers(slots, manifest.tasks.length),
   };
   const board = new Board(setup, Role.Main);

@@ -43,7 +43,7 @@ export interface SessionSetup extends Setup {
   readonly machine: Run['machine'];
   readonly hasCheckpoint: boolean;
   /** A word for each thread, on which it waits for a reply. */
-  readonly bells: SharedArrayBuffer;
+  readonly futexes: SharedArrayBuffer;
 }
 
 /** What a call is known to see of the master's files. */

@@ -4,7 +4,7 @@ import { Board, type Setup } from '../../../shared/board.js';
 import { prepareWorker } from '../../../effects/prepare.js';
 import { WorkerApi } from '../../../worker/api.js';
 import { loadTasks } from '../../../worker/load.js';
-import type { Request } from './checkpoint-thread.js';
+import type { CheckpointRequest } from './checkpoint-thread.js';
 
 // The guards hide both from tasks.
 const [port, setup] = [parentPort!, workerData as Setup];
@@ -14,7 +14,7 @@ prepareWorker(setup);
 const recorder = await openRecorder(board, api);
 await loadTasks(setup.manifest, api);
 
-port.on('message', (request: Request) => {
+port.on('message', (request: CheckpointRequest) => {
   if (request.kind === 'record') recorder.record(request.call, request.reads);
   port.postMessage(request.kind === 'record' ? 'nothing' : recorder.lookUp(request.call, request.isInTurn));
 });

@@ -5,7 +5,7 @@ import type { Setup } from '../../../shared/board.js';
 import { clusterFile } from '../identity.js';
 import { startThread } from '../../../shared/start.js';
 
-export type Request =
+export type CheckpointRequest =
   | { readonly kind: 'look up'; readonly call: number; readonly isInTurn: boolean }
   | { readonly kind: 'record'; readonly call: number; readonly reads: OutsideReads };
 
@@ -25,7 +25,7 @@ export class CheckpointThread {
   }
 
   /** Requests are served in their order. */
-  ask(request: Request): Promise<Finding> {
+  ask(request: CheckpointRequest): Promise<Finding> {
     this.#thread.postMessage(request);
     return new Promise((resolve) => this.#waiting.push(resolve));
   }

@@ -7,13 +7,13 @@ import type { Host, LocalHost } from './host.js';
 /** Starts the verdict on a requirement that throws. */
 export const UNTESTABLE = 'cannot be tested for';
 
-type Test = (host: HostFacts, values: readonly unknown[]) => unknown;
+type HostTest = (host: HostFacts, values: readonly unknown[]) => unknown;
 
-const tests = new WeakMap<Requirement, Test>();
+const tests = new WeakMap<Requirement, HostTest>();
 
-function testOf(requirement: Requirement): Test {
+function testOf(requirement: Requirement): HostTest {
   if (!tests.has(requirement))
-    tests.set(requirement, compileFunction(`return ${requirement.test}`, ['host', '$ss_values']) as Test);
+    tests.set(requirement, compileFunction(`return ${requirement.test}`, ['host', '$ss_values']) as HostTest);
   return tests.get(requirement)!;
 }
 

@@ -16,7 +16,7 @@ import type { ClusterJob } from './job.js';
 import { Orders } from './orders.js';
 import { Peers, type PeerListener } from './peers.js';
 import { CHOICE, Placement } from './placement.js';
-import { Returns, type Office } from './returns.js';
+import { Returns, type ReturnListener } from './returns.js';
 import { Shortage } from './shortage.js';
 import { Supplies } from './supplies.js';
 
@@ -26,7 +26,7 @@ const MOSTLY_WAITS = 'mostly waits, while every worker is held by such a call';
 const LEAST_BROKER_PATIENCE_MS = 5000;
 
 /** Stands on the board as one worker that takes every call, and sees each through to its end on some host. */
-export class Dispatcher implements PeerListener, IntakeListener, Office {
+export class Dispatcher implements PeerListener, IntakeListener, ReturnListener {
   readonly peers: Peers;
   readonly master: LocalHost;
   readonly #board: Board;
@@ -315,11 +315,11 @@ export class Dispatcher implements PeerListener, IntakeListener, Office {
 
   #dropSquashed(): void {
     const board = this.#board;
-    const isLanded = board.get(Word.Cancelled) >= board.get(Word.Started);
+    const isEpochOver = board.get(Word.Cancelled) >= board.get(Word.Started);
     const first = Math.max(board.get(Word.Retired), board.get(Word.FirstCall));
     for (const remoteCall of this.#remoteCalls.values()) {
       const isSquashed =
-        isLanded || remoteCall.call < first || board.slots.get(remoteCall.call, Field.Cancelled) === 1;
+        isEpochOver || remoteCall.call < first || board.slots.get(remoteCall.call, Field.Cancelled) === 1;
       // Local workers and the checkpoint thread write to the slot themselves.
       const isInOtherHands =
         remoteCall.stage === 'looking' || remoteCall.isBeingRecorded || remoteCall.isHanded;

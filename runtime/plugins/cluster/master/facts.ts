@@ -12,7 +12,7 @@ import type { RemoteCall } from './remote-call.js';
 import type { Supplies } from './supplies.js';
 
 /** A question that a task's calls have had to ask: about a path, or about the declared one with this index. */
-type Habit = readonly [question: FileQuestion, subject: string | number];
+type UsualReads = readonly [question: FileQuestion, subject: string | number];
 
 const MOST_HABITS = 96;
 const MOST_CHILDREN = 256;
@@ -34,7 +34,7 @@ function isInstalledThere(path: string): boolean {
 }
 
 /** The facts for one message. */
-class Survey {
+class FileScan {
   readonly facts = new Map<string, Fact>();
 
   constructor(
@@ -86,7 +86,7 @@ export class Facts {
   readonly umask: () => number;
   readonly #isShared: (path: string) => boolean;
   /** By task. */
-  readonly #habits = new Map<number, Map<string, Habit>>();
+  readonly #habits = new Map<number, Map<string, UsualReads>>();
   readonly #declared = new WeakMap<RemoteCall, (string | undefined)[]>();
 
   constructor(slots: Slots, supplies: Supplies, umask: () => number, isShared: (path: string) => boolean) {
@@ -97,49 +97,49 @@ export class Facts {
   }
 
   async foresee(remoteCall: RemoteCall, cwd: string, declared: readonly Declared[]): Promise<Fact[]> {
-    const survey = this.#survey(remoteCall);
-    const paths = declared.map(({ path }) => survey.resolve(cwd, path));
+    const scan = this.#scan(remoteCall);
+    const paths = declared.map(({ path }) => scan.resolve(cwd, path));
     this.#declared.set(remoteCall, paths);
     for (const [index, path] of paths.entries()) {
       if (path === undefined) continue;
       const { direction } = declared[index];
-      const kind = survey.ask('kind', path);
-      if (direction !== 'in') survey.ask('writable', path);
-      if (direction !== 'out' && kind === 'file') await survey.add('content', path);
-      if (direction !== 'out' && kind === 'dir') this.#addChildren(survey, path);
+      const kind = scan.ask('kind', path);
+      if (direction !== 'in') scan.ask('writable', path);
+      if (direction !== 'out' && kind === 'file') await scan.add('content', path);
+      if (direction !== 'out' && kind === 'dir') this.#addChildren(scan, path);
     }
     // A copy, since other calls add to them meanwhile.
     const habits = Array.from(this.#habits.get(remoteCall.task)?.values() ?? []);
     for (const [question, subject] of habits) {
       const path = typeof subject === 'string' ? subject : paths[subject];
-      if (path !== undefined) await survey.add(question, path);
+      if (path !== undefined) await scan.add(question, path);
     }
-    return [...survey.facts.values()];
+    return [...scan.facts.values()];
   }
 
   async answer(remoteCall: RemoteCall, question: FileQuestion, path: string): Promise<Fact[]> {
-    const survey = this.#survey(remoteCall);
+    const scan = this.#scan(remoteCall);
     this.#noteHabit(remoteCall, question, path);
-    await survey.add(question, path);
-    if (question === 'link') for (const next of ['kind', 'writable'] as const) survey.ask(next, path);
+    await scan.add(question, path);
+    if (question === 'link') for (const next of ['kind', 'writable'] as const) scan.ask(next, path);
     const isDeclared = this.#declared
       .get(remoteCall)
       ?.some((folder) => folder !== undefined && isWithin(path, folder));
-    if (question === 'listing' && isDeclared) this.#addChildren(survey, path);
-    return [...survey.facts.values()];
+    if (question === 'listing' && isDeclared) this.#addChildren(scan, path);
+    return [...scan.facts.values()];
   }
 
-  #addChildren(survey: Survey, folder: string): void {
-    const names = String(survey.ask('listing', folder) ?? '')
+  #addChildren(scan: FileScan, folder: string): void {
+    const names = String(scan.ask('listing', folder) ?? '')
       .split('/')
       .filter(Boolean);
     for (const name of names.length <= MOST_CHILDREN ? names : [])
-      for (const question of ['link', 'kind'] as const) survey.ask(question, childOf(folder, name));
+      for (const question of ['link', 'kind'] as const) scan.ask(question, childOf(folder, name));
   }
 
   /** Contents are dear, so they are sent unasked only once two calls have wanted them. */
   #noteHabit(remoteCall: RemoteCall, question: FileQuestion, path: string): void {
-    const habits = this.#habits.get(remoteCall.task) ?? new Map<string, Habit>();
+    const habits = this.#habits.get(remoteCall.task) ?? new Map<string, UsualReads>();
     this.#habits.set(remoteCall.task, habits);
     const index = this.#declared.get(remoteCall)?.indexOf(path) ?? -1;
     const subject = index < 0 ? path : index;
@@ -149,10 +149,10 @@ export class Facts {
     while (habits.size > MOST_HABITS) habits.delete(habits.keys().next().value!);
   }
 
-  #survey(remoteCall: RemoteCall): Survey {
+  #scan(remoteCall: RemoteCall): FileScan {
     const inherited = this.#slots.readData<Inherited>(remoteCall.call, Payload.Inherited);
     const ground = new Ground(overlayOf(inherited), this.umask);
-    return new Survey(ground, (path) => this.#contentsOf(remoteCall, ground, path));
+    return new FileScan(ground, (path) => this.#contentsOf(remoteCall, ground, path));
   }
 
   async #contentsOf(remoteCall: RemoteCall, ground: Ground, path: string): Promise<Contents> {

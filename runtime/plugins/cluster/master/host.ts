@@ -5,10 +5,10 @@ import { ownFacts, ownLibc } from '../identity.js';
 import type { ToMaster, ToWorker } from '../messages.js';
 import { DepotClient } from '../objects/client.js';
 import type { Advert, HostFacts } from '../roster.js';
-import type { Site } from './placement.js';
+import type { PlacementHost } from './placement.js';
 
 /** What one host has done for the run. It outlasts a loss of touch. */
-export class Tally {
+export class HostTally {
   calls = 0;
   /** Bytes that went to it, by where they came from, and bytes that came home from it. */
   readonly bytes = { master: 0, peer: 0, home: 0 };
@@ -21,13 +21,13 @@ export class Tally {
 }
 
 /** The master's own machine. */
-export class LocalHost implements Site {
+export class LocalHost implements PlacementHost {
   readonly isLocal = true;
   readonly taken = 0;
   readonly cacheLimit = Infinity;
   readonly facts: HostFacts;
   readonly libc = ownLibc();
-  readonly tally = new Tally('this machine', 0);
+  readonly tally = new HostTally('this machine', 0);
 
   constructor(readonly slots: number) {
     this.facts = ownFacts(hostname(), slots, []);
@@ -39,11 +39,11 @@ export class LocalHost implements Site {
 }
 
 /** A remote worker, for as long as one channel to it lasts. */
-export class Peer implements Site {
+export class Peer implements PlacementHost {
   readonly isLocal = false;
   readonly facts: HostFacts;
   readonly depot: DepotClient;
-  readonly tally: Tally;
+  readonly tally: HostTally;
   /** Aborted when it is lost. */
   readonly life = new AbortController();
   advert: Advert;
@@ -59,7 +59,7 @@ export class Peer implements Site {
   /** What to add to a time on its clock. It is too much by the shortest delay of a message. */
   clockOffset = Infinity;
 
-  constructor(advert: Advert, tally: Tally) {
+  constructor(advert: Advert, tally: HostTally) {
     const { name, cores, slots, memoryGb, platform, arch, node, tags } = advert;
     this.advert = advert;
     this.facts = { name, cores, slots, memoryGb, platform, arch, node, tags };

@@ -8,7 +8,7 @@ import type { ToMaster, ToWorker } from '../messages.js';
 import { Mailbox } from '../mailbox.js';
 import { messageOf } from '../problem.js';
 import { announce, BEAT_MS, callRoll, type Advert } from '../roster.js';
-import { Peer, Tally } from './host.js';
+import { Peer, HostTally } from './host.js';
 
 export interface PeerListener {
   /** The first message for a worker. */
@@ -30,7 +30,7 @@ function majorOf(version: string): string {
 
 /** Follows the roster, and keeps a channel open to each worker that can serve the run. */
 export class Peers {
-  readonly tallies = new Map<string, Tally>();
+  readonly tallies = new Map<string, HostTally>();
   /** For how long the broker has not answered. */
   silentMs = 0;
   hasCalledRoll = false;
@@ -83,7 +83,7 @@ export class Peers {
     if (this.#redis.status !== 'ready') return;
     const farewells = [...this.all].map(async ({ channel }) => channel?.end('the run is over'));
     await Promise.all([...farewells, this.#beat, this.#mailbox.stopReading()]);
-    await this.#mailbox.bury('runs', this.#id);
+    await this.#mailbox.remove('runs', this.#id);
   }
 
   async #callRoll(): Promise<void> {
@@ -106,7 +106,7 @@ export class Peers {
       if (peer.absentMs > ABSENCE_MS) this.lose(peer, 'the run took this worker for lost');
     const isPresent = new Set(present.map(({ id }) => id));
     for (const id of new Set([...lapsed, ...this.#mailbox.addressees]))
-      if (!this.#peers.has(id) && !isPresent.has(id)) void this.#mailbox.bury('workers', id);
+      if (!this.#peers.has(id) && !isPresent.has(id)) void this.#mailbox.remove('workers', id);
   }
 
   #meet(advert: Advert): void {
@@ -118,7 +118,7 @@ export class Peers {
       if (hasChanged) this.#listener.changed(known);
     } else if (!advert.isDraining) {
       if (!this.tallies.has(advert.id)) {
-        this.tallies.set(advert.id, new Tally(advert.name, this.#lanes));
+        this.tallies.set(advert.id, new HostTally(advert.name, this.#lanes));
         this.#lanes += advert.slots;
       }
       const peer = new Peer(advert, this.tallies.get(advert.id)!);

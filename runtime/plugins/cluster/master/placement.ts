@@ -2,7 +2,7 @@
 import type { Reference } from '../objects/reference.js';
 
 /** What calls ask of a host. Calls that ask the same share one. */
-export interface Demand<Host> {
+export interface HostFilter<Host> {
   fits(host: Host): boolean;
 }
 
@@ -11,19 +11,19 @@ export interface Placeable<Host> {
   readonly call: number;
   readonly task: number;
   readonly costMs: number | undefined;
-  readonly demand: Demand<Host>;
-  readonly needs: readonly Need[];
+  readonly demand: HostFilter<Host>;
+  readonly needs: readonly NeededObject[];
   /** A host on which it waited while another was idle. */
   readonly avoids?: Host | undefined;
   /** It goes even to a host that has no room, since others wait for it. */
   readonly isPressing?: boolean;
 }
 
-export interface Need extends Reference {
+export interface NeededObject extends Reference {
   readonly path?: string | undefined;
 }
 
-export interface Site {
+export interface PlacementHost {
   readonly slots: number;
   /** The slots that other runs hold. */
   readonly taken: number;
@@ -33,7 +33,7 @@ export interface Site {
   shares(path: string): boolean;
 }
 
-class Load<Host, J> {
+class HostLoad<Host, J> {
   readonly placed = new Map<J, { estimateMs: number; since: number }>();
   /** The sum of their estimates, and the time when one last finished. */
   backlogMs = 0;
@@ -61,13 +61,13 @@ const MOST_OBJECTS = 200_000;
 const STEAL_AFTER_MS = 50;
 const SMOOTHING = 0.2;
 
-export class Placement<Host extends Site, J extends Placeable<Host>> {
+export class Placement<Host extends PlacementHost, J extends Placeable<Host>> {
   /** In program order. */
   readonly waiting: J[] = [];
-  readonly #loads = new Map<Host, Load<Host, J>>();
+  readonly #loads = new Map<Host, HostLoad<Host, J>>();
   /** Hosts with a free slot, and those with room only in their backlog. The longest there come first. */
-  readonly #idle = new Set<Load<Host, J>>();
-  readonly #roomy = new Set<Load<Host, J>>();
+  readonly #idle = new Set<HostLoad<Host, J>>();
+  readonly #roomy = new Set<HostLoad<Host, J>>();
   /** By digest, the latest last: who has it, and how many calls have needed it. */
   readonly #objects = new Map<string, { readonly holders: Set<Host>; uses: number }>();
   /** By task: the recent time of a call, and that time over its `@cost`. */
@@ -88,7 +88,7 @@ export class Placement<Host extends Site, J extends Placeable<Host>> {
 
   /** Also after a change to the slots that others have taken. */
   add(host: Host): void {
-    const load = this.#loads.get(host) ?? new Load(host);
+    const load = this.#loads.get(host) ?? new HostLoad(host);
     this.#loads.set(host, load);
     this.#sort(load);
   }
@@ -142,9 +142,9 @@ export class Placement<Host extends Site, J extends Placeable<Host>> {
 
   /** Takes the pair of a waiting call, up to `lastCall`, and a host with room, that loses least time. */
   next(time: number, lastCall = Infinity): [J, Host] | undefined {
-    let best: { job: J; load: Load<Host, J>; lossMs: number } | undefined;
+    let best: { job: J; load: HostLoad<Host, J>; lossMs: number } | undefined;
     let oldest: J | undefined;
-    const firstFits = new Map<Demand<Host>, Load<Host, J> | undefined>();
+    const firstFits = new Map<HostFilter<Host>, HostLoad<Host, J> | undefined>();
     let weighed = 0;
     for (const job of this.waiting) {
       if (job.call > lastCall || weighed === CHOICE) break;
@@ -191,22 +191,22 @@ export class Placement<Host extends Site, J extends Placeable<Host>> {
     return object;
   }
 
-  #firstFit(demand: Demand<Host>): Load<Host, J> | undefined {
+  #firstFit(demand: HostFilter<Host>): HostLoad<Host, J> | undefined {
     for (const load of this.#idle) if (demand.fits(load.host)) return load;
     for (const load of this.#roomy) if (demand.fits(load.host)) return load;
     return undefined;
   }
 
   /** Weighing every host would not scale, and most differ only in what they hold. */
-  #candidates(job: J, first: Load<Host, J> | undefined): Load<Host, J>[] {
+  #candidates(job: J, first: HostLoad<Host, J> | undefined): HostLoad<Host, J>[] {
     if (first === undefined)
       return [...this.#loads.values()].filter(({ host }) => !host.isLocal && job.demand.fits(host));
     const loads = new Set([first]);
-    const consider = (hosts: Iterable<Host | Load<Host, J>>): void => {
+    const consider = (hosts: Iterable<Host | HostLoad<Host, J>>): void => {
       let left = HOLDERS_WEIGHED;
       for (const found of hosts) {
         if (left-- === 0) return;
-        const load = found instanceof Load ? found : this.#loads.get(found);
+        const load = found instanceof HostLoad ? found : this.#loads.get(found);
         if (load && (this.#idle.has(load) || this.#roomy.has(load)) && job.demand.fits(load.host))
           loads.add(load);
       }
@@ -217,7 +217,7 @@ export class Placement<Host extends Site, J extends Placeable<Host>> {
   }
 
   /** How much later the call would end there than on an idle host of ordinary speed that has all its data. */
-  #lossMs(job: J, load: Load<Host, J>, time: number): number {
+  #lossMs(job: J, load: HostLoad<Host, J>, time: number): number {
     const { host, backlogMs, movedAt, slowness } = load;
     // Work that is overdue is taken to need as long again.
     const waitMs = this.#idle.has(load)
@@ -227,7 +227,7 @@ export class Placement<Host extends Site, J extends Placeable<Host>> {
     return waitMs + this.#transferMs(job, load) + (slowness - 1) * this.#estimateMs(job) + shunMs;
   }
 
-  #transferMs({ needs }: J, { host, bytesPerMs }: Load<Host, J>): number {
+  #transferMs({ needs }: J, { host, bytesPerMs }: HostLoad<Host, J>): number {
     let ms = 0;
     for (const { digest, size, path } of host.isLocal ? [] : needs) {
       const object = this.#objects.get(digest);
@@ -244,7 +244,7 @@ export class Placement<Host extends Site, J extends Placeable<Host>> {
     return costMs === undefined ? (learnt?.ms ?? UNKNOWN_MS) : costMs * (learnt?.perCost ?? 1);
   }
 
-  #learn(job: J, load: Load<Host, J> | undefined, tookMs: number): void {
+  #learn(job: J, load: HostLoad<Host, J> | undefined, tookMs: number): void {
     const learnt = this.#learnt.get(job.task);
     const plainMs = tookMs / (load?.slowness ?? 1);
     const perCost = job.costMs ? plainMs / job.costMs : 1;
@@ -258,7 +258,7 @@ export class Placement<Host extends Site, J extends Placeable<Host>> {
     learnt.perCost += SMOOTHING * (perCost - learnt.perCost);
   }
 
-  #place(job: J, load: Load<Host, J>, time: number): void {
+  #place(job: J, load: HostLoad<Host, J>, time: number): void {
     const estimateMs = this.#estimateMs(job);
     this.withdraw(job);
     if (load.placed.size === 0) load.movedAt = time;
@@ -269,7 +269,7 @@ export class Placement<Host extends Site, J extends Placeable<Host>> {
     this.#sort(load);
   }
 
-  #sort(load: Load<Host, J>): void {
+  #sort(load: HostLoad<Host, J>): void {
     const { host, placed, backlogMs } = load;
     const isIdle = placed.size < host.slots - host.taken;
     const isShort = backlogMs < AHEAD_MS * host.slots && placed.size < DEEPEST_PER_SLOT * host.slots;

@@ -3,19 +3,19 @@ import type { Cargo, AttemptId } from '../messages.js';
 import type { Demand } from './demand.js';
 import type { Host } from './host.js';
 import type { WriteBack } from './write-back.js';
-import type { Placeable, Need } from './placement.js';
+import type { Placeable, NeededObject } from './placement.js';
 
 /** A call that has lost this many workers may be what kills them. */
 export const MOST_LOSSES = 3;
 
 /** An object, and where on the master it is or will be. */
-export interface Supply extends Need {
+export interface Supply extends NeededObject {
   readonly content: Content;
   /** Set while it is only on workers. */
   awaits?: WriteBack | undefined;
 }
 
-export type Stage =
+export type RemoteStage =
   /** Its order has not been written, or is being written. */
   | 'claimed'
   | 'preparing'
@@ -34,7 +34,7 @@ export class RemoteCall implements Placeable<Host> {
   readonly costMs: number | undefined;
   readonly asks: Demand;
   readonly needs: Supply[] = [];
-  stage: Stage = 'claimed';
+  stage: RemoteStage = 'claimed';
   /** The body of its order. */
   body: Cargo | undefined;
   host: Host | undefined;

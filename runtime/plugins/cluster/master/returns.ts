@@ -13,7 +13,7 @@ import type { Supplies } from './supplies.js';
 import type { Variables } from './variables.js';
 
 /** What the dispatcher does for a call that comes back. */
-export interface Office {
+export interface ReturnListener {
   leaveHost(remoteCall: RemoteCall, closes: boolean, tookMs?: number): void;
   settled(remoteCall: RemoteCall, reason: string): void;
   abandoned(remoteCall: RemoteCall, reason: string): void;
@@ -21,7 +21,7 @@ export interface Office {
   forget(remoteCall: RemoteCall): void;
 }
 
-interface Parts {
+interface ReturnsOptions {
   readonly supplies: Supplies;
   readonly transfers: Transfers;
   readonly checkpoint: CheckpointThread | undefined;
@@ -32,7 +32,7 @@ interface Parts {
 /** A remote call's way from its report to the moment when the main program may retire it. */
 export class Returns {
   readonly #board: Board;
-  readonly #office: Office;
+  readonly #listener: ReturnListener;
   readonly #supplies: Supplies;
   readonly #transfers: Transfers;
   readonly #checkpoint: CheckpointThread | undefined;
@@ -40,9 +40,13 @@ export class Returns {
   /** Until the checkpoint thread has been told of them. */
   #sources: readonly string[] | undefined;
 
-  constructor(board: Board, office: Office, { supplies, transfers, checkpoint, variables, sources }: Parts) {
+  constructor(
+    board: Board,
+    listener: ReturnListener,
+    { supplies, transfers, checkpoint, variables, sources }: ReturnsOptions,
+  ) {
     this.#board = board;
-    this.#office = office;
+    this.#listener = listener;
     this.#supplies = supplies;
     this.#transfers = transfers;
     this.#checkpoint = checkpoint;
@@ -58,7 +62,7 @@ export class Returns {
       if (results === undefined || remoteCall.host !== peer || remoteCall.attempt !== attempt) return;
       if (state === CallState.Abandoned) return this.#giveUp(remoteCall, results);
       peer.tally.calls++;
-      this.#office.leaveHost(remoteCall, false, ended - started);
+      this.#listener.leaveHost(remoteCall, false, ended - started);
       const close = (): void => (made.length > 0 ? peer.send({ kind: 'close', attempt }) : undefined);
       if (remoteCall.writeBack || this.#publish(remoteCall, peer, report, results))
         void this.#writeBack(remoteCall, peer, report).finally(close);
@@ -74,9 +78,9 @@ export class Returns {
     const reason = Buffer.from(outcome).toString();
     const { needsTurn, hadOutsideEffect } = (conditions ? deserialize(conditions) : {}) as Conditions;
     if (remoteCall.writeBack || !(needsTurn || hadOutsideEffect))
-      return this.#office.abandoned(remoteCall, reason);
+      return this.#listener.abandoned(remoteCall, reason);
     this.#board.slots.put(remoteCall.call, Payload.Conditions, conditions!);
-    this.#office.settled(remoteCall, reason);
+    this.#listener.settled(remoteCall, reason);
   }
 
   /** Lets the calls that follow start. Gives true if the main program must still wait. */
@@ -94,7 +98,7 @@ export class Returns {
       writeBack.fill(board, call, results);
     } catch (error) {
       if (writeBack.missing.size > 0) writeBack.end();
-      this.#office.settled(
+      this.#listener.settled(
         remoteCall,
         `made results that this machine cannot take (${messageOf(error) || 'too little shared memory'})`,
       );
@@ -103,7 +107,7 @@ export class Returns {
     const isRecorded = this.#checkpoint !== undefined && state === CallState.Returned;
     const isPending = writeBack.missing.size > 0 || isRecorded || needs.some(({ awaits }) => awaits);
     if (isPending) Object.assign(remoteCall, { writeBack, stage: 'writing back' });
-    else this.#office.forget(remoteCall);
+    else this.#listener.forget(remoteCall);
     slots.setWriteBack(call, isPending ? Stage.Pending : Stage.Done);
     slots.set(call, Field.Worker, (peer.tally.lane + thread) % MOST_WORKERS);
     slots.setTimes(call, started + peer.clockOffset, ended + peer.clockOffset);
@@ -122,7 +126,7 @@ export class Returns {
     const canWriteBack = isThere && (await this.#transfers.fetchResults(writeBack, maker));
     if (writeBack.isOver) return;
     if (canWriteBack && writeBack.missing.size > 0 && ++remoteCall.losses < MOST_LOSSES)
-      return this.#office.remake(remoteCall);
+      return this.#listener.remake(remoteCall);
     // Retirement compares the program's arrays with the blocks here, so those must hold what the call was given.
     for (const { awaits } of canWriteBack ? remoteCall.needs : []) await awaits?.ended;
     if (writeBack.isOver) return;
@@ -148,7 +152,7 @@ export class Returns {
   endWriteBack(remoteCall: RemoteCall, isWhole: boolean): void {
     const board = this.#board;
     remoteCall.writeBack!.end();
-    this.#office.forget(remoteCall);
+    this.#listener.forget(remoteCall);
     board.slots.setWriteBack(remoteCall.call, isWhole ? Stage.Done : Stage.Failed);
     board.tellMain(remoteCall.call);
     board.wake(Word.AsyncFutex);

@@ -8,7 +8,7 @@ import { Board, now, Word, type Setup } from '../../../shared/board.js';
 import { connect, Unreachable } from '../broker.js';
 import type { ClusterSettings } from '../settings.js';
 import { Dispatcher } from './dispatcher.js';
-import type { Tally } from './host.js';
+import type { HostTally } from './host.js';
 import { packJob } from './job.js';
 
 const RETRY_MS = 250;
@@ -16,7 +16,7 @@ const RETRY_MS = 250;
 const setup = workerData as Setup;
 const board = new Board(setup, setup.workers);
 
-function describe({ name, calls, bytes: { master, peer, home } }: Tally): string {
+function describe({ name, calls, bytes: { master, peer, home } }: HostTally): string {
   const moved = `; got ${formatBytes(master)} from here and ${formatBytes(peer)} from other workers, and sent ${formatBytes(home)} home`;
   return `superscalar: ${name.replace(/\p{Cc}/gu, ' ')} ran ${plural(calls, 'call')}${master + peer + home > 0 ? moved : ''}.\n`;
 }

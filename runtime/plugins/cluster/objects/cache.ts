@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import type { Reference } from './reference.js';
 
-interface Entry {
+interface CacheEntry {
   readonly size: number;
   pins: number;
   /** The runs that have used it. */
@@ -16,7 +16,7 @@ export class ObjectCache {
   bytes = 0;
   readonly #folder: string;
   /** The least recently used come first. */
-  readonly #entries = new Map<string, Entry>();
+  readonly #entries = new Map<string, CacheEntry>();
   /** For objects on their way. */
   #reservedBytes = 0;
   #names = 0;
