@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { planProgram } from '../compiler/build/build.js';
 import { keepBytecode } from '../compiler/build/bytecode.js';
-import { Inputs } from '../compiler/build/inputs.js';
+import { BuildInputs } from '../compiler/build/inputs.js';
 import { writeOutputs } from '../compiler/build/output.js';
 import { planProject, type ProjectSettings } from '../compiler/build/project.js';
 import { nextChange } from '../compiler/build/watch.js';
@@ -18,7 +18,7 @@ export async function build(entry: string | undefined, flags: BuildFlags): Promi
   const written = new Map<string, string>();
 
   /** The number of files that changed, or undefined after an error. */
-  function buildOnce(inputs: Inputs): number | undefined {
+  function buildOnce(inputs: BuildInputs): number | undefined {
     try {
       const { diagnostics, outputs } =
         entry === undefined
@@ -38,9 +38,9 @@ export async function build(entry: string | undefined, flags: BuildFlags): Promi
     }
   }
 
-  if (!flags.watch) process.exitCode = buildOnce(new Inputs()) === undefined ? 1 : 0;
+  if (!flags.watch) process.exitCode = buildOnce(new BuildInputs()) === undefined ? 1 : 0;
   while (flags.watch) {
-    const inputs = new Inputs();
+    const inputs = new BuildInputs();
     const count = buildOnce(inputs);
     const outcome = count === undefined ? 'The build failed' : `Wrote ${count} file${count === 1 ? '' : 's'}`;
     console.log(`${outcome}. Watching for changes.`);

@@ -1,4 +1,4 @@
-import { checkProgram, type Report } from '../compiler/build/build.js';
+import { checkProgram, type CheckReport } from '../compiler/build/build.js';
 import { checkProject } from '../compiler/build/project.js';
 import { hasErrors } from '../compiler/diagnostics/catalogue.js';
 import { Failure } from '../compiler/diagnostics/failure.js';
@@ -27,12 +27,12 @@ export function check(entry: string | undefined, flags: CheckFlags): void {
   }
 }
 
-function printText({ diagnostics, findings }: Report): void {
+function printText({ diagnostics, findings }: CheckReport): void {
   process.stderr.write(formatDiagnostics(diagnostics));
   if (!hasErrors(diagnostics)) process.stdout.write(formatFindings(findings));
 }
 
-function printJson(ok: boolean, { diagnostics, findings }: Report, failure?: Failure): void {
+function printJson(ok: boolean, { diagnostics, findings }: CheckReport, failure?: Failure): void {
   const report = {
     ok,
     failure: failure && { message: failure.message, fix: failure.fix },

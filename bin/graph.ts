@@ -1,15 +1,15 @@
 import path from 'node:path';
-import { Inputs } from '../compiler/build/inputs.js';
+import { BuildInputs } from '../compiler/build/inputs.js';
 import { validateOutputs, writeOutputs } from '../compiler/build/output.js';
 import { Failure } from '../compiler/diagnostics/failure.js';
 import { formatDiagnostics, formatFailure } from '../compiler/diagnostics/format.js';
 import { toSvg } from '../compiler/frontends/svg.js';
-import { Workflow } from '../compiler/frontends/workflow.js';
+import { WorkflowFile } from '../compiler/frontends/workflow.js';
 
 export function graph(entry: string, { output }: { readonly output?: string }): void {
   try {
-    const inputs = new Inputs();
-    const workflow = Workflow.open(entry, inputs);
+    const inputs = new BuildInputs();
+    const workflow = WorkflowFile.open(entry, inputs);
     if (!workflow) {
       const problem = inputs.isFile(entry) ? 'is not a workflow' : 'is not a file';
       throw new Failure(`${entry} ${problem}.`, 'Name a file that ends in .gel or .gricol.yaml.');

@@ -3,7 +3,7 @@ import { Failure } from '../compiler/diagnostics/failure.js';
 import { formatDiagnostics, formatFailure, formatPlace } from '../compiler/diagnostics/format.js';
 import { counted } from '../compiler/tools/verify/messages.js';
 import type { Coverage } from '../compiler/tools/verify/report.js';
-import { verifyProgram, type Verdict } from '../compiler/tools/verify/verify.js';
+import { verifyProgram, type Verification } from '../compiler/tools/verify/verify.js';
 
 export async function verify(entry: string, programArguments: string[]): Promise<void> {
   try {
@@ -18,7 +18,7 @@ export async function verify(entry: string, programArguments: string[]): Promise
   }
 }
 
-function summary({ diagnostics, run }: Verdict): string {
+function summary({ diagnostics, run }: Verification): string {
   if (run === undefined) return '';
   const { status, coverage } = run;
   const count = diagnostics.filter(({ severity }) => severity === 'error').length;

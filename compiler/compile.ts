@@ -11,7 +11,7 @@ import { findObstacles } from './findings/findings.js';
 import { outlineProgram } from './findings/outline.js';
 import { validateNames, validateTask } from './findings/validate.js';
 import { makePlan } from './plan/plan.js';
-import type { Compilation, Diagnostic, Layout } from './types.js';
+import type { Compilation, Diagnostic, BuildLayout } from './types.js';
 import type { ts } from './typescript.js';
 
 /** Reads and validates the tags. There is an analysis if the program has tasks, and no errors. */
@@ -36,7 +36,7 @@ export function analyseTasks(
 export function compile(
   program: ts.Program,
   files: readonly ts.SourceFile[],
-  layout: Layout,
+  layout: BuildLayout,
   { diagnostics, analysis } = analyseTasks(program, files, undefined, layout.isLibrary),
 ): Compilation {
   if (analysis === undefined) return { diagnostics, findings: [], edits: new Map() };

@@ -1,4 +1,4 @@
-import type { Place } from './annotations/types.js';
+import type { SourceRange } from './annotations/types.js';
 import { ts } from './typescript.js';
 
 // Each member of `ts` is a getter, and these are used for every node of the program.
@@ -8,15 +8,17 @@ const { forEachChild, isFunctionLike, isIdentifier, isTypeNode, SyntaxKind } = t
 export type Fn = ts.FunctionLikeDeclaration & { readonly body: ts.ConciseBody };
 
 /** Something whose statements run in order. */
-export type Scope = Fn | ts.SourceFile;
+export type FunctionScope = Fn | ts.SourceFile;
 
-export type Invocation = ts.CallExpression | ts.NewExpression;
+export type Class = ts.ClassLikeDeclaration;
+
+export type CallOrNew = ts.CallExpression | ts.NewExpression;
 
 export function isFn(node: ts.Node): node is Fn {
   return isFunctionLike(node) && 'body' in node && node.body !== undefined;
 }
 
-export function isInvocation(node: ts.Node): node is Invocation {
+export function isInvocation(node: ts.Node): node is CallOrNew {
   return node.kind === SyntaxKind.CallExpression || node.kind === SyntaxKind.NewExpression;
 }
 
@@ -117,8 +119,8 @@ export function contains(ancestor: ts.Node, node: ts.Node): boolean {
   );
 }
 
-export function scopeOf(node: ts.Node): Scope {
-  return ts.findAncestor(node.parent, (found) => isFn(found) || ts.isSourceFile(found)) as Scope;
+export function scopeOf(node: ts.Node): FunctionScope {
+  return ts.findAncestor(node.parent, (found) => isFn(found) || ts.isSourceFile(found)) as FunctionScope;
 }
 
 /** The ancestors of `node` inside its function, from the nearest. */
@@ -193,13 +195,13 @@ export function changeOf(node: ts.Node): 'assign' | 'update' | undefined {
 }
 
 /** The call of which `node` is the callee. */
-export function callOf(node: ts.Node): Invocation | undefined {
+export function callOf(node: ts.Node): CallOrNew | undefined {
   const callee = outer(node);
   return isInvocation(callee.parent) && callee.parent.expression === callee ? callee.parent : undefined;
 }
 
 /** The call of which `node` is an argument. */
-export function callTaking(node: ts.Node): Invocation | undefined {
+export function callTaking(node: ts.Node): CallOrNew | undefined {
   const argument = outer(node);
   const { parent } = argument;
   return isInvocation(parent) && parent.expression !== argument ? parent : undefined;
@@ -224,7 +226,7 @@ export function nameOfMember({ name }: { name?: ts.Node }): string | undefined {
 }
 
 /** The name of the method or function that `call` calls. */
-export function calledName(call: Invocation): string | undefined {
+export function calledName(call: CallOrNew): string | undefined {
   const callee = inner(call.expression);
   return isAccess(callee) ? keyOf(callee) : ts.isIdentifier(callee) ? callee.text : undefined;
 }
@@ -255,11 +257,11 @@ export function isReservedWhenStrict(name: string): boolean {
   return RESERVED.has(name);
 }
 
-export function placeOf(node: ts.Node): Place {
+export function placeOf(node: ts.Node): SourceRange {
   return { file: node.getSourceFile(), start: node.getStart(), end: node.end };
 }
 
-export function statementsOf(scope: Scope): readonly ts.Node[] {
+export function statementsOf(scope: FunctionScope): readonly ts.Node[] {
   if (ts.isSourceFile(scope)) return scope.statements;
   return ts.isBlock(scope.body) ? scope.body.statements : [scope.body];
 }

@@ -1,5 +1,5 @@
 import type MagicString from 'magic-string';
-import type { Place } from './annotations/types.js';
+import type { SourceRange } from './annotations/types.js';
 import type { ts } from './typescript.js';
 
 export interface Diagnostic {
@@ -7,12 +7,12 @@ export interface Diagnostic {
   readonly code: string;
   readonly message: string;
   readonly fix: string;
-  readonly place: Place;
+  readonly place: SourceRange;
 }
 
 /** Why something waits or stays on the main thread. */
 export interface Obstacle {
-  readonly place: Place;
+  readonly place: SourceRange;
   readonly reason: string;
   readonly fix: string;
 }
@@ -20,14 +20,14 @@ export interface Obstacle {
 /** One line of `superscalar check`. It is parallel when it has no obstacle. */
 export interface Finding {
   readonly kind: 'loop' | 'call' | 'task';
-  readonly place: Place;
+  readonly place: SourceRange;
   /** The names of the tasks concerned. */
   readonly tasks: readonly string[];
   readonly obstacle?: Obstacle;
 }
 
 /** Where the build puts things, as far as emitted code must know. */
-export interface Layout {
+export interface BuildLayout {
   /** The options of the tsconfig that change what code does. */
   readonly semantics: ts.CompilerOptions;
   /** Whether the program's own files have the values of `const enum`s in place of their names. */

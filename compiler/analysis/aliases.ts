@@ -14,7 +14,7 @@ import {
   outer,
   parametersOf,
   type Fn,
-  type Invocation,
+  type CallOrNew,
 } from '../syntax.js';
 import { ts } from '../typescript.js';
 import {
@@ -33,7 +33,7 @@ export const THIS = 'this';
 export type Root = ts.Symbol | typeof THIS;
 
 /** A variable, or a property some way below it. */
-export interface Path {
+export interface AccessPath {
   readonly root: Root;
   readonly keys: readonly string[];
   /** False if it is only one of the possibilities, which is not enough to refuse a program. */
@@ -41,14 +41,14 @@ export interface Path {
 }
 
 /** A value that is the object at a path, or that holds it under the keys in `wraps`. */
-interface Origin extends Path {
+interface ValueOrigin extends AccessPath {
   readonly wraps: readonly string[];
 }
 
 const LONGEST_PATH = 5;
 const MOST_ORIGINS = 24;
 
-function step(origins: readonly Origin[], key: string): Origin[] {
+function step(origins: readonly ValueOrigin[], key: string): ValueOrigin[] {
   return origins.flatMap((origin) => {
     const [wrap, ...wraps] = origin.wraps;
     if (wrap === undefined) return [{ ...origin, keys: extend(origin.keys, key) }];
@@ -63,7 +63,7 @@ function extend(keys: readonly string[], key: string): readonly string[] {
 }
 
 /** What is in a new container can be replaced, so it is never certain. */
-function wrap(origins: readonly Origin[], key: string): Origin[] {
+function wrap(origins: readonly ValueOrigin[], key: string): ValueOrigin[] {
   return origins.map((origin) => ({
     ...origin,
     wraps: [key, ...origin.wraps],
@@ -71,13 +71,13 @@ function wrap(origins: readonly Origin[], key: string): Origin[] {
   }));
 }
 
-function uncertain(origins: readonly Origin[]): Origin[] {
+function uncertain(origins: readonly ValueOrigin[]): ValueOrigin[] {
   return origins.map((origin) => ({ ...origin, certain: false }));
 }
 
 /** The places that a write at `keys` below a value with these origins lands in. */
-function placesBelow(origins: readonly Origin[], keys: readonly string[]): Path[] {
-  const owners = keys.slice(0, -1).reduce<readonly Origin[]>(step, origins);
+function placesBelow(origins: readonly ValueOrigin[], keys: readonly string[]): AccessPath[] {
+  const owners = keys.slice(0, -1).reduce<readonly ValueOrigin[]>(step, origins);
   const last = keys.at(-1)!;
   return step(last === ANY_DEPTH ? owners : owners.filter(({ wraps }) => wraps.length === 0), last);
 }
@@ -86,8 +86,8 @@ function placesBelow(origins: readonly Origin[], keys: readonly string[]): Path[
 export class Aliases {
   readonly #symbols: Symbols;
   readonly #callees: Callees;
-  readonly #sources = new Map<ts.Symbol, readonly Origin[]>();
-  readonly #returns = new Map<Fn, readonly Origin[]>();
+  readonly #sources = new Map<ts.Symbol, readonly ValueOrigin[]>();
+  readonly #returns = new Map<Fn, readonly ValueOrigin[]>();
 
   constructor(symbols: Symbols, callees: Callees) {
     this.#symbols = symbols;
@@ -95,12 +95,12 @@ export class Aliases {
   }
 
   /** Where a write at `keys` below the value of `expression` lands. */
-  below(expression: ts.Node, keys: readonly string[]): Path[] {
+  below(expression: ts.Node, keys: readonly string[]): AccessPath[] {
     return placesBelow(this.#originsOf(expression), keys);
   }
 
   /** The path, and the same place as reached from what its variable was given: only those declared `within`. */
-  expand(path: Path, within?: ts.Node, seen: readonly Root[] = []): Path[] {
+  expand(path: AccessPath, within?: ts.Node, seen: readonly Root[] = []): AccessPath[] {
     const { root, keys } = path;
     if (root === THIS || keys.length === 0 || seen.length > 6) return [path];
     if (within && !contains(within, this.#symbols.declarationOf(root)!)) return [path];
@@ -117,7 +117,7 @@ export class Aliases {
   }
 
   /** The expression that gives a callee's `this` or parameter its value in `call`. */
-  argumentFor(root: Root, callee: Fn, call: Invocation): { value: ts.Node; keys: string[] } | undefined {
+  argumentFor(root: Root, callee: Fn, call: CallOrNew): { value: ts.Node; keys: string[] } | undefined {
     if (root === THIS) {
       const target = inner(call.expression);
       if (isThis(target)) return { value: target, keys: [] };
@@ -146,7 +146,7 @@ export class Aliases {
     return { declaration, keys, isRest };
   }
 
-  #sourcesOf(symbol: ts.Symbol): readonly Origin[] {
+  #sourcesOf(symbol: ts.Symbol): readonly ValueOrigin[] {
     const known = this.#sources.get(symbol);
     if (known) return known;
     this.#sources.set(symbol, []);
@@ -165,7 +165,7 @@ export class Aliases {
     return sources;
   }
 
-  #initialOrigins(declaration: ts.Node): Origin[] {
+  #initialOrigins(declaration: ts.Node): ValueOrigin[] {
     if (ts.isVariableDeclaration(declaration)) {
       const loop = declaration.parent.parent;
       if (ts.isForOfStatement(loop)) return step(this.#originsOf(loop.expression), ANY_KEY);
@@ -179,7 +179,7 @@ export class Aliases {
     return isElement ? step(this.#originsOf(method.expression), ANY_KEY) : [];
   }
 
-  #originsOf(expression: ts.Node): Origin[] {
+  #originsOf(expression: ts.Node): ValueOrigin[] {
     const node = inner(expression);
     const root = isThis(node) ? THIS : this.#symbols.named(node);
     if (root) return [{ root, keys: [], wraps: [], certain: true }];
@@ -204,7 +204,7 @@ export class Aliases {
     return ts.isCallExpression(node) || ts.isNewExpression(node) ? this.#resultOf(node) : [];
   }
 
-  #held(part: ts.Node, key: string): Origin[] {
+  #held(part: ts.Node, key: string): ValueOrigin[] {
     if (ts.isSpreadElement(part) || ts.isSpreadAssignment(part)) {
       return wrap(step(this.#originsOf(part.expression), ANY_KEY), ANY_KEY);
     }
@@ -212,7 +212,7 @@ export class Aliases {
     return wrap(this.#originsOf(part), key);
   }
 
-  #resultOf(call: Invocation): Origin[] {
+  #resultOf(call: CallOrNew): ValueOrigin[] {
     const callees = this.#callees.of(call);
     if (callees.length > 0)
       return ts.isNewExpression(call) ? [] : callees.flatMap((callee) => this.#returned(callee, call));
@@ -242,7 +242,7 @@ export class Aliases {
     return GIVES_SAME_ELEMENTS.has(name) ? wrap(elements, ANY_KEY) : [];
   }
 
-  #returned(callee: Fn, call: Invocation): Origin[] {
+  #returned(callee: Fn, call: CallOrNew): ValueOrigin[] {
     if (!this.#returns.has(callee)) {
       this.#returns.set(callee, []);
       const values = ts.isBlock(callee.body)
@@ -264,7 +264,7 @@ export class Aliases {
   }
 
   /** The same origin in terms of the parameters and outer variables of `fn`. */
-  #outside(origin: Origin, fn: Fn, depth: number): Origin[] {
+  #outside(origin: ValueOrigin, fn: Fn, depth: number): ValueOrigin[] {
     if (origin.root === THIS || !contains(fn.body, this.#symbols.declarationOf(origin.root)!))
       return [origin];
     if (depth > 4) return [];
@@ -276,15 +276,15 @@ export class Aliases {
 }
 
 /** Positions in a pair tell its parts apart, but in a path they are indices like any other. */
-function stepOrIndex(origins: Origin[], key: string): Origin[] {
+function stepOrIndex(origins: ValueOrigin[], key: string): ValueOrigin[] {
   return origins.flatMap((origin) =>
     step([origin], origin.wraps.length === 0 && /^\d/.test(key) ? ANY_KEY : key),
   );
 }
 
 /** `origin`, with its root replaced by each of `sources`. */
-function rebase(origin: Origin, sources: readonly Origin[]): Origin[] {
-  return origin.keys.reduce<readonly Origin[]>(step, sources).map((source) => ({
+function rebase(origin: ValueOrigin, sources: readonly ValueOrigin[]): ValueOrigin[] {
+  return origin.keys.reduce<readonly ValueOrigin[]>(step, sources).map((source) => ({
     ...source,
     wraps: [...origin.wraps, ...source.wraps],
     certain: origin.certain && source.certain,

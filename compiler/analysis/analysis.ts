@@ -5,9 +5,9 @@ import { Callees } from './callees.js';
 import { Drivers } from './drivers.js';
 import { EffectAnalysis } from './effects.js';
 import { FunctionValues } from './function-values.js';
-import { findSettings, type Setting } from './set-up.js';
+import { findSettings, type SettingStatement } from './set-up.js';
 import { Symbols } from './symbols.js';
-import { Classes } from './trusted/classes.js';
+import { ClassFacts } from './trusted/classes.js';
 import { Constants } from './trusted/constants.js';
 import { earlyUses } from './trusted/early-uses.js';
 
@@ -20,10 +20,10 @@ export interface Analysis {
   readonly effects: EffectAnalysis;
   readonly drivers: Drivers;
   readonly constants: Constants;
-  readonly classes: Classes;
+  readonly classes: ClassFacts;
   readonly functionValues: FunctionValues;
   /** Whether or not they affect a task. */
-  readonly settings: readonly Setting[];
+  readonly settings: readonly SettingStatement[];
 }
 
 export function analyse(
@@ -52,7 +52,7 @@ export function analyse(
     effects,
     drivers,
     constants,
-    classes: new Classes(symbols, callees, constants),
+    classes: new ClassFacts(symbols, callees, constants),
   };
   return { ...analysis, functionValues: new FunctionValues(analysis) };
 }

@@ -11,7 +11,7 @@ import {
   scopeOf,
   walk,
   type Fn,
-  type Scope,
+  type FunctionScope,
 } from '../syntax.js';
 import { ts } from '../typescript.js';
 import { dotted } from './builtins.js';
@@ -19,7 +19,7 @@ import type { Callees } from './callees.js';
 import type { Drivers, CallSite } from './drivers.js';
 import type { Symbols } from './symbols.js';
 
-interface Facts {
+interface CallFacts {
   readonly symbols: Symbols;
   readonly callees: Callees;
   readonly drivers: Drivers;
@@ -28,7 +28,7 @@ interface Facts {
 const QUEUES_CALLBACK = /^(queueMicrotask|nextTick)$/;
 
 /** Predicts what else of the program runs while a call of `fn` awaits. The event loop and promises are looked at during the run. */
-export function howAwaited(fn: Fn, facts: Facts, callers: readonly Fn[] = []): Awaited | undefined {
+export function howAwaited(fn: Fn, facts: CallFacts, callers: readonly Fn[] = []): Awaited | undefined {
   if (callers.includes(fn)) return 'alone';
   if (callers.length === 0 && queuesCallbacks(facts)) return undefined;
   const ways = facts.drivers.sitesOf(fn).map((site) => atSite(site, facts, [...callers, fn]));
@@ -36,7 +36,7 @@ export function howAwaited(fn: Fn, facts: Facts, callers: readonly Fn[] = []): A
   return ways.includes('together') ? 'together' : 'alone';
 }
 
-function atSite(site: CallSite, facts: Facts, callers: readonly Fn[]): Awaited | undefined {
+function atSite(site: CallSite, facts: CallFacts, callers: readonly Fn[]): Awaited | undefined {
   const { call, isCallback } = site;
   const scope = scopeOf(call);
   const isMapped = isCallback && !facts.drivers.isQueued(site);
@@ -56,7 +56,7 @@ function atSite(site: CallSite, facts: Facts, callers: readonly Fn[]): Awaited |
 }
 
 /** The array literal that holds `call`, if it holds only calls of tasks. */
-function listOfTasks(call: ts.Node, { drivers }: Facts): ts.Node | undefined {
+function listOfTasks(call: ts.Node, { drivers }: CallFacts): ts.Node | undefined {
   const { parent } = outer(call);
   const isTask = (element: ts.Node): boolean =>
     drivers
@@ -66,7 +66,7 @@ function listOfTasks(call: ts.Node, { drivers }: Facts): ts.Node | undefined {
 }
 
 /** The call of `Promise.all` or `Promise.allSettled` that takes `list`, itself or in the next statement. */
-function gatheringOf(list: ts.Node | undefined, facts: Facts): ts.Node | undefined {
+function gatheringOf(list: ts.Node | undefined, facts: CallFacts): ts.Node | undefined {
   const parent = list && outer(list).parent;
   if (parent === undefined || isGathering(parent, facts)) return parent;
   return ts.isVariableDeclaration(parent)
@@ -75,7 +75,7 @@ function gatheringOf(list: ts.Node | undefined, facts: Facts): ts.Node | undefin
 }
 
 /** The same for a loop that does nothing but `list.push(call)`. */
-function gatheringOfPushed(call: ts.Node, facts: Facts): ts.Node | undefined {
+function gatheringOfPushed(call: ts.Node, facts: CallFacts): ts.Node | undefined {
   const push = outer(call).parent;
   if (
     !ts.isCallExpression(push) ||
@@ -89,7 +89,7 @@ function gatheringOfPushed(call: ts.Node, facts: Facts): ts.Node | undefined {
   return isLoop(body.parent) ? gatheringAfter(body.parent, push.expression.expression, facts) : undefined;
 }
 
-function gatheringAfter(statement: ts.Node, list: ts.Node, facts: Facts): ts.Node | undefined {
+function gatheringAfter(statement: ts.Node, list: ts.Node, facts: CallFacts): ts.Node | undefined {
   const { parent } = statement;
   if (!ts.isIdentifier(list) || !(ts.isBlock(parent) || ts.isSourceFile(parent))) return undefined;
   const next = parent.statements.at(parent.statements.indexOf(statement as ts.Statement) + 1);
@@ -98,7 +98,7 @@ function gatheringAfter(statement: ts.Node, list: ts.Node, facts: Facts): ts.Nod
   );
 }
 
-function isGathering(node: ts.Node, { symbols }: Facts): boolean {
+function isGathering(node: ts.Node, { symbols }: CallFacts): boolean {
   const foreign = ts.isCallExpression(node) ? symbols.foreign(node.expression) : undefined;
   return foreign !== undefined && /^Promise\.(all|allSettled)$/.test(dotted(foreign));
 }
@@ -112,7 +112,7 @@ function isWholeBody(promise: ts.Node, { body }: Fn): boolean {
 }
 
 /** As in `main().catch(...)`, with nothing after it that the program's chain could run beside. */
-function endsProgram(site: CallSite, file: ts.SourceFile, { drivers }: Facts): boolean {
+function endsProgram(site: CallSite, file: ts.SourceFile, { drivers }: CallFacts): boolean {
   if (drivers.tasks.has(site.target) || drivers.sitesIn(file).length > 1 || drivers.repeats(site, file))
     return false;
   const isListener = (call: ts.CallExpression): boolean => /^(on|once)$/.test(calledName(call) ?? '');
@@ -120,7 +120,7 @@ function endsProgram(site: CallSite, file: ts.SourceFile, { drivers }: Facts): b
 }
 
 /** Nothing shows such a callback during the run, so any that is not awaited may be waiting at any call. */
-function queuesCallbacks({ symbols, drivers }: Facts): boolean {
+function queuesCallbacks({ symbols, drivers }: CallFacts): boolean {
   let queues = false;
   for (const file of symbols.files) {
     walk(file, (node) => {
@@ -132,7 +132,7 @@ function queuesCallbacks({ symbols, drivers }: Facts): boolean {
 }
 
 /** Whether the scope is seen to leave a chain of promises to itself. */
-function startsOtherChain(scope: Scope, own: ts.Node, facts: Facts): boolean {
+function startsOtherChain(scope: FunctionScope, own: ts.Node, facts: CallFacts): boolean {
   const isWaitedFor = (call: ts.Node): boolean =>
     ancestorsOf(call).some(
       (node) =>

@@ -1,6 +1,6 @@
 // What the analysis assumes of the standard library. A wrong entry costs speed, and never a result.
 import { ts } from '../typescript.js';
-import type { Foreign } from './symbols.js';
+import type { ForeignName } from './symbols.js';
 
 function names(text: string): ReadonlySet<string> {
   return new Set(text.split(' '));
@@ -37,7 +37,7 @@ export const VIEW_SHAPE = names('subarray length byteLength byteOffset buffer BY
 /** Members that the language calls without their being named. */
 export const IMPLICIT_MEMBERS = names('toString valueOf toJSON then next return');
 
-export function dotted(foreign: Foreign): string {
+export function dotted(foreign: ForeignName): string {
   return [foreign.module, ...foreign.path].filter(Boolean).join('.');
 }
 
@@ -73,7 +73,7 @@ export function reachesOut(name: string): string | undefined {
   return /^(fetch$|(https?|http2|net|tls|dgram|dns)\.)/.test(name) ? 'uses the network' : undefined;
 }
 
-export function fileAccess({ module, path }: Foreign): 'read' | 'write' | undefined {
+export function fileAccess({ module, path }: ForeignName): 'read' | 'write' | undefined {
   if (module !== 'fs' && module !== 'fs-extra') return undefined;
   const reads = /^(read|exists|pathExists|access|l?stat|fstat|realpath|opendir|createReadStream|glob)/;
   return reads.test(path.at(-1) ?? '') ? 'read' : 'write';

@@ -1,5 +1,5 @@
 import { addTo, memoised } from '../collections.js';
-import { heritageOf, inner, isAccess, isFn, isStatic, keyOf, type Fn, type Invocation } from '../syntax.js';
+import { heritageOf, inner, isAccess, isFn, isStatic, keyOf, type Fn, type CallOrNew } from '../syntax.js';
 import { ts } from '../typescript.js';
 import type { Symbols } from './symbols.js';
 
@@ -11,7 +11,7 @@ export class Callees {
     this.#symbols = symbols;
   }
 
-  readonly of = memoised((call: Invocation): readonly Fn[] => {
+  readonly of = memoised((call: CallOrNew): readonly Fn[] => {
     const callee = inner(call.expression);
     if (callee.kind === ts.SyntaxKind.SuperKeyword) {
       return this.#constructorOf(this.baseOf(ts.findAncestor(call, ts.isClassLike)!));

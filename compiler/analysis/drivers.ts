@@ -17,8 +17,8 @@ import {
   parametersOf,
   scopeOf,
   type Fn,
-  type Invocation,
-  type Scope,
+  type CallOrNew,
+  type FunctionScope,
 } from '../syntax.js';
 import { ts } from '../typescript.js';
 import { CALLS_REGARDLESS, dotted, INSPECTS_RETURNS } from './builtins.js';
@@ -27,7 +27,7 @@ import { isPackage, type Symbols } from './symbols.js';
 
 /** A call that leads to tasks: of a task or a driver, or of something that is handed one as a callback. */
 export interface CallSite {
-  readonly call: Invocation;
+  readonly call: CallOrNew;
   /** The callee or the argument that stands for `target`. */
   readonly reference: ts.Node;
   readonly target: Fn;
@@ -39,7 +39,7 @@ export class Drivers {
   readonly tasks: ReadonlyMap<ts.Node, number>;
   readonly #symbols: Symbols;
   readonly #callees: Callees;
-  readonly #sitesIn = new Map<Scope, CallSite[]>();
+  readonly #sitesIn = new Map<FunctionScope, CallSite[]>();
   readonly #sitesAt = new Map<ts.Node, CallSite[]>();
   readonly #sitesOf = new Map<Fn, CallSite[]>();
   /** By each node that holds them, up to their function. */
@@ -53,12 +53,12 @@ export class Drivers {
     for (const { node } of tasks) this.#followFunction(node as Fn);
   }
 
-  get scopes(): Scope[] {
+  get scopes(): FunctionScope[] {
     return [...this.#sitesIn.keys()];
   }
 
-  isDriver(node: ts.Node): node is Scope {
-    return this.#sitesIn.has(node as Scope);
+  isDriver(node: ts.Node): node is FunctionScope {
+    return this.#sitesIn.has(node as FunctionScope);
   }
 
   bears(node: ts.Node): boolean {
@@ -75,7 +75,7 @@ export class Drivers {
 
   /** The sites in `node` that belong to its own function, or to the function that it is. */
   sitesIn(node: ts.Node): readonly CallSite[] {
-    return this.#sitesIn.get(node as Scope) ?? this.#sitesBelow.get(node) ?? [];
+    return this.#sitesIn.get(node as FunctionScope) ?? this.#sitesBelow.get(node) ?? [];
   }
 
   /** The ids of the tasks that these sites lead to. */
@@ -113,7 +113,7 @@ export class Drivers {
   });
 
   /** Whether some calls that `scope` leads to are left in a queue. */
-  queuesCalls(scope: Scope): boolean {
+  queuesCalls(scope: FunctionScope): boolean {
     const scopes = new Set([scope]);
     for (const each of scopes) {
       for (const site of this.#sitesIn.get(each) ?? []) {
@@ -250,7 +250,7 @@ export class Drivers {
     return calls;
   });
 
-  #followArgument(call: Invocation, reference: ts.Node, target: Fn): void {
+  #followArgument(call: CallOrNew, reference: ts.Node, target: Fn): void {
     if (ts.isConstructorDeclaration(target)) return;
     this.#addSite({ call, reference, target, isCallback: true });
     const index = call.arguments!.indexOf(outer(reference) as ts.Expression);

@@ -17,10 +17,10 @@ import {
   keyOf,
   walk,
   type Fn,
-  type Invocation,
+  type CallOrNew,
 } from '../syntax.js';
 import { ts } from '../typescript.js';
-import { THIS, type Aliases, type Path, type Root } from './aliases.js';
+import { THIS, type Aliases, type AccessPath, type Root } from './aliases.js';
 import {
   CHANGES_ARGUMENT,
   changesReceiver,
@@ -31,7 +31,7 @@ import {
   reachesOut,
 } from './builtins.js';
 import type { Callees } from './callees.js';
-import { isPackage, type Foreign, type Symbols } from './symbols.js';
+import { isPackage, type ForeignName, type Symbols } from './symbols.js';
 
 export interface Read {
   readonly root: Root;
@@ -39,14 +39,14 @@ export interface Read {
   readonly key: string | undefined;
 }
 
-export interface Write extends Path {
+export interface Write extends AccessPath {
   readonly node: ts.Node;
   /** Unseen code was handed the object, and there is no more evidence than that. */
   readonly weak: boolean;
 }
 
 /** What running some code may do, as far as it can be seen. */
-export interface Effects {
+export interface CodeEffects {
   readonly reads: readonly Read[];
   readonly writes: readonly Write[];
   /** The functions of the program that it calls, at any depth. */
@@ -60,7 +60,7 @@ export interface Effects {
   readonly reachesOut: { readonly node: ts.Node; readonly what: string } | undefined;
 }
 
-class EffectCollector implements Effects {
+class EffectCollector implements CodeEffects {
   readonly reads: Read[] = [];
   readonly writes: Write[] = [];
   readonly calls = new Set<Fn>();
@@ -69,7 +69,7 @@ class EffectCollector implements Effects {
   changesContext = false;
   clock: ts.Node | undefined;
   random: ts.Node | undefined;
-  reachesOut: Effects['reachesOut'];
+  reachesOut: CodeEffects['reachesOut'];
   readonly #seen = new Map<Root, Set<string>>();
 
   read(root: Root, key: string | undefined): void {
@@ -82,7 +82,7 @@ class EffectCollector implements Effects {
   }
 
   /** All but the reads and writes, which the caller must translate. */
-  include(other: Effects): void {
+  include(other: CodeEffects): void {
     for (const fn of other.calls) this.calls.add(fn);
     this.readsFiles ||= other.readsFiles;
     this.writesFiles ||= other.writesFiles;
@@ -107,7 +107,7 @@ export class EffectAnalysis {
   readonly #symbols: Symbols;
   readonly #callees: Callees;
   readonly #aliases: Aliases;
-  readonly #summaries = new Map<Fn, Effects>();
+  readonly #summaries = new Map<Fn, CodeEffects>();
   readonly #inProgress = new Set<Fn>();
   readonly #recursive = new Set<Fn>();
 
@@ -117,17 +117,17 @@ export class EffectAnalysis {
     this.#aliases = aliases;
   }
 
-  readonly of = memoised((node: ts.Node): Effects => this.without(node, () => false));
+  readonly of = memoised((node: ts.Node): CodeEffects => this.without(node, () => false));
 
   /** The effects of `root`, apart from the subexpressions that `skip` picks. */
-  without(root: ts.Node, skip: (node: ts.Node) => boolean): Effects {
+  without(root: ts.Node, skip: (node: ts.Node) => boolean): CodeEffects {
     const effects = new EffectCollector();
     walk(root, (node) => !skip(node) && this.#visit(node, root, effects));
     return effects;
   }
 
   /** The effects of a call of `fn`, on its parameters, its `this` and outer variables. */
-  summaryOf(fn: Fn): Effects {
+  summaryOf(fn: Fn): CodeEffects {
     const known = this.#summaries.get(fn);
     if (known) {
       if (this.#inProgress.has(fn)) this.#recursive.add(fn);
@@ -234,7 +234,7 @@ export class EffectAnalysis {
     }
   }
 
-  #visitCall(call: Invocation, effects: EffectCollector): void {
+  #visitCall(call: CallOrNew, effects: EffectCollector): void {
     const callees = this.#callees.of(call);
     for (const callee of callees) {
       if (!isFn(inner(call.expression))) this.#apply(callee, call, callees.length === 1, effects);
@@ -270,11 +270,11 @@ export class EffectAnalysis {
   }
 
   /** A closure, such as a seeded generator, may have state of its own. */
-  #visitUnknownFunction(callee: ts.Node, call: Invocation, effects: EffectCollector): void {
+  #visitUnknownFunction(callee: ts.Node, call: CallOrNew, effects: EffectCollector): void {
     if (ts.isCallExpression(call)) this.#writeBelow(callee, [ANY_DEPTH], call, effects, { weak: true });
   }
 
-  #visitForeignCall(call: Invocation, foreign: Foreign, effects: EffectCollector): void {
+  #visitForeignCall(call: CallOrNew, foreign: ForeignName, effects: EffectCollector): void {
     const name = dotted(foreign);
     const [args, what, files] = [call.arguments ?? [], reachesOut(name), fileAccess(foreign)];
     if (what) effects.reachesOut ??= { node: call, what };
@@ -307,7 +307,7 @@ export class EffectAnalysis {
     );
   }
 
-  #apply(callee: Fn, call: Invocation | undefined, certain: boolean, effects: EffectCollector): void {
+  #apply(callee: Fn, call: CallOrNew | undefined, certain: boolean, effects: EffectCollector): void {
     const summary = this.summaryOf(callee);
     effects.include(summary);
     for (const { root, key } of summary.reads) {

@@ -1,6 +1,6 @@
 import { isReference, walk } from '../syntax.js';
 import { ts } from '../typescript.js';
-import type { Import } from './symbols.js';
+import type { ExternalImport } from './symbols.js';
 
 export type Jsx = ts.JsxElement | ts.JsxSelfClosingElement | ts.JsxFragment;
 
@@ -10,13 +10,13 @@ export type JsxOperand =
   /** The variable that holds the classic factory or fragment, such as `React`. */
   | { readonly kind: 'variable'; readonly name: string }
   /** An export of the automatic runtime. */
-  | { readonly kind: 'import'; readonly imported: Import };
+  | { readonly kind: 'import'; readonly imported: ExternalImport };
 
 /** The calls that TypeScript makes of an element, cut as a template is at each thing that they mention. */
 export interface LoweredJsx {
   readonly pieces: readonly string[];
   readonly operands: readonly JsxOperand[];
-  readonly imports: readonly Import[];
+  readonly imports: readonly ExternalImport[];
 }
 
 const HOLE = /^\$ss_hole(\d+)$/;
@@ -98,7 +98,7 @@ function withHoles(element: Jsx): { text: string; holes: ts.Node[] } {
 /** The names that TypeScript has declared for the calls. */
 function declarationsIn(output: ts.SourceFile, file: ts.SourceFile) {
   const constants = new Map<string, string>();
-  const imports = new Map<string, Import>();
+  const imports = new Map<string, ExternalImport>();
   walk(output, (node) => {
     if (ts.isVariableDeclaration(node)) constants.set(node.name.getText(), node.initializer!.getText());
     if (!ts.isImportSpecifier(node)) return;

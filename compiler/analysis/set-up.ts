@@ -21,7 +21,7 @@ import { isPackage, type Symbols } from './symbols.js';
 import type { Constants } from './trusted/constants.js';
 
 /** A statement that a worker can run by itself, and that may change state which tasks see. */
-export interface Setting {
+export interface SettingStatement {
   readonly id: number;
   readonly node: ts.ExpressionStatement | ts.VariableStatement;
   /** The constants that it uses, which a worker makes again for it, in this order. */
@@ -32,7 +32,7 @@ export interface Setting {
   readonly patches: readonly string[];
 }
 
-interface Facts {
+interface SetUpFacts {
   readonly symbols: Symbols;
   readonly constants: Constants;
   readonly drivers: Drivers;
@@ -43,16 +43,16 @@ interface Facts {
 const NOT_PATCHED = /^(process|console|module|exports|require)\b/;
 
 /** What some code needs, if a worker can supply it all. */
-class Needs {
+class StatementNeeds {
   readonly copies: ts.VariableDeclaration[] = [];
   readonly packages = new Set<string>();
   readonly locals = new Set<ts.Symbol>();
   readsFiles = false;
   isMet = true;
-  readonly #facts: Facts;
+  readonly #facts: SetUpFacts;
   readonly #seen = new Set<ts.Node>();
 
-  constructor(statement: ts.Node, facts: Facts) {
+  constructor(statement: ts.Node, facts: SetUpFacts) {
     this.#facts = facts;
     this.#explore(statement, true);
   }
@@ -119,7 +119,10 @@ export function patchesIn(statement: ts.Node, symbols: Symbols): string[] {
   });
 }
 
-function settingAt(node: Setting['node'], facts: Facts): Omit<Setting, 'id'> | undefined {
+function settingAt(
+  node: SettingStatement['node'],
+  facts: SetUpFacts,
+): Omit<SettingStatement, 'id'> | undefined {
   const { symbols, constants, drivers } = facts;
   const acts = findOwn(node, (part) => isInvocation(part) || changeOf(part) !== undefined).length > 0;
   if (!acts || ancestorsOf(node).some((outer) => drivers.tasks.has(outer))) return undefined;
@@ -147,14 +150,14 @@ function settingAt(node: Setting['node'], facts: Facts): Omit<Setting, 'id'> | u
     if (foreign && NOT_PATCHED.test(dotted(foreign)) && dotted(foreign) !== 'require') return undefined;
     if (!namesState(node) && !(made && namesState(made))) return undefined;
   }
-  const { isMet, readsFiles, copies, packages, locals } = new Needs(node, facts);
+  const { isMet, readsFiles, copies, packages, locals } = new StatementNeeds(node, facts);
   // Such a declaration is more likely to parse the program's data, which would take each worker as long again.
   if (!isMet || (readsFiles && ts.isVariableStatement(node))) return undefined;
   return { node, copies, packages, locals, patches };
 }
 
-export function findSettings(facts: Facts): Setting[] {
-  const settings: Setting[] = [];
+export function findSettings(facts: SetUpFacts): SettingStatement[] {
+  const settings: SettingStatement[] = [];
   for (const file of facts.symbols.files) {
     walk(file, (node) => {
       const isListed =

@@ -18,7 +18,7 @@ import {
 import { ts } from '../typescript.js';
 
 /** What an import of a package or a built-in module stands for. */
-export interface Import {
+export interface ExternalImport {
   readonly file: ts.SourceFile;
   readonly specifier: string;
   /** `*` for the namespace, `=` for what `require` gives. */
@@ -26,7 +26,7 @@ export interface Import {
 }
 
 /** Something of a package, a built-in module or the globals, such as `fs` and `promises.readFile`. */
-export interface Foreign {
+export interface ForeignName {
   /** Empty for a global. */
   readonly module: string;
   readonly path: readonly string[];
@@ -45,7 +45,7 @@ export function packageOf(specifier: string): string {
   return parts.slice(0, specifier.startsWith('@') ? 2 : 1).join('/');
 }
 
-export function isPackage({ module }: Foreign): boolean {
+export function isPackage({ module }: ForeignName): boolean {
   return module !== '' && !isBuiltin(`node:${module}`);
 }
 
@@ -280,7 +280,7 @@ export class Symbols {
   }
 
   /** What an import stands for, if it leads out of the program to a package or a built-in module. */
-  readonly importOf = memoised((symbol: ts.Symbol): Import | undefined => {
+  readonly importOf = memoised((symbol: ts.Symbol): ExternalImport | undefined => {
     const declaration = symbol.flags & ts.SymbolFlags.Alias ? this.declarationOf(symbol) : undefined;
     const statement = ts.findAncestor(declaration, ts.isStatement);
     const specifier = statement && specifierOf(statement);
@@ -307,13 +307,13 @@ export class Symbols {
   }
 
   /** Follows imports, `require` and constant aliases to something that is not the program's own. */
-  readonly foreign = memoised((expression: ts.Node): Foreign | undefined =>
+  readonly foreign = memoised((expression: ts.Node): ForeignName | undefined =>
     this.#foreign(inner(expression), 0),
   );
 
-  #foreign(node: ts.Node, depth: number): Foreign | undefined {
+  #foreign(node: ts.Node, depth: number): ForeignName | undefined {
     if (depth > 8) return undefined;
-    const below = (base: Foreign | undefined, key: string | undefined): Foreign | undefined =>
+    const below = (base: ForeignName | undefined, key: string | undefined): ForeignName | undefined =>
       base && (key === 'default' ? base : { module: base.module, path: [...base.path, key ?? '*'] });
     const symbol = this.named(node);
     if (symbol === undefined) {

@@ -1,5 +1,5 @@
 import { ts } from '../typescript.js';
-import type { Place } from './types.js';
+import type { SourceRange } from './types.js';
 import { intendedTag, isTag } from './vocabulary.js';
 
 /** Text from a comment, with the offset in its file at which it starts. */
@@ -11,7 +11,7 @@ export interface Excerpt {
 export interface Tag {
   /** In lower case, without the `@`. */
   readonly name: string;
-  readonly place: Place;
+  readonly place: SourceRange;
   /** What follows, up to the next tag. Comment delimiters are blanked. */
   readonly body: Excerpt;
   /** It has words on both sides, on its own line. */
@@ -36,7 +36,7 @@ const TAG_OR_QUOTATION = new RegExp(
   'gim',
 );
 
-export function placeOf(file: ts.SourceFile, { text, start }: Excerpt): Place {
+export function placeOf(file: ts.SourceFile, { text, start }: Excerpt): SourceRange {
   return { file, start, end: start + text.length };
 }
 

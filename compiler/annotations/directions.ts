@@ -6,14 +6,14 @@ import { leadingExpression, OPERATORS, parseExpression } from './expressions.js'
 import type { TaskScope } from './scope.js';
 import type { Direction, FileTag, MemoryTag } from './types.js';
 
-type Kind = 'file' | 'dir' | 'value';
+type TagItemKind = 'file' | 'dir' | 'value';
 
 /** One name or path expression in the list of an `@in`, `@out`, `@inout` or `@local`. */
-interface Item extends Excerpt {
-  readonly kind: Kind | undefined;
+interface TagItem extends Excerpt {
+  readonly kind: TagItemKind | undefined;
 }
 
-const KINDS: Record<string, Kind | undefined> = { file: 'file', dir: 'dir', value: 'value' };
+const KINDS: Record<string, TagItemKind | undefined> = { file: 'file', dir: 'dir', value: 'value' };
 const NAME = /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u;
 
 /** Reads the direction tags of one task. A name that is both read and written is `inout`. */
@@ -47,11 +47,11 @@ export function readDirections(
 }
 
 /** The items before the description. Words after a mere space are items only if all on the line are. */
-function splitList(tag: Tag, scope: TaskScope): Item[] {
+function splitList(tag: Tag, scope: TaskScope): TagItem[] {
   const { text, start } = tag.body;
-  const listed: Item[] = [];
-  const spaced: Item[] = [];
-  let kind: Kind | undefined;
+  const listed: TagItem[] = [];
+  const spaced: TagItem[] = [];
+  let kind: TagItemKind | undefined;
   let at = 0;
   const take = (pattern: RegExp): RegExpExecArray | null => {
     const match = pattern.exec(text.slice(at));
@@ -87,7 +87,7 @@ function splitList(tag: Tag, scope: TaskScope): Item[] {
   return [...listed, ...spaced];
 }
 
-function isNameOrPath({ text, kind }: Item, scope: TaskScope): boolean {
+function isNameOrPath({ text, kind }: TagItem, scope: TaskScope): boolean {
   const isVariable = (name: string): boolean => {
     const symbol = scope.visible(name) ?? scope.elsewhere(name)[0];
     return symbol !== undefined && (scope.resolveAlias(symbol).flags & ts.SymbolFlags.Variable) !== 0;
@@ -98,7 +98,7 @@ function isNameOrPath({ text, kind }: Item, scope: TaskScope): boolean {
 }
 
 function readName(
-  item: Item,
+  item: TagItem,
   direction: Direction | 'local',
   scope: TaskScope,
 ): MemoryTag | FileTag | undefined {
@@ -133,7 +133,7 @@ function readName(
     : scope.report(messages.pathOutOfScope(place, scope.name, name));
 }
 
-function readPath(item: Item, direction: Direction | 'local', scope: TaskScope): FileTag | undefined {
+function readPath(item: TagItem, direction: Direction | 'local', scope: TaskScope): FileTag | undefined {
   const { text, kind } = item;
   const place = scope.place(item);
   const expression = parseExpression(text);

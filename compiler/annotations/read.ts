@@ -4,7 +4,7 @@ import { ts } from '../typescript.js';
 import { findTags, type Tag } from './comments.js';
 import { readDirections } from './directions.js';
 import { readScheduling } from './scheduling.js';
-import { type Report, TaskScope } from './scope.js';
+import { type ReportProblem, TaskScope } from './scope.js';
 import { canBeTask, describeKind, functionAt, loopAt, nameNodeOf, statementAt } from './targets.js';
 import type { Annotations, TaskAnnotation, TaskFunction } from './types.js';
 import { intendedTag, isMarker } from './vocabulary.js';
@@ -15,7 +15,7 @@ export function readAnnotations(
   checker: ts.TypeChecker,
 ): { annotations: Annotations; diagnostics: Diagnostic[] } {
   const diagnostics: Diagnostic[] = [];
-  const report: Report = (diagnostic) => void diagnostics.push(diagnostic);
+  const report: ReportProblem = (diagnostic) => void diagnostics.push(diagnostic);
   const speculated = new Set<ts.IterationStatement>();
   const barriers = new Set<ts.Statement>();
   // Overloads let several comments describe one function.
@@ -50,7 +50,7 @@ export function readAnnotations(
   return { annotations: { tasks, speculated, barriers }, diagnostics };
 }
 
-function reportStray({ name, place, inSentence }: Tag, report: Report): void {
+function reportStray({ name, place, inSentence }: Tag, report: ReportProblem): void {
   if (isMarker(name))
     report((inSentence ? messages.mentionInProse : messages.attachesToNothing)(place, name));
   // JSDoc has a `@requires` of its own.
@@ -62,7 +62,7 @@ export function readTask(
   tags: readonly Tag[],
   files: readonly ts.SourceFile[],
   checker: ts.TypeChecker,
-  report: Report,
+  report: ReportProblem,
 ): TaskAnnotation {
   const nameNode = nameNodeOf(node);
   const isDefault = ts.isFunctionDeclaration(node) || ts.isExportAssignment(node.parent);

@@ -4,10 +4,10 @@ import type { Diagnostic } from '../types.js';
 import { ts } from '../typescript.js';
 import { type Excerpt, placeOf } from './comments.js';
 import { boundNames, excerptOf, freeNames } from './expressions.js';
-import type { Place, TagExpression, TaskFunction } from './types.js';
+import type { SourceRange, TagExpression, TaskFunction } from './types.js';
 
 /** Its result stands for the tag that could not be read. */
-export type Report = (diagnostic: Diagnostic) => undefined;
+export type ReportProblem = (diagnostic: Diagnostic) => undefined;
 
 const VALUE = ts.SymbolFlags.Value | ts.SymbolFlags.Alias;
 
@@ -20,7 +20,7 @@ export class TaskScope {
     readonly name: string,
     readonly checker: ts.TypeChecker,
     private readonly files: readonly ts.SourceFile[],
-    readonly report: Report,
+    readonly report: ReportProblem,
   ) {
     for (const identifier of node.parameters.flatMap((parameter) => boundNames(parameter.name))) {
       const symbol = checker.getSymbolAtLocation(identifier);
@@ -28,7 +28,7 @@ export class TaskScope {
     }
   }
 
-  place(excerpt: Excerpt): Place {
+  place(excerpt: Excerpt): SourceRange {
     return placeOf(this.node.getSourceFile(), excerpt);
   }
 

@@ -6,7 +6,7 @@ export type TaskFunction =
   ts.FunctionDeclaration | ts.FunctionExpression | ts.ArrowFunction | ts.MethodDeclaration;
 
 /** A range of a source file, for diagnostics. */
-export interface Place {
+export interface SourceRange {
   readonly file: ts.SourceFile;
   readonly start: number;
   readonly end: number;
@@ -18,7 +18,7 @@ export interface MemoryTag {
   readonly name: string;
   /** Import aliases are resolved. Absent for `this`. */
   readonly symbol: ts.Symbol | undefined;
-  readonly place: Place;
+  readonly place: SourceRange;
 }
 
 /** An expression in a tag, valid at the start of the task's body. */
@@ -26,7 +26,7 @@ export interface TagExpression {
   readonly text: string;
   /** The parameters and outer variables that it mentions, import aliases not resolved. */
   readonly symbols: readonly ts.Symbol[];
-  readonly place: Place;
+  readonly place: SourceRange;
 }
 
 /** The expression gives a path, a list of paths, or nothing. `path` is a file or a directory. */
@@ -39,7 +39,7 @@ export interface TaskAnnotation {
   /** Always has a body: a tag on an overload belongs to the implementation. */
   readonly node: TaskFunction;
   readonly name: string;
-  readonly place: Place;
+  readonly place: SourceRange;
   readonly memory: readonly MemoryTag[];
   readonly files: readonly FileTag[];
   readonly retries?: number;

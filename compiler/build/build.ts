@@ -8,22 +8,22 @@ import type { Diagnostic, Finding } from '../types.js';
 import { ts } from '../typescript.js';
 import { ConditionalImports } from './conditional-imports.js';
 import { packageType } from './formats.js';
-import { Inputs } from './inputs.js';
+import { BuildInputs } from './inputs.js';
 import { ProgramLayout } from './layout.js';
 import { loadProgram } from './load.js';
-import { type Output, validateOutputs, withMapFile, writeOutputs } from './output.js';
+import { type OutputFile, validateOutputs, withMapFile, writeOutputs } from './output.js';
 import { inFolder, inPlace, realFolder } from './placement.js';
 import { analyse, emitProgram, type Language, UNCHANGED } from './translate.js';
-import type { Format } from './transpile.js';
+import type { ModuleFormat } from './transpile.js';
 
-export interface Report {
+export interface CheckReport {
   readonly diagnostics: readonly Diagnostic[];
   readonly findings: readonly Finding[];
 }
 
-export interface Build extends Report {
+export interface Build extends CheckReport {
   /** None if there are errors. */
-  readonly outputs: readonly Output[];
+  readonly outputs: readonly OutputFile[];
 }
 
 export interface EntryBuild extends Build {
@@ -31,8 +31,8 @@ export interface EntryBuild extends Build {
   readonly main: string;
 }
 
-export function checkProgram(entry: string): Report {
-  const sources = loadProgram(entry, new Inputs());
+export function checkProgram(entry: string): CheckReport {
+  const sources = loadProgram(entry, new BuildInputs());
   return analyse(sources, new ProgramLayout(sources, inPlace(path.dirname(sources.entry), sources)));
 }
 
@@ -41,7 +41,7 @@ export function planProgram(
   entry: string,
   outDir: string,
   language: Language = 'js',
-  inputs = new Inputs(),
+  inputs = new BuildInputs(),
 ): EntryBuild {
   const folder = realFolder(outDir);
   const sources = loadProgram(entry, inputs, folder);
@@ -76,7 +76,7 @@ export function buildProgram(entry: string, outDir: string): EntryBuild {
 }
 
 /** A translated module belongs to one program, whose task module holds copies of its code. */
-function refuseSharing(modules: readonly Output[], link: string): void {
+function refuseSharing(modules: readonly OutputFile[], link: string): void {
   for (const { path: file } of modules) {
     const header = /\{ \$ss \} (?:from |= require\()"(.+?\.superscalar\.mjs)"/.exec(
       ts.sys.readFile(file) ?? '',
@@ -93,10 +93,10 @@ function refuseSharing(modules: readonly Output[], link: string): void {
 /** A package.json for the output folder, if it has `imports` or Node would take its `.js` files for the other format. */
 function manifestFor(
   folder: string,
-  format: Format | undefined,
+  format: ModuleFormat | undefined,
   { entries }: ConditionalImports,
   entry: string,
-): Output[] {
+): OutputFile[] {
   const declared = packageType(folder, ts.sys) ?? 'commonjs';
   const type = format ?? declared;
   if (type === declared && entries.size === 0) return [];

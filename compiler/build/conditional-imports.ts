@@ -2,11 +2,11 @@
 import { hash } from 'node:crypto';
 import { isBuiltin } from 'node:module';
 import path from 'node:path';
-import type { Output } from './output.js';
-import { type Choice, packageNameOf } from './package-maps.js';
+import type { OutputFile } from './output.js';
+import { type ConditionalTarget, packageNameOf } from './package-maps.js';
 import { installedPackage, relativeSpecifier } from './specifiers.js';
 
-type Entry = string | null | { readonly [condition: string]: Entry };
+type ImportsEntry = string | null | { readonly [condition: string]: ImportsEntry };
 
 function shortHash(text: string): string {
   return hash('sha1', text).slice(0, 8);
@@ -14,21 +14,21 @@ function shortHash(text: string): string {
 
 /** The `imports` for the package.json of an output folder, and the links by which that reaches what lies outside. */
 export class ConditionalImports {
-  readonly entries = new Map<string, Entry>();
-  readonly #links = new Map<string, Output>();
+  readonly entries = new Map<string, ImportsEntry>();
+  readonly #links = new Map<string, OutputFile>();
   readonly #folder: string;
 
   constructor(folder: string) {
     this.#folder = folder;
   }
 
-  get links(): Output[] {
+  get links(): OutputFile[] {
     return [...this.#links.values()];
   }
 
   /** A name for the choice. `builtAs` gives the output for an outcome that is part of the program. */
-  nameOf(choice: Choice, builtAs: (outcome: string) => string | undefined): string {
-    const entryOf = (next: Choice): Entry => {
+  nameOf(choice: ConditionalTarget, builtAs: (outcome: string) => string | undefined): string {
+    const entryOf = (next: ConditionalTarget): ImportsEntry => {
       if (next === null) return null;
       if (typeof next !== 'string')
         return { [next.condition]: entryOf(next.met), default: entryOf(next.unmet) };

@@ -7,10 +7,10 @@ import { resolveOrigins } from '../emit/origins.js';
 import type { Compilation } from '../types.js';
 import { ts } from '../typescript.js';
 import type { ProgramLayout } from './layout.js';
-import type { Module, Sources } from './load.js';
-import type { Output, SourceMap } from './output.js';
+import type { Module, LoadedProgram } from './load.js';
+import type { OutputFile, SourceMap } from './output.js';
 import { relativeSpecifier } from './specifiers.js';
-import { findReferences, type Reference, stripTypes, transpile } from './transpile.js';
+import { findReferences, type ModuleReference, stripTypes, transpile } from './transpile.js';
 
 const IMPORT_META_IN_COMMONJS =
   "({ url: module.require('node:url').pathToFileURL(module.filename).href, filename: module.filename, dirname: module.path })";
@@ -29,9 +29,9 @@ export function mapOfEdits(edits: MagicString): string {
 export function emitModule(
   module: Module,
   edits: MagicString | undefined,
-  sources: Sources,
+  sources: LoadedProgram,
   layout: ProgramLayout,
-): Output {
+): OutputFile {
   const { file, format } = module;
   const place = layout.placement.runsAt(file.fileName);
   const { code, map, references, importMetas } = edits
@@ -52,7 +52,7 @@ export function emitTypeScript(
   module: Module,
   edits: MagicString | undefined,
   layout: ProgramLayout,
-): Output {
+): OutputFile {
   const { fileName, text } = module.file;
   const code = edits?.toString() ?? text;
   const place = layout.placement.runsAt(fileName);
@@ -63,7 +63,7 @@ export function emitTypeScript(
 
 function renameImports(
   code: string,
-  references: readonly Reference[],
+  references: readonly ModuleReference[],
   module: Module,
   layout: ProgramLayout,
 ): MagicString {
@@ -93,7 +93,7 @@ type Generated = NonNullable<Compilation['generated']>;
 const taskModules = new WeakMap<Generated, ReturnType<typeof stripTypes> & { origins: DecodedSourceMap }>();
 
 /** The result is kept, since it is checked before it is written. */
-export function transpileTaskModule(generated: Generated, { files, semantics }: Sources) {
+export function transpileTaskModule(generated: Generated, { files, semantics }: LoadedProgram) {
   if (!taskModules.has(generated)) {
     const { code, map: origins } = resolveOrigins(generated.taskModule, files);
     // It has no import declarations, so the search for unused ones is spared.
@@ -104,7 +104,11 @@ export function transpileTaskModule(generated: Generated, { files, semantics }: 
 }
 
 /** The link module and the task module. */
-export function emitGenerated({ generated }: Compilation, sources: Sources, layout: ProgramLayout): Output[] {
+export function emitGenerated(
+  { generated }: Compilation,
+  sources: LoadedProgram,
+  layout: ProgramLayout,
+): OutputFile[] {
   if (!generated) return [];
   const { files } = sources;
   const { code, map, origins } = transpileTaskModule(generated, sources);
@@ -120,15 +124,18 @@ export function emitGenerated({ generated }: Compilation, sources: Sources, layo
 /** The task module before it is transpiled, for reading. */
 export function emitTaskSource(
   { generated }: Compilation,
-  sources: Sources,
+  sources: LoadedProgram,
   layout: ProgramLayout,
-): Output[] {
+): OutputFile[] {
   const place = layout.placement.taskModule.replace(/mjs$/, 'mts');
   return generated ? [{ path: place, text: resolveOrigins(generated.taskModule, sources.files).code }] : [];
 }
 
 /** Copies of JSON files, and facades. Call it last: the layout learns of them as modules are emitted. */
-export function emitCompanions(sources: Sources, { jsonFiles, facades, placement }: ProgramLayout): Output[] {
+export function emitCompanions(
+  sources: LoadedProgram,
+  { jsonFiles, facades, placement }: ProgramLayout,
+): OutputFile[] {
   const copies = [...jsonFiles]
     .filter((file) => path.relative(file, placement.runsAt(file)) !== '')
     .map((file) => ({ path: placement.runsAt(file), text: ts.sys.readFile(file) ?? '' }));
@@ -148,7 +155,7 @@ export function emitCompanions(sources: Sources, { jsonFiles, facades, placement
   return [...copies, ...wrappers];
 }
 
-function exportedNames(fileName: string, { modules, program }: Sources): string[] {
+function exportedNames(fileName: string, { modules, program }: LoadedProgram): string[] {
   const module = modules.get(fileName);
   if (module) {
     const checker = program.getTypeChecker();

@@ -2,12 +2,12 @@ import path from 'node:path';
 import { Failure } from '../diagnostics/failure.js';
 import { displayPath } from '../diagnostics/format.js';
 import { ts } from '../typescript.js';
-import type { Format } from './transpile.js';
+import type { ModuleFormat } from './transpile.js';
 
-type Disk = Pick<ts.ModuleResolutionHost, 'fileExists' | 'readFile'>;
+type FormatHost = Pick<ts.ModuleResolutionHost, 'fileExists' | 'readFile'>;
 
 /** The `type` of the package.json that governs a folder. */
-export function packageType(folder: string, disk: Disk): Format | undefined {
+export function packageType(folder: string, disk: FormatHost): ModuleFormat | undefined {
   const manifest = ts.findConfigFile(folder, (file) => disk.fileExists(file), 'package.json');
   if (manifest === undefined) return undefined;
   try {
@@ -22,7 +22,7 @@ export function packageType(folder: string, disk: Disk): Format | undefined {
 }
 
 /** What a file's extension or package says that it is, if either does. */
-export function declaredFormat(fileName: string, disk: Disk): Format | undefined {
+export function declaredFormat(fileName: string, disk: FormatHost): ModuleFormat | undefined {
   if (/\.m[jt]s$/.test(fileName)) return 'module';
   return /\.c[jt]s$/.test(fileName) ? 'commonjs' : packageType(path.dirname(fileName), disk);
 }

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type * as Common from '@ts-morph/common';
 import { ts } from '../typescript.js';
-import type { Inputs } from './inputs.js';
+import type { BuildInputs } from './inputs.js';
 
 // An `import` would make Node scan three megabytes for the names of exports.
 const { getLibFiles, libFolderInMemoryPath } = createRequire(import.meta.url)(
@@ -20,7 +20,7 @@ const parsedDeclarations = new Map<string, ts.SourceFile>();
  * and bound: only builds of the same variant share them. Binding sets the nodes' parents too.
  */
 export function createHost(
-  inputs: Inputs,
+  inputs: BuildInputs,
   variant: string,
   generated?: { readonly fileName: string; readonly text: string },
   setsParents = true,

@@ -13,11 +13,11 @@ const QUESTIONS = {
   content: (file: string): string => hash('sha1', readFileSync(file)),
 };
 
-type Question = keyof typeof QUESTIONS;
+type DiskQuestion = keyof typeof QUESTIONS;
 
-export type Observation = readonly [question: Question, file: string, answer: string];
+export type BuildObservation = readonly [question: DiskQuestion, file: string, answer: string];
 
-function ask(question: Question, file: string): string {
+function ask(question: DiskQuestion, file: string): string {
   try {
     return QUESTIONS[question](file);
   } catch {
@@ -26,8 +26,8 @@ function ask(question: Question, file: string): string {
 }
 
 /** Records what a build learnt from the disk, including which files were not there. */
-export class Inputs {
-  private readonly seen = new Map<string, Observation>();
+export class BuildInputs {
+  private readonly seen = new Map<string, BuildObservation>();
 
   isFile(file: string): boolean {
     return this.observe('kind', file) === 'file';
@@ -51,11 +51,11 @@ export class Inputs {
     this.observe('listing', folder);
   }
 
-  get observations(): Observation[] {
+  get observations(): BuildObservation[] {
     return [...this.seen.values()];
   }
 
-  private observe(question: Question, file: string): string {
+  private observe(question: DiskQuestion, file: string): string {
     const key = `${question} ${file}`;
     const observation = this.seen.get(key) ?? [question, file, ask(question, file)];
     this.seen.set(key, observation);
@@ -63,6 +63,6 @@ export class Inputs {
   }
 }
 
-export function stillHold(observations: readonly Observation[]): boolean {
+export function stillHold(observations: readonly BuildObservation[]): boolean {
   return observations.every(([question, file, answer]) => ask(question, file) === answer);
 }

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import type { Layout } from '../types.js';
+import type { BuildLayout } from '../types.js';
 import type { ts } from '../typescript.js';
 import type { ConditionalImports } from './conditional-imports.js';
-import type { Sources } from './load.js';
-import type { Placement } from './placement.js';
+import type { LoadedProgram } from './load.js';
+import type { OutputPlacement } from './placement.js';
 import {
   absoluteSpecifier,
   isSeenAlike,
@@ -12,10 +12,10 @@ import {
   runtimeSpecifier,
   supportName,
 } from './specifiers.js';
-import type { Reference } from './transpile.js';
+import type { ModuleReference } from './transpile.js';
 
 /** Names every module from where its importer runs, and notes the extra files that those names need. */
-export class ProgramLayout implements Layout {
+export class ProgramLayout implements BuildLayout {
   readonly runtimeSpecifier: string;
   readonly taskModuleSpecifier: string;
   readonly semantics: ts.CompilerOptions;
@@ -25,8 +25,8 @@ export class ProgramLayout implements Layout {
   readonly facades = new Map<string, string>();
 
   constructor(
-    private readonly sources: Sources,
-    readonly placement: Placement,
+    private readonly sources: LoadedProgram,
+    readonly placement: OutputPlacement,
     /** Given if the program may run under other conditions, and its imports are rewritten. */
     readonly imports?: ConditionalImports,
   ) {
@@ -69,7 +69,7 @@ export class ProgramLayout implements Layout {
   }
 
   /** How the module at `from` names what `file` calls `specifier`. */
-  rename(file: ts.SourceFile, specifier: string, by: Reference['by'], from: string): string {
+  rename(file: ts.SourceFile, specifier: string, by: ModuleReference['by'], from: string): string {
     const { resolver, workflow } = this.sources;
     const source = file.fileName;
     const part = source === workflow?.moduleName ? supportName(specifier) : undefined;
@@ -97,7 +97,7 @@ export class ProgramLayout implements Layout {
   #conditionalName(
     specifier: string,
     source: string,
-    by: Reference['by'],
+    by: ModuleReference['by'],
     isOwn: boolean,
   ): string | undefined {
     const { resolver, modules } = this.sources;
@@ -115,7 +115,7 @@ export class ProgramLayout implements Layout {
   }
 
   /** What stands for one of the program's files when it runs. */
-  #placeOf(own: string, by: Reference['by']): string {
+  #placeOf(own: string, by: ModuleReference['by']): string {
     if (own.endsWith('.json')) this.jsonFiles.add(own);
     const facade = by === 'import' ? this.placement.facadeOf(own) : undefined;
     if (facade !== undefined) this.facades.set(facade, own);

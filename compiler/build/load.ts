@@ -3,30 +3,36 @@ import { activeConditions, preservesSymlinks } from '../../runtime/node-flags.js
 import { missingModule, syntaxError } from '../diagnostics/catalogue.js';
 import { Failure } from '../diagnostics/failure.js';
 import { displayPath } from '../diagnostics/format.js';
-import { Workflow } from '../frontends/workflow.js';
+import { WorkflowFile } from '../frontends/workflow.js';
 import type { Diagnostic } from '../types.js';
 import { ts } from '../typescript.js';
 import { declaredFormat, looksLikeCommonJs, needsEsModule } from './formats.js';
 import { createHost } from './host.js';
 import { likelyImports } from './imports.js';
-import type { Inputs } from './inputs.js';
+import type { BuildInputs } from './inputs.js';
 import { ownTypeRoot } from './own-package.js';
-import { type Choice, outcomesOf } from './package-maps.js';
-import { isRelative, Resolver, type Setting, SOURCE_EXTENSION } from './resolver.js';
+import { type ConditionalTarget, outcomesOf } from './package-maps.js';
+import { isRelative, Resolver, type ResolverOptions, SOURCE_EXTENSION } from './resolver.js';
 import { relativeSpecifier, supportName } from './specifiers.js';
-import { type Format, type Reference, semanticsOf, transpile, type Transpiled } from './transpile.js';
+import {
+  type ModuleFormat,
+  type ModuleReference,
+  semanticsOf,
+  transpile,
+  type Transpiled,
+} from './transpile.js';
 import { fatalProblems, placeOf, readTsconfig, textOf } from './tsconfig.js';
 
 export interface Module {
   readonly file: ts.SourceFile;
-  readonly format: Format;
+  readonly format: ModuleFormat;
   /** The names of the modules that it loads at run time, in that order. */
   readonly imports: readonly string[];
   readonly transpiled: Transpiled;
 }
 
 /** A program, parsed and not yet analysed. */
-export interface Sources {
+export interface LoadedProgram {
   readonly program: ts.Program;
   /** By file name, dependencies before their importers. */
   readonly modules: ReadonlyMap<string, Module>;
@@ -40,7 +46,7 @@ export interface Sources {
   /** Syntax errors and missing files. */
   readonly diagnostics: readonly Diagnostic[];
   /** What the entry module was generated from, if it is not a file. */
-  readonly workflow?: Workflow;
+  readonly workflow?: WorkflowFile;
 }
 
 /** Which files make up a program, and what they mean. */
@@ -50,14 +56,14 @@ export interface Recipe {
   readonly options: ts.CompilerOptions;
   readonly semantics: ts.CompilerOptions;
   /** The files to compile and their formats, if a tsconfig decides that. */
-  readonly formats?: ReadonlyMap<string, Format>;
+  readonly formats?: ReadonlyMap<string, ModuleFormat>;
   /** A program with those files, whose types are as good as the ones that we would find. */
   readonly checked?: ts.Program | undefined;
   /** Given by a bundler, which takes any file with `import` or `export` for an ES module, whatever its package says. */
-  readonly bundled?: Setting['bundled'];
+  readonly bundled?: ResolverOptions['bundled'];
   /** Whether the result is written out, to be run under any conditions. */
   readonly isBuilt?: boolean;
-  readonly sourceOf?: Setting['sourceOf'];
+  readonly sourceOf?: ResolverOptions['sourceOf'];
   /** The packages of global types, if not Node's. */
   readonly types?: string[];
   /** A module that is not on the disk. */
@@ -80,7 +86,7 @@ const ANALYSIS: ts.CompilerOptions = {
 };
 
 /** The real path of a program that the user named, in TypeScript's spelling. */
-export function findEntry(entry: string, inputs: Inputs): string {
+export function findEntry(entry: string, inputs: BuildInputs): string {
   const file = path.resolve(entry);
   if (!inputs.isFile(file)) {
     const meant = ['.ts', '.mts', '.cts', '.js', `${path.sep}index.ts`].find((end) =>
@@ -101,8 +107,12 @@ export function findEntry(entry: string, inputs: Inputs): string {
 }
 
 /** Loads a program or a workflow that the user named. `outDir` is where it will run, if not in place. */
-export function loadProgram(entry: string, inputs: Inputs, outDir?: string): Sources & { entry: string } {
-  const workflow = Workflow.open(entry, inputs);
+export function loadProgram(
+  entry: string,
+  inputs: BuildInputs,
+  outDir?: string,
+): LoadedProgram & { entry: string } {
+  const workflow = WorkflowFile.open(entry, inputs);
   if (!workflow) {
     const file = findEntry(entry, inputs);
     return { ...loadEntry(file, inputs, { isBuilt: outDir !== undefined }), entry: file };
@@ -118,10 +128,10 @@ export function loadProgram(entry: string, inputs: Inputs, outDir?: string): Sou
 /** Loads what `tsx` would run for an entry file, under the nearest tsconfig.json if there is one. */
 export function loadEntry(
   entry: string,
-  inputs: Inputs,
+  inputs: BuildInputs,
   changes: Partial<Recipe> = {},
   defaults: ts.CompilerOptions = {},
-): Sources {
+): LoadedProgram {
   const host = createHost(inputs, 'analysis');
   const configFile = ts.findConfigFile(path.dirname(entry), (file) => inputs.isFile(file));
   const config = configFile === undefined ? undefined : readTsconfig(configFile, host);
@@ -132,7 +142,7 @@ export function loadEntry(
 }
 
 /** Loads the roots and every file of the program's own that they load at run time. */
-export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
+export function loadModules(recipe: Recipe, inputs: BuildInputs): LoadedProgram {
   const { roots, semantics, formats, bundled, isBuilt, sourceOf, generated } = recipe;
   const isBundled = bundled !== undefined;
   const { paths, pathsBasePath, baseUrl, rootDirs, customConditions = [] } = recipe.options;
@@ -149,16 +159,16 @@ export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
   };
   const host = createHost(inputs, 'analysis', generated);
   const compiles = (fileName: string): boolean => formats?.has(fileName) ?? SOURCE_EXTENSION.test(fileName);
-  const formatOf = (fileName: string): Format | undefined =>
+  const formatOf = (fileName: string): ModuleFormat | undefined =>
     isBundled ? undefined : (formats?.get(fileName) ?? declaredFormat(fileName, host));
   // Generated code is analysed alike wherever it lies, and whether or not our package is installed there.
   const isOpaque = (specifier: string, importer: string): boolean =>
     importer === generated?.fileName && supportName(specifier) !== undefined;
-  const bySyntax = (file: ts.SourceFile): Format => (looksLikeCommonJs(file) ? 'commonjs' : 'module');
-  let undeclared: (file: ts.SourceFile) => Format = isBundled ? bySyntax : () => 'commonjs';
+  const bySyntax = (file: ts.SourceFile): ModuleFormat => (looksLikeCommonJs(file) ? 'commonjs' : 'module');
+  let undeclared: (file: ts.SourceFile) => ModuleFormat = isBundled ? bySyntax : () => 'commonjs';
   // The host keeps the form in which the program has asked for it.
   const parsed = (fileName: string) => host.getSourceFile(fileName, ts.ScriptTarget.Latest);
-  const loadsBy = (importer: string): Reference['by'] => {
+  const loadsBy = (importer: string): ModuleReference['by'] => {
     const file = compiles(importer) && !formatOf(importer) ? parsed(importer) : undefined;
     return (file ? undeclared(file) : formatOf(importer)) === 'module' ? 'import' : 'require';
   };
@@ -211,7 +221,7 @@ export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
     return modules;
   }
 
-  const choices: { importer: string; choice: Choice }[] = [];
+  const choices: { importer: string; choice: ConditionalTarget }[] = [];
   let modules = walk(roots);
   if (
     !isBundled &&
@@ -259,13 +269,13 @@ export function loadModules(recipe: Recipe, inputs: Inputs): Sources {
 }
 
 /** How a call loads its module. A declaration's way depends on its file. */
-function loadedBy(node: ts.Node | undefined): Reference['by'] | undefined {
+function loadedBy(node: ts.Node | undefined): ModuleReference['by'] | undefined {
   if (node === undefined || !ts.isCallExpression(node)) return undefined;
   return node.expression.kind === ts.SyntaxKind.ImportKeyword ? 'import' : 'require';
 }
 
 /** Only declarations count: a `require()` or `import()` of a missing file may be caught by the program. */
-function missingImports({ file, imports }: Module, resolver: Resolver, inputs: Inputs): Diagnostic[] {
+function missingImports({ file, imports }: Module, resolver: Resolver, inputs: BuildInputs): Diagnostic[] {
   const loaded = new Set(imports);
   return file.statements.flatMap((statement) => {
     const isImport = ts.isImportDeclaration(statement) || ts.isExportDeclaration(statement);

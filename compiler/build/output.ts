@@ -21,7 +21,7 @@ export interface SourceMap {
   readonly mappings: string;
 }
 
-export interface Output {
+export interface OutputFile {
   readonly path: string;
   readonly text: string;
   readonly map?: SourceMap;
@@ -29,14 +29,14 @@ export interface Output {
   readonly isLink?: boolean;
 }
 
-export function withInlineMap({ text, map }: Output): string {
+export function withInlineMap({ text, map }: OutputFile): string {
   if (!map) return text;
   const json = JSON.stringify({ ...map, sources: map.sources.map((source) => pathToFileURL(source).href) });
   return `${text}\n//# sourceMappingURL=data:application/json;base64,${Buffer.from(json).toString('base64')}\n`;
 }
 
 /** The output and, as a file of its own, its map. */
-export function withMapFile({ path: file, text, map }: Output): Output[] {
+export function withMapFile({ path: file, text, map }: OutputFile): OutputFile[] {
   if (!map) return [{ path: file, text }];
   const name = path.basename(file);
   const sources = map.sources.map((source) => relativeSpecifier(file, source, 'import'));
@@ -47,7 +47,7 @@ export function withMapFile({ path: file, text, map }: Output): Output[] {
 }
 
 /** Refuses outputs that would destroy a source or each other. */
-export function validateOutputs(outputs: readonly Output[], sources: readonly string[]): void {
+export function validateOutputs(outputs: readonly OutputFile[], sources: readonly string[]): void {
   const protectedFiles = new Set(sources.map((source) => realpathSync.native(source)));
   const seen = new Set<string>();
   for (const { path: file } of outputs.filter(({ isLink }) => !isLink)) {
@@ -67,7 +67,7 @@ export function validateOutputs(outputs: readonly Output[], sources: readonly st
   }
 }
 
-export function writeOutputs(outputs: readonly Output[]): void {
+export function writeOutputs(outputs: readonly OutputFile[]): void {
   for (const { path: file, text, isLink } of outputs) {
     try {
       mkdirSync(path.dirname(file), { recursive: true });

@@ -4,32 +4,37 @@ import path from 'node:path';
 import { unescape } from 'node:querystring';
 import { ts } from '../typescript.js';
 
-type Disk = Pick<ts.ModuleResolutionHost, 'fileExists' | 'readFile' | 'directoryExists'>;
-type Entry = string | null | Entry[] | { readonly [key: string]: Entry };
-type Test = (condition: string) => boolean;
+type ManifestHost = Pick<ts.ModuleResolutionHost, 'fileExists' | 'readFile' | 'directoryExists'>;
+type PackageMapEntry = string | null | PackageMapEntry[] | { readonly [key: string]: PackageMapEntry };
+type ConditionTest = (condition: string) => boolean;
 
 interface PackageManifest {
   readonly name?: string;
   readonly main?: string;
-  readonly exports?: Entry;
-  readonly imports?: Entry;
+  readonly exports?: PackageMapEntry;
+  readonly imports?: PackageMapEntry;
 }
 
 /** A path or a built-in module, null where nothing is offered, or a fork on one condition. */
-export type Choice =
-  string | null | { readonly condition: string; readonly met: Choice; readonly unmet: Choice };
+export type ConditionalTarget =
+  | string
+  | null
+  | { readonly condition: string; readonly met: ConditionalTarget; readonly unmet: ConditionalTarget };
 
 export function packageNameOf(specifier: string): string {
   return specifier.split('/', specifier.startsWith('@') ? 2 : 1).join('/');
 }
 
-export function outcomesOf(choice: Choice): string[] {
+export function outcomesOf(choice: ConditionalTarget): string[] {
   if (choice === null) return [];
   return typeof choice === 'string' ? [choice] : [...outcomesOf(choice.met), ...outcomesOf(choice.unmet)];
 }
 
 /** All that `resolve` can give, when any condition that is not in `known` may be met. */
-export function explore(resolve: (test: Test) => string | null, known: ReadonlyMap<string, boolean>): Choice {
+export function explore(
+  resolve: (test: ConditionTest) => string | null,
+  known: ReadonlyMap<string, boolean>,
+): ConditionalTarget {
   let condition: string | undefined;
   const outcome = resolve((name) => known.get(name) ?? ((condition ??= name), false));
   if (condition === undefined) return outcome;
@@ -38,10 +43,10 @@ export function explore(resolve: (test: Test) => string | null, known: ReadonlyM
 }
 
 export class PackageMaps {
-  readonly #disk: Disk;
+  readonly #disk: ManifestHost;
   readonly #manifests = new Map<string, PackageManifest>();
 
-  constructor(disk: Disk) {
+  constructor(disk: ManifestHost) {
     this.#disk = disk;
   }
 
@@ -53,7 +58,7 @@ export class PackageMaps {
   }
 
   /** Where a name that is not relative leads from `folder`. Without `exports`, the path may lack its ending. */
-  resolve(specifier: string, folder: string, test: Test): string | null {
+  resolve(specifier: string, folder: string, test: ConditionTest): string | null {
     if (isBuiltin(specifier)) return specifier;
     const scope = this.scopeOf(folder);
     if (specifier.startsWith('#')) {
@@ -86,7 +91,7 @@ export class PackageMaps {
   }
 
   /** A path, or the name of a package. */
-  #imported(specifier: string, scope: string | undefined, test: Test): string | null {
+  #imported(specifier: string, scope: string | undefined, test: ConditionTest): string | null {
     return scope ? this.#follow(this.#manifestIn(scope).imports, specifier, scope, test) : null;
   }
 
@@ -96,8 +101,8 @@ export class PackageMaps {
     return path.dirname(folder) === folder ? undefined : this.#find(name, path.dirname(folder));
   }
 
-  #follow(map: Entry | undefined, name: string, root: string, test: Test): string | null {
-    const entries = Object.entries(map ?? {}) as [string, Entry][];
+  #follow(map: PackageMapEntry | undefined, name: string, root: string, test: ConditionTest): string | null {
+    const entries = Object.entries(map ?? {}) as [string, PackageMapEntry][];
     const [match] = entries
       .map(([key, entry]) => ({ key, entry, parts: key.split('*') }))
       .filter(({ key, parts: [start, end] }) =>
@@ -130,7 +135,7 @@ export class PackageMaps {
 }
 
 /** Undefined if no condition is met, which lets the search go on. */
-function choose(entry: Entry, test: Test): string | null | undefined {
+function choose(entry: PackageMapEntry, test: ConditionTest): string | null | undefined {
   if (entry === null || typeof entry !== 'object') return entry;
   for (const [key, next] of Object.entries(entry)) {
     const isList = Array.isArray(entry);

@@ -1,9 +1,9 @@
 import { existsSync, realpathSync } from 'node:fs';
 import path from 'node:path';
-import type { Sources } from './load.js';
+import type { LoadedProgram } from './load.js';
 
 /** Where the parts of a program are when it runs. */
-export interface Placement {
+export interface OutputPlacement {
   readonly link: string;
   readonly taskModule: string;
   /** For a source or JSON file of the program. */
@@ -12,7 +12,7 @@ export interface Placement {
   facadeOf(fileName: string): string | undefined;
 }
 
-export function generatedFiles(folder: string, stem: string): Pick<Placement, 'link' | 'taskModule'> {
+export function generatedFiles(folder: string, stem: string): Pick<OutputPlacement, 'link' | 'taskModule'> {
   return {
     link: path.join(folder, `${stem}.superscalar.mjs`),
     taskModule: path.join(folder, `${stem}.superscalar-tasks.mjs`),
@@ -27,7 +27,7 @@ export function realFolder(folder: string): string {
 }
 
 /** The entry's folder becomes `outDir`. What lies above it goes into `_parent`, and packages' JSON into `_packages`. */
-export function inFolder(outDir: string, entry: string, { modules }: Sources): Placement {
+export function inFolder(outDir: string, entry: string, { modules }: LoadedProgram): OutputPlacement {
   const folderFormat = modules.get(entry)?.format;
 
   function runsAt(fileName: string): string {
@@ -58,7 +58,7 @@ export function inFolder(outDir: string, entry: string, { modules }: Sources): P
 }
 
 /** Modules run under their source paths, served by a loader. Only generated files go into `folder`. */
-export function inPlace(folder: string, { modules, workflow }: Sources): Placement {
+export function inPlace(folder: string, { modules, workflow }: LoadedProgram): OutputPlacement {
   const facades = new Map<string, string>();
   return {
     ...generatedFiles(folder, 'program'),

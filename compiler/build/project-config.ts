@@ -4,7 +4,7 @@ import { Failure } from '../diagnostics/failure.js';
 import { displayPath } from '../diagnostics/format.js';
 import { ts } from '../typescript.js';
 import { createHost } from './host.js';
-import type { Inputs } from './inputs.js';
+import type { BuildInputs } from './inputs.js';
 import { realFolder } from './placement.js';
 import { SOURCE_EXTENSION } from './resolver.js';
 import { installedPackage } from './specifiers.js';
@@ -26,7 +26,7 @@ export interface Project {
 const UNSUPPORTED_MODULES = [ts.ModuleKind.AMD, ts.ModuleKind.UMD, ts.ModuleKind.System];
 
 /** Takes a tsconfig file or its folder. */
-export function openProject(tsconfig: string, outDir: string | undefined, inputs: Inputs): Project {
+export function openProject(tsconfig: string, outDir: string | undefined, inputs: BuildInputs): Project {
   const given = inputs.realPath(path.resolve(tsconfig));
   const fileName = (inputs.isDirectory(given) ? path.join(given, 'tsconfig.json') : given).replaceAll(
     path.sep,
@@ -79,7 +79,7 @@ function commonFolder(a: string, b: string): string {
 }
 
 /** The project's own TypeScript decides what the options that its tsconfig leaves out mean. */
-function majorVersionIn(folder: string, inputs: Inputs): number {
+function majorVersionIn(folder: string, inputs: BuildInputs): number {
   const installed = installedPackage('typescript', folder);
   if (installed === undefined) return Number.parseInt(ts.version);
   const manifest = path.join(installed, 'package.json');
@@ -107,7 +107,7 @@ function applyDefaultsOfVersion5(options: ts.CompilerOptions): void {
 }
 
 /** A new file in one of these may join the project. */
-function observeFolders(folder: string, options: ts.CompilerOptions, inputs: Inputs): void {
+function observeFolders(folder: string, options: ts.CompilerOptions, inputs: BuildInputs): void {
   if (!inputs.isDirectory(folder) || (options.outDir && path.relative(folder, options.outDir) === '')) return;
   inputs.willList(folder);
   for (const entry of readdirSync(folder, { withFileTypes: true })) {

@@ -3,18 +3,18 @@ import type MagicString from 'magic-string';
 import { badTsconfig, hasErrors, typeError } from '../diagnostics/catalogue.js';
 import type { Diagnostic } from '../types.js';
 import { ts } from '../typescript.js';
-import type { Build, Report } from './build.js';
+import type { Build, CheckReport } from './build.js';
 import { chainMaps, emitCompanions, emitGenerated, mapOfEdits } from './emit.js';
 import { createHost } from './host.js';
-import { Inputs } from './inputs.js';
+import { BuildInputs } from './inputs.js';
 import { ProgramLayout } from './layout.js';
-import { loadModules, type Sources } from './load.js';
-import { type Output, validateOutputs, withMapFile } from './output.js';
-import { generatedFiles, type Placement } from './placement.js';
+import { loadModules, type LoadedProgram } from './load.js';
+import { type OutputFile, validateOutputs, withMapFile } from './output.js';
+import { generatedFiles, type OutputPlacement } from './placement.js';
 import { openProject, type Project } from './project-config.js';
 import { isRelative, SOURCE_EXTENSION } from './resolver.js';
 import { analyse, emitProgram, type Language } from './translate.js';
-import { type Format, projectSemanticsOf } from './transpile.js';
+import { type ModuleFormat, projectSemanticsOf } from './transpile.js';
 import { placeOf, textOf } from './tsconfig.js';
 
 /** TypeScript's `EmitOnly.Js`, which `emit` takes although its public type is a boolean. */
@@ -28,15 +28,15 @@ export interface ProjectSettings {
   readonly emit?: Language;
 }
 
-export function checkProject(tsconfig: string): Report {
-  const inputs = new Inputs();
+export function checkProject(tsconfig: string): CheckReport {
+  const inputs = new BuildInputs();
   const project = openProject(tsconfig, undefined, inputs);
   const sources = loadProject(project, inputs);
   return analyse(sources, new ProgramLayout(sources, placementOf(project)));
 }
 
 /** Does what `tsc -p` does, with the files that tasks affect translated. Writes nothing. */
-export function planProject(tsconfig: string, settings: ProjectSettings, inputs = new Inputs()): Build {
+export function planProject(tsconfig: string, settings: ProjectSettings, inputs = new BuildInputs()): Build {
   const project = openProject(tsconfig, settings.outDir, inputs);
   const { program, options } = project;
   const checks = settings.check !== false;
@@ -55,8 +55,9 @@ export function planProject(tsconfig: string, settings: ProjectSettings, inputs 
   const { findings } = compilation;
   if (hasErrors(diagnostics) || options.noEmit) return { diagnostics, findings, outputs: [] };
 
-  const outputs = new Map<string, Output>();
-  const add = (list: readonly Output[]): void => list.forEach((output) => outputs.set(output.path, output));
+  const outputs = new Map<string, OutputFile>();
+  const add = (list: readonly OutputFile[]): void =>
+    list.forEach((output) => outputs.set(output.path, output));
   if (settings.emit === 'ts') {
     const { modules, added } = emitProgram(compilation, sources, layout, 'ts');
     add([...modules, ...added].flatMap(withMapFile));
@@ -105,9 +106,9 @@ function hasFullTypes({ options, program, sources }: Project): boolean {
 
 function loadProject(
   { file, problems, options, program, sources, rootDir }: Project,
-  inputs: Inputs,
+  inputs: BuildInputs,
   checked?: ts.Program,
-): Sources {
+): LoadedProgram {
   const formats = new Map(sources.map((source) => [source.fileName, formatOf(source, options)]));
   const roots = [...program.getRootFileNames(), ...formats.keys()];
   const sourceOf = (output: string): string => {
@@ -131,7 +132,7 @@ function loadProject(
 }
 
 /** Whether the checker takes each import for the file that runs, as far as the program's own files go. */
-function agreesWithNode({ program, files, modules, resolver }: Sources): boolean {
+function agreesWithNode({ program, files, modules, resolver }: LoadedProgram): boolean {
   const checker = program.getTypeChecker();
   return files.every((file) =>
     (file as unknown as { imports: ts.StringLiteralLike[] }).imports.every((literal) => {
@@ -143,14 +144,17 @@ function agreesWithNode({ program, files, modules, resolver }: Sources): boolean
   );
 }
 
-function formatOf({ fileName, impliedNodeFormat }: ts.SourceFile, { module }: ts.CompilerOptions): Format {
+function formatOf(
+  { fileName, impliedNodeFormat }: ts.SourceFile,
+  { module }: ts.CompilerOptions,
+): ModuleFormat {
   const { CommonJS, Node16, NodeNext, ESNext } = ts.ModuleKind;
   const followsNode =
     /\.[cm][jt]s$/.test(fileName) || (module !== undefined && module >= Node16 && module <= NodeNext);
   return (followsNode ? impliedNodeFormat !== ESNext : module === CommonJS) ? 'commonjs' : 'module';
 }
 
-function placementOf({ options, rootDir }: Project): Placement {
+function placementOf({ options, rootDir }: Project): OutputPlacement {
   const folder = options.outDir ?? rootDir;
   function runsAt(fileName: string): string {
     const relative = path.relative(rootDir, fileName);
@@ -192,7 +196,7 @@ function typeErrors(problems: readonly ts.Diagnostic[], { file }: Project): Diag
 }
 
 function emitFiles(program: ts.Program, only: ts.SourceFile | undefined, part: 'code' | 'declarations') {
-  const outputs: Output[] = [];
+  const outputs: OutputFile[] = [];
   const write: ts.WriteFileCallback = (fileName, text, withBom) => {
     // A record of an incremental build would make a later `tsc` take our output for its own.
     if (!fileName.endsWith('.tsbuildinfo'))
@@ -203,7 +207,11 @@ function emitFiles(program: ts.Program, only: ts.SourceFile | undefined, part: '
 }
 
 /** The JavaScript of the edited files, with maps that lead back to the text that the user wrote. */
-function emitEdited(project: Project, edits: ReadonlyMap<string, MagicString>, inputs: Inputs): Output[] {
+function emitEdited(
+  project: Project,
+  edits: ReadonlyMap<string, MagicString>,
+  inputs: BuildInputs,
+): OutputFile[] {
   if (edits.size === 0 || project.options.emitDeclarationOnly) return [];
   const hasConstEnums = project.program.getSourceFiles().some(({ text }) => /\bconst\s+enum\b/.test(text));
   const options = {

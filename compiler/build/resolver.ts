@@ -3,13 +3,13 @@ import path from 'node:path';
 import { unescape } from 'node:querystring';
 import { activeConditions } from '../../runtime/node-flags.js';
 import { ts } from '../typescript.js';
-import { type Choice, explore, PackageMaps } from './package-maps.js';
-import type { Reference } from './transpile.js';
+import { type ConditionalTarget, explore, PackageMaps } from './package-maps.js';
+import type { ModuleReference } from './transpile.js';
 
 export const SOURCE_EXTENSION = /(?<!\.d)\.([cm]?[jt]s|[jt]sx)$/;
 const TYPESCRIPT = /(?<!\.d)\.([cm]?ts|tsx)$/;
 
-type By = Reference['by'];
+type By = ModuleReference['by'];
 
 export function isRelative(specifier: string): boolean {
   return /^\.\.?(\/|$)/.test(specifier) || path.isAbsolute(specifier);
@@ -20,7 +20,7 @@ function isInstalled(file: string): boolean {
 }
 
 /** What a resolver must know of the program. */
-export interface Setting {
+export interface ResolverOptions {
   compiles(fileName: string): boolean;
   /** Whether the name is kept from the type checker. */
   isOpaque(specifier: string, importer: string): boolean;
@@ -41,7 +41,7 @@ export class Resolver {
   constructor(
     private readonly options: ts.CompilerOptions,
     private readonly host: ts.CompilerHost,
-    private readonly setting: Setting,
+    private readonly setting: ResolverOptions,
   ) {
     this.maps = new PackageMaps(host);
     this.cache = ts.createModuleResolutionCache(
@@ -86,7 +86,7 @@ export class Resolver {
   }
 
   /** Where the name leads under every set of conditions. */
-  choiceFor(specifier: string, importer: string, by = this.setting.loadsBy(importer)): Choice {
+  choiceFor(specifier: string, importer: string, by = this.setting.loadsBy(importer)): ConditionalTarget {
     const fixed = new Map(
       Object.entries({ node: true, types: false, import: false, require: false, [by]: true }),
     );

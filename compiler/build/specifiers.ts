@@ -7,10 +7,10 @@ import { activeConditions, preservesSymlinks } from '../../runtime/node-flags.js
 import { builtFile, PACKAGE_ROOT } from './own-package.js';
 import { packageNameOf } from './package-maps.js';
 import { isRelative } from './resolver.js';
-import type { Reference } from './transpile.js';
+import type { ModuleReference } from './transpile.js';
 
 /** How the module at `from` names the file `to`. `import` takes a URL and `require` a path. */
-export function relativeSpecifier(from: string, to: string, by: Reference['by']): string {
+export function relativeSpecifier(from: string, to: string, by: ModuleReference['by']): string {
   const relative = path.relative(path.dirname(from), to);
   // On Windows, another drive has no relative path.
   if (path.isAbsolute(relative)) return by === 'import' ? pathToFileURL(to).href : to;
@@ -35,7 +35,7 @@ export function isSeenAlike(specifier: string, source: string, from: string): bo
 }
 
 /** The place of what `source` calls `specifier`, which is no file of the program, under this process's flags. */
-export function absoluteSpecifier(specifier: string, source: string, by: Reference['by']): string {
+export function absoluteSpecifier(specifier: string, source: string, by: ModuleReference['by']): string {
   try {
     if (by === 'require') return createRequire(path.resolve(source)).resolve(specifier);
     const conditions = new Set([...activeConditions(), by]);

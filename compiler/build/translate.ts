@@ -3,8 +3,8 @@ import { hasErrors, invalidOutput } from '../diagnostics/catalogue.js';
 import type { Compilation } from '../types.js';
 import { emitCompanions, emitGenerated, emitModule, emitTaskSource, emitTypeScript } from './emit.js';
 import type { ProgramLayout } from './layout.js';
-import type { Sources } from './load.js';
-import type { Output } from './output.js';
+import type { LoadedProgram } from './load.js';
+import type { OutputFile } from './output.js';
 import { findInvalidOutput } from './validate-output.js';
 
 export type Language = 'js' | 'ts';
@@ -12,7 +12,7 @@ export type Language = 'js' | 'ts';
 export const UNCHANGED: Compilation = { diagnostics: [], findings: [], edits: new Map() };
 
 /** Runs the compiler, unless the program does not even parse. */
-export function analyse(sources: Sources, layout: ProgramLayout): Compilation {
+export function analyse(sources: LoadedProgram, layout: ProgramLayout): Compilation {
   const { program, files, diagnostics, workflow } = sources;
   const compilation = hasErrors(diagnostics)
     ? { ...UNCHANGED, diagnostics }
@@ -21,7 +21,7 @@ export function analyse(sources: Sources, layout: ProgramLayout): Compilation {
 }
 
 /** A fault of the compiler's must not break the program, which then runs as it was written. */
-function unlessInvalid(compilation: Compilation, sources: Sources): Compilation {
+function unlessInvalid(compilation: Compilation, sources: LoadedProgram): Compilation {
   const problem = findInvalidOutput(compilation, sources);
   if (problem === undefined) return compilation;
   const place = compilation.findings[0]?.place ?? { file: sources.files.at(-1)!, start: 0, end: 0 };
@@ -41,10 +41,10 @@ function unlessInvalid(compilation: Compilation, sources: Sources): Compilation 
 /** The program's modules in the order of `sources`, and the files that we add to them. */
 export function emitProgram(
   compilation: Compilation,
-  sources: Sources,
+  sources: LoadedProgram,
   layout: ProgramLayout,
   language: Language = 'js',
-): { modules: Output[]; added: Output[] } {
+): { modules: OutputFile[]; added: OutputFile[] } {
   const modules = [...sources.modules.values()].map((module) => {
     const edits = compilation.edits.get(module.file);
     return language === 'js'

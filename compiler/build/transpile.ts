@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { ts } from '../typescript.js';
 
-export type Format = 'module' | 'commonjs';
+export type ModuleFormat = 'module' | 'commonjs';
 
 /** A module name in emitted JavaScript. */
-export interface Reference {
+export interface ModuleReference {
   readonly literal: ts.StringLiteralLike;
   readonly by: 'import' | 'require';
 }
@@ -13,7 +13,7 @@ export interface Transpiled {
   readonly code: string;
   readonly map: string;
   /** In the order in which they load: declarations, then calls. Imports of mere types are gone. */
-  readonly references: readonly Reference[];
+  readonly references: readonly ModuleReference[];
   readonly importMetas: readonly ts.Node[];
 }
 
@@ -50,7 +50,7 @@ export function projectSemanticsOf(options: ts.CompilerOptions): ts.CompilerOpti
 export function transpile(
   text: string,
   fileName: string,
-  format: Format,
+  format: ModuleFormat,
   semantics: ts.CompilerOptions,
 ): Transpiled {
   const { code, map } = stripTypes(text, fileName, format, semantics);
@@ -60,7 +60,7 @@ export function transpile(
 export function stripTypes(
   text: string,
   fileName: string,
-  format: Format,
+  format: ModuleFormat,
   semantics: ts.CompilerOptions,
 ): Pick<Transpiled, 'code' | 'map'> & { readonly problem: string | undefined } {
   const {
@@ -91,10 +91,10 @@ export function findReferences(
   code: string,
   fileName: string,
 ): Pick<Transpiled, 'references' | 'importMetas'> {
-  const declared: Reference[] = [];
-  const called: Reference[] = [];
+  const declared: ModuleReference[] = [];
+  const called: ModuleReference[] = [];
   const importMetas: ts.Node[] = [];
-  const add = (list: Reference[], literal: ts.Node | undefined, by: Reference['by']): void => {
+  const add = (list: ModuleReference[], literal: ts.Node | undefined, by: ModuleReference['by']): void => {
     if (literal && ts.isStringLiteralLike(literal)) list.push({ literal, by });
   };
   // A stack, because generated sums and chains nest deeper than recursion could follow.

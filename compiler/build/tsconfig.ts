@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { Place } from '../annotations/types.js';
+import type { SourceRange } from '../annotations/types.js';
 import { badTsconfig } from '../diagnostics/catalogue.js';
 import { Failure } from '../diagnostics/failure.js';
 import { displayPath } from '../diagnostics/format.js';
@@ -41,7 +41,10 @@ export function textOf(diagnostic: ts.Diagnostic): string {
 }
 
 /** A diagnostic of TypeScript's that has no file is shown at the start of `fallback`. */
-export function placeOf({ file, start = 0, length = 0 }: ts.Diagnostic, fallback: ts.SourceFile): Place {
+export function placeOf(
+  { file, start = 0, length = 0 }: ts.Diagnostic,
+  fallback: ts.SourceFile,
+): SourceRange {
   return { file: file ?? fallback, start, end: start + length };
 }
 

@@ -2,10 +2,13 @@ import { Script } from 'node:vm';
 import type { Compilation } from '../types.js';
 import { ts } from '../typescript.js';
 import { transpileTaskModule } from './emit.js';
-import type { Sources } from './load.js';
+import type { LoadedProgram } from './load.js';
 
 /** What is wrong with the code that the compiler has written, if it does not parse. */
-export function findInvalidOutput({ edits, generated }: Compilation, sources: Sources): string | undefined {
+export function findInvalidOutput(
+  { edits, generated }: Compilation,
+  sources: LoadedProgram,
+): string | undefined {
   if (generated === undefined) return undefined;
   for (const [{ fileName }, edited] of edits) {
     const file = ts.createSourceFile(fileName, edited.toString(), ts.ScriptTarget.Latest);

@@ -1,13 +1,13 @@
 import { existsSync, watch } from 'node:fs';
 import path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { type Observation, stillHold } from './inputs.js';
+import { type BuildObservation, stillHold } from './inputs.js';
 
 /** Editors save in several steps. */
 const SETTLE_MS = 50;
 
 /** Settles once something that a build saw is different. Installed packages are not watched. */
-export async function nextChange(observations: readonly Observation[]): Promise<void> {
+export async function nextChange(observations: readonly BuildObservation[]): Promise<void> {
   const watched = observations.filter(([, file]) => !/[\\/]node_modules([\\/]|$)/.test(file));
   const files = new Set(watched.map(([, file]) => path.resolve(file)));
   const listed = new Set(

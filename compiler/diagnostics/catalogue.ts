@@ -1,11 +1,11 @@
-import type { Place } from '../annotations/types.js';
+import type { SourceRange } from '../annotations/types.js';
 import type { Diagnostic } from '../types.js';
 
-export function error(code: string, place: Place, message: string, fix: string): Diagnostic {
+export function error(code: string, place: SourceRange, message: string, fix: string): Diagnostic {
   return { severity: 'error', code, place, message, fix };
 }
 
-function warning(code: string, place: Place, message: string, fix: string): Diagnostic {
+function warning(code: string, place: SourceRange, message: string, fix: string): Diagnostic {
   return { severity: 'warning', code, place, message, fix };
 }
 
@@ -19,7 +19,7 @@ const TARGETS = { task: 'a function that has a body', speculate: 'a loop', barri
 
 export type Marker = keyof typeof TARGETS;
 
-export function attachesToNothing(place: Place, tag: Marker): Diagnostic {
+export function attachesToNothing(place: SourceRange, tag: Marker): Diagnostic {
   return error(
     'stray-tag',
     place,
@@ -28,7 +28,7 @@ export function attachesToNothing(place: Place, tag: Marker): Diagnostic {
   );
 }
 
-export function mentionInProse(place: Place, tag: Marker): Diagnostic {
+export function mentionInProse(place: SourceRange, tag: Marker): Diagnostic {
   return warning(
     'tag-in-prose',
     place,
@@ -37,7 +37,7 @@ export function mentionInProse(place: Place, tag: Marker): Diagnostic {
   );
 }
 
-export function cannotBeTask(place: Place, what: string): Diagnostic {
+export function cannotBeTask(place: SourceRange, what: string): Diagnostic {
   return error(
     'cannot-be-task',
     place,
@@ -46,7 +46,7 @@ export function cannotBeTask(place: Place, what: string): Diagnostic {
   );
 }
 
-export function nearMiss(place: Place, written: string, meant: string): Diagnostic {
+export function nearMiss(place: SourceRange, written: string, meant: string): Diagnostic {
   return warning(
     'near-miss',
     place,
@@ -55,7 +55,7 @@ export function nearMiss(place: Place, written: string, meant: string): Diagnost
   );
 }
 
-export function tagWithoutTask(place: Place, tag: string): Diagnostic {
+export function tagWithoutTask(place: SourceRange, tag: string): Diagnostic {
   return warning(
     'tag-without-task',
     place,
@@ -66,12 +66,12 @@ export function tagWithoutTask(place: Place, tag: string): Diagnostic {
 
 // What tags say
 
-export function namesNothing(place: Place, tag: string, example: string): Diagnostic {
+export function namesNothing(place: SourceRange, tag: string, example: string): Diagnostic {
   return error('empty-tag', place, `@${tag} names nothing.`, `Write, for example, @${tag} ${example}.`);
 }
 
 export function unknownName(
-  place: Place,
+  place: SourceRange,
   task: string,
   name: string,
   parameters: readonly string[],
@@ -88,7 +88,12 @@ export function unknownName(
   );
 }
 
-export function unknownProperty(place: Place, owner: string, name: string, closest?: string): Diagnostic {
+export function unknownProperty(
+  place: SourceRange,
+  owner: string,
+  name: string,
+  closest?: string,
+): Diagnostic {
   return error(
     'unknown-name',
     place,
@@ -97,7 +102,11 @@ export function unknownProperty(place: Place, owner: string, name: string, close
   );
 }
 
-export function nameInSeveralModules(place: Place, name: string, modules: readonly string[]): Diagnostic {
+export function nameInSeveralModules(
+  place: SourceRange,
+  name: string,
+  modules: readonly string[],
+): Diagnostic {
   return error(
     'ambiguous-name',
     place,
@@ -106,7 +115,7 @@ export function nameInSeveralModules(place: Place, name: string, modules: readon
   );
 }
 
-export function pathOutOfScope(place: Place, task: string, name: string): Diagnostic {
+export function pathOutOfScope(place: SourceRange, task: string, name: string): Diagnostic {
   return error(
     'path-out-of-scope',
     place,
@@ -115,7 +124,7 @@ export function pathOutOfScope(place: Place, task: string, name: string): Diagno
   );
 }
 
-export function ambiguousList(place: Place, tag: string, name: string): Diagnostic {
+export function ambiguousList(place: SourceRange, tag: string, name: string): Diagnostic {
   return error(
     'ambiguous-list',
     place,
@@ -124,7 +133,7 @@ export function ambiguousList(place: Place, tag: string, name: string): Diagnost
   );
 }
 
-export function unknownKind(place: Place, kind: string): Diagnostic {
+export function unknownKind(place: SourceRange, kind: string): Diagnostic {
   return error(
     'unknown-kind',
     place,
@@ -133,7 +142,7 @@ export function unknownKind(place: Place, kind: string): Diagnostic {
   );
 }
 
-export function kindAfterName(place: Place, tag: string, kind: string, name: string): Diagnostic {
+export function kindAfterName(place: SourceRange, tag: string, kind: string, name: string): Diagnostic {
   return error(
     'misplaced-kind',
     place,
@@ -142,7 +151,7 @@ export function kindAfterName(place: Place, tag: string, kind: string, name: str
   );
 }
 
-export function notAPath(place: Place, text: string, type: string): Diagnostic {
+export function notAPath(place: SourceRange, text: string, type: string): Diagnostic {
   return error(
     'not-a-path',
     place,
@@ -151,7 +160,12 @@ export function notAPath(place: Place, text: string, type: string): Diagnostic {
   );
 }
 
-export function notAVariable(place: Place, tag: string, text: string, root: string | undefined): Diagnostic {
+export function notAVariable(
+  place: SourceRange,
+  tag: string,
+  text: string,
+  root: string | undefined,
+): Diagnostic {
   return error(
     'not-a-variable',
     place,
@@ -160,7 +174,7 @@ export function notAVariable(place: Place, tag: string, text: string, root: stri
   );
 }
 
-export function badExpression(place: Place, tag: string, example: string): Diagnostic {
+export function badExpression(place: SourceRange, tag: string, example: string): Diagnostic {
   return error(
     'bad-expression',
     place,
@@ -169,15 +183,15 @@ export function badExpression(place: Place, tag: string, example: string): Diagn
   );
 }
 
-export function badAmount(place: Place, tag: string, expected: string, example: string): Diagnostic {
+export function badAmount(place: SourceRange, tag: string, expected: string, example: string): Diagnostic {
   return error('bad-amount', place, `@${tag} needs ${expected}.`, `Write, for example, @${tag} ${example}.`);
 }
 
-export function repeatedTag(place: Place, task: string, tag: string): Diagnostic {
+export function repeatedTag(place: SourceRange, task: string, tag: string): Diagnostic {
   return error('repeated-tag', place, `Task ${task} has more than one @${tag}.`, 'Keep one of them.');
 }
 
-export function localIsNotOuter(place: Place, task: string, name: string): Diagnostic {
+export function localIsNotOuter(place: SourceRange, task: string, name: string): Diagnostic {
   return error(
     'local-not-outer',
     place,
@@ -186,7 +200,7 @@ export function localIsNotOuter(place: Place, task: string, name: string): Diagn
   );
 }
 
-export function localAndShared(place: Place, task: string, name: string): Diagnostic {
+export function localAndShared(place: SourceRange, task: string, name: string): Diagnostic {
   return error(
     'local-and-shared',
     place,
@@ -197,7 +211,7 @@ export function localAndShared(place: Place, task: string, name: string): Diagno
 
 // What tasks do
 
-export function changesInput(place: Place, task: string, name: string): Diagnostic {
+export function changesInput(place: SourceRange, task: string, name: string): Diagnostic {
   return error(
     'changes-input',
     place,
@@ -206,7 +220,7 @@ export function changesInput(place: Place, task: string, name: string): Diagnost
   );
 }
 
-export function readsOutput(place: Place, task: string, name: string): Diagnostic {
+export function readsOutput(place: SourceRange, task: string, name: string): Diagnostic {
   return error(
     'reads-output',
     place,
@@ -215,7 +229,7 @@ export function readsOutput(place: Place, task: string, name: string): Diagnosti
   );
 }
 
-export function changesOuterVariable(place: Place, task: string, name: string): Diagnostic {
+export function changesOuterVariable(place: SourceRange, task: string, name: string): Diagnostic {
   return error(
     'changes-outer-variable',
     place,
@@ -224,7 +238,7 @@ export function changesOuterVariable(place: Place, task: string, name: string): 
   );
 }
 
-export function localNeedsInitialiser(place: Place, task: string, name: string): Diagnostic {
+export function localNeedsInitialiser(place: SourceRange, task: string, name: string): Diagnostic {
   return error(
     'local-needs-initialiser',
     place,
@@ -235,11 +249,11 @@ export function localNeedsInitialiser(place: Place, task: string, name: string):
 
 // The program's files
 
-export function syntaxError(place: Place, message: string): Diagnostic {
+export function syntaxError(place: SourceRange, message: string): Diagnostic {
   return error('syntax', place, message, 'Correct the syntax here, or just before.');
 }
 
-export function missingModule(place: Place, specifier: string): Diagnostic {
+export function missingModule(place: SourceRange, specifier: string): Diagnostic {
   return error(
     'missing-module',
     place,
@@ -248,15 +262,15 @@ export function missingModule(place: Place, specifier: string): Diagnostic {
   );
 }
 
-export function badTsconfig(place: Place, message: string): Diagnostic {
+export function badTsconfig(place: SourceRange, message: string): Diagnostic {
   return error('tsconfig', place, message, 'Correct the TypeScript configuration.');
 }
 
-export function typeError(place: Place, code: number, message: string): Diagnostic {
+export function typeError(place: SourceRange, code: number, message: string): Diagnostic {
   return error(`TS${code}`, place, message, 'Correct the types, or build with --no-check.');
 }
 
-export function reservedName(place: Place, name: string): Diagnostic {
+export function reservedName(place: SourceRange, name: string): Diagnostic {
   return error(
     'reserved-name',
     place,
@@ -267,7 +281,7 @@ export function reservedName(place: Place, name: string): Diagnostic {
 
 // The compiler's own output
 
-export function invalidOutput(place: Place, problem: string): Diagnostic {
+export function invalidOutput(place: SourceRange, problem: string): Diagnostic {
   return warning(
     'invalid-output',
     place,

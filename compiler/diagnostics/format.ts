@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { Place } from '../annotations/types.js';
+import type { SourceRange } from '../annotations/types.js';
 import type { Diagnostic } from '../types.js';
 import type { Failure } from './failure.js';
 
@@ -12,7 +12,7 @@ export interface Position {
 
 const FRAME_WIDTH = 120;
 
-export function positionOf({ file, start }: Place): Position {
+export function positionOf({ file, start }: SourceRange): Position {
   const { line, character } = file.getLineAndCharacterOfPosition(start);
   return { file: path.resolve(file.fileName), line: line + 1, column: character + 1 };
 }
@@ -23,13 +23,13 @@ export function displayPath(file: string): string {
   return relative.startsWith('..') ? file : relative || '.';
 }
 
-export function formatPlace(place: Place): string {
+export function formatPlace(place: SourceRange): string {
   const { file, line, column } = positionOf(place);
   return `${displayPath(file)}:${line}:${column}`;
 }
 
 /** The line on which the place starts, underlined. A long line is cut to the part round the place. */
-export function codeFrame({ file, start, end }: Place): string {
+export function codeFrame({ file, start, end }: SourceRange): string {
   const { line, character } = file.getLineAndCharacterOfPosition(start);
   const from = character < FRAME_WIDTH - 20 ? start - character : start - FRAME_WIDTH / 2;
   const to = Math.max(start, Math.min(file.getLineEndOfPosition(start), from + FRAME_WIDTH));

@@ -1,10 +1,10 @@
 import { INTERFACE_VERSION, type Manifest, type TaskInfo } from '../../runtime/manifest.js';
 import { packOutline } from '../../runtime/plugins/monitor/outline.js';
 import type { Outline } from '../../runtime/plugins/monitor/run.js';
-import type { Plan } from '../plan/plan.js';
-import type { Resumption } from '../plan/slices/types.js';
+import type { ProgramPlan } from '../plan/plan.js';
+import type { ResumptionPlan } from '../plan/slices/types.js';
 import type { TaskPlan } from '../plan/tasks/types.js';
-import type { Layout } from '../types.js';
+import type { BuildLayout } from '../types.js';
 import { splitRequirement } from './requirements.js';
 
 export function describeTask({ info, annotation: { requires }, requiredFunctions }: TaskPlan): TaskInfo {
@@ -12,7 +12,7 @@ export function describeTask({ info, annotation: { requires }, requiredFunctions
 }
 
 /** The points of one function share a list of variables, or the text would grow with the square of its length. */
-function declarePoints(resumptions: readonly Resumption[]): string[] {
+function declarePoints(resumptions: readonly ResumptionPlan[]): string[] {
   const lists = [[], ...resumptions.map(({ variables }) => variables.map(({ id }) => id))];
   const rows = new Map(
     resumptions.flatMap(({ points }, index) =>
@@ -30,7 +30,7 @@ function declarePoints(resumptions: readonly Resumption[]): string[] {
 }
 
 /** The module from which every edited file imports `$ss`. */
-export function emitLink(plan: Plan, outline: Outline, layout: Layout): string {
+export function emitLink(plan: ProgramPlan, outline: Outline, layout: BuildLayout): string {
   const manifest: Omit<Manifest, 'taskModule' | 'points'> = {
     version: INTERFACE_VERSION,
     tasks: plan.tasks.map(describeTask),

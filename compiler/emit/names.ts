@@ -1,5 +1,5 @@
 import { memoised } from '../collections.js';
-import type { Bindings } from '../plan/bindings.js';
+import type { NameBindings } from '../plan/bindings.js';
 import { isReservedWhenStrict } from '../syntax.js';
 import type { ts } from '../typescript.js';
 
@@ -9,10 +9,10 @@ export function strictName(name: string): string {
 
 /** How variables, functions and classes are spelled. */
 export class Names {
-  readonly #bindings: Bindings;
+  readonly #bindings: NameBindings;
   readonly #taken = new Set<string>();
 
-  constructor(bindings: Bindings) {
+  constructor(bindings: NameBindings) {
     this.#bindings = bindings;
   }
 

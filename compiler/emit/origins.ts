@@ -1,9 +1,9 @@
 import type { DecodedSourceMap } from '@jridgewell/remapping';
 import { ts } from '../typescript.js';
 
-type Segment = DecodedSourceMap['mappings'][number][number];
+type MapSegment = DecodedSourceMap['mappings'][number][number];
 
-interface Piece {
+interface CopiedRange {
   /** Where it stands in the code without marks. */
   readonly at: number;
   readonly source: number;
@@ -30,7 +30,7 @@ export function resolveOrigins(
       ts.getLineAndCharacterOfPosition(generated, at),
   };
   const lineCount = generated.getLineAndCharacterOfPosition(code.length).line + 1;
-  const mappings = Array.from({ length: lineCount }, (): Segment[] => []);
+  const mappings = Array.from({ length: lineCount }, (): MapSegment[] => []);
 
   for (const [index, { at, source, start, length }] of pieces.entries()) {
     for (const token of code.slice(at, at + length).matchAll(/[\w$]+|\S/g)) {
@@ -45,10 +45,13 @@ export function resolveOrigins(
   return { code, map: { version: 3, names: [], sources: files.map((file) => file.fileName), mappings } };
 }
 
-function stripMarks(marked: string, files: readonly ts.SourceFile[]): { code: string; pieces: Piece[] } {
+function stripMarks(
+  marked: string,
+  files: readonly ts.SourceFile[],
+): { code: string; pieces: CopiedRange[] } {
   const sources = new Map(files.map((file, index) => [file.fileName, index]));
   const marks = /\/\*origin:([\w-]+):(\d+):(\d+)\*\//g;
-  const pieces: Piece[] = [];
+  const pieces: CopiedRange[] = [];
   let code = '';
   let copied = 0;
   for (let mark = marks.exec(marked); mark; mark = marks.exec(marked)) {

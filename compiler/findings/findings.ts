@@ -1,7 +1,7 @@
 // What `superscalar check` reports. It describes the scout's plan, and has no effect on the emitted code.
 import type { Analysis } from '../analysis/analysis.js';
 import type { CallSite } from '../analysis/drivers.js';
-import type { Plan } from '../plan/plan.js';
+import type { ProgramPlan } from '../plan/plan.js';
 import {
   ancestorsOf,
   contains,
@@ -19,7 +19,7 @@ import { obstacleOfTask } from './tasks.js';
 
 export function findObstacles(
   analysis: Analysis,
-  { tasks: plans, points, relevance, worker }: Plan,
+  { tasks: plans, points, relevance, worker }: ProgramPlan,
 ): Finding[] {
   const { drivers, symbols } = analysis;
   const context = { analysis, relevance, plans };

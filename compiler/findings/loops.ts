@@ -18,7 +18,7 @@ import {
 } from '../syntax.js';
 import type { Obstacle } from '../types.js';
 import { ts } from '../typescript.js';
-import { Results } from './results.js';
+import { LoopResults } from './results.js';
 
 export interface LoopContext {
   readonly analysis: Analysis;
@@ -31,7 +31,7 @@ export function obstacleOfLoop(loop: ts.Node, context: LoopContext): Obstacle | 
   const { drivers } = context.analysis;
   const isStatement = ts.isIterationStatement(loop, false);
   const sites = isStatement ? drivers.sitesIn(loop) : drivers.sitesAt(loop);
-  const results = isStatement ? new Results(loop, context.analysis) : undefined;
+  const results = isStatement ? new LoopResults(loop, context.analysis) : undefined;
   const chains = sites.map((site) => chainThrough(site, loop, results, context));
   return (
     fenceIn(isStatement ? [loop.statement] : [], sites, context) ??
@@ -80,7 +80,7 @@ function fenceIn(
 
 export function exitOf(
   loop: ts.IterationStatement,
-  results: Results,
+  results: LoopResults,
   { analysis, relevance }: LoopContext,
 ): Obstacle | undefined {
   if (analysis.annotations.speculated.has(loop)) return undefined;
@@ -108,7 +108,7 @@ export function exitOf(
 function chainThrough(
   site: CallSite,
   loop: ts.Node,
-  results: Results | undefined,
+  results: LoopResults | undefined,
   context: LoopContext,
 ): Obstacle | undefined {
   const { analysis, plans } = context;

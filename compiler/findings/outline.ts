@@ -2,15 +2,15 @@
 import { posix } from 'node:path';
 import type { Cause, Mark, Outline, Place as Line } from '../../runtime/plugins/monitor/run.js';
 import type { Analysis } from '../analysis/analysis.js';
-import type { Place } from '../annotations/types.js';
+import type { SourceRange } from '../annotations/types.js';
 import { memoised } from '../collections.js';
 import type { MarkPlan } from '../plan/marks.js';
-import type { Plan } from '../plan/plan.js';
+import type { ProgramPlan } from '../plan/plan.js';
 import { ancestorsOf, findOwn, isFn, placeOf, scopeOf } from '../syntax.js';
 import type { Finding, Obstacle } from '../types.js';
 import { ts } from '../typescript.js';
 import { exitOf } from './loops.js';
-import { Results } from './results.js';
+import { LoopResults } from './results.js';
 
 const LINES_AROUND = 4;
 const LONGEST_LINE = 160;
@@ -28,7 +28,7 @@ class Excerpts {
     this.#root = root;
   }
 
-  line({ file, start }: Place): Line {
+  line({ file, start }: SourceRange): Line {
     const { line } = file.getLineAndCharacterOfPosition(start);
     const kept = this.#lines.get(file) ?? new Set();
     this.#lines.set(file, kept);
@@ -59,7 +59,7 @@ class Excerpts {
   }
 }
 
-export function outlineProgram(analysis: Analysis, plan: Plan, findings: readonly Finding[]): Outline {
+export function outlineProgram(analysis: Analysis, plan: ProgramPlan, findings: readonly Finding[]): Outline {
   const { tasks: plans, relevance, marks } = plan;
   const context = { analysis, relevance, plans };
   const { drivers, annotations } = analysis;
@@ -68,7 +68,7 @@ export function outlineProgram(analysis: Analysis, plan: Plan, findings: readonl
     ...marks.map(({ node }) => node.getSourceFile()),
   ]);
 
-  const foundAt = (kind: Finding['kind'], { file, start }: Place): Obstacle | undefined =>
+  const foundAt = (kind: Finding['kind'], { file, start }: SourceRange): Obstacle | undefined =>
     findings.find((found) => found.kind === kind && found.place.file === file && found.place.start === start)
       ?.obstacle;
 
@@ -93,7 +93,7 @@ export function outlineProgram(analysis: Analysis, plan: Plan, findings: readonl
   }
 
   const exitOfLoop = memoised((loop: ts.IterationStatement) =>
-    exitOf(loop, new Results(loop, analysis), context),
+    exitOf(loop, new LoopResults(loop, analysis), context),
   );
 
   function describe({ node, sites }: MarkPlan): Mark {

@@ -5,7 +5,7 @@ import { ancestorsOf, contains, findOwn } from '../syntax.js';
 import { ts } from '../typescript.js';
 
 /** The variables into which results of the calls in one loop flow. */
-export class Results {
+export class LoopResults {
   readonly #analysis: Analysis;
   readonly #keys = new Map<Root, Set<string>>();
   readonly #loop: ts.Node;

@@ -1,16 +1,16 @@
-import type { Span } from './types.js';
+import type { TextSpan } from './types.js';
 
 /** Generated TypeScript. A line may name the part of the workflow that it comes from, for `check` to point at. */
-export class Code {
-  private readonly lines: { readonly text: string; readonly origin: Span | undefined }[] = [];
+export class GeneratedSource {
+  private readonly lines: { readonly text: string; readonly origin: TextSpan | undefined }[] = [];
   private depth = 0;
 
-  line(text = '', origin?: Span): void {
+  line(text = '', origin?: TextSpan): void {
     for (const each of text.split('\n'))
       this.lines.push({ text: each && '  '.repeat(this.depth) + each, origin });
   }
 
-  block(head: string, body: () => void, origin?: Span, tail = '}'): void {
+  block(head: string, body: () => void, origin?: TextSpan, tail = '}'): void {
     this.line(head, origin);
     this.depth++;
     body();
@@ -19,7 +19,7 @@ export class Code {
   }
 
   /** Lines count from 0. */
-  originOf(line: number): Span | undefined {
+  originOf(line: number): TextSpan | undefined {
     return this.lines[line]?.origin;
   }
 

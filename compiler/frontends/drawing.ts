@@ -1,7 +1,7 @@
 /** A picture of a workflow, before it is laid out. */
-export interface Drawing {
+export interface WorkflowDrawing {
   readonly nodes: readonly DrawnNode[];
-  readonly clusters: readonly Cluster[];
+  readonly clusters: readonly NodeGroup[];
   readonly edges: readonly DrawnEdge[];
 }
 
@@ -14,7 +14,7 @@ export interface DrawnNode {
 }
 
 /** A frame round nodes and other clusters. */
-export interface Cluster {
+export interface NodeGroup {
   readonly id: string;
   readonly label: string;
   readonly cluster?: string | undefined;

@@ -1,21 +1,21 @@
 import dagre from '@dagrejs/dagre';
 import { Failure } from '../diagnostics/failure.js';
-import type { Drawing, DrawnEdge, DrawnNode } from './drawing.js';
+import type { WorkflowDrawing, DrawnEdge, DrawnNode } from './drawing.js';
 
-interface Point {
+interface Coordinates {
   readonly x: number;
   readonly y: number;
 }
 
 /** A centre and a size. */
-interface Box extends Point {
+interface Box extends Coordinates {
   readonly width: number;
   readonly height: number;
 }
 
 /** The place of an edge's label, and its bends. */
-interface Route extends Point {
-  readonly points: readonly Point[];
+interface EdgeRoute extends Coordinates {
+  readonly points: readonly Coordinates[];
 }
 
 const MOST_NODES = 500;
@@ -37,7 +37,7 @@ text { font: 12px ui-monospace, Menlo, Consolas, monospace; fill: #1f2328; text-
 `;
 
 /** Lays a drawing out from top to bottom. */
-export function toSvg({ nodes, clusters, edges }: Drawing, title: string): string {
+export function toSvg({ nodes, clusters, edges }: WorkflowDrawing, title: string): string {
   if (nodes.length > MOST_NODES) {
     throw new Failure(
       `The drawing would have ${nodes.length} nodes, and the limit is ${MOST_NODES}.`,
@@ -71,7 +71,7 @@ export function toSvg({ nodes, clusters, edges }: Drawing, title: string): strin
     '<marker id="arrow" viewBox="0 0 10 10" refX="10" refY="5" markerWidth="6" markerHeight="6" orient="auto"><path d="M0 0L10 5L0 10z" fill="#57606a"/></marker>',
     '<rect width="100%" height="100%" fill="#fff"/>',
     ...edges.map((edge, i) => {
-      const route = graph.edge(key(edge.from), key(edge.to), String(i)) as Route;
+      const route = graph.edge(key(edge.from), key(edge.to), String(i)) as EdgeRoute;
       return drawEdge(
         edge,
         edge.from === edge.to ? loopBeside(graph.node(key(edge.to)) as Box, route) : route,
@@ -109,7 +109,7 @@ function drawNode({ shape, lines }: DrawnNode, box: Box): string {
 }
 
 /** Dagre leaves room for an edge from a node to itself, but its bends do not touch the node. */
-function loopBeside({ x, y, width }: Box, label: Point): Route {
+function loopBeside({ x, y, width }: Box, label: Coordinates): EdgeRoute {
   const side = x + width / 2;
   const points = [
     { x: side - 4, y: y - 8 },
@@ -120,7 +120,7 @@ function loopBeside({ x, y, width }: Box, label: Point): Route {
   return { x: label.x, y, points };
 }
 
-function drawEdge({ label, dashed }: DrawnEdge, route: Route): string {
+function drawEdge({ label, dashed }: DrawnEdge, route: EdgeRoute): string {
   const [first, ...rest] = route.points;
   // Each bend is the control point of a curve that ends half way to the next.
   const curves = rest.slice(0, -1).map((bend, i) => {
@@ -145,11 +145,11 @@ function hexagon({ x, y, width, height }: Box): string {
   return `<polygon points="${corners.map(pair).join(' ')}"/>`;
 }
 
-function text(line: string, { x, y }: Point, attributes = ''): string {
+function text(line: string, { x, y }: Coordinates, attributes = ''): string {
   return `<text x="${round(x)}" y="${round(y + 4)}"${attributes}>${escape(shorten(line))}</text>`;
 }
 
-function pair({ x, y }: Point): string {
+function pair({ x, y }: Coordinates): string {
   return `${round(x)},${round(y)}`;
 }
 

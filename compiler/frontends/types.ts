@@ -1,15 +1,15 @@
-import type { Code } from './code.js';
-import type { Drawing } from './drawing.js';
+import type { GeneratedSource } from './code.js';
+import type { WorkflowDrawing } from './drawing.js';
 
 /** Offsets in a workflow's text. */
-export interface Span {
+export interface TextSpan {
   readonly start: number;
   readonly end: number;
 }
 
 export interface Problem {
   readonly code: string;
-  readonly span: Span;
+  readonly span: TextSpan;
   readonly message: string;
   readonly fix: string;
 }
@@ -37,8 +37,8 @@ export interface FrontEnd<Model = unknown> {
   /** The model is not used once an error has been reported. */
   read(source: WorkflowSource): Model | undefined;
   /** An annotated ES module. `home` is the URL of the workflow's folder, relative to its `import.meta.url`. */
-  generate(model: Model, source: WorkflowSource, home: string): Code;
-  draw(model: Model): Drawing;
+  generate(model: Model, source: WorkflowSource, home: string): GeneratedSource;
+  draw(model: Model): WorkflowDrawing;
   /** Whether its modules can be analysed without Node's types, which take a third of a compilation to load. */
   readonly needsNoTypes?: boolean;
 }

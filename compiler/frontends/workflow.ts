@@ -1,42 +1,42 @@
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
-import type { Place } from '../annotations/types.js';
-import type { Inputs } from '../build/inputs.js';
+import type { SourceRange } from '../annotations/types.js';
+import type { BuildInputs } from '../build/inputs.js';
 import { hasErrors } from '../diagnostics/catalogue.js';
 import { Failure } from '../diagnostics/failure.js';
 import { displayPath } from '../diagnostics/format.js';
 import type { Compilation, Diagnostic } from '../types.js';
 import { ts } from '../typescript.js';
-import type { Code } from './code.js';
-import type { Drawing } from './drawing.js';
+import type { GeneratedSource } from './code.js';
+import type { WorkflowDrawing } from './drawing.js';
 import { frontEndFor } from './index.js';
 import type { FrontEnd, Problem, WorkflowSource } from './types.js';
 
 const MOST_BYTES = 1024 * 1024;
 
 /** A workflow file, read by its front end. */
-export class Workflow implements WorkflowSource {
+export class WorkflowFile implements WorkflowSource {
   readonly text: string;
   readonly diagnostics: Diagnostic[] = [];
   /** The name under which the generated module is compiled. No such file is written. */
   readonly moduleName: string;
   private readonly lines: ts.SourceFile;
   private readonly model: unknown;
-  private code: Code | undefined;
+  private code: GeneratedSource | undefined;
 
   /** Undefined unless the entry is a file in a workflow language. */
-  static open(entry: string, inputs: Inputs): Workflow | undefined {
+  static open(entry: string, inputs: BuildInputs): WorkflowFile | undefined {
     const file = path.resolve(entry);
     const frontEnd = frontEndFor(file);
     return frontEnd && inputs.isFile(file)
-      ? new Workflow(inputs.realPath(file), frontEnd, inputs)
+      ? new WorkflowFile(inputs.realPath(file), frontEnd, inputs)
       : undefined;
   }
 
   private constructor(
     readonly file: string,
     readonly frontEnd: FrontEnd,
-    private readonly inputs: Inputs,
+    private readonly inputs: BuildInputs,
   ) {
     if (statSync(file).size > MOST_BYTES) {
       throw new Failure(
@@ -86,13 +86,13 @@ export class Workflow implements WorkflowSource {
     return this.code?.toString() ?? '';
   }
 
-  draw(): Drawing | undefined {
+  draw(): WorkflowDrawing | undefined {
     return hasErrors(this.diagnostics) ? undefined : this.frontEnd.draw(this.model);
   }
 
   /** Makes what the compiler says of the generated module point at the workflow. */
   explain(compilation: Compilation): Compilation {
-    const trace = (place: Place): Place | undefined => {
+    const trace = (place: SourceRange): SourceRange | undefined => {
       if (place.file.fileName !== this.moduleName) return place;
       const origin = this.code?.originOf(place.file.getLineAndCharacterOfPosition(place.start).line);
       return origin && { file: this.lines, start: origin.start, end: origin.end };

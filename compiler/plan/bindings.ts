@@ -4,17 +4,17 @@ import { ts } from '../typescript.js';
 import type { Numbers } from './numbers.js';
 
 /** What it takes to write the name of a variable, function or class. */
-export type Binding = { readonly declared: string | undefined } & (
+export type NameBinding = { readonly declared: string | undefined } & (
   | { readonly scope: 'local' }
   | { readonly scope: 'module'; readonly isAlwaysSoCalled: boolean }
   | { readonly scope: 'static'; readonly id: number }
 );
 
-export type Bindings = (symbol: ts.Symbol) => Binding;
+export type NameBindings = (symbol: ts.Symbol) => NameBinding;
 
-export function planBindings(symbols: Symbols, { variables }: Numbers): Bindings {
+export function planBindings(symbols: Symbols, { variables }: Numbers): NameBindings {
   const ids = new Map(variables.keys.map((symbol, id) => [symbol, id]));
-  return memoised((symbol): Binding => {
+  return memoised((symbol): NameBinding => {
     const declared = symbols.nameOf(symbol);
     if (symbols.isStaticField(symbol)) return { declared, scope: 'static', id: ids.get(symbol)! };
     if (!symbols.isTopLevel(symbol)) return { declared, scope: 'local' };

@@ -7,7 +7,7 @@ import type { ts } from '../typescript.js';
 import type { Slice, SliceValue, Stub } from './slices/types.js';
 
 /** The source of `node` between two positions. */
-export interface Copy {
+export interface SourceCopy {
   readonly kind: 'copy';
   readonly node: ts.Node;
   readonly from: number;
@@ -20,14 +20,14 @@ export interface Copy {
 export interface Rewrite {
   readonly node: ts.Node;
   /** From the outermost. */
-  readonly guards: readonly Guard[];
-  readonly replacement: Code | undefined;
+  readonly guards: readonly CodeGuard[];
+  readonly replacement: PlannedCode | undefined;
   /** Those of the nodes below it, if it is not replaced. */
   readonly changes: readonly Rewrite[];
 }
 
 /** Code that goes round a node, and leaves its value as it is. */
-export type Guard =
+export type CodeGuard =
   /** The scout needs the value, and says how much of it it will look at or change. */
   | { readonly kind: 'use' | 'write' | 'whole' }
   | { readonly kind: 'read'; readonly key?: string }
@@ -56,8 +56,8 @@ export interface Pattern {
 export interface PatternElement {
   readonly node: ts.BindingElement;
   readonly target: Name | Pattern;
-  readonly initialiser: Copy | undefined;
-  readonly computedKey: Copy | undefined;
+  readonly initialiser: SourceCopy | undefined;
+  readonly computedKey: SourceCopy | undefined;
 }
 
 /** It gives the call up when it is run. */
@@ -72,7 +72,7 @@ export interface RefusingCode {
 export interface FunctionCopy {
   readonly kind: 'function';
   readonly node: Fn;
-  readonly copy: Copy;
+  readonly copy: SourceCopy;
 }
 
 export interface RequireCall {
@@ -93,7 +93,7 @@ export interface ImportCall {
 export interface ImportedValue {
   readonly kind: 'imported';
   readonly source: RequireCall | ImportCall;
-  /** As in `Import`. */
+  /** As in `ExternalImport`. */
   readonly name: string;
   /** Whether TypeScript's `esModuleInterop` applies to a `require`. */
   readonly interoperates: boolean;
@@ -105,19 +105,19 @@ export interface CatchCopy {
   readonly checks: 'signals' | 'strictness';
   /** The variable, if the check can use it. Otherwise `binding` declares it after the check. */
   readonly variable: ts.Identifier | undefined;
-  readonly binding: Copy | undefined;
-  readonly block: Copy;
+  readonly binding: SourceCopy | undefined;
+  readonly block: SourceCopy;
 }
 
 export interface JsxCopy {
   readonly kind: 'jsx';
   readonly lowered: LoweredJsx;
   /** One for each of its operands. */
-  readonly operands: readonly Code[];
+  readonly operands: readonly PlannedCode[];
 }
 
-export type Code =
-  | Copy
+export type PlannedCode =
+  | SourceCopy
   | Name
   | Pattern
   | RefusingCode
@@ -145,5 +145,5 @@ export type Code =
       readonly values: readonly (string | number)[];
     }
   /** One property of `source`, as a destructuring takes it. */
-  | { readonly kind: 'property'; readonly key: ts.Node; readonly source: Copy }
+  | { readonly kind: 'property'; readonly key: ts.Node; readonly source: SourceCopy }
   | { readonly kind: 'undefined' };

@@ -2,16 +2,24 @@
 import type { Analysis } from '../analysis/analysis.js';
 import { findUsesAsText, type UseAsText } from '../analysis/function-text.js';
 import type { Portable } from '../analysis/function-values.js';
-import type { Import } from '../analysis/symbols.js';
+import type { ExternalImport } from '../analysis/symbols.js';
 import { initialiserDoesWork } from '../analysis/trusted/classes.js';
-import { boundNames, findOwn, isAsync, isStatic, statementsOf, type Fn, type Scope } from '../syntax.js';
+import {
+  boundNames,
+  findOwn,
+  isAsync,
+  isStatic,
+  statementsOf,
+  type Fn,
+  type FunctionScope,
+} from '../syntax.js';
 import { ts } from '../typescript.js';
 import type { MarkPlan } from './marks.js';
 import { planRegistration } from './module/classes.js';
 import { planRoot } from './module/imports.js';
 import type { PlanningContext } from './module/side.js';
 import type { ClassRegistration, RootPlan } from './module/types.js';
-import type { PointPlan, Resumption } from './slices/types.js';
+import type { PointPlan, ResumptionPlan } from './slices/types.js';
 import type { SettingPlan, TaskPlan } from './tasks/types.js';
 
 export interface ClassEdit {
@@ -31,7 +39,7 @@ export interface VariableEdit {
 
 export type RootEdit =
   | { readonly kind: 'call'; readonly root: RootPlan; readonly node: ts.CallExpression }
-  | { readonly kind: 'implied'; readonly root: RootPlan; readonly imported: Import }
+  | { readonly kind: 'implied'; readonly root: RootPlan; readonly imported: ExternalImport }
   | {
       readonly kind: 'name';
       readonly root: RootPlan;
@@ -49,7 +57,7 @@ export interface TaskEdit {
 
 /** A function or module with resume points. */
 export interface DriverEdit {
-  readonly scope: Scope;
+  readonly scope: FunctionScope;
   readonly points: readonly PointPlan[];
   /** Whether the epoch that it started ends as it returns. */
   readonly endsEpoch: boolean;
@@ -73,14 +81,14 @@ export interface EditPlan {
   readonly usesAsText: readonly UseAsText[];
 }
 
-interface Planned {
+interface EditSources {
   readonly tasks: readonly TaskPlan[];
   readonly settings: readonly SettingPlan[];
-  readonly resumptions?: readonly Resumption[];
+  readonly resumptions?: readonly ResumptionPlan[];
   readonly marks?: readonly MarkPlan[];
 }
 
-export function planEdits(context: PlanningContext, planned: Planned): EditPlan {
+export function planEdits(context: PlanningContext, planned: EditSources): EditPlan {
   const { analysis, numbers } = context;
   const { symbols, drivers, annotations } = analysis;
   const { tasks, settings, resumptions = [], marks = [] } = planned;
@@ -162,7 +170,7 @@ function callsTasks(task: Fn, { drivers, effects }: Analysis): boolean {
   return [...effects.of(task.body).calls].some((fn) => drivers.tasks.has(fn) || drivers.isDriver(fn));
 }
 
-function endsEpoch(scope: Scope, { drivers }: Analysis): boolean {
+function endsEpoch(scope: FunctionScope, { drivers }: Analysis): boolean {
   // The calls of an async or queued callback may come after the function has returned.
   const isOutlived =
     drivers.queuesCalls(scope) ||
@@ -171,7 +179,7 @@ function endsEpoch(scope: Scope, { drivers }: Analysis): boolean {
 }
 
 /** Whether a function shares its name with a variable or a parameter, which in a block would mean something else. */
-function redeclares(scope: Scope, parameters: readonly ts.Symbol[] = []): boolean {
+function redeclares(scope: FunctionScope, parameters: readonly ts.Symbol[] = []): boolean {
   const functions = statementsOf(scope).filter(ts.isFunctionDeclaration);
   const variables = statementsOf(scope).flatMap((top) => findOwn(top, ts.isVariableDeclaration));
   const names = [

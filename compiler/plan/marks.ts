@@ -1,6 +1,6 @@
 import type { Analysis } from '../analysis/analysis.js';
 import type { CallSite } from '../analysis/drivers.js';
-import { findOwn, isInvocation, isLoop, scopeOf, statementsOf, type Scope } from '../syntax.js';
+import { findOwn, isInvocation, isLoop, scopeOf, statementsOf, type FunctionScope } from '../syntax.js';
 import { ts } from '../typescript.js';
 
 /** A statement, or the expression that is an arrow's body, whose start the program tells the monitor of. */
@@ -15,7 +15,7 @@ export function planMarks({ drivers, annotations }: Analysis): MarkPlan[] {
   const takesTime = (node: ts.Node): boolean =>
     findOwn(node, (part) => isInvocation(part) || isLoop(part) || ts.isAwaitExpression(part)).length > 0;
 
-  function marksIn(scope: Scope): MarkPlan[] {
+  function marksIn(scope: FunctionScope): MarkPlan[] {
     const tops = statementsOf(scope);
     const isUnit = (node: ts.Node): boolean =>
       tops.includes(node) ||

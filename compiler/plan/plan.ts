@@ -2,8 +2,8 @@ import type { Manifest } from '../../runtime/manifest.js';
 import type { Analysis } from '../analysis/analysis.js';
 import { findUseOfLastMatch } from '../analysis/trusted/last-match.js';
 import { isAsync } from '../syntax.js';
-import type { Layout } from '../types.js';
-import { planBindings, type Bindings } from './bindings.js';
+import type { BuildLayout } from '../types.js';
+import { planBindings, type NameBindings } from './bindings.js';
 import { planEdits, type EditPlan } from './edits.js';
 import { planMarks, type MarkPlan } from './marks.js';
 import { Numbers } from './numbers.js';
@@ -15,7 +15,7 @@ import type { TaskPlan, WorkerPlan } from './tasks/types.js';
 import { planWorker } from './tasks/worker.js';
 
 /** Every decision of the compiler. It holds nodes, symbols and numbers, and no generated text. */
-export interface Plan {
+export interface ProgramPlan {
   readonly tasks: readonly TaskPlan[];
   /** In the order of their numbers. */
   readonly points: readonly PointPlan[];
@@ -26,10 +26,10 @@ export interface Plan {
   readonly worker: WorkerPlan;
   readonly scout: ScoutPlan;
   readonly edits: EditPlan;
-  readonly bindings: Bindings;
+  readonly bindings: NameBindings;
 }
 
-export function makePlan(analysis: Analysis, layout: Layout): Plan {
+export function makePlan(analysis: Analysis, layout: BuildLayout): ProgramPlan {
   const context = { analysis, layout, numbers: new Numbers() };
   // The workers come first, so that no change to the rest of the program changes a task's fingerprint.
   const worker = planWorker(context);

@@ -7,7 +7,7 @@ import { isFn, walk } from '../../compiler/syntax.js';
 import { findTags } from '../../compiler/annotations/comments.js';
 import { readAnnotations } from '../../compiler/annotations/read.js';
 import { functionAt } from '../../compiler/annotations/targets.js';
-import { Inputs } from '../../compiler/build/inputs.js';
+import { BuildInputs } from '../../compiler/build/inputs.js';
 import { findEntry, loadEntry } from '../../compiler/build/load.js';
 import { planChanges } from '../../compiler/tools/suggest/changes.js';
 import { Chooser } from '../../compiler/tools/suggest/choose.js';
@@ -21,7 +21,7 @@ import { ES_PACKAGE, Workspace } from '../compiler/workspace.js';
 type Calls = Record<string, { calls: number; ms: number; inside?: Calls } & Partial<Observed>>;
 
 function choose(t: ExecutionContext, source: string, top: Calls) {
-  const inputs = new Inputs();
+  const inputs = new BuildInputs();
   const workspace = new Workspace(t, { ...ES_PACKAGE, 'main.ts': source });
   const sources = loadEntry(findEntry(workspace.path('main.ts'), inputs), inputs);
   const checker = sources.program.getTypeChecker();

@@ -3,6 +3,7 @@ import {
   accessOn,
   changeOf,
   constructorIn,
+  type Class,
   hasModifier,
   heritageOf,
   inner,
@@ -17,8 +18,6 @@ import { dotted } from '../builtins.js';
 import type { Callees } from '../callees.js';
 import type { Symbols } from '../symbols.js';
 import type { Constants } from './constants.js';
-
-type Class = ts.ClassLikeDeclaration;
 
 export function privatesOf(type: Class): ts.ClassElement[] {
   return type.members.filter(
@@ -40,7 +39,7 @@ function isDecorated(node: ts.Node): boolean {
 }
 
 /** Which of the program's classes another thread can make again from their text, and how their instances can travel. */
-export class Classes {
+export class ClassFacts {
   readonly #symbols: Symbols;
   readonly #callees: Callees;
   readonly #constants: Constants;

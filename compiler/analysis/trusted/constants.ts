@@ -21,7 +21,7 @@ import { ts } from '../../typescript.js';
 import { CHANGES_ARGUMENT, dotted, isPrimitive } from '../builtins.js';
 import type { Callees } from '../callees.js';
 import type { Symbols } from '../symbols.js';
-import { areInert, arePrimitive, contentsOf, elementsOf, membersOf, type Contents } from './contents.js';
+import { areInert, arePrimitive, contentsOf, elementsOf, membersOf, type HeldValues } from './contents.js';
 
 /** Built-ins whose result depends on their arguments alone, and has no state that matters. */
 const PURE =
@@ -232,7 +232,7 @@ export class Constants {
   }
 
   /** Whether a use of a table neither changes it nor lets an object in it get a second name. */
-  #onlyLooks(use: ts.Node, contents: Contents): boolean {
+  #onlyLooks(use: ts.Node, contents: HeldValues): boolean {
     const symbols = this.#symbols;
     if (changeOf(use)) return false;
     if (areInert(contents)) return arePrimitive(contents) || !this.#mayGainProperties(use);

@@ -4,32 +4,32 @@ import { ts } from '../../typescript.js';
 import { dotted } from '../builtins.js';
 import type { Symbols } from '../symbols.js';
 
-export type Content =
+export type HeldValue =
   | { readonly kind: 'primitive' | 'function' | 'unknown' }
   /** An object with hidden state, such as a regular expression. */
   | { readonly kind: 'builtIn'; readonly name: string }
   /** An array, a typed array, a set or a map. */
-  | { readonly kind: 'list'; readonly elements: Contents }
+  | { readonly kind: 'list'; readonly elements: HeldValues }
   | { readonly kind: 'record'; readonly node: ts.ObjectLiteralExpression };
 
 /** All that an expression may give. */
-export type Contents = readonly Content[];
+export type HeldValues = readonly HeldValue[];
 
-const PRIMITIVE: Contents = [{ kind: 'primitive' }];
-const FUNCTION: Contents = [{ kind: 'function' }];
-const UNKNOWN: Contents = [{ kind: 'unknown' }];
+const PRIMITIVE: HeldValues = [{ kind: 'primitive' }];
+const FUNCTION: HeldValues = [{ kind: 'function' }];
+const UNKNOWN: HeldValues = [{ kind: 'unknown' }];
 
-export function arePrimitive(contents: Contents): boolean {
+export function arePrimitive(contents: HeldValues): boolean {
   return contents.every(({ kind }) => kind === 'primitive');
 }
 
 /** Neither a primitive nor a function is a way to change the table that holds it. */
-export function areInert(contents: Contents): boolean {
+export function areInert(contents: HeldValues): boolean {
   return contents.every(({ kind }) => kind === 'primitive' || kind === 'function');
 }
 
 /** What a loop over them, or a method such as `get`, gives. */
-export function elementsOf(contents: Contents): Contents {
+export function elementsOf(contents: HeldValues): HeldValues {
   return [
     ...new Set(
       contents.flatMap((content) =>
@@ -40,8 +40,8 @@ export function elementsOf(contents: Contents): Contents {
 }
 
 /** Their properties under `key`, or under any key. What they inherit is a method or a size. */
-export function membersOf(contents: Contents, key: string | undefined, symbols: Symbols): Contents {
-  const members = contents.flatMap((content): Contents => {
+export function membersOf(contents: HeldValues, key: string | undefined, symbols: Symbols): HeldValues {
+  const members = contents.flatMap((content): HeldValues => {
     if (content.kind === 'primitive') return PRIMITIVE;
     if (content.kind === 'builtIn')
       return /^(source|flags|lastIndex|encoding)$/.test(key ?? '') ? PRIMITIVE : UNKNOWN;
@@ -62,9 +62,9 @@ export function membersOf(contents: Contents, key: string | undefined, symbols: 
 }
 
 /** For an expression that `Constants.isPure` accepts. */
-export function contentsOf(expression: ts.Node, symbols: Symbols): Contents {
+export function contentsOf(expression: ts.Node, symbols: Symbols): HeldValues {
   const node = inner(expression);
-  const of = (...parts: readonly ts.Node[]): Contents => [
+  const of = (...parts: readonly ts.Node[]): HeldValues => [
     ...new Set(parts.flatMap((part) => contentsOf(part, symbols))),
   ];
   if (isFn(node)) return FUNCTION;
@@ -100,7 +100,11 @@ export function contentsOf(expression: ts.Node, symbols: Symbols): Contents {
   return value && !ts.isClassLike(value) ? of(value) : UNKNOWN;
 }
 
-function resultOf(call: ts.CallExpression | ts.NewExpression, given: Contents, symbols: Symbols): Contents {
+function resultOf(
+  call: ts.CallExpression | ts.NewExpression,
+  given: HeldValues,
+  symbols: Symbols,
+): HeldValues {
   const callee = symbols.foreign(call.expression);
   const name = callee ? dotted(callee) : 'require';
   if (name === 'Object.freeze') return given;

@@ -4,7 +4,7 @@ import { withInlineMap, writeOutputs } from '../output.js';
 import { jsxOptionsOf, type Resolve, translateForBundler, type Translation } from './translation.js';
 
 type Hooks = NonNullable<UnpluginOptions['esbuild']>;
-type Build = Parameters<NonNullable<Hooks['setup']>>[0];
+type PluginBuild = Parameters<NonNullable<Hooks['setup']>>[0];
 
 /** Bundled CommonJS packages need it, and an ES module has none. */
 const DEFINE_REQUIRE =
@@ -71,7 +71,7 @@ export function esbuildHooks(entries: readonly string[] | undefined): Hooks {
 
 /** `holders` gives the output that holds each source. */
 async function writeGenerated(
-  { esbuild, initialOptions: options }: Build,
+  { esbuild, initialOptions: options }: PluginBuild,
   translation: Translation,
   { link, taskModule }: NonNullable<Translation['generated']>,
   holders: ReadonlyMap<string, string>,

@@ -5,21 +5,21 @@ import { Failure } from '../../diagnostics/failure.js';
 import { formatDiagnostic, formatDiagnostics } from '../../diagnostics/format.js';
 import { ts } from '../../typescript.js';
 import { emitGenerated, emitModule } from '../emit.js';
-import { Inputs } from '../inputs.js';
+import { BuildInputs } from '../inputs.js';
 import { ProgramLayout } from '../layout.js';
-import { findEntry, loadEntry, type Sources } from '../load.js';
-import type { Output } from '../output.js';
+import { findEntry, loadEntry, type LoadedProgram } from '../load.js';
+import type { OutputFile } from '../output.js';
 import { generatedFiles } from '../placement.js';
 import { isRelative } from '../resolver.js';
 import { relativeSpecifier } from '../specifiers.js';
 import { analyse } from '../translate.js';
-import type { Reference } from '../transpile.js';
+import type { ModuleReference } from '../transpile.js';
 
 /** What a bundler must load in place of, and beside, a program's sources. */
 export interface Translation {
   readonly warnings: readonly string[];
   /** The files that tasks affect and the two generated ones, by path. */
-  readonly modules: ReadonlyMap<string, Output>;
+  readonly modules: ReadonlyMap<string, OutputFile>;
   /** They seem to lie beside the first entry, so that packages resolve. Absent if there is no task. */
   readonly generated?: { readonly link: string; readonly taskModule: string };
   readonly runtimeSpecifier: string;
@@ -61,16 +61,16 @@ export function jsxOptionsOf({
 export type Resolve = (
   specifier: string,
   importer: string,
-  by: Reference['by'],
+  by: ModuleReference['by'],
 ) => Promise<string | null | undefined>;
 
 /** The bundler's conditions and aliases decide which files make up the program. It cannot be asked while they load. */
 async function loadAsBundled(
   roots: string[],
-  inputs: Inputs,
+  inputs: BuildInputs,
   resolve: Resolve,
   jsx: ts.CompilerOptions,
-): Promise<Sources> {
+): Promise<LoadedProgram> {
   const answers = new Map<string, string | null | undefined>();
   const bundled = (specifier: string, importer: string) => answers.get(`${importer}\0${specifier}`);
   for (;;) {
@@ -104,7 +104,7 @@ export async function translateForBundler(
       'Name one, or pass { entry } to the superscalar plugin.',
     );
   }
-  const inputs = new Inputs();
+  const inputs = new BuildInputs();
   const roots = entries.map((entry) => findEntry(entry, inputs));
   const sources = await loadAsBundled(roots, inputs, resolve, jsx);
   const generated = generatedFiles(path.dirname(roots[0]), path.parse(roots[0]).name);

@@ -11,13 +11,13 @@ import {
   valuesOfFlag,
 } from '../../../runtime/node-flags.js';
 import { cacheFolder } from '../cache-folder.js';
-import { type Observation, stillHold } from '../inputs.js';
+import { type BuildObservation, stillHold } from '../inputs.js';
 import { builtFile, PACKAGE_ROOT, VERSION } from '../own-package.js';
-import type { Format } from '../transpile.js';
+import type { ModuleFormat } from '../transpile.js';
 import type * as Compiler from './compile-program.js';
 
 export interface CompiledModule {
-  readonly format: Format;
+  readonly format: ModuleFormat;
   readonly code: string;
 }
 
@@ -26,11 +26,11 @@ export interface CompiledProgram {
   /** By real path. The entry comes last. */
   readonly modules: Readonly<Record<string, CompiledModule>>;
   readonly warnings: string;
-  readonly observations: readonly Observation[];
+  readonly observations: readonly BuildObservation[];
 }
 
 /** What the compiling process is asked to do. With `sequential`, it ignores all tags. */
-export interface Order {
+export interface CompileOrder {
   readonly entry: string;
   readonly sequential: boolean;
   readonly manifest: string;
@@ -57,7 +57,7 @@ export function compileCached(entry: string, sequential = false): CompiledProgra
   if (cached && stillHold(cached.observations)) return cached;
 
   // Another process, so that the program inherits neither the compiler's heap nor its changes to globals.
-  const order: Order = { entry, sequential, manifest };
+  const order: CompileOrder = { entry, sequential, manifest };
   const { status, stdout, stderr, error } = spawnSync(
     process.execPath,
     [...flags, builtFile('compiler', 'build', 'loader', 'fill-cache.js'), JSON.stringify(order)],

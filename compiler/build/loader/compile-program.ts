@@ -1,9 +1,9 @@
 import { hasErrors } from '../../diagnostics/catalogue.js';
 import { formatDiagnostics } from '../../diagnostics/format.js';
-import { Inputs } from '../inputs.js';
+import { BuildInputs } from '../inputs.js';
 import { ProgramLayout } from '../layout.js';
 import { loadProgram } from '../load.js';
-import { type Output, withInlineMap } from '../output.js';
+import { type OutputFile, withInlineMap } from '../output.js';
 import { inPlace } from '../placement.js';
 import { analyse, emitProgram, UNCHANGED } from '../translate.js';
 import { CompileError, type CompiledProgram } from './cache.js';
@@ -13,9 +13,9 @@ export function compileProgram(
   entry: string,
   sequential: boolean,
   folder: string,
-  store: (added: Output[]) => void,
+  store: (added: OutputFile[]) => void,
 ): CompiledProgram {
-  const inputs = new Inputs();
+  const inputs = new BuildInputs();
   const sources = loadProgram(entry, inputs);
   const layout = new ProgramLayout(sources, inPlace(folder, sources));
   const compilation = sequential

@@ -6,12 +6,12 @@ import { Failure } from '../../diagnostics/failure.js';
 import { formatFailure } from '../../diagnostics/format.js';
 import { keepBytecode } from '../bytecode.js';
 import { writeOutputs } from '../output.js';
-import { CompileError, type Order } from './cache.js';
+import { CompileError, type CompileOrder } from './cache.js';
 import { compileProgram } from './compile-program.js';
 
 const KEPT_FOR_MS = 14 * 24 * 3_600_000;
 
-function fill({ entry, sequential, manifest }: Order): string {
+function fill({ entry, sequential, manifest }: CompileOrder): string {
   // Every compilation has a folder of its own, so that no running program sees its files change.
   const folder = manifest.replace(/json$/, randomUUID());
   const json = JSON.stringify(compileProgram(entry, sequential, folder, writeOutputs));
@@ -32,7 +32,7 @@ function sweep(cache: string): void {
 }
 
 try {
-  const order = JSON.parse(process.argv[2]) as Order;
+  const order = JSON.parse(process.argv[2]) as CompileOrder;
   process.stdout.write(fill(order));
   keepBytecode();
   sweep(path.dirname(order.manifest));

@@ -1,17 +1,17 @@
-import type { Guard } from '../../plan/code.js';
+import type { CodeGuard } from '../../plan/code.js';
 import { accessOn, callOf } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
 import { registerAtSite, type Wrapping } from '../registrations.js';
 
 /** `guards` go from the outermost. */
-export function wrappingOf(guards: readonly Guard[], node: ts.Node, names: Names): Wrapping {
+export function wrappingOf(guards: readonly CodeGuard[], node: ts.Node, names: Names): Wrapping {
   return guards
     .map((guard) => textOf(guard, node, names))
     .reduce((outer, inner) => [outer[0] + inner[0], inner[1] + outer[1]]);
 }
 
-function textOf(guard: Guard, node: ts.Node, names: Names): Wrapping {
+function textOf(guard: CodeGuard, node: ts.Node, names: Names): Wrapping {
   switch (guard.kind) {
     case 'use':
     case 'write':

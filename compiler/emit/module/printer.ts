@@ -1,4 +1,12 @@
-import type { CatchCopy, Code, Copy, ImportedValue, JsxCopy, Pattern, Rewrite } from '../../plan/code.js';
+import type {
+  CatchCopy,
+  PlannedCode,
+  SourceCopy,
+  ImportedValue,
+  JsxCopy,
+  Pattern,
+  Rewrite,
+} from '../../plan/code.js';
 import type { Definition, RootPlan, SidePlan } from '../../plan/module/types.js';
 import { isAsync } from '../../syntax.js';
 import { ts } from '../../typescript.js';
@@ -30,7 +38,7 @@ export class Printer {
     this.names = names;
   }
 
-  readonly print = (code: Code): string => {
+  readonly print = (code: PlannedCode): string => {
     switch (code.kind) {
       case 'copy':
         return this.#copy(code);
@@ -114,7 +122,7 @@ export class Printer {
     return `const [${name}] = await $ss.load(${root.id}, async () => [${value}]); ${registerRoot(root, name)}`;
   }
 
-  #copy({ node, from, to, changes }: Copy): string {
+  #copy({ node, from, to, changes }: SourceCopy): string {
     const file = node.getSourceFile();
     let [text, copied] = ['', from];
     const insert = (at: number, inserted: string, resume = at): void => {

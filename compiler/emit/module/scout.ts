@@ -1,4 +1,4 @@
-import type { Resumption, ScoutPlan } from '../../plan/slices/types.js';
+import type { ResumptionPlan, ScoutPlan } from '../../plan/slices/types.js';
 import { isAsync } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
@@ -17,7 +17,7 @@ export function emitScout(plan: ScoutPlan, names: Names): string {
   ]);
 }
 
-function printResumption(resumption: Resumption, side: SideWriter): string[] {
+function printResumption(resumption: ResumptionPlan, side: SideWriter): string[] {
   const { scope, points, variables, home, outerVariables, outerDefinitions, slice } = resumption;
   const { printer } = side;
   const { names } = printer;

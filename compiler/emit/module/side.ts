@@ -1,5 +1,5 @@
 import { addTo } from '../../collections.js';
-import type { ClassHome, Factory, MethodPlan, SidePlan } from '../../plan/module/types.js';
+import type { ClassHome, FactoryPlan, MethodPlan, SidePlan } from '../../plan/module/types.js';
 import { isAsync, type Fn } from '../../syntax.js';
 import type { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
@@ -61,7 +61,7 @@ export class SideWriter {
     ].join('\n');
   }
 
-  #factory({ portable: { node, captured, capturesThis }, value }: Factory): string {
+  #factory({ portable: { node, captured, capturesThis }, value }: FactoryPlan): string {
     const { print, names } = this.printer;
     if (value.kind === 'name') return `return [${print(value)}];`;
     const list = [...captured.map(names.of), ...(capturesThis ? ['$ss_this'] : [])].join(', ');

@@ -1,14 +1,14 @@
-import type { Code } from '../../plan/code.js';
+import type { PlannedCode } from '../../plan/code.js';
 import type { Hoisted, SliceValue } from '../../plan/slices/types.js';
 import { ts } from '../../typescript.js';
 
-type Print = (code: Code) => string;
+type Print = (code: PlannedCode) => string;
 
 export function printHoisted({ temporary, value }: Hoisted, print: Print): string {
   return `${print(temporary)} = ${print(value)}`;
 }
 
-export function printOperands(operands: readonly Code[], print: Print): string[] {
+export function printOperands(operands: readonly PlannedCode[], print: Print): string[] {
   return [...new Set(operands.map(print))];
 }
 

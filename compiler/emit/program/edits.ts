@@ -1,7 +1,7 @@
 // The few lines that join the user's own files to the runtime. Of two edits round the same range, the earlier is the outer.
 import type MagicString from 'magic-string';
 import type { EditPlan } from '../../plan/edits.js';
-import type { Layout } from '../../types.js';
+import type { BuildLayout } from '../../types.js';
 import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
 import { addClass, addFunction, addRoot, addVariable } from './declarations.js';
@@ -10,7 +10,11 @@ import { linkImporters } from './importers.js';
 import { Insertions } from './insertions.js';
 import { addPrologue } from './tasks.js';
 
-export function emitEdits(plan: EditPlan, names: Names, layout: Layout): Map<ts.SourceFile, MagicString> {
+export function emitEdits(
+  plan: EditPlan,
+  names: Names,
+  layout: BuildLayout,
+): Map<ts.SourceFile, MagicString> {
   const insertions = new Insertions();
   for (const type of plan.classes) addClass(type, insertions);
   for (const variable of plan.variables) addVariable(variable, names, insertions);

@@ -1,5 +1,5 @@
 import MagicString from 'magic-string';
-import type { Layout } from '../../types.js';
+import type { BuildLayout } from '../../types.js';
 import { ts } from '../../typescript.js';
 
 function importedBy(statement: ts.Statement): string | undefined {
@@ -15,7 +15,7 @@ function importedBy(statement: ts.Statement): string | undefined {
 export function linkImporters(
   files: readonly ts.SourceFile[],
   edited: readonly ts.SourceFile[],
-  layout: Layout,
+  layout: BuildLayout,
 ): [ts.SourceFile, MagicString][] {
   const linked = new Set<string | undefined>(edited.map(({ fileName }) => fileName));
   const edits: [ts.SourceFile, MagicString][] = [];

@@ -1,6 +1,6 @@
 import MagicString from 'magic-string';
 import { addTo } from '../../collections.js';
-import { type Fn, type Scope } from '../../syntax.js';
+import { type Fn, type FunctionScope } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 
 interface Insertion {
@@ -13,7 +13,7 @@ interface Insertion {
 /** Text to put round ranges of the user's files. Nothing is ever removed, and no line moves. */
 export class Insertions {
   readonly #byFile = new Map<ts.SourceFile, Insertion[]>();
-  readonly #madeBlocks = new Set<Scope>();
+  readonly #madeBlocks = new Set<FunctionScope>();
   #count = 0;
 
   /** Of two calls for the same range, the earlier is the outer. */
@@ -48,7 +48,7 @@ export class Insertions {
   }
 
   /** Puts statements round the body of a function. One that is an expression becomes a block, which `finishBody` completes. */
-  wrapBody(scope: Scope, before: string, after = ''): void {
+  wrapBody(scope: FunctionScope, before: string, after = ''): void {
     const body = ts.isSourceFile(scope) ? scope : scope.body;
     if (ts.isSourceFile(body) || ts.isBlock(body)) return this.wrapInside(body, before, after);
     if (!this.#madeBlocks.has(scope)) this.wrap(body, '{ ', ' }');
@@ -56,7 +56,7 @@ export class Insertions {
     this.wrap(body, before, after);
   }
 
-  finishBody(scope: Scope): void {
+  finishBody(scope: FunctionScope): void {
     if (this.#madeBlocks.has(scope)) this.wrap((scope as Fn).body, 'return (', ');');
   }
 

@@ -1,14 +1,14 @@
-import type { Cluster, Drawing, DrawnEdge, DrawnNode } from '../drawing.js';
-import { attributeOf, type Call, type Script, type Statement } from './model.js';
+import type { NodeGroup, WorkflowDrawing, DrawnEdge, DrawnNode } from '../drawing.js';
+import { attributeOf, type GelCall, type GelScript, type Statement } from './model.js';
 import { printCall, printExpression, printLoopHead } from './print.js';
 
 /** An edge that does not know yet where it leads. */
 type Exit = Omit<DrawnEdge, 'to'>;
 
 /** Edges follow the directories. A dashed one leads back to the next round of a loop. */
-export function draw({ jobs, body }: Script): Drawing {
+export function draw({ jobs, body }: GelScript): WorkflowDrawing {
   const nodes: DrawnNode[] = [];
-  const clusters: Cluster[] = [];
+  const clusters: NodeGroup[] = [];
   const edges: DrawnEdge[] = [];
 
   function add(shape: DrawnNode['shape'], lines: string[], exits: readonly Exit[], cluster?: string): string {
@@ -24,7 +24,7 @@ export function draw({ jobs, body }: Script): Drawing {
     return id;
   }
 
-  function linesOf(call: Call): string[] {
+  function linesOf(call: GelCall): string[] {
     const job = jobs.find(({ name }) => name === call.name)!;
     return [printCall(call), ...attributeOf(job, 'exec').map(printExpression)];
   }

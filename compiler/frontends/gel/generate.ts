@@ -1,12 +1,12 @@
 import path from 'node:path';
-import { Code, literal } from '../code.js';
-import type { Span, WorkflowSource } from '../types.js';
+import { GeneratedSource, literal } from '../code.js';
+import type { TextSpan, WorkflowSource } from '../types.js';
 import {
   attributeOf,
-  type Call,
-  type Expression,
-  type Job,
-  type Script,
+  type GelCall,
+  type GelExpression,
+  type GelJob,
+  type GelScript,
   type Statement,
   type Term,
 } from './model.js';
@@ -33,7 +33,7 @@ function termCode(term: Term): string {
   return term.kind === 'variable' ? variableName(term.name) : literal(term.value);
 }
 
-function valueCode({ first, rest }: Expression): string {
+function valueCode({ first, rest }: GelExpression): string {
   return rest.reduce(
     (left, { operator, term }) =>
       operator === '.' ? `${left} + ${termCode(term)}` : `gel.strip(${left}, ${termCode(term)})`,
@@ -42,14 +42,14 @@ function valueCode({ first, rest }: Expression): string {
 }
 
 export function generate(
-  script: Script,
+  script: GelScript,
   source: Pick<WorkflowSource, 'file' | 'lineOf'>,
   home: string,
-): Code {
-  const code = new Code();
-  const lineOf = ({ start }: Span): number => source.lineOf(start);
+): GeneratedSource {
+  const code = new GeneratedSource();
+  const lineOf = ({ start }: TextSpan): number => source.lineOf(start);
 
-  function callCode({ name, args, span }: Call): string {
+  function callCode({ name, args, span }: GelCall): string {
     return `${lineOf(span)}, jobs.${functionName(name)}(${args.map(valueCode).join(', ')})`;
   }
 
@@ -91,7 +91,7 @@ export function generate(
     }
   }
 
-  function writeJob(job: Job): void {
+  function writeJob(job: GelJob): void {
     const parameters = job.parameters.map(({ name }) => variableName(name));
     const head = `${functionName(job.name)}: (${parameters.map((name) => `${name}: string`).join(', ')}): gel.Job => ({`;
     const writeFields = (): void => {
@@ -105,7 +105,7 @@ export function generate(
     code.block(head, writeFields, undefined, '}),');
   }
 
-  function writeTask(job: Job): void {
+  function writeTask(job: GelJob): void {
     // A quick run of a program says nothing of the next, so a stated cost keeps jobs from being taken for small.
     const requirements = attributeOf(job, 'requires').map((value) => ` @requires ${constantOf(value)}`);
     code.line(

@@ -1,12 +1,12 @@
 import type { FrontEnd } from '../types.js';
 import { draw } from './draw.js';
 import { generate } from './generate.js';
-import type { Script } from './model.js';
+import type { GelScript } from './model.js';
 import { parse } from './parse.js';
 import { SyntaxProblem } from './tokens.js';
 import { validate } from './validate.js';
 
-export const frontEnd: FrontEnd<Script> = {
+export const frontEnd: FrontEnd<GelScript> = {
   read(source) {
     try {
       const script = parse(source.text);

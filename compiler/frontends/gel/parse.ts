@@ -1,13 +1,13 @@
 import { closest } from '../../../runtime/spelling.js';
-import type { Span } from '../types.js';
+import type { TextSpan } from '../types.js';
 import {
   type Attribute,
   ATTRIBUTES,
-  type Call,
-  type Expression,
-  type Job,
-  type Name,
-  type Script,
+  type GelCall,
+  type GelExpression,
+  type GelJob,
+  type GelName,
+  type GelScript,
   type Statement,
   type Term,
   type Variable,
@@ -20,11 +20,11 @@ export const MOST_JOBS = 500;
 export const MOST_CALLS = 2000;
 
 /** Throws a `SyntaxProblem` for the first mistake. */
-export function parse(text: string): Script {
+export function parse(text: string): GelScript {
   return new Parser(tokenize(text)).script();
 }
 
-function spanOf({ start, end }: Span): Span {
+function spanOf({ start, end }: TextSpan): TextSpan {
   return { start, end };
 }
 
@@ -41,9 +41,9 @@ class Parser {
 
   constructor(private readonly tokens: readonly Token[]) {}
 
-  script(): Script {
+  script(): GelScript {
     const variables: Variable[] = [];
-    const jobs: Job[] = [];
+    const jobs: GelJob[] = [];
     for (let kind; (kind = this.#definitionAhead()); this.#take(';')) {
       this.#limit(
         jobs.length + variables.length + 1,
@@ -93,7 +93,7 @@ class Parser {
     if (count > most) throw new SyntaxProblem(this.#next, `The limit is ${most} ${what}.`, fix, 'limit');
   }
 
-  #since(start: number): Span {
+  #since(start: number): TextSpan {
     return { start, end: this.tokens[this.#at - 1].end };
   }
 
@@ -111,7 +111,7 @@ class Parser {
     return items;
   }
 
-  #name(what: string): Name {
+  #name(what: string): GelName {
     const token = this.#next;
     if (token.kind === 'keyword')
       this.#refuse(what, `Choose another name: ${token.value} is a word of the language.`);
@@ -137,7 +137,7 @@ class Parser {
     return { ...name, value: this.#expression() };
   }
 
-  #job(): Job {
+  #job(): GelJob {
     const name = this.#name('the name of a job');
     const parameters = this.#inParentheses(() => this.#name('the name of a parameter'));
     const example = `Write ${name.name} := { exec = "program"; args = "a", "b" }.`;
@@ -169,9 +169,9 @@ class Parser {
     return { name, values, span: spanOf(token) };
   }
 
-  #expression(): Expression {
+  #expression(): GelExpression {
     const first = this.#term();
-    const rest: Expression['rest'][number][] = [];
+    const rest: GelExpression['rest'][number][] = [];
     while (this.#is('.') || this.#is('%')) {
       this.#limit(rest.length + 2, MOST_TERMS, 'terms in an expression', 'Put a part of it in a variable.');
       const operator = this.tokens[this.#at++].value as '.' | '%';
@@ -258,7 +258,7 @@ class Parser {
     return { kind: 'pforeach', variable, pattern, body: this.#bodyUntil('endpforeach', 'pforeach'), span };
   }
 
-  #countedLoop(kind: 'for' | 'pfor', span: Span): Statement {
+  #countedLoop(kind: 'for' | 'pfor', span: TextSpan): Statement {
     const example = `Write ${kind} i = 1 to 10 do A end${kind}.`;
     const variable = this.#name('the name of a variable');
     this.#expect('=', example);
@@ -302,7 +302,7 @@ class Parser {
     );
   }
 
-  #call(): Call {
+  #call(): GelCall {
     this.#limit(
       ++this.#calls,
       MOST_CALLS,

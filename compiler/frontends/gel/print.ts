@@ -1,7 +1,7 @@
-import type { Call, Expression, Job, Script, Statement, Term } from './model.js';
+import type { GelCall, GelExpression, GelJob, GelScript, Statement, Term } from './model.js';
 
 /** The text of a model. Parsing it gives the model back. */
-export function print({ variables, jobs, body }: Script): string {
+export function print({ variables, jobs, body }: GelScript): string {
   const definitions = [
     ...variables.map(({ name, value }) => `${name} = ${printExpression(value)};`),
     ...jobs.map(printJob),
@@ -9,11 +9,11 @@ export function print({ variables, jobs, body }: Script): string {
   return `${[...definitions, printStatement(body)].join('\n')}\n`;
 }
 
-export function printExpression({ first, rest }: Expression): string {
+export function printExpression({ first, rest }: GelExpression): string {
   return printTerm(first) + rest.map(({ operator, term }) => ` ${operator} ${printTerm(term)}`).join('');
 }
 
-export function printCall({ name, args }: Call): string {
+export function printCall({ name, args }: GelCall): string {
   return withList(name, args.map(printExpression));
 }
 
@@ -33,7 +33,7 @@ function withList(name: string, items: readonly string[]): string {
   return items.length > 0 ? `${name}(${items.join(', ')})` : name;
 }
 
-function printJob({ name, parameters, attributes }: Job): string {
+function printJob({ name, parameters, attributes }: GelJob): string {
   const head = withList(
     name,
     parameters.map((parameter) => parameter.name),

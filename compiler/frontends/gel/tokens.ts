@@ -1,6 +1,6 @@
-import type { Problem, Span } from '../types.js';
+import type { Problem, TextSpan } from '../types.js';
 
-export interface Token extends Span {
+export interface Token extends TextSpan {
   readonly kind: 'name' | 'keyword' | 'variable' | 'string' | 'number' | 'symbol' | 'end';
   /** A string's value, a variable's name, or the token as it is written. */
   readonly value: string;
@@ -9,7 +9,7 @@ export interface Token extends Span {
 export class SyntaxProblem extends Error {
   readonly problem: Problem;
 
-  constructor({ start, end }: Span, message: string, fix: string, code = 'syntax') {
+  constructor({ start, end }: TextSpan, message: string, fix: string, code = 'syntax') {
     super(message);
     this.problem = { code, span: { start, end }, message, fix };
   }
@@ -77,7 +77,7 @@ function endOfString(text: string, start: number): number {
   );
 }
 
-function readString(text: string, span: Span): string {
+function readString(text: string, span: TextSpan): string {
   let value: string;
   try {
     value = JSON.parse(text.slice(span.start, span.end)) as string;

@@ -1,14 +1,14 @@
 import { MOST_BRANCHES, WHOLE_NUMBER } from '../../../runtime/workflows/gel/limits.js';
 import { closest } from '../../../runtime/spelling.js';
 import { REQUIREMENT } from '../requirement.js';
-import type { Span, WorkflowSource } from '../types.js';
+import type { TextSpan, WorkflowSource } from '../types.js';
 import {
   attributeOf,
-  type Call,
-  type Expression,
-  type Job,
-  type Name,
-  type Script,
+  type GelCall,
+  type GelExpression,
+  type GelJob,
+  type GelName,
+  type GelScript,
   type Statement,
   termsOf,
 } from './model.js';
@@ -16,18 +16,18 @@ import {
 type Reporter = Pick<WorkflowSource, 'error' | 'warn'>;
 
 /** The value of an expression that is a single string or number. */
-export function constantOf({ first, rest }: Expression): string | undefined {
+export function constantOf({ first, rest }: GelExpression): string | undefined {
   return first.kind === 'variable' || rest.length > 0 ? undefined : first.value;
 }
 
 /** Reports what is wrong with a model, wherever it came from. */
-export function validate(script: Script, reporter: Reporter): void {
+export function validate(script: GelScript, reporter: Reporter): void {
   new Validator(script, reporter).validate();
 }
 
 class Validator {
   constructor(
-    private readonly script: Script,
+    private readonly script: GelScript,
     private readonly reporter: Reporter,
   ) {}
 
@@ -41,11 +41,11 @@ class Validator {
     this.#statement(body, globals);
   }
 
-  #error(code: string, span: Span, message: string, fix: string): void {
+  #error(code: string, span: TextSpan, message: string, fix: string): void {
     this.reporter.error({ code, span, message, fix });
   }
 
-  #requireDistinct(names: readonly Name[], what: string): void {
+  #requireDistinct(names: readonly GelName[], what: string): void {
     const seen = new Set<string>();
     for (const { name, span } of names) {
       if (seen.has(name))
@@ -59,7 +59,7 @@ class Validator {
     }
   }
 
-  #expression(expression: Expression, scope: readonly string[]): void {
+  #expression(expression: GelExpression, scope: readonly string[]): void {
     for (const term of termsOf(expression)) {
       if (term.kind !== 'variable' || scope.includes(term.name)) continue;
       const meant = closest(term.name, scope);
@@ -74,7 +74,7 @@ class Validator {
     }
   }
 
-  #job(job: Job, globals: readonly string[]): void {
+  #job(job: GelJob, globals: readonly string[]): void {
     this.#requireDistinct(job.parameters, 'The parameter');
     this.#requireDistinct(job.attributes, 'The attribute');
     if (attributeOf(job, 'exec').length === 0)
@@ -94,7 +94,7 @@ class Validator {
     }
   }
 
-  #call({ name, args, span }: Call, scope: readonly string[]): void {
+  #call({ name, args, span }: GelCall, scope: readonly string[]): void {
     const { jobs } = this.script;
     const job = jobs.find((each) => each.name === name);
     if (!job) {

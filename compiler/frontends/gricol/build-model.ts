@@ -1,7 +1,7 @@
 // From the checked YAML to the model: spells out shorthands, and refuses keys that do not go together.
 import path from 'node:path';
 import type { Computation, Selection, Source } from '../../../runtime/workflows/gricol/modules.js';
-import type { Block, Complain, Connection, Cycle, Path, Solver, Study } from './model.js';
+import type { StudyBlock, Complain, BlockConnection, CycleBlock, KeyPath, Solver, Study } from './model.js';
 import { defaultOutput } from './output.js';
 import type { BlockText, ComputationText, ConnectionText, StudyText } from './schema.js';
 
@@ -36,7 +36,7 @@ class ModelBuilder {
     this.#complain = complain;
   }
 
-  blocks(texts: Record<string, BlockText>, at: Path, depth: number): Block[] {
+  blocks(texts: Record<string, BlockText>, at: KeyPath, depth: number): StudyBlock[] {
     if (Object.keys(texts).length === 0)
       this.#complain(at, 'no-blocks', 'There are no blocks.', 'Add one that has "compute".');
     return Object.entries(texts).flatMap(
@@ -44,7 +44,7 @@ class ModelBuilder {
     );
   }
 
-  #block(name: string, text: BlockText, at: Path, depth: number): Block | undefined {
+  #block(name: string, text: BlockText, at: KeyPath, depth: number): StudyBlock | undefined {
     if (!this.#choose(text, Object.keys(KINDS), at, `The block ${name}`)) return undefined;
     for (const [kind, keys] of Object.entries(KINDS)) this.#needs(text, keys, [kind], at);
     // These two need all their points at once.
@@ -77,9 +77,9 @@ class ModelBuilder {
 
   #cycle(
     text: NonNullable<BlockText['cycle']>,
-    at: Path,
+    at: KeyPath,
     depth: number,
-  ): Omit<Cycle, 'name' | 'path' | 'after'> {
+  ): Omit<CycleBlock, 'name' | 'path' | 'after'> {
     const blocks = this.blocks(text.blocks, [...at, 'blocks'], depth + 1);
     const repeat = this.#connection(
       text.repeat ?? Object.keys(text.blocks).at(-1) ?? '',
@@ -89,7 +89,7 @@ class ModelBuilder {
     return { ...text, kind: 'cycle', counter: text.counter ?? 'round', blocks, repeat };
   }
 
-  #connection(text: ConnectionText, at: Path, waits: boolean): Connection {
+  #connection(text: ConnectionText, at: KeyPath, waits: boolean): BlockConnection {
     const { barrier, ...gathering } = typeof text === 'string' ? { barrier: text } : text;
     const [from, way] = barrier.split('.');
     this.#choose(gathering, ['lowest', 'highest'], at);
@@ -103,7 +103,7 @@ class ModelBuilder {
     };
   }
 
-  #solver(text: BlockText, at: Path): Omit<Solver, 'name' | 'path' | 'after'> {
+  #solver(text: BlockText, at: KeyPath): Omit<Solver, 'name' | 'path' | 'after'> {
     const { table, parameters, where, replace } = text;
     const zip = listOf(text.zip);
     for (const [i, group] of zip.entries()) {
@@ -140,7 +140,7 @@ class ModelBuilder {
     };
   }
 
-  #source(source: Source, at: Path): void {
+  #source(source: Source, at: KeyPath): void {
     if (typeof source !== 'object' || !('from' in source)) return;
     this.#choose(source, ['step', 'count', 'random'], at);
     this.#needs(source, ['scale'], ['count', 'random'], at);
@@ -148,7 +148,7 @@ class ModelBuilder {
     this.#needs(source, ['random'], ['seed'], at);
   }
 
-  #computation(text: ComputationText, at: Path): Computation {
+  #computation(text: ComputationText, at: KeyPath): Computation {
     this.#choose(text, ['command', 'function'], at, 'A computation');
     this.#needs(text, ['stdin', 'env', 'timeout'], ['command'], at);
     this.#needs(text, ['values'], ['function'], at);
@@ -181,7 +181,7 @@ class ModelBuilder {
   }
 
   /** At most one of `keys` may be there. With a `subject`, one must be. */
-  #choose(text: object, keys: readonly string[], at: Path, subject?: string): boolean {
+  #choose(text: object, keys: readonly string[], at: KeyPath, subject?: string): boolean {
     const [first, second] = keys.filter((key) => key in text);
     if (second)
       this.#complain(
@@ -201,7 +201,7 @@ class ModelBuilder {
     return first !== undefined && second === undefined;
   }
 
-  #needs(text: object, keys: readonly string[], anyOf: readonly string[], at: Path): void {
+  #needs(text: object, keys: readonly string[], anyOf: readonly string[], at: KeyPath): void {
     if (anyOf.some((key) => key in text)) return;
     const wanted = anyOf.map((key) => `"${key}"`).join(' or ');
     for (const key of keys.filter((each) => each in text))

@@ -2,9 +2,9 @@
 import { adviseOnName } from '../../../runtime/workflows/gricol/expression.js';
 import {
   allBlocks,
-  type Block,
+  type StudyBlock,
   type Complain,
-  type Connection,
+  type BlockConnection,
   inOrder,
   type Study,
   waysOf,
@@ -22,7 +22,7 @@ export function validateConnections(study: Study, complain: Complain): void {
       'Make one block with parameters of those that are alike.',
     );
 
-  function checkConnection({ path, from, way }: Connection, siblings: readonly Block[]): boolean {
+  function checkConnection({ path, from, way }: BlockConnection, siblings: readonly StudyBlock[]): boolean {
     const at = [...path, 'barrier'];
     const source = siblings.find(({ name }) => name === from);
     if (!source) {
@@ -60,7 +60,7 @@ export function validateConnections(study: Study, complain: Complain): void {
     return false;
   }
 
-  function checkLevel(blocks: readonly Block[]): void {
+  function checkLevel(blocks: readonly StudyBlock[]): void {
     const areKnown = blocks.flatMap(({ after }) => after).map((each) => checkConnection(each, blocks));
     const ordered = inOrder(blocks);
     const stuck = blocks.filter((block) => !ordered.includes(block));
@@ -104,6 +104,6 @@ export function validateConnections(study: Study, complain: Complain): void {
 }
 
 /** What a merge calls the way by which a point came. */
-export function wayName({ from, way }: Connection): string {
+export function wayName({ from, way }: BlockConnection): string {
   return way === undefined || way === 'then' ? from : `${from}.${way}`;
 }

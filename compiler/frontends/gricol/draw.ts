@@ -1,7 +1,14 @@
 // Both levels of a study in one picture: the blocks, and inside each solver block its modules.
 import type { Source } from '../../../runtime/workflows/gricol/modules.js';
-import type { Cluster, Drawing, DrawnEdge, DrawnNode } from '../drawing.js';
-import { allBlocks, type Block, type Connection, type Cycle, type Solver, type Study } from './model.js';
+import type { NodeGroup, WorkflowDrawing, DrawnEdge, DrawnNode } from '../drawing.js';
+import {
+  allBlocks,
+  type StudyBlock,
+  type BlockConnection,
+  type CycleBlock,
+  type Solver,
+  type Study,
+} from './model.js';
 
 function describeSource(source: Source): string {
   if (typeof source !== 'object') return String(source);
@@ -16,7 +23,14 @@ function describeSources(sources: Readonly<Record<string, Source>> = {}): string
   return Object.entries(sources).map(([name, source]) => `${name}: ${describeSource(source)}`);
 }
 
-function describeConnection({ kind, way, group, lowest, highest, keep }: Connection): string | undefined {
+function describeConnection({
+  kind,
+  way,
+  group,
+  lowest,
+  highest,
+  keep,
+}: BlockConnection): string | undefined {
   const best = (lowest && `lowest ${lowest}`) ?? (highest && `highest ${highest}`);
   const grouping = group && (group.length > 0 ? `by ${group.join(', ')}` : 'all as one');
   return (
@@ -26,18 +40,18 @@ function describeConnection({ kind, way, group, lowest, highest, keep }: Connect
   );
 }
 
-class Picture implements Drawing {
+class Picture implements WorkflowDrawing {
   readonly nodes: DrawnNode[] = [];
-  readonly clusters: Cluster[] = [];
+  readonly clusters: NodeGroup[] = [];
   readonly edges: DrawnEdge[] = [];
-  readonly #blocks: readonly Block[];
+  readonly #blocks: readonly StudyBlock[];
 
   constructor({ blocks }: Study) {
     this.#blocks = allBlocks(blocks);
     for (const block of blocks) this.#block(block);
   }
 
-  #block(block: Block, cluster?: string): void {
+  #block(block: StudyBlock, cluster?: string): void {
     const id = block.name;
     for (const connection of block.after) this.#connect(connection, id);
     if (block.kind === 'solver') return this.#solver(block, cluster);
@@ -56,7 +70,7 @@ class Picture implements Drawing {
     this.nodes.push({ id, lines: [id, ...details], shape: 'decision', cluster });
   }
 
-  #connect(connection: Connection, to: string): void {
+  #connect(connection: BlockConnection, to: string): void {
     const { kind } = this.#blocks.find(({ name }) => name === connection.from)!;
     const from = kind === 'cycle' || kind === 'solver' ? `${connection.from} end` : connection.from;
     this.edges.push({ from, to, label: describeConnection(connection), dashed: connection.kind === 'pipe' });
@@ -105,7 +119,7 @@ class Picture implements Drawing {
     this.nodes.push({ id: end, lines, shape: 'box', cluster: name });
   }
 
-  #cycle({ name, blocks, repeat, start, next, until, rounds }: Cycle, outer?: string): void {
+  #cycle({ name, blocks, repeat, start, next, until, rounds }: CycleBlock, outer?: string): void {
     const end = `${name} end`;
     this.clusters.push({ id: name, label: `cycle ${name}`, cluster: outer });
     this.nodes.push({
@@ -126,6 +140,6 @@ class Picture implements Drawing {
   }
 }
 
-export function draw(study: Study): Drawing {
+export function draw(study: Study): WorkflowDrawing {
   return new Picture(study);
 }

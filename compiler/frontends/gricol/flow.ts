@@ -10,22 +10,22 @@ import {
 import { countRuns, type Sweep, tooManyRuns } from '../../../runtime/workflows/gricol/sweep.js';
 import {
   allBlocks,
-  type Block,
+  type StudyBlock,
   type Complain,
   type Condition,
-  type Connection,
-  type Cycle,
+  type BlockConnection,
+  type CycleBlock,
   inOrder,
   type Merge,
-  type Path,
+  type KeyPath,
   type Solver,
   type Study,
 } from './model.js';
-import { intersection, NameChecker, type Scope, START, union, withParameters } from './scope.js';
-import { inferSolver, type SolverFacts, type Surroundings } from './solver.js';
+import { intersection, NameChecker, type StudyScope, START, union, withParameters } from './scope.js';
+import { inferSolver, type SolverFacts, type SolverContext } from './solver.js';
 
 /** All by the names of blocks. */
-export interface Flow {
+export interface StudyFlow {
   /** In the order of the connections. */
   readonly sweeps: ReadonlyMap<string, Sweep>;
   readonly modules: ReadonlyMap<string, Modules>;
@@ -37,8 +37,8 @@ export interface Flow {
 
 /** A list of blocks: the study's own, or those of the innermost of `cycles`. */
 interface Level {
-  readonly first: Scope;
-  readonly cycles: readonly Cycle[];
+  readonly first: StudyScope;
+  readonly cycles: readonly CycleBlock[];
 }
 
 function filesOf(
@@ -59,21 +59,21 @@ function unlessEmpty<T extends object>(collection: T): T | undefined {
 
 class FlowAnalysis {
   readonly #study: Study;
-  readonly #around: Surroundings;
+  readonly #around: SolverContext;
   readonly #names: NameChecker;
   readonly #complain: Complain;
-  readonly #leaving = new Map<string, Scope>();
+  readonly #leaving = new Map<string, StudyScope>();
   readonly #solvers = new Map<string, SolverFacts & { block: Solver; level: Level }>();
   readonly #within = new Map<string, readonly string[]>();
 
-  constructor(study: Study, complain: Complain, readFile: Surroundings['readFile']) {
+  constructor(study: Study, complain: Complain, readFile: SolverContext['readFile']) {
     this.#study = study;
     this.#complain = complain;
     this.#names = new NameChecker(Object.keys(study.constants), complain);
     this.#around = { constants: study.constants, names: this.#names, complain, readFile };
   }
 
-  infer(): Flow {
+  infer(): StudyFlow {
     for (const name of Object.keys(this.#study.constants))
       this.#names.define(name, ['constants', name], START, 'constant');
     this.#follow(this.#study.blocks, { first: START, cycles: [] });
@@ -94,14 +94,14 @@ class FlowAnalysis {
     return { sweeps, modules, within: this.#within, stored };
   }
 
-  #follow(blocks: readonly Block[], level: Level): void {
+  #follow(blocks: readonly StudyBlock[], level: Level): void {
     for (const block of inOrder(blocks)) {
       const entering = block.after.map((connection) => this.#cross(connection, level));
       this.#leaving.set(block.name, this.#pass(block, entering.length > 0 ? entering : [level.first], level));
     }
   }
 
-  #pass(block: Block, entering: Scope[], level: Level): Scope {
+  #pass(block: StudyBlock, entering: StudyScope[], level: Level): StudyScope {
     const [scope] = entering;
     if (block.kind === 'merge') return this.#merge(block, entering);
     if (block.kind === 'cycle') return this.#cycle(block, scope, level);
@@ -120,11 +120,11 @@ class FlowAnalysis {
     return scope;
   }
 
-  #expression(text: string | undefined, at: Path, scope: Scope): void {
+  #expression(text: string | undefined, at: KeyPath, scope: StudyScope): void {
     this.#names.expression(text, at, scope, this.#names.visibleIn(scope));
   }
 
-  #cross({ path, from, kind, group, lowest, highest }: Connection, { first }: Level): Scope {
+  #cross({ path, from, kind, group, lowest, highest }: BlockConnection, { first }: Level): StudyScope {
     const scope = this.#leaving.get(from)!;
     if (kind === 'pipe') return scope;
     const passed = { ...scope, settled: scope.results, piped: [] };
@@ -143,9 +143,9 @@ class FlowAnalysis {
     );
   }
 
-  #merge({ name, path, mode }: Merge, ways: Scope[]): Scope {
-    const inAny = (key: keyof Scope): string[] => union(...ways.map((way) => way[key]));
-    const inAll = (key: keyof Scope): string[] => intersection(...ways.map((way) => way[key]));
+  #merge({ name, path, mode }: Merge, ways: StudyScope[]): StudyScope {
+    const inAny = (key: keyof StudyScope): string[] => union(...ways.map((way) => way[key]));
+    const inAll = (key: keyof StudyScope): string[] => intersection(...ways.map((way) => way[key]));
     const some = {
       someParameters: inAny('someParameters'),
       someResults: inAny('someResults'),
@@ -172,7 +172,7 @@ class FlowAnalysis {
       return withParameters(merged, [name]);
     }
     // A plain name is clear only if the same blocks have given it on every way that has it.
-    const makers = (way: Scope, result: string): string =>
+    const makers = (way: StudyScope, result: string): string =>
       way.someResults.filter((each) => each.endsWith(`.${result}`)).join();
     const results = inAny('results').filter(
       (result) => union(ways.map((way) => makers(way, result)).filter(Boolean)).length <= 1,
@@ -180,10 +180,10 @@ class FlowAnalysis {
     return { ...some, parameters: inAny('parameters'), results, settled: results, piped: [], fedBy: [] };
   }
 
-  #cycle(cycle: Cycle, entering: Scope, { cycles }: Level): Scope {
+  #cycle(cycle: CycleBlock, entering: StudyScope, { cycles }: Level): StudyScope {
     const { name, counter, rounds, start = {}, next = {} } = cycle;
     const at = [...cycle.path, 'cycle'];
-    const template = (text: Values[string], path: Path, scope: Scope): string[] =>
+    const template = (text: Values[string], path: KeyPath, scope: StudyScope): string[] =>
       this.#names.template(text, [...at, ...path], scope, this.#names.visibleIn(scope));
     template(rounds, ['rounds'], entering);
     if (typeof rounds === 'number' && !(Number.isInteger(rounds) && rounds >= 1 && rounds <= MOST_ROUNDS))
@@ -225,7 +225,7 @@ class FlowAnalysis {
     return ending;
   }
 
-  #checkSignals({ path, signal }: Condition, scope: Scope, { cycles }: Level): void {
+  #checkSignals({ path, signal }: Condition, scope: StudyScope, { cycles }: Level): void {
     const solvers = allBlocks(this.#study.blocks).filter(({ kind }) => kind === 'solver');
     const targets = {
       stop: [...scope.piped, ...cycles.map(({ name }) => name)],
@@ -295,7 +295,7 @@ class FlowAnalysis {
       from.length > 0
         ? intersection(...scopes.map(({ parameters, results, uses }) => [...parameters, ...results, ...uses]))
         : undefined;
-    const check = (text: string | undefined, path: Path, more: string[] = []): string[] =>
+    const check = (text: string | undefined, path: KeyPath, more: string[] = []): string[] =>
       this.#names.expression(text, [...at, ...path], START, theirs && [...theirs, ...more]);
     check(value, ['value']);
     for (const [i, column] of table.entries()) check(column, ['table', i], ['run']);
@@ -304,12 +304,12 @@ class FlowAnalysis {
   }
 }
 
-export function inferFlow(study: Study, complain: Complain, readFile: Surroundings['readFile']): Flow {
+export function inferFlow(study: Study, complain: Complain, readFile: SolverContext['readFile']): StudyFlow {
   return new FlowAnalysis(study, complain, readFile).infer();
 }
 
 /** Only for a study that has no other errors. */
-export function validateSize(study: Study, { sweeps }: Flow, complain: Complain): void {
+export function validateSize(study: Study, { sweeps }: StudyFlow, complain: Complain): void {
   const counts = new NameChecker([], complain).attempt(['blocks'], 'bad-sweep', () =>
     countRuns([...sweeps.values()], study.constants),
   );

@@ -2,19 +2,19 @@
 // points to the next blocks, so a pipe is a call. A barrier holds points for a later loop.
 import { hash } from 'node:crypto';
 import path from 'node:path';
-import { Code, literal } from '../code.js';
-import type { Span, WorkflowSource } from '../types.js';
+import { GeneratedSource, literal } from '../code.js';
+import type { TextSpan, WorkflowSource } from '../types.js';
 import { wayName } from './connections.js';
-import type { Flow } from './flow.js';
+import type { StudyFlow } from './flow.js';
 import {
   allBlocks,
-  type Block,
+  type StudyBlock,
   type Condition,
-  type Connection,
-  type Cycle,
-  type Fork,
+  type BlockConnection,
+  type CycleBlock,
+  type ForkBlock,
   inOrder,
-  type Path,
+  type KeyPath,
   type Solver,
   type Study,
 } from './model.js';
@@ -43,7 +43,7 @@ function pretty(value: unknown, indent = ''): string {
 }
 
 /** For each block, how many barriers lie before the last of its points. */
-function stagesOf(blocks: readonly Block[]): Map<string, number> {
+function stagesOf(blocks: readonly StudyBlock[]): Map<string, number> {
   const stages = new Map<string, number>();
   for (const { name, after } of inOrder(blocks))
     stages.set(
@@ -54,15 +54,15 @@ function stagesOf(blocks: readonly Block[]): Map<string, number> {
 }
 
 class Generator {
-  readonly #code = new Code();
+  readonly #code = new GeneratedSource();
   readonly #study: Study;
-  readonly #flow: Flow;
-  readonly #spanOf: (path: Path) => Span;
-  readonly #blocks: readonly Block[];
+  readonly #flow: StudyFlow;
+  readonly #spanOf: (path: KeyPath) => TextSpan;
+  readonly #blocks: readonly StudyBlock[];
   /** Every connection, with the block that it leads to. A round ends at none. */
-  readonly #links: readonly { connection: Connection; to?: Block; barrier: string }[];
+  readonly #links: readonly { connection: BlockConnection; to?: StudyBlock; barrier: string }[];
 
-  constructor(study: Study, flow: Flow, spanOf: (path: Path) => Span) {
+  constructor(study: Study, flow: StudyFlow, spanOf: (path: KeyPath) => TextSpan) {
     this.#study = study;
     this.#flow = flow;
     this.#spanOf = spanOf;
@@ -75,7 +75,7 @@ class Generator {
     ]);
   }
 
-  program(source: WorkflowSource, home: string): Code {
+  program(source: WorkflowSource, home: string): GeneratedSource {
     const code = this.#code;
     this.#head(source, home);
     for (const block of this.#blocks) {
@@ -151,13 +151,13 @@ class Generator {
     return this.#blocks.some((block) => block.kind === 'condition' && block.signal[kind]?.includes(name));
   }
 
-  #enter(to: Block, connection: Connection | undefined, slot: string, point: string): string {
+  #enter(to: StudyBlock, connection: BlockConnection | undefined, slot: string, point: string): string {
     const labels = to.kind === 'merge' && to.mode === 'any';
     return `to_${to.name}(${labels ? `label(${slot}, ${literal(to.name)}, ${literal(wayName(connection!))})` : slot}, ${point});`;
   }
 
   /** Hands a point to everything that is connected to this way out of the block. */
-  #handOn({ name }: Block, point: string, way?: string): void {
+  #handOn({ name }: StudyBlock, point: string, way?: string): void {
     for (const { connection, to, barrier } of this.#links) {
       if (connection.from !== name || (way !== undefined && (connection.way ?? 'then') !== way)) continue;
       if (connection.kind === 'pipe') this.#code.line(this.#enter(to!, connection, 'slot', point));
@@ -220,7 +220,7 @@ class Generator {
   }
 
   /** A point that a test turns away goes on as `undefined`, so which calls are made never depends on a result. */
-  #control(block: Exclude<Block, Solver | Cycle>): void {
+  #control(block: Exclude<StudyBlock, Solver | CycleBlock>): void {
     this.#code.block(`function to_${block.name}(slot: Slot, point: Point | undefined): void {`, () => {
       if (block.kind === 'merge') this.#handOn(block, 'point');
       else if (block.kind === 'fork') this.#fork(block);
@@ -240,14 +240,14 @@ class Generator {
     this.#handOn(block, 'refused', 'else');
   }
 
-  #fork(block: Fork): void {
+  #fork(block: ForkBlock): void {
     for (const [way, test] of Object.entries(block.ways)) {
       if (test !== true) this.#code.line(`const way_${way} = route(${literal(test)}, true, slot, point);`);
       this.#handOn(block, test === true ? 'point' : `way_${way}`, way);
     }
   }
 
-  #cycle(cycle: Cycle): void {
+  #cycle(cycle: CycleBlock): void {
     const code = this.#code;
     const { name, counter, rounds, start, next, until } = cycle;
     const within = this.#flow.within.get(name);
@@ -264,7 +264,7 @@ class Generator {
     });
   }
 
-  #release(connection: Connection, within: readonly string[] | undefined): string {
+  #release(connection: BlockConnection, within: readonly string[] | undefined): string {
     const { group, lowest, highest, keep } = connection;
     const { barrier } = this.#links.find((link) => link.connection === connection)!;
     const gathering =
@@ -273,10 +273,10 @@ class Generator {
   }
 
   /** Starts the first blocks with the points in `first`, and then opens the barriers, stage by stage. */
-  #stages(blocks: readonly Block[], first: string, within?: readonly string[]): void {
+  #stages(blocks: readonly StudyBlock[], first: string, within?: readonly string[]): void {
     const stages = stagesOf(blocks);
     const entries = blocks.flatMap(
-      (to): { stage: number; to: Block; connection?: Connection; source?: string }[] => {
+      (to): { stage: number; to: StudyBlock; connection?: BlockConnection; source?: string }[] => {
         const released = to.after
           .filter(({ kind }) => kind === 'barrier')
           .map((connection) => ({
@@ -319,10 +319,10 @@ class Generator {
 
 export function generate(
   study: Study,
-  flow: Flow,
-  spanOf: (path: Path) => Span,
+  flow: StudyFlow,
+  spanOf: (path: KeyPath) => TextSpan,
   source: WorkflowSource,
   home: string,
-): Code {
+): GeneratedSource {
   return new Generator(study, flow, spanOf).program(source, home);
 }

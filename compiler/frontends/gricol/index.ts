@@ -2,19 +2,19 @@ import type { FrontEnd, WorkflowSource } from '../types.js';
 import { buildModel } from './build-model.js';
 import { validateConnections } from './connections.js';
 import { draw } from './draw.js';
-import { type Flow, inferFlow, validateSize } from './flow.js';
+import { type StudyFlow, inferFlow, validateSize } from './flow.js';
 import { generate } from './generate.js';
 import type { Study } from './model.js';
 import { StudyFile } from './text.js';
 
-interface Reading {
+interface StudyReading {
   readonly study: Study;
-  readonly flow: Flow;
+  readonly flow: StudyFlow;
   readonly file: StudyFile;
 }
 
 /** Each step relies on those before it having found nothing wrong. */
-function read(source: WorkflowSource): Reading | undefined {
+function read(source: WorkflowSource): StudyReading | undefined {
   const file = new StudyFile(source);
   const text = file.read();
   if (!text) return undefined;
@@ -26,7 +26,7 @@ function read(source: WorkflowSource): Reading | undefined {
   return { study, flow, file };
 }
 
-export const frontEnd: FrontEnd<Reading> = {
+export const frontEnd: FrontEnd<StudyReading> = {
   read,
   generate: ({ study, flow, file }, source, home) =>
     generate(study, flow, (path) => file.spanOf(path), source, home),

@@ -8,18 +8,18 @@ import type {
 } from '../../../runtime/workflows/gricol/modules.js';
 
 /** The keys that lead to a part of the study, by which the reader finds its line. */
-export type Path = readonly (string | number)[];
+export type KeyPath = readonly (string | number)[];
 
 export interface Study {
   readonly description?: string;
   /** The folder of results. */
   readonly output: string;
   readonly constants: Values;
-  readonly blocks: readonly Block[];
+  readonly blocks: readonly StudyBlock[];
 }
 
-export interface Connection extends Omit<Gathering, 'within'> {
-  readonly path: Path;
+export interface BlockConnection extends Omit<Gathering, 'within'> {
+  readonly path: KeyPath;
   readonly from: string;
   /** A way out of a condition or a fork. */
   readonly way?: string | undefined;
@@ -28,10 +28,10 @@ export interface Connection extends Omit<Gathering, 'within'> {
 
 interface Common {
   readonly name: string;
-  readonly path: Path;
+  readonly path: KeyPath;
   readonly description?: string;
   /** Without any, it starts the study, or a round of its cycle. */
-  readonly after: readonly Connection[];
+  readonly after: readonly BlockConnection[];
 }
 
 export interface Solver extends Common, Parameterisation, Pick<Modules, 'select' | 'replace' | 'compute'> {
@@ -47,7 +47,7 @@ export interface Condition extends Common {
   readonly signal: Signals;
 }
 
-export interface Fork extends Common {
+export interface ForkBlock extends Common {
   readonly kind: 'fork';
   /** The test of each way, or `true` for one that every point takes. */
   readonly ways: Readonly<Record<string, string | true>>;
@@ -58,30 +58,30 @@ export interface Merge extends Common {
   readonly mode: 'any' | 'all';
 }
 
-export interface Cycle extends Common, Repetition {
+export interface CycleBlock extends Common, Repetition {
   readonly kind: 'cycle';
-  readonly blocks: readonly Block[];
+  readonly blocks: readonly StudyBlock[];
   /** The barrier that ends a round. */
-  readonly repeat: Connection;
+  readonly repeat: BlockConnection;
 }
 
-export type Block = Solver | Condition | Fork | Merge | Cycle;
+export type StudyBlock = Solver | Condition | ForkBlock | Merge | CycleBlock;
 
 /** With `isKey`, it is the name at the end of the path that is wrong, and not its value. */
-export type Complain = (path: Path, code: string, message: string, fix: string, isKey?: boolean) => void;
+export type Complain = (path: KeyPath, code: string, message: string, fix: string, isKey?: boolean) => void;
 
-export function allBlocks(blocks: readonly Block[]): Block[] {
+export function allBlocks(blocks: readonly StudyBlock[]): StudyBlock[] {
   return blocks.flatMap((block) => (block.kind === 'cycle' ? [block, ...allBlocks(block.blocks)] : block));
 }
 
-export function waysOf(block: Block): string[] {
+export function waysOf(block: StudyBlock): string[] {
   return block.kind === 'condition' ? ['then', 'else'] : block.kind === 'fork' ? Object.keys(block.ways) : [];
 }
 
 /** Each block after those that it follows. Blocks that follow each other in a ring are left out. */
-export function inOrder(blocks: readonly Block[]): Block[] {
-  const placed = new Map<string, Block>();
-  const isReady = ({ name, after }: Block): boolean =>
+export function inOrder(blocks: readonly StudyBlock[]): StudyBlock[] {
+  const placed = new Map<string, StudyBlock>();
+  const isReady = ({ name, after }: StudyBlock): boolean =>
     !placed.has(name) && after.every(({ from }) => placed.has(from));
   for (let next; (next = blocks.find(isReady));) placed.set(next.name, next);
   return [...placed.values()];

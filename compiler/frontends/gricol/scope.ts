@@ -3,30 +3,30 @@ import { ExperimentError, type Value } from '../../../runtime/workflows/experime
 import { adviseOnName, namesIn } from '../../../runtime/workflows/gricol/expression.js';
 import { HOME } from '../../../runtime/workflows/gricol/modules.js';
 import { holesIn, unclosedHole } from '../../../runtime/workflows/gricol/template.js';
-import type { Complain, Path } from './model.js';
+import type { Complain, KeyPath } from './model.js';
 
-type Names = readonly string[];
+type NameList = readonly string[];
 
-export interface Scope {
+export interface StudyScope {
   /** Every point has these. Results are there as `name` and as `block.name`. */
-  readonly parameters: Names;
-  readonly results: Names;
+  readonly parameters: NameList;
+  readonly results: NameList;
   /** The results from before the last barrier. */
-  readonly settled: Names;
+  readonly settled: NameList;
   /** Some points have these. */
-  readonly someParameters: Names;
-  readonly someResults: Names;
+  readonly someParameters: NameList;
+  readonly someResults: NameList;
   /** The constants that earlier runs were given. */
-  readonly uses: Names;
+  readonly uses: NameList;
   /** The solver blocks that some points have passed. */
-  readonly upstream: Names;
+  readonly upstream: NameList;
   /** Those that every point has passed since the last barrier. */
-  readonly piped: Names;
+  readonly piped: NameList;
   /** Those of which every run gives a point here. */
-  readonly fedBy: Names;
+  readonly fedBy: NameList;
 }
 
-export const START: Scope = {
+export const START: StudyScope = {
   parameters: [],
   results: [],
   settled: [],
@@ -38,15 +38,15 @@ export const START: Scope = {
   fedBy: [],
 };
 
-export function union(...lists: Names[]): string[] {
+export function union(...lists: NameList[]): string[] {
   return [...new Set(lists.flat())];
 }
 
-export function intersection(...lists: Names[]): string[] {
+export function intersection(...lists: NameList[]): string[] {
   return lists[0].filter((name) => lists.every((list) => list.includes(name)));
 }
 
-export function withParameters(scope: Scope, names: Names): Scope {
+export function withParameters(scope: StudyScope, names: NameList): StudyScope {
   return {
     ...scope,
     parameters: union(scope.parameters, names),
@@ -56,20 +56,20 @@ export function withParameters(scope: Scope, names: Names): Scope {
 
 /** Checks the names that a study's texts use and define. */
 export class NameChecker {
-  readonly #constants: Names;
+  readonly #constants: NameList;
   readonly #complain: Complain;
 
-  constructor(constants: Names, complain: Complain) {
+  constructor(constants: NameList, complain: Complain) {
     this.#constants = constants;
     this.#complain = complain;
   }
 
-  visibleIn({ parameters, results }: Scope): string[] {
+  visibleIn({ parameters, results }: StudyScope): string[] {
     return [...this.#constants, ...parameters, ...results];
   }
 
   /** Reports what `action` refuses. */
-  attempt<T>(at: Path, code: string, action: () => T, prefix = ''): T | undefined {
+  attempt<T>(at: KeyPath, code: string, action: () => T, prefix = ''): T | undefined {
     try {
       return action();
     } catch (error) {
@@ -82,9 +82,9 @@ export class NameChecker {
   /** Gives the names that it uses. Without `visible`, any name will do. */
   expression(
     text: string | undefined,
-    at: Path,
-    scope: Scope,
-    visible: Names | undefined,
+    at: KeyPath,
+    scope: StudyScope,
+    visible: NameList | undefined,
     prefix = '',
   ): string[] {
     const names =
@@ -93,14 +93,20 @@ export class NameChecker {
     return names;
   }
 
-  name(name: string, at: Path, scope: Scope, visible: Names, prefix = ''): void {
+  name(name: string, at: KeyPath, scope: StudyScope, visible: NameList, prefix = ''): void {
     if (visible.includes(name)) return;
     const [message, fix] = this.#explain(name, scope, visible);
     this.#complain(at, 'unknown-name', prefix + message, fix);
   }
 
   /** With `file`, the text is that of a skeleton. */
-  template(text: Value | undefined, at: Path, scope: Scope, visible: Names, file?: string): string[] {
+  template(
+    text: Value | undefined,
+    at: KeyPath,
+    scope: StudyScope,
+    visible: NameList,
+    file?: string,
+  ): string[] {
     if (typeof text !== 'string') return [];
     let [line, counted] = [1, 0];
     return holesIn(text).flatMap(({ expression, offset, isClosed }) => {
@@ -117,8 +123,8 @@ export class NameChecker {
   /** A result may take the name of an earlier result. Nothing else may be named twice. */
   define(
     name: string,
-    at: Path,
-    scope: Scope,
+    at: KeyPath,
+    scope: StudyScope,
     role: 'constant' | 'parameter' | 'result' | 'selection',
   ): void {
     const owners = [
@@ -139,7 +145,7 @@ export class NameChecker {
       );
   }
 
-  #explain(name: string, scope: Scope, visible: Names): [string, string] {
+  #explain(name: string, scope: StudyScope, visible: NameList): [string, string] {
     if (scope.results.includes(name))
       return [
         `${name} is a result that comes through a pipe, so parameters cannot depend on it.`,

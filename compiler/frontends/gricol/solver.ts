@@ -11,10 +11,10 @@ import { distinct, zipped } from '../../../runtime/workflows/gricol/sweep.js';
 import { readTable } from '../../../runtime/workflows/gricol/table.js';
 import { holesIn } from '../../../runtime/workflows/gricol/template.js';
 import { validateExport } from './exports.js';
-import type { Complain, Path, Solver } from './model.js';
-import { intersection, type NameChecker, type Scope, union, withParameters } from './scope.js';
+import type { Complain, KeyPath, Solver } from './model.js';
+import { intersection, type NameChecker, type StudyScope, union, withParameters } from './scope.js';
 
-export interface Surroundings {
+export interface SolverContext {
   readonly constants: Values;
   readonly names: NameChecker;
   readonly complain: Complain;
@@ -24,29 +24,33 @@ export interface Surroundings {
 
 export interface SolverFacts {
   /** Of a run before it starts, and of the point that it gives. */
-  readonly inside: Scope;
-  readonly leaving: Scope;
+  readonly inside: StudyScope;
+  readonly leaving: StudyScope;
   readonly rows?: readonly Values[] | undefined;
 }
 
-function read(file: string, at: Path, around: Surroundings): Buffer | undefined {
+function read(file: string, at: KeyPath, around: SolverContext): Buffer | undefined {
   const bytes = around.readFile(file);
   if (!bytes)
     around.complain(at, 'missing-file', `Cannot read ${file}.`, "Paths start from the study's folder.");
   return bytes;
 }
 
-function inferParameters(block: Solver, entering: Scope, around: Surroundings): Omit<SolverFacts, 'leaving'> {
+function inferParameters(
+  block: Solver,
+  entering: StudyScope,
+  around: SolverContext,
+): Omit<SolverFacts, 'leaving'> {
   const { names, constants } = around;
   const { path, table, zip = [], parameters = {} } = block;
   let scope = entering;
   const visible = (): string[] => [...Object.keys(constants), ...scope.parameters, ...scope.settled];
-  const define = (name: string, at: Path): void => {
+  const define = (name: string, at: KeyPath): void => {
     names.define(name, at, scope, 'parameter');
     scope = withParameters(scope, [name]);
   };
 
-  function addAxis(sources: Readonly<Record<string, Source>>, at: Path, blamed: Path): void {
+  function addAxis(sources: Readonly<Record<string, Source>>, at: KeyPath, blamed: KeyPath): void {
     for (const [name, source] of Object.entries(sources)) {
       const parts = typeof source === 'object' ? Object.entries(source) : [['', source]];
       for (const [key, part] of parts)
@@ -83,7 +87,7 @@ function validateFileNames({ path, select = {}, replace = {}, compute }: Solver,
   const staged = new Map<string, string>(
     compute.command ? [STDOUT, STDERR].map((name) => [name, "the program's output"]) : [],
   );
-  const stage = (name: string, at: Path, what: string): void => {
+  const stage = (name: string, at: KeyPath, what: string): void => {
     const clash = [...staged.keys()].find(
       (other) => `${other}/`.startsWith(`${name}/`) || name.startsWith(`${other}/`),
     );
@@ -116,9 +120,9 @@ function validateFileNames({ path, select = {}, replace = {}, compute }: Solver,
 /** Gives the names that the skeletons use. Any may be used by one that is not known yet. */
 function validateReplacement(
   { path, select = {}, replace = {} }: Solver,
-  scope: Scope,
+  scope: StudyScope,
   visible: string[],
-  around: Surroundings,
+  around: SolverContext,
 ): string[] {
   const { names, complain } = around;
   return Object.entries(replace).flatMap(([name, skeleton]) => {
@@ -149,9 +153,9 @@ function validateReplacement(
 
 function validateComputation(
   { path, compute }: Solver,
-  scope: Scope,
+  scope: StudyScope,
   visible: string[],
-  around: Surroundings,
+  around: SolverContext,
 ): string[] {
   const { names, complain } = around;
   const at = [...path, 'compute'];
@@ -187,7 +191,7 @@ function validateComputation(
   return [...used, ...(compute.values ?? visible)];
 }
 
-export function inferSolver(block: Solver, entering: Scope, around: Surroundings): SolverFacts {
+export function inferSolver(block: Solver, entering: StudyScope, around: SolverContext): SolverFacts {
   const { names, complain, constants } = around;
   const { inside, rows } = inferParameters(block, entering, around);
   const selections = Object.entries(block.select ?? {});
@@ -212,7 +216,7 @@ export function inferSolver(block: Solver, entering: Scope, around: Surroundings
         validateComputation(block, inside, visible, around),
       );
   const own = Object.keys(block.compute.results ?? {}).flatMap((name) => [name, `${block.name}.${name}`]);
-  const leaving: Scope = {
+  const leaving: StudyScope = {
     ...inside,
     results: union(inside.results, own),
     settled: inside.settled.filter((name) => !own.includes(name)),

@@ -14,8 +14,8 @@ import {
 } from 'yaml';
 import type { z } from 'zod';
 import { closest } from '../../../runtime/spelling.js';
-import type { Span, WorkflowSource } from '../types.js';
-import type { Complain, Path } from './model.js';
+import type { TextSpan, WorkflowSource } from '../types.js';
+import type { Complain, KeyPath } from './model.js';
 import { jsonSchema, study, type StudyText } from './schema.js';
 
 const DEEPEST_BRACKETS = 64;
@@ -89,7 +89,7 @@ export class StudyFile {
   }
 
   /** Of the deepest part of the path that the text has. A mapping or a list is shown by its key. */
-  spanOf(path: Path, isKey = false): Span {
+  spanOf(path: KeyPath, isKey = false): TextSpan {
     let node: unknown = this.#document?.contents;
     let shown: unknown;
     for (const [depth, step] of path.entries()) {
@@ -109,7 +109,7 @@ export class StudyFile {
     return { start, end };
   }
 
-  #error(span: Span, code: string, message: string, fix: string): void {
+  #error(span: TextSpan, code: string, message: string, fix: string): void {
     this.hasErrors = true;
     this.#source.error({ code, span, message, fix });
   }
@@ -178,8 +178,8 @@ export class StudyFile {
     }
   }
 
-  #explain(issue: z.core.$ZodIssue, above: Path): void {
-    const path = [...above, ...issue.path] as Path;
+  #explain(issue: z.core.$ZodIssue, above: KeyPath): void {
+    const path = [...above, ...issue.path] as KeyPath;
     const subject = path.length === 0 ? 'A study' : `"${path.findLast((key) => typeof key === 'string')}"`;
     if (issue.code === 'unrecognized_keys') {
       const known = keysAt(path);

@@ -4,6 +4,7 @@ import { walkHeldTypes } from '../../analysis/held-types.js';
 import { initialiserDoesWork, privatesOf } from '../../analysis/trusted/classes.js';
 import {
   constructorIn,
+  type Class,
   hasModifier,
   heritageOf,
   isErased,
@@ -13,9 +14,9 @@ import {
   type Fn,
 } from '../../syntax.js';
 import { ts } from '../../typescript.js';
-import type { Copy } from '../code.js';
+import type { SourceCopy } from '../code.js';
 import type { Copier } from './copier.js';
-import type { Part } from './part.js';
+import type { ModulePart } from './part.js';
 import type { SidePlanner } from './side.js';
 import type {
   ClassHome,
@@ -25,8 +26,6 @@ import type {
   MemberPlan,
   MethodPlan,
 } from './types.js';
-
-type Class = ts.ClassLikeDeclaration;
 
 const DEEPEST_TYPE = 8;
 
@@ -54,17 +53,17 @@ export function planRegistration(type: Class, id: number, { classes }: Analysis)
 /** The classes of one side of the task module. Each has only the members that are reached; the rest give up. */
 export class IncludedClasses {
   /** The part that stands for each class itself holds its `extends` clause. */
-  readonly included = new Map<Class, Part<Copy | undefined>>();
+  readonly included = new Map<Class, ModulePart<SourceCopy | undefined>>();
   readonly #side: SidePlanner;
-  readonly #constructions = new Map<Class, Part<Construction>>();
-  readonly #members = new Map<ts.ClassElement, Part<MemberPlan>>();
+  readonly #constructions = new Map<Class, ModulePart<Construction>>();
+  readonly #members = new Map<ts.ClassElement, ModulePart<MemberPlan>>();
   readonly #walked = new Set<ts.Type>();
 
   constructor(side: SidePlanner) {
     this.#side = side;
   }
 
-  define(type: Class): Part {
+  define(type: Class): ModulePart {
     const known = this.included.get(type);
     if (known) return known;
     const heritage = heritageOf(type);
@@ -104,7 +103,7 @@ export class IncludedClasses {
   }
 
   /** The constructor and the initialisers of the instance's fields. */
-  constructionOf(type: Class): Part {
+  constructionOf(type: Class): ModulePart {
     if (!this.#constructions.has(type))
       this.#constructions.set(
         type,
@@ -113,20 +112,20 @@ export class IncludedClasses {
     return this.#constructions.get(type)!;
   }
 
-  mentionMember(member: ts.ClassElement, from: Part, at: number): void {
+  mentionMember(member: ts.ClassElement, from: ModulePart, at: number): void {
     this.include(member.parent as Class);
     const part = this.#memberOf(member);
     if (part) from.mention(part, at);
   }
 
   /** The members that code may reach by this name. */
-  named(name: string): Part[] {
+  named(name: string): ModulePart[] {
     if (name === 'constructor') return [...this.included.keys()].map((type) => this.constructionOf(type));
     return this.#side.analysis.symbols.membersNamed(name).flatMap((member) => this.#memberOf(member) ?? []);
   }
 
   /** The members that the language and built-ins call without naming them. */
-  implicit(): Part[] {
+  implicit(): ModulePart[] {
     const { symbols } = this.#side.analysis;
     return ['', ...IMPLICIT_MEMBERS]
       .flatMap((name) => symbols.membersNamed(name))
@@ -166,7 +165,7 @@ export class IncludedClasses {
     return { fields, method: constructor && this.#method(constructor, undefined, copier) };
   }
 
-  #memberOf(member: ts.ClassElement): Part | undefined {
+  #memberOf(member: ts.ClassElement): ModulePart | undefined {
     const known = this.#members.get(member);
     if (known || !this.included.has(member.parent as Class)) return known;
     if (!isCodeMember(member) || ts.isConstructorDeclaration(member)) return undefined;

@@ -1,33 +1,33 @@
-import { contains, isErased, isFn, placeOf, scopeOf, type Fn, type Scope } from '../../syntax.js';
+import { contains, isErased, isFn, placeOf, scopeOf, type Fn, type FunctionScope } from '../../syntax.js';
 import { ts } from '../../typescript.js';
-import type { Code, Copy, FunctionCopy, Name, Pattern, RefusingCode, Rewrite } from '../code.js';
-import type { Part } from './part.js';
+import type { PlannedCode, SourceCopy, FunctionCopy, Name, Pattern, RefusingCode, Rewrite } from '../code.js';
+import type { ModulePart } from './part.js';
 import { replacementFor } from './replacements.js';
 import type { SidePlanner } from './side.js';
 
 /** Plans the copies of the user's code that make up one part of the task module, and notes what they mention. */
 export class Copier {
   readonly side: SidePlanner;
-  readonly part: Part;
+  readonly part: ModulePart;
   /** Expressions whose values are already in temporaries. */
-  readonly replaced = new Map<ts.Node, Code>();
+  readonly replaced = new Map<ts.Node, PlannedCode>();
   /** The functions whose local declarations are parts of their own, since they are being sliced. */
-  readonly sliced = new Set<Scope>();
+  readonly sliced = new Set<FunctionScope>();
   /** Outer variables that the code round this part declares. */
   readonly bound = new Set<ts.Symbol>();
 
-  constructor(side: SidePlanner, part: Part) {
+  constructor(side: SidePlanner, part: ModulePart) {
     this.side = side;
     this.part = part;
   }
 
   /** With `from` and `to`, only that range of it. */
-  copy(node: ts.Node, from = node.getStart(), to = node.end): Copy {
+  copy(node: ts.Node, from = node.getStart(), to = node.end): SourceCopy {
     return this.#copy(node, from, to, true);
   }
 
   /** As `copy`, but nothing is put in place of `node` itself, or round it. */
-  inside(node: ts.Node, from = node.getStart()): Copy {
+  inside(node: ts.Node, from = node.getStart()): SourceCopy {
     return this.#copy(node, from, node.end, false);
   }
 
@@ -77,7 +77,7 @@ export class Copier {
     return { kind: 'refusal', node, reason };
   }
 
-  #copy(node: ts.Node, from: number, to: number, itself: boolean): Copy {
+  #copy(node: ts.Node, from: number, to: number, itself: boolean): SourceCopy {
     let changes: Rewrite[] = [];
     const visit = (current: ts.Node): void => {
       if (current.end <= from || current.pos >= to || isErased(current)) return;
@@ -98,7 +98,7 @@ export class Copier {
     return { kind: 'copy', node, from, to, changes };
   }
 
-  #newBodyFor(node: ts.Node): Code | undefined {
+  #newBodyFor(node: ts.Node): PlannedCode | undefined {
     const { parent } = node;
     const isBody = (parent as Fn | undefined)?.body === node && isFn(parent) && !this.sliced.has(parent);
     return isBody && !this.replaced.has(node) ? this.side.bodyOf(parent, this) : undefined;

@@ -1,25 +1,25 @@
 import type { Fn } from '../../syntax.js';
 import { ts } from '../../typescript.js';
-import type { Code } from '../code.js';
+import type { PlannedCode } from '../code.js';
 import type { Copier } from './copier.js';
 import { namesPackage, planRoot } from './imports.js';
-import type { Part, Reach } from './part.js';
+import type { ModulePart, Reach } from './part.js';
 import type { SidePlanner } from './side.js';
 import type { ClassPlan, Definition } from './types.js';
 
-type Declared = readonly [ts.Symbol, Part];
+type DeclaredPart = readonly [ts.Symbol, ModulePart];
 
 /** The functions, classes, constants and imports that one side of the task module makes again from their source. */
 export class Declarations {
   readonly #side: SidePlanner;
-  readonly #parts = new Map<ts.Symbol, Part>();
-  readonly #local: Declared[] = [];
+  readonly #parts = new Map<ts.Symbol, ModulePart>();
+  readonly #local: DeclaredPart[] = [];
 
   constructor(side: SidePlanner) {
     this.#side = side;
   }
 
-  declare(symbol: ts.Symbol): Part {
+  declare(symbol: ts.Symbol): ModulePart {
     let part = this.#parts.get(symbol);
     if (part) return part;
     const { symbols } = this.#side.analysis;
@@ -35,7 +35,7 @@ export class Declarations {
     return part;
   }
 
-  isAmong(symbol: ts.Symbol, parts: ReadonlySet<Part>): boolean {
+  isAmong(symbol: ts.Symbol, parts: ReadonlySet<ModulePart>): boolean {
     return parts.has(this.#parts.get(symbol)!);
   }
 
@@ -58,9 +58,9 @@ export class Declarations {
   }
 
   /** Imports and functions are hoisted. The rest keeps the order in which the program makes it. */
-  #inOrder(declarations: Declared[]): Declared[] {
+  #inOrder(declarations: DeclaredPart[]): DeclaredPart[] {
     const { symbols } = this.#side.analysis;
-    const rank = ([symbol, { root }]: Declared): number => {
+    const rank = ([symbol, { root }]: DeclaredPart): number => {
       if (symbols.importOf(symbol)) return -2;
       return symbols.functionOf(symbol) ? -1 : symbols.rankOf(root.getSourceFile());
     };
@@ -85,7 +85,7 @@ export class Declarations {
     return { kind: 'definition', symbol, value, isFunction: fn !== undefined, root, portable };
   }
 
-  #valueOf(symbol: ts.Symbol, copier: Copier): Code {
+  #valueOf(symbol: ts.Symbol, copier: Copier): PlannedCode {
     const { symbols } = this.#side.analysis;
     const node = symbols.declarationOf(symbol)!;
     const imported = symbols.importOf(symbol);

@@ -3,21 +3,21 @@ import { whatCannotTravel } from '../../analysis/travel.js';
 import { touchedProperties } from '../../analysis/trusted/partial.js';
 import { contains, usesOfThis } from '../../syntax.js';
 import { ts } from '../../typescript.js';
-import type { Part, Reach } from './part.js';
+import type { ModulePart, Reach } from './part.js';
 import type { SidePlanner } from './side.js';
-import type { Factory } from './types.js';
+import type { FactoryPlan } from './types.js';
 
 /** For each function that a thread may be sent, the code that makes it again. */
 export class Factories {
   readonly #side: SidePlanner;
-  readonly #parts = new Map<Portable, Part<Factory>>();
+  readonly #parts = new Map<Portable, ModulePart<FactoryPlan>>();
 
   constructor(side: SidePlanner) {
     this.#side = side;
   }
 
   /** Makes `body` mention the functions that its inputs may hold. Gives whether any of them is new to it. */
-  offer(body: Part, parameters: readonly ts.Symbol[], reach: Reach): boolean {
+  offer(body: ModulePart, parameters: readonly ts.Symbol[], reach: Reach): boolean {
     const { functionValues, symbols } = this.#side.analysis;
     const isScout = this.#side.role === 'scout';
     const receiverTypes = (root: ts.Node): ts.Type[] =>
@@ -76,12 +76,12 @@ export class Factories {
     );
   }
 
-  all(): Factory[] {
+  all(): FactoryPlan[] {
     return [...this.#parts.values()].map(({ content }) => content);
   }
 
   /** Its variables would go with every call, also those that are given another function. */
-  #needsOnlyWhatTravels(part: Part): boolean {
+  #needsOnlyWhatTravels(part: ModulePart): boolean {
     const { analysis } = this.#side;
     const isPortable = (type: ts.Type): boolean => analysis.functionValues.travels(type);
     return [...this.#side.reach(part).variables].every(
@@ -90,7 +90,7 @@ export class Factories {
     );
   }
 
-  #partOf(portable: Portable): Part {
+  #partOf(portable: Portable): ModulePart {
     const known = this.#parts.get(portable);
     if (known) return known;
     const side = this.#side;
@@ -100,7 +100,7 @@ export class Factories {
     for (const variable of captured) side.classes.includeHeldBy(symbols.checker.getTypeOfSymbol(variable));
     for (const use of capturesThis ? usesOfThis(node).slice(0, 1) : [])
       side.classes.includeHeldBy(symbols.checker.getTypeAtLocation(use));
-    const part = side.later(node, (copier): Factory => {
+    const part = side.later(node, (copier): FactoryPlan => {
       if (symbol && symbols.isTopLevel(symbol)) return { portable, value: copier.name(symbol, node) };
       for (const variable of captured) copier.bound.add(variable);
       return { portable, value: copier.asExpression(node) };

@@ -1,8 +1,8 @@
-import { isPackage, packageOf, type Import } from '../../analysis/symbols.js';
-import type { Layout } from '../../types.js';
+import { isPackage, packageOf, type ExternalImport } from '../../analysis/symbols.js';
+import type { BuildLayout } from '../../types.js';
 import { ts } from '../../typescript.js';
 import type { ImportCall, ImportedValue, RequireCall } from '../code.js';
-import type { Part } from './part.js';
+import type { ModulePart } from './part.js';
 import type { SidePlanner } from './side.js';
 import type { ImpliedImport, RootPlan, SidePlan } from './types.js';
 
@@ -10,7 +10,7 @@ export function namesPackage(specifier: string): boolean {
   return isPackage({ module: packageOf(specifier), path: [] });
 }
 
-export function planRoot(id: number, imported: Import | undefined, layout: Layout): RootPlan {
+export function planRoot(id: number, imported: ExternalImport | undefined, layout: BuildLayout): RootPlan {
   const isMadeUp =
     imported?.name === '*' && layout.isCommonJs(imported.file) && layout.semantics.esModuleInterop !== false;
   return { id, isMadeUp };
@@ -20,8 +20,8 @@ export function planRoot(id: number, imported: Import | undefined, layout: Layou
 export class Imports {
   readonly #side: SidePlanner;
   readonly #modules = new Set<ts.SourceFile>();
-  readonly #implied = new Map<string, { id: number; part: Part<ImpliedImport> }>();
-  #bare: Import[] | undefined;
+  readonly #implied = new Map<string, { id: number; part: ModulePart<ImpliedImport> }>();
+  #bare: ExternalImport[] | undefined;
 
   constructor(side: SidePlanner) {
     this.#side = side;
@@ -43,7 +43,7 @@ export class Imports {
     return { kind: 'import', specifier: this.#side.layout.externalSpecifier(file, written) };
   }
 
-  valueOf({ file, specifier, name }: Import): ImportedValue {
+  valueOf({ file, specifier, name }: ExternalImport): ImportedValue {
     const { layout } = this.#side;
     const isRequired = layout.isCommonJs(file) || name === '=';
     const source = isRequired ? this.requireOf(file, specifier) : this.importOf(file, specifier);
@@ -51,7 +51,7 @@ export class Imports {
   }
 
   /** An import that is not in the source: `element` implies that of the automatic JSX runtime. */
-  imply(imported: Import, element: ts.Node): { id: number; part: Part } {
+  imply(imported: ExternalImport, element: ts.Node): { id: number; part: ModulePart } {
     const key = JSON.stringify([imported.file.fileName, imported.specifier, imported.name]);
     if (!this.#implied.has(key)) {
       const { numbers, layout } = this.#side;
@@ -69,7 +69,7 @@ export class Imports {
   }
 
   /** A package that is imported for its effect alone is a setting too. */
-  bare(): readonly Import[] {
+  bare(): readonly ExternalImport[] {
     const { symbols } = this.#side.analysis;
     return (this.#bare ??= symbols.files.flatMap((file) =>
       file.statements.flatMap((statement) => {

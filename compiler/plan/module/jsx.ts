@@ -1,8 +1,8 @@
 // The task module joins files whose pragmas may differ, so each element becomes its calls as it is copied.
 import { isComponent, lowerJsx, type Jsx } from '../../analysis/jsx.js';
-import { packageOf, type Import } from '../../analysis/symbols.js';
+import { packageOf, type ExternalImport } from '../../analysis/symbols.js';
 import { ts } from '../../typescript.js';
-import type { Code, JsxCopy } from '../code.js';
+import type { PlannedCode, JsxCopy } from '../code.js';
 import type { Copier } from './copier.js';
 import { noteForeign, noteMember } from './traits.js';
 
@@ -10,7 +10,7 @@ export function copyJsx(element: Jsx, copier: Copier): JsxCopy {
   const { layout, analysis } = copier.side;
   const lowered = lowerJsx(element, layout.semantics);
   const imports = new Map(lowered.imports.map((each) => [each, importedFactory(each, element, copier)]));
-  const operands = lowered.operands.map((operand): Code => {
+  const operands = lowered.operands.map((operand): PlannedCode => {
     if (operand.kind === 'import') return imports.get(operand.imported)!;
     if (operand.kind === 'variable') {
       const meaning = ts.SymbolFlags.Value | ts.SymbolFlags.Alias;
@@ -25,7 +25,7 @@ export function copyJsx(element: Jsx, copier: Copier): JsxCopy {
 }
 
 /** An export of the automatic runtime. */
-function importedFactory(imported: Import, element: Jsx, copier: Copier): Code {
+function importedFactory(imported: ExternalImport, element: Jsx, copier: Copier): PlannedCode {
   const { layout, analysis, imports } = copier.side;
   const { checker, files } = analysis.symbols;
   const own = layout.ownFile(imported.file, imported.specifier);
@@ -41,7 +41,7 @@ function importedFactory(imported: Import, element: Jsx, copier: Copier): Code {
   return { kind: 'implied', id };
 }
 
-function ownFactory(found: ts.Symbol | undefined, name: string, element: Jsx, copier: Copier): Code {
+function ownFactory(found: ts.Symbol | undefined, name: string, element: Jsx, copier: Copier): PlannedCode {
   const { symbols } = copier.side.analysis;
   const symbol = found && symbols.resolve(symbols.checker.getExportSymbolOfSymbol(found));
   const declaration = symbol && symbols.declarationOf(symbol);

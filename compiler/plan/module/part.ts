@@ -1,22 +1,22 @@
-import type { Import } from '../../analysis/symbols.js';
+import type { ExternalImport } from '../../analysis/symbols.js';
 import type { Obstacle } from '../../types.js';
 import type { ts } from '../../typescript.js';
 
 /** A name is that of a class member, for code whose receiver has no known class. */
-export type Mention = Part | ts.Symbol | string;
+export type Mention = ModulePart | ts.Symbol | string;
 
 /** What code may touch beyond the program's own declarations. */
 export type Trait =
   'context' | 'buffers' | 'shares-badly' | 'any-package' | `module:${string}` | `name:${string}`;
 
 /** A value through which code reaches packages: a top-level name, an import that is only implied, or an `import()`. */
-export type StateRoot = ts.Symbol | Import | ts.CallExpression;
+export type StateRoot = ts.Symbol | ExternalImport | ts.CallExpression;
 
 /** An entry is a function's body that is run without its own parameter list. */
 export type PartRole = 'declaration' | 'entry' | 'setting';
 
 /** A node in the graph of what reaches what: a declaration, a class member, a task's entry or the rest of a function. */
-export class Part<Content = unknown> {
+export class ModulePart<Content = unknown> {
   /** The source that it is made from. */
   readonly root: ts.Node;
   readonly role: PartRole;
@@ -34,7 +34,7 @@ export class Part<Content = unknown> {
   /** Something in it that gives up when it is run. */
   obstacle: Obstacle | undefined;
   /** What it loads, if it stands for an import that is not in the source. */
-  implied: Import | undefined;
+  implied: ExternalImport | undefined;
 
   constructor(root: ts.Node, role: PartRole) {
     this.root = root;
@@ -48,7 +48,7 @@ export class Part<Content = unknown> {
 
 /** All that some code can run or touch. */
 export class Reach {
-  readonly parts = new Set<Part>();
+  readonly parts = new Set<ModulePart>();
   readonly variables = new Set<ts.Symbol>();
   readonly names = new Set<string>();
 

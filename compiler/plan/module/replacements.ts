@@ -18,14 +18,14 @@ import {
   type Fn,
 } from '../../syntax.js';
 import { ts } from '../../typescript.js';
-import type { Code } from '../code.js';
+import type { PlannedCode } from '../code.js';
 import type { Copier } from './copier.js';
 import { namesPackage } from './imports.js';
 import { copyJsx } from './jsx.js';
 import { noteForeign, noteGlobal, noteMember, noteProperty } from './traits.js';
 
 /** Notes what `node` itself mentions, and gives what stands in its place unless it is copied. */
-export function replacementFor(node: ts.Node, copier: Copier): Code | undefined {
+export function replacementFor(node: ts.Node, copier: Copier): PlannedCode | undefined {
   const { side, part } = copier;
   if (isReference(node) || isAccess(node)) {
     const inlined = isAccess(node) ? ambientConstant(node, copier) : undefined;
@@ -53,13 +53,13 @@ export function replacementFor(node: ts.Node, copier: Copier): Code | undefined 
 }
 
 /** `tsc` puts in the value of a declared `const enum`'s member, since no object holds it. */
-function ambientConstant(access: ts.AccessExpression, { side }: Copier): Code | undefined {
+function ambientConstant(access: ts.AccessExpression, { side }: Copier): PlannedCode | undefined {
   if (!side.layout.inlinesConstEnums) return undefined;
   const value = side.analysis.symbols.checker.getConstantValue(access);
   return value === undefined ? undefined : { kind: 'constant', value };
 }
 
-function reference(node: ts.Node, symbol: ts.Symbol, copier: Copier): Code {
+function reference(node: ts.Node, symbol: ts.Symbol, copier: Copier): PlannedCode {
   const { side, part } = copier;
   const { symbols, constants, callees, classes } = side.analysis;
   const type = constants.isCode(symbol) ? callees.classOf(node) : undefined;
@@ -84,12 +84,12 @@ function reference(node: ts.Node, symbol: ts.Symbol, copier: Copier): Code {
   return name;
 }
 
-function location(node: ts.Node, { side, part }: Copier, member?: 'dirname' | 'filename'): Code {
+function location(node: ts.Node, { side, part }: Copier, member?: 'dirname' | 'filename'): PlannedCode {
   part.seesLocation = true;
   return { kind: 'module', module: side.imports.moduleOf(node.getSourceFile()), member };
 }
 
-function global(node: ts.Identifier, copier: Copier): Code | undefined {
+function global(node: ts.Identifier, copier: Copier): PlannedCode | undefined {
   const { text } = node;
   noteGlobal(copier.part, node);
   const fix = 'Pass the value that it needs as an argument.';
@@ -122,7 +122,7 @@ function hasArguments(node: ts.Node, { side, part }: Copier): boolean {
   );
 }
 
-function call(node: ts.CallExpression, copier: Copier): Code | undefined {
+function call(node: ts.CallExpression, copier: Copier): PlannedCode | undefined {
   const { symbols, effects, drivers } = copier.side.analysis;
   const callee = inner(node.expression);
   if (callee.kind === ts.SyntaxKind.ImportKeyword || (ts.isIdentifier(callee) && callee.text === 'require'))
@@ -136,7 +136,7 @@ function call(node: ts.CallExpression, copier: Copier): Code | undefined {
     : undefined;
 }
 
-function load(node: ts.CallExpression, copier: Copier): Code {
+function load(node: ts.CallExpression, copier: Copier): PlannedCode {
   const { analysis, imports, numbers } = copier.side;
   const [specifier] = node.arguments;
   if (!specifier || !ts.isStringLiteralLike(specifier) || !analysis.symbols.isExternal(specifier)) {

@@ -1,8 +1,8 @@
 import type { Analysis } from '../../analysis/analysis.js';
 import type { Fn } from '../../syntax.js';
-import type { Layout } from '../../types.js';
+import type { BuildLayout } from '../../types.js';
 import { ts } from '../../typescript.js';
-import type { CatchCopy, Guard } from '../code.js';
+import type { CatchCopy, CodeGuard } from '../code.js';
 import type { Numbers } from '../numbers.js';
 import type { Slice, Stub } from '../slices/types.js';
 import { IncludedClasses } from './classes.js';
@@ -10,12 +10,12 @@ import { Copier } from './copier.js';
 import { Declarations } from './declarations.js';
 import { Factories } from './factories.js';
 import { Imports } from './imports.js';
-import { Part, Reach, type Mention, type PartRole } from './part.js';
+import { ModulePart, Reach, type Mention, type PartRole } from './part.js';
 import type { SidePlan } from './types.js';
 
 export interface PlanningContext {
   readonly analysis: Analysis;
-  readonly layout: Layout;
+  readonly layout: BuildLayout;
   readonly numbers: Numbers;
 }
 
@@ -23,15 +23,15 @@ export interface PlanningContext {
 export abstract class SidePlanner {
   abstract readonly role: 'worker' | 'scout';
   readonly analysis: Analysis;
-  readonly layout: Layout;
+  readonly layout: BuildLayout;
   readonly numbers: Numbers;
   readonly imports: Imports = new Imports(this);
   readonly declarations: Declarations = new Declarations(this);
   readonly classes: IncludedClasses = new IncludedClasses(this);
   readonly factories: Factories = new Factories(this);
-  readonly #parts: Part[] = [];
-  readonly #waiting: Part[] = [];
-  readonly #planners = new Map<Part, (copier: Copier) => unknown>();
+  readonly #parts: ModulePart[] = [];
+  readonly #waiting: ModulePart[] = [];
+  readonly #planners = new Map<ModulePart, (copier: Copier) => unknown>();
   #depth = 0;
 
   constructor({ analysis, layout, numbers }: PlanningContext) {
@@ -40,7 +40,7 @@ export abstract class SidePlanner {
     this.numbers = numbers;
   }
 
-  abstract guardsOf(node: ts.Node, copier: Copier): readonly Guard[];
+  abstract guardsOf(node: ts.Node, copier: Copier): readonly CodeGuard[];
 
   abstract catchOf(clause: ts.CatchClause, copier: Copier): CatchCopy | undefined;
 
@@ -54,7 +54,7 @@ export abstract class SidePlanner {
     return false;
   }
 
-  numberMethod(_method: Part): number | undefined {
+  numberMethod(_method: ModulePart): number | undefined {
     return undefined;
   }
 
@@ -63,8 +63,8 @@ export abstract class SidePlanner {
     root: ts.Node,
     plan: (copier: Copier) => Content,
     role: PartRole = 'declaration',
-  ): Part<Content> {
-    const part = new Part<Content>(root, role);
+  ): ModulePart<Content> {
+    const part = new ModulePart<Content>(root, role);
     this.#parts.push(part);
     this.#waiting.push(part);
     this.#planners.set(part, plan);
@@ -72,7 +72,7 @@ export abstract class SidePlanner {
   }
 
   /** What can run from `root`. Unless `byName`, without the members that only their names lead to. */
-  reach(root: Part, byName = true): Reach {
+  reach(root: ModulePart, byName = true): Reach {
     return this.extend(new Reach(), [root, ...(byName ? this.classes.implicit() : [])], byName);
   }
 
@@ -83,7 +83,7 @@ export abstract class SidePlanner {
       if (typeof next === 'string') {
         if (byName && !reach.names.has(next)) pending.push(...this.classes.named(next));
         reach.names.add(next);
-      } else if (!(next instanceof Part)) reach.variables.add(next);
+      } else if (!(next instanceof ModulePart)) reach.variables.add(next);
       else if (!reach.parts.has(next)) {
         // A part that is being planned must not set off all the others, each inside the one before.
         if (this.#depth > 0) this.#plan(next);
@@ -106,7 +106,7 @@ export abstract class SidePlanner {
   }
 
   /** The class members that have been reached from anywhere. */
-  members(): Part[] {
+  members(): ModulePart[] {
     return this.#parts.filter(({ root, role }) => ts.isClassElement(root) && role !== 'entry');
   }
 
@@ -119,7 +119,7 @@ export abstract class SidePlanner {
       .flatMap(({ mentions }) => [...mentions.keys()])
       .filter(
         (mention): mention is ts.Symbol =>
-          typeof mention !== 'string' && !(mention instanceof Part) && symbols.isShared(mention),
+          typeof mention !== 'string' && !(mention instanceof ModulePart) && symbols.isShared(mention),
       );
     return {
       modules: this.imports.modules(),
@@ -136,7 +136,7 @@ export abstract class SidePlanner {
     while (this.#waiting.length > 0) this.#plan(this.#waiting.pop()!);
   }
 
-  #plan(part: Part): void {
+  #plan(part: ModulePart): void {
     const plan = this.#planners.get(part);
     if (plan === undefined) return;
     this.#planners.delete(part);

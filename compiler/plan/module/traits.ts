@@ -1,10 +1,10 @@
 // What a name or a property tells of the things that code may touch beyond the program's own declarations.
 import { mayBeView } from '../../analysis/builtins.js';
-import { isPackage, type Foreign, type Symbols } from '../../analysis/symbols.js';
+import { isPackage, type ForeignName, type Symbols } from '../../analysis/symbols.js';
 import { isInChain, isWithinView, namesBuffer } from '../../analysis/trusted/buffers.js';
 import { accessOn, callOf, keyOf } from '../../syntax.js';
 import type { ts } from '../../typescript.js';
-import type { Part } from './part.js';
+import type { ModulePart } from './part.js';
 
 /** Globals through which a task can see the environment, the working directory or the time zone. */
 const CONTEXT = /^(process|Intl|fetch|require|global(This)?)$/;
@@ -13,14 +13,14 @@ const LOCAL_TIME =
 /** Globals that reject views of shared memory, or would hand the whole of it on. */
 const SHARES_BADLY = /^(TextDecoder|crypto|structuredClone|Blob|Response|Request|fetch|WebAssembly)$/;
 
-export function noteForeign({ traits }: Part, foreign: Foreign | undefined): void {
+export function noteForeign({ traits }: ModulePart, foreign: ForeignName | undefined): void {
   if (!foreign?.module) return;
   traits.add('context').add(`module:${foreign.module}`);
   if (foreign.module !== 'path' && foreign.module !== 'assert') traits.add('shares-badly');
   if (isPackage(foreign)) traits.add('any-package');
 }
 
-export function noteGlobal({ traits }: Part, node: ts.Identifier): void {
+export function noteGlobal({ traits }: ModulePart, node: ts.Identifier): void {
   const { text } = node;
   traits.add(`name:${text}`);
   // Under a computed key or a second name, any member may be used, as `random` in `Math[name]()`.
@@ -34,7 +34,7 @@ export function noteGlobal({ traits }: Part, node: ts.Identifier): void {
 }
 
 export function noteProperty(
-  { traits }: Part,
+  { traits }: ModulePart,
   access: ts.AccessExpression,
   key: string,
   symbols: Symbols,
@@ -47,7 +47,7 @@ export function noteProperty(
 }
 
 /** A member that is taken from an object of any class. */
-export function noteMember(part: Part, name: string | undefined): void {
+export function noteMember(part: ModulePart, name: string | undefined): void {
   if (name === undefined) return;
   part.mention(name);
   part.traits.add(namesBuffer(name) ? 'buffers' : `name:${name}`);

@@ -1,7 +1,7 @@
 // One side of the task module: the declarations that its thread reaches, from all modules, in one scope.
 import type { Portable } from '../../analysis/function-values.js';
 import type { ts } from '../../typescript.js';
-import type { Code, Copy, FunctionCopy, ImportedValue, Name } from '../code.js';
+import type { PlannedCode, SourceCopy, FunctionCopy, ImportedValue, Name } from '../code.js';
 import type { Slice, Stub } from '../slices/types.js';
 
 /** A value through which code reaches packages. */
@@ -15,7 +15,7 @@ export interface RootPlan {
 export interface Definition {
   readonly kind: 'definition';
   readonly symbol: ts.Symbol;
-  readonly value: Code;
+  readonly value: PlannedCode;
   readonly isFunction: boolean;
   readonly root: RootPlan | undefined;
   /** Set if the scout registers it. */
@@ -34,19 +34,19 @@ export interface MethodPlan {
   readonly kind: 'method';
   /** On a worker, the number under which a task says that it was seen to reach the method. */
   readonly id: number | undefined;
-  readonly head: Copy;
+  readonly head: SourceCopy;
   /** A copy starts after the opening brace. */
-  readonly body: Copy | Slice | Stub;
+  readonly body: SourceCopy | Slice | Stub;
 }
 
 export interface Construction {
-  readonly fields: readonly { name: Copy; value: Copy | undefined; doesWork: boolean }[];
+  readonly fields: readonly { name: SourceCopy; value: SourceCopy | undefined; doesWork: boolean }[];
   readonly method: MethodPlan | undefined;
 }
 
 export type MemberPlan =
   | MethodPlan
-  | { readonly kind: 'static-constant'; readonly node: ts.PropertyDeclaration; readonly value: Copy }
+  | { readonly kind: 'static-constant'; readonly node: ts.PropertyDeclaration; readonly value: SourceCopy }
   /** Its value travels with each call, as that of variable `id`. */
   | { readonly kind: 'static-variable'; readonly node: ts.PropertyDeclaration; readonly id: number }
   | { readonly kind: 'unreached'; readonly node: ts.ClassElement };
@@ -55,7 +55,7 @@ export interface ClassPlan {
   readonly kind: 'class';
   readonly symbol: ts.Symbol;
   readonly node: ts.ClassLikeDeclaration;
-  readonly base: Copy | undefined;
+  readonly base: SourceCopy | undefined;
   readonly registration: ClassRegistration;
   /** Absent if nothing is seen to construct it. */
   readonly construction: Construction | undefined;
@@ -70,7 +70,7 @@ export interface ClassHome {
 }
 
 /** Makes a function again that was sent as a value. One at the top level is only named. */
-export interface Factory {
+export interface FactoryPlan {
   readonly portable: Portable;
   readonly value: Name | FunctionCopy;
 }
@@ -92,5 +92,5 @@ export interface SidePlan {
   readonly declarations: readonly (Definition | ClassPlan)[];
   /** The others. Each stands wherever an entry or a slice lists its symbol. */
   readonly localDefinitions: ReadonlyMap<ts.Symbol, Definition>;
-  readonly factories: readonly Factory[];
+  readonly factories: readonly FactoryPlan[];
 }

@@ -1,7 +1,7 @@
 import { THIS } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import { dotted, fileAccess, INSPECTS_RETURNS, STORES } from '../../analysis/builtins.js';
-import type { Effects } from '../../analysis/effects.js';
+import type { CodeEffects } from '../../analysis/effects.js';
 import {
   boundNames,
   calledName,
@@ -16,12 +16,12 @@ import {
   walk,
 } from '../../syntax.js';
 import { ts } from '../../typescript.js';
-import type { Code } from '../code.js';
+import type { PlannedCode } from '../code.js';
 import type { Copier } from '../module/copier.js';
 import type { Relevance } from './relevance.js';
 import type { Hoisted, Invalidation, SliceStatement, Temporary } from './types.js';
 
-export const UNKNOWN: Code = { kind: 'unknown' };
+export const UNKNOWN: PlannedCode = { kind: 'unknown' };
 
 /** Plans the expressions of a slice: calls are issued first, and what needs their results waits or is dropped. */
 export class SliceExpressions {
@@ -63,7 +63,7 @@ export class SliceExpressions {
   }
 
   /** The outer variables that `node` assigns, if that is all that it does. */
-  assignedBy(node: ts.Node, effects: Effects = this.#effectsOf(node)): ts.Symbol[] | undefined {
+  assignedBy(node: ts.Node, effects: CodeEffects = this.#effectsOf(node)): ts.Symbol[] | undefined {
     if (effects.readsFiles || effects.writesFiles || effects.changesContext || effects.reachesOut)
       return undefined;
     const isUnhoisted = (part: ts.Node): boolean =>
@@ -92,7 +92,7 @@ export class SliceExpressions {
   }
 
   /** The value of `node`, or a future for it. */
-  lazy(node: ts.Node): Code {
+  lazy(node: ts.Node): PlannedCode {
     const value = inner(node);
     const copier = this.#copier;
     const isLiteral = ts.isArrayLiteralExpression(value) || ts.isObjectLiteralExpression(value);
@@ -122,7 +122,7 @@ export class SliceExpressions {
   }
 
   /** An expression whose value is not needed. What it stores may be a future. */
-  effect(node: ts.Node): Code {
+  effect(node: ts.Node): PlannedCode {
     const value = inner(node);
     const copier = this.#copier;
     if (isPlainAssignment(value) && isAccess(inner(value.left))) return this.#withLazy([value.right], node);
@@ -133,7 +133,11 @@ export class SliceExpressions {
   }
 
   /** Whatever `nodes` would have written, and is in scope at `at`. */
-  invalidate(nodes: readonly ts.Node[], at: ts.Node, effectsOf: (node: ts.Node) => Effects): Invalidation[] {
+  invalidate(
+    nodes: readonly ts.Node[],
+    at: ts.Node,
+    effectsOf: (node: ts.Node) => CodeEffects,
+  ): Invalidation[] {
     const { constants, symbols } = this.#analysis;
     const places = nodes
       .flatMap((node) => this.#relevance.writesOf(effectsOf(node)))
@@ -156,13 +160,13 @@ export class SliceExpressions {
   }
 
   /** A condition that the scout waits for, unless it has effects. */
-  settle(node: ts.Node): Code {
+  settle(node: ts.Node): PlannedCode {
     const value = this.#copier.copy(node);
     return { kind: this.isPure(node) ? 'settled' : 'forced', value };
   }
 
   /** A condition that may be left undecided. `tasks` are those whose calls depend on it. */
-  decide(node: ts.Node, tasks?: readonly number[]): Code {
+  decide(node: ts.Node, tasks?: readonly number[]): PlannedCode {
     const value = this.#copier.copy(node);
     if (this.isPure(node)) return { kind: 'decided', value, tasks };
     const suspends = (part: ts.Node): boolean =>
@@ -184,7 +188,7 @@ export class SliceExpressions {
     );
   }
 
-  #effectsOf(node: ts.Node): Effects {
+  #effectsOf(node: ts.Node): CodeEffects {
     return this.#analysis.effects.without(node, (part) => this.#copier.replaced.has(part));
   }
 
@@ -195,13 +199,13 @@ export class SliceExpressions {
     );
   }
 
-  #store(node: ts.Node, value: Code): Hoisted {
+  #store(node: ts.Node, value: PlannedCode): Hoisted {
     const temporary = this.temporary();
     this.#copier.replaced.set(node, temporary);
     return { temporary, value };
   }
 
-  #withLazy(parts: readonly ts.Node[], whole: ts.Node): Code {
+  #withLazy(parts: readonly ts.Node[], whole: ts.Node): PlannedCode {
     const { replaced } = this.#copier;
     const fresh = parts.filter((part) => !replaced.has(part) && !ts.isOmittedExpression(part));
     for (const [part, code] of fresh.map((part) => [part, this.lazy(part)] as const))
@@ -212,9 +216,9 @@ export class SliceExpressions {
   }
 
   /** The variables and temporaries whose present values a deferred evaluation of `node` must keep. */
-  #operandsOf(node: ts.Node): Code[] {
+  #operandsOf(node: ts.Node): PlannedCode[] {
     const { symbols, constants } = this.#analysis;
-    const operands: Code[] = [];
+    const operands: PlannedCode[] = [];
     walk(node, (part) => {
       const temporary = this.#copier.replaced.get(part);
       const symbol = isReference(part) || isAccess(part) ? symbols.named(part) : undefined;
@@ -226,7 +230,7 @@ export class SliceExpressions {
     return operands;
   }
 
-  #call(call: ts.CallExpression): Code {
+  #call(call: ts.CallExpression): PlannedCode {
     const { drivers } = this.#analysis;
     const sites = drivers.sitesAt(call);
     if (!sites.every((site) => drivers.canFollow(site))) return { kind: 'stop' };
@@ -267,7 +271,7 @@ export class SliceExpressions {
     if (sites.length === 0) return calls;
     const condition = this.temporary();
     calls.push({ temporary: condition, value: this.lazy(test) });
-    const choice: Code = {
+    const choice: PlannedCode = {
       kind: 'choice',
       node,
       condition,

@@ -1,5 +1,5 @@
 import type { Analysis } from '../../analysis/analysis.js';
-import type { Effects } from '../../analysis/effects.js';
+import type { CodeEffects } from '../../analysis/effects.js';
 import {
   ancestorsOf,
   calledName,
@@ -21,7 +21,7 @@ export interface Fence extends Obstacle {
 /** Why the scout must not run past a statement that has these effects of its own, if it must not. */
 export function fenceAt(
   statement: ts.Node,
-  effects: Effects,
+  effects: CodeEffects,
   analysis: Analysis,
   settings: ReadonlySet<ts.Node>,
 ): Fence | undefined {
@@ -64,7 +64,7 @@ export function fenceAt(
 }
 
 /** A time that is kept until after later calls measures them. One that is only printed is a time stamp. */
-function startsTiming(statement: ts.Node, effects: Effects, { drivers, symbols }: Analysis): boolean {
+function startsTiming(statement: ts.Node, effects: CodeEffects, { drivers, symbols }: Analysis): boolean {
   if (ts.isCallExpression(effects.clock!) && /^(time|mark)$/.test(calledName(effects.clock) ?? ''))
     return true;
   const scope = scopeOf(statement);

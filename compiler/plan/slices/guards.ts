@@ -23,21 +23,21 @@ import {
   isThis,
   keyOf,
   outer,
-  type Invocation,
+  type CallOrNew,
 } from '../../syntax.js';
 import { ts } from '../../typescript.js';
-import type { Guard } from '../code.js';
+import type { CodeGuard } from '../code.js';
 
-const USE: Guard = { kind: 'use' };
-const READ: Guard = { kind: 'read' };
-const WRITE: Guard = { kind: 'write' };
-const WHOLE: Guard = { kind: 'whole' };
+const USE: CodeGuard = { kind: 'use' };
+const READ: CodeGuard = { kind: 'read' };
+const WRITE: CodeGuard = { kind: 'write' };
+const WHOLE: CodeGuard = { kind: 'whole' };
 
 /** Operators that would give an answer for a future without asking for its value. */
 const COMPARES = /^([!=]==?|instanceof|in)$/;
 const TESTS_LEFT = /^(&&|\|\||\?\?)$/;
 
-export function guardOf(node: ts.Node, analysis: Analysis, tasksWrite: boolean): Guard | undefined {
+export function guardOf(node: ts.Node, analysis: Analysis, tasksWrite: boolean): CodeGuard | undefined {
   const isValue =
     isReference(node) || isAccess(node) || ts.isCallExpression(node) || ts.isAwaitExpression(node);
   const holds =
@@ -61,7 +61,7 @@ function guardOfObject(
   access: ts.PropertyAccessExpression | ts.ElementAccessExpression,
   { symbols, callees }: Analysis,
   tasksWrite: boolean,
-): Guard | undefined {
+): CodeGuard | undefined {
   let chain: ts.Node = access;
   while (accessOn(chain)) chain = accessOn(chain)!;
   // A call here would end the chain's short circuit, or become the operand of `new`.
@@ -83,9 +83,9 @@ function guardOfObject(
 
 function guardOfArgument(
   node: ts.Node,
-  call: Invocation,
+  call: CallOrNew,
   { symbols, callees, drivers }: Analysis,
-): Guard | undefined {
+): CodeGuard | undefined {
   const callee = inner(call.expression);
   if (callees.of(call).length > 0 || isThis(callee)) return undefined;
   const foreign = symbols.foreign(callee);

@@ -4,17 +4,25 @@ import type { CallSite, Drivers } from '../../analysis/drivers.js';
 import type { Read } from '../../analysis/effects.js';
 import { whatCannotTravel } from '../../analysis/travel.js';
 import { memoised } from '../../collections.js';
-import { ancestorsOf, boundNames, findOwn, isLoop, statementsOf, type Fn, type Scope } from '../../syntax.js';
+import {
+  ancestorsOf,
+  boundNames,
+  findOwn,
+  isLoop,
+  statementsOf,
+  type Fn,
+  type FunctionScope,
+} from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import type { TaskPlan, WorkerPlan } from '../tasks/types.js';
 import { Relevance, type TaskNeeds } from './relevance.js';
-import type { Point } from './types.js';
+import type { ResumeSite } from './types.js';
 
 /** Chooses where the scout can resume the program, and which statements it keeps from there on. */
 export function choosePoints(
   analysis: Analysis,
   { tasks, settings }: WorkerPlan,
-): { points: Point[]; relevance: Relevance } {
+): { points: ResumeSite[]; relevance: Relevance } {
   const { drivers, classes } = analysis;
   const needs: TaskNeeds = {
     readsOf: memoised((task: Fn) => readsOf(tasks[drivers.tasks.get(task)!], analysis)),
@@ -27,7 +35,8 @@ export function choosePoints(
     ),
     settings: new Set(settings.map(({ node }) => node)),
   };
-  const canResume = ({ scope }: Point): boolean => ts.isSourceFile(scope) || classes.homeOf(scope) !== 'none';
+  const canResume = ({ scope }: ResumeSite): boolean =>
+    ts.isSourceFile(scope) || classes.homeOf(scope) !== 'none';
   const beforeCalls = placePoints(drivers, () => false).filter(canResume);
   const first = new Relevance(analysis, beforeCalls, needs);
   const inputs = new Set(tasks.flatMap(({ variables, captured }) => [...variables, ...captured]));
@@ -76,8 +85,11 @@ function mustRemake(
  * Points are numbered from 1, in the order of their function's text. Besides those before calls, there is one
  * before each variable for which `isRemade` holds, so that the scout can make its own.
  */
-function placePoints(drivers: Drivers, isRemade: (variable: ts.VariableDeclaration) => boolean): Point[] {
-  const pointsIn = (scope: Scope): ts.Node[] => {
+function placePoints(
+  drivers: Drivers,
+  isRemade: (variable: ts.VariableDeclaration) => boolean,
+): ResumeSite[] {
+  const pointsIn = (scope: FunctionScope): ts.Node[] => {
     // A generator cannot be resumed as a plain function.
     if (!ts.isSourceFile(scope) && scope.asteriskToken) return [];
     const statements = statementsOf(scope);
@@ -100,7 +112,7 @@ function placePoints(drivers: Drivers, isRemade: (variable: ts.VariableDeclarati
     .map((point, index) => ({ ...point, id: index + 1 }));
 }
 
-function candidatesIn(scope: Scope, drivers: Drivers): ts.Node[] {
+function candidatesIn(scope: FunctionScope, drivers: Drivers): ts.Node[] {
   return statementsOf(scope).flatMap((top) =>
     findOwn(top, (node) => {
       if (!drivers.bears(node) || (node !== top && !ts.isStatement(node))) return false;
@@ -113,13 +125,13 @@ function candidatesIn(scope: Scope, drivers: Drivers): ts.Node[] {
   );
 }
 
-function isAfterSuper(node: ts.Node, scope: Scope): boolean {
+function isAfterSuper(node: ts.Node, scope: FunctionScope): boolean {
   const calls = ts.isConstructorDeclaration(scope) ? findOwn(scope.body, ts.isCallExpression) : [];
   return calls.every((call) => call.expression.kind !== ts.SyntaxKind.SuperKeyword || call.end <= node.pos);
 }
 
 /** A single call has nothing to run beside, and a single driver launches the scout itself, closer to its calls. */
-function hasCallsAhead(node: ts.Node, scope: Scope, drivers: Drivers): boolean {
+function hasCallsAhead(node: ts.Node, scope: FunctionScope, drivers: Drivers): boolean {
   const sitesIn = (statement: ts.Node): CallSite[] => drivers.sitesIn(statement).filter(drivers.canFollow);
   const own = sitesIn(node);
   if (own.length === 0) return false;

@@ -1,8 +1,8 @@
 import { ANY_DEPTH, ANY_KEY } from '../../../runtime/manifest.js';
-import { THIS, type Path, type Root } from '../../analysis/aliases.js';
+import { THIS, type AccessPath, type Root } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import type { CallSite } from '../../analysis/drivers.js';
-import type { Effects, Read } from '../../analysis/effects.js';
+import type { CodeEffects, Read } from '../../analysis/effects.js';
 import { isAbort, isJump, targetOf } from '../../analysis/jumps.js';
 import { memoised } from '../../collections.js';
 import {
@@ -20,11 +20,11 @@ import {
   scopeOf,
   statementsOf,
   type Fn,
-  type Scope,
+  type FunctionScope,
 } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import { fenceAt, type Fence } from './fences.js';
-import type { Point } from './types.js';
+import type { ResumeSite } from './types.js';
 
 /** The expressions of a compound statement that are not statements themselves. */
 function headOf(node: ts.Node): ts.Node[] {
@@ -59,8 +59,8 @@ export interface TaskNeeds {
 export class Relevance {
   readonly #analysis: Analysis;
   readonly #tasks: TaskNeeds;
-  readonly #statements = new Map<Scope, ts.Node[]>();
-  readonly #called = new Set<Scope>();
+  readonly #statements = new Map<FunctionScope, ts.Node[]>();
+  readonly #called = new Set<FunctionScope>();
   readonly #kept = new Set<ts.Node>();
   /** Simple statements that are kept for more than the calls in them. */
   readonly #keptWhole = new Set<ts.Node>();
@@ -71,7 +71,7 @@ export class Relevance {
   #filesMatter: boolean;
   usesFiles = false;
 
-  constructor(analysis: Analysis, points: readonly Point[], tasks: TaskNeeds) {
+  constructor(analysis: Analysis, points: readonly ResumeSite[], tasks: TaskNeeds) {
     this.#analysis = analysis;
     this.#tasks = tasks;
     this.#filesMatter = tasks.useFiles;
@@ -97,7 +97,7 @@ export class Relevance {
   }
 
   isSliced(fn: ts.Node): boolean {
-    return this.#called.has(fn as Scope);
+    return this.#called.has(fn as FunctionScope);
   }
 
   /** Whether the scout needs the value of this argument of a driver. */
@@ -114,12 +114,12 @@ export class Relevance {
   }
 
   /** The places that the scout tracks among those that `effects` may write. */
-  writesOf(effects: Effects): Path[] {
+  writesOf(effects: CodeEffects): AccessPath[] {
     return effects.writes.flatMap((write) => this.#placesOf(write)).filter((place) => this.#isTracked(place));
   }
 
   /** The effects of a statement apart from its calls of tasks and drivers. */
-  readonly residueOf = memoised((node: ts.Node): Effects => {
+  readonly residueOf = memoised((node: ts.Node): CodeEffects => {
     const { drivers, effects } = this.#analysis;
     return drivers.bears(node)
       ? effects.without(node, (part) => drivers.sitesAt(part).length > 0)
@@ -132,7 +132,7 @@ export class Relevance {
       : undefined,
   );
 
-  readonly #placesOf = memoised((write: Path): Path[] => this.#analysis.aliases.expand(write));
+  readonly #placesOf = memoised((write: AccessPath): AccessPath[] => this.#analysis.aliases.expand(write));
 
   #size(): number {
     const sets = [
@@ -147,7 +147,7 @@ export class Relevance {
     return sets.reduce((sum, { size }) => sum + size, Number(this.#filesMatter));
   }
 
-  #activate(scope: Scope, part: readonly ts.Node[]): void {
+  #activate(scope: FunctionScope, part: readonly ts.Node[]): void {
     const { barriers } = this.#analysis.annotations;
     const isUnit = (node: ts.Node): boolean =>
       isSimple(node) || headOf(node).length > 0 || barriers.has(node as ts.Statement);
@@ -162,7 +162,7 @@ export class Relevance {
     return ts.isVariableDeclaration(node) && node.initializer !== undefined && isFn(inner(node.initializer));
   }
 
-  #consider(node: ts.Node, scope: Scope): void {
+  #consider(node: ts.Node, scope: FunctionScope): void {
     const { drivers, annotations, symbols } = this.#analysis;
     if (annotations.barriers.has(node as ts.Statement) || this.fenceAt(node)) this.#keep(node);
     if (!isSimple(node)) {
@@ -222,13 +222,13 @@ export class Relevance {
     });
   }
 
-  #precedesCalls(node: ts.Node, scope: Scope): boolean {
+  #precedesCalls(node: ts.Node, scope: FunctionScope): boolean {
     const { drivers } = this.#analysis;
     const inLoop = ancestorsOf(node).some((ancestor) => isLoop(ancestor) && drivers.bears(ancestor));
     return inLoop || drivers.sitesIn(scope).some(({ call }) => call.pos >= node.end);
   }
 
-  #matters(effects: Effects): boolean {
+  #matters(effects: CodeEffects): boolean {
     return (
       effects.changesContext ||
       (effects.writesFiles && this.#filesMatter) ||
@@ -236,7 +236,7 @@ export class Relevance {
     );
   }
 
-  #isTracked({ root, keys: [key] }: Path): boolean {
+  #isTracked({ root, keys: [key] }: AccessPath): boolean {
     if (key === undefined || key === ANY_KEY || key === ANY_DEPTH) return this.#needed.has(root);
     return (
       this.#whole.has(root) || (this.#names.has(key) && (this.#needed.has(root) || this.#isShared(root)))
@@ -361,7 +361,7 @@ export class Relevance {
 }
 
 /** The statements that an epoch can run from a scope's first point on. */
-export function resumedPart({ scope, node: first }: Point, { drivers }: Analysis): ts.Node[] {
+export function resumedPart({ scope, node: first }: ResumeSite, { drivers }: Analysis): ts.Node[] {
   const statements = statementsOf(scope);
   return statements.slice(
     statements.findIndex((statement) => contains(statement, first)),

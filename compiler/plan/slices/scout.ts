@@ -1,26 +1,34 @@
 import type { Portable } from '../../analysis/function-values.js';
 import type { TagExpression } from '../../annotations/types.js';
 import { addTo, groupBy } from '../../collections.js';
-import { ancestorsOf, contains, isLoop, scopeOf, usesOfThis, type Fn, type Scope } from '../../syntax.js';
+import {
+  ancestorsOf,
+  contains,
+  isLoop,
+  scopeOf,
+  usesOfThis,
+  type Fn,
+  type FunctionScope,
+} from '../../syntax.js';
 import { ts } from '../../typescript.js';
-import type { CatchCopy, Guard } from '../code.js';
+import type { CatchCopy, CodeGuard } from '../code.js';
 import type { Copier } from '../module/copier.js';
-import { Reach, type Part } from '../module/part.js';
+import { Reach, type ModulePart } from '../module/part.js';
 import { SidePlanner, type PlanningContext } from '../module/side.js';
 import type { TaskPlan, WorkerPlan } from '../tasks/types.js';
 import { guardOf } from './guards.js';
 import { iterationsAround } from './iteration.js';
 import { resumedPart, type Relevance } from './relevance.js';
 import { Slicer } from './slicer.js';
-import type { BoundTag, PointPlan, Point, Resumption, ScoutPlan, Slice, Stub } from './types.js';
+import type { BoundTag, PointPlan, ResumeSite, ResumptionPlan, ScoutPlan, Slice, Stub } from './types.js';
 
-type SentState = Pick<Resumption, 'points' | 'variables'>;
+type SentState = Pick<ResumptionPlan, 'points' | 'variables'>;
 
 /** Plans the side of the task module that the scout runs: drivers are sliced, and tasks only issue their calls. */
 export function planScout(
   context: PlanningContext,
   worker: WorkerPlan,
-  points: readonly Point[],
+  points: readonly ResumeSite[],
   relevance: Relevance,
 ): ScoutPlan {
   const planner = new ScoutPlanner(context, worker.tasks, relevance);
@@ -43,7 +51,7 @@ class ScoutPlanner extends SidePlanner {
     this.#tasksWrite = tasks.some(({ info }) => info.writes.length > 0);
   }
 
-  plan(sites: readonly Point[]): ScoutPlan {
+  plan(sites: readonly ResumeSite[]): ScoutPlan {
     const byScope = groupBy(sites, ({ scope }) => scope);
     const rests = [...byScope].map(([scope, points]) => ({ points, rest: this.#restOf(scope, points) }));
     for (const { rest } of rests) while (this.factories.offer(rest, [], this.reach(rest)));
@@ -54,7 +62,7 @@ class ScoutPlanner extends SidePlanner {
     return { ...side, resumptions, issued: [...this.#issued], functions };
   }
 
-  guardsOf(node: ts.Node, copier: Copier): Guard[] {
+  guardsOf(node: ts.Node, copier: Copier): CodeGuard[] {
     const guard = guardOf(node, this.analysis, this.#tasksWrite);
     const guards = guard ? [guard] : [];
     const made = this.#functionsMadeAt(node);
@@ -88,7 +96,7 @@ class ScoutPlanner extends SidePlanner {
     return this.#functionSites.get(node);
   }
 
-  #restOf(scope: Scope, points: readonly Point[]): Part<Slice> {
+  #restOf(scope: FunctionScope, points: readonly ResumeSite[]): ModulePart<Slice> {
     const run = resumedPart(points[0], this.analysis);
     return this.later(
       scope,
@@ -98,9 +106,9 @@ class ScoutPlanner extends SidePlanner {
   }
 
   /** A point needs what is mentioned after it, or anywhere in a loop round it. So the needs grow from the last point back. */
-  #planPoints(sites: readonly Point[], rest: Part): SentState {
+  #planPoints(sites: readonly ResumeSite[], rest: ModulePart): SentState {
     const { symbols } = this.analysis;
-    const startOf = ({ node }: Point): number => (ancestorsOf(node).findLast(isLoop) ?? node).pos;
+    const startOf = ({ node }: ResumeSite): number => (ancestorsOf(node).findLast(isLoop) ?? node).pos;
     const mentions = [...rest.mentions].sort((a, b) => a[1] - b[1]);
     const reach = this.extend(new Reach(), this.classes.implicit());
     const [shared, locals]: ts.Symbol[][] = [[], []];
@@ -123,7 +131,7 @@ class ScoutPlanner extends SidePlanner {
     };
   }
 
-  #planPoint(point: Point, needed: readonly ts.Symbol[], variableCount: number): PointPlan {
+  #planPoint(point: ResumeSite, needed: readonly ts.Symbol[], variableCount: number): PointPlan {
     const { symbols, drivers } = this.analysis;
     const { node, scope } = point;
     const exists = (symbol: ts.Symbol): boolean => {
@@ -143,7 +151,7 @@ class ScoutPlanner extends SidePlanner {
     return { ...point, sendsThis: receivers.length > 0, iterations, locals, variableCount, tasks };
   }
 
-  #resumption(rest: Part<Slice>, { points, variables }: SentState): Resumption {
+  #resumption(rest: ModulePart<Slice>, { points, variables }: SentState): ResumptionPlan {
     const { symbols } = this.analysis;
     const [{ scope }] = points;
     const reach = this.reach(rest);

@@ -9,10 +9,10 @@ import {
   isPlainAssignment,
   parametersOf,
   statementsOf,
-  type Scope,
+  type FunctionScope,
 } from '../../syntax.js';
 import { ts } from '../../typescript.js';
-import type { Code, Copy, Name, Pattern } from '../code.js';
+import type { PlannedCode, SourceCopy, Name, Pattern } from '../code.js';
 import type { Copier } from '../module/copier.js';
 import { SliceExpressions, UNKNOWN } from './expressions.js';
 import { planFork } from './forks.js';
@@ -20,7 +20,7 @@ import { planIteration } from './iteration.js';
 import type { Relevance } from './relevance.js';
 import type {
   BlockScope,
-  Point,
+  ResumeSite,
   SimpleStatement,
   Slice,
   SliceBlock,
@@ -44,12 +44,17 @@ export class Slicer {
   readonly #analysis: Analysis;
   readonly #relevance: Relevance;
   readonly #expressions: SliceExpressions;
-  readonly #scope: Scope;
-  readonly #points: readonly Point[];
+  readonly #scope: FunctionScope;
+  readonly #points: readonly ResumeSite[];
   /** Inside a statement that makes no calls and succeeds or fails as a whole. */
   #plain = false;
 
-  constructor(copier: Copier, relevance: Relevance, scope: Scope, points: readonly Point[] = []) {
+  constructor(
+    copier: Copier,
+    relevance: Relevance,
+    scope: FunctionScope,
+    points: readonly ResumeSite[] = [],
+  ) {
     this.#copier = copier;
     this.#analysis = copier.side.analysis;
     this.#relevance = relevance;
@@ -256,7 +261,7 @@ export class Slicer {
     return this.#attempt(node, { kind: 'assign', target, value }, this.#expressions.assignedBy(node));
   }
 
-  #assign(node: ts.Node, target: Name | Pattern | Copy, value: ts.Node): SliceStatement {
+  #assign(node: ts.Node, target: Name | Pattern | SourceCopy, value: ts.Node): SliceStatement {
     if (this.#plain) return { kind: 'assign', target, value: this.#copier.copy(value) };
     const statement: SliceStatement = { kind: 'assign', target, value: this.#expressions.lazy(value) };
     // A pure value that is not known yet becomes a future.
@@ -299,10 +304,10 @@ export class Slicer {
   }
 
   /** The calls in `node`, then its truth. The scout waits for it, unless `assumed` stands in for it. */
-  #condition(node: ts.Node, assumed?: boolean): Code {
+  #condition(node: ts.Node, assumed?: boolean): PlannedCode {
     if (this.#plain) return this.#copier.copy(node);
     const calls = this.#expressions.hoist(node);
-    const value: Code =
+    const value: PlannedCode =
       assumed === undefined
         ? this.#expressions.settle(node)
         : { kind: 'assumed', test: this.#expressions.decide(node), otherwise: assumed };
@@ -310,7 +315,7 @@ export class Slicer {
   }
 
   /** The calls in `node`, then its value, which the scout waits for if it is pure. */
-  #subject(node: ts.Node): Code {
+  #subject(node: ts.Node): PlannedCode {
     const [calls, value] = [this.#expressions.hoist(node), this.#copier.copy(node)];
     const waits = !this.#plain && this.#expressions.isPure(node);
     return { kind: 'sequence', calls, value: waits ? { kind: 'settled', value } : value };
@@ -319,7 +324,7 @@ export class Slicer {
   #if(node: ts.IfStatement): SliceIf {
     const { drivers, effects } = this.#analysis;
     const expressions = this.#expressions;
-    const branch = (test: Code, skip?: SliceIf['skip']): SliceIf => ({
+    const branch = (test: PlannedCode, skip?: SliceIf['skip']): SliceIf => ({
       kind: 'if',
       test,
       seeks: this.#seeks(node),
@@ -380,7 +385,7 @@ export class Slicer {
     };
   }
 
-  #testOf(loop: ts.IterationStatement, test: ts.Node): Code {
+  #testOf(loop: ts.IterationStatement, test: ts.Node): PlannedCode {
     return this.#condition(test, this.#analysis.annotations.speculated.has(loop) || undefined);
   }
 

@@ -1,16 +1,16 @@
 // What the scout runs, as data: a slice in place of each driver's body, and a stub in place of each task's.
 import type { TagExpression } from '../../annotations/types.js';
-import type { Scope } from '../../syntax.js';
+import type { FunctionScope } from '../../syntax.js';
 import type { ts } from '../../typescript.js';
-import type { Code, Copy, Name, Pattern } from '../code.js';
+import type { PlannedCode, SourceCopy, Name, Pattern } from '../code.js';
 import type { ClassHome, SidePlan } from '../module/types.js';
 import type { TaskPlan } from '../tasks/types.js';
 
 /** A statement, or the expression that is an arrow's body, before which the scout can resume the program. */
-export interface Point {
+export interface ResumeSite {
   readonly id: number;
   readonly node: ts.Node;
-  readonly scope: Scope;
+  readonly scope: FunctionScope;
 }
 
 /** A `for...of` or `for...in`. An iterator cannot travel, so the program counts the rounds, and the scout skips as many. */
@@ -24,7 +24,7 @@ export interface Iteration {
 }
 
 /** What the main program sends from a point: `this`, the `iterations` under way, `locals` and top-level variables. */
-export interface PointPlan extends Point {
+export interface PointPlan extends ResumeSite {
   readonly sendsThis: boolean;
   readonly iterations: readonly Iteration[];
   readonly locals: readonly ts.Symbol[];
@@ -35,8 +35,8 @@ export interface PointPlan extends Point {
 }
 
 /** The rest of a function or a module, from any of its points on. */
-export interface Resumption {
-  readonly scope: Scope;
+export interface ResumptionPlan {
+  readonly scope: FunctionScope;
   readonly points: readonly PointPlan[];
   /** The top-level variables that it needs. An earlier point needs all that a later one does, so those come first. */
   readonly variables: readonly { readonly id: number; readonly symbol: ts.Symbol }[];
@@ -48,7 +48,7 @@ export interface Resumption {
 }
 
 export interface ScoutPlan extends SidePlan {
-  readonly resumptions: readonly Resumption[];
+  readonly resumptions: readonly ResumptionPlan[];
   /** The tasks that have a stub. */
   readonly issued: readonly TaskPlan[];
   /** The ids of all functions that travel as values. One without a factory gets a stand-in. */
@@ -88,7 +88,7 @@ export interface Temporary {
 /** A call that is made before the rest of its statement, which then finds the future in a temporary. */
 export interface Hoisted {
   readonly temporary: Temporary;
-  readonly value: Code;
+  readonly value: PlannedCode;
 }
 
 export type SliceValue =
@@ -96,23 +96,23 @@ export type SliceValue =
   | { readonly kind: 'unknown' }
   /** The scout can go no further. */
   | { readonly kind: 'stop' }
-  | { readonly kind: 'sequence'; readonly calls: readonly Hoisted[]; readonly value: Code }
+  | { readonly kind: 'sequence'; readonly calls: readonly Hoisted[]; readonly value: PlannedCode }
   /** A future for a pure expression, which keeps the present values of its operands. */
-  | { readonly kind: 'derived'; readonly operands: readonly Code[]; readonly value: Copy }
+  | { readonly kind: 'derived'; readonly operands: readonly PlannedCode[]; readonly value: SourceCopy }
   /** A pure value that the scout waits for. */
-  | { readonly kind: 'settled'; readonly value: Copy }
+  | { readonly kind: 'settled'; readonly value: SourceCopy }
   /** A test with effects, which is made at once. */
-  | { readonly kind: 'forced'; readonly value: Copy }
+  | { readonly kind: 'forced'; readonly value: SourceCopy }
   /** A test that gives `undefined` while its operands are pending. `tasks` are those that depend on it. */
-  | { readonly kind: 'decided'; readonly value: Copy; readonly tasks?: readonly number[] }
-  | { readonly kind: 'assumed'; readonly test: Code; readonly otherwise: boolean }
+  | { readonly kind: 'decided'; readonly value: SourceCopy; readonly tasks?: readonly number[] }
+  | { readonly kind: 'assumed'; readonly test: PlannedCode; readonly otherwise: boolean }
   /** A callback that is left in a queue, and that the scout calls at once. */
-  | { readonly kind: 'queued'; readonly callback: Copy }
+  | { readonly kind: 'queued'; readonly callback: SourceCopy }
   | {
       readonly kind: 'call';
       readonly node: ts.CallExpression | ts.NewExpression;
-      readonly callee: Copy;
-      readonly arguments: readonly Code[];
+      readonly callee: SourceCopy;
+      readonly arguments: readonly PlannedCode[];
       /** Its callee looks at the futures that a callback returns. */
       readonly isResultUnknown: boolean;
     }
@@ -121,7 +121,7 @@ export type SliceValue =
       readonly kind: 'choice';
       readonly node: ts.ConditionalExpression | ts.BinaryExpression;
       readonly condition: Temporary;
-      readonly ways: readonly Code[];
+      readonly ways: readonly PlannedCode[];
       readonly decision: Temporary;
       /** Absent if the scout must wait for the condition. */
       readonly tasks: readonly number[] | undefined;
@@ -131,7 +131,7 @@ export type SliceValue =
 export type Invalidation =
   | { readonly kind: 'this'; readonly keys: readonly string[] }
   | { readonly kind: 'variable' | 'class'; readonly name: Name; readonly keys: readonly string[] }
-  | { readonly kind: 'file'; readonly path: Copy };
+  | { readonly kind: 'file'; readonly path: SourceCopy };
 
 /** What a block declares. Variables and classes start unknown, so a declaration that is dropped or fails needs no more. */
 export interface BlockScope {
@@ -166,7 +166,7 @@ export interface SimpleStatement {
 
 export interface SliceIf {
   readonly kind: 'if';
-  readonly test: Code;
+  readonly test: PlannedCode;
   /** Whether there is a point in it, and the last one in its first branch. */
   readonly seeks: boolean;
   readonly lastPointOfFirst: number;
@@ -183,11 +183,11 @@ export interface SliceIf {
 
 export interface SliceSwitch {
   readonly kind: 'switch';
-  readonly subject: Code;
+  readonly subject: PlannedCode;
   readonly seeks: boolean;
   readonly clauses: readonly {
     readonly lastPoint: number;
-    readonly label: Copy | undefined;
+    readonly label: SourceCopy | undefined;
     /** Those that are not kept have none. */
     readonly steps: readonly (SliceStep | undefined)[];
   }[];
@@ -220,23 +220,23 @@ interface LoopBase {
 
 export interface SliceWhile extends LoopBase {
   readonly kind: 'while' | 'do';
-  readonly test: Code;
+  readonly test: PlannedCode;
 }
 
 export interface SliceFor extends LoopBase {
   readonly kind: 'for';
   readonly scope: BlockScope;
   readonly start: readonly SimpleStatement[];
-  readonly test: Code | undefined;
-  readonly next: Code | undefined;
+  readonly test: PlannedCode | undefined;
+  readonly next: PlannedCode | undefined;
 }
 
 export interface SliceForEach extends LoopBase {
   readonly kind: 'each';
   readonly iteration: Iteration;
-  readonly source: Code;
+  readonly source: PlannedCode;
   readonly variables: readonly ts.Symbol[];
-  readonly target: Name | Pattern | Copy;
+  readonly target: Name | Pattern | SourceCopy;
 }
 
 export type SliceStatement =
@@ -254,15 +254,15 @@ export type SliceStatement =
   /** The main program must run this statement before the scout goes on. */
   | { readonly kind: 'yield'; readonly invalidations: readonly Invalidation[] }
   | { readonly kind: 'jump'; readonly node: ts.BreakOrContinueStatement }
-  | { readonly kind: 'return'; readonly value: Code | undefined }
-  | { readonly kind: 'assign'; readonly target: Name | Pattern | Copy; readonly value: Code }
-  | { readonly kind: 'evaluate' | 'super'; readonly value: Code }
+  | { readonly kind: 'return'; readonly value: PlannedCode | undefined }
+  | { readonly kind: 'assign'; readonly target: Name | Pattern | SourceCopy; readonly value: PlannedCode }
+  | { readonly kind: 'evaluate' | 'super'; readonly value: PlannedCode }
   /** It does no more than assign these variables, so it runs now or when its operands are there. */
   | {
       readonly kind: 'deferred';
       readonly statement: SliceStatement;
       readonly assigned: readonly Name[];
-      readonly operands: readonly Code[];
+      readonly operands: readonly PlannedCode[];
     }
   /** It runs if its values are there. If not, what it writes or `returns` becomes unknown. */
   | {

@@ -5,7 +5,7 @@ import { isJsx, pragmasOf } from '../../analysis/jsx.js';
 import { memoised } from '../../collections.js';
 import { isAccess, isReference, isStatic, keyOf, nameOfMember, walk } from '../../syntax.js';
 import { ts } from '../../typescript.js';
-import { Part, type Reach, type Trait } from '../module/part.js';
+import { ModulePart, type Reach, type Trait } from '../module/part.js';
 import type { SidePlanner } from '../module/side.js';
 import type { TaskPlan } from './types.js';
 
@@ -21,7 +21,7 @@ const OPEN_NAMES =
   /^name:(Date|Temporal|DateTimeFormat|timeOrigin|fetch|WebSocket|EventSource|navigator|crypto|global(This)?|eval|Function|getBuiltinModule|dlopen|kill|random[A-Z]\w+|getRandomValues|generate\w+)$/;
 
 /** What one part says, wherever it stands. */
-interface Reading {
+interface PartReading {
   readonly text: string;
   /** What its names mean, in order. */
   readonly symbols: readonly ts.Symbol[];
@@ -43,7 +43,7 @@ function digest(value: unknown): string {
   return hash('sha256', JSON.stringify(value), 'base64url').slice(0, 22);
 }
 
-function isClosed({ traits, copied }: Part): boolean {
+function isClosed({ traits, copied }: ModulePart): boolean {
   const isOpen = (trait: Trait): boolean =>
     trait.startsWith('module:') ? !CLOSED_MODULES.test(trait) : OPEN_NAMES.test(trait);
   const mayDraw = (node: ts.Node): boolean => /random|generate/i.test(node.getText());
@@ -58,7 +58,7 @@ function distinct<Value>(values: readonly Value[]): Value[] {
 export class Fingerprints {
   readonly #side: SidePlanner;
   readonly #printer = ts.createPrinter({ removeComments: true, newLine: ts.NewLineKind.LineFeed });
-  readonly #reachOf = memoised((part: Part) => this.#side.reach(part));
+  readonly #reachOf = memoised((part: ModulePart) => this.#side.reach(part));
   readonly #isClosed = memoised(isClosed);
   readonly #digestOf = memoised((reach: Reach) => this.#digest(reach, []));
 
@@ -67,7 +67,7 @@ export class Fingerprints {
   }
 
   /** `settings` are those that can affect the task, by number. */
-  of(plan: TaskPlan, settings: ReadonlyMap<number, Part>): TaskCode {
+  of(plan: TaskPlan, settings: ReadonlyMap<number, ModulePart>): TaskCode {
     const { reach, parameters, captured, variables, assigned, locals, overwritten, annotation } = plan;
     const settingReaches = [...settings.values()].map(this.#reachOf);
     const strays = this.#strays([reach, ...settingReaches]).map(this.#reachOf);
@@ -107,7 +107,7 @@ export class Fingerprints {
   });
 
   /** The methods that workers have for other tasks, and that this one could call unseen. */
-  #strays(reaches: readonly Reach[]): Part[] {
+  #strays(reaches: readonly Reach[]): ModulePart[] {
     const parts = new Set(reaches.flatMap((reach) => [...reach.parts]));
     const traits = new Set([...parts].flatMap((part) => [...part.traits]));
     const mayCallAny =
@@ -129,13 +129,13 @@ export class Fingerprints {
       numbers.get(thing) ?? numbers.set(thing, numbers.size).size - 1;
     const described = [...parts].map((part) => {
       const { text, symbols } = this.#read(part);
-      const mentions = [...part.mentions.keys()].filter((mention) => mention instanceof Part);
+      const mentions = [...part.mentions.keys()].filter((mention) => mention instanceof ModulePart);
       return [numberOf(part), text, symbols.map(numberOf), mentions.map(numberOf)];
     });
     return digest([described, lists.map((list) => list.map(numberOf))]);
   }
 
-  readonly #read = memoised((part: Part): Reading => {
+  readonly #read = memoised((part: ModulePart): PartReading => {
     const { symbols } = this.#side.analysis;
     const { root } = part;
     const file = root.getSourceFile();
@@ -172,7 +172,7 @@ export class Fingerprints {
   });
 
   /** A class has one part for its `extends` clause and one for its construction. Each method has its own. */
-  #nodesOf(part: Part): readonly ts.Node[] {
+  #nodesOf(part: ModulePart): readonly ts.Node[] {
     const { root } = part;
     if (ts.isBindingElement(root)) return [root, root.parent.parent];
     if (!ts.isClassLike(root)) return [root];

@@ -1,20 +1,20 @@
 import type { ts } from '../../typescript.js';
-import type { Copy } from '../code.js';
-import type { Part, Reach } from '../module/part.js';
+import type { SourceCopy } from '../code.js';
+import type { ModulePart, Reach } from '../module/part.js';
 import type { SidePlanner } from '../module/side.js';
 import type { LocalPlan } from './types.js';
 
 /** The initialisers of `@local` variables, which each worker runs for itself. */
 export class LocalVariables {
   readonly #side: SidePlanner;
-  readonly #initialisers = new Map<ts.Symbol, Part<Copy | undefined>>();
+  readonly #initialisers = new Map<ts.Symbol, ModulePart<SourceCopy | undefined>>();
 
   constructor(side: SidePlanner) {
     this.#side = side;
   }
 
   /** The reach of a task's body, with the initialisers of the variables in it that pass `isLocal`. */
-  reachWith(body: Part, isLocal: (symbol: ts.Symbol) => boolean): Reach {
+  reachWith(body: ModulePart, isLocal: (symbol: ts.Symbol) => boolean): Reach {
     for (;;) {
       const reach = this.#side.reach(body);
       const missing = [...reach.variables]
@@ -27,7 +27,7 @@ export class LocalVariables {
   }
 
   /** Those that have been reached. */
-  initialisersOf(symbols: readonly ts.Symbol[]): Part[] {
+  initialisersOf(symbols: readonly ts.Symbol[]): ModulePart[] {
     return symbols.flatMap((symbol) => this.#initialisers.get(symbol) ?? []);
   }
 
@@ -36,7 +36,7 @@ export class LocalVariables {
     return { kind: 'local', symbol, value: this.#initialiserOf(symbol).content, id };
   }
 
-  #initialiserOf(symbol: ts.Symbol): Part<Copy | undefined> {
+  #initialiserOf(symbol: ts.Symbol): ModulePart<SourceCopy | undefined> {
     if (!this.#initialisers.has(symbol)) {
       const declaration = this.#side.analysis.symbols.declarationOf(symbol) as ts.VariableDeclaration;
       const value = declaration.initializer;

@@ -2,22 +2,22 @@
 import type { TaskInfo } from '../../../runtime/manifest.js';
 import { isPackage, packageOf } from '../../analysis/symbols.js';
 import { ts } from '../../typescript.js';
-import { Part, type Reach, type StateRoot } from '../module/part.js';
+import { ModulePart, type Reach, type StateRoot } from '../module/part.js';
 import type { PlanningContext } from '../module/side.js';
 
 /** The parts that the task's own code reaches, without those that only make its `@local` variables. */
-function usedParts(body: Part, reach: Reach, initialisers: readonly Part[]): Set<Part> {
+function usedParts(body: ModulePart, reach: Reach, initialisers: readonly ModulePart[]): Set<ModulePart> {
   const used = new Set([body, ...[...reach.parts].filter(({ root }) => ts.isClassElement(root))]);
   for (const part of used) {
     for (const mention of part.mentions.keys())
-      if (mention instanceof Part && !initialisers.includes(mention)) used.add(mention);
+      if (mention instanceof ModulePart && !initialisers.includes(mention)) used.add(mention);
   }
   return used;
 }
 
 /** `tagged` are the variables and imports that `@local` names. */
 export function planState(
-  { body, reach, initialisers }: { body: Part; reach: Reach; initialisers: readonly Part[] },
+  { body, reach, initialisers }: { body: ModulePart; reach: Reach; initialisers: readonly ModulePart[] },
   tagged: readonly ts.Symbol[],
   { analysis: { symbols }, numbers }: PlanningContext,
 ): Pick<TaskInfo, 'names' | 'packages' | 'locals'> {

@@ -1,12 +1,12 @@
 import { IMPLICIT_MEMBERS } from '../../analysis/builtins.js';
-import type { Setting } from '../../analysis/set-up.js';
+import type { SettingStatement } from '../../analysis/set-up.js';
 import { boundNames } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import type { Copier } from '../module/copier.js';
 import type { Reach } from '../module/part.js';
 import type { SettingPlan } from './types.js';
 
-export function affects({ packages, locals, patches }: Setting, reach: Reach): boolean {
+export function affects({ packages, locals, patches }: SettingStatement, reach: Reach): boolean {
   const isNoticed = (name: string): boolean =>
     name === '' || IMPLICIT_MEMBERS.has(name) || reach.has(`name:${name}`) || reach.has('any-package');
   return (
@@ -16,7 +16,7 @@ export function affects({ packages, locals, patches }: Setting, reach: Reach): b
   );
 }
 
-export function planSetting({ id, node, copies, locals }: Setting, copier: Copier): SettingPlan {
+export function planSetting({ id, node, copies, locals }: SettingStatement, copier: Copier): SettingPlan {
   const { analysis, numbers } = copier.side;
   const { symbols } = analysis;
   const own = ts.isVariableStatement(node) ? [...copies, ...node.declarationList.declarations] : copies;

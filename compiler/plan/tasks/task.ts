@@ -6,7 +6,7 @@ import { howAwaited } from '../../analysis/awaiting.js';
 import { isPrimitive } from '../../analysis/builtins.js';
 import type { Portable } from '../../analysis/function-values.js';
 import { findStrandedResult } from '../../analysis/outside.js';
-import type { Setting } from '../../analysis/set-up.js';
+import type { SettingStatement } from '../../analysis/set-up.js';
 import { mayOpenWithPackage } from '../../analysis/trusted/opening.js';
 import { touchedProperties } from '../../analysis/trusted/partial.js';
 import type { MemoryTag, TagExpression, TaskAnnotation } from '../../annotations/types.js';
@@ -37,7 +37,7 @@ export interface TaskFacts {
   readonly renamed: readonly Root[];
   readonly mainOnly: Obstacle | undefined;
   /** Those that can affect it. */
-  readonly settings: readonly Setting[];
+  readonly settings: readonly SettingStatement[];
   readonly state: Pick<TaskInfo, 'names' | 'packages' | 'locals'>;
   /** Those that its inputs may hold. */
   readonly functions: readonly Portable[];

@@ -2,7 +2,7 @@ import type { TaskInfo } from '../../../runtime/manifest.js';
 import type { TaskAnnotation } from '../../annotations/types.js';
 import type { Obstacle } from '../../types.js';
 import type { ts } from '../../typescript.js';
-import type { Copy, Name, Pattern } from '../code.js';
+import type { SourceCopy, Name, Pattern } from '../code.js';
 import type { Reach } from '../module/part.js';
 import type { ClassHome, SidePlan } from '../module/types.js';
 
@@ -34,7 +34,7 @@ export interface TaskPlan {
 export interface LocalPlan {
   readonly kind: 'local';
   readonly symbol: ts.Symbol;
-  readonly value: Copy | undefined;
+  readonly value: SourceCopy | undefined;
   /** The number under which a worker keeps it between calls, if it does. */
   readonly id: number | undefined;
 }
@@ -42,7 +42,7 @@ export interface LocalPlan {
 /** How a worker starts a call. */
 export interface TaskEntry {
   readonly task: TaskPlan;
-  readonly body: Copy;
+  readonly body: SourceCopy;
   readonly home: ClassHome | undefined;
   /** The functions and constants of enclosing functions. */
   readonly outerDefinitions: readonly ts.Symbol[];
@@ -59,10 +59,11 @@ export interface SettingPlan {
   /** Its own copies of the constants that it uses. */
   readonly variables: readonly ts.Symbol[];
   readonly steps: readonly (
-    LocalPlan | { readonly kind: 'assign'; readonly target: Name | Pattern; readonly value: Copy | undefined }
+    | LocalPlan
+    | { readonly kind: 'assign'; readonly target: Name | Pattern; readonly value: SourceCopy | undefined }
   )[];
   /** A declaration is among the steps instead. */
-  readonly statement: Copy | undefined;
+  readonly statement: SourceCopy | undefined;
 }
 
 export interface WorkerPlan extends SidePlan {

@@ -1,6 +1,6 @@
 import { THIS } from '../../analysis/aliases.js';
 import { directionsOf } from '../../analysis/directions.js';
-import type { Setting } from '../../analysis/set-up.js';
+import type { SettingStatement } from '../../analysis/set-up.js';
 import { mayHideView } from '../../analysis/trusted/buffers.js';
 import { Fills } from '../../analysis/trusted/fills.js';
 import { findUseOfLastMatch } from '../../analysis/trusted/last-match.js';
@@ -9,9 +9,9 @@ import type { TaskAnnotation } from '../../annotations/types.js';
 import { boundNames, contains, parametersOf, placeOf, usesOfThis, type Fn } from '../../syntax.js';
 import type { Obstacle } from '../../types.js';
 import { ts } from '../../typescript.js';
-import type { CatchCopy, Copy, Guard } from '../code.js';
+import type { CatchCopy, SourceCopy, CodeGuard } from '../code.js';
 import type { Copier } from '../module/copier.js';
-import type { Part, Reach } from '../module/part.js';
+import type { ModulePart, Reach } from '../module/part.js';
 import { SidePlanner, type PlanningContext } from '../module/side.js';
 import { Fingerprints } from './fingerprint.js';
 import { LocalVariables } from './locals.js';
@@ -25,7 +25,7 @@ interface TaskDraft extends Pick<
   TaskFacts,
   'id' | 'annotation' | 'parameters' | 'tags' | 'mainOnly' | 'renamed'
 > {
-  readonly body: Part<Copy | undefined>;
+  readonly body: ModulePart<SourceCopy | undefined>;
 }
 
 /**
@@ -39,8 +39,8 @@ export function planWorker(context: PlanningContext, keepsAllLocals = false): Wo
 
 class WorkerPlanner extends SidePlanner {
   readonly role = 'worker';
-  readonly #methods: Part[] = [];
-  readonly #settings = new Map<Setting, Part<SettingPlan>>();
+  readonly #methods: ModulePart[] = [];
+  readonly #settings = new Map<SettingStatement, ModulePart<SettingPlan>>();
   readonly #locals = new LocalVariables(this);
   readonly #fills = new Fills(this.analysis);
   readonly #lastMatch = findUseOfLastMatch(this.analysis.symbols);
@@ -77,8 +77,8 @@ class WorkerPlanner extends SidePlanner {
     };
   }
 
-  guardsOf(node: ts.Node): readonly Guard[] {
-    const guards: Guard[] = [];
+  guardsOf(node: ts.Node): readonly CodeGuard[] {
+    const guards: CodeGuard[] = [];
     if (takesRejection(node) && this.tightens(node)) guards.push({ kind: 'handler' });
     if (mayHideView(node, this.analysis.symbols)) guards.push({ kind: 'look-behind' });
     return guards.concat(this.#fills.guardsOf(node));
@@ -96,7 +96,7 @@ class WorkerPlanner extends SidePlanner {
     return this.layout.isCommonJs(node.getSourceFile()) && mayBeSloppy(node);
   }
 
-  override numberMethod(method: Part): number {
+  override numberMethod(method: ModulePart): number {
     return this.#methods.push(method) - 1;
   }
 
@@ -154,7 +154,7 @@ class WorkerPlanner extends SidePlanner {
   }
 
   /** A method that a task was not seen to reach would find stale values in the variables that it needs. */
-  #needsCheck(method: Part, tasks: readonly TaskPlan[]): boolean {
+  #needsCheck(method: ModulePart, tasks: readonly TaskPlan[]): boolean {
     const { variables } = this.reach(method, false);
     return (
       [...variables].some((symbol) => this.analysis.symbols.isShared(symbol)) &&
@@ -162,7 +162,12 @@ class WorkerPlanner extends SidePlanner {
     );
   }
 
-  #entryOf(task: TaskPlan, body: Copy, checked: readonly boolean[], keepsAllLocals: boolean): TaskEntry {
+  #entryOf(
+    task: TaskPlan,
+    body: SourceCopy,
+    checked: readonly boolean[],
+    keepsAllLocals: boolean,
+  ): TaskEntry {
     const { symbols } = this.analysis;
     const { annotation, reach, locals } = task;
     const node = annotation.node as Fn;

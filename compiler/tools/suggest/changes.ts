@@ -11,13 +11,13 @@ import { addMarker, addToDocComment, anchorOf } from './comments.js';
 
 const BOM = '\uFEFF';
 
-export interface Change {
+export interface ProposedChange {
   readonly path: string;
   readonly before: string;
   readonly after: string;
 }
 
-export function planChanges(proposals: readonly Proposal[]): Change[] {
+export function planChanges(proposals: readonly Proposal[]): ProposedChange[] {
   const edits = new Map<ts.SourceFile, MagicString>();
   const editsOf = (node: ts.Node): MagicString => {
     const file = node.getSourceFile();
@@ -53,7 +53,7 @@ function readAgain({ fileName, text }: ts.SourceFile): string {
 }
 
 /** A patch for `git apply` or `patch -p1`. */
-export function formatChanges(changes: readonly Change[]): string {
+export function formatChanges(changes: readonly ProposedChange[]): string {
   const patches = changes.map(({ path: file, before, after }) => {
     const name = path.relative('.', file).replaceAll(path.sep, '/');
     const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
@@ -62,7 +62,7 @@ export function formatChanges(changes: readonly Change[]): string {
   return patches.join('');
 }
 
-export function writeChanges(changes: readonly Change[]): void {
+export function writeChanges(changes: readonly ProposedChange[]): void {
   for (const { path: file, after } of changes)
     withFailure(`write ${displayPath(file)}`, () => writeFileSync(file, after));
 }

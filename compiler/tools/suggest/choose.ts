@@ -4,13 +4,13 @@ import { THIS } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import { isView } from '../../analysis/builtins.js';
 import { canBeTask, describeKind } from '../../annotations/targets.js';
-import type { Sources } from '../../build/load.js';
+import type { LoadedProgram } from '../../build/load.js';
 import { memoised } from '../../collections.js';
 import { findOwn, isInvocation, placeOf } from '../../syntax.js';
 import type { Obstacle } from '../../types.js';
 import { ts } from '../../typescript.js';
 import { anchorOf } from './comments.js';
-import type { Subject } from './subjects.js';
+import type { ProfiledFunction } from './subjects.js';
 import { inferTags, onlyWritten, outerChanges, type ProposedTag } from './tags.js';
 import { estimate, type Estimate, timeLeft, timeOutside } from './timing.js';
 import { tryAsTask } from './trial.js';
@@ -27,7 +27,7 @@ const PARTNER_CALLS = 4;
 const ANONYMOUS_DISCOUNT = 0.9;
 
 export interface Proposal {
-  readonly subject: Subject;
+  readonly subject: ProfiledFunction;
   readonly estimate: Estimate;
   readonly tags: readonly ProposedTag[];
   readonly speculated: readonly ts.IterationStatement[];
@@ -36,12 +36,12 @@ export interface Proposal {
 }
 
 export interface Blocked {
-  readonly subject: Subject;
+  readonly subject: ProfiledFunction;
   readonly estimate: Estimate;
   readonly obstacle: Obstacle;
 }
 
-export interface Choice {
+export interface TaskSelection {
   readonly runMs: number;
   /** The time outside all functions, if it is much. */
   readonly topLevelMs: number | undefined;
@@ -54,12 +54,12 @@ export class Chooser {
   readonly #tasks: Set<number>;
   readonly #proposals: Proposal[] = [];
   /** Those that ran. */
-  readonly #called: readonly Subject[];
+  readonly #called: readonly ProfiledFunction[];
 
   constructor(
-    private readonly sources: Sources,
+    private readonly sources: LoadedProgram,
     private readonly analysis: Analysis,
-    subjects: readonly Subject[],
+    subjects: readonly ProfiledFunction[],
     private readonly profile: Profile,
   ) {
     this.#tasks = new Set(
@@ -70,7 +70,7 @@ export class Chooser {
     );
   }
 
-  choose(): Choice {
+  choose(): TaskSelection {
     const { root } = this.profile;
     for (let best = this.#best(); best; best = this.#best()) this.#propose(best);
     for (const { subject } of this.#proposals.slice()) {
@@ -92,21 +92,21 @@ export class Chooser {
     return estimate(this.profile, id, this.#tasks);
   }
 
-  readonly #tagsOf = memoised((subject: Subject) =>
+  readonly #tagsOf = memoised((subject: ProfiledFunction) =>
     inferTags(subject, this.profile.functions[subject.id], this.analysis),
   );
 
-  readonly #verdictOf = memoised((subject: Subject) =>
+  readonly #verdictOf = memoised((subject: ProfiledFunction) =>
     tryAsTask(subject, this.#tagsOf(subject), this.sources, this.analysis.annotations),
   );
 
   /** A function that calls a task would take that task's calls off the workers. */
-  #isFree({ id }: Subject, tasks: ReadonlySet<number> = this.#tasks): boolean {
+  #isFree({ id }: ProfiledFunction, tasks: ReadonlySet<number> = this.#tasks): boolean {
     const { ms } = timeOutside(this.profile.root, id, tasks);
     return !tasks.has(id) && ms > 0 && timeLeft(this.profile.root, id, tasks) > ms / 2;
   }
 
-  #best(): Subject | undefined {
+  #best(): ProfiledFunction | undefined {
     const { root } = this.profile;
     const ranked = this.#called
       .map((subject) => ({
@@ -133,22 +133,22 @@ export class Chooser {
   }
 
   /** Calls that no loop makes may be too far apart to overlap, so they must promise more. */
-  #isWorthwhile(subject: Subject, gainMs: number): boolean {
+  #isWorthwhile(subject: ProfiledFunction, gainMs: number): boolean {
     return gainMs >= HOT * this.profile.root.ms || this.#verdictOf(subject).repeats;
   }
 
   /** The scout cannot pass a call that works on the tasks' arrays or files unless it is a task too. */
-  #partnersOf(task: Subject): Subject[] {
+  #partnersOf(task: ProfiledFunction): ProfiledFunction[] {
     const { callees, symbols } = this.analysis;
     const neighbours = new Set(
       this.#verdictOf(task).loops.flatMap((loop) => findOwn(loop, isInvocation).flatMap(callees.of)),
     );
-    const usesFiles = ({ id }: Subject): boolean => this.profile.functions[id].files.length > 0;
-    const arraysOf = ({ inputs, probed }: Subject) =>
+    const usesFiles = ({ id }: ProfiledFunction): boolean => this.profile.functions[id].files.length > 0;
+    const arraysOf = ({ inputs, probed }: ProfiledFunction) =>
       probed.inputs.filter(
         (_, i) => inputs[i] !== THIS && isView(symbols.checker.getTypeOfSymbol(inputs[i])),
       );
-    const sharesData = (other: Subject): boolean =>
+    const sharesData = (other: ProfiledFunction): boolean =>
       (usesFiles(task) && usesFiles(other)) ||
       [task, other].every((subject) => arraysOf(subject).some(({ isChanged }) => isChanged));
     const mostCalls = PARTNER_CALLS * estimate(this.profile, task.id, new Set()).calls;
@@ -160,7 +160,7 @@ export class Chooser {
     });
   }
 
-  #propose(subject: Subject, ...notes: string[]): void {
+  #propose(subject: ProfiledFunction, ...notes: string[]): void {
     for (const name of onlyWritten(subject, this.analysis)) {
       notes.push(`If every call fills all of ${name}, @out ${name} saves a copy.`);
     }
@@ -208,7 +208,7 @@ export class Chooser {
       .sort((a, b) => b.estimate.ms - a.estimate.ms);
   }
 
-  #obstacleOf(subject: Subject): Obstacle | undefined {
+  #obstacleOf(subject: ProfiledFunction): Obstacle | undefined {
     if (canBeTask(subject.node) && this.#estimate(subject.id).calls < 2) {
       return {
         place: subject.place,
@@ -219,7 +219,7 @@ export class Chooser {
     return this.#tooSmall(subject) ?? this.#refusalOf(subject) ?? this.#waitOf(subject);
   }
 
-  #tooSmall({ id, place }: Subject): Obstacle | undefined {
+  #tooSmall({ id, place }: ProfiledFunction): Obstacle | undefined {
     const { calls, ms, tripMs, size } = this.#estimate(id);
     if (ms >= LEAST_WORK * calls * tripMs) return undefined;
     const isBulky = size.bytes > 1e6 || size.items > 1e3;
@@ -236,7 +236,7 @@ export class Chooser {
         };
   }
 
-  #refusalOf(subject: Subject): Obstacle | undefined {
+  #refusalOf(subject: ProfiledFunction): Obstacle | undefined {
     const { id, node, place } = subject;
     if (!canBeTask(node) || !anchorOf(node)) {
       return {
@@ -267,7 +267,7 @@ export class Chooser {
   }
 
   /** Whether the input of this name has a type that some function which can travel fits. */
-  #takesPortable({ node }: Subject, name: string): boolean {
+  #takesPortable({ node }: ProfiledFunction, name: string): boolean {
     const { symbols, functionValues } = this.analysis;
     const found = symbols.checker.resolveName(name, node.body ?? node, ts.SymbolFlags.Value, true);
     const symbol = found && symbols.resolve(found);
@@ -275,7 +275,7 @@ export class Chooser {
   }
 
   /** `check` does not see a chain that runs through several loops or through aliases. */
-  #waitOf(subject: Subject): Obstacle | undefined {
+  #waitOf(subject: ProfiledFunction): Obstacle | undefined {
     const { id, place } = subject;
     const shared = outerChanges(subject, this.analysis).find(this.analysis.symbols.isTopLevel)?.name;
     const fix =
@@ -291,7 +291,7 @@ export class Chooser {
     return this.#verdictOf(subject).wait ?? chain;
   }
 
-  #littleGain({ place }: Subject): Obstacle {
+  #littleGain({ place }: ProfiledFunction): Obstacle {
     return {
       place,
       reason:

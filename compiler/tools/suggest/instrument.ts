@@ -2,10 +2,10 @@ import type MagicString from 'magic-string';
 import { Insertions } from '../../emit/program/insertions.js';
 import { findOwn } from '../../syntax.js';
 import { ts } from '../../typescript.js';
-import type { Subject } from './subjects.js';
+import type { ProfiledFunction } from './subjects.js';
 
 /** Makes each function report to the probe. A call that is passed over costs one decrement. */
-export function instrument(subjects: readonly Subject[]): Map<ts.SourceFile, MagicString> {
+export function instrument(subjects: readonly ProfiledFunction[]): Map<ts.SourceFile, MagicString> {
   const insertions = new Insertions();
   for (const { id, node, probed } of subjects) {
     const inputs = probed.inputs.map(({ name }) => name).join(', ');

@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { Access, FileSample } from '../../../runtime/plugins/suggest/types.js';
 import type { Direction } from '../../annotations/types.js';
 
-export interface PathTag {
+export interface ProposedPath {
   readonly direction: Direction;
   readonly kind: 'file' | 'dir';
   readonly text: string;
@@ -24,8 +24,11 @@ const DIRECTIONS: Record<Access, Direction> = {
 const PLAIN_TEXT = /^[\p{L}\p{N} ./_-]+$/u;
 
 /** `isInSource` keeps out of the tags what only this run's arguments put in a path. */
-export function inferPaths(samples: readonly FileSample[], isInSource: (word: string) => boolean): PathTag[] {
-  const tags: PathTag[] = [];
+export function inferPaths(
+  samples: readonly FileSample[],
+  isInSource: (word: string) => boolean,
+): ProposedPath[] {
+  const tags: ProposedPath[] = [];
   const unexplained = samples.map(({ accesses }) => new Set(Object.keys(accesses)));
   const accept = (text: string, paths: readonly (readonly string[])[]): void => {
     const accesses = paths.flatMap((files, i) => files.flatMap((file) => samples[i].accesses[file] ?? []));

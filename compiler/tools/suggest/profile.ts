@@ -4,7 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import type { ProbedFunction, Profile } from '../../../runtime/plugins/suggest/types.js';
 import { ProgramLayout } from '../../build/layout.js';
-import type { Sources } from '../../build/load.js';
+import type { LoadedProgram } from '../../build/load.js';
 import type { CompiledProgram } from '../../build/loader/cache.js';
 import { withInlineMap, writeOutputs } from '../../build/output.js';
 import { builtFile } from '../../build/own-package.js';
@@ -12,9 +12,9 @@ import { inPlace, realFolder } from '../../build/placement.js';
 import { emitProgram, UNCHANGED } from '../../build/translate.js';
 import { Failure } from '../../diagnostics/failure.js';
 import { instrument } from './instrument.js';
-import type { Subject } from './subjects.js';
+import type { ProfiledFunction } from './subjects.js';
 
-export interface Order {
+export interface ProfileOrder {
   readonly entry: string;
   readonly modules: CompiledProgram['modules'];
   readonly functions: readonly ProbedFunction[];
@@ -27,15 +27,15 @@ const STDERR = 2;
 export function profileProgram(
   entry: string,
   programArguments: readonly string[],
-  sources: Sources,
-  subjects: readonly Subject[],
+  sources: LoadedProgram,
+  subjects: readonly ProfiledFunction[],
 ): Profile {
   const folder = realFolder(fs.mkdtempSync(path.join(os.tmpdir(), 'superscalar-suggest-')));
   try {
     const layout = new ProgramLayout(sources, inPlace(folder, sources));
     const { modules, added } = emitProgram({ ...UNCHANGED, edits: instrument(subjects) }, sources, layout);
     const formats = [...sources.modules.values()].map(({ format }) => format);
-    const order: Order = {
+    const order: ProfileOrder = {
       entry,
       modules: Object.fromEntries(
         modules.map((output, i) => [output.path, { format: formats[i], code: withInlineMap(output) }]),

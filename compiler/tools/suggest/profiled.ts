@@ -3,10 +3,12 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { watchFiles } from '../../../runtime/plugins/suggest/files.js';
 import { Probe } from '../../../runtime/plugins/suggest/probe.js';
 import { startProgram } from '../../build/loader/run.js';
-import type { Order } from './profile.js';
+import type { ProfileOrder } from './profile.js';
 
 const [orderFile, ...programArguments] = process.argv.slice(2);
-const { entry, modules, functions, profileFile } = JSON.parse(readFileSync(orderFile, 'utf8')) as Order;
+const { entry, modules, functions, profileFile } = JSON.parse(
+  readFileSync(orderFile, 'utf8'),
+) as ProfileOrder;
 
 const probe = new Probe(functions);
 Object.defineProperties(globalThis, { $ss_probe: { value: probe }, $ss_skips: { value: probe.skips } });

@@ -1,5 +1,5 @@
 import { codeFrame, formatPlace } from '../../diagnostics/format.js';
-import type { Blocked, Choice, Proposal } from './choose.js';
+import type { Blocked, TaskSelection, Proposal } from './choose.js';
 
 /** Below this, starting the workers takes much of what they could save. */
 const SHORT_RUN_MS = 500;
@@ -28,7 +28,7 @@ function formatHead({ subject, estimate }: Proposal | Blocked, verdict: string, 
   return `${formatPlace(subject.place)}: ${subject.name ?? 'anonymous'}: ${verdict}\n  ${facts.join(', ')}\n`;
 }
 
-export function formatChoice({ runMs, topLevelMs, proposals, blocked }: Choice): string {
+export function formatChoice({ runMs, topLevelMs, proposals, blocked }: TaskSelection): string {
   const advice = runMs < SHORT_RUN_MS ? ' That is too short to gain much, so try a larger input.' : '';
   return [
     `The run took ${formatTime(runMs)}.${advice}\n`,

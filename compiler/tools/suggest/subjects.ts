@@ -4,7 +4,7 @@ import type { Analysis } from '../../analysis/analysis.js';
 import { isPrimitive } from '../../analysis/builtins.js';
 import { touchedProperties } from '../../analysis/trusted/partial.js';
 import { canBeTask, nameNodeOf } from '../../annotations/targets.js';
-import type { Place } from '../../annotations/types.js';
+import type { SourceRange } from '../../annotations/types.js';
 import {
   boundNames,
   isAsync,
@@ -19,17 +19,17 @@ import {
 import { ts } from '../../typescript.js';
 
 /** One of the program's functions. Its index among them all is its number in a profile. */
-export interface Subject {
+export interface ProfiledFunction {
   readonly id: number;
   readonly node: Fn;
   readonly name: string | undefined;
-  readonly place: Place;
+  readonly place: SourceRange;
   /** In the order of `probed.inputs`. */
   readonly inputs: readonly Root[];
   readonly probed: ProbedFunction;
 }
 
-export function findSubjects(analysis: Analysis): Subject[] {
+export function findSubjects(analysis: Analysis): ProfiledFunction[] {
   const nodes: Fn[] = [];
   for (const file of analysis.symbols.files) {
     walk(file, (node) => {
@@ -39,7 +39,7 @@ export function findSubjects(analysis: Analysis): Subject[] {
   return nodes.map((node, id) => describe(node, id, analysis));
 }
 
-function describe(node: Fn, id: number, { symbols, effects }: Analysis): Subject {
+function describe(node: Fn, id: number, { symbols, effects }: Analysis): ProfiledFunction {
   const thisUses = usesOfThis(node);
   // Before `super()` has returned there is no `this` to look at, and that of a static method is not sent.
   const hasThis =

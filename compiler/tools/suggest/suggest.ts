@@ -2,11 +2,11 @@ import path from 'node:path';
 import { analyse } from '../../analysis/analysis.js';
 import { validateNames } from '../../findings/validate.js';
 import { readAnnotations } from '../../annotations/read.js';
-import { Inputs } from '../../build/inputs.js';
+import { BuildInputs } from '../../build/inputs.js';
 import { findEntry, loadEntry } from '../../build/load.js';
 import { hasErrors } from '../../diagnostics/catalogue.js';
 import type { Diagnostic } from '../../types.js';
-import { type Choice, Chooser } from './choose.js';
+import { type TaskSelection, Chooser } from './choose.js';
 import { profileProgram } from './profile.js';
 import { findSubjects } from './subjects.js';
 
@@ -14,8 +14,8 @@ import { findSubjects } from './subjects.js';
 export function suggestTasks(
   entry: string,
   programArguments: readonly string[],
-): { diagnostics: readonly Diagnostic[]; choice?: Choice } {
-  const inputs = new Inputs();
+): { diagnostics: readonly Diagnostic[]; choice?: TaskSelection } {
+  const inputs = new BuildInputs();
   const sources = loadEntry(findEntry(entry, inputs), inputs);
   if (hasErrors(sources.diagnostics)) return { diagnostics: sources.diagnostics };
 

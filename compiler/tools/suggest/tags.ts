@@ -7,7 +7,7 @@ import type { Direction } from '../../annotations/types.js';
 import { accessOn, changeOf, contains, keyOf } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import { inferPaths } from './paths.js';
-import type { Subject } from './subjects.js';
+import type { ProfiledFunction } from './subjects.js';
 
 /** One line of a comment, such as `@in {file} left, right`. */
 export interface ProposedTag {
@@ -15,7 +15,7 @@ export interface ProposedTag {
   readonly body: string;
 }
 
-interface Item {
+interface ProposedItem {
   readonly direction: Direction;
   readonly kind?: string;
   readonly text: string;
@@ -25,11 +25,11 @@ interface Item {
  * Memory that is changed is always `@inout`. One run cannot show that every call fills an array, or that a
  * variable is only a cache, and a wrong `@out` or `@local` would change results.
  */
-export function inferTags(subject: Subject, observed: Observed, analysis: Analysis): ProposedTag[] {
+export function inferTags(subject: ProfiledFunction, observed: Observed, analysis: Analysis): ProposedTag[] {
   const { checker, files } = analysis.symbols;
   const { writes } = analysis.effects.summaryOf(subject.node);
   const paths = inferPaths(observed.files, (word) => files.some(({ text }) => text.includes(word)));
-  const memory = [...subject.inputs, ...outerChanges(subject, analysis)].flatMap((root): Item[] => {
+  const memory = [...subject.inputs, ...outerChanges(subject, analysis)].flatMap((root): ProposedItem[] => {
     const own = writes.filter((write) => write.root === root);
     const isChanged = own.some(({ weak }) => !weak);
     if (root === THIS) return isChanged ? [{ direction: 'inout', text: THIS }] : [];
@@ -42,7 +42,7 @@ export function inferTags(subject: Subject, observed: Observed, analysis: Analys
     return isPlainlyRead ? [{ direction: 'in', kind, text: root.name }] : [];
   });
 
-  const items: Item[] = [...memory, ...paths];
+  const items: ProposedItem[] = [...memory, ...paths];
   return (['in', 'out', 'inout'] as const).flatMap((name) =>
     [undefined, 'value', 'file', 'dir'].flatMap((kind) => {
       const texts = items
@@ -54,7 +54,10 @@ export function inferTags(subject: Subject, observed: Observed, analysis: Analys
 }
 
 /** The variables outside the function that it changes. */
-export function outerChanges({ node }: Subject, { effects, symbols, constants }: Analysis): ts.Symbol[] {
+export function outerChanges(
+  { node }: ProfiledFunction,
+  { effects, symbols, constants }: Analysis,
+): ts.Symbol[] {
   const changed = effects
     .summaryOf(node)
     .writes.flatMap(({ root, weak }) => (weak || root === THIS ? [] : root));
@@ -64,7 +67,7 @@ export function outerChanges({ node }: Subject, { effects, symbols, constants }:
 }
 
 /** The typed arrays among the parameters that the function writes, and is not seen to read. */
-export function onlyWritten({ inputs, probed }: Subject, { symbols }: Analysis): string[] {
+export function onlyWritten({ inputs, probed }: ProfiledFunction, { symbols }: Analysis): string[] {
   const isBlind = (use: ts.Node): boolean => {
     const access = accessOn(use);
     return !!access && (changeOf(access) === 'assign' || /^(set|fill|length)$/.test(keyOf(access) ?? ''));

@@ -7,12 +7,12 @@ const WORKERS = 8;
 /** Roughly what the main thread pays to check and retire a call. */
 const TRIP_MS = { call: 0.03, file: 0.1, byte: 2e-7, item: 1e-4 };
 
-export interface Timing {
+export interface FunctionTiming {
   readonly calls: number;
   readonly ms: number;
 }
 
-export interface Estimate extends Timing {
+export interface Estimate extends FunctionTiming {
   /** Of the inputs and the result of a call. */
   readonly size: Size;
   readonly tripMs: number;
@@ -22,7 +22,7 @@ export interface Estimate extends Timing {
 }
 
 /** The calls of a function that are not made inside any of `tasks`. */
-export function timeOutside(root: Context, id: number, tasks: ReadonlySet<number>): Timing {
+export function timeOutside(root: Context, id: number, tasks: ReadonlySet<number>): FunctionTiming {
   return total(
     outermost(root, (other) => other === id || tasks.has(other)).filter((found) => found.id === id),
   );
@@ -52,7 +52,7 @@ function outermost(context: Context, test: (id: number) => boolean): Context[] {
   return test(context.id) ? [context] : context.children.flatMap((child) => outermost(child, test));
 }
 
-function total(timings: readonly Timing[]): Timing {
+function total(timings: readonly FunctionTiming[]): FunctionTiming {
   return {
     calls: timings.reduce((sum, { calls }) => sum + calls, 0),
     ms: timings.reduce((sum, { ms }) => sum + ms, 0),

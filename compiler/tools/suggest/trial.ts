@@ -3,16 +3,16 @@ import path from 'node:path';
 import { readTask } from '../../annotations/read.js';
 import type { Annotations, TaskFunction } from '../../annotations/types.js';
 import { ProgramLayout } from '../../build/layout.js';
-import type { Sources } from '../../build/load.js';
+import type { LoadedProgram } from '../../build/load.js';
 import { inPlace } from '../../build/placement.js';
 import { analyseTasks, compile } from '../../compile.js';
 import { isLoop, walk } from '../../syntax.js';
 import type { Diagnostic, Finding, Obstacle } from '../../types.js';
 import type { ts } from '../../typescript.js';
-import type { Subject } from './subjects.js';
+import type { ProfiledFunction } from './subjects.js';
 import type { ProposedTag } from './tags.js';
 
-export interface Verdict {
+export interface TrialVerdict {
   /** What keeps every call off the workers. */
   readonly refusal?: Obstacle;
   /** What keeps the calls from running beside each other. */
@@ -26,11 +26,11 @@ export interface Verdict {
 }
 
 export function tryAsTask(
-  subject: Subject,
+  subject: ProfiledFunction,
   tags: readonly ProposedTag[],
-  sources: Sources,
+  sources: LoadedProgram,
   written: Annotations,
-): Verdict {
+): TrialVerdict {
   const { program, files } = sources;
   const { place } = subject;
   const layout = new ProgramLayout(sources, inPlace(path.dirname(place.file.fileName), sources));

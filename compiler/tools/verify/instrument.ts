@@ -16,11 +16,11 @@ import type { PlanningContext } from '../../plan/module/side.js';
 import { Numbers } from '../../plan/numbers.js';
 import type { TaskPlan } from '../../plan/tasks/types.js';
 import { planWorker } from '../../plan/tasks/worker.js';
-import type { Compilation, Layout } from '../../types.js';
+import type { Compilation, BuildLayout } from '../../types.js';
 import type { ts } from '../../typescript.js';
 
 /** A task, with what is needed to turn the numbers in a breach back into names and places. */
-export interface Subject {
+export interface VerifiedTask {
   readonly plan: TaskPlan;
   readonly inputs: readonly Root[];
   readonly tags: ReadonlyMap<Root, MemoryTag>;
@@ -29,9 +29,9 @@ export interface Subject {
 
 export function instrument(
   analysis: Analysis,
-  layout: Layout,
+  layout: BuildLayout,
   places: Omit<Watchlist, 'tasks'>,
-): { compilation: Compilation; subjects: Subject[] } {
+): { compilation: Compilation; subjects: VerifiedTask[] } {
   const context = { analysis, layout, numbers: new Numbers() };
   const worker = planWorker(context, true);
   const subjects = worker.tasks.map((plan) => describe(plan, context));
@@ -49,7 +49,7 @@ export function instrument(
   return { compilation: { diagnostics: [], findings: [], edits, generated: { link, taskModule } }, subjects };
 }
 
-function describe(plan: TaskPlan, { analysis, numbers }: PlanningContext): Subject {
+function describe(plan: TaskPlan, { analysis, numbers }: PlanningContext): VerifiedTask {
   const { symbols } = analysis;
   const { annotation, parameters, captured, variables, assigned, locals } = plan;
   const inputs: Root[] = [THIS, ...parameters, ...captured, ...variables];
@@ -79,7 +79,7 @@ function describe(plan: TaskPlan, { analysis, numbers }: PlanningContext): Subje
 }
 
 /** Makes the task's first line hand over its `@local` variables and its paths too. */
-function widen({ plan, watched }: Subject): TaskPlan {
+function widen({ plan, watched }: VerifiedTask): TaskPlan {
   const capturedLocals = plan.locals.filter((_, index) => watched.locals[index].isCaptured);
   const sharedLocals = watched.locals.flatMap(({ variable, isCaptured }) => (isCaptured ? [] : variable));
   return {

@@ -1,4 +1,4 @@
-import type { Direction, FileTag, Place } from '../../annotations/types.js';
+import type { Direction, FileTag, SourceRange } from '../../annotations/types.js';
 import { error } from '../../diagnostics/catalogue.js';
 import type { Diagnostic } from '../../types.js';
 
@@ -20,7 +20,7 @@ function asInout({ kind, text }: FileTag): string {
 }
 
 export function undeclaredFile(
-  place: Place,
+  place: SourceRange,
   task: string,
   direction: Direction,
   item: string,
@@ -35,7 +35,7 @@ export function undeclaredFile(
   );
 }
 
-export function moreUndeclaredFiles(place: Place, task: string, count: number): Diagnostic {
+export function moreUndeclaredFiles(place: SourceRange, task: string, count: number): Diagnostic {
   return error(
     'undeclared-file',
     place,
@@ -62,7 +62,7 @@ export function readsOutputFile(tag: FileTag, task: string, path: string): Diagn
   );
 }
 
-export function changesUntagged(place: Place, task: string, name: string): Diagnostic {
+export function changesUntagged(place: SourceRange, task: string, name: string): Diagnostic {
   return error(
     'changes-input',
     place,
@@ -72,7 +72,7 @@ export function changesUntagged(place: Place, task: string, name: string): Diagn
 }
 
 export function fillsInPart(
-  place: Place,
+  place: SourceRange,
   task: string,
   name: string,
   missed: number,
@@ -90,7 +90,7 @@ function shareInstead(name: string): string {
   return `Write @inout ${name} in place of @local ${name} (or @in ${name}, if the task only reads it).`;
 }
 
-export function localMatters(place: Place, task: string, name: string, aspect: string): Diagnostic {
+export function localMatters(place: SourceRange, task: string, name: string, aspect: string): Diagnostic {
   return error(
     'local-affects-result',
     place,
@@ -99,7 +99,7 @@ export function localMatters(place: Place, task: string, name: string, aspect: s
   );
 }
 
-export function programReadsLocal(place: Place, task: string, name: string): Diagnostic {
+export function programReadsLocal(place: SourceRange, task: string, name: string): Diagnostic {
   return error(
     'local-affects-result',
     place,
@@ -108,7 +108,7 @@ export function programReadsLocal(place: Place, task: string, name: string): Dia
   );
 }
 
-export function differsBetweenRuns(place: Place, task: string, aspect: string): Diagnostic {
+export function differsBetweenRuns(place: SourceRange, task: string, aspect: string): Diagnostic {
   return error(
     'unstable-result',
     place,

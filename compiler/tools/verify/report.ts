@@ -3,20 +3,20 @@ import type { Breach, LogEntry, Tally, UndeclaredFile } from '../../../runtime/p
 import { THIS } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import { dotted, isPrimitive } from '../../analysis/builtins.js';
-import type { Place } from '../../annotations/types.js';
+import type { SourceRange } from '../../annotations/types.js';
 import { changesInput, readsOutput } from '../../diagnostics/catalogue.js';
 import { changeOf, contains, placeOf, type Fn } from '../../syntax.js';
 import type { Diagnostic } from '../../types.js';
 import { ts } from '../../typescript.js';
-import type { Subject } from './instrument.js';
+import type { VerifiedTask } from './instrument.js';
 import * as messages from './messages.js';
 
 export interface Coverage extends Readonly<Tally> {
   readonly task: string;
-  readonly place: Place;
+  readonly place: SourceRange;
 }
 
-export function coverageOf(entries: readonly LogEntry[], subjects: readonly Subject[]): Coverage[] {
+export function coverageOf(entries: readonly LogEntry[], subjects: readonly VerifiedTask[]): Coverage[] {
   const tallies = entries.find((entry) => 'tallies' in entry)?.tallies;
   return subjects.map(({ plan: { annotation } }, id) => ({
     task: annotation.name,
@@ -28,7 +28,7 @@ export function coverageOf(entries: readonly LogEntry[], subjects: readonly Subj
 /** One diagnostic for each tag that is wrong or missing, however many calls showed it. */
 export function diagnose(
   entries: readonly LogEntry[],
-  subjects: readonly Subject[],
+  subjects: readonly VerifiedTask[],
   analysis: Analysis,
 ): Diagnostic[] {
   return subjects.flatMap((subject, id) => {
@@ -45,7 +45,7 @@ export function diagnose(
 
 function explain(
   breach: Exclude<Breach, UndeclaredFile>,
-  subject: Subject,
+  subject: VerifiedTask,
   analysis: Analysis,
 ): Diagnostic | undefined {
   const { plan, inputs, tags, watched } = subject;
@@ -80,7 +80,7 @@ function explain(
 }
 
 /** Where code outside the tasks prints a `@local` variable, or uses one that holds a primitive. */
-function useByProgram(symbol: ts.Symbol, { plan }: Subject, analysis: Analysis): ts.Node | undefined {
+function useByProgram(symbol: ts.Symbol, { plan }: VerifiedTask, analysis: Analysis): ts.Node | undefined {
   const { symbols, annotations, effects } = analysis;
   const taskCode = [
     ...[...plan.reach.parts].map(({ root }) => root),
@@ -98,7 +98,7 @@ function useByProgram(symbol: ts.Symbol, { plan }: Subject, analysis: Analysis):
   });
 }
 
-function missingTags(files: readonly UndeclaredFile[], { plan }: Subject): Diagnostic[] {
+function missingTags(files: readonly UndeclaredFile[], { plan }: VerifiedTask): Diagnostic[] {
   // Calls that name one path in different ways have only a coincidence in their arguments.
   const items = new Map<string, string>();
   for (const { path, item, fixedItem } of files)

@@ -5,9 +5,9 @@ import os from 'node:os';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { LogEntry } from '../../../runtime/plugins/verify/protocol.js';
-import { Inputs } from '../../build/inputs.js';
+import { BuildInputs } from '../../build/inputs.js';
 import { ProgramLayout } from '../../build/layout.js';
-import { findEntry, loadEntry, type Sources } from '../../build/load.js';
+import { findEntry, loadEntry, type LoadedProgram } from '../../build/load.js';
 import { withInlineMap, writeOutputs } from '../../build/output.js';
 import { builtFile } from '../../build/own-package.js';
 import { inPlace } from '../../build/placement.js';
@@ -20,7 +20,7 @@ import { coverageOf, diagnose, type Coverage } from './report.js';
 
 const RELAYED_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-export interface Verdict {
+export interface Verification {
   /** The compiler's, then the run's. */
   readonly diagnostics: readonly Diagnostic[];
   /** Absent if the program does not compile. */
@@ -33,8 +33,11 @@ export interface Verdict {
 }
 
 /** Runs the program on this process's streams. Throws a `Failure` if it cannot be loaded. */
-export async function verifyProgram(entry: string, programArguments: readonly string[]): Promise<Verdict> {
-  const inputs = new Inputs();
+export async function verifyProgram(
+  entry: string,
+  programArguments: readonly string[],
+): Promise<Verification> {
+  const inputs = new BuildInputs();
   const sources = loadEntry(findEntry(entry, inputs), inputs);
   if (hasErrors(sources.diagnostics)) return { diagnostics: sources.diagnostics };
   const { diagnostics, analysis } = analyseTasks(sources.program, sources.files);
@@ -64,7 +67,12 @@ export async function verifyProgram(entry: string, programArguments: readonly st
   }
 }
 
-function writeProgram(compilation: Compilation, sources: Sources, layout: ProgramLayout, file: string): void {
+function writeProgram(
+  compilation: Compilation,
+  sources: LoadedProgram,
+  layout: ProgramLayout,
+  file: string,
+): void {
   const { modules, added } = emitProgram(compilation, sources, layout);
   const formats = [...sources.modules.values()].map(({ format }) => format);
   const compiled = modules.map((output, i) => [

@@ -2,12 +2,12 @@ import test, { type ExecutionContext } from 'ava';
 import { ts } from 'ts-morph';
 import { readAnnotations } from '../../../compiler/annotations/read.js';
 import type { TaskAnnotation } from '../../../compiler/annotations/types.js';
-import { Inputs } from '../../../compiler/build/inputs.js';
+import { BuildInputs } from '../../../compiler/build/inputs.js';
 import { findEntry, loadEntry } from '../../../compiler/build/load.js';
 import { Workspace } from '../workspace.js';
 
 function read(t: ExecutionContext, source: string, others: Record<string, string> = {}) {
-  const inputs = new Inputs();
+  const inputs = new BuildInputs();
   const entry = findEntry(new Workspace(t, { 'main.ts': source, ...others }).path('main.ts'), inputs);
   const { program, files } = loadEntry(entry, inputs);
   const { annotations, diagnostics } = readAnnotations(files, program.getTypeChecker());

@@ -1,12 +1,12 @@
 import path from 'node:path';
 import test from 'ava';
 import { ts } from 'ts-morph';
-import type { Place } from '../../../compiler/annotations/types.js';
+import type { SourceRange } from '../../../compiler/annotations/types.js';
 import { changesInput } from '../../../compiler/diagnostics/catalogue.js';
 import { formatFindings } from '../../../compiler/diagnostics/findings.js';
 import { codeFrame, formatDiagnostic } from '../../../compiler/diagnostics/format.js';
 
-function placeIn(text: string, word: string): Place {
+function placeIn(text: string, word: string): SourceRange {
   const start = text.indexOf(word);
   return {
     file: ts.createSourceFile(path.resolve('a.ts'), text, ts.ScriptTarget.Latest),
