@@ -48,7 +48,7 @@ export class AsyncCalls {
   readonly #siblings = new Siblings();
   /** Only for a program in which the compiler expects a call to be awaited at once. */
   readonly #microtasks: Microtasks | undefined;
-  /** Whether a promise's callback was waiting to run at the last call that found no other call held. */
+  /** Whether another chain of promises may be running. The calls of one `Promise.all` go by what the first has found. */
   #hasChain = false;
   /** Even calls that run ahead may wait for a server on the main thread. */
   #mayNeedMain: boolean | undefined;
@@ -97,7 +97,8 @@ export class AsyncCalls {
     const difference = isBound ? packages.objectionTo(site, opening.state, input.objects, 0) : undefined;
     if (difference !== undefined) return difference;
     const company = this.#suspended.hasCompany;
-    if (task.awaited && !epoch.holdsCalls) this.#hasChain = this.#microtasks!.mayBeQueued();
+    if (task.awaited === undefined) this.#hasChain = true;
+    else if (!epoch.holdsCalls) this.#hasChain = this.#microtasks!.mayBeQueued();
     const isAlone =
       task.awaited === 'alone' && !company && !this.#hasChain && this.#suspended.isEmpty && !epoch.holdsCalls;
     const held = new HeldCall(
@@ -145,7 +146,7 @@ export class AsyncCalls {
     if (opening.staysOnWorker) return undefined;
     if (opening.rounds === undefined) return task.opensWithPackage ? OPENS_WITH_PACKAGE : undefined;
     // It ends before the event loop turns, so only another chain of promises can come between.
-    if (task.awaited === undefined || this.#hasChain)
+    if (this.#hasChain)
       return sharesMemory(task, input) ? SHARES : task.opensWithPackage ? OPENS_WITH_PACKAGE : undefined;
     const isExposed = task.opensWithPackage && task.awaited === 'together';
     return isExposed && !this.#siblings.endOnWorkers(this.#runAhead.pool!, call)

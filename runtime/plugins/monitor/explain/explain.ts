@@ -49,7 +49,8 @@ export interface Explanation extends Measures {
 function findLosses(run: Run, made: readonly MadeCall[]): Pick<Explanation, 'startMs' | 'losses'> {
   const causes = new Causes(run, made);
   const [whileWaiting, whileWorking] = [new Idleness(run, false), new Idleness(run, true)];
-  const found = new Map<string, { blame: Blame; largestMs: number; lostMs: number }>();
+  /** By kind and line, and then by fix. The largest charge gives a part its words. */
+  const found = new Map<string, Map<string, { blame: Blame; largestMs: number; lostMs: number }>>();
   let startMs = 0;
 
   function charge(ms: number, why: () => Blame | typeof STARTING): void {
@@ -57,10 +58,12 @@ function findLosses(run: Run, made: readonly MadeCall[]): Pick<Explanation, 'sta
     const blame = why();
     if (blame === STARTING) return void (startMs += ms);
     const key = `${blame.kind} ${formatPlace(blame)}`;
-    const loss = found.get(key) ?? { blame, largestMs: 0, lostMs: 0 };
+    if (!found.has(key)) found.set(key, new Map());
+    const parts = found.get(key)!;
+    const loss = parts.get(blame.fix) ?? { blame, largestMs: 0, lostMs: 0 };
     if (ms > loss.largestMs) Object.assign(loss, { blame, largestMs: ms });
     loss.lostMs += ms;
-    found.set(key, loss);
+    parts.set(blame.fix, loss);
   }
 
   for (const stretch of run.stretches) {
@@ -90,7 +93,10 @@ function findLosses(run: Run, made: readonly MadeCall[]): Pick<Explanation, 'sta
     charge(whileWorking.lostBetween(over, charged), () => causes.ofTransfer(call));
   });
 
+  // A line is described by what has cost most there in all. One wait, as that of the last round, may have another cause.
   const losses = [...found.values()]
+    .map((byFix) => [...byFix.values()].sort((a, b) => b.lostMs - a.lostMs))
+    .map((parts) => ({ blame: parts[0].blame, lostMs: parts.reduce((sum, { lostMs }) => sum + lostMs, 0) }))
     .filter(({ lostMs }) => lostMs >= SMALLEST_SHARE * run.wallMs)
     .sort((a, b) => b.lostMs - a.lostMs)
     .slice(0, MOST_LOSSES);
