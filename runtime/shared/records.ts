@@ -1,5 +1,5 @@
-// Records of files hold pieces that lie in the arena. Those travel as their address, and are not copied.
-import { DefaultDeserializer, DefaultSerializer } from 'node:v8';
+// Records of files are plain data with bytes in it. They travel as JSON, followed by those bytes. Pieces that lie in
+// the arena travel as their address. V8's serializer would keep all that it has read alive until a full collection.
 import type { Arena } from './arena.js';
 
 /** Bytes at the start of a private buffer, and the address of their copy in the arena. */
@@ -8,31 +8,66 @@ export interface Moved {
   readonly to: number;
 }
 
-interface HostObjects {
-  _writeHostObject(view: ArrayBufferView): void;
-  _readHostObject(): ArrayBufferView;
+/** Where some bytes lie: in the arena, or at the end of the record. */
+interface Place {
+  readonly $at: number;
+  readonly length: number;
+  readonly isShared: boolean;
 }
+
+const HEADER_BYTES = 4;
+// Taken before the program can replace them.
+const { parse, stringify } = JSON;
 
 export function encodeRecord(data: unknown, arena: Arena, moved?: Moved): Uint8Array {
-  const serializer = new DefaultSerializer() as DefaultSerializer & HostObjects;
-  const write = serializer._writeHostObject.bind(serializer);
-  serializer._writeHostObject = (view) => {
-    const { buffer, byteOffset, byteLength } = view;
-    if (buffer === arena.buffer) write(Int32Array.of(byteOffset, byteLength));
-    else write(buffer === moved?.from ? Int32Array.of(moved.to + byteOffset, byteLength) : view);
+  const pieces = new Map<Uint8Array, number>();
+  let size = 0;
+  const placeOf = (piece: Uint8Array): [at: number, isShared: boolean] => {
+    if (piece.buffer === arena.buffer) return [piece.byteOffset, true];
+    if (piece.buffer === moved?.from) return [moved.to + piece.byteOffset, true];
+    if (!pieces.has(piece)) pieces.set(piece, (size += piece.length) - piece.length);
+    return [pieces.get(piece)!, false];
   };
-  serializer.writeHeader();
-  serializer.writeValue(data);
-  return serializer.releaseBuffer();
+  // By hand, so that no `toJSON` of the program's is asked.
+  const write = (value: unknown): string => {
+    if (typeof value !== 'object' || value === null) return stringify(value ?? null);
+    if (Array.isArray(value)) return `[${value.map(write).join()}]`;
+    if (value instanceof Uint8Array) {
+      const [at, isShared] = placeOf(value);
+      return `{"$at":${at},"length":${value.length},"isShared":${isShared}}`;
+    }
+    let members = '';
+    for (const key of Object.keys(value)) {
+      const member = (value as Record<string, unknown>)[key];
+      if (member !== undefined) members += `${members && ','}${stringify(key)}:${write(member)}`;
+    }
+    return `{${members}}`;
+  };
+  const text = write(data);
+  const end = HEADER_BYTES + Buffer.byteLength(text);
+  const bytes = Buffer.allocUnsafe(end + size);
+  bytes.writeUInt32LE(end);
+  bytes.write(text, HEADER_BYTES);
+  for (const [piece, at] of pieces) bytes.set(piece, end + at);
+  return bytes;
 }
 
-export function decodeRecord(bytes: Uint8Array, arena: Arena): unknown {
-  const deserializer = new DefaultDeserializer(bytes) as DefaultDeserializer & HostObjects;
-  const read = deserializer._readHostObject.bind(deserializer);
-  deserializer._readHostObject = () => {
-    const view = read();
-    return view instanceof Int32Array ? arena.view(view[0], view[1]) : view;
+/** The result shares no memory with `encoded`. */
+export function decodeRecord(encoded: Uint8Array, arena: Arena): unknown {
+  const bytes = Buffer.from(encoded.buffer, encoded.byteOffset, encoded.length);
+  const end = bytes.readUInt32LE();
+  let own: Uint8Array | undefined;
+  const revive = (value: unknown): unknown => {
+    if (typeof value !== 'object' || value === null) return value;
+    if (Object.hasOwn(value, '$at')) {
+      const { $at: at, length, isShared } = value as Place;
+      if (isShared) return arena.view(at, length);
+      return (own ??= new Uint8Array(bytes.subarray(end))).subarray(at, at + length);
+    }
+    const holder = value as Record<string | number, unknown>;
+    for (const key of Array.isArray(value) ? value.keys() : Object.keys(value))
+      holder[key] = revive(holder[key]);
+    return value;
   };
-  deserializer.readHeader();
-  return deserializer.readValue();
+  return revive(parse(bytes.toString('utf8', HEADER_BYTES, end)));
 }

@@ -125,8 +125,8 @@ const INLINE_BYTES = Array.from({ length: PAYLOADS }, (_, payload) => [112, 64, 
 
 const NO_BYTES = new Uint8Array(0);
 
-function holdsPieces(payload: Payload): boolean {
-  return payload === Payload.FileRecord || payload === Payload.Inherited;
+function isAboutFiles(payload: Payload): boolean {
+  return payload === Payload.FileRecord || payload === Payload.Inherited || payload === Payload.Files;
 }
 
 function indexOf(call: number): number {
@@ -299,7 +299,7 @@ export class Slots {
   /** For the runtime's own plain records; `undefined` is not stored. */
   putData(call: number, payload: Payload, data: unknown): void {
     if (data === undefined) return;
-    this.put(call, payload, holdsPieces(payload) ? encodeRecord(data, this.#arena) : serialize(data));
+    this.put(call, payload, isAboutFiles(payload) ? encodeRecord(data, this.#arena) : serialize(data));
   }
 
   /** As `putData`, for a record some of whose pieces are in `shelved`, which starts its buffer. */
@@ -319,8 +319,8 @@ export class Slots {
 
   readData<Data>(call: number, payload: Payload): Data | undefined {
     if (!this.has(call, payload)) return undefined;
-    const bytes = this.read(call, payload).slice();
-    return (holdsPieces(payload) ? decodeRecord(bytes, this.#arena) : deserialize(bytes)) as Data;
+    const bytes = this.read(call, payload);
+    return (isAboutFiles(payload) ? decodeRecord(bytes, this.#arena) : deserialize(bytes.slice())) as Data;
   }
 
   clear(call: number): void {

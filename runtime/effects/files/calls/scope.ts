@@ -109,6 +109,7 @@ export class Scope implements Tree {
   #admit(path: string): void {
     if (process.platform === 'win32') abandon('uses files on Windows');
     if (SYSTEM_PATH.test(path)) abandon(`uses ${path}, which is no ordinary file`);
+    if (this.options.forecasts) return;
     // Some file systems take such names for one file.
     const folded = path.normalize().toLowerCase();
     if ((this.#spellings.get(folded) ?? path) !== path)
