@@ -2,13 +2,15 @@ import type { Opening } from '../effects/io/awaits.js';
 import { needsWorker, sharesMemory, type TaskInfo } from '../manifest.js';
 import { now } from '../shared/board.js';
 import { Payload, CallState } from '../shared/slots.js';
-import { commit, spansMatch, UNFORESEEN, type Completion } from './commit.js';
+import { because, isReason, type Reason } from '../shared/reasons.js';
+import { commit, spansMatch, type Completion } from './commit.js';
 import { hasTimers } from './company.js';
 import { HeldCall } from './held-call.js';
 import { Microtasks } from './microtasks.js';
 import type { RunAhead } from './run-ahead.js';
 import type { Predictions } from './predictions.js';
 import type { CallInput, ProgramState, ActualCall } from './program.js';
+import { inRound } from './rounds.js';
 import { Siblings } from './siblings.js';
 import { SuspendedCalls } from './suspended.js';
 import { IdleWatch } from './waiting.js';
@@ -18,25 +20,22 @@ export type Resumption = () => boolean | Promise<Resumption>;
 
 /** The steps that end any call, async or not. */
 export interface Endings {
-  timeOut(call: number, site: ActualCall): Completion | string;
-  release(epoch: Predictions, call: number, site: ActualCall, ending: Completion | string): void;
-  runInPlace(task: TaskInfo, reason: string, writes: number, entry: Function): void;
-  deliver(ending: Completion | string, entry: Function): boolean;
+  timeOut(call: number, site: ActualCall): Completion | Reason;
+  release(epoch: Predictions, call: number, site: ActualCall, ending: Completion | Reason): void;
+  runInPlace(task: TaskInfo, reason: Reason, writes: number, entry: Function): void;
+  deliver(ending: Completion | Reason, entry: Function): boolean;
 }
 
 /** What it costs to match a call and to settle it in a turn of its own. */
 const TURN_MS = 0.05;
-const MOSTLY_WAITS = 'mostly waits, while every worker is held by such a call';
-const OPENS_WITH_PACKAGE =
-  'uses a package and awaits, while other code of the program can change its settings';
-const SHARES = 'awaits no I/O, while other code of the program can change its inputs';
-
-/** A promise whose `await` ends in that round of microtasks. */
-function inRound(rounds: number, resumption: Resumption): Promise<Resumption> {
-  let promise = Promise.resolve(resumption);
-  for (let round = 1; round < rounds; round++) promise = promise.then((same) => same);
-  return promise;
-}
+const OPENS_WITH_PACKAGE = because(
+  'otherCodeRuns',
+  'uses a package and awaits, while other code of the program can change its settings',
+);
+const SHARES = because(
+  'otherCodeRuns',
+  'awaits no I/O, while other code of the program can change its inputs',
+);
 
 /** Decides at an async call whether its worker's run is one that the sequential program could have had. */
 export class AsyncCalls {
@@ -65,7 +64,7 @@ export class AsyncCalls {
    * Waits until a worker has taken a call of any task. Async calls that hold every worker may be waiting for the
    * main thread's event loop. Then this gives why the call runs in place, or a promise if it must have a worker.
    */
-  awaitWorker(call: number, site: ActualCall, input: CallInput): string | Promise<Resumption> | undefined {
+  awaitWorker(call: number, site: ActualCall, input: CallInput): Reason | Promise<Resumption> | undefined {
     const { epoch, pool } = this.#runAhead;
     const { slots, setup } = pool!.board;
     const { task } = site;
@@ -75,13 +74,13 @@ export class AsyncCalls {
     if (!this.#mayNeedMain && (insists || !epoch!.holdsCalls)) return undefined;
     if (this.#idleWatch.awaitStart(pool!, call)) return undefined;
     if (!task.isAsync || !needsWorker(task))
-      return slots.changeState(call, CallState.Ready, CallState.Void) ? MOSTLY_WAITS : undefined;
+      return slots.changeState(call, CallState.Ready, CallState.Void) ? because('mostlyWaits') : undefined;
     while (!slots.lock(call));
     return this.suspend(call, site, input, { staysOnWorker: true });
   }
 
   /** For a call that has got to an `await`. Gives the reason if it must run in place. */
-  suspend(call: number, site: ActualCall, input: CallInput, given?: Opening): string | Promise<Resumption> {
+  suspend(call: number, site: ActualCall, input: CallInput, given?: Opening): Reason | Promise<Resumption> {
     const start = now();
     const epoch = this.#runAhead.epoch!;
     const pool = this.#runAhead.pool!;
@@ -89,7 +88,7 @@ export class AsyncCalls {
     const opening = given ?? board.slots.readData<Opening>(call, Payload.EarlyOutput)!;
     const { rounds } = opening;
     const { task } = site;
-    if (!spansMatch(board, call, input)) return UNFORESEEN;
+    if (!spansMatch(board, call, input)) return because('unforeseen');
     if (opening.isWhole) return this.#retireWhole(call, site, input, rounds);
     const { packages } = this.#program;
     // Only its end counts for a call that has neither printed nor used a package yet.
@@ -117,7 +116,7 @@ export class AsyncCalls {
 
     const endings = this.#endings;
     /** The task must already be awaiting what `resolve` settles. */
-    const restart = (reason: string, resolve: (resumption: Resumption) => void): void => {
+    const restart = (reason: Reason, resolve: (resumption: Resumption) => void): void => {
       let undo: (() => void) | undefined;
       const resume = (): boolean => {
         undo = held.rewind();
@@ -132,8 +131,7 @@ export class AsyncCalls {
     const retire: Resumption = () => {
       const resumed = now();
       const ending = held.conclude(() => endings.timeOut(call, site));
-      if (typeof ending === 'string')
-        return new Promise((resolve) => queueMicrotask(() => restart(ending, resolve)));
+      if (isReason(ending)) return new Promise((resolve) => queueMicrotask(() => restart(ending, resolve)));
       this.#release(epoch, call, site, ending, holdMs + now() - resumed);
       return endings.deliver(ending, retire);
     };
@@ -142,7 +140,7 @@ export class AsyncCalls {
   }
 
   /** A new start is too late for an exact order of microtasks, and cannot be shown a package's old state. */
-  #whyNotRestartable(call: number, task: TaskInfo, input: CallInput, opening: Opening): string | undefined {
+  #whyNotRestartable(call: number, task: TaskInfo, input: CallInput, opening: Opening): Reason | undefined {
     if (opening.staysOnWorker) return undefined;
     if (opening.rounds === undefined) return task.opensWithPackage ? OPENS_WITH_PACKAGE : undefined;
     // It ends before the event loop turns, so only another chain of promises can come between.
@@ -160,11 +158,11 @@ export class AsyncCalls {
     site: ActualCall,
     input: CallInput,
     rounds: number | undefined,
-  ): string | Promise<Resumption> {
+  ): Reason | Promise<Resumption> {
     const { board } = this.#runAhead.pool!;
     const start = now();
     const ending = commit(board, call, site, input, this.#program);
-    if (typeof ending === 'string') return ending;
+    if (isReason(ending)) return ending;
     const idleMs = HeldCall.waitsOf(board, call)?.idleMs ?? 0;
     this.#release(this.#runAhead.epoch!, call, site, ending, now() - start);
     const deliver: Resumption = () => this.#endings.deliver(ending, deliver);
@@ -178,12 +176,12 @@ export class AsyncCalls {
     epoch: Predictions,
     call: number,
     site: ActualCall,
-    ending: Completion | string,
+    ending: Completion | Reason,
     busyMs: number,
   ): void {
     const runAhead = this.#runAhead;
     const { policy, pool } = runAhead;
-    const workMs = typeof ending === 'string' ? 0 : pool!.board.slots.tookMs(call);
+    const workMs = isReason(ending) ? 0 : pool!.board.slots.tookMs(call);
     policy.pace.record(site.id, workMs, busyMs + TURN_MS, epoch.takeSleptMs());
     this.#endings.release(epoch, call, site, ending);
     runAhead.noticeRelease(epoch);

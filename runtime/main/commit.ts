@@ -6,11 +6,9 @@ import { applyOutcome, CannotTravel, type Graph } from '../values/codec/index.js
 import { allMatch, copyBytes } from '../shared/span-plan.js';
 import type { Board } from '../shared/board.js';
 import { WriteBack, Payload, CallState, type Conditions } from '../shared/slots.js';
+import { because, type Reason } from '../shared/reasons.js';
 import { fileRetirement } from './pool.js';
 import type { ProgramState, ActualCall } from './program.js';
-
-export const UNFORESEEN = 'was given inputs that could not be foreseen';
-export const TOO_EARLY = 'read a file too early, perhaps one that no tag names';
 
 /** How a call ended. */
 export interface Completion {
@@ -35,20 +33,19 @@ export function commit(
   input: Graph,
   program: ProgramState,
   printed = 0,
-): Completion | string {
+): Completion | Reason {
   const { slots, arena } = board;
   const state = slots.state(call);
   if (state === CallState.Abandoned) return board.reasonOf(call);
-  if (slots.writeBack(call) === WriteBack.Failed) return 'left its results on a worker that was lost';
+  if (slots.writeBack(call) === WriteBack.Failed) return because('lostResults');
   const conditions = slots.readData<Conditions>(call, Payload.Conditions);
   const objection = program.packages.objectionTo(site, conditions?.state, input.objects, slots.tookMs(call));
   if (objection !== undefined) return objection;
-  if (conditions?.channels?.some(hasSubscribers))
-    return 'may publish to a diagnostics channel that has subscribers';
+  if (conditions?.channels?.some(hasSubscribers)) return because('subscribed');
   const output = slots.readData<Output>(call, Payload.Output);
-  if (output && !canReplayOutput(output)) return 'prints through a console that the program has changed';
+  if (output && !canReplayOutput(output)) return because('otherConsole');
   const files = slots.readData<FileRecord>(call, Payload.FileRecord);
-  if (files && !fileRetirement().stillHolds(files)) return TOO_EARLY;
+  if (files && !fileRetirement().stillHolds(files)) return because('tooEarly');
 
   // A write to a descriptor fails if the reader has gone, and only the body knows what to make of that.
   const mayFail = output?.actions.some(isDescriptorWrite) === true;
@@ -59,10 +56,10 @@ export function commit(
   try {
     values = applyOutcome(slots.read(call, Payload.Outcome), input, program, write);
   } catch (error) {
-    if (files && 'isUndone' in Object(error)) return 'writes to a file or a stream that takes no more';
+    if (files && 'isUndone' in Object(error)) return because('cannotWrite', 'writes to a file or a stream');
     if (mayFail && (error as NodeJS.ErrnoException).syscall === 'write')
-      return 'prints to a stream that takes no more';
-    if (error instanceof CannotTravel) return `gives back ${error.message}`;
+      return because('cannotWrite', 'prints to a stream');
+    if (error instanceof CannotTravel) return because('result', error.message);
     throw error;
   }
   const plans = slots.plans(call);

@@ -1,5 +1,6 @@
 // The one stream of events. The report, the progress line, a trace and a checkpoint all listen to it.
 import type { Setup } from '../shared/board.js';
+import type { Reason } from '../shared/reasons.js';
 import type { Graph } from '../values/codec/index.js';
 import type { Completion } from './commit.js';
 import type { Members } from './frame.js';
@@ -15,16 +16,16 @@ export interface RunEvents {
   matched?(call: number, input: Graph | undefined): void;
   retired?(call: number, site: ActualCall, completion: Completion): void;
   /** Its worker's outcome cannot be used. */
-  refused?(call: number, reason: string): void;
-  /** Its body is about to run. With `isLoss`, a worker might have made it faster. */
-  runsInPlace?(site: ActualCall, reason: string, isLoss: boolean): void;
+  refused?(call: number, reason: Reason): void;
+  /** Its body is about to run. */
+  runsInPlace?(site: ActualCall, reason: Reason): void;
   /** A frame is over, and the calls to come are its members. */
   frameOpened?(members: Members): void;
   /** The call is the member that has just been taken. Unless that has retired, `runsInPlace` follows. */
   memberTaken?(site: ActualCall, members: Members, hasRetired: boolean): void;
   epochEnded?(): void;
   /** No call will have a worker from now on. */
-  gaveUp?(reason: string): void;
+  gaveUp?(reason: Reason): void;
   /** The runtime is about to end the program. */
   interrupted?(): void;
 }

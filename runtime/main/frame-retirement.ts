@@ -1,5 +1,6 @@
 import type { Manifest } from '../manifest.js';
 import { CallState, Field, WriteBack } from '../shared/slots.js';
+import { because } from '../shared/reasons.js';
 import type { Resumption } from './async-calls.js';
 import type { RunEvents } from './events.js';
 import { FinishedMembers, Match, opensFrame, UnrunMembers, type Members } from './frame.js';
@@ -134,11 +135,7 @@ export class FrameRetirement {
     }
     this.#events.memberTaken?.(site, members, match === Match.Retired);
     if (match === Match.Retired) return this.#deliver(members as FinishedMembers);
-    this.#events.runsInPlace?.(
-      site,
-      'is small, and its batch was late or did more than return values',
-      false,
-    );
+    this.#events.runsInPlace?.(site, because('frameFailed'));
     // The members that are left may be long too, and would run one after another.
     if (epoch.overtakenMs > FRAME_PATIENCE_MS) runAhead.endEpoch();
     return false;

@@ -5,6 +5,7 @@ import { sharesMemory } from '../manifest.js';
 import { outcomeChangesInput } from '../values/codec/index.js';
 import { now, PULSE_MS, WorkerWord, type Board } from '../shared/board.js';
 import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
+import { because, isReason, type Reason } from '../shared/reasons.js';
 import { commit, spansMatch, type Completion } from './commit.js';
 import type { RunAhead } from './run-ahead.js';
 import type { Pool } from './pool.js';
@@ -14,7 +15,6 @@ import type { Suspended } from './suspended.js';
 import { awaitsTurn, grantTurn, hasActed } from './turn.js';
 import { hasReached, timeLeft } from './waiting.js';
 
-const CHANGED = 'had its inputs changed while it was awaiting';
 /** The inputs of a running call are compared this often, or less if that takes a share of the time. */
 const COMPARE_MS = 20;
 const COMPARE_FACTOR = 20;
@@ -49,7 +49,7 @@ export class HeldCall {
   #compareAt = 0;
   #isStateOther: boolean | undefined;
   #end: { conditions: Conditions | undefined } | undefined;
-  #reason: string | undefined;
+  #reason: Reason | undefined;
 
   static waitsOf({ slots }: Board, call: number): Waits | undefined {
     return slots.readData<Conditions>(call, Payload.Conditions)?.waits;
@@ -69,7 +69,7 @@ export class HeldCall {
   }
 
   /** Why the program could tell, from what is known so far, that the call has not run in place. */
-  objection(hasTimers: boolean): string | undefined {
+  objection(hasTimers: boolean): Reason | undefined {
     const { obstacle, staysOnWorker, isSilent } = this.#opening;
     if (this.#isAlone || staysOnWorker) return undefined;
     // Once it is held, timers can only be those of other calls of its `Promise.all`.
@@ -80,14 +80,16 @@ export class HeldCall {
       if (hasTimers) this.#board.setOf(this.#worker, WorkerWord.Watched, this.#call + 1);
     }
     const waits = this.#hasEnded() ? this.#end!.conditions?.waits : undefined;
-    return obstacle ?? waits?.obstacle ?? (hasTimers && waits?.changesEarly ? CHANGES_EARLY : undefined);
+    const found =
+      obstacle ?? waits?.obstacle ?? (hasTimers && waits?.changesEarly ? CHANGES_EARLY : undefined);
+    return found === undefined ? undefined : because('otherCodeRuns', found);
   }
 
   /** Gives the reason if it cannot. */
-  printOpening({ output }: Opening): string | undefined {
+  printOpening({ output }: Opening): Reason | undefined {
     this.#hasOpened = true;
     if (output === undefined) return undefined;
-    if (!canReplayOutput(output)) return 'prints through a console that the program has changed';
+    if (!canReplayOutput(output)) return because('otherConsole');
     replayOutput(output);
     this.writes = countWrites(output);
     return undefined;
@@ -111,7 +113,7 @@ export class HeldCall {
   }
 
   /** Retires it, or gives the reason why it must start again. */
-  conclude(timeOut: () => Completion | string): Completion | string {
+  conclude(timeOut: () => Completion | Reason): Completion | Reason {
     const { program, site, input } = this.#meeting;
     if (this.#reason !== undefined) return this.#reason;
     if (!this.#hasEnded()) return timeOut();
@@ -120,7 +122,7 @@ export class HeldCall {
     const isAbandoned = this.#board.slots.state(this.#call) === CallState.Abandoned;
     return isAbandoned || this.#inputsHold() || this.#mustGoOn()
       ? commit(this.#board, this.#call, site, input, program)
-      : CHANGED;
+      : because('inputsChanged');
   }
 
   /** Shows the inputs as they were at the call, until the result is called. */
@@ -128,7 +130,7 @@ export class HeldCall {
     return this.#snapshot!.rewind(this.#board, this.#call);
   }
 
-  #catchUp(): string | undefined {
+  #catchUp(): Reason | undefined {
     if (this.#hasOpened || !hasReached(this.#board, this.#call, CallState.Suspended)) return undefined;
     const opening = this.#board.slots.readData<Opening>(this.#call, Payload.EarlyOutput);
     return opening && this.printOpening(opening);
@@ -173,7 +175,7 @@ export class HeldCall {
     // It may be waiting for just such a change, which its worker never sees.
     const start = now();
     if (start < this.#compareAt) return true;
-    if (!this.#inputsHold() && !this.#mustGoOn()) this.#reason = CHANGED;
+    if (!this.#inputsHold() && !this.#mustGoOn()) this.#reason = because('inputsChanged');
     this.#compareAt = this.#isAlone
       ? Infinity
       : start + Math.max(COMPARE_MS, COMPARE_FACTOR * (now() - start));
@@ -193,7 +195,7 @@ export class HeldCall {
     const { program, site, input } = this.#meeting;
     if (!input.context && !sharesMemory(site.task, input)) return true;
     const present = program.encode(site);
-    if (typeof present === 'string' || !slotHolds(this.#board.slots, this.#call, present)) return false;
+    if (isReason(present) || !slotHolds(this.#board.slots, this.#call, present)) return false;
     // An equal object in the place of another would not get the call's changes.
     const isSame = present.objects.every((object, index) => object === input.objects[index]);
     return isSame && spansMatch(this.#board, this.#call, present);

@@ -2,7 +2,6 @@ import { createRequire } from 'node:module';
 import type { Worker } from 'node:worker_threads';
 import { RUNTIME } from '../locations.js';
 import { mayActOnWorker, type TaskInfo } from '../manifest.js';
-import { OTHER_LOCAL, OTHER_STATE } from '../effects/packages/reasons.js';
 import { Incomparable } from '../effects/packages/inspector.js';
 import { asOnCoordinator } from '../effects/packages/pristine.js';
 import {
@@ -13,6 +12,7 @@ import {
   type StateClaim,
 } from '../effects/packages/state.js';
 import { now } from '../shared/board.js';
+import { because, type Reason } from '../shared/reasons.js';
 import type { ProgramState, ActualCall } from './program.js';
 
 /** Following `@local` variables through calls that run in place may take this long, and a tenth of the run. */
@@ -96,7 +96,7 @@ export class PackageCheck {
     claim = NO_CLAIM,
     objects: readonly object[],
     tookMs: number,
-  ): string | undefined {
+  ): Reason | undefined {
     const { id, task } = site;
     if (claim === NO_CLAIM && tookMs < THOROUGH_MS && this.#bare[id]?.isStillEmpty()) return undefined;
     const start = now();
@@ -110,15 +110,17 @@ export class PackageCheck {
       const local = this.#localsOf(task, site.surroundings?.locals).map(([each, value]) =>
         each.digest(value),
       );
-      if (shared !== claim.shared) return OTHER_STATE;
+      if (shared !== claim.shared) return because('otherState');
       if (claim.reads?.some(([index, position]) => state.snapshot!.patterns[index].lastIndex !== position))
-        return OTHER_STATE;
-      if (local.join() !== claim.local) return OTHER_LOCAL;
+        return because('otherState');
+      if (local.join() !== claim.local) return because('otherLocal');
       if (claim === NO_CLAIM) this.#bare[id] = state;
       const isShared = (object: object): boolean => state.snapshot!.involves(object);
-      return state.snapshot && objects.some(isShared) ? 'is given an object that a package holds' : undefined;
+      return state.snapshot && objects.some(isShared)
+        ? because('input', 'an object that a package holds')
+        : undefined;
     } catch (error) {
-      if (error instanceof Incomparable) return `uses a package that ${error.message}`;
+      if (error instanceof Incomparable) return because('incomparable', error.message);
       throw error;
     } finally {
       if (claim !== NO_CLAIM) this.#leastMs[id] = Math.min(this.#leastMs[id] ?? Infinity, now() - start);

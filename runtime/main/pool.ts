@@ -11,6 +11,7 @@ import { Board, now, Role, Word, WorkerWord, type Setup } from '../shared/board.
 import { closeToAddOns } from '../shared/native-lock.js';
 import { BREAKDOWN, Field, CallState } from '../shared/slots.js';
 import { startThread } from '../shared/start.js';
+import type { Reason } from '../shared/reasons.js';
 import type { Plugin } from './events.js';
 
 /** A pool that has not answered by then could not be started. */
@@ -96,8 +97,8 @@ export class Pool {
     return this.#epochs > 0;
   }
 
-  /** Set once no call will run here any more. It completes "The task ...". */
-  get failure(): string | undefined {
+  /** Set once no call will run here any more. */
+  get failure(): Reason | undefined {
     return this.board.get(Word.Broken) === 1 ? this.board.reasonOf(BREAKDOWN) : undefined;
   }
 

@@ -15,6 +15,7 @@ import { refuseNodeObjects } from '../effects/node-objects.js';
 import { Roots } from '../effects/packages/roots.js';
 import type { PathTag } from '../paths.js';
 import { Payload, type Slots } from '../shared/slots.js';
+import { because, type Reason } from '../shared/reasons.js';
 import { PackageCheck } from './packages.js';
 
 /** What a task's first line hands over besides its arguments. Closures, since they may not be needed. */
@@ -166,9 +167,9 @@ export class ProgramState extends Classes {
   encode(
     site: ActualCall,
     graphIn?: (site: ActualCall, inputs: readonly unknown[]) => Apart | undefined,
-  ): CallInput | string {
+  ): CallInput | Reason {
     const { mainOnly, seesContext, partial, wholeBuffers } = site.task;
-    if (mainOnly !== undefined) return mainOnly;
+    if (mainOnly !== undefined) return because('needsMain', mainOnly);
     try {
       const inputs = this.inputsOf(site);
       const encoded = encodeInput(inputs, this, { partial, wholeBuffers, apart: graphIn?.(site, inputs) });
@@ -177,10 +178,10 @@ export class ProgramState extends Classes {
         throw new CannotTravel('a function');
       if (seesContext) refuseNodeObjects(encoded.objects, encoded.block);
       else if (showsOtherTimeZone(encoded))
-        return 'is given a date in a time zone that the program has changed';
+        return because('input', 'a date in a time zone that the program has changed');
       return seesContext ? { ...encoded, context: Buffer.from(this.contextText()) } : encoded;
     } catch (error) {
-      if (error instanceof CannotTravel) return `is given ${error.message}`;
+      if (error instanceof CannotTravel) return because('input', error.message);
       throw error;
     }
   }

@@ -1,8 +1,8 @@
 import { writeSync } from 'node:fs';
 import type { TaskInfo } from '../manifest.js';
-import { LOST_WORKER, NO_HOST } from '../shared/board.js';
 import { Echo } from './echo.js';
 import { callerOfTask } from './stack.js';
+import type { Reason } from '../shared/reasons.js';
 
 /** What the user must and must not see when a call that went to a worker runs in place after all. */
 export class Reruns {
@@ -23,16 +23,16 @@ export class Reruns {
     if (writes > 0) this.#echo = new Echo(writes, entry);
   }
 
-  warnIfLost({ name, place }: TaskInfo, reason: string, isForGood: boolean, entry: Function): void {
-    if (!reason.startsWith(LOST_WORKER) && !reason.startsWith(NO_HOST)) return;
+  warnIfLost({ name, place }: TaskInfo, reason: Reason, isForGood: boolean, entry: Function): void {
+    if (reason.code !== 'lostWorker' && reason.code !== 'noHost') return;
     const call = `the call of ${name} (${place}) at ${callerOfTask(entry) ?? 'an unknown place'}`;
-    if (reason.startsWith(NO_HOST)) {
-      writeSync(2, `superscalar: ${call} ${reason}\n`);
+    if (reason.code === 'noHost') {
+      writeSync(2, `superscalar: ${call} ${reason.text}\n`);
       this.#beforeExit();
       process.exit(2);
     }
     const sequel = isForGood ? 'It and all later calls run' : 'It runs again';
-    writeSync(2, `superscalar: ${call} ${reason}. ${sequel} on the main thread.\n`);
+    writeSync(2, `superscalar: ${call} ${reason.text}. ${sequel} on the main thread.\n`);
   }
 
   noticeCall(entry: Function): void {

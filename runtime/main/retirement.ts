@@ -1,11 +1,11 @@
 import { needsWorker, type Manifest, type TaskInfo } from '../manifest.js';
 import type { Apart } from '../values/codec/index.js';
 import { mayBeHeavy } from '../values/blocks/graphs.js';
-import { isAboutState, UNCONFIRMED } from '../effects/packages/reasons.js';
 import { now } from '../shared/board.js';
 import { Payload, CallState } from '../shared/slots.js';
+import { because, isAboutState, isReason, type Reason } from '../shared/reasons.js';
 import { AsyncCalls, type Resumption } from './async-calls.js';
-import { commit, spansMatch, TOO_EARLY, UNFORESEEN, type Completion } from './commit.js';
+import { commit, spansMatch, type Completion } from './commit.js';
 import type { RunEvents } from './events.js';
 import { FrameRetirement } from './frame-retirement.js';
 import { LiveOutput } from './live.js';
@@ -32,9 +32,9 @@ export interface RetirementOptions {
   readonly onEcho: () => void;
 }
 
-function whyPassedOver(site: ActualCall): string {
+function whyPassedOver(site: ActualCall): Reason {
   const updatesFile = pathsOf(site).some(({ direction }) => direction === 'inout');
-  return `${updatesFile ? 'updates a file after the main program, or ' : ''}is called only if an earlier result says so`;
+  return because('passedOver', updatesFile ? 'updates a file after the main program, or ' : '');
 }
 
 /** Matches each call of the main program with what the scout predicted, and retires it or lets it run in place. */
@@ -98,7 +98,7 @@ export class Retirement {
       const taken = call === undefined ? this.#frames.open(site) : undefined;
       if (taken !== undefined) return taken;
       if (this.#manifest.scoutIsAsync) call ??= this.#find(id, input, true);
-      if (call === undefined && insists && typeof input === 'object') {
+      if (call === undefined && insists && input && !isReason(input)) {
         runAhead.endEpoch();
         runAhead.startEpoch(id, this.#program.inputsOf(site), site);
         input = this.#program.encode(site, this.#graphIn);
@@ -112,23 +112,24 @@ export class Retirement {
       policy.leaveGap();
       epoch.take(call);
       this.#program.packages.prepare(site);
-      this.#events.matched?.(call, typeof input === 'object' ? input : undefined);
+      this.#events.matched?.(call, isReason(input) ? undefined : input);
       const live = new LiveOutput(
         pool.board,
         call,
         input as CallInput,
         (claim) => !this.#program.packages.objectionTo(site, claim, (input as CallInput).objects, Infinity),
       );
-      const ending = typeof input === 'string' ? input : this.#await(call, site, input!, live);
+      const ending = isReason(input) ? input : this.#await(call, site, input!, live);
       if (ending instanceof Promise) return ending;
+      const code = isReason(ending) ? ending.code : undefined;
       // Alone and in its turn it cannot be wrong again. In place it would not be recorded, or have the host that it needs.
-      const wasEarly = (ending === UNFORESEEN || ending === TOO_EARLY) && !hasActed(pool.board, call);
+      const wasEarly = (code === 'unforeseen' || code === 'tooEarly') && !hasActed(pool.board, call);
       if (wasEarly && this.#shunsMain(task) && isFirstTry && live.printed === 0 && !epoch.holdsCalls) {
         epoch.release(call, now(), true);
         runAhead.endEpoch();
         continue;
       }
-      const workMs = typeof ending === 'string' ? 0 : slots.tookMs(call);
+      const workMs = isReason(ending) ? 0 : slots.tookMs(call);
       const end = now();
       const sleptMs = pool.sleptMs - slept;
       const busyMs =
@@ -137,7 +138,7 @@ export class Retirement {
       this.#release(epoch, call, site, ending, end);
       if (this.#manifest.scoutUsesFiles) epoch.letScoutLead();
       policy.cutLosses(id, pool);
-      if (typeof ending === 'string') this.#runInPlace(task, ending, live.printed, entry);
+      if (isReason(ending)) this.#runInPlace(task, ending, live.printed, entry);
       return this.#deliver(ending, entry);
     }
   }
@@ -153,27 +154,27 @@ export class Retirement {
     return keepsOutcomes || (choosesHosts && task.requires !== undefined);
   }
 
-  #find(id: number, input: CallInput | string | undefined, passesFrames = false): number | undefined {
-    return this.#runAhead.epoch?.find(id, typeof input === 'object' ? input : undefined, passesFrames);
+  #find(id: number, input: CallInput | Reason | undefined, passesFrames = false): number | undefined {
+    return this.#runAhead.epoch?.find(id, isReason(input) ? undefined : input, passesFrames);
   }
 
   /** The scout has not predicted this call. */
-  #miss(site: ActualCall, input: CallInput | string | undefined): false {
+  #miss(site: ActualCall, input: CallInput | Reason | undefined): false {
     const { id, task } = site;
     const runAhead = this.#runAhead;
     const { policy, epoch } = runAhead;
     const failure = runAhead.hasWorkers && runAhead.pool?.failure;
     if (failure) {
-      this.#events.runsInPlace?.(site, failure, true);
+      this.#events.runsInPlace?.(site, failure);
       this.#runInPlace(task, failure, 0, this.#options.entry);
       return false;
     }
     const hasNext = epoch?.hasNext() === true;
     const inGap = hasNext && epoch.isAfterGap;
-    if (typeof input === 'string') this.#events.runsInPlace?.(site, input, true);
-    else if (inGap) this.#events.runsInPlace?.(site, whyPassedOver(site), false);
-    else if (hasNext) this.#events.runsInPlace?.(site, UNFORESEEN, true);
-    else this.#events.runsInPlace?.(site, 'has nothing to run beside, or is too small to gain', false);
+    if (isReason(input)) this.#events.runsInPlace?.(site, input);
+    else if (inGap) this.#events.runsInPlace?.(site, whyPassedOver(site));
+    else if (hasNext) this.#events.runsInPlace?.(site, because('unforeseen'));
+    else this.#events.runsInPlace?.(site, because('alone'));
     if (epoch === undefined) return false;
     if (inGap && policy.admitGapCall(id)) return false;
     policy.pace.record(id, 0, hasNext ? MISPREDICTION_MS : 0, 0);
@@ -187,20 +188,20 @@ export class Retirement {
     site: ActualCall,
     input: CallInput,
     live: LiveOutput,
-  ): Completion | string | Promise<Resumption> {
+  ): Completion | Reason | Promise<Resumption> {
     const { policy } = this.#runAhead;
     const pool = this.#runAhead.pool!;
     const { board } = pool;
     const { slots } = board;
     const { id, task } = site;
     // The scout lacked something that the main program has.
-    if (!slots.has(call, Payload.Input)) return UNFORESEEN;
+    if (!slots.has(call, Payload.Input)) return because('unforeseen');
     const unstarted = withdrawIfHeld(board, call, task) ?? this.#asyncCalls.awaitWorker(call, site, input);
     if (unstarted !== undefined) return unstarted;
     if (!awaitOutcome(pool, call, task.timeoutMs, policy.pace.workMs(id), live))
       return this.#timeOut(call, site);
     if (awaitsTurn(board, call, task)) {
-      if (!spansMatch(board, call, input)) return UNFORESEEN;
+      if (!spansMatch(board, call, input)) return because('unforeseen');
       if (grantTurn(board, call)) return this.#await(call, site, input, live);
     }
     const isAbandoned = slots.state(call) === CallState.Abandoned;
@@ -208,11 +209,13 @@ export class Retirement {
       return this.#asyncCalls.suspend(call, site, input);
     // Compared last, so that a task which has changed shared input is caught too.
     const isForeseen = isAbandoned || spansMatch(board, call, input);
-    const ending = isForeseen ? commit(board, call, site, input, this.#program, live.printed) : UNFORESEEN;
+    const ending = isForeseen
+      ? commit(board, call, site, input, this.#program, live.printed)
+      : because('unforeseen');
     return ending;
   }
 
-  #timeOut(call: number, { task }: ActualCall): Completion | string {
+  #timeOut(call: number, { task }: ActualCall): Completion | Reason {
     const { failure, board } = this.#runAhead.pool!;
     if (failure) return failure;
     board.cancel(call);
@@ -226,32 +229,33 @@ export class Retirement {
     epoch: Predictions,
     call: number,
     site: ActualCall,
-    ending: Completion | string,
+    ending: Completion | Reason,
     time: number,
   ): void {
     const runAhead = this.#runAhead;
     const { board } = runAhead.pool!;
     const { slots } = board;
-    this.#isRepeat = typeof ending === 'string' && hasActed(board, call);
+    const code = isReason(ending) ? ending.code : undefined;
+    this.#isRepeat = isReason(ending) && hasActed(board, call);
     // A worker knows best whether a call that it has abandoned speaks for the next.
-    if (this.#isRepeat && ending !== UNFORESEEN && slots.state(call) !== CallState.Abandoned)
+    if (this.#isRepeat && code !== 'unforeseen' && slots.state(call) !== CallState.Abandoned)
       board.turns.bar(site.id);
-    if (typeof ending === 'string') {
+    if (isReason(ending)) {
       this.#events.refused?.(call, ending);
-      this.#events.runsInPlace?.(site, ending, true);
+      this.#events.runsInPlace?.(site, ending);
     } else this.#events.retired?.(call, site, ending);
-    epoch.release(call, time, typeof ending === 'string');
-    const needsNewEpoch = this.#learnOfState(call, site, ending) || ending === UNFORESEEN;
+    epoch.release(call, time, isReason(ending));
+    const needsNewEpoch = this.#learnOfState(call, site, ending) || code === 'unforeseen';
     if (!needsNewEpoch || epoch !== runAhead.epoch) return;
     runAhead.policy.pace.spend(MISPREDICTION_MS);
     runAhead.endEpoch();
   }
 
   /** Gives true if the workers can do better once they are told of the program's state again. */
-  #learnOfState(call: number, { id, task }: ActualCall, ending: Completion | string): boolean {
+  #learnOfState(call: number, { id, task }: ActualCall, ending: Completion | Reason): boolean {
     const { turns, slots } = this.#runAhead.pool!.board;
     const program = this.#program;
-    if (typeof ending !== 'string') {
+    if (!isReason(ending)) {
       const mayRunInPlace = this.#options.inlines && !this.#insists[id] && !task.unordered;
       if (mayRunInPlace && program.packages.costsMoreThan(id, slots.tookMs(call)))
         turns.noteDifference(id, call);
@@ -259,13 +263,14 @@ export class Retirement {
       return false;
     }
     if (!isAboutState(ending)) return false;
-    if ((ending === UNCONFIRMED && program.packages.noteTried(task)) || program.hasNewSettings) return true;
+    if ((ending.code === 'unconfirmed' && program.packages.noteTried(task)) || program.hasNewSettings)
+      return true;
     turns.noteDifference(id, call);
     return false;
   }
 
   /** The body is about to run, after its worker has made `writes` writes to the standard streams. */
-  #runInPlace(task: TaskInfo, reason: string, writes: number, entry: Function): void {
+  #runInPlace(task: TaskInfo, reason: Reason, writes: number, entry: Function): void {
     const hasFailed = this.#runAhead.pool!.failure !== undefined;
     const isRepeat = this.#isRepeat;
     this.#isRepeat = false;
@@ -276,8 +281,8 @@ export class Retirement {
     if (hasFailed) this.#runAhead.disable();
   }
 
-  #deliver(ending: Completion | string, entry: Function): boolean {
-    if (typeof ending === 'string') return false;
+  #deliver(ending: Completion | Reason, entry: Function): boolean {
+    if (isReason(ending)) return false;
     if (ending.threw) throw completeStack(ending.value, entry);
     this.#program.result = ending.value;
     return true;

@@ -1,6 +1,7 @@
 import type { Manifest } from '../manifest.js';
 import { now } from '../shared/board.js';
 import { roomForWorkers } from '../shared/limits.js';
+import { because, isReason, type Reason } from '../shared/reasons.js';
 import { Policy } from './policy.js';
 import type { RunEvents } from './events.js';
 import { handOver } from './handover.js';
@@ -74,10 +75,11 @@ export class RunAhead {
   /** With `lone`, the state is the inputs of that one call, and `point` is its task. */
   startEpoch(point: number, state: readonly unknown[], lone?: ActualCall): void {
     if (this.#lingering || this.epoch?.isClosed) return;
-    if (this.#program.isPatched) return this.#giveUp('may use a class whose methods the program has changed');
+    if (this.#program.isPatched)
+      return this.#giveUp(because('needsMain', 'may use a class whose methods the program has changed'));
     const start = now();
     const pool = this.#fitPool();
-    if (typeof pool === 'string') return this.#giveUp(pool);
+    if (isReason(pool)) return this.#giveUp(pool);
     const isFirst = !pool.hasRunAhead;
     this.#program.noteSetUp(this.manifest.tasks, lone);
     const sent = handOver(pool.board, this.#program, point, state, lone);
@@ -126,14 +128,13 @@ export class RunAhead {
     this.dropEpoch();
   }
 
-  /** `reason` completes "The task ...". */
-  #giveUp(reason: string): void {
+  #giveUp(reason: Reason): void {
     this.hasWorkers = false;
     this.#options.events.gaveUp?.(reason);
   }
 
   /** Gives the reason if there can be no pool. */
-  #fitPool(): Pool | string {
+  #fitPool(): Pool | Reason {
     if (this.pool?.isFit() === false) {
       this.pool.destroy();
       this.pool = undefined;
@@ -142,12 +143,12 @@ export class RunAhead {
     const { places, events } = this.#options;
     try {
       const { workers, reason } = roomForWorkers(places.workers);
-      if (workers < (places.dispatcher ? 0 : 1)) return reason!;
+      if (workers < (places.dispatcher ? 0 : 1)) return because('noWorker', reason);
       this.pool = new Pool(this.manifest, { ...places, workers }, () => this.disable());
       events.poolStarted?.(this.pool);
       return this.pool;
     } catch (error) {
-      return `has no worker, since none could be started (${String(error)})`;
+      return because('noWorker', `has no worker, since none could be started (${String(error)})`);
     }
   }
 }

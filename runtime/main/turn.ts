@@ -1,9 +1,10 @@
 // A call that needs its turn runs in place, unless its tags ask for what only a worker can do.
 import { writeSync } from 'node:fs';
 import { needsWorker, type TaskInfo } from '../manifest.js';
-import { LOST_WORKER, NO_HOST, now, Word, type Board } from '../shared/board.js';
+import { now, Word, type Board } from '../shared/board.js';
 import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
 import { explainTurn, HELD } from '../shared/turns.js';
+import { because, type Reason } from '../shared/reasons.js';
 
 const SCOUT_PATIENCE_MS = 5000;
 const OF_EARLIER_TRY = [
@@ -23,11 +24,11 @@ function isBoundToWorker({ setup }: Board, task: TaskInfo): boolean {
 }
 
 /** Takes back a queued call that its worker would only hand back, and gives the reason. */
-export function withdrawIfHeld(board: Board, call: number, task: TaskInfo): string | undefined {
+export function withdrawIfHeld(board: Board, call: number, task: TaskInfo): Reason | undefined {
   const { slots, turns } = board;
   const isHeld = turns.isHeld(slots.get(call, Field.Task), call) && !isBoundToWorker(board, task);
   return isHeld && slots.changeState(call, CallState.Ready, CallState.Void)
-    ? explainTurn(HELD, task)
+    ? because('needsTurn', explainTurn(HELD, task))
     : undefined;
 }
 
@@ -64,7 +65,7 @@ export function hasActed(board: Board, call: number): boolean {
   if (hadOutsideEffect || !isInTurn) return hadOutsideEffect === true;
   const state = board.slots.state(call);
   return state === CallState.Abandoned
-    ? board.reasonOf(call).startsWith(LOST_WORKER)
+    ? board.reasonOf(call).code === 'lostWorker'
     : state < CallState.Returned;
 }
 
@@ -81,10 +82,10 @@ export function mayHaveActedAhead(board: Board, call: number): boolean {
  * For a call that has had an outside effect on a worker, and could not retire. Only a tag lets it run again, and
  * otherwise this throws.
  */
-export function admitRepeat({ name, place, unordered, retries }: TaskInfo, reason: string): void {
-  if (unordered || reason.startsWith(NO_HOST) || (retries && reason.startsWith(LOST_WORKER))) return;
-  const had = reason.startsWith(LOST_WORKER) ? 'may have had' : 'had';
-  const problem = `The task ${name} (${place}) ${had} an outside effect on a worker, and then ${reason}.`;
+export function admitRepeat({ name, place, unordered, retries }: TaskInfo, reason: Reason): void {
+  if (unordered || reason.code === 'noHost' || (retries && reason.code === 'lostWorker')) return;
+  const had = reason.code === 'lostWorker' ? 'may have had' : 'had';
+  const problem = `The task ${name} (${place}) ${had} an outside effect on a worker, and then ${reason.text}.`;
   if (!retries)
     throw new Error(
       `${problem} Running it again would repeat the effect. Add @unordered or @retries to allow that.`,

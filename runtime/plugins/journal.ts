@@ -7,6 +7,7 @@ import type { ActualCall } from '../main/program.js';
 import type { TaskInfo } from '../manifest.js';
 import { now } from '../shared/board.js';
 import { Field, type Slots } from '../shared/slots.js';
+import type { Reason, ReasonCode } from '../shared/reasons.js';
 
 /** A call's time on a worker. */
 interface WorkerRun {
@@ -22,7 +23,7 @@ interface WorkerRun {
 /** Where one call ran. `reason` completes "The task ...". */
 export type CallEvent =
   | ({ task: string; where: 'worker' } & WorkerRun)
-  | { task: string; where: 'main'; start: number; end: number; reason: string };
+  | { task: string; where: 'main'; start: number; end: number; reason: string; code: ReasonCode };
 
 /** Writes a line for each call to the file that `SUPERSCALAR_EVENTS` names. */
 export class Journal implements Plugin {
@@ -60,11 +61,18 @@ export class Journal implements Plugin {
     this.#ranOnWorker(task, { worker, start: frame.endOf(1), end: frame.endOf(0), batch: size });
   }
 
-  runsInPlace({ task }: Pick<ActualCall, 'task'>, reason: string): void {
-    this.#events.push({ task: task.name, where: 'main', start: now(), end: now(), reason });
+  runsInPlace({ task }: Pick<ActualCall, 'task'>, reason: Reason): void {
+    this.#events.push({
+      task: task.name,
+      where: 'main',
+      start: now(),
+      end: now(),
+      reason: reason.text,
+      code: reason.code,
+    });
   }
 
-  gaveUp(reason: string): void {
+  gaveUp(reason: Reason): void {
     for (const task of this.#tasks) this.runsInPlace({ task }, reason);
   }
 

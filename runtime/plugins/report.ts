@@ -2,7 +2,7 @@ import { writeSync } from 'node:fs';
 import type { Plugin } from '../main/events.js';
 import type { ActualCall } from '../main/program.js';
 import type { TaskInfo } from '../manifest.js';
-import { NO_HOST } from '../shared/board.js';
+import { isHarmless, type Reason } from '../shared/reasons.js';
 
 /** For `--report`: says at exit which calls ran on the main thread, where a worker might have made them faster. */
 export class LossReport implements Plugin {
@@ -14,14 +14,14 @@ export class LossReport implements Plugin {
     process.on('exit', () => this.#print());
   }
 
-  runsInPlace({ task }: Pick<ActualCall, 'task'>, reason: string, isLoss: boolean): void {
-    if (!isLoss || reason.startsWith(NO_HOST)) return;
+  runsInPlace({ task }: Pick<ActualCall, 'task'>, reason: Reason): void {
+    if (isHarmless(reason)) return;
     const counts = this.#counts.get(task) ?? new Map<string, number>();
-    this.#counts.set(task, counts.set(reason, (counts.get(reason) ?? 0) + 1));
+    this.#counts.set(task, counts.set(reason.text, (counts.get(reason.text) ?? 0) + 1));
   }
 
-  gaveUp(reason: string): void {
-    for (const task of this.#tasks) this.runsInPlace({ task }, reason, true);
+  gaveUp(reason: Reason): void {
+    for (const task of this.#tasks) this.runsInPlace({ task }, reason);
   }
 
   #print(): void {

@@ -5,12 +5,12 @@ import type { Hints } from '../manifest.js';
 import { applyOutcome, CannotTravel, outcomeChangesInput } from '../values/codec/index.js';
 import type { Lens } from '../values/codec/tree.js';
 import type { Realm } from '../values/realm.js';
-import { NEEDS_OLD_CONTENTS } from '../shared/span-plan.js';
 import { Versions } from '../values/blocks/versions.js';
 import { Scheduler, type VertexRunner, type Vertex } from './scheduler.js';
 import { ArenaFull } from '../shared/arena.js';
 import { Word, type Board } from '../shared/board.js';
 import { Field, Interest, Payload, CallState, type Slots } from '../shared/slots.js';
+import { because, type Reason } from '../shared/reasons.js';
 import { Frame } from './frame.js';
 import type { Framing } from './framing.js';
 import { IssuedCall, Derivation } from './call.js';
@@ -276,8 +276,8 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
       for (const writer of this.files.blockers(call.number))
         this.block(call, this.#window.at(writer) ?? LOST);
     } catch (error) {
-      if (error instanceof CannotTravel) this.#leaveToMain(call, `is given ${error.message}`);
-      else if (error instanceof ArenaFull) this.#leaveToMain(call, 'needs more shared memory than is free');
+      if (error instanceof CannotTravel) this.#leaveToMain(call, because('input', error.message));
+      else if (error instanceof ArenaFull) this.#leaveToMain(call, because('noMemory'));
       else if (error instanceof NotKnown) this.block(call, LOST);
       else throw error;
     }
@@ -302,7 +302,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
     this.#framing.finished(call);
     const state = this.slots.state(call.number);
     if (state === CallState.Abandoned) {
-      if (this.#board.reasonOf(call.number) === NEEDS_OLD_CONTENTS) stopRenaming(call.task);
+      if (this.#board.reasonOf(call.number).code === 'needsOldContents') stopRenaming(call.task);
       return this.#fail(call);
     }
     if (call.task.seesContext && !this.#staging.admit(call)) return;
@@ -424,7 +424,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
     }
   }
 
-  #leaveToMain(call: IssuedCall, reason: string): void {
+  #leaveToMain(call: IssuedCall, reason: Reason | string): void {
     this.slots.clear(call.number);
     this.#board.explain(call.number, reason);
     this.slots.setState(call.number, CallState.Abandoned);

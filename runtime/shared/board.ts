@@ -5,6 +5,7 @@ import { Arena } from './arena.js';
 import { Feed } from './feed.js';
 import { BREAKDOWN, Field, Payload, Slots, CallState, WINDOW } from './slots.js';
 import { Turns } from './turns.js';
+import { because, decodeReason, encodeReason, type Reason } from './reasons.js';
 
 /** All that a thread needs to join a run. Plugins add members of their own. */
 export interface Setup {
@@ -115,10 +116,6 @@ export const enum WorkerWord {
 }
 
 export const PULSE_MS = 2;
-/** Starts the reason of a call whose thread died or never started. */
-export const LOST_WORKER = 'lost its worker';
-/** Starts the reason of a call whose `@requires` no host meets, this one included. */
-export const NO_HOST = 'has no host to run on';
 
 /** As `MainAwaits`: the thread in the main program's role wants to hear of every call. */
 export const ANY_CALL = -2;
@@ -346,18 +343,18 @@ export class Board {
     return this.#words[WORKERS + worker * WORKER_WORDS + LINE + (count & (WINDOW - 1))];
   }
 
-  /** `reason` completes "The task ...". */
-  explain(call: number, reason: string): void {
-    this.slots.put(call, Payload.Outcome, Buffer.from(reason));
+  /** The outcome of an abandoned call is the reason. */
+  explain(call: number, reason: Reason | string): void {
+    this.slots.put(call, Payload.Outcome, encodeReason(reason));
   }
 
-  reasonOf(call: number): string {
-    return this.slots.readText(call, Payload.Outcome);
+  reasonOf(call: number): Reason {
+    return decodeReason(this.slots.read(call, Payload.Outcome));
   }
 
   breakDown(error: unknown): void {
     const [cause] = (error instanceof Error ? error.message : String(error)).split('\n');
-    this.explain(BREAKDOWN, `${LOST_WORKER} (${cause})`);
+    this.explain(BREAKDOWN, because('lostWorker', ` (${cause})`));
     this.set(Word.Broken, 1);
     this.wake(Word.MainFutex);
   }

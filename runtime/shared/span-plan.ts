@@ -20,9 +20,6 @@ export interface SpanPlan {
   readonly target: number;
 }
 
-/** Why a call gives up an array that was renamed. It completes "The task ...". */
-export const NEEDS_OLD_CONTENTS = 'may need the old contents of its @out array';
-
 const LONG_COPY = 8192;
 
 const NO_PLANS: readonly SpanPlan[] = [];

@@ -12,6 +12,7 @@ import { isPlainWrite, type Output } from '../effects/io/transcript.js';
 import { hasBegunOutsideEffect, mayHaveOutsideEffects } from '../effects/io/turn.js';
 import { now, WorkerWord, type Board } from '../shared/board.js';
 import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
+import { because } from '../shared/reasons.js';
 import type { Attempt } from './attempt.js';
 
 const BESIDE = 'while other code of the program can run';
@@ -283,7 +284,7 @@ export class AsyncCall {
   #giveUpIfUseless(): void {
     if (this.#obstacle === undefined || this.#needsWorker || hasBegunOutsideEffect()) return;
     if (this.#attempt.task.awaited === 'alone' && !this.#isMarked(WorkerWord.Accompanied)) return;
-    markAbandoned(this.#obstacle);
+    markAbandoned(because('otherCodeRuns', this.#obstacle));
     this.#stop?.();
   }
 

@@ -7,11 +7,11 @@ import { onOutput, takeOutput } from '../effects/io/output.js';
 import { hadOutsideEffect } from '../effects/io/turn.js';
 import { needsWorker, sharesMemory, type TaskInfo } from '../manifest.js';
 import { CannotTravel, encodeOutcome, outcomeChangesInput } from '../values/codec/index.js';
-import { CHANGES_STATE, KEEPS_DIFFERING } from '../effects/packages/reasons.js';
 import type { StateClaim } from '../effects/packages/state.js';
 import { ArenaFull } from '../shared/arena.js';
 import { now, type Board } from '../shared/board.js';
 import { Field, Payload, CallState } from '../shared/slots.js';
+import { because, type Reason } from '../shared/reasons.js';
 import type { Prepared, WorkerApi } from './api.js';
 import { Broadcast } from './broadcast.js';
 import { watchForReturningKeys } from './collections.js';
@@ -67,7 +67,8 @@ export class Attempt {
     const { slots } = this.#board;
     const call = this.#call;
     this.#effects.checkTurn();
-    if (this.#board.turns.keepsDiffering(slots.get(call, Field.Task), call)) abandon(KEEPS_DIFFERING);
+    if (this.#board.turns.keepsDiffering(slots.get(call, Field.Task), call))
+      abandon(because('keepsDiffering'));
     this.#memory = new CallMemory(this.#board, call, this.task, this.#api);
     const inputs = this.#memory.input.roots;
     const { packages } = this.#api;
@@ -140,7 +141,7 @@ export class Attempt {
     const { slots } = this.#board;
     const call = this.#call;
     slots.setTimes(call, this.#started, now());
-    let reason: string | undefined;
+    let reason: Reason | undefined;
     try {
       const files = this.#inTransaction ? endTransaction() : undefined;
       const shelved = this.#shelf?.close();
@@ -155,15 +156,15 @@ export class Attempt {
       if (this.#api.betrays && RESULTS.some((payload) => this.#api.betrays!(slots.read(call, payload))))
         abandon('shows where its code lies on the worker');
     } catch (error) {
-      if (error instanceof CannotTravel) reason = `gives back ${error.message}`;
-      else if (error instanceof ArenaFull) reason = 'needs more shared memory than is free';
-      else reason = 'could not be recorded';
+      if (error instanceof CannotTravel) reason = because('result', error.message);
+      else if (error instanceof ArenaFull) reason = because('noMemory');
+      else reason = because('needsMain', 'could not be recorded');
     }
     this.#api.keepLocals();
     reason = this.#effects.end(reason, threw && value !== ABANDONED, this.#state);
     if (reason === undefined) return threw ? CallState.Threw : CallState.Returned;
     takeOutput();
-    if (this.#started !== 0 && this.task.locals && reason !== CHANGES_STATE) this.#api.suspectLocals();
+    if (this.#started !== 0 && this.task.locals && reason.code !== 'changesState') this.#api.suspectLocals();
     this.#board.explain(call, reason);
     return CallState.Abandoned;
   }
@@ -205,7 +206,7 @@ export class Attempt {
     if (isAbandoned() || !this.#api.packages.end(this.task, this.#board.slots.tookMs(this.#call), results))
       return;
     this.hasChangedState = !hadOutsideEffect();
-    abandon(CHANGES_STATE);
+    abandon(because('changesState'));
   }
 
   #checkEnding(value: unknown, threw: boolean, leftWork: boolean): void {
@@ -214,7 +215,7 @@ export class Attempt {
       if (failure && this.task.locals)
         abandon(`needs a package that cannot be loaded on a worker (${failure})`);
       const message = value instanceof Error ? value.message : 'no reason';
-      abandon(value instanceof CannotTravel ? `is given ${message}` : `could not be set up (${message})`);
+      abandon(value instanceof CannotTravel ? because('input', message) : `could not be set up (${message})`);
     }
     if (value === ABANDONED) abandon('uses what an abandoned call has left in a package');
     if (leftWork || hasNativeWork()) abandon(LEAVES_WORK);

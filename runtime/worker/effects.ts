@@ -1,4 +1,4 @@
-import { abandon, markAbandoned, takeAbandonment } from '../effects/io/abandon.js';
+import { abandon, markAbandoned, takeReason } from '../effects/io/abandon.js';
 import { channelsInUse } from '../effects/io/allow-list/channels.js';
 import { nodeSettings } from '../effects/io/context.js';
 import { setHostChosen } from '../effects/io/native.js';
@@ -9,6 +9,7 @@ import type { StateClaim } from '../effects/packages/state.js';
 import { PULSE_MS, Word, WorkerWord, type Board } from '../shared/board.js';
 import { CallState, Field, Payload, type Conditions } from '../shared/slots.js';
 import { explainTurn, HELD } from '../shared/turns.js';
+import { because, type Reason } from '../shared/reasons.js';
 import { UnorderedFiles } from './unordered-files.js';
 
 const sleeper = new Int32Array(new SharedArrayBuffer(4));
@@ -72,7 +73,7 @@ export class CallEffects {
   }
 
   /** Gives the reason if the call must be abandoned. `flaw` is why its outcome could not be stored, and `threw` is for its own errors. */
-  end(flaw: string | undefined, threw: boolean, state: StateClaim | undefined): string | undefined {
+  end(flaw: Reason | undefined, threw: boolean, state: StateClaim | undefined): Reason | undefined {
     const { slots, turns } = this.#board;
     const { seesContext } = this.#task;
     const settings = this.#hasBegun && seesContext ? nodeSettings() : undefined;
@@ -80,7 +81,7 @@ export class CallEffects {
     const hasActed = hadOutsideEffect();
     const needsTurn = this.#isHeld || (this.#hasBegun && needsItsTurn());
     const channels = seesContext ? channelsInUse() : undefined;
-    const reason = takeAbandonment() ?? flaw;
+    const reason = takeReason() ?? flaw;
     if (reason !== undefined) revokePermit();
     permitOutsideEffects(false);
 
@@ -99,10 +100,16 @@ export class CallEffects {
       slots.putData(this.#call, Payload.Conditions, conditions satisfies Conditions);
     }
     if (needsTurn && this.#mayRestart && this.#task.unordered)
-      return `${reason}, while other code of the program can change its inputs`;
+      return because(
+        'otherCodeRuns',
+        `${reason!.text}, while other code of the program can change its inputs`,
+      );
     if (needsTurn && this.files?.hasReadEarly)
-      return `${reason} after it has read a file that no tag names, and so waits for its turn (name the file with @in)`;
-    return needsTurn ? explainTurn(reason!, this.#task) : reason;
+      return because(
+        'needsTurn',
+        `${reason!.text} after it has read a file that no tag names, and so waits for its turn (name the file with @in)`,
+      );
+    return needsTurn ? because('needsTurn', explainTurn(reason!.text, this.#task)) : reason;
   }
 
   /** Blocks until the program has made the call. It gives up for an earlier call that has no worker. */

@@ -3,7 +3,7 @@
 import { types } from 'node:util';
 import { abandon } from '../effects/io/abandon.js';
 import { isStandard } from './standard-functions.js';
-import { NEEDS_OLD_CONTENTS } from '../shared/span-plan.js';
+import { because } from '../shared/reasons.js';
 
 /** A `DataView` counts as an array of bytes. */
 type View = ArrayBufferView & { readonly BYTES_PER_ELEMENT?: number };
@@ -67,7 +67,7 @@ export class Cursor {
 function expose(value: unknown): unknown {
   const all = isTracking ? tracked.get(value)?.all : undefined;
   if (all === undefined) return value;
-  if (all.includes(0)) abandon(NEEDS_OLD_CONTENTS);
+  if (all.includes(0)) abandon(because('needsOldContents'));
   for (const [view, other] of tracked) if (other.all === all) tracked.delete(view);
   resetCursors();
   return value;

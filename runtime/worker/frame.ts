@@ -8,6 +8,7 @@ import { isDescriptorWrite } from '../effects/io/transcript.js';
 import type { TaskInfo } from '../manifest.js';
 import { now, type Board } from '../shared/board.js';
 import { CallState, Payload } from '../shared/slots.js';
+import { because } from '../shared/reasons.js';
 import { MemberReader, ResultReader, ResultWriter } from '../values/codec/frame.js';
 import { mixedArray } from '../values/codec/graph-reader.js';
 import { NONE, sameList } from '../values/codec/state.js';
@@ -15,7 +16,7 @@ import { build, flatten, sameTokens } from '../values/codec/tree.js';
 import type { Prepared, WorkerApi } from './api.js';
 import { watchForReturningKeys } from './collections.js';
 
-const DOES_MORE = 'is small, and a call in its frame did more than print and return a value';
+const DOES_MORE = because('frameFailed');
 /** An async member that goes on for longer is waiting for the event loop. */
 const MOST_ROUNDS = 64;
 
@@ -155,7 +156,11 @@ export function runFrame(board: Board, api: WorkerApi, call: number): CallState 
   try {
     const promise = run.proceed();
     if (promise === undefined) return end(store());
-    return run.proceedFrom(promise).then(store).catch(() => false).then(end);
+    return run
+      .proceedFrom(promise)
+      .then(store)
+      .catch(() => false)
+      .then(end);
   } catch {
     return end(false);
   }

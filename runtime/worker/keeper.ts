@@ -1,10 +1,11 @@
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import type * as piscina from 'piscina';
-import { Board, LOST_WORKER, Word, WorkerWord } from '../shared/board.js';
+import { Board, Word, WorkerWord } from '../shared/board.js';
 import { closeToAddOns, resetNativeLock } from '../shared/native-lock.js';
 import { CallState } from '../shared/slots.js';
 import { stackSizeMb } from '../shared/start.js';
+import { because } from '../shared/reasons.js';
 
 const ADD_ON_POLL_MS = 10;
 
@@ -87,7 +88,10 @@ export class Keeper {
       // It may have died while it looked at a squashed call, which it did not get.
       const state = call >= 0 ? board.slots.state(call) : undefined;
       if (state === CallState.Running || state === CallState.Suspended) {
-        board.explain(call, lost ? `${LOST_WORKER} (${(failure as Error).message})` : 'was stopped');
+        board.explain(
+          call,
+          lost ? because('lostWorker', ` (${(failure as Error).message})`) : because('stopped'),
+        );
         board.finish(worker, call, CallState.Abandoned);
       } else if (lost && board.getOf(worker, WorkerWord.ThreadId) === 0) throw failure;
     }

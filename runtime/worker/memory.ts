@@ -5,17 +5,11 @@ import { decodeInput, forEachChild, type Decoded, type Place, type Span } from '
 import { NONE } from '../values/codec/state.js';
 import { refuseNodeObjects } from '../effects/node-objects.js';
 import type { Realm } from '../values/realm.js';
-import {
-  bytesOf,
-  copyBytes,
-  gather,
-  matches,
-  NEEDS_OLD_CONTENTS,
-  type SpanPlan,
-} from '../shared/span-plan.js';
+import { bytesOf, copyBytes, gather, matches, type SpanPlan } from '../shared/span-plan.js';
 import type { Arena } from '../shared/arena.js';
 import type { Board } from '../shared/board.js';
 import { Payload, type Conditions } from '../shared/slots.js';
+import { because } from '../shared/reasons.js';
 import { readLabel } from '../values/blocks/graphs.js';
 import { blocksOf } from '../values/blocks/references.js';
 import { beginFills, endFills } from './fills.js';
@@ -72,7 +66,7 @@ export class CallMemory {
     noteContext(task.seesContext);
     // The call may yet be abandoned for an element that it leaves, which would repeat its outside effects.
     if (this.isRenamed && slots.readData<Conditions>(call, Payload.Conditions)?.isInTurn)
-      abandon(NEEDS_OLD_CONTENTS);
+      abandon(because('needsOldContents'));
     beginFills(this.isRenamed ? this.#renamedViews() : NONE);
   }
 
@@ -93,7 +87,7 @@ export class CallMemory {
         const isNamed = this.#task.writes.some((write) => write.renamed && write.input === input);
         const isAlone = others.length === 0 && !held.has(view) && roots.lastIndexOf(view) === input;
         const isWhole = ArrayBuffer.isView(view) && view.byteLength === length;
-        return isNamed && isAlone && isWhole ? view : abandon(NEEDS_OLD_CONTENTS);
+        return isNamed && isAlone && isWhole ? view : abandon(because('needsOldContents'));
       });
   }
 

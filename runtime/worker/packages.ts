@@ -16,7 +16,6 @@ import { isWatched, loadedModules } from '../effects/packages/builtin-roots.js';
 import { asFirstSeen } from '../effects/packages/builtins.js';
 import { Incomparable } from '../effects/packages/inspector.js';
 import { PositionWatch } from '../effects/packages/positions.js';
-import { CHANGES_STATE, OTHER_STATE, UNCONFIRMED } from '../effects/packages/reasons.js';
 import { isObject } from '../effects/packages/shape.js';
 import type { Snapshot } from '../effects/packages/snapshot.js';
 import {
@@ -28,6 +27,7 @@ import {
 } from '../effects/packages/state.js';
 import { childrenOf } from '../values/children.js';
 import type { Prepared, WorkerApi } from './api.js';
+import { because } from '../shared/reasons.js';
 
 /** Code that names none of these can change only the built-ins that it names. */
 const REFLECTION = [
@@ -174,7 +174,7 @@ export class PackageWatch {
     this.#running = { state, version: this.#readers.builtins.version, claim };
     if (task.isAsync && state.tracked.snapshot?.importsLate)
       abandon('uses a package that may import another out of sight');
-    if (state.tracked.snapshot?.hidesState) abandon(CHANGES_STATE);
+    if (state.tracked.snapshot?.hidesState) abandon(because('changesState'));
     const patterns = claim && state.tracked.snapshot?.patterns;
     if (patterns?.length)
       claim!.reads = (this.#positions = new PositionWatch(patterns, stopLiveOutput)).reads;
@@ -183,14 +183,14 @@ export class PackageWatch {
 
   /** Abandons a call that may have outside effects, unless the main thread had the state that this one has. */
   confirm(task: TaskInfo, expected: string | undefined): void {
-    if (expected === undefined) abandon(UNCONFIRMED);
+    if (expected === undefined) abandon(because('unconfirmed'));
     const { state, claim } = this.#running!;
     const locals = task.locals?.map((id) => this.#locals.get(id)!) ?? [];
     const shared =
       state.required.length === 0
         ? (claim?.shared ?? '')
         : this.#digest(state.withoutRequired, this.#api.roots.read(task.packages));
-    if (summaryOf(shared, locals) !== expected) abandon(OTHER_STATE);
+    if (summaryOf(shared, locals) !== expected) abandon(because('otherState'));
   }
 
   /** Whether the call has changed the state. `results` are the values that go back to the main program. May abandon. */
@@ -207,7 +207,7 @@ export class PackageWatch {
     this.#settled = { state, shared };
     const { snapshot } = state.tracked;
     if (snapshot && this.#reachesState(results(), snapshot))
-      abandon('gives back an object that a package holds');
+      abandon(because('result', 'an object that a package holds'));
     return false;
   }
 
@@ -249,7 +249,7 @@ export class PackageWatch {
     try {
       return tracked.digest(roots);
     } catch (error) {
-      if (error instanceof Incomparable) abandon(`uses a package that ${error.message}`);
+      if (error instanceof Incomparable) abandon(because('incomparable', error.message));
       throw error;
     }
   }
@@ -275,7 +275,7 @@ export class PackageWatch {
       required!.push(file);
       stopLiveOutput();
       // Its outcome will not be used, so it must not go on to an outside effect.
-      if (this.#running && mayHaveOutsideEffects()) abandon(CHANGES_STATE);
+      if (this.#running && mayHaveOutsideEffects()) abandon(because('changesState'));
     };
     let depth = 0;
     Module.prototype.require = function (this: NodeJS.Module, request: string): unknown {

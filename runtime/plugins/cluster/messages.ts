@@ -6,6 +6,7 @@ import type { Machine } from '../../machine.js';
 import type { Manifest } from '../../manifest.js';
 import type { FeedEntry } from '../../shared/feed.js';
 import { CallState } from '../../shared/slots.js';
+import { encodeReason } from '../../shared/reasons.js';
 import type { Code } from './code/types.js';
 import type { Reference } from './objects/reference.js';
 import type { Depot } from './roster.js';
@@ -173,7 +174,7 @@ export function abandonment(
   attempt: AttemptId,
   reason: string,
 ): Report & { readonly made: readonly never[] } {
-  const body = serialize({ outcome: Buffer.from(reason), targets: [] } satisfies Results);
+  const body = serialize({ outcome: encodeReason(reason), targets: [] } satisfies Results);
   return {
     kind: 'report',
     attempt,

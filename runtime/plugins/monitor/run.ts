@@ -1,4 +1,5 @@
 // What is known of one run. Times are milliseconds since the program's start.
+import type { ReasonCode } from '../../shared/reasons.js';
 
 export interface Place {
   readonly file: string;
@@ -87,6 +88,7 @@ export interface Visit {
   readonly output?: string;
   /** Why it ran in place. It completes "The task ...". */
   readonly reason?: string;
+  readonly code?: ReasonCode;
   /** The size of the inputs and the outcome that travelled. */
   readonly bytes?: number;
   /** The size of the frame in which it travelled with other small calls. Its time is an equal share of the frame's. */

@@ -3,6 +3,7 @@ import { ProgramState, type Closure } from '../../main/program.js';
 import { CannotTravel, encodeInput } from '../../values/codec/index.js';
 import { declaredPaths } from '../../paths.js';
 import { now } from '../../shared/board.js';
+import { isReason } from '../../shared/reasons.js';
 import { pack } from './parcel.js';
 import type { Answer, Call, LogEntry, Parcel, Tally, Watchlist } from './protocol.js';
 import { TrialThread } from './trial-thread.js';
@@ -70,7 +71,7 @@ export class WatchingLink extends ProgramState {
       args,
       surroundings: { captured: () => captured().slice(0, capturedCount) },
     });
-    if (typeof input === 'string') return input;
+    if (isReason(input)) return input.text;
     const parcel = pack(input);
     try {
       const capturedLocals = captured().slice(capturedCount);

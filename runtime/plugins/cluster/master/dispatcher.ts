@@ -1,7 +1,8 @@
 import type { Redis } from 'ioredis';
 import { needsWorker } from '../../../manifest.js';
-import { LOST_WORKER, now, Word, WorkerWord, type Board } from '../../../shared/board.js';
+import { now, Word, WorkerWord, type Board } from '../../../shared/board.js';
 import { Field, WriteBack as Stage, Payload, CallState, type Conditions } from '../../../shared/slots.js';
+import { because, type Reason } from '../../../shared/reasons.js';
 import { GIVEN_UP } from '../channel.js';
 import type { AttemptId, ToMaster, ToWorker } from '../messages.js';
 import { CheckpointThread } from './checkpoint-thread.js';
@@ -22,7 +23,6 @@ import { Supplies } from './supplies.js';
 
 const TICK_MS = 50;
 const YIELD_MS = 500;
-const MOSTLY_WAITS = 'mostly waits, while every worker is held by such a call';
 const LEAST_BROKER_PATIENCE_MS = 5000;
 
 /** Stands on the board as one worker that takes every call, and sees each through to its end on some host. */
@@ -127,12 +127,18 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
     for (const remoteCall of peer.stage === 'lost' ? this.#attempts.values() : []) {
       if (remoteCall.host !== peer) continue;
       if (!this.#mayRepeat(remoteCall))
-        this.settled(remoteCall, `${LOST_WORKER} (${peer.facts.name}: ${peer.flaw || 'it fell silent'})`);
+        this.settled(
+          remoteCall,
+          because('lostWorker', ` (${peer.facts.name}: ${peer.flaw || 'it fell silent'})`),
+        );
       else if (peer.flaw === GIVEN_UP || ++remoteCall.losses < MOST_LOSSES) this.#placeAgain(remoteCall);
       else
         this.settled(
           remoteCall,
-          `${LOST_WORKER} ${MOST_LOSSES} times (${peer.facts.name}: ${peer.flaw || 'it fell silent'})`,
+          because(
+            'lostWorker',
+            ` ${MOST_LOSSES} times (${peer.facts.name}: ${peer.flaw || 'it fell silent'})`,
+          ),
         );
     }
     const capacity = [...this.#placement.hosts].reduce((sum, { slots }) => sum + slots, 0);
@@ -171,7 +177,7 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
   /** A call that needs what is being made again would hold the slot that the making needs. */
   prepared(remoteCall: RemoteCall): void {
     const yields = !remoteCall.writeBack && now() < (this.#yieldsUntil.get(remoteCall.task) ?? 0);
-    if (yields) return this.settled(remoteCall, MOSTLY_WAITS);
+    if (yields) return this.settled(remoteCall, because('mostlyWaits'));
     const remade = remoteCall.needs.find(({ awaits }) => awaits?.isBeingRemade)?.awaits;
     remoteCall.stage = 'waiting';
     if (remade) void remade.ended.then(() => remoteCall.stage === 'waiting' && this.prepared(remoteCall));
@@ -179,7 +185,7 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
     if (remoteCall.attempt !== 0) this.#board.wake(Word.WorkerFutex);
   }
 
-  settled(remoteCall: RemoteCall, reason?: string): void {
+  settled(remoteCall: RemoteCall, reason?: Reason | string): void {
     const board = this.#board;
     this.leaveHost(remoteCall, true);
     this.#placement.withdraw(remoteCall);
@@ -194,13 +200,13 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
   }
 
   /** What a remote worker cannot do, a local one may. */
-  abandoned(remoteCall: RemoteCall, reason: string): void {
+  abandoned(remoteCall: RemoteCall, reason: Reason): void {
     const mayStay =
       this.master.slots > 0 &&
       !remoteCall.isFollowed &&
       !remoteCall.writeBack &&
       remoteCall.asks.fits(this.master);
-    if (!mayStay || reason.startsWith(LOST_WORKER)) return this.settled(remoteCall, reason);
+    if (!mayStay || reason.code === 'lostWorker') return this.settled(remoteCall, reason);
     remoteCall.staysHere = true;
     this.#placeAgain(remoteCall);
   }
@@ -224,7 +230,7 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
     for (const remoteCall of claimed) {
       // The scout has sent it round again.
       const earlier = this.#remoteCalls.get(remoteCall.call);
-      if (earlier) this.settled(earlier, 'was stopped');
+      if (earlier) this.settled(earlier, because('stopped'));
       board.slots.setWriteBack(remoteCall.call, Stage.Done);
       this.#orders.forgetTargets(remoteCall);
       this.#remoteCalls.set(remoteCall.call, remoteCall);
@@ -283,7 +289,7 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
       if (remoteCall.task !== task || remoteCall.writeBack) continue;
       if (remoteCall.stage === 'placed') this.#recall(remoteCall);
       else if (remoteCall.stage === 'claimed' || remoteCall.stage === 'waiting')
-        this.settled(remoteCall, MOSTLY_WAITS);
+        this.settled(remoteCall, because('mostlyWaits'));
     }
   }
 
@@ -296,7 +302,7 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
   /** Once one call has been sent to the main thread for want of a host, its like follow without a wait. */
   #judgeShortages(reached: number, time: number): void {
     const hosts = [...this.#placement.hosts];
-    const verdicts = new Map<object, string | undefined>();
+    const verdicts = new Map<object, Reason | undefined>();
     for (const remoteCall of [...this.#placement.waiting, ...this.#intake.claimed]) {
       const { demand, call, stage } = remoteCall;
       if (!verdicts.has(demand)) {
@@ -323,7 +329,7 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
       // Local workers and the checkpoint thread write to the slot themselves.
       const isInOtherHands =
         remoteCall.stage === 'looking' || remoteCall.isBeingRecorded || remoteCall.isHanded;
-      if (isSquashed && !isInOtherHands) this.settled(remoteCall, 'was stopped');
+      if (isSquashed && !isInOtherHands) this.settled(remoteCall, because('stopped'));
     }
   }
 
@@ -397,7 +403,7 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
 
   /** What only a lost worker held is made again, by the same call. */
   remake(remoteCall: RemoteCall): void {
-    if (!this.#mayRepeat(remoteCall)) return this.settled(remoteCall, LOST_WORKER);
+    if (!this.#mayRepeat(remoteCall)) return this.settled(remoteCall, because('lostWorker'));
     const writeBack = remoteCall.writeBack!;
     writeBack.isBeingRemade = true;
     for (const other of this.#remoteCalls.values()) {

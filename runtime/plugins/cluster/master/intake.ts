@@ -3,6 +3,7 @@ import { serialize } from 'node:v8';
 import type { Hints } from '../../../manifest.js';
 import { now, Word, type Board } from '../../../shared/board.js';
 import { Field, Payload, CallState } from '../../../shared/slots.js';
+import type { Reason } from '../../../shared/reasons.js';
 import { messageOf } from '../problem.js';
 import type { CheckpointThread } from './checkpoint-thread.js';
 import { Demand } from './demand.js';
@@ -14,7 +15,7 @@ export interface IntakeListener {
   /** Its order is written. */
   prepared(remoteCall: RemoteCall): void;
   /** It needs no host: it was replayed, or with a reason, cannot travel. */
-  settled(remoteCall: RemoteCall, reason?: string): void;
+  settled(remoteCall: RemoteCall, reason?: Reason | string): void;
   /** Whether an earlier call really has to run. */
   runsBefore(call: number): boolean;
 }

@@ -2,6 +2,7 @@ import { deserialize } from 'node:v8';
 import { MOST_WORKERS } from '../../monitor/run.js';
 import { now, Word, type Board } from '../../../shared/board.js';
 import { Field, WriteBack as Stage, Payload, CallState, type Conditions } from '../../../shared/slots.js';
+import { decodeReason, type Reason } from '../../../shared/reasons.js';
 import type { Report, Results } from '../messages.js';
 import { messageOf } from '../problem.js';
 import type { CheckpointThread } from './checkpoint-thread.js';
@@ -15,8 +16,8 @@ import type { Variables } from './variables.js';
 /** What the dispatcher does for a call that comes back. */
 export interface ReturnListener {
   leaveHost(remoteCall: RemoteCall, closes: boolean, tookMs?: number): void;
-  settled(remoteCall: RemoteCall, reason: string): void;
-  abandoned(remoteCall: RemoteCall, reason: string): void;
+  settled(remoteCall: RemoteCall, reason: Reason | string): void;
+  abandoned(remoteCall: RemoteCall, reason: Reason): void;
   remake(remoteCall: RemoteCall): void;
   forget(remoteCall: RemoteCall): void;
 }
@@ -75,7 +76,7 @@ export class Returns {
 
   /** A local worker would need the call's turn too, or would repeat its outside effects. */
   #giveUp(remoteCall: RemoteCall, { outcome, conditions }: Results): void {
-    const reason = Buffer.from(outcome).toString();
+    const reason = decodeReason(outcome);
     const { needsTurn, hadOutsideEffect } = (conditions ? deserialize(conditions) : {}) as Conditions;
     if (remoteCall.writeBack || !(needsTurn || hadOutsideEffect))
       return this.#listener.abandoned(remoteCall, reason);

@@ -1,10 +1,10 @@
 // What happens to a call that no host can take.
 import { writeSync } from 'node:fs';
-import { NO_HOST } from '../../../shared/board.js';
 import { describeBroker, type ClusterSettings } from '../settings.js';
 import { UNTESTABLE, type Demand } from './demand.js';
 import type { LocalHost, Peer } from './host.js';
 import type { Peers } from './peers.js';
+import { because, type Reason } from '../../../shared/reasons.js';
 
 const QUIET_MS = 2000;
 const NAMES_SHOWN = 3;
@@ -54,7 +54,7 @@ export class Shortage {
    * For a call that the main program has reached, and that no ready host fits. Gives the reason for which the main
    * thread gets it, or nothing while it should wait.
    */
-  judge(demand: Demand, time: number): string | undefined {
+  judge(demand: Demand, time: number): Reason | undefined {
     const { task } = demand;
     const { waitMs, url } = this.#settings;
     const peers = [...this.#peers.all].filter(({ stage }) => stage !== 'draining');
@@ -73,7 +73,10 @@ export class Shortage {
     const subject = `${task.name} (${task.place})`;
     const unmetHere = demand.unmetBy(this.#master);
     if (unmetHere?.startsWith(UNTESTABLE) && peers.every((peer) => demand.unmetBy(peer) === unmetHere))
-      return `${NO_HOST}: hosts ${unmetHere}. Give host only to a function that uses nothing but its arguments.`;
+      return because(
+        'noHost',
+        `hosts ${unmetHere}. Give host only to a function that uses nothing but its arguments.`,
+      );
     // Waiting will not mend a worker's version or platform.
     const isHopeless = suitable.length > 0 && !isBrokerLost && !unmetHere;
     if (waitedMs < waitMs && !isHopeless) {
@@ -83,9 +86,12 @@ export class Shortage {
       return undefined;
     }
     if (unmetHere)
-      return `${NO_HOST}: ${cause}; this machine ${unmetHere}. Start a worker that fits, or change @requires.`;
+      return because(
+        'noHost',
+        `${cause}; this machine ${unmetHere}. Start a worker that fits, or change @requires.`,
+      );
     this.#sayOnce(`${subject} runs on this machine: ${cause}.`);
-    return 'found no remote worker to run on';
+    return because('noWorker', 'found no remote worker to run on');
   }
 
   #sayOnce(text: string): void {

@@ -11,6 +11,7 @@ import {
   type Stretch,
 } from '../run.js';
 import { formatBytes, formatTime } from '../words.js';
+import { fixFor } from '../../../shared/reasons.js';
 
 export type CauseKind =
   | 'chain'
@@ -43,25 +44,6 @@ const UNEVEN_FACTOR = 4;
 const SHORTEST_UNEVEN_MS = 20;
 /** The calls that could have started are the nearest ones. */
 const MOST_EXAMINED = 16;
-
-const FIXES: readonly (readonly [RegExp, string])[] = [
-  [/too early/, 'Name the file with @in on this task, and with @out on the task that writes it.'],
-  [/foreseen/, 'Compute its arguments without the clock, random numbers or the state of a package.'],
-  [/^is given/, 'Pass plain data, and let the task call a top-level function.'],
-  [/^gives back/, 'Return plain data.'],
-  [
-    /^is called only if/,
-    'Move the test into the task, or collect the results first and test them in a second loop.',
-  ],
-  [/^mostly waits/, 'Nothing is lost if it only waits. Move what it computes into a task of its own.'],
-  [
-    /other code of the program|before a long wait/,
-    'Await each call at once, or move what it computes into a task that does not await.',
-  ],
-  [/^had its inputs changed/, 'Pass it a copy of what the program changes afterwards.'],
-  [/shared memory/, 'Give each call a smaller part of the data.'],
-  [/^lost its worker/, 'Give the call less to hold in memory, or raise the limit with --max-old-space-size.'],
-];
 
 /** By task. */
 function medianTimes(made: readonly MadeCall[]): Map<number, number> {
@@ -146,8 +128,8 @@ export class Causes {
   /** The call at this index runs in place. */
   ofInPlace(index: number): Blame {
     const call = this.#made[index];
-    const { reason = '' } = call.visit;
-    if (reason === '' || reason.startsWith('has nothing to run beside')) {
+    const { reason = '', code = 'alone' } = call.visit;
+    if (code === 'alone') {
       if (this.#usualMs.get(call.task)! < SMALL_CALL_MS && durationOf(call.ran) < SHORTEST_UNEVEN_MS)
         return this.#small(call);
       const next = this.#made[index + 1];
@@ -155,10 +137,7 @@ export class Causes {
       return stopped ?? this.#foreseen('unforeseen', this.#markOf(call)?.obstacle, call) ?? this.#few(call);
     }
     const { obstacle } = this.#run.header.outline.tasks[call.task];
-    const fix =
-      obstacle?.fix ??
-      FIXES.find(([pattern]) => pattern.test(reason))?.[1] ??
-      'Move that part of the task into the main program.';
+    const fix = obstacle?.fix ?? fixFor(code);
     const blame = this.#blame(
       'in place',
       call,

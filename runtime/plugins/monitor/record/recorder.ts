@@ -9,6 +9,7 @@ import type { Graph } from '../../../values/codec/index.js';
 import { isObject } from '../../../values/codec/state.js';
 import { now } from '../../../shared/board.js';
 import { Payload } from '../../../shared/slots.js';
+import type { Reason } from '../../../shared/reasons.js';
 import { MAIN, type Execution, type Outline, type Visit } from '../run.js';
 import { shorten } from '../words.js';
 import { keyOf, MOST_CALLS, MOST_SHORT_CALLS, type RetiredMember, type RunEvent } from './events.js';
@@ -34,7 +35,7 @@ interface Arrival extends Pick<Visit, 'order' | 'reached' | 'mark' | 'fence' | '
   call?: number;
   key?: number;
   declared?: readonly Declared[];
-  reason?: string;
+  reason?: Reason;
   start?: number;
 }
 
@@ -132,12 +133,12 @@ export class Recorder implements RunEvents {
     this.#matched.set(call, arrival);
   }
 
-  refused(call: number, reason: string): void {
+  refused(call: number, reason: Reason): void {
     const arrival = this.#matched.get(call);
     if (arrival === undefined) return;
     this.#matched.delete(call);
     const ran = executionOf(this.#pool!.board.slots, call);
-    this.#write({ type: 'refused', key: arrival.key!, ran, reason });
+    this.#write({ type: 'refused', key: arrival.key!, ran, reason: reason.text });
     this.#arrival = arrival;
   }
 
@@ -177,7 +178,7 @@ export class Recorder implements RunEvents {
     this.#frames.clear();
   }
 
-  runsInPlace(_: ActualCall, reason: string): void {
+  runsInPlace(_: ActualCall, reason: Reason): void {
     if (this.#arrival && !this.#isInside) this.#arrival.reason = reason;
   }
 
@@ -230,7 +231,18 @@ export class Recorder implements RunEvents {
     if (declared || files) this.#files.follow(ties, declared ?? [], files);
     this.#memory.follow(ties, inputs, result);
     const renamed = ties.renamed.size > 0 ? [...ties.renamed].slice(0, 8) : undefined;
-    const visit = { order, reached, retired: now(), mark, fence, args, reason, renamed, ...outcome };
+    const visit = {
+      order,
+      reached,
+      retired: now(),
+      mark,
+      fence,
+      args,
+      reason: reason?.text,
+      code: reason?.code,
+      renamed,
+      ...outcome,
+    };
     this.#write({ type: 'made', key, task: id, ran, visit, needs: ties.needs });
     this.#beginStretch(now());
   }

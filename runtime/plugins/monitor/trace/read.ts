@@ -11,6 +11,7 @@ import {
   type Run,
 } from '../run.js';
 import { Category, CLOSING, ENDING_EVENT, HEADER_EVENT, OPENING, TRACE_VERSION } from './format.js';
+import { isReasonCode, type ReasonCode } from '../../../shared/reasons.js';
 
 const LARGEST_MB = 500;
 const RECORD_AGAIN = 'Record one with superscalar run --trace FILE program.ts.';
@@ -22,6 +23,26 @@ export class BadTrace extends Error {
     super(message);
     this.fix = fix;
   }
+}
+
+/** The first release stored only the words of a reason. */
+const OLD_REASONS: readonly (readonly [RegExp, ReasonCode])[] = [
+  [/^has nothing to run beside/, 'alone'],
+  [/too early/, 'tooEarly'],
+  [/foreseen/, 'unforeseen'],
+  [/^is given/, 'input'],
+  [/^gives back/, 'result'],
+  [/^is called only if/, 'passedOver'],
+  [/^mostly waits/, 'mostlyWaits'],
+  [/other code of the program|before a long wait/, 'otherCodeRuns'],
+  [/^had its inputs changed/, 'inputsChanged'],
+  [/shared memory/, 'noMemory'],
+  [/^lost its worker/, 'lostWorker'],
+];
+
+function codeOf({ reason, code }: { reason?: string; code?: string }): ReasonCode | undefined {
+  if (code !== undefined && isReasonCode(code)) return code;
+  return reason ? (OLD_REASONS.find(([pattern]) => pattern.test(reason))?.[1] ?? 'needsMain') : undefined;
 }
 
 const count = z.int().min(0);
@@ -56,21 +77,24 @@ function schemasFor({ workers, localWorkers, outline }: Header) {
       end: time,
     })
     .refine(({ start, end }) => start <= end, 'it ends before it starts');
-  const visit = z.object({
-    order: count,
-    reached: time,
-    retired: time,
-    mark,
-    fence: mark,
-    args: z.string(),
-    result: text,
-    error: text,
-    output: text,
-    reason: text,
-    bytes: count.optional(),
-    frame: count.optional(),
-    renamed: z.array(z.string()).optional(),
-  });
+  const visit = z
+    .object({
+      order: count,
+      reached: time,
+      retired: time,
+      mark,
+      fence: mark,
+      args: z.string(),
+      result: text,
+      error: text,
+      output: text,
+      reason: text,
+      code: text,
+      bytes: count.optional(),
+      frame: count.optional(),
+      renamed: z.array(z.string()).optional(),
+    })
+    .transform((found) => ({ ...found, code: codeOf(found) }));
   const call: z.ZodType<Call> = z.object({
     id: count,
     task: below(outline.tasks.length),
