@@ -80,7 +80,6 @@ export interface TaskInfo {
   /** Those of them whose old values it does not need. */
   readonly overwrites: readonly number[];
   readonly writes: readonly ExpectedWrite[];
-  readonly targets?: readonly never[];
   /** For each input, the only properties that the task touches, where that is certain. */
   readonly partial?: readonly (readonly string[] | undefined)[];
   /** The globals, properties and built-in modules that its code names. A patch to any of them counts as an input. */

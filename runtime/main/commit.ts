@@ -3,6 +3,7 @@ import type { FileRecord } from '../effects/files/view.js';
 import { canReplayOutput, replayOutput, type Output } from '../effects/io/output.js';
 import { isDescriptorWrite } from '../effects/io/transcript.js';
 import { applyOutcome, CannotTravel, type Graph } from '../values/codec/index.js';
+import { splitOutcome } from '../values/tables/reads.js';
 import { allMatch, copyBytes } from '../shared/span-plan.js';
 import type { Board } from '../shared/board.js';
 import { WriteBack, Payload, CallState, type Conditions } from '../shared/slots.js';
@@ -38,6 +39,10 @@ export function commit(
   const state = slots.state(call);
   if (state === CallState.Abandoned) return board.reasonOf(call);
   if (slots.writeBack(call) === WriteBack.Failed) return because('lostResults');
+  let outcome = slots.read(call, Payload.Outcome);
+  const graph = input.tables ? program.confirmReads(site, input, outcome) : input;
+  if (graph === undefined) return because('staleEntries');
+  if (input.tables) ({ outcome } = splitOutcome(outcome));
   const conditions = slots.readData<Conditions>(call, Payload.Conditions);
   const objection = program.packages.objectionTo(site, conditions?.state, input.objects, slots.tookMs(call));
   if (objection !== undefined) return objection;
@@ -54,7 +59,7 @@ export function commit(
   const write = files ? (): void => fileRetirement().commit(files, printFirst) : printFirst;
   let values: unknown[];
   try {
-    values = applyOutcome(slots.read(call, Payload.Outcome), input, program, write);
+    values = applyOutcome(outcome, graph, program, write);
   } catch (error) {
     if (files && 'isUndone' in Object(error)) return because('cannotWrite', 'writes to a file or a stream');
     if (mayFail && (error as NodeJS.ErrnoException).syscall === 'write')

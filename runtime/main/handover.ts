@@ -6,6 +6,7 @@ import type { Board } from '../shared/board.js';
 import { Field, HANDOVER, Payload } from '../shared/slots.js';
 import { pathsOf } from '../paths.js';
 import type { ProgramState, ActualCall } from './program.js';
+import type { TablePublisher } from './table-publisher.js';
 
 /** Stands for a variable that is not initialised yet: a function cannot travel, so the scout will not know it. */
 function uninitialised(): void {}
@@ -22,20 +23,22 @@ export function readVariables(program: ProgramState, ids: readonly number[]): un
 
 /**
  * Puts a copy of the main program's state where the scout will look for it. With `lone`, the state is
- * the inputs of that one call, and `point` is its task. Gives false if there was no room.
+ * the inputs of that one call, and `point` is its task. Gives false if there was no room. Throws `TooHeavy`.
  */
 export function handOver(
   { slots, arena, setup }: Board,
   program: ProgramState,
+  publisher: TablePublisher,
   point: number,
   state: readonly unknown[],
   lone?: ActualCall,
 ): boolean {
-  const options = { lenient: true, wholeBuffers: true };
-  const { bytes, spans } = encodeInParts([...state, program.contextText()], program, options);
+  const options = { lenient: true, wholeBuffers: true, substitute: publisher.consider };
   const plans: SpanPlan[] = [];
   try {
+    const { bytes, spans, tables } = encodeInParts([...state, program.contextText()], program, options);
     slots.put(HANDOVER, Payload.Input, bytes);
+    slots.putData(HANDOVER, Payload.Blocks, tables && publisher.describe(tables));
     for (const span of spans) {
       const pieces = span.length > 0 ? [{ at: arena.allocate(span.length), length: span.length }] : [];
       for (const { at } of pieces) copyBytes(bytesOf(span), arena.buffer, at);
@@ -46,6 +49,7 @@ export function handOver(
     const parts = setup.hasDispatcher && lone?.surroundings?.requires?.();
     slots.putData(HANDOVER, Payload.Hints, parts && { values: valuesOf(parts) });
   } catch (error) {
+    publisher.withdraw();
     if (!(error instanceof ArenaFull)) throw error;
     for (const { at, length } of plans.flatMap(({ pieces }) => pieces)) arena.free(at, length);
     slots.clear(HANDOVER);

@@ -8,7 +8,9 @@ import {
   sharesMemoryWithBlock,
   type Apart,
   type Encoded,
+  type Graph,
 } from '../values/codec/index.js';
+import { askContainer, repeatReads } from '../values/tables/reads.js';
 import { NONE } from '../values/codec/state.js';
 import { flatten, sameTokens } from '../values/codec/tree.js';
 import { refuseNodeObjects } from '../effects/node-objects.js';
@@ -70,7 +72,7 @@ const firstTimeZone = process.env.TZ;
 let hasChangedTimeZone = false;
 
 /** A date shows the zone wherever it becomes text, and a worker keeps the zone that it first saw. */
-function showsOtherTimeZone({ objects, block }: Encoded): boolean {
+function showsOtherTimeZone({ objects, block }: Graph): boolean {
   if (objects.length === 0 && block === undefined) return false;
   hasChangedTimeZone ||= process.env.TZ !== firstTimeZone;
   return hasChangedTimeZone && [objects, block?.objects ?? NONE].some((list) => list.some(types.isDate));
@@ -182,6 +184,20 @@ export class ProgramState extends Classes {
       return seesContext ? { ...encoded, context: Buffer.from(this.contextText()) } : encoded;
     } catch (error) {
       if (error instanceof CannotTravel) return because('input', error.message);
+      throw error;
+    }
+  }
+
+  /** For a call with tables: its input with all that it has read of them, unless the real ones give other answers. */
+  confirmReads({ task }: ActualCall, input: Graph, outcome: Uint8Array): Graph | undefined {
+    const graph = repeatReads(outcome, input, this, askContainer);
+    if (graph === undefined || !task.seesContext)
+      return graph && !showsOtherTimeZone(graph) ? graph : undefined;
+    try {
+      refuseNodeObjects(graph.objects);
+      return graph;
+    } catch (error) {
+      if (error instanceof CannotTravel) return undefined;
       throw error;
     }
   }

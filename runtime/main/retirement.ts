@@ -3,7 +3,7 @@ import type { Apart } from '../values/codec/index.js';
 import { mayBeHeavy } from '../values/blocks/graphs.js';
 import { now } from '../shared/board.js';
 import { Payload, CallState } from '../shared/slots.js';
-import { because, isAboutState, isReason, type Reason } from '../shared/reasons.js';
+import { because, isAboutState, isMisprediction, isReason, type Reason } from '../shared/reasons.js';
 import { AsyncCalls, type Resumption } from './async-calls.js';
 import { commit, spansMatch, type Completion } from './commit.js';
 import type { RunEvents } from './events.js';
@@ -119,11 +119,17 @@ export class Retirement {
         input as CallInput,
         (claim) => !this.#program.packages.objectionTo(site, claim, (input as CallInput).objects, Infinity),
       );
-      const ending = isReason(input) ? input : this.#await(call, site, input!, live);
+      const ending = isReason(input)
+        ? input
+        : input!.tables
+          ? runAhead.tables.judge(pool, call, policy.pace.workMs(id), () =>
+              this.#await(call, site, input!, live),
+            )
+          : this.#await(call, site, input!, live);
       if (ending instanceof Promise) return ending;
       const code = isReason(ending) ? ending.code : undefined;
       // Alone and in its turn it cannot be wrong again. In place it would not be recorded, or have the host that it needs.
-      const wasEarly = (code === 'unforeseen' || code === 'tooEarly') && !hasActed(pool.board, call);
+      const wasEarly = (isMisprediction(code) || code === 'tooEarly') && !hasActed(pool.board, call);
       if (wasEarly && this.#shunsMain(task) && isFirstTry && live.printed === 0 && !epoch.holdsCalls) {
         epoch.release(call, now(), true);
         runAhead.endEpoch();
@@ -174,7 +180,11 @@ export class Retirement {
     if (isReason(input)) this.#events.runsInPlace?.(site, input);
     else if (inGap) this.#events.runsInPlace?.(site, whyPassedOver(site));
     else if (hasNext) this.#events.runsInPlace?.(site, because('unforeseen'));
-    else this.#events.runsInPlace?.(site, because('alone'));
+    else
+      this.#events.runsInPlace?.(
+        site,
+        because(runAhead.tables.putsOff(policy.point) ? 'copyPutOff' : 'alone'),
+      );
     if (epoch === undefined) return false;
     if (inGap && policy.admitGapCall(id)) return false;
     policy.pace.record(id, 0, hasNext ? MISPREDICTION_MS : 0, 0);
@@ -245,7 +255,7 @@ export class Retirement {
       this.#events.runsInPlace?.(site, ending);
     } else this.#events.retired?.(call, site, ending);
     epoch.release(call, time, isReason(ending));
-    const needsNewEpoch = this.#learnOfState(call, site, ending) || code === 'unforeseen';
+    const needsNewEpoch = this.#learnOfState(call, site, ending) || isMisprediction(code);
     if (!needsNewEpoch || epoch !== runAhead.epoch) return;
     runAhead.policy.pace.spend(MISPREDICTION_MS);
     runAhead.endEpoch();

@@ -9,6 +9,8 @@ import { fileRetirement, Pool, usesFiles, type PoolOptions } from './pool.js';
 import { Predictions } from './predictions.js';
 import type { ProgramState, ActualCall } from './program.js';
 import { GraphComparison } from './graph-blocks.js';
+import { TooHeavy } from './table-publisher.js';
+import { Tables } from './tables.js';
 
 export interface RunAheadOptions {
   readonly places: PoolOptions;
@@ -23,6 +25,7 @@ export interface RunAheadOptions {
 export class RunAhead {
   readonly policy: Policy;
   readonly graphs: GraphComparison;
+  readonly tables: Tables;
   /** False if every call runs in place, from the start or from now on. */
   hasWorkers: boolean;
   pool: Pool | undefined;
@@ -43,6 +46,7 @@ export class RunAhead {
     if (dispatcher || (this.hasWorkers && usesFiles(manifest))) fileRetirement();
     program.packages.coordinator = () => this.pool?.coordinator;
     this.graphs = new GraphComparison(program);
+    this.tables = new Tables(program, options.backsOff);
     this.policy = new Policy(manifest, options.backsOff, dispatcher !== undefined, () => this.endEpoch());
   }
 
@@ -56,7 +60,7 @@ export class RunAhead {
     if (this.epoch?.isClosed && this.epoch.frame === undefined) this.endEpoch();
     if (this.epoch !== undefined && (this.epoch.frame !== undefined || this.#goesOn(point, isLoop)))
       return false;
-    return !this.policy.backsOff(point, this.pool) && this.canStartEpoch;
+    return !this.policy.backsOff(point, this.pool) && this.canStartEpoch && !this.tables.putsOff(point);
   }
 
   #goesOn(point: number, isLoop: boolean): boolean {
@@ -82,7 +86,7 @@ export class RunAhead {
     if (isReason(pool)) return this.#giveUp(pool);
     const isFirst = !pool.hasRunAhead;
     this.#program.noteSetUp(this.manifest.tasks, lone);
-    const sent = handOver(pool.board, this.#program, point, state, lone);
+    const sent = this.#handOver(pool, point, state, lone);
     if (sent) {
       const sentMs = now() - start;
       const id = pool.startEpoch();
@@ -94,6 +98,27 @@ export class RunAhead {
       this.#options.onChange();
     }
     if (!isFirst) this.policy.pace.spend(now() - start);
+    if (this.epoch === undefined || this.tables.survivesTrial(pool, this.epoch.id)) return;
+    this.endEpoch();
+    this.startEpoch(point, state, lone);
+  }
+
+  #handOver({ board }: Pool, point: number, state: readonly unknown[], lone?: ActualCall): boolean {
+    const { points } = this.manifest;
+    // A call that insists on a worker cannot be put off.
+    const statedMs = lone
+      ? Infinity
+      : Math.max(0, ...points[point].tasks.map((task) => this.manifest.tasks[task].costMs ?? 0));
+    const publisher = this.tables.publisherFor(board, lone ? points.length + point : point, statedMs);
+    try {
+      if (!handOver(board, this.#program, publisher, point, state, lone)) return false;
+    } catch (error) {
+      if (!(error instanceof TooHeavy)) throw error;
+      this.tables.putOff(error.weight);
+      return false;
+    }
+    this.tables.handedOver(publisher);
+    return true;
   }
 
   /** The program may still make the epoch's calls, so it goes on for as long as the next would repeat an outside effect. */
@@ -108,6 +133,7 @@ export class RunAhead {
     this.epoch = undefined;
     this.policy.leaveGap();
     this.graphs.forget();
+    this.tables.endEpoch(epoch?.taken ?? 0);
     if (epoch?.isOutrun) this.policy.judgeOutrun(epoch, this.pool!);
     if (epoch) this.#options.events.epochEnded?.();
     this.#options.onChange();

@@ -228,6 +228,8 @@ export class ScoutApi extends ModuleApi {
   invalidate(root: unknown, keys: readonly string[]): unknown {
     const value = Future.peek(root);
     if ((!isObject(value) && typeof value !== 'function') || Future.is(value)) return UNKNOWN;
+    // A call that reads what has changed in a table is caught at retirement, and the others need not wait.
+    if (this.tables?.has(value)) return value;
     const [key, ...rest] = keys;
     const property =
       key === ANY_KEY || key === ANY_DEPTH ? undefined : Object.getOwnPropertyDescriptor(value, key);

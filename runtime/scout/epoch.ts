@@ -4,6 +4,7 @@ import { takeAbandonment } from '../effects/io/abandon.js';
 import type { Hints } from '../manifest.js';
 import { applyOutcome, CannotTravel, outcomeChangesInput } from '../values/codec/index.js';
 import type { Lens } from '../values/codec/tree.js';
+import { LARGE_OUTCOME, outcomeIsLoneResult } from '../values/codec/outcome.js';
 import type { Realm } from '../values/realm.js';
 import { Versions } from '../values/blocks/versions.js';
 import { Scheduler, type VertexRunner, type Vertex } from './scheduler.js';
@@ -18,6 +19,7 @@ import { Future, LOST, NotKnown, UNKNOWN, type Producer } from './future.js';
 import { InputEncoder, type InputsHost } from './inputs.js';
 import { FileVersions, type FileVersionsHost } from './staging.js';
 import type { Owner, CallWindow } from './window.js';
+import { EpochTables } from './tables.js';
 import { stopRenaming, Writers } from './writers.js';
 
 /** Thrown through the slice when the scout can see no further, or has been called back. */
@@ -43,6 +45,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
   readonly takesHints: boolean;
   readonly writers: Writers;
   readonly versions: Versions<IssuedCall>;
+  readonly tables: EpochTables;
   readonly files: FileTimeline;
   /** The place in program order from which the scout looks at memory. */
   viewpoint = Infinity;
@@ -87,6 +90,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
     this.realm = realm;
     this.slots = board.slots;
     this.writers = new Writers(realm);
+    this.tables = new EpochTables(board, realm);
     this.takesHints = board.setup.hasDispatcher === true;
     const isCancelled = (): boolean => this.isCancelled;
     this.versions = new Versions(board.arena, ({ number }) =>
@@ -246,6 +250,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
     this.#staging.close(() => this.#window.passUpTo(this.#window.next));
     this.versions.close();
     this.#inputs.close();
+    this.tables.close();
   }
 
   block(step: Vertex, producer: Vertex): void {
@@ -403,15 +408,21 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
 
   /** Repeats a finished call's changes on the scout's own objects. */
   #absorb(call: IssuedCall, threw: boolean): boolean {
-    const graph = call.graph!;
-    const bytes = this.slots.read(call.number, Payload.Outcome);
+    let graph = call.graph!;
+    let bytes = this.slots.read(call.number, Payload.Outcome);
     if (call instanceof Frame) {
       call.absorb(bytes, this.realm);
       return true;
     }
+    if (graph.tables) {
+      const followed = this.tables.follow(bytes, graph);
+      if (followed === undefined) return false;
+      ({ bytes, graph } = followed);
+    }
     if (!threw && bytes.length > EAGER_OUTCOME_BYTES && !outcomeChangesInput(bytes)) {
-      const copy = bytes.slice();
-      call.values = () => applyOutcome(copy, graph, this.realm);
+      // A large one is known only while it is in its slot.
+      const copy = bytes.length < LARGE_OUTCOME || !outcomeIsLoneResult(bytes) ? bytes.slice() : undefined;
+      call.values = () => (copy || call.graph ? applyOutcome(copy ?? bytes, graph, this.realm) : [UNKNOWN]);
       return true;
     }
     try {

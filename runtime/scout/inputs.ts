@@ -9,6 +9,7 @@ import {
 import { NONE } from '../values/codec/state.js';
 import type { Realm } from '../values/realm.js';
 import type { Span } from '../shared/span-plan.js';
+import type { Block } from '../values/blocks/block.js';
 import { putPlans } from '../values/blocks/references.js';
 import type { Access, Binding, Versions } from '../values/blocks/versions.js';
 import type { Vertex } from './scheduler.js';
@@ -17,6 +18,7 @@ import { Payload, type Slots } from '../shared/slots.js';
 import { GraphBlocks, type ChosenGraph } from './graph-blocks.js';
 import { IssuedCall } from './call.js';
 import { Future, LOST, NotKnown, OPAQUE, valueOf } from './future.js';
+import type { EpochTables } from './tables.js';
 import { spanOf, type Writers } from './writers.js';
 
 export interface InputsHost {
@@ -24,6 +26,7 @@ export interface InputsHost {
   readonly slots: Slots;
   readonly writers: Writers;
   readonly versions: Versions<IssuedCall>;
+  readonly tables: EpochTables;
   block(call: IssuedCall, producer: Vertex): void;
 }
 
@@ -149,14 +152,16 @@ export class InputEncoder {
     apart: ChosenGraph | undefined,
   ): void {
     const { slots } = this.#host;
-    slots.put(call.number, Payload.Input, encoded.bytes);
-    putPlans(
-      slots,
-      call.number,
-      bindings,
-      apart ? [apart.source] : NONE,
-      this.#board.setup.hasDispatcher === true,
-    );
+    // Preparing the tables takes the scratch buffer.
+    const bytes = encoded.tables ? encoded.bytes.slice() : encoded.bytes;
+    let blocks: readonly Block[] = apart ? [apart.source] : NONE;
+    if (encoded.tables) {
+      const ofTables = this.#host.tables.blocksFor(call.task, encoded.tables);
+      (call.blocks ??= []).push(...ofTables);
+      blocks = [...blocks, ...ofTables];
+    }
+    slots.put(call.number, Payload.Input, bytes);
+    putPlans(slots, call.number, bindings, blocks, this.#board.setup.hasDispatcher === true);
     this.#graphs.noticeSize(call, encoded);
     call.graph = encoded;
     call.inputs = call.snapshot = call.writtenViews = undefined;

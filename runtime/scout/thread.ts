@@ -95,6 +95,7 @@ export class Scout {
     const plans = slots.plans(HANDOVER);
     const { roots, spans } = decodeInput(slots.read(HANDOVER, Payload.Input), this.#api, {
       opaque: () => OPAQUE,
+      nextTable: epoch.tables.take(slots.readData(HANDOVER, Payload.Blocks)),
       memoryFor: (index, length) => {
         const memory = new Uint8Array(length);
         if (length < LAZY_BYTES) gather(plans[index], arena, memory.buffer, 0);

@@ -77,6 +77,8 @@ export const enum Word {
   StagingIsFull,
   /** A bit for each task whose large inputs have changed where the scout took them to stay the same. */
   Restless,
+  /** The `TableTrouble` of the present epoch. */
+  TableTrouble,
   /** The number, plus 1, of an abandoned call that the scout must send round again, now that its turn has come. */
   Turn,
   /** The latest epoch in which the scout must issue no more calls. */

@@ -32,6 +32,22 @@ const CATALOGUE = {
     says: 'needs more shared memory than is free',
     fix: 'Give each call a smaller part of the data.',
   },
+  needsWhole: {
+    says: 'does more with a large container than look up a few entries, so later calls get a copy',
+    isHarmless: true,
+  },
+  staleEntries: {
+    says: 'looked up entries of a large container that had changed',
+    fix: 'Change the container before the loop of calls, or pass what changes as an argument.',
+  },
+  outdatedTable: {
+    says: 'is given a large container that had changed, so later calls get it anew',
+    fix: 'Change the container before the loop of calls, or pass what changes as an argument.',
+  },
+  copyPutOff: {
+    says: 'needs data that would take longer to copy than the calls have run so far',
+    fix: 'Give each call only its part of the data, or state how long a call takes with @cost.',
+  },
   needsOldContents: { says: 'may need the old contents of its @out array' },
 
   // It does what only the main thread can. The guard that has noticed gives the words.
@@ -121,6 +137,11 @@ export function isHarmless({ code }: Reason): boolean {
 
 export function isAboutState({ code }: Reason): boolean {
   return code === 'changesState' || code === 'otherState' || code === 'otherLocal' || code === 'unconfirmed';
+}
+
+/** Whether the scout must start again from the program's present state. */
+export function isMisprediction(code: ReasonCode | undefined): boolean {
+  return code === 'unforeseen' || code === 'needsWhole' || code === 'outdatedTable';
 }
 
 export function fixFor(code: ReasonCode): string {

@@ -16,6 +16,7 @@ import type { Prepared, WorkerApi } from './api.js';
 import { Broadcast } from './broadcast.js';
 import { watchForReturningKeys } from './collections.js';
 import { CallEffects } from './effects.js';
+import { putOutcome } from './large-outcomes.js';
 import { CallMemory } from './memory.js';
 import { areSparedTimersIdle } from './timers.js';
 
@@ -86,7 +87,12 @@ export class Attempt {
     takeOutput();
     beginTask();
     // A try that fails or runs out of time must leave no output.
-    if (!this.task.isAsync && !this.task.retries && this.task.timeoutMs === undefined) {
+    if (
+      !this.task.isAsync &&
+      !this.task.retries &&
+      this.task.timeoutMs === undefined &&
+      !this.#memory.hasTables
+    ) {
       onOutput((output) =>
         (this.#broadcast ??= new Broadcast(this.#board, call, this.#state)).catchUp(output),
       );
@@ -149,7 +155,8 @@ export class Attempt {
       this.#memory!.store();
       this.#value = value;
       this.#checkState(() => [value, ...(this.#prepared!.assigned?.() ?? []), ...this.#memory!.input.roots]);
-      slots.put(call, Payload.Outcome, this.#encode());
+      const outcome = this.#memory!.outcome(this.#roots(), this.#api, slots.tookMs(call));
+      putOutcome(this.#board, call, outcome, this.#api.groundFor === undefined);
       if (shelved) slots.putFileRecord(call, files, shelved);
       else slots.putData(call, Payload.FileRecord, files);
       slots.putData(call, Payload.Output, takeOutput());
@@ -175,7 +182,11 @@ export class Attempt {
     const call = this.#call;
     try {
       const isIdle = (await areSparedTimersIdle()) && this.#memory!.input.spans.length === 0;
-      if (isIdle && slots.equals(call, Payload.Outcome, this.#encode())) return state;
+      if (
+        isIdle &&
+        slots.equals(call, Payload.Outcome, encodeOutcome(this.#roots(), this.#memory!.input, this.#api))
+      )
+        return state;
     } catch {
       // A timer has added what cannot travel.
     }
@@ -184,9 +195,8 @@ export class Attempt {
     return CallState.Abandoned;
   }
 
-  #encode(): Uint8Array {
-    const roots = this.#prepared!.assigned ? [this.#value, ...this.#prepared!.assigned()] : [this.#value];
-    return encodeOutcome(roots, this.#memory!.input, this.#api);
+  #roots(): unknown[] {
+    return this.#prepared!.assigned ? [this.#value, ...this.#prepared!.assigned()] : [this.#value];
   }
 
   /** A call on the main thread is not recorded, and cannot be stopped or retried. */

@@ -1,7 +1,14 @@
 import { abandon } from '../effects/io/abandon.js';
 import { noteContext } from '../effects/io/guards.js';
 import type { TaskInfo } from '../manifest.js';
-import { decodeInput, forEachChild, type Decoded, type Place, type Span } from '../values/codec/index.js';
+import {
+  decodeInput,
+  encodeOutcomeInParts,
+  forEachChild,
+  type Decoded,
+  type Place,
+  type Span,
+} from '../values/codec/index.js';
 import { NONE } from '../values/codec/state.js';
 import { refuseNodeObjects } from '../effects/node-objects.js';
 import type { Realm } from '../values/realm.js';
@@ -13,7 +20,10 @@ import { because } from '../shared/reasons.js';
 import { readLabel } from '../values/blocks/graphs.js';
 import { blocksOf } from '../values/blocks/references.js';
 import { beginFills, endFills } from './fills.js';
+import type { Part } from '../values/codec/parts.js';
+import { withReads } from '../values/tables/reads.js';
 import { BorrowedGraph } from './graph-blocks.js';
+import { CallTables } from './tables.js';
 
 const LARGEST_CAUTIOUS_COPY = 1 << 20;
 const SCRATCH_BYTES = 32 << 20;
@@ -23,13 +33,13 @@ let scratch: ArrayBuffer | undefined;
 
 /** Those of the call that is running. */
 let presentSpans: readonly Span[] = NONE;
+let presentTables: CallTables | undefined;
 
 /** The task looks at the `buffer` or `byteOffset` of a value that its type does not show to be a typed array. */
 export function lookBehind(value: unknown): unknown {
-  if (
-    ArrayBuffer.isView(value) &&
-    presentSpans.some(({ buffer, whole }) => !whole && buffer === value.buffer)
-  )
+  if (!ArrayBuffer.isView(value)) return value;
+  const isPart = ({ buffer, whole }: Span): boolean => !whole && buffer === value.buffer;
+  if (presentSpans.some(isPart) || presentTables?.spans.some(isPart))
     abandon('looks at the buffer of a typed array that has another type');
   return value;
 }
@@ -45,6 +55,7 @@ export class CallMemory {
   readonly #plans: readonly SpanPlan[];
   readonly #task: TaskInfo;
   readonly #graph: BorrowedGraph | undefined;
+  readonly #tables: CallTables | undefined;
   #borrowed = 0;
 
   constructor(board: Board, call: number, task: TaskInfo, realm: Realm) {
@@ -55,14 +66,18 @@ export class CallMemory {
     this.#task = task;
     const bytes = slots.read(call, Payload.Input);
     const label = readLabel(bytes);
-    this.#graph = label && new BorrowedGraph(label, blocksOf(slots, call)[0], arena, realm);
+    const blocks = blocksOf(slots, call);
+    this.#graph = label && new BorrowedGraph(label, blocks.shift()!, arena, realm);
+    presentTables = this.#tables = blocks.length > 0 ? new CallTables(arena, blocks, task, realm) : undefined;
     const input = decodeInput(bytes, realm, {
       watch: true,
       apart: this.#graph,
+      nextTable: this.#tables?.next,
       memoryFor: (index, length, whole) => this.#place(plans[index], length, whole),
     });
     this.input = task.seesContext ? { ...input, checkNew: refuseNodeObjects } : input;
     presentSpans = input.spans;
+    this.#tables?.begin(input);
     noteContext(task.seesContext);
     // The call may yet be abandoned for an element that it leaves, which would repeat its outside effects.
     if (this.isRenamed && slots.readData<Conditions>(call, Payload.Conditions)?.isInTurn)
@@ -115,6 +130,18 @@ export class CallMemory {
     if (byteOffset + length > SCRATCH_BYTES) return { buffer: new ArrayBuffer(length), byteOffset: 0 };
     this.#borrowed += Math.ceil(length / 8) * 8;
     return { buffer: (scratch ??= new ArrayBuffer(SCRATCH_BYTES)), byteOffset };
+  }
+
+  /** Nothing of such a call may show before it retires, since only then is it known what it has read. */
+  get hasTables(): boolean {
+    return this.#tables !== undefined;
+  }
+
+  /** `roots` are the result and the assigned variables. Throws `CannotTravel`. */
+  outcome(roots: readonly unknown[], realm: Realm, tookMs: number): Uint8Array | Part {
+    if (this.#tables === undefined) return encodeOutcomeInParts(roots, this.input, realm);
+    const { reads, input } = this.#tables.end(this.input, tookMs);
+    return withReads(reads, encodeOutcomeInParts(roots, input, realm));
   }
 
   get isRenamed(): boolean {

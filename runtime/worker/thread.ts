@@ -7,6 +7,7 @@ import { nativeLockOf } from '../shared/native-lock.js';
 import { CallState, Field, Interest } from '../shared/slots.js';
 import { AsyncCall } from './async-call.js';
 import { drainEventLoop, type Executor } from './executor.js';
+import { freeLargeResult } from './large-outcomes.js';
 import { awaitWarningInPlace } from './warnings.js';
 
 const LONG_CALL_MS = 20;
@@ -43,6 +44,7 @@ export class Worker {
       const pending = executor.execute(call);
       const state = pending instanceof Promise ? await pending : pending;
       this.#finish(call, state);
+      freeLargeResult();
       if (state === CallState.Abandoned) await drainEventLoop();
       if (takeWarning()) isSpent = !awaitWarningInPlace(this.#board, call);
     }

@@ -1,3 +1,4 @@
+import { copyBytes } from '../../shared/span-plan.js';
 import type { Realm } from '../realm.js';
 import { borrowWriter, ByteReader, returnWriter } from './bytes.js';
 import { captureState } from './capture.js';
@@ -15,6 +16,9 @@ import { CannotTravel, isObject, Kind, NONE, sameList, sameState, type State } f
 import { updateObject } from './update.js';
 
 // An outcome is: the changed input objects, the roots, the new objects, and the new buffers.
+
+/** From this many bytes on, threads take care to make no copy of an outcome that they can do without. */
+export const LARGE_OUTCOME = 32 << 20;
 
 interface Change {
   readonly number: number;
@@ -172,7 +176,7 @@ function readMemory({ bytes }: GraphReader, inputSpans: readonly Span[]): Span[]
     const length = Math.floor(header / 2);
     const whole = header % 2 === 1;
     const memory = whole ? new Uint8Array(length) : Buffer.allocUnsafe(length);
-    memory.set(bytes.raw(length));
+    copyBytes(bytes.raw(length), memory.buffer, memory.byteOffset);
     spans.push({ buffer: memory.buffer, start: memory.byteOffset, length, whole });
   }
   return spans;
