@@ -22,6 +22,7 @@ import { CHANGES_ARGUMENT, dotted, isPrimitive } from '../builtins.js';
 import type { Callees } from '../callees.js';
 import type { Symbols } from '../symbols.js';
 import { areInert, arePrimitive, contentsOf, elementsOf, membersOf, type HeldValues } from './contents.js';
+import { mayChangeAnyFunction } from './function-state.js';
 
 /** Built-ins whose result depends on their arguments alone, and has no state that matters. */
 const PURE =
@@ -44,6 +45,7 @@ export class Constants {
   readonly #callees: Callees;
   readonly #isUsedEarly: (symbol: ts.Symbol) => boolean;
   readonly #verdicts = new Map<ts.Symbol, boolean>();
+  #changesFunctions: boolean | undefined;
 
   constructor(symbols: Symbols, callees: Callees, isUsedEarly: (symbol: ts.Symbol) => boolean) {
     this.#symbols = symbols;
@@ -231,11 +233,23 @@ export class Constants {
       .some((use) => !this.#onlyLooks(use, contents));
   }
 
+  /** Whether these values of a table can be handed out, since nothing could change them. */
+  #stayAsTheyAre(values: HeldValues): boolean {
+    if (!areInert(values)) return false;
+    const hasOwnFunction = values.some((value) => value.kind === 'function' && value.isOwn);
+    return !hasOwnFunction || !(this.#changesFunctions ??= mayChangeAnyFunction(this.#symbols));
+  }
+
   /** Whether a use of a table neither changes it nor lets an object in it get a second name. */
   #onlyLooks(use: ts.Node, contents: HeldValues): boolean {
     const symbols = this.#symbols;
     if (changeOf(use)) return false;
-    if (areInert(contents)) return arePrimitive(contents) || !this.#mayGainProperties(use);
+    if (areInert(contents))
+      return (
+        arePrimitive(contents) ||
+        callOf(use) !== undefined ||
+        (this.#stayAsTheyAre(contents) && !this.#mayGainProperties(use))
+      );
     const taker = callTaking(use);
     const callee = taker && symbols.foreign(taker.expression);
     // A replacer would be handed each object.
@@ -246,7 +260,7 @@ export class Constants {
     const { parent } = outer(use);
     if (access === undefined) {
       const iterated = ts.isForOfStatement(parent) || ts.isSpreadElement(parent);
-      return iterated && areInert(elementsOf(contents));
+      return iterated && this.#stayAsTheyAre(elementsOf(contents));
     }
     const key = keyOf(access);
     const call = callOf(access);
@@ -265,8 +279,11 @@ export class Constants {
       if (content.kind === 'builtIn') return key === 'decode' && call.arguments?.length === 1;
       // A computed name is an index, if the elements are functions or classes.
       if (key === undefined)
-        return content.elements.every(({ kind }) => kind === 'function' || kind === 'unknown');
-      if (!areInert(content.elements)) return false;
+        return (
+          content.elements.every(({ kind }) => kind === 'function' || kind === 'unknown') &&
+          !namesSymbol(access)
+        );
+      if (!this.#stayAsTheyAre(content.elements)) return false;
       // A callback with a third parameter would be handed the list itself.
       const callback = call.arguments?.[0];
       const seesLittle =
@@ -274,6 +291,11 @@ export class Constants {
       return GIVES_ELEMENTS.test(key) || (VISITS_ELEMENTS.test(key) && seesLittle === true);
     });
   }
+}
+
+/** As in `list[Symbol.iterator]`. */
+function namesSymbol(access: ts.AccessExpression): boolean {
+  return ts.isElementAccessExpression(access) && access.argumentExpression.getText().startsWith('Symbol.');
 }
 
 function takesAllArguments(fn: Fn): boolean {

@@ -5,7 +5,9 @@ import { dotted } from '../builtins.js';
 import type { Symbols } from '../symbols.js';
 
 export type HeldValue =
-  | { readonly kind: 'primitive' | 'function' | 'unknown' }
+  | { readonly kind: 'primitive' | 'unknown' }
+  /** One of the program's own, or else anything of a package or of Node. */
+  | { readonly kind: 'function'; readonly isOwn: boolean }
   /** An object with hidden state, such as a regular expression. */
   | { readonly kind: 'builtIn'; readonly name: string }
   /** An array, a typed array, a set or a map. */
@@ -16,14 +18,15 @@ export type HeldValue =
 export type HeldValues = readonly HeldValue[];
 
 const PRIMITIVE: HeldValues = [{ kind: 'primitive' }];
-const FUNCTION: HeldValues = [{ kind: 'function' }];
+const FUNCTION: HeldValues = [{ kind: 'function', isOwn: true }];
+const FOREIGN: HeldValues = [{ kind: 'function', isOwn: false }];
 const UNKNOWN: HeldValues = [{ kind: 'unknown' }];
 
 export function arePrimitive(contents: HeldValues): boolean {
   return contents.every(({ kind }) => kind === 'primitive');
 }
 
-/** Neither a primitive nor a function is a way to change the table that holds it. */
+/** Neither a primitive nor a function is a way to change the table that holds it, though a function can itself be changed. */
 export function areInert(contents: HeldValues): boolean {
   return contents.every(({ kind }) => kind === 'primitive' || kind === 'function');
 }
@@ -81,9 +84,9 @@ export function contentsOf(expression: ts.Node, symbols: Symbols): HeldValues {
   if (!isReference(node) && !isAccess(node)) return PRIMITIVE;
   const foreign = symbols.foreign(node);
   if (foreign?.module === '')
-    return /^(Math|Number|console)\.[a-z]/.test(dotted(foreign)) ? FUNCTION : PRIMITIVE;
+    return /^(Math|Number|console)\.[a-z]/.test(dotted(foreign)) ? FOREIGN : PRIMITIVE;
   // The state of packages is not the table's.
-  if (foreign) return FUNCTION;
+  if (foreign) return FOREIGN;
   const symbol = symbols.named(node);
   if (symbol === undefined) {
     const holder = isAccess(node) ? inner(node.expression) : undefined;
@@ -95,7 +98,8 @@ export function contentsOf(expression: ts.Node, symbols: Symbols): HeldValues {
   }
   if (symbol.flags & ts.SymbolFlags.EnumMember) return PRIMITIVE;
   const declaration = symbols.declarationOf(symbol)!;
-  if (symbols.functionOf(symbol) || ts.isBindingElement(declaration)) return FUNCTION;
+  if (symbols.functionOf(symbol)) return FUNCTION;
+  if (ts.isBindingElement(declaration)) return FOREIGN;
   const value = symbols.initialiserOf(symbol);
   return value && !ts.isClassLike(value) ? of(value) : UNKNOWN;
 }
@@ -112,5 +116,5 @@ function resultOf(
   if (name === 'Map') return [{ kind: 'list', elements: elementsOf(elementsOf(given)) }];
   if (/\d+Array(\.\w+)?$/.test(name)) return [{ kind: 'list', elements: PRIMITIVE }];
   if (ts.isNewExpression(call) || name.startsWith('Intl.')) return [{ kind: 'builtIn', name }];
-  return /(promisify|createRequire|require)$/.test(name) ? FUNCTION : PRIMITIVE;
+  return /(promisify|createRequire|require)$/.test(name) ? FOREIGN : PRIMITIVE;
 }
