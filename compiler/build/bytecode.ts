@@ -5,6 +5,7 @@ import Module, { createRequire } from 'node:module';
 import path from 'node:path';
 import { cachedDataVersionTag } from 'node:v8';
 import { Script } from 'node:vm';
+import { crc32 } from 'node:zlib';
 import { cacheFolder } from './cache-folder.js';
 
 const require = createRequire(import.meta.url);
@@ -21,12 +22,19 @@ function ifPossible<Value>(action: () => Value): Value | undefined {
   }
 }
 
+/** V8 does not check its bytecode, and would crash at every build if the file were damaged. */
+function readIntact(file: string): Buffer | undefined {
+  const bytes = fs.readFileSync(file);
+  const bytecode = bytes.subarray(0, -4);
+  return bytes.readUInt32LE(bytecode.length) === crc32(bytecode) ? bytecode : undefined;
+}
+
 function load(file: string, folder: string): void {
   if (require.cache[file]) return;
   // V8 would take the bytecode for that of any source of the same length.
   const identity = [file, fs.statSync(file).ctimeMs, process.version, process.arch, cachedDataVersionTag()];
   const stored = path.join(folder, `${hash('sha1', JSON.stringify(identity))}.bytecode`);
-  const cachedData = ifPossible(() => fs.readFileSync(stored));
+  const cachedData = ifPossible(() => readIntact(stored));
   const script = new Script(Module.wrap(fs.readFileSync(file, 'utf8')), { filename: file, cachedData });
   if (cachedData === undefined || script.cachedDataRejected) compiled.set(stored, script);
   const module = Object.assign(new Module(file), { filename: file, loaded: true });
@@ -39,7 +47,9 @@ export function keepBytecode(): void {
   for (const [stored, script] of compiled) {
     const draft = stored.replace(/bytecode$/, randomUUID());
     ifPossible(() => {
-      fs.writeFileSync(draft, script.createCachedData());
+      const [bytecode, checksum] = [script.createCachedData(), Buffer.alloc(4)];
+      checksum.writeUInt32LE(crc32(bytecode));
+      fs.writeFileSync(draft, Buffer.concat([bytecode, checksum]));
       fs.renameSync(draft, stored);
     });
   }

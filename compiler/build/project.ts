@@ -1,24 +1,19 @@
 import path from 'node:path';
-import type MagicString from 'magic-string';
-import { badTsconfig, hasErrors, typeError } from '../diagnostics/catalogue.js';
+import { hasErrors, typeError } from '../diagnostics/catalogue.js';
 import type { Diagnostic } from '../types.js';
 import { ts } from '../typescript.js';
 import type { Build, CheckReport } from './build.js';
-import { chainMaps, emitCompanions, emitGenerated, mapOfEdits } from './emit.js';
-import { createHost } from './host.js';
+import { emitCompanions, emitGenerated } from './emit.js';
 import { BuildInputs } from './inputs.js';
 import { ProgramLayout } from './layout.js';
-import { loadModules, type LoadedProgram } from './load.js';
 import { type OutputFile, validateOutputs, withMapFile } from './output.js';
 import { generatedFiles, type OutputPlacement } from './placement.js';
 import { openProject, type Project } from './project-config.js';
-import { isRelative, SOURCE_EXTENSION } from './resolver.js';
+import { emitEdited, emitFiles } from './project-emit.js';
+import { hasFullTypes, loadProject } from './project-load.js';
+import { SOURCE_EXTENSION } from './resolver.js';
 import { analyse, emitProgram, type Language } from './translate.js';
-import { type ModuleFormat, projectSemanticsOf } from './transpile.js';
 import { placeOf, textOf } from './tsconfig.js';
-
-/** TypeScript's `EmitOnly.Js`, which `emit` takes although its public type is a boolean. */
-const ONLY_CODE = 0 as unknown as boolean;
 
 export interface ProjectSettings {
   /** Replaces the tsconfig's own. */
@@ -86,74 +81,6 @@ export function planProject(tsconfig: string, settings: ProjectSettings, inputs 
   return { diagnostics, findings, outputs: [...outputs.values()] };
 }
 
-/** Whether the project's checker knows all that the analysis asks, which saves making a second. */
-function hasFullTypes({ options, program, sources }: Project): boolean {
-  const isStrict = [options.strictNullChecks, options.noImplicitAny].every(
-    (flag) => flag ?? options.strict ?? true,
-  );
-  return (
-    isStrict &&
-    !options.noCheck &&
-    program.getSourceFiles().some(({ fileName }) => fileName.endsWith('/@types/node/globals.d.ts')) &&
-    sources.every(
-      (file) =>
-        /tsx?$/.test(file.fileName) &&
-        ts.isExternalModule(file) &&
-        !/@ts-(nocheck|ignore|expect-error)/.test(file.text),
-    )
-  );
-}
-
-function loadProject(
-  { file, problems, options, program, sources, rootDir }: Project,
-  inputs: BuildInputs,
-  checked?: ts.Program,
-): LoadedProgram {
-  const formats = new Map(sources.map((source) => [source.fileName, formatOf(source, options)]));
-  const roots = [...program.getRootFileNames(), ...formats.keys()];
-  const sourceOf = (output: string): string => {
-    const relative = path.relative(options.outDir ?? rootDir, output);
-    const stem = path.join(rootDir, relative).replace(/jsx?$/, '');
-    return (
-      ['ts', 'tsx', 'js', 'jsx']
-        .map((end) => stem + end)
-        .find((name) => formats.has(name) && !relative.startsWith('..')) ?? output
-    );
-  };
-  const semantics = projectSemanticsOf(options);
-  const recipe = { roots, options, semantics, formats, sourceOf, isBuilt: true };
-  let loaded = loadModules({ ...recipe, checked }, inputs);
-  // The project's checker follows `types`, `paths` and the tsconfig's conditions, which Node does not.
-  if (checked && !agreesWithNode(loaded)) loaded = loadModules(recipe, inputs);
-  const wrong = [...problems, ...program.getOptionsDiagnostics()].map((each) =>
-    badTsconfig(placeOf(each, file), textOf(each)),
-  );
-  return { ...loaded, diagnostics: [...wrong, ...loaded.diagnostics] };
-}
-
-/** Whether the checker takes each import for the file that runs, as far as the program's own files go. */
-function agreesWithNode({ program, files, modules, resolver }: LoadedProgram): boolean {
-  const checker = program.getTypeChecker();
-  return files.every((file) =>
-    (file as unknown as { imports: ts.StringLiteralLike[] }).imports.every((literal) => {
-      if (isRelative(literal.text) || literal.pos < 0) return true;
-      const seen = checker.getSymbolAtLocation(literal)?.valueDeclaration?.getSourceFile().fileName;
-      const run = resolver.ownFile(literal.text, file.fileName);
-      return seen === run || ![seen, run].some((name) => name !== undefined && modules.has(name));
-    }),
-  );
-}
-
-function formatOf(
-  { fileName, impliedNodeFormat }: ts.SourceFile,
-  { module }: ts.CompilerOptions,
-): ModuleFormat {
-  const { CommonJS, Node16, NodeNext, ESNext } = ts.ModuleKind;
-  const followsNode =
-    /\.[cm][jt]s$/.test(fileName) || (module !== undefined && module >= Node16 && module <= NodeNext);
-  return (followsNode ? impliedNodeFormat !== ESNext : module === CommonJS) ? 'commonjs' : 'module';
-}
-
 function placementOf({ options, rootDir }: Project): OutputPlacement {
   const folder = options.outDir ?? rootDir;
   function runsAt(fileName: string): string {
@@ -193,65 +120,4 @@ function typeErrors(problems: readonly ts.Diagnostic[], { file }: Project): Diag
     .sortAndDeduplicateDiagnostics(problems)
     .filter(({ category }) => category === ts.DiagnosticCategory.Error)
     .map((problem) => typeError(placeOf(problem, file), problem.code, textOf(problem)));
-}
-
-function emitFiles(program: ts.Program, only: ts.SourceFile | undefined, part: 'code' | 'declarations') {
-  const outputs: OutputFile[] = [];
-  const write: ts.WriteFileCallback = (fileName, text, withBom) => {
-    // A record of an incremental build would make a later `tsc` take our output for its own.
-    if (!fileName.endsWith('.tsbuildinfo'))
-      outputs.push({ path: path.resolve(fileName), text: withBom ? `\uFEFF${text}` : text });
-  };
-  const { diagnostics } = program.emit(only, write, undefined, part === 'code' ? ONLY_CODE : true);
-  return { outputs, problems: diagnostics };
-}
-
-/** The JavaScript of the edited files, with maps that lead back to the text that the user wrote. */
-function emitEdited(
-  project: Project,
-  edits: ReadonlyMap<string, MagicString>,
-  inputs: BuildInputs,
-): OutputFile[] {
-  if (edits.size === 0 || project.options.emitDeclarationOnly) return [];
-  const hasConstEnums = project.program.getSourceFiles().some(({ text }) => /\bconst\s+enum\b/.test(text));
-  const options = {
-    ...project.options,
-    declaration: false,
-    declarationMap: false,
-    composite: false,
-    noCheck: true,
-    // Otherwise the emitter works out the type before every dot, in case it is a const enum.
-    isolatedModules: project.options.isolatedModules || !hasConstEnums,
-  };
-  const host = createHost(inputs, project.variant);
-  const program = ts.createProgram({
-    rootNames: project.program.getRootFileNames(),
-    projectReferences: project.program.getProjectReferences(),
-    options,
-    oldProgram: project.program,
-    host: {
-      ...host,
-      getSourceFile(fileName, settings) {
-        const text = edits.get(fileName)?.toString();
-        return text === undefined
-          ? project.program.getSourceFile(fileName)
-          : ts.createSourceFile(fileName, text, settings);
-      },
-    },
-  });
-  return [...edits].flatMap(([fileName, edited]) =>
-    emitFiles(program, program.getSourceFile(fileName), 'code').outputs.map(({ path: file, text }) => {
-      if (file.endsWith('.map')) return { path: file, text: leadBack(text, edited) };
-      const inline = /(?<=\/\/# sourceMappingURL=data:application\/json;base64,)\S+(?=\s*$)/;
-      const rewrite = (data: string): string =>
-        Buffer.from(leadBack(Buffer.from(data, 'base64').toString(), edited)).toString('base64');
-      return { path: file, text: options.inlineSourceMap ? text.replace(inline, rewrite) : text };
-    }),
-  );
-}
-
-function leadBack(json: string, edits: MagicString): string {
-  const map = JSON.parse(json) as { sourcesContent?: string[] };
-  const { mappings, names } = chainMaps([json, mapOfEdits(edits)]);
-  return JSON.stringify({ ...map, names, mappings, sourcesContent: map.sourcesContent && [edits.original] });
 }

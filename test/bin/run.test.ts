@@ -48,6 +48,22 @@ test('--workers and --report reach the runtime', async (t) => {
   t.is((await space.cli('run', '--report', '--workers', '0', 'main.ts')).stderr, '');
 });
 
+test('a build replaces damaged bytecode in the cache, and needs no cache at all', async (t) => {
+  const space = new Workspace(t, { ...ES_PACKAGE, 'main.ts': 'console.log(6 as number);' });
+  const built = { status: 0, stdout: '', stderr: '' };
+  t.deepEqual(await space.cli('build', 'main.ts'), built);
+  const files = space.list('.cache').map((name) => space.path(`.cache/${name}`));
+  t.is(files.length, 3);
+  const damaged = files.map((file) => fs.readFileSync(file).fill(0xff, 4096, 200_000));
+  for (const [index, file] of files.entries()) fs.writeFileSync(file, damaged[index]);
+  t.deepEqual(await space.cli('build', 'main.ts'), built);
+  t.false(files.some((file, index) => fs.readFileSync(file).equals(damaged[index])));
+
+  space.env.SUPERSCALAR_CACHE_DIR = space.path('main.ts/cache');
+  t.deepEqual(await space.cli('build', 'main.ts'), built);
+  t.is((await space.node(['dist/main.js'])).stdout, '6\n');
+});
+
 test('the cache serves concurrent runs, and notices edits and shadowing files', async (t) => {
   const space = new Workspace(t, {
     ...ES_PACKAGE,
