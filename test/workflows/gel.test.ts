@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import test, { type ExecutionContext } from 'ava';
 import { compile } from '../../compiler/index.js';
@@ -220,14 +219,17 @@ test('run, build, check and graph take a workflow', async (t) => {
   t.deepEqual(await space.cli('run', 'flow.gel'), { status: 1, stdout: '', stderr });
 });
 
-test('jobs end alike where there is no perl to start them', async (t) => {
-  const space = prepare(t, 'sh("echo \\"$0\\" > b"); sh("read -r name < b; echo $name; kill $$")');
+test('a job has its name, its arguments and all variables, and a signal is told from a status', async (t) => {
+  const space = prepare(
+    t,
+    `show := { exec = "printenv"; args = "odd-name" }
+     sh("echo \\"$0\\" 'it is' > b"); show; sh("cat b; kill $$")`,
+  );
+  space.env['odd-name'] = 'kept';
   const ended = await run(space, 0);
-  t.like(ended, { status: 1, stdout: 'sh\n' });
+  t.like(ended, { status: 1, stdout: 'kept\nsh it is\n' });
   t.regex(ended.stderr, /was killed by SIGTERM/);
-  fs.symlinkSync(execFileSync('sh', ['-c', 'command -v sh'], { encoding: 'utf8' }).trim(), space.path('sh'));
-  space.env.PATH = space.root;
-  t.deepEqual(await run(space, 0), ended);
+  t.regex((await run(prepare(t, 'sh("exit 143")'), 0)).stderr, /failed with exit status 143/);
 });
 
 test('a checkpoint replays the jobs whose inputs, program and kept files are the same', async (t) => {

@@ -1,4 +1,5 @@
 import process from 'node:process';
+import { apartFromTask } from '../io/leftovers.js';
 import { beforeNativeCode } from '../io/native.js';
 import { admitAddOns } from './add-ons.js';
 import { patchFileSystem } from './calls/patch.js';
@@ -72,7 +73,7 @@ function checkAddOns(): void {
  */
 function outsideView<Result>(action: (marker?: string) => Result): Result {
   const marker = call && currentScope()?.files.staging.newPath();
-  return bypassingView(() => action(marker));
+  return apartFromTask(() => bypassingView(() => action(marker)));
 }
 
 /** Retirement checks the umask that a call has relied on. */

@@ -1,29 +1,16 @@
-import type { Stats } from 'node:fs';
 import { abandon } from '../io/abandon.js';
 import { contentIncludes } from '../files/store/content.js';
 import { disk, lstatIfPresent } from '../files/store/disk.js';
-import { childOf } from '../files/store/resolve.js';
 import type { Content } from '../files/types.js';
-import { describeFile, type Mirror, type Need, type Placed, UNREAD } from './mirror.js';
+import type { Mirror, Need } from './mirror.js';
+import { type Found, isStill, isWritten } from './private-folder.js';
 
 /** What the program reached for and the mirror lacked. Its run counts only if this is empty. */
-export function unmetNeeds({ root, placed }: Mirror): Map<string, Need> {
-  const needs = new Map<string, Need>();
-  for (const [path, what] of placed) {
-    const stats = lstatIfPresent(root + path);
-    const wasRead = stats?.atimeMs !== UNREAD * 1000;
-    if (what.kind === 'tripwire' && (wasRead || !stats.isSymbolicLink())) needs.set(path, 'named');
-    if (what.kind !== 'dir' || what.need === 'whole' || path === '/') continue;
-    if (!stats?.isDirectory() || wasRead) needs.set(path, 'whole');
-  }
+export function unmetNeeds({ folder, whole }: Mirror): Map<string, Need> {
+  const needs = new Map<string, Need>(folder.tripped().map((path) => [path, 'named']));
+  for (const [path, { kind }] of folder.placed)
+    if (kind === 'dir' && !whole.has(path) && path !== '/' && folder.wasRead(path)) needs.set(path, 'whole');
   return needs;
-}
-
-function isStill(placed: Placed, copy: string, stats: Stats | undefined): boolean {
-  if (stats === undefined) return false;
-  if (placed.kind === 'dir') return stats.isDirectory();
-  if (placed.kind === 'file') return stats.isFile() && describeFile(copy).identity === placed.identity;
-  return stats.isSymbolicLink() && (placed.kind === 'tripwire' || disk.readlinkSync(copy) === placed.target);
 }
 
 function takeContent({ root, scope }: Mirror, path: string): Content {
@@ -32,21 +19,20 @@ function takeContent({ root, scope }: Mirror, path: string): Content {
   return content;
 }
 
-function harvestFile(mirror: Mirror, path: string, stats: Stats): void {
+function harvestFile(mirror: Mirror, found: Found): void {
   const { files, descriptors } = mirror.scope;
-  const placed = mirror.placed.get(path);
-  const before = placed?.kind === 'file' ? placed : undefined;
-  const { state, mode } = describeFile(mirror.root + path);
+  const { path, before } = found;
+  const stats = found.stats!;
+  const mode = stats.mode & 0o7777;
+  const oldMode = before?.kind === 'file' ? before.stats.mode & 0o7777 : undefined;
   if (stats.nlink > 1) abandon(`starts a program that makes a hard link to ${path}`);
-  if (state === before?.state && mode === before.mode) return;
+  if (!isWritten(found) && mode === oldMode) return;
   descriptors.beforeChanging(path);
-  const hasOwnMode = mode !== (before?.mode ?? 0o666 & ~files.staging.currentUmask());
+  const hasOwnMode = mode !== (oldMode ?? 0o666 & ~files.staging.currentUmask());
   if (!before && (hasOwnMode || !mirror.isOutput(path))) requireAbsent(mirror, path);
   // The new mode may be made from the old one.
-  if (before && hasOwnMode && files.modeBits(path) !== before.mode)
-    abandon(`met an early version of ${path}`);
-  if (state !== before?.state)
-    files.write(path, takeContent(mirror, path), 'write', undefined, stats.mtimeMs);
+  if (before && hasOwnMode && files.modeBits(path) !== oldMode) abandon(`met an early version of ${path}`);
+  if (isWritten(found)) files.write(path, takeContent(mirror, path), 'write', undefined, stats.mtimeMs);
   if (hasOwnMode) files.changeMode(path, mode);
 }
 
@@ -55,58 +41,51 @@ function requireAbsent({ scope }: Mirror, path: string): void {
     abandon(`starts a program that writes ${path} without seeing the older version`);
 }
 
-function harvestDirectory(mirror: Mirror, folder: string, found: [string, Stats][]): void {
+function harvestDirectory(mirror: Mirror, { path, before, stats }: Found): void {
   const { files } = mirror.scope;
-  for (const name of disk.readdirSync(mirror.root + folder)) {
-    const path = childOf(folder, name);
-    const placed = mirror.placed.get(path);
-    const stats = disk.lstatSync(mirror.root + path);
-    if (stats.isFile()) {
-      found.push([path, stats]);
-    } else if (stats.isDirectory()) {
-      const mode = stats.mode & 0o7777;
-      if (placed?.kind === 'dir' && placed.mode !== mode)
-        abandon(`starts a program that changes the mode of ${path}`);
-      if (placed === undefined) {
-        if (mode & (files.staging.currentUmask() | 0o7000))
-          abandon(`starts a program that sets the mode of ${path}`);
-        if (!mirror.isOutput(path) || mirror.namedOutputs.has(path)) requireAbsent(mirror, path);
-        files.ensureDirectory(path, mode);
-      }
-      harvestDirectory(mirror, path, found);
-    } else if (placed === undefined) {
-      const target = stats.isSymbolicLink() ? disk.readlinkSync(mirror.root + path) : undefined;
-      if (target === undefined || target.includes(mirror.root))
-        abandon(`starts a program that makes the special file ${path}`);
-      requireAbsent(mirror, path);
-      files.makeLink(path, target);
-    }
-  }
+  const mode = stats!.mode & 0o7777;
+  if (before?.kind === 'dir' && before.mode !== mode)
+    abandon(`starts a program that changes the mode of ${path}`);
+  if (before) return;
+  if (mode & (files.staging.currentUmask() | 0o7000))
+    abandon(`starts a program that sets the mode of ${path}`);
+  if (!mirror.isOutput(path) || mirror.namedOutputs.has(path)) requireAbsent(mirror, path);
+  files.ensureDirectory(path, mode);
+}
+
+function harvestLink(mirror: Mirror, { path, stats }: Found): void {
+  const target = stats?.isSymbolicLink() ? disk.readlinkSync(mirror.root + path) : undefined;
+  if (target === undefined || target.includes(mirror.root))
+    abandon(`starts a program that makes the special file ${path}`);
+  requireAbsent(mirror, path);
+  mirror.scope.files.makeLink(path, target);
 }
 
 /** Makes what the program changed in the mirror a part of the transaction. */
 export function harvest(mirror: Mirror): void {
+  const { root, folder } = mirror;
   const { files, descriptors } = mirror.scope;
   for (const path of mirror.namedOutputs) {
     // A program that leaves its output alone may have done so because the file was there, or have removed it.
-    const placed = mirror.placed.get(path);
-    const stats = lstatIfPresent(mirror.root + path);
-    const isUntouched =
-      placed?.kind === 'file'
-        ? stats && describeFile(mirror.root + path).state === placed.state
-        : !placed && !stats;
-    if (isUntouched && files.kind(path) !== (placed?.kind ?? 'absent'))
+    const found = { path, before: folder.placed.get(path), stats: lstatIfPresent(root + path) };
+    const isLeftAlone = found.before ? !isWritten(found) : !found.stats;
+    if (isLeftAlone && files.kind(path) !== (found.before?.kind ?? 'absent'))
       abandon(`met an early version of ${path}`);
   }
-  // Entries were placed after their directories, so this takes them out first.
-  for (const [path, placed] of [...mirror.placed].reverse()) {
-    if (isStill(placed, mirror.root + path, lstatIfPresent(mirror.root + path))) continue;
+  const all = [...folder.scan()];
+  const replaced = new Set(all.filter((found) => found.before && !isStill(root, found)));
+  // What a directory holds goes before it.
+  for (const { path, before } of [...replaced].sort((a, b) => b.path.length - a.path.length)) {
     descriptors.beforeChanging(path);
-    files.remove(path, placed.kind === 'dir' ? 'rmdir' : 'unlink');
-    mirror.placed.delete(path);
+    files.remove(path, before!.kind === 'dir' ? 'rmdir' : 'unlink');
   }
-  const found: [string, Stats][] = [];
-  harvestDirectory(mirror, '/', found);
-  for (const [path, stats] of found.sort(([, a], [, b]) => a.mtimeMs - b.mtimeMs))
-    harvestFile(mirror, path, stats);
+  const left = all.flatMap((found) =>
+    !replaced.has(found) ? found : found.stats ? { ...found, before: undefined } : [],
+  );
+  for (const found of left) {
+    if (found.stats?.isDirectory()) harvestDirectory(mirror, found);
+    else if (!found.stats?.isFile() && !found.before) harvestLink(mirror, found);
+  }
+  const written = left.filter(({ stats }) => stats?.isFile());
+  for (const found of written.sort((a, b) => a.stats!.mtimeMs - b.stats!.mtimeMs)) harvestFile(mirror, found);
 }

@@ -5,6 +5,7 @@ import { contentIncludes, sizeOf, writeContent } from '../files/store/content.js
 import { disk, isWithin } from '../files/store/disk.js';
 import { childOf, resolvePath } from '../files/store/resolve.js';
 import type { Kind } from '../files/types.js';
+import { PrivateFolder } from './private-folder.js';
 
 const MAX_TRIPWIRES = 10_000;
 /** A declared output directory with more entries than this has tripwires for its older files, and no copies. */
@@ -13,34 +14,22 @@ const MAX_UNDECLARED_FILES = 512;
 const MAX_UNDECLARED_BYTES = 64 * 1024 * 1024;
 /** Files up to this size are searched for absolute paths, as scripts and settings are that small. */
 const MAX_SCRIPT_BYTES = 64 * 1024;
-/** The access time, in seconds, of what has not been read. It is so old that the first read changes it. */
-export const UNREAD = 1;
 const CLOCK_TICK_MS = 20;
 const wallClock = Date.now;
 
 /** How much of a path a program needs: `named` is a file, or a directory without its contents. */
 export type Need = 'named' | 'whole';
 
-export type Placed =
-  | { kind: 'dir'; need: Need | undefined; mode: number }
-  | { kind: 'file'; identity: string; state: string; mode: number }
-  | { kind: 'link'; target: string }
-  | { kind: 'tripwire' };
-
-export function describeFile(file: string): { identity: string; state: string; mode: number } {
-  const { ino, birthtimeMs, size, mtimeMs, mode } = disk.lstatSync(file);
-  return { identity: `${ino} ${birthtimeMs}`, state: `${size} ${mtimeMs}`, mode: mode & 0o7777 };
-}
-
 class LeadsOutside {}
 
 /**
- * A private copy of the files that one run of a program may use, under `root` at their absolute paths.
- * Nothing in it is linked to a real file. In place of every other entry stands a tripwire: a dangling
- * link, whose access time tells afterwards whether the program wanted it.
+ * A private copy of the files that one run of a task's program may use, at their absolute paths. In place of every
+ * other entry stands a tripwire.
  */
 export class Mirror {
-  readonly placed = new Map<string, Placed>();
+  readonly folder: PrivateFolder;
+  /** The directories that are there with all that they hold. */
+  readonly whole = new Set<string>();
   /** Declared outputs that were named one by one, whether or not an older version is known. */
   readonly namedOutputs = new Set<string>();
   readonly #inputs: string[] = [];
@@ -55,7 +44,7 @@ export class Mirror {
   ) {
     if (!/^[\w./-]+$/.test(this.root))
       abandon(`starts a program, and a shell could not be given ${this.root}`);
-    this.#placeDirectory('/');
+    this.folder = new PrivateFolder(root);
     const cwd = scope.options.cwd();
     const lenient = { linkTarget: (path: string) => scope.linkTarget(path), enter() {} };
     for (const { path, direction } of scope.options.declared) {
@@ -100,7 +89,7 @@ export class Mirror {
   /** The last step before the program starts. */
   arm(): void {
     const cwd = this.scope.options.cwd();
-    const directories = [...this.placed].filter(([path, { kind }]) => kind === 'dir' && path !== '/');
+    const directories = [...this.folder.placed].filter(([path, { kind }]) => kind === 'dir' && path !== '/');
     for (const [folder] of directories) {
       const names = this.scope.files.glance(folder);
       // Those above the working directory, such as /tmp, are seldom looked into.
@@ -109,18 +98,12 @@ export class Mirror {
       if (names.length > MAX_TRIPWIRES) abandon(`starts a program beside the many files of ${folder}`);
       for (const name of names) {
         const path = childOf(folder, name);
-        if (this.placed.has(path) || this.namedOutputs.has(path)) continue;
-        disk.symlinkSync(`${this.root}.nowhere/tripwire`, this.root + path);
-        disk.lutimesSync(this.root + path, UNREAD, UNREAD);
-        this.placed.set(path, { kind: 'tripwire' });
+        if (this.folder.placed.has(path) || this.namedOutputs.has(path)) continue;
+        this.folder.putTripwire(path);
       }
     }
-    for (const [folder] of directories) disk.lutimesSync(this.root + folder, UNREAD, wallClock() / 1000);
-    const probe = `${this.root}.probe`;
-    disk.symlinkSync('nowhere', probe);
-    disk.lutimesSync(probe, UNREAD, UNREAD);
-    disk.readlinkSync(probe);
-    if (disk.lstatSync(probe).atimeMs === UNREAD * 1000)
+    for (const [folder] of directories) this.folder.markUnread(folder);
+    if (!this.folder.notesReads())
       abandon('starts a program, and the disk of TMPDIR does not note what is read');
   }
 
@@ -154,22 +137,19 @@ export class Mirror {
   }
 
   #placeDirectory(path: string, need?: Need): void {
-    const placed = this.placed.get(path);
-    if (placed?.kind === 'dir' && (placed.need === 'whole' || need === undefined)) return;
-    if (placed === undefined) disk.mkdirSync(this.root + path);
-    if (need === 'whole') disk.chmodSync(this.root + path, this.scope.files.modeBits(path) | 0o700);
-    this.placed.set(path, { kind: 'dir', need, mode: describeFile(this.root + path).mode });
+    if (!this.folder.placed.has(path)) this.folder.putFolder(path);
+    if (need !== 'whole' || this.whole.has(path)) return;
+    this.whole.add(path);
+    disk.chmodSync(this.root + path, this.scope.files.modeBits(path) | 0o700);
+    this.folder.note(path);
   }
 
   #placeLink(path: string): string {
     const target = this.scope.linkTarget(path);
     if (target === '') return '';
     const isShared = target.startsWith('/') && this.isShared(target);
-    if (!this.placed.has(path)) {
-      const mirrored = target.startsWith('/') && !isShared ? this.root + target : target;
-      disk.symlinkSync(mirrored, this.root + path);
-      this.placed.set(path, { kind: 'link', target: mirrored });
-    }
+    if (!this.folder.placed.has(path))
+      this.folder.putLink(path, target.startsWith('/') && !isShared ? this.root + target : target);
     if (isShared) throw new LeadsOutside();
     return target;
   }
@@ -181,8 +161,7 @@ export class Mirror {
     if (kind === 'other') abandon(`hands a program ${path}, which is a device, a pipe or a socket`);
     if (kind === 'file') this.#placeFile(path, true);
     if (kind !== 'dir') return;
-    const placed = this.placed.get(path);
-    if (placed?.kind === 'dir' && placed.need === 'whole') return;
+    if (this.whole.has(path)) return;
     this.#placeDirectory(path, need);
     if (need === 'whole') for (const name of files.list(path)) this.place(path, name, 'whole');
   }
@@ -205,7 +184,7 @@ export class Mirror {
 
   #placeFile(path: string, isObserved: boolean): void {
     const { files } = this.scope;
-    if (this.placed.has(path)) {
+    if (this.folder.placed.has(path)) {
       if (isObserved) files.content(path);
       return;
     }
@@ -214,13 +193,13 @@ export class Mirror {
     const content = isObserved ? files.content(path) : ground.content(path);
     if (isObserved && sizeOf(content) <= MAX_SCRIPT_BYTES)
       this.refuseAbsoluteNames((text) => contentIncludes(content, text));
-    const copy = this.root + path;
-    writeContent(copy, content, 'w');
-    disk.chmodSync(copy, this.isOutput(path) ? files.likelyModeBits(path) : files.modeBits(path));
+    const write = (copy: string): void => {
+      writeContent(copy, content, 'w');
+      disk.chmodSync(copy, this.isOutput(path) ? files.likelyModeBits(path) : files.modeBits(path));
+    };
     // Old enough for a write to show, and in the right order for programs that compare times.
     const realTime = files.own(path) ? undefined : (ground.ask('stat:mtimeMs', path) as number | undefined);
-    disk.lutimesSync(copy, UNREAD, Math.min(realTime ?? Infinity, this.#latestTime) / 1000);
-    this.placed.set(path, { kind: 'file', ...describeFile(copy) });
+    this.folder.putFile(path, write, Math.min(realTime ?? Infinity, this.#latestTime));
   }
 
   #count(bytes: number): void {

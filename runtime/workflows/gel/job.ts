@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { type Command, createLauncher, type Ending, type Launcher } from '../launcher.js';
+import { type Circumstances, type Ending, type Job, launch } from '../../effects/sandbox/launcher.js';
 import { outsideView } from '../outside-view.js';
 import { FAILED_REMOTELY, type Remote, remoteWorker } from '../remote.js';
 import { isUntouched, piecesOf, type Store } from './contents.js';
@@ -19,7 +19,7 @@ import { problem } from './errors.js';
 import { Stage } from './stage.js';
 
 /** One run of a job. With its input directory, it is all that the result depends on. */
-export interface Call extends Command {
+export interface Call extends Job {
   /** As the workflow calls it, such as `search("a.fa")`. */
   readonly label: string;
   readonly isOnPath: boolean;
@@ -43,7 +43,7 @@ export interface Call extends Command {
 /** Where one thread runs jobs. The descriptors are of files that take their output. */
 interface Place {
   readonly stage: Stage;
-  readonly launch: Launcher;
+  readonly streams: Circumstances['streams'];
   readonly stdout: number;
   readonly stderr: number;
 }
@@ -95,9 +95,9 @@ export function runJob(input: Directory, call: Call): Directory {
 
 function makePlace(folder: string): Place {
   const home = fs.mkdtempSync(path.join(folder, 'thread-'));
-  const [stdout, stderr] = STREAMS.map((name) => fs.openSync(path.join(home, name), 'a+'));
-  const stage = new Stage(home);
-  return { stage, launch: createLauncher(home, stdout, stderr), stdout, stderr };
+  const [outFile, errorFile] = STREAMS.map((name) => path.join(home, name));
+  const [stdout, stderr] = [outFile, errorFile].map((file) => fs.openSync(file, 'a+'));
+  return { stage: new Stage(home), streams: [undefined, outFile, errorFile], stdout, stderr };
 }
 
 function runIn(
@@ -106,7 +106,7 @@ function runIn(
   call: Call,
   marker: string,
 ): { printed: boolean; changes: Map<string, Entry> } {
-  const { stage, launch, stdout, stderr } = place;
+  const { stage, streams, stdout, stderr } = place;
   const remote = remoteWorker();
   const files = flatten(input.layers);
   const added = addFiles(files, call, input.clock);
@@ -124,7 +124,7 @@ function runIn(
   if (!remote) stage.arrange(files);
   const { status, signal, error } = remote
     ? launchRemotely(remote, place, files, call, marker)
-    : launch(call, { folder: stage.folder, marker });
+    : launch(call, { folder: stage.folder, streams, marker });
   const printed = drain(stdout, call.isTest ? undefined : process.stdout);
   if (error) throw failure(call, `could not be started (${whyNotStarted(error, call)})`, '');
   if (status !== 0)
@@ -152,7 +152,7 @@ function runIn(
 
 /** Links that lead to the master's files, such as those of `cmdir`, lead to the worker's copies. */
 function launchRemotely(remote: Remote, place: Place, files: Entries, call: Call, marker: string): Ending {
-  const { stage, launch, stdout, stderr } = place;
+  const { stage, streams, stdout, stderr } = place;
   const { home, exec, args } = call;
   const links = [...files].filter(([, { kind, content }]) => kind === 'link' && path.isAbsolute(content));
   const command = { program: call.isOnPath ? exec : call.program, exec, args };
@@ -163,7 +163,7 @@ function launchRemotely(remote: Remote, place: Place, files: Entries, call: Call
     for (const output of [stdout, stderr]) fs.ftruncateSync(output);
     const relinked = links.map(([name, entry], i) => [name, { ...entry, content: job.paths[i] }] as const);
     stage.arrange(new Map([...files, ...relinked]));
-    return launch(job.command, { folder: stage.folder, marker, env: job.env });
+    return launch(job.command, { folder: stage.folder, streams, marker, env: job.env });
   });
   // The worker may lack something that the master has.
   if (ending.status !== 0 && !call.isChoosy) remote.leaveToMaster(FAILED_REMOTELY);

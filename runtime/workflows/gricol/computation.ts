@@ -1,20 +1,10 @@
 // The computation module: runs a program or a function in a staged folder, and reads its results.
-import {
-  closeSync,
-  existsSync,
-  fstatSync,
-  openSync,
-  mkdtempSync,
-  readSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
+import { closeSync, existsSync, fstatSync, openSync, readSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { inspect } from 'node:util';
 import { ExperimentError, isValue, type Value, type Values } from '../experiments/runs.js';
 import { findPrograms } from '../../effects/sandbox/processes.js';
-import { createLauncher, type Ending, type Launcher } from '../launcher.js';
+import { type Ending, launch } from '../../effects/sandbox/launcher.js';
 import { FAILED_REMOTELY, type Relocated, remoteWorker } from '../remote.js';
 import { type Computation, HOME, type ResultSource, STDERR, STDOUT } from './modules.js';
 import { fill } from './template.js';
@@ -32,8 +22,6 @@ const MOST_RESULT_BYTES = 256 << 20;
 const SHOWN_BYTES = 4096;
 const SHOWN_LINES = 10;
 const SEE_FOLDER = "The run's folder has its inputs and all that it wrote.";
-
-let launcher: Launcher | undefined;
 
 export function invocationOf({ command = [], env = {} }: Computation, values: Values): Invocation {
   const all = { ...values, [HOME]: HOME_MARK };
@@ -57,7 +45,7 @@ export function pathsNamed({ words }: Invocation): string[] {
 }
 
 /** Where a program runs. */
-export interface Site {
+export interface RunPlace {
   /** The study's folder. */
   readonly home: string;
   readonly marker: string | undefined;
@@ -67,8 +55,8 @@ export interface Site {
   stage(): string;
 }
 
-export function runProgram(computation: Computation, { words, env }: Invocation, site: Site): Values {
-  const { home } = site;
+export function runProgram(computation: Computation, { words, env }: Invocation, place: RunPlace): Values {
+  const { home } = place;
   const remote = remoteWorker();
   let folder = '';
   let marker = '';
@@ -78,21 +66,11 @@ export function runProgram(computation: Computation, { words, env }: Invocation,
   if ([program, ...args, ...variables.flat()].some((word) => word.includes('\0')))
     throw new ExperimentError('Its command would hold the character NUL.', 'Pass that value in a file.');
   const start = ({ command, env }: Pick<Relocated, 'command' | 'env'>): Ending => {
-    folder = site.stage();
-    marker = site.marker ?? folder;
-    // It is kept only if it has worked.
-    const launch = launcher ?? makeLauncher();
-    launcher = undefined;
-    const streams = [stdin, STDOUT, STDERR].map((name) => name && path.join(folder, name));
-    const ending = launch(command, {
-      folder,
-      marker,
-      env,
-      streams,
-      timeoutMs: timeout && Math.ceil(timeout * 1000),
-    });
-    if (ending.error === undefined || ending.error.startsWith('E')) launcher = launch;
-    return ending;
+    folder = place.stage();
+    marker = place.marker ?? folder;
+    const inFolder = (name: string): string => path.join(folder, name);
+    const streams = [stdin && inFolder(stdin), inFolder(STDOUT), inFolder(STDERR)] as const;
+    return launch(command, { folder, marker, env, streams, timeoutMs: timeout && Math.ceil(timeout * 1000) });
   };
   const job = { command: { program, exec: program, args }, env: Object.fromEntries(variables) };
   const paths = depends.map((given) => path.resolve(home, given));
@@ -100,7 +78,7 @@ export function runProgram(computation: Computation, { words, env }: Invocation,
     status,
     signal,
     error: code,
-  } = remote ? remote.run({ ...job, home, paths, texts: site.filled.map(String) }, start) : start(job);
+  } = remote ? remote.run({ ...job, home, paths, texts: place.filled.map(String) }, start) : start(job);
   // The worker may lack something that the master has.
   if (status !== 0 && code !== 'ETIMEDOUT' && computation.requires === undefined)
     remote?.leaveToMaster(FAILED_REMOTELY);
@@ -134,15 +112,6 @@ export function runProgram(computation: Computation, { words, env }: Invocation,
     folder,
     once(() => parseObject(textOf(folder, STDOUT), 'What it printed')),
   );
-}
-
-function makeLauncher(): Launcher {
-  const home = mkdtempSync(path.join(remoteWorker()?.folder ?? tmpdir(), 'superscalar-launcher-'));
-  try {
-    return createLauncher(home);
-  } finally {
-    rmSync(home, { recursive: true });
-  }
 }
 
 /** A timeout kills only the program itself, which is often a script. */

@@ -134,7 +134,9 @@ function makeRun(
     const stage = (): string => {
       if (attempt) rmSync(attempt, { recursive: true, force: true });
       return outsideView(() => {
-        staging.write((attempt = newAttempt(output)));
+        const folder = newAttempt(output);
+        attempt = folder.root;
+        staging.write(folder);
         return (attempt = call && remote ? remote.deliver(attempt, attemptIn(output)) : attempt);
       });
     };

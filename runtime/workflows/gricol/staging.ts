@@ -1,9 +1,10 @@
 // Selection and replacement: what a run's folder holds before its computation starts.
 import { hash, randomUUID } from 'node:crypto';
-import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { lstatSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { stringify } from 'csv-stringify/sync';
+import type { PrivateFolder } from '../../effects/sandbox/private-folder.js';
 import {
   type Digest,
   digestOf,
@@ -126,12 +127,14 @@ export class Staging {
     }
   }
 
-  write(folder: string): void {
+  write(folder: PrivateFolder): void {
     for (const [name, input] of this.inputs) {
-      const file = path.join(folder, name);
-      if (name.includes('/')) mkdirSync(path.dirname(file), { recursive: true });
-      if ('bytes' in input) writeFileSync(file, input.bytes);
-      else copyFromAny(input, file);
+      const place = path.posix.join('/', name);
+      for (const { index } of place.matchAll(/(?!^)\//g))
+        if (!folder.placed.has(place.slice(0, index))) folder.putFolder(place.slice(0, index));
+      folder.putFile(place, (file) =>
+        'bytes' in input ? writeFileSync(file, input.bytes) : copyFromAny(input, file),
+      );
     }
   }
 

@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { constants, copyFileSync, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
+import { PrivateFolder } from '../../effects/sandbox/private-folder.js';
 import { type Digest, digestOf } from '../experiments/runs.js';
 import { fetchFile, remoteWorker } from '../remote.js';
 
@@ -34,11 +35,9 @@ export function attemptIn(output: string): string {
 }
 
 /** On this host's own disk. */
-export function newAttempt(output: string): string {
+export function newAttempt(output: string): PrivateFolder {
   const remote = remoteWorker();
-  const folder = remote ? path.join(remote.folder, randomUUID()) : attemptIn(output);
-  mkdirSync(folder);
-  return folder;
+  return new PrivateFolder(remote ? path.join(remote.folder, randomUUID()) : attemptIn(output));
 }
 
 /** Where a finished run waits to be recorded. */

@@ -3,14 +3,14 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { threadId } from 'node:worker_threads';
-import { bypassingView, disk } from '../../files/store/disk.js';
+import { disk } from '../../files/store/disk.js';
 import { removeFolder } from '../../files/store/staging.js';
 import { apartFromTask } from '../../io/leftovers.js';
 import { MARKER, SERVING } from '../processes.js';
 import type { Command, Spawn, Stream } from '../sandbox.js';
-import { quote } from '../shell.js';
+import { quote, spawnUnheld } from '../shell.js';
 import type { Mounts } from './mounts.js';
-import { descriptorOf, receive, send, sleep } from './sockets.js';
+import { descriptorOf, receive, send, sleep } from '../sockets.js';
 import { PRIVATE_CALLS, TRACED_CALLS } from './system-calls.js';
 
 // Taken before a task is given the main program's environment.
@@ -96,6 +96,8 @@ function keyOf(mounts: Mounts, { privilege, isOpen, streams }: NamespaceOptions)
   const status = disk.readFileSync('/proc/self/status', 'latin1').match(/^(Umask|[UG]id|Groups):.*/gm);
   return JSON.stringify([privilege, isOpen, streams, status]) + mounts.key;
 }
+
+const spawnApart: Spawn = (command, streams) => apartFromTask(() => spawnUnheld(command, streams));
 
 const idle: Namespace[] = [];
 let count = 0;
@@ -263,14 +265,3 @@ export class Namespace {
     apartFromTask(() => this.#sockets[index]?.destroy());
   }
 }
-
-/** The child and its streams are no work of the task's, and do not keep the thread alive. */
-const spawnApart: Spawn = ({ file, args, cwd, env }, streams) =>
-  apartFromTask(() => {
-    const { spawn } = process.getBuiltinModule('node:child_process');
-    const stdio = streams.map((stream) => (typeof stream === 'string' ? stream : stream.fd));
-    const child = bypassingView(() => spawn(file, args, { cwd, env, stdio }));
-    child.on('error', () => {}).unref();
-    for (const socket of child.stdio as (Socket | null)[]) socket?.on('error', () => {}).unref();
-    return child;
-  });

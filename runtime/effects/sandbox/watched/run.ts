@@ -6,7 +6,7 @@ import { findPrograms, readProcessFile } from '../processes.js';
 import type { Command, Limits, Outcome } from '../sandbox.js';
 import type { Mounts } from './mounts.js';
 import { Namespace, type NamespaceOptions, tool } from './namespace.js';
-import { receive, send, sleep } from './sockets.js';
+import { receive, send, sleep } from '../sockets.js';
 import { DISPENSABLE } from './system-calls.js';
 import { readTrace, type Trace } from './trace.js';
 

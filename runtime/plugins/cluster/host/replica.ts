@@ -1,8 +1,6 @@
-import { spawnSync } from 'node:child_process';
-import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { copyFrom } from '../../../effects/files/copies.js';
-import { UNREAD } from '../../../effects/sandbox/mirror.js';
+import { isStill, isWritten, type Placed, PrivateFolder } from '../../../effects/sandbox/private-folder.js';
 import type { Ground } from '../../../effects/files/store/ground.js';
 import { childOf, resolvePath } from '../../../effects/files/store/resolve.js';
 import { abandon } from '../../../effects/io/abandon.js';
@@ -15,24 +13,17 @@ const MOST_ENTRIES = 10_000;
 /** Python keeps compiled modules there, and does without if they are gone. */
 const BYTECODE = '__pycache__';
 
-type Placed =
-  { kind: 'tripwire' | 'link' } | { kind: 'file'; state: string } | { kind: 'dir'; names: number };
-
-function stateOf(file: string): string | undefined {
-  const stats = fs.lstatSync(file, { throwIfNoEntry: false });
-  return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.mode}`;
-}
-
 /**
  * One thread's copies of the master's files that the jobs of a workflow read where they lie: programs, their modules
- * and shared data. They are under `root` at their absolute paths. Unlike a `Mirror`, it lasts from job to job, and
- * takes no changes. Every other name in its folders is a tripwire, as in a mirror.
+ * and shared data. They are under `root` at their absolute paths. It lasts from job to job, and takes no changes.
+ * Every other name in its folders is a tripwire.
  */
 export class Replica {
   readonly root: string;
   readonly #ground: () => Ground;
   readonly #isInstalled: (path: string) => boolean;
-  readonly #placed = new Map<string, Placed>();
+  readonly #folder: PrivateFolder;
+  readonly #placed: ReadonlyMap<string, Placed>;
   /** The paths that need nothing more, each with how it was asked for. */
   readonly #done = new Set<string>();
 
@@ -40,7 +31,8 @@ export class Replica {
     this.root = root;
     this.#ground = ground;
     this.#isInstalled = isInstalled;
-    fs.mkdirSync(root);
+    this.#folder = new PrivateFolder(root);
+    this.#placed = this.#folder.placed;
   }
 
   /** A file, or a folder with all that it holds. */
@@ -75,10 +67,7 @@ export class Replica {
 
   /** Adds what the last job reached for in vain, and gives the first such path. */
   addMissed(): string | undefined {
-    const isTripped = (path: string): boolean => fs.lstatSync(this.root + path).atimeMs !== UNREAD * 1000;
-    const missed = [...this.#placed].flatMap(([path, { kind }]) =>
-      kind === 'tripwire' && isTripped(path) ? path : [],
-    );
+    const missed = this.#folder.tripped();
     for (const path of missed) {
       if (this.#placed.get(this.#add(path))?.kind === 'dir') this.addWithSiblings(path);
     }
@@ -87,15 +76,10 @@ export class Replica {
 
   /** A path that a job has changed. The replica is of no more use then. */
   findChange(): string | undefined {
-    for (const [path, placed] of this.#placed) {
-      const copy = this.root + path;
-      const state = stateOf(copy);
-      if (state === undefined || (placed.kind === 'file' && state !== placed.state)) return path;
-      if (
-        placed.kind === 'dir' &&
-        fs.readdirSync(copy).filter((name) => name !== BYTECODE).length !== placed.names
-      )
-        return path;
+    for (const found of this.#folder.scan((name) => name === BYTECODE)) {
+      const { path, before, stats } = found;
+      if (!isStill(this.root, found)) return path;
+      if (before?.kind === 'file' && (isWritten(found) || before.stats.mode !== stats!.mode)) return path;
     }
     return undefined;
   }
@@ -133,50 +117,23 @@ export class Replica {
     if (old && old.kind !== 'tripwire') return;
     if (this.#placed.size > MOST_ENTRIES) abandon('starts a program that needs too many files of the master');
     const ground = this.#ground();
-    const copy = this.root + path;
     const kind = ground.kind(path);
     if (kind === 'absent' || kind === 'other') abandon(`hands a program ${path}, which is no file or folder`);
-    if (old) fs.unlinkSync(copy);
-    else this.#count(path);
     if (kind === 'dir') return this.#placeFolder(path);
-    if (kind === 'link') {
-      const target = ground.ask('link', path) as string;
-      fs.symlinkSync(
-        target.startsWith('/') && !this.#isInstalled(target) ? this.root + target : target,
-        copy,
-      );
-      return void this.#placed.set(path, { kind });
-    }
-    copyFrom(ground, path, copy);
-    if ((fs.statSync(copy).mode & 0o111) !== 0) {
-      // Another thread may have forked while the file was open, and Linux runs no file that is open for writing.
-      fs.renameSync(copy, `${this.root}.program`);
-      const { status } = spawnSync('cp', ['-p', `${this.root}.program`, copy], {
-        env: { PATH: '/usr/bin:/bin' },
-      });
-      fs.unlinkSync(`${this.root}.program`);
-      if (status !== 0) abandon(`starts a program that could not be copied to its worker (${path})`);
-    }
-    this.#placed.set(path, { kind, state: stateOf(copy)! });
+    if (kind === 'file') return this.#folder.putFile(path, (copy) => copyFrom(ground, path, copy));
+    const target = ground.ask('link', path) as string;
+    this.#folder.putLink(
+      path,
+      target.startsWith('/') && !this.#isInstalled(target) ? this.root + target : target,
+    );
   }
 
   #placeFolder(folder: string): void {
-    fs.mkdirSync(this.root + folder);
-    this.#placed.set(folder, { kind: 'dir', names: 0 });
+    this.#folder.putFolder(folder);
     const names = this.#namesIn(folder);
-    for (const name of names.length <= MOST_TRIPWIRES ? names : []) {
-      const path = childOf(folder, name);
-      fs.symlinkSync(`${this.root}.nowhere/tripwire`, this.root + path);
-      fs.lutimesSync(this.root + path, UNREAD, UNREAD);
-      this.#placed.set(path, { kind: 'tripwire' });
-      this.#count(path);
-    }
+    for (const name of names.length <= MOST_TRIPWIRES ? names : [])
+      this.#folder.putTripwire(childOf(folder, name));
     // Node looks for it above every script.
     if (names.includes('package.json')) this.#place(childOf(folder, 'package.json'));
-  }
-
-  #count(path: string): void {
-    const folder = this.#placed.get(dirname(path));
-    if (folder?.kind === 'dir') folder.names++;
   }
 }

@@ -10,7 +10,7 @@ import type { Ground } from '../../../effects/files/store/ground.js';
 import { childOf, resolvePath } from '../../../effects/files/store/resolve.js';
 import { removeFolder } from '../../../effects/files/store/staging.js';
 import { abandon } from '../../../effects/io/abandon.js';
-import type { Ending } from '../../../workflows/launcher.js';
+import type { Ending } from '../../../effects/sandbox/launcher.js';
 import type { Needs, Relocated, Remote } from '../../../workflows/remote.js';
 import { Replica } from './replica.js';
 

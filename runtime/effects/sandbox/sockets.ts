@@ -1,6 +1,6 @@
-// A thread that is in a synchronous call has no event loop, so it uses its ends of a child's streams by polling.
+// A thread that is in a synchronous call has no event loop, so it reads and writes a child's streams itself.
 import type { Stream } from 'node:stream';
-import { codeOf, disk } from '../../files/store/disk.js';
+import { codeOf, disk } from '../files/store/disk.js';
 
 // Taken before a task can replace it.
 const { wait } = Atomics;
@@ -16,13 +16,20 @@ export function descriptorOf(socket: Stream | null | undefined): number | undefi
   return (socket as { _handle?: { fd: number } | null } | null | undefined)?._handle?.fd;
 }
 
+/** For a thread that has only this one to wait for. */
+export function makeBlocking(socket: Stream | null | undefined): void {
+  (socket as { _handle?: { setBlocking(blocks: boolean): void } } | null | undefined)?._handle?.setBlocking(
+    true,
+  );
+}
+
 /** A copy of what has arrived. It is empty at the end of the stream, and undefined if more may come. */
 export function receive(fd: number, position: number | null = null): Buffer | undefined {
   try {
     return Buffer.from(chunk.subarray(0, disk.readSync(fd, chunk, 0, chunk.length, position)));
   } catch (error) {
     if (codeOf(error) === 'ECONNRESET') return Buffer.alloc(0);
-    if (codeOf(error) === 'EAGAIN') return undefined;
+    if (codeOf(error) === 'EAGAIN' || codeOf(error) === 'EINTR') return undefined;
     throw error;
   }
 }

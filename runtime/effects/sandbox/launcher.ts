@@ -1,0 +1,153 @@
+// Runs the jobs of workflows, whose streams are files. Node starts a program by forking, which costs a process of our
+// size several milliseconds and stops all its threads. So a shell that lasts as long as the thread forks in its stead.
+import type { ChildProcess } from 'node:child_process';
+import { constants } from 'node:os';
+import { codeOf, disk } from '../files/store/disk.js';
+import { MARKER } from './processes.js';
+import { quote, spawnUnheld } from './shell.js';
+import { descriptorOf, makeBlocking, receive } from './sockets.js';
+
+export interface Job {
+  readonly program: string;
+  /** The name under which it runs. */
+  readonly exec: string;
+  readonly args: readonly string[];
+}
+
+export interface Circumstances {
+  readonly folder: string;
+  readonly marker: string;
+  /** More variables. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** The files to read stdin from, if any, and to append stdout and stderr to. */
+  readonly streams: readonly [stdin: string | undefined, stdout: string, stderr: string];
+  readonly timeoutMs?: number | undefined;
+}
+
+export interface Ending {
+  readonly status: number | null;
+  readonly signal: string | null;
+  /** The system's code, if the program could not be started. */
+  readonly error: string | undefined;
+}
+
+// A job that is itself a workflow must not keep its files in our checkpoint.
+const environment: NodeJS.ProcessEnv = { ...process.env, SUPERSCALAR_CHECKPOINT: undefined };
+/** In a job's stderr, this shows that it was not started. Bash's complaints begin with it, and other shells print it from a trap. */
+const LAUNCHER = `superscalar-launcher-${process.pid}`;
+let hasBash: boolean | undefined;
+const LAST_LINE = /(^|\n)=(\d+)\n$/;
+
+const isPlainName = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name);
+
+function variablesOf({ folder, marker, env }: Circumstances): Record<string, string> {
+  return { PWD: folder, [MARKER]: marker, ...env };
+}
+
+function throughNode({ program, exec, args }: Job, circumstances: Circumstances): Ending {
+  const { folder, streams, timeoutMs } = circumstances;
+  const { spawnSync } = process.getBuiltinModule('node:child_process');
+  const stdio: (number | 'ignore')[] = [];
+  try {
+    for (const [fd, file] of streams.entries())
+      stdio.push(file === undefined ? 'ignore' : disk.openSync(file, fd === 0 ? 'r' : 'a'));
+    const env = { ...environment, ...variablesOf(circumstances) };
+    const options = {
+      argv0: exec,
+      cwd: folder,
+      env,
+      stdio,
+      timeout: timeoutMs,
+      killSignal: 'SIGKILL',
+    } as const;
+    const { status, signal, error } = spawnSync(program, args, options);
+    return { status, signal, error: codeOf(error) };
+  } catch (error) {
+    if (!('syscall' in Object(error))) throw error;
+    return { status: null, signal: null, error: codeOf(error) };
+  } finally {
+    for (const fd of stdio) if (fd !== 'ignore') disk.closeSync(fd);
+  }
+}
+
+function lineFor({ program, exec, args }: Job, circumstances: Circumstances): string {
+  const [stdin = '/dev/null', stdout, stderr] = circumstances.streams;
+  const { OLDPWD } = environment;
+  const variables = Object.entries({
+    ...(OLDPWD !== undefined && { OLDPWD }),
+    ...variablesOf(circumstances),
+  });
+  const words = [...(exec === program ? [] : ['-a', exec]), program, ...args];
+  const steps = [
+    `exec 2>>${quote(stderr)}`,
+    ...(hasBash ? [] : [`trap 'echo ${LAUNCHER} >&2' EXIT`]),
+    `cd -P -- ${quote(circumstances.folder)}`,
+    'unset OLDPWD',
+    `export ${variables.map(([name, value]) => quote(`${name}=${value}`)).join(' ')}`,
+    `exec ${words.map(quote).join(' ')} <${quote(stdin)} >>${quote(stdout)}`,
+  ];
+  return `(${steps.join(' && ')})`;
+}
+
+class Shell {
+  readonly #child: ChildProcess;
+
+  constructor(file: string, argv0: string, args: readonly string[]) {
+    const command = { file, argv0, args, cwd: '/', env: environment };
+    this.#child = spawnUnheld(command, ['pipe', 'pipe', 'ignore']);
+    for (const socket of [this.#child.stdin, this.#child.stdout]) makeBlocking(socket);
+  }
+
+  /** A shell speaks of a program that a signal has killed. */
+  run(line: string): { status: number; hasSpoken: boolean } | 'was dead' | 'has died' {
+    const [requests, replies] = [this.#child.stdin, this.#child.stdout].map(descriptorOf);
+    if (requests === undefined || replies === undefined) return 'was dead';
+    try {
+      disk.writeFileSync(requests, `{ ${line}; } 2>&1; echo "=$?"\n`);
+    } catch {
+      return 'was dead';
+    }
+    let reply = '';
+    while (!LAST_LINE.test(reply)) {
+      const bytes = receive(replies);
+      if (bytes?.length === 0) return 'has died';
+      reply += bytes?.toString('latin1') ?? '';
+    }
+    return { status: Number(LAST_LINE.exec(reply)![2]), hasSpoken: !reply.startsWith('=') };
+  }
+}
+
+/** Only bash is sure to set a program's name, and to pass on variables that are no names of a shell's. */
+function startShell(): Shell | undefined {
+  if (process.platform === 'win32') return undefined;
+  if ((hasBash ??= disk.existsSync('/bin/bash'))) return new Shell('/bin/bash', LAUNCHER, ['-p', '-s']);
+  return Object.keys(environment).every(isPlainName) ? new Shell('/bin/sh', 'sh', ['-s']) : undefined;
+}
+
+let shell: Shell | undefined;
+
+function hasComplaint(file: string): boolean {
+  const size = disk.existsSync(file) ? disk.statSync(file).size : Infinity;
+  return size < 65_536 && disk.readFileSync(file, 'latin1').includes(LAUNCHER);
+}
+
+/** Runs a job to its end. What the shell cannot start is left to Node, which knows why. */
+export function launch(job: Job, circumstances: Circumstances): Ending {
+  const { timeoutMs, env = {}, streams } = circumstances;
+  const fits = timeoutMs === undefined && Object.keys(env).every(isPlainName) && !job.program.startsWith('-');
+  const used = fits ? (shell ??= startShell()) : undefined;
+  if (used === undefined) return throughNode(job, circumstances);
+  const reply = used.run(lineFor(job, circumstances));
+  if (typeof reply === 'string') shell = undefined;
+  if (reply === 'was dead') return throughNode(job, circumstances);
+  if (reply === 'has died')
+    return { status: null, signal: null, error: 'the process that starts programs was killed' };
+  const { status, hasSpoken } = reply;
+  if (hasSpoken && status > 128) {
+    const [name] = Object.entries(constants.signals).find(([, number]) => number === status - 128) ?? [];
+    return { status: null, signal: name ?? `signal ${status - 128}`, error: undefined };
+  }
+  if (status === 0 || !hasComplaint(streams[2])) return { status, signal: null, error: undefined };
+  disk.writeFileSync(streams[2], '');
+  return throughNode(job, circumstances);
+}
