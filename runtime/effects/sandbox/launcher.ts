@@ -3,6 +3,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { constants } from 'node:os';
 import { codeOf, disk } from '../files/store/disk.js';
+import { startOf } from './private-folder.js';
 import { MARKER } from './processes.js';
 import { quote, spawnUnheld } from './shell.js';
 import { descriptorOf, makeBlocking, receive } from './sockets.js';
@@ -33,12 +34,13 @@ export interface Ending {
 
 // A job that is itself a workflow must not keep its files in our checkpoint.
 const environment: NodeJS.ProcessEnv = { ...process.env, SUPERSCALAR_CHECKPOINT: undefined };
-/** In a job's stderr, this shows that it was not started. Bash's complaints begin with it, and other shells print it from a trap. */
+/** The shells' own name. A complaint that begins with it shows that the job was not started. */
 const LAUNCHER = `superscalar-launcher-${process.pid}`;
-let hasBash: boolean | undefined;
+const [DASH, BASH] = ['/bin/dash', '/bin/bash'];
 const LAST_LINE = /(^|\n)=(\d+)\n$/;
 
 const isPlainName = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name);
+const hasOddNames = !Object.keys(environment).every(isPlainName);
 
 function variablesOf({ folder, marker, env }: Circumstances): Record<string, string> {
   return { PWD: folder, [MARKER]: marker, ...env };
@@ -80,7 +82,6 @@ function lineFor({ program, exec, args }: Job, circumstances: Circumstances): st
   const words = [...(exec === program ? [] : ['-a', exec]), program, ...args];
   const steps = [
     `exec 2>>${quote(stderr)}`,
-    ...(hasBash ? [] : [`trap 'echo ${LAUNCHER} >&2' EXIT`]),
     `cd -P -- ${quote(circumstances.folder)}`,
     'unset OLDPWD',
     `export ${variables.map(([name, value]) => quote(`${name}=${value}`)).join(' ')}`,
@@ -92,8 +93,15 @@ function lineFor({ program, exec, args }: Job, circumstances: Circumstances): st
 class Shell {
   readonly #child: ChildProcess;
 
-  constructor(file: string, argv0: string, args: readonly string[]) {
-    const command = { file, argv0, args, cwd: '/', env: environment };
+  constructor(file: string) {
+    // With `-p`, bash takes no functions and no start-up file from the environment.
+    const command = {
+      file,
+      argv0: LAUNCHER,
+      args: file === BASH ? ['-p', '-s'] : ['-s'],
+      cwd: '/',
+      env: environment,
+    };
     this.#child = spawnUnheld(command, ['pipe', 'pipe', 'ignore']);
     for (const socket of [this.#child.stdin, this.#child.stdout]) makeBlocking(socket);
   }
@@ -117,14 +125,27 @@ class Shell {
   }
 }
 
-/** Only bash is sure to set a program's name, and to pass on variables that are no names of a shell's. */
-function startShell(): Shell | undefined {
-  if (process.platform === 'win32') return undefined;
-  if ((hasBash ??= disk.existsSync('/bin/bash'))) return new Shell('/bin/bash', LAUNCHER, ['-p', '-s']);
-  return Object.keys(environment).every(isPlainName) ? new Shell('/bin/sh', 'sh', ['-s']) : undefined;
+const shells = new Map<string, Shell | undefined>();
+
+function shellAt(file: string): Shell | undefined {
+  if (!shells.has(file)) shells.set(file, disk.existsSync(file) ? new Shell(file) : undefined);
+  return shells.get(file);
 }
 
-let shell: Shell | undefined;
+/** The same job under its program's own name, if that makes no difference: for a script, and for one on the `PATH`. */
+function withoutName(job: Job, { PATH = environment.PATH ?? '' }: NodeJS.ProcessEnv): Job | undefined {
+  const { program, exec } = job;
+  if (exec === program) return job;
+  const holdsIt = (folder: string): boolean =>
+    !folder.startsWith('/') || disk.existsSync(`${folder}/${exec}`);
+  if (!exec.includes('/') && `${PATH.split(':').find(holdsIt)}/${exec}` === program)
+    return { ...job, program: exec };
+  try {
+    return startOf(program).startsWith('#!') ? { ...job, exec: program } : undefined;
+  } catch {
+    return undefined; // It may be allowed to run, and not to be read.
+  }
+}
 
 function hasComplaint(file: string): boolean {
   const size = disk.existsSync(file) ? disk.statSync(file).size : Infinity;
@@ -134,11 +155,17 @@ function hasComplaint(file: string): boolean {
 /** Runs a job to its end. What the shell cannot start is left to Node, which knows why. */
 export function launch(job: Job, circumstances: Circumstances): Ending {
   const { timeoutMs, env = {}, streams } = circumstances;
-  const fits = timeoutMs === undefined && Object.keys(env).every(isPlainName) && !job.program.startsWith('-');
-  const used = fits ? (shell ??= startShell()) : undefined;
-  if (used === undefined) return throughNode(job, circumstances);
-  const reply = used.run(lineFor(job, circumstances));
-  if (typeof reply === 'string') shell = undefined;
+  const fits =
+    timeoutMs === undefined &&
+    Object.keys(env).every(isPlainName) &&
+    ![job.program, job.exec].some((word) => word.startsWith('-'));
+  // Dash forks faster, but cannot set a program's name, and drops the variables whose names it could not use.
+  const plain = fits && !hasOddNames ? withoutName(job, env) : undefined;
+  const file = plain && shellAt(DASH) ? DASH : BASH;
+  const shell = fits ? shellAt(file) : undefined;
+  if (shell === undefined) return throughNode(job, circumstances);
+  const reply = shell.run(lineFor(plain ?? job, circumstances));
+  if (typeof reply === 'string') shells.delete(file);
   if (reply === 'was dead') return throughNode(job, circumstances);
   if (reply === 'has died')
     return { status: null, signal: null, error: 'the process that starts programs was killed' };

@@ -60,10 +60,16 @@ export function isUntouched({ before, stats }: Found): boolean {
   );
 }
 
-function isProgram(file: string): boolean {
+/** The first four bytes, which tell a script or a program. */
+export function startOf(file: string): string {
   const start = Buffer.alloc(4);
   withDescriptor(file, 'r', (fd) => disk.readSync(fd, start));
-  return ['#!', '\x7FELF'].some((magic) => start.toString('latin1').startsWith(magic));
+  return start.toString('latin1');
+}
+
+function isProgram(file: string): boolean {
+  const start = startOf(file);
+  return start.startsWith('#!') || start === '\x7FELF';
 }
 
 /** Paths begin with a slash, and lie beneath `root`. A folder must be put in before what it holds. */
