@@ -6,7 +6,7 @@ export const quickFiles = [
   'test/compiler/build/{build,bundlers,project}.test.ts',
   'test/runtime/*.test.ts',
   'test/runtime/{io,values}/**/*.test.ts',
-  'test/runtime/main/{batches,exit,large-inputs,pace,predictions,start,tags}.test.ts',
+  'test/runtime/main/{frames,exit,large-inputs,predictions,start,tags}.test.ts',
   'test/runtime/checkpoint/{store,undo}.test.ts',
   'test/runtime/files/{shelves,timeline,view}.test.ts',
   'test/runtime/monitor/{report,ring}.test.ts',

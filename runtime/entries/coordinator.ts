@@ -2,10 +2,8 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { answerQuestions } from '../effects/packages/pristine.js';
 import { Board, Role, Word, type Setup } from '../shared/board.js';
+import { SECOND_CALL_PATIENCE_MS } from '../shared/policy.js';
 import { Keeper, loadPiscina } from '../worker/keeper.js';
-
-/** The scout started with this thread, so it should be about this far behind at most. */
-const SECOND_CALL_PATIENCE_MS = 25;
 
 const setup = workerData as Setup;
 const board = new Board(setup, Role.Coordinator);

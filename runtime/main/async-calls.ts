@@ -3,6 +3,7 @@ import { needsWorker, sharesMemory, type TaskInfo } from '../manifest.js';
 import { now } from '../shared/board.js';
 import { Payload, CallState } from '../shared/slots.js';
 import { because, isReason, type Reason } from '../shared/reasons.js';
+import { TURN_MS } from '../shared/policy.js';
 import { commit, spansMatch, type Completion } from './commit.js';
 import { hasTimers } from './company.js';
 import { HeldCall } from './held-call.js';
@@ -26,8 +27,6 @@ export interface Endings {
   deliver(ending: Completion | Reason, entry: Function): boolean;
 }
 
-/** What it costs to match a call and to settle it in a turn of its own. */
-const TURN_MS = 0.05;
 const OPENS_WITH_PACKAGE = because(
   'otherCodeRuns',
   'uses a package and awaits, while other code of the program can change its settings',
@@ -180,11 +179,11 @@ export class AsyncCalls {
     busyMs: number,
   ): void {
     const runAhead = this.#runAhead;
-    const { policy, pool } = runAhead;
+    const { throttle, pool } = runAhead;
     const workMs = isReason(ending) ? 0 : pool!.board.slots.tookMs(call);
-    policy.pace.record(site.id, workMs, busyMs + TURN_MS, epoch.takeSleptMs());
+    throttle.policy.record(site.id, workMs, busyMs + TURN_MS, epoch.takeSleptMs());
     this.#endings.release(epoch, call, site, ending);
     runAhead.noticeRelease(epoch);
-    if (epoch === runAhead.epoch) policy.cutLosses(site.id, pool!);
+    if (epoch === runAhead.epoch) throttle.cutLosses(site.id, pool!);
   }
 }

@@ -1,6 +1,7 @@
 import type { Manifest } from '../manifest.js';
 import { CallState, Field, WriteBack } from '../shared/slots.js';
 import { because } from '../shared/reasons.js';
+import { FRAME_PATIENCE_MS } from '../shared/policy.js';
 import type { Resumption } from './async-calls.js';
 import type { RunEvents } from './events.js';
 import { FinishedMembers, Match, opensFrame, UnrunMembers, type Members } from './frame.js';
@@ -9,9 +10,6 @@ import type { ActualCall, ProgramState } from './program.js';
 import type { RunAhead } from './run-ahead.js';
 import { inRound } from './rounds.js';
 import { awaitOutcome, IdleWatch } from './waiting.js';
-
-/** A frame that runs for longer holds a call that is not small, and may be one that the program never makes. */
-const FRAME_PATIENCE_MS = 100;
 
 export interface FrameOptions {
   readonly keepsOutcomes: boolean;
@@ -53,7 +51,7 @@ export class FrameRetirement {
 
   /** Waits for the frame that the call may be in, and looks there. */
   open(site: ActualCall): Answer {
-    const { epoch, pool, policy } = this.#runAhead;
+    const { epoch, pool, throttle } = this.#runAhead;
     if (epoch === undefined) return undefined;
     const { slots } = pool!.board;
     const opens = (call: number): boolean => opensFrame(slots, call, site, this.#program);
@@ -70,7 +68,7 @@ export class FrameRetirement {
       epoch.openFrame(call, members);
       if (epoch.frame === undefined) continue;
       if (this.#manifest.scoutUsesFiles) epoch.letScoutLead();
-      policy.cutLosses(id, pool!);
+      throttle.cutLosses(id, pool!);
       return this.take(site);
     }
     return undefined;
@@ -78,18 +76,18 @@ export class FrameRetirement {
 
   /** Undefined if the frame takes too long. */
   #awaitMembers(epoch: Predictions, call: number, id: number): Members | undefined {
-    const { pool, policy } = this.#runAhead;
+    const { pool, throttle } = this.#runAhead;
     const { slots } = pool!.board;
     const size = slots.get(call, Field.Members);
     const hasWorker = this.#awaitWorker(epoch, call);
-    if (hasWorker && !awaitOutcome(pool!, call, FRAME_PATIENCE_MS, size * policy.pace.workMs(id)))
+    if (hasWorker && !awaitOutcome(pool!, call, FRAME_PATIENCE_MS, size * throttle.policy.workMs(id)))
       return undefined;
     const made = epoch.overtaken;
     const hasReturned =
       slots.state(call) === CallState.Returned && slots.writeBack(call) !== WriteBack.Failed;
     const members = hasReturned ? new FinishedMembers(slots, call, this.#program, made) : undefined;
     const callMs = members?.callMs ?? 0;
-    policy.pace.recordFrame(id, size, callMs, epoch.takeSleptMs());
+    throttle.policy.recordFrame(id, size, callMs, epoch.takeSleptMs());
     return members ?? new UnrunMembers(call, made, size - made);
   }
 
@@ -107,7 +105,7 @@ export class FrameRetirement {
   #match(members: Members, site: ActualCall): Match {
     // Those that have not run are not compared, and must not take a long call of another chain for one of theirs.
     const mayBeOthers = this.#mayInterleave && members instanceof UnrunMembers;
-    return mayBeOthers && !this.#runAhead.policy.pace.isSmall(site.id) ? Match.Other : members.take(site);
+    return mayBeOthers && !this.#runAhead.throttle.policy.isSmall(site.id) ? Match.Other : members.take(site);
   }
 
   #takeFromOtherChain(epoch: Predictions, site: ActualCall): Answer {
@@ -128,10 +126,10 @@ export class FrameRetirement {
       runAhead.endEpoch();
       return undefined;
     }
-    runAhead.policy.leaveGap();
+    runAhead.throttle.leaveGap();
     if (members.left === 0) {
       epoch.closeFrame();
-      runAhead.policy.pace.spend(members.codecMs);
+      runAhead.throttle.policy.spend(members.codecMs);
     }
     this.#events.memberTaken?.(site, members, match === Match.Retired);
     if (match === Match.Retired) return this.#deliver(members as FinishedMembers);

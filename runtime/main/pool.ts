@@ -12,16 +12,14 @@ import { closeToAddOns } from '../shared/native-lock.js';
 import { BREAKDOWN, Field, CallState } from '../shared/slots.js';
 import { startThread } from '../shared/start.js';
 import type { Reason } from '../shared/reasons.js';
+import {
+  START_PATIENCE_MS,
+  RECALL_PATIENCE_MS,
+  PARTING_PATIENCE_MS,
+  LONE_CALL_PATIENCE_MS,
+} from '../shared/policy.js';
 import type { Plugin } from './events.js';
 
-/** A pool that has not answered by then could not be started. */
-const START_PATIENCE_MS = 30_000;
-/** A scout that takes longer to come back is in a long or endless computation. */
-const RECALL_PATIENCE_MS = 250;
-/** Past this, remote workers are left to find out that the run is over. */
-const PARTING_PATIENCE_MS = 2000;
-/** Workers take longer than this to start. */
-const COMPANY_PATIENCE_MS = 20;
 const ADD_ON_POLL_MS = 2;
 const CALLS_PER_POOL = 1 << 30;
 
@@ -128,7 +126,7 @@ export class Pool {
     const { slots } = board;
     const hasCompany = (): boolean => board.get(Word.Issued) > 1;
     const isOver = (): boolean => board.get(Word.Ended) === 1;
-    this.waitUntil(() => isOver() || hasCompany(), COMPANY_PATIENCE_MS, 1);
+    this.waitUntil(() => isOver() || hasCompany(), LONE_CALL_PATIENCE_MS, 1);
     const isLone = isOver() && board.get(Word.Issued) === 1;
     if (isLone && slots.get(0, Field.Task) === task && slots.get(0, Field.AfterGap) === 0)
       slots.changeState(0, CallState.Ready, CallState.Void);

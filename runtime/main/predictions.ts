@@ -1,18 +1,16 @@
 import { now, Word } from '../shared/board.js';
 import { Field, Payload, CallState } from '../shared/slots.js';
+import {
+  SCOUT_PATIENCE_MS,
+  LEAD_PATIENCE_MS,
+  FILLING_PATIENCE_MS,
+  WAKING_PATIENCE_MS,
+  REORDER_DISTANCE,
+} from '../shared/policy.js';
 import { UnrunMembers, type Members } from './frame.js';
 import type { Pool } from './pool.js';
 import { slotHolds, type CallInput } from './program.js';
 import { mayHaveActedAhead } from './turn.js';
-
-/** The scout repeats part of the main program's work, so it should never be much behind. */
-const SCOUT_PATIENCE_MS = 1000;
-const LEAD_PATIENCE_MS = 20;
-/** A scout that holds a frame back for longer is busy with something that the main program must do too. */
-const FILLING_PATIENCE_MS = 20;
-const WAKING_PATIENCE_MS = 200;
-/** How far out of order the main program's calls may come, as between concurrent chains of `await`s. */
-const REORDER_DISTANCE = 64;
 
 /** The calls that the scout has issued in one epoch, as the main program works through them. */
 export class Predictions {

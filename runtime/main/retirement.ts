@@ -4,6 +4,7 @@ import { mayBeHeavy } from '../values/blocks/graphs.js';
 import { now } from '../shared/board.js';
 import { Payload, CallState } from '../shared/slots.js';
 import { because, isAboutState, isMisprediction, isReason, type Reason } from '../shared/reasons.js';
+import { MISPREDICTION_MS } from '../shared/policy.js';
 import { AsyncCalls, type Resumption } from './async-calls.js';
 import { commit, spansMatch, type Completion } from './commit.js';
 import type { RunEvents } from './events.js';
@@ -17,9 +18,6 @@ import type { CallInput, ProgramState, ActualCall } from './program.js';
 import { completeStack } from './stack.js';
 import { admitRepeat, awaitsTurn, grantTurn, hasActed, withdrawIfHeld } from './turn.js';
 import { awaitOutcome } from './waiting.js';
-
-/** What a wrong prediction is reckoned to cost: workers that must be stopped and started again. */
-const MISPREDICTION_MS = 5;
 
 export interface RetirementOptions {
   readonly choosesHosts: boolean;
@@ -84,10 +82,10 @@ export class Retirement {
 
   #meetAlone(site: ActualCall): boolean | Promise<Resumption> {
     const runAhead = this.#runAhead;
-    const { policy } = runAhead;
+    const { throttle } = runAhead;
     const { id, task } = site;
     const { entry, inlines } = this.#options;
-    if (runAhead.epoch) policy.judgeGapCall(runAhead.epoch, runAhead.pool!);
+    if (runAhead.epoch) throttle.judgeGapCall(runAhead.epoch, runAhead.pool!);
     for (let isFirstTry = true; ; isFirstTry = false) {
       const insists = this.#insists[id] && runAhead.canStartEpoch;
       const start = now();
@@ -109,7 +107,7 @@ export class Retirement {
       const epoch = runAhead.epoch!;
       const pool = runAhead.pool!;
       const { slots } = pool.board;
-      policy.leaveGap();
+      throttle.leaveGap();
       epoch.take(call);
       this.#program.packages.prepare(site);
       this.#events.matched?.(call, isReason(input) ? undefined : input);
@@ -122,7 +120,7 @@ export class Retirement {
       const ending = isReason(input)
         ? input
         : input!.tables
-          ? runAhead.tables.judge(pool, call, policy.pace.workMs(id), () =>
+          ? runAhead.tables.judge(pool, call, throttle.policy.workMs(id), () =>
               this.#await(call, site, input!, live),
             )
           : this.#await(call, site, input!, live);
@@ -140,10 +138,10 @@ export class Retirement {
       const sleptMs = pool.sleptMs - slept;
       const busyMs =
         end - start - sleptMs - runAhead.graphs.takeInvestedMs() - this.#program.packages.takeInvestedMs();
-      policy.pace.record(id, workMs, busyMs + epoch.takeStarvedMs(), sleptMs);
+      throttle.policy.record(id, workMs, busyMs + epoch.takeStarvedMs(), sleptMs);
       this.#release(epoch, call, site, ending, end);
       if (this.#manifest.scoutUsesFiles) epoch.letScoutLead();
-      policy.cutLosses(id, pool);
+      throttle.cutLosses(id, pool);
       if (isReason(ending)) this.#runInPlace(task, ending, live.printed, entry);
       return this.#deliver(ending, entry);
     }
@@ -168,7 +166,7 @@ export class Retirement {
   #miss(site: ActualCall, input: CallInput | Reason | undefined): false {
     const { id, task } = site;
     const runAhead = this.#runAhead;
-    const { policy, epoch } = runAhead;
+    const { throttle, epoch } = runAhead;
     const failure = runAhead.hasWorkers && runAhead.pool?.failure;
     if (failure) {
       this.#events.runsInPlace?.(site, failure);
@@ -183,13 +181,13 @@ export class Retirement {
     else
       this.#events.runsInPlace?.(
         site,
-        because(runAhead.tables.putsOff(policy.point) ? 'copyPutOff' : 'alone'),
+        because(runAhead.tables.putsOff(throttle.point) ? 'copyPutOff' : 'alone'),
       );
     if (epoch === undefined) return false;
-    if (inGap && policy.admitGapCall(id)) return false;
-    policy.pace.record(id, 0, hasNext ? MISPREDICTION_MS : 0, 0);
+    if (inGap && throttle.admitGapCall(id)) return false;
+    throttle.policy.record(id, 0, hasNext ? MISPREDICTION_MS : 0, 0);
     runAhead.endEpoch();
-    policy.cutLosses(id, runAhead.pool!);
+    throttle.cutLosses(id, runAhead.pool!);
     return false;
   }
 
@@ -199,7 +197,7 @@ export class Retirement {
     input: CallInput,
     live: LiveOutput,
   ): Completion | Reason | Promise<Resumption> {
-    const { policy } = this.#runAhead;
+    const { throttle } = this.#runAhead;
     const pool = this.#runAhead.pool!;
     const { board } = pool;
     const { slots } = board;
@@ -208,7 +206,7 @@ export class Retirement {
     if (!slots.has(call, Payload.Input)) return because('unforeseen');
     const unstarted = withdrawIfHeld(board, call, task) ?? this.#asyncCalls.awaitWorker(call, site, input);
     if (unstarted !== undefined) return unstarted;
-    if (!awaitOutcome(pool, call, task.timeoutMs, policy.pace.workMs(id), live))
+    if (!awaitOutcome(pool, call, task.timeoutMs, throttle.policy.workMs(id), live))
       return this.#timeOut(call, site);
     if (awaitsTurn(board, call, task)) {
       if (!spansMatch(board, call, input)) return because('unforeseen');
@@ -257,7 +255,7 @@ export class Retirement {
     epoch.release(call, time, isReason(ending));
     const needsNewEpoch = this.#learnOfState(call, site, ending) || isMisprediction(code);
     if (!needsNewEpoch || epoch !== runAhead.epoch) return;
-    runAhead.policy.pace.spend(MISPREDICTION_MS);
+    runAhead.throttle.policy.spend(MISPREDICTION_MS);
     runAhead.endEpoch();
   }
 

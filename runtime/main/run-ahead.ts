@@ -2,7 +2,7 @@ import type { Manifest } from '../manifest.js';
 import { now } from '../shared/board.js';
 import { roomForWorkers } from '../shared/limits.js';
 import { because, isReason, type Reason } from '../shared/reasons.js';
-import { Policy } from './policy.js';
+import { Throttle } from './throttle.js';
 import type { RunEvents } from './events.js';
 import { handOver } from './handover.js';
 import { fileRetirement, Pool, usesFiles, type PoolOptions } from './pool.js';
@@ -23,7 +23,7 @@ export interface RunAheadOptions {
 
 /** Starts the pool, sends the scout ahead, and calls it back. */
 export class RunAhead {
-  readonly policy: Policy;
+  readonly throttle: Throttle;
   readonly graphs: GraphComparison;
   readonly tables: Tables;
   /** False if every call runs in place, from the start or from now on. */
@@ -47,7 +47,7 @@ export class RunAhead {
     program.packages.coordinator = () => this.pool?.coordinator;
     this.graphs = new GraphComparison(program);
     this.tables = new Tables(program, options.backsOff);
-    this.policy = new Policy(manifest, options.backsOff, dispatcher !== undefined, () => this.endEpoch());
+    this.throttle = new Throttle(manifest, options.backsOff, dispatcher !== undefined, () => this.endEpoch());
   }
 
   get canStartEpoch(): boolean {
@@ -56,22 +56,22 @@ export class RunAhead {
 
   /** Whether an epoch should start before this statement. */
   isDue(point: number, isLoop: boolean): boolean {
-    this.policy.point = point;
+    this.throttle.point = point;
     if (this.epoch?.isClosed && this.epoch.frame === undefined) this.endEpoch();
     if (this.epoch !== undefined && (this.epoch.frame !== undefined || this.#goesOn(point, isLoop)))
       return false;
-    return !this.policy.backsOff(point, this.pool) && this.canStartEpoch && !this.tables.putsOff(point);
+    return !this.throttle.backsOff(point, this.pool) && this.canStartEpoch && !this.tables.putsOff(point);
   }
 
   #goesOn(point: number, isLoop: boolean): boolean {
-    const { policy } = this;
+    const { throttle } = this;
     // The main program has the same work to do as the scout before the next call, so it need not wait yet.
     if (isLoop && this.epoch!.findsScoutStriding()) return true;
-    policy.judgeGapCall(this.epoch!, this.pool!);
+    throttle.judgeGapCall(this.epoch!, this.pool!);
     const { epoch } = this;
     if (epoch === undefined) return false;
     if (epoch.hasNext() || epoch.hasStragglers) return true;
-    if (epoch.hasStalled && !epoch.isOutrun) policy.judgeStall(point, epoch.takeStarvedMs(), this.pool!);
+    if (epoch.hasStalled && !epoch.isOutrun) throttle.judgeStall(point, epoch.takeStarvedMs(), this.pool!);
     this.endEpoch();
     return false;
   }
@@ -92,12 +92,12 @@ export class RunAhead {
       const id = pool.startEpoch();
       // No later epoch could make the values that such a one has made for itself.
       const mustLast = lone !== undefined || this.manifest.points[point].tasks.length === 0;
-      const patience = (): number => (mustLast ? Infinity : this.policy.stridePatience());
+      const patience = (): number => (mustLast ? Infinity : this.throttle.stridePatience());
       if (id > 0) this.epoch = new Predictions(pool, id, isFirst ? sentMs : now() - start, patience);
       else this.hasWorkers = false;
       this.#options.onChange();
     }
-    if (!isFirst) this.policy.pace.spend(now() - start);
+    if (!isFirst) this.throttle.policy.spend(now() - start);
     if (this.epoch === undefined || this.tables.survivesTrial(pool, this.epoch.id)) return;
     this.endEpoch();
     this.startEpoch(point, state, lone);
@@ -131,10 +131,10 @@ export class RunAhead {
     const { epoch } = this;
     epoch?.close();
     this.epoch = undefined;
-    this.policy.leaveGap();
+    this.throttle.leaveGap();
     this.graphs.forget();
     this.tables.endEpoch(epoch?.taken ?? 0);
-    if (epoch?.isOutrun) this.policy.judgeOutrun(epoch, this.pool!);
+    if (epoch?.isOutrun) this.throttle.judgeOutrun(epoch, this.pool!);
     if (epoch) this.#options.events.epochEnded?.();
     this.#options.onChange();
     if (epoch?.holdsCalls) this.#lingering = epoch;

@@ -5,8 +5,8 @@ import { now, Word, type Board } from '../shared/board.js';
 import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
 import { explainTurn, HELD } from '../shared/turns.js';
 import { because, type Reason } from '../shared/reasons.js';
+import { TURN_PATIENCE_MS } from '../shared/policy.js';
 
-const SCOUT_PATIENCE_MS = 5000;
 const OF_EARLIER_TRY = [
   Payload.Output,
   Payload.EarlyOutput,
@@ -49,11 +49,11 @@ export function grantTurn(board: Board, call: number): boolean {
   // Only the scout adds to the queues.
   board.set(Word.Turn, call + 1);
   board.wake(Word.ScoutFutex);
-  for (const end = now() + SCOUT_PATIENCE_MS; ;) {
+  for (const end = now() + TURN_PATIENCE_MS; ;) {
     const seen = board.get(Word.MainFutex);
     if (board.get(Word.Turn) === 0) break;
     if (now() > end && board.exchange(Word.Turn, call + 1, 0) === call + 1) return false;
-    board.sleep(Word.MainFutex, seen, SCOUT_PATIENCE_MS);
+    board.sleep(Word.MainFutex, seen, TURN_PATIENCE_MS);
   }
   slots.unlock(call);
   return true;

@@ -1,11 +1,9 @@
 import { now, PULSE_MS, Word, WorkerWord, type Board } from '../shared/board.js';
 import { WriteBack, CallState } from '../shared/slots.js';
+import { OUTPUT_POLL_MS, NAP_MS } from '../shared/policy.js';
 import type { LiveOutput } from './live.js';
-import { NAP_MS } from './pace.js';
 import type { Pool } from './pool.js';
 
-/** How often the output of the awaited call is looked for. */
-const POLL_MS = 50;
 const WATCH_MS = 10 * PULSE_MS;
 
 /** Whether the call has got at least as far as `state`, and all that it has made is here. */
@@ -53,7 +51,7 @@ function awaitCall(
   while (!paused()) {
     const left = timeLeft(board, call, timeoutMs);
     if (left <= 0 || pool.failure) return false;
-    if (pool.waitUntil(paused, Math.min(left, POLL_MS), call)) break;
+    if (pool.waitUntil(paused, Math.min(left, OUTPUT_POLL_MS), call)) break;
     live?.poll();
   }
   return true;

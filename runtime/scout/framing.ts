@@ -8,27 +8,24 @@ import type { Realm } from '../values/realm.js';
 import type { Vertex } from './scheduler.js';
 import { now, Word, type Board } from '../shared/board.js';
 import { Field, MOST_MEMBERS, Payload, CallState } from '../shared/slots.js';
+import {
+  FRAME_MS,
+  REMOTE_FRAME_MS,
+  FRAMES_PER_WORKER,
+  LONGEST_STRING,
+  LONGEST_OUTCOME,
+  FIRST_PROBATION,
+  PROBATION_GROWTH,
+  LONGEST_PROBATION,
+  OVERRUN_MS,
+  CALL_TIME_SMOOTHING,
+} from '../shared/policy.js';
 import { Frame } from './frame.js';
 import { IssuedCall } from './call.js';
 import { Future } from './future.js';
 
-/** Long enough that the trip does not count, and short enough that the workers end together. */
-const FRAME_MS = 2;
-/** A trip to another host costs a few messages. */
-const REMOTE_FRAME_MS = 10;
-/** Each worker should have a frame to run and another on its way. */
-const FRAMES_PER_WORKER = 2;
-const LONGEST_STRING = 1024;
 /** It takes as many bytes as that string. */
 const LARGEST_BIGINT = 16n ** BigInt(LONGEST_STRING);
-const LONGEST_OUTCOME = 1024;
-/** How many calls in a row must just return before a task's calls are framed. Each failure multiplies it. */
-const FIRST_PROBATION = 8;
-const PROBATION_GROWTH = 8;
-const LONGEST_PROBATION = 1 << 15;
-/** A frame that was squashed after running this much too long held a call that was not small. */
-const OVERRUN_MS = 20;
-const SMOOTHING = 0.25;
 
 /** What the calls of one task have done lately. */
 interface TaskHistory {
@@ -145,7 +142,12 @@ export class Framing {
     if (call instanceof Frame) {
       if (!returned) return this.#distrust(call.taskIds);
       for (const id of call.taskIds) this.#note(this.#habits[id]!, callMs, resultsHaveObjects(outcome));
-    } else if (returned && !this.#hasWaited(call) && outcome.length <= LONGEST_OUTCOME && outcomeIsLoneResult(outcome)) {
+    } else if (
+      returned &&
+      !this.#hasWaited(call) &&
+      outcome.length <= LONGEST_OUTCOME &&
+      outcomeIsLoneResult(outcome)
+    ) {
       this.#note(habit, callMs, !outcomeIsLoneScalar(outcome));
     } else {
       habit.streak = 0;
@@ -173,7 +175,7 @@ export class Framing {
   }
 
   #note(habit: TaskHistory, callMs: number, gaveObjects: boolean): void {
-    habit.callMs += (habit.streak++ === 0 ? 1 : SMOOTHING) * (callMs - habit.callMs);
+    habit.callMs += (habit.streak++ === 0 ? 1 : CALL_TIME_SMOOTHING) * (callMs - habit.callMs);
     habit.givesObjects ||= gaveObjects;
   }
 

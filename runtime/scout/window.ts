@@ -1,19 +1,15 @@
 import type { FileTimeline } from '../effects/files/timeline.js';
 import { now, Word, WorkerWord, type Board } from '../shared/board.js';
 import { WriteBack, CallState, WINDOW } from '../shared/slots.js';
+import {
+  GRACE_MS,
+  SHORTEST_CHAIN,
+  FIRST_DEPTH_PER_WORKER,
+  WINDOW_BYTES,
+  TARGET_BYTES_PER_WORKER,
+  MEMBERS_PER_WORKER,
+} from '../shared/policy.js';
 import type { IssuedCall } from './call.js';
-
-/** A squashed call that ends by itself within this time saves its worker a restart. */
-const GRACE_MS = 30;
-const SHORTEST_CHAIN = 16;
-const FIRST_DEPTH_PER_WORKER = 32;
-/** Beyond this many bytes of inputs, results and versions, only enough calls to feed the workers are issued. */
-const WINDOW_BYTES = 512 << 20;
-/** Blocks that are used again soon cost no page faults. */
-const TARGET_BYTES_PER_WORKER = 8 << 20;
-
-/** Frames can hold so many calls that their number alone is no bound. */
-const MEMBERS_PER_WORKER = 16_384;
 
 /** What the epoch that issued a call must hear of it. */
 export interface Owner {

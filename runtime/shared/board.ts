@@ -6,6 +6,7 @@ import { Feed } from './feed.js';
 import { BREAKDOWN, Field, Payload, Slots, CallState, WINDOW } from './slots.js';
 import { Turns } from './turns.js';
 import { because, decodeReason, encodeReason, type Reason } from './reasons.js';
+import { FED_PER_WORKER, CROWDED_BYTES } from './policy.js';
 
 /** All that a thread needs to join a run. Plugins add members of their own. */
 export interface Setup {
@@ -121,10 +122,6 @@ export const PULSE_MS = 2;
 
 /** As `MainAwaits`: the thread in the main program's role wants to hear of every call. */
 export const ANY_CALL = -2;
-
-const FED_PER_WORKER = 2;
-/** Past this, workers start only the call that the main program is waiting for, or its results would pile up. */
-const CROWDED_BYTES = 1 << 30;
 
 /** A call that was squashed, or taken out of turn, keeps its place for a while. */
 const QUEUE_LENGTH = 2 * WINDOW;

@@ -5,15 +5,11 @@ import { setThreadLock } from '../effects/io/native.js';
 import { PULSE_MS, Word, WorkerWord, type Board } from '../shared/board.js';
 import { nativeLockOf } from '../shared/native-lock.js';
 import { CallState, Field, Interest } from '../shared/slots.js';
+import { LONG_CALL_MS, SHORT_CALL_MS, CALLS_REMEMBERED, YIELD_MS } from '../shared/policy.js';
 import { AsyncCall } from './async-call.js';
 import { drainEventLoop, type Executor } from './executor.js';
 import { freeLargeResult } from './large-outcomes.js';
 import { awaitWarningInPlace } from './warnings.js';
-
-const LONG_CALL_MS = 20;
-const SHORT_CALL_MS = 4;
-const CALLS_REMEMBERED = 64;
-const YIELD_MS = 1;
 
 /** A long-lived job that takes calls from the queues in shared memory. */
 export class Worker {

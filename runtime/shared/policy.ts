@@ -1,3 +1,82 @@
+// When running ahead pays, with every constant that the three roles go by. No result depends on any of it.
+// It reads no clock and no shared memory, so a test can drive it.
+
+// Starting and ending the threads.
+
+/** The scout started with this thread, so it should be about this far behind at most. */
+export const SECOND_CALL_PATIENCE_MS = 25;
+/** A pool that has not answered by then could not be started. */
+export const START_PATIENCE_MS = 30_000;
+/** A scout that takes longer to come back is in a long or endless computation. */
+export const RECALL_PATIENCE_MS = 250;
+/** Past this, remote workers are left to find out that the run is over. */
+export const PARTING_PATIENCE_MS = 2000;
+/** Workers take longer than this to start. */
+export const LONE_CALL_PATIENCE_MS = 20;
+
+// How far the scout runs ahead.
+
+/** A squashed call that ends by itself within this time saves its worker a restart. */
+export const GRACE_MS = 30;
+export const SHORTEST_CHAIN = 16;
+export const FIRST_DEPTH_PER_WORKER = 32;
+/** Beyond this many bytes of inputs, results and versions, only enough calls to feed the workers are issued. */
+export const WINDOW_BYTES = 512 << 20;
+/** Blocks that are used again soon cost no page faults. */
+export const TARGET_BYTES_PER_WORKER = 8 << 20;
+/** Frames can hold so many calls that their number alone is no bound. */
+export const MEMBERS_PER_WORKER = 16_384;
+export const FED_PER_WORKER = 2;
+/** Past this, workers start only the call that the main program is waiting for, or its results would pile up. */
+export const CROWDED_BYTES = 1 << 30;
+
+// Which calls share a frame.
+
+/** Long enough that the trip does not count, and short enough that the workers end together. */
+export const FRAME_MS = 2;
+/** A trip to another host costs a few messages. */
+export const REMOTE_FRAME_MS = 10;
+/** Each worker should have a frame to run and another on its way. */
+export const FRAMES_PER_WORKER = 2;
+export const LONGEST_STRING = 1024;
+export const LONGEST_OUTCOME = 1024;
+/** How many calls in a row must just return before a task's calls are framed. Each failure multiplies it. */
+export const FIRST_PROBATION = 8;
+export const PROBATION_GROWTH = 8;
+export const LONGEST_PROBATION = 1 << 15;
+/** A frame that was squashed after running this much too long held a call that was not small. */
+export const OVERRUN_MS = 20;
+export const CALL_TIME_SMOOTHING = 0.25;
+/** A frame that runs for longer holds a call that is not small, and may be one that the program never makes. */
+export const FRAME_PATIENCE_MS = 100;
+
+// The order in which workers take calls.
+
+export const LONG_CALL_MS = 20;
+export const SHORT_CALL_MS = 4;
+export const CALLS_REMEMBERED = 64;
+export const YIELD_MS = 1;
+
+// How long the main program waits.
+
+/** The scout repeats part of the main program's work, so it should never be much behind. */
+export const SCOUT_PATIENCE_MS = 1000;
+export const LEAD_PATIENCE_MS = 20;
+/** A scout that holds a frame back for longer is busy with something that the main program must do too. */
+export const FILLING_PATIENCE_MS = 20;
+export const WAKING_PATIENCE_MS = 200;
+/** How far out of order the main program's calls may come, as between concurrent chains of `await`s. */
+export const REORDER_DISTANCE = 64;
+export const TURN_PATIENCE_MS = 5000;
+/** How often the output of the awaited call is looked for. */
+export const OUTPUT_POLL_MS = 50;
+
+// What running ahead costs.
+
+/** What a wrong prediction is reckoned to cost: workers that must be stopped and started again. */
+export const MISPREDICTION_MS = 5;
+/** What it costs to match a call and to settle it in a turn of its own. */
+export const TURN_MS = 0.05;
 /** Waking costs as much as a short call, so the main program sleeps for up to this long and retires several. */
 export const NAP_MS = 10;
 /** The loss that ends an epoch, and the most that earlier gains can offset. */
@@ -22,9 +101,13 @@ const HOPELESS_TASK_MS = 2 * MEMBER_MS;
 /** Nor would it help a chain, so that starts as if it had lost this often already. */
 const CHAIN_LOSSES = 4;
 const SMOOTHING = 0.125;
+/** More calls than this in a stretch that the scout passed over deserve an epoch of their own. */
+const LONGEST_GAP = 8;
+/** A guarded call must take this much longer than the others before the scout waits for its condition. */
+const SHORTEST_WAITED_MS = 2;
 
 /** Compares what the main program pays for calls with what running them in place would have cost. */
-export class Pace {
+export class Policy {
   readonly #statedMs: readonly number[];
   readonly #workMs: number[];
   readonly #gainMs: number[];
@@ -33,6 +116,7 @@ export class Pace {
   #losses = 0;
   #smallInARow = 0;
   #outruns = 0;
+  #callsInGap = 0;
 
   /** `statedMs` is what each task's `@cost` says that any of its calls may take. */
   constructor(statedMs: readonly number[]) {
@@ -53,8 +137,25 @@ export class Pace {
     return this.#workMs[task];
   }
 
-  statedMs(task: number): number {
-    return this.#statedMs[task];
+  /** Waiting for the scout pays only for as long as a call of one of these tasks would take in place. */
+  patienceFor(tasks: readonly number[]): number {
+    return tasks.length === 0
+      ? Infinity
+      : Math.max(...tasks.flatMap((task) => [this.#workMs[task], this.#statedMs[task]]));
+  }
+
+  /** A call that the scout passed over is about to run in place. Gives false if there have been too many. */
+  admitGapCall(): boolean {
+    return ++this.#callsInGap <= LONGEST_GAP;
+  }
+
+  leaveGap(): void {
+    this.#callsInGap = 0;
+  }
+
+  /** If such a call took longer than the next that the scout has issued, the scout should wait for its condition. */
+  isWorthWaitingFor(tookMs: number, nextTask: number | undefined): boolean {
+    return tookMs >= SHORTEST_WAITED_MS + (nextTask === undefined ? 0 : this.#workMs[nextTask]);
   }
 
   /** Whether little is lost by running the task in place. */
