@@ -10,7 +10,7 @@ import { Mailbox } from '../../runtime/plugins/cluster/mailbox.js';
 import { announce, BEAT_MS, type Advert } from '../../runtime/plugins/cluster/roster.js';
 import { Classes } from '../../runtime/values/classes.js';
 import { decodeInput, encodeOutcome } from '../../runtime/values/codec/index.js';
-import { now } from '../../runtime/shared/board.js';
+import { now } from '../../runtime/shared/clock.js';
 import { CallState } from '../../runtime/shared/slots.js';
 
 const [url, count] = process.argv.slice(2);

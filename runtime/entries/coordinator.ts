@@ -1,7 +1,7 @@
 // Piscina is driven by its owner's event loop, and the main program blocks. So this thread owns the pool.
 import { parentPort, workerData } from 'node:worker_threads';
 import { answerQuestions } from '../effects/packages/pristine.js';
-import { Board, Role, Word, type Setup } from '../shared/board.js';
+import { Board, Role, type Setup } from '../shared/board.js';
 import { SECOND_CALL_PATIENCE_MS } from '../shared/policy.js';
 import { Keeper, loadPiscina } from '../worker/keeper.js';
 
@@ -17,8 +17,8 @@ async function stopPrograms(folder: string): Promise<void> {
 /** A lone call runs in place. If it is also short, the process ends sooner for having no worker to stop. */
 function startWorkers(): Keeper {
   loadPiscina();
-  const seen = board.get(Word.CoordinatorFutex);
-  if (board.get(Word.Issued) < 2) board.sleep(Word.CoordinatorFutex, seen, SECOND_CALL_PATIENCE_MS);
+  const seen = board.futexes.coordinator.get();
+  if (board.scout.issued.get() < 2) board.sleep(board.futexes.coordinator, seen, SECOND_CALL_PATIENCE_MS);
   return new Keeper(board, new URL('job-entry.cjs', import.meta.url), stopPrograms);
 }
 
@@ -30,17 +30,17 @@ let backOff: NodeJS.Timeout | undefined;
 
 /** The main program only loads the word, since a clock would cost it more than a tiny task does. */
 function timeBackOff(): void {
-  if (backOff || board.get(Word.BackOff) === 0) return;
+  if (backOff || board.signals.backOff.get() === 0) return;
   backOff = setTimeout(() => {
     backOff = undefined;
-    board.set(Word.BackOff, 0);
-  }, board.get(Word.BackOff));
+    board.signals.backOff.set(0);
+  }, board.signals.backOff.get());
 }
 
 if (setup.screen) (await import('../plugins/monitor/progress/line.js')).showProgress(board, setup.screen);
 for (;;) {
-  const seen = board.get(Word.CoordinatorFutex);
+  const seen = board.futexes.coordinator.get();
   keeper?.stopCancelled();
   timeBackOff();
-  await board.sleepAsync(Word.CoordinatorFutex, seen);
+  await board.futexes.coordinator.sleepAsync(seen);
 }

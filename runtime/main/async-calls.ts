@@ -1,6 +1,6 @@
 import type { Opening } from '../effects/io/awaits.js';
 import { needsWorker, sharesMemory, type TaskInfo } from '../manifest.js';
-import { now } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { Payload, CallState } from '../shared/slots.js';
 import { because, isReason, type Reason } from '../shared/reasons.js';
 import { TURN_MS } from '../shared/policy.js';
@@ -72,8 +72,7 @@ export class AsyncCalls {
     const insists = needsWorker(task) ? !task.isAsync : setup.keepsOutcomes;
     if (!this.#mayNeedMain && (insists || !epoch!.holdsCalls)) return undefined;
     if (this.#idleWatch.awaitStart(pool!, call)) return undefined;
-    if (!task.isAsync || !needsWorker(task))
-      return slots.changeState(call, CallState.Ready, CallState.Void) ? because('mostlyWaits') : undefined;
+    if (!task.isAsync || !needsWorker(task)) return slots.withdraw(call) ? because('mostlyWaits') : undefined;
     while (!slots.lock(call));
     return this.suspend(call, site, input, { staysOnWorker: true });
   }

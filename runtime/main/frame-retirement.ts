@@ -99,7 +99,7 @@ export class FrameRetirement {
     const mayNeedMain =
       epoch.holdsCalls || this.#manifest.tasks.some(({ isAsync, unordered }) => isAsync && unordered);
     if (!mayNeedMain || this.#idleWatch.awaitStart(pool, call)) return true;
-    return !slots.changeState(call, CallState.Ready, CallState.Void);
+    return !slots.withdraw(call);
   }
 
   #match(members: Members, site: ActualCall): Match {

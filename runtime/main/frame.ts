@@ -4,7 +4,7 @@ import { mayBeFramed } from '../manifest.js';
 import { MemberReader, ResultReader } from '../values/codec/frame.js';
 import { mixedArray } from '../values/codec/graph-reader.js';
 import { CannotTravel } from '../values/codec/state.js';
-import { now } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { Field, Payload, type Slots } from '../shared/slots.js';
 import type { ProgramState, ActualCall } from './program.js';
 

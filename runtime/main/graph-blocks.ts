@@ -1,4 +1,5 @@
-import { now, Word, type Board } from '../shared/board.js';
+import type { Board } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { Field, Payload } from '../shared/slots.js';
 import { Copy } from '../values/blocks/copy.js';
 import { follow, MOST_GRAPHS, readLabel } from '../values/blocks/graphs.js';
@@ -52,7 +53,7 @@ export class GraphComparison {
     this.#copies.delete(block.number);
     const copy = Copy.match(roots, arena, block, this.#program);
     if (copy === undefined) {
-      board.set(Word.Restless, board.get(Word.Restless) | (1 << id));
+      board.program.restless.set(board.program.restless.get() | (1 << id));
       return undefined;
     }
     if (this.#copies.size >= MOST_GRAPHS) this.#copies.delete(this.#copies.keys().next().value!);

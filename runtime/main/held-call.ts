@@ -3,7 +3,8 @@ import { canReplayOutput, replayOutput } from '../effects/io/output.js';
 import { countWrites } from '../effects/io/transcript.js';
 import { sharesMemory } from '../manifest.js';
 import { outcomeChangesInput } from '../values/codec/index.js';
-import { now, PULSE_MS, WorkerWord, type Board } from '../shared/board.js';
+import { PULSE_MS, type Board } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
 import { because, isReason, type Reason } from '../shared/reasons.js';
 import { commit, spansMatch, type Completion } from './commit.js';
@@ -76,8 +77,8 @@ export class HeldCall {
     if (isSilent && (!hasTimers || this.#snapshot)) return undefined;
     // Its worker need not go on with it past an obstacle.
     if (this.#worker !== undefined && !this.#hasEnded()) {
-      this.#board.setOf(this.#worker, WorkerWord.Accompanied, this.#call + 1);
-      if (hasTimers) this.#board.setOf(this.#worker, WorkerWord.Watched, this.#call + 1);
+      this.#board.workers[this.#worker].accompanied.set(this.#call + 1);
+      if (hasTimers) this.#board.workers[this.#worker].watched.set(this.#call + 1);
     }
     const waits = this.#hasEnded() ? this.#end!.conditions?.waits : undefined;
     const found =
@@ -202,7 +203,7 @@ export class HeldCall {
   }
 
   #pulses(): number {
-    return this.#board.getOf(this.#worker!, WorkerWord.Pulse);
+    return this.#board.workers[this.#worker!].pulse.get();
   }
 
   #awaitPause(): void {

@@ -11,7 +11,7 @@ import {
   TrackedState,
   type StateClaim,
 } from '../effects/packages/state.js';
-import { now } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { because, type Reason } from '../shared/reasons.js';
 import type { ProgramState, ActualCall } from './program.js';
 

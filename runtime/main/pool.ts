@@ -7,7 +7,8 @@ import type * as Retirement from '../effects/files/retire.js';
 import { describeTerminal } from '../effects/io/output.js';
 import { COORDINATOR, FILE_RETIREMENT, SCOUT } from '../locations.js';
 import type { Manifest } from '../manifest.js';
-import { Board, now, Role, Word, WorkerWord, type Setup } from '../shared/board.js';
+import { Board, Role, type Setup } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { closeToAddOns } from '../shared/native-lock.js';
 import { BREAKDOWN, Field, CallState } from '../shared/slots.js';
 import { startThread } from '../shared/start.js';
@@ -71,8 +72,8 @@ export class Pool {
     };
     for (const plugin of plugins) Object.assign(setup, plugin.share?.());
     this.board = new Board(setup, Role.Main);
-    this.board.set(Word.MainAwaits, -1);
-    this.board.set(Word.Capacity, Math.max(1, workers));
+    this.board.program.awaits.set(-1);
+    this.board.hosts.capacity.set(Math.max(1, workers));
     try {
       for (const entry of [COORDINATOR, SCOUT, ...(dispatcher ? [dispatcher] : [])]) {
         const thread = startThread(entry, { workerData: setup });
@@ -88,7 +89,9 @@ export class Pool {
   }
 
   get coordinator(): Worker | undefined {
-    return this.failure === undefined && this.board.get(Word.Exiting) === 0 ? this.#threads[0] : undefined;
+    return this.failure === undefined && this.board.program.exiting.get() === 0
+      ? this.#threads[0]
+      : undefined;
   }
 
   get hasRunAhead(): boolean {
@@ -97,21 +100,21 @@ export class Pool {
 
   /** Set once no call will run here any more. */
   get failure(): Reason | undefined {
-    return this.board.get(Word.Broken) === 1 ? this.board.reasonOf(BREAKDOWN) : undefined;
+    return this.board.signals.broken.get() === 1 ? this.board.reasonOf(BREAKDOWN) : undefined;
   }
 
   /** Whether the scout is back from its last epoch and can take another. */
   isFit(): boolean {
-    const back = this.waitUntil(() => this.board.get(Word.Closed) === this.#epochs, RECALL_PATIENCE_MS);
-    return back && this.board.get(Word.Issued) < CALLS_PER_POOL;
+    const back = this.waitUntil(() => this.board.scout.closed.get() === this.#epochs, RECALL_PATIENCE_MS);
+    return back && this.board.scout.issued.get() < CALLS_PER_POOL;
   }
 
   /** Gives the epoch's number once the scout has taken the handover slot, or 0 if it never does. */
   startEpoch(): number {
     const id = ++this.#epochs;
-    this.board.set(Word.Requested, id);
-    this.board.wake(Word.ScoutFutex);
-    return this.waitUntil(() => this.board.get(Word.Started) === id, START_PATIENCE_MS) ? id : 0;
+    this.board.program.requested.set(id);
+    this.board.futexes.scout.wake();
+    return this.waitUntil(() => this.board.scout.started.get() === id, START_PATIENCE_MS) ? id : 0;
   }
 
   /** Withdraws a call of `task` that is all that the first epoch holds, since it need not wait for workers to start. */
@@ -124,12 +127,11 @@ export class Pool {
   #withdrawIfLone(task: number): void {
     const { board } = this;
     const { slots } = board;
-    const hasCompany = (): boolean => board.get(Word.Issued) > 1;
-    const isOver = (): boolean => board.get(Word.Ended) === 1;
+    const hasCompany = (): boolean => board.scout.issued.get() > 1;
+    const isOver = (): boolean => board.scout.ended.get() === 1;
     this.waitUntil(() => isOver() || hasCompany(), LONE_CALL_PATIENCE_MS, 1);
-    const isLone = isOver() && board.get(Word.Issued) === 1;
-    if (isLone && slots.get(0, Field.Task) === task && slots.get(0, Field.AfterGap) === 0)
-      slots.changeState(0, CallState.Ready, CallState.Void);
+    const isLone = isOver() && board.scout.issued.get() === 1;
+    if (isLone && slots.get(0, Field.Task) === task && slots.get(0, Field.AfterGap) === 0) slots.withdraw(0);
   }
 
   /** Sleeps until `done`, waking when the scout has news or `call` changes state. */
@@ -137,14 +139,14 @@ export class Pool {
     if (done()) return true;
     const { board } = this;
     const start = now();
-    board.set(Word.MainAwaits, call);
+    board.program.awaits.set(call);
     let met = false;
     for (let left = timeoutMs; left > 0 && !met; left = start + timeoutMs - now()) {
-      const seen = board.get(Word.MainFutex);
-      if (!done()) board.sleep(Word.MainFutex, seen, left);
+      const seen = board.futexes.main.get();
+      if (!done()) board.sleep(board.futexes.main, seen, left);
       met = done();
     }
-    board.set(Word.MainAwaits, -1);
+    board.program.awaits.set(-1);
     this.sleptMs += now() - start;
     return met;
   }
@@ -153,13 +155,13 @@ export class Pool {
   running(): number[] {
     const { board } = this;
     if (board.setup.hasDispatcher) {
-      const first = Math.max(board.get(Word.Retired), board.get(Word.FirstCall));
-      const calls = Array.from({ length: board.get(Word.Issued) - first }, (_, index) => first + index);
+      const first = Math.max(board.program.retired.get(), board.scout.firstCall.get());
+      const calls = Array.from({ length: board.scout.issued.get() - first }, (_, index) => first + index);
       return calls.filter((call) =>
         [CallState.Running, CallState.Suspended].includes(board.slots.state(call)),
       );
     }
-    const current = Array.from({ length: board.setup.workers }, (_, w) => board.getOf(w, WorkerWord.Current));
+    const current = Array.from({ length: board.setup.workers }, (_, w) => board.workers[w].current.get());
     return current.filter((call) => call > 0).map((call) => call - 1);
   }
 
@@ -174,17 +176,17 @@ export class Pool {
     for (let worker = 0; worker < this.board.setup.workers; worker++)
       while (!this.waitUntil(() => closeToAddOns(this.board, worker), ADD_ON_POLL_MS) && !this.failure);
     for (const thread of this.#threads) void thread.terminate();
-    this.board.wake(Word.WorkerFutex);
+    this.board.futexes.workers.wake();
   }
 
   #cleanUp(): void {
     const { board } = this;
-    board.set(Word.Cancelled, this.#epochs);
-    board.set(Word.Exiting, 1);
+    board.program.cancelled.set(this.#epochs);
+    board.program.exiting.set(1);
     const { manifest, staging, hasDispatcher } = board.setup;
     if (hasDispatcher) {
-      board.wake(Word.WorkerFutex);
-      this.waitUntil(() => board.get(Word.Parted) === 1 || this.failure !== undefined, PARTING_PATIENCE_MS);
+      board.futexes.workers.wake();
+      this.waitUntil(() => board.hosts.parted.get() === 1 || this.failure !== undefined, PARTING_PATIENCE_MS);
     }
     if (!hasDispatcher && !usesFiles(manifest)) return;
     const { stopPrograms, removeFolder } = fileRetirement();

@@ -1,4 +1,4 @@
-import { now, Word } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { Field, Payload, CallState } from '../shared/slots.js';
 import {
   SCOUT_PATIENCE_MS,
@@ -54,12 +54,12 @@ export class Predictions {
   constructor(pool: Pool, id: number, handOverMs: number, stridePatience: () => number) {
     this.handOverMs = handOverMs;
     this.#stridePatience = stridePatience;
-    this.#strides = pool.board.get(Word.Strides);
+    this.#strides = pool.board.scout.strides.get();
     this.#pool = pool;
     this.#hasUnordered = pool.board.setup.manifest.tasks.some(({ unordered }) => unordered);
     this.#sleptMs = pool.sleptMs;
     this.id = id;
-    this.#next = pool.board.get(Word.FirstCall);
+    this.#next = pool.board.scout.firstCall.get();
   }
 
   get holdsCalls(): boolean {
@@ -79,8 +79,8 @@ export class Predictions {
     if (!this.#hasUnordered) return true;
     if (this.#owed === undefined) {
       board.turns.close(this.id);
-      board.set(Word.Drained, this.id);
-      const ahead = Array.from({ length: board.get(Word.Issued) - this.#next }, (_, i) => this.#next + i);
+      board.program.drained.set(this.id);
+      const ahead = Array.from({ length: board.scout.issued.get() - this.#next }, (_, i) => this.#next + i);
       this.#owed = [...this.#passedOver, ...ahead];
     }
     const isOpen = (call: number): boolean => call >= this.#next || this.#passedOver.includes(call);
@@ -106,7 +106,7 @@ export class Predictions {
     if (this.frame !== undefined) return undefined;
     const { board } = this.#pool;
     const call = this.#next;
-    if (board.get(Word.Issued) <= call && !this.#awaitIssue(call)) return undefined;
+    if (board.scout.issued.get() <= call && !this.#awaitIssue(call)) return undefined;
     const state = board.slots.state(call);
     if (state !== CallState.Waiting) return state === CallState.Void ? undefined : call;
     return this.#awaitInputs(call) && board.slots.state(call) !== CallState.Void ? call : undefined;
@@ -138,7 +138,7 @@ export class Predictions {
     };
     const passedOver = this.#passedOver.find(fits);
     if (passedOver !== undefined) return passedOver;
-    const end = Math.min(board.get(Word.Issued), this.#next + REORDER_DISTANCE);
+    const end = Math.min(board.scout.issued.get(), this.#next + REORDER_DISTANCE);
     for (let call = this.#next; call < end; call++) if (fits(call)) return call;
     return undefined;
   }
@@ -168,7 +168,7 @@ export class Predictions {
   /** For how long a worker has been running the frame whose members have begun to run in place, or 0. */
   get overtakenMs(): number {
     const { board } = this.#pool;
-    if (this.overtaken === 0 || board.get(Word.Issued) <= this.#next) return 0;
+    if (this.overtaken === 0 || board.scout.issued.get() <= this.#next) return 0;
     const started = board.slots.started(this.#next);
     return started > 0 && board.slots.state(this.#next) === CallState.Running ? now() - started : 0;
   }
@@ -179,7 +179,7 @@ export class Predictions {
 
   /** Waits for the next call, but gives true as soon as the scout is seen to be in a long loop before it. */
   findsScoutStriding(): boolean {
-    if (this.frame !== undefined || this.#pool.board.get(Word.Issued) > this.#next) return false;
+    if (this.frame !== undefined || this.#pool.board.scout.issued.get() > this.#next) return false;
     return !this.#awaitIssue(this.#next, true) && this.#isStriding() && !this.#hasEnded() && !this.hasStalled;
   }
 
@@ -191,7 +191,7 @@ export class Predictions {
     const next = this.peek();
     if (next !== undefined && this.#matches(next, task, input)) return next;
     const { board } = this.#pool;
-    const end = Math.min(board.get(Word.Issued), this.#next + REORDER_DISTANCE);
+    const end = Math.min(board.scout.issued.get(), this.#next + REORDER_DISTANCE);
     // The call may well be in a frame, so none is passed over before that has been ruled out.
     for (let call = this.#next; input && this.frame === undefined && call < end; call++) {
       if (board.slots.get(call, Field.Members) > 0 && !passesFrames) break;
@@ -228,14 +228,14 @@ export class Predictions {
     if (this.#held.size > 0) this.#held.delete(call);
     this.#lastMet = time;
     this.#sleptMs = this.#pool.sleptMs;
-    this.#strides = this.#pool.board.load(Word.Strides);
+    this.#strides = this.#pool.board.scout.strides.load();
     this.#publish(urgent);
   }
 
   /** The scout reads the real disk, so the main program must not repeat a write before the scout has. */
   letScoutLead(): void {
     const { board } = this.#pool;
-    const leads = (): boolean => board.get(Word.Issued) > this.#next || this.#scoutIsIdle();
+    const leads = (): boolean => board.scout.issued.get() > this.#next || this.#scoutIsIdle();
     this.#pool.waitUntil(leads, LEAD_PATIENCE_MS, this.#next);
   }
 
@@ -246,11 +246,11 @@ export class Predictions {
     this.frame ??= this.#parked.pop();
     if (this.frame !== undefined && (this.#frameTries & bit) === 0) return true;
     this.frame = undefined;
-    const ended = board.get(Word.Ended) >= this.id;
+    const ended = board.scout.ended.get() >= this.id;
     const first = this.#next;
     for (
       ;
-      this.#next < board.get(Word.Issued) || (this.#next === first && this.#awaitIssue(first));
+      this.#next < board.scout.issued.get() || (this.#next === first && this.#awaitIssue(first));
       this.#next++
     ) {
       if ((board.slots.get(this.#next, Field.OpenTries) & bit) !== 0) continue;
@@ -267,8 +267,8 @@ export class Predictions {
 
   /** Squashes every call that has not been taken. */
   cancel(): void {
-    this.#pool.board.set(Word.Cancelled, this.id);
-    this.#pool.board.wake(Word.ScoutFutex);
+    this.#pool.board.program.cancelled.set(this.id);
+    this.#pool.board.futexes.scout.wake();
   }
 
   #matches(call: number, task: number, input: CallInput | undefined): boolean {
@@ -285,13 +285,13 @@ export class Predictions {
     const { board } = this.#pool;
     let retired = this.#passedOver.length > 0 ? this.#passedOver[0] : this.#next;
     if (this.#held.size > 0) retired = Math.min(retired, ...this.#held);
-    board.set(Word.Retired, retired);
-    if (urgent || retired === board.get(Word.ScoutAwaits)) board.wake(Word.ScoutFutex);
+    board.program.retired.set(retired);
+    if (urgent || retired === board.scout.awaits.get()) board.futexes.scout.wake();
   }
 
   #scoutIsIdle(): boolean {
     const { board } = this.#pool;
-    return board.get(Word.Ended) >= this.id || board.get(Word.ScoutAwaits) > board.get(Word.Retired);
+    return board.scout.ended.get() >= this.id || board.scout.awaits.get() > board.program.retired.get();
   }
 
   #patience(): number {
@@ -299,25 +299,25 @@ export class Predictions {
   }
 
   #hasEnded(): boolean {
-    return this.#pool.board.get(Word.Ended) >= this.id;
+    return this.#pool.board.scout.ended.get() >= this.id;
   }
 
   #isStriding(): boolean {
-    return this.#pool.board.get(Word.Strides) !== this.#strides;
+    return this.#pool.board.scout.strides.get() !== this.#strides;
   }
 
   #awaitIssue(call: number, untilStride = false): boolean {
     const pool = this.#pool;
     const { board } = pool;
-    const issued = (): boolean => board.get(Word.Issued) > call;
+    const issued = (): boolean => board.scout.issued.get() > call;
     const isOver = (): boolean => issued() || this.#hasEnded();
     const hasNews = (): boolean => isOver() || this.#isStriding();
     if ((untilStride ? hasNews() : isOver()) || this.hasStalled) return issued();
     const start = now();
-    board.set(Word.MainStarves, call + 1);
-    board.wake(Word.ScoutFutex);
+    board.program.starves.set(call + 1);
+    board.futexes.scout.wake();
     if (!pool.waitUntil(hasNews, FILLING_PATIENCE_MS, call) && this.#overtake(call)) {
-      board.set(Word.MainStarves, 0);
+      board.program.starves.set(0);
       return false;
     }
     // An idle scout goes on now, unless its window is full of calls that the main program holds.
@@ -332,16 +332,16 @@ export class Predictions {
       this.isOutrun = this.hasStalled && left < patience;
     }
     if (this.hasStalled || this.#isStriding()) this.#starvedMs += now() - start;
-    board.set(Word.MainStarves, 0);
+    board.program.starves.set(0);
     return issued();
   }
 
   /** Lets the members that the scout has gathered for `call` so far run in place. */
   #overtake(call: number): boolean {
     const { board } = this.#pool;
-    const count = board.get(Word.Filling) - this.overtaken;
+    const count = board.scout.filling.get() - this.overtaken;
     // Asked second: the count is that of a later frame once this one has been issued.
-    if (count <= 0 || board.setup.keepsOutcomes || board.get(Word.Issued) > call) return false;
+    if (count <= 0 || board.setup.keepsOutcomes || board.scout.issued.get() > call) return false;
     this.frame = new UnrunMembers(call, this.overtaken, count);
     this.overtaken += count;
     return true;

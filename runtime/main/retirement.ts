@@ -1,7 +1,7 @@
 import { needsWorker, type Manifest, type TaskInfo } from '../manifest.js';
 import type { Apart } from '../values/codec/index.js';
 import { mayBeHeavy } from '../values/blocks/graphs.js';
-import { now } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { Payload, CallState } from '../shared/slots.js';
 import { because, isAboutState, isMisprediction, isReason, type Reason } from '../shared/reasons.js';
 import { MISPREDICTION_MS } from '../shared/policy.js';

@@ -1,5 +1,5 @@
 import type { Manifest } from '../manifest.js';
-import { now } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { roomForWorkers } from '../shared/limits.js';
 import { because, isReason, type Reason } from '../shared/reasons.js';
 import { Throttle } from './throttle.js';

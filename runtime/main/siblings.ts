@@ -1,5 +1,4 @@
 import type { Opening } from '../effects/io/awaits.js';
-import { Word } from '../shared/board.js';
 import { CallState, Field, Payload } from '../shared/slots.js';
 import type { Pool } from './pool.js';
 
@@ -21,12 +20,12 @@ export class Siblings {
     const { slots, setup } = board;
     const patienceMs = Math.max(LEAST_PATIENCE_MS, PATIENCE_FACTOR * slots.tookMs(call));
     const scoutRests = (): boolean =>
-      board.get(Word.Ended) >= board.get(Word.Started) ||
-      board.get(Word.ScoutAwaits) > board.get(Word.Retired);
+      board.scout.ended.get() >= board.scout.started.get() ||
+      board.scout.awaits.get() > board.program.retired.get();
     this.#pool = pool;
     for (this.#end = call + 1; ; this.#end++) {
       const next = this.#end;
-      const isIssued = (): boolean => board.get(Word.Issued) > next;
+      const isIssued = (): boolean => board.scout.issued.get() > next;
       if (!pool.waitUntil(() => isIssued() || scoutRests(), patienceMs, next)) return (this.#allEnd = false);
       if (!isIssued() || setup.manifest.tasks[slots.get(next, Field.Task)].awaited !== 'together')
         return (this.#allEnd = true);

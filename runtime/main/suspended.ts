@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
-import { now, PULSE_MS, Word, type Board } from '../shared/board.js';
+import { PULSE_MS, type Board } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { hasCompany, hasTimers } from './company.js';
 
 /** How often calls that are still running are looked at. */
@@ -49,7 +50,7 @@ export class SuspendedCalls {
 
   add(call: Suspended): void {
     this.#starts.set(call, undefined);
-    if (this.#isRunning) call.board.wake(Word.AsyncFutex);
+    if (this.#isRunning) call.board.futexes.async.wake();
     else void this.#run();
   }
 
@@ -62,9 +63,9 @@ export class SuspendedCalls {
       await setImmediate();
       this.#immediates = 0;
       const { board } = this.#starts.keys().next().value!;
-      const seen = board.get(Word.AsyncFutex);
+      const seen = board.futexes.async.get();
       const sleepMs = this.#step();
-      if (sleepMs > 0) await board.sleepAsync(Word.AsyncFutex, seen, sleepMs);
+      if (sleepMs > 0) await board.futexes.async.sleepAsync(seen, sleepMs);
     }
     this.#keepAlive.unref();
     this.#isRunning = false;

@@ -1,5 +1,5 @@
 import type { Arena } from '../shared/arena.js';
-import { now } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import type { Piece } from '../shared/span-plan.js';
 import { FEW_OBJECTS, KnownLayouts } from '../values/codec/known-layouts.js';
 import { CannotTravel, Kind, type State } from '../values/codec/state.js';

@@ -1,4 +1,5 @@
-import { now, Word, type Board } from '../shared/board.js';
+import type { Board } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { because, isReason, type Reason } from '../shared/reasons.js';
 import { CallState } from '../shared/slots.js';
 import { blocksOf } from '../values/blocks/references.js';
@@ -103,18 +104,18 @@ export class Tables {
     const history = this.#history!;
     if (!this.hasAny || history.isTried) return true;
     const { board } = pool;
-    const call = board.get(Word.FirstCall);
-    const strides = board.get(Word.Strides);
+    const call = board.scout.firstCall.get();
+    const strides = board.scout.strides.get();
     const state = (): CallState | undefined =>
-      board.get(Word.Issued) > call ? board.slots.state(call) : undefined;
+      board.scout.issued.get() > call ? board.slots.state(call) : undefined;
     const isOver = (): boolean =>
       state() === undefined
-        ? board.get(Word.Ended) >= epoch || board.get(Word.Strides) !== strides
+        ? board.scout.ended.get() >= epoch || board.scout.strides.get() !== strides
         : state()! > CallState.Running || this.#hasRun(board, call, TRIAL_MS + this.#costMs);
     for (let left = START_PATIENCE_MS; left > 0 && !pool.waitUntil(isOver, POLL_MS, call);) left -= POLL_MS;
     const isRefused = state() === CallState.Abandoned && board.reasonOf(call).code === 'needsWhole';
-    if (isRefused) board.set(Word.TableTrouble, TableTrouble.NeededWhole);
-    return (history.isTried = board.get(Word.TableTrouble) !== (TableTrouble.NeededWhole as number));
+    if (isRefused) board.signals.tableTrouble.set(TableTrouble.NeededWhole);
+    return (history.isTried = board.signals.tableTrouble.get() !== (TableTrouble.NeededWhole as number));
   }
 
   /** For a call with tables, whose ending `finish` waits for. */
@@ -128,7 +129,7 @@ export class Tables {
     const ending = this.#mayNeverEnd(pool, call, usualMs) ? because('needsWhole') : finish();
     if (!isReason(ending) || ending.code === 'unforeseen') return ending;
     if (ending.code === 'needsWhole') {
-      board.set(Word.TableTrouble, TableTrouble.NeededWhole);
+      board.signals.tableTrouble.set(TableTrouble.NeededWhole);
       return ending;
     }
     // Stale entries may also have made it give up, as on a `TypeError`. In place it would not be recorded.
@@ -142,7 +143,7 @@ export class Tables {
     if (this.#realm.tables === undefined) return;
     this.#realm.tables = undefined;
     this.#calls += callsMade;
-    if (this.#board!.get(Word.Issued) > this.#board!.get(Word.Retired)) this.#lose(this.#costMs / 3);
+    if (this.#board!.scout.issued.get() > this.#board!.program.retired.get()) this.#lose(this.#costMs / 3);
   }
 
   get #costMs(): number {
@@ -167,8 +168,8 @@ export class Tables {
   #review(board: Board): void {
     if (!this.hasAny) return;
     const history = this.#history!;
-    const trouble: TableTrouble = board.get(Word.TableTrouble);
-    board.set(Word.TableTrouble, TableTrouble.None);
+    const trouble: TableTrouble = board.signals.tableTrouble.get();
+    board.signals.tableTrouble.set(TableTrouble.None);
     const tables = [...this.#tables.values()];
     if (tables.some(({ lostMs, costMs }) => lostMs > costMs)) {
       history.strikes = this.#failures > MOST_FAILURES * this.#calls ? history.strikes + 1 : 0;

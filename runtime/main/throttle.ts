@@ -1,5 +1,5 @@
 import type { Manifest } from '../manifest.js';
-import { now, Word } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { Field } from '../shared/slots.js';
 import { Policy } from '../shared/policy.js';
 import type { Pool } from './pool.js';
@@ -28,7 +28,7 @@ export class Throttle {
   }
 
   backsOff(point: number, pool: Pool | undefined): boolean {
-    return this.#backingOff[point] && pool!.board.load(Word.BackOff) > 0;
+    return this.#backingOff[point] && pool!.board.signals.backOff.load() > 0;
   }
 
   /** A call that the scout passed over is about to run in place. Gives false if there have been too many. */
@@ -50,10 +50,10 @@ export class Throttle {
     const tookMs = now() - since;
     this.#gapCall = undefined;
     const next = epoch.peek();
-    if (!epoch.hasNext() || board.isWorthWaitingFor(task)) return;
+    if (!epoch.hasNext() || board.program.worthWaitingFor[task] === 1) return;
     if (!this.policy.isWorthWaitingFor(tookMs, next === undefined ? next : board.slots.get(next, Field.Task)))
       return;
-    board.setWorthWaitingFor(task);
+    board.program.worthWaitingFor[task] = 1;
     this.#endEpoch();
   }
 
@@ -83,8 +83,8 @@ export class Throttle {
   cutLosses(task: number, pool: Pool): void {
     const { board } = pool;
     const { policy } = this;
-    if (board.get(Word.Drained) === board.get(Word.Started)) return;
-    const isChain = board.load(Word.ChainEnd) > board.load(Word.Retired);
+    if (board.program.drained.get() === board.scout.started.get()) return;
+    const isChain = board.scout.chainEnd.load() > board.program.retired.load();
     if (!policy.isLosing(task, isChain) || !this.#inlines) return;
     if (!pool.running().every((call) => policy.isSmall(board.slots.get(call, Field.Task), isChain))) return;
     // Elsewhere in the program, calls of the chain's tasks may well overlap.
@@ -98,7 +98,7 @@ export class Throttle {
     this.#backingOff = this.#manifest.points.map(({ tasks }, point) =>
       tasks.every((task) => runsInPlace(task, point)),
     );
-    board.set(Word.BackOff, ms);
-    board.wake(Word.CoordinatorFutex);
+    board.signals.backOff.set(ms);
+    board.futexes.coordinator.wake();
   }
 }

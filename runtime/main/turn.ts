@@ -1,7 +1,8 @@
 // A call that needs its turn runs in place, unless its tags ask for what only a worker can do.
 import { writeSync } from 'node:fs';
 import { needsWorker, type TaskInfo } from '../manifest.js';
-import { now, Word, type Board } from '../shared/board.js';
+import type { Board } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
 import { explainTurn, HELD } from '../shared/turns.js';
 import { because, type Reason } from '../shared/reasons.js';
@@ -27,9 +28,7 @@ function isBoundToWorker({ setup }: Board, task: TaskInfo): boolean {
 export function withdrawIfHeld(board: Board, call: number, task: TaskInfo): Reason | undefined {
   const { slots, turns } = board;
   const isHeld = turns.isHeld(slots.get(call, Field.Task), call) && !isBoundToWorker(board, task);
-  return isHeld && slots.changeState(call, CallState.Ready, CallState.Void)
-    ? because('needsTurn', explainTurn(HELD, task))
-    : undefined;
+  return isHeld && slots.withdraw(call) ? because('needsTurn', explainTurn(HELD, task)) : undefined;
 }
 
 /** Whether the call has been abandoned, and should go to a worker again once its inputs are confirmed. */
@@ -47,13 +46,13 @@ export function grantTurn(board: Board, call: number): boolean {
   slots.putData(call, Payload.Conditions, { isInTurn: true } satisfies Conditions);
   slots.setTimes(call, 0, 0);
   // Only the scout adds to the queues.
-  board.set(Word.Turn, call + 1);
-  board.wake(Word.ScoutFutex);
+  board.signals.turn.set(call + 1);
+  board.futexes.scout.wake();
   for (const end = now() + TURN_PATIENCE_MS; ;) {
-    const seen = board.get(Word.MainFutex);
-    if (board.get(Word.Turn) === 0) break;
-    if (now() > end && board.exchange(Word.Turn, call + 1, 0) === call + 1) return false;
-    board.sleep(Word.MainFutex, seen, TURN_PATIENCE_MS);
+    const seen = board.futexes.main.get();
+    if (board.signals.turn.get() === 0) break;
+    if (now() > end && board.signals.turn.exchange(call + 1, 0) === call + 1) return false;
+    board.sleep(board.futexes.main, seen, TURN_PATIENCE_MS);
   }
   slots.unlock(call);
   return true;

@@ -1,4 +1,5 @@
-import { now, PULSE_MS, Word, WorkerWord, type Board } from '../shared/board.js';
+import { PULSE_MS, type Board } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { WriteBack, CallState } from '../shared/slots.js';
 import { OUTPUT_POLL_MS, NAP_MS } from '../shared/policy.js';
 import type { LiveOutput } from './live.js';
@@ -46,7 +47,7 @@ function awaitCall(
   if (hasReached(board, call, CallState.Suspended)) return true;
   const paused = (): boolean => hasReached(board, call, CallState.Suspended);
   // The scout is left half of its calls, so that the workers stay fed until it hears of the retirements.
-  const last = call + Math.min((board.get(Word.Issued) - call) >> 1, Math.floor(NAP_MS / expectedMs));
+  const last = call + Math.min((board.scout.issued.get() - call) >> 1, Math.floor(NAP_MS / expectedMs));
   if (last > call) pool.waitUntil(() => board.slots.state(last) >= CallState.Suspended, NAP_MS, last);
   while (!paused()) {
     const left = timeLeft(board, call, timeoutMs);
@@ -70,7 +71,7 @@ export class IdleWatch {
     if (board.setup.hasDispatcher) return true;
     const started = (): boolean => board.slots.state(call) !== CallState.Ready;
     const pulses = (): number[] =>
-      Array.from({ length: board.setup.workers }, (_, worker) => board.getOf(worker, WorkerWord.Pulse));
+      Array.from({ length: board.setup.workers }, (_, worker) => board.workers[worker].pulse.get());
     while (now() > this.#idleUntil && !pool.failure) {
       const before = pulses();
       if (pool.waitUntil(started, WATCH_MS, call)) return true;

@@ -5,7 +5,7 @@ import type { FinishedMembers, Members } from '../main/frame.js';
 import type { Pool } from '../main/pool.js';
 import type { ActualCall } from '../main/program.js';
 import type { TaskInfo } from '../manifest.js';
-import { now } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { Field, type Slots } from '../shared/slots.js';
 import type { Reason, ReasonCode } from '../shared/reasons.js';
 

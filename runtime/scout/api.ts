@@ -14,7 +14,7 @@ import {
 import { ModuleApi } from '../effects/modules.js';
 import { declaredPaths, type PathTag } from '../paths.js';
 import { childrenOf } from '../values/children.js';
-import { Word, type Board } from '../shared/board.js';
+import type { Board } from '../shared/board.js';
 import { STOP, type Epoch } from './epoch.js';
 import { Future, LOST, NotKnown, UNKNOWN, valueOf, type Producer } from './future.js';
 import { spanOf } from './writers.js';
@@ -184,7 +184,8 @@ export class ScoutApi extends ModuleApi {
   /** For a pure condition that guards calls of `tasks`: waits for it if they have proved dear enough. */
   decideFor(tasks: readonly number[], condition: () => unknown): boolean | undefined {
     const truth = this.decide(condition);
-    const mustWait = truth === undefined && tasks.some((task) => this.#board.isWorthWaitingFor(task));
+    const mustWait =
+      truth === undefined && tasks.some((task) => this.#board.program.worthWaitingFor[task] === 1);
     return mustWait ? Boolean(this.settle(condition)) : truth;
   }
 
@@ -297,7 +298,7 @@ export class ScoutApi extends ModuleApi {
     const { tasks } = this.#board.setup.manifest;
     const isPlain = tasks[task].writes.length === 0 && !tasks[task].isAsync && !needsWorker(tasks[task]);
     const updatesFile = declared.some(({ direction }) => direction === 'inout');
-    return isPlain && updatesFile && !this.epoch.afterGap && !this.#board.isWorthWaitingFor(task);
+    return isPlain && updatesFile && !this.epoch.afterGap && this.#board.program.worthWaitingFor[task] === 0;
   }
 
   #defer(error: unknown, attempt: () => unknown[]): Producer {
@@ -311,9 +312,9 @@ export class ScoutApi extends ModuleApi {
     if (++this.#steps < STEPS_PER_STRIDE) return;
     this.#steps = 0;
     this.epoch.sealFrame();
-    this.#board.add(Word.Strides, 1);
-    if (this.#board.get(Word.MainStarves) > 0) this.#board.wake(Word.MainFutex);
-    if (this.epoch.isCancelled || this.#board.get(Word.Turn) > 0) this.stop();
+    this.#board.scout.strides.add(1);
+    if (this.#board.program.starves.get() > 0) this.#board.futexes.main.wake();
+    if (this.epoch.isCancelled || this.#board.signals.turn.get() > 0) this.stop();
   }
 
   #contextBytes(): Buffer {

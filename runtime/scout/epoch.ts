@@ -9,7 +9,7 @@ import type { Realm } from '../values/realm.js';
 import { Versions } from '../values/blocks/versions.js';
 import { Scheduler, type VertexRunner, type Vertex } from './scheduler.js';
 import { ArenaFull } from '../shared/arena.js';
-import { Word, type Board } from '../shared/board.js';
+import type { Board } from '../shared/board.js';
 import { Field, Interest, Payload, CallState, type Slots } from '../shared/slots.js';
 import { because, type Reason } from '../shared/reasons.js';
 import { Frame } from './frame.js';
@@ -102,7 +102,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
   }
 
   get isCancelled(): boolean {
-    return this.#board.get(Word.Cancelled) >= this.#id;
+    return this.#board.program.cancelled.get() >= this.#id;
   }
 
   /** Puts a small call in a frame. Any other must be issued. */
@@ -133,7 +133,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
     framing.issued(frame, taskId, size);
     this.joined?.(taskId);
     if (frame.size >= frame.limit) this.sealFrame();
-    else this.#board.store(Word.Filling, frame.size);
+    else this.#board.scout.filling.store(frame.size);
     return result;
   }
 
@@ -150,7 +150,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
     const frame = this.#frame;
     if (frame === undefined) return;
     this.#frame = undefined;
-    this.#board.set(Word.Filling, 0);
+    this.#board.scout.filling.set(0);
     this.#announce(frame, frame.taskIds[0], frame.isAfterGap, frame.openTries);
     for (let i = 0; i < frame.producers.length; i++) this.block(frame, frame.producers[i]);
     this.#scheduler.issue(frame);
@@ -208,8 +208,8 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
     if (this.ended) return;
     this.#framing.endBurst();
     this.ended = true;
-    this.#board.set(Word.Ended, this.#id);
-    this.#board.wake(Word.MainFutex);
+    this.#board.scout.ended.set(this.#id);
+    this.#board.futexes.main.wake();
   }
 
   stop(): never {
@@ -221,10 +221,10 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
   serveUntil(done: () => boolean): void {
     this.sealFrame();
     for (;;) {
-      const seen = this.#board.get(Word.ScoutFutex);
+      const seen = this.#board.futexes.scout.get();
       this.#window.update();
       if (done() || this.isCancelled) return;
-      this.#board.sleep(Word.ScoutFutex, seen, Math.min(LONGEST_SLEEP_MS, this.#window.patienceMs));
+      this.#board.sleep(this.#board.futexes.scout, seen, Math.min(LONGEST_SLEEP_MS, this.#window.patienceMs));
     }
   }
 
@@ -240,10 +240,10 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
   awaitMain(): void {
     this.sealFrame();
     const { next } = this.#window;
-    this.#board.set(Word.ScoutAwaits, next + 1);
-    this.#board.wake(Word.MainFutex);
-    this.serveUntil(() => this.#board.get(Word.MainStarves) === next + 1);
-    this.#board.set(Word.ScoutAwaits, 0);
+    this.#board.scout.awaits.set(next + 1);
+    this.#board.futexes.main.wake();
+    this.serveUntil(() => this.#board.program.starves.get() === next + 1);
+    this.#board.scout.awaits.set(0);
   }
 
   close(): void {
@@ -298,7 +298,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
 
   drop(step: Vertex): void {
     if (!(step instanceof IssuedCall)) return;
-    this.slots.setState(step.number, CallState.Void);
+    this.slots.end(step.number, CallState.Void);
     this.#board.tellMain(step.number);
     this.#giveUp(step);
   }
@@ -320,7 +320,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
 
   squashed(call: IssuedCall): void {
     this.#framing.squashed(call);
-    if (!call.dispatched) this.slots.setState(call.number, CallState.Void);
+    if (!call.dispatched) this.slots.end(call.number, CallState.Void);
     this.#fail(call);
   }
 
@@ -340,12 +340,12 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
       (excess = this.#window.excess(this.files.stagedBytes, this.versions.targetBytes)) > 0;
     ) {
       const wanted = this.#window.oldest + excess;
-      this.#board.set(Word.ScoutAwaits, wanted);
-      this.#board.wake(Word.MainFutex);
+      this.#board.scout.awaits.set(wanted);
+      this.#board.futexes.main.wake();
       this.serveUntil(() => this.#window.deepen() || this.#window.oldest >= wanted);
-      this.#board.set(Word.ScoutAwaits, 0);
+      this.#board.scout.awaits.set(0);
     }
-    if (this.#board.load(Word.Drained) >= this.#id) this.stop();
+    if (this.#board.program.drained.load() >= this.#id) this.stop();
     // A helper may have caught the throw of a guard.
     if (this.ended || this.isCancelled || takeAbandonment() || this.#window.next >= LAST_CALL) this.stop();
   }
@@ -356,9 +356,9 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
     const members = call instanceof Frame ? call.size : 0;
     this.slots.open(call.number, taskId, members, isAfterGap, openTries, interest);
     this.#window.add(call, this);
-    this.#board.set(Word.Issued, call.number + 1);
+    this.#board.scout.issued.set(call.number + 1);
     // The coordinator waits for a second call before it starts the workers.
-    if (call.number === 1) this.#board.wake(Word.CoordinatorFutex);
+    if (call.number === 1) this.#board.futexes.coordinator.wake();
     this.#board.tellMain(call.number);
   }
 
@@ -438,7 +438,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
   #leaveToMain(call: IssuedCall, reason: Reason | string): void {
     this.slots.clear(call.number);
     this.#board.explain(call.number, reason);
-    this.slots.setState(call.number, CallState.Abandoned);
+    this.slots.end(call.number, CallState.Abandoned);
     this.#board.tellMain(call.number);
     this.#fail(call);
   }

@@ -6,7 +6,8 @@ import { CannotTravel } from '../values/codec/state.js';
 import { flatten, isScalar, Node, type Lens, type Tree } from '../values/codec/tree.js';
 import type { Realm } from '../values/realm.js';
 import type { Vertex } from './scheduler.js';
-import { now, Word, type Board } from '../shared/board.js';
+import type { Board } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { Field, MOST_MEMBERS, Payload, CallState } from '../shared/slots.js';
 import {
   FRAME_MS,
@@ -108,7 +109,7 @@ export class Framing {
     this.hindrance = hindrance;
     // The other members, and whatever needs them, would have to wait for the slow call too.
     if (hindrance) return 1;
-    const share = Math.floor(company / (FRAMES_PER_WORKER * this.#board.load(Word.Capacity)));
+    const share = Math.floor(company / (FRAMES_PER_WORKER * this.#board.hosts.capacity.load()));
     return Math.max(1, Math.min(share, MOST_MEMBERS));
   }
 

@@ -21,7 +21,7 @@ import {
 import type { Part } from '../values/codec/parts.js';
 import { isObject, Kind } from '../values/codec/state.js';
 import type { TaskInfo } from '../manifest.js';
-import { Word, type Board } from '../shared/board.js';
+import type { Board } from '../shared/board.js';
 import { Field } from '../shared/slots.js';
 import type { IssuedCall } from './call.js';
 import { Future, NotKnown, valueOf } from './future.js';
@@ -204,7 +204,7 @@ export class GraphBlocks {
   #isCurrent(published: Published, call: IssuedCall): boolean {
     const board = this.#board;
     const { doubts } = this.#host.writers;
-    const isRestless = (board.get(Word.Restless) & (1 << board.slots.get(call.number, Field.Task))) !== 0;
+    const isRestless = (board.program.restless.get() & (1 << board.slots.get(call.number, Field.Task))) !== 0;
     if (published.graph.objects.length === 0 || (published.checkedAt === doubts && !isRestless)) return true;
     const encoded = this.#encode(published.graph.roots, call);
     const contents = contentsOf(encoded);

@@ -4,7 +4,7 @@ import { currentContext } from '../effects/io/guards.js';
 import type { Arena } from '../shared/arena.js';
 import { Block } from '../values/blocks/block.js';
 import type { Board } from '../shared/board.js';
-import { Field, WriteBack, Payload, CallState, type Conditions, type Slots } from '../shared/slots.js';
+import { Field, WriteBack, Payload, type Conditions, type Slots } from '../shared/slots.js';
 import type { IssuedCall } from './call.js';
 import { LOST, NotKnown } from './future.js';
 import { FileBlocks } from './file-blocks.js';
@@ -113,7 +113,7 @@ export class FileVersions {
       !(call.stage === 'done' && slots.writeBack(call.number) === WriteBack.Pending);
     if (!canRepeat || !this.timeline.isStale(call.number, call.files) || !slots.lock(call.number))
       return false;
-    slots.setState(call.number, CallState.Waiting);
+    slots.reopen(call.number);
     for (const payload of [Payload.FileRecord, Payload.Output, Payload.Inherited, Payload.Conditions])
       slots.discard(call.number, payload);
     call.files = undefined;

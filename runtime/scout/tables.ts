@@ -1,5 +1,5 @@
 import type { TaskInfo } from '../manifest.js';
-import { Word, type Board } from '../shared/board.js';
+import type { Board } from '../shared/board.js';
 import { Block } from '../values/blocks/block.js';
 import { CannotTravel, encodeInParts, encodeInput, type Graph } from '../values/codec/index.js';
 import { outcomeIsLoneScalar } from '../values/codec/outcome.js';
@@ -25,7 +25,7 @@ const LOOKS_PER_ENTRY = 8;
 let kept = new Map<number, Block>();
 
 function giveUp(board: Board, trouble: TableTrouble): never {
-  board.set(Word.TableTrouble, trouble);
+  board.signals.tableTrouble.set(trouble);
   throw new NotKnown(LOST);
 }
 

@@ -7,7 +7,7 @@ import { takeOutput } from '../effects/io/output.js';
 import type { ProcessContext, Hints } from '../manifest.js';
 import { decodeInput } from '../values/codec/index.js';
 import { gather } from '../shared/span-plan.js';
-import { Word, type Board } from '../shared/board.js';
+import type { Board } from '../shared/board.js';
 import { Field, HANDOVER, Payload } from '../shared/slots.js';
 import { ScoutApi } from './api.js';
 import { Framing } from './framing.js';
@@ -59,10 +59,10 @@ export class Scout {
   #awaitHandOver(id: number): void {
     const board = this.#board;
     for (;;) {
-      const seen = board.get(Word.ScoutFutex);
+      const seen = board.futexes.scout.get();
       this.#window.update();
-      if (board.get(Word.Requested) >= id) return;
-      board.sleep(Word.ScoutFutex, seen, this.#window.patienceMs);
+      if (board.program.requested.get() >= id) return;
+      board.sleep(board.futexes.scout, seen, this.#window.patienceMs);
     }
   }
 
@@ -71,9 +71,9 @@ export class Scout {
     const epoch = new this.#Epoch(id, board, this.#window, this.#framing, this.#api);
     this.#api.epoch = epoch;
     const start = this.#takeHandOver(epoch);
-    board.set(Word.FirstCall, this.#window.next);
-    board.set(Word.Started, id);
-    board.wake(Word.MainFutex);
+    board.scout.firstCall.set(this.#window.next);
+    board.scout.started.set(id);
+    board.futexes.main.wake();
     try {
       const pending = start();
       if (pending instanceof Promise) await this.#serveWhile(epoch, pending);
@@ -86,8 +86,8 @@ export class Scout {
     epoch.close();
     takeOutput();
     takeAbandonment();
-    board.set(Word.Closed, id);
-    board.wake(Word.MainFutex);
+    board.scout.closed.set(id);
+    board.futexes.main.wake();
   }
 
   #takeHandOver(epoch: Epoch): () => unknown {

@@ -1,5 +1,6 @@
 import type { FileTimeline } from '../effects/files/timeline.js';
-import { now, Word, WorkerWord, type Board } from '../shared/board.js';
+import type { Board } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { WriteBack, CallState, WINDOW } from '../shared/slots.js';
 import {
   GRACE_MS,
@@ -37,7 +38,7 @@ export class CallWindow {
 
   constructor(board: Board) {
     this.#board = board;
-    this.#depth = Math.min(WINDOW, FIRST_DEPTH_PER_WORKER * board.get(Word.Capacity));
+    this.#depth = Math.min(WINDOW, FIRST_DEPTH_PER_WORKER * board.hosts.capacity.get());
     this.#heard = Array.from({ length: board.setup.workers + (board.setup.hasDispatcher ? 1 : 0) }, () => 0);
   }
 
@@ -58,7 +59,7 @@ export class CallWindow {
   excess(stagedBytes: number, targetBytes: number): number {
     const size = this.#next - this.#oldest;
     if (size >= this.#depth) return this.#depth >> 2;
-    const workers = this.#board.load(Word.Capacity);
+    const workers = this.#board.hosts.capacity.load();
     if (this.#members > MEMBERS_PER_WORKER * workers) return size >> 2;
     if (size > 16 * workers && targetBytes > TARGET_BYTES_PER_WORKER * workers) return 4 * workers;
     const fed = size > 2 * workers;
@@ -67,15 +68,15 @@ export class CallWindow {
 
   /** Calls are issued before the size of their files is known, so the workers must hold back too. */
   reportStaging({ stagedBytes, stagedFolders }: FileTimeline): void {
-    const isFull = stagedBytes > WINDOW_BYTES && stagedFolders > 2 * this.#board.load(Word.Capacity);
-    if (isFull !== this.#stagingIsFull) this.#board.set(Word.StagingIsFull, Number(isFull));
+    const isFull = stagedBytes > WINDOW_BYTES && stagedFolders > 2 * this.#board.hosts.capacity.load();
+    if (isFull !== this.#stagingIsFull) this.#board.scout.stagingIsFull.set(Number(isFull));
     this.#stagingIsFull = isFull;
   }
 
   /** Looks further ahead from now on, if a worker is idle or the main program has caught up. */
   deepen(): boolean {
     const isWanted =
-      this.#board.get(Word.IdleWorkers) > 0 || this.#board.get(Word.MainStarves) === this.#next + 1;
+      this.#board.signals.idleWorkers.get() > 0 || this.#board.program.starves.get() === this.#next + 1;
     if (this.#depth === WINDOW || !isWanted) return false;
     this.#depth = Math.min(WINDOW, 2 * this.#depth);
     return true;
@@ -95,16 +96,16 @@ export class CallWindow {
   /** `call` has just been issued, and has found what it must wait for. */
   noteLink(call: IssuedCall): void {
     this.#links = call.after === call.number - 1 ? this.#links + 1 : 0;
-    if (this.#links >= SHORTEST_CHAIN) this.#board.store(Word.ChainEnd, call.number);
+    if (this.#links >= SHORTEST_CHAIN) this.#board.scout.chainEnd.store(call.number);
   }
 
   /** Takes in what the workers and the main program have done. */
   update(): void {
     // Read first: a call that was retired has finished before, and must not be taken for a squashed one.
-    const retired = this.#board.get(Word.Retired);
+    const retired = this.#board.program.retired.get();
     for (let worker = 0; worker < this.#heard.length; worker++) this.#hear(worker);
     this.passUpTo(retired);
-    if (this.#board.get(Word.Turn) > 0) this.#grantTurn();
+    if (this.#board.signals.turn.get() > 0) this.#grantTurn();
   }
 
   passUpTo(number: number): void {
@@ -125,8 +126,8 @@ export class CallWindow {
   awaitWriteBacks(first: number, last: number, isOver: () => boolean): void {
     const board = this.#board;
     for (let call = Math.max(first, this.#oldest); board.setup.hasDispatcher && call <= last && !isOver();) {
-      const seen = board.get(Word.ScoutFutex);
-      if (board.slots.writeBack(call) === WriteBack.Pending) board.sleep(Word.ScoutFutex, seen, GRACE_MS);
+      const seen = board.futexes.scout.get();
+      if (board.slots.writeBack(call) === WriteBack.Pending) board.sleep(board.futexes.scout, seen, GRACE_MS);
       else call++;
     }
   }
@@ -134,18 +135,18 @@ export class CallWindow {
   /** The epoch has given the call up, and need not hear of it again. */
   #grantTurn(): void {
     const board = this.#board;
-    const number = board.get(Word.Turn) - 1;
+    const number = board.signals.turn.get() - 1;
     const call = this.at(number);
-    if (call === undefined || call.dispatched || board.exchange(Word.Turn, number + 1, -1) !== number + 1)
+    if (call === undefined || call.dispatched || board.signals.turn.exchange(number + 1, -1) !== number + 1)
       return;
     call.dispatched = call.isInTurn = true;
     board.enqueue(number, true);
-    board.set(Word.Turn, 0);
-    board.wake(Word.MainFutex);
+    board.signals.turn.set(0);
+    board.futexes.main.wake();
   }
 
   #hear(worker: number): void {
-    while (this.#heard[worker] !== this.#board.getOf(worker, WorkerWord.FinishedCount)) {
+    while (this.#heard[worker] !== this.#board.workers[worker].finishedCount.get()) {
       const index = this.#board.finishedBy(worker, this.#heard[worker]++) % WINDOW;
       const call = this.#calls[index]!;
       call.dispatched = false;
@@ -156,7 +157,7 @@ export class CallWindow {
   #pass(call: IssuedCall): void {
     if (!call.dispatched && call.stage !== 'waiting') return;
     const { slots } = this.#board;
-    slots.changeState(call.number, CallState.Ready, CallState.Void);
+    slots.withdraw(call.number);
     const state = slots.state(call.number);
     // Its worker is between storing the state and reporting it.
     if (state === CallState.Returned || state === CallState.Threw) {

@@ -1,6 +1,6 @@
 // Node aborts the process if a thread is ended while an add-on or the inspector works on it.
 import type { ThreadLock } from '../effects/io/native.js';
-import { Word, WorkerWord, type Board } from './board.js';
+import type { Board } from './board.js';
 
 const enum Native {
   Idle,
@@ -13,23 +13,21 @@ const enum Native {
 export function nativeLockOf(board: Board, worker: number): ThreadLock {
   return {
     acquire(isBrief) {
-      const cancelled = board.getOf(worker, WorkerWord.Cancelled);
-      const isStopped = cancelled !== 0 && cancelled === board.getOf(worker, WorkerWord.Current);
-      if ((isStopped && !isBrief) || board.get(Word.Exiting) === 1) return false;
-      const found: Native = board.exchangeOf(worker, WorkerWord.Native, Native.Idle, Native.Busy);
+      if ((board.isStopping(worker) && !isBrief) || board.program.exiting.get() === 1) return false;
+      const found: Native = board.workers[worker].native.exchange(Native.Idle, Native.Busy);
       return found !== Native.Closed;
     },
-    release: () => board.exchangeOf(worker, WorkerWord.Native, Native.Busy, Native.Idle),
+    release: () => board.workers[worker].native.exchange(Native.Busy, Native.Idle),
   };
 }
 
 /** Gives true if the worker's thread may now be ended. */
 export function closeToAddOns(board: Board, worker: number): boolean {
-  const found: Native = board.exchangeOf(worker, WorkerWord.Native, Native.Idle, Native.Closed);
+  const found: Native = board.workers[worker].native.exchange(Native.Idle, Native.Closed);
   return found !== Native.Busy;
 }
 
 /** For a worker whose thread has ended. */
 export function resetNativeLock(board: Board, worker: number): void {
-  board.setOf(worker, WorkerWord.Native, Native.Idle);
+  board.workers[worker].native.set(Native.Idle);
 }

@@ -16,6 +16,21 @@ export const HANDOVER = -1;
 /** The slot that says why the threads cannot go on. */
 export const BREAKDOWN = -2;
 
+/**
+ * The one state machine of a call or a frame. Each step is a method of `Slots`, and has one kind of thread that takes it.
+ *
+ *     open       (free)              -> Waiting                      the scout
+ *     makeReady  Waiting             -> Ready                        the scout, once the inputs are there
+ *     start      Ready               -> Running                      a worker, or the dispatcher
+ *     suspend    Running             -> Suspended                    its worker
+ *     end        Running, Suspended  -> Returned, Threw, Abandoned   its worker, or the coordinator for a dead one
+ *     end        Waiting             -> Abandoned, Void              the scout, for a call that cannot travel or start
+ *     withdraw   Ready               -> Void                         the main program or the scout
+ *     reopen     Returned, Threw     -> Waiting                      the scout, for a call that read a file too early
+ *     makeReady  Abandoned           -> Ready                        the scout, for a call whose turn has come
+ *
+ * Two marks lie beside the state: a running call may be cancelled, and a remote call that has ended has a `WriteBack`.
+ */
 export const enum CallState {
   /** Issued, but some of its inputs are still being made. */
   Waiting,
@@ -44,7 +59,7 @@ export const enum Field {
   /** 1 once the main program is retiring it, and for a moment while the scout sends it round again. */
   Locked,
   WriteBack,
-  /** 1 if it must be stopped on its remote worker. */
+  /** 1 if it must be stopped. */
   Cancelled,
   /** How many calls it holds if it is a frame, and otherwise 0. */
   Members,
@@ -158,13 +173,57 @@ export class Slots {
     return Atomics.load(this.#words, indexOf(call) * SLOT_WORDS);
   }
 
-  setState(call: number, state: CallState): void {
+  makeReady(call: number, time: number): void {
+    this.#times[indexOf(call) * (SLOT_BYTES / 8) + READY_AT] = time;
+    this.set(call, Field.Cancelled, 0);
+    this.#setState(call, CallState.Ready);
+  }
+
+  /** Gives false if another thread has taken it or taken it back. */
+  start(call: number, worker: number): boolean {
+    if (!this.#leaveQueue(call, CallState.Running)) return false;
+    this.set(call, Field.Worker, worker);
+    return true;
+  }
+
+  /** Takes back a call that no worker has started. With `Waiting`, that is to queue it again. */
+  withdraw(call: number, state: CallState.Void | CallState.Waiting = CallState.Void): boolean {
+    return this.#leaveQueue(call, state);
+  }
+
+  suspend(call: number): void {
+    this.#setState(call, CallState.Suspended);
+  }
+
+  end(call: number, state: CallState): void {
+    this.#setState(call, state);
+  }
+
+  reopen(call: number): void {
+    this.#setState(call, CallState.Waiting);
+  }
+
+  /** Gives false if it has been cancelled before. */
+  cancel(call: number): boolean {
+    return Atomics.exchange(this.#words, indexOf(call) * SLOT_WORDS + Field.Cancelled, 1) === 0;
+  }
+
+  isCancelled(call: number): boolean {
+    return Atomics.load(this.#words, indexOf(call) * SLOT_WORDS + Field.Cancelled) === 1;
+  }
+
+  #setState(call: number, state: CallState): void {
     Atomics.store(this.#words, indexOf(call) * SLOT_WORDS, state);
   }
 
-  changeState(call: number, from: CallState, to: CallState): boolean {
-    const found: CallState = Atomics.compareExchange(this.#words, indexOf(call) * SLOT_WORDS, from, to);
-    return found === from;
+  #leaveQueue(call: number, to: CallState): boolean {
+    const found: CallState = Atomics.compareExchange(
+      this.#words,
+      indexOf(call) * SLOT_WORDS,
+      CallState.Ready,
+      to,
+    );
+    return found === CallState.Ready;
   }
 
   lock(call: number): boolean {
@@ -197,10 +256,6 @@ export class Slots {
     return this.#times[indexOf(call) * (SLOT_BYTES / 8) + READY_AT];
   }
 
-  setReadyAt(call: number, time: number): void {
-    this.#times[indexOf(call) * (SLOT_BYTES / 8) + READY_AT] = time;
-  }
-
   started(call: number): number {
     return this.#times[indexOf(call) * (SLOT_BYTES / 8) + TIMES];
   }
@@ -221,7 +276,7 @@ export class Slots {
     return Math.max(0, this.#times[at + 1] - this.#times[at]);
   }
 
-  /** Gives the slot, which must be clear, to a new call. `Word.Issued` publishes it. */
+  /** Gives the slot, which must be clear, to a new call. The count of issued calls publishes it. */
   open(
     call: number,
     task: number,

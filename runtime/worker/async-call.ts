@@ -10,7 +10,8 @@ import { asyncTaskLeftWorkBehind, onInterrupt } from '../effects/io/guards.js';
 import { peekOutput, takeOutput } from '../effects/io/capture.js';
 import { isPlainWrite, type Output } from '../effects/io/transcript.js';
 import { hasBegunOutsideEffect, mayHaveOutsideEffects } from '../effects/io/turn.js';
-import { now, WorkerWord, type Board } from '../shared/board.js';
+import type { Board } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
 import { because } from '../shared/reasons.js';
 import type { Attempt } from './attempt.js';
@@ -153,7 +154,7 @@ export class AsyncCall {
     if (idleMs() - this.#idleAtPrint > LONG_WAIT_MS) this.#object(PRINTS);
     const mayBeWhole = this.#mayBeWhole() && now() - this.#firstTurn < WHOLE_PATIENCE_MS;
     if (!mayBeWhole && !this.#mayBeSilent()) this.#publish();
-    if (idleMs() - this.#idleAtLook > LONG_WAIT_MS && this.#isMarked(WorkerWord.Watched)) {
+    if (idleMs() - this.#idleAtLook > LONG_WAIT_MS && this.#isMarked('watched')) {
       this.#idleAtLook = idleMs();
       if (this.#changesEarly()) this.#object(CHANGES_EARLY);
     }
@@ -276,14 +277,14 @@ export class AsyncCall {
   }
 
   /** Whether the main thread has set this word for the call. */
-  #isMarked(word: WorkerWord): boolean {
+  #isMarked(word: 'watched' | 'accompanied'): boolean {
     const board = this.#board;
-    return board.getOf(board.slots.get(this.#call, Field.Worker), word) === this.#call + 1;
+    return board.workers[board.slots.get(this.#call, Field.Worker)][word].get() === this.#call + 1;
   }
 
   #giveUpIfUseless(): void {
     if (this.#obstacle === undefined || this.#needsWorker || hasBegunOutsideEffect()) return;
-    if (this.#attempt.task.awaited === 'alone' && !this.#isMarked(WorkerWord.Accompanied)) return;
+    if (this.#attempt.task.awaited === 'alone' && !this.#isMarked('accompanied')) return;
     markAbandoned(because('otherCodeRuns', this.#obstacle));
     this.#stop?.();
   }
@@ -306,7 +307,7 @@ export class AsyncCall {
     this.#isPublished = true;
     this.#giveUpIfUseless();
     this.#describe();
-    this.#board.slots.setState(this.#call, CallState.Suspended);
+    this.#board.slots.suspend(this.#call);
     this.#board.tellMain(this.#call);
   }
 

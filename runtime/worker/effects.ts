@@ -6,7 +6,7 @@ import { adoptNodeSettings } from '../effects/io/node-settings.js';
 import { hadOutsideEffect, needsItsTurn, permitOutsideEffects, revokePermit } from '../effects/io/turn.js';
 import { needsWorker, type TaskInfo } from '../manifest.js';
 import type { StateClaim } from '../effects/packages/state.js';
-import { PULSE_MS, Word, WorkerWord, type Board } from '../shared/board.js';
+import { PULSE_MS, type Board } from '../shared/board.js';
 import { CallState, Field, Payload, type Conditions } from '../shared/slots.js';
 import { explainTurn, HELD } from '../shared/turns.js';
 import { because, type Reason } from '../shared/reasons.js';
@@ -41,7 +41,8 @@ export class CallEffects {
     this.#earlier = board.slots.readData<Conditions>(call, Payload.Conditions);
     const isInTurn = this.#earlier?.isInTurn === true;
     const closed = task.unordered && !isInTurn ? board.turns.closedEpoch : 0;
-    this.#isClosed = closed > 0 && (closed >= board.get(Word.Started) || call < board.get(Word.FirstCall));
+    this.#isClosed =
+      closed > 0 && (closed >= board.scout.started.get() || call < board.scout.firstCall.get());
     this.isPermitted =
       (isInTurn || (task.unordered === true && !this.#isClosed)) && !board.turns.isBarred(this.#id);
     // Waiting would use up a `@timeout`.
@@ -117,13 +118,13 @@ export class CallEffects {
     const board = this.#board;
     const worker = board.slots.get(this.#call, Field.Worker);
     while (!board.turns.isReached(this.#call)) {
-      const oldest = Math.max(board.get(Word.Retired), board.get(Word.FirstCall));
-      const isSquashed = oldest > this.#call || board.get(Word.Cancelled) >= board.get(Word.Started);
-      const isStuck = board.slots.state(oldest) === CallState.Ready && board.get(Word.IdleWorkers) === 0;
-      if (isSquashed || isStuck || board.get(Word.Exiting) === 1) return false;
+      const oldest = Math.max(board.program.retired.get(), board.scout.firstCall.get());
+      const isSquashed = oldest > this.#call || board.program.cancelled.get() >= board.scout.started.get();
+      const isStuck = board.slots.state(oldest) === CallState.Ready && board.signals.idleWorkers.get() === 0;
+      if (isSquashed || isStuck || board.program.exiting.get() === 1) return false;
       Atomics.wait(sleeper, 0, 0, PULSE_MS);
       // To the main thread this is a wait like any other.
-      board.setOf(worker, WorkerWord.Pulse, board.getOf(worker, WorkerWord.Pulse) + 1);
+      board.workers[worker].pulse.set(board.workers[worker].pulse.get() + 1);
     }
     return true;
   }

@@ -8,7 +8,7 @@ import { setImmediate } from 'node:timers/promises';
 import { hasEndedNamespaces } from '../effects/sandbox/watched/namespace.js';
 import { prepareFirstSandbox } from '../effects/sandbox/watched/privilege.js';
 import { needsWorker, type TaskInfo } from '../manifest.js';
-import { Word, type Board } from '../shared/board.js';
+import type { Board } from '../shared/board.js';
 import { CallState, Field, Payload } from '../shared/slots.js';
 import type { WorkerApi } from './api.js';
 import { AsyncCall } from './async-call.js';
@@ -112,7 +112,7 @@ export class LocalExecutor implements Executor {
     const board = this.#board;
     return (
       this.#api.groundFor === undefined &&
-      call <= Math.max(board.get(Word.Retired), board.get(Word.FirstCall))
+      call <= Math.max(board.program.retired.get(), board.scout.firstCall.get())
     );
   }
 }

@@ -6,7 +6,8 @@ import { beginTask, leftWorkBehind, noteContext } from '../effects/io/guards.js'
 import { takeOutput, type Output } from '../effects/io/output.js';
 import { isDescriptorWrite } from '../effects/io/transcript.js';
 import type { TaskInfo } from '../manifest.js';
-import { now, type Board } from '../shared/board.js';
+import type { Board } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { CallState, Payload } from '../shared/slots.js';
 import { because } from '../shared/reasons.js';
 import { MemberReader, ResultReader, ResultWriter } from '../values/codec/frame.js';

@@ -1,9 +1,8 @@
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import type * as piscina from 'piscina';
-import { Board, Word, WorkerWord } from '../shared/board.js';
+import type { Board } from '../shared/board.js';
 import { closeToAddOns, resetNativeLock } from '../shared/native-lock.js';
-import { CallState } from '../shared/slots.js';
 import { stackSizeMb } from '../shared/start.js';
 import { because } from '../shared/reasons.js';
 
@@ -47,16 +46,14 @@ export class Keeper {
   stopCancelled(): void {
     const board = this.#board;
     for (const [worker, stopper] of this.#stoppers) {
-      const cancelled = board.getOf(worker, WorkerWord.Cancelled);
-      if (cancelled === 0 || cancelled !== board.getOf(worker, WorkerWord.Current) || stopper.signal.aborted)
-        continue;
+      if (!board.isStopping(worker) || stopper.signal.aborted) continue;
       if (!closeToAddOns(board, worker)) {
         clearTimeout(this.#nextTry);
         this.#nextTry = setTimeout(() => this.stopCancelled(), ADD_ON_POLL_MS);
         continue;
       }
       const thread = this.#pool.threads.find(
-        ({ threadId }) => threadId === board.getOf(worker, WorkerWord.ThreadId),
+        ({ threadId }) => threadId === board.workers[worker].threadId.get(),
       );
       if (thread)
         this.#stopping.set(
@@ -69,31 +66,21 @@ export class Keeper {
 
   async #keepRunning(worker: number): Promise<void> {
     const board = this.#board;
-    const currentCall = (): number => board.getOf(worker, WorkerWord.Current) - 1;
-    while (board.get(Word.Exiting) === 0) {
+    const currentCall = (): number => board.workers[worker].current.get() - 1;
+    while (board.program.exiting.get() === 0) {
       const stopper = new AbortController();
       this.#stoppers.set(worker, stopper);
       // It stays 0 if the thread cannot even start.
-      board.setOf(worker, WorkerWord.ThreadId, 0);
+      board.workers[worker].threadId.set(0);
       const failure = await this.#pool
         .run({ setup: board.setup, thread: worker }, { signal: stopper.signal })
         .catch((error: Error) => error);
       if (currentCall() >= 0) await this.#stopPrograms(board.folderOf(currentCall()));
       await this.#stopping.get(worker);
-      board.arena.releaseLockOf(Board.lockOwner(worker));
       resetNativeLock(board, worker);
       const lost = !stopper.signal.aborted;
-      const call = currentCall();
-      board.setOf(worker, WorkerWord.Current, 0);
-      // It may have died while it looked at a squashed call, which it did not get.
-      const state = call >= 0 ? board.slots.state(call) : undefined;
-      if (state === CallState.Running || state === CallState.Suspended) {
-        board.explain(
-          call,
-          lost ? because('lostWorker', ` (${(failure as Error).message})`) : because('stopped'),
-        );
-        board.finish(worker, call, CallState.Abandoned);
-      } else if (lost && board.getOf(worker, WorkerWord.ThreadId) === 0) throw failure;
+      const reason = lost ? because('lostWorker', ` (${(failure as Error).message})`) : because('stopped');
+      if (!board.recover(worker, reason) && lost && board.workers[worker].threadId.get() === 0) throw failure;
     }
   }
 }

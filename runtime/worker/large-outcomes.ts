@@ -1,6 +1,7 @@
 // The arena never gives pages back, and a thread that waits collects no garbage. So large results would be in memory
 // three times: on their workers, in the arena and in the program.
-import { now, Word, type Board } from '../shared/board.js';
+import type { Board } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { CallState, Field, Interest, Payload } from '../shared/slots.js';
 import { collectGarbage } from '../values/codec/layout.js';
 import { LARGE_OUTCOME } from '../values/codec/outcome.js';
@@ -30,12 +31,12 @@ export function freeLargeResult(): void {
 
 function isNeededNow(board: Board, call: number): boolean {
   const { slots } = board;
-  const awaited = board.get(Word.MainAwaits);
+  const awaited = board.program.awaits.get();
   const interest: Interest = slots.get(call, Field.Awaited);
   return (
-    call <= Math.max(board.get(Word.Retired), board.get(Word.FirstCall), awaited) ||
+    call <= Math.max(board.program.retired.get(), board.scout.firstCall.get(), awaited) ||
     interest === Interest.Blocks ||
-    board.get(Word.Cancelled) >= board.get(Word.Started) ||
+    board.program.cancelled.get() >= board.scout.started.get() ||
     // That call may have no worker.
     (awaited >= 0 && slots.state(awaited) <= CallState.Ready)
   );
@@ -48,7 +49,7 @@ function awaitRoom(board: Board, call: number, length: number): void {
   for (let until = Infinity; !hasRoom() && now() < until;) {
     if (until === Infinity && isNeededNow(board, call)) until = now() + RELEASE_MS;
     // It hears of retirements late unless it is woken.
-    board.wake(Word.ScoutFutex);
-    board.sleep(Word.WorkerFutex, board.get(Word.WorkerFutex), POLL_MS);
+    board.futexes.scout.wake();
+    board.sleep(board.futexes.workers, board.futexes.workers.get(), POLL_MS);
   }
 }

@@ -2,7 +2,7 @@ import { clearInterval, setInterval } from 'node:timers';
 import { threadId } from 'node:worker_threads';
 import { takeWarning } from '../effects/io/capture.js';
 import { setThreadLock } from '../effects/io/native.js';
-import { PULSE_MS, Word, WorkerWord, type Board } from '../shared/board.js';
+import { PULSE_MS, type Board } from '../shared/board.js';
 import { nativeLockOf } from '../shared/native-lock.js';
 import { CallState, Field, Interest } from '../shared/slots.js';
 import { LONG_CALL_MS, SHORT_CALL_MS, CALLS_REMEMBERED, YIELD_MS } from '../shared/policy.js';
@@ -23,10 +23,10 @@ export class Worker {
   constructor(board: Board, number: number) {
     this.#board = board;
     this.#number = number;
-    board.setOf(number, WorkerWord.ThreadId, threadId);
+    board.workers[number].threadId.set(threadId);
     setThreadLock(nativeLockOf(board, number));
     this.#pulse = setInterval(() => {
-      board.setOf(number, WorkerWord.Pulse, board.getOf(number, WorkerWord.Pulse) + 1);
+      board.workers[number].pulse.set(board.workers[number].pulse.get() + 1);
       AsyncCall.pulse();
     }, PULSE_MS);
   }
@@ -54,16 +54,14 @@ export class Worker {
     const tookMs = slots.tookMs(call);
     const yields = blocks === Interest.Blocks && tookMs > LONG_CALL_MS && !board.setup.hasDispatcher;
     this.#seesLongCalls = tookMs < SHORT_CALL_MS ? Math.max(0, this.#seesLongCalls - 1) : CALLS_REMEMBERED;
-    const seen = board.get(Word.WorkerFutex);
+    const seen = board.futexes.workers.get();
     board.finish(this.#number, call, state, tookMs < SHORT_CALL_MS && state === CallState.Returned);
-    if (yields && board.get(Word.UrgentHead) === board.get(Word.UrgentTail))
-      board.sleep(Word.WorkerFutex, seen, YIELD_MS);
+    if (yields && board.urgent.length === 0) board.sleep(board.futexes.workers, seen, YIELD_MS);
   }
 
   /** The call runs in place, and a new thread takes over. */
   #awaitReplacement(call: number): Promise<never> {
-    this.#board.setOf(this.#number, WorkerWord.Cancelled, call + 1);
-    this.#board.wake(Word.CoordinatorFutex);
+    this.#board.cancel(call);
     return new Promise(() => setInterval(() => {}, 1000));
   }
 
@@ -71,33 +69,33 @@ export class Worker {
     const board = this.#board;
     if (board.setup.hasDispatcher) return this.#awaitHanded();
     while (board.isCrowded && !this.#mainIsStarved()) {
-      board.sleep(Word.WorkerFutex, board.get(Word.WorkerFutex), 1);
+      board.sleep(board.futexes.workers, board.futexes.workers.get(), 1);
     }
     for (let call = board.claim(this.#number, this.#seesLongCalls > 0); ;) {
       if (call >= 0) return call;
-      const seen = board.get(Word.WorkerFutex);
-      board.add(Word.IdleWorkers, 1);
+      const seen = board.futexes.workers.get();
+      board.signals.idleWorkers.add(1);
       call = board.claim(this.#number);
       // The scout may be holding calls back.
-      if (call < 0 && board.get(Word.ScoutAwaits) > 0) board.wake(Word.ScoutFutex);
+      if (call < 0 && board.scout.awaits.get() > 0) board.futexes.scout.wake();
       if (call < 0) board.tellScout();
-      if (call < 0) board.sleep(Word.WorkerFutex, seen);
-      board.add(Word.IdleWorkers, -1);
+      if (call < 0) board.sleep(board.futexes.workers, seen);
+      board.signals.idleWorkers.add(-1);
     }
   }
 
   #awaitHanded(): number {
     const board = this.#board;
     for (;;) {
-      const seen = board.get(Word.HandedFutex);
+      const seen = board.futexes.handed.get();
       const call = board.takeHanded(this.#number);
       if (call >= 0) return call;
-      board.sleep(Word.HandedFutex, seen);
+      board.sleep(board.futexes.handed, seen);
     }
   }
 
   #mainIsStarved(): boolean {
-    const awaited = this.#board.get(Word.MainAwaits);
+    const awaited = this.#board.program.awaits.get();
     return awaited >= 0 && this.#board.slots.state(awaited) <= CallState.Ready;
   }
 }

@@ -1,4 +1,5 @@
-import { now, Word, type Board } from '../shared/board.js';
+import type { Board } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { Field } from '../shared/slots.js';
 
 const POLL_MS = 2;
@@ -12,7 +13,7 @@ const PATIENCE_MS = 500;
  */
 export function awaitWarningInPlace(board: Board, call: number): boolean {
   for (const end = now() + PATIENCE_MS; now() < end;) {
-    const isPassed = board.get(Word.Retired) > call || board.get(Word.FirstCall) > call;
+    const isPassed = board.program.retired.get() > call || board.scout.firstCall.get() > call;
     if (board.slots.get(call, Field.Locked) === 1) return true;
     if (isPassed) break;
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, POLL_MS);

@@ -1,9 +1,12 @@
 import test from 'ava';
-import { Board, Word, type Setup } from '../../runtime/shared/board.js';
+import { Board, type Setup } from '../../runtime/shared/board.js';
 
 function claims(chooses: boolean) {
-  const board = new Board({ workers: 1, ...Board.createBuffers(1, 1) } as Setup, 0);
-  board.set(Word.Issued, 10);
+  const board = new Board(
+    { workers: 1, manifest: { tasks: [] }, ...Board.createBuffers(1, 0) } as unknown as Setup,
+    0,
+  );
+  board.scout.issued.set(10);
   board.enqueue(9, false);
   for (const call of [4, 7, 2, 5]) board.enqueue(call, true);
   return Array.from({ length: 6 }, () => board.claim(0, chooses));

@@ -10,7 +10,8 @@ import { SHOWS_VALUES } from '../../effects/io/transcript.js';
 import type { ProcessContext, TaskInfo } from '../../manifest.js';
 import { passGuards } from '../../values/codec/layout.js';
 import type { Realm } from '../../values/realm.js';
-import { now, Word, type Board } from '../../shared/board.js';
+import type { Board } from '../../shared/board.js';
+import { now } from '../../shared/clock.js';
 import { Field, Payload } from '../../shared/slots.js';
 import { AmbientReads, dayOf, type AmbientRead } from './calls/ambient.js';
 import { decodeBody, decodeQueries, encodeBody, type Effects } from './calls/body.js';
@@ -275,7 +276,7 @@ export class Recorder {
   *#claim([from, to]: [number, number], call: number): Generator<number> {
     const board = this.#board;
     if (to - from > 1) awaitEarlierSearches(board, this.#ledger, call);
-    const firstLive = Math.max(board.get(Word.Retired), board.get(Word.FirstCall));
+    const firstLive = Math.max(board.program.retired.get(), board.scout.firstCall.get());
     for (let row = from; row < to; row++) {
       if (!this.#ledger.claim(row, call, firstLive)) continue;
       this.#ledger.setStage(call, 'replaying');
@@ -421,7 +422,7 @@ export class Recorder {
   #lookUpFrame(call: number): Finding {
     const board = this.#board;
     const staging = new Staging(board.folderOf(call));
-    const firstLive = Math.max(board.get(Word.Retired), board.get(Word.FirstCall));
+    const firstLive = Math.max(board.program.retired.get(), board.scout.firstCall.get());
     const cursors = new Map<number, number>();
     /** By the digests of questions and answers: those queries, if they still have those answers. */
     const verdicts = new Map<string, Query[] | undefined>();

@@ -1,4 +1,4 @@
-import { Word, type Board } from '../../shared/board.js';
+import type { Board } from '../../shared/board.js';
 import { CallState, Field, MOST_MEMBERS, WINDOW } from '../../shared/slots.js';
 import { MOST_CALLS, type ForeseenNeed, type RunEvent } from './record/events.js';
 import { executionOf } from './record/execution.js';
@@ -54,7 +54,9 @@ export class History {
     if (event.type === 'members') return this.#members(event);
     if (event.type === 'issued') return this.#issued(event.key, event.task, event, event.needs);
     if (event.type === 'framed')
-      return event.tasks.forEach((task, index) => this.#issued(event.key + index, task, event, event.needs[index]));
+      return event.tasks.forEach((task, index) =>
+        this.#issued(event.key + index, task, event, event.needs[index]),
+      );
     if (event.type === 'released') return this.#released(event);
     const call = this.#open.get(event.key);
     if (call === undefined) return;
@@ -72,7 +74,7 @@ export class History {
   look(board: Board, firstKey: number): void {
     for (const [key, call] of this.#open) {
       const number = Math.floor((key - firstKey) / MOST_MEMBERS);
-      if (number < 0 || board.get(Word.Issued) - number >= WINDOW) continue;
+      if (number < 0 || board.scout.issued.get() - number >= WINDOW) continue;
       const state = LIVE_STATES[board.slots.state(number)] ?? call.state;
       if (state === call.state && state !== 'running') continue;
       const count = board.slots.get(number, Field.Members) || 1;
@@ -104,7 +106,12 @@ export class History {
     return call;
   }
 
-  #issued(key: number, task: number, at: { time: number; epoch: number }, needs?: readonly ForeseenNeed[]): void {
+  #issued(
+    key: number,
+    task: number,
+    at: { time: number; epoch: number },
+    needs?: readonly ForeseenNeed[],
+  ): void {
     // The program can be quicker than the scout's word of a call that is left to it.
     if (this.#byKey.has(key) || this.run.calls.length >= MOST_CALLS) return;
     const call = this.#add(task, key);
@@ -169,7 +176,13 @@ export class History {
     }
   }
 
-  #conclude(key: number | undefined, task: number, ran: Execution, visit: Visit, needs: readonly Need[] = []): void {
+  #conclude(
+    key: number | undefined,
+    task: number,
+    ran: Execution,
+    visit: Visit,
+    needs: readonly Need[] = [],
+  ): void {
     const foreseen = key === undefined ? undefined : this.#byKey.get(key);
     const call = foreseen && foreseen.state !== 'cancelled' ? foreseen : this.#add(task, key);
     if (key !== undefined) this.#open.delete(key);

@@ -1,6 +1,7 @@
 // The monitor's own thread, which listens to the event stream while the main thread blocks.
 import { workerData } from 'node:worker_threads';
-import { Board, now, Role } from '../../shared/board.js';
+import { Board, Role } from '../../shared/board.js';
+import { now } from '../../shared/clock.js';
 import { explainRun } from './explain/explain.js';
 import { formatExplanation } from './explain/text.js';
 import { History } from './history.js';

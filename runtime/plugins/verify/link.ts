@@ -2,7 +2,7 @@ import { disk } from '../../effects/files/store/disk.js';
 import { ProgramState, type Closure } from '../../main/program.js';
 import { CannotTravel, encodeInput } from '../../values/codec/index.js';
 import { declaredPaths } from '../../paths.js';
-import { now } from '../../shared/board.js';
+import { now } from '../../shared/clock.js';
 import { isReason } from '../../shared/reasons.js';
 import { pack } from './parcel.js';
 import type { Answer, Call, LogEntry, Parcel, Tally, Watchlist } from './protocol.js';

@@ -1,6 +1,6 @@
 import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from 'node:worker_threads';
 import { describeTerminal, type Terminal } from '../../effects/io/output.js';
-import { now } from '../../shared/board.js';
+import { now } from '../../shared/clock.js';
 import { startThread } from '../../shared/start.js';
 import type { Answer, Call, Watchlist } from './protocol.js';
 

@@ -1,6 +1,6 @@
 import { mayActOnWorker, type TaskInfo } from '../../manifest.js';
 
-/** What the scout tells the main program of an epoch's tables, in `Word.TableTrouble`. */
+/** What the scout tells the main program of an epoch's tables, in `signals.tableTrouble`. */
 export const enum TableTrouble {
   None,
   MuchChanged,

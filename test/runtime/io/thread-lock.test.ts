@@ -1,18 +1,15 @@
 import test from 'ava';
 import { setThreadLock, uninterrupted } from '../../../runtime/effects/io/native.js';
-import { WorkerWord, type Board } from '../../../runtime/shared/board.js';
+import { Board, type Setup } from '../../../runtime/shared/board.js';
 import { closeToAddOns, nativeLockOf } from '../../../runtime/shared/native-lock.js';
 
 /** One worker, whose call has been stopped. */
 function stoppedWorker(): Board {
-  const words = new Int32Array(64);
-  words[WorkerWord.Current] = words[WorkerWord.Cancelled] = 1;
-  return {
-    get: () => 0,
-    getOf: (_: number, word: number) => words[word],
-    exchangeOf: (_: number, word: number, from: number, to: number) =>
-      Atomics.compareExchange(words, word, from, to),
-  } as unknown as Board;
+  const setup = { workers: 1, manifest: { tasks: [] }, ...Board.createBuffers(1, 0) };
+  const board = new Board(setup as unknown as Setup, 0);
+  board.enqueue(0, false);
+  board.cancel(board.claim(0));
+  return board;
 }
 
 test('a worker is not ended while its inspector answers, and asks nothing once it is to be ended', (t) => {

@@ -1,4 +1,5 @@
-import { now, Word, WorkerWord, type Board } from '../../../shared/board.js';
+import type { Board } from '../../../shared/board.js';
+import { now } from '../../../shared/clock.js';
 import { CallState } from '../../../shared/slots.js';
 import type { Ledger } from '../shared.js';
 
@@ -9,10 +10,7 @@ const POLL_MS = 0.2;
 const sleeper = new Int32Array(new SharedArrayBuffer(4));
 
 function earlierCallsOnWorkers(board: Board, call: number): number[] {
-  const current = Array.from(
-    { length: board.setup.workers },
-    (_, w) => board.getOf(w, WorkerWord.Current) - 1,
-  );
+  const current = Array.from({ length: board.setup.workers }, (_, w) => board.workers[w].current.get() - 1);
   return current.filter((other) => other >= 0 && other < call);
 }
 
@@ -31,12 +29,13 @@ export function awaitEarlierSearches(board: Board, ledger: Ledger, call: number)
 export function awaitTurn(board: Board, ledger: Ledger, call: number): boolean {
   const isRunning = (other: number): boolean => ledger.stageOf(other) === 'running';
   for (let retired = -1, end = 0; ; Atomics.wait(sleeper, 0, 0, POLL_MS)) {
-    const awaited = board.get(Word.MainAwaits);
+    const awaited = board.program.awaits.get();
     if (awaited === call) return true;
-    if (board.get(Word.Retired) !== retired) [retired, end] = [board.get(Word.Retired), now() + PATIENCE_MS];
+    if (board.program.retired.get() !== retired)
+      [retired, end] = [board.program.retired.get(), now() + PATIENCE_MS];
     const needsWorker =
-      awaited >= 0 && board.slots.state(awaited) === CallState.Ready && board.get(Word.IdleWorkers) === 0;
-    const isSquashed = retired > call || board.get(Word.Cancelled) >= board.get(Word.Started);
+      awaited >= 0 && board.slots.state(awaited) === CallState.Ready && board.signals.idleWorkers.get() === 0;
+    const isSquashed = retired > call || board.program.cancelled.get() >= board.scout.started.get();
     if (needsWorker || isSquashed || now() > end || earlierCallsOnWorkers(board, call).some(isRunning))
       return false;
   }

@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { removeFolder } from '../../../effects/files/store/staging.js';
-import { now, Word, WorkerWord, type Board } from '../../../shared/board.js';
+import type { Board } from '../../../shared/board.js';
+import { now } from '../../../shared/clock.js';
 import { Feed } from '../../../shared/feed.js';
 import type { Keeper } from '../../../worker/keeper.js';
 import { Field, Payload, CallState, WINDOW } from '../../../shared/slots.js';
@@ -70,7 +71,7 @@ export class Calls {
   /** Gives false if the call has started. */
   recall(attempt: AttemptId): boolean {
     const running = this.#byAttempt.get(attempt);
-    if (running && this.#board.slots.changeState(running.call, CallState.Ready, CallState.Void)) {
+    if (running && this.#board.slots.withdraw(running.call)) {
       this.#forget(running);
       this.#withdrawn.push(running);
     } else if (!this.#waiting.delete(attempt)) return false;
@@ -92,8 +93,7 @@ export class Calls {
     const running = this.#byAttempt.get(attempt);
     if (running === undefined) return;
     // As in `recall`, its first place in the queue is passed over.
-    if (this.#board.slots.changeState(running.call, CallState.Ready, CallState.Waiting))
-      this.#board.enqueue(running.call, true);
+    if (this.#board.slots.withdraw(running.call, CallState.Waiting)) this.#board.enqueue(running.call, true);
     running.urgency = new Urgency(this.#board, mayYield);
     this.#watch(running, follows ? 'printed' : undefined);
   }
@@ -101,7 +101,7 @@ export class Calls {
   #watch(running: Running, news?: News): void {
     if (news) running.news.add(news);
     this.#watched.add(running);
-    this.#board.wake(Word.MainFutex);
+    this.#board.futexes.main.wake();
   }
 
   #loadWaiting(): void {
@@ -121,7 +121,7 @@ export class Calls {
     const running: Running = {
       attempt,
       call,
-      place: board.get(Word.FreshTail),
+      place: board.fresh.tail.get(),
       blocks: [],
       targets: [],
       news: new Set(),
@@ -150,16 +150,16 @@ export class Calls {
   async #serve(): Promise<never> {
     const board = this.#board;
     for (;;) {
-      const seen = board.get(Word.MainFutex);
+      const seen = board.futexes.main.get();
       for (const running of this.#watched) this.#look(running);
       for (let worker = 0; worker < this.#heard.length; worker++) {
-        while (this.#heard[worker] !== board.getOf(worker, WorkerWord.FinishedCount))
+        while (this.#heard[worker] !== board.workers[worker].finishedCount.get())
           this.#report(this.#byCall.get(board.finishedBy(worker, this.#heard[worker]++))!);
       }
-      const passed = board.get(Word.FreshHead);
+      const passed = board.fresh.head.get();
       while (this.#withdrawn[0]?.place < passed) this.#free.push(this.#withdrawn.shift()!.call + WINDOW);
       this.#loadWaiting();
-      await board.sleepAsync(Word.MainFutex, seen, this.#watched.size > 0 ? POLL_MS : Infinity);
+      await board.futexes.main.sleepAsync(seen, this.#watched.size > 0 ? POLL_MS : Infinity);
     }
   }
 

@@ -1,6 +1,6 @@
 import { BroadcastChannel, receiveMessageOnPort, threadId, type MessagePort } from 'node:worker_threads';
 import { abandon } from '../../../effects/io/abandon.js';
-import { WorkerWord, type Board } from '../../../shared/board.js';
+import type { Board } from '../../../shared/board.js';
 import type { Inquiry } from '../messages.js';
 import { lineName, type SessionSetup, type ThreadInquiry, type ThreadReply } from './talk.js';
 
@@ -21,7 +21,7 @@ export class Line {
 
   ask(inquiry: Inquiry): ThreadReply {
     const id = `${threadId}-${this.#inquiries++}`;
-    const call = this.#board.getOf(this.#thread, WorkerWord.Current) - 1;
+    const call = this.#board.workers[this.#thread].current.get() - 1;
     this.#channel.postMessage({ id, call, inquiry } satisfies ThreadInquiry);
     for (;;) {
       const seen = Atomics.load(this.#futexes, this.#thread);

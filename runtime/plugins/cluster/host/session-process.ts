@@ -2,7 +2,8 @@
 // it fills the slots of a board, and the same pool and the same workers run the calls.
 import { deserialize } from 'node:v8';
 import { stopPrograms } from '../../../effects/files/retire.js';
-import { ANY_CALL, Board, Role, Word } from '../../../shared/board.js';
+import { Board, Role } from '../../../shared/board.js';
+import { ANY_CALL } from '../../../shared/control.js';
 import { Keeper, loadPiscina } from '../../../worker/keeper.js';
 import { installCode } from '../code/install.js';
 import { clusterFile } from '../identity.js';
@@ -34,7 +35,7 @@ async function open({ run, slots, folder, files }: Extract<ToSession, { kind: 'o
     ...Board.createBuffers(slots, manifest.tasks.length),
   };
   const board = new Board(setup, Role.Main);
-  board.set(Word.MainAwaits, ANY_CALL);
+  board.program.awaits.set(ANY_CALL);
   const keeper = new Keeper(board, clusterFile('host/job-entry.cjs'), stopPrograms);
   calls = new Calls(board, keeper, `${folder}/made`, send);
   exchange = new Exchange(setup, calls, send);

@@ -1,7 +1,8 @@
 // What to do for a call that the main program is waiting for, while later calls hold every thread.
 import { existsSync } from 'node:fs';
 import { findPrograms } from '../../../effects/sandbox/processes.js';
-import { now, PULSE_MS, WorkerWord, type Board } from '../../../shared/board.js';
+import { PULSE_MS, type Board } from '../../../shared/board.js';
+import { now } from '../../../shared/clock.js';
 
 const LEAST_PATIENCE_MS = 1000;
 const WATCH_MS = 20 * PULSE_MS;
@@ -45,14 +46,16 @@ export class Urgency {
   }
 
   #calls(): number[] {
-    return this.#ofEach(WorkerWord.Current).map((current) => current - 1);
+    return this.#ofEach('current').map((current) => current - 1);
   }
 
   #feel(): { at: number; counts: number[] } {
-    return { at: now(), counts: this.#ofEach(WorkerWord.Pulse) };
+    return { at: now(), counts: this.#ofEach('pulse') };
   }
 
-  #ofEach(word: WorkerWord): number[] {
-    return Array.from({ length: this.#board.setup.workers }, (_, worker) => this.#board.getOf(worker, word));
+  #ofEach(word: 'current' | 'pulse'): number[] {
+    return Array.from({ length: this.#board.setup.workers }, (_, worker) =>
+      this.#board.workers[worker][word].get(),
+    );
   }
 }

@@ -1,7 +1,8 @@
 import type { Redis } from 'ioredis';
 import { needsWorker } from '../../../manifest.js';
-import { now, Word, WorkerWord, type Board } from '../../../shared/board.js';
-import { Field, WriteBack as Stage, Payload, CallState, type Conditions } from '../../../shared/slots.js';
+import type { Board } from '../../../shared/board.js';
+import { now } from '../../../shared/clock.js';
+import { WriteBack as Stage, Payload, CallState, type Conditions } from '../../../shared/slots.js';
 import { because, type Reason } from '../../../shared/reasons.js';
 import { GIVEN_UP } from '../channel.js';
 import type { AttemptId, ToMaster, ToWorker } from '../messages.js';
@@ -94,11 +95,11 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
     const board = this.#board;
     void this.peers.follow();
     for (let tickAt = 0, cancellations = 0; ;) {
-      const seen = board.get(Word.WorkerFutex);
-      if (board.get(Word.Exiting) === 1) return;
+      const seen = board.futexes.workers.get();
+      if (board.program.exiting.get() === 1) return;
       const isTick = now() >= tickAt;
-      if (isTick || cancellations !== board.get(Word.Cancellations)) {
-        cancellations = board.get(Word.Cancellations);
+      if (isTick || cancellations !== board.signals.cancellations.get()) {
+        cancellations = board.signals.cancellations.get();
         this.#dropSquashed();
       }
       this.#pump();
@@ -107,7 +108,7 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
         this.#tick();
       }
       board.tellScout();
-      await board.sleepAsync(Word.WorkerFutex, seen, TICK_MS);
+      await board.futexes.workers.sleepAsync(seen, TICK_MS);
     }
   }
 
@@ -142,8 +143,8 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
         );
     }
     const capacity = [...this.#placement.hosts].reduce((sum, { slots }) => sum + slots, 0);
-    this.#board.set(Word.Capacity, Math.max(1, capacity));
-    this.#board.wake(Word.WorkerFutex);
+    this.#board.hosts.capacity.set(Math.max(1, capacity));
+    this.#board.futexes.workers.wake();
   }
 
   hear(peer: Peer, message: ToMaster): void {
@@ -168,7 +169,7 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
     else if (message.kind === 'started') slots.setTimes(remoteCall.call, now(), 0);
     else if (message.kind === 'suspended' && !slots.has(remoteCall.call, Payload.EarlyOutput)) {
       slots.put(remoteCall.call, Payload.EarlyOutput, message.earlyOutput);
-      slots.setState(remoteCall.call, CallState.Suspended);
+      slots.suspend(remoteCall.call);
       remoteCall.isFollowed = true;
       this.#board.tellMain(remoteCall.call);
     }
@@ -182,7 +183,7 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
     remoteCall.stage = 'waiting';
     if (remade) void remade.ended.then(() => remoteCall.stage === 'waiting' && this.prepared(remoteCall));
     else this.#placement.submit(remoteCall);
-    if (remoteCall.attempt !== 0) this.#board.wake(Word.WorkerFutex);
+    if (remoteCall.attempt !== 0) this.#board.futexes.workers.wake();
   }
 
   settled(remoteCall: RemoteCall, reason?: Reason | string): void {
@@ -221,10 +222,10 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
     const board = this.#board;
     const placement = this.#placement;
     const lastCall = board.isCrowded
-      ? Math.max(board.get(Word.MainAwaits), board.get(Word.Retired))
+      ? Math.max(board.program.awaits.get(), board.program.retired.get())
       : Infinity;
     // The scout wakes this thread only while this is set, so it is set before the queues are read.
-    board.set(Word.IdleWorkers, 1);
+    board.signals.idleWorkers.set(1);
     const claimed = this.#intake.claim();
     this.#hearLocalWorkers();
     for (const remoteCall of claimed) {
@@ -245,8 +246,8 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
     );
     // The more calls there are to choose from, the less data has to move.
     const isHungry = placement.hasIdleHost || (placement.hasHosts && placement.waiting.length < CHOICE);
-    board.set(Word.IdleWorkers, Number(isHungry));
-    if (isHungry && board.get(Word.ScoutAwaits) > 0) board.wake(Word.ScoutFutex);
+    board.signals.idleWorkers.set(Number(isHungry));
+    if (isHungry && board.scout.awaits.get() > 0) board.futexes.scout.wake();
   }
 
   /** Whether a call that had to wait for its inputs is older than those that have their orders. */
@@ -257,14 +258,11 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
   #tick(): void {
     const board = this.#board;
     const time = now();
-    const [awaited, retired] = [board.get(Word.MainAwaits), board.get(Word.Retired)];
+    const [awaited, retired] = [board.program.awaits.get(), board.program.retired.get()];
     const peers = [...this.peers.all];
     if (this.peers.silentMs > Math.max(board.setup.cluster!.waitMs, LEAST_BROKER_PATIENCE_MS))
       for (const peer of peers) this.peers.lose(peer);
-    board.set(
-      Word.BusyAbroad,
-      peers.reduce((sum, { held, slots }) => sum + Math.min(held, slots), 0),
-    );
+    board.hosts.busy.set(peers.reduce((sum, { held, slots }) => sum + Math.min(held, slots), 0));
     for (const remoteCall of this.#placement.surplus(time)) this.#recall(remoteCall);
     // A nap of the main program's, for a later call, is shorter than a tick.
     this.#urge(awaited >= 0 && awaited === this.#awaited ? awaited : retired, retired);
@@ -275,7 +273,7 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
   #urge(call: number, retired: number): void {
     const remoteCall = this.#remoteCalls.get(call);
     if (remoteCall === undefined) return;
-    if (!remoteCall.isAwaited) this.#board.wake(Word.WorkerFutex);
+    if (!remoteCall.isAwaited) this.#board.futexes.workers.wake();
     remoteCall.isAwaited = true;
     const { task } = remoteCall.asks;
     const isFree = task.isAsync && !task.requires && !needsWorker(task) && !this.#board.setup.checkpoint;
@@ -321,11 +319,10 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
 
   #dropSquashed(): void {
     const board = this.#board;
-    const isEpochOver = board.get(Word.Cancelled) >= board.get(Word.Started);
-    const first = Math.max(board.get(Word.Retired), board.get(Word.FirstCall));
+    const isEpochOver = board.program.cancelled.get() >= board.scout.started.get();
+    const first = Math.max(board.program.retired.get(), board.scout.firstCall.get());
     for (const remoteCall of this.#remoteCalls.values()) {
-      const isSquashed =
-        isEpochOver || remoteCall.call < first || board.slots.get(remoteCall.call, Field.Cancelled) === 1;
+      const isSquashed = isEpochOver || remoteCall.call < first || board.slots.isCancelled(remoteCall.call);
       // Local workers and the checkpoint thread write to the slot themselves.
       const isInOtherHands =
         remoteCall.stage === 'looking' || remoteCall.isBeingRecorded || remoteCall.isHanded;
@@ -336,7 +333,7 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
   #hearLocalWorkers(): void {
     const board = this.#board;
     for (let worker = 0; worker < this.#heard.length; worker++) {
-      while (this.#heard[worker] !== board.getOf(worker, WorkerWord.FinishedCount)) {
+      while (this.#heard[worker] !== board.workers[worker].finishedCount.get()) {
         const remoteCall = this.#remoteCalls.get(board.finishedBy(worker, this.#heard[worker]++))!;
         this.master.tally.calls++;
         this.#placement.release(
@@ -371,7 +368,7 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
     if (host === undefined) return;
     remoteCall.host = undefined;
     this.#placement.release(remoteCall, host, now(), tookMs);
-    this.#board.wake(Word.WorkerFutex);
+    this.#board.futexes.workers.wake();
     if (host.isLocal) return;
     this.#attempts.delete(attempt);
     host.held--;

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { serialize } from 'node:v8';
 import type { Hints } from '../../../manifest.js';
-import { now, Word, type Board } from '../../../shared/board.js';
+import type { Board } from '../../../shared/board.js';
+import { now } from '../../../shared/clock.js';
 import { Field, Payload, CallState } from '../../../shared/slots.js';
 import type { Reason } from '../../../shared/reasons.js';
 import { messageOf } from '../problem.js';
@@ -71,7 +72,7 @@ export class Intake {
   /** Starts on the oldest, if it can. One that the main program awaits need not queue behind slow ones. */
   prepareNext(): boolean {
     const [remoteCall] = this.claimed;
-    if (!remoteCall || (this.#underWay >= AT_ONCE && remoteCall.call !== this.#board.get(Word.MainAwaits)))
+    if (!remoteCall || (this.#underWay >= AT_ONCE && remoteCall.call !== this.#board.program.awaits.get()))
       return false;
     this.claimed.shift();
     if (remoteCall.stage !== 'claimed') return true;
@@ -94,7 +95,7 @@ export class Intake {
         this.#listener.settled(remoteCall, `could not be sent to a worker (${messageOf(error)})`);
     }
     this.#underWay--;
-    this.#board.wake(Word.WorkerFutex);
+    this.#board.futexes.workers.wake();
   }
 
   async #lookUp(remoteCall: RemoteCall, checkpoint: CheckpointThread): Promise<RemoteCall['body']> {
@@ -114,9 +115,9 @@ export class Intake {
   /** A call may miss its record only because its files are not there yet, while the main program is catching up. */
   async #awaitTurn({ call }: RemoteCall): Promise<boolean> {
     const board = this.#board;
-    for (let retired = -1, end = 0; board.get(Word.MainAwaits) !== call; await sleep(1)) {
-      if (board.get(Word.Retired) !== retired)
-        [retired, end] = [board.get(Word.Retired), now() + TURN_PATIENCE_MS];
+    for (let retired = -1, end = 0; board.program.awaits.get() !== call; await sleep(1)) {
+      if (board.program.retired.get() !== retired)
+        [retired, end] = [board.program.retired.get(), now() + TURN_PATIENCE_MS];
       const isOver = retired > call || board.slots.state(call) !== CallState.Running;
       if (isOver || now() > end || this.#listener.runsBefore(call)) return false;
     }

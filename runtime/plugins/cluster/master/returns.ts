@@ -1,6 +1,7 @@
 import { deserialize } from 'node:v8';
 import { MOST_WORKERS } from '../../monitor/run.js';
-import { now, Word, type Board } from '../../../shared/board.js';
+import type { Board } from '../../../shared/board.js';
+import { now } from '../../../shared/clock.js';
 import { Field, WriteBack as Stage, Payload, CallState, type Conditions } from '../../../shared/slots.js';
 import { decodeReason, type Reason } from '../../../shared/reasons.js';
 import type { Report, Results } from '../messages.js';
@@ -156,7 +157,7 @@ export class Returns {
     this.#listener.forget(remoteCall);
     board.slots.setWriteBack(remoteCall.call, isWhole ? Stage.Done : Stage.Failed);
     board.tellMain(remoteCall.call);
-    board.wake(Word.AsyncFutex);
-    board.wake(Word.ScoutFutex);
+    board.futexes.async.wake();
+    board.futexes.scout.wake();
   }
 }

@@ -4,7 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { workerData } from 'node:worker_threads';
 import type { Redis } from 'ioredis';
 import { formatBytes, plural } from '../../monitor/words.js';
-import { Board, now, Word, type Setup } from '../../../shared/board.js';
+import { Board, type Setup } from '../../../shared/board.js';
+import { now } from '../../../shared/clock.js';
 import { connect, Unreachable } from '../broker.js';
 import type { ClusterSettings } from '../settings.js';
 import { Dispatcher } from './dispatcher.js';
@@ -43,5 +44,5 @@ const tallies = [dispatcher.master.tally, ...dispatcher.peers.tallies.values()].
 );
 if (setup.cluster!.report) writeSync(2, tallies.map(describe).join(''));
 await dispatcher.peers.part();
-board.set(Word.Parted, 1);
-board.wake(Word.MainFutex);
+board.hosts.parted.set(1);
+board.futexes.main.wake();

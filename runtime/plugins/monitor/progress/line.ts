@@ -1,5 +1,5 @@
 // On the coordinator's thread, whose timers run while the main program blocks.
-import { Word, WorkerWord, type Board } from '../../../shared/board.js';
+import type { Board } from '../../../shared/board.js';
 import { CallState, WINDOW } from '../../../shared/slots.js';
 import { formatCount } from '../words.js';
 import { Screen } from './screen.js';
@@ -11,10 +11,10 @@ const QUIET_TICKS = 10;
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 
 function countCalls(board: Board): { finished: number; running: number; waiting: number; busy: number } {
-  const counts = { finished: 0, running: 0, waiting: 0, busy: board.get(Word.BusyAbroad) };
-  const issued = board.get(Word.Issued);
-  const isFlying = board.get(Word.Cancelled) < board.get(Word.Started);
-  const first = Math.max(board.get(Word.Retired), board.get(Word.FirstCall), issued - WINDOW);
+  const counts = { finished: 0, running: 0, waiting: 0, busy: board.hosts.busy.get() };
+  const issued = board.scout.issued.get();
+  const isFlying = board.program.cancelled.get() < board.scout.started.get();
+  const first = Math.max(board.program.retired.get(), board.scout.firstCall.get(), issued - WINDOW);
   for (let call = first; isFlying && call < issued; call++) {
     const state = board.slots.state(call);
     if (state === CallState.Running || state === CallState.Suspended) counts.running++;
@@ -22,7 +22,7 @@ function countCalls(board: Board): { finished: number; running: number; waiting:
     else counts.waiting++;
   }
   for (let worker = 0; worker < board.setup.workers; worker++)
-    if (board.getOf(worker, WorkerWord.Current) > 0) counts.busy++;
+    if (board.workers[worker].current.get() > 0) counts.busy++;
   return counts;
 }
 

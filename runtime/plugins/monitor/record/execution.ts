@@ -1,4 +1,4 @@
-import { now } from '../../../shared/board.js';
+import { now } from '../../../shared/clock.js';
 import { Field, type Slots } from '../../../shared/slots.js';
 import type { Execution } from '../run.js';
 

@@ -7,7 +7,7 @@ import type { Pool } from '../../../main/pool.js';
 import type { ProgramState, ActualCall } from '../../../main/program.js';
 import type { Graph } from '../../../values/codec/index.js';
 import { isObject } from '../../../values/codec/state.js';
-import { now } from '../../../shared/board.js';
+import { now } from '../../../shared/clock.js';
 import { Payload } from '../../../shared/slots.js';
 import type { Reason } from '../../../shared/reasons.js';
 import { MAIN, type Execution, type Outline, type Visit } from '../run.js';

@@ -7,7 +7,7 @@ import { IssuedCall, Derivation } from '../../../scout/call.js';
 import { Epoch } from '../../../scout/epoch.js';
 import { Frame } from '../../../scout/frame.js';
 import { Future } from '../../../scout/future.js';
-import { now } from '../../../shared/board.js';
+import { now } from '../../../shared/clock.js';
 import { Field, Payload } from '../../../shared/slots.js';
 import { keyOf, MOST_NEEDS_OF_A_CALL, type ForeseenNeed, type Tap } from './events.js';
 import { executionOf } from './execution.js';
@@ -72,7 +72,8 @@ export function tappedEpoch({ ring: buffer, firstKey }: Tap): typeof Epoch {
   }
 
   function addPart(derivation: Vertex, part: Maker): void {
-    if (typeof part === 'number' || part instanceof IssuedCall) originOf(derivation).parts.add(callsBehind(part)[0]);
+    if (typeof part === 'number' || part instanceof IssuedCall)
+      originOf(derivation).parts.add(callsBehind(part)[0]);
     else if (part instanceof Derivation) originOf(derivation).parts.add(originOf(part));
   }
 
@@ -193,7 +194,12 @@ export function tappedEpoch({ ring: buffer, firstKey }: Tap): typeof Epoch {
       const { number } = call;
       // The main program tells of the calls that it has taken.
       if (this.slots.get(number, Field.Locked) === 0)
-        ring.write({ type: 'released', key: keyOf(firstKey, number), count: call.size, ran: executionOf(this.slots, number) });
+        ring.write({
+          type: 'released',
+          key: keyOf(firstKey, number),
+          count: call.size,
+          ran: executionOf(this.slots, number),
+        });
       super.released(call);
     }
 
