@@ -8,7 +8,7 @@ export const quickFiles = [
   'test/runtime/{io,values}/**/*.test.ts',
   'test/runtime/main/{frames,exit,large-inputs,predictions,start,tags}.test.ts',
   'test/runtime/checkpoint/{store,undo}.test.ts',
-  'test/runtime/files/{shelves,timeline,view}.test.ts',
+  'test/runtime/files/{memory-staging,timeline,view}.test.ts',
   'test/runtime/monitor/{report,ring}.test.ts',
   'test/suggest/{observe,proposals}.test.ts',
   'test/workflows/{experiments,gel-parser,gricol-reading,gricol-values}.test.ts',

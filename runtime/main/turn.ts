@@ -12,7 +12,7 @@ const OF_EARLIER_TRY = [
   Payload.Output,
   Payload.EarlyOutput,
   Payload.FileRecord,
-  Payload.Shelf,
+  Payload.Staged,
   Payload.Inherited,
 ];
 

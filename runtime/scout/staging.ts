@@ -64,8 +64,9 @@ export class FileVersions {
 
   /** Its files become versions for the calls after it. */
   finished({ number, files }: IssuedCall): void {
-    const shelf = files && this.#slots.takeShelf(number);
-    if (shelf) this.#blocks.add(new Block(this.#arena, shelf.length, shelf.at), files.entries, number);
+    const inMemory = files && this.#slots.takeStaged(number);
+    if (inMemory)
+      this.#blocks.add(new Block(this.#arena, inMemory.length, inMemory.at), files.entries, number);
     this.timeline.finished(number, files, this.#slots.get(number, Field.Locked) === 1);
     if (files) this.#window.reportStaging(this.timeline);
   }

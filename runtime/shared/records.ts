@@ -9,7 +9,7 @@ export interface Moved {
 }
 
 /** Where some bytes lie: in the arena, or at the end of the record. */
-interface Place {
+interface PieceAddress {
   readonly $at: number;
   readonly length: number;
   readonly isShared: boolean;
@@ -60,7 +60,7 @@ export function decodeRecord(encoded: Uint8Array, arena: Arena): unknown {
   const revive = (value: unknown): unknown => {
     if (typeof value !== 'object' || value === null) return value;
     if (Object.hasOwn(value, '$at')) {
-      const { $at: at, length, isShared } = value as Place;
+      const { $at: at, length, isShared } = value as PieceAddress;
       if (isShared) return arena.view(at, length);
       return (own ??= new Uint8Array(bytes.subarray(end))).subarray(at, at + length);
     }

@@ -89,8 +89,8 @@ export const enum Payload {
   Files,
   Inherited,
   FileRecord,
-  /** The pieces of its `FileRecord` that were on its `Shelf`. */
-  Shelf,
+  /** The pieces of its `FileRecord` that were staged in memory. */
+  Staged,
   Output,
   /** The `Opening` of an async call, with what it printed before its first `await`. */
   EarlyOutput,
@@ -357,16 +357,16 @@ export class Slots {
     this.put(call, payload, isAboutFiles(payload) ? encodeRecord(data, this.#arena) : serialize(data));
   }
 
-  /** As `putData`, for a record some of whose pieces are in `shelved`, which starts its buffer. */
-  putFileRecord(call: number, record: unknown, shelved: Uint8Array): void {
-    this.put(call, Payload.Shelf, shelved);
-    const moved = { from: shelved.buffer, to: this.#words[this.#header(call, Payload.Shelf)] };
+  /** As `putData`, for a record some of whose pieces are in `staged`, which starts its buffer. */
+  putFileRecord(call: number, record: unknown, staged: Uint8Array): void {
+    this.put(call, Payload.Staged, staged);
+    const moved = { from: staged.buffer, to: this.#words[this.#header(call, Payload.Staged)] };
     this.put(call, Payload.FileRecord, encodeRecord(record, this.#arena, moved));
   }
 
-  /** The block of the call's shelf, which the caller must free from now on. */
-  takeShelf(call: number): Piece | undefined {
-    const header = this.#header(call, Payload.Shelf);
+  /** The block of what the call has staged in memory, which the caller must free from now on. */
+  takeStaged(call: number): Piece | undefined {
+    const header = this.#header(call, Payload.Staged);
     const length = this.#words[header + 1];
     this.#words[header + 1] = 0;
     return length > 0 ? { at: this.#words[header], length } : undefined;

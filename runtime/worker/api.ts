@@ -1,4 +1,4 @@
-import type { GroundMaker } from '../effects/files/store/ground.js';
+import type { LowerLayerMaker } from '../effects/files/store/lower-layer.js';
 import { abandon, takeAbandonment } from '../effects/io/abandon.js';
 import { enterContext } from '../effects/io/guards.js';
 import { permitAddOnsToLoad } from '../effects/io/turn.js';
@@ -63,7 +63,8 @@ export class WorkerApi extends ModuleApi {
 
   /** The task looks at the `buffer` or `byteOffset` of a value. A member's typed arrays are copies, with other ones. */
   lookBehind(value: unknown): unknown {
-    if (ArrayBuffer.isView(value) && this.memberInputs.length > 0) abandon('looks at the buffer of a typed array');
+    if (ArrayBuffer.isView(value) && this.memberInputs.length > 0)
+      abandon('looks at the buffer of a typed array');
     return lookBehind(value);
   }
 
@@ -73,7 +74,7 @@ export class WorkerApi extends ModuleApi {
   }
 
   /** What stands behind the files that `call` sees, where that is not this machine's disk. */
-  groundFor?(call: number): GroundMaker;
+  lowerLayerFor?(call: number): LowerLayerMaker;
 
   /** Whether the bytes show that the code is not where the main program has it. */
   betrays?(bytes: Uint8Array): boolean;

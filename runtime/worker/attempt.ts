@@ -1,4 +1,4 @@
-import { Shelf } from '../effects/files/store/shelf.js';
+import { MemoryStaging } from '../effects/files/store/memory-staging.js';
 import { beginTransaction, endTransaction, type Declared, type Inherited } from '../effects/files/view.js';
 import { abandon, ABANDONED, isAbandoned } from '../effects/io/abandon.js';
 import { beginTask, leftWorkBehind } from '../effects/io/guards.js';
@@ -26,7 +26,7 @@ const INLINES = process.env.SUPERSCALAR_INLINE !== 'never';
 const NO_FILES: readonly Declared[] = [];
 const RESULTS = [Payload.Outcome, Payload.Output, Payload.EarlyOutput, Payload.FileRecord];
 /** While more than this is in shared memory, versions of files go to the disk. */
-const MOST_SHELVED_BYTES = 128 << 20;
+const MOST_STAGED_BYTES = 128 << 20;
 
 /** Errors that the engine raises may come from the move to a worker, or name a variable that was renamed. */
 function mayBeOurDoing(error: unknown): boolean {
@@ -49,7 +49,7 @@ export class Attempt {
   #memory: CallMemory | undefined;
   #prepared: Prepared | undefined;
   #broadcast: Broadcast | undefined;
-  #shelf: Shelf | undefined;
+  #inMemory: MemoryStaging | undefined;
   #state: StateClaim | undefined;
   #hasPutKeyBack: (() => boolean) | undefined;
   #inTransaction = false;
@@ -100,7 +100,7 @@ export class Attempt {
     }
     if (cwd !== undefined) {
       this.#inTransaction = true;
-      this.#shelf = this.#mayShelve() ? new Shelf() : undefined;
+      this.#inMemory = this.#mayStageInMemory() ? new MemoryStaging() : undefined;
       const declared = slots.readData<Declared[]>(call, Payload.Files) ?? NO_FILES;
       const inherited = slots.readData<Inherited>(call, Payload.Inherited);
       beginTransaction({
@@ -108,8 +108,8 @@ export class Attempt {
         cwd,
         declared,
         inherited,
-        ground: this.#api.groundFor?.(call) ?? this.#effects.files?.groundOver(inherited, declared),
-        shelf: this.#shelf,
+        lower: this.#api.lowerLayerFor?.(call) ?? this.#effects.files?.lowerLayerOver(inherited, declared),
+        inMemory: this.#inMemory,
         task: this.#mayRunInPlace() ? slots.get(call, Field.Task) : undefined,
       });
     }
@@ -151,14 +151,14 @@ export class Attempt {
     let reason: Reason | undefined;
     try {
       const files = this.#inTransaction ? endTransaction() : undefined;
-      const shelved = this.#shelf?.close();
+      const staged = this.#inMemory?.close();
       this.#checkEnding(value, threw, leftWork);
       this.#memory!.store();
       this.#value = value;
       this.#checkState(() => [value, ...(this.#prepared!.assigned?.() ?? []), ...this.#memory!.input.roots]);
       const outcome = this.#memory!.outcome(this.#roots(), this.#api, slots.tookMs(call));
-      putOutcome(this.#board, call, outcome, this.#api.groundFor === undefined);
-      if (shelved) slots.putFileRecord(call, files, shelved);
+      putOutcome(this.#board, call, outcome, this.#api.lowerLayerFor === undefined);
+      if (staged) slots.putFileRecord(call, files, staged);
       else slots.putData(call, Payload.FileRecord, files);
       slots.putData(call, Payload.Output, takeOutput());
       if (this.#api.betrays && RESULTS.some((payload) => this.#api.betrays!(slots.read(call, payload))))
@@ -202,15 +202,15 @@ export class Attempt {
 
   /** A call on the main thread is not recorded, and cannot be stopped or retried. */
   #mayRunInPlace(): boolean {
-    const isLocal = this.#api.groundFor === undefined;
+    const isLocal = this.#api.lowerLayerFor === undefined;
     return INLINES && isLocal && !this.#board.setup.keepsOutcomes && !needsWorker(this.task);
   }
 
   /** Checkpoints and other machines take large contents as files, which they store once. */
-  #mayShelve(): boolean {
+  #mayStageInMemory(): boolean {
     const { setup, arena } = this.#board;
-    const staysHere = !setup.keepsOutcomes && !setup.hasDispatcher && this.#api.groundFor === undefined;
-    return staysHere && arena.liveBytes < MOST_SHELVED_BYTES;
+    const staysHere = !setup.keepsOutcomes && !setup.hasDispatcher && this.#api.lowerLayerFor === undefined;
+    return staysHere && arena.liveBytes < MOST_STAGED_BYTES;
   }
 
   #checkState(results: () => readonly unknown[]): void {

@@ -50,7 +50,7 @@ export class LocalExecutor implements Executor {
   }
 
   async load(): Promise<void> {
-    this.#expectsPrograms = !this.#api.groundFor && this.#board.setup.manifest.tasks.some(startsPrograms);
+    this.#expectsPrograms = !this.#api.lowerLayerFor && this.#board.setup.manifest.tasks.some(startsPrograms);
     this.#loadFailure = await loadTasks(this.#board.setup.manifest, this.#api);
   }
 
@@ -91,7 +91,7 @@ export class LocalExecutor implements Executor {
 
   async #tryAsync(attempt: Attempt, call: number, tries: number): Promise<CallState> {
     const { task } = attempt;
-    const choosesHost = this.#board.setup.hasDispatcher || this.#api.groundFor !== undefined;
+    const choosesHost = this.#board.setup.hasDispatcher || this.#api.lowerLayerFor !== undefined;
     const insists = needsWorker(task) || (choosesHost && task.requires !== undefined);
     let state = await new AsyncCall(this.#board, attempt, call, insists).run();
     if (state !== CallState.Abandoned && hasSparedTimers()) state = await attempt.trySparedTimers(state);
@@ -111,7 +111,7 @@ export class LocalExecutor implements Executor {
   #isOldest(call: number): boolean {
     const board = this.#board;
     return (
-      this.#api.groundFor === undefined &&
+      this.#api.lowerLayerFor === undefined &&
       call <= Math.max(board.program.retired.get(), board.scout.firstCall.get())
     );
   }

@@ -1,12 +1,17 @@
 // A request cannot be taken back, so an `@unordered` call that makes one must not prove to have read a file too early.
 import { isWithin } from '../effects/files/store/disk.js';
-import { Ground, overlayOf, SYSTEM_FOLDER, type GroundMaker } from '../effects/files/store/ground.js';
+import {
+  LowerLayer,
+  overlayOf,
+  SYSTEM_FOLDER,
+  type LowerLayerMaker,
+} from '../effects/files/store/lower-layer.js';
 import type { Answer, Content, Declared, Inherited, Question } from '../effects/files/types.js';
 
 /** A write asks only these, and their answers stay the same when earlier calls write too. */
 const OF_WRITES = /^(link|writable|replaceable|mayBeDirectory|newMode|device|access:)/;
 
-class WatchedGround extends Ground {
+class WatchedLowerLayer extends LowerLayer {
   onRead: (path: string) => void = () => {};
 
   override ask(question: Question, path: string): Answer {
@@ -34,7 +39,7 @@ export class UnorderedFiles {
     this.#awaitProgram = awaitProgram;
   }
 
-  groundOver(inherited: Inherited | undefined, declared: readonly Declared[]): GroundMaker {
+  lowerLayerOver(inherited: Inherited | undefined, declared: readonly Declared[]): LowerLayerMaker {
     const isForeseen = (path: string): boolean =>
       SYSTEM_FOLDER.test(path) ||
       path.includes('/node_modules/') ||
@@ -43,7 +48,7 @@ export class UnorderedFiles {
     // By then the disk has all that earlier calls have written, and not only what they had when this one started.
     const isCurrent = (path: string): boolean => !this.#isReached || isForeseen(path);
     return (umask) => {
-      const ground = new WatchedGround(
+      const lower = new WatchedLowerLayer(
         {
           ...versions,
           get: (path) => (isCurrent(path) ? versions.get(path) : undefined),
@@ -51,12 +56,12 @@ export class UnorderedFiles {
         },
         umask,
       );
-      ground.onRead = (path) => {
+      lower.onRead = (path) => {
         if (this.#isReached || isForeseen(path)) return;
         if (this.hasRequested) this.#isReached = this.#awaitProgram();
         else this.hasReadEarly = true;
       };
-      return ground;
+      return lower;
     };
   }
 }

@@ -9,7 +9,7 @@ function observeRealTree(scope: Scope, spelling: string): void {
   const { files } = scope;
   if (!exists(scope, spelling)) return;
   const { path, kind } = scope.find(spelling);
-  if (files.own(path) || files.observer.ground.overlay.get(path)) {
+  if (files.own(path) || files.observer.lower.overlay.get(path)) {
     abandon(`may hand a native add-on ${path}, which is not on the disk yet`);
   }
   if (kind === 'file') files.content(path);
@@ -22,10 +22,10 @@ export function admitAddOns(scope: Scope): void {
     if (scope.files.revision > 0) abandon('may hand a native add-on a file that it has just changed');
     for (const { path, direction } of scope.options.declared) {
       if (direction !== 'in') abandon(`may have a native add-on write ${path}`);
-      if (!scope.files.observer.ground.isLocal)
+      if (!scope.files.observer.lower.isLocal)
         abandon(`may hand a native add-on ${path}, which is on another machine`);
       observeRealTree(scope, path);
-      for (const overlaid of scope.files.observer.ground.overlay.keys()) {
+      for (const overlaid of scope.files.observer.lower.overlay.keys()) {
         if (isWithin(overlaid, resolve(scope.options.cwd(), path))) {
           abandon(`may hand a native add-on ${path}, which is about to change`);
         }

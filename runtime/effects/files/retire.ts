@@ -1,11 +1,11 @@
 import { stopPrograms } from '../sandbox/processes.js';
 import { writeContent } from './store/content.js';
 import { atOneGlance, disk, lstatIfPresent } from './store/disk.js';
-import { Ground, overlayOf } from './store/ground.js';
+import { LowerLayer, overlayOf } from './store/lower-layer.js';
 import { hasRoomFor } from './store/room.js';
 import { measureUmask, removeFolder } from './store/staging.js';
 import { separateTime, setTime } from './store/times.js';
-import { Undo } from './store/undo.js';
+import { FileUndo } from './store/undo.js';
 import type { Change, FileRecord } from './types.js';
 
 export { removeFolder, stopPrograms };
@@ -17,7 +17,7 @@ export function stillHolds(record: FileRecord): boolean {
   if (record.stagedBytes !== undefined && !disk.existsSync(record.folder)) return false;
   const umask = (): number => measureUmask(record.folder);
   if (record.umask !== undefined && record.umask !== umask()) return false;
-  const realDisk = new Ground(overlayOf(), umask);
+  const realDisk = new LowerLayer(overlayOf(), umask);
   return atOneGlance(
     () =>
       record.observations.every((observation) => realDisk.confirms(observation)) &&
@@ -67,7 +67,7 @@ export function commit(record: FileRecord, next?: () => void): void {
   const { changes } = record;
   // Nothing can fail for want of room after this one.
   const last = next ? changes.length : changes.findLastIndex(({ action }) => NEEDS_ROOM.has(action));
-  const undo = new Undo();
+  const undo = new FileUndo();
   try {
     for (const [index, change] of changes.slice(0, last + 1).entries()) {
       // The task will overwrite the last file in any case.

@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { Scope, type ScopeSource, scopeSource, setScopeSource } from './calls/scope.js';
 import { atOneGlance, isWithin } from './store/disk.js';
-import { Ground, groundOver } from './store/ground.js';
+import { LowerLayer, lowerLayerOver } from './store/lower-layer.js';
 import { Leases } from './store/leases.js';
 import { resolvePath } from './store/resolve.js';
 import { removeFolder, Staging } from './store/staging.js';
@@ -146,9 +146,9 @@ export class FileTimeline {
   /** Whether the call saw something other than what is now known to precede it. */
   isStale(call: number, record: FileRecord | undefined): boolean {
     if (record === undefined || call <= this.#retired) return false;
-    const ground = this.#groundBefore(call);
+    const lower = this.#lowerLayerBefore(call);
     const wrong = atOneGlance(() =>
-      record.observations.filter((observation) => !ground.confirms(observation)),
+      record.observations.filter((observation) => !lower.confirms(observation)),
     );
     if (wrong.length === 0) return false;
     const state = this.#callState(call);
@@ -190,7 +190,7 @@ export class FileTimeline {
 
   #beginStretch(): Transaction {
     const folder = `${this.#options.folder}.${this.#stretches++}`;
-    return new Transaction(folder, groundOver(this.#versions.before(Infinity)), (question, path) => {
+    return new Transaction(folder, lowerLayerOver(this.#versions.before(Infinity)), (question, path) => {
       if (this.#isUnknown(question, path)) this.#options.onUnknown();
       if (question === 'content')
         this.#options.awaitVersions?.(this.#versions.latestPlace(path, Infinity) ?? -1);
@@ -205,16 +205,16 @@ export class FileTimeline {
     for (const [path, entry] of record.entries) this.#versions.add(path, this.#end, entry, this.#mainMayLead);
   }
 
-  #groundBefore(place: Place): Ground {
-    return new Ground(this.#versions.before(place), () => this.#staging.currentUmask());
+  #lowerLayerBefore(place: Place): LowerLayer {
+    return new LowerLayer(this.#versions.before(place), () => this.#staging.currentUmask());
   }
 
   #resolve(spelling: string): string {
-    const ground = this.#groundBefore(Infinity);
+    const lower = this.#lowerLayerBefore(Infinity);
     const cwd = this.#options.cwd();
     try {
       return resolvePath(
-        { linkTarget: (path) => ground.ask('link', path) as string, enter() {} },
+        { linkTarget: (path) => lower.ask('link', path) as string, enter() {} },
         cwd,
         spelling,
         true,
@@ -227,7 +227,7 @@ export class FileTimeline {
   /** Whether the scout cannot know the answer. It assumes that what exists will go on existing. */
   #isUnknown(question: Observation['question'], path: string): boolean {
     const aboutContent = ['content', 'size', 'listing'].includes(question) || question.startsWith('stat:');
-    if (!aboutContent && (question !== 'kind' || this.#groundBefore(Infinity).kind(path) !== 'absent'))
+    if (!aboutContent && (question !== 'kind' || this.#lowerLayerBefore(Infinity).kind(path) !== 'absent'))
       return false;
     return this.#writersBefore(Infinity, path, 'path').length > 0 || this.#holdsUnknown(path);
   }

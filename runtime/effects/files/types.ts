@@ -42,7 +42,7 @@ export type Inherited = readonly (readonly [path: string, entry: Entry])[];
 
 export type Kind = Entry['kind'] | 'other';
 
-/** What can be asked about a path. `Ground.ask` gives the meanings. */
+/** What can be asked about a path. `LowerLayer.ask` gives the meanings. */
 export type Question =
   | 'kind'
   | 'link'

@@ -9,8 +9,8 @@ import { copyVersion } from './copies.js';
 import { overhead } from '../sandbox/overhead.js';
 import { stopPrograms } from '../sandbox/processes.js';
 import { bypassingView } from './store/disk.js';
-import { groundOver, type GroundMaker, overlayOf } from './store/ground.js';
-import type { Shelf } from './store/shelf.js';
+import { lowerLayerOver, type LowerLayerMaker, overlayOf } from './store/lower-layer.js';
+import type { MemoryStaging } from './store/memory-staging.js';
 import { removeFolder } from './store/staging.js';
 import { Transaction, wallClock } from './store/transaction.js';
 import type { Declared, FileRecord, Inherited } from './types.js';
@@ -25,9 +25,9 @@ export interface TransactionOptions {
   declared: readonly Declared[];
   inherited: Inherited | undefined;
   /** By default, the real disk behind `inherited`. */
-  ground?: GroundMaker | undefined;
+  lower?: LowerLayerMaker | undefined;
   /** Without one, all but the smallest versions are staged as files. */
-  shelf?: Shelf | undefined;
+  inMemory?: MemoryStaging | undefined;
   /** The task's number, if its calls may be left to the main thread for being short. */
   task?: number | undefined;
 }
@@ -44,8 +44,13 @@ class CallFiles implements ScopeSource {
   ) {}
 
   createScope(): Scope {
-    const { folder, cwd, declared, inherited, ground, shelf, task } = this.options;
-    const transaction = new Transaction(folder, ground ?? groundOver(overlayOf(inherited)), undefined, shelf);
+    const { folder, cwd, declared, inherited, lower, inMemory, task } = this.options;
+    const transaction = new Transaction(
+      folder,
+      lower ?? lowerLayerOver(overlayOf(inherited)),
+      undefined,
+      inMemory,
+    );
     transaction.lastWriteMs = this.beganMs;
     return new Scope({ transaction: () => transaction, cwd: () => cwd, declared, task, forecasts: false });
   }

@@ -9,14 +9,14 @@ import { disk } from '../files/store/disk.js';
 import { wallClock } from '../files/store/transaction.js';
 import { overhead } from './overhead.js';
 import { MARKER, readProcessFile } from './processes.js';
-import { type Command, newFolder, type Request, type Sandbox, type Stream } from './sandbox.js';
+import { type Command, newFolder, type SandboxRequest, type Sandbox, type Stream } from './sandbox.js';
 import { unwatchedSandbox } from './unwatched.js';
 import { presumedPrivilege, privilegeToWatch } from './watched/privilege.js';
 import { WatchedSandbox } from './watched/sandbox.js';
 import { couldBePath, wordsOf } from './words.js';
 
 /** A command as a task gives it. */
-export interface Invocation extends Omit<Command, 'cwd'> {
+export interface GivenCommand extends Omit<Command, 'cwd'> {
   readonly cwd: unknown;
   readonly stdio: unknown;
   readonly input?: Buffer | undefined;
@@ -70,7 +70,7 @@ export class Launch {
   readonly routes: Route[];
   readonly sandbox: Sandbox;
   readonly #scope: Scope;
-  readonly #request: Request;
+  readonly #request: SandboxRequest;
   readonly #stdin: { fd: number; position: number } | undefined;
   readonly #printedFrom = new Set<number>();
   /** Undefined unless it is watched. */
@@ -78,7 +78,7 @@ export class Launch {
   #tracedMs = 0;
   #isAccepted = false;
 
-  constructor(scope: Scope, { file, argv0, args, env, cwd, stdio, input }: Invocation) {
+  constructor(scope: Scope, { file, argv0, args, env, cwd, stdio, input }: GivenCommand) {
     if (process.platform !== 'linux') abandon('starts a program on a system other than Linux');
     if (scope.gaveUp) abandon('starts a program after giving up');
     if (mayHaveOutsideEffects() && isOnStrangeHost())

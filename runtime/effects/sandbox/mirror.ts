@@ -67,7 +67,7 @@ export class Mirror {
     if (this.#isDeclared(path) || this.scope.files.own(path)) return false;
     const cwd = this.scope.options.cwd();
     if (cwd !== '/' && isWithin(path, cwd)) return false;
-    return this.scope.files.observer.ground.isInstalled(path);
+    return this.scope.files.observer.lower.isInstalled(path);
   }
 
   /** Mirrors the way to the directory in which the program runs, and returns its resolved path. */
@@ -169,7 +169,7 @@ export class Mirror {
   /** The older version is there to be replaced or removed, so the call does not depend on it. */
   #placeOutput(path: string, isNamed: boolean): void {
     const { files } = this.scope;
-    const kind: Kind = files.own(path)?.kind ?? files.observer.ground.kind(path);
+    const kind: Kind = files.own(path)?.kind ?? files.observer.lower.kind(path);
     if (isNamed) this.namedOutputs.add(path);
     if (kind === 'file') this.#placeFile(path, files.own(path) !== undefined);
     if (kind !== 'dir' || files.kind(path) !== 'dir') return;
@@ -177,7 +177,7 @@ export class Mirror {
     const names = files.glance(path);
     for (const name of names) {
       const child = childOf(path, name);
-      if (names.length <= MAX_OLD_OUTPUTS || files.observer.ground.kind(child) === 'dir')
+      if (names.length <= MAX_OLD_OUTPUTS || files.observer.lower.kind(child) === 'dir')
         this.#placeOutput(child, false);
     }
   }
@@ -188,9 +188,9 @@ export class Mirror {
       if (isObserved) files.content(path);
       return;
     }
-    const { ground } = files.observer;
+    const { lower } = files.observer;
     if (!this.#isDeclared(path)) this.#count(files.size(path));
-    const content = isObserved ? files.content(path) : ground.content(path);
+    const content = isObserved ? files.content(path) : lower.content(path);
     if (isObserved && sizeOf(content) <= MAX_SCRIPT_BYTES)
       this.refuseAbsoluteNames((text) => contentIncludes(content, text));
     const write = (copy: string): void => {
@@ -198,7 +198,7 @@ export class Mirror {
       disk.chmodSync(copy, this.isOutput(path) ? files.likelyModeBits(path) : files.modeBits(path));
     };
     // Old enough for a write to show, and in the right order for programs that compare times.
-    const realTime = files.own(path) ? undefined : (ground.ask('stat:mtimeMs', path) as number | undefined);
+    const realTime = files.own(path) ? undefined : (lower.ask('stat:mtimeMs', path) as number | undefined);
     this.folder.putFile(path, write, Math.min(realTime ?? Infinity, this.#latestTime));
   }
 

@@ -13,7 +13,7 @@ export interface Command {
 }
 
 /** What a sandbox is made for. */
-export interface Request extends Command {
+export interface SandboxRequest extends Command {
   /** A superset of the paths that the command names. They only predict what the program will use. */
   readonly words: readonly string[];
   /** What a synchronous call feeds the program. */
@@ -34,7 +34,7 @@ export interface Limits {
   readonly maxBytes: number;
 }
 
-export interface Outcome {
+export interface ProgramEnd {
   /** For `takeChanges`. Null if it was stopped. */
   readonly status: number | null;
   readonly pid: number;
@@ -45,7 +45,7 @@ export interface Outcome {
 /** One run of a program apart from the real files: files in, run, changes out. Making it puts the files in. */
 export interface Sandbox {
   /** Runs the program to its end. */
-  run(streams: readonly Stream[], limits: Limits): Outcome;
+  run(streams: readonly Stream[], limits: Limits): ProgramEnd;
   /** Starts it for a task that awaits it. */
   start(streams: readonly Stream[], spawn: Spawn): void;
   /** Whether the paths that the program sees begin with the sandbox's folder. */

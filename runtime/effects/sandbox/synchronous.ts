@@ -3,7 +3,7 @@ import { abandon } from '../io/abandon.js';
 import type { Scope } from '../files/calls/scope.js';
 import { writeStandardStream } from '../files/calls/standard-streams.js';
 import { Launch } from './launch.js';
-import type { Command, Outcome } from './sandbox.js';
+import type { Command, ProgramEnd } from './sandbox.js';
 
 /** How often a program is started before the search for its undeclared files is given up. */
 const MAX_ATTEMPTS = 4;
@@ -36,7 +36,7 @@ export function syncCommand([file, ...rest]: unknown[]): SyncCommand {
 /** Puts the streams of a raw result as the caller asked for them. */
 function deliver(
   launch: Launch,
-  { pid, ...streams }: Outcome,
+  { pid, ...streams }: ProgramEnd,
   status: number,
   { encoding, maxBuffer = DEFAULT_MAX_BUFFER }: SpawnSyncOptions,
 ): Result {

@@ -11,7 +11,7 @@ import { harvest, unmetNeeds } from './harvest.js';
 import { Mirror, type Need } from './mirror.js';
 import { findPrograms, MARKER, stopPrograms } from './processes.js';
 import { Lessons } from './sandbox.js';
-import type { Command, Limits, Outcome, Request, Sandbox, Spawn, Stream } from './sandbox.js';
+import type { Command, Limits, ProgramEnd, SandboxRequest, Sandbox, Spawn, Stream } from './sandbox.js';
 import { couldBePath, prefixPaths } from './words.js';
 
 const lessons = new Lessons<Need>();
@@ -34,7 +34,7 @@ abstract class UnwatchedSandbox implements Sandbox {
 
   constructor(private readonly folder: string) {}
 
-  run(streams: readonly Stream[], { input, timeoutMs, maxBytes }: Limits): Outcome {
+  run(streams: readonly Stream[], { input, timeoutMs, maxBytes }: Limits): ProgramEnd {
     const { file, args, argv0, cwd, env } = this.command;
     const { spawnSync } = process.getBuiltinModule('node:child_process');
     const stdio = streams.map((stream) => (typeof stream === 'string' ? stream : stream.fd));
@@ -67,7 +67,7 @@ class RealDisk extends UnwatchedSandbox {
   readonly isRepeatable = false;
   protected readonly command: Command;
 
-  constructor(scope: Scope, folder: string, request: Request) {
+  constructor(scope: Scope, folder: string, request: SandboxRequest) {
     super(folder);
     for (const { path } of scope.options.declared) observeTree(scope, path);
     disk.mkdirSync(folder);
@@ -95,7 +95,7 @@ class MirrorSandbox extends UnwatchedSandbox {
   constructor(
     scope: Scope,
     root: string,
-    private readonly request: Request,
+    private readonly request: SandboxRequest,
   ) {
     super(root);
     const mirror = (this.#mirror = new Mirror(scope, root));
@@ -122,7 +122,7 @@ class MirrorSandbox extends UnwatchedSandbox {
       const paths = name === 'PWD' ? [value].filter(isHere) : [...declared, ...inherited];
       return [name, prefixPaths(value, new Set(paths), root)];
     });
-    const env = scope.files.observer.ground.environmentFor(request.words, Object.fromEntries(variables));
+    const env = scope.files.observer.lower.environmentFor(request.words, Object.fromEntries(variables));
     const [file, ...args] = [request.file, ...request.args].map((text) =>
       prefixPaths(text, redirected, root),
     );
@@ -146,16 +146,16 @@ class MirrorSandbox extends UnwatchedSandbox {
 
 /** Whether the real disk has all that the call has declared or written, and no output must be kept from it. */
 function needsNoCopy({ files, options }: Scope): boolean {
-  const { ground } = files.observer;
-  if (!ground.isLocal || files.revision > 0) return false;
-  const pending = [...ground.overlay.keys()];
+  const { lower } = files.observer;
+  if (!lower.isLocal || files.revision > 0) return false;
+  const pending = [...lower.overlay.keys()];
   return options.declared.every(
     ({ path, direction }) =>
       direction === 'in' && !pending.some((other) => isWithin(other, resolve(options.cwd(), path))),
   );
 }
 
-export function unwatchedSandbox(scope: Scope, folder: string, request: Request): Sandbox {
+export function unwatchedSandbox(scope: Scope, folder: string, request: SandboxRequest): Sandbox {
   outsideEffect('starts a program, which cannot be watched on this machine');
   return new (needsNoCopy(scope) ? RealDisk : MirrorSandbox)(scope, folder, request);
 }

@@ -2,7 +2,7 @@
 
 import { threadId } from 'node:worker_threads';
 import { codeOf } from '../../effects/files/store/disk.js';
-import { Ground, overlayOf } from '../../effects/files/store/ground.js';
+import { LowerLayer, overlayOf } from '../../effects/files/store/lower-layer.js';
 import { Observer } from '../../effects/files/store/observer.js';
 import { removeFolder, Staging } from '../../effects/files/store/staging.js';
 import type { FileRecord, Inherited, Observation } from '../../effects/files/types.js';
@@ -241,7 +241,7 @@ export class Recorder {
     try {
       for (const [from, to] of this.#search.groups(identity)) {
         const observer = new Observer(
-          new Ground(overlayOf(inherited()), () => staging.currentUmask()),
+          new LowerLayer(overlayOf(inherited()), () => staging.currentUmask()),
           staging,
         );
         const queries = this.#queriesIn(from, to);

@@ -1,6 +1,6 @@
 // Holds the record that the file view makes of a run against the task's file tags.
 import { relative } from 'node:path';
-import { SYSTEM_FOLDER } from '../../effects/files/store/ground.js';
+import { SYSTEM_FOLDER } from '../../effects/files/store/lower-layer.js';
 import { disk, isWithin, lstatIfPresent } from '../../effects/files/store/disk.js';
 import { resolvePath, type Tree } from '../../effects/files/store/resolve.js';
 import type { Entry, FileRecord, Observation } from '../../effects/files/types.js';

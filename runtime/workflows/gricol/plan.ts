@@ -9,7 +9,7 @@ import { adviseOnName } from './expression.js';
 import { MOST_RUNS, type Source } from './modules.js';
 import type { Item } from './points.js';
 import { asAncestor } from './run.js';
-import type { Setting, Stored } from './staging.js';
+import type { Setting, Stored } from './selection.js';
 import { countRuns, distinct, type Sweep, tooManyRuns } from './sweep.js';
 import { readTable } from './table.js';
 

@@ -25,7 +25,7 @@ export interface Ancestor {
   readonly values: Values;
   readonly files: Readonly<Record<string, Digest>>;
   /** Where its files are until it has been recorded. */
-  readonly shelf?: string | undefined;
+  readonly staged?: string | undefined;
   /** A later round of a cycle has run the same block. */
   readonly isSuperseded?: boolean;
 }

@@ -31,10 +31,10 @@ import {
   LARGE_BYTES,
   type Setting,
   sourceFiles,
-  Staging,
+  RunInputs,
   type Stored,
-} from './staging.js';
-import { attemptIn, newAttempt, type Placed, shelfOf, shelve } from './workshop.js';
+} from './selection.js';
+import { attemptIn, newAttempt, type InputFile, stagingOf, putInStaging } from './workshop.js';
 
 /** What became of a run. In a dry run, it is `due` if it would be made, or `pending` if one before it would. */
 export interface Report {
@@ -44,7 +44,7 @@ export interface Report {
   /** The folder that the main program is to put in place. */
   readonly made?: string | undefined;
   /** The inputs that it is to add there, since a remote worker has not sent them back. */
-  readonly unsent?: readonly (readonly [name: string, input: Placed])[];
+  readonly unsent?: readonly (readonly [name: string, input: InputFile])[];
 }
 
 /** Empty if the point had ended before it got here. */
@@ -102,25 +102,25 @@ function makeRun(
   /** Runs `action` on the disk that has the attempt. A function must see the master's files, and so has its folder there. */
   const atAttempt = <Result>(action: () => Result): Result => (call ? action() : outsideView(action));
   try {
-    const staging = new Staging(modules, { slot, point: input }, setting, stored);
-    const invocation = invocationOf(compute, staging.values);
-    const fingerprint = fingerprintOf(modules, staging, invocation, home);
-    const parents = [...input.parents, ...staging.parents];
-    const shelf = shelfOf(output, run.id, fingerprint);
+    const selected = new RunInputs(modules, { slot, point: input }, setting, stored);
+    const invocation = invocationOf(compute, selected.values);
+    const fingerprint = fingerprintOf(modules, selected, invocation, home);
+    const parents = [...input.parents, ...selected.parents];
+    const staged = stagingOf(output, run.id, fingerprint);
     const found = (folder: string): Report | undefined => {
       const earlier = readReceipt(folder, fingerprint);
-      const isNew = earlier && folder === shelf && earlier.started >= setting.began;
+      const isNew = earlier && folder === staged && earlier.started >= setting.began;
       return (
         earlier && {
           state: isNew ? 'ran' : 'reused',
           run: { ...earlier, parameters: slot.identity, parents },
-          made: folder === shelf ? shelf : undefined,
+          made: folder === staged ? staged : undefined,
         }
       );
     };
-    const finished = found(shelf) ?? found(runFolder(output, block, run.id));
+    const finished = found(staged) ?? found(runFolder(output, block, run.id));
     if (finished) return finished;
-    const files = [...staging.inputs].map(([name, { size, sha256 }]): RunFile => ({
+    const files = [...selected.inputs].map(([name, { size, sha256 }]): RunFile => ({
       name,
       role: 'input',
       size,
@@ -136,22 +136,22 @@ function makeRun(
       return outsideView(() => {
         const folder = newAttempt(output);
         attempt = folder.root;
-        staging.write(folder);
+        selected.write(folder);
         return (attempt = call && remote ? remote.deliver(attempt, attemptIn(output)) : attempt);
       });
     };
     const results = withRetries(compute.retries ?? 0, () =>
       call
-        ? runFunction(compute, call, argumentOf(compute, staging.values), stage())
+        ? runFunction(compute, call, argumentOf(compute, selected.values), stage())
         : outsideView((marker) =>
-            runProgram(compute, invocation, { home, marker, filled: staging.filled, stage }),
+            runProgram(compute, invocation, { home, marker, filled: selected.filled, stage }),
           ),
     );
     run = {
       ...run,
       status: 'finished',
       results,
-      files: [...files, ...atAttempt(() => outputsIn(attempt!, staging))],
+      files: [...files, ...atAttempt(() => outputsIn(attempt!, selected))],
       seconds: seconds(),
     };
     const receipt = `${JSON.stringify({ version: RECEIPT_VERSION, run })}\n`;
@@ -159,13 +159,13 @@ function makeRun(
     // A function may also print or change variables, which only a call that is made again can repeat.
     if (call) return { state: 'ran', run, made: attempt };
     if (remote) {
-      const place = existsSync(shelf) ? attemptIn(output) : shelf;
-      const sent = outsideView(() => send(remote, attempt!, place, run, staging, modules));
+      const place = existsSync(staged) ? attemptIn(output) : staged;
+      const sent = outsideView(() => send(remote, attempt!, place, run, selected, modules));
       return { state: 'ran', run, ...sent };
     }
-    return shelve(attempt!, shelf)
-      ? { state: 'ran', run, made: shelf }
-      : (found(shelf) ?? { state: 'ran', run, made: attempt });
+    return putInStaging(attempt!, staged)
+      ? { state: 'ran', run, made: staged }
+      : (found(staged) ?? { state: 'ran', run, made: attempt });
   } catch (error) {
     if (!(error instanceof ExperimentError || (error instanceof Error && 'syscall' in error))) throw error;
     if (remote && !(error instanceof ExperimentError))
@@ -188,7 +188,7 @@ function send(
   attempt: string,
   place: string,
   { files }: RunRecord,
-  { inputs }: Staging,
+  { inputs }: RunInputs,
   { block, keep = {} }: Modules,
 ): Pick<Report, 'made' | 'unsent'> {
   const needed = new Set([
@@ -220,7 +220,7 @@ function withRetries(retries: number, attempt: () => Values): Values {
 /** Changes with anything that could change the run's results, and with nothing else. */
 function fingerprintOf(
   { compute }: Modules,
-  { inputs, values }: Staging,
+  { inputs, values }: RunInputs,
   invocation: Invocation,
   home: string,
 ): string {
@@ -260,7 +260,7 @@ function readReceipt(folder: string, fingerprint: string): RunRecord | undefined
   return receipt.run.files.every(isThere) ? receipt.run : undefined;
 }
 
-function outputsIn(folder: string, { inputs }: Staging): RunFile[] {
+function outputsIn(folder: string, { inputs }: RunInputs): RunFile[] {
   return filesBelow(folder, false)
     .map((name): RunFile => ({ name, role: 'output', ...digestOf(path.join(folder, name)) }))
     .filter(({ name, sha256 }) => name !== RECEIPT && inputs.get(name)?.sha256 !== sha256);
@@ -289,6 +289,6 @@ function advance({ block, compute, keep = {} }: Modules, input: Point, { run, ma
   const ancestors = input.ancestors
     .filter((ancestor) => Object.hasOwn(keep, ancestor.block))
     .map((ancestor): Ancestor => (ancestor.block === block ? { ...ancestor, isSuperseded: true } : ancestor));
-  if (Object.hasOwn(keep, block)) ancestors.push({ ...asAncestor(run, keep[block], results), shelf: made });
+  if (Object.hasOwn(keep, block)) ancestors.push({ ...asAncestor(run, keep[block], results), staged: made });
   return { results, ancestors, parents: [run.id], isPending: run.status !== 'finished' || undefined };
 }

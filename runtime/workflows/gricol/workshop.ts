@@ -7,7 +7,7 @@ import { PrivateFolder } from '../../effects/sandbox/private-folder.js';
 import { type Digest, digestOf } from '../experiments/runs.js';
 import { fetchFile, remoteWorker } from '../remote.js';
 
-export interface Placed extends Digest {
+export interface InputFile extends Digest {
   readonly places: readonly string[];
 }
 
@@ -41,17 +41,17 @@ export function newAttempt(output: string): PrivateFolder {
 }
 
 /** Where a finished run waits to be recorded. */
-export function shelfOf(output: string, id: string, fingerprint: string): string {
+export function stagingOf(output: string, id: string, fingerprint: string): string {
   return path.join(workshopIn(output), `${id}-${fingerprint.slice(0, 16)}`);
 }
 
 /** Gives false if another try has got there first. */
-export function shelve(attempt: string, shelf: string): boolean {
+export function putInStaging(attempt: string, staged: string): boolean {
   try {
-    renameSync(attempt, shelf);
+    renameSync(attempt, staged);
     return true;
   } catch (error) {
-    if (existsSync(shelf)) return false;
+    if (existsSync(staged)) return false;
     throw error;
   }
 }
@@ -63,7 +63,7 @@ export function putInPlace(made: string, folder: string): void {
 }
 
 /** Copies a file from the first of its places that has it. A run may be put in place at any moment. */
-export function copyFromAny({ places, sha256 }: Placed, to: string): void {
+export function copyFromAny({ places, sha256 }: InputFile, to: string): void {
   const isFetched = places.some((place) => fetchFile(place, to));
   const remote = remoteWorker();
   if (remote && !(isFetched && digestOf(to).sha256 === sha256))

@@ -75,7 +75,7 @@ export class Scope implements Tree {
   }
 
   resolve(spelling: string, followLast: boolean): string {
-    const translated = this.files.observer.ground.translate(spelling);
+    const translated = this.files.observer.lower.translate(spelling);
     const path = atOneGlance(() => resolvePath(this, this.options.cwd(), translated, followLast));
     this.#admit(path);
     return path;

@@ -132,7 +132,7 @@ export function mkdir(
   } else if (recursive) {
     try {
       // It costs nothing to depend on a directory that is there already, and finding out about the result does.
-      const isThere = scope.files.observer.ground.kind(resolve(scope.options.cwd(), text)) === 'dir';
+      const isThere = scope.files.observer.lower.kind(resolve(scope.options.cwd(), text)) === 'dir';
       if (isThere && exists(scope, `${text}/`)) return undefined;
       if (isResultUsed()) return makeDirectories(scope, text, bits);
       ensureDirectories(scope, text, bits);

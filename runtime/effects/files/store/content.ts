@@ -2,7 +2,7 @@ import { copyBytes } from '../../../shared/span-plan.js';
 import type { Content, FileRecord, Piece } from '../types.js';
 import { disk, withDescriptor } from './disk.js';
 
-/** Contents up to this size travel inside records. Larger ones are shelved or staged. */
+/** Contents up to this size travel inside records. Larger ones are staged, in memory or as files. */
 export const INLINE_BYTES = 8 * 1024;
 const CHUNK_BYTES = 256 * 1024;
 const LONGEST_READ = 1 << 30;

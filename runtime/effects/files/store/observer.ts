@@ -1,18 +1,18 @@
 import { abandon } from '../../io/abandon.js';
 import type { Answer, Content, Observation, Question } from '../types.js';
 import { isRealFile, isShared } from './content.js';
-import type { Ground } from './ground.js';
+import type { LowerLayer } from './lower-layer.js';
 import type { Staging } from './staging.js';
 
-/** Told of each question before it is put to the ground. It throws if the answer cannot be known yet. */
+/** Told of each question before it is put to the lower layer. It throws if the answer cannot be known yet. */
 export type Guard = (question: Observation['question'], path: string) => void;
 
-/** Asks the ground each question once, and keeps the answers for the check at retirement. */
+/** Asks the lower layer each question once, and keeps the answers for the check at retirement. */
 export class Observer {
   readonly #observations = new Map<string, Observation>();
 
   constructor(
-    readonly ground: Ground,
+    readonly lower: LowerLayer,
     private readonly staging: Staging,
     private readonly guard?: Guard,
   ) {}
@@ -51,10 +51,10 @@ export class Observer {
     const known = this.#observations.get(key);
     if (known?.question === 'content') return known.answer;
     this.guard?.('content', path);
-    let content = this.ground.content(path);
-    const voucher = this.ground.voucherFor(path, content);
+    let content = this.lower.content(path);
+    const voucher = this.lower.voucherFor(path, content);
     if (voucher && this.#tryAsking(voucher, path) !== undefined) {
-      return this.ground.content(path); // Measured again, now that the stamp covers its size.
+      return this.lower.content(path); // Measured again, now that the stamp covers its size.
     }
     // The scout, which has the guard, is no call, so shared memory is not kept for it.
     const mayChange = isRealFile(path, content) || (this.guard !== undefined && content.some(isShared));
@@ -68,7 +68,7 @@ export class Observer {
     const known = this.#observations.get(key);
     if (known && known.question !== 'content') return known.answer;
     this.guard?.(question, path);
-    const answer = this.ground.ask(question, path);
+    const answer = this.lower.ask(question, path);
     if (answer !== undefined) this.#observations.set(key, { question, path, answer });
     return answer;
   }

@@ -5,7 +5,7 @@ import type { Content, Piece } from '../types.js';
 import { bytesOf, INLINE_BYTES, sizeOf, writeContent } from './content.js';
 import { codeOf, disk } from './disk.js';
 import { requireRoomToStage } from './room.js';
-import type { Shelf } from './shelf.js';
+import type { MemoryStaging } from './memory-staging.js';
 import { findStaleRoots } from './stale.js';
 
 export function ensureRoot(root: string): void {
@@ -69,7 +69,7 @@ export class Staging {
 
   constructor(
     readonly folder: string,
-    private readonly shelf?: Shelf,
+    private readonly inMemory?: MemoryStaging,
   ) {}
 
   newPath(): string {
@@ -85,7 +85,7 @@ export class Staging {
   /** A copy that later changes to the bytes or files of `content` do not reach. */
   keep(content: Content): Piece {
     if (sizeOf(content) <= INLINE_BYTES) return new Uint8Array(bytesOf(content));
-    return this.shelf?.put(content) ?? this.keepInFile(content);
+    return this.inMemory?.put(content) ?? this.keepInFile(content);
   }
 
   keepInFile(content: Content): Piece {

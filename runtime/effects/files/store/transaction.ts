@@ -5,9 +5,9 @@ import type { Change, Content, Entry, FileRecord, Kind, Mode, Piece, ProgramRun 
 import { isInline, isShared, sizeOf } from './content.js';
 import { isWithin } from './disk.js';
 import { ABSENT, compose } from './entries.js';
-import { type GroundMaker, listThrough, maskedMode } from './ground.js';
+import { type LowerLayerMaker, listThrough, maskedMode } from './lower-layer.js';
 import { type Guard, Observer } from './observer.js';
-import type { Shelf } from './shelf.js';
+import type { MemoryStaging } from './memory-staging.js';
 import { Staging } from './staging.js';
 import { PAUSE_MS } from './times.js';
 
@@ -16,7 +16,7 @@ const MAX_PIECES = 16;
 export const wallClock = Date.now;
 
 /**
- * The files as one call sees them: its own changes in front of the ground. It asks the ground as little
+ * The files as one call sees them: its own changes in front of the lower layer. It asks the lower layer as little
  * as it can, since each answer is a way to be wrong. All paths here are resolved already.
  */
 export class Transaction {
@@ -28,10 +28,10 @@ export class Transaction {
   /** When the last write was made, or else when the call began. */
   lastWriteMs = wallClock();
 
-  constructor(folder: string, ground: GroundMaker, guard?: Guard, shelf?: Shelf) {
-    this.staging = new Staging(folder, shelf);
+  constructor(folder: string, lower: LowerLayerMaker, guard?: Guard, inMemory?: MemoryStaging) {
+    this.staging = new Staging(folder, inMemory);
     this.observer = new Observer(
-      ground(() => this.staging.currentUmask()),
+      lower(() => this.staging.currentUmask()),
       this.staging,
       guard,
     );
@@ -111,7 +111,7 @@ export class Transaction {
     return listThrough(
       this.#own,
       path,
-      own?.kind === 'dir' && !own.keeps ? [] : this.observer.ground.list(path),
+      own?.kind === 'dir' && !own.keeps ? [] : this.observer.lower.list(path),
     );
   }
 
@@ -150,10 +150,10 @@ export class Transaction {
   likelyModeBits(path: string): number {
     const own = this.own(path);
     if (own && !('keeps' in own && own.keeps)) return this.modeBits(path);
-    const { ground } = this.observer;
-    const older = ground.ask('mode', path) as number | undefined;
+    const { lower } = this.observer;
+    const older = lower.ask('mode', path) as number | undefined;
     return (
-      older ?? maskedMode(own?.mode.bits ?? 0o666, ground.ask('newMode', path) as number, own?.kind ?? 'file')
+      older ?? maskedMode(own?.mode.bits ?? 0o666, lower.ask('newMode', path) as number, own?.kind ?? 'file')
     );
   }
 

@@ -9,7 +9,7 @@ import { disk, lstatIfPresent, withDescriptor } from './disk.js';
 
 const MOST_BYTES_IN_MEMORY = 64 << 20;
 
-export class Undo {
+export class FileUndo {
   readonly #steps: (() => void)[] = [];
   #bytes = 0;
   /** For the copies that do not fit in memory. */

@@ -2,7 +2,7 @@ import type { Entry } from '../types.js';
 import { bytesOf, sizeOf } from './content.js';
 import { disk, lstatIfPresent, withDescriptor } from './disk.js';
 import { compose, replacesOlder } from './entries.js';
-import type { Overlay } from './ground.js';
+import type { Overlay } from './lower-layer.js';
 
 /** A call's place is its number. The scout's own writes lie halfway between calls. */
 export type Place = number;

@@ -2,8 +2,8 @@
 // with every file that an earlier call makes there. So it counts unless the look is known to ignore it.
 import { basename } from 'node:path';
 import { disk, isWithin } from '../../files/store/disk.js';
-import { SYSTEM_FOLDER } from '../../files/store/ground.js';
-import type { Request } from '../sandbox.js';
+import { SYSTEM_FOLDER } from '../../files/store/lower-layer.js';
+import type { SandboxRequest } from '../sandbox.js';
 import type { Access } from './trace.js';
 
 const words = (text: string): Set<string> => new Set(text.trim().split(/\s+/));
@@ -29,7 +29,7 @@ const INTERPRETER = /^(node|python[\d.]*|perl|ruby)$/;
 const INLINE_CODE = /"(-[a-zA-Z]*[cemprEM]|--(eval|print|import|require))|"-"/;
 const STAT = /^(l?stat(?!fs)|newfstatat)/;
 
-export type Use = 'nothing' | 'time' | 'time and shape';
+export type DirectoryUse = 'nothing' | 'time' | 'time and shape';
 
 export class DirectoryLooks {
   #comparesTimes: boolean | undefined;
@@ -37,12 +37,12 @@ export class DirectoryLooks {
   /** `accesses` are all of the program's. `upper` holds the files that differ from the real ones. */
   constructor(
     private readonly accesses: readonly Access[],
-    private readonly request: Request,
+    private readonly request: SandboxRequest,
     private readonly upper: string,
   ) {}
 
   /** What a successful look at the directory `path` may have used. Its shape is its link count and its size. */
-  useOf(access: Access, path: string): Use {
+  useOf(access: Access, path: string): DirectoryUse {
     const { flags, program } = access;
     const name = SYSTEM_FOLDER.test(program.file) ? basename(program.file) : '';
     const isOpening = flags.startsWith('open');

@@ -2,11 +2,11 @@
 // One stamp stands for all that it can learn of such a file, so these accesses need no replay.
 import type { Stats } from 'node:fs';
 import { disk, lstatIfPresent, withDescriptor } from '../../files/store/disk.js';
-import { SYSTEM_FOLDER } from '../../files/store/ground.js';
+import { SYSTEM_FOLDER } from '../../files/store/lower-layer.js';
 import { resolvePath, type Tree } from '../../files/store/resolve.js';
 import { RUN_START_MS, stampOf } from '../../files/store/stamps.js';
 import type { Transaction } from '../../files/store/transaction.js';
-import { KERNEL_PATH, type Layer } from './layer.js';
+import { KERNEL_PATH, type UpperLayer } from './upper-layer.js';
 import type { Mounts } from './mounts.js';
 import type { Access } from './trace.js';
 
@@ -14,7 +14,7 @@ const NEEDS_REPLAY = Symbol('needs replay');
 const MISSING = Symbol('missing');
 
 /** What stood at a path for the whole of the program's run. */
-type Found =
+type Installed =
   | { kind: 'dir' | 'absent' }
   | { kind: 'link'; target: string }
   | { kind: 'file'; stamp: string; stats: Stats };
@@ -28,19 +28,19 @@ function isScript(path: string): boolean {
 export class InstalledFiles implements Tree {
   /** The accesses that are left to the replay. */
   readonly others: readonly Access[];
-  readonly #found = new Map<string, Found | undefined>();
+  readonly #found = new Map<string, Installed | undefined>();
   /** The paths on the way of the present access, and of all that are settled. */
   #way: string[] = [];
   readonly #used = new Set<string>();
 
   constructor(
     private readonly files: Transaction,
-    private readonly layer: Layer,
+    private readonly layer: UpperLayer,
     private readonly mounts: Mounts,
     private readonly isMapped: boolean,
     accesses: readonly Access[],
   ) {
-    this.others = files.observer.ground.isLocal ? accesses.filter((one) => !this.#settles(one)) : accesses;
+    this.others = files.observer.lower.isLocal ? accesses.filter((one) => !this.#settles(one)) : accesses;
   }
 
   /** Makes the call rely on them. Gives the times of the files. */
@@ -91,7 +91,7 @@ export class InstalledFiles implements Tree {
     return true;
   }
 
-  #at(path: string): Found {
+  #at(path: string): Installed {
     if (!this.#found.has(path)) this.#found.set(path, this.#look(path));
     this.#way.push(path);
     const found = this.#found.get(path);
@@ -99,10 +99,10 @@ export class InstalledFiles implements Tree {
     return found;
   }
 
-  #look(path: string): Found | undefined {
+  #look(path: string): Installed | undefined {
     const { files } = this;
     if (this.mounts.isOverlaid(path) || KERNEL_PATH.test(path)) return undefined;
-    if (files.observer.ground.overlay.get(path) || files.own(path)) return undefined;
+    if (files.observer.lower.overlay.get(path) || files.own(path)) return undefined;
     const stats = lstatIfPresent(path);
     if (stats === undefined) return { kind: 'absent' };
     if (stats.isDirectory()) return this.layer.hasStayed(stats) ? { kind: 'dir' } : undefined;

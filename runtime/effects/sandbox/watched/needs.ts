@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { atOneGlance } from '../../files/store/disk.js';
 import type { Transaction } from '../../files/store/transaction.js';
-import { KERNEL_PATH, type Layer, type Need } from './layer.js';
+import { KERNEL_PATH, type UpperLayer, type LayerNeed } from './upper-layer.js';
 import type { Access, Trace } from './trace.js';
 
 /**
@@ -10,15 +10,15 @@ import type { Access, Trace } from './trace.js';
  */
 export function unmetNeeds(
   files: Transaction,
-  layer: Layer,
+  layer: UpperLayer,
   { accesses }: Trace,
   tried: ReadonlySet<string>,
-): Map<string, Need> {
-  const needs = new Map<string, Need>();
+): Map<string, LayerNeed> {
+  const needs = new Map<string, LayerNeed>();
   const made = new Set<string>();
   const targets = new Map<string, string>();
   const checked = new Set<string>();
-  const check = (path: string, need: Need): void => {
+  const check = (path: string, need: LayerNeed): void => {
     if (made.has(path) || (need === 'entry' && files.own(path)) || checked.has(`${need} ${path}`)) return;
     checked.add(`${need} ${path}`);
     if (!layer.showed(path, need) && needs.get(path) !== 'listing') needs.set(path, need);
@@ -35,7 +35,7 @@ export function unmetNeeds(
     if (action === 'look' && error === 'ENOENT') layer.missed.add(path);
     if (action !== 'update' || error) return;
     const mayHaveBeenThere = !flags.includes('O_EXCL') && !files.own(path) && !layer.wasAbsent(path);
-    if (mayHaveBeenThere && files.observer.ground.kind(path) === 'absent') needs.set(path, 'entry');
+    if (mayHaveBeenThere && files.observer.lower.kind(path) === 'absent') needs.set(path, 'entry');
     made.add(path);
   };
   atOneGlance(() => {

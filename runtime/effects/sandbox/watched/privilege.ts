@@ -5,7 +5,7 @@ import { wallClock } from '../../files/store/transaction.js';
 import { overhead } from '../overhead.js';
 import { Mounts } from './mounts.js';
 import { Namespace, type Privilege, tool } from './namespace.js';
-import { Run } from './run.js';
+import { TracedRun } from './run.js';
 
 // Taken before a task is given the main program's environment.
 const { SUPERSCALAR_SANDBOX } = process.env;
@@ -18,7 +18,7 @@ function works(privilege: Privilege, folder: string, isOpen: boolean): boolean {
   const beganMs = wallClock();
   const mounts = new Mounts(folder);
   if (!mounts.overlay(folder)) return false;
-  const run = new Run(TRIAL, mounts, [], { privilege, isOpen, streams: PIPES });
+  const run = new TracedRun(TRIAL, mounts, [], { privilege, isOpen, streams: PIPES });
   try {
     run.wait({ maxBytes: Infinity });
     if (run.trace?.status !== 7) return false;

@@ -4,15 +4,15 @@ import { abandon } from '../../io/abandon.js';
 import type { Scope } from '../../files/calls/scope.js';
 import { chunksOf, sameContent } from '../../files/store/content.js';
 import { isWithin, lookAgainAt, lstatIfPresent } from '../../files/store/disk.js';
-import { SYSTEM_FOLDER } from '../../files/store/ground.js';
+import { SYSTEM_FOLDER } from '../../files/store/lower-layer.js';
 import { RUN_START_MS } from '../../files/store/stamps.js';
 import type { Declared, Kind } from '../../files/types.js';
-import type { Use } from './directories.js';
-import type { Layer, Need } from './layer.js';
+import type { DirectoryUse } from './directories.js';
+import type { UpperLayer, LayerNeed } from './upper-layer.js';
 
 export class Reads {
   readonly #scope: Scope;
-  readonly #layer: Layer;
+  readonly #layer: UpperLayer;
   readonly #isMapped: boolean;
   readonly #revision: number;
   /** What the task, or another of its programs, has changed while this one ran. */
@@ -27,7 +27,13 @@ export class Reads {
   #declared: Declared[] | undefined;
   #hasSeenOwn = false;
 
-  constructor(scope: Scope, layer: Layer, revision: number, isMapped: boolean, times: Map<string, number>) {
+  constructor(
+    scope: Scope,
+    layer: UpperLayer,
+    revision: number,
+    isMapped: boolean,
+    times: Map<string, number>,
+  ) {
     this.#times = times;
     this.#scope = scope;
     this.#layer = layer;
@@ -73,9 +79,9 @@ export class Reads {
     }
     if (!this.#isFirst(`${isRead} ${path}`)) return;
     const copy = this.#layer.copies.get(path);
-    const time = copy ? copy.mtimeMs : (observer.ground.ask('stat:mtimeMs', path) as number | undefined);
+    const time = copy ? copy.mtimeMs : (observer.lower.ask('stat:mtimeMs', path) as number | undefined);
     const isOld = time !== undefined && time < RUN_START_MS;
-    if (!isRead && this.#isOutput(path) && observer.ground.ask('size', path) !== 0) this.#outputs.add(path);
+    if (!isRead && this.#isOutput(path) && observer.lower.ask('size', path) !== 0) this.#outputs.add(path);
     else if (isRead || !isOld) this.#content(path);
     else files.size(path);
     const mode = files.modeBits(path);
@@ -90,7 +96,7 @@ export class Reads {
     if (!this.#stillShows(path, 'entry')) changed(path);
   }
 
-  directory(path: string, use: Use): void {
+  directory(path: string, use: DirectoryUse): void {
     if (use === 'nothing' || !this.#isFirst(`${use} ${path}`)) return;
     const { files } = this.#scope;
     const layer = this.#layer;
@@ -104,7 +110,7 @@ export class Reads {
     if ([...this.#changed].some((other) => dirname(other) === path)) changed(path);
     if (isNew || this.#hasOwnEntry(path)) return void (this.#hasSeenOwn ||= this.#ownAtStart.size > 0);
     const time =
-      layer.timeOfFolder(path) ?? (files.observer.ground.ask('stat:mtimeMs', path) as number | undefined);
+      layer.timeOfFolder(path) ?? (files.observer.lower.ask('stat:mtimeMs', path) as number | undefined);
     if (time !== undefined && time < RUN_START_MS && files.observer.ask('stat:mtimeMs', path) !== time)
       changed(path);
     this.#times.set(path, time);
@@ -149,7 +155,7 @@ export class Reads {
   }
 
   /** Comes last, and looks afresh, since the real thing may change until it has been observed. */
-  #stillShows(path: string, need: Need): boolean {
+  #stillShows(path: string, need: LayerNeed): boolean {
     lookAgainAt(path);
     return this.#layer.showed(path, need);
   }

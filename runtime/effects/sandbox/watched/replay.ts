@@ -10,7 +10,7 @@ import type { Transaction } from '../../files/store/transaction.js';
 import type { Kind } from '../../files/types.js';
 import type { DirectoryLooks } from './directories.js';
 import { checkKernelPath } from './kernel-paths.js';
-import { KERNEL_PATH, type Layer } from './layer.js';
+import { KERNEL_PATH, type UpperLayer } from './upper-layer.js';
 import type { Mounts } from './mounts.js';
 import { changed, type Reads } from './reads.js';
 import type { Access, Trace } from './trace.js';
@@ -29,10 +29,10 @@ interface Marks {
   times?: boolean;
 }
 
-export interface Setting {
+export interface ReplayParts {
   readonly scope: Scope;
   readonly mounts: Mounts;
-  readonly layer: Layer;
+  readonly layer: UpperLayer;
   readonly reads: Reads;
   readonly looks: DirectoryLooks;
   readonly trace: Trace;
@@ -42,14 +42,14 @@ export interface Setting {
 }
 
 export class Replay {
-  readonly #setting: Setting;
+  readonly #setting: ReplayParts;
   readonly #files: Transaction;
   readonly #marks = new Map<string, Marks>();
   readonly #extended: Set<string>;
   /** Directories that paths have led through, since a name was last removed. */
   readonly #entered = new Set<string>();
 
-  constructor(setting: Setting) {
+  constructor(setting: ReplayParts) {
     this.#setting = setting;
     this.#files = setting.scope.files;
     this.#extended = new Set(setting.layer.extended);
@@ -199,7 +199,7 @@ export class Replay {
       own?.kind === 'dir' &&
       !own.keeps &&
       lstatIfPresent(path) === undefined &&
-      this.#files.observer.ground.isLocal &&
+      this.#files.observer.lower.isLocal &&
       this.#files.observer.ask('device', path) === disk.lstatSync(mounts.upper).dev;
     if (!isAlike && this.#files.list(path).length > 1)
       abandon(`starts a program that lists ${path}, whose new files have no order yet`);

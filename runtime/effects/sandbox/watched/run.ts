@@ -3,7 +3,7 @@ import { setInterval } from 'node:timers';
 import { disk, lstatIfPresent } from '../../files/store/disk.js';
 import { wallClock } from '../../files/store/transaction.js';
 import { findPrograms, readProcessFile } from '../processes.js';
-import type { Command, Limits, Outcome } from '../sandbox.js';
+import type { Command, Limits, ProgramEnd } from '../sandbox.js';
 import type { Mounts } from './mounts.js';
 import { Namespace, type NamespaceOptions, tool } from './namespace.js';
 import { receive, send, sleep } from '../sockets.js';
@@ -19,14 +19,14 @@ const IS_DISPENSABLE = new RegExp(DISPENSABLE);
 const MISSED = /^[^"\n]*?(?:<([^>\n]*)>, )?"([^"\n]*)".* ENOENT /gm;
 
 /** Those whose tasks await them. */
-const awaited = new Set<Run>();
+const awaited = new Set<TracedRun>();
 
 /** Call it before any task runs, so that the timer counts as no task's. */
 export function superviseAwaitedRuns(): void {
   setInterval(() => awaited.forEach((run) => run.supervise()), ASYNC_POLL_MS).unref();
 }
 
-export class Run {
+export class TracedRun {
   /** When the program was last known to be running. */
   endedMs = 0;
   readonly #namespace: Namespace;
@@ -69,7 +69,7 @@ export class Run {
   }
 
   /** Feeds the program and takes its output until it has ended. The status is null if it was stopped. */
-  wait({ input, timeoutMs, maxBytes }: Limits): Outcome {
+  wait({ input, timeoutMs, maxBytes }: Limits): ProgramEnd {
     const namespace = this.#namespace;
     const output: Buffer[][] = [[], [], []];
     const beganMs = wallClock();

@@ -4,20 +4,20 @@ import type { Scope } from '../../files/calls/scope.js';
 import { atOneGlance } from '../../files/store/disk.js';
 import { removeFolder } from '../../files/store/staging.js';
 import { Lessons, newFolder } from '../sandbox.js';
-import type { Command, Limits, Outcome, Request, Sandbox, Spawn, Stream } from '../sandbox.js';
+import type { Command, Limits, ProgramEnd, SandboxRequest, Sandbox, Spawn, Stream } from '../sandbox.js';
 import { DirectoryLooks } from './directories.js';
 import { InstalledFiles } from './installed.js';
-import { Layer, type Need } from './layer.js';
+import { UpperLayer, type LayerNeed } from './upper-layer.js';
 import { Mounts } from './mounts.js';
 import type { Privilege } from './namespace.js';
 import { unmetNeeds } from './needs.js';
 import { notePassedTrial, privilegeToWatch } from './privilege.js';
 import { Reads } from './reads.js';
 import { Replay } from './replay.js';
-import { Run } from './run.js';
+import { TracedRun } from './run.js';
 import type { Access, Trace } from './trace.js';
 
-const lessons = new Lessons<Need>();
+const lessons = new Lessons<LayerNeed>();
 /** Where programs have been found to write, such as a cache in the home directory. */
 const writtenFolders = new Set<string>();
 
@@ -25,36 +25,36 @@ const writtenFolders = new Set<string>();
 export class WatchedSandbox implements Sandbox {
   readonly showsFolder = false;
   readonly #mounts: Mounts;
-  readonly #layer: Layer;
+  readonly #layer: UpperLayer;
   readonly #command: Command;
   readonly #revision: number;
   readonly #isOpen = mayHaveOutsideEffects();
-  #run: Run | undefined;
+  #run: TracedRun | undefined;
   #trace: Trace | undefined;
   #installed: InstalledFiles | undefined;
 
   constructor(
     private readonly scope: Scope,
     folder: string,
-    private readonly request: Request,
+    private readonly request: SandboxRequest,
     private readonly privilege: Privilege,
   ) {
     const { files, options } = scope;
-    const { ground } = files.observer;
+    const { lower } = files.observer;
     const { file, argv0, env, words } = request;
     if (file !== argv0 || /=|^-?$/.test(file) || '' in env) abandon('starts a program under an unusual name');
     if (files.hasSetTimes) abandon('starts a program after another has set the times of files');
     this.#mounts = new Mounts(folder);
-    const layer = (this.#layer = new Layer(scope, folder, this.#mounts));
+    const layer = (this.#layer = new UpperLayer(scope, folder, this.#mounts));
     const home = options.cwd();
     const cwd = layer.resolve(home, request.cwd, true) ?? abandon(`starts a program in ${request.cwd}`);
     atOneGlance(() => this.#putFilesIn(cwd));
     layer.seal();
     this.#revision = files.revision;
-    this.#command = { ...request, cwd, env: ground.environmentFor(words, env) };
+    this.#command = { ...request, cwd, env: lower.environmentFor(words, env) };
   }
 
-  run(streams: readonly Stream[], limits: Limits): Outcome {
+  run(streams: readonly Stream[], limits: Limits): ProgramEnd {
     return this.#begin(streams, undefined, Boolean(limits.input?.length)).wait(limits);
   }
 
@@ -99,7 +99,7 @@ export class WatchedSandbox implements Sandbox {
       looks: new DirectoryLooks(this.#run!.trace!.accesses, request, this.#mounts.upper),
       trace,
       inheritsStdin: request.inheritsStdin,
-      toleratesOrder: !this.isRepeatable || (this.#isOpen && !scope.files.observer.ground.isLocal),
+      toleratesOrder: !this.isRepeatable || (this.#isOpen && !scope.files.observer.lower.isLocal),
     }).run();
     return trace.status;
   }
@@ -128,9 +128,9 @@ export class WatchedSandbox implements Sandbox {
     for (const [path, need] of lessons.of(request)) layer.add('/', path, need);
   }
 
-  #begin(streams: readonly Stream[], spawn: Spawn | undefined, hasInput: boolean): Run {
+  #begin(streams: readonly Stream[], spawn: Spawn | undefined, hasInput: boolean): TracedRun {
     const options = { privilege: this.privilege, isOpen: this.#isOpen, streams, spawn };
-    return (this.#run = new Run(this.#command, this.#mounts, this.#layer.removed, options, hasInput));
+    return (this.#run = new TracedRun(this.#command, this.#mounts, this.#layer.removed, options, hasInput));
   }
 
   /** It is presumed only for a call that is ahead of its turn, which is then made again in its turn. */

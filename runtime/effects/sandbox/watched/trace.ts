@@ -58,7 +58,7 @@ export interface Trace {
   readsGroups?: boolean;
 }
 
-interface Call {
+interface TracedCall {
   readonly id: string;
   text: string;
 }
@@ -100,9 +100,9 @@ function unescape(text: string): string {
 }
 
 /** Whole calls, in the order in which they began. */
-function callsIn(text: string): Call[] {
-  const calls: Call[] = [];
-  const unfinished = new Map<string, Call>();
+function callsIn(text: string): TracedCall[] {
+  const calls: TracedCall[] = [];
+  const unfinished = new Map<string, TracedCall>();
   for (const [, id, line] of text.matchAll(/^(\d+) +(.*)$/gm)) {
     const rest = /^<\.\.\. \w+ resumed>(.*)/.exec(line)?.[1];
     if (rest !== undefined && unfinished.has(id)) {
@@ -128,7 +128,7 @@ function actionOf(name: string, flags: string): Action | undefined {
   return ACTIONS.find(([pattern]) => pattern.test(name))?.[1];
 }
 
-class Reader {
+class TraceReader {
   readonly trace: Trace = { accesses: [], ids: new Set(), status: undefined };
   readonly #processes = new Map<string, Process>();
   readonly #running = new Set<string>();
@@ -147,7 +147,7 @@ class Reader {
     this.trace.ids.add(first);
   }
 
-  read({ id, text }: Call): void {
+  read({ id, text }: TracedCall): void {
     if (text.startsWith('---')) return; // A signal has arrived.
     if (text.startsWith('+++')) return this.#end(id, text);
     const [, name, args, result = '?'] =
@@ -291,7 +291,7 @@ export function readTrace(text: string, root: string, launcher: string): Trace |
   const calls = callsIn(text);
   const start = calls.findIndex((call) => call.text.startsWith(`execve("${launcher}"`));
   if (start < 0) return undefined;
-  const reader = new Reader(root, calls[start].id);
+  const reader = new TraceReader(root, calls[start].id);
   for (const call of calls.slice(start + 1)) reader.read(call);
   return reader.trace;
 }

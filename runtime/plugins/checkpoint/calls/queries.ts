@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { chunksOf } from '../../../effects/files/store/content.js';
-import { Ground, overlayOf } from '../../../effects/files/store/ground.js';
+import { LowerLayer, overlayOf } from '../../../effects/files/store/lower-layer.js';
 import type { Answer, Content, FileRecord, Observation, Question } from '../../../effects/files/types.js';
 import type { Terminal } from '../../../effects/io/terminal.js';
 import type { MachineFact } from '../../../machine.js';
@@ -93,7 +93,7 @@ export function queriesOf({ observations, umask, programs = [] }: FileRecord): Q
 export class Answers {
   readonly #runId: string;
   readonly #engine: string;
-  readonly #realDisk = new Ground(overlayOf(), () => 0);
+  readonly #realDisk = new LowerLayer(overlayOf(), () => 0);
   /** So that a large input of many calls is read once. */
   readonly #byStamp = new Map<Answer, string>();
 

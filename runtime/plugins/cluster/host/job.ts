@@ -3,7 +3,7 @@ import { Socket } from 'node:dgram';
 import { Server } from 'node:net';
 import { withCheckpoint } from '../../checkpoint/join.js';
 import { Witness } from '../../checkpoint/witness.js';
-import type { GroundMaker } from '../../../effects/files/store/ground.js';
+import type { LowerLayerMaker } from '../../../effects/files/store/lower-layer.js';
 import { markRemote } from '../../../effects/io/native.js';
 import { refuse } from '../../../effects/io/refuse.js';
 import { Board } from '../../../shared/board.js';
@@ -13,7 +13,7 @@ import { LocalExecutor } from '../../../worker/executor.js';
 import { Worker } from '../../../worker/thread.js';
 import { PathMappedApi } from '../code/path-mapping.js';
 import { RemoteEnvironment } from './environment.js';
-import { RemoteGround } from './ground.js';
+import { RemoteLowerLayer } from './lower-layer.js';
 import { Line } from './line.js';
 import { refuseThisHost } from './locality.js';
 import { showMachine } from './machine.js';
@@ -34,9 +34,9 @@ class RemoteApi extends PathMappedApi {
     this.#environment = new RemoteEnvironment(line, basics);
   }
 
-  override groundFor(call: number): GroundMaker {
+  override lowerLayerFor(call: number): LowerLayerMaker {
     return (umask) =>
-      new RemoteGround(
+      new RemoteLowerLayer(
         this.#line,
         this.root,
         this.#board.slots.readData<Knowledge>(call, Payload.Hints)!,

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { copyFrom } from '../../../effects/files/copies.js';
 import { isStill, isWritten, type Placed, PrivateFolder } from '../../../effects/sandbox/private-folder.js';
-import type { Ground } from '../../../effects/files/store/ground.js';
+import type { LowerLayer } from '../../../effects/files/store/lower-layer.js';
 import { childOf, resolvePath } from '../../../effects/files/store/resolve.js';
 import { abandon } from '../../../effects/io/abandon.js';
 
@@ -20,16 +20,16 @@ const BYTECODE = '__pycache__';
  */
 export class Replica {
   readonly root: string;
-  readonly #ground: () => Ground;
+  readonly #lower: () => LowerLayer;
   readonly #isInstalled: (path: string) => boolean;
   readonly #folder: PrivateFolder;
   readonly #placed: ReadonlyMap<string, Placed>;
   /** The paths that need nothing more, each with how it was asked for. */
   readonly #done = new Set<string>();
 
-  constructor(root: string, ground: () => Ground, isInstalled: (path: string) => boolean) {
+  constructor(root: string, lower: () => LowerLayer, isInstalled: (path: string) => boolean) {
     this.root = root;
-    this.#ground = ground;
+    this.#lower = lower;
     this.#isInstalled = isInstalled;
     this.#folder = new PrivateFolder(root);
     this.#placed = this.#folder.placed;
@@ -47,7 +47,7 @@ export class Replica {
   /** A file with the small ones beside it, or a folder with the small ones in it. */
   addWithSiblings(spelling: string): void {
     this.#once(`siblings ${spelling}`, () => {
-      const ground = this.#ground();
+      const lower = this.#lower();
       const path = this.#add(spelling);
       const kind = this.#placed.get(path)?.kind;
       if (kind === undefined) return;
@@ -57,8 +57,8 @@ export class Replica {
         const file = childOf(path, name);
         if (
           !name.startsWith('.') &&
-          ground.kind(file) === 'file' &&
-          Number(ground.ask('size', file)) <= SIBLING_BYTES
+          lower.kind(file) === 'file' &&
+          Number(lower.ask('size', file)) <= SIBLING_BYTES
         )
           this.#place(file);
       }
@@ -92,7 +92,7 @@ export class Replica {
   }
 
   #namesIn(folder: string): string[] {
-    return this.#ground()
+    return this.#lower()
       .list(folder)
       .filter((name) => name !== BYTECODE);
   }
@@ -104,7 +104,7 @@ export class Replica {
       if (leadsOutside) return '';
       this.#place(path);
       if (this.#placed.get(path)?.kind !== 'link') return '';
-      const target = this.#ground().ask('link', path) as string;
+      const target = this.#lower().ask('link', path) as string;
       leadsOutside = target.startsWith('/') && this.#isInstalled(target);
       return target;
     };
@@ -116,12 +116,12 @@ export class Replica {
     const old = this.#placed.get(path);
     if (old && old.kind !== 'tripwire') return;
     if (this.#placed.size > MOST_ENTRIES) abandon('starts a program that needs too many files of the master');
-    const ground = this.#ground();
-    const kind = ground.kind(path);
+    const lower = this.#lower();
+    const kind = lower.kind(path);
     if (kind === 'absent' || kind === 'other') abandon(`hands a program ${path}, which is no file or folder`);
     if (kind === 'dir') return this.#placeFolder(path);
-    if (kind === 'file') return this.#folder.putFile(path, (copy) => copyFrom(ground, path, copy));
-    const target = ground.ask('link', path) as string;
+    if (kind === 'file') return this.#folder.putFile(path, (copy) => copyFrom(lower, path, copy));
+    const target = lower.ask('link', path) as string;
     this.#folder.putLink(
       path,
       target.startsWith('/') && !this.#isInstalled(target) ? this.root + target : target,

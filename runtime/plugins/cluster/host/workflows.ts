@@ -6,7 +6,7 @@ import { copyFrom } from '../../../effects/files/copies.js';
 import { prefixPaths, wordsOf } from '../../../effects/sandbox/words.js';
 import { contentIncludes, INLINE_BYTES } from '../../../effects/files/store/content.js';
 import { codeOf, isWithin } from '../../../effects/files/store/disk.js';
-import type { Ground } from '../../../effects/files/store/ground.js';
+import type { LowerLayer } from '../../../effects/files/store/lower-layer.js';
 import { childOf, resolvePath } from '../../../effects/files/store/resolve.js';
 import { removeFolder } from '../../../effects/files/store/staging.js';
 import { abandon } from '../../../effects/io/abandon.js';
@@ -24,8 +24,8 @@ function scope(): Scope {
   return currentScope()!;
 }
 
-function ground(): Ground {
-  return scope().files.observer.ground;
+function lower(): LowerLayer {
+  return scope().files.observer.lower;
 }
 
 /** Runs the jobs of workflows on one thread of a remote worker. All that they get and give goes through the view. */
@@ -46,7 +46,7 @@ export class WorkflowHost implements Remote {
 
   has(path: string): boolean {
     try {
-      return ground().kind(path) !== 'absent';
+      return lower().kind(path) !== 'absent';
     } catch (error) {
       if (error instanceof Error) return false; // It is too long for a path.
       throw error;
@@ -54,10 +54,10 @@ export class WorkflowHost implements Remote {
   }
 
   fetch(path: string, to: string): boolean {
-    const tree = { linkTarget: (step: string) => ground().ask('link', step) as string, enter() {} };
+    const tree = { linkTarget: (step: string) => lower().ask('link', step) as string, enter() {} };
     const copy = (spell: () => string): boolean => {
       try {
-        copyFrom(ground(), spell(), to);
+        copyFrom(lower(), spell(), to);
         return true;
       } catch (error) {
         // Only the master's answers are errors without a code.
@@ -81,7 +81,7 @@ export class WorkflowHost implements Remote {
 
   run(needs: Needs, start: (job: Relocated) => Ending): Ending {
     this.#home = resolve(needs.home);
-    const replica = (this.#replica ??= new Replica(`${this.folder}/master`, ground, (path) =>
+    const replica = (this.#replica ??= new Replica(`${this.folder}/master`, lower, (path) =>
       this.#isInstalled(path),
     ));
     const job = this.#relocate(needs, replica);
@@ -198,7 +198,7 @@ export class WorkflowHost implements Remote {
     if (this.#admitted.has(path)) return;
     const isOurs = isWithin(resolve(path), this.#home);
     if (!this.has(path)) abandon(`starts a program that names ${path}, which is not there yet`);
-    const isFolder = ground().kind(`${path}/`) === 'dir';
+    const isFolder = lower().kind(`${path}/`) === 'dir';
     if (isFolder && !isOurs) abandon(`starts a program that names the folder ${path}`);
     const isWhole = isFolder && resolve(path) !== this.#home;
     this.#updating(() => (isWhole ? replica.addWhole(path) : replica.addWithSiblings(path)));
@@ -234,7 +234,7 @@ export class WorkflowHost implements Remote {
     if (!this.#installed.has(path))
       this.#installed.set(
         path,
-        scope().guarded(() => ground().isInstalled(path)),
+        scope().guarded(() => lower().isInstalled(path)),
       );
     return this.#installed.get(path)!;
   }

@@ -2,7 +2,7 @@ import { lstatSync, realpathSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { INLINE_BYTES, isRealFile, sizeOf } from '../../../effects/files/store/content.js';
 import { isWithin } from '../../../effects/files/store/disk.js';
-import { Ground, overlayOf, SYSTEM_FOLDER } from '../../../effects/files/store/ground.js';
+import { LowerLayer, overlayOf, SYSTEM_FOLDER } from '../../../effects/files/store/lower-layer.js';
 import { childOf, resolvePath } from '../../../effects/files/store/resolve.js';
 import type { Answer, Declared, Inherited, Question } from '../../../effects/files/types.js';
 import { Payload, type Slots } from '../../../shared/slots.js';
@@ -38,7 +38,7 @@ class FileScan {
   readonly facts = new Map<string, Fact>();
 
   constructor(
-    readonly ground: Ground,
+    readonly lower: LowerLayer,
     private readonly contentsOf: (path: string) => Promise<Contents>,
   ) {}
 
@@ -49,7 +49,7 @@ class FileScan {
         this.facts.set(key, [
           question,
           path,
-          question === 'installed' ? isInstalledThere(path) : this.ground.ask(question, path),
+          question === 'installed' ? isInstalledThere(path) : this.lower.ask(question, path),
         ]);
     } catch (error) {
       this.facts.set(key, [question, path, { error: messageOf(error) }]);
@@ -151,15 +151,14 @@ export class Facts {
 
   #scan(remoteCall: RemoteCall): FileScan {
     const inherited = this.#slots.readData<Inherited>(remoteCall.call, Payload.Inherited);
-    const ground = new Ground(overlayOf(inherited), this.umask);
-    return new FileScan(ground, (path) => this.#contentsOf(remoteCall, ground, path));
+    const lower = new LowerLayer(overlayOf(inherited), this.umask);
+    return new FileScan(lower, (path) => this.#contentsOf(remoteCall, lower, path));
   }
 
-  async #contentsOf(remoteCall: RemoteCall, ground: Ground, path: string): Promise<Contents> {
-    const stampOf = (): string | undefined => ground.ask('stamp', path) as string | undefined;
-    let content = ground.content(path);
-    const isStamped =
-      isRealFile(path, content) && !ground.overlay.get(path) && sizeOf(content) > INLINE_BYTES;
+  async #contentsOf(remoteCall: RemoteCall, lower: LowerLayer, path: string): Promise<Contents> {
+    const stampOf = (): string | undefined => lower.ask('stamp', path) as string | undefined;
+    let content = lower.content(path);
+    const isStamped = isRealFile(path, content) && !lower.overlay.get(path) && sizeOf(content) > INLINE_BYTES;
     // Only a stamp vouches for a file that the worker reads where it lies, and a new file has none yet.
     for (
       let ms = 0;
@@ -168,7 +167,7 @@ export class Facts {
     )
       await sleep(STAMP_POLL_MS);
     const stamp = isStamped ? stampOf() : undefined;
-    if (stamp !== undefined) content = ground.content(path);
+    if (stamp !== undefined) content = lower.content(path);
     const cargo = await this.#supplies.cargoOfFile(
       remoteCall,
       content,

@@ -19,7 +19,7 @@ import { evaluate, holds } from './expression.js';
 import type { Modules, Selection } from './modules.js';
 import { type Ancestor, type Item, valuesOf } from './points.js';
 import { fill, fillBytes } from './template.js';
-import { copyFromAny, type Placed } from './workshop.js';
+import { copyFromAny, type InputFile } from './workshop.js';
 
 /** What is the same for every run of an execution. */
 export interface Setting {
@@ -37,7 +37,7 @@ export interface Setting {
 /** The finished runs that `stored` selections choose from, by block. */
 export type Stored = Readonly<Record<string, readonly Ancestor[]>>;
 
-type Input = Placed | (Digest & { readonly bytes: Buffer });
+type Input = InputFile | (Digest & { readonly bytes: Buffer });
 
 /** Large inputs are shared by many runs, and each thread reads them once. */
 const digests = new Map<string, Digest>();
@@ -88,7 +88,7 @@ function bytesOf(input: Input): Buffer {
   });
 }
 
-export class Staging {
+export class RunInputs {
   /** By their names in the run's folder. */
   readonly inputs = new Map<string, Input>();
   /** Those of the point, and the selected ones. */
@@ -177,14 +177,14 @@ export class Staging {
     );
   }
 
-  #takeFile(name: string, { id, block, files, shelf }: Ancestor, file: string): void {
+  #takeFile(name: string, { id, block, files, staged }: Ancestor, file: string): void {
     if (!Object.hasOwn(files, file)) {
       throw new ExperimentError(
         `The run ${id} of ${block} has no file ${file} to select.`,
         `Check the name, and list it among the "outputs" of ${block}.`,
       );
     }
-    const folders = [shelf ?? [], runFolder(this.#output, block, id)].flat();
+    const folders = [staged ?? [], runFolder(this.#output, block, id)].flat();
     this.inputs.set(name, { ...files[file], places: folders.map((folder) => path.join(folder, file)) });
   }
 }

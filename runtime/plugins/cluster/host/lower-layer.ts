@@ -1,6 +1,6 @@
 import { digestOf, sizeOf } from '../../../effects/files/store/content.js';
 import { disk, isWithin } from '../../../effects/files/store/disk.js';
-import { Ground, overlayOf } from '../../../effects/files/store/ground.js';
+import { LowerLayer, overlayOf } from '../../../effects/files/store/lower-layer.js';
 import type { Answer, Content, Kind, Question } from '../../../effects/files/types.js';
 import { isReference, type Contents, type Fact, type FileQuestion } from '../messages.js';
 import type { Line } from './line.js';
@@ -20,7 +20,7 @@ function searchPathFor(words: readonly string[], searchPath: string): string {
 }
 
 /** The master's files as they stand before a call. The worker's own disk has no part in them. */
-export class RemoteGround extends Ground {
+export class RemoteLowerLayer extends LowerLayer {
   override readonly isLocal = false;
   readonly #line: Line;
   readonly #root: string;

@@ -29,10 +29,10 @@ export function overlayOf(inherited: Inherited = []): Overlay {
   };
 }
 
-export type GroundMaker = (umask: () => number) => Ground;
+export type LowerLayerMaker = (umask: () => number) => LowerLayer;
 
-export function groundOver(overlay: Overlay): GroundMaker {
-  return (umask) => new Ground(overlay, umask);
+export function lowerLayerOver(overlay: Overlay): LowerLayerMaker {
+  return (umask) => new LowerLayer(overlay, umask);
 }
 
 /** The order in which the system lists a directory. */
@@ -104,7 +104,7 @@ export function maskedMode(bits: number, newMode: number, kind: Kind): number {
 }
 
 /** The files as they stand before a call: an overlay in front of the real disk. */
-export class Ground {
+export class LowerLayer {
   /** Whether the disk behind it is this machine's, which native code would see. */
   readonly isLocal: boolean = true;
 

@@ -5,7 +5,7 @@ import { abandon } from '../../io/abandon.js';
 import type { Scope } from '../../files/calls/scope.js';
 import { isRealFile, sizeOf, writeContent } from '../../files/store/content.js';
 import { disk, isWithin, lookAgainAt, lstatIfPresent } from '../../files/store/disk.js';
-import { type Ground, SYSTEM_FOLDER } from '../../files/store/ground.js';
+import { type LowerLayer, SYSTEM_FOLDER } from '../../files/store/lower-layer.js';
 import { childOf, resolvePath } from '../../files/store/resolve.js';
 import { requireRoomToStage } from '../../files/store/room.js';
 import { hasOwnClock } from '../../files/store/stamps.js';
@@ -18,17 +18,17 @@ export const KERNEL_PATH = /^\/(proc|sys|dev(?!\/shm(\/|$)))(\/|$)/;
 const wallClock = Date.now;
 
 /** What a program needs of a path: to write there, to know what is there, or to list it. */
-export type Need = 'room' | 'entry' | 'listing';
+export type LayerNeed = 'room' | 'entry' | 'listing';
 
-/** A file that was put in. Its content is that of the ground, unless it is the call's own. */
-export interface Copy {
+/** A file that was put in. Its content is that of the lower layer, unless it is the call's own. */
+export interface PutFile {
   readonly content: Content;
   readonly mode: number;
   readonly mtimeMs: number | undefined;
 }
 
-export class Layer {
-  readonly copies = new Map<string, Copy>();
+export class UpperLayer {
+  readonly copies = new Map<string, PutFile>();
   /** What was at each path that was looked at before the start. */
   readonly #kinds = new Map<string, Kind>();
   readonly #folders = new Map<string, { mode: number; mtimeMs: number }>();
@@ -41,14 +41,14 @@ export class Layer {
   /** Real files that the program must not find. */
   readonly removed: string[] = [];
   readonly #scope: Scope;
-  readonly #ground: Ground;
+  readonly #lower: LowerLayer;
   readonly #mounts: Mounts;
   readonly #folder: string;
   #startedMs: number | undefined;
 
   constructor(scope: Scope, folder: string, mounts: Mounts) {
     this.#scope = scope;
-    this.#ground = scope.files.observer.ground;
+    this.#lower = scope.files.observer.lower;
     this.#folder = folder;
     this.#mounts = mounts;
   }
@@ -61,7 +61,7 @@ export class Layer {
   /** Whether this is a remote worker's own thing, such as an installed tool, of which the master knows nothing. */
   isHosts(path: string): boolean {
     if (KERNEL_PATH.test(path)) return true;
-    if (this.#ground.isLocal || this.#kinds.has(path) || this.#scope.files.own(path)) return false;
+    if (this.#lower.isLocal || this.#kinds.has(path) || this.#scope.files.own(path)) return false;
     const cwd = this.#scope.options.cwd();
     if (cwd !== '/' && isWithin(path, cwd)) return false;
     if (SYSTEM_FOLDER.test(path) || path === process.execPath) return true;
@@ -95,19 +95,19 @@ export class Layer {
   /** Puts in what the call has written, and what earlier calls have that is small. */
   addVersions(): void {
     for (const path of this.#scope.files.ownPaths()) this.#put(path);
-    for (const path of this.#ground.overlay.keys()) {
-      const entry = this.#ground.overlay.get(path);
+    for (const path of this.#lower.overlay.keys()) {
+      const entry = this.#lower.overlay.get(path);
       const isLarge = entry?.kind === 'file' && sizeOf(entry.content) + (entry.prefix ?? 0) > SMALL_BYTES;
       if (!isLarge && this.#mounts.overlay(path)) this.#put(path);
     }
   }
 
-  add(cwd: string, spelling: string, need: Need, isDeep = false): void {
+  add(cwd: string, spelling: string, need: LayerNeed, isDeep = false): void {
     const path = this.resolve(cwd, spelling, true, (step) => {
       if (this.#kindOf(step) === 'link') this.#put(step);
     });
     if (path === undefined || KERNEL_PATH.test(path)) return;
-    if (this.isHosts(path) && (this.#kindOf(path) === 'absent' || this.#ground.isInstalled(path))) return;
+    if (this.isHosts(path) && (this.#kindOf(path) === 'absent' || this.#lower.isInstalled(path))) return;
     const kind = this.#kindOf(path);
     if (kind === 'other') abandon(`hands a program ${path}, which is a device, a pipe or a socket`);
     if (need === 'room') {
@@ -120,8 +120,8 @@ export class Layer {
     if (need !== 'listing' || kind !== 'dir') return;
     for (const child of this.#unlisted(path)) this.#put(child);
     if (!isDeep) return;
-    if (this.#ground.isLocal) {
-      for (const other of this.#ground.overlay.keys()) if (isWithin(other, path)) this.#put(other);
+    if (this.#lower.isLocal) {
+      for (const other of this.#lower.overlay.keys()) if (isWithin(other, path)) this.#put(other);
     } else {
       for (const child of this.#scope.files.glance(path).map((name) => childOf(path, name)))
         if (this.#kindOf(child) === 'dir') this.add('/', child, need, true);
@@ -141,7 +141,7 @@ export class Layer {
     for (const [index, path] of order.entries()) setTime(upper + path, now + index / order.length);
     const times = new Map<string, number>();
     for (const path of files.ownPaths()) {
-      if (files.own(path)!.kind === 'absent' || this.#ground.kind(path) !== 'absent') continue;
+      if (files.own(path)!.kind === 'absent' || this.#lower.kind(path) !== 'absent') continue;
       this.ownFolders.add(dirname(path));
       const index = order.indexOf(path);
       times.set(
@@ -162,13 +162,13 @@ export class Layer {
   }
 
   compareAges(a: string, b: string): number {
-    return this.#ground.ask(`after:${b}`, a) ? 1 : -1;
+    return this.#lower.ask(`after:${b}`, a) ? 1 : -1;
   }
 
-  /** Afterwards: whether the program saw at `path` what the ground has there now. */
-  showed(path: string, need: Need): boolean {
+  /** Afterwards: whether the program saw at `path` what the lower layer has there now. */
+  showed(path: string, need: LayerNeed): boolean {
     if (need === 'room' || this.isHosts(path)) return true;
-    const kind = this.#ground.kind(path);
+    const kind = this.#lower.kind(path);
     const real = lstatIfPresent(path);
     const isOld = (): boolean => real !== undefined && real.ctimeMs < this.startedMs;
     if (need === 'listing') {
@@ -192,21 +192,21 @@ export class Layer {
     lookAgainAt(dirname(path));
     const parent = lstatIfPresent(dirname(path));
     if (this.#kinds.has(path) || this.missed.has(path)) return true;
-    return !this.#ground.isLocal || !parent || parent.ctimeMs < this.startedMs;
+    return !this.#lower.isLocal || !parent || parent.ctimeMs < this.startedMs;
   }
 
   #kindOf(path: string): Kind {
-    return this.#scope.files.own(path)?.kind ?? this.#ground.kind(path);
+    return this.#scope.files.own(path)?.kind ?? this.#lower.kind(path);
   }
 
   #targetOf(path: string): string {
     const own = this.#scope.files.own(path);
-    return own?.kind === 'link' ? own.target : (this.#ground.ask('link', path) as string);
+    return own?.kind === 'link' ? own.target : (this.#lower.ask('link', path) as string);
   }
 
   /** Whether the program can be left the real thing, whose time will tell afterwards whether it has changed. */
   #isReal(path: string): boolean {
-    if (!this.#ground.isLocal || this.#scope.files.own(path) || this.#ground.overlay.get(path)) return false;
+    if (!this.#lower.isLocal || this.#scope.files.own(path) || this.#lower.overlay.get(path)) return false;
     const stats = lstatIfPresent(path);
     return !stats?.isFile() || !hasOwnClock(path, stats);
   }
@@ -214,7 +214,7 @@ export class Layer {
   /** The names in which a listing would be wrong so far. */
   #unlisted(folder: string): string[] {
     const real = new Set(lstatIfPresent(folder)?.isDirectory() ? disk.readdirSync(folder) : []);
-    const right = new Set(this.#ground.list(folder));
+    const right = new Set(this.#lower.list(folder));
     return [...new Set([...real, ...right])]
       .filter((name) => real.has(name) !== right.has(name))
       .map((name) => childOf(folder, name))
@@ -246,8 +246,8 @@ export class Layer {
 
   #putFile(path: string, copy: string, isOwn: boolean): void {
     const { files } = this.#scope;
-    const mtimeMs = isOwn ? undefined : (this.#ground.ask('stat:mtimeMs', path) as number | undefined);
-    let content = isOwn ? files.content(path) : this.#ground.content(path);
+    const mtimeMs = isOwn ? undefined : (this.#lower.ask('stat:mtimeMs', path) as number | undefined);
+    let content = isOwn ? files.content(path) : this.#lower.content(path);
     if (isRealFile(path, content)) content = [files.staging.keep(content)];
     const mode = files.likelyModeBits(path);
     if (sizeOf(content) > SMALL_BYTES) requireRoomToStage(this.#folder, sizeOf(content));
@@ -265,7 +265,7 @@ export class Layer {
     disk.mkdirSync(this.#mounts.upper + path, { recursive: true });
     if (isReal && process.geteuid!() === 0) disk.lchownSync(this.#mounts.upper + path, real.uid, real.gid);
     if (!isReal) this.extended.add(dirname(path));
-    if (!isReal || !this.#ground.isLocal) this.#kinds.set(path, 'dir');
+    if (!isReal || !this.#lower.isLocal) this.#kinds.set(path, 'dir');
     const mode = isReal ? real.mode & 0o7777 : this.#scope.files.likelyModeBits(path);
     this.#folders.set(path, { mode, mtimeMs: isReal ? real.mtimeMs : wallClock() });
     return true;
