@@ -22,7 +22,7 @@ import { CHANGES_ARGUMENT, dotted, isPrimitive } from '../builtins.js';
 import type { Callees } from '../callees.js';
 import type { Symbols } from '../symbols.js';
 import { areInert, arePrimitive, contentsOf, elementsOf, membersOf, type HeldValues } from './contents.js';
-import { mayChangeAnyFunction } from './function-state.js';
+import { FunctionState } from './function-state.js';
 
 /** Built-ins whose result depends on their arguments alone, and has no state that matters. */
 const PURE =
@@ -45,11 +45,12 @@ export class Constants {
   readonly #callees: Callees;
   readonly #isUsedEarly: (symbol: ts.Symbol) => boolean;
   readonly #verdicts = new Map<ts.Symbol, boolean>();
-  #changesFunctions: boolean | undefined;
+  readonly #functions: FunctionState;
 
   constructor(symbols: Symbols, callees: Callees, isUsedEarly: (symbol: ts.Symbol) => boolean) {
     this.#symbols = symbols;
     this.#callees = callees;
+    this.#functions = new FunctionState(symbols);
     this.#isUsedEarly = isUsedEarly;
   }
 
@@ -93,6 +94,8 @@ export class Constants {
         if (first && this.#symbols.functionOf(symbol) && !((keyOf(first) ?? '') in Function.prototype))
           return true;
         if (this.#symbols.functionOf(symbol) && this.#mayGainProperties(reference)) return true;
+        const isHandedOn = this.#symbols.functionOf(symbol) && !first && !callOf(reference);
+        if (isHandedOn && this.#functions.isSeenToChange(symbol)) return true;
         const subject = first && keyOf(first) === 'prototype' ? first : reference;
         const access = accessOn(subject);
         const taker = callTaking(subject);
@@ -237,7 +240,7 @@ export class Constants {
   #stayAsTheyAre(values: HeldValues): boolean {
     if (!areInert(values)) return false;
     const hasOwnFunction = values.some((value) => value.kind === 'function' && value.isOwn);
-    return !hasOwnFunction || !(this.#changesFunctions ??= mayChangeAnyFunction(this.#symbols));
+    return !hasOwnFunction || !this.#functions.mayChangeAny();
   }
 
   /** Whether a use of a table neither changes it nor lets an object in it get a second name. */

@@ -1,4 +1,4 @@
-import { isAccess, changeOf, inner, isInvocation, isThis, calledName, walk } from '../../syntax.js';
+import { calledName, changeOf, inner, isAccess, isInvocation, isThis, walk } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import { CHANGES_ARGUMENT, dotted } from '../builtins.js';
 import type { Symbols } from '../symbols.js';
@@ -7,32 +7,51 @@ const UNSURE =
   ts.TypeFlags.Any | ts.TypeFlags.Unknown | ts.TypeFlags.Instantiable | ts.TypeFlags.NonPrimitive;
 
 /**
- * Whether the program may give a property to a function under a name that is not the function's own, as in
+ * Finds where the program may give a property to a function under a name that is not the function's own, as in
  * `for (const step of steps) step.weight = 2`. A copy that is made from the function's text would lack it.
  */
-export function mayChangeAnyFunction(symbols: Symbols): boolean {
-  const { checker } = symbols;
-  const fits = (type: ts.Type): boolean =>
-    type.isUnionOrIntersection()
-      ? type.types.some(fits)
-      : (type.flags & UNSURE) !== 0 ||
-        type.getCallSignatures().length > 0 ||
-        type.symbol?.name === 'Function';
-  const mayBeFunction = (target: ts.Node): boolean => {
-    const named = symbols.named(inner(target));
-    if (isThis(inner(target)) || symbols.foreign(target) || (named && symbols.functionOf(named)))
-      return false;
-    return [target, inner(target)].some((node) => fits(checker.getTypeAtLocation(node)));
-  };
-  let may = false;
-  for (const file of symbols.files) {
-    walk(file, (node) => {
-      const target = changedBy(node, symbols);
-      may ||= target !== undefined && mayBeFunction(target);
-      return !may;
-    });
+export class FunctionState {
+  readonly #symbols: Symbols;
+  #changed: readonly ts.Type[] | undefined;
+
+  constructor(symbols: Symbols) {
+    this.#symbols = symbols;
   }
-  return may;
+
+  mayChangeAny(): boolean {
+    return this.#changedTypes().length > 0;
+  }
+
+  /** Whether a value that is changed is known to be a function, of a type that this one fits. */
+  isSeenToChange(symbol: ts.Symbol): boolean {
+    const { checker } = this.#symbols;
+    return this.#changedTypes().some(
+      (type) =>
+        type.getCallSignatures().length > 0 &&
+        checker.isTypeAssignableTo(checker.getTypeOfSymbol(symbol), type),
+    );
+  }
+
+  /** The types of the changed values that may be functions. */
+  #changedTypes(): readonly ts.Type[] {
+    if (this.#changed) return this.#changed;
+    const symbols = this.#symbols;
+    const types = new Set<ts.Type>();
+    for (const file of symbols.files) {
+      walk(file, (node) => {
+        const target = changedBy(node, symbols);
+        if (target === undefined || isThis(inner(target)) || symbols.foreign(target)) return;
+        const named = symbols.named(inner(target));
+        if (named && symbols.functionOf(named)) return;
+        for (const each of [target, inner(target)]) types.add(symbols.checker.getTypeAtLocation(each));
+      });
+    }
+    const options = [...types].flatMap((type) => (type.isUnion() ? type.types : type));
+    return (this.#changed = options.filter(
+      (type) =>
+        type.flags & UNSURE || type.getCallSignatures().length > 0 || type.symbol?.name === 'Function',
+    ));
+  }
 }
 
 /** The object whose properties `node` changes. */

@@ -28,4 +28,13 @@ function apply(x: number): number {
   return plain.reduce((value, step) => step(value), x);
 }
 
-for (let x = 0; x < 4; x++) console.log(weighSteps(x), weighByName(x), apply(x));
+function weightOf(step: Step): number {
+  return step.weight ?? 1;
+}
+
+/** @task */
+function weighDouble(x: number): number {
+  return x * weightOf(double);
+}
+
+for (let x = 0; x < 4; x++) console.log(weighSteps(x), weighByName(x), apply(x), weighDouble(x));
