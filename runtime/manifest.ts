@@ -82,6 +82,9 @@ export interface TaskInfo {
   readonly writes: readonly ExpectedWrite[];
   /** For each input, the only properties that the task touches, where that is certain. */
   readonly partial?: readonly (readonly string[] | undefined)[];
+  /** The inputs that it only reads by index, and those of them whose reads a second copy of its body can mark. */
+  readonly readOnly?: readonly number[] | undefined;
+  readonly marked?: readonly number[] | undefined;
   /** The globals, properties and built-in modules that its code names. A patch to any of them counts as an input. */
   readonly names: readonly string[];
   /** The roots through which it reaches packages, and those that `@local` names. */

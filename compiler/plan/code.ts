@@ -37,6 +37,8 @@ export type CodeGuard =
   | { readonly kind: 'handler' }
   /** A worker checks whether the holder of a `buffer` is a typed array after all. */
   | { readonly kind: 'look-behind' }
+  /** An index at which a variable is read. Only the copy of a task's body that marks that variable's reads has it. */
+  | { readonly kind: 'mark'; readonly array: ts.Symbol }
   /** A worker follows what happens to a renamed `@out` array. */
   | FillGuard;
 

@@ -4,7 +4,7 @@ import { canReplayOutput, replayOutput, type Output } from '../effects/io/output
 import { isDescriptorWrite } from '../effects/io/transcript.js';
 import { applyOutcome, CannotTravel, type Graph } from '../values/codec/index.js';
 import { splitOutcome } from '../values/tables/reads.js';
-import { allMatch, copyBytes } from '../shared/span-plan.js';
+import { allMatch, copyBytes, matches, rangesMatch } from '../shared/span-plan.js';
 import type { Board } from '../shared/board.js';
 import { WriteBack, Payload, CallState, type Conditions } from '../shared/slots.js';
 import { because, type Reason } from '../shared/reasons.js';
@@ -19,7 +19,18 @@ export interface Completion {
 
 /** Whether the call's typed arrays hold what its worker was given. Their contents are not in the input's bytes. */
 export function spansMatch({ slots, arena }: Board, call: number, { spans }: Graph): boolean {
-  return spans.length === 0 || allMatch(slots.plans(call), arena, spans);
+  if (spans.length === 0) return true;
+  const reads =
+    slots.state(call) >= CallState.Returned
+      ? slots.readData<Conditions>(call, Payload.Conditions)?.reads
+      : undefined;
+  const plans = slots.plans(call);
+  if (reads === undefined) return allMatch(plans, arena, spans);
+  return spans.every((span, index) =>
+    index in reads
+      ? rangesMatch(plans[index], arena, span, reads[index])
+      : matches(plans[index], arena, span),
+  );
 }
 
 /**

@@ -24,7 +24,7 @@ import type { TaskInfo } from '../manifest.js';
 import type { Board } from '../shared/board.js';
 import { Field } from '../shared/slots.js';
 import type { IssuedCall } from './call.js';
-import { Future, NotKnown, valueOf } from './future.js';
+import { Future, LOST, NotKnown, valueOf } from './future.js';
 import type { InputsHost } from './inputs.js';
 import { spanOf } from './writers.js';
 
@@ -60,6 +60,8 @@ interface Habit {
 export interface ChosenGraph extends Apart {
   readonly source: Block;
 }
+
+const NEEDS_HANDOVER = new NotKnown(LOST);
 
 const peek = (value: unknown): unknown => Future.peek(value);
 
@@ -113,7 +115,8 @@ export class GraphBlocks {
     try {
       habit.last = this.#again(call, habit) ?? this.#afresh(call, habit);
     } catch (error) {
-      if (!(error instanceof NotKnown || error instanceof CannotTravel)) throw error;
+      if (error === NEEDS_HANDOVER || !(error instanceof NotKnown || error instanceof CannotTravel))
+        throw error;
       habit.last = undefined;
       this.#pause(habit);
     }
@@ -146,6 +149,14 @@ export class GraphBlocks {
     const before = habit.parts;
     habit.isLight = heavy.length === 0 && !inputs.some((input) => Future.is(input));
     if (heavy.length === 0) return undefined;
+    const { tables, holdsOwnState } = this.#host;
+    const isNew = (part: unknown): boolean =>
+      !this.#published.some(({ graph }) => graph.roots.includes(part));
+    if (
+      !holdsOwnState &&
+      heavy.some(({ part }) => isNew(part) && tables.awaitsHandOver(call.number, call.task, part))
+    )
+      throw NEEDS_HANDOVER;
     habit.parts = heavy.map(({ part }) => part);
     // What differs from call to call would gain nothing.
     const chosen = heavy.filter(({ part }) => before?.includes(part) ?? true);

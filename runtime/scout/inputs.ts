@@ -27,6 +27,7 @@ export interface InputsHost {
   readonly writers: Writers;
   readonly versions: Versions<IssuedCall>;
   readonly tables: EpochTables;
+  readonly holdsOwnState: boolean;
   block(call: IssuedCall, producer: Vertex): void;
 }
 

@@ -9,6 +9,7 @@ import type { HandedTables } from '../values/tables/format.js';
 import { TableReader } from '../values/tables/reader.js';
 import { mayReadTables, TableTrouble } from '../values/tables/readers.js';
 import { repeatReads, splitOutcome } from '../values/tables/reads.js';
+import { Scale } from '../values/tables/scale.js';
 import { viewOf, VIEWS } from '../values/tables/view.js';
 import { LOST, NotKnown, valueOf } from './future.js';
 import { ChangeableView, type ViewListener } from './table-view.js';
@@ -21,6 +22,12 @@ const MOST_RECENT = 32;
 const FREE_LOOKS = 1 << 16;
 const LOOKS_PER_ENTRY = 8;
 
+/** In the units of `Scale`. */
+const HUGE_WEIGHT = 100_000;
+const FEWEST_SHARERS = 4;
+
+/** By task: the latest call for which the scout has asked for a handover, or infinity if it asks no more. */
+const handOvers = new Map<TaskInfo, number>();
 /** The blocks that the main program may hand over again, by address. They outlast epochs. */
 let kept = new Map<number, Block>();
 
@@ -126,6 +133,9 @@ export class EpochTables {
   readonly #board: Board;
   readonly #realm: Realm;
   readonly #opened = new Map<number, OpenedBlock>();
+  readonly #awaited = new Set<object>();
+  /** The objects that the main program has sent whole. */
+  handed: readonly object[] = [];
 
   constructor(board: Board, realm: Realm) {
     this.#board = board;
@@ -162,6 +172,22 @@ export class EpochTables {
         return [owner.block, owner.changesFor(view)];
       })
       .map((block) => block.hold());
+  }
+
+  /**
+   * For a part of a call's input that is about to be copied whole. If it is huge and has been made in this epoch, the
+   * main program should first get there and hand it over, perhaps as a table. That is not worth doing for single calls.
+   */
+  awaitsHandOver(call: number, task: TaskInfo, part: unknown): boolean {
+    if (!isObject(part) || handOvers.get(task) === Infinity) return false;
+    const scale = new Scale(this.#realm);
+    if (scale.weigh(scale.capture(part)) < HUGE_WEIGHT || this.handed.includes(part)) return false;
+    // The calls that waited for the same result come one after another.
+    if (this.#awaited.has(part)) return true;
+    const isShared = call - (handOvers.get(task) ?? -Infinity) >= FEWEST_SHARERS;
+    handOvers.set(task, isShared ? call : Infinity);
+    if (isShared) this.#awaited.add(part);
+    return isShared;
   }
 
   /** The outcome proper, and the input with what the call has read, unless the scout's tables have changed since. */

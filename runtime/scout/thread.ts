@@ -93,7 +93,7 @@ export class Scout {
   #takeHandOver(epoch: Epoch): () => unknown {
     const { slots, arena } = this.#board;
     const plans = slots.plans(HANDOVER);
-    const { roots, spans } = decodeInput(slots.read(HANDOVER, Payload.Input), this.#api, {
+    const { roots, objects, spans } = decodeInput(slots.read(HANDOVER, Payload.Input), this.#api, {
       opaque: () => OPAQUE,
       nextTable: epoch.tables.take(slots.readData(HANDOVER, Payload.Blocks)),
       memoryFor: (index, length) => {
@@ -105,6 +105,7 @@ export class Scout {
     for (const [index, { pieces }] of plans.entries()) {
       if (pieces.length > 0) epoch.versions.adopt(spans[index], pieces[0].at, pieces[0].length < LAZY_BYTES);
     }
+    epoch.tables.handed = objects;
     const context = JSON.parse(roots.pop() as string) as ProcessContext;
     enterContext(context);
     this.#api.setUp = context.setUp;

@@ -107,11 +107,15 @@ export const enum Payload {
   Receipts,
 }
 
+/** For some spans, by their index: the start and end of each range of bytes that the call has read. */
+export type ReadRanges = Readonly<Record<number, readonly number[]>>;
+
 /** What limits the use of a call's outcome, besides its inputs and files. */
 export interface Conditions {
   readonly state?: StateClaim | undefined;
   /** It must be neither recorded nor sent round again. */
   readonly hadOutsideEffect?: boolean | undefined;
+  readonly reads?: ReadRanges | undefined;
   readonly waits?: Waits | undefined;
   /** It was abandoned only because it was ahead of its turn. */
   readonly needsTurn?: boolean | undefined;

@@ -85,6 +85,27 @@ export function matches({ pieces }: SpanPlan, arena: Arena, { buffer, start }: S
   return true;
 }
 
+/** As `matches`, for just the bytes from each even entry of `ranges` to the next. */
+export function rangesMatch(
+  { pieces }: SpanPlan,
+  arena: Arena,
+  span: Span,
+  ranges: readonly number[],
+): boolean {
+  let offset = 0;
+  return pieces.every(({ at, length }) => {
+    for (let i = 0; i < ranges.length; i += 2) {
+      const from = Math.max(ranges[i], offset);
+      const size = Math.min(ranges[i + 1], offset + length) - from;
+      if (size <= 0) continue;
+      const own = new Uint8Array(span.buffer, span.start + from, size);
+      if (Buffer.compare(arena.view(at + from - offset, size), own) !== 0) return false;
+    }
+    offset += length;
+    return true;
+  });
+}
+
 export function allMatch(plans: readonly SpanPlan[], arena: Arena, spans: readonly Span[]): boolean {
   for (let i = 0; i < spans.length; i++) if (!matches(plans[i], arena, spans[i])) return false;
   return true;

@@ -7,10 +7,13 @@ import { ModuleApi } from '../effects/modules.js';
 import { fills } from './fills.js';
 import { PackageWatch } from './packages.js';
 import { lookBehind } from './memory.js';
+import { markRead } from './read-marks.js';
 
 /** A task, with its outer variables in place. */
 export interface Prepared {
   run(): unknown;
+  /** The same, with a page map for each of the task's `marked` inputs. */
+  runMarking?(marks: readonly Uint8Array[]): unknown;
   /** The present values of the variables that it may assign. */
   assigned?(): unknown[];
   /** Its `@local` variables that are declared inside a function. */
@@ -23,6 +26,7 @@ export class WorkerApi extends ModuleApi {
   /** Repeats a setting that the program makes in a package or a global. */
   readonly settings: (() => void)[] = [];
   readonly fills = fills;
+  readonly markRead = markRead;
   readonly packages = new PackageWatch(this);
   setUp: SetUp = { settings: [] };
   /** The objects among the inputs of a frame's member, while that runs. */

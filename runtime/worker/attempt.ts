@@ -11,7 +11,7 @@ import type { StateClaim } from '../effects/packages/state.js';
 import { ArenaFull } from '../shared/arena.js';
 import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
-import { Field, Payload, CallState } from '../shared/slots.js';
+import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
 import { because, type Reason } from '../shared/reasons.js';
 import type { Prepared, WorkerApi } from './api.js';
 import { Broadcast } from './broadcast.js';
@@ -115,7 +115,8 @@ export class Attempt {
     }
     this.#started = now();
     slots.setTimes(call, this.#started, 0);
-    return this.#prepared.run();
+    const marks = this.#memory.readMarks?.marks;
+    return marks ? this.#prepared.runMarking!(marks) : this.#prepared.run();
   }
 
   /** What its packages were at its start. */
@@ -170,6 +171,12 @@ export class Attempt {
     }
     this.#api.keepLocals();
     reason = this.#effects.end(reason, threw && value !== ABANDONED, this.#state);
+    const reads = reason === undefined ? this.#memory!.readMarks?.end(slots.tookMs(call)) : undefined;
+    if (reads)
+      slots.putData(call, Payload.Conditions, {
+        ...slots.readData<Conditions>(call, Payload.Conditions),
+        reads,
+      } satisfies Conditions);
     if (reason === undefined) return threw ? CallState.Threw : CallState.Returned;
     takeOutput();
     if (this.#started !== 0 && this.task.locals && reason.code !== 'changesState') this.#api.suspectLocals();

@@ -1,10 +1,9 @@
 import { abandon } from '../effects/io/abandon.js';
 import { noteContext } from '../effects/io/guards.js';
-import type { TaskInfo } from '../manifest.js';
+import { mayActOnWorker, type TaskInfo } from '../manifest.js';
 import {
   decodeInput,
   encodeOutcomeInParts,
-  forEachChild,
   type Decoded,
   type Place,
   type Span,
@@ -18,14 +17,17 @@ import type { Board } from '../shared/board.js';
 import { Payload, type Conditions } from '../shared/slots.js';
 import { because } from '../shared/reasons.js';
 import { readLabel } from '../values/blocks/graphs.js';
-import { blocksOf } from '../values/blocks/references.js';
+import { blankMemory, blocksOf } from '../values/blocks/references.js';
 import { beginFills, endFills } from './fills.js';
 import type { Part } from '../values/codec/parts.js';
 import { withReads } from '../values/tables/reads.js';
 import { BorrowedGraph } from './graph-blocks.js';
+import { findLoneViews, type LoneViews } from './lone-views.js';
+import { ReadMarks } from './read-marks.js';
 import { CallTables } from './tables.js';
 
 const LARGEST_CAUTIOUS_COPY = 1 << 20;
+const LEAST_SHARED_BYTES = 1 << 16;
 const SCRATCH_BYTES = 32 << 20;
 
 /** For arrays that the present call reads, and that are large or lie in several blocks. */
@@ -51,11 +53,13 @@ function isRenamed({ pieces, target }: SpanPlan): boolean {
 /** A worker's copy of one call's inputs. Typed arrays stay in shared memory wherever the task cannot tell. */
 export class CallMemory {
   readonly input: Decoded;
+  readonly readMarks: ReadMarks | undefined;
   readonly #arena: Arena;
   readonly #plans: readonly SpanPlan[];
   readonly #task: TaskInfo;
   readonly #graph: BorrowedGraph | undefined;
   readonly #tables: CallTables | undefined;
+  readonly #readOnlySpans: readonly number[] = NONE;
   #borrowed = 0;
 
   constructor(board: Board, call: number, task: TaskInfo, realm: Realm) {
@@ -69,11 +73,19 @@ export class CallMemory {
     const blocks = blocksOf(slots, call);
     this.#graph = label && new BorrowedGraph(label, blocks.shift()!, arena, realm);
     presentTables = this.#tables = blocks.length > 0 ? new CallTables(arena, blocks, task, realm) : undefined;
+    const readOnly = this.#findReadOnly(bytes, realm);
+    if (readOnly) this.#readOnlySpans = Array.from(readOnly.values(), ({ span }) => span);
+    // Outside effects come before it is known what the call has read.
+    if (readOnly && task.marked && !mayActOnWorker(task))
+      this.readMarks = ReadMarks.of(
+        task,
+        task.marked.map((input) => readOnly.get(input)),
+      );
     const input = decodeInput(bytes, realm, {
       watch: true,
       apart: this.#graph,
       nextTable: this.#tables?.next,
-      memoryFor: (index, length, whole) => this.#place(plans[index], length, whole),
+      memoryFor: (index, length, whole) => this.#place(index, length, whole),
     });
     this.input = task.seesContext ? { ...input, checkNew: refuseNodeObjects } : input;
     presentSpans = input.spans;
@@ -87,32 +99,43 @@ export class CallMemory {
 
   /** The compiler follows only the uses of the `@out` name, so that must be the one way to a renamed span. */
   #renamedViews(): ArrayBufferView[] {
-    const { roots, objects, spans, watched } = this.input;
-    const held = new Set<object>();
-    for (const state of watched) if (state) forEachChild(state, (child) => held.add(child));
-    return spans
-      .filter((_, index) => isRenamed(this.#plans[index]))
-      .map(({ buffer, start, length }) => {
-        const [view, ...others] = objects.filter((object) =>
-          ArrayBuffer.isView(object)
-            ? object.buffer === buffer && object.byteOffset >= start && object.byteOffset < start + length
-            : object === buffer,
-        );
-        const input = roots.indexOf(view);
-        const isNamed = this.#task.writes.some((write) => write.renamed && write.input === input);
-        const isAlone = others.length === 0 && !held.has(view) && roots.lastIndexOf(view) === input;
-        const isWhole = ArrayBuffer.isView(view) && view.byteLength === length;
-        return isNamed && isAlone && isWhole ? view : abandon(because('needsOldContents'));
-      });
+    const lone = findLoneViews(this.input);
+    return this.input.spans.flatMap((_, span) => {
+      if (!isRenamed(this.#plans[span])) return [];
+      const write = this.#task.writes.find(({ renamed, input }) => renamed && lone.get(input)?.span === span);
+      return write
+        ? (this.input.roots[write.input] as ArrayBufferView)
+        : abandon(because('needsOldContents'));
+    });
   }
 
-  #place(plan: SpanPlan, length: number, whole: boolean): Place {
+  /** The same goes for a typed array that the task only reads. Where it may lie depends on that, so this is a dry run. */
+  #findReadOnly(bytes: Uint8Array, realm: Realm): LoneViews | undefined {
+    const { readOnly } = this.#task;
+    const isLarge = ({ pieces }: SpanPlan): boolean =>
+      pieces.reduce((sum, { length }) => sum + length, 0) >= LEAST_SHARED_BYTES;
+    if (readOnly === undefined || !this.#plans.some(isLarge)) return undefined;
+    const options = {
+      watch: true,
+      apart: this.#graph,
+      nextTable: () => ({}),
+      memoryFor: blankMemory(this.#arena),
+    };
+    const lone = findLoneViews(decodeInput(bytes, realm, options));
+    return new Map(
+      [...lone].filter(([input, { span }]) => readOnly.includes(input) && this.#plans[span].target === 0),
+    );
+  }
+
+  #place(index: number, length: number, whole: boolean): Place {
+    const plan = this.#plans[index];
     const { pieces, target } = plan;
     const { privateBuffers, wholeBuffers, fullyTagged } = this.#task;
     const arena = this.#arena;
-    const shared = !whole && !privateBuffers && !wholeBuffers;
+    const isReadOnly = this.#readOnlySpans.includes(index);
+    const shared = isReadOnly || (!whole && !privateBuffers && !wholeBuffers);
     // A task that changed its input and put it back would disturb the others that share it.
-    const isTrusted = shared && fullyTagged;
+    const isTrusted = isReadOnly || (shared && fullyTagged);
     if (isTrusted && target === 0 && pieces.length === 1 && pieces[0].at % 8 === 0)
       return { buffer: arena.buffer, byteOffset: pieces[0].at };
     let place: Place;
@@ -165,7 +188,7 @@ export class CallMemory {
       if (span.buffer === this.#arena.buffer) continue;
       const plan = this.#plans[index];
       if (plan.target !== 0) copyBytes(bytesOf(span), this.#arena.buffer, plan.target);
-      else if (!matches(plan, this.#arena, span))
+      else if (!this.#readOnlySpans.includes(index) && !matches(plan, this.#arena, span))
         abandon('changes a typed array that no tag names as changed');
     }
   }

@@ -5,13 +5,18 @@ import type { Names } from '../names.js';
 import { registerAtSite, type Wrapping } from '../registrations.js';
 
 /** `guards` go from the outermost. */
-export function wrappingOf(guards: readonly CodeGuard[], node: ts.Node, names: Names): Wrapping {
+export function wrappingOf(
+  guards: readonly CodeGuard[],
+  node: ts.Node,
+  names: Names,
+  marked: readonly ts.Symbol[],
+): Wrapping {
   return guards
-    .map((guard) => textOf(guard, node, names))
+    .map((guard) => textOf(guard, node, names, marked))
     .reduce((outer, inner) => [outer[0] + inner[0], inner[1] + outer[1]]);
 }
 
-function textOf(guard: CodeGuard, node: ts.Node, names: Names): Wrapping {
+function textOf(guard: CodeGuard, node: ts.Node, names: Names, marked: readonly ts.Symbol[]): Wrapping {
   switch (guard.kind) {
     case 'use':
     case 'write':
@@ -25,6 +30,10 @@ function textOf(guard: CodeGuard, node: ts.Node, names: Names): Wrapping {
       return ['$ss_handler(', ')'];
     case 'look-behind':
       return passThrough('$ss.lookBehind', node);
+    case 'mark':
+      return marked.includes(guard.array)
+        ? [`$ss.markRead($ss_marks${marked.indexOf(guard.array)}, (`, '))']
+        : ['', ''];
     case 'fill-key':
       return ['$ss_key = (', ')'];
     case 'fill-store':

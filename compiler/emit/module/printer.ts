@@ -32,10 +32,17 @@ function literal(value: string | number): string {
 export class Printer {
   readonly names: Names;
   readonly #side: SidePlan;
+  readonly #marked: readonly ts.Symbol[];
 
-  constructor(side: SidePlan, names: Names) {
+  constructor(side: SidePlan, names: Names, marked: readonly ts.Symbol[] = []) {
     this.#side = side;
+    this.#marked = marked;
     this.names = names;
+  }
+
+  /** One whose code marks the reads of these variables. */
+  marking(variables: readonly ts.Symbol[]): Printer {
+    return new Printer(this.#side, this.names, variables);
   }
 
   readonly print = (code: PlannedCode): string => {
@@ -133,7 +140,7 @@ export class Printer {
       const { node, guards, replacement } = change;
       const [start, wrapping] = [
         node.getStart(file),
-        guards.length > 0 && wrappingOf(guards, node, this.names),
+        guards.length > 0 && wrappingOf(guards, node, this.names, this.#marked),
       ];
       if (wrapping) insert(start, wrapping[0]);
       const replaced = replacement && this.print(replacement);

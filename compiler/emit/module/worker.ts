@@ -61,14 +61,16 @@ function printEntry(entry: TaskEntry, checksMethods: boolean, side: SideWriter):
   const { task, home, capturedLocals, sharedLocals, methods } = entry;
   const { id, annotation, parameters, captured, variables, assigned, receiver } = task;
   const { printer } = side;
-  const { print, names } = printer;
+  const { names } = printer;
   const node = annotation.node as Fn;
   const input = (index: number): string => `$ss_inputs[${1 + index}]`;
   const list = parameters.map(names.of).join(', ');
   const values = parameters.map((_, index) => input(index)).join(', ');
   const prefix = isAsync(node) ? 'async ' : '';
   const key = JSON.stringify(annotation.name);
-  const body = ts.isBlock(node.body) ? print(entry.body) : `{ return (${print(entry.body)}); }`;
+  const bodyBy = ({ print }: Printer): string =>
+    ts.isBlock(node.body) ? print(entry.body) : `{ return (${print(entry.body)}); }`;
+  const body = bodyBy(printer);
   const setUp = [
     ...captured.map((symbol, index) => `let ${names.of(symbol)} = ${input(parameters.length + index)};`),
     printer.localDefinitions(entry.outerDefinitions),
@@ -86,8 +88,15 @@ function printEntry(entry: TaskEntry, checksMethods: boolean, side: SideWriter):
   const run = standsAlone
     ? `$ss_body.call(this, ${values})`
     : `({ ${key}: ${prefix}(${list}) => ${body} })[${key}](${values})`;
+  // The second copy of the body takes a page map for each input whose reads it marks.
+  const marks = task.marked.map((_, index) => `$ss_marks${index}`).join(', ');
+  const markingBody = marks && bodyBy(printer.marking(task.marked));
+  const runMarking = standsAlone
+    ? `$ss_marking.call(this, ...$ss_marks, ${values})`
+    : `({ ${key}: (${marks}, ${list}) => ${markingBody} })[${key}](...$ss_marks, ${values})`;
+  const marking = marks && `, runMarking: ($ss_marks) => ${runMarking}`;
   const given = assigned.length > 0 ? '$ss_inputs, $ss_assigned' : '$ss_inputs';
-  const enter = `$ss_enter${id}(${given}) { ${setUp.join('\n')}\nreturn { run: () => ${run}${outcome}${ownState} }; }`;
+  const enter = `$ss_enter${id}(${given}) { ${setUp.join('\n')}\nreturn { run: () => ${run}${marking}${outcome}${ownState} }; }`;
 
   const self =
     typeof receiver === 'string'
@@ -96,6 +105,7 @@ function printEntry(entry: TaskEntry, checksMethods: boolean, side: SideWriter):
   return [
     '{',
     standsAlone && `const $ss_body = ({ ${prefix}${key}(${list}) ${body} })[${key}];`,
+    standsAlone && marks && `const $ss_marking = ({ ${key}(${marks}, ${list}) ${markingBody} })[${key}];`,
     `const $ss_enter = ${side.place(enter, `$ss_enter${id}`, home)};`,
     assigned.length > 0 && `const $ss_assigned = () => [${shared.join(', ')}];`,
     checksMethods && `const $ss_methods = $ss_flags([${methods.join(', ')}]);`,

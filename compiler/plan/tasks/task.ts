@@ -3,12 +3,13 @@ import { ANY_DEPTH, type ExpectedWrite, type TaskInfo } from '../../../runtime/m
 import { THIS, type Root } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import { howAwaited } from '../../analysis/awaiting.js';
-import { isPrimitive } from '../../analysis/builtins.js';
+import { isPrimitive, mayBeView } from '../../analysis/builtins.js';
 import type { Portable } from '../../analysis/function-values.js';
 import { findStrandedResult } from '../../analysis/outside.js';
 import type { SettingStatement } from '../../analysis/set-up.js';
 import { mayOpenWithPackage } from '../../analysis/trusted/opening.js';
 import { touchedProperties } from '../../analysis/trusted/partial.js';
+import { isOnlyRead, isReadInBody } from '../../analysis/trusted/read-only.js';
 import type { MemoryTag, TagExpression, TaskAnnotation } from '../../annotations/types.js';
 import {
   changeOf,
@@ -93,6 +94,22 @@ export function planTask(facts: TaskFacts, { analysis, numbers }: PlanningContex
     return isRecord && !assigned.includes(root) ? touchedProperties(usesIn(root), symbols) : undefined;
   });
 
+  const readOnly = [...parameters, ...captured, ...variables].filter(
+    (symbol) =>
+      mayBeView(symbols.checker.getTypeOfSymbol(symbol)) &&
+      !symbols.isStaticField(symbol) &&
+      isOnlyRead(node, symbol, usesIn(symbol), symbols),
+  );
+  // A task that calls itself does so through a copy that marks nothing.
+  const isCopiedOnce = [...reach.parts].filter(({ root }) => contains(root, node.body)).length === 1;
+  const marked = isAsync(node)
+    ? []
+    : readOnly.filter(
+        (symbol) => (isCopiedOnce || parameters.includes(symbol)) && isReadInBody(node, usesIn(symbol)),
+      );
+  const positionsOf = (list: readonly ts.Symbol[]): number[] | undefined =>
+    list.length > 0 ? list.map((symbol) => inputs.indexOf(symbol)) : undefined;
+
   const { file, start } = annotation.place;
   const idsOf = (list: readonly ts.Symbol[]): number[] =>
     list.filter(symbols.isShared).map(numbers.variables.of);
@@ -111,6 +128,8 @@ export function planTask(facts: TaskFacts, { analysis, numbers }: PlanningContex
     overwrites: idsOf(overwritten),
     writes: expectedWrites(facts, inputs, analysis),
     partial: partial.some(Boolean) ? partial : undefined,
+    readOnly: positionsOf(readOnly),
+    marked: positionsOf(marked),
     ...facts.state,
     seesContext: reach.has('context') || facts.settings.length > 0 || annotation.files.length > 0,
     wholeBuffers: reach.has('buffers'),
@@ -138,6 +157,7 @@ export function planTask(facts: TaskFacts, { analysis, numbers }: PlanningContex
     assigned,
     reassigned,
     overwritten,
+    marked,
     requiredFunctions: functionsIn(annotation.requires, analysis),
     mainOnly,
     info,

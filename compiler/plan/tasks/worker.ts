@@ -6,7 +6,7 @@ import { Fills } from '../../analysis/trusted/fills.js';
 import { findUseOfLastMatch } from '../../analysis/trusted/last-match.js';
 import { mayBeSloppy, takesRejection } from '../../analysis/trusted/sloppy.js';
 import type { TaskAnnotation } from '../../annotations/types.js';
-import { boundNames, contains, parametersOf, placeOf, usesOfThis, type Fn } from '../../syntax.js';
+import { boundNames, contains, inner, parametersOf, placeOf, usesOfThis, type Fn } from '../../syntax.js';
 import type { Obstacle } from '../../types.js';
 import { ts } from '../../typescript.js';
 import type { CatchCopy, SourceCopy, CodeGuard } from '../code.js';
@@ -79,6 +79,8 @@ class WorkerPlanner extends SidePlanner {
 
   guardsOf(node: ts.Node): readonly CodeGuard[] {
     const guards: CodeGuard[] = [];
+    const array = this.#arrayIndexedBy(node);
+    if (array) guards.push({ kind: 'mark', array });
     if (takesRejection(node) && this.tightens(node)) guards.push({ kind: 'handler' });
     if (mayHideView(node, this.analysis.symbols)) guards.push({ kind: 'look-behind' });
     return guards.concat(this.#fills.guardsOf(node));
@@ -98,6 +100,13 @@ class WorkerPlanner extends SidePlanner {
 
   override numberMethod(method: ModulePart): number {
     return this.#methods.push(method) - 1;
+  }
+
+  #arrayIndexedBy(index: ts.Node): ts.Symbol | undefined {
+    const { parent } = index;
+    if (!ts.isElementAccessExpression(parent) || parent.argumentExpression !== index) return undefined;
+    const array = inner(parent.expression);
+    return ts.isIdentifier(array) ? this.analysis.symbols.named(array) : undefined;
   }
 
   #draft(annotation: TaskAnnotation, id: number): TaskDraft {

@@ -1,5 +1,6 @@
 // No address is among the bytes of an input. A call's plans say where its typed arrays lie, and after those, in reverse
 // order, where the blocks lie that it reads whole. Other hosts and checkpoints take both kinds alike.
+import type { Arena } from '../../shared/arena.js';
 import { Payload, type Slots } from '../../shared/slots.js';
 import { encodePlans, type Piece, type SpanPlan } from '../../shared/span-plan.js';
 
@@ -35,6 +36,16 @@ export function putPlans(
 
 function planOf(block: BlockReference): BoundPlan {
   return { pieces: [block], target: 0, span: { length: WHOLE_BLOCK }, blocks: [block] };
+}
+
+/** For decoding just the shape of an input: its views may lie on any bytes that are apart. */
+export function blankMemory(arena: Arena): (index: number, length: number, whole: boolean) => Uint8Array {
+  let end = 0;
+  return (_, length, whole) => {
+    const start = 8 * Math.ceil(end / 8 + 1);
+    end = start + length;
+    return whole ? Buffer.allocUnsafeSlow(length) : arena.view(start, length);
+  };
 }
 
 /** The blocks that the call reads whole, in the order in which its input needs them. */

@@ -44,17 +44,21 @@ function countTo(table: Map<number, { id: number }>, key: number): number {
   return steps;
 }
 
-const runs = [
-  (rows = makeList()) => [0, 1, 2].map((from) => sum(rows, from)),
-  (rows = makeList()) => [0, 1, 2].map((depth) => show(rows, depth)),
-  (table = makeMap()) => [0, 1, -1].map((key) => isReal(table, key)),
-  (table = makeMap()) => [0, 1, -1].map((key) => borrow(table, key)),
-  (rows = makeList()) => [0, 1, 2, 3].map((id) => isAt(rows, rows[id])),
-  (table = makeMap()) => {
-    const mend = Map.prototype.set.bind(table, 3, { id: 8 });
-    const counts = [];
-    for (const key of [2, 3, 4]) counts.push(countTo(table, key), void mend());
-    return counts;
-  },
-];
-for (const run of runs) console.log(run());
+const [list, table] = [makeList(), makeMap()];
+const mend = Map.prototype.set.bind(table, 3, { id: 8 });
+
+// The scout goes no further than each barrier, so the program hands its containers over again.
+for (const from of [0, 1, 2]) console.log(sum(list, from));
+// @barrier
+for (const depth of [0, 1, 2]) show(list, depth);
+// @barrier
+for (const key of [0, 1, -1]) console.log(isReal(table, key));
+// @barrier
+for (const key of [0, 1, -1]) console.log(borrow(table, key));
+// @barrier
+for (const id of [0, 1, 2, 3]) console.log(isAt(list, list[id]));
+// @barrier
+for (const key of [2, 3, 4]) {
+  console.log(countTo(table, key));
+  mend();
+}

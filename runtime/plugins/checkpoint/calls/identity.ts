@@ -4,7 +4,7 @@ import { unusualSettings } from '../../../effects/io/node-settings.js';
 import type { ProcessContext, TaskCode, TaskInfo } from '../../../manifest.js';
 import type { Arena } from '../../../shared/arena.js';
 import { readLabel } from '../../../values/blocks/graphs.js';
-import { blocksOf, type BlockReference } from '../../../values/blocks/references.js';
+import { blankMemory, blocksOf, type BlockReference } from '../../../values/blocks/references.js';
 import { BlockGraph, decodeInput, encodeInput, type Apart, type Graph } from '../../../values/codec/index.js';
 import type { Realm } from '../../../values/realm.js';
 import type { Board } from '../../../shared/board.js';
@@ -85,15 +85,8 @@ export class Identity {
     const blocks = blocksOf(slots, call);
     const plans = slots.plans(call).slice(0, -blocks.length || undefined);
     const bytes = slots.read(call, Payload.Input);
-    let end = 0;
-    // Only the shape of the input is wanted, so its views may lie on any bytes that are apart.
-    const memoryFor = (_: number, length: number, whole: boolean): Uint8Array => {
-      const start = 8 * Math.ceil(end / 8 + 1);
-      end = start + length;
-      return whole ? Buffer.allocUnsafeSlow(length) : arena.view(start, length);
-    };
     const { objects, spans } = decodeInput(bytes, realm, {
-      memoryFor,
+      memoryFor: blankMemory(arena),
       apart: blankGraph(bytes),
       nextTable: () => ({}),
     });
@@ -172,7 +165,13 @@ export function identifyMember(
   let end = described?.end ?? 0;
   if (objects.length > 0 || described?.code !== code || described.length !== bytes.length) {
     const classes = describeClasses(objects.map(Reflect.getPrototypeOf), realm);
-    const rest = JSON.stringify([code, bytes.length, classes, spans.map(({ length }) => [length, true, false]), null]);
+    const rest = JSON.stringify([
+      code,
+      bytes.length,
+      classes,
+      spans.map(({ length }) => [length, true, false]),
+      null,
+    ]);
     if (3 * rest.length > 2 * INLINE_BYTES) return undefined;
     end = scratch.write(rest);
     described = objects.length > 0 ? undefined : { code, length: bytes.length, end };
