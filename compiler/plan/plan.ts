@@ -10,8 +10,8 @@ import { Numbers } from './numbers.js';
 import { choosePoints } from './slices/points.js';
 import type { Relevance } from './slices/relevance.js';
 import { planScout } from './slices/scout.js';
-import type { PointPlan, ScoutPlan } from './slices/types.js';
-import type { TaskPlan, WorkerPlan } from './tasks/types.js';
+import type { PointPlan, ScoutSidePlan } from './slices/types.js';
+import type { TaskPlan, WorkerSidePlan } from './tasks/types.js';
 import { planWorker } from './tasks/worker.js';
 
 /** Every decision of the compiler. It holds nodes, symbols and numbers, and no generated text. */
@@ -23,8 +23,8 @@ export interface ProgramPlan {
   readonly relevance: Relevance;
   readonly marks: readonly MarkPlan[];
   readonly flags: Pick<Manifest, 'isSequential' | 'scoutUsesFiles' | 'scoutIsAsync'>;
-  readonly worker: WorkerPlan;
-  readonly scout: ScoutPlan;
+  readonly worker: WorkerSidePlan;
+  readonly scout: ScoutSidePlan;
   readonly edits: EditPlan;
   readonly bindings: NameBindings;
 }

@@ -1,4 +1,4 @@
-import type { ResumptionPlan, ScoutPlan } from '../../plan/slices/types.js';
+import type { ResumptionPlan, ScoutSidePlan } from '../../plan/slices/types.js';
 import { isAsync } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
@@ -7,7 +7,7 @@ import { firstLocalOf, printSlice } from './slices.js';
 import { printAccessors } from './stubs.js';
 
 /** The side of the task module that the scout runs. */
-export function emitScout(plan: ScoutPlan, names: Names): string {
+export function emitScout(plan: ScoutSidePlan, names: Names): string {
   const side = new SideWriter(plan, names);
   const standIns = `$ss.functions.defineStandIns(${JSON.stringify(plan.functions)}, () => $ss.refuse());`;
   return side.assemble('scout', [

@@ -1,4 +1,4 @@
-import type { LocalPlan, SettingPlan, TaskEntry, WorkerPlan } from '../../plan/tasks/types.js';
+import type { LocalPlan, SettingPlan, TaskEntry, WorkerSidePlan } from '../../plan/tasks/types.js';
 import { isAsync, type Fn } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
@@ -8,7 +8,7 @@ import { SideWriter } from './side.js';
 import { SLOPPY_CHECKS } from './sloppy.js';
 
 /** The side of the task module that workers run. */
-export function emitWorker(plan: WorkerPlan, names: Names): string {
+export function emitWorker(plan: WorkerSidePlan, names: Names): string {
   const side = new SideWriter(plan, names);
   const { checkedMethods } = plan;
   const checksMethods = checkedMethods.includes(true);

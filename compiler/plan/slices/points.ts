@@ -14,14 +14,14 @@ import {
   type FunctionScope,
 } from '../../syntax.js';
 import { ts } from '../../typescript.js';
-import type { TaskPlan, WorkerPlan } from '../tasks/types.js';
+import type { TaskPlan, WorkerSidePlan } from '../tasks/types.js';
 import { Relevance, type TaskNeeds } from './relevance.js';
 import type { ResumeSite } from './types.js';
 
 /** Chooses where the scout can resume the program, and which statements it keeps from there on. */
 export function choosePoints(
   analysis: Analysis,
-  { tasks, settings }: WorkerPlan,
+  { tasks, settings }: WorkerSidePlan,
 ): { points: ResumeSite[]; relevance: Relevance } {
   const { drivers, classes } = analysis;
   const needs: TaskNeeds = {

@@ -15,22 +15,22 @@ import type { CatchCopy, CodeGuard } from '../code.js';
 import type { Copier } from '../module/copier.js';
 import { Reach, type ModulePart } from '../module/part.js';
 import { SidePlanner, type PlanningContext } from '../module/side.js';
-import type { TaskPlan, WorkerPlan } from '../tasks/types.js';
+import type { TaskPlan, WorkerSidePlan } from '../tasks/types.js';
 import { guardOf } from './guards.js';
 import { iterationsAround } from './iteration.js';
 import { resumedPart, type Relevance } from './relevance.js';
 import { Slicer } from './slicer.js';
-import type { BoundTag, PointPlan, ResumeSite, ResumptionPlan, ScoutPlan, Slice, Stub } from './types.js';
+import type { BoundTag, PointPlan, ResumeSite, ResumptionPlan, ScoutSidePlan, Slice, Stub } from './types.js';
 
 type SentState = Pick<ResumptionPlan, 'points' | 'variables'>;
 
 /** Plans the side of the task module that the scout runs: drivers are sliced, and tasks only issue their calls. */
 export function planScout(
   context: PlanningContext,
-  worker: WorkerPlan,
+  worker: WorkerSidePlan,
   points: readonly ResumeSite[],
   relevance: Relevance,
-): ScoutPlan {
+): ScoutSidePlan {
   const planner = new ScoutPlanner(context, worker.tasks, relevance);
   for (const type of worker.classes) planner.classes.include(type);
   return planner.plan(points);
@@ -51,7 +51,7 @@ class ScoutPlanner extends SidePlanner {
     this.#tasksWrite = tasks.some(({ info }) => info.writes.length > 0);
   }
 
-  plan(sites: readonly ResumeSite[]): ScoutPlan {
+  plan(sites: readonly ResumeSite[]): ScoutSidePlan {
     const byScope = groupBy(sites, ({ scope }) => scope);
     const rests = [...byScope].map(([scope, points]) => ({ points, rest: this.#restOf(scope, points) }));
     for (const { rest } of rests) while (this.factories.offer(rest, [], this.reach(rest)));

@@ -47,7 +47,7 @@ export interface ResumptionPlan {
   readonly slice: Slice;
 }
 
-export interface ScoutPlan extends SidePlan {
+export interface ScoutSidePlan extends SidePlan {
   readonly resumptions: readonly ResumptionPlan[];
   /** The tasks that have a stub. */
   readonly issued: readonly TaskPlan[];

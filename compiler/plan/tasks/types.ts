@@ -68,7 +68,7 @@ export interface SettingPlan {
   readonly statement: SourceCopy | undefined;
 }
 
-export interface WorkerPlan extends SidePlan {
+export interface WorkerSidePlan extends SidePlan {
   readonly tasks: readonly TaskPlan[];
   /** For the tasks that can run on a worker. */
   readonly entries: readonly TaskEntry[];

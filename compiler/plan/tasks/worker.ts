@@ -18,7 +18,7 @@ import { LocalVariables } from './locals.js';
 import { planState } from './packages.js';
 import { affects, planSetting } from './settings.js';
 import { planTask, type TaskFacts } from './task.js';
-import type { SettingPlan, TaskEntry, TaskPlan, WorkerPlan } from './types.js';
+import type { SettingPlan, TaskEntry, TaskPlan, WorkerSidePlan } from './types.js';
 
 /** What is known of a task before its code has been followed. */
 interface TaskDraft extends Pick<
@@ -33,7 +33,7 @@ interface TaskDraft extends Pick<
  * Another activation of an enclosing function has other variables, so a `@local` one of those is made for each call,
  * unless `keepsAllLocals`.
  */
-export function planWorker(context: PlanningContext, keepsAllLocals = false): WorkerPlan {
+export function planWorker(context: PlanningContext, keepsAllLocals = false): WorkerSidePlan {
   return new WorkerPlanner(context).plan(keepsAllLocals);
 }
 
@@ -45,7 +45,7 @@ class WorkerPlanner extends SidePlanner {
   readonly #fills = new Fills(this.analysis);
   readonly #lastMatch = findUseOfLastMatch(this.analysis.symbols);
 
-  plan(keepsAllLocals: boolean): WorkerPlan {
+  plan(keepsAllLocals: boolean): WorkerSidePlan {
     const { annotations, symbols } = this.analysis;
     const drafts = annotations.tasks.map((annotation, id) => this.#draft(annotation, id));
     const followed = this.untilStable(() => drafts.map((draft) => this.#follow(draft)));

@@ -1,5 +1,5 @@
 import { abandon } from '../io/abandon.js';
-import { Failure } from '../files/calls/failure.js';
+import { CallFailure } from '../files/calls/failure.js';
 import type { Scope } from '../files/calls/scope.js';
 import { contentIncludes, sizeOf, writeContent } from '../files/store/content.js';
 import { disk, isWithin } from '../files/store/disk.js';
@@ -131,7 +131,7 @@ export class Mirror {
     try {
       return resolvePath(tree, cwd, spelling, true);
     } catch (error) {
-      if (error instanceof Failure || error instanceof LeadsOutside) return undefined;
+      if (error instanceof CallFailure || error instanceof LeadsOutside) return undefined;
       throw error;
     }
   }

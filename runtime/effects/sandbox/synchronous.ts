@@ -13,7 +13,7 @@ const DEFAULT_MAX_BUFFER = 1024 * 1024;
 /** Of output that the real run would not have kept in memory. */
 const MAX_CAPTURED_BYTES = 64 * 1024 * 1024;
 
-type Result = SpawnSyncReturns<Buffer | string>;
+type SyncResult = SpawnSyncReturns<Buffer | string>;
 
 export interface SyncCommand {
   texts: string[];
@@ -39,7 +39,7 @@ function deliver(
   { pid, ...streams }: ProgramEnd,
   status: number,
   { encoding, maxBuffer = DEFAULT_MAX_BUFFER }: SpawnSyncOptions,
-): Result {
+): SyncResult {
   let captured = 0;
   const [stdout, stderr] = [1, 2].map((index) => {
     const output = launch.restoreNames(index === 1 ? streams.stdout : streams.stderr);
@@ -49,7 +49,7 @@ function deliver(
     if ((captured += output.length) > maxBuffer) abandon('starts a program that prints more than maxBuffer');
     return encoding && encoding !== 'buffer' ? output.toString(encoding) : output;
   });
-  return { status, signal: null, output: [null, stdout, stderr], pid, stdout, stderr } as Result;
+  return { status, signal: null, output: [null, stdout, stderr], pid, stdout, stderr } as SyncResult;
 }
 
 /** What Node would start. */
@@ -65,7 +65,7 @@ function commandOf({ texts, options: { shell, argv0, env } }: SyncCommand): Omit
   return { file, argv0: argv0 ?? file, args, env: variables };
 }
 
-export function spawnInSandbox(scope: Scope, given: SyncCommand): Result {
+export function spawnInSandbox(scope: Scope, given: SyncCommand): SyncResult {
   const { options } = given;
   const { cwd, stdio, encoding, input: data, timeout, maxBuffer = DEFAULT_MAX_BUFFER } = options;
   if (timeout != null && !(Number.isInteger(timeout) && timeout >= 0))
@@ -96,11 +96,11 @@ export function spawnInSandbox(scope: Scope, given: SyncCommand): Result {
 }
 
 /** What `execSync` and `execFileSync` make of a result. */
-export function outputOrThrow(result: Result, { texts, options }: SyncCommand): Buffer | string {
+export function outputOrThrow(result: SyncResult, { texts, options }: SyncCommand): Buffer | string {
   if (!options.stdio && result.stderr.length > 0) writeStandardStream(2, Buffer.from(result.stderr));
   if (result.status === 0) return result.stdout;
   const command = [options.argv0 ?? texts[0], ...texts.slice(1)].join(' ');
-  const stderr = result.stderr as Result['stderr'] | null;
+  const stderr = result.stderr as SyncResult['stderr'] | null;
   const details = stderr?.length ? `\n${stderr.toString()}` : '';
   throw Object.assign(new Error(`Command failed: ${command}${details}`), result);
 }

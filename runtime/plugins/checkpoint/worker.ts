@@ -66,7 +66,7 @@ interface Kept {
   readonly loads: Loads;
 }
 
-export type Finding = 'replayed' | 'other files' | 'nothing';
+export type ReplayFinding = 'replayed' | 'other files' | 'nothing';
 
 /** What calls that ran on other machines have read of the environment. */
 export interface OutsideReads {
@@ -140,7 +140,7 @@ export class Recorder {
   }
 
   /** One search, which never waits for the call's turn. In its turn, the real disk has all that precedes it. */
-  lookUp(call: number, isInTurn: boolean): Finding {
+  lookUp(call: number, isInTurn: boolean): ReplayFinding {
     const { slots } = this.#board;
     const start = now();
     this.#begin(call);
@@ -233,11 +233,11 @@ export class Recorder {
     return this.#board.setup.manifest.tasks[this.#board.slots.get(call, Field.Task)];
   }
 
-  #lookUp(call: number, inherited: () => Inherited | undefined): Finding {
+  #lookUp(call: number, inherited: () => Inherited | undefined): ReplayFinding {
     const identity = this.#identityOf(call);
     const board = this.#board;
     const staging = new Staging(`${board.folderOf(call)}-${threadId}-${this.#lookUps++}`);
-    let found: Finding = 'nothing';
+    let found: ReplayFinding = 'nothing';
     try {
       for (const [from, to] of this.#search.groups(identity)) {
         const observer = new Observer(
@@ -419,7 +419,7 @@ export class Recorder {
     return this.#answers.digest(queries, { context: undefined, terminal, files, loads: () => '' });
   }
 
-  #lookUpFrame(call: number): Finding {
+  #lookUpFrame(call: number): ReplayFinding {
     const board = this.#board;
     const staging = new Staging(board.folderOf(call));
     const firstLive = Math.max(board.program.retired.get(), board.scout.firstCall.get());

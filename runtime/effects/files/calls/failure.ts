@@ -7,16 +7,16 @@ const DESCRIPTIONS = {
 };
 
 /** A call fails as the real one would. It is no `Error`: those mean that the view itself could not go on. */
-export class Failure {
+export class CallFailure {
   constructor(readonly code: keyof typeof DESCRIPTIONS) {}
 }
 
-export function fail(code: Failure['code']): never {
-  throw new Failure(code);
+export function fail(code: CallFailure['code']): never {
+  throw new CallFailure(code);
 }
 
 /** The error that Node makes of a failed system call. */
-export function systemError({ code }: Failure, syscall: string, path: string, dest?: string): Error {
+export function systemError({ code }: CallFailure, syscall: string, path: string, dest?: string): Error {
   const subject = dest === undefined ? `'${path}'` : `'${path}' -> '${dest}'`;
   const error = new Error(`${code}: ${DESCRIPTIONS[code]}, ${syscall} ${subject}`);
   return Object.assign(

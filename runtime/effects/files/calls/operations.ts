@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { abandon } from '../../io/abandon.js';
 import { bypassingView } from '../store/disk.js';
 import { pathArgument } from './arguments.js';
-import { Failure, systemError } from './failure.js';
+import { CallFailure, systemError } from './failure.js';
 import * as reading from './reading.js';
 import type { Scope } from './scope.js';
 import { bytesToWrite, writeStandardStream } from './standard-streams.js';
@@ -123,7 +123,7 @@ export function perform(name: OperationName, invocation: Invocation, args: unkno
     try {
       return { value: run(invocation, ...args) };
     } catch (error) {
-      if (!(error instanceof Failure)) throw error;
+      if (!(error instanceof CallFailure)) throw error;
       if (syscall === undefined || error.code === 'ENOTDIR')
         abandon(`calls fs.${name}, which fails with ${error.code}`);
       const destination = hasDestination ? pathArgument(args[1]) : undefined;

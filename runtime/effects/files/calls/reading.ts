@@ -6,7 +6,7 @@ import { disk } from '../store/disk.js';
 import { childOf } from '../store/resolve.js';
 import type { Kind } from '../types.js';
 import { flagsArgument, isCount, optionsArgument, pathArgument, unusual } from './arguments.js';
-import { Failure } from './failure.js';
+import { CallFailure } from './failure.js';
 import { type Found, inRealOrder } from './listing-order.js';
 import type { Invocation } from './operations.js';
 import type { Scope } from './scope.js';
@@ -38,7 +38,7 @@ export function exists(scope: Scope, spelling: unknown): boolean {
     scope.find(pathArgument(spelling));
     return true;
   } catch (error) {
-    if (error instanceof Failure) return false;
+    if (error instanceof CallFailure) return false;
     throw error;
   }
 }
@@ -62,7 +62,7 @@ export function stat(
     const { path, kind } = scope.find(pathArgument(spelling), follow);
     return statsOf(scope, path, kind);
   } catch (error) {
-    if (!throwIfNoEntry && error instanceof Failure && error.code === 'ENOENT') return undefined;
+    if (!throwIfNoEntry && error instanceof CallFailure && error.code === 'ENOENT') return undefined;
     throw error;
   }
 }

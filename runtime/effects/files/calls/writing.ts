@@ -13,7 +13,7 @@ import {
   pathArgument,
   unusual,
 } from './arguments.js';
-import { fail, Failure } from './failure.js';
+import { fail, CallFailure } from './failure.js';
 import { exists, findFile, requireUtf8 } from './reading.js';
 import type { Scope } from './scope.js';
 import { writeStandardStream } from './standard-streams.js';
@@ -137,7 +137,7 @@ export function mkdir(
       if (isResultUsed()) return makeDirectories(scope, text, bits);
       ensureDirectories(scope, text, bits);
     } catch (error) {
-      if (error instanceof Failure) abandon(`cannot make ${text}`);
+      if (error instanceof CallFailure) abandon(`cannot make ${text}`);
       throw error;
     }
   } else {
@@ -215,7 +215,7 @@ export function rm(scope: Scope, spelling: unknown, options: unknown): void {
     if (kind === 'link' && !exists(scope, path)) abandon(`removes the dangling link ${path}`);
     removeTree(scope, path);
   } catch (error) {
-    if (!(force && error instanceof Failure && error.code === 'ENOENT')) throw error;
+    if (!(force && error instanceof CallFailure && error.code === 'ENOENT')) throw error;
   }
 }
 

@@ -2,7 +2,7 @@
 import { dirname } from 'node:path';
 import { abandon } from '../../io/abandon.js';
 import { outsideEffect } from '../../io/turn.js';
-import { Failure } from '../../files/calls/failure.js';
+import { CallFailure } from '../../files/calls/failure.js';
 import type { Scope } from '../../files/calls/scope.js';
 import { atOneGlance, disk, isWithin, lstatIfPresent } from '../../files/store/disk.js';
 import { resolvePath } from '../../files/store/resolve.js';
@@ -77,13 +77,13 @@ export class Replay {
     };
     const enter = (path: string): void => {
       if (this.#entered.has(path) || layer.isHosts(path)) return;
-      if (reads.kind(path) !== 'dir') throw new Failure('ENOENT');
+      if (reads.kind(path) !== 'dir') throw new CallFailure('ENOENT');
       this.#entered.add(path);
     };
     try {
       return resolvePath({ linkTarget, enter }, '/', spelling, follows || spelling.endsWith('/'));
     } catch (error) {
-      if (error instanceof Failure) return undefined;
+      if (error instanceof CallFailure) return undefined;
       throw error;
     }
   }

@@ -1,6 +1,6 @@
 import type { Worker } from 'node:worker_threads';
 import { Catalogue } from '../../checkpoint/store/catalogue.js';
-import type { Finding, OutsideReads } from '../../checkpoint/worker.js';
+import type { ReplayFinding, OutsideReads } from '../../checkpoint/worker.js';
 import type { Setup } from '../../../shared/board.js';
 import { clusterFile } from '../identity.js';
 import { startThread } from '../../../shared/start.js';
@@ -14,18 +14,18 @@ export class CheckpointThread {
   /** Whether an earlier run has left anything to look up. */
   readonly hasRecords: boolean;
   readonly #thread: Worker;
-  readonly #waiting: ((finding: Finding) => void)[] = [];
+  readonly #waiting: ((finding: ReplayFinding) => void)[] = [];
 
   constructor(setup: Setup) {
     this.hasRecords = new Catalogue(setup.checkpoint!.catalogue).count > 0;
     this.#thread = startThread(clusterFile('master/checkpoint-entry.js'), {
       workerData: setup,
     });
-    this.#thread.on('message', (finding: Finding) => this.#waiting.shift()!(finding));
+    this.#thread.on('message', (finding: ReplayFinding) => this.#waiting.shift()!(finding));
   }
 
   /** Requests are served in their order. */
-  ask(request: CheckpointRequest): Promise<Finding> {
+  ask(request: CheckpointRequest): Promise<ReplayFinding> {
     this.#thread.postMessage(request);
     return new Promise((resolve) => this.#waiting.push(resolve));
   }

@@ -3,7 +3,7 @@ import { durationOf, type Call } from '../run.js';
 import { formatCount, formatPlace, formatTime, plural, shorten } from '../words.js';
 import { button, html, svg, type Child } from './dom.js';
 import { layOut, type Layout, type Point, type Shape, type Size } from './layout.js';
-import { colourOf, COLOURINGS, legendOf, WINDOW, type Analysis, type Choices } from './view.js';
+import { colourOf, COLOURINGS, legendOf, WINDOW, type AnalysedRun, type Choices } from './view.js';
 
 /** The time of a layout grows steeply, so only the busiest sites and the main edges are drawn. */
 const MOST_SITES = 60;
@@ -24,14 +24,14 @@ interface Vertex extends Size {
 
 let laidOut: { signature: string; layout: Layout } | undefined;
 
-export function firstShown({ run }: Analysis, { shown }: Choices): number | undefined {
+export function firstShown({ run }: AnalysedRun, { shown }: Choices): number | undefined {
   if (shown === undefined) return run.calls.length <= WINDOW ? 0 : undefined;
   return shown === 'sites' ? undefined : shown;
 }
 
 /** Where the window goes from `first`: to the next calls, or with an opened site, to the next of its calls. */
 export function turnPage(
-  analysis: Analysis,
+  analysis: AnalysedRun,
   { opened }: Choices,
   first: number,
   step: number,
@@ -48,7 +48,7 @@ function classesOf(flags: Record<string, boolean>): string {
     .join(' ');
 }
 
-function callVertex(call: Call, analysis: Analysis, { colouring, selected, opened }: Choices): Vertex {
+function callVertex(call: Call, analysis: AnalysedRun, { colouring, selected, opened }: Choices): Vertex {
   const { id, ran, state, visit } = call;
   const name = shorten(analysis.nameOf(call), 24);
   const isOver = ran && state !== 'cancelled' && state !== 'running';
@@ -73,7 +73,7 @@ function callVertex(call: Call, analysis: Analysis, { colouring, selected, opene
   };
 }
 
-function siteVertex(site: Site, analysis: Analysis, { colouring }: Choices): Vertex {
+function siteVertex(site: Site, analysis: AnalysedRun, { colouring }: Choices): Vertex {
   const { calls, ms } = site;
   const [name, place] = [shorten(analysis.nameOf(site), 28), shorten(formatPlace(site), 32)];
   const [width, height] = [Math.max(156, CHARACTER_WIDTH * Math.max(name.length, place.length) + 24), 78];
@@ -205,7 +205,7 @@ function draw(vertices: readonly Vertex[], edges: readonly Edge[], room: Size, z
   );
 }
 
-function contentsOf(analysis: Analysis, choices: Choices, first: number | undefined) {
+function contentsOf(analysis: AnalysedRun, choices: Choices, first: number | undefined) {
   const { run, sites, siteEdges, explanation } = analysis;
   if (first === undefined) {
     const busiest = new Set(
@@ -245,7 +245,7 @@ export function legend(entries: readonly (readonly [string, string])[]): HTMLEle
   return html('ul', { class: 'legend' }, items);
 }
 
-export function graphPanel(analysis: Analysis, choices: Choices, room: Size): HTMLElement {
+export function graphPanel(analysis: AnalysedRun, choices: Choices, room: Size): HTMLElement {
   const first = firstShown(analysis, choices);
   const { vertices, edges, caption } = contentsOf(analysis, choices, first);
   const main = edges.toSorted((a, b) => Number(b.isCritical) - Number(a.isCritical) || b.count - a.count);

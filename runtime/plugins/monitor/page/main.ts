@@ -5,7 +5,7 @@ import { html, morph } from './dom.js';
 import { firstShown, graphPanel, turnPage } from './graph-panel.js';
 import { callPanel, findingsPanel, hostPanel, summary, timelinePanel } from './panels.js';
 import { Timeline } from './timeline.js';
-import { Analysis, WINDOW, type Choices, type Colouring } from './view.js';
+import { AnalysedRun, WINDOW, type Choices, type Colouring } from './view.js';
 
 const SHORTEST_PAUSE_MS = 250;
 /** However large the run, news take no more than one part in so many of the page's time. */
@@ -16,7 +16,7 @@ const choices: Choices = { colouring: embedded ? 'task' : 'state', zoom: 1 };
 const root = document.body.appendChild(
   html('div', { id: 'page' }, html('p', { class: 'empty' }, 'Connecting…')),
 );
-let analysis: Analysis | undefined;
+let analysis: AnalysedRun | undefined;
 let timeline: Timeline | undefined;
 let isConnected = false;
 
@@ -114,7 +114,7 @@ function follow(): void {
       run.samples.push(...samples);
       Object.assign(run, rest);
     }
-    analysis = new Analysis(run);
+    analysis = new AnalysedRun(run);
     render();
     timer = undefined;
     nextAt = performance.now() + Math.max(SHORTEST_PAUSE_MS, PAUSE_FACTOR * (performance.now() - start));
@@ -151,6 +151,6 @@ document.addEventListener('keydown', (event) => {
 matchMedia('(prefers-color-scheme: dark)').addEventListener('change', render);
 
 if (embedded) {
-  analysis = new Analysis(JSON.parse(embedded) as Run);
+  analysis = new AnalysedRun(JSON.parse(embedded) as Run);
   render();
 } else follow();

@@ -13,11 +13,11 @@ import {
 } from '../words.js';
 import { button, html, svg, type Child } from './dom.js';
 import { legend } from './graph-panel.js';
-import { workerName, type Analysis } from './view.js';
+import { workerName, type AnalysedRun } from './view.js';
 
 const MOST_LINKS = 12;
 
-export function summary({ run, explanation }: Analysis, isConnected: boolean): HTMLElement {
+export function summary({ run, explanation }: AnalysedRun, isConnected: boolean): HTMLElement {
   const { header, ending } = run;
   const { wallMs, workMs, criticalPathMs, utilisation, calls } = explanation;
   const [status, look] = ending
@@ -94,7 +94,7 @@ function excerpt(outline: Outline, place: Place, distance: number): HTMLElement 
   return html('div', { class: 'source' }, lines);
 }
 
-function finding(loss: Loss, index: number, { run }: Analysis): HTMLElement {
+function finding(loss: Loss, index: number, { run }: AnalysedRun): HTMLElement {
   const share = loss.lostMs / run.wallMs;
   const related = loss.related && formatPlace(loss.related);
   return html(
@@ -120,7 +120,7 @@ function finding(loss: Loss, index: number, { run }: Analysis): HTMLElement {
   );
 }
 
-export function findingsPanel(analysis: Analysis): HTMLElement {
+export function findingsPanel(analysis: AnalysedRun): HTMLElement {
   const { run, explanation } = analysis;
   const { losses, startMs } = explanation;
   return html(
@@ -155,7 +155,7 @@ export function findingsPanel(analysis: Analysis): HTMLElement {
   );
 }
 
-export function callPanel(call: Call, analysis: Analysis): HTMLElement {
+export function callPanel(call: Call, analysis: AnalysedRun): HTMLElement {
   const { calls, header } = analysis.run;
   const { id, state, ran, visit, issued, needs, discarded = [] } = call;
   const place = placeOfCall(call, header.outline);
@@ -251,7 +251,7 @@ function chart(
   );
 }
 
-export function hostPanel({ run }: Analysis): HTMLElement {
+export function hostPanel({ run }: AnalysedRun): HTMLElement {
   const { header, samples, calls, wallMs, ending } = run;
   const busyMs = new Float64Array(header.workers);
   for (const { ran } of calls) if (ran && ran.worker >= 0) busyMs[ran.worker] += durationOf(ran);

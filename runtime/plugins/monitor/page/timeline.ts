@@ -2,7 +2,7 @@
 import { lastAtMost } from '../explain/idle.js';
 import { durationOf, MAIN, type Call } from '../run.js';
 import { formatBytes, formatPlace, formatTime } from '../words.js';
-import { colourOf, workerName, type Analysis, type Choices } from './view.js';
+import { colourOf, workerName, type AnalysedRun, type Choices } from './view.js';
 
 const GUTTER = 96;
 const AXIS = 20;
@@ -28,7 +28,7 @@ interface Lane {
   readonly reach: Float64Array;
 }
 
-function lanesOf({ run }: Analysis): Lane[] {
+function lanesOf({ run }: AnalysedRun): Lane[] {
   const { workers, outline } = run.header;
   const lanes = Array.from({ length: workers + 1 }, (): Bar[] => []);
   for (const { kind, mark, start, end } of run.stretches) {
@@ -60,7 +60,7 @@ export class Timeline {
   readonly #canvas: HTMLCanvasElement;
   readonly #choices: Choices;
   readonly #select: (id: number) => void;
-  #analysis!: Analysis;
+  #analysis!: AnalysedRun;
   #lanes: Lane[] = [];
   /** Absent while the whole run is shown. */
   #span: { start: number; end: number } | undefined;
@@ -85,7 +85,7 @@ export class Timeline {
     canvas.addEventListener('keydown', (event) => this.#onKey(event));
   }
 
-  show(analysis: Analysis): void {
+  show(analysis: AnalysedRun): void {
     if (analysis !== this.#analysis) this.#lanes = lanesOf(analysis);
     this.#analysis = analysis;
     this.#paint();

@@ -10,7 +10,7 @@ export const COLOURINGS = ['task', 'state', 'worker'] as const;
 export type Colouring = (typeof COLOURINGS)[number];
 
 /** A run, with all that the page derives from it. */
-export class Analysis {
+export class AnalysedRun {
   readonly run: Run;
   readonly explanation: Explanation;
   readonly sites: readonly Site[];
@@ -59,7 +59,7 @@ function colourOfWorker(worker: number): string {
   return worker === MAIN ? 'program' : `c${worker % PALETTE}`;
 }
 
-export function legendOf({ run }: Analysis, colouring: Colouring): [colour: string, label: string][] {
+export function legendOf({ run }: AnalysedRun, colouring: Colouring): [colour: string, label: string][] {
   const { outline, workers } = run.header;
   const present = new Set<CallStatus>();
   for (const { state } of run.calls) present.add(state);
