@@ -172,25 +172,26 @@ export class Pool {
 
   /** Node would end the threads one after another. */
   #close(): void {
-    this.#cleanUp();
+    const hasFiles = this.#stopCalls();
     for (let worker = 0; worker < this.board.setup.workers; worker++)
       while (!this.waitUntil(() => closeToAddOns(this.board, worker), ADD_ON_POLL_MS) && !this.failure);
     for (const thread of this.#threads) void thread.terminate();
     this.board.futexes.workers.wake();
+    if (hasFiles) fileRetirement().removeFolder(this.board.setup.staging);
   }
 
-  #cleanUp(): void {
+  /** Says whether they may have staged files. */
+  #stopCalls(): boolean {
     const { board } = this;
     board.program.cancelled.set(this.#epochs);
     board.program.exiting.set(1);
-    const { manifest, staging, hasDispatcher } = board.setup;
+    const { manifest, hasDispatcher } = board.setup;
     if (hasDispatcher) {
       board.futexes.workers.wake();
       this.waitUntil(() => board.hosts.parted.get() === 1 || this.failure !== undefined, PARTING_PATIENCE_MS);
     }
-    if (!hasDispatcher && !usesFiles(manifest)) return;
-    const { stopPrograms, removeFolder } = fileRetirement();
-    for (const call of this.running()) stopPrograms(board.folderOf(call));
-    removeFolder(staging);
+    if (!hasDispatcher && !usesFiles(manifest)) return false;
+    for (const call of this.running()) fileRetirement().stopPrograms(board.folderOf(call));
+    return true;
   }
 }

@@ -145,7 +145,7 @@ export class Reads {
     if (isExact && this.#hasSeenOwn) abandon('starts a program that copies the time of a new file');
     const sorted = [...this.#times].sort(
       ([a, timeOfA = Infinity], [b, timeOfB = Infinity]) =>
-        timeOfA - timeOfB || this.#layer.compareAges(a, b),
+        timeOfA - timeOfB || (timeOfA < RUN_START_MS ? 0 : this.#layer.compareAges(a, b)),
     );
     for (const [index, [path, time = Infinity]] of sorted.entries()) {
       if (time < RUN_START_MS) continue;
