@@ -71,8 +71,7 @@ export function body(task: number, earlier: number, constant: number): number {
 function manifestOf(isAsync: boolean): Manifest {
   const task = (name: string, costMs: number): TaskInfo =>
     ({
-      ...{ name, place: 'simulated.ts:1', costMs, code: { keepsState: false } },
-      ...{ variables: [], assigns: [], overwrites: [], writes: [], names: [] },
+      name, place: 'simulated.ts:1', costMs, code: { keepsState: false }, variables: [], assigns: [], overwrites: [], writes: [], names: [],
     }) as unknown as TaskInfo;
   const tasks = [task('small', 0), task('long', 5)];
   const points = [{ variables: [], tasks: [SMALL, LONG] }];
@@ -113,9 +112,9 @@ export class Simulation {
     // There are no packages, and no coordinator to ask about the built-ins.
     program.packages.objectionTo = () => undefined;
     const events: RunEvents = {
-      retired: () => void counts.retired++,
+      retired: () => counts.retired++,
       memberTaken: (_site, _members, hasRetired) => void (counts.members += Number(hasRetired)),
-      runsInPlace: () => void counts.inPlace++,
+      runsInPlace: () => counts.inPlace++,
     };
     const options = { events, inlines: false, backsOff: false, choosesHosts: false, keepsOutcomes: false };
     const places = { workers: WORKERS, plugins: [] };

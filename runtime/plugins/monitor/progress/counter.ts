@@ -10,11 +10,11 @@ declare module '../../../shared/board.js' {
 
 /** Counts the calls that are over, for the thread that draws the line. */
 export function countCallsOn({ buffer, done }: Screen): Plugin {
-  const count = (): void => void done[0]++;
+  const count = (): number => done[0]++;
   return {
     share: () => ({ screen: buffer }),
     retired: count,
     runsInPlace: count,
-    memberTaken: (_site, _members, hasRetired) => void (hasRetired && count()),
+    memberTaken: (_site, _members, hasRetired) => hasRetired && count(),
   };
 }
