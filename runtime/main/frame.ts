@@ -1,8 +1,10 @@
 import { deserialize } from 'node:v8';
 import { canReplayOutput, replayOutput, type Output } from '../effects/io/output.js';
 import { mayBeFramed } from '../manifest.js';
-import { MemberReader, ResultReader } from '../values/codec/frame.js';
+import { MemberReader, ResultReader, type WrittenArray } from '../values/codec/frame.js';
 import { mixedArray } from '../values/codec/graph-reader.js';
+import { spanOfView } from '../values/codec/tree.js';
+import { bytesOf } from '../shared/span-plan.js';
 import { CannotTravel } from '../values/codec/state.js';
 import { now } from '../shared/clock.js';
 import { Field, Payload, type Slots } from '../shared/slots.js';
@@ -51,6 +53,11 @@ export class UnrunMembers implements Members {
     this.index++;
     return Match.InPlace;
   }
+}
+
+function writeArrays(arrays: readonly WrittenArray[], objects: readonly object[]): void {
+  for (let i = 0; i < arrays.length; i++)
+    bytesOf(spanOfView(objects[arrays[i].index])).set(arrays[i].contents);
 }
 
 /** Those of a frame that has returned. */
@@ -118,6 +125,7 @@ export class FinishedMembers implements Members {
     let verdict = Match.Retired;
     try {
       this.result = this.#outcome.next(objects);
+      if (objects) writeArrays(this.#outcome.arrays, objects);
     } catch (error) {
       if (!(error instanceof CannotTravel)) throw error;
       verdict = Match.InPlace;

@@ -1,20 +1,21 @@
 import type { FileTimeline } from '../effects/files/timeline.js';
 import type { Declared } from '../effects/files/view.js';
 import { takeAbandonment } from '../effects/io/abandon.js';
-import type { Hints } from '../manifest.js';
+import type { Hints, TaskInfo } from '../manifest.js';
 import { applyOutcome, CannotTravel, outcomeChangesInput } from '../values/codec/index.js';
 import type { Lens } from '../values/codec/tree.js';
 import { LARGE_OUTCOME, outcomeIsLoneResult } from '../values/codec/outcome.js';
 import type { Realm } from '../values/realm.js';
 import { Versions } from '../values/blocks/versions.js';
 import { Scheduler, type VertexRunner, type Vertex } from './scheduler.js';
+import { bytesOf } from '../shared/span-plan.js';
 import { ArenaFull } from '../shared/arena.js';
 import type { Board } from '../shared/board.js';
 import { Field, Interest, Payload, CallState, type Slots } from '../shared/slots.js';
 import { because, type Reason } from '../shared/reasons.js';
 import { Frame } from './frame.js';
 import type { Framing } from './framing.js';
-import { IssuedCall, Derivation } from './call.js';
+import { IssuedCall, Derivation, type WrittenView } from './call.js';
 import { Future, LOST, NotKnown, UNKNOWN, type Producer } from './future.js';
 import { InputEncoder, type InputsHost } from './inputs.js';
 import { FileVersions, type FileVersionsHost } from './staging.js';
@@ -67,13 +68,13 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
   readonly #lens: Lens = {
     resolve: (found) => {
       const value = Future.peek(found);
-      if (this.writers.isEmpty || !this.writers.before(Infinity, value as object)) return value;
-      throw new CannotTravel('an object that an earlier call has yet to change');
+      if (this.writers.isEmpty) return value;
+      for (let writer; (writer = this.writers.before(Infinity, value as object));) this.#awaitWriter(writer);
+      return value;
     },
     isLeaf: (value) => Future.is(value),
     contentsOf: (span) => {
-      if (this.versions.writerOf(span))
-        throw new CannotTravel('an array that an earlier call has yet to change');
+      for (let writer; (writer = this.versions.writerOf(span));) this.#awaitWriter(writer);
       this.versions.copyBack(span);
       return new Uint8Array(span.buffer, span.start, span.length).slice();
     },
@@ -108,8 +109,8 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
   /** Puts a small call in a frame. Any other must be issued. */
   join(taskId: number, inputs: unknown[]): Future | undefined {
     const framing = this.#framing;
-    let frame = this.#frame;
     const tree = framing.treeOf(taskId, inputs, this.realm, this.#lens);
+    let frame = this.#frame;
     const tokens = tree?.tokens ?? inputs;
     let size = framing.sizeFor(taskId, tokens, frame);
     if (frame && (size <= frame.size || frame.openTries !== this.#triesOpenSinceCall)) {
@@ -128,6 +129,7 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
         queueMicrotask(() => this.sealFrame());
     }
     const result = frame.add(taskId, this.afterGap, tokens, tree?.objects);
+    if (tree) this.#markWrites(frame, this.#board.setup.manifest.tasks[taskId], inputs);
     this.afterGap = false;
     this.#triesOpenSinceCall = this.#openTries;
     framing.issued(frame, taskId, size);
@@ -330,6 +332,47 @@ export class Epoch implements VertexRunner<Vertex>, InputsHost, Owner, FileVersi
     if (call.blocks) for (const block of call.blocks) block.release();
     call.bindings = call.blocks = call.graph = call.files = undefined;
     this.#staging.released(call);
+  }
+
+  /** A member carries its inputs, so they must be there. Throws `CannotTravel` unless that takes only small calls. */
+  #awaitWriter(writer: Vertex): void {
+    const isSoon =
+      writer instanceof IssuedCall && writer !== this.#frame && this.#holdsOnlySmallCalls(writer);
+    if (isSoon) {
+      this.#watch(writer);
+      this.serveUntil(() => writer.stage === 'done' || writer.stage === 'failed');
+    }
+    if (!isSoon || writer.stage !== 'done' || writer.writtenObjects)
+      throw new CannotTravel('what an earlier call has yet to change');
+  }
+
+  #holdsOnlySmallCalls(last: IssuedCall): boolean {
+    for (let number = this.#window.oldest; last.stage === 'waiting' && number < last.number; number++) {
+      const { stage } = this.#window.at(number)!;
+      if (stage !== 'done' && !this.#framing.isSmall(this.slots.get(number, Field.Task))) return false;
+    }
+    return last.stage !== 'failed' && this.#framing.isSmall(this.slots.get(last.number, Field.Task));
+  }
+
+  /** Later calls find what the latest member changes as they would if it had been issued alone. */
+  #markWrites(frame: Frame, task: TaskInfo, inputs: unknown[]): void {
+    if (task.writes.length === 0) return;
+    const earlier = frame.writtenViews ?? [];
+    frame.inputs = inputs;
+    frame.writtenViews = undefined;
+    this.writers.mark(frame, task);
+    for (const written of (frame.writtenViews as WrittenView[] | undefined) ?? []) {
+      if (earlier.at(-1)?.view === written.view) continue;
+      const binding = this.versions.bind(written.span, 'change', frame);
+      const target = this.#board.arena.view(binding.target, written.span.length);
+      target.set(bytesOf(written.span));
+      (frame.bindings ??= []).push(binding);
+      frame.addTarget(written.view, target);
+      earlier.push(written);
+    }
+    frame.inputs = undefined;
+    frame.writtenViews = earlier;
+    this.versions.doubt();
   }
 
   #awaitRoom(): void {

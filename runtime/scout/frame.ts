@@ -34,6 +34,8 @@ export class Frame extends IssuedCall {
   #members: unknown[] = [];
   /** For each member that takes objects: those, to which its result may refer. */
   #objects: (readonly object[])[] | undefined;
+  /** For each member that writes to typed arrays: the blocks for their new contents. */
+  #targets: (Map<object, Uint8Array> | undefined)[] = [];
   /** Those of its members, until it has finished. */
   #futures: Future[] = [];
 
@@ -64,6 +66,11 @@ export class Frame extends IssuedCall {
     return future;
   }
 
+  /** The member that has just been added is expected to write to `view`, whose next version is in `target`. */
+  addTarget(view: object, target: Uint8Array): void {
+    (this.#targets[this.size - 1] ??= new Map()).set(view, target);
+  }
+
   /** Once its producers are done. Throws `CannotTravel` if one of them has given an object, or too much. */
   encode(): Uint8Array {
     const members = this.#members;
@@ -87,11 +94,14 @@ export class Frame extends IssuedCall {
     const futures = this.#futures;
     this.#objects = undefined;
     this.#futures = [];
+    const targets = this.#targets.splice(0);
     const reader = new ResultReader(outcome.slice(), realm);
     if (objects) {
       // Inputs may hold futures of earlier frames. If one result kept all the others alive, no frame would ever be freed.
-      for (let i = 0; i < futures.length; i++)
+      for (let i = 0; i < futures.length; i++) {
         Future.settle(futures[i], nextResult(reader, objects[i] ?? NONE));
+        for (const { index, contents } of reader.arrays) targets[i]?.get(objects[i][index])?.set(contents);
+      }
     } else {
       this.#defer(reader);
     }

@@ -14,6 +14,7 @@ import {
   REMOTE_FRAME_MS,
   FRAMES_PER_WORKER,
   LONGEST_STRING,
+  LONGEST_WRITER_MS,
   LONGEST_OUTCOME,
   FIRST_PROBATION,
   PROBATION_GROWTH,
@@ -76,10 +77,14 @@ export class Framing {
 
   /** The inputs as they are now, if there are objects among them and a frame could take those. */
   treeOf(taskId: number, inputs: unknown[], realm: Realm, lens: Lens): Tree | undefined {
-    if (!this.#isSmall(taskId) || !holdsObjects(inputs)) return undefined;
+    if (!this.isSmall(taskId) || !holdsObjects(inputs)) return undefined;
+    const { manifest, keepsOutcomes } = this.#board.setup;
+    const { writes, wholeBuffers } = manifest.tasks[taskId];
+    if (writes.length > 0 && (keepsOutcomes || this.#habits[taskId]!.callMs > LONGEST_WRITER_MS))
+      return undefined;
     try {
-      const isReader = this.#board.setup.manifest.tasks[taskId].writes.length === 0;
-      const tree = isReader ? flatten(inputs, realm, lens) : undefined;
+      const tree = flatten(inputs, realm, lens);
+      if (wholeBuffers && tree?.objects.some((object) => ArrayBuffer.isView(object))) return undefined;
       if (tree) return tree;
     } catch (error) {
       if (!(error instanceof CannotTravel)) throw error;
@@ -90,7 +95,7 @@ export class Framing {
 
   /** The most members of a frame for a call with these inputs or tokens, or 0 if it is not small. `open` is the one being filled. */
   sizeFor(taskId: number, inputs: unknown[], open: Frame | undefined): number {
-    if (!this.#isSmall(taskId)) return 0;
+    if (!this.isSmall(taskId)) return 0;
     // So many calls are known to run beside this one, which is what the workers can share.
     let company = Math.max(this.#serial - this.#burstStart, this.#lastBurst);
     let hindrance: Vertex | undefined;
@@ -147,7 +152,7 @@ export class Framing {
       returned &&
       !this.#hasWaited(call) &&
       outcome.length <= LONGEST_OUTCOME &&
-      outcomeIsLoneResult(outcome)
+      (call.task.writes.length > 0 || outcomeIsLoneResult(outcome))
     ) {
       this.#note(habit, callMs, !outcomeIsLoneScalar(outcome));
     } else {
@@ -161,7 +166,7 @@ export class Framing {
     if (call instanceof Frame && hasOverrun) this.#distrust(call.taskIds);
   }
 
-  #isSmall(taskId: number): boolean {
+  isSmall(taskId: number): boolean {
     const habit = this.#habits[taskId];
     return habit !== undefined && habit.streak >= habit.probation && 2 * habit.callMs <= this.#frameMs;
   }

@@ -61,8 +61,7 @@ export class Writers {
   }
 
   /** Follows the task's expected writes through as much of its inputs as is known. */
-  mark(call: IssuedCall): void {
-    const { writes } = call.task;
+  mark(call: IssuedCall, { writes } = call.task): void {
     const isAgain = call.writtenViews !== undefined;
     for (let i = 0; i < writes.length; i++) {
       const write = writes[i];

@@ -38,6 +38,8 @@ export const FRAME_MS = 2;
 export const REMOTE_FRAME_MS = 10;
 /** Each worker should have a frame to run and another on its way. */
 export const FRAMES_PER_WORKER = 2;
+/** The scout waits for a frame that changes what a later call reads, which only so short a task makes up for. */
+export const LONGEST_WRITER_MS = 0.2;
 export const LONGEST_STRING = 1024;
 export const LONGEST_OUTCOME = 1024;
 /** How many calls in a row must just return before a task's calls are framed. Each failure multiplies it. */

@@ -1,5 +1,5 @@
-// Runs the members of a frame one after another. If any does more than print and return a value, the whole frame is
-// abandoned, and the main program makes its calls.
+// Runs the members of a frame one after another. If any does more than return a value, and print or change its inputs,
+// the whole frame is abandoned, and the main program makes its calls.
 import { serialize } from 'node:v8';
 import { abandon, takeAbandonment } from '../effects/io/abandon.js';
 import { beginTask, leftWorkBehind, noteContext } from '../effects/io/guards.js';
@@ -10,10 +10,12 @@ import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import { CallState, Payload } from '../shared/slots.js';
 import { because } from '../shared/reasons.js';
-import { MemberReader, ResultReader, ResultWriter } from '../values/codec/frame.js';
+import { bytesOf } from '../shared/span-plan.js';
+import { captureState } from '../values/codec/capture.js';
+import { MemberReader, ResultReader, ResultWriter, type WrittenArray } from '../values/codec/frame.js';
 import { mixedArray } from '../values/codec/graph-reader.js';
-import { NONE, sameList } from '../values/codec/state.js';
-import { build, flatten, sameTokens } from '../values/codec/tree.js';
+import { NONE, sameList, type State } from '../values/codec/state.js';
+import { build, flatten, Node, sameTokens, spanOfView } from '../values/codec/tree.js';
 import type { Prepared, WorkerApi } from './api.js';
 import { watchForReturningKeys } from './collections.js';
 
@@ -31,6 +33,8 @@ class FrameRun {
   codecMs = 0;
   readonly #api: WorkerApi;
   readonly #tasks: readonly TaskInfo[];
+  /** A record of a member holds no changes. */
+  readonly #isKept: boolean;
   readonly #members: MemberReader;
   /** The results that need not be made again. */
   readonly #known: ResultReader | undefined;
@@ -41,11 +45,14 @@ class FrameRun {
   #tokens!: unknown[];
   #inputs!: unknown[];
   #objects: readonly object[] = NONE;
+  /** What its objects were like, if its task is expected to change them. */
+  #watched: readonly State[] | undefined;
   #hasPutKeyBack: (() => boolean) | undefined;
 
   constructor({ slots, setup }: Board, api: WorkerApi, call: number) {
     this.#api = api;
     this.#tasks = setup.manifest.tasks;
+    this.#isKept = setup.keepsOutcomes === true;
     this.#members = new MemberReader(slots.read(call, Payload.Input));
     this.#outcome = new ResultWriter(api);
     if (slots.has(call, Payload.Known)) this.#known = new ResultReader(slots.read(call, Payload.Known), api);
@@ -57,6 +64,7 @@ class FrameRun {
     while (this.#results.length < members.count) {
       this.#inputs = this.#tokens = members.next(this.#results);
       this.#objects = NONE;
+      this.#watched = undefined;
       if (members.hasObjects) this.#buildInputs();
       if (this.#known && this.#takeKnown(this.#known)) continue;
       this.#called[members.task] = true;
@@ -105,7 +113,11 @@ class FrameRun {
     const objects: object[] = [];
     this.#inputs = build(this.#tokens, objects, this.#api);
     this.#objects = this.#api.memberInputs = objects;
-    this.#hasPutKeyBack = watchForReturningKeys(this.#tasks[this.#members.task], objects);
+    const task = this.#tasks[this.#members.task];
+    if (task.wholeBuffers && objects.some((object) => ArrayBuffer.isView(object))) abandon(DOES_MORE);
+    this.#hasPutKeyBack = watchForReturningKeys(task, objects);
+    if (task.writes.length > 0 && !this.#isKept)
+      this.#watched = objects.map((object) => captureState(object, this.#api));
     this.codecMs += now() - start;
   }
 
@@ -120,17 +132,37 @@ class FrameRun {
   #finishMember(result: unknown, rounds: number, output: Output | undefined): void {
     const objects = this.#objects;
     const start = objects.length > 0 ? now() : 0;
-    if (objects.length > 0 && !this.#areInputsIntact()) abandon(DOES_MORE);
+    if (objects.length > 0 && this.#hasPutKeyBack?.()) abandon(DOES_MORE);
     if (output?.actions.some(isDescriptorWrite)) abandon(DOES_MORE);
-    this.#outcome.add(result, objects, rounds, output && serialize(output));
+    // Whether its output can be printed is found out only after its changes have been made.
+    if (this.#watched && !output)
+      this.#outcome.addChanges(result, objects, this.#watched, this.#writtenArrays());
+    else if (objects.length > 0 && !this.#areInputsIntact()) abandon(DOES_MORE);
+    else this.#outcome.add(result, objects, rounds, output && serialize(output));
     this.#results.push(result);
     if (objects.length > 0) this.codecMs += now() - start;
   }
 
+  #writtenArrays(): WrittenArray[] {
+    const arrays: WrittenArray[] = [];
+    const objects = this.#objects;
+    // Both lists have them in the same order.
+    let index = -1;
+    for (const token of this.#tokens) {
+      if (!(token instanceof Node) || token.contents === undefined) continue;
+      while (!ArrayBuffer.isView(objects[++index]));
+      const contents = bytesOf(spanOfView(objects[index]));
+      if (contents.length !== token.contents.length) abandon(DOES_MORE);
+      if (Buffer.compare(contents, token.contents) !== 0) arrays.push({ index, contents });
+    }
+    return arrays;
+  }
+
   #areInputsIntact(): boolean {
     const after = flatten(this.#inputs, this.#api);
-    if (after === undefined || this.#hasPutKeyBack?.()) return false;
-    return sameTokens(after.tokens, this.#tokens) && sameList(after.objects, this.#objects);
+    return (
+      after !== undefined && sameTokens(after.tokens, this.#tokens) && sameList(after.objects, this.#objects)
+    );
   }
 }
 

@@ -1,4 +1,4 @@
-// A frame is a run of small calls that change none of their inputs. It makes one trip to a worker.
+// A frame is a run of small calls that makes one trip to a worker.
 // Its input is a count, and for each member its task and its inputs as tokens. Its outcome is their results, after a flag.
 import type { Realm } from '../realm.js';
 import { ByteReader, ByteWriter } from './bytes.js';
@@ -6,7 +6,7 @@ import { Tag } from './format.js';
 import { mixedArray } from './graph-reader.js';
 import { applyOutcome, encodeOutcome } from './outcome.js';
 import { readPrimitive, writePrimitive } from './primitives.js';
-import { CannotTravel, NONE } from './state.js';
+import { CannotTravel, NONE, type State } from './state.js';
 import type { Span } from './spans.js';
 import { build, flattenResult, isScalar, spanOfView, TokenReader, TokenWriter } from './tree.js';
 
@@ -15,7 +15,7 @@ const MOST_BYTES = 4 << 20;
 /** A result that is no primitive starts with one of these. */
 const TREE = Tag.nextObject;
 const GRAPH = Tag.earlierObject;
-/** Comes before the result of a member that has awaited or printed, or in place of one that is not known. */
+/** Comes before the result of a member that has awaited, printed or written to typed arrays, or in place of one that is not known. */
 const NOTE = Tag.hole;
 const UNKNOWN_ROUNDS = -1;
 
@@ -34,6 +34,12 @@ function checkLength({ length }: ByteWriter): void {
 /** A result may be a part of a typed array among the inputs. */
 function spansOf(inputs: readonly object[]): Span[] {
   return inputs.filter((input) => ArrayBuffer.isView(input)).map(spanOfView);
+}
+
+/** The new contents of the typed array that is this one among a member's objects. */
+export interface WrittenArray {
+  readonly index: number;
+  readonly contents: Uint8Array;
 }
 
 export class MemberWriter {
@@ -125,6 +131,20 @@ export class ResultWriter {
     checkLength(this.#bytes);
   }
 
+  /** For a member that may have changed its inputs, which were like `watched` before it ran. */
+  addChanges(
+    result: unknown,
+    known: readonly object[],
+    watched: readonly (State | undefined)[],
+    arrays: readonly WrittenArray[],
+  ): void {
+    this.#hasObjects = true;
+    if (arrays.length > 0) this.#addNote(0, undefined, arrays);
+    this.#bytes.byte(GRAPH);
+    this.#addGraph(result, known, watched);
+    checkLength(this.#bytes);
+  }
+
   /** For a member that has yet to run, among others whose results are known beforehand. */
   skip(): void {
     this.#addNote(UNKNOWN_ROUNDS, undefined);
@@ -136,12 +156,18 @@ export class ResultWriter {
     return bytes;
   }
 
-  #addNote(rounds: number, output: Uint8Array | undefined): void {
+  #addNote(rounds: number, output: Uint8Array | undefined, arrays: readonly WrittenArray[] = NONE): void {
     const bytes = this.#bytes;
     bytes.byte(NOTE);
     bytes.count(rounds - UNKNOWN_ROUNDS);
     bytes.count(output?.length ?? 0);
     if (output) bytes.raw(output);
+    bytes.count(arrays.length);
+    for (const { index, contents } of arrays) {
+      bytes.count(index);
+      bytes.count(contents.length);
+      bytes.raw(contents);
+    }
   }
 
   #addObject(result: unknown, known: readonly object[]): void {
@@ -152,9 +178,12 @@ export class ResultWriter {
     if (tokens) {
       bytes.count(tokens.length);
       for (let i = 0; i < tokens.length; i++) this.#tokens.write(tokens[i]);
-      return;
-    }
-    const input = { roots: [], objects: known, spans: spansOf(known), watched: NONE };
+    } else this.#addGraph(result, known, NONE);
+  }
+
+  #addGraph(result: unknown, known: readonly object[], watched: readonly (State | undefined)[]): void {
+    const bytes = this.#bytes;
+    const input = { roots: [], objects: known, spans: spansOf(known), watched };
     const outcome = encodeOutcome([result], input, this.#realm);
     bytes.count(outcome.length);
     bytes.raw(outcome);
@@ -169,6 +198,7 @@ export class ResultReader {
   /** These describe the result that was read last, as they were given to its writer. */
   rounds = 0;
   output: Uint8Array | undefined;
+  arrays: readonly WrittenArray[] = NONE;
   readonly #bytes: ByteReader;
   readonly #reader: TokenReader;
   readonly #realm: Realm;
@@ -183,16 +213,24 @@ export class ResultReader {
     return this.rounds === UNKNOWN_ROUNDS;
   }
 
-  /** Without `known`, an object is passed over. If it throws `CannotTravel`, the results that follow can still be read. */
+  /**
+   * Changes the `known` objects as the member did, but for its `arrays`. Without them, an object is passed over. If it
+   * throws `CannotTravel`, nothing has changed, and the results that follow can still be read.
+   */
   next(known: readonly object[] | undefined): unknown {
     const bytes = this.#bytes;
     let tag = bytes.byte();
     this.rounds = 0;
     this.output = undefined;
+    this.arrays = NONE;
     if (tag === NOTE) {
       this.rounds = bytes.count() + UNKNOWN_ROUNDS;
       const length = bytes.count();
       if (length > 0) this.output = bytes.raw(length);
+      const arrays: WrittenArray[] = [];
+      for (let left = bytes.count(); left > 0; left--)
+        arrays.push({ index: bytes.count(), contents: bytes.raw(bytes.count()) });
+      this.arrays = arrays;
       if (this.wasSkipped) return undefined;
       tag = bytes.byte();
     }

@@ -85,6 +85,7 @@ class Flattening implements Tree {
   readonly #realm: Realm;
   readonly #lens: Lens | undefined;
   #viewBytesLeft: number;
+  #spans: Span[] | undefined;
 
   constructor(realm: Realm, known: readonly object[], lens: Lens | undefined, viewBytes: number) {
     this.#viewBytesLeft = viewBytes;
@@ -128,6 +129,11 @@ class Flattening implements Tree {
     const span = spanOfView(view);
     const { buffer, start, length } = span;
     if (length === 0 || !isPlainBuffer(buffer) || (this.#viewBytesLeft -= length) < 0) return undefined;
+    // Their copies would not share those bytes.
+    const overlaps = (other: Span): boolean =>
+      other.buffer === buffer && other.start < start + length && start < other.start + other.length;
+    if (this.#spans?.some(overlaps)) return undefined;
+    (this.#spans ??= []).push(span);
     return new Node(id, NONE, 0, this.#lens?.contentsOf(span) ?? new Uint8Array(buffer, start, length));
   }
 

@@ -44,7 +44,7 @@ const numbers = Float64Array.from({ length: 4000 }, (_, i) => i / 8);
 let total = 0;
 for (let i = 0; i < 900; i++) {
   if (i === 800) numbers[3205] = Math.round(total) % 7;
-  total += dot(numbers.subarray(4 * i, 4 * i + 8), numbers.subarray(4 * i + 4, 4 * i + 12));
+  total += dot(numbers.subarray(4 * i, 4 * i + 4), numbers.subarray(4 * i + 4, 4 * i + 8));
 }
 console.log(total);
 
