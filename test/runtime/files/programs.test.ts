@@ -63,6 +63,16 @@ test('programs that follow each other in one namespace get their own streams, fi
   t.like(space.ahead(task), { abandoned: undefined, value: expected });
 });
 
+test('a program sees nothing of the overlays of calls before it that have not retired', (t) => {
+  const space = new Workspace(t, FILES);
+  for (let round = 0; round < 12; round++) {
+    const run = space.ahead(() =>
+      shell(`cat in.txt; test -e made && echo found; echo ${round} | tee made > in.txt`),
+    );
+    t.like(run, { abandoned: undefined, value: FILES['in.txt'] });
+  }
+});
+
 test('a program that fails gives the error of the real run', (t) => {
   const space = new Workspace(t, FILES);
   const { stderr, status } = really(() => spawnSync('cat', ['missing'], { encoding: 'utf8' }));

@@ -49,7 +49,9 @@ export class DirectoryLooks {
     if (!isOpening && !STAT.test(flags)) return 'nothing';
     if (INDIFFERENT.has(name)) return 'nothing';
     if (SHELL.test(name))
-      return !isOpening && (this.#comparesTimes ??= this.#hasTimeTest()) ? 'time' : 'nothing';
+      return !isOpening && (this.#comparesTimes ??= this.#hasTimeTest()) && !this.#isShellStart(access)
+        ? 'time'
+        : 'nothing';
     if (INTERPRETER.test(basename(program.file)) && this.#leadsToScript(access, path)) return 'nothing';
     const asksForSome = flags.startsWith('statx') && !/STATX_(ALL|BASIC)/.test(flags);
     if (asksForSome && /STATX_(NLINK|SIZE|BLOCKS)/.test(flags)) return 'time and shape';
@@ -80,6 +82,18 @@ export class DirectoryLooks {
       if (stats === undefined || stats.size > MOST_SCRIPT_BYTES) return true;
       return stats.isFile() && TIME_TEST.test(disk.readFileSync(file!, 'latin1'));
     });
+  }
+
+  /** A shell begins by holding `PWD` against its directory, and reads its script only after all its own looks. */
+  #isShellStart(access: Access): boolean {
+    const all = this.accesses.filter(({ program }) => program === access.program);
+    const [first, second] = all.filter(({ flags }) => STAT.test(flags));
+    const isCheck =
+      second?.path.endsWith('/.') && [this.request.env.PWD, second.path.slice(0, -2)].includes(first.path);
+    if (isCheck && (access === first || access === second)) return true;
+    const [, script] = /^, \["[^"]*", "([^-"][^"]*)"/.exec(access.program.args) ?? [];
+    const opening = all.findIndex(({ action, path }) => action === 'read' && path.endsWith(`/${script}`));
+    return script !== undefined && !('BASH_ENV' in this.request.env) && opening > all.indexOf(access);
   }
 
   /** No code of the user's has run before an interpreter has read its script. */

@@ -8,6 +8,7 @@ export const HARMLESS_DEVICES = ['/dev/null', '/dev/zero', '/dev/full', '/dev/ra
 /** A user namespace may not clear these. */
 const KEPT_FLAGS = /^(nosuid|nodev|noexec|noatime|nodiratime|relatime)$/;
 
+let sources = 0;
 const roots = new Map<string, string>();
 
 interface Mount {
@@ -133,7 +134,8 @@ export class Mounts {
       for (const path of [work, lower, upper + folder]) disk.mkdirSync(path, { recursive: true });
       // Without `volatile`, each unmount would write out the whole disk's cache.
       const options = `lowerdir=${lower},upperdir=${upper}${folder},workdir=${work},userxattr,volatile`;
-      return ['overlay', root + folder, 'overlay', [options, ...this.#flagsOf(folder)].join()];
+      // `mount` would pass over a row whose source it has mounted there before.
+      return [`overlay-${sources++}`, root + folder, 'overlay', [options, ...this.#flagsOf(folder)].join()];
     });
     return tableOf(rows);
   }

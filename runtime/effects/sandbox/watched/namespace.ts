@@ -5,6 +5,7 @@ import type { Socket } from 'node:net';
 import { threadId } from 'node:worker_threads';
 import { disk } from '../../files/store/disk.js';
 import { removeFolder } from '../../files/store/staging.js';
+import { wallClock } from '../../files/store/transaction.js';
 import { apartFromTask } from '../../io/leftovers.js';
 import { MARKER, SERVING } from '../processes.js';
 import type { Command, Spawn, Stream } from '../sandbox.js';
@@ -22,6 +23,9 @@ const CONTROL = 3;
 /** A socket can end only once, so each program that is given input takes one of these. A shell knows none above 9. */
 const INPUTS = [6, 7, 8, 9];
 const MOST_IDLE = 3;
+/** Overlays are unmounted several at once. Until then they hold on to what was written, which must be little. */
+const MOST_OLD_OVERLAYS = 8;
+const MOST_MOUNTED_MS = 200;
 const MOST_TRACE_BYTES = 8 << 20;
 const O_NONBLOCK = 0o4000;
 
@@ -34,6 +38,8 @@ trap exit TERM
 cd /proc && mount -a -n -T "$0/mounts" || exit
 { /bin/sh -s <&${CONTROL}; kill $$; } | { "$@" ${CONTROL}<&-; kill $$; } &
 wait`;
+// One that is made ahead leaves the cores to the threads that are still starting, unless a request comes first.
+const GIVE_WAY = `timeout 0.07 head -c 1 <&${CONTROL} >/dev/null 2>&1`;
 // Process ids go on from a real one, so that names made from them differ between sandboxes.
 const CONTINUE_IDS = '(read -r id rest <self/stat && echo "$id" >/proc/sys/kernel/ns_last_pid)';
 
@@ -47,6 +53,8 @@ export interface NamespaceOptions {
   readonly streams: readonly Stream[];
   /** Only one that is ours to drive can serve several programs. Otherwise this starts it, as the task's own child. */
   readonly spawn?: Spawn | undefined;
+  /** No program waits for it yet. */
+  readonly isAhead?: boolean;
 }
 
 const tools = new Map<string, string>();
@@ -63,14 +71,14 @@ function allBut(calls: readonly string[]): string {
   return `!${calls.map((call) => `?${call}`).join()}`;
 }
 
-function commandFor(home: string, root: string, { privilege, isOpen }: NamespaceOptions): Command {
+function commandFor(home: string, root: string, { privilege, isOpen, isAhead }: NamespaceOptions): Command {
   const isMapped = privilege === 'mapped';
   const unshare = tool('unshare');
   // Only a call that is traced can be refused, and each name in a list costs the tracer a search.
   const refused = isOpen ? '?io_uring_setup' : allBut(TRACED_CALLS);
   const steps = [
     [...(isMapped ? ['--map-root-user'] : []), '--mount', '--pid', '--fork', '--kill-child'],
-    ['/bin/sh', '-c', INIT, home],
+    ['/bin/sh', '-c', isAhead ? GIVE_WAY + INIT : INIT, home],
     [tool('strace'), '-f', '--seccomp-bpf', '-q', '-y', '-s24', '-A', '-o', `${home}/trace`],
     ['-e', `trace=${allBut(PRIVATE_CALLS)}`, '-e', `inject=${refused}:error=ENOSYS`],
     ['-e', 'verbose=connect,execve,?clone3,?openat2,utimensat'],
@@ -119,6 +127,10 @@ export class Namespace {
   readonly #inputs: number[];
   readonly #isShared: boolean;
   readonly #trace: number;
+  /** The folders of the overlays that are still mounted, and for how long programs ran on those. */
+  readonly #mounted: string[] = [];
+  #mountedMs = 0;
+  #startedMs = 0;
   #traceBytes = 0;
   #isSpoiled = false;
 
@@ -178,7 +190,12 @@ export class Namespace {
       CONTINUE_IDS,
       `printf '%s\\n' ${quote(line)}`,
     ];
-    this.#request(`${steps.join(' && ')} || exit`);
+    // An overlay may lie on an old one, but none may show where this program has none.
+    const isCovering = this.#mounted.every((point) => mounts.overlaid.includes(point));
+    // The first byte is for `GIVE_WAY`.
+    this.#request(`\n${isCovering ? '' : this.#unmount()}${steps.join(' && ')} || exit`);
+    this.#mounted.push(...mounts.overlaid);
+    this.#startedMs = wallClock();
     return input;
   }
 
@@ -211,9 +228,9 @@ export class Namespace {
   release(mounts: Mounts): void {
     if (!this.#isShared || this.#isSpoiled || this.#traceBytes > MOST_TRACE_BYTES) return this.close(mounts);
     disk.unlinkSync(`${this.#home}/${SERVING}`);
-    const points = mounts.overlaid.map((folder) => quote(this.root + folder));
-    const unmount = points.length > 0 ? `umount -c -i -l -n ${points.join(' ')} || exit; ` : '';
-    this.#request(`${unmount}rm -rf ${quote(mounts.folder)} &`);
+    this.#mountedMs += wallClock() - this.#startedMs;
+    const isDue = this.#mounted.length >= MOST_OLD_OVERLAYS || this.#mountedMs > MOST_MOUNTED_MS;
+    this.#request(`${isDue ? this.#unmount() : ''}rm -rf ${quote(mounts.folder)} &`);
     this.leaveIdle();
   }
 
@@ -231,6 +248,13 @@ export class Namespace {
     disk.closeSync(this.#trace);
     removeFolder(this.#home);
     if (mounts) removeFolder(mounts.folder);
+  }
+
+  /** A request, for all overlays so far. */
+  #unmount(): string {
+    const points = this.#mounted.splice(0).map((folder) => quote(this.root + folder));
+    this.#mountedMs = 0;
+    return points.length > 0 ? `umount -c -i -l -n ${points.reverse().join(' ')} || exit; ` : '';
   }
 
   /** The programs share the streams, and one may have left them in another mode. */

@@ -56,7 +56,7 @@ export function prepareFirstSandbox(folder: string, isOpen: boolean): void {
   if (privilege === undefined) return;
   try {
     ensureRoot(dirname(folder));
-    const options = { privilege, isOpen, streams: PIPES };
+    const options = { privilege, isOpen, streams: PIPES, isAhead: true };
     Namespace.take(new Mounts(`${folder}/first`), options, false).leaveIdle();
   } catch {
     // The program that needs it will meet the same.
