@@ -9,7 +9,6 @@ import {
   isLoop,
   outer,
   scopeOf,
-  walk,
   type Fn,
   type FunctionScope,
 } from '../syntax.js';
@@ -25,12 +24,11 @@ interface CallFacts {
   readonly drivers: Drivers;
 }
 
-const QUEUES_CALLBACK = /^(queueMicrotask|nextTick)$/;
+const STARTS_MICROTASK = /^(then|queueMicrotask|nextTick)$/;
 
-/** Predicts what else of the program runs while a call of `fn` awaits. The event loop and promises are looked at during the run. */
+/** Predicts what else of the program runs while a call of `fn` awaits. The event loop and its queues are looked at during the run. */
 export function howAwaited(fn: Fn, facts: CallFacts, callers: readonly Fn[] = []): Awaited | undefined {
   if (callers.includes(fn)) return 'alone';
-  if (callers.length === 0 && queuesCallbacks(facts)) return undefined;
   const ways = facts.drivers.sitesOf(fn).map((site) => atSite(site, facts, [...callers, fn]));
   if (ways.length === 0 || ways.includes(undefined)) return undefined;
   return ways.includes('together') ? 'together' : 'alone';
@@ -119,18 +117,6 @@ function endsProgram(site: CallSite, file: ts.SourceFile, { drivers }: CallFacts
   return findOwn(file, ts.isCallExpression).every((call) => call.pos < site.call.end || isListener(call));
 }
 
-/** Nothing shows such a callback during the run, so any that is not awaited may be waiting at any call. */
-function queuesCallbacks({ symbols, drivers }: CallFacts): boolean {
-  let queues = false;
-  for (const file of symbols.files) {
-    walk(file, (node) => {
-      queues ||= ts.isCallExpression(node) && QUEUES_CALLBACK.test(calledName(node) ?? '');
-      return !queues && !ts.isAwaitExpression(node) && !drivers.tasks.has(node);
-    });
-  }
-  return queues;
-}
-
 /** Whether the scope is seen to leave a chain of promises to itself. */
 function startsOtherChain(scope: FunctionScope, own: ts.Node, facts: CallFacts): boolean {
   const isWaitedFor = (call: ts.Node): boolean =>
@@ -144,7 +130,7 @@ function startsOtherChain(scope: FunctionScope, own: ts.Node, facts: CallFacts):
   return findOwn(ts.isSourceFile(scope) ? scope : scope.body, ts.isCallExpression).some(
     (call) =>
       !contains(call, own) &&
-      (calledName(call) === 'then' || facts.callees.of(call).some(isAsync)) &&
+      (STARTS_MICROTASK.test(calledName(call) ?? '') || facts.callees.of(call).some(isAsync)) &&
       !isWaitedFor(call) &&
       !gatheringOfPushed(call, facts),
   );

@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { promiseHooks } from 'node:v8';
+import { QueuedCallbacks } from './callbacks.js';
 
 /** The hooks slow promises down, so they stop once the program has made this many without calling a task. */
 const FIRST_BUDGET = 20_000;
@@ -17,6 +18,7 @@ export class Microtasks {
   readonly #waiting = new Map<Promise<unknown>, Promise<unknown>>();
   /** For each promise seen, whether it has been resolved. One that has begun to follow another counts as not. */
   #isResolved = new WeakMap<Promise<unknown>, boolean>();
+  readonly #callbacks = new QueuedCallbacks();
   #budget = FIRST_BUDGET;
   #left = FIRST_BUDGET;
   #stop: Function | undefined;
@@ -28,7 +30,7 @@ export class Microtasks {
     this.#start();
   }
 
-  /** Whether a callback of a promise may be waiting to run. */
+  /** Whether a callback of a promise, or one that was queued by itself, may be waiting to run. */
   mayBeQueued(): boolean {
     if (this.#stop === undefined) {
       this.#budget *= BUDGET_GROWTH;
@@ -36,7 +38,7 @@ export class Microtasks {
       queueMicrotask(() => (this.#isComplete = this.#stop !== undefined));
     }
     this.#left = this.#budget;
-    if (!this.#isComplete) return true;
+    if (!this.#isComplete || this.#callbacks.count > 0) return true;
     for (const awaited of this.#waiting.values())
       if (this.#isResolved.get(awaited) ?? isSettled(awaited)) return true;
     return false;

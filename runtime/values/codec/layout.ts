@@ -68,3 +68,6 @@ export const hasFixedLayout = asking('HasFastProperties(first)', false);
 
 /** Frees what this thread no longer uses, now and not when it next runs short. */
 export const collectGarbage = asking('CollectGarbage(0)', false);
+
+/** The whole text of that script. */
+export const scriptTextOf = asking<string | undefined>('FunctionGetScriptSource(first)', undefined);
