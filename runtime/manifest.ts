@@ -82,6 +82,8 @@ export interface TaskInfo {
   readonly writes: readonly ExpectedWrite[];
   /** For each input, the only properties that the task touches, where that is certain. */
   readonly partial?: readonly (readonly string[] | undefined)[];
+  /** It seems to go through the containers that it is given, and so to have no use for a table. */
+  readonly scans?: boolean | undefined;
   /** The inputs that it only reads by index, and those of them whose reads a second copy of its body can mark. */
   readonly readOnly?: readonly number[] | undefined;
   readonly marked?: readonly number[] | undefined;

@@ -6,7 +6,7 @@ export const quickFiles = [
   'test/compiler/build/{build,bundlers,project}.test.ts',
   'test/runtime/*.test.ts',
   'test/runtime/{io,values}/**/*.test.ts',
-  'test/runtime/main/{frames,exit,large-inputs,predictions,start,tags}.test.ts',
+  'test/runtime/main/{frames,exit,predictions,start,tags}.test.ts',
   'test/runtime/checkpoint/{store,undo}.test.ts',
   'test/runtime/files/{memory-staging,timeline,view}.test.ts',
   'test/runtime/monitor/{report,ring}.test.ts',

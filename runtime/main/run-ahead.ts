@@ -104,12 +104,14 @@ export class RunAhead {
   }
 
   #handOver({ board }: Pool, point: number, state: readonly unknown[], lone?: ActualCall): boolean {
-    const { points } = this.manifest;
-    // A call that insists on a worker cannot be put off.
-    const statedMs = lone
-      ? Infinity
-      : Math.max(0, ...points[point].tasks.map((task) => this.manifest.tasks[task].costMs ?? 0));
-    const publisher = this.tables.publisherFor(board, lone ? points.length + point : point, statedMs);
+    const { points, tasks } = this.manifest;
+    const publisher = lone
+      ? this.tables.publisherFor(board, points.length + point)
+      : this.tables.publisherFor(
+          board,
+          point,
+          points[point].tasks.map((id) => tasks[id]),
+        );
     try {
       if (!handOver(board, this.#program, publisher, point, state, lone)) return false;
     } catch (error) {

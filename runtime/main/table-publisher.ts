@@ -20,6 +20,14 @@ export interface PublishedTable extends Piece {
   lostMs: number;
 }
 
+/** The numbers are weights, in the units of `Scale`. */
+export interface HandoverLimits {
+  readonly leastTable: number;
+  readonly mostCopied: number;
+  /** A table is likely to be copied whole after all, so it is written only if that can be afforded. */
+  readonly expectsScans: boolean;
+}
+
 /** Ends a walk over more than may be copied. */
 export class TooHeavy extends Error {
   readonly weight: number;
@@ -39,17 +47,16 @@ export class TablePublisher {
   readonly #arena: Arena;
   readonly #realm: Realm;
   readonly #earlier: ReadonlyMap<object, PublishedTable>;
-  readonly #limits: { readonly leastTable: number; readonly mostCopied: number };
+  readonly #limits: HandoverLimits;
   readonly #scale: Scale;
   #layouts: KnownLayouts | undefined;
   #copied = 0;
 
-  /** The limits are weights. */
   constructor(
     arena: Arena,
     realm: Realm,
     earlier: ReadonlyMap<object, PublishedTable>,
-    limits: { leastTable: number; mostCopied: number },
+    limits: HandoverLimits,
   ) {
     this.#arena = arena;
     this.#realm = realm;
@@ -97,6 +104,11 @@ export class TablePublisher {
     const state = this.#stateIfLarge(container);
     if (state === undefined) return undefined;
     const weight = this.#scale.weigh(state);
+    // Entries that lead to each other weigh less than they seem to, so only their number is sure.
+    const least =
+      this.#copied + Math.min(weight, state.kind === Kind.array ? sizeOf(state) : 2 * sizeOf(state));
+    const isAffordable = least <= this.#limits.mostCopied;
+    if (!isAffordable && this.#limits.expectsScans) throw new TooHeavy(least);
     try {
       if (weight >= this.#limits.leastTable && mayBeTable(state, this.#realm)) {
         const { contents, members } = writeTable(container, weight, this.#realm, this.#scale);
@@ -109,9 +121,7 @@ export class TablePublisher {
     } catch (error) {
       if (!(error instanceof CannotTravel)) throw error;
     }
-    // Entries that lead to each other weigh less than they seem to, so only their number is sure.
-    const least = Math.min(weight, state.kind === Kind.array ? sizeOf(state) : 2 * sizeOf(state));
-    if (this.#copied + least > this.#limits.mostCopied) throw new TooHeavy(this.#copied + least);
+    if (!isAffordable) throw new TooHeavy(least);
     return undefined;
   }
 

@@ -1,5 +1,6 @@
 import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
+import type { TaskInfo } from '../manifest.js';
 import { because, isReason, type Reason } from '../shared/reasons.js';
 import { CallState } from '../shared/slots.js';
 import { blocksOf } from '../values/blocks/references.js';
@@ -62,8 +63,8 @@ export class Tables {
     return putOff !== undefined && now() < putOff.until;
   }
 
-  /** `statedMs` is what the tags say that a call at this point takes. */
-  publisherFor(board: Board, point: number, statedMs: number): TablePublisher {
+  /** `tasks` are those that the point's statement calls. They are not given for a call that insists on a worker. */
+  publisherFor(board: Board, point: number, tasks?: readonly TaskInfo[]): TablePublisher {
     if (board !== this.#board) this.#tables.clear();
     this.#board = board;
     this.#review(board);
@@ -72,9 +73,11 @@ export class Tables {
       this.#histories[point] ??=
         { leastTable: LEAST_TABLE, isTried: false, strikes: 0 });
     const waitedMs = history.putOff ? now() - history.putOff.since : 0;
-    const mostMs = this.#mayPutOff ? FREE_COPY_MS + statedMs + waitedMs / COPY_PATIENCE : Infinity;
+    const statedMs = Math.max(0, ...(tasks ?? []).map(({ costMs = 0 }) => costMs));
+    const mostMs = this.#mayPutOff && tasks ? FREE_COPY_MS + statedMs + waitedMs / COPY_PATIENCE : Infinity;
     return new TablePublisher(board.arena, this.#realm, this.#tables, {
-      leastTable: history.leastTable,
+      leastTable: board.setup.needsWholeInputs ? Infinity : history.leastTable,
+      expectsScans: tasks !== undefined && tasks.length > 0 && tasks.every(({ scans }) => scans),
       mostCopied: mostMs / COPY_MS,
     });
   }

@@ -104,7 +104,13 @@ export class GraphBlocks {
   /** The block for this call, if it should have one. It stays until the call is released. */
   choose(call: IssuedCall, captured?: ReadonlyMap<object, unknown>): ChosenGraph | undefined {
     const { task } = call;
-    if (task.isAsync || task.wholeBuffers || !call.inputs!.some(mayBeHeavy)) return undefined;
+    if (
+      this.#board.setup.needsWholeInputs ||
+      task.isAsync ||
+      task.wholeBuffers ||
+      !call.inputs!.some(mayBeHeavy)
+    )
+      return undefined;
     let habit = this.#isRepeatable ? undefined : this.#habits.get(task);
     if (habit === undefined)
       this.#habits.set(

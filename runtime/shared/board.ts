@@ -28,6 +28,8 @@ export interface Setup {
   readonly hasDispatcher?: boolean;
   /** Outcomes are kept beyond the run. Only workers keep them, so every call insists on one. */
   readonly keepsOutcomes?: boolean;
+  /** Some that were kept can be found only by an input in one piece, without blocks. */
+  readonly needsWholeInputs?: boolean;
   readonly terminal: Terminal;
   /** The folder for versions of files. It is made when it is first needed. */
   readonly staging: string;

@@ -12,6 +12,7 @@ import type { ActualCall } from '../../main/program.js';
 import type { Slots } from '../../shared/slots.js';
 import type { Setup } from '../../shared/board.js';
 import type { Options } from '../../options.js';
+import { decodeQueries } from './calls/body.js';
 import { interrupt, onEnd } from './ending.js';
 import { describeEngine } from './engine.js';
 import { Ledger, NOT_RECORDED, receiptsOf, RECORDED, Trouble, type CheckpointSetup } from './shared.js';
@@ -19,7 +20,7 @@ import { formatSize } from './sizes.js';
 import { Catalogue } from './store/catalogue.js';
 import { Folder, markFinished } from './store/folder.js';
 import { describeRival, isOwnLineage, takeLock } from './store/lock.js';
-import { OpenSegments, writeUse } from './store/segment.js';
+import { BodyReader, Head, OpenSegments, writeUse, type Listed } from './store/segment.js';
 import { logFile } from './undo/format.js';
 import { InputLog } from './undo/inputs.js';
 import { UndoLog } from './undo/log.js';
@@ -46,6 +47,7 @@ export class Checkpoint implements Plugin {
   readonly setup: CheckpointSetup;
   readonly #ledger: Ledger;
   readonly #segments: OpenSegments;
+  readonly #hasReleasedRecords: boolean;
   readonly #undo: UndoLog;
   readonly #watch: Watch;
   readonly #counts = { replayed: 0, recorded: 0, 'not recorded': 0 };
@@ -74,6 +76,7 @@ export class Checkpoint implements Plugin {
     this.#ledger = new Ledger(this.setup.ledger);
     this.#ledger.addBytes(folder.bytes);
     this.#segments = new OpenSegments(path);
+    this.#hasReleasedRecords = this.#isOfFirstRelease(records);
     if (folder.faults.has('damaged')) this.#ledger.report(Trouble.damaged);
     if (folder.faults.has('other format'))
       warn(`the checkpoint ${path} has records in the format of another version. Their calls run again.`);
@@ -87,7 +90,23 @@ export class Checkpoint implements Plugin {
   }
 
   share(): Partial<Setup> {
-    return { checkpoint: this.setup };
+    return { checkpoint: this.setup, needsWholeInputs: this.#hasReleasedRecords };
+  }
+
+  /** The first release asked nothing about the engine. Its records are the oldest, if there are any. */
+  #isOfFirstRelease(records: readonly Listed[]): boolean {
+    if (records.length === 0) return false;
+    const oldest = records.reduce((one, other) => (other.run < one.run ? other : one));
+    const questions = Buffer.from(oldest.label.slice(Head.questions, Head.answers), 'latin1');
+    try {
+      return (
+        decodeQueries(new BodyReader(this.#segments.of(oldest), oldest.offset), questions)[0]?.[0] !==
+        'engine'
+      );
+    } catch {
+      // A worker that wants it will report the damage.
+      return false;
+    }
   }
 
   retired(call: number, site: ActualCall, { threw }: Completion): void {

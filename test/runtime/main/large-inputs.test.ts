@@ -1,9 +1,72 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
+import { madeCalls } from '../../../runtime/plugins/monitor/run.js';
+import { readTrace } from '../../../runtime/plugins/monitor/trace/read.js';
+import { Cluster } from '../../../scripts/harness/cluster.js';
 import { readEvents } from '../../../scripts/harness/events.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { build } from '../monitor/programs.js';
+import { needing } from '../monitor/tools.js';
+
+const shared = build(
+  'shared-inputs',
+  `/** @task */ function look(table: Map<number, { n: number }>, key: number) { return table.get(key)!; }
+  /** @task */ function walk(rows: { n: number }[], text: string, key: number) {
+    return rows.reduce((sum, { n }) => sum + n, text.charCodeAt(key));
+  }
+  const table = new Map(Array.from({ length: 30_000 }, (_, n) => [n, { n }]));
+  const rows = Array.from({ length: 17_000 }, () => ({ n: 1 }));
+  const text = 'a'.repeat(2_000_000);
+  table.get(2)!.n = rows[5].n = Number(process.argv[2]);
+  let sum = 0;
+  for (let key = 0; key < 4; key++) {
+    const row = look(table, key);
+    sum += row.n + Number(row === table.get(key)) + walk(rows, text, key);
+  }
+  console.log(sum);`,
+);
+
+async function runShared(name: string, changed: number, settings: Record<string, string>) {
+  const file = join(shared.cwd, `${name}-${changed}.jsonl`);
+  const env = {
+    SUPERSCALAR_WORKERS: '2',
+    SUPERSCALAR_INLINE: 'never',
+    SUPERSCALAR_EVENTS: file,
+    ...settings,
+  };
+  const { stdout, stderr } = await runNode([shared.main, `${changed}`], { cwd: shared.cwd, env });
+  return { stdout, stderr, inPlace: readEvents(file).filter(({ where }) => where !== 'worker').length };
+}
+
+const sumWith = (changed: number) => `${4 + changed + 4 + 4 * (97 + 16_999 + changed)}\n`;
+
+test('a checkpoint replays calls with large inputs until those change', async (t) => {
+  const settings = { SUPERSCALAR_CHECKPOINT: join(shared.cwd, 'records'), SUPERSCALAR_REPORT: '1' };
+  for (const [changed, replayed] of [
+    [1, 0],
+    [1, 8],
+    [2, 0],
+  ]) {
+    const { stdout, stderr } = await runShared('recorded', changed, settings);
+    t.is(stdout, sumWith(changed));
+    t.regex(stderr, new RegExp(`${replayed} replayed, ${8 - replayed} recorded`));
+  }
+});
+
+test('a trace shows that a large input is in no call of its own', async (t) => {
+  const trace = join(shared.cwd, 'trace.json');
+  t.like(await runShared('traced', 1, { SUPERSCALAR_TRACE: trace }), { stdout: sumWith(1), inPlace: 0 });
+  t.true(madeCalls(readTrace(trace)).every(({ visit }) => visit.bytes! < 1000));
+});
+
+needing('redis-server').test('large inputs reach remote workers', async (t) => {
+  const cluster = await Cluster.start();
+  t.teardown(() => cluster.stop());
+  await cluster.addWorker('one');
+  const remote = { SUPERSCALAR_CLUSTER: cluster.url, SUPERSCALAR_WORKERS: '0' };
+  t.like(await runShared('remote', 1, remote), { stdout: sumWith(1), inPlace: 0 });
+});
 
 test('a spy on node:fs that is older than the runtime may change a large input', async (t) => {
   const { cwd, main } = build(
