@@ -32,11 +32,14 @@ export function describeTerminal(): Terminal {
   return { stdout: screenOf(1), stderr: screenOf(2) };
 }
 
-/** Empty unless the environment gives a pipe colours, or takes them from a terminal. */
-export function coloursOf({ isTTY = false }: { isTTY?: boolean }): string {
-  if (!isTTY && process.env.FORCE_COLOR === undefined) return '';
-  const hasColours = process.getBuiltinModule('node:tty').WriteStream.prototype.getColorDepth() > 2;
-  return hasColours === isTTY ? '' : hasColours ? ' coloured' : ' plain';
+/** Empty unless the environment or an assigned `isTTY` gives a pipe colours, or takes them from a terminal. */
+export function coloursOf(stream: { isTTY?: boolean }): string {
+  const isTerminal = 'getColorDepth' in stream;
+  const asksDepth = process.env.FORCE_COLOR !== undefined || (isTerminal && stream.isTTY);
+  const hasColours = asksDepth
+    ? process.getBuiltinModule('node:tty').WriteStream.prototype.getColorDepth() > 2
+    : Boolean(stream.isTTY);
+  return hasColours === isTerminal ? '' : hasColours ? ' coloured' : ' plain';
 }
 
 const TTY_METHODS = [
