@@ -56,7 +56,7 @@ export class DirectoryLooks {
     const asksForSome = flags.startsWith('statx') && !/STATX_(ALL|BASIC)/.test(flags);
     if (asksForSome && /STATX_(NLINK|SIZE|BLOCKS)/.test(flags)) return 'time and shape';
     if (asksForSome && !flags.includes('TIME')) return 'nothing';
-    if (name in WITH_OPTION && !program.args.includes('...]') && !WITH_OPTION[name].test(program.args))
+    if (name in WITH_OPTION && !program.args.includes(', ...]') && !WITH_OPTION[name].test(program.args))
       return 'nothing';
     const showsShape =
       /^(du|tree)$/.test(name) || (name === 'find' && /"-(links|size|f?ls|f?printf)/.test(program.args));
