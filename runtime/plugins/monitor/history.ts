@@ -16,6 +16,9 @@ const LIVE_STATES: Partial<Record<CallState, CallStatus>> = {
 const NEED_BUDGET = 1_000_000;
 const FEW_NEEDS = 4;
 
+/** Most calls have none, and share this list. Nothing is ever added to it. */
+const NO_NEEDS: Need[] = [];
+
 /** A member's equal share of its frame's time. */
 function shareOf(ran: Execution | undefined, index: number, count: number): Execution | undefined {
   if (ran === undefined || count === 1) return ran;
@@ -52,11 +55,13 @@ export class History {
     if ('ran' in event && event.ran) this.#count(event.ran);
     if (event.type === 'made') return this.#made(event);
     if (event.type === 'members') return this.#members(event);
-    if (event.type === 'issued') return this.#issued(event.key, event.task, event, event.needs);
-    if (event.type === 'framed')
+    if (event.type === 'issued' || event.type === 'framed') {
+      const issued = { time: this.since(event.time), flight: event.epoch };
+      if (event.type === 'issued') return this.#issued(event.key, event.task, issued, event.needs);
       return event.tasks.forEach((task, index) =>
-        this.#issued(event.key + index, task, event, event.needs[index]),
+        this.#issued(event.key + index, task, issued, event.needs[index]),
       );
+    }
     if (event.type === 'released') return this.#released(event);
     const call = this.#open.get(event.key);
     if (call === undefined) return;
@@ -100,22 +105,25 @@ export class History {
   }
 
   #add(task: number, key: number | undefined): Call {
-    const call: Call = { id: this.run.calls.length, task, state: 'waiting', needs: [] };
+    const call: Call = {
+      id: this.run.calls.length,
+      task,
+      state: 'waiting',
+      needs: NO_NEEDS,
+      issued: undefined,
+      ran: undefined,
+      visit: undefined,
+    };
     this.run.calls.push(call);
     if (key !== undefined) this.#byKey.set(key, call);
     return call;
   }
 
-  #issued(
-    key: number,
-    task: number,
-    at: { time: number; epoch: number },
-    needs?: readonly ForeseenNeed[],
-  ): void {
+  #issued(key: number, task: number, issued: Call['issued'], needs?: readonly ForeseenNeed[]): void {
     // The program can be quicker than the scout's word of a call that is left to it.
     if (this.#byKey.has(key) || this.run.calls.length >= MOST_CALLS) return;
     const call = this.#add(task, key);
-    call.issued = { time: this.since(at.time), flight: at.epoch };
+    call.issued = issued;
     this.#open.set(key, call);
     this.changed?.add(call);
     if (needs) this.#foresee(call, needs);
@@ -130,6 +138,7 @@ export class History {
 
   #foresee(call: Call, needs: readonly ForeseenNeed[]): void {
     const { inputs } = this.run.header.outline.tasks[call.task];
+    if (call.needs === NO_NEEDS) call.needs = [];
     for (const { call: key, kind, name } of needs) {
       const producer = this.#byKey.get(key);
       if (producer)

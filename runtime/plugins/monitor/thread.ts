@@ -14,6 +14,9 @@ const TICK_MS = 100;
 /** Samples thin out as the run goes on, so that one of days has few enough. */
 const SAMPLES_PER_DOUBLING = 200;
 
+/** What is written soon after it is made is collected cheaply. */
+const CALLS_PER_WRITE = 256;
+
 const brief = workerData as Brief;
 const ring = new Ring(brief.ring);
 const history = new History(brief.header, brief.origin, brief.monitor === true);
@@ -39,18 +42,26 @@ function sample(): void {
 }
 
 function catchUp(time: number): void {
-  for (const event of ring.take()) history.take(event);
+  for (const event of ring.take()) {
+    history.take(event);
+    if (history.settled.length >= CALLS_PER_WRITE) writeTrace();
+  }
   run.wallMs = history.since(time);
   sample();
 }
 
 function publish(): void {
-  const settled = history.settled.splice(0);
   server?.publish(history.changed!);
   history.changed?.clear();
+  writeTrace();
+}
+
+function writeTrace(): void {
+  const settled = history.settled.splice(0);
   if (brief.trace === undefined || problem) return;
   try {
     (trace ??= new TraceWriter(brief.trace, run)).append(settled);
+    if (!brief.explain && !brief.monitor) for (const call of settled) call.visit = undefined;
   } catch (error) {
     problem = `superscalar: the trace is incomplete: ${(error as Error).message}\n`;
   }

@@ -33,6 +33,7 @@ export const UNUSABLE = 0;
 const NAME = /^calls-(\d{1,9})-(\d{1,9})$/;
 const CHUNK_BYTES = 1 << 18;
 const SCAN_BYTES = 1 << 14;
+const FIRST_READ_BYTES = 256;
 
 export interface SegmentId {
   readonly run: number;
@@ -214,16 +215,20 @@ let scratch: Buffer | undefined;
 /** Reads one body from its start. What it gives can be trusted only after `finish`. Throws `Damaged`. */
 export class BodyReader {
   readonly #fd: number;
+  readonly #offset: number;
+  /** The start of the record, which is all of a small one. */
+  readonly #first: Buffer;
   readonly #end: number;
   #position: number;
   #checksum: number;
 
   constructor(fd: number, offset: number) {
-    const head = Buffer.alloc(Head.end);
-    fs.readSync(fd, head, 0, Head.end, offset);
-    const length = bodyLength(head);
+    const first = Buffer.allocUnsafe(FIRST_READ_BYTES);
+    const head = (this.#first = first.subarray(0, fs.readSync(fd, first, 0, first.length, offset)));
+    const length = head.length < Head.end ? undefined : bodyLength(head);
     if (length === undefined) throw new Damaged();
     this.#fd = fd;
+    this.#offset = offset;
     this.#position = offset + Head.end;
     this.#end = this.#position + length;
     this.#checksum = head.readUInt32LE(Head.checksum);
@@ -233,7 +238,7 @@ export class BodyReader {
     const { length } = bytes;
     if (length === 0) return;
     this.#require(length);
-    if (fs.readSync(this.#fd, bytes, 0, length, this.#position) !== length) throw new Damaged();
+    this.#fill(bytes);
     this.#position += length;
     this.#checksum = crc32(bytes, this.#checksum);
   }
@@ -255,9 +260,15 @@ export class BodyReader {
   }
 
   finish(): void {
-    const tail = Buffer.alloc(CHECKSUM_BYTES);
-    fs.readSync(this.#fd, tail, 0, CHECKSUM_BYTES, this.#position);
+    const tail = Buffer.allocUnsafe(CHECKSUM_BYTES);
+    this.#fill(tail);
     if (this.#position !== this.#end || tail.readUInt32LE() !== this.#checksum) throw new Damaged();
+  }
+
+  #fill(bytes: Uint8Array): void {
+    const [first, from, { length }] = [this.#first, this.#position - this.#offset, bytes];
+    if (from + length <= first.length) for (let i = 0; i < length; i++) bytes[i] = first[from + i];
+    else if (fs.readSync(this.#fd, bytes, 0, length, this.#position) !== length) throw new Damaged();
   }
 
   #require(length: number): void {

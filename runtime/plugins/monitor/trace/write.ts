@@ -8,9 +8,6 @@ const SHORTEST_WAIT_MS = 0.05;
 /** More arrows would make the file too large to open. The needs themselves are all kept. */
 const MOST_ARROWS = 500_000;
 
-/** Text that is written soon is collected cheaply. */
-const EVENTS_PER_WRITE = 256;
-
 const micro = (ms: number): number => Math.round(1000 * ms);
 
 // Events are put together as text, which is several times quicker than objects, and there are many.
@@ -32,7 +29,8 @@ function millisecondsText(ms: number): string {
 /** As `JSON.stringify` would have it, for a member of a frame that needed no other call. Most calls of a large run are such. */
 function describeMember({ id, task, state, needs, issued, ran, visit }: Call): string | undefined {
   const { order, reached, retired, mark, fence, args, result, output, frame } = visit!;
-  if (frame === undefined || !issued || needs.length > 0 || fence !== undefined || output !== undefined) return undefined;
+  if (frame === undefined || !issued || needs.length > 0 || fence !== undefined || output !== undefined)
+    return undefined;
   const ms = millisecondsText;
   return (
     `{"id":${id},"task":${task},"state":"${state}","needs":[],"issued":{"time":${ms(issued.time)},"flight":${issued.flight}},` +
@@ -88,10 +86,7 @@ export class TraceWriter {
     const { stretches, samples, ending, wallMs, header } = this.#run;
     while (this.#workers < header.workers)
       this.#nameTrack(PROGRAM_TRACK + ++this.#workers, `worker ${this.#workers}`);
-    for (const call of calls) {
-      this.#addCall(call);
-      if (this.#events.length >= EVENTS_PER_WRITE) this.#flush();
-    }
+    for (const call of calls) this.#addCall(call);
     for (const stretch of stretches.slice(this.#stretches)) {
       const { kind, mark } = stretch;
       const place = mark === undefined ? undefined : header.outline.marks[mark];
@@ -147,7 +142,8 @@ export class TraceWriter {
     events.push(slice(name, Category.task, tid, ran, describeMember(call) ?? call));
     this.#tracks[call.id] = tid;
     this.#addArrows(call, ran, tid);
-    if (ran.worker !== MAIN && visit.retired - visit.reached >= SHORTEST_WAIT_MS) this.#addWait(name, visit.reached, ran.end, visit.retired);
+    if (ran.worker !== MAIN && visit.retired - visit.reached >= SHORTEST_WAIT_MS)
+      this.#addWait(name, visit.reached, ran.end, visit.retired);
   }
 
   #addWait(name: string, reached: number, ended: number, retired: number): void {
