@@ -1,9 +1,10 @@
 // What depends on the file system: room, times, stamps and inherited modes.
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import test from 'ava';
-import { really, Workspace } from './support.js';
+import { commit } from '../../../runtime/effects/files/retire.js';
+import { really, snapshot, Workspace } from './support.js';
 
 const pause = (ms: number): unknown => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 
@@ -15,6 +16,53 @@ test.serial('a call whose files do not fit does not hold, so that the task meets
   t.false(space.retire({ abandoned: undefined, printed: [], record: { ...record!, changes } }));
   t.false(fs.existsSync('data'));
 });
+
+test.serial('when a write is refused at retirement, the changes before it are taken back', (t) => {
+  const space = new Workspace(t, {
+    old: 'old',
+    log: 'one',
+    gone: 'gone',
+    from: 'from',
+    to: 'to',
+    last: 'read',
+  });
+  really(() => (fs.mkdirSync('empty', 0o700), fs.symlinkSync('old', 'link')));
+  const before = snapshot(space.cwd);
+  const { record } = space.ahead(() => {
+    fs.writeFileSync('old', 'overwritten');
+    fs.appendFileSync('log', ' two');
+    fs.chmodSync('log', 0o600);
+    for (const name of ['gone', 'link']) fs.unlinkSync(name);
+    fs.rmdirSync('empty');
+    fs.renameSync('from', 'to');
+    fs.mkdirSync('a/b', { recursive: true });
+    fs.writeFileSync('a/b/new', 'new');
+    fs.symlinkSync('a', 'way');
+    fs.writeFileSync('last', `${fs.readFileSync('last', 'utf8')} and written`);
+  });
+  const { changes } = record!;
+  const failing = { ...changes.at(-1)!, content: [Buffer.from('half'), { file: 'missing', size: 1 }] };
+  t.like(
+    t.throws(() => commit({ ...record!, changes: changes.with(-1, failing) })),
+    { isUndone: true },
+  );
+  t.deepEqual(snapshot(space.cwd), before);
+});
+
+(process.platform === 'linux' ? test.serial : test.serial.skip)(
+  'a running program that cannot be overwritten is left to the task',
+  (t) => {
+    const space = new Workspace(t);
+    really(() => spawnSync('cp', ['/bin/sh', 'busy']));
+    const { record } = space.ahead(() => fs.writeFileSync('busy', ''));
+    const child = really(() => spawn('./busy', { argv0: 'sh' }));
+    t.teardown(() => void child.kill());
+    t.like(
+      t.throws(() => commit(record!)),
+      { code: 'ETXTBSY', isUndone: true },
+    );
+  },
+);
 
 test.serial('files between which a task took its time get different times, in their order', (t) => {
   const space = new Workspace(t);

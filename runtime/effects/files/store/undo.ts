@@ -59,6 +59,7 @@ export class FileUndo {
       const isGone = lstatIfPresent(path) === undefined;
       if (!isGone && (isAtomic || !stats.isFile())) return;
       if (target !== undefined) return disk.symlinkSync(target, path);
+      if (!isGone && refusesWrites(path)) return;
       if (stats.isDirectory()) disk.mkdirSync(path);
       else if (content) writeContent(path, content, 'w');
       else withDescriptor(path, 'a', (fd) => disk.ftruncateSync(fd, stats.size));
@@ -73,6 +74,15 @@ export class FileUndo {
     const file = `${this.#folder}/${this.#steps.length}`;
     disk.copyFileSync(path, file);
     return [{ file, size }];
+  }
+}
+
+/** Then the change has not touched it either, as with a program that is running. */
+function refusesWrites(path: string): boolean {
+  try {
+    return withDescriptor(path, 'a', () => false);
+  } catch {
+    return true;
   }
 }
 
