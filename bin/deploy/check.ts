@@ -4,11 +4,11 @@ import { describeBroker } from '../../runtime/plugins/cluster/settings.js';
 import { addressOf, Broker, isLocal } from './broker.js';
 import type { HostConfig } from './config.js';
 import { type Deployment, problemOf } from './deployment.js';
-import type { HostFacts } from './host/protocol.js';
+import type { AgentFacts } from './host/protocol.js';
 import { slotsOf } from './plan.js';
 import { NODE_ADVICE, NoNode, type HostConnection } from './session.js';
 
-export interface HostCheck extends Partial<HostFacts> {
+export interface HostCheck extends Partial<AgentFacts> {
   readonly name: string;
   readonly isReachable: boolean;
   readonly node?: string | undefined;
@@ -57,7 +57,7 @@ export async function examine(
   host: HostConfig,
   digest: string,
   broker: Broker | undefined,
-): Promise<{ facts: HostFacts; problems: string[] }> {
+): Promise<{ facts: AgentFacts; problems: string[] }> {
   const facts = await session.call('inspect', digest, host.fields.cacheDir);
   const problems = [
     parseInt(session.node) !== parseInt(process.versions.node) &&

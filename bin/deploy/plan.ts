@@ -8,11 +8,11 @@ import {
 import type { BrokerSettings } from '../../runtime/plugins/cluster/settings.js';
 import { digestOf } from './digest.js';
 import type { HostConfig } from './config.js';
-import type { HostFacts, Forward, WorkerPlan } from './host/protocol.js';
+import type { AgentFacts, Forward, WorkerPlan } from './host/protocol.js';
 
 export interface PlanInputs {
   readonly host: HostConfig;
-  readonly facts: HostFacts;
+  readonly facts: AgentFacts;
   readonly broker: BrokerSettings;
   /** Where the host reaches the broker, if not at the address in its URL. */
   readonly via: string | undefined;
@@ -26,7 +26,7 @@ export function workerNames({ name, fields: { workers = 1 } }: HostConfig): stri
 /** Undefined for as many as Slurm grants cores. */
 export function slotsOf(
   { starter, fields: { slots, workers = 1 } }: HostConfig,
-  { cores }: HostFacts,
+  { cores }: AgentFacts,
 ): number | undefined {
   if (slots !== undefined || starter.kind === 'slurm') return slots;
   return starter.kind === 'template' ? 1 : Math.max(1, Math.floor(cores / workers));

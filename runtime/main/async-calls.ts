@@ -5,7 +5,7 @@ import { Payload, CallState } from '../shared/slots.js';
 import { because, isReason, type Reason } from '../shared/reasons.js';
 import { TURN_MS } from '../shared/policy.js';
 import { commit, spansMatch, type Completion } from './commit.js';
-import { hasTimers } from './company.js';
+import { hasTimers } from './event-loop.js';
 import { HeldCall } from './held-call.js';
 import { Microtasks } from './microtasks.js';
 import type { RunAhead } from './run-ahead.js';
@@ -93,18 +93,18 @@ export class AsyncCalls {
     const isBound = !given && (opening.output !== undefined || task.opensWithPackage || !task.packages);
     const difference = isBound ? packages.objectionTo(site, opening.state, input.objects, 0) : undefined;
     if (difference !== undefined) return difference;
-    const company = this.#suspended.hasCompany;
+    const hasWork = this.#suspended.hasPendingWork;
     if (task.awaited === undefined) this.#hasChain = true;
     else if (!epoch.holdsCalls) this.#hasChain = this.#microtasks!.mayBeQueued();
     const isAlone =
-      task.awaited === 'alone' && !company && !this.#hasChain && this.#suspended.isEmpty && !epoch.holdsCalls;
+      task.awaited === 'alone' && !hasWork && !this.#hasChain && this.#suspended.isEmpty && !epoch.holdsCalls;
     const held = new HeldCall(
       { runAhead: this.#runAhead, program: this.#program, call, site, input },
       opening,
       isAlone,
     );
     const objection =
-      held.objection(company && hasTimers()) ??
+      held.objection(hasWork && hasTimers()) ??
       (isAlone ? undefined : this.#whyNotRestartable(call, task, input, opening));
     if (objection !== undefined) return objection;
     const unprintable = given ? undefined : held.printOpening(opening);

@@ -17,7 +17,7 @@ export interface FrameOptions {
 }
 
 /** What a task's first line is told, or undefined if its call is no member of a frame. */
-type Answer = boolean | Promise<Resumption> | undefined;
+type FirstLineAnswer = boolean | Promise<Resumption> | undefined;
 
 /** Retires the members of frames, one by one as the program makes their calls. */
 export class FrameRetirement {
@@ -40,7 +40,7 @@ export class FrameRetirement {
   }
 
   /** Looks among the frames that are open. */
-  take(site: ActualCall): Answer {
+  take(site: ActualCall): FirstLineAnswer {
     const { epoch } = this.#runAhead;
     if (epoch === undefined) return undefined;
     const members = epoch.frame;
@@ -50,7 +50,7 @@ export class FrameRetirement {
   }
 
   /** Waits for the frame that the call may be in, and looks there. */
-  open(site: ActualCall): Answer {
+  open(site: ActualCall): FirstLineAnswer {
     const { epoch, pool, throttle } = this.#runAhead;
     if (epoch === undefined) return undefined;
     const { slots } = pool!.board;
@@ -108,7 +108,7 @@ export class FrameRetirement {
     return mayBeOthers && !this.#runAhead.throttle.policy.isSmall(site.id) ? Match.Other : members.take(site);
   }
 
-  #takeFromOtherChain(epoch: Predictions, site: ActualCall): Answer {
+  #takeFromOtherChain(epoch: Predictions, site: ActualCall): FirstLineAnswer {
     const others = epoch.parkFrame();
     for (let i = others.length - 1; i >= 0; i--) {
       const match = this.#match(others[i], site);
@@ -119,7 +119,7 @@ export class FrameRetirement {
     return undefined;
   }
 
-  #conclude(epoch: Predictions, members: Members, site: ActualCall, match: Match): Answer {
+  #conclude(epoch: Predictions, members: Members, site: ActualCall, match: Match): FirstLineAnswer {
     const runAhead = this.#runAhead;
     // In place the call would not be kept, so it goes to a worker by itself.
     if (match === Match.InPlace && this.#options.keepsOutcomes) {

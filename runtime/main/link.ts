@@ -6,7 +6,7 @@ import { readVariables } from './handover.js';
 import { RunAhead } from './run-ahead.js';
 import type { Predictions } from './predictions.js';
 import { Retirement } from './retirement.js';
-import { ProgramState, type Closure } from './program.js';
+import { ProgramState, type CallClosure } from './program.js';
 
 /** What the edited program tells where it is, as `$ss.watch`. */
 export interface ProgramWatch {
@@ -48,7 +48,7 @@ export class ProgramApi extends ProgramState {
     this.active = asksAlways;
     const onChange = (): void => {
       this.result = undefined;
-      this.active = asksAlways || this.#runAhead.epoch !== undefined || this.#retirement.isEchoing;
+      this.active = asksAlways || this.#runAhead.epoch !== undefined || this.#retirement.filtersOutput;
     };
     this.#runAhead = new RunAhead(manifest, this, {
       places,
@@ -63,7 +63,7 @@ export class ProgramApi extends ProgramState {
       events,
       keepsOutcomes,
       entry: Reflect.get(ProgramApi.prototype, 'retire'),
-      onEcho: onChange,
+      onFilter: onChange,
     });
   }
 
@@ -110,7 +110,7 @@ export class ProgramApi extends ProgramState {
    * The first line of a task. It gives true if a worker has done the call, false if the body must run, or
    * for an async task a promise of what to do next. It throws what the task threw.
    */
-  retire(id: number, args: unknown[], surroundings?: Closure): boolean | Promise<Resumption> {
+  retire(id: number, args: unknown[], surroundings?: CallClosure): boolean | Promise<Resumption> {
     return this.#retirement.meet({ id, task: this.#manifest.tasks[id], args, surroundings });
   }
 }

@@ -127,9 +127,9 @@ export class Pool {
   #withdrawIfLone(task: number): void {
     const { board } = this;
     const { slots } = board;
-    const hasCompany = (): boolean => board.scout.issued.get() > 1;
+    const hasSecondCall = (): boolean => board.scout.issued.get() > 1;
     const isOver = (): boolean => board.scout.ended.get() === 1;
-    this.waitUntil(() => isOver() || hasCompany(), LONE_CALL_PATIENCE_MS, 1);
+    this.waitUntil(() => isOver() || hasSecondCall(), LONE_CALL_PATIENCE_MS, 1);
     const isLone = isOver() && board.scout.issued.get() === 1;
     if (isLone && slots.get(0, Field.Task) === task && slots.get(0, Field.AfterGap) === 0) slots.withdraw(0);
   }

@@ -47,14 +47,14 @@ export class Predictions {
   #givenUp = -1;
   /** The pool's time asleep, as it was at the last release. */
   #sleptMs: number;
-  #strides: number;
-  readonly #stridePatience: () => number;
+  #loopTicks: number;
+  readonly #loopPatience: () => number;
 
-  /** `stridePatience` gives the time for which it is worth waiting while the scout is in a long loop. */
-  constructor(pool: Pool, id: number, handOverMs: number, stridePatience: () => number) {
+  /** `loopPatience` gives the time for which it is worth waiting while the scout is in a long loop. */
+  constructor(pool: Pool, id: number, handOverMs: number, loopPatience: () => number) {
     this.handOverMs = handOverMs;
-    this.#stridePatience = stridePatience;
-    this.#strides = pool.board.scout.strides.get();
+    this.#loopPatience = loopPatience;
+    this.#loopTicks = pool.board.scout.loopTicks.get();
     this.#pool = pool;
     this.#hasUnordered = pool.board.setup.manifest.tasks.some(({ unordered }) => unordered);
     this.#sleptMs = pool.sleptMs;
@@ -178,9 +178,9 @@ export class Predictions {
   }
 
   /** Waits for the next call, but gives true as soon as the scout is seen to be in a long loop before it. */
-  findsScoutStriding(): boolean {
+  findsScoutLooping(): boolean {
     if (this.frame !== undefined || this.#pool.board.scout.issued.get() > this.#next) return false;
-    return !this.#awaitIssue(this.#next, true) && this.#isStriding() && !this.#hasEnded() && !this.hasStalled;
+    return !this.#awaitIssue(this.#next, true) && this.#isLooping() && !this.#hasEnded() && !this.hasStalled;
   }
 
   /** The predicted call of `task` with this input, if there is one nearby. */
@@ -228,7 +228,7 @@ export class Predictions {
     if (this.#held.size > 0) this.#held.delete(call);
     this.#lastMet = time;
     this.#sleptMs = this.#pool.sleptMs;
-    this.#strides = this.#pool.board.scout.strides.load();
+    this.#loopTicks = this.#pool.board.scout.loopTicks.load();
     this.#publish(urgent);
   }
 
@@ -302,17 +302,17 @@ export class Predictions {
     return this.#pool.board.scout.ended.get() >= this.id;
   }
 
-  #isStriding(): boolean {
-    return this.#pool.board.scout.strides.get() !== this.#strides;
+  #isLooping(): boolean {
+    return this.#pool.board.scout.loopTicks.get() !== this.#loopTicks;
   }
 
-  #awaitIssue(call: number, untilStride = false): boolean {
+  #awaitIssue(call: number, untilLoop = false): boolean {
     const pool = this.#pool;
     const { board } = pool;
     const issued = (): boolean => board.scout.issued.get() > call;
     const isOver = (): boolean => issued() || this.#hasEnded();
-    const hasNews = (): boolean => isOver() || this.#isStriding();
-    if ((untilStride ? hasNews() : isOver()) || this.hasStalled) return issued();
+    const hasNews = (): boolean => isOver() || this.#isLooping();
+    if ((untilLoop ? hasNews() : isOver()) || this.hasStalled) return issued();
     const start = now();
     board.program.starves.set(call + 1);
     board.futexes.scout.wake();
@@ -324,14 +324,14 @@ export class Predictions {
     const isStuck = !pool.waitUntil(hasNews, WAKING_PATIENCE_MS, call) && this.#scoutIsIdle();
     const patience = this.#patience();
     if (!isStuck) this.hasStalled = !pool.waitUntil(hasNews, patience, call);
-    if (!untilStride && !isOver() && this.#isStriding()) {
+    if (!untilLoop && !isOver() && this.#isLooping()) {
       // After work of its own that was far longer than a call, the main program has little to gain by waiting.
-      const worthMs = this.#stridePatience();
+      const worthMs = this.#loopPatience();
       const left = Math.min(start + worthMs, this.#lastMet + 4 * worthMs) + this.handOverMs - now();
       this.hasStalled = !pool.waitUntil(isOver, Math.min(left, patience), call);
       this.isOutrun = this.hasStalled && left < patience;
     }
-    if (this.hasStalled || this.#isStriding()) this.#starvedMs += now() - start;
+    if (this.hasStalled || this.#isLooping()) this.#starvedMs += now() - start;
     board.program.starves.set(0);
     return issued();
   }

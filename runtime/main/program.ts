@@ -21,7 +21,7 @@ import { because, type Reason } from '../shared/reasons.js';
 import { PackageCheck } from './packages.js';
 
 /** What a task's first line hands over besides its arguments. Closures, since they may not be needed. */
-export interface Closure {
+export interface CallClosure {
   /** The variables of enclosing functions that it reads. */
   captured?(): unknown[];
   /** One for each of them that it may assign. */
@@ -52,7 +52,7 @@ export interface ActualCall {
   readonly task: TaskInfo;
   /** `this`, then the parameters. */
   readonly args: readonly unknown[];
-  readonly surroundings: Closure | undefined;
+  readonly surroundings: CallClosure | undefined;
 }
 
 interface Accessors {

@@ -1,26 +1,26 @@
 import { writeSync } from 'node:fs';
 import type { TaskInfo } from '../manifest.js';
-import { Echo } from './echo.js';
+import { RepeatFilter } from './repeat-filter.js';
 import { callerOfTask } from './stack.js';
 import type { Reason } from '../shared/reasons.js';
 
 /** What the user must and must not see when a call that went to a worker runs in place after all. */
 export class Reruns {
   readonly #beforeExit: () => void;
-  #echo: Echo | undefined;
+  #filter: RepeatFilter | undefined;
 
   constructor(beforeExit: () => void) {
     this.#beforeExit = beforeExit;
   }
 
   /** While this holds, every call of a task must be noticed. */
-  get isEchoing(): boolean {
-    return this.#echo !== undefined;
+  get filtersOutput(): boolean {
+    return this.#filter !== undefined;
   }
 
   /** The worker has made `writes` writes to the standard streams. The task's first line has called `entry`. */
   begin(writes: number, entry: Function): void {
-    if (writes > 0) this.#echo = new Echo(writes, entry);
+    if (writes > 0) this.#filter = new RepeatFilter(writes, entry);
   }
 
   warnIfLost({ name, place }: TaskInfo, reason: Reason, isForGood: boolean, entry: Function): void {
@@ -36,7 +36,7 @@ export class Reruns {
   }
 
   noticeCall(entry: Function): void {
-    if (this.#echo?.isOver === false) this.#echo.noticeCall(entry);
-    if (this.#echo?.isOver) this.#echo = undefined;
+    if (this.#filter?.isOver === false) this.#filter.noticeCall(entry);
+    if (this.#filter?.isOver) this.#filter = undefined;
   }
 }

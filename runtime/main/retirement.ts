@@ -26,8 +26,8 @@ export interface RetirementOptions {
   readonly events: RunEvents;
   /** What a task's first line calls. The user's frames end there on the stack. */
   readonly entry: Function;
-  /** Hears that `isEchoing` may have become true. */
-  readonly onEcho: () => void;
+  /** Hears that `filtersOutput` may have become true. */
+  readonly onFilter: () => void;
 }
 
 function whyPassedOver(site: ActualCall): Reason {
@@ -68,8 +68,8 @@ export class Retirement {
     });
   }
 
-  get isEchoing(): boolean {
-    return this.#reruns.isEchoing;
+  get filtersOutput(): boolean {
+    return this.#reruns.filtersOutput;
   }
 
   /** As `Link.retire`. */
@@ -285,7 +285,7 @@ export class Retirement {
     if (isRepeat) admitRepeat(task, reason);
     this.#reruns.warnIfLost(task, reason, hasFailed, entry);
     this.#reruns.begin(writes, entry);
-    this.#options.onEcho();
+    this.#options.onFilter();
     if (hasFailed) this.#runAhead.disable();
   }
 

@@ -66,7 +66,7 @@ export class RunAhead {
   #goesOn(point: number, isLoop: boolean): boolean {
     const { throttle } = this;
     // The main program has the same work to do as the scout before the next call, so it need not wait yet.
-    if (isLoop && this.epoch!.findsScoutStriding()) return true;
+    if (isLoop && this.epoch!.findsScoutLooping()) return true;
     throttle.judgeGapCall(this.epoch!, this.pool!);
     const { epoch } = this;
     if (epoch === undefined) return false;
@@ -92,7 +92,7 @@ export class RunAhead {
       const id = pool.startEpoch();
       // No later epoch could make the values that such a one has made for itself.
       const mustLast = lone !== undefined || this.manifest.points[point].tasks.length === 0;
-      const patience = (): number => (mustLast ? Infinity : this.throttle.stridePatience());
+      const patience = (): number => (mustLast ? Infinity : this.throttle.loopPatience());
       if (id > 0) this.epoch = new Predictions(pool, id, isFirst ? sentMs : now() - start, patience);
       else this.hasWorkers = false;
       this.#options.onChange();

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
 import { PULSE_MS, type Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
-import { hasCompany, hasTimers } from './company.js';
+import { hasPendingWork, hasTimers } from './event-loop.js';
 
 /** How often calls that are still running are looked at. */
 const POLL_MS = 20;
@@ -44,8 +44,8 @@ export class SuspendedCalls {
     return this.#starts.size === 0;
   }
 
-  get hasCompany(): boolean {
-    return hasCompany(this.#immediates);
+  get hasPendingWork(): boolean {
+    return hasPendingWork(this.#immediates);
   }
 
   add(call: Suspended): void {
@@ -74,9 +74,9 @@ export class SuspendedCalls {
   /** Settles at most one call, and gives the time until there may be more to do. */
   #step(): number {
     const time = now() + this.#skippedMs;
-    let company = this.hasCompany;
-    const timers = company && hasTimers();
-    const isAlone = !company && this.#starts.size === 1;
+    let hasWork = this.hasPendingWork;
+    const timers = hasWork && hasTimers();
+    const isAlone = !hasWork && this.#starts.size === 1;
     let next: { call: Suspended; due: number; hasEnded: boolean } | undefined;
     let mayEndAnyTime = false;
     for (const [call, known] of this.#starts) {
@@ -92,10 +92,10 @@ export class SuspendedCalls {
       }
     }
     if (next === undefined) return POLL_MS;
-    company ||= mayEndAnyTime;
+    hasWork ||= mayEndAnyTime;
     // No I/O is done before the immediates that the caller has set.
-    if (company && this.#starts.get(next.call) === time) return 0;
-    if (company && next.due > time) return Math.min(next.due - time, POLL_MS);
+    if (hasWork && this.#starts.get(next.call) === time) return 0;
+    if (hasWork && next.due > time) return Math.min(next.due - time, POLL_MS);
     if (!next.hasEnded) {
       next.call.running!.awaitPause();
       return 0;

@@ -1,6 +1,6 @@
 import type { Arena } from '../shared/arena.js';
 import { now } from '../shared/clock.js';
-import type { Piece } from '../shared/span-plan.js';
+import type { ArenaPiece } from '../shared/span-plan.js';
 import { FEW_OBJECTS, KnownLayouts } from '../values/codec/known-layouts.js';
 import { CannotTravel, Kind, type State } from '../values/codec/state.js';
 import type { Realm } from '../values/realm.js';
@@ -11,7 +11,7 @@ import { mayBeTable, writeTable, type WrittenTable } from '../values/tables/writ
 /** A table is written again once it has been in use for this many times as long as that takes. */
 const LIFETIME = 30;
 
-export interface PublishedTable extends Piece {
+export interface PublishedTable extends ArenaPiece {
   readonly members: WrittenTable['members'];
   readonly weight: number;
   readonly costMs: number;

@@ -32,7 +32,7 @@ const MOST_FAILURES = 1 / 3;
 const NO_CHANGES_BYTES = 8;
 
 /** What has been learnt at one resume point. */
-interface History {
+interface TableHistory {
   leastTable: number;
   isTried: boolean;
   strikes: number;
@@ -44,10 +44,10 @@ interface History {
 export class Tables {
   readonly #realm: Realm;
   readonly #mayPutOff: boolean;
-  readonly #histories: History[] = [];
+  readonly #histories: TableHistory[] = [];
   /** Those of the latest handover, which the scout keeps until the next. */
   #tables = new Map<object, PublishedTable>();
-  #history: History | undefined;
+  #history: TableHistory | undefined;
   #board: Board | undefined;
   #calls = 0;
   #failures = 0;
@@ -108,12 +108,12 @@ export class Tables {
     if (!this.hasAny || history.isTried) return true;
     const { board } = pool;
     const call = board.scout.firstCall.get();
-    const strides = board.scout.strides.get();
+    const loopTicks = board.scout.loopTicks.get();
     const state = (): CallState | undefined =>
       board.scout.issued.get() > call ? board.slots.state(call) : undefined;
     const isOver = (): boolean =>
       state() === undefined
-        ? board.scout.ended.get() >= epoch || board.scout.strides.get() !== strides
+        ? board.scout.ended.get() >= epoch || board.scout.loopTicks.get() !== loopTicks
         : state()! > CallState.Running || this.#hasRun(board, call, TRIAL_MS + this.#costMs);
     for (let left = START_PATIENCE_MS; left > 0 && !pool.waitUntil(isOver, POLL_MS, call);) left -= POLL_MS;
     const isRefused = state() === CallState.Abandoned && board.reasonOf(call).code === 'needsWhole';

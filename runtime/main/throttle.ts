@@ -65,7 +65,7 @@ export class Throttle {
   }
 
   /** For how long to wait while the scout is in a long loop. */
-  stridePatience(): number {
+  loopPatience(): number {
     return this.#inlines ? this.policy.patienceFor(this.#manifest.points[this.point].tasks) : Infinity;
   }
 

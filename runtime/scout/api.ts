@@ -20,7 +20,7 @@ import { Future, LOST, NotKnown, UNKNOWN, valueOf, type Producer } from './futur
 import { spanOf } from './writers.js';
 
 const NO_FILES: readonly Declared[] = [];
-const STEPS_PER_STRIDE = 1 << 14;
+const STEPS_PER_TICK = 1 << 14;
 
 function isObject(value: unknown): value is object {
   return typeof value === 'object' && value !== null;
@@ -309,10 +309,10 @@ export class ScoutApi extends ModuleApi {
 
   /** A long loop without calls must still hear that it has been called back, and be seen to be busy. */
   #step(): void {
-    if (++this.#steps < STEPS_PER_STRIDE) return;
+    if (++this.#steps < STEPS_PER_TICK) return;
     this.#steps = 0;
     this.epoch.sealFrame();
-    this.#board.scout.strides.add(1);
+    this.#board.scout.loopTicks.add(1);
     if (this.#board.program.starves.get() > 0) this.#board.futexes.main.wake();
     if (this.epoch.isCancelled || this.#board.signals.turn.get() > 0) this.stop();
   }

@@ -58,7 +58,7 @@ export class Framing {
   readonly #board: Board;
   readonly #frameMs: number;
   /** By task. One that can never be framed has none. */
-  readonly #habits: (TaskHistory | undefined)[];
+  readonly #histories: (TaskHistory | undefined)[];
   /** The calls issued so far, the same when the scout last needed a result, and how many it issued before that. */
   #serial = 0;
   #burstStart = 0;
@@ -68,7 +68,7 @@ export class Framing {
     const { manifest, hasDispatcher } = board.setup;
     this.#frameMs = hasDispatcher ? REMOTE_FRAME_MS : FRAME_MS;
     this.#board = board;
-    this.#habits = manifest.tasks.map((task) =>
+    this.#histories = manifest.tasks.map((task) =>
       mayBeFramed(task)
         ? { callMs: 0, streak: 0, probation: FIRST_PROBATION, givesObjects: false }
         : undefined,
@@ -80,7 +80,7 @@ export class Framing {
     if (!this.isSmall(taskId) || !holdsObjects(inputs)) return undefined;
     const { manifest, keepsOutcomes } = this.#board.setup;
     const { writes, wholeBuffers } = manifest.tasks[taskId];
-    if (writes.length > 0 && (keepsOutcomes || this.#habits[taskId]!.callMs > LONGEST_WRITER_MS))
+    if (writes.length > 0 && (keepsOutcomes || this.#histories[taskId]!.callMs > LONGEST_WRITER_MS))
       return undefined;
     try {
       const tree = flatten(inputs, realm, lens);
@@ -97,7 +97,7 @@ export class Framing {
   sizeFor(taskId: number, inputs: unknown[], open: Frame | undefined): number {
     if (!this.isSmall(taskId)) return 0;
     // So many calls are known to run beside this one, which is what the workers can share.
-    let company = Math.max(this.#serial - this.#burstStart, this.#lastBurst);
+    let independent = Math.max(this.#serial - this.#burstStart, this.#lastBurst);
     let hindrance: Vertex | undefined;
     for (let i = 0; i < inputs.length; i++) {
       if (typeof inputs[i] === 'number' || inputs[i] === undefined) continue;
@@ -109,12 +109,12 @@ export class Framing {
       const slow = source.hindrance;
       if (slow && slow.stage !== 'done' && slow.order > (hindrance?.order ?? -1)) hindrance = slow;
       if (source !== open)
-        company = Math.min(company, this.#serial - source.serial - Future.indexOf(input as Future));
+        independent = Math.min(independent, this.#serial - source.serial - Future.indexOf(input as Future));
     }
     this.hindrance = hindrance;
     // The other members, and whatever needs them, would have to wait for the slow call too.
     if (hindrance) return 1;
-    const share = Math.floor(company / (FRAMES_PER_WORKER * this.#board.hosts.capacity.load()));
+    const share = Math.floor(independent / (FRAMES_PER_WORKER * this.#board.hosts.capacity.load()));
     return Math.max(1, Math.min(share, MOST_MEMBERS));
   }
 
@@ -123,7 +123,7 @@ export class Framing {
     if (call.size === 1) call.serial = this.#serial;
     this.#serial++;
     if (size === 0) return;
-    const { givesObjects, callMs } = this.#habits[taskId]!;
+    const { givesObjects, callMs } = this.#histories[taskId]!;
     if (givesObjects) call.hindrance = call;
     else if (!(call instanceof Frame)) call.hindrance = this.hindrance;
     if (!(call instanceof Frame)) return;
@@ -140,23 +140,23 @@ export class Framing {
   finished(call: IssuedCall): void {
     const { slots } = this.#board;
     const { number } = call;
-    const habit = this.#habits[slots.get(number, Field.Task)];
-    if (habit === undefined) return;
+    const history = this.#histories[slots.get(number, Field.Task)];
+    if (history === undefined) return;
     const returned = slots.state(number) === CallState.Returned;
     const outcome = slots.read(number, Payload.Outcome);
     const callMs = slots.tookMs(number) / call.size;
     if (call instanceof Frame) {
       if (!returned) return this.#distrust(call.taskIds);
-      for (const id of call.taskIds) this.#note(this.#habits[id]!, callMs, resultsHaveObjects(outcome));
+      for (const id of call.taskIds) this.#note(this.#histories[id]!, callMs, resultsHaveObjects(outcome));
     } else if (
       returned &&
       !this.#hasWaited(call) &&
       outcome.length <= LONGEST_OUTCOME &&
       (call.task.writes.length > 0 || outcomeIsLoneResult(outcome))
     ) {
-      this.#note(habit, callMs, !outcomeIsLoneScalar(outcome));
+      this.#note(history, callMs, !outcomeIsLoneScalar(outcome));
     } else {
-      habit.streak = 0;
+      history.streak = 0;
     }
   }
 
@@ -167,8 +167,10 @@ export class Framing {
   }
 
   isSmall(taskId: number): boolean {
-    const habit = this.#habits[taskId];
-    return habit !== undefined && habit.streak >= habit.probation && 2 * habit.callMs <= this.#frameMs;
+    const history = this.#histories[taskId];
+    return (
+      history !== undefined && history.streak >= history.probation && 2 * history.callMs <= this.#frameMs
+    );
   }
 
   /** Whether an async call has needed the event loop, or has done more than a member may between its awaits. */
@@ -180,18 +182,18 @@ export class Framing {
     return opening.rounds === undefined || opening.obstacle !== undefined || hasPrinted;
   }
 
-  #note(habit: TaskHistory, callMs: number, gaveObjects: boolean): void {
-    habit.callMs += (habit.streak++ === 0 ? 1 : CALL_TIME_SMOOTHING) * (callMs - habit.callMs);
-    habit.givesObjects ||= gaveObjects;
+  #note(history: TaskHistory, callMs: number, gaveObjects: boolean): void {
+    history.callMs += (history.streak++ === 0 ? 1 : CALL_TIME_SMOOTHING) * (callMs - history.callMs);
+    history.givesObjects ||= gaveObjects;
   }
 
   #distrust(taskIds: readonly number[]): void {
     for (const id of taskIds) {
-      const habit = this.#habits[id]!;
+      const history = this.#histories[id]!;
       // The frames that were issued with it fail too, and count as one failure.
-      if (habit.streak >= habit.probation)
-        habit.probation = Math.min(PROBATION_GROWTH * habit.probation, LONGEST_PROBATION);
-      habit.streak = 0;
+      if (history.streak >= history.probation)
+        history.probation = Math.min(PROBATION_GROWTH * history.probation, LONGEST_PROBATION);
+      history.streak = 0;
     }
   }
 }

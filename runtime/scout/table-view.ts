@@ -1,5 +1,5 @@
 import { isIndex, isObject, Kind } from '../values/codec/state.js';
-import { ABSENT, Question, SIZE } from '../values/tables/format.js';
+import { ABSENT, TableQuestion, SIZE } from '../values/tables/format.js';
 import type { TableReader } from '../values/tables/reader.js';
 import { LOOKUPS, methodsFor, TableView } from '../values/tables/view.js';
 
@@ -10,7 +10,8 @@ export interface ViewListener {
 }
 
 function* pairsOf(view: ChangeableView): Generator<[unknown, unknown]> {
-  for (const key of view.keys()) yield [key, view.kind === Kind.set ? key : view.ask(Question.Entry, key)];
+  for (const key of view.keys())
+    yield [key, view.kind === Kind.set ? key : view.ask(TableQuestion.Entry, key)];
 }
 
 const METHODS: Map<unknown, unknown> = methodsFor<ChangeableView>([Map.prototype, Set.prototype], {

@@ -47,7 +47,7 @@ export function scoutWords(from: WordAllocator) {
     /** How many members the frame has that it will issue next. */
     filling: from.word(),
     /** Counts up while it is in a long loop. */
-    strides: from.word(),
+    loopTicks: from.word(),
     /** 1 while so many versions of files wait to retire that workers should make no more. */
     stagingIsFull: from.word(),
   };

@@ -1,6 +1,6 @@
 import { deserialize, serialize } from 'node:v8';
 import type { Waits } from '../effects/io/awaits.js';
-import { copyBytes, decodePlans, type Piece, type SpanPlan } from './span-plan.js';
+import { copyBytes, decodePlans, type ArenaPiece, type SpanPlan } from './span-plan.js';
 import type { StateClaim } from '../effects/packages/state.js';
 import type { Arena } from './arena.js';
 import { decodeRecord, encodeRecord } from './records.js';
@@ -369,7 +369,7 @@ export class Slots {
   }
 
   /** The block of what the call has staged in memory, which the caller must free from now on. */
-  takeStaged(call: number): Piece | undefined {
+  takeStaged(call: number): ArenaPiece | undefined {
     const header = this.#header(call, Payload.Staged);
     const length = this.#words[header + 1];
     this.#words[header + 1] = 0;

@@ -7,7 +7,7 @@ export interface Span {
   readonly length: number;
 }
 
-export interface Piece {
+export interface ArenaPiece {
   readonly at: number;
   readonly length: number;
 }
@@ -15,7 +15,7 @@ export interface Piece {
 /** Where in the arena a call finds the contents of one span of its typed arrays, and leaves them. */
 export interface SpanPlan {
   /** In order. There are none if the span is renamed, in the hope that its old contents do not matter. */
-  readonly pieces: readonly Piece[];
+  readonly pieces: readonly ArenaPiece[];
   /** The block for its new contents, or 0 if the call only reads it. */
   readonly target: number;
 }
@@ -50,7 +50,7 @@ export function decodePlans(words: Int32Array, start: number, length: number): r
   const plans: SpanPlan[] = [];
   for (let i = start >> 2, end = (start + length) >> 2; i < end;) {
     const target = words[i++];
-    const pieces: Piece[] = [];
+    const pieces: ArenaPiece[] = [];
     for (let count = words[i++]; count > 0; count--) pieces.push({ at: words[i++], length: words[i++] });
     plans.push({ pieces, target });
   }

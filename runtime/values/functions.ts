@@ -1,13 +1,13 @@
 import { CannotTravel } from './codec/state.js';
 
 /** Reads the local variables that a function has captured. */
-type Reader = () => unknown[];
+type CaptureReader = () => unknown[];
 /** Makes a function anew, with a way to read its variables and one to set them. */
-type Factory = () => readonly [made: object, read?: Reader, write?: (values: unknown[]) => void];
+type Factory = () => readonly [made: object, read?: CaptureReader, write?: (values: unknown[]) => void];
 
-interface Identity {
+interface FunctionIdentity {
   readonly id: string;
-  readonly read: Reader | undefined;
+  readonly read: CaptureReader | undefined;
   readonly write?: ((values: unknown[]) => void) | undefined;
 }
 
@@ -40,12 +40,12 @@ function mathIdOf(fn: object): string | undefined {
 
 /** The program's functions that can travel. Each does so as an id, its name, and the variables that it has captured. */
 export class Functions {
-  readonly #identities = new WeakMap<object, Identity>();
+  readonly #identities = new WeakMap<object, FunctionIdentity>();
   readonly #factories = new Map<string, Factory>();
   #hasAny = false;
 
   /** The program has just made `fn`. */
-  add<Fn extends object>(id: string, read: Reader | undefined, fn: Fn): Fn {
+  add<Fn extends object>(id: string, read: CaptureReader | undefined, fn: Fn): Fn {
     this.#hasAny = true;
     this.#identities.set(fn, { id, read });
     return fn;
@@ -55,7 +55,7 @@ export class Functions {
   addAt<Holder extends object>(
     key: keyof Holder,
     id: string,
-    read: Reader | undefined,
+    read: CaptureReader | undefined,
     holder: Holder,
   ): Holder {
     this.add(id, read, holder[key] as object);

@@ -5,8 +5,8 @@ import {
   decodeInput,
   encodeOutcomeInParts,
   type Decoded,
-  type Place,
-  type Span,
+  type SpanMemory,
+  type LaidOutSpan,
 } from '../values/codec/index.js';
 import { NONE } from '../values/codec/state.js';
 import { refuseNodeObjects } from '../effects/node-objects.js';
@@ -34,13 +34,13 @@ const SCRATCH_BYTES = 32 << 20;
 let scratch: ArrayBuffer | undefined;
 
 /** Those of the call that is running. */
-let presentSpans: readonly Span[] = NONE;
+let presentSpans: readonly LaidOutSpan[] = NONE;
 let presentTables: CallTables | undefined;
 
 /** The task looks at the `buffer` or `byteOffset` of a value that its type does not show to be a typed array. */
 export function lookBehind(value: unknown): unknown {
   if (!ArrayBuffer.isView(value)) return value;
-  const isPart = ({ buffer, whole }: Span): boolean => !whole && buffer === value.buffer;
+  const isPart = ({ buffer, whole }: LaidOutSpan): boolean => !whole && buffer === value.buffer;
   if (presentSpans.some(isPart) || presentTables?.spans.some(isPart))
     abandon('looks at the buffer of a typed array that has another type');
   return value;
@@ -127,7 +127,7 @@ export class CallMemory {
     );
   }
 
-  #place(index: number, length: number, whole: boolean): Place {
+  #place(index: number, length: number, whole: boolean): SpanMemory {
     const plan = this.#plans[index];
     const { pieces, target } = plan;
     const { privateBuffers, wholeBuffers, fullyTagged } = this.#task;
@@ -138,7 +138,7 @@ export class CallMemory {
     const isTrusted = isReadOnly || (shared && fullyTagged);
     if (isTrusted && target === 0 && pieces.length === 1 && pieces[0].at % 8 === 0)
       return { buffer: arena.buffer, byteOffset: pieces[0].at };
-    let place: Place;
+    let place: SpanMemory;
     if (shared && target !== 0) place = { buffer: arena.buffer, byteOffset: target };
     else if (shared && (isTrusted ? pieces.length > 1 : length > LARGEST_CAUTIOUS_COPY))
       place = this.#borrow(length);
@@ -148,7 +148,7 @@ export class CallMemory {
   }
 
   /** Fresh memory costs a fault for each page, which is more than the copy into it does. */
-  #borrow(length: number): Place {
+  #borrow(length: number): SpanMemory {
     const byteOffset = this.#borrowed;
     if (byteOffset + length > SCRATCH_BYTES) return { buffer: new ArrayBuffer(length), byteOffset: 0 };
     this.#borrowed += Math.ceil(length / 8) * 8;

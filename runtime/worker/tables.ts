@@ -3,10 +3,10 @@ import type { TaskInfo } from '../manifest.js';
 import { because } from '../shared/reasons.js';
 import type { Arena } from '../shared/arena.js';
 import type { BlockReference } from '../values/blocks/references.js';
-import { decodeInput, type Decoded, type Span } from '../values/codec/index.js';
+import { decodeInput, type Decoded, type LaidOutSpan } from '../values/codec/index.js';
 import { Kind, NONE } from '../values/codec/state.js';
 import type { Realm } from '../values/realm.js';
-import type { Question } from '../values/tables/format.js';
+import type { TableQuestion } from '../values/tables/format.js';
 import { TableReader } from '../values/tables/reader.js';
 import { mayBorrowMethods } from '../values/tables/readers.js';
 import { ReadLog } from '../values/tables/reads.js';
@@ -51,7 +51,7 @@ class LoggedView extends TableView {
       : value;
   }
 
-  override ask(question: Question, key?: unknown): unknown {
+  override ask(question: TableQuestion, key?: unknown): unknown {
     const answers = (this.#answers[question] ??= new Map());
     let answer = answers.get(key);
     if (answer !== undefined || answers.has(key)) return (this.#owner.noteRepeat(), answer);
@@ -87,7 +87,7 @@ export class CallTables {
     realm.tables = VIEWS;
   }
 
-  get spans(): readonly Span[] {
+  get spans(): readonly LaidOutSpan[] {
     return this.#log?.spans ?? NONE;
   }
 
@@ -112,7 +112,7 @@ export class CallTables {
     );
   }
 
-  note(table: object, question: Question, key: unknown, answer: unknown): void {
+  note(table: object, question: TableQuestion, key: unknown, answer: unknown): void {
     this.#log!.note(table, question, key, answer);
     if (this.#costMs > this.#mostMs) giveUp();
   }

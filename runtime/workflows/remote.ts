@@ -1,4 +1,4 @@
-import type { Ending, Job } from '../effects/sandbox/launcher.js';
+import type { ProgramEnding, Job } from '../effects/sandbox/launcher.js';
 
 /** What a job needs of the master's disk, apart from the files in its own folder. */
 export interface Needs {
@@ -30,7 +30,7 @@ export interface Remote {
   /** Moves a private file or folder to a new path on the master, and gives that path without links. */
   deliver(from: string, path: string): string;
   /** Starts the job, and starts it afresh while it reaches for files of the master's that were not here. */
-  run(needs: Needs, start: (job: Relocated) => Ending): Ending;
+  run(needs: Needs, start: (job: Relocated) => ProgramEnding): ProgramEnding;
   /** Leaves the job to the master if a file or a link that it has made names this worker's copies. */
   inspect(file: string): void;
   /** `reason` completes "The task ...". */

@@ -71,7 +71,15 @@ export function body(task: number, earlier: number, constant: number): number {
 function manifestOf(isAsync: boolean): Manifest {
   const task = (name: string, costMs: number): TaskInfo =>
     ({
-      name, place: 'simulated.ts:1', costMs, code: { keepsState: false }, variables: [], assigns: [], overwrites: [], writes: [], names: [],
+      name,
+      place: 'simulated.ts:1',
+      costMs,
+      code: { keepsState: false },
+      variables: [],
+      assigns: [],
+      overwrites: [],
+      writes: [],
+      names: [],
     }) as unknown as TaskInfo;
   const tasks = [task('small', 0), task('long', 5)];
   const points = [{ variables: [], tasks: [SMALL, LONG] }];
@@ -119,7 +127,11 @@ export class Simulation {
     const options = { events, inlines: false, backsOff: false, choosesHosts: false, keepsOutcomes: false };
     const places = { workers: WORKERS, plugins: [] };
     const runAhead = new RunAhead(manifest, program, { ...options, places, onChange() {} });
-    const retirement = new Retirement(manifest, program, runAhead, { ...options, entry: body, onEcho() {} });
+    const retirement = new Retirement(manifest, program, runAhead, {
+      ...options,
+      entry: body,
+      onFilter() {},
+    });
     runAhead.pool = this.#pool();
     for (const { task, from, constant, leaves } of this.#statements) {
       if (leaves) runAhead.dropEpoch();

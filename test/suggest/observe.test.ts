@@ -2,7 +2,7 @@ import path from 'node:path';
 import test from 'ava';
 import { inferPaths } from '../../compiler/tools/suggest/paths.js';
 import { Probe } from '../../runtime/plugins/suggest/probe.js';
-import type { Access, FileSample, ProbedFunction } from '../../runtime/plugins/suggest/types.js';
+import type { ObservedAccess, FileSample, ProbedFunction } from '../../runtime/plugins/suggest/types.js';
 
 const PLAIN: ProbedFunction = { kind: 'plain', inputs: [{ name: 'part', isChanged: true, keys: undefined }] };
 
@@ -12,7 +12,7 @@ function call(probe: Probe, id: number, input: unknown, body = (): void => {}): 
   if (frame) probe.exit(frame, undefined);
 }
 
-function sample(values: FileSample['values'], accesses: Record<string, Access>): FileSample {
+function sample(values: FileSample['values'], accesses: Record<string, ObservedAccess>): FileSample {
   const absolute = Object.entries(accesses).map(([file, access]) => [path.resolve(file), access] as const);
   return { values, accesses: Object.fromEntries(absolute), directory: process.cwd() };
 }

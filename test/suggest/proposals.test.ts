@@ -14,7 +14,7 @@ import { Chooser } from '../../compiler/tools/suggest/choose.js';
 import { addToDocComment, anchorOf } from '../../compiler/tools/suggest/comments.js';
 import { formatChoice } from '../../compiler/tools/suggest/report.js';
 import { findSubjects } from '../../compiler/tools/suggest/subjects.js';
-import type { Context, Observed } from '../../runtime/plugins/suggest/types.js';
+import type { ProbeContext, Observed } from '../../runtime/plugins/suggest/types.js';
 import { ES_PACKAGE, Workspace } from '../compiler/workspace.js';
 
 /** By function name: its calls and milliseconds, in a run of 1,000. */
@@ -34,7 +34,7 @@ function choose(t: ExecutionContext, source: string, top: Calls) {
     sizes: [],
     files: [],
   }));
-  const contextsOf = (level: Calls): Context[] =>
+  const contextsOf = (level: Calls): ProbeContext[] =>
     Object.entries(level).map(([name, { calls, ms, inside = {}, ...observed }]) => {
       const { id } = subjects.find((subject) => (subject.name ?? 'anonymous') === name)!;
       Object.assign(functions[id], { longestMs: ms / calls, followed: calls }, observed);

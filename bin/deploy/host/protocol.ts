@@ -93,7 +93,7 @@ export interface Sighting extends WorkerRecord, Progress {
   readonly log: string;
 }
 
-export interface HostFacts {
+export interface AgentFacts {
   readonly machine: string;
   readonly platform: string;
   readonly arch: string;
@@ -109,7 +109,7 @@ export interface HostFacts {
 export interface Agent {
   /** The first call. `share` names the workers, among all in the folder, that the other calls are about. */
   enter(folder: string, share: string, starter: Starter | undefined): void;
-  inspect(digest: string, cacheDir: string | undefined): HostFacts;
+  inspect(digest: string, cacheDir: string | undefined): AgentFacts;
   /** Throws if a worker could not be started. */
   rehearse(starter: Starter, slots: number | undefined): void;
   /** Why it cannot be reached, if so. */

@@ -1,6 +1,6 @@
 // Finds expressions for the files that some calls of a function were seen to use.
 import path from 'node:path';
-import type { Access, FileSample } from '../../../runtime/plugins/suggest/types.js';
+import type { ObservedAccess, FileSample } from '../../../runtime/plugins/suggest/types.js';
 import type { Direction } from '../../annotations/types.js';
 
 export interface ProposedPath {
@@ -12,7 +12,7 @@ export interface ProposedPath {
 /** Literal text, and the names of values. */
 type Template = readonly (string | { readonly name: string })[];
 
-const DIRECTIONS: Record<Access, Direction> = {
+const DIRECTIONS: Record<ObservedAccess, Direction> = {
   read: 'in',
   list: 'in',
   write: 'out',

@@ -1,5 +1,5 @@
 // What a profile says of a function, and a rough model of what it would gain as a task.
-import type { Context, Observed, Profile, Size } from '../../../runtime/plugins/suggest/types.js';
+import type { ProbeContext, Observed, Profile, Size } from '../../../runtime/plugins/suggest/types.js';
 
 /** Tags outlive the machine on which they were chosen, so its own cores do not count. */
 const WORKERS = 8;
@@ -22,14 +22,14 @@ export interface Estimate extends FunctionTiming {
 }
 
 /** The calls of a function that are not made inside any of `tasks`. */
-export function timeOutside(root: Context, id: number, tasks: ReadonlySet<number>): FunctionTiming {
+export function timeOutside(root: ProbeContext, id: number, tasks: ReadonlySet<number>): FunctionTiming {
   return total(
     outermost(root, (other) => other === id || tasks.has(other)).filter((found) => found.id === id),
   );
 }
 
 /** The part of that time which is not spent in any of `inner` either. `root.id` stands for the whole run. */
-export function timeLeft(root: Context, id: number, tasks: ReadonlySet<number>, inner = tasks): number {
+export function timeLeft(root: ProbeContext, id: number, tasks: ReadonlySet<number>, inner = tasks): number {
   const own = outermost(root, (other) => other === id || tasks.has(other)).filter((found) => found.id === id);
   const below = own.flatMap(({ children }) =>
     children.flatMap((child) => outermost(child, (other) => inner.has(other))),
@@ -48,7 +48,7 @@ export function estimate({ root, functions }: Profile, id: number, tasks: Readon
   return { calls, ms, size, tripMs, width, gainMs: ms - parallelMs - calls * tripMs };
 }
 
-function outermost(context: Context, test: (id: number) => boolean): Context[] {
+function outermost(context: ProbeContext, test: (id: number) => boolean): ProbeContext[] {
   return test(context.id) ? [context] : context.children.flatMap((child) => outermost(child, test));
 }
 

@@ -1,5 +1,10 @@
 // Turns the log of a run into diagnostics.
-import type { Breach, LogEntry, Tally, UndeclaredFile } from '../../../runtime/plugins/verify/protocol.js';
+import type {
+  Breach,
+  LogEntry,
+  TaskTally,
+  UndeclaredFile,
+} from '../../../runtime/plugins/verify/protocol.js';
 import { THIS } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import { dotted, isPrimitive } from '../../analysis/builtins.js';
@@ -11,7 +16,7 @@ import { ts } from '../../typescript.js';
 import type { VerifiedTask } from './instrument.js';
 import * as messages from './messages.js';
 
-export interface Coverage extends Readonly<Tally> {
+export interface Coverage extends Readonly<TaskTally> {
   readonly task: string;
   readonly place: SourceRange;
 }

@@ -17,7 +17,7 @@ export interface Operand {
 }
 
 /** A use for each leading argument. With `!`, a link there is not followed. */
-type Row = readonly (Use | `${Use}!` | undefined)[];
+type OperationRow = readonly (Use | `${Use}!` | undefined)[];
 
 const { O_APPEND, O_CREAT, O_DIRECTORY, O_RDWR, O_TRUNC, O_WRONLY } = constants;
 
@@ -33,7 +33,10 @@ export function useOfFlags(flags: unknown): Use {
 
 const flagOf = (options: unknown): unknown => (options as { flag?: unknown } | null | undefined)?.flag;
 
-const ROWS: readonly (readonly [names: string, row: Row | ((args: readonly unknown[]) => Row)])[] = [
+const ROWS: readonly (readonly [
+  names: string,
+  row: OperationRow | ((args: readonly unknown[]) => OperationRow),
+])[] = [
   ['access exists stat fstat statfs realpath watch watchFile unwatchFile', ['look']],
   ['lstat readlink', ['look!']],
   ['readFile read readv openAsBlob', ['read']],

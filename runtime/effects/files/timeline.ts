@@ -6,7 +6,7 @@ import { Leases } from './store/leases.js';
 import { resolvePath } from './store/resolve.js';
 import { removeFolder, Staging } from './store/staging.js';
 import { Transaction } from './store/transaction.js';
-import { type Place, Versions } from './store/versions.js';
+import { type StagedPlace, StagedVersions } from './store/versions.js';
 import type { Declared, Entry, FileRecord, Inherited, Observation } from './types.js';
 
 export type { Declared, FileRecord, Inherited };
@@ -25,10 +25,10 @@ export interface TimelineOptions {
   cwd(): string;
   onUnknown(): never;
   /** Returns once the versions that calls up to this place have made are on this machine. */
-  awaitVersions?(place: Place): void;
+  awaitVersions?(place: StagedPlace): void;
 }
 
-interface Call {
+interface TimelineCall {
   /** With resolved paths. */
   inputs: readonly Declared[];
   outputs: readonly string[];
@@ -41,10 +41,10 @@ interface Call {
 /** The future of the files: what the scout and the finished calls have written, in program order. */
 export class FileTimeline {
   readonly #options: TimelineOptions;
-  readonly #versions = new Versions();
+  readonly #versions = new StagedVersions();
   readonly #leases = new Leases();
   /** Only calls that have to do with files are kept. */
-  readonly #calls = new Map<number, Call>();
+  readonly #calls = new Map<number, TimelineCall>();
   /** For each declared output, the calls that may yet write it, in program order. */
   readonly #writers = new Map<string, number[]>();
   readonly #learned = new Set<string>();
@@ -55,10 +55,10 @@ export class FileTimeline {
   /** What the scout has done since the last call. */
   #stretch: Transaction | undefined;
   #stretches = 0;
-  #end: Place = -0.5;
+  #end: StagedPlace = -0.5;
   /** The main program cannot pass a call that has not finished. Otherwise it may be ahead of the scout. */
   #mainMayLead = true;
-  #retired: Place = -Infinity;
+  #retired: StagedPlace = -Infinity;
 
   constructor(options: TimelineOptions) {
     this.#options = options;
@@ -205,7 +205,7 @@ export class FileTimeline {
     for (const [path, entry] of record.entries) this.#versions.add(path, this.#end, entry, this.#mainMayLead);
   }
 
-  #lowerLayerBefore(place: Place): LowerLayer {
+  #lowerLayerBefore(place: StagedPlace): LowerLayer {
     return new LowerLayer(this.#versions.before(place), () => this.#staging.currentUmask());
   }
 
@@ -241,7 +241,7 @@ export class FileTimeline {
     return false;
   }
 
-  #writersBefore(place: Place, path: string, kind: Declared['kind']): number[] {
+  #writersBefore(place: StagedPlace, path: string, kind: Declared['kind']): number[] {
     const found: number[] = [];
     for (const [output, calls] of this.#writers) {
       const isBeneath = isWithin(output, path);
@@ -259,7 +259,7 @@ export class FileTimeline {
     const { inputs = [], outputs = [], observed } = this.#calls.get(call) ?? {};
     const matters = (path: string): boolean => this.#learned.has(path) || observed?.has(path) === true;
     const chosen = [...outputs, ...inputs.map(({ path }) => path)];
-    const others: { path: string; place: Place }[] = [];
+    const others: { path: string; place: StagedPlace }[] = [];
     for (const path of this.#versions.paths()) {
       const place = this.#versions.latestPlace(path, call);
       if (place === undefined) continue;
@@ -273,7 +273,7 @@ export class FileTimeline {
     return paths;
   }
 
-  #callState(call: number): Call {
+  #callState(call: number): TimelineCall {
     const state = this.#calls.get(call) ?? { inputs: [], outputs: [], reruns: 0 };
     this.#calls.set(call, state);
     return state;

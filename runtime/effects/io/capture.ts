@@ -3,7 +3,7 @@ import { syncBuiltinESMExports } from 'node:module';
 import { Writable } from 'node:stream';
 import { abandon, markAbandoned } from './abandon.js';
 import { admitOutput, isInTask } from './leftovers.js';
-import { imitateScreen, type Screen, type Terminal } from './terminal.js';
+import { imitateScreen, type ScreenSize, type Terminal } from './terminal.js';
 import { Action, formatSettings, SHOWS_VALUES, type Output } from './transcript.js';
 
 const MOST_OUTPUT = 64 * 1024 * 1024;
@@ -84,7 +84,7 @@ class CapturedStream extends Writable {
   readonly fd: 1 | 2;
   readonly _isStdio = true;
 
-  constructor(fd: 1 | 2, screen: Screen | undefined) {
+  constructor(fd: 1 | 2, screen: ScreenSize | undefined) {
     super();
     this.fd = fd;
     imitateScreen(this, screen);
@@ -128,7 +128,7 @@ class CapturedStream extends Writable {
   }
 }
 
-function lineSink(action: Action, screen: Screen | undefined): Writable {
+function lineSink(action: Action, screen: ScreenSize | undefined): Writable {
   const sink = { write: (line: string) => record(action, line.slice(0, -1)) };
   imitateScreen(sink, screen);
   return sink as unknown as Writable;

@@ -8,11 +8,11 @@ import { inspect } from 'node:util';
 import { isLoaded } from './allow-list/loading.js';
 import { hasOwnNetworkSettings } from './network-settings.js';
 
-type Value = string | number | boolean;
+type SettingValue = string | number | boolean;
 
 export interface NodeSettings {
   /** Those that a worker can adopt, in the order of `ADOPTED`. */
-  readonly values: readonly Value[];
+  readonly values: readonly SettingValue[];
   readonly hasAsyncContext: boolean;
   /** Requests go through an agent, a resolver or a subscriber of the program's. */
   readonly hasOwnNetwork: boolean;
@@ -20,16 +20,19 @@ export interface NodeSettings {
   readonly isObserved: boolean;
 }
 
-interface Setting {
-  get(): Value;
+interface NodeSetting {
+  get(): SettingValue;
   set(value: never): void;
 }
 
-function property(owner: object, name: string): Setting {
-  return { get: () => Reflect.get(owner, name) as Value, set: (value) => Reflect.set(owner, name, value) };
+function property(owner: object, name: string): NodeSetting {
+  return {
+    get: () => Reflect.get(owner, name) as SettingValue,
+    set: (value) => Reflect.set(owner, name, value),
+  };
 }
 
-function highWaterMark(objectMode: boolean): Setting {
+function highWaterMark(objectMode: boolean): NodeSetting {
   return {
     get: () => stream.getDefaultHighWaterMark(objectMode),
     set: (value) => stream.setDefaultHighWaterMark(objectMode, value),
@@ -37,21 +40,21 @@ function highWaterMark(objectMode: boolean): Setting {
 }
 
 /** The value must not depend on whether the module has loaded yet. */
-function lazy(module: string, name: string, usual: Value): Setting {
-  const call = (verb: string, ...values: Value[]): Value =>
-    (process.getBuiltinModule(module) as Record<string, (...values: Value[]) => Value>)[verb + name](
-      ...values,
-    );
+function lazy(module: string, name: string, usual: SettingValue): NodeSetting {
+  const call = (verb: string, ...values: SettingValue[]): SettingValue =>
+    (process.getBuiltinModule(module) as Record<string, (...values: SettingValue[]) => SettingValue>)[
+      verb + name
+    ](...values);
   return { get: () => (isLoaded(module) ? call('get') : usual), set: (value) => call('set', value) };
 }
 
 /** JSON has no infinity, but reads a number that is too large as one. */
 const INFINITY = '1e999';
 
-const ADOPTED: readonly Setting[] = [
+const ADOPTED: readonly NodeSetting[] = [
   property(events, 'captureRejections'),
   ...[property(events, 'defaultMaxListeners'), property(buffer, 'INSPECT_MAX_BYTES')].map(
-    (setting): Setting => ({
+    (setting): NodeSetting => ({
       get: () => String(setting.get()),
       set: (text) => setting.set(Number(text) as never),
     }),

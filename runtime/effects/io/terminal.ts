@@ -2,15 +2,15 @@ import { type BigIntStats, fstatSync } from 'node:fs';
 import process from 'node:process';
 import type { WriteStream } from 'node:tty';
 
-export interface Screen {
+export interface ScreenSize {
   readonly columns: number;
   readonly rows: number;
 }
 
 /** A stream has a screen if it is a TTY. */
 export interface Terminal {
-  readonly stdout: Screen | undefined;
-  readonly stderr: Screen | undefined;
+  readonly stdout: ScreenSize | undefined;
+  readonly stderr: ScreenSize | undefined;
 }
 
 /**
@@ -21,7 +21,7 @@ export function statStream(fd: number): BigIntStats {
   return fstatSync(fd, { bigint: true });
 }
 
-function screenOf(fd: 1 | 2): Screen | undefined {
+function screenOf(fd: 1 | 2): ScreenSize | undefined {
   // Creating the stream for a pipe would make that pipe non-blocking.
   if (!statStream(fd).isCharacterDevice()) return undefined;
   const { isTTY, columns, rows } = fd === 1 ? process.stdout : process.stderr;
@@ -53,7 +53,7 @@ const TTY_METHODS = [
 ] as const satisfies (keyof WriteStream)[];
 
 /** Gives a stream the members of a TTY. Node's own methods serve, as they need only `write` and the size. */
-export function imitateScreen(stream: object, screen: Screen | undefined): void {
+export function imitateScreen(stream: object, screen: ScreenSize | undefined): void {
   if (!screen) return;
   const { prototype } = process.getBuiltinModule('node:tty').WriteStream;
   Object.assign(stream, { isTTY: true }, screen);

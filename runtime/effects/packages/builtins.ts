@@ -1,13 +1,15 @@
 // What has been changed in the globals and built-in modules of a thread.
 import { GLOBAL, isWatched, loadedModules, shapeOf, shapesOf, standardRoots } from './builtin-roots.js';
 import { globalsExportedBy } from './exported-globals.js';
-import { isObject, type Key, type Shape } from './shape.js';
+import { isObject, type ShapeKey, type Shape } from './shape.js';
 
 /** Gives the keys at which a built-in object is not as Node made it. */
-export type Comparison = (shape: Shape) => Key[];
+export type Comparison = (shape: Shape) => ShapeKey[];
 
 /** How a thread knows what is original. It gives nothing for an object that Node has not made. */
-export type Reference = (roots: readonly string[]) => (path: string, first: Shape) => Comparison | undefined;
+export type BuiltInReference = (
+  roots: readonly string[],
+) => (path: string, first: Shape) => Comparison | undefined;
 
 export interface Patch {
   readonly path: string;
@@ -18,7 +20,7 @@ export interface Patch {
   readonly isImplicit: boolean;
 }
 
-interface Label {
+interface BuiltInLabel {
   readonly root: string;
   readonly label: string;
 }
@@ -60,7 +62,7 @@ export class Holder {
     const kept = this.#kept;
     if (kept === undefined) return true;
     const { object, keys, descriptors } = kept;
-    const restore = (key: Key): boolean => {
+    const restore = (key: ShapeKey): boolean => {
       const descriptor = descriptors[keys.indexOf(key)];
       if (descriptor === undefined) return Reflect.deleteProperty(object, key);
       const isAccessor = descriptor.get !== undefined;
@@ -99,14 +101,14 @@ export class Holder {
 export class Builtins {
   /** Grows with each change that `refresh` finds. */
   version = 0;
-  readonly #reference: Reference;
+  readonly #reference: BuiltInReference;
   readonly #byRoot = new Map<string, Holder[]>();
   readonly #holders: Holder[] = [];
   readonly #standard = standardRoots();
-  readonly #labels = new Map<object, Label>();
+  readonly #labels = new Map<object, BuiltInLabel>();
   readonly #labelled = new Set<string>();
 
-  constructor(reference: Reference) {
+  constructor(reference: BuiltInReference) {
     this.#reference = reference;
   }
 
@@ -157,7 +159,7 @@ export class Builtins {
   }
 
   /** The name that the value has on every thread, if it is one of Node's own. */
-  labelOf(value: object): Label | undefined {
+  labelOf(value: object): BuiltInLabel | undefined {
     const found = this.#labels.get(value);
     if (found === undefined || !isWatched(found.root)) return found;
     const place = `${found.root === GLOBAL || found.root.startsWith('node:') ? '' : `${GLOBAL}.`}${found.label}.`;
@@ -210,8 +212,8 @@ export class Builtins {
   }
 }
 
-function changedKeys(first: Shape, shape: Shape): Key[] {
-  const isChanged = (key: Key): boolean => {
+function changedKeys(first: Shape, shape: Shape): ShapeKey[] {
+  const isChanged = (key: ShapeKey): boolean => {
     const [was, now] = [first, shape].map(({ keys, descriptors }) => descriptors[keys.indexOf(key)]);
     // Node puts some values in the place of their getters as it makes them.
     if (was?.get && now && !now.get) return false;
@@ -221,4 +223,4 @@ function changedKeys(first: Shape, shape: Shape): Key[] {
 }
 
 /** For a thread on which no code but ours has run when it first looks at an object. */
-export const asFirstSeen: Reference = () => (_, first) => (shape) => changedKeys(first, shape);
+export const asFirstSeen: BuiltInReference = () => (_, first) => (shape) => changedKeys(first, shape);

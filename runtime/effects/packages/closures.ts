@@ -3,7 +3,7 @@
 import { isBuiltin } from 'node:module';
 import { scriptIdOf } from '../../values/codec/layout.js';
 import { sourceText } from './contents.js';
-import type { Inspector, Scope, Script } from './inspector.js';
+import type { Inspector, InspectedScope, Script } from './inspector.js';
 import type { FunctionFacts, ScriptFacts } from './scopes.js';
 
 export const ABSENT = Symbol('absent');
@@ -15,11 +15,11 @@ export class Environment {
   readonly #inspector: Inspector;
   #fn: object;
   #size: number | undefined;
-  #scopes: readonly Scope[];
+  #scopes: readonly InspectedScope[];
   /** The walk during which its variables were last read. */
   walk = 0;
 
-  constructor(inspector: Inspector, fn: object, scopes: readonly Scope[]) {
+  constructor(inspector: Inspector, fn: object, scopes: readonly InspectedScope[]) {
     this.#inspector = inspector;
     this.#fn = fn;
     this.#scopes = scopes;
@@ -57,7 +57,7 @@ interface Home {
   witness?: Function;
 }
 
-export interface Source {
+export interface ScriptSource {
   readonly url: string;
   readonly text: string;
   readonly facts: ScriptFacts;
@@ -72,11 +72,11 @@ export interface Source {
 }
 
 /** A function of a package, or of the program. */
-export interface Written extends Pick<
+export interface WrittenVariables extends Pick<
   FunctionFacts,
   'free' | 'assigned' | 'imported' | 'importsLate' | 'outline'
 > {
-  readonly source: Source;
+  readonly source: ScriptSource;
   readonly environment: Environment;
   /** The text of the class or function whose `this` it uses. */
   readonly ownerText: string | undefined;
@@ -102,10 +102,10 @@ export class Closures {
   /** Grows when an earlier answer may have been wrong. */
   revisions = 0;
   readonly #options: ClosureOptions;
-  readonly #sources = new Map<string, Source>();
+  readonly #sources = new Map<string, ScriptSource>();
   readonly #fixed = new Map<string, boolean>();
   #walk = 0;
-  #known = new WeakMap<object, Written | Foreign>();
+  #known = new WeakMap<object, WrittenVariables | Foreign>();
 
   constructor(options: ClosureOptions) {
     this.#options = options;
@@ -122,14 +122,14 @@ export class Closures {
     return environment.valueOf(name);
   }
 
-  of(fn: Function, text: string): Written | Foreign {
+  of(fn: Function, text: string): WrittenVariables | Foreign {
     let found = this.#known.get(fn);
     if (!found) this.#known.set(fn, (found = this.#findAtHome(fn, text) ?? this.#inspect(fn, text)));
     return found;
   }
 
   /** Where a variable that `home` declares is best read. Many functions may use it, and each reading costs time. */
-  readerOf({ source, environment }: Written, name: string, home: number): Environment {
+  readerOf({ source, environment }: WrittenVariables, name: string, home: number): Environment {
     const shared = source.homes.get(home);
     if (!shared || source.hasRunTwice || shared.environment.valueOf(name) === ABSENT) return environment;
     const { witness } = shared;
@@ -139,7 +139,7 @@ export class Closures {
   }
 
   /** Whether the module that `source` imports by this specifier is known never to change what it exports. */
-  hasFixedExports(source: Source, specifier: string): boolean {
+  hasFixedExports(source: ScriptSource, specifier: string): boolean {
     if (isBuiltin(specifier)) return true;
     const { inspector } = this.#options;
     const scriptId = specifier.startsWith('.') && inspector.moduleAt(new URL(specifier, source.url).href);
@@ -157,7 +157,7 @@ export class Closures {
   }
 
   /** Undefined unless the function is sure to have the variables of one that has been inspected. */
-  #findAtHome(fn: Function, text: string): Written | undefined {
+  #findAtHome(fn: Function, text: string): WrittenVariables | undefined {
     const source = this.#sources.get(String(scriptIdOf(fn)));
     const [place, other] = source?.places.get(text) ?? [];
     const home = place && !other ? source!.homes.get(place.home) : undefined;
@@ -171,7 +171,7 @@ export class Closures {
   }
 
   /** V8 may use one script for both, if a module is taken from the cache of `require` and loaded again. */
-  #hasRunTwice(source: Source, place: FunctionFacts, fn: object): boolean {
+  #hasRunTwice(source: ScriptSource, place: FunctionFacts, fn: object): boolean {
     if (source.hasRunTwice || place.isNested || source.facts.repeatable.includes(place.home))
       return source.hasRunTwice;
     if (!source.met.has(place)) source.met.set(place, fn);
@@ -181,7 +181,7 @@ export class Closures {
     return (source.hasRunTwice = true);
   }
 
-  #inspect(fn: object, text: string): Written | Foreign {
+  #inspect(fn: object, text: string): WrittenVariables | Foreign {
     const { inspector, runtime } = this.#options;
     const closure = inspector.closureOf(fn);
     const script = closure && inspector.scriptOf(closure.scriptId);
@@ -214,7 +214,7 @@ export class Closures {
     return describe(source, places, environment);
   }
 
-  #sourceOf(scriptId: string, script: Script): Source {
+  #sourceOf(scriptId: string, script: Script): ScriptSource {
     let source = this.#sources.get(scriptId);
     if (source) return source;
     // Turning the debugger on takes tens of milliseconds, and most scripts are just as they are on the disk.
@@ -251,7 +251,11 @@ export class Closures {
 }
 
 /** Any of `places`, which have one text, may be the function's. */
-function describe(source: Source, places: readonly FunctionFacts[], environment: Environment): Written {
+function describe(
+  source: ScriptSource,
+  places: readonly FunctionFacts[],
+  environment: Environment,
+): WrittenVariables {
   const [facts] = places;
   return {
     source,

@@ -12,15 +12,15 @@ export interface Script {
 }
 
 /** The variables of one scope, as they were when they were read. */
-export type Scope = Record<string, unknown>;
+export type InspectedScope = Record<string, unknown>;
 
 export interface Closure {
   readonly scriptId: string;
   /** From the innermost, without the global object. */
-  readonly scopes: readonly Scope[];
+  readonly scopes: readonly InspectedScope[];
 }
 
-type Properties = Runtime.GetPropertiesReturnType & {
+type InspectedProperties = Runtime.GetPropertiesReturnType & {
   privateProperties?: Runtime.InternalPropertyDescriptor[];
 };
 
@@ -70,7 +70,7 @@ export class Inspector {
       (wanted) => internalProperties.find(({ name }) => name === wanted)?.value,
     );
     if (!location || !scopes) return undefined;
-    const [list] = this.#take([scopes]) as [ArrayLike<{ description: string; object: Scope }>];
+    const [list] = this.#take([scopes]) as [ArrayLike<{ description: string; object: InspectedScope }>];
     return {
       scriptId: (location.value as Debugger.Location).scriptId,
       scopes: Array.from(list).flatMap(({ description, object }) =>
@@ -138,9 +138,9 @@ export class Inspector {
     this.#isDebugging = true;
   }
 
-  #propertiesOf(object: object): Properties {
+  #propertiesOf(object: object): InspectedProperties {
     this.#box.value = object;
-    const { result } = this.#post<Properties>('Runtime.getProperties', {
+    const { result } = this.#post<InspectedProperties>('Runtime.getProperties', {
       objectId: this.#boxId,
       ownProperties: true,
     });

@@ -3,22 +3,22 @@
 import { MessageChannel, receiveMessageOnPort, type MessagePort, type Worker } from 'node:worker_threads';
 import { ORIGINAL } from '../files/hook.js';
 import { isWatched, shapesOf } from './builtin-roots.js';
-import type { Reference } from './builtins.js';
+import type { BuiltInReference } from './builtins.js';
 import { isNative, sourceText } from './contents.js';
 import { Incomparable } from './inspector.js';
-import { isObject, type Key, type Shape } from './shape.js';
+import { isObject, type ShapeKey, type Shape } from './shape.js';
 
 const POLL_MS = 100;
 const GETTER = 'get ';
 
 /** For the signatures of the objects of some roots, or for that of the value which one getter gives. */
-interface Question {
+interface PristineQuestion {
   readonly roots: readonly string[];
   readonly member?: { readonly path: string; readonly key: string };
 }
 
 interface Request {
-  readonly question: Question;
+  readonly question: PristineQuestion;
   readonly port: MessagePort;
   readonly answered: Int32Array;
 }
@@ -48,7 +48,7 @@ function parse(description: string): Map<string, string> {
 
 /** On the coordinator's thread. */
 export function answerQuestions(main: MessagePort): void {
-  const answer = ({ roots, member }: Question): unknown => {
+  const answer = ({ roots, member }: PristineQuestion): unknown => {
     const shapes = new Map(roots.flatMap(shapesOf));
     if (member) return signatureOf(Reflect.get(shapes.get(member.path)!.object, member.key));
     return new Map([...shapes].map(([path, shape]) => [path, describe(shape)]));
@@ -61,8 +61,8 @@ export function answerQuestions(main: MessagePort): void {
 }
 
 /** On the main thread. `coordinator` gives that thread, unless it has gone. */
-export function asOnCoordinator(coordinator: () => Worker | undefined): Reference {
-  const ask = (question: Question): unknown => {
+export function asOnCoordinator(coordinator: () => Worker | undefined): BuiltInReference {
+  const ask = (question: PristineQuestion): unknown => {
     const { port1, port2: port } = new MessageChannel();
     const answered = new Int32Array(new SharedArrayBuffer(4));
     coordinator()?.postMessage({ question, port, answered } satisfies Request, [port]);
@@ -73,11 +73,11 @@ export function asOnCoordinator(coordinator: () => Worker | undefined): Referenc
     return received.message;
   };
 
-  function differences(path: string, original: string, shape: Shape): Key[] {
+  function differences(path: string, original: string, shape: Shape): ShapeKey[] {
     const present = describe(shape);
     if (present === original) return [];
     const [was, now] = [parse(original), parse(present)];
-    const isChanged = (key: Key): boolean => {
+    const isChanged = (key: ShapeKey): boolean => {
       const [old, latest] = [was.get(String(key)), now.get(String(key))!];
       if (old === undefined || old === latest || typeof key === 'symbol' || !isWatched(`${path}.${key}`))
         return old !== latest;

@@ -44,30 +44,30 @@ const WRAPPER_FUNCTIONS = 32;
 const LONGEST_NAME = 40;
 const LONGEST_UMD_HEADER = 2000;
 
-type Node = ES.Node & { start: number; end: number };
+type ScopeNode = ES.Node & { start: number; end: number };
 
 /** What the scopes do not show. `texts` has the node whose text a method's `toString` gives. */
 class Syntax {
   readonly names = new Set<string>();
-  readonly texts = new Map<ES.Node, Node>();
-  readonly owners = new Map<ES.Node, Node>();
+  readonly texts = new Map<ES.Node, ScopeNode>();
+  readonly owners = new Map<ES.Node, ScopeNode>();
   readonly lateImporters = new Set<ES.Node>();
   /** The functions that are called where they stand, and the factories that a UMD header is given. */
   readonly calledOnce = new Set<ES.Node>();
   readonly exported = new Set<string>();
-  readonly #functions: Node[] = [];
+  readonly #functions: ScopeNode[] = [];
   readonly #source: string;
 
   constructor(source: string) {
     this.#source = source;
   }
 
-  visit(node: Node): void {
+  visit(node: ScopeNode): void {
     const opens = /Function|^Class(Declaration|Expression)$/.test(node.type);
     if (opens) this.#functions.push(node);
     this.#note(node);
     if (node.type === 'CallExpression') this.#noteCall(node);
-    for (const value of Object.values(node) as (Node | Node[] | null)[]) {
+    for (const value of Object.values(node) as (ScopeNode | ScopeNode[] | null)[]) {
       if (Array.isArray(value)) {
         for (const child of value) if (child?.type) this.visit(child);
       } else if (value?.type) this.visit(value);
@@ -75,7 +75,7 @@ class Syntax {
     if (opens) this.#functions.pop();
   }
 
-  #note(node: Node): void {
+  #note(node: ScopeNode): void {
     if (node.type === 'MemberExpression' && node.property.type === 'Identifier' && !node.computed)
       this.names.add(node.property.name);
     else if (node.type === 'Literal' && typeof node.value === 'string' && node.value.length <= LONGEST_NAME)
@@ -105,7 +105,7 @@ class Syntax {
     const fn = isCall ? callee.object : callee;
     if (fn.type !== 'ArrowFunctionExpression' && (fn.type !== 'FunctionExpression' || fn.id)) return;
     this.calledOnce.add(fn);
-    const { start, end } = fn as Node;
+    const { start, end } = fn as ScopeNode;
     if (end - start < LONGEST_UMD_HEADER && this.#source.slice(start, end).includes('define.amd'))
       for (const factory of given) this.calledOnce.add(factory);
   }
@@ -128,7 +128,7 @@ function specifierOf({ defs: [definition] }: Variable): string | undefined {
 /** Throws if the script cannot be parsed. The functions of a package are taken not to be running when they are read. */
 export function describeScript(source: string, isModule: boolean, isPackage: boolean): ScriptFacts {
   const sourceType = isModule ? 'module' : 'commonjs';
-  const tree = parse(source, { ecmaVersion: 'latest', sourceType, ranges: true }) as Node & ES.Program;
+  const tree = parse(source, { ecmaVersion: 'latest', sourceType, ranges: true }) as ScopeNode & ES.Program;
   const { scopes } = analyze(tree, {
     ecmaVersion: 2026,
     sourceType,
@@ -176,7 +176,7 @@ export function describeScript(source: string, isModule: boolean, isPackage: boo
       homes.set(scope, homes.size);
     }
     if (scope.type !== 'function' && scope.type !== 'class') continue;
-    const { start, end } = syntax.texts.get(scope.block) ?? (scope.block as Node);
+    const { start, end } = syntax.texts.get(scope.block) ?? (scope.block as ScopeNode);
     const uses = new Map(scope.through.map(({ identifier, resolved }) => [identifier.name, resolved]));
     for (const name of evaluates ? visibleFrom(outer) : []) uses.set(name, null);
     const assigned = [...uses].flatMap(([name, variable]): [string, number][] => {

@@ -1,7 +1,7 @@
 import { types } from 'node:util';
 import { namedKeys } from '../../values/codec/named-keys.js';
 
-export type Key = string | symbol;
+export type ShapeKey = string | symbol;
 
 const { getOwnPropertyDescriptor, getPrototypeOf, isExtensible, ownKeys } = Reflect;
 
@@ -17,13 +17,13 @@ export function hasPosition(object: object): object is RegExp {
 }
 
 /** Positions are compared apart. Reading the others is slow or has effects, and they hold no state. */
-function isSkipped(object: object, key: Key): boolean {
+function isSkipped(object: object, key: ShapeKey): boolean {
   if (key === 'lastIndex') return hasPosition(object);
   if (key === 'stack') return object instanceof Error;
   return typeof object === 'function' && (key === 'arguments' || key === 'caller');
 }
 
-function keysOf(object: object): readonly Key[] {
+function keysOf(object: object): readonly ShapeKey[] {
   if (Array.isArray(object)) return namedKeys(object, object.length, 'array');
   if (!types.isTypedArray(object)) return ownKeys(object);
   return namedKeys(object, object.length, Buffer.isBuffer(object) ? 'buffer' : 'typedArray');
@@ -40,12 +40,12 @@ export class Shape {
   readonly object: object;
   readonly prototype: object | null;
   readonly isExtensible: boolean;
-  readonly keys: readonly Key[];
+  readonly keys: readonly ShapeKey[];
   /** One for each key, unless it is skipped. */
   readonly descriptors: readonly (PropertyDescriptor | undefined)[];
 
   /** The accessors at `read` count by the values that they give, and the properties at `skipped` not at all. */
-  constructor(object: object, read?: readonly Key[], skipped?: readonly Key[]) {
+  constructor(object: object, read?: readonly ShapeKey[], skipped?: readonly ShapeKey[]) {
     this.object = object;
     this.prototype = getPrototypeOf(object);
     this.isExtensible = isExtensible(object);
@@ -92,7 +92,8 @@ export class Shape {
     const was = this.descriptors[index];
     if (was === undefined) return true;
     const key = this.keys[index];
-    if (was.writable !== undefined) return Object.is((this.object as Record<Key, unknown>)[key], was.value);
+    if (was.writable !== undefined)
+      return Object.is((this.object as Record<ShapeKey, unknown>)[key], was.value);
     const now = getOwnPropertyDescriptor(this.object, key);
     return now !== undefined && now.get === was.get && now.set === was.set;
   }

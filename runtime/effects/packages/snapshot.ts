@@ -5,7 +5,13 @@ import type { Realm } from '../../values/realm.js';
 import { exportsOfAddOns } from './add-ons.js';
 import type { Builtins } from './builtins.js';
 import { HARMLESS_KEYS } from './catalogue.js';
-import { ABSENT, type Closures, type Environment, type Source, type Written } from './closures.js';
+import {
+  ABSENT,
+  type Closures,
+  type Environment,
+  type ScriptSource,
+  type WrittenVariables,
+} from './closures.js';
 import {
   bytesOf,
   classesOf,
@@ -47,7 +53,7 @@ export interface Readers {
   partOfProcess(object: object): string | undefined;
 }
 
-interface Watch {
+interface StateWatch {
   readonly read: () => readonly unknown[];
   readonly values: readonly unknown[];
 }
@@ -69,12 +75,12 @@ export class Snapshot {
   readonly #metAgain = new Set<unknown>();
   readonly #queue: object[] = [];
   readonly #shapes: Shape[] = [];
-  readonly #watches: Watch[] = [];
+  readonly #watches: StateWatch[] = [];
   readonly #memories: { object: object; copy: Buffer }[] = [];
   readonly #variables = new Map<Environment, Map<string, unknown>>();
   readonly #weak: (WeakMap<object, unknown> | WeakSet<object>)[] = [];
-  readonly #functions = new Map<object, Written>();
-  readonly #sources = new Set<Source>();
+  readonly #functions = new Map<object, WrittenVariables>();
+  readonly #sources = new Set<ScriptSource>();
   readonly #classes = new Map<object | null, { types: Function[]; hasPrivates: boolean }>();
   readonly #hash = process.getBuiltinModule('node:crypto').createHash('sha1');
   readonly #deadline = hrtime.bigint() + BigInt(LONGEST_WALK_MS * 1e6);
@@ -324,7 +330,7 @@ export class Snapshot {
     return closure.outline === undefined || !NAMING_HELPER.test(text);
   }
 
-  #isLiveImport({ source, imported }: Written, name: string): boolean {
+  #isLiveImport({ source, imported }: WrittenVariables, name: string): boolean {
     return imported.some(
       ([other, from]) => other === name && !this.#readers.closures().hasFixedExports(source, from),
     );

@@ -3,7 +3,7 @@
 import type { Session } from 'node:inspector';
 import { types } from 'node:util';
 import type { Realm } from '../../values/realm.js';
-import { Builtins, type Holder, type Reference } from './builtins.js';
+import { Builtins, type Holder, type BuiltInReference } from './builtins.js';
 import { harmlessVariables } from './catalogue.js';
 import { Closures } from './closures.js';
 import { Incomparable, Inspector } from './inspector.js';
@@ -31,7 +31,7 @@ export function summaryOf(shared: string, locals: readonly string[]): string {
 
 export interface ThreadOptions {
   readonly realm: Realm;
-  readonly reference: Reference;
+  readonly reference: BuiltInReference;
   /** The URL of the runtime's folder. */
   readonly runtime: string;
   openSession(): Session;

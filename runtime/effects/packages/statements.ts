@@ -2,7 +2,7 @@
 import { parse } from 'acorn';
 import type * as ES from 'estree';
 
-type Node = ES.Node & { start: number; end: number };
+type StatementNode = ES.Node & { start: number; end: number };
 
 function callIn(expression: ES.Expression): ES.Expression {
   if (expression.type === 'AwaitExpression') return callIn(expression.argument);
@@ -12,12 +12,19 @@ function callIn(expression: ES.Expression): ES.Expression {
 }
 
 /** V8 places a call at the name of its function, or else at the bracket that opens its arguments. */
-function rangeOf({ callee, arguments: [first], end }: ES.SimpleCallExpression & Node): [number, number] {
+function rangeOf({
+  callee,
+  arguments: [first],
+  end,
+}: ES.SimpleCallExpression & StatementNode): [number, number] {
   const name =
     callee.type === 'Identifier'
       ? callee
       : callee.type === 'MemberExpression' && !callee.computed && callee.property;
-  return [name ? (name as Node).start : (callee as Node).end, (first as Node | undefined)?.start ?? end];
+  return [
+    name ? (name as StatementNode).start : (callee as StatementNode).end,
+    (first as StatementNode | undefined)?.start ?? end,
+  ];
 }
 
 /** Where the calls stand that are whole statements, so that nothing uses their results. */
@@ -31,9 +38,9 @@ export function findCallStatements(source: string): [start: number, end: number]
   }
   const found: [number, number][] = [];
   for (const rest = [tree]; rest.length > 0;) {
-    const node = rest.pop() as Node;
+    const node = rest.pop() as StatementNode;
     const call = node.type === 'ExpressionStatement' ? callIn(node.expression) : undefined;
-    if (call?.type === 'CallExpression') found.push(rangeOf(call as ES.SimpleCallExpression & Node));
+    if (call?.type === 'CallExpression') found.push(rangeOf(call as ES.SimpleCallExpression & StatementNode));
     for (const child of Object.values(node))
       if (typeof child === 'object' && child !== null) rest.push(child);
   }

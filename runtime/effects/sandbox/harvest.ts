@@ -2,12 +2,12 @@ import { abandon } from '../io/abandon.js';
 import { contentIncludes } from '../files/store/content.js';
 import { disk, lstatIfPresent } from '../files/store/disk.js';
 import type { Content } from '../files/types.js';
-import type { Mirror, Need } from './mirror.js';
+import type { Mirror, MirrorNeed } from './mirror.js';
 import { type Found, isStill, isWritten } from './private-folder.js';
 
 /** What the program reached for and the mirror lacked. Its run counts only if this is empty. */
-export function unmetNeeds({ folder, whole }: Mirror): Map<string, Need> {
-  const needs = new Map<string, Need>(folder.tripped().map((path) => [path, 'named']));
+export function unmetNeeds({ folder, whole }: Mirror): Map<string, MirrorNeed> {
+  const needs = new Map<string, MirrorNeed>(folder.tripped().map((path) => [path, 'named']));
   for (const [path, { kind }] of folder.placed)
     if (kind === 'dir' && !whole.has(path) && path !== '/' && folder.wasRead(path)) needs.set(path, 'whole');
   return needs;

@@ -25,7 +25,7 @@ export interface Circumstances {
   readonly timeoutMs?: number | undefined;
 }
 
-export interface Ending {
+export interface ProgramEnding {
   readonly status: number | null;
   readonly signal: string | null;
   /** The system's code, if the program could not be started. */
@@ -46,7 +46,7 @@ function variablesOf({ folder, marker, env }: Circumstances): Record<string, str
   return { PWD: folder, [MARKER]: marker, ...env };
 }
 
-function throughNode({ program, exec, args }: Job, circumstances: Circumstances): Ending {
+function throughNode({ program, exec, args }: Job, circumstances: Circumstances): ProgramEnding {
   const { folder, streams, timeoutMs } = circumstances;
   const { spawnSync } = process.getBuiltinModule('node:child_process');
   const stdio: (number | 'ignore')[] = [];
@@ -153,7 +153,7 @@ function hasComplaint(file: string): boolean {
 }
 
 /** Runs a job to its end. What the shell cannot start is left to Node, which knows why. */
-export function launch(job: Job, circumstances: Circumstances): Ending {
+export function launch(job: Job, circumstances: Circumstances): ProgramEnding {
   const { timeoutMs, env = {}, streams } = circumstances;
   const fits =
     timeoutMs === undefined &&

@@ -4,7 +4,7 @@ import type { Scope } from '../files/calls/scope.js';
 import { contentIncludes, sizeOf, writeContent } from '../files/store/content.js';
 import { disk, isWithin } from '../files/store/disk.js';
 import { childOf, resolvePath } from '../files/store/resolve.js';
-import type { Kind } from '../files/types.js';
+import type { FileKind } from '../files/types.js';
 import { PrivateFolder } from './private-folder.js';
 
 const MAX_TRIPWIRES = 10_000;
@@ -18,7 +18,7 @@ const CLOCK_TICK_MS = 20;
 const wallClock = Date.now;
 
 /** How much of a path a program needs: `named` is a file, or a directory without its contents. */
-export type Need = 'named' | 'whole';
+export type MirrorNeed = 'named' | 'whole';
 
 class LeadsOutside {}
 
@@ -79,7 +79,7 @@ export class Mirror {
   }
 
   /** Mirrors the way to a path and what stands there. */
-  place(cwd: string, spelling: string, need: Need): void {
+  place(cwd: string, spelling: string, need: MirrorNeed): void {
     const path = this.#placeWay(cwd, spelling);
     if (path === undefined) return;
     if (need === 'named' && this.isOutput(path)) this.#placeOutput(path, true);
@@ -136,7 +136,7 @@ export class Mirror {
     }
   }
 
-  #placeDirectory(path: string, need?: Need): void {
+  #placeDirectory(path: string, need?: MirrorNeed): void {
     if (!this.folder.placed.has(path)) this.folder.putFolder(path);
     if (need !== 'whole' || this.whole.has(path)) return;
     this.whole.add(path);
@@ -154,7 +154,7 @@ export class Mirror {
     return target;
   }
 
-  #placeInput(path: string, need: Need): void {
+  #placeInput(path: string, need: MirrorNeed): void {
     const { files, descriptors } = this.scope;
     descriptors.beforeReading(path);
     const kind = files.kind(path);
@@ -169,7 +169,7 @@ export class Mirror {
   /** The older version is there to be replaced or removed, so the call does not depend on it. */
   #placeOutput(path: string, isNamed: boolean): void {
     const { files } = this.scope;
-    const kind: Kind = files.own(path)?.kind ?? files.observer.lower.kind(path);
+    const kind: FileKind = files.own(path)?.kind ?? files.observer.lower.kind(path);
     if (isNamed) this.namedOutputs.add(path);
     if (kind === 'file') this.#placeFile(path, files.own(path) !== undefined);
     if (kind !== 'dir' || files.kind(path) !== 'dir') return;

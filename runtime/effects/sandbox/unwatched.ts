@@ -8,13 +8,13 @@ import { bypassingView, disk, isWithin } from '../files/store/disk.js';
 import { childOf } from '../files/store/resolve.js';
 import { removeFolder } from '../files/store/staging.js';
 import { harvest, unmetNeeds } from './harvest.js';
-import { Mirror, type Need } from './mirror.js';
+import { Mirror, type MirrorNeed } from './mirror.js';
 import { findPrograms, MARKER, stopPrograms } from './processes.js';
 import { Lessons } from './sandbox.js';
 import type { Command, Limits, ProgramEnd, SandboxRequest, Sandbox, Spawn, Stream } from './sandbox.js';
 import { couldBePath, prefixPaths } from './words.js';
 
-const lessons = new Lessons<Need>();
+const lessons = new Lessons<MirrorNeed>();
 
 /** The paths in variables, alone or in lists such as `PATH`, that lie in `folder`. */
 function pathsWithin(folder: string, env: Command['env']): string[] {

@@ -10,7 +10,7 @@ import { CallState } from '../../shared/slots.js';
 import type { Executor } from '../../worker/executor.js';
 import type * as WorkerSide from './worker.js';
 
-export type Recorder = Pick<WorkerSide.Recorder, 'replay' | 'record'>;
+export type CallRecords = Pick<WorkerSide.Recorder, 'replay' | 'record'>;
 
 export async function openRecorder(board: Board, realm: Realm): Promise<WorkerSide.Recorder> {
   const checkpoint = board.setup.checkpoint!;
@@ -26,8 +26,8 @@ export async function openRecorder(board: Board, realm: Realm): Promise<WorkerSi
 }
 
 /** An executor that replays what it can, and records what `inner` has run. */
-export function withCheckpoint(inner: Executor, open: () => Recorder | Promise<Recorder>): Executor {
-  let recorder: Recorder;
+export function withCheckpoint(inner: Executor, open: () => CallRecords | Promise<CallRecords>): Executor {
+  let recorder: CallRecords;
   const record = (call: number, state: CallState): CallState => {
     if (state === CallState.Returned) recorder.record(call);
     return state;

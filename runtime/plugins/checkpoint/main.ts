@@ -24,7 +24,7 @@ import { BodyReader, Head, OpenSegments, writeUse, type Listed } from './store/s
 import { logFile } from './undo/format.js';
 import { InputLog } from './undo/inputs.js';
 import { UndoLog } from './undo/log.js';
-import { beginRun, finishRun, undoFolderOf, type Command } from './undo/resume.js';
+import { beginRun, finishRun, undoFolderOf, type RunCommand } from './undo/resume.js';
 import { modulesFrom } from './undo/sources.js';
 import { Watch } from './undo/watch.js';
 
@@ -56,7 +56,7 @@ export class Checkpoint implements Plugin {
   #slots!: Slots;
   #warned = 0;
 
-  constructor(path: string, undoFolder: string, command: Command, options: Options, release: () => void) {
+  constructor(path: string, undoFolder: string, command: RunCommand, options: Options, release: () => void) {
     const limit = options.checkpointLimit ?? DEFAULT_LIMIT;
     const folder = new Folder(path);
     if (folder.bytes > limit / 2) folder.prune();
@@ -212,7 +212,7 @@ let opened: Checkpoint | undefined;
 let isTaken = false;
 
 /** Puts back the files of a run that was cut short, so it must come before any of the program's code. */
-export function openCheckpoint(options: Options, command: Command): void {
+export function openCheckpoint(options: Options, command: RunCommand): void {
   const given = resolve(options.checkpoint!);
   try {
     fs.mkdirSync(given, { recursive: true, mode: 0o700 });

@@ -4,13 +4,13 @@ import { isBypassing } from '../../effects/files/store/disk.js';
 import { isInTask } from '../../effects/io/leftovers.js';
 import { Payload, type Conditions, type Slots } from '../../shared/slots.js';
 import { AmbientReads, type AmbientRead } from './calls/ambient.js';
-import type { Recorder } from './join.js';
+import type { CallRecords } from './join.js';
 
 export interface RemoteConditions extends Conditions {
   readonly ambient?: readonly AmbientRead[];
 }
 
-export class Witness implements Recorder {
+export class Witness implements CallRecords {
   readonly #slots: Slots;
   readonly #ambient = new AmbientReads(() => isInTask() && !isBypassing());
 

@@ -20,7 +20,7 @@ import type { LoadLists } from './calls/load-lists.js';
 import type { LoadHost, Loads } from './calls/loads.js';
 import type { Packages } from './calls/packages.js';
 import { describeLogin, ProcessReads, queriesFor } from './calls/process-reads.js';
-import { Answers, filesSeenIn, queriesOf, type Files, type Query } from './calls/queries.js';
+import { Answers, filesSeenIn, queriesOf, type FileAnswers, type Query } from './calls/queries.js';
 import { Search } from './calls/search.js';
 import { awaitEarlierSearches, awaitTurn } from './calls/turns.js';
 import { recordFrame, replayFrame, type AskOf, type FindRecord, type FrameContext } from './frames.js';
@@ -54,7 +54,7 @@ const TAKES_CONTENTS = new Set(['content', 'stamp', 'digest', 'listing']);
 const DISK_FULL = new Set(['ENOSPC', 'EDQUOT', 'EFBIG', 'EROFS', 'EACCES', 'EIO']);
 
 /** This module is a bundle of its own, so it is handed the parts of the worker that hold state. */
-export interface Host extends LoadHost {
+export interface RecorderHost extends LoadHost {
   readonly realm: Realm;
   readonly unguarded: Parameters<typeof passGuards>[0];
 }
@@ -79,7 +79,7 @@ export interface OutsideReads {
 export class Recorder {
   readonly #board: Board;
   readonly #setup: CheckpointSetup;
-  readonly #host: Host;
+  readonly #host: RecorderHost;
   readonly #catalogue: Catalogue;
   readonly #ledger: Ledger;
   readonly #search: Search;
@@ -98,7 +98,7 @@ export class Recorder {
   #bulkyBytes = 0;
 
   /** It must be made before the tasks' packages load. */
-  static async create(board: Board, setup: CheckpointSetup, host: Host): Promise<Recorder> {
+  static async create(board: Board, setup: CheckpointSetup, host: RecorderHost): Promise<Recorder> {
     passGuards(host.unguarded);
     const { tasks, taskModule } = board.setup.manifest;
     if (!tasks.some(({ code }) => code?.keepsState)) return new Recorder(board, setup, host, undefined);
@@ -108,7 +108,7 @@ export class Recorder {
     return new Recorder(board, setup, host, { packages, lists, loads });
   }
 
-  private constructor(board: Board, setup: CheckpointSetup, host: Host, kept: Kept | undefined) {
+  private constructor(board: Board, setup: CheckpointSetup, host: RecorderHost, kept: Kept | undefined) {
     const { tasks, taskModule } = board.setup.manifest;
     this.#board = board;
     this.#setup = setup;
@@ -545,7 +545,7 @@ function hasEscape(output: Buffer): boolean {
 }
 
 /** The files before a call that is not run. The observer keeps what retirement must check. */
-function filesThrough(observer: Observer, staging: Staging): Files {
+function filesThrough(observer: Observer, staging: Staging): FileAnswers {
   return {
     ask: (question, path) => observer.ask(question, path),
     content(path) {

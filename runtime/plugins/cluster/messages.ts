@@ -27,7 +27,7 @@ export interface Sought extends Reference {
 /** Numbers one try of one call. AttemptId 0 stands for the run itself. */
 export type AttemptId = number;
 
-export interface Run {
+export interface RemoteRun {
   readonly program: string;
   readonly manifest: Manifest;
   readonly code: Code;
@@ -139,7 +139,7 @@ export interface Urge {
 }
 
 export type ToWorker =
-  | { readonly kind: 'open'; readonly run: Run; readonly sought: readonly Sought[] }
+  | { readonly kind: 'open'; readonly run: RemoteRun; readonly sought: readonly Sought[] }
   | Order
   /** `close` stops the call or lets go of its results. `recall` asks for it back, unless it has started. */
   | { readonly kind: 'close' | 'recall'; readonly attempt: AttemptId }

@@ -9,7 +9,7 @@ import type { Setup } from '../../shared/board.js';
 import { now } from '../../shared/clock.js';
 import { startThread } from '../../shared/start.js';
 import { unpackOutline } from './outline.js';
-import { Recorder } from './record/recorder.js';
+import { RunRecorder } from './record/recorder.js';
 import { Ring } from './record/ring.js';
 import type { Ending, Header } from './run.js';
 import { shorten } from './words.js';
@@ -56,7 +56,7 @@ function openTrace(file: string): number {
 
 export class Session implements Plugin {
   readonly hearsEveryCall = true;
-  readonly recorder: Recorder;
+  readonly recorder: RunRecorder;
   readonly #ring = new Ring();
   readonly #answers = new Int32Array(new SharedArrayBuffer(4));
   readonly #port: MessagePort;
@@ -88,7 +88,7 @@ export class Session implements Plugin {
       trace: trace === undefined ? undefined : openTrace(trace),
     };
     this.#port = port1;
-    this.recorder = new Recorder(this.#ring, outline);
+    this.recorder = new RunRecorder(this.#ring, outline);
     const options = { workerData: brief, transferList: [port2] };
     startThread(new URL('thread.js', import.meta.url), options)
       .on('error', () => this.#ring.close())

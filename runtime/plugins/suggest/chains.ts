@@ -2,7 +2,7 @@ import { isObject } from './values.js';
 
 const MOST_RANGES = 256;
 
-interface Range {
+interface ChainRange {
   readonly start: number;
   readonly end: number;
   readonly depth: number;
@@ -12,7 +12,7 @@ interface Range {
 export class Chains {
   readonly files = new Map<string, number>();
   readonly #objects = new WeakMap<object, number>();
-  readonly #ranges = new WeakMap<object, Range[]>();
+  readonly #ranges = new WeakMap<object, ChainRange[]>();
 
   depthOf(value: unknown): number {
     if (!ArrayBuffer.isView(value)) return isObject(value) ? (this.#objects.get(value) ?? 0) : 0;

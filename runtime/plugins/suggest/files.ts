@@ -2,10 +2,10 @@
 import fs from 'node:fs';
 import { listenToFiles, listenToPrograms } from '../../effects/files/hook.js';
 import { operandsOf, spellingOf, usesFiles } from '../../effects/files/operands.js';
-import type { Access } from './types.js';
+import type { ObservedAccess } from './types.js';
 
 export interface FileListener {
-  accessed(path: string, access: Access): void;
+  accessed(path: string, access: ObservedAccess): void;
   started(command: string): void;
 }
 
@@ -18,7 +18,7 @@ const STREAMS: Readonly<Record<string, string>> = {
 };
 
 /** What a call has done to a file, once it has also done `next`. */
-export function combine(earlier: Access | undefined, next: Access): Access {
+export function combine(earlier: ObservedAccess | undefined, next: ObservedAccess): ObservedAccess {
   if (earlier === undefined || earlier === next) return next;
   return earlier === 'write' || earlier === 'list' ? earlier : 'update';
 }

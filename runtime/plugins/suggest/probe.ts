@@ -1,8 +1,8 @@
 // What the functions of a profiled program call as they start and end. A built program never loads it.
 import { resolve } from 'node:path';
 import type { FileListener } from './files.js';
-import { Recorder, Usage } from './record.js';
-import type { Access, Context, ProbedFunction, Profile } from './types.js';
+import { ProbeRecorder, Usage } from './record.js';
+import type { ObservedAccess, ProbeContext, ProbedFunction, Profile } from './types.js';
 
 /** After a streak of calls this short, only some are timed: the probe would take longer than they do. */
 const SHORT_MS = 0.02;
@@ -11,8 +11,8 @@ const LONGEST_GAP = 4095;
 
 const now = performance.now.bind(performance);
 
-class Branch {
-  readonly children = new Map<number, Branch>();
+class ProbedBranch {
+  readonly children = new Map<number, ProbedBranch>();
   calls = 0;
   ms = 0;
   /** For the calls that were not timed. */
@@ -31,7 +31,7 @@ class Branch {
   }
 
   /** A call may still be open at exit, and an estimate from samples may exceed its caller's time. */
-  toContext(time: number, mostMs: number): Context {
+  toContext(time: number, mostMs: number): ProbeContext {
     const own = this.ms + (this.#open > 0 ? time - this.#since : 0);
     const ms = Math.min(own + this.estimatedMs, Math.max(own, mostMs));
     const children = [...this.children.values()].map((child) => child.toContext(time, ms));
@@ -40,7 +40,7 @@ class Branch {
 }
 
 interface Activation {
-  readonly branch: Branch;
+  readonly branch: ProbedBranch;
   readonly caller: Activation | undefined;
   readonly usage: Usage;
   readonly start: number;
@@ -55,7 +55,7 @@ export class Probe implements FileListener {
   readonly skips: Float64Array;
   readonly #gaps: Int32Array;
   readonly #streaks: Int32Array;
-  readonly #recorders: Recorder[];
+  readonly #recorders: ProbeRecorder[];
   readonly #root: Activation;
   #current: Activation;
   /** Our own work, which is kept out of the program's times. */
@@ -65,8 +65,8 @@ export class Probe implements FileListener {
     this.skips = new Float64Array(functions.length);
     this.#gaps = new Int32Array(functions.length);
     this.#streaks = new Int32Array(functions.length);
-    this.#recorders = functions.map((probed) => new Recorder(probed));
-    const branch = new Branch(-1);
+    this.#recorders = functions.map((probed) => new ProbeRecorder(probed));
+    const branch = new ProbedBranch(-1);
     const start = now();
     this.#root = { branch, caller: undefined, usage: new Usage([]), start, gap: 0, below: undefined };
     this.#current = this.#root;
@@ -80,7 +80,7 @@ export class Probe implements FileListener {
     }
     // Until a plain function ends, any other call of it is a recursive one.
     if (this.#kindOf(id) === 'plain') this.skips[id] = Infinity;
-    const branch = caller.branch.children.get(id) ?? new Branch(id);
+    const branch = caller.branch.children.get(id) ?? new ProbedBranch(id);
     caller.branch.children.set(id, branch);
     const gap = this.#gaps[id];
     this.#gaps[id] = 0;
@@ -126,7 +126,7 @@ export class Probe implements FileListener {
     return value;
   }
 
-  accessed(path: string, access: Access): void {
+  accessed(path: string, access: ObservedAccess): void {
     const absolute = resolve(path);
     for (let frame = this.#current; frame.caller; frame = frame.caller) frame.usage.access(absolute, access);
   }

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { Chains } from './chains.js';
 import { combine, stampOf } from './files.js';
-import type { Access, Observed, ProbedFunction, Size } from './types.js';
+import type { ObservedAccess, Observed, ProbedFunction, Size } from './types.js';
 import { nameValues, weigh } from './values.js';
 
 const MOST_PATHS = 64;
@@ -9,13 +9,13 @@ const FIRST_SAMPLES = 16;
 
 /** What one call was given, and the files that it has used so far. */
 export class Usage {
-  readonly accesses = new Map<string, Access>();
+  readonly accesses = new Map<string, ObservedAccess>();
   /** The files that its commands name, as they were before. */
   readonly named = new Map<string, string | undefined>();
 
   constructor(readonly inputs: readonly unknown[]) {}
 
-  access(path: string, access: Access): void {
+  access(path: string, access: ObservedAccess): void {
     if (this.accesses.size < MOST_PATHS) this.accesses.set(path, combine(this.accesses.get(path), access));
   }
 
@@ -40,7 +40,7 @@ export class Usage {
 }
 
 /** Gathers what the calls of one function take, give and need from each other. */
-export class Recorder {
+export class ProbeRecorder {
   readonly observed: Observed = { longestMs: 0, followed: 0, chain: 0, sizes: [], files: [] };
   readonly #chains = new Chains();
   #callsWithFiles = 0;

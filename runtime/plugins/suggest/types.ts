@@ -15,12 +15,12 @@ export interface ProbedFunction {
 }
 
 /** One function, as called from one chain of callers. A recursive call is part of the outermost. */
-export interface Context {
+export interface ProbeContext {
   readonly id: number;
   calls: number;
   /** The time during which at least one of the calls was under way. */
   ms: number;
-  readonly children: Context[];
+  readonly children: ProbeContext[];
 }
 
 export interface Size {
@@ -31,13 +31,13 @@ export interface Size {
 }
 
 /** `update` reads and then writes. `list` reads a directory. */
-export type Access = 'read' | 'write' | 'update' | 'append' | 'list';
+export type ObservedAccess = 'read' | 'write' | 'update' | 'append' | 'list';
 
 export interface FileSample {
   /** The strings, numbers and lists of strings in the inputs, by an expression for each. */
   readonly values: Record<string, string | number | string[]>;
   /** By absolute path. */
-  readonly accesses: Record<string, Access>;
+  readonly accesses: Record<string, ObservedAccess>;
   readonly directory: string;
 }
 
@@ -57,6 +57,6 @@ export interface Observed {
 
 export interface Profile {
   /** Stands for the whole run. */
-  readonly root: Context;
+  readonly root: ProbeContext;
   readonly functions: readonly Observed[];
 }

@@ -8,14 +8,14 @@ import { fileBreaches } from './files.js';
 import { digest, reachedOnlyFrom, watchForChange } from './graphs.js';
 import { OldContents } from './outputs.js';
 import { unpack } from './parcel.js';
-import type { Answer, Breach, Call, WatchedTask, Watchlist } from './protocol.js';
+import type { TrialAnswer, Breach, ExaminedCall, WatchedTask, Watchlist } from './protocol.js';
 import type { TrialApi } from './trial-api.js';
 import { CannotTry, runTrial, type Trial } from './trial.js';
 
 /** A difference is blamed on a tag only if it shows so many times, between runs that agree. */
 const CONFIRMATIONS = 3;
 
-interface Run {
+interface TrialRun {
   readonly trial: Trial;
   readonly aspects: Aspects;
 }
@@ -43,11 +43,11 @@ export class Examiner {
     this.#known = watchlist.tasks.map(() => []);
   }
 
-  async examine(call: Call, answer: (message: Answer) => void): Promise<void> {
+  async examine(call: ExaminedCall, answer: (message: TrialAnswer) => void): Promise<void> {
     const { tasks, staging } = this.#watchlist;
     const known = this.#known[call.task];
     const examination = new Examination(this.#api, tasks[call.task], call, staging, known);
-    let last: Answer;
+    let last: TrialAnswer;
     try {
       const [first, breaches] = await examination.watch();
       answer({ breaches });
@@ -72,7 +72,7 @@ class Examination {
   constructor(
     private readonly api: TrialApi,
     private readonly task: WatchedTask,
-    private readonly call: Call,
+    private readonly call: ExaminedCall,
     private readonly staging: string,
     private readonly known: readonly Breach[],
   ) {
@@ -80,7 +80,7 @@ class Examination {
   }
 
   /** Runs the call as the program is about to, and compares what it touches with its tags. */
-  async watch(): Promise<[Run, Breach[]]> {
+  async watch(): Promise<[TrialRun, Breach[]]> {
     const { api, task, call } = this;
     const input = unpack(call.input, api);
     const changeable = task.inputs.flatMap(({ mayChange }, index) => (mayChange ? [input.roots[index]] : []));
@@ -104,7 +104,7 @@ class Examination {
   }
 
   /** Runs it again with all that should not matter changed, and looks for the cause if something does. */
-  async repeat(first: Run): Promise<Breach[]> {
+  async repeat(first: TrialRun): Promise<Breach[]> {
     if (this.known.some(({ kind }) => kind === 'unstable')) return [];
     const outputs = this.#outputsOf(first.trial);
     const again = await this.#run({ spoilt: outputs });
@@ -133,7 +133,7 @@ class Examination {
     }
   }
 
-  async #blameLocals(first: Run, plain: Run): Promise<Breach[]> {
+  async #blameLocals(first: TrialRun, plain: TrialRun): Promise<Breach[]> {
     const aspect = difference(first.aspects, plain.aspects);
     if (aspect === undefined) return [];
     const breaches: Breach[] = [];
@@ -148,7 +148,7 @@ class Examination {
     return this.#locals.map((_, local) => ({ kind: 'local-matters', local, aspect }));
   }
 
-  async #blameOutputs(plain: Run): Promise<Breach[]> {
+  async #blameOutputs(plain: TrialRun): Promise<Breach[]> {
     const breaches: Breach[] = [];
     for (const output of this.#outputsOf(plain.trial)) {
       const run = await this.#confirm({ spoilt: [output] }, plain);
@@ -158,8 +158,8 @@ class Examination {
   }
 
   /** Gives a run of the variation, if it ends otherwise than plain runs do, every time. */
-  async #confirm(variation: Variation, plain: Run): Promise<Run | undefined> {
-    let run: Run | undefined;
+  async #confirm(variation: Variation, plain: TrialRun): Promise<TrialRun | undefined> {
+    let run: TrialRun | undefined;
     for (let count = 0; count < CONFIRMATIONS; count++) {
       run = await this.#run(variation);
       const aspect = difference(run.aspects, plain.aspects);
@@ -185,7 +185,7 @@ class Examination {
     return inputs.map((input) => new OldContents(input, original, expected, this.api));
   }
 
-  async #run(variation: Variation): Promise<Run> {
+  async #run(variation: Variation): Promise<TrialRun> {
     const { api, task, call } = this;
     const { input = unpack(call.input, api), kept = [], spoilt = [] } = variation;
     for (const output of spoilt) output.spoilIn(input);

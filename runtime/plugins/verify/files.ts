@@ -2,19 +2,19 @@
 import { relative } from 'node:path';
 import { SYSTEM_FOLDER } from '../../effects/files/store/lower-layer.js';
 import { disk, isWithin, lstatIfPresent } from '../../effects/files/store/disk.js';
-import { resolvePath, type Tree } from '../../effects/files/store/resolve.js';
+import { resolvePath, type PathTree } from '../../effects/files/store/resolve.js';
 import type { Entry, FileRecord, Observation } from '../../effects/files/types.js';
 import { literalFor, PathNames } from './path-names.js';
-import type { Breach, Call, WatchedTask } from './protocol.js';
+import type { Breach, ExaminedCall, WatchedTask } from './protocol.js';
 import type { Trial } from './trial.js';
 
-const REAL_DISK: Tree = {
+const REAL_DISK: PathTree = {
   linkTarget: (path) => (lstatIfPresent(path)?.isSymbolicLink() ? disk.readlinkSync(path) : ''),
   enter() {},
 };
 
 /** What a run did at one path. */
-interface Use {
+interface FileUse {
   /** It relied on the old contents. */
   reads?: boolean;
   /** It asked whether the file is there, how large it is, or what the directory holds. */
@@ -31,7 +31,7 @@ export function isScratch(path: string, entry: Entry): boolean {
   return entry.kind === 'absent' && lstatIfPresent(path) === undefined;
 }
 
-export function fileBreaches({ files, cwd, input }: Trial, task: WatchedTask, call: Call): Breach[] {
+export function fileBreaches({ files, cwd, input }: Trial, task: WatchedTask, call: ExaminedCall): Breach[] {
   if (files === undefined || cwd === undefined) return [];
   const resolve = (path: string, followLast = true): string => resolvePath(REAL_DISK, cwd, path, followLast);
   const declared = call.declared.flatMap((paths, tag) =>
@@ -70,9 +70,9 @@ function isLook({ question, answer }: Observation): boolean {
   return question === 'listing' || question === 'size' || (question === 'kind' && answer === 'file');
 }
 
-function usesIn({ observations, entries }: FileRecord): Map<string, Use> {
-  const uses = new Map<string, Use>();
-  const note = (path: string, use: Use): unknown => uses.set(path, { ...uses.get(path), ...use });
+function usesIn({ observations, entries }: FileRecord): Map<string, FileUse> {
+  const uses = new Map<string, FileUse>();
+  const note = (path: string, use: FileUse): unknown => uses.set(path, { ...uses.get(path), ...use });
   for (const observation of observations) {
     const { path, question } = observation;
     if (question === 'content' || question === 'stamp') note(path, { reads: true });

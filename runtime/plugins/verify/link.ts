@@ -1,11 +1,11 @@
 import { disk } from '../../effects/files/store/disk.js';
-import { ProgramState, type Closure } from '../../main/program.js';
+import { ProgramState, type CallClosure } from '../../main/program.js';
 import { CannotTravel, encodeInput } from '../../values/codec/index.js';
 import { declaredPaths } from '../../paths.js';
 import { now } from '../../shared/clock.js';
 import { isReason } from '../../shared/reasons.js';
 import { pack } from './parcel.js';
-import type { Answer, Call, LogEntry, Parcel, Tally, Watchlist } from './protocol.js';
+import type { TrialAnswer, ExaminedCall, LogEntry, Parcel, TaskTally, Watchlist } from './protocol.js';
 import { TrialThread } from './trial-thread.js';
 
 /** A task's checks may take this long, and so many times the program's own time. Other calls go unchecked. */
@@ -16,7 +16,7 @@ const ALLOWANCE_FACTOR = 4;
 export class WatchingLink extends ProgramState {
   readonly #watchlist: Watchlist;
   readonly #thread: TrialThread;
-  readonly #tallies: Tally[];
+  readonly #tallies: TaskTally[];
   readonly #spentMs: number[];
   readonly #logged = new Set<string>();
   /** Moved forward by the time of each check, so that what has passed since is the program's own. */
@@ -41,14 +41,14 @@ export class WatchingLink extends ProgramState {
 
   followLocals(): undefined {}
 
-  retire(id: number, args: unknown[], surroundings: Closure = {}): false {
+  retire(id: number, args: unknown[], surroundings: CallClosure = {}): false {
     const tally = this.#tallies[id];
     const began = now();
     tally.calls++;
     if (this.#spentMs[id] > ALLOWANCE_MS + ALLOWANCE_FACTOR * (began - this.#start)) return false;
 
     const call = this.#describe(id, args, surroundings);
-    const { breaches, obstacle }: Answer =
+    const { breaches, obstacle }: TrialAnswer =
       typeof call === 'string' ? { breaches: [], obstacle: call } : this.#thread.examine(call);
     for (const breach of breaches) this.#log({ task: id, breach });
     if (obstacle === undefined) tally.checked++;
@@ -61,7 +61,7 @@ export class WatchingLink extends ProgramState {
   }
 
   /** The call as the trial thread needs it, or why it cannot go there. */
-  #describe(id: number, args: unknown[], surroundings: Closure): Call | string {
+  #describe(id: number, args: unknown[], surroundings: CallClosure): ExaminedCall | string {
     const { info, capturedCount, locals } = this.#watchlist.tasks[id];
     if (this.hasNewSettings) this.noteSetUp([]);
     const captured = (): unknown[] => surroundings.captured?.() ?? [];

@@ -6,8 +6,8 @@ import { bytesIn, reachedFrom, reachedOnlyFrom, regionOf } from './graphs.js';
 import type { Breach } from './protocol.js';
 import type { Trial } from './trial.js';
 
-type Key = string | number;
-type Cells = Record<Key, unknown>;
+type CellKey = string | number;
+type Cells = Record<CellKey, unknown>;
 
 /** Stands for the list of inputs among the numbers of objects. */
 const VARIABLES = -1;
@@ -18,7 +18,7 @@ const ALSO_SPOILT = 87;
 /** Some cells of one object: those listed, or all the elements of an array. */
 interface Target {
   readonly number: number;
-  readonly keys: readonly Key[] | undefined;
+  readonly keys: readonly CellKey[] | undefined;
 }
 
 /** Another value of the same type. An object is its own. */
@@ -97,11 +97,11 @@ export class OldContents {
     return missed > 0 ? { kind: 'partial-output', input, missed, of } : { kind: 'read-output', input };
   }
 
-  #keysOf({ number, keys }: Target): Iterable<Key> {
+  #keysOf({ number, keys }: Target): Iterable<CellKey> {
     return keys ?? (cellsAt(this.#original, number) as unknown as unknown[]).keys();
   }
 
-  #wasWritten(number: number): (key: Key) => boolean {
+  #wasWritten(number: number): (key: CellKey) => boolean {
     const [before, after] = [cellsAt(this.#original, number), cellsAfter(this.#expected, number)];
     return (key) => spoil(before[key]) !== before[key] && !Object.is(before[key], after[key]);
   }

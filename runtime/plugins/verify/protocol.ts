@@ -39,7 +39,7 @@ export interface Parcel {
   readonly spans: readonly Uint8Array[];
 }
 
-export interface Call {
+export interface ExaminedCall {
   readonly task: number;
   readonly input: Parcel;
   readonly context: string | undefined;
@@ -70,16 +70,16 @@ export type Breach =
   | { readonly kind: 'unstable'; readonly aspect: string };
 
 /** The trial thread answers a call twice: after the first run, and when it is done. */
-export interface Answer {
+export interface TrialAnswer {
   readonly breaches: readonly Breach[];
   /** Why the call could not be checked. It completes "The task ...". */
   readonly obstacle?: string | undefined;
 }
 
-export interface Tally {
+export interface TaskTally {
   calls: number;
   checked: number;
   obstacle?: string | undefined;
 }
 
-export type LogEntry = { readonly task: number; readonly breach: Breach } | { readonly tallies: Tally[] };
+export type LogEntry = { readonly task: number; readonly breach: Breach } | { readonly tallies: TaskTally[] };

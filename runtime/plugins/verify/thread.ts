@@ -4,16 +4,16 @@ import { workerData } from 'node:worker_threads';
 import { prepareWorker } from '../../effects/prepare.js';
 import { takeAbandonment } from '../../effects/io/abandon.js';
 import { Examiner } from './examiner.js';
-import type { Answer, Call } from './protocol.js';
+import type { TrialAnswer, ExaminedCall } from './protocol.js';
 import { TrialApi } from './trial-api.js';
 import { ring, type TrialSetup } from './trial-thread.js';
 
 const { watchlist, terminal, port, bell } = workerData as TrialSetup;
 const api = new TrialApi();
 const examiner = new Examiner(watchlist, api);
-const calls = on(port, 'message') as AsyncIterable<[Call]>;
+const calls = on(port, 'message') as AsyncIterable<[ExaminedCall]>;
 
-function answer(message: Answer): void {
+function answer(message: TrialAnswer): void {
   port.postMessage(message);
   ring(bell);
 }

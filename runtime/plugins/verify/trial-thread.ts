@@ -2,7 +2,7 @@ import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from '
 import { describeTerminal, type Terminal } from '../../effects/io/output.js';
 import { now } from '../../shared/clock.js';
 import { startThread } from '../../shared/start.js';
-import type { Answer, Call, Watchlist } from './protocol.js';
+import type { TrialAnswer, ExaminedCall, Watchlist } from './protocol.js';
 
 /** The program is held meanwhile, so an async task that waits for it would never end. */
 const LONGEST_ASYNC_CALL_MS = 60_000;
@@ -40,7 +40,7 @@ export class TrialThread {
     this.#watchlist = watchlist;
   }
 
-  examine(call: Call): Answer {
+  examine(call: ExaminedCall): TrialAnswer {
     const { timeoutMs, isAsync } = this.#watchlist.tasks[call.task].info;
     const start = now();
     (this.#connection ??= this.#connect()).port.postMessage(call);
@@ -62,12 +62,12 @@ export class TrialThread {
     return { worker, port: port1, bell };
   }
 
-  #receive(limitMs: number): Answer {
+  #receive(limitMs: number): TrialAnswer {
     const { port, bell } = this.#connection!;
     for (;;) {
       const rings = Atomics.load(bell, Bell.Rings);
       const received = receiveMessageOnPort(port);
-      if (received) return received.message as Answer;
+      if (received) return received.message as TrialAnswer;
       if (Atomics.load(bell, Bell.HasDied))
         return this.#giveUp('ends its thread, perhaps for lack of memory');
       if (Atomics.wait(bell, Bell.Rings, rings, limitMs) === 'timed-out')
@@ -75,7 +75,7 @@ export class TrialThread {
     }
   }
 
-  #giveUp(obstacle: string): Answer {
+  #giveUp(obstacle: string): TrialAnswer {
     void this.#connection!.worker.terminate();
     this.#connection = undefined;
     return { breaches: [], obstacle };

@@ -6,7 +6,7 @@ import { takeOutput, type Output } from '../../effects/io/output.js';
 import type { Decoded } from '../../values/codec/index.js';
 import type { Prepared } from '../../worker/api.js';
 import { unpack } from './parcel.js';
-import type { Call, WatchedTask } from './protocol.js';
+import type { ExaminedCall, WatchedTask } from './protocol.js';
 import type { TrialApi } from './trial-api.js';
 
 /** The call cannot be tried. The message completes "The task ...". */
@@ -20,13 +20,13 @@ export interface TrialPlan {
   readonly folder: string;
 }
 
-interface Ending {
+interface TrialEnding {
   readonly value: unknown;
   readonly threw: boolean;
 }
 
 /** All that one run of a call did. */
-export interface Trial extends Ending {
+export interface Trial extends TrialEnding {
   readonly input: Decoded;
   /** The inputs, with the new values of the variables that were assigned. */
   readonly values: readonly unknown[];
@@ -39,7 +39,7 @@ export interface Trial extends Ending {
 export async function runTrial(
   api: TrialApi,
   task: WatchedTask,
-  call: Call,
+  call: ExaminedCall,
   plan: TrialPlan,
 ): Promise<Trial> {
   const { input, renewed, folder } = plan;
@@ -64,7 +64,7 @@ export async function runTrial(
   }
 
   // Every run starts from the same stack, or the errors of two equal runs would differ.
-  const [ending, leftWork] = await new Promise<[Ending, boolean | Promise<boolean>]>((resolve) => {
+  const [ending, leftWork] = await new Promise<[TrialEnding, boolean | Promise<boolean>]>((resolve) => {
     const end = (value: unknown, threw: boolean): void =>
       resolve([{ value, threw }, task.info.isAsync ? asyncTaskLeftWorkBehind() : leftWorkBehind()]);
     setImmediate(() => {

@@ -5,13 +5,13 @@ import { CannotTravel, Kind, sameState, sameValues, type State } from '../codec/
 import type { Realm } from '../realm.js';
 
 /** An object that has a layout is kept as that and its values, and any other as its whole state. */
-type Entry = State | number;
+type BaselineEntry = State | number;
 
 /** What many objects were like. Comparing them with it takes a small part of the time that encoding them would. */
 export class Baseline {
   readonly #objects: readonly object[];
   readonly #realm: Realm;
-  readonly #entries: Entry[] = [];
+  readonly #entries: BaselineEntry[] = [];
   /** Those of all records in a row, and a copy of each array. */
   readonly #values: unknown[] = [];
   readonly #numbers = new Map<string, number>();

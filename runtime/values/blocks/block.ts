@@ -1,5 +1,5 @@
 import type { Arena } from '../../shared/arena.js';
-import type { Piece } from '../../shared/span-plan.js';
+import type { ArenaPiece } from '../../shared/span-plan.js';
 
 let blocksMade = 0;
 
@@ -8,7 +8,7 @@ let blocksMade = 0;
  * of some files, an object graph or a table. One thread counts its holders. A call is among them until it has left
  * the window, since even a squashed call must not see the bytes change.
  */
-export class Block implements Piece {
+export class Block implements ArenaPiece {
   /** Unlike its address, no later block has it. Workers, hosts and checkpoints know a block by this. */
   readonly number = ++blocksMade;
   readonly at: number;

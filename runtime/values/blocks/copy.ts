@@ -1,5 +1,5 @@
 import type { Arena } from '../../shared/arena.js';
-import { bytesOf, copyBytes, type Piece } from '../../shared/span-plan.js';
+import { bytesOf, copyBytes, type ArenaPiece } from '../../shared/span-plan.js';
 import { BlockGraph, CannotTravel, decodeInput } from '../codec/index.js';
 import type { Realm } from '../realm.js';
 import { Baseline } from './baseline.js';
@@ -16,7 +16,7 @@ export class Copy {
   readonly #baseline: Baseline | undefined;
 
   /** Makes new objects from the block. */
-  static read(arena: Arena, { at }: Piece, { length }: Label, realm: Realm): Copy {
+  static read(arena: Arena, { at }: ArenaPiece, { length }: Label, realm: Realm): Copy {
     let next = at + spansStart(length);
     const graph = decodeInput(arena.view(at, length), realm, {
       memoryFor: (_, size) => {
@@ -30,7 +30,7 @@ export class Copy {
   }
 
   /** Undefined unless what the roots reach is just what the block holds. Throws `CannotTravel`. */
-  static match(roots: readonly unknown[], arena: Arena, block: Piece, realm: Realm): Copy | undefined {
+  static match(roots: readonly unknown[], arena: Arena, block: ArenaPiece, realm: Realm): Copy | undefined {
     const encoded = encodeGraph(roots, realm);
     const contents = contentsOf(encoded);
     if (contents.length !== block.length || !contents.equals(arena.buffer, block.at)) return undefined;
@@ -44,7 +44,7 @@ export class Copy {
     this.#baseline = graph.objects.length < MANY_OBJECTS ? undefined : new Baseline(graph.objects, realm);
   }
 
-  isUnchanged({ buffer }: Arena, block: Piece): boolean {
+  isUnchanged({ buffer }: Arena, block: ArenaPiece): boolean {
     const { graph } = this;
     if (graph.objects.length === 0) return true;
     if (this.#baseline?.holds())

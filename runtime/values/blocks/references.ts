@@ -2,10 +2,10 @@
 // order, where the blocks lie that it reads whole. Other hosts and checkpoints take both kinds alike.
 import type { Arena } from '../../shared/arena.js';
 import { Payload, type Slots } from '../../shared/slots.js';
-import { encodePlans, type Piece, type SpanPlan } from '../../shared/span-plan.js';
+import { encodePlans, type ArenaPiece, type SpanPlan } from '../../shared/span-plan.js';
 
 /** A block, as a thread sees it that does not hold it. */
-export interface BlockReference extends Piece {
+export interface BlockReference extends ArenaPiece {
   readonly number: number;
 }
 

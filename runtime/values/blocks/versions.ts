@@ -1,5 +1,5 @@
 import type { Arena } from '../../shared/arena.js';
-import { bytesOf, copyBytes, type Piece, type Span, type SpanPlan } from '../../shared/span-plan.js';
+import { bytesOf, copyBytes, type ArenaPiece, type Span, type SpanPlan } from '../../shared/span-plan.js';
 import { Block } from './block.js';
 
 /** One version of a byte range. Its holders are calls, and the segments for which it is the newest. */
@@ -93,7 +93,7 @@ export class Versions<Producer extends { readonly stage: string }> {
   /** Gives `call` the present version of `span`. The blocks are kept until `release`. */
   bind(span: Span, access: Access, call: Producer): Binding<Producer> {
     if (this.#weight > this.#sweepAt) this.#sweep();
-    const pieces: Piece[] = [];
+    const pieces: ArenaPiece[] = [];
     const blocks: Version<Producer>[] = [];
     // Old contents that are at hand are kept, which spares the worker the tracking of its writes.
     const renamed = access === 'overwrite' && this.writerOf(span) !== undefined;

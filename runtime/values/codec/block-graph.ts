@@ -1,11 +1,11 @@
 import type { Encoded, Graph } from './input.js';
-import type { Span } from './spans.js';
+import type { LaidOutSpan } from './spans.js';
 
 /** One thread's objects and long strings for a block that many calls share. Inputs and outcomes refer to them by number. */
 export class BlockGraph {
   readonly roots: readonly unknown[];
   readonly objects: readonly object[];
-  readonly spans: readonly Span[];
+  readonly spans: readonly LaidOutSpan[];
   readonly size: number;
   #numbers: Map<object, number> | undefined;
   #buffers: Set<unknown> | undefined;

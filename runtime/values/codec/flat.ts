@@ -9,7 +9,7 @@ import { typedArray, typedArrayTag } from './intrinsics.js';
 import { keysOfView } from './named-keys.js';
 import { readPrimitive, writePrimitive } from './primitives.js';
 import { lineageById, lineageOf } from './prototypes.js';
-import { adoptBuffer, isPlainBuffer, type Span } from './spans.js';
+import { adoptBuffer, isPlainBuffer, type LaidOutSpan } from './spans.js';
 import { isObject, Kind, NONE, State } from './state.js';
 
 /** A graph starts with its count of roots, and a list without roots is flat. */
@@ -23,7 +23,7 @@ export function bareViewId(value: object, realm: Realm): number {
   return lineage?.view?.tag === tag && keysOfView(value, lineage.view).length === 0 ? lineage.id : -1;
 }
 
-function addSpan(spans: Span[], view: object): boolean {
+function addSpan(spans: LaidOutSpan[], view: object): boolean {
   const buffer = typedArray.buffer(view);
   const start = typedArray.byteOffset(view);
   const length = typedArray.byteLength(view);
@@ -45,7 +45,7 @@ export function encodeFlat(
   substitute?: (value: object) => unknown,
 ): Encoded | undefined {
   const objects: object[] = [];
-  const spans: Span[] = [];
+  const spans: LaidOutSpan[] = [];
   const bytes = borrowWriter();
   returnWriter(bytes);
   bytes.byte(FLAT);
@@ -78,7 +78,7 @@ export function decodeFlat(source: Uint8Array, realm: Realm, options: DecodeOpti
   const bytes = new ByteReader(source, 1);
   const roots = mixedArray();
   const objects: object[] = [];
-  const spans: Span[] = [];
+  const spans: LaidOutSpan[] = [];
   const watched: State[] = [];
   for (let left = bytes.count(); left > 0; left--) {
     const tag = bytes.byte();

@@ -7,7 +7,7 @@ import { mixedArray } from './graph-reader.js';
 import { applyOutcome, encodeOutcome } from './outcome.js';
 import { readPrimitive, writePrimitive } from './primitives.js';
 import { CannotTravel, NONE, type State } from './state.js';
-import type { Span } from './spans.js';
+import type { LaidOutSpan } from './spans.js';
 import { build, flattenResult, isScalar, spanOfView, TokenReader, TokenWriter } from './tree.js';
 
 /** For the inputs, and again for the results. */
@@ -32,7 +32,7 @@ function checkLength({ length }: ByteWriter): void {
 }
 
 /** A result may be a part of a typed array among the inputs. */
-function spansOf(inputs: readonly object[]): Span[] {
+function spansOf(inputs: readonly object[]): LaidOutSpan[] {
   return inputs.filter((input) => ArrayBuffer.isView(input)).map(spanOfView);
 }
 

@@ -6,7 +6,7 @@ import { Items, Part, Tag } from './format.js';
 import { literalFor, type Literal } from './literals.js';
 import { readPrimitive } from './primitives.js';
 import { lineageById, PLAIN_OBJECT } from './prototypes.js';
-import type { Span } from './spans.js';
+import type { LaidOutSpan } from './spans.js';
 import { CannotTravel, isObject, Kind, NONE, State, type Key } from './state.js';
 
 /** Holds an object's place until all objects exist. Until then, no other object is among the values. */
@@ -18,7 +18,7 @@ class Link {
   }
 }
 
-interface Shape {
+interface ReadShape {
   readonly keys: readonly Key[];
   readonly attributes: readonly number[] | undefined;
   /** Null until a plain object has needed it. */
@@ -47,8 +47,8 @@ export class GraphReader {
   private announced = 0;
   private linkCount = 0;
   private linkedLists: unknown[][] | undefined = undefined;
-  private shapes: Shape[] | undefined = undefined;
-  private lastShape: Shape | undefined = undefined;
+  private shapes: ReadShape[] | undefined = undefined;
+  private lastShape: ReadShape | undefined = undefined;
   private windowIndices: number[] | undefined = undefined;
 
   constructor(
@@ -93,7 +93,7 @@ export class GraphReader {
     return this.values(this.bytes.count(), mixedArray());
   }
 
-  private shape(): Shape {
+  private shape(): ReadShape {
     const shapes = (this.shapes ??= []);
     const number = this.bytes.count();
     if (number === shapes.length) {
@@ -171,7 +171,7 @@ export class GraphReader {
   }
 
   /** Creates the views and buffers, from where each lies in the spans. */
-  windows(spans: readonly Span[]): void {
+  windows(spans: readonly LaidOutSpan[]): void {
     for (const index of this.windowIndices ?? NONE) {
       const span = spans[this.bytes.count()];
       const start = span.start + this.bytes.count();

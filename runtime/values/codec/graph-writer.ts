@@ -9,7 +9,7 @@ import type { Window } from './spans.js';
 import { CannotTravel, isObject, Kind, NONE, sameList, type Key, type State } from './state.js';
 
 /** The keys and attributes that like objects share, written once. */
-interface Shape {
+interface WrittenShape {
   readonly state: State;
   readonly number: number;
 }
@@ -38,7 +38,7 @@ export class GraphWriter {
 
   private readonly realm: Realm;
   private replacements: Map<object, unknown> | undefined = undefined;
-  private shapes: Map<Key, Shape[]> | undefined = undefined;
+  private shapes: Map<Key, WrittenShape[]> | undefined = undefined;
   private shapeCount = 0;
   private readonly known: readonly object[];
   private readonly block: BlockGraph | undefined;

@@ -4,8 +4,8 @@
 export { BlockGraph, sharesMemoryWithBlock } from './block-graph.js';
 export { captureState } from './capture.js';
 export { decodeInput, encodeInParts, encodeInput } from './input.js';
-export type { Apart, Decoded, DecodeOptions, Encoded, EncodeOptions, Graph, Place } from './input.js';
+export type { Apart, Decoded, DecodeOptions, Encoded, EncodeOptions, Graph, SpanMemory } from './input.js';
 export { applyOutcome, encodeOutcome, encodeOutcomeInParts, outcomeChangesInput } from './outcome.js';
-export type { Span } from './spans.js';
+export type { LaidOutSpan } from './spans.js';
 export { CannotTravel, forEachChild } from './state.js';
 export type { State } from './state.js';

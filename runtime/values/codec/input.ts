@@ -6,13 +6,13 @@ import { GraphReader } from './graph-reader.js';
 import { GraphWriter, isUniqueSymbol } from './graph-writer.js';
 import { FEW_OBJECTS, KnownLayouts } from './known-layouts.js';
 import { partOf, type Part } from './parts.js';
-import { adoptBuffer, layOut, type Span } from './spans.js';
+import { adoptBuffer, layOut, type LaidOutSpan } from './spans.js';
 import { CannotTravel, isObject, Kind, NONE, State } from './state.js';
 
 /** The objects and the bytes that some roots reach, numbered alike on every thread. */
 export interface Graph {
   readonly objects: readonly object[];
-  readonly spans: readonly Span[];
+  readonly spans: readonly LaidOutSpan[];
   /** More of them, which have travelled apart. */
   readonly block?: BlockGraph | undefined;
   /** Those of the objects that are tables, if any is. */
@@ -54,14 +54,14 @@ export interface EncodeOptions {
   apart?: Apart | undefined;
 }
 
-export type Place = Pick<Uint8Array, 'buffer' | 'byteOffset'>;
+export type SpanMemory = Pick<Uint8Array, 'buffer' | 'byteOffset'>;
 
 export interface DecodeOptions {
   /**
    * The storage of a span, already filled. It starts at a multiple of 8 in its buffer, which may be shared.
    * If `whole` is set, it is all of that buffer.
    */
-  memoryFor(index: number, length: number, whole: boolean): Place;
+  memoryFor(index: number, length: number, whole: boolean): SpanMemory;
   /** Gives the next of the tables. They are all asked for before any span. */
   nextTable?: (() => object) | undefined;
   /** Gives the value for an opaque mark. */
@@ -101,7 +101,7 @@ function stateOf(
   }
 }
 
-function writeSpans({ bytes, windows }: GraphWriter, wholeBuffers: boolean): readonly Span[] {
+function writeSpans({ bytes, windows }: GraphWriter, wholeBuffers: boolean): readonly LaidOutSpan[] {
   if (windows.length === 0) return NONE;
   const { spans, spanIndices } = layOut(windows, () => wholeBuffers);
   bytes.count(spans.length);
@@ -191,8 +191,8 @@ function encodeGraph(
   }
 }
 
-function readSpans({ bytes }: GraphReader, options: DecodeOptions): Span[] {
-  const spans: Span[] = [];
+function readSpans({ bytes }: GraphReader, options: DecodeOptions): LaidOutSpan[] {
+  const spans: LaidOutSpan[] = [];
   for (let index = 0, count = bytes.count(); index < count; index++) {
     const header = bytes.count();
     const length = Math.floor(header / 2);

@@ -13,15 +13,15 @@ export function passGuards(unguarded: <Fn extends Function>(fn: Fn) => Fn): void
   compileFunction = unguarded(compileFunction);
 }
 
-type Question<Answer> = (first: object, second?: object | string) => Answer;
+type Intrinsic<Answer> = (first: object, second?: object | string) => Answer;
 
 /** Another thread may clear the flag between two of this one's steps. */
 const TRIES = 3;
 
-function compile<Answer>(intrinsic: string): Question<Answer> | undefined {
-  const attempt = (): Question<Answer> | undefined => {
+function compile<Answer>(intrinsic: string): Intrinsic<Answer> | undefined {
+  const attempt = (): Intrinsic<Answer> | undefined => {
     try {
-      return compileFunction(`return %${intrinsic};`, ['first', 'second']) as Question<Answer>;
+      return compileFunction(`return %${intrinsic};`, ['first', 'second']) as Intrinsic<Answer>;
     } catch {
       return undefined;
     }
@@ -36,8 +36,8 @@ function compile<Answer>(intrinsic: string): Question<Answer> | undefined {
   return question;
 }
 
-function asking<Answer>(intrinsic: string, otherwise: Answer): Question<Answer> {
-  let question: Question<Answer> | undefined;
+function asking<Answer>(intrinsic: string, otherwise: Answer): Intrinsic<Answer> {
+  let question: Intrinsic<Answer> | undefined;
   return (first, second) => {
     try {
       return (question ??= compile<Answer>(intrinsic) ?? (() => otherwise))(first, second);

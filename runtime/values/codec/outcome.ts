@@ -11,7 +11,7 @@ import type { Decoded, Graph } from './input.js';
 import { LONG_PART, type Part } from './parts.js';
 import { readPrimitive, writePrimitive } from './primitives.js';
 import { BUFFER } from './prototypes.js';
-import { byteLengthOf, layOut, type Span, type Window } from './spans.js';
+import { byteLengthOf, layOut, type LaidOutSpan, type Window } from './spans.js';
 import { CannotTravel, isObject, Kind, NONE, sameList, sameState, type State } from './state.js';
 import { updateObject } from './update.js';
 
@@ -20,7 +20,7 @@ import { updateObject } from './update.js';
 /** From this many bytes on, threads take care to make no copy of an outcome that they can do without. */
 export const LARGE_OUTCOME = 32 << 20;
 
-interface Change {
+interface ObjectChange {
   readonly number: number;
   readonly state: State;
 }
@@ -36,9 +36,9 @@ function checkChange(object: object, before: State, after: State): void {
   }
 }
 
-function findChanges({ objects, watched }: Decoded, realm: Realm): readonly Change[] {
+function findChanges({ objects, watched }: Decoded, realm: Realm): readonly ObjectChange[] {
   if (watched.length === 0) return NONE;
-  const changes: Change[] = [];
+  const changes: ObjectChange[] = [];
   for (let number = 0; number < watched.length; number++) {
     const before = watched[number];
     if (before === undefined) continue;
@@ -59,7 +59,7 @@ function isPool(buffer: ArrayBufferLike, windows: readonly Window[]): boolean {
 }
 
 /** For each window, the index of the input span that holds it, or -1 if its memory is new. */
-function findInputSpans(windows: readonly Window[], spans: readonly Span[]): number[] {
+function findInputSpans(windows: readonly Window[], spans: readonly LaidOutSpan[]): number[] {
   const byBuffer = new Map<ArrayBufferLike, number[]>();
   for (const { buffer } of windows) byBuffer.set(buffer, []);
   spans.forEach(({ buffer }, i) => byBuffer.get(buffer)?.push(i));
@@ -77,11 +77,11 @@ function findInputSpans(windows: readonly Window[], spans: readonly Span[]): num
   });
 }
 
-function allSpans({ spans, block }: Graph): readonly Span[] {
+function allSpans({ spans, block }: Graph): readonly LaidOutSpan[] {
   return block ? spans.concat(block.spans) : spans;
 }
 
-function writeMemory({ bytes, windows }: GraphWriter, inputSpans: readonly Span[]): void {
+function writeMemory({ bytes, windows }: GraphWriter, inputSpans: readonly LaidOutSpan[]): void {
   const inputIndices = findInputSpans(windows, inputSpans);
   const fresh = layOut(
     windows.filter((_, i) => inputIndices[i] < 0),
@@ -169,7 +169,7 @@ export function outcomeChangesInput(bytes: Uint8Array): boolean {
   return bytes[0] !== 0;
 }
 
-function readMemory({ bytes }: GraphReader, inputSpans: readonly Span[]): Span[] {
+function readMemory({ bytes }: GraphReader, inputSpans: readonly LaidOutSpan[]): LaidOutSpan[] {
   const spans = [...inputSpans];
   for (let count = bytes.count(); count > 0; count--) {
     const header = bytes.count();
@@ -205,7 +205,7 @@ export function applyOutcome(
 
 function applyGraph(bytes: Uint8Array, input: Graph, realm: Realm, beforeChange?: () => void): unknown[] {
   const reader = new GraphReader(bytes, realm, input.objects, input.block);
-  const changes: Change[] = [];
+  const changes: ObjectChange[] = [];
   for (let count = reader.bytes.count(); count > 0; count--) {
     changes.push({ number: reader.bytes.count(), state: reader.state() });
   }

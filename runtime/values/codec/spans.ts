@@ -3,7 +3,7 @@ import { bufferIsResizable, bufferLength } from './intrinsics.js';
 import { CannotTravel, type Region } from './state.js';
 
 /** Bytes that the caller of the codec moves, compares and writes back. */
-export interface Span extends Region {
+export interface LaidOutSpan extends Region {
   /** The copy needs a buffer of its own, of exactly this length. */
   readonly whole: boolean;
 }
@@ -17,7 +17,7 @@ export interface Window extends Region {
 }
 
 export interface Layout {
-  readonly spans: Span[];
+  readonly spans: LaidOutSpan[];
   /** For each window, the index of its span. */
   readonly spanIndices: number[];
 }
@@ -108,7 +108,7 @@ export function layOut(
       mergeOverlapping(group.map((i) => clusters[i]));
     }
   }
-  const spans: Span[] = [];
+  const spans: LaidOutSpan[] = [];
   const spanIndices = clusters.map((root, i) => {
     while (root.parent) root = root.parent;
     const { start, end, whole } = root;

@@ -12,7 +12,7 @@ import { baseOf, typedArray } from './intrinsics.js';
 import { literalFor, type Literal } from './literals.js';
 import { readPrimitive, writePrimitive } from './primitives.js';
 import { lineageById, lineageOf, PLAIN_ARRAY, PLAIN_OBJECT } from './prototypes.js';
-import { adoptBuffer, isPlainBuffer, type Span } from './spans.js';
+import { adoptBuffer, isPlainBuffer, type LaidOutSpan } from './spans.js';
 import { Kind, NONE, sameList, State } from './state.js';
 
 const { isMap, isProxy, isSet } = types;
@@ -60,7 +60,7 @@ export interface Lens {
   /** Whether it is a token by itself. */
   isLeaf(value: object): boolean;
   /** A copy of these bytes as they are at the call. It may throw `CannotTravel`. */
-  contentsOf(span: Span): Uint8Array;
+  contentsOf(span: LaidOutSpan): Uint8Array;
 }
 
 /** Whether the value is written as itself. */
@@ -70,7 +70,7 @@ export function isScalar(value: unknown): boolean {
     : typeof value !== 'function' && typeof value !== 'symbol';
 }
 
-export function spanOfView(view: object): Span {
+export function spanOfView(view: object): LaidOutSpan {
   const { buffer, byteOffset, byteLength } = typedArray;
   return { buffer: buffer(view), start: byteOffset(view), length: byteLength(view), whole: false };
 }
@@ -85,7 +85,7 @@ class Flattening implements Tree {
   readonly #realm: Realm;
   readonly #lens: Lens | undefined;
   #viewBytesLeft: number;
-  #spans: Span[] | undefined;
+  #spans: LaidOutSpan[] | undefined;
 
   constructor(realm: Realm, known: readonly object[], lens: Lens | undefined, viewBytes: number) {
     this.#viewBytesLeft = viewBytes;
@@ -130,7 +130,7 @@ class Flattening implements Tree {
     const { buffer, start, length } = span;
     if (length === 0 || !isPlainBuffer(buffer) || (this.#viewBytesLeft -= length) < 0) return undefined;
     // Their copies would not share those bytes.
-    const overlaps = (other: Span): boolean =>
+    const overlaps = (other: LaidOutSpan): boolean =>
       other.buffer === buffer && other.start < start + length && start < other.start + other.length;
     if (this.#spans?.some(overlaps)) return undefined;
     (this.#spans ??= []).push(span);

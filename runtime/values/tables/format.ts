@@ -3,7 +3,7 @@
 //
 // The block has a directory, an index for the table and for each one nested in it, the shapes of the objects, and the
 // entries. An entry is a key, unless it is an array's, and then a tree of values.
-import type { Piece } from '../../shared/span-plan.js';
+import type { ArenaPiece } from '../../shared/span-plan.js';
 import { Kind, type State } from '../codec/state.js';
 
 /** The first words of the directory. */
@@ -24,7 +24,7 @@ export const ABSENT = Symbol.for('superscalar.absent');
 export const SIZE = Symbol.for('superscalar.size');
 
 /** All that a call can learn of a table. */
-export const enum Question {
+export const enum TableQuestion {
   /** The value of an own property. */
   Property,
   /** Whether that is writable, enumerable and configurable. */
@@ -37,7 +37,7 @@ export const enum Question {
 /** What goes with the main program's state. */
 export interface HandedTables {
   /** The scout lets go of any other that it has been handed before. */
-  readonly blocks: readonly Piece[];
+  readonly blocks: readonly ArenaPiece[];
   /** In the order of the state: the address of each one's block, and its number there. */
   readonly tables: readonly { readonly at: number; readonly number: number }[];
 }

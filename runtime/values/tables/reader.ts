@@ -1,5 +1,5 @@
 import type { Arena } from '../../shared/arena.js';
-import type { Piece } from '../../shared/span-plan.js';
+import type { ArenaPiece } from '../../shared/span-plan.js';
 import { createObject, finishObject } from '../codec/build.js';
 import { ByteReader, freshArray } from '../codec/bytes.js';
 import { mixedArray } from '../codec/graph-reader.js';
@@ -36,7 +36,7 @@ export class TableReader {
   readonly #nested: (table: number) => object;
 
   /** `nested` gives what stands for a table in an entry. */
-  constructor(arena: Arena, { at, length }: Piece, realm: Realm, nested: (table: number) => object) {
+  constructor(arena: Arena, { at, length }: ArenaPiece, realm: Realm, nested: (table: number) => object) {
     const words = (this.#words = new Int32Array(arena.buffer, at, length >> 2));
     this.#numbers = new Float64Array(arena.buffer, at, length >> 3);
     this.#shapeBytes = new ByteReader(arena.view(at + words[Head.shapes], length - words[Head.shapes]));

@@ -7,12 +7,12 @@ import { GraphWriter } from '../codec/graph-writer.js';
 import { decodeInput, encodeInput, type Graph } from '../codec/input.js';
 import * as intrinsics from '../codec/intrinsics.js';
 import { joinParts, partOf, partOfBytes, type Part } from '../codec/parts.js';
-import { layOut, type Span } from '../codec/spans.js';
+import { layOut, type LaidOutSpan } from '../codec/spans.js';
 import { CannotTravel, Kind, type State } from '../codec/state.js';
 import type { Realm } from '../realm.js';
-import { ABSENT, Question } from './format.js';
+import { ABSENT, TableQuestion } from './format.js';
 
-export type Asker = (table: object, question: Question, key: unknown) => unknown;
+export type Asker = (table: object, question: TableQuestion, key: unknown) => unknown;
 
 /** Two zeros start no outcome, which always has a root. */
 const HEAD_BYTES = 16;
@@ -24,7 +24,7 @@ export class ReadLog {
   readonly tables: object[];
   /** What each new object was like when it was read. */
   readonly states: State[] = [];
-  readonly spans: Span[] = [];
+  readonly spans: LaidOutSpan[] = [];
   readonly #input: Graph;
   readonly #realm: Realm;
   readonly #writer: GraphWriter;
@@ -78,7 +78,7 @@ export class ReadLog {
   }
 
   /** Throws `CannotTravel`. */
-  note(table: object, question: Question, key: unknown, answer: unknown): void {
+  note(table: object, question: TableQuestion, key: unknown, answer: unknown): void {
     const writer = this.#writer;
     this.#questions.push(this.#numbers.get(table), question, key);
     if (answer === ABSENT) return writer.bytes.byte(0);
@@ -138,7 +138,7 @@ export function repeatReads(bytes: Uint8Array, input: Graph, realm: Realm, ask: 
     for (let i = 0; i < roots.length; i += 3) {
       const table = log.tables.at(roots[i] as number);
       if (table === undefined) return undefined;
-      const [question, key] = [roots[i + 1] as Question, roots[i + 2]];
+      const [question, key] = [roots[i + 1] as TableQuestion, roots[i + 2]];
       log.note(table, question, key, ask(table, question, key));
       if (log.answers.length > answers.length) return undefined;
     }
@@ -154,16 +154,16 @@ export function repeatReads(bytes: Uint8Array, input: Graph, realm: Realm, ask: 
 
 /** Asks a real container, and runs none of the program's code. */
 export const askContainer: Asker = (table, question, key) => {
-  if (question === Question.Property || question === Question.IsOrdinary) {
+  if (question === TableQuestion.Property || question === TableQuestion.IsOrdinary) {
     const found = Reflect.getOwnPropertyDescriptor(table, key as string);
     if (found === undefined) return ABSENT;
     if (found.writable === undefined) throw new CannotTravel('an object with a getter or setter');
-    return question === Question.Property
+    return question === TableQuestion.Property
       ? found.value
       : found.writable && found.enumerable && found.configurable;
   }
   const isMap = types.isMap(table);
-  if (question === Question.Size) return isMap ? intrinsics.mapSize(table) : intrinsics.setSize(table);
+  if (question === TableQuestion.Size) return isMap ? intrinsics.mapSize(table) : intrinsics.setSize(table);
   if (!isMap) return intrinsics.setHas(table, key) || ABSENT;
   return intrinsics.mapHas(table, key) ? intrinsics.mapGet(table, key) : ABSENT;
 };

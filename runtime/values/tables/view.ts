@@ -1,10 +1,10 @@
 import { inspect } from 'node:util';
 import { isIndex, isObject, Kind } from '../codec/state.js';
-import { ABSENT, Question, SIZE } from './format.js';
+import { ABSENT, TableQuestion, SIZE } from './format.js';
 import type { TableReader } from './reader.js';
 
-type Key = string | symbol;
-type Method<View = TableView> = (view: View, ...parameters: unknown[]) => unknown;
+type ViewKey = string | symbol;
+type ViewMethod<View = TableView> = (view: View, ...parameters: unknown[]) => unknown;
 
 const NATIVE = /^function [^(]+\(\) \{ \[native code\] \}$/;
 
@@ -20,7 +20,7 @@ export function viewOf(proxy: object): TableView {
 /** By each method of maps and sets that a view has, the function that stands for it. */
 export function methodsFor<View extends TableView>(
   prototypes: readonly object[],
-  methods: Record<string, Method<View>>,
+  methods: Record<string, ViewMethod<View>>,
 ): Map<unknown, unknown> {
   const standIns = new Map<unknown, unknown>();
   for (const prototype of prototypes) {
@@ -43,10 +43,10 @@ export function methodsFor<View extends TableView>(
   return standIns;
 }
 
-export const LOOKUPS: Record<string, Method> = {
-  has: (view, key) => view.ask(Question.Entry, key) !== ABSENT,
+export const LOOKUPS: Record<string, ViewMethod> = {
+  has: (view, key) => view.ask(TableQuestion.Entry, key) !== ABSENT,
   get(view, key) {
-    const value = view.ask(Question.Entry, key);
+    const value = view.ask(TableQuestion.Entry, key);
     return value === ABSENT ? undefined : value;
   },
 };
@@ -79,14 +79,14 @@ export abstract class TableView implements ProxyHandler<object> {
   /** The code needs the real container. */
   abstract refuse(): never;
 
-  ask(question: Question, key?: unknown): unknown {
-    if (question === Question.Size) return this.size;
-    if (question === Question.IsOrdinary) return true;
-    if (question === Question.Entry) return isObject(key) ? this.refuse() : this.entry(key);
+  ask(question: TableQuestion, key?: unknown): unknown {
+    if (question === TableQuestion.Size) return this.size;
+    if (question === TableQuestion.IsOrdinary) return true;
+    if (question === TableQuestion.Entry) return isObject(key) ? this.refuse() : this.entry(key);
     if (this.kind === Kind.object) return typeof key === 'string' ? this.entry(key) : ABSENT;
     if (this.kind !== Kind.array) return ABSENT;
     if (key === 'length') return this.size;
-    return isIndex(key as Key) && Number(key) < this.size ? this.entry(Number(key)) : ABSENT;
+    return isIndex(key as ViewKey) && Number(key) < this.size ? this.entry(Number(key)) : ABSENT;
   }
 
   /** `key` may be `SIZE`, and `value` may be `ABSENT`. */
@@ -102,28 +102,30 @@ export abstract class TableView implements ProxyHandler<object> {
     return value;
   }
 
-  get(_: object, key: Key, receiver: unknown): unknown {
-    const own = this.ask(Question.Property, key);
+  get(_: object, key: ViewKey, receiver: unknown): unknown {
+    const own = this.ask(TableQuestion.Property, key);
     if (own !== ABSENT) return own;
     if (this.prototype === null) return undefined;
     const isCollection = this.kind === Kind.map || this.kind === Kind.set;
     if (isCollection && key === 'size')
-      return receiver === this.proxy ? this.ask(Question.Size) : this.refuse();
+      return receiver === this.proxy ? this.ask(TableQuestion.Size) : this.refuse();
     const inherited: unknown = Reflect.get(this.prototype, key, receiver);
     // Their own methods need the slots of a real one.
     const needsSlots = isCollection && typeof inherited === 'function' && key !== 'constructor';
     return needsSlots ? (this.methods.get(inherited) ?? this.refuse()) : inherited;
   }
 
-  has(_: object, key: Key): boolean {
-    return this.ask(Question.Property, key) !== ABSENT || (this.prototype !== null && key in this.prototype);
+  has(_: object, key: ViewKey): boolean {
+    return (
+      this.ask(TableQuestion.Property, key) !== ABSENT || (this.prototype !== null && key in this.prototype)
+    );
   }
 
-  getOwnPropertyDescriptor(_: object, key: Key): PropertyDescriptor | undefined {
-    const value = this.ask(Question.Property, key);
+  getOwnPropertyDescriptor(_: object, key: ViewKey): PropertyDescriptor | undefined {
+    const value = this.ask(TableQuestion.Property, key);
     if (value === ABSENT) return undefined;
     if (this.kind === Kind.array && key === 'length') return this.describeLength();
-    this.ask(Question.IsOrdinary, key);
+    this.ask(TableQuestion.IsOrdinary, key);
     return { value, writable: true, enumerable: true, configurable: true };
   }
 
@@ -135,11 +137,11 @@ export abstract class TableView implements ProxyHandler<object> {
     return this.prototype;
   }
 
-  ownKeys(): Key[] {
+  ownKeys(): ViewKey[] {
     return this.refuse();
   }
 
-  set(_target: object, _key: Key, _value: unknown): boolean {
+  set(_target: object, _key: ViewKey, _value: unknown): boolean {
     return this.refuse();
   }
 
@@ -147,7 +149,7 @@ export abstract class TableView implements ProxyHandler<object> {
     return this.refuse();
   }
 
-  deleteProperty(_target: object, _key: Key): boolean {
+  deleteProperty(_target: object, _key: ViewKey): boolean {
     return this.refuse();
   }
 

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import type Picomatch from 'picomatch';
 import type { Batch, Pending } from './batch.js';
-import type { Store } from './contents.js';
+import type { ContentStore } from './contents.js';
 import { flatten } from './directory.js';
 import { atLine, problem } from './errors.js';
 import { MOST_BRANCHES, WHOLE_NUMBER } from './limits.js';
@@ -24,10 +24,10 @@ export interface Job {
 export type Flow<Result = void> = Generator<void, Result, void>;
 
 /** What all the branches of a run share. */
-export interface Run {
+export interface BranchRun {
   readonly batch: Batch;
   readonly sources: Sources;
-  readonly store: Store;
+  readonly store: ContentStore;
   readonly variables: ReadonlyMap<string, string>;
   readonly invertsWhile: boolean;
   readonly hasCluster: boolean;
@@ -39,11 +39,11 @@ export interface Run {
  * one batch, so one that waits for a test does not keep the jobs of the others from being called.
  */
 export class Branch {
-  readonly #run: Run;
+  readonly #run: BranchRun;
   readonly #depth: number;
   directory: Pending;
 
-  constructor(run: Run, directory: Pending, depth = 0) {
+  constructor(run: BranchRun, directory: Pending, depth = 0) {
     this.#run = run;
     this.#depth = depth;
     this.directory = directory;

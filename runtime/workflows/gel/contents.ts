@@ -6,7 +6,7 @@ import type { Entry } from './directory.js';
 import { problem } from './errors.js';
 
 /** The folder that keeps the larger files which jobs have made. */
-export interface Store {
+export interface ContentStore {
   readonly folder: string;
   /** Whether it belongs to a checkpoint, and so outlives the run. */
   readonly lasts: boolean;
@@ -71,7 +71,7 @@ export function isUntouched(kept: string): boolean {
 }
 
 /** Moves a job's file to the store, and gives its new path. */
-export function keep({ folder, lasts }: Store, file: string, stats: fs.Stats, hash: string): string {
+export function keep({ folder, lasts }: ContentStore, file: string, stats: fs.Stats, hash: string): string {
   const remote = remoteWorker();
   if (remote) return remote.deliver(file, path.join(folder, randomUUID()));
   // A name of its own lets it be deleted as soon as its branch is done with it.

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { type Circumstances, type Ending, type Job, launch } from '../../effects/sandbox/launcher.js';
+import { type Circumstances, type ProgramEnding, type Job, launch } from '../../effects/sandbox/launcher.js';
 import { outsideView } from '../outside-view.js';
 import { FAILED_REMOTELY, type Remote, remoteWorker } from '../remote.js';
-import { isUntouched, piecesOf, type Store } from './contents.js';
+import { isUntouched, piecesOf, type ContentStore } from './contents.js';
 import {
   type Directory,
   type Entries,
@@ -35,13 +35,13 @@ export interface Call extends Job {
   readonly isTest: boolean;
   /** The number of parallel branches that it lies within. */
   readonly depth: number;
-  readonly store: Store;
+  readonly store: ContentStore;
   /** The folders in which remote jobs leave files. Declaring them shows it those that have not retired. */
   readonly inherits: string[];
 }
 
 /** Where one thread runs jobs. The descriptors are of files that take their output. */
-interface Place {
+interface JobPlace {
   readonly stage: Stage;
   readonly streams: Circumstances['streams'];
   readonly stdout: number;
@@ -53,10 +53,10 @@ const TAIL_LINES = 20;
 const TAIL_BYTES = 8192;
 
 /** Taken while a job runs, so that a stage in an unknown state is never used again. */
-let idle: Place | undefined;
+let idle: JobPlace | undefined;
 
 /** The folder of this process's stages. It is on the store's file system, so that files can be moved there. */
-export function stagesOf({ folder }: Store): string {
+export function stagesOf({ folder }: ContentStore): string {
   return path.join(folder, `stages-${process.pid}`);
 }
 
@@ -93,7 +93,7 @@ export function runJob(input: Directory, call: Call): Directory {
   return withChanges({ layers: input.layers, clock: input.clock + 1 }, call.depth, changes);
 }
 
-function makePlace(folder: string): Place {
+function makePlace(folder: string): JobPlace {
   const home = fs.mkdtempSync(path.join(folder, 'thread-'));
   const [outFile, errorFile] = STREAMS.map((name) => path.join(home, name));
   const [stdout, stderr] = [outFile, errorFile].map((file) => fs.openSync(file, 'a+'));
@@ -101,7 +101,7 @@ function makePlace(folder: string): Place {
 }
 
 function runIn(
-  place: Place,
+  place: JobPlace,
   input: Directory,
   call: Call,
   marker: string,
@@ -151,7 +151,13 @@ function runIn(
 }
 
 /** Links that lead to the master's files, such as those of `cmdir`, lead to the worker's copies. */
-function launchRemotely(remote: Remote, place: Place, files: Entries, call: Call, marker: string): Ending {
+function launchRemotely(
+  remote: Remote,
+  place: JobPlace,
+  files: Entries,
+  call: Call,
+  marker: string,
+): ProgramEnding {
   const { stage, streams, stdout, stderr } = place;
   const { home, exec, args } = call;
   const links = [...files].filter(([, { kind, content }]) => kind === 'link' && path.isAbsolute(content));

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { isUntouched, PrivateFolder } from '../../effects/sandbox/private-folder.js';
-import { keep, readEntry, type Store, writeEntry } from './contents.js';
+import { keep, readEntry, type ContentStore, writeEntry } from './contents.js';
 import { type Entries, type Entry, FOLDER, isSame, REMOVED } from './directory.js';
 import { problem } from './errors.js';
 
@@ -55,7 +55,7 @@ export class Stage {
   }
 
   /** What a job has changed. Its larger files go to the store, if there is one. */
-  collect(store?: Store): Map<string, Entry> {
+  collect(store?: ContentStore): Map<string, Entry> {
     const changes = new Map<string, Entry>();
     const now = Date.now();
     for (const found of this.#private.scan()) {

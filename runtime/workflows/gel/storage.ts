@@ -3,12 +3,12 @@ import os from 'node:os';
 import path from 'node:path';
 import { startJanitor } from '../../effects/sandbox/janitor.js';
 import { removeFolder } from '../../effects/files/store/staging.js';
-import type { Store } from './contents.js';
+import type { ContentStore } from './contents.js';
 import { stagesOf } from './job.js';
 
 /** The life of a run's store, on the main thread. */
 export class Storage {
-  readonly store: Store;
+  readonly store: ContentStore;
   /** What must not outlive the process. */
   readonly #temporary: string;
   readonly #used = new Set<string>();

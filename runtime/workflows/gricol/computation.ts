@@ -4,7 +4,7 @@ import path from 'node:path';
 import { inspect } from 'node:util';
 import { ExperimentError, isValue, type Value, type Values } from '../experiments/runs.js';
 import { findPrograms } from '../../effects/sandbox/processes.js';
-import { type Ending, launch } from '../../effects/sandbox/launcher.js';
+import { type ProgramEnding, launch } from '../../effects/sandbox/launcher.js';
 import { FAILED_REMOTELY, type Relocated, remoteWorker } from '../remote.js';
 import { type Computation, HOME, type ResultSource, STDERR, STDOUT } from './modules.js';
 import { fill } from './template.js';
@@ -12,7 +12,7 @@ import { fill } from './template.js';
 export type UserFunction = (values: never, folder: string) => unknown;
 
 /** A computation with its values filled in. The study's folder is still a mark, so that it can be moved. */
-export interface Invocation {
+export interface ModuleInvocation {
   readonly words: readonly string[];
   readonly env: Readonly<Record<string, string>>;
 }
@@ -23,7 +23,7 @@ const SHOWN_BYTES = 4096;
 const SHOWN_LINES = 10;
 const SEE_FOLDER = "The run's folder has its inputs and all that it wrote.";
 
-export function invocationOf({ command = [], env = {} }: Computation, values: Values): Invocation {
+export function invocationOf({ command = [], env = {} }: Computation, values: Values): ModuleInvocation {
   const all = { ...values, [HOME]: HOME_MARK };
   const words = command.map((word) => fill(word, all));
   // As in a shell, a name with a slash is a path. Here it starts from the study.
@@ -40,7 +40,7 @@ export function withHome(text: string, home: string): string {
 }
 
 /** The paths in the study's folder that a command names. */
-export function pathsNamed({ words }: Invocation): string[] {
+export function pathsNamed({ words }: ModuleInvocation): string[] {
   return words.filter((word) => word.includes(`${HOME_MARK}/`)).map((word) => word.split(`${HOME_MARK}/`)[1]);
 }
 
@@ -55,7 +55,11 @@ export interface RunPlace {
   stage(): string;
 }
 
-export function runProgram(computation: Computation, { words, env }: Invocation, place: RunPlace): Values {
+export function runProgram(
+  computation: Computation,
+  { words, env }: ModuleInvocation,
+  place: RunPlace,
+): Values {
   const { home } = place;
   const remote = remoteWorker();
   let folder = '';
@@ -65,7 +69,7 @@ export function runProgram(computation: Computation, { words, env }: Invocation,
   const variables = Object.entries(env).map(([name, text]) => [name, withHome(text, home)]);
   if ([program, ...args, ...variables.flat()].some((word) => word.includes('\0')))
     throw new ExperimentError('Its command would hold the character NUL.', 'Pass that value in a file.');
-  const start = ({ command, env }: Pick<Relocated, 'command' | 'env'>): Ending => {
+  const start = ({ command, env }: Pick<Relocated, 'command' | 'env'>): ProgramEnding => {
     folder = place.stage();
     marker = place.marker ?? folder;
     const inFolder = (name: string): string => path.join(folder, name);

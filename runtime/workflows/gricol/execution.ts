@@ -7,7 +7,7 @@ import { type Cycle, gather, nextRound } from './control.js';
 import { type Gathering, MOST_RUNS } from './modules.js';
 import type { Plan } from './plan.js';
 import { combine, type Item, type Point, type Slot } from './points.js';
-import type { Report } from './run.js';
+import type { StudyReport } from './run.js';
 import { tooManyRuns } from './sweep.js';
 import { closeWorkshop, copyFromAny, openWorkshop, putInPlace } from './workshop.js';
 
@@ -16,7 +16,7 @@ const STOP = Symbol('stop');
 /** A run has failed, and has been reported. */
 const FAILED = Symbol('failed');
 
-const STATES: Readonly<Record<Report['state'], string>> = {
+const STATES: Readonly<Record<StudyReport['state'], string>> = {
   ran: 'ran',
   due: 'to run',
   pending: 'to run or reuse after those',
@@ -65,7 +65,7 @@ export class Execution {
     });
   }
 
-  record(report: Report | undefined): void {
+  record(report: StudyReport | undefined): void {
     if (!report) return;
     const { state, run, made, unsent = [] } = report;
     if (++this.#total > MOST_RUNS) throw tooManyRuns('The study has come to', this.#total);
@@ -145,7 +145,7 @@ export class Execution {
     if (hasFailed) process.exitCode = 1;
   }
 
-  #fail({ run, fix, made }: Report): void {
+  #fail({ run, fix, made }: StudyReport): void {
     const { file, setting, sweeps, keepsGoing } = this.#plan;
     const folder = runFolder(setting.output, run.block, run.id);
     const lines = [

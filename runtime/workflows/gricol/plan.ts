@@ -9,11 +9,11 @@ import { adviseOnName } from './expression.js';
 import { MOST_RUNS, type Source } from './modules.js';
 import type { Item } from './points.js';
 import { asAncestor } from './run.js';
-import type { Setting, Stored } from './selection.js';
+import type { SelectedSetting, Stored } from './selection.js';
 import { countRuns, distinct, type Sweep, tooManyRuns } from './sweep.js';
 import { readTable } from './table.js';
 
-export interface Description {
+export interface PlanDescription {
   /** The study's file name, and the hash of its text. */
   readonly file: string;
   readonly sha256: string;
@@ -30,7 +30,7 @@ export interface Plan {
   readonly file: string;
   readonly sha256: string;
   readonly keepsGoing: boolean;
-  readonly setting: Setting;
+  readonly setting: SelectedSetting;
   readonly sweeps: Readonly<Record<string, Sweep & { readonly line: number }>>;
   readonly stored: Stored;
   /** The point that the first blocks get. */
@@ -96,7 +96,7 @@ function override(
   return Object.fromEntries(entries);
 }
 
-function applyOverrides({ constants, sweeps }: Description, overrides: ReadonlyMap<string, string>) {
+function applyOverrides({ constants, sweeps }: PlanDescription, overrides: ReadonlyMap<string, string>) {
   const names = [
     constants,
     ...sweeps.flatMap(({ zip = [], parameters = {} }) => [...zip, parameters]),
@@ -133,7 +133,7 @@ function withRows<T extends Sweep>(each: T, home: string): T {
   return { ...each, rows: distinct(readTable(each.table, bytes)) };
 }
 
-function readStored(output: string, wanted: Description['stored'] = {}): Stored {
+function readStored(output: string, wanted: PlanDescription['stored'] = {}): Stored {
   const store = Object.keys(wanted).length > 0 && Store.existsIn(output) ? new Store(output) : undefined;
   const entries = Object.entries(wanted).map(([block, files]) => {
     const runs = [...(store?.runs({ block, status: 'finished' }) ?? [])];
@@ -148,7 +148,7 @@ function readStored(output: string, wanted: Description['stored'] = {}): Stored 
 }
 
 /** Ends the process if the arguments or the tables are wrong. It writes nothing. */
-export function readPlan(description: Description): Plan {
+export function readPlan(description: PlanDescription): Plan {
   const { file, sha256 } = description;
   const options = exitOnError(WRONG_COMMAND_LINE, () => readArguments(process.argv.slice(2)));
   if (options.flags.has('--help')) {

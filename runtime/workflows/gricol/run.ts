@@ -15,7 +15,7 @@ import {
 import { outsideView } from '../outside-view.js';
 import { type Remote, remoteWorker } from '../remote.js';
 import {
-  type Invocation,
+  type ModuleInvocation,
   invocationOf,
   pathsNamed,
   runFunction,
@@ -29,7 +29,7 @@ import {
   digestOfSource,
   filesBelow,
   LARGE_BYTES,
-  type Setting,
+  type SelectedSetting,
   sourceFiles,
   RunInputs,
   type Stored,
@@ -37,7 +37,7 @@ import {
 import { attemptIn, newAttempt, type InputFile, stagingOf, putInStaging } from './workshop.js';
 
 /** What became of a run. In a dry run, it is `due` if it would be made, or `pending` if one before it would. */
-export interface Report {
+export interface StudyReport {
   readonly state: 'ran' | 'reused' | 'failed' | 'due' | 'pending';
   readonly run: RunRecord;
   readonly fix?: string;
@@ -49,7 +49,7 @@ export interface Report {
 
 /** Empty if the point had ended before it got here. */
 export interface Outcome {
-  readonly report?: Report;
+  readonly report?: StudyReport;
   readonly point?: Point;
 }
 
@@ -64,11 +64,11 @@ export function solve(
   modules: Modules,
   slot: RunSlot,
   input: Point | undefined,
-  setting: Setting,
+  setting: SelectedSetting,
   extras: Extras = {},
 ): Outcome {
   if (!input) return {};
-  const make = (): Report => makeRun(modules, slot, input, setting, extras);
+  const make = (): StudyReport => makeRun(modules, slot, input, setting, extras);
   // A remote worker has the study and its results only through the view.
   const report = remoteWorker() ? make() : outsideView(make);
   return report.state === 'failed' ? { report } : { report, point: advance(modules, input, report) };
@@ -78,9 +78,9 @@ function makeRun(
   modules: Modules,
   slot: RunSlot,
   input: Point,
-  setting: Setting,
+  setting: SelectedSetting,
   { call, stored = {} }: Extras,
-): Report {
+): StudyReport {
   const { block, compute } = modules;
   const { home, output } = setting;
   const began = new Date();
@@ -107,7 +107,7 @@ function makeRun(
     const fingerprint = fingerprintOf(modules, selected, invocation, home);
     const parents = [...input.parents, ...selected.parents];
     const staged = stagingOf(output, run.id, fingerprint);
-    const found = (folder: string): Report | undefined => {
+    const found = (folder: string): StudyReport | undefined => {
       const earlier = readReceipt(folder, fingerprint);
       const isNew = earlier && folder === staged && earlier.started >= setting.began;
       return (
@@ -190,7 +190,7 @@ function send(
   { files }: RunRecord,
   { inputs }: RunInputs,
   { block, keep = {} }: Modules,
-): Pick<Report, 'made' | 'unsent'> {
+): Pick<StudyReport, 'made' | 'unsent'> {
   const needed = new Set([
     ...files.flatMap(({ name, role }) => (role === 'output' ? name : [])),
     ...(Object.hasOwn(keep, block) ? keep[block] : []),
@@ -221,7 +221,7 @@ function withRetries(retries: number, attempt: () => Values): Values {
 function fingerprintOf(
   { compute }: Modules,
   { inputs, values }: RunInputs,
-  invocation: Invocation,
+  invocation: ModuleInvocation,
   home: string,
 ): string {
   const { function: called, stdin, outputs, results, depends = [] } = compute;
@@ -278,7 +278,7 @@ export function asAncestor(
   return { id, block, values: { ...inherited, ...results, ...parameters }, files: Object.fromEntries(kept) };
 }
 
-function advance({ block, compute, keep = {} }: Modules, input: Point, { run, made }: Report): Point {
+function advance({ block, compute, keep = {} }: Modules, input: Point, { run, made }: StudyReport): Point {
   const own = Object.keys(compute.results ?? {});
   const inherited = pick(
     input.results,

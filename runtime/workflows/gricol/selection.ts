@@ -22,7 +22,7 @@ import { fill, fillBytes } from './template.js';
 import { copyFromAny, type InputFile } from './workshop.js';
 
 /** What is the same for every run of an execution. */
-export interface Setting {
+export interface SelectedSetting {
   /** The study's folder. */
   readonly home: string;
   /** The folder of results. */
@@ -104,7 +104,7 @@ export class RunInputs {
   constructor(
     { select = {}, replace = {}, compute }: Modules,
     item: Item,
-    { home, output }: Setting,
+    { home, output }: SelectedSetting,
     stored: Stored,
   ) {
     this.#output = output;

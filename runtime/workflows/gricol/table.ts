@@ -3,7 +3,7 @@ import { parse } from 'csv-parse/sync';
 import { ExperimentError, NAME, NAME_RULE, type Value, type Values } from '../experiments/runs.js';
 import { type ColumnType, MOST_RUNS, type Table } from './modules.js';
 
-interface Row {
+interface TableRow {
   readonly line: number;
   readonly cells: readonly string[];
 }
@@ -21,9 +21,9 @@ const DECORATED = /^(?:[-+('\s]|\p{Sc}|[A-Z]{3}\s)*\d[\d.,'’\s]*(?:[-)%\s]|\p{
 /** Digits that a number would lose. */
 const IDENTIFIER = /^(0\d+|\d{16,})$/;
 
-class TableReader {
+class SheetReader {
   readonly #table: Table;
-  readonly #rows: readonly Row[];
+  readonly #rows: readonly TableRow[];
   readonly #separator: string;
 
   constructor(table: Table, bytes: Uint8Array) {
@@ -62,11 +62,11 @@ class TableReader {
     const numeric = columns.filter(({ type }) => type === undefined || type === 'number');
     const decimal = this.#table.decimal ?? this.#findDecimal(rows, numeric);
     const readers = columns.map(({ name, index, type }) => {
-      const cellOf = (row: Row): string =>
+      const cellOf = (row: TableRow): string =>
         row.cells[index] ||
         this.#refuse(`has no value for ${name}`, 'Fill the cell in, or delete the row.', row);
       const kind = type ?? this.#inferType(name, rows, cellOf, decimal);
-      return (row: Row): [string, Value] => [name, this.#convert(cellOf(row), kind, decimal, name, row)];
+      return (row: TableRow): [string, Value] => [name, this.#convert(cellOf(row), kind, decimal, name, row)];
     });
     return rows.map((row) => Object.fromEntries(readers.map((read) => read(row))));
   }
@@ -90,7 +90,7 @@ class TableReader {
     return Math.max(0, counts.findIndex(isHeader));
   }
 
-  #checkShape(row: Row, header: Row): void {
+  #checkShape(row: TableRow, header: TableRow): void {
     if (row.cells.join().toLowerCase() === header.cells.join().toLowerCase())
       this.#refuse('repeats its header', 'Delete that row.', row);
     const stray = row.cells.find((cell, index) => cell && !header.cells[index]);
@@ -102,7 +102,7 @@ class TableReader {
     );
   }
 
-  #columns(header: Row): { name: string; index: number; type?: ColumnType }[] {
+  #columns(header: TableRow): { name: string; index: number; type?: ColumnType }[] {
     const declared = this.#table.columns;
     return (declared ? Object.keys(declared) : header.cells.filter(Boolean)).map((name) => {
       if (!NAME.test(name))
@@ -120,7 +120,7 @@ class TableReader {
   }
 
   /** A spreadsheet that separates with commas writes decimal points. Others show it in their numbers. */
-  #findDecimal(rows: readonly Row[], columns: readonly { index: number }[]): string {
+  #findDecimal(rows: readonly TableRow[], columns: readonly { index: number }[]): string {
     if (this.#separator === ',') return '.';
     const marked = rows
       .flatMap((row) => columns.map(({ index }) => ({ row, cell: row.cells[index] ?? '' })))
@@ -136,7 +136,12 @@ class TableReader {
     );
   }
 
-  #inferType(name: string, rows: readonly Row[], cellOf: (row: Row) => string, decimal: string): ColumnType {
+  #inferType(
+    name: string,
+    rows: readonly TableRow[],
+    cellOf: (row: TableRow) => string,
+    decimal: string,
+  ): ColumnType {
     const cells = rows.map(cellOf);
     if (cells.every((cell) => /^(true|false)$/i.test(cell))) return 'boolean';
     if (cells.some((cell) => IDENTIFIER.test(cell)) && cells.every((cell) => /^\d+$/.test(cell)))
@@ -150,7 +155,7 @@ class TableReader {
     return 'text';
   }
 
-  #convert(cell: string, type: ColumnType, decimal: string, name: string, row: Row): Value {
+  #convert(cell: string, type: ColumnType, decimal: string, name: string, row: TableRow): Value {
     if (type === 'text') return cell;
     const isTruth = /^(true|false)$/i.test(cell);
     const value = type === 'number' ? toNumber(cell, decimal) : isTruth ? /^t/i.test(cell) : undefined;
@@ -164,12 +169,12 @@ class TableReader {
     );
   }
 
-  #refuse(problem: string, fix: string, row?: Row): never {
+  #refuse(problem: string, fix: string, row?: TableRow): never {
     throw new ExperimentError(`${this.#table.file}${row ? `, line ${row.line},` : ''} ${problem}.`, fix);
   }
 }
 
-function split(text: string, delimiter: string, to?: number): Row[] {
+function split(text: string, delimiter: string, to?: number): TableRow[] {
   const records = parse(text, {
     delimiter,
     record_delimiter: ['\r\n', '\n', '\r'],
@@ -211,5 +216,5 @@ function toNumber(cell: string, decimal: string): number | undefined {
 
 /** There is at least one point, and all have the same names. */
 export function readTable(table: Table, bytes: Uint8Array): Values[] {
-  return new TableReader(table, bytes).points();
+  return new SheetReader(table, bytes).points();
 }

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import test, { type ExecutionContext } from 'ava';
-import { CHANGES, type Change } from '../../../runtime/plugins/checkpoint/undo/changes.js';
+import { CHANGES, type UndoChange } from '../../../runtime/plugins/checkpoint/undo/changes.js';
 import { logFile } from '../../../runtime/plugins/checkpoint/undo/format.js';
 import { UndoLog } from '../../../runtime/plugins/checkpoint/undo/log.js';
 import { CutShort } from '../../../runtime/plugins/checkpoint/undo/roll-back.js';
@@ -22,7 +22,7 @@ function setUp(t: ExecutionContext, limit = 1e6) {
 
   /** Calls a function of `node:fs` as a watched program does. Gives the paths whose change it has not ended. */
   const begin = (name: string, ...args: unknown[]) => {
-    let changes: Change[] = [];
+    let changes: UndoChange[] = [];
     try {
       changes = CHANGES[name](args);
       for (const [path, effect] of changes) log.begin(path, effect);

@@ -22,7 +22,7 @@ export function pathArgument(value: unknown): string {
   return tooLong || !path.isWellFormed() ? unusual('a path') : path;
 }
 
-export interface Options {
+export interface FsOptions {
   encoding?: BufferEncoding;
   flag?: unknown;
   mode?: unknown;
@@ -47,7 +47,7 @@ export function isCount(value: unknown): value is number {
   return Number.isInteger(value) && (value as number) >= 0 && (value as number) < 2 ** 31;
 }
 
-export function optionsArgument(value: unknown, ...known: (keyof Options)[]): Options {
+export function optionsArgument(value: unknown, ...known: (keyof FsOptions)[]): FsOptions {
   if (value === undefined) return {};
   if (known.includes('encoding') && typeof value !== 'object')
     return optionsArgument({ encoding: value }, 'encoding');
@@ -55,7 +55,7 @@ export function optionsArgument(value: unknown, ...known: (keyof Options)[]): Op
   if (typeof value !== 'object' || value === null || Object.getPrototypeOf(value) !== Object.prototype)
     unusual('options');
   for (const [name, option] of Object.entries(value)) {
-    if (!known.includes(name as keyof Options) || !isValid(name, option)) unusual(`an option, ${name},`);
+    if (!known.includes(name as keyof FsOptions) || !isValid(name, option)) unusual(`an option, ${name},`);
   }
   return value;
 }

@@ -4,9 +4,9 @@ import { fileURLToPath } from 'node:url';
 import type * as Statements from '../../packages/statements.js';
 import { bypassingView, disk } from '../store/disk.js';
 
-type Callable = (...args: never[]) => unknown;
+type CalledFunction = (...args: never[]) => unknown;
 
-function callerOf(callee: Callable): NodeJS.CallSite | undefined {
+function callerOf(callee: CalledFunction): NodeJS.CallSite | undefined {
   const saved = {
     prepareStackTrace: Reflect.get(Error, 'prepareStackTrace') as unknown,
     stackTraceLimit: Error.stackTraceLimit,
@@ -25,7 +25,7 @@ function callerOf(callee: Callable): NodeJS.CallSite | undefined {
 }
 
 /** Node's loaders read modules and source maps through the same exports as the program does. */
-export function isCalledByLoader(callee: Callable): boolean {
+export function isCalledByLoader(callee: CalledFunction): boolean {
   return /^node:internal\/(modules|source_map)\//.test(callerOf(callee)?.getFileName() ?? '');
 }
 
@@ -62,7 +62,7 @@ function callStatementsOf(file: string, hash: string): [number, number][] {
  * Gives a test of whether the caller of `callee` may use its result. A recursive `mkdir` returns what it had to make,
  * so a task that looked at the result would depend on whether an earlier task got there first.
  */
-export function resultUseOf(callee: Callable): () => boolean {
+export function resultUseOf(callee: CalledFunction): () => boolean {
   const site = callerOf(callee);
   return () => {
     const file = site?.getFileName();

@@ -7,12 +7,12 @@ import { bypassingView, disk } from '../store/disk.js';
 import { removeFolder } from '../store/staging.js';
 import type { Invocation } from './operations.js';
 
-type Listed = (string | Dirent)[];
-type Lister = (path: string, options: object) => Listed | Promise<Listed>;
+type ListedName = (string | Dirent)[];
+type Lister = (path: string, options: object) => ListedName | Promise<ListedName>;
 
 const REAL = { sync: fs.readdirSync, callback: promisify(fs.readdir), promise: fs.promises.readdir };
 
-export interface Found {
+export interface FoundName {
   /** From the top of the tree. */
   readonly path: string;
   readonly isDirectory: boolean;
@@ -22,17 +22,17 @@ export interface Found {
 /** `found` has the entries of each directory together and in order, after the directory itself. */
 export function inRealOrder(
   { scope, form }: Invocation,
-  found: readonly Found[],
+  found: readonly FoundName[],
   withFileTypes: boolean,
-): Listed | Promise<Listed> {
+): ListedName | Promise<ListedName> {
   if (!found.some(({ isDirectory }) => isDirectory)) return found.map(({ result }) => result);
   const outline = scope.files.staging.newPath();
   disk.mkdirSync(outline);
   // One file stands for all that follow it in its directory, up to the next subdirectory.
-  const groups = new Map<string, Listed>();
-  let group: Listed = [];
+  const groups = new Map<string, ListedName>();
+  let group: ListedName = [];
   for (const [index, { path, isDirectory, result }] of found.entries()) {
-    const last = found[index - 1] as Found | undefined;
+    const last = found[index - 1] as FoundName | undefined;
     if (isDirectory || !last || last.isDirectory || dirname(last.path) !== dirname(path)) {
       if (isDirectory) disk.mkdirSync(join(outline, path));
       else disk.writeFileSync(join(outline, path), '');
@@ -40,7 +40,7 @@ export function inRealOrder(
     }
     group.push(result);
   }
-  const expand = (listed: Listed): Listed => {
+  const expand = (listed: ListedName): ListedName => {
     removeFolder(outline);
     return listed.flatMap((one) =>
       groups.get(typeof one === 'string' ? one : relative(outline, join(one.parentPath, one.name)))!,

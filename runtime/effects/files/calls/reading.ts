@@ -4,10 +4,10 @@ import { abandon } from '../../io/abandon.js';
 import { bytesOf, sizeOf } from '../store/content.js';
 import { disk } from '../store/disk.js';
 import { childOf } from '../store/resolve.js';
-import type { Kind } from '../types.js';
+import type { FileKind } from '../types.js';
 import { flagsArgument, isCount, optionsArgument, pathArgument, unusual } from './arguments.js';
 import { CallFailure } from './failure.js';
-import { type Found, inRealOrder } from './listing-order.js';
+import { type FoundName, inRealOrder } from './listing-order.js';
 import type { Invocation } from './operations.js';
 import type { Scope } from './scope.js';
 import { statsOf } from './stats.js';
@@ -93,7 +93,7 @@ export function requireUtf8(encoding: string | undefined): void {
 }
 
 const { UV_DIRENT_FILE, UV_DIRENT_DIR, UV_DIRENT_LINK } = constants as unknown as Record<string, number>;
-const DIRENT_TYPES: Partial<Record<Kind, number>> = {
+const DIRENT_TYPES: Partial<Record<FileKind, number>> = {
   file: UV_DIRENT_FILE,
   dir: UV_DIRENT_DIR,
   link: UV_DIRENT_LINK,
@@ -117,7 +117,7 @@ export function readdir(
   const top = scope.find(base);
   if (top.kind !== 'dir') abandon(`lists ${top.path}, which is no directory`);
 
-  const found: Found[] = [];
+  const found: FoundName[] = [];
   const folders = [{ path: top.path, relative: '' }];
   for (const folder of folders) {
     const parent = folder.relative === '' ? base : join(base, folder.relative);

@@ -1,9 +1,9 @@
 import { constants } from 'node:fs';
 import { ABANDONED, abandon, markAbandoned } from '../../io/abandon.js';
 import { atOneGlance } from '../store/disk.js';
-import { resolvePath, type Tree } from '../store/resolve.js';
+import { resolvePath, type PathTree } from '../store/resolve.js';
 import type { Transaction } from '../store/transaction.js';
-import type { Declared, Kind } from '../types.js';
+import type { Declared, FileKind } from '../types.js';
 import { Descriptors } from './descriptors.js';
 import { fail } from './failure.js';
 
@@ -23,7 +23,7 @@ export interface ScopeOptions {
 }
 
 /** What the patched functions work on: one call on a worker, or the timeline on the scout. */
-export class Scope implements Tree {
+export class Scope implements PathTree {
   readonly descriptors = new Descriptors(() => this.files);
   /** Asynchronous calls and programs that have yet to report. */
   pending = 0;
@@ -55,7 +55,7 @@ export class Scope implements Tree {
   }
 
   /** Resolves a path that is to be looked at. It must exist. */
-  find(spelling: string, followLast = true): { path: string; kind: Kind } {
+  find(spelling: string, followLast = true): { path: string; kind: FileKind } {
     const mustBeDirectory = spelling.endsWith('/');
     const path = this.resolve(spelling, followLast || mustBeDirectory);
     this.descriptors.beforeReading(path);

@@ -1,10 +1,10 @@
 import { constants, type Stats } from 'node:fs';
 import { abandon } from '../../io/abandon.js';
 import { disk, lstatIfPresent } from '../store/disk.js';
-import type { Kind } from '../types.js';
+import type { FileKind } from '../types.js';
 import { currentScope, type Scope } from './scope.js';
 
-const TYPE_BITS: Partial<Record<Kind, number>> = {
+const TYPE_BITS: Partial<Record<FileKind, number>> = {
   file: constants.S_IFREG,
   dir: constants.S_IFDIR,
   link: constants.S_IFLNK,
@@ -15,7 +15,7 @@ const DETAIL = /^(dev|nlink|uid|gid|rdev|blksize|ino|size|blocks|(a|m|c|birth)ti
  * Stats on which the call depends field by field, as it reads them. Most tasks want only a size or a
  * type, and those are the same in a version that the main program has yet to write.
  */
-export function statsOf(scope: Scope, path: string, kind: Kind, fileSize?: number): Stats {
+export function statsOf(scope: Scope, path: string, kind: FileKind, fileSize?: number): Stats {
   const { files } = scope;
   const stats = lstatIfPresent(path) ?? disk.lstatSync('/');
   const type = TYPE_BITS[kind] ?? 0;

@@ -1,6 +1,6 @@
 import { constants, type Stats } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import type { Answer, Content, Entry, Inherited, Kind, Observation, Question } from '../types.js';
+import type { Answer, Content, Entry, Inherited, FileKind, Observation, Question } from '../types.js';
 import { digestOf, INLINE_BYTES, isRealFile, sameContent, sizeOf } from './content.js';
 import { disk, lstatIfPresent, withDescriptor } from './disk.js';
 import { presentStamp, stampOf } from './stamps.js';
@@ -57,7 +57,7 @@ export function listThrough(
   return names ? [...names].sort(byBytes) : older;
 }
 
-function kindOf(stats: Stats | undefined): Kind {
+function kindOf(stats: Stats | undefined): FileKind {
   if (stats === undefined) return 'absent';
   if (stats.isFile()) return 'file';
   if (stats.isDirectory()) return 'dir';
@@ -99,7 +99,7 @@ function permittedIn(folder: string): number | undefined {
 }
 
 /** The mode of something new, given the answer to `newMode`. */
-export function maskedMode(bits: number, newMode: number, kind: Kind): number {
+export function maskedMode(bits: number, newMode: number, kind: FileKind): number {
   return (bits & (newMode | 0o7000)) | (kind === 'dir' ? newMode & SETGID : 0);
 }
 
@@ -154,7 +154,7 @@ export class LowerLayer {
     return entry ? undefined : Number((lstatIfPresent(path) ?? disk.lstatSync(path))[detail as keyof Stats]);
   }
 
-  kind(path: string): Kind {
+  kind(path: string): FileKind {
     return this.overlay.get(path)?.kind ?? kindOf(lstatIfPresent(path));
   }
 

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 const MAX_LINKS = 32;
 
 /** The files among which a path is resolved. */
-export interface Tree {
+export interface PathTree {
   /** Empty if `path` is no link. */
   linkTarget(path: string): string;
   /** Told of each directory that the path leads through. It may throw. */
@@ -15,7 +15,7 @@ export function childOf(folder: string, name: string): string {
 }
 
 /** Resolves as the system does, one name at a time: `link/..` is the parent of the link's target. */
-export function resolvePath(tree: Tree, cwd: string, spelling: string, followLast: boolean): string {
+export function resolvePath(tree: PathTree, cwd: string, spelling: string, followLast: boolean): string {
   const namesOf = (path: string): string[] => path.split('/').filter(Boolean).reverse();
   const remaining = namesOf(spelling.startsWith('/') ? spelling : `${cwd}/${spelling}`);
   let path = '/';

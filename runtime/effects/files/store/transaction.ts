@@ -1,7 +1,7 @@
 import { constants } from 'node:fs';
 import { dirname } from 'node:path';
 import { abandon } from '../../io/abandon.js';
-import type { Change, Content, Entry, FileRecord, Kind, Mode, Piece, ProgramRun } from '../types.js';
+import type { Change, Content, Entry, FileRecord, FileKind, Mode, Piece, ProgramRun } from '../types.js';
 import { isInline, isShared, sizeOf } from './content.js';
 import { isWithin } from './disk.js';
 import { ABSENT, compose } from './entries.js';
@@ -87,8 +87,8 @@ export class Transaction {
     return parent && !(parent.kind === 'dir' && parent.keeps) ? ABSENT : undefined;
   }
 
-  kind(path: string): Kind {
-    return this.own(path)?.kind ?? (this.observer.ask('kind', path) as Kind);
+  kind(path: string): FileKind {
+    return this.own(path)?.kind ?? (this.observer.ask('kind', path) as FileKind);
   }
 
   /** Empty if it is no link. Unlike `kind`, this does not depend on whether a file is there. */

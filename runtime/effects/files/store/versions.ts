@@ -5,19 +5,19 @@ import { compose, replacesOlder } from './entries.js';
 import type { Overlay } from './lower-layer.js';
 
 /** A call's place is its number. The scout's own writes lie halfway between calls. */
-export type Place = number;
+export type StagedPlace = number;
 
-interface Version {
-  place: Place;
+interface StagedVersion {
+  place: StagedPlace;
   /** Orders the versions of one place. */
   serial: number;
   /** Undefined if the main program writes something that the scout does not know. */
   entry: Entry | undefined;
 }
 
-interface History {
+interface PathHistory {
   /** In program order. */
-  versions: Version[];
+  versions: StagedVersion[];
   /** The size of the real file before the first of them, to which appends are added. Unknown until one needs it. */
   baseSize?: number;
 }
@@ -45,8 +45,8 @@ function sizeBefore(path: string, entry: Entry | undefined): number {
 }
 
 /** The versions of each path that may not have reached the real disk yet. */
-export class Versions {
-  readonly #histories = new Map<string, History>();
+export class StagedVersions {
+  readonly #histories = new Map<string, PathHistory>();
   #serial = 0;
 
   get isEmpty(): boolean {
@@ -58,7 +58,7 @@ export class Versions {
   }
 
   /** `mayBeReal` says that the real file may have this very version already. */
-  add(path: string, place: Place, entry: Entry | undefined, mayBeReal = false): void {
+  add(path: string, place: StagedPlace, entry: Entry | undefined, mayBeReal = false): void {
     const history = this.#histories.get(path) ?? { versions: [] };
     if (entry?.kind === 'file' && entry.appends)
       history.baseSize ??= sizeBefore(path, mayBeReal ? entry : undefined);
@@ -72,7 +72,7 @@ export class Versions {
   }
 
   /** Takes back what was added at one place. */
-  withdraw(place: Place): void {
+  withdraw(place: StagedPlace): void {
     for (const [path, history] of this.#histories) {
       history.versions = history.versions.filter((version) => version.place !== place);
       if (history.versions.length === 0) this.#histories.delete(path);
@@ -80,7 +80,7 @@ export class Versions {
   }
 
   /** Forgets the versions up to and at `place`, which the real disk now has. */
-  dropThrough(place: Place): void {
+  dropThrough(place: StagedPlace): void {
     for (const [path, history] of this.#histories) {
       const { versions } = history;
       while (versions.length > 0 && versions[0].place <= place) {
@@ -100,12 +100,12 @@ export class Versions {
   }
 
   /** The place of the latest version before `place`. */
-  latestPlace(path: string, place: Place): Place | undefined {
+  latestPlace(path: string, place: StagedPlace): StagedPlace | undefined {
     return this.#histories.get(path)?.versions.findLast((version) => version.place < place)?.place;
   }
 
   /** The latest version before `place` that makes all older ones irrelevant. */
-  latestWhole(path: string, place: Place): Version | undefined {
+  latestWhole(path: string, place: StagedPlace): StagedVersion | undefined {
     return this.#histories
       .get(path)
       ?.versions.findLast(
@@ -113,7 +113,7 @@ export class Versions {
       );
   }
 
-  entryBefore(path: string, place: Place): Entry | undefined {
+  entryBefore(path: string, place: StagedPlace): Entry | undefined {
     const history = this.#histories.get(path);
     if (history === undefined) return undefined;
     let entry: Entry | undefined;
@@ -126,7 +126,7 @@ export class Versions {
     return entry?.kind === 'file' && entry.appends ? { ...entry, prefix: history.baseSize } : entry;
   }
 
-  before(place: Place): Overlay {
+  before(place: StagedPlace): Overlay {
     return {
       get: (path) => this.entryBefore(path, place),
       keys: () => this.paths(),
@@ -135,7 +135,7 @@ export class Versions {
   }
 
   /** Of two paths that have versions before `place`: negative if the first was written first. */
-  compareAges(path: string, other: string, place: Place): number {
+  compareAges(path: string, other: string, place: StagedPlace): number {
     const [a, b] = [path, other].map((one) =>
       this.#histories.get(one)!.versions.findLast((version) => version.place < place)!,
     );

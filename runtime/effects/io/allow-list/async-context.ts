@@ -4,10 +4,10 @@ import { nodeSettings } from '../context.js';
 import { abandonInTask } from '../leftovers.js';
 import { hasAsyncContext } from '../node-settings.js';
 
-type Method = (this: object, ...values: unknown[]) => unknown;
+type ContextMethod = (this: object, ...values: unknown[]) => unknown;
 
 export function guardAsyncContext({ AsyncLocalStorage }: typeof asyncHooks): void {
-  const prototype = AsyncLocalStorage.prototype as unknown as Record<string, Method>;
+  const prototype = AsyncLocalStorage.prototype as unknown as Record<string, ContextMethod>;
   // Node's `run` and `exit` are made of its other methods.
   let isInNode = false;
   const runAs = <Result>(isNodes: boolean, action: () => Result): Result => {

@@ -11,27 +11,27 @@
 export type Treatment = 'free' | 'loading' | 'request' | 'network' | 'effect' | 'native' | 'main';
 
 /** Members' names, by their treatment. A member that is a primitive can only be read, and needs no entry. */
-export type Entry = Partial<Record<Treatment, string>> & {
+export type ModuleEntry = Partial<Record<Treatment, string>> & {
   /** For the members that are objects with entries of their own. */
-  readonly within?: Readonly<Record<string, Entry>>;
+  readonly within?: Readonly<Record<string, ModuleEntry>>;
   /** Within a member, only what is listed is guarded, unless this is set. */
   readonly guardsRest?: true;
   /** It has an allow-list of its own, or holds nothing but constants. */
   readonly isWhollyFree?: true;
 };
 
-const ASSERT: Entry = {
+const ASSERT: ModuleEntry = {
   free: `fail AssertionError ok equal notEqual deepEqual notDeepEqual deepStrictEqual notDeepStrictEqual strictEqual
     notStrictEqual throws rejects doesNotThrow doesNotReject ifError match doesNotMatch CallTracker strict
     partialDeepStrictEqual Assert`,
 };
 
-const PATH: Entry = {
+const PATH: ModuleEntry = {
   free: `resolve normalize isAbsolute join relative toNamespacedPath dirname basename extname format parse matchesGlob
     win32 posix _makeLong`,
 };
 
-const UTIL: Entry = {
+const UTIL: ModuleEntry = {
   free: `_errnoException _exceptionWithHostPort _extend callbackify debug debuglog deprecate format styleText
     formatWithOptions getSystemErrorMap getSystemErrorName getSystemErrorMessage inherits inspect isArray isBoolean
     isBuffer isDeepStrictEqual isNull isNullOrUndefined isNumber isString isSymbol isUndefined isRegExp isObject isDate
@@ -44,21 +44,21 @@ const UTIL: Entry = {
 const QUERIES = `resolve resolve4 resolve6 resolveAny resolveCaa resolveCname resolveMx resolveNaptr resolveNs resolvePtr
   resolveSoa resolveSrv resolveTxt resolveTlsa reverse`;
 
-const DNS_PROMISES: Entry = {
+const DNS_PROMISES: ModuleEntry = {
   free: 'getDefaultResultOrder',
   network: `lookup lookupService ${QUERIES}`,
   loading: 'setDefaultResultOrder setServers getServers',
   within: { Resolver: { within: { prototype: { network: QUERIES } } } },
 };
 
-const INSPECTOR: Entry = {
+const INSPECTOR: ModuleEntry = {
   loading: 'url',
   main: 'open close waitForDebugger console Session Network NetworkResources DOMStorage',
 };
 
 const READLINE = 'Interface Readline createInterface';
 
-const STREAM_CLASS: Entry = { free: 'ReadableState WritableState _fromList from fromWeb toWeb wrap' };
+const STREAM_CLASS: ModuleEntry = { free: 'ReadableState WritableState _fromList from fromWeb toWeb wrap' };
 
 const WEB_STREAMS = `ReadableStream ReadableStreamDefaultReader ReadableStreamBYOBReader ReadableStreamBYOBRequest
   ReadableByteStreamController ReadableStreamDefaultController TransformStream TransformStreamDefaultController
@@ -71,18 +71,18 @@ const PERFORMANCE_CLASSES = `Performance PerformanceEntry PerformanceMark Perfor
 const TIMERS = 'setTimeout clearTimeout setImmediate clearImmediate setInterval clearInterval';
 
 /** `fetch` reports its timings through `markResourceTiming`. */
-export const PERFORMANCE: Entry = {
+export const PERFORMANCE: ModuleEntry = {
   free: 'now timeOrigin toJSON nodeTiming eventLoopUtilization markResourceTiming onresourcetimingbufferfull',
   loading: `mark measure clearMarks clearMeasures clearResourceTimings getEntries getEntriesByName getEntriesByType
     setResourceTimingBufferSize timerify`,
 };
 
-export const NAVIGATOR: Entry = {
+export const NAVIGATOR: ModuleEntry = {
   free: 'hardwareConcurrency language languages userAgent platform',
   main: 'locks',
 };
 
-export const GLOBALS: Entry = {
+export const GLOBALS: ModuleEntry = {
   free: `Object Function Array Number parseFloat parseInt Infinity NaN undefined Boolean String Symbol Date Promise RegExp
     Error AggregateError EvalError RangeError ReferenceError SyntaxError TypeError URIError SuppressedError globalThis
     JSON Math Intl Temporal ArrayBuffer SharedArrayBuffer Atomics WebAssembly Uint8Array Int8Array Uint16Array Int16Array
@@ -98,7 +98,7 @@ export const GLOBALS: Entry = {
   main: 'BroadcastChannel localStorage sessionStorage',
 };
 
-export const MODULES: Readonly<Record<string, Entry>> = {
+export const MODULES: Readonly<Record<string, ModuleEntry>> = {
   _http_agent: { free: 'Agent globalAgent' },
   _http_client: { request: 'ClientRequest' },
   _http_common: {
@@ -322,7 +322,7 @@ export const MODULES: Readonly<Record<string, Entry>> = {
 const INTRINSIC = ['length', 'name', 'prototype', 'constructor', 'arguments', 'caller'];
 const TREATMENTS = ['free', 'loading', 'request', 'network', 'effect', 'native', 'main'] as const;
 
-export function treatmentsOf(entry: Entry): Map<string, Treatment> {
+export function treatmentsOf(entry: ModuleEntry): Map<string, Treatment> {
   const treatments = new Map<string, Treatment>();
   for (const name of [...INTRINSIC, ...Object.keys(entry.within ?? {})]) treatments.set(name, 'free');
   for (const treatment of TREATMENTS)

@@ -5,7 +5,7 @@ import { nativeEffect } from '../native.js';
 import { outsideEffect } from '../turn.js';
 import { guardAsyncContext } from './async-context.js';
 import { GLOBALS, MODULES, NAVIGATOR, PERFORMANCE, treatmentsOf } from './catalogue.js';
-import type { Entry, Treatment } from './catalogue.js';
+import type { ModuleEntry, Treatment } from './catalogue.js';
 import { guardChannels } from './channels.js';
 import { guardDatabases } from './databases.js';
 import { onBuiltInModule } from './loading.js';
@@ -44,7 +44,7 @@ export function whyUnguarded(): string | undefined {
 }
 
 /** Guards the members that the entry names, and with `guardsRest` those that it does not. Gives how many. */
-function guardMembers(owner: object, label: string, entry: Entry, guardsRest = true): number {
+function guardMembers(owner: object, label: string, entry: ModuleEntry, guardsRest = true): number {
   if (entry.isWhollyFree || guardedOwners.has(owner)) return 0;
   guardedOwners.add(owner);
   const treatments = treatmentsOf(entry);
@@ -62,7 +62,7 @@ function guardMembers(owner: object, label: string, entry: Entry, guardsRest = t
 }
 
 function guardModule(name: string): void {
-  const entry = MODULES[name] as Entry | undefined;
+  const entry = MODULES[name] as ModuleEntry | undefined;
   if (entry?.isWhollyFree) return;
   const exports = process.getBuiltinModule(`node:${name}`);
   if (exports === undefined || (entry === undefined && typeof exports === 'function'))

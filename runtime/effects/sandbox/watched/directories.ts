@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 import { disk, isWithin } from '../../files/store/disk.js';
 import { SYSTEM_FOLDER } from '../../files/store/lower-layer.js';
 import type { SandboxRequest } from '../sandbox.js';
-import type { Access } from './trace.js';
+import type { TracedAccess } from './trace.js';
 
 const words = (text: string): Set<string> => new Set(text.trim().split(/\s+/));
 
@@ -36,13 +36,13 @@ export class DirectoryLooks {
 
   /** `accesses` are all of the program's. `upper` holds the files that differ from the real ones. */
   constructor(
-    private readonly accesses: readonly Access[],
+    private readonly accesses: readonly TracedAccess[],
     private readonly request: SandboxRequest,
     private readonly upper: string,
   ) {}
 
   /** What a successful look at the directory `path` may have used. Its shape is its link count and its size. */
-  useOf(access: Access, path: string): DirectoryUse {
+  useOf(access: TracedAccess, path: string): DirectoryUse {
     const { flags, program } = access;
     const name = SYSTEM_FOLDER.test(program.file) ? basename(program.file) : '';
     const isOpening = flags.startsWith('open');
@@ -85,7 +85,7 @@ export class DirectoryLooks {
   }
 
   /** A shell begins by holding `PWD` against its directory, and reads its script only after all its own looks. */
-  #isShellStart(access: Access): boolean {
+  #isShellStart(access: TracedAccess): boolean {
     const all = this.accesses.filter(({ program }) => program === access.program);
     const [first, second] = all.filter(({ flags }) => STAT.test(flags));
     const isCheck =
@@ -97,10 +97,10 @@ export class DirectoryLooks {
   }
 
   /** No code of the user's has run before an interpreter has read its script. */
-  #leadsToScript(access: Access, path: string): boolean {
+  #leadsToScript(access: TracedAccess, path: string): boolean {
     if (INLINE_CODE.test(access.program.args)) return false;
     const all = this.accesses.filter(({ program }) => program === access.program);
-    const isScript = ({ action, error, path: file }: Access): boolean =>
+    const isScript = ({ action, error, path: file }: TracedAccess): boolean =>
       action === 'read' && !error && !SYSTEM_FOLDER.test(file) && !/\.(json|cfg|cnf)$/.test(file);
     const script = all.findIndex(isScript);
     return script > all.indexOf(access) && isWithin(all[script].path, path);

@@ -3,12 +3,12 @@
 import type { Stats } from 'node:fs';
 import { disk, lstatIfPresent, withDescriptor } from '../../files/store/disk.js';
 import { SYSTEM_FOLDER } from '../../files/store/lower-layer.js';
-import { resolvePath, type Tree } from '../../files/store/resolve.js';
+import { resolvePath, type PathTree } from '../../files/store/resolve.js';
 import { RUN_START_MS, stampOf } from '../../files/store/stamps.js';
 import type { Transaction } from '../../files/store/transaction.js';
 import { KERNEL_PATH, type UpperLayer } from './upper-layer.js';
 import type { Mounts } from './mounts.js';
-import type { Access } from './trace.js';
+import type { TracedAccess } from './trace.js';
 
 const NEEDS_REPLAY = Symbol('needs replay');
 const MISSING = Symbol('missing');
@@ -25,9 +25,9 @@ function isScript(path: string): boolean {
   return start.toString() === '#!';
 }
 
-export class InstalledFiles implements Tree {
+export class InstalledFiles implements PathTree {
   /** The accesses that are left to the replay. */
-  readonly others: readonly Access[];
+  readonly others: readonly TracedAccess[];
   readonly #found = new Map<string, Installed | undefined>();
   /** The paths on the way of the present access, and of all that are settled. */
   #way: string[] = [];
@@ -38,7 +38,7 @@ export class InstalledFiles implements Tree {
     private readonly layer: UpperLayer,
     private readonly mounts: Mounts,
     private readonly isMapped: boolean,
-    accesses: readonly Access[],
+    accesses: readonly TracedAccess[],
   ) {
     this.others = files.observer.lower.isLocal ? accesses.filter((one) => !this.#settles(one)) : accesses;
   }
@@ -72,7 +72,7 @@ export class InstalledFiles implements Tree {
     if (kind !== 'dir') throw kind === 'absent' ? MISSING : NEEDS_REPLAY;
   }
 
-  #settles({ action, path: spelling, follows, error }: Access): boolean {
+  #settles({ action, path: spelling, follows, error }: TracedAccess): boolean {
     if (action !== 'look' && action !== 'read' && action !== 'run') return false;
     if ((error && error !== 'ENOENT') || spelling.endsWith('/')) return false;
     this.#way = [];

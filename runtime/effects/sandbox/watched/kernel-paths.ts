@@ -2,7 +2,7 @@
 import { abandon } from '../../io/abandon.js';
 import { outsideEffect } from '../../io/turn.js';
 import { HARMLESS_DEVICES } from './mounts.js';
-import type { Access } from './trace.js';
+import type { TracedAccess } from './trace.js';
 
 const DESCRIPTOR = /^\/(dev\/std(in|out|err)|(dev|proc\/[^/]+)\/fd\/\d+)$/;
 /** What runtimes ask about the machine as they start. */
@@ -11,7 +11,7 @@ const MACHINE =
 
 export function checkKernelPath(
   path: string,
-  { action, error, flags }: Access,
+  { action, error, flags }: TracedAccess,
   ids: ReadonlySet<string>,
   inheritsStdin: boolean,
 ): void {

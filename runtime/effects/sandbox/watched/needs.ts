@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { atOneGlance } from '../../files/store/disk.js';
 import type { Transaction } from '../../files/store/transaction.js';
 import { KERNEL_PATH, type UpperLayer, type LayerNeed } from './upper-layer.js';
-import type { Access, Trace } from './trace.js';
+import type { TracedAccess, Trace } from './trace.js';
 
 /**
  * What a program reached for and its sandbox did not have right. This leaves the transaction as it is, so that the
@@ -23,7 +23,7 @@ export function unmetNeeds(
     checked.add(`${need} ${path}`);
     if (!layer.showed(path, need) && needs.get(path) !== 'listing') needs.set(path, need);
   };
-  const visit = ({ action, error, follows, flags }: Access, spelling: string): void => {
+  const visit = ({ action, error, follows, flags }: TracedAccess, spelling: string): void => {
     const way: string[] = [];
     const path = layer.resolve('/', spelling, follows, (step) => way.push(step), targets);
     for (const step of way) if (step !== path) check(step, 'entry');

@@ -6,7 +6,7 @@ import { chunksOf, sameContent } from '../../files/store/content.js';
 import { isWithin, lookAgainAt, lstatIfPresent } from '../../files/store/disk.js';
 import { SYSTEM_FOLDER } from '../../files/store/lower-layer.js';
 import { RUN_START_MS } from '../../files/store/stamps.js';
-import type { Declared, Kind } from '../../files/types.js';
+import type { Declared, FileKind } from '../../files/types.js';
 import type { DirectoryUse } from './directories.js';
 import type { UpperLayer, LayerNeed } from './upper-layer.js';
 
@@ -43,7 +43,7 @@ export class Reads {
     this.#ownAtStart = new Set(scope.files.ownPaths());
   }
 
-  kind(path: string): Kind {
+  kind(path: string): FileKind {
     const kind = this.#scope.files.kind(path);
     if (this.#changed.has(path)) changed(path);
     if (!this.#scope.files.own(path) && this.#isFirst(`kind ${path}`) && !this.#layer.showed(path, 'entry'))

@@ -7,13 +7,13 @@ import type { Scope } from '../../files/calls/scope.js';
 import { atOneGlance, disk, isWithin, lstatIfPresent } from '../../files/store/disk.js';
 import { resolvePath } from '../../files/store/resolve.js';
 import type { Transaction } from '../../files/store/transaction.js';
-import type { Kind } from '../../files/types.js';
+import type { FileKind } from '../../files/types.js';
 import type { DirectoryLooks } from './directories.js';
 import { checkKernelPath } from './kernel-paths.js';
 import { KERNEL_PATH, type UpperLayer } from './upper-layer.js';
 import type { Mounts } from './mounts.js';
 import { changed, type Reads } from './reads.js';
-import type { Access, Trace } from './trace.js';
+import type { TracedAccess, Trace } from './trace.js';
 
 /** The observations explain these. Any other error may be the sandbox's doing. */
 const ORDINARY_ERROR = /^(ENOENT|EEXIST|ENOTDIR|EISDIR|EINVAL|ENOTEMPTY|ENODATA|ERANGE|ENOEXEC|EOPNOTSUPP)$/;
@@ -88,7 +88,7 @@ export class Replay {
     }
   }
 
-  #step(access: Access): void {
+  #step(access: TracedAccess): void {
     const { layer, mounts, trace, inheritsStdin } = this.#setting;
     const { action, error } = access;
     const path = this.#resolve(access.path, access.follows);
@@ -110,7 +110,7 @@ export class Replay {
   }
 
   /** Relies on what made a call fail. */
-  #explain(path: string, { action, error, to }: Access): void {
+  #explain(path: string, { action, error, to }: TracedAccess): void {
     const kind = this.#look(path, error === 'ENOEXEC');
     const other = to !== undefined && action !== 'symlink' ? this.#resolve(to, false) : path;
     const otherKind = other === undefined ? 'absent' : this.#look(other, false);
@@ -122,7 +122,7 @@ export class Replay {
     if (error === 'ENOTEMPTY') this.#setting.reads.list(other!);
   }
 
-  #look(path: string, isRead: boolean): Kind {
+  #look(path: string, isRead: boolean): FileKind {
     const kind = this.#setting.reads.kind(path);
     if (kind === 'other')
       abandon(`starts a program that uses ${path}, which is a device, a pipe or a socket`);
@@ -131,12 +131,12 @@ export class Replay {
     return kind;
   }
 
-  #find(path: string, isRead = false): Kind {
+  #find(path: string, isRead = false): FileKind {
     const kind = this.#look(path, isRead);
     return kind === 'absent' ? changed(path) : kind;
   }
 
-  #repeat(path: string, access: Access): void {
+  #repeat(path: string, access: TracedAccess): void {
     const files = this.#files;
     switch (access.action) {
       case 'look':
@@ -189,7 +189,7 @@ export class Replay {
     }
   }
 
-  #list(path: string, { program }: Access): void {
+  #list(path: string, { program }: TracedAccess): void {
     const { reads, mounts, toleratesOrder } = this.#setting;
     reads.list(path);
     if (!this.#extended.has(path) || toleratesOrder || IGNORES_ORDER.test(program.file)) return;
@@ -205,7 +205,7 @@ export class Replay {
       abandon(`starts a program that lists ${path}, whose new files have no order yet`);
   }
 
-  #open(path: string, access: Access): void {
+  #open(path: string, access: TracedAccess): void {
     const { flags, mode = 0o666 } = access;
     const files = this.#files;
     const creates = /O_CREAT|^creat/.test(flags);
@@ -225,7 +225,7 @@ export class Replay {
     this.#mark(path, { content: 'new', times: false, ...(hasOwnMode && { mode: true }) });
   }
 
-  #hasOwnUmask({ umask }: Access): boolean {
+  #hasOwnUmask({ umask }: TracedAccess): boolean {
     return umask !== undefined && umask !== this.#files.staging.currentUmask();
   }
 
@@ -249,7 +249,7 @@ export class Replay {
     this.#mark(to, { ...this.#marks.get(path), mode: true });
   }
 
-  #rename(path: string, to: string, { flags }: Access): void {
+  #rename(path: string, to: string, { flags }: TracedAccess): void {
     const files = this.#files;
     const kind = this.#find(path, true);
     if (path === to) return;

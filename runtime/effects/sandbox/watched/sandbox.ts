@@ -15,7 +15,7 @@ import { notePassedTrial, privilegeToWatch } from './privilege.js';
 import { Reads } from './reads.js';
 import { Replay } from './replay.js';
 import { TracedRun } from './run.js';
-import type { Access, Trace } from './trace.js';
+import type { TracedAccess, Trace } from './trace.js';
 
 const lessons = new Lessons<LayerNeed>();
 /** Where programs have been found to write, such as a cache in the home directory. */
@@ -64,7 +64,7 @@ export class WatchedSandbox implements Sandbox {
 
   get isRepeatable(): boolean {
     const { outside, accesses } = this.#read();
-    const usesDevice = ({ path, action }: Access): boolean =>
+    const usesDevice = ({ path, action }: TracedAccess): boolean =>
       action === 'update' && /^\/dev\/(?!null|tty$)/.test(path);
     return !this.#isOpen || (outside === undefined && !accesses.some(usesDevice));
   }

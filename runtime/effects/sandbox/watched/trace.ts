@@ -1,7 +1,7 @@
 // Reads the output of `strace -f -y`, and says what the program did in terms of paths.
 import { DISPENSABLE, TRACED_CALLS } from './system-calls.js';
 
-export type Action =
+export type TracedAction =
   | 'look'
   | 'read'
   | 'run'
@@ -28,8 +28,8 @@ export interface Program {
 }
 
 /** One call that names a path. Paths are absolute, and spelled as the program spelled them. */
-export interface Access {
-  action: Action;
+export interface TracedAccess {
+  action: TracedAction;
   readonly path: string;
   /** Whether a link at the end of the path is followed. */
   readonly follows: boolean;
@@ -46,7 +46,7 @@ export interface Access {
 }
 
 export interface Trace {
-  readonly accesses: Access[];
+  readonly accesses: TracedAccess[];
   /** The ids of its processes and threads. */
   readonly ids: Set<string>;
   /** Undefined unless the program was started and came to its end. */
@@ -76,7 +76,7 @@ const NETWORK = /^(connect|bind|listen|accept4?|send(to|m?msg))$/;
 const OPERAND = /(AT_FDCWD|\d+)<((?:[^\\>]|\\.)*)>(\(deleted\))?|AT_FDCWD|"((?:[^\\"]|\\.)*)"/g;
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', v: '\v', f: '\f' };
 
-const ACTIONS: [RegExp, Action][] = [
+const ACTIONS: [RegExp, TracedAction][] = [
   [/^(l?stat|newfstatat|statx|statfs|f?access|readlink|l?(get|list)xattr|chdir)/, 'look'],
   [/^execve/, 'run'],
   [/^getdents/, 'list'],
@@ -116,7 +116,7 @@ function callsIn(text: string): TracedCall[] {
   return calls;
 }
 
-function actionOf(name: string, flags: string): Action | undefined {
+function actionOf(name: string, flags: string): TracedAction | undefined {
   if (/^(open|creat)/.test(name)) {
     if (/O_PATH|O_TMPFILE|O_DIRECTORY/.test(flags)) return 'look';
     if (name === 'creat' || flags.includes('O_TRUNC')) return 'overwrite';
@@ -133,7 +133,7 @@ class TraceReader {
   readonly #processes = new Map<string, Process>();
   readonly #running = new Set<string>();
   /** Files that are open for writing only. If one is emptied next, what it held did not matter. */
-  readonly #unread = new Map<string, Access>();
+  readonly #unread = new Map<string, TracedAccess>();
   #hasStarted = false;
 
   constructor(
@@ -252,7 +252,7 @@ class TraceReader {
     else this.#unread.delete(key);
   }
 
-  #add(access: Omit<Access, 'program' | 'umask'>, { program, context }: Process): Access {
+  #add(access: Omit<TracedAccess, 'program' | 'umask'>, { program, context }: Process): TracedAccess {
     if (`${access.path}${access.to}`.includes('\uFFFD'))
       this.trace.unsupported ??= 'uses a name that is not UTF-8';
     this.trace.accesses.push({ ...access, program, umask: context.umask });

@@ -9,7 +9,7 @@ import { type LowerLayer, SYSTEM_FOLDER } from '../../files/store/lower-layer.js
 import { childOf, resolvePath } from '../../files/store/resolve.js';
 import { requireRoomToStage } from '../../files/store/room.js';
 import { hasOwnClock } from '../../files/store/stamps.js';
-import type { Content, Kind } from '../../files/types.js';
+import type { Content, FileKind } from '../../files/types.js';
 import type { Mounts } from './mounts.js';
 
 /** A version up to this size is put in before it is known to be needed. */
@@ -30,7 +30,7 @@ export interface PutFile {
 export class UpperLayer {
   readonly copies = new Map<string, PutFile>();
   /** What was at each path that was looked at before the start. */
-  readonly #kinds = new Map<string, Kind>();
+  readonly #kinds = new Map<string, FileKind>();
   readonly #folders = new Map<string, { mode: number; mtimeMs: number }>();
   /** Directories that hold a name which the real one lacks, and so list their names in another order. */
   readonly extended = new Set<string>();
@@ -195,7 +195,7 @@ export class UpperLayer {
     return !this.#lower.isLocal || !parent || parent.ctimeMs < this.startedMs;
   }
 
-  #kindOf(path: string): Kind {
+  #kindOf(path: string): FileKind {
     return this.#scope.files.own(path)?.kind ?? this.#lower.kind(path);
   }
 

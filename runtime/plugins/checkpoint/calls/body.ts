@@ -33,7 +33,7 @@ export interface Body {
 }
 
 /** The pieces of `written` are numbers among `sizes`, in place of paths. */
-type Stored = Omit<Effects, 'outcome'> & { readonly sizes: readonly number[] };
+type StoredEffects = Omit<Effects, 'outcome'> & { readonly sizes: readonly number[] };
 
 /** Most calls that use no file have the same queries. */
 let last: { text: Buffer; digest: Buffer } | undefined;
@@ -54,7 +54,7 @@ export function encodeBody(queries: readonly Query[], effects: Effects, arrays: 
       if (!numbers.has(name)) numbers.set(name, large.push(piece) - 1);
       return { file: String(numbers.get(name)), size: piece.size };
     });
-  const stored: Stored = {
+  const stored: StoredEffects = {
     output,
     earlyOutput,
     written,
@@ -73,10 +73,13 @@ export function encodeBody(queries: readonly Query[], effects: Effects, arrays: 
 }
 
 /** The same bytes in one piece, for many small calls that have the same queries, and neither files nor arrays. */
-export function plainBodies(queries: readonly Query[]): { questions: Buffer; encode(effects: Effects): Buffer } {
+export function plainBodies(queries: readonly Query[]): {
+  questions: Buffer;
+  encode(effects: Effects): Buffer;
+} {
   const text = Buffer.from(JSON.stringify(queries));
   const encode = ({ outcome, output, earlyOutput }: Effects): Buffer => {
-    const stored: Stored = { output, earlyOutput, written: undefined, sizes: [] };
+    const stored: StoredEffects = { output, earlyOutput, written: undefined, sizes: [] };
     const sections = [text, output || earlyOutput ? serialize(stored) : NO_BYTES, outcome];
     const body = Buffer.allocUnsafe(3 * LENGTH_BYTES + text.length + sections[1].length + outcome.length);
     for (let i = 0, at = 0; i < sections.length; at += sections[i++].length)
@@ -97,10 +100,10 @@ export function decodeQueries(reader: BodyReader, questions: Uint8Array): Query[
   return JSON.parse(text.toString()) as Query[];
 }
 
-function decodeStored(bytes: Buffer): Stored {
+function decodeStored(bytes: Buffer): StoredEffects {
   if (bytes.length === 0) return { output: undefined, earlyOutput: undefined, written: undefined, sizes: [] };
   try {
-    const stored = deserialize(bytes) as Stored;
+    const stored = deserialize(bytes) as StoredEffects;
     return { ...stored, sizes: [...stored.sizes] };
   } catch {
     throw new Damaged();

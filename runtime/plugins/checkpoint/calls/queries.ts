@@ -34,7 +34,7 @@ const SEASONS = Array.from({ length: 130 }, (_, half) => Date.UTC(1970, 6 * half
 let zone: number[] | undefined;
 
 /** The files as they stand before a call. */
-export interface Files {
+export interface FileAnswers {
   ask(question: Question, path: string): Answer;
   /** A large real file is given by its stamp, and one that a remote call has read by its digest. */
   content(path: string): Content | { stamp: Answer; digest?: Answer };
@@ -44,12 +44,12 @@ export interface Files {
 export interface Surroundings {
   readonly context: ProcessContext | undefined;
   readonly terminal: Terminal;
-  readonly files: Files;
+  readonly files: FileAnswers;
   readonly loads: (list: string) => string;
 }
 
 /** The files as a finished call saw them. */
-export function filesSeenIn(observations: readonly Observation[], umask: number | undefined): Files {
+export function filesSeenIn(observations: readonly Observation[], umask: number | undefined): FileAnswers {
   const seen = new Map(observations.map(({ question, path, answer }) => [`${question} ${path}`, answer]));
   const ask = (question: Question, path: string): Answer => seen.get(`${question} ${path}`) as Answer;
   return {
@@ -145,7 +145,7 @@ export class Answers {
     }
   }
 
-  #content(path: string, files: Files): string {
+  #content(path: string, files: FileAnswers): string {
     const content = files.content(path);
     if (!('stamp' in content)) return digestOfBytes(chunksOf(content)).toString('hex');
     if (typeof content.digest === 'string') return content.digest.slice(0, 2 * DIGEST_BYTES);

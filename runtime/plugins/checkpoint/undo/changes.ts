@@ -9,12 +9,12 @@ import { SYSTEM_PATH } from './format.js';
 import { STDIN } from './inputs.js';
 import type { Effect } from './log.js';
 
-export type Change = readonly [path: string, effect: Effect];
+export type UndoChange = readonly [path: string, effect: Effect];
 
 const { O_APPEND, O_TRUNC, O_WRONLY } = fs.constants;
 
 /** What a write through each open descriptor does. */
-export const descriptors = new Map<number, Change>();
+export const descriptors = new Map<number, UndoChange>();
 
 const realTree = {
   linkTarget: (path: string): string => (lstatIfPresent(path)?.isSymbolicLink() ? fs.readlinkSync(path) : ''),
@@ -40,7 +40,7 @@ export function descriptorOf(given: unknown): number | undefined {
 }
 
 /** For a path, a descriptor or a handle. Without an `effect`, it is a write through the descriptor. */
-function target(given: unknown, effect: Effect | undefined, followLast = true): Change[] {
+function target(given: unknown, effect: Effect | undefined, followLast = true): UndoChange[] {
   const fd = descriptorOf(given);
   if (fd === undefined) return effect ? locate(given, followLast).map((path) => [path, effect]) : [];
   const open = descriptors.get(fd);
@@ -59,7 +59,7 @@ function option(options: unknown, name: string): unknown {
   return typeof options === 'object' && options !== null ? Reflect.get(options, name) : undefined;
 }
 
-function wholeFile(flag: string): (args: unknown[]) => Change[] {
+function wholeFile(flag: string): (args: unknown[]) => UndoChange[] {
   return ([file, , options]) =>
     target(
       file,
@@ -78,30 +78,30 @@ function namesIn(path: string): string[] {
 }
 
 /** The paths that the tree at `from` has, or would have, at `to`. */
-export function tree(from: unknown, to: unknown): Change[] {
+export function tree(from: unknown, to: unknown): UndoChange[] {
   const names = locate(from, false).flatMap(namesIn);
-  return locate(to, false).flatMap((root) => names.map((name): Change => [join(root, name), 'replaces']));
+  return locate(to, false).flatMap((root) => names.map((name): UndoChange => [join(root, name), 'replaces']));
 }
 
-function missingFolders(path: string): Change[] {
+function missingFolders(path: string): UndoChange[] {
   return lstatIfPresent(path) ? [] : [...missingFolders(dirname(path)), [path, 'adds']];
 }
 
-function removal([path, options]: unknown[]): Change[] {
+function removal([path, options]: unknown[]): UndoChange[] {
   return option(options, 'recursive') ? tree(path, path) : target(path, 'replaces', false);
 }
 
 /** They change just the files that they are given. */
 const PLAIN = ['truncate', 'ftruncate', 'chmod', 'fchmod', 'utimes', 'futimes', 'symlink', 'unlink'];
 
-function plainChanges(name: string, args: unknown[]): Change[] {
+function plainChanges(name: string, args: unknown[]): UndoChange[] {
   return operandsOf(name, args).flatMap(({ given, use, follows }) =>
     target(given, use === 'describe' ? 'adds' : 'replaces', follows),
   );
 }
 
 /** By the name of the function, without `Sync`. */
-export const CHANGES: Readonly<Record<string, (args: unknown[]) => Change[]>> = {
+export const CHANGES: Readonly<Record<string, (args: unknown[]) => UndoChange[]>> = {
   writeFile: wholeFile('w'),
   appendFile: wholeFile('a'),
   // A large file that is opened with `r+` is copied only when it is written.

@@ -16,7 +16,7 @@ const ABOUT = 'run.json';
 /** Where the first release kept undone versions. */
 const UNDONE = 'undone';
 
-export interface Command {
+export interface RunCommand {
   readonly entry: string;
   readonly args: readonly string[];
   /** The program's own files. */
@@ -49,7 +49,7 @@ function readAbout(folder: string): About | undefined {
 function findDifference(
   folder: string,
   last: CutShort,
-  { args, modules }: Command,
+  { args, modules }: RunCommand,
   sources: string,
 ): string | undefined {
   const file = join(folder, ARGUMENTS);
@@ -65,7 +65,7 @@ function findDifference(
 }
 
 /** Deals with what the last run has left in `folder`, and gives the id of the run that goes on or begins. */
-export function beginRun(folder: string, command: Command, warn: (message: string) => void): string {
+export function beginRun(folder: string, command: RunCommand, warn: (message: string) => void): string {
   let about: About = { sources: digestOfSources(command.modules), id: randomUUID(), undone: [] };
   if (fs.existsSync(folder)) {
     const last = new CutShort(folder, warn);

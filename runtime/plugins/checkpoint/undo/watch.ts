@@ -12,11 +12,11 @@ import {
   READS,
   tree,
   wholeTree,
-  type Change,
+  type UndoChange,
 } from './changes.js';
 import { STDIN, type InputLog } from './inputs.js';
 import type { UndoLog } from './log.js';
-import { watchPrograms, type Launch } from './programs.js';
+import { watchPrograms, type ProgramStart } from './programs.js';
 
 /** As seen from the bundle that this module is part of. */
 const OWN_CODE = new URL('../../..', import.meta.url);
@@ -64,11 +64,11 @@ export class Watch {
   }
 
   /** The files that the program adds to a declared folder are known only afterwards. */
-  #beginProgram(describe: () => Launch): () => void {
+  #beginProgram(describe: () => ProgramStart): () => void {
     const { declared } = this;
     this.#inputs.noteProgram();
     const outputs = declared.filter(({ direction }) => direction !== 'in');
-    const find = (): Change[] =>
+    const find = (): UndoChange[] =>
       this.#changesOf(() => outputs.flatMap(({ path }) => locate(path)).flatMap((path) => tree(path, path)));
     const { named, outputs: streams } = attempt(describe) ?? { named: [], outputs: [] };
     for (const { path, direction } of declared)
@@ -127,7 +127,7 @@ export class Watch {
       });
   }
 
-  #noteResult(name: string, args: unknown[], changes: readonly Change[], result: unknown): void {
+  #noteResult(name: string, args: unknown[], changes: readonly UndoChange[], result: unknown): void {
     if (name === 'open') {
       const fd = descriptorOf(result)!;
       if (changes.length === 0) return void descriptors.delete(fd);
@@ -151,7 +151,7 @@ export class Watch {
     });
   }
 
-  #changesOf(find: () => Change[]): Change[] {
+  #changesOf(find: () => UndoChange[]): UndoChange[] {
     return (attempt(find) ?? []).filter(([path]) => this.#isUsers(path));
   }
 
@@ -169,7 +169,7 @@ function attempt<Result>(find: () => Result): Result | undefined {
 }
 
 /** A file may be written through a descriptor after it has moved. `changes` has the old paths, then the new. */
-function followRename(changes: readonly Change[]): void {
+function followRename(changes: readonly UndoChange[]): void {
   for (const [fd, [path]] of descriptors) {
     const index = changes.findIndex(([changed]) => changed === path);
     const moved = changes[index + changes.length / 2];

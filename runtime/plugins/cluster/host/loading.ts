@@ -5,7 +5,7 @@ import { deserialize, serialize } from 'node:v8';
 import { digestOf, INLINE_BYTES, mapFilePieces, writeContent } from '../../../effects/files/store/content.js';
 import { isWithin, withDescriptor } from '../../../effects/files/store/disk.js';
 import type { FileRecord } from '../../../effects/files/types.js';
-import { copyBytes, type Piece } from '../../../shared/span-plan.js';
+import { copyBytes, type ArenaPiece } from '../../../shared/span-plan.js';
 import { Block } from '../../../values/blocks/block.js';
 import { putPlans, type BoundPlan } from '../../../values/blocks/references.js';
 import type { Board } from '../../../shared/board.js';
@@ -26,7 +26,7 @@ const MOST_RECENT_BLOCKS = 8;
 /** The shared memory that a call holds. */
 export interface Holdings {
   readonly blocks: Block[];
-  readonly targets: Piece[];
+  readonly targets: ArenaPiece[];
 }
 
 export function bytesOfCargo(cargo: Cargo, files: Files): Uint8Array {

@@ -1,7 +1,7 @@
 import { digestOf, sizeOf } from '../../../effects/files/store/content.js';
 import { disk, isWithin } from '../../../effects/files/store/disk.js';
 import { LowerLayer, overlayOf } from '../../../effects/files/store/lower-layer.js';
-import type { Answer, Content, Kind, Question } from '../../../effects/files/types.js';
+import type { Answer, Content, FileKind, Question } from '../../../effects/files/types.js';
 import { isReference, type Contents, type Fact, type FileQuestion } from '../messages.js';
 import type { Line } from './line.js';
 import type { Files, Knowledge } from './talk.js';
@@ -42,8 +42,8 @@ export class RemoteLowerLayer extends LowerLayer {
     return known ? sizeOf(this.content(path)) : (this.#answer(question, path) as Answer);
   }
 
-  override kind(path: string): Kind {
-    return this.ask('kind', path) as Kind;
+  override kind(path: string): FileKind {
+    return this.ask('kind', path) as FileKind;
   }
 
   override list(path: string): readonly string[] {

@@ -2,7 +2,7 @@ import { fork, type ChildProcess } from 'node:child_process';
 import { isDeepStrictEqual } from 'node:util';
 import { INHERITED_FLAGS } from '../../../node-flags.js';
 import { clusterFile, ownTimeZone } from '../identity.js';
-import type { Run } from '../messages.js';
+import type { RemoteRun } from '../messages.js';
 
 /** Node reads these as it starts, so a run's process must have the master's or none. */
 const LOCALE = /^(TZ|LANG|LANGUAGE|LC_\w+)$/;
@@ -34,7 +34,7 @@ export class Processes {
     this.#spare ??= this.#start();
   }
 
-  take(run: Run): ChildProcess {
+  take(run: RemoteRun): ChildProcess {
     const [spare, environment] = [this.#spare, environmentFor(run)];
     const fits =
       spare?.connected && isDeepStrictEqual([environment, run.flags], [this.#environment, this.#flags]);

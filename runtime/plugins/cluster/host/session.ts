@@ -9,7 +9,7 @@ import {
   type Order,
   type Reply,
   type Report,
-  type Run,
+  type RemoteRun,
   type Sought,
   type AttemptId,
   type ToMaster,
@@ -123,7 +123,7 @@ export class WorkerSession {
     if (urge && stage === 'ready' && this.admitted > 0) this.admit(attempt);
   }
 
-  async #open(run: Run, sought: readonly Sought[]): Promise<void> {
+  async #open(run: RemoteRun, sought: readonly Sought[]): Promise<void> {
     this.program = run.program;
     try {
       this.#daemon.cache.prepare();

@@ -7,7 +7,7 @@ import type {
   Order,
   Reply,
   Report,
-  Run,
+  RemoteRun,
   AttemptId,
   ToMaster,
   Urge,
@@ -20,7 +20,7 @@ export type Files = Readonly<Record<string, string>>;
 export type ToSession =
   | {
       readonly kind: 'open';
-      readonly run: Run;
+      readonly run: RemoteRun;
       readonly slots: number;
       readonly folder: string;
       readonly files: Files;
@@ -39,8 +39,8 @@ export type FromSession =
 export interface SessionSetup extends Setup {
   /** Where the code lies. */
   readonly root: string;
-  readonly basics: Run['basics'];
-  readonly machine: Run['machine'];
+  readonly basics: RemoteRun['basics'];
+  readonly machine: RemoteRun['machine'];
   readonly hasCheckpoint: boolean;
   /** A word for each thread, on which it waits for a reply. */
   readonly futexes: SharedArrayBuffer;

@@ -10,7 +10,7 @@ import type { LowerLayer } from '../../../effects/files/store/lower-layer.js';
 import { childOf, resolvePath } from '../../../effects/files/store/resolve.js';
 import { removeFolder } from '../../../effects/files/store/staging.js';
 import { abandon } from '../../../effects/io/abandon.js';
-import type { Ending } from '../../../effects/sandbox/launcher.js';
+import type { ProgramEnding } from '../../../effects/sandbox/launcher.js';
 import type { Needs, Relocated, Remote } from '../../../workflows/remote.js';
 import { Replica } from './replica.js';
 
@@ -79,7 +79,7 @@ export class WorkflowHost implements Remote {
     });
   }
 
-  run(needs: Needs, start: (job: Relocated) => Ending): Ending {
+  run(needs: Needs, start: (job: Relocated) => ProgramEnding): ProgramEnding {
     this.#home = resolve(needs.home);
     const replica = (this.#replica ??= new Replica(`${this.folder}/master`, lower, (path) =>
       this.#isInstalled(path),

@@ -6,13 +6,13 @@ import type { Setup } from '../../../shared/board.js';
 import { now } from '../../../shared/clock.js';
 import { packCode } from '../code/pack.js';
 import { ownTimeZone } from '../identity.js';
-import type { Run } from '../messages.js';
+import type { RemoteRun } from '../messages.js';
 import type { Supply } from './remote-call.js';
 import { Variables } from './variables.js';
 
 /** What every worker gets at the start of a run. */
 export interface ClusterJob {
-  readonly run: Run;
+  readonly run: RemoteRun;
   readonly archives: readonly Supply[];
   readonly sources: readonly string[];
   readonly variables: Variables;

@@ -2,7 +2,7 @@ import type { Content } from '../../../effects/files/types.js';
 import type { Cargo, AttemptId } from '../messages.js';
 import type { Demand } from './demand.js';
 import type { Host } from './host.js';
-import type { WriteBack } from './write-back.js';
+import type { RemoteResults } from './write-back.js';
 import type { Placeable, NeededObject } from './placement.js';
 
 /** A call that has lost this many workers may be what kills them. */
@@ -12,7 +12,7 @@ export const MOST_LOSSES = 3;
 export interface Supply extends NeededObject {
   readonly content: Content;
   /** Set while it is only on workers. */
-  awaits?: WriteBack | undefined;
+  awaits?: RemoteResults | undefined;
 }
 
 export type RemoteStage =
@@ -53,7 +53,7 @@ export class RemoteCall implements Placeable<Host> {
   staysHere = false;
   losses = 0;
   /** Set once it has finished. If it is then placed again, that is to make what was lost. */
-  writeBack: WriteBack | undefined;
+  writeBack: RemoteResults | undefined;
 
   constructor(call: number, task: number, costMs: number | undefined, asks: Demand) {
     this.call = call;

@@ -10,7 +10,7 @@ import type { CheckpointThread } from './checkpoint-thread.js';
 import type { Transfers } from './transfers.js';
 import { MOST_LOSSES, type RemoteCall } from './remote-call.js';
 import type { Peer } from './host.js';
-import { WriteBack } from './write-back.js';
+import { RemoteResults } from './write-back.js';
 import type { Supplies } from './supplies.js';
 import type { Variables } from './variables.js';
 
@@ -95,7 +95,7 @@ export class Returns {
     const board = this.#board;
     const { slots } = board;
     const { call, needs } = remoteCall;
-    const writeBack = new WriteBack(this.#supplies);
+    const writeBack = new RemoteResults(this.#supplies);
     try {
       writeBack.fill(board, call, results);
     } catch (error) {

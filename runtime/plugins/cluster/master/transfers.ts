@@ -4,7 +4,7 @@ import { isReference, type Report, type Results, type Sought, type ToMaster } fr
 import { streamOf } from '../objects/streams.js';
 import type { RemoteCall, Supply } from './remote-call.js';
 import type { Host, Peer } from './host.js';
-import { CannotWriteBack, type WriteBack } from './write-back.js';
+import { CannotWriteBack, type RemoteResults } from './write-back.js';
 import type { Placement } from './placement.js';
 
 const HOLDERS_NAMED = 2;
@@ -66,7 +66,7 @@ export class Transfers {
   }
 
   /** Gives false if this machine cannot take the results. Otherwise, what is still missing is held by nobody. */
-  async fetchResults(writeBack: WriteBack, maker: Peer): Promise<boolean> {
+  async fetchResults(writeBack: RemoteResults, maker: Peer): Promise<boolean> {
     const fetch = async (supply: Supply): Promise<boolean> => {
       for (const peer of new Set([maker, ...this.#holdersOf(supply.digest)])) {
         const error = await writeBack.fetch(supply, peer).catch((error: unknown) => error);

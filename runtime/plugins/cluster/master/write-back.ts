@@ -17,7 +17,7 @@ import type { Supplies } from './supplies.js';
 export class CannotWriteBack extends Error {}
 
 /** The results of one remote call. The small ones fill its slot at once, and the large ones follow. */
-export class WriteBack {
+export class RemoteResults {
   /** What has not come home. */
   readonly missing = new Set<Supply>();
   /** Gives true if everything has come home. */

@@ -4,7 +4,7 @@ import type { Explanation, Loss, Tally } from './explain.js';
 
 const MOST_ROWS = 5;
 
-export interface Listing {
+export interface ExplainedList {
   readonly title: string;
   readonly rows: readonly string[];
 }
@@ -21,7 +21,7 @@ function describeTally(tally: Tally): string {
 }
 
 /** What else happened to calls. The page shows the same. */
-export function listingsOf({ inPlace, repeated, cancelled, renamed }: Explanation): Listing[] {
+export function listingsOf({ inPlace, repeated, cancelled, renamed }: Explanation): ExplainedList[] {
   return [
     { title: 'Ran on the main thread', rows: inPlace.map(describeTally) },
     { title: 'Ran again', rows: repeated.map(describeTally) },
@@ -65,7 +65,8 @@ export function formatExplanation(run: Run, explanation: Explanation): string {
   };
   const width =
     criticalPathMs > 0 ? `; on average ${(workMs / criticalPathMs).toFixed(1)} could run at once` : '';
-  const together = explanation.framed > 0 ? `, of which ${formatCount(explanation.framed)} travelled in batches` : '';
+  const together =
+    explanation.framed > 0 ? `, of which ${formatCount(explanation.framed)} travelled in batches` : '';
   const sections = [
     [
       `superscalar: ${program}`,

@@ -2,7 +2,7 @@ import { edgesOf, keyOfCall, type Edge, type Site } from '../graph.js';
 import { durationOf, type Call } from '../run.js';
 import { formatCount, formatPlace, formatTime, plural, shorten } from '../words.js';
 import { button, html, svg, type Child } from './dom.js';
-import { layOut, type Layout, type Point, type Shape, type Size } from './layout.js';
+import { layOut, type GraphLayout, type GraphPoint, type GraphShape, type GraphSize } from './layout.js';
 import { colourOf, COLOURINGS, legendOf, WINDOW, type AnalysedRun, type Choices } from './view.js';
 
 /** The time of a layout grows steeply, so only the busiest sites and the main edges are drawn. */
@@ -14,7 +14,7 @@ const [SMALLEST_FIT, LARGEST_FIT] = [0.6, 1.25];
 const CHARACTER_WIDTH = 7.2;
 const LABEL_CHARACTER_WIDTH = 5.8;
 
-interface Vertex extends Size {
+interface DrawnVertex extends GraphSize {
   readonly key: string;
   readonly action: string;
   readonly description: string;
@@ -22,7 +22,7 @@ interface Vertex extends Size {
   readonly content: Child;
 }
 
-let laidOut: { signature: string; layout: Layout } | undefined;
+let laidOut: { signature: string; layout: GraphLayout } | undefined;
 
 export function firstShown({ run }: AnalysedRun, { shown }: Choices): number | undefined {
   if (shown === undefined) return run.calls.length <= WINDOW ? 0 : undefined;
@@ -48,7 +48,11 @@ function classesOf(flags: Record<string, boolean>): string {
     .join(' ');
 }
 
-function callVertex(call: Call, analysis: AnalysedRun, { colouring, selected, opened }: Choices): Vertex {
+function callVertex(
+  call: Call,
+  analysis: AnalysedRun,
+  { colouring, selected, opened }: Choices,
+): DrawnVertex {
   const { id, ran, state, visit } = call;
   const name = shorten(analysis.nameOf(call), 24);
   const isOver = ran && state !== 'cancelled' && state !== 'running';
@@ -73,7 +77,7 @@ function callVertex(call: Call, analysis: AnalysedRun, { colouring, selected, op
   };
 }
 
-function siteVertex(site: Site, analysis: AnalysedRun, { colouring }: Choices): Vertex {
+function siteVertex(site: Site, analysis: AnalysedRun, { colouring }: Choices): DrawnVertex {
   const { calls, ms } = site;
   const [name, place] = [shorten(analysis.nameOf(site), 28), shorten(formatPlace(site), 32)];
   const [width, height] = [Math.max(156, CHARACTER_WIDTH * Math.max(name.length, place.length) + 24), 78];
@@ -108,13 +112,13 @@ function labelOf({ name, kind }: Edge): string {
   return shorten(kind === 'file' ? name.replace(/^.*[\\/](?=.)/, '') : name, 18);
 }
 
-function halfWay(a: Point, b: Point): Point {
+function halfWay(a: GraphPoint, b: GraphPoint): GraphPoint {
   return { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 };
 }
 
 /** Each bend is the control point of a curve that ends half way to the next. A label at a bend moves towards the curve. */
-function drawRoute({ points, label }: Layout['links'][number], text: string): SVGElement[] {
-  const at = ({ x, y }: Point): string => `${x.toFixed(1)},${y.toFixed(1)}`;
+function drawRoute({ points, label }: GraphLayout['links'][number], text: string): SVGElement[] {
+  const at = ({ x, y }: GraphPoint): string => `${x.toFixed(1)},${y.toFixed(1)}`;
   let [start, centre] = [points[0], label];
   const curves = points.slice(1, -1).map((bend, index) => {
     const next = points[index + 2];
@@ -129,8 +133,13 @@ function drawRoute({ points, label }: Layout['links'][number], text: string): SV
   ];
 }
 
-function draw(vertices: readonly Vertex[], edges: readonly Edge[], room: Size, zoom: number): SVGElement {
-  const shape: Shape = {
+function draw(
+  vertices: readonly DrawnVertex[],
+  edges: readonly Edge[],
+  room: GraphSize,
+  zoom: number,
+): SVGElement {
+  const shape: GraphShape = {
     boxes: vertices.map(({ key, width, height }) => ({ key, width, height })),
     links: edges.map((edge) => ({
       from: edge.from,
@@ -245,7 +254,7 @@ export function legend(entries: readonly (readonly [string, string])[]): HTMLEle
   return html('ul', { class: 'legend' }, items);
 }
 
-export function graphPanel(analysis: AnalysedRun, choices: Choices, room: Size): HTMLElement {
+export function graphPanel(analysis: AnalysedRun, choices: Choices, room: GraphSize): HTMLElement {
   const first = firstShown(analysis, choices);
   const { vertices, edges, caption } = contentsOf(analysis, choices, first);
   const main = edges.toSorted((a, b) => Number(b.isCritical) - Number(a.isCritical) || b.count - a.count);

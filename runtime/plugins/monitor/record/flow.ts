@@ -34,7 +34,7 @@ export class Ties {
   }
 }
 
-interface Range {
+interface WrittenRange {
   readonly start: number;
   readonly end: number;
   readonly writer: number | undefined;
@@ -42,14 +42,14 @@ interface Range {
   reader: number | undefined;
 }
 
-interface Use {
+interface SpanUse {
   readonly span: Span;
   readonly name: string;
   readonly reads: boolean;
   readonly writes: boolean;
 }
 
-export interface Inputs {
+export interface FlowInputs {
   readonly task: TaskInfo;
   readonly names: readonly string[];
   readonly roots: readonly unknown[];
@@ -71,14 +71,14 @@ function overlap(a: Span, b: Span): boolean {
   return a.buffer === b.buffer && a.start < b.start + b.length && b.start < a.start + a.length;
 }
 
-function usesOf({ task, names, roots, graph, plans }: Inputs): Use[] {
-  const direct = roots.flatMap((root, index): Use[] => {
+function usesOf({ task, names, roots, graph, plans }: FlowInputs): SpanUse[] {
+  const direct = roots.flatMap((root, index): SpanUse[] => {
     if (!types.isTypedArray(root)) return [];
     const write = task.writes.find(({ input }) => input === index);
     return [{ span: spanOf(root), name: names[index], reads: !write?.renamed, writes: write !== undefined }];
   });
   const name = names[roots.findIndex((root) => isObject(root) && !types.isTypedArray(root))] ?? 'memory';
-  const nested = (graph?.spans ?? []).flatMap((span, index): Use[] =>
+  const nested = (graph?.spans ?? []).flatMap((span, index): SpanUse[] =>
     direct.some((use) => overlap(use.span, span))
       ? []
       : [{ span, name, reads: true, writes: Boolean(plans[index]?.target) }],
@@ -88,13 +88,13 @@ function usesOf({ task, names, roots, graph, plans }: Inputs): Use[] {
 
 export class MemoryFlow {
   /** Sorted, and disjoint. */
-  readonly #ranges = new WeakMap<ArrayBufferLike, Range[]>();
+  readonly #ranges = new WeakMap<ArrayBufferLike, WrittenRange[]>();
   /** The last writer of each property, or with `ANY_KEY` of any. */
   readonly #writers = new WeakMap<object, Map<string, number>>();
   readonly #makers = new WeakMap<object, number>();
   readonly #assigners = new Map<number, number>();
 
-  follow(ties: Ties, inputs: Inputs, result: unknown): void {
+  follow(ties: Ties, inputs: FlowInputs, result: unknown): void {
     const { task, names, roots, graph } = inputs;
     const uses = usesOf(inputs);
     for (const use of uses) if (use.reads) this.#readRange(ties, use);
@@ -130,7 +130,7 @@ export class MemoryFlow {
     this.#writers.set(value, writers.set(key === ANY_DEPTH ? ANY_KEY : key, order));
   }
 
-  #find({ buffer, start, length }: Span): { all: Range[]; first: number; found: Range[] } {
+  #find({ buffer, start, length }: Span): { all: WrittenRange[]; first: number; found: WrittenRange[] } {
     const all = this.#ranges.get(buffer) ?? [];
     this.#ranges.set(buffer, all);
     let first = 0;
@@ -144,7 +144,7 @@ export class MemoryFlow {
     return { all, first, found: all.slice(first, last) };
   }
 
-  #readRange(ties: Ties, { span, name }: Use): void {
+  #readRange(ties: Ties, { span, name }: SpanUse): void {
     const { all, first, found } = this.#find(span);
     for (const range of found) {
       ties.need(range.writer, 'memory', name);
@@ -155,13 +155,13 @@ export class MemoryFlow {
       all.splice(first, 0, { start, end: start + length, writer: undefined, reader: ties.order });
   }
 
-  #writeRange({ order, renamed }: Ties, { span, name, reads }: Use): void {
+  #writeRange({ order, renamed }: Ties, { span, name, reads }: SpanUse): void {
     const { all, first, found } = this.#find(span);
     const isOther = (call: number | undefined): boolean => call !== undefined && call !== order;
     if (found.some(({ reader, writer }) => isOther(reader) || (!reads && isOther(writer)))) renamed.add(name);
     const { start } = span;
     const end = start + span.length;
-    const fresh: Range[] = [{ start, end, writer: order, reader: undefined }];
+    const fresh: WrittenRange[] = [{ start, end, writer: order, reader: undefined }];
     if (found[0]?.start < start) fresh.unshift({ ...found[0], end: start });
     if (found[found.length - 1]?.end > end) fresh.push({ ...found[found.length - 1], start: end });
     all.splice(first, found.length, ...fresh);

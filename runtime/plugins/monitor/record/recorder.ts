@@ -14,7 +14,7 @@ import { MAIN, type Execution, type Outline, type Visit } from '../run.js';
 import { shorten } from '../words.js';
 import { keyOf, MOST_CALLS, MOST_SHORT_CALLS, type RetiredMember, type RunEvent } from './events.js';
 import { executionOf } from './execution.js';
-import { FileFlow, MemoryFlow, Ties, type Inputs } from './flow.js';
+import { FileFlow, MemoryFlow, Ties, type FlowInputs } from './flow.js';
 import { preview } from './preview.js';
 import type { Ring } from './ring.js';
 
@@ -30,7 +30,7 @@ const LINE_OF_OUTPUT = 80;
 /** A call that the program has reached, and that is not over. */
 interface Arrival extends Pick<Visit, 'order' | 'reached' | 'mark' | 'fence' | 'args'> {
   readonly id: number;
-  inputs: Inputs;
+  inputs: FlowInputs;
   /** The slot that was matched with it. */
   call?: number;
   key?: number;
@@ -40,7 +40,7 @@ interface Arrival extends Pick<Visit, 'order' | 'reached' | 'mark' | 'fence' | '
 }
 
 /** The main program's side of the event stream. The edited program calls it `$ss.watch`. */
-export class Recorder implements RunEvents {
+export class RunRecorder implements RunEvents {
   unrecorded = 0;
   readonly #ring: Ring;
   readonly #outline: Outline;

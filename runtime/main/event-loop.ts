@@ -17,7 +17,7 @@ export function hasTimers(): boolean {
 }
 
 /** Whether the event loop holds a timer, a request or a handle, so that the program's code may run while it awaits. */
-export function hasCompany(ownImmediates: number): boolean {
+export function hasPendingWork(ownImmediates: number): boolean {
   return (
     process.getActiveResourcesInfo().filter((type) => !UNTIMED.has(type)).length > ownImmediates ||
     hasTimers()

@@ -26,7 +26,7 @@ function divert(stream: Writable, write: RawWrite): () => void {
  * A call that has printed, and must then run in place after all, makes those writes again. This leaves them out.
  * A body that goes by the clock may make fewer, so it ends as soon as the stack shows that the body has.
  */
-export class Echo {
+export class RepeatFilter {
   readonly #undo: (() => unknown)[];
   readonly #callers: readonly string[];
 
