@@ -10,6 +10,9 @@ import { mayBeTable, writeTable, type WrittenTable } from '../values/tables/writ
 
 /** A table is written again once it has been in use for this many times as long as that takes. */
 const LIFETIME = 30;
+/** What is charged against `mostCopied` for each unit of a table's weight, and for each key of a large record. */
+const TABLE_PRICE = 0.05;
+const KEY_PRICE = 0.15;
 
 export interface PublishedTable extends ArenaPiece {
   readonly members: WrittenTable['members'];
@@ -62,7 +65,7 @@ export class TablePublisher {
     this.#realm = realm;
     this.#earlier = earlier;
     this.#limits = limits;
-    this.#scale = new Scale(realm);
+    this.#scale = new Scale(realm, (keys) => this.#afford(KEY_PRICE * keys));
   }
 
   /** The encoder asks this first of each object. Throws `TooHeavy`. */
@@ -104,13 +107,11 @@ export class TablePublisher {
     const state = this.#stateIfLarge(container);
     if (state === undefined) return undefined;
     const weight = this.#scale.weigh(state);
-    // Entries that lead to each other weigh less than they seem to, so only their number is sure.
-    const least =
-      this.#copied + Math.min(weight, state.kind === Kind.array ? sizeOf(state) : 2 * sizeOf(state));
-    const isAffordable = least <= this.#limits.mostCopied;
-    if (!isAffordable && this.#limits.expectsScans) throw new TooHeavy(least);
+    const least = this.#scale.isSure ? weight : Math.min(weight, sizeOf(state));
+    if (this.#limits.expectsScans) this.#afford(least);
     try {
       if (weight >= this.#limits.leastTable && mayBeTable(state, this.#realm)) {
+        this.#afford(TABLE_PRICE * least);
         const { contents, members } = writeTable(container, weight, this.#realm, this.#scale);
         const { length } = contents;
         const at = this.#arena.allocate(length);
@@ -121,8 +122,12 @@ export class TablePublisher {
     } catch (error) {
       if (!(error instanceof CannotTravel)) throw error;
     }
-    if (!isAffordable) throw new TooHeavy(least);
+    this.#afford(least);
     return undefined;
+  }
+
+  #afford(weight: number): void {
+    if (this.#copied + weight > this.#limits.mostCopied) throw new TooHeavy(this.#copied + weight);
   }
 
   #stateIfLarge(object: object): State | undefined {

@@ -17,21 +17,32 @@ export const FEWEST_ENTRIES = 32;
 export const LONG_TO_CAPTURE = 256;
 
 /** Listing a large record's hidden keys too takes three times as long, and a table need only be nearly right. */
-function captureLargeRecord(object: object, realm: Realm): State | undefined {
+function captureLargeRecord(
+  object: object,
+  realm: Realm,
+  onKeys?: (count: number) => void,
+): State | undefined {
   if (types.isProxy(object) || types.isModuleNamespaceObject(object)) return undefined;
   const lineage = lineageOf(Reflect.getPrototypeOf(object), realm);
   const keys = lineage?.kind === Kind.object && !lineage.programClass ? Object.keys(object) : NONE;
   if (keys.length < LONG_TO_CAPTURE) return undefined;
+  onKeys?.(keys.length);
   const values = keys.map((key) => Reflect.getOwnPropertyDescriptor(object, key)!.value as unknown);
   return Object.assign(new State(Kind.object, lineage!.id), { keys, values });
 }
 
 /** Estimates, from a few entries at each level, what copying a value would cost. It is for one walk. */
 export class Scale {
+  /** False if the latest weight may be far too high, since entries seem to share objects or lead to each other. */
+  isSure = true;
+  readonly #met = new Set<object>();
   readonly #realm: Realm;
+  readonly #onKeys: ((count: number) => void) | undefined;
   readonly #states = new Map<object, State>();
 
-  constructor(realm: Realm) {
+  /** `onKeys` hears of each large record before its values are fetched, and may throw. */
+  constructor(realm: Realm, onKeys?: (count: number) => void) {
+    this.#onKeys = onKeys;
     this.#realm = realm;
   }
 
@@ -39,13 +50,19 @@ export class Scale {
   capture(object: object): State {
     const state =
       this.#states.get(object) ??
-      captureLargeRecord(object, this.#realm) ??
+      captureLargeRecord(object, this.#realm, this.#onKeys) ??
       captureState(object, this.#realm, undefined, true);
     if (sizeOf(state) >= LONG_TO_CAPTURE) this.#states.set(object, state);
     return state;
   }
 
-  weigh({ kind, values, items, privates }: State, depth = 0): number {
+  weigh(state: State): number {
+    this.#met.clear();
+    this.isSure = true;
+    return this.#weighState(state, 0);
+  }
+
+  #weighState({ kind, values, items, privates }: State, depth: number): number {
     const hashed = kind === Kind.map || kind === Kind.set || values.length >= FEWEST_ENTRIES;
     const count = kind === Kind.map ? items.length / 2 : items.length;
     const stride = kind === Kind.map ? 2 : 1;
@@ -74,8 +91,12 @@ export class Scale {
   #weighValue(value: unknown, depth: number): number {
     if (typeof value === 'string') return ENTRY_WEIGHT / 2 + value.length / CHARACTERS_PER_OBJECT;
     if (!isObject(value)) return 1 / NUMBERS_PER_OBJECT;
+    if (depth >= DEEPEST || this.#met.size === this.#met.add(value).size) {
+      this.isSure = false;
+      return 1;
+    }
     try {
-      return depth < DEEPEST ? this.weigh(this.capture(value), depth + 1) : 1;
+      return this.#weighState(this.capture(value), depth + 1);
     } catch (error) {
       if (error instanceof CannotTravel) return 1;
       throw error;
