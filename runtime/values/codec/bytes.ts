@@ -17,16 +17,23 @@ const floatBytes = new Uint8Array(float.buffer);
 
 /** Numbers are little-endian. A string is ASCII if it can be, and otherwise UTF-16. */
 export class ByteWriter {
-  private memory = new ArrayBuffer(INITIAL_SIZE);
-  private bytes = Buffer.from(this.memory);
-  private view = new DataView(this.memory);
+  private memory: ArrayBufferLike;
+  private bytes: Buffer;
+  private view: DataView;
   private position = 0;
-  private capacity = INITIAL_SIZE;
+  private capacity: number;
   /** Making a view costs more than encoding a small call does. */
   private shortViews: Uint8Array[] = [];
   /** With `leaveLongParts`: each long value, and the position at which it belongs. */
   private longParts: { position: number; part: Part }[] | undefined = undefined;
   private leavesLongParts = false;
+
+  constructor(memory: ArrayBufferLike = new ArrayBuffer(INITIAL_SIZE)) {
+    this.memory = memory;
+    this.bytes = Buffer.from(memory);
+    this.view = new DataView(memory);
+    this.capacity = memory.byteLength;
+  }
 
   get length(): number {
     return this.position;

@@ -145,10 +145,22 @@ function captureView(view: object, type: ViewType, state: State): void {
   captureProperties(view, keysOfView(view, type), state);
 }
 
+function captureEntries(map: object): unknown[] {
+  // Growing the list of a large map would take longer than filling it.
+  const items: unknown[] = [null];
+  items.length = 2 * intrinsics.mapSize(map);
+  let at = 0;
+  intrinsics.mapForEach(map, (item: unknown, key: unknown) => {
+    items[at++] = key;
+    items[at++] = item;
+  });
+  return items;
+}
+
 function captureItems(value: object, { kind, prototype }: Lineage): unknown[] {
+  if (kind === Kind.map) return captureEntries(value);
   const items: unknown[] = [];
-  if (kind === Kind.map) intrinsics.mapForEach(value, (item: unknown, key: unknown) => items.push(key, item));
-  else if (kind === Kind.set) intrinsics.setForEach(value, (item: unknown) => items.push(item));
+  if (kind === Kind.set) intrinsics.setForEach(value, (item: unknown) => items.push(item));
   else if (kind === Kind.date) items.push(intrinsics.dateGetTime(value));
   else if (kind === Kind.regExp) items.push(intrinsics.regExpSource(value), intrinsics.regExpFlags(value));
   else if (kind === Kind.url) items.push(intrinsics.urlGetHref(value));

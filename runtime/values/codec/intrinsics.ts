@@ -38,7 +38,6 @@ export const arraySlice = method<unknown[]>(Array.prototype, 'slice');
 export const arrayIncludes = method<boolean>(Array.prototype, 'includes');
 export const arrayPush = method(Array.prototype, 'push');
 export const mapForEach = method(Map.prototype, 'forEach');
-export const mapValues = method<Iterable<unknown>>(Map.prototype, 'values');
 export const mapSize = getter<number>(Map.prototype, 'size');
 export const mapHas = method<boolean>(Map.prototype, 'has');
 export const mapGet = method<unknown>(Map.prototype, 'get');

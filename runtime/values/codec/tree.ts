@@ -108,8 +108,9 @@ class Flattening implements Tree {
 
   #addItems(array: unknown[], depth: number): Node | undefined {
     if (array.length > MOST_TOKENS) return undefined;
-    const { prototypeId, locks, keys, items } = captureState(array, this.#realm, undefined, true);
-    if (prototypeId !== PLAIN_ARRAY.id || locks !== 0 || keys.length > 0) return undefined;
+    const { kind, prototypeId, locks, keys, items } = captureState(array, this.#realm, undefined, true);
+    if (kind === Kind.table || prototypeId !== PLAIN_ARRAY.id || locks !== 0 || keys.length > 0)
+      return undefined;
     for (let i = 0; i < array.length; i++)
       if (!(i in items) || !this.add(items.at(i), depth)) return undefined;
     return new Node(prototypeId, NONE, array.length);
@@ -117,8 +118,8 @@ class Flattening implements Tree {
 
   #addEntries(collection: object, depth: number): Node | undefined {
     if (!(isMap(collection) || isSet(collection)) || sizeOf(collection) > MOST_TOKENS) return undefined;
-    const { prototypeId, locks, keys, items, privates } = captureState(collection, this.#realm);
-    if (locks !== 0 || keys.length + privates.length > 0) return undefined;
+    const { kind, prototypeId, locks, keys, items, privates } = captureState(collection, this.#realm);
+    if (kind === Kind.table || locks !== 0 || keys.length + privates.length > 0) return undefined;
     for (let i = 0; i < items.length; i++) if (!this.add(items[i], depth)) return undefined;
     return new Node(prototypeId, NONE, items.length);
   }

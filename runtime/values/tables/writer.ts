@@ -19,12 +19,23 @@ const MOST_LISTED_SHAPES = 4096;
 const DEEPEST = 32;
 /** Entries that share much come out far larger than they are. */
 const MOST_GROWTH = 8;
+/** The bytes that the entries are given at first. */
+const ROOM_PER_WEIGHT = 48;
+const MOST_ROOM = 1 << 28;
 const UNFINISHED = -1;
 
 export interface WrittenTable {
   readonly contents: Part;
   /** The container, and those that are nested in it, with their numbers. */
   readonly members: ReadonlyMap<object, number>;
+}
+
+/**
+ * Pages cost nothing until they are touched. Unlike other buffers, a shared one does not make the engine collect the
+ * program's whole heap.
+ */
+function scratch(bytes: number): SharedArrayBuffer {
+  return new SharedArrayBuffer(bytes);
 }
 
 function unfit(): never {
@@ -59,7 +70,7 @@ class TableWriter {
   readonly #scale: Scale;
   readonly #weight: number;
   readonly #layouts: KnownLayouts;
-  readonly #bytes = new ByteWriter();
+  readonly #bytes: ByteWriter;
   readonly #shapes = new ByteWriter();
   readonly #shapeStarts = new Map<string, number>();
   readonly #objectStarts = new Map<object, number>();
@@ -71,6 +82,7 @@ class TableWriter {
     this.#realm = realm;
     this.#scale = scale;
     this.#weight = weight;
+    this.#bytes = new ByteWriter(scratch(Math.min(ROOM_PER_WEIGHT * Math.ceil(weight), MOST_ROOM)));
     this.#objectsLeft = MOST_GROWTH * weight;
     this.#layouts = new KnownLayouts(realm);
   }
