@@ -1,7 +1,7 @@
 import type { Manifest } from '../manifest.js';
 import { CallState, Field, WriteBack } from '../shared/slots.js';
 import { because } from '../shared/reasons.js';
-import { FRAME_PATIENCE_MS } from '../shared/policy.js';
+import { FRAME_PATIENCE_MS, REMOTE_PATIENCE_FACTOR } from '../shared/policy.js';
 import type { Resumption } from './async-calls.js';
 import type { RunEvents } from './events.js';
 import { FinishedMembers, Match, opensFrame, UnrunMembers, type Members } from './frame.js';
@@ -80,7 +80,7 @@ export class FrameRetirement {
     const { slots } = pool!.board;
     const size = slots.get(call, Field.Members);
     const hasWorker = this.#awaitWorker(epoch, call);
-    if (hasWorker && !awaitOutcome(pool!, call, FRAME_PATIENCE_MS, size * throttle.policy.workMs(id)))
+    if (hasWorker && !awaitOutcome(pool!, call, this.#patienceMs, size * throttle.policy.workMs(id)))
       return undefined;
     const made = epoch.overtaken;
     const hasReturned =
@@ -100,6 +100,10 @@ export class FrameRetirement {
       epoch.holdsCalls || this.#manifest.tasks.some(({ isAsync, unordered }) => isAsync && unordered);
     if (!mayNeedMain || this.#idleWatch.awaitStart(pool, call)) return true;
     return !slots.withdraw(call);
+  }
+
+  get #patienceMs(): number {
+    return FRAME_PATIENCE_MS * (this.#runAhead.pool!.board.setup.hasDispatcher ? REMOTE_PATIENCE_FACTOR : 1);
   }
 
   #match(members: Members, site: ActualCall): Match {
@@ -135,7 +139,7 @@ export class FrameRetirement {
     if (match === Match.Retired) return this.#deliver(members as FinishedMembers);
     this.#events.runsInPlace?.(site, because('frameFailed'));
     // The members that are left may be long too, and would run one after another.
-    if (epoch.overtakenMs > FRAME_PATIENCE_MS) runAhead.endEpoch();
+    if (epoch.overtakenMs > this.#patienceMs) runAhead.endEpoch();
     return false;
   }
 

@@ -12,6 +12,7 @@ import { Field, MOST_MEMBERS, Payload, CallState } from '../shared/slots.js';
 import {
   FRAME_MS,
   REMOTE_FRAME_MS,
+  REMOTE_PATIENCE_FACTOR,
   FRAMES_PER_WORKER,
   LONGEST_STRING,
   LONGEST_WRITER_MS,
@@ -162,7 +163,8 @@ export class Framing {
 
   squashed(call: IssuedCall): void {
     const started = this.#board.slots.started(call.number);
-    const hasOverrun = started > 0 && now() - started > OVERRUN_MS + this.#frameMs;
+    const limitMs = OVERRUN_MS * (this.#board.setup.hasDispatcher ? REMOTE_PATIENCE_FACTOR : 1);
+    const hasOverrun = started > 0 && now() - started > limitMs;
     if (call instanceof Frame && hasOverrun) this.#distrust(call.taskIds);
   }
 

@@ -46,11 +46,13 @@ export const LONGEST_OUTCOME = 1024;
 export const FIRST_PROBATION = 8;
 export const PROBATION_GROWTH = 8;
 export const LONGEST_PROBATION = 1 << 15;
-/** A frame that was squashed after running this much too long held a call that was not small. */
+/** A frame that was squashed after running this long held a call that was not small. */
 export const OVERRUN_MS = 20;
 export const CALL_TIME_SMOOTHING = 0.25;
 /** A frame that runs for longer holds a call that is not small, and may be one that the program never makes. */
 export const FRAME_PATIENCE_MS = 100;
+/** Both limits are this many times as long on another host, whose frames are longer and whose reports may be late. */
+export const REMOTE_PATIENCE_FACTOR = 20;
 
 // The order in which workers take calls.
 
