@@ -10,6 +10,7 @@ import {
   signalWords,
   workerWords,
   ANY_CALL,
+  CLAIMING,
 } from './control.js';
 import { CallQueue } from './queue.js';
 import { WordAllocator, type Futex } from './words.js';
@@ -164,17 +165,20 @@ export class Board {
 
   /** Takes a ready call for `worker`, or gives -1. Choosing the oldest is worth its cost only between long calls. */
   claim(worker: number, chooses = false): number {
+    const { current } = this.workers[worker];
     for (;;) {
+      current.set(CLAIMING);
       let call = chooses ? this.urgent.olderThanHead(this.#isReady) : -1;
       if (call < 0) call = this.urgent.shift();
       if (call < 0) call = this.fresh.shift();
-      if (call < 0 || this.program.exiting.get() === 1) return -1;
+      if (call < 0 || this.program.exiting.get() === 1) break;
       // A squashed call stays in its queue, and its slot may since have gone to a later call.
       if (this.scout.issued.get() - call > WINDOW) continue;
-      this.workers[worker].current.set(call + 1);
+      current.set(call + 1);
       if (this.slots.start(call, worker)) return call;
-      this.workers[worker].current.set(0);
     }
+    current.set(0);
+    return -1;
   }
 
   /** The dispatcher passes a call that it has claimed to the local workers. */

@@ -6,6 +6,9 @@ import type { WordAllocator } from './words.js';
 /** As `awaits`: the thread in the main program's role wants to hear of every call. */
 export const ANY_CALL = -2;
 
+/** As `current`: the worker may have taken a call from a queue, and has yet to say which. */
+export const CLAIMING = -1;
+
 /** Only the main program writes these. */
 export function programWords(from: WordAllocator, tasks: number) {
   return {
@@ -101,7 +104,7 @@ export function futexWords(from: WordAllocator) {
 /** A worker writes its own, and the coordinator does so for it once it is dead. */
 export function workerWords(from: WordAllocator) {
   return {
-    /** Its call's number plus 1, or 0. */
+    /** Its call's number plus 1, or 0, or `CLAIMING`. */
     current: from.word(),
     /** A ring of the calls that it has finished, and how many those are in all. */
     finished: from.array(WINDOW),

@@ -4,15 +4,14 @@ import { CallState } from '../../runtime/shared/slots.js';
 import { body, generateProgram, randomNumbers, Simulation, type Statement } from './simulator.js';
 
 const SEEDS = Number(process.env.SIMULATED_SEEDS ?? 60);
-const { Waiting, Ready, Running, Returned, Threw, Abandoned, Void } = CallState;
 
 /** The states from which a call of a program without files, turns and awaits may come to each. */
 const SOURCES = new Map<CallState, readonly CallState[]>([
-  [Ready, [Waiting]],
-  [Returned, [Running]],
-  [Threw, [Running]],
-  [Abandoned, [Waiting, Running]],
-  [Void, [Waiting, Void]],
+  [CallState.Ready, [CallState.Waiting]],
+  [CallState.Returned, [CallState.Running]],
+  [CallState.Threw, [CallState.Running]],
+  [CallState.Abandoned, [CallState.Waiting, CallState.Running]],
+  [CallState.Void, [CallState.Waiting, CallState.Void]],
 ]);
 
 function runInOrder(statements: readonly Statement[]): number[] {
@@ -29,7 +28,7 @@ function watchSteps({ board: { slots } }: Simulation, wrong: string[]): void {
       wrong.push(`call ${call}: ${slots.state(call)} to ${to}`);
   };
   const [makeReady, end] = [slots.makeReady.bind(slots), slots.end.bind(slots)];
-  slots.makeReady = (call, time) => (check(call, Ready), makeReady(call, time));
+  slots.makeReady = (call, time) => (check(call, CallState.Ready), makeReady(call, time));
   slots.end = (call, state) => (check(call, state), end(call, state));
 }
 

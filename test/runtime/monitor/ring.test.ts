@@ -18,6 +18,6 @@ test('events come out whole and in order, many times round the ring', (t) => {
     t.true(JSON.stringify(reader.take()) === JSON.stringify(events));
   }
   writer.close();
-  writer.write({ type: 'released', key: 0, ran: undefined });
+  writer.write({ type: 'released', count: 1, key: 0, ran: undefined });
   t.deepEqual(reader.take(), []);
 });

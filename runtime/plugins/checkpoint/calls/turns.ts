@@ -1,5 +1,6 @@
 import type { Board } from '../../../shared/board.js';
 import { now } from '../../../shared/clock.js';
+import { CLAIMING } from '../../../shared/control.js';
 import { CallState } from '../../../shared/slots.js';
 import type { Ledger } from '../shared.js';
 
@@ -18,7 +19,9 @@ function earlierCallsOnWorkers(board: Board, call: number): number[] {
 export function awaitEarlierSearches(board: Board, ledger: Ledger, call: number): void {
   const isSearching = (other: number): boolean => ledger.stageOf(other) === 'searching';
   const end = now() + PATIENCE_MS;
-  while (earlierCallsOnWorkers(board, call).some(isSearching) && now() < end)
+  const isClaiming = (): boolean =>
+    board.workers.some(({ current }, worker) => worker < board.setup.workers && current.get() === CLAIMING);
+  while ((isClaiming() || earlierCallsOnWorkers(board, call).some(isSearching)) && now() < end)
     Atomics.wait(sleeper, 0, 0, POLL_MS);
 }
 
