@@ -96,6 +96,8 @@ export class Launch {
       words: [...words].filter(couldBePath),
       inheritsStdin: typeof this.routes[0] === 'object' && 'inherits' in this.routes[0],
     });
+    // The program inherits the umask, and nothing shows whether it relies on it. So retirement must check it.
+    scope.files.staging.currentUmask();
     // A run cannot be the trial if it may act.
     const privilege = mayHaveOutsideEffects()
       ? privilegeToWatch(() => newFolder(scope), true)
