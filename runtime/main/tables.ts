@@ -75,9 +75,11 @@ export class Tables {
     const waitedMs = history.putOff ? now() - history.putOff.since : 0;
     const statedMs = Math.max(0, ...(tasks ?? []).map(({ costMs = 0 }) => costMs));
     const mostMs = this.#mayPutOff && tasks ? FREE_COPY_MS + statedMs + waitedMs / COPY_PATIENCE : Infinity;
+    const expectsScans = tasks !== undefined && tasks.length > 0 && tasks.every(({ scans }) => scans);
+    const leastTable = Math.max(history.leastTable, expectsScans ? FREE_COPY_MS / COPY_MS : 0);
     return new TablePublisher(board.arena, this.#realm, this.#tables, {
-      leastTable: board.setup.needsWholeInputs ? Infinity : history.leastTable,
-      expectsScans: tasks !== undefined && tasks.length > 0 && tasks.every(({ scans }) => scans),
+      leastTable: board.setup.needsWholeInputs ? Infinity : leastTable,
+      expectsScans,
       mostCopied: mostMs / COPY_MS,
     });
   }

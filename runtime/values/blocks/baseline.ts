@@ -7,6 +7,11 @@ import type { Realm } from '../realm.js';
 /** An object that has a layout is kept as that and its values, and any other as its whole state. */
 type BaselineEntry = State | number;
 
+/** As `Object.is`, which the engine calls out for unless it knows the types. */
+function isSame(a: unknown, b: unknown): boolean {
+  return a === b ? a !== 0 || Object.is(a, b) : a !== a && b !== b;
+}
+
 /** What many objects were like. Comparing them with it takes a small part of the time that encoding them would. */
 export class Baseline {
   readonly #objects: readonly object[];
@@ -58,14 +63,14 @@ export class Baseline {
         continue;
       }
       const layout =
-        layouts.find(object) ?? layouts.learn(object, captureState(object, realm, undefined, true));
+        layouts.findAgain(object) ?? layouts.learn(object, captureState(object, realm, undefined, true));
       if (layout === undefined || this.#numberOf(layout) !== entry) return false;
       if (layout.state.kind === Kind.array) {
         if (!sameValues(values[at++] as unknown[], object as unknown[])) return false;
         continue;
       }
       const end = at + this.#keyCounts[entry];
-      for (const key in object) if (!Object.is(object[key as keyof object], values[at++])) return false;
+      for (const key in object) if (!isSame(object[key as keyof object], values[at++])) return false;
       if (at !== end) return false;
     }
     return true;

@@ -47,8 +47,12 @@ export class KnownLayouts {
   }
 
   find(object: object): KnownLayout | undefined {
+    return isProxy(object) || this.#realm.tables?.has(object) ? undefined : this.findAgain(object);
+  }
+
+  /** For an object that has had a layout before, and so is no proxy. */
+  findAgain(object: object): KnownLayout | undefined {
     const known = this.#known;
-    if (isProxy(object) || this.#realm.tables?.has(object)) return undefined;
     for (let i = 0; i < known.length; i++) {
       const layout = known[i];
       if (!haveSameLayout(object, layout.example)) continue;
