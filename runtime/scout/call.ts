@@ -6,6 +6,7 @@ import type { Access, Binding } from '../values/blocks/versions.js';
 import type { Block } from '../values/blocks/block.js';
 import type { ChosenGraph } from './graph-blocks.js';
 import type { Vertex } from './scheduler.js';
+import type { SpanMap } from './span-lookup.js';
 import { Producer } from './future.js';
 
 /** A call's inputs as they were at the call, for as long as some of them are still being made. */
@@ -15,6 +16,8 @@ export interface PendingInputs {
   readonly missing: Map<Vertex, object[]>;
   /** The inputs of which `states` has only the properties that the task touches. */
   readonly partlyKept: Set<unknown>;
+  /** The versions that have been kept of its typed arrays. */
+  readonly bound: SpanMap<Binding<IssuedCall>>;
   /** What has been sent apart needs no states. */
   apart?: ChosenGraph | undefined;
 }

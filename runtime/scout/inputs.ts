@@ -16,10 +16,14 @@ import type { Vertex } from './scheduler.js';
 import type { Board } from '../shared/board.js';
 import { Payload, type Slots } from '../shared/slots.js';
 import { GraphBlocks, type ChosenGraph } from './graph-blocks.js';
-import { IssuedCall } from './call.js';
+import { IssuedCall, type WrittenView } from './call.js';
 import { Future, LOST, NotKnown, OPAQUE, valueOf } from './future.js';
+import { Overlaps, SpanMap } from './span-lookup.js';
 import type { EpochTables } from './tables.js';
 import { spanOf, type Writers } from './writers.js';
+
+/** So few written views are searched one by one. */
+const FEW_VIEWS = 16;
 
 export interface InputsHost {
   readonly realm: Realm;
@@ -46,6 +50,8 @@ export class InputEncoder {
   readonly #graphs: GraphBlocks;
   /** That of the call which is being encoded. */
   #order = 0;
+  /** The same call's, if it writes many views. */
+  #written: Overlaps<WrittenView> | undefined;
 
   constructor(host: InputsHost, board: Board) {
     this.#host = host;
@@ -58,11 +64,18 @@ export class InputEncoder {
     if (call.inputs === undefined) return;
     this.#host.writers.mark(call);
     this.#graphs.noticeWrites(call);
+    this.#written = undefined;
     if (call.snapshot === undefined) {
       if (this.#awaitsPrimitives(call, finished)) return;
       const apart = this.#graphs.choose(call);
       if (this.#encodeAtOnce(call, apart)) return;
-      call.snapshot = { states: new Map(), missing: new Map(), partlyKept: new Set(), apart };
+      call.snapshot = {
+        states: new Map(),
+        missing: new Map(),
+        partlyKept: new Set(),
+        bound: new SpanMap(call.bindings),
+        apart,
+      };
       this.#capture(call, call.inputs.filter(isObject));
     } else if (finished) {
       const again = call.snapshot.missing.get(finished) ?? [];
@@ -133,13 +146,13 @@ export class InputEncoder {
 
   #encodeSnapshot(call: IssuedCall): void {
     const { partial, wholeBuffers } = call.task;
-    const { states, apart } = call.snapshot!;
+    const { states, bound, apart } = call.snapshot!;
     const options = { substitute: valueOf, states, partial, wholeBuffers, apart };
     const encoded = encodeInput(call.inputs!, this.#host.realm, options);
     if (sharesMemoryWithBlock(encoded)) throw new NotKnown(LOST);
     const bindings = encoded.spans.map((span) => {
       // Views that overlap have merged into a span for which no version was kept.
-      const binding = call.bindings?.find((bound) => sameSpan(bound.span, span));
+      const binding = bound.get(span);
       if (binding === undefined) throw new NotKnown(LOST);
       return binding;
     });
@@ -165,13 +178,13 @@ export class InputEncoder {
     putPlans(slots, call.number, bindings, blocks, this.#board.setup.hasDispatcher === true);
     this.#graphs.noticeSize(call, encoded);
     call.graph = encoded;
-    call.inputs = call.snapshot = call.writtenViews = undefined;
+    call.inputs = call.snapshot = call.writtenViews = this.#written = undefined;
   }
 
   /** Records the state of all that can be reached from `pending`, up to what is still being made. */
   #capture(call: IssuedCall, pending: object[]): void {
     const { realm, writers } = this.#host;
-    const { states, missing, partlyKept, apart } = call.snapshot!;
+    const { states, missing, partlyKept, bound, apart } = call.snapshot!;
     const later = (found: object, producer: Vertex): void => {
       if (producer.stage === 'failed') throw new NotKnown(producer);
       if (missing.has(producer)) return void missing.get(producer)!.push(found);
@@ -199,12 +212,14 @@ export class InputEncoder {
         states.set(value, state);
         if (keys) partlyKept.add(value);
         forEachChild(state, (child) => pending.push(child));
-      } else if (!call.bindings?.some((bound) => sameSpan(bound.span, span))) this.#bind(call, span);
+      } else if (!bound.get(span)) bound.add(this.#bind(call, span));
     }
   }
 
   #bind(call: IssuedCall, span: Span): Binding<IssuedCall> {
-    const binding = this.#host.versions.bind(span, accessOf(call, span), call);
+    const all = call.writtenViews;
+    const views = all && all.length > FEW_VIEWS ? (this.#written ??= new Overlaps(all)).near(span) : all;
+    const binding = this.#host.versions.bind(span, accessOf(call, span, views), call);
     (call.bindings ??= []).push(binding);
     const { blocks } = binding;
     for (let i = 0; i < blocks.length; i++) {
@@ -215,8 +230,7 @@ export class InputEncoder {
   }
 }
 
-function accessOf(call: IssuedCall, span: Span): Access {
-  const views = call.writtenViews;
+function accessOf(call: IssuedCall, span: Span, views: readonly WrittenView[] | undefined): Access {
   let access: Access = 'read';
   for (let i = 0; views && i < views.length; i++) {
     const written = views[i].span;
