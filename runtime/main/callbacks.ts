@@ -27,7 +27,7 @@ export class QueuedCallbacks {
 
   #follow(owner: object, name: string): void {
     const original = Reflect.get(owner, name) as Queue;
-    const begin = (): void => void this.count--;
+    const begin = (): number => this.count--;
     const queue: Queue = (callback, ...given) => {
       if (typeof callback === 'function' && !isNodes(callback)) {
         this.count++;

@@ -29,6 +29,10 @@ function keysOf(object: object): readonly ShapeKey[] {
   return namedKeys(object, object.length, Buffer.isBuffer(object) ? 'buffer' : 'typedArray');
 }
 
+export function partsOf(property: { value?: unknown; get?: unknown; set?: unknown } | undefined): unknown[] {
+  return [property?.value, property?.get, property?.set];
+}
+
 export function sameValues(a: readonly unknown[], b: readonly unknown[]): boolean {
   if (a.length !== b.length) return false;
   for (let i = 0; i < a.length; i++) if (!Object.is(a[i], b[i])) return false;

@@ -22,7 +22,8 @@ import {
   sourceText,
 } from './contents.js';
 import { Incomparable, type Inspector } from './inspector.js';
-import { hasPosition, isObject, sameValues, Shape } from './shape.js';
+import { hidesReceiver } from './receivers.js';
+import { hasPosition, isObject, partsOf, sameValues, Shape } from './shape.js';
 
 /** Past these, comparing would cost more than most calls gain. */
 const MOST_OBJECTS = 1_000_000;
@@ -106,7 +107,8 @@ export class Snapshot {
       this.#watch(() =>
         [process.stdout, process.stderr].flatMap((stream) => SCREEN_KEYS.map((key) => stream[key])),
       );
-    this.#checkReceivers();
+    if (hidesReceiver(this.#functions, this.#shapes, (prototype) => this.#classesOf(prototype).types))
+      throw new Incomparable('keeps an object where it cannot be read');
     this.#flush();
     this.digest = this.#hash.digest('base64');
   }
@@ -343,40 +345,6 @@ export class Snapshot {
     return value;
   }
 
-  /** The inspector does not show the `this` of an arrow, so an object that it may be must have been reached otherwise. */
-  #checkReceivers(): void {
-    const owners = new Set([...this.#functions.values()].flatMap(({ ownerText }) => ownerText ?? []));
-    if (owners.size === 0) return;
-    for (const { object, prototype, descriptors } of this.#shapes) {
-      const isInstance = !Object.hasOwn(object, 'constructor');
-      const methods = descriptors.flatMap(partsOf);
-      for (const fn of [...(isInstance ? this.#classesOf(prototype).types : []), ...methods.filter(isMethod)])
-        owners.delete(sourceText(fn as object));
-      if (typeof object === 'function' && /\bstatic\b/.test(sourceText(object)))
-        owners.delete(sourceText(object));
-    }
-    if (owners.size > 0 || this.#hasStrayArrow())
-      throw new Incomparable('keeps an object where it cannot be read');
-  }
-
-  /** Whether an arrow of the kind that each instance has its own of belongs to none of the instances that were reached. */
-  #hasStrayArrow(): boolean {
-    const owned = new Set<object>();
-    for (const { prototype, descriptors } of this.#shapes) {
-      for (const { value } of descriptors.filter((property) => typeof property?.value === 'function') as {
-        value: object;
-      }[]) {
-        const owner = this.#functions.get(value)?.ownerText;
-        if (owner && this.#classesOf(prototype).types.some((type) => sourceText(type) === owner))
-          owned.add(value);
-      }
-    }
-    const kinds = new Set([...owned].map(sourceText));
-    return [...this.#functions].some(
-      ([fn, { ownerText }]) => ownerText && !owned.has(fn) && kinds.has(sourceText(fn)),
-    );
-  }
-
   #addPatches(added: Set<string>): void {
     const patches = this.#readers.builtins
       .holdersFor(this.#names)
@@ -426,21 +394,10 @@ export class Snapshot {
   }
 }
 
-function partsOf(property: { value?: unknown; get?: unknown; set?: unknown } | undefined): unknown[] {
-  return [property?.value, property?.get, property?.set];
-}
-
 function isPlain(value: unknown): value is object {
   return isObject(value) && !types.isProxy(value) && Reflect.getPrototypeOf(value) === Object.prototype;
 }
 
 function isModule(object: object): object is { exports: unknown } {
   return ['exports', 'loaded', 'children', 'filename'].every((key) => Object.hasOwn(object, key));
-}
-
-/** A function that is no class, in the old style or the new. */
-function isMethod(value: unknown): boolean {
-  if (typeof value !== 'function' || types.isProxy(value) || sourceText(value).startsWith('class'))
-    return false;
-  return !isObject(value.prototype) || Reflect.ownKeys(value.prototype).length <= 1;
 }
