@@ -1,10 +1,10 @@
 // The inspector does not show the `this` of an arrow, so an object that it may be must have been reached otherwise.
 import { types } from 'node:util';
-import type { Written } from './closures.js';
+import type { WrittenVariables } from './closures.js';
 import { sourceText } from './contents.js';
 import { isObject, partsOf, type Shape } from './shape.js';
 
-type Functions = ReadonlyMap<object, Written>;
+type Functions = ReadonlyMap<object, WrittenVariables>;
 type ClassesOf = (prototype: object | null) => readonly Function[];
 
 /** Whether one of the functions may use a `this` that is none of the shapes' objects. */
