@@ -3,7 +3,7 @@ import { syncBuiltinESMExports } from 'node:module';
 import { ORIGINAL } from '../effects/files/hook.js';
 import { scriptIdOf, scriptTextOf } from '../values/codec/layout.js';
 
-type Queue = (callback: () => void, ...given: unknown[]) => void;
+type Enqueue = (callback: () => void, ...given: unknown[]) => void;
 
 const scriptsOfNode = new Map<number, boolean>();
 
@@ -26,9 +26,9 @@ export class QueuedCallbacks {
   }
 
   #follow(owner: object, name: string): void {
-    const original = Reflect.get(owner, name) as Queue;
+    const original = Reflect.get(owner, name) as Enqueue;
     const begin = (): number => this.count--;
-    const queue: Queue = (callback, ...given) => {
+    const queue: Enqueue = (callback, ...given) => {
       if (typeof callback === 'function' && !isNodes(callback)) {
         this.count++;
         original(begin);

@@ -4,11 +4,15 @@ import type { WrittenVariables } from './closures.js';
 import { sourceText } from './contents.js';
 import { isObject, partsOf, type Shape } from './shape.js';
 
-type Functions = ReadonlyMap<object, WrittenVariables>;
+type ReachedFunctions = ReadonlyMap<object, WrittenVariables>;
 type ClassesOf = (prototype: object | null) => readonly Function[];
 
 /** Whether one of the functions may use a `this` that is none of the shapes' objects. */
-export function hidesReceiver(functions: Functions, shapes: readonly Shape[], classesOf: ClassesOf): boolean {
+export function hidesReceiver(
+  functions: ReachedFunctions,
+  shapes: readonly Shape[],
+  classesOf: ClassesOf,
+): boolean {
   const owners = new Set([...functions.values()].flatMap(({ ownerText }) => ownerText ?? []));
   if (owners.size === 0) return false;
   for (const { object, prototype, descriptors } of shapes) {
@@ -23,7 +27,7 @@ export function hidesReceiver(functions: Functions, shapes: readonly Shape[], cl
 }
 
 /** Whether an arrow of the kind that each instance has its own of belongs to none of the instances that were reached. */
-function hasStrayArrow(functions: Functions, shapes: readonly Shape[], classesOf: ClassesOf): boolean {
+function hasStrayArrow(functions: ReachedFunctions, shapes: readonly Shape[], classesOf: ClassesOf): boolean {
   const owned = new Set<object>();
   for (const { prototype, descriptors } of shapes) {
     for (const descriptor of descriptors) {
