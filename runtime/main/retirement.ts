@@ -72,7 +72,7 @@ export class Retirement {
     return this.#reruns.filtersOutput;
   }
 
-  /** As `Link.retire`. */
+  /** As `ProgramApi.retire`. */
   meet(site: ActualCall): boolean | Promise<Resumption> {
     this.#program.result = undefined;
     this.#reruns.noticeCall(this.#options.entry);

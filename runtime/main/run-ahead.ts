@@ -123,7 +123,7 @@ export class RunAhead {
     return true;
   }
 
-  /** The program may still make the epoch's calls, so it goes on for as long as the next would repeat an outside effect. */
+  /** Ends the epoch, unless the program may still make an `@unordered` call that has started. */
   endEpoch(): void {
     if (this.epoch?.close() !== false) this.dropEpoch();
   }

@@ -41,7 +41,7 @@ function known(operands: unknown[]): unknown[] {
   return operands;
 }
 
-/** What the slice of the program calls `$`. */
+/** What the slice of the program calls `$ss`. */
 export class ScoutApi extends ModuleApi {
   readonly unknown = UNKNOWN;
   readonly unassigned = UNASSIGNED;

@@ -156,7 +156,7 @@ export class Board {
     return `${this.setup.staging}/${call}`;
   }
 
-  /** Only the scout adds to the queues. */
+  /** Only the scout adds to the queues, or on a remote host its session. */
   enqueue(call: number, urgent: boolean): void {
     this.slots.makeReady(call, now());
     (urgent ? this.urgent : this.fresh).push(call);

@@ -22,7 +22,7 @@ export const BREAKDOWN = -2;
  *     open       (free)              -> Waiting                      the scout
  *     makeReady  Waiting             -> Ready                        the scout, once the inputs are there
  *     start      Ready               -> Running                      a worker, or the dispatcher
- *     suspend    Running             -> Suspended                    its worker
+ *     suspend    Running             -> Suspended                    its worker, or the dispatcher
  *     end        Running, Suspended  -> Returned, Threw, Abandoned   its worker, or the coordinator for a dead one
  *     end        Waiting             -> Abandoned, Void              the scout, for a call that cannot travel or start
  *     withdraw   Ready               -> Void                         the main program or the scout
@@ -40,7 +40,7 @@ export const enum CallState {
   Suspended,
   Returned,
   Threw,
-  /** Its inputs are right, but only the main thread can run it. The outcome is the reason. */
+  /** It gave no outcome that can be used, and the slot holds the reason. */
   Abandoned,
   /** The scout could not learn its inputs, or it was squashed before it started. */
   Void,
@@ -134,7 +134,7 @@ interface UnwrittenBytes {
 const PAYLOADS = Payload.Receipts + 1;
 const SLOT_BYTES = 512;
 const SLOT_WORDS = SLOT_BYTES / 4;
-const PAYLOAD_WORDS = 10;
+const PAYLOADS_AT = 10;
 /** In units of 8 bytes, after the payloads' headers. */
 const READY_AT = 21;
 const TIMES = 22;
@@ -390,7 +390,7 @@ export class Slots {
   }
 
   #header(call: number, payload: Payload): number {
-    return (call < 0 ? WINDOW - 1 - call : call & (WINDOW - 1)) * SLOT_WORDS + PAYLOAD_WORDS + 2 * payload;
+    return (call < 0 ? WINDOW - 1 - call : call & (WINDOW - 1)) * SLOT_WORDS + PAYLOADS_AT + 2 * payload;
   }
 
   discard(call: number, payload: Payload): void {

@@ -37,7 +37,7 @@ function mayBeOurDoing(error: unknown): boolean {
   return error instanceof RangeError && error.message.startsWith('Maximum call stack');
 }
 
-/** One run of one call on a worker. Nothing that it does is visible before the main program retires it. */
+/** One run of one call on a worker. Without a permit, nothing that it does shows before the main program has checked it. */
 export class Attempt {
   readonly task: TaskInfo;
   /** It has changed the state of a package, and nothing outside. */

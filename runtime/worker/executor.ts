@@ -57,8 +57,8 @@ export class LocalExecutor implements Executor {
   execute(call: number): CallState | Promise<CallState> {
     this.#prepareSandbox(call);
     // The server may have closed a connection that was kept alive while this thread slept.
-    const needsTurn = hasUsedNetwork() || hasEndedNamespaces();
-    return needsTurn ? drainEventLoop().then(() => this.#try(call, 0)) : this.#try(call, 0);
+    const needsDrain = hasUsedNetwork() || hasEndedNamespaces();
+    return needsDrain ? drainEventLoop().then(() => this.#try(call, 0)) : this.#try(call, 0);
   }
 
   /** It is made ready while the task computes. */

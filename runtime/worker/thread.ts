@@ -50,9 +50,9 @@ export class Worker {
   #finish(call: number, state: CallState): void {
     const board = this.#board;
     const { slots } = board;
-    const blocks: Interest = slots.get(call, Field.Awaited);
+    const interest: Interest = slots.get(call, Field.Awaited);
     const tookMs = slots.tookMs(call);
-    const yields = blocks === Interest.Blocks && tookMs > LONG_CALL_MS && !board.setup.hasDispatcher;
+    const yields = interest === Interest.Blocks && tookMs > LONG_CALL_MS && !board.setup.hasDispatcher;
     this.#seesLongCalls = tookMs < SHORT_CALL_MS ? Math.max(0, this.#seesLongCalls - 1) : CALLS_REMEMBERED;
     const seen = board.futexes.workers.get();
     board.finish(this.#number, call, state, tookMs < SHORT_CALL_MS && state === CallState.Returned);
