@@ -46,7 +46,9 @@ export const NOT_RECORDED = -1;
 export const RECORDED = -2;
 
 export function receiptsOf(slots: Slots, call: number): Int32Array | undefined {
-  return slots.has(call, Payload.Receipts) ? new Int32Array(slots.read(call, Payload.Receipts).slice().buffer) : undefined;
+  return slots.has(call, Payload.Receipts)
+    ? new Int32Array(slots.read(call, Payload.Receipts).slice().buffer)
+    : undefined;
 }
 
 /** What the threads of one run tell each other about its checkpoint. */

@@ -41,10 +41,14 @@ export class Search {
   }
 
   /** For a member of a frame: the rows with its key whose queries hold. `cursors` keeps equal members from sharing one. */
-  *rowsOf(key: string, cursors: Map<number, number>, holds: (row: number) => boolean): Generator<[row: number, hasEquals: boolean]> {
+  *rowsOf(
+    key: string,
+    cursors: Map<number, number>,
+    holds: (row: number) => boolean,
+  ): Generator<[row: number, hasEquals: boolean]> {
     const [from, to] = this.#catalogue.range(Buffer.from(key, 'latin1'));
     if (from === to) return;
-    for (let row = Math.max(cursors.get(from) ?? 0, this.#firstUnspent(from, to)); row < to; ) {
+    for (let row = Math.max(cursors.get(from) ?? 0, this.#firstUnspent(from, to)); row < to;) {
       if (!holds(row)) row = this.#catalogue.range(this.#catalogue.label(row, Head.call))[1];
       else {
         cursors.set(from, row + 1);

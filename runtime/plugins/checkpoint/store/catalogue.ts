@@ -48,7 +48,8 @@ export class Catalogue {
   /** Labels are digests, and mostly differ so early that a call into Node would cost more. */
   #compare(at: number, prefix: Uint8Array): number {
     const rows = this.#rows;
-    for (let i = 0; i < prefix.length; i++) if (rows[at + i] !== prefix[i]) return rows[at + i] < prefix[i] ? -1 : 1;
+    for (let i = 0; i < prefix.length; i++)
+      if (rows[at + i] !== prefix[i]) return rows[at + i] < prefix[i] ? -1 : 1;
     return 0;
   }
 

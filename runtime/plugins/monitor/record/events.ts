@@ -38,9 +38,24 @@ export type ForeseenNeed = Omit<Need, 'name'> & { readonly name: string | number
 export type RunEvent =
   | { type: 'issued'; key: number; task: number; time: number; epoch: number; needs: ForeseenNeed[] }
   /** For each member its task, and by their places the needs of those that have any. */
-  | { type: 'framed'; key: number; tasks: number[]; time: number; epoch: number; needs: Record<number, ForeseenNeed[]> }
+  | {
+      type: 'framed';
+      key: number;
+      tasks: number[];
+      time: number;
+      epoch: number;
+      needs: Record<number, ForeseenNeed[]>;
+    }
   /** Members that follow each other, from this key and this order on. `first` is the share of the first in the frame's time. */
-  | { type: 'members'; key: number; order: number; time: number; size: number; first: Execution; members: RetiredMember[] }
+  | {
+      type: 'members';
+      key: number;
+      order: number;
+      time: number;
+      size: number;
+      first: Execution;
+      members: RetiredMember[];
+    }
   | { type: 'needs'; key: number; needs: ForeseenNeed[] }
   | { type: 'repeated'; key: number; ran: Execution }
   /** So many calls have left the window. Those that the program has not made are cancelled. */
