@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { isMainThread, Worker } from 'node:worker_threads';
 
 const { writeFileSync } = fs;
-const [unit, amount] = process.env.FAULT.split(' ');
+const [unit, amount] = process.env.SUPERSCALAR_TEST_FAULT.split(' ');
 const STEPS = [
   'openSync',
   'writeSync',

@@ -177,7 +177,7 @@ export class Trial {
       SUPERSCALAR_CHECKPOINT: this.#checkpoint,
       SUPERSCALAR_WORKERS: `${workers}`,
       SUPERSCALAR_REPORT: '1',
-      FAULT: fault,
+      SUPERSCALAR_TEST_FAULT: fault,
     });
     const counts = [...run.stderr.matchAll(REPORT)].find((match) => match[2]);
     const [replayed, recorded] = [2, 3].map((group) => Number(counts?.[group] ?? 0));

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import ava, { type ExecutionContext } from 'ava';
@@ -39,19 +40,23 @@ test('the live page follows a run whose main thread is blocked, and outlasts it'
     'live',
     `import { execFileSync } from 'node:child_process';
     /** @task @out path */ function first(path: string) { console.log(path); fs.writeFileSync(path, ''); }
-    /** @task @in path */ function gate(path: string) {
-      execFileSync('sh', ['-c', 'until [ -e "$GO" ]; do sleep 0.1; done']);
+    /** @task @unordered @in path */ function gate(path: string) {
+      execFileSync(process.execPath, ['-e', 'net.connect(process.env.GATE, "127.0.0.1").resume()']);
       return path;
     }
     /** @task */ function last(text: string) { return text.length; }
     first('<b>bold');
     last(gate('<b>bold')); // ${MARKUP}`,
   );
-  const go = join(workspace, 'go');
-  const env = { ...process.env, SUPERSCALAR_MONITOR: '1', SUPERSCALAR_WORKERS: '2', GO: go };
+  const gate = createServer().listen(0, '127.0.0.1');
+  await once(gate, 'listening');
+  const caller = once(gate, 'connection');
+  const GATE = String((gate.address() as AddressInfo).port);
+  const env = { ...process.env, SUPERSCALAR_MONITOR: '1', SUPERSCALAR_WORKERS: '2', GATE };
   const child = spawn(process.execPath, [main], { cwd, env });
   const exited = once(child, 'close');
-  t.teardown(() => writeFileSync(go, ''));
+  t.teardown(() => void gate.close());
+  t.teardown(() => void child.kill());
   const [url] = /http:\S+/.exec(String((await once(child.stderr, 'data'))[0]))!;
   t.regex(url, /^http:\/\/127\.0\.0\.1:\d+\/\?token=[\da-f]{32}$/);
   const { origin } = new URL(url);
@@ -68,7 +73,7 @@ test('the live page follows a run whose main thread is blocked, and outlasts it'
   t.true((await page.locator('#call .source').textContent())!.includes(MARKUP));
   t.is(await page.locator('#call b, #graph b, img').count(), 0);
 
-  writeFileSync(go, '');
+  (await caller)[0].end();
   t.deepEqual(await exited, [0, null]);
   await page.getByRole('status').getByText('finished').waitFor();
   t.is(await page.locator('.vertex.returned.critical').count(), 3);
