@@ -4,13 +4,7 @@ import { RUNTIME } from '../locations.js';
 import { mayActOnWorker, type TaskInfo } from '../manifest.js';
 import { Incomparable } from '../effects/packages/inspector.js';
 import { asOnCoordinator } from '../effects/packages/pristine.js';
-import {
-  StateReaders,
-  summaryOf,
-  THOROUGH_MS,
-  TrackedState,
-  type StateClaim,
-} from '../effects/packages/state.js';
+import { StateReaders, summaryOf, TrackedState, type StateClaim } from '../effects/packages/state.js';
 import { now } from '../shared/clock.js';
 import { because, type Reason } from '../shared/reasons.js';
 import type { ProgramState, ActualCall } from './program.js';
@@ -98,7 +92,7 @@ export class PackageCheck {
     tookMs: number,
   ): Reason | undefined {
     const { id, task } = site;
-    if (claim === NO_CLAIM && tookMs < THOROUGH_MS && this.#bare[id]?.isStillEmpty()) return undefined;
+    if (claim === NO_CLAIM && this.#bare[id]?.seemsEmptyAfter(tookMs)) return undefined;
     const start = now();
     try {
       const state = this.#stateOf(task, claim.required);

@@ -18,13 +18,7 @@ import { Incomparable } from '../effects/packages/inspector.js';
 import { PositionWatch } from '../effects/packages/positions.js';
 import { isObject } from '../effects/packages/shape.js';
 import type { Snapshot } from '../effects/packages/snapshot.js';
-import {
-  StateReaders,
-  summaryOf,
-  THOROUGH_MS,
-  TrackedState,
-  type StateClaim,
-} from '../effects/packages/state.js';
+import { StateReaders, summaryOf, TrackedState, type StateClaim } from '../effects/packages/state.js';
 import { childrenOf } from '../values/children.js';
 import type { Prepared, WorkerApi } from './api.js';
 import { because } from '../shared/reasons.js';
@@ -199,7 +193,7 @@ export class PackageWatch {
     if (this.#positions) claim!.writes = this.#positions.end();
     this.#settled = this.#required = this.#positions = undefined;
     if (state.required.length !== (claim?.required.length ?? 0)) return true;
-    const isBrief = !claim && tookMs < THOROUGH_MS && !state.reflects && state.tracked.isStillEmpty();
+    const isBrief = !claim && !state.reflects && state.tracked.seemsEmptyAfter(tookMs);
     const shared = isBrief ? '' : this.#digest(state.tracked, this.#rootsOf(task, state));
     if (shared !== (claim?.shared ?? '') || version !== this.#readers.builtins.version) return true;
     this.#running = undefined;

@@ -27,6 +27,8 @@ interface BuiltInLabel {
 
 const IMPLICIT = new Set(['toString', 'valueOf', 'toJSON', 'then', 'next', 'exec', 'constructor']);
 
+const IMPLICIT_SYMBOLS = [Symbol.iterator, Symbol.asyncIterator, Symbol.toPrimitive, Symbol.toStringTag];
+
 /** One built-in object. */
 export class Holder {
   readonly path: string;
@@ -55,6 +57,21 @@ export class Holder {
       Object.is(descriptor?.value, old[index].descriptor?.value) &&
       descriptor?.get === old[index].descriptor?.get;
     return this.patches.length !== old.length || !this.patches.every(isSame);
+  }
+
+  /** A test that is far quicker than `refresh`: whether what code with these names can read here is as it is now. */
+  probe(names: ReadonlySet<string>): () => boolean {
+    const { path, shape } = this;
+    const { object, keys } = shape;
+    if (path === 'Object.prototype') return () => shape.isCurrent();
+    const isInherited = path.endsWith('prototype') || path.startsWith('%');
+    const symbols = keys.filter((key) => typeof key === 'symbol');
+    const implicit = isInherited ? [...IMPLICIT, ...IMPLICIT_SYMBOLS, ...symbols] : [];
+    const read = [...new Set<ShapeKey>([...names, ...implicit])];
+    const absent = read.filter((key) => !keys.includes(key));
+    const present = keys.flatMap((key, index) => (read.includes(key) ? index : []));
+    return () =>
+      present.every((index) => shape.holds(index)) && !absent.some((key) => Object.hasOwn(object, key));
   }
 
   /** Puts back the properties that have been patched since `keep`. Gives false if that cannot be done. */

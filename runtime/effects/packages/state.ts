@@ -39,8 +39,10 @@ export interface ThreadOptions {
   unwatched<Result>(action: () => Result): Result;
 }
 
-/** Every built-in that code has named is looked at for each call. The others are too, if it has run for this long. */
-export const THOROUGH_MS = 1;
+/** The built-ins that a task names are looked at for each call. After so long a call, so are those that it may use unnamed. */
+const PROBING_MS = 1;
+/** After so long a call every built-in is looked at, which takes a quarter of a millisecond. */
+const THOROUGH_MS = 20;
 
 function partOfProcess(object: object): string | undefined {
   if (object === process.env) return 'process.env';
@@ -114,6 +116,8 @@ export class TrackedState {
   /** The built-in properties that the task's code names. */
   #named: { object: object; key: string; value: unknown }[] = [];
 
+  #probes: (() => boolean)[] = [];
+
   constructor(readers: StateReaders, names: readonly string[]) {
     this.#readers = readers;
     this.#names = names;
@@ -127,6 +131,12 @@ export class TrackedState {
       if ((object as Record<string, unknown>)[key] !== value) return false;
     }
     return this.#digest === '' && this.#version === this.#readers.builtins.version;
+  }
+
+  /** As `isStillEmpty`, with as much care as a call of this length can pay for. False if it is worth a full look. */
+  seemsEmptyAfter(tookMs: number): boolean {
+    if (tookMs >= THOROUGH_MS || !this.isStillEmpty()) return false;
+    return tookMs < PROBING_MS || this.#probes.every((holds) => holds());
   }
 
   /** Empty if there is nothing to compare. Throws `Incomparable`. */
@@ -159,6 +169,7 @@ export class TrackedState {
     this.#digest = this.snapshot?.digest ?? '';
     this.#roots = roots;
     this.#version = builtins.version;
+    this.#probes = isEmpty ? holders.map((holder) => holder.probe(names)) : [];
     this.#named = holders.flatMap(({ shape: { object, keys, descriptors } }) =>
       keys.flatMap((key, index) => {
         const { writable, value } = (descriptors[index] ?? {}) as { writable?: boolean; value?: unknown };
