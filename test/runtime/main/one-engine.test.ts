@@ -102,8 +102,9 @@ needing('redis-server').test('frames run on remote workers, and are recorded', a
   t.teardown(() => cluster.stop());
   await cluster.addWorker('one');
   const remote = { ...recording('remote'), SUPERSCALAR_CLUSTER: cluster.url, SUPERSCALAR_WORKERS: '0' };
-  t.like(await run('arrays', 700, remote), { stdout: '489300\n', isFramed: true });
-  const { stdout, stderr } = await run('arrays', 1000, remote);
-  t.is(stdout, EXPECTED.arrays);
-  t.true(stderr.includes(counted(700, 300)), stderr);
+  // More calls than the window holds, since a slow worker lets the scout fill it before any task is known to be small.
+  t.like(await run('arrays', 6000, remote), { stdout: '35994000\n', isFramed: true });
+  const { stdout, stderr } = await run('arrays', 6300, remote);
+  t.is(stdout, '39683700\n');
+  t.true(stderr.includes(counted(6000, 300)), stderr);
 });
