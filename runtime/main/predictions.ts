@@ -10,7 +10,7 @@ import {
 import { UnrunMembers, type Members } from './frame.js';
 import type { Pool } from './pool.js';
 import { slotHolds, type CallInput } from './program.js';
-import { mayHaveActedAhead } from './turn.js';
+import { mayHaveActed } from './turn.js';
 
 /** The calls that the scout has issued in one epoch, as the main program works through them. */
 export class Predictions {
@@ -18,6 +18,8 @@ export class Predictions {
   /** What it took to send the program's state. The scout must pass much of that on. */
   readonly handOverMs: number;
   readonly #pool: Pool;
+  /** By task: whether its calls may have outside effects ahead of their turn. */
+  readonly #actsAhead: readonly boolean[];
   readonly #hasUnordered: boolean;
   #next: number;
   /** Calls before `#next` that the main program has not made, but still may. */
@@ -51,11 +53,18 @@ export class Predictions {
   readonly #loopPatience: () => number;
 
   /** `loopPatience` gives the time for which it is worth waiting while the scout is in a long loop. */
-  constructor(pool: Pool, id: number, handOverMs: number, loopPatience: () => number) {
+  constructor(
+    pool: Pool,
+    id: number,
+    handOverMs: number,
+    loopPatience: () => number,
+    actsAhead: readonly boolean[],
+  ) {
     this.handOverMs = handOverMs;
     this.#loopPatience = loopPatience;
     this.#loopTicks = pool.board.scout.loopTicks.get();
     this.#pool = pool;
+    this.#actsAhead = actsAhead;
     this.#hasUnordered = pool.board.setup.manifest.tasks.some(({ unordered }) => unordered);
     this.#sleptMs = pool.sleptMs;
     this.id = id;
@@ -84,7 +93,8 @@ export class Predictions {
       this.#owed = [...this.#passedOver, ...ahead];
     }
     const isOpen = (call: number): boolean => call >= this.#next || this.#passedOver.includes(call);
-    this.#owed = this.#owed.filter((call) => isOpen(call) && mayHaveActedAhead(board, call));
+    const mayAct = (call: number): boolean => this.#actsAhead[board.slots.get(call, Field.Task)];
+    this.#owed = this.#owed.filter((call) => isOpen(call) && mayAct(call) && mayHaveActed(board, call));
     return this.#owed.length === 0 || this.#misses > REORDER_DISTANCE;
   }
 

@@ -117,6 +117,11 @@ export class ProgramState extends Classes {
     this.#setUp = { settings: [...this.#settings], states: this.packages.expectedStates(tasks, lone) };
   }
 
+  /** Whether the task's calls of the new epoch may have outside effects early. A worker first needs a state to expect. */
+  actsAhead({ unordered, seesContext }: TaskInfo, id: number): boolean {
+    return unordered === true && (!seesContext || this.#setUp.states?.[id] !== undefined);
+  }
+
   /** Throws if the variable has not been initialised. */
   read(id: number): unknown {
     return this.#variables[id]!.get();

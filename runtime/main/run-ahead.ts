@@ -93,7 +93,9 @@ export class RunAhead {
       // No later epoch could make the values that such a one has made for itself.
       const mustLast = lone !== undefined || this.manifest.points[point].tasks.length === 0;
       const patience = (): number => (mustLast ? Infinity : this.throttle.loopPatience());
-      if (id > 0) this.epoch = new Predictions(pool, id, isFirst ? sentMs : now() - start, patience);
+      const actsAhead = this.manifest.tasks.map((task, index) => this.#program.actsAhead(task, index));
+      if (id > 0)
+        this.epoch = new Predictions(pool, id, isFirst ? sentMs : now() - start, patience, actsAhead);
       else this.hasWorkers = false;
       this.#options.onChange();
     }

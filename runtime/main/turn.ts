@@ -68,11 +68,9 @@ export function hasActed(board: Board, call: number): boolean {
     : state < CallState.Returned;
 }
 
-/** Whether the call is `@unordered`, and has had an outside effect or may be having one. */
-export function mayHaveActedAhead(board: Board, call: number): boolean {
-  const { slots, setup } = board;
-  if (!setup.manifest.tasks[slots.get(call, Field.Task)].unordered) return false;
-  const state = slots.state(call);
+/** Whether an `@unordered` call has had an outside effect, or may be having one. */
+export function mayHaveActed(board: Board, call: number): boolean {
+  const state = board.slots.state(call);
   if (state === CallState.Returned || state === CallState.Threw) return hasActed(board, call);
   return state === CallState.Running || state === CallState.Suspended;
 }
