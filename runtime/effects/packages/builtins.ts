@@ -68,7 +68,7 @@ export class Holder {
     const symbols = keys.filter((key) => typeof key === 'symbol');
     const implicit = isInherited ? [...IMPLICIT, ...IMPLICIT_SYMBOLS, ...symbols] : [];
     const read = [...new Set<ShapeKey>([...names, ...implicit])];
-    const absent = read.filter((key) => !keys.includes(key));
+    const absent = read.filter((key) => !Object.hasOwn(object, key));
     const present = keys.flatMap((key, index) => (read.includes(key) ? index : []));
     return () =>
       present.every((index) => shape.holds(index)) && !absent.some((key) => Object.hasOwn(object, key));
