@@ -7,12 +7,12 @@ import { pageDocument } from '../runtime/plugins/monitor/document.js';
 import { explainRun } from '../runtime/plugins/monitor/explain/explain.js';
 import { formatExplanation } from '../runtime/plugins/monitor/explain/text.js';
 import { toDot, toMermaid, type Detail } from '../runtime/plugins/monitor/export.js';
-import type { Run } from '../runtime/plugins/monitor/run.js';
+import type { TracedRun } from '../runtime/plugins/monitor/run.js';
 import { BadTrace, readTrace } from '../runtime/plugins/monitor/trace/read.js';
 
 const FORMATS = {
-  text: (run: Run) => formatExplanation(run, explainRun(run)).trimStart(),
-  html: (run: Run) => pageDocument(run),
+  text: (run: TracedRun) => formatExplanation(run, explainRun(run)).trimStart(),
+  html: (run: TracedRun) => pageDocument(run),
   dot: toDot,
   mermaid: toMermaid,
 };

@@ -1,6 +1,12 @@
 // Plays a recorded run again on more workers than the machine has.
 import { measureRun } from '../../runtime/plugins/monitor/measure.js';
-import { durationOf, MAIN, madeCalls, type MadeCall, type Run } from '../../runtime/plugins/monitor/run.js';
+import {
+  durationOf,
+  MAIN,
+  madeCalls,
+  type MadeCall,
+  type TracedRun,
+} from '../../runtime/plugins/monitor/run.js';
 import { WINDOW } from '../../runtime/shared/slots.js';
 import { scheduler, type ScheduledCall } from './schedule.js';
 import { median, sum } from './statistics.js';
@@ -51,7 +57,7 @@ function costOf(task: number, calls: readonly MadeCall[]): Cost {
 }
 
 /** The main program's own time before each call, and then after the last. */
-function programTimes({ stretches }: Run, calls: readonly MadeCall[]): number[] {
+function programTimes({ stretches }: TracedRun, calls: readonly MadeCall[]): number[] {
   const times = Array.from({ length: calls.length + 1 }, () => 0);
   let next = 0;
   for (const stretch of stretches
@@ -98,7 +104,7 @@ function stepsOf(
 }
 
 /** `bootMs` is the time that the process took before the recording began. */
-export function predict(run: Run, bootMs: number, counts = PREDICTED_WORKERS): Prediction {
+export function predict(run: TracedRun, bootMs: number, counts = PREDICTED_WORKERS): Prediction {
   const calls = madeCalls(run);
   const { workMs, criticalPathMs, programMs } = measureRun(run, calls);
   const onWorkers = calls.filter(isOnWorker);

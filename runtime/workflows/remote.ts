@@ -1,10 +1,10 @@
-import type { ProgramEnding, Job } from '../effects/sandbox/launcher.js';
+import type { ProgramEnding, ProgramCommand } from '../effects/sandbox/launcher.js';
 
 /** What a job needs of the master's disk, apart from the files in its own folder. */
 export interface Needs {
   /** The workflow's folder. */
   readonly home: string;
-  readonly command: Job;
+  readonly command: ProgramCommand;
   readonly env?: Readonly<Record<string, string>>;
   /** Files and folders that it reads where they lie. */
   readonly paths: readonly string[];
@@ -14,7 +14,7 @@ export interface Needs {
 
 /** A job as it is to be started on this worker. */
 export interface Relocated {
-  readonly command: Job;
+  readonly command: ProgramCommand;
   readonly env: Readonly<Record<string, string>>;
   readonly paths: readonly string[];
 }

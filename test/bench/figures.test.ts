@@ -3,7 +3,7 @@ import { compareOutcomes, judge } from '../../bin/bench/agreement.js';
 import { defaultWorkers } from '../../bin/bench/bench.js';
 import { predict } from '../../bin/bench/predict.js';
 import type { BenchOutcome } from '../../bin/bench/runner.js';
-import { type Call, MAIN, type Run } from '../../runtime/plugins/monitor/run.js';
+import { type TracedCall, MAIN, type TracedRun } from '../../runtime/plugins/monitor/run.js';
 
 interface Shape {
   readonly needs?: (id: number) => number[];
@@ -20,8 +20,8 @@ function recording({
   worker = 0,
   retireMs = 0,
   programMs = 0,
-}: Shape): Run {
-  const calls = Array.from({ length: 64 }, (_, id): Call => {
+}: Shape): TracedRun {
+  const calls = Array.from({ length: 64 }, (_, id): TracedCall => {
     const [start, end] = [10 * id, 10 * id + 10];
     return {
       id,

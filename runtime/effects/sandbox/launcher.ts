@@ -8,7 +8,7 @@ import { MARKER } from './processes.js';
 import { quote, spawnUnheld } from './shell.js';
 import { descriptorOf, makeBlocking, receive } from './sockets.js';
 
-export interface Job {
+export interface ProgramCommand {
   readonly program: string;
   /** The name under which it runs. */
   readonly exec: string;
@@ -46,7 +46,7 @@ function variablesOf({ folder, marker, env }: Circumstances): Record<string, str
   return { PWD: folder, [MARKER]: marker, ...env };
 }
 
-function throughNode({ program, exec, args }: Job, circumstances: Circumstances): ProgramEnding {
+function throughNode({ program, exec, args }: ProgramCommand, circumstances: Circumstances): ProgramEnding {
   const { folder, streams, timeoutMs } = circumstances;
   const { spawnSync } = process.getBuiltinModule('node:child_process');
   const stdio: (number | 'ignore')[] = [];
@@ -72,7 +72,7 @@ function throughNode({ program, exec, args }: Job, circumstances: Circumstances)
   }
 }
 
-function lineFor({ program, exec, args }: Job, circumstances: Circumstances): string {
+function lineFor({ program, exec, args }: ProgramCommand, circumstances: Circumstances): string {
   const [stdin = '/dev/null', stdout, stderr] = circumstances.streams;
   const { OLDPWD } = environment;
   const variables = Object.entries({
@@ -133,7 +133,10 @@ function shellAt(file: string): Shell | undefined {
 }
 
 /** The same job under its program's own name, if that makes no difference: for a script, and for one on the `PATH`. */
-function withoutName(job: Job, { PATH = environment.PATH ?? '' }: NodeJS.ProcessEnv): Job | undefined {
+function withoutName(
+  job: ProgramCommand,
+  { PATH = environment.PATH ?? '' }: NodeJS.ProcessEnv,
+): ProgramCommand | undefined {
   const { program, exec } = job;
   if (exec === program) return job;
   const holdsIt = (folder: string): boolean =>
@@ -153,7 +156,7 @@ function hasComplaint(file: string): boolean {
 }
 
 /** Runs a job to its end. What the shell cannot start is left to Node, which knows why. */
-export function launch(job: Job, circumstances: Circumstances): ProgramEnding {
+export function launch(job: ProgramCommand, circumstances: Circumstances): ProgramEnding {
   const { timeoutMs, env = {}, streams } = circumstances;
   const fits =
     timeoutMs === undefined &&

@@ -14,7 +14,7 @@ import { build } from '../../values/codec/tree.js';
 import type { Realm } from '../../values/realm.js';
 import { plainBodies, type Effects } from './calls/body.js';
 import { identifyMember } from './calls/identity.js';
-import type { Query } from './calls/queries.js';
+import type { RecordQuery } from './calls/queries.js';
 import { NOT_RECORDED, receiptsOf, RECORDED } from './shared.js';
 import type { SmallRecord } from './store/segment.js';
 
@@ -29,7 +29,10 @@ export interface FrameContext {
 export type FindRecord = (key: string, task: TaskInfo) => { row: number; effects: Effects } | undefined;
 
 /** The queries of a member of `task`, and the digest of their answers. */
-export type AskOf = (task: TaskInfo, output: Uint8Array | undefined) => { queries: Query[]; answers: Buffer };
+export type AskOf = (
+  task: TaskInfo,
+  output: Uint8Array | undefined,
+) => { queries: RecordQuery[]; answers: Buffer };
 
 /** Stands for the result of a member that has no record. A member that takes it cannot be looked up. */
 const MISSING = 'superscalar: a result that is not known \0';

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import type { Run } from './run.js';
+import type { TracedRun } from './run.js';
 
 /** The page as one file. Without a run, it asks the server that it came from. */
-export function pageDocument(run?: Run): string {
+export function pageDocument(run?: TracedRun): string {
   const [script, style] = ['page.js', 'style.css'].map((name) =>
     readFileSync(new URL(name, import.meta.url), 'utf8'),
   );

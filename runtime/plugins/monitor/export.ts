@@ -1,7 +1,7 @@
 // The task graph as text for Graphviz and Mermaid.
 import { edgesOf, groupBySite, keyOfCall, type Edge } from './graph.js';
 import { measureRun } from './measure.js';
-import { durationOf, type Run } from './run.js';
+import { durationOf, type TracedRun } from './run.js';
 import { formatPlace, formatTime, plural, shorten } from './words.js';
 
 /** Mermaid refuses more edges than this, and a person reads no more calls. */
@@ -17,7 +17,7 @@ interface Drawing {
   readonly edges: readonly Edge[];
 }
 
-function draw(run: Run, wanted: Detail | undefined): Drawing {
+function draw(run: TracedRun, wanted: Detail | undefined): Drawing {
   const { calls, header } = run;
   const { criticalPath } = measureRun(run);
   const critical = new Set(criticalPath);
@@ -57,7 +57,7 @@ function labelOf({ name, count }: Edge): string {
   return count > 1 ? `${shorten(name, LONGEST_LABEL - 12)} ×${count}` : name;
 }
 
-export function toDot(run: Run, detail?: Detail): string {
+export function toDot(run: TracedRun, detail?: Detail): string {
   const { vertices, edges } = draw(run, detail);
   // Graphviz reads character references even in plain labels.
   const escape = (line: string): string => oneLine(line).replace(/["\\]/g, '\\$&').replaceAll('&', '&amp;');
@@ -78,7 +78,7 @@ export function toDot(run: Run, detail?: Detail): string {
   ].join('\n');
 }
 
-export function toMermaid(run: Run, detail?: Detail): string {
+export function toMermaid(run: TracedRun, detail?: Detail): string {
   const { vertices, edges } = draw(run, detail);
   const escape = (line: string): string =>
     oneLine(line).replace(/[^\p{L}\p{N} .,()/…×-]/gu, (character) => `#${character.codePointAt(0)};`) || ' ';

@@ -1,12 +1,12 @@
 // The task graph at a size that can be drawn: by call site, or some calls one by one.
-import { durationOf, placeOfCall, type Call, type Need, type Place, type Run } from './run.js';
+import { durationOf, placeOfCall, type TracedCall, type Need, type Place, type TracedRun } from './run.js';
 import { formatPlace } from './words.js';
 
 /** The calls of one task from one line. */
 export interface Site extends Place {
   readonly key: string;
   readonly task: number;
-  readonly calls: Call[];
+  readonly calls: TracedCall[];
   ms: number;
 }
 
@@ -24,7 +24,7 @@ export function keyOfCall(id: number): string {
 }
 
 /** The sites, and for each call's id its site. */
-export function groupBySite({ calls, header }: Run): { sites: Site[]; siteOf: Site[] } {
+export function groupBySite({ calls, header }: TracedRun): { sites: Site[]; siteOf: Site[] } {
   const byMark = new Map<string, Site>();
   const byPlace = new Map<string, Site>();
   const siteOf = calls.map((call) => {
@@ -47,7 +47,7 @@ export function groupBySite({ calls, header }: Run): { sites: Site[]; siteOf: Si
 
 /** The needs of `calls`, merged between vertices. `vertexOf` gives nothing for a call that is not drawn. */
 export function edgesOf(
-  calls: readonly Call[],
+  calls: readonly TracedCall[],
   vertexOf: (id: number) => string | undefined,
   criticalPath: readonly number[],
 ): Edge[] {

@@ -2,7 +2,7 @@ import type { Board } from '../../shared/board.js';
 import { CallState, Field, MOST_MEMBERS, WINDOW } from '../../shared/slots.js';
 import { MOST_CALLS, type ForeseenNeed, type RunEvent } from './record/events.js';
 import { executionOf } from './record/execution.js';
-import type { Call, CallStatus, Execution, Header, Need, Run, Visit } from './run.js';
+import type { TracedCall, CallStatus, TracedExecution, Header, Need, TracedRun, Visit } from './run.js';
 
 const LIVE_STATES: Partial<Record<CallState, CallStatus>> = {
   [CallState.Ready]: 'ready',
@@ -20,7 +20,11 @@ const FEW_NEEDS = 4;
 const NO_NEEDS: Need[] = [];
 
 /** A member's equal share of its frame's time. */
-function shareOf(ran: Execution | undefined, index: number, count: number): Execution | undefined {
+function shareOf(
+  ran: TracedExecution | undefined,
+  index: number,
+  count: number,
+): TracedExecution | undefined {
   if (ran === undefined || count === 1) return ran;
   const ms = (ran.end - ran.start) / count;
   return { worker: ran.worker, start: ran.start + index * ms, end: ran.start + (index + 1) * ms };
@@ -28,15 +32,15 @@ function shareOf(ran: Execution | undefined, index: number, count: number): Exec
 
 /** Folds the event stream into a run. */
 export class History {
-  readonly run: Run;
+  readonly run: TracedRun;
   /** For listeners to empty: the calls that have changed, and those of them that will change no more. */
-  readonly changed: Set<Call> | undefined;
-  readonly settled: Call[] = [];
+  readonly changed: Set<TracedCall> | undefined;
+  readonly settled: TracedCall[] = [];
   readonly #origin: number;
-  readonly #byKey = new Map<number, Call>();
-  readonly #byOrder: (Call | undefined)[] = [];
+  readonly #byKey = new Map<number, TracedCall>();
+  readonly #byOrder: (TracedCall | undefined)[] = [];
   /** By key: the calls that are still in the scout's window, and that the program has not reached. */
-  readonly #open = new Map<number, Call>();
+  readonly #open = new Map<number, TracedCall>();
   #needs = 0;
 
   constructor(header: Header, origin: number, isLive: boolean) {
@@ -96,7 +100,7 @@ export class History {
     for (const [key, call] of this.#open) this.#cancel(key, call, undefined);
   }
 
-  #count({ worker }: Execution): void {
+  #count({ worker }: TracedExecution): void {
     this.run.header.workers = Math.max(this.run.header.workers, worker + 1);
   }
 
@@ -104,8 +108,8 @@ export class History {
     return { ...timed, start: this.since(timed.start), end: this.since(timed.end) };
   }
 
-  #add(task: number, key: number | undefined): Call {
-    const call: Call = {
+  #add(task: number, key: number | undefined): TracedCall {
+    const call: TracedCall = {
       id: this.run.calls.length,
       task,
       state: 'waiting',
@@ -119,7 +123,7 @@ export class History {
     return call;
   }
 
-  #issued(key: number, task: number, issued: Call['issued'], needs?: readonly ForeseenNeed[]): void {
+  #issued(key: number, task: number, issued: TracedCall['issued'], needs?: readonly ForeseenNeed[]): void {
     // The program can be quicker than the scout's word of a call that is left to it.
     if (this.#byKey.has(key) || this.run.calls.length >= MOST_CALLS) return;
     const call = this.#add(task, key);
@@ -136,7 +140,7 @@ export class History {
     }
   }
 
-  #foresee(call: Call, needs: readonly ForeseenNeed[]): void {
+  #foresee(call: TracedCall, needs: readonly ForeseenNeed[]): void {
     const { inputs } = this.run.header.outline.tasks[call.task];
     if (call.needs === NO_NEEDS) call.needs = [];
     for (const { call: key, kind, name } of needs) {
@@ -146,12 +150,12 @@ export class History {
     }
   }
 
-  #discard(call: Call, ran: Execution | undefined, reason: string): void {
+  #discard(call: TracedCall, ran: TracedExecution | undefined, reason: string): void {
     if (ran) (call.discarded ??= []).push({ ...this.#timed(ran), reason });
     call.ran = undefined;
   }
 
-  #cancel(key: number, call: Call, ran: Execution | undefined): void {
+  #cancel(key: number, call: TracedCall, ran: TracedExecution | undefined): void {
     this.#open.delete(key);
     call.state = 'cancelled';
     if (ran) call.ran = this.#timed(ran);
@@ -188,7 +192,7 @@ export class History {
   #conclude(
     key: number | undefined,
     task: number,
-    ran: Execution,
+    ran: TracedExecution,
     visit: Visit,
     needs: readonly Need[] = [],
   ): void {
@@ -204,7 +208,7 @@ export class History {
   }
 
   /** The program knows the data by its name, so its word replaces the scout's. */
-  #mergeNeeds(call: Call, needs: readonly Need[]): void {
+  #mergeNeeds(call: TracedCall, needs: readonly Need[]): void {
     const merged = new Map<number, Need>(call.needs.map((need) => [need.call, need]));
     for (const need of needs) {
       const producer = this.#byOrder[need.call];
@@ -213,7 +217,7 @@ export class History {
     call.needs = [...merged.values()];
   }
 
-  #settle(call: Call): void {
+  #settle(call: TracedCall): void {
     if (this.#needs > NEED_BUDGET) call.needs = call.needs.sort((a, b) => a.call - b.call).slice(-FEW_NEEDS);
     this.#needs += call.needs.length;
     this.changed?.add(call);

@@ -1,4 +1,4 @@
-import { durationOf, madeCalls, type MadeCall, type Run } from './run.js';
+import { durationOf, madeCalls, type MadeCall, type TracedRun } from './run.js';
 
 export interface Measures {
   readonly wallMs: number;
@@ -20,7 +20,7 @@ interface Chain {
   readonly before: Chain | undefined;
 }
 
-export function measureRun(run: Run, made: readonly MadeCall[] = madeCalls(run)): Measures {
+export function measureRun(run: TracedRun, made: readonly MadeCall[] = madeCalls(run)): Measures {
   const chains = new Map<number, Chain>();
   let longest: Chain | undefined;
   let workMs = 0;

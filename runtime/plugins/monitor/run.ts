@@ -67,7 +67,7 @@ export type CallStatus = (typeof STATES)[number];
 /** Stands for the main thread where a worker's number is expected. */
 export const MAIN = -1;
 
-export interface Execution {
+export interface TracedExecution {
   readonly worker: number;
   readonly start: number;
   readonly end: number;
@@ -97,16 +97,16 @@ export interface Visit {
   readonly renamed?: readonly string[];
 }
 
-export interface Call {
+export interface TracedCall {
   readonly id: number;
   readonly task: number;
   state: CallStatus;
   /** When the scout foresaw it, and in which epoch. Stored traces fix the name. */
   issued?: { readonly time: number; readonly flight: number };
   /** The execution that counts. It is absent if none began. */
-  ran?: Execution;
+  ran?: TracedExecution;
   /** Earlier executions, whose outcomes were thrown away. */
-  discarded?: (Execution & { readonly reason: string })[];
+  discarded?: (TracedExecution & { readonly reason: string })[];
   /** Absent if the program has not made the call. */
   visit?: Visit;
   needs: Need[];
@@ -134,9 +134,9 @@ export interface Ending {
   readonly unrecorded: number;
 }
 
-export interface Run {
+export interface TracedRun {
   readonly header: Header;
-  readonly calls: Call[];
+  readonly calls: TracedCall[];
   readonly stretches: Stretch[];
   readonly samples: Sample[];
   wallMs: number;
@@ -145,10 +145,10 @@ export interface Run {
 }
 
 /** A call that the program made. */
-export type MadeCall = Call & { readonly visit: Visit; readonly ran: Execution };
+export type MadeCall = TracedCall & { readonly visit: Visit; readonly ran: TracedExecution };
 
 /** In program order. */
-export function madeCalls({ calls }: Pick<Run, 'calls'>): MadeCall[] {
+export function madeCalls({ calls }: Pick<TracedRun, 'calls'>): MadeCall[] {
   return calls
     .filter((call): call is MadeCall => call.visit !== undefined && call.ran !== undefined)
     .sort((a, b) => a.visit.order - b.visit.order);
@@ -156,7 +156,7 @@ export function madeCalls({ calls }: Pick<Run, 'calls'>): MadeCall[] {
 
 export const MOST_WORKERS = 1024;
 
-export function countWorkersOf({ ran, discarded = [] }: Call, header: Header): void {
+export function countWorkersOf({ ran, discarded = [] }: TracedCall, header: Header): void {
   for (const { worker } of ran ? [ran, ...discarded] : discarded)
     header.workers = Math.max(header.workers, worker + 1);
 }
@@ -166,7 +166,7 @@ export function durationOf({ start, end }: { readonly start: number; readonly en
 }
 
 /** Where the program made the call. Until it has, that is known only if one statement calls the task. */
-export function placeOfCall({ task, visit }: Call, { marks, tasks }: Outline): Place {
+export function placeOfCall({ task, visit }: TracedCall, { marks, tasks }: Outline): Place {
   const candidates =
     visit?.mark === undefined ? marks.filter((mark) => mark.tasks.includes(task)) : [marks[visit.mark]];
   const { file, line } = candidates.length === 1 ? candidates[0] : tasks[task];

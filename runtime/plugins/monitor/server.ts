@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import { pageDocument } from './document.js';
-import type { Call, Run } from './run.js';
+import type { TracedCall, TracedRun } from './run.js';
 
 /** A page that has fallen so far behind is cut off. It connects again, and is sent the run afresh. */
 const LONGEST_BACKLOG_BYTES = 256 << 20;
@@ -18,15 +18,15 @@ const HEADERS = {
 };
 
 /** The calls that have changed, and the stretches and samples that are new. */
-export type Update = Omit<Run, 'header'>;
+export type Update = Omit<TracedRun, 'header'>;
 
-function message(event: 'run' | 'update', data: Run | Update): string {
+function message(event: 'run' | 'update', data: TracedRun | Update): string {
   return `event: ${event}\ndata: ${JSON.stringify(data)}\n\n`;
 }
 
 /** Serves the live page to whoever has the token. */
 export class MonitorServer {
-  readonly #run: Run;
+  readonly #run: TracedRun;
   readonly #token = Buffer.from(randomBytes(16).toString('hex'));
   readonly #server = createServer((request, response) => this.#answer(request, response));
   /** Pages that get the whole run at the next step, and those that have had it. */
@@ -35,7 +35,7 @@ export class MonitorServer {
   #stretches = 0;
   #samples = 0;
 
-  constructor(run: Run) {
+  constructor(run: TracedRun) {
     this.#run = run;
   }
 
@@ -49,7 +49,7 @@ export class MonitorServer {
     return `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}/?token=${this.#token.toString()}`;
   }
 
-  publish(changed: Iterable<Call>): void {
+  publish(changed: Iterable<TracedCall>): void {
     const { stretches, samples, wallMs, ending } = this.#run;
     if (this.#followers.size > 0) {
       const news = { stretches: stretches.slice(this.#stretches), samples: samples.slice(this.#samples) };

@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { fetchFile, remoteWorker } from '../remote.js';
-import type { Entry } from './directory.js';
+import type { LayerEntry } from './directory.js';
 import { problem } from './errors.js';
 
 /** The folder that keeps the larger files which jobs have made. */
@@ -42,7 +42,7 @@ function hashOf(file: string): string {
 }
 
 /** The entry of a larger file has the file itself as its source. */
-export function readEntry(file: string, stats: fs.Stats): Entry {
+export function readEntry(file: string, stats: fs.Stats): LayerEntry {
   const mode = stats.mode & 0o777;
   return stats.size <= INLINE_BYTES
     ? { kind: 'file', content: fs.readFileSync(file, 'base64'), mode }
@@ -50,7 +50,7 @@ export function readEntry(file: string, stats: fs.Stats): Entry {
 }
 
 /** Makes a file that does not exist yet. It shares nothing that a write could reach with its source. */
-export function writeEntry(file: string, { content, mode, source }: Entry): void {
+export function writeEntry(file: string, { content, mode, source }: LayerEntry): void {
   if (source === undefined) {
     fs.writeFileSync(file, content, { encoding: 'base64', flag: 'wx' });
   } else {

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { problem } from './errors.js';
 
 /** What stands under one name. */
-export interface Entry {
+export interface LayerEntry {
   readonly kind: 'file' | 'folder' | 'link' | 'removed';
   /** A link's target, a small file's bytes in base64, or a larger file's hash. */
   readonly content: string;
@@ -18,7 +18,7 @@ export interface Entry {
 }
 
 /** By relative path, with `/` between names. */
-export type Entries = ReadonlyMap<string, Entry>;
+export type Entries = ReadonlyMap<string, LayerEntry>;
 
 /** Entries as one text, which is far cheaper to send and to compare than as many objects. */
 export interface Layer {
@@ -39,8 +39,8 @@ export interface Directory {
   readonly printed?: boolean;
 }
 
-export const FOLDER: Entry = { kind: 'folder', content: '' };
-export const REMOVED: Entry = { kind: 'removed', content: '' };
+export const FOLDER: LayerEntry = { kind: 'folder', content: '' };
+export const REMOVED: LayerEntry = { kind: 'removed', content: '' };
 
 const EMPTY: Layer = { json: '[]' };
 const LONG_LAYER = 4096;
@@ -56,14 +56,14 @@ export function toLayer(entries: Entries): Layer {
 export function entriesOf({ json }: Layer = EMPTY): Entries {
   const known = remembered.find((each) => each.json === json);
   if (known) return known.entries;
-  const entries = new Map(JSON.parse(json) as [string, Entry][]);
+  const entries = new Map(JSON.parse(json) as [string, LayerEntry][]);
   if (json.length > LONG_LAYER && remembered.push({ json, entries }) > REMEMBERED_LAYERS) remembered.shift();
   return entries;
 }
 
 /** What the layers hold together. A folder comes before its contents. */
-export function flatten(layers: readonly Layer[]): Map<string, Entry> {
-  const entries = new Map<string, Entry>();
+export function flatten(layers: readonly Layer[]): Map<string, LayerEntry> {
+  const entries = new Map<string, LayerEntry>();
   for (const layer of layers) {
     for (const [name, entry] of entriesOf(layer)) {
       if (entry.kind === 'removed') entries.delete(name);
@@ -73,7 +73,7 @@ export function flatten(layers: readonly Layer[]): Map<string, Entry> {
   return entries;
 }
 
-export function isSame(a: Entry = REMOVED, b: Entry = REMOVED): boolean {
+export function isSame(a: LayerEntry = REMOVED, b: LayerEntry = REMOVED): boolean {
   return (
     a.kind === b.kind &&
     a.content === b.content &&
@@ -82,7 +82,7 @@ export function isSame(a: Entry = REMOVED, b: Entry = REMOVED): boolean {
   );
 }
 
-export function sourcesOf(entries: Iterable<Entry>): string[] {
+export function sourcesOf(entries: Iterable<LayerEntry>): string[] {
   return [...entries].flatMap(({ source }) => source ?? []);
 }
 
@@ -91,7 +91,7 @@ export function withChanges(
   { layers, clock }: Pick<Directory, 'layers' | 'clock'>,
   depth: number,
   changes: Entries,
-  made: Iterable<Entry> = changes.values(),
+  made: Iterable<LayerEntry> = changes.values(),
 ): Directory {
   const shared = Array.from({ length: depth }, (_, level) => layers[level] ?? EMPTY);
   const below = shared.map((layer) => entriesOf(layer));
@@ -108,8 +108,8 @@ export function withChanges(
 
 /** Joins parallel branches. `start` is the directory from which they all began, within `depth` other branches. */
 export function merge([start, ...branches]: readonly Directory[], depth: number): Directory {
-  const changes = new Map<string, Entry>();
-  const made: Entry[] = [];
+  const changes = new Map<string, LayerEntry>();
+  const made: LayerEntry[] = [];
   for (const { layers } of branches) {
     for (const [name, entry] of entriesOf(layers[depth + 1])) {
       const other = changes.get(name);
@@ -126,8 +126,8 @@ export function merge([start, ...branches]: readonly Directory[], depth: number)
   return withChanges({ layers: start.layers, clock }, depth, changes, made);
 }
 
-function conflict(name: string, first: Entry, second: Entry): Error {
-  const deed = ({ kind, by }: Entry): string => `${by} ${kind === 'removed' ? 'removed' : 'wrote'} it`;
+function conflict(name: string, first: LayerEntry, second: LayerEntry): Error {
+  const deed = ({ kind, by }: LayerEntry): string => `${by} ${kind === 'removed' ? 'removed' : 'wrote'} it`;
   return problem(
     `Parallel jobs changed ${JSON.stringify(name)} in different ways: ${deed(first)}, and ${deed(second)}.`,
     'Give each job a file name of its own, or run them one after the other.',

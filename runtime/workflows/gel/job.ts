@@ -1,13 +1,18 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { type Circumstances, type ProgramEnding, type Job, launch } from '../../effects/sandbox/launcher.js';
+import {
+  type Circumstances,
+  type ProgramEnding,
+  type ProgramCommand,
+  launch,
+} from '../../effects/sandbox/launcher.js';
 import { outsideView } from '../outside-view.js';
 import { FAILED_REMOTELY, type Remote, remoteWorker } from '../remote.js';
 import { isUntouched, piecesOf, type ContentStore } from './contents.js';
 import {
   type Directory,
   type Entries,
-  type Entry,
+  type LayerEntry,
   entriesOf,
   flatten,
   isSame,
@@ -19,7 +24,7 @@ import { problem } from './errors.js';
 import { Stage } from './stage.js';
 
 /** One run of a job. With its input directory, it is all that the result depends on. */
-export interface Call extends Job {
+export interface Call extends ProgramCommand {
   /** As the workflow calls it, such as `search("a.fa")`. */
   readonly label: string;
   readonly isOnPath: boolean;
@@ -105,7 +110,7 @@ function runIn(
   input: Directory,
   call: Call,
   marker: string,
-): { printed: boolean; changes: Map<string, Entry> } {
+): { printed: boolean; changes: Map<string, LayerEntry> } {
   const { stage, streams, stdout, stderr } = place;
   const remote = remoteWorker();
   const files = flatten(input.layers);
@@ -178,8 +183,12 @@ function launchRemotely(
 }
 
 /** Lays the files of `ipdir` over the input, and gives them as changes. */
-function addFiles(files: Map<string, Entry>, { added, label }: Call, time: number): Map<string, Entry> {
-  const changes = new Map<string, Entry>();
+function addFiles(
+  files: Map<string, LayerEntry>,
+  { added, label }: Call,
+  time: number,
+): Map<string, LayerEntry> {
+  const changes = new Map<string, LayerEntry>();
   for (const [name, entry] of entriesOf(added)) {
     const old = files.get(name);
     if (old && (old.kind === 'folder') !== (entry.kind === 'folder')) {

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { readEntry } from './contents.js';
-import { type Entry, FOLDER, type Layer, toLayer } from './directory.js';
+import { type LayerEntry, FOLDER, type Layer, toLayer } from './directory.js';
 import { problem } from './errors.js';
 
 function isWithin(file: string, folder: string): boolean {
@@ -47,7 +47,7 @@ export class Sources {
 
   /** Links are followed, so that no job can write through one. */
   snapshot(folder: string): Layer {
-    const entries = new Map<string, Entry>();
+    const entries = new Map<string, LayerEntry>();
     this.#walk(folder, (name, file, stats) =>
       entries.set(name, stats.isDirectory() ? FOLDER : readEntry(file, stats)),
     );
@@ -62,7 +62,7 @@ export class Sources {
   shared(cmdir: string): { layer: Layer; version: string } {
     return remember(this.#shared, cmdir, () => {
       const folder = this.#folder('cmdir', cmdir);
-      const links = new Map<string, Entry>();
+      const links = new Map<string, LayerEntry>();
       let reachesInput = false;
       this.#walk(folder, (name, file) => {
         if (!name.includes('/')) links.set(name, { kind: 'link', content: file });

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { isUntouched, PrivateFolder } from '../../effects/sandbox/private-folder.js';
 import { keep, readEntry, type ContentStore, writeEntry } from './contents.js';
-import { type Entries, type Entry, FOLDER, isSame, REMOVED } from './directory.js';
+import { type Entries, type LayerEntry, FOLDER, isSame, REMOVED } from './directory.js';
 import { problem } from './errors.js';
 
 const SPARE_BYTES = 256 * 1024;
@@ -12,7 +12,7 @@ const FIRST_MS = Date.UTC(2000, 0);
 const TICK_MS = 2000;
 
 /** Tools such as `make` compare these, so they follow the order of the jobs and not that of the copying. */
-function modifiedMs({ time = 0 }: Entry): number {
+function modifiedMs({ time = 0 }: LayerEntry): number {
   return FIRST_MS + time * TICK_MS;
 }
 
@@ -26,9 +26,9 @@ export class Stage {
   readonly #private: PrivateFolder;
   readonly #folderMode: number;
   /** What each name on the stage stands for. */
-  readonly #entries = new Map<string, Entry>();
+  readonly #entries = new Map<string, LayerEntry>();
   /** Large files that the last jobs had no use for, by path. */
-  readonly #spares = new Map<string, Entry>();
+  readonly #spares = new Map<string, LayerEntry>();
   #names = 0;
 
   constructor(home: string) {
@@ -55,8 +55,8 @@ export class Stage {
   }
 
   /** What a job has changed. Its larger files go to the store, if there is one. */
-  collect(store?: ContentStore): Map<string, Entry> {
-    const changes = new Map<string, Entry>();
+  collect(store?: ContentStore): Map<string, LayerEntry> {
+    const changes = new Map<string, LayerEntry>();
     const now = Date.now();
     for (const found of this.#private.scan()) {
       if (isUntouched(found)) continue;
@@ -83,7 +83,7 @@ export class Stage {
     return changes;
   }
 
-  #read(name: string, stats: fs.Stats): Entry {
+  #read(name: string, stats: fs.Stats): LayerEntry {
     const file = `${this.folder}/${name}`;
     if (stats.isFile()) return readEntry(file, stats);
     if (stats.isDirectory()) {
@@ -121,7 +121,7 @@ export class Stage {
     fs.unlinkSync(oldest);
   }
 
-  #place(name: string, entry: Entry): void {
+  #place(name: string, entry: LayerEntry): void {
     const place = `/${name}`;
     const [spare] = [...this.#spares].find(([, other]) => isSame(entry, other)) ?? [];
     if (spare !== undefined) {

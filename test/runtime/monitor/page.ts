@@ -7,7 +7,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import ava, { type ExecutionContext } from 'ava';
 import { chromium, type Browser, type Page } from 'playwright-core';
 import type * as Document from '../../../runtime/plugins/monitor/document.js';
-import type { Call } from '../../../runtime/plugins/monitor/run.js';
+import type { TracedCall } from '../../../runtime/plugins/monitor/run.js';
 import { readTrace } from '../../../runtime/plugins/monitor/trace/read.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { build, CLI, workspace } from './programs.js';
@@ -118,7 +118,7 @@ test('a report is one file, works by keyboard, and follows the colour scheme', a
 
 test('100,000 calls are collapsed by call site, and open on a click', async (t) => {
   const { header } = readTrace(SPECIMEN);
-  const calls = Array.from({ length: 100_000 }, (_, id): Call => {
+  const calls = Array.from({ length: 100_000 }, (_, id): TracedCall => {
     const start = id >> 1;
     return {
       id,

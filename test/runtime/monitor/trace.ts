@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import test from 'ava';
 import { explainRun } from '../../../runtime/plugins/monitor/explain/explain.js';
 import { measureRun } from '../../../runtime/plugins/monitor/measure.js';
-import { madeCalls, MAIN, type Run } from '../../../runtime/plugins/monitor/run.js';
+import { madeCalls, MAIN, type TracedRun } from '../../../runtime/plugins/monitor/run.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { build, traced } from './programs.js';
 
 /** Each call with its needs, as `name(arguments) <- order kind name`. */
-function graphOf(run: Run): string[] {
+function graphOf(run: TracedRun): string[] {
   return madeCalls(run).map(({ task, visit, needs }) => {
     const edges = needs.map(({ call, kind, name }) => ` <- ${run.calls[call].visit!.order} ${kind} ${name}`);
     return `${run.header.outline.tasks[task].name}(${visit.args})${edges.sort().join('')}`;

@@ -1,5 +1,5 @@
 import timers from 'node:timers';
-import { type Invocation, type OperationName, type Outcome, perform } from './operations.js';
+import { type Invocation, type OperationName, type OperationResult, perform } from './operations.js';
 import type { Scope } from './scope.js';
 
 // Taken before the thread's timers are guarded.
@@ -39,7 +39,7 @@ export function readArguments([fd, first, ...rest]: unknown[]): unknown[] {
   return [fd, buffer, options];
 }
 
-function callbackArguments(name: OperationName, outcome: Outcome, args: unknown[]): unknown[] {
+function callbackArguments(name: OperationName, outcome: OperationResult, args: unknown[]): unknown[] {
   if (outcome.error) {
     outcome.error.stack = `Error: ${outcome.error.message}`; // No JavaScript is running when the real one is made.
     return [outcome.error];
@@ -57,7 +57,7 @@ export function performWithCallback(
 ): void {
   const args = name === 'read' ? readArguments(given) : given;
   const outcome = perform(name, invocation, args);
-  const deliver = (last: Outcome): void => {
+  const deliver = (last: OperationResult): void => {
     const results = callbackArguments(name, last, args);
     report(invocation.scope, name, () => callback(...results));
   };

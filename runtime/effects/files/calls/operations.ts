@@ -113,10 +113,10 @@ export const OPERATIONS = {
 
 export type OperationName = keyof typeof OPERATIONS;
 
-export type Outcome = { value: unknown; error?: undefined } | { error: Error };
+export type OperationResult = { value: unknown; error?: undefined } | { error: Error };
 
 /** Runs an operation at once. It throws only to give up. */
-export function perform(name: OperationName, invocation: Invocation, args: unknown[]): Outcome {
+export function perform(name: OperationName, invocation: Invocation, args: unknown[]): OperationResult {
   const { run, syscall, hasDestination }: Operation = OPERATIONS[name];
   invocation.scope.noteUse(invocation.form === 'sync');
   return invocation.scope.guarded(() => {

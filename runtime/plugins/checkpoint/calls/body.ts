@@ -10,7 +10,7 @@ import type { Piece } from '../../../effects/files/types.js';
 import type { StateClaim } from '../../../effects/packages/state.js';
 import { digestOfBytes } from '../digest.js';
 import { Damaged, Head, type BodyReader } from '../store/segment.js';
-import type { Query } from './queries.js';
+import type { RecordQuery } from './queries.js';
 
 const LENGTH_BYTES = 4;
 const NO_BYTES = new Uint8Array();
@@ -43,7 +43,11 @@ function digestOfQueries(text: Buffer): Buffer {
   return last.digest.subarray(0, Head.answers - Head.questions);
 }
 
-export function encodeBody(queries: readonly Query[], effects: Effects, arrays: readonly Uint8Array[]): Body {
+export function encodeBody(
+  queries: readonly RecordQuery[],
+  effects: Effects,
+  arrays: readonly Uint8Array[],
+): Body {
   const { outcome, output, earlyOutput, state } = effects;
   const large: Piece[] = [];
   const numbers = new Map<string, number>();
@@ -73,7 +77,7 @@ export function encodeBody(queries: readonly Query[], effects: Effects, arrays: 
 }
 
 /** The same bytes in one piece, for many small calls that have the same queries, and neither files nor arrays. */
-export function plainBodies(queries: readonly Query[]): {
+export function plainBodies(queries: readonly RecordQuery[]): {
   questions: Buffer;
   encode(effects: Effects): Buffer;
 } {
@@ -94,10 +98,10 @@ function readSection(reader: BodyReader): Buffer {
 }
 
 /** Reads no further than it must. `questions` is from the record's head. */
-export function decodeQueries(reader: BodyReader, questions: Uint8Array): Query[] {
+export function decodeQueries(reader: BodyReader, questions: Uint8Array): RecordQuery[] {
   const text = readSection(reader);
   if (!digestOfQueries(text).equals(questions)) throw new Damaged();
-  return JSON.parse(text.toString()) as Query[];
+  return JSON.parse(text.toString()) as RecordQuery[];
 }
 
 function decodeStored(bytes: Buffer): StoredEffects {

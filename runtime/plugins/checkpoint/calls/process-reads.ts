@@ -2,8 +2,8 @@ import { syncBuiltinESMExports } from 'node:module';
 import os from 'node:os';
 import process from 'node:process';
 import { digestOfData } from '../digest.js';
-import type { OutsideReads } from '../worker.js';
-import type { Query } from './queries.js';
+import type { OutsideReads } from '../record.js';
+import type { RecordQuery } from './queries.js';
 
 /** They only identify a login or a job, as a process id does. They count where code asks for them by name. */
 const IDENTIFIERS =
@@ -34,9 +34,9 @@ class ProcessReadSet {
     this.hasReadArguments ||= other.hasReadArguments;
   }
 
-  queries(): Query[] {
+  queries(): RecordQuery[] {
     return [
-      ...[...this.variables].sort().map((name): Query => ['variable', name]),
+      ...[...this.variables].sort().map((name): RecordQuery => ['variable', name]),
       ...(this.hasListed ? [['variables'] as const] : []),
       ...(this.hasReadArguments ? [['arguments'] as const] : []),
     ];
@@ -44,7 +44,10 @@ class ProcessReadSet {
 }
 
 /** For a call that ran on another machine. A listing there brings every variable, after which no read is seen. */
-export function queriesFor({ variables, hasListed }: OutsideReads, env: Record<string, string>): Query[] {
+export function queriesFor(
+  { variables, hasListed }: OutsideReads,
+  env: Record<string, string>,
+): RecordQuery[] {
   const reads = Object.assign(new ProcessReadSet(), { hasListed });
   const listed = hasListed ? Object.keys(env).filter((name) => !isSessionVariable(name)) : [];
   for (const name of [...variables, ...listed]) reads.variables.add(name);
@@ -109,7 +112,7 @@ export class ProcessReads {
   }
 
   /** What the call that has just run may depend on. */
-  queries(): Query[] {
+  queries(): RecordQuery[] {
     if (!this.#keepsState) return this.#current.queries();
     this.#remembered.add(this.#current);
     return this.#remembered.queries();

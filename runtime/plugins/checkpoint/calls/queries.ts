@@ -13,7 +13,7 @@ import type { CheckpointSetup } from '../shared.js';
 import { answerOfMachine, dayOf } from './ambient.js';
 import { describeLogin, isSessionVariable } from './process-reads.js';
 
-export type Query =
+export type RecordQuery =
   | readonly ['variable', name: string]
   | readonly ['variables' | 'arguments' | 'terminal' | 'umask' | 'engine' | 'zone' | 'run']
   /** Whether it is still that day. */
@@ -73,8 +73,8 @@ function describeTool(word: string, searchPath: string): unknown[] | undefined {
   return undefined;
 }
 
-export function queriesOf({ observations, umask, programs = [] }: FileRecord): Query[] {
-  const queries: Query[] = observations.map(({ question, path }) => [
+export function queriesOf({ observations, umask, programs = [] }: FileRecord): RecordQuery[] {
+  const queries: RecordQuery[] = observations.map(({ question, path }) => [
     'file',
     question === 'stamp' || question === 'digest' ? 'content' : question,
     path,
@@ -103,12 +103,12 @@ export class Answers {
   }
 
   /** Throws if one cannot be had. */
-  digest(queries: readonly Query[], surroundings: Surroundings): Buffer {
+  digest(queries: readonly RecordQuery[], surroundings: Surroundings): Buffer {
     if (queries.length === 0) return NO_ANSWERS;
     return digestOfData(queries.map((query) => this.#answer(query, surroundings)));
   }
 
-  #answer(query: Query, { context, terminal, files, loads }: Surroundings): unknown {
+  #answer(query: RecordQuery, { context, terminal, files, loads }: Surroundings): unknown {
     switch (query[0]) {
       case 'variable':
         return context!.env[query[1]];
@@ -159,3 +159,6 @@ export class Answers {
     return digest;
   }
 }
+
+/** The questions about a file whose answers depend on what it holds. */
+export const TAKES_CONTENTS = new Set(['content', 'stamp', 'digest', 'listing']);

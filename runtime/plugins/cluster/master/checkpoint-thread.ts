@@ -1,6 +1,7 @@
 import type { Worker } from 'node:worker_threads';
 import { Catalogue } from '../../checkpoint/store/catalogue.js';
-import type { ReplayFinding, OutsideReads } from '../../checkpoint/worker.js';
+import type { OutsideReads } from '../../checkpoint/record.js';
+import type { ReplayFinding } from '../../checkpoint/replay.js';
 import type { Setup } from '../../../shared/board.js';
 import { clusterFile } from '../identity.js';
 import { startThread } from '../../../shared/start.js';

@@ -1,5 +1,5 @@
 import { hash, randomUUID } from 'node:crypto';
-import type { OutsideReads } from '../../checkpoint/worker.js';
+import type { OutsideReads } from '../../checkpoint/record.js';
 import type { ProcessContext } from '../../../manifest.js';
 import { WINDOW } from '../../../shared/slots.js';
 import type { Reply } from '../messages.js';

@@ -3,11 +3,11 @@ import {
   durationOf,
   MAIN,
   placeOfCall,
-  type Call,
+  type TracedCall,
   type Cause,
   type MadeCall,
   type Place,
-  type Run,
+  type TracedRun,
   type Stretch,
 } from '../run.js';
 import { formatBytes, formatTime } from '../words.js';
@@ -56,7 +56,7 @@ function medianTimes(made: readonly MadeCall[]): Map<number, number> {
 }
 
 export class Causes {
-  readonly #run: Run;
+  readonly #run: TracedRun;
   readonly #made: readonly MadeCall[];
   readonly #usualMs: Map<number, number>;
   /** When the first worker, and the last of those that were ever used, began a call. */
@@ -66,7 +66,7 @@ export class Causes {
   readonly #behindMs: Float64Array;
   #issued = 0;
 
-  constructor(run: Run, made: readonly MadeCall[]) {
+  constructor(run: TracedRun, made: readonly MadeCall[]) {
     this.#run = run;
     this.#made = made;
     this.#usualMs = medianTimes(made);
@@ -179,8 +179,8 @@ export class Causes {
     return this.#issued;
   }
 
-  #chain(call: Call, time: number): Blame | undefined {
-    let latest: { producer: Call; kind: string; name: string } | undefined;
+  #chain(call: TracedCall, time: number): Blame | undefined {
+    let latest: { producer: TracedCall; kind: string; name: string } | undefined;
     for (const { call: id, kind, name } of call.needs) {
       const producer = this.#run.calls[id];
       if (kind !== 'decision' && (producer?.ran?.end ?? 0) > (latest?.producer.ran!.end ?? time))
@@ -231,7 +231,7 @@ export class Causes {
     return obstacle ?? this.#blame('unforeseen', call, reason, fix);
   }
 
-  #fence({ visit }: MadeCall, awaited: Call): Blame | undefined {
+  #fence({ visit }: MadeCall, awaited: TracedCall): Blame | undefined {
     const mark = visit.fence === undefined ? undefined : this.#run.header.outline.marks[visit.fence];
     return this.#foreseen('fence', mark?.fence, awaited);
   }
@@ -256,7 +256,7 @@ export class Causes {
     );
   }
 
-  #small(call: Call): Blame {
+  #small(call: TracedCall): Blame {
     return { ...this.#smallness(call.task), ...placeOfCall(call, this.#run.header.outline) };
   }
 
@@ -266,25 +266,25 @@ export class Causes {
     return { kind: 'small', reason, fix: 'Let each call do a batch of the work, 1 ms or more.' };
   }
 
-  #few(call: Call): Blame {
+  #few(call: TracedCall): Blame {
     const reason = `there are too few calls left to run beside ${this.#name(call)}`;
     return this.#blame('few', call, reason, 'Split its work into more calls.');
   }
 
-  #name({ task }: Pick<Call, 'task'>): string {
+  #name({ task }: Pick<TracedCall, 'task'>): string {
     return this.#run.header.outline.tasks[task].name;
   }
 
-  #markOf({ visit }: Call) {
+  #markOf({ visit }: TracedCall) {
     return visit?.mark === undefined ? undefined : this.#run.header.outline.marks[visit.mark];
   }
 
-  #blame(kind: CauseKind, call: Call, reason: string, fix: string): Blame {
+  #blame(kind: CauseKind, call: TracedCall, reason: string, fix: string): Blame {
     return { kind, ...placeOfCall(call, this.#run.header.outline), reason, fix };
   }
 
   /** A cause that the compiler has found, and the call at which it made the program wait. */
-  #foreseen(kind: CauseKind, cause: Cause | undefined, call: Call): Blame | undefined {
+  #foreseen(kind: CauseKind, cause: Cause | undefined, call: TracedCall): Blame | undefined {
     return cause && { kind, ...cause, related: placeOfCall(call, this.#run.header.outline) };
   }
 }

@@ -4,10 +4,10 @@ import {
   madeCalls,
   MAIN,
   placeOfCall,
-  type Call,
+  type TracedCall,
   type MadeCall,
   type Place,
-  type Run,
+  type TracedRun,
 } from '../run.js';
 import { formatPlace } from '../words.js';
 import { Causes, STARTING, type Blame } from './causes.js';
@@ -46,7 +46,7 @@ export interface Explanation extends Measures {
 }
 
 /** Goes through the main program's time, and charges each idle worker to a cause. */
-function findLosses(run: Run, made: readonly MadeCall[]): Pick<Explanation, 'startMs' | 'losses'> {
+function findLosses(run: TracedRun, made: readonly MadeCall[]): Pick<Explanation, 'startMs' | 'losses'> {
   const causes = new Causes(run, made);
   const [whileWaiting, whileWorking] = [new Idleness(run, false), new Idleness(run, true)];
   /** By kind and line, and then by fix. The largest charge gives a part its words. */
@@ -103,7 +103,10 @@ function findLosses(run: Run, made: readonly MadeCall[]): Pick<Explanation, 'sta
   return { startMs, losses: losses.map(({ blame, lostMs }) => ({ ...blame, lostMs })) };
 }
 
-function tally(run: Run, fatesOf: (call: Call) => (readonly [reason: string, ms: number])[]): Tally[] {
+function tally(
+  run: TracedRun,
+  fatesOf: (call: TracedCall) => (readonly [reason: string, ms: number])[],
+): Tally[] {
   const { outline } = run.header;
   const tallies = new Map<string, Tally>();
   for (const call of run.calls) {
@@ -119,7 +122,7 @@ function tally(run: Run, fatesOf: (call: Call) => (readonly [reason: string, ms:
   return [...tallies.values()].sort((a, b) => b.ms - a.ms);
 }
 
-export function explainRun(run: Run): Explanation {
+export function explainRun(run: TracedRun): Explanation {
   const made = madeCalls(run);
   const renamed = new Map<string, number>();
   for (const { visit } of made)

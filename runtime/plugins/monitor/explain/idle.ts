@@ -1,4 +1,4 @@
-import { MAIN, type Run } from '../run.js';
+import { MAIN, type TracedRun } from '../run.js';
 
 /** The index of the last of the ascending `values` that is at most `value`, or -1. */
 export function lastAtMost(values: ArrayLike<number>, value: number): number {
@@ -19,7 +19,7 @@ export class Idleness {
   readonly #rates: number[];
 
   /** With `mainWorks`, the main thread counts as one busy worker. */
-  constructor({ header, calls }: Run, mainWorks: boolean) {
+  constructor({ header, calls }: TracedRun, mainWorks: boolean) {
     const executions = calls
       .flatMap(({ ran, discarded = [] }) => (ran ? [ran, ...discarded] : discarded))
       .filter(({ worker }) => worker !== MAIN);

@@ -1,4 +1,4 @@
-import type { Run } from '../run.js';
+import type { TracedRun } from '../run.js';
 import { formatCount, formatPlace, formatShare, formatTime, linesAround, plural } from '../words.js';
 import type { Explanation, Loss, Tally } from './explain.js';
 
@@ -36,7 +36,7 @@ export function listingsOf({ inPlace, repeated, cancelled, renamed }: Explanatio
 }
 
 /** What limits the report, or the run. */
-export function notesOn({ header, ending }: Run): string[] {
+export function notesOn({ header, ending }: TracedRun): string[] {
   const { workers, localWorkers = workers, cores } = header;
   return [
     workers < 2 &&
@@ -48,7 +48,7 @@ export function notesOn({ header, ending }: Run): string[] {
   ].filter((note) => typeof note === 'string');
 }
 
-export function formatExplanation(run: Run, explanation: Explanation): string {
+export function formatExplanation(run: TracedRun, explanation: Explanation): string {
   const { program, workers, outline } = run.header;
   const { wallMs, workMs, criticalPathMs, criticalPath, utilisation, calls, startMs, losses } = explanation;
   const figure = (name: string, value: string, remark: string): string =>

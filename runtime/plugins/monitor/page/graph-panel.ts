@@ -1,5 +1,5 @@
 import { edgesOf, keyOfCall, type Edge, type Site } from '../graph.js';
-import { durationOf, type Call } from '../run.js';
+import { durationOf, type TracedCall } from '../run.js';
 import { formatCount, formatPlace, formatTime, plural, shorten } from '../words.js';
 import { button, html, svg, type Child } from './dom.js';
 import { layOut, type GraphLayout, type GraphPoint, type GraphShape, type GraphSize } from './layout.js';
@@ -49,7 +49,7 @@ function classesOf(flags: Record<string, boolean>): string {
 }
 
 function callVertex(
-  call: Call,
+  call: TracedCall,
   analysis: AnalysedRun,
   { colouring, selected, opened }: Choices,
 ): DrawnVertex {

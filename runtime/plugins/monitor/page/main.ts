@@ -1,5 +1,5 @@
 // The page of `run --monitor` and of `superscalar report`.
-import { countWorkersOf, type Run } from '../run.js';
+import { countWorkersOf, type TracedRun } from '../run.js';
 import type { Update } from '../server.js';
 import { html, morph } from './dom.js';
 import { firstShown, graphPanel, turnPage } from './graph-panel.js';
@@ -100,7 +100,7 @@ function actionAt({ target }: Event): string | null | undefined {
 
 function follow(): void {
   const events = new EventSource(`events${location.search}`);
-  let run: Run;
+  let run: TracedRun;
   const news: Update[] = [];
   let timer: number | undefined;
   let nextAt = 0;
@@ -128,7 +128,7 @@ function follow(): void {
 
   events.addEventListener('run', ({ data }: MessageEvent<string>) => {
     news.length = 0;
-    hear((run = JSON.parse(data) as Run));
+    hear((run = JSON.parse(data) as TracedRun));
   });
   events.addEventListener('update', ({ data }: MessageEvent<string>) => {
     news.push(JSON.parse(data) as Update);
@@ -151,6 +151,6 @@ document.addEventListener('keydown', (event) => {
 matchMedia('(prefers-color-scheme: dark)').addEventListener('change', render);
 
 if (embedded) {
-  analysis = new AnalysedRun(JSON.parse(embedded) as Run);
+  analysis = new AnalysedRun(JSON.parse(embedded) as TracedRun);
   render();
 } else follow();

@@ -1,6 +1,6 @@
 import type { Loss } from '../explain/explain.js';
 import { listingsOf, notesOn } from '../explain/text.js';
-import { durationOf, placeOfCall, type Call, type Need, type Outline, type Place } from '../run.js';
+import { durationOf, placeOfCall, type TracedCall, type Need, type Outline, type Place } from '../run.js';
 import {
   formatBytes,
   formatCount,
@@ -155,7 +155,7 @@ export function findingsPanel(analysis: AnalysedRun): HTMLElement {
   );
 }
 
-export function callPanel(call: Call, analysis: AnalysedRun): HTMLElement {
+export function callPanel(call: TracedCall, analysis: AnalysedRun): HTMLElement {
   const { calls, header } = analysis.run;
   const { id, state, ran, visit, issued, needs, discarded = [] } = call;
   const place = placeOfCall(call, header.outline);

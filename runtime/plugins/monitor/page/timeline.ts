@@ -1,6 +1,6 @@
 // A lane for the main program and for each worker. It is a canvas, since a run has too many bars for elements.
 import { lastAtMost } from '../explain/idle.js';
-import { durationOf, MAIN, type Call } from '../run.js';
+import { durationOf, MAIN, type TracedCall } from '../run.js';
 import { formatBytes, formatPlace, formatTime } from '../words.js';
 import { colourOf, workerName, type AnalysedRun, type Choices } from './view.js';
 
@@ -18,7 +18,7 @@ interface Bar {
   readonly end: number;
   /** Without a look of its own, it has the colour of its call. */
   readonly look?: 'wait' | 'transfer' | 'program' | 'cancelled';
-  readonly call?: Call;
+  readonly call?: TracedCall;
   readonly label?: string;
 }
 
@@ -108,7 +108,7 @@ export class Timeline {
       this.#move(ran.start - durationOf(shown) / 2, durationOf(shown));
   }
 
-  get #selected(): Call | undefined {
+  get #selected(): TracedCall | undefined {
     return this.#analysis.run.calls[this.#choices.selected ?? -1];
   }
 
@@ -177,8 +177,8 @@ export class Timeline {
     if (next) this.#select(next.id);
   }
 
-  #neighbour(along: number, across: number): Call | undefined {
-    const runsIn = (lane: number): Call[] =>
+  #neighbour(along: number, across: number): TracedCall | undefined {
+    const runsIn = (lane: number): TracedCall[] =>
       this.#lanes[lane].bars.flatMap(({ call, look }) => (call && !look ? call : []));
     const from = this.#selected;
     if (from?.ran === undefined)

@@ -1,6 +1,6 @@
 import { explainRun, type Explanation } from '../explain/explain.js';
 import { edgesOf, groupBySite, type Edge, type Site } from '../graph.js';
-import { MAIN, STATES, type Call, type CallStatus, type Run } from '../run.js';
+import { MAIN, STATES, type TracedCall, type CallStatus, type TracedRun } from '../run.js';
 
 /** How many calls the graph shows one by one. */
 export const WINDOW = 36;
@@ -11,14 +11,14 @@ export type Colouring = (typeof COLOURINGS)[number];
 
 /** A run, with all that the page derives from it. */
 export class AnalysedRun {
-  readonly run: Run;
+  readonly run: TracedRun;
   readonly explanation: Explanation;
   readonly sites: readonly Site[];
   readonly siteOf: readonly Site[];
   readonly siteEdges: readonly Edge[];
   readonly critical: ReadonlySet<number>;
 
-  constructor(run: Run) {
+  constructor(run: TracedRun) {
     this.run = run;
     this.explanation = explainRun(run);
     const { sites, siteOf } = groupBySite(run);
@@ -27,7 +27,7 @@ export class AnalysedRun {
     this.critical = new Set(this.explanation.criticalPath);
   }
 
-  nameOf({ task }: Pick<Call, 'task'>): string {
+  nameOf({ task }: Pick<TracedCall, 'task'>): string {
     return this.run.header.outline.tasks[task].name;
   }
 }
@@ -48,7 +48,7 @@ export function workerName(worker: number): string {
 }
 
 /** The name of a colour in the style sheet. */
-export function colourOf(call: Call, colouring: Colouring): string {
+export function colourOf(call: TracedCall, colouring: Colouring): string {
   if (colouring === 'state') return call.state;
   if (call.state === 'cancelled' && colouring === 'task') return 'cancelled';
   if (colouring === 'task') return `c${call.task % PALETTE}`;

@@ -1,6 +1,6 @@
 // The event stream, from the main program and the scout to the monitor's thread. Times are those of `now()`.
 import { MOST_MEMBERS } from '../../../shared/slots.js';
-import type { Execution, Need, Stretch, Visit } from '../run.js';
+import type { TracedExecution, Need, Stretch, Visit } from '../run.js';
 
 declare module '../../../shared/board.js' {
   interface Setup {
@@ -53,17 +53,17 @@ export type RunEvent =
       order: number;
       time: number;
       size: number;
-      first: Execution;
+      first: TracedExecution;
       members: RetiredMember[];
     }
   | { type: 'needs'; key: number; needs: ForeseenNeed[] }
-  | { type: 'repeated'; key: number; ran: Execution }
+  | { type: 'repeated'; key: number; ran: TracedExecution }
   /** So many calls have left the window. Those that the program has not made are cancelled. */
-  | { type: 'released'; key: number; count: number; ran: Execution | undefined }
+  | { type: 'released'; key: number; count: number; ran: TracedExecution | undefined }
   /** The program is about to run the body, and needs the slot no more. */
-  | { type: 'refused'; key: number; ran: Execution | undefined; reason: string }
+  | { type: 'refused'; key: number; ran: TracedExecution | undefined; reason: string }
   /** In its needs, `call` is an order. */
-  | { type: 'made'; key: number | undefined; task: number; ran: Execution; visit: Visit; needs: Need[] }
+  | { type: 'made'; key: number | undefined; task: number; ran: TracedExecution; visit: Visit; needs: Need[] }
   | { type: 'stretch'; stretch: Stretch };
 
 /** With these limits a trace can still be read back. Past the first, short calls in place are only counted. */

@@ -10,7 +10,7 @@ import { isObject } from '../../../values/codec/state.js';
 import { now } from '../../../shared/clock.js';
 import { Payload } from '../../../shared/slots.js';
 import type { Reason } from '../../../shared/reasons.js';
-import { MAIN, type Execution, type Outline, type Visit } from '../run.js';
+import { MAIN, type TracedExecution, type Outline, type Visit } from '../run.js';
 import { shorten } from '../words.js';
 import { keyOf, MOST_CALLS, MOST_SHORT_CALLS, type RetiredMember, type RunEvent } from './events.js';
 import { executionOf } from './execution.js';
@@ -220,7 +220,7 @@ export class RunRecorder implements RunEvents {
 
   #tell(
     arrival: Arrival,
-    ran: Execution,
+    ran: TracedExecution,
     outcome: Partial<Visit>,
     result?: unknown,
     files?: FileRecord,

@@ -6,9 +6,9 @@ import {
   MOST_WORKERS,
   NEED_KINDS,
   STATES,
-  type Call,
+  type TracedCall,
   type Header,
-  type Run,
+  type TracedRun,
 } from '../run.js';
 import { Category, CLOSING, ENDING_EVENT, HEADER_EVENT, OPENING, TRACE_VERSION } from './format.js';
 import { isReasonCode, type ReasonCode } from '../../../shared/reasons.js';
@@ -95,7 +95,7 @@ function schemasFor({ workers, localWorkers, outline }: Header) {
       renamed: z.array(z.string()).optional(),
     })
     .transform((found) => ({ ...found, code: codeOf(found) }));
-  const call: z.ZodType<Call> = z.object({
+  const call: z.ZodType<TracedCall> = z.object({
     id: count,
     task: below(outline.tasks.length),
     state: z.enum(STATES),
@@ -139,7 +139,7 @@ function parse(text: string, file: string): unknown {
 }
 
 /** Throws `BadTrace`. The calls are numbered anew, so that an id is an index. */
-export function readTrace(file: string): Run {
+export function readTrace(file: string): TracedRun {
   const listed = (parse(readText(file), file) as { traceEvents?: unknown } | null)?.traceEvents;
   const events = Array.isArray(listed) ? (listed as Event[]) : [];
   const first = events.findIndex((event) => event?.ph === 'M' && event.name === HEADER_EVENT);
@@ -161,8 +161,8 @@ export function readTrace(file: string): Run {
 
   const header = check(z.object({ args: headerSchema }), first).args;
   const schemas = schemasFor(header);
-  const run: Run = { header, calls: [], stretches: [], samples: [], wallMs: 0 };
-  const calls: Call[] = [];
+  const run: TracedRun = { header, calls: [], stretches: [], samples: [], wallMs: 0 };
+  const calls: TracedCall[] = [];
   events.forEach((event, index) => {
     const kind = event?.cat;
     if (kind === Category.task || kind === Category.cancelled) calls.push(check(schemas.call, index).args);

@@ -1,5 +1,12 @@
 import { writeFileSync, writeSync } from 'node:fs';
-import { durationOf, MAIN, MOST_WORKERS, type Call, type Execution, type Run } from '../run.js';
+import {
+  durationOf,
+  MAIN,
+  MOST_WORKERS,
+  type TracedCall,
+  type TracedExecution,
+  type TracedRun,
+} from '../run.js';
 import { Category, CLOSING, ENDING_EVENT, HEADER_EVENT, OPENING, TRACE_VERSION } from './format.js';
 
 /** The main program's track comes first, then one for each worker, then more for async calls in place. */
@@ -27,7 +34,7 @@ function millisecondsText(ms: number): string {
 }
 
 /** As `JSON.stringify` would have it, for a member of a frame that needed no other call. Most calls of a large run are such. */
-function describeMember({ id, task, state, needs, issued, ran, visit }: Call): string | undefined {
+function describeMember({ id, task, state, needs, issued, ran, visit }: TracedCall): string | undefined {
   const { order, reached, retired, mark, fence, args, result, output, frame } = visit!;
   if (frame === undefined || !issued || needs.length > 0 || fence !== undefined || output !== undefined)
     return undefined;
@@ -58,7 +65,7 @@ function metadata(name: string, args: object, track = 0): string {
 /** Writes a run as it goes. The file is complete JSON after every step, so a crash leaves a trace that opens. */
 export class TraceWriter {
   readonly #descriptor: number;
-  readonly #run: Run;
+  readonly #run: TracedRun;
   /** By the id of each call. */
   readonly #tracks: (number | undefined)[] = [];
   /** When each track for calls in place is free again. */
@@ -70,7 +77,7 @@ export class TraceWriter {
   #samples = 0;
   #arrows = 0;
 
-  constructor(descriptor: number, run: Run) {
+  constructor(descriptor: number, run: TracedRun) {
     this.#descriptor = descriptor;
     this.#run = run;
     const { header } = run;
@@ -82,7 +89,7 @@ export class TraceWriter {
   }
 
   /** Adds these calls, and whatever else is new in the run. */
-  append(calls: readonly Call[]): void {
+  append(calls: readonly TracedCall[]): void {
     const { stretches, samples, ending, wallMs, header } = this.#run;
     while (this.#workers < header.workers)
       this.#nameTrack(PROGRAM_TRACK + ++this.#workers, `worker ${this.#workers}`);
@@ -115,7 +122,7 @@ export class TraceWriter {
   }
 
   /** Slices on one track must not overlap, and async calls in place do. */
-  #trackOf({ worker, start, end }: Execution): number {
+  #trackOf({ worker, start, end }: TracedExecution): number {
     if (worker !== MAIN) return PROGRAM_TRACK + 1 + worker;
     const free = this.#busyUntil.findIndex((time) => time <= start);
     const lane = free < 0 ? this.#busyUntil.length : free;
@@ -125,7 +132,7 @@ export class TraceWriter {
     return tid;
   }
 
-  #addCall(call: Call): void {
+  #addCall(call: TracedCall): void {
     const events = this.#events;
     const { name } = this.#run.header.outline.tasks[call.task];
     const { ran, visit, issued, discarded = [] } = call;
@@ -160,7 +167,7 @@ export class TraceWriter {
     this.#busyUntil[0] = Math.max(start, retired);
   }
 
-  #addArrows({ needs }: Call, { start }: Execution, tid: number): void {
+  #addArrows({ needs }: TracedCall, { start }: TracedExecution, tid: number): void {
     for (const { call, kind, name } of needs) {
       const producer = this.#run.calls[call];
       const from = this.#tracks[call];
