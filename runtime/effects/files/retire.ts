@@ -50,8 +50,6 @@ function apply(change: Change): void {
   }
 }
 
-const NEEDS_ROOM = new Set<Change['action']>(['write', 'append', 'mkdir', 'symlink', 'rename']);
-
 function hasRead({ observations }: FileRecord, file: string): boolean {
   return observations.some(
     ({ path, question }) => path === file && /^(content|stamp|digest)$/.test(question),
@@ -65,13 +63,13 @@ function hasRead({ observations }: FileRecord, file: string): boolean {
  */
 export function commit(record: FileRecord, next?: () => void): void {
   const { changes } = record;
-  // Nothing can fail for want of room after this one.
-  const last = next ? changes.length : changes.findLastIndex(({ action }) => NEEDS_ROOM.has(action));
+  const last = next ? changes.length : changes.length - 1;
+  const lastWrite = next ? -1 : changes.findLastIndex((change) => 'content' in change);
   const undo = new FileUndo();
   try {
-    for (const [index, change] of changes.slice(0, last + 1).entries()) {
-      // The task will overwrite the last file in any case.
-      undo.prepare(change, index < last || (change.action === 'write' && hasRead(record, change.path)));
+    for (const [index, change] of changes.entries()) {
+      // The task will overwrite its last file in any case, and a last step of another kind fails as a whole.
+      undo.prepare(change, index === lastWrite ? hasRead(record, change.path) : index < last);
       apply(change);
     }
     next?.();
@@ -81,7 +79,6 @@ export function commit(record: FileRecord, next?: () => void): void {
   } finally {
     undo.dispose();
   }
-  for (const change of changes.slice(last + 1)) apply(change);
 }
 
 /** Stops the programs that still run under `root`, and removes it. Does nothing if it was never made. */

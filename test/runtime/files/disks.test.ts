@@ -49,6 +49,27 @@ test.serial('when a write is refused at retirement, the changes before it are ta
   t.deepEqual(snapshot(space.cwd), before);
 });
 
+test.serial('a step that is refused after the last write is left to the task too', (t) => {
+  const space = new Workspace(t);
+  for (const name of ['small', 'read']) space.write(name, name);
+  for (const name of ['large', 'replaced']) space.write(name, name.repeat(50_000));
+  really(() => fs.mkdirSync('folder'));
+  const { record } = space.ahead(() => {
+    fs.writeFileSync('new', 'new');
+    fs.writeFileSync('read', `${fs.readFileSync('read', 'utf8')} and written`);
+    fs.renameSync('new', 'replaced');
+    for (const name of ['small', 'large']) fs.unlinkSync(name);
+    fs.rmdirSync('folder');
+  });
+  space.write('folder/late', '');
+  const before = snapshot(space.cwd);
+  t.like(
+    t.throws(() => commit(record!)),
+    { code: 'ENOTEMPTY', isUndone: true },
+  );
+  t.deepEqual(snapshot(space.cwd), before);
+});
+
 (process.platform === 'linux' ? test.serial : test.serial.skip)(
   'a running program that cannot be overwritten is left to the task',
   (t) => {
