@@ -23,7 +23,10 @@ const VISITS_ALL = new Set<unknown>([
   Symbol.iterator,
   ...'entries filter flatMap forEach join map reduce values'.split(' '),
 ]);
-const METHODS = methodsFor([Map.prototype, Set.prototype], LOOKUPS);
+const METHODS = methodsFor<LoggedView>([Map.prototype, Set.prototype], {
+  has: (view, ...given) => view.call('has', given),
+  get: (view, ...given) => view.call('get', given),
+});
 
 function giveUp(): never {
   return abandon(because('needsWhole'));
@@ -46,9 +49,18 @@ class LoggedView extends TableView {
 
   override get(target: object, key: string | symbol, receiver: unknown): unknown {
     const value = super.get(target, key, receiver);
-    return typeof value === 'function' && this.kind === Kind.array && VISITS_ALL.has(key)
-      ? this.refuse()
-      : value;
+    if (typeof value !== 'function') return value;
+    if (this.kind === Kind.array && VISITS_ALL.has(key)) return this.refuse();
+    if ((this.kind === Kind.map || this.kind === Kind.set) && key !== 'constructor')
+      this.#owner.heldMethods++;
+    return value;
+  }
+
+  call(method: string, given: readonly unknown[]): unknown {
+    // With more, it is the callback of a method such as `filter`, and so the task has held it.
+    if (given.length > 1) this.refuse();
+    this.#owner.heldMethods--;
+    return LOOKUPS[method](this, given[0]);
   }
 
   override ask(question: TableQuestion, key?: unknown): unknown {
@@ -68,6 +80,8 @@ class LoggedView extends TableView {
 
 /** The tables of one call. Their entries are made anew for it, so it may change them as it may its other inputs. */
 export class CallTables {
+  /** Those that the task has taken from a view and not called. It may have compared them with the real ones. */
+  heldMethods = 0;
   readonly #arena: Arena;
   readonly #task: TaskInfo;
   readonly #realm: Realm;
@@ -126,6 +140,7 @@ export class CallTables {
   end(input: Decoded, tookMs: number): { reads: Uint8Array; input: Decoded } {
     const log = this.#log!;
     if (this.#costMs > Math.max(NEGLIGIBLE_MS, tookMs / 2) || log.hasChangedSpans) giveUp();
+    if (this.heldMethods !== 0) giveUp();
     // Nothing has watched the maps and sets in the entries for a key that is deleted and added again.
     const mayDelete = this.#task.names.some((name) => name === 'delete' || name === 'clear');
     if (mayDelete && log.states.some(({ kind }) => kind === Kind.map || kind === Kind.set)) giveUp();

@@ -32,6 +32,12 @@ function borrow(table: Map<number, unknown>, key: number): unknown {
 }
 
 /** @task */
+function hasUsualMethod(table: Map<number, unknown>, key: number): boolean[] {
+  const { has } = table;
+  return [has === new Map().has, key > 0 ? [key].some(has, table) : table.has(key)];
+}
+
+/** @task */
 function isAt(rows: List, row: { id: number }): boolean {
   return rows[row.id] === row;
 }
@@ -55,6 +61,10 @@ for (const depth of [0, 1, 2]) show(list, depth);
 for (const key of [0, 1, -1]) console.log(isReal(table, key));
 // @barrier
 for (const key of [0, 1, -1]) console.log(borrow(table, key));
+// @barrier
+for (const key of [0, 0, 0]) console.log(hasUsualMethod(table, key));
+// @barrier
+for (const key of [1, 2, 3]) console.log(hasUsualMethod(table, key));
 // @barrier
 for (const id of [0, 1, 2, 3]) console.log(isAt(list, list[id]));
 // @barrier
