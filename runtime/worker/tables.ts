@@ -23,7 +23,7 @@ const VISITS_ALL = new Set<unknown>([
   Symbol.iterator,
   ...'entries filter flatMap forEach join map reduce values'.split(' '),
 ]);
-const METHODS = methodsFor<LoggedView>([Map.prototype, Set.prototype], {
+const METHODS: Map<unknown, unknown> = methodsFor<LoggedView>([Map.prototype, Set.prototype], {
   has: (view, ...given) => view.call('has', given),
   get: (view, ...given) => view.call('get', given),
 });
