@@ -195,7 +195,8 @@ export class Constants {
     }
     const isConst =
       ts.isExportAssignment(declaration) || (ts.getCombinedNodeFlags(declaration) & ts.NodeFlags.Const) !== 0;
-    if (!isConst || value === undefined || !this.isPure(value)) return false;
+    if (value === undefined || !(isConst || this.#namesModule(symbol, value)) || !this.isPure(value))
+      return false;
     const contents = contentsOf(value, symbols);
     if (areInert(contents)) return true;
     return (
@@ -203,6 +204,15 @@ export class Constants {
       !this.#usesThis(value) &&
       symbols.referencesTo(symbol).every((reference) => this.#onlyLooks(reference, contents))
     );
+  }
+
+  /** As `var fs = require('fs')` does. Any other variable can travel, and so need not be trusted. */
+  #namesModule({ declarations }: ts.Symbol, value: ts.Node): boolean {
+    const [declaration, other] = declarations!;
+    const holder = ts.isVariableDeclaration(declaration) ? declaration.parent.parent.parent : undefined;
+    const alwaysRuns = holder && (ts.isSourceFile(holder) || (ts.isBlock(holder) && isFn(holder.parent)));
+    const isStatement = alwaysRuns && ts.isVariableStatement(declaration.parent.parent);
+    return isStatement === true && other === undefined && !!this.#symbols.foreign(value)?.module;
   }
 
   /** Under a second name, an enum could be changed, or be told from another thread's copy. */
