@@ -1,4 +1,5 @@
 // Lists the built-in objects of a thread. A root is `globalThis`, a global's name, or a module as in `node:fs`.
+import fs from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { types } from 'node:util';
 import { isObject, Shape } from './shape.js';
@@ -24,6 +25,9 @@ const UNWATCHED = new RegExp(
   ].join('|')})$`,
 );
 
+// Node makes these on first use. A package that copies `fs`, as graceful-fs does, must find the same on every thread.
+for (const key of ['Dir', 'opendir', 'opendirSync']) Reflect.get(fs, key);
+
 /** The others differ between threads, or are compared in another way. Stack traces may differ. */
 export function isWatched(path: string): boolean {
   return !UNWATCHED.test(path);
@@ -36,10 +40,11 @@ function isOpen(value: unknown): value is object {
 
 export function loadedModules(): string[] {
   const { moduleLoadList } = process as unknown as { moduleLoadList: string[] };
-  return moduleLoadList
-    .filter((entry) => entry.startsWith('NativeModule ') && !entry.includes(' internal/'))
-    .map((entry) => `node:${entry.slice('NativeModule '.length)}`)
-    .filter(isBuiltin);
+  // `fs.promises` loads only the inner part of `node:fs/promises`, which is the same object.
+  const names = moduleLoadList.flatMap(
+    (entry) => /^NativeModule (?:internal\/(?=fs\/promises$))?(?!internal\/)(.*)/.exec(entry)?.[1] ?? [],
+  );
+  return [...new Set(names)].map((name) => `node:${name}`).filter(isBuiltin);
 }
 
 /** The language's own, which any code can reach without naming them, and two of Node's that are as common. */

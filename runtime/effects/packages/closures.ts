@@ -9,6 +9,8 @@ import type { FunctionFacts, ScriptFacts } from './scopes.js';
 export const ABSENT = Symbol('absent');
 
 const SMALL_FUNCTION = 1000;
+/** A bundle that is loaded from stored bytecode keeps the name that the build gave it. */
+const PRECOMPILED = 'superscalar/dist/runtime/';
 
 /** The variables that some functions see. */
 export class Environment {
@@ -185,7 +187,8 @@ export class Closures {
     const { inspector, runtime } = this.#options;
     const closure = inspector.closureOf(fn);
     const script = closure && inspector.scriptOf(closure.scriptId);
-    if (!closure || !script || script.url.startsWith(runtime)) return { wrapped: [] };
+    if (!closure || !script || [runtime, PRECOMPILED].some((folder) => script.url.startsWith(folder)))
+      return { wrapped: [] };
     const { scriptId, scopes } = closure;
     if (script.url.startsWith('node:')) {
       const values = scopes.length > 1 ? wordsOf(text).map((word) => scopes[0][word]) : [];

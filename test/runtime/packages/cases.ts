@@ -369,6 +369,18 @@ export const steady: Record<string, Case> = {
     task: 'p.scale(n)',
     remote: 6,
   },
+  'a copy of node:fs with wrappers, as graceful-fs makes': {
+    pkg: `export { default } from './copy.cjs';`,
+    files: {
+      'copy.cjs': `const fs = require('fs');
+        const copy = Object.defineProperties({}, Object.getOwnPropertyDescriptors(fs));
+        const { existsSync } = fs;
+        fs.existsSync = (path) => existsSync(path);
+        module.exports = { copy, members: { ...copy }, has: (path) => copy.existsSync(path) };`,
+    },
+    task: "p.default.has('file' + n)",
+    remote: 6,
+  },
   'a lazy table': {
     pkg: 'let table; export const square = (n) => (table ??= Array.from({ length: 9 }, (_, i) => i * i))[n];',
     task: 'p.square(n)',
