@@ -6,10 +6,16 @@ var style = require('node:path').posix;
 
 /** @task */
 function save(n: number) {
-  fs.writeFileSync(join('.', `${n}.txt`), style.join('a', String(n)));
+  fs.writeFileSync(join('.', `${n}.txt`), String(n));
   return fs.readFileSync(`${n}.txt`, 'utf8');
 }
 
-for (var i = 0; i < 4; i++) console.log(save(i));
+/** @task */
+function name(n: number) {
+  return style.join('a', String(n));
+}
+
+for (var i = 0; i < 6; i++) console.log(save(i));
+for (i = 0; i < 3; i++) console.log(name(i));
 var style = require('node:path').win32;
-for (i = 4; i < 8; i++) console.log(save(i));
+for (i = 0; i < 3; i++) console.log(name(i));
