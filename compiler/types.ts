@@ -51,6 +51,9 @@ export interface BuildLayout {
   moduleUrl(file: ts.SourceFile): string;
 }
 
+/** Loads the same program again, with another text for the files that are named. */
+export type Reparse = (texts: ReadonlyMap<string, string>) => ts.Program;
+
 export interface Compilation {
   readonly diagnostics: readonly Diagnostic[];
   readonly findings: readonly Finding[];

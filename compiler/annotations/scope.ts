@@ -1,5 +1,6 @@
 import { closest } from '../../runtime/spelling.js';
 import { unknownName, unknownProperty } from '../diagnostics/catalogue.js';
+import { writtenFile } from '../rewriting.js';
 import type { Diagnostic } from '../types.js';
 import { ts } from '../typescript.js';
 import { type Excerpt, placeOf } from './comments.js';
@@ -29,7 +30,7 @@ export class TaskScope {
   }
 
   place(excerpt: Excerpt): SourceRange {
-    return placeOf(this.node.getSourceFile(), excerpt);
+    return placeOf(writtenFile(this.node.getSourceFile()), excerpt);
   }
 
   /** A parameter, or what the program declares or imports round the task. */

@@ -1,3 +1,4 @@
+import { findOwn, isInvocation, isLoop } from '../syntax.js';
 import { ts } from '../typescript.js';
 import type { TaskFunction } from './types.js';
 
@@ -17,6 +18,21 @@ export function statementAt(token: ts.Node): ts.Statement | undefined {
   const isBody =
     statement && ts.isBlock(statement) && !ts.isBlock(statement.parent) && !ts.isSourceFile(statement.parent);
   return isBody ? undefined : statement;
+}
+
+export function unlabelled(statement: ts.Statement): ts.Statement {
+  return ts.isLabeledStatement(statement) ? unlabelled(statement.statement) : statement;
+}
+
+/** The statement at the token, if it has a call or a loop. */
+export function workAt(token: ts.Node): ts.Statement | undefined {
+  const statement = nodesFrom(token).find(ts.isStatement);
+  if (statement === undefined || ts.isDeclarationStatement(statement) || ts.isEmptyStatement(statement))
+    return statement && ts.isExportAssignment(statement) ? statement : undefined;
+  const isBody = ts.isFunctionLike(statement.parent) || ts.isClassStaticBlockDeclaration(statement.parent);
+  const works = (node: ts.Node): boolean =>
+    isInvocation(node) || isLoop(node) || ts.isAwaitExpression(node) || ts.isTaggedTemplateExpression(node);
+  return isBody || findOwn(statement, works).length === 0 ? undefined : statement;
 }
 
 export function loopAt(token: ts.Node): ts.IterationStatement | undefined {

@@ -1,4 +1,5 @@
 import type { ts } from '../typescript.js';
+import type { Tag } from './comments.js';
 
 export type Direction = 'in' | 'out' | 'inout';
 
@@ -40,6 +41,7 @@ export interface TaskAnnotation {
   readonly node: TaskFunction;
   readonly name: string;
   readonly place: SourceRange;
+  readonly tags: readonly Tag[];
   readonly memory: readonly MemoryTag[];
   readonly files: readonly FileTag[];
   readonly retries?: number;
@@ -48,10 +50,23 @@ export interface TaskAnnotation {
   readonly cost?: TagExpression;
   readonly requires?: TagExpression;
   readonly unordered?: boolean;
+  /** Set if outlining has made it, as an arrow that is called, or called and awaited, where it stands. */
+  readonly piece?: 'called' | 'awaited';
+}
+
+/** A loop, block or statement that is marked `@task`. Its tags are read once it has been outlined. */
+export interface StatementTask {
+  readonly node: ts.Statement;
+  readonly name: string;
+  readonly place: SourceRange;
+  readonly tags: readonly Tag[];
 }
 
 export interface Annotations {
   readonly tasks: readonly TaskAnnotation[];
+  readonly statements?: readonly StatementTask[];
+  /** The bodies of tasks that outlining has cut into pieces. What is left of them in the program is updates. */
+  readonly cutBodies?: readonly SourceRange[];
   readonly speculated: ReadonlySet<ts.IterationStatement>;
   readonly barriers: ReadonlySet<ts.Statement>;
 }

@@ -4,7 +4,7 @@ import { missingModule, syntaxError } from '../diagnostics/catalogue.js';
 import { Failure } from '../diagnostics/failure.js';
 import { displayPath } from '../diagnostics/format.js';
 import { WorkflowFile } from '../frontends/workflow.js';
-import type { Diagnostic } from '../types.js';
+import type { Diagnostic, Reparse } from '../types.js';
 import { ts } from '../typescript.js';
 import { declaredFormat, looksLikeCommonJs, needsEsModule } from './formats.js';
 import { createHost } from './host.js';
@@ -34,6 +34,7 @@ export interface Module {
 /** A program, parsed and not yet analysed. */
 export interface LoadedProgram {
   readonly program: ts.Program;
+  readonly reparse: Reparse;
   /** By file name, dependencies before their importers. */
   readonly modules: ReadonlyMap<string, Module>;
   /** Those that run under `assumedConditions`. The modules may also hold what other conditions would choose. */
@@ -255,8 +256,18 @@ export function loadModules(recipe: Recipe, inputs: BuildInputs): LoadedProgram 
   const { isolatedModules, verbatimModuleSyntax } = recipe.options;
   const isProject = formats !== undefined;
   const inlinesConstEnums = isProject && !isolatedModules && !verbatimModuleSyntax;
+  const reparse: Reparse = (texts) => {
+    const getSourceFile: typeof host.getSourceFile = (fileName, settings) =>
+      texts.has(fileName)
+        ? ts.createSourceFile(fileName, texts.get(fileName)!, settings, true)
+        : host.getSourceFile(fileName, settings);
+    const oldProgram = program === recipe.checked ? undefined : program;
+    const rootNames = oldProgram?.getRootFileNames() ?? [...roots, ...modules.keys()];
+    return ts.createProgram({ rootNames, options, host: { ...host, getSourceFile }, oldProgram });
+  };
   return {
     program,
+    reparse,
     modules,
     files,
     assumedConditions,

@@ -1,4 +1,4 @@
-import { compile } from '../compile.js';
+import { analyseTasks, compile } from '../compile.js';
 import { hasErrors, invalidOutput } from '../diagnostics/catalogue.js';
 import type { Compilation } from '../types.js';
 import { emitCompanions, emitGenerated, emitModule, emitTaskSource, emitTypeScript } from './emit.js';
@@ -13,10 +13,15 @@ export const UNCHANGED: Compilation = { diagnostics: [], findings: [], edits: ne
 
 /** Runs the compiler, unless the program does not even parse. */
 export function analyse(sources: LoadedProgram, layout: ProgramLayout): Compilation {
-  const { program, files, diagnostics, workflow } = sources;
+  const { program, files, reparse, diagnostics, workflow } = sources;
+  // The tasks of a workflow are written to run whole.
+  const outlining = workflow ? undefined : { reparse, splitsFunctions: false };
   const compilation = hasErrors(diagnostics)
     ? { ...UNCHANGED, diagnostics }
-    : unlessInvalid(compile(program, files, layout), sources);
+    : unlessInvalid(
+        compile(program, files, layout, analyseTasks(program, files, undefined, layout.isLibrary, outlining)),
+        sources,
+      );
   return workflow?.explain(compilation) ?? compilation;
 }
 

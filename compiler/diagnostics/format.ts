@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { SourceRange } from '../annotations/types.js';
+import { writtenPlace } from '../rewriting.js';
 import type { Diagnostic } from '../types.js';
 import type { Failure } from './failure.js';
 
@@ -12,7 +13,8 @@ export interface Position {
 
 const FRAME_WIDTH = 120;
 
-export function positionOf({ file, start }: SourceRange): Position {
+export function positionOf(place: SourceRange): Position {
+  const { file, start } = writtenPlace(place);
   const { line, character } = file.getLineAndCharacterOfPosition(start);
   return { file: path.resolve(file.fileName), line: line + 1, column: character + 1 };
 }
@@ -29,7 +31,8 @@ export function formatPlace(place: SourceRange): string {
 }
 
 /** The line on which the place starts, underlined. A long line is cut to the part round the place. */
-export function codeFrame({ file, start, end }: SourceRange): string {
+export function codeFrame(place: SourceRange): string {
+  const { file, start, end } = writtenPlace(place);
   const { line, character } = file.getLineAndCharacterOfPosition(start);
   const from = character < FRAME_WIDTH - 20 ? start - character : start - FRAME_WIDTH / 2;
   const to = Math.max(start, Math.min(file.getLineEndOfPosition(start), from + FRAME_WIDTH));

@@ -1,4 +1,5 @@
 import type { DecodedSourceMap } from '@jridgewell/remapping';
+import { Rewriting } from '../rewriting.js';
 import { ts } from '../typescript.js';
 
 type MapSegment = DecodedSourceMap['mappings'][number][number];
@@ -15,7 +16,12 @@ interface CopiedRange {
 export function copyOf(file: ts.SourceFile, start: number, end: number): string {
   if (start >= end) return '';
   const name = Buffer.from(file.fileName).toString('base64url');
-  return `/*origin:${name}:${start}:${end - start}*/${file.text.slice(start, end)}`;
+  const parts = Rewriting.of(file)?.partsOf(start, end) ?? [{ text: file.text.slice(start, end), start }];
+  return parts
+    .map(({ text, start: at }) =>
+      at === undefined ? text : `/*origin:${name}:${at}:${text.length}*/${text}`,
+    )
+    .join('');
 }
 
 /** Removes the marks of `copyOf`, and maps each token that they cover to its file. */

@@ -6,6 +6,7 @@ import type { SourceRange } from '../annotations/types.js';
 import { memoised } from '../collections.js';
 import type { MarkPlan } from '../plan/marks.js';
 import type { ProgramPlan } from '../plan/plan.js';
+import { writtenPlace } from '../rewriting.js';
 import { ancestorsOf, findOwn, isFn, placeOf, scopeOf } from '../syntax.js';
 import type { Finding, Obstacle } from '../types.js';
 import { ts } from '../typescript.js';
@@ -28,7 +29,8 @@ class Excerpts {
     this.#root = root;
   }
 
-  line({ file, start }: SourceRange): Line {
+  line(place: SourceRange): Line {
+    const { file, start } = writtenPlace(place);
     const { line } = file.getLineAndCharacterOfPosition(start);
     const kept = this.#lines.get(file) ?? new Set();
     this.#lines.set(file, kept);

@@ -1,6 +1,7 @@
 // The few lines that join the user's own files to the runtime. Of two edits round the same range, the earlier is the outer.
 import type MagicString from 'magic-string';
 import type { EditPlan } from '../../plan/edits.js';
+import { writtenFile, writtenText } from '../../rewriting.js';
 import type { BuildLayout } from '../../types.js';
 import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
@@ -30,7 +31,7 @@ export function emitEdits(
   for (const portable of plan.functions) addFunction(portable, names, insertions);
   for (const { id, node } of plan.settings) insertions.wrapStatement(node, '', `; $ss.setting(${id});`);
   for (const [id, { use, fn }] of plan.usesAsText.entries()) {
-    const [file, text] = [use.getSourceFile(), fn.getText().replace(/^export\s+(default\s+)?/, '')];
+    const [file, text] = [use.getSourceFile(), writtenText(fn).replace(/^export\s+(default\s+)?/, '')];
     insertions.wrap(use, `$ss_text${id}(`, ')');
     insertions.wrapRange(file, file.end, file.end, '', `\nfunction $ss_text${id}() { return ${text}; }\n`);
   }
@@ -40,7 +41,7 @@ export function emitEdits(
     const header = layout.isCommonJs(file)
       ? `const { $ss } = require(${link}); `
       : `import { $ss } from ${link}; `;
-    return [file, insertions.apply(file, header)];
+    return [writtenFile(file), insertions.apply(file, header)];
   });
   return new Map([...linkImporters(plan.files, insertions.files, layout), ...edited]);
 }

@@ -1,16 +1,19 @@
 import MagicString from 'magic-string';
 import { addTo } from '../../collections.js';
+import { Rewriting } from '../../rewriting.js';
 import { type Fn, type FunctionScope } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 
 interface Insertion {
   readonly at: number;
+  /** The end of the text that it takes the place of, which only outlining can have written. */
+  readonly end?: number;
   readonly text: string;
   /** At one position, inner ranges close first, and outer ones open first. */
   readonly rank: readonly number[];
 }
 
-/** Text to put round ranges of the user's files. Nothing is ever removed, and no line moves. */
+/** Text to put round ranges of the user's files. None of their text is removed, and no line moves. */
 export class Insertions {
   readonly #byFile = new Map<ts.SourceFile, Insertion[]>();
   readonly #madeBlocks = new Set<FunctionScope>();
@@ -25,6 +28,10 @@ export class Insertions {
       text: after,
       rank: start === end ? [2, 0, -order] : [0, -start, -order],
     });
+  }
+
+  replace(file: ts.SourceFile, start: number, end: number, text: string): void {
+    addTo(this.#byFile, file, { at: start, end, text, rank: [3, 0, this.#count++] });
   }
 
   wrap(node: ts.Node, before: string, after = ''): void {
@@ -65,15 +72,23 @@ export class Insertions {
   }
 
   apply(file: ts.SourceFile, header: string): MagicString {
-    const edited = new MagicString(file.text);
     const all = this.#byFile.get(file)!;
     const byRank = (a: Insertion, b: Insertion): number =>
       a.at - b.at || (a.rank.map((value, index) => value - b.rank[index]).find(Boolean) ?? 0);
     const isDirective = (node: ts.Node): boolean =>
       ts.isExpressionStatement(node) && ts.isStringLiteral(node.expression);
     const first = file.statements.find((statement) => !isDirective(statement))!;
-    edited.appendLeft(first.getStart(), (first === file.statements[0] ? '' : '; ') + header);
-    for (const { at, text } of all.sort(byRank)) edited.appendLeft(at, text);
+    const opening = {
+      at: first.getStart(),
+      text: (first === file.statements[0] ? '' : '; ') + header,
+      rank: [-1],
+    };
+    const sorted: Insertion[] = [opening, ...all].sort(byRank);
+    const rewriting = Rewriting.of(file);
+    if (rewriting)
+      return rewriting.edited(sorted.map(({ at, end = at, text }) => ({ start: at, end, text })));
+    const edited = new MagicString(file.text);
+    for (const { at, text } of sorted) edited.appendLeft(at, text);
     return edited;
   }
 }

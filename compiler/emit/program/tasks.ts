@@ -7,6 +7,7 @@ import { pathTags, receiverOf } from '../inputs.js';
 import type { Names } from '../names.js';
 import { partsOf } from '../requirements.js';
 import type { Insertions } from './insertions.js';
+import { inlinePiece } from './pieces.js';
 
 /** Unwatched, it looks up no property. V8 would have no feedback for one after a hot loop, and would give up its code. */
 const LEAVE = '$ss_body && $ss.watch.leave($ss_body);';
@@ -26,21 +27,21 @@ export function addPrologue(
   const node = task.annotation.node as Fn;
   const ownLocals = task.locals.filter((symbol) => !names.isShared(symbol)).map(names.declared);
   const readLocals = `() => [${ownLocals.join(', ')}]`;
-  const prologue = prologueOf(task, ownLocals.length > 0 ? readLocals : undefined, names);
+  const asks = questionOf(task, ownLocals.length > 0 ? readLocals : undefined, names);
+  const follow = followsLocals ? `const $ss_followed = $ss.followLocals(${task.id}, ${readLocals}); ` : '';
+  const [enter, leave] = [follow + ENTER, followsLocals ? `${LEAVE} $ss_followed?.();` : LEAVE];
+  if (task.annotation.piece === 'awaited')
+    return inlinePiece(node, task.id, { asks, enter, leave }, insertions);
+  const prologue = isAsync(node)
+    ? `for (let $ss_done = ${asks}; $ss_done; $ss_done = (await $ss_done)()) if ($ss_done === true) return $ss.result; `
+    : `if (${asks}) return $ss.result; `;
   if (ends === 'returns') return watchReturns(node, prologue, insertions);
   if (ends === 'start') insertions.wrapBody(node, `${prologue}${ENTER} ${LEAVE} `);
-  else if (followsLocals) {
-    const follow = `const $ss_followed = $ss.followLocals(${task.id}, ${readLocals});`;
-    insertions.wrapBody(
-      node,
-      `${prologue}${follow} ${ENTER} try { `,
-      ` } finally { ${LEAVE} $ss_followed?.(); }`,
-    );
-  } else insertions.wrapBody(node, `${prologue}${ENTER} try { `, ` } finally { ${LEAVE} }`);
+  else insertions.wrapBody(node, `${prologue}${enter} try { `, ` } finally { ${leave} }`);
   insertions.finishBody(node);
 }
 
-function prologueOf(task: TaskPlan, readLocals: string | undefined, { declared }: Names): string {
+function questionOf(task: TaskPlan, readLocals: string | undefined, { declared }: Names): string {
   const { id, annotation, parameters, captured, assigned, reassigned, info } = task;
   const setter = (symbol: ts.Symbol): string => `($ss_value) => { ${declared(symbol)} = $ss_value; }`;
   const setters = assigned.filter((symbol) => captured.includes(symbol)).map(setter);
@@ -55,10 +56,7 @@ function prologueOf(task: TaskPlan, readLocals: string | undefined, { declared }
   ].filter(Boolean);
   const retire = `$ss.retire(${id}, [${[receiverOf(task), ...parameters.map(declared)].join(', ')}]${surroundings.length > 0 ? `, { ${surroundings.join(', ')} }` : ''})`;
   const insists = info.retries !== undefined || info.timeoutMs !== undefined;
-  const asks = insists ? retire : `$ss.active && ${retire}`;
-  return isAsync(annotation.node)
-    ? `for (let $ss_done = ${asks}; $ss_done; $ss_done = (await $ss_done)()) if ($ss_done === true) return $ss.result; `
-    : `if (${asks}) return $ss.result; `;
+  return insists ? retire : `$ss.active && ${retire}`;
 }
 
 function watchReturns(task: Fn, prologue: string, insertions: Insertions): void {

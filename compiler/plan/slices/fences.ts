@@ -33,6 +33,12 @@ export function fenceAt(
       fix: 'Call the task from a loop, or from map or forEach.',
     };
   }
+  // The user has asked for the calls of a task to overlap, whatever its updates do.
+  const isUpdate = analysis.annotations.cutBodies?.some(
+    ({ file, start, end }) =>
+      file === statement.getSourceFile() && start <= statement.pos && statement.end <= end,
+  );
+  if (isUpdate) return undefined;
   if (effects.reachesOut) {
     return {
       place: placeOf(statement),

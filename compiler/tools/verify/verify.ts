@@ -40,7 +40,9 @@ export async function verifyProgram(
   const inputs = new BuildInputs();
   const sources = loadEntry(findEntry(entry, inputs), inputs);
   if (hasErrors(sources.diagnostics)) return { diagnostics: sources.diagnostics };
-  const { diagnostics, analysis } = analyseTasks(sources.program, sources.files);
+  // The tags of a function are held against the whole of it.
+  const outlining = { reparse: sources.reparse, splitsFunctions: false };
+  const { diagnostics, analysis } = analyseTasks(sources.program, sources.files, undefined, false, outlining);
   if (hasErrors(diagnostics)) return { diagnostics };
 
   const folder = fs.realpathSync.native(fs.mkdtempSync(path.join(os.tmpdir(), 'superscalar-verify-')));

@@ -1,0 +1,67 @@
+// Shares the tags of a task out among its pieces.
+import type { Analysis } from '../analysis/analysis.js';
+import { isPackage } from '../analysis/symbols.js';
+import type { TaskAnnotation, TaskFunction } from '../annotations/types.js';
+import { contains, isReference, walk } from '../syntax.js';
+import type { Diagnostic } from '../types.js';
+import type { ts } from '../typescript.js';
+import type { CutTask } from './tasks.js';
+import type { Piece } from './types.js';
+
+type ReadTags = (arrow: TaskFunction, report: (diagnostic: Diagnostic) => undefined) => TaskAnnotation;
+
+/** `arrows` are what the pieces have become. A tag is wrong only if it means nothing for any of them. */
+export function tagsOfPieces(
+  { task, pieces, bodies }: CutTask,
+  arrows: readonly TaskFunction[],
+  read: ReadTags,
+  analysis: Analysis,
+  report: (diagnostic: Diagnostic) => void,
+): TaskAnnotation[] {
+  const readings = arrows.map((arrow) => {
+    const problems: Diagnostic[] = [];
+    return { annotation: read(arrow, (problem) => void problems.push(problem)), problems };
+  });
+  const isInBody = ({ nodes }: Piece): boolean => contains(bodies[0], nodes[0]);
+  const [fewest] = readings.map(({ problems }) => problems).sort((a, b) => a.length - b.length);
+  // Those of a function have been read already.
+  if (!('memory' in task) && pieces.some(isInBody)) fewest.forEach(report);
+  return readings.map(({ annotation, problems }, index) => {
+    const piece = pieces[index];
+    // Declared files say that there are no others, so a piece has all of them or none.
+    const hasFiles =
+      problems.length === 0 &&
+      isInBody(piece) &&
+      seesSameNames(piece, task, analysis) &&
+      (pieces.length === 1 || mayUseFiles(piece, analysis));
+    return {
+      ...annotation,
+      memory: annotation.memory.filter(({ direction }) => direction !== 'out' || pieces.length === 1),
+      files: hasFiles ? annotation.files : [],
+      cost: hasFiles || annotation.files.length === 0 ? annotation.cost : undefined,
+    };
+  });
+}
+
+/** The body of a function may hide a name that its tags use. */
+function seesSameNames({ nodes }: Piece, task: CutTask['task'], { symbols }: Analysis): boolean {
+  const named = 'files' in task ? task.files.flatMap((tag) => tag.symbols) : [];
+  return named.every(
+    (symbol) => symbols.checker.resolveName(symbol.name, nodes[0], symbol.flags, true) === symbol,
+  );
+}
+
+function mayUseFiles({ nodes }: Piece, { effects, symbols }: Analysis): boolean {
+  let usesPackage = false;
+  const all = nodes.map((node: ts.Node) => effects.of(node));
+  for (const root of [...nodes, ...all.flatMap(({ calls }) => [...calls])]) {
+    walk(root, (node) => {
+      const foreign = isReference(node) ? symbols.foreign(node) : undefined;
+      usesPackage ||= foreign !== undefined && isPackage(foreign);
+    });
+  }
+  return (
+    usesPackage ||
+    all.some(({ readsFiles, writesFiles, reachesOut }) => readsFiles || writesFiles || reachesOut)
+  );
+}
