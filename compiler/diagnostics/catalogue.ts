@@ -229,15 +229,6 @@ export function readsOutput(place: SourceRange, task: string, name: string): Dia
   );
 }
 
-export function changesOuterVariable(place: SourceRange, task: string, name: string): Diagnostic {
-  return error(
-    'changes-outer-variable',
-    place,
-    `Task ${task} changes the outer variable ${name}, which none of its tags allows.`,
-    `Add @inout ${name}, or @local ${name} if each worker may keep its own, or return the value instead.`,
-  );
-}
-
 export function localNeedsInitialiser(place: SourceRange, task: string, name: string): Diagnostic {
   return error(
     'local-needs-initialiser',

@@ -3,13 +3,7 @@ import type { Analysis } from '../analysis/analysis.js';
 import { changesReceiver, VIEW_SHAPE } from '../analysis/builtins.js';
 import { directionsOf } from '../analysis/directions.js';
 import type { TaskAnnotation } from '../annotations/types.js';
-import {
-  changesInput,
-  changesOuterVariable,
-  localNeedsInitialiser,
-  readsOutput,
-  reservedName,
-} from '../diagnostics/catalogue.js';
+import { changesInput, localNeedsInitialiser, readsOutput, reservedName } from '../diagnostics/catalogue.js';
 import {
   accessOn,
   callOf,
@@ -29,17 +23,13 @@ import { ts } from '../typescript.js';
 
 /** Refuses a task that certainly contradicts its tags. */
 export function validateTask(task: TaskAnnotation, analysis: Analysis): Diagnostic[] {
-  const { symbols, effects, constants } = analysis;
+  const { symbols, effects } = analysis;
   const tags = directionsOf(task, analysis);
   const diagnostics = new Map<Root, Diagnostic>();
   for (const { root, certain, node } of effects.summaryOf(task.node as Fn).writes) {
     if (!certain || diagnostics.has(root)) continue;
     const tag = tags.get(root);
-    const isOuter = root !== THIS && !contains(task.node, symbols.declarationOf(root)!);
     if (tag?.direction === 'in') diagnostics.set(root, changesInput(placeOf(node), task.name, tag.name));
-    // A static field or a part of a package has no name that a tag could give.
-    else if (isOuter && !tag && !constants.isCode(root))
-      diagnostics.set(root, changesOuterVariable(placeOf(node), task.name, root.name));
   }
   for (const [root, tag] of tags) {
     if (root === THIS || !task.memory.includes(tag)) continue;
