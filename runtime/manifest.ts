@@ -131,6 +131,8 @@ export interface Manifest {
   /** The scout repeats some of the main program's file operations. */
   readonly scoutUsesFiles: boolean;
   readonly scoutIsAsync: boolean;
+  /** The roots of the packages whose instances the scout may be sent. */
+  readonly instanceRoots?: readonly number[] | undefined;
 }
 
 /** How far the program had set its packages up when it sent the scout ahead. */

@@ -5,6 +5,7 @@ import { Callees } from './callees.js';
 import { Drivers } from './drivers.js';
 import { EffectAnalysis } from './effects.js';
 import { FunctionValues } from './function-values.js';
+import { PackageInstances } from './instances.js';
 import { findSettings, type SettingStatement } from './set-up.js';
 import { Symbols } from './symbols.js';
 import { ClassFacts } from './trusted/classes.js';
@@ -22,6 +23,7 @@ export interface Analysis {
   readonly constants: Constants;
   readonly classes: ClassFacts;
   readonly functionValues: FunctionValues;
+  readonly instances: PackageInstances;
   /** Whether or not they affect a task. */
   readonly settings: readonly SettingStatement[];
 }
@@ -42,12 +44,20 @@ export function analyse(
   const effects = new EffectAnalysis(symbols, callees, aliases);
   const drivers = new Drivers(symbols, callees, annotations.tasks);
   const constants = new Constants(symbols, callees, earlyUses(symbols, drivers, effects));
-  const settings = findSettings({ symbols, constants, drivers, locals });
+  const tagged = annotations.tasks.flatMap(({ memory }) =>
+    memory.flatMap(
+      ({ symbol, direction }) => (symbol && direction !== 'in' && symbols.resolve(symbol)) || [],
+    ),
+  );
+  const instances = new PackageInstances({ symbols, callees, constants, drivers }, new Set(tagged), locals);
+  const made = new Set([...locals, ...instances.shared]);
+  const settings = findSettings({ symbols, constants, drivers, locals: made });
   const analysis = {
     annotations,
     symbols,
     callees,
     aliases,
+    instances,
     settings,
     effects,
     drivers,

@@ -1,8 +1,19 @@
 import { ts } from '../typescript.js';
 import type { Analysis } from './analysis.js';
 import { isPrimitive } from './builtins.js';
+import { packageDeclaring } from './instances.js';
 
 const HIDDEN_STATE = /^(Promise|Weak(Map|Set|Ref)|(Async)?Generator|SharedArrayBuffer)$/;
+
+/** Whether a package's type shows private fields, or the members of one of Node's classes, as a stream has. */
+function hidesState(type: ts.Type): boolean {
+  return type
+    .getProperties()
+    .some(
+      ({ name, declarations: [declaration] = [] }) =>
+        name.startsWith('#') || declaration?.getSourceFile().fileName.includes('/@types/node/'),
+    );
+}
 
 /** Something that every value of the type holds, among `keys` if given, and that cannot go to another thread. */
 export function whatCannotTravel(
@@ -24,6 +35,7 @@ export function whatCannotTravel(
     return whatCannotTravel(type.getNumberIndexType()!, analysis, undefined, isPortable, depth + 1);
   if (!symbols.isOwn(declaration)) {
     if (HIDDEN_STATE.test(name)) return `a ${name}`;
+    if (packageDeclaring(declaration) !== undefined && !hidesState(type)) return undefined;
     return ts.isClassDeclaration(declaration) && name !== 'URL' ? `an instance of ${name}` : undefined;
   }
   const fields = type

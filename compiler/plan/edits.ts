@@ -98,6 +98,7 @@ export function planEdits(context: PlanningContext, planned: EditSources): EditP
     ...resumptions.flatMap(({ variables }) => variables.map(({ id }) => id)),
   ];
   const roots = tasks.flatMap(({ info }) => [...(info.packages ?? []), ...(info.locals ?? [])]);
+  roots.push(...[...numbers.instanceRoots].map(numbers.roots.of));
   const tries = drivers.scopes.flatMap(statementsOf).flatMap((top) => findOwn(top, ts.isTryStatement));
   return {
     files: symbols.files,

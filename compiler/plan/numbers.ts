@@ -14,6 +14,8 @@ export class Numbers {
   /** These are part of the tasks' fingerprints. */
   readonly classes = numbering<ts.ClassLikeDeclaration>();
   readonly roots = numbering<StateRoot>();
+  /** Those through which other threads know the classes of instances that they may be sent. */
+  readonly instanceRoots = new Set<ts.Symbol>();
   readonly files = numbering<ts.SourceFile>();
   /** Those that travel as values, by their nodes. */
   readonly functions = new Map<ts.Node, Portable>();

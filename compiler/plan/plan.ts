@@ -22,7 +22,7 @@ export interface ProgramPlan {
   /** Which statements the scout keeps. */
   readonly relevance: Relevance;
   readonly marks: readonly MarkPlan[];
-  readonly flags: Pick<Manifest, 'isSequential' | 'scoutUsesFiles' | 'scoutIsAsync'>;
+  readonly flags: Pick<Manifest, 'isSequential' | 'scoutUsesFiles' | 'scoutIsAsync' | 'instanceRoots'>;
   readonly worker: WorkerSidePlan;
   readonly scout: ScoutSidePlan;
   readonly edits: EditPlan;
@@ -40,8 +40,10 @@ export function makePlan(analysis: Analysis, layout: BuildLayout): ProgramPlan {
   const marks = planMarks(analysis);
   const { resumptions } = scout;
   const edits = planEdits(context, { tasks, settings: worker.settings, resumptions, marks });
+  const { instanceRoots, roots } = context.numbers;
   const flags = {
     isSequential: findUseOfLastMatch(analysis.symbols) && true,
+    instanceRoots: instanceRoots.size > 0 ? [...instanceRoots].map(roots.of) : undefined,
     scoutUsesFiles: relevance.usesFiles,
     scoutIsAsync: analysis.drivers.scopes.some(isAsync) || tasks.some(({ info }) => info.isAsync),
   };

@@ -35,6 +35,7 @@ export function handOver(
 ): boolean {
   const options = { lenient: true, wholeBuffers: true, substitute: publisher.consider };
   const plans: SpanPlan[] = [];
+  program.packages.expectInstances(lone?.task ?? setup.manifest.instanceRoots);
   try {
     const { bytes, spans, tables } = encodeInParts([...state, program.contextText()], program, options);
     slots.put(HANDOVER, Payload.Input, bytes);

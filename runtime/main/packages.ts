@@ -4,9 +4,11 @@ import { RUNTIME } from '../locations.js';
 import { mayActOnWorker, type TaskInfo } from '../manifest.js';
 import { Incomparable } from '../effects/packages/inspector.js';
 import { asOnCoordinator } from '../effects/packages/pristine.js';
+import type { Snapshot } from '../effects/packages/snapshot.js';
 import { StateReaders, summaryOf, TrackedState, type StateClaim } from '../effects/packages/state.js';
 import { now } from '../shared/clock.js';
 import { because, type Reason } from '../shared/reasons.js';
+import { isNamed } from '../values/children.js';
 import type { ProgramState, ActualCall } from './program.js';
 
 /** Following `@local` variables through calls that run in place may take this long, and a tenth of the run. */
@@ -48,12 +50,34 @@ export class PackageCheck {
   readonly #leastMs: number[] = [];
   readonly #start = now();
   #madeReaders: StateReaders | undefined;
+  /** Where the values may come from that are being encoded: a task's packages, or these roots. */
+  #expected: TaskInfo | readonly number[] | undefined;
+  #ofInstances: TrackedState | undefined;
   #investedMs = 0;
   #followedMs = 0;
   #isFollowing = false;
 
   constructor(program: ProgramState) {
     this.#program = program;
+    program.packageValues.search = () => this.#search();
+  }
+
+  expectInstances(source: TaskInfo | readonly number[] | undefined): void {
+    this.#expected = source;
+  }
+
+  #search(): Snapshot[] {
+    const source = this.#expected;
+    const isTask = source !== undefined && 'place' in source;
+    const roots = isTask ? source.packages : source;
+    if (roots === undefined || this.coordinator() === undefined) return [];
+    const state = isTask
+      ? this.#stateOf(source, [])
+      : (this.#ofInstances ??= new TrackedState(this.#readers, []));
+    const [start, isFirst] = [now(), state.snapshot === undefined];
+    const walks = state.walks(this.#program.roots.read(roots));
+    if (isFirst) this.#investedMs += now() - start;
+    return walks;
   }
 
   /** For a call whose worker has made no claim. */
@@ -109,8 +133,14 @@ export class PackageCheck {
         return because('otherState');
       if (local.join() !== claim.local) return because('otherLocal');
       if (claim === NO_CLAIM) this.#bare[id] = state;
-      const isShared = (object: object): boolean => state.snapshot!.involves(object);
-      return state.snapshot && objects.some(isShared)
+      const { snapshot } = state;
+      const { packageValues } = this.#program;
+      if (snapshot && (claim.names || packageValues.isActive)) packageValues.learn(snapshot);
+      if (claim.names?.some(([name, number]) => !packageValues.agree(name, snapshot!.valueAt(number))))
+        return because('otherState');
+      const isShared = (object: object): boolean =>
+        snapshot!.involves(object) && !isNamed(object, this.#program);
+      return snapshot && objects.some(isShared)
         ? because('input', 'an object that a package holds')
         : undefined;
     } catch (error) {

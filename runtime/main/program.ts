@@ -177,6 +177,7 @@ export class ProgramState extends Classes {
   ): CallInput | Reason {
     const { mainOnly, seesContext, partial, wholeBuffers } = site.task;
     if (mainOnly !== undefined) return because('needsMain', mainOnly);
+    this.packages.expectInstances(site.task);
     try {
       const inputs = this.inputsOf(site);
       const encoded = encodeInput(inputs, this, { partial, wholeBuffers, apart: graphIn?.(site, inputs) });

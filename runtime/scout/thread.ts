@@ -13,6 +13,7 @@ import { ScoutApi } from './api.js';
 import { Framing } from './framing.js';
 import { Epoch } from './epoch.js';
 import { LOST, NotKnown, OPAQUE } from './future.js';
+import { admitPackageValues } from './packages.js';
 import { CallWindow } from './window.js';
 
 /** Turns of the event loop without a new call, after which chains that nobody awaits count as over. */
@@ -33,6 +34,7 @@ export class Scout {
     this.#window = new CallWindow(board);
     this.#framing = new Framing(board);
     this.#api = new ScoutApi(board);
+    admitPackageValues(this.#api, board.setup.manifest.instanceRoots);
   }
 
   /** A plugin may bring a kind of epoch of its own. */

@@ -1,4 +1,5 @@
 import { Functions } from './functions.js';
+import { PackageValues } from './packages.js';
 import type { PrivateFields, ProgramClass, Realm } from './realm.js';
 
 type Constructor = (new () => object) & { prototype: object };
@@ -14,6 +15,7 @@ export class Classes implements Realm {
   /** While this is set, the compiled constructors and field initialisers do nothing. */
   blanking = false;
   readonly functions = new Functions();
+  readonly packageValues = new PackageValues();
   tables: Realm['tables'];
   readonly #byPrototype = new Map<object, ProgramClass>();
   readonly #byId = new Map<number, ProgramClass>();

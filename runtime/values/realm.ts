@@ -1,4 +1,5 @@
 import type { Functions } from './functions.js';
+import type { PackageValues } from './packages.js';
 
 /** The `#private` fields that one class declares, reached by code that the compiler puts inside it. */
 export interface PrivateFields {
@@ -18,6 +19,7 @@ export interface ProgramClass {
 /** What one thread knows of the program's classes. Ids agree between threads. */
 export interface Realm {
   readonly functions?: Functions;
+  readonly packageValues?: PackageValues;
   /** The large containers whose entries lie in blocks, and are no part of any graph. */
   tables?: { has(object: object): boolean } | undefined;
   /** Throws `CannotTravel` if an outcome must not hold these new objects. */

@@ -1,7 +1,7 @@
 import { MemoryStaging } from '../effects/files/store/memory-staging.js';
 import { beginTransaction, endTransaction, type Declared, type Inherited } from '../effects/files/view.js';
 import { abandon, ABANDONED, isAbandoned } from '../effects/io/abandon.js';
-import { beginTask, leftWorkBehind } from '../effects/io/guards.js';
+import { beginTask, leftWorkBehind, noteContext } from '../effects/io/guards.js';
 import { hasNativeWork } from '../effects/io/native.js';
 import { onOutput, takeOutput } from '../effects/io/output.js';
 import { hadOutsideEffect } from '../effects/io/turn.js';
@@ -71,12 +71,15 @@ export class Attempt {
     this.#effects.checkTurn();
     if (this.#board.turns.keepsDiffering(slots.get(call, Field.Task), call))
       abandon(because('keepsDiffering'));
-    this.#memory = new CallMemory(this.#board, call, this.task, this.#api);
-    const inputs = this.#memory.input.roots;
+    noteContext(this.task.seesContext);
     const { packages } = this.#api;
     const cwd = this.task.seesContext ? this.#api.enter(slots.readText(call, Payload.Context)) : undefined;
     this.#api.checkLocals();
     packages.open(this.task);
+    packages.admitValues(this.task);
+    if (slots.has(call, Payload.Blocks)) packages.noteKeptInputs();
+    this.#memory = new CallMemory(this.#board, call, this.task, this.#api);
+    const inputs = this.#memory.input.roots;
     this.#prepared = this.#api.tasks[slots.get(call, Field.Task)](inputs);
     this.#state = packages.begin(this.task, this.#prepared);
     if (this.#effects.isPermitted && cwd !== undefined)
@@ -158,6 +161,7 @@ export class Attempt {
       this.#value = value;
       this.#checkState(() => [value, ...(this.#prepared!.assigned?.() ?? []), ...this.#memory!.input.roots]);
       const outcome = this.#memory!.outcome(this.#roots(), this.#api, slots.tookMs(call));
+      this.#api.packages.vouch(this.task, this.#state);
       putOutcome(this.#board, call, outcome, this.#api.lowerLayerFor === undefined);
       if (staged) slots.putFileRecord(call, files, staged);
       else slots.putData(call, Payload.FileRecord, files);
@@ -170,6 +174,7 @@ export class Attempt {
       else reason = because('needsMain', 'could not be recorded');
     }
     this.#api.keepLocals();
+    this.#api.packages.close();
     reason = this.#effects.end(reason, threw && value !== ABANDONED, this.#state);
     const reads = reason === undefined ? this.#memory!.readMarks?.end(slots.tookMs(call)) : undefined;
     if (reads)

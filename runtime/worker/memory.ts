@@ -1,5 +1,4 @@
 import { abandon } from '../effects/io/abandon.js';
-import { noteContext } from '../effects/io/guards.js';
 import { mayActOnWorker, type TaskInfo } from '../manifest.js';
 import {
   decodeInput,
@@ -90,7 +89,6 @@ export class CallMemory {
     this.input = task.seesContext ? { ...input, checkNew: refuseNodeObjects } : input;
     presentSpans = input.spans;
     this.#tables?.begin(input);
-    noteContext(task.seesContext);
     // The call may yet be abandoned for an element that it leaves, which would repeat its outside effects.
     if (this.isRenamed && slots.readData<Conditions>(call, Payload.Conditions)?.isInTurn)
       abandon(because('needsOldContents'));

@@ -1,25 +1,21 @@
 import fs from 'node:fs';
-import type { Session } from 'node:inspector';
 import { isBuiltin, Module } from 'node:module';
 import { dirname, isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { scopeSource } from '../effects/files/calls/scope.js';
-import { bypassingView } from '../effects/files/store/disk.js';
 import { abandon } from '../effects/io/abandon.js';
-import { unguarded } from '../effects/io/allow-list/wrap.js';
-import { uninterrupted } from '../effects/io/native.js';
 import { onOutput } from '../effects/io/output.js';
 
 import { mayHaveOutsideEffects } from '../effects/io/turn.js';
 import type { TaskInfo } from '../manifest.js';
 import { isWatched, loadedModules } from '../effects/packages/builtin-roots.js';
-import { asFirstSeen } from '../effects/packages/builtins.js';
 import { Incomparable } from '../effects/packages/inspector.js';
 import { PositionWatch } from '../effects/packages/positions.js';
 import { isObject } from '../effects/packages/shape.js';
 import type { Snapshot } from '../effects/packages/snapshot.js';
-import { StateReaders, summaryOf, TrackedState, type StateClaim } from '../effects/packages/state.js';
-import { childrenOf } from '../values/children.js';
+import { summaryOf, TrackedState, type StateClaim, type StateReaders } from '../effects/packages/state.js';
+import { readersOnPoolThread, RUNTIME } from '../effects/packages/threads.js';
+import { childrenOf, isNamed } from '../values/children.js';
 import type { Prepared, WorkerApi } from './api.js';
 import { because } from '../shared/reasons.js';
 
@@ -34,8 +30,6 @@ const REFLECTION = [
   'Reflect',
 ];
 
-/** The bundles that hold this file lie at several depths. */
-const RUNTIME = new URL(import.meta.url.replace(/(?<=\/runtime\/)(?!.*\/runtime\/).*/, ''));
 const OWN_FILES = fileURLToPath(RUNTIME);
 
 const loader = Module as unknown as {
@@ -66,14 +60,6 @@ function resolve(request: string, parent: NodeJS.Module): string {
   }
 }
 
-/** V8 aborts the process if a thread is ended while its inspector answers. */
-function openSession(): Session {
-  const session = new (unguarded(process.getBuiltinModule('node:inspector').Session))();
-  const post = session.post.bind(session) as (...given: unknown[]) => void;
-  session.post = (...given: unknown[]): void => uninterrupted(() => post(...given));
-  return session;
-}
-
 class TaskState {
   readonly tracked: TrackedState;
   readonly withoutRequired: TrackedState;
@@ -102,18 +88,16 @@ export class PackageWatch {
   /** Then what packages require belongs to those that `@local` names. */
   #hasOnlyLocals = false;
   #isSpoilt = false;
+  #hasBegun = false;
+  #hasKeptInputs = false;
   /** Where the files go that code requires. */
   #required: string[] | undefined;
+  /** The names in the large inputs that this thread keeps from call to call. */
+  readonly #keptNames = new Set<number>();
 
   constructor(api: WorkerApi) {
     this.#api = api;
-    this.#readers = new StateReaders({
-      realm: api,
-      reference: asFirstSeen,
-      runtime: RUNTIME.href,
-      openSession,
-      unwatched: bypassingView,
-    });
+    this.#readers = readersOnPoolThread(api);
     this.#watchRequire();
   }
 
@@ -160,11 +144,52 @@ export class PackageWatch {
     }
   }
 
+  /** Comes after `open`, and lets the values of the task's packages travel with this call. */
+  admitValues(task: TaskInfo): void {
+    const { packageValues } = this.#api;
+    const state = this.#tasks.get(task)!;
+    packageValues.used.clear();
+    // Once the call has begun, it is the state at its start that counts.
+    packageValues.search = () => {
+      if (!this.#hasBegun && task.packages) return state.tracked.walks(this.#rootsOf(task, state));
+      return state.tracked.snapshot ? [state.tracked.snapshot] : [];
+    };
+    this.#hasBegun = false;
+  }
+
+  /** Says in the claim what the names in the call's input and outcome have stood for. May abandon. */
+  vouch(task: TaskInfo, claim: StateClaim | undefined): void {
+    const { packageValues } = this.#api;
+    if (packageValues.used.size === 0) return;
+    const { snapshot } = this.#tasks.get(task)!.tracked;
+    const names = [...packageValues.used].map((name): [number, number] => [
+      name,
+      (claim && snapshot?.numberOf(packageValues.valueNamed(name))) ??
+        abandon(because('input', 'a part of a package that the task was not seen to use')),
+    ]);
+    claim!.names = names;
+  }
+
+  /** The call has large inputs, which an earlier call may have decoded. */
+  noteKeptInputs(): void {
+    this.#hasKeptInputs = true;
+    for (const name of this.#keptNames) this.#api.packageValues.used.add(name);
+  }
+
+  /** The call is over, however it has ended. */
+  close(): void {
+    const { packageValues } = this.#api;
+    if (this.#hasKeptInputs) for (const name of packageValues.used) this.#keptNames.add(name);
+    this.#hasKeptInputs = false;
+    packageValues.search = undefined;
+  }
+
   /** Comes before the body runs. May abandon. */
   begin(task: TaskInfo, prepared?: Prepared): StateClaim | undefined {
     const state = this.#tasks.get(task)!;
     const isBare = !task.packages && !task.locals && !prepared?.locals && state.required.length === 0;
     const claim = isBare && state.tracked.isStillEmpty() ? undefined : this.#claim(task, state, prepared);
+    this.#hasBegun = true;
     this.#running = { state, version: this.#readers.builtins.version, claim };
     if (task.isAsync && state.tracked.snapshot?.importsLate)
       abandon('uses a package that may import another out of sight');
@@ -200,6 +225,7 @@ export class PackageWatch {
     if (isBrief) return false;
     this.#settled = { state, shared };
     const { snapshot } = state.tracked;
+    if (snapshot && this.#api.packageValues.isActive) this.#api.packageValues.learn(snapshot);
     if (snapshot && this.#reachesState(results(), snapshot))
       abandon(because('result', 'an object that a package holds'));
     return false;
@@ -252,7 +278,7 @@ export class PackageWatch {
   #reachesState(values: readonly unknown[], snapshot: Snapshot): boolean {
     const reached = new Set(values.filter(isObject));
     for (const object of reached) {
-      if (snapshot.involves(object)) return true;
+      if (snapshot.involves(object) && !isNamed(object, this.#api)) return true;
       for (const child of childrenOf(object, this.#api)) reached.add(child);
     }
     return false;

@@ -34,6 +34,7 @@ export function replacementFor(node: ts.Node, copier: Copier): PlannedCode | und
     if (symbol) return reference(node, symbol, copier);
     if (!isAccess(node)) return global(node, copier);
     noteAccess(node, copier);
+    mentionPackages(side.analysis.instances.importsBehind(node), copier);
     return undefined;
   }
   if (bindsReservedName(node)) return { kind: 'reserved', node };
@@ -50,6 +51,16 @@ export function replacementFor(node: ts.Node, copier: Copier): PlannedCode | und
   if (ts.isBindingElement(node) && ts.isObjectBindingPattern(node.parent))
     noteMember(part, nameOfMember({ name: node.propertyName ?? node.name }));
   return undefined;
+}
+
+/** The code meets instances of these imports' classes, which a thread knows only if it has loaded them. */
+export function mentionPackages(imports: readonly ts.Symbol[], { side, part }: Copier): void {
+  const { symbols } = side.analysis;
+  for (const symbol of imports) {
+    noteForeign(part, symbols.foreign(ts.getNameOfDeclaration(symbols.declarationOf(symbol))!));
+    part.mention(side.declarations.declare(symbol));
+    side.numbers.instanceRoots.add(symbol);
+  }
 }
 
 /** `tsc` puts in the value of a declared `const enum`'s member, since no object holds it. */

@@ -15,17 +15,19 @@ function usedParts(body: ModulePart, reach: Reach, initialisers: readonly Module
   return used;
 }
 
-/** `tagged` are the variables and imports that `@local` names. */
+/** `tagged` are the variables and imports that `@local` names, and the shared instances. */
 export function planState(
   { body, reach, initialisers }: { body: ModulePart; reach: Reach; initialisers: readonly ModulePart[] },
   tagged: readonly ts.Symbol[],
-  { analysis: { symbols }, numbers }: PlanningContext,
+  { analysis: { symbols, instances }, numbers }: PlanningContext,
 ): Pick<TaskInfo, 'names' | 'packages' | 'locals'> {
   const moduleOf = (symbol: ts.Symbol): string | undefined => {
     const name = ts.getNameOfDeclaration(symbols.declarationOf(symbol));
     return name && symbols.foreign(name)?.module;
   };
-  const localModules = new Set(tagged.filter((symbol) => !reach.variables.has(symbol)).map(moduleOf));
+  const isShared = (symbol: ts.Symbol): boolean => instances.shared.has(symbol);
+  const imports = tagged.filter((symbol) => !reach.variables.has(symbol) && !isShared(symbol));
+  const localModules = new Set(imports.map(moduleOf));
   const isLocal = (root: StateRoot): boolean => {
     if ('specifier' in root) return localModules.has(packageOf(root.specifier));
     const module = 'kind' in root ? symbols.foreign(root)?.module : moduleOf(root);
@@ -44,7 +46,7 @@ export function planState(
       const module = trait.startsWith('module:') ? trait.slice('module:'.length) : '';
       return module === '' || isPackage({ module, path: [] }) ? [] : `node:${module}`;
     }),
-    packages: idsOf(roots.filter((root) => !isLocal(root))),
-    locals: idsOf([...variables, ...roots.filter(isLocal)]),
+    packages: idsOf([...variables.filter(isShared), ...roots.filter((root) => !isLocal(root))]),
+    locals: idsOf([...variables.filter((symbol) => !isShared(symbol)), ...roots.filter(isLocal)]),
   };
 }

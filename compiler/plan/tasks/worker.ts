@@ -12,6 +12,7 @@ import { ts } from '../../typescript.js';
 import type { CatchCopy, SourceCopy, CodeGuard } from '../code.js';
 import type { Copier } from '../module/copier.js';
 import type { ModulePart, Reach } from '../module/part.js';
+import { mentionPackages } from '../module/replacements.js';
 import { SidePlanner, type PlanningContext } from '../module/side.js';
 import { Fingerprints } from './fingerprint.js';
 import { LocalVariables } from './locals.js';
@@ -110,14 +111,23 @@ class WorkerPlanner extends SidePlanner {
   }
 
   #draft(annotation: TaskAnnotation, id: number): TaskDraft {
-    const { symbols } = this.analysis;
+    const { symbols, instances } = this.analysis;
     const node = annotation.node as Fn;
     const parameters = parametersOf(node)
       .flatMap(({ name }) => boundNames(name))
       .map((name) => symbols.named(name)!);
     const tags = directionsOf(annotation, this.analysis);
     const mainOnly = this.#structuralObstacle(annotation);
-    const body = this.later(node, (copier) => (mainOnly ? undefined : copier.copy(node.body)), 'entry');
+    // Each worker makes a shared instance as it does a `@local` variable, but calls may not change it.
+    for (const symbol of instances.shared)
+      tags.set(symbol, { direction: 'local', name: symbol.name, symbol, place: annotation.place });
+    const planBody = (copier: Copier): SourceCopy | undefined => {
+      if (mainOnly) return undefined;
+      for (const symbol of parameters)
+        mentionPackages(instances.importsHeldBy(symbols.checker.getTypeOfSymbol(symbol)), copier);
+      return copier.copy(node.body);
+    };
+    const body = this.later(node, planBody, 'entry');
     for (const symbol of parameters) this.classes.includeHeldBy(symbols.checker.getTypeOfSymbol(symbol));
     for (const use of usesOfThis(node).slice(0, 1))
       this.classes.includeHeldBy(symbols.checker.getTypeAtLocation(use));

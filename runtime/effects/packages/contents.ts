@@ -12,7 +12,7 @@ const { Memory, Global } = (globalThis as { WebAssembly?: Record<string, Functio
 
 /** Classes of the engine whose instances hide nothing that can change, or nothing that a program can ask for. */
 const PLAIN =
-  /^(Object|Array|\w*Function|\w*Error|Exception|Module|Instance|Table|Tag|Weak(Map|Set)|FinalizationRegistry|Locale)$/;
+  /^(Object|Array|\w*Function|\w*Error|Exception|Module|Instance|Table|Tag|Weak(Map|Set)|FinalizationRegistry|Locale|String|Number|Boolean)$/;
 
 const ITERATORS = new Set(
   [[].values(), ''[Symbol.iterator](), ''.matchAll(/./g), new Map().keys(), new Set().keys()].map(
@@ -26,6 +26,11 @@ export function sourceText(fn: object): string {
 
 export function isNative(text: string): boolean {
   return text.endsWith('{ [native code] }');
+}
+
+/** Whether the text is that of a class which reads a `#private` member, or tests for one. */
+export function hasPrivateNames(text: string): boolean {
+  return text.startsWith('class') && /\.#[\p{ID_Start}$_]|\W#[\w$]+\s+in\b/u.test(text);
 }
 
 /** A function of WebAssembly is named by its number. */

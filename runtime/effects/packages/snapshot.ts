@@ -1,6 +1,7 @@
 // All that some values reach, through closures too: a digest that agrees between threads, and a quick test for change.
 import { types } from 'node:util';
 import { isContext } from 'node:vm';
+import type { HeldByPackages, PackageValue } from '../../values/packages.js';
 import type { Realm } from '../../values/realm.js';
 import { exportsOfAddOns } from './add-ons.js';
 import type { Builtins } from './builtins.js';
@@ -15,6 +16,7 @@ import {
 import {
   bytesOf,
   classesOf,
+  hasPrivateNames,
   isCompiled,
   isNative,
   nameOfTemplate,
@@ -59,7 +61,7 @@ interface StateWatch {
   readonly values: readonly unknown[];
 }
 
-export class Snapshot {
+export class Snapshot implements HeldByPackages {
   readonly digest: string;
   /** Whether its code has an `import()`, which gives modules that no variable need hold. */
   importsLate = false;
@@ -87,6 +89,7 @@ export class Snapshot {
   readonly #deadline = hrtime.bigint() + BigInt(LONGEST_WALK_MS * 1e6);
   #tokens: (string | number)[] = [];
   #visited = 0;
+  #byNumber: unknown[] | undefined;
   #hasLexicals = false;
 
   /** `names` are the globals, properties and modules that the task's own code names. Throws `Incomparable`. */
@@ -116,6 +119,33 @@ export class Snapshot {
   /** Whether the object is a part of the state, or a key in one of its weak collections. */
   involves(object: object): boolean {
     return this.#objects.has(object) || this.#weak.some((collection) => collection.has(object));
+  }
+
+  *values(): Iterable<PackageValue> {
+    for (const value of this.#numbers.keys())
+      if (typeof value === 'symbol' || this.#objects.has(value as object)) yield value as PackageValue;
+  }
+
+  /** Where the value stands. Snapshots with one digest have the same thing at each number. */
+  numberOf(value: unknown): number | undefined {
+    return this.#numbers.get(value);
+  }
+
+  valueAt(number: number): PackageValue {
+    if (this.#byNumber === undefined) {
+      const values: unknown[] = (this.#byNumber = []);
+      for (const [value, at] of this.#numbers) values[at] = value;
+    }
+    return this.#byNumber[number] as PackageValue;
+  }
+
+  isOpenPrototype(object: object): boolean {
+    const memberAt = (key: string | symbol): unknown[] =>
+      partsOf(Reflect.getOwnPropertyDescriptor(object, key));
+    const [type] = memberAt('constructor');
+    if (typeof type === 'function' && this.#functions.has(type)) return !hasPrivateNames(sourceText(type));
+    const members = Reflect.ownKeys(object).flatMap(memberAt);
+    return members.every((member) => typeof member !== 'function' || this.#functions.has(member));
   }
 
   isCurrent(): boolean {
@@ -150,6 +180,7 @@ export class Snapshot {
       this.#queue[this.#queue.indexOf(old)] = copy;
       this.#numbers.set(copy, this.#numbers.get(old)!).delete(old);
       this.#objects.add(copy).delete(old);
+      this.#byNumber = undefined;
       return true;
     });
   }

@@ -22,6 +22,8 @@ export interface StateClaim {
   /** The positions of patterns that the call has read, and those that it has left. */
   reads?: Positions | undefined;
   writes?: Positions | undefined;
+  /** The names of packages' values in the call's input and outcome, each with the value's number in the snapshot. */
+  names?: [name: number, number: number][] | undefined;
 }
 
 /** What the threads compare before a call that may have outside effects. */
@@ -154,6 +156,17 @@ export class TrackedState {
         error instanceof Incomparable ? error : new Incomparable(`cannot be read (${String(error)})`));
     } finally {
       this.#readers.release();
+    }
+  }
+
+  /** A current snapshot, if there can be one. */
+  walks(roots: readonly unknown[]): Snapshot[] {
+    try {
+      this.digest(roots);
+      return this.snapshot ? [this.snapshot] : [];
+    } catch (error) {
+      if (error instanceof Incomparable) return [];
+      throw error;
     }
   }
 

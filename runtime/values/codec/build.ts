@@ -64,10 +64,17 @@ function isItsItems({ prototypeId, items, length }: State): boolean {
   return prototypeId === PLAIN_ARRAY.id && length > 0 && items.length === length;
 }
 
+export function findNamed(name: number, realm: Realm, standIn?: () => symbol): object | symbol {
+  const value = realm.packageValues?.valueNamed(name, standIn);
+  if (value === undefined) throw new CannotTravel('a part of a package that this thread does not have');
+  return value;
+}
+
 /** An object with the slots and the prototype of this state. */
 export function createObject(state: State, realm: Realm): object {
   if (isItsItems(state)) return state.items;
   if (state.kind === Kind.function) return realm.functions!.create(state.items);
+  if (state.kind === Kind.named) return findNamed(state.items[0] as number, realm) as object;
   const lineage = lineageById(state.prototypeId, realm);
   if (lineage.privates.length > 0) return createWithPrivates(state, lineage, realm);
   if (lineage === PLAIN_OBJECT) return {};
@@ -90,7 +97,7 @@ function addProperties(object: object, { keys, values, attributes }: State): voi
 /** Gives a new object its contents, once the objects that it holds exist. */
 export function finishObject(object: object, state: State, realm: Realm): void {
   const { kind, keys, values } = state;
-  if (kind === Kind.opaque || kind === Kind.table) return;
+  if (kind === Kind.opaque || kind === Kind.table || kind === Kind.named) return;
   if (kind === Kind.function) return realm.functions!.finish(object, state.items);
   if (state.prototypeId === PLAIN_OBJECT.id && keys.length > 0 && Object.hasOwn(object, keys[0])) {
     // A literal made it, with links in place of objects.

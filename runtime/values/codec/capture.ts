@@ -1,4 +1,5 @@
 import { types } from 'node:util';
+import { FIRST_PACKAGE_ID } from '../packages.js';
 import type { Realm } from '../realm.js';
 import * as intrinsics from './intrinsics.js';
 import { mayHaveOddElements } from './layout.js';
@@ -207,10 +208,16 @@ function capturePrivates(value: object, lineage: Lineage, state: State): void {
   state.privates = state.only ? maskPrivates(values, lineage, state.only) : values;
 }
 
-function captureFunction(value: object, { functions }: Realm): State {
+function captureNamed(name: number): State {
+  return Object.assign(new State(Kind.named, 0), { items: [name] });
+}
+
+function captureFunction(value: object, { functions, packageValues }: Realm): State {
   const items = isProxy(value) ? undefined : functions?.describe(value);
-  if (items === undefined) throw new CannotTravel('a function');
-  return Object.assign(new State(Kind.function, 0), { items });
+  if (items) return Object.assign(new State(Kind.function, 0), { items });
+  const name = packageValues?.nameOf(value);
+  if (name === undefined) throw new CannotTravel('a function');
+  return captureNamed(name);
 }
 
 function captureTable(table: object, realm: Realm): State {
@@ -230,6 +237,9 @@ export function captureState(value: object, realm: Realm, keys?: readonly string
   const prototype = getPrototypeOf(value);
   if (prototype === null && isModuleNamespaceObject(value)) throw new CannotTravel('a module namespace');
   const lineage = lineageOf(prototype, realm);
+  const name =
+    !lineage || lineage.id >= FIRST_PACKAGE_ID ? realm.packageValues?.nameOf(value, false) : undefined;
+  if (name !== undefined) return captureNamed(name);
   if (!lineage || Array.isArray(value) !== (lineage.kind === Kind.array) || namespaces.has(value)) {
     throw unknownObject(value);
   }

@@ -17,6 +17,8 @@ export const Tag = {
   nextObject: 10,
   earlierObject: 11,
   hole: 12,
+  /** A unique symbol that a package holds, by its name. */
+  namedSymbol: 13,
   /** This and every higher byte is an integer, counted from zero. */
   smallInteger: 16,
 } as const;

@@ -1,5 +1,5 @@
 import type { Realm } from '../realm.js';
-import { createObject, finishObject } from './build.js';
+import { createObject, findNamed, finishObject } from './build.js';
 import type { BlockGraph } from './block-graph.js';
 import { ByteReader, freshArray } from './bytes.js';
 import { Items, Part, Tag } from './format.js';
@@ -72,6 +72,7 @@ export class GraphReader {
   private value(tag: number): unknown {
     if (tag === Tag.nextObject)
       return this.link((this.block?.size ?? 0) + this.known.length + this.announced++);
+    if (tag === Tag.namedSymbol) return findNamed(this.bytes.count(), this.realm, Symbol);
     return tag === Tag.earlierObject ? this.link(this.bytes.count()) : readPrimitive(this.bytes, tag);
   }
 

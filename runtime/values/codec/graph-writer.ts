@@ -20,8 +20,10 @@ const SHAPES_PER_KEY = 8;
 /** Stands for a unique symbol in a lenient graph. As a function, it becomes an opaque mark. */
 const uniqueSymbolMark = () => {};
 
-export function isUniqueSymbol(value: unknown): boolean {
-  return typeof value === 'symbol' && Symbol.keyFor(value) === undefined && !wellKnownSymbols.has(value);
+/** Whether it is a symbol that no other thread has. */
+export function isUniqueSymbol(value: unknown, realm: Realm): boolean {
+  if (typeof value !== 'symbol' || Symbol.keyFor(value) !== undefined) return false;
+  return !wellKnownSymbols.has(value) && realm.packageValues?.nameOf(value) === undefined;
 }
 
 /** Writes one graph. `substitute` may encode another meanwhile, so the scratch buffer is borrowed. */
@@ -100,6 +102,11 @@ export class GraphWriter {
     const key = Symbol.keyFor(value);
     const name = key ?? wellKnownSymbols.get(value);
     if (name === undefined) {
+      const held = this.realm.packageValues?.nameOf(value);
+      if (held !== undefined) {
+        this.bytes.byte(Tag.namedSymbol);
+        return this.bytes.count(held);
+      }
       if (!this.lenient) throw new CannotTravel('a unique symbol');
       return this.reference(uniqueSymbolMark);
     }

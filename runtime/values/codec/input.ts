@@ -92,8 +92,8 @@ function stateOf(
         ? layouts.capture(object)
         : captureState(object, realm, keys, true);
     if (!options.lenient) return state;
-    const needsSymbol =
-      state.keys.some(isUniqueSymbol) || (state.kind === Kind.boxed && isUniqueSymbol(state.items[0]));
+    const isUnique = (key: unknown): boolean => isUniqueSymbol(key, realm);
+    const needsSymbol = state.keys.some(isUnique) || (state.kind === Kind.boxed && isUnique(state.items[0]));
     return needsSymbol ? OPAQUE : state;
   } catch (error) {
     if (options.lenient && error instanceof CannotTravel) return OPAQUE;
@@ -207,7 +207,9 @@ function readSpans({ bytes }: GraphReader, options: DecodeOptions): LaidOutSpan[
 /** A state that was read serves as the snapshot, unless its list of items became the array itself. */
 function watch(object: object, state: State): State | undefined {
   if (state.items === object) state.items = state.items.slice();
-  return state.kind === Kind.opaque || state.kind === Kind.table ? undefined : state;
+  return state.kind === Kind.opaque || state.kind === Kind.table || state.kind === Kind.named
+    ? undefined
+    : state;
 }
 
 export function decodeInput(bytes: Uint8Array, realm: Realm, options: DecodeOptions): Decoded {

@@ -47,7 +47,9 @@ export class KnownLayouts {
   }
 
   find(object: object): KnownLayout | undefined {
-    return isProxy(object) || this.#realm.tables?.has(object) ? undefined : this.findAgain(object);
+    const { tables, packageValues } = this.#realm;
+    if (isProxy(object) || tables?.has(object) || packageValues?.has(object)) return undefined;
+    return this.findAgain(object);
   }
 
   /** For an object that has had a layout before, and so is no proxy. */

@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { FIRST_PACKAGE_ID } from '../packages.js';
 import type { PrivateFields, ProgramClass, Realm } from '../realm.js';
 import { baseOf } from './intrinsics.js';
 import { CannotTravel, Kind, NONE } from './state.js';
@@ -137,13 +138,20 @@ export function lineageOf(prototype: object | null, realm: Realm): Lineage | und
   const builtIn = builtInsByPrototype.get(prototype);
   if (builtIn || prototype === null) return builtIn;
   const programClass = realm.classOf(prototype);
-  return programClass && lineageOfClass(programClass, realm);
+  if (programClass) return lineageOfClass(programClass, realm);
+  return realm.packageValues?.lineageOf(prototype, (own) => {
+    const base = lineageOf(Reflect.getPrototypeOf(own), realm);
+    return base && EXTENSIBLE_KINDS.includes(base.kind) ? base : undefined;
+  });
 }
 
 export function lineageById(id: number, realm: Realm): Lineage {
   if (id < builtIns.length) return builtIns[id];
   const programClass = realm.classById(id - FIRST_CLASS_ID);
-  const lineage = programClass && lineageOfClass(programClass, realm);
+  const lineage =
+    id >= FIRST_PACKAGE_ID
+      ? realm.packageValues?.lineageById(id)
+      : programClass && lineageOfClass(programClass, realm);
   if (!lineage) throw new CannotTravel('an instance of a class that this thread has not defined');
   return lineage;
 }

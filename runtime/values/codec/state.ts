@@ -21,6 +21,8 @@ export const Kind = {
   function: 12,
   /** A large container whose entries are not in the graph. */
   table: 13,
+  /** What a package holds. Its one item is its name. */
+  named: 14,
 } as const;
 export type Kind = (typeof Kind)[keyof typeof Kind];
 

@@ -1,6 +1,7 @@
 // A few plain objects, collections and small typed arrays, as a list of tokens: primitives, and after the parts of each object a node that joins them.
 // For the members of a frame, whose work is less than that of the general code, and far less than compiling it.
 import { types } from 'node:util';
+import { FIRST_PACKAGE_ID } from '../packages.js';
 import type { Realm } from '../realm.js';
 import { createObject, finishObject } from './build.js';
 import { freshArray, type ByteReader, type ByteWriter } from './bytes.js';
@@ -141,6 +142,7 @@ class Flattening implements Tree {
   #addFields(object: object, depth: number): Node | undefined {
     const lineage = lineageOf(getPrototypeOf(object), this.#realm);
     if (lineage?.kind === Kind.view) return this.#addView(object);
+    if (lineage && lineage.id >= FIRST_PACKAGE_ID) return undefined;
     if (lineage?.kind === Kind.map || lineage?.kind === Kind.set) return this.#addEntries(object, depth);
     if (lineage?.kind !== Kind.object || lineage.emits || lineage.privates.length > 0) return undefined;
     // `Math`, `process` and their like all have a symbol among their keys.

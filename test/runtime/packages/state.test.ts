@@ -6,6 +6,7 @@ import { countPlaces, readEvents } from '../../../scripts/harness/events.js';
 import { observe } from '../../../scripts/harness/observe.js';
 import { createWorkspace } from '../../../scripts/harness/workspace.js';
 import { changes, settings, steady, type Case } from './cases.js';
+import { instances } from './instances.js';
 
 const workspace = createWorkspace();
 
@@ -26,7 +27,12 @@ console.log(results, ${after});
 `;
 }
 
-for (const [index, [name, each]] of Object.entries({ ...changes, ...settings, ...steady }).entries()) {
+for (const [index, [name, each]] of Object.entries({
+  ...changes,
+  ...settings,
+  ...steady,
+  ...instances,
+}).entries()) {
   test.serial(name, async (t) => {
     const folder = join(workspace, String(index));
     const inPackage = {
