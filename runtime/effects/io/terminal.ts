@@ -1,4 +1,4 @@
-import { type BigIntStats, fstatSync } from 'node:fs';
+import { type BigIntStats, fstatSync, statSync } from 'node:fs';
 import process from 'node:process';
 import type { WriteStream } from 'node:tty';
 
@@ -7,10 +7,19 @@ export interface ScreenSize {
   readonly rows: number;
 }
 
+export type StreamKind = 'socket' | 'pipe' | 'file' | 'null' | 'terminal' | 'device';
+
+/** What a program that inherits them would find at the descriptors 0, 1 and 2. */
+export interface StandardStreams {
+  readonly kinds: readonly StreamKind[];
+  readonly isOutputJoined: boolean;
+}
+
 /** A stream has a screen if it is a TTY. */
 export interface Terminal {
   readonly stdout: ScreenSize | undefined;
   readonly stderr: ScreenSize | undefined;
+  readonly streams?: StandardStreams;
 }
 
 /**
@@ -28,8 +37,21 @@ function screenOf(fd: 1 | 2): ScreenSize | undefined {
   return isTTY ? { columns, rows } : undefined;
 }
 
+export function describeStreams(): StandardStreams {
+  const all = [0, 1, 2].map(statStream);
+  const kinds = all.map((stats, fd): StreamKind => {
+    if (stats.isSocket()) return 'socket';
+    if (stats.isFIFO()) return 'pipe';
+    if (stats.isFile()) return 'file';
+    if (process.getBuiltinModule('node:tty').isatty(fd)) return 'terminal';
+    const nowhere = statSync('/dev/null', { bigint: true, throwIfNoEntry: false });
+    return stats.rdev === nowhere?.rdev ? 'null' : 'device';
+  });
+  return { kinds, isOutputJoined: all[1].dev === all[2].dev && all[1].ino === all[2].ino };
+}
+
 export function describeTerminal(): Terminal {
-  return { stdout: screenOf(1), stderr: screenOf(2) };
+  return { stdout: screenOf(1), stderr: screenOf(2), streams: describeStreams() };
 }
 
 /** Empty unless the environment or an assigned `isTTY` gives a pipe colours, or takes them from a terminal. */

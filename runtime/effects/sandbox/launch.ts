@@ -1,5 +1,6 @@
 import { abandon } from '../io/abandon.js';
 import { isOnStrangeHost } from '../io/native.js';
+import type { StreamKind } from '../io/terminal.js';
 import { mayHaveOutsideEffects } from '../io/turn.js';
 import { pathArgument } from '../files/calls/arguments.js';
 import type { Scope } from '../files/calls/scope.js';
@@ -10,6 +11,7 @@ import { wallClock } from '../files/store/transaction.js';
 import { overhead } from './overhead.js';
 import { MARKER, readProcessFile } from './processes.js';
 import { type Command, newFolder, type SandboxRequest, type Sandbox, type Stream } from './sandbox.js';
+import { StandIn, standardStreams } from './stand-ins.js';
 import { unwatchedSandbox } from './unwatched.js';
 import { presumedPrivilege, privilegeToWatch } from './watched/privilege.js';
 import { WatchedSandbox } from './watched/sandbox.js';
@@ -42,9 +44,10 @@ function routesOf(scope: Scope, stdio: unknown): Route[] {
   return [0, 1, 2].map((index) => routeOf(scope, given[index], index));
 }
 
-function isSameFile(a: number, b: number): boolean {
-  const [first, second] = [disk.fstatSync(a), disk.fstatSync(b)];
-  return first.dev === second.dev && first.ino === second.ino;
+function inheritedKind(route: Route): StreamKind | undefined {
+  return typeof route === 'object' && 'inherits' in route
+    ? standardStreams().kinds[route.inherits]
+    : undefined;
 }
 
 let standIn: number | undefined;
@@ -72,6 +75,8 @@ export class Launch {
   readonly #scope: Scope;
   readonly #request: SandboxRequest;
   readonly #stdin: { fd: number; position: number } | undefined;
+  /** By the number of the stream. */
+  readonly #standIns = new Map<number, StandIn>();
   readonly #printedFrom = new Set<number>();
   /** Undefined unless it is watched. */
   readonly #beganMs: number | undefined;
@@ -95,7 +100,9 @@ export class Launch {
       cwd: cwd == null || cwd === '' ? '.' : pathArgument(cwd),
       words: [...words].filter(couldBePath),
       inheritsStdin: typeof this.routes[0] === 'object' && 'inherits' in this.routes[0],
+      inherits: this.routes.flatMap((route) => inheritedKind(route) ?? []),
     });
+    if (request.inherits.includes('device')) abandon('starts a program that inherits a device');
     // The program inherits the umask, and nothing shows whether it relies on it. So retirement must check it.
     scope.files.staging.currentUmask();
     // A run cannot be the trial if it may act.
@@ -109,15 +116,21 @@ export class Launch {
     this.sandbox = privilege
       ? new WatchedSandbox(scope, folder, request, privilege)
       : unwatchedSandbox(scope, folder, request);
-    if (request.inheritsStdin) this.#stdin = standInForStdin(`${folder}.stdin`);
+    if (request.inheritsStdin) this.#stdin = standInForStdin(`${folder}.0.${standardStreams().kinds[0]}`);
+    for (const index of privilege ? [1, 2] : []) {
+      const kind = inheritedKind(this.routes[index]);
+      if (kind && kind !== 'socket' && kind !== 'null')
+        this.#standIns.set(index, StandIn.take(kind, index, folder));
+    }
   }
 
-  /** What the program is really given. Its stderr is always read, since it tells how the program failed. */
+  /** What the program is really given. Unless it is watched, only its stderr tells how it has failed. */
   get streams(): Stream[] {
     return this.routes.map((route, index) => {
-      if (typeof route === 'string') return index === 2 ? 'pipe' : route;
+      if (typeof route === 'string') return index === 2 && !this.#beganMs ? 'pipe' : route;
       if ('fd' in route) return route;
-      return index === 0 ? { fd: this.#stdin!.fd, lasts: true } : 'pipe';
+      if (this.#beganMs && inheritedKind(route) === 'null') return 'ignore';
+      return index === 0 ? { fd: this.#stdin!.fd, lasts: true } : (this.#standIns.get(index) ?? 'pipe');
     });
   }
 
@@ -146,14 +159,13 @@ export class Launch {
     const route = this.routes[index];
     if (typeof route === 'string' || !('inherits' in route) || route.inherits === 0 || output.length === 0)
       return;
-    if (process.getBuiltinModule('node:tty').isatty(route.inherits))
-      abandon('starts a program that prints to the terminal');
+    if (inheritedKind(route) === 'terminal') abandon('starts a program that prints to the terminal');
     const other = this.routes[3 - index];
     if (
       this.#printedFrom.add(index).size > 1 &&
       typeof other === 'object' &&
       'inherits' in other &&
-      isSameFile(route.inherits, other.inherits)
+      (route.inherits === other.inherits || standardStreams().isOutputJoined)
     ) {
       abandon('starts a program whose stdout and stderr go to one place');
     }
@@ -173,6 +185,11 @@ export class Launch {
       }
     }
     const status = this.sandbox.takeChanges(ending, stderr);
+    for (const [index, each] of this.#standIns) {
+      const output = this.restoreNames(each.output());
+      this.checkOutput(output);
+      this.forward(index, output);
+    }
     const words = this.#request.words.filter((word) => !word.includes('/'));
     this.#scope.files.programs.push({ words, searchPath: this.#request.env.PATH ?? '', status });
     this.#tracedMs = this.sandbox.tracedMs ?? 0;
@@ -182,6 +199,7 @@ export class Launch {
 
   dispose(): void {
     this.sandbox.dispose(this.#isAccepted);
+    for (const each of this.#standIns.values()) each.release(this.#isAccepted);
     if (this.#isAccepted && this.#beganMs) overhead.noteRun(wallClock() - this.#beganMs, this.#tracedMs);
   }
 }

@@ -1,6 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { threadId } from 'node:worker_threads';
 import type { Scope } from '../files/calls/scope.js';
+import type { StreamKind } from '../io/terminal.js';
 
 /** A program to start. */
 export interface Command {
@@ -19,10 +20,12 @@ export interface SandboxRequest extends Command {
   /** What a synchronous call feeds the program. */
   readonly input: Buffer | undefined;
   readonly inheritsStdin: boolean;
+  /** The kinds of the main program's streams that it inherits. */
+  readonly inherits: readonly StreamKind[];
 }
 
 /** Where a stream of a program leads. A descriptor `lasts` if it is the same open file for the life of the thread. */
-export type Stream = 'pipe' | 'ignore' | { readonly fd: number; readonly lasts?: boolean };
+export type Stream = 'pipe' | 'ignore' | { readonly fd: number; readonly lasts?: boolean; drain?(): number };
 
 /** Starts a command as the child that the task has asked for. */
 export type Spawn = (command: Command, streams: readonly Stream[]) => ChildProcess;

@@ -1,9 +1,11 @@
-import { exec, execFileSync, execSync, spawnSync } from 'node:child_process';
+import { exec, execFileSync, execSync, spawn, spawnSync, type StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import ava from 'ava';
+import type { StreamKind } from '../../../runtime/effects/io/terminal.js';
+import { setStandardStreams } from '../../../runtime/effects/sandbox/stand-ins.js';
 import { FILES, likeTheRealRun, shell, testCommonCases } from './program-cases.js';
 import { input, output, really, snapshot, Workspace } from './support.js';
 import { canWatchPrograms } from './watching.js';
@@ -126,6 +128,52 @@ test('a look at a directory that ignores its time does not depend on it', (t) =>
     t.true(space.retire(run), `${command}: ${run.abandoned}`);
     for (const folder of ['.', 'lib']) really(() => fs.utimesSync(folder, 2, 2));
   }
+});
+
+test('a script that may use the link count of a directory gives up, and one that cannot does not', (t) => {
+  const space = new Workspace(t, {
+    ...FILES,
+    'links.js': 'console.log(require("fs").statSync(".").nlink)',
+    'lists.js': 'require("fs").mkdirSync("lib", { recursive: true })',
+  });
+  really(() => spawnSync('cp', ['/bin/ls', 'unknown']));
+  for (const command of [
+    `${process.execPath} links.js`,
+    `${process.execPath} -p 'fs.statSync(".")'`,
+    './unknown -ld .',
+  ])
+    t.regex(space.ahead(() => shell(command)).abandoned ?? '', /counts the links/, command);
+  t.is(space.ahead(() => shell(`${process.execPath} lists.js`)).abandoned, undefined);
+});
+
+test('a program finds the kind of stream that it would have inherited', async (t) => {
+  const space = new Workspace(t);
+  t.teardown(() => setStandardStreams(undefined));
+  const probe = 'for k in S p f c; do test -$k /dev/stdout && echo $k >&2; done; seq 30000';
+  const numbers = really(() => spawnSync('seq', ['30000'], { encoding: 'utf8' }).stdout);
+  const letters = { socket: 'S', pipe: 'p', file: 'f', null: 'c' } as const;
+  for (const [kind, letter] of Object.entries(letters)) {
+    setStandardStreams({ kinds: ['null', kind as StreamKind, 'socket'], isOutputJoined: false });
+    const stdio: StdioOptions = ['ignore', 'inherit', 'pipe'];
+    const now = space.ahead(() => spawnSync('sh', ['-c', probe], { stdio }).stderr.toString());
+    const later = await space.aheadAsync(async () => {
+      const child = spawn('sh', ['-c', probe], { stdio });
+      const [[text]] = await Promise.all([once(child.stderr!, 'data'), once(child, 'close')]);
+      return String(text);
+    });
+    for (const run of [now, later]) {
+      t.like(run, { abandoned: undefined, value: `${letter}\n` });
+      t.true(run.printed.map((text) => text.slice(2)).join('') === (kind === 'null' ? '' : numbers), kind);
+    }
+  }
+  const ignoring = () =>
+    execSync('test -c /dev/stderr; echo $?', { stdio: ['ignore', 'pipe', 'ignore'] }).toString();
+  t.like(space.ahead(ignoring), { abandoned: undefined, value: '0\n' });
+  setStandardStreams({ kinds: ['null', 'terminal', 'terminal'], isOutputJoined: true });
+  const inheriting = (command: string) =>
+    space.ahead(() => execSync(command, { stdio: 'inherit' })).abandoned;
+  t.is(inheriting('test -t 1 || true'), 'starts a program that asks about the terminal');
+  t.is(inheriting('echo x > made'), undefined);
 });
 
 test('a directory in which the task has made a file is newer than older files', (t) => {

@@ -1,9 +1,11 @@
 // A trace shows that a program has looked at a directory, and not whether it used the directory's time. That changes
-// with every file that an earlier call makes there. So it counts unless the look is known to ignore it.
+// with every file that an earlier call makes there. So it counts unless the look is known to ignore it. The same goes for
+// its size and its link count, which an overlay does not show truly.
 import { basename } from 'node:path';
-import { disk, isWithin } from '../../files/store/disk.js';
+import { isWithin } from '../../files/store/disk.js';
 import { SYSTEM_FOLDER } from '../../files/store/lower-layer.js';
 import type { SandboxRequest } from '../sandbox.js';
+import { CODE_FILE, type Scripts, SHELL, STANDARD_LIBRARY, type DirectoryUse } from './scripts.js';
 import type { TracedAccess } from './trace.js';
 
 const words = (text: string): Set<string> => new Set(text.trim().split(/\s+/));
@@ -20,25 +22,19 @@ const WITH_OPTION: Readonly<Record<string, RegExp>> = {
   find: /"-(\w*(newer|time|min|used|printf|ls)|links|size)/,
   ls: /"(-[a-zA-Z]*[cglnostuS]|--(?!color))/,
 };
-const SHELL = /^(ba|da)?sh$/;
-const TIME_TEST = /-(nt|ot|N)\b/;
-const READS_STDIN = /^, \["[^"]*"(, "-\w*")*\]|"-\w*s"/;
-const NO_SCRIPT = /^\/(dev|proc|sys|usr\/(lib|share)\/locale)\/|\.(so[.\d]*|cache)$/;
-const MOST_SCRIPT_BYTES = 1 << 20;
+/** They use the time, and neither the size nor the link count. */
+const ONLY_TIME = words('make gmake ninja git tar zip touch test [ cp ls find');
+const FINDS_SHAPE = /"-(links|size|f?ls|f?printf)|, \.\.\.\]/;
 const INTERPRETER = /^(node|python[\d.]*|perl|ruby)$/;
 const INLINE_CODE = /"(-[a-zA-Z]*[cemprEM]|--(eval|print|import|require))|"-"/;
 const STAT = /^(l?stat(?!fs)|newfstatat)/;
 
-export type DirectoryUse = 'nothing' | 'time' | 'time and shape';
-
 export class DirectoryLooks {
-  #comparesTimes: boolean | undefined;
-
-  /** `accesses` are all of the program's. `upper` holds the files that differ from the real ones. */
+  /** `accesses` are all of the program's. */
   constructor(
     private readonly accesses: readonly TracedAccess[],
     private readonly request: SandboxRequest,
-    private readonly upper: string,
+    private readonly scripts: Scripts,
   ) {}
 
   /** What a successful look at the directory `path` may have used. Its shape is its link count and its size. */
@@ -49,39 +45,34 @@ export class DirectoryLooks {
     if (!isOpening && !STAT.test(flags)) return 'nothing';
     if (INDIFFERENT.has(name)) return 'nothing';
     if (SHELL.test(name))
-      return !isOpening && (this.#comparesTimes ??= this.#hasTimeTest()) && !this.#isShellStart(access)
+      return !isOpening && this.scripts.comparesTimes && !this.#isShellStart(access) ? 'time' : 'nothing';
+    if (INTERPRETER.test(basename(program.file))) {
+      if (this.#leadsToScript(access, path)) return 'nothing';
+      return flags.includes('O_DIRECTORY') || this.#isSearchForModule(access, path)
         ? 'time'
-        : 'nothing';
-    if (INTERPRETER.test(basename(program.file)) && this.#leadsToScript(access, path)) return 'nothing';
+        : this.scripts.useBy(program);
+    }
     const asksForSome = flags.startsWith('statx') && !/STATX_(ALL|BASIC)/.test(flags);
     if (asksForSome && /STATX_(NLINK|SIZE|BLOCKS)/.test(flags)) return 'time and shape';
     if (asksForSome && !flags.includes('TIME')) return 'nothing';
     if (name in WITH_OPTION && !program.args.includes(', ...]') && !WITH_OPTION[name].test(program.args))
       return 'nothing';
-    const showsShape =
-      /^(du|tree)$/.test(name) || (name === 'find' && /"-(links|size|f?ls|f?printf)/.test(program.args));
-    return showsShape ? 'time and shape' : 'time';
+    const showsShape = name === 'find' ? FINDS_SHAPE.test(program.args) : !ONLY_TIME.has(name);
+    return showsShape && !asksForSome ? 'time and shape' : 'time';
   }
 
-  /** Whether any text that a shell may have run has the operator. */
-  #hasTimeTest(): boolean {
-    const { args, env, input } = this.request;
-    if (
-      [...args, ...Object.values(env), input?.toString('latin1', 0, MOST_SCRIPT_BYTES)].some((text = '') =>
-        TIME_TEST.test(text),
-      )
-    )
-      return true;
-    return this.accesses.some(({ action, error, path, program }) => {
-      const name = basename(program.file);
-      if (action === 'run' && SHELL.test(name) && READS_STDIN.test(program.args)) return true;
-      if (action !== 'read' || error || NO_SCRIPT.test(path) || !(SHELL.test(name) || name === 'make'))
-        return false;
-      const file = [this.upper + path, path].find(disk.existsSync);
-      const stats = file === undefined ? undefined : disk.statSync(file);
-      if (stats === undefined || stats.size > MOST_SCRIPT_BYTES) return true;
-      return stats.isFile() && TIME_TEST.test(disk.readFileSync(file!, 'latin1'));
-    });
+  /** For each import, Python looks at the folder of its script, and goes on to a module or to the next folder. */
+  #isSearchForModule(access: TracedAccess, path: string): boolean {
+    if (!basename(access.program.file).startsWith('python') || access.path !== path) return false;
+    const all = this.accesses.filter(({ program }) => program === access.program);
+    const index = all.indexOf(access);
+    const next = all[index + 1] as TracedAccess | undefined;
+    if (next === undefined || !all.some((each) => CODE_FILE.test(each.path) && isWithin(each.path, path)))
+      return false;
+    // The first import looks three times, and then opens the folder and lists it.
+    const listing = all.findIndex((each) => each.action === 'list' && each.path === path);
+    if (next.path === path) return listing > index && listing - index <= 4;
+    return STANDARD_LIBRARY.test(next.path) || /\.(py|so)$/.test(next.path);
   }
 
   /** A shell begins by holding `PWD` against its directory, and reads its script only after all its own looks. */

@@ -1,6 +1,7 @@
 // The files of /dev, /proc and /sys that a program may use ahead of its turn.
 import { abandon } from '../../io/abandon.js';
 import { outsideEffect } from '../../io/turn.js';
+import type { SandboxRequest } from '../sandbox.js';
 import { HARMLESS_DEVICES } from './mounts.js';
 import type { TracedAccess } from './trace.js';
 
@@ -13,7 +14,7 @@ export function checkKernelPath(
   path: string,
   { action, error, flags }: TracedAccess,
   ids: ReadonlySet<string>,
-  inheritsStdin: boolean,
+  { inheritsStdin, inherits }: SandboxRequest,
 ): void {
   const what = `starts a program that uses ${path}`;
   if (HARMLESS_DEVICES.includes(path) && /^(look|read|update|overwrite)$/.test(action)) return;
@@ -26,6 +27,8 @@ export function checkKernelPath(
   if (DESCRIPTOR.test(path)) {
     // Our streams may be of another kind than the program's would be.
     const isUsual = /^(look|read|update|overwrite)$/.test(action) && (!error || action === 'look');
+    // A file that is opened again has a position of its own.
+    if (inherits.includes('terminal') || (inherits.includes('file') && action !== 'look')) abandon(what);
     return isUsual && !(inheritsStdin && /(stdin|\/0)$/.test(path)) ? undefined : abandon(what);
   }
   const isReading = /^(look|read|list|run)$/.test(action);

@@ -7,7 +7,7 @@ import { isWithin, lookAgainAt, lstatIfPresent } from '../../files/store/disk.js
 import { SYSTEM_FOLDER } from '../../files/store/lower-layer.js';
 import { RUN_START_MS } from '../../files/store/stamps.js';
 import type { Declared, FileKind } from '../../files/types.js';
-import type { DirectoryUse } from './directories.js';
+import type { DirectoryUse } from './scripts.js';
 import type { UpperLayer, LayerNeed } from './upper-layer.js';
 
 export class Reads {
@@ -106,6 +106,12 @@ export class Reads {
     if (use === 'time and shape') {
       if (isMerged) abandon(`starts a program that counts the links of ${path}, which an overlay hides`);
       for (const field of ['nlink', 'size']) files.observer.ask(`stat:${field}`, path);
+    }
+    if (use === 'time and size') {
+      const size = isNew ? undefined : files.observer.ask('stat:size', path);
+      const shown = layer.sizeOfFolder(path) ?? size;
+      if (size !== undefined && shown !== size)
+        abandon(`starts a program that may use the size of ${path}, which an overlay hides`);
     }
     if ([...this.#changed].some((other) => dirname(other) === path)) changed(path);
     if (isNew || this.#hasOwnEntry(path)) return void (this.#hasSeenOwn ||= this.#ownAtStart.size > 0);

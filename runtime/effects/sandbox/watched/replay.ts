@@ -8,6 +8,7 @@ import { atOneGlance, disk, isWithin, lstatIfPresent } from '../../files/store/d
 import { resolvePath } from '../../files/store/resolve.js';
 import type { Transaction } from '../../files/store/transaction.js';
 import type { FileKind } from '../../files/types.js';
+import type { SandboxRequest } from '../sandbox.js';
 import type { DirectoryLooks } from './directories.js';
 import { checkKernelPath } from './kernel-paths.js';
 import { KERNEL_PATH, type UpperLayer } from './upper-layer.js';
@@ -36,7 +37,7 @@ export interface ReplayParts {
   readonly reads: Reads;
   readonly looks: DirectoryLooks;
   readonly trace: Trace;
-  readonly inheritsStdin: boolean;
+  readonly request: SandboxRequest;
   /** Whether the order of a listing may differ, because running in place would be worse. */
   readonly toleratesOrder: boolean;
 }
@@ -89,11 +90,11 @@ export class Replay {
   }
 
   #step(access: TracedAccess): void {
-    const { layer, mounts, trace, inheritsStdin } = this.#setting;
+    const { layer, mounts, trace, request } = this.#setting;
     const { action, error } = access;
     const path = this.#resolve(access.path, access.follows);
     if (path === undefined) return error ? undefined : changed(access.path);
-    if (KERNEL_PATH.test(path)) return checkKernelPath(path, access, trace.ids, inheritsStdin);
+    if (KERNEL_PATH.test(path)) return checkKernelPath(path, access, trace.ids, request);
     if (action === 'connect') {
       // An overlay does not lead to the socket behind it.
       if (mounts.isOverlaid(path) && (!error || lstatIfPresent(path)))

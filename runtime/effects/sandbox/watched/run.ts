@@ -3,7 +3,7 @@ import { setInterval } from 'node:timers';
 import { disk, lstatIfPresent } from '../../files/store/disk.js';
 import { wallClock } from '../../files/store/transaction.js';
 import { findPrograms, readProcessFile } from '../processes.js';
-import type { Command, Limits, ProgramEnd } from '../sandbox.js';
+import type { Command, Limits, ProgramEnd, Stream } from '../sandbox.js';
 import type { Mounts } from './mounts.js';
 import { Namespace, type NamespaceOptions, tool } from './namespace.js';
 import { receive, send, sleep } from '../sockets.js';
@@ -31,6 +31,7 @@ export class TracedRun {
   endedMs = 0;
   readonly #namespace: Namespace;
   readonly #mounts: Mounts;
+  readonly #streams: readonly Stream[];
   readonly #input: number | undefined;
   #text = '';
   #partialLine = '';
@@ -47,6 +48,7 @@ export class TracedRun {
     hasInput = false,
   ) {
     this.#mounts = mounts;
+    this.#streams = options.streams;
     this.#namespace = Namespace.take(mounts, options, hasInput);
     try {
       this.#input = this.#namespace.start(command, mounts, removed, hasInput);
@@ -65,6 +67,7 @@ export class TracedRun {
 
   /** The namespace ends by itself, unless the program has been refused a call or has left a process behind. */
   supervise(): void {
+    this.#drainStandIns();
     if (this.#follow() || this.#isStuck()) this.#namespace.stop();
   }
 
@@ -99,6 +102,8 @@ export class TracedRun {
       );
       isOver = this.#follow() || namespace.hasEnded || this.#isStuck();
       [1, 2].forEach(drain);
+      const drained = this.#drainStandIns();
+      if (drained > 0) [bytes, activeMs] = [bytes + drained, wallClock()];
       if (bytes > maxBytes || (timeoutMs && wallClock() - beganMs > timeoutMs)) break;
     }
     const isWhole = this.#follow() && bytes <= maxBytes;
@@ -118,6 +123,13 @@ export class TracedRun {
     const isClean = trace?.status !== undefined && trace.unsupported === undefined;
     if (isClean) this.#namespace.release(this.#mounts);
     else this.#namespace.close(this.#mounts);
+  }
+
+  #drainStandIns(): number {
+    return this.#streams.reduce(
+      (sum, stream) => sum + ((typeof stream === 'object' && stream.drain?.()) || 0),
+      0,
+    );
   }
 
   /** Reads the trace as far as the program's end, or a call that was refused. Says whether it has got there. */

@@ -15,6 +15,7 @@ import { notePassedTrial, privilegeToWatch } from './privilege.js';
 import { Reads } from './reads.js';
 import { Replay } from './replay.js';
 import { TracedRun } from './run.js';
+import { Scripts } from './scripts.js';
 import type { TracedAccess, Trace } from './trace.js';
 
 const lessons = new Lessons<LayerNeed>();
@@ -90,15 +91,18 @@ export class WatchedSandbox implements Sandbox {
     if (trace.readsGroups && isMapped && process.getgroups!().some((id) => id !== process.getegid!()))
       abandon('starts a program that asks for its groups');
     if (trace.status === undefined) abandon('starts a program that does not come to its end');
+    const { accesses } = this.#run!.trace!;
+    const scripts = new Scripts(accesses, request, this.#mounts.upper);
+    if (trace.setsColumns && scripts.usesColumns) abandon('starts a program that asks about the terminal');
     const reads = new Reads(scope, this.#layer, this.#revision, isMapped, this.#installed!.observe());
     new Replay({
       scope,
       mounts: this.#mounts,
       layer: this.#layer,
       reads,
-      looks: new DirectoryLooks(this.#run!.trace!.accesses, request, this.#mounts.upper),
+      looks: new DirectoryLooks(accesses, request, scripts),
       trace,
-      inheritsStdin: request.inheritsStdin,
+      request,
       toleratesOrder: !this.isRepeatable || (this.#isOpen && !scope.files.observer.lower.isLocal),
     }).run();
     return trace.status;

@@ -5,7 +5,7 @@ const words = (text: string): string[] => text.trim().split(/\s+/);
 /** They concern the process itself, or descriptors that it has. They are not traced, so they cost nothing. */
 export const PRIVATE_CALLS = words(`
   read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek close close_range dup dup2 dup3
-  pipe pipe2 ioctl fstat fstatfs fsync fdatasync sync syncfs sync_file_range fadvise64 readahead fallocate
+  pipe pipe2 fstat fstatfs fsync fdatasync sync syncfs sync_file_range fadvise64 readahead fallocate
   sendfile splice tee vmsplice copy_file_range fgetxattr flistxattr memfd_create getcwd
   poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2
   eventfd eventfd2 signalfd signalfd4 timerfd_create timerfd_settime timerfd_gettime
@@ -29,7 +29,7 @@ export const TRACED_CALLS = words(`
   readlink readlinkat getxattr lgetxattr listxattr llistxattr getdents getdents64 chdir fchdir umask
   mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 symlink symlinkat link linkat truncate ftruncate
   chmod fchmod fchmodat fchmodat2 chown lchown fchown fchownat utimensat setxattr lsetxattr fsetxattr
-  removexattr lremovexattr fremovexattr flock fcntl clone clone3 fork vfork kill tkill tgkill pidfd_open
+  removexattr lremovexattr fremovexattr flock fcntl ioctl clone clone3 fork vfork kill tkill tgkill pidfd_open
   pidfd_send_signal getgroups chroot unshare setuid setgid setreuid setregid setresuid setresgid
 `);
 

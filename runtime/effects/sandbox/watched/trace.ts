@@ -56,6 +56,8 @@ export interface Trace {
   /** Something that would have gone otherwise outside the namespace. */
   unsupported?: string;
   readsGroups?: boolean;
+  /** Bash has failed to get `COLUMNS` and `LINES` from what stands in for a terminal. */
+  setsColumns?: boolean;
 }
 
 interface TracedCall {
@@ -74,6 +76,8 @@ const IS_DISPENSABLE = new RegExp(DISPENSABLE);
 const NETWORK = /^(connect|bind|listen|accept4?|send(to|m?msg))$/;
 /** A descriptor with its path, or a string. */
 const OPERAND = /(AT_FDCWD|\d+)<((?:[^\\>]|\\.)*)>(\(deleted\))?|AT_FDCWD|"((?:[^\\"]|\\.)*)"/g;
+/** The name is that of a file which stands in for it. */
+const ASKS_TERMINAL = /^\d+<[^>]*\.\d\.terminal\b[^,]*, (?!FIO)(\w+)/;
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', v: '\v', f: '\f' };
 
 const ACTIONS: [RegExp, TracedAction][] = [
@@ -171,6 +175,7 @@ class TraceReader {
     if (/^(clone|v?fork)/.test(name)) return error ? undefined : this.#fork(process, args, result);
     if (/^(t?g?kill|pidfd_open)/.test(name)) return this.#signal(args);
     if (name === 'umask') process.context.umask = parseInt(args, 8);
+    else if (name === 'ioctl') this.#control(args, process);
     else if (name === 'getgroups') this.trace.readsGroups = true;
     else if (/^(chroot|unshare|set\w*id)$/.test(name)) this.#changeIdentity(name, args);
     else this.#access(name, args, result, process, error);
@@ -190,6 +195,23 @@ class TraceReader {
     this.#processes.set(id, { context: args.includes('CLONE_FS') ? context : { ...context }, program });
     this.trace.ids.add(id);
     if (!args.includes('CLONE_THREAD')) this.#running.add(id);
+  }
+
+  /** Bash and Python ask for their own ends as they start, which a script cannot tell. */
+  #control(args: string, { program }: Process): void {
+    const [, request] = ASKS_TERMINAL.exec(args) ?? [];
+    if (request === undefined) return;
+    const isBash = program.file.endsWith('/bash');
+    if (isBash && request === 'TIOCGWINSZ') return void (this.trace.setsColumns = true);
+    if (isBash && request === 'TIOCGPGRP') return;
+    const hasReached = (access: TracedAccess): boolean =>
+      access.program === program && access.path.includes('-packages');
+    const isPython = /\/python[\d.]*$/.test(program.file) && !/"-[a-zA-Z]*S/.test(program.args);
+    const latest = this.trace.accesses.findLast((access) => access.program === program);
+    const isStarting = isBash
+      ? latest?.path === '/dev/tty'
+      : isPython && !this.trace.accesses.some(hasReached);
+    if (!isStarting) this.trace.unsupported ??= 'asks about the terminal';
   }
 
   #signal(args: string): void {

@@ -119,7 +119,7 @@ export class Answers {
       case 'arguments':
         return [context!.argv, context!.execArgv];
       case 'terminal':
-        return terminal;
+        return { stdout: terminal.stdout, stderr: terminal.stderr };
       case 'engine':
         return this.#engine;
       case 'zone':
