@@ -61,8 +61,8 @@ export function compile(
 
   const names = new Names(plan.bindings);
   const taskModule = `${emitWorker(plan.worker, names)}\n\n${emitScout(plan.scout, names)}\n`;
-  const link = emitLink(plan, outlineProgram(analysis, plan, findings), layout);
-  const edited = [...emitEdits(plan.edits, names, layout)];
-  const edits = new Map(edited.map(([{ fileName }, text]) => [program.getSourceFile(fileName)!, text]));
+  const { edits: edited, texts } = emitEdits(plan.edits, names, layout);
+  const link = emitLink(plan, outlineProgram(analysis, plan, findings), texts, layout);
+  const edits = new Map([...edited].map(([{ fileName }, text]) => [program.getSourceFile(fileName)!, text]));
   return { diagnostics, findings, edits, generated: { taskModule, link } };
 }

@@ -124,12 +124,3 @@ export function writtenPlace(place: SourceRange): SourceRange {
 export function writtenFile(file: ts.SourceFile): ts.SourceFile {
   return Rewriting.of(file)?.original ?? file;
 }
-
-export function writtenText(node: ts.Node): string {
-  const { file, start, end } = writtenPlace({
-    file: node.getSourceFile(),
-    start: node.getStart(),
-    end: node.end,
-  });
-  return file.text.slice(start, end);
-}

@@ -16,6 +16,7 @@ import type * as Monitor from './plugins/monitor/session.js';
 import { activeConditions } from './node-flags.js';
 import { readOptions, refuse, type Options } from './options.js';
 
+export { showOriginalTexts } from './main/function-text.js';
 export { ANY_DEPTH, ANY_KEY, INTERFACE_VERSION } from './manifest.js';
 export type { ExpectedWrite, ResumePoint, Manifest, Requirement, TaskInfo } from './manifest.js';
 

@@ -29,8 +29,22 @@ function declarePoints(resumptions: readonly ResumptionPlan[]): string[] {
   ];
 }
 
+/** The lines of a link module that give functions their own text back. `runtime` is a specifier. */
+export function showTexts(texts: Record<string, string>, runtime: string): string[] {
+  if (Object.keys(texts).length === 0) return [];
+  return [
+    `import { showOriginalTexts } from ${JSON.stringify(runtime)};`,
+    `showOriginalTexts(${JSON.stringify(texts)});`,
+  ];
+}
+
 /** The module from which every edited file imports `$ss`. */
-export function emitLink(plan: ProgramPlan, outline: Outline, layout: BuildLayout): string {
+export function emitLink(
+  plan: ProgramPlan,
+  outline: Outline,
+  texts: Record<string, string>,
+  layout: BuildLayout,
+): string {
   const manifest: Omit<Manifest, 'taskModule' | 'points'> = {
     version: INTERFACE_VERSION,
     tasks: plan.tasks.map(describeTask),
@@ -39,6 +53,7 @@ export function emitLink(plan: ProgramPlan, outline: Outline, layout: BuildLayou
   return [
     `import { link } from ${JSON.stringify(layout.runtimeSpecifier)};`,
     `const taskModule = new URL(${JSON.stringify(layout.taskModuleSpecifier)}, import.meta.url).href;`,
+    ...showTexts(texts, layout.runtimeSpecifier),
     ...declarePoints(plan.scout.resumptions),
     `export const $ss = link({ taskModule, points, ...${JSON.stringify(manifest)} }, '${packOutline(outline)}', ${JSON.stringify(layout.assumedConditions)});`,
     '',

@@ -1,9 +1,9 @@
 // What joins the user's own files to the runtime. The program itself stays as it is.
 import type { Analysis } from '../analysis/analysis.js';
-import { findUsesAsText, type UseAsText } from '../analysis/function-text.js';
 import type { Portable } from '../analysis/function-values.js';
 import type { ExternalImport } from '../analysis/symbols.js';
 import { initialiserDoesWork } from '../analysis/trusted/classes.js';
+import { mayShowText } from '../analysis/trusted/escapes.js';
 import {
   boundNames,
   findOwn,
@@ -77,8 +77,8 @@ export interface EditPlan {
   readonly catches: readonly { readonly block: ts.Block; readonly bit: number }[];
   readonly functions: readonly Portable[];
   readonly settings: readonly SettingPlan[];
-  /** Edits would show in the text of a task or a driver, so these get that of an unedited copy. */
-  readonly usesAsText: readonly UseAsText[];
+  /** Whether the program may take the text of a function or class, in which edits must not show. */
+  readonly mayShowText: (node: ts.Node) => boolean;
 }
 
 interface EditSources {
@@ -123,7 +123,7 @@ export function planEdits(context: PlanningContext, planned: EditSources): EditP
     ),
     functions: [...numbers.functions.values()],
     settings: settings.toSorted((a, b) => a.id - b.id),
-    usesAsText: findUsesAsText(analysis),
+    mayShowText: (node) => mayShowText(node, symbols),
   };
 }
 

@@ -1,7 +1,7 @@
 // The few lines that join the user's own files to the runtime. Of two edits round the same range, the earlier is the outer.
 import type MagicString from 'magic-string';
 import type { EditPlan } from '../../plan/edits.js';
-import { writtenFile, writtenText } from '../../rewriting.js';
+import { writtenFile } from '../../rewriting.js';
 import type { BuildLayout } from '../../types.js';
 import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
@@ -10,12 +10,13 @@ import { addResumePoints } from './drivers.js';
 import { linkImporters } from './importers.js';
 import { Insertions } from './insertions.js';
 import { addPrologue } from './tasks.js';
+import { markTexts } from './texts.js';
 
 export function emitEdits(
   plan: EditPlan,
   names: Names,
   layout: BuildLayout,
-): Map<ts.SourceFile, MagicString> {
+): { edits: Map<ts.SourceFile, MagicString>; texts: Record<string, string> } {
   const insertions = new Insertions();
   for (const type of plan.classes) addClass(type, insertions);
   for (const variable of plan.variables) addVariable(variable, names, insertions);
@@ -30,11 +31,7 @@ export function emitEdits(
   for (const { block, bit } of plan.catches) insertions.wrapInside(block, `$ss.caught(${bit}); `);
   for (const portable of plan.functions) addFunction(portable, names, insertions);
   for (const { id, node } of plan.settings) insertions.wrapStatement(node, '', `; $ss.setting(${id});`);
-  for (const [id, { use, fn }] of plan.usesAsText.entries()) {
-    const [file, text] = [use.getSourceFile(), writtenText(fn).replace(/^export\s+(default\s+)?/, '')];
-    insertions.wrap(use, `$ss_text${id}(`, ')');
-    insertions.wrapRange(file, file.end, file.end, '', `\nfunction $ss_text${id}() { return ${text}; }\n`);
-  }
+  const texts = markTexts(insertions, plan.mayShowText, layout.semantics);
 
   const edited = insertions.files.map((file): [ts.SourceFile, MagicString] => {
     const link = JSON.stringify(layout.linkSpecifier(file));
@@ -43,5 +40,5 @@ export function emitEdits(
       : `import { $ss } from ${link}; `;
     return [writtenFile(file), insertions.apply(file, header)];
   });
-  return new Map([...linkImporters(plan.files, insertions.files, layout), ...edited]);
+  return { edits: new Map([...linkImporters(plan.files, insertions.files, layout), ...edited]), texts };
 }

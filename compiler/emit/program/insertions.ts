@@ -13,6 +13,10 @@ interface Insertion {
   readonly rank: readonly number[];
 }
 
+function isDirective(node: ts.Node): boolean {
+  return ts.isExpressionStatement(node) && ts.isStringLiteral(node.expression);
+}
+
 /** Text to put round ranges of the user's files. None of their text is removed, and no line moves. */
 export class Insertions {
   readonly #byFile = new Map<ts.SourceFile, Insertion[]>();
@@ -46,12 +50,23 @@ export class Insertions {
 
   /** Puts statements round those of a block or a module, after its directives. */
   wrapInside(block: ts.Block | ts.ModuleBlock | ts.SourceFile, before: string, after = ''): void {
-    const isDirective = (node: ts.Node): boolean =>
-      ts.isExpressionStatement(node) && ts.isStringLiteral(node.expression);
     const first = block.statements.find((statement) => !isDirective(statement));
     const end = ts.isSourceFile(block) ? block.end : block.end - 1;
     const separator = block.statements.some(isDirective) ? '; ' : '';
     this.wrapRange(block.getSourceFile(), first?.getStart() ?? end, end, separator + before, after);
+  }
+
+  /** Puts a statement before all else in a block but its directives, whenever it is called. */
+  startBlock(block: ts.Block, statement: string): void {
+    const first = block.statements.find((each) => !isDirective(each));
+    const separator = block.statements.some(isDirective) ? '; ' : '';
+    this.wrapRange(
+      block.getSourceFile(),
+      first?.getStart() ?? block.end - 1,
+      block.end,
+      separator + statement,
+      '',
+    );
   }
 
   /** Puts statements round the body of a function. One that is an expression becomes a block, which `finishBody` completes. */
@@ -71,12 +86,14 @@ export class Insertions {
     return [...this.#byFile.keys()];
   }
 
+  positionsIn(file: ts.SourceFile): number[] {
+    return this.#byFile.get(file)!.map(({ at }) => at);
+  }
+
   apply(file: ts.SourceFile, header: string): MagicString {
     const all = this.#byFile.get(file)!;
     const byRank = (a: Insertion, b: Insertion): number =>
       a.at - b.at || (a.rank.map((value, index) => value - b.rank[index]).find(Boolean) ?? 0);
-    const isDirective = (node: ts.Node): boolean =>
-      ts.isExpressionStatement(node) && ts.isStringLiteral(node.expression);
     const first = file.statements.find((statement) => !isDirective(statement))!;
     const opening = {
       at: first.getStart(),

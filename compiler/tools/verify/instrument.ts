@@ -6,7 +6,7 @@ import type { Analysis } from '../../analysis/analysis.js';
 import { directionsOf } from '../../analysis/directions.js';
 import type { MemoryTag } from '../../annotations/types.js';
 import { builtFile } from '../../build/own-package.js';
-import { describeTask } from '../../emit/link.js';
+import { describeTask, showTexts } from '../../emit/link.js';
 import { emitWorker } from '../../emit/module/worker.js';
 import { Names } from '../../emit/names.js';
 import { emitEdits } from '../../emit/program/edits.js';
@@ -41,11 +41,12 @@ export function instrument(
   const taskModule = emitWorker(worker, names);
   const watchlist: Watchlist = { ...places, tasks: subjects.map(({ watched }) => watched) };
   const runtime = pathToFileURL(builtFile('runtime', 'plugins', 'verify', 'link.js')).href;
+  const { edits, texts } = emitEdits(editPlan, names, layout);
   const link = [
+    ...showTexts(texts, runtime),
     `import { WatchingLink } from ${JSON.stringify(runtime)};`,
     `export const $ss = new WatchingLink(${JSON.stringify(watchlist)});`,
   ].join('\n');
-  const edits = emitEdits(editPlan, names, layout);
   return { compilation: { diagnostics: [], findings: [], edits, generated: { link, taskModule } }, subjects };
 }
 

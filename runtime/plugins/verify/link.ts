@@ -8,6 +8,8 @@ import { pack } from './parcel.js';
 import type { TrialAnswer, ExaminedCall, LogEntry, Parcel, TaskTally, Watchlist } from './protocol.js';
 import { TrialThread } from './trial-thread.js';
 
+export { showOriginalTexts } from '../../main/function-text.js';
+
 /** A task's checks may take this long, and so many times the program's own time. Other calls go unchecked. */
 const ALLOWANCE_MS = 10_000;
 const ALLOWANCE_FACTOR = 4;
