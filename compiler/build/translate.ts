@@ -15,7 +15,7 @@ export const UNCHANGED: Compilation = { diagnostics: [], findings: [], edits: ne
 export function analyse(sources: LoadedProgram, layout: ProgramLayout): Compilation {
   const { program, files, reparse, diagnostics, workflow } = sources;
   // The tasks of a workflow are written to run whole.
-  const outlining = workflow ? undefined : { reparse, splitsFunctions: false };
+  const outlining = workflow ? undefined : { reparse, splitsFunctions: true };
   const compilation = hasErrors(diagnostics)
     ? { ...UNCHANGED, diagnostics }
     : unlessInvalid(

@@ -15,7 +15,11 @@ export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
 
 // Where tags stand
 
-const TARGETS = { task: 'a function that has a body', speculate: 'a loop', barrier: 'a statement' };
+const TARGETS = {
+  task: 'a function that has a body, or a statement with a call or a loop',
+  speculate: 'a loop',
+  barrier: 'a statement',
+};
 
 export type Marker = keyof typeof TARGETS;
 
@@ -46,6 +50,15 @@ export function cannotBeTask(place: SourceRange, what: string): Diagnostic {
   );
 }
 
+export function nothingToMove(place: SourceRange): Diagnostic {
+  return warning(
+    'nothing-to-move',
+    place,
+    'No part of this statement can run on a worker, so @task is ignored.',
+    'Move its work into a function, away from any yield, eval or with, and put @task on that.',
+  );
+}
+
 export function nearMiss(place: SourceRange, written: string, meant: string): Diagnostic {
   return warning(
     'near-miss',
@@ -59,8 +72,8 @@ export function tagWithoutTask(place: SourceRange, tag: string): Diagnostic {
   return warning(
     'tag-without-task',
     place,
-    `@${tag} is ignored, because it is not on a function marked @task.`,
-    'Add @task to the comment before the function, or remove the tag.',
+    `@${tag} is ignored, because it is not on a function or a statement marked @task.`,
+    'Add @task to the same comment, or remove the tag.',
   );
 }
 

@@ -21,7 +21,7 @@ function formatFinding({ kind, place, tasks, obstacle }: Finding): string {
 /** The report of `superscalar check`, file by file and in the order of the text. */
 export function formatFindings(findings: readonly Finding[]): string {
   if (findings.length === 0)
-    return 'The program has no tasks. Put /** @task */ before a function to make one.\n';
+    return 'The program has no tasks. Put /** @task */ before a loop or a function to make one.\n';
   const sorted = findings.toSorted(
     (a, b) => a.place.file.fileName.localeCompare(b.place.file.fileName) || a.place.start - b.place.start,
   );

@@ -17,12 +17,19 @@ const FORMATTERS =
   /^(chalk|kleur|colou?rs|colorette|\w+colors|ansi\S*|pretty-\w+|filesize|bytes|ms|slash|upath|pathe)$/;
 const COSTLY_MODULES = /^(fs|zlib|crypto|child_process|vm|stream|timers)$/;
 const CHEAP_BUILT_INS = /\.(exists|l?stat|access|mkdir|realpath|random(UUID|Int|Bytes))(Sync)?$/;
-const CHANGES_PROCESS = /^(process\.(exit|abort|chdir|kill|on|once|send|stdin\..*)|sqlite\..*)$/;
+const CHANGES_PROCESS = /^(process\.(chdir|kill|on|once|send|stdin\..*)|sqlite\..*)$/;
 const DEFERS = /^(timers\.)?(set(Timeout|Interval|Immediate)|queueMicrotask|process\.nextTick)$/;
+const GOES_OVER_DATA =
+  /^(sort|toSorted|split|match(All)?|replace(All)?|map|flatMap|filter|reduce|parse|stringify|structuredClone)$/;
 const STANDARD_TYPES = /\/lib\.[\w.]+\.d\.ts$|\/undici-types\/|\/@types\/node\/(buffer|url|util|fs\.d)/;
 const STANDARD_PROTOTYPES = [String, Array, Number, Map, Set, RegExp, Date, Promise, Response].map(
   ({ prototype }) => prototype,
 );
+
+/** A built-in whose time grows with its data. It is worth a worker's while if it stands beside no other work. */
+export function goesOverData(call: CallOrNew): boolean {
+  return GOES_OVER_DATA.test(calledName(call) ?? '');
+}
 
 export function isAwaited(call: ts.Node): boolean {
   return ts.isAwaitExpression(outer(call).parent);

@@ -33,7 +33,7 @@ import {
 } from '../syntax.js';
 import { ts } from '../typescript.js';
 import type { Body } from './body.js';
-import { isAwaited } from './calls.js';
+import { goesOverData, isAwaited } from './calls.js';
 import type { Cut, Piece } from './types.js';
 
 export interface CutOptions {
@@ -45,6 +45,8 @@ export interface CutOptions {
   readonly taken: ReadonlySet<ts.Node>;
   /** The functions through which the task has come to this body. */
   readonly callers: readonly Fn[];
+  /** Whether another task leads to this code, so that workers get a copy of it, pieces and all. */
+  readonly isCopied: (node: ts.Node) => boolean;
 }
 
 const MOST_CALLERS = 3;
@@ -98,6 +100,7 @@ export class Cutter implements Cut {
   #joins(statement: ts.Node, run: Run): boolean {
     const [body, { symbols }] = [this.#body, this.#analysis];
     if (!canMoveStatement(statement, symbols) || this.#isPinned(statement)) return false;
+    if (awaits(statement) && this.#options.isCopied(statement)) return false;
     if (this.#options.isWhole) return true;
     if (body.isUpdate(statement) || this.#callsApart(statement)) return false;
     if (body.isWholeLoop(statement)) {
@@ -230,10 +233,16 @@ export class Cutter implements Cut {
     const { isWhole } = this.#options;
     const run = [...statements];
     if (!isWhole) {
-      if (!run.some(this.#body.isWork)) return;
-      while (this.#onlyPrepares(run[0])) run.shift();
+      // Before the first piece, the scout would have to do it too.
+      const isCostly = (node: ts.Node): boolean =>
+        this.#body.isWork(node) ||
+        (this.pieces.length > 0 &&
+          ts.isVariableStatement(node) &&
+          findOwn(node, isInvocation).some(goesOverData));
+      if (!run.some(isCostly)) return;
+      while (!isCostly(run[0]) && this.#onlyPrepares(run[0])) run.shift();
       const isIdle = (last: ts.Node): boolean =>
-        !this.#body.isWork(last) &&
+        !isCostly(last) &&
         (!this.#usesVariableOf(run.slice(0, -1), last) ||
           (ts.isReturnStatement(last) && ts.isIdentifier(last.expression!)));
       while (isIdle(run.at(-1)!)) run.pop();

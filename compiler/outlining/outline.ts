@@ -5,6 +5,7 @@ import { readTask } from '../annotations/read.js';
 import type { ReportProblem } from '../annotations/scope.js';
 import type { Annotations, TaskAnnotation, TaskFunction } from '../annotations/types.js';
 import { addTo } from '../collections.js';
+import { nothingToMove } from '../diagnostics/catalogue.js';
 import { Rewriting, type Splice } from '../rewriting.js';
 import { contains } from '../syntax.js';
 import type { Reparse } from '../types.js';
@@ -32,7 +33,9 @@ export function outline(
   { reparse, splitsFunctions }: Outlining,
   report: ReportProblem,
 ): Outlined | undefined {
-  const cuts = cutTasks(analysis, splitsFunctions).filter(({ pieces }) => pieces.length > 0);
+  const all = cutTasks(analysis, splitsFunctions);
+  for (const { task, pieces } of all) if (pieces.length === 0) report(nothingToMove(task.place));
+  const cuts = all.filter(({ pieces }) => pieces.length > 0);
   if (cuts.length === 0) return undefined;
 
   const splices = new Map<ts.SourceFile, Splice[]>();
@@ -71,17 +74,17 @@ export function outline(
       return pathTo(newFile(fileOf(piece)), at).findLast(ts.isArrowFunction)!;
     });
     const read = (node: TaskFunction, onProblem: ReportProblem): TaskAnnotation =>
-      readTask(node, cut.task.tags, files, checker, onProblem, cut.name);
+      readTask(node, cut.task.tags, files, checker, onProblem, cut.task.name);
     for (const [index, task] of tagsOfPieces(cut, arrows, read, analysis, report).entries()) {
       const piece = cut.pieces[index];
       const isOnly = cut.pieces.length === 1 && contains(cut.bodies[0], piece.nodes[0]);
       const { file, start, end } = isOnly
-        ? cut.place
+        ? cut.task.place
         : { file: fileOf(piece), start: piece.nodes[0].getStart(), end: piece.nodes[0].end };
       const from = forward(file, start);
       tasks.push({
         ...task,
-        name: cut.pieces.length > 1 ? `${cut.name}.${index + 1}` : cut.name,
+        name: cut.pieces.length > 1 ? `${cut.task.name}.${index + 1}` : cut.task.name,
         place: { file: newFile(file), start: from, end: Math.max(from, forward(file, end - 1) + 1) },
         piece: piece.kind !== 'call' && piece.nodes.some(awaits) ? 'awaited' : 'called',
       });

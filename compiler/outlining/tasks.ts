@@ -4,21 +4,19 @@ import type { Analysis } from '../analysis/analysis.js';
 import type { CallSite } from '../analysis/drivers.js';
 import type { Tag } from '../annotations/comments.js';
 import { unlabelled } from '../annotations/targets.js';
-import type { SourceRange, StatementTask, TaskAnnotation } from '../annotations/types.js';
+import type { StatementTask, TaskAnnotation } from '../annotations/types.js';
 import { ancestorsOf, contains, inner, isFn, isLoop, isThis, scopeOf, type Fn } from '../syntax.js';
 import { ts } from '../typescript.js';
 import { Body, type BodyOptions } from './body.js';
-import { Cutter } from './cut.js';
+import { Cutter, type CutOptions } from './cut.js';
 import type { Cut } from './types.js';
 
 export interface CutTask extends Cut {
   readonly task: StatementTask | TaskAnnotation;
-  readonly name: string;
-  readonly place: SourceRange;
 }
 
 /** These speak of a call as a whole. */
-const WHOLE_CALL_TAGS = new Set(['retries', 'timeout', 'requires', 'limit']);
+const WHOLE_CALL_TAGS = new Set(['retries', 'timeout', 'requires']);
 
 export function bodyOf(statement: ts.Statement): ts.Node {
   const node = unlabelled(statement);
@@ -34,6 +32,7 @@ export function wordsIn(tags: readonly Tag[], names: readonly string[]): Set<str
   );
 }
 
+/** A statement in which nothing can move has a cut with no pieces. */
 export function cutTasks(analysis: Analysis, splitsFunctions: boolean): CutTask[] {
   const { tasks, statements = [] } = analysis.annotations;
   const taken = new Set<ts.Node>([
@@ -45,18 +44,33 @@ export function cutTasks(analysis: Analysis, splitsFunctions: boolean): CutTask[
       .filter(isFn)
       .map(({ body }) => body),
   ]);
+  const optionsFor = (task: CutTask['task']): CutOptions => {
+    const isCopied = (node: ts.Node): boolean =>
+      [...tasks, ...statements].some((other) => other !== task && leadsTo(other, node, analysis));
+    return { isWhole: false, named: new Set(), taken, callers: [], isCopied };
+  };
   const cuts: CutTask[] = [];
   const add = (task: CutTask['task'], cut: Cut | undefined): void => {
     if (cut === undefined) return;
-    cuts.push({ task, name: task.name, place: task.place, pieces: cut.pieces, bodies: cut.bodies });
+    cuts.push({ task, pieces: cut.pieces, bodies: cut.bodies });
     for (const body of cut.bodies) taken.add(body);
   };
-  for (const task of statements) add(task, cutStatement(task, analysis, taken));
-  for (const task of splitsFunctions ? tasks : []) add(task, cutFunction(task, analysis, taken));
+  for (const task of statements) add(task, cutStatement(task, analysis, optionsFor(task)));
+  for (const task of splitsFunctions ? tasks : []) add(task, cutFunction(task, analysis, optionsFor(task)));
   return cuts;
 }
 
-function cutStatement({ node, tags }: StatementTask, analysis: Analysis, taken: ReadonlySet<ts.Node>): Cut {
+function leadsTo({ node: task }: CutTask['task'], node: ts.Node, { effects }: Analysis): boolean {
+  const { calls } = isFn(task) ? effects.summaryOf(task) : effects.of(task);
+  return [...calls].some((fn) => contains(fn, node));
+}
+
+/** Whether its tags can be given to the pieces of `cut`. */
+function allowsCut(tags: readonly Tag[], { pieces }: Cut): boolean {
+  return pieces.length <= 1 || !tags.some(({ name }) => name === 'limit');
+}
+
+function cutStatement({ node, tags }: StatementTask, analysis: Analysis, given: CutOptions): Cut | undefined {
   const { symbols } = analysis;
   const [statement, body] = [unlabelled(node), bodyOf(node)];
   const locals = wordsIn(tags, ['local']);
@@ -72,13 +86,13 @@ function cutStatement({ node, tags }: StatementTask, analysis: Analysis, taken: 
       isPerCall,
     };
     const named = wordsIn(tags, ['in', 'out', 'inout', 'cost', 'requires']);
-    return new Cutter(new Body(body, analysis, options), analysis, { isWhole, named, taken, callers: [] });
+    return new Cutter(new Body(body, analysis, options), analysis, { ...given, isWhole, named });
   };
   if (tags.some(({ name }) => WHOLE_CALL_TAGS.has(name))) return cutWith(false, true);
   const cut = cutWith(false, false);
-  if (cut.pieces.length > 0 || leadsToTasks(body, analysis, taken)) return cut;
-  const finer = cutWith(true, false);
-  return finer.pieces.length > 0 ? finer : cutWith(false, true);
+  if (cut.pieces.length === 0 && leadsToTasks(body, analysis, given.taken)) return undefined;
+  const best = cut.pieces.length > 0 ? cut : cutWith(true, false);
+  return best.pieces.length > 0 && allowsCut(tags, best) ? best : cutWith(false, true);
 }
 
 function leadsToTasks(
@@ -90,7 +104,7 @@ function leadsToTasks(
   return holdsTask || drivers.bears(body) || [...effects.of(body).calls].some((fn) => taken.has(fn.body));
 }
 
-function cutFunction(task: TaskAnnotation, analysis: Analysis, taken: ReadonlySet<ts.Node>): Cut | undefined {
+function cutFunction(task: TaskAnnotation, analysis: Analysis, options: CutOptions): Cut | undefined {
   const { symbols, effects, drivers, annotations } = analysis;
   const fn = task.node as Fn;
   if (task.tags.some(({ name }) => WHOLE_CALL_TAGS.has(name))) return undefined;
@@ -116,9 +130,9 @@ function cutFunction(task: TaskAnnotation, analysis: Analysis, taken: ReadonlySe
     (effects.summaryOf(fn) && [...effects.of(fn.body).calls].some((callee) => drivers.tasks.has(callee)));
   const tagged = [...task.files, task.cost ?? []].flat().flatMap((tag) => tag.symbols);
   if (isNested || drivers.sitesOf(fn).length === 0 || tagged.some(symbols.isReassigned)) return undefined;
-  const cut = new Cutter(body, analysis, { isWhole: false, named: new Set(), taken, callers: [] });
+  const cut = new Cutter(body, analysis, options);
   const pays = cut.pieces.length > 0 && cut.hasUpdates && (!cut.isChained || body.actsOutside(fn.body));
-  return pays ? cut : undefined;
+  return pays && allowsCut(task.tags, cut) ? cut : undefined;
 }
 
 /** Whether every call seems to be given the same object as its `this`, or for this parameter. */

@@ -5,6 +5,7 @@ import { createWorkspace } from '../../scripts/harness/workspace.js';
 import { Fuzzer, writePrograms } from './batch.js';
 import { firstTopicSeed } from './generate.js';
 import { firstLargeSeed } from './large.js';
+import { firstRoundsSeed } from './rounds.js';
 
 const workspace = createWorkspace();
 const seedsFrom = (first: number, count: number) => Array.from({ length: count }, (_, i) => first + i);
@@ -43,3 +44,9 @@ test(
   0.25,
 );
 test('so do those with packages, requests, processes and chains', matchSequentialRuns, topics, 0.05);
+test(
+  'so do those whose loops and blocks are tasks',
+  matchSequentialRuns,
+  seedsFrom(firstRoundsSeed, 30),
+  0.1,
+);

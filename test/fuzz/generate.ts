@@ -11,6 +11,7 @@ import {
   type Topic,
 } from './model.js';
 import { Random } from './random.js';
+import { firstRoundsSeed, generateRoundsProgram } from './rounds.js';
 import { guarded, helper, loop, statements } from './statements.js';
 import { generateTask } from './tasks.js';
 import { chains } from './topics/chains.js';
@@ -150,6 +151,8 @@ const topicLists: readonly (readonly [((program: Program) => Topic)[], Partial<F
 ];
 
 export function generateProgram(seed: number): Generated {
+  if (seed >= firstRoundsSeed && seed < firstRoundsSeed + 1_000_000)
+    return { source: generateRoundsProgram(seed, banners(seed)), exportsMain: true };
   const hasTopic = seed >= firstTopicSeed;
   if (seed >= firstLargeSeed && !hasTopic)
     return { source: generateLargeProgram(seed, banners(seed)), exportsMain: true };

@@ -2,6 +2,7 @@
 import { dotted } from '../../analysis/builtins.js';
 import { isJsx } from '../../analysis/jsx.js';
 import { aliasesParameters, bindsReservedName } from '../../analysis/trusted/sloppy.js';
+import type { TaskAnnotation } from '../../annotations/types.js';
 import {
   accessOn,
   callOf,
@@ -39,6 +40,7 @@ export function replacementFor(node: ts.Node, copier: Copier): PlannedCode | und
   }
   if (bindsReservedName(node)) return { kind: 'reserved', node };
   if (ts.isCallExpression(node)) return call(node, copier);
+  if (ts.isAwaitExpression(node) && side.role === 'worker') return awaitedPiece(node, copier);
   if (isJsx(node)) return copyJsx(node, copier);
   if (ts.isCatchClause(node)) return side.catchOf(node, copier);
   if (node.kind === ts.SyntaxKind.ThisKeyword && side.tightens(node)) return { kind: 'receiver', node };
@@ -61,6 +63,20 @@ export function mentionPackages(imports: readonly ts.Symbol[], { side, part }: C
     part.mention(side.declarations.declare(symbol));
     side.numbers.instanceRoots.add(symbol);
   }
+}
+
+/** The arrow that outlining has put round some awaits would add a microtask to them. */
+function awaitedPiece(node: ts.AwaitExpression, copier: Copier): PlannedCode | undefined {
+  const { drivers, annotations } = copier.side.analysis;
+  const arrow = ts.isCallExpression(node.expression) ? inner(node.expression.expression) : node;
+  const task = annotations.tasks[drivers.tasks.get(arrow) ?? -1] as TaskAnnotation | undefined;
+  if (task?.piece !== 'awaited') return undefined;
+  if (!ts.isBlock(task.node.body!)) return copier.copy(task.node.body!);
+  return copier.refuse(
+    node,
+    'calls another task that awaits between its updates',
+    'Remove one of the two tags.',
+  );
 }
 
 /** `tsc` puts in the value of a declared `const enum`'s member, since no object holds it. */

@@ -1,5 +1,6 @@
 import type { Analysis } from '../../analysis/analysis.js';
 import type { CodeEffects } from '../../analysis/effects.js';
+import { isBetweenPieces } from '../../analysis/pieces.js';
 import {
   ancestorsOf,
   calledName,
@@ -34,11 +35,7 @@ export function fenceAt(
     };
   }
   // The user has asked for the calls of a task to overlap, whatever its updates do.
-  const isUpdate = analysis.annotations.cutBodies?.some(
-    ({ file, start, end }) =>
-      file === statement.getSourceFile() && start <= statement.pos && statement.end <= end,
-  );
-  if (isUpdate) return undefined;
+  if (isBetweenPieces(statement, analysis.annotations)) return undefined;
   if (effects.reachesOut) {
     return {
       place: placeOf(statement),

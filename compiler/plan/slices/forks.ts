@@ -1,6 +1,7 @@
 import type { Analysis } from '../../analysis/analysis.js';
 import type { CallSite } from '../../analysis/drivers.js';
 import { isAbort, isJump, jumpsOutOf, loopsEndedBy, targetOf, type Jump } from '../../analysis/jumps.js';
+import { isBetweenPieces } from '../../analysis/pieces.js';
 import { ancestorsOf, contains, findOwn } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 
@@ -42,6 +43,11 @@ export function planFork(
   const sites = skipped
     .flatMap((node) => drivers.sitesIn(node))
     .filter(({ call }) => !contains(branch.expression, call));
+  // Later pieces of a task are expected to follow, since a wait for each result would put its calls in a row.
+  const leaves = (way: ts.Statement | undefined): boolean => way !== undefined && jumpsOutOf(way).length > 0;
+  const goesOn = sites.some(({ call }) => call.pos >= branch.end) && isBetweenPieces(branch, annotations);
+  if (goesOn && leaves(branch.thenStatement) !== leaves(branch.elseStatement))
+    return { kind: 'assume', value: leaves(branch.elseStatement) };
   const hasBarrier = skipped.some(
     (node) => findOwn(node, (found) => annotations.barriers.has(found as ts.Statement)).length > 0,
   );

@@ -118,7 +118,7 @@ test('workers stop trying a task that keeps needing its turn, and the report sug
   const { stdout, stderr, events } = await run(
     'held',
     `/** @task @cost 1 */
-    async function send(url: string) { pause(5); return (await fetch(url)).text(); }
+    async function send(url: string) { return (await fetch(url)).text(); }
     const { base, received, stop } = await startServer();
     for (let n = 0; n < 60; n++) await send(base + '/' + n);
     console.log(received.every((url, n) => url === '/' + n), received.length);
