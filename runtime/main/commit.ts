@@ -6,7 +6,7 @@ import { applyOutcome, CannotTravel, type Graph } from '../values/codec/index.js
 import { splitOutcome } from '../values/tables/reads.js';
 import { allMatch, copyBytes, matches, rangesMatch } from '../shared/span-plan.js';
 import type { Board } from '../shared/board.js';
-import { WriteBack, Payload, CallState, type Conditions } from '../shared/slots.js';
+import { WriteBack, Payload, CallState, type Conditions, type MemberConditions } from '../shared/slots.js';
 import { because, type Reason } from '../shared/reasons.js';
 import { fileRetirement } from './pool.js';
 import type { ProgramState, ActualCall } from './program.js';
@@ -33,6 +33,38 @@ export function spansMatch({ slots, arena }: Board, call: number, { spans }: Gra
   );
 }
 
+function objectionToEffects(
+  channels: Conditions['channels'],
+  output: Output | undefined,
+  files: FileRecord | undefined,
+): Reason | undefined {
+  if (channels?.some(hasSubscribers)) return because('subscribed');
+  if (output && !canReplayOutput(output)) return because('otherConsole');
+  return files && !fileRetirement().stillHolds(files) ? because('tooEarly') : undefined;
+}
+
+/** As `commit`, for a member of a frame that depends on state. It has changed no input, and its caller prints. */
+export function commitMember(
+  site: ActualCall,
+  { state, channels, files }: MemberConditions,
+  output: Output | undefined,
+  objects: readonly object[],
+  tookMs: number,
+  { packages }: ProgramState,
+): Reason | undefined {
+  const objection =
+    packages.objectionTo(site, state, objects, tookMs) ?? objectionToEffects(channels, output, files);
+  if (objection !== undefined) return objection;
+  try {
+    if (files) fileRetirement().commit(files);
+  } catch (error) {
+    if ('isUndone' in Object(error)) return because('cannotWrite', 'writes to a file or a stream');
+    throw error;
+  }
+  if (state) packages.apply(site, state);
+  return undefined;
+}
+
 /**
  * Makes a finished call visible, if its worker saw just what the body would see: its memory has been
  * compared, and its files are compared here. Otherwise nothing changes, and the result is the reason.
@@ -55,13 +87,12 @@ export function commit(
   if (graph === undefined) return because('staleEntries');
   if (input.tables) ({ outcome } = splitOutcome(outcome));
   const conditions = slots.readData<Conditions>(call, Payload.Conditions);
-  const objection = program.packages.objectionTo(site, conditions?.state, input.objects, slots.tookMs(call));
-  if (objection !== undefined) return objection;
-  if (conditions?.channels?.some(hasSubscribers)) return because('subscribed');
   const output = slots.readData<Output>(call, Payload.Output);
-  if (output && !canReplayOutput(output)) return because('otherConsole');
   const files = slots.readData<FileRecord>(call, Payload.FileRecord);
-  if (files && !fileRetirement().stillHolds(files)) return because('tooEarly');
+  const objection =
+    program.packages.objectionTo(site, conditions?.state, input.objects, slots.tookMs(call)) ??
+    objectionToEffects(conditions?.channels, output, files);
+  if (objection !== undefined) return objection;
 
   // A write to a descriptor fails if the reader has gone, and only the body knows what to make of that.
   const mayFail = output?.actions.some(isDescriptorWrite) === true;

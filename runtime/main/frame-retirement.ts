@@ -1,6 +1,6 @@
 import type { Manifest } from '../manifest.js';
 import { CallState, Field, WriteBack } from '../shared/slots.js';
-import { because } from '../shared/reasons.js';
+import { because, isAboutState } from '../shared/reasons.js';
 import { FRAME_PATIENCE_MS, REMOTE_PATIENCE_FACTOR } from '../shared/policy.js';
 import type { Resumption } from './async-calls.js';
 import type { RunEvents } from './events.js';
@@ -13,6 +13,7 @@ import { awaitOutcome, IdleWatch } from './waiting.js';
 
 export interface FrameOptions {
   readonly keepsOutcomes: boolean;
+  readonly inlines: boolean;
   readonly events: RunEvents;
 }
 
@@ -85,7 +86,7 @@ export class FrameRetirement {
     const made = epoch.overtaken;
     const hasReturned =
       slots.state(call) === CallState.Returned && slots.writeBack(call) !== WriteBack.Failed;
-    const members = hasReturned ? new FinishedMembers(slots, call, this.#program, made) : undefined;
+    const members = hasReturned ? new FinishedMembers(pool!.board, call, this.#program, made) : undefined;
     const callMs = members?.callMs ?? 0;
     throttle.policy.recordFrame(id, size, callMs, epoch.takeSleptMs());
     return members ?? new UnrunMembers(call, made, size - made);
@@ -132,15 +133,33 @@ export class FrameRetirement {
     }
     runAhead.throttle.leaveGap();
     if (members.left === 0) {
-      epoch.closeFrame();
+      epoch.closeFrame(members);
       runAhead.throttle.policy.spend(members.codecMs);
     }
     this.#events.memberTaken?.(site, members, match === Match.Retired);
+    if (members.needsSlot) this.#learnOfState(site, members as FinishedMembers);
     if (match === Match.Retired) return this.#deliver(members as FinishedMembers);
-    this.#events.runsInPlace?.(site, because('frameFailed'));
+    this.#events.runsInPlace?.(site, members.objection ?? because('frameFailed'));
+    if (members.objection && isAboutState(members.objection)) runAhead.endEpoch();
     // The members that are left may be long too, and would run one after another.
     if (epoch.overtakenMs > this.#patienceMs) runAhead.endEpoch();
     return false;
+  }
+
+  /** Workers pass over a task whose packages keep differing, or take longer to compare than its calls gain. */
+  #learnOfState({ id }: ActualCall, { call, left, callMs, objection }: FinishedMembers): void {
+    const { turns } = this.#runAhead.pool!.board;
+    if (
+      objection
+        ? isAboutState(objection) && !this.#program.hasNewSettings
+        : left === 0 && this.#losesByCheck(id, callMs)
+    )
+      turns.noteDifference(id, call);
+    else if (left === 0) turns.noteAgreement(id);
+  }
+
+  #losesByCheck(id: number, callMs: number): boolean {
+    return this.#options.inlines && this.#program.packages.costsMoreThan(id, callMs);
   }
 
   #deliver({ result, rounds }: FinishedMembers): true | Promise<Resumption> {

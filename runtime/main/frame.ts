@@ -1,13 +1,19 @@
 import { deserialize } from 'node:v8';
 import { canReplayOutput, replayOutput, type Output } from '../effects/io/output.js';
-import { mayBeFramed } from '../manifest.js';
+import { refuseNodeObjects } from '../effects/node-objects.js';
+import { dependsOnState, mayBeFramed } from '../shared/members.js';
 import { MemberReader, ResultReader, type WrittenArray } from '../values/codec/frame.js';
 import { mixedArray } from '../values/codec/graph-reader.js';
-import { spanOfView } from '../values/codec/tree.js';
+import { flatten, sameTokens, spanOfView } from '../values/codec/tree.js';
 import { bytesOf } from '../shared/span-plan.js';
-import { CannotTravel } from '../values/codec/state.js';
+import { CannotTravel, NONE } from '../values/codec/state.js';
 import { now } from '../shared/clock.js';
-import { Field, Payload, type Slots } from '../shared/slots.js';
+import type { FileRecord } from '../effects/files/view.js';
+import type { Board } from '../shared/board.js';
+import type { Reason } from '../shared/reasons.js';
+import { decodeRecord } from '../shared/records.js';
+import { Field, Payload, type MemberConditions, type Slots } from '../shared/slots.js';
+import { commitMember } from './commit.js';
 import type { ProgramState, ActualCall } from './program.js';
 
 export const enum Match {
@@ -17,7 +23,7 @@ export const enum Match {
   InPlace,
 }
 
-/** The members of a frame, as the main program makes their calls one by one. It needs no slot. */
+/** The members of a frame, as the main program makes their calls one by one. */
 export interface Members {
   /** The number that its slot had, or will have. */
   readonly call: number;
@@ -27,8 +33,12 @@ export interface Members {
   readonly left: number;
   /** Whether calls that the scout passed over may come before the next. */
   readonly isAfterGap: boolean;
-  /** The time that has gone on comparing their objects. */
+  /** The time that has gone on comparing their objects and conditions, and on work that could not be used. */
   readonly codecMs: number;
+  /** Whether the scout must keep their files until the last has been taken. Otherwise they need no slot. */
+  readonly needsSlot: boolean;
+  /** Why the member that was taken last must run in place, if its conditions did not hold. */
+  readonly objection?: Reason | undefined;
   /** Takes the next, if the call at `site` is that. */
   take(site: ActualCall): Match;
 }
@@ -40,6 +50,7 @@ export class UnrunMembers implements Members {
   left: number;
   readonly isAfterGap = true;
   readonly codecMs = 0;
+  readonly needsSlot = false;
 
   constructor(call: number, first: number, count: number) {
     this.call = call;
@@ -55,6 +66,32 @@ export class UnrunMembers implements Members {
   }
 }
 
+/** It looks into no input, which may be a proxy. */
+function sameScalars(inputs: readonly unknown[], expected: readonly unknown[]): boolean {
+  for (let i = 0; i < inputs.length; i++) if (!Object.is(inputs[i], expected[i])) return false;
+  return inputs.length === expected.length;
+}
+
+/** The objects among the call's inputs, if those are just these tokens. */
+function matchTokens(
+  program: ProgramState,
+  site: ActualCall,
+  expected: readonly unknown[],
+  hasObjects: boolean,
+): readonly object[] | undefined {
+  try {
+    const inputs = program.inputsOf(site);
+    if (!hasObjects) return sameScalars(inputs, expected) ? NONE : undefined;
+    const tree = flatten(inputs, program);
+    if (tree === undefined || !sameTokens(tree.tokens, expected)) return undefined;
+    if (site.task.seesContext) refuseNodeObjects(tree.objects);
+    return tree.objects;
+  } catch (error) {
+    if (error instanceof CannotTravel) return undefined;
+    throw error;
+  }
+}
+
 function writeArrays(arrays: readonly WrittenArray[], objects: readonly object[]): void {
   for (let i = 0; i < arrays.length; i++)
     bytesOf(spanOfView(objects[arrays[i].index])).set(arrays[i].contents);
@@ -67,12 +104,17 @@ export class FinishedMembers implements Members {
   /** Those of the member which has just retired. */
   result: unknown;
   output: Output | undefined;
+  files: FileRecord | undefined;
+  objection: Reason | undefined;
   codecMs = 0;
+  readonly needsSlot: boolean;
   readonly size: number;
   readonly worker: number;
   /** The mean time of a member. */
   readonly callMs: number;
   readonly #ended: number;
+  readonly #arena: Board['arena'];
+  readonly #context: string | undefined;
   readonly #program: ProgramState;
   readonly #members: MemberReader;
   readonly #outcome: ResultReader;
@@ -80,13 +122,16 @@ export class FinishedMembers implements Members {
   #expected: unknown[];
 
   /** The first `made` members have run in place already. */
-  constructor(slots: Slots, call: number, program: ProgramState, made: number) {
+  constructor({ slots, arena }: Board, call: number, program: ProgramState, made: number) {
     this.call = call;
     this.left = this.size = slots.get(call, Field.Members);
     this.worker = slots.get(call, Field.Worker);
     this.#ended = slots.ended(call);
     this.callMs = slots.tookMs(call) / this.left;
     this.#program = program;
+    this.#arena = arena;
+    this.needsSlot = slots.has(call, Payload.Context);
+    this.#context = this.needsSlot ? slots.readText(call, Payload.Context) : undefined;
     this.#members = new MemberReader(slots.read(call, Payload.Input).slice());
     this.#outcome = new ResultReader(slots.read(call, Payload.Outcome).slice(), program);
     this.#expected = this.#members.next(this.#results);
@@ -114,15 +159,38 @@ export class FinishedMembers implements Members {
   take(site: ActualCall): Match {
     const { task, hasObjects } = this.#members;
     if (task !== site.id) return Match.Other;
+    if (this.#context !== undefined && dependsOnState(site.task)) return this.#takeWithState(site);
+    if (!this.#program.packages.isBare(site)) return Match.Other;
     const start = hasObjects ? now() : 0;
-    const objects = this.#program.matchTokens(site, this.#expected, hasObjects);
+    const objects = matchTokens(this.#program, site, this.#expected, hasObjects);
     const verdict = objects ? this.#advance(objects) : Match.Other;
     if (hasObjects) this.codecMs += now() - start;
     return verdict;
   }
 
-  #advance(objects: readonly object[] | undefined): Match {
+  /** The program may have changed anything since the member before, so each is checked as a call alone is. */
+  #takeWithState(site: ActualCall): Match {
+    const start = now();
+    const program = this.#program;
+    const isSameProcess = !site.task.seesContext || program.contextText() === this.#context;
+    const objects = isSameProcess && matchTokens(program, site, this.#expected, this.#members.hasObjects);
+    const verdict = objects ? this.#advance(objects, site) : Match.Other;
+    this.codecMs += now() - start + (verdict === Match.InPlace ? this.callMs : 0);
+    return verdict;
+  }
+
+  #commit(site: ActualCall, objects: readonly object[]): Match {
+    const bytes = this.#outcome.conditions;
+    const conditions = bytes ? (decodeRecord(bytes, this.#arena) as MemberConditions) : {};
+    this.files = conditions.files;
+    this.objection = commitMember(site, conditions, this.output, objects, this.callMs, this.#program);
+    return this.objection ? Match.InPlace : Match.Retired;
+  }
+
+  /** `site` is given for a member that depends on state. */
+  #advance(objects: readonly object[] | undefined, site?: ActualCall): Match {
     let verdict = Match.Retired;
+    this.files = this.objection = undefined;
     try {
       this.result = this.#outcome.next(objects);
       if (objects) writeArrays(this.#outcome.arrays, objects);
@@ -132,6 +200,7 @@ export class FinishedMembers implements Members {
     }
     const printed = objects && this.#outcome.output;
     this.output = printed && (deserialize(printed) as Output);
+    if (site && verdict === Match.Retired) verdict = this.#commit(site, objects!);
     if (this.output && verdict === Match.Retired) {
       if (canReplayOutput(this.output)) replayOutput(this.output);
       else verdict = Match.InPlace;
@@ -150,5 +219,6 @@ export function opensFrame(slots: Slots, call: number, site: ActualCall, program
   if (!slots.has(call, Payload.Input)) return true;
   const members = new MemberReader(slots.read(call, Payload.Input));
   const tokens = members.next([]);
-  return program.matchTokens(site, tokens, members.hasObjects) !== undefined;
+  if (!dependsOnState(site.task) && !program.packages.isBare(site)) return false;
+  return matchTokens(program, site, tokens, members.hasObjects) !== undefined;
 }

@@ -166,7 +166,7 @@ export class Predictions {
     this.frame = members;
   }
 
-  /** The frame at `call` is over, and all that is needed of its slot is in `members`. */
+  /** The frame at `call` is over, and its calls are in `members`. */
   openFrame(call: number, members: Members): void {
     this.#frameTries = this.#pool.board.slots.get(call, Field.OpenTries);
     this.frame = members.left > 0 ? members : undefined;
@@ -183,8 +183,9 @@ export class Predictions {
     return started > 0 && board.slots.state(this.#next) === CallState.Running ? now() - started : 0;
   }
 
-  closeFrame(): void {
+  closeFrame({ needsSlot }: Members): void {
     this.frame = undefined;
+    if (needsSlot) this.#publish(false);
   }
 
   /** Waits for the next call, but gives true as soon as the scout is seen to be in a long loop before it. */
@@ -295,6 +296,8 @@ export class Predictions {
     const { board } = this.#pool;
     let retired = this.#passedOver.length > 0 ? this.#passedOver[0] : this.#next;
     if (this.#held.size > 0) retired = Math.min(retired, ...this.#held);
+    if (this.frame?.needsSlot) retired = Math.min(retired, this.frame.call);
+    for (const { needsSlot, call } of this.#parked) if (needsSlot) retired = Math.min(retired, call);
     board.program.retired.set(retired);
     if (urgent || retired === board.scout.awaits.get()) board.futexes.scout.wake();
   }

@@ -15,6 +15,7 @@ import { ModuleApi } from '../effects/modules.js';
 import { declaredPaths, type PathTag } from '../paths.js';
 import { childrenOf } from '../values/children.js';
 import type { Board } from '../shared/board.js';
+import { dependsOnState } from '../shared/members.js';
 import { STOP, type Epoch } from './epoch.js';
 import { Future, LOST, NotKnown, UNKNOWN, valueOf, type Producer } from './future.js';
 import { spanOf } from './writers.js';
@@ -61,9 +62,14 @@ export class ScoutApi extends ModuleApi {
 
   issue(task: number, inputs: unknown[], tags?: readonly PathTag[], parts?: HintParts): Future {
     this.#steps = 0;
-    const member = this.epoch.join(task, inputs);
-    if (member) return member;
     const declared = tags ? declaredPaths(tags, valueOf) : NO_FILES;
+    const hasState = dependsOnState(this.#board.setup.manifest.tasks[task]);
+    const member = this.epoch.join(
+      task,
+      inputs,
+      hasState ? { declared, context: this.#contextBytes() } : undefined,
+    );
+    if (member) return member;
     return this.issueDeclared(
       task,
       inputs,

@@ -52,6 +52,8 @@ export class IssuedCall extends Producer {
   /** It has been sent round again for the sake of its outside effects. */
   isInTurn = false;
   hadToWait = false;
+  /** It, or one of its members, may use files. */
+  seesContext: boolean;
   declaresInput = false;
   declaresOutput = false;
   squashedAt: number | undefined;
@@ -66,6 +68,7 @@ export class IssuedCall extends Producer {
     this.number = number;
     this.task = task;
     this.inputs = inputs;
+    this.seesContext = task.seesContext;
   }
 
   valueAt(index: number): unknown {

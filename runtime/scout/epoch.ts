@@ -24,6 +24,13 @@ export interface CallExtras {
   readonly hints?: (() => Hints) | undefined;
 }
 
+interface MemberFiles {
+  /** With resolved paths. */
+  readonly declared: readonly Declared[];
+  /** The unfinished calls whose files it reads. */
+  readonly writers: readonly IssuedCall[];
+}
+
 /** One run of the scout: from a resume point to the end of its function, or as far as it can see. */
 export class Epoch extends TaskGraph {
   readonly takesHints = this.board.setup.hasDispatcher === true;
@@ -38,23 +45,28 @@ export class Epoch extends TaskGraph {
   #openTries = 0;
   #triesOpenSinceCall = 0;
 
-  /** Puts a small call in a frame. Any other must be issued. */
-  join(taskId: number, inputs: unknown[]): Future | undefined {
+  /** Puts a small call in a frame. Any other must be issued. `extras` are for one that depends on state. */
+  join(taskId: number, inputs: unknown[], extras?: CallExtras): Future | undefined {
     const framing = this.framing;
     const tree = framing.treeOf(taskId, inputs, this.realm, this.#memberInputs);
+    const files = extras && this.#filesOfMember(taskId, extras);
+    if (extras && !files) {
+      this.sealFrame();
+      return undefined;
+    }
     let frame = this.#frame;
     const tokens = tree?.tokens ?? inputs;
-    let size = framing.sizeFor(taskId, tokens, frame);
+    let size = framing.sizeFor(taskId, tokens, frame, files?.writers);
     if (frame && (size <= frame.size || frame.openTries !== this.#triesOpenSinceCall)) {
       this.sealFrame();
-      size = framing.sizeFor(taskId, tokens, (frame = undefined));
+      size = framing.sizeFor(taskId, tokens, (frame = undefined), files?.writers);
     }
     if (frame === undefined) {
       if (size < 2) return undefined;
       this.#awaitRoom();
       const task = this.board.setup.manifest.tasks[taskId];
       frame = this.#frame = new Frame(this.#order++, this.window.next, task, this.#triesOpenSinceCall);
-      this.files.issue(frame.number, NO_FILES);
+      this.files.add(frame.number, NO_FILES);
       frame.isAfterGap = this.afterGap;
       // At an `await` another chain may go on, and the program's chains may take turns in another order.
       if (this.board.setup.manifest.scoutIsAsync && task.awaited === undefined)
@@ -62,6 +74,7 @@ export class Epoch extends TaskGraph {
     }
     const result = frame.add(taskId, this.afterGap, tokens, tree?.objects);
     if (tree) this.#memberInputs.markWrites(frame, this.board.setup.manifest.tasks[taskId], inputs);
+    if (files) this.#addFiles(frame, extras.context!, files);
     this.afterGap = false;
     this.#triesOpenSinceCall = this.#openTries;
     framing.issued(frame, taskId, size);
@@ -86,6 +99,7 @@ export class Epoch extends TaskGraph {
     this.#frame = undefined;
     this.board.scout.filling.set(0);
     this.#announce(frame, frame.taskIds[0], frame.isAfterGap, frame.openTries);
+    if (frame.context) this.slots.put(frame.number, Payload.Context, frame.context);
     for (let i = 0; i < frame.producers.length; i++) this.block(frame, frame.producers[i]);
     this.scheduler.issue(frame);
     this.window.noteLink(frame);
@@ -174,6 +188,25 @@ export class Epoch extends TaskGraph {
     this.board.scout.awaits.set(0);
   }
 
+  /** Undefined if the call must travel alone. Members see the same process, and only each other's changes to files. */
+  #filesOfMember(taskId: number, { declared, context }: CallExtras): MemberFiles | undefined {
+    if (!this.framing.isSmall(taskId) || this.files.hasChanged) return undefined;
+    if ((this.#frame?.context ?? context) !== context) this.sealFrame();
+    const resolved = this.files.resolve(declared);
+    const writers = this.files
+      .writersOf(resolved)
+      ?.map((number) => (number === this.#frame?.number ? this.#frame : this.window.at(number)));
+    return writers?.every((writer) => writer !== undefined) ? { declared: resolved, writers } : undefined;
+  }
+
+  #addFiles(frame: Frame, context: Uint8Array, { declared, writers }: MemberFiles): void {
+    frame.context = context;
+    frame.seesContext = true;
+    frame.declaresOutput ||= declared.some(({ direction }) => direction !== 'in');
+    this.files.add(frame.number, declared);
+    for (const writer of writers) frame.need(writer);
+  }
+
   #awaitRoom(): void {
     this.window.update();
     for (
@@ -194,7 +227,7 @@ export class Epoch extends TaskGraph {
 
   #announce(call: IssuedCall, taskId: number, isAfterGap: boolean, openTries: number): void {
     // Others may have come to wait for a frame while it was open.
-    const interest = call.waiters ? Interest.Blocks : call.task.seesContext ? Interest.Files : Interest.None;
+    const interest = call.waiters ? Interest.Blocks : call.seesContext ? Interest.Files : Interest.None;
     const members = call instanceof Frame ? call.size : 0;
     this.slots.open(call.number, taskId, members, isAfterGap, openTries, interest);
     this.window.add(call, this);

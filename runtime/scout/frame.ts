@@ -24,9 +24,11 @@ export class Frame extends IssuedCall {
   expectedMs = 0;
   /** Whether calls that the scout passed over may come before its first member. */
   isAfterGap = false;
+  /** What its members see of the process, if any of them depends on state. */
+  context: Uint8Array | undefined;
   /** The tasks of its members. */
   readonly taskIds: number[] = [];
-  /** The steps whose results its members need, where they were not known at the call. */
+  /** The steps whose results or files its members need, where they were not known at the call. */
   producers: Vertex[] = [];
   /** A bit for each `try` that has been open since the call before, for every member. */
   readonly openTries: number;
@@ -57,13 +59,15 @@ export class Frame extends IssuedCall {
     if (objects) (this.#objects ??= [])[this.size] = objects;
     for (let i = 0; i < tokens.length; i++) {
       const token = tokens[i];
-      if (!Future.is(token)) continue;
-      const source = Future.sourceOf(token);
-      if (source !== this && !this.producers.includes(source)) this.producers.push(source);
+      if (Future.is(token)) this.need(Future.sourceOf(token));
     }
     const future = new Future(this, this.size++);
     this.#futures.push(future);
     return future;
+  }
+
+  need(producer: Vertex): void {
+    if (producer !== this && !this.producers.includes(producer)) this.producers.push(producer);
   }
 
   /** The member that has just been added is expected to write to `view`, whose next version is in `target`. */

@@ -1,5 +1,5 @@
 import type { Opening } from '../effects/io/awaits.js';
-import { mayBeFramed } from '../manifest.js';
+import { dependsOnState, mayBeFramed } from '../shared/members.js';
 import { resultsHaveObjects } from '../values/codec/frame.js';
 import { outcomeIsLoneResult, outcomeIsLoneScalar } from '../values/codec/outcome.js';
 import { CannotTravel } from '../values/codec/state.js';
@@ -22,6 +22,7 @@ import {
   LONGEST_PROBATION,
   OVERRUN_MS,
   CALL_TIME_SMOOTHING,
+  WITH_STATE,
 } from '../shared/policy.js';
 import { Frame } from './frame.js';
 import { IssuedCall } from './call.js';
@@ -30,8 +31,19 @@ import { Future } from './future.js';
 /** It takes as many bytes as that string. */
 const LARGEST_BIGINT = 16n ** BigInt(LONGEST_STRING);
 
+const NO_WRITERS: readonly IssuedCall[] = [];
+
+/** What a member may carry, and how many of its kind a frame holds. */
+interface MemberLimits {
+  readonly longestString: number;
+  readonly longestOutcome: number;
+  readonly members: number;
+  readonly frameMs: number;
+}
+
 /** What the calls of one task have done lately. */
 interface TaskHistory {
+  readonly limits: MemberLimits;
   callMs: number;
   streak: number;
   probation: number;
@@ -47,9 +59,13 @@ function holdsObjects(inputs: readonly unknown[]): boolean {
 }
 
 /** Each member would carry a copy of it, at a cost that nothing measures. */
-function isLong(input: unknown): boolean {
+function isLong(input: unknown, longestString: number): boolean {
   if (typeof input === 'bigint') return input > LARGEST_BIGINT || input < -LARGEST_BIGINT;
-  return typeof input === 'string' && input.length > LONGEST_STRING;
+  return typeof input === 'string' && input.length > longestString;
+}
+
+function later(hindrance: Vertex | undefined, slow: Vertex | undefined): Vertex | undefined {
+  return slow && slow.stage !== 'done' && slow.order > (hindrance?.order ?? -1) ? slow : hindrance;
 }
 
 /** Decides which calls travel together, from what earlier calls have done. It outlives epochs. */
@@ -66,14 +82,23 @@ export class Framing {
   #lastBurst = 0;
 
   constructor(board: Board) {
-    const { manifest, hasDispatcher } = board.setup;
-    this.#frameMs = hasDispatcher ? REMOTE_FRAME_MS : FRAME_MS;
+    const { manifest, hasDispatcher, keepsOutcomes } = board.setup;
+    const frameMs = (this.#frameMs = hasDispatcher ? REMOTE_FRAME_MS : FRAME_MS);
     this.#board = board;
-    this.#histories = manifest.tasks.map((task) =>
-      mayBeFramed(task)
-        ? { callMs: 0, streak: 0, probation: FIRST_PROBATION, givesObjects: false }
-        : undefined,
-    );
+    const plain = {
+      longestString: LONGEST_STRING,
+      longestOutcome: LONGEST_OUTCOME,
+      members: MOST_MEMBERS,
+      frameMs,
+    };
+    // Checkpoints and hosts keep track of files and packages for a whole slot.
+    const withState = hasDispatcher || keepsOutcomes ? undefined : WITH_STATE;
+    this.#histories = manifest.tasks.map((task) => {
+      const limits = dependsOnState(task) ? withState : plain;
+      return limits && mayBeFramed(task)
+        ? { limits, callMs: 0, streak: 0, probation: FIRST_PROBATION, givesObjects: false }
+        : undefined;
+    });
   }
 
   /** The inputs as they are now, if there are objects among them and a frame could take those. */
@@ -94,29 +119,38 @@ export class Framing {
     return undefined;
   }
 
-  /** The most members of a frame for a call with these inputs or tokens, or 0 if it is not small. `open` is the one being filled. */
-  sizeFor(taskId: number, inputs: unknown[], open: Frame | undefined): number {
+  /**
+   * The most members of a frame for a call with these inputs or tokens, or 0 if it is not small. `open` is the one being filled,
+   * and `writers` have yet to make the call's files.
+   */
+  sizeFor(taskId: number, inputs: unknown[], open: Frame | undefined, writers = NO_WRITERS): number {
     if (!this.isSmall(taskId)) return 0;
+    const { limits } = this.#histories[taskId]!;
     // So many calls are known to run beside this one, which is what the workers can share.
     let independent = Math.max(this.#serial - this.#burstStart, this.#lastBurst);
     let hindrance: Vertex | undefined;
     for (let i = 0; i < inputs.length; i++) {
       if (typeof inputs[i] === 'number' || inputs[i] === undefined) continue;
       const input = (inputs[i] = Future.peek(inputs[i]));
-      if (isLong(input)) return 0;
+      if (isLong(input, limits.longestString)) return 0;
       if (isScalar(input) || (!Future.is(input) && input instanceof Node)) continue;
       const source = Future.is(input) && Future.sourceOf(input);
       if (!(source instanceof IssuedCall) || source.stage === 'failed') return 0;
-      const slow = source.hindrance;
-      if (slow && slow.stage !== 'done' && slow.order > (hindrance?.order ?? -1)) hindrance = slow;
+      hindrance = later(hindrance, source.hindrance);
       if (source !== open)
         independent = Math.min(independent, this.#serial - source.serial - Future.indexOf(input as Future));
+    }
+    for (let i = 0; i < writers.length; i++) {
+      const writer = writers[i];
+      if (writer.stage === 'failed') return 0;
+      hindrance = later(hindrance, writer.hindrance);
+      if (writer !== open) independent = Math.min(independent, this.#serial - writer.serial - writer.size);
     }
     this.hindrance = hindrance;
     // The other members, and whatever needs them, would have to wait for the slow call too.
     if (hindrance) return 1;
     const share = Math.floor(independent / (FRAMES_PER_WORKER * this.#board.hosts.capacity.load()));
-    return Math.max(1, Math.min(share, MOST_MEMBERS));
+    return Math.max(1, Math.min(share, limits.members));
   }
 
   /** A call of `taskId`, for which `sizeFor` gave `size`, has been issued as `call` or has joined it. */
@@ -124,12 +158,12 @@ export class Framing {
     if (call.size === 1) call.serial = this.#serial;
     this.#serial++;
     if (size === 0) return;
-    const { givesObjects, callMs } = this.#histories[taskId]!;
+    const { givesObjects, callMs, limits } = this.#histories[taskId]!;
     if (givesObjects) call.hindrance = call;
     else if (!(call instanceof Frame)) call.hindrance = this.hindrance;
     if (!(call instanceof Frame)) return;
     call.expectedMs += callMs;
-    call.limit = call.expectedMs + callMs > this.#frameMs ? call.size : Math.min(call.limit, size);
+    call.limit = call.expectedMs + callMs > limits.frameMs ? call.size : Math.min(call.limit, size);
   }
 
   /** The scout can issue no more until it has a result, or a new epoch. */
@@ -152,7 +186,8 @@ export class Framing {
     } else if (
       returned &&
       !this.#hasWaited(call) &&
-      outcome.length <= LONGEST_OUTCOME &&
+      outcome.length <= history.limits.longestOutcome &&
+      (!call.seesContext || this.#hasSmallFiles(number)) &&
       (call.task.writes.length > 0 || outcomeIsLoneResult(outcome))
     ) {
       this.#note(history, callMs, !outcomeIsLoneScalar(outcome));
@@ -166,6 +201,12 @@ export class Framing {
     const limitMs = OVERRUN_MS * (this.#board.setup.hasDispatcher ? REMOTE_PATIENCE_FACTOR : 1);
     const hasOverrun = started > 0 && now() - started > limitMs;
     if (call instanceof Frame && hasOverrun) this.#distrust(call.taskIds);
+  }
+
+  /** A member that reads a file too early gets no second try, so its task has to qualify again. */
+  repeated({ number }: IssuedCall): void {
+    const history = this.#histories[this.#board.slots.get(number, Field.Task)];
+    if (history) history.streak = 0;
   }
 
   isSmall(taskId: number): boolean {
@@ -182,6 +223,12 @@ export class Framing {
     if (opening === undefined) return false;
     const hasPrinted = opening.output !== undefined || slots.has(number, Payload.Output);
     return opening.rounds === undefined || opening.obstacle !== undefined || hasPrinted;
+  }
+
+  #hasSmallFiles(number: number): boolean {
+    const { slots } = this.#board;
+    const bytes = slots.read(number, Payload.FileRecord).length + slots.read(number, Payload.Staged).length;
+    return bytes <= WITH_STATE.fileBytes;
   }
 
   #note(history: TaskHistory, callMs: number, gaveObjects: boolean): void {

@@ -14,7 +14,8 @@ const STALE_DISTANCE = 32;
 
 export interface FileVersionsHost {
   readonly isCancelled: boolean;
-  start(call: IssuedCall): void;
+  /** Starts a call that has read a file too early once more. */
+  repeat(call: IssuedCall): void;
 }
 
 /** Retirement takes a block for what its readers saw, so one that they may have read must never change. */
@@ -73,7 +74,7 @@ export class FileVersions {
 
   /** No tag may have told the calls behind a finished one to wait for its files. */
   checkFollowers(call: IssuedCall): void {
-    if (call.files === undefined || call.files.changes.length === 0) return;
+    if (call.files === undefined || call.files.changes.length + call.files.entries.length === 0) return;
     this.#sawUndeclaredWrite ||= !call.declaresOutput;
     const end = Math.min(this.#window.next, call.number + STALE_DISTANCE);
     for (let later = call.number + 1; later < end; later++) this.#runAgainIfStale(this.#window.at(later)!);
@@ -119,7 +120,7 @@ export class FileVersions {
       slots.discard(call.number, payload);
     call.files = undefined;
     call.hadToWait = true;
-    this.#host.start(call);
+    this.#host.repeat(call);
     slots.unlock(call.number);
     return true;
   }

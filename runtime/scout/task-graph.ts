@@ -116,10 +116,15 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
 
   start(step: Vertex): void {
     if (!(step instanceof IssuedCall)) return this.scheduler.finish(step);
-    if (step.task.seesContext) this.staging.lend(step);
+    if (step.seesContext) this.staging.lend(step);
     step.dispatched = true;
     this.board.enqueue(step.number, step.hadToWait);
     this.board.tellMain(step.number);
+  }
+
+  repeat(call: IssuedCall): void {
+    this.framing.repeated(call);
+    this.start(call);
   }
 
   drop(step: Vertex): void {
@@ -136,7 +141,7 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
       if (this.board.reasonOf(call.number).code === 'needsOldContents') stopRenaming(call.task);
       return this.#fail(call);
     }
-    if (call.task.seesContext && !this.staging.admit(call)) return;
+    if (call.seesContext && !this.staging.admit(call)) return;
     if (call.stage === 'running' && !this.#absorb(call, state === CallState.Threw)) return this.#fail(call);
     this.staging.finished(call);
     this.writers.unmark(call);

@@ -42,6 +42,14 @@ export const FRAMES_PER_WORKER = 2;
 export const LONGEST_WRITER_MS = 0.2;
 export const LONGEST_STRING = 1024;
 export const LONGEST_OUTCOME = 1024;
+/** A call that may use files or packages costs more alone, so its frames are longer, and each member may carry more. */
+export const WITH_STATE = {
+  frameMs: 8,
+  members: 32,
+  longestString: 16 << 10,
+  longestOutcome: 32 << 10,
+  fileBytes: 64 << 10,
+};
 /** How many calls in a row must just return before a task's calls are framed. Each failure multiplies it. */
 export const FIRST_PROBATION = 8;
 export const PROBATION_GROWTH = 8;

@@ -19,6 +19,15 @@ const HEADER_BYTES = 4;
 // Taken before the program can replace them.
 const { parse, stringify } = JSON;
 
+/** Records have only a few dozen keys between them. */
+const quoted = new Map<string, string>();
+
+function quote(key: string): string {
+  let text = quoted.get(key);
+  if (text === undefined) quoted.set(key, (text = stringify(key)));
+  return text;
+}
+
 export function encodeRecord(data: unknown, arena: Arena, moved?: Moved): Uint8Array {
   const pieces = new Map<Uint8Array, number>();
   let size = 0;
@@ -39,7 +48,7 @@ export function encodeRecord(data: unknown, arena: Arena, moved?: Moved): Uint8A
     let members = '';
     for (const key of Object.keys(value)) {
       const member = (value as Record<string, unknown>)[key];
-      if (member !== undefined) members += `${members && ','}${stringify(key)}:${write(member)}`;
+      if (member !== undefined) members += `${members && ','}${quote(key)}:${write(member)}`;
     }
     return `{${members}}`;
   };

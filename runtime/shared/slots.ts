@@ -1,4 +1,5 @@
 import { deserialize, serialize } from 'node:v8';
+import type { FileRecord } from '../effects/files/types.js';
 import type { Waits } from '../effects/io/awaits.js';
 import { copyBytes, decodePlans, type ArenaPiece, type SpanPlan } from './span-plan.js';
 import type { StateClaim } from '../effects/packages/state.js';
@@ -123,6 +124,11 @@ export interface Conditions {
   readonly isInTurn?: boolean | undefined;
   /** The diagnostics channels to which the main program must not have subscribed. */
   readonly channels?: readonly string[] | undefined;
+}
+
+/** The same for a member of a frame, which carries them beside its result. */
+export interface MemberConditions extends Pick<Conditions, 'state' | 'channels'> {
+  readonly files?: FileRecord | undefined;
 }
 
 /** Bytes that are made as they are written. */

@@ -1,11 +1,13 @@
-// Runs the members of a frame one after another. If any does more than return a value, and print or change its inputs,
-// the whole frame is abandoned, and the main program makes its calls.
+// Runs the members of a frame one after another. If any does more than return a value, print, use files or change
+// its inputs, the whole frame is abandoned, and the main program makes its calls.
 import { serialize } from 'node:v8';
 import { abandon, takeAbandonment } from '../effects/io/abandon.js';
 import { beginTask, leftWorkBehind, noteContext } from '../effects/io/guards.js';
 import { takeOutput, type Output } from '../effects/io/output.js';
 import { isDescriptorWrite } from '../effects/io/transcript.js';
+import { refuseNodeObjects } from '../effects/node-objects.js';
 import type { TaskInfo } from '../manifest.js';
+import { dependsOnState } from '../shared/members.js';
 import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import { CallState, Payload } from '../shared/slots.js';
@@ -18,6 +20,7 @@ import { NONE, sameList, type State } from '../values/codec/state.js';
 import { build, flatten, Node, sameTokens, spanOfView } from '../values/codec/tree.js';
 import type { Prepared, WorkerApi } from './api.js';
 import { watchForReturningKeys } from './collections.js';
+import { MemberState } from './member-state.js';
 
 const DOES_MORE = because('frameFailed');
 /** An async member that goes on for longer is waiting for the event loop. */
@@ -29,8 +32,10 @@ function refuseLeftovers(): void {
 }
 
 class FrameRun {
-  /** The time that went on the objects among the inputs, which the calls would not have taken in place. */
+  /** The time that went on the objects among the inputs and on checks, which the calls would not have taken in place. */
   codecMs = 0;
+  /** Only if some member depends on state. */
+  state: MemberState | undefined;
   readonly #api: WorkerApi;
   readonly #tasks: readonly TaskInfo[];
   /** A record of a member holds no changes. */
@@ -67,6 +72,10 @@ class FrameRun {
       this.#watched = undefined;
       if (members.hasObjects) this.#buildInputs();
       if (this.#known && this.#takeKnown(this.#known)) continue;
+      if (this.state && dependsOnState(this.#tasks[members.task])) {
+        this.#runWithState(this.state);
+        continue;
+      }
       this.#called[members.task] = true;
       const prepared = this.#api.tasks[members.task](this.#inputs);
       if (prepared.assigned) abandon(DOES_MORE);
@@ -98,6 +107,19 @@ class FrameRun {
     const outcome = this.#outcome.written();
     const metNoPatch = this.#api.packages.metNoPatch(this.#tasks.filter((_, id) => this.#called[id]));
     return metNoPatch && !this.#api.betrays?.(outcome) ? outcome : abandon(DOES_MORE);
+  }
+
+  #runWithState(state: MemberState): void {
+    const start = now();
+    const { task } = this.#members;
+    const result = state.run(task, this.#inputs);
+    const output = takeOutput();
+    const hasChanged = this.#objects.length > 0 && (this.#hasPutKeyBack?.() || !this.#areInputsIntact());
+    if (hasChanged || output?.actions.some(isDescriptorWrite)) abandon(DOES_MORE);
+    const checkNew = this.#tasks[task].seesContext ? refuseNodeObjects : undefined;
+    this.#outcome.addChecked(result, this.#objects, output && serialize(output), state.conditions, checkNew);
+    this.#results.push(result);
+    this.codecMs += now() - start - state.tookMs;
   }
 
   #beginAsync(prepared: Prepared): Promise<unknown> {
@@ -175,18 +197,25 @@ export function runFrame(board: Board, api: WorkerApi, call: number): CallState 
     api.memberInputs = NONE;
     // A member that has thrown will throw again in place, with its own stack.
     if (!isWhole) api.packages.undoPatches();
+    if (!isWhole) run.state?.discard();
     const leftWork = leftWorkBehind();
     takeOutput();
     if (takeAbandonment() === undefined && isWhole && !leftWork) return CallState.Returned;
     board.explain(call, DOES_MORE);
     return CallState.Abandoned;
   };
-  const store = (): boolean => (slots.put(call, Payload.Outcome, run.written()), true);
+  const store = (): boolean => {
+    slots.put(call, Payload.Outcome, run.written());
+    run.state?.store();
+    return true;
+  };
   slots.setTimes(call, started, 0);
   noteContext(false);
   api.packages.cleanUp();
-  beginTask();
   try {
+    // Every frame with such a member has a context.
+    if (slots.has(call, Payload.Context)) run.state = new MemberState(board, api, call);
+    beginTask();
     const promise = run.proceed();
     if (promise === undefined) return end(store());
     return run

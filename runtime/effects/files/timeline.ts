@@ -1,9 +1,10 @@
 import { dirname, resolve } from 'node:path';
 import { Scope, type ScopeSource, scopeSource, setScopeSource } from './calls/scope.js';
-import { atOneGlance, isWithin } from './store/disk.js';
+import { atOneGlance } from './store/disk.js';
 import { LowerLayer, lowerLayerOver } from './store/lower-layer.js';
 import { Leases } from './store/leases.js';
-import { resolvePath } from './store/resolve.js';
+import { folderOf, PathMap } from './store/path-map.js';
+import { childOf, resolvePath } from './store/resolve.js';
 import { removeFolder, Staging } from './store/staging.js';
 import { Transaction } from './store/transaction.js';
 import { type StagedPlace, StagedVersions } from './store/versions.js';
@@ -17,6 +18,7 @@ const RECENT_PATHS = 16;
 const LEARNED_PATHS = 256;
 /** After so many tries a call is left to the check at retirement. */
 const MAX_RERUNS = 3;
+const MOST_FOLDERS = 1024;
 const NO_CALLS: readonly number[] = Object.freeze([]);
 
 export interface TimelineOptions {
@@ -30,8 +32,8 @@ export interface TimelineOptions {
 
 interface TimelineCall {
   /** With resolved paths. */
-  inputs: readonly Declared[];
-  outputs: readonly string[];
+  readonly inputs: Declared[];
+  readonly outputs: string[];
   /** Paths that an earlier run of the call looked at. */
   observed?: Set<string>;
   hasVersions?: boolean;
@@ -46,7 +48,9 @@ export class FileTimeline {
   /** Only calls that have to do with files are kept. */
   readonly #calls = new Map<number, TimelineCall>();
   /** For each declared output, the calls that may yet write it, in program order. */
-  readonly #writers = new Map<string, number[]>();
+  readonly #writers = new PathMap<number[]>();
+  /** Where the folders of declared paths lead, by their spelling. It holds until a link or a folder changes. */
+  readonly #folders = new Map<string, string>();
   readonly #learned = new Set<string>();
   /** Undeclared directories whose listings have been found to matter. */
   readonly #listed = new Set<string>();
@@ -55,6 +59,8 @@ export class FileTimeline {
   /** What the scout has done since the last call. */
   #stretch: Transaction | undefined;
   #stretches = 0;
+  /** Whether a version has been put behind the last call. */
+  #hasForgotten = false;
   #end: StagedPlace = -0.5;
   /** The main program cannot pass a call that has not finished. Otherwise it may be ahead of the scout. */
   #mainMayLead = true;
@@ -81,29 +87,57 @@ export class FileTimeline {
     return this.#leases.count;
   }
 
+  /**
+   * Whether the files have changed since the last call, as far as the scout can tell. Programs often make sure of a
+   * folder before each call, which changes nothing.
+   */
+  get hasChanged(): boolean {
+    const isChanged = (path: string): boolean => {
+      const entry = this.#stretch!.own(path)!;
+      return entry.kind !== 'dir' || !entry.keeps || this.#lowerLayerBefore(Infinity).kind(path) !== 'dir';
+    };
+    return this.#hasForgotten || this.#stretch?.ownPaths().some(isChanged) === true;
+  }
+
   /** Marks the call's place, and returns the unfinished earlier calls whose output it reads. */
   issue(call: number, declared: readonly Declared[]): readonly number[] {
     this.#endStretch();
-    if (declared.length > 0) {
-      const resolved = atOneGlance(() => declared.map((one) => ({ ...one, path: this.#resolve(one.path) })));
-      const inputs = resolved.filter(({ direction }) => direction !== 'out');
-      const outputs = [
-        ...new Set(resolved.filter(({ direction }) => direction !== 'in').map(({ path }) => path)),
-      ];
-      if (inputs.some(({ path }) => this.#holdsUnknown(path))) this.#options.onUnknown();
-      this.#calls.set(call, { inputs, outputs, reruns: 0 });
-      for (const path of outputs) this.#addWriter(path, call);
+    const resolved = declared.length > 0 ? this.resolve(declared) : declared;
+    const writers = this.writersOf(resolved) ?? this.#options.onUnknown();
+    this.add(call, resolved);
+    return writers;
+  }
+
+  resolve(declared: readonly Declared[]): Declared[] {
+    return declared.map(({ path, direction, kind }) => ({ path: this.#resolve(path), direction, kind }));
+  }
+
+  /** The unfinished calls whose output the next would read. Undefined if only the main program knows an input. */
+  writersOf(resolved: readonly Declared[]): readonly number[] | undefined {
+    if (resolved.length === 0) return NO_CALLS;
+    const inputs = resolved.filter(({ direction }) => direction !== 'out');
+    return inputs.some(({ path }) => this.#holdsUnknown(path))
+      ? undefined
+      : this.#writersOf(inputs, Infinity);
+  }
+
+  /** For the latest call, or for one more member of it. */
+  add(call: number, resolved: readonly Declared[]): void {
+    this.#endStretch();
+    for (const declared of resolved) {
+      const { inputs, outputs } = this.#callState(call);
+      if (declared.direction !== 'out') inputs.push(declared);
+      if (declared.direction === 'in' || this.#writers.get(declared.path)?.at(-1) === call) continue;
+      outputs.push(declared.path);
+      this.#addWriter(declared.path, call);
     }
     this.#end = call + 0.5;
-    this.#mainMayLead = false;
-    return declared.length > 0 ? this.blockers(call) : NO_CALLS;
+    this.#mainMayLead = this.#hasForgotten = false;
   }
 
   /** Ask again when those have finished: one that did not write its output leaves an older writer's version. */
   blockers(call: number): readonly number[] {
-    const inputs = this.#calls.get(call)?.inputs;
-    if (inputs === undefined || this.#writers.size === 0) return NO_CALLS;
-    return [...new Set(inputs.flatMap(({ path, kind }) => this.#writersBefore(call, path, kind)))];
+    return this.#writersOf(this.#calls.get(call)?.inputs ?? [], call);
   }
 
   inheritedBy(call: number): Inherited | undefined {
@@ -126,7 +160,7 @@ export class FileTimeline {
     if (record === undefined) return;
     this.#leases.add(record, call);
     if (call <= this.#retired) return; // The main program did not wait for it.
-    for (const [path, entry] of record.entries) this.#versions.add(path, call, entry, mayBeReal);
+    this.#addVersions(record.entries, call, mayBeReal);
     this.#callState(call).hasVersions = record.entries.length > 0;
   }
 
@@ -164,6 +198,8 @@ export class FileTimeline {
   forget(path: string): void {
     this.#endStretch();
     this.#versions.add(this.#resolve(path), this.#end, undefined);
+    this.#folders.clear();
+    this.#hasForgotten = true;
   }
 
   /** The real disk now has all that precedes and includes this call. */
@@ -202,7 +238,14 @@ export class FileTimeline {
     const record = this.#stretch.toRecord(true);
     this.#stretch = undefined;
     this.#leases.add(record, this.#end);
-    for (const [path, entry] of record.entries) this.#versions.add(path, this.#end, entry, this.#mainMayLead);
+    this.#addVersions(record.entries, this.#end, this.#mainMayLead);
+  }
+
+  #addVersions(entries: Inherited, place: StagedPlace, mayBeReal: boolean): void {
+    for (const [path, entry] of entries) {
+      this.#versions.add(path, place, entry, mayBeReal);
+      if (entry.kind === 'link' || entry.kind === 'absent') this.#folders.clear();
+    }
   }
 
   #lowerLayerBefore(place: StagedPlace): LowerLayer {
@@ -211,14 +254,16 @@ export class FileTimeline {
 
   #resolve(spelling: string): string {
     const lower = this.#lowerLayerBefore(Infinity);
+    const tree = { linkTarget: (path: string) => lower.ask('link', path) as string, enter() {} };
     const cwd = this.#options.cwd();
     try {
-      return resolvePath(
-        { linkTarget: (path) => lower.ask('link', path) as string, enter() {} },
-        cwd,
-        spelling,
-        true,
-      );
+      const whole = spelling.startsWith('/') ? spelling : `${cwd}/${spelling}`;
+      const end = whole.lastIndexOf('/') + 1;
+      const [above, name] = [whole.slice(0, end), whole.slice(end)];
+      if (this.#folders.size === MOST_FOLDERS) this.#folders.clear();
+      if (!this.#folders.has(above)) this.#folders.set(above, resolvePath(tree, cwd, above, true));
+      const path = childOf(this.#folders.get(above)!, name);
+      return /^\.{0,2}$/.test(name) || tree.linkTarget(path) ? resolvePath(tree, cwd, whole, true) : path;
     } catch {
       return resolve(cwd, spelling); // The task will fail on it, or not use it.
     }
@@ -234,42 +279,43 @@ export class FileTimeline {
 
   /** Whether `path`, or something beneath it, was last written in a way that only the main program knows. */
   #holdsUnknown(path: string): boolean {
-    for (const other of this.#versions.paths()) {
-      const whole = isWithin(other, path) ? this.#versions.latestWhole(other, Infinity) : undefined;
-      if (whole && !whole.entry && !this.#writers.get(other)?.some((call) => call > whole.place)) return true;
-    }
-    return false;
+    return [path, ...this.#versions.beneath(path)].some((other) => {
+      const whole = this.#versions.latestWhole(other, Infinity);
+      return whole && !whole.entry && !this.#writers.get(other)?.some((call) => call > whole.place);
+    });
+  }
+
+  #writersOf(inputs: readonly Declared[], place: StagedPlace): readonly number[] {
+    if (this.#writers.size === 0) return NO_CALLS;
+    return [...new Set(inputs.flatMap(({ path, kind }) => this.#writersBefore(place, path, kind)))];
   }
 
   #writersBefore(place: StagedPlace, path: string, kind: Declared['kind']): number[] {
-    const found: number[] = [];
-    for (const [output, calls] of this.#writers) {
-      const isBeneath = isWithin(output, path);
-      if (!isBeneath && !isWithin(path, output)) continue;
-      const since = this.#versions.latestWhole(isBeneath ? output : path, place)?.place ?? -Infinity;
-      const relevant = calls.filter((call) => call > since && call < place);
-      // Of the writers of one file only the last counts, unless it turns out not to write.
-      found.push(...(output === path && kind !== 'dir' ? relevant.slice(-1) : relevant));
-    }
+    const since = (output: string, versioned: string): readonly number[] => {
+      const calls = this.#writers.get(output);
+      const first = calls && (this.#versions.latestWhole(versioned, place)?.place ?? -Infinity);
+      return calls?.filter((call) => call > first! && call < place) ?? NO_CALLS;
+    };
+    // Of the writers of one file only the last counts, unless it turns out not to write.
+    const found = since(path, path).slice(kind === 'dir' ? 0 : -1);
+    for (const output of this.#writers.beneath(path)) found.push(...since(output, output));
+    for (let folder = folderOf(path); folder; folder = folderOf(folder)) found.push(...since(folder, path));
     return found;
   }
 
   /** The paths whose versions a call is given: what it declared, what others have needed, and the latest. */
   #pathsFor(call: number): Set<string> {
-    const { inputs = [], outputs = [], observed } = this.#calls.get(call) ?? {};
-    const matters = (path: string): boolean => this.#learned.has(path) || observed?.has(path) === true;
-    const chosen = [...outputs, ...inputs.map(({ path }) => path)];
-    const others: { path: string; place: StagedPlace }[] = [];
-    for (const path of this.#versions.paths()) {
-      const place = this.#versions.latestPlace(path, call);
-      if (place === undefined) continue;
-      const isListed = this.#listed.has(dirname(path));
-      if (isListed || matters(path) || inputs.some((input) => isWithin(path, input.path))) chosen.push(path);
-      else others.push({ path, place });
-    }
-    others.sort((a, b) => b.place - a.place);
-    const paths = new Set([...chosen, ...others.slice(0, RECENT_PATHS).map(({ path }) => path)]);
-    for (const path of paths) paths.add(dirname(path));
+    const versions = this.#versions;
+    const { inputs = [], outputs = [], observed = [] } = this.#calls.get(call) ?? {};
+    const paths = new Set(outputs);
+    for (const { path } of inputs) for (const one of [path, ...versions.beneath(path)]) paths.add(one);
+    for (const path of [...this.#learned, ...observed])
+      for (let way: string | undefined = path; way; way = folderOf(way))
+        if (versions.has(way)) paths.add(way);
+    for (const folder of this.#listed)
+      for (const path of versions.beneath(folder)) if (dirname(path) === folder) paths.add(path);
+    versions.addLatest(paths, RECENT_PATHS, call);
+    for (const path of paths) paths.add(folderOf(path) ?? path);
     return paths;
   }
 

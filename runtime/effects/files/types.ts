@@ -40,12 +40,15 @@ export type Entry = FileEntry | DirectoryEntry | { kind: 'link'; target: string 
 /** The versions that precede a call and may not have reached the real disk yet, the oldest first. */
 export type Inherited = readonly (readonly [path: string, entry: Entry])[];
 
+export type InheritedEntries = Inherited | ReadonlyMap<string, Entry>;
+
 export type FileKind = Entry['kind'] | 'other';
 
 /** What can be asked about a path. `LowerLayer.ask` gives the meanings. */
 export type Question =
   | 'kind'
   | 'link'
+  | 'folder'
   | 'listing'
   | 'size'
   | 'mode'

@@ -9,11 +9,12 @@ import { copyVersion } from './copies.js';
 import { overhead } from '../sandbox/overhead.js';
 import { stopPrograms } from '../sandbox/processes.js';
 import { bypassingView } from './store/disk.js';
+import { foldFolders } from './store/folders.js';
 import { lowerLayerOver, type LowerLayerMaker, overlayOf } from './store/lower-layer.js';
 import type { MemoryStaging } from './store/memory-staging.js';
 import { removeFolder } from './store/staging.js';
 import { Transaction, wallClock } from './store/transaction.js';
-import type { Declared, FileRecord, Inherited } from './types.js';
+import type { Declared, FileRecord, Inherited, InheritedEntries } from './types.js';
 
 export { bypassingView };
 export type { Declared, FileRecord, Inherited };
@@ -23,7 +24,7 @@ export interface TransactionOptions {
   folder: string;
   cwd: string;
   declared: readonly Declared[];
-  inherited: Inherited | undefined;
+  inherited: InheritedEntries | undefined;
   /** By default, the real disk behind `inherited`. */
   lower?: LowerLayerMaker | undefined;
   /** Without one, all but the smallest versions are staged as files. */
@@ -57,8 +58,7 @@ class CallFiles implements ScopeSource {
 
   isOverlaid(path: string): boolean {
     return (
-      this.scope?.files.own(path) !== undefined ||
-      (this.options.inherited ?? []).some(([other]) => other === path)
+      this.scope?.files.own(path) !== undefined || overlayOf(this.options.inherited).get(path) !== undefined
     );
   }
 }
@@ -119,7 +119,10 @@ export function endTransaction(): FileRecord | undefined {
   if (scope.descriptors.count > 0) scope.giveUpQuietly('leaves a file open');
   if (scope.pending > 0) scope.giveUpQuietly('returns before its work on files, or a program, has finished');
   try {
-    if (!scope.gaveUp) return scope.files.toRecord(true);
+    const record = scope.gaveUp ? undefined : scope.files.toRecord(true);
+    // Checkpoints and other machines, which have no staging in memory, know only the plain questions.
+    if (record)
+      return options.inMemory ? { ...record, observations: foldFolders(record.observations) } : record;
   } catch {
     scope.giveUpQuietly('could not stage its files');
   }

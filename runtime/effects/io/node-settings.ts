@@ -48,6 +48,25 @@ function lazy(module: string, name: string, usual: SettingValue): NodeSetting {
   return { get: () => (isLoaded(module) ? call('get') : usual), set: (value) => call('set', value) };
 }
 
+/** Writes a flat object out only when it has changed, since it is asked for at each call. */
+function textOf(read: () => object, write: (object: object) => string): () => string {
+  let parts: unknown[] | undefined;
+  let text = '';
+  return () => {
+    const object = read() as Record<string, unknown>;
+    let at = 0;
+    let isSame = parts !== undefined;
+    for (const key in object) {
+      const value = object[key];
+      isSame &&=
+        parts![at++] === key && parts![at++] === value && (typeof value !== 'object' || value === null);
+    }
+    if (isSame && at === parts!.length) return text;
+    parts = Object.entries(object).flat();
+    return (text = write(object));
+  };
+}
+
 /** JSON has no infinity, but reads a number that is too large as one. */
 const INFINITY = '1e999';
 
@@ -62,10 +81,13 @@ const ADOPTED: readonly NodeSetting[] = [
   highWaterMark(false),
   highWaterMark(true),
   {
-    get: () =>
-      Object.values(inspect.defaultOptions)
-        .map((value) => (value === Infinity ? INFINITY : (JSON.stringify(value) ?? 'null')))
-        .join(),
+    get: textOf(
+      () => inspect.defaultOptions,
+      (options) =>
+        Object.values(options)
+          .map((value) => (value === Infinity ? INFINITY : (JSON.stringify(value) ?? 'null')))
+          .join(),
+    ),
     set(text: string) {
       const values = JSON.parse(`[${text}]`) as unknown[];
       for (const [index, name] of Object.keys(inspect.defaultOptions).entries())
@@ -73,7 +95,10 @@ const ADOPTED: readonly NodeSetting[] = [
     },
   },
   {
-    get: () => JSON.stringify(inspect.styles),
+    get: textOf(
+      () => inspect.styles,
+      (styles) => JSON.stringify(styles),
+    ),
     set: (text: string) => Object.assign(inspect.styles, JSON.parse(text)),
   },
   lazy('dns', 'DefaultResultOrder', 'verbatim'),

@@ -3,6 +3,7 @@
 import type { Realm } from '../realm.js';
 import { ByteReader, ByteWriter } from './bytes.js';
 import { Tag } from './format.js';
+import type { Decoded } from './input.js';
 import { mixedArray } from './graph-reader.js';
 import { applyOutcome, encodeOutcome } from './outcome.js';
 import { readPrimitive, writePrimitive } from './primitives.js';
@@ -15,7 +16,7 @@ const MOST_BYTES = 4 << 20;
 /** A result that is no primitive starts with one of these. */
 const TREE = Tag.nextObject;
 const GRAPH = Tag.earlierObject;
-/** Comes before the result of a member that has awaited, printed or written to typed arrays, or in place of one that is not known. */
+/** Comes before the result of a member that has awaited, printed, written to typed arrays or has conditions, or in place of one that is not known. */
 const NOTE = Tag.hole;
 const UNKNOWN_ROUNDS = -1;
 
@@ -131,6 +132,20 @@ export class ResultWriter {
     checkLength(this.#bytes);
   }
 
+  /** For a member that has `conditions`, which the main program must check. `checkNew` sees the result's own objects. */
+  addChecked(
+    result: unknown,
+    known: readonly object[],
+    output: Uint8Array | undefined,
+    conditions: Uint8Array | undefined,
+    checkNew: Decoded['checkNew'],
+  ): void {
+    if (output || conditions) this.#addNote(0, output, NONE, conditions);
+    if (isScalar(result)) writePrimitive(this.#bytes, result);
+    else this.#addGraph(result, known, NONE, checkNew);
+    checkLength(this.#bytes);
+  }
+
   /** For a member that may have changed its inputs, which were like `watched` before it ran. */
   addChanges(
     result: unknown,
@@ -138,9 +153,7 @@ export class ResultWriter {
     watched: readonly (State | undefined)[],
     arrays: readonly WrittenArray[],
   ): void {
-    this.#hasObjects = true;
     if (arrays.length > 0) this.#addNote(0, undefined, arrays);
-    this.#bytes.byte(GRAPH);
     this.#addGraph(result, known, watched);
     checkLength(this.#bytes);
   }
@@ -156,12 +169,19 @@ export class ResultWriter {
     return bytes;
   }
 
-  #addNote(rounds: number, output: Uint8Array | undefined, arrays: readonly WrittenArray[] = NONE): void {
+  #addNote(
+    rounds: number,
+    output: Uint8Array | undefined,
+    arrays: readonly WrittenArray[] = NONE,
+    conditions?: Uint8Array,
+  ): void {
     const bytes = this.#bytes;
     bytes.byte(NOTE);
     bytes.count(rounds - UNKNOWN_ROUNDS);
-    bytes.count(output?.length ?? 0);
-    if (output) bytes.raw(output);
+    for (const part of [output, conditions]) {
+      bytes.count(part?.length ?? 0);
+      if (part) bytes.raw(part);
+    }
     bytes.count(arrays.length);
     for (const { index, contents } of arrays) {
       bytes.count(index);
@@ -172,19 +192,25 @@ export class ResultWriter {
 
   #addObject(result: unknown, known: readonly object[]): void {
     const bytes = this.#bytes;
-    this.#hasObjects = true;
     const tokens = flattenResult(result, this.#realm, known);
-    bytes.byte(tokens ? TREE : GRAPH);
-    if (tokens) {
-      bytes.count(tokens.length);
-      for (let i = 0; i < tokens.length; i++) this.#tokens.write(tokens[i]);
-    } else this.#addGraph(result, known, NONE);
+    if (tokens === undefined) return this.#addGraph(result, known, NONE);
+    this.#hasObjects = true;
+    bytes.byte(TREE);
+    bytes.count(tokens.length);
+    for (let i = 0; i < tokens.length; i++) this.#tokens.write(tokens[i]);
   }
 
-  #addGraph(result: unknown, known: readonly object[], watched: readonly (State | undefined)[]): void {
+  #addGraph(
+    result: unknown,
+    known: readonly object[],
+    watched: readonly (State | undefined)[],
+    checkNew?: Decoded['checkNew'],
+  ): void {
     const bytes = this.#bytes;
-    const input = { roots: [], objects: known, spans: spansOf(known), watched };
+    const input = { roots: [], objects: known, spans: spansOf(known), watched, checkNew };
     const outcome = encodeOutcome([result], input, this.#realm);
+    this.#hasObjects = true;
+    bytes.byte(GRAPH);
     bytes.count(outcome.length);
     bytes.raw(outcome);
   }
@@ -194,10 +220,16 @@ export function resultsHaveObjects(outcome: Uint8Array): boolean {
   return outcome[0] === 1;
 }
 
+function readPart(bytes: ByteReader): Uint8Array | undefined {
+  const length = bytes.count();
+  return length > 0 ? bytes.raw(length) : undefined;
+}
+
 export class ResultReader {
   /** These describe the result that was read last, as they were given to its writer. */
   rounds = 0;
   output: Uint8Array | undefined;
+  conditions: Uint8Array | undefined;
   arrays: readonly WrittenArray[] = NONE;
   readonly #bytes: ByteReader;
   readonly #reader: TokenReader;
@@ -221,12 +253,12 @@ export class ResultReader {
     const bytes = this.#bytes;
     let tag = bytes.byte();
     this.rounds = 0;
-    this.output = undefined;
+    this.output = this.conditions = undefined;
     this.arrays = NONE;
     if (tag === NOTE) {
       this.rounds = bytes.count() + UNKNOWN_ROUNDS;
-      const length = bytes.count();
-      if (length > 0) this.output = bytes.raw(length);
+      this.output = readPart(bytes);
+      this.conditions = readPart(bytes);
       const arrays: WrittenArray[] = [];
       for (let left = bytes.count(); left > 0; left--)
         arrays.push({ index: bytes.count(), contents: bytes.raw(bytes.count()) });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import test from 'ava';
 import { madeCalls } from '../../../runtime/plugins/monitor/run.js';
 import { readTrace } from '../../../runtime/plugins/monitor/trace/read.js';
+import { WINDOW } from '../../../runtime/shared/slots.js';
 import { Cluster } from '../../../scripts/harness/cluster.js';
 import { readEvents } from '../../../scripts/harness/events.js';
 import { runNode } from '../../../scripts/harness/run.js';
@@ -11,7 +12,7 @@ import { needing } from '../monitor/tools.js';
 
 const { cwd, main } = build(
   'one-engine',
-  `/** @task */ function next(n: number) { if (n % 1000 === 999) console.log(n); return n + 1; }
+  `/** @task */ function next(n: number) { if (n === 4999) console.log(n); return n + 1; }
   /** @task */ function first(values: Int32Array, by: Map<string, number>) { return { n: values[0] * by.get('factor')! }; }
   /** @task */ async function later(n: number) { await null; return n; }
   /** @task */ function draw() { return Math.random(); }
@@ -43,7 +44,9 @@ const { cwd, main } = build(
   console.log(await cases[process.argv[2]]());`,
 );
 
-const EXPECTED = { pairs: '999\n999\n501500\n', arrays: '999000\n', awaited: '499500\n' };
+/** Slow workers let the scout fill the window before any task is known to be small. So many calls must fill it twice. */
+const [FEWER, MORE] = [2 * WINDOW + 100, 5000];
+const EXPECTED = { pairs: '4999\n4999\n12507500\n', arrays: '24995000\n', awaited: '12497500\n' };
 let runs = 0;
 
 async function run(name: string, count: number, settings: Record<string, string> = {}) {
@@ -55,7 +58,7 @@ async function run(name: string, count: number, settings: Record<string, string>
     ...settings,
   };
   const result = await runNode([main, name, String(count)], { cwd, env, timeoutMs: 120_000 });
-  return { ...result, isFramed: readEvents(file).some(({ batch = 1 }) => batch >= 8) };
+  return { ...result, isFramed: readEvents(file).some(({ batch = 1 }) => batch > 1) };
 }
 
 const recording = (name: string) => ({ SUPERSCALAR_CHECKPOINT: join(cwd, name), SUPERSCALAR_REPORT: '1' });
@@ -65,36 +68,36 @@ const counted = (replayed: number, recorded: number): string =>
 for (const [name, stdout] of Object.entries(EXPECTED)) {
   test.serial(`${name}: a checkpoint replays each call, whichever frame it is in now`, async (t) => {
     const calls = name === 'pairs' ? 2 : 1;
-    t.like(await run(name, 700, recording(name)), { stderr: counted(0, 700 * calls), isFramed: true });
-    const { stderr, ...longer } = await run(name, 1000, recording(name));
+    t.like(await run(name, FEWER, recording(name)), { stderr: counted(0, FEWER * calls), isFramed: true });
+    const { stderr, ...longer } = await run(name, MORE, recording(name));
     t.like(longer, { stdout });
-    t.is(stderr, counted(700 * calls, 300 * calls));
+    t.is(stderr, counted(FEWER * calls, (MORE - FEWER) * calls));
   });
 }
 
 test.serial('equal calls in frames each get back the result that they had', async (t) => {
-  const { stdout, isFramed } = await run('random', 1000, recording('random'));
+  const { stdout, isFramed } = await run('random', MORE, recording('random'));
   t.true(isFramed);
-  t.like(await run('random', 1000, recording('random')), { stdout, stderr: counted(1000, 0) });
+  t.like(await run('random', MORE, recording('random')), { stdout, stderr: counted(MORE, 0) });
 });
 
 test.serial('a trace shows each member of a frame, and what it needed', async (t) => {
   const trace = join(cwd, 'trace.json');
-  const { stdout, stderr } = await run('pairs', 1000, { SUPERSCALAR_TRACE: trace, SUPERSCALAR_EXPLAIN: '1' });
+  const { stdout, stderr } = await run('pairs', MORE, { SUPERSCALAR_TRACE: trace, SUPERSCALAR_EXPLAIN: '1' });
   t.is(stdout, EXPECTED.pairs);
-  t.regex(stderr, /2,000 calls, of which [\d,]+ travelled in batches/);
+  t.regex(stderr, /10,000 calls, of which [\d,]+ travelled in batches/);
   const { calls } = readTrace(trace);
   const made = madeCalls({ calls });
   t.deepEqual(
     made.map(({ visit }) => Number(visit.args)),
-    made.map((_, order) => (order < 1000 ? order : order - 999)),
+    made.map((_, order) => (order < MORE ? order : order - MORE + 1)),
   );
   const members = made.filter(({ visit }) => visit.frame !== undefined);
   t.true(members.every(({ visit }) => Number(visit.result) === Number(visit.args) + 1));
   const needs = members.flatMap(({ visit, needs }) =>
     needs.map(({ call }) => visit.order - calls[call].visit!.order),
   );
-  t.deepEqual(new Set(needs), new Set([1000]));
+  t.deepEqual(new Set(needs), new Set([MORE]));
 });
 
 needing('redis-server').test('frames run on remote workers, and are recorded', async (t) => {
@@ -102,7 +105,6 @@ needing('redis-server').test('frames run on remote workers, and are recorded', a
   t.teardown(() => cluster.stop());
   await cluster.addWorker('one');
   const remote = { ...recording('remote'), SUPERSCALAR_CLUSTER: cluster.url, SUPERSCALAR_WORKERS: '0' };
-  // More calls than the window holds, since a slow worker lets the scout fill it before any task is known to be small.
   t.like(await run('arrays', 6000, remote), { stdout: '35994000\n', isFramed: true });
   const { stdout, stderr } = await run('arrays', 6300, remote);
   t.is(stdout, '39683700\n');

@@ -56,6 +56,17 @@ export const disk = Object.fromEntries(
   }),
 ) as unknown as Pick<typeof fs, (typeof USED)[number]>;
 
+const realPath = fs.realpathSync.native;
+
+/** True only if it is a directory, and no link leads to it. */
+export function isPlainFolder(path: string): boolean {
+  try {
+    return bypassingView(() => realPath(`${path}/.`)) === path;
+  } catch {
+    return false;
+  }
+}
+
 export function withDescriptor<Result>(
   path: string,
   flags: string | number,

@@ -1,8 +1,9 @@
 import { constants, type Stats } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import type { Answer, Content, Entry, Inherited, FileKind, Observation, Question } from '../types.js';
+import type { Answer, Content, Entry, InheritedEntries, FileKind, Observation, Question } from '../types.js';
 import { digestOf, INLINE_BYTES, isRealFile, sameContent, sizeOf } from './content.js';
-import { disk, lstatIfPresent, withDescriptor } from './disk.js';
+import { disk, isPlainFolder, lstatIfPresent, withDescriptor } from './disk.js';
+import { folderOf } from './path-map.js';
 import { presentStamp, stampOf } from './stamps.js';
 
 /** Linux's flag for a file without a name. */
@@ -19,9 +20,9 @@ export interface Overlay {
   isAfter(path: string, other: string): boolean;
 }
 
-export function overlayOf(inherited: Inherited = []): Overlay {
-  const entries = new Map(inherited);
-  const rankOf = (path: string): number => inherited.findIndex(([other]) => other === path);
+export function overlayOf(inherited: InheritedEntries = []): Overlay {
+  const entries = 'get' in inherited ? inherited : new Map(inherited);
+  const rankOf = (path: string): number => [...entries.keys()].indexOf(path);
   return {
     get: (path) => entries.get(path),
     keys: () => entries.keys(),
@@ -122,6 +123,8 @@ export class LowerLayer {
       case 'link': // Its target, or '' if it is no link.
         if (entry) return entry.kind === 'link' ? entry.target : '';
         return this.kind(path) === 'link' ? disk.readlinkSync(path) : '';
+      case 'folder': // It is a directory, and so is each name on the way to it.
+        return this.#isFolder(path);
       case 'listing':
         return this.list(path).join('/');
       case 'size':
@@ -208,6 +211,13 @@ export class LowerLayer {
     } catch {
       return false; // What could be looked at then cannot be now.
     }
+  }
+
+  #isFolder(path: string): boolean {
+    const way: string[] = [];
+    for (let folder: string | undefined = path; folder; folder = folderOf(folder)) way.push(folder);
+    const isReal = way.every((folder) => this.overlay.get(folder) === undefined);
+    return (isReal && isPlainFolder(path)) || way.every((folder) => this.kind(folder) === 'dir');
   }
 
   #mode(path: string, entry: Entry | undefined): Answer {

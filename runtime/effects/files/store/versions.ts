@@ -3,11 +3,13 @@ import { bytesOf, sizeOf } from './content.js';
 import { disk, lstatIfPresent, withDescriptor } from './disk.js';
 import { compose, replacesOlder } from './entries.js';
 import type { Overlay } from './lower-layer.js';
+import { PathMap } from './path-map.js';
 
 /** A call's place is its number. The scout's own writes lie halfway between calls. */
 export type StagedPlace = number;
 
 interface StagedVersion {
+  path: string;
   place: StagedPlace;
   /** Orders the versions of one place. */
   serial: number;
@@ -20,6 +22,21 @@ interface PathHistory {
   versions: StagedVersion[];
   /** The size of the real file before the first of them, to which appends are added. Unknown until one needs it. */
   baseSize?: number;
+}
+
+/** How many of these, which are in program order, come before `place`. */
+function countBefore(versions: readonly StagedVersion[], place: StagedPlace): number {
+  let [low, high] = [0, versions.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (versions[middle].place < place) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+function insert(versions: StagedVersion[], version: StagedVersion): void {
+  versions.splice(versions.findLastIndex(({ place }) => place <= version.place) + 1, 0, version);
 }
 
 function realSize(path: string): number {
@@ -46,7 +63,9 @@ function sizeBefore(path: string, entry: Entry | undefined): number {
 
 /** The versions of each path that may not have reached the real disk yet. */
 export class StagedVersions {
-  readonly #histories = new Map<string, PathHistory>();
+  readonly #histories = new PathMap<PathHistory>();
+  /** Those of all paths, in program order. */
+  readonly #all: StagedVersion[] = [];
   #serial = 0;
 
   get isEmpty(): boolean {
@@ -57,40 +76,56 @@ export class StagedVersions {
     return this.#histories.keys();
   }
 
+  has(path: string): boolean {
+    return this.#histories.has(path);
+  }
+
+  beneath(folder: string): readonly string[] {
+    return this.#histories.beneath(folder);
+  }
+
+  /** Adds to `paths` the `count` others that were written last before `place`. */
+  addLatest(paths: Set<string>, count: number, place: StagedPlace): void {
+    const wanted = paths.size + count;
+    for (let at = countBefore(this.#all, place) - 1; at >= 0 && paths.size < wanted; at--)
+      paths.add(this.#all[at].path);
+  }
+
   /** `mayBeReal` says that the real file may have this very version already. */
   add(path: string, place: StagedPlace, entry: Entry | undefined, mayBeReal = false): void {
     const history = this.#histories.get(path) ?? { versions: [] };
     if (entry?.kind === 'file' && entry.appends)
       history.baseSize ??= sizeBefore(path, mayBeReal ? entry : undefined);
     this.#histories.set(path, history);
-    const { versions } = history;
-    versions.splice(versions.findLastIndex((version) => version.place <= place) + 1, 0, {
-      place,
-      serial: this.#serial++,
-      entry,
-    });
+    const version = { path, place, serial: this.#serial++, entry };
+    insert(history.versions, version);
+    insert(this.#all, version);
   }
 
   /** Takes back what was added at one place. */
   withdraw(place: StagedPlace): void {
-    for (const [path, history] of this.#histories) {
-      history.versions = history.versions.filter((version) => version.place !== place);
-      if (history.versions.length === 0) this.#histories.delete(path);
-    }
+    const first = countBefore(this.#all, place);
+    while (this.#all[first]?.place === place) this.#remove(this.#all.splice(first, 1)[0]);
   }
 
   /** Forgets the versions up to and at `place`, which the real disk now has. */
   dropThrough(place: StagedPlace): void {
-    for (const [path, history] of this.#histories) {
-      const { versions } = history;
-      while (versions.length > 0 && versions[0].place <= place) {
-        const entry = versions.shift()?.entry;
-        if (entry === undefined) history.baseSize = realSize(path);
-        else if (entry.kind !== 'file') history.baseSize = 0;
-        else history.baseSize = sizeOf(entry.content) + (entry.appends ? history.baseSize! : 0);
-      }
-      if (versions.length === 0) this.#histories.delete(path);
+    while (this.#all.length > 0 && this.#all[0].place <= place) {
+      const version = this.#all.shift()!;
+      const { path, entry } = version;
+      const history = this.#remove(version);
+      if (history.versions.length === 0) continue;
+      if (entry === undefined) history.baseSize = realSize(path);
+      else if (entry.kind !== 'file') history.baseSize = 0;
+      else history.baseSize = sizeOf(entry.content) + (entry.appends ? history.baseSize! : 0);
     }
+  }
+
+  #remove(version: StagedVersion): PathHistory {
+    const history = this.#histories.get(version.path)!;
+    history.versions.splice(history.versions.indexOf(version), 1);
+    if (history.versions.length === 0) this.#histories.delete(version.path);
+    return history;
   }
 
   /** For a file that a call has changed in place. */

@@ -7,6 +7,7 @@ import type { Pool } from '../../../main/pool.js';
 import type { ProgramState, ActualCall } from '../../../main/program.js';
 import type { Graph } from '../../../values/codec/index.js';
 import { isObject } from '../../../values/codec/state.js';
+import { pathsOf } from '../../../paths.js';
 import { now } from '../../../shared/clock.js';
 import { Payload } from '../../../shared/slots.js';
 import type { Reason } from '../../../shared/reasons.js';
@@ -163,10 +164,11 @@ export class RunRecorder implements RunEvents {
     if (members.left > 0) this.#frames.add(members);
   }
 
-  memberTaken(_: ActualCall, members: Members, hasRetired: boolean): void {
+  memberTaken(site: ActualCall, members: Members, hasRetired: boolean): void {
     if (members.left === 0) this.#frames.delete(members);
     if (this.#isInside) return;
     this.#arrival!.key = keyOf(this.#firstKey, members.call, members.index);
+    if (members.needsSlot) this.#arrival!.declared = pathsOf(site);
     if (hasRetired && this.#admit()) this.#addMember(this.#arrival!, members as FinishedMembers);
     if (members.left === 0) this.#flush();
   }
@@ -256,8 +258,11 @@ export class RunRecorder implements RunEvents {
     return false;
   }
 
-  #addMember({ id, key, order, reached, mark, fence, args, inputs }: Arrival, frame: FinishedMembers): void {
-    const { result, output, worker, size } = frame;
+  #addMember(
+    { id, key, order, reached, mark, fence, args, inputs, declared }: Arrival,
+    frame: FinishedMembers,
+  ): void {
+    const { result, output, files, worker, size } = frame;
     const count = this.#pending?.members.length ?? 0;
     if (this.#pending?.key !== key! - count || this.#pending.order !== order - count) {
       this.#flush();
@@ -265,8 +270,9 @@ export class RunRecorder implements RunEvents {
       this.#pending = { type: 'members', key: key!, order, time: reached, size, first, members: [] };
     }
     let needs;
-    if (isObject(result) || inputs.task.variables.length > 0 || inputs.roots.some(isObject)) {
+    if (files || isObject(result) || inputs.task.variables.length > 0 || inputs.roots.some(isObject)) {
       const ties = new Ties(order);
+      if (files) this.#files.follow(ties, declared ?? [], files);
       this.#memory.follow(ties, inputs, result);
       if (ties.needs.length > 0) needs = ties.needs;
     }

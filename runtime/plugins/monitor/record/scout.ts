@@ -4,7 +4,7 @@ import type { Declared } from '../../../effects/files/view.js';
 import { currentContext } from '../../../effects/io/guards.js';
 import type { Vertex } from '../../../scout/scheduler.js';
 import { IssuedCall, Derivation } from '../../../scout/call.js';
-import { Epoch } from '../../../scout/epoch.js';
+import { Epoch, type CallExtras } from '../../../scout/epoch.js';
 import { Frame } from '../../../scout/frame.js';
 import { Future } from '../../../scout/future.js';
 import { now } from '../../../shared/clock.js';
@@ -118,7 +118,7 @@ export function tappedEpoch({ ring: buffer, firstKey }: Tap): typeof Epoch {
     readonly #seen = new Set<Maker>();
     readonly #direct = new Map<Maker, number>();
 
-    override join(task: number, inputs: unknown[]): Future | undefined {
+    override join(task: number, inputs: unknown[], extras?: CallExtras): Future | undefined {
       const [makers, direct] = [this.#seen, this.#direct];
       if (makers.size + direct.size > 0) for (const known of [makers, direct]) known.clear();
       for (let i = 0; i < inputs.length; i++)
@@ -126,7 +126,7 @@ export function tappedEpoch({ ring: buffer, firstKey }: Tap): typeof Epoch {
       seen = makers;
       try {
         // It puts values in the place of futures, which a call that is issued alone must still show.
-        return super.join(task, direct.size > 0 ? inputs.slice() : inputs);
+        return super.join(task, direct.size > 0 ? inputs.slice() : inputs, extras);
       } finally {
         seen = undefined;
       }
