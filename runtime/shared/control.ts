@@ -9,6 +9,16 @@ export const ANY_CALL = -2;
 /** As `current`: the worker may have taken a call from a queue, and has yet to say which. */
 export const CLAIMING = -1;
 
+/** What the main program has learnt from a task's split calls. */
+export const enum Unsplittable {
+  /** They do not leave their inputs as they found them. */
+  KeepsChanges = 1,
+  /** Splitting cost more than it gained, so a call must first prove long. */
+  Small = 2,
+  /** Nearly all the work is in the task's own body. */
+  Serial = 4,
+}
+
 /** Only the main program writes these. */
 export function programWords(from: WordAllocator, tasks: number) {
   return {
@@ -29,6 +39,8 @@ export function programWords(from: WordAllocator, tasks: number) {
     restless: from.word(),
     /** By task: 1 if the scout should wait for a condition that guards a call, rather than pass it over. */
     worthWaitingFor: from.array(tasks),
+    /** By task: the bits of `Unsplittable`. */
+    unsplittable: from.array(tasks),
   };
 }
 
@@ -53,6 +65,11 @@ export function scoutWords(from: WordAllocator) {
     loopTicks: from.word(),
     /** 1 while so many versions of files wait to retire that workers should make no more. */
     stagingIsFull: from.word(),
+    /** The number, plus 1, of the split call whose inner calls it is issuing, or 0. */
+    splitting: from.word(),
+    /** By slot: that word as it was when the call was issued, and the call's own number plus 1 once it is split. */
+    parents: from.array(WINDOW),
+    splits: from.array(WINDOW),
   };
 }
 

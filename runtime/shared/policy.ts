@@ -62,6 +62,24 @@ export const FRAME_PATIENCE_MS = 100;
 /** Both limits are this many times as long on another host, whose frames are longer and whose reports may be late. */
 export const REMOTE_PATIENCE_FACTOR = 20;
 
+// Which calls are split into the calls that they make.
+
+/** Recursive calls differ in length, so each worker needs several. The main program runs one body for each. */
+export const PIECES_PER_WORKER = 4;
+/** Each split copies the inputs again, so large ones get fewer. */
+export const HEAVY_PIECES_PER_WORKER = 2;
+export const HEAVY_INPUT_BYTES = 1 << 16;
+/** The size of smaller inputs says nothing of a call's length. */
+export const LIGHT_INPUT_BYTES = 1 << 10;
+/** It ends a recursion that goes deeper and no wider. */
+export const MOST_LONE_INNER_CALLS = 8;
+/** A running call loses its work and its thread, so it must have run this long, and this many times the usual. */
+export const SHORTEST_SPLIT_MS = 40;
+export const OUTLIER_FACTOR = 2;
+export const SPLIT_POLL_MS = 10;
+/** A shorter call gains nothing by it. */
+export const SMALLEST_SPLIT_MS = 4;
+
 // The order in which workers take calls.
 
 export const LONG_CALL_MS = 20;
@@ -120,6 +138,8 @@ const SHORTEST_WAITED_MS = 2;
 
 /** Compares what the main program pays for calls with what running them in place would have cost. */
 export class Policy {
+  /** The time that all retired calls have taken on workers. */
+  workedMs = 0;
   readonly #statedMs: readonly number[];
   readonly #workMs: number[];
   readonly #gainMs: number[];
@@ -191,6 +211,7 @@ export class Policy {
   }
 
   #settle(workMs: number, busyMs: number, sleptMs: number): void {
+    this.workedMs += workMs;
     // One nap is for several calls, so what this one cannot account for is left to the next. A far longer wait
     // was for something else, such as the start of the workers.
     const waitedMs = sleptMs > 0 ? sleptMs : this.#nappedMs;

@@ -207,6 +207,10 @@ export class RunRecorder implements RunEvents {
     this.#beginStretch(end);
   }
 
+  open(): void {
+    if (this.#isInside) this.leave([...this.#running].findLast(({ inputs }) => !inputs.task.isAsync));
+  }
+
   /** The process is ending, perhaps from inside a task. */
   close(): void {
     for (const arrival of this.#running) this.leave(arrival);
