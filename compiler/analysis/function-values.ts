@@ -20,6 +20,7 @@ import {
   scopeOf,
   usesOfThis,
   walk,
+  type Class,
   type Fn,
 } from '../syntax.js';
 import { ts } from '../typescript.js';
@@ -27,12 +28,15 @@ import { THIS } from './aliases.js';
 import type { Analysis } from './analysis.js';
 import { STORES } from './builtins.js';
 import { walkHeldTypes } from './held-types.js';
+import { findMemberValues, type MemberValue } from './member-values.js';
 
 /** A function that can go to a worker as a value, where it is made again from its text. */
 export interface Portable {
+  /** A class and its methods are made with the class. What `bind` gives is made from its target and arguments. */
+  readonly kind: 'function' | 'class' | 'method' | 'bound';
   /** The same in every build in which its text is, since checkpoints keep it. */
   readonly id: string;
-  readonly node: Fn;
+  readonly node: ts.Node;
   /** The name that always stands for it, if it has one. */
   readonly symbol: ts.Symbol | undefined;
   /** Where it is registered: round its value or its object literal, or beside the statement that declares it. */
@@ -47,6 +51,7 @@ export interface Portable {
   readonly capturesThis: boolean;
   /** A task or a driver. It goes to the scout, which must make its calls. */
   readonly leadsToTasks: boolean;
+  /** If not, it has state of its own. A copy of that is still good enough for the scout. */
   readonly goesToWorkers: boolean;
 }
 
@@ -112,6 +117,7 @@ export class FunctionValues {
   readonly #analysis: Omit<Analysis, 'functionValues'>;
   readonly #ids = new Map<string, number>();
   #handled: Fn[] | undefined;
+  #members: readonly MemberValue[] | undefined;
 
   constructor(analysis: Omit<Analysis, 'functionValues'>) {
     this.#analysis = analysis;
@@ -135,9 +141,12 @@ export class FunctionValues {
         .map((fn) => holderOf(fn)?.literal ?? fn),
     );
     const isCalled = uses.some(callOf);
-    return this.#all().flatMap(
-      (fn) => ((isCalled || holders.has(holderOf(fn)?.literal ?? fn)) && this.#portable(fn)) || [],
-    );
+    const functions = this.#all().filter((fn) => isCalled || holders.has(holderOf(fn)?.literal ?? fn));
+    const members = this.#allMembers().filter(({ use, field }) => {
+      const { parent } = outer(use);
+      return isCalled || keys.has(field?.key ?? nameOfMember(parent as ts.NamedDeclaration) ?? '');
+    });
+    return [...functions.flatMap((fn) => this.#portable(fn) ?? []), ...members.flatMap(this.#portablesOf)];
   });
 
   /** Those in only these properties, if any are given. */
@@ -145,22 +154,114 @@ export class FunctionValues {
     const { checker } = this.#analysis.symbols;
     if (keys === undefined || type.isUnion() || type.getCallSignatures().length > 0) return this.within(type);
     const fields = fieldsOf(checker.getApparentType(type)).filter(({ name }) => keys.includes(name));
-    return fields.flatMap((field) => this.within(checker.getTypeOfSymbol(field)));
+    return [
+      ...fields.flatMap((field) => this.within(checker.getTypeOfSymbol(field))),
+      ...this.#storedIn(type)
+        .filter(({ field }) => keys.includes(field!.key ?? ''))
+        .flatMap(this.#portablesOf),
+    ];
   }
 
   readonly within = memoised((root: ts.Type): Portable[] => {
     const found = new Set<Fn>();
+    const members: MemberValue[] = [];
     walkHeldTypes(root, this.#analysis.symbols, DEEPEST_TYPE, fieldsOf, (type) => {
       if (type.getCallSignatures().length > 0) for (const fn of this.#fitting(type)) found.add(fn);
+      members.push(...this.#fittingMembers(type), ...this.#storedIn(type));
     });
-    return [...found].flatMap((fn) => this.#portable(fn) ?? []);
+    return [...[...found].flatMap((fn) => this.#portable(fn) ?? []), ...members.flatMap(this.#portablesOf)];
   });
 
   /** Whether a value of this function type is likely to be portable. */
   travels(type: ts.Type): boolean {
     const declaration = type.symbol?.valueDeclaration;
     const candidates = declaration && isFn(declaration) ? [declaration] : this.#fitting(type);
-    return candidates.some((fn) => this.#portable(fn)?.goesToWorkers);
+    const members = this.#fittingMembers(type).flatMap(this.#portablesOf);
+    return [...candidates.map(this.#portable), ...members].some((portable) => portable?.goesToWorkers);
+  }
+
+  #allMembers(): readonly MemberValue[] {
+    return (this.#members ??= findMemberValues(this.#analysis));
+  }
+
+  #storedIn(type: ts.Type): MemberValue[] {
+    const { symbols, callees } = this.#analysis;
+    const declaration = symbols.checker.getApparentType(type).symbol?.valueDeclaration;
+    if (!declaration || !ts.isClassLike(declaration)) return [];
+    const isRelated = (owner: Class): boolean =>
+      callees.lineageOf(declaration).includes(owner) || callees.lineageOf(owner).includes(declaration);
+    return this.#allMembers().filter(({ field }) => field?.owner && isRelated(field.owner));
+  }
+
+  readonly #fittingMembers = memoised((type: ts.Type): MemberValue[] => {
+    const { checker } = this.#analysis.symbols;
+    const constructs = type.getConstructSignatures().length > 0;
+    const declaration = type.symbol?.valueDeclaration;
+    if (!constructs && type.getCallSignatures().length === 0) return [];
+    return this.#allMembers().filter(({ use, targets }) => {
+      if (ts.isClassLike(targets[0]) !== constructs) return false;
+      if (declaration && ts.isMethodSignature(declaration))
+        return nameOfMember(outer(use).parent as ts.NamedDeclaration) === nameOfMember(declaration);
+      return this.#isGeneric(type) || checker.isTypeAssignableTo(checker.getTypeAtLocation(use), type);
+    });
+  });
+
+  /** A type parameter stands for whatever the caller has. */
+  #isGeneric(type: ts.Type): boolean {
+    const { checker } = this.#analysis.symbols;
+    return [...type.getCallSignatures(), ...type.getConstructSignatures()].some((signature) =>
+      [signature.getReturnType(), ...signature.parameters.map((each) => checker.getTypeOfSymbol(each))].some(
+        ({ flags }) => flags & ts.TypeFlags.Instantiable,
+      ),
+    );
+  }
+
+  readonly #portablesOf = memoised(({ use, targets, bound }: MemberValue): Portable[] => {
+    const portables = targets.flatMap((target) =>
+      ts.isClassLike(target) || ts.isClassLike(target.parent)
+        ? this.#member(target)
+        : (this.#portable(target) ?? []),
+    );
+    if (bound === undefined || portables.length === 0) return portables;
+    const leadsToTasks = portables.some((each) => each.leadsToTasks);
+    const goesToWorkers = portables.some((each) => each.goesToWorkers);
+    return [...portables, { ...this.#fixed('bound', use), site: bound, leadsToTasks, goesToWorkers }];
+  });
+
+  readonly #member = memoised((node: Class | Fn): Portable => {
+    if (ts.isClassLike(node)) return this.#fixed('class', node);
+    const { drivers } = this.#analysis;
+    const isDriver = drivers.isDriver(node as ts.Node);
+    const leadsToTasks = isDriver || drivers.tasks.has(node);
+    return {
+      ...this.#fixed('method', node),
+      leadsToTasks,
+      goesToWorkers: !isDriver && !this.#changesOuter(node),
+    };
+  });
+
+  /** One that captures no variables. */
+  #fixed(kind: Portable['kind'], node: ts.Node): Portable {
+    const unnamed = { symbol: undefined, key: undefined, placeName: undefined };
+    const traits = { captured: [], capturesThis: false, leadsToTasks: false, goesToWorkers: true };
+    return { kind, id: this.#idOf(node), node, site: node, ...unnamed, ...traits };
+  }
+
+  #idOf(node: ts.Node): string {
+    const stem = hash('sha1', node.getText(), 'base64url').slice(0, 10);
+    const count = this.#ids.get(stem) ?? 0;
+    this.#ids.set(stem, count + 1);
+    return `${stem}${count || ''}`;
+  }
+
+  /** With such a function, each call would wait for the one before. */
+  #changesOuter(node: Fn): boolean {
+    const { symbols, effects } = this.#analysis;
+    return effects
+      .summaryOf(node)
+      .writes.some(
+        ({ root, weak }) => !weak && root !== THIS && !contains(node, symbols.declarationOf(root)!),
+      );
   }
 
   readonly #fitting = memoised((type: ts.Type): Fn[] => {
@@ -169,16 +270,7 @@ export class FunctionValues {
     const declaration = type.symbol?.valueDeclaration;
     if (declaration && ts.isMethodSignature(declaration))
       return this.#all().filter((fn) => this.#nameOf(fn) === nameOfMember(declaration));
-    // A type parameter stands for whatever the caller has.
-    const isGeneric = (part: ts.Type): boolean => (part.flags & ts.TypeFlags.Instantiable) !== 0;
-    const fitsAny = type
-      .getCallSignatures()
-      .some((signature) =>
-        [
-          signature.getReturnType(),
-          ...signature.parameters.map((each) => checker.getTypeOfSymbol(each)),
-        ].some(isGeneric),
-      );
+    const fitsAny = this.#isGeneric(type);
     return this.#all().filter(
       (fn) => fitsAny || checker.isTypeAssignableTo(checker.getTypeAtLocation(fn), type),
     );
@@ -234,7 +326,7 @@ export class FunctionValues {
   }
 
   readonly #portable = memoised((node: Fn): Portable | undefined => {
-    const { symbols, drivers, effects, constants } = this.#analysis;
+    const { symbols, drivers, constants } = this.#analysis;
     const symbol = this.#symbolOf(node);
     const statement = symbol && (ts.isFunctionDeclaration(node) ? node : outer(node).parent.parent.parent);
     const canRegister = statement
@@ -264,20 +356,15 @@ export class FunctionValues {
       symbols
         .referencesTo(variable)
         .some((use) => changeOf(use) && scopeOf(use) !== scopeOf(symbols.declarationOf(variable)!));
-    // With a function that changes outer state, each call would wait for the one before.
-    const changesOuter = effects
-      .summaryOf(node)
-      .writes.some(
-        ({ root, weak }) => !weak && root !== THIS && !contains(node, symbols.declarationOf(root)!),
-      );
-    const goesToWorkers = !changesOuter && !drivers.isDriver(node as ts.Node);
-    if (isTied || !(goesToWorkers || leadsToTasks) || [...captured].some(isAssignedWithin)) return undefined;
+    const goesToWorkers =
+      !this.#changesOuter(node) &&
+      !drivers.isDriver(node as ts.Node) &&
+      ![...captured].some(isAssignedWithin);
+    if (isTied) return undefined;
 
-    const stem = hash('sha1', node.getText(), 'base64url').slice(0, 10);
-    const count = this.#ids.get(stem) ?? 0;
-    this.#ids.set(stem, count + 1);
     return {
-      id: `${stem}${count || ''}`,
+      kind: 'function',
+      id: this.#idOf(node),
       node,
       symbol,
       site: siteOf(node, symbol),

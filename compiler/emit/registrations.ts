@@ -1,7 +1,7 @@
 // The code by which every thread tells the runtime of its classes, functions and roots of packages' state.
 import type { Portable } from '../analysis/function-values.js';
 import type { ClassRegistration, RootPlan } from '../plan/module/types.js';
-import { heritageOf } from '../syntax.js';
+import { heritageOf, isStatic, nameOfMember } from '../syntax.js';
 import { ts } from '../typescript.js';
 
 /** The text that goes before and after a node. */
@@ -33,9 +33,17 @@ export function registerFunction({ id, key, captured, capturesThis }: Portable, 
   return [`$ss.functions.${method}'${id}', ${read}, `, ')'];
 }
 
+/** The statement that registers a class or a method. `owner` is the class. */
+export function registerMember({ id, node }: Portable, owner: string): string {
+  if (ts.isClassLike(node)) return `$ss.functions.addClass('${id}', ${owner});`;
+  const key = JSON.stringify(nameOfMember(node as ts.ClassElement));
+  return `$ss.functions.addMethod('${id}', ${owner}${isStatic(node) ? '' : '.prototype'}[${key}]);`;
+}
+
 /** What goes round its site. */
 export function registerAtSite(portable: Portable, nameOf: Naming): Wrapping {
   const { node, symbol, placeName } = portable;
+  if (portable.kind === 'bound') return ['$ss.functions.binder(', ')'];
   const call = registerFunction(portable, nameOf);
   const key = JSON.stringify(placeName);
   if (placeName !== undefined) return [`${call[0]}{ ${key}: `, ` }[${key}]${call[1]}`];

@@ -6,6 +6,8 @@ import { readVariables } from './handover.js';
 import { RunAhead } from './run-ahead.js';
 import type { Predictions } from './predictions.js';
 import { Retirement } from './retirement.js';
+import { followStream, upcoming } from './streams.js';
+import type { Progress } from '../shared/progress.js';
 import { ProgramState, type CallClosure } from './program.js';
 
 /** What the edited program tells where it is, as `$ss.watch`. */
@@ -29,6 +31,8 @@ export class ProgramApi extends ProgramState {
   /** Whether a task's first line needs to ask for its call. */
   active: boolean;
   readonly watch: ProgramWatch | undefined;
+  readonly followStream = followStream;
+  readonly upcoming = upcoming;
   readonly #manifest: Manifest;
   readonly #runAhead: RunAhead;
   readonly #retirement: Retirement;
@@ -83,10 +87,14 @@ export class ProgramApi extends ProgramState {
     return this.#runAhead.isDue(point, isLoop);
   }
 
-  /** `locals` is `this`, then the variables of the function. Gives a token for `leave`. */
-  startEpoch(point: number, locals: unknown[]): Predictions | undefined {
+  /**
+   * `locals` is `this`, then the variables of the function. `rounds` counts the calls that the statement has made of
+   * its callback. Gives a token for `leave`.
+   */
+  startEpoch(point: number, locals: unknown[], rounds = 0): Predictions | undefined {
     const runAhead = this.#runAhead;
-    runAhead.startEpoch(point, [...locals, ...readVariables(this, this.#manifest.points[point].variables)]);
+    const variables = readVariables(this, this.#manifest.points[point].variables);
+    runAhead.startEpoch(point, [...locals, ...variables, JSON.stringify({ rounds } satisfies Progress)]);
     if (this.#manifest.scoutUsesFiles) runAhead.epoch?.letScoutLead();
     return runAhead.epoch;
   }

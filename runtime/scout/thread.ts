@@ -9,11 +9,11 @@ import { decodeInput } from '../values/codec/index.js';
 import { gather } from '../shared/span-plan.js';
 import type { Board } from '../shared/board.js';
 import { Field, HANDOVER, Payload } from '../shared/slots.js';
-import { ScoutApi } from './api.js';
 import { Framing } from './framing.js';
 import { Epoch } from './epoch.js';
 import { LOST, NotKnown, OPAQUE } from './future.js';
 import { admitPackageValues } from './packages.js';
+import { ResumingApi } from './resumption.js';
 import { CallWindow } from './window.js';
 
 /** Turns of the event loop without a new call, after which chains that nobody awaits count as over. */
@@ -26,14 +26,14 @@ export class Scout {
   readonly #board: Board;
   readonly #window: CallWindow;
   readonly #framing: Framing;
-  readonly #api: ScoutApi;
+  readonly #api: ResumingApi;
   #Epoch = Epoch;
 
   constructor(board: Board) {
     this.#board = board;
     this.#window = new CallWindow(board);
     this.#framing = new Framing(board);
-    this.#api = new ScoutApi(board);
+    this.#api = new ResumingApi(board);
     admitPackageValues(this.#api, board.setup.manifest.instanceRoots);
   }
 
@@ -41,7 +41,7 @@ export class Scout {
   async run(epochKind?: () => Promise<typeof Epoch>): Promise<never> {
     const code = (await import(this.#board.setup.manifest.taskModule).catch((error: unknown) =>
       this.#board.breakDown(error),
-    )) as { scout(api: ScoutApi): Promise<void> };
+    )) as { scout(api: ResumingApi): Promise<void> };
     try {
       await code.scout(this.#api);
     } catch {

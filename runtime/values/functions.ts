@@ -1,4 +1,5 @@
 import { CannotTravel } from './codec/state.js';
+import { isStandardBind, makeBound, StaticSide } from './function-kinds.js';
 
 /** Reads the local variables that a function has captured. */
 type CaptureReader = () => unknown[];
@@ -16,6 +17,8 @@ const STANDARD_PROTOTYPES = [() => {}, async () => {}, function* () {}, async fu
   Reflect.getPrototypeOf,
 );
 const MATH = 'Math.';
+/** The id of every bound function. Its target has one of its own. */
+const BOUND = 'bind';
 
 /** Its text is then all that there is to it. */
 function isBare(fn: object): boolean {
@@ -41,7 +44,8 @@ function mathIdOf(fn: object): string | undefined {
 /** The program's functions that can travel. Each does so as an id, its name, and the variables that it has captured. */
 export class Functions {
   readonly #identities = new WeakMap<object, FunctionIdentity>();
-  readonly #factories = new Map<string, Factory>();
+  readonly #factories = new Map<string, Factory>([[BOUND, makeBound]]);
+  readonly #classes = new WeakMap<object, StaticSide>();
   #hasAny = false;
 
   /** The program has just made `fn`. */
@@ -62,6 +66,30 @@ export class Functions {
     return holder;
   }
 
+  /** Each thread has the one that came with its class. */
+  addMethod(id: string, method: object): void {
+    this.add(id, undefined, method);
+    this.define(id, () => [method]);
+  }
+
+  addClass(id: string, type: object): void {
+    const side = new StaticSide(type);
+    this.#classes.set(type, side);
+    this.add(id, undefined, type);
+    this.define(id, () => [type, undefined, (fields) => side.check(fields)]);
+  }
+
+  /** Stands for `target` in `target.bind(...)`. */
+  binder(target: unknown): unknown {
+    if (typeof target !== 'function' || !this.#identities.has(target)) return target;
+    const bind = (...bound: [unknown, ...unknown[]]): unknown => {
+      const method: unknown = Reflect.get(target, 'bind');
+      const made = Reflect.apply(method as Function, target, bound) as Function;
+      return isStandardBind(method) ? this.add(BOUND, () => [made.length, target, ...bound], made) : made;
+    };
+    return { bind };
+  }
+
   define(id: string, factory: Factory): void {
     this.#factories.set(id, factory);
   }
@@ -80,7 +108,7 @@ export class Functions {
   holdsOtherThan(ids: readonly string[] | undefined, objects: readonly object[]): boolean {
     const isOther = (object: object): boolean => {
       const id = typeof object === 'function' ? this.#identities.get(object)?.id : undefined;
-      return id !== undefined && !ids?.includes(id);
+      return id !== undefined && id !== BOUND && !ids?.includes(id);
     };
     return this.#hasAny && objects.some(isOther);
   }
@@ -89,7 +117,10 @@ export class Functions {
   describe(fn: object): unknown[] | undefined {
     const identity = this.#identities.get(fn);
     const id = identity?.id ?? mathIdOf(fn);
-    if (id === undefined || !isBare(fn) || typeof nameOf(fn) !== 'string') return undefined;
+    if (id === undefined || typeof nameOf(fn) !== 'string') return undefined;
+    const side = this.#classes.get(fn);
+    const fields = side?.fields();
+    if (side || !isBare(fn)) return fields && [id, nameOf(fn), ...fields];
     try {
       return [id, nameOf(fn), ...(identity?.read?.() ?? [])];
     } catch {

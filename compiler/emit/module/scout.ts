@@ -35,7 +35,7 @@ ${printSlice(slice, printer, points)}
       variableCount > 0
         ? `${receiver}($ss_state, ${firstLocalOf(point) + locals.length}, ${variableCount}); `
         : '';
-    return `$ss.points[${id}] = ($ss_state) => { ${receive}return ${name}.call(${self}, ${id}, $ss_state); };`;
+    return `$ss.points[${id}] = ($ss_state) => { $ss.arrive(${id}, $ss_state); ${receive}return ${name}.call(${self}, ${id}, $ss_state); };`;
   });
   // The cases fall through, from the last variable that the point has sent to the first.
   const cases = variables.map(

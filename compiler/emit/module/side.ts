@@ -1,8 +1,11 @@
+import type { Portable } from '../../analysis/function-values.js';
+import type { PlannedCode } from '../../plan/code.js';
 import { addTo } from '../../collections.js';
-import type { ClassHome, FactoryPlan, MethodPlan, SidePlan } from '../../plan/module/types.js';
+import type { ClassHome, MethodPlan, SidePlan } from '../../plan/module/types.js';
 import { isAsync, type Fn } from '../../syntax.js';
 import type { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
+import { registerMember } from '../registrations.js';
 import { printClass } from './classes.js';
 import { Printer } from './printer.js';
 
@@ -30,9 +33,11 @@ export class SideWriter {
   }
 
   factories(): string[] {
-    return this.#plan.factories.map(
-      (factory) => `$ss.functions.define('${factory.portable.id}', () => { ${this.#factory(factory)} });`,
-    );
+    return this.#plan.factories.flatMap(({ portable, value }) => {
+      if (value === undefined) return [];
+      if (portable.kind !== 'function') return registerMember(portable, this.printer.print(value));
+      return `$ss.functions.define('${portable.id}', () => { ${this.#factory(portable, value)} });`;
+    });
   }
 
   /** `statements` follow the declarations, and `checkOf` gives the first statement of a method. */
@@ -61,14 +66,14 @@ export class SideWriter {
     ].join('\n');
   }
 
-  #factory({ portable: { node, captured, capturesThis }, value }: FactoryPlan): string {
+  #factory({ node, captured, capturesThis }: Portable, value: PlannedCode): string {
     const { print, names } = this.printer;
     if (value.kind === 'name') return `return [${print(value)}];`;
     const list = [...captured.map(names.of), ...(capturesThis ? ['$ss_this'] : [])].join(', ');
     const accessors = `() => [${list}], ($ss_values) => { [${list}] = $ss_values; }`;
     // Its `this` is not there yet when it is made, since that may hold the function.
     const made = capturesThis
-      ? `Object.defineProperty(${isAsync(node) ? 'async ' : ''}(...$ss_given) => (function () { return ${print(value)}; }).call($ss_this)(...$ss_given), 'length', { value: ${lengthOf(node)} })`
+      ? `Object.defineProperty(${isAsync(node) ? 'async ' : ''}(...$ss_given) => (function () { return ${print(value)}; }).call($ss_this)(...$ss_given), 'length', { value: ${lengthOf(node as Fn)} })`
       : print(value);
     return `${list && `let ${list};`} return [${made}, ${accessors}];`;
   }

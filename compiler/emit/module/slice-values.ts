@@ -34,6 +34,8 @@ export function printSliceValue(code: SliceValue, print: Print): string {
       return `$ss.${code.tasks ? decideFor(code.tasks) : 'decide('}() => (${print(code.value)}))`;
     case 'assumed':
       return `(${print(code.test)} ?? ${code.otherwise})`;
+    case 'resumed-callback':
+      return `$ss.resumeRounds(${code.point}, ${print(code.callback)})`;
     case 'queued':
       return `Promise.resolve((${print(code.callback)})())`;
     case 'call': {

@@ -49,7 +49,8 @@ function unlessSeeking({ seeks }: { seeks: boolean }, whenSeeking: string, text:
 function resumed({ loop, method, depth }: Iteration): string {
   const slot = 1 + 2 * depth;
   const source = `$ss.read($ss_state[${slot}])${method ? `.${method}()` : ''}`;
-  return `$ss.resume(() => ${ts.isForInStatement(loop) ? `Object.keys(${source})` : source}, $ss_state[${slot + 1}])`;
+  const awaits = ts.isForOfStatement(loop) && loop.awaitModifier;
+  return `$ss.${awaits ? 'resumeAwaiting' : 'resume'}(() => ${ts.isForInStatement(loop) ? `Object.keys(${source})` : source}, $ss_state[${slot + 1}])`;
 }
 
 class SlicePrinter {

@@ -4,7 +4,7 @@ import type { ClassEdit, RootEdit, VariableEdit } from '../../plan/edits.js';
 import { constructorIn } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
-import { blankExit, registerAtSite, registerClass, registerRoot } from '../registrations.js';
+import { blankExit, registerAtSite, registerClass, registerMember, registerRoot } from '../registrations.js';
 import type { Insertions } from './insertions.js';
 
 /** A statement of its own, so that no code can run between its initialiser and the statement's end. */
@@ -72,6 +72,11 @@ export function addRoot(edit: RootEdit, names: Names, insertions: Insertions): v
 }
 
 export function addFunction(portable: Portable, names: Names, insertions: Insertions): void {
+  const { kind, node } = portable;
+  if (kind === 'class' || kind === 'method') {
+    const type = ts.findAncestor(node, ts.isClassLike)!;
+    return addMember(type, `static { ${registerMember(portable, 'this')} }`, insertions);
+  }
   const [before, after] = registerAtSite(portable, names.declared);
   if (ts.isFunctionDeclaration(portable.node))
     insertions.wrapInside(portable.node.parent as ts.Block, before);

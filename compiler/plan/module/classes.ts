@@ -87,7 +87,7 @@ export class IncludedClasses {
       if (this.#walked.has(type)) return false;
       this.#walked.add(type);
       if (declaration && ts.isClassLike(declaration)) this.include(declaration);
-      if (declaration && ts.isInterfaceDeclaration(declaration))
+      if (declaration)
         for (const implementer of classes.implementersOf(type.symbol)) this.include(implementer);
       return true;
     });

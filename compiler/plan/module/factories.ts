@@ -1,11 +1,28 @@
 import type { Portable } from '../../analysis/function-values.js';
 import { whatCannotTravel } from '../../analysis/travel.js';
 import { touchedProperties } from '../../analysis/trusted/partial.js';
-import { contains, usesOfThis } from '../../syntax.js';
+import {
+  calledName,
+  contains,
+  inner,
+  isAccess,
+  isStatic,
+  keyOf,
+  nameOfMember,
+  usesOfThis,
+  walk,
+  type Class,
+  type Fn,
+} from '../../syntax.js';
 import { ts } from '../../typescript.js';
+import type { Copier } from './copier.js';
 import type { ModulePart, Reach } from './part.js';
 import type { SidePlanner } from './side.js';
 import type { FactoryPlan } from './types.js';
+
+function isOfClass({ kind }: Portable): boolean {
+  return kind === 'class' || kind === 'method';
+}
 
 /** For each function that a thread may be sent, the code that makes it again. */
 export class Factories {
@@ -44,10 +61,18 @@ export class Factories {
     ]);
     for (const { node, captured, capturesThis } of held) {
       const inReceiver = capturesThis ? receiverTypes(node).flatMap(functionValues.within) : [];
-      for (const inner of [...captured.flatMap(functionValues.heldBy), ...inReceiver]) held.add(inner);
+      for (const each of [...captured.flatMap(functionValues.heldBy), ...inReceiver]) held.add(each);
     }
+    // The scout may take a class or a method by its name, and must then know what it is.
+    for (const known of isScout ? this.#side.numbers.functions.values() : [])
+      if (isOfClass(known)) held.add(known);
+    const isCalled = isScout && held.size > 0 ? this.#calledIn(reach) : undefined;
     const missing = [...held]
-      .filter(({ leadsToTasks, goesToWorkers }) => (isScout ? leadsToTasks : goesToWorkers))
+      .filter((portable) =>
+        isScout
+          ? portable.leadsToTasks || this.#isKnownMember(portable) || isCalled!(portable)
+          : portable.goesToWorkers,
+      )
       .map((portable) => this.#partOf(portable))
       .filter((part) => !body.mentions.has(part) && (isScout || this.#needsOnlyWhatTravels(part)));
     for (const part of missing) body.mention(part);
@@ -80,6 +105,49 @@ export class Factories {
     return [...this.#parts.values()].map(({ content }) => content);
   }
 
+  #isKnownMember(portable: Portable): boolean {
+    return isOfClass(portable) && this.#side.numbers.functions.has(portable.node);
+  }
+
+  /** Whoever is given a class can construct it, and use all that is static in it. */
+  #mentionClass({ node }: Portable, copier: Copier): FactoryPlan['value'] {
+    const { classes, analysis } = this.#side;
+    const type = (ts.isClassLike(node) ? node : node.parent) as Class;
+    const name = copier.name(analysis.classes.symbolOf(type)!, node);
+    if (type === node) copier.part.mention(classes.constructionOf(type));
+    const statics = analysis.callees.lineageOf(type).flatMap(({ members }) => members.filter(isStatic));
+    for (const member of type === node ? statics : [node as ts.ClassElement])
+      classes.mentionMember(member, copier.part, node.pos);
+    return name;
+  }
+
+  /** Tells the functions that this code may call from those that it only hands on, for which a stand-in will do. */
+  #calledIn({ parts }: Reach): (portable: Portable) => boolean {
+    const { symbols, drivers, constants, functionValues } = this.#side.analysis;
+    const names = new Set<string | undefined>();
+    const fitting = new Set<Portable>();
+    const note = (call: ts.Node): void => {
+      if (!ts.isCallExpression(call) || drivers.sitesAt(call).length > 0) return;
+      const name = calledName(call);
+      const whole = inner(call.expression);
+      const callee = isAccess(whole) && (name === 'call' || name === 'apply') ? whole.expression : whole;
+      const variable = symbols.named(callee);
+      if (symbols.foreign(callee) || (variable && constants.isCode(variable))) return;
+      if (isAccess(callee)) names.add(keyOf(callee));
+      const type = symbols.checker.getTypeAtLocation(callee);
+      const own = type.symbol?.declarations?.some((declaration) => symbols.isOwn(declaration));
+      const held = variable ? functionValues.heldBy(variable) : own ? functionValues.within(type) : [];
+      // As in `names.map(helper)`.
+      const given = call.arguments.flatMap((argument) => symbols.named(inner(argument)) ?? []);
+      const callbacks = given.filter((each) => symbols.checker.getTypeOfSymbol(each).getCallSignatures()[0]);
+      for (const portable of [...held, ...callbacks.flatMap(functionValues.heldBy)]) fitting.add(portable);
+    };
+    for (const { copied } of parts) for (const root of copied) walk(root, note);
+    return (portable) =>
+      fitting.has(portable) ||
+      names.has(nameOfMember({ name: ts.getNameOfDeclaration(portable.node as Fn) }) ?? '');
+  }
+
   /** Its variables would go with every call, also those that are given another function. */
   #needsOnlyWhatTravels(part: ModulePart): boolean {
     const { analysis } = this.#side;
@@ -101,9 +169,11 @@ export class Factories {
     for (const use of capturesThis ? usesOfThis(node).slice(0, 1) : [])
       side.classes.includeHeldBy(symbols.checker.getTypeAtLocation(use));
     const part = side.later(node, (copier): FactoryPlan => {
+      if (portable.kind === 'bound') return { portable, value: undefined };
+      if (isOfClass(portable)) return { portable, value: this.#mentionClass(portable, copier) };
       if (symbol && symbols.isTopLevel(symbol)) return { portable, value: copier.name(symbol, node) };
       for (const variable of captured) copier.bound.add(variable);
-      return { portable, value: copier.asExpression(node) };
+      return { portable, value: copier.asExpression(node as Fn) };
     });
     this.#parts.set(portable, part);
     return part;

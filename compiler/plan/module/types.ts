@@ -72,7 +72,8 @@ export interface ClassHome {
 /** Makes a function again that was sent as a value. One at the top level is only named. */
 export interface FactoryPlan {
   readonly portable: Portable;
-  readonly value: Name | FunctionCopy;
+  /** For a class or a method it names the class. A bound function needs none. */
+  readonly value: Name | FunctionCopy | undefined;
 }
 
 export interface ImpliedImport {

@@ -10,6 +10,7 @@ import {
   inner,
   isAccess,
   isFn,
+  isLoop,
   isPlainAssignment,
   isReference,
   isShortCircuit,
@@ -19,7 +20,7 @@ import { ts } from '../../typescript.js';
 import type { PlannedCode } from '../code.js';
 import type { Copier } from '../module/copier.js';
 import type { Relevance } from './relevance.js';
-import type { Hoisted, Invalidation, SliceStatement, Temporary } from './types.js';
+import type { Hoisted, Invalidation, ResumeSite, SliceStatement, Temporary } from './types.js';
 
 export const UNKNOWN: PlannedCode = { kind: 'unknown' };
 
@@ -29,8 +30,10 @@ export class SliceExpressions {
   readonly #copier: Copier;
   readonly #analysis: Analysis;
   readonly #relevance: Relevance;
+  readonly #points: readonly ResumeSite[];
 
-  constructor(copier: Copier, relevance: Relevance) {
+  constructor(copier: Copier, relevance: Relevance, points: readonly ResumeSite[]) {
+    this.#points = points;
     this.#copier = copier;
     this.#analysis = copier.side.analysis;
     this.#relevance = relevance;
@@ -70,6 +73,7 @@ export class SliceExpressions {
       !this.#isHoisted(part, node) &&
       (ts.isAwaitExpression(part) ||
         ts.isYieldExpression(part) ||
+        (ts.isForOfStatement(part) && part.awaitModifier !== undefined) ||
         part.kind === ts.SyntaxKind.SuperKeyword ||
         this.#analysis.drivers.sitesAt(part).length > 0);
     if (findOwn(node, isUnhoisted).length > 0) return undefined;
@@ -144,6 +148,8 @@ export class SliceExpressions {
       .flatMap(({ root, keys }): Invalidation | [] => {
         if (root === THIS) return { kind: 'this', keys };
         if (!symbols.isShared(root) && !symbols.isVisibleAt(root, at)) return [];
+        const isBlockScoped = root.flags & ts.SymbolFlags.BlockScopedVariable;
+        if (isBlockScoped && isLoop(at) && contains(at, symbols.declarationOf(root)!)) return [];
         if (!constants.isCode(root)) return { kind: 'variable', name: this.#copier.name(root, at), keys };
         const isStaticField = keys.length > 0 && root.flags & ts.SymbolFlags.Class;
         return isStaticField ? { kind: 'class', name: this.#copier.name(root, at), keys } : [];
@@ -239,7 +245,7 @@ export class SliceExpressions {
     const direct = sites.filter(({ isCallback }) => !isCallback);
     const isPlain =
       direct.length > 0 && direct.every(({ reference }) => reference === inner(call.expression));
-    const given = (call.arguments ?? []).map((argument, index) => {
+    const given = (call.arguments ?? []).map((argument, index): PlannedCode => {
       const isUnused =
         isPlain &&
         !drivers.bears(argument) &&
@@ -249,7 +255,10 @@ export class SliceExpressions {
       const isCallback = sites.some(({ reference }) => reference === inner(argument));
       if (isUnused && !isCallback && this.#relevance.writesOf(this.#effectsOf(argument)).length === 0)
         return UNKNOWN;
-      return isPlain ? this.lazy(argument) : this.#copier.copy(argument);
+      if (isPlain) return this.lazy(argument);
+      const callback = this.#copier.copy(argument);
+      const point = this.#points.find((each) => each.callback === argument)?.id;
+      return point === undefined ? callback : { kind: 'resumed-callback', point, callback };
     });
     return {
       kind: 'call',

@@ -7,6 +7,7 @@ import { memoised } from '../../collections.js';
 import {
   ancestorsOf,
   boundNames,
+  calledName,
   findOwn,
   isLoop,
   statementsOf,
@@ -15,6 +16,7 @@ import {
 } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import type { TaskPlan, WorkerSidePlan } from '../tasks/types.js';
+import { callbackOfRounds } from './iteration.js';
 import { Relevance, type TaskNeeds } from './relevance.js';
 import type { ResumeSite } from './types.js';
 
@@ -40,9 +42,9 @@ export function choosePoints(
   const beforeCalls = placePoints(drivers, () => false).filter(canResume);
   const first = new Relevance(analysis, beforeCalls, needs);
   const inputs = new Set(tasks.flatMap(({ variables, captured }) => [...variables, ...captured]));
-  const points = placePoints(drivers, (variable) => mustRemake(variable, first, inputs, analysis)).filter(
-    canResume,
-  );
+  const points = placePoints(drivers, (variable) => mustRemake(variable, first, inputs, analysis))
+    .filter(canResume)
+    .map((point) => ({ ...point, callback: callbackOfRounds(point.node, analysis) }));
   const relevance = points.length === beforeCalls.length ? first : new Relevance(analysis, points, needs);
   return { points, relevance };
 }
@@ -68,12 +70,16 @@ function readsOf(task: TaskPlan, { symbols, classes }: Analysis): Read[] {
 
 /** Whether the scout needs a value that cannot be sent to it, such as a seeded generator of numbers. */
 function mustRemake(
-  { name }: ts.VariableDeclaration,
+  { name, initializer }: ts.VariableDeclaration,
   relevance: Relevance,
   inputs: ReadonlySet<ts.Symbol>,
   analysis: Analysis,
 ): boolean {
   const { symbols, constants } = analysis;
+  // The scout cannot load the program's own modules.
+  const loads = (call: ts.CallExpression): boolean =>
+    calledName(call) === 'require' && !symbols.foreign(call);
+  if (initializer && findOwn(initializer, ts.isCallExpression).some(loads)) return false;
   return boundNames(name).some((bound) => {
     const symbol = symbols.named(bound)!;
     if (!relevance.needs(symbol) || constants.isCode(symbol) || inputs.has(symbol)) return false;

@@ -90,7 +90,11 @@ class ScoutPlanner extends SidePlanner {
     if (this.#functionSites === undefined) {
       this.#functionSites = new Map();
       for (const portable of this.numbers.functions.values())
-        if (!portable.symbol || !this.analysis.symbols.isShared(portable.symbol))
+        if (
+          portable.kind === 'bound' ||
+          (portable.kind === 'function' &&
+            !(portable.symbol && this.analysis.symbols.isShared(portable.symbol)))
+        )
           addTo(this.#functionSites, portable.site, portable);
     }
     return this.#functionSites.get(node);

@@ -38,6 +38,13 @@ type Labels = readonly ts.Identifier[];
 
 const NOTHING: SliceStatement = { kind: 'nothing' };
 
+/** What a statement evaluates once, before all else, and then goes through or chooses by. */
+function subjectOf(node: ts.Node): ts.Node | undefined {
+  if (ts.isLabeledStatement(node)) return subjectOf(node.statement);
+  const hasSubject = ts.isForOfStatement(node) || ts.isForInStatement(node) || ts.isSwitchStatement(node);
+  return hasSubject ? node.expression : undefined;
+}
+
 /** Plans what the scout runs in place of a driver's body. With `points`, the slice can start at any of them. */
 export class Slicer {
   readonly #copier: Copier;
@@ -58,7 +65,7 @@ export class Slicer {
     this.#copier = copier;
     this.#analysis = copier.side.analysis;
     this.#relevance = relevance;
-    this.#expressions = new SliceExpressions(copier, relevance);
+    this.#expressions = new SliceExpressions(copier, relevance, points);
     this.#scope = scope;
     this.#points = points;
   }
@@ -192,22 +199,28 @@ export class Slicer {
     if (!isCompound) return this.#simple(node);
     const { drivers, annotations, symbols, effects } = this.#analysis;
     const leaves = jumpsOutOf(node).some((jump) => this.#relevance.isKept(jump));
+    // A loop that checks the parts of a result is taken not to throw, as an `if` is.
+    const aborts = (found: ts.Node): boolean =>
+      isAbort(found, symbols.checker) && !(isLoop(node) && ts.isThrowStatement(found));
     const stops =
       findOwn(
         node,
         (found) =>
-          this.#relevance.isKept(found) &&
-          (annotations.barriers.has(found as ts.Statement) || isAbort(found, symbols.checker)),
+          this.#relevance.isKept(found) && (annotations.barriers.has(found as ts.Statement) || aborts(found)),
       ).length > 0;
-    if (this.#plain || drivers.bears(node) || leaves || stops) return this.#compound(node, []);
+    const subject = subjectOf(node);
+    const callsInside = drivers.sitesIn(node).some(({ call }) => !subject || !contains(subject, call));
+    if (this.#plain || callsInside || leaves || stops) return this.#compound(node, []);
+    const calls = subject ? this.#expressions.hoist(subject) : [];
     this.#plain = true;
     const statement = this.#compound(node, []);
     this.#plain = false;
     const dropped = new Set(
       findOwn(node, (found) => ts.isStatement(found) && !this.#relevance.isKept(found)),
     );
-    const kept = effects.without(node, (part) => dropped.has(part));
-    return this.#attempt(node, statement, this.#expressions.assignedBy(node, kept));
+    const kept = effects.without(node, (part) => dropped.has(part) || this.#copier.replaced.has(part));
+    const rest = this.#attempt(node, statement, this.#expressions.assignedBy(node, kept));
+    return { kind: 'simple', calls, rest };
   }
 
   /** `statement` runs if its values are there. If not, it is deferred, or what it writes becomes unknown. */
@@ -316,8 +329,9 @@ export class Slicer {
 
   /** The calls in `node`, then its value, which the scout waits for if it is pure. */
   #subject(node: ts.Node): PlannedCode {
+    if (this.#plain) return this.#copier.copy(node);
     const [calls, value] = [this.#expressions.hoist(node), this.#copier.copy(node)];
-    const waits = !this.#plain && this.#expressions.isPure(node);
+    const waits = this.#expressions.isPure(node);
     return { kind: 'sequence', calls, value: waits ? { kind: 'settled', value } : value };
   }
 

@@ -11,6 +11,8 @@ export interface ResumeSite {
   readonly id: number;
   readonly node: ts.Node;
   readonly scope: FunctionScope;
+  /** In `xs.map(callback)` and its like, the scout can also resume the program before any later round. */
+  readonly callback?: ts.Node | undefined;
 }
 
 /** A `for...of` or `for...in`. An iterator cannot travel, so the program counts the rounds, and the scout skips as many. */
@@ -106,6 +108,8 @@ export type SliceValue =
   /** A test that gives `undefined` while its operands are pending. `tasks` are those that depend on it. */
   | { readonly kind: 'decided'; readonly value: SourceCopy; readonly tasks?: readonly number[] }
   | { readonly kind: 'assumed'; readonly test: PlannedCode; readonly otherwise: boolean }
+  /** It does nothing for the rounds that the program had made when it sent the scout to `point`. */
+  | { readonly kind: 'resumed-callback'; readonly point: number; readonly callback: SourceCopy }
   /** A callback that is left in a queue, and that the scout calls at once. */
   | { readonly kind: 'queued'; readonly callback: SourceCopy }
   | {

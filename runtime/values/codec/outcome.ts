@@ -31,6 +31,8 @@ function checkChange(object: object, before: State, after: State): void {
   if (after.kind === Kind.regExp && !sameList(before.items, after.items)) {
     throw new CannotTravel('a regular expression that was compiled anew');
   }
+  if (after.kind === Kind.function && !sameList(before.items, after.items))
+    throw new CannotTravel('a class whose static fields it has changed');
   if (after.only && Reflect.ownKeys(object).length !== after.keys.length) {
     throw new CannotTravel('an object that gained an unforeseen property');
   }

@@ -1,0 +1,12 @@
+// Arguments come through CommonJS helpers that use `this` and `arguments`.
+// overlap: 2
+const names = require('./names.cjs');
+const { twice } = require('./names.cjs');
+
+/** @task */
+function measure(text) {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 15);
+  return `${text}:${text.length}`;
+}
+
+for (let i = 0; i < 6; i++) console.log(measure(names.inData('part', twice(i))), measure(names.quoted(i)));
