@@ -75,6 +75,7 @@ export interface TaskInfo {
   readonly variables: readonly number[];
   /** The ids of the functions that its inputs may hold. */
   readonly functions?: readonly string[] | undefined;
+  readonly exposed?: Exposed | undefined;
   /** The top-level variables that it may assign. Their values follow the captured ones in its outcome. */
   readonly assigns: readonly number[];
   /** Those of them whose old values it does not need. */
@@ -111,6 +112,14 @@ export interface TaskInfo {
   readonly unordered?: boolean;
   /** Absent if it can never run on a worker. */
   readonly code?: TaskCode;
+}
+
+/** What a task handles as a value, of the program's own code. */
+export interface Exposed {
+  /** The variables of top-level functions and tables of them. A function has its name and length, as in `step/2`. */
+  readonly constants: readonly (readonly [id: number, signature?: string | null])[];
+  /** With the names of their static members. */
+  readonly classes: readonly (readonly [id: number, statics: readonly string[]])[];
 }
 
 /** A statement before which the main program can send the scout ahead. */

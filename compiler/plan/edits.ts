@@ -94,7 +94,7 @@ export function planEdits(context: PlanningContext, planned: EditSources): EditP
   const { tasks, settings, resumptions = [], marks = [] } = planned;
   const assigned = new Set(tasks.flatMap((task) => [...task.assigned, ...task.reassigned]));
   const sent = [
-    ...tasks.flatMap(({ info }) => info.variables),
+    ...tasks.flatMap(({ info }) => [...info.variables, ...(info.exposed?.constants.map(([id]) => id) ?? [])]),
     ...resumptions.flatMap(({ variables }) => variables.map(({ id }) => id)),
   ];
   const roots = tasks.flatMap(({ info }) => [...(info.packages ?? []), ...(info.locals ?? [])]);

@@ -1,6 +1,6 @@
 import { types } from 'node:util';
 import { describeNodeSettings } from '../effects/io/node-settings.js';
-import { contextText, UNASSIGNED, type SetUp, type TaskInfo } from '../manifest.js';
+import { contextText, UNASSIGNED, type Exposed, type SetUp, type TaskInfo } from '../manifest.js';
 import { Classes } from '../values/classes.js';
 import {
   CannotTravel,
@@ -10,6 +10,7 @@ import {
   type Encoded,
   type Graph,
 } from '../values/codec/index.js';
+import { areClassesUnchanged, areUnchanged } from '../values/exposed.js';
 import { askContainer, repeatReads } from '../values/tables/reads.js';
 import { NONE } from '../values/codec/state.js';
 import { flatten, sameTokens } from '../values/codec/tree.js';
@@ -30,6 +31,8 @@ export interface CallClosure {
   readonly rewinders?: readonly (((value: unknown) => void) | undefined)[];
   /** Its `@local` variables that are declared inside a function. */
   readonly locals?: () => unknown[];
+  /** The functions and tables of enclosing functions that it handles as values. */
+  exposed?(): unknown[];
   paths?(): PathTag[];
   /** Those parts of its `@requires` that do not depend on the host. */
   requires?(): (() => unknown)[];
@@ -152,6 +155,23 @@ export class ProgramState extends Classes {
     return inputs;
   }
 
+  #isCodeAsWritten({ task, surroundings }: ActualCall): boolean {
+    const { constants, classes } = task.exposed!;
+    try {
+      const values = constants.map(([id]) => this.read(id) as Function);
+      const isSigned = ([, signature]: Exposed['constants'][number], index: number): boolean =>
+        !signature || signature === `${values[index].name}/${values[index].length}`;
+      return (
+        constants.every(isSigned) &&
+        areUnchanged(values) &&
+        areUnchanged(surroundings?.exposed?.() ?? NONE) &&
+        areClassesUnchanged(classes, this)
+      );
+    } catch {
+      throw new CannotTravel('a variable that is not initialised yet');
+    }
+  }
+
   /** The objects among the call's inputs, if those are just these tokens and nothing else keeps it in place. */
   matchTokens(
     site: ActualCall,
@@ -160,6 +180,7 @@ export class ProgramState extends Classes {
   ): readonly object[] | undefined {
     if (!this.packages.isBare(site)) return undefined;
     try {
+      if (site.task.exposed && !this.#isCodeAsWritten(site)) return undefined;
       const inputs = this.inputsOf(site);
       if (!hasObjects) return sameScalars(inputs, expected) ? NONE : undefined;
       const tree = flatten(inputs, this);
@@ -179,6 +200,8 @@ export class ProgramState extends Classes {
     if (mainOnly !== undefined) return because('needsMain', mainOnly);
     this.packages.expectInstances(site.task);
     try {
+      if (site.task.exposed && !this.#isCodeAsWritten(site))
+        return because('input', 'a function or a class that has gained a property');
       const inputs = this.inputsOf(site);
       const encoded = encodeInput(inputs, this, { partial, wholeBuffers, apart: graphIn?.(site, inputs) });
       if (sharesMemoryWithBlock(encoded)) return this.encode(site);

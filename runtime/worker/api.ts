@@ -1,9 +1,11 @@
+import { types } from 'node:util';
 import type { LowerLayerMaker } from '../effects/files/store/lower-layer.js';
 import { abandon, takeAbandonment } from '../effects/io/abandon.js';
 import { enterContext } from '../effects/io/guards.js';
 import { permitAddOnsToLoad } from '../effects/io/turn.js';
-import type { ProcessContext, SetUp } from '../manifest.js';
+import type { Exposed, ProcessContext, SetUp } from '../manifest.js';
 import { ModuleApi } from '../effects/modules.js';
+import { areClassesUnchanged, areUnchanged } from '../values/exposed.js';
 import { fills } from './fills.js';
 import { PackageWatch } from './packages.js';
 import { lookBehind } from './memory.js';
@@ -70,6 +72,21 @@ export class WorkerApi extends ModuleApi {
     if (ArrayBuffer.isView(value) && this.memberInputs.length > 0)
       abandon('looks at the buffer of a typed array');
     return lookBehind(value);
+  }
+
+  /** Runs a task that handles these constants and classes as values. The main program's would lack what it gives them. */
+  watchCode(constants: readonly unknown[], classes: Exposed['classes'], run: () => unknown): unknown {
+    const check = (): void => {
+      if (!areUnchanged(constants) || !areClassesUnchanged(classes, this))
+        abandon("gives a property to one of the program's functions or classes");
+    };
+    try {
+      const result = run();
+      if (types.isPromise(result)) result.then(check, check).catch(() => {});
+      return result;
+    } finally {
+      check();
+    }
   }
 
   /** Stands for code that cannot run here. */

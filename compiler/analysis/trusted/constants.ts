@@ -22,7 +22,6 @@ import { CHANGES_ARGUMENT, dotted, isPrimitive } from '../builtins.js';
 import type { Callees } from '../callees.js';
 import type { Symbols } from '../symbols.js';
 import { areInert, arePrimitive, contentsOf, elementsOf, membersOf, type HeldValues } from './contents.js';
-import { FunctionState } from './function-state.js';
 
 /** Built-ins whose result depends on their arguments alone, and has no state that matters. */
 const PURE =
@@ -45,12 +44,10 @@ export class Constants {
   readonly #callees: Callees;
   readonly #isUsedEarly: (symbol: ts.Symbol) => boolean;
   readonly #verdicts = new Map<ts.Symbol, boolean>();
-  readonly #functions: FunctionState;
 
   constructor(symbols: Symbols, callees: Callees, isUsedEarly: (symbol: ts.Symbol) => boolean) {
     this.#symbols = symbols;
     this.#callees = callees;
-    this.#functions = new FunctionState(symbols);
     this.#isUsedEarly = isUsedEarly;
   }
 
@@ -94,8 +91,6 @@ export class Constants {
         if (first && this.#symbols.functionOf(symbol) && !((keyOf(first) ?? '') in Function.prototype))
           return true;
         if (this.#symbols.functionOf(symbol) && this.#mayGainProperties(reference)) return true;
-        const isHandedOn = this.#symbols.functionOf(symbol) && !first && !callOf(reference);
-        if (isHandedOn && this.#functions.isSeenToChange(symbol)) return true;
         const subject = first && keyOf(first) === 'prototype' ? first : reference;
         const access = accessOn(subject);
         const taker = callTaking(subject);
@@ -246,23 +241,12 @@ export class Constants {
       .some((use) => !this.#onlyLooks(use, contents));
   }
 
-  /** Whether these values of a table can be handed out, since nothing could change them. */
-  #stayAsTheyAre(values: HeldValues): boolean {
-    if (!areInert(values)) return false;
-    const hasOwnFunction = values.some((value) => value.kind === 'function' && value.isOwn);
-    return !hasOwnFunction || !this.#functions.mayChangeAny();
-  }
-
   /** Whether a use of a table neither changes it nor lets an object in it get a second name. */
   #onlyLooks(use: ts.Node, contents: HeldValues): boolean {
     const symbols = this.#symbols;
     if (changeOf(use)) return false;
     if (areInert(contents))
-      return (
-        arePrimitive(contents) ||
-        callOf(use) !== undefined ||
-        (this.#stayAsTheyAre(contents) && !this.#mayGainProperties(use))
-      );
+      return arePrimitive(contents) || callOf(use) !== undefined || !this.#mayGainProperties(use);
     const taker = callTaking(use);
     const callee = taker && symbols.foreign(taker.expression);
     // A replacer would be handed each object.
@@ -273,7 +257,7 @@ export class Constants {
     const { parent } = outer(use);
     if (access === undefined) {
       const iterated = ts.isForOfStatement(parent) || ts.isSpreadElement(parent);
-      return iterated && this.#stayAsTheyAre(elementsOf(contents));
+      return iterated && areInert(elementsOf(contents));
     }
     const key = keyOf(access);
     const call = callOf(access);
@@ -296,7 +280,7 @@ export class Constants {
           content.elements.every(({ kind }) => kind === 'function' || kind === 'unknown') &&
           !namesSymbol(access)
         );
-      if (!this.#stayAsTheyAre(content.elements)) return false;
+      if (!areInert(content.elements)) return false;
       // A callback with a third parameter would be handed the list itself.
       const callback = call.arguments?.[0];
       const seesLittle =

@@ -1,7 +1,19 @@
 // Where code gets hold of one of the program's functions or classes, and so may read its text, or give it a property.
-import { accessOn, callOf, callTaking, inner, isFn, keyOf, outer, type Fn } from '../../syntax.js';
+import {
+  accessOn,
+  callOf,
+  callTaking,
+  inner,
+  isFn,
+  isThis,
+  keyOf,
+  outer,
+  walk,
+  type Fn,
+} from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import type { Symbols } from '../symbols.js';
+import { arePrimitive, contentsOf, membersOf, type HeldValues } from './contents.js';
 
 const TAKES_CALLBACK =
   /^(forEach|map|flatMap|filter|find(Last)?(Index)?|some|every|reduce(Right)?|sort|toSorted|then|catch|finally)$/;
@@ -20,7 +32,7 @@ function isBuiltInCallback(use: ts.Node, { checker }: Symbols): boolean {
   );
 }
 
-export function isOnlyCalledAt(use: ts.Node, symbols: Symbols): boolean {
+function isOnlyCalledAt(use: ts.Node, symbols: Symbols): boolean {
   const call = callOf(use);
   // What `new` makes leads to the function's prototype.
   return call ? ts.isCallExpression(call) : isBuiltInCallback(use, symbols);
@@ -45,6 +57,32 @@ function mayEscape(fn: Fn, symbols: Symbols): boolean {
 /** Whether the program may take the text of this function or class. That of a constructor is its class's. */
 export function mayShowText(node: ts.Node, symbols: Symbols): boolean {
   return isFn(node) ? !ts.isConstructorDeclaration(node) && mayEscape(node, symbols) : ts.isClassLike(node);
+}
+
+function holdsOwnFunction(contents: HeldValues, symbols: Symbols): boolean {
+  return contents.some((value) => {
+    if (value.kind === 'list') return holdsOwnFunction(value.elements, symbols);
+    if (value.kind === 'record') return holdsOwnFunction(membersOf([value], undefined, symbols), symbols);
+    return value.kind === 'function' && value.isOwn;
+  });
+}
+
+/** Whether a use of a constant may do more than call a function of the program's which it is or holds. */
+export function handsOutFunction(use: ts.Node, constant: ts.Symbol, symbols: Symbols): boolean {
+  if (symbols.functionOf(constant)) return !isOnlyCalledAt(use, symbols);
+  const value = symbols.initialiserOf(constant);
+  let contents = value && !ts.isClassLike(value) ? contentsOf(value, symbols) : [];
+  if (!holdsOwnFunction(contents, symbols)) return false;
+  // A method can take its fellows from `this`.
+  let seesHolder = false;
+  walk(value!, (node) => void (seesHolder ||= isThis(node)));
+  for (let access = accessOn(use); access; access = accessOn((use = access))) {
+    const key = keyOf(access);
+    const isMethod = callOf(access) && key !== undefined && contents.some(({ kind }) => kind !== 'record');
+    if (isMethod || contents.some(({ kind }) => kind === 'function')) return true;
+    contents = membersOf(contents, key, symbols);
+  }
+  return seesHolder || !(arePrimitive(contents) || isOnlyCalledAt(use, symbols));
 }
 
 /** Whether a use of a class gives it, or its prototype, to other code, or names a static member that it may lack. */

@@ -94,9 +94,13 @@ function printEntry(entry: TaskEntry, checksMethods: boolean, side: SideWriter):
   const runMarking = standsAlone
     ? `$ss_marking.call(this, ...$ss_marks, ${values})`
     : `({ ${key}: (${marks}, ${list}) => ${markingBody} })[${key}](...$ss_marks, ${values})`;
-  const marking = marks && `, runMarking: ($ss_marks) => ${runMarking}`;
+  const watched = (call: string): string =>
+    task.info.exposed
+      ? `$ss.watchCode([${task.exposed.map(names.of).join(', ')}], ${JSON.stringify(task.info.exposed.classes)}, () => ${call})`
+      : call;
+  const marking = marks && `, runMarking: ($ss_marks) => ${watched(runMarking)}`;
   const given = assigned.length > 0 ? '$ss_inputs, $ss_assigned' : '$ss_inputs';
-  const enter = `$ss_enter${id}(${given}) { ${setUp.join('\n')}\nreturn { run: () => ${run}${marking}${outcome}${ownState} }; }`;
+  const enter = `$ss_enter${id}(${given}) { ${setUp.join('\n')}\nreturn { run: () => ${watched(run)}${marking}${outcome}${ownState} }; }`;
 
   const self =
     typeof receiver === 'string'

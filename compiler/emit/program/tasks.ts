@@ -41,12 +41,14 @@ export function addPrologue(
   insertions.finishBody(node);
 }
 
-function questionOf(task: TaskPlan, readLocals: string | undefined, { declared }: Names): string {
+function questionOf(task: TaskPlan, readLocals: string | undefined, { declared, isShared }: Names): string {
   const { id, annotation, parameters, captured, assigned, reassigned, info } = task;
   const setter = (symbol: ts.Symbol): string => `($ss_value) => { ${declared(symbol)} = $ss_value; }`;
   const setters = assigned.filter((symbol) => captured.includes(symbol)).map(setter);
   const rewinders = captured.map((symbol) => (reassigned.includes(symbol) ? setter(symbol) : ''));
+  const exposed = task.exposed.filter((symbol) => !isShared(symbol)).map(declared);
   const surroundings = [
+    exposed.length > 0 && `exposed: () => [${exposed.join(', ')}]`,
     readLocals && `locals: ${readLocals}`,
     captured.length > 0 && `captured: () => [${captured.map(declared).join(', ')}]`,
     setters.length > 0 && `setters: [${setters.join(', ')}]`,

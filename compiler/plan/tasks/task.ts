@@ -27,6 +27,7 @@ import type { Obstacle } from '../../types.js';
 import { ts } from '../../typescript.js';
 import type { Reach } from '../module/part.js';
 import type { PlanningContext } from '../module/side.js';
+import { signatureOf, type ExposedPlan } from './exposed.js';
 import type { TaskPlan } from './types.js';
 
 export interface TaskFacts {
@@ -45,19 +46,31 @@ export interface TaskFacts {
   readonly functions: readonly Portable[];
 }
 
-export function planTask(facts: TaskFacts, { analysis, numbers }: PlanningContext): TaskPlan {
+export function planTask(
+  facts: TaskFacts,
+  exposed: ExposedPlan,
+  { analysis, numbers }: PlanningContext,
+): TaskPlan {
   const { id, annotation, parameters, tags, reach } = facts;
   const { symbols } = analysis;
   const node = annotation.node as Fn;
   const used = [...reach.variables];
   const locals = used.filter((symbol) => tags.get(symbol)?.direction === 'local');
   const sent = used.filter((symbol) => !locals.includes(symbol));
-  const hidden = sent.find((symbol) => !symbols.isShared(symbol) && !symbols.isVisibleAt(symbol, node.body));
+  const hidden = [...sent, ...exposed.constants].find(
+    (symbol) => !symbols.isShared(symbol) && !symbols.isVisibleAt(symbol, node.body),
+  );
+  const unnamed = exposed.constants.find((symbol) => symbols.functionOf(symbol) && !symbols.nameOf(symbol));
   const awaited = isAsync(node) ? howAwaited(node, analysis) : undefined;
   const mainOnly =
     facts.mainOnly ??
     findStrandedResult(annotation, analysis) ??
     (awaited === 'alone' ? undefined : sharesWhileSuspended(facts, analysis)) ??
+    (unnamed && {
+      place: placeOf(symbols.functionOf(unnamed)!),
+      reason: 'it handles a function without a name as a value, so the properties of that cannot be checked',
+      fix: 'Give the default export a name.',
+    }) ??
     (hidden && {
       place: annotation.place,
       reason: `it needs the outer variable ${hidden.name}, which another of that name hides`,
@@ -125,6 +138,15 @@ export function planTask(facts: TaskFacts, { analysis, numbers }: PlanningContex
     mainOnly: mainOnly?.reason.replace(/^it /, ''),
     variables: idsOf(variables),
     functions: facts.functions.length > 0 ? facts.functions.map(({ id }) => id) : undefined,
+    exposed:
+      mainOnly || exposed.constants.length + exposed.classes.length === 0
+        ? undefined
+        : {
+            constants: exposed.constants
+              .filter(symbols.isShared)
+              .map((symbol) => [numbers.variables.of(symbol), signatureOf(symbols.functionOf(symbol))]),
+            classes: exposed.classes,
+          },
     assigns: idsOf(assigned),
     overwrites: idsOf(overwritten),
     writes: expectedWrites(facts, inputs, analysis),
@@ -159,6 +181,7 @@ export function planTask(facts: TaskFacts, { analysis, numbers }: PlanningContex
     assigned,
     reassigned,
     overwritten,
+    exposed: mainOnly ? [] : exposed.constants,
     marked,
     requiredFunctions: functionsIn(annotation.requires, analysis),
     mainOnly,

@@ -22,6 +22,8 @@ export interface TaskPlan {
   /** For an async task: the variables that other code may assign while it awaits. */
   readonly reassigned: readonly ts.Symbol[];
   readonly overwritten: readonly ts.Symbol[];
+  /** The functions and tables of them whose properties it may read or change. */
+  readonly exposed: readonly ts.Symbol[];
   /** The inputs whose reads a second copy of its body marks. */
   readonly marked: readonly ts.Symbol[];
   /** The functions that names in its `@requires` stand for. A function cannot travel there as a value. */

@@ -14,6 +14,7 @@ import type { Copier } from '../module/copier.js';
 import type { ModulePart, Reach } from '../module/part.js';
 import { mentionPackages } from '../module/replacements.js';
 import { SidePlanner, type PlanningContext } from '../module/side.js';
+import { planExposed } from './exposed.js';
 import { Fingerprints } from './fingerprint.js';
 import { LocalVariables } from './locals.js';
 import { planState } from './packages.js';
@@ -52,7 +53,7 @@ class WorkerPlanner extends SidePlanner {
     const followed = this.untilStable(() => drafts.map((draft) => this.#follow(draft)));
     const fingerprints = new Fingerprints(this);
     const tasks = followed.map((facts): TaskPlan => {
-      const task = planTask(facts, this);
+      const task = planTask(facts, planExposed(facts.reach, this), this);
       if (task.mainOnly) return task;
       const settings = new Map(facts.settings.map((setting) => [setting.id, this.#settings.get(setting)!]));
       return { ...task, info: { ...task.info, code: fingerprints.of(task, settings) } };

@@ -3,6 +3,7 @@ import { inspect } from 'node:util';
 import { runInNewContext } from 'node:vm';
 import test from 'ava';
 import { analyse } from '../../../compiler/analysis/analysis.js';
+import { handsOutFunction } from '../../../compiler/analysis/trusted/escapes.js';
 import { touchedProperties } from '../../../compiler/analysis/trusted/partial.js';
 import { BuildInputs } from '../../../compiler/build/inputs.js';
 import { loadModules } from '../../../compiler/build/load.js';
@@ -70,12 +71,15 @@ function attempt(action: () => void): void {
   }
 }
 
-test('no table that a statement changes is taken for a constant', (t) => {
+test('a table that a statement changes is no constant, or else its functions are checked', (t) => {
   const actions = evaluate<(table: unknown) => void>(
     '',
     STATEMENTS.map((each) => `(t) => { ${each.replaceAll('@', 't')} }`),
   );
   const show = (table: unknown): string => inspect(table, { showHidden: true, depth: null });
+  const changesFunction = new Set<string>();
+  const hasProperties = ({ value }: PropertyDescriptor): boolean =>
+    typeof value === 'function' && Object.keys(value as object).length > 0;
   const changing = evaluate<() => unknown>(
     '',
     TABLES.map((table) => `() => (${table})`),
@@ -84,9 +88,10 @@ test('no table that a statement changes is taken for a constant', (t) => {
     return STATEMENTS.flatMap((statement, at) => {
       const table = make();
       attempt(() => actions[at](table));
-      return show(table) === before
-        ? []
-        : `{ const t = ${TABLES[index]}; ${statement.replaceAll('@', 't')} }`;
+      const text = `{ const t = ${TABLES[index]}; ${statement.replaceAll('@', 't')} }`;
+      if (Object.values(Object.getOwnPropertyDescriptors(table)).some(hasProperties))
+        changesFunction.add(text);
+      return show(table) === before ? [] : text;
     });
   });
   const reading = ['t[0]', 't.includes(1)', 'for (const e of t) held = e'].map(
@@ -95,8 +100,12 @@ test('no table that a statement changes is taken for a constant', (t) => {
   const cases = [...changing, ...reading];
   const { analysis, variables } = analyseCases('', cases);
   t.true(changing.length > 1000);
+  const { symbols, constants } = analysis;
+  const isChecked = (table: ts.Symbol, text: string): boolean =>
+    changesFunction.has(text) &&
+    symbols.referencesTo(table).some((use) => handsOutFunction(use, table, symbols));
   t.deepEqual(
-    cases.filter((_, index) => analysis.constants.isCode(variables[index])),
+    cases.filter((text, index) => constants.isCode(variables[index]) && !isChecked(variables[index], text)),
     reading,
   );
 });
