@@ -55,6 +55,13 @@ export interface Hints {
 /** Each call is awaited at once by the program's one chain: `alone`, or `together` with others by `Promise.all`. */
 export type Awaited = 'alone' | 'together';
 
+/** What is predicted of a task whose calls the scout can split into the calls that they make. */
+export interface Splitting {
+  readonly isRecursive: boolean;
+  /** It changes its inputs as a backtracking search does, and leaves them as they were. */
+  readonly takesBack?: boolean | undefined;
+}
+
 /**
  * What the compiler knows of a task. A call's inputs are, in this order: `this`, the parameters,
  * the variables captured from enclosing functions, and the top-level `variables`.
@@ -110,6 +117,9 @@ export interface TaskInfo {
   readonly timeoutMs?: number;
   /** Its outside effects need not wait for its turn. */
   readonly unordered?: boolean;
+  readonly splitting?: Splitting | undefined;
+  /** It is recursive, and its body has no code of ours but its first line. */
+  readonly isBare?: boolean | undefined;
   /** Absent if it can never run on a worker. */
   readonly code?: TaskCode;
 }

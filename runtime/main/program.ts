@@ -34,6 +34,8 @@ export interface CallClosure {
   /** The functions and tables of enclosing functions that it handles as values. */
   exposed?(): unknown[];
   paths?(): PathTag[];
+  /** For a task that calls tasks: makes the same call again. */
+  again?(): unknown;
   /** Those parts of its `@requires` that do not depend on the host. */
   requires?(): (() => unknown)[];
 }
