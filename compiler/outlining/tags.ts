@@ -1,8 +1,10 @@
 // Shares the tags of a task out among its pieces.
+import { THIS, type Root } from '../analysis/aliases.js';
 import type { Analysis } from '../analysis/analysis.js';
 import { isPackage } from '../analysis/symbols.js';
 import type { TaskAnnotation, TaskFunction } from '../annotations/types.js';
-import { contains, isReference, walk } from '../syntax.js';
+import { changesInput } from '../diagnostics/catalogue.js';
+import { contains, isReference, placeOf, walk } from '../syntax.js';
 import type { Diagnostic } from '../types.js';
 import type { ts } from '../typescript.js';
 import type { CutTask } from './tasks.js';
@@ -26,6 +28,7 @@ export function tagsOfPieces(
   const [fewest] = readings.map(({ problems }) => problems).sort((a, b) => a.length - b.length);
   // Those of a function have been read already.
   if (!('memory' in task) && pieces.some(isInBody)) fewest.forEach(report);
+  if (!('memory' in task)) changedInputs(readings[0].annotation, bodies[0], analysis).forEach(report);
   return readings.map(({ annotation, problems }, index) => {
     const piece = pieces[index];
     // Declared files say that there are no others, so a piece has all of them or none.
@@ -40,6 +43,20 @@ export function tagsOfPieces(
       files: hasFiles ? annotation.files : [],
       cost: hasFiles || annotation.files.length === 0 ? annotation.cost : undefined,
     };
+  });
+}
+
+/** The updates of a statement are bound by its tags too. `annotation` is of the new text, and `body` of the old. */
+function changedInputs(
+  { name, memory }: TaskAnnotation,
+  body: ts.Node,
+  { effects, symbols }: Analysis,
+): Diagnostic[] {
+  return memory.flatMap((tag) => {
+    const isNamed = (root: Root): boolean =>
+      root === THIS ? tag.name === THIS : root.name === tag.name && symbols.isVisibleAt(root, body.parent);
+    const write = effects.of(body).writes.find(({ root, certain }) => certain && isNamed(root));
+    return write && tag.direction === 'in' ? changesInput(placeOf(write.node), name, tag.name) : [];
   });
 }
 

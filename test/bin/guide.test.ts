@@ -23,7 +23,7 @@ test('the commands of the guide work, and print what it says', async (t) => {
       words[0] === 'npx' ? [CLI, ...words.slice(2)] : words.slice(1),
     );
     t.deepEqual({ status, stderr }, { status: 0, stderr: '' }, command);
-    if (words.includes('check')) t.regex(stdout, /loop over listPrimes: parallel/);
+    if (words.includes('check')) t.regex(stdout, /loop over loop@\d+: parallel/);
     else if (!words.includes('build')) t.is(stdout.trim(), blocks('text')[0].trim());
   }
 });

@@ -62,8 +62,11 @@ export class Chooser {
     subjects: readonly ProfiledFunction[],
     private readonly profile: Profile,
   ) {
+    // The profile has no entry for a statement, so the functions that it calls stand for it.
+    const { annotations, drivers, effects } = analysis;
+    const inStatements = new Set(annotations.statements?.flatMap(({ node }) => [...effects.of(node).calls]));
     this.#tasks = new Set(
-      subjects.filter(({ node }) => analysis.drivers.tasks.has(node)).map(({ id }) => id),
+      subjects.filter(({ node }) => drivers.tasks.has(node) || inStatements.has(node)).map(({ id }) => id),
     );
     this.#called = subjects.filter(
       ({ id }) => profile.functions[id].followed > 0 || this.#estimate(id).calls > 0,

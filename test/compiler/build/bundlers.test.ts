@@ -18,8 +18,15 @@ const FILES = {
       return { text: [word, n, import.meta.url.split('/').at(-1)].join(' '), thread: threadId };
     }`,
   'src/main.ts': `import { work } from './lib/work.js';
+    import { threadId } from 'node:worker_threads';
     const results = [1, 2, 3, 4].map((n) => work(n));
-    console.log(results.map(({ text }) => text).join(), results.some(({ thread }) => thread > 0));`,
+    const threads: number[] = [];
+    // @task
+    for (const ms of [100, 100, 100, 100]) {
+      const thread = (Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, await ms), threadId);
+      threads.push(thread);
+    }
+    console.log(results.map(({ text }) => text).join(), results.some(({ thread }) => thread > 0) && threads.some(Boolean));`,
 };
 
 const BUNDLERS: Record<string, (space: Workspace) => Promise<unknown>> = {
