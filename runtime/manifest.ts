@@ -62,6 +62,9 @@ export interface Splitting {
   readonly takesBack?: boolean | undefined;
 }
 
+/** Each key with what is read below it, or with null if its value is used whole. */
+export type ReadKeys = readonly (readonly [key: string, below: ReadKeys | null])[];
+
 /**
  * What the compiler knows of a task. A call's inputs are, in this order: `this`, the parameters,
  * the variables captured from enclosing functions, and the top-level `variables`.
@@ -90,6 +93,8 @@ export interface TaskInfo {
   readonly writes: readonly ExpectedWrite[];
   /** For each input, the only properties that the task touches, where that is certain. */
   readonly partial?: readonly (readonly string[] | undefined)[];
+  /** The only properties of its result that the program reads, where that is certain. */
+  readonly resultKeys?: ReadKeys | undefined;
   /** It seems to go through the containers that it is given, and so to have no use for a table. */
   readonly scans?: boolean | undefined;
   /** The inputs that it only reads by index, and those of them whose reads a second copy of its body can mark. */

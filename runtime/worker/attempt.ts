@@ -5,7 +5,7 @@ import { beginTask, leftWorkBehind, noteContext } from '../effects/io/guards.js'
 import { hasNativeWork } from '../effects/io/native.js';
 import { onOutput, takeOutput } from '../effects/io/output.js';
 import { hadOutsideEffect } from '../effects/io/turn.js';
-import { needsWorker, sharesMemory, type TaskInfo } from '../manifest.js';
+import { needsWorker, sharesMemory, type ReadKeys, type TaskInfo } from '../manifest.js';
 import { CannotTravel, encodeOutcome, outcomeChangesInput } from '../values/codec/index.js';
 import type { StateClaim } from '../effects/packages/state.js';
 import { ArenaFull } from '../shared/arena.js';
@@ -19,6 +19,7 @@ import { watchForReturningKeys } from './collections.js';
 import { CallEffects } from './effects.js';
 import { putOutcome } from './large-outcomes.js';
 import { CallMemory } from './memory.js';
+import { prune } from './prune.js';
 import { areSparedTimersIdle } from './timers.js';
 
 const LEAVES_WORK = 'leaves a timer, a promise or I/O behind';
@@ -160,6 +161,7 @@ export class Attempt {
       this.#memory!.store();
       this.#value = value;
       this.#checkState(() => [value, ...(this.#prepared!.assigned?.() ?? []), ...this.#memory!.input.roots]);
+      if (!threw && this.task.resultKeys) this.#pruneResult(this.task.resultKeys);
       const outcome = this.#memory!.outcome(this.#roots(), this.#api, slots.tookMs(call));
       this.#api.packages.vouch(this.task, this.#state);
       putOutcome(this.#board, call, outcome, this.#api.lowerLayerFor === undefined);
@@ -206,6 +208,12 @@ export class Attempt {
     turns.bar(slots.get(call, Field.Task));
     this.#board.explain(call, LEAVES_WORK);
     return CallState.Abandoned;
+  }
+
+  #pruneResult(keys: ReadKeys): void {
+    const { input, hasTables } = this.#memory!;
+    if (typeof this.#value !== 'object' || hasTables || input.block || this.changesMemory()) return;
+    this.#value = prune(this.#value, keys, input.objects, this.#api);
   }
 
   #roots(): unknown[] {

@@ -154,7 +154,7 @@ function definitionAt(name: ts.Node): Definition | undefined {
   return { node: assignment, covers: 'statements' in parent.parent ? parent.parent : parent };
 }
 
-function isExported(declaration: ts.Node, name: string): boolean {
+export function isExported(declaration: ts.Node, name: string): boolean {
   const statement = ts.findAncestor(declaration, ts.isStatement)!;
   const listsIt = (node: ts.Node): boolean =>
     ts.isExportDeclaration(node) &&

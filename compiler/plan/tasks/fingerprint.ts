@@ -82,6 +82,7 @@ export class Fingerprints {
         plan.info.functions,
         annotation.files.map(({ direction, kind, text }) => [direction, kind, text]),
         ...(annotation.unordered ? ['unordered'] : []),
+        ...(plan.info.resultKeys ? [plan.info.resultKeys] : []),
       ]),
       settings: Object.fromEntries(
         [...settings].map(([id, part]) => [id, this.#digestOf(this.#reachOf(part))]),

@@ -9,6 +9,7 @@ import { findStrandedResult } from '../../analysis/outside.js';
 import type { SettingStatement } from '../../analysis/set-up.js';
 import { mayOpenWithPackage } from '../../analysis/trusted/opening.js';
 import { touchedProperties } from '../../analysis/trusted/partial.js';
+import { keysReadOfResult } from '../../analysis/trusted/results.js';
 import { scansItsInputs } from '../../analysis/scans.js';
 import { isOnlyRead, isReadInBody } from '../../analysis/trusted/read-only.js';
 import type { MemoryTag, TagExpression, TaskAnnotation } from '../../annotations/types.js';
@@ -151,6 +152,7 @@ export function planTask(
     overwrites: idsOf(overwritten),
     writes: expectedWrites(facts, inputs, analysis),
     partial: partial.some(Boolean) ? partial : undefined,
+    resultKeys: annotation.piece && keysReadOfResult(node, symbols),
     scans: scansItsInputs([...parameters, ...captured, ...variables].map(usesIn)) || undefined,
     readOnly: positionsOf(readOnly),
     marked: positionsOf(marked),
