@@ -12,9 +12,8 @@ import { outcomeIsLoneResult } from '../../values/codec/outcome.js';
 import { NONE } from '../../values/codec/state.js';
 import { build } from '../../values/codec/tree.js';
 import type { Realm } from '../../values/realm.js';
-import { plainBodies, type Effects } from './calls/body.js';
+import type { plainBodies, Effects } from './calls/body.js';
 import { identifyMember } from './calls/identity.js';
-import type { RecordQuery } from './calls/queries.js';
 import { NOT_RECORDED, receiptsOf, RECORDED } from './shared.js';
 import type { SmallRecord } from './store/segment.js';
 
@@ -28,11 +27,14 @@ export interface FrameContext {
 /** Claims a record with this key whose queries still have their answers. */
 export type FindRecord = (key: string, task: TaskInfo) => { row: number; effects: Effects } | undefined;
 
-/** The queries of a member of `task`, and the digest of their answers. */
-export type AskOf = (
-  task: TaskInfo,
-  output: Uint8Array | undefined,
-) => { queries: RecordQuery[]; answers: Buffer };
+/** What the records of members with the same queries and answers have in common. */
+export interface RecordForm {
+  readonly bodies: ReturnType<typeof plainBodies>;
+  /** The digests of the questions and the answers. */
+  readonly seen: Buffer;
+}
+
+export type FormOf = (task: TaskInfo, output: Uint8Array | undefined) => RecordForm;
 
 /** Stands for the result of a member that has no record. A member that takes it cannot be looked up. */
 const MISSING = 'superscalar: a result that is not known \0';
@@ -106,7 +108,7 @@ export function replayFrame(context: FrameContext, call: number, find: FindRecor
 export function recordFrame(
   context: FrameContext,
   call: number,
-  ask: AskOf,
+  formOf: FormOf,
   append: (records: readonly SmallRecord[]) => boolean,
 ): void {
   const { board, realm } = context;
@@ -116,12 +118,6 @@ export function recordFrame(
   const receipts = receiptsOf(slots, call) ?? new Int32Array(members.count).fill(NOT_RECORDED);
   const results: unknown[] = [];
   const records: SmallRecord[] = [];
-  const describe = (task: TaskInfo, output: Uint8Array | undefined) => {
-    const { queries, answers } = ask(task, output);
-    const bodies = plainBodies(queries);
-    return { bodies, seen: Buffer.concat([bodies.questions, answers]) };
-  };
-  const silent = new Map<TaskInfo, ReturnType<typeof describe>>();
   for (let index = 0; index < receipts.length; index++) {
     const { task, objects, identity } = nextMember(
       members,
@@ -133,8 +129,7 @@ export function recordFrame(
     results.push(result);
     if (identity === undefined) continue;
     const { output, rounds } = outcomes;
-    if (!output && !silent.has(task)) silent.set(task, describe(task, undefined));
-    const { bodies, seen } = output ? describe(task, output) : silent.get(task)!;
+    const { bodies, seen } = formOf(task, output);
     const { objects: inputs, spans } = identity.graph;
     const outcome = encodeOutcome([result], { roots: [], objects: inputs, spans, watched: NONE }, realm);
     const earlyOutput = rounds > 0 ? serialize({ rounds } satisfies Opening) : undefined;

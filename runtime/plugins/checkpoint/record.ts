@@ -5,11 +5,11 @@ import type { ProcessContext, TaskInfo } from '../../manifest.js';
 import type { Board } from '../../shared/board.js';
 import { Field, Payload } from '../../shared/slots.js';
 import { AmbientReads, dayOf, type AmbientRead } from './calls/ambient.js';
-import { encodeBody } from './calls/body.js';
+import { encodeBody, plainBodies } from './calls/body.js';
 import { arrayBytesOf, Identity } from './calls/identity.js';
 import { describeLogin, ProcessReads, queriesFor } from './calls/process-reads.js';
 import { filesSeenIn, TAKES_CONTENTS, queriesOf, type RecordQuery } from './calls/queries.js';
-import { recordFrame, type AskOf } from './frames.js';
+import { recordFrame, type FormOf, type RecordForm } from './frames.js';
 import { Ledger, Trouble, type CheckpointSetup } from './shared.js';
 import { CHECKSUM_BYTES, Head, SegmentWriter, type SmallRecord, UNUSABLE } from './store/segment.js';
 import type { RemoteConditions } from './witness.js';
@@ -42,6 +42,7 @@ export class Records {
   readonly #ledger: Ledger;
   readonly #reads: ProcessReads;
   readonly #ambient: AmbientReads;
+  readonly #plainForms = new Map<TaskInfo, RecordForm>();
   #writer: SegmentWriter | undefined;
   #bulkyBytes = 0;
 
@@ -153,20 +154,29 @@ export class Records {
   #recordFrame(call: number, reads: OutsideReads | undefined): void {
     const ambient = this.#ambientQueries(call, undefined, reads);
     if (ambient === undefined) return;
-    const ask: AskOf = (task, output) => {
-      const hasColours = isColoured(this.#board.setup.terminal, task, [output && Buffer.from(output)]);
-      const queries: RecordQuery[] = [
-        ['engine'],
-        ...this.#processQueries(task, undefined, hasColours),
-        ...ambient,
-      ];
-      return { queries, answers: this.#shared.answerForMember(queries) };
+    // Those that have read nothing of the moment or the machine are the same for the whole run.
+    const silent = ambient.length === 0 ? this.#plainForms : new Map<TaskInfo, RecordForm>();
+    const formOf: FormOf = (task, output) => {
+      if (output) return this.#formOf(task, ambient, Buffer.from(output));
+      if (!silent.has(task)) silent.set(task, this.#formOf(task, ambient, undefined));
+      return silent.get(task)!;
     };
     const append = (records: readonly SmallRecord[]): boolean => {
       const size = records.reduce((sum, { body }) => sum + Head.end + body.length + CHECKSUM_BYTES, 0);
       return this.#append(size, (writer) => writer.appendAll(records, this.#setup.run, size));
     };
-    recordFrame(this.#shared.frameContext, call, ask, append);
+    recordFrame(this.#shared.frameContext, call, formOf, append);
+  }
+
+  #formOf(task: TaskInfo, ambient: readonly RecordQuery[], output: Buffer | undefined): RecordForm {
+    const hasColours = isColoured(this.#board.setup.terminal, task, [output]);
+    const queries: RecordQuery[] = [
+      ['engine'],
+      ...this.#processQueries(task, undefined, hasColours),
+      ...ambient,
+    ];
+    const bodies = plainBodies(queries);
+    return { bodies, seen: Buffer.concat([bodies.questions, this.#shared.answerForMember(queries)]) };
   }
 
   /** Undefined if the call has read a date that may be over. */
@@ -183,6 +193,7 @@ export class Records {
     if (reads && files?.programs?.length) ambient.push('moment');
     if (files?.programs?.length && files.observations.some(({ path }) => path.endsWith('/bin/date')))
       ambient.push('date');
+    if (ambient.length === 0) return [];
     const day = dayOf(Date.now());
     if (ambient.includes('date') && dayOf(Date.now() - slots.tookMs(call) - REPORT_MS) !== day)
       return undefined;

@@ -7,6 +7,7 @@ import { formatExplanation } from './explain/text.js';
 import { History } from './history.js';
 import { Ring } from './record/ring.js';
 import type { Ending } from './run.js';
+import type * as Server from './server.js';
 import type { Brief, Notice } from './session.js';
 import { TraceWriter } from './trace/write.js';
 
@@ -22,7 +23,9 @@ const ring = new Ring(brief.ring);
 const history = new History(brief.header, brief.origin, brief.monitor === true);
 const { run } = history;
 let pool: { board: Board; firstKey: number } | undefined;
-const server = brief.monitor ? new (await import('./server.js')).MonitorServer(run) : undefined;
+// By its URL, which keeps it and the modules of Node that it needs out of this bundle.
+const loadServer = (): Promise<typeof Server> => import(new URL('server.js', import.meta.url).href);
+const server = brief.monitor ? new (await loadServer()).MonitorServer(run) : undefined;
 let trace: TraceWriter | undefined;
 let problem = '';
 let sampled = { time: now(), usage: process.cpuUsage() };

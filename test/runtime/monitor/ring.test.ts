@@ -15,9 +15,9 @@ test('events come out whole and in order, many times round the ring', (t) => {
       };
     });
     for (const event of events) writer.write(event);
-    t.true(JSON.stringify(reader.take()) === JSON.stringify(events));
+    t.true(JSON.stringify([...reader.take()]) === JSON.stringify(events));
   }
   writer.close();
   writer.write({ type: 'released', count: 1, key: 0, ran: undefined });
-  t.deepEqual(reader.take(), []);
+  t.deepEqual([...reader.take()], []);
 });

@@ -35,8 +35,8 @@ export class Ring {
     Atomics.store(words, LOCK, 0);
   }
 
-  /** All that has been written since the last time. */
-  take(): RunEvent[] {
+  /** All that has been written since the last time. An event that is read only when it is wanted is collected cheaply. */
+  *take(): Generator<RunEvent> {
     const words = this.#words;
     const written = Atomics.load(words, WRITTEN);
     const at = words[READ] & (BYTES - 1);
@@ -45,7 +45,7 @@ export class Ring {
     const lines = Buffer.concat(parts).toString().split('\n');
     Atomics.store(words, READ, written);
     Atomics.notify(words, READ);
-    return lines.slice(0, -1).map((line) => JSON.parse(line) as RunEvent);
+    for (let i = 0; i < lines.length - 1; i++) yield JSON.parse(lines[i]) as RunEvent;
   }
 
   /** Later events are dropped. */

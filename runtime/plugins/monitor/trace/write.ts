@@ -8,6 +8,8 @@ import {
   type TracedRun,
 } from '../run.js';
 import { Category, CLOSING, ENDING_EVENT, HEADER_EVENT, OPENING, TRACE_VERSION } from './format.js';
+import { JsonBytes } from './json-bytes.js';
+import { openingOf, writeMember } from './members.js';
 
 /** The main program's track comes first, then one for each worker, then more for async calls in place. */
 const PROGRAM_TRACK = 1;
@@ -22,29 +24,8 @@ function event(phase: string, name: string, category: string, track: number, ts:
   return `{"name":${JSON.stringify(name)},"cat":"${category}","ph":"${phase}","pid":1,"tid":${track},"ts":${ts}${rest}}`;
 }
 
-function withArgs(args: object | string | undefined): string {
-  return args ? `,"args":${typeof args === 'string' ? args : JSON.stringify(args)}` : '';
-}
-
-/** Times are whole microseconds, and an integer becomes text several times sooner than a fraction. */
-function millisecondsText(ms: number): string {
-  const all = micro(ms);
-  const part = all % 1000;
-  return `${(all - part) / 1000}.${part < 10 ? '00' : part < 100 ? '0' : ''}${part}`;
-}
-
-/** As `JSON.stringify` would have it, for a member of a frame that needed no other call. Most calls of a large run are such. */
-function describeMember({ id, task, state, needs, issued, ran, visit }: TracedCall): string | undefined {
-  const { order, reached, retired, mark, fence, args, result, output, frame } = visit!;
-  if (frame === undefined || !issued || needs.length > 0 || fence !== undefined || output !== undefined)
-    return undefined;
-  const ms = millisecondsText;
-  return (
-    `{"id":${id},"task":${task},"state":"${state}","needs":[],"issued":{"time":${ms(issued.time)},"flight":${issued.flight}},` +
-    `"ran":{"worker":${ran!.worker},"start":${ms(ran!.start)},"end":${ms(ran!.end)}},` +
-    `"visit":{"order":${order},"reached":${ms(reached)},"retired":${ms(retired)},${mark === undefined ? '' : `"mark":${mark},`}` +
-    `"args":${JSON.stringify(args)},${result === undefined ? '' : `"result":${JSON.stringify(result)},`}"frame":${frame}}}`
-  );
+function withArgs(args: object | undefined): string {
+  return args ? `,"args":${JSON.stringify(args)}` : '';
 }
 
 function slice(
@@ -52,7 +33,7 @@ function slice(
   category: string,
   track: number,
   span: { start: number; end: number },
-  args?: object | string,
+  args?: object,
 ): string {
   const ts = micro(span.start);
   return event('X', name, category, track, ts, `,"dur":${micro(span.end) - ts}${withArgs(args)}`);
@@ -70,7 +51,9 @@ export class TraceWriter {
   readonly #tracks: (number | undefined)[] = [];
   /** When each track for calls in place is free again. */
   readonly #busyUntil: number[] = [];
-  #events: string[] = [];
+  readonly #out = new JsonBytes();
+  /** By task. */
+  readonly #openings: Buffer[];
   #position = 0;
   #workers = 0;
   #stretches = 0;
@@ -81,10 +64,11 @@ export class TraceWriter {
     this.#descriptor = descriptor;
     this.#run = run;
     const { header } = run;
+    this.#openings = header.outline.tasks.map(({ name }) => openingOf(name));
     const first = OPENING + metadata(HEADER_EVENT, { version: TRACE_VERSION, ...header });
     writeFileSync(descriptor, first + CLOSING);
     this.#position = Buffer.byteLength(first);
-    this.#events.push(metadata('process_name', { name: header.program }));
+    this.#add(metadata('process_name', { name: header.program }));
     this.#nameTrack(PROGRAM_TRACK, 'main program');
   }
 
@@ -99,26 +83,29 @@ export class TraceWriter {
       const place = mark === undefined ? undefined : header.outline.marks[mark];
       const name =
         kind === 'scout' ? 'waiting for the scout' : place ? `${place.file}:${place.line}` : 'loading';
-      this.#events.push(slice(name, Category[kind], PROGRAM_TRACK, stretch, { mark }));
+      this.#add(slice(name, Category[kind], PROGRAM_TRACK, stretch, { mark }));
     }
     for (const { time, ...args } of samples.slice(this.#samples))
-      this.#events.push(event('C', 'host', Category.sample, 0, micro(time), withArgs(args)));
+      this.#add(event('C', 'host', Category.sample, 0, micro(time), withArgs(args)));
     [this.#stretches, this.#samples] = [stretches.length, samples.length];
-    if (ending) this.#events.push(metadata(ENDING_EVENT, { ...ending, wallMs }));
+    if (ending) this.#add(metadata(ENDING_EVENT, { ...ending, wallMs }));
     this.#flush();
   }
 
+  #add(text: string): void {
+    this.#out.text(`,\n${text}`);
+  }
+
   #flush(): void {
-    if (this.#events.length === 0) return;
-    const bytes = Buffer.from(`,\n${this.#events.join(',\n')}${CLOSING}`);
-    this.#events = [];
+    if (this.#out.length === 0) return;
+    const bytes = this.#out.text(CLOSING).take();
     for (let done = 0; done < bytes.length;)
       done += writeSync(this.#descriptor, bytes, done, bytes.length - done, this.#position + done);
     this.#position += bytes.length - CLOSING.length;
   }
 
   #nameTrack(tid: number, name: string): void {
-    this.#events.push(metadata('thread_name', { name }, tid));
+    this.#add(metadata('thread_name', { name }, tid));
   }
 
   /** Slices on one track must not overlap, and async calls in place do. */
@@ -133,22 +120,22 @@ export class TraceWriter {
   }
 
   #addCall(call: TracedCall): void {
-    const events = this.#events;
     const { name } = this.#run.header.outline.tasks[call.task];
     const { ran, visit, issued, discarded = [] } = call;
     for (const attempt of discarded)
-      events.push(slice(`${name} (discarded)`, 'discarded', this.#trackOf(attempt), attempt));
+      this.#add(slice(`${name} (discarded)`, 'discarded', this.#trackOf(attempt), attempt));
     if (ran === undefined) {
       const ts = micro(issued?.time ?? 0);
-      events.push(event('i', `${name} (cancelled)`, Category.cancelled, PROGRAM_TRACK, ts, withArgs(call)));
+      this.#add(event('i', `${name} (cancelled)`, Category.cancelled, PROGRAM_TRACK, ts, withArgs(call)));
       return;
     }
     const tid = this.#trackOf(ran);
     if (visit === undefined)
-      return void events.push(slice(`${name} (cancelled)`, Category.cancelled, tid, ran, call));
-    events.push(slice(name, Category.task, tid, ran, describeMember(call) ?? call));
+      return this.#add(slice(`${name} (cancelled)`, Category.cancelled, tid, ran, call));
+    if (!writeMember(this.#out, this.#openings[call.task], tid, call))
+      this.#add(slice(name, Category.task, tid, ran, call));
     this.#tracks[call.id] = tid;
-    this.#addArrows(call, ran, tid);
+    if (call.needs.length > 0) this.#addArrows(call, ran, tid);
     if (ran.worker !== MAIN && visit.retired - visit.reached >= SHORTEST_WAIT_MS)
       this.#addWait(name, visit.reached, ran.end, visit.retired);
   }
@@ -161,8 +148,7 @@ export class TraceWriter {
       [`retiring ${name}`, 'transfer', { start: middle, end: retired }],
     ] as const;
     for (const [label, category, span] of parts) {
-      if (durationOf(span) >= SHORTEST_WAIT_MS)
-        this.#events.push(slice(label, category, PROGRAM_TRACK, span));
+      if (durationOf(span) >= SHORTEST_WAIT_MS) this.#add(slice(label, category, PROGRAM_TRACK, span));
     }
     this.#busyUntil[0] = Math.max(start, retired);
   }
@@ -178,10 +164,8 @@ export class TraceWriter {
         Math.min(micro(producer.ran!.end) - 1, micro(start)),
       );
       const id = `,"id":${++this.#arrows}`;
-      this.#events.push(
-        event('s', name, kind, from, leaves, id),
-        event('f', name, kind, tid, micro(start), `${id},"bp":"e"`),
-      );
+      this.#add(event('s', name, kind, from, leaves, id));
+      this.#add(event('f', name, kind, tid, micro(start), `${id},"bp":"e"`));
     }
   }
 }
