@@ -5,6 +5,7 @@ import type { FillGuard } from '../analysis/trusted/fills.js';
 import type { Fn } from '../syntax.js';
 import type { ts } from '../typescript.js';
 import type { Slice, SliceValue, Stub } from './slices/types.js';
+import type { StoreUse } from '../analysis/trusted/stores.js';
 
 /** The source of `node` between two positions. */
 export interface SourceCopy {
@@ -118,7 +119,20 @@ export interface JsxCopy {
   readonly operands: readonly PlannedCode[];
 }
 
+/** A use of what may be a store. `subject` is evaluated only once, unless it `isName`. */
+export interface StoreCode {
+  readonly kind: 'store';
+  readonly use: StoreUse;
+  readonly subject: SourceCopy;
+  readonly isName: boolean;
+  readonly key: SourceCopy | string | undefined;
+  readonly operands: readonly (SourceCopy | number)[];
+  readonly original: SourceCopy;
+}
+
 export type PlannedCode =
+  | StoreCode
+  | { readonly kind: 'store-subject' }
   | SourceCopy
   | Name
   | Pattern

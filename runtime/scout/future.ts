@@ -36,6 +36,8 @@ export class NotKnown {
 export class Future {
   #source: Producer;
   readonly #index: number;
+  /** The logs of the call's stores follow the value in a list. */
+  #hasLogs = false;
 
   constructor(source: Producer, index: number) {
     this.#source = source;
@@ -48,13 +50,21 @@ export class Future {
 
   /** The value if it is there, and otherwise the future that holds it up. */
   static peek(value: unknown): unknown {
-    while (Future.is(value) && value.#source.stage === 'done') value = value.#source.valueAt(value.#index);
+    while (Future.is(value) && value.#source.stage === 'done') {
+      const found = value.#source.valueAt(value.#index);
+      value = value.#hasLogs && Array.isArray(found) ? found[0] : found;
+    }
     return value;
   }
 
   /** From now on it keeps only its own value alive, and not all that its source gave. */
   static settle(future: Future, value: unknown): void {
     future.#source = new Settled(value);
+  }
+
+  static withoutLogs(future: Future): Future {
+    future.#hasLogs = true;
+    return future;
   }
 
   static sourceOf(future: Future): Producer {

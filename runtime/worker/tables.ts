@@ -3,7 +3,7 @@ import type { TaskInfo } from '../manifest.js';
 import { because } from '../shared/reasons.js';
 import type { Arena } from '../shared/arena.js';
 import type { BlockReference } from '../values/blocks/references.js';
-import { decodeInput, type Decoded, type LaidOutSpan } from '../values/codec/index.js';
+import { decodeInput, type Decoded, type Graph, type LaidOutSpan } from '../values/codec/index.js';
 import { Kind, NONE } from '../values/codec/state.js';
 import type { Realm } from '../values/realm.js';
 import type { TableQuestion } from '../values/tables/format.js';
@@ -105,6 +105,11 @@ export class CallTables {
     return this.#log?.spans ?? NONE;
   }
 
+  /** The input, with all that the call has read. */
+  get graph(): Graph {
+    return this.#log!.graph;
+  }
+
   get #costMs(): number {
     return READ_MS * this.#log!.weight + REPEAT_MS * this.#repeats;
   }
@@ -139,7 +144,7 @@ export class CallTables {
   /** After the call. Gives its reads, and its input with all that they gave. Throws `CannotTravel`. */
   end(input: Decoded, tookMs: number): { reads: Uint8Array; input: Decoded } {
     const log = this.#log!;
-    if (this.#costMs > Math.max(NEGLIGIBLE_MS, tookMs / 2) || log.hasChangedSpans) giveUp();
+    if (this.#costMs > Math.max(NEGLIGIBLE_MS, tookMs / 2) || log.changedSpans.length > 0) giveUp();
     if (this.heldMethods !== 0) giveUp();
     // Nothing has watched the maps and sets in the entries for a key that is deleted and added again.
     const mayDelete = this.#task.names.some((name) => name === 'delete' || name === 'clear');

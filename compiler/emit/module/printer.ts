@@ -18,6 +18,7 @@ import { printSliceValue } from './slice-values.js';
 import { printSlice } from './slices.js';
 import { checkOfCaught } from './sloppy.js';
 import { printStub } from './stubs.js';
+import { printStoreUse, STORE_SUBJECT } from './stores.js';
 
 /** In the operand of `new`, a call would take the constructor's arguments. */
 function asOperand(call: string, node: ts.Node): string {
@@ -101,6 +102,10 @@ export class Printer {
         return `(({ ${code.key.getText()}: value }) => value)(${this.#copy(code.source)})`;
       case 'undefined':
         return 'undefined';
+      case 'store':
+        return printStoreUse(code, this.print);
+      case 'store-subject':
+        return STORE_SUBJECT;
       case 'slice':
         return printSlice(code, this);
       case 'stub':

@@ -84,7 +84,11 @@ export class Copier {
       const body = this.#newBodyFor(current);
       // A block takes no guard, even where it stands for an expression.
       const guards = body ? [] : this.side.guardsOf(current, this);
-      const replacement = body ?? this.replaced.get(current) ?? replacementFor(current, this);
+      const replacement =
+        body ??
+        this.replaced.get(current) ??
+        replacementFor(current, this) ??
+        this.side.storeUseOf(current, this);
       if (replacement) return void changes.push({ node: current, guards, replacement, changes: [] });
       if (guards.length === 0) return ts.forEachChild(current, visit);
       const outer = changes;

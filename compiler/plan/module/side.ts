@@ -2,7 +2,7 @@ import type { Analysis } from '../../analysis/analysis.js';
 import type { Fn } from '../../syntax.js';
 import type { BuildLayout } from '../../types.js';
 import { ts } from '../../typescript.js';
-import type { CatchCopy, CodeGuard } from '../code.js';
+import type { CatchCopy, CodeGuard, StoreCode } from '../code.js';
 import type { Numbers } from '../numbers.js';
 import type { Slice, Stub } from '../slices/types.js';
 import { IncludedClasses } from './classes.js';
@@ -46,6 +46,10 @@ export abstract class SidePlanner {
 
   /** What stands in place of the function's own body. */
   bodyOf(_fn: Fn, _copier: Copier): Slice | Stub | undefined {
+    return undefined;
+  }
+
+  storeUseOf(_node: ts.Node, _copier: Copier): StoreCode | undefined {
     return undefined;
   }
 

@@ -198,14 +198,25 @@ export function applyOutcome(
   bytes: Uint8Array,
   input: Graph,
   realm: Realm,
-  beforeChange?: () => void,
+  beforeChange?: (result: unknown) => void,
 ): unknown[] {
-  if (!outcomeIsLoneScalar(bytes)) return applyGraph(bytes, input, realm, beforeChange);
-  beforeChange?.();
-  return [readPrimitive(new ByteReader(bytes, 3), bytes[2])];
+  if (outcomeIsLoneScalar(bytes)) {
+    const result = readPrimitive(new ByteReader(bytes, 3), bytes[2]);
+    beforeChange?.(result);
+    return [result];
+  }
+  const { roots, change } = readOutcome(bytes, input, realm);
+  beforeChange?.(roots[0]);
+  change();
+  return roots;
 }
 
-function applyGraph(bytes: Uint8Array, input: Graph, realm: Realm, beforeChange?: () => void): unknown[] {
+/** As `applyOutcome`, but the input's objects stay as they are until `change` is called. */
+export function readOutcome(
+  bytes: Uint8Array,
+  input: Graph,
+  realm: Realm,
+): { roots: unknown[]; change: () => void } {
   const reader = new GraphReader(bytes, realm, input.objects, input.block);
   const changes: ObjectChange[] = [];
   for (let count = reader.bytes.count(); count > 0; count--) {
@@ -215,7 +226,7 @@ function applyGraph(bytes: Uint8Array, input: Graph, realm: Realm, beforeChange?
   if (reader.records()) reader.windows(readMemory(reader, allSpans(input)));
   reader.finish();
   const befores = changes.map(({ number, state }) => stateBefore(input.objects[number], state, realm));
-  beforeChange?.();
-  changes.forEach(({ number, state }, i) => updateObject(input.objects[number], befores[i], state, realm));
-  return roots;
+  const change = (): void =>
+    changes.forEach(({ number, state }, i) => updateObject(input.objects[number], befores[i], state, realm));
+  return { roots, change };
 }

@@ -72,9 +72,9 @@ export class ReadLog {
     return layOut(windows, () => false).spans.length < windows.length;
   }
 
-  get hasChangedSpans(): boolean {
+  get changedSpans(): LaidOutSpan[] {
     const { buffer } = this.answers;
-    return this.spans.some((span, i) => !partOfBytes(bytesOf(span)).equals(buffer, this.#spanStarts[i]));
+    return this.spans.filter((span, i) => !partOfBytes(bytesOf(span)).equals(buffer, this.#spanStarts[i]));
   }
 
   /** Throws `CannotTravel`. */
