@@ -160,9 +160,8 @@ export class FinishedMembers implements Members {
     const { task, hasObjects } = this.#members;
     if (task !== site.id) return Match.Other;
     if (this.#context !== undefined && dependsOnState(site.task)) return this.#takeWithState(site);
-    if (!this.#program.packages.isBare(site)) return Match.Other;
     const start = hasObjects ? now() : 0;
-    const objects = matchTokens(this.#program, site, this.#expected, hasObjects);
+    const objects = this.#program.matchTokens(site, this.#expected, hasObjects);
     const verdict = objects ? this.#advance(objects) : Match.Other;
     if (hasObjects) this.codecMs += now() - start;
     return verdict;
@@ -219,6 +218,6 @@ export function opensFrame(slots: Slots, call: number, site: ActualCall, program
   if (!slots.has(call, Payload.Input)) return true;
   const members = new MemberReader(slots.read(call, Payload.Input));
   const tokens = members.next([]);
-  if (!dependsOnState(site.task) && !program.packages.isBare(site)) return false;
+  if (!dependsOnState(site.task)) return program.matchTokens(site, tokens, members.hasObjects) !== undefined;
   return matchTokens(program, site, tokens, members.hasObjects) !== undefined;
 }
