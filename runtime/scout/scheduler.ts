@@ -1,3 +1,7 @@
+/**
+ * How far the scout has taken a vertex in, which is no copy of a slot's `CallState`. A derived value has no slot, a call is
+ * `done` only once the scout has applied its outcome, and a future outlives the slot of its call.
+ */
 export type VertexStage = 'waiting' | 'running' | 'done' | 'failed';
 
 /** A vertex of the task graph: a call, or a value that is computed from the results of calls. */

@@ -31,6 +31,7 @@ export const BREAKDOWN = -2;
  *     makeReady  Abandoned           -> Ready                        the scout, for a call whose turn has come
  *
  * Two marks lie beside the state: a running call may be cancelled, and a remote call that has ended has a `WriteBack`.
+ * That is no further state, since the scout goes on from `Returned` or `Threw` while the results are still on their way.
  */
 export const enum CallState {
   /** Issued, but some of its inputs are still being made. */

@@ -2,7 +2,7 @@ import type { Redis } from 'ioredis';
 import { needsWorker } from '../../../manifest.js';
 import type { Board } from '../../../shared/board.js';
 import { now } from '../../../shared/clock.js';
-import { WriteBack as Stage, Payload, CallState, type Conditions } from '../../../shared/slots.js';
+import { WriteBack, Payload, CallState, type Conditions } from '../../../shared/slots.js';
 import { because, type Reason } from '../../../shared/reasons.js';
 import { GIVEN_UP } from '../channel.js';
 import type { AttemptId, ToMaster, ToWorker } from '../messages.js';
@@ -232,7 +232,7 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
       // The scout has sent it round again.
       const earlier = this.#remoteCalls.get(remoteCall.call);
       if (earlier) this.settled(earlier, because('stopped'));
-      board.slots.setWriteBack(remoteCall.call, Stage.Done);
+      board.slots.setWriteBack(remoteCall.call, WriteBack.Done);
       this.#orders.forgetTargets(remoteCall);
       this.#remoteCalls.set(remoteCall.call, remoteCall);
     }

@@ -2,7 +2,7 @@ import { deserialize } from 'node:v8';
 import { MOST_WORKERS } from '../../monitor/run.js';
 import type { Board } from '../../../shared/board.js';
 import { now } from '../../../shared/clock.js';
-import { Field, WriteBack as Stage, Payload, CallState, type Conditions } from '../../../shared/slots.js';
+import { Field, WriteBack, Payload, CallState, type Conditions } from '../../../shared/slots.js';
 import { decodeReason, type Reason } from '../../../shared/reasons.js';
 import type { Report, Results } from '../messages.js';
 import { messageOf } from '../problem.js';
@@ -110,7 +110,7 @@ export class Returns {
     const isPending = writeBack.missing.size > 0 || isRecorded || needs.some(({ awaits }) => awaits);
     if (isPending) Object.assign(remoteCall, { writeBack, stage: 'writing back' });
     else this.#listener.forget(remoteCall);
-    slots.setWriteBack(call, isPending ? Stage.Pending : Stage.Done);
+    slots.setWriteBack(call, isPending ? WriteBack.Pending : WriteBack.Done);
     slots.set(call, Field.Worker, (peer.tally.lane + thread) % MOST_WORKERS);
     slots.setTimes(call, started + peer.clockOffset, ended + peer.clockOffset);
     board.finish(board.setup.workers, call, state, true);
@@ -155,7 +155,7 @@ export class Returns {
     const board = this.#board;
     remoteCall.writeBack!.end();
     this.#listener.forget(remoteCall);
-    board.slots.setWriteBack(remoteCall.call, isWhole ? Stage.Done : Stage.Failed);
+    board.slots.setWriteBack(remoteCall.call, isWhole ? WriteBack.Done : WriteBack.Failed);
     board.tellMain(remoteCall.call);
     board.futexes.async.wake();
     board.futexes.scout.wake();
