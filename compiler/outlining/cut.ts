@@ -5,8 +5,10 @@ import { isJump, jumpsOutOf, loopsEndedBy } from '../analysis/jumps.js';
 import {
   awaits,
   canMove,
+  canMoveAlone,
   canMoveStatement,
   hidesNames,
+  isInRun,
   variablesOf,
   type Run,
 } from '../analysis/trusted/moves.js';
@@ -33,7 +35,7 @@ import {
 } from '../syntax.js';
 import { ts } from '../typescript.js';
 import type { Body } from './body.js';
-import { goesOverData, isAwaited } from './calls.js';
+import { goesOverData, headOf, isAwaited } from './calls.js';
 import type { Cut, Piece } from './types.js';
 
 export interface CutOptions {
@@ -102,6 +104,7 @@ export class Cutter implements Cut {
     if (!canMoveStatement(statement, symbols) || this.#isPinned(statement)) return false;
     if (awaits(statement) && this.#options.isCopied(statement)) return false;
     if (this.#options.isWhole) return true;
+    if (this.#needsObjectOf(run, statement)) return true;
     if (body.isUpdate(statement) || this.#callsApart(statement)) return false;
     if (body.isWholeLoop(statement)) {
       this.isChained ||= body.dependsOnUpdates(statement);
@@ -113,6 +116,19 @@ export class Cutter implements Cut {
       loopsEndedBy(jump).some((loop) => !contains(statement, loop)),
     );
     return !endsLoop || body.isWork(statement) || this.#usesVariableOf(run, statement);
+  }
+
+  /**
+   * Whether an update of memory calls something that the run has made and that is unlikely to travel, as in
+   * `titles.push($('title').text())`. It is then better made on the worker, where the runtime records it.
+   */
+  #needsObjectOf(run: Run, statement: ts.Node): boolean {
+    const [body, { symbols, callees }] = [this.#body, this.#analysis];
+    if (!body.isUpdate(statement) || body.actsOutside(statement) || this.#callsApart(statement)) return false;
+    return findOwn(statement, isInvocation).some((call) => {
+      const symbol = body.isWorkCall(call) && callees.of(call).length === 0 && symbols.named(headOf(call));
+      return symbol && isInRun(run, symbols.declarationOf(symbol)!);
+    });
   }
 
   #isTaken(node: ts.Node): boolean {
@@ -281,6 +297,7 @@ export class Cutter implements Cut {
     } else if (ts.isVariableStatement(node)) {
       for (const { initializer } of node.declarationList.declarations)
         if (initializer) this.#lift(initializer);
+      this.#takeInPattern(node);
     } else if (
       ts.isExpressionStatement(node) ||
       ts.isThrowStatement(node) ||
@@ -290,6 +307,21 @@ export class Cutter implements Cut {
       const { expression } = node as ts.ReturnStatement;
       if (expression) this.#lift(expression);
     }
+  }
+
+  /** Widens a piece that is the value of a pattern to its statement, as `soleValueOf` would have. */
+  #takeInPattern(statement: ts.VariableStatement): void {
+    const { symbols } = this.#analysis;
+    const [{ name, initializer }] = statement.declarationList.declarations;
+    const last = this.pieces.at(-1);
+    if (last?.kind !== 'expression' || last.nodes[0] !== initializer || ts.isIdentifier(name)) return;
+    const isCopied = awaits(statement) && this.#options.isCopied(statement);
+    if (!isCopied && canMoveAlone(statement, symbols))
+      this.pieces.splice(-1, 1, {
+        kind: 'statements',
+        nodes: [statement],
+        variables: variablesOf([statement], symbols),
+      });
   }
 
   /** A callback that is called for each element, like the body of a loop. */
@@ -388,5 +420,8 @@ export class Cutter implements Cut {
 function soleValueOf(statement: ts.Node): ts.Node | undefined {
   if (ts.isExpressionStatement(statement) || ts.isReturnStatement(statement)) return statement.expression;
   const declarations = ts.isVariableStatement(statement) ? statement.declarationList.declarations : [];
-  return declarations.length === 1 ? declarations[0].initializer : undefined;
+  // The error of a pattern quotes the text of its value, so the two stay together.
+  return declarations.length === 1 && ts.isIdentifier(declarations[0].name)
+    ? declarations[0].initializer
+    : undefined;
 }

@@ -1,6 +1,6 @@
 // Turns each piece into an arrow function that is called where it stands. No line moves.
-import { isJump, jumpsOutOf, targetOf, type Jump } from '../analysis/jumps.js';
-import { awaits, isInRun, type MovedVariables, type Run } from '../analysis/trusted/moves.js';
+import { isJump, jumpsOutOf, type Jump } from '../analysis/jumps.js';
+import { awaits, type MovedVariables, type Run } from '../analysis/trusted/moves.js';
 import type { Splice } from '../rewriting.js';
 import { inner, isFn } from '../syntax.js';
 import { ts } from '../typescript.js';
@@ -36,9 +36,7 @@ function insert(at: number, text: string): Splice {
 function wrapStatements(run: Run, { outputs, privates, hoisted }: MovedVariables, result: string): Splice[] {
   const [first, last] = [run[0], run.at(-1)!];
   const isAsync = run.some(awaits);
-  const jumps = run
-    .flatMap(jumpsOutOf)
-    .filter((jump) => !isInRun(run, targetOf(jump)) || !ts.isBreakStatement(jump));
+  const jumps = run.flatMap(jumpsOutOf);
   const textOf = (jump: Jump): string => {
     if (ts.isReturnStatement(jump)) return jump.expression ? `return ${result}.value;` : 'return;';
     return `${ts.isBreakStatement(jump) ? 'break' : 'continue'}${jump.label ? ` ${jump.label.text}` : ''};`;

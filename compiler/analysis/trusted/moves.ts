@@ -99,6 +99,7 @@ function namesIn({ declarations }: ts.VariableDeclarationList): ts.Identifier[] 
 /** Whether a statement of a block may move, if what it declares is declared again after the arrow has returned. */
 export function canMoveStatement(statement: ts.Node, symbols: Symbols): boolean {
   if (isErased(statement) || ts.isDeclarationStatement(statement) || !canMove(statement)) return false;
+  if (ts.isExpressionStatement(statement)) return !ts.isStringLiteral(statement.expression);
   if (!ts.isVariableStatement(statement)) return true;
   const { declarationList: list, parent } = statement;
   const keyword = keywordOf(list);
@@ -114,6 +115,23 @@ export function canMoveStatement(statement: ts.Node, symbols: Symbols): boolean 
     // These could look before the second declaration has run, or go on using the first variable.
     if (uses.some((use) => use.end <= statement.pos || isHoisted(use))) return false;
     return !symbols.isReassigned(symbol) || uses.every((use) => isInline(use, statement));
+  });
+}
+
+/** The same for a `const` that moves by itself, so that no statement runs between its two declarations. */
+export function canMoveAlone(statement: ts.VariableStatement, symbols: Symbols): boolean {
+  const { declarationList: list, modifiers } = statement;
+  const [{ name: pattern }, other] = list.declarations;
+  const runsCode =
+    findOwn(pattern, (part) => ts.isBindingElement(part) && part.initializer !== undefined).length > 0;
+  if (other || modifiers || runsCode || keywordOf(list) !== 'const' || !canMove(statement)) return false;
+  return namesIn(list).every((name) => {
+    const symbol = symbols.named(name);
+    return (
+      symbol &&
+      !isExported(statement, name.text) &&
+      !symbols.referencesTo(symbol).some((use) => contains(statement, use))
+    );
   });
 }
 

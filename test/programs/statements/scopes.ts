@@ -105,6 +105,22 @@ else seen.push(0);
   seen.push(n);
 });
 
+// The engine's message quotes the value of a pattern.
+function pair(n: number): { left: number } {
+  return (work(n) === 5 ? undefined : { left: n })!;
+}
+// @task
+const { left } = pair(1);
+// @task
+for (const n of [1, 2, 3]) {
+  try {
+    const { left: own } = pair(n);
+    seen.push(own + left);
+  } catch (error) {
+    seen.push(String(error));
+  }
+}
+
 // The old value is read before the work, and the work is done before the store.
 let total = 1;
 const bump = (): number => (total *= 2);
