@@ -36,6 +36,7 @@ import {
 import { ts } from '../typescript.js';
 import type { Body } from './body.js';
 import { goesOverData, headOf, isAwaited } from './calls.js';
+import { guardFor, isQuoted } from './quotes.js';
 import type { Cut, Piece } from './types.js';
 
 export interface CutOptions {
@@ -295,9 +296,9 @@ export class Cutter implements Cut {
       if (ts.isForOfStatement(node) || ts.isForInStatement(node)) this.#lift(node.expression);
       this.#cutBranch(node.statement);
     } else if (ts.isVariableStatement(node)) {
+      if (this.#liftPattern(node)) return;
       for (const { initializer } of node.declarationList.declarations)
         if (initializer) this.#lift(initializer);
-      this.#takeInPattern(node);
     } else if (
       ts.isExpressionStatement(node) ||
       ts.isThrowStatement(node) ||
@@ -309,19 +310,19 @@ export class Cutter implements Cut {
     }
   }
 
-  /** Widens a piece that is the value of a pattern to its statement, as `soleValueOf` would have. */
-  #takeInPattern(statement: ts.VariableStatement): void {
-    const { symbols } = this.#analysis;
+  /** The error of a pattern quotes its value, so the two move together. */
+  #liftPattern(statement: ts.VariableStatement): boolean {
+    const [body, { symbols }] = [this.#body, this.#analysis];
     const [{ name, initializer }] = statement.declarationList.declarations;
-    const last = this.pieces.at(-1);
-    if (last?.kind !== 'expression' || last.nodes[0] !== initializer || ts.isIdentifier(name)) return;
-    const isCopied = awaits(statement) && this.#options.isCopied(statement);
-    if (!isCopied && canMoveAlone(statement, symbols))
-      this.pieces.splice(-1, 1, {
-        kind: 'statements',
-        nodes: [statement],
-        variables: variablesOf([statement], symbols),
-      });
+    if (ts.isIdentifier(name) || !initializer || !body.isWork(initializer)) return false;
+    if (body.isUpdate(initializer) || this.#callsApart(initializer) || this.#isPinned(initializer))
+      return false;
+    if ((awaits(statement) && this.#options.isCopied(statement)) || !canMoveAlone(statement, symbols))
+      return false;
+    if (body.dependsOnUpdates(initializer)) this.isChained = true;
+    const nodes = [statement];
+    this.pieces.push({ kind: 'statements', nodes, variables: variablesOf(nodes, symbols) });
+    return true;
   }
 
   /** A callback that is called for each element, like the body of a loop. */
@@ -393,7 +394,7 @@ export class Cutter implements Cut {
         outer(node).pos <
           (ts.isTaggedTemplateExpression(parent) ? parent.template.pos : parent.expression.end)) ||
       (ts.isOptionalChain(node) && ts.isOptionalChain(node.parent) && node.parent.expression === node);
-    if (!isValue || isBound || changeOf(node) || !canMove(node)) return false;
+    if (!isValue || isBound || changeOf(node) || !canMove(node) || !guardFor(node)) return false;
     if (!awaits(node)) return !isAwaited(node);
     // The program needs a statement before it, for a variable.
     const holder = ts.findAncestor(node, (found) => ts.isStatement(found) || isFn(found));
@@ -409,6 +410,7 @@ export class Cutter implements Cut {
       !call.questionDotToken &&
       !call.arguments.some((argument) => ts.isSpreadElement(argument) || isFn(inner(argument))) &&
       !isAwaited(call) &&
+      !isQuoted(call) &&
       !this.#leavesPromise(call, call) &&
       symbol !== undefined &&
       constants.isCode(symbol)
@@ -420,8 +422,5 @@ export class Cutter implements Cut {
 function soleValueOf(statement: ts.Node): ts.Node | undefined {
   if (ts.isExpressionStatement(statement) || ts.isReturnStatement(statement)) return statement.expression;
   const declarations = ts.isVariableStatement(statement) ? statement.declarationList.declarations : [];
-  // The error of a pattern quotes the text of its value, so the two stay together.
-  return declarations.length === 1 && ts.isIdentifier(declarations[0].name)
-    ? declarations[0].initializer
-    : undefined;
+  return declarations.length === 1 ? declarations[0].initializer : undefined;
 }

@@ -4,6 +4,7 @@ import { awaits, type MovedVariables, type Run } from '../analysis/trusted/moves
 import type { Splice } from '../rewriting.js';
 import { inner, isFn } from '../syntax.js';
 import { ts } from '../typescript.js';
+import { guardFor } from './quotes.js';
 import type { Piece } from './types.js';
 
 /** The first splice holds the start of the arrow. `id` is unique in the piece's file. */
@@ -20,9 +21,9 @@ export function splicesOf(piece: Piece, id: number): Splice[] {
     return [insert(start, `${before}((${list}) => `), insert(given.pos - 1, `(${list}))`)];
   }
   const after = statement.end === node.end ? ';' : '';
-  return awaits(node)
-    ? [insert(start, 'await (async () => ('), insert(node.end, `))()${after}`)]
-    : [insert(start, `${before}(() => (`), insert(node.end, `))()${after}`)];
+  const [opening, closing] = guardFor(node)!;
+  const head = awaits(node) ? 'await (async ' : `${before}(`;
+  return [insert(start, `${head}() => (${opening}`), insert(node.end, `${closing}))()${after}`)];
 }
 
 function insert(at: number, text: string): Splice {
