@@ -117,6 +117,8 @@ export interface TaskInfo {
   readonly costMs?: number;
   /** The parts of its `@requires` that `&&` joins. */
   readonly requires?: readonly Requirement[] | undefined;
+  /** It has packages and file tags, so an add-on that is handed one of those files may run ahead. */
+  readonly mayHandOnFiles?: boolean | undefined;
   readonly limit?: number;
   readonly retries?: number;
   readonly timeoutMs?: number;
@@ -163,6 +165,8 @@ export interface Manifest {
 export interface SetUp {
   /** The statements that workers repeat, in order. */
   readonly settings: readonly number[];
+  /** By place in that list: the variables that the statement has used, encoded as an input is, in base 64. */
+  readonly values?: Readonly<Record<number, string>> | undefined;
   /** By task: the state that a worker must have before a call may have outside effects. */
   readonly states?: readonly (string | null | undefined)[] | undefined;
 }

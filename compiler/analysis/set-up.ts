@@ -26,6 +26,9 @@ export interface SettingStatement {
   readonly node: ts.ExpressionStatement | ts.VariableStatement;
   /** The constants that it uses, which a worker makes again for it, in this order. */
   readonly copies: readonly ts.VariableDeclaration[];
+  /** The variables whose values the program sends instead, each with a use of it in the statement. */
+  readonly values: ReadonlyMap<ts.Symbol, ts.Node>;
+  readonly awaits: boolean;
   readonly packages: ReadonlySet<string>;
   readonly locals: ReadonlySet<ts.Symbol>;
   /** The properties of built-ins that it sets. An empty name could be any. */
@@ -47,13 +50,17 @@ class StatementNeeds {
   readonly copies: ts.VariableDeclaration[] = [];
   readonly packages = new Set<string>();
   readonly locals = new Set<ts.Symbol>();
+  readonly values = new Map<ts.Symbol, ts.Node>();
   readsFiles = false;
+  awaits = false;
   isMet = true;
   readonly #facts: SetUpFacts;
+  readonly #sender: ts.Node | undefined;
   readonly #seen = new Set<ts.Node>();
 
   constructor(statement: ts.Node, facts: SetUpFacts) {
     this.#facts = facts;
+    this.#sender = ts.isExpressionStatement(statement) ? statement : undefined;
     this.#explore(statement, true);
   }
 
@@ -61,8 +68,12 @@ class StatementNeeds {
   #explore(root: ts.Node, seesCopies: boolean): void {
     const { symbols, drivers } = this.#facts;
     this.#seen.add(root);
-    const isTied = (node: ts.Node): boolean =>
-      isThis(node) || ts.isAwaitExpression(node) || ts.isYieldExpression(node);
+    const isTied = (node: ts.Node): boolean => isThis(node) || ts.isYieldExpression(node);
+    if (seesCopies && findOwn(root, ts.isAwaitExpression).length > 0) {
+      this.awaits = true;
+      // An awaited declaration is more likely to be the program's work, which would take each worker as long again.
+      this.isMet &&= root === this.#sender;
+    }
     if (seesCopies && findOwn(root, isTied).length > 0) this.isMet = false;
     walk(root, (node) => {
       if (drivers.tasks.has(node) || drivers.isDriver(node)) this.isMet = false;
@@ -72,12 +83,14 @@ class StatementNeeds {
       this.readsFiles ||= foreign?.module === 'fs';
       const symbol = isReference(node) || isAccess(node) ? symbols.named(node) : undefined;
       const declaration = symbol && symbols.declarationOf(symbol);
-      if (declaration && !contains(root, declaration)) this.#use(symbol, declaration, seesCopies);
+      if (declaration && !contains(root, declaration))
+        this.#use(symbol, declaration, seesCopies, root === this.#sender ? node : undefined);
       return true;
     });
   }
 
-  #use(symbol: ts.Symbol, declaration: ts.Node, seesCopies: boolean): void {
+  /** `use` is set where the value can be sent. */
+  #use(symbol: ts.Symbol, declaration: ts.Node, seesCopies: boolean, use?: ts.Node): void {
     const { symbols, constants, locals } = this.#facts;
     const isTopLevel = symbols.isTopLevel(symbol);
     if (constants.isCode(symbol) && isTopLevel) {
@@ -89,6 +102,8 @@ class StatementNeeds {
     ) as ts.VariableDeclaration | undefined;
     const isLocal = locals.has(symbol) && isTopLevel;
     const isCopied = seesCopies && variable?.initializer !== undefined && !symbols.isReassigned(symbol);
+    const mustBeSent = use && !isLocal && !(isCopied && new StatementNeeds(variable, this.#facts).isMet);
+    if (mustBeSent && !changeOf(use)) return void this.values.set(symbol, use);
     if (!variable || !(isLocal || isCopied)) return void (this.isMet = false);
     if (isLocal) this.locals.add(symbol);
     if (this.#seen.has(variable)) return;
@@ -101,6 +116,7 @@ class StatementNeeds {
 function headOf(expression: ts.Node): ts.Node {
   const node = inner(expression);
   if (isAssignment(node)) return headOf(node.left);
+  if (ts.isAwaitExpression(node)) return headOf(node.expression);
   return isAccess(node) || ts.isCallExpression(node) ? headOf(node.expression) : node;
 }
 
@@ -150,10 +166,13 @@ function settingAt(
     if (foreign && NOT_PATCHED.test(dotted(foreign)) && dotted(foreign) !== 'require') return undefined;
     if (!namesState(node) && !(made && namesState(made))) return undefined;
   }
-  const { isMet, readsFiles, copies, packages, locals } = new StatementNeeds(node, facts);
+  const { isMet, readsFiles, copies, values, awaits, packages, locals } = new StatementNeeds(node, facts);
   // Such a declaration is more likely to parse the program's data, which would take each worker as long again.
   if (!isMet || (readsFiles && ts.isVariableStatement(node))) return undefined;
-  return { node, copies, packages, locals, patches };
+  // Such a statement only uses a package, as in `total += sum(list)`.
+  const head = ts.isExpressionStatement(node) ? symbols.named(headOf(node.expression)) : undefined;
+  if (head && values.has(head)) return undefined;
+  return { node, copies, values, awaits, packages, locals, patches };
 }
 
 export function findSettings(facts: SetUpFacts): SettingStatement[] {

@@ -8,7 +8,7 @@ import type { Snapshot } from '../effects/packages/snapshot.js';
 import { StateReaders, summaryOf, TrackedState, type StateClaim } from '../effects/packages/state.js';
 import { now } from '../shared/clock.js';
 import { because, type Reason } from '../shared/reasons.js';
-import { isNamed } from '../values/children.js';
+import { namedAmong } from '../values/codec/input.js';
 import type { ProgramState, ActualCall } from './program.js';
 
 /** Following `@local` variables through calls that run in place may take this long, and a tenth of the run. */
@@ -138,11 +138,12 @@ export class PackageCheck {
       if (snapshot && (claim.names || packageValues.isActive)) packageValues.learn(snapshot);
       if (claim.names?.some(([name, number]) => !packageValues.agree(name, snapshot!.valueAt(number))))
         return because('otherState');
-      const isShared = (object: object): boolean =>
-        snapshot!.involves(object) && !isNamed(object, this.#program);
-      return snapshot && objects.some(isShared)
-        ? because('input', 'an object that a package holds')
-        : undefined;
+      if (snapshot === undefined) return undefined;
+      const named = namedAmong.get(objects);
+      const copied = objects.filter((object) => snapshot.involves(object) && !named?.has(object));
+      // Later calls can have them by name.
+      for (const object of copied) packageValues.share(object, snapshot);
+      return copied.length > 0 ? because('input', 'an object that a package holds') : undefined;
     } catch (error) {
       if (error instanceof Incomparable) return because('incomparable', error.message);
       throw error;

@@ -20,6 +20,7 @@ import type { PathTag } from '../paths.js';
 import { Payload, type Slots } from '../shared/slots.js';
 import { because, type Reason } from '../shared/reasons.js';
 import { PackageCheck } from './packages.js';
+import { SettingLog } from './settings.js';
 
 /** What a task's first line hands over besides its arguments. Closures, since they may not be needed. */
 export interface CallClosure {
@@ -71,8 +72,6 @@ function sameScalars(inputs: readonly unknown[], expected: readonly unknown[]): 
   return inputs.length === expected.length;
 }
 
-const MOST_REPEATS = 16;
-
 const firstTimeZone = process.env.TZ;
 let hasChangedTimeZone = false;
 
@@ -92,8 +91,7 @@ export class ProgramState extends Classes {
   readonly #variables: (Accessors | undefined)[] = [];
   readonly roots = new Roots();
   readonly packages = new PackageCheck(this);
-  readonly #settings: number[] = [];
-  readonly #repeats: number[] = [];
+  readonly #settings = new SettingLog();
   #setUp: SetUp = { settings: [] };
 
   variable(id: number, get: () => unknown, set?: (value: unknown) => void): void {
@@ -106,9 +104,9 @@ export class ProgramState extends Classes {
     return value;
   }
 
-  /** The program has just run a statement that workers repeat. One that it keeps running is hardly a setting. */
-  setting(id: number): void {
-    if ((this.#repeats[id] = (this.#repeats[id] ?? 0) + 1) <= MOST_REPEATS) this.#settings.push(id);
+  /** The program has just run a statement that workers repeat. `read` gives the variables that it has used. */
+  setting(id: number, read?: () => unknown[]): void {
+    this.#settings.add(id, read, this.functions);
   }
 
   /** Whether workers have yet to hear of a setting. */
@@ -119,7 +117,7 @@ export class ProgramState extends Classes {
   /** Fixes what the calls of a new epoch are told. Each is compared with the present state all the same. */
   noteSetUp(tasks: readonly TaskInfo[], lone?: ActualCall): void {
     this.packages.doubt();
-    this.#setUp = { settings: [...this.#settings], states: this.packages.expectedStates(tasks, lone) };
+    this.#setUp = { ...this.#settings.describe(), states: this.packages.expectedStates(tasks, lone) };
   }
 
   /** Whether the task's calls of the new epoch may have outside effects early. A worker first needs a state to expect. */

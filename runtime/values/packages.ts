@@ -44,6 +44,7 @@ function ownValue(object: object | null, key: string | symbol): unknown {
 function describe(value: PackageValue): string {
   if (typeof value === 'symbol') return value.toString();
   if (typeof value === 'function') return textOf.call(value);
+  if (Array.isArray(value)) return `[${value.length}`;
   const type = ownValue(value, 'constructor') ?? ownValue(Reflect.getPrototypeOf(value), 'constructor');
   const keys = Reflect.ownKeys(value).slice(0, DESCRIBED_KEYS);
   const parts = keys.map((key) => {
@@ -66,6 +67,8 @@ export class PackageValues {
   /** By first name: the last that was given to a value with that description. */
   readonly #latest = new Map<number, number>();
   readonly #lineages = new Map<object, Lineage | undefined>();
+  /** The plain data that travels by name. The rest of what packages hold is copied, which keeps its call in place. */
+  readonly #shared = new Set<PackageValue>();
   readonly #open = new Set<object>();
   readonly #seen = new Set<PackageValue>();
   readonly #learnt = new WeakSet<HeldByPackages>();
@@ -79,10 +82,11 @@ export class PackageValues {
     if (this.#learnt.has(held)) return;
     this.#learnt.add(held);
     for (const value of held.values()) {
-      if (Array.isArray(value) || ArrayBuffer.isView(value) || types.isProxy(value)) continue;
+      if (ArrayBuffer.isView(value) || types.isAnyArrayBuffer(value) || types.isProxy(value)) continue;
       if (this.#seen.has(value)) continue;
       this.#seen.add(value);
       if (typeof value === 'object' && held.isOpenPrototype(value)) this.#open.add(value);
+      if (typeof value === 'object' && Object.isFrozen(value)) this.#shared.add(value);
       if (this.#names.has(value)) continue;
       const first = hashOf(describe(value));
       let name = this.#latest.get(first) ?? first;
@@ -95,7 +99,19 @@ export class PackageValues {
   /** Gives whether the name stands for this value here, as it does on the thread that has used it. */
   agree(name: number, value: PackageValue): boolean {
     if (!this.#byName.has(name)) this.#add(name, value);
+    this.#shared.add(value);
     return this.#byName.get(name) === value;
+  }
+
+  /** From now on this part of `held` travels by name, even if it is plain data. Gives false if it cannot. */
+  share(value: object, held: HeldByPackages): boolean {
+    if (this.search === undefined) return false;
+    this.learn(held);
+    return this.#names.has(value) && this.#shared.add(value).has(value);
+  }
+
+  isShared(value: object): boolean {
+    return this.#shared.size > 0 && this.#shared.has(value);
   }
 
   has(value: PackageValue): boolean {
@@ -119,7 +135,9 @@ export class PackageValues {
     if (!this.#byName.has(name)) this.#search();
     if (!this.#byName.has(name) && this.standIn) this.#add(name, standIn!());
     this.used.add(name);
-    return this.#byName.get(name);
+    const value = this.#byName.get(name);
+    if (value !== undefined) this.#shared.add(value);
+    return value;
   }
 
   /** `baseOf` gives the lineage of the prototype's own prototype, if that can be extended. */

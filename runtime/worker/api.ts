@@ -1,15 +1,21 @@
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import { types } from 'node:util';
 import type { LowerLayerMaker } from '../effects/files/store/lower-layer.js';
-import { abandon, takeAbandonment } from '../effects/io/abandon.js';
+import { abandon, isAbandoned, takeAbandonment } from '../effects/io/abandon.js';
 import { enterContext } from '../effects/io/guards.js';
 import { permitAddOnsToLoad } from '../effects/io/turn.js';
 import type { Exposed, ProcessContext, SetUp } from '../manifest.js';
 import { ModuleApi } from '../effects/modules.js';
 import { areClassesUnchanged, areUnchanged } from '../values/exposed.js';
+import { decodeInput, type DecodeOptions } from '../values/codec/index.js';
 import { fills } from './fills.js';
 import { PackageWatch } from './packages.js';
 import { lookBehind } from './memory.js';
 import { markRead } from './read-marks.js';
+
+/** For how long a setting may wait. */
+const AWAITED_MS = 1000;
+const NO_MEMORY: DecodeOptions = { memoryFor: () => new Uint8Array(0) };
 
 /** A task, with its outer variables in place. */
 export interface Prepared {
@@ -26,7 +32,7 @@ export interface Prepared {
 export class WorkerApi extends ModuleApi {
   readonly tasks: ((inputs: unknown[]) => Prepared)[] = [];
   /** Repeats a setting that the program makes in a package or a global. */
-  readonly settings: (() => void)[] = [];
+  readonly settings: ((...values: unknown[]) => unknown)[] = [];
   readonly fills = fills;
   readonly markRead = markRead;
   readonly packages = new PackageWatch(this);
@@ -35,11 +41,17 @@ export class WorkerApi extends ModuleApi {
   memberInputs: readonly object[] = [];
   /** The roots whose packages may load add-ons here, since a task that uses them may call those. */
   nativeRoots: ReadonlySet<number> = new Set();
+  protected readonly awaitsSettings: boolean = true;
   readonly #locals = new Map<number, unknown>();
   readonly #localsInUse = new Map<number, () => unknown>();
-  /** The settings that concern `@local` variables, in the order in which they were made. */
+  /** The settings that concern `@local` variables, by their places in the program's list. */
   readonly #localSettings: number[] = [];
   #settingsMade = 0;
+  /** A call of an earlier epoch has fewer settings. */
+  #longest: SetUp = this.setUp;
+  /** The places of those that are still to be made, once an `await` in the last one is over. */
+  #dueSettings: number[] = [];
+  #awaited: Promise<unknown> | undefined;
   #localsAreSuspect = false;
   readonly #timeZone = process.env.TZ;
   #contextText = '';
@@ -107,7 +119,8 @@ export class WorkerApi extends ModuleApi {
     if (context.env.TZ !== this.#timeZone) abandon('runs in a time zone that the program has changed');
     enterContext(context);
     this.setUp = context.setUp;
-    const fresh = this.setUp.settings.slice(this.#settingsMade);
+    this.#longest = this.setUp.settings.length > this.#settingsMade ? this.setUp : this.#longest;
+    const fresh = [...this.setUp.settings.keys()].slice(this.#settingsMade);
     if (fresh.length > 0) this.#renewLocals(fresh);
     this.#settingsMade += fresh.length;
     this.#contextText = contextText;
@@ -119,9 +132,10 @@ export class WorkerApi extends ModuleApi {
     this.#localsAreSuspect = true;
   }
 
-  /** Comes before a task takes its `@local` variables. */
+  /** Comes before a task takes its `@local` variables. May abandon. */
   checkLocals(): void {
     if (this.#localsAreSuspect) this.#renewLocals([]);
+    if (this.#awaited) abandon('waits for a setting');
   }
 
   /** Only variables that no call has used can be compared with the main program's. Then it makes `settings`. */
@@ -129,13 +143,45 @@ export class WorkerApi extends ModuleApi {
     this.packages.cleanUp();
     this.#localsAreSuspect = false;
     this.#locals.clear();
-    for (const id of [...this.#localSettings.splice(0), ...settings]) {
+    this.#dueSettings = [...this.#localSettings.splice(0), ...this.#dueSettings, ...settings];
+    this.#makeSettings();
+  }
+
+  /** Whether a setting has come to an `await`. No call can run before `finishSettings` has ended. */
+  get isSettingUp(): boolean {
+    return this.#awaited !== undefined;
+  }
+
+  async finishSettings(): Promise<void> {
+    while (this.#awaited) {
+      let isOver = false;
+      const end = (): boolean => (isOver = true);
+      this.#awaited.then(end, end);
+      await setImmediate();
+      // What is refused in a callback may never settle.
+      for (let left = AWAITED_MS; left > 0 && !isOver && !isAbandoned(); left--) await setTimeout(1);
+      this.#awaited = undefined;
+      this.keepLocals();
+      takeAbandonment();
+      this.#makeSettings();
+    }
+  }
+
+  #makeSettings(): void {
+    while (this.#dueSettings.length > 0 && !this.#awaited) {
+      const place = this.#dueSettings.shift()!;
+      const text = this.#longest.values?.[place];
       try {
-        this.settings[id]();
+        const values =
+          text === undefined ? [] : decodeInput(Buffer.from(text, 'base64'), this, NO_MEMORY).roots;
+        const made = this.settings[this.#longest.settings[place]](...values);
+        if (types.isPromise(made)) made.catch(() => {});
+        if (types.isPromise(made) && this.awaitsSettings) this.#awaited = made;
       } catch {
         // The comparison with the main thread's state tells whether enough of it was done.
       }
-      if (this.#localsInUse.size > 0) this.#localSettings.push(id);
+      if (this.#localsInUse.size > 0) this.#localSettings.push(place);
+      if (this.#awaited) return;
       this.keepLocals();
       takeAbandonment();
     }

@@ -1,13 +1,16 @@
 import { MemoryStaging } from '../effects/files/store/memory-staging.js';
 import { beginTransaction, endTransaction, type Declared, type Inherited } from '../effects/files/view.js';
-import { abandon, ABANDONED, isAbandoned } from '../effects/io/abandon.js';
+import { abandon, ABANDONED, isAbandoned, takeAbandonment } from '../effects/io/abandon.js';
 import { beginTask, leftWorkBehind, noteContext } from '../effects/io/guards.js';
+import { leftCallbacks } from '../effects/io/leftovers.js';
 import { hasNativeWork } from '../effects/io/native.js';
 import { onOutput, takeOutput } from '../effects/io/output.js';
 import { hadOutsideEffect } from '../effects/io/turn.js';
 import { needsWorker, sharesMemory, type ReadKeys, type TaskInfo } from '../manifest.js';
 import { CannotTravel, encodeOutcome, outcomeChangesInput } from '../values/codec/index.js';
 import type { StateClaim } from '../effects/packages/state.js';
+import { isObject } from '../values/codec/state.js';
+import { bytesOf } from '../shared/span-plan.js';
 import { ArenaFull } from '../shared/arena.js';
 import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
@@ -20,10 +23,12 @@ import { CallEffects } from './effects.js';
 import { putOutcome } from './large-outcomes.js';
 import { CallMemory } from './memory.js';
 import { prune } from './prune.js';
-import { areSparedTimersIdle } from './timers.js';
+import { areLeftCallbacksIdle, areSparedTimersIdle } from './timers.js';
 
 const LEAVES_WORK = 'leaves a timer, a promise or I/O behind';
 const INLINES = process.env.SUPERSCALAR_INLINE !== 'never';
+const SCHEDULERS = new Set(['nextTick', 'queueMicrotask', 'setImmediate', 'on', 'once']);
+const CHANGING_PARTS = new Set(['env', 'argv', 'cwd']);
 const NO_FILES: readonly Declared[] = [];
 const RESULTS = [Payload.Outcome, Payload.Output, Payload.EarlyOutput, Payload.FileRecord];
 /** While more than this is in shared memory, versions of files go to the disk. */
@@ -54,6 +59,7 @@ export class Attempt {
   #state: StateClaim | undefined;
   #hasPutKeyBack: (() => boolean) | undefined;
   #inTransaction = false;
+  #hasCallbacks = false;
   #started = 0;
   #value: unknown;
 
@@ -176,7 +182,7 @@ export class Attempt {
       else reason = because('needsMain', 'could not be recorded');
     }
     this.#api.keepLocals();
-    this.#api.packages.close();
+    if (!this.#hasCallbacks) this.#api.packages.close();
     reason = this.#effects.end(reason, threw && value !== ABANDONED, this.#state);
     const reads = reason === undefined ? this.#memory!.readMarks?.end(slots.tookMs(call)) : undefined;
     if (reads)
@@ -189,6 +195,46 @@ export class Attempt {
     if (this.#started !== 0 && this.task.locals && reason.code !== 'changesState') this.#api.suspectLocals();
     this.#board.explain(call, reason);
     return CallState.Abandoned;
+  }
+
+  /**
+   * Whether a synchronous call has left callbacks, which can be tried here. Those of the program's own making must
+   * have nothing to read that it could change before they run.
+   */
+  mayRunLeftCallbacks(value: unknown): boolean {
+    const left = leftCallbacks();
+    if (left === undefined || isAbandoned()) return false;
+    const { names, variables, packages } = this.task;
+    if (!left.ofPromise && !names.some((name) => SCHEDULERS.has(name))) return true;
+    const seesProcess = names.some((name) => CHANGING_PARTS.has(name));
+    return !this.sharesMemory && !isObject(value) && variables.length === 0 && !packages && !seesProcess;
+  }
+
+  /** Such a call retires if its callbacks, which run with no files and no permit, do nothing that could be seen. */
+  async concludeWithCallbacks(value: unknown): Promise<CallState> {
+    const { packages } = this.#api;
+    this.#hasCallbacks = true;
+    const state = this.conclude(value, false, false);
+    try {
+      const before = state === CallState.Abandoned ? undefined : this.#fingerprint();
+      const isIdle = await areLeftCallbacksIdle();
+      const isAsBefore = packages.isAsClaimed(this.task, this.#state);
+      if (before === undefined || (isIdle && isAsBefore && before === this.#fingerprint())) return state;
+    } catch {
+      // A callback has added what cannot travel, or cannot be compared.
+      takeAbandonment();
+    } finally {
+      packages.close();
+    }
+    if (state !== CallState.Abandoned) this.#board.explain(this.#call, LEAVES_WORK);
+    return CallState.Abandoned;
+  }
+
+  #fingerprint(): string {
+    const { input } = this.#memory!;
+    const hash = process.getBuiltinModule('node:crypto').createHash('sha1');
+    for (const span of input.spans) hash.update(bytesOf(span));
+    return hash.update(encodeOutcome(this.#roots(), input, this.#api)).digest('base64');
   }
 
   /** For a call that has concluded in this state, although it has left timers. */

@@ -58,7 +58,16 @@ export class LocalExecutor implements Executor {
     this.#prepareSandbox(call);
     // The server may have closed a connection that was kept alive while this thread slept.
     const needsDrain = hasUsedNetwork() || hasEndedNamespaces();
-    return needsDrain ? drainEventLoop().then(() => this.#try(call, 0)) : this.#try(call, 0);
+    return needsDrain ? drainEventLoop().then(() => this.#start(call)) : this.#start(call);
+  }
+
+  /** The first try may only begin to make the program's settings. */
+  #start(call: number): CallState | Promise<CallState> {
+    const state = this.#try(call, 0);
+    if (!this.#api.isSettingUp) return state;
+    return Promise.resolve(state)
+      .then(() => this.#api.finishSettings())
+      .then(() => this.#start(call));
   }
 
   /** It is made ready while the task computes. */
@@ -86,6 +95,8 @@ export class LocalExecutor implements Executor {
     } catch (error) {
       return this.#retry(attempt, attempt.conclude(error, true), call, tries);
     }
+    if (attempt.mayRunLeftCallbacks(value))
+      return attempt.concludeWithCallbacks(value).then((state) => this.#retry(attempt, state, call, tries));
     return this.#retry(attempt, attempt.conclude(value, false), call, tries);
   }
 

@@ -11,7 +11,9 @@ export async function loadTasks(manifest: Manifest, api: WorkerApi): Promise<str
   api.packages.expect(tasks);
   process.setSourceMapsEnabled(true);
   api.nativeRoots = new Set(
-    tasks.filter(mayActOnWorker).flatMap(({ packages = [], locals = [] }) => [...packages, ...locals]),
+    tasks
+      .filter((task) => mayActOnWorker(task) || task.mayHandOnFiles)
+      .flatMap(({ packages = [], locals = [] }) => [...packages, ...locals]),
   );
   try {
     const code = (await import(taskModule)) as { worker(api: WorkerApi): Promise<void> };

@@ -15,7 +15,7 @@ import { isObject } from '../effects/packages/shape.js';
 import type { Snapshot } from '../effects/packages/snapshot.js';
 import { summaryOf, TrackedState, type StateClaim, type StateReaders } from '../effects/packages/state.js';
 import { readersOnPoolThread, RUNTIME } from '../effects/packages/threads.js';
-import { childrenOf, isNamed } from '../values/children.js';
+import { childrenOf } from '../values/children.js';
 import type { Prepared, WorkerApi } from './api.js';
 import { because } from '../shared/reasons.js';
 
@@ -231,6 +231,16 @@ export class PackageWatch {
     return false;
   }
 
+  /** Comes after `end`, once more of the call's code has run. */
+  isAsClaimed(task: TaskInfo, claim: StateClaim | undefined): boolean {
+    const state = this.#tasks.get(task)!;
+    const { version } = this.#readers.builtins;
+    const shared = this.#digest(state.tracked, this.#rootsOf(task, state));
+    if (shared === (claim?.shared ?? '') && version === this.#readers.builtins.version) return true;
+    this.undoPatches();
+    return false;
+  }
+
   /** For tasks without packages whose small calls have just run: whether they have neither met nor made a patch. */
   metNoPatch(tasks: readonly TaskInfo[]): boolean {
     const { version } = this.#readers.builtins;
@@ -274,11 +284,11 @@ export class PackageWatch {
     }
   }
 
-  /** The main program would get a copy, where the sequential run shares one object with the package. */
+  /** The main program would get a copy, where the sequential run shares one object with the package, unless it has a name. */
   #reachesState(values: readonly unknown[], snapshot: Snapshot): boolean {
     const reached = new Set(values.filter(isObject));
     for (const object of reached) {
-      if (snapshot.involves(object) && !isNamed(object, this.#api)) return true;
+      if (snapshot.involves(object) && !this.#api.packageValues.share(object, snapshot)) return true;
       for (const child of childrenOf(object, this.#api)) reached.add(child);
     }
     return false;

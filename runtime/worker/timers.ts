@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { takeAbandonment } from '../effects/io/abandon.js';
 import { asyncTaskLeftWorkBehind, beginTask } from '../effects/io/guards.js';
 import { takeSparedTimers } from '../effects/io/leftovers.js';
-import { takeOutput } from '../effects/io/output.js';
+import { onOutput, takeOutput } from '../effects/io/output.js';
 
 /**
  * Making a call again would repeat its outside effects, and the timer that it has left is mostly a deadline which
@@ -18,7 +18,14 @@ export async function areSparedTimersIdle(): Promise<boolean> {
     isIdle = false;
   }
   await setImmediate();
+  return (await areLeftCallbacksIdle()) && isIdle;
+}
+
+/** Lets what a call has left behind run, and gives the same answer. */
+export async function areLeftCallbacksIdle(): Promise<boolean> {
+  // What it prints now is no part of the call's output.
+  onOutput(() => {});
   const leftWork = await asyncTaskLeftWorkBehind();
   const [output, reason] = [takeOutput(), takeAbandonment()];
-  return isIdle && !leftWork && output === undefined && reason === undefined;
+  return !leftWork && output === undefined && reason === undefined;
 }

@@ -43,7 +43,8 @@ function printLocal({ symbol, value, id }: LocalPlan, { print, names }: Printer)
   return `${name} = ${id === undefined ? text : `$ss.local(${id}, () => (${text}), () => ${name})`};`;
 }
 
-function printSetting({ id, variables, steps, statement }: SettingPlan, printer: Printer): string {
+function printSetting(setting: SettingPlan, printer: Printer): string {
+  const { id, variables, values, awaits, steps, statement } = setting;
   const { print, names } = printer;
   const body = [
     ...variables.map((symbol) => `let ${names.of(symbol)};`),
@@ -54,7 +55,8 @@ function printSetting({ id, variables, steps, statement }: SettingPlan, printer:
     ),
     statement ? print(statement) : '',
   ];
-  return `$ss.settings[${id}] = () => { ${body.join('\n')} };`;
+  const sent = [...values.keys()].map(names.of).join(', ');
+  return `$ss.settings[${id}] = ${awaits ? 'async ' : ''}(${sent}) => { ${body.join('\n')} };`;
 }
 
 function printEntry(entry: TaskEntry, checksMethods: boolean, side: SideWriter): string {

@@ -30,7 +30,10 @@ export function emitEdits(
   for (const loop of plan.speculated) insertions.wrap(loop, 'try { ', ' } finally { $ss.endEpoch(); }');
   for (const { block, bit } of plan.catches) insertions.wrapInside(block, `$ss.caught(${bit}); `);
   for (const portable of plan.functions) addFunction(portable, names, insertions);
-  for (const { id, node } of plan.settings) insertions.wrapStatement(node, '', `; $ss.setting(${id});`);
+  for (const { id, node, values } of plan.settings) {
+    const sent = [...values.values()].map((use) => use.getText().replace(/\s+/g, ' ')).join(', ');
+    insertions.wrapStatement(node, '', `; $ss.setting(${id}${sent && `, () => [${sent}]`});`);
+  }
   const texts = markTexts(insertions, plan.mayShowText, layout.semantics);
 
   const edited = insertions.files.map((file): [ts.SourceFile, MagicString] => {

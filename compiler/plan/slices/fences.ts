@@ -47,7 +47,9 @@ export function fenceAt(
   const isSetting = (node: ts.Node): boolean =>
     settings.has(node) &&
     ts.isExpressionStatement(node) &&
-    (!ancestorsOf(node).some(isLoop) || findOwn(node, isAssignment).length > 0);
+    (!ancestorsOf(node).some(isLoop) ||
+      findOwn(node, isAssignment).length > 0 ||
+      preparesLoop(node, analysis));
   if (findOwn(statement, isSetting).length > 0) {
     return {
       place: placeOf(statement),
@@ -64,6 +66,18 @@ export function fenceAt(
     };
   }
   return undefined;
+}
+
+/** As in `i18n.changeLanguage(language)` before the loop over the pages. */
+function preparesLoop(statement: ts.Node, { drivers }: Analysis): boolean {
+  const isConfiguring = (node: ts.Node): boolean =>
+    ts.isCallExpression(node) &&
+    /^(set|use|change|config|locale|register|extend|init)/.test(calledName(node) ?? '');
+  const makesCalls = (next: ts.Node): boolean =>
+    findOwn(next, isLoop).some((loop) => drivers.bears(loop)) ||
+    drivers.sitesIn(next).some(({ target }) => !drivers.tasks.has(target));
+  const later = ((statement.parent as ts.Block).statements ?? []).filter(({ pos }) => pos >= statement.end);
+  return findOwn(statement, isConfiguring).length > 0 && later.some(makesCalls);
 }
 
 /** A time that is kept until after later calls measures them. One that is only printed is a time stamp. */

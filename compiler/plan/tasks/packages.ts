@@ -1,6 +1,7 @@
 // The roots of a task's package state: the values through which its code reaches packages, on every thread.
 import type { TaskInfo } from '../../../runtime/manifest.js';
-import { isPackage, packageOf } from '../../analysis/symbols.js';
+import { isPackage, packageOf, type Symbols } from '../../analysis/symbols.js';
+import { callOf, isShortCircuit, outer } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import { ModulePart, type Reach, type StateRoot } from '../module/part.js';
 import type { PlanningContext } from '../module/side.js';
@@ -13,6 +14,22 @@ function usedParts(body: ModulePart, reach: Reach, initialisers: readonly Module
       if (mention instanceof ModulePart && !initialisers.includes(mention)) used.add(mention);
   }
   return used;
+}
+
+/** The methods that hand out what the runtime's catalogue leaves uncompared, if the program does more than test that. */
+function keptResults(symbols: Symbols): string[] {
+  const isTest = (access: ts.Node): boolean => {
+    const call = callOf(access);
+    let node = call && outer(call);
+    while (node && isShortCircuit(node.parent)) node = outer(node.parent);
+    if (node === undefined) return false;
+    const { parent } = node;
+    const isCondition = ts.isConditionalExpression(parent) && parent.condition === node;
+    return isCondition || ts.isIfStatement(parent) || ts.isPrefixUnaryExpression(parent);
+  };
+  return ['getLanguage'].filter(
+    (name) => symbols.bindingsNamed(name).length > 0 || !symbols.accessesNamed(name).every(isTest),
+  );
 }
 
 /** `tagged` are the variables and imports that `@local` names, and the shared instances. */
@@ -40,6 +57,8 @@ export function planState(
   const idsOf = (list: readonly StateRoot[]): number[] | undefined =>
     list.length > 0 ? list.map(numbers.roots.of) : undefined;
   const traits = new Set([...reach.parts].flatMap((part) => [...part.traits]));
+  if (roots.length + variables.length > 0)
+    for (const name of keptResults(symbols)) traits.add(`name:kept:${name}`);
   return {
     names: [...traits].flatMap((trait) => {
       if (trait.startsWith('name:')) return trait.slice('name:'.length);

@@ -16,12 +16,13 @@ export function affects({ packages, locals, patches }: SettingStatement, reach: 
   );
 }
 
-export function planSetting({ id, node, copies, locals }: SettingStatement, copier: Copier): SettingPlan {
+export function planSetting(setting: SettingStatement, copier: Copier): SettingPlan {
+  const { id, node, copies, values, awaits, locals } = setting;
   const { analysis, numbers } = copier.side;
   const { symbols } = analysis;
   const own = ts.isVariableStatement(node) ? [...copies, ...node.declarationList.declarations] : copies;
   const variables = own.flatMap(({ name }) => boundNames(name)).map((name) => symbols.named(name)!);
-  for (const variable of variables) copier.bound.add(variable);
+  for (const variable of [...variables, ...values.keys()]) copier.bound.add(variable);
   const localAt = new Map(
     [...locals].map((each) => [symbols.declarationOf(each) as ts.VariableDeclaration, each]),
   );
@@ -41,7 +42,9 @@ export function planSetting({ id, node, copies, locals }: SettingStatement, copi
   return {
     id,
     node,
-    variables,
+    variables: variables.filter((symbol) => !values.has(symbol)),
+    values,
+    awaits,
     steps,
     statement: ts.isVariableStatement(node) ? undefined : copier.copy(node),
   };

@@ -166,6 +166,7 @@ export function planTask(
         (root === THIS ? receiver !== 'this' : isPrimitive(symbols.checker.getTypeOfSymbol(root))),
     ),
     costMs: 1000 * Number(annotation.cost?.text) || undefined,
+    mayHandOnFiles: (annotation.files.length > 0 && reach.has('any-package')) || undefined,
     limit: annotation.limit,
     retries: annotation.retries,
     timeoutMs: annotation.timeoutMs,

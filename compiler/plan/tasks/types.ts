@@ -62,6 +62,9 @@ export interface SettingPlan {
   readonly node: ts.Statement;
   /** Its own copies of the constants that it uses. */
   readonly variables: readonly ts.Symbol[];
+  /** Those whose values the program sends, each with a use of it in the statement. */
+  readonly values: ReadonlyMap<ts.Symbol, ts.Node>;
+  readonly awaits: boolean;
   readonly steps: readonly (
     | LocalPlan
     | { readonly kind: 'assign'; readonly target: Name | Pattern; readonly value: SourceCopy | undefined }

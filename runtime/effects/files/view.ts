@@ -1,11 +1,12 @@
 import process from 'node:process';
 import { apartFromTask } from '../io/leftovers.js';
-import { beforeNativeCode } from '../io/native.js';
+import { setNativeFileView, type NativeCall } from '../io/native.js';
 import { admitAddOns } from './add-ons.js';
 import { patchFileSystem } from './calls/patch.js';
 import { currentScope, Scope, type ScopeSource, scopeSource, setScopeSource } from './calls/scope.js';
 import { setStreamWriter, type StreamWriter } from './calls/standard-streams.js';
 import { copyVersion } from './copies.js';
+import { NativeFiles } from './native-files.js';
 import { overhead } from '../sandbox/overhead.js';
 import { stopPrograms } from '../sandbox/processes.js';
 import { bypassingView } from './store/disk.js';
@@ -36,6 +37,7 @@ export interface TransactionOptions {
 class CallFiles implements ScopeSource {
   scope: Scope | undefined;
   hasAdmittedAddOns = false;
+  native: NativeFiles | undefined;
   readonly beganMs = wallClock();
 
   constructor(
@@ -72,6 +74,11 @@ function checkAddOns(): void {
   call.hasAdmittedAddOns = true;
 }
 
+function runAddOn(native: NativeCall): { result: unknown } | undefined {
+  if (call === undefined || call.options.declared.length === 0) return undefined;
+  return (call.native ??= new NativeFiles(currentScope()!)).run(native);
+}
+
 /**
  * For the support of workflows, which is loaded apart from us and stages its own files. A program that has the
  * given path in its `MARKER` variable is stopped with the call.
@@ -99,7 +106,7 @@ export function installFileView(options: { writeStandardStream: StreamWriter }):
   patchFileSystem();
   Reflect.set(globalThis, Symbol.for('superscalar.outsideView'), outsideView);
   Reflect.set(globalThis, Symbol.for('superscalar.copyVersion'), copyVersion);
-  beforeNativeCode(checkAddOns);
+  setNativeFileView({ admit: checkAddOns, run: runAddOn });
 }
 
 export function beginTransaction(options: TransactionOptions): void {
@@ -110,6 +117,7 @@ export function beginTransaction(options: TransactionOptions): void {
 /** Never throws. It abandons a call that has left a descriptor open or work pending, so ask for the reason afterwards. */
 export function endTransaction(): FileRecord | undefined {
   if (call === undefined) return undefined;
+  call.native?.finish();
   const { scope, outer, options, beganMs } = call;
   call = undefined;
   setScopeSource(outer);

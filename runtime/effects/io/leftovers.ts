@@ -43,6 +43,8 @@ const CLOSING_MS = 20;
 /** The same for a task that has had an outside effect, which may not have read all of a response. */
 const PATIENT_CLOSING_MS = 2000;
 
+const PROMPT = new Set(['TickObject', 'Microtask', 'PROMISE', 'Immediate']);
+
 const works = new Map<number, Work>();
 let sweepAt = FIRST_SWEEP;
 let taskNumber = 0;
@@ -158,6 +160,14 @@ function endWatch(left: readonly Work[]): boolean {
   works.clear();
   left.forEach(cancel);
   return left.length > 0;
+}
+
+/** If the running task has left callbacks that need wait for nothing, and no other work: whether a promise has one. */
+export function leftCallbacks(): { ofPromise: boolean } | undefined {
+  if (works.size === 0) return undefined;
+  const types = [...works.values()].filter(willRun).map(({ type }) => type);
+  const arePrompt = types.length > 0 && types.every((type) => PROMPT.has(type));
+  return arePrompt ? { ofPromise: types.includes('PROMISE') } : undefined;
 }
 
 /** Ends the task at once. Says whether anything of it would run later. */

@@ -1,7 +1,7 @@
-// Native code cannot be watched, so each call into it counts as an outside effect.
+// Native code cannot be watched, so each call into it counts as an outside effect, unless declared files account for it.
 import { createHook as createAnyHook } from 'node:async_hooks';
 import { setTimeout } from 'node:timers/promises';
-import { abandon } from './abandon.js';
+import { abandon, isAbandoned } from './abandon.js';
 import { mayHaveOutsideEffects, mayLoadAddOns, outsideEffect } from './turn.js';
 
 /** Keeps the thread from being ended, which would abort the process while an add-on or the inspector works on it. */
@@ -9,6 +9,23 @@ export interface ThreadLock {
   /** Gives false if the thread is about to be ended. A call that has been stopped may still take it briefly. */
   acquire(isBrief?: boolean): boolean;
   release(): void;
+}
+
+/** One call into an add-on. */
+export interface NativeCall {
+  /** The module that has loaded it. */
+  readonly addOn: object;
+  readonly receiver: unknown;
+  readonly values: readonly unknown[];
+  readonly invoke: (values: readonly unknown[]) => unknown;
+}
+
+/** What the files of the running call mean for native code. */
+export interface NativeFileView {
+  /** Abandons the call if native code would see other files than the call should. */
+  admit(): void;
+  /** Makes a native call that the declared files account for, and otherwise gives undefined. */
+  run(call: NativeCall): { result: unknown } | undefined;
 }
 
 const ADD_ON = 'uses a native add-on';
@@ -25,20 +42,21 @@ const fixedMethods = new WeakMap<object, PropertyDescriptorMap>();
 const pending = new Map<number, string>();
 /** The types of those resources that have turned out to be listeners, which may never call back. */
 const listenerTypes = new Set<string>();
+/** The module whose exports are being guarded. */
+let loading: object = {};
 let depth = 0;
 let isHooked = false;
 let isRemote = false;
 let isHostChosen = false;
 let lock: ThreadLock | undefined;
-let admitFiles: (() => void) | undefined;
+let fileView: NativeFileView | undefined;
 
 export function setThreadLock(next: ThreadLock): void {
   lock = next;
 }
 
-/** `admit` abandons the call if native code would see other files than the call should. */
-export function beforeNativeCode(admit: () => void): void {
-  admitFiles = admit;
+export function setNativeFileView(view: NativeFileView): void {
+  fileView = view;
 }
 
 /** This thread's disk is not the master's, so native code may run only for a task that has chosen its host. */
@@ -59,7 +77,7 @@ export function isOnStrangeHost(): boolean {
 export function nativeEffect(what: string): void {
   if (mayHaveOutsideEffects()) {
     if (isOnStrangeHost()) abandon(`${what}, which would see the files of another machine`);
-    admitFiles?.();
+    fileView?.admit();
   }
   outsideEffect(what);
 }
@@ -113,8 +131,17 @@ function watchQueuedWork(): void {
   }).enable();
 }
 
+function callNative(call: NativeCall): unknown {
+  const invoke = (values: readonly unknown[]): unknown => runNative(() => call.invoke(values));
+  if (mayLoadAddOns()) return invoke(call.values);
+  const done = isOnStrangeHost() || isAbandoned() ? undefined : fileView?.run({ ...call, invoke });
+  if (done === undefined) nativeEffect(ADD_ON);
+  // The tag that permits outside effects says that there may be some.
+  else if (mayHaveOutsideEffects()) outsideEffect(ADD_ON);
+  return done ? done.result : invoke(call.values);
+}
+
 function runNative<Result>(action: () => Result): Result {
-  if (!mayLoadAddOns()) nativeEffect(ADD_ON);
   if (lock?.acquire() === false) abandon('was stopped');
   depth++;
   try {
@@ -166,10 +193,15 @@ function guardPrototype(prototype: object | null): void {
 function guardFunction(original: Function): Function {
   // A proxy of the original could not stand in for its fixed members.
   const shell = function (): void {};
+  const addOn = loading;
   const guarded: Function = new Proxy(shell, {
-    apply: (_, self, values) => runNative(() => Reflect.apply(original, self, values) as unknown),
-    construct: (_, values, target) =>
-      runNative(() => Reflect.construct(original, values, target === guarded ? original : target) as object),
+    apply: (_, receiver, values) =>
+      callNative({ addOn, receiver, values, invoke: (given) => Reflect.apply(original, receiver, given) }),
+    construct(_, values, target) {
+      const invoke = (given: readonly unknown[]): unknown =>
+        Reflect.construct(original, given, target === guarded ? original : target);
+      return callNative({ addOn, receiver: undefined, values, invoke }) as object;
+    },
   });
   guardedValues.set(original, guarded);
   copyGuarded(original, shell, ['prototype', 'arguments', 'caller']);
@@ -193,7 +225,9 @@ function guardExport(value: unknown): unknown {
 export function guardAddOns(): void {
   const dlopen = process.dlopen.bind(process);
   process.dlopen = (module, ...rest) => {
+    if (!mayLoadAddOns()) nativeEffect(ADD_ON);
     runNative(() => dlopen(module, ...rest));
+    loading = module;
     if (!isHooked) watchQueuedWork();
     const loaded = module as { exports: unknown };
     loaded.exports = guardExport(loaded.exports);

@@ -1,33 +1,143 @@
-// Variables and properties of well-known packages that change as they are used, and on which no result depends. The tests try each.
+// The parts of well-known packages that change as they are used, and on which no result depends, where no check at run
+// time can show that. The tests try each.
 import { fileURLToPath } from 'node:url';
 import { disk } from '../files/store/disk.js';
 
-/** The memoised parser of property paths, and the clock by which it stops naming its wrappers in a hot loop. */
-const LODASH = ['stringToPath', 'lastCalled', 'count'];
+/** For the objects that have all the properties in `has`. */
+export interface ObjectRule {
+  readonly has: readonly string[];
+  /** Either the properties that are left out, or the only ones that are not. */
+  readonly skips?: readonly string[];
+  readonly keeps?: readonly string[];
+  /** It does not hold for a program that keeps what a method of this name gives. */
+  readonly unlessKept?: string;
+}
 
-const HARMLESS: Readonly<Record<string, readonly string[]>> = {
-  // Patterns for lists of keywords.
-  'acorn@8': ['regexpCache'],
-  // A decoder that is tried once for streaming, and then given only whole texts.
-  'fflate@0': ['td'],
-  'lodash@4': LODASH,
-  'lodash-es@4': LODASH,
-  // The shared tokenizer and renderer point to their latest user, which each new one sets before it starts.
-  'marked@18': ['.lexer', '.parser'],
-  // Entropy, which only a generator without a fixed seed draws on.
-  'seedrandom@3': ['pool'],
+export interface Harmless {
+  /** Without the suffix by which a bundler tells them apart, as in `cache$1`. */
+  readonly variables?: readonly string[];
+  readonly objects?: readonly ObjectRule[];
+}
+
+const words = (text: string): string[] => text.split(/\s+/);
+
+/** The memoised parser of property paths, and the clock by which it stops naming its wrappers in a hot loop. */
+const LODASH = { variables: words('stringToPath lastCalled count') };
+
+/** The one parser, which each use sets up anew, and the tables of the names that have been met. */
+const CSS_TREE: Harmless = {
+  variables: words('source filename needPositions onParseError onParseErrorThrow keywords properties'),
+  objects: [
+    {
+      has: words('offsetAndType consumeUntilBalanceEnd'),
+      skips:
+        words(`source balance offsetAndType tokenCount tokenIndex tokenType tokenStart tokenEnd eof firstCharOffset
+        parseAtrulePrelude parseRulePrelude parseValue parseCustomProperty`),
+    },
+    { has: words('lines columns computed'), keeps: [] },
+  ],
 };
 
-/** The properties that are harmless in the instances of some package's classes. */
-export const HARMLESS_KEYS = Object.values(HARMLESS)
-  .flat()
-  .flatMap((name) => (name.startsWith('.') ? name.slice(1) : []));
+/** The frequencies of letters, which are counted anew for each input, and the ids that only tell its variables apart. */
+const MINIFIER: Harmless = {
+  variables: words('chars frequency LATEST_RAW TEMPLATE_RAWS readonly mangle_options'),
+  objects: [{ has: words('prototype next_id'), skips: ['next_id'] }],
+};
 
-/** Those of the script at `url`. A property is given with its dot. */
-export function harmlessVariables(url: string): readonly string[] {
+/** The options of the path that is being converted. */
+const SVGO = { variables: words('prevCtrlPoint roundData precision error arcThreshold arcTolerance') };
+
+/** By name and major version. */
+const CATALOGUE: Readonly<Record<string, Harmless>> = {
+  // Patterns for lists of keywords.
+  'acorn@8': { variables: ['regexpCache'] },
+  'css-tree@2': CSS_TREE,
+  'css-tree@3': CSS_TREE,
+  // Numbers that only tell declarations apart.
+  'csso@5': { variables: ['fingerprintId'] },
+  // A decoder that is tried once for streaming, and then given only whole texts.
+  'fflate@0': { variables: ['td'] },
+  // The one parser and lexer, and what a template is handed at each use.
+  'handlebars@4': {
+    variables: ['yy'],
+    objects: [
+      { has: words('symbols_ productions_'), skips: words('yy parseError') },
+      {
+        has: words('EOF setInput rules'),
+        skips: words(`_input _less _more conditionStack done match matched matches offset yy yyleng yylineno
+          yylloc yytext`),
+      },
+      {
+        has: words('escapeExpression invokePartial programs'),
+        skips: words('helpers partials decorators hooks protoAccessControl'),
+      },
+    ],
+  },
+  // The instances behind the one-step functions, each of which starts by resetting its own.
+  'hash-wasm@4': { variables: words('wasmCache wasmModuleCache mutex wasmMutex') },
+  // A language is compiled where it lies, piece by piece, from what its definition gives.
+  'highlight.js@11': {
+    objects: [
+      {
+        has: ['rawDefinition'],
+        keeps: words('rawDefinition name aliases disableAutodetect supersetOf'),
+        unlessKept: 'getLanguage',
+      },
+    ],
+  },
+  'lodash@4': LODASH,
+  'lodash-es@4': LODASH,
+  // Formatters and patterns by their options, and the first guess at an offset, which rests on the clock.
+  'luxon@3': {
+    variables:
+      words(`dtfCache intlLFCache intlDTCache intlNumCache intlRelCache intlResolvedOptionsCache sysLocaleCache
+      weekInfoCache digitRegexCache dummyDateTimeCache zoneOffsetTs zoneOffsetGuessCache`),
+  },
+  // The shared tokenizer and renderer point to their latest user, which each new one sets before it starts.
+  'marked@18': {
+    objects: [
+      { has: words('options rules lexer'), skips: ['lexer'] },
+      { has: words('options parser'), skips: ['parser'] },
+    ],
+  },
+  // Compiled formats.
+  'moment@2': { variables: ['formatFunctions'] },
+  // Entropy, which only a generator without a fixed seed draws on.
+  'seedrandom@3': { variables: ['pool'] },
+  // Parsed ranges.
+  'semver@7': { variables: ['cache'] },
+  'svgo@3': SVGO,
+  'svgo@4': SVGO,
+  'terser@5': MINIFIER,
+};
+
+const NOTHING: Harmless = {};
+
+/** UglifyJS joins its files into one function, which has no URL. */
+const UGLIFY = /^\(function anonymous\([^]{0,400}github\.com\/mishoo\/UglifyJS/;
+
+/** For the script at `url`, which has this text. */
+export function harmlessIn(url: string, text: string): Harmless {
+  if (url === '') return UGLIFY.test(text) ? MINIFIER : NOTHING;
   const [, folder, name] = /^(.*[/\\]node_modules[/\\]([^/\\]+))/.exec(url) ?? [];
-  if (!Object.keys(HARMLESS).some((entry) => entry.startsWith(`${name}@`))) return [];
+  if (!Object.keys(CATALOGUE).some((entry) => entry.startsWith(`${name}@`))) return NOTHING;
   const file = `${folder}/package.json`;
-  const text = disk.readFileSync(url.startsWith('file:') ? fileURLToPath(file) : file, 'utf8');
-  return HARMLESS[`${name}@${parseInt((JSON.parse(text) as { version: string }).version)}`] ?? [];
+  const json = disk.readFileSync(url.startsWith('file:') ? fileURLToPath(file) : file, 'utf8');
+  return CATALOGUE[`${name}@${parseInt((JSON.parse(json) as { version: string }).version)}`] ?? NOTHING;
+}
+
+export function isHarmlessVariable({ variables }: Harmless, name: string): boolean {
+  return variables?.includes(name.replace(/(?<=.)\$\w{1,2}$/, '')) === true;
+}
+
+/** Gives a test for the properties of the object that are left out, if any is. */
+export function harmlessKeysOf(
+  object: object,
+  rules: Iterable<ObjectRule>,
+): ((key: string | symbol) => boolean) | undefined {
+  for (const { has, skips, keeps } of rules) {
+    if (!has.every((key) => Object.hasOwn(object, key))) continue;
+    return (key) => (keeps ? !keeps.includes(key as string) : skips!.includes(key as string));
+  }
+  return undefined;
 }

@@ -2,6 +2,7 @@
 // all those that stand side by side in a module.
 import { isBuiltin } from 'node:module';
 import { scriptIdOf } from '../../values/codec/layout.js';
+import type { Harmless } from './catalogue.js';
 import { sourceText } from './contents.js';
 import type { Inspector, InspectedScope, Script } from './inspector.js';
 import type { FunctionFacts, ScriptFacts } from './scopes.js';
@@ -63,8 +64,8 @@ export interface ScriptSource {
   readonly url: string;
   readonly text: string;
   readonly facts: ScriptFacts;
-  /** The variables that are left out. */
-  readonly harmless: readonly string[];
+  /** What is left out. */
+  readonly harmless: Harmless;
   /** Its functions, by their text. */
   readonly places: ReadonlyMap<string, readonly FunctionFacts[]>;
   readonly homes: Map<number, Home>;
@@ -95,7 +96,7 @@ export interface ClosureOptions {
   readonly runtime: string;
   factsOf(source: string, script: Script): ScriptFacts | undefined;
   fileOf(script: Script): string | undefined;
-  harmlessIn(script: Script): readonly string[];
+  harmlessIn(script: Script, text: string): Harmless;
 }
 
 const wordsOf = (text: string): string[] => [...new Set(text.match(/[\p{ID_Start}$_][\p{ID_Continue}$]*/gu))];
@@ -237,7 +238,7 @@ export class Closures {
       if (!places.has(own)) places.set(own, []);
       places.get(own)!.push(place);
     }
-    const harmless = this.#options.harmlessIn(script);
+    const harmless = this.#options.harmlessIn(script, text);
     source = {
       url: script.url,
       text,

@@ -2,6 +2,7 @@ import { types } from 'node:util';
 import { namedKeys } from '../../values/codec/named-keys.js';
 
 export type ShapeKey = string | symbol;
+export type KeyTest = (key: ShapeKey) => boolean;
 
 const { getOwnPropertyDescriptor, getPrototypeOf, isExtensible, ownKeys } = Reflect;
 
@@ -23,7 +24,8 @@ function isSkipped(object: object, key: ShapeKey): boolean {
   return typeof object === 'function' && (key === 'arguments' || key === 'caller');
 }
 
-function keysOf(object: object): readonly ShapeKey[] {
+function keysOf(object: object, isLeftOut?: KeyTest): readonly ShapeKey[] {
+  if (isLeftOut) return keysOf(object).filter((key) => !isLeftOut(key));
   if (Array.isArray(object)) return namedKeys(object, object.length, 'array');
   if (!types.isTypedArray(object)) return ownKeys(object);
   return namedKeys(object, object.length, Buffer.isBuffer(object) ? 'buffer' : 'typedArray');
@@ -44,33 +46,30 @@ export class Shape {
   readonly object: object;
   readonly prototype: object | null;
   readonly isExtensible: boolean;
+  readonly isLeftOut: KeyTest | undefined;
   readonly keys: readonly ShapeKey[];
   /** One for each key, unless it is skipped. */
   readonly descriptors: readonly (PropertyDescriptor | undefined)[];
 
-  /** The accessors at `read` count by the values that they give, and the properties at `skipped` not at all. */
-  constructor(object: object, read?: readonly ShapeKey[], skipped?: readonly ShapeKey[]) {
+  /** The accessors at `read` count by the values that they give, and the properties that pass `isLeftOut` not at all. */
+  constructor(object: object, read?: readonly ShapeKey[], isLeftOut?: KeyTest) {
+    this.isLeftOut = isLeftOut;
     this.object = object;
     this.prototype = getPrototypeOf(object);
     this.isExtensible = isExtensible(object);
-    this.keys = keysOf(object);
+    this.keys = keysOf(object, isLeftOut);
     const descriptors: (PropertyDescriptor | undefined)[] = (this.descriptors = []);
     for (const key of this.keys) {
       if (read?.includes(key))
         descriptors.push({ value: Reflect.get(object, key) as unknown, writable: true });
-      else
-        descriptors.push(
-          isSkipped(object, key) || skipped?.includes(key)
-            ? undefined
-            : getOwnPropertyDescriptor(object, key),
-        );
+      else descriptors.push(isSkipped(object, key) ? undefined : getOwnPropertyDescriptor(object, key));
     }
   }
 
   isCurrent(): boolean {
     const { object, keys } = this;
     if (getPrototypeOf(object) !== this.prototype || isExtensible(object) !== this.isExtensible) return false;
-    if (!sameValues(keysOf(object), keys)) return false;
+    if (!sameValues(keysOf(object, this.isLeftOut), keys)) return false;
     for (let index = 0; index < keys.length; index++) if (!this.holds(index)) return false;
     return true;
   }

@@ -5,7 +5,7 @@ import type { HeldByPackages, PackageValue } from '../../values/packages.js';
 import type { Realm } from '../../values/realm.js';
 import { exportsOfAddOns } from './add-ons.js';
 import type { Builtins } from './builtins.js';
-import { HARMLESS_KEYS } from './catalogue.js';
+import { harmlessKeysOf, isHarmlessVariable, type ObjectRule } from './catalogue.js';
 import {
   ABSENT,
   type Closures,
@@ -84,6 +84,8 @@ export class Snapshot implements HeldByPackages {
   readonly #weak: (WeakMap<object, unknown> | WeakSet<object>)[] = [];
   readonly #functions = new Map<object, WrittenVariables>();
   readonly #sources = new Set<ScriptSource>();
+  /** Those of the packages that have been met. */
+  readonly #rules = new Set<ObjectRule>();
   readonly #classes = new Map<object | null, { types: Function[]; hasPrivates: boolean }>();
   readonly #hash = process.getBuiltinModule('node:crypto').createHash('sha1');
   readonly #deadline = hrtime.bigint() + BigInt(LONGEST_WALK_MS * 1e6);
@@ -166,7 +168,7 @@ export class Snapshot implements HeldByPackages {
    */
   #adoptCopies(index: number): boolean {
     const was = this.#shapes[index];
-    const now = new Shape(was.object, undefined, this.#harmlessKeysOf(was.object));
+    const now = new Shape(was.object, undefined, was.isLeftOut);
     this.#shapes[index] = now;
     return was.equals(now, (old, copy) => {
       const isOnlyHere = this.#numbers.has(old) && !this.#metAgain.has(old);
@@ -246,7 +248,7 @@ export class Snapshot implements HeldByPackages {
           .filter(([key]) => !MODULE_KEYS.has(key))
           .flat(),
       );
-    const shape = new Shape(object, undefined, this.#harmlessKeysOf(object));
+    const shape = new Shape(object, undefined, harmlessKeysOf(object, this.#rules));
     this.#shapes.push(shape);
     this.#add(shape.prototype);
     this.#tokens.push(shape.isExtensible ? '{' : '[');
@@ -258,17 +260,6 @@ export class Snapshot implements HeldByPackages {
       this.#addAll(writable === undefined ? [get, set] : [value]);
     });
     this.#visitContents(object, shape.prototype);
-  }
-
-  #harmlessKeysOf(object: object): string[] | undefined {
-    const keys = HARMLESS_KEYS.filter((key) => Object.hasOwn(object, key));
-    if (keys.length === 0) return undefined;
-    const listed = this.#classesOf(Reflect.getPrototypeOf(object)).types.flatMap((type) => {
-      const text = sourceText(type);
-      const closure = isNative(text) ? undefined : this.#readers.closures().of(type, text);
-      return closure && 'source' in closure ? closure.source.harmless : [];
-    });
-    return keys.filter((key) => listed.includes(`.${key}`));
   }
 
   #visitContents(object: object, prototype: object | null): void {
@@ -343,10 +334,9 @@ export class Snapshot implements HeldByPackages {
     this.#functions.set(fn, closure);
     this.importsLate ||= closure.importsLate === true;
     const { source, environment, free, assigned } = closure;
-    if (!this.#sources.has(source)) for (const name of source.facts.names) this.#names.add(name);
-    this.#sources.add(source);
+    if (!this.#sources.has(source)) this.#addSource(source);
     for (const name of free) {
-      if (source.harmless.includes(name)) continue;
+      if (isHarmlessVariable(source.harmless, name)) continue;
       const home =
         assigned.find(([other]) => other === name)?.[1] ??
         (this.#isLiveImport(closure, name) ? 0 : undefined);
@@ -361,6 +351,13 @@ export class Snapshot implements HeldByPackages {
       this.#addAll(closure.outline ? [value] : [name, value]);
     }
     return closure.outline === undefined || !NAMING_HELPER.test(text);
+  }
+
+  #addSource(source: ScriptSource): void {
+    this.#sources.add(source);
+    for (const name of source.facts.names) this.#names.add(name);
+    for (const rule of source.harmless.objects ?? [])
+      if (!this.#names.has(`kept:${rule.unlessKept}`)) this.#rules.add(rule);
   }
 
   #isLiveImport({ source, imported }: WrittenVariables, name: string): boolean {

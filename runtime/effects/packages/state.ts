@@ -4,7 +4,7 @@ import type { Session } from 'node:inspector';
 import { types } from 'node:util';
 import type { Realm } from '../../values/realm.js';
 import { Builtins, type Holder, type BuiltInReference } from './builtins.js';
-import { harmlessVariables } from './catalogue.js';
+import { harmlessIn } from './catalogue.js';
 import { Closures } from './closures.js';
 import { Incomparable, Inspector } from './inspector.js';
 import type { Positions } from './positions.js';
@@ -84,7 +84,7 @@ export class StateReaders implements Readers {
       inspector: this.inspector(),
       runtime,
       fileOf: ({ url }) => this.#options.unwatched(() => fileAt(url)),
-      harmlessIn: ({ url }) => this.#options.unwatched(() => harmlessVariables(url)),
+      harmlessIn: ({ url }, text) => this.#options.unwatched(() => harmlessIn(url, text)),
       factsOf: (source, script) =>
         this.#options.unwatched(() =>
           factsOf(source, script, new URL('effects/packages/scopes.cjs', runtime)),

@@ -4,6 +4,7 @@ import { WorkerApi } from '../../worker/api.js';
 export class TrialApi extends WorkerApi {
   /** Values as earlier calls have left them. */
   readonly kept = new Map<number, unknown>();
+  protected override readonly awaitsSettings = false;
   readonly #fresh = new Map<number, unknown>();
   readonly #inUse = new Map<number, () => unknown>();
   /** The top-level calls that the program has made on each variable. */
@@ -15,11 +16,12 @@ export class TrialApi extends WorkerApi {
   override enter(contextText: string): string {
     // A setting is known to belong to a variable only when it asks for it.
     for (; this.#settingsWatched < this.settings.length; this.#settingsWatched++) {
-      const setting = this.settings[this.#settingsWatched];
-      this.settings[this.#settingsWatched] = () => {
+      const make = this.settings[this.#settingsWatched];
+      this.settings[this.#settingsWatched] = (...values) => {
+        const setting = (): unknown => make(...values);
         this.#setting = setting;
         try {
-          setting();
+          return setting();
         } finally {
           this.#setting = undefined;
         }

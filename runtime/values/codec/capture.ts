@@ -237,8 +237,9 @@ export function captureState(value: object, realm: Realm, keys?: readonly string
   const prototype = getPrototypeOf(value);
   if (prototype === null && isModuleNamespaceObject(value)) throw new CannotTravel('a module namespace');
   const lineage = lineageOf(prototype, realm);
-  const name =
-    !lineage || lineage.id >= FIRST_PACKAGE_ID ? realm.packageValues?.nameOf(value, false) : undefined;
+  const { packageValues } = realm;
+  const mayBeHeld = !lineage || lineage.id >= FIRST_PACKAGE_ID || packageValues?.isShared(value);
+  const name = mayBeHeld ? packageValues?.nameOf(value, false) : undefined;
   if (name !== undefined) return captureNamed(name);
   if (!lineage || Array.isArray(value) !== (lineage.kind === Kind.array) || namespaces.has(value)) {
     throw unknownObject(value);

@@ -76,6 +76,13 @@ type Parts = Map<object, readonly string[]>;
 const NO_OPTIONS: EncodeOptions = {};
 const OPAQUE = new State(Kind.opaque, 0);
 
+/** By the objects of an encoded input: those that it has as the names of what packages hold, and not as copies. */
+export const namedAmong = new WeakMap<readonly object[], Set<object>>();
+
+function noteNamed(objects: readonly object[], object: object): void {
+  namedAmong.set(objects, (namedAmong.get(objects) ?? new Set<object>()).add(object));
+}
+
 function stateOf(
   object: object,
   realm: Realm,
@@ -173,6 +180,7 @@ function encodeGraph(
         if (i === FEW_OBJECTS) layouts = new KnownLayouts(realm);
         const state = stateOf(objects[i], realm, options, assumed?.get(objects[i]), layouts);
         if (state.kind === Kind.table) (tables ??= []).push(objects[i]);
+        else if (state.kind === Kind.named) noteNamed(objects, objects[i]);
         writer.record(state);
       }
       if (assumed?.size !== partCount) continue;

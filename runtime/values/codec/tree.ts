@@ -100,6 +100,7 @@ class Flattening implements Tree {
     const value = lens && typeof found === 'object' && found !== null ? lens.resolve(found) : found;
     if (isScalar(value) || lens?.isLeaf(value as object)) return this.tokens.push(value) <= MOST_TOKENS;
     if (typeof value !== 'object' || value === null || depth === MOST_DEPTH || isProxy(value)) return false;
+    if (this.#realm.packageValues?.isShared(value)) return false;
     const earlier = this.objects.indexOf(value);
     if (earlier >= 0) return this.tokens.push(new Node(EARLIER, NONE, earlier)) <= MOST_TOKENS;
     const node = Array.isArray(value) ? this.#addItems(value, depth + 1) : this.#addFields(value, depth + 1);

@@ -254,6 +254,14 @@ export const changes: Record<string, Case> = {
 
 /** A task sees the state as it is at the call, whoever has set it and however. */
 export const settings: Record<string, Case> = {
+  'a setting that is awaited, and one with a value of the program': {
+    pkg: `let factor = 1; export const times = (n) => n * factor;
+      export async function set(next) { await new Promise((resolve) => setTimeout(resolve, 5)); factor *= next; }`,
+    before: 'await p.set(2); for (const { k } of [{ k: 3 }, { k: 5 }]) await p.set(k);',
+    between: 'await p.set(n);',
+    task: 'p.times(n)',
+    remote: 4,
+  },
   'a setting in a global whose name is put together': {
     pkg: `const key = ['my', 'unit'].join('_');
       export const set = (unit) => (globalThis[key] = unit), show = (n) => n + (globalThis[key] ?? 'm');`,

@@ -15,6 +15,12 @@ export const instances: Record<string, Case> = {
       'results.map(([point, , unit]: any) => point instanceof p.Point && point.isOwn && unit === p.metre)',
     remote: 5,
   },
+  'plain data that the package holds, in a result': {
+    pkg: 'export const defaults = { list: [] }; export const make = (n) => ({ n, defaults, list: defaults.list });',
+    task: 'p.make(n)',
+    after: 'results.map((each: any) => each.defaults === p.defaults && each.list === p.defaults.list)',
+    remote: 5,
+  },
   'an instance that tasks change': {
     pkg: 'export class Tally { list = []; add(n) { return this.list.push(n); } }',
     before: 'const tally = new p.Tally();',

@@ -1,0 +1,224 @@
+// An add-on goes round the view of the files. One that is handed the path of a declared file may run ahead all the same:
+// it gets the path of a private file instead, and what it leaves there becomes the call's own change.
+import { basename, dirname, join, resolve } from 'node:path';
+import { types } from 'node:util';
+import { ABANDONED, abandon } from '../io/abandon.js';
+import type { NativeCall } from '../io/native.js';
+import { CallFailure } from './calls/failure.js';
+import type { Scope } from './calls/scope.js';
+import { contentIncludes, writeContent } from './store/content.js';
+import { disk, isWithin } from './store/disk.js';
+import type { Declared } from './types.js';
+
+const DEEPEST = 4;
+const LONGEST_PATH = 4096;
+/** An input may name its neighbours, as a drawing does its pictures, so a copy gets a link to each. */
+const MOST_NEIGHBOURS = 256;
+
+interface PrivateFile {
+  readonly file: string;
+  readonly mayChange: boolean;
+  /** How many names its folder has besides its own. */
+  readonly neighbours: number;
+  /** Of the private file and of the transaction, when the two last agreed. */
+  stamp: string | undefined;
+  revision: number;
+}
+
+function isData(value: unknown): value is Record<string, unknown> {
+  if (typeof value !== 'object' || value === null || types.isProxy(value)) return false;
+  return Array.isArray(value) || [null, Object.prototype].includes(Reflect.getPrototypeOf(value));
+}
+
+function membersOf(value: object): [string, unknown][] {
+  return Object.keys(value).map((key) => [key, Reflect.getOwnPropertyDescriptor(value, key)!.value]);
+}
+
+function stringsIn(value: unknown, depth = 0): string[] {
+  if (typeof value === 'string') return value !== '' && value.length < LONGEST_PATH ? [value] : [];
+  if (types.isNativeError(value)) return [value.message];
+  const isOpen = typeof value === 'object' && value !== null && !ArrayBuffer.isView(value);
+  if (!isOpen || types.isProxy(value) || depth > DEEPEST) return [];
+  return membersOf(value).flatMap(([, member]) => stringsIn(member, depth + 1));
+}
+
+function stampOf(file: string): string | undefined {
+  const stats = disk.lstatSync(file, { bigint: true, throwIfNoEntry: false });
+  return stats && `${stats.ino} ${stats.size} ${stats.ctimeNs}`;
+}
+
+/** The files of one call's add-ons. */
+export class NativeFiles {
+  readonly #scope: Scope;
+  readonly #declared: readonly Declared[];
+  /** By the path that each stands for. */
+  readonly #private = new Map<string, PrivateFile>();
+  readonly #admitted = new Set<object>();
+
+  constructor(scope: Scope) {
+    const { options } = scope;
+    this.#scope = scope;
+    this.#declared = options.declared.map((each) => ({ ...each, path: resolve(options.cwd(), each.path) }));
+  }
+
+  /** Makes the native call, unless the declared files do not account for it. Then it gives undefined. May abandon. */
+  run({ addOn, receiver, values, invoke }: NativeCall): { result: unknown } | undefined {
+    const scope = this.#scope;
+    const paths = scope.guarded(() => this.#redirect(stringsIn(values), stringsIn(receiver)));
+    if (paths === undefined || (paths.size === 0 && !this.#admitted.has(addOn))) return undefined;
+    this.#admitted.add(addOn);
+    scope.noteUse(false);
+    let result: unknown;
+    try {
+      result = invoke(values.map((value) => this.#replace(value, paths, 0)));
+    } catch (error) {
+      this.#collect(error);
+      throw error;
+    }
+    this.#collect(result);
+    const collect = (value: unknown): void => this.#collect(value);
+    if (types.isPromise(result)) result.then(collect, collect);
+    return { result };
+  }
+
+  /** Comes at the end of the call, and never throws. */
+  finish(): void {
+    this.#collect(undefined);
+    for (const [path, { stamp }] of this.#private)
+      if (stamp === undefined)
+        this.#scope.giveUpQuietly(`hands a native add-on ${path}, which it does not write`);
+  }
+
+  /** Gives what the add-on gets for each text that names a declared file. */
+  #redirect(texts: readonly string[], held: readonly string[]): Map<string, string> | undefined {
+    const scope = this.#scope;
+    const absolute = (text: string): string => resolve(scope.options.cwd(), text);
+    const tagsOf = (text: string): Declared[] =>
+      this.#declared.filter(({ path }) => isWithin(absolute(text), path));
+    const outputs = this.#declared.filter(({ direction }) => direction !== 'in');
+    // The add-on could put the real path of an output together from such a text.
+    const leadsToOutput = (text: string): boolean =>
+      outputs.some(({ path }) => path.startsWith(absolute(text)) || text.includes(basename(path)));
+    const named = texts.filter((text) => tagsOf(text).length > 0);
+    const isOutput = (text: string): boolean => tagsOf(text).some(({ direction }) => direction !== 'in');
+    if (texts.some((text) => !isOutput(text) && leadsToOutput(text))) return undefined;
+    if (held.some((text) => isOutput(text) || leadsToOutput(text))) return undefined;
+    const paths = new Map(named.map((text) => [text, this.#place(text, tagsOf(text))]));
+    const isMissed = (path: string): boolean =>
+      !this.#private.has(path) &&
+      this.#declared.some((each) => each.direction !== 'out' && isWithin(path, each.path));
+    const changed = [...scope.files.ownPaths(), ...scope.files.observer.lower.overlay.keys()];
+    const isStale = [...this.#private].some(([path, { revision }]) =>
+      scope.files.hasChangedSince(revision, path),
+    );
+    return isStale || changed.some(isMissed) || this.#hasWrittenOthers() ? undefined : paths;
+  }
+
+  /** The add-on would not find such a file. */
+  #hasWrittenOthers(): boolean {
+    const { files } = this.#scope;
+    return files.ownPaths().some((path) => files.own(path)!.kind !== 'dir' && !this.#private.has(path));
+  }
+
+  #place(text: string, tags: readonly Declared[]): string {
+    const scope = this.#scope;
+    const { files } = scope;
+    const path = this.#resolve(text);
+    const known = this.#private.get(path);
+    if (known) return known.file;
+    const mayChange = tags.some(({ direction }) => direction !== 'in');
+    const isRead = tags.some(({ direction }) => direction !== 'out') || files.own(path) !== undefined;
+    const kind = isRead ? files.kind(path) : 'absent';
+    if (kind !== 'file' && (kind !== 'absent' || !mayChange))
+      abandon(`hands a native add-on ${path}, which is no file`);
+    const content = kind === 'file' ? files.content(path) : undefined;
+    const { isLocal, overlay } = files.observer.lower;
+    if (!mayChange && isLocal && !files.own(path) && !overlay.get(path)) return text;
+    const folder = files.staging.newPath();
+    const file = join(folder, basename(text));
+    disk.mkdirSync(folder);
+    const hasNeighbours = content !== undefined && isLocal && disk.existsSync(dirname(path));
+    const names = hasNeighbours ? disk.readdirSync(dirname(path)) : [];
+    const isOutput = (name: string): boolean =>
+      this.#declared.some(
+        (each) => each.direction !== 'in' && isWithin(join(dirname(path), name), each.path),
+      );
+    const neighbours = names.filter((name) => name !== basename(text) && !isOutput(name));
+    if (neighbours.length > MOST_NEIGHBOURS)
+      abandon(`hands a native add-on ${path}, which is about to change`);
+    for (const name of neighbours) disk.symlinkSync(join(dirname(path), name), join(folder, name));
+    if (content) writeContent(file, content, 'w');
+    const { revision } = files;
+    this.#private.set(path, {
+      file,
+      mayChange,
+      neighbours: neighbours.length,
+      stamp: stampOf(file),
+      revision,
+    });
+    return file;
+  }
+
+  #resolve(text: string): string {
+    try {
+      return this.#scope.resolve(text, true);
+    } catch (error) {
+      if (error instanceof CallFailure) abandon(`hands a native add-on ${text}, which leads nowhere`);
+      throw error;
+    }
+  }
+
+  /** The add-on's own arguments stay as they are, since the task may look at them again. */
+  #replace(value: unknown, paths: ReadonlyMap<string, string>, depth: number): unknown {
+    if (typeof value === 'string') return paths.get(value) ?? value;
+    if (typeof value === 'function' && depth === 0) {
+      const collect = (given: unknown): void => this.#collect(given);
+      return function (this: unknown, ...given: unknown[]): unknown {
+        collect(given);
+        return Reflect.apply(value, this, given) as unknown;
+      };
+    }
+    if (!stringsIn(value, depth).some((text) => (paths.get(text) ?? text) !== text)) return value;
+    if (!isData(value)) abandon('hands a native add-on an object that holds the path of a declared file');
+    const copy = (Array.isArray(value) ? [...value] : { ...value }) as Record<string, unknown>;
+    for (const [key, member] of membersOf(value))
+      if (member !== undefined) copy[key] = this.#replace(member, paths, depth + 1);
+    return copy;
+  }
+
+  /** Takes what the add-on has written so far, before the task hears `answer` from it. */
+  #collect(answer: unknown): void {
+    const scope = this.#scope;
+    if (this.#private.size === 0 || scope.gaveUp) return;
+    try {
+      scope.guarded(() => {
+        const { folder } = scope.files.staging;
+        if (stringsIn(answer).some((text) => text.includes(folder)))
+          abandon('uses a native add-on that shows where its files lie');
+        for (const [path, each] of this.#private) this.#take(path, each);
+        for (const each of this.#private.values()) each.revision = scope.files.revision;
+      });
+    } catch (error) {
+      // The call has been marked, and a throw would go into native code.
+      if (error !== ABANDONED) scope.giveUpQuietly('could not use the files of a native add-on');
+    }
+  }
+
+  #take(path: string, each: PrivateFile): void {
+    const { files, descriptors } = this.#scope;
+    const stamp = stampOf(each.file);
+    if (disk.readdirSync(dirname(each.file)).length !== each.neighbours + Number(stamp !== undefined))
+      abandon(`uses a native add-on that makes other files beside ${path}`);
+    if (stamp === each.stamp) return;
+    const stats = stamp === undefined ? undefined : disk.lstatSync(each.file);
+    const isPlain = stats?.isFile() && (stats.mode & 0o7777) === (0o666 & ~files.staging.currentUmask());
+    if (!each.mayChange || !isPlain || files.hasChangedSince(each.revision, path))
+      abandon(`uses a native add-on that does more to ${path} than its tag says`);
+    const content = [files.staging.keep([{ file: each.file, size: stats!.size }])];
+    if (contentIncludes(content, files.staging.folder))
+      abandon('uses a native add-on that shows where its files lie');
+    descriptors.beforeChanging(path);
+    files.write(path, content, 'write');
+    each.stamp = stamp;
+  }
+}
