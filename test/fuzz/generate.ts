@@ -13,6 +13,7 @@ import {
 import { Random } from './random.js';
 import { firstRoundsSeed, generateRoundsProgram } from './rounds.js';
 import { guarded, helper, loop, statements } from './statements.js';
+import { firstStoresSeed, generateStoresProgram } from './stores.js';
 import { generateTask } from './tasks.js';
 import { chains } from './topics/chains.js';
 import { commands } from './topics/commands.js';
@@ -153,6 +154,8 @@ const topicLists: readonly (readonly [((program: Program) => Topic)[], Partial<F
 export function generateProgram(seed: number): Generated {
   if (seed >= firstRoundsSeed && seed < firstRoundsSeed + 1_000_000)
     return { source: generateRoundsProgram(seed, banners(seed)), exportsMain: true };
+  if (seed >= firstStoresSeed && seed < firstStoresSeed + 1_000_000)
+    return { source: generateStoresProgram(seed, banners(seed)), exportsMain: true };
   const hasTopic = seed >= firstTopicSeed;
   if (seed >= firstLargeSeed && !hasTopic)
     return { source: generateLargeProgram(seed, banners(seed)), exportsMain: true };
