@@ -26,6 +26,14 @@ export interface HolderPlan {
 
 export type StorePlan = CellPlan | ContainerPlan | HolderPlan;
 
+export function someContainer(
+  plan: StorePlan,
+  test: (container: ContainerPlan) => boolean | undefined,
+): boolean {
+  if (plan.kind === 'holder') return plan.parts.some(([, part]) => someContainer(part, test));
+  return plan.kind === 'container' && test(plan) === true;
+}
+
 export interface TaskStores {
   readonly inputs: readonly { readonly input: number; readonly plan: StorePlan }[];
   /** How many inputs the task has. A call whose stores have been cut out has one more. */
@@ -36,34 +44,35 @@ export interface TaskStores {
 }
 
 /** What a logged update does with the old value and its operand. */
-export const Step = {
-  set: 0,
-  add: 1,
-  subtract: 2,
+export const enum Step {
+  set,
+  add,
+  subtract,
   /** `++` and `--`, which make a number of a string. */
-  count: 3,
+  count,
   /** `(old ?? 0) + operand` and `(old || 0) + operand` */
-  addToNullish: 4,
-  addToFalsy: 5,
-  or: 6,
-  and: 7,
-  xor: 8,
+  addToNullish,
+  addToFalsy,
+  or,
+  and,
+  xor,
   /** `if (operand < old) old = operand`, and so on. */
-  less: 9,
-  lessOrEqual: 10,
-  greater: 11,
-  greaterOrEqual: 12,
-  multiply: 13,
-  divide: 14,
-  min: 15,
-  max: 16,
+  less,
+  lessOrEqual,
+  greater,
+  greaterOrEqual,
+  multiply,
+  divide,
+  min,
+  max,
   /** The methods of arrays, sets and maps. */
-  push: 17,
-  fill: 18,
-  copy: 19,
-  insert: 20,
-  remove: 21,
-} as const;
-
-/** Added to a step that concerns an entry of a `Map`, and not a property. */
-export const OF_ENTRY = 32;
+  push,
+  fill,
+  copy,
+  insert,
+  remove,
+  /** Its operand is a typed array of further steps, which are all numbers. */
+  bulk,
+  /** Added to a step that concerns an entry of a `Map`, and not a property. */
+  ofEntry = 32,
+}

@@ -1,6 +1,6 @@
 // Predicts whether calls would wait for each other because of an input. Only then is it worth being a store: the scout
 // loses sight of a store, while it can hand an ordinary input from one call to the next.
-import type { StorePlan } from '../../runtime/stores.js';
+import { someContainer, type StorePlan } from '../../runtime/stores.js';
 import {
   callTaking,
   changeOf,
@@ -25,14 +25,10 @@ function roundOf({ call, isCallback }: CallSite): ts.Node | undefined {
   return ts.findAncestor(call, (node) => isLoop(node) || (isFn(node) && (callTaking(node) ? true : 'quit')));
 }
 
-function looksInto(plan: StorePlan): boolean {
-  if (plan.kind === 'holder') return plan.parts.some(([, part]) => looksInto(part));
-  return plan.kind === 'container' && (plan.reads === true || plan.accumulates === true);
-}
-
 export function isSharedByCalls(task: Fn, root: Root, plan: StorePlan, analysis: Analysis): boolean {
   const { symbols, drivers, aliases, effects } = analysis;
   const isOuter = root === THIS ? ts.isArrowFunction(task) : !contains(task, symbols.declarationOf(root)!);
+  const looksInto = someContainer(plan, ({ reads, accumulates }) => reads ?? accumulates);
   const valueAt = ({ call, isCallback }: CallSite): ts.Node | undefined =>
     isCallback ? undefined : aliases.argumentFor(root, task, call)?.value;
 
@@ -69,16 +65,14 @@ export function isSharedByCalls(task: Fn, root: Root, plan: StorePlan, analysis:
       const isRepeated = isFn(scopeOf(site.call)) && drivers.sitesOf(scopeOf(site.call) as Fn).some(roundOf);
       const isTwin = (other: CallSite): boolean =>
         other !== site && valueAt(other)?.getText() === value?.getText();
-      return (
-        isOuter || (isRepeated && root === THIS) || (!looksInto(plan) && drivers.sitesOf(task).some(isTwin))
-      );
+      return isOuter || (isRepeated && root === THIS) || (!looksInto && drivers.sitesOf(task).some(isTwin));
     }
     if (isOuter ? root !== THIS && contains(round, symbols.declarationOf(root)!) : varies(value!, round))
       return false;
     // A call needs to be told which part is its own.
     const mayNamePart = (argument: ts.Node): boolean =>
       varies(argument, round) && !isView(symbols.checker.getTypeAtLocation(argument));
-    return isOuter || !looksInto(plan) || site.call.arguments!.some(mayNamePart);
+    return isOuter || !looksInto || site.call.arguments!.some(mayNamePart);
   };
 
   const sites = drivers.sitesOf(task);

@@ -1,5 +1,5 @@
 // Which of a task's inputs are stores, or lead to some: those of which every use is known, and fits a stand-in.
-import { ANY_DEPTH } from '../../../runtime/manifest.js';
+import { ANY_DEPTH, ANY_KEY } from '../../../runtime/manifest.js';
 import { Step, type ContainerPlan, type StorePlan } from '../../../runtime/stores.js';
 import type { TaskAnnotation } from '../../annotations/types.js';
 import {
@@ -12,6 +12,7 @@ import {
   keyOf,
   nameOfMember,
   usesOfThis,
+  walk,
   type Fn,
 } from '../../syntax.js';
 import { ts } from '../../typescript.js';
@@ -20,6 +21,7 @@ import type { Analysis } from '../analysis.js';
 import { mayBeView } from '../builtins.js';
 import { directionsOf } from '../directions.js';
 import { isSharedByCalls } from '../shared-inputs.js';
+import type { Write } from '../effects.js';
 import { Flow, type Touch } from './flow.js';
 import { isRewritable, Updates, type Update } from './updates.js';
 
@@ -45,7 +47,7 @@ interface Finding<Plan = StorePlan> {
   readonly uses: readonly StoreUse[];
 }
 
-type Path = readonly string[];
+type Path = Pick<Write, 'keys' | 'weak'>;
 
 const UPDATES = /^(push|add|set|delete|fill)$/;
 const BUFFER_WRITES = /^write(Big)?(U?Int|Uint|Float|Double)\d*([BL]E)?$/;
@@ -53,6 +55,13 @@ const DEEPEST = 4;
 
 function keyTouched(touch: Touch): string | undefined {
   return isAccess(touch) ? keyOf(touch) : nameOfMember({ name: touch.propertyName ?? touch.name });
+}
+
+function isUpdated(uses: readonly StoreUse[]): boolean {
+  return uses.some(
+    ({ action, key }) =>
+      typeof action !== 'string' || (action === 'call' && key !== 'subarray' && key !== 'slice'),
+  );
 }
 
 export class Stores {
@@ -108,9 +117,11 @@ class StoreFinder {
 
   all(): (FoundStore & Finding)[] {
     const { symbols, effects, constants } = this.#analysis;
-    const { writes, calls } = effects.summaryOf(this.#node);
+    const calls = this.#mayCall();
     const tags = directionsOf(this.#task, this.#analysis);
-    const seen = writes.filter(({ weak }) => !weak);
+    const isOuter = (fn: Fn, root: Root): boolean =>
+      fn === this.#node || (root !== THIS && symbols.isTopLevel(root));
+    const seen = calls.flatMap((fn) => effects.summaryOf(fn).writes.filter(({ root }) => isOuter(fn, root)));
     return [...new Set(seen.map(({ root }) => root))].flatMap((root) => {
       const direction = tags.get(root)?.direction;
       if (direction === 'local' || (root !== THIS && (constants.isCode(root) || symbols.isStaticField(root))))
@@ -118,15 +129,30 @@ class StoreFinder {
       const mentions =
         root === THIS
           ? usesOfThis(this.#node)
-          : symbols.referencesTo(root).filter((use) => [...calls].some((fn) => contains(fn, use)));
+          : symbols.referencesTo(root).filter((use) => calls.some((fn) => contains(fn, use)));
       const isAssigned = root !== THIS && !this.#isParameter(root) && mentions.some(changeOf);
       // The scout can hand the value of an `@out` variable on.
       if (isAssigned && direction === 'out') return [];
-      const paths = seen.filter((write) => write.root === root).map(({ keys }) => keys);
+      const paths = seen.filter((write) => write.root === root);
       const finding = isAssigned ? this.#cell(mentions) : this.#object(mentions, paths, 0);
       const pays = finding && isSharedByCalls(this.#node, root, finding.plan, this.#analysis);
       return pays ? { root, mentions, ...finding } : [];
     });
+  }
+
+  /** Where the receiver has no type, a call may be of any method of that name. */
+  #mayCall(): Fn[] {
+    const { symbols, effects, callees } = this.#analysis;
+    const calls = new Set(effects.summaryOf(this.#node).calls);
+    for (const fn of calls) {
+      walk(fn, (node) => {
+        if (!ts.isCallExpression(node) || !isAccess(node.expression) || callees.of(node).length > 0) return;
+        if (!(symbols.checker.getTypeAtLocation(node.expression).flags & ts.TypeFlags.Any)) return;
+        for (const method of symbols.membersNamed(keyOf(node.expression) ?? '*'))
+          if (isFn(method)) for (const called of effects.summaryOf(method).calls) calls.add(called);
+      });
+    }
+    return [...calls];
   }
 
   #isParameter(symbol: ts.Symbol): boolean {
@@ -168,16 +194,21 @@ class StoreFinder {
     if (flow.escapes || depth > DEEPEST) return undefined;
     const isForContainer = (touch: Touch): boolean =>
       keyTouched(touch) === undefined || (callOf(touch) !== undefined && !this.#isOwnMethod(touch));
-    return flow.touches.some(isForContainer)
-      ? this.#container(flow, false)
-      : this.#holder(flow, paths, depth);
+    if (!flow.touches.some(isForContainer)) return this.#holder(flow, paths, depth);
+    const container = this.#container(flow, false);
+    return container && (isUpdated(container.uses) || paths.some(({ weak }) => !weak))
+      ? container
+      : undefined;
   }
 
   #isOwnMethod(touch: Touch): boolean {
     const { symbols, callees } = this.#analysis;
     const key = keyTouched(touch) ?? '';
     // A class with a `set` or an `add` must not keep all maps and sets from being stores.
-    if (UPDATES.test(key) || key === 'get') return callees.of(callOf(touch)!).length > 0;
+    if (UPDATES.test(key) || key === 'get') {
+      const isUntyped = symbols.checker.getTypeAtLocation(touch).flags & ts.TypeFlags.Any;
+      if (!isUntyped) return callees.of(callOf(touch)!).length > 0;
+    }
     return symbols.membersNamed(key).some(isFn);
   }
 
@@ -205,8 +236,8 @@ class StoreFinder {
     for (const [key, touches] of byKey) {
       const isAssigned = touches.some((touch) => isAccess(touch) && changeOf(touch));
       const below = paths
-        .filter(([first]) => first === key || first === ANY_DEPTH)
-        .map((path) => path.slice(1));
+        .filter(({ keys: [first] }) => first === key || first === ANY_KEY || first === ANY_DEPTH)
+        .map(({ keys, weak }) => (keys[0] === key ? { keys: keys.slice(1), weak } : { keys, weak: true }));
       const part = isAssigned
         ? this.#cell(touches, key)
         : below.length > 0 && this.#object(touches, below, depth + 1);
@@ -253,13 +284,12 @@ class StoreFinder {
       }
     }
     if (flow.escapes) return undefined;
-    const isUpdated = uses.some(({ action }) => action !== 'get' && action !== 'length');
     const nested = children.length > 0 && depth < DEEPEST ? this.#nested(children, depth) : undefined;
     reads ||= children.length > 0 && nested === undefined;
     accumulates ||= nested?.plan.accumulates === true;
     if ((reads || measures) && (isNested || needsJournal)) return undefined;
     if (reads && children.some((child) => keyOf(child) !== undefined)) return undefined;
-    if (isNested && !isUpdated && nested === undefined) return undefined;
+    if (isNested && !isUpdated(uses) && nested === undefined) return undefined;
     const plan: ContainerPlan = {
       kind: 'container',
       reads: reads || undefined,

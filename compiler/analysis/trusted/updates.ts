@@ -1,5 +1,5 @@
 // The forms in which code changes a variable, a property or an element without learning what was there.
-import { OF_ENTRY, Step } from '../../../runtime/stores.js';
+import { Step } from '../../../runtime/stores.js';
 import {
   accessOn,
   calledName,
@@ -22,7 +22,7 @@ export interface Update {
   readonly node: ts.Node;
   /** What is changed. For an entry of a map it is `map.set`. */
   readonly place: ts.Node;
-  readonly step: number;
+  readonly step: Step;
   readonly operand: ts.Node | number;
   readonly entryKey?: ts.Node;
   /** Where the same place is named again. Naming it has no effect. */
@@ -156,7 +156,14 @@ export class Updates {
       this.#isPure(place.expression) && this.#isPure(key) && this.#changeOf(inner(value), isEcho);
     if (!change) return undefined;
     const echo = inner((change.echo as ts.CallExpression).expression);
-    return { node: call, place, step: OF_ENTRY + change.step, operand: change.operand, entryKey: key, echo };
+    return {
+      node: call,
+      place,
+      step: Step.ofEntry + change.step,
+      operand: change.operand,
+      entryKey: key,
+      echo,
+    };
   }
 
   /** `if (value < best) best = value` */

@@ -86,11 +86,21 @@ export class IncludedClasses {
     walkHeldTypes(root, symbols, DEEPEST_TYPE, propertiesOf, (type, declaration) => {
       if (this.#walked.has(type)) return false;
       this.#walked.add(type);
+      if (type.flags & ts.TypeFlags.Any) this.#includeUntyped();
       if (declaration && ts.isClassLike(declaration)) this.include(declaration);
       if (declaration)
         for (const implementer of classes.implementersOf(type.symbol)) this.include(implementer);
       return true;
     });
+  }
+
+  /** JavaScript does not say what a value is. A class that derives from a package's would have every worker load that. */
+  #includeUntyped(): void {
+    const { symbols, callees } = this.#side.analysis;
+    for (const type of symbols.classes) {
+      const isUntyped = /\.[cm]?jsx?$/.test(type.getSourceFile().fileName);
+      if (isUntyped && heritageOf(callees.lineageOf(type).at(-1)!) === undefined) this.include(type);
+    }
   }
 
   /** Includes the class that generated code from `node` must stand in, if any. */
