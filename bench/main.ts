@@ -10,6 +10,7 @@ import { benchInput } from './input.js';
 import { benchMonitor } from './monitor.js';
 import { benchOverhead } from './overhead.js';
 import { benchPackages } from './packages.js';
+import { benchReal, realNames, type RealOptions } from './real/suite.js';
 import { benchSamples, sampleNames, samples } from './samples.js';
 import { benchSizes, type SweepOptions } from './sizes.js';
 import { benchStart } from './start.js';
@@ -39,6 +40,16 @@ async function record(measuring: Promise<Target[]>): Promise<void> {
   printTargets(found);
   targets.push(...found);
 }
+
+suite('real', 'twelve programs made of real libraries: sequential, superscalar, and piscina by hand', 1)
+  .addArgument(someOf('programs', realNames))
+  .option(
+    '--seconds <list>',
+    'lengths of the sequential run, with commas between',
+    (list) => list.split(',').map(Number),
+    [0.3, 3, 30],
+  )
+  .action((names: string[], options: RealOptions) => record(benchReal(names, options)));
 
 suite('samples', 'each sample: sequential, superscalar, piscina by hand, and the ceiling of the machine', 3)
   .addArgument(someOf('samples', sampleNames))

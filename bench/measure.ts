@@ -32,8 +32,8 @@ export interface Timing {
 const figureLine = /^# (\S+) (.+)\n/gm;
 
 /** A workspace with the sources of all that is measured and, under `plain/`, the same without types. */
-export function prepareWorkspace(): string {
-  const folders = ['samples', 'bench/peers', 'bench/graphs', 'bench/programs'];
+export function prepareWorkspace(...others: string[]): string {
+  const folders = ['samples', 'bench/peers', 'bench/graphs', 'bench/programs', ...others];
   const workspace = createWorkspace(...folders);
   for (const folder of folders) transpileFolder(join(workspace, folder), join(workspace, 'plain', folder));
   return workspace;
