@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import type { Worker } from 'node:worker_threads';
 import { RUNTIME } from '../locations.js';
 import { mayActOnWorker, type TaskInfo } from '../manifest.js';
-import { Incomparable } from '../effects/packages/inspector.js';
+import { Incomparable, withinAllowance } from '../effects/packages/inspector.js';
 import { asOnCoordinator } from '../effects/packages/pristine.js';
 import type { Snapshot } from '../effects/packages/snapshot.js';
 import { StateReaders, summaryOf, TrackedState, type StateClaim } from '../effects/packages/state.js';
@@ -88,12 +88,19 @@ export class PackageCheck {
     );
   }
 
-  /** Looks at the task's packages for the first time, which is best done while a worker has the call. */
-  prepare(site: ActualCall): void {
-    if (this.#shared.has(site.task)) return;
+  isPrepared(task: TaskInfo): boolean {
+    return this.#shared.has(task);
+  }
+
+  /** Looks at the task's packages for the first time. Gives false if that needs to read more than so many closures. */
+  prepare(site: ActualCall, closures: number): boolean {
     const start = now();
-    this.objectionTo(site, undefined, [], Infinity);
+    const isDone = withinAllowance(closures, () => this.objectionTo(site, undefined, [], Infinity));
     this.#investedMs += now() - start;
+    if (isDone) return true;
+    this.#shared.delete(site.task);
+    this.#locals.clear();
+    return false;
   }
 
   /** The time of such first looks since this was last asked. It says nothing of what further calls cost. */

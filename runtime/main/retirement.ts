@@ -109,7 +109,7 @@ export class Retirement {
       const { slots } = pool.board;
       throttle.leaveGap();
       epoch.take(call);
-      this.#program.packages.prepare(site);
+      const unread = runAhead.readPackages(site, call, !insists);
       this.#events.matched?.(call, isReason(input) ? undefined : input);
       const live = new LiveOutput(
         pool.board,
@@ -117,13 +117,14 @@ export class Retirement {
         input as CallInput,
         (claim) => !this.#program.packages.objectionTo(site, claim, (input as CallInput).objects, Infinity),
       );
-      const ending = isReason(input)
-        ? input
-        : input!.tables
+      const refusal = isReason(input) ? input : unread;
+      const ending = refusal
+        ? refusal
+        : (input as CallInput).tables
           ? runAhead.tables.judge(pool, call, throttle.policy.workMs(id), () =>
-              this.#await(call, site, input!, live),
+              this.#await(call, site, input as CallInput, live),
             )
-          : this.#await(call, site, input!, live);
+          : this.#await(call, site, input as CallInput, live);
       if (ending instanceof Promise) return ending;
       const code = isReason(ending) ? ending.code : undefined;
       // Alone and in its turn it cannot be wrong again. In place it would not be recorded, or have the host that it needs.
@@ -143,6 +144,7 @@ export class Retirement {
       if (this.#manifest.scoutUsesFiles) epoch.letScoutLead();
       throttle.cutLosses(id, pool);
       if (isReason(ending)) this.#runInPlace(task, ending, live.printed, entry);
+      if (unread) runAhead.stopIfPutOff();
       return this.#deliver(ending, entry);
     }
   }
@@ -178,11 +180,7 @@ export class Retirement {
     if (isReason(input)) this.#events.runsInPlace?.(site, input);
     else if (inGap) this.#events.runsInPlace?.(site, whyPassedOver(site));
     else if (hasNext) this.#events.runsInPlace?.(site, because('unforeseen'));
-    else
-      this.#events.runsInPlace?.(
-        site,
-        because(runAhead.tables.putsOff(throttle.point) ? 'copyPutOff' : 'alone'),
-      );
+    else this.#events.runsInPlace?.(site, because(runAhead.whyPutOff(throttle.point) ?? 'alone'));
     if (epoch === undefined) return false;
     if (inGap && throttle.admitGapCall(id)) return false;
     throttle.policy.record(id, 0, hasNext ? MISPREDICTION_MS : 0, 0);

@@ -1,9 +1,10 @@
-import type { Manifest } from '../manifest.js';
+import { mayActOnWorker, type Manifest } from '../manifest.js';
 import { now } from '../shared/clock.js';
 import { roomForWorkers } from '../shared/limits.js';
 import { because, isReason, type Reason } from '../shared/reasons.js';
 import { Throttle } from './throttle.js';
 import type { RunEvents } from './events.js';
+import { FirstLooks } from './first-looks.js';
 import { handOver } from './handover.js';
 import { fileRetirement, Pool, usesFiles, type PoolOptions } from './pool.js';
 import { Predictions } from './predictions.js';
@@ -35,6 +36,8 @@ export class RunAhead {
   readonly manifest: Manifest;
   readonly #program: ProgramState;
   readonly #options: RunAheadOptions;
+  readonly #looks = new FirstLooks();
+  #isPoolStopped = false;
 
   constructor(manifest: Manifest, program: ProgramState, options: RunAheadOptions) {
     const { workers, dispatcher } = options.places;
@@ -60,7 +63,37 @@ export class RunAhead {
     if (this.epoch?.isClosed && this.epoch.frame === undefined) this.endEpoch();
     if (this.epoch !== undefined && (this.epoch.frame !== undefined || this.#goesOn(point, isLoop)))
       return false;
-    return !this.throttle.backsOff(point, this.pool) && this.canStartEpoch && !this.tables.putsOff(point);
+    return !this.throttle.backsOff(point, this.pool) && this.canStartEpoch && !this.whyPutOff(point);
+  }
+
+  /** What an epoch from this point would cost too much for, as yet. */
+  whyPutOff(point: number): 'copyPutOff' | 'lookPutOff' | undefined {
+    if (this.tables.putsOff(point)) return 'copyPutOff';
+    return this.#looks.putsOff(this.manifest.points[point]?.tasks) ? 'lookPutOff' : undefined;
+  }
+
+  /** Takes the first look at a task's packages while a worker has `call`. Gives a reason if that does not pay yet. */
+  readPackages(site: ActualCall, call: number, mayRunInPlace: boolean): Reason | undefined {
+    const { packages } = this.#program;
+    if (packages.isPrepared(site.task)) return undefined;
+    const { scout, hosts } = this.pool!.board;
+    const spared = (scout.issued.get() - call) * (1 - 1 / hosts.capacity.load());
+    const mayPutOff = mayRunInPlace && this.#options.backsOff && !mayActOnWorker(site.task);
+    const allowance = mayPutOff ? this.#looks.allowance(site.id, spared, site.task.costMs ?? 0) : Infinity;
+    if (allowance > 0 && packages.prepare(site, allowance)) return undefined;
+    this.#looks.breakOff(site.id, allowance);
+    return because('lookPutOff');
+  }
+
+  /** The workers are still reading packages for calls that will now run in place, and would take the program's cores. */
+  stopIfPutOff(): void {
+    if (this.whyPutOff(this.throttle.point) === undefined) return;
+    this.endEpoch();
+    if (this.epoch || this.#lingering || this.#isPoolStopped) return;
+    this.#isPoolStopped = true;
+    this.pool!.destroy();
+    // Its coordinator would have ended the back-off.
+    this.pool!.board.signals.backOff.set(0);
   }
 
   #goesOn(point: number, isLoop: boolean): boolean {
@@ -165,6 +198,8 @@ export class RunAhead {
 
   /** Gives the reason if there can be no pool. */
   #fitPool(): Pool | Reason {
+    if (this.#isPoolStopped) this.pool = undefined;
+    this.#isPoolStopped = false;
     if (this.pool?.isFit() === false) {
       this.pool.destroy();
       this.pool = undefined;

@@ -136,6 +136,41 @@ const LONGEST_GAP = 8;
 /** A guarded call must take this much longer than the others before the scout waits for its condition. */
 const SHORTEST_WAITED_MS = 2;
 
+// When to read a large package.
+
+/** What the inspector takes to read one closure, with a share of the rest of the look. */
+const CLOSURE_MS = 0.35;
+/** Most packages have fewer. */
+const FREE_CLOSURES = 700;
+/** The first call of a large package is mostly V8's compiling, which says nothing of later calls. */
+const WARM_UP_MS = 150;
+/** Each thread reads for itself, so a look may take only this share of the time that has passed without it. */
+const READING_SHARE = 0.05;
+/** A try that cannot get this many times as far as those before it is not worth starting the threads for. */
+const READING_GROWTH = 3;
+
+export interface ReadingFacts {
+  /** The closures that have been read so far, and the time since the first try. */
+  readonly read: number;
+  readonly waitedMs: number;
+  /** What a call took in place, what `@cost` says, and how many such calls the workers would save the program. */
+  readonly callMs: number;
+  readonly statedMs: number;
+  readonly spared: number;
+}
+
+/** How many more closures of a task's packages are worth reading. */
+export function closuresWorthReading({ read, waitedMs, callMs, statedMs, spared }: ReadingFacts): number {
+  const savedMs = spared * Math.max(statedMs, callMs - WARM_UP_MS);
+  const worth = FREE_CLOSURES + Math.floor((savedMs + READING_SHARE * waitedMs) / CLOSURE_MS);
+  return worth < 2 * read ? 0 : worth - read;
+}
+
+/** The time after the first try at which another is due. */
+export function waitBeforeReadingMs(read: number): number {
+  return ((READING_GROWTH * read - FREE_CLOSURES) * CLOSURE_MS) / READING_SHARE;
+}
+
 /** Compares what the main program pays for calls with what running them in place would have cost. */
 export class Policy {
   /** The time that all retired calls have taken on workers. */

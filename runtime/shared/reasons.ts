@@ -49,6 +49,10 @@ const CATALOGUE = {
     says: 'needs data that would take longer to copy than the calls have run so far',
     fix: 'Give each call only its part of the data, or state how long a call takes with @cost.',
   },
+  lookPutOff: {
+    says: 'uses packages that would take longer to compare than its calls are likely to save',
+    fix: 'Give each call more work, or state how long a call takes with @cost.',
+  },
   needsOldContents: { says: 'may need the old contents of its @out array' },
 
   // It does what only the main thread can. The guard that has noticed gives the words.
@@ -137,7 +141,13 @@ export function isHarmless({ code }: Reason): boolean {
 }
 
 export function isAboutState({ code }: Reason): boolean {
-  return code === 'changesState' || code === 'otherState' || code === 'otherLocal' || code === 'unconfirmed';
+  return (
+    code === 'lookPutOff' ||
+    code === 'changesState' ||
+    code === 'otherState' ||
+    code === 'otherLocal' ||
+    code === 'unconfirmed'
+  );
 }
 
 /** Whether the scout must start again from the program's present state. */

@@ -24,6 +24,7 @@ const PRINTS = `prints between two awaits ${BESIDE}`;
 const CONSOLE = `uses the console's state and awaits ${BESIDE}`;
 const MEMORY = `changes memory and awaits ${BESIDE}`;
 const FILES = `uses files synchronously and awaits ${BESIDE}`;
+import { isImporting } from './late-imports.js';
 
 /** A call that goes on for longer may be waiting for a change that only the main thread would see. */
 const MOST_ROUNDS = 1000;
@@ -96,10 +97,15 @@ export class AsyncCall {
     AsyncCall.#current = call;
     if (AsyncCall.#isHooked) return;
     AsyncCall.#isHooked = true;
+    const init = (id: number, type: string, _: number, resource: object): void => {
+      const current = AsyncCall.#current;
+      if (current === undefined) return;
+      current.#noteWork(id, type, resource);
+      if (type === 'PROMISE' && isImporting(init))
+        markAbandoned('uses a package that imports another as it runs');
+    };
     createHook({
-      init(id, type, _, resource) {
-        if (AsyncCall.#current) AsyncCall.#current.#noteWork(id, type, resource);
-      },
+      init,
       before(id) {
         if (AsyncCall.#current) AsyncCall.#current.#noteCallback(id);
       },

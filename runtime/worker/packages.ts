@@ -7,7 +7,7 @@ import { abandon } from '../effects/io/abandon.js';
 import { onOutput } from '../effects/io/output.js';
 
 import { mayHaveOutsideEffects } from '../effects/io/turn.js';
-import type { TaskInfo } from '../manifest.js';
+import { mayActOnWorker, type TaskInfo } from '../manifest.js';
 import { isWatched, loadedModules } from '../effects/packages/builtin-roots.js';
 import { Incomparable } from '../effects/packages/inspector.js';
 import { PositionWatch } from '../effects/packages/positions.js';
@@ -17,6 +17,7 @@ import { summaryOf, TrackedState, type StateClaim, type StateReaders } from '../
 import { readersOnPoolThread, RUNTIME } from '../effects/packages/threads.js';
 import { childrenOf } from '../values/children.js';
 import type { Prepared, WorkerApi } from './api.js';
+import { watchForImports } from './late-imports.js';
 import { because } from '../shared/reasons.js';
 
 /** Code that names none of these can change only the built-ins that it names. */
@@ -191,8 +192,10 @@ export class PackageWatch {
     const claim = isBare && state.tracked.isStillEmpty() ? undefined : this.#claim(task, state, prepared);
     this.#hasBegun = true;
     this.#running = { state, version: this.#readers.builtins.version, claim };
-    if (task.isAsync && state.tracked.snapshot?.importsLate)
-      abandon('uses a package that may import another out of sight');
+    const mayImport = task.isAsync && state.tracked.snapshot?.importsLate === true;
+    // Giving up after an outside effect would repeat it.
+    if (mayImport && mayActOnWorker(task)) abandon('uses a package that may import another out of sight');
+    watchForImports(mayImport);
     if (state.tracked.snapshot?.hidesState) abandon(because('changesState'));
     const patterns = claim && state.tracked.snapshot?.patterns;
     if (patterns?.length)

@@ -31,6 +31,19 @@ function argumentOf({ objectId, unserializableValue, value }: Runtime.RemoteObje
   return { objectId, unserializableValue, value: objectId ? undefined : (value as unknown) };
 }
 
+let allowance = Infinity;
+
+/** Reading closures is most of the cost of a look. Gives false if `look` has been broken off for reading more. */
+export function withinAllowance(closures: number, look: () => void): boolean {
+  allowance = closures;
+  try {
+    look();
+    return allowance >= 0;
+  } finally {
+    allowance = Infinity;
+  }
+}
+
 export class Inspector {
   readonly #session: Session;
   /** Values pass to and from the inspector through this. */
@@ -65,6 +78,7 @@ export class Inspector {
 
   /** Undefined for a function that has no script. */
   closureOf(fn: object): Closure | undefined {
+    if (allowance-- <= 0) throw new Incomparable('takes too long to read');
     const { internalProperties = [] } = this.#propertiesOf(fn);
     const [location, scopes] = ['[[FunctionLocation]]', '[[Scopes]]'].map(
       (wanted) => internalProperties.find(({ name }) => name === wanted)?.value,

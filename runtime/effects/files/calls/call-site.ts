@@ -6,7 +6,7 @@ import { bypassingView, disk } from '../store/disk.js';
 
 type CalledFunction = (...args: never[]) => unknown;
 
-function callerOf(callee: CalledFunction): NodeJS.CallSite | undefined {
+export function callersOf(callee: CalledFunction, count: number): NodeJS.CallSite[] {
   const saved = {
     prepareStackTrace: Reflect.get(Error, 'prepareStackTrace') as unknown,
     stackTraceLimit: Error.stackTraceLimit,
@@ -14,11 +14,11 @@ function callerOf(callee: CalledFunction): NodeJS.CallSite | undefined {
   const holder: { stack?: NodeJS.CallSite[] } = {};
   Object.assign(Error, {
     prepareStackTrace: (_: Error, sites: NodeJS.CallSite[]) => sites,
-    stackTraceLimit: 1,
+    stackTraceLimit: count,
   });
   try {
     Error.captureStackTrace(holder, callee);
-    return holder.stack?.[0];
+    return holder.stack ?? [];
   } finally {
     Object.assign(Error, saved);
   }
@@ -26,7 +26,7 @@ function callerOf(callee: CalledFunction): NodeJS.CallSite | undefined {
 
 /** Node's loaders read modules and source maps through the same exports as the program does. */
 export function isCalledByLoader(callee: CalledFunction): boolean {
-  return /^node:internal\/(modules|source_map)\//.test(callerOf(callee)?.getFileName() ?? '');
+  return /^node:internal\/(modules|source_map)\//.test(callersOf(callee, 1).at(0)?.getFileName() ?? '');
 }
 
 /** Parsing more would cost more than a call that is made twice. */
@@ -63,7 +63,7 @@ function callStatementsOf(file: string, hash: string): [number, number][] {
  * so a task that looked at the result would depend on whether an earlier task got there first.
  */
 export function resultUseOf(callee: CalledFunction): () => boolean {
-  const site = callerOf(callee);
+  const site = callersOf(callee, 1).at(0);
   return () => {
     const file = site?.getFileName();
     if (!site || !file) return true;

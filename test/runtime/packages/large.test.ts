@@ -1,0 +1,62 @@
+// Packages that are dear to read, or that may load more as they run.
+import { join } from 'node:path';
+import test from 'ava';
+import { buildProgram } from '../../../compiler/build/build.js';
+import { closuresWorthReading, waitBeforeReadingMs } from '../../../runtime/shared/policy.js';
+import { readEvents } from '../../../scripts/harness/events.js';
+import { observe } from '../../../scripts/harness/observe.js';
+import { createWorkspace } from '../../../scripts/harness/workspace.js';
+import { writeTree } from '../../cluster/code-project.js';
+
+const workspace = createWorkspace();
+let projects = 0;
+
+async function run(files, main, env = {}) {
+  const folder = join(workspace, `${projects++}`);
+  const inPackage = { 'package.json': { type: 'module', main: 'index.js' }, ...files };
+  const entries = Object.entries(inPackage).map(([name, text]) => [`node_modules/p/${name}`, text]);
+  writeTree(folder, { ...Object.fromEntries(entries), 'main.ts': `import * as p from 'p';\n${main}` });
+  const events = join(folder, 'events.jsonl');
+  const { stdout, stderr } = await observe(
+    [buildProgram(join(folder, 'main.ts'), join(folder, 'built')).main],
+    {
+      cwd: join(folder, 'work'),
+      env: { SUPERSCALAR_WORKERS: '2', SUPERSCALAR_EVENTS: events, ...env },
+    },
+  );
+  return { output: stdout + stderr, places: readEvents(events).map(({ where, code }) => code ?? where) };
+}
+
+const LARGE = { 'index.js': 'export const adders = Array.from({ length: 1000 }, (_, i) => (n) => n + i);' };
+const adding = (tags) => `/** @task ${tags} */
+function add(n: number) { return p.adders[n](n); }
+for (let n = 0; n < 4; n++) console.log(add(n));`;
+
+test('short calls do not wait for a large package to be read, unless @cost says that they are long', async (t) => {
+  const [short, long] = await Promise.all([run(LARGE, adding('')), run(LARGE, adding('@cost 60000'))]);
+  t.is(short.output, '0\n2\n4\n6\n');
+  t.is(short.places[0], 'lookPutOff');
+  t.deepEqual(long, { output: short.output, places: Array(4).fill('worker') });
+});
+
+test('a look goes on once a call has proved long, or enough time has passed', (t) => {
+  const first = { read: 0, waitedMs: 0, callMs: 0, statedMs: 0, spared: 30 };
+  const read = closuresWorthReading(first);
+  t.is(closuresWorthReading({ ...first, read, waitedMs: 100, callMs: 100 }), 0);
+  t.true(closuresWorthReading({ ...first, read, waitedMs: 400, callMs: 400 }) > 10 * read);
+  t.true(closuresWorthReading({ ...first, read, waitedMs: waitBeforeReadingMs(read) + 1 }) >= 2 * read);
+});
+
+test('an async call stays on its worker unless its package really imports another', async (t) => {
+  const files = {
+    'index.js': `export const next = async (loads) => (loads ? (await import('./counter.js')).next() : 0);`,
+    'counter.js': 'let n = 0; export const next = () => ++n;',
+  };
+  const main = `/** @task */
+    async function step(n: number) { return n + ' ' + (await p.next(n >= 3)); }
+    for (let n = 0; n < 7; n++) console.log(await step(n));`;
+  const { output, places } = await run(files, main, { SUPERSCALAR_INLINE: 'never' });
+  t.is(output, '0 0\n1 0\n2 0\n3 1\n4 2\n5 3\n6 4\n');
+  t.deepEqual(places.slice(0, 3), Array(3).fill('worker'));
+  t.false(places.slice(3).includes('worker'));
+});
