@@ -6,6 +6,7 @@ import { dotted } from '../analysis/builtins.js';
 import { privacyOf } from '../analysis/trusted/moves.js';
 import { memoised } from '../collections.js';
 import {
+  calledName,
   callOf,
   callTaking,
   changeOf,
@@ -41,6 +42,7 @@ export class Body {
   /** The bodies of the functions that the task calls. */
   readonly #callees: Map<Fn, Body>;
   #kind: CallKind | undefined;
+  #handedOn: Root[] | undefined;
   #updated: readonly AccessPath[] | undefined;
 
   constructor(node: ts.Node, analysis: Analysis, options: BodyOptions, callees = new Map<Fn, Body>()) {
@@ -52,6 +54,7 @@ export class Body {
 
   /** Whether the task's other calls see the same variable or object. */
   readonly isShared = memoised((root: Root): boolean => {
+    if (this.#accumulators().includes(root)) return true;
     if (this.options.isPerCall(root)) return false;
     if (root === THIS) return true;
     const { symbols } = this.#analysis;
@@ -99,6 +102,10 @@ export class Body {
     ];
   });
 
+  get hasUpdates(): boolean {
+    return this.isUpdate(this.node) || this.#accumulators().length > 0;
+  }
+
   isUpdate(node: ts.Node): boolean {
     return this.actsOutside(node) || this.updatesIn(node).length > 0;
   }
@@ -132,10 +139,21 @@ export class Body {
     const objects = this.#outsideActsIn(this.node).flatMap((act) => this.#rootOf(headOf(act)) ?? []);
     return [
       ...this.updatesIn(this.node),
+      ...this.#accumulators().map((root) => ({ root, keys: [], certain: true })),
       ...objects
         .filter((root) => root !== THIS && this.isShared(root))
         .map((root) => ({ root, keys: [], certain: false })),
     ];
+  }
+
+  /** The first parameters of the callbacks of `reduce`, which each call hands on to the next. */
+  #accumulators(): Root[] {
+    return (this.#handedOn ??= [this.node.parent, ...findOwn(this.node, isFn)].flatMap((fn) => {
+      const call = isFn(fn) ? callTaking(fn) : undefined;
+      const name =
+        call && /^reduce(Right)?$/.test(calledName(call) ?? '') ? (fn as Fn).parameters[0]?.name : undefined;
+      return (name && this.#analysis.symbols.named(name)) ?? [];
+    }));
   }
 
   #isSeenOutside(symbol: ts.Symbol): boolean {

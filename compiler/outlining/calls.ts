@@ -98,7 +98,8 @@ export function kindOfUnseenCall(
   if (!isShared(head)) return 'work';
   // A function that is given nothing has state, as a seeded generator does.
   if (!isAccess(callee)) return isResultUnused(call) || call.arguments.length === 0 ? 'outside' : 'work';
-  if (isResultUnused(call)) return 'outside';
+  // An element is most likely the round's own.
+  if (isResultUnused(call) && !ts.isElementAccessExpression(inner(callee.expression))) return 'outside';
   for (let link: ts.Node = call; link !== head; link = inner((link as ts.CallExpression).expression))
     if (ts.isCallExpression(link) && SENDS.test(calledName(link) ?? ''))
       return isUnordered ? 'work' : 'outside';

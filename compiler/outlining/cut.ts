@@ -76,7 +76,7 @@ export class Cutter implements Cut {
   }
 
   get hasUpdates(): boolean {
-    return this.#hasUpdatingCallee || this.#body.isUpdate(this.#body.node);
+    return this.#hasUpdatingCallee || this.#body.hasUpdates;
   }
 
   #cutBranch(node: ts.Node | undefined): void {

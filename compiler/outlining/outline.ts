@@ -1,5 +1,6 @@
 // Rewrites the program so that each piece of work is a task of its own, and reads the tags for the new text.
 import type { Analysis } from '../analysis/analysis.js';
+import { leadingElements, type Element } from '../analysis/trusted/elements.js';
 import { awaits } from '../analysis/trusted/moves.js';
 import { readTask } from '../annotations/read.js';
 import type { ReportProblem } from '../annotations/scope.js';
@@ -12,7 +13,7 @@ import type { Reparse } from '../types.js';
 import { ts } from '../typescript.js';
 import { splicesOf } from './splices.js';
 import { tagsOfPieces } from './tags.js';
-import { cutTasks } from './tasks.js';
+import { cutTasks, wordsIn } from './tasks.js';
 import type { Piece } from './types.js';
 
 export interface Outlining {
@@ -39,10 +40,14 @@ export function outline(
   if (cuts.length === 0) return undefined;
 
   const splices = new Map<ts.SourceFile, Splice[]>();
+  const named = wordsIn(
+    cuts.flatMap(({ task }) => task.tags),
+    ['in', 'out', 'inout', 'local', 'cost', 'requires'],
+  );
   const openings = new Map<Piece, Splice>();
   const fileOf = ({ nodes }: Piece): ts.SourceFile => nodes[0].getSourceFile();
   for (const piece of cuts.flatMap(({ pieces }) => pieces).sort((a, b) => a.nodes[0].pos - b.nodes[0].pos)) {
-    const own = splicesOf(piece, openings.size);
+    const own = splicesOf(piece, openings.size, elementsFor(piece, named, analysis));
     openings.set(piece, own[0]);
     for (const splice of own) addTo(splices, fileOf(piece), splice);
   }
@@ -103,6 +108,18 @@ export function outline(
     ),
   };
   return { checker, files, annotations };
+}
+
+/** Workers have a constant list anyway, and a tag means the whole of the list that it names. */
+function elementsFor(
+  { kind, nodes }: Piece,
+  named: ReadonlySet<string>,
+  { symbols, constants }: Analysis,
+): Element[] {
+  if (kind === 'call' || nodes.some(awaits)) return [];
+  return leadingElements(nodes, symbols).filter(
+    ({ expression }) => !named.has(expression.text) && !constants.isCode(symbols.named(expression)!),
+  );
 }
 
 /** The nodes that hold a position, from the file down. */

@@ -1,4 +1,5 @@
 // Turns each piece into an arrow function that is called where it stands. No line moves.
+import type { Element } from '../analysis/trusted/elements.js';
 import { isJump, jumpsOutOf, type Jump } from '../analysis/jumps.js';
 import { awaits, type MovedVariables, type Run } from '../analysis/trusted/moves.js';
 import type { Splice } from '../rewriting.js';
@@ -7,9 +8,25 @@ import { ts } from '../typescript.js';
 import { guardFor } from './quotes.js';
 import type { Piece } from './types.js';
 
+interface CallText {
+  readonly parameters: string;
+  readonly given: string;
+}
+
 /** The first splice holds the start of the arrow. `id` is unique in the piece's file. */
-export function splicesOf(piece: Piece, id: number): Splice[] {
-  if (piece.kind === 'statements') return wrapStatements(piece.nodes, piece.variables, `$ss_piece${id}`);
+export function splicesOf(piece: Piece, id: number, elements: readonly Element[]): Splice[] {
+  // A record with the one element takes the name of its list.
+  const call: CallText = {
+    parameters: elements.map(({ expression }) => expression.text).join(', '),
+    given: elements
+      .map(
+        ({ expression: { text: list }, argumentExpression: { text: key } }) =>
+          `{ [${key}]: ${list}[${key}] }`,
+      )
+      .join(', '),
+  };
+  if (piece.kind === 'statements')
+    return wrapStatements(piece.nodes, piece.variables, `$ss_piece${id}`, call);
   const [node] = piece.nodes;
   const statement = ts.findAncestor(node, ts.isStatement)!;
   const start = node.getStart();
@@ -23,7 +40,10 @@ export function splicesOf(piece: Piece, id: number): Splice[] {
   const after = statement.end === node.end ? ';' : '';
   const [opening, closing] = guardFor(node)!;
   const head = awaits(node) ? 'await (async ' : `${before}(`;
-  return [insert(start, `${head}() => (${opening}`), insert(node.end, `${closing}))()${after}`)];
+  return [
+    insert(start, `${head}(${call.parameters}) => (${opening}`),
+    insert(node.end, `${closing}))(${call.given})${after}`),
+  ];
 }
 
 function insert(at: number, text: string): Splice {
@@ -34,7 +54,12 @@ function insert(at: number, text: string): Splice {
  * The arrow returns a record of the variables that later statements need. For a jump out of the run it returns the
  * jump's number, and the jump is made after the call.
  */
-function wrapStatements(run: Run, { outputs, privates, hoisted }: MovedVariables, result: string): Splice[] {
+function wrapStatements(
+  run: Run,
+  { outputs, privates, hoisted }: MovedVariables,
+  result: string,
+  call: CallText,
+): Splice[] {
   const [first, last] = [run[0], run.at(-1)!];
   const isAsync = run.some(awaits);
   const jumps = run.flatMap(jumpsOutOf);
@@ -56,11 +81,11 @@ function wrapStatements(run: Run, { outputs, privates, hoisted }: MovedVariables
 
   const opening = [
     needsBraces && '{',
-    `const ${result} = ${isAsync ? 'await (async ' : '('}() => {`,
+    `const ${result} = ${isAsync ? 'await (async ' : '('}(${call.parameters}) => {`,
     privates.length > 0 ? `let ${privates.join(', ')};` : ';',
   ];
   const closing = [
-    `;${returned && !certain ? ` return ${returned};` : ''} })();`,
+    `;${returned && !certain ? ` return ${returned};` : ''} })(${call.given});`,
     ...exits.map((exit, index) => exit !== certain && `if (${result}.exit === ${index + 1}) ${exit}`),
     certain,
     ...outputs.map(({ name, keyword }, index) => `${keyword} ${name} = ${valueOf(index)};`),

@@ -22,6 +22,8 @@ const SHARED = [
   'function risky(n: number): number { if (work(n) % 11 === 0) throw new Failure(n); return n; }',
   'async function slow(n: number): Promise<number> { if (n % 2) await null; return work(n); }',
   'function record(n: number): number { const made = work(n); list.push(made); return made + 1; }',
+  'const boxes = [1, 2, 3].map((n) => ({ n }));',
+  'function swap(box = { n: 0 }, n = 0): number { boxes.reverse(); return (box.n = work(box.n + n)); }',
   'async function* stream(count: number) { yield* upTo(count); }',
 ];
 
@@ -55,6 +57,8 @@ class Writer {
       [4, () => random.pick(place.numbers)],
       [6, () => `work(${part()})`],
       [1, () => `risky(${part()})`],
+      [1, () => `work(cells[${random.pick(place.variables)}] ?? 1)`],
+      [1, () => `swap(boxes[n], ${part()})`],
       [
         1,
         () => random.pick([`record(${part()})`, 'total', 'list.length', 'ticket()', `cells[${part()} % 4]`]),
@@ -200,7 +204,7 @@ export function generateRoundsProgram(seed: number, opening: readonly string[]):
       : []),
     `for (let n = 0; n < ${isTask ? 6 : 2}; n++) try { ${call} } catch (error) { console.log(describe(error)); }`,
     ...(hasTicks ? ['await ticks;'] : []),
-    'console.log(total, best, list.join(), cells, counts, later.map((read) => read()).join(), ticket());',
+    'console.log(total, best, list.join(), cells, boxes, counts, later.map((read) => read()).join(), ticket());',
   ];
   return [
     `import { delay, describe, Failure, makeTickets, mix, upTo } from './support.js';`,

@@ -70,4 +70,15 @@ for (let n = 0; n < 4; n++) {
   const counter = new Counter(n);
   seen.push(counter.next, counter.next);
 }
-console.log(seen.join());
+
+// Each round has one element of a list, which the work may change or replace.
+const trees = [1, 2, 3].map((n) => parse(n));
+function double(tree: Tree, replaces: boolean): number {
+  if (replaces) trees[2] = parse(9);
+  return (tree.size *= parse(2).size);
+}
+// @task
+for (let i = 0; i < trees.length; i++) seen.push(double(trees[i], i === 1));
+// @task
+const sum = trees.reduce((total, tree) => total + parse(tree.size).size, 0);
+console.log(seen.join(), sum);
