@@ -53,6 +53,15 @@ const CATALOGUE = {
     says: 'uses packages that would take longer to compare than its calls are likely to save',
     fix: 'Give each call more work, or state how long a call takes with @cost.',
   },
+  needsStore: {
+    says: 'updates something that it also reads, that is no plain data, or too often to log, so later calls wait for each other',
+    fix: 'Collect the updates in a variable of the task, and store that once.',
+  },
+  staleElements: {
+    says: 'read elements that an earlier call had changed',
+    fix: 'Read from one array, and write to another.',
+  },
+  needsOperands: { says: 'adds integers to a total that is none, so later calls log each', isHarmless: true },
   needsOldContents: { says: 'may need the old contents of its @out array' },
 
   // It does what only the main thread can. The guard that has noticed gives the words.
@@ -152,7 +161,8 @@ export function isAboutState({ code }: Reason): boolean {
 
 /** Whether the scout must start again from the program's present state. */
 export function isMisprediction(code: ReasonCode | undefined): boolean {
-  return code === 'unforeseen' || code === 'needsWhole' || code === 'outdatedTable';
+  const isAboutStores = code === 'needsStore' || code === 'staleElements' || code === 'needsOperands';
+  return isAboutStores || code === 'unforeseen' || code === 'needsWhole' || code === 'outdatedTable';
 }
 
 export function fixFor(code: ReasonCode): string {
