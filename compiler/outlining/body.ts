@@ -146,14 +146,19 @@ export class Body {
     ];
   }
 
-  /** The first parameters of the callbacks of `reduce`, which each call hands on to the next. */
+  /** Where the task is the callback of `reduce`, or a statement with one: the parameter that each call hands on. */
   #accumulators(): Root[] {
-    return (this.#handedOn ??= [this.node.parent, ...findOwn(this.node, isFn)].flatMap((fn) => {
+    const { symbols, annotations } = this.#analysis;
+    const accumulatorOf = (fn: ts.Node): Root | [] => {
       const call = isFn(fn) ? callTaking(fn) : undefined;
-      const name =
-        call && /^reduce(Right)?$/.test(calledName(call) ?? '') ? (fn as Fn).parameters[0]?.name : undefined;
-      return (name && this.#analysis.symbols.named(name)) ?? [];
-    }));
+      const name = call && /^reduce(Right)?$/.test(calledName(call) ?? '') && (fn as Fn).parameters[0]?.name;
+      return (name && symbols.named(name)) || [];
+    };
+    const isMarked = (): boolean =>
+      !ts.isBlock(this.node) && !!annotations.statements?.some(({ node }) => node === this.node);
+    return (this.#handedOn ??= (isMarked() ? findOwn(this.node, isFn) : [this.node.parent]).flatMap(
+      accumulatorOf,
+    ));
   }
 
   #isSeenOutside(symbol: ts.Symbol): boolean {

@@ -48,6 +48,7 @@ test('a function is cut for its updates, unless its work needs them', (t) => {
   const { findings } = check(`let sum = 0, state = 0;
 /** @task */ function adds(n: number) { sum += work(n); sum += work(-n); }
 /** @task */ function steps(n: number) { state = work(state + n); state = work(state); }
-for (const n of [1, 2]) { adds(n); steps(n); }`);
-  t.deepEqual(findings.find(({ kind }) => kind === 'loop')?.tasks, ['adds.1', 'adds.2', 'steps']);
+/** @task */ function sums(n: number) { work(n); const all = [n].reduce((a, b) => a + b); work(all); }
+for (const n of [1, 2]) { adds(n); steps(n); sums(n); }`);
+  t.deepEqual(findings.find(({ kind }) => kind === 'loop')?.tasks, ['adds.1', 'adds.2', 'steps', 'sums']);
 });
