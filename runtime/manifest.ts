@@ -189,20 +189,17 @@ export function contextText({ argv, execArgv, cwd, env, node, setUp }: ProcessCo
 /** Stands for the value of an `@out` variable that a call has not assigned. */
 export const UNASSIGNED = Symbol.for('superscalar.unassigned');
 
-/** Whether its calls can travel in frames: all that they do is print and give a result, unless they fail. */
-export function mayBeFramed(task: TaskInfo): boolean {
-  const { seesContext, requires, code, assigns, limit, unordered, costMs = 0 } = task;
-  const isPure =
-    !seesContext && !unordered && !requires && code?.keepsState === false && assigns.length === 0;
-  return isPure && task.mainOnly === undefined && !needsWorker(task) && limit === undefined && costMs < 1;
-}
-
 /** Whether other code could change what an async call reads from memory, while it awaits. */
 export function sharesMemory(
   task: TaskInfo,
-  input: { objects: ArrayLike<object>; spans: ArrayLike<object> },
+  input: {
+    objects: ArrayLike<object>;
+    spans: ArrayLike<object>;
+    block?: { objects: ArrayLike<object> } | undefined;
+  },
 ): boolean {
-  return task.readsVariables === true || input.objects.length > 0 || input.spans.length > 0;
+  const { objects, spans, block } = input;
+  return task.readsVariables === true || objects.length + spans.length + (block?.objects.length ?? 0) > 0;
 }
 
 /** Only a worker can be stopped, or have its effects discarded. */

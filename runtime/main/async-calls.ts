@@ -98,6 +98,9 @@ export class AsyncCalls {
     else if (!epoch.holdsCalls) this.#hasChain = this.#microtasks!.mayBeQueued();
     const isAlone =
       task.awaited === 'alone' && !hasWork && !this.#hasChain && this.#suspended.isEmpty && !epoch.holdsCalls;
+    // What it has read of a table is compared only at its end, so nothing may change that or show it before.
+    if (input.tables && !(isAlone && rounds !== undefined && opening.output === undefined))
+      return because('needsWhole');
     const held = new HeldCall(
       { runAhead: this.#runAhead, program: this.#program, call, site, input },
       opening,

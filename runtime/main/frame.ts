@@ -1,12 +1,11 @@
 import { deserialize } from 'node:v8';
 import { canReplayOutput, replayOutput, type Output } from '../effects/io/output.js';
-import { refuseNodeObjects } from '../effects/node-objects.js';
 import { dependsOnState, mayBeFramed } from '../shared/members.js';
 import { MemberReader, ResultReader, type WrittenArray } from '../values/codec/frame.js';
 import { mixedArray } from '../values/codec/graph-reader.js';
-import { flatten, sameTokens, spanOfView } from '../values/codec/tree.js';
+import { spanOfView } from '../values/codec/tree.js';
 import { bytesOf } from '../shared/span-plan.js';
-import { CannotTravel, NONE } from '../values/codec/state.js';
+import { CannotTravel } from '../values/codec/state.js';
 import { now } from '../shared/clock.js';
 import type { FileRecord } from '../effects/files/view.js';
 import type { Board } from '../shared/board.js';
@@ -63,32 +62,6 @@ export class UnrunMembers implements Members {
     this.left--;
     this.index++;
     return Match.InPlace;
-  }
-}
-
-/** It looks into no input, which may be a proxy. */
-function sameScalars(inputs: readonly unknown[], expected: readonly unknown[]): boolean {
-  for (let i = 0; i < inputs.length; i++) if (!Object.is(inputs[i], expected[i])) return false;
-  return inputs.length === expected.length;
-}
-
-/** The objects among the call's inputs, if those are just these tokens. */
-function matchTokens(
-  program: ProgramState,
-  site: ActualCall,
-  expected: readonly unknown[],
-  hasObjects: boolean,
-): readonly object[] | undefined {
-  try {
-    const inputs = program.inputsOf(site);
-    if (!hasObjects) return sameScalars(inputs, expected) ? NONE : undefined;
-    const tree = flatten(inputs, program);
-    if (tree === undefined || !sameTokens(tree.tokens, expected)) return undefined;
-    if (site.task.seesContext) refuseNodeObjects(tree.objects);
-    return tree.objects;
-  } catch (error) {
-    if (error instanceof CannotTravel) return undefined;
-    throw error;
   }
 }
 
@@ -172,7 +145,7 @@ export class FinishedMembers implements Members {
     const start = now();
     const program = this.#program;
     const isSameProcess = !site.task.seesContext || program.contextText() === this.#context;
-    const objects = isSameProcess && matchTokens(program, site, this.#expected, this.#members.hasObjects);
+    const objects = isSameProcess && program.matchTokens(site, this.#expected, this.#members.hasObjects);
     const verdict = objects ? this.#advance(objects, site) : Match.Other;
     this.codecMs += now() - start + (verdict === Match.InPlace ? this.callMs : 0);
     return verdict;
@@ -218,6 +191,5 @@ export function opensFrame(slots: Slots, call: number, site: ActualCall, program
   if (!slots.has(call, Payload.Input)) return true;
   const members = new MemberReader(slots.read(call, Payload.Input));
   const tokens = members.next([]);
-  if (!dependsOnState(site.task)) return program.matchTokens(site, tokens, members.hasObjects) !== undefined;
-  return matchTokens(program, site, tokens, members.hasObjects) !== undefined;
+  return program.matchTokens(site, tokens, members.hasObjects) !== undefined;
 }

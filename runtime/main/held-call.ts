@@ -193,13 +193,16 @@ export class HeldCall {
   }
 
   #inputsHold(): boolean {
-    const { program, site, input } = this.#meeting;
+    const { runAhead, program, site, input } = this.#meeting;
     if (!input.context && !sharesMemory(site.task, input)) return true;
-    const present = program.encode(site);
+    const present = program.encode(site, (_, inputs) =>
+      runAhead.graphs.graphFor(this.#board, this.#call, site, inputs),
+    );
     if (isReason(present) || !slotHolds(this.#board.slots, this.#call, present)) return false;
     // An equal object in the place of another would not get the call's changes.
     const isSame = present.objects.every((object, index) => object === input.objects[index]);
-    return isSame && spansMatch(this.#board, this.#call, present);
+    const isSameGraph = present.block === input.block || present.block!.hasObjects(input.block!);
+    return isSame && isSameGraph && spansMatch(this.#board, this.#call, present);
   }
 
   #pulses(): number {

@@ -8,6 +8,7 @@ import {
   REORDER_DISTANCE,
 } from '../shared/policy.js';
 import { UnrunMembers, type Members } from './frame.js';
+import { hasSameBlock } from './graph-blocks.js';
 import type { Pool } from './pool.js';
 import { slotHolds, type CallInput } from './program.js';
 import { mayHaveActed } from './turn.js';
@@ -289,7 +290,7 @@ export class Predictions {
     if (state === CallState.Waiting || state === CallState.Void) return false;
     // The scout, too, found that the inputs cannot travel.
     if (!slots.has(call, Payload.Input)) return true;
-    return input !== undefined && slotHolds(slots, call, input);
+    return input !== undefined && slotHolds(slots, call, input) && hasSameBlock(slots, call, input);
   }
 
   #publish(urgent: boolean): void {

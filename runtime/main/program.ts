@@ -1,6 +1,5 @@
 import { types } from 'node:util';
-import { describeNodeSettings } from '../effects/io/node-settings.js';
-import { contextText, UNASSIGNED, type Exposed, type SetUp, type TaskInfo } from '../manifest.js';
+import { UNASSIGNED, type Exposed, type SetUp, type TaskInfo } from '../manifest.js';
 import { Classes } from '../values/classes.js';
 import {
   CannotTravel,
@@ -19,6 +18,8 @@ import { Roots } from '../effects/packages/roots.js';
 import type { PathTag } from '../paths.js';
 import { Payload, type Slots } from '../shared/slots.js';
 import { because, type Reason } from '../shared/reasons.js';
+import { dependsOnState } from '../shared/members.js';
+import { PresentContext } from './context.js';
 import { PackageCheck } from './packages.js';
 import { SettingLog } from './settings.js';
 
@@ -92,6 +93,7 @@ export class ProgramState extends Classes {
   readonly roots = new Roots();
   readonly packages = new PackageCheck(this);
   readonly #settings = new SettingLog();
+  readonly #context = new PresentContext();
   #setUp: SetUp = { settings: [] };
 
   variable(id: number, get: () => unknown, set?: (value: unknown) => void): void {
@@ -136,10 +138,7 @@ export class ProgramState extends Classes {
   }
 
   contextText(): string {
-    const { argv, execArgv } = process;
-    const env = process.env as Record<string, string>;
-    const node = describeNodeSettings(this.mayConnect);
-    return contextText({ argv, execArgv, cwd: process.cwd(), env, node, setUp: this.#setUp });
+    return this.#context.text(this.#setUp, this.mayConnect);
   }
 
   /** All the inputs of a call but its context. Throws `CannotTravel`. */
@@ -172,19 +171,21 @@ export class ProgramState extends Classes {
     }
   }
 
-  /** The objects among the call's inputs, if those are just these tokens and nothing else keeps it in place. */
+  /** The objects among the call's inputs, if those are just these tokens and only its conditions could keep it in place. */
   matchTokens(
     site: ActualCall,
     expected: readonly unknown[],
     hasObjects: boolean,
   ): readonly object[] | undefined {
-    if (!this.packages.isBare(site)) return undefined;
+    if (!dependsOnState(site.task) && !this.packages.isBare(site)) return undefined;
     try {
       if (site.task.exposed && !this.#isCodeAsWritten(site)) return undefined;
       const inputs = this.inputsOf(site);
       if (!hasObjects) return sameScalars(inputs, expected) ? NONE : undefined;
       const tree = flatten(inputs, this);
-      return tree && sameTokens(tree.tokens, expected) ? tree.objects : undefined;
+      if (tree === undefined || !sameTokens(tree.tokens, expected)) return undefined;
+      if (site.task.seesContext) refuseNodeObjects(tree.objects);
+      return tree.objects;
     } catch (error) {
       if (error instanceof CannotTravel) return undefined;
       throw error;

@@ -1,5 +1,5 @@
 import { UNASSIGNED, type ProcessContext } from '../manifest.js';
-import { CannotTravel, captureState, type State } from '../values/codec/index.js';
+import { CannotTravel, captureState, type BlockGraph, type State } from '../values/codec/index.js';
 import { sameState } from '../values/codec/state.js';
 import { updateObject } from '../values/codec/update.js';
 import { bytesOf, copyBytes, gather, matches } from '../shared/span-plan.js';
@@ -7,6 +7,14 @@ import type { Board } from '../shared/board.js';
 import type { CallInput, ProgramState, ActualCall } from './program.js';
 
 type Undo = () => void;
+
+interface BlockPast {
+  readonly states: readonly (State | undefined)[];
+  readonly contents: readonly Uint8Array[];
+}
+
+/** A call has the block of an earlier one only if its objects have been found unchanged, so they are captured once. */
+const pasts = new WeakMap<BlockGraph, BlockPast>();
 
 /**
  * The inputs of an async call as they were at the call. If the call must start again in place, its body sees these
@@ -28,12 +36,19 @@ export class InputSnapshot {
       (object) =>
         this.#capture(object) ?? this.#capture(object, site.task.partial?.[this.#roots.indexOf(object)]),
     );
+    const { block } = input;
+    if (block === undefined || pasts.has(block)) return;
+    pasts.set(block, {
+      states: block.objects.map((object) => this.#capture(object)),
+      contents: block.spans.map((span) => bytesOf(span).slice()),
+    });
   }
 
   /** Puts the inputs back as they were, until the result is called. The slot of `call` holds its typed arrays. */
   rewind(board: Board, call: number): Undo {
     const undos = [
-      ...this.#rewindObjects(),
+      ...this.#rewindObjects(this.#input.objects, this.#states),
+      ...this.#rewindBlock(),
       ...this.#rewindSpans(board, call),
       ...this.#rewindVariables(),
       ...this.#rewindContext(),
@@ -50,9 +65,23 @@ export class InputSnapshot {
     }
   }
 
-  *#rewindObjects(): Iterable<Undo> {
-    for (const [index, object] of this.#input.objects.entries()) {
-      const past = this.#states[index];
+  *#rewindBlock(): Iterable<Undo> {
+    const { block } = this.#input;
+    if (block === undefined) return;
+    const { states, contents } = pasts.get(block)!;
+    yield* this.#rewindObjects(block.objects, states);
+    for (const [index, span] of block.spans.entries()) {
+      if (span.start + span.length > span.buffer.byteLength) continue;
+      const present = bytesOf(span).slice();
+      if (Buffer.compare(present, contents[index]) === 0) continue;
+      copyBytes(contents[index], span.buffer, span.start);
+      yield () => copyBytes(present, span.buffer, span.start);
+    }
+  }
+
+  *#rewindObjects(objects: readonly object[], states: BlockPast['states']): Iterable<Undo> {
+    for (const [index, object] of objects.entries()) {
+      const past = states[index];
       const present = past && this.#capture(object, past.only);
       if (!past || !present || sameState(past, present)) continue;
       updateObject(object, present, past, this.#program);
@@ -61,8 +90,9 @@ export class InputSnapshot {
   }
 
   *#rewindSpans({ slots, arena }: Board, call: number): Iterable<Undo> {
-    for (const [index, plan] of slots.plans(call).entries()) {
-      const span = this.#input.spans[index];
+    const plans = slots.plans(call);
+    for (const [index, span] of this.#input.spans.entries()) {
+      const plan = plans[index];
       if (span.start + span.length > span.buffer.byteLength || matches(plan, arena, span)) continue;
       const present = bytesOf(span).slice();
       gather(plan, arena, span.buffer, span.start);

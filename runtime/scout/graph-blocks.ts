@@ -36,6 +36,8 @@ const LONGEST_PATH = 4;
 const LONGEST_PAUSE = 256;
 /** Whether an input is still being made differs from run to run, and with it whether it can have a block. */
 const HEAVY_IN_RECORDS = 1 << 20;
+/** The block of an async call is compared at its first `await` too. */
+const HEAVY_IF_ASYNC = 8 * HEAVY;
 
 interface Published {
   readonly graph: BlockGraph;
@@ -75,14 +77,14 @@ export class GraphBlocks {
   readonly #habits = new Map<TaskInfo, Habit>();
   /** A record is found again only if its call is encoded alike in each run, whatever came before it. */
   readonly #isRepeatable: boolean;
-  readonly #heavy: number;
+  /** For the call at hand. */
+  #heavy = HEAVY;
   #published: Published[] = [];
 
   constructor(host: InputsHost, board: Board) {
     this.#host = host;
     this.#board = board;
     this.#isRepeatable = board.setup.keepsOutcomes === true;
-    this.#heavy = this.#isRepeatable ? HEAVY_IN_RECORDS : HEAVY;
   }
 
   /** The call's expected writes have been marked. */
@@ -96,7 +98,7 @@ export class GraphBlocks {
 
   /** The call has been encoded in one piece. */
   noticeSize({ task }: IssuedCall, { bytes, objects }: Encoded): void {
-    if (bytes.length + OBJECT_WEIGHT * objects.length < HEAVY) return;
+    if (bytes.length + OBJECT_WEIGHT * objects.length < this.#heavyFor(task)) return;
     const habit = this.#habits.get(task);
     if (habit) habit.isLight = false;
   }
@@ -104,12 +106,7 @@ export class GraphBlocks {
   /** The block for this call, if it should have one. It stays until the call is released. */
   choose(call: IssuedCall, captured?: ReadonlyMap<object, unknown>): ChosenGraph | undefined {
     const { task } = call;
-    if (
-      this.#board.setup.needsWholeInputs ||
-      task.isAsync ||
-      task.wholeBuffers ||
-      !call.inputs!.some(mayBeHeavy)
-    )
+    if (this.#board.setup.needsWholeInputs || task.wholeBuffers || !call.inputs!.some(mayBeHeavy))
       return undefined;
     let habit = this.#isRepeatable ? undefined : this.#habits.get(task);
     if (habit === undefined)
@@ -118,6 +115,7 @@ export class GraphBlocks {
         (habit = { last: undefined, parts: undefined, isLight: false, pause: 0, lastPause: 0 }),
       );
     if (habit.isLight || habit.pause-- > 0) return undefined;
+    this.#heavy = this.#heavyFor(task);
     try {
       habit.last = this.#again(call, habit) ?? this.#afresh(call, habit);
     } catch (error) {
@@ -136,6 +134,11 @@ export class GraphBlocks {
 
   close(): void {
     for (const published of this.#published) this.#drop(published);
+  }
+
+  #heavyFor({ isAsync }: TaskInfo): number {
+    if (this.#isRepeatable) return HEAVY_IN_RECORDS;
+    return isAsync ? HEAVY_IF_ASYNC : HEAVY;
   }
 
   #pause(habit: Habit): void {

@@ -146,7 +146,7 @@ export class Attempt {
   /** Whether the body has changed its inputs so far. */
   changesMemory(): boolean {
     const { input, changesSpans } = this.#memory!;
-    if (changesSpans || this.#prepared!.assigned) return true;
+    if (changesSpans || this.#prepared!.assigned || this.#memory!.changesBlock) return true;
     try {
       return outcomeChangesInput(encodeOutcome([], input, this.#api));
     } catch {

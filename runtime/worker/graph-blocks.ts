@@ -27,9 +27,13 @@ export class BorrowedGraph implements Apart {
     this.#arena = arena;
   }
 
+  get isUnchanged(): boolean {
+    return this.#copy.isUnchanged(this.#arena, this.#reference);
+  }
+
   /** After the call. Gives false if that has changed it. */
   giveBack(): boolean {
-    const isUnchanged = this.#copy.isUnchanged(this.#arena, this.#reference);
+    const { isUnchanged } = this;
     if (isUnchanged) copies.set(this.#reference.number, this.#copy);
     return isUnchanged;
   }

@@ -169,9 +169,14 @@ export class CallMemory {
     return this.#plans.some(isRenamed);
   }
 
+  get changesBlock(): boolean {
+    return this.#graph?.isUnchanged === false;
+  }
+
   get changesSpans(): boolean {
-    return this.#plans.some(
-      (plan, index) => plan.pieces.length === 0 || !matches(plan, this.#arena, this.input.spans[index]),
+    return this.input.spans.some(
+      (span, index) =>
+        this.#plans[index].pieces.length === 0 || !matches(this.#plans[index], this.#arena, span),
     );
   }
 

@@ -1,7 +1,7 @@
 import { constants, type Stats } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type { Answer, Content, Entry, InheritedEntries, FileKind, Observation, Question } from '../types.js';
-import { digestOf, INLINE_BYTES, isRealFile, sameContent, sizeOf } from './content.js';
+import { digestOf, INLINE_BYTES, isInline, isRealFile, sameContent, sizeOf } from './content.js';
 import { disk, isPlainFolder, lstatIfPresent, withDescriptor } from './disk.js';
 import { folderOf } from './path-map.js';
 import { presentStamp, stampOf } from './stamps.js';
@@ -205,9 +205,11 @@ export class LowerLayer {
   confirms({ question, path, answer }: Observation): boolean {
     try {
       if (question === 'stamp' && !this.overlay.get(path)) return presentStamp(path) === answer;
-      return question === 'content'
-        ? sameContent(this.content(path), answer)
-        : this.ask(question, path) === answer;
+      if (question !== 'content') return this.ask(question, path) === answer;
+      // Reading the real file shows whether that is allowed.
+      const stats = this.isLocal && !this.overlay.get(path) ? lstatIfPresent(path) : undefined;
+      const isRead = stats?.isFile() === true && stats.size > 0 && answer.every(isInline);
+      return sameContent(isRead ? [{ file: path, size: stats.size }] : this.content(path), answer);
     } catch {
       return false; // What could be looked at then cannot be now.
     }
