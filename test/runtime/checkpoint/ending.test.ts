@@ -113,6 +113,10 @@ test.serial('a run is resumed only with the variables that it may have read', as
   t.is(await logAfter({ OTHER: '2' }), 'mona1 ');
   t.is(await logAfter({ OTHER: '2' }, 'spawn'), 'mona1 mona1 ');
   t.is(await logAfter({ SLURM_JOB_ID: '2' }, 'spawn'), 'mona1 ');
+  daily.write({
+    'node_modules/stage/index.js': "const { env } = process; exports.stage = env['STA' + 'GE'];",
+  });
+  t.is(await logAfter({ STAGE: 'b' }), 'mona1 monb1 ');
 });
 
 test.serial('a run that has read a pipe is not undone', async (t) => {

@@ -1,7 +1,8 @@
 // The environment is an input of a run, as far as the run can have read it. A proxy in place of `process.env` would
-// break programs that clone it, so a variable counts if the run's code names it.
+// break programs that clone it. So every variable counts, unless all the run's code only reads others by their names.
 
 import fs from 'node:fs';
+import { valuesOfFlag } from '../../../node-flags.js';
 import { isSessionVariable } from '../calls/process-reads.js';
 import { digestOfData } from '../digest.js';
 import { hasStartedProgram } from './inputs.js';
@@ -9,8 +10,13 @@ import { packageModulesOf } from './sources.js';
 
 /** A scheduler gives a job that it starts again new ones. The index of a job in an array is an input. */
 const OF_SCHEDULER = /^(SLURMD?|SRUN|PBS|LSB)_(?!ARRAY_TASK_ID$|ARRAY_?(ID|INDEX)$|JOBINDEX$)/;
-/** A use of the environment that is not a read of one variable by its name. */
-const WHOLESALE = /\bprocess\s*\.\s*env\b(?!\s*\??\.\s*\w|\s*\[\s*['"]\w+['"]\s*\])/;
+/** Node reads these by itself. */
+const OF_NODE =
+  /^(TZ|LANG|LANGUAGE|TMPDIR|TMP|TEMP|HOME|USERPROFILE|(NO|FORCE)_COLOR|(LC|NODE|SSL|OPENSSL|ICU)_\w+|\w+_proxy)$/i;
+const BY_NAME = /(?<![\w$])env\s*(?:\??\.\s*(\w+)\b(?!\s*\()|(?:\?\.)?\[\s*['"](\w+)['"]\s*\])/g;
+/** What is left of the word once the reads by name are gone, or code that cannot be found from this text. */
+const UNFORESEEABLE =
+  /(?<![\w$'"])env\b|[[(,]\s*['"`]env['"`]\s*[\])]|(?<![\w$.])(require|import)\s*\(\s*[^'"\s)]|\.node['"]|\b(dlopen|eval)\s*\(/;
 
 /** For each variable, a digest of its value. `salt` keeps a secret from being looked up. */
 export type EnvironmentDigests = Readonly<Record<string, string>>;
@@ -29,6 +35,13 @@ function textOf(file: string): string {
   }
 }
 
+/** `superscalar/register` is the runtime's own. */
+function hasPreloads(): boolean {
+  return ['--require', '--import']
+    .flatMap((flag) => valuesOfFlag(flag))
+    .some((file) => !/\bregister(\.js)?$/.test(file) || !/superscalar|loader/.test(file));
+}
+
 /** A variable that differs between the two, and that the run in `folder` may have read. */
 export function findChangedVariable(
   folder: string,
@@ -37,11 +50,15 @@ export function findChangedVariable(
 ): string | undefined {
   const changed = Object.keys({ ...before, ...now }).filter((name) => before[name] !== now[name]);
   if (changed.length === 0) return undefined;
-  const sources = modules.map(textOf);
-  const named = new Set(sources.flatMap((source) => source.match(/\w+/g) ?? []));
-  // A package has many other words.
-  for (const file of packageModulesOf(modules))
-    for (const [, name] of textOf(file).matchAll(/env(?:\??\.|\[['"])(\w+)/gi)) named.add(name);
-  const readsAll = hasStartedProgram(folder) || sources.some((source) => WHOLESALE.test(source));
-  return changed.find((name) => named.has(name) || (readsAll && !OF_SCHEDULER.test(name)));
+  const sources = [...modules, ...packageModulesOf(modules)].map(textOf);
+  const named = new Set(
+    sources.flatMap((source) => Array.from(source.matchAll(BY_NAME), ([, a, b]) => a ?? b)),
+  );
+  const readsAll =
+    hasStartedProgram(folder) ||
+    hasPreloads() ||
+    sources.some((source) => UNFORESEEABLE.test(source.replace(BY_NAME, '')));
+  return changed.find(
+    (name) => named.has(name) || OF_NODE.test(name) || (readsAll && !OF_SCHEDULER.test(name)),
+  );
 }
