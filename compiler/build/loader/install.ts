@@ -40,19 +40,32 @@ export function installLoader(known: CompiledProgram['modules']): void {
 
 /**
  * Node 20 would run each `--require` again on its thread for hooks. It takes no options for that thread, so they are
- * lent to every object while it starts.
+ * put on Node's own object of options as it first reads them. Every other object goes on lacking them.
  */
 function withoutPreloads(register: () => void): void {
   if (valuesOfFlag('--require').length === 0 || Object.isFrozen(Object.prototype)) return register();
   const execArgv = INHERITED_FLAGS.filter((flag) =>
     /^--(no-)?(conditions|addons|preserve-|experimental-)/.test(flag),
   );
-  const lent = Object.entries({ execArgv, env: inheritedEnvironment() });
-  for (const [name, value] of lent)
-    Reflect.defineProperty(Object.prototype, name, { value, configurable: true, writable: true });
+  const options = { execArgv, env: inheritedEnvironment() };
+  const names = Object.keys(options);
+  const withdraw = (): void => names.forEach((name) => Reflect.deleteProperty(Object.prototype, name));
+  for (const name of names) {
+    Reflect.defineProperty(Object.prototype, name, {
+      configurable: true,
+      get(this: object): unknown {
+        if (!Object.hasOwn(this, 'trackUnmanagedFds')) return undefined;
+        withdraw();
+        return Reflect.get(Object.assign(this, options), name);
+      },
+      set(this: object, value: unknown) {
+        Reflect.defineProperty(this, name, { value, configurable: true, enumerable: true, writable: true });
+      },
+    });
+  }
   try {
     register();
   } finally {
-    for (const [name] of lent) Reflect.deleteProperty(Object.prototype, name);
+    withdraw();
   }
 }
