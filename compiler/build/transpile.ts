@@ -1,4 +1,5 @@
 import path from 'node:path';
+import MagicString from 'magic-string';
 import { ts } from '../typescript.js';
 
 export type ModuleFormat = 'module' | 'commonjs';
@@ -53,8 +54,30 @@ export function transpile(
   format: ModuleFormat,
   semantics: ts.CompilerOptions,
 ): Transpiled {
-  const { code, map } = stripTypes(text, fileName, format, semantics);
+  const stripped = stripTypes(text, fileName, format, semantics);
+  // JavaScript keeps its layout, which shows in the text of its functions.
+  const isKept = /\.[cm]?js$/.test(fileName) && shapeOf(text) === shapeOf(stripped.code);
+  const code = isKept ? text.replace(/(?<!\n)$/, '\n') : stripped.code;
+  const map = isKept
+    ? new MagicString(code).generateMap({ hires: 'boundary', source: 'source' }).toString()
+    : stripped.map;
   return { code, map, ...findReferences(code, 'emitted.js') };
+}
+
+/** The kinds of its nodes, which differ if the compiler has translated any of it. */
+function shapeOf(code: string): string {
+  const kinds: number[] = [];
+  const pending: ts.Node[] = [
+    ts.createSourceFile('shape.js', code, {
+      languageVersion: ts.ScriptTarget.Latest,
+      jsDocParsingMode: ts.JSDocParsingMode.ParseNone,
+    }),
+  ];
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    kinds.push(node.kind);
+    ts.forEachChild(node, (child) => void pending.push(child));
+  }
+  return kinds.join();
 }
 
 export function stripTypes(
