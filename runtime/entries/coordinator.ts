@@ -4,6 +4,7 @@ import { answerQuestions } from '../effects/packages/pristine.js';
 import { Board, Role, type Setup } from '../shared/board.js';
 import { SECOND_CALL_PATIENCE_MS } from '../shared/policy.js';
 import { Keeper, loadPiscina } from '../worker/keeper.js';
+import { Watchdog } from '../worker/watchdog.js';
 
 const setup = workerData as Setup;
 const board = new Board(setup, Role.Coordinator);
@@ -23,6 +24,7 @@ function startWorkers(): Keeper {
 }
 
 const keeper = setup.workers > 0 ? startWorkers() : undefined;
+if (keeper) void new Watchdog(board, (worker) => keeper.stopLarge(worker)).run();
 // This also keeps the thread alive, which an asynchronous wait does not.
 answerQuestions(parentPort!);
 

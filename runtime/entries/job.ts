@@ -2,6 +2,7 @@
 import { openRecorder, withCheckpoint } from '../plugins/checkpoint/join.js';
 import { WorkerApi } from '../worker/api.js';
 import { LocalExecutor } from '../worker/executor.js';
+import { answerProbes } from '../shared/probe.js';
 import { Worker } from '../worker/thread.js';
 import { Board, type Setup } from '../shared/board.js';
 import { prepareWorker } from '../effects/prepare.js';
@@ -9,6 +10,7 @@ import { prepareWorker } from '../effects/prepare.js';
 export default function job({ setup, thread }: { setup: Setup; thread: number }): Promise<never> {
   const board = new Board(setup, thread);
   const worker = new Worker(board, thread);
+  answerProbes();
   prepareWorker(setup);
   const api = new WorkerApi();
   const executor = new LocalExecutor(board, api);

@@ -1,4 +1,6 @@
+import { replayResponses, type Exchange } from '../effects/io/responses.js';
 import { mayActOnWorker, type Manifest } from '../manifest.js';
+import { Payload, type Conditions } from '../shared/slots.js';
 import type { Resumption } from './async-calls.js';
 import { joinListeners } from './events.js';
 import type { PoolOptions } from './pool.js';
@@ -36,12 +38,22 @@ export class ProgramApi extends ProgramState {
   readonly #manifest: Manifest;
   readonly #runAhead: RunAhead;
   readonly #retirement: Retirement;
+  /** What the worker had fetched for the call that is about to run in place. */
+  #responses: readonly Exchange[] | undefined;
 
   constructor(manifest: Manifest, { inlines, watch, ...places }: LinkOptions) {
     super();
     const { plugins, keepsOutcomes = false } = places;
     const choosesHosts = places.dispatcher !== undefined;
-    const events = joinListeners(plugins);
+    const refused = (call: number): void => {
+      this.#responses = this.#runAhead.pool!.board.slots.readData<Conditions>(
+        call,
+        Payload.Conditions,
+      )?.responses;
+    };
+    const events = joinListeners(
+      manifest.tasks.some(({ unordered }) => unordered) ? [...plugins, { refused }] : plugins,
+    );
     this.#manifest = manifest;
     this.mayConnect = manifest.tasks.some(mayActOnWorker);
     this.watch = watch;
@@ -80,6 +92,13 @@ export class ProgramApi extends ProgramState {
   /** The body of a task with `@local` variables is about to run in place. What this gives is called at its end. */
   followLocals(id: number, own: () => unknown[]): (() => void) | undefined {
     return this.packages.followLocals(this.#manifest.tasks[id], own);
+  }
+
+  /** The same for the body of an `@unordered` task, which is given the responses that its worker has had. */
+  replayResponses(): (() => void) | undefined {
+    const responses = this.#responses;
+    this.#responses = undefined;
+    return responses && replayResponses(responses);
   }
 
   /** Whether an epoch should start before this statement. */

@@ -5,7 +5,7 @@ import type { Graph } from '../values/codec/index.js';
 import type { StateClaim } from '../effects/packages/state.js';
 import type { Board } from '../shared/board.js';
 import { Feed } from '../shared/feed.js';
-import { Field, CallState } from '../shared/slots.js';
+import { Field, CallState, Payload, type Conditions } from '../shared/slots.js';
 import type { Premises } from '../worker/broadcast.js';
 import { spansMatch } from './commit.js';
 import { fileRetirement } from './pool.js';
@@ -23,6 +23,7 @@ export class LiveOutput {
   /** How many pieces the present try has shown. The scout may send the call round again while it is awaited. */
   #shown = 0;
   #isRight: boolean | undefined;
+  #isOverdue = false;
   #formatting = NO_FORMATTING;
 
   constructor(board: Board, call: number, input: Graph, hasState: (claim?: StateClaim) => boolean) {
@@ -30,6 +31,28 @@ export class LiveOutput {
     this.#board = board;
     this.#call = call;
     this.#input = input;
+  }
+
+  /** Whether the call is overdue, and has seen what the body would not. It may then never end. */
+  get isInVain(): boolean {
+    return this.#isOverdue && this.#isRight === false;
+  }
+
+  /** Compares the call's typed arrays, and has its worker asked for its files and packages. Gives whether it is asked. */
+  doubt(): boolean {
+    const { slots, signals, setup } = this.#board;
+    const call = this.#call;
+    if (
+      setup.hasDispatcher ||
+      slots.state(call) !== CallState.Running ||
+      slots.readData<Conditions>(call, Payload.Conditions)?.isInTurn
+    )
+      return false;
+    this.#isOverdue = true;
+    this.#isRight ??= spansMatch(this.#board, call, this.#input);
+    const asks = this.#isRight && setup.manifest.tasks[slots.get(call, Field.Task)].seesContext;
+    if (asks) signals.overdue.set(call + 1);
+    return asks;
   }
 
   poll(): void {
@@ -49,8 +72,8 @@ export class LiveOutput {
     }
   }
 
-  #accept({ methods, settings, observations, umask, state }: Premises): boolean {
-    if (!this.#hasState(state)) return false;
+  #accept({ methods, settings, observations, umask, state, isStateUnknown }: Premises): boolean {
+    if (!isStateUnknown && !this.#hasState(state)) return false;
     this.#formatting = { methods, settings };
     const folder = this.#board.folderOf(this.#call);
     const record = { complete: true, observations, umask, changes: [], entries: [], folder };

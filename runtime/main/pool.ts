@@ -175,6 +175,7 @@ export class Pool {
     const hasFiles = this.#stopCalls();
     for (let worker = 0; worker < this.board.setup.workers; worker++)
       while (!this.waitUntil(() => closeToAddOns(this.board, worker), ADD_ON_POLL_MS) && !this.failure);
+    this.waitUntil(() => this.board.signals.probing.get() === 0, PARTING_PATIENCE_MS);
     for (const thread of this.#threads) void thread.terminate();
     this.board.futexes.workers.wake();
     if (hasFiles) fileRetirement().removeFolder(this.board.setup.staging);

@@ -6,6 +6,10 @@ import type { LiveOutput } from './live.js';
 import type { Pool } from './pool.js';
 
 const WATCH_MS = 10 * PULSE_MS;
+/** A call that takes this much longer than the others may be in a loop that only stale inputs have led it into. */
+const OVERDUE_FACTOR = 8;
+const LEAST_OVERDUE_MS = 2000;
+const ANSWER_PATIENCE_MS = 500;
 
 /** Whether the call has got at least as far as `state`, and all that it has made is here. */
 export function hasReached({ slots }: Board, call: number, state: CallState): boolean {
@@ -36,6 +40,19 @@ export function awaitOutcome(
   return false;
 }
 
+/** The call is then abandoned as one whose inputs were not foreseen, unless it ends first. */
+function stopInVain(pool: Pool, call: number): boolean {
+  const { board } = pool;
+  board.program.inVain.set(call + 1);
+  board.cancel(call);
+  pool.waitUntil(
+    () => hasReached(board, call, CallState.Returned) || pool.failure !== undefined,
+    Infinity,
+    call,
+  );
+  return pool.failure === undefined;
+}
+
 function awaitCall(
   pool: Pool,
   call: number,
@@ -49,9 +66,21 @@ function awaitCall(
   // The scout is left half of its calls, so that the workers stay fed until it hears of the retirements.
   const last = call + Math.min((board.scout.issued.get() - call) >> 1, Math.floor(NAP_MS / expectedMs));
   if (last > call) pool.waitUntil(() => board.slots.state(last) >= CallState.Suspended, NAP_MS, last);
+  const start = now();
+  let overdueMs = Math.max(LEAST_OVERDUE_MS, expectedMs === Infinity ? 0 : OVERDUE_FACTOR * expectedMs);
   while (!paused()) {
     const left = timeLeft(board, call, timeoutMs);
-    if (left <= 0 || pool.failure) return false;
+    if (left <= 0 && live?.doubt()) {
+      pool.waitUntil(() => board.signals.overdue.get() === 0, ANSWER_PATIENCE_MS);
+      live.poll();
+    }
+    if (pool.failure) return false;
+    if (live?.isInVain) return stopInVain(pool, call);
+    if (left <= 0) return false;
+    if (now() - start > overdueMs) {
+      overdueMs *= 2;
+      live?.doubt();
+    }
     if (pool.waitUntil(paused, Math.min(left, OUTPUT_POLL_MS), call)) break;
     live?.poll();
   }

@@ -70,7 +70,10 @@ function layOutControl(from: WordAllocator, workers: number, tasks: number) {
 type ControlWords = ReturnType<typeof layOutControl>;
 
 /** Taken before the guards. Unlike `process.exit`, it calls no listener that a package has added. */
-const endThread = (process as unknown as { reallyExit(code: number): void }).reallyExit.bind(process, 0);
+export const endThread = (process as unknown as { reallyExit(code: number): void }).reallyExit.bind(
+  process,
+  0,
+);
 
 /** One thread's view of the shared memory, and the steps by which a call goes from a queue to a worker and back. */
 export class Board {

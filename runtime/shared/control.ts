@@ -33,6 +33,8 @@ export function programWords(from: WordAllocator, tasks: number) {
     awaits: from.word(),
     /** The number, plus 1, of the call that it is waiting for the scout to issue. */
     starves: from.word(),
+    /** The number, plus 1, of the latest call that it has cancelled for being overdue with stale inputs. */
+    inVain: from.word(),
     /** 1 once the process is ending, after which no call may start. */
     exiting: from.word(),
     /** A bit for each task whose large inputs have changed where the scout took them to stay the same. */
@@ -101,6 +103,10 @@ export function signalWords(from: WordAllocator) {
     turn: from.word(),
     /** The scout sets what has gone wrong with an epoch's tables. The main program clears it once it has heard. */
     tableTrouble: from.word(),
+    /** The coordinator sets it for as long as it has the main thread's inspector. */
+    probing: from.word(),
+    /** The main program sets the number, plus 1, of a call whose worker should show what it has seen. The coordinator clears it. */
+    overdue: from.word(),
   };
 }
 

@@ -2,6 +2,7 @@ import { deserialize, serialize } from 'node:v8';
 import type { FileRecord } from '../effects/files/types.js';
 import type { Waits } from '../effects/io/awaits.js';
 import { copyBytes, decodePlans, type ArenaPiece, type SpanPlan } from './span-plan.js';
+import type { Exchange } from '../effects/io/responses.js';
 import type { StateClaim } from '../effects/packages/state.js';
 import type { Arena } from './arena.js';
 import { decodeRecord, encodeRecord } from './records.js';
@@ -119,6 +120,8 @@ export interface Conditions {
   readonly hadOutsideEffect?: boolean | undefined;
   readonly reads?: ReadRanges | undefined;
   readonly waits?: Waits | undefined;
+  /** What it had fetched when it was abandoned. */
+  readonly responses?: readonly Exchange[] | undefined;
   /** It was abandoned only because it was ahead of its turn. */
   readonly needsTurn?: boolean | undefined;
   /** The main program sets this before the call starts again. */

@@ -21,6 +21,7 @@ export interface Premises {
   readonly observations: readonly Observation[];
   readonly umask: number | undefined;
   readonly state: StateClaim | undefined;
+  readonly isStateUnknown: boolean;
 }
 
 /** The feed is small, so contents beyond this go round it, in files. */
@@ -37,38 +38,60 @@ function lightened(observations: readonly Observation[], staging: Staging): Obse
   });
 }
 
+/** That of the present try. */
+let latest: Broadcast | undefined;
+
+/** For a try that is beginning: gives a way to let the main program see whether it is still worth waiting for. */
+export function premisesShower(board: Board, call: number): () => void {
+  latest = undefined;
+  return () => (latest ?? new Broadcast(board, call, null)).showPremises();
+}
+
 /** Shows the main thread what one call prints, while it runs. The call's outcome still holds all of it. */
 export class Broadcast {
   readonly #feed: Feed;
   #pieces = 0;
   #observations = 0;
   /** The first premises are sent in any case. */
-  #methods = -1;
-  readonly #state: StateClaim | undefined;
+  #methods: string[] | undefined;
+  /** The inspector may interrupt it at any step. */
+  #isBusy = true;
+  /** Null if it is not known here. */
+  readonly #state: StateClaim | undefined | null;
   /** Premises for which the feed has had no room yet. */
   #unsent: Uint8Array | undefined;
 
-  constructor({ setup, slots }: Board, call: number, state: StateClaim | undefined) {
+  constructor({ setup, slots }: Board, call: number, state: StateClaim | undefined | null) {
+    // oxlint-disable-next-line typescript/no-this-alias
+    latest = this;
     this.#state = state;
     this.#feed = new Feed(setup.feeds, slots.get(call, Field.Worker));
     this.#feed.open(call);
     this.#feed.offer(PREMISES, '');
+    this.#isBusy = false;
   }
 
   catchUp(output: Output): void {
     const { actions, data } = output;
     // Only a write to a stream can be left out again, if the call must run in place after all.
     const isNextPlain = (): boolean => this.#pieces < actions.length && isPlainWrite(actions[this.#pieces]);
-    if (isAbandoned() || !isNextPlain() || !this.#sendPremises(output)) return;
-    while (isNextPlain() && this.#feed.offer(actions[this.#pieces], data[this.#pieces])) this.#pieces++;
+    if (isAbandoned() || !isNextPlain()) return;
+    this.#isBusy = true;
+    if (this.#sendPremises(output.methods))
+      while (isNextPlain() && this.#feed.offer(actions[this.#pieces], data[this.#pieces])) this.#pieces++;
+    this.#isBusy = false;
   }
 
-  #sendPremises({ methods }: Output): boolean {
+  showPremises(): void {
+    if (!this.#isBusy && !isAbandoned()) this.#sendPremises(this.#methods ?? []);
+  }
+
+  #sendPremises(methods: string[]): boolean {
     if (!this.#flush()) return false;
     const scope = scopeSource()?.scope;
     const files = scope?.files;
     const count = files?.observer.count ?? 0;
-    if (count === this.#observations && methods.length === this.#methods) return true;
+    if (count === this.#observations && methods.length === this.#methods?.length) return true;
     const observations =
       scope?.guarded(() =>
         lightened(files!.observer.observations.slice(this.#observations), files!.staging),
@@ -78,11 +101,12 @@ export class Broadcast {
       settings: formatSettings(methods),
       observations,
       umask: files?.staging.umask,
-      state: this.#state,
+      state: this.#state ?? undefined,
+      isStateUnknown: this.#state === null,
     };
     this.#unsent = serialize(premises);
     this.#observations = count;
-    this.#methods = methods.length;
+    this.#methods = [...methods];
     return this.#flush();
   }
 

@@ -3,6 +3,7 @@ import { channelsInUse } from '../effects/io/allow-list/channels.js';
 import { nodeSettings } from '../effects/io/context.js';
 import { setHostChosen } from '../effects/io/native.js';
 import { adoptNodeSettings } from '../effects/io/node-settings.js';
+import { takeResponses } from '../effects/io/responses.js';
 import { hadOutsideEffect, needsItsTurn, permitOutsideEffects, revokePermit } from '../effects/io/turn.js';
 import { needsWorker, type TaskInfo } from '../manifest.js';
 import type { StateClaim } from '../effects/packages/state.js';
@@ -10,6 +11,8 @@ import { PULSE_MS, type Board } from '../shared/board.js';
 import { CallState, Field, Payload, type Conditions } from '../shared/slots.js';
 import { explainTurn, HELD } from '../shared/turns.js';
 import { because, type Reason } from '../shared/reasons.js';
+import { whenOverdue } from '../shared/probe.js';
+import { premisesShower } from './broadcast.js';
 import { UnorderedFiles } from './unordered-files.js';
 
 const sleeper = new Int32Array(new SharedArrayBuffer(4));
@@ -59,6 +62,7 @@ export class CallEffects {
 
   begin(sharesMemory: boolean): void {
     this.#hasBegun = true;
+    if (this.#task.seesContext) whenOverdue(this.#call, premisesShower(this.#board, this.#call));
     setHostChosen(this.#task.requires !== undefined);
     // An async call starts again in place if its caller changes its inputs, which would repeat its effects.
     const task = this.#task;
@@ -77,12 +81,14 @@ export class CallEffects {
   end(flaw: Reason | undefined, threw: boolean, state: StateClaim | undefined): Reason | undefined {
     const { slots, turns } = this.#board;
     const { seesContext } = this.#task;
+    whenOverdue();
     const settings = this.#hasBegun && seesContext ? nodeSettings() : undefined;
     if (settings && adoptNodeSettings(settings)) markAbandoned("changes one of Node's defaults");
     const hasActed = hadOutsideEffect();
     const needsTurn = this.#isHeld || (this.#hasBegun && needsItsTurn());
     const channels = seesContext ? channelsInUse() : undefined;
     const reason = takeReason() ?? flaw;
+    const responses = takeResponses();
     if (reason !== undefined) revokePermit();
     permitOutsideEffects(false);
 
@@ -97,6 +103,7 @@ export class CallEffects {
         channels,
         state,
         ...(hasActed && { hadOutsideEffect: true }),
+        ...(reason && responses && this.#task.unordered && { responses }),
       };
       slots.putData(this.#call, Payload.Conditions, conditions satisfies Conditions);
     }

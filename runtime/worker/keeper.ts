@@ -5,8 +5,11 @@ import type { Board } from '../shared/board.js';
 import { closeToAddOns, resetNativeLock } from '../shared/native-lock.js';
 import { stackSizeMb } from '../shared/start.js';
 import { because } from '../shared/reasons.js';
+import { Payload, type Conditions } from '../shared/slots.js';
+import { MOST_LARGE_BYTES } from '../shared/probe.js';
 
 const ADD_ON_POLL_MS = 10;
+const TOO_LARGE = `holds over ${MOST_LARGE_BYTES >> 20} MB in long arrays, and so waits for its turn`;
 
 export function loadPiscina(): typeof piscina {
   return createRequire(import.meta.url)('piscina') as typeof piscina;
@@ -20,6 +23,8 @@ export class Keeper {
   readonly #stoppers = new Map<number, AbortController>();
   /** Until a thread has really ended, it may still write to its call's blocks. */
   readonly #stopping = new Map<number, Promise<unknown>>();
+  /** By worker: the call that is to be stopped for its size. */
+  readonly #large = new Map<number, number>();
   #nextTry: NodeJS.Timeout | undefined;
 
   /** `job` is the file that the threads run. */
@@ -43,10 +48,19 @@ export class Keeper {
     for (let worker = 0; worker < workers; worker++) void this.#keepRunning(worker);
   }
 
+  stopLarge(worker: number): void {
+    this.#large.set(worker, this.#board.workers[worker].current.get() - 1);
+    this.stopCancelled();
+  }
+
+  #isLarge(worker: number): boolean {
+    return this.#large.get(worker) === this.#board.workers[worker].current.get() - 1;
+  }
+
   stopCancelled(): void {
     const board = this.#board;
     for (const [worker, stopper] of this.#stoppers) {
-      if (!board.isStopping(worker) || stopper.signal.aborted) continue;
+      if (!(board.isStopping(worker) || this.#isLarge(worker)) || stopper.signal.aborted) continue;
       if (!closeToAddOns(board, worker)) {
         clearTimeout(this.#nextTry);
         this.#nextTry = setTimeout(() => this.stopCancelled(), ADD_ON_POLL_MS);
@@ -79,7 +93,14 @@ export class Keeper {
       await this.#stopping.get(worker);
       resetNativeLock(board, worker);
       const lost = !stopper.signal.aborted;
-      const reason = lost ? because('lostWorker', ` (${(failure as Error).message})`) : because('stopped');
+      const isLarge = !lost && this.#isLarge(worker);
+      const stopped = isLarge
+        ? because('needsTurn', TOO_LARGE)
+        : because(board.program.inVain.get() === currentCall() + 1 ? 'unforeseen' : 'stopped');
+      const reason = lost ? because('lostWorker', ` (${(failure as Error).message})`) : stopped;
+      if (isLarge)
+        board.slots.putData(currentCall(), Payload.Conditions, { needsTurn: true } satisfies Conditions);
+      this.#large.delete(worker);
       if (!board.recover(worker, reason) && lost && board.workers[worker].threadId.get() === 0) throw failure;
     }
   }

@@ -29,7 +29,9 @@ export function addPrologue(
   const readLocals = `() => [${ownLocals.join(', ')}]`;
   const asks = questionOf(task, ownLocals.length > 0 ? readLocals : undefined, names);
   const follow = followsLocals ? `const $ss_followed = $ss.followLocals(${task.id}, ${readLocals}); ` : '';
-  const [enter, leave] = [follow + ENTER, followsLocals ? `${LEAVE} $ss_followed?.();` : LEAVE];
+  const replays = task.info.unordered && task.info.isAsync;
+  const enter = `${follow}${replays ? 'const $ss_replayed = $ss.replayResponses(); ' : ''}${ENTER}`;
+  const leave = `${LEAVE}${followsLocals ? ' $ss_followed?.();' : ''}${replays ? ' $ss_replayed?.();' : ''}`;
   if (task.annotation.piece === 'awaited')
     return inlinePiece(node, task.id, { asks, enter, leave }, insertions);
   const prologue = isAsync(node)

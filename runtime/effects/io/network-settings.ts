@@ -3,6 +3,7 @@ import { hasSubscribers } from 'node:diagnostics_channel';
 import type { Agent } from 'node:http';
 import { types } from 'node:util';
 import { isLoaded } from './allow-list/loading.js';
+import { DISPATCHERS } from './responses.js';
 
 const CHANNELS =
   `net.client.socket net.server.socket udp.socket http.client.request.created http.client.request.start
@@ -14,7 +15,6 @@ const CHANNELS =
   );
 
 const AGENT_OPTIONS = 'keepAlive scheduling timeout noDelay path proxyEnv defaultPort protocol'.split(' ');
-const DISPATCHERS = [1, 2].map((version) => Symbol.for(`undici.globalDispatcher.${version}`));
 
 let systemServers: string | undefined;
 

@@ -42,6 +42,7 @@ export class WatchingLink extends ProgramState {
   }
 
   followLocals(): undefined {}
+  replayResponses(): undefined {}
 
   retire(id: number, args: unknown[], surroundings: CallClosure = {}): false {
     const tally = this.#tallies[id];

@@ -2,6 +2,7 @@ import type http2 from 'node:http2';
 import type net from 'node:net';
 import { abandon } from '../abandon.js';
 import { nodeSettings } from '../context.js';
+import { noteResponses } from '../responses.js';
 import { outsideEffect, requirePermitToRequest } from '../turn.js';
 import { precede } from './wrap.js';
 
@@ -28,7 +29,11 @@ export function hasUsedNetwork(): boolean {
 
 /** It would otherwise load a large library, and take the refusal for a failed request. */
 export function guardFetch(): void {
-  precede(globalThis, 'fetch', (resource) => /^data:/i.test(String(resource)) || beginRequest());
+  precede(globalThis, 'fetch', (resource) => {
+    if (/^data:/i.test(String(resource))) return;
+    beginRequest();
+    noteResponses();
+  });
 }
 
 export function guardSockets(exports: typeof net): void {
