@@ -1,4 +1,5 @@
 import type { NodeSettings } from './effects/io/node-settings.js';
+import type { TaskStores } from './stores.js';
 
 /** Emitted code carries this number, which grows with each change to what it asks of the runtime. No other runs. */
 export const INTERFACE_VERSION = 4;
@@ -91,6 +92,8 @@ export interface TaskInfo {
   /** Those of them whose old values it does not need. */
   readonly overwrites: readonly number[];
   readonly writes: readonly ExpectedWrite[];
+  /** The inputs that it only updates, or of which it uses single elements. */
+  readonly stores?: TaskStores | undefined;
   /** For each input, the only properties that the task touches, where that is certain. */
   readonly partial?: readonly (readonly string[] | undefined)[];
   /** The only properties of its result that the program reads, where that is certain. */

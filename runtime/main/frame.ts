@@ -9,11 +9,12 @@ import { CannotTravel } from '../values/codec/state.js';
 import { now } from '../shared/clock.js';
 import type { FileRecord } from '../effects/files/view.js';
 import type { Board } from '../shared/board.js';
-import type { Reason } from '../shared/reasons.js';
+import { isReason, type Reason } from '../shared/reasons.js';
 import { decodeRecord } from '../shared/records.js';
 import { Field, Payload, type MemberConditions, type Slots } from '../shared/slots.js';
 import { commitMember } from './commit.js';
 import type { ProgramState, ActualCall } from './program.js';
+import type { StoreReplay } from './stores/replay.js';
 
 export const enum Match {
   /** It is not the call that was predicted. */
@@ -135,7 +136,7 @@ export class FinishedMembers implements Members {
     if (this.#context !== undefined && dependsOnState(site.task)) return this.#takeWithState(site);
     const start = hasObjects ? now() : 0;
     const objects = this.#program.matchTokens(site, this.#expected, hasObjects);
-    const verdict = objects ? this.#advance(objects) : Match.Other;
+    const verdict = objects ? this.#advance(objects, site) : Match.Other;
     if (hasObjects) this.codecMs += now() - start;
     return verdict;
   }
@@ -152,14 +153,26 @@ export class FinishedMembers implements Members {
   }
 
   #commit(site: ActualCall, objects: readonly object[]): Match {
+    const program = this.#program;
+    const cut = program.stores.latest;
+    const hasState = this.#context !== undefined && dependsOnState(site.task);
+    if (!hasState && cut === undefined) return Match.Retired;
+    if (this.output && !canReplayOutput(this.output)) return Match.InPlace;
+    const start = hasState ? 0 : now();
     const bytes = this.#outcome.conditions;
     const conditions = bytes ? (decodeRecord(bytes, this.#arena) as MemberConditions) : {};
     this.files = conditions.files;
-    this.objection = commitMember(site, conditions, this.output, objects, this.callMs, this.#program);
-    return this.objection ? Match.InPlace : Match.Retired;
+    const replay = cut && program.stores.checkMember(site, cut, this.result, objects, conditions.state);
+    if (isReason(replay)) this.objection = replay;
+    else if (hasState)
+      this.objection = commitMember(site, conditions, this.output, objects, this.callMs, program);
+    if (this.objection) return Match.InPlace;
+    if (replay) this.result = program.stores.apply(site, replay as StoreReplay, this.callMs);
+    if (!hasState) this.codecMs += now() - start;
+    return Match.Retired;
   }
 
-  /** `site` is given for a member that depends on state. */
+  /** Without the objects and the call, the member is passed over. */
   #advance(objects: readonly object[] | undefined, site?: ActualCall): Match {
     let verdict = Match.Retired;
     this.files = this.objection = undefined;

@@ -46,6 +46,7 @@ export function handOver(
       plans.push({ pieces, target: 0 });
     }
     slots.put(HANDOVER, Payload.Spans, encodePlans(plans));
+    slots.putData(HANDOVER, Payload.Conditions, program.stores.startEpoch());
     slots.putData(HANDOVER, Payload.Files, lone && pathsOf(lone));
     const parts = setup.hasDispatcher && lone?.surroundings?.requires?.();
     slots.putData(HANDOVER, Payload.Hints, parts && { values: valuesOf(parts) });

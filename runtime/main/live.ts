@@ -1,7 +1,6 @@
 import { deserialize } from 'node:v8';
 import { canReplayOutput, replayOutput } from '../effects/io/output.js';
 import { Action, PREMISES, type Output } from '../effects/io/transcript.js';
-import type { Graph } from '../values/codec/index.js';
 import type { StateClaim } from '../effects/packages/state.js';
 import type { Board } from '../shared/board.js';
 import { Feed } from '../shared/feed.js';
@@ -9,6 +8,8 @@ import { Field, CallState, Payload, type Conditions } from '../shared/slots.js';
 import type { Premises } from '../worker/broadcast.js';
 import { spansMatch } from './commit.js';
 import { fileRetirement } from './pool.js';
+import type { CallInput } from './program.js';
+import { contentsMatch } from './stores/overdue.js';
 
 const NO_FORMATTING: Pick<Output, 'methods' | 'settings'> = { methods: [], settings: '' };
 
@@ -18,7 +19,7 @@ export class LiveOutput {
   printed = 0;
   readonly #board: Board;
   readonly #call: number;
-  readonly #input: Graph;
+  readonly #input: CallInput;
   readonly #hasState: (claim?: StateClaim) => boolean;
   /** How many pieces the present try has shown. The scout may send the call round again while it is awaited. */
   #shown = 0;
@@ -26,7 +27,7 @@ export class LiveOutput {
   #isOverdue = false;
   #formatting = NO_FORMATTING;
 
-  constructor(board: Board, call: number, input: Graph, hasState: (claim?: StateClaim) => boolean) {
+  constructor(board: Board, call: number, input: CallInput, hasState: (claim?: StateClaim) => boolean) {
     this.#hasState = hasState;
     this.#board = board;
     this.#call = call;
@@ -49,7 +50,8 @@ export class LiveOutput {
     )
       return false;
     this.#isOverdue = true;
-    this.#isRight ??= spansMatch(this.#board, call, this.#input);
+    this.#isRight ??=
+      spansMatch(this.#board, call, this.#input) && contentsMatch(this.#board, call, this.#input.cut);
     const asks = this.#isRight && setup.manifest.tasks[slots.get(call, Field.Task)].seesContext;
     if (asks) signals.overdue.set(call + 1);
     return asks;

@@ -22,6 +22,8 @@ import { dependsOnState } from '../shared/members.js';
 import { PresentContext } from './context.js';
 import { PackageCheck } from './packages.js';
 import { SettingLog } from './settings.js';
+import type { Cut } from '../values/stores/cut.js';
+import { Stores } from './stores/stores.js';
 
 /** What a task's first line hands over besides its arguments. Closures, since they may not be needed. */
 export interface CallClosure {
@@ -45,6 +47,7 @@ export interface CallClosure {
 /** All that a call's result may depend on, but for the contents of typed arrays and files. */
 export interface CallInput extends Encoded {
   readonly context?: Buffer;
+  readonly cut?: Cut | undefined;
 }
 
 export function slotHolds(slots: Slots, call: number, { bytes, context }: CallInput): boolean {
@@ -92,6 +95,7 @@ export class ProgramState extends Classes {
   readonly #variables: (Accessors | undefined)[] = [];
   readonly roots = new Roots();
   readonly packages = new PackageCheck(this);
+  readonly stores = new Stores(this);
   readonly #settings = new SettingLog();
   readonly #context = new PresentContext();
   #setUp: SetUp = { settings: [] };
@@ -180,7 +184,7 @@ export class ProgramState extends Classes {
     if (!dependsOnState(site.task) && !this.packages.isBare(site)) return undefined;
     try {
       if (site.task.exposed && !this.#isCodeAsWritten(site)) return undefined;
-      const inputs = this.inputsOf(site);
+      const inputs = this.stores.cut(site, this.inputsOf(site));
       if (!hasObjects) return sameScalars(inputs, expected) ? NONE : undefined;
       const tree = flatten(inputs, this);
       if (tree === undefined || !sameTokens(tree.tokens, expected)) return undefined;
@@ -203,7 +207,8 @@ export class ProgramState extends Classes {
     try {
       if (site.task.exposed && !this.#isCodeAsWritten(site))
         return because('input', 'a function or a class that has gained a property');
-      const inputs = this.inputsOf(site);
+      const inputs = this.stores.cut(site, this.inputsOf(site));
+      const cut = this.stores.latest;
       const encoded = encodeInput(inputs, this, { partial, wholeBuffers, apart: graphIn?.(site, inputs) });
       if (sharesMemoryWithBlock(encoded)) return this.encode(site);
       if (this.functions.holdsOtherThan(site.task.functions, encoded.objects))
@@ -211,7 +216,8 @@ export class ProgramState extends Classes {
       if (seesContext) refuseNodeObjects(encoded.objects, encoded.block);
       else if (showsOtherTimeZone(encoded))
         return because('input', 'a date in a time zone that the program has changed');
-      return seesContext ? { ...encoded, context: Buffer.from(this.contextText()) } : encoded;
+      if (seesContext) return { ...encoded, cut, context: Buffer.from(this.contextText()) };
+      return cut ? { ...encoded, cut } : encoded;
     } catch (error) {
       if (error instanceof CannotTravel) return because('input', error.message);
       throw error;
@@ -235,7 +241,10 @@ export class ProgramState extends Classes {
   /** `values` is an outcome: the result, then the variables that the call may have assigned. */
   assign({ task, surroundings }: ActualCall, values: readonly unknown[]): void {
     let index = 1;
-    for (const set of surroundings?.setters ?? []) set(values[index++] as never);
+    for (const set of surroundings?.setters ?? []) {
+      const value = values[index++];
+      if (value !== UNASSIGNED) set(value as never);
+    }
     for (const id of task.assigns) {
       const value = values[index++];
       if (value !== UNASSIGNED) this.write(id, value);

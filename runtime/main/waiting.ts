@@ -4,6 +4,7 @@ import { WriteBack, CallState } from '../shared/slots.js';
 import { OUTPUT_POLL_MS, NAP_MS } from '../shared/policy.js';
 import type { LiveOutput } from './live.js';
 import type { Pool } from './pool.js';
+import { makeRoomFor } from './stores/overdue.js';
 
 const WATCH_MS = 10 * PULSE_MS;
 /** A call that takes this much longer than the others may be in a loop that only stale inputs have led it into. */
@@ -79,6 +80,7 @@ function awaitCall(
     if (left <= 0) return false;
     if (now() - start > overdueMs) {
       overdueMs *= 2;
+      makeRoomFor(pool, call);
       live?.doubt();
     }
     if (pool.waitUntil(paused, Math.min(left, OUTPUT_POLL_MS), call)) break;

@@ -19,6 +19,7 @@ import { dependsOnState } from '../shared/members.js';
 import { STOP, type Epoch } from './epoch.js';
 import { Future, LOST, NotKnown, UNKNOWN, valueOf, type Producer } from './future.js';
 import { spanOf } from './writers.js';
+import { mayJoinFrame, type EpochStores, type IssuedCut } from './stores.js';
 
 const NO_FILES: readonly Declared[] = [];
 const STEPS_PER_TICK = 1 << 14;
@@ -49,10 +50,13 @@ export class ScoutApi extends ModuleApi {
   /** For each resume point, the rest of its function. It takes the state that the main program sent. */
   readonly points: ((state: unknown[]) => unknown)[] = [];
   epoch!: Epoch;
+  stores!: EpochStores;
   setUp: SetUp = { settings: [] };
   readonly #board: Board;
   #steps = 0;
   #latest: Producer = LOST;
+  /** That of the latest call. */
+  #cut: IssuedCut | undefined;
   #context: { of: object; setUp: SetUp; bytes: Buffer } | undefined;
 
   constructor(board: Board) {
@@ -60,28 +64,42 @@ export class ScoutApi extends ModuleApi {
     this.#board = board;
   }
 
-  issue(task: number, inputs: unknown[], tags?: readonly PathTag[], parts?: HintParts): Future {
+  issue(task: number, whole: unknown[], tags?: readonly PathTag[], parts?: HintParts): Future {
     this.#steps = 0;
     const declared = tags ? declaredPaths(tags, valueOf) : NO_FILES;
-    const hasState = dependsOnState(this.#board.setup.manifest.tasks[task]);
-    const member = this.epoch.join(
-      task,
-      inputs,
-      hasState ? { declared, context: this.#contextBytes() } : undefined,
-    );
-    if (member) return member;
-    return this.issueDeclared(
-      task,
-      inputs,
-      declared,
-      parts && (() => hintsOf(parts, (error) => error instanceof NotKnown)),
-    );
+    const info = this.#board.setup.manifest.tasks[task];
+    const cut = (this.#cut = info.stores && this.stores.cut(task, info, whole));
+    const inputs = cut?.inputs ?? whole;
+    const extras = dependsOnState(info) ? { declared, context: this.#contextBytes() } : undefined;
+    const mayJoin = info.stores === undefined || mayJoinFrame(info, cut);
+    if (!mayJoin) this.epoch.sealFrame();
+    const result =
+      (mayJoin ? this.epoch.join(task, inputs, extras) : undefined) ??
+      this.#issueAlone(
+        task,
+        inputs,
+        declared,
+        parts && (() => hintsOf(parts, (error) => error instanceof NotKnown)),
+      );
+    return cut ? Future.withoutLogs(result) : result;
   }
 
-  issueDeclared(task: number, inputs: unknown[], declared: readonly Declared[], hints?: () => Hints): Future {
+  /** For the one call of an epoch that has no slice. */
+  issueDeclared(task: number, whole: unknown[], declared: readonly Declared[], hints?: () => Hints): void {
+    const info = this.#board.setup.manifest.tasks[task];
+    this.#cut = info.stores && this.stores.cut(task, info, whole);
+    this.#issueAlone(task, this.#cut?.inputs ?? whole, declared, hints);
+  }
+
+  #issueAlone(task: number, inputs: unknown[], declared: readonly Declared[], hints?: () => Hints): Future {
     const context = this.#board.setup.manifest.tasks[task].seesContext ? this.#contextBytes() : undefined;
     try {
-      this.#latest = this.epoch.issue(task, inputs, { declared, context, hints });
+      this.#latest = this.epoch.issue(task, inputs, {
+        declared,
+        context,
+        hints,
+        contents: this.#cut?.contents,
+      });
     } catch (error) {
       if (!(error instanceof NotKnown) || !this.#canPassOver(task, declared)) throw error;
       for (const { path, direction } of declared) if (direction !== 'in') this.epoch.files.forget(path);
@@ -93,6 +111,8 @@ export class ScoutApi extends ModuleApi {
 
   /** The value that the call just issued leaves in the `index`th variable that it assigns. */
   assigned(index: number, old: unknown): unknown {
+    if (this.#cut?.targets.some(({ plan }) => plan.kind === 'cell' && plan.assigned === index))
+      return UNKNOWN;
     const assigned = new Future(this.#latest, 1 + index);
     return this.derive((value) => (valueOf(value) === UNASSIGNED ? old : value), assigned);
   }

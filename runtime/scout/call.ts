@@ -40,6 +40,8 @@ export class IssuedCall extends Producer {
   graph: Graph | undefined;
   files: FileRecord | undefined;
   bindings: Binding<IssuedCall>[] | undefined;
+  /** What it is to expect in the stores that it reads. */
+  contents: readonly Block[] | undefined;
   /** The other blocks that it holds. */
   blocks: Block[] | undefined;
   /** The objects and typed arrays that it is expected to change. */

@@ -8,6 +8,7 @@ import { IssuedCall, Derivation } from './call.js';
 import { LOST, type Future } from './future.js';
 import { MemberInputs } from './member-inputs.js';
 import { TaskGraph } from './task-graph.js';
+import type { Block } from '../values/blocks/block.js';
 
 /** Thrown through the slice when the scout can see no further, or has been called back. */
 export const STOP = Object.freeze({ superscalar: 'stop' });
@@ -22,6 +23,7 @@ export interface CallExtras {
   readonly declared: readonly Declared[];
   readonly context?: Uint8Array | undefined;
   readonly hints?: (() => Hints) | undefined;
+  readonly contents?: readonly Block[] | undefined;
 }
 
 interface MemberFiles {
@@ -107,7 +109,7 @@ export class Epoch extends TaskGraph {
     if (this.slots.state(frame.number) === CallState.Void) this.end();
   }
 
-  issue(taskId: number, inputs: unknown[], { declared, context, hints }: CallExtras): IssuedCall {
+  issue(taskId: number, inputs: unknown[], { declared, context, hints, contents }: CallExtras): IssuedCall {
     this.#awaitRoom();
     const task = this.board.setup.manifest.tasks[taskId];
     const call = new IssuedCall(this.#order++, this.window.next, task, inputs);
@@ -118,6 +120,8 @@ export class Epoch extends TaskGraph {
     this.framing.issued(call, taskId, this.framing.sizeFor(taskId, inputs, undefined));
     if (context) this.slots.put(call.number, Payload.Context, context);
     if (this.takesHints) call.hints = hints;
+    call.contents = contents;
+    if (contents) call.blocks = contents.map((block) => block.hold());
     if (declared.length > 0) this.#declare(call, declared, writers);
     if (task.limit !== undefined) this.#queueBehindLimit(call, taskId, task.limit);
     this.scheduler.issue(call);

@@ -174,6 +174,7 @@ export class InputEncoder {
       (call.blocks ??= []).push(...ofTables);
       blocks = [...blocks, ...ofTables];
     }
+    if (call.contents) blocks = [...blocks, ...call.contents];
     slots.put(call.number, Payload.Input, bytes);
     putPlans(slots, call.number, bindings, blocks, this.#board.setup.hasDispatcher === true);
     this.#graphs.noticeSize(call, encoded);

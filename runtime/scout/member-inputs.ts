@@ -8,6 +8,7 @@ import type { Epoch } from './epoch.js';
 import type { Frame } from './frame.js';
 import { Future } from './future.js';
 import type { Vertex } from './scheduler.js';
+import { writesOf } from '../values/stores/cut.js';
 
 /** The objects and arrays that a frame's members take, as the calls before them leave those. */
 export class MemberInputs implements Lens {
@@ -63,7 +64,7 @@ export class MemberInputs implements Lens {
 
   /** Later calls find what the latest member changes as they would if it had been issued alone. */
   markWrites(frame: Frame, task: TaskInfo, inputs: unknown[]): void {
-    if (task.writes.length === 0) return;
+    if (writesOf(task, inputs).length === 0) return;
     const earlier = frame.writtenViews ?? [];
     frame.inputs = inputs;
     frame.writtenViews = undefined;

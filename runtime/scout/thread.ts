@@ -15,6 +15,7 @@ import { LOST, NotKnown, OPAQUE } from './future.js';
 import { admitPackageValues } from './packages.js';
 import { ResumingApi } from './resumption.js';
 import { CallWindow } from './window.js';
+import { EpochStores } from './stores.js';
 
 /** Turns of the event loop without a new call, after which chains that nobody awaits count as over. */
 const QUIET_TURNS = 3;
@@ -86,6 +87,7 @@ export class Scout {
     epoch.end();
     epoch.serveUntil(() => false);
     epoch.close();
+    this.#api.stores.close();
     takeOutput();
     takeAbandonment();
     board.scout.closed.set(id);
@@ -114,6 +116,7 @@ export class Scout {
     const point = slots.get(HANDOVER, Field.Task);
     const declared = slots.readData<Declared[]>(HANDOVER, Payload.Files);
     const hints = slots.readData<Hints>(HANDOVER, Payload.Hints);
+    this.#api.stores = new EpochStores(this.#api, slots.readData(HANDOVER, Payload.Conditions) ?? []);
     slots.clear(HANDOVER);
     // With declared paths, the state is the inputs of one call, and the point is its task.
     if (declared) return () => this.#api.issueDeclared(point, roots, declared, hints && (() => hints));

@@ -6,6 +6,7 @@ import type { Realm } from '../values/realm.js';
 import type { Vertex } from './scheduler.js';
 import type { IssuedCall } from './call.js';
 import { Future, LOST } from './future.js';
+import { writesOf } from '../values/stores/cut.js';
 
 interface PendingWrite {
   readonly step: Vertex;
@@ -61,7 +62,8 @@ export class Writers {
   }
 
   /** Follows the task's expected writes through as much of its inputs as is known. */
-  mark(call: IssuedCall, { writes } = call.task): void {
+  mark(call: IssuedCall, task = call.task): void {
+    const writes = writesOf(task, call.inputs!);
     const isAgain = call.writtenViews !== undefined;
     for (let i = 0; i < writes.length; i++) {
       const write = writes[i];

@@ -8,8 +8,10 @@ export function dependsOnState({ seesContext, code }: TaskInfo): boolean {
 
 /** All that they do is print, use files and give a result, unless they fail. Without state they may change their inputs. */
 export function mayBeFramed(task: TaskInfo): boolean {
-  const { requires, assigns, limit, unordered, isAsync, writes, costMs = 0 } = task;
+  const { requires, assigns, limit, unordered, isAsync, stores, costMs = 0 } = task;
+  const writes = stores?.otherWrites ?? task.writes;
   if (dependsOnState(task) && (isAsync || writes.length > 0)) return false;
-  const isPlain = !unordered && !requires && assigns.length === 0 && limit === undefined;
+  const isPlain =
+    !unordered && !requires && !(stores?.assignsOthers ?? assigns.length > 0) && limit === undefined;
   return isPlain && task.mainOnly === undefined && !needsWorker(task) && costMs < 1;
 }

@@ -24,6 +24,7 @@ import { putOutcome } from './large-outcomes.js';
 import { CallMemory } from './memory.js';
 import { prune } from './prune.js';
 import { areLeftCallbacksIdle, areSparedTimersIdle } from './timers.js';
+import { mayBeOurDoing } from './own-errors.js';
 
 const LEAVES_WORK = 'leaves a timer, a promise or I/O behind';
 const INLINES = process.env.SUPERSCALAR_INLINE !== 'never';
@@ -33,15 +34,6 @@ const NO_FILES: readonly Declared[] = [];
 const RESULTS = [Payload.Outcome, Payload.Output, Payload.EarlyOutput, Payload.FileRecord];
 /** While more than this is in shared memory, versions of files go to the disk. */
 const MOST_STAGED_BYTES = 128 << 20;
-
-/** Errors that the engine raises may come from the move to a worker, or name a variable that was renamed. */
-function mayBeOurDoing(error: unknown): boolean {
-  const type: unknown = error instanceof Error && Object.getPrototypeOf(error);
-  // The engine gives its errors no cause, and a failed `fetch` has one.
-  if (type === TypeError.prototype && hadOutsideEffect() && 'cause' in (error as Error)) return false;
-  if (type === ReferenceError.prototype || type === TypeError.prototype) return true;
-  return error instanceof RangeError && error.message.startsWith('Maximum call stack');
-}
 
 /** One run of one call on a worker. Without a permit, nothing that it does shows before the main program has checked it. */
 export class Attempt {
@@ -102,7 +94,7 @@ export class Attempt {
       !this.task.isAsync &&
       !this.task.retries &&
       this.task.timeoutMs === undefined &&
-      !this.#memory.hasTables
+      !this.#memory.isCheckedLate
     ) {
       onOutput((output) =>
         (this.#broadcast ??= new Broadcast(this.#board, call, this.#state)).catchUp(output),
@@ -140,13 +132,13 @@ export class Attempt {
   }
 
   get sharesMemory(): boolean {
-    return sharesMemory(this.task, this.#memory!.input);
+    return this.#memory!.hasStores || sharesMemory(this.task, this.#memory!.input);
   }
 
   /** Whether the body has changed its inputs so far. */
   changesMemory(): boolean {
-    const { input, changesSpans } = this.#memory!;
-    if (changesSpans || this.#prepared!.assigned || this.#memory!.changesBlock) return true;
+    const { input, changesSpans, hasStores } = this.#memory!;
+    if (changesSpans || hasStores || this.#prepared!.assigned || this.#memory!.changesBlock) return true;
     try {
       return outcomeChangesInput(encodeOutcome([], input, this.#api));
     } catch {
@@ -242,7 +234,8 @@ export class Attempt {
     const { slots, turns } = this.#board;
     const call = this.#call;
     try {
-      const isIdle = (await areSparedTimersIdle()) && this.#memory!.input.spans.length === 0;
+      const isIdle =
+        (await areSparedTimersIdle()) && this.#memory!.input.spans.length === 0 && !this.#memory!.hasStores;
       if (
         isIdle &&
         slots.equals(call, Payload.Outcome, encodeOutcome(this.#roots(), this.#memory!.input, this.#api))
@@ -257,8 +250,8 @@ export class Attempt {
   }
 
   #pruneResult(keys: ReadKeys): void {
-    const { input, hasTables } = this.#memory!;
-    if (typeof this.#value !== 'object' || hasTables || input.block || this.changesMemory()) return;
+    const { input, isCheckedLate } = this.#memory!;
+    if (typeof this.#value !== 'object' || isCheckedLate || input.block || this.changesMemory()) return;
     this.#value = prune(this.#value, keys, input.objects, this.#api);
   }
 

@@ -21,6 +21,7 @@ import { build, flatten, Node, sameTokens, spanOfView } from '../values/codec/tr
 import type { Prepared, WorkerApi } from './api.js';
 import { watchForReturningKeys } from './collections.js';
 import { MemberState } from './member-state.js';
+import { isCut } from '../values/stores/cut.js';
 
 const DOES_MORE = because('frameFailed');
 /** An async member that goes on for longer is waiting for the event loop. */
@@ -138,7 +139,8 @@ class FrameRun {
     const task = this.#tasks[this.#members.task];
     if (task.wholeBuffers && objects.some((object) => ArrayBuffer.isView(object))) abandon(DOES_MORE);
     this.#hasPutKeyBack = watchForReturningKeys(task, objects);
-    if (task.writes.length > 0 && !this.#isKept)
+    // A log is checked only after a member's other changes have been made.
+    if (task.writes.length > 0 && !this.#isKept && !isCut(task, this.#inputs))
       this.#watched = objects.map((object) => captureState(object, this.#api));
     this.codecMs += now() - start;
   }

@@ -3,6 +3,7 @@ import { takeOutput } from '../effects/io/output.js';
 import { mayActOnWorker, type Manifest } from '../manifest.js';
 import type { WorkerApi } from './api.js';
 import { hideOwnCode } from './own-code.js';
+import { withStores } from './stores/call-stores.js';
 
 /** Fills `api` from the task module. If that fails, it gives the reason, which completes "The task ...". */
 export async function loadTasks(manifest: Manifest, api: WorkerApi): Promise<string | undefined> {
@@ -20,6 +21,8 @@ export async function loadTasks(manifest: Manifest, api: WorkerApi): Promise<str
     // Parsing the maps of packages would cost more than loading them does.
     process.setSourceMapsEnabled(false);
     await code.worker(api);
+    for (const [id, task] of tasks.entries())
+      if (task.stores) api.tasks[id] &&= withStores(task, api.tasks[id], api);
     process.setSourceMapsEnabled(true);
     // A package that has caught a refusal is not as it is on the main thread.
     if (isAbandoned()) throw ABANDONED;

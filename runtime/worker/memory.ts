@@ -24,6 +24,8 @@ import { BorrowedGraph } from './graph-blocks.js';
 import { findLoneViews, type LoneViews } from './lone-views.js';
 import { ReadMarks } from './read-marks.js';
 import { CallTables } from './tables.js';
+import { isCut } from '../values/stores/cut.js';
+import { refuseClaimed, supplyStores } from './stores/call-stores.js';
 
 const LARGEST_CAUTIOUS_COPY = 1 << 20;
 const LEAST_SHARED_BYTES = 1 << 16;
@@ -53,6 +55,7 @@ function isRenamed({ pieces, target }: SpanPlan): boolean {
 export class CallMemory {
   readonly input: Decoded;
   readonly readMarks: ReadMarks | undefined;
+  readonly hasStores: boolean;
   readonly #arena: Arena;
   readonly #plans: readonly SpanPlan[];
   readonly #task: TaskInfo;
@@ -71,7 +74,8 @@ export class CallMemory {
     const label = readLabel(bytes);
     const blocks = blocksOf(slots, call);
     this.#graph = label && new BorrowedGraph(label, blocks.shift()!, arena, realm);
-    presentTables = this.#tables = blocks.length > 0 ? new CallTables(arena, blocks, task, realm) : undefined;
+    const tables = blocks.length > 0 ? new CallTables(arena, blocks, task, realm) : undefined;
+    const blockCount = blocks.length;
     const readOnly = this.#findReadOnly(bytes, realm);
     if (readOnly) this.#readOnlySpans = Array.from(readOnly.values(), ({ span }) => span);
     // Outside effects come before it is known what the call has read.
@@ -83,10 +87,14 @@ export class CallMemory {
     const input = decodeInput(bytes, realm, {
       watch: true,
       apart: this.#graph,
-      nextTable: this.#tables?.next,
+      nextTable: tables?.next,
       memoryFor: (index, length, whole) => this.#place(index, length, whole),
     });
-    this.input = task.seesContext ? { ...input, checkNew: refuseNodeObjects } : input;
+    // The tables have taken their blocks, and those that are left are for the stores.
+    presentTables = this.#tables = blocks.length < blockCount ? tables : undefined;
+    this.hasStores = isCut(task, input.roots);
+    if (this.hasStores) supplyStores({ arena, blocks, seen: () => this.#tables?.graph ?? input });
+    this.input = task.seesContext || this.hasStores ? { ...input, checkNew: this.#checkNew } : input;
     presentSpans = input.spans;
     this.#tables?.begin(input);
     // The call may yet be abandoned for an element that it leaves, which would repeat its outside effects.
@@ -94,6 +102,11 @@ export class CallMemory {
       abandon(because('needsOldContents'));
     beginFills(this.isRenamed ? this.#renamedViews() : NONE);
   }
+
+  readonly #checkNew = (objects: readonly object[]): void => {
+    if (this.#task.seesContext) refuseNodeObjects(objects);
+    if (this.hasStores) refuseClaimed(objects);
+  };
 
   /** The compiler follows only the uses of the `@out` name, so that must be the one way to a renamed span. */
   #renamedViews(): ArrayBufferView[] {
@@ -154,8 +167,8 @@ export class CallMemory {
   }
 
   /** Nothing of such a call may show before it retires, since only then is it known what it has read. */
-  get hasTables(): boolean {
-    return this.#tables !== undefined;
+  get isCheckedLate(): boolean {
+    return this.#tables !== undefined || this.hasStores;
   }
 
   /** `roots` are the result and the assigned variables. Throws `CannotTravel`. */
