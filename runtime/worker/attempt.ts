@@ -22,6 +22,7 @@ import { watchForReturningKeys } from './collections.js';
 import { CallEffects } from './effects.js';
 import { putOutcome } from './large-outcomes.js';
 import { CallMemory } from './memory.js';
+import type { Results } from './packages.js';
 import { prune } from './prune.js';
 import { areLeftCallbacksIdle, areSparedTimersIdle } from './timers.js';
 import { mayBeOurDoing } from './own-errors.js';
@@ -158,8 +159,13 @@ export class Attempt {
       this.#checkEnding(value, threw, leftWork);
       this.#memory!.store();
       this.#value = value;
-      this.#checkState(() => [value, ...(this.#prepared!.assigned?.() ?? []), ...this.#memory!.input.roots]);
-      if (!threw && this.task.resultKeys) this.#pruneResult(this.task.resultKeys);
+      const keys = threw ? undefined : this.task.resultKeys;
+      this.#checkState((isHeld) => {
+        if (keys) this.#pruneResult(keys, isHeld);
+        return [...this.#roots(), ...this.#memory!.input.roots];
+      });
+      // Without packages, nothing has asked for the results yet.
+      if (keys && this.#value === value) this.#pruneResult(keys, () => false);
       const outcome = this.#memory!.outcome(this.#roots(), this.#api, slots.tookMs(call));
       this.#api.packages.vouch(this.task, this.#state);
       putOutcome(this.#board, call, outcome, this.#api.lowerLayerFor === undefined);
@@ -249,10 +255,11 @@ export class Attempt {
     return CallState.Abandoned;
   }
 
-  #pruneResult(keys: ReadKeys): void {
+  #pruneResult(keys: ReadKeys, isHeld: (object: object) => boolean): void {
     const { input, isCheckedLate } = this.#memory!;
     if (typeof this.#value !== 'object' || isCheckedLate || input.block || this.changesMemory()) return;
-    this.#value = prune(this.#value, keys, input.objects, this.#api);
+    const isOld = (object: object): boolean => input.objects.includes(object) || isHeld(object);
+    this.#value = prune(this.#value, keys, isOld, this.#api);
   }
 
   #roots(): unknown[] {
@@ -272,7 +279,7 @@ export class Attempt {
     return staysHere && arena.liveBytes < MOST_STAGED_BYTES;
   }
 
-  #checkState(results: () => readonly unknown[]): void {
+  #checkState(results: Results): void {
     if (isAbandoned() || !this.#api.packages.end(this.task, this.#board.slots.tookMs(this.#call), results))
       return;
     this.hasChangedState = !hadOutsideEffect();

@@ -20,6 +20,9 @@ import type { Prepared, WorkerApi } from './api.js';
 import { watchForImports } from './late-imports.js';
 import { because } from '../shared/reasons.js';
 
+/** Gives the values that go back to the main program. It is told which objects the packages hold. */
+export type Results = (isHeld: (object: object) => boolean) => readonly unknown[];
+
 /** Code that names none of these can change only the built-ins that it names. */
 const REFLECTION = [
   'prototype',
@@ -215,8 +218,8 @@ export class PackageWatch {
     if (summaryOf(shared, locals) !== expected) abandon(because('otherState'));
   }
 
-  /** Whether the call has changed the state. `results` are the values that go back to the main program. May abandon. */
-  end(task: TaskInfo, tookMs: number, results: () => readonly unknown[]): boolean {
+  /** Whether the call has changed the state. May abandon. */
+  end(task: TaskInfo, tookMs: number, results: Results): boolean {
     const { state, version, claim } = this.#running!;
     if (this.#positions) claim!.writes = this.#positions.end();
     this.#settled = this.#required = this.#positions = undefined;
@@ -229,7 +232,13 @@ export class PackageWatch {
     this.#settled = { state, shared };
     const { snapshot } = state.tracked;
     if (snapshot && this.#api.packageValues.isActive) this.#api.packageValues.learn(snapshot);
-    if (snapshot && this.#reachesState(results(), snapshot))
+    if (
+      snapshot &&
+      this.#reachesState(
+        results((object) => snapshot.involves(object)),
+        snapshot,
+      )
+    )
       abandon(because('result', 'an object that a package holds'));
     return false;
   }

@@ -6,16 +6,21 @@ import type { Realm } from '../values/realm.js';
 
 /**
  * A plain copy of `result` with only these keys, or else `result` itself. The copy stands for objects to which the
- * program has no other way, so the call must have changed none of its `inputs`.
+ * program has no other way, so the call must have changed none of its inputs. `isOld` knows those, and what packages hold.
  */
-export function prune(result: unknown, keys: ReadKeys, inputs: readonly object[], realm: Realm): unknown {
+export function prune(
+  result: unknown,
+  keys: ReadKeys,
+  isOld: (object: object) => boolean,
+  realm: Realm,
+): unknown {
   const replaced = new Set<object>();
   const kept = new Set<object>();
 
   function copy(value: unknown, read: ReadKeys | null): unknown {
     if (Object(value) !== value) return value;
     const object = value as object;
-    if (read === null || !isOwnData(object, read) || inputs.includes(object) || isNamed(object, realm)) {
+    if (read === null || !isOwnData(object, read) || isOld(object) || isNamed(object, realm)) {
       kept.add(object);
       return object;
     }
