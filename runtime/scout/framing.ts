@@ -11,6 +11,8 @@ import { now } from '../shared/clock.js';
 import { Field, MOST_MEMBERS, Payload, CallState } from '../shared/slots.js';
 import {
   FRAME_MS,
+  FRAME_SHARE,
+  LONGEST_FRAME_MS,
   REMOTE_FRAME_MS,
   REMOTE_PATIENCE_FACTOR,
   FRAMES_PER_WORKER,
@@ -80,6 +82,8 @@ export class Framing {
   #serial = 0;
   #burstStart = 0;
   #lastBurst = 0;
+  /** The work of the members since then. */
+  #burstMs = 0;
 
   constructor(board: Board) {
     const { manifest, hasDispatcher, keepsOutcomes } = board.setup;
@@ -163,13 +167,17 @@ export class Framing {
     else if (!(call instanceof Frame)) call.hindrance = this.hindrance;
     if (!(call instanceof Frame)) return;
     call.expectedMs += callMs;
-    call.limit = call.expectedMs + callMs > limits.frameMs ? call.size : Math.min(call.limit, size);
+    this.#burstMs += callMs;
+    const grownMs = (FRAME_SHARE * this.#burstMs) / this.#board.hosts.capacity.load();
+    const frameMs = Math.max(limits.frameMs, Math.min(grownMs, LONGEST_FRAME_MS));
+    call.limit = call.expectedMs + callMs > frameMs ? call.size : Math.min(call.limit, size);
   }
 
   /** The scout can issue no more until it has a result, or a new epoch. */
   endBurst(): void {
     if (this.#serial > this.#burstStart) this.#lastBurst = this.#serial - this.#burstStart;
     this.#burstStart = this.#serial;
+    this.#burstMs = 0;
   }
 
   finished(call: IssuedCall): void {
@@ -199,8 +207,8 @@ export class Framing {
   squashed(call: IssuedCall): void {
     const started = this.#board.slots.started(call.number);
     const limitMs = OVERRUN_MS * (this.#board.setup.hasDispatcher ? REMOTE_PATIENCE_FACTOR : 1);
-    const hasOverrun = started > 0 && now() - started > limitMs;
-    if (call instanceof Frame && hasOverrun) this.#distrust(call.taskIds);
+    if (call instanceof Frame && started > 0 && now() - started > limitMs + call.expectedMs)
+      this.#distrust(call.taskIds);
   }
 
   /** A member that reads a file too early gets no second try, so its task has to qualify again. */

@@ -34,6 +34,9 @@ export const CROWDED_BYTES = 1 << 30;
 
 /** Long enough that the trip does not count, and short enough that the workers end together. */
 export const FRAME_MS = 2;
+/** Once a run of calls has lasted, a frame may take this share of each worker's time so far, up to a limit. */
+export const FRAME_SHARE = 1 / 32;
+export const LONGEST_FRAME_MS = 8;
 /** A trip to another host costs a few messages. */
 export const REMOTE_FRAME_MS = 10;
 /** Each worker should have a frame to run and another on its way. */
@@ -54,7 +57,7 @@ export const WITH_STATE = {
 export const FIRST_PROBATION = 8;
 export const PROBATION_GROWTH = 8;
 export const LONGEST_PROBATION = 1 << 15;
-/** A frame that was squashed after running this long held a call that was not small. */
+/** A frame that was squashed after running this much longer than expected held a call that was not small. */
 export const OVERRUN_MS = 20;
 export const CALL_TIME_SMOOTHING = 0.25;
 /** A frame that runs for longer holds a call that is not small, and may be one that the program never makes. */

@@ -25,6 +25,8 @@ type InspectedProperties = Runtime.GetPropertiesReturnType & {
 };
 
 const GROUP = 'superscalar';
+/** Each check of a package asks about the same few objects, so their ids are kept for so many questions. */
+const QUESTIONS_PER_GROUP = 128;
 const TEMPORARY_GLOBAL = '$ss_box';
 
 function argumentOf({ objectId, unserializableValue, value }: Runtime.RemoteObject): Runtime.CallArgument {
@@ -49,6 +51,8 @@ export class Inspector {
   /** Values pass to and from the inspector through this. */
   readonly #box: { value?: unknown } = {};
   #heldBoxId: string | undefined;
+  readonly #ids = new Map<object, string>();
+  #questions = 0;
   readonly #scripts = new Map<string, Script | undefined>();
   readonly #modules = new Map<string, string>();
   readonly #privateNames = new WeakMap<object, string[]>();
@@ -143,8 +147,12 @@ export class Inspector {
   release(): void {
     if (this.#isDebugging) this.#post('Debugger.disable');
     this.#isDebugging = false;
-    if (this.#heldBoxId !== undefined) this.#post('Runtime.releaseObjectGroup', { objectGroup: GROUP });
-    this.#box.value = this.#heldBoxId = undefined;
+    this.#box.value = undefined;
+    if (this.#questions < QUESTIONS_PER_GROUP) return;
+    this.#post('Runtime.releaseObjectGroup', { objectGroup: GROUP });
+    this.#heldBoxId = undefined;
+    this.#ids.clear();
+    this.#questions = 0;
   }
 
   #debug(): void {
@@ -152,15 +160,20 @@ export class Inspector {
     this.#isDebugging = true;
   }
 
-  #propertiesOf(object: object): InspectedProperties {
+  #idOf(object: object): string {
+    if (this.#ids.has(object)) return this.#ids.get(object)!;
     this.#box.value = object;
     const { result } = this.#post<InspectedProperties>('Runtime.getProperties', {
       objectId: this.#boxId,
       ownProperties: true,
     });
-    const { objectId } = result[0].value!;
+    this.#ids.set(object, result[0].value!.objectId!);
+    return this.#idOf(object);
+  }
+
+  #propertiesOf(object: object): InspectedProperties {
     return this.#post('Runtime.getProperties', {
-      objectId,
+      objectId: this.#idOf(object),
       ownProperties: true,
       nonIndexedPropertiesOnly: true,
     });
@@ -179,6 +192,7 @@ export class Inspector {
 
   #post<Answer>(method: string, parameters?: object): Answer {
     let answer: object | undefined;
+    this.#questions++;
     this.#session.post(method, parameters, (_, result) => (answer = result));
     if (answer === undefined) throw new Incomparable('the inspector of this Node cannot read');
     return answer as Answer;
