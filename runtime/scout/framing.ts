@@ -41,6 +41,7 @@ interface MemberLimits {
   readonly longestOutcome: number;
   readonly members: number;
   readonly frameMs: number;
+  readonly longestCallMs: number;
 }
 
 /** What the calls of one task have done lately. */
@@ -75,7 +76,6 @@ export class Framing {
   /** After `sizeFor`: the latest unfinished call that is not small and that this one waits for, however indirectly. */
   hindrance: Vertex | undefined;
   readonly #board: Board;
-  readonly #frameMs: number;
   /** By task. One that can never be framed has none. */
   readonly #histories: (TaskHistory | undefined)[];
   /** The calls issued so far, the same when the scout last needed a result, and how many it issued before that. */
@@ -87,13 +87,14 @@ export class Framing {
 
   constructor(board: Board) {
     const { manifest, hasDispatcher, keepsOutcomes } = board.setup;
-    const frameMs = (this.#frameMs = hasDispatcher ? REMOTE_FRAME_MS : FRAME_MS);
+    const frameMs = hasDispatcher ? REMOTE_FRAME_MS : FRAME_MS;
     this.#board = board;
     const plain = {
       longestString: LONGEST_STRING,
       longestOutcome: LONGEST_OUTCOME,
       members: MOST_MEMBERS,
       frameMs,
+      longestCallMs: frameMs / 2,
     };
     // Checkpoints and hosts keep track of files and packages for a whole slot.
     const withState = hasDispatcher || keepsOutcomes ? undefined : WITH_STATE;
@@ -220,7 +221,9 @@ export class Framing {
   isSmall(taskId: number): boolean {
     const history = this.#histories[taskId];
     return (
-      history !== undefined && history.streak >= history.probation && 2 * history.callMs <= this.#frameMs
+      history !== undefined &&
+      history.streak >= history.probation &&
+      history.callMs <= history.limits.longestCallMs
     );
   }
 

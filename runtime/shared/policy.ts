@@ -48,6 +48,7 @@ export const LONGEST_OUTCOME = 1024;
 /** A call that may use files or packages costs more alone, so its frames are longer, and each member may carry more. */
 export const WITH_STATE = {
   frameMs: 8,
+  longestCallMs: 2,
   members: 32,
   longestString: 16 << 10,
   longestOutcome: 32 << 10,

@@ -20,29 +20,20 @@ export class JsonBytes {
     return this;
   }
 
-  /** A piece that has been encoded beforehand, and then a whole number that is not negative. */
-  whole(piece: Uint8Array, value: number): this {
+  /** A piece that has been encoded beforehand, and then a whole number, or a time to the microsecond. Neither is negative. */
+  number(piece: Uint8Array, value: number, isTime: boolean): this {
     this.piece(piece);
-    if (value > 0x7fffffff) return this.text(String(value));
+    const digits = isTime ? Math.round(1000 * value) : value;
+    if (digits > 0x7fffffff) return this.text(String(isTime ? digits / 1000 : digits));
     const bytes = this.#bytes;
-    let end = this.length + 1;
-    for (let power = 10; power <= value; power *= 10) end++;
-    for (let at = end - 1, rest = value; at >= this.length; at--, rest = (rest / 10) | 0)
-      bytes[at] = ZERO + (rest % 10);
+    let end = this.length + (isTime ? 5 : 1);
+    for (let power = isTime ? 10_000 : 10; power <= digits; power *= 10) end++;
+    for (let at = end - 1, rest = digits | 0; at >= this.length; at--) {
+      const isPoint = isTime && at === end - 4;
+      bytes[at] = isPoint ? POINT : ZERO + (rest % 10);
+      if (!isPoint) rest = (rest / 10) | 0;
+    }
     this.length = end;
-    return this;
-  }
-
-  /** The same for a time in milliseconds, to the microsecond. */
-  time(piece: Uint8Array, ms: number): this {
-    const micro = Math.round(1000 * ms);
-    const part = micro % 1000;
-    this.whole(piece, (micro - part) / 1000).#reserve(4);
-    const bytes = this.#bytes;
-    bytes[this.length++] = POINT;
-    bytes[this.length++] = ZERO + ((part / 100) | 0);
-    bytes[this.length++] = ZERO + (((part / 10) | 0) % 10);
-    bytes[this.length++] = ZERO + (part % 10);
     return this;
   }
 
