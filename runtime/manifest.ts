@@ -128,6 +128,8 @@ export interface TaskInfo {
   /** Its outside effects need not wait for its turn. */
   readonly unordered?: boolean;
   readonly splitting?: Splitting | undefined;
+  /** Its body has resume points, so a call that runs in place sends its inner calls to the workers. */
+  readonly spreadsInPlace?: boolean | undefined;
   /** It is recursive, and its body has no code of ours but its first line. */
   readonly isBare?: boolean | undefined;
   /** Absent if it can never run on a worker. */

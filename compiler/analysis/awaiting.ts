@@ -29,7 +29,13 @@ const STARTS_MICROTASK = /^(then|queueMicrotask|nextTick)$/;
 /** Predicts what else of the program runs while a call of `fn` awaits. The event loop and its queues are looked at during the run. */
 export function howAwaited(fn: Fn, facts: CallFacts, callers: readonly Fn[] = []): Awaited | undefined {
   if (callers.includes(fn)) return 'alone';
-  const ways = facts.drivers.sitesOf(fn).map((site) => atSite(site, facts, [...callers, fn]));
+  const { drivers } = facts;
+  // Most calls inside a task are made on its worker, where nothing waits for their turn.
+  const outermost = drivers
+    .sitesOf(fn)
+    .filter(({ call }) => !ts.findAncestor(call, (node) => drivers.tasks.has(node)));
+  const sites = outermost.length > 0 ? outermost : drivers.sitesOf(fn);
+  const ways = sites.map((site) => atSite(site, facts, [...callers, fn]));
   if (ways.length === 0 || ways.includes(undefined)) return undefined;
   return ways.includes('together') ? 'together' : 'alone';
 }

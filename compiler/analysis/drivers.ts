@@ -34,7 +34,7 @@ export interface CallSite {
   readonly isCallback: boolean;
 }
 
-/** Finds the drivers: the functions and module bodies, other than tasks, from which tasks are called. */
+/** Finds the functions and module bodies from which tasks are called. Those that are no tasks themselves are the drivers. */
 export class Drivers {
   readonly tasks: ReadonlyMap<ts.Node, number>;
   readonly #symbols: Symbols;
@@ -58,7 +58,7 @@ export class Drivers {
   }
 
   isDriver(node: ts.Node): node is FunctionScope {
-    return this.#sitesIn.has(node as FunctionScope);
+    return this.#sitesIn.has(node as FunctionScope) && !this.tasks.has(node);
   }
 
   bears(node: ts.Node): boolean {
@@ -82,9 +82,18 @@ export class Drivers {
   tasksOf(sites: readonly CallSite[]): number[] {
     const targets = new Set(sites.map(({ target }) => target));
     for (const target of targets)
-      for (const site of this.#sitesIn.get(target) ?? []) targets.add(site.target);
+      if (this.isDriver(target)) for (const site of this.sitesIn(target)) targets.add(site.target);
     return [...targets].flatMap((target) => this.tasks.get(target) ?? []).sort((a, b) => a - b);
   }
+
+  /** The ids of the tasks that `fn` leads to, also through other tasks. */
+  readonly tasksBelow = memoised((fn: Fn): number[] => {
+    const ids = new Set(this.tasksOf(this.#sitesIn.get(fn) ?? []));
+    const nodes = [...this.tasks.keys()] as Fn[];
+    for (const id of ids)
+      for (const other of this.tasksOf(this.#sitesIn.get(nodes[id]) ?? [])) ids.add(other);
+    return [...ids];
+  });
 
   /** Whether the scout may run the call. It cannot know when a timer, a server or a test runner calls back. */
   readonly canFollow = memoised((site: CallSite): boolean => {
@@ -118,7 +127,7 @@ export class Drivers {
     for (const each of scopes) {
       for (const site of this.#sitesIn.get(each) ?? []) {
         if (this.isQueued(site)) return true;
-        scopes.add(site.target);
+        if (this.isDriver(site.target)) scopes.add(site.target);
       }
     }
     return false;
@@ -267,8 +276,7 @@ export class Drivers {
     const { call, reference, target } = site;
     const ancestors = ancestorsOf(call);
     const scope = scopeOf(call);
-    // A call made by a task runs inside it. One in a field or a default value has no statement to resume from.
-    if (ts.findAncestor(call, (node) => this.tasks.has(node))) return;
+    // A call in a field or a default value has no statement to resume from.
     if (ancestors.some((node) => ts.isParameter(node) || ts.isClassLike(node) || ts.isModuleBlock(node)))
       return;
     if (this.sitesAt(call).some((other) => other.reference === reference && other.target === target)) return;

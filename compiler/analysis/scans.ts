@@ -3,7 +3,7 @@ import { accessOn, callTaking, keyOf, outer } from '../syntax.js';
 import { ts } from '../typescript.js';
 
 const VISITS =
-  /^(forEach|map|flatMap|filter|reduce|find(Last)?(Index)?|some|every|includes|indexOf|join|keys|values|entries)$/;
+  /^(forEach|map|flatMap|filter|reduce|find(Last)?(Index)?|some|every|includes|indexOf|join|slice|keys|values|entries)$/;
 
 function visitsAll(use: ts.Node): boolean {
   const { parent } = outer(use);

@@ -2,9 +2,10 @@
 import type { FileTag } from '../annotations/types.js';
 import type { TaskPlan } from '../plan/tasks/types.js';
 
-/** The first input. */
-export function receiverOf({ receiver }: TaskPlan): string {
-  return typeof receiver === 'string' ? receiver : `this === ${receiver.name!.text}`;
+/** The first input. `self` stands for `this`. */
+export function receiverOf({ receiver }: TaskPlan, self = 'this'): string {
+  if (receiver === 'this') return self;
+  return typeof receiver === 'string' ? receiver : `${self} === ${receiver.name!.text}`;
 }
 
 export function pathTags(tags: readonly FileTag[], valueOf: (tag: FileTag, index: number) => string): string {

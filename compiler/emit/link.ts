@@ -47,7 +47,16 @@ export function emitLink(
 ): string {
   const manifest: Omit<Manifest, 'taskModule' | 'points'> = {
     version: INTERFACE_VERSION,
-    tasks: plan.tasks.map(describeTask),
+    tasks: plan.tasks.map((task) => {
+      const { splitting, isBare } = plan.nesting[task.id] ?? {};
+      const hasPoints = plan.points.some(({ scope }) => scope === task.annotation.node);
+      return {
+        ...describeTask(task),
+        splitting,
+        isBare: isBare || undefined,
+        spreadsInPlace: hasPoints || undefined,
+      };
+    }),
     ...plan.flags,
   };
   return [

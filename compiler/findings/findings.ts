@@ -19,10 +19,10 @@ import { obstacleOfTask } from './tasks.js';
 
 export function findObstacles(
   analysis: Analysis,
-  { tasks: plans, points, relevance, worker }: ProgramPlan,
+  { tasks: plans, nesting, points, relevance, worker }: ProgramPlan,
 ): Finding[] {
   const { drivers, symbols } = analysis;
-  const context = { analysis, relevance, plans };
+  const context = { analysis, relevance, plans, nesting };
   const settings = new Set(worker.settings.map(({ node }) => node));
   const ofTasks = plans.map((plan) => obstacleOfTask(plan, settings, analysis));
   const namesOf = (sites: readonly CallSite[]): string[] =>
@@ -30,10 +30,18 @@ export function findObstacles(
   const isForeseen = ({ call }: CallSite): boolean =>
     relevance.isSliced(scopeOf(call)) ||
     points.some(({ scope, node }) => scope === scopeOf(call) && node.pos <= call.pos);
+  // A task that is called alone still spreads its own calls.
+  const spreads = ({ target }: CallSite): boolean =>
+    drivers.tasks.has(target) && points.some(({ scope, entryOf }) => scope === target && !entryOf);
+  const hasCompany = (site: CallSite): boolean =>
+    isForeseen(site) && nesting[drivers.tasks.get(scopeOf(site.call)) ?? -1]?.isWide !== false;
   const ofSite = (site: CallSite): Obstacle | undefined => {
     if (!drivers.canFollow(site))
       return [site.call, ...ancestorsOf(site.call)].map(relevance.fenceAt).find(Boolean) ?? alone(site.call);
-    return ofTasks[drivers.tasks.get(site.target) ?? -1] ?? (isForeseen(site) ? undefined : alone(site.call));
+    return (
+      ofTasks[drivers.tasks.get(site.target) ?? -1] ??
+      (isForeseen(site) || spreads(site) ? undefined : alone(site.call))
+    );
   };
 
   const sites = drivers.scopes.flatMap((scope) => drivers.sitesIn(scope));
@@ -72,7 +80,7 @@ export function findObstacles(
   const findings: Finding[] = [
     ...plans.flatMap(({ id, annotation: { place, name, node } }): Finding[] => {
       const isCalled =
-        drivers.sitesOf(node as Fn).length > 0 ||
+        drivers.sitesOf(node as Fn).some(({ call }) => !contains(node, call)) ||
         plans.some(
           (other) =>
             other.id !== id && analysis.effects.summaryOf(other.annotation.node as Fn).calls.has(node as Fn),
@@ -88,6 +96,8 @@ export function findObstacles(
     })),
     ...sites
       .filter(({ target }) => drivers.tasks.has(target))
+      // A lone call inside a task is part of that task's work.
+      .filter((site) => hasCompany(site) || !ts.findAncestor(site.call, (node) => drivers.tasks.has(node)))
       .map((site): Finding => ({
         kind: 'call',
         place: placeOf(site.call),

@@ -20,6 +20,7 @@ import { planRoot } from './module/imports.js';
 import type { PlanningContext } from './module/side.js';
 import type { ClassRegistration, RootPlan } from './module/types.js';
 import type { PointPlan, ResumptionPlan } from './slices/types.js';
+import { isInBareTask, scopesBelow, type NestingPlan } from './tasks/nesting.js';
 import type { SettingPlan, TaskPlan } from './tasks/types.js';
 
 export interface ClassEdit {
@@ -53,6 +54,7 @@ export interface TaskEdit {
   readonly ends: 'returns' | 'finally' | 'start';
   /** Whether the runtime follows what the body does to `@local` variables. */
   readonly followsLocals: boolean;
+  readonly nesting?: NestingPlan | undefined;
 }
 
 /** A function or module with resume points. */
@@ -61,6 +63,8 @@ export interface DriverEdit {
   readonly points: readonly PointPlan[];
   /** Whether the epoch that it started ends as it returns. */
   readonly endsEpoch: boolean;
+  /** Its frames may fill the stack, so the edits must not make them larger. */
+  readonly isRecursive: boolean;
 }
 
 export interface EditPlan {
@@ -86,12 +90,15 @@ interface EditSources {
   readonly settings: readonly SettingPlan[];
   readonly resumptions?: readonly ResumptionPlan[];
   readonly marks?: readonly MarkPlan[];
+  readonly nesting?: readonly (NestingPlan | undefined)[];
 }
 
 export function planEdits(context: PlanningContext, planned: EditSources): EditPlan {
   const { analysis, numbers } = context;
   const { symbols, drivers, annotations } = analysis;
-  const { tasks, settings, resumptions = [], marks = [] } = planned;
+  const { tasks, settings, resumptions = [], marks = [], nesting = [] } = planned;
+  const takesEdits = (node: ts.Node): boolean =>
+    drivers.bears(node) && !isInBareTask(node, nesting, analysis);
   const assigned = new Set(tasks.flatMap((task) => [...task.assigned, ...task.reassigned]));
   const sent = [
     ...tasks.flatMap(({ info }) => [...info.variables, ...(info.exposed?.constants.map(([id]) => id) ?? [])]),
@@ -108,16 +115,21 @@ export function planEdits(context: PlanningContext, planned: EditSources): EditP
       return { id, symbol, declaration: symbols.declarationOf(symbol)!, isAssigned: assigned.has(symbol) };
     }),
     roots: [...new Set(roots)].map((id) => planRootEdit(id, context)),
-    tasks: tasks.map((task) => planTaskEdit(task, analysis)),
+    tasks: tasks.map((task) => ({ ...planTaskEdit(task, analysis), nesting: nesting[task.id] })),
     marks,
-    drivers: resumptions.map(({ scope, points }) => ({
-      scope,
-      points,
-      endsEpoch: endsEpoch(scope, analysis),
-    })),
-    speculated: [...annotations.speculated].filter((loop) => drivers.bears(loop)).map(withLabels),
+    drivers: resumptions.flatMap(({ scope, points: all }) => {
+      const points = all.filter(({ entryOf }) => entryOf === undefined);
+      const isRecursive =
+        !ts.isSourceFile(scope) &&
+        !isAsync(scope) &&
+        drivers.sitesIn(scope).some(({ target }) => scopesBelow(target, analysis).includes(scope));
+      return points.length > 0
+        ? { scope, points, isRecursive, endsEpoch: !isRecursive && endsEpoch(scope, analysis) }
+        : [];
+    }),
+    speculated: [...annotations.speculated].filter(takesEdits).map(withLabels),
     catches: tries.flatMap((node) =>
-      node.catchClause && drivers.bears(node.tryBlock)
+      node.catchClause && takesEdits(node.tryBlock)
         ? { block: node.catchClause.block, bit: numbers.bitOf(node) }
         : [],
     ),

@@ -11,12 +11,15 @@ import { choosePoints } from './slices/points.js';
 import type { Relevance } from './slices/relevance.js';
 import { planScout } from './slices/scout.js';
 import type { PointPlan, ScoutSidePlan } from './slices/types.js';
+import { isInBareTask, planNesting, type NestingPlan } from './tasks/nesting.js';
 import type { TaskPlan, WorkerSidePlan } from './tasks/types.js';
 import { planWorker } from './tasks/worker.js';
 
 /** Every decision of the compiler. It holds nodes, symbols and numbers, and no generated text. */
 export interface ProgramPlan {
   readonly tasks: readonly TaskPlan[];
+  /** By task. */
+  readonly nesting: readonly (NestingPlan | undefined)[];
   /** In the order of their numbers. */
   readonly points: readonly PointPlan[];
   /** Which statements the scout keeps. */
@@ -33,13 +36,14 @@ export function makePlan(analysis: Analysis, layout: BuildLayout): ProgramPlan {
   const context = { analysis, layout, numbers: new Numbers() };
   // The workers come first, so that no change to the rest of the program changes a task's fingerprint.
   const worker = planWorker(context);
-  const { points: sites, relevance } = choosePoints(analysis, worker);
+  const nesting = planNesting(worker.tasks, analysis);
+  const { points: sites, relevance } = choosePoints(analysis, worker, nesting);
   const scout = planScout(context, worker, sites, relevance);
   const points = scout.resumptions.flatMap((resumption) => resumption.points);
   const { tasks } = worker;
-  const marks = planMarks(analysis);
+  const marks = planMarks(analysis).filter(({ node }) => !isInBareTask(node, nesting, analysis));
   const { resumptions } = scout;
-  const edits = planEdits(context, { tasks, settings: worker.settings, resumptions, marks });
+  const edits = planEdits(context, { tasks, settings: worker.settings, resumptions, marks, nesting });
   const { instanceRoots, roots } = context.numbers;
   const flags = {
     isSequential: findUseOfLastMatch(analysis.symbols) && true,
@@ -48,5 +52,5 @@ export function makePlan(analysis: Analysis, layout: BuildLayout): ProgramPlan {
     scoutIsAsync: analysis.drivers.scopes.some(isAsync) || tasks.some(({ info }) => info.isAsync),
   };
   const bindings = planBindings(analysis.symbols, context.numbers);
-  return { tasks, points, relevance, marks, flags, worker, scout, edits, bindings };
+  return { tasks, nesting, points, relevance, marks, flags, worker, scout, edits, bindings };
 }

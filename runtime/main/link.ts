@@ -3,6 +3,7 @@ import { mayActOnWorker, type Manifest } from '../manifest.js';
 import { Payload, type Conditions } from '../shared/slots.js';
 import type { Resumption } from './async-calls.js';
 import { joinListeners } from './events.js';
+import { NestedCalls, type BodyWatch } from './nested.js';
 import type { PoolOptions } from './pool.js';
 import { readVariables } from './handover.js';
 import { RunAhead } from './run-ahead.js';
@@ -13,8 +14,9 @@ import type { Progress } from '../shared/progress.js';
 import { ProgramState, type CallClosure } from './program.js';
 
 /** What the edited program tells where it is, as `$ss.watch`. */
-export interface ProgramWatch {
-  leave(body: unknown): void;
+export interface ProgramWatch extends BodyWatch {
+  /** The body that is running, if any, has sent the scout ahead, so its calls count as the program's. */
+  open(): void;
 }
 
 export interface LinkOptions extends PoolOptions {
@@ -35,6 +37,11 @@ export class ProgramApi extends ProgramState {
   readonly watch: ProgramWatch | undefined;
   readonly followStream = followStream;
   readonly upcoming = upcoming;
+  /** By task: the method itself, for one whose first line makes its own call again. */
+  readonly methods: Function[] = [];
+  readonly apply = Reflect.apply;
+  readonly #followers: ((isActive: boolean) => void)[] = [];
+  readonly #nested: NestedCalls;
   readonly #manifest: Manifest;
   readonly #runAhead: RunAhead;
   readonly #retirement: Retirement;
@@ -64,7 +71,9 @@ export class ProgramApi extends ProgramState {
     this.active = asksAlways;
     const onChange = (): void => {
       this.result = undefined;
-      this.active = asksAlways || this.#runAhead.epoch !== undefined || this.#retirement.filtersOutput;
+      const hasCalls = this.#runAhead.epoch !== undefined || this.#nested.isInSplit;
+      this.active = !this.#nested.isInWhole && (asksAlways || hasCalls || this.#retirement.filtersOutput);
+      for (let i = 0; i < this.#followers.length; i++) this.#followers[i](this.active);
     };
     this.#runAhead = new RunAhead(manifest, this, {
       places,
@@ -72,15 +81,23 @@ export class ProgramApi extends ProgramState {
       events,
       onChange,
     });
+    this.#nested = new NestedCalls(this.#runAhead, { inlines, watch, onChange });
     this.retire = notInlined(Reflect.get(ProgramApi.prototype, 'retire'));
     this.#retirement = new Retirement(manifest, this, this.#runAhead, {
       choosesHosts,
       inlines,
       events,
       keepsOutcomes,
+      nested: this.#nested,
       entry: Reflect.get(ProgramApi.prototype, 'retire'),
       onFilter: onChange,
     });
+  }
+
+  /** A module keeps `active` in a variable of its own. */
+  follow(follower: (isActive: boolean) => void): void {
+    this.#followers.push(follower);
+    follower(this.active);
   }
 
   /** The body of a task returns `value`. `body` is what `watch.enter` gave. */
@@ -103,7 +120,7 @@ export class ProgramApi extends ProgramState {
 
   /** Whether an epoch should start before this statement. */
   due(point: number, isLoop = false): boolean {
-    return this.#runAhead.isDue(point, isLoop);
+    return !this.#nested.isInWhole && this.#runAhead.isDue(point, isLoop);
   }
 
   /**
@@ -114,6 +131,7 @@ export class ProgramApi extends ProgramState {
     const runAhead = this.#runAhead;
     const variables = readVariables(this, this.#manifest.points[point].variables);
     runAhead.startEpoch(point, [...locals, ...variables, JSON.stringify({ rounds } satisfies Progress)]);
+    if (runAhead.epoch) this.watch?.open();
     if (this.#manifest.scoutUsesFiles) runAhead.epoch?.letScoutLead();
     return runAhead.epoch;
   }
@@ -125,12 +143,12 @@ export class ProgramApi extends ProgramState {
 
   /** The program has left a `@speculate` loop, beyond which the scout never goes. */
   endEpoch(): void {
-    this.#runAhead.dropEpoch();
+    if (!this.#nested.isInWhole) this.#runAhead.dropEpoch();
   }
 
   /** The program has caught an error, so the rest of that `try` will not run. */
   caught(bit: number): void {
-    if (this.#runAhead.epoch?.leaveTry(bit) === false) this.#runAhead.dropEpoch();
+    if (!this.#nested.isInWhole && this.#runAhead.epoch?.leaveTry(bit) === false) this.#runAhead.dropEpoch();
   }
 
   /**
@@ -138,6 +156,12 @@ export class ProgramApi extends ProgramState {
    * for an async task a promise of what to do next. It throws what the task threw.
    */
   retire(id: number, args: unknown[], surroundings?: CallClosure): boolean | Promise<Resumption> {
-    return this.#retirement.meet({ id, task: this.#manifest.tasks[id], args, surroundings });
+    const nested = this.#nested;
+    if (nested.isReentering) return (nested.isReentering = false);
+    const site = { id, task: this.#manifest.tasks[id], args, surroundings };
+    const answer = this.#retirement.meet(site);
+    if (answer !== false || surroundings?.again === undefined || !nested.takes(site)) return answer;
+    this.result = nested.run(site);
+    return true;
   }
 }

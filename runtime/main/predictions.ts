@@ -1,5 +1,5 @@
 import { now } from '../shared/clock.js';
-import { Field, Payload, CallState } from '../shared/slots.js';
+import { Field, Payload, CallState, WINDOW } from '../shared/slots.js';
 import {
   SCOUT_PATIENCE_MS,
   LEAD_PATIENCE_MS,
@@ -13,6 +13,13 @@ import type { Pool } from './pool.js';
 import { slotHolds, type CallInput } from './program.js';
 import { mayHaveActed } from './turn.js';
 
+/** How far the main program has got among the calls of one body, while it is inside one of them. */
+interface Level {
+  readonly parent: number;
+  next: number;
+  readonly passedOver: number[];
+}
+
 /** The calls that the scout has issued in one epoch, as the main program works through them. */
 export class Predictions {
   readonly id: number;
@@ -25,6 +32,10 @@ export class Predictions {
   #next: number;
   /** Calls before `#next` that the main program has not made, but still may. */
   #passedOver: number[] = [];
+  /** The number, plus 1, of the split call whose body it is running, or 0. Only that body's calls can be found. */
+  #parent = 0;
+  readonly #outer: Level[] = [];
+  readonly #splits: boolean;
   /** Calls that it has made, and whose slots it still needs. */
   readonly #held = new Set<number>();
   /** Once it is closed: the calls that may have had outside effects, and that the main program has not made. */
@@ -67,6 +78,7 @@ export class Predictions {
     this.#pool = pool;
     this.#actsAhead = actsAhead;
     this.#hasUnordered = pool.board.setup.manifest.tasks.some(({ unordered }) => unordered);
+    this.#splits = pool.board.setup.manifest.tasks.some(({ splitting }) => splitting);
     this.#sleptMs = pool.sleptMs;
     this.id = id;
     this.#next = pool.board.scout.firstCall.get();
@@ -116,14 +128,47 @@ export class Predictions {
   peek(): number | undefined {
     if (this.frame !== undefined) return undefined;
     const { board } = this.#pool;
+    if (!this.#awaitNext()) return undefined;
     const call = this.#next;
-    if (board.scout.issued.get() <= call && !this.#awaitIssue(call)) return undefined;
     const state = board.slots.state(call);
     if (state !== CallState.Waiting) return state === CallState.Void ? undefined : call;
     return this.#awaitInputs(call) && board.slots.state(call) !== CallState.Void ? call : undefined;
   }
 
+  /** Whether the scout has issued the inner calls of `call`, and the main program must run its body. */
+  isSplit(call: number): boolean {
+    return this.#splits && this.#pool.board.scout.splits[call % WINDOW] === call + 1;
+  }
+
+  /** Whether the next call is of `task`, and has been split before it started. Its inputs need no comparing. */
+  isNextSplit(task: number): boolean {
+    const call = this.#passedOver.length === 0 ? this.peek() : undefined;
+    if (call === undefined || !this.isSplit(call) || this.isAfterGap) return false;
+    const { slots } = this.#pool.board;
+    return slots.get(call, Field.Task) === task && !slots.has(call, Payload.Input);
+  }
+
+  /** Turns to the inner calls of a split call that has been taken, and not yet released. */
+  descend(call: number): void {
+    this.#outer.push({ parent: this.#parent, next: this.#next, passedOver: this.#passedOver });
+    [this.#parent, this.#next, this.#passedOver] = [call + 1, call + 1, []];
+  }
+
+  /** Its body has ended, so the inner calls that are left will not be made. */
+  ascend(): void {
+    ({ parent: this.#parent, next: this.#next, passedOver: this.#passedOver } = this.#outer.pop()!);
+    this.frame = undefined;
+    this.overtaken = 0;
+    this.hasStalled = this.isOutrun = false;
+    this.#publish(true);
+  }
+
+  get isInSplit(): boolean {
+    return this.#parent > 0;
+  }
+
   hasNext(): boolean {
+    if (this.#passedOver.length > 0 && this.#isAnyOrder()) return true;
     return this.#parked.length > 0 || this.peek() !== undefined || this.frame !== undefined;
   }
 
@@ -145,7 +190,7 @@ export class Predictions {
     const fits = (call: number): boolean => {
       const state = slots.state(call);
       const hasInputs = state !== CallState.Waiting && state !== CallState.Void;
-      return hasInputs && slots.get(call, Field.Members) > 0 && opens(call);
+      return hasInputs && this.#isOwn(call) && slots.get(call, Field.Members) > 0 && opens(call);
     };
     const passedOver = this.#passedOver.find(fits);
     if (passedOver !== undefined) return passedOver;
@@ -191,7 +236,7 @@ export class Predictions {
 
   /** Waits for the next call, but gives true as soon as the scout is seen to be in a long loop before it. */
   findsScoutLooping(): boolean {
-    if (this.frame !== undefined || this.#pool.board.scout.issued.get() > this.#next) return false;
+    if (this.frame !== undefined || this.#hasIssuedNext()) return false;
     return !this.#awaitIssue(this.#next, true) && this.#isLooping() && !this.#hasEnded() && !this.hasStalled;
   }
 
@@ -202,10 +247,12 @@ export class Predictions {
       if (this.#matches(passedOver[i], task, input)) return passedOver[i];
     const next = this.peek();
     if (next !== undefined && this.#matches(next, task, input)) return next;
+    if (next !== undefined && this.#isAnyOrder()) return this.#findLater(next, task, input);
     const { board } = this.#pool;
     const end = Math.min(board.scout.issued.get(), this.#next + REORDER_DISTANCE);
     // The call may well be in a frame, so none is passed over before that has been ruled out.
     for (let call = this.#next; input && this.frame === undefined && call < end; call++) {
+      if (!this.#isOwn(call)) continue;
       if (board.slots.get(call, Field.Members) > 0 && !passesFrames) break;
       if (call > this.#next && board.slots.has(call, Payload.Input) && this.#matches(call, task, input))
         return call;
@@ -225,7 +272,9 @@ export class Predictions {
       return;
     }
     if (call < this.#next) this.#passedOver = this.#passedOver.filter((other) => other !== call);
-    for (; this.#next <= call; this.#next++) if (this.#next < call) this.#passedOver.push(this.#next);
+    for (; this.#next <= call; this.#next++)
+      if (this.#next < call && this.#isOwn(this.#next)) this.#passedOver.push(this.#next);
+    if (this.#isAnyOrder()) return;
     while (this.#passedOver.length > 0 && this.#passedOver[0] < call - REORDER_DISTANCE)
       this.#passedOver.shift();
   }
@@ -246,8 +295,7 @@ export class Predictions {
 
   /** The scout reads the real disk, so the main program must not repeat a write before the scout has. */
   letScoutLead(): void {
-    const { board } = this.#pool;
-    const leads = (): boolean => board.scout.issued.get() > this.#next || this.#scoutIsIdle();
+    const leads = (): boolean => this.#hasIssuedNext() || this.#scoutIsIdle();
     this.#pool.waitUntil(leads, LEAD_PATIENCE_MS, this.#next);
   }
 
@@ -258,18 +306,18 @@ export class Predictions {
     this.frame ??= this.#parked.pop();
     if (this.frame !== undefined && (this.#frameTries & bit) === 0) return true;
     this.frame = undefined;
-    const ended = board.scout.ended.get() >= this.id;
+    const ended = this.#hasEnded();
     const first = this.#next;
     for (
       ;
       this.#next < board.scout.issued.get() || (this.#next === first && this.#awaitIssue(first));
       this.#next++
     ) {
-      if ((board.slots.get(this.#next, Field.OpenTries) & bit) !== 0) continue;
+      if (!this.#isOwn(this.#next) || (board.slots.get(this.#next, Field.OpenTries) & bit) !== 0) continue;
       this.#publish(true);
       return true;
     }
-    return ended && this.overtaken === 0 && this.#passedOver.length > 0;
+    return ended && this.overtaken === 0 && (this.#passedOver.length > 0 || this.isInSplit);
   }
 
   /** Whether a call that was passed over is all that is left. */
@@ -281,6 +329,45 @@ export class Predictions {
   cancel(): void {
     this.#pool.board.program.cancelled.set(this.id);
     this.#pool.board.futexes.scout.wake();
+  }
+
+  #isAnyOrder(): boolean {
+    return this.#pool.board.scout.anyOrder.load() === this.id;
+  }
+
+  /** The call may be anywhere in the window, or among those that the latest result is about to bring. */
+  #findLater(next: number, task: number, input: CallInput | undefined): number | undefined {
+    const { scout, slots } = this.#pool.board;
+    for (let call = next + 1; input && (scout.issued.get() > call || this.#awaitIssue(call)); call++) {
+      if (!this.#isOwn(call)) continue;
+      if (slots.state(call) === CallState.Waiting)
+        this.#pool.waitUntil(() => slots.state(call) !== CallState.Waiting, LEAD_PATIENCE_MS, call);
+      if (slots.has(call, Payload.Input) && this.#matches(call, task, input)) return call;
+    }
+    this.#misses++;
+    return undefined;
+  }
+
+  #isOwn(call: number): boolean {
+    return !this.#splits || this.#pool.board.scout.parents[call % WINDOW] === this.#parent;
+  }
+
+  /** The first call of that body from `call` on, or the next that will be issued. */
+  #seek(call: number, parent: number, issued: number): number {
+    const { parents } = this.#pool.board.scout;
+    while (call < issued && parents[call % WINDOW] !== parent) call++;
+    return call;
+  }
+
+  #hasIssuedNext(): boolean {
+    const issued = this.#pool.board.scout.issued.get();
+    if (this.#splits) this.#next = this.#seek(this.#next, this.#parent, issued);
+    return issued > this.#next;
+  }
+
+  #awaitNext(): boolean {
+    while (!this.#hasIssuedNext()) if (!this.#awaitIssue(this.#next)) return false;
+    return true;
   }
 
   #matches(call: number, task: number, input: CallInput | undefined): boolean {
@@ -296,6 +383,11 @@ export class Predictions {
   #publish(urgent: boolean): void {
     const { board } = this.#pool;
     let retired = this.#passedOver.length > 0 ? this.#passedOver[0] : this.#next;
+    for (let i = 0; i < this.#outer.length; i++) {
+      const level = this.#outer[i];
+      level.next = this.#seek(level.next, level.parent, board.scout.issued.get());
+      retired = Math.min(retired, level.passedOver[0] ?? level.next);
+    }
     if (this.#held.size > 0) retired = Math.min(retired, ...this.#held);
     if (this.frame?.needsSlot) retired = Math.min(retired, this.frame.call);
     for (const { needsSlot, call } of this.#parked) if (needsSlot) retired = Math.min(retired, call);
@@ -305,7 +397,7 @@ export class Predictions {
 
   #scoutIsIdle(): boolean {
     const { board } = this.#pool;
-    return board.scout.ended.get() >= this.id || board.scout.awaits.get() > board.program.retired.get();
+    return this.#hasEnded() || board.scout.awaits.get() > board.program.retired.get();
   }
 
   #patience(): number {
@@ -313,7 +405,8 @@ export class Predictions {
   }
 
   #hasEnded(): boolean {
-    return this.#pool.board.scout.ended.get() >= this.id;
+    const { scout } = this.#pool.board;
+    return this.#parent > 0 ? scout.splitting.get() !== this.#parent : scout.ended.get() >= this.id;
   }
 
   #isLooping(): boolean {
@@ -355,6 +448,7 @@ export class Predictions {
     const { board } = this.#pool;
     const count = board.scout.filling.get() - this.overtaken;
     // Asked second: the count is that of a later frame once this one has been issued.
+    if (board.scout.splitting.get() !== this.#parent) return false;
     if (count <= 0 || board.setup.keepsOutcomes || board.scout.issued.get() > call) return false;
     this.frame = new UnrunMembers(call, this.overtaken, count);
     this.overtaken += count;

@@ -1,4 +1,5 @@
 import { Writable } from 'node:stream';
+import { keepWritesApart } from '../effects/io/replay.js';
 import { callSites } from './stack.js';
 
 type RawWrite = (chunk: Uint8Array | string, encoding: BufferEncoding, done: () => void) => void;
@@ -29,19 +30,23 @@ function divert(stream: Writable, write: RawWrite): () => void {
 export class RepeatFilter {
   readonly #undo: (() => unknown)[];
   readonly #callers: readonly string[];
+  #writes: number;
 
-  /** `entry` is the function that the task's first line has called. */
-  constructor(writes: number, entry: Function) {
-    this.#callers = callSites(entry).slice(1);
+  /** `callers` are the places on the stack above the task. */
+  constructor(writes: number, callers: readonly string[]) {
+    this.#writes = writes;
+    this.#callers = callers;
     this.#undo = [process.stdout, process.stderr].map((stream) => {
       const filter: RawWrite = (chunk, encoding, done) => {
         this.#endUnlessInBody(callSites(filter));
         done();
         if (this.isOver) Writable.prototype.write.call(stream, chunk, encoding);
-        else if (--writes === 0) this.#end();
+        else if (--this.#writes === 0) this.#end();
       };
       return divert(stream, filter);
     });
+    // Some of the writes may now come from inner calls that retire.
+    this.#undo.push(keepWritesApart());
     queueMicrotask(() => this.#end());
   }
 
@@ -49,9 +54,14 @@ export class RepeatFilter {
     return this.#undo.length === 0;
   }
 
-  /** Another task has called `entry`. */
-  noticeCall(entry: Function): void {
-    this.#endUnlessInBody(callSites(entry).slice(1));
+  /** An inner call of the body has made so many writes, and must make them again too. */
+  extend(writes: number): void {
+    this.#writes += writes;
+  }
+
+  /** Another task has been called from these places. */
+  noticeCall(callers: readonly string[]): void {
+    this.#endUnlessInBody(callers);
   }
 
   #endUnlessInBody(stack: readonly string[]): void {

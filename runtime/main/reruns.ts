@@ -1,7 +1,7 @@
 import { writeSync } from 'node:fs';
 import type { TaskInfo } from '../manifest.js';
 import { RepeatFilter } from './repeat-filter.js';
-import { callerOfTask } from './stack.js';
+import { callerOfTask, sitesAbove } from './stack.js';
 import type { Reason } from '../shared/reasons.js';
 
 /** What the user must and must not see when a call that went to a worker runs in place after all. */
@@ -19,8 +19,9 @@ export class Reruns {
   }
 
   /** The worker has made `writes` writes to the standard streams. The task's first line has called `entry`. */
-  begin(writes: number, entry: Function): void {
-    if (writes > 0) this.#filter = new RepeatFilter(writes, entry);
+  begin(task: TaskInfo, writes: number, entry: Function): void {
+    if (this.#filter?.isOver === false) this.#filter.extend(writes);
+    else if (writes > 0) this.#filter = new RepeatFilter(writes, sitesAbove(task, entry));
   }
 
   warnIfLost({ name, place }: TaskInfo, reason: Reason, isForGood: boolean, entry: Function): void {
@@ -35,8 +36,8 @@ export class Reruns {
     writeSync(2, `superscalar: ${call} ${reason.text}. ${sequel} on the main thread.\n`);
   }
 
-  noticeCall(entry: Function): void {
-    if (this.#filter?.isOver === false) this.#filter.noticeCall(entry);
+  noticeCall(task: TaskInfo, entry: Function): void {
+    if (this.#filter?.isOver === false) this.#filter.noticeCall(sitesAbove(task, entry));
     if (this.#filter?.isOver) this.#filter = undefined;
   }
 }

@@ -10,6 +10,7 @@ import { commit, spansMatch, type Completion } from './commit.js';
 import type { RunEvents } from './events.js';
 import { FrameRetirement } from './frame-retirement.js';
 import { LiveOutput } from './live.js';
+import type { NestedCalls } from './nested.js';
 import type { RunAhead } from './run-ahead.js';
 import type { Predictions } from './predictions.js';
 import { Reruns } from './reruns.js';
@@ -24,11 +25,14 @@ export interface RetirementOptions {
   readonly inlines: boolean;
   readonly keepsOutcomes: boolean;
   readonly events: RunEvents;
+  readonly nested: NestedCalls;
   /** What a task's first line calls. The user's frames end there on the stack. */
   readonly entry: Function;
   /** Hears that `filtersOutput` may have become true. */
   readonly onFilter: () => void;
 }
+
+const SPLIT = because('split');
 
 function whyPassedOver(site: ActualCall): Reason {
   const updatesFile = pathsOf(site).some(({ direction }) => direction === 'inout');
@@ -75,7 +79,7 @@ export class Retirement {
   /** As `ProgramApi.retire`. */
   meet(site: ActualCall): boolean | Promise<Resumption> {
     this.#program.result = undefined;
-    this.#reruns.noticeCall(this.#options.entry);
+    this.#reruns.noticeCall(site.task, this.#options.entry);
     this.#events.arrived?.(site, this.#program);
     return this.#frames.take(site) ?? this.#meetAlone(site);
   }
@@ -84,22 +88,30 @@ export class Retirement {
     const runAhead = this.#runAhead;
     const { throttle } = runAhead;
     const { id, task } = site;
-    const { entry, inlines } = this.#options;
+    const { entry, inlines, nested } = this.#options;
     if (runAhead.epoch) throttle.judgeGapCall(runAhead.epoch, runAhead.pool!);
     for (let isFirstTry = true; ; isFirstTry = false) {
       const insists = this.#insists[id] && runAhead.canStartEpoch;
       const start = now();
       const slept = runAhead.pool?.sleptMs ?? 0;
-      let input = runAhead.epoch || insists ? this.#program.encode(site, this.#graphIn) : undefined;
+      // With the rest of a split call's body unforeseen, each call in it may still be worth an epoch.
+      const isPiece =
+        task.isBare &&
+        task.splitting &&
+        nested.isInSplit &&
+        runAhead.canStartEpoch &&
+        !throttle.policy.isSmall(id);
+      let input = runAhead.epoch || insists || isPiece ? this.#inputOf(site) : undefined;
       if (inlines && runAhead.epoch && !insists) runAhead.pool!.withdrawLoneCall(id);
       let call = this.#find(id, input);
       const taken = call === undefined ? this.#frames.open(site) : undefined;
       if (taken !== undefined) return taken;
       if (this.#manifest.scoutIsAsync) call ??= this.#find(id, input, true);
-      if (call === undefined && insists && input && !isReason(input)) {
+      if (call === undefined && runAhead.epoch?.isInSplit && runAhead.epoch.hasNext()) nested.noteMiss(id);
+      if (call === undefined && (insists || isPiece) && input && !isReason(input)) {
         runAhead.endEpoch();
         runAhead.startEpoch(id, this.#program.inputsOf(site), site);
-        input = this.#program.encode(site, this.#graphIn);
+        input = this.#inputOf(site);
         call = this.#find(id, input);
       }
       if (call === undefined) return this.#miss(site, input);
@@ -126,6 +138,13 @@ export class Retirement {
             )
           : this.#await(call, site, input as CallInput, live);
       if (ending instanceof Promise) return ending;
+      if (isReason(ending) && epoch.isSplit(call)) {
+        epoch.descend(call);
+        nested.noteSplit();
+        this.#release(epoch, call, site, SPLIT, now());
+        this.#runInPlace(task, SPLIT, live.printed, entry);
+        return false;
+      }
       const code = isReason(ending) ? ending.code : undefined;
       // Alone and in its turn it cannot be wrong again. In place it would not be recorded, or have the host that it needs.
       const wasEarly = (isMisprediction(code) || code === 'tooEarly') && !hasActed(pool.board, call);
@@ -147,6 +166,11 @@ export class Retirement {
       if (unread) runAhead.stopIfPutOff();
       return this.#deliver(ending, entry);
     }
+  }
+
+  #inputOf(site: ActualCall): CallInput | Reason {
+    const isSplit = site.task.splitting && this.#runAhead.epoch?.isNextSplit(site.id);
+    return isSplit ? SPLIT : this.#program.encode(site, this.#graphIn);
   }
 
   readonly #graphIn = (site: ActualCall, inputs: readonly unknown[]): Apart | undefined => {
@@ -200,8 +224,11 @@ export class Retirement {
     const { board } = pool;
     const { slots } = board;
     const { id, task } = site;
-    // The scout lacked something that the main program has.
-    if (!slots.has(call, Payload.Input)) return because('unforeseen');
+    // The scout lacked something that the main program has, or could not split a call that is alone.
+    if (!slots.has(call, Payload.Input)) {
+      const isLone = slots.state(call) === CallState.Abandoned && board.reasonOf(call).code === 'alone';
+      return because(isLone ? 'alone' : 'unforeseen');
+    }
     const unstarted = withdrawIfHeld(board, call, task) ?? this.#asyncCalls.awaitWorker(call, site, input);
     if (unstarted !== undefined) return unstarted;
     if (!awaitOutcome(pool, call, task.timeoutMs, throttle.policy.workMs(id), live))
@@ -282,7 +309,7 @@ export class Retirement {
     this.#isRepeat = false;
     if (isRepeat) admitRepeat(task, reason);
     this.#reruns.warnIfLost(task, reason, hasFailed, entry);
-    this.#reruns.begin(writes, entry);
+    this.#reruns.begin(task, writes, entry);
     this.#options.onFilter();
     if (hasFailed) this.#runAhead.disable();
   }

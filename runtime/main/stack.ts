@@ -1,4 +1,5 @@
 import { types } from 'node:util';
+import type { TaskInfo } from '../manifest.js';
 
 const WORKER_FRAME = /^ +at Attempt\.run \(.*\/job(\.body)?\.js:/;
 
@@ -18,6 +19,11 @@ export function callSites(entry: Function): string[] {
   const { stack } = holder;
   Object.assign(Error, { stackTraceLimit, prepareStackTrace });
   return stack;
+}
+
+/** The places from the caller of `task` outwards. The first line of a bare task calls `entry` from an arrow. */
+export function sitesAbove({ isBare }: TaskInfo, entry: Function): string[] {
+  return callSites(entry).slice(isBare ? 2 : 1);
 }
 
 /** The lines of the stack above the task that called `entry`. */

@@ -19,6 +19,8 @@ const COPY_MS = 0.003;
 /** A copy that takes longer is put off until the calls have run in place for a multiple of its cost. */
 const FREE_COPY_MS = 300;
 const COPY_PATIENCE = 5;
+/** A recursive task that goes through its input does so at each level, and no later call may come to wait for. */
+const RECURSIVE_PASSES = 10;
 /** How long the first call is watched, and the most that its start is waited for. */
 const TRIAL_MS = 20;
 const START_PATIENCE_MS = 1000;
@@ -74,11 +76,13 @@ export class Tables {
         { leastTable: LEAST_TABLE, isTried: false, strikes: 0 });
     const waitedMs = history.putOff ? now() - history.putOff.since : 0;
     const statedMs = Math.max(0, ...(tasks ?? []).map(({ costMs = 0 }) => costMs));
-    const mostMs = this.#mayPutOff && tasks ? FREE_COPY_MS + statedMs + waitedMs / COPY_PATIENCE : Infinity;
+    const isDivided = tasks?.some(({ scans, splitting }) => scans && splitting?.isRecursive) === true;
+    const freeMs = FREE_COPY_MS * (isDivided ? RECURSIVE_PASSES : 1);
+    const mostMs = this.#mayPutOff && tasks ? freeMs + statedMs + waitedMs / COPY_PATIENCE : Infinity;
     const expectsScans = tasks !== undefined && tasks.length > 0 && tasks.every(({ scans }) => scans);
     const leastTable = Math.max(history.leastTable, expectsScans ? FREE_COPY_MS / COPY_MS : 0);
     return new TablePublisher(board.arena, this.#realm, this.#tables, {
-      leastTable: board.setup.needsWholeInputs ? Infinity : leastTable,
+      leastTable: board.setup.needsWholeInputs || isDivided ? Infinity : leastTable,
       expectsScans,
       mostCopied: mostMs / COPY_MS,
     });

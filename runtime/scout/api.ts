@@ -18,6 +18,8 @@ import type { Board } from '../shared/board.js';
 import { dependsOnState } from '../shared/members.js';
 import { STOP, type Epoch } from './epoch.js';
 import { Future, LOST, NotKnown, UNKNOWN, valueOf, type Producer } from './future.js';
+import type { BodySlice } from './splitter.js';
+import { WorkList } from './work-list.js';
 import { spanOf } from './writers.js';
 import { mayJoinFrame, type EpochStores, type IssuedCut } from './stores.js';
 
@@ -49,6 +51,8 @@ export class ScoutApi extends ModuleApi {
   readonly unassigned = UNASSIGNED;
   /** For each resume point, the rest of its function. It takes the state that the main program sent. */
   readonly points: ((state: unknown[]) => unknown)[] = [];
+  /** By task, for those whose calls can be split. */
+  readonly bodies: (BodySlice | undefined)[] = [];
   epoch!: Epoch;
   stores!: EpochStores;
   setUp: SetUp = { settings: [] };
@@ -81,6 +85,7 @@ export class ScoutApi extends ModuleApi {
         declared,
         parts && (() => hintsOf(parts, (error) => error instanceof NotKnown)),
       );
+    this.epoch.workList?.note(Future.sourceOf(result));
     return cut ? Future.withoutLogs(result) : result;
   }
 
@@ -292,8 +297,12 @@ export class ScoutApi extends ModuleApi {
 
   /** Lets the main program pass this statement first. A new epoch is cheaper, unless it would lose state. */
   yieldToMain(): void {
-    if (!this.epoch.holdsOwnState) this.stop();
+    if (!this.epoch.holdsOwnState || this.epoch.isNested) this.stop();
     this.epoch.awaitMain();
+  }
+
+  workList(isStack: boolean): WorkList {
+    return new WorkList(this.epoch, isStack);
   }
 
   enterTry(bit: number): void {
@@ -337,7 +346,7 @@ export class ScoutApi extends ModuleApi {
   #step(): void {
     if (++this.#steps < STEPS_PER_TICK) return;
     this.#steps = 0;
-    this.epoch.sealFrame();
+    this.epoch.flush();
     this.#board.scout.loopTicks.add(1);
     if (this.#board.program.starves.get() > 0) this.#board.futexes.main.wake();
     if (this.epoch.isCancelled || this.#board.signals.turn.get() > 0) this.stop();

@@ -2,13 +2,15 @@ import type { Declared } from '../effects/files/view.js';
 import { takeAbandonment } from '../effects/io/abandon.js';
 import type { Hints } from '../manifest.js';
 import type { Vertex } from './scheduler.js';
-import { Interest, Payload, CallState } from '../shared/slots.js';
+import { Interest, Payload, CallState, WINDOW } from '../shared/slots.js';
 import { Frame } from './frame.js';
 import { IssuedCall, Derivation } from './call.js';
 import { LOST, type Future } from './future.js';
 import { MemberInputs } from './member-inputs.js';
+import { Splitter, type BodySlice } from './splitter.js';
 import { TaskGraph } from './task-graph.js';
 import type { Block } from '../values/blocks/block.js';
+import type { WorkList } from './work-list.js';
 
 /** Thrown through the slice when the scout can see no further, or has been called back. */
 export const STOP = Object.freeze({ superscalar: 'stop' });
@@ -38,17 +40,73 @@ export class Epoch extends TaskGraph {
   readonly takesHints = this.board.setup.hasDispatcher === true;
   afterGap = false;
   ended = false;
+  /** The innermost that the slice is going through. */
+  workList: WorkList | undefined;
   /** The latest calls of each task that has a `@limit`. */
   readonly #recent = new Map<number, IssuedCall[]>();
   /** The frame that small calls are joining. Nobody else knows of it yet. */
   #frame: Frame | undefined;
   readonly #memberInputs = new MemberInputs(this, () => this.#frame);
+  #splitter: Splitter | undefined;
   #order = 0;
   #openTries = 0;
   #triesOpenSinceCall = 0;
 
+  /** `bodies` are the slices of the tasks that call tasks. */
+  splitWith(bodies: readonly (BodySlice | undefined)[]): void {
+    const { tasks } = this.board.setup.manifest;
+    if (bodies.length > 0 || tasks.some(({ spreadsInPlace }) => spreadsInPlace))
+      this.#splitter = new Splitter(this, bodies);
+  }
+
+  /** Whether the slice that is running is that of a split call's body. */
+  get isNested(): boolean {
+    return this.#splitter !== undefined && this.#splitter.parent > 0;
+  }
+
+  /** Runs the slice of a split call's body, while the epoch's own is waiting or over. */
+  runNested(slice: () => void): void {
+    const { workList } = this;
+    this.workList = undefined;
+    const outer = [this.afterGap, this.#openTries, this.#triesOpenSinceCall, this.viewpoint] as const;
+    [this.afterGap, this.#openTries, this.#triesOpenSinceCall, this.viewpoint] = [false, 0, 0, Infinity];
+    try {
+      slice();
+    } catch {
+      // Whatever ended it, the main program will meet it itself.
+    }
+    this.sealFrame();
+    [this.afterGap, this.#openTries, this.#triesOpenSinceCall, this.viewpoint] = outer;
+    this.workList = workList;
+  }
+
+  override start(step: Vertex): void {
+    if (!(step instanceof IssuedCall && this.#splitter?.holds(step))) super.start(step);
+  }
+
+  /** Starts a call that the splitter has held. */
+  dispatch(call: IssuedCall): void {
+    super.start(call);
+  }
+
+  /** Lets the workers have all that is ready, since the slice will issue nothing for a while. */
+  flush(): void {
+    this.sealFrame();
+    this.#splitter?.release();
+  }
+
+  /** The same, where the slice is at rest, so that calls can be split first. */
+  balance(): void {
+    this.sealFrame();
+    this.#splitter?.balance();
+  }
+
   /** Puts a small call in a frame. Any other must be issued. `extras` are for one that depends on state. */
   join(taskId: number, inputs: unknown[], extras?: CallExtras): Future | undefined {
+    if (this.#splitter?.keepsApart(taskId) || this.workList?.allowsFrames === false) {
+      this.sealFrame();
+      return undefined;
+    }
     const framing = this.framing;
     const tree = framing.treeOf(taskId, inputs, this.realm, this.#memberInputs);
     const files = extras && this.#filesOfMember(taskId, extras);
@@ -128,6 +186,7 @@ export class Epoch extends TaskGraph {
     if (this.slots.state(call.number) === CallState.Void) this.stop();
     this.window.noteLink(call);
     call.hadToWait = true;
+    this.#splitter?.issued(call);
     return call;
   }
 
@@ -151,7 +210,7 @@ export class Epoch extends TaskGraph {
 
   end(): void {
     this.sealFrame();
-    if (this.ended) return;
+    if (this.#splitter?.end() || this.ended) return;
     this.framing.endBurst();
     this.ended = true;
     this.board.scout.ended.set(this.id);
@@ -164,13 +223,19 @@ export class Epoch extends TaskGraph {
   }
 
   /** Keeps the graph moving until `done`, or until the main program calls the scout back. */
-  serveUntil(done: () => boolean): void {
+  serveUntil(done: () => boolean, maySplit = false): void {
+    const splitter = this.#splitter;
     this.sealFrame();
+    if (splitter?.mayWait === false) this.stop();
     for (;;) {
       const seen = this.board.futexes.scout.get();
       this.window.update();
       if (done() || this.isCancelled) return;
-      this.board.sleep(this.board.futexes.scout, seen, Math.min(LONGEST_SLEEP_MS, this.window.patienceMs));
+      if (maySplit) splitter?.balance();
+      else splitter?.release();
+      if (splitter && done()) return;
+      const patienceMs = Math.min(LONGEST_SLEEP_MS, this.window.patienceMs, splitter?.patienceMs ?? Infinity);
+      this.board.sleep(this.board.futexes.scout, seen, patienceMs);
     }
   }
 
@@ -179,16 +244,21 @@ export class Epoch extends TaskGraph {
     this.sealFrame();
     this.framing.endBurst();
     this.watch(step);
-    this.serveUntil(() => step.stage === 'done' || step.stage === 'failed');
+    this.serveUntil(() => step.stage === 'done' || step.stage === 'failed', true);
   }
 
-  /** Waits until the main program asks for the next call. */
-  awaitMain(): void {
-    this.sealFrame();
+  /** From now on the main program may make the calls in any order. */
+  announceAnyOrder(): void {
+    this.board.scout.anyOrder.set(this.id);
+  }
+
+  /** Waits until `done`, which only the main program can bring about. By default that asks for the next call. */
+  awaitMain(done?: () => boolean): void {
+    this.balance();
     const { next } = this.window;
     this.board.scout.awaits.set(next + 1);
     this.board.futexes.main.wake();
-    this.serveUntil(() => this.board.program.starves.get() === next + 1);
+    this.serveUntil(done ?? (() => this.board.program.starves.get() === next + 1));
     this.board.scout.awaits.set(0);
   }
 
@@ -218,6 +288,8 @@ export class Epoch extends TaskGraph {
       !this.isCancelled &&
       (excess = this.window.excess(this.files.stagedBytes, this.versions.targetBytes)) > 0;
     ) {
+      if (this.isNested && this.window.deepen(true)) continue;
+      if (this.#splitter?.mayWait === false) this.stop();
       const wanted = this.window.oldest + excess;
       this.board.scout.awaits.set(wanted);
       this.board.futexes.main.wake();
@@ -226,7 +298,8 @@ export class Epoch extends TaskGraph {
     }
     if (this.board.program.drained.load() >= this.id) this.stop();
     // A helper may have caught the throw of a guard.
-    if (this.ended || this.isCancelled || takeAbandonment() || this.window.next >= LAST_CALL) this.stop();
+    const isOver = this.isNested ? this.#splitter!.isOver : this.ended;
+    if (isOver || this.isCancelled || takeAbandonment() || this.window.next >= LAST_CALL) this.stop();
   }
 
   #announce(call: IssuedCall, taskId: number, isAfterGap: boolean, openTries: number): void {
@@ -234,6 +307,7 @@ export class Epoch extends TaskGraph {
     const interest = call.waiters ? Interest.Blocks : call.seesContext ? Interest.Files : Interest.None;
     const members = call instanceof Frame ? call.size : 0;
     this.slots.open(call.number, taskId, members, isAfterGap, openTries, interest);
+    if (this.#splitter) this.board.scout.parents[call.number % WINDOW] = this.#splitter.parent;
     this.window.add(call, this);
     this.board.scout.issued.set(call.number + 1);
     // The coordinator waits for a second call before it starts the workers.

@@ -100,15 +100,15 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
       }
       if (call.task.mainOnly !== undefined) {
         this.writers.mark(call);
-        return this.#leaveToMain(call, call.task.mainOnly);
+        return this.leaveToMain(call, call.task.mainOnly);
       }
       this.#inputs.prepare(call, finished);
       if (call.hints) this.#publishHints(call);
       if (finished === undefined || call.blockers > 0 || !call.declaresInput) return;
       for (const writer of this.files.blockers(call.number)) this.block(call, this.window.at(writer) ?? LOST);
     } catch (error) {
-      if (error instanceof CannotTravel) this.#leaveToMain(call, because('input', error.message));
-      else if (error instanceof ArenaFull) this.#leaveToMain(call, because('noMemory'));
+      if (error instanceof CannotTravel) this.leaveToMain(call, because('input', error.message));
+      else if (error instanceof ArenaFull) this.leaveToMain(call, because('noMemory'));
       else if (error instanceof NotKnown) this.block(call, LOST);
       else throw error;
     }
@@ -139,10 +139,10 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
     const state = this.slots.state(call.number);
     if (state === CallState.Abandoned) {
       if (this.board.reasonOf(call.number).code === 'needsOldContents') stopRenaming(call.task);
-      return this.#fail(call);
+      return this.fail(call);
     }
     if (call.seesContext && !this.staging.admit(call)) return;
-    if (call.stage === 'running' && !this.#absorb(call, state === CallState.Threw)) return this.#fail(call);
+    if (call.stage === 'running' && !this.#absorb(call, state === CallState.Threw)) return this.fail(call);
     this.staging.finished(call);
     this.writers.unmark(call);
     this.scheduler.finish(call);
@@ -152,7 +152,7 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
   squashed(call: IssuedCall): void {
     this.framing.squashed(call);
     if (!call.dispatched) this.slots.end(call.number, CallState.Void);
-    this.#fail(call);
+    this.fail(call);
   }
 
   released(call: IssuedCall): void {
@@ -217,15 +217,15 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
     }
   }
 
-  #leaveToMain(call: IssuedCall, reason: Reason | string): void {
+  leaveToMain(call: IssuedCall, reason: Reason | string): void {
     this.slots.clear(call.number);
     this.board.explain(call.number, reason);
     this.slots.end(call.number, CallState.Abandoned);
     this.board.tellMain(call.number);
-    this.#fail(call);
+    this.fail(call);
   }
 
-  #fail(call: IssuedCall): void {
+  fail(call: IssuedCall): void {
     this.#giveUp(call);
     this.scheduler.fail(call);
   }

@@ -73,6 +73,7 @@ export class Scout {
     const board = this.#board;
     const epoch = new this.#Epoch(id, board, this.#window, this.#framing, this.#api);
     this.#api.epoch = epoch;
+    epoch.splitWith(this.#api.bodies);
     const start = this.#takeHandOver(epoch);
     board.scout.firstCall.set(this.#window.next);
     board.scout.started.set(id);
@@ -85,7 +86,7 @@ export class Scout {
       // Whatever ended the slice, the main program will meet it itself.
     }
     epoch.end();
-    epoch.serveUntil(() => false);
+    epoch.serveUntil(() => false, true);
     epoch.close();
     this.#api.stores.close();
     takeOutput();
@@ -128,8 +129,8 @@ export class Scout {
     const timer = { id: undefined as NodeJS.Timeout | undefined };
     const calledBack = new Promise<void>((resolve) => {
       timer.id = setInterval(() => {
-        epoch.sealFrame();
         this.#window.update();
+        epoch.balance();
         if (epoch.isCancelled) resolve();
       }, 1);
     });

@@ -74,9 +74,11 @@ export class CallWindow {
   }
 
   /** Looks further ahead from now on, if a worker is idle or the main program has caught up. */
-  deepen(): boolean {
+  deepen(isNeeded = false): boolean {
     const isWanted =
-      this.#board.signals.idleWorkers.get() > 0 || this.#board.program.starves.get() === this.#next + 1;
+      isNeeded ||
+      this.#board.signals.idleWorkers.get() > 0 ||
+      this.#board.program.starves.get() === this.#next + 1;
     if (this.#depth === WINDOW || !isWanted) return false;
     this.#depth = Math.min(WINDOW, 2 * this.#depth);
     return true;

@@ -67,6 +67,8 @@ export function scoutWords(from: WordAllocator) {
     loopTicks: from.word(),
     /** 1 while so many versions of files wait to retire that workers should make no more. */
     stagingIsFull: from.word(),
+    /** Its calls come from a stack, so the main program may make them in any order. */
+    anyOrder: from.word(),
     /** The number, plus 1, of the split call whose inner calls it is issuing, or 0. */
     splitting: from.word(),
     /** By slot: that word as it was when the call was issued, and the call's own number plus 1 once it is split. */

@@ -23,7 +23,11 @@ const CATALOGUE = {
     says: 'was given inputs that could not be foreseen',
     fix: 'Compute its arguments without the clock, random numbers or the state of a package.',
   },
-  split: { says: 'was split, so that its own calls could run on the workers', isHarmless: true },
+  split: {
+    says: 'was split, so that its own calls could run on the workers',
+    fix: 'Move the work of its own body into the tasks that it calls.',
+    isHarmless: true,
+  },
   frameFailed: { says: 'is small, and its batch was late or did more than return values', isHarmless: true },
 
   // Its values cannot travel.

@@ -6,6 +6,7 @@ import { Fuzzer, writePrograms } from './batch.js';
 import { firstTopicSeed } from './generate.js';
 import { firstLargeSeed } from './large.js';
 import { firstRoundsSeed } from './rounds.js';
+import { firstNestingSeed } from './topics/nesting.js';
 
 const workspace = createWorkspace();
 const seedsFrom = (first: number, count: number) => Array.from({ length: count }, (_, i) => first + i);
@@ -50,3 +51,4 @@ test(
   seedsFrom(firstRoundsSeed, 30),
   0.1,
 );
+test('so do those with recursion and work lists', matchSequentialRuns, seedsFrom(firstNestingSeed, 20), 0.25);

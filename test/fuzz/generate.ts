@@ -17,6 +17,7 @@ import { firstStoresSeed, generateStoresProgram } from './stores.js';
 import { generateTask } from './tasks.js';
 import { chains } from './topics/chains.js';
 import { commands } from './topics/commands.js';
+import { firstNestingSeed, nesting } from './topics/nesting.js';
 import { packages } from './topics/packages.js';
 import { requests } from './topics/requests.js';
 
@@ -162,7 +163,12 @@ export function generateProgram(seed: number): Generated {
   const isShort = seed >= firstShortSeed;
   const random = new Random(seed);
   let names = 0;
-  const [topicMakers, needed] = hasTopic ? topicLists[seed % topicLists.length] : [[], {}];
+  const isNesting = seed >= firstNestingSeed && seed < firstNestingSeed + 1_000_000;
+  const [topicMakers, needed] = isNesting
+    ? [[nesting], {}]
+    : hasTopic
+      ? topicLists[seed % topicLists.length]
+      : [[], {}];
   const chosen = featureNames.map((name) => [
     name,
     random.chance(hasTopic && name !== 'throws' ? 0.15 : 0.4),

@@ -3,6 +3,7 @@
 import type { RunEvents } from '../../runtime/main/events.js';
 import type { Pool } from '../../runtime/main/pool.js';
 import { ProgramState } from '../../runtime/main/program.js';
+import { NestedCalls } from '../../runtime/main/nested.js';
 import { Retirement } from '../../runtime/main/retirement.js';
 import { RunAhead } from '../../runtime/main/run-ahead.js';
 import type { Manifest, TaskInfo } from '../../runtime/manifest.js';
@@ -129,6 +130,7 @@ export class Simulation {
     const runAhead = new RunAhead(manifest, program, { ...options, places, onChange() {} });
     const retirement = new Retirement(manifest, program, runAhead, {
       ...options,
+      nested: new NestedCalls(runAhead, { inlines: false, watch: undefined, onChange() {} }),
       entry: body,
       onFilter() {},
     });

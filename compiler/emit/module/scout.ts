@@ -1,4 +1,5 @@
 import type { ResumptionPlan, ScoutSidePlan } from '../../plan/slices/types.js';
+import type { TaskPlan } from '../../plan/tasks/types.js';
 import { isAsync } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
@@ -17,20 +18,46 @@ export function emitScout(plan: ScoutSidePlan, names: Names): string {
   ]);
 }
 
+/** A slice that seeks no point starts at the top of a task's body, and its state is the call's inputs. */
+function receiveInputs(
+  { parameters, captured }: TaskPlan,
+  needed: readonly ts.Symbol[],
+  names: Names,
+): string {
+  const assignments = [...parameters, ...captured].flatMap((symbol, index) =>
+    needed.includes(symbol) ? `${names.of(symbol)} = $ss_state[${1 + index}];` : [],
+  );
+  return `if ($ss_at === 0) { ${assignments.join(' ')} }\n`;
+}
+
+/** The scout splits a call after it has gone past it, so the top-level variables are put back for as long. */
+function printEntry(task: TaskPlan, { variables }: ResumptionPlan, call: string, names: Names): string {
+  const first = 1 + task.parameters.length + task.captured.length;
+  const list = `[${variables.map(({ symbol }) => names.of(symbol)).join(', ')}]`;
+  const assignments = task.variables.flatMap((symbol, index) =>
+    variables.some((needed) => needed.symbol === symbol)
+      ? `${names.of(symbol)} = $ss_state[${first + index}];`
+      : [],
+  );
+  return `$ss.bodies[${task.id}] = ($ss_state) => { const $ss_later = ${list}; try { ${assignments.join(' ')} ${call}; } finally { ${list} = $ss_later; } };`;
+}
+
 function printResumption(resumption: ResumptionPlan, side: SideWriter): string[] {
   const { scope, points, variables, home, outerVariables, outerDefinitions, slice } = resumption;
   const { printer } = side;
   const { names } = printer;
   const name = `$ss_rest${points[0].id}`;
+  const [{ entryOf: task }] = points;
   const method = `${ts.isSourceFile(scope) || isAsync(scope) ? 'async ' : ''}${name}($ss_at, $ss_state) {
 ${[...new Set(outerVariables.map(names.of))].map((variable) => `var ${variable} = $ss.unknown;`).join(' ')}
-${printer.localDefinitions(outerDefinitions)}
+${task ? receiveInputs(task, outerVariables, names) : ''}${printer.localDefinitions(outerDefinitions)}
 ${printSlice(slice, printer, points)}
 }`;
   const self = home?.isStatic ? names.of(home.symbol) : '$ss_state[0]';
   const receiver = `$ss_receive${points[0].id}`;
   const entries = points.map((point) => {
-    const { id, locals, variableCount } = point;
+    const { id, locals, variableCount, entryOf } = point;
+    if (entryOf) return printEntry(entryOf, resumption, `${name}.call(${self}, 0, $ss_state)`, names);
     const receive =
       variableCount > 0
         ? `${receiver}($ss_state, ${firstLocalOf(point) + locals.length}, ${variableCount}); `

@@ -36,6 +36,10 @@ export function printSliceValue(code: SliceValue, print: Print): string {
       return `(${print(code.test)} ?? ${code.otherwise})`;
     case 'resumed-callback':
       return `$ss.resumeRounds(${code.point}, ${print(code.callback)})`;
+    case 'refilled': {
+      const entries = `(${print(code.entries)})${code.isLength ? '.length' : ''}`;
+      return `($ss_list.refill(() => ${entries}), ${code.test ? print(code.test) : 'true'})`;
+    }
     case 'queued':
       return `Promise.resolve((${print(code.callback)})())`;
     case 'call': {

@@ -141,6 +141,14 @@ class SlicePrinter {
       }
       case 'attempt':
         return `try { ${this.#statement(statement.statement)} } catch ($ss_error) { $ss.missed($ss_error); ${this.#invalidate(statement.invalidations)} ${statement.returns ? 'return $ss.unknown;' : ''} }`;
+      case 'work-list':
+        return `{ const $ss_list = $ss.workList(${statement.isStack}); try { ${this.#statement(statement.loop)} $ss_list.finish(); } finally { $ss_list.close(); } }`;
+      case 'postponed': {
+        const kept = printOperands(statement.kept, print);
+        // The loop is for a `continue`.
+        const tail = `(${kept.join(', ')}) => { do {\n${lines(statement.steps.map((step) => this.#step(step)))}\n} while (false); }`;
+        return `$ss_list.postpone(${[tail, ...kept].join(', ')});`;
+      }
       case 'block':
         return this.#block(statement);
       case 'labelled':
@@ -241,7 +249,12 @@ ${labelsOf(loop)}for (${own}; ${test}; ${loop.next ? print(loop.next) : ''}) ${t
       : print(each.source);
     const bind = `(${print(target)} = ${target.kind === 'pattern' ? '$ss.read($ss_element)' : '$ss_element'});`;
     const awaits = ts.isForOfStatement(loop) && loop.awaitModifier ? 'await ' : '';
-    return `${labelsOf(each)}for ${awaits}(const $ss_element of (${unlessSeeking(each, resumed(iteration), source)})) {
+    const elements = unlessSeeking(each, resumed(iteration), source);
+    const taken = unlessSeeking(each, `$ss_state[${2 + 2 * iteration.depth}] - 1`, '0');
+    const followed = each.list
+      ? `$ss_list.follow(${elements}, () => ${print(each.list)}, ${taken})`
+      : elements;
+    return `${labelsOf(each)}for ${awaits}(const $ss_element of (${followed})) {
 ${this.#unknown(each.variables)} ${each.seeks ? 'if (!$ss_at) ' : ''}${bind}
 ${this.#block(each.body)} }`;
   }

@@ -1,5 +1,6 @@
 // A task first asks whether its call has been made already, and tells the monitor when its own body runs.
 import type { TaskEdit } from '../../plan/edits.js';
+import type { NestingPlan } from '../../plan/tasks/nesting.js';
 import type { TaskPlan } from '../../plan/tasks/types.js';
 import { findOwn, isAsync, type Fn } from '../../syntax.js';
 import { ts } from '../../typescript.js';
@@ -7,6 +8,7 @@ import { pathTags, receiverOf } from '../inputs.js';
 import type { Names } from '../names.js';
 import { partsOf } from '../requirements.js';
 import type { Insertions } from './insertions.js';
+import { addBarePrologue, BARE_RECEIVER, callAgain, registerMethod } from './nesting.js';
 import { inlinePiece } from './pieces.js';
 
 /** Unwatched, it looks up no property. V8 would have no feedback for one after a hot loop, and would give up its code. */
@@ -20,14 +22,16 @@ function isLiteral(node: ts.Node): boolean {
 }
 
 export function addPrologue(
-  { task, ends, followsLocals }: TaskEdit,
+  { task, ends, followsLocals, nesting }: TaskEdit,
   names: Names,
   insertions: Insertions,
 ): void {
   const node = task.annotation.node as Fn;
   const ownLocals = task.locals.filter((symbol) => !names.isShared(symbol)).map(names.declared);
   const readLocals = `() => [${ownLocals.join(', ')}]`;
-  const asks = questionOf(task, ownLocals.length > 0 ? readLocals : undefined, names);
+  const asks = questionOf(task, ownLocals.length > 0 ? readLocals : undefined, nesting, names);
+  if (nesting?.self) registerMethod(task, nesting.self, insertions);
+  if (nesting?.isBare) return addBarePrologue(task, asks, names, insertions);
   const follow = followsLocals ? `const $ss_followed = $ss.followLocals(${task.id}, ${readLocals}); ` : '';
   const replays = task.info.unordered && task.info.isAsync;
   const enter = `${follow}${replays ? 'const $ss_replayed = $ss.replayResponses(); ' : ''}${ENTER}`;
@@ -43,12 +47,18 @@ export function addPrologue(
   insertions.finishBody(node);
 }
 
-function questionOf(task: TaskPlan, readLocals: string | undefined, { declared, isShared }: Names): string {
+function questionOf(
+  task: TaskPlan,
+  readLocals: string | undefined,
+  nesting: NestingPlan | undefined,
+  { declared, isShared }: Names,
+): string {
   const { id, annotation, parameters, captured, assigned, reassigned, info } = task;
   const setter = (symbol: ts.Symbol): string => `($ss_value) => { ${declared(symbol)} = $ss_value; }`;
   const setters = assigned.filter((symbol) => captured.includes(symbol)).map(setter);
   const rewinders = captured.map((symbol) => (reassigned.includes(symbol) ? setter(symbol) : ''));
   const exposed = task.exposed.filter((symbol) => !isShared(symbol)).map(declared);
+  const self = nesting?.isBare ? BARE_RECEIVER : 'this';
   const surroundings = [
     exposed.length > 0 && `exposed: () => [${exposed.join(', ')}]`,
     readLocals && `locals: ${readLocals}`,
@@ -57,8 +67,9 @@ function questionOf(task: TaskPlan, readLocals: string | undefined, { declared, 
     rewinders.some(Boolean) && `rewinders: [${rewinders.join(', ')}]`,
     annotation.files.length > 0 && `paths: () => ${pathTags(annotation.files, ({ text }) => `(${text})`)}`,
     annotation.requires && `requires: () => ${partsOf(annotation.requires.text)}`,
+    nesting?.self && `again: () => ${callAgain(task, nesting.self, self)}`,
   ].filter(Boolean);
-  const retire = `$ss.retire(${id}, [${[receiverOf(task), ...parameters.map(declared)].join(', ')}]${surroundings.length > 0 ? `, { ${surroundings.join(', ')} }` : ''})`;
+  const retire = `$ss.retire(${id}, [${[receiverOf(task, self), ...parameters.map(declared)].join(', ')}]${surroundings.length > 0 ? `, { ${surroundings.join(', ')} }` : ''})`;
   const insists = info.retries !== undefined || info.timeoutMs !== undefined;
   return insists ? retire : `$ss.active && ${retire}`;
 }

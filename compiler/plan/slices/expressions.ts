@@ -48,7 +48,7 @@ export class SliceExpressions {
   /** The calls in `node`, in order. Later copies of `node` have their temporaries instead. */
   hoist(node: ts.Node): Hoisted[] {
     const { drivers, symbols } = this.#analysis;
-    if (!drivers.bears(node) || isFn(node)) return [];
+    if (!drivers.bears(node) || isFn(node) || this.#copier.replaced.has(node)) return [];
     if (ts.isConditionalExpression(node) || isShortCircuit(node)) return this.#hoistChoice(node);
     const foreign = ts.isCallExpression(node) ? symbols.foreign(node.expression) : undefined;
     const isSite = drivers.sitesAt(node).length > 0;

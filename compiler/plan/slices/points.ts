@@ -15,15 +15,26 @@ import {
   type FunctionScope,
 } from '../../syntax.js';
 import { ts } from '../../typescript.js';
+import { isInBareTask, type NestingPlan } from '../tasks/nesting.js';
 import type { TaskPlan, WorkerSidePlan } from '../tasks/types.js';
 import { callbackOfRounds } from './iteration.js';
 import { Relevance, type TaskNeeds } from './relevance.js';
 import type { ResumeSite } from './types.js';
 
+/** What is known of the tasks that call tasks. */
+interface TaskBodies {
+  isBare(scope: FunctionScope): boolean;
+  /** Whether it is such a task, and one call of it is worth an epoch. */
+  spreadsAlone(scope: FunctionScope): boolean;
+  /** The task that `scope` is, if its calls can be split. */
+  splitTask(scope: FunctionScope): TaskPlan | undefined;
+}
+
 /** Chooses where the scout can resume the program, and which statements it keeps from there on. */
 export function choosePoints(
   analysis: Analysis,
   { tasks, settings }: WorkerSidePlan,
+  nesting: readonly (NestingPlan | undefined)[],
 ): { points: ResumeSite[]; relevance: Relevance } {
   const { drivers, classes } = analysis;
   const needs: TaskNeeds = {
@@ -39,12 +50,23 @@ export function choosePoints(
   };
   const canResume = ({ scope }: ResumeSite): boolean =>
     ts.isSourceFile(scope) || classes.homeOf(scope) !== 'none';
-  const beforeCalls = placePoints(drivers, () => false).filter(canResume);
+  const bodies: TaskBodies = {
+    isBare: (scope) => isInBareTask(scope, nesting, analysis),
+    spreadsAlone: (scope) => {
+      const plan = nesting[drivers.tasks.get(scope) ?? -1];
+      return plan?.splitting !== undefined && plan.isBare && plan.isWide;
+    },
+    splitTask: (scope) => {
+      const id = drivers.tasks.get(scope) ?? -1;
+      return nesting[id]?.splitting && tasks[id];
+    },
+  };
+  const beforeCalls = placePoints(drivers, bodies, () => false).filter(canResume);
   const first = new Relevance(analysis, beforeCalls, needs);
   const inputs = new Set(tasks.flatMap(({ variables, captured }) => [...variables, ...captured]));
-  const points = placePoints(drivers, (variable) => mustRemake(variable, first, inputs, analysis))
+  const points = placePoints(drivers, bodies, (variable) => mustRemake(variable, first, inputs, analysis))
     .filter(canResume)
-    .map((point) => ({ ...point, callback: callbackOfRounds(point.node, analysis) }));
+    .map((point) => (point.entryOf ? point : { ...point, callback: callbackOfRounds(point.node, analysis) }));
   const relevance = points.length === beforeCalls.length ? first : new Relevance(analysis, points, needs);
   return { points, relevance };
 }
@@ -93,11 +115,18 @@ function mustRemake(
  */
 function placePoints(
   drivers: Drivers,
+  bodies: TaskBodies,
   isRemade: (variable: ts.VariableDeclaration) => boolean,
 ): ResumeSite[] {
+  // Any other task that is called alone runs in place, and has points of its own.
+  const needsSplitting = ({ target }: CallSite): boolean => bodies.spreadsAlone(target);
+  const entryOf = (scope: FunctionScope): Omit<ResumeSite, 'id'>[] => {
+    const task = bodies.splitTask(scope);
+    return task ? [{ node: statementsOf(scope)[0], scope, entryOf: task }] : [];
+  };
   const pointsIn = (scope: FunctionScope): ts.Node[] => {
     // A generator cannot be resumed as a plain function.
-    if (!ts.isSourceFile(scope) && scope.asteriskToken) return [];
+    if ((!ts.isSourceFile(scope) && scope.asteriskToken) || bodies.isBare(scope)) return [];
     const statements = statementsOf(scope);
     const early = statements
       .slice(
@@ -108,13 +137,15 @@ function placePoints(
         (statement) =>
           ts.isVariableStatement(statement) && statement.declarationList.declarations.some(isRemade),
       );
-    const beforeCalls = candidatesIn(scope, drivers).filter((node) => hasCallsAhead(node, scope, drivers));
+    const beforeCalls = candidatesIn(scope, drivers).filter(
+      (node) => hasCallsAhead(node, scope, drivers) || drivers.sitesIn(node).some(needsSplitting),
+    );
     return [...new Set([...early.filter((node) => isAfterSuper(node, scope)), ...beforeCalls])].sort(
       (a, b) => a.pos - b.pos,
     );
   };
   return drivers.scopes
-    .flatMap((scope) => pointsIn(scope).map((node) => ({ node, scope })))
+    .flatMap((scope) => [...entryOf(scope), ...pointsIn(scope).map((node) => ({ node, scope }))])
     .map((point, index) => ({ ...point, id: index + 1 }));
 }
 

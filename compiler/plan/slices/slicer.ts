@@ -33,6 +33,7 @@ import type {
   SliceTry,
   SliceWhile,
 } from './types.js';
+import { findWorkList, refilling, type WorkList } from './work-lists.js';
 
 type Labels = readonly ts.Identifier[];
 
@@ -55,6 +56,8 @@ export class Slicer {
   readonly #points: readonly ResumeSite[];
   /** Inside a statement that makes no calls and succeeds or fails as a whole. */
   #plain = false;
+  /** The work lists round the statement that is being planned, with the number of temporaries before each. */
+  readonly #workLists = new Map<WorkList, number>();
 
   constructor(
     copier: Copier,
@@ -67,7 +70,7 @@ export class Slicer {
     this.#relevance = relevance;
     this.#expressions = new SliceExpressions(copier, relevance, points);
     this.#scope = scope;
-    this.#points = points;
+    this.#points = points.filter(({ entryOf }) => entryOf === undefined);
   }
 
   /** `run` are those statements of the body that can run. */
@@ -112,8 +115,32 @@ export class Slicer {
   }
 
   #statements(all: readonly ts.Node[], run = all): SliceBlock {
-    const steps = run.flatMap((statement) => this.#step(statement) ?? []);
+    const list = [...this.#workLists.keys()].find(({ tail }) => run.includes(tail[0]));
+    const head = list ? run.slice(0, -list.tail.length) : run;
+    const steps = head.flatMap((statement) => this.#step(statement) ?? []);
+    if (list) steps.push(this.#postpone(list));
     return { kind: 'block', steps, scope: this.#scopeOf(all) };
+  }
+
+  /** The calls with which the tail starts are made at once. */
+  #postpone(list: WorkList): SliceStep {
+    const [first] = list.tail;
+    const calls = list.calls ? this.#expressions.hoist(list.calls) : [];
+    const temporaries = this.#expressions.temporaries.slice(this.#workLists.get(list));
+    const steps = list.tail.flatMap((statement) => this.#step(statement) ?? []);
+    const names = list.kept.filter((symbol) => this.#relevance.needs(symbol));
+    const rest: SliceStatement = {
+      kind: 'postponed',
+      kept: [...temporaries, ...names.map((symbol) => this.#copier.name(symbol, first))],
+      steps: steps.map((step) => ({ ...step, point: undefined, lastPoint: undefined })),
+    };
+    return {
+      isBarrier: false,
+      point: this.#points.find(({ node }) => node === first)?.id,
+      lastPoint: this.#points.length > 0 ? this.#lastPointIn(first) : undefined,
+      recheck: undefined,
+      statement: { kind: 'simple', calls, rest },
+    };
   }
 
   /** The declarations of a block. They come after its steps have been planned, which decide what is needed. */
@@ -304,12 +331,15 @@ export class Slicer {
     if (ts.isTryStatement(node)) return this.#try(node);
     if (!isLoop(node)) return this.#block(node);
     const { annotations, drivers } = this.#analysis;
-    const loop =
+    const list = findWorkList(node, this.#analysis, this.#relevance);
+    if (list) this.#workLists.set(list, this.#expressions.temporaries.length);
+    const plain =
       ts.isForOfStatement(node) || ts.isForInStatement(node)
         ? this.#forEach(node, labels)
         : ts.isForStatement(node)
           ? this.#for(node, labels)
           : this.#while(node as ts.WhileStatement | ts.DoStatement, labels);
+    const loop = list ? refilling(plain, list, this.#copier) : plain;
     // The main program may have left it earlier, so what follows is not known.
     return annotations.speculated.has(node) && drivers.bears(node)
       ? { kind: 'list', statements: [loop, { kind: 'stop' }] }

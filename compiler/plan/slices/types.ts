@@ -13,6 +13,8 @@ export interface ResumeSite {
   readonly scope: FunctionScope;
   /** In `xs.map(callback)` and its like, the scout can also resume the program before any later round. */
   readonly callback?: ts.Node | undefined;
+  /** Set if it is the start of this task's body, where the scout goes by itself to split a call. */
+  readonly entryOf?: TaskPlan | undefined;
 }
 
 /** A `for...of` or `for...in`. An iterator cannot travel, so the program counts the rounds, and the scout skips as many. */
@@ -110,6 +112,13 @@ export type SliceValue =
   | { readonly kind: 'assumed'; readonly test: PlannedCode; readonly otherwise: boolean }
   /** It does nothing for the rounds that the program had made when it sent the scout to `point`. */
   | { readonly kind: 'resumed-callback'; readonly point: number; readonly callback: SourceCopy }
+  /** The test of a work list's loop, made once `entries` is truthy or no round is left to end. */
+  | {
+      readonly kind: 'refilled';
+      readonly entries: SourceCopy;
+      readonly isLength: boolean;
+      readonly test: PlannedCode | undefined;
+    }
   /** A callback that is left in a queue, and that the scout calls at once. */
   | { readonly kind: 'queued'; readonly callback: SourceCopy }
   | {
@@ -239,11 +248,29 @@ export interface SliceForEach extends LoopBase {
   readonly kind: 'each';
   readonly iteration: Iteration;
   readonly source: PlannedCode;
+  /** Set if the collection is a work list. */
+  readonly list?: SourceCopy;
   readonly variables: readonly ts.Symbol[];
   readonly target: Name | Pattern | SourceCopy;
 }
 
+/** A loop whose list grows from the results. */
+export interface SliceWorkList {
+  readonly kind: 'work-list';
+  readonly isStack: boolean;
+  readonly loop: SliceWhile | SliceFor | SliceForEach;
+}
+
+/** The end of a round of such a loop. It runs once the round's results are there, with the present values of `kept`. */
+export interface SlicePostponed {
+  readonly kind: 'postponed';
+  readonly kept: readonly PlannedCode[];
+  readonly steps: readonly SliceStep[];
+}
+
 export type SliceStatement =
+  | SliceWorkList
+  | SlicePostponed
   | SliceBlock
   | SimpleStatement
   | SliceIf

@@ -46,12 +46,20 @@ const replayers: Record<Action, (piece: string | Uint8Array) => unknown> = {
   [Action.clear]: () => pristine.clear(),
 };
 
+let joinsLines = true;
+
+/** Each piece is a write of its own, as it is in place, until the result is called. */
+export function keepWritesApart(): () => void {
+  joinsLines = false;
+  return () => void (joinsLines = true);
+}
+
 /** Leaves out the first `printed` pieces. Lines that follow one another go in one write. */
 export function replayOutput({ actions, data }: Output, printed = 0): void {
   for (let from = printed, to; from < actions.length; from = to) {
     const action = actions[from];
     to = from + 1;
-    if (action <= Action.consoleError) while (actions[to] === action) to++;
+    if (joinsLines && action <= Action.consoleError) while (actions[to] === action) to++;
     replayers[action](to === from + 1 ? data[from] : data.slice(from, to).join('\n'));
   }
 }

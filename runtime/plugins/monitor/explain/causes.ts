@@ -48,7 +48,9 @@ const MOST_EXAMINED = 16;
 /** By task. */
 function medianTimes(made: readonly MadeCall[]): Map<number, number> {
   const times = new Map<number, number[]>();
-  for (const { task, ran } of made) {
+  for (const { task, ran, visit } of made) {
+    // Its time is that of its inner calls, and of the main program.
+    if (visit.code === 'split') continue;
     if (!times.has(task)) times.set(task, []);
     times.get(task)!.push(durationOf(ran));
   }
