@@ -29,6 +29,7 @@ import {
 import { Frame } from './frame.js';
 import { IssuedCall } from './call.js';
 import { Future } from './future.js';
+import { writesOf } from '../values/stores/cut.js';
 
 /** It takes as many bytes as that string. */
 const LARGEST_BIGINT = 16n ** BigInt(LONGEST_STRING);
@@ -110,7 +111,8 @@ export class Framing {
   treeOf(taskId: number, inputs: unknown[], realm: Realm, lens: Lens): Tree | undefined {
     if (!this.isSmall(taskId) || !holdsObjects(inputs)) return undefined;
     const { manifest, keepsOutcomes } = this.#board.setup;
-    const { writes, wholeBuffers } = manifest.tasks[taskId];
+    const { wholeBuffers } = manifest.tasks[taskId];
+    const writes = writesOf(manifest.tasks[taskId], inputs);
     if (writes.length > 0 && (keepsOutcomes || this.#histories[taskId]!.callMs > LONGEST_WRITER_MS))
       return undefined;
     try {
