@@ -43,7 +43,9 @@ export function analyse(
   const locals = new Set(localTags.flatMap(({ symbol }) => (symbol && symbols.resolve(symbol)) ?? []));
   const effects = new EffectAnalysis(symbols, callees, aliases);
   const drivers = new Drivers(symbols, callees, annotations.tasks);
-  const constants = new Constants(symbols, callees, earlyUses(symbols, drivers, effects));
+  const constants = new Constants(symbols, callees, earlyUses(symbols, drivers, effects), (statement) =>
+    drivers.sitesIn(statement.getSourceFile()).some(({ call }) => call.pos < statement.end),
+  );
   const tagged = annotations.tasks.flatMap(({ memory }) =>
     memory.flatMap(
       ({ symbol, direction }) => (symbol && direction !== 'in' && symbols.resolve(symbol)) || [],

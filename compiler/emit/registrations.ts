@@ -20,6 +20,11 @@ export function registerClass({ id, isBlankable, privateFields }: ClassRegistrat
   return `static { $ss.register(${id}, this, ${isBlankable}, ${privates}); }`;
 }
 
+/** For a class that is written as a function, once it has all its members. */
+export function registerConstructor(id: number, name: string): string {
+  return `$ss.registerConstructor(${id}, ${name});`;
+}
+
 /** The first statement of its constructor. */
 export function blankExit(type: ts.ClassLikeDeclaration): string {
   return heritageOf(type) ? 'if ($ss.blanking) { super(); return; }' : 'if ($ss.blanking) return;';

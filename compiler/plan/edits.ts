@@ -30,6 +30,13 @@ export interface ClassEdit {
   readonly blanked: readonly ts.Expression[] | undefined;
 }
 
+/** A class that is written as a function is registered after `statement`. */
+export interface ConstructorEdit {
+  readonly id: number;
+  readonly symbol: ts.Symbol;
+  readonly statement: ts.Node;
+}
+
 /** A top-level variable or static field that the runtime reads, and may assign. */
 export interface VariableEdit {
   readonly id: number;
@@ -71,6 +78,7 @@ export interface EditPlan {
   /** All of the program's, in the order in which they are evaluated. */
   readonly files: readonly ts.SourceFile[];
   readonly classes: readonly ClassEdit[];
+  readonly constructors: readonly ConstructorEdit[];
   readonly variables: readonly VariableEdit[];
   readonly roots: readonly RootEdit[];
   readonly tasks: readonly TaskEdit[];
@@ -110,6 +118,11 @@ export function planEdits(context: PlanningContext, planned: EditSources): EditP
   return {
     files: symbols.files,
     classes: planClasses(context),
+    constructors: numbers.constructors.keys.map((symbol) => {
+      const declared = ts.findAncestor(symbols.declarationOf(symbol), ts.isStatement)!;
+      const statement = analysis.constants.constructors.statementsOf(symbol)!.at(-1) ?? declared;
+      return { id: numbers.classIdOf(symbol), symbol, statement };
+    }),
     variables: [...new Set(sent)].map((id) => {
       const symbol = numbers.variables.keys[id];
       return { id, symbol, declaration: symbols.declarationOf(symbol)!, isAssigned: assigned.has(symbol) };

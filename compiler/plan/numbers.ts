@@ -13,6 +13,7 @@ export class Numbers {
   readonly variables = numbering<ts.Symbol>();
   /** These are part of the tasks' fingerprints. */
   readonly classes = numbering<ts.ClassLikeDeclaration>();
+  readonly constructors = numbering<ts.Symbol>();
   readonly roots = numbering<StateRoot>();
   /** Those through which other threads know the classes of instances that they may be sent. */
   readonly instanceRoots = new Set<ts.Symbol>();
@@ -20,6 +21,11 @@ export class Numbers {
   /** Those that travel as values, by their nodes. */
   readonly functions = new Map<ts.Node, Portable>();
   readonly #tries = numbering<ts.Node>();
+
+  /** The number of a class that is written as a function. It is that of no other class. */
+  classIdOf(constructor: ts.Symbol): number {
+    return (1 << 16) + this.constructors.of(constructor);
+  }
 
   /** Two that share a bit cost a prediction at worst. */
   bitOf(statement: ts.TryStatement): number {

@@ -1,3 +1,4 @@
+import { noteComplete } from './exposed.js';
 import { Functions } from './functions.js';
 import { PackageValues } from './packages.js';
 import type { PrivateFields, ProgramClass, Realm } from './realm.js';
@@ -28,6 +29,12 @@ export class Classes implements Realm {
     this.#byId.set(id, programClass);
     this.#members.set(constructor.prototype, membersOf(constructor.prototype));
     if (blankable) this.#blankable.set(programClass, constructor);
+  }
+
+  /** For a class that is written as a function, once it has all its members. */
+  registerConstructor(id: number, constructor: Constructor): void {
+    this.register(id, constructor, false);
+    noteComplete(constructor);
   }
 
   /** Whether the program has replaced or added methods, as mixins do. Other threads have only the text. */

@@ -2,6 +2,7 @@
 // property, which the other copies lack. So those that a task handles as values are checked around each of its calls.
 import { types } from 'node:util';
 import type { Exposed } from '../manifest.js';
+import { sameList } from './codec/state.js';
 import type { Classes } from './classes.js';
 
 const OWN_KEYS = new Set<string | symbol>(['length', 'name', 'prototype', 'arguments', 'caller']);
@@ -13,7 +14,28 @@ const textOf = Function.prototype.call.bind(Reflect.get(Function.prototype, 'toS
 /** By a constant, whose tables never change. */
 const held = new WeakMap<object, readonly Function[]>();
 
+/** For each class that is written as a function, all that its statements have given it. */
+const completed = new WeakMap<Function, readonly unknown[]>();
+
+function partsOf(type: Function): unknown[] {
+  return [type, Object(type.prototype) as object].flatMap((holder) => [
+    Reflect.getPrototypeOf(holder),
+    ...Reflect.ownKeys(holder).flatMap((key) =>
+      // These two show the stack.
+      holder === type && (key === 'arguments' || key === 'caller')
+        ? []
+        : [key, ...(Object.values(Reflect.getOwnPropertyDescriptor(holder, key)!) as unknown[])],
+    ),
+  ]);
+}
+
+export function noteComplete(type: Function): void {
+  completed.set(type, partsOf(type));
+}
+
 function hasOnlyItsText(fn: Function): boolean {
+  const parts = completed.get(fn);
+  if (parts) return sameList(parts, partsOf(fn));
   for (const key of Reflect.ownKeys(fn)) if (!OWN_KEYS.has(key)) return false;
   const prototype: unknown = fn.prototype;
   return (

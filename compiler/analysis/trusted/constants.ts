@@ -22,6 +22,7 @@ import { CHANGES_ARGUMENT, dotted, isPrimitive } from '../builtins.js';
 import type { Callees } from '../callees.js';
 import type { Symbols } from '../symbols.js';
 import { areInert, arePrimitive, contentsOf, elementsOf, membersOf, type HeldValues } from './contents.js';
+import { Constructors } from './constructors.js';
 
 /** Built-ins whose result depends on their arguments alone, and has no state that matters. */
 const PURE =
@@ -40,12 +41,19 @@ const LISTS_MEMBERS = /^(Object\.(keys|values|entries|hasOwn)|JSON\.stringify|co
  * the whole run, from the variables whose values must travel with each call.
  */
 export class Constants {
+  readonly constructors: Constructors;
   readonly #symbols: Symbols;
   readonly #callees: Callees;
   readonly #isUsedEarly: (symbol: ts.Symbol) => boolean;
   readonly #verdicts = new Map<ts.Symbol, boolean>();
 
-  constructor(symbols: Symbols, callees: Callees, isUsedEarly: (symbol: ts.Symbol) => boolean) {
+  constructor(
+    symbols: Symbols,
+    callees: Callees,
+    isUsedEarly: (symbol: ts.Symbol) => boolean,
+    callsBefore: (statement: ts.Node) => boolean,
+  ) {
+    this.constructors = new Constructors(symbols, this, callsBefore);
     this.#symbols = symbols;
     this.#callees = callees;
     this.#isUsedEarly = isUsedEarly;
@@ -174,7 +182,8 @@ export class Constants {
     const value = symbols.initialiserOf(symbol);
     if (ts.isClassDeclaration(declaration) || (value && ts.isClassExpression(value)))
       return symbols.isTopLevel(symbol);
-    if (symbols.functionOf(symbol)) return !this.isPatched(symbol);
+    if (symbols.functionOf(symbol))
+      return !this.isPatched(symbol) || !!this.constructors.statementsOf(symbol)?.length;
     const variable = ts.isBindingElement(declaration) ? declaration.parent.parent : undefined;
     if (variable && ts.isVariableDeclaration(variable)) {
       const source = variable.initializer;

@@ -5,7 +5,7 @@ import type { ClassHome, MethodPlan, SidePlan } from '../../plan/module/types.js
 import { isAsync, type Fn } from '../../syntax.js';
 import type { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
-import { registerMember } from '../registrations.js';
+import { registerConstructor, registerMember } from '../registrations.js';
 import { printClass } from './classes.js';
 import { Printer } from './printer.js';
 
@@ -61,9 +61,21 @@ export class SideWriter {
           ? `const ${names.of(declared.symbol)} = ${printClass(declared, this.#added.get(declared.symbol) ?? [], checkOf, printer)};`
           : printer.definition(declared),
       ),
+      ...this.#completeConstructors(),
       ...statements,
       '}',
     ].join('\n');
+  }
+
+  #completeConstructors(): string[] {
+    const { print, names } = this.printer;
+    const made = this.#plan.declarations.flatMap((each) =>
+      each.kind === 'definition' && each.constructs ? { id: each.constructs, symbol: each.symbol } : [],
+    );
+    return [
+      ...this.#plan.completions.map((statement) => `${print(statement)};`),
+      ...made.map(({ id, symbol }) => registerConstructor(id, names.of(symbol))),
+    ];
   }
 
   #factory({ node, captured, capturesThis }: Portable, value: PlannedCode): string {

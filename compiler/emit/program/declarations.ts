@@ -1,10 +1,17 @@
 // The main program registers the classes, variables, functions and roots of packages' state that tasks need.
 import type { Portable } from '../../analysis/function-values.js';
-import type { ClassEdit, RootEdit, VariableEdit } from '../../plan/edits.js';
+import type { ClassEdit, ConstructorEdit, RootEdit, VariableEdit } from '../../plan/edits.js';
 import { constructorIn } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
-import { blankExit, registerAtSite, registerClass, registerMember, registerRoot } from '../registrations.js';
+import {
+  blankExit,
+  registerAtSite,
+  registerClass,
+  registerConstructor,
+  registerMember,
+  registerRoot,
+} from '../registrations.js';
 import type { Insertions } from './insertions.js';
 
 /** A statement of its own, so that no code can run between its initialiser and the statement's end. */
@@ -35,6 +42,14 @@ export function addClass({ node, registration, blanked }: ClassEdit, insertions:
   const constructor = constructorIn(node);
   if (constructor) insertions.wrapBody(constructor, `${blankExit(node)} `);
   for (const initialiser of blanked) insertions.wrap(initialiser, '$ss.blanking ? undefined : (', ')');
+}
+
+export function addConstructor(
+  { id, symbol, statement }: ConstructorEdit,
+  names: Names,
+  insertions: Insertions,
+): void {
+  insertions.wrap(statement, '', `; ${registerConstructor(id, names.declared(symbol)!)}`);
 }
 
 export function addVariable(variable: VariableEdit, names: Names, insertions: Insertions): void {

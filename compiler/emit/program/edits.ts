@@ -5,7 +5,7 @@ import { writtenFile } from '../../rewriting.js';
 import type { BuildLayout } from '../../types.js';
 import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
-import { addClass, addFunction, addRoot, addVariable } from './declarations.js';
+import { addClass, addConstructor, addFunction, addRoot, addVariable } from './declarations.js';
 import { addResumePoints } from './drivers.js';
 import { linkImporters } from './importers.js';
 import { Insertions } from './insertions.js';
@@ -19,6 +19,7 @@ export function emitEdits(
 ): { edits: Map<ts.SourceFile, MagicString>; texts: Record<string, string> } {
   const insertions = new Insertions();
   for (const type of plan.classes) addClass(type, insertions);
+  for (const type of plan.constructors) addConstructor(type, names, insertions);
   for (const variable of plan.variables) addVariable(variable, names, insertions);
   for (const root of plan.roots) addRoot(root, names, insertions);
   for (const task of plan.tasks) addPrologue(task, names, insertions);

@@ -88,6 +88,7 @@ export class IncludedClasses {
       this.#walked.add(type);
       if (type.flags & ts.TypeFlags.Any) this.#includeUntyped();
       if (declaration && ts.isClassLike(declaration)) this.include(declaration);
+      else if (declaration && isFn(declaration)) this.#includeConstructors((fn) => fn === declaration);
       if (declaration)
         for (const implementer of classes.implementersOf(type.symbol)) this.include(implementer);
       return true;
@@ -97,10 +98,17 @@ export class IncludedClasses {
   /** JavaScript does not say what a value is. A class that derives from a package's would have every worker load that. */
   #includeUntyped(): void {
     const { symbols, callees } = this.#side.analysis;
+    const isUntyped = (node: ts.Node): boolean => /\.[cm]?jsx?$/.test(node.getSourceFile().fileName);
+    this.#includeConstructors(isUntyped);
     for (const type of symbols.classes) {
-      const isUntyped = /\.[cm]?jsx?$/.test(type.getSourceFile().fileName);
-      if (isUntyped && heritageOf(callees.lineageOf(type).at(-1)!) === undefined) this.include(type);
+      if (isUntyped(type) && heritageOf(callees.lineageOf(type).at(-1)!) === undefined) this.include(type);
     }
+  }
+
+  #includeConstructors(test: (fn: Fn) => boolean): void {
+    const { analysis, declarations } = this.#side;
+    for (const symbol of analysis.constants.constructors.all())
+      if (test(analysis.symbols.functionOf(symbol)!)) declarations.declare(symbol);
   }
 
   /** Includes the class that generated code from `node` must stand in, if any. */
@@ -134,12 +142,13 @@ export class IncludedClasses {
     return this.#side.analysis.symbols.membersNamed(name).flatMap((member) => this.#memberOf(member) ?? []);
   }
 
-  /** The members that the language and built-ins call without naming them. */
+  /** The members that the language and built-ins call without naming them, and the constructors, which have all of theirs. */
   implicit(): ModulePart[] {
     const { symbols } = this.#side.analysis;
     return ['', ...IMPLICIT_MEMBERS]
       .flatMap((name) => symbols.membersNamed(name))
-      .flatMap((member) => (isFn(member) && this.#memberOf(member)) || []);
+      .flatMap((member) => (isFn(member) && this.#memberOf(member)) || [])
+      .concat(this.#side.declarations.constructors);
   }
 
   planOf(node: Class, symbol: ts.Symbol): ClassPlan {

@@ -1,6 +1,6 @@
 import type { Fn } from '../../syntax.js';
 import { ts } from '../../typescript.js';
-import type { PlannedCode } from '../code.js';
+import type { PlannedCode, SourceCopy } from '../code.js';
 import type { Copier } from './copier.js';
 import { namesPackage, planRoot } from './imports.js';
 import type { ModulePart, Reach } from './part.js';
@@ -11,8 +11,11 @@ type DeclaredPart = readonly [ts.Symbol, ModulePart];
 
 /** The functions, classes, constants and imports that one side of the task module makes again from their source. */
 export class Declarations {
+  /** The classes that are written as functions. */
+  readonly constructors: ModulePart[] = [];
   readonly #side: SidePlanner;
   readonly #parts = new Map<ts.Symbol, ModulePart>();
+  readonly #completions: ModulePart<SourceCopy>[] = [];
   readonly #local: DeclaredPart[] = [];
 
   constructor(side: SidePlanner) {
@@ -31,6 +34,7 @@ export class Declarations {
       ? this.#side.classes.define(type)
       : this.#side.later(declaration, (copier) => this.#define(symbol, copier));
     this.#parts.set(symbol, part);
+    if (this.#side.analysis.constants.constructors.statementsOf(symbol)) this.constructors.push(part);
     if (!symbols.isShared(symbol)) this.#local.push([symbol, part]);
     return part;
   }
@@ -57,6 +61,13 @@ export class Declarations {
     );
   }
 
+  completions(): SourceCopy[] {
+    const rank = ({ node }: SourceCopy): number => this.#side.analysis.symbols.rankOf(node.getSourceFile());
+    return this.#completions
+      .map(({ content }) => content)
+      .sort((a, b) => rank(a) - rank(b) || a.from - b.from);
+  }
+
   /** Imports and functions are hoisted. The rest keeps the order in which the program makes it. */
   #inOrder(declarations: DeclaredPart[]): DeclaredPart[] {
     const { symbols } = this.#side.analysis;
@@ -81,8 +92,14 @@ export class Declarations {
     if (isRoot) part.stateRoots.add(symbol);
     const portable = fn && role === 'scout' ? numbers.functions.get(fn) : undefined;
     for (const variable of portable?.captured ?? []) copier.name(variable, portable!.node);
+    const statements = analysis.constants.constructors.statementsOf(symbol);
+    for (const statement of statements ?? []) {
+      this.#completions.push(this.#side.later(statement, (inner) => inner.copy(statement)));
+      part.mention(this.#completions.at(-1)!);
+    }
+    const constructs = statements && numbers.classIdOf(symbol);
     const root = isRoot ? planRoot(numbers.roots.of(symbol), imported, layout) : undefined;
-    return { kind: 'definition', symbol, value, isFunction: fn !== undefined, root, portable };
+    return { kind: 'definition', symbol, value, isFunction: fn !== undefined, root, portable, constructs };
   }
 
   #valueOf(symbol: ts.Symbol, copier: Copier): PlannedCode {

@@ -101,11 +101,12 @@ export abstract class SidePlanner {
 
   /** Repeats `explore` until it includes no more classes, each of which may add members to any reach. */
   untilStable<Outcome>(explore: () => Outcome): Outcome {
+    const count = (): number => this.classes.included.size + this.declarations.constructors.length;
     for (;;) {
-      const before = this.classes.included.size;
+      const before = count();
       const outcome = explore();
       this.#planAll();
-      if (this.classes.included.size === before) return outcome;
+      if (count() === before) return outcome;
     }
   }
 
@@ -132,6 +133,7 @@ export abstract class SidePlanner {
       variables: [...new Set(variables)],
       declarations: this.declarations.shared(),
       localDefinitions: this.declarations.local(),
+      completions: this.declarations.completions(),
       factories: this.factories.all(),
     };
   }

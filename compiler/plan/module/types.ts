@@ -20,6 +20,8 @@ export interface Definition {
   readonly root: RootPlan | undefined;
   /** Set if the scout registers it. */
   readonly portable: Portable | undefined;
+  /** For a class that is written as a function, its number. */
+  readonly constructs?: number | undefined;
 }
 
 /** What a class tells the runtime, on every thread, so that its instances can travel. */
@@ -93,5 +95,7 @@ export interface SidePlan {
   readonly declarations: readonly (Definition | ClassPlan)[];
   /** The others. Each stands wherever an entry or a slice lists its symbol. */
   readonly localDefinitions: ReadonlyMap<ts.Symbol, Definition>;
+  /** The statements of all constructors, in the program's order. */
+  readonly completions: readonly SourceCopy[];
   readonly factories: readonly FactoryPlan[];
 }

@@ -63,6 +63,9 @@ class ScoutPlanner extends SidePlanner {
   }
 
   guardsOf(node: ts.Node, copier: Copier): CodeGuard[] {
+    // The statements that complete a constructor run as the scout loads, when no guard can.
+    const { root, role } = copier.part;
+    if (role === 'declaration' && ts.isExpressionStatement(root) && ts.isSourceFile(scopeOf(node))) return [];
     const guard = guardOf(node, this.analysis, this.#tasksWrite);
     const guards = guard ? [guard] : [];
     const made = this.#functionsMadeAt(node);

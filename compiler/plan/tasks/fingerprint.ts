@@ -7,6 +7,7 @@ import { isAccess, isReference, isStatic, keyOf, nameOfMember, walk } from '../.
 import { ts } from '../../typescript.js';
 import { ModulePart, type Reach, type Trait } from '../module/part.js';
 import type { SidePlanner } from '../module/side.js';
+import type { Definition } from '../module/types.js';
 import type { TaskPlan } from './types.js';
 
 const ARGUMENTS: readonly Trait[] = ['name:argv', 'name:execArgv', 'module:process'];
@@ -168,6 +169,7 @@ export class Fingerprints {
       type && ts.isClassLike(type) && type.name?.text,
       // Instances travel under the number of their class.
       ts.isClassLike(root) && [this.#side.numbers.classes.of(root), root.members.map(nameOfMember)],
+      ...[(part.content as Definition | undefined)?.constructs ?? []].flat(),
     ]);
     return { text, symbols: named, packages, computesNames };
   });
