@@ -77,6 +77,8 @@ export interface TaskInfo {
   readonly isAsync: boolean;
   /** For an async task. It is a prediction, and absent if any code may run beside its calls. */
   readonly awaited?: Awaited | undefined;
+  /** For how many frames of a call's stack `alone` holds, unless all its callers are known. */
+  readonly knownFrames?: number | undefined;
   /** It is async, and may use a package before its first `await`. */
   readonly opensWithPackage?: boolean | undefined;
   /** It is async, and reads an outer variable that is no constant. */

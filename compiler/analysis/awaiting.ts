@@ -2,6 +2,7 @@ import type { Awaited } from '../../runtime/manifest.js';
 import {
   ancestorsOf,
   calledName,
+  callOf,
   contains,
   findOwn,
   inner,
@@ -38,6 +39,36 @@ export function howAwaited(fn: Fn, facts: CallFacts, callers: readonly Fn[] = []
   const ways = sites.map((site) => atSite(site, facts, [...callers, fn]));
   if (ways.length === 0 || ways.includes(undefined)) return undefined;
   return ways.includes('together') ? 'together' : 'alone';
+}
+
+/**
+ * How many frames of a call's stack, from `fn` outwards, are known to await it at once. Whatever lies beyond those goes
+ * on at the first `await`, so the runtime counts them. It is infinite if all callers are known.
+ */
+export function knownFrames(fn: Fn, facts: CallFacts, callers: readonly Fn[] = []): number {
+  const { symbols, drivers } = facts;
+  if (callers.includes(fn)) return Infinity;
+  const sites = drivers.sitesOf(fn);
+  // An arrow that is called where it stands may have been made by outlining, and then has no frame.
+  const own = callOf(fn) ? 0 : 1;
+  if (hasOtherCallers(fn, sites, facts)) return own;
+  const beyond = sites.map(({ call }) => {
+    const scope = scopeOf(call);
+    if (!ts.isSourceFile(scope)) return knownFrames(scope, facts, [...callers, fn]);
+    // While a module awaits, the next one is evaluated.
+    return scope === symbols.files.at(-1) ? Infinity : 1;
+  });
+  return own + Math.min(...beyond);
+}
+
+function hasOtherCallers(fn: Fn, sites: readonly CallSite[], { symbols, drivers }: CallFacts): boolean {
+  const isSite = (use: ts.Node): boolean => sites.some(({ reference }) => inner(reference) === inner(use));
+  if (isSite(fn)) return false;
+  // A call of a task from elsewhere was not predicted, and runs in place.
+  if (drivers.tasks.has(fn)) return false;
+  const name = ts.isMethodDeclaration(fn) ? undefined : ts.getNameOfDeclaration(fn);
+  const symbol = name && symbols.named(name);
+  return !symbol || symbols.mayBeUsedUnseen(symbol) || !symbols.referencesTo(symbol).every(isSite);
 }
 
 function atSite(site: CallSite, facts: CallFacts, callers: readonly Fn[]): Awaited | undefined {

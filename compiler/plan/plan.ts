@@ -1,7 +1,8 @@
 import type { Manifest } from '../../runtime/manifest.js';
 import type { Analysis } from '../analysis/analysis.js';
+import { knownFrames } from '../analysis/awaiting.js';
 import { findUseOfLastMatch } from '../analysis/trusted/last-match.js';
-import { isAsync } from '../syntax.js';
+import { isAsync, type Fn } from '../syntax.js';
 import type { BuildLayout } from '../types.js';
 import { planBindings, type NameBindings } from './bindings.js';
 import { planEdits, type EditPlan } from './edits.js';
@@ -32,6 +33,11 @@ export interface ProgramPlan {
   readonly bindings: NameBindings;
 }
 
+function withKnownFrames(task: TaskPlan, analysis: Analysis): TaskPlan {
+  const frames = task.info.awaited === 'alone' ? knownFrames(task.annotation.node as Fn, analysis) : Infinity;
+  return frames === Infinity ? task : { ...task, info: { ...task.info, knownFrames: frames } };
+}
+
 export function makePlan(analysis: Analysis, layout: BuildLayout): ProgramPlan {
   const context = { analysis, layout, numbers: new Numbers() };
   // The workers come first, so that no change to the rest of the program changes a task's fingerprint.
@@ -40,7 +46,7 @@ export function makePlan(analysis: Analysis, layout: BuildLayout): ProgramPlan {
   const { points: sites, relevance } = choosePoints(analysis, worker, nesting);
   const scout = planScout(context, worker, sites, relevance);
   const points = scout.resumptions.flatMap((resumption) => resumption.points);
-  const { tasks } = worker;
+  const tasks = worker.tasks.map((task) => withKnownFrames(task, analysis));
   const marks = planMarks(analysis).filter(({ node }) => !isInBareTask(node, nesting, analysis));
   const { resumptions } = scout;
   const edits = planEdits(context, { tasks, settings: worker.settings, resumptions, marks, nesting });

@@ -13,6 +13,7 @@ import type { Predictions } from './predictions.js';
 import type { CallInput, ProgramState, ActualCall } from './program.js';
 import { inRound } from './rounds.js';
 import { Siblings } from './siblings.js';
+import { countFrames } from './stack.js';
 import { SuspendedCalls } from './suspended.js';
 import { IdleWatch } from './waiting.js';
 
@@ -35,6 +36,11 @@ const SHARES = because(
   'otherCodeRuns',
   'awaits no I/O, while other code of the program can change its inputs',
 );
+
+/** It goes on as soon as the call has begun. */
+function hasOtherCaller({ knownFrames }: TaskInfo): boolean {
+  return knownFrames !== undefined && countFrames() > knownFrames;
+}
 
 /** Decides at an async call whether its worker's run is one that the sequential program could have had. */
 export class AsyncCalls {
@@ -95,7 +101,7 @@ export class AsyncCalls {
     if (difference !== undefined) return difference;
     const hasWork = this.#suspended.hasPendingWork;
     if (task.awaited === undefined) this.#hasChain = true;
-    else if (!epoch.holdsCalls) this.#hasChain = this.#microtasks!.mayBeQueued();
+    else if (!epoch.holdsCalls) this.#hasChain = this.#microtasks!.mayBeQueued() || hasOtherCaller(task);
     const isAlone =
       task.awaited === 'alone' && !hasWork && !this.#hasChain && this.#suspended.isEmpty && !epoch.holdsCalls;
     // What it has read of a table is compared only at its end, so nothing may change that or show it before.

@@ -1,4 +1,5 @@
 import { clearTimeout, setTimeout } from 'node:timers';
+import { isSettled } from './microtasks.js';
 
 /** The standard streams, messages between threads and handles that are closing. None of them has a time to keep. */
 const UNTIMED = new Set(['PipeWrap', 'TTYWrap', 'MessagePort', 'CloseReq']);
@@ -16,10 +17,16 @@ export function hasTimers(): boolean {
   return position !== 1;
 }
 
+/** Node goes on listing a request of `node:fs/promises` while the code that has awaited it runs. */
+function finishedRequests(): number {
+  const requests =
+    (process as { _getActiveRequests?(): { promise?: Promise<unknown> }[] })._getActiveRequests?.() ?? [];
+  return requests.filter(({ promise }) => promise && isSettled(promise)).length;
+}
+
 /** Whether the event loop holds a timer, a request or a handle, so that the program's code may run while it awaits. */
 export function hasPendingWork(ownImmediates: number): boolean {
-  return (
-    process.getActiveResourcesInfo().filter((type) => !UNTIMED.has(type)).length > ownImmediates ||
-    hasTimers()
-  );
+  const active = process.getActiveResourcesInfo().filter((type) => !UNTIMED.has(type));
+  const count = active.length - (active.includes('FSReqPromise') ? finishedRequests() : 0);
+  return count > ownImmediates || hasTimers();
 }

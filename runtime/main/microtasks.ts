@@ -8,7 +8,7 @@ const BUDGET_GROWTH = 8;
 const SHALLOW = { depth: 0, maxArrayLength: 0, maxStringLength: 0, customInspect: false, showProxy: true };
 const { queueMicrotask } = globalThis;
 
-function isSettled(promise: Promise<unknown>): boolean {
+export function isSettled(promise: Promise<unknown>): boolean {
   return !/^[^{]*\{\s*<pending>/.test(inspect(promise, SHALLOW));
 }
 

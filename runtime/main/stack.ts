@@ -26,6 +26,15 @@ export function sitesAbove({ isBare }: TaskInfo, entry: Function): string[] {
   return callSites(entry).slice(isBare ? 2 : 1);
 }
 
+/** How many functions are running, from the one that has called the runtime to the microtask or the start of the thread. */
+export function countFrames(): number {
+  const all = callSites(countFrames);
+  const runtime = all[0].replace(/\d+$/, '');
+  const places = all.filter((place) => !place.startsWith(runtime) && !place.startsWith('null:'));
+  const queue = places.findIndex((place) => place.startsWith('node:internal/process/task_queues:'));
+  return queue < 0 ? places.length : queue;
+}
+
 /** The lines of the stack above the task that called `entry`. */
 function callersOfTask(entry: Function): string[] {
   const holder = { stack: '' };

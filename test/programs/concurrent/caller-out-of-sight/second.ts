@@ -1,0 +1,3 @@
+import { state } from './work.js';
+
+console.log('while another module awaits', state);
