@@ -87,8 +87,17 @@ export class PackageInstances {
       // An import that only types use is not there when the program runs.
       if (symbols.referencesTo(symbol).length > 0) this.#imports.set(symbol, foreign.module);
     }
-    for (const { symbol } of this.#imports.size > 0 ? declared : [])
-      if (!tagged.has(symbol) && this.#isShared(symbol)) this.shared.add(symbol);
+    const candidates = (this.#imports.size > 0 ? declared : [])
+      .map(({ symbol }) => symbol)
+      .filter((symbol) => !tagged.has(symbol) && this.#canBeShared(symbol));
+    for (const symbol of candidates) if (this.#isUsedByHelpers(symbol)) this.shared.add(symbol);
+    // So is what has made one, as in `ajv.compile(schema)`.
+    for (const symbol of this.shared) {
+      for (const use of findOwn(symbols.initialiserOf(symbol)!, isReference)) {
+        const maker = symbols.named(use)!;
+        if (candidates.includes(maker) && this.#runsCode(use)) this.shared.add(maker);
+      }
+    }
   }
 
   /** The imports that a thread needs to make this access, if it is to an instance of a package's class. */
@@ -136,7 +145,8 @@ export class PackageInstances {
     return isCode && packageDeclaring(member) !== undefined;
   }
 
-  #isShared(symbol: ts.Symbol): boolean {
+  /** Whether it is a constant that a package has made, and that a worker could make too. */
+  #canBeShared(symbol: ts.Symbol): boolean {
     const { symbols, constants, drivers } = this.#facts;
     const declaration = symbols.declarationOf(symbol)!;
     const value = ts.isVariableDeclaration(declaration) ? symbols.initialiserOf(symbol) : undefined;
@@ -150,21 +160,24 @@ export class PackageInstances {
     const type = symbols.checker.getTypeOfSymbol(symbol);
     const home = type.symbol?.declarations?.[0];
     const isForeign = type.flags & ts.TypeFlags.Any || !home || packageDeclaring(home) !== undefined;
-    if (isPrimitive(type) || !isForeign) return false;
-    const uses = symbols.referencesTo(symbol);
-    const inHelpers = uses.filter((use) => {
+    if (isPrimitive(type) || !isForeign || symbols.referencesTo(symbol).some(isFilledInLoop)) return false;
+    const { imports, isFromLocal } = this.#originsOf(value);
+    return imports.size > 0 || isFromLocal;
+  }
+
+  #isUsedByHelpers(symbol: ts.Symbol): boolean {
+    const { symbols, drivers } = this.#facts;
+    const uses = symbols.referencesTo(symbol).filter((use) => {
       const scope = scopeOf(use);
       return isFn(scope) && (drivers.tasks.has(scope) || !drivers.isDriver(scope));
     });
-    const runsCode = (use: ts.Node): boolean => {
-      const access = accessOn(use);
-      if (access === undefined) return callOf(use) !== undefined;
-      return this.#memberOf(access) ? callOf(access) !== undefined : callsOwnMethod(access);
-    };
-    if (!inHelpers.some(runsCode) || inHelpers.some(isWrittenThrough) || uses.some(isFilledInLoop))
-      return false;
-    const { imports, isFromLocal } = this.#originsOf(value);
-    return imports.size > 0 || isFromLocal;
+    return uses.some((use) => this.#runsCode(use)) && !uses.some(isWrittenThrough);
+  }
+
+  #runsCode(use: ts.Node): boolean {
+    const access = accessOn(use);
+    if (access === undefined) return callOf(use) !== undefined;
+    return this.#memberOf(access) ? callOf(access) !== undefined : callsOwnMethod(access);
   }
 
   #originsOf(expression: ts.Node): Origins {

@@ -80,7 +80,11 @@ export function commit(
 ): Completion | Reason {
   const { slots, arena } = board;
   const state = slots.state(call);
-  if (state === CallState.Abandoned) return board.reasonOf(call);
+  if (state === CallState.Abandoned) {
+    const reason = board.reasonOf(call);
+    if (reason.code === 'changesState') program.packages.fillers.note(site, slots, call);
+    return reason;
+  }
   if (slots.writeBack(call) === WriteBack.Failed) return because('lostResults');
   let outcome = slots.read(call, Payload.Outcome);
   const graph = input.tables ? program.confirmReads(site, input, outcome) : input;
@@ -92,6 +96,8 @@ export function commit(
   const objection =
     program.packages.objectionTo(site, conditions?.state, input.objects, slots.tookMs(call)) ??
     objectionToEffects(conditions?.channels, output, files);
+  if (objection?.code === 'otherState' && program.packages.fillers.repeatOnWorkers(program))
+    board.turns.noteAgreement(site.id);
   if (objection !== undefined) return objection;
 
   // A write to a descriptor fails if the reader has gone, and only the body knows what to make of that.

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import type { Worker } from 'node:worker_threads';
 import { RUNTIME } from '../locations.js';
 import { mayActOnWorker, type TaskInfo } from '../manifest.js';
+import { confirmCells } from '../effects/packages/cells.js';
 import { Incomparable, withinAllowance } from '../effects/packages/inspector.js';
 import { asOnCoordinator } from '../effects/packages/pristine.js';
 import type { Snapshot } from '../effects/packages/snapshot.js';
@@ -9,6 +10,7 @@ import { StateReaders, summaryOf, TrackedState, type StateClaim } from '../effec
 import { now } from '../shared/clock.js';
 import { because, type Reason } from '../shared/reasons.js';
 import { namedAmong } from '../values/codec/input.js';
+import { Fillers } from './fillers.js';
 import type { ProgramState, ActualCall } from './program.js';
 
 /** Following `@local` variables through calls that run in place may take this long, and a tenth of the run. */
@@ -38,6 +40,7 @@ class Local {
 
 /** Tells whether a worker had the packages and built-ins that the main thread has now. */
 export class PackageCheck {
+  readonly fillers = new Fillers();
   readonly #program: ProgramState;
   /** Gives the coordinator's thread while there is one. */
   coordinator: () => Worker | undefined = () => undefined;
@@ -53,6 +56,8 @@ export class PackageCheck {
   /** Where the values may come from that are being encoded: a task's packages, or these roots. */
   #expected: TaskInfo | readonly number[] | undefined;
   #ofInstances: TrackedState | undefined;
+  /** For the claim that was confirmed last. */
+  #writeCells: (() => void) | undefined;
   #investedMs = 0;
   #followedMs = 0;
   #isFollowing = false;
@@ -72,7 +77,7 @@ export class PackageCheck {
     const roots = isTask ? source.packages : source;
     if (roots === undefined || this.coordinator() === undefined) return [];
     const state = isTask
-      ? this.#stateOf(source, [])
+      ? this.#stateOf(source)
       : (this.#ofInstances ??= new TrackedState(this.#readers, []));
     const [start, isFirst] = [now(), state.snapshot === undefined];
     const walks = state.walks(this.#program.roots.read(roots));
@@ -126,7 +131,7 @@ export class PackageCheck {
     if (claim === NO_CLAIM && this.#bare[id]?.seemsEmptyAfter(tookMs)) return undefined;
     const start = now();
     try {
-      const state = this.#stateOf(task, claim.required);
+      const state = this.#stateOf(task, claim);
       const roots = [
         ...this.#program.roots.read(task.packages),
         ...claim.required.map((file) => modules[file]?.exports as unknown),
@@ -150,7 +155,10 @@ export class PackageCheck {
       const copied = objects.filter((object) => snapshot.involves(object) && !named?.has(object));
       // Later calls can have them by name.
       for (const object of copied) packageValues.share(object, snapshot);
-      return copied.length > 0 ? because('input', 'an object that a package holds') : undefined;
+      if (copied.length > 0) return because('input', 'an object that a package holds');
+      if (claim.cells === undefined) return undefined;
+      this.#writeCells = confirmCells(claim.cells, snapshot, objects, this.#program);
+      return this.#writeCells ? undefined : because('otherState');
     } catch (error) {
       if (error instanceof Incomparable) return because('incomparable', error.message);
       throw error;
@@ -165,9 +173,10 @@ export class PackageCheck {
   }
 
   /** For a call that retires. */
-  apply({ task }: ActualCall, { required, writes = [] }: StateClaim): void {
-    for (const [index, position] of writes)
-      this.#stateOf(task, required).snapshot!.patterns[index].lastIndex = position;
+  apply({ task }: ActualCall, claim: StateClaim): void {
+    for (const [index, position] of claim.writes ?? [])
+      this.#stateOf(task, claim).snapshot!.patterns[index].lastIndex = position;
+    if (claim.cells) this.#writeCells!();
   }
 
   /**
@@ -179,7 +188,7 @@ export class PackageCheck {
       if (!mayActOnWorker(task)) return undefined;
       if (task.unordered && task.packages && !this.#tried.has(task) && task !== lone?.task) return undefined;
       try {
-        const shared = this.#stateOf(task, []).digest(this.#program.roots.read(task.packages));
+        const shared = this.#stateOf(task).digest(this.#program.roots.read(task.packages));
         const local = this.#localsOf(task).map(([each, value]) => each.digest(value));
         return summaryOf(shared, local);
       } catch (error) {
@@ -234,10 +243,13 @@ export class PackageCheck {
     }));
   }
 
-  #stateOf(task: TaskInfo, required: readonly string[]): TrackedState {
+  #stateOf(task: TaskInfo, { required, cellRules } = NO_CLAIM): TrackedState {
     if (!this.#shared.has(task)) this.#shared.set(task, new Map());
-    const [states, key] = [this.#shared.get(task)!, required.join('\0')];
-    if (!states.has(key)) states.set(key, new TrackedState(this.#readers, task.names));
+    const [states, key] = [
+      this.#shared.get(task)!,
+      required.join('\0') + (cellRules ? JSON.stringify(cellRules) : ''),
+    ];
+    if (!states.has(key)) states.set(key, new TrackedState(this.#readers, task.names, cellRules));
     return states.get(key)!;
   }
 

@@ -5,6 +5,7 @@ import { abandon, isAbandoned, takeAbandonment } from '../effects/io/abandon.js'
 import { enterContext } from '../effects/io/guards.js';
 import { permitAddOnsToLoad } from '../effects/io/turn.js';
 import type { Exposed, ProcessContext, SetUp } from '../manifest.js';
+import { settingOfCall } from '../effects/packages/state.js';
 import { ModuleApi } from '../effects/modules.js';
 import { areClassesUnchanged, areUnchanged } from '../values/exposed.js';
 import { decodeInput, type DecodeOptions } from '../values/codec/index.js';
@@ -141,6 +142,7 @@ export class WorkerApi extends ModuleApi {
   /** Only variables that no call has used can be compared with the main program's. Then it makes `settings`. */
   #renewLocals(settings: readonly number[]): void {
     this.packages.cleanUp();
+    if (settings.length > 0) this.packages.forgetEntries();
     this.#localsAreSuspect = false;
     this.#locals.clear();
     this.#dueSettings = [...this.#localSettings.splice(0), ...this.#dueSettings, ...settings];
@@ -174,7 +176,8 @@ export class WorkerApi extends ModuleApi {
       try {
         const values =
           text === undefined ? [] : decodeInput(Buffer.from(text, 'base64'), this, NO_MEMORY).roots;
-        const made = this.settings[this.#longest.settings[place]](...values);
+        const id = this.#longest.settings[place];
+        const made = id < 0 ? this.tasks[settingOfCall(id)](values).run() : this.settings[id](...values);
         if (types.isPromise(made)) made.catch(() => {});
         if (types.isPromise(made) && this.awaitsSettings) this.#awaited = made;
       } catch {

@@ -112,11 +112,16 @@ export class LocalExecutor implements Executor {
   #retry(attempt: Attempt, state: CallState, call: number, tries: number): CallState | Promise<CallState> {
     const isRetried = (state === CallState.Threw || attempt.hasFailed) && tries < (attempt.task.retries ?? 0);
     // If it has only filled a cache or a table, the main thread will have done so too by this call's turn.
-    const isRepeated = attempt.hasChangedState && this.#repeated !== call && !this.#isOldest(call);
+    const isRepeated = attempt.hasChangedState && this.#repeated !== call && !this.#isLeftToProgram(call);
     if (!isRetried && !isRepeated) return state;
     if (isRepeated) this.#repeated = call;
     for (const payload of [Payload.FileRecord, Payload.Output]) this.#board.slots.discard(call, payload);
     return this.#try(call, isRepeated ? tries : tries + 1);
+  }
+
+  /** The program waits for its oldest call, so that is repeated only for a worker that may be behind for the first time. */
+  #isLeftToProgram(call: number): boolean {
+    return this.#isOldest(call) && (this.#repeated >= 0 || call === this.#board.scout.firstCall.get());
   }
 
   #isOldest(call: number): boolean {

@@ -9,6 +9,7 @@ import { onOutput } from '../effects/io/output.js';
 import { mayHaveOutsideEffects } from '../effects/io/turn.js';
 import { mayActOnWorker, type TaskInfo } from '../manifest.js';
 import { isWatched, loadedModules } from '../effects/packages/builtin-roots.js';
+import { AddedEntries, CellWatch } from '../effects/packages/cells.js';
 import { Incomparable } from '../effects/packages/inspector.js';
 import { PositionWatch } from '../effects/packages/positions.js';
 import { isObject } from '../effects/packages/shape.js';
@@ -18,6 +19,7 @@ import { readersOnPoolThread, RUNTIME } from '../effects/packages/threads.js';
 import { childrenOf } from '../values/children.js';
 import type { Prepared, WorkerApi } from './api.js';
 import { watchForImports } from './late-imports.js';
+import { CellLearner } from './cell-learner.js';
 import { because } from '../shared/reasons.js';
 
 /** Gives the values that go back to the main program. It is told which objects the packages hold. */
@@ -65,7 +67,8 @@ function resolve(request: string, parent: NodeJS.Module): string {
 }
 
 class TaskState {
-  readonly tracked: TrackedState;
+  tracked: TrackedState;
+  readonly cells = new CellLearner();
   readonly withoutRequired: TrackedState;
   readonly required: string[] = [];
   readonly reflects: boolean;
@@ -89,6 +92,8 @@ export class PackageWatch {
   /** The call that is running, or one that has not ended cleanly. */
   #running: { state: TaskState; version: number; claim: StateClaim | undefined } | undefined;
   #positions: PositionWatch | undefined;
+  #cells: CellWatch | undefined;
+  readonly #added = new AddedEntries();
   /** Then what packages require belongs to those that `@local` names. */
   #hasOnlyLocals = false;
   #isSpoilt = false;
@@ -126,8 +131,14 @@ export class PackageWatch {
 
   undoPatches(): void {
     this.#positions?.end();
-    this.#running = this.#settled = this.#required = this.#positions = undefined;
+    this.#cells?.stop();
+    this.#running = this.#settled = this.#required = this.#positions = this.#cells = undefined;
     this.#isSpoilt ||= !this.#readers.builtins.undo();
+  }
+
+  /** The calls of an epoch that a setting has ended will be made again, and must not find their own entries. */
+  forgetEntries(): void {
+    this.#added.remove();
   }
 
   /** The `@local` variables have been made anew. */
@@ -203,6 +214,8 @@ export class PackageWatch {
     const patterns = claim && state.tracked.snapshot?.patterns;
     if (patterns?.length)
       claim!.reads = (this.#positions = new PositionWatch(patterns, stopLiveOutput)).reads;
+    if (state.cells.rules)
+      this.#cells = new CellWatch(state.tracked.snapshot!, this.#api, this.#added, stopLiveOutput);
     return claim;
   }
 
@@ -222,11 +235,27 @@ export class PackageWatch {
   end(task: TaskInfo, tookMs: number, results: Results): boolean {
     const { state, version, claim } = this.#running!;
     if (this.#positions) claim!.writes = this.#positions.end();
-    this.#settled = this.#required = this.#positions = undefined;
+    const [cells, before] = [this.#cells, state.tracked.snapshot];
+    cells?.stop();
+    this.#settled = this.#required = this.#positions = this.#cells = undefined;
     if (state.required.length !== (claim?.required.length ?? 0)) return true;
     const isBrief = !claim && !state.reflects && state.tracked.seemsEmptyAfter(tookMs);
     const shared = isBrief ? '' : this.#digest(state.tracked, this.#rootsOf(task, state));
-    if (shared !== (claim?.shared ?? '') || version !== this.#readers.builtins.version) return true;
+    if (version !== this.#readers.builtins.version) return true;
+    if (shared !== (claim?.shared ?? '')) {
+      // Other code may run between the reads and writes of an async call, and an outside effect comes before their check.
+      const mayTrack = before !== undefined && !task.isAsync && !mayActOnWorker(task);
+      if (mayTrack && state.cells.noteChange(() => before.explainChanges())) {
+        before.removeNewEntries();
+        this.#retrack(task, state);
+      }
+      return true;
+    }
+    if (cells && !(claim!.cells = cells.describe(results(() => true)))) {
+      state.cells.giveUp();
+      this.#retrack(task, state);
+      return true;
+    }
     this.#running = undefined;
     if (isBrief) return false;
     this.#settled = { state, shared };
@@ -243,12 +272,17 @@ export class PackageWatch {
     return false;
   }
 
+  #retrack({ names }: TaskInfo, state: TaskState): void {
+    state.tracked = new TrackedState(this.#readers, names, state.cells.rules);
+  }
+
   /** Comes after `end`, once more of the call's code has run. */
   isAsClaimed(task: TaskInfo, claim: StateClaim | undefined): boolean {
     const state = this.#tasks.get(task)!;
     const { version } = this.#readers.builtins;
     const shared = this.#digest(state.tracked, this.#rootsOf(task, state));
-    if (shared === (claim?.shared ?? '') && version === this.#readers.builtins.version) return true;
+    if (!claim?.cellRules && shared === (claim?.shared ?? '') && version === this.#readers.builtins.version)
+      return true;
     this.undoPatches();
     return false;
   }
@@ -277,7 +311,7 @@ export class PackageWatch {
     local.push(...(prepared?.locals?.() ?? []).map(digestOf));
     return shared === '' && local.length === 0
       ? undefined
-      : { shared, local: local.join(), required: [...state.required] };
+      : { shared, local: local.join(), required: [...state.required], cellRules: state.cells.rules };
   }
 
   #rootsOf({ packages }: TaskInfo, { required }: TaskState): unknown[] {

@@ -1,5 +1,5 @@
 // The parts of well-known packages that change as they are used, and on which no result depends, where no check at run
-// time can show that. The tests try each.
+// time can show that. The tests try those that change most.
 import { fileURLToPath } from 'node:url';
 import { disk } from '../files/store/disk.js';
 

@@ -7,6 +7,14 @@ import { exportsOfAddOns } from './add-ons.js';
 import type { Builtins } from './builtins.js';
 import { harmlessKeysOf, isHarmlessVariable, type ObjectRule } from './catalogue.js';
 import {
+  isBareCollection,
+  isCellProperty,
+  ruleFor,
+  type CellHolder,
+  type CellRules,
+  type Collection,
+} from './cells.js';
+import {
   ABSENT,
   type Closures,
   type Environment,
@@ -25,7 +33,7 @@ import {
 } from './contents.js';
 import { Incomparable, type Inspector } from './inspector.js';
 import { hidesReceiver } from './receivers.js';
-import { hasPosition, isObject, partsOf, sameValues, Shape } from './shape.js';
+import { hasPosition, isObject, partsOf, sameValues, Shape, type KeyTest } from './shape.js';
 
 /** Past these, comparing would cost more than most calls gain. */
 const MOST_OBJECTS = 1_000_000;
@@ -35,6 +43,9 @@ const MODULE_KEYS = new Set(['id', 'path', 'paths', 'filename', 'loaded', 'child
 
 /** What esbuild's `keepNames` calls to name a function. It is the one function whose own name is not kept. */
 const NAMING_HELPER = /^\([\w$]+, ?[\w$]+\) ?=> ?[\w$]+\([\w$]+, ?"name", ?\{[^{}]*\}\)$/;
+
+/** Code with this may use a map's methods without asking the map for them. */
+const GOES_ROUND = /\b(Map|Set)(\.prototype|Prototype)|structuredClone/;
 
 const SCREEN_KEYS = ['isTTY', 'columns', 'rows'] as const;
 
@@ -59,6 +70,8 @@ export interface Readers {
 interface StateWatch {
   readonly read: () => readonly unknown[];
   readonly values: readonly unknown[];
+  /** The object whose contents these are. */
+  readonly of?: object | undefined;
 }
 
 export class Snapshot implements HeldByPackages {
@@ -69,6 +82,12 @@ export class Snapshot implements HeldByPackages {
   hidesState = false;
   /** Those whose positions the digest leaves out. */
   readonly patterns: RegExp[] = [];
+  /** Those whose cells it leaves out. */
+  readonly cellHolders: CellHolder[] = [];
+  readonly #cellRules: CellRules | undefined;
+  /** The variable or property in which each map or set was first met. */
+  readonly #collections = new Map<object, string>();
+  readonly #receivers = new Set<unknown>();
   readonly #readers: Readers;
   readonly #names: Set<string>;
   readonly #addOns = exportsOfAddOns();
@@ -95,7 +114,8 @@ export class Snapshot implements HeldByPackages {
   #hasLexicals = false;
 
   /** `names` are the globals, properties and modules that the task's own code names. Throws `Incomparable`. */
-  constructor(roots: readonly unknown[], names: readonly string[], readers: Readers) {
+  constructor(roots: readonly unknown[], names: readonly string[], readers: Readers, cellRules?: CellRules) {
+    this.#cellRules = cellRules;
     this.#readers = readers;
     this.#names = new Set(names);
     readers.builtins.updateLabels();
@@ -162,6 +182,51 @@ export class Snapshot implements HeldByPackages {
     );
   }
 
+  /** The rules under which all that has changed since would be cells, if there are any. */
+  explainChanges(): CellRules | undefined {
+    const rules = this.#shapes
+      .filter((shape, index) => !shape.isCurrent() && !this.#adoptCopies(index))
+      .map((was) => ruleFor(was, new Shape(was.object, undefined, was.isLeftOut)));
+    const names = this.#watches
+      .filter(({ read, values }) => !sameValues(read(), values))
+      .map(({ of }) => (of && !this.#receivers.has(of) ? this.#collections.get(of) : undefined));
+    const [properties, collections] = [
+      rules.filter((rule) => !!rule),
+      names.filter((name) => name !== undefined),
+    ];
+    if (properties.length + collections.length < Math.max(1, rules.length + names.length)) return undefined;
+    if (collections.length > 0 && [...this.#sources].some(({ text }) => GOES_ROUND.test(text)))
+      return undefined;
+    return { collections, properties };
+  }
+
+  /** Takes out what has been added to the maps and sets since. */
+  removeNewEntries(): void {
+    for (const { of, values } of this.#watches) {
+      if (!of || !this.#collections.has(of)) continue;
+      const collection = of as Collection;
+      const keys = new Set(types.isMap(of) ? values.filter((_, index) => index % 2 === 0) : values);
+      for (const key of collection.keys()) if (!keys.has(key)) collection.delete(key);
+    }
+  }
+
+  #noteName(value: unknown, name: string | symbol): void {
+    if (typeof value !== 'object' || typeof name !== 'string' || !isBareCollection(value)) return;
+    if (!this.#numbers.has(value)) this.#collections.set(value, name);
+  }
+
+  /** Gives a test for the properties of the object that the digest leaves out, if any is. */
+  #leaveOut(object: object): KeyTest | undefined {
+    const isHarmless = harmlessKeysOf(object, this.#rules);
+    const keys = this.#cellRules?.properties
+      .filter(({ has }) => has.every((key) => Object.hasOwn(object, key)))
+      .flatMap((rule) => rule.keys.filter((key) => isCellProperty(object, key)));
+    if (!keys?.length) return isHarmless;
+    this.cellHolders.push({ object, keys: [...new Set(keys)] });
+    this.#addAll(keys);
+    return (key) => keys.includes(key as string) || isHarmless?.(key) === true;
+  }
+
   /**
    * Many packages put a new object in the place of an equal one at each use, as in `this.options = { ...defaults }`.
    * That leaves the digest as it is, and needs no new walk. Gives whether nothing else has changed in the shape.
@@ -169,8 +234,7 @@ export class Snapshot implements HeldByPackages {
   #adoptCopies(index: number): boolean {
     const was = this.#shapes[index];
     const now = new Shape(was.object, undefined, was.isLeftOut);
-    this.#shapes[index] = now;
-    return was.equals(now, (old, copy) => {
+    const isAdopted = was.equals(now, (old, copy) => {
       const isOnlyHere = this.#numbers.has(old) && !this.#metAgain.has(old);
       if (!isOnlyHere || !isPlain(old) || !isPlain(copy) || this.#numbers.has(copy)) return false;
       if (this.#labelOf(copy) !== undefined || this.#weak.some((weak) => weak.has(old) || weak.has(copy)))
@@ -185,6 +249,8 @@ export class Snapshot implements HeldByPackages {
       this.#byNumber = undefined;
       return true;
     });
+    if (isAdopted) this.#shapes[index] = now;
+    return isAdopted;
   }
 
   #add(value: unknown): void {
@@ -221,8 +287,10 @@ export class Snapshot implements HeldByPackages {
     const { realm, builtins } = this.#readers;
     if (object === realm) throw new Incomparable('holds a function that calls a task');
     const builtIn = builtins.labelOf(object);
-    if (builtIn) this.#names.add(builtIn.root.split('/')[0]);
-    if (builtIn) return builtIn.label;
+    // A thread that has loaded `node:console` may know the console by that name.
+    const plain = (name: string): string => name.replace(/^node:(?=console\b)/, '');
+    if (builtIn) this.#names.add(plain(builtIn.root.split('/')[0]));
+    if (builtIn) return plain(builtIn.label);
     if (this.#addOns.has(object)) return 'add-on';
     if (types.isProxy(object)) return this.#readers.partOfProcess(object);
     const isFunction = typeof object === 'function';
@@ -248,7 +316,7 @@ export class Snapshot implements HeldByPackages {
           .filter(([key]) => !MODULE_KEYS.has(key))
           .flat(),
       );
-    const shape = new Shape(object, undefined, harmlessKeysOf(object, this.#rules));
+    const shape = new Shape(object, undefined, this.#leaveOut(object));
     this.#shapes.push(shape);
     this.#add(shape.prototype);
     this.#tokens.push(shape.isExtensible ? '{' : '[');
@@ -256,6 +324,7 @@ export class Snapshot implements HeldByPackages {
       if (descriptor === undefined) return;
       const { value, get, set, writable, enumerable } = descriptor as Record<string, unknown>;
       this.#add(shape.keys[index]);
+      this.#noteName(value, shape.keys[index]);
       this.#tokens.push(`${writable ? 'w' : ''}${enumerable ? 'e' : ''}`);
       this.#addAll(writable === undefined ? [get, set] : [value]);
     });
@@ -266,7 +335,9 @@ export class Snapshot implements HeldByPackages {
     const { inspector, realm } = this.#readers;
     const { types: classes, hasPrivates } = this.#classesOf(prototype);
     const readSlots = slotReader(object, classes, inspector);
-    if (readSlots) this.#watch(readSlots);
+    const name = this.#cellRules && this.#collections.get(object);
+    if (name !== undefined && this.#cellRules!.collections.includes(name)) this.cellHolders.push({ object });
+    else if (readSlots) this.#watch(readSlots, object);
     if (hasPosition(object)) this.patterns.push(object);
     const bytes = bytesOf(object);
     if (bytes) {
@@ -321,6 +392,7 @@ export class Snapshot implements HeldByPackages {
       const isBound = text.startsWith('function ()');
       const slots = ['[[TargetFunction]]', '[[BoundThis]]', '[[BoundArgs]]'];
       const [target, receiver, given = []] = isBound ? this.#readers.inspector().slotsOf(fn, slots) : [];
+      this.#receivers.add(receiver);
       this.#addAll([text, target, receiver, ...Array.from(given as unknown[])]);
       return target !== undefined;
     }
@@ -348,6 +420,7 @@ export class Snapshot implements HeldByPackages {
       if (typeof value === 'string') this.#names.add(value);
       // A declaration takes its own name from outside, and the workers' copy of it does not.
       if (value === ABSENT || (value === fn && (name === fn.name || closure.outline))) continue;
+      this.#noteName(value, name);
       this.#addAll(closure.outline ? [value] : [name, value]);
     }
     return closure.outline === undefined || !NAMING_HELPER.test(text);
@@ -410,9 +483,9 @@ export class Snapshot implements HeldByPackages {
     }
   }
 
-  #watch(read: () => readonly unknown[]): void {
+  #watch(read: () => readonly unknown[], of?: object): void {
     const values = Array.from(read());
-    this.#watches.push({ read, values });
+    this.#watches.push({ read, values, of });
     this.#add(values.length);
     this.#addAll(values);
   }

@@ -5,6 +5,7 @@ import { types } from 'node:util';
 import type { Realm } from '../../values/realm.js';
 import { Builtins, type Holder, type BuiltInReference } from './builtins.js';
 import { harmlessIn } from './catalogue.js';
+import type { CellRules, CellUse } from './cells.js';
 import { Closures } from './closures.js';
 import { Incomparable, Inspector } from './inspector.js';
 import type { Positions } from './positions.js';
@@ -22,9 +23,15 @@ export interface StateClaim {
   /** The positions of patterns that the call has read, and those that it has left. */
   reads?: Positions | undefined;
   writes?: Positions | undefined;
+  /** What the digest leaves out, and what the call has done to that. */
+  readonly cellRules?: CellRules | undefined;
+  cells?: CellUse | undefined;
   /** The names of packages' values in the call's input and outcome, each with the value's number in the snapshot. */
   names?: [name: number, number: number][] | undefined;
 }
+
+/** Among the settings, a call of this task stands as a negative number. The same function turns that back. */
+export const settingOfCall = (task: number): number => -1 - task;
 
 /** What the threads compare before a call that may have outside effects. */
 export function summaryOf(shared: string, locals: readonly string[]): string {
@@ -92,11 +99,11 @@ export class StateReaders implements Readers {
     }));
   };
 
-  snapshot(roots: readonly unknown[], names: readonly string[]): Snapshot {
+  snapshot(roots: readonly unknown[], names: readonly string[], cellRules?: CellRules): Snapshot {
     for (;;) {
       const revisions = this.#closures?.revisions ?? 0;
       this.#closures?.beginWalk();
-      const snapshot = new Snapshot(roots, names, this);
+      const snapshot = new Snapshot(roots, names, this, cellRules);
       if (revisions === (this.#closures?.revisions ?? 0)) return snapshot;
     }
   }
@@ -111,6 +118,7 @@ export class TrackedState {
   snapshot: Snapshot | undefined;
   readonly #readers: StateReaders;
   readonly #names: readonly string[];
+  readonly #cellRules: CellRules | undefined;
   #roots: readonly unknown[] = [];
   #version = -1;
   #digest = '';
@@ -120,8 +128,9 @@ export class TrackedState {
 
   #probes: (() => boolean)[] = [];
 
-  constructor(readers: StateReaders, names: readonly string[]) {
+  constructor(readers: StateReaders, names: readonly string[], cellRules?: CellRules) {
     this.#readers = readers;
+    this.#cellRules = cellRules;
     this.#names = names;
   }
 
@@ -178,7 +187,7 @@ export class TrackedState {
       patches.some(({ name, isImplicit }) => isImplicit || names.has(name));
     const isEmpty =
       roots.length === 0 && !holders.some(isPatched) && !namesScreen(names) && !names.has('runInThisContext');
-    this.snapshot = isEmpty ? undefined : this.#readers.snapshot(roots, this.#names);
+    this.snapshot = isEmpty ? undefined : this.#readers.snapshot(roots, this.#names, this.#cellRules);
     this.#digest = this.snapshot?.digest ?? '';
     this.#roots = roots;
     this.#version = builtins.version;

@@ -11,6 +11,8 @@ export interface Case {
   /** Runs before the fourth call. */
   readonly between?: string;
   readonly after?: string;
+  /** In place of six. */
+  readonly calls?: number;
   /** How many calls must retire from workers. */
   readonly remote?: number;
 }

@@ -64,6 +64,12 @@ export const instances: Record<string, Case> = {
     task: 'renderer.render(n)',
     remote: 5,
   },
+  'a shared function that another instance has made': {
+    pkg: 'export const create = (k) => ({ log: console, compile: (by) => (n) => n * k + by });',
+    before: 'const compiler = p.create(2); const apply = compiler.compile(1);',
+    task: 'apply(n)',
+    remote: 5,
+  },
   'a shared instance that counts its calls': {
     pkg: 'export const create = (k) => ({ next: () => ++k });',
     before: 'const counter = p.create(2);',

@@ -5,12 +5,13 @@ import { buildProgram } from '../../../compiler/build/build.js';
 import { countPlaces, readEvents } from '../../../scripts/harness/events.js';
 import { observe } from '../../../scripts/harness/observe.js';
 import { createWorkspace } from '../../../scripts/harness/workspace.js';
+import { caches } from './caches.js';
 import { changes, settings, steady, type Case } from './cases.js';
 import { instances } from './instances.js';
 
 const workspace = createWorkspace();
 
-function sourceOf({ before = '', tags = '', task, between, after = "''" }: Case): string {
+function sourceOf({ before = '', tags = '', task, between, after = "''", calls = 6 }: Case): string {
   return `import * as p from 'p';
 ${before}
 /** @task ${tags} */
@@ -19,7 +20,7 @@ function work(n: number): unknown {
   return ${task};
 }
 const results: unknown[] = [];
-for (let n = 0; n < 6; n++) {
+for (let n = 0; n < ${calls}; n++) {
   ${between ? `if (n === 3) { ${between} }` : ''}
   results.push(work(n));
 }
@@ -32,6 +33,7 @@ for (const [index, [name, each]] of Object.entries({
   ...settings,
   ...steady,
   ...instances,
+  ...caches,
 }).entries()) {
   test.serial(name, async (t) => {
     const folder = join(workspace, String(index));
