@@ -33,7 +33,7 @@ function add(n: number) { return p.adders[n](n); }
 for (let n = 0; n < 4; n++) console.log(add(n));`;
 
 test('short calls do not wait for a large package to be read, unless @cost says that they are long', async (t) => {
-  const [short, long] = await Promise.all([run(LARGE, adding('')), run(LARGE, adding('@cost 60000'))]);
+  const [short, long] = await Promise.all([run(LARGE, adding('')), run(LARGE, adding('@cost 60'))]);
   t.is(short.output, '0\n2\n4\n6\n');
   t.is(short.places[0], 'lookPutOff');
   t.deepEqual(long, { output: short.output, places: Array(4).fill('worker') });
