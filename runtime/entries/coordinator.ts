@@ -2,7 +2,8 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { answerQuestions } from '../effects/packages/pristine.js';
 import { Board, Role, type Setup } from '../shared/board.js';
-import { SECOND_CALL_PATIENCE_MS } from '../shared/policy.js';
+import { now } from '../shared/clock.js';
+import { BACK_OFF_STEP_MS, SECOND_CALL_PATIENCE_MS } from '../shared/policy.js';
 import { Keeper, loadPiscina } from '../worker/keeper.js';
 import { Watchdog } from '../worker/watchdog.js';
 
@@ -33,10 +34,17 @@ let backOff: NodeJS.Timeout | undefined;
 /** The main program only loads the word, since a clock would cost it more than a tiny task does. */
 function timeBackOff(): void {
   if (backOff || board.signals.backOff.get() === 0) return;
-  backOff = setTimeout(() => {
+  let counted = now();
+  backOff = setInterval(() => {
+    const word = board.signals.backOff;
+    const [before, passed] = [word.get(), Math.floor(now() - counted)];
+    counted += passed;
+    // The main program may have ended it, or have set another.
+    word.exchange(before, Math.max(0, before - passed));
+    if (word.get() > 0) return;
+    clearInterval(backOff);
     backOff = undefined;
-    board.signals.backOff.set(0);
-  }, board.signals.backOff.get());
+  }, BACK_OFF_STEP_MS);
 }
 
 if (setup.screen) (await import('../plugins/monitor/progress/line.js')).showProgress(board, setup.screen);

@@ -1,7 +1,7 @@
 import type { Manifest } from '../manifest.js';
 import { now } from '../shared/clock.js';
 import { Field } from '../shared/slots.js';
-import { Policy } from '../shared/policy.js';
+import { LONG_CALL_MS, Policy } from '../shared/policy.js';
 import type { Pool } from './pool.js';
 import type { Predictions } from './predictions.js';
 
@@ -16,6 +16,9 @@ export class Throttle {
   #gapCall: { task: number; since: number } | undefined;
   /** For each resume point, whether its tasks were all small when the present back-off began. */
   #backingOff: boolean[] = [];
+  /** What was left of it at the latest of those points. */
+  #leftMs = 0;
+  #isForSmallCalls = false;
 
   constructor(manifest: Manifest, inlines: boolean, choosesHosts: boolean, endEpoch: () => void) {
     // However small, a task that chooses its host must not run here.
@@ -28,7 +31,12 @@ export class Throttle {
   }
 
   backsOff(point: number, pool: Pool | undefined): boolean {
-    return this.#backingOff[point] && pool!.board.signals.backOff.load() > 0;
+    if (!this.#backingOff[point]) return false;
+    const leftMs = pool!.board.signals.backOff.load();
+    if (leftMs === this.#leftMs) return leftMs > 0;
+    if (this.#isForSmallCalls && this.policy.endsBackOff(this.#leftMs - leftMs))
+      pool!.board.signals.backOff.set(0);
+    return (this.#leftMs = pool!.board.signals.backOff.get()) > 0;
   }
 
   /** A call that the scout passed over is about to run in place. Gives false if there have been too many. */
@@ -87,10 +95,15 @@ export class Throttle {
     const isChain = board.scout.chainEnd.load() > board.program.retired.load();
     if (!policy.isLosing(task, isChain) || !this.#inlines) return;
     if (!pool.running().every((call) => policy.isSmall(board.slots.get(call, Field.Task), isChain))) return;
+    // A few calls of a small task may be long.
+    const isLong = (call: number): boolean =>
+      board.slots.started(call) > 0 && now() - board.slots.started(call) > LONG_CALL_MS;
+    if (!isChain && pool.running().some(isLong)) return;
     // Elsewhere in the program, calls of the chain's tasks may well overlap.
     const runsInPlace = (id: number, point: number): boolean =>
       policy.isSmall(id, isChain && point === this.point);
     this.#backOff(policy.takeBackOff(task, isChain), runsInPlace, pool);
+    this.#isForSmallCalls = !isChain;
     this.#endEpoch();
   }
 
@@ -98,6 +111,8 @@ export class Throttle {
     this.#backingOff = this.#manifest.points.map(({ tasks }, point) =>
       tasks.every((task) => runsInPlace(task, point)),
     );
+    this.#leftMs = ms;
+    this.#isForSmallCalls = false;
     board.signals.backOff.set(ms);
     board.futexes.coordinator.wake();
   }

@@ -23,6 +23,8 @@ import {
   PROBATION_GROWTH,
   LONGEST_PROBATION,
   OVERRUN_MS,
+  OVERRUN_PROBATION,
+  FRAME_PATIENCE_MS,
   CALL_TIME_SMOOTHING,
   WITH_STATE,
 } from '../shared/policy.js';
@@ -210,8 +212,9 @@ export class Framing {
   squashed(call: IssuedCall): void {
     const started = this.#board.slots.started(call.number);
     const limitMs = OVERRUN_MS * (this.#board.setup.hasDispatcher ? REMOTE_PATIENCE_FACTOR : 1);
-    if (call instanceof Frame && started > 0 && now() - started > limitMs + call.expectedMs)
-      this.#distrust(call.taskIds);
+    const overMs = started > 0 ? now() - started - (call instanceof Frame ? call.expectedMs : 0) : 0;
+    if (call instanceof Frame && overMs > limitMs)
+      this.#distrust(call.taskIds, overMs > 4 * limitMs ? OVERRUN_PROBATION : 0);
   }
 
   /** A member that reads a file too early gets no second try, so its task has to qualify again. */
@@ -246,15 +249,18 @@ export class Framing {
 
   #note(history: TaskHistory, callMs: number, gaveObjects: boolean): void {
     history.callMs += (history.streak++ === 0 ? 1 : CALL_TIME_SMOOTHING) * (callMs - history.callMs);
+    // The small calls between long ones must not qualify the task again.
+    if (callMs > FRAME_PATIENCE_MS && history.probation >= OVERRUN_PROBATION) history.streak = 0;
     history.givesObjects ||= gaveObjects;
   }
 
-  #distrust(taskIds: readonly number[]): void {
+  #distrust(taskIds: readonly number[], probation = 0): void {
     for (const id of taskIds) {
       const history = this.#histories[id]!;
       // The frames that were issued with it fail too, and count as one failure.
       if (history.streak >= history.probation)
         history.probation = Math.min(PROBATION_GROWTH * history.probation, LONGEST_PROBATION);
+      history.probation = Math.max(history.probation, probation);
       history.streak = 0;
     }
   }

@@ -99,7 +99,7 @@ export function signalWords(from: WordAllocator) {
     cancellations: from.word(),
     /** A thread that the run needs sets it as it fails, after it has put the reason in the slot `BREAKDOWN`. */
     broken: from.word(),
-    /** The main program sets the milliseconds for which small tasks run in place. The coordinator clears it after them. */
+    /** The main program sets the milliseconds for which small tasks run in place. The coordinator counts them down. */
     backOff: from.word(),
     /** The main program sets the number, plus 1, of an abandoned call whose turn has come. The scout queues it again, and clears this. */
     turn: from.word(),

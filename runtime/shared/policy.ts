@@ -60,6 +60,8 @@ export const PROBATION_GROWTH = 8;
 export const LONGEST_PROBATION = 1 << 15;
 /** A frame that was squashed after running this much longer than expected held a call that was not small. */
 export const OVERRUN_MS = 20;
+/** Such a frame costs as much as this many small calls do when they travel alone. */
+export const OVERRUN_PROBATION = 2048;
 export const CALL_TIME_SMOOTHING = 0.25;
 /** A frame that runs for longer holds a call that is not small, and may be one that the program never makes. */
 export const FRAME_PATIENCE_MS = 100;
@@ -121,6 +123,10 @@ const HEAVY_DEBT_MS = 100;
 /** Backing off this many times as long as was lost keeps the loss to a few percent. */
 const BACK_OFF_FACTOR = 25;
 const LONGEST_BACK_OFF_MS = 5000;
+/** The coordinator counts a back-off down in such steps, which is how the main program notices a long round. */
+export const BACK_OFF_STEP_MS = 10;
+/** A round of this length ends a back-off. It doubles each time, until running ahead has paid again. */
+const FIRST_LONG_ROUND_MS = 30;
 /** A longer wait for a call is for the workers' other calls, and no cost of this one. */
 const LONGEST_TRIP_MS = 0.3;
 const SMALL_TASK_MS = 1;
@@ -185,6 +191,7 @@ export class Policy {
   #debtMs = 0;
   #nappedMs = 0;
   #losses = 0;
+  #longRoundMs = FIRST_LONG_ROUND_MS;
   #smallInARow = 0;
   #outruns = 0;
   #callsInGap = 0;
@@ -264,6 +271,15 @@ export class Policy {
     if (this.#debtMs > -CREDIT_LIMIT_MS) return;
     this.#debtMs = -CREDIT_LIMIT_MS;
     this.#losses = 0;
+    this.#longRoundMs = FIRST_LONG_ROUND_MS;
+  }
+
+  /** Whether a round that took this long in place shows that its calls are no longer small. */
+  endsBackOff(roundMs: number): boolean {
+    if (roundMs < this.#longRoundMs) return false;
+    this.#longRoundMs *= 2;
+    this.#smallInARow = 0;
+    return true;
   }
 
   /** The time for which calls should run in place, now that the scout has fallen behind the main program. */
