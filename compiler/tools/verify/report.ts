@@ -66,7 +66,9 @@ function explain(
   }
   if ('local' in breach) {
     const symbol = plan.locals[breach.local];
-    const tag = tags.get(symbol)!;
+    const tag = tags.get(symbol);
+    // A package's shared instance has no tag that could be wrong.
+    if (tag === undefined) return undefined;
     if (breach.kind === 'local-matters')
       return messages.localMatters(tag.place, task, tag.name, breach.aspect);
     const use = useByProgram(symbol, subject, analysis);
