@@ -164,10 +164,15 @@ function sharedByRounds(
     ];
   const callee = inner(call.expression);
   const inputs = [undefined, ...plan.parameters, ...plan.captured, ...plan.variables];
-  const changed = plan.info.writes.filter(({ renamed }) => !renamed).map(({ input }) => inputs[input]);
+  const { writes, stores } = plan.info;
+  const changed = (stores?.otherWrites ?? writes)
+    .filter(({ renamed }) => !renamed)
+    .map(({ input }) => inputs[input]);
+  const isStore = (symbol: ts.Symbol): boolean =>
+    stores?.inputs.some(({ input }) => inputs[input] === symbol) === true;
   for (const symbol of [
     ...changed,
-    ...plan.assigned.filter((assigned) => !plan.overwritten.includes(assigned)),
+    ...plan.assigned.filter((assigned) => !plan.overwritten.includes(assigned) && !isStore(assigned)),
   ]) {
     const isOuter = symbol !== undefined && !plan.parameters.includes(symbol);
     const value =

@@ -9,7 +9,9 @@ import type { Board } from '../shared/board.js';
 import { WriteBack, Payload, CallState, type Conditions, type MemberConditions } from '../shared/slots.js';
 import { because, type Reason } from '../shared/reasons.js';
 import { fileRetirement } from './pool.js';
-import type { ProgramState, ActualCall } from './program.js';
+import type { CallInput, ProgramState, ActualCall } from './program.js';
+import { Refusal } from './stores/journal.js';
+import type { StoreReplay } from './stores/replay.js';
 
 /** How a call ended. */
 export interface Completion {
@@ -74,16 +76,17 @@ export function commit(
   board: Board,
   call: number,
   site: ActualCall,
-  input: Graph,
+  input: CallInput,
   program: ProgramState,
   printed = 0,
 ): Completion | Reason {
   const { slots, arena } = board;
   const state = slots.state(call);
+  const { cut } = input;
   if (state === CallState.Abandoned) {
     const reason = board.reasonOf(call);
     if (reason.code === 'changesState') program.packages.fillers.note(site, slots, call);
-    return reason;
+    return cut ? program.stores.noteRefusal(site, reason) : reason;
   }
   if (slots.writeBack(call) === WriteBack.Failed) return because('lostResults');
   let outcome = slots.read(call, Payload.Outcome);
@@ -105,10 +108,16 @@ export function commit(
   const print = output && ((): void => replayOutput(output, printed));
   const printFirst = mayFail ? print : undefined;
   const write = files ? (): void => fileRetirement().commit(files, printFirst) : printFirst;
+  let replay: StoreReplay | undefined;
+  const checkAndWrite = (ending: unknown): void => {
+    replay = program.stores.check(site, cut!, ending, graph, conditions?.state);
+    write?.();
+  };
   let values: unknown[];
   try {
-    values = applyOutcome(outcome, graph, program, write);
+    values = applyOutcome(outcome, graph, program, cut ? checkAndWrite : write);
   } catch (error) {
+    if (error instanceof Refusal) return program.stores.noteRefusal(site, because(error.code));
     if (files && 'isUndone' in Object(error)) return because('cannotWrite', 'writes to a file or a stream');
     if (mayFail && (error as NodeJS.ErrnoException).syscall === 'write')
       return because('cannotWrite', 'prints to a stream');
@@ -123,6 +132,7 @@ export function commit(
   }
   if (conditions?.state) program.packages.apply(site, conditions.state);
   if (values.length > 1) program.assign(site, values);
+  if (replay) values[0] = program.stores.apply(site, replay, slots.tookMs(call));
   if (!mayFail) print?.();
   return { value: values[0], threw: state === CallState.Threw };
 }

@@ -9,7 +9,7 @@ import type { Premises } from '../worker/broadcast.js';
 import { spansMatch } from './commit.js';
 import { fileRetirement } from './pool.js';
 import type { CallInput } from './program.js';
-import { contentsMatch } from './stores/overdue.js';
+import { mayWaitForStaleReads } from './stores/overdue.js';
 
 const NO_FORMATTING: Pick<Output, 'methods' | 'settings'> = { methods: [], settings: '' };
 
@@ -17,6 +17,8 @@ const NO_FORMATTING: Pick<Output, 'methods' | 'settings'> = { methods: [], setti
 export class LiveOutput {
   /** How many pieces of the call's output have been printed. */
   printed = 0;
+  /** The call is overdue, and only the end of the epoch is sure to stop the calls that have read stale elements. */
+  waitsForStaleReads = false;
   readonly #board: Board;
   readonly #call: number;
   readonly #input: CallInput;
@@ -43,15 +45,16 @@ export class LiveOutput {
   doubt(): boolean {
     const { slots, signals, setup } = this.#board;
     const call = this.#call;
+    this.waitsForStaleReads = mayWaitForStaleReads(this.#board, call, this.#input.cut);
     if (
+      this.waitsForStaleReads ||
       setup.hasDispatcher ||
       slots.state(call) !== CallState.Running ||
       slots.readData<Conditions>(call, Payload.Conditions)?.isInTurn
     )
       return false;
     this.#isOverdue = true;
-    this.#isRight ??=
-      spansMatch(this.#board, call, this.#input) && contentsMatch(this.#board, call, this.#input.cut);
+    this.#isRight ??= spansMatch(this.#board, call, this.#input);
     const asks = this.#isRight && setup.manifest.tasks[slots.get(call, Field.Task)].seesContext;
     if (asks) signals.overdue.set(call + 1);
     return asks;

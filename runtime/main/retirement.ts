@@ -232,7 +232,7 @@ export class Retirement {
     const unstarted = withdrawIfHeld(board, call, task) ?? this.#asyncCalls.awaitWorker(call, site, input);
     if (unstarted !== undefined) return unstarted;
     if (!awaitOutcome(pool, call, task.timeoutMs, throttle.policy.workMs(id), live))
-      return this.#timeOut(call, site);
+      return live.waitsForStaleReads ? because('unforeseen') : this.#timeOut(call, site);
     if (awaitsTurn(board, call, task)) {
       if (!spansMatch(board, call, input)) return because('unforeseen');
       if (grantTurn(board, call)) return this.#await(call, site, input, live);

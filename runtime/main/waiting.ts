@@ -4,7 +4,6 @@ import { WriteBack, CallState } from '../shared/slots.js';
 import { OUTPUT_POLL_MS, NAP_MS } from '../shared/policy.js';
 import type { LiveOutput } from './live.js';
 import type { Pool } from './pool.js';
-import { makeRoomFor } from './stores/overdue.js';
 
 const WATCH_MS = 10 * PULSE_MS;
 /** A call that takes this much longer than the others may be in a loop that only stale inputs have led it into. */
@@ -75,12 +74,11 @@ function awaitCall(
       pool.waitUntil(() => board.signals.overdue.get() === 0, ANSWER_PATIENCE_MS);
       live.poll();
     }
-    if (pool.failure) return false;
+    if (pool.failure || live?.waitsForStaleReads) return false;
     if (live?.isInVain) return stopInVain(pool, call);
     if (left <= 0) return false;
     if (now() - start > overdueMs) {
       overdueMs *= 2;
-      makeRoomFor(pool, call);
       live?.doubt();
     }
     if (pool.waitUntil(paused, Math.min(left, OUTPUT_POLL_MS), call)) break;

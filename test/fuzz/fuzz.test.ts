@@ -6,6 +6,7 @@ import { Fuzzer, writePrograms } from './batch.js';
 import { firstTopicSeed } from './generate.js';
 import { firstLargeSeed } from './large.js';
 import { firstRoundsSeed } from './rounds.js';
+import { firstStoresSeed } from './stores.js';
 import { firstNestingSeed } from './topics/nesting.js';
 
 const workspace = createWorkspace();
@@ -52,3 +53,9 @@ test(
   0.1,
 );
 test('so do those with recursion and work lists', matchSequentialRuns, seedsFrom(firstNestingSeed, 20), 0.25);
+test(
+  'so do those that update totals and elements',
+  matchSequentialRuns,
+  seedsFrom(firstStoresSeed, 20),
+  0.25,
+);

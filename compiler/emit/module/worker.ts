@@ -6,6 +6,7 @@ import { registerRoot } from '../registrations.js';
 import type { Printer } from './printer.js';
 import { SideWriter } from './side.js';
 import { SLOPPY_CHECKS } from './sloppy.js';
+import { STORE_HELPERS } from './stores.js';
 
 /** The side of the task module that workers run. */
 export function emitWorker(plan: WorkerSidePlan, names: Names): string {
@@ -19,6 +20,7 @@ export function emitWorker(plan: WorkerSidePlan, names: Names): string {
   const statements = [
     ...(checksMethods ? methodFlags(checkedMethods.length) : []),
     SLOPPY_CHECKS,
+    ...(plan.hasStores ? [STORE_HELPERS] : []),
     ...(cursors.length > 0 ? ['var $ss_key;', ...cursors] : []),
     ...side.factories(),
     ...plan.settings.map((setting) => printSetting(setting, side.printer)),

@@ -30,6 +30,8 @@ import type { Reach } from '../module/part.js';
 import type { PlanningContext } from '../module/side.js';
 import { signatureOf, type ExposedPlan } from './exposed.js';
 import type { TaskPlan } from './types.js';
+import type { FoundStore } from '../../analysis/trusted/stores.js';
+import { planStores } from './stores.js';
 
 export interface TaskFacts {
   readonly id: number;
@@ -39,6 +41,7 @@ export interface TaskFacts {
   readonly reach: Reach;
   /** The `@out` arrays that a call can be given without their old contents. */
   readonly renamed: readonly Root[];
+  readonly stores: readonly FoundStore[];
   readonly mainOnly: Obstacle | undefined;
   /** Those that can affect it. */
   readonly settings: readonly SettingStatement[];
@@ -128,6 +131,7 @@ export function planTask(
   const { file, start } = annotation.place;
   const idsOf = (list: readonly ts.Symbol[]): number[] =>
     list.filter(symbols.isShared).map(numbers.variables.of);
+  const writes = expectedWrites(facts, inputs, analysis);
   const info: TaskPlan['info'] = {
     name: annotation.name,
     place: `${basename(file.fileName)}:${file.getLineAndCharacterOfPosition(start).line + 1}`,
@@ -150,7 +154,18 @@ export function planTask(
           },
     assigns: idsOf(assigned),
     overwrites: idsOf(overwritten),
-    writes: expectedWrites(facts, inputs, analysis),
+    writes,
+    stores: mainOnly
+      ? undefined
+      : planStores(facts.stores, {
+          inputs,
+          assigned,
+          writes,
+          reach,
+          symbols,
+          seesHolders,
+          hasThis: receiver === 'this',
+        }),
     partial: partial.some(Boolean) ? partial : undefined,
     resultKeys: annotation.piece && keysReadOfResult(node, symbols),
     scans: scansItsInputs([...parameters, ...captured, ...variables].map(usesIn)) || undefined,

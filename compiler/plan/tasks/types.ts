@@ -85,5 +85,6 @@ export interface WorkerSidePlan extends SidePlan {
   readonly checkedMethods: readonly boolean[];
   /** How many variables may hold a renamed `@out` array. */
   readonly cursors: number;
+  readonly hasStores: boolean;
   readonly classes: readonly ts.ClassLikeDeclaration[];
 }

@@ -9,7 +9,7 @@ import type { TaskAnnotation } from '../../annotations/types.js';
 import { boundNames, contains, inner, parametersOf, placeOf, usesOfThis, type Fn } from '../../syntax.js';
 import type { Obstacle } from '../../types.js';
 import { ts } from '../../typescript.js';
-import type { CatchCopy, SourceCopy, CodeGuard } from '../code.js';
+import type { CatchCopy, SourceCopy, CodeGuard, StoreCode } from '../code.js';
 import type { Copier } from '../module/copier.js';
 import type { ModulePart, Reach } from '../module/part.js';
 import { mentionPackages } from '../module/replacements.js';
@@ -21,11 +21,13 @@ import { planState } from './packages.js';
 import { affects, planSetting } from './settings.js';
 import { planTask, type TaskFacts } from './task.js';
 import type { SettingPlan, TaskEntry, TaskPlan, WorkerSidePlan } from './types.js';
+import { Stores } from '../../analysis/trusted/stores.js';
+import { copyStoreUse } from './stores.js';
 
 /** What is known of a task before its code has been followed. */
 interface TaskDraft extends Pick<
   TaskFacts,
-  'id' | 'annotation' | 'parameters' | 'tags' | 'mainOnly' | 'renamed'
+  'id' | 'annotation' | 'parameters' | 'tags' | 'mainOnly' | 'renamed' | 'stores'
 > {
   readonly body: ModulePart<SourceCopy | undefined>;
 }
@@ -45,6 +47,7 @@ class WorkerPlanner extends SidePlanner {
   readonly #settings = new Map<SettingStatement, ModulePart<SettingPlan>>();
   readonly #locals = new LocalVariables(this);
   readonly #fills = new Fills(this.analysis);
+  readonly #stores = new Stores(this.analysis);
   readonly #lastMatch = findUseOfLastMatch(this.analysis.symbols);
 
   plan(keepsAllLocals: boolean): WorkerSidePlan {
@@ -75,6 +78,7 @@ class WorkerPlanner extends SidePlanner {
       localRoots,
       checkedMethods,
       cursors: this.#fills.cursors,
+      hasStores: !this.#stores.isEmpty,
       classes: [...this.classes.included.keys()],
     };
   }
@@ -94,6 +98,11 @@ class WorkerPlanner extends SidePlanner {
     const variable = name && ts.isIdentifier(name) ? name : undefined;
     const binding = name && !variable ? copier.copy(name) : undefined;
     return { kind: 'catch', checks: 'strictness', variable, binding, block: copier.copy(clause.block) };
+  }
+
+  override storeUseOf(node: ts.Node, copier: Copier): StoreCode | undefined {
+    const use = this.#stores.useAt(node);
+    return use && copyStoreUse(use, copier);
   }
 
   override tightens(node: ts.Node): boolean {
@@ -132,7 +141,16 @@ class WorkerPlanner extends SidePlanner {
     for (const symbol of parameters) this.classes.includeHeldBy(symbols.checker.getTypeOfSymbol(symbol));
     for (const use of usesOfThis(node).slice(0, 1))
       this.classes.includeHeldBy(symbols.checker.getTypeAtLocation(use));
-    return { id, annotation, parameters, tags, mainOnly, body, renamed: this.#fills.renamedBy(annotation) };
+    return {
+      id,
+      annotation,
+      parameters,
+      tags,
+      mainOnly,
+      body,
+      renamed: this.#fills.renamedBy(annotation),
+      stores: this.#stores.of(annotation),
+    };
   }
 
   /** Finds all that a task reaches: its code, the functions and classes in its inputs, and the settings that affect it. */
