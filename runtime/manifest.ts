@@ -59,8 +59,11 @@ export type Awaited = 'alone' | 'together';
 /** What is predicted of a task whose calls the scout can split into the calls that they make. */
 export interface Splitting {
   readonly isRecursive: boolean;
-  /** It changes its inputs as a backtracking search does, and leaves them as they were. */
-  readonly takesBack?: boolean | undefined;
+  /**
+   * It changes its inputs as a backtracking search does, and leaves them as they were: all of them, or all but its
+   * stores. In the first case none is taken for a store, since the scout must follow the moves.
+   */
+  readonly takesBack?: 'all' | 'others' | undefined;
 }
 
 /** Each key with what is read below it, or with null if its value is used whole. */

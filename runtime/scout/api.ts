@@ -16,6 +16,7 @@ import { declaredPaths, type PathTag } from '../paths.js';
 import { childrenOf } from '../values/children.js';
 import type { Board } from '../shared/board.js';
 import { dependsOnState } from '../shared/members.js';
+import { IssuedCall } from './call.js';
 import { STOP, type Epoch } from './epoch.js';
 import { Future, LOST, NotKnown, UNKNOWN, valueOf, type Producer } from './future.js';
 import type { BodySlice } from './splitter.js';
@@ -86,6 +87,7 @@ export class ScoutApi extends ModuleApi {
         parts && (() => hintsOf(parts, (error) => error instanceof NotKnown)),
       );
     this.epoch.workList?.note(Future.sourceOf(result));
+    this.#keepUncut(result, whole);
     return cut ? Future.withoutLogs(result) : result;
   }
 
@@ -93,7 +95,13 @@ export class ScoutApi extends ModuleApi {
   issueDeclared(task: number, whole: unknown[], declared: readonly Declared[], hints?: () => Hints): void {
     const info = this.#board.setup.manifest.tasks[task];
     this.#cut = info.stores && this.stores.cut(task, info, whole);
-    this.#issueAlone(task, this.#cut?.inputs ?? whole, declared, hints);
+    this.#keepUncut(this.#issueAlone(task, this.#cut?.inputs ?? whole, declared, hints), whole);
+  }
+
+  /** The slice of a split call's body hands the call's stores on to its inner calls. */
+  #keepUncut(result: Future, whole: readonly unknown[]): void {
+    const call = this.#cut && Future.sourceOf(result);
+    if (call instanceof IssuedCall && call.task.splitting) call.uncut = whole;
   }
 
   #issueAlone(task: number, inputs: unknown[], declared: readonly Declared[], hints?: () => Hints): Future {

@@ -34,6 +34,8 @@ export class IssuedCall extends Producer {
   readonly task: TaskInfo;
   /** Dropped once they are encoded. */
   inputs: unknown[] | undefined;
+  /** For a call that may be split: its inputs before its stores were cut out. */
+  uncut: readonly unknown[] | undefined;
   snapshot: PendingInputs | undefined;
   /** Until the values that they need are known. */
   hints: (() => Hints) | undefined;

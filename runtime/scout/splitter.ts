@@ -308,14 +308,14 @@ export class Splitter {
   }
 
   /** As they were at the call. The scout's own objects have moved on, apart from the large ones that calls share. */
-  #inputsOf({ number, graph }: IssuedCall): unknown[] {
+  #inputsOf({ number, graph, task, uncut }: IssuedCall): unknown[] {
     const { slots, board, realm, window } = this.#epoch;
     const bytes = slots.read(number, Payload.Input);
     const label = readLabel(bytes);
     const plans = slots.plans(number);
     const tables = [...(graph!.tables ?? [])];
     if (plans.length > 0) window.awaitWriteBacks(0, number - 1, () => this.#epoch.isCancelled);
-    return decodeInput(bytes, realm, {
+    const { roots } = decodeInput(bytes, realm, {
       apart: label && { block: graph!.block!, label: label.bytes },
       nextTable: () => tables.shift()!,
       memoryFor: (index, length) => {
@@ -323,6 +323,8 @@ export class Splitter {
         gather(plans[index], board.arena, memory.buffer, 0);
         return memory;
       },
-    }).roots;
+    });
+    if (uncut) for (const { input } of task.stores!.inputs) roots[input] = uncut[input];
+    return roots;
   }
 }

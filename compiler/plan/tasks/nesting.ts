@@ -1,5 +1,5 @@
 // How a task that calls tasks is split into those calls, and how its deep calls are kept cheap.
-import type { Splitting } from '../../../runtime/manifest.js';
+import type { ExpectedWrite, Splitting } from '../../../runtime/manifest.js';
 import { THIS } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import { hasIndependentCalls } from '../../analysis/independence.js';
@@ -52,7 +52,7 @@ export function planNesting(tasks: readonly TaskPlan[], analysis: Analysis): (Ne
       isWide: scopesBelow(node, analysis).some((scope) => hasIndependentCalls(scope, analysis)),
       isBare: isRecursive(task) && (splits || below.every(isRecursive)),
       splitting: splits
-        ? { isRecursive: isRecursive(task), takesBack: takesMovesBack(task, analysis) || undefined }
+        ? { isRecursive: isRecursive(task), takesBack: whatIsTakenBack(task, analysis) }
         : undefined,
     };
   });
@@ -130,11 +130,21 @@ function selfReferenceOf(node: Fn, { symbols }: Analysis): SelfReference | undef
   return isItself ? { kind: 'name', name: name!.getText() } : undefined;
 }
 
-/** Predicts that a call leaves its inputs as they were: it changes each both before and after a call of its own. */
-function takesMovesBack(task: TaskPlan, { drivers, effects, aliases }: Analysis): boolean {
+function whatIsTakenBack(task: TaskPlan, analysis: Analysis): Splitting['takesBack'] {
+  const { writes, stores } = task.info;
+  if (task.assigned.length === 0 && takesBack(task, writes, analysis)) return 'all';
+  return takesBack(task, stores?.otherWrites ?? writes, analysis) ? 'others' : undefined;
+}
+
+/** Predicts that a call undoes these writes: it changes each input both before and after a call of its own. */
+function takesBack(
+  task: TaskPlan,
+  writes: readonly ExpectedWrite[],
+  { drivers, effects, aliases }: Analysis,
+): boolean {
   const node = task.annotation.node as Fn;
   const inputs = [THIS, ...task.parameters, ...task.captured, ...task.variables] as const;
-  const changed = task.info.writes.map(({ input }) => inputs[input]);
+  const changed = writes.map(({ input }) => inputs[input]);
   const changesAll = (statements: readonly ts.Node[]): boolean => {
     const places = statements.flatMap((each) =>
       effects.of(each).writes.flatMap((write) => aliases.expand(write)),

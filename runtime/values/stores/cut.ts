@@ -181,13 +181,13 @@ class Cutter {
 
 /** Undefined unless they can all be cut out. */
 export function cutStores(
-  { stores }: TaskInfo,
+  { stores, splitting }: TaskInfo,
   whole: readonly unknown[],
   trust: Trust,
   realm: Realm,
   resolve: Resolver = (found) => found,
 ): Cut | undefined {
-  if (trust === Trust.None) return undefined;
+  if (trust === Trust.None || splitting?.takesBack === 'all') return undefined;
   const cutter = new Cutter(trust, realm, resolve);
   const inputs = whole.slice();
   try {
