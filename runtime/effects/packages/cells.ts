@@ -119,6 +119,8 @@ export function ruleFor(was: Shape, now: Shape): CellRules['properties'][number]
 }
 
 export function isCellProperty(object: object, key: string): boolean {
+  // An accessor would part an element of `arguments` from its parameter.
+  if (types.isArgumentsObject(object)) return false;
   const { writable, configurable } = Reflect.getOwnPropertyDescriptor(object, key) ?? {};
   return writable === true && configurable === true && Reflect.isExtensible(object);
 }
