@@ -95,7 +95,7 @@ test(
 test(
   'one object that every call changes',
   waits,
-  '/** @task @inout all */ function add(all: number[]) { all.push(1); } const xs: number[] = []; for (let i = 0; i < 9; i++) add(xs);',
+  '/** @task @inout all */ function add(all: number[]) { all.push(all.length); } const xs: number[] = []; for (let i = 0; i < 9; i++) add(xs);',
   /reads and changes xs/,
   'add(xs)',
 );
