@@ -42,7 +42,7 @@ export function analyse(
   );
   const locals = new Set(localTags.flatMap(({ symbol }) => (symbol && symbols.resolve(symbol)) ?? []));
   const effects = new EffectAnalysis(symbols, callees, aliases);
-  const drivers = new Drivers(symbols, callees, annotations.tasks);
+  const drivers = new Drivers(symbols, callees, annotations);
   const constants = new Constants(symbols, callees, earlyUses(symbols, drivers, effects), (statement) =>
     drivers.sitesIn(statement.getSourceFile()).some(({ call }) => call.pos < statement.end),
   );

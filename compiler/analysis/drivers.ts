@@ -1,4 +1,5 @@
-import type { TaskAnnotation } from '../annotations/types.js';
+import { searchesIn } from '../annotations/searches.js';
+import type { Annotations } from '../annotations/types.js';
 import { addTo, memoised } from '../collections.js';
 import {
   accessOn,
@@ -39,6 +40,7 @@ export class Drivers {
   readonly tasks: ReadonlyMap<ts.Node, number>;
   readonly #symbols: Symbols;
   readonly #callees: Callees;
+  readonly #searches: ReadonlySet<ts.Node>;
   readonly #sitesIn = new Map<FunctionScope, CallSite[]>();
   readonly #sitesAt = new Map<ts.Node, CallSite[]>();
   readonly #sitesOf = new Map<Fn, CallSite[]>();
@@ -46,7 +48,8 @@ export class Drivers {
   readonly #sitesBelow = new Map<ts.Node, CallSite[]>();
   readonly #followed = new Map<Fn, Set<ts.Symbol>>();
 
-  constructor(symbols: Symbols, callees: Callees, tasks: readonly TaskAnnotation[]) {
+  constructor(symbols: Symbols, callees: Callees, { tasks, speculated }: Annotations) {
+    this.#searches = new Set([...speculated].flatMap(searchesIn));
     this.#symbols = symbols;
     this.#callees = callees;
     this.tasks = new Map(tasks.map(({ node }, id) => [node, id]));
@@ -104,8 +107,17 @@ export class Drivers {
     if (races) return false;
     if (!site.isCallback || this.#callees.of(site.call).length > 0 || this.isQueued(site)) return true;
     const name = calledName(site.call) ?? '';
-    return CALLS_REGARDLESS.has(name) || INSPECTS_RETURNS.has(name);
+    return CALLS_REGARDLESS.has(name) || INSPECTS_RETURNS.has(name) || this.isSearch(site.call);
   });
+
+  /** Whether `@speculate` marks this call of `find` or the like, whose callback leads to tasks. */
+  isSearch(call: ts.Node): call is ts.CallExpression {
+    return (
+      this.#searches.has(call) &&
+      this.sitesAt(call).some(({ isCallback }) => isCallback) &&
+      this.#callees.of(call as CallOrNew).length === 0
+    );
+  }
 
   /** As in `limit(() => work(n))` and `queue.add(...)`: the callback is called once, in its turn, for a promise of its value. */
   readonly isQueued = memoised(({ call, reference, target, isCallback }: CallSite): boolean => {

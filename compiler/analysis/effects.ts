@@ -31,6 +31,7 @@ import {
   reachesOut,
 } from './builtins.js';
 import type { Callees } from './callees.js';
+import { drawOf } from './draws.js';
 import { isPackage, type ForeignName, type Symbols } from './symbols.js';
 
 export interface Read {
@@ -236,6 +237,7 @@ export class EffectAnalysis {
 
   #visitCall(call: CallOrNew, effects: EffectCollector): void {
     const callees = this.#callees.of(call);
+    if (drawOf(call, this.#symbols)) effects.random ??= call;
     for (const callee of callees) {
       if (!isFn(inner(call.expression))) this.#apply(callee, call, callees.length === 1, effects);
     }

@@ -4,6 +4,7 @@ import { ts } from '../typescript.js';
 import { findTags, type Tag } from './comments.js';
 import { readDirections } from './directions.js';
 import { readScheduling } from './scheduling.js';
+import { searchAt } from './searches.js';
 import { type ReportProblem, TaskScope } from './scope.js';
 import {
   canBeTask,
@@ -25,7 +26,7 @@ export function readAnnotations(
 ): { annotations: Annotations; diagnostics: Diagnostic[] } {
   const diagnostics: Diagnostic[] = [];
   const report: ReportProblem = (diagnostic) => void diagnostics.push(diagnostic);
-  const speculated = new Set<ts.IterationStatement>();
+  const speculated = new Set<ts.Statement>();
   const barriers = new Set<ts.Statement>();
   // Overloads let several comments describe one function.
   const described = new Map<ts.FunctionLikeDeclaration, Tag[]>();
@@ -38,7 +39,7 @@ export function readAnnotations(
     if (work) statements.push(describeStatement(work, tags));
     for (const tag of tags) {
       const meant = intendedTag(tag.name);
-      const loop = tag.name === 'speculate' && loopAt(token);
+      const loop = tag.name === 'speculate' && (loopAt(token) ?? (!target && searchAt(token)));
       const statement = tag.name === 'barrier' && statementAt(token);
       if (meant) {
         if (target || work || isMarker(meant)) report(messages.nearMiss(tag.place, tag.name, meant));

@@ -67,6 +67,7 @@ export interface Annotations {
   readonly statements?: readonly StatementTask[];
   /** The bodies of tasks that outlining has cut into pieces. What is left of them in the program is updates. */
   readonly cutBodies?: readonly SourceRange[];
-  readonly speculated: ReadonlySet<ts.IterationStatement>;
+  /** Loops, and statements with a call of `find` or the like. */
+  readonly speculated: ReadonlySet<ts.Statement>;
   readonly barriers: ReadonlySet<ts.Statement>;
 }

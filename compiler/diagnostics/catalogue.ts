@@ -17,7 +17,7 @@ export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
 
 const TARGETS = {
   task: 'a function that has a body, or a statement with a call or a loop',
-  speculate: 'a loop',
+  speculate: 'a loop, or a statement with find, some or every',
   barrier: 'a statement',
 };
 

@@ -57,6 +57,14 @@ export function registerAtSite(portable: Portable, nameOf: Naming): Wrapping {
   return ts.isFunctionDeclaration(node) ? [statement, ''] : ['', statement];
 }
 
+/** What goes round the node of a draw. */
+export function drawFrom(site: number, key: string | undefined): Wrapping {
+  return [
+    `$ss.random.${key === undefined ? 'of' : 'in'}(${site}, `,
+    key === undefined ? ')' : `, ${JSON.stringify(key)})`,
+  ];
+}
+
 export function registerRoot({ id, isMadeUp }: RootPlan, name: string): string {
   const value = isMadeUp ? `(${name}.__esModule ? ${name} : ${name}.default)` : name;
   return `$ss.roots.define(${id}, () => ${value}); `;

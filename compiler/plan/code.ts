@@ -34,6 +34,8 @@ export type CodeGuard =
   | { readonly kind: 'read'; readonly key?: string }
   /** The scout registers a function that may travel. */
   | { readonly kind: 'register'; readonly portable: Portable }
+  /** The scout draws the random number that the program will. */
+  | { readonly kind: 'draw'; readonly site: number; readonly key: string | undefined }
   /** A worker checks what a rejection handler of sloppy code is given. */
   | { readonly kind: 'handler' }
   /** A worker checks whether the holder of a `buffer` is a typed array after all. */

@@ -1,13 +1,16 @@
 // What joins the user's own files to the runtime. The program itself stays as it is.
 import type { Analysis } from '../analysis/analysis.js';
+import { drawAt, type Draw } from '../analysis/draws.js';
 import type { Portable } from '../analysis/function-values.js';
 import type { ExternalImport } from '../analysis/symbols.js';
 import { initialiserDoesWork } from '../analysis/trusted/classes.js';
 import { mayShowText } from '../analysis/trusted/escapes.js';
+import { searchesIn } from '../annotations/searches.js';
 import {
   boundNames,
   findOwn,
   isAsync,
+  isLoop,
   isStatic,
   statementsOf,
   type Fn,
@@ -86,8 +89,12 @@ export interface EditPlan {
   readonly drivers: readonly DriverEdit[];
   /** Where the program leaves calls that the scout has issued unmade: `@speculate` loops, and `catch` blocks. */
   readonly speculated: readonly ts.Node[];
+  /** The same, for the expressions with a marked call of `find` or the like. */
+  readonly searches: readonly ts.Node[];
   readonly catches: readonly { readonly block: ts.Block; readonly bit: number }[];
   readonly functions: readonly Portable[];
+  /** In the order of their numbers. */
+  readonly draws: readonly Draw[];
   readonly settings: readonly SettingPlan[];
   /** Whether the program may take the text of a function or class, in which edits must not show. */
   readonly mayShowText: (node: ts.Node) => boolean;
@@ -140,7 +147,16 @@ export function planEdits(context: PlanningContext, planned: EditSources): EditP
         ? { scope, points, isRecursive, endsEpoch: !isRecursive && endsEpoch(scope, analysis) }
         : [];
     }),
-    speculated: [...annotations.speculated].filter(takesEdits).map(withLabels),
+    speculated: [...annotations.speculated]
+      .filter((loop) => isLoop(loop) && takesEdits(loop))
+      .map(withLabels),
+    searches:
+      resumptions.length > 0
+        ? [...new Set([...annotations.speculated].flatMap(searchesIn))]
+            .filter((call) => drivers.isSearch(call) && takesEdits(call))
+            .map(wholeChain)
+        : [],
+    draws: numbers.draws.keys.map((node) => drawAt(node, symbols)!),
     catches: tries.flatMap((node) =>
       node.catchClause && takesEdits(node.tryBlock)
         ? { block: node.catchClause.block, bit: numbers.bitOf(node) }
@@ -150,6 +166,12 @@ export function planEdits(context: PlanningContext, planned: EditSources): EditP
     settings: settings.toSorted((a, b) => a.id - b.id),
     mayShowText: (node) => mayShowText(node, symbols),
   };
+}
+
+/** A call round a part of an optional chain would end its short circuit. */
+function wholeChain(node: ts.Node): ts.Node {
+  const { parent } = node;
+  return ts.isOptionalChain(parent) && parent.expression === node ? wholeChain(parent) : node;
 }
 
 function withLabels(statement: ts.Node): ts.Node {

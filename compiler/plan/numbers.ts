@@ -20,6 +20,8 @@ export class Numbers {
   readonly files = numbering<ts.SourceFile>();
   /** Those that travel as values, by their nodes. */
   readonly functions = new Map<ts.Node, Portable>();
+  /** The nodes of the draws of random numbers that the scout makes too. */
+  readonly draws = numbering<ts.Node>();
   readonly #tries = numbering<ts.Node>();
 
   /** The number of a class that is written as a function. It is that of no other class. */

@@ -49,7 +49,10 @@ export function makePlan(analysis: Analysis, layout: BuildLayout): ProgramPlan {
   const tasks = worker.tasks.map((task) => withKnownFrames(task, analysis));
   const marks = planMarks(analysis).filter(({ node }) => !isInBareTask(node, nesting, analysis));
   const { resumptions } = scout;
-  const edits = planEdits(context, { tasks, settings: worker.settings, resumptions, marks, nesting });
+  const settings = [
+    ...new Map([...scout.settings, ...worker.settings].map((each) => [each.id, each])).values(),
+  ];
+  const edits = planEdits(context, { tasks, settings, resumptions, marks, nesting });
   const { instanceRoots, roots } = context.numbers;
   const flags = {
     isSequential: findUseOfLastMatch(analysis.symbols) && true,

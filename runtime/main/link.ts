@@ -10,6 +10,7 @@ import { RunAhead } from './run-ahead.js';
 import type { Predictions } from './predictions.js';
 import { Retirement } from './retirement.js';
 import { followStream, upcoming } from './streams.js';
+import { RandomSites } from '../shared/random.js';
 import type { Progress } from '../shared/progress.js';
 import { ProgramState, type CallClosure } from './program.js';
 
@@ -37,6 +38,7 @@ export class ProgramApi extends ProgramState {
   readonly watch: ProgramWatch | undefined;
   readonly followStream = followStream;
   readonly upcoming = upcoming;
+  readonly random = RandomSites.forProgram();
   /** By task: the method itself, for one whose first line makes its own call again. */
   readonly methods: Function[] = [];
   readonly apply = Reflect.apply;
@@ -130,7 +132,8 @@ export class ProgramApi extends ProgramState {
   startEpoch(point: number, locals: unknown[], rounds = 0): Predictions | undefined {
     const runAhead = this.#runAhead;
     const variables = readVariables(this, this.#manifest.points[point].variables);
-    runAhead.startEpoch(point, [...locals, ...variables, JSON.stringify({ rounds } satisfies Progress)]);
+    const progress: Progress = { rounds, random: this.random.state };
+    runAhead.startEpoch(point, [...locals, ...variables, JSON.stringify(progress)]);
     if (runAhead.epoch) this.watch?.open();
     if (this.#manifest.scoutUsesFiles) runAhead.epoch?.letScoutLead();
     return runAhead.epoch;
@@ -144,6 +147,12 @@ export class ProgramApi extends ProgramState {
   /** The program has left a `@speculate` loop, beyond which the scout never goes. */
   endEpoch(): void {
     if (!this.#nested.isInWhole) this.#runAhead.dropEpoch();
+  }
+
+  /** The same for a marked call of `find` or the like, which has given `result`. */
+  endSearch<Result>(result: Result): Result {
+    this.endEpoch();
+    return result;
   }
 
   /** The program has caught an error, so the rest of that `try` will not run. */

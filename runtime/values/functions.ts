@@ -37,7 +37,7 @@ function nameOf(fn: object): unknown {
 
 function mathIdOf(fn: object): string | undefined {
   const name = nameOf(fn);
-  const isMath = typeof name === 'string' && name !== 'random' && Reflect.get(Math, name) === fn;
+  const isMath = typeof name === 'string' && Reflect.get(Math, name) === fn;
   return isMath && Function.prototype.toString.call(fn).includes('[native code]') ? MATH + name : undefined;
 }
 
@@ -132,7 +132,9 @@ export class Functions {
   /** Takes what `describe` gave. The variables are set by `finish`, since they may hold the function itself. */
   create(description: readonly unknown[]): object {
     const [id, name] = description as [string, string];
-    if (id.startsWith(MATH)) return Reflect.get(Math, name) as object;
+    const ofMath = id.startsWith(MATH) ? (Reflect.get(Math, name) as object | undefined) : undefined;
+    // A setting that is repeated here may have put another there, which the program has since taken away.
+    if (ofMath && (mathIdOf(ofMath) ?? this.#identities.get(ofMath)?.id) === id) return ofMath;
     const factory = this.#factories.get(id);
     if (factory === undefined) throw new CannotTravel('a function');
     const [made, read, write] = factory();

@@ -2,7 +2,7 @@ import type { CodeGuard } from '../../plan/code.js';
 import { accessOn, callOf } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
-import { registerAtSite, type Wrapping } from '../registrations.js';
+import { drawFrom, registerAtSite, type Wrapping } from '../registrations.js';
 
 /** `guards` go from the outermost. */
 export function wrappingOf(
@@ -26,6 +26,8 @@ function textOf(guard: CodeGuard, node: ts.Node, names: Names, marked: readonly 
       return ['$ss.read(', guard.key === undefined ? ')' : `, ${JSON.stringify(guard.key)})`];
     case 'register':
       return registerAtSite(guard.portable, names.of);
+    case 'draw':
+      return drawFrom(guard.site, guard.key);
     case 'handler':
       return ['$ss_handler(', ')'];
     case 'look-behind':

@@ -1,8 +1,9 @@
 import type { ResumptionPlan, ScoutSidePlan } from '../../plan/slices/types.js';
-import type { TaskPlan } from '../../plan/tasks/types.js';
+import type { SettingPlan, TaskPlan } from '../../plan/tasks/types.js';
 import { isAsync } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
+import type { Printer } from './printer.js';
 import { SideWriter } from './side.js';
 import { firstLocalOf, printSlice } from './slices.js';
 import { printAccessors } from './stubs.js';
@@ -13,6 +14,7 @@ export function emitScout(plan: ScoutSidePlan, names: Names): string {
   const standIns = `$ss.functions.defineStandIns(${JSON.stringify(plan.functions)}, () => $ss.refuse());`;
   return side.assemble('scout', [
     ...(plan.functions.length > 0 ? [standIns, ...side.factories()] : []),
+    ...plan.settings.map((setting) => printHelper(setting, side.printer)),
     ...plan.issued.flatMap((task) => printAccessors(task, names)),
     ...plan.resumptions.flatMap((resumption) => printResumption(resumption, side)),
   ]);
@@ -40,6 +42,14 @@ function printEntry(task: TaskPlan, { variables }: ResumptionPlan, call: string,
       : [],
   );
   return `$ss.bodies[${task.id}] = ($ss_state) => { const $ss_later = ${list}; try { ${assignments.join(' ')} ${call}; } finally { ${list} = $ss_later; } };`;
+}
+
+function printHelper({ id, variables, steps, statement }: SettingPlan, { print, names }: Printer): string {
+  const declared = variables.map((symbol) => `let ${names.of(symbol)};`);
+  const copies = steps.flatMap((step) =>
+    step.kind === 'assign' && step.value ? `(${print(step.target)} = ${print(step.value)});` : [],
+  );
+  return `$ss.settings[${id}] = () => { ${[...declared, ...copies, statement ? print(statement) : ''].join('\n')} };`;
 }
 
 function printResumption(resumption: ResumptionPlan, side: SideWriter): string[] {

@@ -40,6 +40,8 @@ export function printSliceValue(code: SliceValue, print: Print): string {
       const entries = `(${print(code.entries)})${code.isLength ? '.length' : ''}`;
       return `($ss_list.refill(() => ${entries}), ${code.test ? print(code.test) : 'true'})`;
     }
+    case 'searching':
+      return `$ss.searching(${print(code.callback)}, ${code.goesOnWith})`;
     case 'queued':
       return `Promise.resolve((${print(code.callback)})())`;
     case 'call': {
@@ -48,6 +50,7 @@ export function printSliceValue(code: SliceValue, print: Print): string {
         ? `new ${print(callee)}`
         : print(callee) + (node.questionDotToken ? '?.' : '');
       const call = `${head}(${code.arguments.map(print).join(', ')})`;
+      if (code.isSearch) return `(${call}, $ss.stop())`;
       return code.isResultUnknown ? `(${call}, $ss.unknown)` : call;
     }
     case 'choice': {

@@ -5,6 +5,7 @@ import { writtenFile } from '../../rewriting.js';
 import type { BuildLayout } from '../../types.js';
 import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
+import { drawFrom } from '../registrations.js';
 import { addClass, addConstructor, addFunction, addRoot, addVariable } from './declarations.js';
 import { addResumePoints } from './drivers.js';
 import { linkImporters } from './importers.js';
@@ -29,6 +30,8 @@ export function emitEdits(
   for (const [id, { node }] of plan.marks.entries())
     if (!ts.isStatement(node)) insertions.wrap(node, `($ss.watch?.at(${id}), `, ')');
   for (const loop of plan.speculated) insertions.wrap(loop, 'try { ', ' } finally { $ss.endEpoch(); }');
+  for (const search of plan.searches) insertions.wrap(search, ' $ss.endSearch(', ')');
+  for (const [site, { node, key }] of plan.draws.entries()) insertions.wrap(node, ...drawFrom(site, key));
   for (const { block, bit } of plan.catches) insertions.wrapInside(block, `$ss.caught(${bit}); `);
   for (const portable of plan.functions) addFunction(portable, names, insertions);
   for (const { id, node, values } of plan.settings) {

@@ -2,6 +2,7 @@ import { THIS } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import { dotted, fileAccess, INSPECTS_RETURNS, STORES } from '../../analysis/builtins.js';
 import type { CodeEffects } from '../../analysis/effects.js';
+import { goesOnWith } from '../../annotations/searches.js';
 import {
   boundNames,
   calledName,
@@ -69,6 +70,8 @@ export class SliceExpressions {
   assignedBy(node: ts.Node, effects: CodeEffects = this.#effectsOf(node)): ts.Symbol[] | undefined {
     if (effects.readsFiles || effects.writesFiles || effects.changesContext || effects.reachesOut)
       return undefined;
+    // A second try would draw other numbers.
+    if (effects.random) return undefined;
     const isUnhoisted = (part: ts.Node): boolean =>
       !this.#isHoisted(part, node) &&
       (ts.isAwaitExpression(part) ||
@@ -245,6 +248,7 @@ export class SliceExpressions {
     const direct = sites.filter(({ isCallback }) => !isCallback);
     const isPlain =
       direct.length > 0 && direct.every(({ reference }) => reference === inner(call.expression));
+    const isSearch = drivers.isSearch(call as ts.Node);
     const given = (call.arguments ?? []).map((argument, index): PlannedCode => {
       const isUnused =
         isPlain &&
@@ -256,15 +260,20 @@ export class SliceExpressions {
       if (isUnused && !isCallback && this.#relevance.writesOf(this.#effectsOf(argument)).length === 0)
         return UNKNOWN;
       if (isPlain) return this.lazy(argument);
-      const callback = this.#copier.copy(argument);
+      const copy = this.#copier.copy(argument);
       const point = this.#points.find((each) => each.callback === argument)?.id;
-      return point === undefined ? callback : { kind: 'resumed-callback', point, callback };
+      const callback: PlannedCode =
+        point === undefined ? copy : { kind: 'resumed-callback', point, callback: copy };
+      return isSearch && isCallback
+        ? { kind: 'searching', callback, goesOnWith: goesOnWith(call) }
+        : callback;
     });
     return {
       kind: 'call',
       node: call,
       callee: this.#copier.copy(call.expression),
       arguments: given,
+      isSearch,
       isResultUnknown: direct.length === 0 && INSPECTS_RETURNS.has(calledName(call) ?? ''),
     };
   }

@@ -69,6 +69,7 @@ export class Relevance {
   readonly #whole = new Set<Root>();
   readonly #names = new Set<string>();
   #filesMatter: boolean;
+  #drawsMatter = false;
   usesFiles = false;
 
   constructor(analysis: Analysis, points: readonly ResumeSite[], tasks: TaskNeeds) {
@@ -144,7 +145,7 @@ export class Relevance {
       this.#whole,
       this.#names,
     ];
-    return sets.reduce((sum, { size }) => sum + size, Number(this.#filesMatter));
+    return sets.reduce((sum, { size }) => sum + size, Number(this.#filesMatter) + Number(this.#drawsMatter));
   }
 
   #activate(scope: FunctionScope, part: readonly ts.Node[]): void {
@@ -232,6 +233,8 @@ export class Relevance {
     return (
       effects.changesContext ||
       (effects.writesFiles && this.#filesMatter) ||
+      // Each place in the source has random numbers of its own, so only a helper can use up those of a call.
+      (effects.random !== undefined && effects.calls.size > 0 && this.#drawsMatter) ||
       this.writesOf(effects).length > 0
     );
   }
@@ -269,6 +272,7 @@ export class Relevance {
       const effects = this.residueOf(node);
       this.#read(effects.reads);
       this.#filesMatter ||= effects.readsFiles;
+      this.#drawsMatter ||= effects.random !== undefined && effects.calls.size > 0;
       this.usesFiles ||= effects.readsFiles || effects.writesFiles;
     }
     if (drivers.sitesAt(node).length > 0) return this.#useCall(node as ts.CallExpression, whole);

@@ -1,3 +1,6 @@
+import { IMPLICIT_MEMBERS } from '../../analysis/builtins.js';
+import { drawAt } from '../../analysis/draws.js';
+import type { SettingStatement } from '../../analysis/set-up.js';
 import type { Portable } from '../../analysis/function-values.js';
 import type { TagExpression } from '../../annotations/types.js';
 import { addTo, groupBy } from '../../collections.js';
@@ -15,7 +18,8 @@ import type { CatchCopy, CodeGuard } from '../code.js';
 import type { Copier } from '../module/copier.js';
 import { Reach, type ModulePart } from '../module/part.js';
 import { SidePlanner, type PlanningContext } from '../module/side.js';
-import type { TaskPlan, WorkerSidePlan } from '../tasks/types.js';
+import { planSetting } from '../tasks/settings.js';
+import type { SettingPlan, TaskPlan, WorkerSidePlan } from '../tasks/types.js';
 import { guardOf } from './guards.js';
 import { iterationsAround } from './iteration.js';
 import { resumedPart, type Relevance } from './relevance.js';
@@ -55,11 +59,18 @@ class ScoutPlanner extends SidePlanner {
     const byScope = groupBy(sites, ({ scope }) => scope);
     const rests = [...byScope].map(([scope, points]) => ({ points, rest: this.#restOf(scope, points) }));
     for (const { rest } of rests) while (this.factories.offer(rest, [], this.reach(rest)));
+    const settings = this.#helpersFor(rests.map(({ rest }) => rest));
     const planned = this.untilStable(() => rests.map(({ points, rest }) => this.#planPoints(points, rest)));
     const resumptions = rests.map(({ rest }, index) => this.#resumption(rest, planned[index]));
     const side = this.finish();
     const functions = [...this.numbers.functions.values()].map(({ id }) => id);
-    return { ...side, resumptions, issued: [...this.#issued], functions };
+    return {
+      ...side,
+      settings: settings.map(({ content }) => content),
+      resumptions,
+      issued: [...this.#issued],
+      functions,
+    };
   }
 
   guardsOf(node: ts.Node, copier: Copier): CodeGuard[] {
@@ -68,6 +79,8 @@ class ScoutPlanner extends SidePlanner {
     if (role === 'declaration' && ts.isExpressionStatement(root) && ts.isSourceFile(scopeOf(node))) return [];
     const guard = guardOf(node, this.analysis, this.#tasksWrite);
     const guards = guard ? [guard] : [];
+    const draw = drawAt(node, this.analysis.symbols);
+    if (draw) guards.unshift({ kind: 'draw', site: this.numbers.draws.of(node), key: draw.key });
     const made = this.#functionsMadeAt(node);
     for (const portable of made && !copier.replaced.has(node) ? made : []) {
       for (const symbol of [...portable.captured, portable.symbol ?? []].flat())
@@ -86,6 +99,29 @@ class ScoutPlanner extends SidePlanner {
     const task = this.analysis.drivers.tasks.get(fn);
     if (task !== undefined) return this.#stubOf(this.#tasks[task], copier);
     return this.#relevance.isSliced(fn) ? new Slicer(copier, this.#relevance, fn).slice() : undefined;
+  }
+
+  /** The settings that put on built-ins what this code names. A clock or a generator that is mocked has state, and stays out. */
+  #helpersFor(roots: readonly ModulePart[]): ModulePart<SettingPlan>[] {
+    const left = new Set(
+      this.analysis.settings.filter(
+        ({ patches, locals, values, awaits }) =>
+          patches.length > 0 &&
+          locals.size + values.size === 0 &&
+          !awaits &&
+          !patches.some((name) => /^(random|now|Date)$/.test(name)),
+      ),
+    );
+    const parts: ModulePart<SettingPlan>[] = [];
+    const reach = left.size > 0 ? this.extend(new Reach(), roots) : undefined;
+    const isNamed = ({ patches }: SettingStatement): boolean =>
+      patches.some((name) => name === '' || IMPLICIT_MEMBERS.has(name) || reach!.has(`name:${name}`));
+    for (let next; (next = [...left].find(isNamed)); left.delete(next)) {
+      const setting = next;
+      parts.push(this.later(setting.node, (copier) => planSetting(setting, copier), 'setting'));
+      this.extend(reach!, parts.slice(-1));
+    }
+    return parts;
   }
 
   /** Those at the top level are registered where they are defined. */

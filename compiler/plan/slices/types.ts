@@ -4,7 +4,7 @@ import type { FunctionScope } from '../../syntax.js';
 import type { ts } from '../../typescript.js';
 import type { PlannedCode, SourceCopy, Name, Pattern } from '../code.js';
 import type { ClassHome, SidePlan } from '../module/types.js';
-import type { TaskPlan } from '../tasks/types.js';
+import type { SettingPlan, TaskPlan } from '../tasks/types.js';
 
 /** A statement, or the expression that is an arrow's body, before which the scout can resume the program. */
 export interface ResumeSite {
@@ -53,6 +53,8 @@ export interface ResumptionPlan {
 
 export interface ScoutSidePlan extends SidePlan {
   readonly resumptions: readonly ResumptionPlan[];
+  /** The statements that give built-ins the helpers that it uses. */
+  readonly settings: readonly SettingPlan[];
   /** The tasks that have a stub. */
   readonly issued: readonly TaskPlan[];
   /** The ids of all functions that travel as values. One without a factory gets a stand-in. */
@@ -119,6 +121,8 @@ export type SliceValue =
       readonly isLength: boolean;
       readonly test: PlannedCode | undefined;
     }
+  /** It tells `find` or the like to go on, unless its result is already known to end the search. */
+  | { readonly kind: 'searching'; readonly callback: PlannedCode; readonly goesOnWith: boolean }
   /** A callback that is left in a queue, and that the scout calls at once. */
   | { readonly kind: 'queued'; readonly callback: SourceCopy }
   | {
@@ -126,6 +130,8 @@ export type SliceValue =
       readonly node: ts.CallExpression | ts.NewExpression;
       readonly callee: SourceCopy;
       readonly arguments: readonly PlannedCode[];
+      /** The main program may end it earlier, so what follows is not known. */
+      readonly isSearch: boolean;
       /** Its callee looks at the futures that a callback returns. */
       readonly isResultUnknown: boolean;
     }
