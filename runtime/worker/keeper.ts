@@ -9,6 +9,8 @@ import { Payload, type Conditions } from '../shared/slots.js';
 import { MOST_LARGE_BYTES } from '../shared/probe.js';
 
 const ADD_ON_POLL_MS = 10;
+/** A worker that keeps dying before it has a call never will have one, and the program would wait for ever. */
+const MOST_IDLE_DEATHS = 3;
 const TOO_LARGE = `holds over ${MOST_LARGE_BYTES >> 20} MB in long arrays, and so waits for its turn`;
 
 export function loadPiscina(): typeof piscina {
@@ -81,7 +83,7 @@ export class Keeper {
   async #keepRunning(worker: number): Promise<void> {
     const board = this.#board;
     const currentCall = (): number => board.workers[worker].current.get() - 1;
-    while (board.program.exiting.get() === 0) {
+    for (let idleDeaths = 0; board.program.exiting.get() === 0;) {
       const stopper = new AbortController();
       this.#stoppers.set(worker, stopper);
       // It stays 0 if the thread cannot even start.
@@ -101,7 +103,9 @@ export class Keeper {
       if (isLarge)
         board.slots.putData(currentCall(), Payload.Conditions, { needsTurn: true } satisfies Conditions);
       this.#large.delete(worker);
-      if (!board.recover(worker, reason) && lost && board.workers[worker].threadId.get() === 0) throw failure;
+      if (board.recover(worker, reason)) idleDeaths = 0;
+      else if (lost && (board.workers[worker].threadId.get() === 0 || ++idleDeaths >= MOST_IDLE_DEATHS))
+        throw failure;
     }
   }
 }
