@@ -3,6 +3,8 @@ import type { Analysis } from '../analysis/analysis.js';
 import type { CallSite } from '../analysis/drivers.js';
 import { planFork } from '../plan/slices/forks.js';
 import type { Relevance } from '../plan/slices/relevance.js';
+import { findWorkList } from '../plan/slices/work-lists.js';
+import type { NestingPlan } from '../plan/tasks/nesting.js';
 import type { TaskPlan } from '../plan/tasks/types.js';
 import {
   boundNames,
@@ -24,6 +26,7 @@ export interface LoopContext {
   readonly analysis: Analysis;
   readonly relevance: Relevance;
   readonly plans: readonly TaskPlan[];
+  readonly nesting?: readonly (NestingPlan | undefined)[];
 }
 
 /** Why each round must wait for the one before. `loop` is a loop, or a call that repeats a callback. */
@@ -32,7 +35,9 @@ export function obstacleOfLoop(loop: ts.Node, context: LoopContext): Obstacle | 
   const isStatement = ts.isIterationStatement(loop, false);
   const sites = isStatement ? drivers.sitesIn(loop) : drivers.sitesAt(loop);
   const results = isStatement ? new LoopResults(loop, context.analysis) : undefined;
-  const chains = sites.map((site) => chainThrough(site, loop, results, context));
+  // The entries that are in the list need nothing from the round before.
+  const carried = findWorkList(loop, context.analysis, context.relevance) ? undefined : results;
+  const chains = sites.map((site) => chainThrough(site, loop, carried, context));
   return (
     fenceIn(isStatement ? [loop.statement] : [], sites, context) ??
     (isStatement && results ? exitOf(loop, results, context) : undefined) ??
@@ -83,7 +88,7 @@ export function exitOf(
   results: LoopResults,
   { analysis, relevance }: LoopContext,
 ): Obstacle | undefined {
-  if (analysis.annotations.speculated.has(loop)) return undefined;
+  if (analysis.annotations.speculated.has(loop) || findWorkList(loop, analysis, relevance)) return undefined;
   const test = ts.isForStatement(loop)
     ? loop.condition
     : ts.isWhileStatement(loop) || ts.isDoStatement(loop)
@@ -131,7 +136,8 @@ function chainThrough(
       fix: 'Make the rounds independent, and combine their results in the main program.',
     };
   }
-  const shared = id === undefined ? undefined : sharedByRounds(site, plans[id], loop, analysis);
+  const takesBack = context.nesting?.[id ?? -1]?.splitting?.takesBack && contains(target, call);
+  const shared = id === undefined || takesBack ? undefined : sharedByRounds(site, plans[id], loop, analysis);
   return shared === undefined
     ? undefined
     : {

@@ -58,6 +58,16 @@ test(
   isParallel,
   'let x = 1; while (x < 99) x = [1, 2].map((n) => work(n + x))[0];',
 );
+test(
+  'a list that grows from the results',
+  isParallel,
+  'const list = [1]; while (list.length > 0) { const r = work(list.shift()!); if (r < 9) list.push(r, r + 1); }',
+);
+test(
+  'a search that takes its moves back',
+  isParallel,
+  '/** @task */ function search(moves: number[]): number { let count = 1; for (let i = moves.length; i < 4; i++) { moves.push(i); count += search(moves); moves.pop(); } return count; } work(search([]));',
+);
 
 test(
   'a break',
