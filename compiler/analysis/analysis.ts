@@ -10,6 +10,7 @@ import { findSettings, type SettingStatement } from './set-up.js';
 import { Symbols } from './symbols.js';
 import { ClassFacts } from './trusted/classes.js';
 import { Constants } from './trusted/constants.js';
+import { Memos } from './trusted/memos.js';
 import { earlyUses } from './trusted/early-uses.js';
 
 /** What is known of a program. Most of it is worked out on demand, and no later pass changes it. */
@@ -18,6 +19,7 @@ export interface Analysis {
   readonly symbols: Symbols;
   readonly callees: Callees;
   readonly aliases: Aliases;
+  readonly memos: Memos;
   readonly effects: EffectAnalysis;
   readonly drivers: Drivers;
   readonly constants: Constants;
@@ -41,7 +43,8 @@ export function analyse(
     memory.filter(({ direction }) => direction === 'local'),
   );
   const locals = new Set(localTags.flatMap(({ symbol }) => (symbol && symbols.resolve(symbol)) ?? []));
-  const effects = new EffectAnalysis(symbols, callees, aliases);
+  const memos = new Memos(symbols, annotations.tasks);
+  const effects = new EffectAnalysis(symbols, callees, aliases, memos);
   const drivers = new Drivers(symbols, callees, annotations);
   const constants = new Constants(symbols, callees, earlyUses(symbols, drivers, effects), (statement) =>
     drivers.sitesIn(statement.getSourceFile()).some(({ call }) => call.pos < statement.end),
@@ -61,6 +64,7 @@ export function analyse(
     aliases,
     instances,
     settings,
+    memos,
     effects,
     drivers,
     constants,

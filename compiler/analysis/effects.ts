@@ -33,6 +33,7 @@ import {
 import type { Callees } from './callees.js';
 import { drawOf } from './draws.js';
 import { isPackage, type ForeignName, type Symbols } from './symbols.js';
+import type { Memos } from './trusted/memos.js';
 
 export interface Read {
   readonly root: Root;
@@ -108,11 +109,13 @@ export class EffectAnalysis {
   readonly #symbols: Symbols;
   readonly #callees: Callees;
   readonly #aliases: Aliases;
+  readonly #memos: Memos;
   readonly #summaries = new Map<Fn, CodeEffects>();
   readonly #inProgress = new Set<Fn>();
   readonly #recursive = new Set<Fn>();
 
-  constructor(symbols: Symbols, callees: Callees, aliases: Aliases) {
+  constructor(symbols: Symbols, callees: Callees, aliases: Aliases, memos: Memos) {
+    this.#memos = memos;
     this.#symbols = symbols;
     this.#callees = callees;
     this.#aliases = aliases;
@@ -229,6 +232,10 @@ export class EffectAnalysis {
     effects: EffectCollector,
     evidence: Partial<Write> = {},
   ): void {
+    // Filling a memo table orders no calls.
+    const table = ts.isIdentifier(inner(value)) ? this.#symbols.named(inner(value)) : undefined;
+    const owner = table && this.#memos.ownerOf(table);
+    if (owner && contains(owner, node)) return;
     for (const path of this.#aliases.below(value, keys)) {
       const certain = path.certain && evidence.certain !== false && !evidence.weak;
       effects.write({ root: path.root, keys: path.keys, certain, weak: evidence.weak ?? false, node });

@@ -271,9 +271,14 @@ export class FunctionValues {
     if (declaration && ts.isMethodSignature(declaration))
       return this.#all().filter((fn) => this.#nameOf(fn) === nameOfMember(declaration));
     const fitsAny = this.#isGeneric(type);
-    return this.#all().filter(
-      (fn) => fitsAny || checker.isTypeAssignableTo(checker.getTypeAtLocation(fn), type),
-    );
+    return this.#all().filter((fn) => {
+      const own = checker.getTypeAtLocation(fn);
+      // What a generic function makes, as `memoise` does, has the type that its caller has chosen.
+      const { parent } = outer(fn);
+      const maker = ts.isReturnStatement(parent) ? scopeOf(parent) : parent;
+      const isMadeFor = isFn(maker) && maker.typeParameters !== undefined;
+      return fitsAny || isMadeFor || checker.isTypeAssignableTo(own, type);
+    });
   });
 
   #all(): Fn[] {

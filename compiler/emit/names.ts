@@ -19,6 +19,10 @@ export class Names {
   /** In the user's source, if it has a name there. */
   readonly declared = (symbol: ts.Symbol): string | undefined => this.#bindings(symbol).declared;
 
+  /** What another thread is sent for the variable that is spelled `name` here. */
+  readonly sent = (symbol: ts.Symbol, name: string | undefined): string | undefined =>
+    this.#bindings(symbol).isMemo ? `$ss.functions.memos.handleOf(${name})` : name;
+
   readonly isShared = (symbol: ts.Symbol): boolean => this.#bindings(symbol).scope !== 'local';
 
   /**

@@ -3,6 +3,7 @@ import type { Portable } from '../analysis/function-values.js';
 import type { ClassRegistration, RootPlan } from '../plan/module/types.js';
 import { heritageOf, isStatic, nameOfMember } from '../syntax.js';
 import { ts } from '../typescript.js';
+import type { Names } from './names.js';
 
 /** The text that goes before and after a node. */
 export type Wrapping = readonly [string, string];
@@ -31,9 +32,16 @@ export function blankExit(type: ts.ClassLikeDeclaration): string {
 }
 
 /** The call that registers a function, to go round its value or its object literal. */
-export function registerFunction({ id, key, captured, capturesThis }: Portable, nameOf: Naming): Wrapping {
+export function registerFunction(
+  { id, key, captured, capturesThis }: Portable,
+  nameOf: Naming,
+  { sent }: Names,
+): Wrapping {
   const method = key === undefined ? 'add(' : `addAt(${JSON.stringify(key)}, `;
-  const values = [...captured.map(nameOf), ...(capturesThis ? ['this'] : [])];
+  const values = [
+    ...captured.map((symbol) => sent(symbol, nameOf(symbol))),
+    ...(capturesThis ? ['this'] : []),
+  ];
   const read = values.length > 0 ? `() => [${values.join(', ')}]` : 'undefined';
   return [`$ss.functions.${method}'${id}', ${read}, `, ')'];
 }
@@ -46,10 +54,10 @@ export function registerMember({ id, node }: Portable, owner: string): string {
 }
 
 /** What goes round its site. */
-export function registerAtSite(portable: Portable, nameOf: Naming): Wrapping {
+export function registerAtSite(portable: Portable, nameOf: Naming, names: Names): Wrapping {
   const { node, symbol, placeName } = portable;
   if (portable.kind === 'bound') return ['$ss.functions.binder(', ')'];
-  const call = registerFunction(portable, nameOf);
+  const call = registerFunction(portable, nameOf, names);
   const key = JSON.stringify(placeName);
   if (placeName !== undefined) return [`${call[0]}{ ${key}: `, ` }[${key}]${call[1]}`];
   if (symbol === undefined) return call;

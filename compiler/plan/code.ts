@@ -36,6 +36,12 @@ export type CodeGuard =
   | { readonly kind: 'register'; readonly portable: Portable }
   /** The scout draws the random number that the program will. */
   | { readonly kind: 'draw'; readonly site: number; readonly key: string | undefined }
+  /** A use of a memo table. `given` is the source of all that its function was given, if that does nothing but compute. */
+  | {
+      readonly kind: 'memo';
+      readonly use: 'predicts' | 'inspects' | 'fills';
+      readonly given?: readonly string[] | undefined;
+    }
   /** A worker checks what a rejection handler of sloppy code is given. */
   | { readonly kind: 'handler' }
   /** A worker checks whether the holder of a `buffer` is a typed array after all. */

@@ -60,6 +60,6 @@ export function makePlan(analysis: Analysis, layout: BuildLayout): ProgramPlan {
     scoutUsesFiles: relevance.usesFiles,
     scoutIsAsync: analysis.drivers.scopes.some(isAsync) || tasks.some(({ info }) => info.isAsync),
   };
-  const bindings = planBindings(analysis.symbols, context.numbers);
+  const bindings = planBindings(analysis, context.numbers);
   return { tasks, nesting, points, relevance, marks, flags, worker, scout, edits, bindings };
 }

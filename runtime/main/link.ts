@@ -64,6 +64,7 @@ export class ProgramApi extends ProgramState {
       manifest.tasks.some(({ unordered }) => unordered) ? [...plugins, { refused }] : plugins,
     );
     this.#manifest = manifest;
+    this.functions.memos.isProgram = true;
     this.mayConnect = manifest.tasks.some(mayActOnWorker);
     this.watch = watch;
     const asksAlways =

@@ -1,5 +1,6 @@
 import { CannotTravel } from './codec/state.js';
 import { isStandardBind, makeBound, StaticSide } from './function-kinds.js';
+import { MEMO, MemoTables } from './memos.js';
 
 /** Reads the local variables that a function has captured. */
 type CaptureReader = () => unknown[];
@@ -44,8 +45,12 @@ function mathIdOf(fn: object): string | undefined {
 /** The program's functions that can travel. Each does so as an id, its name, and the variables that it has captured. */
 export class Functions {
   readonly #identities = new WeakMap<object, FunctionIdentity>();
-  readonly #factories = new Map<string, Factory>([[BOUND, makeBound]]);
+  readonly #factories = new Map<string, Factory>([
+    [BOUND, makeBound],
+    [MEMO, () => this.memos.make()],
+  ]);
   readonly #classes = new WeakMap<object, StaticSide>();
+  readonly memos = new MemoTables((handle, read) => this.add(MEMO, read, handle));
   #hasAny = false;
 
   /** The program has just made `fn`. */
@@ -108,7 +113,7 @@ export class Functions {
   holdsOtherThan(ids: readonly string[] | undefined, objects: readonly object[]): boolean {
     const isOther = (object: object): boolean => {
       const id = typeof object === 'function' ? this.#identities.get(object)?.id : undefined;
-      return id !== undefined && id !== BOUND && !ids?.includes(id);
+      return id !== undefined && id !== BOUND && id !== MEMO && !ids?.includes(id);
     };
     return this.#hasAny && objects.some(isOther);
   }

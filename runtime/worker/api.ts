@@ -10,6 +10,7 @@ import { ModuleApi } from '../effects/modules.js';
 import { areClassesUnchanged, areUnchanged } from '../values/exposed.js';
 import { decodeInput, type DecodeOptions } from '../values/codec/index.js';
 import { fills } from './fills.js';
+import { WorkerMemos } from './memos.js';
 import { PackageWatch } from './packages.js';
 import { lookBehind } from './memory.js';
 import { markRead } from './read-marks.js';
@@ -36,6 +37,7 @@ export class WorkerApi extends ModuleApi {
   readonly settings: ((...values: unknown[]) => unknown)[] = [];
   readonly fills = fills;
   readonly markRead = markRead;
+  readonly memos = new WorkerMemos(this.functions.memos);
   readonly packages = new PackageWatch(this);
   setUp: SetUp = { settings: [] };
   /** The objects among the inputs of a frame's member, while that runs. */

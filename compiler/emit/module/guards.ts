@@ -1,7 +1,7 @@
 import type { CodeGuard } from '../../plan/code.js';
 import { accessOn, callOf } from '../../syntax.js';
 import { ts } from '../../typescript.js';
-import type { Names } from '../names.js';
+import { strictName, type Names } from '../names.js';
 import { drawFrom, registerAtSite, type Wrapping } from '../registrations.js';
 
 /** `guards` go from the outermost. */
@@ -25,9 +25,13 @@ function textOf(guard: CodeGuard, node: ts.Node, names: Names, marked: readonly 
     case 'read':
       return ['$ss.read(', guard.key === undefined ? ')' : `, ${JSON.stringify(guard.key)})`];
     case 'register':
-      return registerAtSite(guard.portable, names.of);
+      return registerAtSite(guard.portable, names.of, names);
     case 'draw':
       return drawFrom(guard.site, guard.key);
+    case 'memo':
+      if (guard.use === 'predicts') return [' $ss.functions.memos.tableOf(', ')'];
+      if (guard.use === 'inspects') return [' $ss.memos.inspect(', ')'];
+      return [' $ss.memos.open(', `, ${(guard.given?.map(strictName) ?? ['$ss']).join(', ')})`];
     case 'handler':
       return ['$ss_handler(', ')'];
     case 'look-behind':

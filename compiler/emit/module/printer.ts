@@ -122,7 +122,7 @@ export class Printer {
     const key = JSON.stringify(this.names.declared(symbol) ?? 'default');
     const isRenamed = isFunction && key !== JSON.stringify(name);
     const named = isRenamed || portable ? `({ ${key}: ${text} })[${key}]` : text;
-    return `const ${name} = ${portable ? registerFunction(portable, this.names.of).join(named) : named};`;
+    return `const ${name} = ${portable ? registerFunction(portable, this.names.of, this.names).join(named) : named};`;
   }
 
   localDefinitions(symbols: readonly ts.Symbol[]): string {

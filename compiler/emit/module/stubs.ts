@@ -18,7 +18,7 @@ function reassign({ assigned }: TaskPlan, names: Names, isShared: boolean): stri
 export function printAccessors(task: TaskPlan, names: Names): string[] {
   const { id, variables, overwritten, info } = task;
   const values = variables.map((symbol) =>
-    overwritten.includes(symbol) ? '$ss.unassigned' : names.of(symbol),
+    overwritten.includes(symbol) ? '$ss.unassigned' : names.sent(symbol, names.of(symbol)),
   );
   return [
     ...(values.length > 0 ? [`const $ss_variables${id} = () => [${values.join(', ')}];`] : []),
@@ -35,7 +35,10 @@ export function printStub({ task, cost, requires, files }: Stub, names: Names): 
     const known = list.map((name) => `${name} = $ss.use(${name})`);
     return `((${list.join(', ')}) => () => (${[...known, `(${text})`].join(', ')}))(${given.join(', ')})`;
   };
-  const inputs = [receiverOf(task), ...[...parameters, ...captured].map(names.of)];
+  const inputs = [
+    receiverOf(task),
+    ...[...parameters, ...captured].map((symbol) => names.sent(symbol, names.of(symbol))),
+  ];
   if (variables.length > 0) inputs.push(`...$ss_variables${id}()`);
   const hints = [
     cost && `cost: ${bind(cost)}`,

@@ -59,7 +59,7 @@ export function addVariable(variable: VariableEdit, names: Names, insertions: In
     return insertions.wrap(declaration.expression, `$ss.keep(${id}, `, ')');
   if (declared === undefined || ts.isExportSpecifier(declaration)) return;
   // A closure would move it out of a register, which costs the program's top-level loops a tenth.
-  if (isLoneConstant(declaration))
+  if (isLoneConstant(declaration) && names.sent(symbol, declared) === declared)
     return insertions.wrap(declaration.parent.parent, '', `; $ss.keep(${id}, ${declared});`);
   const isField = ts.isPropertyDeclaration(declaration);
   const name = !isField
@@ -67,7 +67,7 @@ export function addVariable(variable: VariableEdit, names: Names, insertions: In
     : ts.isStringLiteral(declaration.name)
       ? `this[${declaration.name.getText()}]`
       : `this.${declared}`;
-  const call = `$ss.variable(${id}, () => ${name}${isAssigned ? `, ($ss_value) => { ${name} = $ss_value; }` : ''}); `;
+  const call = `$ss.variable(${id}, () => ${names.sent(symbol, name)}${isAssigned ? `, ($ss_value) => { ${name} = $ss_value; }` : ''}); `;
   if (isField) addMember(declaration.parent, `static { ${call}}`, insertions);
   else insertions.wrapInside(moduleAround(declaration), call);
 }
@@ -92,7 +92,7 @@ export function addFunction(portable: Portable, names: Names, insertions: Insert
     const type = ts.findAncestor(node, ts.isClassLike)!;
     return addMember(type, `static { ${registerMember(portable, 'this')} }`, insertions);
   }
-  const [before, after] = registerAtSite(portable, names.declared);
+  const [before, after] = registerAtSite(portable, names.declared, names);
   if (ts.isFunctionDeclaration(portable.node))
     insertions.wrapInside(portable.node.parent as ts.Block, before);
   else insertions.wrap(portable.site, before, after);

@@ -45,7 +45,7 @@ export function addResumePoints(
         const [source, round] = counters.get(loop)!;
         return [awaits(loop) ? `$ss.upcoming(${source})` : source, round];
       }),
-      ...locals.map(names.declared),
+      ...locals.map((symbol) => names.sent(symbol, names.declared(symbol))),
     ];
     // Reading a variable throws if it has not been initialised yet.
     const startAfter = (rounds: string): string => {

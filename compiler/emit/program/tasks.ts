@@ -51,7 +51,7 @@ function questionOf(
   task: TaskPlan,
   readLocals: string | undefined,
   nesting: NestingPlan | undefined,
-  { declared, isShared }: Names,
+  { declared, isShared, sent }: Names,
 ): string {
   const { id, annotation, parameters, captured, assigned, reassigned, info } = task;
   const setter = (symbol: ts.Symbol): string => `($ss_value) => { ${declared(symbol)} = $ss_value; }`;
@@ -62,7 +62,8 @@ function questionOf(
   const surroundings = [
     exposed.length > 0 && `exposed: () => [${exposed.join(', ')}]`,
     readLocals && `locals: ${readLocals}`,
-    captured.length > 0 && `captured: () => [${captured.map(declared).join(', ')}]`,
+    captured.length > 0 &&
+      `captured: () => [${captured.map((symbol) => sent(symbol, declared(symbol))).join(', ')}]`,
     setters.length > 0 && `setters: [${setters.join(', ')}]`,
     rewinders.some(Boolean) && `rewinders: [${rewinders.join(', ')}]`,
     annotation.files.length > 0 && `paths: () => ${pathTags(annotation.files, ({ text }) => `(${text})`)}`,

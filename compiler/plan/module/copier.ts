@@ -1,6 +1,7 @@
 import { contains, isErased, isFn, placeOf, scopeOf, type Fn, type FunctionScope } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import type { PlannedCode, SourceCopy, FunctionCopy, Name, Pattern, RefusingCode, Rewrite } from '../code.js';
+import { memoGuards } from './memos.js';
 import type { ModulePart } from './part.js';
 import { replacementFor } from './replacements.js';
 import type { SidePlanner } from './side.js';
@@ -83,7 +84,7 @@ export class Copier {
       if (current.end <= from || current.pos >= to || isErased(current)) return;
       const body = this.#newBodyFor(current);
       // A block takes no guard, even where it stands for an expression.
-      const guards = body ? [] : this.side.guardsOf(current, this);
+      const guards = body ? [] : this.side.guardsOf(current, this).concat(memoGuards(current, this));
       const replacement =
         body ??
         this.replaced.get(current) ??

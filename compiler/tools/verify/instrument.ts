@@ -37,7 +37,7 @@ export function instrument(
   const subjects = worker.tasks.map((plan) => describe(plan, context));
   const editPlan = planEdits(context, { tasks: subjects.map(widen), settings: worker.settings });
 
-  const names = new Names(planBindings(analysis.symbols, context.numbers));
+  const names = new Names(planBindings(analysis, context.numbers));
   const taskModule = emitWorker(worker, names);
   const watchlist: Watchlist = { ...places, tasks: subjects.map(({ watched }) => watched) };
   const runtime = pathToFileURL(builtFile('runtime', 'plugins', 'verify', 'link.js')).href;

@@ -1,4 +1,5 @@
 import { copyBytes } from '../../shared/span-plan.js';
+import { MEMO } from '../memos.js';
 import type { Realm } from '../realm.js';
 import { borrowWriter, ByteReader, returnWriter } from './bytes.js';
 import { captureState } from './capture.js';
@@ -31,7 +32,7 @@ function checkChange(object: object, before: State, after: State): void {
   if (after.kind === Kind.regExp && !sameList(before.items, after.items)) {
     throw new CannotTravel('a regular expression that was compiled anew');
   }
-  if (after.kind === Kind.function && !sameList(before.items, after.items))
+  if (after.kind === Kind.function && after.items[0] !== MEMO && !sameList(before.items, after.items))
     throw new CannotTravel('a class whose static fields it has changed');
   if (after.only && Reflect.ownKeys(object).length !== after.keys.length) {
     throw new CannotTravel('an object that gained an unforeseen property');
@@ -226,7 +227,14 @@ export function readOutcome(
   if (reader.records()) reader.windows(readMemory(reader, allSpans(input)));
   reader.finish();
   const befores = changes.map(({ number, state }) => stateBefore(input.objects[number], state, realm));
-  const change = (): void =>
+  const memos = changes.filter(({ state }) => state.kind === Kind.function);
+  const isAlone = memos.length === changes.length && roots.length === 1;
+  const fills = memos.map(({ number, state }) =>
+    realm.functions!.memos.check(input.objects[number], state.items.at(-1) as unknown[], isAlone),
+  );
+  const change = (): void => {
+    for (const fill of fills) fill();
     changes.forEach(({ number, state }, i) => updateObject(input.objects[number], befores[i], state, realm));
+  };
   return { roots, change };
 }
