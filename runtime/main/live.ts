@@ -77,8 +77,8 @@ export class LiveOutput {
     }
   }
 
-  #accept({ methods, settings, observations, umask, state, isStateUnknown }: Premises): boolean {
-    if (!isStateUnknown && !this.#hasState(state)) return false;
+  #accept({ methods, settings, observations, umask, state }: Premises): boolean {
+    if (!this.#hasState(state)) return false;
     this.#formatting = { methods, settings };
     const folder = this.#board.folderOf(this.#call);
     const record = { complete: true, observations, umask, changes: [], entries: [], folder };

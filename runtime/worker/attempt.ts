@@ -15,6 +15,7 @@ import { ArenaFull } from '../shared/arena.js';
 import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
+import { whenOverdue } from '../shared/probe.js';
 import { because, type Reason } from '../shared/reasons.js';
 import type { Prepared, WorkerApi } from './api.js';
 import { Broadcast } from './broadcast.js';
@@ -102,6 +103,9 @@ export class Attempt {
       );
     }
     if (cwd !== undefined) {
+      whenOverdue(call, () =>
+        (this.#broadcast ??= new Broadcast(this.#board, call, this.#state)).showPremises(),
+      );
       this.#inTransaction = true;
       this.#inMemory = this.#mayStageInMemory() ? new MemoryStaging() : undefined;
       const declared = slots.readData<Declared[]>(call, Payload.Files) ?? NO_FILES;
@@ -151,6 +155,7 @@ export class Attempt {
   conclude(value: unknown, threw: boolean, leftWork = leftWorkBehind()): CallState {
     const { slots } = this.#board;
     const call = this.#call;
+    whenOverdue();
     slots.setTimes(call, this.#started, now());
     let reason: Reason | undefined;
     try {

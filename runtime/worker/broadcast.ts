@@ -21,7 +21,6 @@ export interface Premises {
   readonly observations: readonly Observation[];
   readonly umask: number | undefined;
   readonly state: StateClaim | undefined;
-  readonly isStateUnknown: boolean;
 }
 
 /** The feed is small, so contents beyond this go round it, in files. */
@@ -38,15 +37,6 @@ function lightened(observations: readonly Observation[], staging: Staging): Obse
   });
 }
 
-/** That of the present try. */
-let latest: Broadcast | undefined;
-
-/** For a try that is beginning: gives a way to let the main program see whether it is still worth waiting for. */
-export function premisesShower(board: Board, call: number): () => void {
-  latest = undefined;
-  return () => (latest ?? new Broadcast(board, call, null)).showPremises();
-}
-
 /** Shows the main thread what one call prints, while it runs. The call's outcome still holds all of it. */
 export class Broadcast {
   readonly #feed: Feed;
@@ -55,20 +45,16 @@ export class Broadcast {
   /** The first premises are sent in any case. */
   #methods: string[] | undefined;
   /** The inspector may interrupt it at any step. */
-  #isBusy = true;
-  /** Null if it is not known here. */
-  readonly #state: StateClaim | undefined | null;
+  #isBusy = false;
+  readonly #state: StateClaim | undefined;
   /** Premises for which the feed has had no room yet. */
   #unsent: Uint8Array | undefined;
 
-  constructor({ setup, slots }: Board, call: number, state: StateClaim | undefined | null) {
-    // oxlint-disable-next-line typescript/no-this-alias
-    latest = this;
+  constructor({ setup, slots }: Board, call: number, state: StateClaim | undefined) {
     this.#state = state;
     this.#feed = new Feed(setup.feeds, slots.get(call, Field.Worker));
     this.#feed.open(call);
     this.#feed.offer(PREMISES, '');
-    this.#isBusy = false;
   }
 
   catchUp(output: Output): void {
@@ -82,6 +68,7 @@ export class Broadcast {
     this.#isBusy = false;
   }
 
+  /** Lets the main program see whether the call is still worth waiting for. */
   showPremises(): void {
     if (!this.#isBusy && !isAbandoned()) this.#sendPremises(this.#methods ?? []);
   }
@@ -101,8 +88,7 @@ export class Broadcast {
       settings: formatSettings(methods),
       observations,
       umask: files?.staging.umask,
-      state: this.#state ?? undefined,
-      isStateUnknown: this.#state === null,
+      state: this.#state,
     };
     this.#unsent = serialize(premises);
     this.#observations = count;

@@ -11,8 +11,6 @@ import { PULSE_MS, type Board } from '../shared/board.js';
 import { CallState, Field, Payload, type Conditions } from '../shared/slots.js';
 import { explainTurn, HELD } from '../shared/turns.js';
 import { because, type Reason } from '../shared/reasons.js';
-import { whenOverdue } from '../shared/probe.js';
-import { premisesShower } from './broadcast.js';
 import { UnorderedFiles } from './unordered-files.js';
 
 const sleeper = new Int32Array(new SharedArrayBuffer(4));
@@ -62,7 +60,6 @@ export class CallEffects {
 
   begin(sharesMemory: boolean): void {
     this.#hasBegun = true;
-    if (this.#task.seesContext) whenOverdue(this.#call, premisesShower(this.#board, this.#call));
     setHostChosen(this.#task.requires !== undefined);
     // An async call starts again in place if its caller changes its inputs, which would repeat its effects.
     const task = this.#task;
@@ -81,7 +78,6 @@ export class CallEffects {
   end(flaw: Reason | undefined, threw: boolean, state: StateClaim | undefined): Reason | undefined {
     const { slots, turns } = this.#board;
     const { seesContext } = this.#task;
-    whenOverdue();
     const settings = this.#hasBegun && seesContext ? nodeSettings() : undefined;
     if (settings && adoptNodeSettings(settings)) markAbandoned("changes one of Node's defaults");
     const hasActed = hadOutsideEffect();

@@ -43,6 +43,15 @@ const PROGRAMS = {
     }
     const steps = Int32Array.of(1, 0);
     for (let i = 0; i < 2; i++) { mend(steps, i); console.log(count(steps, i)); }`,
+  'a call that a missed global keeps in a loop': `
+    /** @task */
+    function count(i: number) {
+      let rounds = 0;
+      for (let n = 0; n < 5; n += (globalThis as any).step ?? 0) rounds += pause(50) ? 1 : 0;
+      return rounds + 0 * i;
+    }
+    mend(globalThis, 'step');
+    for (let i = 0; i < 2; i++) console.log(count(i));`,
   'a call that waits for a file which it has missed': `
     /** @task */
     function count(i: number) {
