@@ -8,6 +8,7 @@ const MOST_REPEATS = 16;
 const MOST_REPEATS_WITH_VALUES = 64;
 /** The values go with every call. */
 const MOST_VALUE_BYTES = 128 << 10;
+const MOST_VALUE_OBJECTS = 8192;
 
 /** Only plain data and functions are sent. */
 const NO_CLASSES: Realm = { classOf: () => undefined, classById: () => undefined, blank: () => undefined };
@@ -37,8 +38,13 @@ export class SettingLog {
   }
 
   #encode(read: () => unknown[], realm: Realm): string | undefined {
+    let left = MOST_VALUE_OBJECTS;
+    const substitute = (object: object): object => {
+      if (--left < 0) throw new CannotTravel('a large value');
+      return object;
+    };
     try {
-      const { bytes, spans, tables } = encodeInput(read(), realm);
+      const { bytes, spans, tables } = encodeInput(read(), realm, { substitute });
       if (spans.length > 0 || tables || this.#bytes + bytes.length > MOST_VALUE_BYTES) return undefined;
       this.#bytes += bytes.length;
       return Buffer.from(bytes).toString('base64');

@@ -1,8 +1,8 @@
-import { setImmediate, setTimeout } from 'node:timers/promises';
 import { types } from 'node:util';
 import type { LowerLayerMaker } from '../effects/files/store/lower-layer.js';
 import { abandon, isAbandoned, takeAbandonment } from '../effects/io/abandon.js';
 import { enterContext } from '../effects/io/guards.js';
+import { endSetUpWatch, hasSetUpWork, nextTurn, startSetUpWatch } from '../effects/io/leftovers.js';
 import { permitAddOnsToLoad } from '../effects/io/turn.js';
 import type { Exposed, ProcessContext, SetUp } from '../manifest.js';
 import { settingOfCall } from '../effects/packages/state.js';
@@ -17,6 +17,8 @@ import { markRead } from './read-marks.js';
 
 /** For how long a setting may wait. */
 const AWAITED_MS = 1000;
+/** The same for the work that it has left behind, which is then cancelled. */
+const LINGERING_MS = 20;
 const NO_MEMORY: DecodeOptions = { memoryFor: () => new Uint8Array(0) };
 
 /** A task, with its outer variables in place. */
@@ -161,9 +163,11 @@ export class WorkerApi extends ModuleApi {
       let isOver = false;
       const end = (): boolean => (isOver = true);
       this.#awaited.then(end, end);
-      await setImmediate();
+      await nextTurn(false);
       // What is refused in a callback may never settle.
-      for (let left = AWAITED_MS; left > 0 && !isOver && !isAbandoned(); left--) await setTimeout(1);
+      for (let left = AWAITED_MS; left > 0 && !isOver && !isAbandoned(); left--) await nextTurn(true);
+      for (let left = LINGERING_MS; left > 0 && hasSetUpWork(); left--) await nextTurn(true);
+      endSetUpWatch();
       this.#awaited = undefined;
       this.keepLocals();
       takeAbandonment();
@@ -175,6 +179,7 @@ export class WorkerApi extends ModuleApi {
     while (this.#dueSettings.length > 0 && !this.#awaited) {
       const place = this.#dueSettings.shift()!;
       const text = this.#longest.values?.[place];
+      startSetUpWatch();
       try {
         const values =
           text === undefined ? [] : decodeInput(Buffer.from(text, 'base64'), this, NO_MEMORY).roots;
@@ -186,7 +191,9 @@ export class WorkerApi extends ModuleApi {
         // The comparison with the main thread's state tells whether enough of it was done.
       }
       if (this.#localsInUse.size > 0) this.#localSettings.push(place);
+      if (this.awaitsSettings && hasSetUpWork()) this.#awaited ??= Promise.resolve();
       if (this.#awaited) return;
+      endSetUpWatch();
       this.keepLocals();
       takeAbandonment();
     }

@@ -48,7 +48,7 @@ const PROMPT = new Set(['TickObject', 'Microtask', 'PROMISE', 'Immediate']);
 const works = new Map<number, Work>();
 let sweepAt = FIRST_SWEEP;
 let taskNumber = 0;
-let phase: 'idle' | 'running' | 'closing' = 'idle';
+let phase: 'idle' | 'setUp' | 'running' | 'closing' = 'idle';
 let madePromises = false;
 let printedLate = false;
 let isOwnWork = false;
@@ -124,7 +124,7 @@ export function onInterrupt(listener: (() => void) | undefined): void {
 }
 
 export function isInTask(): boolean {
-  return phase !== 'idle';
+  return phase !== 'idle' && phase !== 'setUp';
 }
 
 /** For what packages may do as they load, since the main thread has loaded them too. */
@@ -139,10 +139,25 @@ export function startWatch(): void {
   (executionAsyncResource() as Resource)[OWNER] = ++taskNumber;
 }
 
+/** A setting may do what loading does, but what it leaves behind must not run as a part of a later call. */
+export function startSetUpWatch(): void {
+  startWatch();
+  phase = 'setUp';
+}
+
+export function hasSetUpWork(): boolean {
+  return [...works.values()].some(willRun);
+}
+
+export function endSetUpWatch(): void {
+  endWatch([...works.values()].filter(willRun));
+}
+
 /** Whether the code that is printing belongs to the task that is running. */
 export function admitOutput(): boolean {
   // Between tasks, only leftovers and the loading of modules can print.
   if (phase === 'idle') return taskNumber === 0;
+  if (phase === 'setUp') return false;
   if (phase === 'closing') printedLate = true;
   if (currentOwner() === taskNumber) return true;
   markAbandoned('ran beside work that an earlier task left behind');
@@ -172,6 +187,7 @@ export function leftCallbacks(): { ofPromise: boolean } | undefined {
 
 /** Ends the task at once. Says whether anything of it would run later. */
 export function stopWatch(): boolean {
+  if (phase === 'setUp') return false;
   if (works.size === 0 && !madePromises) {
     phase = 'idle';
     return false;
@@ -193,7 +209,7 @@ export function apartFromTask<Result>(action: () => Result): Result {
   }
 }
 
-function nextTurn(wait: boolean): Promise<void> {
+export function nextTurn(wait: boolean): Promise<void> {
   return apartFromTask(
     () => new Promise((resolve) => (wait ? setTimeout(resolve, 1) : setImmediate(resolve))),
   );
@@ -211,6 +227,7 @@ const isSingleTimeout = ({ type, resource }: Work): boolean => type === 'Timeout
 
 /** Ends an async task, once the streams and sockets that it used have had time to close. */
 export async function stopWatchAfterClosing(): Promise<boolean> {
+  if (phase === 'setUp') return false;
   phase = 'closing';
   const mustRetire = hadOutsideEffect() && !isAbandoned();
   const findLeft = (): Work[] => {

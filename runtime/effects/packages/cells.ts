@@ -158,6 +158,7 @@ export class CellWatch {
     this.#restorers = state.cellHolders.flatMap((holder, number) =>
       holder.keys ? this.#watchObject(holder, number) : this.#watchCollection(holder, number),
     );
+    if (state.cellHolders.some(({ keys }) => keys)) this.#watchDescriptors();
   }
 
   stop(): void {
@@ -214,6 +215,19 @@ export class CellWatch {
     if (isObject(key)) return this.#lose();
     if (this.#used[number].get(key) !== true) this.#written.push(number, key);
     this.#used[number].set(key, true);
+  }
+
+  /** These would show the accessors. */
+  #watchDescriptors(): void {
+    for (const name of ['getOwnPropertyDescriptor', 'getOwnPropertyDescriptors'] as const) {
+      const original = Object[name] as (...given: unknown[]) => unknown;
+      const watched = (object: unknown, key: unknown): unknown => {
+        if (this.#state.cellHolders.some((holder) => holder.object === object)) this.#lose();
+        return original(object, key);
+      };
+      Reflect.set(Object, name, watched);
+      this.#restorers.push(() => Object[name] === watched && Reflect.set(Object, name, original));
+    }
   }
 
   #watchObject({ object, keys }: CellHolder, number: number): (() => void)[] {

@@ -56,6 +56,11 @@ export const caches: Record<string, Case> = {
     task: "[n === 13 && p.state.text, n === 14 && console.log(p.state), p.scan('x'.repeat(n))]",
     calls: 16,
   },
+  'working data that a late call reads by its descriptor': {
+    pkg: SCANNER,
+    task: "[n === 13 && Object.getOwnPropertyDescriptor(p.state, 'text')!.value, p.scan('x'.repeat(n))]",
+    calls: 16,
+  },
   'a table that only one call fills': {
     pkg: 'let table; export const look = (n) => (n === 1 ? (table ??= [() => 7])[0]() : n);',
     task: 'p.look(n)',
