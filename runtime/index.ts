@@ -15,6 +15,7 @@ import { LossReport } from './plugins/report.js';
 import type * as Monitor from './plugins/monitor/session.js';
 import { activeConditions } from './node-flags.js';
 import { readOptions, refuse, type Options } from './options.js';
+import { LOADS_PLUG_IN } from './values/plug-ins.js';
 
 export { showOriginalTexts } from './main/function-text.js';
 export { ANY_DEPTH, ANY_KEY, INTERFACE_VERSION } from './manifest.js';
@@ -45,6 +46,7 @@ function underConditions(manifest: Manifest, assumed: Record<string, boolean>): 
 
 /** Joins a compiled program to the runtime. Only generated code calls this. */
 export function link(manifest: Manifest, outline: string, conditions: Record<string, boolean>): ProgramApi {
+  if (LOADS_PLUG_IN in globalThis) throw new Error('A worker must not run the program.');
   if (manifest.version !== INTERFACE_VERSION)
     refuse('this program was built by another version of superscalar. Build it again.');
   const options = readOptions();

@@ -172,6 +172,18 @@ export class FunctionValues {
     return [...[...found].flatMap((fn) => this.#portable(fn) ?? []), ...members.flatMap(this.#portablesOf)];
   });
 
+  /** Whether a value of this type may hold a function that the compiler has not seen. */
+  readonly mayHoldUnseen = memoised((root: ts.Type): boolean => {
+    let may = false;
+    walkHeldTypes(root, this.#analysis.symbols, DEEPEST_TYPE, fieldsOf, (type) => {
+      may ||=
+        (type.flags & ts.TypeFlags.Any) !== 0 ||
+        type.getCallSignatures().length > 0 ||
+        type.getConstructSignatures().length > 0;
+    });
+    return may;
+  });
+
   /** Whether a value of this function type is likely to be portable. */
   travels(type: ts.Type): boolean {
     const declaration = type.symbol?.valueDeclaration;

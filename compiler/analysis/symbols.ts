@@ -99,6 +99,13 @@ export class Symbols {
     }));
   }
 
+  /** Whether the program may get hold of functions that were not compiled with it, and are no package's. */
+  get loadsComputedPath(): boolean {
+    return this.#wholeModules.some(
+      (node) => ts.isCallExpression(node.parent) && !ts.isStringLiteralLike(node),
+    );
+  }
+
   /** Whether `referencesTo` may leave some out. Code that was not compiled can import a library's modules. */
   mayBeUsedUnseen(symbol: ts.Symbol): boolean {
     return this.hasUnseenUses || (this.#isLibrary && this.isTopLevel(symbol) && this.#isExported(symbol));

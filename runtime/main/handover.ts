@@ -36,6 +36,7 @@ export function handOver(
   const options = { lenient: true, wholeBuffers: true, substitute: publisher.consider };
   const plans: SpanPlan[] = [];
   program.packages.expectInstances(lone?.task ?? setup.manifest.instanceRoots);
+  program.packages.expectPlugIns(setup.manifest.tasks);
   try {
     const { bytes, spans, tables } = encodeInParts([...state, program.contextText()], program, options);
     slots.put(HANDOVER, Payload.Input, bytes);

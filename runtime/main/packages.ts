@@ -11,6 +11,8 @@ import { now } from '../shared/clock.js';
 import { because, type Reason } from '../shared/reasons.js';
 import { namedAmong } from '../values/codec/input.js';
 import { Fillers } from './fillers.js';
+import { takesPlugIns } from '../values/plug-ins.js';
+import { PlugInFinder } from './plug-ins.js';
 import type { ProgramState, ActualCall } from './program.js';
 
 /** Following `@local` variables through calls that run in place may take this long, and a tenth of the run. */
@@ -52,6 +54,7 @@ export class PackageCheck {
   /** By task: the shortest time that a comparison has taken. */
   readonly #leastMs: number[] = [];
   readonly #start = now();
+  readonly #plugIns = new PlugInFinder(() => this.#readers.inspector());
   #madeReaders: StateReaders | undefined;
   /** Where the values may come from that are being encoded: a task's packages, or these roots. */
   #expected: TaskInfo | readonly number[] | undefined;
@@ -69,6 +72,11 @@ export class PackageCheck {
 
   expectInstances(source: TaskInfo | readonly number[] | undefined): void {
     this.#expected = source;
+  }
+
+  /** What is encoded next is for these tasks. */
+  expectPlugIns(tasks: readonly TaskInfo[]): void {
+    this.#program.functions.findPlugIn = tasks.some(takesPlugIns) ? this.#plugIns.placeOf : undefined;
   }
 
   #search(): Snapshot[] {
@@ -135,6 +143,7 @@ export class PackageCheck {
       const roots = [
         ...this.#program.roots.read(task.packages),
         ...claim.required.map((file) => modules[file]?.exports as unknown),
+        ...(claim.plugIns ? objects.filter((object) => this.#program.functions.isPlugIn(object)) : []),
       ];
       const shared = state.digest(roots);
       const local = this.#localsOf(task, site.surroundings?.locals).map(([each, value]) =>
@@ -152,7 +161,10 @@ export class PackageCheck {
         return because('otherState');
       if (snapshot === undefined) return undefined;
       const named = namedAmong.get(objects);
-      const copied = objects.filter((object) => snapshot.involves(object) && !named?.has(object));
+      const copied = objects.filter(
+        (object) =>
+          snapshot.involves(object) && !named?.has(object) && !this.#program.functions.isPlugIn(object),
+      );
       // Later calls can have them by name.
       for (const object of copied) packageValues.share(object, snapshot);
       if (copied.length > 0) return because('input', 'an object that a package holds');
@@ -243,11 +255,11 @@ export class PackageCheck {
     }));
   }
 
-  #stateOf(task: TaskInfo, { required, cellRules } = NO_CLAIM): TrackedState {
+  #stateOf(task: TaskInfo, { required, cellRules, plugIns = 0 } = NO_CLAIM): TrackedState {
     if (!this.#shared.has(task)) this.#shared.set(task, new Map());
     const [states, key] = [
       this.#shared.get(task)!,
-      required.join('\0') + (cellRules ? JSON.stringify(cellRules) : ''),
+      plugIns + required.join('\0') + (cellRules ? JSON.stringify(cellRules) : ''),
     ];
     if (!states.has(key)) states.set(key, new TrackedState(this.#readers, task.names, cellRules));
     return states.get(key)!;

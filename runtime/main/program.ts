@@ -204,6 +204,7 @@ export class ProgramState extends Classes {
     const { mainOnly, seesContext, partial, wholeBuffers } = site.task;
     if (mainOnly !== undefined) return because('needsMain', mainOnly);
     this.packages.expectInstances(site.task);
+    this.packages.expectPlugIns([site.task]);
     try {
       if (site.task.exposed && !this.#isCodeAsWritten(site))
         return because('input', 'a function or a class that has gained a property');

@@ -1,11 +1,14 @@
 import { CannotTravel } from './codec/state.js';
 import { isStandardBind, makeBound, StaticSide } from './function-kinds.js';
+import { PLUG_IN, type PlugInPlace } from './plug-ins.js';
 import { MEMO, MemoTables } from './memos.js';
 
 /** Reads the local variables that a function has captured. */
 type CaptureReader = () => unknown[];
 /** Makes a function anew, with a way to read its variables and one to set them. */
-type Factory = () => readonly [made: object, read?: CaptureReader, write?: (values: unknown[]) => void];
+type Factory = (
+  sent: readonly unknown[],
+) => readonly [made: object, read?: CaptureReader, write?: (values: unknown[]) => void];
 
 interface FunctionIdentity {
   readonly id: string;
@@ -51,6 +54,8 @@ export class Functions {
   ]);
   readonly #classes = new WeakMap<object, StaticSide>();
   readonly memos = new MemoTables((handle, read) => this.add(MEMO, read, handle));
+  /** Set on the main thread while it encodes for a task that takes plug-ins. */
+  findPlugIn: ((fn: object) => PlugInPlace | undefined) | undefined;
   #hasAny = false;
 
   /** The program has just made `fn`. */
@@ -113,9 +118,20 @@ export class Functions {
   holdsOtherThan(ids: readonly string[] | undefined, objects: readonly object[]): boolean {
     const isOther = (object: object): boolean => {
       const id = typeof object === 'function' ? this.#identities.get(object)?.id : undefined;
+      if (id === PLUG_IN) return this.findPlugIn === undefined;
       return id !== undefined && id !== BOUND && id !== MEMO && !ids?.includes(id);
     };
     return this.#hasAny && objects.some(isOther);
+  }
+
+  isPlugIn(value: object): boolean {
+    return typeof value === 'function' && this.#identities.get(value)?.id === PLUG_IN;
+  }
+
+  /** For a function that is neither the program's nor a known package's. */
+  describeAsPlugIn(fn: object): unknown[] | undefined {
+    const place = this.#identities.has(fn) ? undefined : this.findPlugIn?.(fn);
+    return place && this.describe(this.add(PLUG_IN, () => place, fn));
   }
 
   /** Undefined if it cannot travel. */
@@ -125,7 +141,7 @@ export class Functions {
     if (id === undefined || typeof nameOf(fn) !== 'string') return undefined;
     const side = this.#classes.get(fn);
     const fields = side?.fields();
-    if (side || !isBare(fn)) return fields && [id, nameOf(fn), ...fields];
+    if (side || !(id === PLUG_IN || isBare(fn))) return fields && [id, nameOf(fn), ...fields];
     try {
       return [id, nameOf(fn), ...(identity?.read?.() ?? [])];
     } catch {
@@ -142,8 +158,8 @@ export class Functions {
     if (ofMath && (mathIdOf(ofMath) ?? this.#identities.get(ofMath)?.id) === id) return ofMath;
     const factory = this.#factories.get(id);
     if (factory === undefined) throw new CannotTravel('a function');
-    const [made, read, write] = factory();
-    Reflect.defineProperty(made, 'name', { value: name });
+    const [made, read, write] = factory(description.slice(2));
+    if (nameOf(made) !== name) Reflect.defineProperty(made, 'name', { value: name });
     this.#identities.set(made, { id, read, write });
     return made;
   }

@@ -17,6 +17,9 @@ import type { Snapshot } from '../effects/packages/snapshot.js';
 import { summaryOf, TrackedState, type StateClaim, type StateReaders } from '../effects/packages/state.js';
 import { readersOnPoolThread, RUNTIME } from '../effects/packages/threads.js';
 import { childrenOf } from '../values/children.js';
+import { CannotTravel } from '../values/codec/state.js';
+import { PLUG_IN, type PlugInPlace } from '../values/plug-ins.js';
+import { PlugInLoader } from './plug-ins.js';
 import type { Prepared, WorkerApi } from './api.js';
 import { watchForImports } from './late-imports.js';
 import { CellLearner } from './cell-learner.js';
@@ -71,6 +74,8 @@ class TaskState {
   readonly cells = new CellLearner();
   readonly withoutRequired: TrackedState;
   readonly required: string[] = [];
+  /** Those among the latest call's inputs. */
+  readonly plugIns: object[] = [];
   readonly reflects: boolean;
 
   constructor(readers: StateReaders, { names }: TaskInfo) {
@@ -97,6 +102,9 @@ export class PackageWatch {
   /** Then what packages require belongs to those that `@local` names. */
   #hasOnlyLocals = false;
   #isSpoilt = false;
+  readonly #plugIns = new PlugInLoader();
+  /** The task whose inputs are being decoded. */
+  #admitted: TaskState | undefined;
   #hasBegun = false;
   #hasKeptInputs = false;
   /** Where the files go that code requires. */
@@ -108,6 +116,21 @@ export class PackageWatch {
     this.#api = api;
     this.#readers = readersOnPoolThread(api);
     this.#watchRequire();
+    api.functions.define(PLUG_IN, (place) => [this.#takePlugIn(place as PlugInPlace), () => [...place]]);
+  }
+
+  #takePlugIn(place: PlugInPlace): object {
+    if (this.#admitted === undefined) throw new CannotTravel('a function');
+    const plugIn = this.#plugIns.find(place, (load) => {
+      const required = this.#required;
+      this.#required = undefined;
+      load();
+      this.#required = required;
+      this.noteSetUp();
+    });
+    this.#admitted.plugIns.push(plugIn);
+    this.#settled = undefined;
+    return plugIn;
   }
 
   /** Comes before any code of the program's or its packages' runs, and notes what the built-ins hold. */
@@ -151,6 +174,7 @@ export class PackageWatch {
     this.cleanUp();
     if (!this.#tasks.has(task)) this.#tasks.set(task, new TaskState(this.#readers, task));
     this.#required = this.#tasks.get(task)!.required;
+    if (this.#tasks.get(task)!.plugIns.splice(0).length > 0) this.#settled = undefined;
     this.#hasOnlyLocals = task.locals !== undefined && task.packages === undefined;
     if (this.#isSpoilt) abandon('ran on a worker whose built-ins an earlier call had changed for good');
     for (const id of this.#api.failures.size > 0 ? [...(task.packages ?? []), ...(task.locals ?? [])] : []) {
@@ -164,6 +188,7 @@ export class PackageWatch {
     const { packageValues } = this.#api;
     const state = this.#tasks.get(task)!;
     packageValues.used.clear();
+    this.#admitted = state;
     // Once the call has begun, it is the state at its start that counts.
     packageValues.search = () => {
       if (!this.#hasBegun && task.packages) return state.tracked.walks(this.#rootsOf(task, state));
@@ -196,14 +221,18 @@ export class PackageWatch {
     const { packageValues } = this.#api;
     if (this.#hasKeptInputs) for (const name of packageValues.used) this.#keptNames.add(name);
     this.#hasKeptInputs = false;
-    packageValues.search = undefined;
+    packageValues.search = this.#admitted = undefined;
   }
 
   /** Comes before the body runs. May abandon. */
   begin(task: TaskInfo, prepared?: Prepared): StateClaim | undefined {
     const state = this.#tasks.get(task)!;
     const isBare = !task.packages && !task.locals && !prepared?.locals && state.required.length === 0;
-    const claim = isBare && state.tracked.isStillEmpty() ? undefined : this.#claim(task, state, prepared);
+    this.#admitted = undefined;
+    const claim =
+      isBare && state.plugIns.length === 0 && state.tracked.isStillEmpty()
+        ? undefined
+        : this.#claim(task, state, prepared);
     this.#hasBegun = true;
     this.#running = { state, version: this.#readers.builtins.version, claim };
     const mayImport = task.isAsync && state.tracked.snapshot?.importsLate === true;
@@ -223,6 +252,7 @@ export class PackageWatch {
   confirm(task: TaskInfo, expected: string | undefined): void {
     if (expected === undefined) abandon(because('unconfirmed'));
     const { state, claim } = this.#running!;
+    if (state.plugIns.length > 0) abandon(because('otherState'));
     const locals = task.locals?.map((id) => this.#locals.get(id)!) ?? [];
     const shared =
       state.required.length === 0
@@ -311,13 +341,20 @@ export class PackageWatch {
     local.push(...(prepared?.locals?.() ?? []).map(digestOf));
     return shared === '' && local.length === 0
       ? undefined
-      : { shared, local: local.join(), required: [...state.required], cellRules: state.cells.rules };
+      : {
+          shared,
+          local: local.join(),
+          required: [...state.required],
+          cellRules: state.cells.rules,
+          plugIns: state.plugIns.length || undefined,
+        };
   }
 
-  #rootsOf({ packages }: TaskInfo, { required }: TaskState): unknown[] {
+  #rootsOf({ packages }: TaskInfo, { required, plugIns }: TaskState): unknown[] {
     return [
       ...this.#api.roots.read(packages),
       ...required.map((file) => loader._cache[file]?.exports as unknown),
+      ...plugIns,
     ];
   }
 
@@ -334,6 +371,7 @@ export class PackageWatch {
   #reachesState(values: readonly unknown[], snapshot: Snapshot): boolean {
     const reached = new Set(values.filter(isObject));
     for (const object of reached) {
+      if (this.#api.functions.isPlugIn(object)) continue;
       if (snapshot.involves(object) && !this.#api.packageValues.share(object, snapshot)) return true;
       for (const child of childrenOf(object, this.#api)) reached.add(child);
     }

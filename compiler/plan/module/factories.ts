@@ -63,6 +63,12 @@ export class Factories {
       const inReceiver = capturesThis ? receiverTypes(node).flatMap(functionValues.within) : [];
       for (const each of [...captured.flatMap(functionValues.heldBy), ...inReceiver]) held.add(each);
     }
+    const inputs = [
+      ...[...parameters, ...reach.variables].map((each) => symbols.checker.getTypeOfSymbol(each)),
+      ...receiverTypes(body.root),
+    ];
+    if (!isScout && symbols.loadsComputedPath && inputs.some(functionValues.mayHoldUnseen))
+      body.traits.add('context').add('shares-badly');
     // The scout may take a class or a method by its name, and must then know what it is.
     for (const known of isScout ? this.#side.numbers.functions.values() : [])
       if (isOfClass(known)) held.add(known);

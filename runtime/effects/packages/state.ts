@@ -20,6 +20,8 @@ export interface StateClaim {
   readonly local: string;
   /** The files that the task's calls have required so far. */
   readonly required: readonly string[];
+  /** How many plug-ins its inputs hold. They count as its packages do. */
+  readonly plugIns?: number | undefined;
   /** The positions of patterns that the call has read, and those that it has left. */
   reads?: Positions | undefined;
   writes?: Positions | undefined;

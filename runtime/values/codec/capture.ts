@@ -216,8 +216,10 @@ function captureFunction(value: object, { functions, packageValues }: Realm): St
   const items = isProxy(value) ? undefined : functions?.describe(value);
   if (items) return Object.assign(new State(Kind.function, 0), { items });
   const name = packageValues?.nameOf(value);
-  if (name === undefined) throw new CannotTravel('a function');
-  return captureNamed(name);
+  if (name !== undefined) return captureNamed(name);
+  const place = isProxy(value) ? undefined : functions?.describeAsPlugIn(value);
+  if (place === undefined) throw new CannotTravel('a function');
+  return Object.assign(new State(Kind.function, 0), { items: place });
 }
 
 function captureTable(table: object, realm: Realm): State {
