@@ -37,7 +37,9 @@ export function reachedOnlyFrom(value: unknown, others: readonly unknown[], real
 }
 
 /** Gives a test of whether any of the objects has changed since now. */
-export function watchForChange(objects: readonly object[], realm: Realm): () => boolean {
+export function watchForChange(all: readonly object[], realm: Realm): () => boolean {
+  // A memo table needs no tag.
+  const objects = all.filter((object) => !realm.functions?.memos.memoOf(object));
   const states = objects.map((object) => captureState(object, realm));
   const contents = states.map(({ region }) => region && bytesIn(region).slice());
   const hasChanged = (object: object, index: number): boolean => {
