@@ -29,6 +29,7 @@ import type { Analysis } from './analysis.js';
 import { STORES } from './builtins.js';
 import { walkHeldTypes } from './held-types.js';
 import { findMemberValues, type MemberValue } from './member-values.js';
+import type { Symbols } from './symbols.js';
 
 /** A function that can go to a worker as a value, where it is made again from its text. */
 export interface Portable {
@@ -49,6 +50,8 @@ export interface Portable {
   readonly captured: readonly ts.Symbol[];
   /** An arrow's `this` goes with it too. */
   readonly capturesThis: boolean;
+  /** So do `exports` and `module.exports`, through which a CommonJS helper calls its fellows. These are its uses of them. */
+  readonly exportsUses: readonly ts.Node[];
   /** A task or a driver. It goes to the scout, which must make its calls. */
   readonly leadsToTasks: boolean;
   /** If not, it has state of its own. A copy of that is still good enough for the scout. */
@@ -103,6 +106,18 @@ function canBeWrapped(node: ts.Node): boolean {
     ts.isReturnStatement(parent) ||
     ts.isArrowFunction(parent)
   );
+}
+
+function usesOfExports(fn: Fn, symbols: Symbols): ts.Node[] {
+  const uses: ts.Node[] = [];
+  walk(fn, (node) => {
+    if (!isReference(node) || !/^(exports|module)$/.test(node.text)) return;
+    const declaration = symbols.named(node)?.valueDeclaration;
+    if (declaration && !ts.isSourceFile(declaration) && !ts.isIdentifier(declaration)) return;
+    const use = node.text === 'module' ? accessOn(node) : node;
+    if (use && /^(module\.)?exports$/.test(use.getText()) && !changeOf(use)) uses.push(use);
+  });
+  return uses;
 }
 
 /** The methods of a class stay with the class. */
@@ -255,7 +270,13 @@ export class FunctionValues {
   /** One that captures no variables. */
   #fixed(kind: Portable['kind'], node: ts.Node): Portable {
     const unnamed = { symbol: undefined, key: undefined, placeName: undefined };
-    const traits = { captured: [], capturesThis: false, leadsToTasks: false, goesToWorkers: true };
+    const traits = {
+      captured: [],
+      exportsUses: [],
+      capturesThis: false,
+      leadsToTasks: false,
+      goesToWorkers: true,
+    };
     return { kind, id: this.#idOf(node), node, site: node, ...unnamed, ...traits };
   }
 
@@ -358,8 +379,10 @@ export class FunctionValues {
     const leadsToTasks = drivers.tasks.has(node) || drivers.isDriver(node as ts.Node);
 
     const captured = new Set<ts.Symbol>();
+    const exportsUses = symbol ? [] : usesOfExports(node, symbols);
     let isTied = false;
     walk(node, (part) => {
+      if (exportsUses.includes(part)) return false;
       isTied ||=
         ts.isPrivateIdentifier(part) ||
         part.kind === ts.SyntaxKind.SuperKeyword ||
@@ -367,6 +390,7 @@ export class FunctionValues {
       const used = isReference(part) ? symbols.named(part) : undefined;
       if (used && !symbols.isTopLevel(used) && !contains(node, symbols.declarationOf(used)!))
         captured.add(used);
+      return true;
     });
     // A copy of a variable is as good as the variable only if nothing that a task can call assigns it.
     const isAssignedWithin = (variable: ts.Symbol): boolean =>
@@ -388,6 +412,7 @@ export class FunctionValues {
       key: holderOf(node)?.key,
       placeName: symbol ? undefined : nameFromPlace(node),
       captured: [...captured],
+      exportsUses,
       leadsToTasks,
       goesToWorkers,
       capturesThis: ts.isArrowFunction(node) && usesOfThis(node).length > 0,

@@ -7,6 +7,7 @@ import {
   isAccess,
   isErased,
   isFn,
+  isPlainAssignment,
   isReference,
   isStatic,
   keyOf,
@@ -155,7 +156,10 @@ export class Symbols {
       const target = this.checker.getAliasedSymbol(symbol);
       const isOwn =
         target.flags & DECLARED && this.declarationOf(target) && !ts.isSourceFile(target.valueDeclaration!);
-      return isOwn ? this.resolve(target) : symbol;
+      // `module.exports = function () {}` gives no name, so the importer's variable holds that function as a value.
+      const made = this.declarationOf(target);
+      const isNameless = made !== undefined && isPlainAssignment(made) && isFn(inner(made.right));
+      return isOwn && !isNameless ? this.resolve(target) : symbol;
     }
     const declaration = this.declarationOf(symbol);
     // The symbols of exports, generic members and unions are copies.

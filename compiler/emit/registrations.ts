@@ -31,9 +31,14 @@ export function blankExit(type: ts.ClassLikeDeclaration): string {
   return heritageOf(type) ? 'if ($ss.blanking) { super(); return; }' : 'if ($ss.blanking) return;';
 }
 
+/** What a copy of a function calls this `exports` or `module.exports`. */
+export function exportsName(use: ts.Node): string {
+  return `$ss_${use.getText().replace('.', '_')}`;
+}
+
 /** The call that registers a function, to go round its value or its object literal. */
 export function registerFunction(
-  { id, key, captured, capturesThis }: Portable,
+  { id, key, captured, capturesThis, exportsUses }: Portable,
   nameOf: Naming,
   { sent }: Names,
 ): Wrapping {
@@ -41,6 +46,7 @@ export function registerFunction(
   const values = [
     ...captured.map((symbol) => sent(symbol, nameOf(symbol))),
     ...(capturesThis ? ['this'] : []),
+    ...new Set(exportsUses.map((use) => use.getText())),
   ];
   const read = values.length > 0 ? `() => [${values.join(', ')}]` : 'undefined';
   return [`$ss.functions.${method}'${id}', ${read}, `, ')'];

@@ -156,6 +156,8 @@ export type PlannedCode =
   | SliceValue
   /** A file's `import.meta`, or what CommonJS has in its stead. */
   | { readonly kind: 'module'; readonly module: number; readonly member?: 'dirname' | 'filename' | 'require' }
+  /** The `exports` or `module.exports` that has travelled with a function. */
+  | { readonly kind: 'exports'; readonly use: ts.Node }
   /** An import that is not in the source, by its number. */
   | { readonly kind: 'implied'; readonly id: number }
   /** The `this` of sloppy code, which a worker must check. */

@@ -12,7 +12,7 @@ import { isAsync } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import { strictName, type Names } from '../names.js';
 import { copyOf } from '../origins.js';
-import { registerFunction, registerRoot } from '../registrations.js';
+import { exportsName, registerFunction, registerRoot } from '../registrations.js';
 import { wrappingOf } from './guards.js';
 import { printSliceValue } from './slice-values.js';
 import { printSlice } from './slices.js';
@@ -73,6 +73,8 @@ export class Printer {
       }
       case 'imported':
         return this.#imported(code);
+      case 'exports':
+        return exportsName(code.use);
       case 'implied':
         return `$ss_import${code.id}`;
       case 'catch':

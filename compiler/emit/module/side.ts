@@ -5,7 +5,7 @@ import type { ClassHome, MethodPlan, SidePlan } from '../../plan/module/types.js
 import { isAsync, type Fn } from '../../syntax.js';
 import type { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
-import { registerConstructor, registerMember } from '../registrations.js';
+import { exportsName, registerConstructor, registerMember } from '../registrations.js';
 import { printClass } from './classes.js';
 import { Printer } from './printer.js';
 
@@ -78,10 +78,14 @@ export class SideWriter {
     ];
   }
 
-  #factory({ node, captured, capturesThis }: Portable, value: PlannedCode): string {
+  #factory({ node, captured, capturesThis, exportsUses }: Portable, value: PlannedCode): string {
     const { print, names } = this.printer;
     if (value.kind === 'name') return `return [${print(value)}];`;
-    const list = [...captured.map(names.of), ...(capturesThis ? ['$ss_this'] : [])].join(', ');
+    const list = [
+      ...captured.map(names.of),
+      ...(capturesThis ? ['$ss_this'] : []),
+      ...new Set(exportsUses.map(exportsName)),
+    ].join(', ');
     const accessors = `() => [${list}], ($ss_values) => { [${list}] = $ss_values; }`;
     // Its `this` is not there yet when it is made, since that may hold the function.
     const made = capturesThis

@@ -59,7 +59,9 @@ export class Factories {
         functionValues.withinPart(type, keysOf(usesOfThis(body.root))),
       ),
     ]);
-    for (const { node, captured, capturesThis } of held) {
+    for (const { node, captured, capturesThis, exportsUses } of held) {
+      for (const use of exportsUses)
+        for (const fellow of functionValues.within(symbols.checker.getTypeAtLocation(use))) held.add(fellow);
       const inReceiver = capturesThis ? receiverTypes(node).flatMap(functionValues.within) : [];
       for (const each of [...captured.flatMap(functionValues.heldBy), ...inReceiver]) held.add(each);
     }
@@ -179,6 +181,7 @@ export class Factories {
       if (isOfClass(portable)) return { portable, value: this.#mentionClass(portable, copier) };
       if (symbol && symbols.isTopLevel(symbol)) return { portable, value: copier.name(symbol, node) };
       for (const variable of captured) copier.bound.add(variable);
+      for (const use of portable.exportsUses) copier.replaced.set(use, { kind: 'exports', use });
       return { portable, value: copier.asExpression(node as Fn) };
     });
     this.#parts.set(portable, part);

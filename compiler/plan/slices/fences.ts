@@ -1,6 +1,7 @@
 import type { Analysis } from '../../analysis/analysis.js';
 import type { CodeEffects } from '../../analysis/effects.js';
 import { isBetweenPieces } from '../../analysis/pieces.js';
+import { searchesIn } from '../../annotations/searches.js';
 import {
   ancestorsOf,
   calledName,
@@ -31,7 +32,9 @@ export function fenceAt(
     return {
       place: placeOf(unfollowed.call),
       reason: `the calls are left to ${calledName(unfollowed.call) ?? 'other code'}, which decides when they are made`,
-      fix: 'Call the task from a loop, or from map or forEach.',
+      fix: searchesIn(statement).includes(unfollowed.call as ts.CallExpression)
+        ? 'Put // @speculate before the statement, so that later rounds may start early.'
+        : 'Call the task from a loop, or from map or forEach.',
     };
   }
   // The user has asked for the calls of a task to overlap, whatever its updates do.
