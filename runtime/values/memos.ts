@@ -5,6 +5,10 @@ import { CannotTravel, isObject } from './codec/state.js';
 export const MEMO = 'memo';
 /** A program with more tables makes one for each round, and what a worker had kept would be of no use. */
 const MOST_KEPT = 32;
+/** Each time that a table which is sent whole grows, the calls that ran ahead are lost. After this many they stay in place. */
+const MOST_GROWTHS = 8;
+/** It cannot travel. */
+const UNSENT = new WeakSet();
 
 /** What a call has done with one key. */
 export enum Use {
@@ -68,7 +72,7 @@ export class MemoTables {
   readonly #memos = new WeakMap<object, Memo>();
   readonly #handles = new WeakMap<object, object>();
   /** Two calls have made an object for one key. Such a table travels as any input does, and calls overlap once it is full. */
-  readonly #sharesObjects = new WeakSet<object>();
+  readonly #sharesObjects = new WeakMap<object, { size: number; growths: number }>();
   #tables = 0;
   #labels = 0;
 
@@ -84,8 +88,9 @@ export class MemoTables {
   handleOf(table: unknown): unknown {
     const shape = typeof table === 'object' && table !== null ? shapeOf(table) : undefined;
     if (shape === undefined) return table;
+    if ((this.#sharesObjects.get(table as object)?.growths ?? 0) > MOST_GROWTHS) return UNSENT;
     const isShared = !this.isProgram || this.#sharesObjects.has(table as object);
-    if (isShared && holdsObjects(table as Table)) return table;
+    if (isShared && holdsObjects(table as Table)) return this.#keepsGrowing(table as Table) ? UNSENT : table;
     if (!this.#handles.has(table as object)) {
       const label = this.isProgram && this.#tables++ < MOST_KEPT ? ++this.#labels : 0;
       const [handle, read] = this.make({ label, shape, table: table as object });
@@ -105,6 +110,15 @@ export class MemoTables {
       () => [memo.label, memo.shape, ...(memo.uses ? [memo.uses()] : [])],
       (sent) => void ([memo.label, memo.shape] = sent as number[]),
     ];
+  }
+
+  #keepsGrowing(table: Table): boolean {
+    const history = this.#sharesObjects.get(table);
+    if (history === undefined) return false;
+    const size = table instanceof Map ? table.size : Object.keys(table).length;
+    if (size !== history.size) history.growths++;
+    history.size = size;
+    return history.growths > MOST_GROWTHS;
   }
 
   /** For the scout, which computes its own entries. */
@@ -136,7 +150,7 @@ export class MemoTables {
       // In its turn the call would not have computed this one, nor those that it needed.
       const isSpared = use === Use.Computed && isAlone && (uses[at + 3] as number) <= sinceAdded++;
       if (isSame && (isSpared || use === Use.Found)) continue;
-      if (isObject(real)) this.#sharesObjects.add(table);
+      if (isObject(real)) this.#sharesObjects.set(table, { size: 0, growths: 0 });
       if (use === Use.Found) memo.label = ++this.#labels;
       throw new CannotTravel('entries that do not fit its memo table as that is by now');
     }
