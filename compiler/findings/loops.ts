@@ -1,5 +1,6 @@
 import { THIS } from '../analysis/aliases.js';
 import type { Analysis } from '../analysis/analysis.js';
+import { drawOf } from '../analysis/draws.js';
 import type { CallSite } from '../analysis/drivers.js';
 import { planFork } from '../plan/slices/forks.js';
 import type { Relevance } from '../plan/slices/relevance.js';
@@ -120,7 +121,9 @@ function chainThrough(
   const { call, target } = site;
   const id = analysis.drivers.tasks.get(target);
   const args = site.isCallback ? [] : (call.arguments ?? []);
-  const random = args.map((argument) => analysis.effects.of(argument).random).find(Boolean);
+  const random = args
+    .map((argument) => analysis.effects.of(argument).random)
+    .find((draw) => draw && !drawOf(draw, analysis.symbols));
   if (random)
     return {
       place: placeOf(random),

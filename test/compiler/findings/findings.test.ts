@@ -94,7 +94,15 @@ test(
   't = ',
 );
 test('a search', waits, '[1, 2].find((n) => work(n) > 3);', /left to find/, '[1, 2]');
-test('a random argument', waits, 'for (let i = 0; i < 9; i++) work(Math.random());', /random/, 'Math.random');
+test('a marked search', isParallel, '// @speculate\n[1, 2].find((n) => work(n) > 3);');
+test('a random argument', isParallel, 'for (let i = 0; i < 9; i++) work(Math.random());');
+test(
+  'a secret argument',
+  waits,
+  "import { randomInt } from 'node:crypto'; for (let i = 0; i < 9; i++) work(randomInt(9));",
+  /random/,
+  'randomInt(9)',
+);
 test(
   'a child process',
   waits,
