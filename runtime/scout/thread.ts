@@ -11,7 +11,7 @@ import type { Board } from '../shared/board.js';
 import { Field, HANDOVER, Payload } from '../shared/slots.js';
 import { Framing } from './framing.js';
 import { Epoch } from './epoch.js';
-import { LOST, NotKnown, OPAQUE } from './future.js';
+import { OPAQUE } from './future.js';
 import { admitPackageValues } from './packages.js';
 import { ResumingApi } from './resumption.js';
 import { CallWindow } from './window.js';
@@ -50,9 +50,10 @@ export class Scout {
     }
     if (epochKind) this.#Epoch = await epochKind();
     // A guess would send workers after calls that never happen.
-    Math.random = Date.now = (): never => {
-      throw new NotKnown(LOST);
-    };
+    const random = (): never => this.#api.refuse();
+    this.#api.random.original = Reflect.get(Math, 'random');
+    Math.random = this.#api.functions.add('Math.random', undefined, random);
+    Date.now = () => this.#api.refuse();
     for (let id = 1; ; id++) {
       this.#awaitHandOver(id);
       await this.#runEpoch(id);
