@@ -4,6 +4,7 @@ import ts from 'typescript';
 import { createWorkspace } from '../../scripts/harness/workspace.js';
 import { Fuzzer, writePrograms } from './batch.js';
 import { firstTopicSeed } from './generate.js';
+import { firstHelpersSeed } from './helpers.js';
 import { firstLargeSeed } from './large.js';
 import { firstRoundsSeed } from './rounds.js';
 import { firstStoresSeed } from './stores.js';
@@ -44,6 +45,12 @@ test(
   matchSequentialRuns,
   [...general, ...large],
   0.25,
+);
+test(
+  'so do those with memo tables and classes as values',
+  matchSequentialRuns,
+  seedsFrom(firstHelpersSeed, 16),
+  0.1,
 );
 test('so do those with packages, requests, processes and chains', matchSequentialRuns, topics, 0.05);
 test(

@@ -1,4 +1,5 @@
 // Turns a seed into an annotated program that is valid, ends, and prints all of its state.
+import { firstHelpersSeed, generateHelpersProgram } from './helpers.js';
 import { firstLargeSeed, generateLargeProgram } from './large.js';
 import {
   arrayLength,
@@ -157,6 +158,8 @@ export function generateProgram(seed: number): Generated {
     return { source: generateRoundsProgram(seed, banners(seed)), exportsMain: true };
   if (seed >= firstStoresSeed && seed < firstStoresSeed + 1_000_000)
     return { source: generateStoresProgram(seed, banners(seed)), exportsMain: true };
+  if (seed >= firstHelpersSeed && seed < firstHelpersSeed + 1_000_000)
+    return { source: generateHelpersProgram(seed, banners(seed)), exportsMain: true };
   const hasTopic = seed >= firstTopicSeed;
   if (seed >= firstLargeSeed && !hasTopic)
     return { source: generateLargeProgram(seed, banners(seed)), exportsMain: true };
