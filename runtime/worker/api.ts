@@ -14,6 +14,7 @@ import { WorkerMemos } from './memos.js';
 import { PackageWatch } from './packages.js';
 import { lookBehind } from './memory.js';
 import { markRead } from './read-marks.js';
+import { stores } from './stores/call-stores.js';
 
 /** For how long a setting may wait. */
 const AWAITED_MS = 1000;
@@ -38,6 +39,7 @@ export class WorkerApi extends ModuleApi {
   /** Repeats a setting that the program makes in a package or a global. */
   readonly settings: ((...values: unknown[]) => unknown)[] = [];
   readonly fills = fills;
+  readonly stores = stores;
   readonly markRead = markRead;
   readonly memos = new WorkerMemos(this.functions.memos);
   readonly packages = new PackageWatch(this);

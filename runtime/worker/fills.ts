@@ -4,7 +4,6 @@ import { types } from 'node:util';
 import { abandon } from '../effects/io/abandon.js';
 import { isStandard } from './standard-functions.js';
 import { because } from '../shared/reasons.js';
-import { stores } from './stores/call-stores.js';
 
 /** A `DataView` counts as an array of bytes. */
 type View = ArrayBufferView & { readonly BYTES_PER_ELEMENT?: number };
@@ -94,7 +93,6 @@ function rangeOf(name: string, args: readonly unknown[], result: unknown): reado
 
 /** What the task module calls `$ss.fills`. */
 export const fills = {
-  stores,
   expose,
 
   cursor(): Cursor {

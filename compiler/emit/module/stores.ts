@@ -5,7 +5,7 @@ import { ts } from '../../typescript.js';
 /** Holds the subject of a use until its first step, before which no other code runs. */
 export const STORE_SUBJECT = '$ss_subject';
 
-export const STORE_HELPERS = `var ${STORE_SUBJECT}, $ss_cell; const { StandIn: $ss_StandIn, cell: $ss_cellOf } = $ss.fills.stores; const $ss_same = ($ss_value) => $ss_value;`;
+export const STORE_HELPERS = `var ${STORE_SUBJECT}, $ss_cell; const { StandIn: $ss_StandIn, cell: $ss_cellOf } = $ss.stores; const $ss_same = ($ss_value) => $ss_value;`;
 
 export function printStoreUse(code: StoreCode, print: (code: PlannedCode) => string): string {
   const { use, isName, original } = code;

@@ -118,8 +118,12 @@ export class Elements extends StandIn {
 
   end(): ElementsLog {
     const shadow = this.#shadow;
-    this.#startRun(0);
-    const written = shadow.excerpt(Mark.written, shadow.data);
+    // A call that has only written one row needs no marks at all.
+    const isOneRun = shadow.touched.length === 0;
+    if (!isOneRun) this.#startRun(0);
+    const written = isOneRun
+      ? shadow.excerptOf(this.#start, Math.min(this.#end, this.length))
+      : shadow.excerpt(Mark.written, shadow.data);
     const read = this.#expected && shadow.excerpt(Mark.read, this.#expected);
     return this.#journal.changes > 0 ? [written, read, this.#journal.end()] : [written, read];
   }

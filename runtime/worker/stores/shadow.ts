@@ -60,7 +60,16 @@ export class Shadow {
 
   /** The elements that have this mark, with their bytes in `source`. */
   excerpt(mark: Mark, source: View): Excerpt | undefined {
-    const runs = this.#runs(mark);
+    return this.#gather(this.#runs(mark), source);
+  }
+
+  /** The same for the elements between two indices. */
+  excerptOf(start: number, end: number): Excerpt | undefined {
+    const { elementSize } = this.type;
+    return this.#gather(end > start ? [start * elementSize, (end - start) * elementSize] : [], this.data);
+  }
+
+  #gather(runs: readonly number[], source: View): Excerpt | undefined {
     if (runs.length === 0) return undefined;
     let size = 0;
     for (let i = 1; i < runs.length; i += 2) size += runs[i];
