@@ -106,6 +106,8 @@ const CATALOGUE: Readonly<Record<string, Harmless>> = {
   'seedrandom@3': { variables: ['pool'] },
   // Parsed ranges.
   'semver@7': { variables: ['cache'] },
+  // Its private parser of colours, whose hundreds of converters never change and are slow to read.
+  'sharp@0': { variables: ['color'] },
   'svgo@3': SVGO,
   'svgo@4': SVGO,
   'terser@5': MINIFIER,
