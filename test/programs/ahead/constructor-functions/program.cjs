@@ -1,5 +1,3 @@
-// Classes that are written as functions run on workers, and their instances travel both ways.
-// overlap: 2
 const util = require('util');
 
 function Shape(name) {

@@ -1,5 +1,3 @@
-// Arguments come through CommonJS helpers that use `this`, `arguments` and `exports`.
-// overlap: 2
 const names = require('./names.cjs');
 const { twice } = require('./names.cjs');
 const label = require('./label.cjs');

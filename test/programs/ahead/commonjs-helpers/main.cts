@@ -1,0 +1,3 @@
+// Arguments come through CommonJS helpers that use `this`, `arguments` and `exports`.
+// overlap: 2
+require('./program.cjs');
