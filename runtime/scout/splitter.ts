@@ -11,6 +11,7 @@ import {
   PIECES_PER_WORKER,
   SHORTEST_SPLIT_MS,
   SPLIT_POLL_MS,
+  SPLITTING_PATIENCE_MS,
 } from '../shared/policy.js';
 import { because } from '../shared/reasons.js';
 import { CallState, Field, Interest, Payload, WINDOW } from '../shared/slots.js';
@@ -144,7 +145,9 @@ export class Splitter {
     this.#links = 0;
     if (this.#held.length === 0 && this.#started.length > 0) this.#splitStraggler();
     if (this.#held.length === 0) return;
-    for (let call; (call = this.#choose());) {
+    // A checkpoint finds the pieces again only if they do not depend on the clock.
+    const deadline = this.#epoch.board.setup.keepsOutcomes ? Infinity : now() + SPLITTING_PATIENCE_MS;
+    for (let call; (call = this.#choose(now() > deadline));) {
       this.#held.splice(this.#held.indexOf(call), 1);
       // Its slice may be long, and the main program can run only one such body at a time.
       if (!call.task.splitting!.isRecursive) this.release();
@@ -211,7 +214,7 @@ export class Splitter {
   }
 
   /** The heaviest of the held calls that is worth splitting, and among equals the oldest. */
-  #choose(): IssuedCall | undefined {
+  #choose(isLate: boolean): IssuedCall | undefined {
     const count = this.#held.length + this.#busy();
     let best: IssuedCall | undefined;
     let heaviest = 0;
@@ -219,7 +222,7 @@ export class Splitter {
       if (!this.#canSplit(call) || !this.#losesNothing(call, count)) continue;
       const weight = this.#weightOf(call);
       const pieces = 2 ** weight < HEAVY_INPUT_BYTES ? PIECES_PER_WORKER : HEAVY_PIECES_PER_WORKER;
-      const wanted = this.#capacity * (call.task.splitting!.isRecursive ? pieces : 1);
+      const wanted = this.#capacity * (call.task.splitting!.isRecursive && !isLate ? pieces : 1);
       if (count < wanted && weight > heaviest) [best, heaviest] = [call, weight];
     }
     return best;

@@ -83,6 +83,8 @@ export const MOST_LONE_INNER_CALLS = 8;
 export const SHORTEST_SPLIT_MS = 40;
 export const OUTLIER_FACTOR = 2;
 export const SPLIT_POLL_MS = 10;
+/** The workers are idle while the scout splits, so after this long one piece for each must do. */
+export const SPLITTING_PATIENCE_MS = 100;
 /** A shorter call gains nothing by it. */
 export const SMALLEST_SPLIT_MS = 4;
 
