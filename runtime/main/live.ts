@@ -48,7 +48,6 @@ export class LiveOutput {
     this.waitsForStaleReads = mayWaitForStaleReads(this.#board, call, this.#input.cut);
     if (
       this.waitsForStaleReads ||
-      setup.hasDispatcher ||
       slots.state(call) !== CallState.Running ||
       slots.readData<Conditions>(call, Payload.Conditions)?.isInTurn
     )

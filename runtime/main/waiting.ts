@@ -1,14 +1,11 @@
 import { PULSE_MS, type Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import { WriteBack, CallState } from '../shared/slots.js';
-import { OUTPUT_POLL_MS, NAP_MS } from '../shared/policy.js';
+import { LEAST_OVERDUE_MS, NAP_MS, OUTPUT_POLL_MS, OVERDUE_FACTOR } from '../shared/policy.js';
 import type { LiveOutput } from './live.js';
 import type { Pool } from './pool.js';
 
 const WATCH_MS = 10 * PULSE_MS;
-/** A call that takes this much longer than the others may be in a loop that only stale inputs have led it into. */
-const OVERDUE_FACTOR = 8;
-const LEAST_OVERDUE_MS = 2000;
 const ANSWER_PATIENCE_MS = 500;
 
 /** Whether the call has got at least as far as `state`, and all that it has made is here. */

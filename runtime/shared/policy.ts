@@ -108,6 +108,9 @@ export const REORDER_DISTANCE = 64;
 export const TURN_PATIENCE_MS = 5000;
 /** How often the output of the awaited call is looked for. */
 export const OUTPUT_POLL_MS = 50;
+/** A call that takes this much longer than the others may be in a loop that only stale inputs have led it into. */
+export const OVERDUE_FACTOR = 8;
+export const LEAST_OVERDUE_MS = 2000;
 
 // What running ahead costs.
 

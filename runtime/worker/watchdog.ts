@@ -2,6 +2,7 @@
 // size of the process has leapt, or the main program finds a call overdue.
 import type { Session } from 'node:inspector';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isMainThread } from 'node:worker_threads';
 import type { Board } from '../shared/board.js';
 import { MOST_LARGE_BYTES, PROBE, type ProbeCause } from '../shared/probe.js';
 import { Field, Payload, type Conditions } from '../shared/slots.js';
@@ -79,6 +80,12 @@ export class Watchdog {
     }
   }
 
+  /** Has the call's worker put what the call has seen so far in its feed. */
+  async askAbout(overdue: number): Promise<void> {
+    const worker = this.#workers.findIndex((_, each) => this.#callOf(each) === overdue);
+    if (worker >= 0) await this.#ask([this.#threadOf(worker)], { overdue });
+  }
+
   #callOf(worker: number): number {
     return this.#board.workers[worker].current.get() - 1;
   }
@@ -130,8 +137,7 @@ export class Watchdog {
     const { signals, futexes } = this.#board;
     const overdue = signals.overdue.get() - 1;
     if (overdue < 0) return;
-    const worker = this.#workers.findIndex((_, each) => this.#callOf(each) === overdue);
-    if (worker >= 0) await this.#ask([this.#threadOf(worker)], { overdue });
+    await this.askAbout(overdue);
     signals.overdue.exchange(overdue + 1, 0);
     futexes.main.wake();
   }
@@ -144,7 +150,9 @@ export class Watchdog {
     try {
       if (program.exiting.get() === 1) return new Map();
       session = new (process.getBuiltinModule('node:inspector').Session)();
-      session.connectToMainThread();
+      // On a remote host, the pool belongs to the main thread.
+      if (isMainThread) session.connect();
+      else session.connectToMainThread();
       return await probe(session, threads, cause);
     } catch {
       // This Node has no inspector.

@@ -3,7 +3,9 @@ import { removeFolder } from '../../../effects/files/store/staging.js';
 import type { Board } from '../../../shared/board.js';
 import { now } from '../../../shared/clock.js';
 import { Feed } from '../../../shared/feed.js';
+import { LEAST_OVERDUE_MS } from '../../../shared/policy.js';
 import type { Keeper } from '../../../worker/keeper.js';
+import { Watchdog } from '../../../worker/watchdog.js';
 import { Field, Payload, CallState, WINDOW } from '../../../shared/slots.js';
 import { abandonment, LARGEST_BODY_BYTES, type Order, type AttemptId, type Urge } from '../messages.js';
 import { messageOf } from '../problem.js';
@@ -21,6 +23,8 @@ interface Running extends Holdings {
   /** What the master has yet to hear of. */
   readonly news: Set<News>;
   closedAt?: number;
+  /** How long it had run when its worker was last asked what it has seen. */
+  askedAtMs?: number;
   urgency?: Urgency;
 }
 
@@ -180,11 +184,21 @@ export class Calls {
       const earlyOutput = slots.read(call, Payload.EarlyOutput).slice();
       if (earlyOutput.length <= LARGEST_BODY_BYTES) this.#send({ kind: 'suspended', attempt, earlyOutput });
     }
+    if (news.has('printed')) this.#askIfOverdue(running);
     const entries = news.has('printed')
       ? new Feed(board.setup.feeds, slots.get(call, Field.Worker)).take(call)
       : [];
     if (entries.length > 0) this.#send({ kind: 'printed', attempt, entries });
     if (news.size === 0) this.#watched.delete(running);
+  }
+
+  /** The program is waiting for this call, and can tell from its feed whether that is in vain. */
+  #askIfOverdue(running: Running): void {
+    const started = this.#board.slots.started(running.call);
+    const ranMs = started > 0 ? now() - started : 0;
+    if (ranMs < Math.max(LEAST_OVERDUE_MS, 2 * (running.askedAtMs ?? 0))) return;
+    running.askedAtMs = ranMs;
+    void new Watchdog(this.#board, () => {}).askAbout(running.call);
   }
 
   #makeRoom({ attempt }: Running, urgency: Urgency): void {

@@ -8,6 +8,7 @@ import { markRemote } from '../../../effects/io/native.js';
 import { refuse } from '../../../effects/io/refuse.js';
 import { Board } from '../../../shared/board.js';
 import { prepareWorker } from '../../../effects/prepare.js';
+import { answerProbes } from '../../../shared/probe.js';
 import { Payload } from '../../../shared/slots.js';
 import { LocalExecutor } from '../../../worker/executor.js';
 import { Worker } from '../../../worker/thread.js';
@@ -58,6 +59,7 @@ export default function job({ setup, thread }: { setup: SessionSetup; thread: nu
   const line = new Line(board, thread);
   // The process keeps the master's time zone, even if the task must not see a variable for it.
   if (setup.basics.TZ === undefined) delete process.env.TZ;
+  answerProbes();
   prepareWorker(setup);
   refuseThisHost();
   markRemote();

@@ -326,7 +326,9 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
       // Local workers and the checkpoint thread write to the slot themselves.
       const isInOtherHands =
         remoteCall.stage === 'looking' || remoteCall.isBeingRecorded || remoteCall.isHanded;
-      if (isSquashed && !isInOtherHands) this.settled(remoteCall, because('stopped'));
+      const wasInVain = board.program.inVain.get() === remoteCall.call + 1;
+      if (isSquashed && !isInOtherHands)
+        this.settled(remoteCall, because(wasInVain ? 'unforeseen' : 'stopped'));
     }
   }
 
