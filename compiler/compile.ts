@@ -11,6 +11,7 @@ import { emitEdits } from './emit/program/edits.js';
 import { findObstacles } from './findings/findings.js';
 import { outlineProgram } from './findings/outline.js';
 import { validateNames, validateTask } from './findings/validate.js';
+import type { WorkflowFile } from './frontends/workflow.js';
 import { outline, type Outlining } from './outlining/outline.js';
 import { makePlan } from './plan/plan.js';
 import type { Compilation, Diagnostic, BuildLayout } from './types.js';
@@ -53,6 +54,7 @@ export function compile(
   files: readonly ts.SourceFile[],
   layout: BuildLayout,
   { diagnostics, analysis } = analyseTasks(program, files, undefined, layout.isLibrary),
+  workflow?: WorkflowFile,
 ): Compilation {
   if (analysis === undefined) return { diagnostics, findings: [], edits: new Map() };
 
@@ -62,7 +64,7 @@ export function compile(
   const names = new Names(plan.bindings);
   const taskModule = `${emitWorker(plan.worker, names)}\n\n${emitScout(plan.scout, names)}\n`;
   const { edits: edited, texts } = emitEdits(plan.edits, names, layout);
-  const link = emitLink(plan, outlineProgram(analysis, plan, findings), texts, layout);
+  const link = emitLink(plan, outlineProgram(analysis, plan, findings, workflow), texts, layout);
   const edits = new Map([...edited].map(([{ fileName }, text]) => [program.getSourceFile(fileName)!, text]));
   return { diagnostics, findings, edits, generated: { taskModule, link } };
 }

@@ -19,7 +19,13 @@ export function analyse(sources: LoadedProgram, layout: ProgramLayout): Compilat
   const compilation = hasErrors(diagnostics)
     ? { ...UNCHANGED, diagnostics }
     : unlessInvalid(
-        compile(program, files, layout, analyseTasks(program, files, undefined, layout.isLibrary, outlining)),
+        compile(
+          program,
+          files,
+          layout,
+          analyseTasks(program, files, undefined, layout.isLibrary, outlining),
+          workflow,
+        ),
         sources,
       );
   return workflow?.explain(compilation) ?? compilation;

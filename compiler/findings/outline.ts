@@ -1,9 +1,16 @@
 // What a built program knows of its source, so that the monitor can speak in the user's own lines.
 import { posix } from 'node:path';
-import type { Cause, Mark, Outline, Place as Line } from '../../runtime/plugins/monitor/run.js';
+import type {
+  Cause,
+  Mark,
+  Outline,
+  Place as Line,
+  WorkflowOutline,
+} from '../../runtime/plugins/monitor/run.js';
 import type { Analysis } from '../analysis/analysis.js';
 import type { SourceRange } from '../annotations/types.js';
 import { memoised } from '../collections.js';
+import type { WorkflowFile } from '../frontends/workflow.js';
 import type { MarkPlan } from '../plan/marks.js';
 import type { ProgramPlan } from '../plan/plan.js';
 import { writtenPlace } from '../rewriting.js';
@@ -15,13 +22,19 @@ import { LoopResults } from './results.js';
 
 const LINES_AROUND = 4;
 const LONGEST_LINE = 160;
+/** Any line of a workflow may call for a job, so these are all kept. */
+const WORKFLOW_LINES = 5000;
 
 /** Names places, and keeps the lines round them. */
 class Excerpts {
   readonly #root: string;
   readonly #lines = new Map<ts.SourceFile, Set<number>>();
 
-  constructor(files: readonly ts.SourceFile[]) {
+  readonly #workflow: WorkflowFile | undefined;
+
+  constructor(files: readonly ts.SourceFile[], workflow: WorkflowFile | undefined) {
+    this.#workflow = workflow;
+    if (workflow) this.#lines.set(workflow.lines, new Set(Array(WORKFLOW_LINES).keys()));
     const holds = (folder: string): boolean =>
       files.every(({ fileName }) => !posix.relative(folder, fileName).startsWith('../'));
     let root = posix.dirname(files[0].fileName);
@@ -30,7 +43,9 @@ class Excerpts {
   }
 
   line(place: SourceRange): Line {
-    const { file, start } = writtenPlace(place);
+    const written = this.#workflow ? this.#workflow.trace(place) : writtenPlace(place);
+    if (!written) return { file: posix.relative(this.#root, this.#workflow!.file), line: 0 };
+    const { file, start } = written;
     const { line } = file.getLineAndCharacterOfPosition(start);
     const kept = this.#lines.get(file) ?? new Set();
     this.#lines.set(file, kept);
@@ -61,14 +76,40 @@ class Excerpts {
   }
 }
 
-export function outlineProgram(analysis: Analysis, plan: ProgramPlan, findings: readonly Finding[]): Outline {
+function outlineWorkflow(
+  workflow: WorkflowFile,
+  { tasks }: ProgramPlan,
+  excerpts: Excerpts,
+): WorkflowOutline {
+  const { steps, ...rest } = workflow.describe();
+  const taskAt = new Map(tasks.map(({ id, annotation }) => [workflow.trace(annotation.place)?.start, id]));
+  return {
+    ...rest,
+    steps: steps.map(({ span, ...step }) => ({
+      ...step,
+      ...excerpts.line({ file: workflow.lines, ...span }),
+      task: taskAt.get(span.start),
+    })),
+  };
+}
+
+export function outlineProgram(
+  analysis: Analysis,
+  plan: ProgramPlan,
+  findings: readonly Finding[],
+  workflow?: WorkflowFile,
+): Outline {
   const { tasks: plans, relevance, marks } = plan;
   const context = { analysis, relevance, plans };
   const { drivers, annotations } = analysis;
-  const excerpts = new Excerpts([
-    ...plans.map(({ annotation }) => annotation.place.file),
-    ...marks.map(({ node }) => node.getSourceFile()),
-  ]);
+  const excerpts = new Excerpts(
+    [
+      ...plans.map(({ annotation }) => annotation.place.file),
+      ...marks.map(({ node }) => node.getSourceFile()),
+    ],
+    workflow,
+  );
+  const described = workflow && outlineWorkflow(workflow, plan, excerpts);
 
   const foundAt = (kind: Finding['kind'], { file, start }: SourceRange): Obstacle | undefined =>
     findings.find((found) => found.kind === kind && found.place.file === file && found.place.start === start)
@@ -115,13 +156,14 @@ export function outlineProgram(analysis: Analysis, plan: ProgramPlan, findings: 
   }
 
   return {
-    tasks: plans.map(({ annotation: { name, place }, parameters, captured, variables }) => ({
+    tasks: plans.map(({ id, annotation: { name, place }, parameters, captured, variables }) => ({
       ...excerpts.line(place),
-      name,
+      name: described?.steps.find(({ task }) => task === id)?.name ?? name,
       inputs: ['this', ...[...parameters, ...captured, ...variables].map((symbol) => symbol.name)],
       obstacle: excerpts.cause(foundAt('task', place)),
     })),
     marks: marks.map(describe),
+    workflow: described,
     sources: excerpts.sources,
   };
 }

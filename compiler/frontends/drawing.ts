@@ -10,6 +10,8 @@ export interface DrawnNode {
   /** The first is the name, and the rest are details. A dot has none. */
   readonly lines: readonly string[];
   readonly shape: 'box' | 'decision' | 'data' | 'dot';
+  /** The job that it calls. */
+  readonly step?: string | undefined;
   readonly cluster?: string | undefined;
 }
 

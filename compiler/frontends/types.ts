@@ -1,3 +1,4 @@
+import type { StepOutline, WorkflowOutline } from '../../runtime/plugins/monitor/run.js';
 import type { GeneratedSource } from './code.js';
 import type { WorkflowDrawing } from './drawing.js';
 
@@ -28,6 +29,11 @@ export interface WorkflowSource {
   readFile(name: string): Buffer | undefined;
 }
 
+/** What the monitor shows of a workflow. A step's task is the one whose generated line has the step's span as its origin. */
+export interface WorkflowDescription extends Omit<WorkflowOutline, 'steps'> {
+  readonly steps: readonly (Omit<StepOutline, 'file' | 'line' | 'task'> & { readonly span: TextSpan })[];
+}
+
 /**
  * A workflow language. Its model is plain data that holds no text of the file, so that an editor can make one.
  * The generated module imports `runtime/NAME/index.ts` as `superscalar/NAME`, and the user's modules by paths
@@ -39,6 +45,7 @@ export interface FrontEnd<Model = unknown> {
   /** An annotated ES module. `home` is the URL of the workflow's folder, relative to its `import.meta.url`. */
   generate(model: Model, source: WorkflowSource, home: string): GeneratedSource;
   draw(model: Model): WorkflowDrawing;
+  describe(model: Model): WorkflowDescription;
   /** Whether its modules can be analysed without Node's types, which take a third of a compilation to load. */
   readonly needsNoTypes?: boolean;
 }

@@ -10,7 +10,7 @@ import { ts } from '../typescript.js';
 import type { GeneratedSource } from './code.js';
 import type { WorkflowDrawing } from './drawing.js';
 import { frontEndFor } from './index.js';
-import type { FrontEnd, Problem, WorkflowSource } from './types.js';
+import type { FrontEnd, Problem, WorkflowDescription, WorkflowSource } from './types.js';
 
 const MOST_BYTES = 1024 * 1024;
 
@@ -20,7 +20,7 @@ export class WorkflowFile implements WorkflowSource {
   readonly diagnostics: Diagnostic[] = [];
   /** The name under which the generated module is compiled. No such file is written. */
   readonly moduleName: string;
-  private readonly lines: ts.SourceFile;
+  readonly lines: ts.SourceFile;
   private readonly model: unknown;
   private code: GeneratedSource | undefined;
 
@@ -90,13 +90,20 @@ export class WorkflowFile implements WorkflowSource {
     return hasErrors(this.diagnostics) ? undefined : this.frontEnd.draw(this.model);
   }
 
+  describe(): WorkflowDescription {
+    return this.frontEnd.describe(this.model);
+  }
+
+  /** The part of the workflow that a place in the generated module comes from, if any. */
+  readonly trace = (place: SourceRange): SourceRange | undefined => {
+    if (place.file.fileName !== this.moduleName) return place;
+    const origin = this.code?.originOf(place.file.getLineAndCharacterOfPosition(place.start).line);
+    return origin && { file: this.lines, start: origin.start, end: origin.end };
+  };
+
   /** Makes what the compiler says of the generated module point at the workflow. */
   explain(compilation: Compilation): Compilation {
-    const trace = (place: SourceRange): SourceRange | undefined => {
-      if (place.file.fileName !== this.moduleName) return place;
-      const origin = this.code?.originOf(place.file.getLineAndCharacterOfPosition(place.start).line);
-      return origin && { file: this.lines, start: origin.start, end: origin.end };
-    };
+    const { trace } = this;
     const diagnostics = compilation.diagnostics.map((each) => ({
       ...each,
       place: trace(each.place) ?? each.place,

@@ -11,9 +11,15 @@ export function draw({ jobs, body }: GelScript): WorkflowDrawing {
   const clusters: NodeGroup[] = [];
   const edges: DrawnEdge[] = [];
 
-  function add(shape: DrawnNode['shape'], lines: string[], exits: readonly Exit[], cluster?: string): string {
+  function add(
+    shape: DrawnNode['shape'],
+    lines: string[],
+    exits: readonly Exit[],
+    cluster?: string,
+    call?: GelCall,
+  ): string {
     const id = String(nodes.length);
-    nodes.push({ id, shape, lines, cluster });
+    nodes.push({ id, shape, lines, cluster, step: call?.name });
     edges.push(...exits.map((exit) => ({ ...exit, to: id })));
     return id;
   }
@@ -32,7 +38,7 @@ export function draw({ jobs, body }: GelScript): WorkflowDrawing {
   function visit(statement: Statement, entries: readonly Exit[], cluster?: string): readonly Exit[] {
     switch (statement.kind) {
       case 'call':
-        return [{ from: add('box', linesOf(statement), entries, cluster) }];
+        return [{ from: add('box', linesOf(statement), entries, cluster, statement) }];
       case 'sequence':
         return statement.parts.reduce((exits, part) => visit(part, exits, cluster), entries);
       case 'parallel': {
@@ -41,7 +47,7 @@ export function draw({ jobs, body }: GelScript): WorkflowDrawing {
         return [{ from: add('dot', [], ends, cluster) }];
       }
       case 'if': {
-        const from = add('decision', linesOf(statement.test), entries, cluster);
+        const from = add('decision', linesOf(statement.test), entries, cluster, statement.test);
         const otherwise = [{ from, label: 'else' }];
         return [
           ...visit(statement.yes, [{ from, label: 'then' }], cluster),
@@ -52,7 +58,13 @@ export function draw({ jobs, body }: GelScript): WorkflowDrawing {
       case 'for': {
         const lines =
           statement.kind === 'while' ? [`while ${printCall(statement.test)}`] : [printLoopHead(statement)];
-        const from = add('decision', lines, entries, cluster);
+        const from = add(
+          'decision',
+          lines,
+          entries,
+          cluster,
+          'test' in statement ? statement.test : undefined,
+        );
         const ends = visit(statement.body, [{ from, label: 'do' }], cluster);
         edges.push(...ends.map((end) => ({ ...end, to: from, dashed: true })));
         return [{ from, label: 'done' }];

@@ -1,4 +1,5 @@
 import type { FrontEnd } from '../types.js';
+import { describe } from './describe.js';
 import { draw } from './draw.js';
 import { generate } from './generate.js';
 import type { GelScript } from './model.js';
@@ -20,5 +21,6 @@ export const frontEnd: FrontEnd<GelScript> = {
   },
   generate,
   draw,
+  describe,
   needsNoTypes: true,
 };

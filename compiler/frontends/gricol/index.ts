@@ -1,6 +1,7 @@
 import type { FrontEnd, WorkflowSource } from '../types.js';
 import { buildModel } from './build-model.js';
 import { validateConnections } from './connections.js';
+import { describe } from './describe.js';
 import { draw } from './draw.js';
 import { type StudyFlow, inferFlow, validateSize } from './flow.js';
 import { generate } from './generate.js';
@@ -31,4 +32,5 @@ export const frontEnd: FrontEnd<StudyReading> = {
   generate: ({ study, flow, file }, source, home) =>
     generate(study, flow, (path) => file.spanOf(path), source, home),
   draw: ({ study }) => draw(study),
+  describe: ({ study, file }) => describe(study, (path) => file.spanOf(path)),
 };

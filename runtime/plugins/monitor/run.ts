@@ -3,6 +3,7 @@ import type { ReasonCode } from '../../shared/reasons.js';
 
 export interface Place {
   readonly file: string;
+  /** It is 0 for what a workflow does on no line of its own. */
   readonly line: number;
 }
 
@@ -31,10 +32,33 @@ export interface TaskOutline extends Place {
   readonly obstacle?: Cause;
 }
 
+/** A block or a job. */
+export interface StepOutline extends Place {
+  readonly name: string;
+  /** As its language calls it, such as `solver` or `cycle`. */
+  readonly kind: string;
+  /** The task that makes its runs. A task that belongs to no step is the language's own, and is not shown. */
+  readonly task?: number | undefined;
+  /** The names of its parameters, where their values are a list. */
+  readonly parameters?: readonly string[] | undefined;
+  /** The steps that lead straight to it. */
+  readonly after: readonly { readonly name: string; readonly label?: string | undefined }[];
+}
+
+export interface WorkflowOutline {
+  /** The words for a step and for one call of it, such as `block` and `run`. */
+  readonly stepNoun: string;
+  readonly callNoun: string;
+  /** Where a call has its parameters: the name of one of the task's, then the properties that lead to a record or a list. */
+  readonly parameters: readonly string[];
+  readonly steps: readonly StepOutline[];
+}
+
 /** What the compiler tells the monitor of the source. */
 export interface Outline {
   readonly tasks: readonly TaskOutline[];
   readonly marks: readonly Mark[];
+  readonly workflow?: WorkflowOutline | undefined;
   /** The lines round every place that is named above. */
   readonly sources: readonly { file: string; lines: readonly (readonly [number, string])[] }[];
 }

@@ -25,7 +25,7 @@ export function plural(count: number, noun: string): string {
 }
 
 export function formatPlace({ file, line }: Place): string {
-  return `${file}:${line}`;
+  return line > 0 ? `${file}:${line}` : file;
 }
 
 export function shorten(text: string, length: number): string {

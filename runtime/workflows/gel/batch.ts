@@ -1,3 +1,4 @@
+import { watcher } from '../watch.js';
 import type { Directory } from './directory.js';
 import { atLine } from './errors.js';
 import type { Call } from './job.js';
@@ -28,6 +29,8 @@ const FULL = 4096;
 export class Batch {
   #planned: Planned[] = [];
   #directories: Directory[] = [];
+  /** By the place of each step's result in that list. */
+  #lines: number[] = [];
 
   /** The result of the step that has just retired. */
   get latest(): Directory {
@@ -38,7 +41,13 @@ export class Batch {
     return this.#planned.length >= FULL;
   }
 
+  /** Tells the monitor which line has called for the step that has just retired. */
+  noteLatest(): void {
+    watcher()?.({ type: 'noted', note: { line: this.#lines[this.#directories.length - 1] } });
+  }
+
   addJob(line: number, job: string, input: Pending, call: Call): Pending {
+    watcher()?.({ type: 'expected', step: job, count: 1 });
     return this.#add(line, [input], ([place]) => ({ job, input: place, call }));
   }
 
@@ -54,10 +63,13 @@ export class Batch {
     const places = new Map(all.map((pending, place) => [pending, place]));
     const steps = planned.map((step) => step.toStep(step.inputs.map((input) => places.get(input)!)));
     const directories = (this.#directories = known.map(({ value }) => value!));
+    this.#lines = [...known.map(() => 0), ...planned.map(({ line }) => line)];
     try {
       perform(steps, directories);
     } catch (error) {
-      throw atLine(planned[directories.length - known.length].line, error);
+      const line = this.#lines[directories.length];
+      watcher()?.({ type: 'noted', note: { state: 'failed', line, error: (error as Error).message } });
+      throw atLine(line, error);
     }
     all.forEach((pending, place) => (pending.value = directories[place]));
   }

@@ -124,6 +124,7 @@ export class Branch {
       const shared = cmdir === undefined ? undefined : sources.shared(cmdir);
       return batch.addJob(line, name, this.directory, {
         label: given.length > 0 ? `${name}(${given.map(show).join(', ')})` : name,
+        given,
         exec,
         program,
         isOnPath: isOnPath(exec, dir),

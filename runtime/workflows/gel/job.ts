@@ -27,6 +27,8 @@ import { Stage } from './stage.js';
 export interface Call extends ProgramCommand {
   /** As the workflow calls it, such as `search("a.fa")`. */
   readonly label: string;
+  /** The values of its parameters, for the monitor. */
+  readonly given: readonly string[];
   readonly isOnPath: boolean;
   /** Whether it has `requires`, so that the master may be unable to run it. */
   readonly isChoosy: boolean;

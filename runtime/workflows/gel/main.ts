@@ -49,7 +49,10 @@ export function main({ name, home, variables, flow, perform }: Workflow): number
     close = () => storage.close();
     const { store } = storage;
     const batch = new Batch();
-    afterStep = () => storage.release(batch.latest.obsolete);
+    afterStep = () => {
+      batch.noteLatest();
+      storage.release(batch.latest.obsolete);
+    };
     const sources = new Sources(folder, given.input, [given.output, checkpoint ?? store.folder]);
     const layers = given.input === undefined ? [] : [sources.snapshot(given.input)];
     const warn = (line: number, message: string): void => report(line, `warning: ${message}`);

@@ -3,12 +3,14 @@ import { rmSync } from 'node:fs';
 import path from 'node:path';
 import { describeError, exitOnError, runFolder, type RunRecord, type Value } from '../experiments/runs.js';
 import { Store } from '../experiments/store.js';
+import { watcher } from '../watch.js';
 import { type Cycle, gather, nextRound } from './control.js';
 import { type Gathering, MOST_RUNS } from './modules.js';
 import type { Plan } from './plan.js';
 import { combine, type Item, type Point, type Slot } from './points.js';
 import type { StudyReport } from './run.js';
 import { tooManyRuns } from './sweep.js';
+import { noteOf, tellTotals } from './watch.js';
 import { closeWorkshop, copyFromAny, openWorkshop, putInPlace } from './workshop.js';
 
 /** Leaves a sweep, as a speculative end: the runs that were started ahead of it are cancelled. */
@@ -52,6 +54,7 @@ export class Execution {
     this.#plan = plan;
     this.#cancelled = cancelled;
     for (const block of Object.keys(plan.sweeps)) this.#counts.set(block, new Map());
+    tellTotals(plan);
     // A reader such as `head` may leave early.
     process.stdout.on('error', () => {});
     // A checkpoint must not undo finished runs after a kill.
@@ -66,6 +69,7 @@ export class Execution {
   }
 
   record(report: StudyReport | undefined): void {
+    watcher()?.({ type: 'noted', note: noteOf(report, this.#plan) });
     if (!report) return;
     const { state, run, made, unsent = [] } = report;
     if (++this.#total > MOST_RUNS) throw tooManyRuns('The study has come to', this.#total);

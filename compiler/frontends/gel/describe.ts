@@ -1,0 +1,37 @@
+import type { WorkflowDescription } from '../types.js';
+import { draw } from './draw.js';
+import type { GelScript } from './model.js';
+
+export function describe(script: GelScript): WorkflowDescription {
+  const { nodes, edges } = draw(script);
+  const jobs = new Map(nodes.map(({ id, step }) => [id, step]));
+  const entries = new Map<string, (typeof edges)[number][]>(nodes.map(({ id }) => [id, []]));
+  for (const edge of edges) entries.get(edge.to)!.push(edge);
+
+  /** The nearest jobs before any call of this one, past the forks, joins and loops between them. */
+  function before(job: string): { name: string; label: string | undefined }[] {
+    const found = new Map<string, string | undefined>();
+    const reached = new Set(nodes.flatMap(({ id, step }) => (step === job ? id : [])));
+    for (const id of reached) {
+      for (const { from, label } of entries.get(id)!) {
+        const name = jobs.get(from);
+        if (name === undefined) reached.add(from);
+        else found.set(name, label);
+      }
+    }
+    return [...found].map(([name, label]) => ({ name, label }));
+  }
+
+  return {
+    stepNoun: 'job',
+    callNoun: 'run',
+    parameters: ['call', 'given'],
+    steps: script.jobs.map(({ name, span, parameters }) => ({
+      name,
+      kind: 'job',
+      span,
+      parameters: parameters.map((each) => each.name),
+      after: before(name),
+    })),
+  };
+}

@@ -1,0 +1,30 @@
+// What a study tells the monitor.
+import { runFolder } from '../experiments/runs.js';
+import { type StepNote, watcher } from '../watch.js';
+import type { Plan } from './plan.js';
+import type { StudyReport } from './run.js';
+import { countRuns } from './sweep.js';
+
+/** Tests, cycles and ranges that depend on results can all make the true counts differ. */
+export function tellTotals({ sweeps, start }: Plan): void {
+  const tell = watcher();
+  if (!tell) return;
+  for (const [step, count] of countRuns(Object.values(sweeps), start.slot.constants))
+    tell({ type: 'expected', step, count, isEstimate: true });
+}
+
+export function noteOf(report: StudyReport | undefined, { setting }: Plan): StepNote {
+  if (!report || setting.isDryRun) return { state: 'skipped' };
+  const { state, run, fix } = report;
+  const { id, block, parents, results, command, error } = run;
+  return {
+    state: state === 'reused' || state === 'failed' ? state : undefined,
+    id,
+    parents,
+    results,
+    command: command?.join(' '),
+    folder: runFolder(setting.output, block, id),
+    error,
+    fix,
+  };
+}
