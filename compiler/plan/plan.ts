@@ -34,7 +34,7 @@ export interface ProgramPlan {
 }
 
 function withKnownFrames(task: TaskPlan, analysis: Analysis): TaskPlan {
-  const frames = task.info.awaited === 'alone' ? knownFrames(task.annotation.node as Fn, analysis) : Infinity;
+  const frames = task.info.awaited ? knownFrames(task.annotation.node as Fn, analysis) : Infinity;
   return frames === Infinity ? task : { ...task, info: { ...task.info, knownFrames: frames } };
 }
 
