@@ -108,6 +108,8 @@ export function findOwn(root: ts.Node, test: (node: ts.Node) => boolean): ts.Nod
   const found: ts.Node[] = [];
   walk(root, (node) => {
     if (test(node)) found.push(node);
+    if (isFn(node) && node.name && ts.isComputedPropertyName(node.name))
+      found.push(...findOwn(node.name, test));
     return !isFn(node) && !ts.isClassLike(node);
   });
   return found;
@@ -119,14 +121,22 @@ export function contains(ancestor: ts.Node, node: ts.Node): boolean {
   );
 }
 
+/** The computed name of a method belongs to the code round it. */
+function isTopOfScope(node: ts.Node): boolean {
+  const parent = node.parent as ts.Node | undefined;
+  return (
+    parent !== undefined && (ts.isSourceFile(parent) || (isFn(parent) && !ts.isComputedPropertyName(node)))
+  );
+}
+
 export function scopeOf(node: ts.Node): FunctionScope {
-  return ts.findAncestor(node.parent, (found) => isFn(found) || ts.isSourceFile(found)) as FunctionScope;
+  return ts.findAncestor(node, isTopOfScope)?.parent as FunctionScope;
 }
 
 /** The ancestors of `node` inside its function, from the nearest. */
 export function ancestorsOf(node: ts.Node): ts.Node[] {
   const ancestors: ts.Node[] = [];
-  for (let at = node.parent; !isFn(at) && !ts.isSourceFile(at); at = at.parent) ancestors.push(at);
+  for (let at = node; !isTopOfScope(at); at = at.parent) ancestors.push(at.parent);
   return ancestors;
 }
 

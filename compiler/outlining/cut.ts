@@ -189,6 +189,8 @@ export class Cutter implements Cut {
     const { callers, taken, isWhole } = this.#options;
     const [fn, other] = ts.isCallExpression(call) && this.#body.isWorkCall(call) ? callees.of(call) : [];
     if (!fn || other || isWhole || fn.asteriskToken || callers.length >= MOST_CALLERS) return false;
+    // The tag does not speak for the function's other callers.
+    if (this.#body.options.isUnordered && !this.#isOnlyCallerOf(call)) return false;
     if (!this.#calleeCuts.has(fn)) {
       effects.summaryOf(fn);
       const isFree =
@@ -217,6 +219,17 @@ export class Cutter implements Cut {
       }
     }
     return this.#calleeCuts.get(fn)!;
+  }
+
+  #isOnlyCallerOf({ expression }: CallOrNew): boolean {
+    const { symbols } = this.#analysis;
+    const callee = inner(expression);
+    const isMethod = ts.isPropertyAccessExpression(callee) && !symbols.named(callee);
+    const symbol = symbols.named(callee);
+    const uses = isMethod
+      ? symbols.accessesNamed(callee.name.text)
+      : symbol && !symbols.mayBeUsedUnseen(symbol) && symbols.referencesTo(symbol);
+    return !!uses && uses.every((use) => contains(this.#body.node, use));
   }
 
   #usesVariableOf(run: Run, statement: ts.Node): boolean {
@@ -395,6 +408,7 @@ export class Cutter implements Cut {
           (ts.isTaggedTemplateExpression(parent) ? parent.template.pos : parent.expression.end)) ||
       (ts.isOptionalChain(node) && ts.isOptionalChain(node.parent) && node.parent.expression === node);
     if (!isValue || isBound || changeOf(node) || !canMove(node) || !guardFor(node)) return false;
+    if (followsTypeArguments(node)) return false;
     if (!awaits(node)) return !isAwaited(node);
     // The program needs a statement before it, for a variable.
     const holder = ts.findAncestor(node, (found) => ts.isStatement(found) || isFn(found));
@@ -411,11 +425,18 @@ export class Cutter implements Cut {
       !call.arguments.some((argument) => ts.isSpreadElement(argument) || isFn(inner(argument))) &&
       !isAwaited(call) &&
       !isQuoted(call) &&
+      !followsTypeArguments(call) &&
       !this.#leavesPromise(call, call) &&
       symbol !== undefined &&
       constants.isCode(symbol)
     );
   }
+}
+
+/** With a bracket in place of `work(n)`, TypeScript would read `f(a < b, c > work(n))` as a generic call of `a`. */
+function followsTypeArguments(node: ts.Node): boolean {
+  const statement = ts.findAncestor(node, ts.isStatement)!;
+  return /<[^]*(?<!=)>$/.test(node.getSourceFile().text.slice(statement.getStart(), node.pos));
 }
 
 /** The expression that is all the work of a statement. */

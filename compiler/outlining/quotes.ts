@@ -21,7 +21,11 @@ export function isQuoted(node: ts.Node): boolean {
     ts.isArrayLiteralExpression(parent) ||
     ts.isTemplateSpan(parent) ||
     ts.isTemplateExpression(parent) ||
-    ts.isPrefixUnaryExpression(parent);
+    ts.isPrefixUnaryExpression(parent) ||
+    ts.isPostfixUnaryExpression(parent) ||
+    ts.isTypeOfExpression(parent) ||
+    ts.isVoidExpression(parent) ||
+    ts.isDeleteExpression(parent);
   return showsOperands && isQuoted(parent);
 }
 
@@ -32,11 +36,7 @@ export function guardFor(node: ts.Node): Guard | undefined {
   if (ts.isSpreadElement(parent))
     return isInvocation(parent.parent) ? ['((...$ss_all) => $ss_all)(...', ')'] : ['[...', ']'];
   if (ts.isForOfStatement(parent) && !parent.awaitModifier)
-    return trial(
-      node,
-      "typeof $ss_value?.[Symbol.iterator] !== 'function'",
-      (text) => `for (const $ss_each of ${text});`,
-    );
+    return trial(node, 'Symbol.iterator', (text) => `for (const $ss_each of ${text});`);
   if (!ts.isPropertyAccessExpression(parent) || !ts.isIdentifier(parent.name)) return undefined;
   const [call, { text: name }] = [callOf(parent), parent.name];
   // The guard throws before the arguments are evaluated.
@@ -50,14 +50,14 @@ export function guardFor(node: ts.Node): Guard | undefined {
     !call.arguments.every(isInert)
   )
     return undefined;
-  return trial(node, `typeof $ss_value?.${name} !== 'function'`, (text) => `${text}.${name}();`);
+  return trial(node, `'${name}'`, (text) => `${text}.${name}();`);
 }
 
-/** If the value `fails`, a stand-in that is quoted as `node` is gives it to the statement that `use` writes. */
-function trial(node: ts.Node, fails: string, use: (text: string) => string): Guard | undefined {
+/** If the value has no method under `key`, a stand-in that is quoted as `node` is gives it to the statement that `use` writes. */
+function trial(node: ts.Node, key: string, use: (text: string) => string): Guard | undefined {
   const around = (failure: string): Guard => [
-    `(($ss_value) => { if (${fails}) ${failure} return $ss_value; })(`,
-    ')',
+    `(($ss_value) => { if (typeof $ss_value?.[${key}] !== 'function') ${failure} return $ss_value; })($ss.readOnce(`,
+    `, ${key}))`,
   ];
   if (ts.isAwaitExpression(node))
     return around(

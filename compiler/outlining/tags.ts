@@ -7,6 +7,7 @@ import { changesInput } from '../diagnostics/catalogue.js';
 import { contains, isReference, placeOf, walk } from '../syntax.js';
 import type { Diagnostic } from '../types.js';
 import type { ts } from '../typescript.js';
+import { soleUserOf } from './locals.js';
 import type { CutTask } from './tasks.js';
 import type { Piece } from './types.js';
 
@@ -39,7 +40,11 @@ export function tagsOfPieces(
       (pieces.length === 1 || mayUseFiles(piece, analysis));
     return {
       ...annotation,
-      memory: annotation.memory.filter(({ direction }) => direction !== 'out' || pieces.length === 1),
+      memory: annotation.memory.filter(({ direction, name }) =>
+        direction === 'local'
+          ? soleUserOf(name, { pieces, bodies }, analysis) === piece
+          : direction !== 'out' || pieces.length === 1,
+      ),
       files: hasFiles ? annotation.files : [],
       cost: hasFiles || annotation.files.length === 0 ? annotation.cost : undefined,
     };

@@ -9,6 +9,7 @@ import { ancestorsOf, contains, inner, isFn, isLoop, isThis, scopeOf, type Fn } 
 import { ts } from '../typescript.js';
 import { Body, type BodyOptions } from './body.js';
 import { Cutter, type CutOptions } from './cut.js';
+import { soleUserOf } from './locals.js';
 import type { Cut } from './types.js';
 
 export interface CutTask extends Cut {
@@ -66,8 +67,9 @@ function leadsTo({ node: task }: CutTask['task'], node: ts.Node, { effects }: An
 }
 
 /** Whether its tags can be given to the pieces of `cut`. */
-function allowsCut(tags: readonly Tag[], { pieces }: Cut): boolean {
-  return pieces.length <= 1 || !tags.some(({ name }) => name === 'limit');
+function allowsCut(tags: readonly Tag[], cut: Cut, analysis: Analysis): boolean {
+  if (cut.pieces.length > 1 && tags.some(({ name }) => name === 'limit')) return false;
+  return [...wordsIn(tags, ['local'])].every((name) => soleUserOf(name, cut, analysis));
 }
 
 function cutStatement({ node, tags }: StatementTask, analysis: Analysis, given: CutOptions): Cut | undefined {
@@ -92,7 +94,7 @@ function cutStatement({ node, tags }: StatementTask, analysis: Analysis, given: 
   const cut = cutWith(false, false);
   if (cut.pieces.length === 0 && leadsToTasks(body, analysis, given.taken)) return undefined;
   const best = cut.pieces.length > 0 ? cut : cutWith(true, false);
-  return best.pieces.length > 0 && allowsCut(tags, best) ? best : cutWith(false, true);
+  return best.pieces.length > 0 && allowsCut(tags, best, analysis) ? best : cutWith(false, true);
 }
 
 function leadsToTasks(
@@ -132,7 +134,7 @@ function cutFunction(task: TaskAnnotation, analysis: Analysis, options: CutOptio
   if (isNested || drivers.sitesOf(fn).length === 0 || tagged.some(symbols.isReassigned)) return undefined;
   const cut = new Cutter(body, analysis, options);
   const pays = cut.pieces.length > 0 && cut.hasUpdates && (!cut.isChained || body.actsOutside(fn.body));
-  return pays && allowsCut(task.tags, cut) ? cut : undefined;
+  return pays && allowsCut(task.tags, cut, analysis) ? cut : undefined;
 }
 
 /** Whether every call seems to be given the same object as its `this`, or for this parameter. */

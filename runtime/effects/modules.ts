@@ -4,9 +4,11 @@ import { fileURLToPath } from 'node:url';
 import { abandon, isAbandoned, takeAbandonment } from './io/abandon.js';
 import { Classes } from '../values/classes.js';
 import { Roots } from './packages/roots.js';
+import { readOnce } from '../values/read-once.js';
 
 /** What the task module needs on both kinds of pool thread. */
 export class ModuleApi extends Classes {
+  readonly readOnce = readOnce;
   readonly roots = new Roots();
   /** Why some roots could not be loaded. */
   readonly failures = new Map<number, string>();

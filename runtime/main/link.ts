@@ -1,6 +1,7 @@
 import { replayResponses, type Exchange } from '../effects/io/responses.js';
 import { mayActOnWorker, type Manifest } from '../manifest.js';
 import { Payload, type Conditions } from '../shared/slots.js';
+import { readOnce } from '../values/read-once.js';
 import type { Resumption } from './async-calls.js';
 import { joinListeners } from './events.js';
 import { NestedCalls, type BodyWatch } from './nested.js';
@@ -42,6 +43,7 @@ export class ProgramApi extends ProgramState {
   /** By task: the method itself, for one whose first line makes its own call again. */
   readonly methods: Function[] = [];
   readonly apply = Reflect.apply;
+  readonly readOnce = readOnce;
   readonly #followers: ((isActive: boolean) => void)[] = [];
   readonly #nested: NestedCalls;
   readonly #manifest: Manifest;
