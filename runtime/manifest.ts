@@ -1,3 +1,4 @@
+import type { Resources } from './shared/resources.js';
 import type { NodeSettings } from './effects/io/node-settings.js';
 import type { TaskStores } from './stores.js';
 
@@ -46,9 +47,10 @@ export interface Requirement {
   readonly test: string;
 }
 
-/** What one call's `@cost` and `@requires` come to. */
+/** What one call's `@cost`, `@resources` and `@requires` come to. */
 export interface Hints {
   readonly costMs?: number | undefined;
+  readonly resources?: Resources | undefined;
   /** Those parts of `@requires` that do not depend on the host. */
   readonly values?: readonly unknown[] | undefined;
 }
@@ -128,6 +130,7 @@ export interface TaskInfo {
   /** It has packages and file tags, so an add-on that is handed one of those files may run ahead. */
   readonly mayHandOnFiles?: boolean | undefined;
   readonly limit?: number;
+  readonly hasResources?: boolean | undefined;
   readonly retries?: number;
   readonly timeoutMs?: number;
   /** Its outside effects need not wait for its turn. */

@@ -75,8 +75,9 @@ function describeStatement(node: ts.Statement, tags: readonly Tag[]): StatementT
 function reportStray({ name, place, inSentence }: Tag, report: ReportProblem): void {
   if (isMarker(name))
     report((inSentence ? messages.mentionInProse : messages.attachesToNothing)(place, name));
-  // JSDoc has a `@requires` of its own.
-  else if (name !== 'requires' && !inSentence) report(messages.tagWithoutTask(place, name));
+  // JSDoc has a `@requires` of its own, and `@resources` is as likely to be another tool's.
+  else if (name !== 'requires' && name !== 'resources' && !inSentence)
+    report(messages.tagWithoutTask(place, name));
 }
 
 export function readTask(

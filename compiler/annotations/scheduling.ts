@@ -4,7 +4,10 @@ import { leadingExpression, OPERATORS, parseExpression } from './expressions.js'
 import type { TaskScope } from './scope.js';
 import type { TagExpression, TaskAnnotation } from './types.js';
 
-type Scheduling = Pick<TaskAnnotation, 'retries' | 'timeoutMs' | 'limit' | 'cost' | 'requires' | 'unordered'>;
+type Scheduling = Pick<
+  TaskAnnotation,
+  'retries' | 'timeoutMs' | 'limit' | 'cost' | 'resources' | 'requires' | 'unordered'
+>;
 
 const MILLISECONDS: readonly [RegExp, number][] = [
   [/^(ms|milliseconds?)$/i, 1],
@@ -16,7 +19,7 @@ const MILLISECONDS: readonly [RegExp, number][] = [
 /** Timers cannot wait much longer. */
 const LONGEST_TIMEOUT_MS = 24 * 24 * 3_600_000;
 
-/** Reads `@retries`, `@timeout`, `@limit`, `@cost`, `@requires` and `@unordered`. */
+/** Reads `@retries`, `@timeout`, `@limit`, `@cost`, `@resources`, `@requires` and `@unordered`. */
 export function readScheduling(tags: readonly Tag[], scope: TaskScope): Scheduling {
   const read = <T>(name: string, parse: (tag: Tag) => T | undefined): T | undefined => {
     const [tag, repeat] = tags.filter((each) => each.name === name);
@@ -28,6 +31,7 @@ export function readScheduling(tags: readonly Tag[], scope: TaskScope): Scheduli
     timeoutMs: read('timeout', (tag) => readDuration(tag, scope)),
     limit: read('limit', (tag) => readCount(tag, 1, scope)),
     cost: read('cost', (tag) => readExpression(tag, OPERATORS.number, [], 'n ** 3 / 1e9', scope)),
+    resources: read('resources', (tag) => readExpression(tag, OPERATORS.path, [], '({ cores: 4 })', scope)),
     requires: read('requires', (tag) =>
       readExpression(tag, OPERATORS.condition, ['host'], 'host.memoryGb >= 8', scope),
     ),

@@ -48,6 +48,7 @@ export interface TaskAnnotation {
   readonly timeoutMs?: number;
   readonly limit?: number;
   readonly cost?: TagExpression;
+  readonly resources?: TagExpression;
   readonly requires?: TagExpression;
   readonly unordered?: boolean;
   /** Set if outlining has made it, as an arrow that is called, or called and awaited, where it stands. */

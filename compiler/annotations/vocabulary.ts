@@ -2,7 +2,7 @@ import { closest } from '../../runtime/spelling.js';
 import type { Marker } from '../diagnostics/catalogue.js';
 
 const MARKERS = ['task', 'speculate', 'barrier'];
-const SCHEDULING = ['retries', 'timeout', 'limit', 'cost', 'requires', 'unordered'];
+const SCHEDULING = ['retries', 'timeout', 'limit', 'cost', 'resources', 'requires', 'unordered'];
 const TAGS = [...MARKERS, 'in', 'out', 'inout', 'local', ...SCHEDULING];
 
 const SYNONYMS = new Map(
@@ -16,7 +16,17 @@ const SYNONYMS = new Map(
 );
 
 /** Words of other tools that happen to be one letter away from a tag. */
-const FOREIGN = new Set(['const', 'cast', 'host', 'post', 'locale', 'mask', 'require', 'required']);
+const FOREIGN = new Set([
+  'const',
+  'cast',
+  'host',
+  'post',
+  'locale',
+  'mask',
+  'require',
+  'required',
+  'resource',
+]);
 
 export function isTag(word: string): boolean {
   return TAGS.includes(word);

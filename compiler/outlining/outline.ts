@@ -42,7 +42,7 @@ export function outline(
   const splices = new Map<ts.SourceFile, Splice[]>();
   const named = wordsIn(
     cuts.flatMap(({ task }) => task.tags),
-    ['in', 'out', 'inout', 'local', 'cost', 'requires'],
+    ['in', 'out', 'inout', 'local', 'cost', 'resources', 'requires'],
   );
   const openings = new Map<Piece, Splice>();
   const fileOf = ({ nodes }: Piece): ts.SourceFile => nodes[0].getSourceFile();

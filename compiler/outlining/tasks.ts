@@ -17,7 +17,7 @@ export interface CutTask extends Cut {
 }
 
 /** These speak of a call as a whole. */
-const WHOLE_CALL_TAGS = new Set(['retries', 'timeout', 'requires']);
+const WHOLE_CALL_TAGS = new Set(['retries', 'timeout', 'resources', 'requires']);
 
 export function bodyOf(statement: ts.Statement): ts.Node {
   const node = unlabelled(statement);
@@ -87,7 +87,7 @@ function cutStatement({ node, tags }: StatementTask, analysis: Analysis, given: 
       countsAllCalls,
       isPerCall,
     };
-    const named = wordsIn(tags, ['in', 'out', 'inout', 'cost', 'requires']);
+    const named = wordsIn(tags, ['in', 'out', 'inout', 'cost', 'resources', 'requires']);
     return new Cutter(new Body(body, analysis, options), analysis, { ...given, isWhole, named });
   };
   if (tags.some(({ name }) => WHOLE_CALL_TAGS.has(name))) return cutWith(false, true);

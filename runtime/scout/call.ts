@@ -39,6 +39,9 @@ export class IssuedCall extends Producer {
   snapshot: PendingInputs | undefined;
   /** Until the values that they need are known. */
   hints: (() => Hints) | undefined;
+  resources: Hints['resources'];
+  /** What it waits for while its resources are taken. */
+  gate: Vertex | undefined;
   graph: Graph | undefined;
   files: FileRecord | undefined;
   bindings: Binding<IssuedCall>[] | undefined;

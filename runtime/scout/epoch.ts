@@ -177,7 +177,7 @@ export class Epoch extends TaskGraph {
     this.#triesOpenSinceCall = this.#openTries;
     this.framing.issued(call, taskId, this.framing.sizeFor(taskId, inputs, undefined));
     if (context) this.slots.put(call.number, Payload.Context, context);
-    if (this.takesHints) call.hints = hints;
+    if (this.takesHints || task.hasResources) call.hints = hints;
     call.contents = contents;
     if (contents) call.blocks = contents.map((block) => block.hold());
     if (declared.length > 0) this.#declare(call, declared, writers);

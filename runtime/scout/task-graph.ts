@@ -3,11 +3,13 @@ import { applyOutcome, CannotTravel, outcomeChangesInput } from '../values/codec
 import { LARGE_OUTCOME, outcomeIsLoneResult } from '../values/codec/outcome.js';
 import type { Realm } from '../values/realm.js';
 import { Versions } from '../values/blocks/versions.js';
-import { Scheduler, type VertexRunner, type Vertex } from './scheduler.js';
+import { Scheduler, type VertexRunner, Vertex } from './scheduler.js';
 import { ArenaFull } from '../shared/arena.js';
 import type { Board } from '../shared/board.js';
 import { Field, Interest, Payload, CallState, type Slots } from '../shared/slots.js';
 import { because, type Reason } from '../shared/reasons.js';
+import { ownMemoryGb } from '../shared/resources.js';
+import { Admission } from './admission.js';
 import { Frame } from './frame.js';
 import type { Framing } from './framing.js';
 import { IssuedCall, Derivation } from './call.js';
@@ -39,6 +41,9 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
   protected readonly staging: FileVersions;
   protected readonly scheduler = new Scheduler<Vertex>(this);
   readonly #inputs: InputEncoder;
+  #admission: Admission<IssuedCall> | undefined;
+  /** The first call with resources that is left to the main thread, where nobody counts them. */
+  #firstUncounted = Infinity;
 
   constructor(id: number, board: Board, window: CallWindow, framing: Framing, realm: Realm) {
     this.id = id;
@@ -91,7 +96,7 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
   prepare(step: Vertex, finished?: Vertex): void {
     if (step instanceof Derivation) return this.#derive(step);
     const call = step as IssuedCall;
-    if (call.stage !== 'waiting') return;
+    if (call.stage !== 'waiting' || call.gate) return;
     this.versions.doubt();
     try {
       if (call instanceof Frame) {
@@ -104,8 +109,10 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
       }
       this.#inputs.prepare(call, finished);
       if (call.hints) this.#publishHints(call);
-      if (finished === undefined || call.blockers > 0 || !call.declaresInput) return;
-      for (const writer of this.files.blockers(call.number)) this.block(call, this.window.at(writer) ?? LOST);
+      if (finished !== undefined && call.blockers === 0 && call.declaresInput)
+        for (const writer of this.files.blockers(call.number))
+          this.block(call, this.window.at(writer) ?? LOST);
+      if (call.resources && call.blockers === 0 && call.stage === 'waiting') this.#awaitResources(call);
     } catch (error) {
       if (error instanceof CannotTravel) this.leaveToMain(call, because('input', error.message));
       else if (error instanceof ArenaFull) this.leaveToMain(call, because('noMemory'));
@@ -137,6 +144,7 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
   finished(call: IssuedCall): void {
     this.framing.finished(call);
     const state = this.slots.state(call.number);
+    if (call.resources) this.#freeResources(call, state === CallState.Abandoned);
     if (state === CallState.Abandoned) {
       if (this.board.reasonOf(call.number).code === 'needsOldContents') stopRenaming(call.task);
       return this.fail(call);
@@ -153,6 +161,7 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
     this.framing.squashed(call);
     if (!call.dispatched) this.slots.end(call.number, CallState.Void);
     this.fail(call);
+    if (call.resources) this.#freeResources(call, false);
   }
 
   released(call: IssuedCall): void {
@@ -166,12 +175,46 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
   /** They are mostly made of the call's inputs, and so are known no later than those. */
   #publishHints(call: IssuedCall): void {
     try {
-      this.slots.putData(call.number, Payload.Hints, call.hints!());
+      const hints = call.hints!();
+      this.slots.putData(call.number, Payload.Hints, hints);
+      call.resources = hints.resources;
       call.hints = undefined;
     } catch (error) {
       if (!(error instanceof NotKnown)) throw error;
-      if (call.task.requires) this.block(call, error.step.stage === 'done' ? LOST : error.step);
+      if (call.task.requires || call.task.hasResources)
+        this.block(call, error.step.stage === 'done' ? LOST : error.step);
     }
+  }
+
+  #awaitResources(call: IssuedCall): void {
+    if (call.order > this.#firstUncounted) return this.block(call, LOST);
+    const { hasDispatcher, workers } = this.board.setup;
+    this.#admission ??= new Admission(
+      hasDispatcher ? undefined : { cores: workers, memoryGb: ownMemoryGb() },
+    );
+    this.#admission.add(call, call.resources!);
+    this.watch(call);
+    if (!this.#admit(call)) this.scheduler.block(call, (call.gate = new Vertex(call.order)));
+  }
+
+  /** Starts the calls that now have their resources. Gives whether `asking` is one, which has no gate yet. */
+  #admit(asking?: IssuedCall): boolean {
+    const admitted = this.#admission!.admit();
+    for (const { gate } of admitted) if (gate) this.scheduler.finish(gate);
+    return admitted.includes(asking!);
+  }
+
+  #freeResources(call: IssuedCall, runsInPlace: boolean): void {
+    if (!this.#admission || this.isCancelled) return;
+    this.#admission.remove(call);
+    if (runsInPlace) {
+      this.#firstUncounted = Math.min(this.#firstUncounted, call.order);
+      for (const later of this.#admission.waiting.filter(({ order }) => order > call.order)) {
+        this.#admission.remove(later);
+        this.scheduler.fail(later.gate!);
+      }
+    }
+    this.#admit();
   }
 
   #derive(derivation: Derivation): void {

@@ -1,9 +1,11 @@
 import { serialize } from 'node:v8';
 import type { Hints } from '../manifest.js';
+import { asResources } from './resources.js';
 
-/** What the compiler makes of a call's `@cost`, and of the parts of its `@requires` that do not name the host. */
+/** What the compiler makes of a call's `@cost` and `@resources`, and of the parts of its `@requires` that do not name the host. */
 export interface HintParts {
   cost?(): unknown;
+  resources?(): unknown;
   requires?(): (() => unknown)[];
 }
 
@@ -30,9 +32,12 @@ export function valuesOf(parts: readonly (() => unknown)[], isEarly?: IsEarly): 
 /** Throws the errors that mean "not known yet", unless only the cost is missing from a call that must go on. */
 export function hintsOf(parts: HintParts, isEarly: IsEarly): Hints {
   const values = parts.requires && valuesOf(parts.requires(), isEarly);
-  const seconds = attempt(() => Number(parts.cost?.()), values ? undefined : isEarly) as number | undefined;
+  const resources = parts.resources && asResources(attempt(() => parts.resources!(), isEarly));
+  const cost = (): number => resources?.seconds ?? Number(parts.cost?.());
+  const seconds = attempt(cost, values || resources ? undefined : isEarly) as number | undefined;
   return {
     costMs: seconds !== undefined && seconds >= 0 && seconds < Infinity ? 1000 * seconds : undefined,
+    resources,
     values,
   };
 }

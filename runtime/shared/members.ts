@@ -12,6 +12,10 @@ export function mayBeFramed(task: TaskInfo): boolean {
   const writes = stores?.otherWrites ?? task.writes;
   if (dependsOnState(task) && (isAsync || writes.length > 0)) return false;
   const isPlain =
-    !unordered && !requires && !(stores?.assignsOthers ?? assigns.length > 0) && limit === undefined;
+    !unordered &&
+    !requires &&
+    !task.hasResources &&
+    !(stores?.assignsOthers ?? assigns.length > 0) &&
+    limit === undefined;
   return isPlain && task.mainOnly === undefined && !needsWorker(task) && costMs < 1;
 }

@@ -26,7 +26,7 @@ export function printAccessors(task: TaskPlan, names: Names): string[] {
   ];
 }
 
-export function printStub({ task, cost, requires, files }: Stub, names: Names): string {
+export function printStub({ task, cost, resources, requires, files }: Stub, names: Names): string {
   const { id, annotation, parameters, captured, variables, info } = task;
   /** A function that gives `text`, with the values that the tag's names have at the call. */
   const bind = ({ tag, values }: BoundTag, text = tag.text): string => {
@@ -42,12 +42,14 @@ export function printStub({ task, cost, requires, files }: Stub, names: Names): 
   if (variables.length > 0) inputs.push(`...$ss_variables${id}()`);
   const hints = [
     cost && `cost: ${bind(cost)}`,
+    resources && `resources: ${bind(resources)}`,
     requires && `requires: ${bind(requires, partsOf(requires.tag.text))}`,
   ].filter(Boolean);
   const given = [id, `[${inputs.join(', ')}]`];
   if (files.length > 0) given.push(pathTags(annotation.files, (_, index) => `${bind(files[index])}()`));
   else if (hints.length > 0) given.push('undefined');
-  if (hints.length > 0) given.push(`$ss.epoch.takesHints ? { ${hints.join(', ')} } : undefined`);
+  const parts = `{ ${hints.join(', ')} }`;
+  if (hints.length > 0) given.push(resources ? parts : `$ss.epoch.takesHints ? ${parts} : undefined`);
   return `{
 const $ss_result = $ss.issue(${given.join(', ')});
 ${reassign(task, names, false)} ${info.assigns.length > 0 ? `$ss_assign${id}();` : ''}

@@ -74,7 +74,7 @@ export function choosePoints(
 /** What a task reads of its `this` and of outer variables. */
 function readsOf(task: TaskPlan, { symbols, classes }: Analysis): Read[] {
   const { annotation, receiver, parameters, captured, variables, overwritten, info } = task;
-  const tagged = [...annotation.files, annotation.requires ?? []]
+  const tagged = [...annotation.files, annotation.requires ?? [], annotation.resources ?? []]
     .flat()
     .flatMap((tag) => tag.symbols.flatMap((symbol) => symbols.resolve(symbol) ?? []));
   const reads = ([THIS, ...parameters, ...captured, ...variables] as const).flatMap((root, index): Read[] => {

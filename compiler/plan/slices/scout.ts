@@ -215,7 +215,7 @@ class ScoutPlanner extends SidePlanner {
 
   #stubOf(task: TaskPlan, copier: Copier): Stub {
     const { symbols } = this.analysis;
-    const { node, files, cost, requires } = task.annotation;
+    const { node, files, cost, resources, requires } = task.annotation;
     for (const symbol of [...task.variables, ...task.captured]) {
       const declaration = symbols.declarationOf(symbol)!;
       if (symbols.isStaticField(symbol))
@@ -231,6 +231,7 @@ class ScoutPlanner extends SidePlanner {
       kind: 'stub',
       task,
       cost: cost && bind(cost),
+      resources: resources && bind(resources),
       requires: requires && bind(requires),
       files: files.map(bind),
     };

@@ -72,6 +72,7 @@ export interface Stub {
   readonly kind: 'stub';
   readonly task: TaskPlan;
   readonly cost: BoundTag | undefined;
+  readonly resources: BoundTag | undefined;
   readonly requires: BoundTag | undefined;
   /** One for each of the task's file tags. */
   readonly files: readonly BoundTag[];

@@ -40,7 +40,8 @@ export function planNesting(tasks: readonly TaskPlan[], analysis: Analysis): (Ne
       return undefined;
     const self = node.parameters.every(canBeRebuilt) ? selfReferenceOf(node, analysis) : undefined;
     if (self === undefined && !isRecursive(task)) return undefined;
-    const isBound = annotation.requires !== undefined || info.limit !== undefined || info.unordered;
+    const isBound =
+      annotation.requires !== undefined || info.limit !== undefined || info.hasResources || info.unordered;
     // A split may throw its calls away, and with them their outside effects.
     const splits =
       self !== undefined &&

@@ -183,6 +183,7 @@ export function planTask(
     costMs: 1000 * Number(annotation.cost?.text) || undefined,
     mayHandOnFiles: (annotation.files.length > 0 && reach.has('any-package')) || undefined,
     limit: annotation.limit,
+    hasResources: annotation.resources && true,
     retries: annotation.retries,
     timeoutMs: annotation.timeoutMs,
     unordered: annotation.unordered,

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { availableParallelism, totalmem } from 'node:os';
+import { availableParallelism } from 'node:os';
+import { ownMemoryGb } from '../../shared/resources.js';
 import { pathToFileURL } from 'node:url';
 import type { HostFacts } from './roster.js';
 
@@ -31,8 +32,7 @@ export function ownLibc(): string {
 }
 
 export function ownFacts(name: string, slots: number, tags: readonly string[]): HostFacts {
-  const bytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
   const { platform, arch, versions } = process;
-  const memoryGb = Math.round(bytes / 1e8) / 10;
+  const memoryGb = ownMemoryGb();
   return { name, cores: availableParallelism(), slots, memoryGb, platform, arch, node: versions.node, tags };
 }

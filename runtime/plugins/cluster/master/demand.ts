@@ -3,6 +3,7 @@ import type { Requirement, TaskInfo } from '../../../manifest.js';
 import { messageOf } from '../problem.js';
 import type { HostFacts } from '../roster.js';
 import type { Host, LocalHost } from './host.js';
+import type { CallSize } from './placement.js';
 
 /** Starts the verdict on a requirement that throws. */
 export const UNTESTABLE = 'cannot be tested for';
@@ -20,6 +21,7 @@ function testOf(requirement: Requirement): HostTest {
 /** What some calls of one task ask of a host. */
 export class Demand {
   readonly task: TaskInfo;
+  readonly size: CallSize | undefined;
   /** The same, for a call that local workers must not get, and for one that only they can run. */
   readonly ofPeers = { fits: (host: Host): boolean => !host.isLocal && this.fits(host) };
   readonly ofMaster = { fits: (host: Host): boolean => host.isLocal && this.fits(host) };
@@ -28,7 +30,14 @@ export class Demand {
   readonly #master: LocalHost;
   readonly #verdicts = new WeakMap<Host, boolean>();
 
-  constructor(task: TaskInfo, values: readonly unknown[], addOn: string | undefined, master: LocalHost) {
+  constructor(
+    task: TaskInfo,
+    values: readonly unknown[],
+    addOn: string | undefined,
+    master: LocalHost,
+    size?: CallSize,
+  ) {
+    this.size = size;
     this.task = task;
     this.#values = values;
     this.#addOn = addOn;
@@ -54,6 +63,10 @@ export class Demand {
 
   /** Why the task's code cannot run there. */
   flawOf(host: Host): string | undefined {
+    const { cores = 0, memoryGb = 0 } = this.size ?? {};
+    if (cores > host.slots) return `has slots for ${host.slots} of the ${cores} cores that it needs`;
+    if (memoryGb > host.facts.memoryGb)
+      return `has ${host.facts.memoryGb} of the ${memoryGb} GB that it needs`;
     if (host.isLocal) return undefined;
     if (host.stage === 'unusable') return `cannot be used: ${host.flaw}`;
     const { facts, libc } = this.#master;

@@ -5,6 +5,7 @@ import type { Board } from '../../../shared/board.js';
 import { now } from '../../../shared/clock.js';
 import { Field, Payload, CallState } from '../../../shared/slots.js';
 import type { Reason } from '../../../shared/reasons.js';
+import type { Resources } from '../../../shared/resources.js';
 import { messageOf } from '../problem.js';
 import type { CheckpointThread } from './checkpoint-thread.js';
 import { Demand } from './demand.js';
@@ -61,8 +62,8 @@ export class Intake {
     const remoteCalls: RemoteCall[] = [];
     for (let call; (call = board.claim(board.setup.workers)) >= 0;) {
       const task = board.slots.get(call, Field.Task);
-      const { costMs, values } = board.slots.readData<Hints>(call, Payload.Hints) ?? {};
-      const remoteCall = new RemoteCall(call, task, costMs, this.#demandOf(task, values));
+      const { costMs, values, resources } = board.slots.readData<Hints>(call, Payload.Hints) ?? {};
+      const remoteCall = new RemoteCall(call, task, costMs, this.#demandOf(task, values, resources));
       this.claimed.splice(this.claimed.findLastIndex((other) => other.call < call) + 1, 0, remoteCall);
       remoteCalls.push(remoteCall);
     }
@@ -124,14 +125,16 @@ export class Intake {
     return true;
   }
 
-  #demandOf(task: number, values: readonly unknown[] = []): Demand {
-    const key = values.length > 0 ? `${task} ${serialize(values).toString('latin1')}` : `${task}`;
+  #demandOf(task: number, values: readonly unknown[] = [], resources?: Resources): Demand {
+    const size = resources && { cores: resources.cores ?? 1, memoryGb: resources.memoryGb ?? 0 };
+    const key =
+      values.length > 0 || size ? `${task} ${serialize([values, size]).toString('latin1')}` : `${task}`;
     if (this.#demands.size === MOST_DEMANDS) this.#demands.clear();
     if (!this.#demands.has(key)) {
       const { addOns, master } = this.#parts;
       this.#demands.set(
         key,
-        new Demand(this.#board.setup.manifest.tasks[task], values, addOns[task], master),
+        new Demand(this.#board.setup.manifest.tasks[task], values, addOns[task], master, size),
       );
     }
     return this.#demands.get(key)!;

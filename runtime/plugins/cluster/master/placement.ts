@@ -6,12 +6,19 @@ export interface HostFilter<Host> {
   fits(host: Host): boolean;
 }
 
+/** What a call with `@resources` takes of its host. */
+export interface CallSize {
+  readonly cores: number;
+  readonly memoryGb: number;
+}
+
 export interface Placeable<Host> {
   /** Its place in program order. */
   readonly call: number;
   readonly task: number;
   readonly costMs: number | undefined;
   readonly demand: HostFilter<Host>;
+  readonly size?: CallSize | undefined;
   readonly needs: readonly NeededObject[];
   /** A host on which it waited while another was idle. */
   readonly avoids?: Host | undefined;
@@ -30,6 +37,7 @@ export interface PlacementHost {
   /** Set for the master's own workers, which need no transfer and cannot give a call back. */
   readonly isLocal: boolean;
   readonly cacheLimit: number;
+  readonly facts?: { readonly memoryGb: number };
   shares(path: string): boolean;
 }
 
@@ -38,6 +46,9 @@ class HostLoad<Host, J> {
   /** The sum of their estimates, and the time when one last finished. */
   backlogMs = 0;
   movedAt = 0;
+  /** The sums of their sizes. */
+  cores = 0;
+  memoryGb = 0;
   /** Its times over the estimates. */
   slowness = 1;
   bytesPerMs = FIRST_BYTES_PER_MS;
@@ -119,6 +130,8 @@ export class Placement<Host extends PlacementHost, J extends Placeable<Host>> {
     const placed = load?.placed.get(job);
     if (!load || !placed) return;
     load.placed.delete(job);
+    load.cores -= job.size?.cores ?? 1;
+    load.memoryGb = load.placed.size > 0 ? load.memoryGb - (job.size?.memoryGb ?? 0) : 0;
     load.backlogMs = load.placed.size > 0 ? load.backlogMs - placed.estimateMs : 0;
     if (tookMs !== undefined) load.movedAt = time;
     this.#sort(load);
@@ -145,13 +158,14 @@ export class Placement<Host extends PlacementHost, J extends Placeable<Host>> {
     let best: { job: J; load: HostLoad<Host, J>; lossMs: number } | undefined;
     let oldest: J | undefined;
     const firstFits = new Map<HostFilter<Host>, HostLoad<Host, J> | undefined>();
+    const reserved = new Set<HostLoad<Host, J>>();
     let weighed = 0;
     for (const job of this.waiting) {
       if (job.call > lastCall || weighed === CHOICE) break;
       if (!firstFits.has(job.demand)) firstFits.set(job.demand, this.#firstFit(job.demand));
       const first = firstFits.get(job.demand);
       if (first === undefined && !job.isPressing) continue;
-      for (const load of this.#candidates(job, first)) {
+      for (const load of job.size ? this.#withRoomFor(job, reserved) : this.#candidates(job, first)) {
         const lossMs = this.#lossMs(job, load, time);
         if (best === undefined || lossMs < best.lossMs) best = { job, load, lossMs };
       }
@@ -195,6 +209,24 @@ export class Placement<Host extends PlacementHost, J extends Placeable<Host>> {
     for (const load of this.#idle) if (demand.fits(load.host)) return load;
     for (const load of this.#roomy) if (demand.fits(load.host)) return load;
     return undefined;
+  }
+
+  /**
+   * A call with a size starts as it arrives, so it is never sent ahead. If no host has room, the emptiest is kept from
+   * later calls until it has.
+   */
+  #withRoomFor({ size, demand }: J, reserved: Set<HostLoad<Host, J>>): HostLoad<Host, J>[] {
+    const freeOn = ({ host, cores }: HostLoad<Host, J>): number => host.slots - host.taken - cores;
+    const loads = [...this.#loads.values()].filter((load) => !reserved.has(load) && demand.fits(load.host));
+    const fitting = loads.filter(
+      (load) =>
+        load.memoryGb + size!.memoryGb <= (load.host.facts?.memoryGb ?? Infinity) &&
+        // A host shares itself out among runs only once each has calls there.
+        (freeOn(load) >= size!.cores || (load.cores === 0 && size!.cores === 1)),
+    );
+    if (fitting.length === 0 && loads.length > 0)
+      reserved.add(loads.reduce((best, load) => (freeOn(load) > freeOn(best) ? load : best)));
+    return fitting;
   }
 
   /** Weighing every host would not scale, and most differ only in what they hold. */
@@ -264,16 +296,18 @@ export class Placement<Host extends PlacementHost, J extends Placeable<Host>> {
     if (load.placed.size === 0) load.movedAt = time;
     load.placed.set(job, { estimateMs, since: time });
     load.backlogMs += estimateMs;
+    load.cores += job.size?.cores ?? 1;
+    load.memoryGb += job.size?.memoryGb ?? 0;
     this.#idle.delete(load);
     this.#roomy.delete(load);
     this.#sort(load);
   }
 
   #sort(load: HostLoad<Host, J>): void {
-    const { host, placed, backlogMs } = load;
-    const isIdle = placed.size < host.slots - host.taken;
+    const { host, placed, backlogMs, cores } = load;
+    const isIdle = cores < host.slots - host.taken;
     const isShort = backlogMs < AHEAD_MS * host.slots && placed.size < DEEPEST_PER_SLOT * host.slots;
-    const hasRoom = isShort || (!host.isLocal && placed.size < 2 * host.slots);
+    const hasRoom = cores === placed.size && (isShort || (!host.isLocal && placed.size < 2 * host.slots));
     if (isIdle) this.#idle.add(load);
     else this.#idle.delete(load);
     if (hasRoom && !isIdle) this.#roomy.add(load);

@@ -68,6 +68,10 @@ export class RemoteCall implements Placeable<Host> {
     return this.isFollowed || this.writeBack ? this.asks.ofPeers : this.asks;
   }
 
+  get size(): Demand['size'] {
+    return this.asks.size;
+  }
+
   get isPressing(): boolean {
     return this.isAwaited || this.writeBack !== undefined;
   }
