@@ -150,6 +150,14 @@ function withoutName(
   }
 }
 
+/** A job as the last words of another program's command, such as a tracer's. It keeps its name. */
+export function asWords(job: ProgramCommand, env: NodeJS.ProcessEnv = {}): string[] {
+  const plain = withoutName(job, env);
+  return plain
+    ? [plain.program, ...job.args]
+    : [BASH, '-p', '-c', 'exec -a "$0" -- "$@"', job.exec, job.program, ...job.args];
+}
+
 function hasComplaint(file: string): boolean {
   const size = disk.existsSync(file) ? disk.statSync(file).size : Infinity;
   return size < 65_536 && disk.readFileSync(file, 'latin1').includes(LAUNCHER);

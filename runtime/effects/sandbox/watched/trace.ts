@@ -143,9 +143,10 @@ class TraceReader {
   constructor(
     private readonly root: string,
     private readonly first: string,
+    cwd = '/',
   ) {
     this.#processes.set(first, {
-      context: { cwd: '/', umask: undefined },
+      context: { cwd, umask: undefined },
       program: { file: '', args: '' },
     });
     this.trace.ids.add(first);
@@ -315,5 +316,13 @@ export function readTrace(text: string, root: string, launcher: string): Trace |
   if (start < 0) return undefined;
   const reader = new TraceReader(root, calls[start].id);
   for (const call of calls.slice(start + 1)) reader.read(call);
+  return reader.trace;
+}
+
+/** For a program that the tracer itself has started in `folder`, on the real disk. */
+export function readPlainTrace(text: string, folder: string): Trace {
+  const calls = callsIn(text);
+  const reader = new TraceReader('', calls[0]?.id ?? '', folder);
+  for (const call of calls) reader.read(call);
   return reader.trace;
 }

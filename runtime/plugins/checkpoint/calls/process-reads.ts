@@ -10,6 +10,8 @@ const IDENTIFIERS =
   /^(_|OLDPWD|SHLVL|XAUTHORITY|STY|WINDOW(ID)?|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|TERM_SESSION_ID|(SUPERSCALAR_|SSH_|XDG_SESSION_|DBUS_|TMUX|VSCODE_|ITERM_|GNOME_TERMINAL_)\w*)$/;
 /** They describe a login. In a copy of the environment they count too, except for a run that is resumed from another. */
 const LOGIN = /^(COLUMNS|LINES|COLORTERM|DISPLAY|HOSTNAME|TERM|TERM_PROGRAM\w*)$/;
+/** A scheduler gives a job that it starts again new ones. The index of a job in an array is an input. */
+export const OF_SCHEDULER = /^(SLURMD?|SRUN|PBS|LSB)_(?!ARRAY_TASK_ID$|ARRAY_?(ID|INDEX)$|JOBINDEX$)/;
 
 export function isSessionVariable(name: string): boolean {
   return IDENTIFIERS.test(name) || LOGIN.test(name);

@@ -3,13 +3,11 @@
 
 import fs from 'node:fs';
 import { valuesOfFlag } from '../../../node-flags.js';
-import { isSessionVariable } from '../calls/process-reads.js';
+import { isSessionVariable, OF_SCHEDULER } from '../calls/process-reads.js';
 import { digestOfData } from '../digest.js';
 import { hasStartedProgram } from './inputs.js';
 import { packageModulesOf } from './sources.js';
 
-/** A scheduler gives a job that it starts again new ones. The index of a job in an array is an input. */
-const OF_SCHEDULER = /^(SLURMD?|SRUN|PBS|LSB)_(?!ARRAY_TASK_ID$|ARRAY_?(ID|INDEX)$|JOBINDEX$)/;
 /** Node reads these by itself. */
 const OF_NODE =
   /^(TZ|LANG|LANGUAGE|TMPDIR|TMP|TEMP|HOME|USERPROFILE|(NO|FORCE)_COLOR|(LC|NODE|SSL|OPENSSL|ICU)_\w+|\w+_proxy)$/i;

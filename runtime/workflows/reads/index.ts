@@ -1,0 +1,199 @@
+// What a job has read outside its own folder, and whether all of that is still as it was. All of it works on the real
+// disk, on any thread.
+import path from 'node:path';
+import { isWithin } from '../../effects/files/store/disk.js';
+import { presentStamp, stampOf } from '../../effects/files/store/stamps.js';
+import { assumeUses } from './assume.js';
+import { ABSENT, answerOf, findTool, isInstalled, statsOf, type WorkflowPlace } from './facts.js';
+import type { Aspect, Use, Uses } from './uses.js';
+import { digestVariables, isIncidental, isNamedIn, patternFor, type VariableDigests } from './variables.js';
+
+export type { WorkflowPlace } from './facts.js';
+export type { Use, Uses } from './uses.js';
+export { launchWatched, type WatchedEnding } from './watch.js';
+
+/** Three texts of JSON. Most jobs of a workflow have the same first two, so a store should keep each text once. */
+export interface Reads {
+  readonly variables: string;
+  readonly installed: string;
+  readonly files: string;
+}
+
+export interface JobContext extends WorkflowPlace {
+  /** The program and its arguments, with absolute paths. It is empty for a function. */
+  readonly command: readonly string[];
+  /** The variables that the workflow sets for it. They are the caller's to compare. */
+  readonly env?: Readonly<Record<string, string>> | undefined;
+}
+
+/** `tool` asks which file of that name comes first on the `PATH`. A null answer equals none. */
+type Fact = readonly [question: Aspect | 'tool', subject: string, answer: string | null, stamp?: string];
+
+interface StoredVariables {
+  readonly digests: VariableDigests;
+  /** Which of them count: those that its files name, all, or none. */
+  readonly counted: 'named' | 'all' | 'none';
+}
+
+const environment = { ...process.env };
+const MOST_PARSED = 256;
+const parsed = new Map<string, unknown>();
+let presentDigests: VariableDigests | undefined;
+
+function parse<Value>(text: string): Value {
+  if (parsed.size === MOST_PARSED) parsed.clear();
+  if (!parsed.has(text)) parsed.set(text, JSON.parse(text));
+  return parsed.get(text) as Value;
+}
+
+function stored(file: string, { home }: WorkflowPlace): string {
+  return isWithin(file, home) ? path.relative(home, file) || '.' : file;
+}
+
+function searchPathOf({ env }: JobContext): string {
+  return env?.PATH ?? environment.PATH ?? '';
+}
+
+function toolAnswer(name: string, job: JobContext): string {
+  const file = findTool(name, searchPathOf(job));
+  return file === undefined ? ABSENT : stored(file, job);
+}
+
+function factOf({ aspect, path: file, wasAbsent, isChanged }: Use, startedMs: number, job: JobContext): Fact {
+  const subject = stored(file, job);
+  if (wasAbsent && aspect === 'entry' && !statsOf(file)?.isDirectory()) return [aspect, subject, ABSENT];
+  const answer = answerOf(aspect, file, job);
+  const stats = aspect === 'entry' ? statsOf(file) : undefined;
+  if (!stats?.isFile()) return [aspect, subject, answer ?? null];
+  // Nobody knows which version the job has read.
+  if (!isChanged && stats.ctimeMs > startedMs + 1 && stats.ctimeMs <= Date.now() + 1)
+    return [aspect, subject, null];
+  // A stamp spares a later check the reading of a large file. That of a link would not vouch for its target.
+  const stamp = stats.size > 1 << 20 && !isInstalled(file, job) ? stampOf(file) : undefined;
+  return stamp?.startsWith(`${stats.dev},${stats.ino},`)
+    ? [aspect, subject, answer ?? null, stamp]
+    : [aspect, subject, answer ?? null];
+}
+
+function toReads(
+  uses: readonly Use[],
+  startedMs: number,
+  counted: StoredVariables['counted'],
+  job: JobContext,
+): Reads {
+  const folders = new Set(
+    searchPathOf(job)
+      .split(path.delimiter)
+      .map((folder) => path.resolve(folder)),
+  );
+  const [installed, files] = [new Set<string>(), new Set<string>()];
+  for (const use of uses) {
+    const name = path.basename(use.path);
+    const isTool = use.aspect === 'entry' && folders.has(path.dirname(use.path));
+    if (isTool) installed.add(JSON.stringify(['tool', name, toolAnswer(name, job)]));
+    // Where else a tool was looked for does not matter.
+    if (isTool && !statsOf(use.path) && isInstalled(use.path, job)) continue;
+    (isInstalled(use.path, job) ? installed : files).add(JSON.stringify(factOf(use, startedMs, job)));
+  }
+  const digests = counted === 'none' ? {} : (presentDigests ??= digestVariables(environment));
+  const textOf = (facts: Set<string>): string => `[${[...facts].sort().join()}]`;
+  return {
+    variables: JSON.stringify({ digests, counted }),
+    installed: textOf(installed),
+    files: textOf(files),
+  };
+}
+
+/**
+ * For a job that has just ended, with the `uses` of `launchWatched`. Without them it assumes more. `more` are files
+ * and folders that count in any case.
+ */
+export function recordReads(job: JobContext, uses: Uses | undefined, more: readonly string[] = []): Reads {
+  const isWhole = uses !== undefined && !uses.isPartial;
+  const variables = { ...environment, ...job.env };
+  const assumed = isWhole
+    ? []
+    : assumeUses([...job.command, ...Object.values(job.env ?? {})], variables, job);
+  const seen = [...(uses?.outside ?? []), ...assumed];
+  const counted = isWhole && !uses.listsVariables ? 'named' : 'all';
+  return toReads([...seen, ...usesOf(more)], uses?.startedMs ?? Infinity, counted, job);
+}
+
+/** For work that is no program, such as a function: only these files and folders count. */
+export function recordFiles(place: WorkflowPlace, files: readonly string[]): Reads {
+  return toReads(usesOf(files), Infinity, 'none', { ...place, command: [] });
+}
+
+function usesOf(files: readonly string[]): Use[] {
+  return files.map((file) => ({ aspect: statsOf(file)?.isDirectory() ? 'tree' : 'entry', path: file }));
+}
+
+/** Completes "It runs because ...". */
+export function describeChange(aspect: Aspect, name: string, wasAbsent: boolean, isAbsent: boolean): string {
+  if (aspect === 'tree') return `something in ${name} has changed`;
+  if (aspect !== 'entry') return `the list of files in ${name} has changed`;
+  return `${name} ${wasAbsent ? 'is new' : isAbsent ? 'is gone' : 'has changed'}`;
+}
+
+function whyFalse([question, subject, answer, stamp]: Fact, job: JobContext): string | undefined {
+  if (question === 'tool') {
+    const now = toolAnswer(subject, job);
+    return now === answer
+      ? undefined
+      : `${subject} is ${now === ABSENT ? 'no longer' : `now ${now}`} on the PATH`;
+  }
+  const file = path.resolve(job.home, subject);
+  if (answer === null)
+    return question === 'tree'
+      ? `${subject} has too many files to compare`
+      : `${subject} changed while it ran`;
+  if (stamp !== undefined && statsOf(file) && presentStamp(file) === stamp) return undefined;
+  const now = answerOf(question, file, job);
+  return now === answer ? undefined : describeChange(question, subject, answer === ABSENT, now === ABSENT);
+}
+
+/** What is installed is taken to stand still while a workflow runs. */
+const installedVerdicts = new Map<string, string | undefined>();
+
+function firstFalse(text: string, job: JobContext): string | undefined {
+  for (const fact of parse<Fact[]>(text)) {
+    const why = whyFalse(fact, job);
+    if (why !== undefined) return why;
+  }
+  return undefined;
+}
+
+/**
+ * Undefined if the job is current, and otherwise words that complete "It runs because ...". `ownTexts` gives the
+ * scripts and other small files that it read in its own folder, and is called only if a variable differs.
+ */
+export function whyStale(
+  reads: Reads,
+  job: JobContext,
+  ownTexts: () => readonly string[] = () => [],
+): string | undefined {
+  const key = `${job.home} ${searchPathOf(job)} ${reads.installed}`;
+  if (!installedVerdicts.has(key)) installedVerdicts.set(key, firstFalse(reads.installed, job));
+  const why = firstFalse(reads.files, job) ?? installedVerdicts.get(key);
+  const { digests, counted } = parse<StoredVariables>(reads.variables);
+  if (why !== undefined || counted === 'none') return why;
+
+  const now = (presentDigests ??= digestVariables(environment));
+  const counts = (name: string): boolean => {
+    if (counted === 'all' && !isIncidental(name)) return true;
+    const pattern = patternFor(name);
+    if ([...job.command, ...ownTexts()].some((text) => pattern.test(text))) return true;
+    const names = (text: string): boolean =>
+      parse<Fact[]>(text).some(
+        ([question, subject, answer]) =>
+          question === 'entry' &&
+          answer !== ABSENT &&
+          isNamedIn(name, path.resolve(job.home, subject), answer!, text === reads.files),
+      );
+    return names(reads.files) || names(reads.installed);
+  };
+  const changed = Object.keys({ ...digests, ...now }).find(
+    (name) => digests[name] !== now[name] && job.env?.[name] === undefined && counts(name),
+  );
+  return changed && `the variable ${changed} has changed`;
+}
