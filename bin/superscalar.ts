@@ -7,7 +7,10 @@ import type { BuildFlags } from './build.js';
 import type { CheckFlags } from './check.js';
 import { parserOf, withBrokerOptions } from './flags.js';
 import type { ReportFlags } from './report.js';
+import type { WatchFlags } from './watch/watch.js';
 import type { WorkerFlags } from './worker.js';
+
+type RunFlags = Partial<Options> & WatchFlags & { readonly watch?: boolean };
 
 const WRONG_COMMAND_LINE = 2;
 
@@ -15,6 +18,10 @@ function parseWorkerList(text: string): number[] {
   const counts = text.split(',').map(parserOf('workers')) as number[];
   if (counts.includes(0)) throw new InvalidArgumentError('Each count must be at least 1.');
   return [...new Set(counts)].sort((a, b) => a - b);
+}
+
+function collect(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
 }
 
 function parseRepeats(text: string): number {
@@ -87,9 +94,19 @@ withBrokerOptions(cli.command('run'))
     parserOf('withhold'),
   )
   .option('-q, --quiet', 'show no progress line, and no report that was not asked for')
+  .option('-w, --watch', 'run again whenever a source changes, or a file that the program has read')
+  .option('--include <path>', 'with --watch: a file or a folder to watch as well; may be repeated', collect)
+  .option('--exclude <glob>', 'with --watch: paths not to watch; may be repeated', collect)
+  .option('--no-clear-screen', 'with --watch: leave the output of earlier runs on the screen')
   .passThroughOptions()
-  .action(async (entry: string, programArguments: string[], flags: Partial<Options>) => {
-    await (await import('./run.js')).run(entry, programArguments, flags);
+  .action(async (entry: string, programArguments: string[], all: RunFlags, command: Command) => {
+    const { watch, include, exclude, clearScreen, ...flags } = all;
+    if (watch)
+      await (
+        await import('./watch/watch.js')
+      ).watch(entry, programArguments, flags, { include, exclude, clearScreen });
+    else if (include || exclude) command.error('error: --include and --exclude need --watch');
+    else await (await import('./run.js')).run(entry, programArguments, flags);
   });
 
 withBrokerOptions(cli.command('worker'))
@@ -104,7 +121,7 @@ withBrokerOptions(cli.command('worker'))
   .option(
     '--shared <folder[=here]>',
     "a folder of the master's that this host has too, and where; may be repeated",
-    (text, earlier?: string[]) => [...(earlier ?? []), text],
+    collect,
   )
   .option('--listen <host[:port]>', 'where it serves its cache (default: its address towards the broker)')
   .option('--advertise <addresses>', 'how others reach that, as host[:port], with commas between')

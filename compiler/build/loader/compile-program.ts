@@ -14,8 +14,8 @@ export function compileProgram(
   sequential: boolean,
   folder: string,
   store: (added: OutputFile[]) => void,
+  inputs = new BuildInputs(),
 ): CompiledProgram {
-  const inputs = new BuildInputs();
   const sources = loadProgram(entry, inputs);
   const layout = new ProgramLayout(sources, inPlace(folder, sources));
   const compilation = sequential

@@ -29,13 +29,19 @@ export function installLoader(known: CompiledProgram['modules']): void {
     };
   }
 
-  if (registerHooks) {
-    hooks.initialize(registry);
-    registerHooks({ resolve: hooks.resolve, load: hooks.load });
-  } else {
-    const url = pathToFileURL(builtFile('compiler', 'build', 'loader', 'hooks.js'));
-    withoutPreloads(() => Module.register(url, { data: known }));
-  }
+  const url = pathToFileURL(builtFile('compiler', 'build', 'loader', 'hooks.js'));
+  addHooks(url, hooks, registerHooks ? registry : known);
+}
+
+/** Adds the hooks for `import` of the module at `url`, which has these exports. */
+export function addHooks<Data>(
+  url: URL,
+  exports: { initialize(data: Data): void; resolve?: unknown; load?: unknown },
+  data: Data,
+): void {
+  if (!registerHooks) return withoutPreloads(() => Module.register(url, { data }));
+  exports.initialize(data);
+  registerHooks({ resolve: exports.resolve, load: exports.load });
 }
 
 /**

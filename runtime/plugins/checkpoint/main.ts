@@ -1,5 +1,6 @@
 // The main thread's side of a checkpoint: the lock, the records at the start, and what must be done at the end.
 
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import { bypassingView, codeOf } from '../../effects/files/store/disk.js';
@@ -48,8 +49,8 @@ export class Checkpoint implements Plugin {
   readonly #ledger: Ledger;
   readonly #segments: OpenSegments;
   readonly #hasReleasedRecords: boolean;
-  readonly #undo: UndoLog;
-  readonly #watch: Watch;
+  readonly #undo: UndoLog | undefined;
+  readonly #watch: Watch | undefined;
   readonly #counts = { replayed: 0, recorded: 0, 'not recorded': 0 };
   /** The receipts of the frames that have members left. */
   readonly #frames = new Map<Members, Int32Array>();
@@ -61,14 +62,15 @@ export class Checkpoint implements Plugin {
     const folder = new Folder(path);
     if (folder.bytes > limit / 2) folder.prune();
     const records = folder.usable();
-    const runId = beginRun(undoFolder, command, warn);
+    const { isResumable = true } = command;
+    const runId = isResumable ? beginRun(undoFolder, command, warn) : randomUUID();
     this.setup = {
       module: new URL('worker.js', import.meta.url).href,
       folder: path,
       run: folder.nextRun,
       runId,
       engine: describeEngine(),
-      inputs: { folder: undoFolder, startMs: Date.now() },
+      inputs: { folder: undoFolder, startMs: Date.now(), isOff: !isResumable },
       limit,
       catalogue: Catalogue.createBuffer(records),
       ledger: Ledger.createBuffer(records.length),
@@ -82,10 +84,10 @@ export class Checkpoint implements Plugin {
       warn(`the checkpoint ${path} has records in the format of another version. Their calls run again.`);
     this.#warnOfTroubles();
 
-    this.#undo = new UndoLog(undoFolder, limit, warn);
+    this.#undo = isResumable ? new UndoLog(undoFolder, limit, warn) : undefined;
     // For a study, which is loaded apart from us, and resumes from the files that it has left.
     Reflect.set(globalThis, Symbol.for('superscalar.keepChanges'), () => this.#keepChanges());
-    this.#watch = new Watch(this.#undo, new InputLog(this.setup.inputs), path);
+    this.#watch = this.#undo && new Watch(this.#undo, new InputLog(this.setup.inputs), path);
     this.#watchEnd(options.report, release);
   }
 
@@ -113,7 +115,7 @@ export class Checkpoint implements Plugin {
     if (threw) return this.runsInPlace(site);
     const receipt = this.#ledger.receiptOf(call);
     const { run } = this.setup;
-    this.#watch.declared = [];
+    if (this.#watch) this.#watch.declared = [];
     this.#ledger.setReceipt(call, { kind: 'none' });
     if (receipt.kind === 'replayed') this.#ledger.spend(receipt.row);
     try {
@@ -148,7 +150,7 @@ export class Checkpoint implements Plugin {
     const receipt = receipts?.[members.index] ?? NOT_RECORDED;
     if (receipts) receipts[members.index] = NOT_RECORDED;
     if (members.left === 0) this.#frames.delete(members);
-    if (this.#watch.declared.length > 0) this.#watch.declared = [];
+    if (this.#watch?.declared.length) this.#watch.declared = [];
     this.#counts[receipt >= 0 ? 'replayed' : receipt === RECORDED ? 'recorded' : 'not recorded']++;
   }
 
@@ -159,7 +161,7 @@ export class Checkpoint implements Plugin {
   }
 
   runsInPlace(site: ActualCall): void {
-    this.#watch.declared = pathsOf(site);
+    if (this.#watch) this.#watch.declared = pathsOf(site);
     this.#counts['not recorded']++;
   }
 
@@ -169,7 +171,7 @@ export class Checkpoint implements Plugin {
   }
 
   #keepChanges(): void {
-    this.#undo.close();
+    this.#undo?.close();
     bypassingView(() => finishRun(this.setup.inputs.folder));
   }
 

@@ -23,6 +23,8 @@ export interface InputSetup {
   readonly folder: string;
   /** What has changed since then is the run's own work, or that of its programs. */
   readonly startMs: number;
+  /** The run is never resumed, so nothing need be noted. */
+  readonly isOff?: boolean;
 }
 
 function statsOf(path: string): fs.Stats {
@@ -51,7 +53,7 @@ export class InputLog {
 
   /** `path` leads through no symbolic link. A folder counts by its names. */
   note(path: string): void {
-    if (this.#seen.has(path)) return;
+    if (this.#setup.isOff || this.#seen.has(path)) return;
     this.#seen.add(path);
     const { folder, startMs } = this.#setup;
     const isSystem = SYSTEM_PATH.test(path) && path !== STDIN && !path.startsWith('/dev/fd/');
@@ -70,7 +72,7 @@ export class InputLog {
 
   /** An external program may read any variable of the environment. */
   noteProgram(): void {
-    if (this.#seen.has(PROGRAMS)) return;
+    if (this.#setup.isOff || this.#seen.has(PROGRAMS)) return;
     this.#seen.add(PROGRAMS);
     try {
       fs.writeFileSync(join(this.#setup.folder, PROGRAMS), '', { mode: 0o600 });

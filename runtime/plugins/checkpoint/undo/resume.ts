@@ -21,6 +21,8 @@ export interface RunCommand {
   readonly args: readonly string[];
   /** The program's own files. */
   readonly modules: readonly string[];
+  /** False for a run that is never resumed, and so needs no undo log. */
+  readonly isResumable?: boolean;
 }
 
 /** The first release did not write it. */
