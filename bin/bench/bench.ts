@@ -2,10 +2,14 @@ import fs from 'node:fs';
 import os from 'node:os';
 import { readTrace } from '../../runtime/plugins/monitor/trace/read.js';
 import { Failure } from '../../compiler/diagnostics/failure.js';
-import { type Agreement, compareOutcomes, judge } from './agreement.js';
+import { type Agreement, judge } from '../../compiler/tools/trials/agreement.js';
+import {
+  type TrialOrder,
+  type TrialOutcome,
+  TrialRunner,
+  type TrialSubject,
+} from '../../compiler/tools/trials/runner.js';
 import { predict, type Prediction } from './predict.js';
-import { type BenchOutcome, BenchRunner, type BenchSubject } from './runner.js';
-import type { BenchOrder } from './start.js';
 import { median } from './statistics.js';
 
 const REPORT_VERSION = 1;
@@ -15,7 +19,7 @@ const FEW_CORES = 8;
 const RECORDING_PATIENCE = { factor: 5, ms: 30_000 };
 const LAST_LINES = 20;
 
-export interface BenchPlan extends BenchSubject {
+export interface BenchPlan extends TrialSubject {
   readonly workers?: readonly number[] | undefined;
   readonly repeats: number;
 }
@@ -39,6 +43,8 @@ export interface BenchReport extends Agreement {
   readonly machine: { readonly cpu: string; readonly cores: number; readonly node: string };
   readonly sequential: BenchTiming;
   readonly parallel: readonly ParallelTiming[];
+  /** What every run did outside the copy, or may have. Each completes "The program ...". */
+  readonly outside: readonly string[];
   /** One of these two is present. */
   readonly prediction?: Prediction;
   readonly noPrediction?: string;
@@ -53,12 +59,18 @@ export function defaultWorkers(cores: number): number[] {
   return all.filter((count) => cores <= FEW_CORES || count === cores || Number.isInteger(Math.log2(count)));
 }
 
-function timingOf(runsMs: readonly number[]): BenchTiming {
+function timingOf(outcomes: readonly TrialOutcome[]): BenchTiming {
+  const runsMs = outcomes.map(({ ms }) => ms);
   const medianMs = median(runsMs);
   return { medianMs, runsMs, spread: (Math.max(...runsMs) - Math.min(...runsMs)) / medianMs };
 }
 
-function requireSuccess({ status, stderr }: BenchOutcome): void {
+function requireSuccess({ status, stderr, stopped }: TrialOutcome): void {
+  if (stopped)
+    throw new Failure(
+      `The program was stopped in time: it ${stopped}.`,
+      'Run from a folder that holds all that it writes, and let it reach those files by relative paths or through its arguments.',
+    );
   if (status === 0) return;
   const ending = typeof status === 'string' ? status : `exit code ${status}`;
   const printed = stderr.toString().trimEnd().split('\n').slice(-LAST_LINES).join('\n');
@@ -70,14 +82,17 @@ function requireSuccess({ status, stderr }: BenchOutcome): void {
 
 /** On one worker, so that the calls do not slow each other down. */
 async function record(
-  runner: BenchRunner,
-  modules: BenchOrder['modules'],
+  runner: TrialRunner,
+  modules: TrialOrder['modules'],
   sequentialMs: number,
 ): Promise<Pick<BenchReport, 'prediction' | 'noPrediction'>> {
   const [trace, ageFile] = [runner.file('trace.json'), runner.file('age')];
   const settings = { SUPERSCALAR_WORKERS: '1', SUPERSCALAR_INLINE: 'never', SUPERSCALAR_TRACE: trace };
   const patienceMs = RECORDING_PATIENCE.factor * sequentialMs + RECORDING_PATIENCE.ms;
-  const { status, ms } = await runner.run({ modules, ageFile }, settings, patienceMs);
+  const { status, ms } = await runner.run(
+    { modules, ageFile, effects: 'unwatched' },
+    { settings, timeoutMs: patienceMs },
+  );
   if (ms >= patienceMs) return { noPrediction: 'its calls are too small to be recorded in good time' };
   if (status !== 0) return { noPrediction: `the recorded run ended with ${status}` };
   if (!fs.existsSync(trace)) return { noPrediction: 'it has no task' };
@@ -90,43 +105,54 @@ async function record(
 /** Throws a `Failure`, or a `CompileError`. `announce` hears of each run before it starts. */
 export async function benchProgram(plan: BenchPlan, announce: (run: string) => void): Promise<BenchReport> {
   const cores = os.availableParallelism();
-  const runner = new BenchRunner(plan);
+  const runner = new TrialRunner(plan);
   announce('compiling');
-  const [compiled, plain] = [runner.compile(false).modules, runner.compile(true).modules];
+  const [compiled, plain] = [runner.compile().modules, runner.compile({ sequential: true }).modules];
   announce('a first, untimed run');
-  const reference = await runner.runGuarded(plain);
+  const reference = await runner.run({ modules: plain, effects: 'once' });
   requireSuccess(reference);
 
   const [sequential, ...parallel] = [0, ...(plan.workers ?? defaultWorkers(cores))].map((workers) => ({
     workers,
     name: workers === 0 ? 'sequential' : workersName(workers),
-    runsMs: [] as number[],
-    differences: [] as ReturnType<typeof compareOutcomes>,
+    outcomes: [] as TrialOutcome[],
   }));
   // The variants take turns, so that a drift in the machine's speed touches all alike.
   for (let round = 1; round <= plan.repeats; round++) {
     for (const variant of [sequential, ...parallel]) {
       announce(`round ${round} of ${plan.repeats}, ${variant.name}`);
       const modules = variant === sequential ? plain : compiled;
-      const outcome = await runner.run({ modules }, { SUPERSCALAR_WORKERS: `${variant.workers}` });
+      const outcome = await runner.run(
+        { modules, effects: 'unwatched' },
+        { settings: { SUPERSCALAR_WORKERS: `${variant.workers}` } },
+      );
       if (variant === sequential) requireSuccess(outcome);
-      variant.runsMs.push(outcome.ms);
-      variant.differences = variant.differences.concat(compareOutcomes(reference, outcome));
+      variant.outcomes.push(outcome);
     }
   }
 
-  const base = timingOf(sequential.runsMs);
+  const variants = new Map(parallel.map(({ name, outcomes }) => [name, outcomes]));
+  let agreement = judge(reference, sequential.outcomes, variants);
+  if (agreement.verdict === 'differ') {
+    announce('a sequential run with fast clocks');
+    const skewed = await runner.run({ modules: plain, effects: 'unwatched', skewsClock: true });
+    agreement = judge(reference, [...sequential.outcomes, skewed], variants);
+  }
+
+  const base = timingOf(sequential.outcomes);
   announce('recording the graph of calls');
   return {
     version: REPORT_VERSION,
     command: [plan.entry, ...plan.programArguments],
     machine: { cpu: os.cpus()[0]?.model ?? '', cores, node: process.version },
     sequential: base,
-    parallel: parallel.map(({ workers, runsMs }) => {
-      const speedUp = base.medianMs / median(runsMs);
-      return { workers, ...timingOf(runsMs), speedUp, efficiency: speedUp / workers };
+    parallel: parallel.map(({ workers, outcomes }) => {
+      const timing = timingOf(outcomes);
+      const speedUp = base.medianMs / timing.medianMs;
+      return { workers, ...timing, speedUp, efficiency: speedUp / workers };
     }),
-    ...judge(sequential.differences, new Map(parallel.map(({ name, differences }) => [name, differences]))),
+    ...agreement,
+    outside: reference.outside,
     ...(await record(runner, compiled, base.medianMs)),
   };
 }

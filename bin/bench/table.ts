@@ -1,7 +1,6 @@
+import { describeAgreement } from '../../compiler/tools/trials/agreement.js';
 import { type BenchReport, type BenchTiming, workersName } from './bench.js';
 import type { Prediction } from './predict.js';
-
-const MOST_LISTED = 3;
 
 const percent = (share: number): string => `${Math.round(100 * share)}%`;
 const times = (ratio: number): string => `${ratio.toFixed(ratio < 10 ? 2 : ratio < 100 ? 1 : 0)}x`;
@@ -43,19 +42,17 @@ function measured({ sequential, parallel, machine }: BenchReport): string[] {
   ];
 }
 
-function agreement({ differences, unsteady }: BenchReport): string[] {
-  const more = unsteady.length > MOST_LISTED ? `; and ${unsteady.length - MOST_LISTED} more` : '';
-  const skipped = `Not compared, since sequential runs differ there too: ${unsteady.slice(0, MOST_LISTED).join('; ')}${more}.`;
-  const verdict =
-    differences.length > 0
+function agreement(report: BenchReport): string[] {
+  const { outside, verdict } = report;
+  return [
+    ...describeAgreement(report),
+    ...(verdict === 'differ' ? ['`superscalar verify` may find a wrong tag.'] : []),
+    ...(outside.length > 0
       ? [
-          'The outputs DIFFER from the sequential run. `superscalar verify` may find a wrong tag.',
-          ...differences.map((line) => `  ${line}`),
+          `The program ${outside[0]}. What it does outside the working directory happened in every run, and was not compared.`,
         ]
-      : [
-          `The outputs agree: stdout, stderr, exit code and files${unsteady.length > 0 ? ', where they can be compared' : ''}.`,
-        ];
-  return [...verdict, ...(unsteady.length > 0 ? [skipped] : [])];
+      : []),
+  ];
 }
 
 function predicted(prediction: Prediction): string[] {

@@ -1,5 +1,6 @@
 // What piscina runs on each thread of the pool.
 import { openRecorder, withCheckpoint } from '../plugins/checkpoint/join.js';
+import { replayConnections, TRIAL_VARIABLE } from '../plugins/trial/network.js';
 import { WorkerApi } from '../worker/api.js';
 import { LocalExecutor } from '../worker/executor.js';
 import { answerProbes } from '../shared/probe.js';
@@ -11,6 +12,8 @@ export default function job({ setup, thread }: { setup: Setup; thread: number })
   const board = new Board(setup, thread);
   const worker = new Worker(board, thread);
   answerProbes();
+  const trial = process.env[TRIAL_VARIABLE];
+  if (trial) replayConnections(trial);
   prepareWorker(setup);
   const api = new WorkerApi();
   const executor = new LocalExecutor(board, api);

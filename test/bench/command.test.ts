@@ -64,7 +64,7 @@ test('a program that would write outside the copy is stopped first, even if it c
     path.relative(space.root, outside.path('kept.txt')),
   );
   t.is(status, 1);
-  t.true(stderr.includes(`stopped before it wrote to ${outside.path('kept.txt')}.`), stderr);
+  t.true(stderr.includes(`stopped in time: it writes to ${outside.path('kept.txt')},`), stderr);
   t.is(outside.read('kept.txt'), 'kept');
 });
 

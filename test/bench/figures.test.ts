@@ -1,8 +1,6 @@
 import test from 'ava';
-import { compareOutcomes, judge } from '../../bin/bench/agreement.js';
 import { defaultWorkers } from '../../bin/bench/bench.js';
 import { predict } from '../../bin/bench/predict.js';
-import type { BenchOutcome } from '../../bin/bench/runner.js';
 import { type TracedCall, MAIN, type TracedRun } from '../../runtime/plugins/monitor/run.js';
 
 interface Shape {
@@ -54,27 +52,6 @@ test('the prediction counts what is serial', (t) => {
   t.deepEqual(speedUps({ flight: (id) => id >> 4 }), [4, 16, 16]);
   t.is(speedUps({ programMs: 640 })[2], 1280 / 650);
   t.is(speedUps({ retireMs: 0.5 })[2], 640 / (10 + 32));
-});
-
-test('only what is steady between sequential runs is compared', (t) => {
-  const outcome = (stdout: string, files = {}, status = 0): BenchOutcome => ({
-    ms: 0,
-    status,
-    stdout: Buffer.from(stdout),
-    stderr: Buffer.alloc(0),
-    files: new Map(Object.entries(files)),
-  });
-  const reference = outcome('42\n7 ms\n', { out: 'a' });
-  const sequential = compareOutcomes(reference, outcome('42\n8 ms\n', { out: 'a' }));
-  const differences = (other: BenchOutcome) =>
-    judge(sequential, new Map([['P', compareOutcomes(reference, other)]])).differences;
-
-  t.deepEqual(differences(outcome('42\n3 ms\n', { out: 'a' })), []);
-  t.deepEqual(differences(outcome('41\n3 ms\n', { out: 'a' })), ['P: stdout, line 1: "41" in place of "42"']);
-  t.deepEqual(differences(outcome('42\n', { out: 'a' })), ['P: stdout: from line 2, "" in place of "7 ms"']);
-  t.deepEqual(differences(outcome('42\n3 ms\n', { out: 'b' })), ['P: the file out: other contents']);
-  t.deepEqual(differences(outcome('42\n3 ms\n')), ['P: the file out: not written']);
-  t.deepEqual(differences(outcome('42\n3 ms\n', { out: 'a' }, 1)), ['P: the exit code: 1 in place of 0']);
 });
 
 test('a large machine is timed at powers of two', (t) => {

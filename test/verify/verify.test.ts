@@ -146,12 +146,15 @@ for (const n of [2, 2]) {
   });
   const { status, stdout, stderr } = await space.cli('verify', 'main.mts', '--flag');
   t.is(stdout, '4 2 4,8 --flag\n'.repeat(2));
-  t.deepEqual(stderr.replace(/^at \d+n$|:\d+: note/gm, '').split('\n'), [
+  t.regex(stderr, /In the parallel run, \d+ of 14 calls ran on the main thread/);
+  t.deepEqual(stderr.replace(/^at \d+n$|:\d+: note|.*In the parallel run.*\n/gm, '').split('\n'), [
     '',
     '',
     'main.mts:28: 2 of 2 calls went unchecked. Task apply is given a function.',
     'main.mts:29: Task unused was never called.',
-    'superscalar: no findings; checked 12 of 14 calls.',
+    'superscalar: The outputs agree: the exit code and 2 of 4 printed lines.',
+    'superscalar: Left out, since sequential runs differ there too: stderr, line 1; stderr, line 2.',
+    'superscalar: no findings; checked 12 of 14 calls; the whole run agrees.',
     '',
   ]);
   t.is(status, 0);
@@ -170,7 +173,10 @@ server.listen(0, '127.0.0.1', async () => {
   });
   const { status, stdout, stderr } = await space.cli('verify', 'main.cts');
   t.is(stdout, '1\n');
-  t.regex(stderr, /Task ask uses the network\.\n.*exit code 3\.\n.*no findings; checked 0 of 1 call\.\n$/);
+  t.regex(
+    stderr,
+    /Task ask uses the network\.\n[^]*exit code 3\.\n.*checked 0 of 1 call; the whole run agrees\.\n$/,
+  );
   t.is(status, 1);
 });
 

@@ -116,3 +116,21 @@ export function differsBetweenRuns(place: SourceRange, task: string, aspect: str
     'Pass the seed, the time or the state that it depends on as an argument, or remove @task.',
   );
 }
+
+export function changesOutcome(
+  place: SourceRange,
+  task: string,
+  tag: string,
+  difference: string,
+): Diagnostic {
+  const written = place.file.text
+    .slice(place.start, place.end)
+    .replace(/[\s*/]+/g, ' ')
+    .trim();
+  return error(
+    'changes-outcome',
+    place,
+    `With ${written} on task ${task} the run differs from the sequential one, and without it the two agree. On ${printable(difference)}.`,
+    `Remove the @${tag}${tag === 'local' ? '' : ', unless that difference is what you want'}.`,
+  );
+}

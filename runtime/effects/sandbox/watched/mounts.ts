@@ -26,7 +26,7 @@ function tableOf(rows: readonly (readonly string[])[]): string {
 
 let latest = { text: '', mounts: [] as Mount[] };
 
-function readMounts(): typeof latest {
+export function readMounts(): typeof latest {
   const text = disk.readFileSync('/proc/self/mountinfo', 'utf8');
   if (text === latest.text) return latest;
   const lines = text.trim().split('\n');

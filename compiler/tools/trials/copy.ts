@@ -1,13 +1,17 @@
 import { hash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { Failure } from '../../compiler/diagnostics/failure.js';
+import { Failure } from '../../diagnostics/failure.js';
 
 const MOST_ENTRIES = 200_000;
 const MOST_GB = 4;
+const ROOT = 'disk';
 const CONFIG_FILE = 'superscalar.config.json';
 /** Large, and not for a program to change. */
 const LINKED = new Set(['node_modules', '.git']);
+
+/** How the digest of a directory begins. */
+export const FOLDER = 'folder';
 
 export function isWithin(folder: string, file: string): boolean {
   const relative = path.relative(folder, file);
@@ -26,7 +30,7 @@ function* walk(folder: string, enters: (folder: string) => boolean = () => true)
 function digest(file: string): string {
   const stats = fs.lstatSync(file);
   if (stats.isSymbolicLink()) return `link to ${fs.readlinkSync(file)}`;
-  if (!stats.isFile()) return `${stats.mode}`;
+  if (!stats.isFile()) return stats.isDirectory() ? `${FOLDER} ${stats.mode}` : `${stats.mode}`;
   const descriptor = fs.openSync(file, 'r');
   const block = Buffer.allocUnsafe(Math.min(stats.size, 1 << 24));
   let sum = `${stats.mode}`;
@@ -42,14 +46,18 @@ function digest(file: string): string {
  */
 export class FolderCopy {
   readonly cwd: string;
+  readonly #scratch: string;
   readonly #root: string;
   readonly #original: string;
   readonly #entries: string[] = [];
+  /** Where the entries are copied from. */
+  #source: string;
   #stamps: Map<string, string> | undefined;
 
   constructor(scratch: string, original: string) {
-    this.#root = path.join(scratch, 'disk');
-    this.#original = original;
+    this.#scratch = scratch;
+    this.#root = path.join(scratch, ROOT);
+    this.#original = this.#source = original;
     this.cwd = this.placeOf(original);
     let bytes = 0;
     for (const file of walk(original, (folder) => folder !== scratch && !LINKED.has(path.basename(folder)))) {
@@ -63,15 +71,40 @@ export class FolderCopy {
     }
   }
 
+  static placeOf(scratch: string, file: string): string {
+    return path.join(scratch, ROOT, path.relative(path.parse(file).root, file));
+  }
+
   placeOf(file: string): string {
-    return path.join(this.#root, path.relative(path.parse(file).root, file));
+    return FolderCopy.placeOf(this.#scratch, file);
   }
 
   /** An argument, or the value of an `--option=`, that is an absolute path into the working directory must lead to the copy. */
   redirect(argument: string): string {
     const [, option = '', value] = /^(-[\w-]+=)?(.*)$/s.exec(argument)!;
-    const isCopied = path.isAbsolute(value) && isWithin(this.#original, value);
+    const isCopied =
+      path.isAbsolute(value) && isWithin(this.#original, value) && !isWithin(this.#root, value);
     return isCopied ? option + this.placeOf(value) : argument;
+  }
+
+  /** Keeps the files as they are now, since the real ones are about to change. */
+  freeze(folder: string): void {
+    fs.mkdirSync(folder);
+    for (const file of this.#entries)
+      this.#copy(file, path.join(folder, path.relative(this.#original, file)));
+    this.#source = folder;
+  }
+
+  /** Gives a file of the copy another text, until the next `restore`. */
+  edit(file: string, text: string): void {
+    if (!isWithin(this.#root, fs.realpathSync.native(this.placeOf(file))))
+      throw new Failure(
+        `${file} cannot be changed for a trial, since only the working directory is copied.`,
+        'Run from a folder that holds all the sources of the program.',
+      );
+    fs.rmSync(this.placeOf(file));
+    fs.writeFileSync(this.placeOf(file), text);
+    this.#stamps = undefined;
   }
 
   /** Undoes whatever a run has done. */
@@ -79,7 +112,7 @@ export class FolderCopy {
     if (this.#stamps) return;
     fs.rmSync(this.#root, { recursive: true, force: true, maxRetries: 3 });
     fs.mkdirSync(this.cwd, { recursive: true });
-    for (const file of this.#entries) this.#copy(file);
+    for (const file of this.#entries) this.#copy(file, this.placeOf(file));
     for (let inner = this.#original; inner !== path.dirname(inner); inner = path.dirname(inner))
       this.#linkSiblingsOf(inner);
     // The nearest file counts, and the user's might replay checkpoints.
@@ -108,9 +141,11 @@ export class FolderCopy {
     );
   }
 
-  #copy(file: string): void {
-    const [place, stats] = [this.placeOf(file), fs.lstatSync(file)];
-    if (LINKED.has(path.basename(file))) fs.symlinkSync(file, place, 'junction');
+  #copy(original: string, place: string): void {
+    const file = path.join(this.#source, path.relative(this.#original, original));
+    const stats = fs.lstatSync(file, { throwIfNoEntry: false });
+    if (stats === undefined) return;
+    if (LINKED.has(path.basename(file))) fs.symlinkSync(original, place, 'junction');
     else if (stats.isSymbolicLink()) fs.symlinkSync(this.redirect(fs.readlinkSync(file)), place);
     else if (stats.isDirectory()) fs.mkdirSync(place);
     else if (stats.isFile()) {
