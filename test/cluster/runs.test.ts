@@ -1,6 +1,7 @@
 // What a run can count on in a cluster where nothing fails.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, cpSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, mkdirSync, readFileSync, statSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import anyTest from 'ava';
 import { CLI, Cluster, freePort, type Service } from '../../scripts/harness/cluster.js';
@@ -99,7 +100,11 @@ test("a task sees the master's variables and not the worker's, but finds the wor
     t,
     'é\nundefined\n',
   );
-  await new Scene(cluster, ['tool']).gives(t, 'tool 0\ntool 1\n');
+  // Nothing can be mounted over the folder of this link, but the worker has the same one.
+  const link = join(tmpdir(), `superscalar-link-${process.pid}`);
+  symlinkSync(data, link);
+  t.teardown(() => unlinkSync(link));
+  await new Scene(cluster, ['tool'], { env: { DATA: link } }).gives(t, 'tool 0\ntool 1\n');
 });
 
 test("a call that connects to localhost runs on the master's", async (t) => {

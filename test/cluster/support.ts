@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, statSync  } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ExecutionContext } from 'ava';
@@ -52,7 +52,7 @@ export class Scene extends Service {
 
   /** Asserts that it ends well, with this output. */
   async gives(t: ExecutionContext, stdout: string): Promise<void> {
-    t.is(await this.ended, 0, this.stderr);
+    t.is(await this.ended, 0, `${this.stderr}\n${existsSync(this.#events) && JSON.stringify(this.places)}`);
     t.is(this.stdout, stdout);
   }
 }

@@ -62,7 +62,7 @@ export class TracedRun {
   /** Undefined if the program was not reached. */
   get trace(): Trace | undefined {
     this.#follow();
-    return (this.#trace ??= readTrace(this.#text, this.#namespace.root, tool('env')));
+    return (this.#trace ??= readTrace(this.#text, this.#namespace.root, this.#mounts.upper, tool('env')));
   }
 
   /** The namespace ends by itself, unless the program has been refused a call or has left a process behind. */

@@ -1,6 +1,6 @@
 // The code that shells and interpreters have run. It can use a detail of a directory only if it has a name for it.
 import { basename } from 'node:path';
-import { disk } from '../../files/store/disk.js';
+import { disk, withDescriptor } from '../../files/store/disk.js';
 import type { SandboxRequest } from '../sandbox.js';
 import type { Program, TracedAccess } from './trace.js';
 
@@ -13,6 +13,7 @@ export const STANDARD_LIBRARY =
 const LIBRARY = /\/(\w+-packages|node_modules|gems)\//;
 const NO_SCRIPT = /^\/(dev|proc|sys|etc\/ssl|usr\/(lib|share)\/(locale|ssl|zoneinfo))\/|\.(so[.\d]*|cache)$/;
 const MOST_SCRIPT_BYTES = 1 << 20;
+const SHEBANG_BYTES = 256;
 const READS_STDIN = /^, \["[^"]*"(, "-\w*")*\]|"-\w*s"/;
 const TIME_TEST = /-(nt|ot|N)\b/;
 /** Compiled Python holds the names of its source, and the byte after one may be an `r` or a `z`. */
@@ -24,6 +25,16 @@ const LINKS = /(?<!u)nlink/;
 /** Undefined stands for a text that could not be read, which may hold anything. */
 function mayName(texts: readonly (string | undefined)[], name: RegExp): boolean {
   return texts.some((text) => text === undefined || name.test(text));
+}
+
+/** The interpreter that a script's first line names, and its option. `upper` holds the files that differ from the real ones. */
+export function shebangOf(upper: string, path: string): [interpreter: string, option: string] | undefined {
+  const file = [upper + path, path].find(disk.existsSync);
+  if (file === undefined || !disk.statSync(file).isFile()) return undefined;
+  const start = Buffer.alloc(SHEBANG_BYTES);
+  withDescriptor(file, 'r', (fd) => disk.readSync(fd, start));
+  const [, interpreter, option] = /^#![ \t]*(\/\S+)[ \t]*(.*)\n/.exec(start.toString()) ?? [];
+  return interpreter === undefined ? undefined : [interpreter, option];
 }
 
 export class Scripts {

@@ -1,4 +1,6 @@
 // Reads the output of `strace -f -y`, and says what the program did in terms of paths.
+import { basename } from 'node:path';
+import { shebangOf } from './scripts.js';
 import { DISPENSABLE, TRACED_CALLS } from './system-calls.js';
 
 export type TracedAction =
@@ -138,10 +140,12 @@ class TraceReader {
   readonly #running = new Set<string>();
   /** Files that are open for writing only. If one is emptied next, what it held did not matter. */
   readonly #unread = new Map<string, TracedAccess>();
+  readonly #scripts = new Set<string>();
   #hasStarted = false;
 
   constructor(
     private readonly root: string,
+    private readonly upper: string,
     private readonly first: string,
     cwd = '/',
   ) {
@@ -253,7 +257,7 @@ class TraceReader {
     )
       return;
     if (action === 'run' && !error)
-      [this.#hasStarted, process.program] = [true, { file: path, args: args.slice(args.indexOf(', [')) }];
+      [this.#hasStarted, process.program] = [true, this.#programOf(path, args.slice(args.indexOf(', [')))];
     // Tools that copy a mode do so through the smallest access list too, which holds nothing else.
     if (/(set|remove)xattr/.test(name) && !error && !/"system.posix_acl_\w+"(, .*, 28, 0)?$/.test(args))
       this.trace.unsupported ??= 'sets an extended attribute';
@@ -275,9 +279,21 @@ class TraceReader {
     else this.#unread.delete(key);
   }
 
+  /** For a script, the kernel starts the interpreter that its first line names. */
+  #programOf(file: string, args: string): Program {
+    const [interpreter, option] = shebangOf(this.upper, file) ?? [];
+    if (interpreter === undefined) return { file, args };
+    this.#scripts.add(file);
+    const first = [interpreter, option, basename(file)].filter(Boolean).map((word) => JSON.stringify(word));
+    return { file: interpreter, args: args.replace(/"(\\.|[^"\\])*"(\.\.\.)?/, () => first.join(', ')) };
+  }
+
   #add(access: Omit<TracedAccess, 'program' | 'umask'>, { program, context }: Process): TracedAccess {
     if (`${access.path}${access.to}`.includes('\uFFFD'))
       this.trace.unsupported ??= 'uses a name that is not UTF-8';
+    // Its first line is read only at the end.
+    if (this.#scripts.has(access.to ?? access.path) && !/^(look|read|run|chmod)$/.test(access.action))
+      this.trace.unsupported ??= 'changes a script that it has run';
     this.trace.accesses.push({ ...access, program, umask: context.umask });
     return this.trace.accesses.at(-1)!;
   }
@@ -310,11 +326,11 @@ class TraceReader {
 }
 
 /** The program's part begins where `launcher` has been started. `root` is how the tracer sees the program's `/`. */
-export function readTrace(text: string, root: string, launcher: string): Trace | undefined {
+export function readTrace(text: string, root: string, upper: string, launcher: string): Trace | undefined {
   const calls = callsIn(text);
   const start = calls.findIndex((call) => call.text.startsWith(`execve("${launcher}"`));
   if (start < 0) return undefined;
-  const reader = new TraceReader(root, calls[start].id);
+  const reader = new TraceReader(root, upper, calls[start].id);
   for (const call of calls.slice(start + 1)) reader.read(call);
   return reader.trace;
 }

@@ -236,6 +236,8 @@ export class UpperLayer {
     if (this.#isReal(path) || kind === 'other' || path === '/') return;
     if (!this.#mounts.overlay(path)) {
       if (kind === 'dir' && real?.isDirectory()) return;
+      if (kind === 'link' && real?.isSymbolicLink() && disk.readlinkSync(path) === this.#targetOf(path))
+        return void this.#kinds.set(path, kind);
       abandon(`starts a program that needs ${path}, over which nothing can be mounted`);
     }
     if (kind === 'dir') return void this.#putFolder(path);
