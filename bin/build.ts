@@ -3,7 +3,8 @@ import { planProgram } from '../compiler/build/build.js';
 import { keepBytecode } from '../compiler/build/bytecode.js';
 import { BuildInputs } from '../compiler/build/inputs.js';
 import { writeOutputs } from '../compiler/build/output.js';
-import { planProject, type ProjectSettings } from '../compiler/build/project.js';
+import { outDirOf, planProject, type ProjectSettings } from '../compiler/build/project.js';
+import { copyRuntime } from '../compiler/build/runtime-copy.js';
 import { nextChange } from '../compiler/build/watch.js';
 import { hasErrors } from '../compiler/diagnostics/catalogue.js';
 import { Failure } from '../compiler/diagnostics/failure.js';
@@ -12,18 +13,24 @@ import { formatDiagnostics, formatFailure } from '../compiler/diagnostics/format
 export interface BuildFlags extends ProjectSettings {
   readonly project?: string;
   readonly watch?: boolean;
+  readonly withRuntime?: boolean;
 }
 
 export async function build(entry: string | undefined, flags: BuildFlags): Promise<void> {
   const written = new Map<string, string>();
+  const outDir = flags.outDir ?? 'dist';
+  let lacksRuntime = flags.withRuntime;
 
   /** The number of files that changed, or undefined after an error. */
   function buildOnce(inputs: BuildInputs): number | undefined {
     try {
+      // The copy comes first, since the output imports whichever runtime it finds.
+      if (lacksRuntime) copyRuntime(entry === undefined ? outDirOf(flags.project!, flags, inputs) : outDir);
+      lacksRuntime = false;
       const { diagnostics, outputs } =
         entry === undefined
           ? planProject(flags.project!, flags, inputs)
-          : planProgram(entry, flags.outDir ?? 'dist', flags.emit, inputs);
+          : planProgram(entry, outDir, flags.emit, inputs);
       process.stderr.write(formatDiagnostics(diagnostics));
       const changed = outputs.filter(({ path, text }) => written.get(path) !== text || !existsSync(path));
       writeOutputs(changed);

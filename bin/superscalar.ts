@@ -146,6 +146,10 @@ cli
       .choices(['js', 'ts'])
       .default('js'),
   )
+  .option(
+    '--with-runtime',
+    'copy the runtime into the output folder, so that it runs without superscalar installed',
+  )
   .option('-w, --watch', 'build again whenever a source changes')
   .hook('preAction', requireOneProgram)
   .action(async (entry: string | undefined, flags: BuildFlags) => {

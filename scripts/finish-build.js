@@ -2,6 +2,7 @@
 import { chmodSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { inlineLibraries } from './inline-libraries.js';
 import { precompileRuntime } from './precompile.js';
 
 chmodSync(new URL('../dist/bin/superscalar.js', import.meta.url), 0o755);
@@ -84,4 +85,5 @@ await build({
   footer: { js: `/* Includes dagre and graphlib.\n${readFileSync(licence, 'utf8')}*/` },
 });
 
+await inlineLibraries();
 await precompileRuntime();

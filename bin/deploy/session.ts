@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ClusterProblem } from '../../runtime/plugins/cluster/problem.js';
 import type { Way } from './config.js';
 import { type Agent, MARK, type Starter } from './host/protocol.js';
-import { ROOT } from './own-package.js';
+import { PACKAGE_ROOT } from '../../compiler/build/own-package.js';
 import { lastLines, quote, quotePath, setupLines } from './shell.js';
 import { ANSWER_MS, environmentWithoutOurs, logIn, spawnProblem, sshArguments, sshProblem } from './ssh.js';
 import type { HostRecord } from './state.js';
@@ -104,7 +104,9 @@ export class HostConnection {
       session.close();
       throw new NoNode(`Node ${session.node} is too old. ${NODE_ADVICE}`, session.node);
     }
-    await session.#exchange(fs.readFileSync(path.join(ROOT, 'dist/bin/deploy/host/agent.js'), 'base64'));
+    await session.#exchange(
+      fs.readFileSync(path.join(PACKAGE_ROOT, 'dist/bin/deploy/host/agent.js'), 'base64'),
+    );
     await session.call('enter', way.folder, share, starter);
     return session;
   }

@@ -30,6 +30,11 @@ export function checkProject(tsconfig: string): CheckReport {
   return analyse(sources, new ProgramLayout(sources, placementOf(project)));
 }
 
+export function outDirOf(tsconfig: string, settings: ProjectSettings, inputs: BuildInputs): string {
+  const { options, rootDir } = openProject(tsconfig, settings.outDir, inputs);
+  return options.outDir ?? rootDir;
+}
+
 /** Does what `tsc -p` does, with the files that tasks affect translated. Writes nothing. */
 export function planProject(tsconfig: string, settings: ProjectSettings, inputs = new BuildInputs()): Build {
   const project = openProject(tsconfig, settings.outDir, inputs);

@@ -5,6 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { moduleResolve } from 'import-meta-resolve';
 import { activeConditions, preservesSymlinks } from '../../runtime/node-flags.js';
 import { builtFile, PACKAGE_ROOT } from './own-package.js';
+import { isRuntimeCopy } from './runtime-copy.js';
 import { packageNameOf } from './package-maps.js';
 import { isRelative } from './resolver.js';
 import type { ModuleReference } from './transpile.js';
@@ -51,10 +52,10 @@ export function supportName(specifier: string): string | undefined {
   return /^superscalar\/(\w+)$/.exec(specifier)?.[1];
 }
 
-/** The runtime, or a folder of it: by the package's name where that leads to this very copy of it. */
+/** The runtime, or a folder of it: by the package's name where that leads to this installation or a copy of its runtime. */
 export function runtimeSpecifier(folder: string, part?: string): string {
-  const isInstalled = installedPackage('superscalar', folder) === realpathSync.native(PACKAGE_ROOT);
-  return isInstalled
+  const found = installedPackage('superscalar', folder);
+  return found !== undefined && (found === realpathSync.native(PACKAGE_ROOT) || isRuntimeCopy(found))
     ? `superscalar/${part ?? 'runtime'}`
     : pathToFileURL(builtFile('runtime', part ? `workflows/${part}` : '', 'index.js')).href;
 }

@@ -6,7 +6,8 @@ import { digestOf } from '../../bin/deploy/digest.js';
 import { readHosts } from '../../bin/deploy/config.js';
 import { hostSchema } from '../../bin/deploy/fields.js';
 import { InstalledBuilds } from '../../bin/deploy/host/packages.js';
-import { layOut, tarOf } from '../../bin/deploy/own-package.js';
+import { tarOf } from '../../bin/deploy/own-package.js';
+import { layOut } from '../../compiler/build/own-package.js';
 import { ROOT, Workspace } from '../compiler/workspace.js';
 
 function read(t: ExecutionContext, text: string) {

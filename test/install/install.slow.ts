@@ -15,6 +15,11 @@ const SCRIPTS = {
   loader: 'node --import superscalar/register mandelbrot/main.ts 120',
 };
 
+const STUDY = `blocks:
+  square:
+    parameters: { n: [7] }
+    compute: { command: [echo, '\${n * n}'], results: { area: { pattern: '(\\d+)' } } }`;
+
 function npm(command: string, cwd: string, env = process.env): string {
   return execSync(`npm ${command}`, { cwd, env, encoding: 'utf8', stdio: 'pipe' });
 }
@@ -34,6 +39,16 @@ async function useInstalled(t: ExecutionContext, specifier: string): Promise<Wor
     t.is(npm(`run --silent ${script}`, space.root, space.env), expected.stdout, script);
   }
   return space;
+}
+
+/** A study needs one more package, and names the command that adds it. */
+function useStudy(t: ExecutionContext, space: Workspace): void {
+  space.write({ 'echo.gricol.yaml': STUDY });
+  const { message } = t.throws(() => npm('exec superscalar -- run echo.gricol.yaml', space.root));
+  t.notRegex(message, /\n +at /);
+  npm(/`npm (install .*?)`/.exec(message)![1], space.root);
+  npm('exec superscalar -- run echo.gricol.yaml', space.root);
+  t.regex(npm('exec superscalar -- results echo.gricol.yaml', space.root), /\b49\b/);
 }
 
 /** Its dependencies lie beside it here, and must still travel with it. */
@@ -65,8 +80,18 @@ test.serial('the packed package is lean, passes publint, and builds and runs a s
   );
   t.deepEqual((await publint({ pkgDir: space.path(installed), pack: false, level: 'warning' })).messages, []);
 
+  const megabytes =
+    parseInt(execFileSync('du', ['-sk', space.path('node_modules')], { encoding: 'utf8' })) / 1000;
+  t.true(megabytes < 45, `The default install takes ${megabytes} MB.`);
+  t.log(`The default install takes ${megabytes} MB.`);
+  useStudy(t, space);
+
   space.write({
     'api.ts': `import { compile } from 'superscalar';
+      import type {} from 'superscalar/runtime';
+      import type {} from 'superscalar/gel';
+      import type {} from 'superscalar/gricol';
+      import type {} from 'superscalar/experiments';
       const ok: boolean = compile({ entry: 'mandelbrot/main.ts', outDir: 'dist', write: false }).ok;
       console.log(ok);`,
     'tsconfig.json': JSON.stringify({

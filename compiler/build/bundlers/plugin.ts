@@ -1,4 +1,5 @@
-import { createUnplugin, type UnpluginInstance } from 'unplugin';
+import { createUnplugin, type UnpluginInstance, type UnpluginOptions } from 'unplugin';
+import { Failure } from '../../diagnostics/failure.js';
 import { esbuildHooks } from './esbuild.js';
 import { rollupHooks } from './rollup.js';
 
@@ -7,19 +8,25 @@ export interface PluginOptions {
   readonly entry?: string | readonly string[];
 }
 
-type Plugins = Pick<UnpluginInstance<PluginOptions | undefined, false>, 'esbuild' | 'rollup' | 'vite'>;
+const SUPPORTED = ['esbuild', 'rollup', 'rolldown', 'vite'] as const;
 
-const superscalar: Plugins = createUnplugin<PluginOptions | undefined, false>(
-  (options: PluginOptions | undefined) => {
-    const entries = options?.entry === undefined ? undefined : [options.entry].flat();
-    return {
-      name: 'superscalar',
-      enforce: 'pre',
-      esbuild: esbuildHooks(entries),
-      rollup: rollupHooks(entries),
-      vite: { ...rollupHooks(entries), apply: 'build' },
-    };
-  },
-);
+type Plugins = Pick<UnpluginInstance<PluginOptions | undefined, false>, (typeof SUPPORTED)[number]>;
+
+const superscalar: Plugins = createUnplugin<PluginOptions | undefined, false>((options, { framework }) => {
+  // unplugin offers more bundlers, which would ignore these hooks and build a serial program.
+  if (!SUPPORTED.some((name) => name === framework)) {
+    const fix = `Use ${SUPPORTED.join(', ')} or \`superscalar build\`.`;
+    throw new Failure(`superscalar has no plugin for ${framework}. ${fix}`, fix);
+  }
+  const entries = options?.entry === undefined ? undefined : [options.entry].flat();
+  return {
+    name: 'superscalar',
+    enforce: 'pre',
+    esbuild: esbuildHooks(entries),
+    rollup: rollupHooks(entries),
+    rolldown: rollupHooks(entries) as NonNullable<UnpluginOptions['rolldown']>,
+    vite: { ...rollupHooks(entries), apply: 'build' },
+  };
+});
 
 export default superscalar;

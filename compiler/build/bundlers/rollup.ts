@@ -8,7 +8,7 @@ import {
   type Translation,
 } from './translation.js';
 
-/** For Rollup and Vite. The link and the task module become chunks at the top of the output folder. */
+/** For Rollup, Rolldown and Vite. The link and the task module become chunks at the top of the output folder. */
 export function rollupHooks(
   entries: readonly string[] | undefined,
 ): Partial<RollupPlugin> & { configResolved(config: { esbuild?: EsbuildJsx | false }): void } {

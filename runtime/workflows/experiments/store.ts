@@ -55,7 +55,16 @@ export interface RunFilter {
 
 /** The add-on is loaded only here, since a worker that has loaded one runs no call that writes files. */
 function connect(file: string): Database.Database {
-  const Connection = createRequire(import.meta.url)('libsql') as typeof Database;
+  const require = createRequire(import.meta.url);
+  try {
+    require.resolve('libsql');
+  } catch {
+    throw new ExperimentError(
+      'The database of a study needs the package libsql, which is not installed.',
+      'Run `npm install libsql` where superscalar is installed.',
+    );
+  }
+  const Connection = require('libsql') as typeof Database;
   return new Connection(file);
 }
 

@@ -1,6 +1,7 @@
 // From the bytes of a CSV, TSV or xlsx file to rows of text.
 import { isUtf8 } from 'node:buffer';
 import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 
 export interface SheetRow {
@@ -33,26 +34,19 @@ const OTHER_FORMATS: readonly (readonly [start: string, name: string])[] = [
   ['\x1f\x8b', 'compressed with gzip'],
 ];
 
-// The library is asynchronous and its callers are not. A process of its own also bounds what a file can unpack to.
-const READ_WORKBOOK = `
-  require(process.argv[1]).default(require('node:fs').readFileSync(0)).then(
-    (sheets) => process.stdout.write(JSON.stringify(sheets, function (key, value) {
-      return this[key] instanceof Date ? String(value).replace(/(T00:00:00)?\\.000Z$/, '') : value;
-    })),
-    () => process.exit(1),
-  );`;
-
 function tidy(rows: readonly SheetRow[]): SheetRow[] {
   return rows
     .map(({ line, cells }) => ({ line, cells: cells.map((cell) => cell.trim().normalize()) }))
     .filter(({ cells }) => cells.some(Boolean));
 }
 
+// The library is asynchronous and its callers are not. A process of its own also bounds what a file can unpack to.
 function readWorkbook(bytes: Buffer, wanted: string | undefined, refuse: RefuseTable): Sheet {
-  const library = createRequire(import.meta.url).resolve('read-excel-file/node');
+  const manifest = createRequire(import.meta.url).resolve('superscalar/package.json');
+  const reader = join(manifest, '../dist/runtime/workflows/tables/read-workbook.js');
   const { status, stdout } = process
     .getBuiltinModule('node:child_process')
-    .spawnSync(process.execPath, ['--max-old-space-size=1024', '-e', READ_WORKBOOK, library], {
+    .spawnSync(process.execPath, ['--max-old-space-size=1024', reader], {
       input: bytes,
       env: { ...process.env, NODE_OPTIONS: '' },
       maxBuffer: 2 * MOST_BYTES,

@@ -1,5 +1,6 @@
 import test from 'ava';
 import esbuild from 'esbuild';
+import { rolldown } from 'rolldown';
 import { rollup } from 'rollup';
 import * as vite from 'vite';
 import superscalar from '../../../compiler/build/bundlers/plugin.js';
@@ -46,6 +47,15 @@ const BUNDLERS: Record<string, (space: Workspace) => Promise<unknown>> = {
       input: space.path('src/main.ts'),
       external: [/^node:/, 'greeting'],
       plugins: [superscalar.rollup()],
+    });
+    await bundle.write({ dir: space.path('out'), sourcemap: true });
+  },
+  async Rolldown(space) {
+    const bundle = await rolldown({
+      input: space.path('src/main.ts'),
+      platform: 'node',
+      external: ['greeting'],
+      plugins: [superscalar.rolldown()],
     });
     await bundle.write({ dir: space.path('out'), sourcemap: true });
   },
@@ -106,3 +116,12 @@ for (const minify of [false, true]) {
     t.deepEqual(await space.node(['out/main.js']), { status: 0, stdout, stderr: '' });
   });
 }
+
+test('the plugins of other bundlers refuse, and do not build a serial program', (t) => {
+  const compiler = { options: {} };
+  for (const name of ['webpack', 'rsbuild', 'farm', 'unloader']) {
+    t.throws(() => superscalar[name]().apply(compiler), {
+      message: new RegExp(`no plugin for ${name}\\. Use esbuild`),
+    });
+  }
+});
