@@ -6,7 +6,7 @@ import { ABANDONED, abandon } from '../io/abandon.js';
 import type { NativeCall } from '../io/native.js';
 import { CallFailure } from './calls/failure.js';
 import type { Scope } from './calls/scope.js';
-import { contentIncludes, writeContent } from './store/content.js';
+import { chunksOf, contentIncludes, writeContent } from './store/content.js';
 import { disk, isWithin } from './store/disk.js';
 import type { Declared } from './types.js';
 
@@ -14,6 +14,9 @@ const DEEPEST = 4;
 const LONGEST_PATH = 4096;
 /** An input may name its neighbours, as a drawing does its pictures, so a copy gets a link to each. */
 const MOST_NEIGHBOURS = 256;
+/** The files in which SQLite, DuckDB and LMDB keep the changes and locks of a database that is open. */
+const JOURNALS = ['-wal', '-journal', '.wal', '-lock'];
+const SQLITE_HEADER = 'SQLite format 3\0';
 
 interface PrivateFile {
   readonly file: string;
@@ -103,6 +106,7 @@ export class NativeFiles {
     const isOutput = (text: string): boolean => tagsOf(text).some(({ direction }) => direction !== 'in');
     if (texts.some((text) => !isOutput(text) && leadsToOutput(text))) return undefined;
     if (held.some((text) => isOutput(text) || leadsToOutput(text))) return undefined;
+    if (named.some((text) => this.#isDatabase(text, tagsOf(text)))) return undefined;
     const paths = new Map(named.map((text) => [text, this.#place(text, tagsOf(text))]));
     const isMissed = (path: string): boolean =>
       !this.#private.has(path) &&
@@ -112,6 +116,16 @@ export class NativeFiles {
       scope.files.hasChangedSince(revision, path),
     );
     return isStale || changed.some(isMissed) || this.#hasWrittenOthers() ? undefined : paths;
+  }
+
+  /** Its file is only a part of it, and even a reader takes locks and makes files beside it. */
+  #isDatabase(text: string, tags: readonly Declared[]): boolean {
+    const { files } = this.#scope;
+    const path = this.#resolve(text);
+    if (JOURNALS.some((suffix) => files.kind(path + suffix) !== 'absent')) return true;
+    if (tags.every(({ direction }) => direction === 'out') || files.kind(path) !== 'file') return false;
+    const [start = new Uint8Array()] = chunksOf(files.content(path));
+    return Buffer.from(start.subarray(0, SQLITE_HEADER.length)).toString() === SQLITE_HEADER;
   }
 
   /** The add-on would not find such a file. */
