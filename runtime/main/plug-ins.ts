@@ -29,7 +29,7 @@ export class PlugInFinder {
     try {
       const inspector = this.#inspector();
       try {
-        const id = inspector.closureOf(fn)?.scriptId;
+        const id = inspector.closuresOf([fn])[0]?.scriptId;
         if (id !== undefined && !this.#files.has(id)) this.#files.set(id, fileOfScript(inspector, id));
         return id && this.#files.get(id);
       } finally {

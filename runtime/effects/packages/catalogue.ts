@@ -11,6 +11,9 @@ export interface ObjectRule {
   readonly keeps?: readonly string[];
   /** It does not hold for a program that keeps what a method of this name gives. */
   readonly unlessKept?: string;
+  /** Nor for a task whose own code has this name. */
+  readonly unlessNamed?: string;
+  readonly onlyIf?: (object: object) => boolean;
 }
 
 export interface Harmless {
@@ -35,6 +38,13 @@ const CSS_TREE: Harmless = {
         parseAtrulePrelude parseRulePrelude parseValue parseCustomProperty`),
     },
     { has: words('lines columns computed'), keeps: [] },
+    // The lexer of a syntax compiles its grammar as it is used, from a definition that the syntax holds too.
+    {
+      has: words('syntax generic structure atrules properties types'),
+      skips: words('atrules properties types'),
+      unlessNamed: 'lexer',
+      onlyIf: (lexer) => (lexer as { syntax?: { lexer?: object } }).syntax?.lexer === lexer,
+    },
   ],
 };
 
@@ -114,6 +124,7 @@ const CATALOGUE: Readonly<Record<string, Harmless>> = {
 };
 
 const NOTHING: Harmless = {};
+const byFolder = new Map<string, Harmless>();
 
 /** UglifyJS joins its files into one function, which has no URL. */
 const UGLIFY = /^\(function anonymous\([^]{0,400}github\.com\/mishoo\/UglifyJS/;
@@ -122,9 +133,14 @@ const UGLIFY = /^\(function anonymous\([^]{0,400}github\.com\/mishoo\/UglifyJS/;
 export function harmlessIn(url: string, text: string): Harmless {
   if (url === '') return UGLIFY.test(text) ? MINIFIER : NOTHING;
   const [, folder, name] = /^(.*[/\\]node_modules[/\\]([^/\\]+))/.exec(url) ?? [];
+  if (!byFolder.has(folder)) byFolder.set(folder, harmlessInPackage(folder, name));
+  return byFolder.get(folder)!;
+}
+
+function harmlessInPackage(folder: string, name: string): Harmless {
   if (!Object.keys(CATALOGUE).some((entry) => entry.startsWith(`${name}@`))) return NOTHING;
   const file = `${folder}/package.json`;
-  const json = disk.readFileSync(url.startsWith('file:') ? fileURLToPath(file) : file, 'utf8');
+  const json = disk.readFileSync(folder.startsWith('file:') ? fileURLToPath(file) : file, 'utf8');
   return CATALOGUE[`${name}@${parseInt((JSON.parse(json) as { version: string }).version)}`] ?? NOTHING;
 }
 
@@ -137,8 +153,9 @@ export function harmlessKeysOf(
   object: object,
   rules: Iterable<ObjectRule>,
 ): ((key: string | symbol) => boolean) | undefined {
-  for (const { has, skips, keeps } of rules) {
-    if (!has.every((key) => Object.hasOwn(object, key))) continue;
+  for (const { has, skips, keeps, onlyIf } of rules) {
+    if (!Object.hasOwn(object, has[0]) || !has.every((key) => Object.hasOwn(object, key))) continue;
+    if (onlyIf?.(object) === false) continue;
     return (key) => (keeps ? !keeps.includes(key as string) : skips!.includes(key as string));
   }
   return undefined;

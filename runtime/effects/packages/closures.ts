@@ -1,11 +1,11 @@
 // Finds the outer variables of functions. The inspector copies every scope round a function, so it is asked once for
 // all those that stand side by side in a module.
-import { isBuiltin } from 'node:module';
-import { scriptIdOf } from '../../values/codec/layout.js';
+import { positionOf, scriptIdOf, scriptTextOf } from '../../values/codec/layout.js';
 import type { Harmless } from './catalogue.js';
-import { sourceText } from './contents.js';
-import type { Inspector, InspectedScope, Script } from './inspector.js';
-import type { FunctionFacts, ScriptFacts } from './scopes.js';
+import { isNative, sourceText } from './contents.js';
+import type { Closure, Inspector, InspectedScope, Script } from './inspector.js';
+import { LiveBindings } from './live-bindings.js';
+import type { FunctionFacts, Link, ScriptFacts } from './scopes.js';
 
 export const ABSENT = Symbol('absent');
 
@@ -15,23 +15,21 @@ const PRECOMPILED = 'superscalar/dist/runtime/';
 
 /** The variables that some functions see. */
 export class Environment {
-  readonly #inspector: Inspector;
   #fn: object;
   #size: number | undefined;
   #scopes: readonly InspectedScope[];
   /** The walk during which its variables were last read. */
   walk = 0;
 
-  constructor(inspector: Inspector, fn: object, scopes: readonly InspectedScope[]) {
-    this.#inspector = inspector;
+  constructor(fn: object, scopes: readonly InspectedScope[]) {
     this.#fn = fn;
     this.#scopes = scopes;
   }
 
   /** As of the last `refresh`. A global is `ABSENT`. */
   valueOf(name: string): unknown {
-    const scope = this.#scopes.find((variables) => Object.hasOwn(variables, name));
-    return scope ? scope[name] : ABSENT;
+    for (const scope of this.#scopes) if (Object.hasOwn(scope, name)) return scope[name];
+    return ABSENT;
   }
 
   /** Whether the innermost scope has the function under its own name, as it has one that it declares. */
@@ -48,10 +46,14 @@ export class Environment {
     this.#size = undefined;
   }
 
-  refresh(): void {
-    this.#scopes = this.#inspector.closureOf(this.#fn)!.scopes;
+  static refresh(environments: readonly Environment[], inspector: Inspector): void {
+    const closures = inspector.closuresOf(environments.map((each) => each.#fn));
+    environments.forEach((each, index) => (each.#scopes = closures[index]!.scopes));
   }
 }
+
+/** For the functions that use no outer variable. */
+const NO_VARIABLES = new Environment(Object, []);
 
 /** One run of a module, a wrapper or a class. */
 interface Home {
@@ -61,13 +63,14 @@ interface Home {
 }
 
 export interface ScriptSource {
+  readonly id: string;
   readonly url: string;
   readonly text: string;
   readonly facts: ScriptFacts;
   /** What is left out. */
   readonly harmless: Harmless;
-  /** Its functions, by their text. */
-  readonly places: ReadonlyMap<string, readonly FunctionFacts[]>;
+  /** Its functions, by the length of their text. */
+  readonly places: ReadonlyMap<number, readonly FunctionFacts[]>;
   readonly homes: Map<number, Home>;
   /** The first function that was met at each place of which one run of the script makes only one. */
   readonly met: Map<FunctionFacts, object>;
@@ -90,12 +93,20 @@ export interface Foreign {
   readonly wrapped: readonly unknown[];
 }
 
+/** Where a function stands. Any of `places` may be its own. */
+interface Origin {
+  readonly fn: Function;
+  readonly source: ScriptSource;
+  readonly places: readonly FunctionFacts[];
+}
+
 export interface ClosureOptions {
   readonly inspector: Inspector;
   /** The folder of the runtime's own scripts, as a URL. */
   readonly runtime: string;
   factsOf(source: string, script: Script): ScriptFacts | undefined;
   fileOf(script: Script): string | undefined;
+  folderOf(name: string, importer: string): string | undefined;
   harmlessIn(script: Script, text: string): Harmless;
 }
 
@@ -106,12 +117,13 @@ export class Closures {
   revisions = 0;
   readonly #options: ClosureOptions;
   readonly #sources = new Map<string, ScriptSource>();
-  readonly #fixed = new Map<string, boolean>();
+  readonly #bindings: LiveBindings;
   #walk = 0;
   #known = new WeakMap<object, WrittenVariables | Foreign>();
 
   constructor(options: ClosureOptions) {
     this.#options = options;
+    this.#bindings = new LiveBindings(options, (id, script) => this.#sourceOf(id, script).facts);
   }
 
   beginWalk(): void {
@@ -120,15 +132,33 @@ export class Closures {
 
   /** The present value of a variable that may have changed since it was last read. */
   latest(environment: Environment, name: string): unknown {
-    if (environment.walk !== this.#walk) environment.refresh();
+    if (environment.walk !== this.#walk) Environment.refresh([environment], this.#options.inspector);
     environment.walk = this.#walk;
     return environment.valueOf(name);
   }
 
-  of(fn: Function, text: string): WrittenVariables | Foreign {
-    let found = this.#known.get(fn);
-    if (!found) this.#known.set(fn, (found = this.#findAtHome(fn, text) ?? this.#inspect(fn, text)));
-    return found;
+  of(fn: Function): WrittenVariables | Foreign {
+    while (!this.#known.has(fn)) this.#inspect([fn]);
+    return this.#known.get(fn)!;
+  }
+
+  /** Reads the closures of functions that are about to be asked for, which costs far less than one by one. */
+  prepare(functions: readonly Function[]): void {
+    const origins: Origin[] = [];
+    for (const fn of functions) {
+      const origin = this.#known.has(fn) ? undefined : this.#locate(fn, String(scriptIdOf(fn)));
+      if (origin) origins.push(origin);
+    }
+    const isUnknown = (origin: Origin): boolean => !this.#known.has(origin.fn) && !this.#findAtHome(origin);
+    const unknown = origins.filter(isUnknown);
+    // One function of a home shows the variables of the others.
+    const firsts = new Map<string, Origin>();
+    for (const origin of unknown) {
+      const key = opensHome(origin) && `${origin.places[0].home} ${origin.source.id}`;
+      if (key && !firsts.has(key)) firsts.set(key, origin);
+    }
+    this.#inspect([...firsts.values()].map(({ fn }) => fn));
+    this.#inspect(unknown.filter(isUnknown).map(({ fn }) => fn));
   }
 
   /** Where a variable that `home` declares is best read. Many functions may use it, and each reading costs time. */
@@ -141,42 +171,49 @@ export class Closures {
     return isSameRun ? shared.environment : environment;
   }
 
-  /** Whether the module that `source` imports by this specifier is known never to change what it exports. */
-  hasFixedExports(source: ScriptSource, specifier: string): boolean {
-    if (isBuiltin(specifier)) return true;
-    const { inspector } = this.#options;
-    const scriptId = specifier.startsWith('.') && inspector.moduleAt(new URL(specifier, source.url).href);
-    if (!scriptId) return false;
-    if (!this.#fixed.has(scriptId)) {
-      this.#fixed.set(scriptId, false);
-      const exporter = this.#sourceOf(scriptId, inspector.scriptOf(scriptId)!);
-      const { assignsExports, passesOn } = exporter.facts;
-      this.#fixed.set(
-        scriptId,
-        !assignsExports && passesOn.every((next) => this.hasFixedExports(exporter, next)),
-      );
-    }
-    return this.#fixed.get(scriptId)!;
+  /** Whether the name is one of these imports, and another module may still assign it. */
+  isLiveImport({ url }: ScriptSource, name: string, imported: readonly Link[]): boolean {
+    return imported.some((link) => link[0] === name && this.#bindings.mayChange(url, link[1], link[2]));
   }
 
-  /** Undefined unless the function is sure to have the variables of one that has been inspected. */
-  #findAtHome(fn: Function, text: string): WrittenVariables | undefined {
-    const source = this.#sources.get(String(scriptIdOf(fn)));
-    const [place, other] = source?.places.get(text) ?? [];
-    const home = place && !other ? source!.homes.get(place.home) : undefined;
-    if (!source || !home || this.#hasRunTwice(source, place, fn)) return undefined;
-    if (source.facts.repeatable.includes(place.home)) {
-      if (place.isNested || !home.environment.declares(fn)) return undefined;
-      home.witness ??= fn;
+  /** Undefined for a function of Node's or ours. */
+  #locate(fn: Function, scriptId: string): Origin | undefined {
+    const { inspector, runtime } = this.#options;
+    const text = sourceText(fn);
+    if (scriptId === '-1' || isNative(text)) return undefined;
+    let source = this.#sources.get(scriptId);
+    if (source === undefined) {
+      const script = inspector.scriptOf(scriptId);
+      if (!script || ['node:', runtime, PRECOMPILED].some((start) => script.url.startsWith(start)))
+        return undefined;
+      source = this.#sourceOf(scriptId, script, scriptTextOf(fn));
     }
-    if (!place.isNested) home.environment.offer(fn);
-    return describe(source, [place], home.environment);
+    const candidates = source.places.get(text.length) ?? [];
+    const at = positionOf(fn);
+    const places = candidates.filter(
+      ({ start, end }) => (at < 0 || (start <= at && at < end)) && source.text.slice(start, end) === text,
+    );
+    return { fn, source, places };
+  }
+
+  /** Gives false unless the function is sure to have no variables, or those of one that has been inspected. */
+  #findAtHome({ fn, source, places }: Origin): boolean {
+    const [place] = places;
+    if (places.length !== 1 || this.#hasRunTwice(source, place, fn)) return false;
+    const home = source.homes.get(place.home);
+    const isRepeatable = source.facts.repeatable.includes(place.home);
+    const isAtHome = home !== undefined && (!isRepeatable || home.environment.declares(fn));
+    if (!isAtHome && place.free.length > 0) return false;
+    if (isAtHome && isRepeatable) home.witness ??= fn;
+    if (isAtHome && !place.isNested) home.environment.offer(fn);
+    this.#known.set(fn, describe(source, places, isAtHome ? home.environment : NO_VARIABLES));
+    return true;
   }
 
   /** V8 may use one script for both, if a module is taken from the cache of `require` and loaded again. */
   #hasRunTwice(source: ScriptSource, place: FunctionFacts, fn: object): boolean {
-    if (source.hasRunTwice || place.isNested || source.facts.repeatable.includes(place.home))
-      return source.hasRunTwice;
+    const isSingle = place.home >= 0 && !place.isNested && !source.facts.repeatable.includes(place.home);
+    if (source.hasRunTwice || !isSingle) return source.hasRunTwice;
     if (!source.met.has(place)) source.met.set(place, fn);
     if (source.met.get(place) === fn) return false;
     this.#known = new WeakMap();
@@ -184,23 +221,28 @@ export class Closures {
     return (source.hasRunTwice = true);
   }
 
-  #inspect(fn: object, text: string): WrittenVariables | Foreign {
-    const { inspector, runtime } = this.#options;
-    const closure = inspector.closureOf(fn);
-    const script = closure && inspector.scriptOf(closure.scriptId);
-    if (!closure || !script || [runtime, PRECOMPILED].some((folder) => script.url.startsWith(folder)))
-      return { wrapped: [] };
+  #inspect(functions: readonly Function[]): void {
+    const closures = this.#options.inspector.closuresOf(functions);
+    functions.forEach((fn, index) => {
+      const found = this.#describe(fn, closures[index]);
+      this.#known.set(fn, found);
+    });
+  }
+
+  #describe(fn: Function, closure: Closure | undefined): WrittenVariables | Foreign {
+    if (!closure) return { wrapped: [] };
     const { scriptId, scopes } = closure;
-    if (script.url.startsWith('node:')) {
-      const values = scopes.length > 1 ? wordsOf(text).map((word) => scopes[0][word]) : [];
+    const origin = this.#locate(fn, scriptId);
+    if (!origin) {
+      const isWrapper = scopes.length > 1 && this.#options.inspector.scriptOf(scriptId)?.url.startsWith('node:');
+      const values = isWrapper ? wordsOf(sourceText(fn)).map((word) => scopes[0][word]) : [];
       return { wrapped: values.filter((value) => typeof value === 'function') };
     }
-    const source = this.#sourceOf(scriptId, script);
-    const places = source.places.get(text) ?? [];
-    const environment = new Environment(inspector, fn, scopes);
+    const { source, places } = origin;
+    const environment = new Environment(fn, scopes);
     environment.walk = this.#walk;
     if (places.length === 0) {
-      const words = wordsOf(text);
+      const words = wordsOf(sourceText(fn));
       return {
         source,
         environment,
@@ -210,36 +252,34 @@ export class Closures {
         ownerText: undefined,
       };
     }
-    const { home, isNested } = places[0];
-    if (places.length === 1 && home >= 0 && !isNested && !source.homes.has(home)) {
-      source.homes.set(home, { environment });
-      source.met.set(places[0], fn);
-    }
+    if (opensHome(origin)) source.homes.set(places[0].home, { environment });
+    if (places.length === 1) this.#hasRunTwice(source, places[0], fn);
     return describe(source, places, environment);
   }
 
-  #sourceOf(scriptId: string, script: Script): ScriptSource {
+  #sourceOf(scriptId: string, script: Script, known?: string): ScriptSource {
     let source = this.#sources.get(scriptId);
     if (source) return source;
     // Turning the debugger on takes tens of milliseconds, and most scripts are just as they are on the disk.
-    const saved = this.#options.fileOf(script);
+    const saved = known ?? this.#options.fileOf(script);
     const text = saved?.length === script.length ? saved : this.#options.inspector.sourceOf(scriptId);
     const unparsed = (): ScriptFacts => ({
       functions: [],
       names: wordsOf(text),
       repeatable: [],
-      assignsExports: true,
+      assignedExports: ['*'],
       passesOn: [],
     });
     const facts = this.#options.factsOf(text, script) ?? unparsed();
-    const places = new Map<string, FunctionFacts[]>();
+    const places = new Map<number, FunctionFacts[]>();
     for (const place of facts.functions) {
-      const own = text.slice(place.start, place.end);
-      if (!places.has(own)) places.set(own, []);
-      places.get(own)!.push(place);
+      const length = place.end - place.start;
+      if (!places.has(length)) places.set(length, []);
+      places.get(length)!.push(place);
     }
     const harmless = this.#options.harmlessIn(script, text);
     source = {
+      id: scriptId,
       url: script.url,
       text,
       facts,
@@ -252,6 +292,12 @@ export class Closures {
     this.#sources.set(scriptId, source);
     return source;
   }
+}
+
+/** Whether reading the function's closure would show the variables of a home for the first time. */
+function opensHome({ source, places }: Origin): boolean {
+  const [place] = places;
+  return places.length === 1 && place.home >= 0 && !place.isNested && !source.homes.has(place.home);
 }
 
 /** Any of `places`, which have one text, may be the function's. */
@@ -269,7 +315,7 @@ function describe(
       places.length === 1
         ? facts.assigned
         : places.flatMap((place) => place.assigned.map(([name]) => [name, -1] as const)),
-    imported: places.flatMap((place) => place.imported),
+    imported: places.length === 1 ? facts.imported : places.flatMap((place) => place.imported),
     importsLate: facts.importsLate,
     outline: facts.outline,
     ownerText: facts.owner && places.length === 1 ? source.text.slice(...facts.owner) : undefined,

@@ -28,6 +28,10 @@ export function isNative(text: string): boolean {
   return text.endsWith('{ [native code] }');
 }
 
+export function isBound(text: string): boolean {
+  return text.startsWith('function ()') && isNative(text);
+}
+
 /** Whether the text is that of a class which reads a `#private` member, or tests for one. */
 export function hasPrivateNames(text: string): boolean {
   return text.startsWith('class') && /\.#[\p{ID_Start}$_]|\W#[\w$]+\s+in\b/u.test(text);

@@ -20,13 +20,15 @@ export interface Closure {
   readonly scopes: readonly InspectedScope[];
 }
 
+type ScopeList = ArrayLike<{ description: string; object: InspectedScope }>;
+
 type InspectedProperties = Runtime.GetPropertiesReturnType & {
   privateProperties?: Runtime.InternalPropertyDescriptor[];
 };
 
 const GROUP = 'superscalar';
 /** Each check of a package asks about the same few objects, so their ids are kept for so many questions. */
-const QUESTIONS_PER_GROUP = 128;
+const QUESTIONS_PER_GROUP = 512;
 const TEMPORARY_GLOBAL = '$ss_box';
 
 function argumentOf({ objectId, unserializableValue, value }: Runtime.RemoteObject): Runtime.CallArgument {
@@ -49,12 +51,12 @@ export function withinAllowance(closures: number, look: () => void): boolean {
 export class Inspector {
   readonly #session: Session;
   /** Values pass to and from the inspector through this. */
-  readonly #box: { value?: unknown } = {};
+  readonly #box: unknown[] = [];
   #heldBoxId: string | undefined;
   readonly #ids = new Map<object, string>();
   #questions = 0;
   readonly #scripts = new Map<string, Script | undefined>();
-  readonly #modules = new Map<string, string>();
+  readonly #byUrl = new Map<string, string[]>();
   readonly #privateNames = new WeakMap<object, string[]>();
   #isDebugging = false;
 
@@ -62,8 +64,9 @@ export class Inspector {
     this.#session = session;
     session.connect();
     session.on('Debugger.scriptParsed', ({ params: { scriptId, url, isModule = false, length = -1 } }) => {
+      if (url.startsWith('file:') && !this.#scripts.get(scriptId))
+        this.#byUrl.set(url, [...this.scriptsAt(url), scriptId]);
       this.#scripts.set(scriptId, { url, isModule, length });
-      if (isModule) this.#modules.set(url, scriptId);
     });
   }
 
@@ -80,27 +83,29 @@ export class Inspector {
     }
   }
 
-  /** Undefined for a function that has no script. */
-  closureOf(fn: object): Closure | undefined {
-    if (allowance-- <= 0) throw new Incomparable('takes too long to read');
-    const { internalProperties = [] } = this.#propertiesOf(fn);
-    const [location, scopes] = ['[[FunctionLocation]]', '[[Scopes]]'].map(
-      (wanted) => internalProperties.find(({ name }) => name === wanted)?.value,
-    );
-    if (!location || !scopes) return undefined;
-    const [list] = this.#take([scopes]) as [ArrayLike<{ description: string; object: InspectedScope }>];
-    return {
-      scriptId: (location.value as Debugger.Location).scriptId,
-      scopes: Array.from(list).flatMap(({ description, object }) =>
-        description === 'Global' ? [] : [object],
-      ),
-    };
+  /** Undefined for a function that has no script. Each takes one question, and all of them together two more. */
+  closuresOf(functions: readonly object[]): (Closure | undefined)[] {
+    if ((allowance -= functions.length) < 0) throw new Incomparable('takes too long to read');
+    const found = this.#slotsOf(functions, ['[[FunctionLocation]]', '[[Scopes]]']);
+    const lists = this.#take(found.map(([, scopes]) => scopes)) as ScopeList[];
+    return found.map(([location, scopes], index) => {
+      if (!location || !scopes) return undefined;
+      const list = Array.from(lists[index]).filter(({ description }) => description !== 'Global');
+      return {
+        scriptId: (location.value as Debugger.Location).scriptId,
+        scopes: list.map(({ object }) => object),
+      };
+    });
   }
 
-  /** The values of internal slots such as `[[Target]]`. */
+  /** For each object, the values of internal slots such as `[[Target]]`. */
+  slotsOfAll(objects: readonly object[], names: readonly string[]): unknown[][] {
+    const values = this.#take(this.#slotsOf(objects, names).flat());
+    return objects.map((_, index) => values.slice(index * names.length, (index + 1) * names.length));
+  }
+
   slotsOf(object: object, names: readonly string[]): unknown[] {
-    const { internalProperties = [] } = this.#propertiesOf(object);
-    return this.#take(names.map((wanted) => internalProperties.find(({ name }) => name === wanted)?.value));
+    return this.slotsOfAll([object], names)[0];
   }
 
   /** The inspector describes every other member too, so the engine is asked for the fields once their names are known. */
@@ -132,9 +137,10 @@ export class Inspector {
     return this.#scripts.get(scriptId);
   }
 
-  /** The ES module at that URL, if it has been listed. */
-  moduleAt(url: string): string | undefined {
-    return this.#modules.get(url);
+  /** The ids of the scripts that have been listed with this URL, or below it if it is a folder's. */
+  scriptsAt(url: string): readonly string[] {
+    if (!url.endsWith('/')) return this.#byUrl.get(url) ?? [];
+    return [...this.#byUrl].flatMap(([other, ids]) => (other.startsWith(url) ? ids : []));
   }
 
   sourceOf(scriptId: string): string {
@@ -147,7 +153,7 @@ export class Inspector {
   release(): void {
     if (this.#isDebugging) this.#post('Debugger.disable');
     this.#isDebugging = false;
-    this.#box.value = undefined;
+    this.#box.length = 0;
     if (this.#questions < QUESTIONS_PER_GROUP) return;
     this.#post('Runtime.releaseObjectGroup', { objectGroup: GROUP });
     this.#heldBoxId = undefined;
@@ -160,22 +166,33 @@ export class Inspector {
     this.#isDebugging = true;
   }
 
-  #idOf(object: object): string {
-    if (this.#ids.has(object)) return this.#ids.get(object)!;
-    this.#box.value = object;
+  /** One question gives the ids of any number of objects. */
+  #identify(objects: readonly object[]): void {
+    const unknown = objects.filter((object) => !this.#ids.has(object));
+    if (unknown.length === 0) return;
+    this.#box.length = 0;
+    for (const object of unknown) this.#box.push(object);
     const { result } = this.#post<InspectedProperties>('Runtime.getProperties', {
       objectId: this.#boxId,
       ownProperties: true,
     });
-    this.#ids.set(object, result[0].value!.objectId!);
-    return this.#idOf(object);
+    unknown.forEach((object, index) => this.#ids.set(object, result[index].value!.objectId!));
   }
 
   #propertiesOf(object: object): InspectedProperties {
+    if (!this.#ids.has(object)) this.#identify([object]);
     return this.#post('Runtime.getProperties', {
-      objectId: this.#idOf(object),
+      objectId: this.#ids.get(object),
       ownProperties: true,
       nonIndexedPropertiesOnly: true,
+    });
+  }
+
+  #slotsOf(objects: readonly object[], names: readonly string[]): (Runtime.RemoteObject | undefined)[][] {
+    this.#identify(objects);
+    return objects.map((object) => {
+      const { internalProperties = [] } = this.#propertiesOf(object);
+      return names.map((wanted) => internalProperties.find(({ name }) => name === wanted)?.value);
     });
   }
 
@@ -184,10 +201,10 @@ export class Inspector {
     const given = values.map((value) => (value ? argumentOf(value) : {}));
     this.#post('Runtime.callFunctionOn', {
       objectId: this.#boxId,
-      functionDeclaration: 'function (...values) { this.value = values; }',
+      functionDeclaration: 'function (...values) { this.length = 0; this[0] = values; }',
       arguments: given,
     });
-    return this.#box.value as unknown[];
+    return this.#box[0] as unknown[];
   }
 
   #post<Answer>(method: string, parameters?: object): Answer {

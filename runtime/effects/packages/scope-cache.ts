@@ -1,15 +1,15 @@
 // Parsing a package costs more than loading it does, so what is learnt is kept in the user's cache folder.
 import { createRequire } from 'node:module';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { dirname, join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { threadId } from 'node:worker_threads';
 import { disk } from '../files/store/disk.js';
 import type * as Scopes from './scopes.js';
 import { sweepDaily } from './sweep.js';
 
 /** Grows with each change to `ScriptFacts`, or to how they are found. */
-const FORMAT = 4;
+const FORMAT = 6;
 
 const root = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'superscalar');
 const folder = join(root, `scopes-${FORMAT}`);
@@ -58,4 +58,15 @@ export function factsOf(
 /** The text of the file that a script's URL names, if there is one. */
 export function fileAt(url: string): string | undefined {
   return attempt(() => disk.readFileSync(fileURLToPath(url), 'utf8'));
+}
+
+/** The real URL of the folder in which the module at `url` finds the package of that name, if it does. */
+export function folderOfPackage(name: string, url: string): string | undefined {
+  return attempt(() => {
+    for (let path = fileURLToPath(url); path !== dirname(path); path = dirname(path)) {
+      const candidate = join(dirname(path), 'node_modules', name);
+      if (disk.existsSync(candidate)) return `${pathToFileURL(disk.realpathSync(candidate)).href}/`;
+    }
+    return undefined;
+  });
 }

@@ -2,9 +2,13 @@
 import { parse } from 'acorn';
 import { analyze, type Reference, type Scope, type Variable } from 'eslint-scope';
 import type * as ES from 'estree';
+import { describeExports, linkOf } from './exports.js';
 import { Outlines } from './outlines.js';
 
 export { findCallStatements } from './statements.js';
+
+/** A name that stands for what another module exports. With `export *`, both names are `*`. */
+export type Link = readonly [name: string, specifier: string, exported: string];
 
 /** The text of one function, method or class. */
 export interface FunctionFacts {
@@ -14,8 +18,8 @@ export interface FunctionFacts {
   readonly free: readonly string[];
   /** Those of them that may still be assigned, each with the `home` that declares it. */
   readonly assigned: readonly (readonly [name: string, home: number])[];
-  /** Those that are another module's, each with its specifier. */
-  readonly imported: readonly (readonly [name: string, specifier: string])[];
+  /** Those that are another module's. */
+  readonly imported: readonly Link[];
   /** Functions with one number see the same variables. It is -1 where each may have its own. */
   readonly home: number;
   /** It lies deeper than its home, so there may be many of it, but it uses no variable in between. */
@@ -34,13 +38,15 @@ export interface ScriptFacts {
   readonly names: readonly string[];
   /** The homes that one run of the script may enter more than once, as it does a factory. */
   readonly repeatable: readonly number[];
-  readonly assignsExports: boolean;
-  /** The specifiers of the modules whose variables it exports. */
-  readonly passesOn: readonly string[];
+  /** The exports that it may still assign. */
+  readonly assignedExports: readonly string[];
+  /** The exports that are other modules'. */
+  readonly passesOn: readonly Link[];
 }
 
-/** So large a function is a bundle's wrapper, or a factory. */
+/** So large a function is a bundle's wrapper, if it is called where it stands. */
 const WRAPPER_FUNCTIONS = 32;
+const FACTORY_FUNCTIONS = 4;
 const LONGEST_NAME = 40;
 const LONGEST_UMD_HEADER = 2000;
 
@@ -54,7 +60,6 @@ class Syntax {
   readonly lateImporters = new Set<ES.Node>();
   /** The functions that are called where they stand, and the factories that a UMD header is given. */
   readonly calledOnce = new Set<ES.Node>();
-  readonly exported = new Set<string>();
   readonly #functions: ScopeNode[] = [];
   readonly #source: string;
 
@@ -97,7 +102,6 @@ class Syntax {
       !String((node.source as ES.Literal).value).startsWith('node:')
     )
       for (const fn of this.#functions) this.lateImporters.add(fn);
-    else if (node.type === 'ExportSpecifier') this.exported.add((node.local as ES.Identifier).name);
   }
 
   #noteCall({ callee, arguments: given }: ES.CallExpression): void {
@@ -118,11 +122,6 @@ class Syntax {
     const owner = isMember ? functions[at - 1] : (this.texts.get(functions[at]) ?? functions[at]);
     for (const arrow of functions.slice(at + 1)) this.owners.set(arrow, owner);
   }
-}
-
-function specifierOf({ defs: [definition] }: Variable): string | undefined {
-  const isLive = definition?.type === 'ImportBinding' && definition.node.type !== 'ImportNamespaceSpecifier';
-  return isLive ? String(definition.parent.source.value) : undefined;
 }
 
 /** Throws if the script cannot be parsed. The functions of a package are taken not to be running when they are read. */
@@ -163,15 +162,18 @@ export function describeScript(source: string, isModule: boolean, isPackage: boo
 
   const homes = new Map<Scope, number>([[top, 0]]);
   const repeatable: number[] = [];
-  const homeAround = (scope: Scope): number => homes.get(scope) ?? homeAround(scope.upper!);
+  const runsOnce = (scope: Scope): boolean => homes.has(scope) && !repeatable.includes(homes.get(scope)!);
+  const singleHomeAround = (scope: Scope): number =>
+    runsOnce(scope) ? homes.get(scope)! : singleHomeAround(scope.upper!);
   const outlines = isPackage || evaluates ? undefined : new Outlines(scopes);
   const functions: FunctionFacts[] = [];
   for (const scope of scopes.slice(2)) {
     const outer = scope.upper!.type === 'function-expression-name' ? scope.upper!.upper! : scope.upper!;
     const isHome =
-      scope.type === 'class' || (scope.type === 'function' && scope.childScopes.length >= WRAPPER_FUNCTIONS);
+      scope.type === 'class' || (scope.type === 'function' && scope.childScopes.length >= FACTORY_FUNCTIONS);
     if (isHome && homes.has(outer)) {
-      const isOnce = scope.type === 'class' || syntax.calledOnce.has(scope.block);
+      const isWrapper = scope.childScopes.length >= WRAPPER_FUNCTIONS && syntax.calledOnce.has(scope.block);
+      const isOnce = scope.type === 'class' || isWrapper;
       if (!isOnce || repeatable.includes(homes.get(outer)!)) repeatable.push(homes.size);
       homes.set(scope, homes.size);
     }
@@ -183,14 +185,11 @@ export function describeScript(source: string, isModule: boolean, isPackage: boo
       if (variable) return mayChange(variable) ? [[name, homes.get(variable.scope) ?? -1]] : [];
       return evaluates || assignedGlobals.has(name) ? [[name, -1]] : [];
     });
-    const imported = [...uses].flatMap(([name, variable]): [string, string][] => {
-      const specifier = variable && specifierOf(variable);
-      return specifier ? [[name, specifier]] : [];
-    });
-    const home = homeAround(outer);
-    const usesOnlyHomes =
-      !evaluates && [...uses.values()].every((variable) => !variable || homes.has(variable.scope));
-    const isNested = !homes.has(outer) && usesOnlyHomes;
+    const imported = [...uses].flatMap(([name, variable]) => (variable ? linkOf(name, variable) : []));
+    const isNested =
+      !runsOnce(outer) &&
+      !evaluates &&
+      [...uses.values()].every((variable) => !variable || runsOnce(variable.scope));
     const owner = syntax.owners.get(scope.block);
     functions.push({
       start: start + (/^static\s+(?!\()/.exec(source.slice(start, start + LONGEST_NAME))?.[0].length ?? 0),
@@ -198,39 +197,15 @@ export function describeScript(source: string, isModule: boolean, isPackage: boo
       free: [...uses.keys()],
       assigned,
       imported,
-      home: homes.has(outer) || isNested ? home : -1,
+      home: isNested ? singleHomeAround(outer) : (homes.get(outer) ?? -1),
       isNested: isNested || undefined,
       owner: owner && [owner.start, owner.end],
       importsLate: syntax.lateImporters.has(scope.block) || undefined,
       outline: outlines?.of(scope.block),
     });
   }
-  const isExported = ({ name, defs }: Scope['variables'][number]): boolean =>
-    syntax.exported.has(name) ||
-    tree.body.some(
-      (statement) =>
-        'declaration' in statement &&
-        ([defs[0]?.node, defs[0]?.parent] as unknown[]).includes(statement.declaration),
-    );
-  const assignsExports =
-    isModule && top.variables.some((variable) => mayChange(variable) && isExported(variable));
-  const passesOn = [
-    ...top.variables.flatMap(
-      (variable) => (syntax.exported.has(variable.name) && specifierOf(variable)) || [],
-    ),
-    ...tree.body.flatMap((statement) =>
-      statement.type.startsWith('Export') && 'source' in statement && statement.source
-        ? String(statement.source.value)
-        : [],
-    ),
-  ];
-  return {
-    functions,
-    names: [...syntax.names],
-    repeatable,
-    assignsExports,
-    passesOn: [...new Set(passesOn)],
-  };
+  const exported = describeExports(tree, top, (variable) => evaluates || mayChange(variable));
+  return { functions, names: [...syntax.names], repeatable, ...exported };
 }
 
 function visibleFrom(scope: Scope | null): string[] {

@@ -67,10 +67,17 @@ export class Shape {
   }
 
   isCurrent(): boolean {
-    const { object, keys } = this;
+    return this.hasSameKeys() && this.hasSameValues();
+  }
+
+  hasSameKeys(): boolean {
+    const { object } = this;
     if (getPrototypeOf(object) !== this.prototype || isExtensible(object) !== this.isExtensible) return false;
-    if (!sameValues(keysOf(object, this.isLeftOut), keys)) return false;
-    for (let index = 0; index < keys.length; index++) if (!this.holds(index)) return false;
+    return sameValues(keysOf(object, this.isLeftOut), this.keys);
+  }
+
+  hasSameValues(): boolean {
+    for (let index = 0; index < this.keys.length; index++) if (!this.holds(index)) return false;
     return true;
   }
 

@@ -17,7 +17,7 @@ import {
 import {
   ABSENT,
   type Closures,
-  type Environment,
+  Environment,
   type ScriptSource,
   type WrittenVariables,
 } from './closures.js';
@@ -25,6 +25,7 @@ import {
   bytesOf,
   classesOf,
   hasPrivateNames,
+  isBound,
   isCompiled,
   isNative,
   nameOfTemplate,
@@ -33,11 +34,15 @@ import {
 } from './contents.js';
 import { Incomparable, type Inspector } from './inspector.js';
 import { hidesReceiver } from './receivers.js';
+import { ShapeCheck } from './shape-check.js';
 import { hasPosition, isObject, partsOf, sameValues, Shape, type KeyTest } from './shape.js';
 
 /** Past these, comparing would cost more than most calls gain. */
 const MOST_OBJECTS = 1_000_000;
 const LONGEST_WALK_MS = 20_000;
+/** A look that is broken off loses at most so many closures that it has asked for. */
+const LARGEST_LEVEL = 512;
+const BOUND_SLOTS = ['[[TargetFunction]]', '[[BoundThis]]', '[[BoundArgs]]'];
 const TOKENS_PER_UPDATE = 4096;
 const MODULE_KEYS = new Set(['id', 'path', 'paths', 'filename', 'loaded', 'children', 'parent']);
 
@@ -89,6 +94,7 @@ export class Snapshot implements HeldByPackages {
   readonly #collections = new Map<object, string>();
   readonly #receivers = new Set<unknown>();
   readonly #readers: Readers;
+  readonly #ownNames: readonly string[];
   readonly #names: Set<string>;
   readonly #addOns = exportsOfAddOns();
   readonly #numbers = new Map<unknown, number>();
@@ -109,7 +115,12 @@ export class Snapshot implements HeldByPackages {
   readonly #hash = process.getBuiltinModule('node:crypto').createHash('sha1');
   readonly #deadline = hrtime.bigint() + BigInt(LONGEST_WALK_MS * 1e6);
   #tokens: (string | number)[] = [];
+  /** For all shapes but those that have been replaced, as they may be at each call. */
+  #check: ShapeCheck | undefined;
+  readonly #replaced = new Set<number>();
   #visited = 0;
+  /** The slots of the bound functions in the present level. */
+  #bound = new Map<object, unknown[]>();
   #byNumber: unknown[] | undefined;
   #hasLexicals = false;
 
@@ -117,13 +128,14 @@ export class Snapshot implements HeldByPackages {
   constructor(roots: readonly unknown[], names: readonly string[], readers: Readers, cellRules?: CellRules) {
     this.#cellRules = cellRules;
     this.#readers = readers;
+    this.#ownNames = names;
     this.#names = new Set(names);
     readers.builtins.updateLabels();
     for (const root of roots) this.#add(root);
     const patched = new Set<string>();
     const entered = new Map<object, number>();
     do {
-      while (this.#visited < this.#queue.length) this.#visit(this.#queue[this.#visited++]);
+      while (this.#visited < this.#queue.length) this.#visitLevel();
       this.#addPatches(patched);
       this.#addLexicals();
       this.#addWeakEntries(entered);
@@ -172,14 +184,29 @@ export class Snapshot implements HeldByPackages {
 
   isCurrent(): boolean {
     return (
-      this.#shapes.every((shape, index) => shape.isCurrent() || this.#adoptCopies(index)) &&
+      this.#hasSameShapes() &&
       this.#watches.every(({ read, values }) => sameValues(read(), values)) &&
       this.#memories.every(({ object, copy }) => copy.equals(bytesOf(object)!)) &&
-      [...this.#variables].every(([environment, variables]) => {
-        environment.refresh();
-        return [...variables].every(([name, value]) => Object.is(environment.valueOf(name), value));
-      })
+      this.#hasSameVariables()
     );
+  }
+
+  #hasSameShapes(): boolean {
+    if (this.#check?.holds() && [...this.#replaced].every((index) => this.#isCurrentShape(index))) return true;
+    if (!this.#shapes.every((_, index) => this.#isCurrentShape(index))) return false;
+    this.#check = new ShapeCheck(this.#shapes.filter((_, index) => !this.#replaced.has(index)));
+    return true;
+  }
+
+  #isCurrentShape(index: number): boolean {
+    return this.#shapes[index].isCurrent() || this.#adoptCopies(index);
+  }
+
+  #hasSameVariables(): boolean {
+    if (this.#variables.size > 0) Environment.refresh([...this.#variables.keys()], this.#readers.inspector());
+    for (const [environment, variables] of this.#variables)
+      for (const [name, value] of variables) if (!Object.is(environment.valueOf(name), value)) return false;
+    return true;
   }
 
   /** The rules under which all that has changed since would be cells, if there are any. */
@@ -242,15 +269,20 @@ export class Snapshot implements HeldByPackages {
       const place = this.#shapes.findIndex(({ object }) => object === old);
       const shape = new Shape(copy);
       if (place < 0 || !this.#shapes[place].equals(shape, () => false)) return false;
-      this.#shapes[place] = shape;
+      this.#replace(place, shape);
       this.#queue[this.#queue.indexOf(old)] = copy;
       this.#numbers.set(copy, this.#numbers.get(old)!).delete(old);
       this.#objects.add(copy).delete(old);
       this.#byNumber = undefined;
       return true;
     });
-    if (isAdopted) this.#shapes[index] = now;
+    if (isAdopted) this.#replace(index, now);
     return isAdopted;
+  }
+
+  #replace(index: number, shape: Shape): void {
+    this.#shapes[index] = shape;
+    if (this.#replaced.size < this.#replaced.add(index).size) this.#check = undefined;
   }
 
   #add(value: unknown): void {
@@ -300,6 +332,18 @@ export class Snapshot implements HeldByPackages {
     const programClass = isObject(prototype) ? realm.classOf(prototype) : undefined;
     if (programClass) return `${isFunction ? 'class' : 'prototype'} ${programClass.id}`;
     return this.#readers.partOfProcess(object);
+  }
+
+  /** Visits what has been met so far. The inspector is asked about all its functions at once. */
+  #visitLevel(): void {
+    const level = this.#queue.slice(this.#visited, this.#visited + LARGEST_LEVEL);
+    const functions = level.filter((each): each is Function => typeof each === 'function' && !types.isProxy(each));
+    const bound = functions.filter((fn) => isBound(sourceText(fn)));
+    if (functions.some((fn) => !isNative(sourceText(fn)))) this.#readers.closures().prepare(functions);
+    const slots = bound.length > 0 ? this.#readers.inspector().slotsOfAll(bound, BOUND_SLOTS) : [];
+    this.#bound = new Map(bound.map((fn, index) => [fn, slots[index]]));
+    for (const object of level) this.#visit(object);
+    this.#visited += level.length;
   }
 
   #visit(object: object): void {
@@ -389,14 +433,12 @@ export class Snapshot implements HeldByPackages {
     const text = sourceText(fn);
     if (isNative(text)) {
       this.hidesState ||= isCompiled(text);
-      const isBound = text.startsWith('function ()');
-      const slots = ['[[TargetFunction]]', '[[BoundThis]]', '[[BoundArgs]]'];
-      const [target, receiver, given = []] = isBound ? this.#readers.inspector().slotsOf(fn, slots) : [];
+      const [target, receiver, given = []] = this.#bound.get(fn) ?? [];
       this.#receivers.add(receiver);
       this.#addAll([text, target, receiver, ...Array.from(given as unknown[])]);
       return target !== undefined;
     }
-    const closure = this.#readers.closures().of(fn, text);
+    const closure = this.#readers.closures().of(fn);
     if ('wrapped' in closure) {
       this.#addAll([fn.name, ...closure.wrapped]);
       return false;
@@ -411,7 +453,7 @@ export class Snapshot implements HeldByPackages {
       if (isHarmlessVariable(source.harmless, name)) continue;
       const home =
         assigned.find(([other]) => other === name)?.[1] ??
-        (this.#isLiveImport(closure, name) ? 0 : undefined);
+        (this.#readers.closures().isLiveImport(source, name, closure.imported) ? 0 : undefined);
       const value =
         home === undefined
           ? environment.valueOf(name)
@@ -430,13 +472,8 @@ export class Snapshot implements HeldByPackages {
     this.#sources.add(source);
     for (const name of source.facts.names) this.#names.add(name);
     for (const rule of source.harmless.objects ?? [])
-      if (!this.#names.has(`kept:${rule.unlessKept}`)) this.#rules.add(rule);
-  }
-
-  #isLiveImport({ source, imported }: WrittenVariables, name: string): boolean {
-    return imported.some(
-      ([other, from]) => other === name && !this.#readers.closures().hasFixedExports(source, from),
-    );
+      if (!this.#names.has(`kept:${rule.unlessKept}`) && !this.#ownNames.includes(rule.unlessNamed!))
+        this.#rules.add(rule);
   }
 
   #watchVariable(environment: Environment, name: string): unknown {

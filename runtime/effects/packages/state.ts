@@ -9,7 +9,7 @@ import type { CellRules, CellUse } from './cells.js';
 import { Closures } from './closures.js';
 import { Incomparable, Inspector } from './inspector.js';
 import type { Positions } from './positions.js';
-import { factsOf, fileAt } from './scope-cache.js';
+import { factsOf, fileAt, folderOfPackage } from './scope-cache.js';
 import { sameValues } from './shape.js';
 import { namesScreen, Snapshot, type Readers } from './snapshot.js';
 
@@ -93,6 +93,7 @@ export class StateReaders implements Readers {
       inspector: this.inspector(),
       runtime,
       fileOf: ({ url }) => this.#options.unwatched(() => fileAt(url)),
+      folderOf: folderOfPackage,
       harmlessIn: ({ url }, text) => this.#options.unwatched(() => harmlessIn(url, text)),
       factsOf: (source, script) =>
         this.#options.unwatched(() =>

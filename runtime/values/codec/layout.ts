@@ -63,6 +63,9 @@ export const privateField = asking<unknown>('GetPrivateMember(first, second)', U
 /** The inspector's id for the script that a function stands in. */
 export const scriptIdOf = asking('FunctionGetScriptId(first)', -1);
 
+/** An offset in that script that lies within the function's text. */
+export const positionOf = asking('FunctionGetScriptSourcePosition(first)', -1);
+
 /** If not, it is a dictionary, and shares its layout with objects that have other keys. */
 export const hasFixedLayout = asking('HasFastProperties(first)', false);
 
