@@ -234,7 +234,8 @@ export class Closures {
     const { scriptId, scopes } = closure;
     const origin = this.#locate(fn, scriptId);
     if (!origin) {
-      const isWrapper = scopes.length > 1 && this.#options.inspector.scriptOf(scriptId)?.url.startsWith('node:');
+      const isWrapper =
+        scopes.length > 1 && this.#options.inspector.scriptOf(scriptId)?.url.startsWith('node:');
       const values = isWrapper ? wordsOf(sourceText(fn)).map((word) => scopes[0][word]) : [];
       return { wrapped: values.filter((value) => typeof value === 'function') };
     }

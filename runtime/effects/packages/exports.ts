@@ -3,7 +3,8 @@ import type { Scope, Variable } from 'eslint-scope';
 import type * as ES from 'estree';
 import type { Link, ScriptFacts } from './scopes.js';
 
-const nameOf = (node: ES.Identifier | ES.Literal): string => ('name' in node ? node.name : String(node.value));
+const nameOf = (node: ES.Identifier | ES.Literal): string =>
+  'name' in node ? node.name : String(node.value);
 
 /** Empty unless the variable follows an export of another module. */
 export function linkOf(name: string, { defs: [definition] }: Variable): Link[] {
@@ -36,7 +37,8 @@ export function describeExports(
   for (const variable of top.variables) {
     for (const { node, parent } of variable.defs) {
       const statement = declared.get(node) ?? declared.get(parent);
-      if (statement) note(statement.type === 'ExportDefaultDeclaration' ? 'default' : variable.name, variable);
+      if (statement)
+        note(statement.type === 'ExportDefaultDeclaration' ? 'default' : variable.name, variable);
     }
   }
   return { assignedExports, passesOn };

@@ -14,13 +14,7 @@ import {
   type CellRules,
   type Collection,
 } from './cells.js';
-import {
-  ABSENT,
-  type Closures,
-  Environment,
-  type ScriptSource,
-  type WrittenVariables,
-} from './closures.js';
+import { ABSENT, type Closures, Environment, type ScriptSource, type WrittenVariables } from './closures.js';
 import {
   bytesOf,
   classesOf,
@@ -192,7 +186,8 @@ export class Snapshot implements HeldByPackages {
   }
 
   #hasSameShapes(): boolean {
-    if (this.#check?.holds() && [...this.#replaced].every((index) => this.#isCurrentShape(index))) return true;
+    if (this.#check?.holds() && [...this.#replaced].every((index) => this.#isCurrentShape(index)))
+      return true;
     if (!this.#shapes.every((_, index) => this.#isCurrentShape(index))) return false;
     this.#check = new ShapeCheck(this.#shapes.filter((_, index) => !this.#replaced.has(index)));
     return true;
@@ -337,7 +332,9 @@ export class Snapshot implements HeldByPackages {
   /** Visits what has been met so far. The inspector is asked about all its functions at once. */
   #visitLevel(): void {
     const level = this.#queue.slice(this.#visited, this.#visited + LARGEST_LEVEL);
-    const functions = level.filter((each): each is Function => typeof each === 'function' && !types.isProxy(each));
+    const functions = level.filter(
+      (each): each is Function => typeof each === 'function' && !types.isProxy(each),
+    );
     const bound = functions.filter((fn) => isBound(sourceText(fn)));
     if (functions.some((fn) => !isNative(sourceText(fn)))) this.#readers.closures().prepare(functions);
     const slots = bound.length > 0 ? this.#readers.inspector().slotsOfAll(bound, BOUND_SLOTS) : [];
