@@ -165,12 +165,13 @@ function firstFalse(text: string, job: JobContext): string | undefined {
 
 /**
  * Undefined if the job is current, and otherwise words that complete "It runs because ...". `ownTexts` gives the
- * scripts and other small files that it read in its own folder, and is called only if a variable differs.
+ * scripts and other small files that it read in its own folder, or undefined if they are unknown. It is called only
+ * if a variable differs.
  */
 export function whyStale(
   reads: Reads,
   job: JobContext,
-  ownTexts: () => readonly string[] = () => [],
+  ownTexts: () => readonly string[] | undefined = () => [],
 ): string | undefined {
   const key = `${job.home} ${searchPathOf(job)} ${reads.installed}`;
   if (!installedVerdicts.has(key)) installedVerdicts.set(key, firstFalse(reads.installed, job));
@@ -180,9 +181,10 @@ export function whyStale(
 
   const now = (presentDigests ??= digestVariables(environment));
   const counts = (name: string): boolean => {
-    if (counted === 'all' && !isIncidental(name)) return true;
+    const own = ownTexts();
+    if ((counted === 'all' || !own) && !isIncidental(name)) return true;
     const pattern = patternFor(name);
-    if ([...job.command, ...ownTexts()].some((text) => pattern.test(text))) return true;
+    if ([...job.command, ...(own ?? [])].some((text) => pattern.test(text))) return true;
     const names = (text: string): boolean =>
       parse<Fact[]>(text).some(
         ([question, subject, answer]) =>

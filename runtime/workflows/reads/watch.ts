@@ -25,10 +25,18 @@ const wallClock = Date.now;
 /** These name no file, or only one that is open already. */
 const IRRELEVANT =
   /^(statfs|umask|f(truncate|chmod|chown|lock|cntl)|ioctl|t?g?kill|pidfd_\w+|getgroups|set\w*id|\w+xattr)$/;
-const CALLS = [...TRACED_CALLS.filter((call) => !IRRELEVANT.test(call)), 'connect', 'io_uring_setup'];
+const CALLS = [
+  ...TRACED_CALLS.filter((call) => !IRRELEVANT.test(call)),
+  'connect',
+  'mknod',
+  'mknodat',
+  'io_uring_setup',
+];
 // With -D the job is still our own child, so its status is exact, and nobody waits for what it leaves running.
 const OPTIONS = `-D -f --seccomp-bpf -q -y -s24 -e signal=none -e inject=?io_uring_setup:error=ENOSYS
   -e trace=${CALLS.map((call) => `?${call}`).join()} -e verbose=connect,execve,?clone3,?openat2`.split(/\s+/);
+/** They need privileges that a traced program cannot have. */
+const CONTAINER_ENGINE = /(^|\/)(apptainer|singularity|podman|docker)$/;
 const MOST_TRACE_BYTES = 256 << 20;
 const TRIAL = { program: '/bin/sh', exec: '/bin/sh', args: ['-c', 'exit 7'] };
 
@@ -72,7 +80,7 @@ function findTracer({ folder, marker }: Circumstances): string | undefined {
 /** As `launch`. The job's folder is a real path, and the trace lies beside it while the job runs. */
 export function launchWatched(job: ProgramCommand, circumstances: Circumstances): WatchedEnding {
   const { file } = (tracer ??= { file: findTracer(circumstances) });
-  if (file !== undefined) {
+  if (file !== undefined && !CONTAINER_ENGINE.test(job.program)) {
     const startedMs = wallClock();
     const { ending, trace } = traced(file, job, circumstances);
     if (!trace || hasStarted(trace) || ending.error === 'ETIMEDOUT' || ending.signal)
