@@ -22,6 +22,7 @@ import { LoopResults } from './results.js';
 
 const LINES_AROUND = 4;
 const LONGEST_LINE = 160;
+const MOST_VARIABLES = 4;
 /** Any line of a workflow may call for a job, so these are all kept. */
 const WORKFLOW_LINES = 5000;
 
@@ -93,6 +94,20 @@ function outlineWorkflow(
   };
 }
 
+/** The places of a piece's inputs after `this`. What is declared last, as a loop's own variable is, says most about a call. */
+function nearestFirst(inputs: readonly ts.Symbol[]): number[] {
+  return inputs
+    .map(({ name, declarations }, index) => ({
+      name,
+      position: declarations?.[0].pos ?? 0,
+      index: index + 1,
+    }))
+    .filter(({ name }) => !name.startsWith('$ss'))
+    .sort((a, b) => b.position - a.position)
+    .slice(0, MOST_VARIABLES)
+    .map(({ index }) => index);
+}
+
 export function outlineProgram(
   analysis: Analysis,
   plan: ProgramPlan,
@@ -156,9 +171,13 @@ export function outlineProgram(
   }
 
   return {
-    tasks: plans.map(({ id, annotation: { name, place }, parameters, captured, variables }) => ({
+    tasks: plans.map(({ id, annotation: { name, place, piece }, parameters, captured, variables }) => ({
       ...excerpts.line(place),
-      name: described?.steps.find(({ task }) => task === id)?.name ?? name,
+      name:
+        described?.steps.find(({ task }) => task === id)?.name ??
+        (described ? `between ${described.stepNoun}s` : name),
+      arity: parameters.length,
+      variables: piece && nearestFirst([...parameters, ...captured, ...variables]),
       inputs: ['this', ...[...parameters, ...captured, ...variables].map((symbol) => symbol.name)],
       obstacle: excerpts.cause(foundAt('task', place)),
     })),

@@ -17,8 +17,8 @@ import { ProgramState, type CallClosure } from './program.js';
 
 /** What the edited program tells where it is, as `$ss.watch`. */
 export interface ProgramWatch extends BodyWatch {
-  /** The body that is running, if any, has sent the scout ahead, so its calls count as the program's. */
-  open(): void;
+  gives(body: unknown, value: unknown): void;
+  threw(body: unknown, error: unknown): void;
 }
 
 export interface LinkOptions extends PoolOptions {
@@ -107,8 +107,20 @@ export class ProgramApi extends ProgramState {
 
   /** The body of a task returns `value`. `body` is what `watch.enter` gave. */
   left<Value>(body: unknown, value: Value): Value {
-    this.watch?.leave(body);
+    this.watch?.leave(body, value);
     return value;
+  }
+
+  /** The same for an async task, whose body ends later. */
+  gives<Value>(body: unknown, value: Value): Value {
+    if (body) this.watch!.gives(body, value);
+    return value;
+  }
+
+  /** The body of a task throws `error`. */
+  threw<Thrown>(body: unknown, error: Thrown): Thrown {
+    if (body) this.watch!.threw(body, error);
+    return error;
   }
 
   /** The body of a task with `@local` variables is about to run in place. What this gives is called at its end. */

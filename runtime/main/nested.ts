@@ -7,8 +7,14 @@ import type { RunAhead } from './run-ahead.js';
 /** What the monitor hears of a body that runs on the main thread. */
 export interface BodyWatch {
   enter(): unknown;
-  leave(body: unknown): void;
+  leave(body: unknown, value?: unknown): void;
+  /** The body has thrown. To catch the error and throw it again would change where Node says that it came from. */
+  unwound(body: unknown): void;
+  /** The body that is running, if any, has inner calls that count as the program's. */
+  open(): void;
 }
+
+const NO_RESULT = Symbol('no result');
 
 export interface NestedOptions {
   readonly inlines: boolean;
@@ -59,17 +65,23 @@ export class NestedCalls {
     return isSplit ? this.#runSplit(site) : this.#runWhole(site);
   }
 
+  #tellEnd(body: unknown, result: unknown): void {
+    if (body && result === NO_RESULT) this.#options.watch!.unwound(body);
+    else if (body) this.#options.watch!.leave(body, result);
+  }
+
   #runWhole({ surroundings }: ActualCall): unknown {
     const { watch, onChange } = this.#options;
     const body = watch?.enter();
     this.isInWhole = true;
+    let result: unknown = NO_RESULT;
     try {
       onChange();
-      return surroundings!.again!();
+      return (result = surroundings!.again!());
     } finally {
       this.isInWhole = false;
       onChange();
-      if (body) watch!.leave(body);
+      this.#tellEnd(body, result);
     }
   }
 
@@ -80,13 +92,16 @@ export class NestedCalls {
     const pool = runAhead.pool!;
     const [awakeMs, workedMs] = [now() - pool.sleptMs, throttle.policy.workedMs];
     // Its inner calls are calls of the program's, and its own work is the program's too.
-    watch?.leave(watch.enter());
+    const body = watch?.enter();
+    watch?.open();
+    let result: unknown = NO_RESULT;
     this.#depth++;
     try {
       onChange();
       this.isReentering = true;
-      return surroundings!.again!();
+      return (result = surroundings!.again!());
     } finally {
+      this.#tellEnd(body, result);
       this.isReentering = false;
       this.#depth--;
       if (epoch !== undefined && epoch === runAhead.epoch) epoch.ascend();

@@ -1,5 +1,6 @@
 // How a workflow describes a run to the monitor, in its own terms. Only the main program does so.
 // What is known before the run comes from the front end's `describe`.
+import { WORKFLOW_WATCHER } from '../plugins/monitor/run.js';
 
 type Values = Readonly<Record<string, string | number | boolean>>;
 
@@ -32,8 +33,6 @@ export type WorkflowEvent =
     }
   /** Of the latest call of a task that has returned or thrown. */
   | { readonly type: 'noted'; readonly note: StepNote };
-
-export const WORKFLOW_WATCHER = Symbol.for('superscalar.workflowWatcher');
 
 /** Undefined unless the run is watched, so that `watcher()?.(event)` then costs nothing. */
 export function watcher(): ((event: WorkflowEvent) => void) | undefined {

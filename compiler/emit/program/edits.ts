@@ -13,6 +13,14 @@ import { Insertions } from './insertions.js';
 import { addPrologue } from './tasks.js';
 import { markTexts } from './texts.js';
 
+/** The monitor learns here what a task on the main thread has thrown. */
+function addCatch({ block, bit }: EditPlan['catches'][number], insertions: Insertions): void {
+  const name = (block.parent as ts.CatchClause).variableDeclaration?.name;
+  if (name === undefined) insertions.wrap(block, '($ss_error) ');
+  const error = name === undefined ? '$ss_error' : ts.isIdentifier(name) && name.text;
+  insertions.wrapInside(block, `$ss.caught(${bit}); ${error ? `$ss.watch?.caught(${error}); ` : ''}`);
+}
+
 export function emitEdits(
   plan: EditPlan,
   names: Names,
@@ -32,7 +40,7 @@ export function emitEdits(
   for (const loop of plan.speculated) insertions.wrap(loop, 'try { ', ' } finally { $ss.endEpoch(); }');
   for (const search of plan.searches) insertions.wrap(search, ' $ss.endSearch(', ')');
   for (const [site, { node, key }] of plan.draws.entries()) insertions.wrap(node, ...drawFrom(site, key));
-  for (const { block, bit } of plan.catches) insertions.wrapInside(block, `$ss.caught(${bit}); `);
+  for (const caught of plan.catches) addCatch(caught, insertions);
   for (const portable of plan.functions) addFunction(portable, names, insertions);
   for (const { id, node, values } of plan.settings) {
     const sent = [...values.values()].map((use) => use.getText().replace(/\s+/g, ' ')).join(', ');

@@ -7,16 +7,16 @@ import type { Insertions } from './insertions.js';
 export interface Prologue {
   /** An expression that says whether a worker has done the call, or promises to. */
   readonly asks: string;
-  /** Statements that go round the body when it runs in place. */
+  /** What goes round the body when it runs in place: statements before its `try`, and the clauses after it. */
   readonly enter: string;
-  readonly leave: string;
+  readonly handlers: string;
 }
 
 /** `arrow` stands in `await (async () => ...)()`, as outlining has written it. */
 export function inlinePiece(
   arrow: Fn,
   id: number,
-  { asks, enter, leave }: Prologue,
+  { asks, enter, handlers }: Prologue,
   insertions: Insertions,
 ): void {
   const { body } = arrow;
@@ -40,7 +40,7 @@ export function inlinePiece(
     body.getStart(),
     `let ${result}; ${result}: { ${retire} ${enter} try `,
   );
-  insertions.replace(file, body.end, statement.end, ` finally { ${leave} } }`);
+  insertions.replace(file, body.end, statement.end, ` ${handlers} }`);
   for (const exit of findOwn(body, ts.isReturnStatement)) {
     insertions.wrap(exit, '{ ', ` break ${result}; }`);
     insertions.replace(file, exit.getStart(), exit.getStart() + 'return'.length, `${result} =`);

@@ -13,12 +13,15 @@ import { inlinePiece } from './pieces.js';
 
 /** Unwatched, it looks up no property. V8 would have no feedback for one after a hot loop, and would give up its code. */
 const LEAVE = '$ss_body && $ss.watch.leave($ss_body);';
+const CATCH = 'catch ($ss_error) { throw $ss.threw($ss_body, $ss_error); }';
 const ENTER = 'const $ss_body = $ss.watch?.enter();';
 
 const KEYWORD_VALUES = [ts.SyntaxKind.TrueKeyword, ts.SyntaxKind.FalseKeyword, ts.SyntaxKind.NullKeyword];
 
-function isLiteral(node: ts.Node): boolean {
-  return ts.isLiteralExpression(node) || KEYWORD_VALUES.includes(node.kind);
+/** Whether it can be written twice, on one line. */
+function isSimple(node: ts.Node): boolean {
+  const isLiteral = ts.isLiteralExpression(node) || KEYWORD_VALUES.includes(node.kind);
+  return ts.isIdentifier(node) || (isLiteral && !/[\n\r\u2028\u2029]/.test(node.getText()));
 }
 
 export function addPrologue(
@@ -36,15 +39,18 @@ export function addPrologue(
   const replays = task.info.unordered && task.info.isAsync;
   const enter = `${follow}${replays ? 'const $ss_replayed = $ss.replayResponses(); ' : ''}${ENTER}`;
   const leave = `${LEAVE}${followsLocals ? ' $ss_followed?.();' : ''}${replays ? ' $ss_replayed?.();' : ''}`;
+  const handlers = `${CATCH} finally { ${leave} }`;
   if (task.annotation.piece === 'awaited')
-    return inlinePiece(node, task.id, { asks, enter, leave }, insertions);
+    return inlinePiece(node, task.id, { asks, enter, handlers }, insertions);
   const prologue = isAsync(node)
     ? `for (let $ss_done = ${asks}; $ss_done; $ss_done = (await $ss_done)()) if ($ss_done === true) return $ss.result; `
     : `if (${asks}) return $ss.result; `;
-  if (ends === 'returns') return watchReturns(node, prologue, insertions);
+  if (ends === 'returns') return watchLeaf(node, prologue, insertions);
   if (ends === 'start') insertions.wrapBody(node, `${prologue}${ENTER} ${LEAVE} `);
-  else insertions.wrapBody(node, `${prologue}${enter} try { `, ` } finally { ${leave} }`);
+  else insertions.wrapBody(node, `${prologue}${enter} try { `, ` } ${handlers}`);
   insertions.finishBody(node);
+  // It may return a promise that fails.
+  if (ends === 'finally' && isAsync(node)) watchReturns(node, 'gives', 'gives', insertions);
 }
 
 function questionOf(
@@ -75,21 +81,38 @@ function questionOf(
   return insists ? retire : `$ss.active && ${retire}`;
 }
 
-function watchReturns(task: Fn, prologue: string, insertions: Insertions): void {
+function watchLeaf(task: Fn, prologue: string, insertions: Insertions): void {
   const { body } = task;
   const end = ts.isBlock(body) ? `; ${LEAVE} ` : '';
   insertions.wrapBody(task, `${prologue}const $ss_body = $ss.watch?.enter(true); `, end);
   insertions.finishBody(task);
-  const report = (value: ts.Node): void => insertions.wrap(value, ' $ss.left($ss_body, (', '))');
-  if (!ts.isBlock(body)) return report(body);
+  watchReturns(task, 'left', 'leave', insertions);
+  for (const exit of findOwn(body, ts.isThrowStatement)) {
+    const holder = ts.findAncestor(exit, (node) => node === body || ts.isTryStatement(node));
+    if (holder === body) passThrough('threw', exit, insertions);
+  }
+}
+
+function passThrough(
+  method: string,
+  exit: ts.ReturnStatement | ts.ThrowStatement,
+  insertions: Insertions,
+): void {
+  insertions.wrap(exit.expression!, ` $ss.${method}($ss_body, (`, '))');
+  // A next line that starts with a bracket cannot continue `n++` or `x as T`, but it would continue a call.
+  if (exit.expression!.end === exit.end) insertions.wrap(exit, '', ';');
+}
+
+/** `passes` is the method of `$ss` that a value goes through, and `hears` that of the monitor behind it. */
+function watchReturns({ body }: Fn, passes: string, hears: string, insertions: Insertions): void {
+  if (!ts.isBlock(body)) return insertions.wrap(body, ` $ss.${passes}($ss_body, (`, '))');
   for (const exit of findOwn(body, ts.isReturnStatement)) {
     const value = exit.expression;
-    if (value === undefined || ts.isIdentifier(value) || isLiteral(value)) {
-      insertions.wrapStatement(exit, `${LEAVE} `);
-      continue;
-    }
-    report(value);
-    // A next line that starts with a bracket cannot continue `n++` or `x as T`, but it would continue a call.
-    if (value.end === exit.end) insertions.wrap(exit, '', ';');
+    if (value && !isSimple(value)) passThrough(passes, exit, insertions);
+    else
+      insertions.wrapStatement(
+        exit,
+        `$ss_body && $ss.watch.${hears}($ss_body, ${value?.getText() ?? 'void 0'}); `,
+      );
   }
 }

@@ -1,7 +1,7 @@
 // The task graph as text for Graphviz and Mermaid.
-import { edgesOf, groupBySite, keyOfCall, type Edge } from './graph.js';
+import { CallGraph, keyOfCall, type Edge } from './graph.js';
 import { measureRun } from './measure.js';
-import { durationOf, type TracedRun } from './run.js';
+import { argumentsOf, durationOf, type TracedRun } from './run.js';
 import { formatPlace, formatTime, plural, shorten } from './words.js';
 
 /** Mermaid refuses more edges than this, and a person reads no more calls. */
@@ -18,33 +18,31 @@ interface Drawing {
 }
 
 function draw(run: TracedRun, wanted: Detail | undefined): Drawing {
-  const { calls, header } = run;
-  const { criticalPath } = measureRun(run);
-  const critical = new Set(criticalPath);
+  const graph = new CallGraph(run, measureRun(run).criticalPath);
+  const { calls, sites, critical } = graph;
   const isSmall = calls.length <= MOST_CALLS && calls.flatMap(({ needs }) => needs).length <= MOST_EDGES;
   if (wanted ? wanted === 'calls' : isSmall) {
-    const vertices = calls.map(({ id, task, visit, ran, state }) => ({
-      key: keyOfCall(id),
+    const vertices = calls.map((call) => ({
+      key: keyOfCall(call.id),
       lines: [
-        `${header.outline.tasks[task].name}(${visit?.args ?? '…'})`,
-        visit && ran ? formatTime(durationOf(ran)) : state,
+        `${graph.siteOf[call.id]!.name}(${argumentsOf(call) ?? '…'})`,
+        call.state === 'returned' && call.ran
+          ? formatTime(durationOf(call.ran))
+          : call.state === 'threw'
+            ? 'failed'
+            : call.state,
       ],
-      isCritical: critical.has(id),
-      isCancelled: state === 'cancelled',
+      isCritical: critical.has(call.id),
+      isCancelled: call.state === 'cancelled',
     }));
-    return { vertices, edges: edgesOf(calls, keyOfCall, criticalPath) };
+    return { vertices, edges: graph.edgesOf(calls, keyOfCall) };
   }
-  const { sites, siteOf } = groupBySite(run);
   const vertices = sites.map((site) => ({
     key: site.key,
-    lines: [
-      header.outline.tasks[site.task].name,
-      formatPlace(site),
-      `${plural(site.calls.length, 'call')}, ${formatTime(site.ms)}`,
-    ],
+    lines: [site.name, formatPlace(site), `${plural(site.calls.length, 'call')}, ${formatTime(site.ms)}`],
     isCritical: site.calls.some(({ id }) => critical.has(id)),
   }));
-  return { vertices, edges: edgesOf(calls, (id) => siteOf[id].key, criticalPath) };
+  return { vertices, edges: graph.siteEdges() };
 }
 
 function oneLine(text: string): string {

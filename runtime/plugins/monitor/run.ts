@@ -1,10 +1,16 @@
 // What is known of one run. Times are milliseconds since the program's start.
 import type { ReasonCode } from '../../shared/reasons.js';
+import type { StepNote } from '../../workflows/watch.js';
 
 export interface Place {
   readonly file: string;
   /** It is 0 for what a workflow does on no line of its own. */
   readonly line: number;
+}
+
+/** A place, with the numbered lines round it. */
+export interface Excerpt extends Place {
+  readonly lines: readonly (readonly [number, string])[];
 }
 
 export interface Cause extends Place {
@@ -28,6 +34,10 @@ export interface TaskOutline extends Place {
   readonly name: string;
   /** `this`, the parameters, and the outer variables. */
   readonly inputs: readonly string[];
+  /** How many of those are parameters. Stored traces may lack it. */
+  readonly arity?: number | undefined;
+  /** For a statement, or a piece of a task: the inputs that are shown in place of arguments. */
+  readonly variables?: readonly number[] | undefined;
   /** Why it runs on the main thread. */
   readonly obstacle?: Cause;
 }
@@ -53,6 +63,9 @@ export interface WorkflowOutline {
   readonly parameters: readonly string[];
   readonly steps: readonly StepOutline[];
 }
+
+/** The global under which a workflow finds the monitor. */
+export const WORKFLOW_WATCHER = Symbol.for('superscalar.workflowWatcher');
 
 /** What the compiler tells the monitor of the source. */
 export interface Outline {
@@ -84,8 +97,17 @@ export interface Need {
   readonly name: string;
 }
 
-/** `done` has yet to retire. The last three are final. */
-export const STATES = ['waiting', 'ready', 'running', 'done', 'returned', 'threw', 'cancelled'] as const;
+/** `done` has yet to retire. The last four are final, and `interrupted` was running when the program ended. */
+export const STATES = [
+  'waiting',
+  'ready',
+  'running',
+  'done',
+  'returned',
+  'threw',
+  'cancelled',
+  'interrupted',
+] as const;
 export type CallStatus = (typeof STATES)[number];
 
 /** Stands for the main thread where a worker's number is expected. */
@@ -106,10 +128,22 @@ export interface Visit {
   readonly mark?: number;
   /** The mark of a fence that the program has passed since the call before. */
   readonly fence?: number;
+  /** In a workflow, a line of `name=value` for each parameter. */
   readonly args: string;
   readonly result?: string;
+  /** It is empty if the call has thrown, and the error was not seen. */
   readonly error?: string;
+  /** The error's `cause`, and the cause of that. */
+  readonly causes?: readonly string[];
+  readonly thrownAt?: Excerpt;
+  /** The end of what it printed. */
   readonly output?: string;
+  /** The id of the call in whose body it was made. */
+  readonly parent?: number;
+  /** When its body ended, if its inner calls are recorded one by one. Its own execution then lasts only up to those. */
+  readonly until?: number;
+  /** What a workflow has said of it. */
+  readonly step?: Pick<StepNote, 'state' | 'line' | 'command' | 'folder' | 'fix'>;
   /** Why it ran in place. It completes "The task ...". */
   readonly reason?: string;
   readonly code?: ReasonCode;
@@ -131,6 +165,8 @@ export interface TracedCall {
   ran?: TracedExecution;
   /** Earlier executions, whose outcomes were thrown away. */
   discarded?: (TracedExecution & { readonly reason: string })[];
+  /** Its arguments as they were foreseen, until there is a visit. */
+  args?: string;
   /** Absent if the program has not made the call. */
   visit?: Visit;
   needs: Need[];
@@ -158,12 +194,21 @@ export interface Ending {
   readonly unrecorded: number;
 }
 
+/** What becomes known of a run as it goes. */
+export interface RunFacts {
+  /** By name: how many calls a workflow expects of each step. */
+  readonly totals: { readonly step: string; count: number; isEstimate: boolean }[];
+  /** The remote hosts, each with the number of its first worker. */
+  readonly hosts: { readonly name: string; readonly first: number; readonly workers: number }[];
+}
+
 export interface TracedRun {
   readonly header: Header;
   readonly calls: TracedCall[];
   readonly stretches: Stretch[];
   readonly samples: Sample[];
   wallMs: number;
+  facts?: RunFacts;
   /** Absent while it runs, and if it was killed. */
   ending?: Ending;
 }
@@ -176,6 +221,16 @@ export function madeCalls({ calls }: Pick<TracedRun, 'calls'>): MadeCall[] {
   return calls
     .filter((call): call is MadeCall => call.visit !== undefined && call.ran !== undefined)
     .sort((a, b) => a.visit.order - b.visit.order);
+}
+
+/** For a run that was cut short. A call that is `done` stays so. */
+export function interrupt(call: TracedCall): void {
+  if (call.state === 'running') call.state = 'interrupted';
+  else if (call.state === 'waiting' || call.state === 'ready') call.state = 'cancelled';
+}
+
+export function argumentsOf({ visit, args }: TracedCall): string | undefined {
+  return (visit?.args ?? args)?.replaceAll('\n', ', ');
 }
 
 export const MOST_WORKERS = 1024;
@@ -194,5 +249,5 @@ export function placeOfCall({ task, visit }: TracedCall, { marks, tasks }: Outli
   const candidates =
     visit?.mark === undefined ? marks.filter((mark) => mark.tasks.includes(task)) : [marks[visit.mark]];
   const { file, line } = candidates.length === 1 ? candidates[0] : tasks[task];
-  return { file, line };
+  return { file, line: visit?.step?.line ?? line };
 }

@@ -1,5 +1,5 @@
 // The main thread's handle on the monitor. It is loaded only if the run is to be watched.
-import { fstatSync, openSync, writeSync } from 'node:fs';
+import { fstatSync, openSync, writeFileSync, writeSync } from 'node:fs';
 import { availableParallelism, hostname } from 'node:os';
 import { sep } from 'node:path';
 import { MessageChannel, receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
@@ -8,10 +8,13 @@ import type { Pool } from '../../main/pool.js';
 import type { Setup } from '../../shared/board.js';
 import { now } from '../../shared/clock.js';
 import { startThread } from '../../shared/start.js';
+import type { WorkflowEvent } from '../../workflows/watch.js';
 import { unpackOutline } from './outline.js';
+import { listenToOutput } from './record/printing.js';
 import { RunRecorder } from './record/recorder.js';
 import { Ring } from './record/ring.js';
-import type { Ending, Header } from './run.js';
+import { WORKFLOW_WATCHER, type Ending, type Header } from './run.js';
+import { beginningOf, CLOSING } from './trace/format.js';
 import { shorten } from './words.js';
 
 const ANSWER_PATIENCE_MS = 60_000;
@@ -40,13 +43,15 @@ export interface Brief extends Pick<Wishes, 'explain' | 'monitor'> {
 
 export type Notice = { setup: Setup; firstKey: number } | { ending: Ending; time: number };
 
-function openTrace(file: string): number {
+/** It is begun here, since the program may be ended before the monitor's thread has started. */
+function openTrace(file: string, header: Header): number {
   try {
     // As in `run --trace main.ts input.ts`, where the trace's own name was forgotten.
     if (/\.([cm]?[jt]sx?|gel|ya?ml)$/i.test(file))
       throw new Error('it is named like a program. Use a name such as trace.json.');
     const descriptor = openSync(file, 'w');
     if (!fstatSync(descriptor).isFile()) throw new Error('it is not a regular file');
+    writeFileSync(descriptor, beginningOf(header) + CLOSING);
     return descriptor;
   } catch (error) {
     writeSync(2, `superscalar: the trace ${file} cannot be written: ${(error as Error).message}\n`);
@@ -60,6 +65,7 @@ export class Session implements Plugin {
   readonly #ring = new Ring();
   readonly #answers = new Int32Array(new SharedArrayBuffer(4));
   readonly #port: MessagePort;
+  readonly #packedOutline: string;
   #heard = 0;
   #pools = 0;
 
@@ -77,18 +83,32 @@ export class Session implements Plugin {
       .join('/');
     const program = shorten([name, ...args].join(' '), LONGEST_NAME);
     const { port1, port2 } = new MessageChannel();
+    const header = {
+      program,
+      host: hostname(),
+      cores: availableParallelism(),
+      workers,
+      localWorkers,
+      outline,
+    };
     const brief: Brief = {
-      header: { program, host: hostname(), cores: availableParallelism(), workers, localWorkers, outline },
+      header,
       origin: now(),
       ring: this.#ring.buffer,
       port: port2,
       answers: this.#answers,
       explain,
       monitor,
-      trace: trace === undefined ? undefined : openTrace(trace),
+      trace: trace === undefined ? undefined : openTrace(trace, header),
     };
     this.#port = port1;
-    this.recorder = new RunRecorder(this.#ring, outline);
+    this.#packedOutline = packedOutline;
+    const recorder = (this.recorder = new RunRecorder(this.#ring, outline));
+    if (outline.workflow)
+      Reflect.set(globalThis, WORKFLOW_WATCHER, (event: WorkflowEvent) => recorder.hearWorkflow(event));
+    if (trace !== undefined || monitor) listenToOutput((piece) => recorder.printed(piece));
+    process.on('uncaughtExceptionMonitor', (error) => recorder.caught(error));
+    process.on('beforeExit', () => void recorder.isInBody());
     const options = { workerData: brief, transferList: [port2] };
     startThread(new URL('thread.js', import.meta.url), options)
       .on('error', () => this.#ring.close())
@@ -98,7 +118,8 @@ export class Session implements Plugin {
   }
 
   share(): Partial<Setup> {
-    return { tap: { ring: this.#ring.buffer, firstKey: this.#pools++ * KEYS_PER_POOL } };
+    const firstKey = this.#pools++ * KEYS_PER_POOL;
+    return { tap: { ring: this.#ring.buffer, firstKey, outline: this.#packedOutline } };
   }
 
   poolStarted({ board: { setup } }: Pool): void {

@@ -6,7 +6,7 @@ import { explainRun } from './explain/explain.js';
 import { formatExplanation } from './explain/text.js';
 import { History } from './history.js';
 import { Ring } from './record/ring.js';
-import type { Ending } from './run.js';
+import type { Ending, TracedCall } from './run.js';
 import type * as Server from './server.js';
 import type { Brief, Notice } from './session.js';
 import { TraceWriter } from './trace/write.js';
@@ -18,6 +18,9 @@ const SAMPLES_PER_DOUBLING = 200;
 /** What is written soon after it is made is collected cheaply. */
 const CALLS_PER_WRITE = 256;
 
+/** While more calls than this end in a tick, none waits long for the trace, and to look for them would be a waste. */
+const BUSY_CALLS = 500;
+
 const brief = workerData as Brief;
 const ring = new Ring(brief.ring);
 const history = new History(brief.header, brief.origin, brief.monitor === true);
@@ -28,6 +31,8 @@ const loadServer = (): Promise<typeof Server> => import(new URL('server.js', imp
 const server = brief.monitor ? new (await loadServer()).MonitorServer(run) : undefined;
 let trace: TraceWriter | undefined;
 let problem = '';
+let callsThisTick = 0;
+let unsettled: TracedCall[] = [];
 let sampled = { time: now(), usage: process.cpuUsage() };
 
 function answer(text: string): void {
@@ -47,7 +52,7 @@ function sample(): void {
 function catchUp(time: number): void {
   for (const event of ring.take()) {
     history.take(event);
-    if (history.settled.length >= CALLS_PER_WRITE) writeTrace();
+    if (history.settled.length >= CALLS_PER_WRITE) writeTrace([]);
   }
   run.wallMs = history.since(time);
   sample();
@@ -56,14 +61,15 @@ function catchUp(time: number): void {
 function publish(): void {
   server?.publish(history.changed!);
   history.changed?.clear();
-  writeTrace();
+  writeTrace(unsettled);
 }
 
-function writeTrace(): void {
+function writeTrace(provisional: readonly TracedCall[]): void {
   const settled = history.settled.splice(0);
+  callsThisTick += settled.length;
   if (brief.trace === undefined || problem) return;
   try {
-    (trace ??= new TraceWriter(brief.trace, run)).append(settled);
+    (trace ??= new TraceWriter(brief.trace, run)).append(settled, provisional);
     if (!brief.explain && !brief.monitor) for (const call of settled) call.visit = undefined;
   } catch (error) {
     problem = `superscalar: the trace is incomplete: ${(error as Error).message}\n`;
@@ -73,20 +79,34 @@ function writeTrace(): void {
 async function end(ending: Ending, time: number): Promise<void> {
   clearInterval(ticker);
   catchUp(time);
-  if (pool) history.look(pool.board, pool.firstKey);
-  history.cancelRest();
+  history.look(pool);
+  history.close();
+  unsettled = [];
   run.ending = ending;
   publish();
   await server?.close();
   answer(problem + (brief.explain ? formatExplanation(run, explainRun(run)) : ''));
 }
 
+/** Ctrl-C ends the process without a word, so a call that took a while is written as soon as it is over. */
+async function traceLongCalls(): Promise<void> {
+  for (await ring.urged(); run.ending === undefined; await ring.urged()) {
+    if (callsThisTick + unsettled.length >= BUSY_CALLS) continue;
+    catchUp(now());
+    writeTrace(history.unsettled());
+  }
+}
+
 const ticker = setInterval(() => {
   catchUp(now());
-  if (pool && server?.isWatched) history.look(pool.board, pool.firstKey);
+  const tracesAll = brief.trace !== undefined && callsThisTick < BUSY_CALLS;
+  if (tracesAll || server?.isWatched) history.look(pool);
+  unsettled = tracesAll ? history.unsettled() : [];
   publish();
+  callsThisTick = 0;
 }, TICK_MS);
 publish();
+if (brief.trace !== undefined) void traceLongCalls();
 
 brief.port.on('message', (notice: Notice) => {
   if ('ending' in notice) void end(notice.ending, notice.time);

@@ -1,4 +1,4 @@
-import type { Outline, Place } from './run.js';
+import { MAIN, type Outline, type Place, type RunFacts } from './run.js';
 
 export function formatTime(ms: number): string {
   if (ms >= 120_000) return `${Math.floor(ms / 60_000)} min ${Math.floor((ms % 60_000) / 1000)} s`;
@@ -28,12 +28,32 @@ export function formatPlace({ file, line }: Place): string {
   return line > 0 ? `${file}:${line}` : file;
 }
 
+/** The remote host that a worker is on, if any. */
+export function hostOf(worker: number, hosts: RunFacts['hosts'] = []): RunFacts['hosts'][number] | undefined {
+  return hosts.findLast(({ first, workers }) => worker >= first && worker < first + workers);
+}
+
+export function workerName(worker: number, hosts?: RunFacts['hosts']): string {
+  const host = hostOf(worker, hosts);
+  if (host) return `${host.name} ${worker - host.first + 1}`;
+  return worker === MAIN ? 'main thread' : `worker ${worker + 1}`;
+}
+
 export function shorten(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }
 
+/** Keeps the end. */
+export function shortenStart(text: string, length: number): string {
+  return text.length > length ? `…${text.slice(1 - length)}` : text;
+}
+
 /** The numbered lines of source within `distance` of a place, without their common indentation. */
-export function linesAround({ sources }: Outline, place: Place, distance: number): [number, string][] {
+export function linesAround(
+  { sources }: Pick<Outline, 'sources'>,
+  place: Place,
+  distance: number,
+): [number, string][] {
   const all = sources.find(({ file }) => file === place.file)?.lines ?? [];
   const near = all.filter(([line]) => Math.abs(line - place.line) <= distance);
   const indent = near.reduce(

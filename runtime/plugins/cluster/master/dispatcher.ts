@@ -4,6 +4,7 @@ import type { Board } from '../../../shared/board.js';
 import { now } from '../../../shared/clock.js';
 import { WriteBack, Payload, CallState, type Conditions } from '../../../shared/slots.js';
 import { because, type Reason } from '../../../shared/reasons.js';
+import { Ring } from '../../monitor/record/ring.js';
 import { GIVEN_UP } from '../channel.js';
 import type { AttemptId, ToMaster, ToWorker } from '../messages.js';
 import { CheckpointThread } from './checkpoint-thread.js';
@@ -113,6 +114,9 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
   }
 
   opening(peer: Peer): ToWorker {
+    const { tap } = this.#board.setup;
+    const host = { name: peer.tally.name, first: peer.tally.lane, workers: peer.slots };
+    if (tap) new Ring(tap.ring).write({ type: 'host', host });
     return {
       kind: 'open',
       run: this.#job.run,

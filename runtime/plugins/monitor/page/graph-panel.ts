@@ -1,222 +1,173 @@
-import { edgesOf, keyOfCall, type Edge, type Site } from '../graph.js';
+import { keyOfCall, type Edge, type Site } from '../graph.js';
 import { durationOf, type TracedCall } from '../run.js';
 import { formatCount, formatPlace, formatTime, plural, shorten } from '../words.js';
-import { button, html, svg, type Child } from './dom.js';
-import { layOut, type GraphLayout, type GraphPoint, type GraphShape, type GraphSize } from './layout.js';
-import { colourOf, COLOURINGS, legendOf, WINDOW, type AnalysedRun, type Choices } from './view.js';
+import { diagram, type DiagramEdge, type DiagramVertex } from './kit/diagram.js';
+import { button, html, svg, type Child } from './kit/dom.js';
+import type { GraphSize } from './kit/layout.js';
+import { caption, card, classesOf, group, legend } from './kit/parts.js';
+import {
+  capitalised,
+  colourOf,
+  COLOURINGS,
+  formatCompleteness,
+  legendOf,
+  WINDOW,
+  type AnalysedRun,
+  type Choices,
+} from './view.js';
 
 /** The time of a layout grows steeply, so only the busiest sites and the main edges are drawn. */
 const MOST_SITES = 60;
 const MOST_EDGES = 120;
 /** The calls that feed a window are drawn with it, if they are few enough to leave it legible. */
 const MOST_EARLIER = 12;
-const [SMALLEST_FIT, LARGEST_FIT] = [0.6, 1.25];
 const CHARACTER_WIDTH = 7.2;
-const LABEL_CHARACTER_WIDTH = 5.8;
+const DETAIL_CHARACTER_WIDTH = 6.2;
 
-interface DrawnVertex extends GraphSize {
-  readonly key: string;
-  readonly action: string;
-  readonly description: string;
-  readonly classes: string;
-  readonly content: Child;
-}
-
-let laidOut: { signature: string; layout: GraphLayout } | undefined;
-
-export function firstShown({ run }: AnalysedRun, { shown }: Choices): number | undefined {
-  if (shown === undefined) return run.calls.length <= WINDOW ? 0 : undefined;
-  return shown === 'sites' ? undefined : shown;
-}
-
-/** Where the window goes from `first`: to the next calls, or with an opened site, to the next of its calls. */
+/** Where the window goes: to the next calls, or with an opened site, to the next of its calls. */
 export function turnPage(
   analysis: AnalysedRun,
-  { opened }: Choices,
-  first: number,
+  { shown, opened }: Choices,
   step: number,
 ): number | undefined {
-  const calls = opened === undefined ? analysis.run.calls : analysis.siteOf[opened].calls;
-  if (step > 0) return calls.find(({ id }) => id >= first + WINDOW)?.id;
-  const last = calls.findLast(({ id }) => id < first);
-  return last && calls.find(({ id }) => id > last.id - WINDOW)!.id;
+  if (typeof shown !== 'number') return undefined;
+  const { graph } = analysis;
+  const { calls } = (opened !== undefined && graph.siteOf[opened]) || graph;
+  const after = (position: number): number | undefined =>
+    calls.find(({ id }) => id >= (graph.calls[Math.max(0, position)]?.id ?? Infinity))?.id;
+  if (step > 0) return after(analysis.positionOf(shown) + WINDOW);
+  const last = calls.findLast(({ id }) => id < shown);
+  return last && after(analysis.positionOf(last.id) - WINDOW + 1);
 }
 
-function classesOf(flags: Record<string, boolean>): string {
-  return Object.keys(flags)
-    .filter((name) => flags[name])
-    .join(' ');
+/** The parameters of a workflow's run, less those that it shares with all the others of its step that are drawn. */
+function ownParameters(call: TracedCall, drawn: readonly TracedCall[]): string {
+  const linesOf = ({ visit, args = '' }: TracedCall): string[] => (visit?.args ?? args).split('\n');
+  const others = drawn.filter((other) => other !== call && other.task === call.task).map(linesOf);
+  const isShared = (line: string): boolean =>
+    others.length > 0 && others.every((lines) => lines.includes(line));
+  return shorten(
+    linesOf(call)
+      .filter((line) => !isShared(line))
+      .join(' '),
+    26,
+  );
 }
 
 function callVertex(
   call: TracedCall,
+  parameters: string,
   analysis: AnalysedRun,
   { colouring, selected, opened }: Choices,
-): DrawnVertex {
+): DiagramVertex {
   const { id, ran, state, visit } = call;
+  const { critical, siteOf } = analysis.graph;
   const name = shorten(analysis.nameOf(call), 24);
-  const isOver = ran && state !== 'cancelled' && state !== 'running';
-  const [width, height] = [Math.max(74, CHARACTER_WIDTH * name.length + 20), 36];
-  const isCritical = analysis.critical.has(id);
+  const word = analysis.stateOf(call);
+  const isOver = (state === 'returned' || state === 'done') && word !== 'reused';
+  const time = ran && isOver && formatTime(durationOf({ start: ran.start, end: visit?.until ?? ran.end }));
+  const details = [parameters, time || word].filter(Boolean);
+  const width = Math.max(
+    74,
+    CHARACTER_WIDTH * name.length + 20,
+    DETAIL_CHARACTER_WIDTH * parameters.length + 16,
+  );
   return {
     key: keyOfCall(id),
     action: `select ${id}`,
-    description: `${analysis.nameOf(call)}(${visit?.args ?? ''}), call ${id + 1}, ${state}${isCritical ? ', on the critical path' : ''}`,
+    description: `${analysis.describe(call)}, ${analysis.callNoun} ${analysis.positionOf(id) + 1}, ${word}${critical.has(id) ? ', on the critical path' : ''}`,
     classes: `call ${colourOf(call, colouring)} ${classesOf({
-      critical: isCritical,
+      critical: critical.has(id),
       selected: id === selected,
-      pending: visit === undefined && state !== 'running' && state !== 'done',
-      aside: opened !== undefined && analysis.siteOf[opened] !== analysis.siteOf[id],
+      pending: ran === undefined || state === 'cancelled',
+      aside: opened !== undefined && siteOf[opened] !== siteOf[id],
     })}`,
     width,
-    height,
+    height: 23 + 13 * details.length,
     content: [
       svg('text', { class: 'name', x: width / 2, y: 15 }, name),
-      svg('text', { class: 'detail', x: width / 2, y: 28 }, isOver ? formatTime(durationOf(ran)) : state),
+      details.map((text, line) => svg('text', { class: 'detail', x: width / 2, y: 28 + 13 * line }, text)),
     ],
   };
 }
 
-function siteVertex(site: Site, analysis: AnalysedRun, { colouring }: Choices): DrawnVertex {
-  const { calls, ms } = site;
-  const [name, place] = [shorten(analysis.nameOf(site), 28), shorten(formatPlace(site), 32)];
-  const [width, height] = [Math.max(156, CHARACTER_WIDTH * Math.max(name.length, place.length) + 24), 78];
+/** A block that only steers, and makes no calls. */
+function controlVertex({ key, name, step, file, line }: Site): DiagramVertex {
+  const text = shorten(name, 28);
+  const width = Math.max(84, CHARACTER_WIDTH * text.length + 24);
+  return {
+    key,
+    action: undefined,
+    description: `${name}, a ${step!.kind} at ${formatPlace({ file, line })}`,
+    classes: 'control',
+    width,
+    height: 40,
+    content: [
+      svg('text', { class: 'name', x: width / 2, y: 17 }, text),
+      svg('text', { class: 'detail', x: width / 2, y: 31 }, step!.kind),
+    ],
+  };
+}
+
+function siteVertex(site: Site, analysis: AnalysedRun, { colouring }: Choices): DiagramVertex {
+  const { calls, ms, step } = site;
+  if (step && step.task === undefined) return controlVertex(site);
+  const [name, place] = [shorten(site.name, 28), shorten(formatPlace(site), 32)];
+  const completeness = analysis.completenessOf([site]);
+  const { failed, total } = completeness;
+  const count = step ? `${formatCompleteness(completeness)} done` : plural(calls.length, 'call');
+  const summary = `${count} · ${failed > 0 ? `${formatCount(failed)} failed` : formatTime(ms)}`;
+  // It must not change with the counts, or the graph would be laid out again and again.
+  const width = Math.max(step ? 196 : 156, CHARACTER_WIDTH * Math.max(name.length, place.length) + 24);
   const counts = new Map<string, number>();
   for (const call of calls) {
     const colour = colourOf(call, colouring);
     counts.set(colour, (counts.get(colour) ?? 0) + 1);
   }
   let x = 12;
-  const bar = [...counts].map(([colour, count]) => {
-    const part = ((width - 24) * count) / calls.length;
-    return svg('rect', { class: `share ${colour}`, x: (x += part) - part, y: 62, width: part, height: 6 });
+  const shares = [...counts].map(([colour, some]) => {
+    const part = ((width - 24) * some) / Math.max(calls.length, total);
+    return svg('rect', {
+      class: `share ${colour}`,
+      x: (x += part) - part,
+      y: 62,
+      width: Math.max(2, part),
+      height: 6,
+    });
   });
-  const summary = `${plural(calls.length, 'call')} · ${formatTime(ms)}`;
   return {
     key: site.key,
-    action: `open ${calls[0].id}`,
-    description: `Open ${analysis.nameOf(site)} at ${formatPlace(site)}: ${summary}`,
-    classes: `site ${classesOf({ critical: calls.some(({ id }) => analysis.critical.has(id)) })}`,
+    action: calls[0] && `open ${calls[0].id}`,
+    description: `${site.name} at ${formatPlace(site)}: ${summary}`,
+    classes: `site ${classesOf({ critical: calls.some(({ id }) => analysis.graph.critical.has(id)), failing: failed > 0 })}`,
     width,
-    height,
+    height: 78,
     content: [
       svg('text', { class: 'name', x: width / 2, y: 21 }, name),
       svg('text', { class: 'detail', x: width / 2, y: 37 }, place),
-      svg('text', { class: 'detail', x: width / 2, y: 53 }, summary),
-      bar,
+      svg('text', { class: 'detail count', x: width / 2, y: 53 }, summary),
+      svg('rect', { class: 'track', x: 12, y: 62, width: width - 24, height: 6 }),
+      shares,
     ],
   };
 }
 
-function labelOf({ name, kind }: Edge): string {
-  return shorten(kind === 'file' ? name.replace(/^.*[\\/](?=.)/, '') : name, 18);
-}
-
-function halfWay(a: GraphPoint, b: GraphPoint): GraphPoint {
-  return { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 };
-}
-
-/** Each bend is the control point of a curve that ends half way to the next. A label at a bend moves towards the curve. */
-function drawRoute({ points, label }: GraphLayout['links'][number], text: string): SVGElement[] {
-  const at = ({ x, y }: GraphPoint): string => `${x.toFixed(1)},${y.toFixed(1)}`;
-  let [start, centre] = [points[0], label];
-  const curves = points.slice(1, -1).map((bend, index) => {
-    const next = points[index + 2];
-    const end = index === points.length - 3 ? next : halfWay(bend, next);
-    if (at(bend) === at(label)) centre = halfWay(bend, halfWay(bend, halfWay(start, end)));
-    start = end;
-    return `Q${at(bend)} ${at(end)}`;
-  });
-  return [
-    svg('path', { d: `M${at(points[0])}${curves.join('')}` }),
-    svg('text', { x: centre.x, y: centre.y + 3 }, text),
-  ];
-}
-
-function draw(
-  vertices: readonly DrawnVertex[],
-  edges: readonly Edge[],
-  room: GraphSize,
-  zoom: number,
-): SVGElement {
-  const shape: GraphShape = {
-    boxes: vertices.map(({ key, width, height }) => ({ key, width, height })),
-    links: edges.map((edge) => ({
-      from: edge.from,
-      to: edge.to,
-      labelWidth: LABEL_CHARACTER_WIDTH * labelOf(edge).length,
-    })),
+function arrowOf({ from, to, name, kind, count, isCritical }: Edge): DiagramEdge {
+  return {
+    from,
+    to,
+    label: kind === 'inner' ? '' : shorten(kind === 'file' ? name.replace(/^.*[\\/](?=.)/, '') : name, 18),
+    description: `${kind}${name && name !== kind ? `: ${name}` : ''}${count > 1 ? `, ${formatCount(count)} times` : ''}`,
+    classes: `${kind} ${classesOf({ critical: isCritical })}`,
   };
-  const aspect = Math.round((2 * room.width) / room.height) / 2;
-  const signature = JSON.stringify([shape, aspect]);
-  if (laidOut?.signature !== signature) laidOut = { signature, layout: layOut(shape, aspect) };
-  const { width, height, boxes, links } = laidOut.layout;
-  const fit = Math.min(LARGEST_FIT, (room.width - 2) / width, (room.height - 2) / height);
-  const scale = zoom * Math.max(SMALLEST_FIT, fit);
-  const arrow = (id: string): SVGElement =>
-    svg(
-      'marker',
-      {
-        id,
-        viewBox: '0 0 8 8',
-        refX: 7,
-        refY: 4,
-        markerWidth: 7,
-        markerHeight: 7,
-        markerUnits: 'userSpaceOnUse',
-        orient: 'auto',
-      },
-      svg('path', { d: 'M0 0L8 4L0 8z' }),
-    );
-  return svg(
-    'svg',
-    {
-      viewBox: `0 0 ${width} ${height}`,
-      width: Math.floor(scale * width),
-      height: Math.floor(scale * height),
-    },
-    svg('defs', {}, arrow('arrow'), arrow('critical-arrow')),
-    svg(
-      'g',
-      {},
-      edges.map((edge, index) =>
-        svg(
-          'g',
-          { class: `edge ${edge.kind} ${edge.isCritical ? 'critical' : ''}` },
-          svg(
-            'title',
-            {},
-            `${edge.kind}: ${edge.name}${edge.count > 1 ? `, ${formatCount(edge.count)} times` : ''}`,
-          ),
-          drawRoute(links[index], labelOf(edge)),
-        ),
-      ),
-    ),
-    svg(
-      'g',
-      {},
-      vertices.map((vertex, index) =>
-        svg(
-          'g',
-          {
-            class: `vertex ${vertex.classes}`,
-            transform: `translate(${boxes[index].x - vertex.width / 2} ${boxes[index].y - vertex.height / 2})`,
-            role: 'button',
-            tabindex: 0,
-            'data-action': vertex.action,
-          },
-          svg('title', {}, vertex.description),
-          svg('rect', { class: 'box', width: vertex.width, height: vertex.height, rx: 7 }),
-          vertex.content,
-        ),
-      ),
-    ),
-  );
 }
 
-function contentsOf(analysis: AnalysedRun, choices: Choices, first: number | undefined) {
-  const { run, sites, siteEdges, explanation } = analysis;
-  if (first === undefined) {
+function contentsOf(analysis: AnalysedRun, choices: Choices) {
+  const { run, graph, siteEdges, isWorkflow, callNoun } = analysis;
+  const { shown = 0 } = choices;
+  if (shown === 'sites') {
+    const { sites } = graph;
+    const noun = isWorkflow ? analysis.stepNoun : 'site';
     const busiest = new Set(
       sites
         .toSorted((a, b) => b.ms - a.ms)
@@ -228,92 +179,82 @@ function contentsOf(analysis: AnalysedRun, choices: Choices, first: number | und
         .filter(({ key }) => busiest.has(key))
         .map((site) => siteVertex(site, analysis, choices)),
       edges: siteEdges.filter(({ from, to }) => busiest.has(from) && busiest.has(to)),
-      caption:
+      note:
         sites.length > MOST_SITES
-          ? `the ${MOST_SITES} busiest of ${formatCount(sites.length)} sites`
-          : 'click a site to open it',
+          ? `the ${MOST_SITES} busiest of ${plural(sites.length, noun)}`
+          : `click a ${noun} to open it`,
     };
   }
-  const calls = run.calls.slice(first, first + WINDOW);
+  const first = analysis.positionOf(shown);
+  const calls = graph.calls.slice(first, first + WINDOW);
   const earlier = new Set(
-    calls.flatMap(({ needs }) => needs.map(({ call }) => call)).filter((id) => id < first),
+    calls.flatMap((call) => graph.tiesOf(call).map((tie) => tie.call)).filter((id) => id < shown),
   );
   const drawn = earlier.size <= MOST_EARLIER ? [...[...earlier].map((id) => run.calls[id]), ...calls] : calls;
   const ids = new Set(drawn.map(({ id }) => id));
   return {
-    vertices: drawn.map((call) => callVertex(call, analysis, choices)),
-    edges: edgesOf(calls, (id) => (ids.has(id) ? keyOfCall(id) : undefined), explanation.criticalPath),
-    caption: `calls ${formatCount(first + 1)}–${formatCount(first + calls.length)} of ${formatCount(run.calls.length)}`,
+    vertices: drawn.map((call) =>
+      callVertex(call, isWorkflow ? ownParameters(call, drawn) : '', analysis, choices),
+    ),
+    edges: graph.edgesOf(calls, (id) => (ids.has(id) ? keyOfCall(id) : undefined)),
+    note: `${callNoun}s ${formatCount(first + 1)}–${formatCount(first + calls.length)} of ${formatCount(graph.calls.length)}`,
   };
 }
 
-export function legend(entries: readonly (readonly [string, string])[]): HTMLElement {
-  const items = entries.map(([colour, label]) =>
-    html('li', {}, html('i', { class: colour }), shorten(label, 24)),
-  );
-  return html('ul', { class: 'legend' }, items);
-}
-
 export function graphPanel(analysis: AnalysedRun, choices: Choices, room: GraphSize): HTMLElement {
-  const first = firstShown(analysis, choices);
-  const { vertices, edges, caption } = contentsOf(analysis, choices, first);
+  const { isWorkflow, stepNoun, callNoun, isLive } = analysis;
+  const isBySite = choices.shown === 'sites';
+  const { vertices, edges, note } = contentsOf(analysis, choices);
   const main = edges.toSorted((a, b) => Number(b.isCritical) - Number(a.isCritical) || b.count - a.count);
   const drawn = new Set(main.slice(0, MOST_EDGES));
   const pager = (step: number, label: string, sign: string): Child =>
-    first !== undefined &&
+    !isBySite &&
     button(
       `turn ${step}`,
-      { 'aria-label': label, 'aria-disabled': turnPage(analysis, choices, first, step) === undefined },
+      {
+        'aria-label': `${label} ${callNoun}s`,
+        'aria-disabled': turnPage(analysis, choices, step) === undefined,
+      },
       sign,
     );
-  const group = (label: string, ...buttons: Child[]): HTMLElement =>
-    html('div', { class: 'group', role: 'group', 'aria-label': label }, buttons);
-  return html(
-    'section',
-    { id: 'graph', class: 'card', 'aria-label': 'Task graph' },
-    html(
-      'div',
-      { class: 'bar' },
-      html('h2', {}, 'Task graph'),
+  const colourings = COLOURINGS.map((colouring) =>
+    button(
+      `colour ${colouring}`,
+      { 'aria-pressed': colouring === choices.colouring },
+      `By ${colouring === 'task' ? stepNoun : colouring}`,
+    ),
+  );
+  return card(
+    'graph',
+    isWorkflow ? 'Workflow' : 'Task graph',
+    [
       group(
         'Detail',
-        button('sites', { 'aria-pressed': first === undefined }, 'Call sites'),
-        button('calls', { 'aria-pressed': first !== undefined }, 'Calls'),
+        button(
+          'sites',
+          { 'aria-pressed': isBySite },
+          isWorkflow ? `${capitalised(stepNoun)}s` : 'Call sites',
+        ),
+        button('calls', { 'aria-pressed': !isBySite }, `${capitalised(callNoun)}s`),
       ),
-      group('Window', pager(-1, 'Earlier calls', '‹'), pager(1, 'Later calls', '›')),
-      html(
-        'span',
-        { class: 'caption' },
-        vertices.length > 0 && caption,
+      group('Window', pager(-1, 'Earlier', '‹'), pager(1, 'Later', '›')),
+      caption(
+        vertices.length > 0 && note,
         edges.length > MOST_EDGES && `; ${MOST_EDGES} of ${edges.length} edges`,
       ),
-      group(
-        'Colour by',
-        COLOURINGS.map((colouring) =>
-          button(
-            `colour ${colouring}`,
-            { 'aria-pressed': colouring === choices.colouring },
-            `By ${colouring}`,
-          ),
-        ),
-      ),
+      group('Colour by', colourings),
       group(
         'Zoom of the graph',
         button('zoom -1', { 'aria-label': 'Smaller graph' }, '−'),
         button('zoom 1', { 'aria-label': 'Larger graph' }, '+'),
       ),
-    ),
+    ],
     html(
       'div',
       { id: 'drawing' },
       vertices.length > 0
-        ? draw(
-            vertices,
-            edges.filter((edge) => drawn.has(edge)),
-            room,
-            choices.zoom,
-          )
-        : html('p', { class: 'empty' }, analysis.run.ending ? 'The program called no task.' : 'No call yet.'),
+        ? diagram(vertices, edges.filter((edge) => drawn.has(edge)).map(arrowOf), room, choices.zoom)
+        : html('p', { class: 'empty' }, isLive ? `No ${callNoun} yet.` : `There was no ${callNoun}.`),
     ),
     legend([...legendOf(analysis, choices.colouring), ['path', 'critical path']]),
   );

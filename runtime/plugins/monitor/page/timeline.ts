@@ -2,7 +2,7 @@
 import { lastAtMost } from '../explain/idle.js';
 import { durationOf, MAIN, type TracedCall } from '../run.js';
 import { formatBytes, formatPlace, formatTime } from '../words.js';
-import { colourOf, workerName, type AnalysedRun, type Choices } from './view.js';
+import { colourOf, type AnalysedRun, type Choices } from './view.js';
 
 const GUTTER = 96;
 const AXIS = 20;
@@ -28,23 +28,27 @@ interface Lane {
   readonly reach: Float64Array;
 }
 
-function lanesOf({ run }: AnalysedRun): Lane[] {
+function lanesOf({ run, graph }: AnalysedRun): Lane[] {
   const { workers, outline } = run.header;
   const lanes = Array.from({ length: workers + 1 }, (): Bar[] => []);
   for (const { kind, mark, start, end } of run.stretches) {
     const place = mark === undefined ? 'loading' : formatPlace(outline.marks[mark]);
     lanes[0].push(
       kind === 'scout'
-        ? { start, end, look: 'wait', label: 'waits for the scout' }
+        ? { start, end, look: 'wait', label: 'waits while the next calls are worked out' }
         : { start, end, look: 'program', label: place },
     );
   }
   for (const call of run.calls) {
     const { ran, visit, discarded = [] } = call;
-    for (const { worker, start, end } of discarded)
-      lanes[worker + 1].push({ start, end, call, look: 'cancelled' });
-    if (ran) lanes[ran.worker + 1].push({ start: ran.start, end: ran.end, call });
-    if (!ran || !visit) continue;
+    for (const attempt of discarded) lanes[attempt.worker + 1].push({ ...attempt, call, look: 'cancelled' });
+    if (ran === undefined) continue;
+    const { worker, start, end } = ran;
+    const isShown = graph.siteOf[call.id] !== undefined;
+    lanes[worker + 1].push(
+      isShown ? { start, end, call } : { start, end, look: 'program', label: 'bookkeeping' },
+    );
+    if (!visit || !isShown) continue;
     const over = ran.worker === MAIN ? ran.start : Math.min(Math.max(visit.reached, ran.end), visit.retired);
     if (over > visit.reached) lanes[0].push({ start: visit.reached, end: over, call, look: 'wait' });
     if (ran.worker !== MAIN) lanes[0].push({ start: over, end: visit.retired, call, look: 'transfer' });
@@ -146,7 +150,7 @@ export class Timeline {
     const name = this.#analysis.nameOf(call);
     if (look === 'wait') return `waits for ${name}`;
     if (look === 'transfer') return `takes over ${name} (${formatBytes(call.visit!.bytes ?? 0)})`;
-    return look === 'cancelled' ? `${name} (discarded)` : name;
+    return look === 'cancelled' ? `${name} (discarded)` : this.#analysis.describe(call);
   }
 
   #onWheel(event: WheelEvent): void {
@@ -182,7 +186,7 @@ export class Timeline {
       this.#lanes[lane].bars.flatMap(({ call, look }) => (call && !look ? call : []));
     const from = this.#selected;
     if (from?.ran === undefined)
-      return this.#analysis.run.calls.find(({ ran }) => ran && ran.end >= this.#shown.start);
+      return this.#analysis.graph.calls.find(({ ran }) => ran && ran.end >= this.#shown.start);
     const { worker, start } = from.ran;
     if (along !== 0) {
       const calls = runsIn(worker + 1);
@@ -228,7 +232,12 @@ export class Timeline {
     this.#lanes.forEach(({ bars, reach }, lane) => {
       const top = AXIS + LANE * lane + (LANE - BAR) / 2;
       use('muted');
-      pen.fillText(lane === 0 ? 'main program' : workerName(lane - 1), MARGIN, top + BAR / 2);
+      pen.fillText(
+        lane === 0 ? 'main program' : this.#analysis.workerName(lane - 1),
+        MARGIN,
+        top + BAR / 2,
+        GUTTER - MARGIN - 4,
+      );
       let painted = 0;
       for (let index = lastAtMost(reach, shown.start) + 1; bars[index]?.start <= shown.end; index++) {
         const bar = bars[index];
@@ -244,12 +253,14 @@ export class Timeline {
         const length = right - left > 4 ? right - left - 1 : Math.max(bar.look ? 0.5 : 1, right - left);
         use(bar.look ?? colourOf(bar.call!, this.#choices.colouring));
         pen.fillRect(left, top, length, BAR);
-        if (!bar.look && this.#analysis.critical.has(bar.call!.id)) {
+        if (!bar.look && this.#analysis.graph.critical.has(bar.call!.id)) {
           use('critical');
           pen.fillRect(left, top + BAR + 1, Math.max(1, right - left), 3);
         }
-        const label = length > 28 && this.#labelOf(bar);
-        if (!label || pen.measureText(label).width > length - 8) continue;
+        const labels =
+          length > 28 ? [this.#labelOf(bar), ...(bar.look ? [] : [this.#analysis.nameOf(bar.call!)])] : [];
+        const label = labels.find((text) => pen.measureText(text).width <= length - 8);
+        if (label === undefined) continue;
         use(
           bar.look === 'wait' || bar.look === 'cancelled' || bar.call?.state === 'cancelled'
             ? 'text'
@@ -259,14 +270,22 @@ export class Timeline {
       }
     });
 
-    const ran = this.#selected?.ran;
-    if (ran === undefined || ran.end < shown.start || ran.start > shown.end) return;
+    // Among thousands of bars, a failure would be painted over.
+    use('threw');
+    for (const { ran: failed } of this.#analysis.failures) {
+      if (failed!.end < shown.start || failed!.end > shown.end) continue;
+      pen.fillRect(xOf(failed!.end) - 2, AXIS + LANE * (failed!.worker + 1) + 1, 2, LANE - 2);
+    }
+
+    const { ran, visit } = this.#selected ?? {};
+    const end = visit?.until ?? ran?.end ?? -1;
+    if (ran === undefined || end < shown.start || ran.start > shown.end) return;
     use('text');
     pen.lineWidth = 2;
     pen.strokeRect(
       xOf(ran.start) - 1,
       AXIS + LANE * (ran.worker + 1) + 3,
-      xOf(ran.end) - xOf(ran.start) + 1,
+      xOf(end) - xOf(ran.start) + 1,
       LANE - 6,
     );
   }

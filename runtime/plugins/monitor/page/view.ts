@@ -1,74 +1,169 @@
 import { explainRun, type Explanation } from '../explain/explain.js';
-import { edgesOf, groupBySite, type Edge, type Site } from '../graph.js';
-import { MAIN, STATES, type TracedCall, type CallStatus, type TracedRun } from '../run.js';
+import { CallGraph, type Edge, type Site } from '../graph.js';
+import { argumentsOf, MAIN, STATES, type TracedCall, type CallStatus, type TracedRun } from '../run.js';
+import { formatCount, shorten, workerName } from '../words.js';
+import { nthColour } from './kit/palette.js';
+import type { TableOrder } from './kit/table.js';
 
 /** How many calls the graph shows one by one. */
 export const WINDOW = 36;
-const PALETTE = 8;
+const LONGEST_LEGEND = 64;
 
 export const COLOURINGS = ['task', 'state', 'worker'] as const;
 export type Colouring = (typeof COLOURINGS)[number];
 
+/** How far a workflow, or one of its steps, has got. */
+export interface Completeness {
+  readonly done: number;
+  readonly failed: number;
+  readonly total: number;
+  readonly isEstimate: boolean;
+}
+
 /** A run, with all that the page derives from it. */
 export class AnalysedRun {
   readonly run: TracedRun;
+  readonly isLive: boolean;
   readonly explanation: Explanation;
-  readonly sites: readonly Site[];
-  readonly siteOf: readonly Site[];
+  readonly graph: CallGraph;
   readonly siteEdges: readonly Edge[];
-  readonly critical: ReadonlySet<number>;
+  readonly failures: readonly TracedCall[];
+  /** The words for a task and for a call. */
+  readonly stepNoun: string;
+  readonly callNoun: string;
+  /** By task: how many of its calls had nothing to do. */
+  readonly #skipped = new Map<number | undefined, number>();
 
-  constructor(run: TracedRun) {
+  constructor(run: TracedRun, isLive: boolean) {
     this.run = run;
+    this.isLive = isLive;
     this.explanation = explainRun(run);
-    const { sites, siteOf } = groupBySite(run);
-    [this.sites, this.siteOf] = [sites, siteOf];
-    this.siteEdges = edgesOf(run.calls, (id) => siteOf[id].key, this.explanation.criticalPath);
-    this.critical = new Set(this.explanation.criticalPath);
+    this.graph = new CallGraph(run, this.explanation.criticalPath);
+    this.siteEdges = this.graph.siteEdges();
+    this.failures = this.graph.calls.filter(({ state }) => state === 'threw');
+    this.stepNoun = run.header.outline.workflow?.stepNoun ?? 'task';
+    this.callNoun = run.header.outline.workflow?.callNoun ?? 'call';
+    for (const { task, visit } of run.calls)
+      if (visit?.step?.state === 'skipped') this.#skipped.set(task, (this.#skipped.get(task) ?? 0) + 1);
+  }
+
+  get isWorkflow(): boolean {
+    return this.run.header.outline.workflow !== undefined;
   }
 
   nameOf({ task }: Pick<TracedCall, 'task'>): string {
     return this.run.header.outline.tasks[task].name;
   }
+
+  /** With its arguments, as far as they are known. */
+  describe(call: TracedCall): string {
+    const args = argumentsOf(call);
+    return args === undefined || (this.isWorkflow && !args)
+      ? this.nameOf(call)
+      : `${this.nameOf(call)}(${args})`;
+  }
+
+  /** Its place among the calls that are shown. For an id that is not one of them, it is that of the next. */
+  positionOf(id: number): number {
+    if (!this.isWorkflow) return id;
+    const { calls } = this.graph;
+    let low = 0;
+    for (let high = calls.length; low < high;) {
+      const middle = (low + high) >> 1;
+      if (calls[middle].id < id) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  titleOf(call: TracedCall): string {
+    return `${this.nameOf(call)} #${this.positionOf(call.id) + 1}`;
+  }
+
+  wordFor(state: CallStatus): string {
+    if (state === 'threw') return 'failed';
+    if (state === 'done') return 'finished';
+    return state === 'returned' && this.isWorkflow ? 'done' : state;
+  }
+
+  stateOf({ state, visit }: TracedCall): string {
+    return visit?.step?.state === 'reused' ? 'reused' : this.wordFor(state);
+  }
+
+  workerName(worker: number): string {
+    return workerName(worker, this.run.facts?.hosts);
+  }
+
+  completenessOf(sites: readonly Site[]): Completeness {
+    const sum = { done: 0, failed: 0, total: 0, isEstimate: false };
+    // A workflow that has come to its end has made all the calls that it was going to.
+    const isWhole = this.run.ending?.exitCode === 0;
+    for (const { calls, name, step } of sites) {
+      const count = (...states: CallStatus[]): number =>
+        calls.filter(({ state }) => states.includes(state)).length;
+      const expected = this.run.facts?.totals.find((total) => total.step === name);
+      const due = isWhole || !expected ? 0 : expected.count - (this.#skipped.get(step?.task) ?? 0);
+      // A call that is cancelled may be made again.
+      const known = calls.length - count('cancelled');
+      sum.done += count('returned', 'done');
+      sum.failed += count('threw');
+      sum.total += Math.max(due, known);
+      sum.isEstimate ||= due > calls.length && expected!.isEstimate;
+    }
+    return sum;
+  }
+}
+
+export function formatCompleteness({ done, total, isEstimate }: Completeness): string {
+  return `${formatCount(done)} of ${isEstimate ? 'about ' : ''}${formatCount(total)}`;
+}
+
+export function capitalised(text: string): string {
+  return text[0].toUpperCase() + text.slice(1);
 }
 
 /** What the reader has chosen. */
 export interface Choices {
   colouring: Colouring;
   selected?: number;
-  /** The first call of the graph's window, or `sites`. Without a choice, it depends on the size of the run. */
+  /** The id of the first call in the graph's window, or `sites`. It is absent until there is a call. */
   shown?: number | 'sites';
   /** A call of the site that was opened. */
   opened?: number;
   zoom: number;
+  /** For the list. */
+  filter: string;
+  search: string;
+  order: TableOrder;
 }
 
-export function workerName(worker: number): string {
-  return worker === MAIN ? 'main thread' : `worker ${worker + 1}`;
-}
-
-/** The name of a colour in the style sheet. */
-export function colourOf(call: TracedCall, colouring: Colouring): string {
-  if (colouring === 'state') return call.state;
-  if (call.state === 'cancelled' && colouring === 'task') return 'cancelled';
-  if (colouring === 'task') return `c${call.task % PALETTE}`;
-  return call.ran ? colourOfWorker(call.ran.worker) : 'waiting';
+/** The name of a colour in the style sheet. A failure has its own in every colouring. */
+export function colourOf({ state, task, ran }: TracedCall, colouring: Colouring): string {
+  if (colouring === 'state' || state === 'threw') return state;
+  if (colouring === 'task') return state === 'cancelled' ? state : nthColour(task);
+  return ran ? colourOfWorker(ran.worker) : 'waiting';
 }
 
 function colourOfWorker(worker: number): string {
-  return worker === MAIN ? 'program' : `c${worker % PALETTE}`;
+  return worker === MAIN ? 'program' : nthColour(worker);
 }
 
-export function legendOf({ run }: AnalysedRun, colouring: Colouring): [colour: string, label: string][] {
-  const { outline, workers } = run.header;
-  const present = new Set<CallStatus>();
-  for (const { state } of run.calls) present.add(state);
-  if (colouring === 'state')
-    return STATES.filter((state) => present.has(state)).map((state) => [state, state]);
-  if (colouring === 'worker') {
-    const numbers = Array.from({ length: Math.min(workers, PALETTE) + 1 }, (_, index) => index - 1);
-    return numbers.map((worker) => [colourOfWorker(worker), workerName(worker)]);
-  }
-  const tasks = outline.tasks.slice(0, PALETTE).map(({ name }, task): [string, string] => [`c${task}`, name]);
-  return present.has('cancelled') ? [...tasks, ['cancelled', 'cancelled']] : tasks;
+export function legendOf(analysis: AnalysedRun, colouring: Colouring): [colour: string, label: string][] {
+  const { calls } = analysis.graph;
+  const present = new Set(calls.map(({ state }) => state));
+  const states = (wanted: readonly CallStatus[]): [string, string][] =>
+    wanted.filter((state) => present.has(state)).map((state) => [state, analysis.wordFor(state)]);
+  if (colouring === 'state') return states(STATES);
+  const numbers =
+    colouring === 'task'
+      ? [...new Set(calls.map(({ task }) => task))].sort((a, b) => a - b)
+      : Array.from({ length: analysis.run.header.workers + 1 }, (_, index) => index - 1);
+  const entries = numbers
+    .slice(0, LONGEST_LEGEND)
+    .map((number): [string, string] =>
+      colouring === 'task'
+        ? [nthColour(number), shorten(analysis.nameOf({ task: number }), 24)]
+        : [colourOfWorker(number), analysis.workerName(number)],
+    );
+  return [...entries, ...states(colouring === 'task' ? ['threw', 'cancelled'] : ['threw'])];
 }

@@ -1,6 +1,7 @@
 // The event stream, from the main program and the scout to the monitor's thread. Times are those of `now()`.
 import { MOST_MEMBERS } from '../../../shared/slots.js';
-import type { TracedExecution, Need, Stretch, Visit } from '../run.js';
+import type { StepNote, WorkflowEvent } from '../../../workflows/watch.js';
+import type { RunFacts, TracedExecution, Need, Stretch, Visit } from '../run.js';
 
 declare module '../../../shared/board.js' {
   interface Setup {
@@ -9,11 +10,12 @@ declare module '../../../shared/board.js' {
   }
 }
 
-/** How the scout joins the stream. */
+/** How the scout and the dispatcher join the stream. */
 export interface Tap {
   readonly ring: SharedArrayBuffer;
   /** Each pool numbers its slots from 0, and its keys from here. */
   readonly firstKey: number;
+  readonly outline: string;
 }
 
 /** What the stream calls a call, or a member of a frame. Those of one frame follow each other. */
@@ -36,7 +38,15 @@ export type RetiredMember = [
 export type ForeseenNeed = Omit<Need, 'name'> & { readonly name: string | number };
 
 export type RunEvent =
-  | { type: 'issued'; key: number; task: number; time: number; epoch: number; needs: ForeseenNeed[] }
+  | {
+      type: 'issued';
+      key: number;
+      task: number;
+      time: number;
+      epoch: number;
+      needs: ForeseenNeed[];
+      args: string | undefined;
+    }
   /** For each member its task, and by their places the needs of those that have any. */
   | {
       type: 'framed';
@@ -53,17 +63,40 @@ export type RunEvent =
       order: number;
       time: number;
       size: number;
+      parent: number | undefined;
       first: TracedExecution;
       members: RetiredMember[];
     }
-  | { type: 'needs'; key: number; needs: ForeseenNeed[] }
+  | { type: 'needs'; key: number; needs: ForeseenNeed[]; args: string | undefined }
   | { type: 'repeated'; key: number; ran: TracedExecution }
   /** So many calls have left the window. Those that the program has not made are cancelled. */
   | { type: 'released'; key: number; count: number; ran: TracedExecution | undefined }
   /** The program is about to run the body, and needs the slot no more. */
   | { type: 'refused'; key: number; ran: TracedExecution | undefined; reason: string }
-  /** In its needs, `call` is an order. */
-  | { type: 'made'; key: number | undefined; task: number; ran: TracedExecution; visit: Visit; needs: Need[] }
+  /** A body has begun on the main thread. */
+  | { type: 'began'; key: number | undefined; task: number; order: number; time: number; args: string }
+  /** Its parent, and the calls in its needs, are given by their orders. If it `isOpen`, amendments follow, and if it `isSplit`, inner calls too. */
+  | {
+      type: 'made';
+      key: number | undefined;
+      task: number;
+      ran: TracedExecution;
+      visit: Visit;
+      needs: Need[];
+      isOpen: boolean;
+      isSplit?: true;
+    }
+  /** More is known of a call that has been made. An `error` of `null` takes one back. */
+  | {
+      type: 'amended';
+      order: number;
+      visit?: Omit<Partial<Visit>, 'error'> & { error?: string | null };
+      stack?: string;
+      lineage?: Pick<StepNote, 'id' | 'parents'>;
+      isLast?: boolean;
+    }
+  | (WorkflowEvent & { type: 'expected' })
+  | { type: 'host'; host: RunFacts['hosts'][number] }
   | { type: 'stretch'; stretch: Stretch };
 
 /** With these limits a trace can still be read back. Past the first, short calls in place are only counted. */

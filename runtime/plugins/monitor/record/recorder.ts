@@ -1,5 +1,6 @@
+import { types } from 'node:util';
 import type { Declared, FileRecord } from '../../../effects/files/types.js';
-import { Action, type Output } from '../../../effects/io/transcript.js';
+import type { Output } from '../../../effects/io/transcript.js';
 import type { Completion } from '../../../main/commit.js';
 import type { RunEvents } from '../../../main/events.js';
 import type { FinishedMembers, Members } from '../../../main/frame.js';
@@ -11,20 +12,24 @@ import { pathsOf } from '../../../paths.js';
 import { now } from '../../../shared/clock.js';
 import { Payload } from '../../../shared/slots.js';
 import type { Reason } from '../../../shared/reasons.js';
+import type { StepNote, WorkflowEvent } from '../../../workflows/watch.js';
 import { MAIN, type TracedExecution, type Outline, type Visit } from '../run.js';
-import { shorten } from '../words.js';
+import { shortenStart } from '../words.js';
+import { Afterwords } from './afterwords.js';
 import { keyOf, MOST_CALLS, MOST_SHORT_CALLS, type RetiredMember, type RunEvent } from './events.js';
 import { executionOf } from './execution.js';
 import { FileFlow, MemoryFlow, Ties, type FlowInputs } from './flow.js';
-import { preview } from './preview.js';
+import { describeArguments, describeError, describeValues, preview, shortenError } from './preview.js';
+import { appendOutput, endOfOutput, isOnStack, LONGEST_OUTPUT } from './printing.js';
 import type { Ring } from './ring.js';
 
 const SHORT_CALL_MS = 1;
+const MOST_COMPARED = 16;
 const SHORTEST_STRETCH_MS = 0.05;
 const MOST_SHORT_STRETCHES = 50_000;
-const LONGEST_ARGUMENTS = 240;
-const LONGEST_TEXT = 2000;
-/** Once so much output has been kept, a call keeps only a line's worth. */
+/** A call that is worth writing to the trace at once, in case the process is about to be killed. */
+const LONG_CALL_MS = 5;
+/** Once so much output has been kept, a call keeps only a line's worth. Failed calls may take four times as much. */
 const OUTPUT_BUDGET = 16 << 20;
 const LINE_OF_OUTPUT = 80;
 
@@ -38,7 +43,21 @@ interface Arrival extends Pick<Visit, 'order' | 'reached' | 'mark' | 'fence' | '
   declared?: readonly Declared[];
   reason?: Reason;
   start?: number;
+  /** The order of the call in whose body it is made. */
+  readonly parent: number | undefined;
+  /** Whether the stream knows that its body has begun. */
+  isAnnounced?: boolean;
+  /** It only seems to have thrown. */
+  isInDoubt?: boolean;
+  /** What its body has printed on the main thread, and what an async one is about to return. */
+  output?: string;
+  value?: unknown;
 }
+
+/** How a call has ended. Without a value, it has thrown an error that has not been seen. */
+type Fate = Completion | { readonly threw: true };
+
+const UNSEEN_ERROR: Fate = { threw: true };
 
 /** The main program's side of the event stream. The edited program calls it `$ss.watch`. */
 export class RunRecorder implements RunEvents {
@@ -52,6 +71,9 @@ export class RunRecorder implements RunEvents {
   /** By the number of the call that the scout issued for each. */
   readonly #matched = new Map<number, Arrival>();
   readonly #running = new Set<Arrival>();
+  /** The bodies on the main thread whose inner calls count as the program's, from the outermost. */
+  readonly #opened: Arrival[] = [];
+  readonly #afterwords = new Afterwords((event) => this.#write(event));
   /** The frames of which the program has members left to make. */
   readonly #frames = new Set<Members>();
   /** Members that have retired, and go to the stream together. */
@@ -59,10 +81,10 @@ export class RunRecorder implements RunEvents {
   #pool: Pool | undefined;
   #firstKey = 0;
   #arrival: Arrival | undefined;
-  /** Whether a task's body is running, so that what it calls is part of it. */
-  #isInside = false;
-  /** That task's call, if its body leads to no other task. */
-  #leaf: Arrival | undefined;
+  /** The call whose body is running, so that what it calls is part of it. */
+  #inside: Arrival | undefined;
+  /** Whether that body leads to no other task. */
+  #isLeaf = false;
   #orders = 0;
   #calls = 0;
   #stretches = 0;
@@ -87,8 +109,11 @@ export class RunRecorder implements RunEvents {
 
   /** The program is about to run this statement. */
   at(mark: number): void {
-    if (this.#isInBody()) return;
-    if (mark !== this.#mark) this.#endStretch(now());
+    if (this.isInBody()) return;
+    if (mark !== this.#mark) {
+      this.#endStretch(now());
+      this.#afterwords.flushIfSettled(this.#since);
+    }
     this.#mark = mark;
     const { tasks, fence } = this.#outline.marks[mark];
     for (const task of tasks) this.#marks[task] = mark;
@@ -96,8 +121,9 @@ export class RunRecorder implements RunEvents {
   }
 
   arrived(site: ActualCall, program: ProgramState): void {
-    if (this.#isInBody()) return;
+    if (this.isInBody()) return;
     const { id, task, args } = site;
+    this.#afterwords.flush();
     const reached = now();
     this.#endStretch(reached);
     let roots = args;
@@ -112,14 +138,15 @@ export class RunRecorder implements RunEvents {
       reached,
       mark: this.#marks[id],
       fence: this.#fence,
-      args: this.#calls < MOST_CALLS ? describeArguments(args) : '',
+      args: this.#calls < MOST_CALLS ? describeArguments(this.#outline, id, roots) : '',
+      parent: this.#opened.at(-1)?.order,
       inputs: { task, names: this.#outline.tasks[id].inputs, roots, graph: undefined, plans: [] },
     };
     this.#fence = undefined;
   }
 
   matched(call: number, input: Graph | undefined): void {
-    if (this.#isInside) return;
+    if (this.#inside) return;
     const arrival = this.#arrival!;
     const { slots } = this.#pool!.board;
     // With a checkpoint, a call that was issued too early is issued again.
@@ -143,7 +170,7 @@ export class RunRecorder implements RunEvents {
     this.#arrival = arrival;
   }
 
-  retired(call: number, _: ActualCall, { value, threw }: Completion): void {
+  retired(call: number, _: ActualCall, completion: Completion): void {
     const arrival = this.#matched.get(call);
     if (arrival === undefined) return;
     this.#matched.delete(call);
@@ -151,13 +178,11 @@ export class RunRecorder implements RunEvents {
     const ran = executionOf(slots, call);
     const spanBytes = arrival.inputs.graph?.spans.reduce((sum, { length }) => sum + length, 0) ?? 0;
     const outcome = {
-      result: threw || value === undefined ? undefined : preview(value),
-      error: threw ? preview(value, LONGEST_TEXT) : undefined,
-      output: this.#textOf(slots.readData<Output>(call, Payload.Output)),
+      output: this.#textOf(slots.readData<Output>(call, Payload.Output), completion.threw),
       bytes: spanBytes + slots.read(call, Payload.Input).length + slots.read(call, Payload.Outcome).length,
     };
     const files = slots.readData<FileRecord>(call, Payload.FileRecord);
-    this.#tell(arrival, ran ?? { worker: MAIN, start: now(), end: now() }, outcome, value, files);
+    this.#tell(arrival, ran ?? { worker: MAIN, start: now(), end: now() }, completion, outcome, files);
   }
 
   frameOpened(members: Members): void {
@@ -166,7 +191,7 @@ export class RunRecorder implements RunEvents {
 
   memberTaken(site: ActualCall, members: Members, hasRetired: boolean): void {
     if (members.left === 0) this.#frames.delete(members);
-    if (this.#isInside) return;
+    if (this.#inside) return;
     this.#arrival!.key = keyOf(this.#firstKey, members.call, members.index);
     if (members.needsSlot) this.#arrival!.declared = pathsOf(site);
     if (hasRetired && this.#admit()) this.#addMember(this.#arrival!, members as FinishedMembers);
@@ -181,61 +206,160 @@ export class RunRecorder implements RunEvents {
   }
 
   runsInPlace(_: ActualCall, reason: Reason): void {
-    if (this.#arrival && !this.#isInside) this.#arrival.reason = reason;
+    if (this.#arrival && !this.#inside) this.#arrival.reason = reason;
   }
 
   /** A task's body begins on the main thread. The result goes to `leave`, unless it is a leaf and throws. */
   enter(isLeaf = false): Arrival | undefined {
     const arrival = this.#arrival;
-    if (this.#isInside || arrival === undefined) return undefined;
+    if (this.#inside || arrival === undefined) return undefined;
+    const { id: task, key, order, args } = arrival;
     this.#arrival = undefined;
     // While an async body is suspended, the program goes on.
-    this.#isInside = !arrival.inputs.task.isAsync;
-    this.#leaf = isLeaf ? arrival : undefined;
+    this.#inside = arrival.inputs.task.isAsync ? undefined : arrival;
+    this.#isLeaf = isLeaf;
     this.#running.add(arrival);
+    arrival.isAnnounced = this.#calls < MOST_SHORT_CALLS;
+    if (arrival.isAnnounced) this.#write({ type: 'began', key, task, order, time: now(), args });
     arrival.start = now();
     return arrival;
   }
 
-  leave(arrival: Arrival | undefined): void {
-    if (arrival === undefined || !this.#running.delete(arrival)) return;
-    const end = now();
-    this.#isInside = false;
-    if (this.#calls < MOST_SHORT_CALLS || end - arrival.start! >= SHORT_CALL_MS)
-      return this.#tell(arrival, { worker: MAIN, start: arrival.start!, end }, {});
-    this.unrecorded++;
-    this.#beginStretch(end);
+  /** An async body is about to return this, unless a `finally` of its own decides otherwise. */
+  gives(arrival: Arrival, value: unknown): void {
+    arrival.value = value;
+  }
+
+  leave(arrival: Arrival | undefined, value = arrival?.value): void {
+    if (arrival === undefined) return;
+    const isPromise = types.isPromise(value) && Object.getPrototypeOf(value) === Promise.prototype;
+    if (!isPromise || !arrival.inputs.task.isAsync) return this.#end(arrival, { value, threw: false });
+    // The function's own promise follows this one, so a handler hides no rejection.
+    void Promise.prototype.then.call(
+      value,
+      (result: unknown) => this.#end(arrival, { value: result, threw: false }),
+      (error: unknown) => this.threw(arrival, error),
+    );
+  }
+
+  threw(arrival: Arrival, error: unknown): void {
+    arrival.value = undefined;
+    this.#end(arrival, { value: error, threw: true });
+  }
+
+  /** The body has thrown, and the error has yet to be seen. */
+  unwound(arrival: Arrival): void {
+    this.#end(arrival, UNSEEN_ERROR);
+  }
+
+  /** The program has caught this, or is about to die of it. */
+  caught(error: unknown): void {
+    if (!this.isInBody()) this.#afterwords.explain(error);
+  }
+
+  printed(piece: string | Uint8Array): void {
+    const arrival = this.#inside ?? this.#printingAsyncCall();
+    if (arrival) arrival.output = appendOutput(arrival.output ?? '', piece);
   }
 
   open(): void {
-    if (this.#isInside) this.leave([...this.#running].findLast(({ inputs }) => !inputs.task.isAsync));
+    const arrival = this.#inside;
+    if (arrival === undefined) return;
+    this.#inside = undefined;
+    this.#running.delete(arrival);
+    this.#opened.push(arrival);
+    this.#tell(arrival, { worker: MAIN, start: arrival.start!, end: now() }, undefined, {});
+  }
+
+  hearWorkflow(event: WorkflowEvent): void {
+    if (event.type === 'expected') this.#write(event);
+    else if (!this.isInBody()) this.#note(event.note);
   }
 
   /** The process is ending, perhaps from inside a task. */
   close(): void {
-    for (const arrival of this.#running) this.leave(arrival);
     this.#endStretch(now());
+    this.#afterwords.flush();
     this.#flush();
   }
 
   /** If the program is heard of while a leaf seems to run, that has thrown. */
-  #isInBody(): boolean {
-    if (this.#isInside) this.leave(this.#leaf);
-    return this.#isInside;
+  isInBody(): boolean {
+    if (this.#inside && this.#isLeaf) this.unwound(this.#inside);
+    return this.#inside !== undefined;
   }
 
+  /** Of several that are calls of one task, nothing tells which it is. */
+  #printingAsyncCall(): Arrival | undefined {
+    if (this.#running.size === 0 || this.#running.size > MOST_COMPARED) return undefined;
+    const running = [...this.#running];
+    const isOnly = ({ id }: Arrival): boolean => running.filter((other) => other.id === id).length === 1;
+    return running.find((one) => isOnly(one) && isOnStack(one.inputs.task.name.split('.').at(-1)!));
+  }
+
+  #note({ id, parents, results, error, output, ...step }: StepNote): void {
+    const visit = {
+      step,
+      result: describeValues(results) || undefined,
+      error: error === undefined ? (step.state === 'failed' ? '' : undefined) : shortenError(error),
+      output: this.#textOf(output, true),
+    };
+    this.#write({ type: 'amended', order: this.#orders - 1, visit, lineage: { id, parents } });
+  }
+
+  #end(arrival: Arrival, fate: Fate): void {
+    const { order, start, output, isAnnounced } = arrival;
+    const end = now();
+    if (this.#opened.at(-1) === arrival) {
+      this.#opened.pop();
+      const isLast = !fate.threw;
+      this.#write({ type: 'amended', order, visit: { until: end, ...this.#describe(fate) }, isLast });
+      if (!isLast) this.#leaveOpen(order, fate);
+    } else if (this.#running.delete(arrival)) {
+      if (this.#inside === arrival) this.#inside = undefined;
+      if (isAnnounced || fate.threw || end - start! >= SHORT_CALL_MS) {
+        const outcome = { output: this.#textOf(output, fate.threw) };
+        return this.#tell(arrival, { worker: MAIN, start: start!, end }, fate, outcome);
+      }
+      this.unrecorded++;
+      this.#beginStretch(end);
+    } else if (arrival.isInDoubt) this.#afterwords.correct(order, this.#describe(fate));
+  }
+
+  #describe(fate: Fate): Partial<Visit> {
+    if (!('value' in fate)) return { error: '' };
+    return fate.threw ? describeError(fate.value) : { result: this.#describeResult(fate.value) };
+  }
+
+  /** What the tasks of a workflow return means nothing to its author. */
+  #describeResult(value: unknown): string | undefined {
+    return value === undefined || this.#outline.workflow ? undefined : preview(value);
+  }
+
+  #leaveOpen(order: number, fate: Fate): void {
+    const isSeen = 'value' in fate;
+    const hasStack = isSeen && fate.threw && !this.#outline.workflow;
+    this.#afterwords.add(
+      order,
+      now(),
+      hasStack ? [fate.value] : undefined,
+      !isSeen && !this.#outline.workflow,
+    );
+  }
+
+  /** A call without a fate has inner calls, and goes on. */
   #tell(
     arrival: Arrival,
     ran: TracedExecution,
+    fate: Fate | undefined,
     outcome: Partial<Visit>,
-    result?: unknown,
     files?: FileRecord,
   ): void {
     if (!this.#admit()) return;
-    const { id, key, order, reached, mark, fence, args, reason, declared, inputs } = arrival;
+    const { id, key, order, reached, mark, fence, args, reason, declared, inputs, parent } = arrival;
     const ties = new Ties(order);
     if (declared || files) this.#files.follow(ties, declared ?? [], files);
-    this.#memory.follow(ties, inputs, result);
+    this.#memory.follow(ties, inputs, fate && 'value' in fate ? fate.value : undefined);
     const renamed = ties.renamed.size > 0 ? [...ties.renamed].slice(0, 8) : undefined;
     const visit = {
       order,
@@ -244,12 +368,27 @@ export class RunRecorder implements RunEvents {
       mark,
       fence,
       args,
+      parent,
       reason: reason?.text,
       code: reason?.code,
       renamed,
       ...outcome,
+      ...(fate && this.#describe(fate)),
     };
-    this.#write({ type: 'made', key, task: id, ran, visit, needs: ties.needs });
+    const isOpen = fate === undefined || fate.threw || this.#outline.workflow !== undefined;
+    this.#write({
+      type: 'made',
+      key,
+      task: id,
+      ran,
+      visit,
+      needs: ties.needs,
+      isOpen,
+      isSplit: fate ? undefined : true,
+    });
+    if (fate && isOpen) this.#leaveOpen(order, fate);
+    arrival.isInDoubt = fate === UNSEEN_ERROR;
+    if (ran.end - ran.start >= LONG_CALL_MS) this.#ring.urge();
     this.#beginStretch(now());
   }
 
@@ -263,15 +402,19 @@ export class RunRecorder implements RunEvents {
   }
 
   #addMember(
-    { id, key, order, reached, mark, fence, args, inputs, declared }: Arrival,
+    { id, key, order, reached, mark, fence, args, inputs, declared, parent }: Arrival,
     frame: FinishedMembers,
   ): void {
     const { result, output, files, worker, size } = frame;
     const count = this.#pending?.members.length ?? 0;
-    if (this.#pending?.key !== key! - count || this.#pending.order !== order - count) {
+    if (
+      this.#pending?.key !== key! - count ||
+      this.#pending.order !== order - count ||
+      this.#pending.parent !== parent
+    ) {
       this.#flush();
       const first = { worker, start: frame.endOf(1), end: frame.endOf(0) };
-      this.#pending = { type: 'members', key: key!, order, time: reached, size, first, members: [] };
+      this.#pending = { type: 'members', key: key!, order, time: reached, size, parent, first, members: [] };
     }
     let needs;
     if (files || isObject(result) || inputs.task.variables.length > 0 || inputs.roots.some(isObject)) {
@@ -288,7 +431,7 @@ export class RunRecorder implements RunEvents {
       Math.round(1000 * (retired - time)),
       mark,
       args,
-      result === undefined ? undefined : preview(result),
+      this.#describeResult(result),
     ];
     if (needs || output || fence !== undefined) member.push({ needs, fence, output: this.#textOf(output) });
     members.push(member);
@@ -306,17 +449,13 @@ export class RunRecorder implements RunEvents {
     this.#ring.write(event);
   }
 
-  #textOf(output: Output | undefined): string | undefined {
+  #textOf(output: Output | string | undefined, hasFailed = false): string | undefined {
     if (output === undefined) return undefined;
-    const longest = this.#outputLength < OUTPUT_BUDGET ? LONGEST_TEXT : LINE_OF_OUTPUT;
-    let text = '';
-    for (let i = 0; i < output.data.length && text.length <= longest; i++) {
-      const piece = output.data[i].slice(0, longest + 1);
-      text += typeof piece === 'string' ? piece : Buffer.from(piece).toString();
-      if (output.actions[i] <= Action.consoleError) text += '\n';
-    }
+    const longest =
+      this.#outputLength < (hasFailed ? 4 : 1) * OUTPUT_BUDGET ? LONGEST_OUTPUT : LINE_OF_OUTPUT;
+    const text = shortenStart(typeof output === 'string' ? output : endOfOutput(output), longest);
     this.#outputLength += text.length;
-    return shorten(text, longest) || undefined;
+    return text || undefined;
   }
 
   #beginStretch(time: number): void {
@@ -335,11 +474,4 @@ export class RunRecorder implements RunEvents {
     }
     this.#beginStretch(end);
   }
-}
-
-/** The first is `this`. */
-function describeArguments(args: readonly unknown[]): string {
-  let text = '';
-  for (let i = 1; i < args.length; i++) text += i > 1 ? `, ${preview(args[i])}` : preview(args[i]);
-  return shorten(text, LONGEST_ARGUMENTS);
 }

@@ -1,8 +1,8 @@
 import type { RunEvent } from './events.js';
 
 const BYTES = 1 << 23;
-const [LOCK, WRITTEN, READ, CLOSED] = [0, 1, 2, 3];
-const HEADER_BYTES = 16;
+const [LOCK, WRITTEN, READ, CLOSED, URGED] = [0, 1, 2, 3, 4];
+const HEADER_BYTES = 32;
 /** A lock that is held for so long belongs to a thread that was stopped. */
 const LOCK_PATIENCE_MS = 2000;
 /** A reader that makes no room for so long has died, and the program must go on without it. */
@@ -46,6 +46,17 @@ export class Ring {
     Atomics.store(words, READ, written);
     Atomics.notify(words, READ);
     for (let i = 0; i < lines.length - 1; i++) yield JSON.parse(lines[i]) as RunEvent;
+  }
+
+  /** Asks the reader not to wait for its next round. */
+  urge(): void {
+    Atomics.store(this.#words, URGED, 1);
+    Atomics.notify(this.#words, URGED);
+  }
+
+  async urged(): Promise<void> {
+    await Atomics.waitAsync(this.#words, URGED, 0).value;
+    Atomics.store(this.#words, URGED, 0);
   }
 
   /** Later events are dropped. */

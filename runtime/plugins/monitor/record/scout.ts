@@ -9,8 +9,10 @@ import { Frame } from '../../../scout/frame.js';
 import { Future } from '../../../scout/future.js';
 import { now } from '../../../shared/clock.js';
 import { Field, Payload } from '../../../shared/slots.js';
+import { unpackOutline } from '../outline.js';
 import { keyOf, MOST_NEEDS_OF_A_CALL, type ForeseenNeed, type Tap } from './events.js';
 import { executionOf } from './execution.js';
+import { describeArguments, PENDING } from './preview.js';
 import { Ring } from './ring.js';
 
 /** A running total that every call is given would otherwise tie each call to all before it. */
@@ -32,6 +34,8 @@ interface Note {
   /** For each result that is itself an input, the index of that input. */
   readonly inputs: Map<Maker, number>;
   paths: readonly Declared[] | undefined;
+  /** Its arguments, as they were last told. */
+  args?: string;
 }
 
 function isWithin(path: string, folder: string): boolean {
@@ -39,7 +43,8 @@ function isWithin(path: string, folder: string): boolean {
 }
 
 /** A kind of epoch that also writes to the stream. */
-export function tappedEpoch({ ring: buffer, firstKey }: Tap): typeof Epoch {
+export function tappedEpoch({ ring: buffer, firstKey, outline: packed }: Tap): typeof Epoch {
+  const outline = unpackOutline(packed);
   const ring = new Ring(buffer);
   const origins = new WeakMap<Vertex, Origin>();
   const notes = new WeakMap<Vertex, Note>();
@@ -58,6 +63,11 @@ export function tappedEpoch({ ring: buffer, firstKey }: Tap): typeof Epoch {
     if (seen && Future.is(value)) seen.add(makerOf(value));
     return peek(value);
   };
+
+  function reveal(value: unknown): unknown {
+    const known = peek(value);
+    return Future.is(known) ? PENDING : known;
+  }
 
   function noteOf(call: IssuedCall): Note {
     const note = notes.get(call) ?? { told: new Set(), blockers: [], inputs: new Map(), paths: undefined };
@@ -167,6 +177,7 @@ export function tappedEpoch({ ring: buffer, firstKey }: Tap): typeof Epoch {
       if (step instanceof Frame) return super.prepare(step, finished);
       const isNew = step instanceof IssuedCall && noteOf(step).paths === undefined;
       if (isNew) this.#introduce(step);
+      const args = step instanceof IssuedCall ? this.#newArguments(step) : undefined;
       const outer = seen;
       const sources = (seen = new Set());
       try {
@@ -174,7 +185,7 @@ export function tappedEpoch({ ring: buffer, firstKey }: Tap): typeof Epoch {
       } finally {
         seen = outer;
       }
-      if (step instanceof IssuedCall) this.#tellNeeds(step, sources, isNew);
+      if (step instanceof IssuedCall) this.#tellNeeds(step, sources, isNew, args);
       else for (const source of sources) addPart(step, source);
     }
 
@@ -211,7 +222,20 @@ export function tappedEpoch({ ring: buffer, firstKey }: Tap): typeof Epoch {
       });
     }
 
-    #tellNeeds(call: IssuedCall, sources: ReadonlySet<Maker>, isNew: boolean): void {
+    /** Undefined if they are as they were. */
+    #newArguments(call: IssuedCall): string | undefined {
+      const note = noteOf(call);
+      if (call.inputs === undefined || note.args?.includes('…') === false) return undefined;
+      const args = describeArguments(outline, this.slots.get(call.number, Field.Task), call.inputs, reveal);
+      return args === note.args ? undefined : (note.args = args);
+    }
+
+    #tellNeeds(
+      call: IssuedCall,
+      sources: ReadonlySet<Maker>,
+      isNew: boolean,
+      args: string | undefined,
+    ): void {
       const { told, blockers, inputs } = noteOf(call);
       const needs: ForeseenNeed[] = [];
       const key = keyOf(firstKey, call.number);
@@ -228,10 +252,11 @@ export function tappedEpoch({ ring: buffer, firstKey }: Tap): typeof Epoch {
         if (producer instanceof IssuedCall) add(keyOf(firstKey, producer.number), whyBlocked(call, producer));
       }
       if (call.inputs === undefined) inputs.clear();
-      if (!isNew) return needs.length > 0 ? ring.write({ type: 'needs', key, needs }) : undefined;
+      if (!isNew)
+        return needs.length > 0 || args ? ring.write({ type: 'needs', key, needs, args }) : undefined;
       if (this.#decider !== undefined) add(this.#decider, { kind: 'decision', name: 'decision' });
       const task = this.slots.get(call.number, Field.Task);
-      ring.write({ type: 'issued', key, task, time: now(), epoch: firstKey + this.#number, needs });
+      ring.write({ type: 'issued', key, task, time: now(), epoch: firstKey + this.#number, needs, args });
     }
   };
 }

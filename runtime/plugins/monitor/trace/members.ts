@@ -32,8 +32,8 @@ export function openingOf(name: string): Buffer {
 /** Writes the call's slice, with all that `JSON.stringify` would write of the call. Gives false for any other kind of call. */
 export function writeMember(out: JsonBytes, opening: Buffer, track: number, call: TracedCall): boolean {
   const { id, task, needs, issued } = call;
-  const { order, reached, retired, mark, fence, args, result, output, frame } = call.visit!;
-  if (frame === undefined || !issued || needs.length > 0 || fence !== undefined || output !== undefined)
+  const { order, reached, retired, mark, fence, args, result, output, frame, parent } = call.visit!;
+  if (frame === undefined || !issued || needs.length > 0 || (fence ?? output ?? parent) !== undefined)
     return false;
   const { worker, start, end } = call.ran!;
   const ts = Math.round(1000 * start);

@@ -10,7 +10,15 @@ import {
   type Header,
   type TracedRun,
 } from '../run.js';
-import { Category, CLOSING, ENDING_EVENT, HEADER_EVENT, OPENING, TRACE_VERSION } from './format.js';
+import {
+  Category,
+  CLOSING,
+  ENDING_EVENT,
+  FACTS_EVENT,
+  HEADER_EVENT,
+  OPENING,
+  TRACE_VERSION,
+} from './format.js';
 import { isReasonCode, type ReasonCode } from '../../../shared/reasons.js';
 
 const LARGEST_MB = 500;
@@ -51,6 +59,30 @@ const below = (length: number) => count.max(length - 1);
 const place = { file: z.string(), line: count };
 const cause = z.object({ ...place, reason: z.string(), fix: z.string() }).optional();
 
+const lines = z.array(z.tuple([count, z.string()]));
+const words = z.array(z.string());
+
+const workflowSchema = z.object({
+  stepNoun: z.string(),
+  callNoun: z.string(),
+  parameters: words,
+  steps: z.array(
+    z.object({
+      ...place,
+      name: z.string(),
+      kind: z.string(),
+      task: count.optional(),
+      parameters: words.optional(),
+      after: z.array(z.object({ name: z.string(), label: z.string().optional() })),
+    }),
+  ),
+});
+
+const factsSchema = z.object({
+  totals: z.array(z.object({ step: z.string(), count: z.int(), isEstimate: z.boolean() })),
+  hosts: z.array(z.object({ name: z.string(), first: count, workers: count })),
+});
+
 const headerSchema: z.ZodType<Header> = z.object({
   program: z.string(),
   host: z.string(),
@@ -58,9 +90,19 @@ const headerSchema: z.ZodType<Header> = z.object({
   workers: count.max(MOST_WORKERS),
   localWorkers: count.optional(),
   outline: z.object({
-    tasks: z.array(z.object({ ...place, name: z.string(), inputs: z.array(z.string()), obstacle: cause })),
+    tasks: z.array(
+      z.object({
+        ...place,
+        name: z.string(),
+        inputs: words,
+        arity: count.optional(),
+        variables: z.array(count).optional(),
+        obstacle: cause,
+      }),
+    ),
     marks: z.array(z.object({ ...place, tasks: z.array(count), fence: cause, obstacle: cause, exit: cause })),
-    sources: z.array(z.object({ file: z.string(), lines: z.array(z.tuple([count, z.string()])) })),
+    sources: z.array(z.object({ file: z.string(), lines })),
+    workflow: workflowSchema.optional(),
   }),
 });
 
@@ -87,7 +129,20 @@ function schemasFor({ workers, localWorkers, outline }: Header) {
       args: z.string(),
       result: text,
       error: text,
+      causes: words.optional(),
+      thrownAt: z.object({ ...place, lines }).optional(),
       output: text,
+      parent: count.optional(),
+      until: time.optional(),
+      step: z
+        .object({
+          state: z.enum(['reused', 'failed', 'skipped']).optional(),
+          line: count.optional(),
+          command: text,
+          folder: text,
+          fix: text,
+        })
+        .optional(),
       reason: text,
       code: text,
       bytes: count.optional(),
@@ -95,16 +150,22 @@ function schemasFor({ workers, localWorkers, outline }: Header) {
       renamed: z.array(z.string()).optional(),
     })
     .transform((found) => ({ ...found, code: codeOf(found) }));
-  const call: z.ZodType<TracedCall> = z.object({
-    id: count,
-    task: below(outline.tasks.length),
-    state: z.enum(STATES),
-    issued: z.object({ time, flight: count }).optional(),
-    ran: execution.optional(),
-    discarded: z.array(execution.safeExtend({ reason: z.string() })).optional(),
-    visit: visit.optional(),
-    needs: z.array(z.object({ call: count, kind: z.enum(NEED_KINDS), name: z.string() })),
-  });
+  const call: z.ZodType<TracedCall> = z
+    .object({
+      id: count,
+      task: below(outline.tasks.length),
+      state: z.enum(STATES),
+      issued: z.object({ time, flight: count }).optional(),
+      ran: execution.optional(),
+      discarded: z.array(execution.safeExtend({ reason: z.string() })).optional(),
+      args: text,
+      isInterrupted: z.boolean().optional(),
+      visit: visit.optional(),
+      needs: z.array(z.object({ call: count, kind: z.enum(NEED_KINDS), name: z.string() })),
+    })
+    .transform(({ isInterrupted, ...found }) =>
+      isInterrupted ? { ...found, state: 'interrupted' as const } : found,
+    );
   return {
     call: z.object({ args: call }),
     stretch: z.object({ ts: time, dur: time, args: z.object({ mark }) }),
@@ -172,6 +233,8 @@ export function readTrace(file: string): TracedRun {
     } else if (kind === Category.sample) {
       const { ts, args } = check(schemas.sample, index);
       run.samples.push({ time: ts / 1000, ...args });
+    } else if (event?.ph === 'M' && event.name === FACTS_EVENT) {
+      run.facts = check(z.object({ args: factsSchema }), index).args;
     } else if (event?.ph === 'M' && event.name === ENDING_EVENT) {
       const { wallMs, ...ending } = check(schemas.ending, index).args;
       Object.assign(run, { wallMs, ending });
@@ -183,6 +246,7 @@ export function readTrace(file: string): TracedRun {
     const needs = call.needs.flatMap((need) =>
       ids.has(need.call) ? { ...need, call: ids.get(need.call)! } : [],
     );
+    if (call.visit?.parent !== undefined) call.visit = { ...call.visit, parent: ids.get(call.visit.parent) };
     run.calls.push({ ...call, id, needs });
     countWorkersOf(call, header);
     run.wallMs = Math.max(run.wallMs, call.ran?.end ?? 0, call.visit?.retired ?? 0);

@@ -1,4 +1,4 @@
-import { writeFileSync, writeSync } from 'node:fs';
+import { fstatSync, ftruncateSync, writeSync } from 'node:fs';
 import {
   durationOf,
   MAIN,
@@ -7,7 +7,8 @@ import {
   type TracedExecution,
   type TracedRun,
 } from '../run.js';
-import { Category, CLOSING, ENDING_EVENT, HEADER_EVENT, OPENING, TRACE_VERSION } from './format.js';
+import { workerName } from '../words.js';
+import { Category, CLOSING, ENDING_EVENT, FACTS_EVENT } from './format.js';
 import { JsonBytes } from './json-bytes.js';
 import { openingOf, writeMember } from './members.js';
 
@@ -43,7 +44,19 @@ function metadata(name: string, args: object, track = 0): string {
   return event('M', name, '__metadata', track, 0, withArgs(args));
 }
 
-/** Writes a run as it goes. The file is complete JSON after every step, so a crash leaves a trace that opens. */
+/** A place in the file, with how much of the run comes before it. */
+interface Progress {
+  position: number;
+  workers: number;
+  stretches: number;
+  samples: number;
+  facts: string;
+}
+
+/**
+ * Writes a run as it goes. The file is complete JSON after every step, so a crash leaves a trace that opens. It ends
+ * with the calls that have begun and not settled, which the next step takes back.
+ */
 export class TraceWriter {
   readonly #descriptor: number;
   readonly #run: TracedRun;
@@ -54,54 +67,86 @@ export class TraceWriter {
   readonly #out = new JsonBytes();
   /** By task. */
   readonly #openings: Buffer[];
-  #position = 0;
-  #workers = 0;
-  #stretches = 0;
-  #samples = 0;
+  #written: Progress;
+  /** Where the first of the calls that are `done` stands. They stay as long as no call settles, which may be hours. */
+  #beforeDone: Progress | undefined;
+  readonly #done = new Set<TracedCall>();
+  #hasTail = false;
   #arrows = 0;
 
+  /** The file has its beginning already. */
   constructor(descriptor: number, run: TracedRun) {
     this.#descriptor = descriptor;
     this.#run = run;
     const { header } = run;
     this.#openings = header.outline.tasks.map(({ name }) => openingOf(name));
-    const first = OPENING + metadata(HEADER_EVENT, { version: TRACE_VERSION, ...header });
-    writeFileSync(descriptor, first + CLOSING);
-    this.#position = Buffer.byteLength(first);
+    const facts = JSON.stringify({ totals: [], hosts: [] });
+    this.#written = {
+      position: fstatSync(descriptor).size - CLOSING.length,
+      workers: 0,
+      stretches: 0,
+      samples: 0,
+      facts,
+    };
     this.#add(metadata('process_name', { name: header.program }));
     this.#nameTrack(PROGRAM_TRACK, 'main program');
   }
 
   /** Adds these calls, and whatever else is new in the run. */
-  append(calls: readonly TracedCall[]): void {
-    const { stretches, samples, ending, wallMs, header } = this.#run;
-    while (this.#workers < header.workers)
-      this.#nameTrack(PROGRAM_TRACK + ++this.#workers, `worker ${this.#workers}`);
-    for (const call of calls) this.#addCall(call);
-    for (const stretch of stretches.slice(this.#stretches)) {
+  append(settled: readonly TracedCall[], unsettled: readonly TracedCall[] = []): void {
+    const isStale = settled.length > 0 || [...this.#done].some(({ state }) => state !== 'done');
+    if (this.#beforeDone && isStale) {
+      [this.#written, this.#beforeDone, this.#hasTail] = [this.#beforeDone, undefined, true];
+      this.#done.clear();
+    }
+    const written = this.#written;
+    const { position } = written;
+    const { hosts = [] } = this.#run.facts ?? {};
+    while (written.workers < this.#run.header.workers)
+      this.#nameTrack(PROGRAM_TRACK + 1 + written.workers, workerName(written.workers++, hosts));
+    for (const call of settled) this.#addCall(call);
+    this.#addRest();
+    for (const call of unsettled) {
+      if (call.state !== 'done' || this.#done.has(call)) continue;
+      this.#beforeDone ??= { ...written, position: position + this.#out.length };
+      this.#done.add(call);
+      this.#addUnsettled(call);
+    }
+    written.position = position + this.#out.length;
+    const others = unsettled.filter(({ state }) => state !== 'done');
+    for (const call of others) this.#addUnsettled(call);
+    // What is cut short can be read, whereas the remains of an older end could not.
+    if (this.#hasTail) ftruncateSync(this.#descriptor, position);
+    if (this.#hasTail || this.#out.length > 0) this.#flush(position);
+    this.#hasTail = others.length > 0;
+  }
+
+  #addRest(): void {
+    const { stretches, samples, facts, ending, wallMs, header } = this.#run;
+    const written = this.#written;
+    for (const stretch of stretches.slice(written.stretches)) {
       const { kind, mark } = stretch;
       const place = mark === undefined ? undefined : header.outline.marks[mark];
       const name =
-        kind === 'scout' ? 'waiting for the scout' : place ? `${place.file}:${place.line}` : 'loading';
+        kind === 'scout' ? 'waiting for the next calls' : place ? `${place.file}:${place.line}` : 'loading';
       this.#add(slice(name, Category[kind], PROGRAM_TRACK, stretch, { mark }));
     }
-    for (const { time, ...args } of samples.slice(this.#samples))
+    for (const { time, ...args } of samples.slice(written.samples))
       this.#add(event('C', 'host', Category.sample, 0, micro(time), withArgs(args)));
-    [this.#stretches, this.#samples] = [stretches.length, samples.length];
+    const text = JSON.stringify(facts);
+    if (facts && text !== written.facts) this.#add(metadata(FACTS_EVENT, facts));
+    Object.assign(written, { stretches: stretches.length, samples: samples.length, facts: text });
     if (ending) this.#add(metadata(ENDING_EVENT, { ...ending, wallMs }));
-    this.#flush();
   }
 
   #add(text: string): void {
     this.#out.text(`,\n${text}`);
   }
 
-  #flush(): void {
-    if (this.#out.length === 0) return;
+  #flush(position: number): void {
     const bytes = this.#out.text(CLOSING).take();
     for (let done = 0; done < bytes.length;)
-      done += writeSync(this.#descriptor, bytes, done, bytes.length - done, this.#position + done);
-    this.#position += bytes.length - CLOSING.length;
+      done += writeSync(this.#descriptor, bytes, done, bytes.length - done, position + done);
   }
 
   #nameTrack(tid: number, name: string): void {
@@ -119,7 +164,20 @@ export class TraceWriter {
     return tid;
   }
 
+  /** As it would stand if the process were killed now. */
+  #addUnsettled(call: TracedCall): void {
+    const ran = call.ran!;
+    const { name } = this.#run.header.outline.tasks[call.task];
+    const tid = PROGRAM_TRACK + 1 + ran.worker;
+    if (call.state !== 'running' && call.state !== 'interrupted')
+      return this.#add(slice(name, Category.task, tid, ran, call));
+    // Version 1 has no such state.
+    const stored = { ...call, state: 'cancelled', isInterrupted: true };
+    this.#add(slice(`${name} (interrupted)`, Category.cancelled, tid, ran, stored));
+  }
+
   #addCall(call: TracedCall): void {
+    if (call.state === 'interrupted') return this.#addUnsettled(call);
     const { name } = this.#run.header.outline.tasks[call.task];
     const { ran, visit, issued, discarded = [] } = call;
     for (const attempt of discarded)
@@ -129,7 +187,8 @@ export class TraceWriter {
       this.#add(event('i', `${name} (cancelled)`, Category.cancelled, PROGRAM_TRACK, ts, withArgs(call)));
       return;
     }
-    const tid = this.#trackOf(ran);
+    // A call with inner calls is written after them, and its own execution has overlapped none.
+    const tid = visit?.until === undefined ? this.#trackOf(ran) : PROGRAM_TRACK;
     if (visit === undefined)
       return this.#add(slice(`${name} (cancelled)`, Category.cancelled, tid, ran, call));
     if (!writeMember(this.#out, this.#openings[call.task], tid, call))

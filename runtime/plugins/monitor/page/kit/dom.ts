@@ -21,13 +21,23 @@ export function svg(tag: string, attributes: Attributes = {}, ...children: Child
   return fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 }
 
-/** `action` is a verb and its argument, which `main.ts` carries out. */
+/** `action` is a verb and its argument, which the page carries out. */
 export function button(action: string, attributes: Attributes, ...children: Child[]): HTMLElement {
   return html('button', { type: 'button', 'data-action': action, ...attributes }, children);
 }
 
-/** Makes `old` look like `fresh`. It keeps the nodes that it can, and with them the focus and the scrolling. */
-export function morph(old: Node, fresh: Node): void {
+/** Makes `old` look like `fresh`. It keeps the nodes that it can, and with them the scrolling. The focus stays with its action. */
+export function morph(old: Element, fresh: Element): void {
+  const focused = document.activeElement;
+  const action = focused?.getAttribute('data-action');
+  const section = focused?.closest('section, header');
+  morphNode(old, fresh);
+  if (!action || (focused!.isConnected && focused!.getAttribute('data-action') === action)) return;
+  const heirs = section?.querySelectorAll<HTMLElement>(`[data-action="${CSS.escape(action)}"]`);
+  heirs?.[0]?.focus({ preventScroll: true });
+}
+
+function morphNode(old: Node, fresh: Node): void {
   if (old.isEqualNode(fresh)) return;
   if (old.nodeName !== fresh.nodeName || !(old instanceof Element && fresh instanceof Element)) {
     old.parentNode!.replaceChild(fresh, old);
@@ -41,7 +51,7 @@ export function morph(old: Node, fresh: Node): void {
   const children = [...fresh.childNodes];
   while (old.childNodes.length > children.length) old.lastChild!.remove();
   children.forEach((child, index) => {
-    if (index < old.childNodes.length) morph(old.childNodes[index], child);
+    if (index < old.childNodes.length) morphNode(old.childNodes[index], child);
     else old.append(child);
   });
 }
