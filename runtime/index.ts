@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import type * as Checkpoints from './plugins/checkpoint/main.js';
 import { checkBroker } from './plugins/cluster/check.js';
 import { clusterSettings } from './plugins/cluster/settings.js';
-import { CHECKPOINT, DISPATCHER, MONITOR, PROGRESS } from './locations.js';
+import { CHECKPOINT, DISPATCHER, MONITOR, PROGRESS, WARM } from './locations.js';
 import type { Plugin } from './main/events.js';
 import { ProgramApi } from './main/link.js';
 import { INTERFACE_VERSION, type Manifest } from './manifest.js';
@@ -13,6 +13,7 @@ import { Journal } from './plugins/journal.js';
 import { countCallsOn } from './plugins/monitor/progress/counter.js';
 import { LossReport } from './plugins/report.js';
 import type * as Monitor from './plugins/monitor/session.js';
+import type * as Warm from './plugins/warm/main.js';
 import { activeConditions } from './node-flags.js';
 import { readOptions, refuse, type Options } from './options.js';
 import { LOADS_PLUG_IN } from './values/plug-ins.js';
@@ -23,6 +24,12 @@ export type { ExpectedWrite, ResumePoint, Manifest, Requirement, TaskInfo } from
 
 function checkpoints(): typeof Checkpoints {
   return createRequire(CHECKPOINT)(fileURLToPath(CHECKPOINT)) as typeof Checkpoints;
+}
+
+function warmWorkers(options: Options, workers: number, hasCheckpoint: boolean): Plugin | undefined {
+  if (!options.warm || options.cluster || workers === 0) return undefined;
+  const { WarmWorkers } = createRequire(WARM)(fileURLToPath(WARM)) as typeof Warm;
+  return WarmWorkers.open(options, workers, hasCheckpoint);
 }
 
 function watch(options: Options, outline: string): Monitor.Session | undefined {
@@ -50,16 +57,19 @@ export function link(manifest: Manifest, outline: string, conditions: Record<str
   if (manifest.version !== INTERFACE_VERSION)
     refuse('this program was built by another version of superscalar. Build it again.');
   const options = readOptions();
-  const { workers, report } = options;
+  const { report } = options;
   const cluster = clusterSettings(options);
   if (cluster) checkBroker(cluster);
   const checkpoint = options.checkpoint === undefined ? undefined : checkpoints().takeCheckpoint(options);
+  // Only workers record and replay.
+  const workers = checkpoint && !cluster ? Math.max(1, options.workers) : options.workers;
   const screen = screenFor(options);
   const session = watch(options, outline);
   const eventFile = process.env.SUPERSCALAR_EVENTS;
   const plugins: (Plugin | undefined)[] = [
     cluster && { share: () => ({ cluster }) },
     checkpoint,
+    warmWorkers(options, workers, checkpoint !== undefined),
     session,
     session?.recorder,
     screen && countCallsOn(screen),
@@ -67,8 +77,7 @@ export function link(manifest: Manifest, outline: string, conditions: Record<str
     report ? new LossReport(manifest.tasks) : undefined,
   ];
   return new ProgramApi(underConditions(manifest, conditions), {
-    // Only workers record and replay.
-    workers: checkpoint && !cluster ? Math.max(1, workers) : workers,
+    workers,
     dispatcher: cluster && DISPATCHER,
     keepsOutcomes: checkpoint !== undefined,
     inlines: process.env.SUPERSCALAR_INLINE !== 'never',

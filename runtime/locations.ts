@@ -7,4 +7,5 @@ export const DISPATCHER = new URL('plugins/cluster/master/thread.js', import.met
 export const MONITOR = new URL('plugins/monitor/session.js', import.meta.url);
 export const PROGRESS = new URL('plugins/monitor/progress/guard.js', import.meta.url);
 export const FILE_RETIREMENT = new URL('effects/files/retire.js', import.meta.url);
+export const WARM = new URL('plugins/warm/main.js', import.meta.url);
 export const CHECKPOINT = new URL('plugins/checkpoint/main.js', import.meta.url);

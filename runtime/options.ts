@@ -13,6 +13,10 @@ export interface Options {
   checkpoint?: string | undefined;
   /** In bytes. */
   checkpointLimit?: number | undefined;
+  /** For how many milliseconds the workers wait for another run. With 0 they end with this one. */
+  warm?: number | undefined;
+  /** In bytes, for all the user's resident processes. */
+  warmLimit?: number | undefined;
   /** The file for a trace of the run. */
   trace: string | undefined;
   /** Whether to say, at exit, where workers were idle and why. */
@@ -32,6 +36,11 @@ export interface Options {
   withhold?: string[] | undefined;
 }
 
+/** With what only `run --watch` can give: the number of its process, with which the warm workers end. */
+export interface RunOptions extends Options {
+  watcher?: number | undefined;
+}
+
 interface Setting<T> {
   readonly variable: string;
   readonly expected: string;
@@ -43,6 +52,8 @@ const CONFIG_FILE = 'superscalar.config.json';
 /** Overrides a cluster that the environment or the file names. */
 const NO_CLUSTER = 'off';
 const MOST_WORKERS = 1024;
+const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, min: 60_000, h: 3_600_000 };
+const LONGEST_WARM_MS = 7 * 24 * UNIT_MS.h;
 /** Only `superscalar deploy` reads it. */
 export const DEPLOY_KEY = 'deploy';
 /** In the configuration, these are relative to its file. */
@@ -68,6 +79,19 @@ function onOrOff(variable: string): Setting<boolean> {
   };
 }
 
+function sizeOf(variable: string): Setting<number> {
+  return {
+    variable,
+    expected: 'a size, such as 500MB or 20GB',
+    parse(value) {
+      const text = typeof value === 'string' ? value : JSON.stringify(value);
+      const match = /^\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*$/.exec(text.toLowerCase());
+      const bytes = match && Number(match[1]) * (match[3] ? 1024 : 1000) ** ' kmgt'.indexOf(match[2] ?? ' ');
+      return bytes !== null && bytes >= 1 ? Math.round(bytes) : undefined;
+    },
+  };
+}
+
 export const SETTINGS: { readonly [Key in keyof Required<Options>]: Setting<Options[Key]> } = {
   workers: {
     variable: 'SUPERSCALAR_WORKERS',
@@ -81,16 +105,19 @@ export const SETTINGS: { readonly [Key in keyof Required<Options>]: Setting<Opti
   },
   report: onOrOff('SUPERSCALAR_REPORT'),
   checkpoint: pathOf('SUPERSCALAR_CHECKPOINT', 'a folder'),
-  checkpointLimit: {
-    variable: 'SUPERSCALAR_CHECKPOINT_LIMIT',
-    expected: 'a size, such as 500MB or 20GB',
+  checkpointLimit: sizeOf('SUPERSCALAR_CHECKPOINT_LIMIT'),
+  warm: {
+    variable: 'SUPERSCALAR_WARM',
+    expected: 'a time with its unit, such as 90s, 10m or 2h, of up to 168h; or off',
     parse(value) {
-      const text = typeof value === 'string' ? value : JSON.stringify(value);
-      const match = /^\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*$/.exec(text.toLowerCase());
-      const bytes = match && Number(match[1]) * (match[3] ? 1024 : 1000) ** ' kmgt'.indexOf(match[2] ?? ' ');
-      return bytes !== null && bytes >= 1 ? Math.round(bytes) : undefined;
+      const text = typeof value === 'string' ? value.trim().toLowerCase() : JSON.stringify(value);
+      if (['off', 'false', '0'].includes(text)) return 0;
+      const match = /^(\d+(?:\.\d+)?) ?(ms|s|m|min|h)$/.exec(text);
+      const ms = match ? Number(match[1]) * UNIT_MS[match[2]] : Infinity;
+      return ms <= LONGEST_WARM_MS ? ms : undefined;
     },
   },
+  warmLimit: sizeOf('SUPERSCALAR_WARM_LIMIT'),
   trace: {
     variable: 'SUPERSCALAR_TRACE',
     expected: 'the name of a file',
@@ -139,13 +166,13 @@ export const SETTINGS: { readonly [Key in keyof Required<Options>]: Setting<Opti
 const FLAGS = Symbol.for('superscalar.flags');
 
 /** How `superscalar run` passes its flags without the program seeing them. */
-export function setFlags(given: Partial<Options>): void {
+export function setFlags(given: Partial<RunOptions>): void {
   Reflect.defineProperty(process, FLAGS, { value: given, configurable: true });
 }
 
 /** Flags, then the environment, then the nearest configuration file. A bad value ends the process. */
-export function readOptions(): Options {
-  const flags = (Reflect.get(process, FLAGS) ?? {}) as Partial<Options>;
+export function readOptions(): RunOptions {
+  const flags = (Reflect.get(process, FLAGS) ?? {}) as Partial<RunOptions>;
   const { file, config } = nearestConfig();
 
   function choose<Key extends keyof Options>(key: Key): Options[Key] | undefined {
@@ -170,6 +197,9 @@ export function readOptions(): Options {
     report: choose('report') ?? (isatty(2) && !quiet && !explain),
     checkpoint: choose('checkpoint'),
     checkpointLimit: choose('checkpointLimit'),
+    warm: choose('warm'),
+    warmLimit: choose('warmLimit'),
+    watcher: flags.watcher,
     trace: choose('trace'),
     explain,
     monitor: choose('monitor'),

@@ -25,6 +25,9 @@ await build({
     'runtime/plugins/cluster/master/checkpoint-entry',
     'runtime/plugins/cluster/host/session-process',
     'runtime/plugins/cluster/host/job',
+    'runtime/plugins/warm/main',
+    'runtime/plugins/warm/resident/process',
+    'runtime/plugins/warm/resident/job',
   ].map((name) => `${name}.ts`),
   outbase: '.',
   outdir: 'dist',
@@ -35,14 +38,15 @@ await build({
   target: 'node20',
 });
 
-await build({
-  absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
-  entryPoints: ['runtime/entries/job-entry.cts'],
-  outfile: 'dist/runtime/plugins/cluster/host/job-entry.cjs',
-  platform: 'node',
-  format: 'cjs',
-  target: 'node20',
-});
+for (const folder of ['cluster/host', 'warm/resident'])
+  await build({
+    absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
+    entryPoints: ['runtime/entries/job-entry.cts'],
+    outfile: `dist/runtime/plugins/${folder}/job-entry.cjs`,
+    platform: 'node',
+    format: 'cjs',
+    target: 'node20',
+  });
 
 // The agent travels to a host as one file, before any package is there.
 await build({

@@ -3,14 +3,14 @@ import { closeSync, readFileSync } from 'node:fs';
 import type { CompiledProgram } from '../../compiler/build/loader/cache.js';
 import { addHooks } from '../../compiler/build/loader/install.js';
 import { startProgram } from '../../compiler/build/loader/run.js';
-import { type Options, readOptions, setFlags } from '../../runtime/options.js';
+import { type RunOptions, readOptions, setFlags } from '../../runtime/options.js';
 import { AccessLogger } from './logger.js';
 import * as hooks from './module-hooks.js';
 
 export interface RunOrder {
   readonly entry: string;
   readonly args: readonly string[];
-  readonly flags: Partial<Options>;
+  readonly flags: Partial<RunOptions>;
   readonly modules: CompiledProgram['modules'];
   /** Files and folders to watch, whether or not the program reads them. */
   readonly include: readonly string[];

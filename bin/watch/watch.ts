@@ -8,7 +8,8 @@ import picomatch from 'picomatch';
 import { type BuildObservation, stillHold } from '../../compiler/build/inputs.js';
 import { PathWatcher, watchBuild } from '../../compiler/build/watch.js';
 import { ensureRoot, removeFolder } from '../../runtime/effects/files/store/staging.js';
-import { type Options, readOptions, setFlags } from '../../runtime/options.js';
+import { type Options, readOptions, type RunOptions, setFlags } from '../../runtime/options.js';
+import { listResidents, stopResident } from '../../runtime/plugins/warm/registry.js';
 import { WarmCompiler } from './compiler.js';
 import { RunInputs } from './inputs.js';
 import { WatchedRun } from './run.js';
@@ -21,11 +22,13 @@ export interface WatchFlags {
 
 /** Looking for changes may take this share of the time. */
 const LOOKING_SHARE = 0.1;
+/** Unless the user has asked for more, the workers end with the watcher, or after so long without a run. */
+const WARM_MS = 3_600_000;
 
 class Watcher {
   readonly #entry: string;
   readonly #args: readonly string[];
-  readonly #flags: Partial<Options>;
+  readonly #flags: Partial<RunOptions>;
   readonly #watchFlags: WatchFlags;
   readonly #isQuiet: boolean;
   readonly #isExcluded: (path: string) => boolean;
@@ -38,10 +41,11 @@ class Watcher {
   constructor(entry: string, args: readonly string[], flags: Partial<Options>, watchFlags: WatchFlags) {
     const matches = picomatch((watchFlags.exclude ?? []).flatMap(withAllBeneath), { dot: true });
     setFlags(flags);
-    this.#isQuiet = readOptions().quiet === true;
+    const { quiet = false, warm } = readOptions();
+    this.#isQuiet = quiet;
     this.#entry = entry;
     this.#args = args;
-    this.#flags = flags;
+    this.#flags = warm === undefined ? { ...flags, warm: WARM_MS, watcher: process.pid } : flags;
     this.#watchFlags = watchFlags;
     this.#isExcluded = (path) => matches(path) || matches(relative('.', path) || '.');
     ensureRoot(this.#folder);
@@ -125,6 +129,8 @@ class Watcher {
       this.#running?.stop(passed),
       this.#spare !== this.#running && this.#spare.stop('SIGKILL'),
     ]);
+    for (const info of await listResidents().catch(() => []))
+      if (info.owner === process.pid) await stopResident(info);
     process.exit(128 + constants.signals[signal]);
   }
 

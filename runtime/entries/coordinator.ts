@@ -24,6 +24,8 @@ function startWorkers(): Keeper {
   return new Keeper(board, new URL('job-entry.cjs', import.meta.url), stopPrograms);
 }
 
+// The resident process gets ready while the workers here do.
+if (setup.warm) new (await import('../plugins/warm/relay.js')).Relay(board);
 const keeper = setup.workers > 0 ? startWorkers() : undefined;
 if (keeper) void new Watchdog(board, (worker) => keeper.stopLarge(worker)).run();
 // This also keeps the thread alive, which an asynchronous wait does not.

@@ -1,6 +1,7 @@
 // What piscina runs on each thread of the pool.
 import { openRecorder, withCheckpoint } from '../plugins/checkpoint/join.js';
 import { replayConnections, TRIAL_VARIABLE } from '../plugins/trial/network.js';
+import { WarmExecutor } from '../plugins/warm/executor.js';
 import { WorkerApi } from '../worker/api.js';
 import { LocalExecutor } from '../worker/executor.js';
 import { answerProbes } from '../shared/probe.js';
@@ -16,6 +17,15 @@ export default function job({ setup, thread }: { setup: Setup; thread: number })
   if (trial) replayConnections(trial);
   prepareWorker(setup);
   const api = new WorkerApi();
-  const executor = new LocalExecutor(board, api);
-  return worker.run(setup.checkpoint ? withCheckpoint(executor, () => openRecorder(board, api)) : executor);
+  const local = new LocalExecutor(board, api);
+  const warm = setup.warm && new WarmExecutor(board, thread, local);
+  const executor = warm ?? local;
+  if (!setup.checkpoint) return worker.run(executor);
+  return worker.run(
+    withCheckpoint(
+      executor,
+      () => openRecorder(board, api),
+      () => warm?.takeReads(),
+    ),
+  );
 }

@@ -1,6 +1,6 @@
 // A worker has its own copy of the program's code. These are the two ways in which a task could tell.
 import { fileURLToPath } from 'node:url';
-import { bypassingView, disk } from '../effects/files/store/disk.js';
+import { disk } from '../effects/files/store/disk.js';
 import { abandon } from '../effects/io/abandon.js';
 import { isInTask } from '../effects/io/leftovers.js';
 import type { Manifest } from '../manifest.js';
@@ -16,17 +16,23 @@ function refuseRawStrings(objects: readonly object[]): void {
   }
 }
 
+/** The texts of the task modules that this thread has loaded. */
+const sources: string[] = [];
+
 /** The text of a function here is the compiler's, with other names and without the members that no task uses. */
 function guardFunctionText(taskModule: string): void {
+  if (sources.push(disk.readFileSync(fileURLToPath(taskModule), 'utf8')) > 1) return;
   const isOwn = new WeakMap<Function, boolean>();
-  let source: string | undefined;
   const original = Reflect.get(Function.prototype, 'toString');
   const guarded = new Proxy(original, {
     apply(_, fn: Function): string {
       const text = Reflect.apply(original, fn, []);
       if (!isInTask() || text.endsWith('[native code] }')) return text;
-      source ??= bypassingView(() => disk.readFileSync(fileURLToPath(taskModule), 'utf8'));
-      if (!isOwn.has(fn)) isOwn.set(fn, source.includes(text));
+      if (!isOwn.has(fn))
+        isOwn.set(
+          fn,
+          sources.some((source) => source.includes(text)),
+        );
       return isOwn.get(fn) ? abandon("reads the text of one of the program's functions") : text;
     },
   });

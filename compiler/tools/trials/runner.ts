@@ -168,6 +168,7 @@ export class TrialRunner {
       PWD: copy.cwd,
       SUPERSCALAR_CACHE_DIR: this.file('cache'),
       SUPERSCALAR_CLUSTER: 'off',
+      SUPERSCALAR_WARM: 'off',
       ...(effects === 'none' && { [TRIAL_VARIABLE]: this.#scratch }),
       ...options.settings,
     };

@@ -66,7 +66,7 @@ function partOfProcess(object: object): string | undefined {
 }
 
 export class StateReaders implements Readers {
-  readonly realm: Realm;
+  realm: Realm;
   readonly builtins: Builtins;
   readonly partOfProcess = partOfProcess;
   readonly #options: ThreadOptions;

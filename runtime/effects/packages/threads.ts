@@ -18,7 +18,18 @@ function openSession(): Session {
   return session;
 }
 
+let kept: { readers?: StateReaders } | undefined;
+
+/** For a thread that loads one task module after another. Only its first readers know which built-ins are original. */
+export function keepReaders(): void {
+  kept = {};
+}
+
 export function readersOnPoolThread(realm: Realm): StateReaders {
+  return kept ? Object.assign((kept.readers ??= newReaders(realm)), { realm }) : newReaders(realm);
+}
+
+function newReaders(realm: Realm): StateReaders {
   return new StateReaders({
     realm,
     reference: asFirstSeen,

@@ -8,6 +8,7 @@ import type { Realm } from '../../values/realm.js';
 import type { Board } from '../../shared/board.js';
 import { CallState } from '../../shared/slots.js';
 import type { Executor } from '../../worker/executor.js';
+import type { OutsideReads } from './record.js';
 import type * as WorkerSide from './worker.js';
 
 export type CallRecords = Pick<WorkerSide.Recorder, 'replay' | 'record'>;
@@ -25,11 +26,15 @@ export async function openRecorder(board: Board, realm: Realm): Promise<WorkerSi
   });
 }
 
-/** An executor that replays what it can, and records what `inner` has run. */
-export function withCheckpoint(inner: Executor, open: () => CallRecords | Promise<CallRecords>): Executor {
+/** An executor that replays what it can, and records what `inner` has run. `readsElsewhere` is for a call that ran in another process. */
+export function withCheckpoint(
+  inner: Executor,
+  open: () => CallRecords | Promise<CallRecords>,
+  readsElsewhere?: () => OutsideReads | undefined,
+): Executor {
   let recorder: CallRecords;
   const record = (call: number, state: CallState): CallState => {
-    if (state === CallState.Returned) recorder.record(call);
+    if (state === CallState.Returned) recorder.record(call, readsElsewhere?.());
     return state;
   };
   return {

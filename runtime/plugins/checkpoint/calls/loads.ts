@@ -41,7 +41,7 @@ export interface LoadHost {
 export class Loads {
   /** The files outside installed packages that calls have loaded, with their digests. The program may write these. */
   readonly late = new Map<string, string>();
-  readonly #lists: LoadLists;
+  readonly #lists: Pick<LoadLists, 'add'>;
   readonly #host: LoadHost;
   readonly #taskModule: string;
   readonly #seen = new Set<string>();
@@ -52,7 +52,7 @@ export class Loads {
   #imports: MessagePort | undefined;
 
   /** It must be made before the tasks' packages load. */
-  constructor(lists: LoadLists, host: LoadHost, taskModule: string) {
+  constructor(lists: Pick<LoadLists, 'add'>, host: LoadHost, taskModule: string) {
     this.#lists = lists;
     this.#host = host;
     this.#taskModule = fileURLToPath(taskModule);

@@ -106,6 +106,11 @@ export class ProcessReads {
     this.#current = new ProcessReadSet();
   }
 
+  /** For a thread that loads further code between its calls. */
+  beginLoading(): void {
+    this.#isLoading = true;
+  }
+
   beginCall(keepsState: boolean): void {
     if (this.#keepsState) this.#remembered.add(this.#current);
     this.#current = new ProcessReadSet();

@@ -1,4 +1,3 @@
-import { mkdirSync, rmSync } from 'node:fs';
 import { removeFolder } from '../../../effects/files/store/staging.js';
 import type { Board } from '../../../shared/board.js';
 import { now } from '../../../shared/clock.js';
@@ -9,7 +8,7 @@ import { Watchdog } from '../../../worker/watchdog.js';
 import { Field, Payload, CallState, WINDOW } from '../../../shared/slots.js';
 import { abandonment, LARGEST_BODY_BYTES, type Order, type AttemptId, type Urge } from '../messages.js';
 import { messageOf } from '../problem.js';
-import { load, Packer, type Holdings } from './loading.js';
+import type { CallForm, Holdings } from './loading.js';
 import type { Files, FromSession } from './talk.js';
 import { Urgency } from './urgency.js';
 
@@ -39,7 +38,7 @@ export class Calls {
   readonly #board: Board;
   readonly #keeper: Keeper;
   readonly #send: (message: FromSession) => void;
-  readonly #folder: string;
+  readonly #form: CallForm;
   /** A slot's next call has a number that is a window higher. */
   readonly #free = Array.from({ length: WINDOW }, (_, index) => index);
   readonly #waiting = new Map<AttemptId, { order: Order; files: Files }>();
@@ -50,16 +49,13 @@ export class Calls {
   /** Taken back, but still in the queue. */
   readonly #withdrawn: Running[] = [];
   readonly #heard: number[];
-  #files = 0;
 
-  /** `folder` takes new objects, until the cache does. */
-  constructor(board: Board, keeper: Keeper, folder: string, send: (message: FromSession) => void) {
+  constructor(board: Board, keeper: Keeper, form: CallForm, send: (message: FromSession) => void) {
     this.#board = board;
     this.#keeper = keeper;
-    this.#folder = folder;
+    this.#form = form;
     this.#send = send;
     this.#heard = Array.from({ length: board.setup.workers }, () => 0);
-    mkdirSync(folder);
     void this.#serve();
   }
 
@@ -131,7 +127,7 @@ export class Calls {
       news: new Set(),
     };
     try {
-      load(board, call, order, files, running);
+      this.#form.load(board, call, order, files, running);
     } catch (error) {
       this.#send(
         abandonment(
@@ -211,11 +207,10 @@ export class Calls {
     const board = this.#board;
     const { slots } = board;
     const { call, attempt, closedAt } = running;
-    const packer = new Packer(() => `${this.#folder}/${this.#files++}`);
     try {
       if (closedAt !== undefined) this.#send({ kind: 'returned', attempt });
       else {
-        const body = packer.pack(board, call, running);
+        const packed = this.#form.pack(board, call, running);
         const times = {
           thread: slots.get(call, Field.Worker),
           started: slots.started(call),
@@ -226,12 +221,10 @@ export class Calls {
           attempt,
           state: slots.state(call),
           ...times,
-          body,
-          made: [...packer.made.values()],
+          ...packed,
         });
       }
     } catch (error) {
-      for (const { file } of packer.made.values()) rmSync(file, { force: true });
       this.#send(abandonment(attempt, `made results that its worker could not keep (${messageOf(error)})`));
     }
     if (slots.has(call, Payload.Context)) removeFolder(board.folderOf(call));

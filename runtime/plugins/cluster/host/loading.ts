@@ -9,7 +9,7 @@ import { copyBytes, type ArenaPiece } from '../../../shared/span-plan.js';
 import { Block } from '../../../values/blocks/block.js';
 import { putPlans, type BoundPlan } from '../../../values/blocks/references.js';
 import type { Board } from '../../../shared/board.js';
-import { Field, Payload, CallState, type Conditions } from '../../../shared/slots.js';
+import { Field, Payload, CallState, type Conditions, type Slots } from '../../../shared/slots.js';
 import {
   isReference,
   LARGEST_BODY_BYTES,
@@ -27,6 +27,43 @@ const MOST_RECENT_BLOCKS = 8;
 export interface Holdings {
   readonly blocks: Block[];
   readonly targets: ArenaPiece[];
+}
+
+/** How the calls of a board come and go. */
+export interface CallForm {
+  load: typeof load;
+  /** The body of the call's report, and the objects that it names. */
+  pack(board: Board, call: number, held: Holdings): { body: Cargo; made: Made[] };
+}
+
+/** For a remote host. `folder` takes new objects, until the cache does. */
+export function remoteForm(folder: string): CallForm {
+  let files = 0;
+  fs.mkdirSync(folder);
+  return {
+    load,
+    pack(board, call, held) {
+      const packer = new Packer(() => `${folder}/${files++}`);
+      try {
+        return { body: packer.pack(board, call, held), made: [...packer.made.values()] };
+      } catch (error) {
+        for (const { file } of packer.made.values()) fs.rmSync(file, { force: true });
+        throw error;
+      }
+    },
+  };
+}
+
+/** Those of a call's results that travel as they lie in its slot. */
+export function payloadsOf(slots: Slots, call: number): Omit<Results, 'targets' | 'files'> {
+  const payload = (kind: Payload): Uint8Array | undefined =>
+    slots.has(call, kind) ? slots.read(call, kind) : undefined;
+  return {
+    outcome: slots.read(call, Payload.Outcome),
+    output: payload(Payload.Output),
+    earlyOutput: payload(Payload.EarlyOutput),
+    conditions: payload(Payload.Conditions),
+  };
 }
 
 export function bytesOfCargo(cargo: Cargo, files: Files): Uint8Array {
@@ -114,7 +151,7 @@ export function load(board: Board, call: number, { task, body }: Order, files: F
 }
 
 /** Turns what a call has made into objects for the cache. */
-export class Packer {
+class Packer {
   readonly made = new Map<string, Made>();
   readonly #newFile: () => string;
 
@@ -124,15 +161,10 @@ export class Packer {
 
   /** The body of the call's report. */
   pack({ slots, arena }: Board, call: number, { targets }: Holdings): Cargo {
-    const payload = (kind: Payload): Uint8Array | undefined =>
-      slots.has(call, kind) ? slots.read(call, kind) : undefined;
     const hasResults = slots.state(call) !== CallState.Abandoned;
     const record = hasResults ? slots.readData<FileRecord>(call, Payload.FileRecord) : undefined;
     const results: Results = {
-      outcome: slots.read(call, Payload.Outcome),
-      output: payload(Payload.Output),
-      earlyOutput: payload(Payload.EarlyOutput),
-      conditions: payload(Payload.Conditions),
+      ...payloadsOf(slots, call),
       targets: hasResults
         ? targets.map(({ at, length }) => this.#cargoOf(arena.view(at, length), INLINE_BYTES))
         : [],

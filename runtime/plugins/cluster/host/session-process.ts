@@ -11,7 +11,7 @@ import type { Reply } from '../messages.js';
 import { messageOf } from '../problem.js';
 import { Calls } from './calls.js';
 import { Exchange } from './exchange.js';
-import { bytesOfCargo } from './loading.js';
+import { bytesOfCargo, remoteForm } from './loading.js';
 import { batching, type FromSession, type SessionSetup, type ToSession } from './talk.js';
 
 const send = batching<FromSession>((messages) => process.send!(messages, () => {}));
@@ -37,7 +37,7 @@ async function open({ run, slots, folder, files }: Extract<ToSession, { kind: 'o
   const board = new Board(setup, Role.Main);
   board.program.awaits.set(ANY_CALL);
   const keeper = new Keeper(board, clusterFile('host/job-entry.cjs'), stopPrograms);
-  calls = new Calls(board, keeper, `${folder}/made`, send);
+  calls = new Calls(board, keeper, remoteForm(`${folder}/made`), send);
   exchange = new Exchange(setup, calls, send);
   send({ kind: 'ready' });
 }
