@@ -21,7 +21,7 @@ test('values that were recorded through a pipe have their colours on a terminal'
         PATH: process.env.PATH,
         TERM: 'xterm-256color',
         SUPERSCALAR_CHECKPOINT: 'checkpoint',
-        SUPERSCALAR_PROGRESS: '0',
+        SUPERSCALAR_QUIET: '1',
       },
     }).split('\r\n', 2);
   const piped = (await project.run()).stdout.split('\n');

@@ -12,7 +12,7 @@ import { needing } from '../monitor/tools.js';
 
 const { cwd, main } = build(
   'one-engine',
-  `/** @task */ function next(n: number) { if (n === 4999) console.log(n); return n + 1; }
+  `/** @task */ function next(n: number) { if (n === 4999) console.log(n); return n + 10_000; }
   /** @task */ function first(values: Int32Array, by: Map<string, number>) { return { n: values[0] * by.get('factor')! }; }
   /** @task */ async function later(n: number) { await null; return n; }
   /** @task */ function draw() { return Math.random(); }
@@ -47,7 +47,7 @@ const { cwd, main } = build(
 
 /** Slow workers let the scout fill the window before any task is known to be small. So many calls must fill it twice. */
 const [FEWER, MORE] = [2 * WINDOW + 100, 5000];
-const EXPECTED = { pairs: '4999\n4999\n12507500\n', arrays: '24995000\n', awaited: '12497500\n' };
+const EXPECTED = { pairs: '4999\n112497500\n', arrays: '24995000\n', awaited: '12497500\n' };
 let runs = 0;
 
 async function run(name: string, count: number, settings: Record<string, string> = {}) {
@@ -100,10 +100,10 @@ test.serial('a trace shows each member of a frame, and what it needed', async (t
   const made = madeCalls({ calls });
   t.deepEqual(
     made.map(({ visit }) => Number(visit.args)),
-    made.map((_, order) => (order < MORE ? order : order - MORE + 1)),
+    made.map((_, order) => (order < MORE ? order : order - MORE + 10_000)),
   );
   const members = made.filter(({ visit }) => visit.frame !== undefined);
-  t.true(members.every(({ visit }) => Number(visit.result) === Number(visit.args) + 1));
+  t.true(members.every(({ visit }) => Number(visit.result) === Number(visit.args) + 10_000));
   const needs = members.flatMap(({ visit, needs }) =>
     needs.map(({ call }) => visit.order - calls[call].visit!.order),
   );
