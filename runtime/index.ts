@@ -12,6 +12,7 @@ import type * as Progress from './plugins/monitor/progress/guard.js';
 import { Journal } from './plugins/journal.js';
 import { countCallsOn } from './plugins/monitor/progress/counter.js';
 import { LossReport } from './plugins/report.js';
+import { Tally } from './plugins/suggest/tally.js';
 import type * as Monitor from './plugins/monitor/session.js';
 import type * as Warm from './plugins/warm/main.js';
 import { activeConditions } from './node-flags.js';
@@ -65,7 +66,7 @@ export function link(manifest: Manifest, outline: string, conditions: Record<str
   const workers = checkpoint && !cluster ? Math.max(1, options.workers) : options.workers;
   const screen = screenFor(options);
   const session = watch(options, outline);
-  const eventFile = process.env.SUPERSCALAR_EVENTS;
+  const { SUPERSCALAR_EVENTS: eventFile, SUPERSCALAR_TALLY: tallyFile } = process.env;
   const plugins: (Plugin | undefined)[] = [
     cluster && { share: () => ({ cluster }) },
     checkpoint,
@@ -74,6 +75,7 @@ export function link(manifest: Manifest, outline: string, conditions: Record<str
     session?.recorder,
     screen && countCallsOn(screen),
     eventFile ? new Journal(eventFile, manifest.tasks) : undefined,
+    tallyFile ? new Tally(tallyFile, manifest.tasks) : undefined,
     report ? new LossReport(manifest.tasks) : undefined,
   ];
   return new ProgramApi(underConditions(manifest, conditions), {
