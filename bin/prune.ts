@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { join } from 'node:path';
 import { Failure } from '../compiler/diagnostics/failure.js';
 import { formatFailure } from '../compiler/diagnostics/format.js';
 import { formatSize } from '../runtime/plugins/checkpoint/sizes.js';
@@ -29,9 +30,26 @@ function pruneFolder(path: string, all: boolean): void {
   }
 }
 
-export function prune(path: string, { all = false }: { all?: boolean }): void {
+async function pruneStudy(path: string, all: boolean): Promise<void> {
+  if (all)
+    throw new Failure(
+      '--all is only for a checkpoint.',
+      "To remove all of a study's runs, delete its folder of results.",
+    );
+  const { findOutput } = await import('../compiler/frontends/gricol/output.js');
+  const { pruneRuns } = await import('../runtime/workflows/experiments/prune.js');
+  const { exitOnError } = await import('../runtime/workflows/experiments/runs.js');
+  const { removed, bytes, kept } = exitOnError(1, () => pruneRuns(findOutput(path)));
+  console.log(
+    `Removed ${removed} superseded ${removed === 1 ? 'run' : 'runs'} (${formatSize(bytes)}), and kept ${kept}.`,
+  );
+}
+
+export async function prune(path: string, { all = false }: { all?: boolean }): Promise<void> {
   try {
-    pruneFolder(path, all);
+    if (/\.gricol\.ya?ml$/i.test(path) || fs.existsSync(join(path, 'experiments.db')))
+      await pruneStudy(path, all);
+    else pruneFolder(path, all);
   } catch (error) {
     if (!(error instanceof Failure) && codeOf(error) === undefined) throw error;
     const failure =

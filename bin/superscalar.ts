@@ -219,11 +219,11 @@ cli
 
 cli
   .command('prune')
-  .description('remove the records of a checkpoint that its last finished run did not use')
-  .argument('<folder>', 'the folder that was given to --checkpoint')
-  .option('--all', 'remove every record')
+  .description("remove a study's superseded runs, or the records that a checkpoint's last run did not use")
+  .argument('<folder>', 'a study or its folder of results, or the folder that was given to --checkpoint')
+  .option('--all', 'remove every record of a checkpoint')
   .action(async (folder: string, flags: { all?: boolean }) => {
-    (await import('./prune.js')).prune(folder, flags);
+    await (await import('./prune.js')).prune(folder, flags);
   });
 
 cli
@@ -232,8 +232,11 @@ cli
   .argument('<study>', 'a .gricol.yaml file, or a folder of results')
   .argument('[name=value...]', 'only the runs that have these values')
   .option('--block <name>', 'only the runs of this block')
-  .addOption(new Option('--status <status>', 'only runs that ended so').choices(['finished', 'failed']))
+  .addOption(
+    new Option('--status <status>', 'only runs that ended so').choices(['finished', 'failed', 'superseded']),
+  )
   .option('--where <test>', "only the runs for which it holds, such as 'energy < -3'")
+  .option('--all', 'the superseded runs too')
   .option('--last', "only the runs that the study's latest execution made or reused")
   .option('--sort <expression>', 'lowest first')
   .option('--limit <count>', 'only the first so many', parseCount)

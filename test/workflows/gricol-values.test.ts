@@ -1,17 +1,13 @@
 import test from 'ava';
-import { stringify } from 'csv-stringify/sync';
-import fc from 'fast-check';
 import { evaluate } from '../../runtime/workflows/gricol/expression.js';
-import type { Parameterisation, Table } from '../../runtime/workflows/gricol/modules.js';
+import type { Parameterisation } from '../../runtime/workflows/gricol/modules.js';
 import { slotOf, sweep } from '../../runtime/workflows/gricol/sweep.js';
-import { readTable } from '../../runtime/workflows/gricol/table.js';
 import { fillBytes } from '../../runtime/workflows/gricol/template.js';
+import { fromText, textOf } from '../../runtime/workflows/values.js';
 
 const START = { constants: { c: 2 }, parameters: {}, settled: {} };
 const points = (given: Parameterisation) =>
-  sweep({ block: 'b', ...given }, START).map((row) => Object.values(row).join(' '));
-const table = (text: string | Buffer, options: Partial<Table> = {}) =>
-  readTable({ file: 't.csv', ...options }, Buffer.from(text));
+  sweep({ block: 'b', ...given }, START).map((row) => Object.values(row).map(textOf).join(' '));
 
 test('expressions', (t) => {
   const cases = {
@@ -27,7 +23,7 @@ test('expressions', (t) => {
   const refusals = {
     'x = 1': /unexpected =/,
     '(x': /ends too soon/,
-    '1 < x < 9': /needs a boolean/,
+    '1 < x < 9': /needs true or false/,
     'x / 0': /gives Infinity/,
     'constructor(1)': /no function/,
     toString: /Nothing here is called toString/,
@@ -35,6 +31,28 @@ test('expressions', (t) => {
   };
   for (const [text, message] of Object.entries(refusals))
     t.throws(() => evaluate(text, { x: 4 }), { message });
+});
+
+test('a value is its text, and a number where one is needed', (t) => {
+  const typed = { v: '3.10', well: '10E1', seed: '9007199254740993', code: '007', chr: '1', on: 'TRUE' };
+  const values = Object.fromEntries(Object.entries(typed).map(([name, text]) => [name, fromText(text)]));
+  const cases = {
+    "v * 10 == 31 and v == '3.10' and v != '3.1' and v < 3.2": true,
+    "well == '1E2' or chr == 'X' or not on": false,
+    'seed + 2': '9007199254740995',
+    'seed == 9007199254740992': false,
+    'code + 1': 8,
+    'round(sin(pi / 6) + log10(1000) + degrees(atan2(1, 1)), 9)': 48.5,
+    "format(300, '%.1f')": '300.0',
+    "format(-v, '%08.3f')": '-003.100',
+    "format(well, '%+10.2E')": ' +1.00E+02',
+    "format(chr, '%04d')": '0001',
+    "format(seed, '%d')": '9007199254740993',
+    "format(v, '%-6s')": '3.10  ',
+  };
+  for (const [text, value] of Object.entries(cases)) t.is(evaluate(text, values), value, text);
+  t.throws(() => evaluate("format(v, '%d')", values), { message: /needs a whole number/ });
+  t.throws(() => evaluate("format(v, '0.0')", values), { message: /is not a format/ });
 });
 
 test('a skeleton keeps its other bytes', (t) => {
@@ -56,11 +74,11 @@ test('ranges include their end, and show no rounding', (t) => {
   t.deepEqual(points({ parameters: { x: { from: 0, to: 0 } } }), ['0']);
 });
 
-test('factors cross, zips pair, and a repeated point runs once', (t) => {
+test('factors cross, zips pair, and a repeated row is a replicate', (t) => {
   const zip = [{ a: ['p', 'q', 'p'], n: [1, 2, 1] }];
   t.deepEqual(
     points({ zip, parameters: { k: { from: 1, to: '${n}' }, m: '${k * c}' }, where: 'a == "q" or m < 9' }),
-    ['p 1 1 2', 'q 2 1 2', 'q 2 2 4'],
+    ['p 1 1 2 1', 'q 2 1 2 1', 'q 2 2 4 1', 'p 1 1 2 2'],
   );
 });
 
@@ -83,60 +101,4 @@ test('a run is known by its parameters, in any order', (t) => {
     slotOf({ block: 'b', uses }, START, own).id;
   t.is(id({ x: 1, y: 2 }), id({ y: 2, x: 1 }));
   t.is(new Set([id({ x: 1 }), id({ x: '1' }), id({ x: 1 }, ['c'])]).size, 3);
-});
-
-test('tables as spreadsheets save them', (t) => {
-  const expected = [
-    { name: 'a b', x: 1.5, code: '007', on: true },
-    { name: 'c', x: -2, code: '12', on: false },
-  ];
-  for (const text of [
-    'name,x,code,on\na b,1.5,007,true\nc,-2,12,false',
-    '\uFEFF"name","x","code","on"\r\n"a b","1.5","007","TRUE"\r\n\r\n"c","-2","12","FALSE"\r\n,,,\r\n',
-    'Points of May;;;\n;;;\nname;x;code;on;\na b;1,5;007;true;\nc;\u22122;12;false;\n',
-    'sep=|\nname|x|code|on\n a b | 1.5 |007|true\nc|-2E0|12|false\n',
-    '# made by hand, twice\rname\tx\tcode\ton\ra b\t1.5\t007\ttrue\rc\t-2\t12\tfalse\r',
-  ])
-    t.deepEqual(table(text), expected, text);
-  const columns = { pH_value: 'number', id: 'text' } as const;
-  t.deepEqual(table('made by,me\nID,note,PH value\n1,,7.4\n', { columns }), [{ pH_value: 7.4, id: '1' }]);
-  t.deepEqual(table('x;y\n1,250;2\n', { decimal: ',' }), [{ x: 1.25, y: 2 }]);
-});
-
-test('a doubtful table is refused with its line and cause', (t) => {
-  const cases = {
-    'x;y\n1.250;2\n': /line 2, has 1.250, whose "." may mark decimals or thousands/,
-    'x;y\n1.5;2,5\n': /has 2,5, whose/,
-    'x\n1,5\n': /line 2, has "5" in a column that has no name/,
-    'x,y\n1,"1,200"\n': /has "1,200" for y/,
-    'x,y\n1,12%\n': /has "12%" for y/,
-    'x,y\n1,300 K\n': /has "300 K" for y/,
-    'x,y\n1,2\n\n3,n/a\n': /line 4, has "n\/a" for y/,
-    'x,y\n1,#REF!\n': /spreadsheet's error #REF!/,
-    'x,y\n1,\n': /line 2, has no value for y/,
-    'x,y\na,1\nTotal,1\n': /row of totals/,
-    'x,y\na,b\nx,y\n': /repeats its header/,
-    'x,X\n1,2\n': /two columns called x/,
-    '1,2\n3,4\n': /has "1" for a column's name/,
-    'x,y\n"a,1\n': /not well-formed CSV/,
-    'x,y\n': /no points/,
-    '': /is empty/,
-  };
-  for (const [text, message] of Object.entries(cases)) t.throws(() => table(text), { message }, text);
-  t.throws(() => table(Buffer.from('x\né', 'latin1')), { message: /not UTF-8/ });
-});
-
-test('any table that is written is read back', (t) => {
-  const row = fc.record({
-    name: fc.stringMatching(/^q[a-z ,;|"\n]{0,6}z$/),
-    x: fc.double({ noNaN: true, noDefaultInfinity: true }).map((x) => x + 0),
-  });
-  const check = fc.property(
-    fc.array(row, { minLength: 1 }),
-    fc.constantFrom(',', ';', '\t'),
-    (rows, delimiter) => {
-      t.deepEqual(table(stringify(rows, { header: true, delimiter }), { decimal: '.' }), rows);
-    },
-  );
-  fc.assert(check, { seed: 1, numRuns: 150 });
 });

@@ -117,7 +117,7 @@ test('a signal stops the runs that were started ahead of it', async (t) => {
   t.deepEqual(await lab.run(2), { status: 0, stdout: 'search: 1 ran\n', stderr: '' });
   t.deepEqual(
     fs.readdirSync(lab.path('s.results')).filter((name) => !name.includes('.db')),
-    ['running.lock', 'runs'],
+    ['.reads', 'running.lock', 'runs'],
   );
   // A process that has ended has an empty command line, if it is listed at all.
   const file = `/proc/${lab.read('pid').trim()}/cmdline`;
@@ -184,7 +184,10 @@ test('cycles carry files and values from round to round, and nest', async (t) =>
     }`;
   const lab = new Lab(t, { 's.gricol.yaml': study, 'f.ts': functions, ...ES_PACKAGE }).build();
   const { stdout, stderr } = await lab.runBoth(t);
-  t.is(stderr, '');
+  t.regex(
+    stderr,
+    /^superscalar: warning: halving x0=40 round=3 label=a12 ran out of rounds before x < 5 held.*\n$/,
+  );
   t.true(stdout.startsWith('1\n2\na 40\na 9\na1 20\na12 10\nbegin: 2 ran\n'), stdout);
   t.deepEqual(lab.summary('halve', 'x0', 'round', 'x', 'past'), [
     '40 1 20 []',
@@ -226,7 +229,7 @@ test('running again makes only the runs whose inputs have changed', async (t) =>
 
   t.is(
     await run('--dry-run', 'name=a'),
-    'make name=a scale=1: ${study}/tool 1.10\njoin scale=1 title=plain\nmake: 1 to run\njoin: 1 to run or reuse after those\n',
+    'make name=a scale=1: ${study}/tool 1.10\n  because it has not finished before\njoin scale=1 title=plain\nmake: 1 to run\njoin: 1 to run or reuse after those\n',
   );
   t.false(lab.has('s.results'));
   t.is(await run('title=$(id) ${name}'), 'make: 2 ran\njoin: 1 ran\n');
@@ -234,12 +237,15 @@ test('running again makes only the runs whose inputs have changed', async (t) =>
   t.is(await run('name=c,b,a'), 'make: 1 ran, 2 already finished\njoin: 1 ran\n');
   // The runs are made again, but they give the same files.
   lab.write({ tool: `${files.tool}\n` });
-  t.is(await run('name=a,b,c'), 'make: 3 ran\njoin: 1 already finished\n');
+  t.regex(await run('name=a,b,c'), /^make: 3 ran\njoin: 1 already finished\n1 earlier run is superseded/);
   fs.rmSync(path.join(lab.runs('make')[1].folder, 'stdout.txt'));
-  t.regex(await run('--dry-run'), /^make name=b .*\n.*\nmake: 1 to run, 1 already finished\n/);
+  t.regex(
+    await run('--dry-run'),
+    /^make name=b .*\n  because its output stdout.txt .*\n.*\nmake: 1 to run, 1 already finished\n/,
+  );
   lab.write({ 'data/d': 'e' });
-  t.is(await run(), 'make: 2 ran\njoin: 1 ran\n');
-  t.is(lab.runs().length, 5);
+  t.regex(await run(), /^make: 2 ran\njoin: 1 ran\n1 earlier run is superseded/);
+  t.is(lab.runs().length, 3);
 
   const wrong = await Promise.all(
     ['scale=big', 'scael=2', '--workers'].map((argument) => lab.run(0, argument)),
@@ -268,7 +274,7 @@ test('each way for a run to fail is reported', async (t) => {
           command: [sh, -c, '[ ! -e mess ] && touch mess && ! mkdir "$HERE/tried" && echo "E 1" > log && echo "E -1.5D+02" >> log']
           retries: 1
           results: { e: { file: log, pattern: '^E (.*)' } }
-      wrong: { after: flaky, if: e == 'low' }`;
+      wrong: { after: flaky, if: e < 'low' }`;
   const fail = 'export function fail() {\n  throw new RangeError("too hot");\n}';
   const lab = new Lab(t, { 's.gricol.yaml': study, 'f.ts': fail, ...ES_PACKAGE }).build();
   const { status, stderr } = await lab.run(1, '--keep-going');
@@ -285,7 +291,7 @@ test('each way for a run to fail is reported', async (t) => {
     ],
   );
   t.deepEqual(lab.summary('flaky', 'e'), ['-150']);
-  t.regex(stderr, /error: The expression "e == 'low'" has the text "low" where it needs a number/);
+  t.regex(stderr, /error: The expression "e < 'low'" has the text "low" where it needs a number/);
   t.regex(
     lab.fileOf(lab.runs('throws', 'failed')[0], 'stderr.txt'),
     /^RangeError: too hot\n +at fail .*f\.ts:2:.*\n$/,
@@ -352,6 +358,12 @@ test('the sample gives the same on no workers, on four, and after a kill', async
   const filter = (file: string) => path.basename(file) !== 'out';
   fs.cpSync(path.join(ROOT, 'samples/workflows/binding'), lab.root, { recursive: true, filter });
   lab.write({ 'variants.csv': lab.read('variants.csv').split('\n').slice(0, 3).join('\n') });
+  // With the folder `hung`, both simulations hang, so the runs before the second have finished and cannot be recorded.
+  lab.write({
+    'bin/node': `#!/bin/sh\n[ $2 != dynamics ] || [ ! -d "$HERE/hung" ] || { touch "$HERE/hung/$$"; exec sleep 200; }\nexec "$NODE" "$@"\n`,
+  });
+  fs.chmodSync(lab.path('bin/node'), 0o755);
+  Object.assign(lab.env, { NODE: process.execPath, PATH: `${lab.path('bin')}:${process.env.PATH}` });
   lab.build('binding.gricol.yaml').workers = 4;
   const small = [
     'steps=1500',
@@ -371,20 +383,19 @@ test('the sample gives the same on no workers, on four, and after a kill', async
   const whole = lab.snapshot();
 
   fs.rmSync(lab.path('s.results'), { recursive: true });
-  // Both simulations hang, so the runs before the second have finished and cannot be recorded.
-  lab.write({
-    'bin/node': `#!/bin/sh\n[ $2 != dynamics ] || { touch "$HERE/hung/$$"; exec sleep 200; }\nexec "$NODE" "$@"\n`,
-  });
-  fs.chmodSync(lab.path('bin/node'), 0o755);
   fs.mkdirSync(lab.path('hung'));
-  const env = { ...lab.env, NODE: process.execPath, PATH: `${lab.path('bin')}:${process.env.PATH}` };
-  const child = spawn(process.execPath, [lab.main, ...small], { cwd: lab.root, env, stdio: 'ignore' });
+  const child = spawn(process.execPath, [lab.main, ...small], {
+    cwd: lab.root,
+    env: lab.env,
+    stdio: 'ignore',
+  });
   const ended = once(child, 'exit');
   while ((lab.list('hung').length < 2 || !lab.has('s.results/runs/minimise')) && child.exitCode === null)
     await sleep(20);
   t.regex((await lab.run(0, ...small)).stderr, /Another study is running/);
   child.kill('SIGKILL');
   t.deepEqual(await ended, [null, 'SIGKILL']);
+  fs.rmSync(lab.path('hung'), { recursive: true });
   t.regex(
     (await lab.run(4, ...small)).stdout,
     /^prepare: 2 already finished\nminimise: 2 already finished\nsimulate: 2 ran$/m,

@@ -69,9 +69,9 @@ export class Lab extends Workspace {
   /** The database and the files, without times. */
   snapshot(output = 's.results'): object {
     const runs = [...this.runs(undefined, 'finished', output), ...this.runs(undefined, 'failed', output)];
-    const names = this.list(output).filter((name) => !/\.run\.json$|^experiments\.db/.test(name));
+    const names = this.list(output).filter((name) => !/\.run\.json$|^experiments\.db|^\.reads/.test(name));
     return {
-      runs: runs.map((run) => ({ ...run, started: '', seconds: 0, folder: '' })),
+      runs: runs.map((run) => ({ ...run, started: '', seconds: 0, folder: '', reads: '' })),
       files: Object.fromEntries(names.map((name) => [name, this.read(`${output}/${name}`)])),
     };
   }

@@ -1,7 +1,25 @@
 // From the checked YAML to the model: spells out shorthands, and refuses keys that do not go together.
 import path from 'node:path';
-import type { Computation, Selection, Source } from '../../../runtime/workflows/gricol/modules.js';
-import type { StudyBlock, Complain, BlockConnection, CycleBlock, KeyPath, Solver, Study } from './model.js';
+import type { Component } from '../../../runtime/workflows/component.js';
+import type {
+  Computation,
+  ComputingModule,
+  Selection,
+  Source,
+} from '../../../runtime/workflows/gricol/modules.js';
+import { isRange } from '../../../runtime/workflows/gricol/sweep.js';
+import { textOf } from '../../../runtime/workflows/values.js';
+import type {
+  MessageConnection,
+  StudyBlock,
+  Complain,
+  BlockConnection,
+  CycleBlock,
+  KeyPath,
+  Solver,
+  Study,
+} from './model.js';
+import { type ImportComponent, withComponent } from './components.js';
 import { defaultOutput } from './output.js';
 import type { BlockText, ComputationText, ConnectionText, StudyText } from './schema.js';
 
@@ -9,12 +27,15 @@ const DEEPEST_CYCLES = 8;
 
 /** The key that makes each kind of block, and the keys that only it may have. */
 const KINDS = {
-  compute: ['table', 'zip', 'parameters', 'where', 'select', 'replace'],
+  compute: ['receive', 'table', 'zip', 'parameters', 'where', 'select', 'replace'],
   if: ['signal'],
   fork: [],
   merge: [],
   cycle: [],
 };
+
+/** The keys of a computing module that speak of the whole run. */
+const OF_RUN = ['retries', 'limit', 'requires', 'resources'] as const;
 
 function listOf<T>(given: T | T[] | undefined): T[] {
   return given === undefined ? [] : Array.isArray(given) ? given : [given];
@@ -29,10 +50,35 @@ function mapValues<T, U>(
   );
 }
 
-class ModelBuilder {
-  readonly #complain: Complain;
+function moduleOf(text: ComputationText, component: Component | undefined): ComputingModule {
+  const { command, program, values, stdin, stdout, env, outputs, results, timeout, conda, container } = text;
+  const [, file, name] = /^(.+)#(.+)$/.exec(text.function ?? program ?? '') ?? [];
+  return {
+    command: command?.map(textOf),
+    component,
+    with: mapValues(text.with, textOf),
+    environment: (conda ?? container) === undefined ? undefined : { conda, container },
+    function: file ? { file, name, isProgram: program !== undefined || undefined } : undefined,
+    values,
+    stdin,
+    stdout,
+    env: mapValues(env, textOf),
+    outputs,
+    results: Array.isArray(results)
+      ? Object.fromEntries(results.map((result) => [result, {}]))
+      : mapValues(results, (source) => ({ file: source.file, pattern: source.pattern, type: source.type })),
+    timeout,
+  };
+}
 
-  constructor(complain: Complain) {
+class ModelBuilder {
+  readonly licences: Record<string, number | string>;
+  readonly #complain: Complain;
+  readonly #import: ImportComponent;
+
+  constructor({ licences }: StudyText, complain: Complain, importComponent: ImportComponent) {
+    this.licences = { ...licences };
+    this.#import = importComponent;
     this.#complain = complain;
   }
 
@@ -47,8 +93,12 @@ class ModelBuilder {
   #block(name: string, text: BlockText, at: KeyPath, depth: number): StudyBlock | undefined {
     if (!this.#choose(text, Object.keys(KINDS), at, `The block ${name}`)) return undefined;
     for (const [kind, keys] of Object.entries(KINDS)) this.#needs(text, keys, [kind], at);
-    // These two need all their points at once.
-    const waits = text.cycle !== undefined || text.merge === 'all';
+    // These need all their points at once.
+    const waits =
+      (text.cycle ?? text.receive) !== undefined ||
+      text.merge === 'all' ||
+      (typeof text.table === 'object' && text.table.from !== undefined) ||
+      listOf(text.compute).some(({ program }) => program);
     const after = listOf(text.after).map((each, i) => this.#connection(each, [...at, 'after', i], waits));
     const common = { name, path: at, description: text.description, after };
     if (text.merge) return { ...common, kind: 'merge', mode: text.merge };
@@ -128,56 +178,117 @@ class ModelBuilder {
       );
       return selection;
     });
+    if (typeof table === 'object') this.#needs(table, ['from'], ['columns'], [...at, 'table']);
+    const receive = Object.entries(text.receive ?? {}).map(([name, given]): MessageConnection => {
+      const { from: sender, value = name, ...rest } = typeof given === 'string' ? { from: given } : given;
+      return {
+        ...this.#connection({ barrier: sender, ...rest }, [...at, 'receive', name], true),
+        name,
+        value,
+      };
+    });
     return {
       kind: 'solver',
-      table: typeof table === 'string' ? { file: table } : table,
+      receive,
+      table:
+        typeof table === 'string'
+          ? { file: table }
+          : table && { ...table, from: table.from ? listOf(table.from) : undefined },
       zip: zip.length > 0 ? zip : undefined,
       parameters,
       where,
       select,
       replace,
-      compute: this.#computation(text.compute!, [...at, 'compute']),
+      compute: this.#computation(listOf(text.compute), [...at, 'compute']),
     };
   }
 
   #source(source: Source, at: KeyPath): void {
-    if (typeof source !== 'object' || !('from' in source)) return;
+    if (!isRange(source)) return;
     this.#choose(source, ['step', 'count', 'random'], at);
     this.#needs(source, ['scale'], ['count', 'random'], at);
     this.#needs(source, ['seed'], ['random'], at);
     this.#needs(source, ['random'], ['seed'], at);
   }
 
-  #computation(text: ComputationText, at: KeyPath): Computation {
-    this.#choose(text, ['command', 'function'], at, 'A computation');
-    this.#needs(text, ['stdin', 'env', 'timeout'], ['command'], at);
-    this.#needs(text, ['values'], ['function'], at);
-    const { command, function: called, env, inputs, results } = text;
-    const mark = called?.lastIndexOf('#');
-    const named = Array.isArray(inputs)
-      ? Object.fromEntries(inputs.map((file) => [path.posix.basename(file), file]))
-      : inputs;
-    if (
-      Array.isArray(inputs) &&
-      (Object.keys(named!).length < inputs.length ||
-        Object.keys(named!).some((name) => /^\.{0,2}$|\$\{|\}/.test(name)))
-    ) {
+  #computation(typed: readonly ComputationText[], at: KeyPath): Computation {
+    for (const key of OF_RUN) {
+      const [, second] = typed.flatMap((text, i) => (key in text ? [i] : []));
+      if (second !== undefined)
+        this.#complain(
+          [...at, second, key],
+          'conflict',
+          `"${key}" speaks of the whole run, and an earlier module has it.`,
+          'Keep one of them.',
+          true,
+        );
+    }
+    for (const [i, text] of typed.entries()) this.#checkModule(text, [...at, i]);
+    const components = typed.map(({ component }, i) =>
+      component ? this.#import(component, [...at, i, 'component']) : undefined,
+    );
+    const texts = typed.map((text, i) =>
+      components[i] ? withComponent(text, components[i], this.licences, [...at, i], this.#complain) : text,
+    );
+    const ofRun = <Key extends (typeof OF_RUN)[number]>(key: Key): ComputationText[Key] =>
+      (texts.find((_, i) => key in typed[i]) ?? texts.find((text) => text[key] !== undefined))?.[key];
+    const [retries, limit, requires, resources] = [
+      ofRun('retries'),
+      ofRun('limit'),
+      ofRun('requires'),
+      ofRun('resources'),
+    ];
+    const licences = resources?.licences;
+    const inputs = texts.flatMap((text, i) => this.#inputs(text, [...at, i, 'inputs']));
+    const depends = texts.flatMap((text) => text.depends ?? []);
+    const twice = inputs.find(([name, file]) =>
+      inputs.some((other) => other[0] === name && other[1] !== file),
+    );
+    if (twice)
       this.#complain(
-        [...at, 'inputs'],
+        at,
+        'duplicate',
+        `Two inputs have the name ${twice[0]} in the run's folder.`,
+        'Write "inputs" as a mapping from NAME to PATH.',
+      );
+    return {
+      modules: texts.map((text, i) => moduleOf(text, components[i])),
+      inputs: inputs.length > 0 ? Object.fromEntries(inputs) : undefined,
+      depends: depends.length > 0 ? depends : undefined,
+      retries,
+      limit,
+      requires,
+      resources: resources && {
+        ...resources,
+        licences: Array.isArray(licences) ? Object.fromEntries(licences.map((name) => [name, 1])) : licences,
+      },
+    };
+  }
+
+  #inputs({ inputs = [] }: ComputationText, at: KeyPath): (readonly [name: string, file: string])[] {
+    if (!Array.isArray(inputs)) return Object.entries(inputs);
+    const named = inputs.map((file) => [path.posix.basename(file), file] as const);
+    if (named.some(([name]) => /^\.{0,2}$|\$\{|\}/.test(name)))
+      this.#complain(
+        at,
         'bad-value',
         "These inputs do not each give a fixed name of their own in the run's folder.",
         'Write "inputs" as a mapping from NAME to PATH.',
       );
-    }
-    return {
-      ...text,
-      command: command?.map(String),
-      function:
-        called === undefined ? undefined : { file: called.slice(0, mark), name: called.slice(mark! + 1) },
-      env: mapValues(env, String),
-      inputs: named,
-      results: Array.isArray(results) ? Object.fromEntries(results.map((name) => [name, {}])) : results,
-    };
+    return named;
+  }
+
+  #checkModule(text: ComputationText, at: KeyPath): void {
+    this.#choose(text, ['command', 'component', 'function', 'program'], at, 'A computation');
+    this.#choose(text, ['conda', 'container'], at);
+    this.#needs(
+      text,
+      ['stdin', 'stdout', 'env', 'timeout', 'conda', 'container'],
+      ['command', 'component'],
+      at,
+    );
+    this.#needs(text, ['values'], ['function', 'program'], at);
+    this.#needs(text, ['with'], ['component'], at);
   }
 
   /** At most one of `keys` may be there. With a `subject`, one must be. */
@@ -215,12 +326,14 @@ class ModelBuilder {
   }
 }
 
-export function buildModel(text: StudyText, file: string, complain: Complain): Study {
+export function buildModel(
+  text: StudyText,
+  file: string,
+  complain: Complain,
+  importComponent: ImportComponent,
+): Study {
   const { description, output = defaultOutput(file), constants = {} } = text;
-  return {
-    description,
-    output,
-    constants,
-    blocks: new ModelBuilder(complain).blocks(text.blocks, ['blocks'], 0),
-  };
+  const builder = new ModelBuilder(text, complain, importComponent);
+  const blocks = builder.blocks(text.blocks, ['blocks'], 0);
+  return { description, output, constants, licences: builder.licences, blocks };
 }

@@ -5,6 +5,7 @@ import {
   type StudyBlock,
   type Complain,
   type BlockConnection,
+  connectionsInto,
   inOrder,
   type Study,
   waysOf,
@@ -23,7 +24,7 @@ export function validateConnections(study: Study, complain: Complain): void {
     );
 
   function checkConnection({ path, from, way }: BlockConnection, siblings: readonly StudyBlock[]): boolean {
-    const at = [...path, 'barrier'];
+    const at = [...path, path.at(-2) === 'receive' ? 'from' : 'barrier'];
     const source = siblings.find(({ name }) => name === from);
     if (!source) {
       if (all.some(({ name }) => name === from))
@@ -61,7 +62,7 @@ export function validateConnections(study: Study, complain: Complain): void {
   }
 
   function checkLevel(blocks: readonly StudyBlock[]): void {
-    const areKnown = blocks.flatMap(({ after }) => after).map((each) => checkConnection(each, blocks));
+    const areKnown = blocks.flatMap(connectionsInto).map((each) => checkConnection(each, blocks));
     const ordered = inOrder(blocks);
     const stuck = blocks.filter((block) => !ordered.includes(block));
     if (stuck.length > 0 && areKnown.every(Boolean))

@@ -15,6 +15,8 @@ export function describe(study: Study, spanOf: (path: KeyPath) => TextSpan): Wor
     steps: blocks.map((block) => {
       const cycle = block.after.length === 0 && cycles.find((each) => each.blocks.includes(block));
       const after = cycle ? [{ name: cycle.name, label: 'each round' }] : block.after.map(edgeOf);
+      if (block.kind === 'solver')
+        after.push(...block.receive.map(({ from }) => ({ name: from, label: 'message' })));
       if (block.kind === 'cycle') after.push({ name: block.repeat.from, label: 'repeat' });
       return { name: block.name, kind: block.kind, span: spanOf(block.path), after };
     }),

@@ -1,5 +1,7 @@
 // Both levels of a study in one picture: the blocks, and inside each solver block its modules.
-import type { Source } from '../../../runtime/workflows/gricol/modules.js';
+import type { ComputingModule, Source } from '../../../runtime/workflows/gricol/modules.js';
+import { isRange } from '../../../runtime/workflows/gricol/sweep.js';
+import { textOf } from '../../../runtime/workflows/values.js';
 import type { NodeGroup, WorkflowDrawing, DrawnEdge, DrawnNode } from '../drawing.js';
 import {
   allBlocks,
@@ -11,8 +13,7 @@ import {
 } from './model.js';
 
 function describeSource(source: Source): string {
-  if (typeof source !== 'object') return String(source);
-  if (!('from' in source)) return source.join(', ');
+  if (!isRange(source)) return [source].flat().map(textOf).join(', ');
   const { from, to, step, count, random } = source;
   const spread =
     random === undefined ? (count === undefined ? '' : `${count} from `) : `${random} random from `;
@@ -21,6 +22,10 @@ function describeSource(source: Source): string {
 
 function describeSources(sources: Readonly<Record<string, Source>> = {}): string[] {
   return Object.entries(sources).map(([name, source]) => `${name}: ${describeSource(source)}`);
+}
+
+function describeModule({ command, component, function: called }: ComputingModule): string {
+  return command?.join(' ') ?? component?.name ?? `${called!.file}#${called!.name}`;
 }
 
 function describeConnection({
@@ -83,6 +88,7 @@ class Picture implements WorkflowDrawing {
     this.clusters.push({ id: name, label: name, cluster: outer });
     this.nodes.push({ id: name, lines: [], shape: 'dot', cluster: name });
     const end = `${name} end`;
+    const first = compute.modules.length > 1 ? `${name} module 0` : end;
     const add = (module: string, details: string[], to: string): void => {
       if (details.length === 0) return;
       const id = `${name} ${module}`;
@@ -92,7 +98,7 @@ class Picture implements WorkflowDrawing {
     const skeletons = Object.entries(replace).map(
       ([file, from]) => `${file} from ${typeof from === 'string' ? from : from.select}`,
     );
-    const takesValues = skeletons.length > 0 ? `${name} replacement` : end;
+    const takesValues = skeletons.length > 0 ? `${name} replacement` : first;
     const sweep = [
       ...(table ? [`table ${table.file}`] : []),
       ...zip.flatMap(describeSources).map((line) => `zip ${line}`),
@@ -106,17 +112,24 @@ class Picture implements WorkflowDrawing {
       Object.values(replace).some((skeleton) => typeof skeleton !== 'string') ||
       Object.values(select).some(({ value }) => value);
     add('parameterisation', sweep, takesValues);
-    add('selection', selections, feedsSkeleton ? takesValues : end);
-    add('replacement', skeletons, end);
+    add('selection', selections, feedsSkeleton ? takesValues : first);
+    add('replacement', skeletons, first);
     const firsts = [
       sweep.length > 0 && `${name} parameterisation`,
       selections.length > 0 && `${name} selection`,
     ].filter((id) => id !== false);
     for (const to of firsts.length > 0 ? firsts : [takesValues]) this.edges.push({ from: name, to });
-    const results = Object.keys(compute.results ?? {});
-    const what = compute.command?.join(' ') ?? `${compute.function!.file}#${compute.function!.name}`;
-    const lines = ['computation', what, ...(results.length > 0 ? [`gives ${results.join(', ')}`] : [])];
-    this.nodes.push({ id: end, lines, shape: 'box', cluster: name });
+    const idOf = (i: number): string => (i === compute.modules.length - 1 ? end : `${name} module ${i}`);
+    for (const [i, module] of compute.modules.entries()) {
+      const results = Object.keys(module.results ?? {});
+      const lines = [
+        'computation',
+        describeModule(module),
+        ...(results.length > 0 ? [`gives ${results.join(', ')}`] : []),
+      ];
+      this.nodes.push({ id: idOf(i), lines, shape: 'box', cluster: name });
+      if (i > 0) this.edges.push({ from: idOf(i - 1), to: idOf(i) });
+    }
   }
 
   #cycle({ name, blocks, repeat, start, next, until, rounds }: CycleBlock, outer?: string): void {

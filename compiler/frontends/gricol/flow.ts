@@ -1,13 +1,15 @@
 // Follows the points through a study: checks every name, and learns what its program needs to know.
-import type { Values } from '../../../runtime/workflows/experiments/runs.js';
 import { adviseOnName } from '../../../runtime/workflows/gricol/expression.js';
 import {
+  CONVERGED,
   MOST_ROUNDS,
   MOST_RUNS,
   type Modules,
   type Selection,
 } from '../../../runtime/workflows/gricol/modules.js';
 import { countRuns, type Sweep, tooManyRuns } from '../../../runtime/workflows/gricol/sweep.js';
+import type { Values } from '../../../runtime/workflows/values.js';
+import { inferFunctionCode } from './function-code.js';
 import {
   allBlocks,
   type StudyBlock,
@@ -27,10 +29,14 @@ import { inferSolver, type SolverFacts, type SolverContext } from './solver.js';
 /** All by the names of blocks. */
 export interface StudyFlow {
   /** In the order of the connections. */
-  readonly sweeps: ReadonlyMap<string, Sweep>;
+  readonly sweeps: ReadonlyMap<string, Sweep & { readonly used?: readonly string[] | undefined }>;
   readonly modules: ReadonlyMap<string, Modules>;
   /** The names that a round of each cycle begins with. */
   readonly within: ReadonlyMap<string, readonly string[]>;
+  /** The parameters that the blocks of each cycle sweep anew. */
+  readonly refines: ReadonlyMap<string, readonly string[]>;
+  /** The solver blocks whose sweeps depend on results, and the barriers whose groups do. */
+  readonly needingResults: ReadonlySet<string | BlockConnection>;
   /** The files that are selected from each stored block. */
   readonly stored: Readonly<Record<string, readonly string[]>>;
 }
@@ -39,6 +45,19 @@ export interface StudyFlow {
 interface Level {
   readonly first: StudyScope;
   readonly cycles: readonly CycleBlock[];
+  /** The parameters that a round began with, apart from counters. */
+  readonly refinable: readonly string[];
+}
+
+type StudyFiles = Pick<SolverContext, 'home' | 'readFile'>;
+
+/** The names that these blocks sweep, as far as the study itself says. */
+function namesSweptIn(blocks: readonly StudyBlock[]): string[] {
+  return allBlocks(blocks).flatMap((block) =>
+    block.kind === 'solver'
+      ? [block.table?.columns ?? {}, ...(block.zip ?? []), block.parameters ?? {}].flatMap(Object.keys)
+      : [],
+  );
 }
 
 function filesOf(
@@ -65,33 +84,80 @@ class FlowAnalysis {
   readonly #leaving = new Map<string, StudyScope>();
   readonly #solvers = new Map<string, SolverFacts & { block: Solver; level: Level }>();
   readonly #within = new Map<string, readonly string[]>();
+  readonly #refines = new Map<string, readonly string[]>();
+  readonly #needingResults = new Set<string | BlockConnection>();
 
-  constructor(study: Study, complain: Complain, readFile: SolverContext['readFile']) {
+  constructor(study: Study, complain: Complain, files: StudyFiles) {
     this.#study = study;
     this.#complain = complain;
     this.#names = new NameChecker(Object.keys(study.constants), complain);
-    this.#around = { constants: study.constants, names: this.#names, complain, readFile };
+    this.#around = {
+      constants: study.constants,
+      licences: study.licences,
+      names: this.#names,
+      complain,
+      ...files,
+    };
   }
 
   infer(): StudyFlow {
     for (const name of Object.keys(this.#study.constants))
       this.#names.define(name, ['constants', name], START, 'constant');
-    this.#follow(this.#study.blocks, { first: START, cycles: [] });
+    for (const [name, count] of Object.entries(this.#study.licences))
+      this.#names.template(count, ['licences', name], START, this.#names.visibleIn(START));
+    this.#follow(this.#study.blocks, { first: START, cycles: [], refinable: [] });
     const solvers = [...this.#solvers.values()];
-    const selectionsOf = ({ block }: { block: Solver }): Selection[] => Object.values(block.select ?? {});
-    const sweeps = new Map<string, Sweep>();
+    const selectionsOf = ({ block }: { block: Solver }): Selection[] => [
+      ...Object.values(block.select ?? {}),
+      ...(block.table?.from ? [{ from: block.table.from, file: block.table.file }] : []),
+    ];
+    const sweeps = new Map<string, Sweep & { used?: string[] }>();
     const modules = new Map<string, Modules>();
     for (const each of solvers) {
       const { name, table, zip, parameters, where, select, replace, compute } = each.block;
-      for (const [key, selection] of Object.entries(select ?? {})) this.#checkSelection(name, key, selection);
+      for (const [key, selection] of Object.entries(select ?? {}))
+        this.#checkSelection(name, ['select', key], selection);
+      if (table?.from) this.#checkSelection(name, ['table'], { from: table.from, file: table.file });
       const [uses, fedBy] = [each.leaving.uses, each.inside.fedBy].map(unlessEmpty);
-      sweeps.set(name, { block: name, table, rows: each.rows, zip, parameters, where, uses, fedBy });
+      const { rows, doubts = [], names: columns } = each.contents ?? {};
+      const used = columns?.filter((column) => this.#names.used.has(column));
+      for (const [column, { message, fix }] of doubts)
+        if (used!.includes(column))
+          this.#complain([...each.block.path, 'table', 'file'], 'bad-table', message, fix);
+      const { resources } = compute;
+      const licences = resources?.licences && this.#study.licences;
+      sweeps.set(name, {
+        block: name,
+        table,
+        rows,
+        used,
+        zip,
+        parameters,
+        where,
+        uses,
+        fedBy,
+        resources,
+        licences,
+      });
+      const entries = compute.modules.flatMap((module) => module.function?.file ?? []);
+      const { home } = this.#around;
+      const code =
+        entries.length > 0
+          ? inferFunctionCode(entries, home, (file) => this.#around.readFile(file))
+          : undefined;
       const later = solvers.filter(({ block }) => this.#mayPrecede(block.name).includes(name));
       const keep = unlessEmpty(filesOf(later.flatMap(selectionsOf), ({ from = [] }) => from));
-      modules.set(name, { block: name, select, replace, compute, keep });
+      modules.set(name, { block: name, select, replace, compute, code, keep });
     }
     const stored = filesOf(solvers.flatMap(selectionsOf), (selection) => [selection.stored ?? []].flat());
-    return { sweeps, modules, within: this.#within, stored };
+    return {
+      sweeps,
+      modules,
+      within: this.#within,
+      refines: this.#refines,
+      needingResults: this.#needingResults,
+      stored,
+    };
   }
 
   #follow(blocks: readonly StudyBlock[], level: Level): void {
@@ -106,7 +172,12 @@ class FlowAnalysis {
     if (block.kind === 'merge') return this.#merge(block, entering);
     if (block.kind === 'cycle') return this.#cycle(block, scope, level);
     if (block.kind === 'solver') {
-      const facts = inferSolver(block, scope, this.#around);
+      const inCycle = allBlocks(level.cycles.at(-1)?.blocks ?? []).filter(({ name }) =>
+        scope.upstream.includes(name),
+      );
+      const refinable = level.refinable.filter((name) => !namesSweptIn(inCycle).includes(name));
+      const facts = inferSolver(block, this.#receive(block, scope), refinable, this.#around);
+      if (facts.needsResults) this.#needingResults.add(block.name);
       this.#solvers.set(block.name, { ...facts, block, level });
       return facts.leaving;
     }
@@ -120,12 +191,28 @@ class FlowAnalysis {
     return scope;
   }
 
+  /** A message is a result from before the last barrier. */
+  #receive({ receive }: Solver, entering: StudyScope): StudyScope {
+    return receive.reduce((scope, message) => {
+      const { name, path, from } = message;
+      const sender = this.#leaving.get(from)!;
+      for (const key of ['value', 'lowest', 'highest'] as const)
+        this.#expression(message[key], [...path, key], sender);
+      this.#names.define(name, path, scope, 'message');
+      const results = union(scope.results, [name]);
+      const someResults = union(scope.someResults, [name]);
+      return { ...scope, results, settled: results, someResults, uses: union(scope.uses, sender.uses) };
+    }, entering);
+  }
+
   #expression(text: string | undefined, at: KeyPath, scope: StudyScope): void {
     this.#names.expression(text, at, scope, this.#names.visibleIn(scope));
   }
 
-  #cross({ path, from, kind, group, lowest, highest }: BlockConnection, { first }: Level): StudyScope {
+  #cross(connection: BlockConnection, { first, refinable }: Level): StudyScope {
+    const { path, from, kind, group, lowest, highest } = connection;
     const scope = this.#leaving.get(from)!;
+    if (group?.some((name) => scope.results.includes(name))) this.#needingResults.add(connection);
     if (kind === 'pipe') return scope;
     const passed = { ...scope, settled: scope.results, piped: [] };
     for (const [i, name] of (group ?? []).entries())
@@ -138,7 +225,15 @@ class FlowAnalysis {
     const results = first.results.filter((name) => !group.includes(name));
     const own = group.filter((name) => !Object.hasOwn(this.#study.constants, name));
     return withParameters(
-      { ...first, results, settled: results, uses: scope.uses, upstream: scope.upstream, fedBy: [] },
+      {
+        ...first,
+        parameters: first.parameters.filter((name) => !refinable.includes(name)),
+        results,
+        settled: results,
+        uses: scope.uses,
+        upstream: scope.upstream,
+        fedBy: [],
+      },
       own,
     );
   }
@@ -201,19 +296,32 @@ class FlowAnalysis {
         'Give this cycle a "counter" of its own.',
       );
     else this.#names.define(counter, [...at, 'counter'], entering, 'parameter');
+    const counters = [...cycles, cycle].map((each) => each.counter);
     const counted = withParameters({ ...entering, settled: entering.results, piped: [] }, [counter]);
     for (const [key, value] of Object.entries(start)) {
       template(value, ['start', key], entering);
-      this.#names.define(key, [...at, 'start', key], counted, 'parameter');
+      if (!entering.parameters.includes(key) || counters.includes(key))
+        this.#names.define(key, [...at, 'start', key], counted, 'parameter');
     }
-    const level = { first: withParameters(counted, Object.keys(start)), cycles: [...cycles, cycle] };
-    this.#within.set(name, union(level.first.someParameters, level.first.results));
+    const started = withParameters(counted, Object.keys(start));
+    const own = started.parameters.filter((each) => !counters.includes(each));
+    const refinable = intersection(own, namesSweptIn(cycle.blocks));
+    const first = withParameters(
+      started,
+      refinable.map((each) => `${name}.${each}`),
+    );
+    const level = { first, cycles: [...cycles, cycle], refinable };
+    this.#refines.set(name, refinable);
+    this.#within.set(
+      name,
+      union(first.someParameters, first.results).filter((each) => !refinable.includes(each)),
+    );
     this.#follow(cycle.blocks, level);
     const ending = this.#cross(cycle.repeat, level);
     this.#expression(cycle.until, [...at, 'until'], ending);
     for (const [key, value] of Object.entries(next)) {
       template(value, ['next', key], ending);
-      if (!Object.hasOwn(start, key))
+      if (!own.includes(key))
         this.#complain(
           [...at, 'next', key],
           'unknown-name',
@@ -222,7 +330,12 @@ class FlowAnalysis {
           true,
         );
     }
-    return ending;
+    const converged = cycle.until === undefined ? [] : [name + CONVERGED];
+    return {
+      ...ending,
+      results: union(ending.results, converged),
+      someResults: union(ending.someResults, converged),
+    };
   }
 
   #checkSignals({ path, signal }: Condition, scope: StudyScope, { cycles }: Level): void {
@@ -255,11 +368,11 @@ class FlowAnalysis {
 
   #checkSelection(
     name: string,
-    key: string,
+    keys: KeyPath,
     { from = [], stored, same = [], where, value, file, table = [] }: Selection,
   ): void {
     const { block, inside } = this.#solvers.get(name)!;
-    const at = [...block.path, 'select', key];
+    const at = [...block.path, ...keys];
     const own = this.#names.visibleIn(inside);
     const possible = this.#mayPrecede(name);
     if (stored !== undefined && this.#solvers.has(stored))
@@ -304,8 +417,8 @@ class FlowAnalysis {
   }
 }
 
-export function inferFlow(study: Study, complain: Complain, readFile: SolverContext['readFile']): StudyFlow {
-  return new FlowAnalysis(study, complain, readFile).infer();
+export function inferFlow(study: Study, complain: Complain, files: StudyFiles): StudyFlow {
+  return new FlowAnalysis(study, complain, files).infer();
 }
 
 /** Only for a study that has no other errors. */

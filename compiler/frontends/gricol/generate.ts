@@ -4,6 +4,7 @@ import { hash } from 'node:crypto';
 import path from 'node:path';
 import { GeneratedSource, literal } from '../code.js';
 import type { TextSpan, WorkflowSource } from '../types.js';
+import { inferEarlyBarriers, inferStages } from './barriers.js';
 import { wayName } from './connections.js';
 import type { StudyFlow } from './flow.js';
 import {
@@ -14,13 +15,27 @@ import {
   type CycleBlock,
   type ForkBlock,
   inOrder,
+  isProgram,
   type KeyPath,
   type Solver,
   type Study,
 } from './model.js';
 
 const LINE_WIDTH = 100;
-const IMPORTS = ['Execution', 'firstRound', 'join', 'label', 'readPlan', 'route', 'slotOf', 'solve', 'sweep'];
+const IMPORTS = [
+  'Execution',
+  'firstRound',
+  'join',
+  'label',
+  'pointsBehind',
+  'readPlan',
+  'receive',
+  'route',
+  'slotOf',
+  'slotsBehind',
+  'solve',
+  'sweep',
+];
 
 /** A value as source text, on one line where it fits. */
 function pretty(value: unknown, indent = ''): string {
@@ -42,33 +57,31 @@ function pretty(value: unknown, indent = ''): string {
   return `${isList ? '[' : '{'}\n${parts.map((part) => `${indent}  ${part},\n`).join('')}${indent}${isList ? ']' : '}'}`;
 }
 
-/** For each block, how many barriers lie before the last of its points. */
-function stagesOf(blocks: readonly StudyBlock[]): Map<string, number> {
-  const stages = new Map<string, number>();
-  for (const { name, after } of inOrder(blocks))
-    stages.set(
-      name,
-      Math.max(0, ...after.map(({ from, kind }) => stages.get(from)! + Number(kind === 'barrier'))),
-    );
-  return stages;
-}
-
 class Generator {
   readonly #code = new GeneratedSource();
   readonly #study: Study;
   readonly #flow: StudyFlow;
   readonly #spanOf: (path: KeyPath) => TextSpan;
   readonly #blocks: readonly StudyBlock[];
-  /** Every connection, with the block that it leads to. A round ends at none. */
+  /** Every connection, with the block that it leads to. A message and the end of a round have none. */
   readonly #links: readonly { connection: BlockConnection; to?: StudyBlock; barrier: string }[];
+  readonly #early: ReadonlySet<BlockConnection>;
+  /** Once one block has resources, the runs of all must be counted. */
+  readonly #hasResources: boolean;
 
   constructor(study: Study, flow: StudyFlow, spanOf: (path: KeyPath) => TextSpan) {
     this.#study = study;
     this.#flow = flow;
     this.#spanOf = spanOf;
     this.#blocks = allBlocks(study.blocks);
+    this.#early = inferEarlyBarriers(study, flow);
+    this.#hasResources = [...flow.sweeps.values()].some(({ resources }) => resources);
     this.#links = this.#blocks.flatMap((to) => [
       ...to.after.map((connection) => ({ connection, to, barrier: `${wayName(connection)} -> ${to.name}` })),
+      ...(to.kind === 'solver' ? to.receive : []).map((connection) => ({
+        connection,
+        barrier: `${connection.name} -> message to ${to.name}`,
+      })),
       ...(to.kind === 'cycle'
         ? [{ connection: to.repeat, barrier: `${wayName(to.repeat)} -> next round` }]
         : []),
@@ -78,6 +91,7 @@ class Generator {
   program(source: WorkflowSource, home: string): GeneratedSource {
     const code = this.#code;
     this.#head(source, home);
+    if (this.#early.size > 0) this.#earlyBarriers();
     for (const block of this.#blocks) {
       if (block.kind === 'solver') this.#solver(block);
       else if (block.kind === 'cycle') this.#cycle(block);
@@ -104,23 +118,31 @@ class Generator {
     const file = path.basename(source.file);
     code.line(`// The study ${literal(file)}. Only the main program uses the database, in program order.`);
     code.line(`import { ${IMPORTS.join(', ')} } from 'superscalar/gricol';`);
-    code.line("import type { Item, Outcome, Point, RunSlot, Slot } from 'superscalar/gricol';");
+    code.line("import type { Gathering, Item, Outcome, Point, RunSlot, Slot } from 'superscalar/gricol';");
     for (const block of this.#blocks) {
-      const called = block.kind === 'solver' && block.compute.function;
-      if (!called) continue;
-      const specifier = /^\.{0,2}\//.test(called.file) ? called.file : `./${called.file}`;
-      code.line(
-        `import { ${called.name} as call_${block.name} } from ${literal(specifier)};`,
-        this.#spanOf([...block.path, 'compute', 'function']),
-      );
+      for (const [i, { function: called }] of (block.kind === 'solver'
+        ? block.compute.modules
+        : []
+      ).entries()) {
+        if (!called) continue;
+        const specifier = /^\.{0,2}\//.test(called.file) ? called.file : `./${called.file}`;
+        code.line(
+          `import { ${called.name} as call_${block.name}$${i} } from ${literal(specifier)};`,
+          this.#spanOf([...block.path, 'compute', i, called.isProgram ? 'program' : 'function']),
+        );
+      }
     }
     const lineOf = (name: string): number =>
       source.lineOf(this.#spanOf(this.#blocks.find((block) => block.name === name)!.path).start);
     const sweeps = [...this.#flow.sweeps.values()].map((each) => ({
       ...each,
       rows: undefined,
+      digests: this.#digestsOf(each.block),
       line: lineOf(each.block),
     }));
+    const environments = [...this.#flow.modules.values()].flatMap(({ compute }) =>
+      compute.modules.flatMap(({ environment }) => environment ?? []),
+    );
     const stored = Object.keys(this.#flow.stored).length > 0 ? this.#flow.stored : undefined;
     code.line();
     code.block(
@@ -133,6 +155,7 @@ class Generator {
           output,
           constants,
           stored,
+          environments: environments.length > 0 ? environments : undefined,
           sweeps,
         }))
           if (value !== undefined) code.line(`${key}: ${pretty(value)},`);
@@ -145,6 +168,68 @@ class Generator {
     if (cancels) code.line('const cancelled = new Set<string>();');
     code.line(`const study = new Execution(plan${cancels ? ', cancelled' : ''});`);
     code.line();
+  }
+
+  /** Of what a run does, and of how its block gets its points. Neither has the study's layout or descriptions. */
+  #digestsOf(name: string): string[] {
+    const { select, replace, compute, code } = this.#flow.modules.get(name)!;
+    const block = this.#blocks.find((each) => each.name === name) as Solver;
+    const upstream = new Set<StudyBlock>([block]);
+    for (const each of upstream) {
+      const leadsHere = (other: StudyBlock): boolean =>
+        each.after.some(({ from }) => from === other.name) ||
+        (other.kind === 'cycle' && other.blocks.includes(each));
+      for (const other of this.#blocks.filter(leadsHere)) upstream.add(other);
+    }
+    const routes = [...upstream].map((each) =>
+      each.kind === 'solver' ? each.after : { ...each, blocks: undefined },
+    );
+    const modules = compute.modules.map((module) => ({ ...module, timeout: undefined }));
+    return [[select, replace, modules, compute.inputs, block.receive, code?.digest], routes].map((parts) =>
+      hash(
+        'sha256',
+        JSON.stringify(parts, (key, value) => (['path', 'description'].includes(key) ? undefined : value)),
+      ).slice(0, 16),
+    );
+  }
+
+  /** The number by which the variables of a barrier are known. */
+  #numberOf(connection: BlockConnection): number {
+    return [...this.#early].indexOf(connection);
+  }
+
+  #earlyBarriers(): void {
+    const code = this.#code;
+    for (const connection of this.#early) {
+      const number = this.#numberOf(connection);
+      code.line(`const slots${number}: Slot[] = [];`);
+      code.line(`const points${number}: (Point | undefined)[] = [];`);
+    }
+    code.line();
+    code.line('/** @task @cost 1 */');
+    code.block('function barrier(slots: Slot[], points: (Point | undefined)[], gathering: Gathering) {', () =>
+      code.line('return pointsBehind(slots, points, gathering);'),
+    );
+    code.line();
+  }
+
+  #openEarly(connection: BlockConnection, to: StudyBlock): void {
+    const code = this.#code;
+    const { group, lowest, highest } = connection;
+    const [n, gathering, origin] = [
+      this.#numberOf(connection),
+      pretty({ group, lowest, highest }),
+      this.#spanOf(connection.path),
+    ];
+    code.line(`const passed${n} = barrier(slots${n}, points${n}, ${gathering});`, origin);
+    code.block(
+      `for (const [i, slot] of slotsBehind(slots${n}, ${gathering}).entries()) {`,
+      () => {
+        code.line(`const point = passed${n}[i];`, origin);
+        code.line(this.#enter(to, connection, 'slot', 'point'), origin);
+      },
+      origin,
+    );
   }
 
   #isSignalled(kind: 'stop' | 'cancel', name: string): boolean {
@@ -161,7 +246,10 @@ class Generator {
     for (const { connection, to, barrier } of this.#links) {
       if (connection.from !== name || (way !== undefined && (connection.way ?? 'then') !== way)) continue;
       if (connection.kind === 'pipe') this.#code.line(this.#enter(to!, connection, 'slot', point));
-      else this.#code.line(`study.hold(${literal(barrier)}, slot, ${point});`);
+      else if (this.#early.has(connection)) {
+        const number = this.#numberOf(connection);
+        this.#code.line(`slots${number}.push(slot);\npoints${number}.push(${point});`);
+      } else this.#code.line(`study.hold(${literal(barrier)}, slot, ${point});`);
     }
   }
 
@@ -174,20 +262,26 @@ class Generator {
     const tags = [
       takesFiles && '@in {dir} inherits',
       '@cost 1',
+      this.#hasResources && '@resources input && slot.resources',
       compute.limit && `@limit ${compute.limit}`,
       compute.requires && `@requires ${compute.requires}`,
     ];
-    code.line(`/** @task ${tags.filter(Boolean).join(' ')} */`, origin);
+    // The tasks of a program go to the workers only from the main thread.
+    const isTask = !isProgram(block);
+    if (isTask) code.line(`/** @task ${tags.filter(Boolean).join(' ')} */`, origin);
     code.block(
       `function run_${name}(slot: RunSlot, input: Point | undefined${takesFiles ? ', inherits: string[]' : ''}): Outcome {`,
       () => {
+        const calls = compute.modules.map((module, i) =>
+          module.function ? `call_${name}$${i}` : 'undefined',
+        );
         const extras = [
-          ...(compute.function ? [`call: call_${name}`] : []),
+          ...(calls.some((call) => call !== 'undefined') ? [`calls: [${calls.join(', ')}]`] : []),
           ...(Object.values(select).some(({ stored }) => stored) ? ['stored'] : []),
         ];
         code.line(`const modules = ${pretty(this.#flow.modules.get(name))};`);
         code.line(
-          `return solve(modules, slot, input, setting${extras.length > 0 ? `, { ${extras.join(', ')} }` : ''});`,
+          `return ${isTask ? '' : 'study.'}solve(modules, slot, input, setting${extras.length > 0 ? `, { ${extras.join(', ')} }` : ''});`,
           origin,
         );
       },
@@ -202,6 +296,7 @@ class Generator {
           if (this.#isSignalled('cancel', name))
             code.line(`if (cancelled.has(${literal(name)})) break;`, origin);
           code.line(`const slot = slotOf(sweeps.${name}, from, parameters);`);
+          if (!isTask) code.line('// @barrier');
           code.line(
             `const { report, point } = run_${name}(slot, input${takesFiles ? ', setting.inherits' : ''});`,
             origin,
@@ -250,9 +345,11 @@ class Generator {
   #cycle(cycle: CycleBlock): void {
     const code = this.#code;
     const { name, counter, rounds, start, next, until } = cycle;
-    const within = this.#flow.within.get(name);
+    const [within, refines] = [this.#flow.within.get(name), this.#flow.refines.get(name)];
     code.block(`function cycle_${name}(entering: Item[]): void {`, () => {
-      code.line(`const cycle = ${pretty({ block: name, counter, rounds, start, next, until, within })};`);
+      code.line(
+        `const cycle = ${pretty({ block: name, counter, rounds, start, next, until, within, refines })};`,
+      );
       code.line('let round = firstRound(cycle, entering);');
       code.block('while (round.length > 0) {', () => {
         this.#stages(cycle.blocks, 'round', within);
@@ -272,28 +369,35 @@ class Generator {
     return `study.release(${literal(barrier)}${gathering})`;
   }
 
+  /** Gives the points in `source` their messages, and then their tables. */
+  #deliver(to: StudyBlock, source: string): string {
+    if (to.kind !== 'solver') return source;
+    const received = to.receive.reduce((items, connection) => {
+      const { barrier } = this.#links.find((link) => link.connection === connection)!;
+      const message = { ...connection, path: undefined, way: undefined, kind: undefined };
+      return `receive(${pretty(message)}, study.release(${literal(barrier)}), ${items})`;
+    }, source);
+    return to.table?.from ? `study.tabulate(${literal(to.name)}, ${received})` : received;
+  }
+
   /** Starts the first blocks with the points in `first`, and then opens the barriers, stage by stage. */
   #stages(blocks: readonly StudyBlock[], first: string, within?: readonly string[]): void {
-    const stages = stagesOf(blocks);
+    const stages = inferStages(blocks, this.#early);
     const entries = blocks.flatMap(
       (to): { stage: number; to: StudyBlock; connection?: BlockConnection; source?: string }[] => {
+        const stage = stages.get(to.name)!;
         const released = to.after
-          .filter(({ kind }) => kind === 'barrier')
+          .filter((connection) => connection.kind === 'barrier' && !this.#early.has(connection))
           .map((connection) => ({
-            stage: stages.get(connection.from)! + 1,
+            stage: to.kind === 'merge' ? stages.get(connection.from)! + 1 : stage,
             to,
             connection,
-            source: this.#release(connection, within),
+            source: this.#deliver(to, this.#release(connection, within)),
           }));
         if (to.kind === 'merge' && to.mode === 'all')
-          return [
-            {
-              stage: stages.get(to.name)!,
-              to,
-              source: `join([${released.map(({ source }) => source).join(', ')}])`,
-            },
-          ];
-        return to.after.length > 0 ? released : [{ stage: 0, to }];
+          return [{ stage, to, source: `join([${released.map(({ source }) => source).join(', ')}])` }];
+        const source = this.#deliver(to, first);
+        return to.after.length > 0 ? released : [{ stage, to, ...(source !== first && { source }) }];
       },
     );
     for (let stage = 0; stage <= Math.max(...stages.values()); stage++) {
@@ -309,6 +413,11 @@ class Generator {
           this.#code.line(
             `for (const { slot, point } of ${variables[i]}) ${this.#enter(to, connection, 'slot', 'point')}`,
           );
+      }
+      for (const to of inOrder(blocks)) {
+        for (const connection of to.after)
+          if (this.#early.has(connection) && stages.get(connection.from) === stage)
+            this.#openEarly(connection, to);
       }
       // A cycle has barriers of its own, so the rest of the stage goes before it.
       for (const [i, { to }] of own.entries())

@@ -1,3 +1,5 @@
+import path from 'node:path';
+import { importComponent } from '../component.js';
 import type { FrontEnd, WorkflowSource } from '../types.js';
 import { buildModel } from './build-model.js';
 import { validateConnections } from './connections.js';
@@ -19,10 +21,17 @@ function read(source: WorkflowSource): StudyReading | undefined {
   const file = new StudyFile(source);
   const text = file.read();
   if (!text) return undefined;
-  const study = buildModel(text, source.file, file.complain);
+  const study = buildModel(text, source.file, file.complain, (name, at) => {
+    const component = importComponent(source, name, file.spanOf(at));
+    file.hasErrors ||= !component;
+    return component;
+  });
   if (!file.hasErrors) validateConnections(study, file.complain);
   if (file.hasErrors) return undefined;
-  const flow = inferFlow(study, file.complain, (name) => source.readFile(name));
+  const flow = inferFlow(study, file.complain, {
+    home: path.dirname(source.file),
+    readFile: (name) => source.readFile(name),
+  });
   if (!file.hasErrors) validateSize(study, flow, file.complain);
   return { study, flow, file };
 }
@@ -30,7 +39,7 @@ function read(source: WorkflowSource): StudyReading | undefined {
 export const frontEnd: FrontEnd<StudyReading> = {
   read,
   generate: ({ study, flow, file }, source, home) =>
-    generate(study, flow, (path) => file.spanOf(path), source, home),
+    generate(study, flow, (at) => file.spanOf(at), source, home),
   draw: ({ study }) => draw(study),
-  describe: ({ study, file }) => describe(study, (path) => file.spanOf(path)),
+  describe: ({ study, file }) => describe(study, (at) => file.spanOf(at)),
 };

@@ -1,7 +1,8 @@
 // A study as plain data, with every shorthand of its YAML spelled out.
-import type { Values } from '../../../runtime/workflows/experiments/runs.js';
+import type { Values } from '../../../runtime/workflows/values.js';
 import type {
   Gathering,
+  Message,
   Modules,
   Parameterisation,
   Repetition,
@@ -15,6 +16,8 @@ export interface Study {
   /** The folder of results. */
   readonly output: string;
   readonly constants: Values;
+  /** How many of each there are. */
+  readonly licences: Readonly<Record<string, number | string>>;
   readonly blocks: readonly StudyBlock[];
 }
 
@@ -26,6 +29,9 @@ export interface BlockConnection extends Omit<Gathering, 'within'> {
   readonly kind: 'pipe' | 'barrier';
 }
 
+/** It waits for its sender as a barrier does, and brings a value in place of points. */
+export interface MessageConnection extends BlockConnection, Message {}
+
 interface Common {
   readonly name: string;
   readonly path: KeyPath;
@@ -36,6 +42,7 @@ interface Common {
 
 export interface Solver extends Common, Parameterisation, Pick<Modules, 'select' | 'replace' | 'compute'> {
   readonly kind: 'solver';
+  readonly receive: readonly MessageConnection[];
 }
 
 export type Signals = { readonly [Kind in 'stop' | 'cancel']?: readonly string[] };
@@ -78,11 +85,20 @@ export function waysOf(block: StudyBlock): string[] {
   return block.kind === 'condition' ? ['then', 'else'] : block.kind === 'fork' ? Object.keys(block.ways) : [];
 }
 
+/** Those that bring its points, and those that bring messages. */
+export function connectionsInto(block: StudyBlock): readonly BlockConnection[] {
+  return block.kind === 'solver' ? [...block.after, ...block.receive] : block.after;
+}
+
+export function isProgram(block: StudyBlock): boolean {
+  return block.kind === 'solver' && block.compute.modules.some((module) => module.function?.isProgram);
+}
+
 /** Each block after those that it follows. Blocks that follow each other in a ring are left out. */
 export function inOrder(blocks: readonly StudyBlock[]): StudyBlock[] {
   const placed = new Map<string, StudyBlock>();
-  const isReady = ({ name, after }: StudyBlock): boolean =>
-    !placed.has(name) && after.every(({ from }) => placed.has(from));
+  const isReady = (block: StudyBlock): boolean =>
+    !placed.has(block.name) && connectionsInto(block).every(({ from }) => placed.has(from));
   for (let next; (next = blocks.find(isReady));) placed.set(next.name, next);
   return [...placed.values()];
 }

@@ -6,6 +6,10 @@ import { DATABASE_FILE } from '../../../runtime/workflows/experiments/store.js';
 
 const ENDING = /\.gricol\.ya?ml$/i;
 
+export function isStudy(file: string): boolean {
+  return ENDING.test(file);
+}
+
 export function defaultOutput(file: string): string {
   return `${path.basename(file).replace(ENDING, '')}.results`;
 }

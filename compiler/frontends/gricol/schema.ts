@@ -35,7 +35,11 @@ const sources = byName(z.union([value, z.array(value).min(1, 'List at least one 
 });
 
 const table = z.strictObject({
-  file: text.describe('A CSV file with a header, and a row for each point.'),
+  file: text.describe('A CSV, TSV or xlsx file with a header, and a row for each point.'),
+  from: oneOrMore(name)
+    .optional()
+    .describe('The block whose run has made the file. In a list, the first that has one.'),
+  sheet: text.optional().describe("A workbook's sheet. The default is the first."),
   columns: byName(z.enum(['number', 'text', 'boolean']))
     .optional()
     .describe('The columns to read, and their types.'),
@@ -62,52 +66,76 @@ const resultSource = z.strictObject({
   pattern: text
     .optional()
     .describe('A regular expression whose last match gives it. Without one, the text is JSON.'),
+  type: z.enum(['number', 'text']).optional().describe('By default, what looks like a number is one.'),
 });
 
-const computation = z.strictObject({
-  command: z
-    .array(value)
-    .min(1, 'Name the program.')
+export const results = z.union([names, byName(resultSource)]);
+
+const exported = z
+  .string()
+  .regex(/^.+#[A-Za-z_$][\w$]*$/, 'Write it as FILE#NAME, such as ./analysis.ts#mean.');
+
+const resources = z.strictObject({
+  cores: amount.optional().describe('The cores of one run, which its command can name as ${cores}.'),
+  memory: text.optional().describe('The memory of one run, such as 16GB.'),
+  time: z
+    .union([z.number(), text])
     .optional()
-    .describe('A program and its arguments. No shell reads them.'),
-  function: z
-    .string()
-    .regex(/^.+#[A-Za-z_$][\w$]*$/, 'Write it as FILE#NAME, such as ./analysis.ts#mean.')
+    .describe('An estimate, such as 20min. Longer runs start first.'),
+  licences: z
+    .union([names, byName(amount)])
     .optional()
-    .describe('An exported TypeScript function, as FILE#NAME.'),
-  values: z.array(text).optional().describe('The values that the function is given. The default is all.'),
-  stdin: runFile.optional().describe("A file of the run's folder, for the program to read."),
-  env: z
-    .record(z.string().regex(/^\w+$/, NAME_RULE), value)
-    .optional()
-    .describe('More environment variables.'),
-  inputs: z
-    .union([z.array(text), z.record(runFile, text)])
-    .optional()
-    .describe("Files or folders to copy into the run's folder."),
-  depends: z.array(text).optional().describe('Files or folders whose change makes the runs stale.'),
-  outputs: z.array(runFile).optional().describe('Files that a run must leave.'),
-  results: z
-    .union([names, byName(resultSource)])
-    .optional()
-    .describe('The values that a run gives.'),
-  timeout: z
-    .number()
-    .positive('Give a number of seconds above 0.')
-    .max(2_000_000)
-    .optional()
-    .describe('Seconds after which the program is stopped.'),
-  retries: z.int().min(0).max(100).optional().describe('How often a failed run is tried again.'),
-  limit: z.int().min(1).max(1024).optional().describe('The most runs of this block at once.'),
-  requires: z
-    .string()
-    .regex(
-      REQUIREMENT,
-      "Give conditions on the host, such as host.memoryGb >= 8 && host.tags.includes('gpu').",
-    )
-    .optional()
-    .describe('Conditions on the host that makes the runs, in a cluster.'),
+    .describe('The licences that one run holds.'),
 });
+
+const computation = z
+  .strictObject({
+    command: z
+      .array(value)
+      .min(1, 'Name the program.')
+      .optional()
+      .describe('A program and its arguments. No shell reads them.'),
+    function: exported.optional().describe('An exported TypeScript function, as FILE#NAME.'),
+    program: exported
+      .optional()
+      .describe("The main function of an annotated program, whose tasks go to the study's workers."),
+    component: text.optional().describe('A .component.yaml file, which wraps a program or a workflow.'),
+    with: byName(value).optional().describe("The values of the component's parameters."),
+    conda: text.optional().describe('A conda environment to run in: its name, its folder, or a YAML file.'),
+    container: text.optional().describe('A container image to run in.'),
+    values: z.array(text).optional().describe('The values that the function is given. The default is all.'),
+    stdin: runFile.optional().describe("A file of the run's folder, for the program to read."),
+    stdout: runFile.optional().describe("A file of the run's folder, for what the program prints."),
+    env: z
+      .record(z.string().regex(/^\w+$/, NAME_RULE), value)
+      .optional()
+      .describe('More environment variables.'),
+    inputs: z
+      .union([z.array(text), z.record(runFile, text)])
+      .optional()
+      .describe("Files or folders to copy into the run's folder."),
+    depends: z.array(text).optional().describe('Files or folders whose change makes the runs stale.'),
+    outputs: z.array(runFile).optional().describe('Files that a run must leave.'),
+    results: results.optional().describe('The values that a run gives.'),
+    timeout: z
+      .number()
+      .positive('Give a number of seconds above 0.')
+      .max(2_000_000)
+      .optional()
+      .describe('Seconds after which the program is stopped.'),
+    retries: z.int().min(0).max(100).optional().describe('How often a failed run is tried again.'),
+    limit: z.int().min(1).max(1024).optional().describe('The most runs of this block at once.'),
+    requires: z
+      .string()
+      .regex(
+        REQUIREMENT,
+        "Give conditions on the host, such as host.memoryGb >= 8 && host.tags.includes('gpu').",
+      )
+      .optional()
+      .describe('Conditions on the host that makes the runs, in a cluster.'),
+    resources: resources.optional().describe('What one run holds while it runs.'),
+  })
+  .meta({ id: 'computation' });
 
 const way = z.string().regex(/^\w+(\.\w+)?$/, 'Name a block, or one of its ways as BLOCK.WAY.');
 
@@ -130,6 +158,14 @@ const connection = z
   ])
   .meta({ id: 'connection' });
 
+const message = z.strictObject({
+  from: way.describe('The block that sends it, on any branch. It ends before this one starts.'),
+  value: expression.optional().describe("Of the sender's point. The default is the message's name."),
+  lowest: expression.optional().describe('Of several points, takes the one with the lowest value of this.'),
+  highest: expression.optional().describe('Of several points, takes the one with the highest value of this.'),
+  default: value.optional().describe('The value if the sender has no such point.'),
+});
+
 const cycle = z.strictObject({
   rounds: amount.describe('The most rounds.'),
   counter: name.optional().describe('The parameter that counts rounds from 1. The default is "round".'),
@@ -148,7 +184,10 @@ const block = z
   .strictObject({
     description: z.string().optional(),
     after: oneOrMore(connection).optional().describe('Where its points come from.'),
-    table: z.union([text, table]).optional().describe('Parameterisation: points from a CSV file.'),
+    receive: byName(z.union([way, message]))
+      .optional()
+      .describe('Messages: values from other branches.'),
+    table: z.union([text, table]).optional().describe('Parameterisation: points from a table.'),
     zip: oneOrMore(sources).optional().describe('Parameterisation: lists that vary together.'),
     parameters: sources.optional().describe('Parameterisation: every combination of these.'),
     where: expression.optional().describe('Parameterisation: only the combinations for which this holds.'),
@@ -160,9 +199,9 @@ const block = z
       .record(runFile, z.union([text, z.strictObject({ select: runFile })]))
       .optional()
       .describe('Replacement: input files, each made from a skeleton.'),
-    compute: computation
+    compute: oneOrMore(computation)
       .optional()
-      .describe('Computation: what each run does. It makes this a solver block.'),
+      .describe('Computation: what each run does, in one module or a list. It makes this a solver block.'),
     if: expression.optional().describe('A condition. Its ways are NAME and NAME.else.'),
     signal: z
       .strictObject({
@@ -195,6 +234,7 @@ export const study = z
     constants: byName(value)
       .optional()
       .describe('Values for every block. name=value on the command line sets them.'),
+    licences: byName(amount).optional().describe('How many there are of each licence that runs hold.'),
     blocks,
   })
   .meta({ title: 'GriCoL study' });

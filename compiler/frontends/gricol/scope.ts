@@ -1,8 +1,9 @@
 // What is known, before a study runs, of the points on one of its connections.
-import { ExperimentError, type Value } from '../../../runtime/workflows/experiments/runs.js';
-import { adviseOnName, namesIn } from '../../../runtime/workflows/gricol/expression.js';
+import { ExperimentError } from '../../../runtime/workflows/experiments/runs.js';
+import { adviseOnName, namesIn, PI } from '../../../runtime/workflows/gricol/expression.js';
 import { HOME } from '../../../runtime/workflows/gricol/modules.js';
 import { holesIn, unclosedHole } from '../../../runtime/workflows/gricol/template.js';
+import type { Value } from '../../../runtime/workflows/values.js';
 import type { Complain, KeyPath } from './model.js';
 
 type NameList = readonly string[];
@@ -56,6 +57,8 @@ export function withParameters(scope: StudyScope, names: NameList): StudyScope {
 
 /** Checks the names that a study's texts use and define. */
 export class NameChecker {
+  /** All that have been checked so far. */
+  readonly used = new Set<string>();
   readonly #constants: NameList;
   readonly #complain: Complain;
 
@@ -94,7 +97,8 @@ export class NameChecker {
   }
 
   name(name: string, at: KeyPath, scope: StudyScope, visible: NameList, prefix = ''): void {
-    if (visible.includes(name)) return;
+    this.used.add(name);
+    if (visible.includes(name) || name === PI) return;
     const [message, fix] = this.#explain(name, scope, visible);
     this.#complain(at, 'unknown-name', prefix + message, fix);
   }
@@ -125,7 +129,7 @@ export class NameChecker {
     name: string,
     at: KeyPath,
     scope: StudyScope,
-    role: 'constant' | 'parameter' | 'result' | 'selection',
+    role: 'constant' | 'parameter' | 'result' | 'selection' | 'message',
   ): void {
     const owners = [
       name === HOME && "the study's folder",
@@ -135,12 +139,13 @@ export class NameChecker {
       role !== 'result' && scope.someResults.includes(name) && 'a result of an earlier block',
     ];
     const owner = owners.find(Boolean);
+    const isSweptAgain = role === 'parameter' && scope.parameters.includes(name);
     if (owner)
       this.#complain(
         at,
         'duplicate',
         `${name} is already the name of ${owner}.`,
-        `Give this ${role} another name.`,
+        `Give this ${role} another name.${isSweptAgain ? ' Only a cycle may sweep one anew, once in each round.' : ''}`,
         true,
       );
   }

@@ -1,21 +1,28 @@
 // Checks the four modules of a solver block.
-import {
-  ExperimentError,
-  NAME,
-  NAME_RULE,
-  type Values,
-} from '../../../runtime/workflows/experiments/runs.js';
+import { ExperimentError, NAME, NAME_RULE } from '../../../runtime/workflows/experiments/runs.js';
 import { adviseOnName, UnknownName } from '../../../runtime/workflows/gricol/expression.js';
-import { HOME, type Source, STDERR, STDOUT } from '../../../runtime/workflows/gricol/modules.js';
-import { distinct, zipped } from '../../../runtime/workflows/gricol/sweep.js';
-import { readTable } from '../../../runtime/workflows/gricol/table.js';
+import {
+  CORES,
+  type ComputingModule,
+  HOME,
+  resultNames,
+  type Source,
+  STDERR,
+  stdoutOf,
+} from '../../../runtime/workflows/gricol/modules.js';
+import { resourcesOf, zipped } from '../../../runtime/workflows/gricol/sweep.js';
 import { holesIn } from '../../../runtime/workflows/gricol/template.js';
+import { readTable, type TableContents } from '../../../runtime/workflows/tables/table.js';
+import { isWritten, type Value, type Values } from '../../../runtime/workflows/values.js';
 import { validateExport } from './exports.js';
-import type { Complain, KeyPath, Solver } from './model.js';
-import { intersection, type NameChecker, type StudyScope, union, withParameters } from './scope.js';
+import type { Complain, KeyPath, Solver, Study } from './model.js';
+import { intersection, type NameChecker, START, type StudyScope, union, withParameters } from './scope.js';
 
 export interface SolverContext {
   readonly constants: Values;
+  readonly licences: Study['licences'];
+  /** The study's folder. */
+  readonly home: string;
   readonly names: NameChecker;
   readonly complain: Complain;
   /** A file, by its path from the study. */
@@ -26,7 +33,10 @@ export interface SolverFacts {
   /** Of a run before it starts, and of the point that it gives. */
   readonly inside: StudyScope;
   readonly leaving: StudyScope;
-  readonly rows?: readonly Values[] | undefined;
+  readonly contents?: TableContents | undefined;
+  /** The parameters that it adds, and whether their values depend on results. */
+  readonly swept: readonly string[];
+  readonly needsResults: boolean;
 }
 
 function read(file: string, at: KeyPath, around: SolverContext): Buffer | undefined {
@@ -39,22 +49,26 @@ function read(file: string, at: KeyPath, around: SolverContext): Buffer | undefi
 function inferParameters(
   block: Solver,
   entering: StudyScope,
+  refinable: readonly string[],
   around: SolverContext,
 ): Omit<SolverFacts, 'leaving'> {
   const { names, constants } = around;
   const { path, table, zip = [], parameters = {} } = block;
   let scope = entering;
+  const [swept, used]: string[][] = [[], []];
   const visible = (): string[] => [...Object.keys(constants), ...scope.parameters, ...scope.settled];
   const define = (name: string, at: KeyPath): void => {
-    names.define(name, at, scope, 'parameter');
+    if (!refinable.includes(name) || swept.includes(name)) names.define(name, at, scope, 'parameter');
+    swept.push(name);
     scope = withParameters(scope, [name]);
   };
 
   function addAxis(sources: Readonly<Record<string, Source>>, at: KeyPath, blamed: KeyPath): void {
     for (const [name, source] of Object.entries(sources)) {
-      const parts = typeof source === 'object' ? Object.entries(source) : [['', source]];
+      const parts: [string, Value][] =
+        typeof source === 'object' && !isWritten(source) ? Object.entries(source) : [['', source]];
       for (const [key, part] of parts)
-        names.template(String(part), [...at, name, String(key)], scope, visible());
+        used.push(...names.template(part, [...at, name, key], scope, visible()));
     }
     const isBroken = (source: Source): boolean => holesIn(JSON.stringify(source)).length > 0;
     names.attempt(blamed, 'bad-sweep', () => {
@@ -71,21 +85,24 @@ function inferParameters(
     for (const name of Object.keys(sources)) define(name, [...at, name]);
   }
 
-  const bytes = table && read(table.file, [...path, 'table', 'file'], around);
-  const rows =
-    bytes && names.attempt([...path, 'table', 'file'], 'bad-table', () => distinct(readTable(table, bytes)));
-  for (const name of Object.keys(rows?.[0] ?? table?.columns ?? {})) define(name, [...path, 'table']);
+  const bytes = table && !table.from && read(table.file, [...path, 'table', 'file'], around);
+  const contents = bytes
+    ? names.attempt([...path, 'table', 'file'], 'bad-table', () => readTable(table, bytes))
+    : undefined;
+  for (const name of contents?.names ?? Object.keys(table?.columns ?? {})) define(name, [...path, 'table']);
   for (const [i, group] of zip.entries()) addAxis(group, [...path, 'zip', i], [...path, 'zip', i]);
   for (const [name, source] of Object.entries(parameters))
     addAxis({ [name]: source }, [...path, 'parameters'], [...path, 'parameters', name]);
-  names.expression(block.where, [...path, 'where'], scope, visible());
-  return { inside: scope, rows };
+  used.push(...names.expression(block.where, [...path, 'where'], scope, visible()));
+  return { inside: scope, contents, swept, needsResults: used.some((name) => scope.results.includes(name)) };
 }
 
 /** Two modules must not stage the same file. */
 function validateFileNames({ path, select = {}, replace = {}, compute }: Solver, complain: Complain): void {
   const staged = new Map<string, string>(
-    compute.command ? [STDOUT, STDERR].map((name) => [name, "the program's output"]) : [],
+    compute.modules
+      .flatMap((module, i) => (module.function ? [] : [stdoutOf(compute, i), STDERR]))
+      .map((name) => [name, "the program's output"]),
   );
   const stage = (name: string, at: KeyPath, what: string): void => {
     const clash = [...staged.keys()].find(
@@ -103,16 +120,14 @@ function validateFileNames({ path, select = {}, replace = {}, compute }: Solver,
   };
   for (const [name, { value }] of Object.entries(select))
     if (value === undefined) stage(name, ['select'], 'a selection');
-  for (const name of Object.keys(compute.inputs ?? {})) stage(name, ['compute', 'inputs'], 'an input');
+  for (const name of Object.keys(compute.inputs ?? {})) stage(name, ['compute', 0, 'inputs'], 'an input');
   for (const name of Object.keys(replace)) stage(name, ['replace'], 'a replacement');
-  if (
-    compute.stdin !== undefined &&
-    ![...staged.keys()].some((name) => `${compute.stdin}/`.startsWith(`${name}/`))
-  )
+  const { stdin } = compute.modules[0];
+  if (stdin !== undefined && ![...staged.keys()].some((name) => `${stdin}/`.startsWith(`${name}/`)))
     complain(
-      [...path, 'compute', 'stdin'],
+      [...path, 'compute', 0, 'stdin'],
       'missing-file',
-      `Nothing puts ${compute.stdin} in the run's folder.`,
+      `Nothing puts ${stdin} in the run's folder.`,
       'Name it under "inputs", "select" or "replace".',
     );
 }
@@ -151,15 +166,15 @@ function validateReplacement(
   });
 }
 
-function validateComputation(
-  { path, compute }: Solver,
+function validateModule(
+  compute: ComputingModule,
+  at: KeyPath,
   scope: StudyScope,
   visible: string[],
   around: SolverContext,
 ): string[] {
   const { names, complain } = around;
-  const at = [...path, 'compute'];
-  const check = (key: 'command' | 'env' | 'inputs', known: string[]): string[] =>
+  const check = (key: 'command' | 'env' | 'with', known: string[]): string[] =>
     Object.entries(compute[key] ?? {}).flatMap(([part, text]) =>
       names.template(text, [...at, key, part], scope, known),
     );
@@ -178,22 +193,76 @@ function validateComputation(
   }
   const used = [
     ...check('command', [...visible, HOME]),
+    ...check('with', [...visible, HOME]),
     ...check('env', [...visible, HOME]),
-    ...check('inputs', visible),
   ];
   if (!compute.function) return used;
-  const { file, name: exported } = compute.function;
-  const code = read(file, [...at, 'function'], around);
+  const { file, name: exported, isProgram } = compute.function;
+  const key = isProgram ? 'program' : 'function';
+  const code = read(file, [...at, key], around);
   if (code)
-    names.attempt([...at, 'function'], 'unknown-name', () => validateExport(file, code.toString(), exported));
+    names.attempt([...at, key], 'unknown-name', () => validateExport(file, code.toString(), exported));
   for (const [i, name] of (compute.values ?? []).entries())
     names.name(name, [...at, 'values', i], scope, visible);
   return [...used, ...(compute.values ?? visible)];
 }
 
-export function inferSolver(block: Solver, entering: StudyScope, around: SolverContext): SolverFacts {
+/** They are known before a run is issued, so they cannot depend on results. */
+function validateResources(block: Solver, scope: StudyScope, around: SolverContext): void {
+  const { names, complain, constants, licences } = around;
+  const { resources } = block.compute;
+  if (!resources) return;
+  const at = [...block.path, 'compute', 0, 'resources'];
+  const { licences: held = {}, ...amounts } = resources;
+  const visible = [...Object.keys(constants), ...scope.parameters];
+  for (const [key, text] of Object.entries({ ...held, ...amounts }))
+    names.template(text, [...at, key], START, visible);
+  const unknown = Object.keys(held).find((name) => !Object.hasOwn(licences, name));
+  if (unknown !== undefined)
+    return complain(
+      [...at, 'licences'],
+      'unknown-name',
+      `The study has no licence called ${unknown}.`,
+      `Say how many there are, at the top of the study: licences: { ${unknown}: 2 }.`,
+    );
+  names.attempt(at, 'bad-value', () => {
+    try {
+      resourcesOf({ block: block.name, resources, licences }, constants);
+    } catch (error) {
+      if (!(error instanceof UnknownName)) throw error;
+    }
+  });
+}
+
+/** A module may use the results of those before it. */
+function validateComputation(
+  block: Solver,
+  scope: StudyScope,
+  visible: string[],
+  around: SolverContext,
+): string[] {
+  const { path, compute } = block;
+  validateResources(block, scope, around);
+  return [
+    ...Object.entries(compute.inputs ?? {}).flatMap(([name, text]) =>
+      around.names.template(text, [...path, 'compute', 0, 'inputs', name], scope, visible),
+    ),
+    ...compute.modules.flatMap((module, i) => {
+      const before = resultNames({ modules: compute.modules.slice(0, i) });
+      return validateModule(module, [...path, 'compute', i], scope, [...visible, ...before], around);
+    }),
+  ];
+}
+
+/** `refinable` are the parameters that it may sweep anew. */
+export function inferSolver(
+  block: Solver,
+  entering: StudyScope,
+  refinable: readonly string[],
+  around: SolverContext,
+): SolverFacts {
   const { names, complain, constants } = around;
-  const { inside, rows } = inferParameters(block, entering, around);
+  const { inside, ...sweep } = inferParameters(block, entering, refinable, around);
   const selections = Object.entries(block.select ?? {});
   const selected = selections.filter(([, { value }]) => value !== undefined).map(([name]) => name);
   for (const name of selected) {
@@ -201,10 +270,14 @@ export function inferSolver(block: Solver, entering: StudyScope, around: SolverC
     if (NAME.test(name)) names.define(name, at, inside, 'selection');
     else complain(at, 'bad-value', `${name} cannot name a value.`, NAME_RULE, true);
   }
-  const visible = [...names.visibleIn(inside), ...selected];
+  const visible = [
+    ...names.visibleIn(inside),
+    ...selected,
+    ...(block.compute.resources?.cores ? [CORES] : []),
+  ];
   validateFileNames(block, complain);
   // A table that could not be read has names that we do not know.
-  const isBlind = block.table !== undefined && !rows && !block.table.columns;
+  const isBlind = block.table !== undefined && !sweep.contents && !block.table.columns;
   const used = isBlind
     ? []
     : union(
@@ -215,7 +288,8 @@ export function inferSolver(block: Solver, entering: StudyScope, around: SolverC
         validateReplacement(block, inside, visible, around),
         validateComputation(block, inside, visible, around),
       );
-  const own = Object.keys(block.compute.results ?? {}).flatMap((name) => [name, `${block.name}.${name}`]);
+  for (const name of used) names.used.add(name);
+  const own = resultNames(block.compute).flatMap((name) => [name, `${block.name}.${name}`]);
   const leaving: StudyScope = {
     ...inside,
     results: union(inside.results, own),
@@ -226,5 +300,5 @@ export function inferSolver(block: Solver, entering: StudyScope, around: SolverC
     piped: [...inside.piped, block.name],
     fedBy: [block.name],
   };
-  return { inside, leaving, rows };
+  return { inside, leaving, ...sweep };
 }

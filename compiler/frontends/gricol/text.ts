@@ -14,6 +14,7 @@ import {
 } from 'yaml';
 import type { z } from 'zod';
 import { closest } from '../../../runtime/spelling.js';
+import { asWritten, fromText, NUMERAL, plainOf, type Value } from '../../../runtime/workflows/values.js';
 import type { TextSpan, WorkflowSource } from '../types.js';
 import type { Complain, KeyPath } from './model.js';
 import { jsonSchema, study, type StudyText } from './schema.js';
@@ -31,6 +32,36 @@ const KINDS: Readonly<Record<string, string>> = {
   record: 'a mapping',
   string: 'text',
 };
+
+/** Where a study has values for its programs, by the keys that lead there. `#` is a place in a list. */
+const VALUE_PLACE =
+  /^(constants\/\w+|(blocks\/\w+\/(cycle\/)?)+((parameters|zip(\/#)?)\/\w+(\/#)?|(start|next)\/\w+|receive\/\w+\/default|compute(\/#)?\/(command\/#|(env|with)\/\w+)))$/;
+
+/** A scalar that YAML has read as a number or a truth value. */
+class TypedScalar {
+  constructor(
+    readonly source: string,
+    readonly value: number | boolean,
+  ) {}
+
+  asValue(): Value {
+    const { source, value } = this;
+    if (NUMERAL.test(source)) return fromText(source);
+    return typeof value === 'number' && !Number.isFinite(value) ? source : asWritten(source, value);
+  }
+}
+
+/** Gives values the spelling that they have in the file, as `spell` makes it, and all other scalars their YAML values. */
+function settle(data: unknown, spell: (value: Value) => Value, place = ''): unknown {
+  if (data instanceof TypedScalar)
+    return VALUE_PLACE.test(place.slice(1)) ? spell(data.asValue()) : data.value;
+  if (Array.isArray(data)) return data.map((each) => settle(each, spell, `${place}/#`));
+  if (typeof data !== 'object' || data === null || Object.getPrototypeOf(data) !== Object.prototype)
+    return data;
+  return Object.fromEntries(
+    Object.entries(data).map(([key, each]) => [key, settle(each, spell, `${place}/${key}`)]),
+  );
+}
 
 function adviseOnSyntax({ code, pos }: YAMLError, text: string): string {
   const line = text.slice(text.lastIndexOf('\n', pos[0] - 1) + 1).split('\n', 1)[0];
@@ -79,13 +110,13 @@ export class StudyFile {
     this.#error(this.spanOf(path, isKey), code, message, fix);
   };
 
-  /** Undefined if it is not YAML, or not in the shape of a study. */
+  /** Undefined if it is not YAML, or not in the shape of a study. Its values are as written, which its type does not show. */
   read(): StudyText | undefined {
     const data = this.#parse();
     if (this.hasErrors) return undefined;
-    const { error, data: checked } = study.safeParse(data, { reportInput: true });
+    const { error } = study.safeParse(settle(data, plainOf), { reportInput: true });
     for (const issue of error?.issues ?? []) this.#explain(issue, []);
-    return checked;
+    return error ? undefined : (settle(data, (value) => value) as StudyText);
   }
 
   /** Of the deepest part of the path that the text has. A mapping or a list is shown by its key. */
@@ -137,22 +168,12 @@ export class StudyFile {
       );
     }
     visit(document, {
-      Scalar: (role, node, ancestors) => {
+      Scalar: (role, node) => {
         const span = { start: node.range![0], end: node.range![1] };
         if (role === 'key' && node.value === '__proto__')
           this.#error(span, 'bad-value', '__proto__ cannot be a name.', 'Choose another.');
-        if (typeof node.value !== 'number' || role === 'key') return;
-        const [, owner] = [...ancestors].reverse();
-        // A program gets its arguments as they were typed, so 1.10 and 007 keep their zeros.
-        if (isSeq(ancestors.at(-1)) && 'key' in owner && String(owner.key) === 'command')
-          node.value = node.source;
-        else if (/^[-+]?(0\d+|\d{17,})$/.test(node.source!))
-          this.#error(
-            span,
-            'bad-value',
-            `${node.source} would be read as the number ${node.value}.`,
-            'Put it in quotes to keep it as it is.',
-          );
+        if (role !== 'key' && (typeof node.value === 'number' || typeof node.value === 'boolean'))
+          node.value = new TypedScalar(node.source!, node.value);
       },
       Alias: (_, node, ancestors) => {
         const target = node.resolve(document);

@@ -27,11 +27,25 @@ export function baseName(exported: string): string {
   return exported.replace(/Sync$/, '');
 }
 
+let observer: ((call: HookedCall) => void) | undefined;
+
+/** Shows `watch` every hooked call that `action` makes, also through functions that code has taken hold of before. */
+export function observingCalls<Result>(watch: (call: HookedCall) => void, action: () => Result): Result {
+  observer = watch;
+  try {
+    return action();
+  } finally {
+    observer = undefined;
+  }
+}
+
 function wrap(original: Callable, exported: string, form: Form, listener: Listener): Callable {
   const name = baseName(exported);
   function callee(this: unknown, ...args: unknown[]): unknown {
     const proceed = (given = args): unknown => Reflect.apply(original, this, given);
-    return listener({ name, exported, form, receiver: this, args, callee }, proceed);
+    const call = { name, exported, form, receiver: this, args, callee };
+    observer?.(call);
+    return listener(call, proceed);
   }
   // The name and length, and what `promisify` needs to know.
   const properties: PropertyDescriptorMap = {

@@ -6,6 +6,7 @@ import { patchFileSystem } from './calls/patch.js';
 import { currentScope, Scope, type ScopeSource, scopeSource, setScopeSource } from './calls/scope.js';
 import { setStreamWriter, type StreamWriter } from './calls/standard-streams.js';
 import { copyVersion } from './copies.js';
+import { observingCalls } from './hook.js';
 import { NativeFiles } from './native-files.js';
 import { overhead } from '../sandbox/overhead.js';
 import { stopPrograms } from '../sandbox/processes.js';
@@ -105,6 +106,7 @@ export function installFileView(options: { writeStandardStream: StreamWriter }):
   patchUmask();
   patchFileSystem();
   Reflect.set(globalThis, Symbol.for('superscalar.outsideView'), outsideView);
+  Reflect.set(globalThis, Symbol.for('superscalar.observingCalls'), observingCalls);
   Reflect.set(globalThis, Symbol.for('superscalar.copyVersion'), copyVersion);
   setNativeFileView({ admit: checkAddOns, run: runAddOn });
 }

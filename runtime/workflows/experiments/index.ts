@@ -2,15 +2,12 @@
 import { mkdirSync, readFileSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import path from 'node:path';
-import { digestOf, isValue, NAME, NAME_RULE, runFolder, runId, type RunRecord, type Values } from './runs.js';
-import { Store } from './store.js';
+import type { PlainValue as Value, PlainValues as Values } from '../values.js';
+import { digestOf, isValue, keyOf, NAME, NAME_RULE, runFolder, runId, type RunRecord } from './runs.js';
+import { publish, type Run, type RunFilter, Store } from './store.js';
 
-export type { RunFile, Value, Values } from './runs.js';
-
-export interface Run extends RunRecord {
-  /** Where its files are. */
-  readonly folder: string;
-}
+export type { RunFile } from './runs.js';
+export type { Run, Value, Values };
 
 export interface NewRun {
   readonly block: string;
@@ -84,16 +81,21 @@ class Experiments {
   find(block: string, parameters: Values): Run | undefined {
     awaitTurn();
     const [run] = [...this.#store.runs({ id: runId(block, parameters), status: 'finished' })];
-    return run && this.#withFolder(run);
+    if (run) return publish(run, this.#folder);
+    // A study may have spelled a number in another way.
+    const key = keyOf(parameters);
+    return this.#list({ block, status: 'finished', isWritten: true }).find(
+      (each) => keyOf(each.parameters) === key,
+    );
   }
 
   /** In the order in which they were first recorded. */
   runs({ block, parameters = {}, status = 'finished' }: Query = {}): Run[] {
     awaitTurn();
     const wanted = Object.entries(parameters);
-    return [...this.#store.runs({ block, status })]
-      .filter((run) => wanted.every(([name, value]) => run.parameters[name] === value))
-      .map((run) => this.#withFolder(run));
+    return this.#list({ block, status }).filter((run) =>
+      wanted.every(([name, value]) => run.parameters[name] === value),
+    );
   }
 
   close(): void {
@@ -101,8 +103,8 @@ class Experiments {
     this.#store.close();
   }
 
-  #withFolder(run: RunRecord): Run {
-    return { ...run, folder: runFolder(this.#folder, run.block, run.id) };
+  #list(filter: RunFilter): Run[] {
+    return Array.from(this.#store.runs(filter), (run) => publish(run, this.#folder));
   }
 }
 

@@ -1,10 +1,15 @@
 // The one table of results that `superscalar results` prints.
+import { hash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
 import { stringify } from 'csv-stringify/sync';
-import { adviseOnName, evaluate, holds, namesIn, UnknownName } from '../gricol/expression.js';
-import { ExperimentError, runFolder, type RunRecord, type Value, type Values } from './runs.js';
-import { type RunFilter, Store } from './store.js';
+import { adviseOnName, evaluate, holds, namesIn, PI, UnknownName } from '../gricol/expression.js';
+import { numberOf, plainOf, textOf, type Value, type Values } from '../values.js';
+import { ReadRecords } from './read-records.js';
+import { ExperimentError, type RunRecord } from './runs.js';
+import { publish, type Run, type RunFilter, Store } from './store.js';
 
-export interface ResultsQuery extends Omit<RunFilter, 'id'> {
+export interface ResultsQuery extends Omit<RunFilter, 'id' | 'isWritten'> {
   /** Each is `name=value`, or `name=one,other`. */
   readonly matches?: readonly string[];
   readonly where?: string;
@@ -20,12 +25,12 @@ const OWN = ['block', 'status', 'error', 'host', 'started', 'seconds', 'folder']
 const WIDEST_CELL = 60;
 
 interface Row {
-  readonly run: RunRecord & { readonly folder: string };
+  readonly run: Run;
   readonly values: Values;
 }
 
 function toRow(record: RunRecord, folder: string): Row {
-  const run = { ...record, folder: runFolder(folder, record.block, record.id) };
+  const run = publish(record, folder);
   const own = OWN.flatMap((name) =>
     run[name] === undefined
       ? []
@@ -34,7 +39,7 @@ function toRow(record: RunRecord, folder: string): Row {
           [`run.${name}`, run[name]],
         ],
   );
-  return { run, values: { ...Object.fromEntries(own), ...run.parameters, ...run.results, run: run.id } };
+  return { run, values: { ...Object.fromEntries(own), ...record.parameters, ...run.results, run: run.id } };
 }
 
 /** Runs of other blocks lack some names, and then have no value. */
@@ -47,27 +52,63 @@ function unlessUnknown<T>(compute: () => T): T | undefined {
   }
 }
 
-function matches(value: Value | undefined, given: string): boolean {
-  const isSame = (text: string): boolean =>
-    typeof value === 'number' ? text !== '' && Number(text) === value : text === String(value);
-  return value !== undefined && (isSame(given) || given.split(',').some(isSame));
+/** `3.10` finds the runs that spell it so, or if there are none, those with that number. */
+function matcherOf(
+  all: readonly (Value | undefined)[],
+  given: string,
+): (value: Value | undefined) => boolean {
+  const spellings = new Set(all.flatMap((value) => (value === undefined ? [] : textOf(value))));
+  const wanted = [given, ...given.split(',')];
+  const others = wanted.filter((text) => !spellings.has(text)).map((text) => numberOf(text) ?? text);
+  return (value) => {
+    if (value === undefined) return false;
+    const plain = plainOf(value);
+    return (
+      wanted.includes(textOf(value)) ||
+      (typeof plain !== 'string' && others.includes(numberOf(plain) ?? String(plain)))
+    );
+  };
 }
 
-function readRows(folder: string, { block, status, last }: ResultsQuery): Row[] {
+export function assertDatabase(folder: string): void {
   if (!Store.existsIn(folder))
     throw new ExperimentError(
       `There is no experiment database in ${folder}.`,
       'Run the study first, or name the folder that it was given with --output.',
     );
-  const store = new Store(folder);
+}
+
+/** What has changed since the study last ran, so that its runs may no longer be current. */
+export function changeSinceRun(folder: string, file: string): string | undefined {
+  const store = Store.forReading(folder);
+  const latest = store.studies().find(({ study }) => path.basename(study) === path.basename(file));
+  store.close();
+  if (!latest) return undefined;
+  if (hash('sha256', new TextDecoder().decode(readFileSync(file))) !== latest.sha256)
+    return `${path.basename(file)} has changed`;
+  const records = new ReadRecords(path.resolve(folder), file);
+  for (const names of new Set(latest.reads)) {
+    const why = records.whyStale(names);
+    if (why !== undefined) return why;
+  }
+  return undefined;
+}
+
+function readRows(folder: string, { block, status, last, all }: ResultsQuery): Row[] {
+  assertDatabase(folder);
+  const store = Store.forReading(folder);
   try {
     const blocks = store.blocks();
     if (block !== undefined && !blocks.includes(block))
       throw new ExperimentError(`The database has no run of ${block}.`, adviseOnName(block, blocks));
-    return Array.from(store.runs({ block, status, last }), (run) => toRow(run, folder));
+    return Array.from(store.runs({ block, status, last, all }), (run) => toRow(run, folder));
   } finally {
     store.close();
   }
+}
+
+function sortKeyOf(value: Value): string | number | boolean {
+  return numberOf(value) ?? plainOf(value);
 }
 
 function choose(all: readonly Row[], query: ResultsQuery): Row[] {
@@ -76,9 +117,15 @@ function choose(all: readonly Row[], query: ResultsQuery): Row[] {
     const [, name, given] = /^([^=<>!]+)=(?!=)(.*)$/s.exec(text) ?? [];
     if (!name)
       throw new ExperimentError(`${text} is not of the form name=value.`, 'Give other tests with --where.');
-    return { name, given };
+    return {
+      name,
+      fits: matcherOf(
+        all.map(({ values }) => values[name]),
+        given,
+      ),
+    };
   });
-  const known = new Set<string>(OWN);
+  const known = new Set<string>([...OWN, PI]);
   for (const { values } of all) for (const name of Object.keys(values)) known.add(name);
   const named = [
     ...wanted.map(({ name }) => name),
@@ -90,14 +137,18 @@ function choose(all: readonly Row[], query: ResultsQuery): Row[] {
     throw new ExperimentError(`None of these runs has ${unknown}.`, adviseOnName(unknown, [...known]));
   const rows = all.filter(
     ({ values }) =>
-      wanted.every(({ name, given }) => matches(values[name], given)) &&
+      wanted.every(({ name, fits }) => fits(values[name])) &&
       (where === undefined || unlessUnknown(() => holds(where, values))),
   );
   if (sort === undefined) return rows.slice(0, query.limit);
-  const keyed = rows.map((row) => ({ row, key: unlessUnknown(() => evaluate(sort, row.values)) }));
+  const keyed = rows.map((row) => ({ row, key: unlessUnknown(() => sortKeyOf(evaluate(sort, row.values))) }));
   const ranked = keyed
     .filter(({ key }) => key !== undefined)
-    .sort((a, b) => Number(a.key! > b.key!) - Number(a.key! < b.key!));
+    .sort(
+      (a, b) =>
+        Number(typeof a.key === 'string') - Number(typeof b.key === 'string') ||
+        Number(a.key! > b.key!) - Number(a.key! < b.key!),
+    );
   return [...ranked, ...keyed.filter(({ key }) => key === undefined)]
     .map(({ row }) => row)
     .slice(0, query.limit);
@@ -116,13 +167,15 @@ function defaultColumns(rows: readonly Row[]): string[] {
 
 /** A spreadsheet would take text that starts so for a formula. */
 function safeCell(value: Value | undefined): string {
-  return typeof value === 'string' && /^(\s*[-=+@＝＋－＠]|[\t\r])/.test(value)
+  return typeof value === 'string' &&
+    numberOf(value) === undefined &&
+    /^(\s*[-=+@＝＋－＠]|[\t\r])/.test(value)
     ? `'${value}`
-    : String(value ?? '');
+    : textOf(value ?? '');
 }
 
 function alignedTable(rows: readonly (readonly (Value | undefined)[])[]): string {
-  const cells = rows.map((row) => row.map((value) => String(value ?? '').replace(/\p{Cc}+/gu, ' ')));
+  const cells = rows.map((row) => row.map((value) => textOf(value ?? '').replace(/\p{Cc}+/gu, ' ')));
   const widths = cells[0].map((_, i) =>
     cells.reduce((widest, row) => Math.max(widest, Math.min(WIDEST_CELL, row[i].length)), 0),
   );
@@ -144,7 +197,9 @@ export function formatResults(folder: string, query: ResultsQuery): string {
     columns.map((name) => (Object.hasOwn(values, name) ? values[name] : undefined)),
   );
   if (query.format === 'json') {
-    const picked = cells.map((row) => Object.fromEntries(columns.map((name, i) => [name, row[i]])));
+    const picked = cells.map((row) =>
+      Object.fromEntries(columns.map((name, i) => [name, row[i] && plainOf(row[i])])),
+    );
     return `${JSON.stringify(query.columns ? picked : rows.map(({ run }) => run), undefined, 2)}\n`;
   }
   if (query.format !== 'csv') return alignedTable([columns, ...cells]);

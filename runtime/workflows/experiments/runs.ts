@@ -1,9 +1,7 @@
 import { createHash, hash } from 'node:crypto';
 import { closeSync, openSync, readSync, writeSync } from 'node:fs';
 import path from 'node:path';
-
-export type Value = string | number | boolean;
-export type Values = Readonly<Record<string, Value>>;
+import { isWritten, type PlainValue, type PlainValues, type Values } from '../values.js';
 
 export interface Digest {
   readonly size: number;
@@ -20,16 +18,19 @@ export interface RunFile extends Digest {
 export interface RunRecord {
   readonly id: string;
   readonly block: string;
-  readonly status: 'finished' | 'failed';
+  /** A run is superseded once its study would no longer make it as it is. */
+  readonly status: 'finished' | 'failed' | 'superseded';
   readonly error?: string;
   readonly parameters: Values;
-  readonly results: Values;
+  readonly results: PlainValues;
   readonly files: readonly RunFile[];
   /** The ids of the runs that led straight to this one. */
   readonly parents: readonly string[];
   readonly command?: readonly string[];
   /** A hash of all that the run was given. */
   readonly fingerprint?: string;
+  /** Names the record of what it read outside its folder. */
+  readonly reads?: string | undefined;
   readonly host: string;
   /** In ISO 8601. */
   readonly started: string;
@@ -75,13 +76,19 @@ export const NAME_RULE = 'Use up to 64 letters, digits and underscores, and do n
 
 const chunk = Buffer.allocUnsafeSlow(1 << 18);
 
-export function isValue(value: unknown): value is Value {
+export function isValue(value: unknown): value is PlainValue {
   return typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value);
 }
 
-/** The same for the same values, in whatever order. */
+/** Ends the name of the parameter that tells the equal rows of a block apart. */
+export const REPLICATE = '.replicate';
+
+/** The same for the same values, in whatever order. A first replicate is the run that there was before it had others. */
 export function keyOf(values: Values): string {
-  return JSON.stringify(Object.entries(values).sort(([a], [b]) => (a < b ? -1 : 1)));
+  const entries = Object.entries(values)
+    .filter(([name, value]) => value !== 1 || !name.endsWith(REPLICATE))
+    .map(([name, value]) => [name, isWritten(value) ? value.written : value]);
+  return JSON.stringify(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 export function runId(block: string, parameters: Values): string {

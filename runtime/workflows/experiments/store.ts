@@ -1,9 +1,20 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { createRequire } from 'node:module';
-import { hostname } from 'node:os';
+import { hostname, tmpdir } from 'node:os';
 import path from 'node:path';
 import type Database from 'libsql';
-import { ExperimentError, type RunRecord } from './runs.js';
+import { isWritten, type PlainValue, type PlainValues, plainValues, type Values } from '../values.js';
+import { ExperimentError, runFolder, type RunRecord } from './runs.js';
+import { isSameStudy, type StudyExecution, supersedes } from './superseding.js';
 
 export const DATABASE_FILE = 'experiments.db';
 
@@ -26,15 +37,29 @@ const MIGRATIONS = [
      run TEXT NOT NULL, role TEXT NOT NULL, name TEXT NOT NULL, size INTEGER NOT NULL, sha256 TEXT NOT NULL,
      PRIMARY KEY (run, role, name)) WITHOUT ROWID;
    CREATE TABLE parents (run TEXT NOT NULL, parent TEXT NOT NULL, PRIMARY KEY (run, parent)) WITHOUT ROWID;`,
+  `ALTER TABLE runs ADD written TEXT;
+   ALTER TABLE runs ADD reads TEXT;
+   ALTER TABLE executions ADD blocks TEXT;
+   ALTER TABLE executions ADD complete INTEGER;
+   UPDATE executions SET complete = status = 'finished';
+   CREATE INDEX children ON parents (parent);`,
 ];
 
 const SAVE_RUN = `
   INSERT INTO runs (id, block, status, error, parameters, results, command, fingerprint, host, started, seconds,
-    made_by, last_used_by)
-  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?12, ?12)
+    made_by, last_used_by, written, reads)
+  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?12, ?12, ?13, ?14)
   ON CONFLICT (id) DO UPDATE SET status = ?3, error = ?4, parameters = ?5, results = ?6, command = ?7,
-    fingerprint = ?8, host = ?9, started = ?10, seconds = ?11, last_used_by = ?12,
+    fingerprint = ?8, host = ?9, started = ?10, seconds = ?11, last_used_by = ?12, written = ?13, reads = ?14,
     made_by = iif(started = ?10, made_by, ?12)`;
+
+// The runs of studies that came from a superseded run, or from one that has since been made again.
+const SUPERSEDE_DESCENDANTS = `
+  WITH RECURSIVE outdated (id) AS (
+    SELECT child.id FROM runs AS child JOIN parents ON run = child.id JOIN runs AS source ON source.id = parent
+    WHERE child.last_used_by < ?1 AND (source.status = 'superseded' OR source.made_by > child.last_used_by)
+    UNION SELECT run FROM outdated JOIN parents ON parent = outdated.id)
+  UPDATE runs SET status = 'superseded' WHERE id IN outdated AND last_used_by < ?1`;
 
 // A patch leaves out the members that are null.
 const READ_RUNS = `
@@ -42,7 +67,7 @@ const READ_RUNS = `
     'command', json(command), 'fingerprint', fingerprint, 'host', host, 'started', started, 'seconds', seconds,
     'files', (SELECT json_group_array(json_object('name', name, 'role', role, 'size', size, 'sha256', sha256))
       FROM files WHERE run = runs.id),
-    'parents', (SELECT json_group_array(parent) FROM parents WHERE run = runs.id))) AS run, parameters, results
+    'parents', (SELECT json_group_array(parent) FROM parents WHERE run = runs.id))) AS run, parameters, results, written
   FROM runs`;
 
 export interface RunFilter {
@@ -51,6 +76,10 @@ export interface RunFilter {
   readonly status?: RunRecord['status'] | undefined;
   /** Only the runs that the latest execution of a study made or used. */
   readonly last?: boolean | undefined;
+  /** Without a status, superseded runs are left out unless this is set. */
+  readonly all?: boolean | undefined;
+  /** Only those with a parameter that has a spelling of its own. */
+  readonly isWritten?: boolean;
 }
 
 /** The add-on is loaded only here, since a worker that has loaded one runs no call that writes files. */
@@ -68,6 +97,45 @@ function connect(file: string): Database.Database {
   return new Connection(file);
 }
 
+/** The parameters are stored as plain values, with the spellings of those that have one of their own beside them. */
+function spellingsOf(parameters: Values): Record<string, string> | undefined {
+  const entries = Object.entries(parameters).flatMap(([name, value]) =>
+    isWritten(value) ? [[name, value.written]] : [],
+  );
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** A run as programs and `results` are given it. */
+export interface Run extends RunRecord {
+  readonly parameters: PlainValues;
+  /** How the study spelled those parameters that JavaScript spells otherwise, such as `3.10`. */
+  readonly written?: Readonly<Record<string, string>>;
+  /** Where its files are. */
+  readonly folder: string;
+}
+
+export function publish(run: RunRecord, output: string): Run {
+  const written = spellingsOf(run.parameters);
+  const folder = runFolder(output, run.block, run.id);
+  return { ...run, parameters: plainValues(run.parameters), ...(written && { written }), folder };
+}
+
+function withSpellings(parameters: string, written: string | null): Values {
+  const values = JSON.parse(parameters) as Record<string, PlainValue | object>;
+  for (const [name, text] of Object.entries(JSON.parse(written ?? '{}') as object))
+    values[name] = { written: text, value: values[name] };
+  return values as Values;
+}
+
+function isWritable(file: string): boolean {
+  try {
+    accessSync(file, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** The experiment database in a folder of results. */
 export class Store {
   readonly #file: string;
@@ -75,18 +143,47 @@ export class Store {
   readonly #statements = new Map<string, Database.Statement>();
   #lock: Database.Database | undefined;
   #execution: number | null = null;
+  #began: { execution: StudyExecution; superseded: Set<string> } | undefined;
+  /** The temporary folder, if this is a copy. */
+  #copy: string | undefined;
 
   static existsIn(folder: string): boolean {
     return existsSync(path.join(folder, DATABASE_FILE));
   }
 
-  constructor(folder: string) {
+  /**
+   * Changes nothing. SQLite writes beside a database even to read it, and an older one must be migrated, so those that
+   * may not be written and those of an older version are read from a copy.
+   */
+  static forReading(folder: string): Store {
+    const file = path.join(folder, DATABASE_FILE);
+    if (isWritable(folder) && isWritable(file)) {
+      const store = new Store(folder, { migrates: false });
+      if (store.#ask('PRAGMA user_version') === MIGRATIONS.length) return store;
+      store.close();
+    }
+    const copy = mkdtempSync(path.join(tmpdir(), 'superscalar-results-'));
+    try {
+      for (const name of [DATABASE_FILE, `${DATABASE_FILE}-wal`].filter((each) =>
+        existsSync(path.join(folder, each)),
+      ))
+        writeFileSync(path.join(copy, name), readFileSync(path.join(folder, name)));
+      const store = new Store(folder, { copy });
+      store.#copy = copy;
+      return store;
+    } catch (error) {
+      rmSync(copy, { recursive: true });
+      throw error;
+    }
+  }
+
+  constructor(folder: string, { migrates = true, copy = folder } = {}) {
     this.#file = path.join(folder, DATABASE_FILE);
     try {
-      mkdirSync(folder, { recursive: true });
-      this.#database = connect(this.#file);
+      mkdirSync(copy, { recursive: true });
+      this.#database = connect(path.join(copy, DATABASE_FILE));
       this.#database.exec(`PRAGMA busy_timeout = ${PATIENCE_MS}; PRAGMA synchronous = NORMAL`);
-      this.#migrate();
+      this.#migrate(migrates);
     } catch (error) {
       if (error instanceof ExperimentError) throw error;
       throw new ExperimentError(
@@ -96,8 +193,8 @@ export class Store {
     }
   }
 
-  /** Later runs are credited to this execution. Only one can be under way in a folder. */
-  beginExecution(study: string, sha256: string, given: readonly string[]): void {
+  /** Only one execution can be under way in a folder. */
+  lock(): void {
     // The system releases SQLite's lock however the process ends.
     this.#lock = connect(path.join(path.dirname(this.#file), 'running.lock'));
     try {
@@ -108,28 +205,68 @@ export class Store {
         'Wait for it to end, or give this one another folder with --output.',
       );
     }
-    this.#run(`UPDATE executions SET status = 'interrupted' WHERE status = 'running'`);
-    const { lastInsertRowid } = this.#run(
-      `INSERT INTO executions (study, study_sha256, arguments, host, started, status) VALUES (?, ?, ?, ?, ?, 'running')`,
-      [study, sha256, JSON.stringify(given), hostname(), new Date().toISOString()],
-    );
-    this.#execution = Number(lastInsertRowid);
   }
 
-  endExecution(status: 'finished' | 'failed'): void {
-    const values = [status, new Date().toISOString(), this.#execution];
-    this.#run('UPDATE executions SET status = ?, ended = ? WHERE id = ?', values);
+  /** Later runs are credited to this execution. Those that it is sure not to reuse are superseded at once. */
+  beginExecution(execution: StudyExecution, isStale: (reads: string) => boolean): void {
+    const { study, sha256, given, blocks } = execution;
+    this.lock();
+    this.#run(`UPDATE executions SET status = 'interrupted' WHERE status = 'running'`);
+    const { lastInsertRowid } = this.#run(
+      `INSERT INTO executions (study, study_sha256, arguments, host, started, status, blocks)
+       VALUES (?, ?, ?, ?, ?, 'running', ?)`,
+      [study, sha256, JSON.stringify(given), hostname(), new Date().toISOString(), JSON.stringify(blocks)],
+    );
+    this.#execution = Number(lastInsertRowid);
+    this.#began = { execution, superseded: new Set(this.#supersededIds()) };
+    this.#supersede(false, isStale);
+  }
+
+  /** `isComplete` is false if it was cut short. Gives the number of runs that it has superseded. */
+  endExecution(status: 'finished' | 'failed', isComplete: boolean): number {
+    const values = [status, new Date().toISOString(), Number(isComplete), this.#execution];
+    this.#supersede(isComplete, () => false);
+    this.#run('UPDATE executions SET status = ?, ended = ?, complete = ? WHERE id = ?', values);
+    return this.#supersededIds().filter((id) => !this.#began!.superseded.has(id)).length;
+  }
+
+  /** The latest execution of each study, and the records of what its current runs have read. */
+  studies(): { study: string; sha256: string; isComplete: boolean; reads: string[] }[] {
+    const executions = this.#all<{
+      id: number;
+      study: string;
+      study_sha256: string;
+      complete: number | null;
+    }>('SELECT id, study, study_sha256, complete FROM executions ORDER BY id');
+    const used = this.#all<{ id: number; reads: string }>(
+      `SELECT DISTINCT last_used_by AS id, reads FROM runs WHERE reads IS NOT NULL AND status != 'superseded'`,
+    );
+    const names = new Map(executions.map(({ id, study }) => [id, path.basename(study)]));
+    return [...new Map(executions.map((each) => [names.get(each.id), each]))].map(([name, latest]) => ({
+      study: latest.study,
+      sha256: latest.study_sha256,
+      isComplete: latest.complete === 1,
+      reads: used.filter(({ id }) => names.get(id) === name).map(({ reads }) => reads),
+    }));
+  }
+
+  remove(id: string): void {
+    this.#inTransaction(() => {
+      this.#run('DELETE FROM runs WHERE id = ?', [id]);
+      for (const table of ['files', 'parents']) this.#run(`DELETE FROM ${table} WHERE run = ?`, [id]);
+    });
   }
 
   /** Replaces any run of the same block and parameters, which keeps its place in the order. */
   save(run: RunRecord): void {
+    const written = spellingsOf(run.parameters);
     this.#inTransaction(() => {
       this.#run(SAVE_RUN, [
         run.id,
         run.block,
         run.status,
         run.error ?? null,
-        JSON.stringify(run.parameters),
+        JSON.stringify(plainValues(run.parameters)),
         JSON.stringify(run.results),
         run.command ? JSON.stringify(run.command) : null,
         run.fingerprint ?? null,
@@ -137,6 +274,8 @@ export class Store {
         run.started,
         run.seconds ?? null,
         this.#execution,
+        written ? JSON.stringify(written) : null,
+        run.reads ?? null,
       ]);
       this.#run('DELETE FROM files WHERE run = ?', [run.id]);
       this.#run('DELETE FROM parents WHERE run = ?', [run.id]);
@@ -151,12 +290,18 @@ export class Store {
   *runs(filter: RunFilter = {}): Generator<RunRecord> {
     const columns = (['id', 'block', 'status'] as const).filter((column) => filter[column] !== undefined);
     const tests = columns.map((column) => `${column} = ?`);
+    if (filter.status === undefined && !filter.all) tests.push(`status != 'superseded'`);
+    if (filter.isWritten) tests.push('written IS NOT NULL');
     if (filter.last) tests.push('last_used_by = (SELECT max(id) FROM executions)');
     // A statement that is being iterated cannot be shared.
     const query = this.#database.prepare(`${READ_RUNS} WHERE ${tests.join(' AND ') || 1} ORDER BY number`);
     for (const row of query.iterate(columns.map((column) => filter[column]))) {
-      const { run, parameters, results } = row as Record<string, string>;
-      yield { ...JSON.parse(run), parameters: JSON.parse(parameters), results: JSON.parse(results) };
+      const { run, parameters, results, written } = row as Record<string, string>;
+      yield {
+        ...JSON.parse(run),
+        parameters: withSpellings(parameters, written),
+        results: JSON.parse(results),
+      };
     }
   }
 
@@ -170,10 +315,62 @@ export class Store {
     if (this.#statements.size > 0) this.#database.exec('PRAGMA wal_checkpoint(TRUNCATE)');
     this.#database.close();
     this.#lock?.close();
+    if (this.#copy) rmSync(this.#copy, { recursive: true, force: true });
   }
 
-  #migrate(): void {
-    const ask = (query: string): number => (this.#database.prepare(query).raw().all() as number[][])[0][0];
+  #supersede(isComplete: boolean, isStale: (reads: string) => boolean): void {
+    const now = this.#began!.execution;
+    const groups = this.#all<
+      Record<'block' | 'study' | 'sha256' | 'given', string> & {
+        id: number;
+        blocks: string | null;
+        reads: string;
+      }
+    >(
+      `SELECT executions.id, block, study, study_sha256 AS sha256, arguments AS given, blocks,
+         json_group_array(DISTINCT reads) AS reads
+       FROM runs JOIN executions ON executions.id = last_used_by
+       WHERE runs.status != 'superseded' AND last_used_by < ${this.#execution} GROUP BY executions.id, block`,
+    );
+    const mark = `UPDATE runs SET status = 'superseded' WHERE last_used_by = ? AND block = ?`;
+    const changes = groups.flatMap(
+      ({ id, block, study, sha256, given, blocks, reads }): [string, unknown[]][] => {
+        const earlier = {
+          study,
+          sha256,
+          given: JSON.parse(given),
+          blocks: JSON.parse(blocks ?? 'null') ?? undefined,
+        };
+        if (!isSameStudy(earlier, now, block)) return [];
+        if (supersedes(now, earlier, block, isComplete)) return [[mark, [id, block]]];
+        const stale = (JSON.parse(reads) as (string | null)[]).filter(
+          (each) => each !== null && isStale(each),
+        );
+        return [
+          [`${mark} AND reads IN (SELECT value FROM json_each(?))`, [id, block, JSON.stringify(stale)]],
+        ];
+      },
+    );
+    this.#inTransaction(() => {
+      for (const [text, values] of changes) this.#run(text, values);
+      this.#run(SUPERSEDE_DESCENDANTS, [this.#execution]);
+    });
+  }
+
+  #supersededIds(): string[] {
+    return this.#all<{ id: string }>(`SELECT id FROM runs WHERE status = 'superseded'`).map(({ id }) => id);
+  }
+
+  #all<Row>(query: string): Row[] {
+    return this.#database.prepare(query).all() as Row[];
+  }
+
+  #ask(query: string): number {
+    return (this.#database.prepare(query).raw().all() as number[][])[0][0];
+  }
+
+  #migrate(mayChange: boolean): void {
+    const ask = (query: string): number => this.#ask(query);
     const isNew = ask('SELECT count(*) FROM sqlite_schema') === 0;
     if (!isNew && ask('PRAGMA application_id') !== APPLICATION_ID)
       throw new ExperimentError(`${this.#file} is not an experiment database.`, 'Choose another folder.');
@@ -184,7 +381,7 @@ export class Store {
         'Upgrade superscalar.',
       );
     }
-    if (version === MIGRATIONS.length) return;
+    if (version === MIGRATIONS.length || !mayChange) return;
     this.#database.exec('PRAGMA journal_mode = WAL');
     this.#inTransaction(() => {
       // Another process may have got here first.

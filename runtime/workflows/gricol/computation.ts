@@ -1,38 +1,68 @@
-// The computation module: runs a program or a function in a staged folder, and reads its results.
-import { closeSync, existsSync, fstatSync, openSync, readSync, writeFileSync } from 'node:fs';
+// Computing modules: a program or a function, run in a staged folder.
+import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { inspect } from 'node:util';
-import { ExperimentError, isValue, type Value, type Values } from '../experiments/runs.js';
 import { findPrograms } from '../../effects/sandbox/processes.js';
-import { type ProgramEnding, launch } from '../../effects/sandbox/launcher.js';
+import { type ComponentInvocation, invoke } from '../component.js';
+import { inEnvironment, type JobEnvironment } from '../environments.js';
+import { ExperimentError } from '../experiments/runs.js';
+import { launchWatched, type Uses } from '../reads/index.js';
 import { FAILED_REMOTELY, type Relocated, remoteWorker } from '../remote.js';
-import { type Computation, HOME, type ResultSource, STDERR, STDOUT } from './modules.js';
+import { readDuration, threadVariables } from '../resources.js';
+import type { PlainValues, Values } from '../values.js';
+import { launch, type ProgramEnding } from '../../effects/sandbox/launcher.js';
+import { type Computation, type ComputingModule, HOME, STDERR } from './modules.js';
+import { endOf, SEE_FOLDER } from './results.js';
 import { fill } from './template.js';
 
 export type UserFunction = (values: never, folder: string) => unknown;
 
 /** A computation with its values filled in. The study's folder is still a mark, so that it can be moved. */
-export interface ModuleInvocation {
+export interface ModuleInvocation extends Partial<
+  Pick<ComponentInvocation, 'stdin' | 'stdout' | 'stderr' | 'timeout' | 'makes'>
+> {
   readonly words: readonly string[];
   readonly env: Readonly<Record<string, string>>;
 }
 
 const HOME_MARK = '\0study\0';
-const MOST_RESULT_BYTES = 256 << 20;
 const SHOWN_BYTES = 4096;
 const SHOWN_LINES = 10;
-const SEE_FOLDER = "The run's folder has its inputs and all that it wrote.";
 
-export function invocationOf({ command = [], env = {} }: Computation, values: Values): ModuleInvocation {
+export function invocationOf(module: ComputingModule, values: Values, home: string): ModuleInvocation {
+  const { command = [], component } = module;
   const all = { ...values, [HOME]: HOME_MARK };
+  const change = (texts: Readonly<Record<string, string>> = {}, by: (text: string) => string) =>
+    Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, by(text)]));
+  const env = change(module.env, (text) => fill(text, all));
+  if (component) {
+    const given = change(module.with, (text) => fill(text, all));
+    const { words, stdin, stdout, stderr, timeout, makes, env: own } = invoke(component, given, home);
+    const mark = (text: string): string =>
+      text === home ? HOME_MARK : text.replaceAll(`${home}/`, `${HOME_MARK}/`);
+    const outside = [stdout, stderr, ...makes].find(
+      (name) => name && /^(\/|\0|\.\.(\/|$))/.test(path.normalize(name)),
+    );
+    if (outside)
+      throw new ExperimentError(
+        `${component.name} is to write ${withHome(outside, home)}.`,
+        "Give a name inside the run's folder.",
+      );
+    return {
+      words: words.map(mark),
+      env: { ...change(own, mark), ...env },
+      stdin,
+      stdout,
+      stderr,
+      timeout,
+      makes,
+    };
+  }
   const words = command.map((word) => fill(word, all));
   // As in a shell, a name with a slash is a path. Here it starts from the study.
   if (words[0]?.includes('/') && !words[0].startsWith(HOME_MARK) && !path.isAbsolute(words[0]))
     words[0] = `${HOME_MARK}/${path.posix.normalize(words[0])}`;
-  return {
-    words,
-    env: Object.fromEntries(Object.entries(env).map(([name, text]) => [name, fill(text, all)])),
-  };
+  return { words, env };
 }
 
 export function withHome(text: string, home: string): string {
@@ -51,32 +81,59 @@ export interface RunPlace {
   readonly marker: string | undefined;
   /** The skeletons, filled in. */
   readonly filled: readonly Buffer[];
-  /** Makes a new folder with the run's inputs. */
+  readonly cores: number | undefined;
+  readonly stdout: string;
+  readonly environment: JobEnvironment | undefined;
+  /** Gives the folder, as the module is to find it. */
   stage(): string;
 }
 
+/** The words and the variables with which a program starts on the master. */
+export function commandOf({ words, env }: ModuleInvocation, home: string, cores: number | undefined) {
+  const variables = Object.entries(env).map(([name, text]) => [name, withHome(text, home)] as const);
+  return {
+    command: words.map((word) => withHome(word, home)),
+    env: { ...(cores && threadVariables(cores)), ...Object.fromEntries(variables) },
+  };
+}
+
+/** Gives what it has used, if that could be watched. */
 export function runProgram(
   computation: Computation,
-  { words, env }: ModuleInvocation,
+  module: ComputingModule,
+  invocation: ModuleInvocation,
   place: RunPlace,
-): Values {
+): Uses | undefined {
   const { home } = place;
+  const { words, stderr = STDERR } = invocation;
+  const { stdin = invocation.stdin, timeout = readDuration(invocation.timeout ?? '') } = module;
+  const { depends = [] } = computation;
   const remote = remoteWorker();
+  if (place.environment) remote?.leaveToMaster('runs in a conda environment or a container');
   let folder = '';
   let marker = '';
-  const [program, ...args] = words.map((word) => withHome(word, home));
-  const { timeout, stdin, depends = [] } = computation;
-  const variables = Object.entries(env).map(([name, text]) => [name, withHome(text, home)]);
-  if ([program, ...args, ...variables.flat()].some((word) => word.includes('\0')))
+  let uses: Uses | undefined;
+  const {
+    command: [program, ...args],
+    env: variables,
+  } = commandOf(invocation, home, place.cores);
+  if ([program, ...args, ...Object.values(variables)].some((word) => word.includes('\0')))
     throw new ExperimentError('Its command would hold the character NUL.', 'Pass that value in a file.');
   const start = ({ command, env }: Pick<Relocated, 'command' | 'env'>): ProgramEnding => {
     folder = place.stage();
     marker = place.marker ?? folder;
-    const inFolder = (name: string): string => path.join(folder, name);
-    const streams = [stdin && inFolder(stdin), inFolder(STDOUT), inFolder(STDERR)] as const;
-    return launch(command, { folder, marker, env, streams, timeoutMs: timeout && Math.ceil(timeout * 1000) });
+    const inFolder = (name: string): string => path.resolve(folder, withHome(name, home));
+    const streams = [stdin && inFolder(stdin), inFolder(place.stdout), inFolder(stderr)] as const;
+    const circumstances = { folder, marker, env, streams, timeoutMs: timeout && Math.ceil(timeout * 1000) };
+    if (remote) return launch(command, circumstances);
+    const ending = launchWatched(
+      inEnvironment(place.environment, command, { folder, home, env }),
+      circumstances,
+    );
+    uses = ending.uses;
+    return ending;
   };
-  const job = { command: { program, exec: program, args }, env: Object.fromEntries(variables) };
+  const job = { command: { program, exec: program, args }, env: variables };
   const paths = depends.map((given) => path.resolve(home, given));
   const {
     status,
@@ -100,7 +157,7 @@ export function runProgram(
     );
   }
   if (status !== 0) {
-    const tail = endOf(path.join(folder, STDERR), SHOWN_BYTES)
+    const tail = endOf(path.join(folder, stderr), SHOWN_BYTES)
       .trimEnd()
       .split('\n')
       .slice(-SHOWN_LINES)
@@ -111,11 +168,7 @@ export function runProgram(
       SEE_FOLDER,
     );
   }
-  return readResults(
-    computation,
-    folder,
-    once(() => parseObject(textOf(folder, STDOUT), 'What it printed')),
-  );
+  return uses;
 }
 
 /** A timeout kills only the program itself, which is often a script. */
@@ -129,19 +182,14 @@ function stopDescendants(marker: string): void {
   }
 }
 
-export function runFunction(
-  computation: Computation,
-  call: UserFunction,
-  values: Values,
-  folder: string,
-): Values {
+export function runFunction(call: UserFunction, values: PlainValues, folder: string): object {
   let returned: unknown;
   try {
     returned = call(values as never, folder);
   } catch (error) {
     // Our own frames differ from thread to thread.
     const trace = inspect(error).replace(/\n +at runFunction .*(\n +at .*?(?=( \{)?$))*/gm, '');
-    writeFileSync(path.join(folder, STDERR), `${trace}\n`);
+    writeFileSync(path.join(folder, STDERR), `${trace}\n`, { flag: 'a' });
     throw new ExperimentError(
       `It threw ${error instanceof Error ? String(error) : inspect(error)}`,
       `${STDERR} in the run's folder has the stack.`,
@@ -154,75 +202,5 @@ export function runFunction(
       'Make the function synchronous, or run it as a command.',
     );
   }
-  return readResults(computation, folder, () => Object(returned) as Record<string, unknown>);
-}
-
-function once<T>(make: () => T): () => T {
-  let value: T | undefined;
-  return () => (value ??= make());
-}
-
-function endOf(file: string, mostBytes: number): string {
-  const descriptor = openSync(file, 'r');
-  const { size } = fstatSync(descriptor);
-  const bytes = Buffer.alloc(Math.min(size, mostBytes));
-  readSync(descriptor, bytes, { position: size - bytes.length });
-  closeSync(descriptor);
-  return new TextDecoder().decode(bytes);
-}
-
-function textOf(folder: string, name: string): string {
-  const file = path.join(folder, name);
-  if (!existsSync(file)) throw new ExperimentError(`It left no file ${name}.`, SEE_FOLDER);
-  return endOf(file, MOST_RESULT_BYTES);
-}
-
-/** The whole text, or else its last line, since programs often print their progress first. */
-function parseObject(text: string, what: string): Record<string, unknown> {
-  for (const candidate of [text, text.trimEnd().split('\n').at(-1)!]) {
-    try {
-      return Object(JSON.parse(candidate)) as Record<string, unknown>;
-    } catch {
-      continue;
-    }
-  }
-  throw new ExperimentError(
-    `${what} is not JSON, and does not end with a line of JSON.`,
-    'Give the results as {"name": 1.5}, or give each a "pattern" that finds it.',
-  );
-}
-
-function match(name: string, { file = STDOUT, pattern }: ResultSource, text: string): Value {
-  const found = [...text.matchAll(new RegExp(pattern!, 'gm'))].at(-1);
-  if (!found) throw new ExperimentError(`The pattern for ${name} matches nothing in ${file}.`, SEE_FOLDER);
-  const word = (found[1] ?? found[0]).trim();
-  // Fortran writes the exponent of a double with D.
-  return /^[-+]?(\d+\.?\d*|\.\d+)([ed][-+]?\d+)?$/i.test(word) ? Number(word.replace(/d/i, 'e')) : word;
-}
-
-function readResults(
-  { results = {}, outputs = [] }: Computation,
-  folder: string,
-  given: () => Record<string, unknown>,
-): Values {
-  const missing = outputs.find((name) => !existsSync(path.join(folder, name)));
-  if (missing !== undefined) throw new ExperimentError(`It left no file ${missing}.`, SEE_FOLDER);
-  const valueOf = (name: string, source: ResultSource): Value => {
-    const { file, pattern } = source;
-    const holder =
-      pattern !== undefined
-        ? { [name]: match(name, source, textOf(folder, file ?? STDOUT)) }
-        : file
-          ? parseObject(textOf(folder, file), file)
-          : given();
-    const value = Object.hasOwn(holder, name) ? holder[name] : undefined;
-    if (isValue(value)) return value === 0 ? 0 : value;
-    throw new ExperimentError(
-      value === undefined
-        ? `It gave no result called ${name}.`
-        : `It gave ${inspect(value).slice(0, 80)} for the result ${name}.`,
-      'Each name under "results" needs a finite number, text, true or false. Put anything else in a file.',
-    );
-  };
-  return Object.fromEntries(Object.entries(results).map(([name, source]) => [name, valueOf(name, source)]));
+  return Object(returned) as object;
 }

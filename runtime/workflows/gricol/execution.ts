@@ -1,14 +1,18 @@
 // The main program's side of a study: the database, barriers, signals and messages. The scout never runs it.
-import { rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { describeError, exitOnError, runFolder, type RunRecord, type Value } from '../experiments/runs.js';
+import { ReadRecords } from '../experiments/read-records.js';
+import { describeError, exitOnError, runFolder, type RunRecord } from '../experiments/runs.js';
 import { Store } from '../experiments/store.js';
+import { textOf, type Value } from '../values.js';
 import { watcher } from '../watch.js';
 import { type Cycle, gather, nextRound } from './control.js';
-import { type Gathering, MOST_RUNS } from './modules.js';
-import type { Plan } from './plan.js';
+import { CONVERGED, type Gathering, MOST_RUNS } from './modules.js';
+import { type Plan, rowsIn } from './plan.js';
 import { combine, type Item, type Point, type Slot } from './points.js';
-import type { StudyReport } from './run.js';
+import { writeReceipt } from './receipt.js';
+import { type Outcome, recordFootprint, solve, type StudyReport } from './run.js';
+import { fileOf, oneRun } from './selection.js';
 import { tooManyRuns } from './sweep.js';
 import { noteOf, tellTotals } from './watch.js';
 import { closeWorkshop, copyFromAny, openWorkshop, putInPlace } from './workshop.js';
@@ -17,6 +21,8 @@ import { closeWorkshop, copyFromAny, openWorkshop, putInPlace } from './workshop
 const STOP = Symbol('stop');
 /** A run has failed, and has been reported. */
 const FAILED = Symbol('failed');
+
+const SHOWN_POINTS = 5;
 
 const STATES: Readonly<Record<StudyReport['state'], string>> = {
   ran: 'ran',
@@ -32,10 +38,11 @@ function shown(file: string): string {
 }
 
 function quoted(value: Value): string {
-  return /^[\w.,:=+/@%#${}-]+$/.test(String(value)) ? String(value) : JSON.stringify(value);
+  const text = textOf(value);
+  return /^([\w.,:=+/@%#${}-]+|&&)$/.test(text) ? text : JSON.stringify(text);
 }
 
-function describe({ block, parameters }: RunRecord): string {
+function describe({ block, parameters }: Pick<RunRecord, 'block' | 'parameters'>): string {
   return [block, ...Object.entries(parameters).map(([name, value]) => `${name}=${quoted(value)}`)].join(' ');
 }
 
@@ -43,6 +50,7 @@ export class Execution {
   readonly #plan: Plan;
   readonly #cancelled: Set<string>;
   readonly #store: Store | undefined;
+  readonly #records: ReadRecords;
   readonly #held = new Map<string, Item[]>();
   readonly #stopped = new Set<string>();
   readonly #counts = new Map<string, Map<string, number>>();
@@ -53,6 +61,7 @@ export class Execution {
   constructor(plan: Plan, cancelled = new Set<string>()) {
     this.#plan = plan;
     this.#cancelled = cancelled;
+    this.#records = new ReadRecords(plan.setting.output, plan.setting.study);
     for (const block of Object.keys(plan.sweeps)) this.#counts.set(block, new Map());
     tellTotals(plan);
     // A reader such as `head` may leave early.
@@ -62,16 +71,27 @@ export class Execution {
     if (plan.setting.isDryRun) return;
     this.#store = exitOnError(1, () => {
       const store = new Store(plan.setting.output);
-      store.beginExecution(path.join(plan.setting.home, plan.file), plan.sha256, process.argv.slice(2));
+      const execution = {
+        study: plan.setting.study,
+        sha256: plan.sha256,
+        given: process.argv.slice(2),
+        blocks: plan.digests,
+      };
+      store.beginExecution(execution, (reads) => this.#records.whyStale(reads) !== undefined);
       openWorkshop(plan.setting.output);
       return store;
     });
   }
 
+  /** For a block whose function calls tasks of its own, and so is no task itself. */
+  solve(...given: Parameters<typeof solve>): Outcome {
+    return solve(...given);
+  }
+
   record(report: StudyReport | undefined): void {
     watcher()?.({ type: 'noted', note: noteOf(report, this.#plan) });
     if (!report) return;
-    const { state, run, made, unsent = [] } = report;
+    const { state, run, made, why, unsent = [], unrecorded } = report;
     if (++this.#total > MOST_RUNS) throw tooManyRuns('The study has come to', this.#total);
     const counts = this.#counts.get(run.block)!;
     counts.set(state, (counts.get(state) ?? 0) + 1);
@@ -80,9 +100,14 @@ export class Execution {
       for (const [name, input] of unsent) copyFromAny(input, path.join(made!, name));
       if (made) putInPlace(made, folder);
       else if (state === 'failed') rmSync(folder, { recursive: true, force: true });
-      this.#store.save(run);
+      const reads = unrecorded
+        ? recordFootprint(unrecorded.footprint, unrecorded.code, this.#records)
+        : run.reads;
+      if (unrecorded) writeReceipt(folder, { ...run, reads }, unrecorded.code?.digest);
+      this.#store.save({ ...run, reads });
     }
-    if (state === 'due') process.stdout.write(`${describe(run)}: ${run.command!.map(quoted).join(' ')}\n`);
+    if (state === 'due')
+      process.stdout.write(`${describe(run)}: ${run.command!.map(quoted).join(' ')}\n  because ${why}\n`);
     if (state === 'pending') process.stdout.write(`${describe(run)}\n`);
     if (state === 'failed') this.#fail(report);
   }
@@ -100,10 +125,36 @@ export class Execution {
     return gather(items, gathering);
   }
 
+  /** Gives each point the rows that an earlier run has made for the sweep of `block`. */
+  tabulate(block: string, items: readonly Item[]): Item[] {
+    const { table, used } = this.#plan.sweeps[block];
+    const { from, file } = table!;
+    return items.flatMap(({ slot, point }) => {
+      if (point.isPending) return [];
+      const run = oneRun(
+        `The table of ${block}`,
+        { from },
+        point.ancestors.filter((each) => from!.includes(each.block)),
+      );
+      const place = fileOf(run, file, this.#plan.setting.output).places.findLast((each) => existsSync(each))!;
+      return {
+        slot: { ...slot, rows: rowsIn({ ...table, file: shown(place) }, readFileSync(place), used) },
+        point,
+      };
+    });
+  }
+
   /** Gives the points of the next round, and holds those that leave under the cycle's name. */
   repeat(cycle: Cycle, ending: readonly Item[]): Item[] {
-    const { again, done } = nextRound(cycle, ending, this.#stopped.delete(cycle.block));
+    const { again, done, unmet } = nextRound(cycle, ending, this.#stopped.delete(cycle.block));
     for (const { slot, point } of done) this.hold(cycle.block, slot, point);
+    for (const { slot } of unmet.slice(0, SHOWN_POINTS))
+      this.#warn(
+        `${describe({ block: cycle.block, parameters: slot.parameters })} ran out of rounds before ${cycle.until} held. ` +
+          `It goes on with ${cycle.block}${CONVERGED} false.`,
+      );
+    if (unmet.length > SHOWN_POINTS)
+      this.#warn(`So do ${unmet.length - SHOWN_POINTS} more points of ${cycle.block}.`);
     return again;
   }
 
@@ -126,10 +177,11 @@ export class Execution {
   end(error?: unknown): void {
     const hasFailed = this.#failures > 0 || error !== undefined;
     if (error !== undefined && error !== FAILED) process.stderr.write(describeError(error));
-    exitOnError(1, () => {
-      this.#store?.endExecution(hasFailed ? 'failed' : 'finished');
+    const superseded = exitOnError(1, () => {
+      const count = this.#store?.endExecution(hasFailed ? 'failed' : 'finished', error === undefined);
       if (this.#store) closeWorkshop(this.#plan.setting.output);
       this.#store?.close();
+      return count;
     });
     for (const [block, counts] of this.#counts) {
       const parts = Object.entries(STATES).flatMap(([state, words]) =>
@@ -138,6 +190,10 @@ export class Execution {
       const none = this.#store ? 'no runs' : 'no runs that are known yet';
       process.stdout.write(`${block}: ${parts.join(', ') || none}\n`);
     }
+    if (superseded && error === undefined)
+      process.stdout.write(
+        `${superseded} earlier ${superseded === 1 ? 'run is' : 'runs are'} superseded, and kept until "superscalar prune".\n`,
+      );
     if (error === FAILED)
       process.stderr.write(
         'superscalar: Finished runs are kept. With --keep-going, the rest go on after a failure.\n',
@@ -149,11 +205,15 @@ export class Execution {
     if (hasFailed) process.exitCode = 1;
   }
 
+  #warn(text: string): void {
+    process.stderr.write(`superscalar: warning: ${text}\n`);
+  }
+
   #fail({ run, fix, made }: StudyReport): void {
-    const { file, setting, sweeps, keepsGoing } = this.#plan;
+    const { setting, sweeps, keepsGoing } = this.#plan;
     const folder = runFolder(setting.output, run.block, run.id);
     const lines = [
-      `${shown(path.join(setting.home, file))}:${sweeps[run.block].line}: error: ${describe(run)} failed. ${run.error}`,
+      `${shown(setting.study)}:${sweeps[run.block].line}: error: ${describe(run)} failed. ${run.error}`,
       run.command && `  command: ${run.command.map(quoted).join(' ')}`,
       made && `  folder: ${shown(folder)}`,
       `  fix: ${fix}`,

@@ -1,5 +1,7 @@
-import { ExperimentError, type Value, type Values } from '../experiments/runs.js';
 import { closest } from '../../spelling.js';
+import { ExperimentError } from '../experiments/runs.js';
+import { isLongInteger, isWritten, numberOf, plainOf, textOf, type Value, type Values } from '../values.js';
+import { formatValue } from './format.js';
 
 type Expression =
   | { readonly value: Value }
@@ -20,6 +22,11 @@ const TOKEN =
 /** From the loosest binding to the tightest. */
 const LEVELS = [['or'], ['and'], ['not'], ['==', '!=', '<', '<=', '>', '>='], ['+', '-'], ['*', '/', '%']];
 
+const OF_ONE_NUMBER =
+  'abs ceil floor trunc sign sqrt cbrt exp log log10 log2 sin cos tan asin acos atan sinh cosh tanh'.split(
+    ' ',
+  );
+
 const ARITHMETIC: Readonly<Record<string, (...operands: number[]) => number>> = {
   '+': (a, b) => a + b,
   '-': (a, b) => a - b,
@@ -28,21 +35,39 @@ const ARITHMETIC: Readonly<Record<string, (...operands: number[]) => number>> = 
   '%': (a, b) => a % b,
   '^': Math.pow,
   negate: (a) => -a,
-  abs: Math.abs,
-  ceil: Math.ceil,
-  exp: Math.exp,
-  floor: Math.floor,
-  log: Math.log,
+  ...Object.fromEntries(OF_ONE_NUMBER.map((name) => [name, Reflect.get(Math, name)])),
+  atan2: Math.atan2,
+  hypot: Math.hypot,
   max: Math.max,
   min: Math.min,
+  degrees: (angle) => (angle * 180) / Math.PI,
+  radians: (angle) => (angle * Math.PI) / 180,
   round: (value, digits = 0) => Math.round(value * 10 ** digits) / 10 ** digits,
-  sqrt: Math.sqrt,
 };
 
-/** The most arguments that each takes. */
-const FUNCTIONS = new Map(
-  Object.entries({ abs: 1, ceil: 1, exp: 1, floor: 1, log: 1, max: 99, min: 99, round: 2, sqrt: 1 }),
-);
+/** For seeds and their like, of which a double would lose digits. */
+const EXACT: Readonly<Record<string, (a: bigint, b: bigint) => bigint>> = {
+  '+': (a, b) => a + b,
+  '-': (a, b) => a - b,
+  '*': (a, b) => a * b,
+  '%': (a, b) => a % b,
+};
+
+/** The fewest and the most arguments that each takes. */
+const FUNCTIONS = new Map<string, readonly number[]>([
+  ...[...OF_ONE_NUMBER, 'degrees', 'radians'].map((name) => [name, [1, 1]] as const),
+  ...Object.entries({
+    atan2: [2, 2],
+    format: [2, 2],
+    hypot: [1, 99],
+    max: [1, 99],
+    min: [1, 99],
+    round: [1, 2],
+  }),
+]);
+
+/** A study may give the name another value. */
+export const PI = 'pi';
 
 const INSTEAD = new Map(Object.entries({ '=': '==', '&': 'and', '|': 'or', '!': 'not', $: 'the bare name' }));
 
@@ -95,6 +120,7 @@ function parse(text: string): Expression {
     const [, number, string, name] = tokens[at] ?? unexpected();
     if (!(number ?? string ?? name) || LEVELS.flat().includes(name)) unexpected();
     at++;
+    if (number && isLongInteger(number)) return { value: number };
     if (number)
       return Number.isFinite(Number(number))
         ? { value: Number(number) }
@@ -102,13 +128,17 @@ function parse(text: string): Expression {
     if (string) return { value: string.slice(1, -1) };
     if (name === 'true' || name === 'false') return { value: name === 'true' };
     if (!take('(')) return { name };
-    const most =
+    const [fewest, most] =
       FUNCTIONS.get(name) ??
       refuse(`calls ${name}, which is no function`, adviseOnName(name, [...FUNCTIONS.keys()]));
     const operands = [level(0)];
     while (take(',')) operands.push(level(0));
-    if (operands.length > most)
-      refuse(`gives ${name} ${operands.length} arguments`, `Give it at most ${most}.`);
+    if (operands.length < fewest || operands.length > most)
+      refuse(
+        `gives ${name} ${operands.length} arguments`,
+        `Give it ${fewest === most ? '' : 'at most '}${most}.`,
+      );
+    if (name === 'format' && 'value' in operands[1]) formatValue(0, textOf(operands[1].value), Number);
     return closed({ operator: name, operands });
   }
 
@@ -135,53 +165,79 @@ export function namesIn(text: string): string[] {
 function mismatch(text: string, value: Value, wanted: string): never {
   const kind = typeof value === 'string' ? 'the text ' : '';
   throw new ExperimentError(
-    `The expression "${text}" has ${kind}${JSON.stringify(value)} where it needs ${wanted}.`,
+    `The expression "${text}" has ${kind}${JSON.stringify(plainOf(value))} where it needs ${wanted}.`,
     'Change the expression, or the value that it is given.',
   );
 }
 
-export function evaluate(text: string, values: Values): Value {
-  const truth = (node: Expression): boolean => {
-    const value = valueOf(node);
-    return typeof value === 'boolean' ? value : mismatch(text, value, 'true or false');
+function asTruth(text: string, value: Value): boolean {
+  const plain = plainOf(value);
+  return typeof plain === 'boolean' ? plain : mismatch(text, value, 'true or false');
+}
+
+function asNumber(text: string, value: Value): number {
+  return numberOf(value) ?? mismatch(text, value, 'a number');
+}
+
+function calculate(text: string, operator: string, given: readonly Value[]): Value {
+  const numbers = given.map((each) => asNumber(text, each));
+  const result = ARITHMETIC[operator](...numbers);
+  if (!Number.isFinite(result))
+    throw new ExperimentError(
+      `The expression "${text}" gives ${result}, from ${numbers.join(' and ')}.`,
+      'Keep such values from reaching it.',
+    );
+  const digits = given.map(textOf);
+  if (!EXACT[operator] || !digits.some(isLongInteger) || !digits.every((each) => /^[-+]?\d+$/.test(each)))
+    return result + 0;
+  const exact = String(EXACT[operator](BigInt(digits[0]), BigInt(digits[1])));
+  return isLongInteger(exact) ? exact : Number(exact);
+}
+
+/** Beside text, a value is the text that was typed. Beside a number, text that spells one is that number. */
+function compare(text: string, operator: string, left: Value, right: Value): boolean {
+  const isText = (one: Value, other: Value): boolean => typeof one === 'string' && typeof other !== 'number';
+  const isTruth = (value: Value): boolean => typeof plainOf(value) === 'boolean';
+  const asksEquality = operator === '==' || operator === '!=';
+  const sideOf = (value: Value) => {
+    if ([left, right].every((each) => isLongInteger(textOf(each)))) return BigInt(textOf(value));
+    const hasText = isText(left, right) || isText(right, left);
+    if (hasText && (asksEquality || !(isWritten(left) || isWritten(right)))) return textOf(value);
+    if (isTruth(left) || isTruth(right)) return asTruth(text, value);
+    return asksEquality ? (numberOf(value) ?? textOf(value)) : asNumber(text, value);
   };
+  const [a, b] = [sideOf(left), sideOf(right)];
+  return { '==': a === b, '!=': a !== b, '<': a < b, '<=': a <= b, '>': a > b, '>=': a >= b }[operator]!;
+}
+
+/** A bare name gives its value as it was written. */
+export function evaluate(text: string, values: Values): Value {
+  const truth = (node: Expression): boolean => asTruth(text, valueOf(node));
 
   function valueOf(node: Expression): Value {
     if ('value' in node) return node.value;
     if ('name' in node) {
-      if (!Object.hasOwn(values, node.name)) throw new UnknownName(node.name, Object.keys(values));
-      return values[node.name];
+      if (Object.hasOwn(values, node.name)) return values[node.name];
+      if (node.name === PI) return Math.PI;
+      throw new UnknownName(node.name, Object.keys(values));
     }
     const { operator, operands } = node;
     if (operator === 'and') return operands.every(truth);
     if (operator === 'or') return operands.some(truth);
     if (operator === 'not') return !truth(operands[0]);
     const given = operands.map(valueOf);
-    if (Object.hasOwn(ARITHMETIC, operator)) {
-      const numbers = given.map((each) =>
-        typeof each === 'number' ? each : mismatch(text, each, 'a number'),
-      );
-      const result = ARITHMETIC[operator](...numbers);
-      if (Number.isFinite(result)) return result + 0;
-      throw new ExperimentError(
-        `The expression "${text}" gives ${result}, from ${numbers.join(' and ')}.`,
-        'Keep such values from reaching it.',
-      );
-    }
-    const [a, b] = given;
-    if (typeof a !== typeof b) mismatch(text, b, `a ${typeof a} to compare with ${JSON.stringify(a)}`);
-    return { '==': a === b, '!=': a !== b, '<': a < b, '<=': a <= b, '>': a > b, '>=': a >= b }[operator]!;
+    if (operator === 'format') return formatValue(given[0], textOf(given[1]), (each) => asNumber(text, each));
+    if (Object.hasOwn(ARITHMETIC, operator)) return calculate(text, operator, given);
+    return compare(text, operator, given[0], given[1]);
   }
 
   return valueOf(treeOf(text));
 }
 
 export function holds(text: string, values: Values): boolean {
-  const value = evaluate(text, values);
-  return typeof value === 'boolean' ? value : mismatch(text, value, 'true or false');
+  return asTruth(text, evaluate(text, values));
 }
 
 export function measure(text: string, values: Values): number {
-  const value = evaluate(text, values);
-  return typeof value === 'number' ? value : mismatch(text, value, 'a number');
+  return asNumber(text, evaluate(text, values));
 }

@@ -1,5 +1,8 @@
 // The parts of a study that reach its program, as plain data. Text may hold `${...}`.
-import type { Value, Values } from '../experiments/runs.js';
+import type { Component } from '../component.js';
+import type { EnvironmentRequest } from '../environments.js';
+import type { TableSource } from '../tables/table.js';
+import type { Value, Values } from '../values.js';
 
 type Amount = number | string;
 
@@ -17,12 +20,9 @@ export interface Range {
 
 export type Source = Value | readonly Value[] | Range;
 
-export type ColumnType = 'number' | 'text' | 'boolean';
-
-export interface Table {
-  readonly file: string;
-  readonly columns?: Readonly<Record<string, ColumnType>>;
-  readonly decimal?: '.' | ',';
+export interface Table extends TableSource {
+  /** The blocks whose latest run has made the file. Without them it lies beside the study. */
+  readonly from?: readonly string[] | undefined;
 }
 
 /** The points of a sweep are the cross product of the table's rows, each zip and each parameter. */
@@ -52,24 +52,61 @@ export type Skeleton = string | { readonly select: string };
 export interface ResultSource {
   readonly file?: string;
   readonly pattern?: string;
+  /** By default, what a pattern finds is a number if it looks like one. */
+  readonly type?: 'number' | 'text';
 }
 
-export interface Computation {
+export interface CalledFunction {
+  readonly file: string;
+  readonly name: string;
+  /** It runs on the main thread, so that the tasks which it calls go to the study's workers. */
+  readonly isProgram?: boolean | undefined;
+}
+
+export interface ComputingModule {
   readonly command?: readonly string[];
-  readonly function?: { readonly file: string; readonly name: string };
+  readonly component?: Component;
+  /** The values of the component's parameters. */
+  readonly with?: Readonly<Record<string, string>>;
+  readonly environment?: EnvironmentRequest;
+  readonly function?: CalledFunction;
   /** The values that the function is given, if not all. */
   readonly values?: readonly string[];
   readonly stdin?: string;
+  readonly stdout?: string;
   readonly env?: Readonly<Record<string, string>>;
-  /** By their names in the run's folder. */
-  readonly inputs?: Readonly<Record<string, string>>;
-  readonly depends?: readonly string[];
   readonly outputs?: readonly string[];
   readonly results?: Readonly<Record<string, ResultSource>>;
   readonly timeout?: number;
+}
+
+export interface StatedResources {
+  readonly cores?: Amount;
+  readonly memory?: string;
+  readonly time?: Amount;
+  /** How many of each a run holds. */
+  readonly licences?: Readonly<Record<string, Amount>>;
+}
+
+export interface Computation {
+  /** They run one after another, in one folder. */
+  readonly modules: readonly ComputingModule[];
+  /** By their names in the run's folder. */
+  readonly inputs?: Readonly<Record<string, string>>;
+  readonly depends?: readonly string[];
   readonly retries?: number;
   readonly limit?: number;
   readonly requires?: string;
+  readonly resources?: StatedResources;
+}
+
+/** What the compiler has found of a block's functions. Paths start from the study's folder. */
+export interface FunctionCode {
+  /** Their modules with all that those import, and one hash of the text that was compiled. */
+  readonly files: readonly string[];
+  readonly digest: string;
+  /** The strings in that code that may name a file. */
+  readonly mentions: readonly string[];
 }
 
 /** All that one run of a solver block does. */
@@ -78,6 +115,7 @@ export interface Modules {
   readonly select?: Readonly<Record<string, Selection>>;
   readonly replace?: Readonly<Record<string, Skeleton>>;
   readonly compute: Computation;
+  readonly code?: FunctionCode | undefined;
   /** The blocks that later selections take from, and the files that they take. */
   readonly keep?: Readonly<Record<string, readonly string[]>>;
 }
@@ -90,6 +128,16 @@ export interface Gathering {
   readonly keep?: number;
   /** Inside a cycle, the names that the round began with. Groups never mix or lose them. */
   readonly within?: readonly string[];
+}
+
+/** A value that comes from another branch. */
+export interface Message {
+  readonly name: string;
+  readonly from: string;
+  readonly value: string;
+  readonly lowest?: string;
+  readonly highest?: string;
+  readonly default?: Value;
 }
 
 export interface Repetition {
@@ -106,7 +154,22 @@ export const MOST_ROUNDS = 10_000;
 /** The name of the study's folder, in commands. */
 export const HOME = 'study';
 
+/** The name of a run's cores, in commands and skeletons. */
+export const CORES = 'cores';
+
+/** Ends the name of the result that says whether a cycle met its `until`. */
+export const CONVERGED = '.converged';
+
 /** Every run's folder has these. */
 export const RECEIPT = '.run.json';
 export const STDOUT = 'stdout.txt';
 export const STDERR = 'stderr.txt';
+
+export function resultNames({ modules }: Computation): string[] {
+  return [...new Set(modules.flatMap(({ results = {} }) => Object.keys(results)))];
+}
+
+/** The last module prints to `stdout.txt`, and those before it to `stdout.1.txt` and so on. */
+export function stdoutOf({ modules }: Computation, index: number): string {
+  return modules[index].stdout ?? (index === modules.length - 1 ? STDOUT : `stdout.${index + 1}.txt`);
+}

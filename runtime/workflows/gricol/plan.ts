@@ -1,17 +1,31 @@
 // Joins a study's description to its command line and its tables.
-import { readFileSync, writeSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, writeSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { exitOnError, ExperimentError, type Value, type Values } from '../experiments/runs.js';
-import { Store } from '../experiments/store.js';
 import { readOptions } from '../../options.js';
+import { type EnvironmentRequest, prepareEnvironment } from '../environments.js';
+import { ReadRecords } from '../experiments/read-records.js';
+import { exitOnError, ExperimentError } from '../experiments/runs.js';
+import { Store } from '../experiments/store.js';
+import type { BlockDigests } from '../experiments/superseding.js';
+import { readTable } from '../tables/table.js';
+import { fromText, numberOf, plainOf, type Value, type Values } from '../values.js';
 import { adviseOnName } from './expression.js';
-import { MOST_RUNS, type Source } from './modules.js';
-import type { Item } from './points.js';
+import { MOST_RUNS, type Source, type Table } from './modules.js';
+import { type Item, pick } from './points.js';
+import { digestOfParts } from './receipt.js';
 import { asAncestor } from './run.js';
 import type { SelectedSetting, Stored } from './selection.js';
-import { countRuns, distinct, type Sweep, tooManyRuns } from './sweep.js';
-import { readTable } from './table.js';
+import { countRuns, isRange, type Sweep, tooManyRuns } from './sweep.js';
+
+export interface PlannedSweep extends Sweep {
+  /** In the study. */
+  readonly line: number;
+  /** Hashes of the block's modules, and of the connections that lead to it. */
+  readonly digests: readonly [modules: string, connections: string];
+  /** The columns of its table that the study uses. */
+  readonly used?: readonly string[];
+}
 
 export interface PlanDescription {
   /** The study's file name, and the hash of its text. */
@@ -20,8 +34,9 @@ export interface PlanDescription {
   readonly home: URL;
   readonly output: string;
   readonly constants: Values;
-  /** In the order of their connections, each with its line in the study. */
-  readonly sweeps: readonly (Sweep & { readonly line: number })[];
+  /** In the order of their connections. */
+  readonly sweeps: readonly PlannedSweep[];
+  readonly environments?: readonly EnvironmentRequest[];
   /** The blocks that `stored` selections name, and the files that they take. */
   readonly stored?: Readonly<Record<string, readonly string[]>>;
 }
@@ -31,19 +46,21 @@ export interface Plan {
   readonly sha256: string;
   readonly keepsGoing: boolean;
   readonly setting: SelectedSetting;
-  readonly sweeps: Readonly<Record<string, Sweep & { readonly line: number }>>;
+  readonly sweeps: Readonly<Record<string, PlannedSweep>>;
+  readonly digests: BlockDigests;
   readonly stored: Stored;
   /** The point that the first blocks get. */
   readonly start: Item;
 }
 
 const WRONG_COMMAND_LINE = 2;
-const USAGE = 'Arguments: [name=value ...] [--dry-run] [--keep-going] [--output FOLDER]';
+const USAGE = 'Arguments: [name=value ...] [--dry-run] [--force [BLOCK]] [--keep-going] [--output FOLDER]';
 
-function readArguments(given: readonly string[]) {
+function readArguments(given: readonly string[], blocks: readonly string[]) {
   const options = {
     overrides: new Map<string, string>(),
     flags: new Set<string>(),
+    forced: [] as string[],
     output: undefined as string | undefined,
   };
   for (const queue = [...given]; queue.length > 0;) {
@@ -53,6 +70,15 @@ function readArguments(given: readonly string[]) {
       options.output = value ?? queue.shift();
       if (!options.output || options.output.startsWith('--'))
         throw new ExperimentError('--output needs a folder.', USAGE);
+    } else if (name === '--force') {
+      const named = (value ?? (/^[^-=][^=]*$/.test(queue[0] ?? '') ? queue.shift() : undefined))?.split(',');
+      const unknown = named?.find((block) => !blocks.includes(block));
+      if (unknown !== undefined)
+        throw new ExperimentError(
+          `The study has no solver block called ${unknown}.`,
+          adviseOnName(unknown, blocks),
+        );
+      options.forced.push(...(named ?? blocks));
     } else if (['--dry-run', '--keep-going', '--help'].includes(word)) options.flags.add(word);
     else if (value === undefined || name.startsWith('-')) {
       const order = word.startsWith('-') ? " Options of superscalar itself go before the study's name." : '';
@@ -67,11 +93,11 @@ function readArguments(given: readonly string[]) {
 /** Reads text as a value of the type that the study has in its place. */
 function convert(name: string, text: string, like: readonly Value[]): Value {
   const types = new Set(
-    like.map((value) => (typeof value === 'string' && value.includes('${') ? 'any' : typeof value)),
+    like.map((value) => (typeof value === 'string' && value.includes('${') ? 'any' : typeof plainOf(value))),
   );
   const allows = (type: string): boolean => types.has('any') || types.has(type as 'any');
-  if (allows('number') && text.trim() !== '' && Number.isFinite(Number(text))) return Number(text) + 0;
-  if (allows('boolean') && /^(true|false)$/i.test(text)) return /^t/i.test(text);
+  if (allows('number') && numberOf(text.trim()) !== undefined) return fromText(text.trim());
+  if (allows('boolean') && /^(true|false)$/i.test(text)) return fromText(text);
   if (allows('string')) return text;
   const wanted = types.has('number') ? 'a number such as 1.5' : 'true or false';
   throw new ExperimentError(`${name} cannot be ${JSON.stringify(text)}.`, `Give ${wanted}.`);
@@ -82,7 +108,7 @@ function override(
   overrides: ReadonlyMap<string, string>,
 ): Record<string, Source> {
   const entries = Object.entries(sources).map(([name, source]): [string, Source] => {
-    const like = typeof source === 'object' && 'from' in source ? [0] : [source].flat();
+    const like = isRange(source) ? [0] : [source].flat();
     const values = overrides
       .get(name)
       ?.split(',')
@@ -122,19 +148,26 @@ function applyOverrides({ constants, sweeps }: PlanDescription, overrides: Reado
   };
 }
 
-function withRows<T extends Sweep>(each: T, home: string): T {
-  if (!each.table) return each;
+export function rowsIn(table: Table, bytes: Uint8Array, used: readonly string[] = []): readonly Values[] {
+  const { rows, doubts } = readTable(table, bytes);
+  for (const [name, doubt] of doubts) if (used.includes(name)) throw doubt;
+  return rows;
+}
+
+function withRows(each: PlannedSweep, home: string): PlannedSweep {
+  if (!each.table || each.table.from) return each;
   let bytes: Buffer;
   try {
     bytes = readFileSync(path.resolve(home, each.table.file));
   } catch {
     throw new ExperimentError(`Cannot read the table ${each.table.file}.`, `Put it in ${home}.`);
   }
-  return { ...each, rows: distinct(readTable(each.table, bytes)) };
+  return { ...each, rows: rowsIn(each.table, bytes, each.used) };
 }
 
 function readStored(output: string, wanted: PlanDescription['stored'] = {}): Stored {
-  const store = Object.keys(wanted).length > 0 && Store.existsIn(output) ? new Store(output) : undefined;
+  const store =
+    Object.keys(wanted).length > 0 && Store.existsIn(output) ? Store.forReading(output) : undefined;
   const entries = Object.entries(wanted).map(([block, files]) => {
     const runs = [...(store?.runs({ block, status: 'finished' }) ?? [])];
     if (runs.length > 0) return [block, runs.map((run) => asAncestor(run, files))];
@@ -147,10 +180,23 @@ function readStored(output: string, wanted: PlanDescription['stored'] = {}): Sto
   return Object.fromEntries(entries) as Stored;
 }
 
+/** The tracer knows files by their real paths. This one need not exist yet. */
+function realPathOf(given: string): string {
+  const file = path.resolve(given);
+  return existsSync(file)
+    ? realpathSync(file)
+    : path.join(realPathOf(path.dirname(file)), path.basename(file));
+}
+
 /** Ends the process if the arguments or the tables are wrong. It writes nothing. */
 export function readPlan(description: PlanDescription): Plan {
   const { file, sha256 } = description;
-  const options = exitOnError(WRONG_COMMAND_LINE, () => readArguments(process.argv.slice(2)));
+  const options = exitOnError(WRONG_COMMAND_LINE, () =>
+    readArguments(
+      process.argv.slice(2),
+      description.sweeps.map(({ block }) => block),
+    ),
+  );
   if (options.flags.has('--help')) {
     writeSync(1, `${USAGE}\n`);
     process.exit(0);
@@ -159,20 +205,41 @@ export function readPlan(description: PlanDescription): Plan {
     applyOverrides(description, options.overrides),
   );
   return exitOnError(1, () => {
-    const home = path.resolve(fileURLToPath(description.home));
-    const output = options.output ? path.resolve(options.output) : path.resolve(home, description.output);
+    const home = realPathOf(fileURLToPath(description.home));
+    const output = realPathOf(options.output ?? path.resolve(home, description.output));
     const filled = sweeps.map((each) => withRows(each, home));
     const total = [...countRuns(filled, constants).values()].reduce((sum, count) => sum + count, 0);
     if (total > MOST_RUNS) throw tooManyRuns('These values make', total);
+    const study = path.join(home, file);
+    const isCluster = readOptions().cluster !== undefined;
+    const digests = description.sweeps.map(
+      ({ block, digests: [modules, connections], zip, parameters, where, uses = [] }, i) => [
+        block,
+        {
+          run: digestOfParts([modules, pick(description.constants, uses)]),
+          sweep: digestOfParts([connections, filled[i].rows, zip, parameters, where]),
+        },
+      ],
+    );
     return {
+      digests: Object.fromEntries(digests) as BlockDigests,
       file,
       sha256,
       keepsGoing: options.flags.has('--keep-going'),
       setting: {
         home,
         output,
+        study,
+        environments: Object.fromEntries(
+          (description.environments ?? []).map((request) => [
+            JSON.stringify(request),
+            prepareEnvironment(request, home, !options.flags.has('--dry-run')),
+          ]),
+        ),
+        forced: options.forced,
+        stale: isCluster ? new ReadRecords(output, study).allStale() : {},
         isDryRun: options.flags.has('--dry-run'),
-        inherits: readOptions().cluster === undefined ? [] : [output],
+        inherits: isCluster ? [output] : [],
         began: new Date().toISOString(),
       },
       sweeps: Object.fromEntries(filled.map((each) => [each.block, each])),

@@ -1,7 +1,9 @@
 // What flows along a study's connections. A point has two halves. Its `Slot` is known before any run has
 // ended, so the scout can issue calls from it. Its `Point` comes from the runs, and is `undefined` once one has
 // failed or a test has turned it away.
-import { type Digest, keyOf, type Values } from '../experiments/runs.js';
+import { type Digest, keyOf } from '../experiments/runs.js';
+import type { Resources } from '../resources.js';
+import { plainValues, type Values } from '../values.js';
 import { holds, UnknownName } from './expression.js';
 
 export interface Slot {
@@ -9,6 +11,8 @@ export interface Slot {
   readonly parameters: Values;
   /** The results from before the last barrier. */
   readonly settled: Values;
+  /** The table that an earlier run has made for the next block. */
+  readonly rows?: readonly Values[] | undefined;
   readonly isPending?: boolean | undefined;
 }
 
@@ -16,6 +20,7 @@ export interface RunSlot extends Slot {
   readonly id: string;
   /** The parameters, and the constants that matter to the run. */
   readonly identity: Values;
+  readonly resources?: Resources | undefined;
 }
 
 /** A recorded run, as a selection sees it. */
@@ -27,7 +32,7 @@ export interface Ancestor {
   /** Where its files are until it has been recorded. */
   readonly staged?: string | undefined;
   /** A later round of a cycle has run the same block. */
-  readonly isSuperseded?: boolean;
+  readonly isOutdated?: boolean;
 }
 
 export interface Point {
@@ -86,7 +91,7 @@ export function label(slot: Slot, merge: string, way: string): Slot {
 export function combine(items: readonly Item[], parameters: Values, results: Values): Item {
   const ancestors = new Map<string, Ancestor>();
   for (const ancestor of items.flatMap(({ point }) => point.ancestors))
-    if (!ancestors.has(ancestor.id) || !ancestor.isSuperseded) ancestors.set(ancestor.id, ancestor);
+    if (!ancestors.has(ancestor.id) || !ancestor.isOutdated) ancestors.set(ancestor.id, ancestor);
   const parents = [...new Set(items.flatMap(({ point }) => point.parents))];
   const isPending = items.some(({ point }) => point.isPending) || undefined;
   const { constants } = items[0].slot;
@@ -105,4 +110,16 @@ export function groupBy<T>(members: readonly T[], valuesIn: (member: T) => Value
     groups.get(key)!.push(member);
   }
   return groups;
+}
+
+/** Finds the members with the given values. `1.0` stands in for `1` only where nothing is spelled alike. */
+export function indexBy<T>(members: readonly T[], valuesIn: (member: T) => Values): (wanted: Values) => T[] {
+  const asWritten = groupBy(members, valuesIn);
+  let asNumbers: Map<string, T[]> | undefined;
+  return (wanted) =>
+    asWritten.get(keyOf(wanted)) ??
+    (asNumbers ??= groupBy(members, (member) => plainValues(valuesIn(member)))).get(
+      keyOf(plainValues(wanted)),
+    ) ??
+    [];
 }

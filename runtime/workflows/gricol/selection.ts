@@ -5,19 +5,14 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { stringify } from 'csv-stringify/sync';
 import type { PrivateFolder } from '../../effects/sandbox/private-folder.js';
-import {
-  type Digest,
-  digestOf,
-  ExperimentError,
-  runFolder,
-  type Value,
-  type Values,
-} from '../experiments/runs.js';
+import type { JobEnvironment } from '../environments.js';
+import { type Digest, digestOf, ExperimentError, runFolder } from '../experiments/runs.js';
 import { outsideView } from '../outside-view.js';
 import { remoteWorker } from '../remote.js';
+import { plainValues, textOf, type Value, type Values } from '../values.js';
 import { evaluate, holds } from './expression.js';
-import type { Modules, Selection } from './modules.js';
-import { type Ancestor, type Item, valuesOf } from './points.js';
+import { CORES, type Modules, type Selection } from './modules.js';
+import { type Ancestor, indexBy, type Item, pick, type Point, type RunSlot, valuesOf } from './points.js';
 import { fill, fillBytes } from './template.js';
 import { copyFromAny, type InputFile } from './workshop.js';
 
@@ -27,7 +22,15 @@ export interface SelectedSetting {
   readonly home: string;
   /** The folder of results. */
   readonly output: string;
+  /** The study's file. */
+  readonly study: string;
   readonly isDryRun: boolean;
+  /** The blocks whose finished runs are made again. */
+  readonly forced: readonly string[];
+  /** By the JSON of their requests. */
+  readonly environments: Readonly<Record<string, JobEnvironment | undefined>>;
+  /** For remote workers, which cannot look: the records of reads that no longer hold, and why. */
+  readonly stale: Readonly<Record<string, string>>;
   /** The folders in which remote runs leave files. Declaring them shows a run those that have not retired. */
   readonly inherits: string[];
   /** In ISO 8601. It also keeps a checkpoint from replaying a call of another execution, whose folder is gone. */
@@ -97,29 +100,32 @@ export class RunInputs {
   readonly parents = new Set<string>();
   /** What has become of the skeletons. */
   readonly filled: Buffer[] = [];
+  /** The files and folders that were copied or filled in. */
+  readonly sources: string[] = [];
   readonly #output: string;
   readonly #item: Item;
   readonly #stored: Stored;
 
   constructor(
     { select = {}, replace = {}, compute }: Modules,
-    item: Item,
+    item: { readonly slot: RunSlot; readonly point: Point },
     { home, output }: SelectedSetting,
     stored: Stored,
   ) {
     this.#output = output;
     this.#item = item;
     this.#stored = stored;
-    this.values = { ...valuesOf(item) };
+    const cores = item.slot.resources?.cores;
+    this.values = { ...(cores && { [CORES]: cores }), ...valuesOf(item) };
     for (const [name, selection] of Object.entries(select)) this.#select(name, selection);
     for (const [target, given] of Object.entries(compute.inputs ?? {})) {
-      for (const { name, source } of sourceFiles(home, fill(given, this.values)))
+      for (const { name, source } of sourceFiles(home, this.#source(home, given)))
         this.inputs.set(path.posix.join(target, name), { places: [source], ...digestOfSource(source) });
     }
     for (const [name, skeleton] of Object.entries(replace)) {
       const bytes =
         typeof skeleton === 'string'
-          ? readFileSync(path.resolve(home, fill(skeleton, this.values)))
+          ? readFileSync(path.resolve(home, this.#source(home, skeleton)))
           : bytesOf(this.inputs.get(skeleton.select)!);
       const filled = fillBytes(bytes, this.values);
       this.filled.push(filled);
@@ -138,14 +144,20 @@ export class RunInputs {
     }
   }
 
+  #source(home: string, given: string): string {
+    const name = fill(given, this.values);
+    this.sources.push(path.resolve(home, name));
+    return name;
+  }
+
   #select(name: string, selection: Selection): void {
     const { value, file, files, table } = selection;
     const runs = this.#candidates(selection);
     if (table) this.inputs.set(name, made(Buffer.from(tabulate(name, table, runs))));
     else if (files !== undefined)
       for (const run of runs) this.#takeFile(path.posix.join(name, run.id, files), run, files);
-    else if (file !== undefined) this.#takeFile(name, this.#one(name, selection, runs), file);
-    else this.values[name] = evaluate(value!, this.#one(name, selection, runs).values);
+    else if (file !== undefined) this.#takeFile(name, oneRun(`The selection ${name}`, selection, runs), file);
+    else this.values[name] = evaluate(value!, oneRun(`The selection ${name}`, selection, runs).values);
   }
 
   #candidates({ from, stored, same = [], where }: Selection): Ancestor[] {
@@ -153,40 +165,43 @@ export class RunInputs {
       stored === undefined
         ? this.#item.point.ancestors.filter(({ block }) => from!.includes(block))
         : this.#stored[stored];
-    const runs = all.filter(
-      ({ values }) =>
-        same.every((name) => values[name] === this.values[name]) &&
-        (where === undefined || holds(where, { ...this.values, ...values })),
+    const alike = indexBy(all, ({ values }) => pick(values, same))(pick(this.values, same));
+    const runs = alike.filter(
+      ({ values }) => where === undefined || holds(where, { ...this.values, ...values }),
     );
     if (stored !== undefined) for (const { id } of runs) this.parents.add(id);
     return runs;
   }
 
-  /** The latest run of the first block that has any. */
-  #one(name: string, { from, stored }: Selection, runs: readonly Ancestor[]): Ancestor {
-    const blocks = from ?? [stored];
-    const first = blocks.find((block) => runs.some((run) => run.block === block));
-    const all = runs.filter(({ block }) => block === first);
-    const latest = all.length > 1 ? all.filter(({ isSuperseded }) => !isSuperseded) : all;
-    if (latest.length === 1) return latest[0];
+  #takeFile(name: string, run: Ancestor, file: string): void {
+    this.inputs.set(name, fileOf(run, file, this.#output));
+  }
+}
+
+/** The latest run of the first block that has any. */
+export function oneRun(subject: string, { from, stored }: Selection, runs: readonly Ancestor[]): Ancestor {
+  const blocks = from ?? [stored];
+  const first = blocks.find((block) => runs.some((run) => run.block === block));
+  const all = runs.filter(({ block }) => block === first);
+  const latest = all.length > 1 ? all.filter(({ isOutdated }) => !isOutdated) : all;
+  if (latest.length === 1) return latest[0];
+  throw new ExperimentError(
+    `${subject} needs one run of ${blocks.join(' or ')}, and finds ${latest.length || all.length}.`,
+    all.length > 0
+      ? 'Narrow it with "same" or "where", or select "files" or a "table".'
+      : 'Check its "same" and "where".',
+  );
+}
+
+export function fileOf({ id, block, files, staged }: Ancestor, file: string, output: string): InputFile {
+  if (!Object.hasOwn(files, file)) {
     throw new ExperimentError(
-      `The selection ${name} needs one run of ${blocks.join(' or ')}, and finds ${latest.length || all.length}.`,
-      all.length > 0
-        ? 'Narrow it with "same" or "where", or select "files" or a "table".'
-        : 'Check its "same" and "where".',
+      `The run ${id} of ${block} has no file ${file} to select.`,
+      `Check the name, and list it among the "outputs" of ${block}.`,
     );
   }
-
-  #takeFile(name: string, { id, block, files, staged }: Ancestor, file: string): void {
-    if (!Object.hasOwn(files, file)) {
-      throw new ExperimentError(
-        `The run ${id} of ${block} has no file ${file} to select.`,
-        `Check the name, and list it among the "outputs" of ${block}.`,
-      );
-    }
-    const folders = [staged ?? [], runFolder(this.#output, block, id)].flat();
-    this.inputs.set(name, { ...files[file], places: folders.map((folder) => path.join(folder, file)) });
-  }
+  const folders = [staged ?? [], runFolder(output, block, id)].flat();
+  return { ...files[file], places: folders.map((folder) => path.join(folder, file)) };
 }
 
 /** The table is for a program, so its text is exact and not made safe for spreadsheets. */
@@ -195,6 +210,6 @@ function tabulate(name: string, columns: readonly string[], runs: readonly Ances
     const all = { run: id, ...values };
     return Object.fromEntries(columns.map((column) => [column, evaluate(column, all)]));
   });
-  if (/\.json$/i.test(name)) return `${JSON.stringify(rows)}\n`;
-  return stringify([columns, ...rows.map((row) => columns.map((column) => String(row[column])))]);
+  if (/\.json$/i.test(name)) return `${JSON.stringify(rows.map(plainValues))}\n`;
+  return stringify([columns, ...rows.map((row) => columns.map((column) => textOf(row[column])))]);
 }

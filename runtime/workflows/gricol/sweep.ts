@@ -1,8 +1,24 @@
 // Parameterisation. All of it is pure, so that the scout can list a sweep's runs ahead of the program.
 import { hash } from 'node:crypto';
-import { ExperimentError, runId, type Value, type Values } from '../experiments/runs.js';
+import { ExperimentError, keyOf, REPLICATE, runId } from '../experiments/runs.js';
+import {
+  CORES_RULE,
+  DURATION_RULE,
+  MEMORY_RULE,
+  readCores,
+  readDuration,
+  readMemory,
+  type Resources,
+} from '../resources.js';
+import { numberOf, textOf, type Value, type Values } from '../values.js';
 import { holds, UnknownName } from './expression.js';
-import { MOST_RUNS, type Parameterisation, type Range, type Source } from './modules.js';
+import {
+  MOST_RUNS,
+  type Parameterisation,
+  type Range,
+  type Source,
+  type StatedResources,
+} from './modules.js';
 import { pick, type RunSlot, type Slot } from './points.js';
 import { resolve } from './template.js';
 
@@ -13,6 +29,9 @@ export interface Sweep extends Parameterisation {
   readonly uses?: readonly string[];
   /** The solver blocks whose every run starts this sweep once. */
   readonly fedBy?: readonly string[];
+  readonly resources?: StatedResources | undefined;
+  /** How many of each licence the study has. */
+  readonly licences?: Readonly<Record<string, number | string>> | undefined;
 }
 
 /** Gives the rows of one factor of the cross product, from the values that the earlier factors chose. */
@@ -34,9 +53,7 @@ function rangeValues(name: string, range: Range, values: Values): number[] {
   };
   const amount = (key: 'from' | 'to' | 'step' | 'count' | 'random' | 'seed'): number => {
     const value = resolve(range[key] ?? 1, values);
-    return typeof value === 'number'
-      ? value
-      : refuse(`has ${JSON.stringify(value)} for "${key}"`, 'Give a number.');
+    return numberOf(value) ?? refuse(`has ${JSON.stringify(value)} for "${key}"`, 'Give a number.');
   };
   const [from, to, step] = [amount('from'), amount('to'), amount('step')];
   const isRandom = range.random !== undefined;
@@ -71,8 +88,12 @@ function rangeValues(name: string, range: Range, values: Values): number[] {
   return Array.from({ length: count }, (_, index) => (range.whole ? Math.round : tidy)(valueAt(index)) + 0);
 }
 
+export function isRange(source: Source): source is Range {
+  return typeof source === 'object' && 'from' in source;
+}
+
 export function sourceValues(name: string, source: Source, values: Values): Value[] {
-  if (typeof source === 'object' && 'from' in source) return rangeValues(name, source, values);
+  if (isRange(source)) return rangeValues(name, source, values);
   return [source].flat().map((each) => resolve(each, values));
 }
 
@@ -90,15 +111,28 @@ export function zipped(sources: Readonly<Record<string, Source>>, values: Values
   );
 }
 
-/** A run is known by its parameters, so a point that is listed twice runs once. */
-export function distinct(rows: readonly Values[]): Values[] {
-  return [...new Map(rows.map((row) => [JSON.stringify(row), row])).values()];
+/** Rows that were typed twice are replicates. Values that were computed and happen to be equal are one. */
+function rowsOf(group: Readonly<Record<string, Source>>, values: Values): Values[] {
+  const isComputed = (source: Source): boolean => isRange(source) || JSON.stringify(source).includes('${');
+  const rows = zipped(group, values);
+  return Object.values(group).every(isComputed)
+    ? [...new Map(rows.map((row) => [keyOf(row), row])).values()]
+    : rows;
 }
 
-function axesOf({ rows, zip = [], parameters = {} }: Sweep): Axis[] {
+function axesOf({ zip = [], parameters = {} }: Sweep, rows: readonly Values[] | undefined): Axis[] {
   const groups = [...zip, ...Object.entries(parameters).map(([name, source]) => ({ [name]: source }))];
-  const axes = groups.map((group) => (values: Values) => distinct(zipped(group, values)));
+  const axes = groups.map((group) => (values: Values) => rowsOf(group, values));
   return rows ? [() => rows, ...axes] : axes;
+}
+
+/** A run is known by its parameters, so equal ones get one more, which counts them. */
+function numberReplicates(block: string, rows: Values[]): Values[] {
+  const counts = new Map<string, number>();
+  const numbers = rows.map(keyOf).map((key) => counts.set(key, (counts.get(key) ?? 0) + 1).get(key)!);
+  return counts.size === rows.length
+    ? rows
+    : rows.map((row, i) => ({ ...row, [block + REPLICATE]: numbers[i] }));
 }
 
 function* cross([axis, ...rest]: readonly Axis[], values: Values): Generator<Values> {
@@ -113,11 +147,11 @@ export function sweep(block: Sweep, from: Slot): Values[] {
   const rows: Values[] = [];
   let count = 0;
   try {
-    for (const own of cross(axesOf(block), known)) {
+    for (const own of cross(axesOf(block, block.table?.from ? from.rows : block.rows), known)) {
       if (++count > MOST_RUNS) throw tooManyRuns('The sweep has come to', count);
       if (block.where === undefined || holds(block.where, { ...known, ...own })) rows.push(own);
     }
-    return rows;
+    return numberReplicates(block.block, rows);
   } catch (error) {
     if (error instanceof UnknownName && from.isPending) return [];
     if (!(error instanceof ExperimentError)) throw error;
@@ -125,10 +159,44 @@ export function sweep(block: Sweep, from: Slot): Values[] {
   }
 }
 
-export function slotOf({ block, uses = [] }: Sweep, from: Slot, own: Values): RunSlot {
+export function resourcesOf({ block, resources = {}, licences = {} }: Sweep, values: Values): Resources {
+  function read(
+    what: string,
+    given: Value | undefined,
+    reader: typeof readCores,
+    rule: string,
+  ): number | undefined {
+    if (given === undefined) return undefined;
+    const text = textOf(resolve(given, values));
+    const amount = reader(text);
+    if (amount === undefined)
+      throw new ExperimentError(`The block ${block} has "${text}" for ${what}.`, rule);
+    return amount;
+  }
+  const held = Object.entries(resources.licences ?? {}).map(([name, given]) => {
+    const [count, of] = [given, licences[name]].map((each) =>
+      read(`the licence ${name}`, each, readCores, CORES_RULE)!,
+    );
+    if (count > of)
+      throw new ExperimentError(
+        `A run of ${block} needs ${count} licences of ${name}, and the study has ${of}.`,
+        'Ask for fewer, or raise the number under the study\'s "licences".',
+      );
+    return [name, { count, of }];
+  });
+  return {
+    cores: read('its cores', resources.cores, readCores, CORES_RULE),
+    memoryGb: read('its memory', resources.memory, readMemory, MEMORY_RULE),
+    seconds: read('its time', resources.time, readDuration, DURATION_RULE),
+    licences: Object.fromEntries(held),
+  };
+}
+
+export function slotOf(block: Sweep, { constants, settled, isPending, ...from }: Slot, own: Values): RunSlot {
   const parameters = { ...from.parameters, ...own };
-  const identity = { ...parameters, ...pick(from.constants, uses) };
-  return { ...from, parameters, identity, id: runId(block, identity) };
+  const identity = { ...parameters, ...pick(constants, block.uses ?? []) };
+  const resources = block.resources && resourcesOf(block, { ...constants, ...parameters });
+  return { constants, parameters, settled, isPending, identity, resources, id: runId(block.block, identity) };
 }
 
 /**
@@ -149,7 +217,7 @@ export function countRuns(sweeps: readonly Sweep[], constants: Values): Map<stri
     const starts = (each.fedBy ?? []).reduce((sum, block) => sum + counts.get(block)!, 0);
     counts.set(
       each.block,
-      axesOf(each).reduce((product, axis) => product * lengthOf(axis), starts || 1),
+      axesOf(each, each.rows).reduce((product, axis) => product * lengthOf(axis), starts || 1),
     );
   }
   return counts;

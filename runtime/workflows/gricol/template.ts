@@ -1,4 +1,5 @@
-import { ExperimentError, type Value, type Values } from '../experiments/runs.js';
+import { ExperimentError } from '../experiments/runs.js';
+import { textOf, type Value, type Values } from '../values.js';
 import { evaluate } from './expression.js';
 
 /** `$${` stands for `${` itself. */
@@ -24,7 +25,7 @@ export function unclosedHole(): ExperimentError {
 }
 
 /** Values are put in as they are, and never read again as templates. */
-export function fill(template: string, values: Values, spell: (value: Value) => string = String): string {
+export function fill(template: string, values: Values, spell: (value: Value) => string = textOf): string {
   return template.replace(HOLE, (_, expression: string | undefined, closer: string) => {
     if (expression === undefined) return '${';
     if (!closer) throw unclosedHole();
@@ -41,6 +42,6 @@ export function resolve(given: Value, values: Values): Value {
 
 /** Fills a file in any encoding that extends ASCII, and leaves its other bytes as they are. */
 export function fillBytes(skeleton: Buffer, values: Values): Buffer {
-  const spell = (value: Value): string => Buffer.from(String(value)).toString('latin1');
+  const spell = (value: Value): string => Buffer.from(textOf(value)).toString('latin1');
   return Buffer.from(fill(skeleton.toString('latin1'), values, spell), 'latin1');
 }

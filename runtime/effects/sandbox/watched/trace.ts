@@ -338,7 +338,7 @@ export function readTrace(text: string, root: string, upper: string, launcher: s
 /** For a program that the tracer itself has started in `folder`, on the real disk. */
 export function readPlainTrace(text: string, folder: string): Trace {
   const calls = callsIn(text);
-  const reader = new TraceReader('', calls[0]?.id ?? '', folder);
+  const reader = new TraceReader('', '', calls[0]?.id ?? '', folder);
   for (const call of calls) reader.read(call);
   return reader.trace;
 }

@@ -1,0 +1,81 @@
+// When each barrier opens. The main program opens one after all the calls before it, also those of other branches. A
+// task opens one as soon as its own points are there, but the runs behind it must then be known without any result.
+import { countRuns } from '../../../runtime/workflows/gricol/sweep.js';
+import type { StudyFlow } from './flow.js';
+import {
+  allBlocks,
+  type BlockConnection,
+  connectionsInto,
+  inOrder,
+  isProgram,
+  type Study,
+  type StudyBlock,
+} from './model.js';
+
+/** All the calls on both sides are issued at once, also those for the points that the barrier will turn away. */
+const MOST_CALLS = 2000;
+
+/** Adds to `start` every block that `next` leads to. */
+function closure(start: StudyBlock, next: (block: StudyBlock) => StudyBlock[]): StudyBlock[] {
+  const found = new Set([start]);
+  for (const block of found) for (const each of next(block)) found.add(each);
+  return [...found];
+}
+
+/** The barriers that tasks open. */
+export function inferEarlyBarriers(study: Study, flow: StudyFlow): Set<BlockConnection> {
+  const { blocks } = study;
+  const all = allBlocks(blocks);
+  // Which runs a `cancel` spares depends on the order of the branches.
+  if (all.some((block) => block.kind === 'condition' && block.signal.cancel?.length)) return new Set();
+  const counts = countRuns([...flow.sweeps.values()], study.constants);
+  const runsOf = (some: readonly StudyBlock[]): number =>
+    some.reduce((sum, { name }) => sum + (counts.get(name) ?? 0), 0);
+  const before = (block: StudyBlock): StudyBlock[] =>
+    blocks.filter(({ name }) => connectionsInto(block).some(({ from }) => from === name));
+  const needsMain = (block: StudyBlock): boolean =>
+    block.kind === 'cycle' ||
+    (block.kind === 'merge' && block.mode === 'all') ||
+    (block.kind === 'solver' &&
+      (block.receive.length > 0 || block.table?.from !== undefined || isProgram(block)));
+
+  function isEarly(connection: BlockConnection, to: StudyBlock): boolean {
+    const { kind, from, lowest, highest, keep = 1 } = connection;
+    if (kind !== 'barrier' || needsMain(to) || keep > 1 || flow.needingResults.has(connection)) return false;
+    const upstream = closure(
+      blocks.find(({ name }) => name === from)!,
+      before,
+    );
+    const downstream = closure(to, (block) => blocks.filter((each) => before(each).includes(block)));
+    const piped = closure(to, ({ name }) =>
+      blocks.filter(({ after }) => after.some((each) => each.from === name && each.kind === 'pipe')),
+    );
+    const hasOtherBranch = blocks.some(
+      (block) =>
+        ['solver', 'cycle'].includes(block.kind) && !upstream.includes(block) && !downstream.includes(block),
+    );
+    const calls =
+      (lowest ?? highest) === undefined ? runsOf([...upstream, ...piped]) : runsOf(upstream) * runsOf(piped);
+    return (
+      hasOtherBranch &&
+      calls <= MOST_CALLS &&
+      !upstream.some((block) => block.kind === 'cycle') &&
+      !piped.some(({ name }) => flow.needingResults.has(name))
+    );
+  }
+
+  return new Set(blocks.flatMap((to) => to.after.filter((connection) => isEarly(connection, to))));
+}
+
+/** For each block, how many barriers the main program has opened before the last of its points comes. */
+export function inferStages(
+  blocks: readonly StudyBlock[],
+  early: ReadonlySet<BlockConnection>,
+): Map<string, number> {
+  const stages = new Map<string, number>();
+  const stageBehind = (each: BlockConnection): number =>
+    stages.get(each.from)! + Number(each.kind === 'barrier' && !early.has(each));
+  for (const block of inOrder(blocks))
+    stages.set(block.name, Math.max(0, ...connectionsInto(block).map(stageBehind)));
+  return stages;
+}
