@@ -1,9 +1,11 @@
 import type { FileTimeline } from '../effects/files/timeline.js';
+import { mayActOnWorker } from '../manifest.js';
 import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
-import { WriteBack, CallState, WINDOW } from '../shared/slots.js';
+import { Field, WriteBack, CallState, WINDOW } from '../shared/slots.js';
 import {
   GRACE_MS,
+  graceMs,
   SHORTEST_CHAIN,
   FIRST_DEPTH_PER_WORKER,
   WINDOW_BYTES,
@@ -173,10 +175,18 @@ export class CallWindow {
     this.#owners[call.number % WINDOW]!.squashed(call);
   }
 
+  #graceMs({ number, task }: IssuedCall): number {
+    const { setup, slots, workers } = this.#board;
+    // A call that acts on the outside must stop soon, whatever that costs.
+    if (setup.hasDispatcher || mayActOnWorker(task)) return GRACE_MS;
+    const usesPackages = setup.manifest.tasks.some(({ packages, locals }) => packages ?? locals);
+    return usesPackages ? graceMs(workers[slots.get(number, Field.Worker)]?.loadMs.get() ?? 0) : GRACE_MS;
+  }
+
   #stopLingering(): void {
     this.#lingering = this.#lingering.filter((call) => {
       if (!call.dispatched) return false;
-      if (now() - call.squashedAt! >= GRACE_MS) this.#board.cancel(call.number);
+      if (now() - call.squashedAt! >= this.#graceMs(call)) this.#board.cancel(call.number);
       return true;
     });
   }

@@ -135,6 +135,8 @@ export function workerWords(from: WordAllocator) {
     finished: from.array(WINDOW),
     finishedCount: from.word(),
     threadId: from.word(),
+    /** How long it took to load the tasks and their packages. */
+    loadMs: from.word(),
     /** Counts up while its async task leaves the thread idle. */
     pulse: from.word(),
     /** The lock of `native-lock.ts`. */

@@ -18,6 +18,14 @@ export const LONE_CALL_PATIENCE_MS = 20;
 
 /** A squashed call that ends by itself within this time saves its worker a restart. */
 export const GRACE_MS = 30;
+/** A new worker would load its packages, read them and warm them up, which takes some times as long as loading alone. */
+const RESTART_FACTOR = 4;
+const LONGEST_GRACE_MS = 1000;
+
+export function graceMs(loadMs: number): number {
+  return Math.min(Math.max(GRACE_MS, RESTART_FACTOR * loadMs), LONGEST_GRACE_MS);
+}
+
 export const SHORTEST_CHAIN = 16;
 export const FIRST_DEPTH_PER_WORKER = 32;
 /** Beyond this many bytes of inputs, results and versions, only enough calls to feed the workers are issued. */

@@ -41,6 +41,8 @@ export class LocalExecutor implements Executor {
   readonly #api: WorkerApi;
   /** The latest call that was made again because it changed a package. */
   #repeated = -1;
+  /** The latest call was async, and the event loop has had no turn since its end. */
+  #isAfterAsync = false;
   #expectsPrograms = false;
   #loadFailure: string | undefined;
 
@@ -58,6 +60,7 @@ export class LocalExecutor implements Executor {
     this.#prepareSandbox(call);
     // The server may have closed a connection that was kept alive while this thread slept.
     const needsDrain = hasUsedNetwork() || hasEndedNamespaces();
+    if (needsDrain) this.#isAfterAsync = false;
     return needsDrain ? drainEventLoop().then(() => this.#start(call)) : this.#start(call);
   }
 
@@ -81,6 +84,8 @@ export class LocalExecutor implements Executor {
   }
 
   #try(call: number, tries: number): CallState | Promise<CallState> {
+    const isAfterAsync = this.#isAfterAsync;
+    this.#isAfterAsync = false;
     const failure = this.#loadFailure ?? whyUnguarded();
     if (failure !== undefined) {
       this.#board.explain(call, failure);
@@ -88,6 +93,7 @@ export class LocalExecutor implements Executor {
     }
     if (this.#board.slots.get(call, Field.Members) > 0) return runFrame(this.#board, this.#api, call);
     const attempt = new Attempt(this.#board, this.#api, call);
+    if (attempt.task.isAsync && !isAfterAsync) this.#api.packages.noteEventLoop();
     if (attempt.task.isAsync) return this.#tryAsync(attempt, call, tries);
     let value: unknown;
     try {
@@ -106,6 +112,7 @@ export class LocalExecutor implements Executor {
     const insists = needsWorker(task) || (choosesHost && task.requires !== undefined);
     let state = await new AsyncCall(this.#board, attempt, call, insists).run();
     if (state !== CallState.Abandoned && hasSparedTimers()) state = await attempt.trySparedTimers(state);
+    else this.#isAfterAsync = state === CallState.Returned;
     return this.#retry(attempt, state, call, tries);
   }
 

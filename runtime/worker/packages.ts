@@ -147,6 +147,11 @@ export class PackageWatch {
     this.#readers.builtins.keep();
   }
 
+  /** The timers of packages may have run since the last call. */
+  noteEventLoop(): void {
+    this.#settled = undefined;
+  }
+
   /** Comes before other code runs. A patch that stayed could hide a later call's, which the main thread must see. */
   cleanUp(): void {
     if (this.#running) this.undoPatches();
@@ -265,7 +270,7 @@ export class PackageWatch {
   end(task: TaskInfo, tookMs: number, results: Results): boolean {
     const { state, version, claim } = this.#running!;
     if (this.#positions) claim!.writes = this.#positions.end();
-    const [cells, before] = [this.#cells, state.tracked.snapshot];
+    const [cells, before, settled] = [this.#cells, state.tracked.snapshot, this.#settled];
     cells?.stop();
     this.#settled = this.#required = this.#positions = this.#cells = undefined;
     if (state.required.length !== (claim?.required.length ?? 0)) return true;
@@ -287,8 +292,9 @@ export class PackageWatch {
       return true;
     }
     this.#running = undefined;
+    // A call without packages has left those of the task before it alone, unless it has let their timers run.
+    this.#settled = claim ? { state, shared } : task.isAsync ? undefined : settled;
     if (isBrief) return false;
-    this.#settled = { state, shared };
     const { snapshot } = state.tracked;
     if (snapshot && this.#api.packageValues.isActive) this.#api.packageValues.learn(snapshot);
     if (
@@ -328,8 +334,8 @@ export class PackageWatch {
   }
 
   #claim(task: TaskInfo, state: TaskState, prepared: Prepared | undefined): StateClaim | undefined {
-    // An async task lets the timers of packages run, and making a variable may have changed anything.
-    const isSettled = this.#settled?.state === state && !task.isAsync && !task.locals && !prepared?.locals;
+    // Making a variable may have changed anything.
+    const isSettled = this.#settled?.state === state && !task.locals && !prepared?.locals;
     const shared = isSettled
       ? this.#settled!.shared
       : this.#digest(state.tracked, this.#rootsOf(task, state));

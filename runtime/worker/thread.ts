@@ -3,6 +3,7 @@ import { threadId } from 'node:worker_threads';
 import { takeWarning } from '../effects/io/capture.js';
 import { setThreadLock } from '../effects/io/native.js';
 import { PULSE_MS, type Board } from '../shared/board.js';
+import { now } from '../shared/clock.js';
 import { nativeLockOf } from '../shared/native-lock.js';
 import { CallState, Field, Interest } from '../shared/slots.js';
 import { LONG_CALL_MS, SHORT_CALL_MS, CALLS_REMEMBERED, YIELD_MS } from '../shared/policy.js';
@@ -32,7 +33,9 @@ export class Worker {
   }
 
   async run(executor: Executor): Promise<never> {
+    const start = now();
     await executor.load();
+    this.#board.workers[this.#number].loadMs.set(Math.round(now() - start));
     if (!this.#board.setup.manifest.tasks.some(({ isAsync }) => isAsync)) clearInterval(this.#pulse);
     for (let isSpent = false; ;) {
       const call = this.#claim();

@@ -1,6 +1,6 @@
 // Finds the outer variables of functions. The inspector copies every scope round a function, so it is asked once for
 // all those that stand side by side in a module.
-import { positionOf, scriptIdOf, scriptTextOf } from '../../values/codec/layout.js';
+import { neverOptimise, positionOf, scriptIdOf, scriptTextOf } from '../../values/codec/layout.js';
 import type { Harmless } from './catalogue.js';
 import { isNative, sourceText } from './contents.js';
 import type { Closure, Inspector, InspectedScope, Script } from './inspector.js';
@@ -123,6 +123,7 @@ export class Closures {
 
   constructor(options: ClosureOptions) {
     this.#options = options;
+    for (const step of [this.#locate, this.#findAtHome, this.#describe]) neverOptimise(step);
     this.#bindings = new LiveBindings(options, (id, script) => this.#sourceOf(id, script).facts);
   }
 

@@ -1,7 +1,7 @@
 // Tells whether many objects are all as their shapes say. It runs for each call with cold caches, so what it compares
 // lies in flat lists.
 import { types } from 'node:util';
-import { hasFixedLayout, haveSameLayout, mayHaveOddElements } from '../../values/codec/layout.js';
+import { hasFixedLayout, haveSameLayout, mayHaveOddElements, neverOptimise } from '../../values/codec/layout.js';
 import type { Shape, ShapeKey } from './shape.js';
 
 /** One prototype and one list of keys have few layouts, unless each object has its own. */
@@ -33,6 +33,7 @@ export class ShapeCheck {
 
   /** Comes while the shapes are current. */
   constructor(shapes: readonly Shape[]) {
+    neverOptimise(this.#addToGroup);
     const alike = new Map<unknown, LayoutGroup[]>();
     for (const shape of shapes) {
       const { object, keys, descriptors } = shape;

@@ -1,6 +1,7 @@
 // All that some values reach, through closures too: a digest that agrees between threads, and a quick test for change.
 import { types } from 'node:util';
 import { isContext } from 'node:vm';
+import { neverOptimise } from '../../values/codec/layout.js';
 import type { HeldByPackages, PackageValue } from '../../values/packages.js';
 import type { Realm } from '../../values/realm.js';
 import { exportsOfAddOns } from './add-ons.js';
@@ -124,6 +125,8 @@ export class Snapshot implements HeldByPackages {
     this.#readers = readers;
     this.#ownNames = names;
     this.#names = new Set(names);
+    const visitors = [this.#visit, this.#visitContents, this.#visitFunction];
+    for (const step of [...visitors, this.#add, this.#addAll, this.#labelOf]) neverOptimise(step);
     readers.builtins.updateLabels();
     for (const root of roots) this.#add(root);
     const patched = new Set<string>();

@@ -72,5 +72,8 @@ export const hasFixedLayout = asking('HasFastProperties(first)', false);
 /** Frees what this thread no longer uses, now and not when it next runs short. */
 export const collectGarbage = asking('CollectGarbage(0)', false);
 
+/** For code that runs often for a moment and then no more, so that optimising it would cost more than it saves. */
+export const neverOptimise = asking('NeverOptimizeFunction(first)', undefined);
+
 /** The whole text of that script. */
 export const scriptTextOf = asking<string | undefined>('FunctionGetScriptSource(first)', undefined);
