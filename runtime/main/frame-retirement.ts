@@ -159,7 +159,8 @@ export class FrameRetirement {
   }
 
   #losesByCheck(id: number, callMs: number): boolean {
-    return this.#options.inlines && this.#program.packages.costsMoreThan(id, callMs);
+    const stakeMs = this.#runAhead.throttle.policy.stakeMs(id, callMs);
+    return this.#options.inlines && this.#program.packages.costsMoreThan(id, stakeMs);
   }
 
   #deliver({ result, rounds }: FinishedMembers): true | Promise<Resumption> {

@@ -290,7 +290,8 @@ export class Retirement {
     const program = this.#program;
     if (!isReason(ending)) {
       const mayRunInPlace = this.#options.inlines && !this.#insists[id] && !task.unordered;
-      if (mayRunInPlace && program.packages.costsMoreThan(id, slots.tookMs(call)))
+      const stakeMs = this.#runAhead.throttle.policy.stakeMs(id, slots.tookMs(call));
+      if (mayRunInPlace && program.packages.costsMoreThan(id, stakeMs))
         turns.noteDifference(id, call);
       else turns.noteAgreement(id);
       return false;

@@ -154,6 +154,8 @@ const HOPELESS_TASK_MS = 2 * MEMBER_MS;
 /** Nor would it help a chain, so that starts as if it had lost this often already. */
 const CHAIN_LOSSES = 4;
 const SMOOTHING = 0.125;
+/** A round of a loop seldom makes more calls. */
+const CALLS_PER_ROUND = 4;
 /** More calls than this in a stretch that the scout passed over deserve an epoch of their own. */
 const LONGEST_GAP = 8;
 /** A guarded call must take this much longer than the others before the scout waits for its condition. */
@@ -201,6 +203,9 @@ export class Policy {
   readonly #statedMs: readonly number[];
   readonly #workMs: number[];
   readonly #gainMs: number[];
+  /** The tasks of the latest few calls. */
+  readonly #latestTasks: number[] = [];
+  #calls = 0;
   #debtMs = 0;
   #nappedMs = 0;
   #losses = 0;
@@ -226,6 +231,16 @@ export class Policy {
   /** The recent duration of the task on a worker. It is infinite until it is known. */
   workMs(task: number): number {
     return this.#workMs[task];
+  }
+
+  /**
+   * The time that a call of the task puts at stake if it runs in place. It may hold up the longer calls between which
+   * it comes, as where it adds their results to a total.
+   */
+  stakeMs(task: number, callMs: number): number {
+    let longest = callMs;
+    for (const other of this.#latestTasks) if (other !== task) longest = Math.max(longest, this.#workMs[other]);
+    return longest;
   }
 
   /** Waiting for the scout pays only for as long as a call of one of these tasks would take in place. */
@@ -256,6 +271,7 @@ export class Policy {
 
   /** `workMs` is 0 for a call that ran in place after all. */
   record(task: number, workMs: number, busyMs: number, sleptMs: number): void {
+    this.#latestTasks[this.#calls++ % CALLS_PER_ROUND] = task;
     this.#workMs[task] = smooth(this.#workMs[task], workMs);
     this.#gainMs[task] = smooth(this.#gainMs[task], workMs - busyMs);
     this.#smallInARow = this.isSmall(task) ? this.#smallInARow + 1 : 0;
@@ -264,6 +280,7 @@ export class Policy {
 
   /** For a frame that starts with `task`. `callMs` is 0 if its members run in place after all. */
   recordFrame(task: number, size: number, callMs: number, sleptMs: number): void {
+    this.#latestTasks[this.#calls++ % CALLS_PER_ROUND] = task;
     this.#workMs[task] = this.#gainMs[task] = smooth(this.#workMs[task], callMs);
     this.#smallInARow += size;
     this.#settle(size * callMs, size * MEMBER_MS, sleptMs);

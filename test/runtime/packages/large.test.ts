@@ -60,3 +60,16 @@ test('an async call stays on its worker unless its package really imports anothe
   t.deepEqual(places.slice(0, 3), Array(3).fill('worker'));
   t.false(places.slice(3).includes('worker'));
 });
+
+test('a short call that adds to a total does not send the long calls of its loop back', async (t) => {
+  const main = `/** @task */
+    function slow(n: number) { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100); return n; }
+    /** @task */
+    function add(total: number, n: number) { return p.add(total, n); }
+    let total = 0;
+    for (let n = 0; n < 12; n++) total = add(total, slow(n));
+    console.log(total);`;
+  const { output, places } = await run({ 'index.js': 'export const add = (a, b) => a + b;' }, main);
+  t.is(output, '66\n');
+  t.false(places.includes('keepsDiffering'), places.join());
+});

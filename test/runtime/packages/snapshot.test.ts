@@ -128,3 +128,16 @@ test.serial('functions without variables of their own, and fixed imports, cost n
   digest();
   t.is(questions, 0);
 });
+
+test.serial('the grammar of css-tree counts wherever it may differ from its definition', async (t) => {
+  const { fork, createLexer } = await import(pathToFileURL(join(projectRoot, 'node_modules/css-tree/lib/index.js')).href);
+  const digestOf = (root, names: string[] = []) => new TrackedState(readers, names).digest([root]);
+  const [a, b] = ['<length>', '<color>'].map((size) => ({ properties: { size } }));
+  t.not(digestOf(createLexer(a)), digestOf(createLexer(b)));
+  const syntax = fork(a);
+  t.not(digestOf(syntax), digestOf(fork(b)));
+  const tracked = new TrackedState(readers, ['lexer']);
+  const first = tracked.digest([syntax]);
+  delete syntax.lexer.properties.size;
+  t.not(tracked.digest([syntax]), first);
+});
