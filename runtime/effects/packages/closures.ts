@@ -2,13 +2,14 @@
 // all those that stand side by side in a module.
 import { neverOptimise, positionOf, scriptIdOf, scriptTextOf } from '../../values/codec/layout.js';
 import type { Harmless } from './catalogue.js';
-import { isNative, sourceText } from './contents.js';
+import { isBound, isNative, sourceText } from './contents.js';
 import type { Closure, Inspector, InspectedScope, Script } from './inspector.js';
 import { LiveBindings } from './live-bindings.js';
 import type { FunctionFacts, Link, ScriptFacts } from './scopes.js';
 
 export const ABSENT = Symbol('absent');
 
+const BOUND_SLOTS = ['[[TargetFunction]]', '[[BoundThis]]', '[[BoundArgs]]'];
 const SMALL_FUNCTION = 1000;
 /** A bundle that is loaded from stored bytecode keeps the name that the build gave it. */
 const PRECOMPILED = 'superscalar/dist/runtime/';
@@ -118,6 +119,7 @@ export class Closures {
   readonly #options: ClosureOptions;
   readonly #sources = new Map<string, ScriptSource>();
   readonly #bindings: LiveBindings;
+  readonly #bound = new WeakMap<object, unknown[]>();
   #walk = 0;
   #known = new WeakMap<object, WrittenVariables | Foreign>();
 
@@ -143,8 +145,16 @@ export class Closures {
     return this.#known.get(fn)!;
   }
 
+  /** The target, the receiver and the arguments of a bound function. Comes after `prepare`. */
+  bindingOf(fn: Function): unknown[] {
+    return this.#bound.get(fn)!;
+  }
+
   /** Reads the closures of functions that are about to be asked for, which costs far less than one by one. */
   prepare(functions: readonly Function[]): void {
+    const bound = functions.filter((fn) => !this.#bound.has(fn) && isBound(sourceText(fn)));
+    const slots = this.#options.inspector.slotsOfAll(bound, BOUND_SLOTS);
+    bound.forEach((fn, index) => this.#bound.set(fn, slots[index]));
     const origins: Origin[] = [];
     for (const fn of functions) {
       const origin = this.#known.has(fn) ? undefined : this.#locate(fn, String(scriptIdOf(fn)));

@@ -37,7 +37,6 @@ const MOST_OBJECTS = 1_000_000;
 const LONGEST_WALK_MS = 20_000;
 /** A look that is broken off loses at most so many closures that it has asked for. */
 const LARGEST_LEVEL = 512;
-const BOUND_SLOTS = ['[[TargetFunction]]', '[[BoundThis]]', '[[BoundArgs]]'];
 const TOKENS_PER_UPDATE = 4096;
 const MODULE_KEYS = new Set(['id', 'path', 'paths', 'filename', 'loaded', 'children', 'parent']);
 
@@ -114,8 +113,6 @@ export class Snapshot implements HeldByPackages {
   #check: ShapeCheck | undefined;
   readonly #replaced = new Set<number>();
   #visited = 0;
-  /** The slots of the bound functions in the present level. */
-  #bound = new Map<object, unknown[]>();
   #byNumber: unknown[] | undefined;
   #hasLexicals = false;
 
@@ -338,10 +335,8 @@ export class Snapshot implements HeldByPackages {
     const functions = level.filter(
       (each): each is Function => typeof each === 'function' && !types.isProxy(each),
     );
-    const bound = functions.filter((fn) => isBound(sourceText(fn)));
-    if (functions.some((fn) => !isNative(sourceText(fn)))) this.#readers.closures().prepare(functions);
-    const slots = bound.length > 0 ? this.#readers.inspector().slotsOfAll(bound, BOUND_SLOTS) : [];
-    this.#bound = new Map(bound.map((fn, index) => [fn, slots[index]]));
+    const isReadable = (text: string): boolean => !isNative(text) || isBound(text);
+    if (functions.some((fn) => isReadable(sourceText(fn)))) this.#readers.closures().prepare(functions);
     for (const object of level) this.#visit(object);
     this.#visited += level.length;
   }
@@ -433,7 +428,7 @@ export class Snapshot implements HeldByPackages {
     const text = sourceText(fn);
     if (isNative(text)) {
       this.hidesState ||= isCompiled(text);
-      const [target, receiver, given = []] = this.#bound.get(fn) ?? [];
+      const [target, receiver, given = []] = isBound(text) ? this.#readers.closures().bindingOf(fn) : [];
       this.#receivers.add(receiver);
       this.#addAll([text, target, receiver, ...Array.from(given as unknown[])]);
       return target !== undefined;
