@@ -291,8 +291,7 @@ export class Retirement {
     if (!isReason(ending)) {
       const mayRunInPlace = this.#options.inlines && !this.#insists[id] && !task.unordered;
       const stakeMs = this.#runAhead.throttle.policy.stakeMs(id, slots.tookMs(call));
-      if (mayRunInPlace && program.packages.costsMoreThan(id, stakeMs))
-        turns.noteDifference(id, call);
+      if (mayRunInPlace && program.packages.costsMoreThan(id, stakeMs)) turns.noteDifference(id, call);
       else turns.noteAgreement(id);
       return false;
     }

@@ -239,7 +239,8 @@ export class Policy {
    */
   stakeMs(task: number, callMs: number): number {
     let longest = callMs;
-    for (const other of this.#latestTasks) if (other !== task) longest = Math.max(longest, this.#workMs[other]);
+    for (const other of this.#latestTasks)
+      if (other !== task) longest = Math.max(longest, this.#workMs[other]);
     return longest;
   }
 

@@ -33,10 +33,9 @@ export class Environment {
     return ABSENT;
   }
 
-  /** Whether the innermost scope has the function under its own name, as it has one that it declares. */
-  declares(fn: Function): boolean {
-    const name: unknown = Reflect.getOwnPropertyDescriptor(fn, 'name')?.value;
-    return typeof name === 'string' && this.#scopes[0]?.[name] === fn;
+  /** Whether the innermost scope has the function under this name. */
+  declares(name: string, fn: Function): boolean {
+    return this.#scopes[0]?.[name] === fn;
   }
 
   /** Another function has these variables. The inspector copies a function's text and members, so a small one is best. */
@@ -60,7 +59,7 @@ const NO_VARIABLES = new Environment(Object, []);
 interface Home {
   readonly environment: Environment;
   /** A function that this run has declared, by which it is told from other runs. */
-  witness?: Function;
+  witness?: readonly [name: string, fn: Function];
 }
 
 export interface ScriptSource {
@@ -178,7 +177,7 @@ export class Closures {
     if (!shared || source.hasRunTwice || shared.environment.valueOf(name) === ABSENT) return environment;
     const { witness } = shared;
     const isSameRun =
-      !source.facts.repeatable.includes(home) || (witness && environment.valueOf(witness.name) === witness);
+      !source.facts.repeatable.includes(home) || (witness && environment.valueOf(witness[0]) === witness[1]);
     return isSameRun ? shared.environment : environment;
   }
 
@@ -213,9 +212,11 @@ export class Closures {
     if (places.length !== 1 || this.#hasRunTwice(source, place, fn)) return false;
     const home = source.homes.get(place.home);
     const isRepeatable = source.facts.repeatable.includes(place.home);
-    const isAtHome = home !== undefined && (!isRepeatable || home.environment.declares(fn));
+    const { declaredAs } = place;
+    const isDeclared = declaredAs !== undefined && home?.environment.declares(declaredAs, fn) === true;
+    const isAtHome = home !== undefined && (!isRepeatable || isDeclared);
     if (!isAtHome && place.free.length > 0) return false;
-    if (isAtHome && isRepeatable) home.witness ??= fn;
+    if (isDeclared) home.witness ??= [declaredAs, fn];
     if (isAtHome && !place.isNested) home.environment.offer(fn);
     this.#known.set(fn, describe(source, places, isAtHome ? home.environment : NO_VARIABLES));
     return true;

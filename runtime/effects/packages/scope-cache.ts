@@ -9,7 +9,7 @@ import type * as Scopes from './scopes.js';
 import { sweepDaily } from './sweep.js';
 
 /** Grows with each change to `ScriptFacts`, or to how they are found. */
-const FORMAT = 6;
+const FORMAT = 7;
 
 const root = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'superscalar');
 const folder = join(root, `scopes-${FORMAT}`);

@@ -24,6 +24,8 @@ export interface FunctionFacts {
   readonly home: number;
   /** It lies deeper than its home, so there may be many of it, but it uses no variable in between. */
   readonly isNested?: true | undefined;
+  /** In a home that may run again: the variable that holds this run's copy of it, and never anything else. */
+  readonly declaredAs?: string | undefined;
   /** For an arrow that uses `this`: the text of the class or function that it is taken from. */
   readonly owner?: readonly [start: number, end: number] | undefined;
   /** The inspector shows no variable that an `import()` of a package gives. */
@@ -199,6 +201,7 @@ export function describeScript(source: string, isModule: boolean, isPackage: boo
       imported,
       home: isNested ? singleHomeAround(outer) : (homes.get(outer) ?? -1),
       isNested: isNested || undefined,
+      declaredAs: homes.has(outer) && !runsOnce(outer) ? holderOf(scope.block, outer)?.name : undefined,
       owner: owner && [owner.start, owner.end],
       importsLate: syntax.lateImporters.has(scope.block) || undefined,
       outline: outlines?.of(scope.block),
@@ -206,6 +209,19 @@ export function describeScript(source: string, isModule: boolean, isPackage: boo
   }
   const exported = describeExports(tree, top, (variable) => evaluates || mayChange(variable));
   return { functions, names: [...syntax.names], repeatable, ...exported };
+}
+
+/** V8 keeps only the variables that some inner function uses. */
+function holderOf(fn: ES.Node, scope: Scope): Variable | undefined {
+  return scope.variables.find(
+    ({ defs, references }) =>
+      defs.length === 1 &&
+      (defs[0].type === 'Variable'
+        ? defs[0].node.init === fn
+        : defs[0].type !== 'Parameter' && defs[0].node === fn) &&
+      references.some((use) => use.from.variableScope !== scope.variableScope) &&
+      references.every((use) => !use.isWrite() || use.writeExpr === fn),
+  );
 }
 
 function visibleFrom(scope: Scope | null): string[] {

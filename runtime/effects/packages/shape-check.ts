@@ -1,7 +1,12 @@
 // Tells whether many objects are all as their shapes say. It runs for each call with cold caches, so what it compares
 // lies in flat lists.
 import { types } from 'node:util';
-import { hasFixedLayout, haveSameLayout, mayHaveOddElements, neverOptimise } from '../../values/codec/layout.js';
+import {
+  hasFixedLayout,
+  haveSameLayout,
+  mayHaveOddElements,
+  neverOptimise,
+} from '../../values/codec/layout.js';
 import type { Shape, ShapeKey } from './shape.js';
 
 /** One prototype and one list of keys have few layouts, unless each object has its own. */

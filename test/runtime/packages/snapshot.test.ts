@@ -94,6 +94,11 @@ const changes: Record<string, [index: string, others?: object]> = {
       return { peek, step }; }
     const [a, b] = [make(), make()]; export const state = [a.peek, a.step, b.peek], change = b.step;`,
   ],
+  'a variable in the second run of a factory that reuses a function of the first': [
+    `let first; function make() { let n = 0; ${helpers(3)} const shared = (first ??= function shared() { return n; });
+      return { get: () => shared, shared, peek: () => [n, shared], step: () => n++ }; }
+    const [a, b] = [make(), make()]; export const state = [a.get, [a.shared], [[b.peek]]], change = b.step;`,
+  ],
   'a variable of a function that is called where it stands, in a loop': [
     `export const state = []; export let change;
     for (var i = 0; i < 2; i++) (function () { let n = 0; ${helpers(3)}
@@ -130,7 +135,9 @@ test.serial('functions without variables of their own, and fixed imports, cost n
 });
 
 test.serial('the grammar of css-tree counts wherever it may differ from its definition', async (t) => {
-  const { fork, createLexer } = await import(pathToFileURL(join(projectRoot, 'node_modules/css-tree/lib/index.js')).href);
+  const { fork, createLexer } = await import(
+    pathToFileURL(join(projectRoot, 'node_modules/css-tree/lib/index.js')).href
+  );
   const digestOf = (root, names: string[] = []) => new TrackedState(readers, names).digest([root]);
   const [a, b] = ['<length>', '<color>'].map((size) => ({ properties: { size } }));
   t.not(digestOf(createLexer(a)), digestOf(createLexer(b)));
