@@ -124,6 +124,7 @@ export class Closures {
 
   constructor(options: ClosureOptions) {
     this.#options = options;
+    // oxlint-disable-next-line typescript/unbound-method -- They are not called here.
     for (const step of [this.#locate, this.#findAtHome, this.#describe]) neverOptimise(step);
     this.#bindings = new LiveBindings(options, (id, script) => this.#sourceOf(id, script).facts);
   }

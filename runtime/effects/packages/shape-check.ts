@@ -38,6 +38,7 @@ export class ShapeCheck {
 
   /** Comes while the shapes are current. */
   constructor(shapes: readonly Shape[]) {
+    // oxlint-disable-next-line typescript/unbound-method -- It is not called here.
     neverOptimise(this.#addToGroup);
     const alike = new Map<unknown, LayoutGroup[]>();
     for (const shape of shapes) {

@@ -55,6 +55,10 @@ export function namesScreen(names: ReadonlySet<string>): boolean {
 }
 
 const { hrtime } = process;
+const cpuUsage = process.cpuUsage.bind(process);
+
+/** On a busy machine the clock runs ahead of the work, and on a large one the processor time of all threads does. */
+const times = (): number[] => [Number(hrtime.bigint()) / 1e6, cpuUsage().user / 1e3];
 
 /** What one thread reads its state with. */
 export interface Readers {
@@ -107,7 +111,7 @@ export class Snapshot implements HeldByPackages {
   readonly #rules = new Set<ObjectRule>();
   readonly #classes = new Map<object | null, { types: Function[]; hasPrivates: boolean }>();
   readonly #hash = process.getBuiltinModule('node:crypto').createHash('sha1');
-  readonly #deadline = hrtime.bigint() + BigInt(LONGEST_WALK_MS * 1e6);
+  readonly #started = times();
   #tokens: (string | number)[] = [];
   /** For all shapes but those that have been replaced, as they may be at each call. */
   #check: ShapeCheck | undefined;
@@ -122,8 +126,10 @@ export class Snapshot implements HeldByPackages {
     this.#readers = readers;
     this.#ownNames = names;
     this.#names = new Set(names);
-    const visitors = [this.#visit, this.#visitContents, this.#visitFunction];
-    for (const step of [...visitors, this.#add, this.#addAll, this.#labelOf]) neverOptimise(step);
+    // oxlint-disable-next-line typescript/unbound-method -- They are not called here.
+    for (const step of [this.#visit, this.#visitContents, this.#visitFunction]) neverOptimise(step);
+    // oxlint-disable-next-line typescript/unbound-method -- They are not called here.
+    for (const step of [this.#add, this.#addAll, this.#labelOf]) neverOptimise(step);
     readers.builtins.updateLabels();
     for (const root of roots) this.#add(root);
     const patched = new Set<string>();
@@ -331,6 +337,8 @@ export class Snapshot implements HeldByPackages {
 
   /** Visits what has been met so far. The inspector is asked about all its functions at once. */
   #visitLevel(): void {
+    if (times().every((ms, index) => ms - this.#started[index] > LONGEST_WALK_MS))
+      throw new Incomparable('holds too much to compare');
     const level = this.#queue.slice(this.#visited, this.#visited + LARGEST_LEVEL);
     const functions = level.filter(
       (each): each is Function => typeof each === 'function' && !types.isProxy(each),
@@ -424,7 +432,6 @@ export class Snapshot implements HeldByPackages {
 
   /** Gives whether its properties count too. */
   #visitFunction(fn: Function): boolean {
-    if (hrtime.bigint() > this.#deadline) throw new Incomparable('holds too much to compare');
     const text = sourceText(fn);
     if (isNative(text)) {
       this.hidesState ||= isCompiled(text);
