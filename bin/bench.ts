@@ -3,10 +3,9 @@ import path from 'node:path';
 import { benchProgram } from './bench/bench.js';
 import { drawReport } from './bench/chart.js';
 import { formatReport } from './bench/table.js';
-import { CompileError } from '../compiler/build/loader/cache.js';
 import { writeOutputs } from '../compiler/build/output.js';
 import { Failure } from '../compiler/diagnostics/failure.js';
-import { formatFailure } from '../compiler/diagnostics/format.js';
+import { announce, failWith } from './trials.js';
 
 export interface BenchFlags {
   readonly workers?: readonly number[];
@@ -35,10 +34,6 @@ function validate(entry: string, { input, json, svg }: BenchFlags): void {
   }
 }
 
-function announce(run: string): void {
-  if (process.stderr.isTTY) process.stderr.write(`\r\x1B[K${run}`);
-}
-
 export async function bench(entry: string, programArguments: string[], flags: BenchFlags): Promise<void> {
   try {
     validate(entry, flags);
@@ -51,13 +46,6 @@ export async function bench(entry: string, programArguments: string[], flags: Be
     if (flags.svg) writeOutputs([{ path: path.resolve(flags.svg), text: drawReport(report) }]);
     if (report.differences.length > 0) process.exitCode = 1;
   } catch (error) {
-    process.exitCode = 1;
-    if (error instanceof CompileError) process.stderr.write(error.message);
-    else if (error instanceof Failure) process.stderr.write(formatFailure(error));
-    else if (error instanceof Error && 'syscall' in error) {
-      const fix =
-        'Each run gets a copy of the working directory. Check that it can be read, and that the temporary directory has room.';
-      process.stderr.write(formatFailure(new Failure(error.message, fix)));
-    } else throw error;
+    failWith(error);
   }
 }

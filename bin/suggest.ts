@@ -1,30 +1,37 @@
-import { Failure } from '../compiler/diagnostics/failure.js';
-import { formatDiagnostics, formatFailure } from '../compiler/diagnostics/format.js';
+import { availableParallelism } from 'node:os';
+import { formatDiagnostics } from '../compiler/diagnostics/format.js';
 import { formatChanges, planChanges, writeChanges } from '../compiler/tools/suggest/changes.js';
-import { formatChoice } from '../compiler/tools/suggest/report.js';
+import { formatSuggestion } from '../compiler/tools/suggest/report.js';
 import { suggestTasks } from '../compiler/tools/suggest/suggest.js';
+import { announce, failWith } from './trials.js';
+
+export interface SuggestFlags {
+  readonly write?: boolean;
+  readonly workers?: number;
+  readonly minSpeedUp?: number;
+  readonly allowEffects?: boolean;
+}
 
 /** Only the diff goes to stdout, so that it can be saved as a patch. */
-export function suggest(entry: string, programArguments: string[], flags: { write?: boolean }): void {
+export async function suggest(entry: string, programArguments: string[], flags: SuggestFlags): Promise<void> {
   try {
-    const { diagnostics, choice } = suggestTasks(entry, programArguments);
+    const workers = flags.workers ?? Math.max(2, availableParallelism());
+    const plan = { ...flags, entry, programArguments, workers };
+    const { diagnostics, suggestion } = await suggestTasks(plan, announce).finally(() => announce(''));
     process.stderr.write(formatDiagnostics(diagnostics));
-    if (!choice) {
+    if (!suggestion) {
       process.exitCode = 1;
       return;
     }
-    console.error(formatChoice(choice));
-    const changes = planChanges(choice.proposals);
+    console.error(formatSuggestion(suggestion));
+    if (!suggestion.offer) return console.error('No tags to propose.');
+    const changes = planChanges(suggestion.offer.proposals);
     process.stdout.write(formatChanges(changes));
     if (flags.write) writeChanges(changes);
-    if (changes.length === 0) console.error('No tags to propose.');
-    else
-      console.error(
-        flags.write ? '\nThe tags are written.' : '\nTo apply this, put --write before the program.',
-      );
+    console.error(
+      flags.write ? '\nThe tags are written.' : '\nTo apply this, put --write before the program.',
+    );
   } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    process.stderr.write(formatFailure(error));
-    process.exitCode = 1;
+    failWith(error);
   }
 }

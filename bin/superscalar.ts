@@ -8,6 +8,7 @@ import type { CheckFlags } from './check.js';
 import { parserOf, withBrokerOptions } from './flags.js';
 import type { ReportFlags } from './report.js';
 import type { WatchFlags } from './watch/watch.js';
+import type { SuggestFlags } from './suggest.js';
 import type { WorkerFlags } from './worker.js';
 
 type RunFlags = Partial<Options> & WatchFlags & { readonly watch?: boolean };
@@ -45,6 +46,17 @@ function parseSlots(text: string): number {
   const count = SETTINGS.workers.parse(text);
   if (!count) throw new InvalidArgumentError('It must be a whole number from 1 to 1024.');
   return count;
+}
+
+function parseTrialWorkers(text: string): number {
+  const count = SETTINGS.workers.parse(text) ?? 0;
+  if (count < 2) throw new InvalidArgumentError('It must be a whole number from 2 to 1024.');
+  return count;
+}
+
+function parseSpeedUp(text: string): number {
+  if (!/^\d+(\.\d+)?$/.test(text)) throw new InvalidArgumentError('It must be a number such as 1.5.');
+  return Number(text);
 }
 
 const cli = new Command('superscalar')
@@ -180,13 +192,20 @@ cli
 
 cli
   .command('suggest')
-  .description('profile one run of a program, and propose tags for it as a diff')
+  .description('find tags that make a program faster, try them, and print them as a diff')
   .argument('<program>', 'the file that starts the program')
   .argument('[arguments...]', 'passed to the program, options too')
   .option('--write', 'apply the diff')
+  .option(
+    '--workers <count>',
+    'worker threads in the trials (default: one per core, and at least 2)',
+    parseTrialWorkers,
+  )
+  .option('--min-speed-up <factor>', 'the least measured speed-up to offer (default: 1.1)', parseSpeedUp)
+  .option('--allow-effects', 'let the first run use the network and start programs for real')
   .passThroughOptions()
-  .action(async (entry: string, programArguments: string[], flags: { write?: boolean }) => {
-    (await import('./suggest.js')).suggest(entry, programArguments, flags);
+  .action(async (entry: string, programArguments: string[], flags: SuggestFlags) => {
+    await (await import('./suggest.js')).suggest(entry, programArguments, flags);
   });
 
 cli

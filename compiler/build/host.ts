@@ -31,7 +31,7 @@ export function createHost(
     if (LIBRARY.has(fileName)) return LIBRARY.get(fileName);
     if (fileName === generated?.fileName) return generated.text;
     inputs.willRead(fileName);
-    return ts.sys.readFile(fileName);
+    return inputs.texts.get(fileName) ?? ts.sys.readFile(fileName);
   }
 
   return {

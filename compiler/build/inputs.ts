@@ -29,6 +29,9 @@ function ask(question: DiskQuestion, file: string): string {
 export class BuildInputs {
   private readonly seen = new Map<string, BuildObservation>();
 
+  /** `texts` stand in for the contents of some source files, by their real paths. */
+  constructor(readonly texts: ReadonlyMap<string, string> = new Map()) {}
+
   isFile(file: string): boolean {
     return this.observe('kind', file) === 'file';
   }

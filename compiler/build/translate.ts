@@ -1,3 +1,4 @@
+import type { readAnnotations } from '../annotations/read.js';
 import { analyseTasks, compile } from '../compile.js';
 import { hasErrors, invalidOutput } from '../diagnostics/catalogue.js';
 import type { Compilation } from '../types.js';
@@ -11,8 +12,12 @@ export type Language = 'js' | 'ts';
 
 export const UNCHANGED: Compilation = { diagnostics: [], findings: [], edits: new Map() };
 
-/** Runs the compiler, unless the program does not even parse. */
-export function analyse(sources: LoadedProgram, layout: ProgramLayout): Compilation {
+/** Runs the compiler, unless the program does not even parse. `tags` stand in for the written ones. */
+export function analyse(
+  sources: LoadedProgram,
+  layout: ProgramLayout,
+  tags?: ReturnType<typeof readAnnotations>,
+): Compilation {
   const { program, files, reparse, diagnostics, workflow } = sources;
   // The tasks of a workflow are written to run whole.
   const outlining = workflow ? undefined : { reparse, splitsFunctions: true };
@@ -23,7 +28,7 @@ export function analyse(sources: LoadedProgram, layout: ProgramLayout): Compilat
           program,
           files,
           layout,
-          analyseTasks(program, files, undefined, layout.isLibrary, outlining),
+          analyseTasks(program, files, tags, layout.isLibrary, outlining),
           workflow,
         ),
         sources,

@@ -2,9 +2,14 @@ import path from 'node:path';
 import test from 'ava';
 import { inferPaths } from '../../compiler/tools/suggest/paths.js';
 import { Probe } from '../../runtime/plugins/suggest/probe.js';
-import type { ObservedAccess, FileSample, ProbedFunction } from '../../runtime/plugins/suggest/types.js';
+import type { ObservedAccess, FileSample, ProbedCode } from '../../runtime/plugins/suggest/types.js';
 
-const PLAIN: ProbedFunction = { kind: 'plain', inputs: [{ name: 'part', isChanged: true, keys: undefined }] };
+const PLAIN: ProbedCode = {
+  kind: 'plain',
+  isLoop: false,
+  inputs: [{ name: 'part', isChanged: true, keys: undefined }],
+};
+const LOOP: ProbedCode = { kind: 'plain', isLoop: true, inputs: [] };
 
 function call(probe: Probe, id: number, input: unknown, body = (): void => {}): void {
   const frame = --probe.skips[id] < 0 && probe.enter(id, [input]);
@@ -12,19 +17,30 @@ function call(probe: Probe, id: number, input: unknown, body = (): void => {}): 
   if (frame) probe.exit(frame, undefined);
 }
 
+function loop(probe: Probe, id: number, rounds: number, body: (round: number) => void): void {
+  const frame = --probe.skips[id] < 0 && probe.enter(id, []);
+  for (let round = 0; round < rounds; round++) {
+    if (frame) frame.rounds++;
+    body(round);
+  }
+  if (frame) probe.exit(frame);
+}
+
 function sample(values: FileSample['values'], accesses: Record<string, ObservedAccess>): FileSample {
   const absolute = Object.entries(accesses).map(([file, access]) => [path.resolve(file), access] as const);
   return { values, accesses: Object.fromEntries(absolute), directory: process.cwd() };
 }
 
-test('counts calls by caller, a recursive one not at all, and very many nearly', (t) => {
+test('counts calls by caller, a recursive one apart, and very many nearly', (t) => {
   const probe = new Probe([PLAIN, PLAIN]);
   call(probe, 0, 0, () => {
     call(probe, 0, 0, () => {
       for (let i = 0; i < 200_000; i++) call(probe, 1, i);
     });
   });
-  const [outer] = probe.finish().root.children;
+  const { root, observed } = probe.finish();
+  const [outer] = root.children;
+  t.is(observed[0].innerCalls, 1);
   t.is(outer.calls, 1);
   t.is(outer.children.length, 1);
   t.true(outer.children[0].calls > 195_000 && outer.children[0].calls <= 200_000);
@@ -39,12 +55,40 @@ test('sees a chain through overlapping ranges and files, and none through disjoi
     call(probe, 2, i, () => (['read', 'write'] as const).forEach((access) => probe.accessed('sum', access)));
   }
   t.deepEqual(
-    probe.finish().functions.map(({ chain, link }) => [chain, link]),
+    probe.finish().observed.map(({ chain, link }) => [chain, link]),
     [
       [1, undefined],
       [8, 'part'],
       [8, 'a file'],
     ],
+  );
+});
+
+test('counts rounds, and sees which loop carries a chain', (t) => {
+  const probe = new Probe([LOOP, LOOP, LOOP, PLAIN]);
+  loop(probe, 0, 2, () => {
+    const data = new Float64Array(4);
+    loop(probe, 1, 3, () => loop(probe, 2, 4, (i) => call(probe, 3, data.subarray(i, i + 1))));
+  });
+  const { root, observed } = probe.finish();
+  t.like(root, { children: [{ calls: 2, children: [{ calls: 6, children: [{ calls: 24 }] }] }] });
+  t.deepEqual(
+    observed.slice(0, 3).map(({ link }) => link),
+    [undefined, 'part', undefined],
+  );
+});
+
+test('calls that differ and change one object are no chain, and calls that are all alike are', (t) => {
+  const fill = { ...PLAIN, inputs: [...PLAIN.inputs, { name: 'row', isChanged: false, keys: undefined }] };
+  const probe = new Probe([fill, fill]);
+  const image = new Uint8Array(8);
+  for (let row = 0; row < 8; row++) {
+    probe.exit(probe.enter(0, [image, row]) as never);
+    probe.exit(probe.enter(1, [image, 0]) as never);
+  }
+  t.deepEqual(
+    probe.finish().observed.map(({ chain }) => chain),
+    [1, 8],
   );
 });
 
@@ -59,7 +103,7 @@ test('weighs cyclic arguments without running getters, and notices a function', 
   };
   input.parts.set('self', input).set('f', Math.abs);
   call(probe, 0, input);
-  t.like(probe.finish().functions[0], {
+  t.like(probe.finish().observed[0], {
     sizes: [{ bytes: 1005 }],
     stuck: { name: 'part', what: 'a function' },
   });

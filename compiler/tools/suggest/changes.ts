@@ -3,11 +3,14 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import MagicString from 'magic-string';
+import { addTo } from '../../collections.js';
 import { Failure } from '../../diagnostics/failure.js';
 import { displayPath } from '../../diagnostics/format.js';
+import { isFn } from '../../syntax.js';
 import type { ts } from '../../typescript.js';
 import type { Proposal } from './choose.js';
-import { addMarker, addToDocComment, anchorOf } from './comments.js';
+import { addMarker, addOnSameLine, addToDocComment, anchorOf } from './comments.js';
+import { wholeStatement } from './subjects.js';
 
 const BOM = '\uFEFF';
 
@@ -17,21 +20,36 @@ export interface ProposedChange {
   readonly after: string;
 }
 
-export function planChanges(proposals: readonly Proposal[]): ProposedChange[] {
+type AddTags = (edits: MagicString, anchor: ts.Node, tags: readonly string[]) => void;
+
+function edit(proposals: readonly Proposal[], toFunction: AddTags, toStatement: AddTags) {
   const edits = new Map<ts.SourceFile, MagicString>();
   const editsOf = (node: ts.Node): MagicString => {
     const file = node.getSourceFile();
     if (!edits.has(file)) edits.set(file, new MagicString(file.text));
     return edits.get(file)!;
   };
+  const markers = new Map<ts.Statement, string[]>();
   for (const { subject, tags } of proposals) {
+    const { node } = subject;
     const lines = ['@task', ...tags.map(({ name, body }) => `@${name} ${body}`)];
-    addToDocComment(editsOf(subject.node), anchorOf(subject.node)!, lines);
+    if (isFn(node)) toFunction(editsOf(node), anchorOf(node)!, lines);
+    else markers.set(wholeStatement(node), lines);
   }
-  for (const loop of new Set(proposals.flatMap(({ speculated }) => speculated))) {
-    addMarker(editsOf(loop), loop, '@speculate');
-  }
-  return [...edits].map(([file, edited]) => {
+  for (const statement of new Set(proposals.flatMap(({ speculated }) => speculated)))
+    addTo(markers, wholeStatement(statement), '@speculate');
+  for (const [statement, tags] of markers) toStatement(editsOf(statement), statement, tags);
+  return [...edits];
+}
+
+/** By file name. The lines keep their numbers, so that what a trial reports holds for the user's files. */
+export function textsToTry(proposals: readonly Proposal[]): Map<string, string> {
+  const edits = edit(proposals, addOnSameLine, addOnSameLine);
+  return new Map(edits.map(([{ fileName }, edited]) => [fileName, edited.toString()]));
+}
+
+export function planChanges(proposals: readonly Proposal[]): ProposedChange[] {
+  return edit(proposals, addToDocComment, addMarker).map(([file, edited]) => {
     const before = readAgain(file);
     return {
       path: path.resolve(file.fileName),

@@ -42,14 +42,19 @@ export function addToDocComment(edits: MagicString, anchor: ts.Node, tags: reado
   }
 }
 
-export function addMarker(edits: MagicString, statement: ts.Node, tag: string): void {
+export function addMarker(edits: MagicString, statement: ts.Node, tags: readonly string[]): void {
   const { text } = statement.getSourceFile();
-  const start = startOf(ts.isLabeledStatement(statement.parent) ? statement.parent : statement);
+  const [start, tag] = [startOf(statement), tags.join(' ')];
   const indent = indentAt(text, start);
   edits.appendLeft(
     start,
     indent === undefined ? `/* ${tag} */ ` : `// ${tag}${lineEndAt(text, start)}${indent}`,
   );
+}
+
+/** Says the same as the other two, and moves no line. */
+export function addOnSameLine(edits: MagicString, anchor: ts.Node, tags: readonly string[]): void {
+  edits.appendLeft(anchor.getStart(), `/* ${tags.join(' ')} */ `);
 }
 
 /** The comments before the node that no blank line parts from it. */

@@ -9,6 +9,12 @@ export interface ProposedPath {
   readonly text: string;
 }
 
+/** One line of a comment, such as `@in {file} left, right`. */
+export interface ProposedTag {
+  readonly name: Direction;
+  readonly body: string;
+}
+
 /** Literal text, and the names of values. */
 type Template = readonly (string | { readonly name: string })[];
 
@@ -22,6 +28,17 @@ const DIRECTIONS: Record<ObservedAccess, Direction> = {
 
 /** Nothing in it can end a template, a comment or a tag. */
 const PLAIN_TEXT = /^[\p{L}\p{N} ./_-]+$/u;
+
+export function tagsOfPaths(paths: readonly ProposedPath[]): ProposedTag[] {
+  return (['in', 'out', 'inout'] as const).flatMap((name) =>
+    ['file', 'dir'].flatMap((kind) => {
+      const texts = paths
+        .filter((each) => each.direction === name && each.kind === kind)
+        .map(({ text }) => text);
+      return texts.length > 0 ? [{ name, body: `{${kind}} ${texts.join(', ')}` }] : [];
+    }),
+  );
+}
 
 /** `isInSource` keeps out of the tags what only this run's arguments put in a path. */
 export function inferPaths(

@@ -1,14 +1,19 @@
-import type { ProbedFunction } from '../../../runtime/plugins/suggest/types.js';
+import type { ProbedCode } from '../../../runtime/plugins/suggest/types.js';
 import { THIS, type Root } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import { isPrimitive } from '../../analysis/builtins.js';
 import { touchedProperties } from '../../analysis/trusted/partial.js';
-import { canBeTask, nameNodeOf } from '../../annotations/targets.js';
+import { readTask } from '../../annotations/read.js';
+import { canBeTask } from '../../annotations/targets.js';
 import type { SourceRange } from '../../annotations/types.js';
 import {
+  ancestorsOf,
   boundNames,
+  findOwn,
   isAsync,
   isFn,
+  isInvocation,
+  isLoop,
   isStatic,
   parametersOf,
   placeOf,
@@ -18,28 +23,101 @@ import {
 } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 
-/** One of the program's functions. Its index among them all is its number in a profile. */
-export interface ProfiledFunction {
+/** A function or a loop of the program that might be a task. Its index among them all is its number in a profile. */
+export interface Subject {
   readonly id: number;
-  readonly node: Fn;
-  readonly name: string | undefined;
+  readonly node: Fn | ts.IterationStatement;
+  /** The one that it would have as a task. */
+  readonly name: string;
   readonly place: SourceRange;
-  /** In the order of `probed.inputs`. */
-  readonly inputs: readonly Root[];
-  readonly probed: ProbedFunction;
+  readonly probed: ProbedCode;
+  /** Of a loop with inputs: the statement of its body before which they are all set. */
+  readonly firstWork?: ts.Statement | undefined;
 }
 
-export function findSubjects(analysis: Analysis): ProfiledFunction[] {
-  const nodes: Fn[] = [];
+export function findSubjects(analysis: Analysis): Subject[] {
+  const isSlight = slightness(analysis);
+  const subjects: Subject[] = [];
   for (const file of analysis.symbols.files) {
     walk(file, (node) => {
-      if (isFn(node)) nodes.push(node);
+      if (isFn(node) && !isSlight(node)) subjects.push(describeFunction(node, subjects.length, analysis));
+      else if (isLoop(node) && !(isSlight(node.statement) && ancestorsOf(node).some(isLoop)))
+        subjects.push(describeLoop(node, subjects.length, analysis));
     });
   }
-  return nodes.map((node, id) => describe(node, id, analysis));
+  return subjects;
 }
 
-function describe(node: Fn, id: number, { symbols, effects }: Analysis): ProfiledFunction {
+/** Whether code is a few steps of arithmetic. That is never a task, and a probe would slow it several times over. */
+function slightness({ callees }: Analysis): (code: ts.Node) => boolean {
+  const known = new Map<ts.Node, boolean>();
+  const takesTime = (node: ts.Node): boolean => {
+    if (!isInvocation(node)) return isLoop(node) || isPause(node) || ts.isTaggedTemplateExpression(node);
+    const called = callees.of(node);
+    return called.length > 0 ? !called.every(isSlight) : !/^Math\.\w+$/.test(node.expression.getText());
+  };
+  const isSlight = (code: ts.Node): boolean => {
+    // A recursion meets the first answer.
+    if (!known.has(code))
+      known.set(code, false).set(code, findOwn(isFn(code) ? code.body : code, takesTime).length === 0);
+    return known.get(code)!;
+  };
+  return isSlight;
+}
+
+export function isPause(node: ts.Node): node is ts.AwaitExpression | ts.YieldExpression {
+  return ts.isAwaitExpression(node) || ts.isYieldExpression(node);
+}
+
+/** Whether the compiler's name for a task is that of the subject, or of a piece of it. */
+export function isTaskOf({ name }: Subject, task: string): boolean {
+  return task === name || task.replace(/\.\d+$/, '') === name;
+}
+
+/** With its labels. */
+export function wholeStatement(statement: ts.Statement): ts.Statement {
+  return ts.isLabeledStatement(statement.parent) ? wholeStatement(statement.parent) : statement;
+}
+
+/** The variables that a loop's tags can name: its own, and the strings that its body makes before any work. */
+function pathsOfRound(loop: ts.IterationStatement, { symbols, effects }: Analysis) {
+  const isString = ({ name }: ts.VariableDeclaration): boolean =>
+    (symbols.checker.getTypeAtLocation(name).flags & ts.TypeFlags.StringLike) !== 0;
+  const makesPaths = (statement: ts.Statement): statement is ts.VariableStatement =>
+    ts.isVariableStatement(statement) &&
+    statement.declarationList.declarations.every(isString) &&
+    findOwn(statement, isPause).length === 0 &&
+    !effects.of(statement).readsFiles;
+  const body = ts.isBlock(loop.statement) ? loop.statement.statements : [loop.statement];
+  const firstWork = body.find((statement) => !makesPaths(statement));
+  const lists = [
+    ...(ts.isForOfStatement(loop) && ts.isVariableDeclarationList(loop.initializer)
+      ? [loop.initializer]
+      : []),
+    ...body
+      .filter((statement) => firstWork && statement.pos < firstWork.pos)
+      .map((each) => (each as ts.VariableStatement).declarationList),
+  ];
+  const names = lists.flatMap(({ declarations }) => declarations.flatMap(({ name }) => boundNames(name)));
+  // The body may hide the loop's own variable, which cannot be read before that declaration.
+  const isSet = (name: ts.Identifier): boolean =>
+    firstWork !== undefined &&
+    symbols.checker.resolveName(name.text, firstWork, ts.SymbolFlags.Value, true) === symbols.named(name);
+  return { firstWork, names: names.filter(isSet).map(({ text }) => text) };
+}
+
+function describeLoop(node: ts.IterationStatement, id: number, analysis: Analysis): Subject {
+  const has = (test: (part: ts.Node) => boolean): boolean => findOwn(node, test).length > 0;
+  const awaits = has((part) => isPause(part) || (ts.isForOfStatement(part) && !!part.awaitModifier));
+  const kind = has(ts.isYieldExpression) ? 'generator' : awaits ? 'async' : 'plain';
+  const { line } = node.getSourceFile().getLineAndCharacterOfPosition(wholeStatement(node).getStart());
+  const place = placeOf(node.getFirstToken()!);
+  const { firstWork, names } = pathsOfRound(node, analysis);
+  const inputs = names.map((name) => ({ name, isChanged: false, keys: undefined }));
+  return { id, node, name: `loop@${line + 1}`, place, probed: { kind, isLoop: true, inputs }, firstWork };
+}
+
+function describeFunction(node: Fn, id: number, { symbols, effects }: Analysis): Subject {
   const thisUses = usesOfThis(node);
   // Before `super()` has returned there is no `this` to look at, and that of a static method is not sent.
   const hasThis =
@@ -57,15 +135,17 @@ function describe(node: Fn, id: number, { symbols, effects }: Analysis): Profile
   };
   const { writes } = effects.summaryOf(node);
   const owner = ts.isConstructorDeclaration(node) ? node.parent : node;
-  const nameNode = canBeTask(node) ? nameNodeOf(node) : owner.name;
+  const { name, place } = canBeTask(node)
+    ? readTask(node, [], symbols.files, symbols.checker, () => undefined)
+    : { name: owner.name?.getText() ?? 'anonymous', place: placeOf(owner.name ?? node.getFirstToken()!) };
   return {
     id,
     node,
-    name: nameNode?.getText(),
-    place: placeOf(nameNode ?? node.getFirstToken() ?? node),
-    inputs,
+    name,
+    place,
     probed: {
       kind: node.asteriskToken ? 'generator' : isAsync(node) ? 'async' : 'plain',
+      isLoop: false,
       inputs: inputs.map((root) => ({
         name: root === THIS ? THIS : root.name,
         isChanged: writes.some((write) => write.root === root && !write.weak),

@@ -1,12 +1,13 @@
-// Watches which paths a program hands to `node:fs`, and which commands it starts.
+// Watches which paths a program hands to `node:fs`, which commands it starts, and whether it loads an add-on.
 import fs from 'node:fs';
-import { listenToFiles, listenToPrograms } from '../../effects/files/hook.js';
+import { listenTo, listenToFiles, listenToPrograms } from '../../effects/files/hook.js';
 import { operandsOf, spellingOf, usesFiles } from '../../effects/files/operands.js';
 import type { ObservedAccess } from './types.js';
 
 export interface FileListener {
   accessed(path: string, access: ObservedAccess): void;
   started(command: string): void;
+  loadedAddOn(): void;
 }
 
 const { statSync } = fs;
@@ -45,6 +46,10 @@ export function watchFiles(listener: FileListener): void {
       return proceed();
     },
   );
+  listenTo(process, 'dlopen', 'sync', (_, proceed) => {
+    listener.loadedAddOn();
+    return proceed();
+  });
   listenToPrograms(({ form, args }, proceed) => {
     const words = form === 'sync' ? args : [(args[0] as { args?: unknown }).args];
     listener.started(

@@ -1,6 +1,6 @@
 // What `superscalar suggest` tells a profiled program, and what it gets back.
 
-/** `this` or a parameter. */
+/** `this` or a parameter. Of a loop, a variable that a tag could name as a path. */
 export interface ProbedInput {
   readonly name: string;
   readonly isChanged: boolean;
@@ -8,15 +8,18 @@ export interface ProbedInput {
   readonly keys: readonly string[] | undefined;
 }
 
-export interface ProbedFunction {
-  /** `async` and `generator` functions leave and come back. Only the former are timed while away. */
+/** A function or a loop. */
+export interface ProbedCode {
+  /** `async` and `generator` code leaves and comes back. Only the former is timed while away. */
   readonly kind: 'plain' | 'async' | 'generator';
+  readonly isLoop: boolean;
   readonly inputs: readonly ProbedInput[];
 }
 
-/** One function, as called from one chain of callers. A recursive call is part of the outermost. */
+/** One function or loop, as reached through one chain of others. A recursive call is part of the outermost. */
 export interface ProbeContext {
   readonly id: number;
+  /** Of a loop, its rounds. */
   calls: number;
   /** The time during which at least one of the calls was under way. */
   ms: number;
@@ -43,10 +46,14 @@ export interface FileSample {
 
 export interface Observed {
   longestMs: number;
+  /** The calls that it made of itself, at any depth. */
+  innerCalls: number;
   /** The calls whose dependences were followed, and the longest chain among them. */
   followed: number;
   chain: number;
-  /** What a call last took from an earlier one. */
+  /** Of a loop: the time of the calls in it that needed something from an earlier round. */
+  carriedMs: number;
+  /** What a call or a round last took from an earlier one. */
   link?: string;
   /** The inputs and the result of some calls. */
   readonly sizes: Size[];
@@ -58,5 +65,8 @@ export interface Observed {
 export interface Profile {
   /** Stands for the whole run. */
   readonly root: ProbeContext;
-  readonly functions: readonly Observed[];
+  readonly observed: readonly Observed[];
+  readonly hasAddOn: boolean;
+  /** A generous estimate of what the probes have added to the run. */
+  readonly overheadMs: number;
 }
