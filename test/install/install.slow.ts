@@ -7,6 +7,7 @@ import { publint } from 'publint';
 import { Cluster } from '../../scripts/harness/cluster.js';
 import { ROOT, Workspace } from '../compiler/workspace.js';
 import { needing } from '../runtime/monitor/tools.js';
+import { followGuide } from './guide.js';
 
 const SCRIPTS = {
   build: 'superscalar build mandelbrot/main.ts --out-dir dist',
@@ -66,45 +67,53 @@ async function useDeployed(t: ExecutionContext, space: Workspace): Promise<void>
   }
 }
 
-test.serial('the packed package is lean, passes publint, and builds and runs a sample', async (t) => {
-  const store = new Workspace(t, {});
-  npm(`pack "${ROOT}."`, store.root);
-  const space = await useInstalled(t, `file:${store.path(store.list('.')[0])}`);
+test.serial(
+  'the packed package is lean, passes publint, runs a sample, and does what the guide says',
+  async (t) => {
+    const store = new Workspace(t, {});
+    npm(`pack "${ROOT}."`, store.root);
+    const archive = store.path(store.list('.')[0]);
+    followGuide(t, archive);
+    const space = await useInstalled(t, `file:${archive}`);
 
-  const installed = 'node_modules/superscalar';
-  const needed =
-    /^(dist\/(bin|compiler|runtime)\/.*|node_modules\/.*|package\.json|\w+\.schema\.json|README\.md|LICENSE)$/;
-  t.deepEqual(
-    space.list(installed).filter((name) => !needed.test(name)),
-    [],
-  );
-  t.deepEqual((await publint({ pkgDir: space.path(installed), pack: false, level: 'warning' })).messages, []);
+    const installed = 'node_modules/superscalar';
+    const needed =
+      /^(dist\/(bin|compiler|runtime)\/.*|node_modules\/.*|package\.json|\w+\.schema\.json|README\.md|LICENSE)$/;
+    t.deepEqual(
+      space.list(installed).filter((name) => !needed.test(name)),
+      [],
+    );
+    t.deepEqual(
+      (await publint({ pkgDir: space.path(installed), pack: false, level: 'warning' })).messages,
+      [],
+    );
 
-  const megabytes =
-    parseInt(execFileSync('du', ['-sk', space.path('node_modules')], { encoding: 'utf8' })) / 1000;
-  t.true(megabytes < 45, `The default install takes ${megabytes} MB.`);
-  t.log(`The default install takes ${megabytes} MB.`);
-  useStudy(t, space);
+    const megabytes =
+      parseInt(execFileSync('du', ['-sk', space.path('node_modules')], { encoding: 'utf8' })) / 1000;
+    t.true(megabytes < 45, `The default install takes ${megabytes} MB.`);
+    t.log(`The default install takes ${megabytes} MB.`);
+    useStudy(t, space);
 
-  space.write({
-    'api.ts': `import { compile } from 'superscalar';
+    space.write({
+      'api.ts': `import { compile } from 'superscalar';
       import type {} from 'superscalar/runtime';
       import type {} from 'superscalar/gel';
       import type {} from 'superscalar/gricol';
       import type {} from 'superscalar/experiments';
       const ok: boolean = compile({ entry: 'mandelbrot/main.ts', outDir: 'dist', write: false }).ok;
       console.log(ok);`,
-    'tsconfig.json': JSON.stringify({
-      compilerOptions: { module: 'NodeNext', outDir: 'out' },
-      files: ['api.ts'],
-    }),
-  });
-  npm('exec superscalar -- build -p .', space.root);
-  t.like(await space.node(['out/api.js']), { stdout: 'true\n', stderr: '' });
+      'tsconfig.json': JSON.stringify({
+        compilerOptions: { module: 'NodeNext', outDir: 'out' },
+        files: ['api.ts'],
+      }),
+    });
+    npm('exec superscalar -- build -p .', space.root);
+    t.like(await space.node(['out/api.js']), { stdout: 'true\n', stderr: '' });
 
-  if (needing('redis-server').path) await useDeployed(t, space);
-  else t.log('Without redis-server, deployment is not tried.');
-});
+    if (needing('redis-server').path) await useDeployed(t, space);
+    else t.log('Without redis-server, deployment is not tried.');
+  },
+);
 
 test.serial('the package installs from a git URL', async (t) => {
   const repository = new Workspace(t, {});

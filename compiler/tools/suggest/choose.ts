@@ -191,7 +191,8 @@ export class Chooser {
     const uses = counters.flatMap((name) => symbols.referencesTo(symbols.named(name)!));
     const isUsed = uses.some(
       (use) =>
-        contains(loop.statement, use) && !ts.findAncestor(use, ts.isStatement)!.getText().startsWith('console.'),
+        contains(loop.statement, use) &&
+        !ts.findAncestor(use, ts.isStatement)!.getText().startsWith('console.'),
     );
     const changesOuter = effects
       .of(loop.statement)
