@@ -33,7 +33,7 @@ for (let n = 0; n < 12; n++) convert(process.argv[3], n, sizes.subarray(n, n + 1
 console.log(process.argv[2], sizes.join());
 `;
 
-test.serial('prints a patch that it has tried, and with --write makes the program parallel', async (t) => {
+test('prints a patch that it has tried, and with --write makes the program parallel', async (t) => {
   const workspace = new Workspace(t, { ...ES_PACKAGE, 'main.ts': MAIN, 'work.ts': WORK, 'in.txt': 'abc' });
   const shown = await workspace.cli(...SUGGEST, '--write', 'main.ts', '--help', 'in.txt');
   t.is(shown.status, 0, shown.stderr);
@@ -62,7 +62,7 @@ console.log(total);
 console.log('took', Date.now() - start);
 `;
 
-test.serial('tags a loop, gives each run the same stdin, and leaves the files alone', async (t) => {
+test('tags a loop, gives each run the same stdin, and leaves the files alone', async (t) => {
   const files = { ...ES_PACKAGE, 'main.ts': LOOP, 'log.txt': 'old', 'done.txt': '' };
   const workspace = new Workspace(t, files);
   const { status, stdout, stderr } = await workspace.node(
@@ -83,7 +83,7 @@ const RECURSION = `function leaves(depth: number): number {
 console.log(leaves(4));
 `;
 
-test.serial('tags a recursive function that is called once, outside the working directory', async (t) => {
+test('tags a recursive function that is called once, outside the working directory', async (t) => {
   const sources = new Workspace(t, { 'main.ts': RECURSION });
   const { stderr } = await new Workspace(t, {}).cli(...SUGGEST, '--write', sources.path('main.ts'));
   t.is(sources.read('main.ts'), `/** @task */\n${RECURSION}`, stderr);
@@ -140,7 +140,7 @@ async function main() {
 void main()
 `;
 
-test.serial('profiles CommonJS, classes, generators, async functions and loops of every form', async (t) => {
+test('profiles CommonJS, classes, generators, async functions and loops of every form', async (t) => {
   const workspace = new Workspace(t, { 'main.ts': SYNTAX });
   const { status, stdout, stderr } = await workspace.cli(
     'suggest',
@@ -153,7 +153,7 @@ test.serial('profiles CommonJS, classes, generators, async functions and loops o
   t.regex(stderr, /loop@28: blocked\n.* 4 rounds of [^]*No tags to propose/);
 });
 
-test.serial('makes no request by itself, and with --allow-effects makes it once', async (t) => {
+test('makes no request by itself, and with --allow-effects makes it once', async (t) => {
   let requests = 0;
   const server = createServer((_, response) => response.end(`${12 * ++requests}`)).listen(0, '127.0.0.1');
   t.teardown(() => void server.close());
@@ -172,7 +172,7 @@ for (let n = 0; n < count; n++) console.log(n, ${SLEEP.slice(0, -1)});
   t.is(requests, 1);
 });
 
-test.serial('stops a program before it writes outside the working directory', async (t) => {
+test('stops a program before it writes outside the working directory', async (t) => {
   const other = new Workspace(t, { 'data.txt': 'kept' });
   const workspace = new Workspace(t, { 'main.cjs': 'require("fs").writeFileSync(process.argv[2], "lost");' });
   const { status, stderr } = await workspace.cli(
@@ -185,7 +185,7 @@ test.serial('stops a program before it writes outside the working directory', as
   t.regex(stderr, /The program writes to .*data\.txt/);
 });
 
-test.serial('proposes nothing for a run that fails', async (t) => {
+test('proposes nothing for a run that fails', async (t) => {
   const workspace = new Workspace(t, {
     'main.ts': 'function fail() { throw new Error("no input"); }\nfail();',
   });
