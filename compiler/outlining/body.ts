@@ -3,9 +3,13 @@ import { ANY_DEPTH, ANY_KEY } from '../../runtime/manifest.js';
 import { THIS, type AccessPath, type Root } from '../analysis/aliases.js';
 import type { Analysis } from '../analysis/analysis.js';
 import { dotted } from '../analysis/builtins.js';
-import { privacyOf } from '../analysis/trusted/moves.js';
+import type { Read } from '../analysis/effects.js';
+import { awaits, privacyOf } from '../analysis/trusted/moves.js';
+import { Updates } from '../analysis/trusted/updates.js';
 import { memoised } from '../collections.js';
 import {
+  accessOn,
+  ancestorsOf,
   calledName,
   callOf,
   callTaking,
@@ -20,6 +24,7 @@ import {
   isLoop,
   isPlainAssignment,
   isThis,
+  nameOfMember,
   walk,
   type CallOrNew,
   type Fn,
@@ -35,17 +40,25 @@ export interface BodyOptions {
   readonly isPerCall: (root: Root) => boolean;
 }
 
+function overlaps(changes: readonly AccessPath[], reads: readonly Read[]): boolean {
+  return changes.some(({ root, keys: [changed = ANY_KEY] }) =>
+    reads.some(
+      ({ root: read, key = changed }) => read === root && [key, ANY_KEY, ANY_DEPTH].includes(changed),
+    ),
+  );
+}
+
 export class Body {
   readonly node: ts.Node;
   readonly options: BodyOptions;
   readonly #analysis: Analysis;
-  /** The bodies of the functions that the task calls. */
-  readonly #callees: Map<Fn, Body>;
+  /** The bodies of the functions that the task calls: on an object of the call's own, and on a shared one. */
+  readonly #callees: Map<Fn, Body[]>;
   #kind: CallKind | undefined;
   #handedOn: Root[] | undefined;
   #updated: readonly AccessPath[] | undefined;
 
-  constructor(node: ts.Node, analysis: Analysis, options: BodyOptions, callees = new Map<Fn, Body>()) {
+  constructor(node: ts.Node, analysis: Analysis, options: BodyOptions, callees = new Map<Fn, Body[]>()) {
     this.node = node;
     this.options = options;
     this.#analysis = analysis;
@@ -77,11 +90,22 @@ export class Body {
     return isInvocation(node) && this.#kindOf(node) === 'work';
   }
 
-  /** A loop that counts is one piece of work, even with changes to memory in it. The runtime tells those apart. */
+  /**
+   * A loop that counts is one piece of work, even with changes to memory in it. The runtime tells those apart. So is
+   * one that goes through a list in each of the task's rounds, if it only adds to totals and collections.
+   */
   isWholeLoop(node: ts.Node): boolean {
     if (!this.#isWorkLoop(node) || this.actsOutside(node)) return false;
     const callsWork = this.#partsOf(node, (part) => this.isWorkCall(part)).length > 0;
-    return !callsWork || !(ts.isForOfStatement(node) || ts.isForInStatement(node));
+    if (!callsWork || !(ts.isForOfStatement(node) || ts.isForInStatement(node))) return true;
+    const hasRounds = !ts.isBlock(this.node) || isLoop(this.node.parent) || isFn(this.node.parent);
+    return hasRounds && this.#onlyAccumulates(node);
+  }
+
+  /** Whether `statement` reads shared memory that `work` changes. */
+  readsChangesOf(work: readonly ts.Node[], statement: ts.Node): boolean {
+    const changed = work.flatMap((node) => this.#changesIn(node));
+    return overlaps(changed, this.#analysis.effects.of(statement).reads);
   }
 
   /** Whether it needs the main thread, as a logger, a connection or a timer does. */
@@ -114,26 +138,42 @@ export class Body {
   dependsOnUpdates(node: ts.Node, skip?: (part: ts.Node) => boolean): boolean {
     const { effects } = this.#analysis;
     const { reads } = skip ? effects.without(node, skip) : effects.of(node);
-    return (this.#updated ??= this.#findUpdated()).some(({ root, keys: [changed = ANY_KEY] }) =>
-      reads.some(
-        ({ root: read, key = changed }) => read === root && [key, ANY_KEY, ANY_DEPTH].includes(changed),
-      ),
-    );
+    return overlaps((this.#updated ??= this.#findUpdated()), reads);
   }
 
-  bodyOf(fn: Fn): Body {
-    if (!this.#callees.has(fn)) {
-      const { symbols } = this.#analysis;
-      const { isPerCall } = this.options;
-      const options = {
-        ...this.options,
-        isPerCall: (root: Root) =>
-          root === THIS || contains(fn, symbols.declarationOf(root)!) || isPerCall(root),
-      };
-      this.#callees.set(fn, new Body(fn.body, this.#analysis, options, this.#callees));
-    }
-    return this.#callees.get(fn)!;
+  bodyOf(fn: Fn, sharesThis = false): Body {
+    const { symbols } = this.#analysis;
+    const isPerCall = (root: Root): boolean =>
+      root === THIS ? !sharesThis : contains(fn, symbols.declarationOf(root)!) || this.options.isPerCall(root);
+    const bodies = this.#callees.get(fn) ?? [];
+    this.#callees.set(fn, bodies);
+    return (bodies[Number(sharesThis)] ??= new Body(
+      fn.body,
+      this.#analysis,
+      { ...this.options, isPerCall },
+      this.#callees,
+    ));
   }
+
+  #changesIn(node: ts.Node): AccessPath[] {
+    return this.#sharedAmong(this.#analysis.effects.of(node).writes.filter(({ weak }) => !weak));
+  }
+
+  /** Whether it changes shared memory, and only in ways that a worker can log. */
+  readonly #onlyAccumulates = memoised((node: ts.Node): boolean => {
+    const { symbols } = this.#analysis;
+    const updates = new Updates(this.#analysis);
+    const isLogged = (place: ts.Node): boolean => {
+      const [access, call] = [accessOn(place), callOf(place)];
+      if (updates.around(place)) return true;
+      if (access) return isLogged(access);
+      return call !== undefined && /^(push|add|set)$/.test(calledName(call) ?? '') && updates.isUnused(call);
+    };
+    const isOnlyLogged = ({ root }: AccessPath): boolean =>
+      root !== THIS && symbols.referencesTo(root).every((use) => !contains(node, use) || isLogged(use));
+    const changes = this.#changesIn(node);
+    return changes.length > 0 && !awaits(node) && changes.every(isOnlyLogged);
+  });
 
   #findUpdated(): AccessPath[] {
     const objects = this.#outsideActsIn(this.node).flatMap((act) => this.#rootOf(headOf(act)) ?? []);
@@ -223,19 +263,35 @@ export class Body {
       const symbol = symbols.named(inner(argument));
       return (symbol && symbols.functionOf(symbol)) ?? [];
     });
-    const kinds = [...own, ...callbacks].flatMap((fn) =>
-      drivers.tasks.has(fn) ? [] : this.bodyOf(fn).#kindOfCall(fn),
-    );
     const isShared = (head: ts.Node): boolean => {
       const root = this.#rootOf(head);
       return root !== undefined && this.isShared(root);
     };
-    if (own.length === 0)
+    const sharesThis = ts.isCallExpression(call) && isAccess(inner(call.expression)) && isShared(headOf(call));
+    const kinds = [...own, ...callbacks].flatMap((fn) =>
+      drivers.tasks.has(fn) ? [] : this.bodyOf(fn, sharesThis && own.includes(fn)).#kindOfCall(fn),
+    );
+    if (own.length === 0 && !this.#callsBack(call))
       kinds.push(kindOfUnseenCall(call, this.#analysis, isShared, this.options.isUnordered));
     if (kinds.includes('work')) return 'work';
     if (kinds.includes('outside')) return 'outside';
     return this.options.countsAllCalls && this.#onlyComputes(call) ? 'work' : 'cheap';
   });
+
+  /** As a vector's `map` does. Each caller writes the callback out, so it is judged there. */
+  #callsBack(call: CallOrNew): boolean {
+    const { symbols } = this.#analysis;
+    const method = this.node.parent;
+    if (!ts.isMethodDeclaration(method) || !this.#callees.has(method as Fn) || ancestorsOf(call).some(isLoop))
+      return false;
+    const symbol = symbols.named(inner(call.expression));
+    const position = method.parameters.findIndex(({ name }) => symbol && symbols.named(name) === symbol);
+    if (position < 0) return false;
+    return symbols.accessesNamed(nameOfMember(method) ?? '').every((use) => {
+      const given = callOf(use)?.arguments?.[position];
+      return given !== undefined && (isFn(inner(given)) || !this.#analysis.callees.of(callOf(use)!).includes(method as Fn));
+    });
+  }
 
   #onlyComputes(call: CallOrNew): boolean {
     const { effects, symbols } = this.#analysis;

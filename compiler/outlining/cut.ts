@@ -271,6 +271,12 @@ export class Cutter implements Cut {
           findOwn(node, isInvocation).some(goesOverData));
       if (!run.some(isCostly)) return;
       while (!isCostly(run[0]) && this.#onlyPrepares(run[0])) run.shift();
+      // A look at a total that the work adds to would make each call wait for the one before.
+      const workEnd = run.findLastIndex(isCostly) + 1;
+      const look = run.findIndex(
+        (node, index) => index >= workEnd && this.#body.readsChangesOf(run.slice(0, workEnd), node),
+      );
+      if (look >= 0) run.length = look;
       const isIdle = (last: ts.Node): boolean =>
         !isCostly(last) &&
         (!this.#usesVariableOf(run.slice(0, -1), last) ||

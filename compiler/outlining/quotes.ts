@@ -37,6 +37,8 @@ export function guardFor(node: ts.Node): Guard | undefined {
     return isInvocation(parent.parent) ? ['((...$ss_all) => $ss_all)(...', ')'] : ['[...', ']'];
   if (ts.isForOfStatement(parent) && !parent.awaitModifier)
     return trial(node, 'Symbol.iterator', (text) => `for (const $ss_each of ${text});`);
+  const first = firstKeyTaken(parent);
+  if (first) return trial(node, undefined, (text) => `let $ss_part; ({ ${first}: $ss_part } = ${text});`);
   if (!ts.isPropertyAccessExpression(parent) || !ts.isIdentifier(parent.name)) return undefined;
   const [call, { text: name }] = [callOf(parent), parent.name];
   // The guard throws before the arguments are evaluated.
@@ -53,11 +55,27 @@ export function guardFor(node: ts.Node): Guard | undefined {
   return trial(node, `'${name}'`, (text) => `${text}.${name}();`);
 }
 
-/** If the value has no method under `key`, a stand-in that is quoted as `node` is gives it to the statement that `use` writes. */
-function trial(node: ts.Node, key: string, use: (text: string) => string): Guard | undefined {
+/** For a statement such as `({ low, high } = value)`, whose error names its first key. */
+function firstKeyTaken(assignment: ts.Node): string | undefined {
+  if (!isAssignment(assignment) || !ts.isObjectLiteralExpression(assignment.left)) return undefined;
+  const keys = assignment.left.properties.map((property) => {
+    const isPlain = ts.isShorthandPropertyAssignment(property)
+      ? property.objectAssignmentInitializer === undefined
+      : ts.isPropertyAssignment(property) && ts.isIdentifier(property.initializer);
+    return isPlain && ts.isIdentifier(property.name!) ? property.name.text : undefined;
+  });
+  return ts.isExpressionStatement(outer(assignment).parent) && keys.every(Boolean) ? keys[0] : undefined;
+}
+
+/**
+ * If the value has no method under `key`, or without a key if it is null or undefined, a stand-in that is quoted as
+ * `node` is gives it to the statement that `use` writes.
+ */
+function trial(node: ts.Node, key: string | undefined, use: (text: string) => string): Guard | undefined {
+  const fails = key ? `typeof $ss_value?.[${key}] !== 'function'` : '($ss_value ?? null) === null';
   const around = (failure: string): Guard => [
-    `(($ss_value) => { if (typeof $ss_value?.[${key}] !== 'function') ${failure} return $ss_value; })($ss.readOnce(`,
-    `, ${key}))`,
+    `(($ss_value) => { if (${fails}) ${failure} return $ss_value; })(${key ? '$ss.readOnce(' : ''}`,
+    key ? `, ${key}))` : ')',
   ];
   if (ts.isAwaitExpression(node))
     return around(
