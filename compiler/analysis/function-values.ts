@@ -150,24 +150,28 @@ export class FunctionValues {
     const keys = new Set(
       uses.flatMap((use) => (accessOn(use) && callOf(accessOn(use)!) && keyOf(accessOn(use)!)) ?? []),
     );
+    const isCalled = uses.some(callOf);
+    return this.keptUnder((key) => isCalled || keys.has(key));
+  });
+
+  /** Those that are kept in a property whose name passes the test, with their fellows in an object literal. */
+  keptUnder(isWanted: (key: string) => boolean): Portable[] {
     const holders = new Set(
       this.#all()
-        .filter((fn) => keys.has(this.#nameOf(fn) ?? ''))
+        .filter((fn) => isWanted(this.#nameOf(fn) ?? ''))
         .map((fn) => holderOf(fn)?.literal ?? fn),
     );
-    const isCalled = uses.some(callOf);
-    const functions = this.#all().filter((fn) => isCalled || holders.has(holderOf(fn)?.literal ?? fn));
-    const members = this.#allMembers().filter(({ use, field }) => {
-      const { parent } = outer(use);
-      return isCalled || keys.has(field?.key ?? nameOfMember(parent as ts.NamedDeclaration) ?? '');
-    });
+    const functions = this.#all().filter((fn) => holders.has(holderOf(fn)?.literal ?? fn));
+    const members = this.#allMembers().filter(({ use, field }) =>
+      isWanted(field?.key ?? nameOfMember(outer(use).parent as ts.NamedDeclaration) ?? ''),
+    );
     return [...functions.flatMap((fn) => this.#portable(fn) ?? []), ...members.flatMap(this.#portablesOf)];
-  });
+  }
 
   /** Those in only these properties, if any are given. */
   withinPart(type: ts.Type, keys: readonly string[] | undefined): Portable[] {
     const { checker } = this.#analysis.symbols;
-    if (keys === undefined || type.isUnion() || type.getCallSignatures().length > 0) return this.within(type);
+    if (keys === undefined || type.isUnion() || this.#isCallable(type)) return this.within(type);
     const fields = fieldsOf(checker.getApparentType(type)).filter(({ name }) => keys.includes(name));
     return [
       ...fields.flatMap((field) => this.within(checker.getTypeOfSymbol(field))),
@@ -181,7 +185,7 @@ export class FunctionValues {
     const found = new Set<Fn>();
     const members: MemberValue[] = [];
     walkHeldTypes(root, this.#analysis.symbols, DEEPEST_TYPE, fieldsOf, (type) => {
-      if (type.getCallSignatures().length > 0) for (const fn of this.#fitting(type)) found.add(fn);
+      if (this.#isCallable(type)) for (const fn of this.#fitting(type)) found.add(fn);
       members.push(...this.#fittingMembers(type), ...this.#storedIn(type));
     });
     return [...[...found].flatMap((fn) => this.#portable(fn) ?? []), ...members.flatMap(this.#portablesOf)];
@@ -193,7 +197,7 @@ export class FunctionValues {
     walkHeldTypes(root, this.#analysis.symbols, DEEPEST_TYPE, fieldsOf, (type) => {
       may ||=
         (type.flags & ts.TypeFlags.Any) !== 0 ||
-        type.getCallSignatures().length > 0 ||
+        this.#isCallable(type) ||
         type.getConstructSignatures().length > 0;
     });
     return may;
@@ -205,6 +209,13 @@ export class FunctionValues {
     const candidates = declaration && isFn(declaration) ? [declaration] : this.#fitting(type);
     const members = this.#fittingMembers(type).flatMap(this.#portablesOf);
     return [...candidates.map(this.#portable), ...members].some((portable) => portable?.goesToWorkers);
+  }
+
+  /** The type `Function`, which JSDoc comments favour, has no signatures. */
+  #isCallable(type: ts.Type): boolean {
+    const isAnyFunction =
+      type.symbol?.name === 'Function' && !this.#analysis.symbols.declarationOf(type.symbol);
+    return isAnyFunction || type.getCallSignatures().length > 0;
   }
 
   #allMembers(): readonly MemberValue[] {
@@ -224,7 +235,7 @@ export class FunctionValues {
     const { checker } = this.#analysis.symbols;
     const constructs = type.getConstructSignatures().length > 0;
     const declaration = type.symbol?.valueDeclaration;
-    if (!constructs && type.getCallSignatures().length === 0) return [];
+    if (!constructs && !this.#isCallable(type)) return [];
     return this.#allMembers().filter(({ use, targets }) => {
       if (ts.isClassLike(targets[0]) !== constructs) return false;
       if (declaration && ts.isMethodSignature(declaration))
@@ -351,7 +362,9 @@ export class FunctionValues {
   }
 
   #nameOf(fn: Fn): string | undefined {
-    return this.#symbolOf(fn)?.name ?? holderOf(fn)?.key;
+    const { parent } = outer(fn);
+    const target = isPlainAssignment(parent) ? inner(parent.left) : undefined;
+    return this.#symbolOf(fn)?.name ?? (target && isAccess(target) ? keyOf(target) : holderOf(fn)?.key);
   }
 
   #symbolOf(fn: Fn): ts.Symbol | undefined {

@@ -33,6 +33,10 @@ function isCodeMember(member: ts.ClassElement): boolean {
   return !isErased(member) && !hasModifier(member, ts.SyntaxKind.AbstractKeyword);
 }
 
+function isJavaScript(node: ts.Node): boolean {
+  return /\.[cm]?jsx?$/.test(node.getSourceFile().fileName);
+}
+
 function fieldsOf(type: Class): ts.PropertyDeclaration[] {
   return type.members
     .filter(isCodeMember)
@@ -83,22 +87,31 @@ export class IncludedClasses {
   includeHeldBy(root: ts.Type): void {
     const { symbols, classes } = this.#side.analysis;
     const propertiesOf = (type: ts.Type): ts.Symbol[] => type.getProperties();
+    if (root.flags & ts.TypeFlags.Any) this.#includeUntyped(() => true);
+    // The classes that may stand in for one of these types have fields of their own.
+    const others: Class[] = [];
     walkHeldTypes(root, symbols, DEEPEST_TYPE, propertiesOf, (type, declaration) => {
       if (this.#walked.has(type)) return false;
       this.#walked.add(type);
-      if (type.flags & ts.TypeFlags.Any) this.#includeUntyped();
+      if (type.flags & ts.TypeFlags.Any) this.#includeUntyped(isJavaScript);
       if (declaration && ts.isClassLike(declaration)) this.include(declaration);
       else if (declaration && isFn(declaration)) this.#includeConstructors((fn) => fn === declaration);
-      if (declaration)
-        for (const implementer of classes.implementersOf(type.symbol)) this.include(implementer);
+      if (declaration) others.push(...classes.implementersOf(type.symbol));
+      if (declaration && ts.isClassLike(declaration)) others.push(...classes.subclassesOf(declaration));
       return true;
     });
+    for (const other of others) {
+      this.include(other);
+      this.includeHeldBy(symbols.checker.getTypeAtLocation(other));
+    }
   }
 
-  /** JavaScript does not say what a value is. A class that derives from a package's would have every worker load that. */
-  #includeUntyped(): void {
+  /**
+   * JavaScript does not say what a value is, and nor does an input of type `any`. A class that derives from a package's
+   * would have every worker load that.
+   */
+  #includeUntyped(isUntyped: (node: ts.Node) => boolean): void {
     const { symbols, callees } = this.#side.analysis;
-    const isUntyped = (node: ts.Node): boolean => /\.[cm]?jsx?$/.test(node.getSourceFile().fileName);
     this.#includeConstructors(isUntyped);
     for (const type of symbols.classes) {
       if (isUntyped(type) && heritageOf(callees.lineageOf(type).at(-1)!) === undefined) this.include(type);

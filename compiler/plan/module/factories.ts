@@ -2,7 +2,9 @@ import type { Portable } from '../../analysis/function-values.js';
 import { whatCannotTravel } from '../../analysis/travel.js';
 import { touchedProperties } from '../../analysis/trusted/partial.js';
 import {
+  accessOn,
   calledName,
+  callOf,
   contains,
   inner,
   isAccess,
@@ -53,7 +55,13 @@ export class Factories {
       const keys = keysOf(uses);
       return keys ? functionValues.withinPart(symbols.checker.getTypeOfSymbol(symbol), keys) : all;
     };
+    // An object of unknown type may hold, at any depth, whatever the code calls by name.
+    const isUnknownObject = (symbol: ts.Symbol): boolean =>
+      (symbols.checker.getTypeOfSymbol(symbol).flags & ts.TypeFlags.Any) !== 0 &&
+      symbols.referencesTo(symbol).some(accessOn);
+    const called = [...parameters, ...reach.variables].some(isUnknownObject) && this.#methodsCalledIn(reach);
     const held = new Set([
+      ...(called ? functionValues.keptUnder((key) => called.has(key)) : []),
       ...[...parameters, ...reach.variables].flatMap(heldBy),
       ...receiverTypes(body.root).flatMap((type) =>
         functionValues.withinPart(type, keysOf(usesOfThis(body.root))),
@@ -127,6 +135,16 @@ export class Factories {
     for (const member of type === node ? statics : [node as ts.ClassElement])
       classes.mentionMember(member, copier.part, node.pos);
     return name;
+  }
+
+  #methodsCalledIn({ parts }: Reach): Set<string | undefined> {
+    const { symbols } = this.#side.analysis;
+    const names = new Set<string | undefined>();
+    const note = (node: ts.Node): void => {
+      if (isAccess(node) && callOf(node) && !symbols.named(node) && !symbols.foreign(node)) names.add(keyOf(node));
+    };
+    for (const { copied } of parts) for (const root of copied) walk(root, note);
+    return names;
   }
 
   /** Tells the functions that this code may call from those that it only hands on, for which a stand-in will do. */
