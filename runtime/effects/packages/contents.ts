@@ -1,6 +1,7 @@
 // What objects hold besides their properties.
 import { types } from 'node:util';
 import { Incomparable, type Inspector } from './inspector.js';
+import { loadParser } from './parser.js';
 
 type Reader = () => readonly unknown[];
 
@@ -32,9 +33,11 @@ export function isBound(text: string): boolean {
   return text.startsWith('function ()') && isNative(text);
 }
 
-/** Whether the text is that of a class which reads a `#private` member, or tests for one. */
+/** Whether the text is that of a class which reads a `#private` member of a finished instance, or tests for one. */
 export function hasPrivateNames(text: string): boolean {
-  return text.startsWith('class') && /\.#[\p{ID_Start}$_]|\W#[\w$]+\s+in\b/u.test(text);
+  if (!text.startsWith('class') || !/\.#[\p{ID_Start}$_]|\W#[\w$]+\s+in\b/u.test(text)) return false;
+  // Most are seen to have a field without a parse.
+  return /\.#[\w$]+[^\w$(]/.test(text) || !loadParser().hasOnlyPrivateSteps(text);
 }
 
 /** A function of WebAssembly is named by its number. */

@@ -5,6 +5,7 @@ import type * as ES from 'estree';
 import { describeExports, linkOf } from './exports.js';
 import { Outlines } from './outlines.js';
 
+export { hasOnlyPrivateSteps } from './private-names.js';
 export { findCallStatements } from './statements.js';
 
 /** A name that stands for what another module exports. With `export *`, both names are `*`. */

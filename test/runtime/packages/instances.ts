@@ -46,6 +46,25 @@ export const instances: Record<string, Case> = {
     task: 'n % 2 ? new p.B(n) : given.n',
     after: 'results.map((each: any) => each.n)',
   },
+  'an instance whose private method is a step of its constructor': {
+    pkg: 'export class A { #fill(n) { this.list = [n]; } constructor(n) { this.#fill(n); } get n() { return this.list[0]; } }',
+    before: 'let given = new p.A(7);',
+    task: 'n % 2 ? new p.A(n) : given.n',
+    after: 'results.map((each: any) => each.n)',
+    remote: 5,
+  },
+  'an instance whose private method is called later': {
+    pkg: 'export class A { #fill(n) { return (this.list = [n]); } constructor(n) { this.#fill(n); } reset() { return this.#fill(0); } }',
+    task: 'new p.A(n)',
+    after: 'results.map((each: any) => each.reset())',
+  },
+  'a shared instance from a package that is required on the spot': {
+    pkg: '',
+    files: { 'make.cjs': 'module.exports = (k) => ({ render: (n) => n * k });' },
+    before: "const renderer = require('p/make.cjs')(2);",
+    task: 'renderer.render(n)',
+    remote: 5,
+  },
   'an instance whose state is in a weak map': {
     pkg: `const held = new WeakMap();
       export class A { constructor(n) { held.set(this, n); } get n() { return held.get(this); } }`,

@@ -1,8 +1,6 @@
-import { createRequire } from 'node:module';
-import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type * as Statements from '../../packages/statements.js';
-import { bypassingView, disk } from '../store/disk.js';
+import { loadParser } from '../../packages/parser.js';
+import { disk } from '../store/disk.js';
 
 type CalledFunction = (...args: never[]) => unknown;
 
@@ -34,17 +32,6 @@ const MOST_PARSED_BYTES = 1 << 20;
 
 /** By the hash of each script. */
 const statements = new Map<string, readonly (readonly [start: number, end: number])[]>();
-
-/** This file is part of several bundles, and each lies somewhere in the package. */
-function loadParser(): typeof Statements {
-  const load = createRequire(import.meta.url);
-  return bypassingView(
-    () =>
-      load(
-        `${dirname(load.resolve('superscalar/runtime'))}/effects/packages/scopes.cjs`,
-      ) as typeof Statements,
-  );
-}
 
 function callStatementsOf(file: string, hash: string): [number, number][] {
   try {
