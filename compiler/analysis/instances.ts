@@ -52,6 +52,8 @@ interface Origins {
   isConstructed: boolean;
   /** By a variable that each worker has for itself, and which leads to its package. */
   isFromLocal: boolean;
+  /** By a package that has no name in the program, as in `require('markdown-it')()`. */
+  isFromRequire: boolean;
 }
 
 interface InstanceFacts {
@@ -87,8 +89,8 @@ export class PackageInstances {
       // An import that only types use is not there when the program runs.
       if (symbols.referencesTo(symbol).length > 0) this.#imports.set(symbol, foreign.module);
     }
-    const candidates = (this.#imports.size > 0 ? declared : [])
-      .map(({ symbol }) => symbol)
+    // What `export default` makes is among them under the names that it is imported by.
+    const candidates = [...new Set(declared.map(({ symbol }) => symbol))]
       .filter((symbol) => !tagged.has(symbol) && this.#canBeShared(symbol));
     for (const symbol of candidates) if (this.#isUsedByHelpers(symbol)) this.shared.add(symbol);
     // So is what has made one, as in `ajv.compile(schema)`.
@@ -149,7 +151,8 @@ export class PackageInstances {
   #canBeShared(symbol: ts.Symbol): boolean {
     const { symbols, constants, drivers } = this.#facts;
     const declaration = symbols.declarationOf(symbol)!;
-    const value = ts.isVariableDeclaration(declaration) ? symbols.initialiserOf(symbol) : undefined;
+    const isConstant = ts.isVariableDeclaration(declaration) || ts.isExportAssignment(declaration);
+    const value = isConstant ? symbols.initialiserOf(symbol) : undefined;
     if (!value || !isInvocation(value) || symbols.isReassigned(symbol) || constants.isCode(symbol))
       return false;
     if (
@@ -157,12 +160,12 @@ export class PackageInstances {
       findOwn(value, (node) => isThis(node) || ts.isAwaitExpression(node)).length > 0
     )
       return false;
+    const { imports, isFromLocal, isFromRequire } = this.#originsOf(value);
+    if (imports.size === 0 && !isFromLocal && !isFromRequire) return false;
     const type = symbols.checker.getTypeOfSymbol(symbol);
     const home = type.symbol?.declarations?.[0];
     const isForeign = type.flags & ts.TypeFlags.Any || !home || packageDeclaring(home) !== undefined;
-    if (isPrimitive(type) || !isForeign || symbols.referencesTo(symbol).some(isFilledInLoop)) return false;
-    const { imports, isFromLocal } = this.#originsOf(value);
-    return imports.size > 0 || isFromLocal;
+    return !isPrimitive(type) && !!isForeign && !symbols.referencesTo(symbol).some(isFilledInLoop);
   }
 
   #isUsedByHelpers(symbol: ts.Symbol): boolean {
@@ -182,7 +185,7 @@ export class PackageInstances {
 
   #originsOf(expression: ts.Node): Origins {
     const { symbols, callees } = this.#facts;
-    const origins = { imports: new Set<ts.Symbol>(), isConstructed: false, isFromLocal: false };
+    const origins: Origins = { imports: new Set(), isConstructed: false, isFromLocal: false, isFromRequire: false };
     const nodes = new Set([expression]);
     const follow = (...next: readonly (ts.Node | undefined)[]): void => {
       for (const node of next) if (node) nodes.add(node);
@@ -197,6 +200,7 @@ export class PackageInstances {
       else if (isInvocation(node)) {
         const foreign = symbols.foreign(node.expression);
         const isOfPackage = foreign !== undefined && isPackage(foreign);
+        origins.isFromRequire ||= isOfPackage && ts.isCallExpression(headOfAccess(node.expression));
         origins.isConstructed ||= isOfPackage && ts.isNewExpression(node);
         follow(node.expression, ...callees.of(node));
         const callee = inner(node.expression);
@@ -213,6 +217,7 @@ export class PackageInstances {
     const { symbols } = this.#facts;
     const fn = symbols.functionOf(symbol);
     if (fn) return [fn];
+    if (ts.isExportAssignment(symbols.declarationOf(symbol)!)) return [symbols.initialiserOf(symbol)];
     const declaration = ts.findAncestor(symbols.declarationOf(symbol), (node) =>
       ts.isBindingElement(node) || ts.isBindingName(node) ? false : true,
     );
@@ -249,6 +254,11 @@ function isDeclaredName(node: ts.Node): node is ts.Identifier {
     ts.isVariableDeclaration(parent) ||
     ts.isBindingElement(parent);
   return declares && parent.name === node && ts.isIdentifier(node);
+}
+
+function headOfAccess(expression: ts.Node): ts.Node {
+  const node = inner(expression);
+  return isAccess(node) ? headOfAccess(node.expression) : node;
 }
 
 function isPrimitiveText(node: ts.Node): boolean {

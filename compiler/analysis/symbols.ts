@@ -41,6 +41,11 @@ const DECLARED =
   ts.SymbolFlags.Enum |
   ts.SymbolFlags.ValueModule;
 
+/** To TypeScript, what `export default` makes of an expression is only a property of its module. */
+function isDeclared({ flags, valueDeclaration: node }: ts.Symbol): boolean {
+  return (flags & DECLARED) !== 0 || (node !== undefined && ts.isExportAssignment(node) && !node.isExportEquals);
+}
+
 export function packageOf(specifier: string): string {
   const parts = specifier.replace(/^node:/, '').split('/');
   return parts.slice(0, specifier.startsWith('@') ? 2 : 1).join('/');
@@ -155,7 +160,7 @@ export class Symbols {
     if (symbol.flags & ts.SymbolFlags.Alias) {
       const target = this.checker.getAliasedSymbol(symbol);
       const isOwn =
-        target.flags & DECLARED && this.declarationOf(target) && !ts.isSourceFile(target.valueDeclaration!);
+        isDeclared(target) && this.declarationOf(target) && !ts.isSourceFile(target.valueDeclaration!);
       // `module.exports = function () {}` gives no name, so the importer's variable holds that function as a value.
       const made = this.declarationOf(target);
       const isNameless = made !== undefined && isPlainAssignment(made) && isFn(inner(made.right));
@@ -171,7 +176,7 @@ export class Symbols {
     if (ts.isIdentifier(node)) {
       const symbol = this.of(node);
       // A parameter property is two things with one name.
-      return symbol && (symbol.flags & DECLARED || ts.isParameter(symbol.valueDeclaration ?? node))
+      return symbol && (isDeclared(symbol) || ts.isParameter(symbol.valueDeclaration ?? node))
         ? symbol
         : undefined;
     }
@@ -185,7 +190,7 @@ export class Symbols {
     if (!target || !(target.flags & ts.SymbolFlags.ValueModule) || !this.declarationOf(target))
       return undefined;
     const member = this.of(node.name);
-    return member && member.flags & DECLARED ? member : undefined;
+    return member && isDeclared(member) ? member : undefined;
   });
 
   /** The module in `const name = await import('./module.js')`. */
@@ -240,7 +245,7 @@ export class Symbols {
     const declaration = this.declarationOf(symbol);
     const home = declaration?.getSourceFile();
     const isPrivate =
-      declaration && symbol.flags & DECLARED && !(this.isTopLevel(symbol) && this.#isExported(symbol));
+      declaration && isDeclared(symbol) && !(this.isTopLevel(symbol) && this.#isExported(symbol));
     return [...texts]
       .map((text) => (isPrivate ? this.#byFile.get(home!)!.get(text) : this.#byText.get(text)))
       .flatMap((names) => (names && this.#byMeaning(names).get(symbol)) ?? [])

@@ -41,12 +41,22 @@ export class TaskScope {
 
   /** Top-level variables of that name in any module, which the task may reach through functions. */
   elsewhere(name: string): ts.Symbol[] {
-    return this.files
-      .flatMap((file) => file.statements.filter(ts.isVariableStatement))
+    const statements = this.files.flatMap((file) => file.statements);
+    const named = (identifier: ts.Identifier | undefined): ts.Symbol | [] =>
+      (identifier?.text === name && this.checker.getSymbolAtLocation(identifier)) || [];
+    const variables = statements
+      .filter(ts.isVariableStatement)
       .flatMap((statement) => statement.declarationList.declarations)
       .flatMap((declaration) => boundNames(declaration.name))
-      .filter((identifier) => identifier.text === name)
-      .flatMap((identifier) => this.checker.getSymbolAtLocation(identifier) ?? []);
+      .flatMap(named);
+    if (variables.length > 0) return variables;
+    // What `export default` makes has only the names that its importers give it.
+    const defaults = statements
+      .filter(ts.isImportDeclaration)
+      .flatMap(({ importClause }) => named(importClause?.name))
+      .map((symbol) => this.resolveAlias(symbol))
+      .filter(({ valueDeclaration }) => valueDeclaration && ts.isExportAssignment(valueDeclaration));
+    return [...new Set(defaults)];
   }
 
   resolveAlias(symbol: ts.Symbol): ts.Symbol {

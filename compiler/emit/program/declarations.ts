@@ -81,6 +81,10 @@ export function addRoot(edit: RootEdit, names: Names, insertions: Insertions): v
     // At the end, since the import that it repeats must still be evaluated in its own place.
     return insertions.wrapInside(imported.file, registerRoot(root, name), `\n${statement}`);
   }
+  if (ts.isExportAssignment(edit.declaration)) {
+    const keeps = `(($ss_value) => { ${registerRoot(root, '$ss_value')}return $ss_value; })(`;
+    return insertions.wrap(edit.declaration.expression, keeps, ')');
+  }
   const name = names.declared(edit.symbol);
   if (name !== undefined && !ts.isExportSpecifier(edit.declaration))
     insertions.wrapInside(moduleAround(edit.declaration), registerRoot(root, name));

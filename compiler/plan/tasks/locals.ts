@@ -1,4 +1,4 @@
-import type { ts } from '../../typescript.js';
+import { ts } from '../../typescript.js';
 import type { SourceCopy } from '../code.js';
 import type { ModulePart, Reach } from '../module/part.js';
 import type { SidePlanner } from '../module/side.js';
@@ -38,8 +38,10 @@ export class LocalVariables {
 
   #initialiserOf(symbol: ts.Symbol): ModulePart<SourceCopy | undefined> {
     if (!this.#initialisers.has(symbol)) {
-      const declaration = this.#side.analysis.symbols.declarationOf(symbol) as ts.VariableDeclaration;
-      const value = declaration.initializer;
+      const declaration = this.#side.analysis.symbols.declarationOf(symbol)!;
+      const value = ts.isExportAssignment(declaration)
+        ? declaration.expression
+        : (declaration as ts.VariableDeclaration).initializer;
       const part = this.#side.later(value ?? declaration, (copier) => value && copier.copy(value));
       this.#initialisers.set(symbol, part);
     }
