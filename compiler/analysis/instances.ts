@@ -90,8 +90,9 @@ export class PackageInstances {
       if (symbols.referencesTo(symbol).length > 0) this.#imports.set(symbol, foreign.module);
     }
     // What `export default` makes is among them under the names that it is imported by.
-    const candidates = [...new Set(declared.map(({ symbol }) => symbol))]
-      .filter((symbol) => !tagged.has(symbol) && this.#canBeShared(symbol));
+    const candidates = [...new Set(declared.map(({ symbol }) => symbol))].filter(
+      (symbol) => !tagged.has(symbol) && this.#canBeShared(symbol),
+    );
     for (const symbol of candidates) if (this.#isUsedByHelpers(symbol)) this.shared.add(symbol);
     // So is what has made one, as in `ajv.compile(schema)`.
     for (const symbol of this.shared) {
@@ -185,7 +186,12 @@ export class PackageInstances {
 
   #originsOf(expression: ts.Node): Origins {
     const { symbols, callees } = this.#facts;
-    const origins: Origins = { imports: new Set(), isConstructed: false, isFromLocal: false, isFromRequire: false };
+    const origins: Origins = {
+      imports: new Set(),
+      isConstructed: false,
+      isFromLocal: false,
+      isFromRequire: false,
+    };
     const nodes = new Set([expression]);
     const follow = (...next: readonly (ts.Node | undefined)[]): void => {
       for (const node of next) if (node) nodes.add(node);

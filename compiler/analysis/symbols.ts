@@ -43,7 +43,9 @@ const DECLARED =
 
 /** To TypeScript, what `export default` makes of an expression is only a property of its module. */
 function isDeclared({ flags, valueDeclaration: node }: ts.Symbol): boolean {
-  return (flags & DECLARED) !== 0 || (node !== undefined && ts.isExportAssignment(node) && !node.isExportEquals);
+  return (
+    (flags & DECLARED) !== 0 || (node !== undefined && ts.isExportAssignment(node) && !node.isExportEquals)
+  );
 }
 
 export function packageOf(specifier: string): string {

@@ -12,6 +12,29 @@ export type ReportProblem = (diagnostic: Diagnostic) => undefined;
 
 const VALUE = ts.SymbolFlags.Value | ts.SymbolFlags.Alias;
 
+export function topLevelVariablesNamed(
+  name: string,
+  files: readonly ts.SourceFile[],
+  checker: ts.TypeChecker,
+): ts.Symbol[] {
+  const statements = files.flatMap((file) => file.statements);
+  const named = (identifier: ts.Identifier | undefined): ts.Symbol | [] =>
+    (identifier?.text === name && checker.getSymbolAtLocation(identifier)) || [];
+  const variables = statements
+    .filter(ts.isVariableStatement)
+    .flatMap((statement) => statement.declarationList.declarations)
+    .flatMap((declaration) => boundNames(declaration.name))
+    .flatMap(named);
+  if (variables.length > 0) return variables;
+  // What `export default` makes has only the names that its importers give it.
+  const defaults = statements
+    .filter(ts.isImportDeclaration)
+    .flatMap(({ importClause }) => named(importClause?.name))
+    .map((symbol) => checker.getAliasedSymbol(symbol))
+    .filter(({ valueDeclaration }) => valueDeclaration && ts.isExportAssignment(valueDeclaration));
+  return [...new Set(defaults)];
+}
+
 /** What the names in one task's tags can mean. */
 export class TaskScope {
   readonly parameters = new Map<string, ts.Symbol>();
@@ -41,22 +64,7 @@ export class TaskScope {
 
   /** Top-level variables of that name in any module, which the task may reach through functions. */
   elsewhere(name: string): ts.Symbol[] {
-    const statements = this.files.flatMap((file) => file.statements);
-    const named = (identifier: ts.Identifier | undefined): ts.Symbol | [] =>
-      (identifier?.text === name && this.checker.getSymbolAtLocation(identifier)) || [];
-    const variables = statements
-      .filter(ts.isVariableStatement)
-      .flatMap((statement) => statement.declarationList.declarations)
-      .flatMap((declaration) => boundNames(declaration.name))
-      .flatMap(named);
-    if (variables.length > 0) return variables;
-    // What `export default` makes has only the names that its importers give it.
-    const defaults = statements
-      .filter(ts.isImportDeclaration)
-      .flatMap(({ importClause }) => named(importClause?.name))
-      .map((symbol) => this.resolveAlias(symbol))
-      .filter(({ valueDeclaration }) => valueDeclaration && ts.isExportAssignment(valueDeclaration));
-    return [...new Set(defaults)];
+    return topLevelVariablesNamed(name, this.files, this.checker);
   }
 
   resolveAlias(symbol: ts.Symbol): ts.Symbol {

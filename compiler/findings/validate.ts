@@ -54,7 +54,8 @@ export function validateNames({ symbols }: Analysis): Diagnostic[] {
 }
 
 function canBeRemade(declaration: ts.Node): boolean {
-  const isVariable = ts.isVariableDeclaration(declaration) && ts.isVariableStatement(declaration.parent.parent);
+  const isVariable =
+    ts.isVariableDeclaration(declaration) && ts.isVariableStatement(declaration.parent.parent);
   if (!isVariable && !ts.isExportAssignment(declaration)) return false;
   return (
     findOwn(declaration, (node) => ts.isAwaitExpression(node) || ts.isYieldExpression(node)).length === 0

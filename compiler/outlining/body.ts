@@ -144,7 +144,9 @@ export class Body {
   bodyOf(fn: Fn, sharesThis = false): Body {
     const { symbols } = this.#analysis;
     const isPerCall = (root: Root): boolean =>
-      root === THIS ? !sharesThis : contains(fn, symbols.declarationOf(root)!) || this.options.isPerCall(root);
+      root === THIS
+        ? !sharesThis
+        : contains(fn, symbols.declarationOf(root)!) || this.options.isPerCall(root);
     const bodies = this.#callees.get(fn) ?? [];
     this.#callees.set(fn, bodies);
     return (bodies[Number(sharesThis)] ??= new Body(
@@ -267,7 +269,8 @@ export class Body {
       const root = this.#rootOf(head);
       return root !== undefined && this.isShared(root);
     };
-    const sharesThis = ts.isCallExpression(call) && isAccess(inner(call.expression)) && isShared(headOf(call));
+    const sharesThis =
+      ts.isCallExpression(call) && isAccess(inner(call.expression)) && isShared(headOf(call));
     const kinds = [...own, ...callbacks].flatMap((fn) =>
       drivers.tasks.has(fn) ? [] : this.bodyOf(fn, sharesThis && own.includes(fn)).#kindOfCall(fn),
     );
@@ -289,7 +292,10 @@ export class Body {
     if (position < 0) return false;
     return symbols.accessesNamed(nameOfMember(method) ?? '').every((use) => {
       const given = callOf(use)?.arguments?.[position];
-      return given !== undefined && (isFn(inner(given)) || !this.#analysis.callees.of(callOf(use)!).includes(method as Fn));
+      return (
+        given !== undefined &&
+        (isFn(inner(given)) || !this.#analysis.callees.of(callOf(use)!).includes(method as Fn))
+      );
     });
   }
 

@@ -1,6 +1,7 @@
 // What a piece leaves in a `@local` variable stays on its worker, where the rest of its call cannot see it.
 import type { Analysis } from '../analysis/analysis.js';
 import type { CodeEffects } from '../analysis/effects.js';
+import { topLevelVariablesNamed } from '../annotations/scope.js';
 import { contains, isFn, isLoop } from '../syntax.js';
 import { ts } from '../typescript.js';
 import type { Cut, Piece } from './types.js';
@@ -11,8 +12,11 @@ export function soleUserOf(
   { pieces, bodies: [body] }: Cut,
   { symbols, effects }: Analysis,
 ): Piece | undefined {
+  const { checker, files } = symbols;
   const meaningAt = (node: ts.Node): ts.Symbol | undefined => {
-    const found = symbols.checker.resolveName(name, node, ts.SymbolFlags.Value, true);
+    const found =
+      checker.resolveName(name, node, ts.SymbolFlags.Value, true) ??
+      topLevelVariablesNamed(name, files, checker).at(0);
     return found && symbols.resolve(found);
   };
   const symbol = meaningAt(body.parent);
@@ -20,8 +24,11 @@ export function soleUserOf(
   const uses = symbols.referencesTo(symbol);
   const holdsUse = (node: ts.Node): boolean => uses.some((use) => contains(node, use));
   const callsUser = ({ calls }: CodeEffects): boolean => [...calls].some(holdsUse);
-  const piece = pieces.find(({ nodes }) =>
-    nodes.some((node) => holdsUse(node) || callsUser(effects.of(node))),
+  // A closure may use it where no call shows that.
+  const isAll = ({ nodes }: Piece): boolean =>
+    (ts.isBlock(body) ? body.statements : [body]).every((statement, index) => statement === nodes[index]);
+  const piece = pieces.find(
+    (each) => isAll(each) || each.nodes.some((node) => holdsUse(node) || callsUser(effects.of(node))),
   );
   if (piece === undefined) return undefined;
   const { nodes }: { nodes: readonly ts.Node[] } = piece;

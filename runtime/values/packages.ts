@@ -174,5 +174,13 @@ export class PackageValues {
 
 function lineageAt(name: number, prototype: object, kind: Kind): Lineage {
   const id = FIRST_PACKAGE_ID + name * KINDS + kind;
-  return { id, prototype, kind, view: undefined, programClass: undefined, privates: [] };
+  return {
+    id,
+    prototype,
+    kind,
+    view: undefined,
+    programClass: undefined,
+    privates: [],
+    asksPackage: () => true,
+  };
 }

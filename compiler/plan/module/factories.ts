@@ -141,7 +141,8 @@ export class Factories {
     const { symbols } = this.#side.analysis;
     const names = new Set<string | undefined>();
     const note = (node: ts.Node): void => {
-      if (isAccess(node) && callOf(node) && !symbols.named(node) && !symbols.foreign(node)) names.add(keyOf(node));
+      if (isAccess(node) && callOf(node) && !symbols.named(node) && !symbols.foreign(node))
+        names.add(keyOf(node));
     };
     for (const { copied } of parts) for (const root of copied) walk(root, note);
     return names;

@@ -8,9 +8,6 @@ export function loadParser(): typeof Parser {
   const load = createRequire(import.meta.url);
   return bypassingView(
     () =>
-      load(
-        `${dirname(load.resolve('superscalar/runtime'))}/effects/packages/scopes.cjs`,
-      ) as typeof Parser,
+      load(`${dirname(load.resolve('superscalar/runtime'))}/effects/packages/scopes.cjs`) as typeof Parser,
   );
 }
-

@@ -31,11 +31,15 @@ export function hasOnlyPrivateSteps(text: string): boolean {
   const members = type.body.body;
   const steps = members.filter((member): member is ES.MethodDefinition => {
     if (member.type !== 'MethodDefinition' || member.value.async || member.value.generator) return false;
-    return member.kind === 'constructor' || (member.kind === 'method' && member.key.type === 'PrivateIdentifier');
+    return (
+      member.kind === 'constructor' || (member.kind === 'method' && member.key.type === 'PrivateIdentifier')
+    );
   });
   const methods = new Set(steps.flatMap(({ key }) => (key.type === 'PrivateIdentifier' ? key.name : [])));
   return (
-    !members.some((member) => !steps.includes(member as ES.MethodDefinition) && hasLaterUse(member, methods, false)) &&
+    !members.some(
+      (member) => !steps.includes(member as ES.MethodDefinition) && hasLaterUse(member, methods, false),
+    ) &&
     !steps.some(({ value }) => [...value.params, value.body].some((part) => hasLaterUse(part, methods, true)))
   );
 }

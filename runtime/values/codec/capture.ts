@@ -228,6 +228,17 @@ function captureTable(table: object, realm: Realm): State {
   return new State(Kind.table, lineage.id);
 }
 
+/** The compiler has not seen which properties a package's getters and setters use. */
+function mayUseOthers(
+  keys: readonly string[],
+  { asksPackage }: Lineage,
+  isOwn: (key: string) => boolean,
+): boolean {
+  return (
+    asksPackage !== undefined && keys.some((key) => !key.startsWith('#') && !isOwn(key) && asksPackage(key))
+  );
+}
+
 /**
  * A shallow snapshot. With `keys`, a plain object or class instance gives only those properties. A state that
  * `borrows` is for use at once: its items may be the array itself.
@@ -250,7 +261,8 @@ export function captureState(value: object, realm: Realm, keys?: readonly string
   const kind = lineage.kind === Kind.error && !isNativeError(value) ? Kind.object : lineage.kind;
   const state = new State(kind, lineage.id);
   if (!isExtensible(value)) state.locks = NOT_EXTENSIBLE;
-  if (kind === Kind.object) state.only = keys;
+  if (kind === Kind.object && keys && !mayUseOthers(keys, lineage, (key) => Object.hasOwn(value, key)))
+    state.only = keys;
   try {
     captureSlots(value, lineage, state, borrows);
     if (lineage.privates.length > 0) capturePrivates(value, lineage, state);
@@ -276,6 +288,8 @@ export function narrowState(state: State, realm: Realm, keys: readonly string[] 
     throw new CannotTravel('an object of which only a part was kept');
   }
   if (!keys || state.kind !== Kind.object) return state;
+  const lineage = lineageById(state.prototypeId, realm);
+  if (mayUseOthers(keys, lineage, (key) => state.keys.includes(key))) return state;
   const isKept = (_: unknown, i: number) => (keys as readonly Key[]).includes(state.keys[i]);
   const narrow = new State(state.kind, state.prototypeId);
   const attributes = state.attributes?.filter(isKept);
@@ -283,7 +297,7 @@ export function narrowState(state: State, realm: Realm, keys: readonly string[] 
   narrow.values = state.values.filter(isKept);
   narrow.attributes = attributes?.some((found) => found !== ORDINARY) ? attributes : undefined;
   narrow.locks = state.locks;
-  narrow.privates = maskPrivates(state.privates, lineageById(state.prototypeId, realm), keys);
+  narrow.privates = maskPrivates(state.privates, lineage, keys);
   narrow.only = keys;
   return narrow;
 }

@@ -23,6 +23,8 @@ export interface Lineage {
   readonly privates: readonly PrivateFields[];
   /** It extends `EventEmitter`, so only those parts of an instance travel that the program's classes have added. */
   readonly emits?: boolean | undefined;
+  /** Set if it is or extends a package's: whether a look-up of the key goes on to that, and so may run a getter there. */
+  readonly asksPackage?: ((key: string) => boolean) | undefined;
 }
 
 interface TypedArrayConstructor {
@@ -126,6 +128,8 @@ function lineageOfClass(programClass: ProgramClass, realm: Realm): Lineage | und
     programClass,
     privates: privates ? [privates, ...base.privates] : base.privates,
     emits: base.emits,
+    asksPackage:
+      base.asksPackage && ((key: string) => !Object.hasOwn(prototype, key) && base.asksPackage!(key)),
   };
   classLineages.set(programClass, lineage);
   return lineage;

@@ -7,7 +7,7 @@ import { captureState } from '../codec/capture.js';
 import { bareViewId } from '../codec/flat.js';
 import { typedArray, typedArrayTag } from '../codec/intrinsics.js';
 import { lineageOf } from '../codec/prototypes.js';
-import { CannotTravel, isObject, Kind, sameState, type State } from '../codec/state.js';
+import { CannotTravel, isObject, sameState, type State } from '../codec/state.js';
 import type { Realm } from '../realm.js';
 
 /** How far the program still trusts a task's stores. */
@@ -162,7 +162,8 @@ class Cutter {
   #copy(holder: object, plan: HolderPlan, parts: ReadonlyMap<unknown, unknown>): unknown {
     const realm = this.#realm;
     const state = captureState(holder, realm, [...plan.others, ...plan.parts.map(([key]) => key)]);
-    if (state.kind !== Kind.object) return MISSING;
+    // Where it is needed whole, a getter could look at the parts that are cut out.
+    if (state.only === undefined) return MISSING;
     const pick = (key: unknown, value: unknown): unknown => (parts.has(key) ? parts.get(key) : value);
     const names = lineageOf(Reflect.getPrototypeOf(holder), realm)!.privates.flatMap(({ names }) => names);
     state.values = state.values.map((value, i) => pick(state.keys[i], value));

@@ -40,6 +40,18 @@ export const instances: Record<string, Case> = {
     task: 'p.make(n)',
     after: 'results.map((each: any) => each.k)',
   },
+  'an instance of which a task names only a getter': {
+    pkg: 'export class A { constructor(n) { this.held = n; } get n() { return this.held; } }',
+    before: 'class B extends p.A {} let given = new p.A(7), derived = new B(8);',
+    task: '[given.n, derived.n]',
+    remote: 5,
+  },
+  'an instance with a getter that looks at what a task updates': {
+    pkg: 'export class A { list = []; get size() { return this.list?.length; } }',
+    before: 'let given = new p.A();',
+    task: '(given.list.push(n), given.size)',
+    after: 'given.list',
+  },
   'an instance with a private field': {
     pkg: 'class A { #n; constructor(n) { this.#n = n; } get n() { return this.#n; } } export class B extends A {}',
     before: 'let given = new p.B(7);',
@@ -61,7 +73,8 @@ export const instances: Record<string, Case> = {
   'a shared instance from a package that is required on the spot': {
     pkg: '',
     files: { 'make.cjs': 'module.exports = (k) => ({ render: (n) => n * k });' },
-    before: "const renderer = require('p/make.cjs')(2);",
+    before: `import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);
+      const renderer = require('p/make.cjs')(2);`,
     task: 'renderer.render(n)',
     remote: 5,
   },

@@ -4,13 +4,9 @@ import * as module from './settings.js';
 import options from './settings.js';
 import { walk } from './walk.js';
 
-/** @task @local distance */
-function measure(steps: number): number {
-  return walk(steps);
-}
-
+// @task @local distance
 for (let steps = 0; steps < 9; steps++) {
   if (steps === 4) options.offset = 2;
   if (steps === 7) module.default.offset = 3;
-  console.log(measure(steps));
+  console.log(walk(steps));
 }
