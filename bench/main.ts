@@ -11,6 +11,8 @@ import { benchMonitor } from './monitor.js';
 import { benchOverhead } from './overhead.js';
 import { benchPackages } from './packages.js';
 import { benchReal, realNames, type RealOptions } from './real/suite.js';
+import { benchWarm, type WarmOptions } from './real/warm.js';
+import { benchWatch, type WatchOptions } from './real/watch.js';
 import { benchSamples, sampleNames, samples } from './samples.js';
 import { benchSizes, type SweepOptions } from './sizes.js';
 import { benchStart } from './start.js';
@@ -50,6 +52,16 @@ suite('real', 'twelve programs made of real libraries: sequential, superscalar, 
     [0.3, 3, 30],
   )
   .action((names: string[], options: RealOptions) => record(benchReal(names, options)));
+
+suite('warm', 'repeated runs of the real programs on warm workers, against cold ones and piscina', 3)
+  .addArgument(someOf('programs', realNames))
+  .option('--seconds <time>', 'the length of the sequential run', Number, 3)
+  .action((names: string[], options: WarmOptions) => record(benchWarm(names, options)));
+
+suite('watch', 'run --watch, warm: from an edit of one input to the end, and of the source to the start', 3)
+  .addArgument(new Argument('[program]', 'which to measure').choices(realNames).default('minify'))
+  .option('--files <count>', 'how many inputs it has', wholeNumber, 1000)
+  .action((name: string, options: WatchOptions) => record(benchWatch(name, options)));
 
 suite('samples', 'each sample: sequential, superscalar, piscina by hand, and the ceiling of the machine', 3)
   .addArgument(someOf('samples', sampleNames))

@@ -37,7 +37,7 @@ const SHORTEST_RACE_S = 1;
 const BEARABLE_LOSS_MS = 50;
 
 /** The libraries are many, and nothing else needs them, so they have a lock file of their own. */
-function prepare(): string {
+export function prepare(): string {
   const folder = join(projectRoot, 'bench/real');
   if (!existsSync(join(folder, 'node_modules')))
     execSync('npm ci --no-audit --no-fund --ignore-scripts', { cwd: folder, stdio: 'inherit' });
@@ -47,7 +47,7 @@ function prepare(): string {
   return workspace;
 }
 
-function argumentsFor(workspace: string, name: string, count: number): string[] {
+export function argumentsFor(workspace: string, name: string, count: number): string[] {
   const folder = join(workspace, 'inputs');
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder);
@@ -56,7 +56,7 @@ function argumentsFor(workspace: string, name: string, count: number): string[] 
 }
 
 /** Gives the number of items for a length in ms. A library speeds up as it warms, so the latest trials count. */
-async function calibrate(workspace: string, name: string, plain: string, longestMs: number) {
+export async function calibrate(workspace: string, name: string, plain: string, longestMs: number) {
   const trials: { count: number; ms: number }[] = [];
   for (
     let count = FEWEST_ITEMS;
@@ -74,12 +74,18 @@ async function calibrate(workspace: string, name: string, plain: string, longest
   };
 }
 
-async function measureProgram(workspace: string, name: string, { seconds, repeats }: RealOptions) {
+/** The files that run it with its types stripped, on piscina, and after `superscalar build`. */
+export async function prepareReal(workspace: string, name: string) {
   const [plain, peer] = ['programs', 'peers'].map((kind) =>
     join(workspace, 'plain/bench/real', kind, `${name}.js`),
   );
   const folder = join(workspace, 'bench/real');
   const built = await buildWithCommand(join(folder, 'programs', `${name}.ts`), join(folder, 'built', name));
+  return { plain, peer, built };
+}
+
+async function measureProgram(workspace: string, name: string, { seconds, repeats }: RealOptions) {
+  const { plain, peer, built } = await prepareReal(workspace, name);
   const countFor = await calibrate(workspace, name, plain, 1000 * Math.max(...seconds));
   const results = [];
   for (const length of seconds) {
