@@ -14,6 +14,7 @@ import {
 import { bypassingView, isBypassing } from '../../runtime/effects/files/store/disk.js';
 import { locate, wholeTree } from '../../runtime/plugins/checkpoint/undo/changes.js';
 import { watchPrograms } from '../../runtime/plugins/checkpoint/undo/programs.js';
+import { registryPath } from '../../runtime/plugins/warm/registry.js';
 import { type Access, type Input, stateOf, writeAccess } from './accesses.js';
 
 const PACKAGES = /[\\/]node_modules([\\/]|$)/;
@@ -29,9 +30,9 @@ export class AccessLogger {
   constructor(file: string, folder: string) {
     const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'superscalar');
     this.#log = fs.openSync(file, 'a');
-    for (const own of [folder, builtFile(), cache, process.env.SUPERSCALAR_CACHE_DIR || cache])
+    for (const own of [folder, registryPath(), builtFile(), cache, process.env.SUPERSCALAR_CACHE_DIR || cache])
       this.ignore(own);
-    for (const name of [process.pid, 'cache', 'warm'])
+    for (const name of [process.pid, 'cache'])
       this.#ignoreStart(join(tmpdir(), `superscalar-${name}-`));
   }
 

@@ -6,6 +6,7 @@ import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { disk } from '../../effects/files/store/disk.js';
 import { describeTerminal } from '../../effects/io/terminal.js';
+import { MARKER } from '../../effects/sandbox/processes.js';
 import type { Plugin } from '../../main/events.js';
 import type { Pool } from '../../main/pool.js';
 import type { ActualCall } from '../../main/program.js';
@@ -63,7 +64,8 @@ export class WarmWorkers implements Plugin {
 
   /** Gives nothing where there can be none. */
   static open(options: RunOptions, workers: number, hasCheckpoint: boolean): WarmWorkers | undefined {
-    if (process.platform === 'win32' || process.permission) return undefined;
+    // A program that a task has started must leave no process behind.
+    if (process.platform === 'win32' || process.permission || process.env[MARKER]) return undefined;
     try {
       return new WarmWorkers(options, workers, hasCheckpoint, openRegistry());
     } catch (error) {

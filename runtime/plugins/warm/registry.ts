@@ -47,7 +47,7 @@ export function isRunning(pid: number): boolean {
 
 export const ownNamespace = (): string => linkTarget('/proc/self/ns/pid');
 
-function registryPath(): string {
+export function registryPath(): string {
   const name = `superscalar-warm-${process.geteuid?.()}`;
   const folder = resolve(tmpdir(), name);
   return Buffer.byteLength(folder) > LONGEST_FOLDER ? join('/tmp', name) : folder;

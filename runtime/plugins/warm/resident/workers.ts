@@ -24,6 +24,7 @@ const EXIT_MS = 200;
 /** The threads of a resident process, and the calls of the run that has them. */
 export class ResidentWorkers {
   readonly #board: Board;
+  readonly #keeper: Keeper;
   readonly #calls: Calls;
   readonly #premises = new Premises();
   readonly #channel = new BroadcastChannel(PREMISES_CHANNEL);
@@ -49,16 +50,19 @@ export class ResidentWorkers {
     };
     const board = (this.#board = new Board(setup, Role.Main));
     board.program.awaits.set(ANY_CALL);
-    const keeper = new Keeper(board, new URL('job-entry.cjs', import.meta.url), () => {});
+    this.#keeper = new Keeper(board, new URL('job-entry.cjs', import.meta.url), () => {});
     this.#turns = new Int32Array(buffers.turns);
-    this.#calls = new Calls(board, keeper, localForm(this.#trips), (message) => this.#pass(message));
+    this.#calls = new Calls(board, this.#keeper, localForm(this.#trips), (message) => this.#pass(message));
     this.#channel.onmessage = (event) =>
       this.#premises.add((event as { data: PremiseNews }).data, this.#run!.context);
-    void this.#stopCancelled(keeper);
+    void this.#stopCancelled();
   }
 
   /** Whether the run would find all that the threads have kept as they found it. */
   fits({ context }: WarmRun): boolean {
+    // A call of the last run could yet load something, which this check would miss.
+    for (const trip of this.#trips.values()) if (this.#threadOf(trip)) this.#board.cancel(trip.call!);
+    this.#keeper.stopCancelled();
     this.#hearThreads();
     return this.#premises.holdIn(context);
   }
@@ -111,10 +115,10 @@ export class ResidentWorkers {
   }
 
   /** A thread asks to be replaced once it has used up one of Node's warnings. */
-  async #stopCancelled(keeper: Keeper): Promise<never> {
+  async #stopCancelled(): Promise<never> {
     for (const { coordinator } = this.#board.futexes; ;) {
       const seen = coordinator.get();
-      keeper.stopCancelled();
+      this.#keeper.stopCancelled();
       await coordinator.sleepAsync(seen);
     }
   }
