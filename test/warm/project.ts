@@ -82,10 +82,9 @@ function render(name: string, counts: Int32Array): Page {
 async function check(name: string): Promise<string> {
   const text = await readFile(name, 'utf8');
   if (text.length % 5 === 0) throw new Error(\`version ${code} of \${words.shout(name)}\`);
-  return words.shout(text).slice(0, 30) + (process.pid === pid);
+  return words.shout(text).slice(0, 30);
 }
 
-const pid = process.pid;
 const names = readdirSync(new URL('../inputs', import.meta.url));
 for (const name of names) {
   const counts = new Int32Array(2);

@@ -3,68 +3,24 @@ import { fileURLToPath } from 'node:url';
 import { BroadcastChannel } from 'node:worker_threads';
 import { setGate } from '../../../effects/files/calls/patch.js';
 import { bypassingView, disk, isBypassing } from '../../../effects/files/store/disk.js';
-import { abandon } from '../../../effects/io/abandon.js';
 import { enterContext } from '../../../effects/io/context.js';
 import { isInTask } from '../../../effects/io/leftovers.js';
 import { keepReaders } from '../../../effects/packages/threads.js';
 import { prepareWorker } from '../../../effects/prepare.js';
-import type { Manifest, ProcessContext } from '../../../manifest.js';
 import { Board, type Setup } from '../../../shared/board.js';
 import { answerProbes } from '../../../shared/probe.js';
 import { CallState, HANDOVER, Payload } from '../../../shared/slots.js';
-import { WorkerApi } from '../../../worker/api.js';
 import { type Executor, LocalExecutor } from '../../../worker/executor.js';
-import { WorkerMemos } from '../../../worker/memos.js';
 import { Worker } from '../../../worker/thread.js';
 import { Loads } from '../../checkpoint/calls/loads.js';
 import { ProcessReads } from '../../checkpoint/calls/process-reads.js';
 import { withCheckpoint } from '../../checkpoint/join.js';
 import { Witness } from '../../checkpoint/witness.js';
 import { NEEDS_FRESH_PROCESS, type WarmRun } from '../messages.js';
+import { ResidentApi } from './api.js';
 import { BLANK_MANIFEST, type CallPlace } from './board.js';
 import { hideOwnProcess, showIdentity } from './identity.js';
 import { type PremiseNews, PREMISES_CHANNEL } from './premises.js';
-
-/** The settings that this thread has made, each as its code and its values. */
-let made: string[] = [];
-/** Those of earlier runs. A call may run here only if its own run has made them too. */
-let inherited: string[] = [];
-
-class ResidentApi extends WorkerApi {
-  override memos = new WorkerMemos(this.functions.memos);
-  readonly #settingCodes: Record<number, string>;
-  #checked = '';
-
-  constructor({ tasks }: Manifest) {
-    super();
-    this.#settingCodes = Object.assign({}, ...tasks.map(({ code }) => code?.settings)) as Record<
-      number,
-      string
-    >;
-  }
-
-  /** A call that has run here may have had no effect in the next run. */
-  forgetRun(): void {
-    this.#checked = '';
-    this.memos = new WorkerMemos(this.functions.memos);
-    this.packages.cleanUp();
-    this.packages.forgetEntries();
-    this.packages.noteSetUp();
-  }
-
-  override enter(contextText: string): string {
-    if (contextText !== this.#checked) {
-      const { settings, values } = (JSON.parse(contextText) as ProcessContext).setUp;
-      const list = settings.flatMap((id, at) =>
-        id < 0 ? [] : `${this.#settingCodes[id] ?? id} ${values?.[at]}`,
-      );
-      if (!inherited.every((setting, at) => setting === list[at])) abandon(NEEDS_FRESH_PROCESS);
-      if (list.length > made.length) made = list;
-      this.#checked = contextText;
-    }
-    return super.enter(contextText);
-  }
-}
 
 /** All that the task module's scope is made from. It keeps the values that it imports, even those of `node:process`. */
 function readCode({ manifest, pid, ppid }: WarmRun): string | undefined {
@@ -129,7 +85,6 @@ class ResidentExecutor implements Executor {
     if (!this.#packages.every((name) => packages.includes(name))) return NEEDS_FRESH_PROCESS;
     this.#packages = packages;
     this.#run = number;
-    inherited = made;
     showIdentity(run);
     this.#loaded?.api.forgetRun();
     const code = readCode(run);
@@ -153,6 +108,7 @@ class ResidentExecutor implements Executor {
     enterContext(context);
     this.#reads.beginLoading();
     await executor.load();
+    api.spareSettings();
     this.#loads.hearImports(false);
     this.#tell();
     // A build may have replaced the file meanwhile.
