@@ -28,7 +28,9 @@ async function measureProgram(workspace: string, name: string, { seconds, repeat
   try {
     await measure(workspace, [warm], WARMING_RUNS);
     const timings = await measure(workspace, [...others, warm], repeats);
-    const [sequentialMs, piscinaMs, coldMs, warmMs] = [...others, warm].map((each) => timings[each.name].medianMs);
+    const [sequentialMs, piscinaMs, coldMs, warmMs] = [...others, warm].map(
+      (each) => timings[each.name].medianMs,
+    );
     const [resident] = await place.residents();
     return { name, count, sequentialMs, piscinaMs, coldMs, warmMs, residentMb: (resident?.bytes ?? 0) / 1e6 };
   } finally {
@@ -63,7 +65,14 @@ export async function benchWarm(names: readonly string[], options: WarmOptions):
   const overCold = results.filter((each) => !low.includes(each)).map(({ coldMs, warmMs }) => coldMs / warmMs);
   const targets: Target[] = [];
   if (low.length > 0)
-    targets.push(atLeast(`warm: geometric mean over piscina, where that gains under ${LOW_GAIN}`, Math.exp(mean(overPiscina)), 2));
-  if (overCold.length > 0) targets.push(atLeast('warm: the worst of the others, over cold', Math.min(...overCold), 1));
+    targets.push(
+      atLeast(
+        `warm: geometric mean over piscina, where that gains under ${LOW_GAIN}`,
+        Math.exp(mean(overPiscina)),
+        2,
+      ),
+    );
+  if (overCold.length > 0)
+    targets.push(atLeast('warm: the worst of the others, over cold', Math.min(...overCold), 1));
   return targets;
 }

@@ -33,7 +33,8 @@ export async function benchWatch(name: string, { files, repeats }: WatchOptions)
   for (const folder of [cwd, reference]) mkdirSync(folder);
   // The first module to run tells that the program has started, before its libraries load.
   writeFileSync(join(source, '../started.ts'), "console.error('started');\nexport {};\n");
-  const save = (edit: number): void => writeFileSync(source, `import './started.js';\n${text}// Edit ${edit}\n`);
+  const save = (edit: number): void =>
+    writeFileSync(source, `import './started.js';\n${text}// Edit ${edit}\n`);
   save(0);
 
   const session = new WatchSession([source, ...args], { cwd });
@@ -59,7 +60,9 @@ export async function benchWatch(name: string, { files, repeats }: WatchOptions)
   if (difference !== undefined) throw new Error(`The watched runs of ${name} went wrong: ${difference}`);
 
   const [editMs, startMs] = [editsMs, startsMs.slice(WARMING_EDITS)].map(median);
-  console.log(`\n${name} on ${inputs.length} files, warm. Seconds, from medians of ${repeats}; the sequential run is made once.`);
+  console.log(
+    `\n${name} on ${inputs.length} files, warm. Seconds, from medians of ${repeats}; the sequential run is made once.`,
+  );
   console.table({
     'the sequential run': { s: rounded(sequential.ms / 1000) },
     'from an edit of one input to the end of the run': { s: rounded(editMs / 1000) },
@@ -67,7 +70,11 @@ export async function benchWatch(name: string, { files, repeats }: WatchOptions)
   });
   writeJson('watch.json', { name, files, repeats, sequentialMs: sequential.ms, editsMs, startsMs });
   return [
-    atMost(`warm: --watch after an edit of one input in ${files}, over sequential`, editMs / sequential.ms, 0.1),
+    atMost(
+      `warm: --watch after an edit of one input in ${files}, over sequential`,
+      editMs / sequential.ms,
+      0.1,
+    ),
     atMost('warm: --watch from saving a source to the start, in ms', startMs, 300),
   ];
 }

@@ -30,10 +30,15 @@ export class AccessLogger {
   constructor(file: string, folder: string) {
     const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'superscalar');
     this.#log = fs.openSync(file, 'a');
-    for (const own of [folder, registryPath(), builtFile(), cache, process.env.SUPERSCALAR_CACHE_DIR || cache])
+    for (const own of [
+      folder,
+      registryPath(),
+      builtFile(),
+      cache,
+      process.env.SUPERSCALAR_CACHE_DIR || cache,
+    ])
       this.ignore(own);
-    for (const name of [process.pid, 'cache'])
-      this.#ignoreStart(join(tmpdir(), `superscalar-${name}-`));
+    for (const name of [process.pid, 'cache']) this.#ignoreStart(join(tmpdir(), `superscalar-${name}-`));
   }
 
   ignore(folder: string): void {

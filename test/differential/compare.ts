@@ -3,6 +3,7 @@ import type { ExecutionContext } from 'ava';
 import { countPlaces, peakReady, readEvents } from '../../scripts/harness/events.js';
 import { aspects, observe } from '../../scripts/harness/observe.js';
 import { defaults, onCluster, onWorkers } from '../../scripts/harness/settings.js';
+import { WarmPlace } from '../../scripts/harness/warm.js';
 
 export interface Comparison {
   readonly source: string;
@@ -14,6 +15,8 @@ export interface Comparison {
   readonly workerCounts: readonly number[];
   /** The URL of a broker, for one more run, on its workers. */
   readonly cluster?: string | undefined;
+  /** Whether it also runs twice on resident workers. */
+  readonly warm?: boolean;
   readonly exit?: number;
   /** Text that stderr must hold. The rest of it is a stack trace, which is not compared. */
   readonly uncaught?: string;
@@ -51,6 +54,13 @@ export async function compareRuns(t: ExecutionContext, comparison: Comparison): 
     const events = readEvents(eventFile);
     const peak = peakReady(events);
     t.true(peak >= overlap, `At most ${peak} could run at once: ${JSON.stringify([...countPlaces(events)])}`);
+  }
+  if (comparison.warm) {
+    const place = new WarmPlace();
+    const env = { ...onWorkers(2).env, ...place.env };
+    t.teardown(() => place.close());
+    for (const name of ['fresh resident workers', 'used resident workers']) await compare({ name, env });
+    await place.stop();
   }
   if (cluster) {
     const eventFile = join(folder, 'events-remote.jsonl');

@@ -53,6 +53,12 @@ function runsRemotely(name: string): boolean {
   return redis?.path !== undefined && isChosen;
 }
 
+function runsWarm(name: string): boolean {
+  const wanted = process.env.SUPERSCALAR_TEST_WARM;
+  if (wanted) return wanted === 'all' || new RegExp(`^(${wanted})/`).test(name);
+  return tier !== 'quick' && isOneIn(name.startsWith('libraries/') ? 4 : 40, name, 'warm');
+}
+
 function isPresent(need: string): boolean {
   return need === 'sandbox' ? canWatchPrograms() : needing(need).path !== undefined;
 }
@@ -84,6 +90,7 @@ const matchesSequentialRun = test.macro((t, name: string, workerCounts: number[]
       args,
       workerCounts,
       cluster: runsRemotely(name) ? (await (cluster ??= startCluster())).url : undefined,
+      warm: runsWarm(name),
       uncaught,
       exit: Number(exit),
       overlap: Number(overlap),

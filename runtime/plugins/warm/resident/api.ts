@@ -20,7 +20,10 @@ export class ResidentApi extends WorkerApi {
 
   constructor({ tasks }: Manifest) {
     super();
-    this.#settingCodes = Object.assign({}, ...tasks.map(({ code }) => code?.settings)) as Record<number, string>;
+    this.#settingCodes = Object.assign({}, ...tasks.map(({ code }) => code?.settings)) as Record<
+      number,
+      string
+    >;
   }
 
   /** Comes once the module has loaded. A plug-in that an earlier module has added to a package must not be added again. */
