@@ -7,6 +7,7 @@ import type { BuildFlags } from './build.js';
 import type { CheckFlags } from './check.js';
 import { parserOf, withBrokerOptions } from './flags.js';
 import type { ReportFlags } from './report.js';
+import type { WarmFlags } from './warm.js';
 import type { WatchFlags } from './watch/watch.js';
 import type { SuggestFlags } from './suggest.js';
 import type { WorkerFlags } from './worker.js';
@@ -106,6 +107,16 @@ withBrokerOptions(cli.command('run'))
     parserOf('withhold'),
   )
   .option('-q, --quiet', 'show no progress line, and no report that was not asked for')
+  .option(
+    '--warm <time>',
+    'keep the workers for later runs, until they have been idle so long, as in 10m',
+    parserOf('warm'),
+  )
+  .option(
+    '--warm-limit <size>',
+    'the most memory that idle workers may hold (default: a quarter of all, up to 4GB)',
+    parserOf('warmLimit'),
+  )
   .option('-w, --watch', 'run again whenever a source changes, or a file that the program has read')
   .option('--include <path>', 'with --watch: a file or a folder to watch as well; may be repeated', collect)
   .option('--exclude <glob>', 'with --watch: paths not to watch; may be repeated', collect)
@@ -142,6 +153,19 @@ withBrokerOptions(cli.command('worker'))
   .action(async (flags: WorkerFlags) => {
     await (await import('./worker.js')).worker(flags);
   });
+
+const warm = cli.command('warm').description('show and end the workers that --warm keeps');
+warm
+  .command('status')
+  .description("list this project's")
+  .option('--all', 'those of every project')
+  .option('--json', 'print the list as JSON')
+  .action(async (flags: WarmFlags) => (await import('./warm.js')).status(flags));
+warm
+  .command('stop')
+  .description("end this project's")
+  .option('--all', 'those of every project')
+  .action(async (flags: WarmFlags) => (await import('./warm.js')).stop(flags));
 
 const deploy = cli.command('deploy').description('check hosts, and start and stop workers on them');
 if (process.argv.includes('deploy')) (await import('./deploy-command.js')).addDeployCommands(deploy);
