@@ -1,4 +1,5 @@
-import { availableParallelism, hostname, tmpdir } from 'node:os';
+import { hostname, tmpdir } from 'node:os';
+import { usableCores } from '../runtime/shared/cores.js';
 import { Daemon } from '../runtime/plugins/cluster/host/daemon.js';
 import { ClusterProblem } from '../runtime/plugins/cluster/problem.js';
 import { clusterSettings } from '../runtime/plugins/cluster/settings.js';
@@ -34,7 +35,7 @@ async function start(flags: WorkerFlags): Promise<Daemon> {
   return Daemon.start({
     broker,
     name: flags.name ?? hostname(),
-    slots: flags.slots ?? availableParallelism(),
+    slots: flags.slots ?? usableCores(),
     tags: flags.tags ?? [],
     cacheDir: flags.cacheDir ?? tmpdir(),
     cacheLimit: flags.cacheLimit ?? DEFAULT_CACHE_BYTES,

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import { isatty } from 'node:tty';
 import { closest } from './spelling.js';
+import { usableCores } from './shared/cores.js';
 
 export interface Options {
   /** Local ones. With 0 and no cluster, every call runs in place. */
@@ -193,7 +193,7 @@ export function readOptions(): RunOptions {
   const [explain, quiet, url] = [choose('explain'), choose('quiet'), choose('cluster')];
   const cluster = url === NO_CLUSTER ? undefined : url;
   return {
-    workers: choose('workers') ?? (cluster ? 0 : availableParallelism()),
+    workers: choose('workers') ?? (cluster ? 0 : usableCores()),
     report: choose('report') ?? (isatty(2) && !quiet && !explain),
     checkpoint: choose('checkpoint'),
     checkpointLimit: choose('checkpointLimit'),

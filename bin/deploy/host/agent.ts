@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { usableCores } from '../../../runtime/shared/cores.js';
 import type { Interface } from 'node:readline';
 import { freePort, probe } from '../ports.js';
 import { InstalledBuilds } from './packages.js';
@@ -54,7 +55,7 @@ function createAgent(): Agent {
         machine: os.hostname(),
         platform: process.platform,
         arch: process.arch,
-        cores: os.availableParallelism(),
+        cores: usableCores(),
         memoryBytes: os.totalmem(),
         folder,
         freeBytes: freeBytesAt(folder),

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { availableParallelism } from 'node:os';
+import { usableCores } from '../../shared/cores.js';
 import { ownMemoryGb } from '../../shared/resources.js';
 import { pathToFileURL } from 'node:url';
 import type { HostFacts } from './roster.js';
@@ -34,5 +34,5 @@ export function ownLibc(): string {
 export function ownFacts(name: string, slots: number, tags: readonly string[]): HostFacts {
   const { platform, arch, versions } = process;
   const memoryGb = ownMemoryGb();
-  return { name, cores: availableParallelism(), slots, memoryGb, platform, arch, node: versions.node, tags };
+  return { name, cores: usableCores(), slots, memoryGb, platform, arch, node: versions.node, tags };
 }

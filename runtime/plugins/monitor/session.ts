@@ -1,12 +1,13 @@
 // The main thread's handle on the monitor. It is loaded only if the run is to be watched.
 import { fstatSync, openSync, writeFileSync, writeSync } from 'node:fs';
-import { availableParallelism, hostname } from 'node:os';
+import { hostname } from 'node:os';
 import { sep } from 'node:path';
 import { MessageChannel, receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
 import type { Plugin } from '../../main/events.js';
 import type { Pool } from '../../main/pool.js';
 import type { Setup } from '../../shared/board.js';
 import { now } from '../../shared/clock.js';
+import { usableCores } from '../../shared/cores.js';
 import { startThread } from '../../shared/start.js';
 import type { WorkflowEvent } from '../../workflows/watch.js';
 import { unpackOutline } from './outline.js';
@@ -86,7 +87,7 @@ export class Session implements Plugin {
     const header = {
       program,
       host: hostname(),
-      cores: availableParallelism(),
+      cores: usableCores(),
       workers,
       localWorkers,
       outline,
