@@ -27,6 +27,7 @@ export async function retire(
   let left = workers.filter(({ phase }) => phase !== 'over');
   let hasSaid = isForced;
   await session.call('order', idsOf(left), isForced ? 'stop' : 'drain');
+  await session.call('kill', idsOf(workers.filter(({ isInDoubt }) => isInDoubt)));
   while (left.length > 0) {
     const waited = Date.now() - since;
     const isLate = isForced && waited > GRACE_MS;
@@ -67,7 +68,13 @@ async function takeDown(deployment: Deployment, name: string, flags: DownFlags, 
       const workers = await session.call('list');
       // Without its tunnel, a worker can hand in no result.
       const isCutOff = visit.tunnel !== undefined && !(await new Tunnel(visit.tunnel.socket).isOpen());
-      await retire(session, workers, flags.force === true || isCutOff, (text) => say(name, text));
+      try {
+        await retire(session, workers, flags.force === true || isCutOff, (text) => say(name, text));
+      } catch (error) {
+        // Or the next `up` would meet the same jobs. One that starts after all finds no folder, and ends.
+        if (flags.forget) await session.call('remove', workers.map(({ id }) => id));
+        throw error;
+      }
       const count = workers.filter(({ phase }) => phase !== 'over').length;
       say(name, count > 0 ? `stopped ${counted(count, 'worker')}` : 'no worker was running');
     });
@@ -75,7 +82,7 @@ async function takeDown(deployment: Deployment, name: string, flags: DownFlags, 
     const problem = problemOf(error);
     if (!flags.forget)
       throw new ClusterProblem(
-        `${problem}\nIf the host is gone for good, run "deploy down --forget ${name}".`,
+        `${problem}\nIf the host or its jobs are gone for good, run "deploy down --forget ${name}".`,
       );
     say(name, `forgotten, though its workers may still run. ${problem}`);
   }

@@ -88,6 +88,23 @@ test('templates submit, ask about and cancel jobs, and their words stay text', a
   t.false(project.has('pwned'));
 });
 
+test('down keeps a queued job in mind while the batch system is away', async (t) => {
+  const project = await setUp(t);
+  const unlessAway = (action: string) => ['sh', '-c', `if [ -e away ]; then cat away >&2; exit 1; fi; ${action} "$0"`, '{job}'];
+  const submit = ['sh', '-c', 'touch 41.server; echo 41.server'];
+  project.configure({ hosts: { pbs: { folder: 'host', submit, query: unlessAway('ls'), cancel: unlessAway('rm') } } });
+  await project.succeed('up', '--wait=0');
+  for (const complaint of ['cannot connect: No such file or directory\n', '']) {
+    project.write({ away: complaint });
+    const { status, stderr } = await project.deploy('down');
+    t.is(status, 1);
+    t.regex(stderr, /^pbs: error: sh failed with status 1.*--forget pbs/s);
+  }
+  fs.rmSync(project.path('away'));
+  t.is(await project.succeed('down'), 'pbs: stopped 1 worker\n');
+  t.false(project.has('41.server'));
+});
+
 test('down waits for calls unless it is forced, and spares workers that up did not start', async (t) => {
   const project = await setUp(t);
   project.configure({

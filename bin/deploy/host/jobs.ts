@@ -11,12 +11,14 @@ export const PLACEHOLDER = /(?<!\$)\{(\w+)\}/g;
 const COMMAND_MS = 120_000;
 /** It fits what PBS, Grid Engine, LSF and HTCondor print. */
 const JOB_ID = String.raw`\b\d[\w-]*(?:\.[\w-]+)*`;
+/** How PBS, Grid Engine, LSF and HTCondor speak of a job that has left them. */
+const JOB_IS_GONE = /unknown job|invalid job|no such|no matching job|not found|not exist|n(o|')t find|finished/i;
 const SLURM_WAITING = /^(PENDING|CONFIGURING|REQUEUE|RESV_DEL_HOLD)/;
 
 const missing = (program: string): Error =>
   new Error(`There is no program ${program}. Put it on the PATH with "setup", or set "ssh" to a login node.`);
 
-function attempt([program, ...args]: readonly string[], input = ''): { output: string; failure?: Error } {
+function attempt([program, ...args]: readonly string[], input = ''): { output: string; failure?: Error; said?: string[] } {
   const { error, status, stdout, stderr } = spawnSync(program, args, {
     input,
     // A user's defaults for these could hide our jobs.
@@ -31,6 +33,7 @@ function attempt([program, ...args]: readonly string[], input = ''): { output: s
   const said = lastLines(stdout + stderr, 5);
   return {
     output: stdout,
+    said,
     failure: new Error([`${program} failed with status ${status}.`, ...said].join('\n')),
   };
 }
@@ -137,6 +140,14 @@ function isProgram(name: string): boolean {
   return spawnSync('sh', ['-c', 'command -v "$1"', 'sh', name]).status === 0;
 }
 
+/** A command fails both when the job has gone and when the batch system is away. Only in the first case does it name the job. */
+function saysGone(said: readonly string[], { id, job = '' }: WorkerRecord): boolean {
+  const names = [job.split('.')[0], jobName(id)].filter(Boolean);
+  const wordsOf = (text: string): string[] => text.split(/[^\w-]+/);
+  const words = said.flatMap(wordsOf);
+  return said.some((line) => JOB_IS_GONE.test(line)) && names.some((name) => wordsOf(name).every((word) => word === '' || words.includes(word)));
+}
+
 export function templated({ submit, cancel, query, jobId = JOB_ID }: Templates): WorkerRunner {
   const about = ({ id, job = '' }: WorkerRecord): Record<string, string> => ({ job, name: jobName(id) });
   return {
@@ -160,15 +171,20 @@ export function templated({ submit, cancel, query, jobId = JOB_ID }: Templates):
     progress(record, pulse) {
       if (record.job === undefined && !pulse) return { phase: 'over' };
       const progress = progressByPulse(pulse);
-      // A query also fails while the batch system is away.
       const isHeard = pulse !== undefined && Date.now() - pulse.at < 2 * PULSE_MS;
       if (!query || isHeard || progress.phase === 'over') return progress;
-      const { output, failure } = attempt(fill(query, about(record)));
-      return failure || output.trim() === '' ? { phase: 'over' } : progress;
+      const { output, said } = attempt(fill(query, about(record)));
+      if (said === undefined) return output.trim() === '' ? { phase: 'over' } : progress;
+      if (saysGone(said, record)) return { phase: 'over' };
+      // A filter such as grep fails without a word when it finds nothing.
+      if (said.length === 0) return { phase: 'over', isInDoubt: true };
+      return { ...progress, remark: `${query[0]} fails: ${said.at(-1)}` };
     },
 
     kill(record) {
-      if (record.job !== undefined) run(fill(cancel, about(record)));
+      if (record.job === undefined) return;
+      const { failure, said = [] } = attempt(fill(cancel, about(record)));
+      if (failure && !saysGone(said, record)) throw failure;
     },
   };
 }

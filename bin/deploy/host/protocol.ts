@@ -85,6 +85,8 @@ export interface Progress {
   readonly phase: 'queued' | 'running' | 'over';
   /** What the batch system says of it. */
   readonly remark?: string | undefined;
+  /** It is over only by the word of a query that failed, and so must be cancelled before it is forgotten. */
+  readonly isInDoubt?: boolean;
 }
 
 export interface Sighting extends WorkerRecord, Progress {
