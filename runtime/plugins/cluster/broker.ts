@@ -10,8 +10,27 @@ export const PREFIX = 'superscalar';
 
 type BrokerOptions = RedisOptions & { tls: ConnectionOptions | undefined };
 
-/** BullMQ works through scripts, which an ACL may forbid. */
-const PROBE = "return redis.call('exists', KEYS[1])";
+/** BullMQ works through scripts, which an ACL may forbid. They write, and to keys that a Redis Cluster keeps apart. */
+const PROBE = "redis.call('set', KEYS[1], '') return redis.call('del', KEYS[1], KEYS[2])";
+const PROBED_KEYS = [`${PREFIX}:probe:1`, `${PREFIX}:probe:2`];
+
+/** What a server says when it cannot serve. Each text completes "The broker ...". */
+const REFUSALS: readonly (readonly [RegExp, string])[] = [
+  [/\b(CROSSSLOT|CLUSTERDOWN|MOVED)\b|in cluster mode/, 'is a Redis Cluster, which cannot serve as one. Use a single server, with cluster-enabled off'],
+  [/\b(READONLY|MASTERDOWN)\b/, 'is a read-only replica. Use the address of its primary'],
+  [/\bOOM\b/, 'is out of memory. Raise its maxmemory, or remove what else it holds'],
+  [/\bMISCONF\b/, 'takes no writes, since it cannot save to its disk. See its log, or turn saving off'],
+  [/\bNOREPLICAS\b/, 'takes no writes, since it has too few replicas. Start them, or lower min-replicas-to-write'],
+  [/unknown command/, 'cannot run scripts. If it is a Sentinel, use the address of its primary'],
+];
+
+/** Completes "The broker ...", for an error that is the server's own answer. */
+export function refusalIn(error: unknown): string | undefined {
+  if (!(error instanceof Error) || error.name !== 'ReplyError') return undefined;
+  const { message } = error;
+  return REFUSALS.find(([pattern]) => pattern.test(message))?.[1] ?? `answers with an error (${message})`;
+}
+
 const CONNECT_MS = 3000;
 const RECONNECT_MS = 250;
 /** A cut cable closes no socket. It must be longer than BullMQ's longest wait for a job. */
@@ -79,7 +98,7 @@ async function attempt(redis: Redis): Promise<unknown> {
   await Promise.race([
     redis
       .connect()
-      .then(() => redis.eval(PROBE, 1, `${PREFIX}:workers`))
+      .then(() => redis.eval(PROBE, PROBED_KEYS.length, ...PROBED_KEYS))
       .catch((error: unknown) => (errors[0] ??= error)),
     refused,
   ]);
@@ -98,6 +117,9 @@ function explain(error: unknown, broker: string): ClusterProblem {
     return new ClusterProblem(
       `The broker ${broker} allows this user too little (${text}). Its ACL needs: ~${PREFIX}:* +@all -@admin`,
     );
+  const refusal = refusalIn(error);
+  // One that is loading its data, or busy, will soon answer.
+  if (refusal && !/^(LOADING|BUSY)/.test(text)) return new ClusterProblem(`The broker ${broker} ${refusal}.`);
   if (/certificate|self.signed|altnames/i.test(text))
     return new ClusterProblem(
       `TLS with the broker ${broker} failed (${text}). Check --cluster-ca, and --cluster-cert if it asks for one.`,

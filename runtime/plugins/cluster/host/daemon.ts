@@ -6,7 +6,7 @@ import type { Redis } from 'ioredis';
 import { startJanitor } from '../../../effects/sandbox/janitor.js';
 import { removeStaging } from '../../../effects/files/retire.js';
 import { plural } from '../../monitor/words.js';
-import { connect } from '../broker.js';
+import { connect, refusalIn } from '../broker.js';
 import { GIVEN_UP, type MailboxMessage } from '../channel.js';
 import { KeyPair } from '../cipher.js';
 import { ownFacts, ownLibc, ownVersion } from '../identity.js';
@@ -214,6 +214,11 @@ export class Daemon implements DaemonServices {
   async #live(): Promise<void> {
     const settings = this.#settings;
     let beat: Promise<void> | undefined;
+    let refusal: string | undefined;
+    const hear = (latest: string | undefined): void => {
+      if (latest !== refusal) settings.log(`the broker ${latest ?? 'is back'}`);
+      refusal = latest;
+    };
     for (let wasConnected = true, idleMs = 0; !this.#isStopping; await sleep(BEAT_MS)) {
       const isConnected = this.#redis.status === 'ready';
       if (isConnected !== wasConnected)
@@ -221,7 +226,7 @@ export class Daemon implements DaemonServices {
       wasConnected = isConnected;
       if (isConnected)
         beat ??= this.#beat()
-          .catch(() => {})
+          .then(() => hear(undefined), (error: unknown) => hear(refusalIn(error) ?? refusal))
           .finally(() => (beat = undefined));
       idleMs = this.#sessions.size > 0 ? 0 : idleMs + BEAT_MS;
       if (idleMs > 0) this.processes.prepare();

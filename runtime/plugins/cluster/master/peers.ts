@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
+import { refusalIn } from '../broker.js';
 import { Channel, GIVEN_UP, type MailboxMessage } from '../channel.js';
 import { KeyPair } from '../cipher.js';
 import { ownVersion } from '../identity.js';
@@ -33,6 +34,8 @@ export class Peers {
   readonly tallies = new Map<string, HostTally>();
   /** For how long the broker has not answered. */
   silentMs = 0;
+  /** Why, if it has answered with an error. It completes "The broker ...". */
+  refusal: string | undefined;
   hasCalledRoll = false;
   readonly #id = `run-${randomUUID()}`;
   readonly #version = ownVersion();
@@ -61,7 +64,7 @@ export class Peers {
       this.silentMs += BEAT_MS;
       if (this.#redis.status !== 'ready') continue;
       this.#beat ??= this.#callRoll()
-        .catch(() => {})
+        .catch((error: unknown) => void (this.refusal = refusalIn(error)))
         .finally(() => (this.#beat = undefined));
     }
   }
@@ -93,6 +96,7 @@ export class Peers {
     ]);
     if (this.#isParting) return;
     this.silentMs = 0;
+    this.refusal = undefined;
     this.hasCalledRoll = true;
     for (const peer of this.all) {
       peer.absentMs += BEAT_MS;

@@ -67,7 +67,7 @@ export class Shortage {
     const waitedMs = Math.max(time - this.#unmetSince.get(key)!, isBrokerLost ? this.#peers.silentMs : 0);
 
     let cause = `no worker is at ${describeBroker(url)}`;
-    if (isBrokerLost) cause = `the broker ${describeBroker(url)} does not answer`;
+    if (isBrokerLost) cause = `the broker ${describeBroker(url)} ${this.#peers.refusal ?? 'does not answer'}`;
     else if (peers.length > 0)
       cause = describe(peers, (peer) => demand.unmetBy(peer) ?? demand.flawOf(peer)!);
     const subject = `${task.name} (${task.place})`;
