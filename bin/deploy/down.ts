@@ -72,7 +72,11 @@ async function takeDown(deployment: Deployment, name: string, flags: DownFlags, 
         await retire(session, workers, flags.force === true || isCutOff, (text) => say(name, text));
       } catch (error) {
         // Or the next `up` would meet the same jobs. One that starts after all finds no folder, and ends.
-        if (flags.forget) await session.call('remove', workers.map(({ id }) => id));
+        if (flags.forget)
+          await session.call(
+            'remove',
+            workers.map(({ id }) => id),
+          );
         throw error;
       }
       const count = workers.filter(({ phase }) => phase !== 'over').length;

@@ -7,8 +7,16 @@ import { startCluster } from './support.js';
 const { test } = needing('redis-server');
 
 for (const [what, settings, message] of [
-  ['a Redis Cluster', async () => ['--cluster-enabled', 'yes', '--cluster-port', `${await freePort()}`], /is a Redis Cluster/],
-  ['a replica', async () => ['--replicaof', '127.0.0.1', `${await freePort()}`], /is a read-only replica.*primary/],
+  [
+    'a Redis Cluster',
+    async () => ['--cluster-enabled', 'yes', '--cluster-port', `${await freePort()}`],
+    /is a Redis Cluster/,
+  ],
+  [
+    'a replica',
+    async () => ['--replicaof', '127.0.0.1', `${await freePort()}`],
+    /is a read-only replica.*primary/,
+  ],
   ['a full Redis', () => Promise.resolve(['--maxmemory', '1']), /is out of memory.*maxmemory/],
 ] as const) {
   test(`${what} is refused with the cause`, async (t) => {
@@ -24,7 +32,8 @@ for (const [what, settings, message] of [
 test('a worker says when the broker fills up, and when it has room again', async (t) => {
   const cluster = await startCluster(t);
   const worker = await cluster.addWorker('only');
-  const limit = (bytes: string) => execFileSync('redis-cli', ['-p', `${cluster.port}`, 'config', 'set', 'maxmemory', bytes]);
+  const limit = (bytes: string) =>
+    execFileSync('redis-cli', ['-p', `${cluster.port}`, 'config', 'set', 'maxmemory', bytes]);
   limit('1');
   await worker.says(/the broker is out of memory/);
   limit('0');

@@ -90,9 +90,16 @@ test('templates submit, ask about and cancel jobs, and their words stay text', a
 
 test('down keeps a queued job in mind while the batch system is away', async (t) => {
   const project = await setUp(t);
-  const unlessAway = (action: string) => ['sh', '-c', `if [ -e away ]; then cat away >&2; exit 1; fi; ${action} "$0"`, '{job}'];
+  const unlessAway = (action: string) => [
+    'sh',
+    '-c',
+    `if [ -e away ]; then cat away >&2; exit 1; fi; ${action} "$0"`,
+    '{job}',
+  ];
   const submit = ['sh', '-c', 'touch 41.server; echo 41.server'];
-  project.configure({ hosts: { pbs: { folder: 'host', submit, query: unlessAway('ls'), cancel: unlessAway('rm') } } });
+  project.configure({
+    hosts: { pbs: { folder: 'host', submit, query: unlessAway('ls'), cancel: unlessAway('rm') } },
+  });
   await project.succeed('up', '--wait=0');
   for (const complaint of ['cannot connect: No such file or directory\n', '']) {
     project.write({ away: complaint });

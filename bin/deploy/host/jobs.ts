@@ -12,13 +12,17 @@ const COMMAND_MS = 120_000;
 /** It fits what PBS, Grid Engine, LSF and HTCondor print. */
 const JOB_ID = String.raw`\b\d[\w-]*(?:\.[\w-]+)*`;
 /** How PBS, Grid Engine, LSF and HTCondor speak of a job that has left them. */
-const JOB_IS_GONE = /unknown job|invalid job|no such|no matching job|not found|not exist|n(o|')t find|finished/i;
+const JOB_IS_GONE =
+  /unknown job|invalid job|no such|no matching job|not found|not exist|n(o|')t find|finished/i;
 const SLURM_WAITING = /^(PENDING|CONFIGURING|REQUEUE|RESV_DEL_HOLD)/;
 
 const missing = (program: string): Error =>
   new Error(`There is no program ${program}. Put it on the PATH with "setup", or set "ssh" to a login node.`);
 
-function attempt([program, ...args]: readonly string[], input = ''): { output: string; failure?: Error; said?: string[] } {
+function attempt(
+  [program, ...args]: readonly string[],
+  input = '',
+): { output: string; failure?: Error; said?: string[] } {
   const { error, status, stdout, stderr } = spawnSync(program, args, {
     input,
     // A user's defaults for these could hide our jobs.
@@ -145,7 +149,10 @@ function saysGone(said: readonly string[], { id, job = '' }: WorkerRecord): bool
   const names = [job.split('.')[0], jobName(id)].filter(Boolean);
   const wordsOf = (text: string): string[] => text.split(/[^\w-]+/);
   const words = said.flatMap(wordsOf);
-  return said.some((line) => JOB_IS_GONE.test(line)) && names.some((name) => wordsOf(name).every((word) => word === '' || words.includes(word)));
+  return (
+    said.some((line) => JOB_IS_GONE.test(line)) &&
+    names.some((name) => wordsOf(name).every((word) => word === '' || words.includes(word)))
+  );
 }
 
 export function templated({ submit, cancel, query, jobId = JOB_ID }: Templates): WorkerRunner {

@@ -16,11 +16,17 @@ const PROBED_KEYS = [`${PREFIX}:probe:1`, `${PREFIX}:probe:2`];
 
 /** What a server says when it cannot serve. Each text completes "The broker ...". */
 const REFUSALS: readonly (readonly [RegExp, string])[] = [
-  [/\b(CROSSSLOT|CLUSTERDOWN|MOVED)\b|in cluster mode/, 'is a Redis Cluster, which cannot serve as one. Use a single server, with cluster-enabled off'],
+  [
+    /\b(CROSSSLOT|CLUSTERDOWN|MOVED)\b|in cluster mode/,
+    'is a Redis Cluster, which cannot serve as one. Use a single server, with cluster-enabled off',
+  ],
   [/\b(READONLY|MASTERDOWN)\b/, 'is a read-only replica. Use the address of its primary'],
   [/\bOOM\b/, 'is out of memory. Raise its maxmemory, or remove what else it holds'],
   [/\bMISCONF\b/, 'takes no writes, since it cannot save to its disk. See its log, or turn saving off'],
-  [/\bNOREPLICAS\b/, 'takes no writes, since it has too few replicas. Start them, or lower min-replicas-to-write'],
+  [
+    /\bNOREPLICAS\b/,
+    'takes no writes, since it has too few replicas. Start them, or lower min-replicas-to-write',
+  ],
   [/unknown command/, 'cannot run scripts. If it is a Sentinel, use the address of its primary'],
 ];
 

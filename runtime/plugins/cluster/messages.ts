@@ -113,6 +113,8 @@ export interface Order {
   readonly task: number;
   readonly body: Cargo;
   readonly sought: readonly Sought[];
+  /** The monitor wants to hear when it starts. */
+  readonly isWatched?: boolean;
 }
 
 export interface Report {
@@ -157,7 +159,8 @@ export type ToMaster =
   | Report
   | { readonly kind: 'ready' | 'draining' }
   | { readonly kind: 'refused'; readonly reason: string }
-  | { readonly kind: 'started' | 'returned' | 'yielded'; readonly attempt: AttemptId }
+  | { readonly kind: 'started'; readonly attempt: AttemptId; readonly thread: number }
+  | { readonly kind: 'returned' | 'yielded'; readonly attempt: AttemptId }
   | { readonly kind: 'suspended'; readonly attempt: AttemptId; readonly earlyOutput: Uint8Array }
   | { readonly kind: 'printed'; readonly attempt: AttemptId; readonly entries: readonly FeedEntry[] }
   | { readonly kind: 'inquiry'; readonly attempt: AttemptId; readonly id: string; readonly inquiry: Inquiry }

@@ -1,9 +1,15 @@
 // What a study tells the monitor.
+import { existsSync } from 'node:fs';
+import path from 'node:path';
 import { runFolder } from '../experiments/runs.js';
 import { type StepNote, watcher } from '../watch.js';
+import { STDOUT } from './modules.js';
 import type { Plan } from './plan.js';
+import { endOf } from './results.js';
 import type { StudyReport } from './run.js';
 import { countRuns } from './sweep.js';
+
+const OUTPUT_BYTES = 8192;
 
 /** Tests, cycles and ranges that depend on results can all make the true counts differ. */
 export function tellTotals({ sweeps, start }: Plan): void {
@@ -15,15 +21,17 @@ export function tellTotals({ sweeps, start }: Plan): void {
 
 export function noteOf(report: StudyReport | undefined, { setting }: Plan): StepNote {
   if (!report || setting.isDryRun) return { state: 'skipped' };
-  const { state, run, fix } = report;
+  const { state, run, fix, made } = report;
+  const printed = state === 'failed' && made && path.join(made, STDOUT);
   const { id, block, parents, results, command, error } = run;
   return {
     state: state === 'reused' || state === 'failed' ? state : undefined,
     id,
     parents,
     results,
-    command: command?.join(' '),
+    command: command?.map((word) => (/^[^\s'"]+$/.test(word) ? word : JSON.stringify(word))).join(' '),
     folder: runFolder(setting.output, block, id),
+    output: printed && existsSync(printed) ? endOf(printed, OUTPUT_BYTES) : undefined,
     error,
     fix,
   };

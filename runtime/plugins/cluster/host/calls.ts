@@ -142,7 +142,8 @@ export class Calls {
     this.#byCall.set(call, running);
     const { timeoutMs, isAsync } = board.setup.manifest.tasks[order.task];
     // The main program gives a frame only so much time.
-    if (timeoutMs !== undefined || board.slots.get(call, Field.Members) > 0) this.#watch(running, 'started');
+    if (order.isWatched || timeoutMs !== undefined || board.slots.get(call, Field.Members) > 0)
+      this.#watch(running, 'started');
     if (isAsync) this.#watch(running, 'suspended');
     board.enqueue(call, false);
   }
@@ -175,7 +176,8 @@ export class Calls {
       board.cancel(call);
       return this.#keeper.stopCancelled();
     }
-    if (slots.started(call) > 0 && news.delete('started')) this.#send({ kind: 'started', attempt });
+    if (slots.started(call) > 0 && news.delete('started'))
+      this.#send({ kind: 'started', attempt, thread: slots.get(call, Field.Worker) });
     if (state === CallState.Suspended && news.delete('suspended')) {
       const earlyOutput = slots.read(call, Payload.EarlyOutput).slice();
       if (earlyOutput.length <= LARGEST_BODY_BYTES) this.#send({ kind: 'suspended', attempt, earlyOutput });

@@ -226,7 +226,10 @@ export class Daemon implements DaemonServices {
       wasConnected = isConnected;
       if (isConnected)
         beat ??= this.#beat()
-          .then(() => hear(undefined), (error: unknown) => hear(refusalIn(error) ?? refusal))
+          .then(
+            () => hear(undefined),
+            (error: unknown) => hear(refusalIn(error) ?? refusal),
+          )
           .finally(() => (beat = undefined));
       idleMs = this.#sessions.size > 0 ? 0 : idleMs + BEAT_MS;
       if (idleMs > 0) this.processes.prepare();

@@ -2,7 +2,7 @@ import type { Redis } from 'ioredis';
 import { needsWorker } from '../../../manifest.js';
 import type { Board } from '../../../shared/board.js';
 import { now } from '../../../shared/clock.js';
-import { WriteBack, Payload, CallState, type Conditions } from '../../../shared/slots.js';
+import { Field, WriteBack, Payload, CallState, type Conditions } from '../../../shared/slots.js';
 import { because, type Reason } from '../../../shared/reasons.js';
 import { Ring } from '../../monitor/record/ring.js';
 import { GIVEN_UP } from '../channel.js';
@@ -170,8 +170,10 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
     else if (message.kind === 'returned') this.#placeAgain(Object.assign(remoteCall, { avoids: peer }));
     else if (remoteCall.writeBack) return;
     else if (message.kind === 'yielded') this.#yield(remoteCall);
-    else if (message.kind === 'started') slots.setTimes(remoteCall.call, now(), 0);
-    else if (message.kind === 'suspended' && !slots.has(remoteCall.call, Payload.EarlyOutput)) {
+    else if (message.kind === 'started') {
+      slots.set(remoteCall.call, Field.Worker, peer.laneOf(message.thread));
+      slots.setTimes(remoteCall.call, now(), 0);
+    } else if (message.kind === 'suspended' && !slots.has(remoteCall.call, Payload.EarlyOutput)) {
       slots.put(remoteCall.call, Payload.EarlyOutput, message.earlyOutput);
       slots.suspend(remoteCall.call);
       remoteCall.isFollowed = true;
@@ -365,7 +367,8 @@ export class Dispatcher implements PeerListener, IntakeListener, ReturnListener 
     const { attempt, task, body, needs } = remoteCall;
     this.#attempts.set(attempt, remoteCall);
     host.held++;
-    host.send({ kind: 'order', attempt, task, body: body!, sought: this.#transfers.soughtBy(host, needs) });
+    const [sought, isWatched] = [this.#transfers.soughtBy(host, needs), this.#board.setup.tap !== undefined];
+    host.send({ kind: 'order', attempt, task, body: body!, sought, isWatched });
   }
 
   /** With `closes`, a worker that still has the call is told to drop it. */

@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import { isWithin } from '../../../effects/files/store/disk.js';
+import { MOST_WORKERS } from '../../monitor/run.js';
 import type { Channel } from '../channel.js';
 import { ownFacts, ownLibc } from '../identity.js';
 import type { ToMaster, ToWorker } from '../messages.js';
@@ -78,6 +79,11 @@ export class Peer implements PlacementHost {
 
   shares(path: string): boolean {
     return this.advert.shared.some((folder) => isWithin(path, folder));
+  }
+
+  /** The number that one of its threads has in events and traces. */
+  laneOf(thread: number): number {
+    return (this.tally.lane + thread) % MOST_WORKERS;
   }
 
   send(message: ToWorker): void {

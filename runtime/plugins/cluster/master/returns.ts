@@ -1,5 +1,4 @@
 import { deserialize } from 'node:v8';
-import { MOST_WORKERS } from '../../monitor/run.js';
 import type { Board } from '../../../shared/board.js';
 import { now } from '../../../shared/clock.js';
 import { Field, WriteBack, Payload, CallState, type Conditions } from '../../../shared/slots.js';
@@ -111,7 +110,7 @@ export class Returns {
     if (isPending) Object.assign(remoteCall, { writeBack, stage: 'writing back' });
     else this.#listener.forget(remoteCall);
     slots.setWriteBack(call, isPending ? WriteBack.Pending : WriteBack.Done);
-    slots.set(call, Field.Worker, (peer.tally.lane + thread) % MOST_WORKERS);
+    slots.set(call, Field.Worker, peer.laneOf(thread));
     slots.setTimes(call, started + peer.clockOffset, ended + peer.clockOffset);
     board.finish(board.setup.workers, call, state, true);
     return isPending;

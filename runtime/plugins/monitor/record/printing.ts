@@ -28,7 +28,13 @@ export function listenToOutput(hear: (piece: string | Uint8Array) => void): void
     const get = (): object => {
       if (stream) return stream;
       stream = original.call(process);
-      listenTo(stream, '_write', 'callback', ({ args }, write) => (hear(args[0] as string), write()));
+      // A full pipe delays `_write`, and a `write` of the stream's own would be taken for the program's.
+      const between = Object.create(Reflect.getPrototypeOf(stream)) as object;
+      listenTo(between, 'write', 'callback', ({ args: [piece] }, write) => {
+        if (typeof piece === 'string' || piece instanceof Uint8Array) hear(piece);
+        return write();
+      });
+      Reflect.setPrototypeOf(stream, between);
       return stream;
     };
     Object.defineProperties(get, { name: { value: original.name }, [ORIGINAL]: { value: original } });
