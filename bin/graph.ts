@@ -3,10 +3,11 @@ import { BuildInputs } from '../compiler/build/inputs.js';
 import { validateOutputs, writeOutputs } from '../compiler/build/output.js';
 import { Failure } from '../compiler/diagnostics/failure.js';
 import { formatDiagnostics, formatFailure } from '../compiler/diagnostics/format.js';
+import type { DrawingLevel } from '../compiler/frontends/drawing.js';
 import { toSvg } from '../compiler/frontends/svg.js';
 import { WorkflowFile } from '../compiler/frontends/workflow.js';
 
-export function graph(entry: string, { output }: { readonly output?: string }): void {
+export function graph(entry: string, { output, level }: { readonly output?: string; readonly level?: DrawingLevel }): void {
   try {
     const inputs = new BuildInputs();
     const workflow = WorkflowFile.open(entry, inputs);
@@ -15,7 +16,7 @@ export function graph(entry: string, { output }: { readonly output?: string }): 
       throw new Failure(`${entry} ${problem}.`, 'Name a file that ends in .gel or .gricol.yaml.');
     }
     process.stderr.write(formatDiagnostics(workflow.diagnostics));
-    const drawing = workflow.draw();
+    const drawing = workflow.draw(level);
     if (!drawing) {
       process.exitCode = 1;
       return;

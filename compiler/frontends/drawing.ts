@@ -5,6 +5,9 @@ export interface WorkflowDrawing {
   readonly edges: readonly DrawnEdge[];
 }
 
+/** `control` leaves out what is inside the steps. */
+export type DrawingLevel = 'control' | 'data';
+
 export interface DrawnNode {
   readonly id: string;
   /** The first is the name, and the rest are details. A dot has none. */
@@ -28,4 +31,6 @@ export interface DrawnEdge {
   readonly to: string;
   readonly label?: string | undefined;
   readonly dashed?: boolean;
+  /** Gives it a colour, and a place in the legend. */
+  readonly kind?: 'pipe' | 'barrier' | 'message' | undefined;
 }

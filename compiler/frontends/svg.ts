@@ -23,6 +23,15 @@ const LONGEST_LINE = 48;
 const CHARACTER_WIDTH = 7.3;
 const LINE_HEIGHT = 16;
 
+const LEGEND_ROW = 20;
+
+/** They differ in their dashes too, for print without colour. */
+const EDGE_KINDS = {
+  pipe: { colour: '#1558c0', dashes: '6 4', meaning: 'pipe: each point goes on at once' },
+  barrier: { colour: '#c62828', dashes: 'none', meaning: 'barrier: all points wait for the last' },
+  message: { colour: '#57606a', dashes: '1.5 3', meaning: 'message: a value from another branch' },
+};
+
 const STYLE = `
 text { font: 12px ui-monospace, Menlo, Consolas, monospace; fill: #1f2328; text-anchor: middle; }
 .node > :first-child { fill: #e7f0fd; stroke: #3b6fb6; }
@@ -31,7 +40,7 @@ text { font: 12px ui-monospace, Menlo, Consolas, monospace; fill: #1f2328; text-
 .dot > :first-child { fill: #57606a; stroke: none; }
 .name { font-weight: bold; }
 .cluster rect { fill: #57606a; fill-opacity: 0.06; stroke: #9aa3ad; }
-.cluster text { text-anchor: start; }
+.cluster text, .legend text { text-anchor: start; }
 .cluster text, .edge text { fill: #424a53; paint-order: stroke; stroke: #fff; stroke-width: 3px; }
 .edge path { fill: none; stroke: #57606a; stroke-width: 1.4; marker-end: url(#arrow); }
 `;
@@ -54,8 +63,11 @@ export function toSvg({ nodes, clusters, edges }: WorkflowDrawing, title: string
   for (const { id, cluster } of clusters)
     if (cluster !== undefined) graph.setParent(frameKey(id), frameKey(cluster));
   for (const { id, cluster } of nodes) if (cluster !== undefined) graph.setParent(key(id), frameKey(cluster));
+  const kinds = Object.entries(EDGE_KINDS).filter(([name]) => edges.some(({ kind }) => kind === name));
+  // A label on a line would hide its dashes.
+  const labelpos = kinds.length > 0 ? 'r' : 'c';
   edges.forEach(({ from, to, label }, i) => {
-    const size = label ? { width: widthOf([label]), height: LINE_HEIGHT, labelpos: 'c' } : {};
+    const size = label ? { width: widthOf([label]), height: LINE_HEIGHT, labelpos } : {};
     graph.setEdge(key(from), key(to), size, String(i));
   });
   dagre.layout(graph);
@@ -63,12 +75,15 @@ export function toSvg({ nodes, clusters, edges }: WorkflowDrawing, title: string
   const frames = clusters.map(({ id, label }) => ({ label, box: graph.node(frameKey(id)) as Box }));
   const laidOut = graph.graph() as Box;
   const labelEnds = frames.map(({ label, box }) => box.x - box.width / 2 + widthOf([label]) + 16);
-  const [width, height] = [Math.max(laidOut.width, ...labelEnds), laidOut.height].map(Math.ceil);
+  const legendEnds = kinds.map(([, { meaning }]) => widthOf([meaning]) + 80);
+  const width = Math.ceil(Math.max(laidOut.width, ...labelEnds, ...legendEnds));
+  const height = Math.ceil(laidOut.height + (kinds.length > 0 ? kinds.length * LEGEND_ROW + 12 : 0));
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" role="img">`,
     `<title>${escape(title)}</title>`,
     `<style>${STYLE}</style>`,
-    '<marker id="arrow" viewBox="0 0 10 10" refX="10" refY="5" markerWidth="6" markerHeight="6" orient="auto"><path d="M0 0L10 5L0 10z" fill="#57606a"/></marker>',
+    arrowhead('arrow', '#57606a'),
+    ...kinds.map(([name, { colour }]) => arrowhead(name, colour)),
     '<rect width="100%" height="100%" fill="#fff"/>',
     ...edges.map((edge, i) => {
       const route = graph.edge(key(edge.from), key(edge.to), String(i)) as EdgeRoute;
@@ -82,8 +97,23 @@ export function toSvg({ nodes, clusters, edges }: WorkflowDrawing, title: string
       return `<g class="cluster">${rectangle(box, 6)}${text(label, corner)}</g>`;
     }),
     ...nodes.map((node) => drawNode(node, graph.node(key(node.id)) as Box)),
+    ...kinds.map(([name, { meaning }], i) => {
+      const y = laidOut.height + 10 + i * LEGEND_ROW;
+      const line = `<path d="M${pair({ x: 16, y })}h40"${strokeOf(name as DrawnEdge['kind'])}/>`;
+      return `<g class="edge legend">${line}${text(meaning, { x: 64, y })}</g>`;
+    }),
     '</svg>\n',
   ].join('\n');
+}
+
+function arrowhead(id: string, colour: string): string {
+  return `<marker id="${id}" viewBox="0 0 10 10" refX="10" refY="5" markerWidth="6" markerHeight="6" orient="auto"><path d="M0 0L10 5L0 10z" fill="${colour}"/></marker>`;
+}
+
+function strokeOf(kind: DrawnEdge['kind'], dashed = false): string {
+  if (!kind) return dashed ? ' stroke-dasharray="6 4"' : '';
+  const { colour, dashes } = EDGE_KINDS[kind];
+  return ` style="stroke: ${colour}; stroke-width: 1.8; stroke-dasharray: ${dashes}; marker-end: url(#${kind})"`;
 }
 
 function shorten(line: string): string {
@@ -120,14 +150,14 @@ function loopBeside({ x, y, width }: Box, label: Coordinates): EdgeRoute {
   return { x: label.x, y, points };
 }
 
-function drawEdge({ label, dashed }: DrawnEdge, route: EdgeRoute): string {
+function drawEdge({ label, dashed, kind }: DrawnEdge, route: EdgeRoute): string {
   const [first, ...rest] = route.points;
   // Each bend is the control point of a curve that ends half way to the next.
   const curves = rest.slice(0, -1).map((bend, i) => {
     const next = rest[i + 1];
     return `Q${pair(bend)} ${pair({ x: (bend.x + next.x) / 2, y: (bend.y + next.y) / 2 })}`;
   });
-  const path = `<path d="M${pair(first)}${curves.join('')}L${pair(rest.at(-1)!)}"${dashed ? ' stroke-dasharray="6 4"' : ''}/>`;
+  const path = `<path d="M${pair(first)}${curves.join('')}L${pair(rest.at(-1)!)}"${strokeOf(kind, dashed)}/>`;
   return `<g class="edge">${path}${label ? text(label, route) : ''}</g>`;
 }
 

@@ -1,6 +1,6 @@
 import type { StepOutline, WorkflowOutline } from '../../runtime/plugins/monitor/run.js';
 import type { GeneratedSource } from './code.js';
-import type { WorkflowDrawing } from './drawing.js';
+import type { DrawingLevel, WorkflowDrawing } from './drawing.js';
 
 /** Offsets in a workflow's text. */
 export interface TextSpan {
@@ -44,7 +44,7 @@ export interface FrontEnd<Model = unknown> {
   read(source: WorkflowSource): Model | undefined;
   /** An annotated ES module. `home` is the URL of the workflow's folder, relative to its `import.meta.url`. */
   generate(model: Model, source: WorkflowSource, home: string): GeneratedSource;
-  draw(model: Model): WorkflowDrawing;
+  draw(model: Model, level?: DrawingLevel): WorkflowDrawing;
   describe(model: Model): WorkflowDescription;
   /** Whether its modules can be analysed without Node's types, which take a third of a compilation to load. */
   readonly needsNoTypes?: boolean;

@@ -8,7 +8,7 @@ import { displayPath } from '../diagnostics/format.js';
 import type { Compilation, Diagnostic } from '../types.js';
 import { ts } from '../typescript.js';
 import type { GeneratedSource } from './code.js';
-import type { WorkflowDrawing } from './drawing.js';
+import type { DrawingLevel, WorkflowDrawing } from './drawing.js';
 import { frontEndFor } from './index.js';
 import type { FrontEnd, Problem, WorkflowDescription, WorkflowSource } from './types.js';
 
@@ -86,8 +86,8 @@ export class WorkflowFile implements WorkflowSource {
     return this.code?.toString() ?? '';
   }
 
-  draw(): WorkflowDrawing | undefined {
-    return hasErrors(this.diagnostics) ? undefined : this.frontEnd.draw(this.model);
+  draw(level?: DrawingLevel): WorkflowDrawing | undefined {
+    return hasErrors(this.diagnostics) ? undefined : this.frontEnd.draw(this.model, level);
   }
 
   describe(): WorkflowDescription {

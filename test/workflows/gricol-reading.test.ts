@@ -4,6 +4,7 @@ import test from 'ava';
 import fc from 'fast-check';
 import { frontEnd } from '../../compiler/frontends/gricol/index.js';
 import { jsonSchema } from '../../compiler/frontends/gricol/schema.js';
+import { toSvg } from '../../compiler/frontends/svg.js';
 import type { Problem } from '../../compiler/frontends/types.js';
 import { ROOT } from '../compiler/workspace.js';
 
@@ -145,13 +146,24 @@ test('the drawing has both levels, with dashed pipes and solid barriers', (t) =>
   );
   t.like(
     edges.find(({ to }) => to === 'analyse'),
-    { dashed: false, label: 'barrier, by enzyme, substrate' },
+    { dashed: false, label: 'by enzyme, substrate' },
   );
   t.like(
     clusters.find(({ id }) => id === 'heat'),
     { cluster: 'refine' },
   );
   t.true(edges.every(({ from, to }) => [from, to].every((end) => nodes.some(({ id }) => id === end))));
+});
+
+test('the control flow alone has the numbers of runs, and a legend', (t) => {
+  const drawing = frontEnd.draw(read(sample).model!, 'control');
+  t.deepEqual(
+    drawing.nodes.filter(({ shape }) => shape === 'box').map(({ id, lines }) => `${id}: ${lines.at(-1)}`),
+    ['prepare: 12 runs', 'minimise: 12 runs', 'simulate: up to 12 runs', 'analyse: up to 6 runs', 'heat: 3 runs a round', 'report: 1 run'],
+  );
+  const svg = toSvg(drawing, 'binding');
+  t.regex(svg, /stroke: #1558c0;[^"]*dasharray: 6 4.*pipe: each point/);
+  t.regex(svg, /stroke: #c62828;[^"]*dasharray: none.*barrier: all points/);
 });
 
 test('gricol.schema.json is up to date', (t) => {

@@ -34,6 +34,11 @@ ava.after.always(async () => {
   fs.rmSync(hidden, { recursive: true, force: true });
 });
 
+/** The first two have one slot each. */
+export async function addWideWorker(slots: number): Promise<void> {
+  await cluster.addWorker('wide', { hidden, flags: ['--slots', String(slots)] });
+}
+
 export class RemoteLab extends Lab {
   constructor(t: ExecutionContext, files: Record<string, string>) {
     super(t, files);

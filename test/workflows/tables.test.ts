@@ -45,7 +45,7 @@ test('tables as spreadsheets, R and pandas save them', (t) => {
     'name,x,code,on\na b,1.5,007,true\nc,-2,12,false',
     '\uFEFF"name","x","code","on"\r\n"a b","1.5","007","TRUE"\r\n\r\n"c","-2","12","FALSE"\r\n,,,\r\n',
     'Points of May;;;\n;;;\nname;x;code;on;\na b;1,5;007;true;\nc;\u22122;12;false;\n',
-    'sep=|\nname|x|code|on\n a b | 1.5 |007|true\nc|-2E0|12|false\n',
+    'sep=|\nname|x|code|on\n a b | １．５ |007|true\nc|-2E0|12|false\n',
     '# made by hand, twice\rname\tx\tcode\ton\ra b\t1.5\t007\ttrue\rc\t-2\t12\tfalse\r',
     '#name\tx\tcode\ton\na b\t1.500\t007\ttrue\nc\t-2\t12\tfalse\n',
     '"","name","x","code","on"\n"1","a b",1.5,"007",TRUE\n"2","c",-2,"12",FALSE\n',

@@ -1,4 +1,4 @@
-// Both levels of a study in one picture: the blocks, and inside each solver block its modules.
+// A study's blocks, with the modules inside each solver block, or with the numbers of their runs in place of those.
 import type { ComputingModule, Source } from '../../../runtime/workflows/gricol/modules.js';
 import { isRange } from '../../../runtime/workflows/gricol/sweep.js';
 import { textOf } from '../../../runtime/workflows/values.js';
@@ -11,6 +11,16 @@ import {
   type Solver,
   type Study,
 } from './model.js';
+import type { RunCount } from './run-counts.js';
+
+type RunCounts = ReadonlyMap<string, RunCount>;
+
+const DESCRIPTION_LINE = /\S.{0,31}(?=\s|$)|\S+/g;
+
+function describeCount({ count, isMost }: RunCount, isInCycle: boolean): string {
+  if (count === undefined) return 'results decide the runs';
+  return `${isMost ? 'up to ' : ''}${count.toLocaleString('en')} ${count === 1 ? 'run' : 'runs'}${isInCycle ? ' a round' : ''}`;
+}
 
 function describeSource(source: Source): string {
   if (!isRange(source)) return [source].flat().map(textOf).join(', ');
@@ -29,7 +39,6 @@ function describeModule({ command, component, function: called }: ComputingModul
 }
 
 function describeConnection({
-  kind,
   way,
   group,
   lowest,
@@ -39,7 +48,7 @@ function describeConnection({
   const best = (lowest && `lowest ${lowest}`) ?? (highest && `highest ${highest}`);
   const grouping = group && (group.length > 0 ? `by ${group.join(', ')}` : 'all as one');
   return (
-    [kind === 'barrier' && kind, way, best && [keep, best].filter(Boolean).join(' '), grouping]
+    [way, best && [keep, best].filter(Boolean).join(' '), grouping]
       .filter(Boolean)
       .join(', ') || undefined
   );
@@ -51,7 +60,12 @@ class Picture implements WorkflowDrawing {
   readonly edges: DrawnEdge[] = [];
   readonly #blocks: readonly StudyBlock[];
 
-  constructor({ blocks }: Study) {
+  readonly #counts: RunCounts | undefined;
+  readonly #constants: Study['constants'];
+
+  constructor({ blocks, constants }: Study, counts: RunCounts | undefined) {
+    this.#counts = counts;
+    this.#constants = constants;
     this.#blocks = allBlocks(blocks);
     for (const block of blocks) this.#block(block);
   }
@@ -59,6 +73,13 @@ class Picture implements WorkflowDrawing {
   #block(block: StudyBlock, cluster?: string): void {
     const id = block.name;
     for (const connection of block.after) this.#connect(connection, id);
+    for (const message of block.kind === 'solver' ? block.receive : [])
+      this.edges.push({ from: this.#endOf(message.from), to: id, label: message.name, kind: 'message' });
+    if (block.kind === 'solver' && this.#counts) {
+      const description = block.description?.match(DESCRIPTION_LINE) ?? [];
+      const lines = [id, ...description, describeCount(this.#counts.get(id)!, cluster !== undefined)];
+      return void this.nodes.push({ id, lines, shape: 'box', cluster });
+    }
     if (block.kind === 'solver') return this.#solver(block, cluster);
     if (block.kind === 'cycle') return this.#cycle(block, cluster);
     const details =
@@ -75,10 +96,14 @@ class Picture implements WorkflowDrawing {
     this.nodes.push({ id, lines: [id, ...details], shape: 'decision', cluster });
   }
 
+  #endOf(block: string): string {
+    const { kind } = this.#blocks.find(({ name }) => name === block)!;
+    return kind === 'cycle' || (kind === 'solver' && !this.#counts) ? `${block} end` : block;
+  }
+
   #connect(connection: BlockConnection, to: string): void {
-    const { kind } = this.#blocks.find(({ name }) => name === connection.from)!;
-    const from = kind === 'cycle' || kind === 'solver' ? `${connection.from} end` : connection.from;
-    this.edges.push({ from, to, label: describeConnection(connection), dashed: connection.kind === 'pipe' });
+    const { from, kind } = connection;
+    this.edges.push({ from: this.#endOf(from), to, label: describeConnection(connection), kind, dashed: kind === 'pipe' });
   }
 
   #solver(
@@ -137,22 +162,24 @@ class Picture implements WorkflowDrawing {
     this.clusters.push({ id: name, label: `cycle ${name}`, cluster: outer });
     this.nodes.push({
       id: name,
-      lines: ['each round', ...describeSources(start)],
+      lines: ['each round', ...(this.#counts ? [] : describeSources(start))],
       shape: 'decision',
       cluster: name,
     });
     for (const block of blocks) {
       const waits = block.kind === 'cycle';
-      if (block.after.length === 0) this.edges.push({ from: name, to: block.name, dashed: !waits });
+      if (block.after.length === 0) this.edges.push({ from: name, to: block.name, kind: waits ? 'barrier' : 'pipe', dashed: !waits });
       this.#block(block, name);
     }
-    const lines = [until ? `until ${until}` : 'repeat', `at most ${rounds} rounds`, ...describeSources(next)];
+    const most = String(rounds).replace(/\$\{(\w+)\}/, (hole, constant: string) => textOf(this.#constants[constant] ?? hole));
+    const lines = [until ? `until ${until}` : 'repeat', `${until ? 'at most ' : ''}${most} rounds`, ...(this.#counts ? [] : describeSources(next))];
     this.nodes.push({ id: end, lines, shape: 'decision', cluster: name });
     this.#connect(repeat, end);
     this.edges.push({ from: end, to: name, label: 'next round' });
   }
 }
 
-export function draw(study: Study): WorkflowDrawing {
-  return new Picture(study);
+/** With `counts`, only the control flow. */
+export function draw(study: Study, counts?: RunCounts): WorkflowDrawing {
+  return new Picture(study, counts);
 }

@@ -8,6 +8,7 @@ import { draw } from './draw.js';
 import { type StudyFlow, inferFlow, validateSize } from './flow.js';
 import { generate } from './generate.js';
 import type { Study } from './model.js';
+import { inferRunCounts } from './run-counts.js';
 import { StudyFile } from './text.js';
 
 interface StudyReading {
@@ -40,6 +41,6 @@ export const frontEnd: FrontEnd<StudyReading> = {
   read,
   generate: ({ study, flow, file }, source, home) =>
     generate(study, flow, (at) => file.spanOf(at), source, home),
-  draw: ({ study }) => draw(study),
+  draw: ({ study, flow }, level) => draw(study, level === 'control' ? inferRunCounts(study, flow) : undefined),
   describe: ({ study, file }) => describe(study, (at) => file.spanOf(at)),
 };

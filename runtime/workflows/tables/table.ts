@@ -33,7 +33,7 @@ const MOST_ROWS = 1_000_000;
 const AMBIGUOUS = /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/;
 /** A number as it is shown, and not as it is stored: with a sign, a unit or its digits in groups. */
 const DECORATED = /^(?:[-+('\s]|\p{Sc}|[A-Z]{3}\s)*\d[\d.,'’\s]*(?:[-)%\s]|\p{Sc}|(?<=\s)\S{1,4})*$/u;
-const MISSING = /^(|-|n\/?a|nan|null)$/i;
+const MISSING = /^(|-|n\/?a|nan|null|[-+]?inf(inity)?)$/i;
 const FORMULA_ERROR = /^#(N\/A|DIV\/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)$/;
 
 /** `Temperature (K)` becomes `Temperature_K`. */
@@ -164,7 +164,9 @@ class TableReader {
     const cells = rows.map((row) => row.cells[index] ?? '');
     if (type === 'text') return cells;
     const values = cells.map((cell) => {
-      const plain = cell.replace(decimal, '.').replace('\u2212', '-');
+      // East Asian keyboards type digits at full width.
+      const narrow = cell.replace(/[\uFF01-\uFF5E]/g, (wide) => wide.normalize('NFKC'));
+      const plain = narrow.replace(decimal, '.').replace('\u2212', '-');
       const isGrouped = decimal === ',' && cell.includes('.');
       if (!NUMERAL.test(plain)) return fromText(cell);
       if (isGrouped) return cell;
