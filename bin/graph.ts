@@ -7,7 +7,10 @@ import type { DrawingLevel } from '../compiler/frontends/drawing.js';
 import { toSvg } from '../compiler/frontends/svg.js';
 import { WorkflowFile } from '../compiler/frontends/workflow.js';
 
-export function graph(entry: string, { output, level }: { readonly output?: string; readonly level?: DrawingLevel }): void {
+export function graph(
+  entry: string,
+  { output, level }: { readonly output?: string; readonly level?: DrawingLevel },
+): void {
   try {
     const inputs = new BuildInputs();
     const workflow = WorkflowFile.open(entry, inputs);

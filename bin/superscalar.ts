@@ -256,7 +256,13 @@ cli
   .description('draw a workflow as SVG, without running it')
   .argument('<workflow>', 'a .gel or .gricol.yaml file')
   .option('-o, --output <file>', 'where to write (default: stdout)')
-  .action(async (entry: string, flags: { output?: string }) => {
+  .addOption(
+    new Option('--level <level>', "control draws a study's blocks without their modules").choices([
+      'control',
+      'data',
+    ]),
+  )
+  .action(async (entry: string, flags: object) => {
     (await import('./graph.js')).graph(entry, flags);
   });
 

@@ -159,7 +159,14 @@ test('the control flow alone has the numbers of runs, and a legend', (t) => {
   const drawing = frontEnd.draw(read(sample).model!, 'control');
   t.deepEqual(
     drawing.nodes.filter(({ shape }) => shape === 'box').map(({ id, lines }) => `${id}: ${lines.at(-1)}`),
-    ['prepare: 12 runs', 'minimise: 12 runs', 'simulate: up to 12 runs', 'analyse: up to 6 runs', 'heat: 3 runs a round', 'report: 1 run'],
+    [
+      'prepare: 12 runs',
+      'minimise: 12 runs',
+      'simulate: up to 12 runs',
+      'analyse: up to 6 runs',
+      'heat: 3 runs a round',
+      'report: 1 run',
+    ],
   );
   const svg = toSvg(drawing, 'binding');
   t.regex(svg, /stroke: #1558c0;[^"]*dasharray: 6 4.*pipe: each point/);

@@ -38,19 +38,11 @@ function describeModule({ command, component, function: called }: ComputingModul
   return command?.join(' ') ?? component?.name ?? `${called!.file}#${called!.name}`;
 }
 
-function describeConnection({
-  way,
-  group,
-  lowest,
-  highest,
-  keep,
-}: BlockConnection): string | undefined {
+function describeConnection({ way, group, lowest, highest, keep }: BlockConnection): string | undefined {
   const best = (lowest && `lowest ${lowest}`) ?? (highest && `highest ${highest}`);
   const grouping = group && (group.length > 0 ? `by ${group.join(', ')}` : 'all as one');
   return (
-    [way, best && [keep, best].filter(Boolean).join(' '), grouping]
-      .filter(Boolean)
-      .join(', ') || undefined
+    [way, best && [keep, best].filter(Boolean).join(' '), grouping].filter(Boolean).join(', ') || undefined
   );
 }
 
@@ -103,7 +95,13 @@ class Picture implements WorkflowDrawing {
 
   #connect(connection: BlockConnection, to: string): void {
     const { from, kind } = connection;
-    this.edges.push({ from: this.#endOf(from), to, label: describeConnection(connection), kind, dashed: kind === 'pipe' });
+    this.edges.push({
+      from: this.#endOf(from),
+      to,
+      label: describeConnection(connection),
+      kind,
+      dashed: kind === 'pipe',
+    });
   }
 
   #solver(
@@ -168,11 +166,18 @@ class Picture implements WorkflowDrawing {
     });
     for (const block of blocks) {
       const waits = block.kind === 'cycle';
-      if (block.after.length === 0) this.edges.push({ from: name, to: block.name, kind: waits ? 'barrier' : 'pipe', dashed: !waits });
+      if (block.after.length === 0)
+        this.edges.push({ from: name, to: block.name, kind: waits ? 'barrier' : 'pipe', dashed: !waits });
       this.#block(block, name);
     }
-    const most = String(rounds).replace(/\$\{(\w+)\}/, (hole, constant: string) => textOf(this.#constants[constant] ?? hole));
-    const lines = [until ? `until ${until}` : 'repeat', `${until ? 'at most ' : ''}${most} rounds`, ...(this.#counts ? [] : describeSources(next))];
+    const most = String(rounds).replace(/\$\{(\w+)\}/, (hole, constant: string) =>
+      textOf(this.#constants[constant] ?? hole),
+    );
+    const lines = [
+      until ? `until ${until}` : 'repeat',
+      `${until ? 'at most ' : ''}${most} rounds`,
+      ...(this.#counts ? [] : describeSources(next)),
+    ];
     this.nodes.push({ id: end, lines, shape: 'decision', cluster: name });
     this.#connect(repeat, end);
     this.edges.push({ from: end, to: name, label: 'next round' });

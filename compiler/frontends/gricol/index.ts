@@ -41,6 +41,7 @@ export const frontEnd: FrontEnd<StudyReading> = {
   read,
   generate: ({ study, flow, file }, source, home) =>
     generate(study, flow, (at) => file.spanOf(at), source, home),
-  draw: ({ study, flow }, level) => draw(study, level === 'control' ? inferRunCounts(study, flow) : undefined),
+  draw: ({ study, flow }, level) =>
+    draw(study, level === 'control' ? inferRunCounts(study, flow) : undefined),
   describe: ({ study, file }) => describe(study, (at) => file.spanOf(at)),
 };

@@ -52,9 +52,13 @@ export function inferRunCounts(study: Study, flow: StudyFlow): Map<string, RunCo
     const { slots, isMost } = leaving.get(connection.from)!;
     const { group = [], lowest, highest, keep = 1 } = connection;
     if (!slots || flow.needingResults.has(connection)) return { slots: undefined, isMost };
-    if ((lowest ?? highest) === undefined) return { slots: slotsBehind(slots, connection), isMost: isMost && connection.group?.length !== 0 };
+    if ((lowest ?? highest) === undefined)
+      return { slots: slotsBehind(slots, connection), isMost: isMost && connection.group?.length !== 0 };
     const groups = [...groupBy(slots, ({ parameters }) => pick(parameters, group)).values()];
-    return { slots: groups.flatMap((members) => members.slice(0, keep)), isMost: isMost && (group.length > 0 || keep > 1) };
+    return {
+      slots: groups.flatMap((members) => members.slice(0, keep)),
+      isMost: isMost && (group.length > 0 || keep > 1),
+    };
   }
 
   function pass(block: StudyBlock, entering: readonly KnownSlots[]): KnownSlots {
@@ -64,27 +68,41 @@ export function inferRunCounts(study: Study, flow: StudyFlow): Map<string, RunCo
     if (block.kind === 'cycle') {
       const start = (slot: Slot): Slot => {
         const values = { ...slot.constants, ...slot.parameters };
-        const own = Object.entries(block.start ?? {}).map(([name, given]) => [name, ifKnown(() => resolve(given, values))]);
+        const own = Object.entries(block.start ?? {}).map(([name, given]) => [
+          name,
+          ifKnown(() => resolve(given, values)),
+        ]);
         const known = Object.fromEntries(own.filter(([, value]) => value !== undefined));
         return { ...slot, parameters: { ...slot.parameters, ...known, [block.counter]: 1 } };
       };
       // The points of a cycle never mix, so each goes through it alone.
       follow(block.blocks, { slots: ways[0]?.slice(0, 1).map(start), isMost: false });
       const ending = cross(block.repeat);
-      const slots = ending.slots && ways[0]?.flatMap((slot) => ending.slots!.map((end) => ({ ...end, parameters: { ...end.parameters, ...slot.parameters } })));
+      const slots =
+        ending.slots &&
+        ways[0]?.flatMap((slot) =>
+          ending.slots!.map((end) => ({ ...end, parameters: { ...end.parameters, ...slot.parameters } })),
+        );
       return { slots, isMost: isMost || ending.isMost };
     }
     if (!isKnown) return { slots: undefined, isMost };
     if (block.kind === 'condition') return { slots: ways[0], isMost: true };
-    if (block.kind === 'fork') return { slots: ways[0], isMost: isMost || Object.values(block.ways).some((test) => test !== true) };
+    if (block.kind === 'fork')
+      return { slots: ways[0], isMost: isMost || Object.values(block.ways).some((test) => test !== true) };
     if (block.kind === 'merge') {
-      const joined = () => join(ways.map((way) => way.map((slot) => ({ slot, point: NO_RESULTS })))).map(({ slot }) => slot);
-      const labelled = () => ways.flatMap((way, i) => way.map((slot) => label(slot, block.name, block.after[i].from + block.after[i].way)));
+      const joined = () =>
+        join(ways.map((way) => way.map((slot) => ({ slot, point: NO_RESULTS })))).map(({ slot }) => slot);
+      const labelled = () =>
+        ways.flatMap((way, i) =>
+          way.map((slot) => label(slot, block.name, block.after[i].from + block.after[i].way)),
+        );
       return { slots: ifKnown(block.mode === 'all' ? joined : labelled), isMost };
     }
     const planned = flow.sweeps.get(block.name)!;
     const sweepAll = (each: Sweep): Slot[] =>
-      ways[0].flatMap((slot) => sweep(each, slot).map((own) => ({ ...slot, parameters: { ...slot.parameters, ...own } })));
+      ways[0].flatMap((slot) =>
+        sweep(each, slot).map((own) => ({ ...slot, parameters: { ...slot.parameters, ...own } })),
+      );
     const exact = ifKnown(() => sweepAll(planned));
     return {
       slots: block.table?.from ? undefined : (exact ?? ifKnown(() => sweepAll(withStandIns(planned)))),
@@ -93,10 +111,16 @@ export function inferRunCounts(study: Study, flow: StudyFlow): Map<string, RunCo
   }
 
   function follow(blocks: readonly StudyBlock[], first: KnownSlots): void {
-    for (const block of blocks) if (block.kind === 'condition') for (const name of Object.values(block.signal).flat()) stopped.add(name);
-    for (const block of inOrder(blocks)) leaving.set(block.name, pass(block, block.after.length > 0 ? block.after.map(cross) : [first]));
+    for (const block of blocks)
+      if (block.kind === 'condition')
+        for (const name of Object.values(block.signal).flat()) stopped.add(name);
+    for (const block of inOrder(blocks))
+      leaving.set(block.name, pass(block, block.after.length > 0 ? block.after.map(cross) : [first]));
   }
 
-  follow(study.blocks, { slots: [{ constants: study.constants, parameters: {}, settled: {} }], isMost: false });
+  follow(study.blocks, {
+    slots: [{ constants: study.constants, parameters: {}, settled: {} }],
+    isMost: false,
+  });
   return new Map([...leaving].map(([name, { slots, isMost }]) => [name, { count: slots?.length, isMost }]));
 }
