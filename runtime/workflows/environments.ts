@@ -32,7 +32,8 @@ export interface EnvironmentPlace {
 const ENGINES = ['apptainer', 'singularity', 'podman', 'docker'];
 const ERROR_LINES = 8;
 // What `conda activate` does, without the second or so that conda takes to start.
-const ACTIVATE = `export CONDA_PREFIX="$0" CONDA_DEFAULT_ENV="$0" PATH="$0/bin:$PATH"; unset PYTHONPATH R_LIBS
+const ACTIVATE = `[ -d "$0/conda-meta" ] || { echo "There is no conda environment $0 on this host." >&2; exit 127; }
+export CONDA_PREFIX="$0" CONDA_DEFAULT_ENV="$0" PATH="$0/bin:$PATH"; unset PYTHONPATH R_LIBS
 activate() { for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do [ ! -f "$script" ] || . "$script"; done; }
 activate </dev/null >&2; exec "$@"`;
 

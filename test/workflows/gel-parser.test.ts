@@ -15,7 +15,7 @@ const few = (item, minLength = 0) => fc.array(item, { minLength, maxLength: 3 })
 
 const name = fc.oneof(
   fc.stringMatching(/^[A-Za-z_]\w{0,4}$/).filter((word) => !KEYWORDS.includes(word)),
-  fc.constantFrom('class', 'yield', 'gel', 'ss', 'exec', '__proto__', 'iffy'),
+  fc.constantFrom('class', 'yield', 'gel', 'ss', 'exec', '__proto__', 'iffy', 'import', 'as', 'into', 'foreach', 'in', 'table'),
 );
 const named = fc.record({ name, span });
 const text = fc.oneof(
@@ -26,13 +26,15 @@ const term = fc.oneof(
   fc.record({ kind: fc.constant('string'), value: text, span }),
   fc.record({ kind: fc.constant('number'), value: fc.integer().map(String), span }),
   fc.record({ kind: fc.constant('variable'), name, span }),
+  fc.record({ kind: fc.constant('variable'), name, column: fc.oneof(name, fc.constant('to')), span }),
 );
 const expression = fc.record({
   first: term,
   rest: few(fc.record({ operator: fc.constantFrom('.', '%'), term })),
   span,
 });
-const call = fc.record({ kind: fc.constant('call'), name, args: few(expression), span });
+const argument = fc.oneof(expression, fc.tuple(expression, named).map(([value, parameter]) => ({ ...value, parameter })));
+const call = fc.record({ kind: fc.constant('call'), name, args: few(argument), span });
 const { statement } = fc.letrec((tie) => {
   const body = tie('statement');
   const of = (kinds: string[], fields) => fc.record({ kind: fc.constantFrom(...kinds), ...fields, span });
@@ -45,7 +47,9 @@ const { statement } = fc.letrec((tie) => {
       of(['if'], { test: call, yes: body, no: body }),
       of(['while'], { test: call, body }),
       of(['for', 'pfor'], { variable: named, from: expression, to: expression, body }),
-      of(['pforeach'], { variable: named, pattern: expression, body }),
+      of(['foreach', 'pforeach'], { variable: named, over: fc.constantFrom('files', 'table'), items: fc.tuple(expression), body }),
+      of(['foreach', 'pforeach'], { variable: named, over: fc.constant('values'), items: few(expression, 1), body }),
+      of(['into'], { folder: expression, body }),
     ),
   };
 });
@@ -54,6 +58,7 @@ const attribute = fc.oneof(
   fc.record({ name: fc.constant('args'), values: few(expression, 1), span }),
 );
 const script = fc.record({
+  imports: fc.option(few(fc.record({ name, file: text, span }), 1), { nil: undefined }),
   variables: few(fc.record({ name, value: expression, span })),
   jobs: few(fc.record({ name, parameters: few(named), attributes: few(attribute, 1), span })),
   body: statement,
@@ -61,7 +66,13 @@ const script = fc.record({
 
 const meaning = (model: unknown): unknown =>
   JSON.parse(JSON.stringify(model, (key, value) => (key === 'span' ? undefined : value)));
-const wordsOf = (source: string) => tokenize(source).map(({ start, end }) => source.slice(start, end));
+const wordsOf = (source: string) => 
+  tokenize(source).flatMap(({ kind, start, end }, i, all) => {
+    // A column is joined to its variable.
+    const isCell = (at: number) => all[at]?.kind === 'variable' && all[at + 1].value === '.' && all[at + 1].start === all[at].end;
+    if (isCell(i - 1) || isCell(i - 2)) return [];
+    return source.slice(start, kind === 'variable' && isCell(i) ? all[i + 2].end : end);
+  });
 
 function problemsOf(source: string) {
   const problems: SyntaxProblem['problem'][] = [];
@@ -147,6 +158,16 @@ const mistakes: [source: string, at: string, said: RegExp][] = [
   ['a := { exec = "x"; args = $i } for i = 1 to 2 do a endfor', '$i', /through a parameter/],
   ['a := { exec = "x"; requires = "1 */" } a', '"1 */"', /conditions on the host/],
   ['count = 1; a(n) := { exec = "x" } a($cuont)', '$cuont', /Did you mean \$count/],
+  ['n = 1; a := { exec = "sh"; args = "-c", "seq ${n}" } a', '"seq ${n}"', /Nothing is put in for \$n/],
+  ['a(x) := { exec = "x" } pfor i = 1 to 2 do a("$i.txt") endpfor', '"$i.txt"', /Join it with dots/],
+  ['a(x) := { exec = "x" } a(y = 1)', 'y', /no parameter y/],
+  ['a(x, y) := { exec = "x" } a(1, x = 2)', 'a(1, x = 2)', /given twice/],
+  ['a(x) := { exec = "x" } pforeach r in table "t" do a($r) endpforeach', '$r', /whole row/],
+  ['f = 1; a(x) := { exec = "x" } a($f.txt)', '$f.txt', /write \$f \. "\.txt"/],
+  ['a := { exec = "x"; memory = 8 } a', '8', /such as 500MB/],
+  ['a := { exec = "x"; stdout = "../x" } a', '"../x"', /relative path/],
+  ['a := { exec = "x"; stdout = "x" } if a then a endif', 'a', /judged by what it prints/],
+  [`${job}into "x" do a endif`, 'endif', /Close the into with endinto/],
   ['search := { exec = "x" } serach', 'serach', /Did you mean search/],
   [`${job}${'('.repeat(100_000)}`, '(', /limit is 50 levels/],
   [`x = 1${' . 1'.repeat(200)}`, '.', /limit is 100 terms/],
@@ -159,6 +180,8 @@ test('each mistake is pointed at, with its fix', (t) => {
     t.is(source.slice(place.start, place.end), at, source.slice(0, 80));
     t.regex(`${message} ${fix}`, said);
   }
+  const known = 'n = 1; f = 1; a := { exec = "sh"; args = "-c", "for f in *; do echo $f $n; done"; env = "n=" . $n } a';
+  t.deepEqual(problemsOf(known), []);
   t.deepEqual(problemsOf(`${job}${'('.repeat(MOST_NESTING)}a${')'.repeat(MOST_NESTING)}`), []);
 });
 
@@ -180,7 +203,22 @@ test('the drawing follows the directories, and shows markup as text', (t) => {
     ],
   );
   const svg = toSvg(drawing, 'a<b');
-  t.true(svg.includes('"&#60;b&#62;&#38;"'));
+  t.true(svg.includes('&#60;b&#62;&#38;'));
   t.is(svg.match(/stroke-dasharray/g)?.length, 1);
   t.notRegex(svg, /NaN|<b/);
+});
+
+test('a job is labelled with the programs that it really runs', (t) => {
+  const cases = {
+    'exec = "sh"; args = "-c", "set -e; LC_ALL=C sort \'a|b\' | uniq -c > x 2>&1"': 'sort, uniq',
+    'exec = "bash"; args = "-ec", $x': 'mafft',
+    'exec = "sh"; args = "scripts/plot.sh"': 'plot.sh',
+    'exec = "env"; args = "A=1", "python3", "-u", "fit.py"': 'fit.py',
+    'exec = "mpirun"; args = "-n", 4, "./solver"': 'solver',
+    'exec = $tool': 'blastn',
+  };
+  for (const [attributes, label] of Object.entries(cases)) {
+    const { nodes } = draw(parse(`tool = "/usr/bin/blastn"; j(x) := { ${attributes} } j("mafft a > b")`));
+    t.is(nodes.find(({ step }) => step === 'j')!.lines[1], label);
+  }
 });

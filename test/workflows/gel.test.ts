@@ -1,39 +1,8 @@
 import fs from 'node:fs';
-import test, { type ExecutionContext } from 'ava';
+import test from 'ava';
 import { compile } from '../../compiler/index.js';
 import { ROOT, Workspace } from '../compiler/workspace.js';
-
-const SH = 'sh(script) := { exec = "sh"; args = "-c", $script }\n';
-
-/** The workflow starts on line 2. Jobs can reach the workspace as $HERE. */
-function prepare(t: ExecutionContext, flow: string, files: Record<string, string> = {}): Workspace {
-  const space = new Workspace(t, { 'flow.gel': SH + flow, 'in/a': 'a\n', ...files });
-  fs.mkdirSync(space.path('tmp'));
-  Object.assign(space.env, { HERE: space.root, TMPDIR: space.path('tmp') });
-  return space;
-}
-
-function run(space: Workspace, workers: number, ...args: string[]) {
-  // A compiler in this process is far cheaper than one for each test.
-  if (!space.has('built')) compile({ entry: space.path('flow.gel'), outDir: space.path('built') });
-  space.env.SUPERSCALAR_WORKERS = String(workers);
-  return space.node(['built/flow.gel.mjs', '--input', 'in', '--output', `out${workers}`, ...args]);
-}
-
-function contents(space: Workspace, folder: string): Record<string, string> {
-  return Object.fromEntries(space.list(folder).map((name) => [name, space.read(`${folder}/${name}`)]));
-}
-
-/** Runs it on no workers and on four, which must come to the same. */
-async function runBoth(t: ExecutionContext, space: Workspace, ...args: string[]) {
-  const results = [];
-  for (const workers of [0, 4]) {
-    const outcome = await run(space, workers, ...args);
-    results.push({ ...outcome, files: space.has(`out${workers}`) && contents(space, `out${workers}`) });
-  }
-  t.deepEqual(results[1], results[0]);
-  return results[0];
-}
+import { contents, prepare, run, runBoth, SH } from './gel-lab.js';
 
 test('statements, expressions and variables', async (t) => {
   const flow = String.raw`
@@ -163,6 +132,7 @@ test('a failing job is reported, runs once, and stops the rest', async (t) => {
     stdout: 'first\n',
     stderr: `flow.gel:4: error: Job fail(3) failed with exit status 3.
   command: sh -c 'echo >> "$HERE/runs"; seq 30 >&2; exit $0' 3
+  folder: out.failed/1-fail-3
   end of its stderr:\n${tail}`,
     files: false,
   });
@@ -241,7 +211,7 @@ test('a checkpoint replays the jobs whose inputs, program and kept files are the
   );
   fs.chmodSync(space.path('make.sh'), 0o755);
   space.env.SUPERSCALAR_CHECKPOINT = 'saved';
-  const kept = () => space.list('saved/gel').filter((name) => !name.includes('stages'));
+  const kept = () => space.list('saved/gel').filter((name) => /\/\w{64}$/.test(name));
   const again = async () => {
     space.write({ runs: '' });
     const { status } = await run(space, 1);

@@ -1,13 +1,9 @@
 import fs from 'node:fs';
 import { RemoteLab, test } from './remote-lab.js';
 
-/** A run is killed once it has recorded a call of `job`. */
-const samples = {
-  sequences: { args: ['parts=2'], job: 'search' },
-  swarm: { args: ['particles=2', 'rounds=1'], job: 'evaluate' },
-};
+const samples = { sequences: ['parts=2'], swarm: ['particles=2', 'rounds=1'] };
 
-for (const [name, { args, job }] of Object.entries(samples)) {
+for (const [name, args] of Object.entries(samples)) {
   test(`the sample ${name} runs remotely, and resumes after a kill`, async (t) => {
     const lab = RemoteLab.ofSample(t, name).build('flow.gel');
     const command = ['--input', 'input', '--output', 'out', ...args];
@@ -16,12 +12,13 @@ for (const [name, { args, job }] of Object.entries(samples)) {
     fs.rmSync(lab.path('out'), { recursive: true });
 
     Object.assign(lab.env, { SUPERSCALAR_CHECKPOINT: 'saved', SUPERSCALAR_REPORT: '1' });
-    const isRecord = (file: string) =>
-      file.startsWith('calls-') && lab.read(`saved/${file}`).includes(`${job}(`);
-    await lab.kill(() => lab.has('saved') && fs.readdirSync(lab.path('saved')).some(isRecord), ...command);
+    const hasRecord = () =>
+      lab.has('saved/gel') &&
+      fs.readdirSync(lab.path('saved/gel')).some((store) => fs.readdirSync(lab.path(`saved/gel/${store}`)).some((file) => /^job-.*json$/.test(file)));
+    await lab.kill(hasRecord, ...command);
     const { status, stdout, stderr } = await lab.remotely(0, ...command);
     t.deepEqual([status, stdout, lab.contents('out'), lab.reasons], [0, whole.stdout, results, []]);
-    t.regex(stderr, / [1-9]\d* replayed, [1-9]/);
+    t.regex(stderr, / [1-9]\d* jobs? ran, and [1-9]/);
   });
 }
 

@@ -34,7 +34,7 @@ test('GEL jobs take their programs and data along, and pass files on', async (t)
   // A local worker shares the jobs, and the second run replays what remote ones have made.
   lab.env.SUPERSCALAR_CHECKPOINT = 'saved';
   lab.env.SUPERSCALAR_REPORT = '1';
-  for (const report of [/ 0 replayed/, / 9 replayed/]) {
+  for (const report of [/ 8 jobs ran, and 0 were/, / 0 jobs ran, and 8 were/]) {
     fs.rmSync(lab.path('out'), { recursive: true });
     const outcome = await lab.remotely(1, '--output', 'out');
     t.regex(outcome.stderr, report);
@@ -54,7 +54,7 @@ test('a job that needs the master runs there, and fails as it does there', async
   lab.env.PATH = `${lab.path('path')}:${process.env.PATH}`;
   const { status, stdout, stderr } = await lab.compare(t, 'out');
   t.deepEqual([status, stdout], [1, `own\nnote\n${lab.path('where')}\nout\n`]);
-  t.regex(stderr, /exit status 3.\n.*\n.*\n {4}why\n$/);
+  t.regex(stderr, /exit status 3.\n.*\n.*\n.*\n {4}why\n$/);
   t.regex(
     lab.reasons.join('\n'),
     /^own: .*fails on a worker\nsh: .*\$HERE.*\nwrite: .*changes .*\nwhere: .*shows where.*\nsh: .*fails/,

@@ -1,5 +1,6 @@
 import type { WorkflowDescription } from '../types.js';
 import { draw } from './draw.js';
+import { tasksOf } from './generate.js';
 import type { GelScript } from './model.js';
 
 export function describe(script: GelScript): WorkflowDescription {
@@ -22,16 +23,21 @@ export function describe(script: GelScript): WorkflowDescription {
     return [...found].map(([name, label]) => ({ name, label }));
   }
 
+  /** The jobs of a component's workflow stand for the component. */
+  function tasksFor(name: string): string[] {
+    return tasksOf(script).flatMap((task) => (`${task.name}.`.startsWith(`${name}.`) ? task.name : []));
+  }
+
   return {
     stepNoun: 'job',
     callNoun: 'run',
     parameters: ['call', 'given'],
-    steps: script.jobs.map(({ name, span, parameters }) => ({
+    steps: tasksOf(script).map(({ name, span, parameters }) => ({
       name,
       kind: 'job',
       span,
-      parameters: parameters.map((each) => each.name),
-      after: before(name),
+      parameters: [...parameters],
+      after: before(name.split('.')[0]).flatMap((each) => tasksFor(each.name).map((task) => ({ ...each, name: task }))),
     })),
   };
 }

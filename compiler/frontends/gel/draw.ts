@@ -1,12 +1,13 @@
 import type { NodeGroup, WorkflowDrawing, DrawnEdge, DrawnNode } from '../drawing.js';
-import { attributeOf, type GelCall, type GelScript, type Statement } from './model.js';
+import type { GelCall, GelScript, Statement } from './model.js';
 import { printCall, printExpression, printLoopHead } from './print.js';
+import { describePrograms } from './programs.js';
 
 /** An edge that does not know yet where it leads. */
 type Exit = Omit<DrawnEdge, 'to'>;
 
 /** Edges follow the directories. A dashed one leads back to the next round of a loop. */
-export function draw({ jobs, body }: GelScript): WorkflowDrawing {
+export function draw(script: GelScript): WorkflowDrawing {
   const nodes: DrawnNode[] = [];
   const clusters: NodeGroup[] = [];
   const edges: DrawnEdge[] = [];
@@ -31,8 +32,7 @@ export function draw({ jobs, body }: GelScript): WorkflowDrawing {
   }
 
   function linesOf(call: GelCall): string[] {
-    const job = jobs.find(({ name }) => name === call.name)!;
-    return [printCall(call), ...attributeOf(job, 'exec').map(printExpression)];
+    return [printCall(call), describePrograms(script, call)];
   }
 
   function visit(statement: Statement, entries: readonly Exit[], cluster?: string): readonly Exit[] {
@@ -55,9 +55,10 @@ export function draw({ jobs, body }: GelScript): WorkflowDrawing {
         ];
       }
       case 'while':
-      case 'for': {
+      case 'for':
+      case 'foreach': {
         const lines =
-          statement.kind === 'while' ? [`while ${printCall(statement.test)}`] : [printLoopHead(statement)];
+          statement.kind === 'while' ? [`while ${printCall(statement.test)}`, describePrograms(script, statement.test)] : [printLoopHead(statement)];
         const from = add(
           'decision',
           lines,
@@ -69,6 +70,8 @@ export function draw({ jobs, body }: GelScript): WorkflowDrawing {
         edges.push(...ends.map((end) => ({ ...end, to: from, dashed: true })));
         return [{ from, label: 'done' }];
       }
+      case 'into':
+        return visit(statement.body, entries, frame(`into ${printExpression(statement.folder)}`, cluster));
       default: {
         const inner = frame(statement.kind, cluster);
         const from = add('data', [printLoopHead(statement).replace(/^\w+ /, '')], entries, inner);
@@ -77,6 +80,6 @@ export function draw({ jobs, body }: GelScript): WorkflowDrawing {
     }
   }
 
-  add('data', ['output'], visit(body, [{ from: add('data', ['input'], []) }]));
+  add('data', ['output'], visit(script.body, [{ from: add('data', ['input'], []) }]));
   return { nodes, clusters, edges };
 }

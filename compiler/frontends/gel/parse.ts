@@ -3,11 +3,15 @@ import type { TextSpan } from '../types.js';
 import {
   type Attribute,
   ATTRIBUTES,
+  type GelArgument,
   type GelCall,
   type GelExpression,
+  type GelImport,
   type GelJob,
   type GelName,
   type GelScript,
+  LISTS,
+  nameOfImport,
   type Statement,
   type Term,
   type Variable,
@@ -38,26 +42,30 @@ class Parser {
   #at = 0;
   #depth = 0;
   #calls = 0;
+  /** The words that the open statements wait for. */
+  readonly #closers: string[] = [];
 
   constructor(private readonly tokens: readonly Token[]) {}
 
   script(): GelScript {
+    const imports: GelImport[] = [];
     const variables: Variable[] = [];
     const jobs: GelJob[] = [];
     for (let kind; (kind = this.#definitionAhead()); this.#take(';')) {
       this.#limit(
-        jobs.length + variables.length + 1,
+        imports.length + jobs.length + variables.length + 1,
         MOST_JOBS,
         'definitions',
         'Give jobs parameters, and reuse them.',
       );
       if (kind === 'job') jobs.push(this.#job());
+      else if (kind === 'import') imports.push(this.#import());
       else variables.push(this.#variable());
     }
     const body = this.#sequence();
     if (this.#next.kind !== 'end')
       this.#refuseAfterStatement('the end of the file', 'Remove it, or add what it should close.');
-    return { variables, jobs, body };
+    return { ...(imports.length > 0 && { imports }), variables, jobs, body };
   }
 
   get #next(): Token {
@@ -66,7 +74,17 @@ class Parser {
 
   #is(value: string, offset = 0): boolean {
     const token = this.tokens.at(this.#at + offset);
-    return token?.value === value && (token.kind === 'symbol' || token.kind === 'keyword');
+    return token?.value === value && ['symbol', 'keyword', 'name'].includes(token.kind);
+  }
+
+  #isKind(offset: number, ...kinds: Token['kind'][]): boolean {
+    return kinds.includes(this.tokens.at(this.#at + offset)?.kind ?? 'end');
+  }
+
+  /** These are words of the language only where no job of that name could stand. */
+  #opens(word: 'into' | 'foreach'): boolean {
+    if (!this.#is(word)) return false;
+    return word === 'into' ? this.#isKind(1, 'string', 'number', 'variable') : this.#isKind(1, 'name') && (this.#is('of', 2) || this.#is('in', 2));
   }
 
   #take(value: string): boolean {
@@ -120,7 +138,8 @@ class Parser {
     return { name: token.value, span: spanOf(token) };
   }
 
-  #definitionAhead(): 'job' | 'variable' | undefined {
+  #definitionAhead(): 'job' | 'variable' | 'import' | undefined {
+    if (this.#is('import') && this.#isKind(1, 'string')) return 'import';
     if (this.#next.kind !== 'name' && this.#next.kind !== 'keyword') return undefined;
     if (this.#is('=', 1)) return this.#is('{', 2) ? 'job' : 'variable';
     let offset = 1;
@@ -129,6 +148,15 @@ class Parser {
       offset++;
     }
     return [':=', '=', '{'].some((symbol) => this.#is(symbol, offset)) ? 'job' : undefined;
+  }
+
+  #import(): GelImport {
+    const { start } = this.#next;
+    const file = this.tokens[this.#at + 1].value;
+    this.#at += 2;
+    const isRenamed = this.#is('as') && this.#isKind(1, 'name') && this.#take('as');
+    const name = isRenamed ? this.#name('a name for the component').name : nameOfImport(file);
+    return { name, file, span: this.#since(start) };
   }
 
   #variable(): Variable {
@@ -165,7 +193,7 @@ class Parser {
     }
     this.#at++;
     this.#expect('=', `Write ${name} = "text".`);
-    const values = name === 'args' ? this.#list(() => this.#expression()) : [this.#expression()];
+    const values = LISTS.includes(name) ? this.#list(() => this.#expression()) : [this.#expression()];
     return { name, values, span: spanOf(token) };
   }
 
@@ -202,7 +230,12 @@ class Parser {
       );
     }
     this.#at++;
-    return kind === 'variable' ? { kind, name: value, span } : { kind, value, span };
+    if (kind !== 'variable') return { kind, value, span };
+    const [dot, column] = this.tokens.slice(this.#at, this.#at + 2);
+    if (!this.#is('.') || !this.#isKind(1, 'name', 'keyword') || span.end !== dot.start || dot.end !== column.start)
+      return { kind, name: value, span };
+    this.#at += 2;
+    return { kind, name: value, column: column.value, span: this.#since(span.start) };
   }
 
   #sequence(): Statement {
@@ -221,7 +254,7 @@ class Parser {
 
   #endsStatement(): boolean {
     const { kind, value } = this.#next;
-    return kind === 'end' || this.#is(')') || (kind === 'keyword' && /^(end|else)/.test(value));
+    return kind === 'end' || this.#is(')') || this.#is(this.#closers.at(-1) ?? ')') || (kind === 'keyword' && /^(end|else)/.test(value));
   }
 
   #parallel(): Statement {
@@ -249,13 +282,23 @@ class Parser {
     }
     if (this.#take('for')) return this.#countedLoop('for', span);
     if (this.#take('pfor')) return this.#countedLoop('pfor', span);
-    if (!this.#take('pforeach')) return this.#call();
-    const example = 'Write pforeach file of "*.txt" do A endpforeach.';
+    if (this.#opens('into') && this.#take('into')) {
+      const folder = this.#expression();
+      this.#expect('do', 'Write into "folder" do A endinto.');
+      return { kind: 'into', folder, body: this.#bodyUntil('endinto', 'into'), span };
+    }
+    if (this.#opens('foreach') && this.#take('foreach')) return this.#listLoop('foreach', span);
+    return this.#take('pforeach') ? this.#listLoop('pforeach', span) : this.#call();
+  }
+
+  #listLoop(kind: 'foreach' | 'pforeach', span: TextSpan): Statement {
+    const example = `Write ${kind} x of "*.txt" do A end${kind}, or ${kind} x in "a", "b", or ${kind} x in table "samples.csv".`;
     const variable = this.#name('the name of a variable');
-    this.#expect('of', example);
-    const pattern = this.#expression();
+    const over = this.#take('in') ? (this.#take('table') ? 'table' : 'values') : 'files';
+    if (over === 'files') this.#expect('of', example);
+    const items = over === 'values' ? this.#list(() => this.#expression()) : [this.#expression()];
     this.#expect('do', example);
-    return { kind: 'pforeach', variable, pattern, body: this.#bodyUntil('endpforeach', 'pforeach'), span };
+    return { kind, variable, over, items, body: this.#bodyUntil(`end${kind}`, kind), span };
   }
 
   #countedLoop(kind: 'for' | 'pfor', span: TextSpan): Statement {
@@ -270,7 +313,9 @@ class Parser {
   }
 
   #bodyUntil(closer: string, opener: string): Statement {
+    this.#closers.push(closer);
     const body = this.#sequence();
+    this.#closers.pop();
     this.#close(closer, opener);
     return body;
   }
@@ -312,7 +357,15 @@ class Parser {
     this.#refuseDefinition();
     if (this.#next.kind !== 'name') this.#refuse('the name of a job', 'Name a job to run here.');
     const { name, span } = this.#name('the name of a job');
-    const args = this.#inParentheses(() => this.#expression());
+    const args = this.#inParentheses(() => this.#argument());
     return { kind: 'call', name, args, span: this.#since(span.start) };
+  }
+
+  #argument(): GelArgument {
+    // A component's parameter may have the name of a keyword.
+    if (!this.#isKind(0, 'name', 'keyword') || !this.#is('=', 1)) return this.#expression();
+    const parameter = { name: this.#next.value, span: spanOf(this.#next) };
+    this.#at += 2;
+    return { ...this.#expression(), parameter };
   }
 }

@@ -1,8 +1,9 @@
-import type { GelCall, GelExpression, GelJob, GelScript, Statement, Term } from './model.js';
+import { type GelCall, type GelExpression, type GelJob, type GelScript, nameOfImport, type Statement, type Term } from './model.js';
 
 /** The text of a model. Parsing it gives the model back. */
-export function print({ variables, jobs, body }: GelScript): string {
+export function print({ imports = [], variables, jobs, body }: GelScript): string {
   const definitions = [
+    ...imports.map(({ name, file }) => `import ${JSON.stringify(file)}${name === nameOfImport(file) ? '' : ` as ${name}`};`),
     ...variables.map(({ name, value }) => `${name} = ${printExpression(value)};`),
     ...jobs.map(printJob),
   ];
@@ -14,18 +15,18 @@ export function printExpression({ first, rest }: GelExpression): string {
 }
 
 export function printCall({ name, args }: GelCall): string {
-  return withList(name, args.map(printExpression));
+  return withList(name, args.map((arg) => `${arg.parameter ? `${arg.parameter.name} = ` : ''}${printExpression(arg)}`));
 }
 
-/** The first line of a counted loop or a `pforeach`, without its `do`. */
+/** The first line of a loop that has a variable, without its `do`. */
 export function printLoopHead(loop: Extract<Statement, { variable: unknown }>): string {
-  return loop.kind === 'pforeach'
-    ? `pforeach ${loop.variable.name} of ${printExpression(loop.pattern)}`
-    : `${loop.kind} ${loop.variable.name} = ${printExpression(loop.from)} to ${printExpression(loop.to)}`;
+  const head = `${loop.kind} ${loop.variable.name}`;
+  if (!('over' in loop)) return `${head} = ${printExpression(loop.from)} to ${printExpression(loop.to)}`;
+  return `${head} ${{ files: 'of', values: 'in', table: 'in table' }[loop.over]} ${loop.items.map(printExpression).join(', ')}`;
 }
 
-function printTerm(term: Term): string {
-  if (term.kind === 'variable') return `$${term.name}`;
+export function printTerm(term: Term): string {
+  if (term.kind === 'variable') return `$${term.name}${term.column === undefined ? '' : `.${term.column}`}`;
   return term.kind === 'string' ? JSON.stringify(term.value) : term.value;
 }
 
@@ -58,6 +59,8 @@ function printStatement(statement: Statement): string {
       return `if ${printCall(statement.test)} then${block(statement.yes)}${statement.no ? `else${block(statement.no)}` : ''}endif`;
     case 'while':
       return `while ${printCall(statement.test)} do${block(statement.body)}endwhile`;
+    case 'into':
+      return `into ${printExpression(statement.folder)} do${block(statement.body)}endinto`;
     default:
       return `${printLoopHead(statement)} do${block(statement.body)}end${statement.kind}`;
   }

@@ -26,7 +26,7 @@ const ADVICE: readonly [RegExp, string][] = [
   [/\$/, 'Write a variable as $name, and join it to text with a dot: "part" . $name.'],
   [/\//, 'Put a path in double quotes. A comment starts with #.'],
   [/&/, 'Write A ; B to run B after A, and A || B to run them together.'],
-  [/[<>]/, 'There is no shell. To redirect output, run one: exec = "sh"; args = "-c", "tool > file".'],
+  [/[<>]/, 'There is no shell. To redirect, write stdin = "file" or stdout = "file".'],
   [/:/, 'Define a job with :=, and give an attribute with =.'],
 ];
 

@@ -1,3 +1,5 @@
+import { wantedInstead } from '../../../runtime/workflows/component.js';
+import { describeBadSetting, type SettingName, SETTINGS } from '../../../runtime/workflows/gel/settings.js';
 import { MOST_BRANCHES, WHOLE_NUMBER } from '../../../runtime/workflows/gel/limits.js';
 import { closest } from '../../../runtime/spelling.js';
 import { REQUIREMENT } from '../requirement.js';
@@ -10,10 +12,18 @@ import {
   type GelName,
   type GelScript,
   type Statement,
+  type Term,
   termsOf,
+  valuesFor,
 } from './model.js';
 
 type Reporter = Pick<WorkflowSource, 'error' | 'warn'>;
+/** The variables that can be seen. That of a loop over a table holds a row. */
+type Scope = ReadonlyMap<string, 'text' | 'row'>;
+
+function withTexts(scope: Scope, names: readonly GelName[]): Scope {
+  return new Map([...scope, ...names.map(({ name }) => [name, 'text'] as const)]);
+}
 
 /** The value of an expression that is a single string or number. */
 export function constantOf({ first, rest }: GelExpression): string | undefined {
@@ -25,6 +35,10 @@ export function validate(script: GelScript, reporter: Reporter): void {
   new Validator(script, reporter).validate();
 }
 
+function exportedBy(job: GelJob | undefined): string[] {
+  return (job ? attributeOf(job, 'env') : []).flatMap(({ first }) => (first.kind === 'string' ? first.value.split('=', 1) : []));
+}
+
 class Validator {
   constructor(
     private readonly script: GelScript,
@@ -32,11 +46,11 @@ class Validator {
   ) {}
 
   validate(): void {
-    const { variables, jobs, body } = this.script;
-    const globals = variables.map(({ name }) => name);
+    const { imports = [], variables, jobs, body } = this.script;
+    const globals = withTexts(new Map(), variables);
     this.#requireDistinct(variables, 'The variable');
-    this.#requireDistinct(jobs, 'The job');
-    variables.forEach(({ value }, i) => this.#expression(value, globals.slice(0, i)));
+    this.#requireDistinct([...imports, ...jobs], 'The job');
+    variables.forEach(({ value }, i) => this.#expression(value, withTexts(new Map(), variables.slice(0, i))));
     for (const job of jobs) this.#job(job, globals);
     this.#statement(body, globals);
   }
@@ -59,30 +73,68 @@ class Validator {
     }
   }
 
-  #expression(expression: GelExpression, scope: readonly string[]): void {
+  /** `exported` are the names that a shell would know by itself. */
+  #expression(expression: GelExpression, scope: Scope, exported: readonly string[] = []): void {
     for (const term of termsOf(expression)) {
-      if (term.kind !== 'variable' || scope.includes(term.name)) continue;
-      const meant = closest(term.name, scope);
-      this.#error(
-        'unknown-variable',
-        term.span,
-        `There is no variable ${term.name} here.`,
-        meant
-          ? `Did you mean $${meant}?`
-          : `Define it above, as in ${term.name} = "text". A job gets a loop's variable through a parameter.`,
-      );
+      if (term.kind === 'variable') this.#variable(term, scope);
+      else this.#warnOfVariableIn(term, expression, (name) => scope.has(name) && !exported.includes(name));
     }
   }
 
-  #job(job: GelJob, globals: readonly string[]): void {
+  #variable({ name, column, span }: Extract<Term, { kind: 'variable' }>, scope: Scope): void {
+    const kind = scope.get(name);
+    if (kind === undefined) {
+      const meant = closest(name, [...scope.keys()]);
+      this.#error(
+        'unknown-variable',
+        span,
+        `There is no variable ${name} here.`,
+        meant
+          ? `Did you mean $${meant}?`
+          : `Define it above, as in ${name} = "text". A job gets a loop's variable through a parameter.`,
+      );
+    } else if (kind === 'row' && column === undefined) {
+      this.#error('bad-value', span, `$${name} is a whole row.`, `Name one of its columns: $${name}.sample.`);
+    } else if (kind === 'text' && column !== undefined) {
+      this.#error('bad-value', span, `$${name} is no row of a table, so it has no columns.`, `To append text, write $${name} . ".${column}".`);
+    }
+  }
+
+  #warnOfVariableIn({ value, span }: Exclude<Term, { kind: 'variable' }>, whole: GelExpression, isOurs: (name: string) => boolean): void {
+    const script = termsOf(whole).map((term) => (term.kind === 'variable' ? '' : term.value)).join(' ');
+    const isSetThere = (name: string): boolean => new RegExp(String.raw`\b${name}=|\b(for|read|my|local)\b[-\w $]*\b${name}\b`).test(script);
+    const name = Array.from(value.matchAll(/(?<!\\)\$\{?([A-Za-z_]\w*)/g), ([, each]) => each).find((each) => isOurs(each) && !isSetThere(each));
+    if (name === undefined) return;
+    this.reporter.warn({
+      code: 'variable-in-string',
+      span,
+      message: `Nothing is put in for $${name} inside a string, and a shell will not know it.`,
+      fix: `Join it with dots: "before" . $${name} . "after". For a shell, add env = "${name}=" . $${name}.`,
+    });
+  }
+
+  #setting(name: string, value: GelExpression): void {
+    const text = constantOf(value);
+    const setting = Object.hasOwn(SETTINGS, name) && SETTINGS[name as SettingName];
+    if (setting && text !== undefined && setting.read(text) === undefined)
+      this.#error('bad-value', value.span, describeBadSetting(name as SettingName, text), setting.rule);
+  }
+
+  #job(job: GelJob, globals: Scope): void {
     this.#requireDistinct(job.parameters, 'The parameter');
     this.#requireDistinct(job.attributes, 'The attribute');
     if (attributeOf(job, 'exec').length === 0)
       this.#error('missing-exec', job.span, `Job ${job.name} names no program.`, 'Add exec = "program".');
-    const scope = [...globals, ...job.parameters.map(({ name }) => name)];
+    if (attributeOf(job, 'conda').length > 0 && attributeOf(job, 'container').length > 0)
+      this.#error('bad-value', job.span, `Job ${job.name} names both a conda environment and a container.`, 'Keep one of the two.');
+    const scope = withTexts(globals, job.parameters);
+    const exported = exportedBy(job);
     for (const { name, values } of job.attributes) {
       if (name !== 'requires') {
-        for (const value of values) this.#expression(value, scope);
+        for (const value of values) {
+ this.#expression(value, scope, exported);
+ this.#setting(name, value);
+}
       } else if (!REQUIREMENT.test(constantOf(values[0]) ?? '')) {
         this.#error(
           'bad-requirement',
@@ -94,29 +146,60 @@ class Validator {
     }
   }
 
-  #call({ name, args, span }: GelCall, scope: readonly string[]): void {
-    const { jobs } = this.script;
+  #call(call: GelCall, scope: Scope, isTest = false): void {
+    const { name, args, span } = call;
+    const { imports = [], jobs } = this.script;
     const job = jobs.find((each) => each.name === name);
-    if (!job) {
-      const meant = closest(
-        name,
-        jobs.map((each) => each.name),
-      );
+    const imported = imports.find((each) => each.name === name);
+    const { component } = imported ?? {};
+    if (job) {
+      const names = job.parameters.map((parameter) => parameter.name);
+      this.#arguments(call, names, names);
+    } else if (component) {
+      const { parameters } = component;
+      const names = Object.keys(parameters);
+      this.#arguments(call, names, names.filter((key) => parameters[key].default === undefined && !parameters[key].optional));
+      for (const [key, value] of valuesFor(call, names)) {
+        const text = constantOf(value);
+        const wanted = names.includes(key) && text && wantedInstead(parameters[key], text);
+        if (wanted) this.#error('bad-value', value.span, `The parameter ${key} of ${name} cannot be ${JSON.stringify(text)}.`, `Give ${wanted}.`);
+      }
+    } else if (!imported) {
+      const meant = closest(name, [...jobs, ...imports].map((each) => each.name));
       const fix = meant ? `Did you mean ${meant}?` : `Define it at the top: ${name} := { exec = "program" }.`;
       this.#error('unknown-job', span, `There is no job ${name}.`, fix);
-    } else if (job.parameters.length !== args.length) {
-      const wanted = job.parameters.map((parameter) => parameter.name);
+    }
+    if (isTest && (job ? attributeOf(job, 'stdout').length > 0 : (component?.stdout ?? component?.workflow)))
+      this.#error('bad-test', span, `A test is judged by what it prints, so it must be one program whose stdout is not redirected.`, 'Use another job as the test.');
+    for (const arg of args) this.#expression(arg, scope, exportedBy(job));
+  }
+
+  #arguments(call: GelCall, names: readonly string[], required: readonly string[]): void {
+    const { name, args, span } = call;
+    const given = valuesFor(call, names);
+    const stray = args.find(({ parameter }) => parameter && !names.includes(parameter.name))?.parameter;
+    const late = args.find(({ parameter }, i) => !parameter && args[i - 1]?.parameter);
+    const missing = required.filter((key) => !given.has(key));
+    if (stray) {
+      const meant = closest(stray.name, names);
+      this.#error('unknown-parameter', stray.span, `Job ${name} has no parameter ${stray.name}.`, meant ? `Did you mean ${meant}?` : `It has ${names.join(', ') || 'none'}.`);
+    } else if (late) {
+      this.#error('argument-count', late.span, 'An argument without a name follows one with a name.', 'Put it first, or give it its name.');
+    } else if (args.length > names.length || (missing.length > 0 && required.length === names.length && given.size === args.length)) {
       this.#error(
         'argument-count',
         span,
-        `Job ${name} takes ${wanted.length} argument${wanted.length === 1 ? '' : 's'}, and is given ${args.length}.`,
-        wanted.length > 0 ? `Give a value for each of: ${wanted.join(', ')}.` : `Write just ${name}.`,
+        `Job ${name} takes ${names.length} argument${names.length === 1 ? '' : 's'}, and is given ${args.length}.`,
+        names.length > 0 ? `Give a value for each of: ${names.join(', ')}.` : `Write just ${name}.`,
       );
+    } else if (given.size < args.length) {
+      this.#error('defined-twice', span, `A parameter of ${name} is given twice.`, 'Remove one of the values.');
+    } else if (missing.length > 0) {
+      this.#error('argument-count', span, `Job ${name} needs a value for ${missing.join(' and ')}.`, `Add ${missing[0]} = "value".`);
     }
-    for (const arg of args) this.#expression(arg, scope);
   }
 
-  #statement(statement: Statement, scope: readonly string[]): void {
+  #statement(statement: Statement, scope: Scope): void {
     switch (statement.kind) {
       case 'call':
         return this.#call(statement, scope);
@@ -124,22 +207,28 @@ class Validator {
       case 'parallel':
         return statement.parts.forEach((part) => this.#statement(part, scope));
       case 'if':
-        this.#call(statement.test, scope);
+        this.#call(statement.test, scope, true);
         this.#statement(statement.yes, scope);
         return statement.no && this.#statement(statement.no, scope);
       case 'while':
-        this.#call(statement.test, scope);
+        this.#call(statement.test, scope, true);
         return this.#statement(statement.body, scope);
+      case 'into':
+        this.#expression(statement.folder, scope);
+        this.#setting('into', statement.folder);
+        return this.#statement(statement.body, scope);
+      case 'foreach':
       case 'pforeach':
-        this.#expression(statement.pattern, scope);
+        for (const item of statement.items) this.#expression(item, scope);
         break;
       default:
         this.#range(statement, scope);
     }
-    this.#statement(statement.body, [...scope, statement.variable.name]);
+    const isRow = 'over' in statement && statement.over === 'table';
+    this.#statement(statement.body, new Map(scope).set(statement.variable.name, isRow ? 'row' : 'text'));
   }
 
-  #range({ kind, from, to }: Extract<Statement, { from: unknown }>, scope: readonly string[]): void {
+  #range({ kind, from, to }: Extract<Statement, { from: unknown }>, scope: Scope): void {
     const [first, last] = [from, to].map((bound) => {
       this.#expression(bound, scope);
       const text = constantOf(bound);

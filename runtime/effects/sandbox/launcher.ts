@@ -4,7 +4,7 @@ import type { ChildProcess } from 'node:child_process';
 import { constants } from 'node:os';
 import { codeOf, disk } from '../files/store/disk.js';
 import { startOf } from './private-folder.js';
-import { MARKER } from './processes.js';
+import { findPrograms, MARKER } from './processes.js';
 import { quote, spawnUnheld } from './shell.js';
 import { descriptorOf, makeBlocking, receive } from './sockets.js';
 
@@ -46,6 +46,17 @@ function variablesOf({ folder, marker, env }: Circumstances): Record<string, str
   return { PWD: folder, [MARKER]: marker, ...env };
 }
 
+/** A timeout kills only the program itself, which is often a script. */
+function stopDescendants(marker: string): void {
+  for (const id of process.platform === 'linux' ? findPrograms(marker) : []) {
+    try {
+      process.kill(id, 'SIGKILL');
+    } catch {
+      // It has ended already.
+    }
+  }
+}
+
 function throughNode({ program, exec, args }: ProgramCommand, circumstances: Circumstances): ProgramEnding {
   const { folder, streams, timeoutMs } = circumstances;
   const { spawnSync } = process.getBuiltinModule('node:child_process');
@@ -63,6 +74,7 @@ function throughNode({ program, exec, args }: ProgramCommand, circumstances: Cir
       killSignal: 'SIGKILL',
     } as const;
     const { status, signal, error } = spawnSync(program, args, options);
+    if (codeOf(error) === 'ETIMEDOUT') stopDescendants(circumstances.marker);
     return { status, signal, error: codeOf(error) };
   } catch (error) {
     if (!('syscall' in Object(error))) throw error;

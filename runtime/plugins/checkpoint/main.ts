@@ -56,6 +56,7 @@ export class Checkpoint implements Plugin {
   readonly #frames = new Map<Members, Int32Array>();
   #slots!: Slots;
   #warned = 0;
+  #records = true;
 
   constructor(path: string, undoFolder: string, command: RunCommand, options: Options, release: () => void) {
     const limit = options.checkpointLimit ?? DEFAULT_LIMIT;
@@ -87,12 +88,17 @@ export class Checkpoint implements Plugin {
     this.#undo = isResumable ? new UndoLog(undoFolder, limit, warn) : undefined;
     // For a study, which is loaded apart from us, and resumes from the files that it has left.
     Reflect.set(globalThis, Symbol.for('superscalar.keepChanges'), () => this.#keepChanges());
+    // For a GEL workflow, which records what each job has read. It needs only the lock.
+    Reflect.set(globalThis, Symbol.for('superscalar.keepOwnRecords'), () => {
+      this.#records = false;
+      this.#keepChanges();
+    });
     this.#watch = this.#undo && new Watch(this.#undo, new InputLog(this.setup.inputs), path);
     this.#watchEnd(options.report, release);
   }
 
   share(): Partial<Setup> {
-    return { checkpoint: this.setup, needsWholeInputs: this.#hasReleasedRecords };
+    return this.#records ? { checkpoint: this.setup, needsWholeInputs: this.#hasReleasedRecords } : {};
   }
 
   /** The first release asked nothing about the engine. Its records are the oldest, if there are any. */
@@ -195,7 +201,7 @@ export class Checkpoint implements Plugin {
     onEnd((hasFinished, code) => {
       this.#warnOfTroubles();
       const counts = Object.entries(this.#counts).map(([what, count]) => `${count} ${what}`);
-      if (report) warn(`calls in the checkpoint: ${counts.join(', ')}.`);
+      if (report && this.#records) warn(`calls in the checkpoint: ${counts.join(', ')}.`);
       try {
         bypassingView(() => {
           if (hasFinished) this.#keepChanges();

@@ -8,6 +8,9 @@ export interface Arguments {
   readonly input: string | undefined;
   readonly output: string;
   readonly invertsWhile: boolean;
+  readonly keepsGoing: boolean;
+  readonly isDryRun: boolean;
+  readonly isForced: (job: string, label: string) => boolean;
   readonly variables: ReadonlyMap<string, string>;
 }
 
@@ -15,8 +18,13 @@ const OPTIONS = {
   input: { type: 'string' },
   output: { type: 'string' },
   'invert-while': { type: 'boolean' },
+  'keep-going': { type: 'boolean' },
+  'dry-run': { type: 'boolean' },
+  force: { type: 'string', multiple: true },
   help: { type: 'boolean' },
 } as const;
+
+const ALL_JOBS = '*';
 
 /** The folder need not exist yet. */
 export function realFolder(folder: string): string {
@@ -26,22 +34,24 @@ export function realFolder(folder: string): string {
 }
 
 /** A wrong command line ends the process. */
-export function readArguments(workflow: string, names: readonly string[]): Arguments {
+export function readArguments(workflow: string, { variables: names, jobs }: { variables: readonly string[]; jobs: readonly string[] }): Arguments {
   const assignments = names.map((name) => ` [${name}=VALUE]`).join('');
-  const usage = `Usage: superscalar run [OPTIONS] ${workflow} [--input DIR] --output DIR [--invert-while]${assignments}\n`;
+  const usage = `Usage: superscalar run [OPTIONS] ${workflow} [--input DIR] --output DIR [--dry-run] [--force [JOB]] [--keep-going] [--invert-while]${assignments}\n`;
   function refuse(message: string): never {
     process.stderr.write(`superscalar: error: ${message}\n${usage}`);
     process.exit(2);
   }
 
-  const { values, positionals, tokens } = parseArgs({ options: OPTIONS, strict: false, tokens: true });
+  const isBare = (word: string, next = '--'): boolean => word === '--force' && /^(--|\w+=)/.test(next);
+  const args = process.argv.slice(2).map((word, i, all) => (isBare(word, all[i + 1]) ? `--force=${ALL_JOBS}` : word));
+  const { values, positionals, tokens } = parseArgs({ args, options: OPTIONS, strict: false, tokens: true });
   for (const token of tokens.filter((each) => each.kind === 'option')) {
     if (!Object.hasOwn(OPTIONS, token.name))
       refuse(`A workflow has no option ${token.rawName}. Options of run go before the name of the file.`);
     const needsValue = OPTIONS[token.name as keyof typeof OPTIONS].type === 'string';
     const hasValue = Boolean(token.value) && (token.inlineValue || !token.value?.startsWith('--'));
     if (needsValue !== hasValue)
-      refuse(`${token.rawName} ${needsValue ? 'needs a folder' : 'takes no value'}.`);
+      refuse(`${token.rawName} ${needsValue ? `needs a ${token.name === 'force' ? 'job' : 'folder'}` : 'takes no value'}.`);
   }
   if (values.help) {
     process.stdout.write(usage);
@@ -57,6 +67,18 @@ export function readArguments(workflow: string, names: readonly string[]): Argum
       refuse(`The workflow has no variable ${name}.${meant ? ` Did you mean ${meant}?` : ''}`);
     variables.set(name, value);
   }
+
+  // Each is a name, or a call as `--dry-run` prints it.
+  const forced = ((values.force ?? []) as string[]).flatMap((word) => (word.includes('(') ? word : word.split(',')));
+  const isPartOf = (job: string, name: string): boolean => `${job}.`.startsWith(`${name}.`);
+  for (const [name] of forced.map((word) => word.split('('))) {
+    const meant = closest(name, jobs);
+    if (name !== ALL_JOBS && !jobs.some((job) => isPartOf(job, name)))
+      refuse(`The workflow has no job ${name}.${meant ? ` Did you mean ${meant}?` : ''}`);
+  }
+  const squeeze = (call: string): string => call.replace(/[\s"']/g, '');
+  const isForced = (job: string, label: string): boolean =>
+    forced.some((word) => word === ALL_JOBS || isPartOf(job, word) || squeeze(word) === squeeze(label));
 
   const isFolder = (file: string): boolean => fs.existsSync(file) && fs.statSync(file).isDirectory();
   const given = values as { input?: string; output?: string };
@@ -75,5 +97,5 @@ export function readArguments(workflow: string, names: readonly string[]): Argum
   } catch {
     refuse(`The output cannot be written, because ${nearest} is read-only.`);
   }
-  return { input, output, invertsWhile: values['invert-while'] === true, variables };
+  return { input, output, invertsWhile: values['invert-while'] === true, keepsGoing: values['keep-going'] === true, isDryRun: values['dry-run'] === true, isForced, variables };
 }

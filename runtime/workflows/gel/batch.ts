@@ -1,82 +1,121 @@
 import { watcher } from '../watch.js';
-import type { Directory } from './directory.js';
+import type { Call } from './call.js';
+import type { Directory, Joining } from './directory.js';
 import { atLine } from './errors.js';
-import type { Call } from './job.js';
 
 /** A call of a task. Its inputs are places in the list of directories, to which each step adds one. */
 export type Step =
   | { readonly job: string; readonly input: number; readonly call: Call }
-  | { readonly job: undefined; readonly inputs: number[]; readonly depth: number };
+  | { readonly job: undefined; readonly inputs: number[]; readonly joining: Joining };
 
 /** A directory that is known once the batch that makes it has run. */
 export interface Pending {
-  value?: Directory;
+  value?: Directory | undefined;
 }
 
 export type Perform = (steps: Step[], directories: Directory[]) => void;
 
-interface Planned {
+/** A `while` whose rounds are planned before their tests have run. */
+export interface Unrolling {
+  hasEnded: boolean;
+}
+
+export interface Planned {
   readonly line: number;
+  readonly job?: { readonly name: string; readonly call: Call };
   readonly inputs: readonly Pending[];
   readonly result: Pending;
+  readonly unrolling: Unrolling | undefined;
   toStep(places: number[]): Step;
 }
 
 /** More would only take memory, since far fewer run ahead. */
 const FULL = 4096;
+/** Rounds that are planned past this could not be issued before the first step has retired. */
+const MOST_UNROLLED = 2000;
+/** Leaves the loop that makes the calls, which cancels those that were started ahead. */
+const REST_IS_SKIPPED = Symbol('the rest is skipped');
 
-/** The steps that are known to come, whatever their results will be. */
+/** The steps that are known to come, and those of the rounds that a `while` may go on to. */
 export class Batch {
+  /** Whether a branch waits for its end, which more rounds of a `while` would put off. */
+  isAwaited = false;
   #planned: Planned[] = [];
+  #unrolling: Unrolling | undefined;
+  #running: readonly Planned[] = [];
   #directories: Directory[] = [];
-  /** By the place of each step's result in that list. */
-  #lines: number[] = [];
+  #retired = 0;
+  /** The number of steps up to the last that may have something to do. */
+  #needed = 0;
 
-  /** The result of the step that has just retired. */
-  get latest(): Directory {
-    return this.#directories.at(-1)!;
-  }
+  /** `onRetired` hears of each step in its turn, and `onError` may add to what a step has thrown. */
+  constructor(
+    private readonly onRetired: (step: Planned, result: Directory) => void,
+    private readonly onError: (step: Planned, error: unknown) => unknown,
+  ) {}
 
   get isFull(): boolean {
     return this.#planned.length >= FULL;
   }
 
-  /** Tells the monitor which line has called for the step that has just retired. */
-  noteLatest(): void {
-    watcher()?.({ type: 'noted', note: { line: this.#lines[this.#directories.length - 1] } });
+  get canUnroll(): boolean {
+    return !this.isAwaited && this.#unrolling === undefined && this.#planned.length < MOST_UNROLLED;
   }
 
-  addJob(line: number, job: string, input: Pending, call: Call): Pending {
-    watcher()?.({ type: 'expected', step: job, count: 1 });
-    return this.#add(line, [input], ([place]) => ({ job, input: place, call }));
+  addJob(line: number, name: string, input: Pending, call: Call): Pending {
+    if (!this.#unrolling) watcher()?.({ type: 'expected', step: name, count: 1 });
+    return this.#add({ line, job: { name, call }, inputs: [input], toStep: ([place]) => ({ job: name, input: place, call }) });
   }
 
-  addMerge(line: number, inputs: readonly Pending[], depth: number): Pending {
-    return this.#add(line, inputs, (places) => ({ job: undefined, inputs: places, depth }));
+  addMerge(line: number, inputs: readonly Pending[], joining: Joining): Pending {
+    return this.#add({ line, inputs, toStep: (places) => ({ job: undefined, inputs: places, joining }) });
+  }
+
+  /** Adds the steps of one round. They are taken back unless `plan` gives true. */
+  addRound(unrolling: Unrolling, plan: () => boolean): boolean {
+    const { length } = this.#planned;
+    let isWhole = false;
+    this.#unrolling = unrolling;
+    try {
+      return (isWhole = plan());
+    } finally {
+      this.#unrolling = undefined;
+      if (!isWhole) this.#planned.length = length;
+    }
   }
 
   run(perform: Perform): void {
-    const planned = this.#planned;
+    const planned = (this.#running = this.#planned);
     this.#planned = [];
+    this.isAwaited = false;
     const known = [...new Set(planned.flatMap(({ inputs }) => inputs.filter(({ value }) => value)))];
     const all = [...known, ...planned.map(({ result }) => result)];
     const places = new Map(all.map((pending, place) => [pending, place]));
     const steps = planned.map((step) => step.toStep(step.inputs.map((input) => places.get(input)!)));
     const directories = (this.#directories = known.map(({ value }) => value!));
-    this.#lines = [...known.map(() => 0), ...planned.map(({ line }) => line)];
+    [this.#retired, this.#needed] = [0, planned.length];
     try {
       perform(steps, directories);
     } catch (error) {
-      const line = this.#lines[directories.length];
-      watcher()?.({ type: 'noted', note: { state: 'failed', line, error: (error as Error).message } });
-      throw atLine(line, error);
+      const step = planned[Math.min(this.#retired, planned.length - 1)];
+      if (error !== REST_IS_SKIPPED) throw atLine(step.line, this.onError(step, error));
     }
-    all.forEach((pending, place) => (pending.value = directories[place]));
+    all.forEach((pending, place) => (pending.value = directories.at(place)));
   }
 
-  #add(line: number, inputs: readonly Pending[], toStep: Planned['toStep']): Pending {
+  /** `perform` calls this after each step. */
+  retire(): void {
+    const [step, result] = [this.#running[this.#retired], this.#directories.at(-1)!];
+    if (step.unrolling && result.isSkipped) step.unrolling.hasEnded = true;
+    this.onRetired(step, result);
+    this.#retired++;
+    while (this.#running[this.#needed - 1]?.unrolling?.hasEnded) this.#needed--;
+    if (this.#retired >= this.#needed && this.#retired < this.#running.length) throw REST_IS_SKIPPED;
+  }
+
+  #add(step: Omit<Planned, 'result' | 'unrolling'>): Pending {
     const result = {};
-    this.#planned.push({ line, inputs, result, toStep });
+    this.#planned.push({ ...step, result, unrolling: this.#unrolling });
     return result;
   }
 }

@@ -1,37 +1,54 @@
-import { createRequire } from 'node:module';
-import { dirname } from 'node:path';
-import type Picomatch from 'picomatch';
+import path from 'node:path';
+import { bindParameters } from '../component.js';
+import { digestOfText } from '../reads/facts.js';
+import type { Arguments } from './arguments.js';
 import type { Batch, Pending } from './batch.js';
 import type { ContentStore } from './contents.js';
-import { flatten } from './directory.js';
-import { atLine, problem } from './errors.js';
-import { MOST_BRANCHES, WHOLE_NUMBER } from './limits.js';
-import { isOnPath, type Sources } from './sources.js';
+import { type ComponentCall, define, type Job, labelOf } from './definition.js';
+import { type Directory, type Entries, flatten } from './directory.js';
+import { atLine, isProblem, onLine, problem } from './errors.js';
+import { filesMatching, range, requireFew, type Row, rowsOf } from './items.js';
+import { loadRecord, whyOutdated } from './records.js';
+import { readSetting } from './settings.js';
+import type { Sources } from './sources.js';
 
-/** A job's definition, with its parameters filled in. */
-export interface Job {
-  readonly name: string;
-  readonly given: readonly string[];
-  readonly exec: string;
-  readonly args?: readonly string[];
-  readonly dir?: string;
-  readonly ipdir?: string;
-  readonly cmdir?: string;
-  readonly requires?: string;
-}
-
-/** A part of a workflow. It yields when it cannot go on until the steps so far have run. */
-export type Flow<Result = void> = Generator<void, Result, void>;
+/**
+ * A part of a workflow. It yields when it cannot go on until the steps so far have run, or with `'turn'` only to let
+ * the other branches add theirs.
+ */
+export type Flow<Result = void> = Generator<'turn' | undefined, Result, void>;
+type Body<Item = void> = (branch: Branch, item: Item) => Flow;
+type Callee = Job | ComponentCall;
 
 /** What all the branches of a run share. */
-export interface BranchRun {
+export interface BranchRun extends Pick<Arguments, 'invertsWhile' | 'keepsGoing' | 'isDryRun' | 'isForced'> {
   readonly batch: Batch;
   readonly sources: Sources;
   readonly store: ContentStore;
-  readonly variables: ReadonlyMap<string, string>;
-  readonly invertsWhile: boolean;
   readonly hasCluster: boolean;
   warn(line: number, message: string): void;
+  /** In a dry run, for a statement that depends on a job which has not run. */
+  cannotTell(line: number, what: string, job: string): void;
+}
+
+/** The file that a branch is in: the workflow's own, or that of a component. */
+export interface BranchScope {
+  readonly variables: ReadonlyMap<string, string>;
+  /** From the folder of the workflow. */
+  readonly folder: string;
+}
+
+/** The round of each loop that a job stands in. It tells equal calls apart, in the same way in every run. */
+class Trail {
+  readonly #counts = new Map<string, number>();
+
+  constructor(private readonly name = '') {}
+
+  next(what: string): string {
+    const count = (this.#counts.get(what) ?? 0) + 1;
+    this.#counts.set(what, count);
+    return digestOfText(JSON.stringify([this.name, what, count]));
+  }
 }
 
 /**
@@ -41,144 +58,247 @@ export interface BranchRun {
 export class Branch {
   readonly #run: BranchRun;
   readonly #depth: number;
+  #scope: BranchScope;
+  #trail: Trail;
+  /** Whether another branch runs beside it. */
+  #hasCompany = false;
   directory: Pending;
 
-  constructor(run: BranchRun, directory: Pending, depth = 0) {
+  constructor(run: BranchRun, scope: BranchScope, directory: Pending, depth = 0, trail = new Trail()) {
     this.#run = run;
+    this.#scope = scope;
     this.#depth = depth;
+    this.#trail = trail;
     this.directory = directory;
   }
 
   variable(name: string, value: string): string {
-    return this.#run.variables.get(name) ?? value;
+    return this.#scope.variables.get(name) ?? value;
   }
 
-  *run(line: number, job: Job): Flow {
+  *run(line: number, job: Callee): Flow {
     this.directory = this.#add(line, job, false);
     if (this.#run.batch.isFull) yield;
   }
 
-  /** Whether the job prints anything. */
-  *test(line: number, job: Job): Flow<boolean> {
+  /** Runs the statements of a component's workflow as its own. */
+  *include(line: number, call: ComponentCall, flow: Body): Flow {
+    const [scope, trail] = [this.#scope, this.#trail];
+    const { folder, workflow } = call.component;
+    const variables = onLine(line, () => bindParameters(call.component, call.values));
+    this.#scope = { variables, folder: path.dirname(path.join(folder, workflow!)) };
+    this.#trail = new Trail(trail.next(labelOf(call)));
+    yield* flow(this);
+    [this.#scope, this.#trail] = [scope, trail];
+  }
+
+  *if(line: number, test: Callee, yes: Body, no?: Body): Flow {
+    const printed = yield* this.#test(line, test);
+    if (printed !== undefined) yield* (printed ? yes : no)?.(this) ?? [];
+  }
+
+  *while(line: number, test: Callee, body: Body): Flow {
+    const outer = this.#trail;
+    const name = outer.next(`while ${labelOf(test)}`);
+    const trailOf = (round: number): Trail => new Trail(`${name} ${round}`);
+    let round = 0;
+    for (let mayUnroll = this.#hasCompany && !this.#run.isDryRun; ; round++) {
+      // The other branches show first whether they wait.
+      if (mayUnroll) yield 'turn';
+      if (mayUnroll && this.#run.batch.canUnroll) {
+        const rounds = yield* this.#unroll(line, test, body, (more) => trailOf(round + more));
+        if (rounds === 'ended') break;
+        mayUnroll = rounds > 0;
+        round += rounds - 1;
+        continue;
+      }
+      this.#trail = trailOf(round);
+      const printed = yield* this.#test(line, test);
+      if (printed === undefined || printed === this.#run.invertsWhile) break;
+      yield* body(this);
+    }
+    this.#trail = outer;
+  }
+
+  *parallel(line: number, ...bodies: Body[]): Flow {
+    yield* this.#fork(line, bodies, (branch, body) => body(branch), () => this.#trail);
+  }
+
+  /** What the body changes goes into a folder, and the rest of the directory stays as it was. */
+  *into(line: number, name: string, body: Body): Flow {
+    const folder = onLine(line, () => readSetting('into', name));
+    const branch = this.#child(this.#trailFor(folder), this.#depth + 1, this.#hasCompany);
+    yield* body(branch);
+    this.directory = this.#run.batch.addMerge(line, [this.directory, branch.directory], { depth: this.#depth, folder });
+  }
+
+  *overRange(line: number, isParallel: boolean, from: string, to: string, body: Body<string>): Flow {
+    yield* this.overValues(line, isParallel, onLine(line, () => range(from, to)), body);
+  }
+
+  *overValues(line: number, isParallel: boolean, values: ReturnType<typeof range>, body: Body<string>): Flow {
+    yield* this.#loop(line, isParallel, values, body, (value) => this.#trailFor(value));
+  }
+
+  *overFiles(line: number, isParallel: boolean, pattern: string, body: Body<string>): Flow {
+    const files = yield* this.#files(line, `Which files match ${JSON.stringify(pattern)}`);
+    const names = files ? filesMatching(pattern, files) : [];
+    if (files && names.length === 0 && !this.directory.value!.awaits)
+      this.#run.warn(line, `No file matches ${JSON.stringify(pattern)}.`);
+    yield* this.overValues(line, isParallel, names, body);
+  }
+
+  *overRows(line: number, isParallel: boolean, table: string, body: Body<Row>): Flow {
+    const home = path.resolve(this.#run.sources.home, this.#scope.folder);
+    const files = yield* this.#files(line, `What ${table} holds`);
+    const rows = files ? onLine(line, () => rowsOf(table, files, home)) : [];
+    if (!rows && this.directory.value!.awaits) return;
+    if (!rows) {
+      const fix = 'Put it in the input, or beside the workflow.';
+      throw atLine(line, problem(`There is no table ${JSON.stringify(table)}.`, fix));
+    }
+    // A row has no name. Its jobs are known by their arguments, so that an edit of another cell repeats none.
+    const trail = this.#trailFor('rows');
+    yield* this.#loop(line, isParallel, rows, body, () => trail);
+  }
+
+  /** Undefined if a failure has left nothing to do. */
+  *#files(line: number, what: string): Flow<Entries | undefined> {
+    if (!this.directory.value) yield* this.#awaitBatch();
+    const { layers, isBlocked, awaits } = this.directory.value!;
+    if (awaits !== undefined) this.#run.cannotTell(line, what, awaits);
+    return isBlocked ? undefined : flatten(layers);
+  }
+
+  /** Whether the job prints anything. Undefined if it has no result, and then neither has the directory. */
+  *#test(line: number, job: Callee): Flow<boolean | undefined> {
     const result = this.#add(line, job, true);
+    yield* this.#awaitBatch();
+    const { printed, awaits } = result.value!;
+    if (awaits !== undefined) this.#run.cannotTell(line, 'What runs here', labelOf(job));
+    if (printed === undefined) this.#stop(awaits === undefined ? { isBlocked: true } : { awaits });
+    return printed;
+  }
+
+  *#awaitBatch(): Flow {
+    this.#run.batch.isAwaited = true;
     yield;
-    return result.value!.printed === true;
   }
 
-  /** The test of a `while`. */
-  *goesOn(line: number, job: Job): Flow<boolean> {
-    return (yield* this.test(line, job)) !== this.#run.invertsWhile;
+  #stop(marks: Pick<Directory, 'isBlocked' | 'awaits'>): void {
+    this.directory = { value: { ...this.directory.value!, ...marks } };
   }
 
-  *parallel(line: number, ...bodies: ((branch: Branch) => Flow)[]): Flow {
-    yield* this.#fork(line, bodies, (branch, body) => body(branch));
+  /**
+   * Plans rounds whose tests have not run, so that they need not wait for the end of the batch. A test that ends the
+   * loop turns the later ones into nothing. Gives the number of rounds, which is 0 if the body itself must wait.
+   */
+  *#unroll(line: number, test: Callee, body: Body, trailOf: (round: number) => Trail): Flow<number | 'ended'> {
+    const { batch, invertsWhile } = this.#run;
+    const unrolling = { hasEnded: false };
+    const rounds: { before: Pending; guard: Pending }[] = [];
+    const plan = (): boolean => {
+      const branch = this.#child(trailOf(rounds.length), this.#depth, true);
+      try {
+        const guard = (branch.directory = branch.#add(line, test, true, !invertsWhile));
+        if (!body(branch).next().done) return false;
+        rounds.push({ before: this.directory, guard });
+        this.directory = branch.directory;
+        return true;
+      } catch (error) {
+        // It is no mistake unless the round is reached.
+        if (isProblem(error)) return false;
+        throw error;
+      }
+    };
+    // Until the first of them has run, a turn is not the end of the batch.
+    while (!rounds[0]?.guard.value && batch.canUnroll && batch.addRound(unrolling, plan)) yield 'turn';
+    if (rounds.length === 0) return 0;
+    if (!rounds.at(-1)!.guard.value && !unrolling.hasEnded) yield;
+    const last = rounds.find(({ guard }) => guard.value!.isSkipped);
+    if (!last) return rounds.length;
+    this.directory = last.before;
+    if (last.guard.value!.isBlocked) this.#stop({ isBlocked: true });
+    return 'ended';
   }
 
-  *for(line: number, from: string, to: string, body: (branch: Branch, value: string) => Flow): Flow {
-    for (const value of range(line, from, to)) yield* body(this, value);
+  #trailFor(value: string): Trail {
+    return new Trail(this.#trail.next(`with ${value}`));
   }
 
-  *pfor(line: number, from: string, to: string, body: (branch: Branch, value: string) => Flow): Flow {
-    requireFew(line, wholeNumber(line, to) - wholeNumber(line, from) + 1);
-    yield* this.#fork(line, [...range(line, from, to)], body);
+  #child(trail: Trail, depth: number, hasCompany: boolean): Branch {
+    const branch = new Branch(this.#run, this.#scope, this.directory, depth, trail);
+    branch.#hasCompany = hasCompany;
+    return branch;
   }
 
-  *pforeach(line: number, pattern: string, body: (branch: Branch, file: string) => Flow): Flow {
-    if (!this.directory.value) yield;
-    const matches = matcher(pattern);
-    const files = [...flatten(this.directory.value!.layers)]
-      .flatMap(([name, { kind }]) => (kind !== 'folder' && matches(name) ? name : []))
-      .sort();
-    if (files.length === 0) this.#run.warn(line, `No file matches ${JSON.stringify(pattern)}.`);
-    requireFew(line, files.length);
-    yield* this.#fork(line, files, body);
+  *#loop<Item>(
+    line: number,
+    isParallel: boolean,
+    items: Iterable<Item> & { readonly length: number },
+    body: Body<Item>,
+    trailOf: (item: Item) => Trail,
+  ): Flow {
+    if (isParallel) {
+      onLine(line, () => requireFew(items.length));
+      return yield* this.#fork(line, [...items], body, trailOf);
+    }
+    const outer = this.#trail;
+    for (const item of items) {
+      this.#trail = trailOf(item);
+      yield* body(this, item);
+      this.#trail = outer;
+    }
   }
 
-  *#fork<Item>(line: number, items: readonly Item[], body: (branch: Branch, item: Item) => Flow): Flow {
+  *#fork<Item>(line: number, items: readonly Item[], body: Body<Item>, trailOf: (item: Item) => Trail): Flow {
     if (items.length === 0) return;
     const { batch } = this.#run;
-    const branches = items.map(() => new Branch(this.#run, this.directory, this.#depth + 1));
+    const hasCompany = this.#hasCompany || items.length > 1;
+    const branches = items.map((item) => this.#child(trailOf(item), this.#depth + 1, hasCompany));
+    let waiting: Flow[] = [];
     for (let flows = branches.map((branch, i) => body(branch, items[i])); flows.length > 0;) {
-      const waiting = [];
+      const again: Flow[] = [];
       for (const flow of flows) {
         if (batch.isFull) yield;
-        if (!flow.next().done) waiting.push(flow);
+        const { done, value } = flow.next();
+        if (!done) (value === 'turn' ? again : waiting).push(flow);
       }
-      flows = waiting;
-      if (flows.length > 0) yield;
+      if (again.length > 0) flows = again;
+      else [flows, waiting] = [waiting, []];
+      if (flows.length > 0) yield again.length > 0 ? 'turn' : undefined;
     }
     const ends = branches.map(({ directory }) => directory);
-    this.directory = batch.addMerge(line, [this.directory, ...ends], this.#depth);
+    this.directory = batch.addMerge(line, [this.directory, ...ends], { depth: this.#depth });
   }
 
-  #add(
-    line: number,
-    { name, given, exec, args = [], dir, ipdir, cmdir, requires }: Job,
-    isTest: boolean,
-  ): Pending {
-    const { batch, sources, store, hasCluster } = this.#run;
-    const show = (value: string): string => (/^-?\d+$/.test(value) ? value : JSON.stringify(value));
+  #add(line: number, job: Callee, isTest: boolean, guards?: boolean): Pending {
+    const { batch, sources, store, hasCluster, keepsGoing, isForced } = this.#run;
     try {
-      const isChoosy = requires !== undefined;
-      const { program, version } = sources.program(exec, dir, isChoosy && hasCluster);
-      const shared = cmdir === undefined ? undefined : sources.shared(cmdir);
-      return batch.addJob(line, name, this.directory, {
-        label: given.length > 0 ? `${name}(${given.map(show).join(', ')})` : name,
-        given,
-        exec,
-        program,
-        isOnPath: isOnPath(exec, dir),
-        isChoosy,
-        home: sources.home,
-        args,
-        added: ipdir === undefined ? undefined : sources.added(ipdir),
-        shared: shared?.layer,
-        version: version + (shared?.version ?? ''),
+      const defined = define(job, this.#scope.folder, sources, hasCluster);
+      if (isTest && defined.stdout !== undefined)
+        throw problem('A test is judged by what it prints, so its stdout cannot be redirected.', 'Remove stdout.');
+      const call = {
+        ...defined,
+        key: store.lasts ? this.#trail.next(defined.label) : '',
         isTest,
+        guards,
+        keepsGoing,
+        isForced: isForced(job.name, defined.label),
         depth: this.#depth,
         store,
-        // A checkpoint may replay what a remote job has made.
-        inherits: hasCluster || store.lasts ? [dirname(store.folder)] : [],
-      });
+        inherits: hasCluster ? [path.dirname(store.folder)] : [],
+      };
+      const record = hasCluster && store.lasts ? loadRecord(store, call.key) : undefined;
+      const isCurrent = record && whyOutdated(record, call, undefined) === undefined;
+      return batch.addJob(line, job.name, this.directory, isCurrent ? { ...call, earlier: record } : call);
     } catch (error) {
-      if (error instanceof Error) error.message = `Job ${name} cannot run. ${error.message}`;
+      if (error instanceof Error) error.message = `Job ${job.name} cannot run. ${error.message}`;
       throw atLine(line, error);
     }
   }
 }
 
-function* range(line: number, from: string, to: string): Generator<string> {
-  for (let value = wholeNumber(line, from), last = wholeNumber(line, to); value <= last; value++)
-    yield String(value);
-}
-
 export function strip(text: string, suffix: string): string {
   return text.endsWith(suffix) ? text.slice(0, text.length - suffix.length) : text;
-}
-
-function wholeNumber(line: number, text: string): number {
-  if (WHOLE_NUMBER.test(text)) return Number(text);
-  throw atLine(
-    line,
-    problem(
-      `The loop's bound ${JSON.stringify(text)} is not a whole number.`,
-      'Give one of at most 15 digits.',
-    ),
-  );
-}
-
-function requireFew(line: number, count: number): void {
-  if (count <= MOST_BRANCHES) return;
-  const message = `The loop would have ${count} parallel rounds, and the limit is ${MOST_BRANCHES}.`;
-  throw atLine(line, problem(message, 'Give each job more of the work.'));
-}
-
-function matcher(pattern: string): (name: string) => boolean {
-  if (pattern === '') return () => false;
-  // Loaded here, since workers have no use for it.
-  const picomatch = createRequire(import.meta.url)('picomatch') as typeof Picomatch;
-  // It would take these for parts of a regular expression.
-  const glob = pattern.replace(/\\.|[()|"]/g, (found) => (found.length > 1 ? found : `\\${found}`));
-  const matches = picomatch(glob, { nonegate: true, noextglob: true, posix: true });
-  return (name) => matches(name);
 }

@@ -66,8 +66,16 @@ export function writeEntry(file: string, { content, mode, source }: LayerEntry):
   fs.chmodSync(file, mode!);
 }
 
-export function isUntouched(kept: string): boolean {
-  return fs.statSync(kept, { throwIfNoEntry: false })?.mtimeMs === UNTOUCHED * 1000;
+export function isUntouched(kept: string, size: number): boolean {
+  const stats = fs.statSync(kept, { throwIfNoEntry: false });
+  return stats?.mtimeMs === UNTOUCHED * 1000 && stats.size === size;
+}
+
+/** Gives its size. What a remote job has made comes without the mark. */
+export function markUntouched(kept: string): number {
+  const { mtimeMs, size } = fs.statSync(kept);
+  if (mtimeMs !== UNTOUCHED * 1000) fs.utimesSync(kept, UNTOUCHED, UNTOUCHED);
+  return size;
 }
 
 /** Moves a job's file to the store, and gives its new path. */
@@ -76,7 +84,7 @@ export function keep({ folder, lasts }: ContentStore, file: string, stats: fs.St
   if (remote) return remote.deliver(file, path.join(folder, randomUUID()));
   // A name of its own lets it be deleted as soon as its branch is done with it.
   const kept = path.join(folder, lasts ? hash : randomUUID());
-  if (lasts && isUntouched(kept)) {
+  if (lasts && isUntouched(kept, stats.size)) {
     fs.unlinkSync(file);
     return kept;
   }

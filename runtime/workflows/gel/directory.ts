@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import type { JobReport } from './call.js';
 import { problem } from './errors.js';
 
 /** What stands under one name. */
@@ -37,8 +38,23 @@ export interface Directory {
   readonly obsolete: readonly string[];
   /** For a test: whether it printed anything. */
   readonly printed?: boolean;
+  /** It stands for a round of a `while` that is not reached, and holds nothing. */
+  readonly isSkipped?: boolean;
+  /** A job before it has failed, so no more run in it. */
+  readonly isBlocked?: boolean;
+  /** In a dry run: a job before it that would run. */
+  readonly awaits?: string | undefined;
+  /** What became of the job that has left it. */
+  readonly report?: JobReport;
 }
 
+/** How branches are joined. They lie within `depth` others, and their changes may go into a folder. */
+export interface Joining {
+  readonly depth: number;
+  readonly folder?: string;
+}
+
+export const SKIPPED: Directory = { layers: [], clock: 0, obsolete: [], isSkipped: true };
 export const FOLDER: LayerEntry = { kind: 'folder', content: '' };
 export const REMOVED: LayerEntry = { kind: 'removed', content: '' };
 
@@ -106,12 +122,14 @@ export function withChanges(
   return { layers: [...shared, toLayer(own)], clock, obsolete: [...candidates] };
 }
 
-/** Joins parallel branches. `start` is the directory from which they all began, within `depth` other branches. */
-export function merge([start, ...branches]: readonly Directory[], depth: number): Directory {
+/** Joins parallel branches. `start` is the directory from which they all began. */
+export function merge([start, ...branches]: readonly Directory[], { depth, folder: into }: Joining): Directory {
+  if (start.isSkipped) return SKIPPED;
   const changes = new Map<string, LayerEntry>();
   const made: LayerEntry[] = [];
   for (const { layers } of branches) {
-    for (const [name, entry] of entriesOf(layers[depth + 1])) {
+    const own = entriesOf(layers[depth + 1]);
+ for (const [name, entry] of into === undefined ? own : movedInto(into, own, flatten(start.layers))) {
       const other = changes.get(name);
       if (other === undefined || (other.isCopy && !entry.isCopy)) changes.set(name, entry);
       else if (other.isCopy === entry.isCopy && !isSame(entry, other)) throw conflict(name, other, entry);
@@ -123,13 +141,34 @@ export function merge([start, ...branches]: readonly Directory[], depth: number)
     if (folder && folder.kind !== 'folder' && entry.kind !== 'removed') throw conflict(name, folder, entry);
   }
   const clock = branches.reduce((latest, branch) => Math.max(latest, branch.clock), 0);
-  return withChanges({ layers: start.layers, clock }, depth, changes, made);
+  return {
+    ...withChanges({ layers: start.layers, clock }, depth, changes, made),
+    isBlocked: branches.some(({ isBlocked }) => isBlocked),
+    awaits: branches.find(({ awaits }) => awaits !== undefined)?.awaits,
+  };
+}
+
+/** The changes of a branch as new entries of a folder. What it has removed stays where it was. */
+function movedInto(folder: string, changes: Entries, before: Entries): Entries {
+  const moved = new Map<string, LayerEntry>();
+  for (const [name, entry] of changes) {
+    if (entry.kind === 'removed') continue;
+    const place = `${folder}/${name}`;
+    const target = entry.kind === 'link' && !posix.isAbsolute(entry.content) && posix.join(posix.dirname(name), entry.content);
+    // A link to a file that stays behind must still lead to it.
+    const staysBehind = target && !changes.has(target) && before.has(target);
+    moved.set(place, staysBehind ? { ...entry, content: posix.relative(`/${posix.dirname(place)}`, `/${target}`) } : entry);
+    for (let above = posix.dirname(place); above !== '.'; above = posix.dirname(above)) moved.set(above, FOLDER);
+  }
+  const clash = [...moved].find(([name, { kind }]) => before.has(name) && (before.get(name)!.kind === 'folder') !== (kind === 'folder'));
+  if (clash) throw problem(`${JSON.stringify(clash[0])} would be both a file and a folder.`, 'Give into another name.');
+  return moved;
 }
 
 function conflict(name: string, first: LayerEntry, second: LayerEntry): Error {
   const deed = ({ kind, by }: LayerEntry): string => `${by} ${kind === 'removed' ? 'removed' : 'wrote'} it`;
   return problem(
     `Parallel jobs changed ${JSON.stringify(name)} in different ways: ${deed(first)}, and ${deed(second)}.`,
-    'Give each job a file name of its own, or run them one after the other.',
+    'Give each job a file name of its own, or each branch a folder: into "NAME" do ... endinto.',
   );
 }

@@ -1,3 +1,5 @@
+import { ExperimentError } from '../experiments/runs.js';
+
 /** A plain `Error`, since one of a package's own class cannot come back from a worker. */
 export function problem(message: string, fix?: string): Error {
   return Object.assign(new Error(fix === undefined ? message : `${message}\n  fix: ${fix}`), { code: 'GEL' });
@@ -9,7 +11,20 @@ export function isProblem(error: unknown): error is Error & { line?: number } {
 }
 
 /** Notes the line of the workflow that an error comes from, unless that is known. */
-export function atLine(line: number, error: unknown): unknown {
+export function atLine(line: number, thrown: unknown): unknown {
+  const error = thrown instanceof ExperimentError ? problem(thrown.message, thrown.fix) : thrown;
   if (isProblem(error)) error.line ??= line;
   return error;
+}
+
+export function onLine<Result>(line: number, action: () => Result): Result {
+  try {
+    return action();
+  } catch (error) {
+    throw atLine(line, error);
+  }
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

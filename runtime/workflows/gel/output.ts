@@ -1,35 +1,36 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { lstatIfPresent } from '../../effects/files/store/disk.js';
+import { digestOfText } from '../reads/facts.js';
 import type { Arguments } from './arguments.js';
-import { writeEntry } from './contents.js';
-import type { Entries } from './directory.js';
+import { type ContentStore, readEntry, writeEntry } from './contents.js';
+import type { Entries, LayerEntry } from './directory.js';
 import { problem } from './errors.js';
+import { readJson, writeWhole } from './records.js';
 
 const PARTIAL = '.superscalar-partial';
+export const OUTPUT_LIST = 'output-';
 
-/** Puts the last directory into the output folder. Other files there stay, and each file appears whole. */
-export function writeOutput(entries: Entries, { input, output }: Arguments): void {
-  const refuse = (file: string, why: string): Error =>
-    problem(`The result ${file} cannot be written: ${why}.`, 'Choose an empty output folder.');
-  for (const [name, { kind }] of fs.existsSync(output) ? entries : []) {
-    const file = path.join(output, name);
-    const old = fs.lstatSync(file, { throwIfNoEntry: false });
-    if (!old) continue;
-    // No link is followed, so this is the only way into the input.
-    if (file === input) throw refuse(file, 'that is the input folder');
-    if (old.isDirectory() !== (kind === 'folder'))
-      throw refuse(
-        file,
-        old.isDirectory() ? 'a folder has its name' : 'it is a folder, and a file or a link has its name',
-      );
-  }
+/** What an earlier run has put in the output: a digest of each entry, and the stamp that it had there. */
+type Written = Map<string, readonly [digest: string, stamp: string]>;
 
-  fs.mkdirSync(output, { recursive: true });
-  const partial = path.join(output, PARTIAL);
+/** The earlier results that the workflow no longer makes. */
+export interface Superseded {
+  /** They are now in `folder`. */
+  readonly moved: string[];
+  readonly folder: string;
+  /** They have been edited, so they stay. */
+  readonly edited: string[];
+}
+
+/** Each file appears whole. */
+export function writeEntries(entries: Entries, folder: string): void {
+  fs.mkdirSync(folder, { recursive: true });
+  const partial = path.join(folder, PARTIAL);
   fs.rmSync(partial, { force: true });
   try {
     for (const [name, entry] of entries) {
-      const file = path.join(output, name);
+      const file = path.join(folder, name);
       if (entry.kind === 'folder') {
         fs.mkdirSync(file, { recursive: true });
         continue;
@@ -41,4 +42,89 @@ export function writeOutput(entries: Entries, { input, output }: Arguments): voi
   } finally {
     fs.rmSync(partial, { force: true });
   }
+}
+
+function digestOf({ kind, mode, content }: LayerEntry): string {
+  return kind === 'folder' ? kind : digestOfText(`${kind} ${mode} ${content}`);
+}
+
+function stampOf(file: string): string {
+  const stats = lstatIfPresent(file);
+  return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : '';
+}
+
+function digestAt(file: string): string | undefined {
+  const stats = fs.lstatSync(file);
+  if (stats.isSymbolicLink()) return digestOf({ kind: 'link', content: fs.readlinkSync(file) });
+  return stats.isFile() ? digestOf(readEntry(file, stats)) : undefined;
+}
+
+function move(from: string, to: string): void {
+  fs.rmSync(to, { recursive: true, force: true });
+  fs.mkdirSync(path.dirname(to), { recursive: true });
+  try {
+    fs.renameSync(from, to);
+  } catch {
+    fs.cpSync(from, to, { verbatimSymlinks: true });
+    fs.unlinkSync(from);
+  }
+}
+
+/** Nothing is deleted, since the input that it was made from may be gone too. */
+function supersede(written: Written, entries: Entries, output: string, folder: string): Superseded {
+  const superseded: Superseded = { moved: [], edited: [], folder };
+  // A folder's contents go before it.
+  for (const [name, [digest]] of [...written].sort(([a], [b]) => (a < b ? 1 : -1))) {
+    const file = path.join(output, name);
+    if (entries.has(name) && (entries.get(name)!.kind === 'folder') === (digest === 'folder')) continue;
+    const stats = lstatIfPresent(file);
+    if (!stats) continue;
+    if (stats.isDirectory()) {
+      if (digest === 'folder' && fs.readdirSync(file).length === 0) fs.rmdirSync(file);
+    } else if (digestAt(file) === digest) {
+      move(file, path.join(folder, name));
+      superseded.moved.unshift(name);
+    } else superseded.edited.unshift(name);
+  }
+  return superseded;
+}
+
+function requireRoom(entries: Entries, { input, output }: Arguments): void {
+  const refuse = (file: string, why: string): Error =>
+    problem(`The result ${file} cannot be written: ${why}.`, 'Choose an empty output folder.');
+  for (const [name, { kind }] of fs.existsSync(output) ? entries : []) {
+    const file = path.join(output, name);
+    const old = lstatIfPresent(file);
+    if (!old) continue;
+    // No link is followed, so this is the only way into the input.
+    if (file === input) throw refuse(file, 'that is the input folder');
+    if (old.isDirectory() !== (kind === 'folder'))
+      throw refuse(file, old.isDirectory() ? 'a folder has its name' : 'it is a folder, and a file or a link has its name');
+  }
+}
+
+/**
+ * Puts the last directory into the output folder, where other files stay. A checkpoint knows which of them an earlier
+ * run has made from the same input folder, and which need not be written again.
+ */
+export function writeOutput(entries: Entries, given: Arguments, store: ContentStore): Superseded | undefined {
+  const { input, output } = given;
+  if (!store.lasts) {
+    requireRoom(entries, given);
+    writeEntries(entries, output);
+    return undefined;
+  }
+  const places = [output, input].map((folder) => folder && path.relative(store.folder, folder));
+  const list = path.join(store.folder, `${OUTPUT_LIST}${digestOfText(JSON.stringify(places))}.json`);
+  const written: Written = new Map(readJson<[string, [string, string]][]>(list));
+  const superseded = supersede(written, entries, output, path.join(store.folder, '../superseded'));
+  requireRoom(entries, given);
+  const describe = (name: string, entry: LayerEntry) => [digestOf(entry), stampOf(path.join(output, name))];
+  const due = [...entries].filter(([name, entry]) => written.get(name)?.join() !== describe(name, entry).join());
+  const save = (): void => writeWhole(list, JSON.stringify([...entries].map(([name, entry]) => [name, describe(name, entry)])));
+  // A run that is killed in between must know which files may be its own, and must vouch for none.
+  writeWhole(list, JSON.stringify([...entries].map(([name, entry]) => [name, [digestOf(entry), 'unfinished']])));
+  writeEntries(new Map(due), output);
+  save();
+  return superseded;
 }

@@ -1,13 +1,13 @@
 import { hash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { isWithin } from '../../effects/files/store/disk.js';
+import { type EnvironmentRequest, type JobEnvironment, prepareEnvironment } from '../environments.js';
+import { findTool, isExecutable } from '../reads/facts.js';
+import type { Arguments } from './arguments.js';
 import { readEntry } from './contents.js';
 import { type LayerEntry, FOLDER, type Layer, toLayer } from './directory.js';
 import { problem } from './errors.js';
-
-function isWithin(file: string, folder: string): boolean {
-  return path.join(file, path.sep).startsWith(path.join(folder, path.sep));
-}
 
 function stampOf({ size, mtimeMs }: fs.Stats): string {
   return `${size} ${mtimeMs}`;
@@ -18,14 +18,10 @@ function remember<Value>(known: Map<string, Value>, key: string, make: () => Val
   return known.get(key)!;
 }
 
-function programStamp(file: string): string | undefined {
-  try {
-    fs.accessSync(file, fs.constants.X_OK);
-    const stats = fs.statSync(file);
-    return stats.isFile() ? stampOf(stats) : undefined;
-  } catch {
-    return undefined;
-  }
+interface SharedData {
+  readonly layer: Layer;
+  readonly folder: string;
+  readonly version: string;
 }
 
 export function isOnPath(exec: string, dir: string | undefined): boolean {
@@ -35,14 +31,15 @@ export function isOnPath(exec: string, dir: string | undefined): boolean {
 /** The user's own folders and programs. Each is read once, when a job first needs it. */
 export class Sources {
   readonly #added = new Map<string, Layer>();
-  readonly #shared = new Map<string, { layer: Layer; version: string }>();
-  readonly #programs = new Map<string, { program: string; version: string }>();
+  readonly #shared = new Map<string, SharedData>();
+  readonly #programs = new Map<string, string>();
+  readonly #environments = new Map<string, JobEnvironment | undefined>();
 
   /** All are real paths. `ours` are the folders that the run writes, which are no part of any other. */
   constructor(
     readonly home: string,
-    private readonly input: string | undefined,
-    private readonly ours: readonly string[],
+    private readonly given: Pick<Arguments, 'input' | 'isDryRun'>,
+    readonly ours: readonly string[],
   ) {}
 
   /** Links are followed, so that no job can write through one. */
@@ -59,16 +56,16 @@ export class Sources {
   }
 
   /** Links to the data, unless a write through them would reach the input directory. */
-  shared(cmdir: string): { layer: Layer; version: string } {
+  shared(cmdir: string): SharedData {
     return remember(this.#shared, cmdir, () => {
       const folder = this.#folder('cmdir', cmdir);
       const links = new Map<string, LayerEntry>();
       let reachesInput = false;
       this.#walk(folder, (name, file) => {
         if (!name.includes('/')) links.set(name, { kind: 'link', content: file });
-        reachesInput ||= this.input !== undefined && isWithin(file, this.input);
+        reachesInput ||= this.given.input !== undefined && isWithin(file, this.given.input);
       });
-      return { layer: reachesInput ? this.snapshot(folder) : toLayer(links), version: this.#version(folder) };
+      return { layer: reachesInput ? this.snapshot(folder) : toLayer(links), folder, version: this.#version(folder) };
     });
   }
 
@@ -82,31 +79,29 @@ export class Sources {
     }
   }
 
-  /** `mayBeElsewhere` lets a tool be installed on other hosts only. */
-  program(
-    exec: string,
-    dir: string | undefined,
-    mayBeElsewhere: boolean,
-  ): { program: string; version: string } {
-    return remember(this.#programs, JSON.stringify([exec, dir, mayBeElsewhere]), () => {
-      const candidates = isOnPath(exec, dir)
-        ? (process.env.PATH ?? '').split(path.delimiter).map((folder) => path.resolve(folder, exec))
-        : [path.resolve(this.home, dir ?? '.', exec)];
-      for (const program of candidates) {
-        const version = programStamp(program);
-        if (version !== undefined) return { program, version };
-      }
-      if (isOnPath(exec, dir)) {
-        if (mayBeElsewhere) return { program: exec, version: '' };
+  environment({ conda, container }: EnvironmentRequest, folder: string): JobEnvironment | undefined {
+    return remember(this.#environments, JSON.stringify([conda, container, folder]), () =>
+      prepareEnvironment({ conda, container }, path.resolve(this.home, folder), !this.given.isDryRun),
+    );
+  }
+
+  /** Without `dir` it is on the `PATH`. `mayBeElsewhere` lets such a tool be installed on other hosts only. */
+  program(exec: string, dir: string | undefined, mayBeElsewhere: boolean, searchPath = process.env.PATH ?? ''): string {
+    return remember(this.#programs, JSON.stringify([exec, dir, mayBeElsewhere, searchPath]), () => {
+      if (dir === undefined) {
+        const tool = findTool(exec, searchPath);
+        if (tool !== undefined || mayBeElsewhere) return tool ?? exec;
         throw problem(
           `The program ${JSON.stringify(exec)} is not on the PATH.`,
           'Install it, or name its folder with dir, such as dir = "." for the folder of the workflow.',
         );
       }
-      throw fs.existsSync(candidates[0])
-        ? problem(`${candidates[0]} is not an executable file.`, 'Make it one with chmod +x.')
+      const program = path.resolve(this.home, dir, exec);
+      if (isExecutable(program)) return program;
+      throw fs.existsSync(program)
+        ? problem(`${program} is not an executable file.`, 'Make it one with chmod +x.')
         : problem(
-            `The program ${candidates[0]} does not exist.`,
+            `The program ${program} does not exist.`,
             'Correct exec or dir, which start from the folder of the workflow.',
           );
     });

@@ -1,9 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { isUntouched, PrivateFolder } from '../../effects/sandbox/private-folder.js';
+import { lstatIfPresent } from '../../effects/files/store/disk.js';
+import { type Found, isUntouched, PrivateFolder } from '../../effects/sandbox/private-folder.js';
+import type { Use } from '../reads/index.js';
 import { keep, readEntry, type ContentStore, writeEntry } from './contents.js';
 import { type Entries, type LayerEntry, FOLDER, isSame, REMOVED } from './directory.js';
 import { problem } from './errors.js';
+import { namesUsed } from './inputs.js';
 
 const SPARE_BYTES = 256 * 1024;
 const SPARE_FILES = 32;
@@ -54,11 +57,11 @@ export class Stage {
     for (const [name, entry] of wanted) if (!this.#entries.has(name)) this.#place(name, entry);
   }
 
-  /** What a job has changed. Its larger files go to the store, if there is one. */
-  collect(store?: ContentStore): Map<string, LayerEntry> {
+  /** What a job has changed. Its larger files go to the store, if there is one. `uses` are all that it has touched. */
+  collect(store?: ContentStore, uses?: readonly Use[]): Map<string, LayerEntry> {
     const changes = new Map<string, LayerEntry>();
     const now = Date.now();
-    for (const found of this.#private.scan()) {
+    for (const found of (uses && this.#scanOnly(uses)) ?? this.#private.scan()) {
       if (isUntouched(found)) continue;
       const { before, stats } = found;
       const name = found.path.slice(1);
@@ -81,6 +84,20 @@ export class Stage {
       this.#private.note(found.path, stats, isJoined ? 0 : now);
     }
     return changes;
+  }
+
+  /** Undefined if a folder may have been moved or removed, which changes names that the job has never spelled. */
+  #scanOnly(uses: readonly Use[]): Found[] | undefined {
+    const found: Found[] = [];
+    const folders = new Set(['.']);
+    for (const name of namesUsed(uses)) {
+      const stats = folders.has(path.dirname(name)) ? lstatIfPresent(`${this.folder}/${name}`) : undefined;
+      const before = this.#private.placed.get(`/${name}`);
+      if (stats?.isDirectory()) folders.add(name);
+      if (stats || before) found.push({ path: `/${name}`, before, stats });
+    }
+    const isFolder = ({ before, stats }: Found): boolean => before?.kind === 'dir' || stats?.isDirectory() === true;
+    return uses.some(({ aspect }) => aspect === 'tree') && found.some(isFolder) ? undefined : found;
   }
 
   #read(name: string, stats: fs.Stats): LayerEntry {

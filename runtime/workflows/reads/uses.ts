@@ -35,6 +35,7 @@ export interface Uses {
 const NO_INPUT =
   /^\/(proc|sys|dev(?!\/shm\/)|(var\/)?run(?!\/media\/))(\/|$)|^\/etc\/(ld\.so\.cache|resolv\.conf|hosts|hostname|passwd|group|mtab)$|\/__pycache__(\/|$)/;
 const DELEGATES = /\/(ssh|srun|sbatch|qsub|bsub|docker|podman|apptainer|singularity)$/;
+const THROUGH_DESCRIPTOR = /^\/(proc\/[^/]+\/(cwd|root|fd\/\d+)|dev\/fd\/\d+)\/./;
 const CREATES = /^(overwrite|mkdir|symlink)$/;
 const CHANGES = /^(update|overwrite|unlink|rmdir|rename|touch|setTimes|chmod|chown)$/;
 const TEMPORARY = path.resolve(tmpdir());
@@ -148,6 +149,8 @@ export function usesIn(trace: Trace, folder: string, startedMs: number): Uses | 
   trace.accesses.forEach((access, index, all) => {
     const { action, error, flags, program, path: file, to } = access;
     if (!file.startsWith('/')) return; // It is a pipe or a socket.
+    // These lead into its folder by paths that do not show it.
+    isPartial ||= THROUGH_DESCRIPTOR.test(file) || (action === 'symlink' && !isWithin(file, folder) && isWithin(to!, folder));
     if (action === 'connect')
       return void (isPartial ||= !error && /^\/(var\/)?run\/(?!systemd|dbus)/.test(file));
     if (action === 'run' && !error) {

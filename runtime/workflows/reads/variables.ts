@@ -4,8 +4,8 @@ import { disk } from '../../effects/files/store/disk.js';
 import { isSessionVariable, OF_SCHEDULER } from '../../plugins/checkpoint/calls/process-reads.js';
 import { digestOfText, scriptText, statsOf } from './facts.js';
 
-/** They are set for each job, or by each shell. */
-const NEVER = /^(_|PWD|OLDPWD|SHLVL|TMPDIR|SUPERSCALAR_\w+)$/;
+/** They are set for each job or by each shell, or differ between our own threads. */
+const NEVER = /^(_|PWD|OLDPWD|SHLVL|TMPDIR|NODE_OPTIONS|SUPERSCALAR_\w+)$/;
 /** The loader and the C library read these, and no trace shows the loader being opened. */
 const ALWAYS = /^(LD_\w+|GLIBC_TUNABLES|MALLOC_\w+)$/;
 /** Code in which no name can be found. */
