@@ -16,6 +16,7 @@ import { benchWatch, type WatchOptions } from './real/watch.js';
 import { benchSamples, sampleNames, samples } from './samples.js';
 import { benchSizes, type SweepOptions } from './sizes.js';
 import { benchStart } from './start.js';
+import { benchSnakemake, type PipelineOptions } from './snakemake.js';
 import { benchStudy } from './study.js';
 import { benchSuggest } from './suggest.js';
 import { printTargets, type Target, writeTargets } from './targets.js';
@@ -128,6 +129,10 @@ suite('workflows', 'short external runs as a GEL workflow, against xargs -P', 1)
   .option('--runs <count>', 'how many', wholeNumber, 3000)
   .option('--milliseconds <time>', 'the work of each', wholeNumber, 20)
   .action((options: WorkflowOptions) => record(benchWorkflows(options)));
+
+suite('snakemake', 'a pipeline of short jobs in GEL, against Snakemake: fresh, and after one new sample', 1)
+  .option('--jobs <count>', 'how many', wholeNumber, 1000)
+  .action((options: PipelineOptions) => record(benchSnakemake(options)));
 
 suite('study', 'short external runs as a GriCoL study, against xargs -P', 1)
   .option('--runs <count>', 'how many', wholeNumber, 3000)

@@ -9,7 +9,8 @@ const FLOW = `work(f) := { dir = "tools"; exec = "work.sh"; args = $f; stdout = 
   total := { exec = "sh"; args = "-c", "echo total >> \\"$HERE/runs\\"; cat *.out"; stdout = "total" }
   pforeach f of "*.txt" do work($f) endpforeach; total`;
 const FILES = {
-  'tools/work.sh': '#!/bin/sh\necho $1 >> "$HERE/runs"; . "${0%/*}/lib.sh"; read word < $1; echo $V$MODE $word\n',
+  'tools/work.sh':
+    '#!/bin/sh\necho $1 >> "$HERE/runs"; . "${0%/*}/lib.sh"; read word < $1; echo $V$MODE $word\n',
   'tools/lib.sh': 'V=old\n',
   'in/x.txt': 'x\n',
   'in/y.txt': 'y\n',
@@ -17,7 +18,8 @@ const FILES = {
 
 function withCheckpoint(t: ExecutionContext, flow: string, files: Record<string, string>) {
   const space = prepare(t, flow, files);
-  for (const [name, text] of Object.entries(files)) if (text.startsWith('#!')) fs.chmodSync(space.path(name), 0o755);
+  for (const [name, text] of Object.entries(files))
+    if (text.startsWith('#!')) fs.chmodSync(space.path(name), 0o755);
   space.env.SUPERSCALAR_CHECKPOINT = 'saved';
   /** Makes the changes, runs the workflow, and gives the jobs that ran. */
   async function after(changes: Record<string, string>, ...args: string[]) {
@@ -86,11 +88,17 @@ test('where jobs cannot be watched, more counts', async (t) => {
   const { space, after } = withCheckpoint(t, FLOW, FILES);
   space.env.SUPERSCALAR_SANDBOX = 'off';
   // The log of runs would be taken for an input.
-  space.write({ 'flow.gel': FLOW.replace('echo total >> \\"$HERE/runs\\"; ', ''), 'tools/work.sh': FILES['tools/work.sh'].replace(/echo .*?; /, '') });
+  space.write({
+    'flow.gel': FLOW.replace('echo total >> \\"$HERE/runs\\"; ', ''),
+    'tools/work.sh': FILES['tools/work.sh'].replace(/echo .*?; /, ''),
+  });
   await after({});
   space.env.SLURM_JOB_ID = '3';
   t.is((await after({}, '--dry-run')).stdout, '0 jobs would run, 3 are current.\n');
-  t.regex((await after({ 'in/a': 'unread' }, '--dry-run')).stdout, /^work.* something in its directory has changed/);
+  t.regex(
+    (await after({ 'in/a': 'unread' }, '--dry-run')).stdout,
+    /^work.* something in its directory has changed/,
+  );
   await after({ 'in/a': 'a\n', 'tools/lib.sh': 'V=new\n' });
   t.is(space.read('out2/total'), 'new x\nnew y\n');
 });

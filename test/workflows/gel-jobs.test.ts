@@ -33,7 +33,10 @@ test('with --keep-going, what does not follow a failure runs, and each failed fo
   const { status, stderr, files } = await runBoth(t, space, '--keep-going');
   t.deepEqual([status, Object.keys(files)], [1, ['a', 'done1', 'done3', 'part1', 'part3']]);
   t.regex(stderr, /^flow.gel:4: error: Job try\(2\) failed .*\n.*\n {2}folder: out.failed\/1-try-2\n/);
-  t.regex(stderr, /Job lost could not be started \(there is no "nothing"\)[^]*2 jobs failed, and \d after them/);
+  t.regex(
+    stderr,
+    /Job lost could not be started \(there is no "nothing"\)[^]*2 jobs failed, and \d after them/,
+  );
   t.deepEqual(space.list('out4.failed/1-try-2'), ['a', 'part2']);
 });
 
@@ -46,7 +49,10 @@ test('a job is tried again in a fresh directory, and a timeout stops all its pro
   );
   const { status, stderr } = await run(space, 2);
   t.is(status, 1);
-  t.regex(stderr, /^(superscalar: Job flaky failed with exit status 1, and is tried again.\n){2}.* Job slow was stopped after 2 s/);
+  t.regex(
+    stderr,
+    /^(superscalar: Job flaky failed with exit status 1, and is tried again.\n){2}.* Job slow was stopped after 2 s/,
+  );
   const { log, pid } = contents(space, 'out2.failed/1-slow');
   t.is(log, '\n');
   const state = `/proc/${parseInt(pid)}/status`;
@@ -67,9 +73,18 @@ test('loops go over values and rows as they are written, and each branch may hav
   const { stderr, files } = await runBoth(t, space);
   t.is(stderr, '');
   const log = '[3.10]\n[007]\n[]\n';
-  t.like(files, { a: 'a\n', log, 'by/A/tool.log': '1E2 0.50\n', 'by/B/tool.log': '10E1 \n', 'by/B/link': log });
+  t.like(files, {
+    a: 'a\n',
+    log,
+    'by/A/tool.log': '1E2 0.50\n',
+    'by/B/tool.log': '10E1 \n',
+    'by/B/link': log,
+  });
   space.write({ 'in/samples.csv': 'sample,wells,dose_mg\nA,1,2\n' });
-  t.regex((await run(space, 0)).stderr, /^flow.gel:6: error: samples.csv has no column well.\n.*Did you mean wells/);
+  t.regex(
+    (await run(space, 0)).stderr,
+    /^flow.gel:6: error: samples.csv has no column well.\n.*Did you mean wells/,
+  );
 });
 
 test('a long job does not hold up the rounds of a while beside it', async (t) => {
@@ -100,7 +115,8 @@ const COMPONENTS = {
 parameters: { from: { type: file }, to: { type: output }, lines: { type: integer, default: 1, min: 1 } }
 command: [head, -n, '\${lines}', '\${from}']
 stdout: \${to}`,
-  'lib/twice.component.yaml': 'description: Two of them.\nparameters: { file: { type: file } }\nworkflow: flows/twice.gel',
+  'lib/twice.component.yaml':
+    'description: Two of them.\nparameters: { file: { type: file } }\nworkflow: flows/twice.gel',
   'lib/flows/twice.gel': `import "../head.component.yaml"; file = ""
     own := { exec = "./own.sh" }
     pfor n = 1 to 2 do head($file, "top" . $n, lines = $n) endpfor; own`,
@@ -109,18 +125,32 @@ stdout: \${to}`,
 };
 
 test('a component wraps a program or a workflow, and its values are checked', async (t) => {
-  const flow = 'import "lib/head.component.yaml" as first; import "lib/twice.component.yaml"; n = 3; f = "list"\nfirst(to = "all", from = "list", lines = $n) || twice($f)';
+  const flow =
+    'import "lib/head.component.yaml" as first; import "lib/twice.component.yaml"; n = 3; f = "list"\nfirst(to = "all", from = "list", lines = $n) || twice($f)';
   const space = prepare(t, flow, COMPONENTS);
   fs.chmodSync(space.path('lib/flows/own.sh'), 0o755);
-  t.like(await runBoth(t, space), { stdout: 'own\n', stderr: '', files: { all: '1\n2\n3\n', top1: '1\n', top2: '1\n2\n' } });
-  t.regex((await run(space, 0, 'n=0')).stderr, /^flow.gel:3: .*lines of head cannot be "0".\n.*whole number from 1/);
+  t.like(await runBoth(t, space), {
+    stdout: 'own\n',
+    stderr: '',
+    files: { all: '1\n2\n3\n', top1: '1\n', top2: '1\n2\n' },
+  });
+  t.regex(
+    (await run(space, 0, 'n=0')).stderr,
+    /^flow.gel:3: .*lines of head cannot be "0".\n.*whole number from 1/,
+  );
   t.regex((await run(space, 0, 'f=lost')).stderr, /Job twice.head\(from = "lost", .*there is no "lost"/);
 
   const mistake = (files: Record<string, string>) => {
     space.write({ ...COMPONENTS, ...files });
     return compile({ entry: space.path('flow.gel'), outDir: space.path('again') }).diagnostics[0].message;
   };
-  t.regex(mistake({ 'lib/flows/twice.gel': 'file = ""\n\nhaed' }), /lib\/flows\/twice.gel:3: There is no job haed/);
-  t.regex(mistake({ 'lib/flows/twice.gel': 'import "../twice.component.yaml" file = "" twice(1)' }), /imports itself/);
+  t.regex(
+    mistake({ 'lib/flows/twice.gel': 'file = ""\n\nhaed' }),
+    /lib\/flows\/twice.gel:3: There is no job haed/,
+  );
+  t.regex(
+    mistake({ 'lib/flows/twice.gel': 'import "../twice.component.yaml" file = "" twice(1)' }),
+    /imports itself/,
+  );
   t.regex(mistake({ 'flow.gel': flow.replace('$n', '"x"') }), /lines of first cannot be "x"/);
 });

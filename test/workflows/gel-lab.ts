@@ -30,9 +30,12 @@ export async function runBoth(t: ExecutionContext, space: Workspace, ...args: st
   for (const workers of [0, 4]) {
     const outcome = await run(space, workers, ...args);
     const stderr = outcome.stderr.replaceAll(`out${workers}.failed`, 'out.failed');
-    results.push({ ...outcome, stderr, files: space.has(`out${workers}`) && contents(space, `out${workers}`) });
+    results.push({
+      ...outcome,
+      stderr,
+      files: space.has(`out${workers}`) && contents(space, `out${workers}`),
+    });
   }
   t.deepEqual(results[1], results[0]);
   return results[0];
 }
-

@@ -15,7 +15,21 @@ const few = (item, minLength = 0) => fc.array(item, { minLength, maxLength: 3 })
 
 const name = fc.oneof(
   fc.stringMatching(/^[A-Za-z_]\w{0,4}$/).filter((word) => !KEYWORDS.includes(word)),
-  fc.constantFrom('class', 'yield', 'gel', 'ss', 'exec', '__proto__', 'iffy', 'import', 'as', 'into', 'foreach', 'in', 'table'),
+  fc.constantFrom(
+    'class',
+    'yield',
+    'gel',
+    'ss',
+    'exec',
+    '__proto__',
+    'iffy',
+    'import',
+    'as',
+    'into',
+    'foreach',
+    'in',
+    'table',
+  ),
 );
 const named = fc.record({ name, span });
 const text = fc.oneof(
@@ -33,7 +47,10 @@ const expression = fc.record({
   rest: few(fc.record({ operator: fc.constantFrom('.', '%'), term })),
   span,
 });
-const argument = fc.oneof(expression, fc.tuple(expression, named).map(([value, parameter]) => ({ ...value, parameter })));
+const argument = fc.oneof(
+  expression,
+  fc.tuple(expression, named).map(([value, parameter]) => ({ ...value, parameter })),
+);
 const call = fc.record({ kind: fc.constant('call'), name, args: few(argument), span });
 const { statement } = fc.letrec((tie) => {
   const body = tie('statement');
@@ -47,8 +64,18 @@ const { statement } = fc.letrec((tie) => {
       of(['if'], { test: call, yes: body, no: body }),
       of(['while'], { test: call, body }),
       of(['for', 'pfor'], { variable: named, from: expression, to: expression, body }),
-      of(['foreach', 'pforeach'], { variable: named, over: fc.constantFrom('files', 'table'), items: fc.tuple(expression), body }),
-      of(['foreach', 'pforeach'], { variable: named, over: fc.constant('values'), items: few(expression, 1), body }),
+      of(['foreach', 'pforeach'], {
+        variable: named,
+        over: fc.constantFrom('files', 'table'),
+        items: fc.tuple(expression),
+        body,
+      }),
+      of(['foreach', 'pforeach'], {
+        variable: named,
+        over: fc.constant('values'),
+        items: few(expression, 1),
+        body,
+      }),
       of(['into'], { folder: expression, body }),
     ),
   };
@@ -66,10 +93,11 @@ const script = fc.record({
 
 const meaning = (model: unknown): unknown =>
   JSON.parse(JSON.stringify(model, (key, value) => (key === 'span' ? undefined : value)));
-const wordsOf = (source: string) => 
+const wordsOf = (source: string) =>
   tokenize(source).flatMap(({ kind, start, end }, i, all) => {
     // A column is joined to its variable.
-    const isCell = (at: number) => all[at]?.kind === 'variable' && all[at + 1].value === '.' && all[at + 1].start === all[at].end;
+    const isCell = (at: number) =>
+      all[at]?.kind === 'variable' && all[at + 1].value === '.' && all[at + 1].start === all[at].end;
     if (isCell(i - 1) || isCell(i - 2)) return [];
     return source.slice(start, kind === 'variable' && isCell(i) ? all[i + 2].end : end);
   });
@@ -180,7 +208,8 @@ test('each mistake is pointed at, with its fix', (t) => {
     t.is(source.slice(place.start, place.end), at, source.slice(0, 80));
     t.regex(`${message} ${fix}`, said);
   }
-  const known = 'n = 1; f = 1; a := { exec = "sh"; args = "-c", "for f in *; do echo $f $n; done"; env = "n=" . $n } a';
+  const known =
+    'n = 1; f = 1; a := { exec = "sh"; args = "-c", "for f in *; do echo $f $n; done"; env = "n=" . $n } a';
   t.deepEqual(problemsOf(known), []);
   t.deepEqual(problemsOf(`${job}${'('.repeat(MOST_NESTING)}a${')'.repeat(MOST_NESTING)}`), []);
 });

@@ -14,7 +14,11 @@ for (const [name, args] of Object.entries(samples)) {
     Object.assign(lab.env, { SUPERSCALAR_CHECKPOINT: 'saved', SUPERSCALAR_REPORT: '1' });
     const hasRecord = () =>
       lab.has('saved/gel') &&
-      fs.readdirSync(lab.path('saved/gel')).some((store) => fs.readdirSync(lab.path(`saved/gel/${store}`)).some((file) => /^job-.*json$/.test(file)));
+      fs
+        .readdirSync(lab.path('saved/gel'))
+        .some((store) =>
+          fs.readdirSync(lab.path(`saved/gel/${store}`)).some((file) => /^job-.*json$/.test(file)),
+        );
     await lab.kill(hasRecord, ...command);
     const { status, stdout, stderr } = await lab.remotely(0, ...command);
     t.deepEqual([status, stdout, lab.contents('out'), lab.reasons], [0, whole.stdout, results, []]);

@@ -37,7 +37,9 @@ export function describe(script: GelScript): WorkflowDescription {
       kind: 'job',
       span,
       parameters: [...parameters],
-      after: before(name.split('.')[0]).flatMap((each) => tasksFor(each.name).map((task) => ({ ...each, name: task }))),
+      after: before(name.split('.')[0]).flatMap((each) =>
+        tasksFor(each.name).map((task) => ({ ...each, name: task })),
+      ),
     })),
   };
 }

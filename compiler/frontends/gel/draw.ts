@@ -58,7 +58,9 @@ export function draw(script: GelScript): WorkflowDrawing {
       case 'for':
       case 'foreach': {
         const lines =
-          statement.kind === 'while' ? [`while ${printCall(statement.test)}`, describePrograms(script, statement.test)] : [printLoopHead(statement)];
+          statement.kind === 'while'
+            ? [`while ${printCall(statement.test)}`, describePrograms(script, statement.test)]
+            : [printLoopHead(statement)];
         const from = add(
           'decision',
           lines,

@@ -61,7 +61,12 @@ function variableName(name: string): string {
 }
 
 /** Writes the generator function of one file. `prefix` begins the names of its jobs. */
-function writeFlow(code: GeneratedSource, script: GelScript, prefix: string, lineOf: (span: TextSpan) => number): void {
+function writeFlow(
+  code: GeneratedSource,
+  script: GelScript,
+  prefix: string,
+  lineOf: (span: TextSpan) => number,
+): void {
   const { variables, jobs, imports = [] } = script;
   const flowName = (name: string): string => `workflow$$${name.replaceAll('.', '$')}`;
   const componentName = (name: string): string => `component$$${(prefix + name).replaceAll('.', '$')}`;
@@ -69,7 +74,9 @@ function writeFlow(code: GeneratedSource, script: GelScript, prefix: string, lin
   function termCode(term: Term): string {
     if (term.kind !== 'variable') return literal(term.value);
     const name = variableName(term.name);
-    return term.column === undefined ? name : `gel.cell(${lineOf(term.span)}, ${name}, ${literal(term.column)})`;
+    return term.column === undefined
+      ? name
+      : `gel.cell(${lineOf(term.span)}, ${name}, ${literal(term.column)})`;
   }
 
   function valueCode({ first, rest }: GelExpression): string {
@@ -86,7 +93,9 @@ function writeFlow(code: GeneratedSource, script: GelScript, prefix: string, lin
     if (component) {
       const names = Object.keys(component.parameters);
       const given = valuesFor(call, names);
-      const values = names.flatMap((key) => (given.has(key) ? `${literal(key)}: ${valueCode(given.get(key)!)}` : []));
+      const values = names.flatMap((key) =>
+        given.has(key) ? `${literal(key)}: ${valueCode(given.get(key)!)}` : [],
+      );
       return `${lineOf(span)}, { name: ${literal(prefix + name)}, component: ${componentName(name)}, values: { ${values.join(', ')} } }`;
     }
     const names = jobs.find((each) => each.name === name)?.parameters.map((each) => each.name) ?? [];
@@ -117,16 +126,30 @@ function writeFlow(code: GeneratedSource, script: GelScript, prefix: string, lin
         return code.block('yield* branch.parallel(', writeParts, undefined, ');');
       }
       case 'if':
-        writeBlock(`yield* branch.if(${callCode(statement.test)}, `, statement.yes, undefined, statement.no ? '' : '});');
+        writeBlock(
+          `yield* branch.if(${callCode(statement.test)}, `,
+          statement.yes,
+          undefined,
+          statement.no ? '' : '});',
+        );
         return statement.no && writeBlock('}, ', statement.no);
       case 'while':
         return writeBlock(`yield* branch.while(${callCode(statement.test)}, `, statement.body);
       case 'into':
         return writeBlock(`yield* branch.into(${line}, ${valueCode(statement.folder)}, `, statement.body);
       default: {
-        const method = 'over' in statement ? { files: 'overFiles', values: 'overValues', table: 'overRows' }[statement.over] : 'overRange';
-        const list = ('over' in statement ? statement.items : [statement.from, statement.to]).map(valueCode).join(', ');
-        const inputs = [line, statement.kind.startsWith('p'), method === 'overValues' ? `[${list}]` : list].join(', ');
+        const method =
+          'over' in statement
+            ? { files: 'overFiles', values: 'overValues', table: 'overRows' }[statement.over]
+            : 'overRange';
+        const list = ('over' in statement ? statement.items : [statement.from, statement.to])
+          .map(valueCode)
+          .join(', ');
+        const inputs = [
+          line,
+          statement.kind.startsWith('p'),
+          method === 'overValues' ? `[${list}]` : list,
+        ].join(', ');
         return writeBlock(`yield* branch.${method}(${inputs}, `, statement.body, statement.variable.name);
       }
     }
@@ -151,7 +174,9 @@ function writeFlow(code: GeneratedSource, script: GelScript, prefix: string, lin
     if (data) code.line(`const ${componentName(name)}: gel.Component = ${literal(data)};\n`);
     if (workflow) writeFlow(code, workflow, `${prefix}${name}.`, () => lineOf(span));
   }
-  code.line('/** Lists the steps, as far as they are known without a result. The numbers are lines of the workflow. */');
+  code.line(
+    '/** Lists the steps, as far as they are known without a result. The numbers are lines of the workflow. */',
+  );
   const head = `function* ${prefix ? flowName(prefix.slice(0, -1)) : 'workflow'}(branch: gel.Branch): gel.Flow {`;
   const writeBody = (): void => {
     for (const { name, value } of variables)
@@ -191,7 +216,8 @@ export function generate(
         const call = `directory = ${functionName(name)}(directories[step.input], step.call);`;
         code.block(`case ${literal(name)}:`, () => code.line(`${call}\nbreak;`, span), undefined, '');
       }
-      const merge = 'directory = mergeBranches(step.inputs.map((place) => directories[place]), step.joining);';
+      const merge =
+        'directory = mergeBranches(step.inputs.map((place) => directories[place]), step.joining);';
       code.block('default:', () => code.line(merge), undefined, '');
     });
     code.line('directories.push(directory);\ngel.retire();');

@@ -27,14 +27,17 @@ export function resolveImports(script: GelScript, source: Importer): GelScript {
       reporter.error({ code: 'bad-import', span, message, fix });
       return given;
     };
-    const from = (folder: string, name: string): string => (path.isAbsolute(name) ? name : path.join(folder, name));
-    if (++count > MOST_IMPORTS) return refuse(`The limit is ${MOST_IMPORTS} imports, with those of components.`, 'Import fewer.');
+    const from = (folder: string, name: string): string =>
+      path.isAbsolute(name) ? name : path.join(folder, name);
+    if (++count > MOST_IMPORTS)
+      return refuse(`The limit is ${MOST_IMPORTS} imports, with those of components.`, 'Import fewer.');
     const component = importComponent(reporter, from(path.dirname(way.at(-1) ?? '.'), given.file), span);
     if (component?.workflow === undefined) return { ...given, component };
 
     const file = from(component.folder, component.workflow);
     if (way.includes(file)) return refuse(`${file} imports itself.`, 'Write the repetition as a loop.');
-    if (way.length === MOST_LEVELS) return refuse(`The limit is ${MOST_LEVELS} levels of components.`, 'Flatten them.');
+    if (way.length === MOST_LEVELS)
+      return refuse(`The limit is ${MOST_LEVELS} levels of components.`, 'Flatten them.');
     const text = importText(reporter, file, span);
     if (text === undefined) return given;
     const placed = (problem: Problem): Problem => {
@@ -49,7 +52,9 @@ export function resolveImports(script: GelScript, source: Importer): GelScript {
     try {
       const workflow = resolveAll(parse(text), inner, [...way, file]);
       validate(workflow, inner);
-      const stray = Object.keys(component.parameters).find((name) => !workflow.variables.some((each) => each.name === name));
+      const stray = Object.keys(component.parameters).find(
+        (name) => !workflow.variables.some((each) => each.name === name),
+      );
       if (stray !== undefined)
         return refuse(`${file} has no variable for the parameter ${stray}.`, `Add ${stray} = "" at its top.`);
       return { ...given, component, workflow };

@@ -12,7 +12,9 @@ import { validate } from './validate.js';
 
 /** Loaded only when it is needed, with its libraries. */
 function importer(): typeof Imports {
-  return createRequire(import.meta.url)(builtFile('compiler', 'frontends', 'gel', 'imports.js')) as typeof Imports;
+  return createRequire(import.meta.url)(
+    builtFile('compiler', 'frontends', 'gel', 'imports.js'),
+  ) as typeof Imports;
 }
 
 export const frontEnd: FrontEnd<GelScript> = {

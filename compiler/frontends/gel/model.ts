@@ -25,8 +25,20 @@ export interface Variable extends GelName {
 
 export const RESOURCES = ['cores', 'memory', 'time', 'licences'] as const;
 export const ATTRIBUTES = [
-  'exec', 'args', 'dir', 'ipdir', 'cmdir', 'stdin', 'stdout', 'stderr', 'env',
-  'conda', 'container', 'requires', 'timeout', 'retries',
+  'exec',
+  'args',
+  'dir',
+  'ipdir',
+  'cmdir',
+  'stdin',
+  'stdout',
+  'stderr',
+  'env',
+  'conda',
+  'container',
+  'requires',
+  'timeout',
+  'retries',
   ...RESOURCES,
 ] as const;
 /** The attributes that may have several values. */
@@ -106,5 +118,8 @@ export function valuesFor({ args }: GelCall, parameters: readonly string[]): Map
 
 /** `tools/blast-p.component.yaml` gives `blast_p`. */
 export function nameOfImport(file: string): string {
-  return file.replace(/^.*\/|\.component\.ya?ml$/gis, '').replace(/\W/g, '_').replace(/^(?=\d|$)/, '_');
+  return file
+    .replace(/^.*\/|\.component\.ya?ml$/gis, '')
+    .replace(/\W/g, '_')
+    .replace(/^(?=\d|$)/, '_');
 }

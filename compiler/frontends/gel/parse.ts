@@ -84,7 +84,9 @@ class Parser {
   /** These are words of the language only where no job of that name could stand. */
   #opens(word: 'into' | 'foreach'): boolean {
     if (!this.#is(word)) return false;
-    return word === 'into' ? this.#isKind(1, 'string', 'number', 'variable') : this.#isKind(1, 'name') && (this.#is('of', 2) || this.#is('in', 2));
+    return word === 'into'
+      ? this.#isKind(1, 'string', 'number', 'variable')
+      : this.#isKind(1, 'name') && (this.#is('of', 2) || this.#is('in', 2));
   }
 
   #take(value: string): boolean {
@@ -232,7 +234,12 @@ class Parser {
     this.#at++;
     if (kind !== 'variable') return { kind, value, span };
     const [dot, column] = this.tokens.slice(this.#at, this.#at + 2);
-    if (!this.#is('.') || !this.#isKind(1, 'name', 'keyword') || span.end !== dot.start || dot.end !== column.start)
+    if (
+      !this.#is('.') ||
+      !this.#isKind(1, 'name', 'keyword') ||
+      span.end !== dot.start ||
+      dot.end !== column.start
+    )
       return { kind, name: value, span };
     this.#at += 2;
     return { kind, name: value, column: column.value, span: this.#since(span.start) };
@@ -254,7 +261,12 @@ class Parser {
 
   #endsStatement(): boolean {
     const { kind, value } = this.#next;
-    return kind === 'end' || this.#is(')') || this.#is(this.#closers.at(-1) ?? ')') || (kind === 'keyword' && /^(end|else)/.test(value));
+    return (
+      kind === 'end' ||
+      this.#is(')') ||
+      this.#is(this.#closers.at(-1) ?? ')') ||
+      (kind === 'keyword' && /^(end|else)/.test(value))
+    );
   }
 
   #parallel(): Statement {

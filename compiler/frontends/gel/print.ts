@@ -1,9 +1,20 @@
-import { type GelCall, type GelExpression, type GelJob, type GelScript, nameOfImport, type Statement, type Term } from './model.js';
+import {
+  type GelCall,
+  type GelExpression,
+  type GelJob,
+  type GelScript,
+  nameOfImport,
+  type Statement,
+  type Term,
+} from './model.js';
 
 /** The text of a model. Parsing it gives the model back. */
 export function print({ imports = [], variables, jobs, body }: GelScript): string {
   const definitions = [
-    ...imports.map(({ name, file }) => `import ${JSON.stringify(file)}${name === nameOfImport(file) ? '' : ` as ${name}`};`),
+    ...imports.map(
+      ({ name, file }) =>
+        `import ${JSON.stringify(file)}${name === nameOfImport(file) ? '' : ` as ${name}`};`,
+    ),
     ...variables.map(({ name, value }) => `${name} = ${printExpression(value)};`),
     ...jobs.map(printJob),
   ];
@@ -15,7 +26,10 @@ export function printExpression({ first, rest }: GelExpression): string {
 }
 
 export function printCall({ name, args }: GelCall): string {
-  return withList(name, args.map((arg) => `${arg.parameter ? `${arg.parameter.name} = ` : ''}${printExpression(arg)}`));
+  return withList(
+    name,
+    args.map((arg) => `${arg.parameter ? `${arg.parameter.name} = ` : ''}${printExpression(arg)}`),
+  );
 }
 
 /** The first line of a loop that has a variable, without its `do`. */

@@ -1,12 +1,21 @@
 // The programs that a call really runs, for a drawing: not `sh`, but what its script starts.
 import path from 'node:path';
-import { attributeOf, type GelCall, type GelExpression, type GelScript, type Term, valuesFor } from './model.js';
+import {
+  attributeOf,
+  type GelCall,
+  type GelExpression,
+  type GelScript,
+  type Term,
+  valuesFor,
+} from './model.js';
 import { printTerm } from './print.js';
 
 const SHELL = /^(ba|da|k|z)?sh$/;
 const INTERPRETER = /^(python[\d.]*|node|perl|ruby|Rscript|julia|java)$/;
-const WRAPPER = /^(env|exec|nice|nohup|time|timeout|xargs|command|mpirun|mpiexec|srun|if|then|else|elif|while|until|do|!|\{)$/;
-const SHELL_WORD = /^(cd|set|export|unset|for|case|fi|done|esac|exit|true|false|test|read|trap|mkdir|echo|printf|[[:.}]+)$/;
+const WRAPPER =
+  /^(env|exec|nice|nohup|time|timeout|xargs|command|mpirun|mpiexec|srun|if|then|else|elif|while|until|do|!|\{)$/;
+const SHELL_WORD =
+  /^(cd|set|export|unset|for|case|fi|done|esac|exit|true|false|test|read|trap|mkdir|echo|printf|[[:.}]+)$/;
 const MOST_SHOWN = 3;
 
 function programsIn(words: readonly string[]): string[] {
@@ -16,13 +25,17 @@ function programsIn(words: readonly string[]): string[] {
   const rest = words.slice(start + 1);
   const operand = rest.find((word) => !word.startsWith('-'));
   if (SHELL.test(name) && operand !== undefined)
-    return rest.some((word) => /^-[a-z]*c$/.test(word)) ? programsInScript(operand, rest.slice(rest.indexOf(operand) + 1)) : [path.basename(operand)];
+    return rest.some((word) => /^-[a-z]*c$/.test(word))
+      ? programsInScript(operand, rest.slice(rest.indexOf(operand) + 1))
+      : [path.basename(operand)];
   return [INTERPRETER.test(name) && /^\S+\.\w+$/.test(operand ?? '') ? path.basename(operand!) : name];
 }
 
 function programsInScript(script: string, args: readonly string[]): string[] {
   const commands: string[][] = [[]];
-  const text = script.replace(/\d?>&\d/g, '').replace(/\$(\d)/g, (all, index: string) => args[Number(index)] ?? all);
+  const text = script
+    .replace(/\d?>&\d/g, '')
+    .replace(/\$(\d)/g, (all, index: string) => args[Number(index)] ?? all);
   for (const [token] of text.matchAll(/(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^\s|;&()"'])+|[|;&()\n]/g)) {
     if (/^[|;&()\n]$/.test(token)) commands.push([]);
     else commands.at(-1)!.push(token.replace(/["']/g, ''));
@@ -34,8 +47,12 @@ function programsInScript(script: string, args: readonly string[]): string[] {
 
 /** A variable that has no value yet stands for itself. */
 function textOf({ first, rest }: GelExpression, known: ReadonlyMap<string, string>): string {
-  const valueOf = (term: Term): string => (term.kind === 'variable' ? (known.get(term.name) ?? printTerm(term)) : term.value);
-  return rest.reduce((text, { operator, term }) => (operator === '.' ? text + valueOf(term) : text), valueOf(first));
+  const valueOf = (term: Term): string =>
+    term.kind === 'variable' ? (known.get(term.name) ?? printTerm(term)) : term.value;
+  return rest.reduce(
+    (text, { operator, term }) => (operator === '.' ? text + valueOf(term) : text),
+    valueOf(first),
+  );
 }
 
 function wordsOfCall({ variables, jobs, imports = [] }: GelScript, call: GelCall): string[] {
@@ -46,8 +63,12 @@ function wordsOfCall({ variables, jobs, imports = [] }: GelScript, call: GelCall
   }
   const known = new Map<string, string>();
   for (const { name, value } of variables) known.set(name, textOf(value, known));
-  const given = valuesFor(call, job.parameters.map(({ name }) => name));
-  for (const [name, text] of [...given].map(([key, value]) => [key, textOf(value, known)])) known.set(name, text);
+  const given = valuesFor(
+    call,
+    job.parameters.map(({ name }) => name),
+  );
+  for (const [name, text] of [...given].map(([key, value]) => [key, textOf(value, known)]))
+    known.set(name, text);
   return [...attributeOf(job, 'exec'), ...attributeOf(job, 'args')].map((value) => textOf(value, known));
 }
 

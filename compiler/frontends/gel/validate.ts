@@ -36,7 +36,9 @@ export function validate(script: GelScript, reporter: Reporter): void {
 }
 
 function exportedBy(job: GelJob | undefined): string[] {
-  return (job ? attributeOf(job, 'env') : []).flatMap(({ first }) => (first.kind === 'string' ? first.value.split('=', 1) : []));
+  return (job ? attributeOf(job, 'env') : []).flatMap(({ first }) =>
+    first.kind === 'string' ? first.value.split('=', 1) : [],
+  );
 }
 
 class Validator {
@@ -96,14 +98,28 @@ class Validator {
     } else if (kind === 'row' && column === undefined) {
       this.#error('bad-value', span, `$${name} is a whole row.`, `Name one of its columns: $${name}.sample.`);
     } else if (kind === 'text' && column !== undefined) {
-      this.#error('bad-value', span, `$${name} is no row of a table, so it has no columns.`, `To append text, write $${name} . ".${column}".`);
+      this.#error(
+        'bad-value',
+        span,
+        `$${name} is no row of a table, so it has no columns.`,
+        `To append text, write $${name} . ".${column}".`,
+      );
     }
   }
 
-  #warnOfVariableIn({ value, span }: Exclude<Term, { kind: 'variable' }>, whole: GelExpression, isOurs: (name: string) => boolean): void {
-    const script = termsOf(whole).map((term) => (term.kind === 'variable' ? '' : term.value)).join(' ');
-    const isSetThere = (name: string): boolean => new RegExp(String.raw`\b${name}=|\b(for|read|my|local)\b[-\w $]*\b${name}\b`).test(script);
-    const name = Array.from(value.matchAll(/(?<!\\)\$\{?([A-Za-z_]\w*)/g), ([, each]) => each).find((each) => isOurs(each) && !isSetThere(each));
+  #warnOfVariableIn(
+    { value, span }: Exclude<Term, { kind: 'variable' }>,
+    whole: GelExpression,
+    isOurs: (name: string) => boolean,
+  ): void {
+    const script = termsOf(whole)
+      .map((term) => (term.kind === 'variable' ? '' : term.value))
+      .join(' ');
+    const isSetThere = (name: string): boolean =>
+      new RegExp(String.raw`\b${name}=|\b(for|read|my|local)\b[-\w $]*\b${name}\b`).test(script);
+    const name = Array.from(value.matchAll(/(?<!\\)\$\{?([A-Za-z_]\w*)/g), ([, each]) => each).find(
+      (each) => isOurs(each) && !isSetThere(each),
+    );
     if (name === undefined) return;
     this.reporter.warn({
       code: 'variable-in-string',
@@ -126,15 +142,20 @@ class Validator {
     if (attributeOf(job, 'exec').length === 0)
       this.#error('missing-exec', job.span, `Job ${job.name} names no program.`, 'Add exec = "program".');
     if (attributeOf(job, 'conda').length > 0 && attributeOf(job, 'container').length > 0)
-      this.#error('bad-value', job.span, `Job ${job.name} names both a conda environment and a container.`, 'Keep one of the two.');
+      this.#error(
+        'bad-value',
+        job.span,
+        `Job ${job.name} names both a conda environment and a container.`,
+        'Keep one of the two.',
+      );
     const scope = withTexts(globals, job.parameters);
     const exported = exportedBy(job);
     for (const { name, values } of job.attributes) {
       if (name !== 'requires') {
         for (const value of values) {
- this.#expression(value, scope, exported);
- this.#setting(name, value);
-}
+          this.#expression(value, scope, exported);
+          this.#setting(name, value);
+        }
       } else if (!REQUIREMENT.test(constantOf(values[0]) ?? '')) {
         this.#error(
           'bad-requirement',
@@ -158,19 +179,37 @@ class Validator {
     } else if (component) {
       const { parameters } = component;
       const names = Object.keys(parameters);
-      this.#arguments(call, names, names.filter((key) => parameters[key].default === undefined && !parameters[key].optional));
+      this.#arguments(
+        call,
+        names,
+        names.filter((key) => parameters[key].default === undefined && !parameters[key].optional),
+      );
       for (const [key, value] of valuesFor(call, names)) {
         const text = constantOf(value);
         const wanted = names.includes(key) && text && wantedInstead(parameters[key], text);
-        if (wanted) this.#error('bad-value', value.span, `The parameter ${key} of ${name} cannot be ${JSON.stringify(text)}.`, `Give ${wanted}.`);
+        if (wanted)
+          this.#error(
+            'bad-value',
+            value.span,
+            `The parameter ${key} of ${name} cannot be ${JSON.stringify(text)}.`,
+            `Give ${wanted}.`,
+          );
       }
     } else if (!imported) {
-      const meant = closest(name, [...jobs, ...imports].map((each) => each.name));
+      const meant = closest(
+        name,
+        [...jobs, ...imports].map((each) => each.name),
+      );
       const fix = meant ? `Did you mean ${meant}?` : `Define it at the top: ${name} := { exec = "program" }.`;
       this.#error('unknown-job', span, `There is no job ${name}.`, fix);
     }
     if (isTest && (job ? attributeOf(job, 'stdout').length > 0 : (component?.stdout ?? component?.workflow)))
-      this.#error('bad-test', span, `A test is judged by what it prints, so it must be one program whose stdout is not redirected.`, 'Use another job as the test.');
+      this.#error(
+        'bad-test',
+        span,
+        `A test is judged by what it prints, so it must be one program whose stdout is not redirected.`,
+        'Use another job as the test.',
+      );
     for (const arg of args) this.#expression(arg, scope, exportedBy(job));
   }
 
@@ -182,10 +221,23 @@ class Validator {
     const missing = required.filter((key) => !given.has(key));
     if (stray) {
       const meant = closest(stray.name, names);
-      this.#error('unknown-parameter', stray.span, `Job ${name} has no parameter ${stray.name}.`, meant ? `Did you mean ${meant}?` : `It has ${names.join(', ') || 'none'}.`);
+      this.#error(
+        'unknown-parameter',
+        stray.span,
+        `Job ${name} has no parameter ${stray.name}.`,
+        meant ? `Did you mean ${meant}?` : `It has ${names.join(', ') || 'none'}.`,
+      );
     } else if (late) {
-      this.#error('argument-count', late.span, 'An argument without a name follows one with a name.', 'Put it first, or give it its name.');
-    } else if (args.length > names.length || (missing.length > 0 && required.length === names.length && given.size === args.length)) {
+      this.#error(
+        'argument-count',
+        late.span,
+        'An argument without a name follows one with a name.',
+        'Put it first, or give it its name.',
+      );
+    } else if (
+      args.length > names.length ||
+      (missing.length > 0 && required.length === names.length && given.size === args.length)
+    ) {
       this.#error(
         'argument-count',
         span,
@@ -193,9 +245,19 @@ class Validator {
         names.length > 0 ? `Give a value for each of: ${names.join(', ')}.` : `Write just ${name}.`,
       );
     } else if (given.size < args.length) {
-      this.#error('defined-twice', span, `A parameter of ${name} is given twice.`, 'Remove one of the values.');
+      this.#error(
+        'defined-twice',
+        span,
+        `A parameter of ${name} is given twice.`,
+        'Remove one of the values.',
+      );
     } else if (missing.length > 0) {
-      this.#error('argument-count', span, `Job ${name} needs a value for ${missing.join(' and ')}.`, `Add ${missing[0]} = "value".`);
+      this.#error(
+        'argument-count',
+        span,
+        `Job ${name} needs a value for ${missing.join(' and ')}.`,
+        `Add ${missing[0]} = "value".`,
+      );
     }
   }
 

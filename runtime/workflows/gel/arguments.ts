@@ -34,7 +34,10 @@ export function realFolder(folder: string): string {
 }
 
 /** A wrong command line ends the process. */
-export function readArguments(workflow: string, { variables: names, jobs }: { variables: readonly string[]; jobs: readonly string[] }): Arguments {
+export function readArguments(
+  workflow: string,
+  { variables: names, jobs }: { variables: readonly string[]; jobs: readonly string[] },
+): Arguments {
   const assignments = names.map((name) => ` [${name}=VALUE]`).join('');
   const usage = `Usage: superscalar run [OPTIONS] ${workflow} [--input DIR] --output DIR [--dry-run] [--force [JOB]] [--keep-going] [--invert-while]${assignments}\n`;
   function refuse(message: string): never {
@@ -43,7 +46,9 @@ export function readArguments(workflow: string, { variables: names, jobs }: { va
   }
 
   const isBare = (word: string, next = '--'): boolean => word === '--force' && /^(--|\w+=)/.test(next);
-  const args = process.argv.slice(2).map((word, i, all) => (isBare(word, all[i + 1]) ? `--force=${ALL_JOBS}` : word));
+  const args = process.argv
+    .slice(2)
+    .map((word, i, all) => (isBare(word, all[i + 1]) ? `--force=${ALL_JOBS}` : word));
   const { values, positionals, tokens } = parseArgs({ args, options: OPTIONS, strict: false, tokens: true });
   for (const token of tokens.filter((each) => each.kind === 'option')) {
     if (!Object.hasOwn(OPTIONS, token.name))
@@ -51,7 +56,9 @@ export function readArguments(workflow: string, { variables: names, jobs }: { va
     const needsValue = OPTIONS[token.name as keyof typeof OPTIONS].type === 'string';
     const hasValue = Boolean(token.value) && (token.inlineValue || !token.value?.startsWith('--'));
     if (needsValue !== hasValue)
-      refuse(`${token.rawName} ${needsValue ? `needs a ${token.name === 'force' ? 'job' : 'folder'}` : 'takes no value'}.`);
+      refuse(
+        `${token.rawName} ${needsValue ? `needs a ${token.name === 'force' ? 'job' : 'folder'}` : 'takes no value'}.`,
+      );
   }
   if (values.help) {
     process.stdout.write(usage);
@@ -69,7 +76,9 @@ export function readArguments(workflow: string, { variables: names, jobs }: { va
   }
 
   // Each is a name, or a call as `--dry-run` prints it.
-  const forced = ((values.force ?? []) as string[]).flatMap((word) => (word.includes('(') ? word : word.split(',')));
+  const forced = ((values.force ?? []) as string[]).flatMap((word) =>
+    word.includes('(') ? word : word.split(','),
+  );
   const isPartOf = (job: string, name: string): boolean => `${job}.`.startsWith(`${name}.`);
   for (const [name] of forced.map((word) => word.split('('))) {
     const meant = closest(name, jobs);
@@ -97,5 +106,13 @@ export function readArguments(workflow: string, { variables: names, jobs }: { va
   } catch {
     refuse(`The output cannot be written, because ${nearest} is read-only.`);
   }
-  return { input, output, invertsWhile: values['invert-while'] === true, keepsGoing: values['keep-going'] === true, isDryRun: values['dry-run'] === true, isForced, variables };
+  return {
+    input,
+    output,
+    invertsWhile: values['invert-while'] === true,
+    keepsGoing: values['keep-going'] === true,
+    isDryRun: values['dry-run'] === true,
+    isForced,
+    variables,
+  };
 }

@@ -64,7 +64,12 @@ export class Batch {
 
   addJob(line: number, name: string, input: Pending, call: Call): Pending {
     if (!this.#unrolling) watcher()?.({ type: 'expected', step: name, count: 1 });
-    return this.#add({ line, job: { name, call }, inputs: [input], toStep: ([place]) => ({ job: name, input: place, call }) });
+    return this.#add({
+      line,
+      job: { name, call },
+      inputs: [input],
+      toStep: ([place]) => ({ job: name, input: place, call }),
+    });
   }
 
   addMerge(line: number, inputs: readonly Pending[], joining: Joining): Pending {

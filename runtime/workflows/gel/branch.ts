@@ -121,7 +121,12 @@ export class Branch {
   }
 
   *parallel(line: number, ...bodies: Body[]): Flow {
-    yield* this.#fork(line, bodies, (branch, body) => body(branch), () => this.#trail);
+    yield* this.#fork(
+      line,
+      bodies,
+      (branch, body) => body(branch),
+      () => this.#trail,
+    );
   }
 
   /** What the body changes goes into a folder, and the rest of the directory stays as it was. */
@@ -129,11 +134,19 @@ export class Branch {
     const folder = onLine(line, () => readSetting('into', name));
     const branch = this.#child(this.#trailFor(folder), this.#depth + 1, this.#hasCompany);
     yield* body(branch);
-    this.directory = this.#run.batch.addMerge(line, [this.directory, branch.directory], { depth: this.#depth, folder });
+    this.directory = this.#run.batch.addMerge(line, [this.directory, branch.directory], {
+      depth: this.#depth,
+      folder,
+    });
   }
 
   *overRange(line: number, isParallel: boolean, from: string, to: string, body: Body<string>): Flow {
-    yield* this.overValues(line, isParallel, onLine(line, () => range(from, to)), body);
+    yield* this.overValues(
+      line,
+      isParallel,
+      onLine(line, () => range(from, to)),
+      body,
+    );
   }
 
   *overValues(line: number, isParallel: boolean, values: ReturnType<typeof range>, body: Body<string>): Flow {
@@ -193,7 +206,12 @@ export class Branch {
    * Plans rounds whose tests have not run, so that they need not wait for the end of the batch. A test that ends the
    * loop turns the later ones into nothing. Gives the number of rounds, which is 0 if the body itself must wait.
    */
-  *#unroll(line: number, test: Callee, body: Body, trailOf: (round: number) => Trail): Flow<number | 'ended'> {
+  *#unroll(
+    line: number,
+    test: Callee,
+    body: Body,
+    trailOf: (round: number) => Trail,
+  ): Flow<number | 'ended'> {
     const { batch, invertsWhile } = this.#run;
     const unrolling = { hasEnded: false };
     const rounds: { before: Pending; guard: Pending }[] = [];
@@ -277,7 +295,10 @@ export class Branch {
     try {
       const defined = define(job, this.#scope.folder, sources, hasCluster);
       if (isTest && defined.stdout !== undefined)
-        throw problem('A test is judged by what it prints, so its stdout cannot be redirected.', 'Remove stdout.');
+        throw problem(
+          'A test is judged by what it prints, so its stdout cannot be redirected.',
+          'Remove stdout.',
+        );
       const call = {
         ...defined,
         key: store.lasts ? this.#trail.next(defined.label) : '',

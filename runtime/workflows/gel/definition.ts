@@ -36,15 +36,30 @@ function show(value: string): string {
 
 export function labelOf(job: Job | ComponentCall): string {
   const items =
-    'component' in job ? Object.entries(job.values).map(([name, value]) => `${name} = ${show(value)}`) : job.given.map(show);
+    'component' in job
+      ? Object.entries(job.values).map(([name, value]) => `${name} = ${show(value)}`)
+      : job.given.map(show);
   return items.length > 0 ? `${job.name}(${items.join(', ')})` : job.name;
 }
 
 function jobOf({ name, component, values }: ComponentCall, home: string): Job {
-  const { words: [exec = '', ...args], env, ...settings } = invoke(component, values, home);
+  const {
+    words: [exec = '', ...args],
+    env,
+    ...settings
+  } = invoke(component, values, home);
   const given = Object.entries(component.parameters).map(([key, each]) => values[key] ?? each.default ?? '');
   const { licences, requires } = component;
-  return { ...settings, name, given, exec, args, licences, requires, env: Object.entries(env).map((pair) => pair.join('=')) };
+  return {
+    ...settings,
+    name,
+    given,
+    exec,
+    args,
+    licences,
+    requires,
+    env: Object.entries(env).map((pair) => pair.join('=')),
+  };
 }
 
 /** `folder` is that of the file which defines the job, from that of the workflow. */
@@ -66,18 +81,24 @@ export function define(
   // Our workers are started without it, and a job must have it wherever it runs.
   const { NODE_OPTIONS } = process.env;
   const settings = (job.env ?? []).map((text) => readSetting('env', text));
-  const env: Record<string, string> = { ...(NODE_OPTIONS && { NODE_OPTIONS }), ...Object.fromEntries(settings) };
+  const env: Record<string, string> = {
+    ...(NODE_OPTIONS && { NODE_OPTIONS }),
+    ...Object.fromEntries(settings),
+  };
   const environment = sources.environment(job, folder);
   const isChoosy = job.requires !== undefined;
   const isBare = isOnPath(exec, dir);
   // An environment has its own programs.
-  const isOwn = environment !== undefined && (isBare || (environment.kind !== 'conda' && exec.startsWith('/')));
+  const isOwn =
+    environment !== undefined && (isBare || (environment.kind !== 'conda' && exec.startsWith('/')));
   const shared = cmdir === undefined ? undefined : sources.shared(fromHome(cmdir));
   return {
     label: labelOf(definition),
     given,
     exec,
-    program: isOwn ? exec : sources.program(exec, isBare ? undefined : fromHome(dir ?? '.'), isChoosy && hasCluster, env.PATH),
+    program: isOwn
+      ? exec
+      : sources.program(exec, isBare ? undefined : fromHome(dir ?? '.'), isChoosy && hasCluster, env.PATH),
     args,
     isOnPath: isBare,
     isChoosy,

@@ -123,13 +123,16 @@ export function withChanges(
 }
 
 /** Joins parallel branches. `start` is the directory from which they all began. */
-export function merge([start, ...branches]: readonly Directory[], { depth, folder: into }: Joining): Directory {
+export function merge(
+  [start, ...branches]: readonly Directory[],
+  { depth, folder: into }: Joining,
+): Directory {
   if (start.isSkipped) return SKIPPED;
   const changes = new Map<string, LayerEntry>();
   const made: LayerEntry[] = [];
   for (const { layers } of branches) {
     const own = entriesOf(layers[depth + 1]);
- for (const [name, entry] of into === undefined ? own : movedInto(into, own, flatten(start.layers))) {
+    for (const [name, entry] of into === undefined ? own : movedInto(into, own, flatten(start.layers))) {
       const other = changes.get(name);
       if (other === undefined || (other.isCopy && !entry.isCopy)) changes.set(name, entry);
       else if (other.isCopy === entry.isCopy && !isSame(entry, other)) throw conflict(name, other, entry);
@@ -154,14 +157,27 @@ function movedInto(folder: string, changes: Entries, before: Entries): Entries {
   for (const [name, entry] of changes) {
     if (entry.kind === 'removed') continue;
     const place = `${folder}/${name}`;
-    const target = entry.kind === 'link' && !posix.isAbsolute(entry.content) && posix.join(posix.dirname(name), entry.content);
+    const target =
+      entry.kind === 'link' &&
+      !posix.isAbsolute(entry.content) &&
+      posix.join(posix.dirname(name), entry.content);
     // A link to a file that stays behind must still lead to it.
     const staysBehind = target && !changes.has(target) && before.has(target);
-    moved.set(place, staysBehind ? { ...entry, content: posix.relative(`/${posix.dirname(place)}`, `/${target}`) } : entry);
-    for (let above = posix.dirname(place); above !== '.'; above = posix.dirname(above)) moved.set(above, FOLDER);
+    moved.set(
+      place,
+      staysBehind ? { ...entry, content: posix.relative(`/${posix.dirname(place)}`, `/${target}`) } : entry,
+    );
+    for (let above = posix.dirname(place); above !== '.'; above = posix.dirname(above))
+      moved.set(above, FOLDER);
   }
-  const clash = [...moved].find(([name, { kind }]) => before.has(name) && (before.get(name)!.kind === 'folder') !== (kind === 'folder'));
-  if (clash) throw problem(`${JSON.stringify(clash[0])} would be both a file and a folder.`, 'Give into another name.');
+  const clash = [...moved].find(
+    ([name, { kind }]) => before.has(name) && (before.get(name)!.kind === 'folder') !== (kind === 'folder'),
+  );
+  if (clash)
+    throw problem(
+      `${JSON.stringify(clash[0])} would be both a file and a folder.`,
+      'Give into another name.',
+    );
   return moved;
 }
 

@@ -16,7 +16,13 @@ export class DryRun {
   readonly perform = (steps: Step[], directories: Directory[]): void => {
     for (const step of steps) {
       if (step.job !== undefined) directories.push(this.#judge(directories[step.input], step.call));
-      else directories.push(merge(step.inputs.map((place) => directories[place]), step.joining));
+      else
+        directories.push(
+          merge(
+            step.inputs.map((place) => directories[place]),
+            step.joining,
+          ),
+        );
     }
   };
 
@@ -27,8 +33,14 @@ export class DryRun {
 
   summarise(): void {
     const { due, possible, current } = this.#counts;
-    const parts = [`${counted(due, 'job')} would run`, possible > 0 && `${possible} may run`, `${current} ${current === 1 ? 'is' : 'are'} current`];
-    process.stdout.write(`${parts.filter(Boolean).join(', ')}.${this.#isComplete ? '' : ' There may be more.'}\n`);
+    const parts = [
+      `${counted(due, 'job')} would run`,
+      possible > 0 && `${possible} may run`,
+      `${current} ${current === 1 ? 'is' : 'are'} current`,
+    ];
+    process.stdout.write(
+      `${parts.filter(Boolean).join(', ')}.${this.#isComplete ? '' : ' There may be more.'}\n`,
+    );
   }
 
   #judge(input: Directory, call: Call): Directory {
@@ -39,7 +51,8 @@ export class DryRun {
     const awaits = why === undefined ? input.awaits : call.label;
     this.#counts[why !== undefined ? 'due' : awaits === undefined ? 'current' : 'possible']++;
     if (why !== undefined) process.stdout.write(`${call.label} would run, because ${why}.\n`);
-    else if (awaits !== undefined) process.stdout.write(`${call.label} may run, if what it reads changes after ${awaits}.\n`);
+    else if (awaits !== undefined)
+      process.stdout.write(`${call.label} may run, if what it reads changes after ${awaits}.\n`);
     const isKnown = record && !(call.isTest && awaits !== undefined);
     return { ...(isKnown ? directoryAfter(input, call, added, record) : input), awaits };
   }

@@ -51,7 +51,10 @@ export class Failures {
   }
 
   #keep({ label }: Call, { files, stderr }: JobFailure): string | undefined {
-    const name = `${this.count}-${label.match(/[\w.]+/g)!.join('-').slice(0, 60)}`;
+    const name = `${this.count}-${label
+      .match(/[\w.]+/g)!
+      .join('-')
+      .slice(0, 60)}`;
     try {
       const folder = path.join((this.#used ??= this.#makeFolder()), name);
       writeEntries(entriesOf(files), folder);

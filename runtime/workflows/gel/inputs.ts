@@ -16,7 +16,9 @@ function describe(entry: LayerEntry | undefined): string {
 }
 
 function agesOf(names: readonly string[], files: Entries): string {
-  const times = names.flatMap((name) => (files.get(name)?.kind === 'file' ? (files.get(name)!.time ?? 0) : []));
+  const times = names.flatMap((name) =>
+    files.get(name)?.kind === 'file' ? (files.get(name)!.time ?? 0) : [],
+  );
   const ranks = new Map([...new Set(times)].sort((a, b) => a - b).map((time, rank) => [time, rank]));
   return digestOfText(times.map((time) => ranks.get(time)).join());
 }
@@ -32,7 +34,8 @@ function answerOf(question: InputFact[0], name: string, files: Entries, used: re
     return digestOfText(JSON.stringify(lines) + agesOf(names, files));
   }
   const children = beneath.map((each) => each.slice(prefix.length)).filter((each) => !each.includes('/'));
-  const shown = question === 'modules' ? modulesAmong(children, (each) => files.has(prefix + each)) : children;
+  const shown =
+    question === 'modules' ? modulesAmong(children, (each) => files.has(prefix + each)) : children;
   return digestOfText(shown.map((each) => `${each} ${files.get(prefix + each)!.kind}`).join('/'));
 }
 
@@ -63,7 +66,9 @@ function entriesIn(facts: readonly InputFact[]): string[] {
 /** Completes "It runs because ...". */
 export function whyInputDiffers(facts: readonly InputFact[], files: Entries): string | undefined {
   const used = entriesIn(facts);
-  const differing = facts.find(([question, name, answer]) => answerOf(question, name, files, used) !== answer);
+  const differing = facts.find(
+    ([question, name, answer]) => answerOf(question, name, files, used) !== answer,
+  );
   if (!differing) return undefined;
   const [question, name, answer] = differing;
   if (question === 'links') return 'a link in its directory has changed';

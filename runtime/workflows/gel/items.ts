@@ -23,12 +23,18 @@ const load = createRequire(import.meta.url);
 
 function wholeNumber(text: string): number {
   if (WHOLE_NUMBER.test(text)) return Number(text);
-  throw problem(`The loop's bound ${JSON.stringify(text)} is not a whole number.`, 'Give one of at most 15 digits.');
+  throw problem(
+    `The loop's bound ${JSON.stringify(text)} is not a whole number.`,
+    'Give one of at most 15 digits.',
+  );
 }
 
 export function requireFew(count: number): void {
   if (count <= MOST_BRANCHES) return;
-  throw problem(`The loop would have ${count} parallel rounds, and the limit is ${MOST_BRANCHES}.`, 'Give each job more of the work.');
+  throw problem(
+    `The loop would have ${count} parallel rounds, and the limit is ${MOST_BRANCHES}.`,
+    'Give each job more of the work.',
+  );
 }
 
 export function range(from: string, to: string): Iterable<string> & { readonly length: number } {
@@ -45,14 +51,24 @@ export function filesMatching(pattern: string, files: Entries): string[] {
   if (pattern === '') return [];
   // It would take these for parts of a regular expression.
   const glob = pattern.replace(/\\.|[()|"]/g, (found) => (found.length > 1 ? found : `\\${found}`));
-  const matches = (load('picomatch') as typeof Picomatch)(glob, { nonegate: true, noextglob: true, posix: true });
+  const matches = (load('picomatch') as typeof Picomatch)(glob, {
+    nonegate: true,
+    noextglob: true,
+    posix: true,
+  });
   return [...files].flatMap(([name, { kind }]) => (kind !== 'folder' && matches(name) ? name : [])).sort();
 }
 
 function bytesOf(table: string, files: Entries, home: string): Buffer | undefined {
   const entry = files.get(path.posix.normalize(table));
-  if (entry?.kind === 'link') return bytesOf(path.isAbsolute(entry.content) ? entry.content : path.join(path.dirname(table), entry.content), new Map([...files].filter(([, each]) => each !== entry)), home);
-  if (entry?.kind === 'file') return entry.source === undefined ? Buffer.from(entry.content, 'base64') : fs.readFileSync(entry.source);
+  if (entry?.kind === 'link')
+    return bytesOf(
+      path.isAbsolute(entry.content) ? entry.content : path.join(path.dirname(table), entry.content),
+      new Map([...files].filter(([, each]) => each !== entry)),
+      home,
+    );
+  if (entry?.kind === 'file')
+    return entry.source === undefined ? Buffer.from(entry.content, 'base64') : fs.readFileSync(entry.source);
   const file = path.resolve(home, table);
   return fs.statSync(file, { throwIfNoEntry: false })?.isFile() ? fs.readFileSync(file) : undefined;
 }
@@ -64,7 +80,11 @@ export function rowsOf(table: string, files: Entries, home: string): Row[] | und
   const { rows, doubts } = (load('../tables/table.js') as typeof Tables).readTable({ file: table }, bytes);
   // A cell is only text here, so a gap among numbers is no slip.
   const broken = new Map([...doubts].filter(([, { fix }]) => fix.includes('formula')));
-  return rows.map((row) => ({ table, doubts: broken, cells: new Map(Object.entries(row).map(([name, value]) => [name, textOf(value)])) }));
+  return rows.map((row) => ({
+    table,
+    doubts: broken,
+    cells: new Map(Object.entries(row).map(([name, value]) => [name, textOf(value)])),
+  }));
 }
 
 /** A column is found in any letter case. */
@@ -74,5 +94,11 @@ export function cell(line: number, { table, cells, doubts }: Row, column: string
   if (name !== undefined && doubts.has(name)) throw atLine(line, doubts.get(name));
   if (name !== undefined) return cells.get(name)!;
   const meant = closest(column, names);
-  throw atLine(line, problem(`${table} has no column ${column}.`, meant ? `Did you mean ${meant}?` : `It has ${names.join(', ')}.`));
+  throw atLine(
+    line,
+    problem(
+      `${table} has no column ${column}.`,
+      meant ? `Did you mean ${meant}?` : `It has ${names.join(', ')}.`,
+    ),
+  );
 }

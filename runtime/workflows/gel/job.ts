@@ -24,7 +24,8 @@ import { type JobPlace, stagesOf, withPlace } from './place.js';
  */
 export function runJob(input: Directory, call: Call): Directory {
   if (input.isSkipped) return SKIPPED;
-  if (input.isBlocked) return { ...(call.isTest ? SKIPPED : input), obsolete: [], report: { state: 'skipped' } };
+  if (input.isBlocked)
+    return { ...(call.isTest ? SKIPPED : input), obsolete: [], report: { state: 'skipped' } };
   const { files, added } = filesFor(input, call);
   return outsideView((marker = path.join(stagesOf(call.store), 'main')) =>
     withPlace(call.store, (place) => {
@@ -40,21 +41,30 @@ export function runJob(input: Directory, call: Call): Directory {
         const { outcome, uses, more } = ending;
         const isRemote = remoteWorker() !== undefined;
         if (call.store.lasts && !isRemote) saveRecord(call, outcome, uses, more);
-        return conclude(place, outcome, { state: 'ran', unrecorded: call.store.lasts && isRemote ? outcome : undefined });
+        return conclude(place, outcome, {
+          state: 'ran',
+          unrecorded: call.store.lasts && isRemote ? outcome : undefined,
+        });
       }
     }),
   );
 
   function conclude(place: JobPlace, outcome: JobOutcome, report: JobReport): Directory {
     const [stdout, stderr] = outcome.streams;
-    if (!call.isTest) place.print(stdout, process.stdout); place.print(stderr, process.stderr);
+    if (!call.isTest) place.print(stdout, process.stdout);
+    place.print(stderr, process.stderr);
     return { ...directoryAfter(input, call, added, outcome), report };
   }
 
   function fail(place: JobPlace, failure: JobFailure, stdout: LayerEntry): Directory {
     if (!call.isTest) place.print(stdout, process.stdout);
     if (!call.keepsGoing) throw Object.assign(problem(`Job ${call.label} ${failure.how}.`), { failure });
-    return { ...(call.isTest ? SKIPPED : input), obsolete: [], isBlocked: true, report: { state: 'failed', failure } };
+    return {
+      ...(call.isTest ? SKIPPED : input),
+      obsolete: [],
+      isBlocked: true,
+      report: { state: 'failed', failure },
+    };
   }
 }
 
@@ -66,7 +76,12 @@ function currentRecord(call: Call, files: Entries): JobOutcome | undefined {
   return isRemote || whyOutdated(record, call, files) === undefined ? record : undefined;
 }
 
-export function directoryAfter(input: Directory, call: Call, added: Entries, { changes, streams }: JobOutcome): Directory {
+export function directoryAfter(
+  input: Directory,
+  call: Call,
+  added: Entries,
+  { changes, streams }: JobOutcome,
+): Directory {
   const { layers } = input;
   if (call.isTest) {
     const printed = streams[0].content !== '';
@@ -98,7 +113,10 @@ export function filesFor(input: Directory, call: Call): { files: Entries; added:
   }
   for (const [name, entry] of entriesOf(call.shared)) {
     if (files.has(name))
-      throw problem(`Job ${label} has ${JSON.stringify(name)} both in its input and in its cmdir.`, 'Rename one of them.');
+      throw problem(
+        `Job ${label} has ${JSON.stringify(name)} both in its input and in its cmdir.`,
+        'Rename one of them.',
+      );
     files.set(name, entry);
   }
   return { files, added };

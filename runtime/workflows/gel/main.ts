@@ -113,10 +113,15 @@ class WorkflowRun {
       this.#storage.noteUse(call.key);
     }
     const isCounted = said !== undefined && said.state !== 'skipped';
-    if (isCounted === Boolean(unrolling)) watcher()?.({ type: 'expected', step: name, count: isCounted ? 1 : -1 });
-    if (said?.state === 'failed') return report(this.file, line, `error: ${this.#failures.add(line, call, said.failure)}`);
+    if (isCounted === Boolean(unrolling))
+      watcher()?.({ type: 'expected', step: name, count: isCounted ? 1 : -1 });
+    if (said?.state === 'failed')
+      return report(this.file, line, `error: ${this.#failures.add(line, call, said.failure)}`);
     if (said?.state === 'ran' && said.unrecorded) saveRecord(call, said.unrecorded, undefined);
-    watcher()?.({ type: 'noted', note: { line, state: said?.state === 'ran' ? undefined : (said?.state ?? 'skipped') } });
+    watcher()?.({
+      type: 'noted',
+      note: { line, state: said?.state === 'ran' ? undefined : (said?.state ?? 'skipped') },
+    });
   };
 
   readonly #threw = ({ line, job }: Planned, error: unknown): unknown => {
@@ -130,9 +135,14 @@ class WorkflowRun {
     const say = (text: string): void => report(this.file, undefined, text);
     const { ran, reused, failed, skipped } = this.#counts;
     const { moved = [], edited = [], folder = '' } = superseded ?? {};
-    if (moved.length > 0) say(`This run has not made ${some(moved)}. The old results are moved to ${shown(folder)}.`);
-    if (edited.length > 0) say(`warning: This run has not made ${some(edited)}. The old results stay, since they have been edited.`);
-    if (this.#options.report && this.#checkpoint) say(`${counted(ran, 'job')} ran, and ${reused} ${reused === 1 ? 'was' : 'were'} current.`);
+    if (moved.length > 0)
+      say(`This run has not made ${some(moved)}. The old results are moved to ${shown(folder)}.`);
+    if (edited.length > 0)
+      say(
+        `warning: This run has not made ${some(edited)}. The old results stay, since they have been edited.`,
+      );
+    if (this.#options.report && this.#checkpoint)
+      say(`${counted(ran, 'job')} ran, and ${reused} ${reused === 1 ? 'was' : 'were'} current.`);
     if (failed > 0) {
       const after = skipped > 0 ? `, and ${skipped} after ${failed === 1 ? 'it' : 'them'} did not run` : '';
       say(`${counted(failed, 'job')} failed${after}. The output has the results of the others.`);

@@ -99,7 +99,10 @@ function requireRoom(entries: Entries, { input, output }: Arguments): void {
     // No link is followed, so this is the only way into the input.
     if (file === input) throw refuse(file, 'that is the input folder');
     if (old.isDirectory() !== (kind === 'folder'))
-      throw refuse(file, old.isDirectory() ? 'a folder has its name' : 'it is a folder, and a file or a link has its name');
+      throw refuse(
+        file,
+        old.isDirectory() ? 'a folder has its name' : 'it is a folder, and a file or a link has its name',
+      );
   }
 }
 
@@ -120,10 +123,16 @@ export function writeOutput(entries: Entries, given: Arguments, store: ContentSt
   const superseded = supersede(written, entries, output, path.join(store.folder, '../superseded'));
   requireRoom(entries, given);
   const describe = (name: string, entry: LayerEntry) => [digestOf(entry), stampOf(path.join(output, name))];
-  const due = [...entries].filter(([name, entry]) => written.get(name)?.join() !== describe(name, entry).join());
-  const save = (): void => writeWhole(list, JSON.stringify([...entries].map(([name, entry]) => [name, describe(name, entry)])));
+  const due = [...entries].filter(
+    ([name, entry]) => written.get(name)?.join() !== describe(name, entry).join(),
+  );
+  const save = (): void =>
+    writeWhole(list, JSON.stringify([...entries].map(([name, entry]) => [name, describe(name, entry)])));
   // A run that is killed in between must know which files may be its own, and must vouch for none.
-  writeWhole(list, JSON.stringify([...entries].map(([name, entry]) => [name, [digestOf(entry), 'unfinished']])));
+  writeWhole(
+    list,
+    JSON.stringify([...entries].map(([name, entry]) => [name, [digestOf(entry), 'unfinished']])),
+  );
   writeEntries(new Map(due), output);
   save();
   return superseded;

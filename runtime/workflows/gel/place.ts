@@ -39,7 +39,8 @@ export function withPlace<Result>(store: ContentStore, use: (place: JobPlace) =>
   try {
     return use(place);
   } catch (error) {
-    if (remote && 'syscall' in Object(error)) remote.leaveToMaster(`fails on a worker (${(error as Error).message})`);
+    if (remote && 'syscall' in Object(error))
+      remote.leaveToMaster(`fails on a worker (${(error as Error).message})`);
     throw error;
   } finally {
     if (place.isInOrder) idle = place;
@@ -58,7 +59,9 @@ export class JobPlace {
 
   constructor(folder: string) {
     const home = fs.realpathSync(fs.mkdtempSync(path.join(folder, 'thread-')));
-    [this.#stdout, this.#stderr, this.#spare] = ['stdout', 'stderr', 'printed'].map((name) => path.join(home, name));
+    [this.#stdout, this.#stderr, this.#spare] = ['stdout', 'stderr', 'printed'].map((name) =>
+      path.join(home, name),
+    );
     this.#stage = new Stage(home);
   }
 
@@ -68,22 +71,34 @@ export class JobPlace {
     const remote = remoteWorker();
     const stage = this.#stage;
     this.isInOrder = false;
-    const ending = remote ? this.#launchRemotely(remote, call, files, marker) : this.#launch(call, files, marker, call, {});
+    const ending = remote
+      ? this.#launchRemotely(remote, call, files, marker)
+      : this.#launch(call, files, marker, call, {});
     const hasSucceeded = ending.status === 0;
     const isMerged = call.stderr !== undefined && call.stderr === call.stdout;
     const tail = hasSucceeded ? '' : tailOf(isMerged ? this.#stdout : this.#stderr);
     const { uses: inside, more } = this.#usesOfFiles(call);
     const keeper = store.lasts || !hasSucceeded ? store : undefined;
     this.#printed.clear();
-    const streams = [this.#takeStream(this.#stdout, call.stdout, keeper), this.#takeStream(this.#stderr, isMerged ? NOWHERE : call.stderr, keeper)] as const;
+    const streams = [
+      this.#takeStream(this.#stdout, call.stdout, keeper),
+      this.#takeStream(this.#stderr, isMerged ? NOWHERE : call.stderr, keeper),
+    ] as const;
     const missing = hasSucceeded ? this.#findMissing(call.makes) : undefined;
-    const how = missing === undefined ? describeEnding(ending, call) : `has not made ${JSON.stringify(missing)}`;
+    const how =
+      missing === undefined ? describeEnding(ending, call) : `has not made ${JSON.stringify(missing)}`;
 
     const used = ending.uses && !ending.uses.isPartial ? [...ending.uses.inside, ...inside] : undefined;
-    const found = stage.collect(isTest && how === undefined ? undefined : store, how === undefined ? used : undefined);
+    const found = stage.collect(
+      isTest && how === undefined ? undefined : store,
+      how === undefined ? used : undefined,
+    );
     this.isInOrder = true;
     if (how !== undefined)
-      return { failure: { how, tail, stderr: streams[1], files: toLayer(flatten([files, found].map(toLayer))) }, stdout: streams[0] };
+      return {
+        failure: { how, tail, stderr: streams[1], files: toLayer(flatten([files, found].map(toLayer))) },
+        stdout: streams[0],
+      };
 
     const shared = entriesOf(call.shared);
     const changes = [...found].filter(([name, entry]) => {
@@ -95,7 +110,11 @@ export class JobPlace {
         'Write to another name, or stage the file with ipdir.',
       );
     });
-    return { outcome: { inputs: store.lasts ? factsAbout(files, used) : [], changes, streams }, uses: ending.uses, more };
+    return {
+      outcome: { inputs: store.lasts ? factsAbout(files, used) : [], changes, streams },
+      uses: ending.uses,
+      more,
+    };
   }
 
   /** Prints what a job has written on one of its streams. */
@@ -113,7 +132,13 @@ export class JobPlace {
   }
 
   /** `command` and `variables` are the job's as this host has them. */
-  #launch(call: Call, files: Entries, marker: string, command: ProgramCommand, variables: Readonly<Record<string, string>>): WatchedEnding {
+  #launch(
+    call: Call,
+    files: Entries,
+    marker: string,
+    command: ProgramCommand,
+    variables: Readonly<Record<string, string>>,
+  ): WatchedEnding {
     const { folder } = this.#stage;
     const { home, environment, resources, timeoutSeconds, sharedFolder } = call;
     this.#stage.arrange(files);
@@ -127,9 +152,22 @@ export class JobPlace {
     const stdout = target(call.stdout, this.#stdout);
     const stderr = call.stderr !== undefined && call.stderr === call.stdout ? stdout : this.#stderr;
     const streams = [call.stdin && path.resolve(folder, call.stdin), stdout, stderr] as const;
-    const job = inEnvironment(environment, command, { folder, home, env, shared: sharedFolder ? [sharedFolder] : [] });
-    const circumstances = { folder, streams, marker, env, timeoutMs: timeoutSeconds && Math.ceil(timeoutSeconds * 1000) };
-    return call.store.lasts ? launchWatched(job, circumstances) : { ...launch(job, circumstances), uses: undefined };
+    const job = inEnvironment(environment, command, {
+      folder,
+      home,
+      env,
+      shared: sharedFolder ? [sharedFolder] : [],
+    });
+    const circumstances = {
+      folder,
+      streams,
+      marker,
+      env,
+      timeoutMs: timeoutSeconds && Math.ceil(timeoutSeconds * 1000),
+    };
+    return call.store.lasts
+      ? launchWatched(job, circumstances)
+      : { ...launch(job, circumstances), uses: undefined };
   }
 
   /** Links that lead to the master's files, such as those of `cmdir`, lead to the worker's copies. */
@@ -142,11 +180,14 @@ export class JobPlace {
     try {
       remote.run({ home, command, env, paths: links.map(([, { content }]) => content) }, (job) => {
         if (ending) this.#stage.collect();
-        const relinked = links.map(([name, entry], i) => [name, { ...entry, content: job.paths[i] }] as const);
+        const relinked = links.map(
+          ([name, entry], i) => [name, { ...entry, content: job.paths[i] }] as const,
+        );
         return (ending = this.#launch(call, new Map([...files, ...relinked]), marker, job.command, job.env));
       });
       // The worker may lack something that the master has.
-      if (ending!.status !== 0 && ending!.error !== 'ETIMEDOUT' && !call.isChoosy) remote.leaveToMaster(FAILED_REMOTELY);
+      if (ending!.status !== 0 && ending!.error !== 'ETIMEDOUT' && !call.isChoosy)
+        remote.leaveToMaster(FAILED_REMOTELY);
       if (ending!.status === 0) for (const file of [this.#stdout, this.#stderr]) remote.inspect(file);
       return ending!;
     } catch (error) {
@@ -164,7 +205,9 @@ export class JobPlace {
   /** No trace shows the files that we open or look for in the job's stead. */
   #usesOfFiles({ stdin, stdout, stderr, needs, makes }: Call): { uses: Use[]; more: string[] } {
     const { folder } = this.#stage;
-    const files = [stdin, stdout, stderr, ...needs, ...makes].flatMap((name) => (name === undefined ? [] : path.resolve(folder, name)));
+    const files = [stdin, stdout, stderr, ...needs, ...makes].flatMap((name) =>
+      name === undefined ? [] : path.resolve(folder, name),
+    );
     const input = stdin && path.resolve(folder, stdin);
     const real = input && fs.existsSync(input) ? [fs.realpathSync(input)] : [];
     const inside = [...files, ...real].filter((file) => isWithin(file, folder));

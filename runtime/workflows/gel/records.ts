@@ -73,8 +73,13 @@ function mapReads({ variables, installed, files }: Reads, map: (text: string) =>
 }
 
 function withSources<Outcome extends JobOutcome>(outcome: Outcome, map: (source: string) => string): Outcome {
-  const move = (entry: LayerEntry): LayerEntry => (entry.source === undefined ? entry : { ...entry, source: map(entry.source) });
-  return { ...outcome, changes: outcome.changes.map(([name, entry]) => [name, move(entry)]), streams: outcome.streams.map(move) };
+  const move = (entry: LayerEntry): LayerEntry =>
+    entry.source === undefined ? entry : { ...entry, source: map(entry.source) };
+  return {
+    ...outcome,
+    changes: outcome.changes.map(([name, entry]) => [name, move(entry)]),
+    streams: outcome.streams.map(move),
+  };
 }
 
 function contextOf({ home, ours, program, args, env }: Call): JobContext {
@@ -90,13 +95,29 @@ function digestCommand(call: Call): string {
 }
 
 /** `uses` is undefined for a job that was not watched. `more` are paths outside its directory that count too. */
-export function saveRecord(call: Call, outcome: JobOutcome, uses: Uses | undefined, more: readonly string[] = []): void {
+export function saveRecord(
+  call: Call,
+  outcome: JobOutcome,
+  uses: Uses | undefined,
+  more: readonly string[] = [],
+): void {
   const { store, sharedFolder, stdin } = call;
-  const unseen = [(!uses || uses.isPartial) && sharedFolder, stdin?.startsWith('/') && stdin].filter((each) => typeof each === 'string');
-  const reads = mapReads(recordReads(contextOf(call), uses, [...more, ...unseen]), (text) => saveText(store, text));
+  const unseen = [(!uses || uses.isPartial) && sharedFolder, stdin?.startsWith('/') && stdin].filter(
+    (each) => typeof each === 'string',
+  );
+  const reads = mapReads(recordReads(contextOf(call), uses, [...more, ...unseen]), (text) =>
+    saveText(store, text),
+  );
   const sources = sourcesOf([...outcome.changes.map(([, entry]) => entry), ...outcome.streams]);
   const sizes = Object.fromEntries(sources.map((file) => [path.basename(file), markUntouched(file)]));
-  const record: JobRecord = { format: FORMAT, command: digestCommand(call), environment: call.environment?.identity, reads, sizes, ...outcome };
+  const record: JobRecord = {
+    format: FORMAT,
+    command: digestCommand(call),
+    environment: call.environment?.identity,
+    reads,
+    sizes,
+    ...outcome,
+  };
   writeWhole(recordFile(store, call.key), JSON.stringify(withSources(record, (file) => path.basename(file))));
 }
 
@@ -109,14 +130,20 @@ export function loadRecord(store: ContentStore, key: string): JobRecord | undefi
  * Why the job must run even if its directory is as it was, in words that complete "It runs because ...". Its `files`
  * may be unknown so far.
  */
-export function whyOutdated(record: JobRecord | undefined, call: Call, files: Entries | undefined): string | undefined {
+export function whyOutdated(
+  record: JobRecord | undefined,
+  call: Call,
+  files: Entries | undefined,
+): string | undefined {
   const { store } = call;
   if (call.isForced) return 'it is forced';
   if (!record) return store.lasts ? 'no earlier run of it has succeeded' : 'there is no checkpoint';
   if (record.command !== digestCommand(call)) return 'its command has changed';
   if (record.environment !== call.environment?.identity) return 'its environment has changed';
   const reads = mapReads(record.reads, (name) => loadText(store, name) ?? '');
-  const isWhole = Object.entries(record.sizes).every(([name, size]) => isUntouched(path.join(store.folder, name), size));
+  const isWhole = Object.entries(record.sizes).every(([name, size]) =>
+    isUntouched(path.join(store.folder, name), size),
+  );
   if (!isWhole || Object.values(reads).includes('')) return 'the checkpoint has lost one of its files';
   let own: string[] | undefined;
   return whyStale(reads, contextOf(call), () => files && (own ??= textsUsed(record.inputs, files)));

@@ -65,7 +65,11 @@ export class Sources {
         if (!name.includes('/')) links.set(name, { kind: 'link', content: file });
         reachesInput ||= this.given.input !== undefined && isWithin(file, this.given.input);
       });
-      return { layer: reachesInput ? this.snapshot(folder) : toLayer(links), folder, version: this.#version(folder) };
+      return {
+        layer: reachesInput ? this.snapshot(folder) : toLayer(links),
+        folder,
+        version: this.#version(folder),
+      };
     });
   }
 
@@ -86,7 +90,12 @@ export class Sources {
   }
 
   /** Without `dir` it is on the `PATH`. `mayBeElsewhere` lets such a tool be installed on other hosts only. */
-  program(exec: string, dir: string | undefined, mayBeElsewhere: boolean, searchPath = process.env.PATH ?? ''): string {
+  program(
+    exec: string,
+    dir: string | undefined,
+    mayBeElsewhere: boolean,
+    searchPath = process.env.PATH ?? '',
+  ): string {
     return remember(this.#programs, JSON.stringify([exec, dir, mayBeElsewhere, searchPath]), () => {
       if (dir === undefined) {
         const tool = findTool(exec, searchPath);

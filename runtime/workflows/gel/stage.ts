@@ -96,7 +96,8 @@ export class Stage {
       if (stats?.isDirectory()) folders.add(name);
       if (stats || before) found.push({ path: `/${name}`, before, stats });
     }
-    const isFolder = ({ before, stats }: Found): boolean => before?.kind === 'dir' || stats?.isDirectory() === true;
+    const isFolder = ({ before, stats }: Found): boolean =>
+      before?.kind === 'dir' || stats?.isDirectory() === true;
     return uses.some(({ aspect }) => aspect === 'tree') && found.some(isFolder) ? undefined : found;
   }
 

@@ -150,7 +150,9 @@ export function usesIn(trace: Trace, folder: string, startedMs: number): Uses | 
     const { action, error, flags, program, path: file, to } = access;
     if (!file.startsWith('/')) return; // It is a pipe or a socket.
     // These lead into its folder by paths that do not show it.
-    isPartial ||= THROUGH_DESCRIPTOR.test(file) || (action === 'symlink' && !isWithin(file, folder) && isWithin(to!, folder));
+    isPartial ||=
+      THROUGH_DESCRIPTOR.test(file) ||
+      (action === 'symlink' && !isWithin(file, folder) && isWithin(to!, folder));
     if (action === 'connect')
       return void (isPartial ||= !error && /^\/(var\/)?run\/(?!systemd|dbus)/.test(file));
     if (action === 'run' && !error) {

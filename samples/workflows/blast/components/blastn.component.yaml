@@ -6,7 +6,19 @@ parameters:
   evalue: { type: number, default: 10, min: 0, description: The largest E-value to report. }
   threads: { type: integer, default: 1, min: 1 }
 command:
-  [blastn, -query, '${query}', -db, '${database}', -evalue, '${evalue}', -num_threads, '${threads}', -outfmt, 6]
+  [
+    blastn,
+    -query,
+    '${query}',
+    -db,
+    '${database}',
+    -evalue,
+    '${evalue}',
+    -num_threads,
+    '${threads}',
+    -outfmt,
+    6,
+  ]
 stdout: ${hits}
 env: { BLAST_USAGE_REPORT: 'false' }
 cores: ${threads}
