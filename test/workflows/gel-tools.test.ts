@@ -69,10 +69,16 @@ ava('a container is given the directory, the workflow and the variables, and its
     id: 'sha256:1\n',
   });
   fs.chmodSync(space.path('path/podman'), 0o755);
-  Object.assign(space.env, { SUPERSCALAR_CHECKPOINT: 'saved', SUPERSCALAR_CONTAINER_ENGINE: space.path('path/podman') });
+  Object.assign(space.env, {
+    SUPERSCALAR_CHECKPOINT: 'saved',
+    SUPERSCALAR_CONTAINER_ENGINE: space.path('path/podman'),
+  });
   const { stdout } = await run(space, 1);
   t.is(
-    stdout.replaceAll(space.root, 'HOME').replace(/HOME\/saved\/\S+?\/job/g, 'JOB').replaceAll('\n', '|'),
+    stdout
+      .replaceAll(space.root, 'HOME')
+      .replace(/HOME\/saved\/\S+?\/job/g, 'JOB')
+      .replaceAll('\n', '|'),
     'run|--rm|--interactive|--workdir|JOB|--volume|HOME:HOME:ro|--volume|JOB:JOB|--env|X=$y|--entrypoint|tool|sha256:1|a b|',
   );
   space.write({ id: 'sha256:2\n' });

@@ -120,7 +120,8 @@ export class JobPlace {
   /** Prints what a job has written on one of its streams. */
   print(entry: LayerEntry, stream: NodeJS.WriteStream): void {
     const { content, source } = entry;
-    if (source === undefined) return void (content === '' || stream.write(Buffer.from(content, 'base64')));
+    if (content === '') return;
+    if (source === undefined) return void stream.write(Buffer.from(content, 'base64'));
     // A remote worker cannot fetch what it has only just delivered.
     const file = this.#printed.get(source) ?? this.#spare;
     this.#printed.delete(source);
