@@ -177,6 +177,8 @@ export class Symbols {
   readonly named = memoised((node: ts.Node): ts.Symbol | undefined => {
     if (ts.isIdentifier(node)) {
       const symbol = this.of(node);
+      // TypeScript declares `module` in a CommonJS file, where the program does not.
+      if (symbol && symbol.flags & ts.SymbolFlags.ModuleExports) return undefined;
       // A parameter property is two things with one name.
       return symbol && (isDeclared(symbol) || ts.isParameter(symbol.valueDeclaration ?? node))
         ? symbol
