@@ -1,6 +1,6 @@
 // Finds memo tables: those through which one function gives what it has stored for a key, or else computes and stores it.
 // Its caller cannot tell the two apart, so a call need not wait for the entries that earlier calls add.
-import type { TaskAnnotation } from '../../annotations/types.js';
+import type { MemoryTag, TaskAnnotation } from '../../annotations/types.js';
 import { memoised } from '../../collections.js';
 import {
   accessOn,
@@ -164,6 +164,8 @@ export class Memos {
   readonly #symbols: Symbols;
   /** These are what their tags say. */
   readonly #tagged: ReadonlySet<ts.Symbol>;
+  /** The functions that make `@local` variables. Each worker keeps the tables in those for itself. */
+  readonly #localMakers: ReadonlySet<ts.Node>;
   /** The start of an async call can retire before its entries have been compared. */
   readonly #hasAsyncTask: boolean;
 
@@ -171,6 +173,13 @@ export class Memos {
     this.#symbols = symbols;
     const tags = tasks.flatMap(({ memory }) => memory);
     this.#tagged = new Set(tags.flatMap(({ symbol }) => (symbol && symbols.resolve(symbol)) ?? []));
+    const makerOf = ({ symbol, direction }: MemoryTag): ts.Node | [] => {
+      const local = direction === 'local' && symbol && symbols.resolve(symbol);
+      const value = local && symbols.initialiserOf(local);
+      const callee = value && ts.isCallExpression(value) && symbols.named(inner(value.expression));
+      return (callee && symbols.functionOf(callee)) || [];
+    };
+    this.#localMakers = new Set(tags.flatMap(makerOf));
     this.#hasAsyncTask = tasks.some(({ node }) => isAsync(node));
   }
 
@@ -179,6 +188,7 @@ export class Memos {
     const symbols = this.#symbols;
     const declaration = this.#hasAsyncTask ? undefined : symbols.declarationOf(symbol);
     if (!declaration || !ts.isVariableDeclaration(declaration) || this.#tagged.has(symbol)) return undefined;
+    if (this.#localMakers.has(scopeOf(declaration))) return undefined;
     const isExported = ts.getCombinedModifierFlags(declaration) & ts.ModifierFlags.Export;
     if (isExported || !this.#startsEmpty(symbol) || symbols.isReassigned(symbol)) return undefined;
     const uses = symbols.referencesTo(symbol);
