@@ -246,6 +246,8 @@ export function durationOf({ start, end }: { readonly start: number; readonly en
 
 /** Where the program made the call. Until it has, that is known only if one statement calls the task. */
 export function placeOfCall({ task, visit }: TracedCall, { marks, tasks }: Outline): Place {
+  if (visit?.parent !== undefined && visit.mark === undefined)
+    return { file: tasks[task].file, line: tasks[task].line };
   const candidates =
     visit?.mark === undefined ? marks.filter((mark) => mark.tasks.includes(task)) : [marks[visit.mark]];
   const { file, line } = candidates.length === 1 ? candidates[0] : tasks[task];

@@ -5,7 +5,7 @@ import { setTimeout } from 'node:timers/promises';
 import test from 'ava';
 import { CallGraph } from '../../../runtime/plugins/monitor/graph.js';
 import { busyTimes, measureRun } from '../../../runtime/plugins/monitor/measure.js';
-import { argumentsOf, madeCalls, type TracedRun } from '../../../runtime/plugins/monitor/run.js';
+import { argumentsOf, madeCalls, placeOfCall, type TracedRun } from '../../../runtime/plugins/monitor/run.js';
 import { readTrace } from '../../../runtime/plugins/monitor/trace/read.js';
 import { Service } from '../../../scripts/harness/cluster.js';
 import { runNode } from '../../../scripts/harness/run.js';
@@ -145,7 +145,9 @@ test('inner calls know the call that made them, and rounds of a loop their value
   const inner = rest.filter(({ task }) => task === root.task);
   t.like(root, { state: 'returned', visit: { args: '4', result: '16', parent: undefined } });
   t.true(inner.length >= 2);
-  for (const { visit, ran } of inner) {
+  for (const call of inner) {
+    const { visit, ran } = call;
+    t.true(placeOfCall(call, run.header.outline).line <= 3);
     const outer = run.calls[visit.parent!].visit!;
     t.is(Number(outer.args), Number(visit.args) + 1);
     t.is(visit.result, String(2 ** Number(visit.args)));

@@ -136,7 +136,8 @@ export class RunRecorder implements RunEvents {
       id,
       order: this.#orders++,
       reached,
-      mark: this.#marks[id],
+      // The body of a bare task has no marks.
+      mark: this.#opened.at(-1)?.inputs.task.isBare ? undefined : this.#marks[id],
       fence: this.#fence,
       args: this.#calls < MOST_CALLS ? describeArguments(this.#outline, id, roots) : '',
       parent: this.#opened.at(-1)?.order,
