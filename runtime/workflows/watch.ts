@@ -24,7 +24,7 @@ export interface StepNote {
 }
 
 export type WorkflowEvent =
-  /** So many more calls of this block or job are to come. */
+  /** So many more calls of this block or job are to come. An estimate includes those that will be skipped, and an exact count takes them back. */
   | {
       readonly type: 'expected';
       readonly step: string;

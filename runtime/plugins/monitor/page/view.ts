@@ -102,7 +102,8 @@ export class AnalysedRun {
       const count = (...states: CallStatus[]): number =>
         calls.filter(({ state }) => states.includes(state)).length;
       const expected = this.run.facts?.totals.find((total) => total.step === name);
-      const due = isWhole || !expected ? 0 : expected.count - (this.#skipped.get(step?.task) ?? 0);
+      const skipped = (expected?.isEstimate && this.#skipped.get(step?.task)) || 0;
+      const due = isWhole || !expected ? 0 : expected.count - skipped;
       // A call that is cancelled may be made again.
       const known = calls.length - count('cancelled');
       sum.done += count('returned', 'done');
