@@ -2,7 +2,6 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { inspect } from 'node:util';
-import { findPrograms } from '../../effects/sandbox/processes.js';
 import { type ComponentInvocation, invoke } from '../component.js';
 import { inEnvironment, type JobEnvironment } from '../environments.js';
 import { ExperimentError } from '../experiments/runs.js';
@@ -111,7 +110,6 @@ export function runProgram(
   const remote = remoteWorker();
   if (place.environment) remote?.leaveToMaster('runs in a conda environment or a container');
   let folder = '';
-  let marker = '';
   let uses: Uses | undefined;
   const {
     command: [program, ...args],
@@ -121,7 +119,7 @@ export function runProgram(
     throw new ExperimentError('Its command would hold the character NUL.', 'Pass that value in a file.');
   const start = ({ command, env }: Pick<Relocated, 'command' | 'env'>): ProgramEnding => {
     folder = place.stage();
-    marker = place.marker ?? folder;
+    const marker = place.marker ?? folder;
     const inFolder = (name: string): string => path.resolve(folder, withHome(name, home));
     const streams = [stdin && inFolder(stdin), inFolder(place.stdout), inFolder(stderr)] as const;
     const circumstances = { folder, marker, env, streams, timeoutMs: timeout && Math.ceil(timeout * 1000) };
@@ -144,7 +142,6 @@ export function runProgram(
   if (status !== 0 && code !== 'ETIMEDOUT' && computation.requires === undefined)
     remote?.leaveToMaster(FAILED_REMOTELY);
   if (code === 'ETIMEDOUT') {
-    stopDescendants(marker);
     throw new ExperimentError(
       `It was stopped after ${timeout} s.`,
       'Raise the "timeout", if it needs longer.',
@@ -169,17 +166,6 @@ export function runProgram(
     );
   }
   return uses;
-}
-
-/** A timeout kills only the program itself, which is often a script. */
-function stopDescendants(marker: string): void {
-  for (const id of process.platform === 'linux' ? findPrograms(marker) : []) {
-    try {
-      process.kill(id, 'SIGKILL');
-    } catch {
-      // It has ended already.
-    }
-  }
 }
 
 export function runFunction(call: UserFunction, values: PlainValues, folder: string): object {

@@ -365,7 +365,7 @@ class RunInMaking {
             .find(Boolean)
         : run.reads && this.#records.whyStale(run.reads);
     if (run.fingerprint !== wanted.fingerprint)
-      return differenceOf(run, wanted) ?? ofReads() ?? 'its values or its definition have changed';
+      return differenceOf(run, wanted) ?? ofReads() ?? 'its values, definition or environment have changed';
     const lost = lostOutput(run, folder);
     if (lost) return `its output ${lost.name} has changed or is gone`;
     if (version === 1) {
