@@ -1,4 +1,5 @@
 import type MagicString from 'magic-string';
+import type { Advice, ReasonCode, WaitCode } from '../runtime/shared/reasons.js';
 import type { SourceRange } from './annotations/types.js';
 import type { ts } from './typescript.js';
 
@@ -11,19 +12,27 @@ export interface Diagnostic {
 }
 
 /** Why something waits or stays on the main thread. */
-export interface Obstacle {
+export interface Obstacle extends Advice {
   readonly place: SourceRange;
-  readonly reason: string;
-  readonly fix: string;
+  /** Absent where the place that found it has words of its own. */
+  readonly code?: ReasonCode | WaitCode;
 }
 
-/** One line of `superscalar check`. It is parallel when it has no obstacle. */
+/** What only a run can show. */
+export interface Doubt {
+  readonly place: SourceRange;
+  /** Completes "It depends on ...". */
+  readonly question: string;
+}
+
+/** One line of `superscalar check`. It is parallel when it has neither an obstacle nor a doubt. */
 export interface Finding {
   readonly kind: 'loop' | 'call' | 'task';
   readonly place: SourceRange;
   /** The names of the tasks concerned. */
   readonly tasks: readonly string[];
   readonly obstacle?: Obstacle;
+  readonly doubt?: Doubt | undefined;
 }
 
 /** Where the build puts things, as far as emitted code must know. */

@@ -74,9 +74,15 @@ export function link(manifest: Manifest, outline: string, conditions: Record<str
     session,
     session?.recorder,
     screen && countCallsOn(screen),
-    eventFile ? new Journal(eventFile, manifest.tasks) : undefined,
+    eventFile ? new Journal(eventFile) : undefined,
     tallyFile ? new Tally(tallyFile, manifest.tasks) : undefined,
-    report ? new LossReport(manifest.tasks) : undefined,
+    report
+      ? new LossReport(manifest.tasks, {
+          isAsked: !options.reportsUnasked,
+          workers: cluster || checkpoint ? 0 : workers,
+          outline,
+        })
+      : undefined,
   ];
   return new ProgramApi(underConditions(manifest, conditions), {
     workers,

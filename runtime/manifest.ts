@@ -79,6 +79,8 @@ export interface TaskInfo {
   readonly name: string;
   /** As `file:line`. */
   readonly place: string;
+  /** For messages, in the order of the inputs. */
+  readonly inputNames: readonly string[];
   readonly isAsync: boolean;
   /** For an async task. It is a prediction, and absent if any code may run beside its calls. */
   readonly awaited?: Awaited | undefined;

@@ -171,7 +171,7 @@ export function setFlags(given: Partial<RunOptions>): void {
 }
 
 /** Flags, then the environment, then the nearest configuration file. A bad value ends the process. */
-export function readOptions(): RunOptions {
+export function readOptions(): RunOptions & { readonly reportsUnasked?: true } {
   const flags = (Reflect.get(process, FLAGS) ?? {}) as Partial<RunOptions>;
   const { file, config } = nearestConfig();
 
@@ -195,6 +195,7 @@ export function readOptions(): RunOptions {
   return {
     workers: choose('workers') ?? (cluster ? 0 : usableCores()),
     report: choose('report') ?? (isatty(2) && !quiet && !explain),
+    ...(choose('report') === undefined && isatty(2) && { reportsUnasked: true }),
     checkpoint: choose('checkpoint'),
     checkpointLimit: choose('checkpointLimit'),
     warm: choose('warm'),

@@ -1,5 +1,6 @@
 // What the source shows of a task's outside effects. It only predicts: the guards of the runtime decide.
 import type { TaskAnnotation } from '../annotations/types.js';
+import { obstacleAt } from '../diagnostics/obstacles.js';
 import { findOwn, inner, isAsync, placeOf, walk, type Fn } from '../syntax.js';
 import type { Obstacle } from '../types.js';
 import { ts } from '../typescript.js';
@@ -38,11 +39,7 @@ export function findOrderedEffect(
       const name = calledBuiltIn(node, analysis);
       const what = EFFECTS.find(([names]) => names.test(name))?.[1];
       if (what === undefined) return;
-      obstacle ??= {
-        place: placeOf(node),
-        reason: `it ${what}, so each call that gets there waits for its turn`,
-        fix: 'Add @unordered if that may happen in any order, and for calls that the program never reaches.',
-      };
+      obstacle ??= obstacleAt(placeOf(node), 'needsTurn', `${what}, and so waits for its turn`);
     });
   }
   return obstacle;
@@ -80,9 +77,5 @@ export function findStrandedResult(annotation: TaskAnnotation, analysis: Analysi
   const what =
     options.map(describe).find(Boolean) ?? (returnsResponse(node, analysis) ? 'a Response' : undefined);
   if (what === undefined) return undefined;
-  return {
-    place,
-    reason: `it gives back ${what}, which cannot leave a worker`,
-    fix: what === 'a Promise' ? 'Declare the task async.' : 'Return plain data.',
-  };
+  return obstacleAt(place, what === 'a Promise' ? 'promise' : 'result', what);
 }

@@ -1,4 +1,6 @@
-import type { Diagnostic, Finding } from '../types.js';
+import type { SourceRange } from '../annotations/types.js';
+import type { Diagnostic, Doubt, Finding, Obstacle } from '../types.js';
+import { verdictOf, type Verdict } from './findings.js';
 import { formatDiagnostic, type Position, positionOf } from './format.js';
 
 /** A diagnostic as data, for tools. */
@@ -15,8 +17,10 @@ export interface PlainDiagnostic extends Position {
 export interface PlainFinding extends Position {
   readonly kind: 'loop' | 'call' | 'task';
   readonly tasks: readonly string[];
+  readonly verdict: Verdict;
   readonly parallel: boolean;
-  readonly obstacle?: Position & { readonly reason: string; readonly fix: string };
+  readonly obstacle?: Position & Omit<Obstacle, 'place'>;
+  readonly decidedBy?: Position & Omit<Doubt, 'place'>;
 }
 
 export function plainDiagnostic(diagnostic: Diagnostic): PlainDiagnostic {
@@ -24,11 +28,16 @@ export function plainDiagnostic(diagnostic: Diagnostic): PlainDiagnostic {
   return { ...rest, ...positionOf(place), formatted: formatDiagnostic(diagnostic) };
 }
 
-export function plainFinding({ kind, place, tasks, obstacle }: Finding): PlainFinding {
-  const finding = { kind, tasks, ...positionOf(place), parallel: !obstacle };
-  if (!obstacle) return finding;
-  return {
-    ...finding,
-    obstacle: { ...positionOf(obstacle.place), reason: obstacle.reason, fix: obstacle.fix },
-  };
+function positioned<Placed extends { place: SourceRange }>({
+  place,
+  ...rest
+}: Placed): Position & Omit<Placed, 'place'> {
+  return { ...positionOf(place), ...rest };
+}
+
+export function plainFinding(finding: Finding): PlainFinding {
+  const { kind, place, tasks, obstacle, doubt } = finding;
+  const verdict = verdictOf(finding);
+  const cause = obstacle ? { obstacle: positioned(obstacle) } : doubt && { decidedBy: positioned(doubt) };
+  return { kind, tasks, ...positionOf(place), verdict, parallel: verdict === 'parallel', ...cause };
 }

@@ -1,7 +1,9 @@
 // What `superscalar check` reports. It describes the scout's plan, and has no effect on the emitted code.
 import type { Analysis } from '../analysis/analysis.js';
 import type { CallSite } from '../analysis/drivers.js';
+import { memoised } from '../collections.js';
 import type { ProgramPlan } from '../plan/plan.js';
+import { obstacleAt } from '../diagnostics/obstacles.js';
 import {
   ancestorsOf,
   contains,
@@ -14,8 +16,11 @@ import {
 } from '../syntax.js';
 import type { Finding, Obstacle } from '../types.js';
 import { ts } from '../typescript.js';
-import { obstacleOfLoop } from './loops.js';
+import { Doubts } from './doubts.js';
+import { driversBelow, obstacleOfLoop } from './loops.js';
 import { obstacleOfTask } from './tasks.js';
+
+type Judgement = Pick<Finding, 'obstacle' | 'doubt'>;
 
 export function findObstacles(
   analysis: Analysis,
@@ -60,21 +65,49 @@ export function findObstacles(
   ];
   const sitesOf = (loop: ts.Node): readonly CallSite[] =>
     isLoop(loop) ? drivers.sitesIn(loop) : drivers.sitesAt(loop);
-  const holdsLoop = (loop: ts.Node): boolean => {
-    const called = new Set<ts.Node>(sitesOf(loop).map(({ target }) => target));
-    for (const target of called)
-      if (drivers.isDriver(target)) for (const site of drivers.sitesIn(target)) called.add(site.target);
-    return loops.some((other) => other !== loop && (contains(loop, other) || called.has(scopeOf(other))));
+  const doubts = new Doubts(context);
+  const loopsIn = (loop: ts.Node): ts.Node[] => {
+    const called = new Set<ts.Node>([
+      ...sitesOf(loop).map(({ target }) => target),
+      ...driversBelow(sitesOf(loop), drivers),
+    ]);
+    return loops.filter((other) => other !== loop && (contains(loop, other) || called.has(scopeOf(other))));
   };
-  const ofLoop = (loop: ts.Node): Obstacle | undefined => {
+  const asDoubt = ({ place, reason }: Obstacle): Judgement => ({
+    doubt: { place, question: `how much is left to overlap, since ${reason}` },
+  });
+  /** Of its rounds alone, without the loops inside them. */
+  const ofRounds = memoised((loop: ts.Node): Judgement => {
     const own = sitesOf(loop);
     const fallbacks = drivers.tasksOf(own).map((id) => ofTasks[id]);
-    if (fallbacks.every(Boolean)) return fallbacks[0];
+    if (fallbacks.every(Boolean)) return { obstacle: fallbacks[0] };
     const unseen = own.map((site) =>
       drivers.canFollow(site) && isForeseen(site) ? undefined : ofSite(site),
     );
+    const obstacle = unseen.every(Boolean) ? unseen[0] : obstacleOfLoop(loop, context);
+    if (obstacle) return { obstacle };
+    const partial = [...fallbacks, ...unseen].find(Boolean);
+    return partial ? asDoubt(partial) : { doubt: doubts.ofLoop(loop, own) };
+  });
+  const ofLoop = memoised((loop: ts.Node): Judgement => {
+    const own = ofRounds(loop);
+    const inner = loopsIn(loop).map(ofRounds);
     // Rounds that wait for each other still overlap the calls of a loop inside them.
-    return unseen.every(Boolean) ? unseen[0] : holdsLoop(loop) ? undefined : obstacleOfLoop(loop, context);
+    const free = inner.filter(({ obstacle }) => !obstacle);
+    if (own.obstacle) return free.find(({ doubt }) => !doubt) ?? free[0] ?? own;
+    // The scout goes no further than a loop whose end it does not know.
+    const stop = inner.find(({ obstacle }) => obstacle?.code === 'exit' || obstacle?.code === 'decision');
+    return stop && !own.doubt ? asDoubt(stop.obstacle!) : own;
+  });
+  const ofCall = (site: CallSite): Judgement => {
+    const obstacle = ofSite(site);
+    if (obstacle) return { obstacle };
+    const holds = (loop: ts.Node): boolean =>
+      sitesOf(loop).includes(site) || driversBelow(sitesOf(loop), drivers).includes(scopeOf(site.call) as Fn);
+    const around = loops.filter(holds).map(ofLoop);
+    if (around.length === 0) return { doubt: doubts.ofCall(site) };
+    const free = around.filter((judgement) => !judgement.obstacle);
+    return free.find(({ doubt }) => !doubt) ?? free[0] ?? around.at(-1)!;
   };
 
   const findings: Finding[] = [
@@ -85,14 +118,14 @@ export function findObstacles(
           (other) =>
             other.id !== id && analysis.effects.summaryOf(other.annotation.node as Fn).calls.has(node as Fn),
         );
-      const obstacle = ofTasks[id] ?? (isCalled ? undefined : uncalled(place));
+      const obstacle = ofTasks[id] ?? (isCalled ? undefined : obstacleAt(place, 'uncalled'));
       return obstacle ? [{ kind: 'task', place, tasks: [name], obstacle }] : [];
     }),
     ...loops.map((loop): Finding => ({
       kind: 'loop',
       place: placeOf(loop),
       tasks: namesOf(sitesOf(loop)),
-      obstacle: ofLoop(loop),
+      ...ofLoop(loop),
     })),
     ...sites
       .filter(({ target }) => drivers.tasks.has(target))
@@ -102,7 +135,7 @@ export function findObstacles(
         kind: 'call',
         place: placeOf(site.call),
         tasks: namesOf([site]),
-        obstacle: ofSite(site),
+        ...ofCall(site),
       })),
   ];
   const fileOf = ({ place }: Finding): number => symbols.files.indexOf(place.file);
@@ -119,17 +152,5 @@ function isIteration(site: CallSite, { drivers, symbols }: Analysis): boolean {
 }
 
 function alone(call: ts.Node): Obstacle {
-  return {
-    place: placeOf(call),
-    reason: 'no other call can be seen that it could run beside',
-    fix: 'Make the calls from a loop, or one after another, in a function that is no generator or getter.',
-  };
-}
-
-function uncalled(place: Obstacle['place']): Obstacle {
-  return {
-    place,
-    reason: 'no statement can be seen to call it, so any call runs in place',
-    fix: 'Call it by its name, from a function or from the top level of a module.',
-  };
+  return obstacleAt(placeOf(call), 'lone');
 }

@@ -9,16 +9,14 @@ import type {
 } from '../../runtime/plugins/monitor/run.js';
 import type { Analysis } from '../analysis/analysis.js';
 import type { SourceRange } from '../annotations/types.js';
-import { memoised } from '../collections.js';
 import type { WorkflowFile } from '../frontends/workflow.js';
 import type { MarkPlan } from '../plan/marks.js';
 import type { ProgramPlan } from '../plan/plan.js';
 import { writtenPlace } from '../rewriting.js';
+import { obstacleAt } from '../diagnostics/obstacles.js';
 import { ancestorsOf, findOwn, isFn, placeOf, scopeOf } from '../syntax.js';
 import type { Finding, Obstacle } from '../types.js';
 import { ts } from '../typescript.js';
-import { exitOf } from './loops.js';
-import { LoopResults } from './results.js';
 
 const LINES_AROUND = 4;
 const LONGEST_LINE = 160;
@@ -55,7 +53,9 @@ class Excerpts {
   }
 
   cause(obstacle: Obstacle | undefined): Cause | undefined {
-    return obstacle && { ...this.line(obstacle.place), reason: obstacle.reason, fix: obstacle.fix };
+    if (obstacle === undefined) return undefined;
+    const { place, reason, fix, promise } = obstacle;
+    return { ...this.line(place), reason, fix, promise };
   }
 
   get sources(): Outline['sources'] {
@@ -115,7 +115,6 @@ export function outlineProgram(
   workflow?: WorkflowFile,
 ): Outline {
   const { tasks: plans, relevance, marks } = plan;
-  const context = { analysis, relevance, plans };
   const { drivers, annotations } = analysis;
   const excerpts = new Excerpts(
     [
@@ -140,19 +139,11 @@ export function outlineProgram(
 
   function fenceOf(node: ts.Node): Obstacle | undefined {
     if (annotations.barriers.has(node as ts.Statement)) {
-      return {
-        place: placeOf(node),
-        reason: 'a @barrier holds back the calls after it',
-        fix: 'Remove the barrier, or move it out of the loop, if the calls do not need it.',
-      };
+      return obstacleAt(placeOf(node), 'barrier');
     }
     const parts = drivers.bears(node) && !ts.isVariableStatement(node) ? [node] : findOwn(node, () => true);
     return parts.map(relevance.fenceAt).find(Boolean);
   }
-
-  const exitOfLoop = memoised((loop: ts.IterationStatement) =>
-    exitOf(loop, new LoopResults(loop, analysis), context),
-  );
 
   function describe({ node, sites }: MarkPlan): Mark {
     const outer = sites.length > 0 ? around(sites[0].call) : [];
@@ -160,13 +151,12 @@ export function outlineProgram(
       ...sites.map(({ call }) => foundAt('call', placeOf(call))),
       ...outer.map((loop) => foundAt('loop', placeOf(loop))),
     ];
-    const loops = outer.filter((loop) => ts.isIterationStatement(loop, false));
     return {
       ...excerpts.line(placeOf(sites[0]?.reference ?? node)),
       tasks: drivers.tasksOf(sites),
       fence: excerpts.cause(fenceOf(node)),
       obstacle: excerpts.cause(obstacles.find(Boolean)),
-      exit: excerpts.cause(loops.map(exitOfLoop).find(Boolean)),
+      exit: excerpts.cause(obstacles.find((each) => each?.code === 'exit' || each?.code === 'decision')),
     };
   }
 

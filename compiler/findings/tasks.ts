@@ -2,8 +2,9 @@ import type { Analysis } from '../analysis/analysis.js';
 import { dotted } from '../analysis/builtins.js';
 import { findOrderedEffect } from '../analysis/outside.js';
 import { patchesIn } from '../analysis/set-up.js';
-import { whatCannotTravel } from '../analysis/travel.js';
+import { findStranded } from '../analysis/travel.js';
 import type { TaskPlan } from '../plan/tasks/types.js';
+import { obstacleAt } from '../diagnostics/obstacles.js';
 import { changeOf, isAccess, isAssignment, placeOf, walk } from '../syntax.js';
 import type { Obstacle } from '../types.js';
 import { ts } from '../typescript.js';
@@ -35,31 +36,24 @@ function obstacleInValues(plan: TaskPlan, analysis: Analysis): Obstacle | undefi
   const { checker } = analysis.symbols;
   const isPortable = (type: ts.Type): boolean => analysis.functionValues.travels(type);
   for (const [index, symbol] of [...parameters, ...captured, ...variables].entries()) {
-    const what = whatCannotTravel(
+    const found = findStranded(
       checker.getTypeOfSymbol(symbol),
       analysis,
       info.partial?.[index + 1],
       isPortable,
     );
-    if (what === undefined) continue;
-    const isParameter = index < parameters.length;
-    return {
-      place: placeOf(analysis.symbols.declarationOf(symbol)!),
-      reason: `${symbol.name} holds ${what}, which cannot go to a worker`,
-      fix: isParameter
-        ? 'Pass plain data, or a function that changes no outer variable.'
-        : `Add @local ${symbol.name} if each worker can have its own, or make it inside the task.`,
-    };
+    // Only a run shows whether a class is one of those that travel.
+    if (found === undefined || checker.getTypeOfSymbol(symbol).getConstructSignatures().length > 0) continue;
+    const where = `${found.what} in ${info.inputNames[index + 1]}${found.path}`;
+    return obstacleAt(placeOf(analysis.symbols.declarationOf(symbol)!), 'input', where);
   }
   const returned = checker.getSignatureFromDeclaration(annotation.node)?.getReturnType();
   const result = returned && (info.isAsync ? checker.getAwaitedType(returned) : returned);
-  const what = result && whatCannotTravel(result, analysis);
-  if (what === undefined) return undefined;
-  return {
-    place: annotation.place,
-    reason: `its result holds ${what}, which cannot come back from a worker`,
-    fix: what === 'a Promise' ? 'Declare the task async.' : 'Return plain data.',
-  };
+  const found = result && findStranded(result, analysis);
+  if (found === undefined) return undefined;
+  const { what, path } = found;
+  if (what === 'a Promise' && path === '') return obstacleAt(annotation.place, 'promise');
+  return obstacleAt(annotation.place, 'result', path ? `${what} in result${path}` : what);
 }
 
 function obstacleInProcess({ annotation }: TaskPlan, { symbols }: Analysis): Obstacle | undefined {
@@ -69,13 +63,7 @@ function obstacleInProcess({ annotation }: TaskPlan, { symbols }: Analysis): Obs
     const name = foreign ? dotted(foreign) : '';
     const changes = name === 'process.chdir' || (CHANGES_PROCESS.test(name) && changeOf(node) !== undefined);
     if (!changes && name !== 'process.stdin') return;
-    obstacle ??= {
-      place: placeOf(node),
-      reason: changes
-        ? 'it changes the process, which only the main thread can do'
-        : 'it reads stdin, which only the main thread can do',
-      fix: 'Do that in the main program, before or after the call.',
-    };
+    obstacle ??= obstacleAt(placeOf(node), 'needsMain', changes ? 'changes the process' : 'reads stdin');
   });
   return obstacle;
 }
@@ -91,12 +79,7 @@ function obstacleInPatches(
     for (const node of file.statements) {
       if (!ts.isExpressionStatement(node) || !isAssignment(node.expression) || settings.has(node)) continue;
       if (!patchesIn(node, symbols).some((name) => reach.has(`name:${name}`))) continue;
-      const { line } = file.getLineAndCharacterOfPosition(node.getStart());
-      obstacle ??= {
-        place: placeOf(node),
-        reason: `it may depend on a setting that a worker cannot repeat (line ${line + 1})`,
-        fix: 'Make the setting from constants alone, or pass the options or the seed to the task.',
-      };
+      obstacle ??= obstacleAt(placeOf(node), 'unrepeatable');
     }
   }
   return obstacle;

@@ -115,6 +115,8 @@ export class WorkflowFile implements WorkflowSource {
       return {
         ...finding,
         place,
+        // What the generated code leaves open is the workflow's own affair.
+        doubt: undefined,
         obstacle: obstacle && { ...obstacle, place: trace(obstacle.place) ?? place },
       };
     });

@@ -3,6 +3,7 @@ import { mayActOnWorker, type Manifest } from '../manifest.js';
 import { Payload, type Conditions } from '../shared/slots.js';
 import { readOnce } from '../values/read-once.js';
 import type { Resumption } from './async-calls.js';
+import { Diagnosis } from './diagnosis.js';
 import { joinListeners } from './events.js';
 import { NestedCalls, type BodyWatch } from './nested.js';
 import type { PoolOptions } from './pool.js';
@@ -62,9 +63,12 @@ export class ProgramApi extends ProgramState {
         Payload.Conditions,
       )?.responses;
     };
-    const events = joinListeners(
-      manifest.tasks.some(({ unordered }) => unordered) ? [...plugins, { refused }] : plugins,
-    );
+    const diagnosis = new Diagnosis(this, () => this.#runAhead);
+    const events = joinListeners([
+      ...plugins,
+      ...(plugins.some((plugin) => 'runsInPlace' in plugin) ? [diagnosis] : []),
+      ...(manifest.tasks.some(({ unordered }) => unordered) ? [{ refused }] : []),
+    ]);
     this.#manifest = manifest;
     this.functions.memos.isProgram = true;
     this.mayConnect = manifest.tasks.some(mayActOnWorker);
@@ -92,6 +96,7 @@ export class ProgramApi extends ProgramState {
       choosesHosts,
       inlines,
       events,
+      diagnosis,
       keepsOutcomes,
       nested: this.#nested,
       entry: Reflect.get(ProgramApi.prototype, 'retire'),

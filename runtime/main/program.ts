@@ -10,6 +10,7 @@ import {
   type Graph,
 } from '../values/codec/index.js';
 import { areClassesUnchanged, areUnchanged } from '../values/exposed.js';
+import { locate } from '../values/paths.js';
 import { askContainer, repeatReads } from '../values/tables/reads.js';
 import { NONE } from '../values/codec/state.js';
 import { flatten, sameTokens } from '../values/codec/tree.js';
@@ -205,10 +206,11 @@ export class ProgramState extends Classes {
     if (mainOnly !== undefined) return because('needsMain', mainOnly);
     this.packages.expectInstances(site.task);
     this.packages.expectPlugIns([site.task]);
+    let inputs: readonly unknown[] = NONE;
     try {
       if (site.task.exposed && !this.#isCodeAsWritten(site))
         return because('input', 'a function or a class that has gained a property');
-      const inputs = this.stores.cut(site, this.inputsOf(site));
+      inputs = this.stores.cut(site, this.inputsOf(site));
       const cut = this.stores.latest;
       const encoded = encodeInput(inputs, this, { partial, wholeBuffers, apart: graphIn?.(site, inputs) });
       if (sharesMemoryWithBlock(encoded)) return this.encode(site);
@@ -220,8 +222,14 @@ export class ProgramState extends Classes {
       if (seesContext) return { ...encoded, cut, context: Buffer.from(this.contextText()) };
       return cut ? { ...encoded, cut } : encoded;
     } catch (error) {
-      if (error instanceof CannotTravel) return because('input', error.message);
-      throw error;
+      if (!(error instanceof CannotTravel)) throw error;
+      const isUnsent = (value: object): boolean =>
+        this.functions.holdsOtherThan(site.task.functions, [value]);
+      const roots = { values: inputs, names: site.task.inputNames, partial };
+      return because(
+        'input',
+        locate(error, roots, this, error.message === 'a function' ? isUnsent : undefined),
+      );
     }
   }
 

@@ -7,6 +7,7 @@ import { because, isAboutState, isMisprediction, isReason, type Reason } from '.
 import { MISPREDICTION_MS } from '../shared/policy.js';
 import { AsyncCalls, type Resumption } from './async-calls.js';
 import { commit, spansMatch, type Completion } from './commit.js';
+import type { Diagnosis } from './diagnosis.js';
 import type { RunEvents } from './events.js';
 import { FrameRetirement } from './frame-retirement.js';
 import { LiveOutput } from './live.js';
@@ -25,6 +26,7 @@ export interface RetirementOptions {
   readonly inlines: boolean;
   readonly keepsOutcomes: boolean;
   readonly events: RunEvents;
+  readonly diagnosis: Diagnosis;
   readonly nested: NestedCalls;
   /** What a task's first line calls. The user's frames end there on the stack. */
   readonly entry: Function;
@@ -159,7 +161,7 @@ export class Retirement {
       const busyMs =
         end - start - sleptMs - runAhead.graphs.takeInvestedMs() - this.#program.packages.takeInvestedMs();
       throttle.policy.record(id, workMs, busyMs + epoch.takeStarvedMs(), sleptMs);
-      this.#release(epoch, call, site, ending, end);
+      this.#release(epoch, call, site, ending, end, isReason(input) ? undefined : input);
       if (this.#manifest.scoutUsesFiles) epoch.letScoutLead();
       throttle.cutLosses(id, pool);
       if (isReason(ending)) this.#runInPlace(task, ending, live.printed, entry);
@@ -199,12 +201,14 @@ export class Retirement {
       this.#runInPlace(task, failure, 0, this.#options.entry);
       return false;
     }
+    const { diagnosis } = this.#options;
     const hasNext = epoch?.hasNext() === true;
     const inGap = hasNext && epoch.isAfterGap;
     if (isReason(input)) this.#events.runsInPlace?.(site, input);
     else if (inGap) this.#events.runsInPlace?.(site, whyPassedOver(site));
-    else if (hasNext) this.#events.runsInPlace?.(site, because('unforeseen'));
-    else this.#events.runsInPlace?.(site, because(runAhead.whyPutOff(throttle.point) ?? 'alone'));
+    else if (hasNext)
+      this.#events.runsInPlace?.(site, diagnosis.ofRefusal(site, because('unforeseen'), epoch.peek(), input));
+    else this.#events.runsInPlace?.(site, diagnosis.ofSurprise(site));
     if (epoch === undefined) return false;
     if (inGap && throttle.admitGapCall(id)) return false;
     throttle.policy.record(id, 0, hasNext ? MISPREDICTION_MS : 0, 0);
@@ -264,6 +268,7 @@ export class Retirement {
     site: ActualCall,
     ending: Completion | Reason,
     time: number,
+    input?: CallInput,
   ): void {
     const runAhead = this.#runAhead;
     const { board } = runAhead.pool!;
@@ -274,8 +279,12 @@ export class Retirement {
     if (this.#isRepeat && code !== 'unforeseen' && slots.state(call) !== CallState.Abandoned)
       board.turns.bar(site.id);
     if (isReason(ending)) {
-      this.#events.refused?.(call, ending);
-      this.#events.runsInPlace?.(site, ending);
+      const events = this.#events;
+      const cause = events.runsInPlace
+        ? this.#options.diagnosis.ofRefusal(site, ending, call, input)
+        : ending;
+      events.refused?.(call, cause);
+      events.runsInPlace?.(site, cause);
     } else this.#events.retired?.(call, site, ending);
     epoch.release(call, time, isReason(ending));
     const needsNewEpoch = this.#learnOfState(call, site, ending) || isMisprediction(code);

@@ -5,6 +5,8 @@ import { LONG_CALL_MS, Policy } from '../shared/policy.js';
 import type { Pool } from './pool.js';
 import type { Predictions } from './predictions.js';
 
+type BackOffCause = 'small' | 'smallLinks' | 'outrun';
+
 /** Tells the policy what the clock and the other threads show, and ends epochs and backs off as it decides. */
 export class Throttle {
   readonly policy: Policy;
@@ -18,7 +20,8 @@ export class Throttle {
   #backingOff: boolean[] = [];
   /** What was left of it at the latest of those points. */
   #leftMs = 0;
-  #isForSmallCalls = false;
+  #cause: BackOffCause = 'small';
+  #isBackingOff = false;
 
   constructor(manifest: Manifest, inlines: boolean, choosesHosts: boolean, endEpoch: () => void) {
     // However small, a task that chooses its host must not run here.
@@ -30,11 +33,20 @@ export class Throttle {
     this.#endEpoch = endEpoch;
   }
 
+  /** Undefined unless the latest resume point was passed over. */
+  get whyBackingOff(): BackOffCause | undefined {
+    return this.#isBackingOff ? this.#cause : undefined;
+  }
+
   backsOff(point: number, pool: Pool | undefined): boolean {
+    return (this.#isBackingOff = this.#backsOff(point, pool));
+  }
+
+  #backsOff(point: number, pool: Pool | undefined): boolean {
     if (!this.#backingOff[point]) return false;
     const leftMs = pool!.board.signals.backOff.load();
     if (leftMs === this.#leftMs) return leftMs > 0;
-    if (this.#isForSmallCalls && this.policy.endsBackOff(this.#leftMs - leftMs))
+    if (this.#cause === 'small' && this.policy.endsBackOff(this.#leftMs - leftMs))
       pool!.board.signals.backOff.set(0);
     return (this.#leftMs = pool!.board.signals.backOff.get()) > 0;
   }
@@ -85,7 +97,7 @@ export class Throttle {
     );
     const { tasks } = this.#manifest.points[this.point];
     if (backOffMs > 0)
-      this.#backOff(backOffMs, (task) => tasks.includes(task) || this.policy.isSmall(task), pool);
+      this.#backOff(backOffMs, 'outrun', (task) => tasks.includes(task) || this.policy.isSmall(task), pool);
   }
 
   cutLosses(task: number, pool: Pool): void {
@@ -102,17 +114,22 @@ export class Throttle {
     // Elsewhere in the program, calls of the chain's tasks may well overlap.
     const runsInPlace = (id: number, point: number): boolean =>
       policy.isSmall(id, isChain && point === this.point);
-    this.#backOff(policy.takeBackOff(task, isChain), runsInPlace, pool);
-    this.#isForSmallCalls = !isChain;
+    this.#backOff(policy.takeBackOff(task, isChain), isChain ? 'smallLinks' : 'small', runsInPlace, pool);
     this.#endEpoch();
   }
 
-  #backOff(ms: number, runsInPlace: (task: number, point: number) => boolean, { board }: Pool): void {
+  #backOff(
+    ms: number,
+    cause: BackOffCause,
+    runsInPlace: (task: number, point: number) => boolean,
+    { board }: Pool,
+  ): void {
     this.#backingOff = this.#manifest.points.map(({ tasks }, point) =>
       tasks.every((task) => runsInPlace(task, point)),
     );
     this.#leftMs = ms;
-    this.#isForSmallCalls = false;
+    this.#cause = cause;
+    this.#isBackingOff = this.#backingOff[this.point];
     board.signals.backOff.set(ms);
     board.futexes.coordinator.wake();
   }

@@ -4,7 +4,6 @@ import { needsWorker, type TaskInfo } from '../manifest.js';
 import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
-import { explainTurn, HELD } from '../shared/turns.js';
 import { because, type Reason } from '../shared/reasons.js';
 import { TURN_PATIENCE_MS } from '../shared/policy.js';
 
@@ -28,7 +27,7 @@ function isBoundToWorker({ setup }: Board, task: TaskInfo): boolean {
 export function withdrawIfHeld(board: Board, call: number, task: TaskInfo): Reason | undefined {
   const { slots, turns } = board;
   const isHeld = turns.isHeld(slots.get(call, Field.Task), call) && !isBoundToWorker(board, task);
-  return isHeld && slots.withdraw(call) ? because('needsTurn', explainTurn(HELD, task)) : undefined;
+  return isHeld && slots.withdraw(call) ? because('keepsNeedingTurn') : undefined;
 }
 
 /** Whether the call has been abandoned, and should go to a worker again once its inputs are confirmed. */

@@ -23,18 +23,24 @@ interface WorkerRun {
 /** Where one call ran. `reason` completes "The task ...". */
 export type CallEvent =
   | ({ task: string; where: 'worker' } & WorkerRun)
-  | { task: string; where: 'main'; start: number; end: number; reason: string; code: ReasonCode };
+  | {
+      task: string;
+      where: 'main';
+      start: number;
+      end: number;
+      reason: string;
+      code: ReasonCode;
+      inherited?: true | undefined;
+    };
 
 /** Writes a line for each call to the file that `SUPERSCALAR_EVENTS` names. */
 export class Journal implements Plugin {
   readonly hearsEveryCall = true;
-  readonly #tasks: readonly TaskInfo[];
   readonly #events: CallEvent[] = [];
   #slots!: Slots;
 
-  constructor(name: string, tasks: readonly TaskInfo[]) {
+  constructor(name: string) {
     const file = resolve(name);
-    this.#tasks = tasks;
     process.on('exit', () =>
       writeFileSync(file, this.#events.map((event) => `${JSON.stringify(event)}\n`).join('')),
     );
@@ -61,7 +67,7 @@ export class Journal implements Plugin {
     this.#ranOnWorker(task, { worker, start: frame.endOf(1), end: frame.endOf(0), batch: size });
   }
 
-  runsInPlace({ task }: Pick<ActualCall, 'task'>, reason: Reason): void {
+  runsInPlace({ task }: ActualCall, reason: Reason): void {
     this.#events.push({
       task: task.name,
       where: 'main',
@@ -69,11 +75,8 @@ export class Journal implements Plugin {
       end: now(),
       reason: reason.text,
       code: reason.code,
+      inherited: reason.isInherited,
     });
-  }
-
-  gaveUp(reason: Reason): void {
-    for (const task of this.#tasks) this.runsInPlace({ task }, reason);
   }
 
   #ranOnWorker({ name }: TaskInfo, run: WorkerRun): void {

@@ -10,7 +10,7 @@ import { gather } from '../shared/span-plan.js';
 import type { Board } from '../shared/board.js';
 import { Field, HANDOVER, Payload } from '../shared/slots.js';
 import { Framing } from './framing.js';
-import { Epoch } from './epoch.js';
+import { Epoch, STOP } from './epoch.js';
 import { OPAQUE } from './future.js';
 import { admitPackageValues } from './packages.js';
 import { ResumingApi } from './resumption.js';
@@ -83,8 +83,9 @@ export class Scout {
       const pending = start();
       if (pending instanceof Promise) await this.#serveWhile(epoch, pending);
       if (board.setup.manifest.scoutIsAsync) await this.#drainChains();
-    } catch {
+    } catch (error) {
       // Whatever ended the slice, the main program will meet it itself.
+      if (error !== STOP) board.scout.brokeOff.set(id);
     }
     epoch.end();
     epoch.serveUntil(() => false, true);

@@ -51,6 +51,8 @@ export function scoutWords(from: WordAllocator) {
   return {
     started: from.word(),
     ended: from.word(),
+    /** Its slice has met what it cannot know or do. */
+    brokeOff: from.word(),
     /** The scout is back, and has nothing more to do for it. */
     closed: from.word(),
     /** The number of the first call of the epoch that has started. */

@@ -17,13 +17,11 @@ const enum TaskWord {
 /** One call that needs its turn says little of the next. */
 const FEWEST_REFUSALS = 2;
 
-export const HELD = 'has had an outside effect in each of its latest calls';
-
-/** Adds the remedy to the reason of a call that needs its turn. */
-export function explainTurn(reason: string, { unordered }: TaskInfo): string {
+/** `what` is an outside effect, and completes "The task ...". */
+export function explainTurn(what: string, { unordered }: TaskInfo): string {
   return unordered
-    ? `${reason}, and an earlier call that did so could not end on its worker`
-    : `${reason}, and so waits for its turn (add @unordered if the order does not matter)`;
+    ? `${what}, and an earlier call that did so could not end on its worker`
+    : `${what}, and so waits for its turn`;
 }
 
 /** What the workers and the main program learn of each task's outside effects. What it keeps by task only predicts. */

@@ -16,6 +16,7 @@ import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
 import { whenOverdue } from '../shared/probe.js';
+import { locate } from '../values/paths.js';
 import { because, type Reason } from '../shared/reasons.js';
 import type { Prepared, WorkerApi } from './api.js';
 import { Broadcast } from './broadcast.js';
@@ -180,7 +181,8 @@ export class Attempt {
       if (this.#api.betrays && RESULTS.some((payload) => this.#api.betrays!(slots.read(call, payload))))
         abandon('shows where its code lies on the worker');
     } catch (error) {
-      if (error instanceof CannotTravel) reason = because('result', error.message);
+      if (error instanceof CannotTravel)
+        reason = because('result', locate(error, { values: [value], names: [''] }, this.#api));
       else if (error instanceof ArenaFull) reason = because('noMemory');
       else reason = because('needsMain', 'could not be recorded');
     }

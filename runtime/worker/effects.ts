@@ -9,7 +9,7 @@ import { needsWorker, type TaskInfo } from '../manifest.js';
 import type { StateClaim } from '../effects/packages/state.js';
 import { PULSE_MS, type Board } from '../shared/board.js';
 import { CallState, Field, Payload, type Conditions } from '../shared/slots.js';
-import { explainTurn, HELD } from '../shared/turns.js';
+import { explainTurn } from '../shared/turns.js';
 import { because, type Reason } from '../shared/reasons.js';
 import { UnorderedFiles } from './unordered-files.js';
 
@@ -55,7 +55,7 @@ export class CallEffects {
   checkTurn(): void {
     if (this.#isClosed && !needsWorker(this.#task)) abandon('comes after a call that could not be foreseen');
     this.#isHeld = !this.isPermitted && this.#board.turns.isHeld(this.#id, this.#call);
-    if (this.#isHeld) abandon(HELD);
+    if (this.#isHeld) abandon(because('keepsNeedingTurn'));
   }
 
   begin(sharesMemory: boolean): void {
@@ -103,6 +103,7 @@ export class CallEffects {
       };
       slots.putData(this.#call, Payload.Conditions, conditions satisfies Conditions);
     }
+    if (this.#isHeld) return reason;
     if (needsTurn && this.#mayRestart && this.#task.unordered)
       return because(
         'otherCodeRuns',
@@ -110,8 +111,8 @@ export class CallEffects {
       );
     if (needsTurn && this.files?.hasReadEarly)
       return because(
-        'needsTurn',
-        `${reason!.text} after it has read a file that no tag names, and so waits for its turn (name the file with @in)`,
+        'needsNamedFile',
+        `${reason!.text} after it has read a file that no tag names, and so waits for its turn`,
       );
     return needsTurn ? because('needsTurn', explainTurn(reason!.text, this.#task)) : reason;
   }

@@ -97,7 +97,7 @@ export class Keeper {
       const lost = !stopper.signal.aborted;
       const isLarge = !lost && this.#isLarge(worker);
       const stopped = isLarge
-        ? because('needsTurn', TOO_LARGE)
+        ? because('tooMuchHeld', TOO_LARGE)
         : because(board.program.inVain.get() === currentCall() + 1 ? 'unforeseen' : 'stopped');
       const reason = lost ? because('lostWorker', ` (${(failure as Error).message})`) : stopped;
       if (isLarge)

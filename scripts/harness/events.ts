@@ -9,6 +9,8 @@ export interface CallEvent {
   readonly end: number;
   readonly batch?: number;
   readonly reason?: string;
+  readonly code?: string;
+  readonly inherited?: true;
 }
 
 export function readEvents(path: string): CallEvent[] {

@@ -1,9 +1,12 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ExecutionContext } from 'ava';
+import type { Finding } from '../../compiler/types.js';
 import { countPlaces, peakReady, readEvents } from '../../scripts/harness/events.js';
 import { aspects, observe } from '../../scripts/harness/observe.js';
 import { defaults, onCluster, onWorkers } from '../../scripts/harness/settings.js';
 import { WarmPlace } from '../../scripts/harness/warm.js';
+import { falseClaims } from './verdicts.js';
 
 export interface Comparison {
   readonly source: string;
@@ -22,6 +25,8 @@ export interface Comparison {
   readonly uncaught?: string;
   /** How many calls must be ready at one moment, where there are workers enough. */
   readonly overlap?: number;
+  /** What `check` says of it, which the run on the most workers must bear out. */
+  readonly findings?: readonly Finding[];
 }
 
 const timeoutMs = 90_000;
@@ -50,8 +55,10 @@ export async function compareRuns(t: ExecutionContext, comparison: Comparison): 
   for (const workers of workerCounts) {
     const eventFile = join(folder, `events-${workers}.jsonl`);
     await compare(onWorkers(workers), eventFile);
+    // A program that has no task, or that a signal has ended, leaves none.
+    const events = existsSync(eventFile) ? readEvents(eventFile) : [];
+    if (workers > 1) t.deepEqual(falseClaims(comparison.findings ?? [], events), []);
     if (!overlap || workers < overlap) continue;
-    const events = readEvents(eventFile);
     const peak = peakReady(events);
     t.true(peak >= overlap, `At most ${peak} could run at once: ${JSON.stringify([...countPlaces(events)])}`);
   }

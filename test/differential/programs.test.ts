@@ -80,7 +80,7 @@ const matchesSequentialRun = test.macro((t, name: string, workerCounts: number[]
     const { exit = 0, uncaught, overlap = 0 } = headersOf(name);
     const source = join(programs, name);
     const folder = join(workspace, 'runs', name);
-    const { main: built, diagnostics, outputs } = buildProgram(source, join(folder, 'built'));
+    const { main: built, diagnostics, outputs, findings } = buildProgram(source, join(folder, 'built'));
     t.true(isSound({ diagnostics, outputs }), formatDiagnostics(diagnostics));
     const args = ['first', '--second'];
     await compareRuns(t, {
@@ -89,6 +89,7 @@ const matchesSequentialRun = test.macro((t, name: string, workerCounts: number[]
       folder,
       args,
       workerCounts,
+      findings,
       cluster: runsRemotely(name) ? (await (cluster ??= startCluster())).url : undefined,
       warm: runsWarm(name),
       uncaught,

@@ -22,7 +22,7 @@ import type { Random } from '../fuzz/random.js';
 
 const KILLER = new URL('killer.mjs', import.meta.url).href;
 const REPORT =
-  /^superscalar: (calls in the checkpoint: (\d+) replayed, (\d+) recorded.*|.* ran on the main thread.*|resuming the run that .*)\n/gm;
+  /^superscalar: (calls in the checkpoint: (\d+) replayed, (\d+) recorded.*|.* ran on the main thread.*(?:\n {2}(?:fix|or): .*)*|resuming the run that .*)\n/gm;
 
 export interface Subject {
   readonly name: string;

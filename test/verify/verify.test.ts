@@ -51,6 +51,7 @@ for (const n of [1, 2, 3]) {
 console.log(best, calls, unique(['a', 'b', 'a']).join());`,
   });
   const { status, stdout, stderr } = await space.cli('verify', 'main.ts');
+  // The tag on line 11 is true, since workers repeat the assignment to scale.
   t.deepEqual(findingsIn(stderr), [
     '2 changes-input: Write @inout values',
     '3 changes-input: Add @inout box',
@@ -59,7 +60,6 @@ console.log(best, calls, unique(['a', 'b', 'a']).join());`,
     '6 reads-output: Write @inout sums.',
     '8 reads-output: Write @inout best.',
     '10 local-affects-result: Write @inout next',
-    '11 local-affects-result: Write @inout scale',
     '25 local-affects-result: Write @inout calls',
     '13 unstable-result: Pass the seed',
     '16 local-affects-result: Write @inout seen',
@@ -150,7 +150,7 @@ for (const n of [2, 2]) {
   t.deepEqual(stderr.replace(/^at \d+n$|:\d+: note|.*In the parallel run.*\n/gm, '').split('\n'), [
     '',
     '',
-    'main.mts:28: 2 of 2 calls went unchecked. Task apply is given a function.',
+    'main.mts:28: 2 of 2 calls went unchecked. Task apply is given a function in f.',
     'main.mts:29: Task unused was never called.',
     'superscalar: The outputs agree: the exit code and 2 of 4 printed lines.',
     'superscalar: Left out, since sequential runs differ there too: stderr, line 1; stderr, line 2.',

@@ -31,7 +31,7 @@ const squares = new Map<number, number>();
 /** @task @local log */ function work(n: number) { pause(); log.add(n); }
 for (const n of [1, 2, 3]) work(n);
 console.log([1, 2].map(square).join(), 'at', new Date().getHours());
-fs.appendFileSync('runs.txt', log.all().join());`,
+fs.appendFileSync('runs.txt', '[' + log.all().join() + ']');`,
   });
   const { status, stderr } = await space.cli('verify', 'main.ts');
   t.regex(
@@ -39,7 +39,7 @@ fs.appendFileSync('runs.txt', log.all().join());`,
     /^main\.ts:6:11: error: With @local log .* the file runs\.txt: other contents\. \[changes-outcome\]/,
   );
   t.regex(stderr, /1 finding; .*the whole run DIFFERS\.\n$/);
-  t.is(space.read('runs.txt'), '1,2,3');
+  t.is(space.read('runs.txt'), '[1,2,3]');
   t.is(status, 1);
 });
 
@@ -71,7 +71,7 @@ ${statement}`;
   const space = new Workspace(t, {
     ...ES_PACKAGE,
     'file.ts': program(`fs.appendFileSync(process.argv[2], 'file ');`),
-    'shell.ts': program(`execSync('echo shell >> ' + process.argv[2] + ' || true', { stdio: 'ignore' });`),
+    'shell.ts': program(`execSync('echo shell >> "' + process.argv[2] + '" || true', { stdio: 'ignore' });`),
     'random.ts': program(`await fetch(process.argv[2] + '/' + Math.random());`),
   });
   const verify = async (...args: string[]) => (await space.cli('verify', ...args)).stderr;

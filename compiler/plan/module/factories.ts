@@ -1,5 +1,5 @@
 import type { Portable } from '../../analysis/function-values.js';
-import { whatCannotTravel } from '../../analysis/travel.js';
+import { findStranded } from '../../analysis/travel.js';
 import { touchedProperties } from '../../analysis/trusted/partial.js';
 import {
   accessOn,
@@ -181,7 +181,7 @@ export class Factories {
     const isPortable = (type: ts.Type): boolean => analysis.functionValues.travels(type);
     return [...this.#side.reach(part).variables].every(
       (symbol) =>
-        !whatCannotTravel(analysis.symbols.checker.getTypeOfSymbol(symbol), analysis, undefined, isPortable),
+        !findStranded(analysis.symbols.checker.getTypeOfSymbol(symbol), analysis, undefined, isPortable),
     );
   }
 

@@ -2,6 +2,7 @@ import type { Analysis } from '../../analysis/analysis.js';
 import type { CodeEffects } from '../../analysis/effects.js';
 import { isBetweenPieces } from '../../analysis/pieces.js';
 import { searchesIn } from '../../annotations/searches.js';
+import { obstacleAt } from '../../diagnostics/obstacles.js';
 import {
   ancestorsOf,
   calledName,
@@ -29,22 +30,21 @@ export function fenceAt(
 ): Fence | undefined {
   const unfollowed = analysis.drivers.sitesIn(statement).find((site) => !analysis.drivers.canFollow(site));
   if (unfollowed) {
-    return {
-      place: placeOf(unfollowed.call),
-      reason: `the calls are left to ${calledName(unfollowed.call) ?? 'other code'}, which decides when they are made`,
-      fix: searchesIn(statement).includes(unfollowed.call as ts.CallExpression)
-        ? 'Put // @speculate before the statement, so that later rounds may start early.'
-        : 'Call the task from a loop, or from map or forEach.',
-    };
+    const ids = analysis.drivers.tasksOf([unfollowed]);
+    // Rounds that start early would have outside effects that the program does not have.
+    const isSearch =
+      searchesIn(statement).includes(unfollowed.call as ts.CallExpression) &&
+      !ids.some((id) => analysis.annotations.tasks[id].unordered);
+    return obstacleAt(
+      placeOf(unfollowed.call),
+      isSearch ? 'search' : 'unfollowed',
+      calledName(unfollowed.call) ?? 'other code',
+    );
   }
   // The user has asked for the calls of a task to overlap, whatever its updates do.
   if (isBetweenPieces(statement, analysis.annotations)) return undefined;
   if (effects.reachesOut) {
-    return {
-      place: placeOf(statement),
-      reason: `the main program ${effects.reachesOut.what}, which later tasks may depend on`,
-      fix: 'Move this into a task, or out of the loop.',
-    };
+    return obstacleAt(placeOf(statement), 'reachesOut', effects.reachesOut.what);
   }
   // A declaration, or a call in a loop, is seldom a setting. If it is one after all, the calls that ran ahead are made again.
   const isSetting = (node: ts.Node): boolean =>
@@ -54,19 +54,10 @@ export function fenceAt(
       findOwn(node, isAssignment).length > 0 ||
       preparesLoop(node, analysis));
   if (findOwn(statement, isSetting).length > 0) {
-    return {
-      place: placeOf(statement),
-      reason: 'the main program may change a setting of a package or a global',
-      fix: 'Make the setting before the loop, or pass it to the task as an argument.',
-    };
+    return obstacleAt(placeOf(statement), 'setting');
   }
   if (effects.clock && startsTiming(statement, effects, analysis)) {
-    return {
-      place: placeOf(statement),
-      reason: 'the main program times the calls, so they may not start before it reads the clock',
-      fix: 'Time the whole loop, or read the clock inside the task.',
-      onlyOrders: true,
-    };
+    return { ...obstacleAt(placeOf(statement), 'timed'), onlyOrders: true };
   }
   return undefined;
 }

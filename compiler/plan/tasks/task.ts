@@ -13,6 +13,7 @@ import { keysReadOfResult } from '../../analysis/trusted/results.js';
 import { scansItsInputs } from '../../analysis/scans.js';
 import { isOnlyRead, isReadInBody } from '../../analysis/trusted/read-only.js';
 import type { MemoryTag, TagExpression, TaskAnnotation } from '../../annotations/types.js';
+import { obstacleAt } from '../../diagnostics/obstacles.js';
 import {
   changeOf,
   contains,
@@ -70,16 +71,8 @@ export function planTask(
     facts.mainOnly ??
     findStrandedResult(annotation, analysis) ??
     (awaited === 'alone' ? undefined : sharesWhileSuspended(facts, analysis)) ??
-    (unnamed && {
-      place: placeOf(symbols.functionOf(unnamed)!),
-      reason: 'it handles a function without a name as a value, so the properties of that cannot be checked',
-      fix: 'Give the default export a name.',
-    }) ??
-    (hidden && {
-      place: annotation.place,
-      reason: `it needs the outer variable ${hidden.name}, which another of that name hides`,
-      fix: 'Rename one of them.',
-    });
+    (unnamed && obstacleAt(placeOf(symbols.functionOf(unnamed)!), 'unnamed')) ??
+    (hidden && obstacleAt(annotation.place, 'hidden', hidden.name));
   const captured = mainOnly ? [] : sent.filter((symbol) => !symbols.isShared(symbol));
   const variables = sent.filter((symbol) => symbols.isShared(symbol));
   const assigned = [...captured, ...variables].filter((symbol) => reach.assigns(symbol));
@@ -135,6 +128,7 @@ export function planTask(
   const info: TaskPlan['info'] = {
     name: annotation.name,
     place: `${basename(file.fileName)}:${file.getLineAndCharacterOfPosition(start).line + 1}`,
+    inputNames: inputs.map((root) => (root === THIS ? THIS : (symbols.nameOf(root) ?? root.name))),
     isAsync: isAsync(node),
     awaited,
     opensWithPackage:
@@ -234,11 +228,11 @@ function sharesWhileSuspended({ annotation, tags }: TaskFacts, analysis: Analysi
     .summaryOf(node)
     .writes.find(({ root, weak }) => !weak && tags.get(root)?.direction !== 'local');
   if (write === undefined || findOwn(node.body, ts.isAwaitExpression).length === 0) return undefined;
-  return {
-    place: placeOf(write.node),
-    reason: 'it changes memory and awaits, and its caller does not await it at once',
-    fix: 'Await each call, which is still parallel, or return the changes.',
-  };
+  return obstacleAt(
+    placeOf(write.node),
+    'otherCodeRuns',
+    'changes memory and awaits, and its caller does not await it at once',
+  );
 }
 
 function expectedWrites(

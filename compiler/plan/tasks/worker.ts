@@ -6,6 +6,7 @@ import { Fills } from '../../analysis/trusted/fills.js';
 import { findUseOfLastMatch } from '../../analysis/trusted/last-match.js';
 import { mayBeSloppy, takesRejection } from '../../analysis/trusted/sloppy.js';
 import type { TaskAnnotation } from '../../annotations/types.js';
+import { obstacleAt } from '../../diagnostics/obstacles.js';
 import { boundNames, contains, inner, parametersOf, placeOf, usesOfThis, type Fn } from '../../syntax.js';
 import type { Obstacle } from '../../types.js';
 import { ts } from '../../typescript.js';
@@ -177,18 +178,10 @@ class WorkerPlanner extends SidePlanner {
 
   #structuralObstacle({ node, place }: TaskAnnotation): Obstacle | undefined {
     if (this.#lastMatch) {
-      return {
-        place: placeOf(this.#lastMatch),
-        reason: `it is part of a program that reads ${this.#lastMatch.getText()}, of which each thread has its own`,
-        fix: 'Keep the result of exec or match, and read its groups.',
-      };
+      return obstacleAt(placeOf(this.#lastMatch), 'lastMatch', this.#lastMatch.getText());
     }
     if (this.analysis.classes.homeOf(node) !== 'none') return undefined;
-    return {
-      place,
-      reason: 'it uses super or a private name outside a plain top-level class',
-      fix: 'Declare the class at the top level of its module, without decorators.',
-    };
+    return obstacleAt(place, 'innerClass');
   }
 
   /** A method that a task was not seen to reach would find stale values in the variables that it needs. */

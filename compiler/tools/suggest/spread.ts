@@ -1,6 +1,6 @@
 // Reads from the tally of a trial whether a task's work really ran on workers, side by side.
 import type { RunTally } from '../../../runtime/plugins/suggest/tally.js';
-import { fixFor } from '../../../runtime/shared/reasons.js';
+import { wordsFor } from '../../../runtime/shared/reasons.js';
 import type { Obstacle } from '../../types.js';
 import { isTaskOf, type Subject } from './subjects.js';
 
@@ -21,7 +21,7 @@ export function obstacleInTrial(subject: Subject, expectedMs: number, tally: Run
       return {
         place,
         reason: `in the trial it ran on the main thread: it ${loss.reason.text}`,
-        fix: fixFor(loss.reason.code),
+        fix: wordsFor(loss.reason.code).fix,
       };
     return {
       place,

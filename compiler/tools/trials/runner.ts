@@ -5,7 +5,9 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { TRIAL_VARIABLE, TrialFile } from '../../../runtime/plugins/trial/network.js';
-import { compileCached, type CompiledProgram } from '../../build/loader/cache.js';
+import type { CompiledProgram } from '../../build/loader/cache.js';
+import { compileProgram } from '../../build/loader/compile-program.js';
+import { writeOutputs } from '../../build/output.js';
 import { builtFile } from '../../build/own-package.js';
 import { realFolder } from '../../build/placement.js';
 import { Failure } from '../../diagnostics/failure.js';
@@ -132,8 +134,9 @@ export class TrialRunner {
 
   /** Compiles the copy, so that paths which the program derives from its own lead there too. */
   compile(options: { sequential?: boolean; texts?: ReadonlyMap<string, string> } = {}): CompiledProgram {
-    process.env.SUPERSCALAR_CACHE_DIR = this.file(`cache-${this.#compilations++}`);
-    return this.inCopy(() => compileCached(this.entry, options.sequential), options.texts);
+    const { sequential = false, texts } = options;
+    const folder = this.file(`built-${this.#compilations++}`);
+    return this.inCopy(() => compileProgram(this.entry, sequential, folder, writeOutputs), texts);
   }
 
   /** Later runs start from the files as they are now, whatever happens to the real ones. */

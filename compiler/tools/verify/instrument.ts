@@ -60,7 +60,8 @@ function describe(plan: TaskPlan, { analysis, numbers }: PlanningContext): Verif
   const mainOnly =
     plan.info.mainOnly ?? (locals.some(isHidden) ? 'has a @local that another variable hides' : undefined);
   const watched: WatchedTask = {
-    info: { ...describeTask(plan), mainOnly },
+    // A store would be cut out of the inputs, and its tag go untested.
+    info: { ...describeTask(plan), mainOnly, stores: undefined },
     inputs: inputs.map((root, index) => {
       const direction = tags.get(root)?.direction;
       const tag = direction === 'local' ? undefined : direction;

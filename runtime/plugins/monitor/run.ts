@@ -1,5 +1,5 @@
 // What is known of one run. Times are milliseconds since the program's start.
-import type { ReasonCode } from '../../shared/reasons.js';
+import type { Advice, ReasonCode } from '../../shared/reasons.js';
 import type { StepNote } from '../../workflows/watch.js';
 
 export interface Place {
@@ -13,10 +13,7 @@ export interface Excerpt extends Place {
   readonly lines: readonly (readonly [number, string])[];
 }
 
-export interface Cause extends Place {
-  readonly reason: string;
-  readonly fix: string;
-}
+export interface Cause extends Place, Advice {}
 
 /** A statement of the main program that calls tasks, holds them back, or may take time itself. */
 export interface Mark extends Place {

@@ -41,6 +41,14 @@ export class WatchingLink extends ProgramState {
     return value;
   }
 
+  gives(_: unknown, value: unknown): unknown {
+    return value;
+  }
+
+  threw(_: unknown, error: unknown): unknown {
+    return error;
+  }
+
   followLocals(): undefined {}
   replayResponses(): undefined {}
 
@@ -58,7 +66,8 @@ export class WatchingLink extends ProgramState {
     tally.obstacle ??= obstacle;
 
     const tookMs = now() - began;
-    this.#spentMs[id] += tookMs;
+    // The first trial also starts the thread and loads the task's packages.
+    if (tally.calls > 1) this.#spentMs[id] += tookMs;
     this.#start += tookMs;
     return false;
   }

@@ -121,7 +121,7 @@ test(
   'a closure with state as an argument',
   waits,
   '/** @task */ function apply(f: () => number) { return f(); } let n = 0; for (let i = 0; i < 9; i++) apply(() => n++);',
-  /f holds a function/,
+  /given a function in f$/,
   'f: ()',
 );
 test(
@@ -130,6 +130,57 @@ test(
   'let s = 1; Math.random = () => s++; /** @task */ function draw() { return Math.random(); } for (let i = 0; i < 9; i++) draw();',
   /setting that a worker cannot repeat/,
   'Math.random = ',
+);
+
+test(
+  'a chain through methods',
+  waits,
+  `class Game { state = { turn: 0 }; move() { step(this.state); } }
+  /** @task @inout state */ function step(state: { turn: number }) { state.turn = work(state.turn); if (state.turn) work(1); }
+  const game = new Game(); while (game.state.turn < 9) game.move();`,
+  /reads and changes game\.state/,
+  'step(this.state)',
+);
+test(
+  'a chain in a helper',
+  waits,
+  'let x = 2; function next() { x = work(x); } for (let i = 0; i < 9; i++) next();',
+  /needs x/,
+  'next();',
+);
+test('a chain in reduce', waits, '[1, 2].reduce((x, n) => work(x + n), 0);', /needs x/, '[1, 2]');
+test(
+  'a chain that @speculate would not help',
+  waits,
+  'let x = 2; while (x < 99) x = work(x);',
+  /needs x/,
+  'work(x)',
+);
+
+/** The only loop is decided at run time. */
+const depends = test.macro((t, source: string, question: RegExp) => {
+  const { obstacle, doubt } = check(WORK + source).findings.find(({ kind }) => kind === 'loop')!;
+  t.is(obstacle?.reason, undefined);
+  t.regex(doubt?.question ?? 'parallel', question);
+});
+
+test(
+  'plain data leaves no doubt',
+  depends,
+  'for (const row of [{ n: [1] }]) console.log(work(row.n[0]));',
+  /^parallel$/,
+);
+test(
+  'an untyped value',
+  depends,
+  '/** @task */ function f(job: { data: any }) { return String(job.data); } for (const data of [1, 2]) f({ data });',
+  /job\.data holds/,
+);
+test(
+  'an index into results',
+  depends,
+  'const all = [1, 2]; for (let i = 2; i < 9; i++) all[i] = work(all[i - 2]);',
+  /part of all/,
 );
 
 const LOAD =

@@ -84,7 +84,10 @@ test('the report names the calls that fell back, and why', async (t) => {
   const source =
     '/** @task */ function make(n: number): unknown { return () => n; }\nfor (const n of [1, 2]) make(n);';
   const { stderr } = await run('report', source, { SUPERSCALAR_REPORT: '1' });
-  t.is(stderr, 'superscalar: main.ts:1: 2 calls of make ran on the main thread: it gives back a function.\n');
+  t.is(
+    stderr,
+    'superscalar: main.ts:1: 2 calls of make ran on the main thread: it gives back a function.\n  fix: Return plain data.\n',
+  );
 });
 
 test('the stack of an error from a worker points into the source', async (t) => {

@@ -127,11 +127,8 @@ test('workers stop trying a task that keeps needing its turn, and the report sug
     { SUPERSCALAR_REPORT: '1' },
   );
   t.is(stdout, 'true 60\n');
-  t.regex(stderr, /it uses the network, and so waits for its turn \(add @unordered/);
-  t.true(
-    events.filter((event) => event.where === 'main' && event.reason.startsWith('uses the network')).length <
-      30,
-  );
+  t.regex(stderr, /it uses the network, and so waits for its turn\.\n {2}fix: .*\n {2}or: .*add @unordered/);
+  t.true(events.filter((event) => event.where === 'main' && !event.inherited).length < 30);
 });
 
 test('a warning that a worker has met in a wasted call is still given', async (t) => {

@@ -67,7 +67,11 @@ test(
   ranksFirst,
   [
     ['{ ms: number }', '{ ms: number; runs: number }'],
-    ['return seed;', 'options.runs++;\n  return seed;'],
+    // An update alone would hold up no call.
+    [
+      'sleep(options.ms);',
+      'do { sleep(options.ms); options.runs = (options.runs + 1) % 99; } while (options.runs < 0);',
+    ],
     ['{ ms: 200 }', '{ ms: 200, runs: 0 }'],
   ],
   '= simulate(',

@@ -11,7 +11,7 @@ import {
   type Stretch,
 } from '../run.js';
 import { formatBytes, formatTime } from '../words.js';
-import { fixFor } from '../../../shared/reasons.js';
+import { adviceOn, wordsFor, type WaitCode } from '../../../shared/reasons.js';
 
 export type CauseKind =
   | 'chain'
@@ -95,25 +95,10 @@ export class Causes {
     if (mark === undefined || (kind === 'scout' && this.isStarting(start))) return STARTING;
     const { file, line, tasks } = this.#run.header.outline.marks[mark];
     const small = tasks.find((task) => this.#usualMs.get(task)! < SMALL_CALL_MS);
-    if (kind === 'program') {
-      const fix = 'Move what it computes into tasks. If it only waits, that time cannot be shared out.';
-      return {
-        kind,
-        file,
-        line,
-        reason: 'the main program spends its own time here, with too few calls under way',
-        fix,
-      };
-    }
+    if (kind === 'program')
+      return { kind, file, line, ...wordsFor('ownTime', 'here, with too few calls under way') };
     if (small !== undefined) return { ...this.#smallness(small), file, line };
-    const reason = 'the main program waits while the next calls are worked out';
-    return {
-      kind,
-      file,
-      line,
-      reason,
-      fix: 'Compute the arguments inside the task, or make fewer and longer calls.',
-    };
+    return { kind, file, line, ...wordsFor('slowScout') };
   }
 
   /** The main program is comparing and copying for a call that is over. */
@@ -121,32 +106,35 @@ export class Causes {
     const { bytes = 0 } = call.visit;
     if (bytes < LARGE_TRANSFER_BYTES && this.#usualMs.get(call.task)! < SMALL_CALL_MS)
       return this.#small(call);
-    const reason = `the main program checks and takes over the data, files and output of ${this.#name(call)}`;
     const size = bytes < LARGE_TRANSFER_BYTES ? '' : ` (${formatBytes(bytes)} in one call)`;
-    const fix = 'Pass and return less, keep numbers in typed arrays, or make each call do more.';
-    return this.#blame('transfer', call, reason + size, fix);
+    return this.#blame('transfer', call, 'takeOver', this.#name(call) + size);
   }
 
   /** The call at this index runs in place. */
   ofInPlace(index: number): Blame {
     const call = this.#made[index];
-    const { reason = '', code = 'alone' } = call.visit;
-    if (code === 'alone') {
-      if (this.#usualMs.get(call.task)! < SMALL_CALL_MS && durationOf(call.ran) < SHORTEST_UNEVEN_MS)
-        return this.#small(call);
+    const { reason: text = '', code = 'alone' } = call.visit;
+    const mark = this.#markOf(call);
+    if (code === 'alone' || code === 'small' || code === 'smallLinks' || code === 'unseen') {
+      const isSmall =
+        this.#usualMs.get(call.task)! < SMALL_CALL_MS && durationOf(call.ran) < SHORTEST_UNEVEN_MS;
+      if (isSmall) return this.#small(call);
       const next = this.#made[index + 1];
       const stopped = (next && this.#fence(next, call)) ?? this.#fence(call, call);
-      return stopped ?? this.#foreseen('unforeseen', this.#markOf(call)?.obstacle, call) ?? this.#few(call);
+      const known = stopped ?? this.#foreseen('unforeseen', mark?.obstacle, call);
+      if (known) return known;
+      if (code === 'alone') return (next && this.#chain(next, call.ran.start)) ?? this.#unaccompanied(index);
     }
     const { obstacle } = this.#run.header.outline.tasks[call.task];
-    const fix = obstacle?.fix ?? fixFor(code);
-    const blame = this.#blame(
-      'in place',
-      call,
-      `${this.#name(call)} runs on the main thread: it ${reason}`,
-      fix,
-    );
-    return { ...blame, related: obstacle && { file: obstacle.file, line: obstacle.line } };
+    const advice = adviceOn({ code, text }, obstacle);
+    return {
+      kind: 'in place',
+      ...placeOfCall(call, this.#run.header.outline),
+      reason: `${this.#name(call)} runs on the main thread: ${advice.reason}`,
+      fix: advice.fix,
+      promise: advice.promise,
+      related: obstacle?.fix === advice.fix ? { file: obstacle.file, line: obstacle.line } : undefined,
+    };
   }
 
   /** At `time` the main program waits for the call at this index. What keeps the calls after it from starting? */
@@ -170,7 +158,9 @@ export class Causes {
     const beyond = unissued && (this.#chain(unissued, time) ?? this.#whyUnissued(unissued, awaited));
     const uneven = this.#uneven(awaited, time);
     return (
-      uneven ?? (beyond?.kind === 'chain' ? (blocked ?? beyond) : (beyond ?? blocked)) ?? this.#few(awaited)
+      uneven ??
+      (beyond?.kind === 'chain' ? (blocked ?? beyond) : (beyond ?? blocked)) ??
+      this.#unaccompanied(index)
     );
   }
 
@@ -192,26 +182,19 @@ export class Causes {
     const { producer, kind, name } = latest;
     if (kind === 'limit') {
       const { file, line } = this.#run.header.outline.tasks[call.task];
-      const reason = `@limit holds back the calls of ${this.#name(call)}`;
-      return this.#foreseen(
-        'limit',
-        { file, line, reason, fix: 'Raise the limit, if what it guards allows.' },
-        call,
-      );
+      return this.#foreseen('limit', { file, line, ...wordsFor('limit', this.#name(call)) }, call);
     }
     const what = kind === 'result' ? 'the result' : kind === 'file' ? `the file ${name}` : name;
-    if (producer.task !== call.task) {
-      const reason = `${this.#name(call)} waits for ${what} from ${this.#name(producer)}, and nothing else is ready`;
+    if (producer.task !== call.task)
       return this.#blame(
         'chain',
         producer,
-        reason,
-        `Split ${this.#name(producer)} into several calls, or make it faster.`,
+        'producer',
+        `${this.#name(call)} waits for ${what} from ${this.#name(producer)}`,
       );
-    }
-    const reason = `each call of ${this.#name(call)} needs ${what} from the one before`;
-    const fix = 'Give each call its own part, and let the main program combine the results.';
-    return this.#blame('chain', producer, reason, fix);
+    // A result cannot be shared out as memory can.
+    const fix = kind === 'result' ? { fix: wordsFor('carried').fix } : {};
+    return { ...this.#blame('chain', producer, 'chain', `${this.#name(call)} needs ${what}`), ...fix };
   }
 
   #whyUnissued(call: MadeCall, awaited: MadeCall): Blame | undefined {
@@ -220,17 +203,15 @@ export class Causes {
     const decision = call.needs.find(({ kind }) => kind === 'decision');
     const decider = decision && this.#run.calls[decision.call];
     if (decider?.visit && decider.visit.order >= awaited.visit.order) {
-      const reason = `the program needs the result of ${this.#name(decider)} to know which calls come next`;
-      const fix =
-        'Make all the calls first and test their results afterwards, or put // @speculate before the loop.';
-      const exit = this.#foreseen('decision', this.#markOf(decider)?.exit, decider);
-      return exit ?? this.#blame('decision', decider, reason, fix);
+      const { exit, obstacle } = this.#markOf(decider) ?? {};
+      const foreseen = this.#foreseen('decision', exit ?? obstacle, decider);
+      return foreseen ?? this.#blame('decision', decider, 'decision', this.#name(decider));
     }
     if (call.issued?.flight === awaited.issued?.flight) return undefined;
-    const reason = `this call of ${this.#name(call)} cannot be foreseen before the earlier calls are over`;
-    const fix = 'Make the calls from one loop, with arguments that need no earlier result.';
     const obstacle = this.#foreseen('unforeseen', this.#markOf(call)?.obstacle, awaited);
-    return obstacle ?? this.#blame('unforeseen', call, reason, fix);
+    if (obstacle) return obstacle;
+    if (call.ran.worker === MAIN && call.visit.code !== 'alone') return this.ofInPlace(this.#issued);
+    return this.#blame('unforeseen', call, 'late', this.#name(call));
   }
 
   #fence({ visit }: MadeCall, awaited: TracedCall): Blame | undefined {
@@ -244,18 +225,12 @@ export class Causes {
     if (ms < Math.max(SHORTEST_UNEVEN_MS, UNEVEN_FACTOR * usualMs) || time < call.ran.start + usualMs)
       return undefined;
     const reason = `${this.#name(call)}(${call.visit.args}) takes ${formatTime(ms)}, and most of its calls ${formatTime(usualMs)}`;
-    return this.#blame('uneven', call, reason, 'Split the long calls, or make them first.');
+    return this.#blame('uneven', call, 'uneven', reason);
   }
 
   #handOver(call: MadeCall): Blame {
     if (this.#usualMs.get(call.task)! < SMALL_CALL_MS) return this.#small(call);
-    const reason = `calls of ${this.#name(call)} are ready, but slow to reach the workers`;
-    return this.#blame(
-      'transfer',
-      call,
-      reason,
-      'Pass less data or make each call do more, and see that the cores are free.',
-    );
+    return this.#blame('transfer', call, 'handOver', this.#name(call));
   }
 
   #small(call: TracedCall): Blame {
@@ -264,13 +239,21 @@ export class Causes {
 
   #smallness(task: number): Omit<Blame, keyof Place> {
     const time = formatTime(Math.max(CLOCK_STEP_MS, this.#usualMs.get(task)!));
-    const reason = `a call of ${this.#name({ task })} takes about ${time}, too little to gain from a worker`;
-    return { kind: 'small', reason, fix: 'Let each call do a batch of the work, 1 ms or more.' };
+    const { reason, fix } = wordsFor('small', ` (about ${time})`);
+    return { kind: 'small', reason: `${this.#name({ task })}: ${reason}`, fix };
   }
 
-  #few(call: TracedCall): Blame {
-    const reason = `there are too few calls left to run beside ${this.#name(call)}`;
-    return this.#blame('few', call, reason, 'Split its work into more calls.');
+  /** Nothing ran beside the call at this index, and no call is known to have waited for it. */
+  #unaccompanied(index: number): Blame {
+    const call = this.#made[index];
+    const { workers } = this.#run.header;
+    // Calls are few only if the same statement makes few more before it is left.
+    const later = this.#made.slice(index + 1, index + 1 + workers);
+    const goesOn = later.length === workers && later.every(({ visit }) => visit.mark === call.visit.mark);
+    if (!goesOn) return this.#blame('few', call, 'few', this.#name(call));
+    if (this.#usualMs.get(call.task)! < SMALL_CALL_MS) return this.#small(call);
+    const foreseen = this.#foreseen('unforeseen', this.#markOf(call)?.obstacle, call);
+    return foreseen ?? this.#blame('unforeseen', call, 'late', this.#name(call));
   }
 
   #name({ task }: Pick<TracedCall, 'task'>): string {
@@ -281,8 +264,8 @@ export class Causes {
     return visit?.mark === undefined ? undefined : this.#run.header.outline.marks[visit.mark];
   }
 
-  #blame(kind: CauseKind, call: TracedCall, reason: string, fix: string): Blame {
-    return { kind, ...placeOfCall(call, this.#run.header.outline), reason, fix };
+  #blame(kind: CauseKind, call: TracedCall, code: WaitCode, detail: string): Blame {
+    return { kind, ...placeOfCall(call, this.#run.header.outline), ...wordsFor(code, detail) };
   }
 
   /** A cause that the compiler has found, and the call at which it made the program wait. */

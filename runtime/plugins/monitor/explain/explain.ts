@@ -1,3 +1,5 @@
+import { FIXES } from '../../../shared/catalogue.js';
+import { adviceOn, because, isAboutState, isMisprediction, type Reason } from '../../../shared/reasons.js';
 import { measureRun, type Measures } from '../measure.js';
 import {
   durationOf,
@@ -8,6 +10,7 @@ import {
   type MadeCall,
   type Place,
   type TracedRun,
+  type Visit,
 } from '../run.js';
 import { formatPlace } from '../words.js';
 import { Causes, STARTING, type Blame } from './causes.js';
@@ -26,6 +29,8 @@ export interface Tally extends Place {
   readonly task: string;
   /** It completes "The task ...". */
   readonly reason: string;
+  /** Absent if there is nothing to change. */
+  readonly fix: string | undefined;
   count: number;
   ms: number;
 }
@@ -105,15 +110,18 @@ function findLosses(run: TracedRun, made: readonly MadeCall[]): Pick<Explanation
 
 function tally(
   run: TracedRun,
-  fatesOf: (call: TracedCall) => (readonly [reason: string, ms: number])[],
+  fatesOf: (call: TracedCall) => (readonly [reason: Reason, ms: number])[],
 ): Tally[] {
   const { outline } = run.header;
   const tallies = new Map<string, Tally>();
   for (const call of run.calls) {
-    for (const [reason, ms] of fatesOf(call)) {
+    for (const [cause, ms] of fatesOf(call)) {
+      const reason = cause.text;
+      const advice = adviceOn(cause, outline.tasks[call.task].obstacle).fix;
+      const fix = advice === FIXES.none ? undefined : advice;
       const key = `${call.task} ${call.visit?.mark} ${reason}`;
       const task = outline.tasks[call.task].name;
-      const found = tallies.get(key) ?? { ...placeOfCall(call, outline), task, reason, count: 0, ms: 0 };
+      const found = tallies.get(key) ?? { ...placeOfCall(call, outline), task, reason, fix, count: 0, ms: 0 };
       found.count++;
       found.ms += ms;
       tallies.set(key, found);
@@ -122,8 +130,31 @@ function tally(
   return [...tallies.values()].sort((a, b) => b.ms - a.ms);
 }
 
+function reasonOf(visit: Visit | undefined): Reason {
+  return { code: visit?.code ?? 'stopped', text: visit?.reason ?? '' };
+}
+
+/** An epoch's calls are dropped either with a call that was mispredicted, or since the program has gone another way. */
+function causesOfCancelling(
+  run: TracedRun,
+  made: readonly MadeCall[],
+): (issued: TracedCall['issued']) => Reason {
+  const byEpoch = new Map<number | undefined, Reason>();
+  let epoch: number | undefined;
+  for (const { issued, visit, task } of made) {
+    epoch = issued?.flight ?? epoch ?? run.calls.find((call) => call.issued)?.issued?.flight;
+    const reason = reasonOf(visit);
+    const endsEpoch =
+      isMisprediction(reason.code) || isAboutState(reason) || (!issued && reason.code === 'input');
+    if (endsEpoch && !byEpoch.has(epoch))
+      byEpoch.set(epoch, because('dropped', `${run.header.outline.tasks[task].name} ${reason.text}`));
+  }
+  return (issued) => byEpoch.get(issued?.flight) ?? because('notReached');
+}
+
 export function explainRun(run: TracedRun): Explanation {
   const made = madeCalls(run);
+  const whyCancelled = causesOfCancelling(run, made);
   const renamed = new Map<string, number>();
   for (const { visit } of made)
     for (const name of visit.renamed ?? []) renamed.set(name, (renamed.get(name) ?? 0) + 1);
@@ -133,13 +164,16 @@ export function explainRun(run: TracedRun): Explanation {
     calls: made.length,
     framed: made.filter(({ visit }) => visit.frame !== undefined).length,
     inPlace: tally(run, ({ ran, visit }) =>
-      ran?.worker === MAIN ? [[visit?.reason ?? '', durationOf(ran)]] : [],
+      ran?.worker === MAIN ? [[reasonOf(visit), durationOf(ran)]] : [],
     ),
-    repeated: tally(run, ({ discarded = [] }) =>
-      discarded.map((attempt) => [attempt.reason, durationOf(attempt)]),
+    repeated: tally(run, ({ discarded = [], visit }) =>
+      discarded.map((attempt) => [
+        { code: visit?.reason === attempt.reason ? reasonOf(visit).code : 'stopped', text: attempt.reason },
+        durationOf(attempt),
+      ]),
     ),
-    cancelled: tally(run, ({ state, ran }) =>
-      state === 'cancelled' ? [['', ran ? durationOf(ran) : 0]] : [],
+    cancelled: tally(run, ({ state, ran, issued }) =>
+      state === 'cancelled' ? [[whyCancelled(issued), ran ? durationOf(ran) : 0]] : [],
     ),
     renamed: [...renamed].sort((a, b) => b[1] - a[1]),
   };

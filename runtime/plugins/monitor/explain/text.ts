@@ -15,9 +15,9 @@ function firstOf(rows: readonly string[]): string[] {
 }
 
 function describeTally(tally: Tally): string {
-  const { count, task, ms, reason } = tally;
+  const { count, task, ms, reason, fix } = tally;
   const time = ms > 0 ? `, ${formatTime(ms)}` : '';
-  return `${formatPlace(tally)}: ${plural(count, 'call')} of ${task}${time}${reason && `: it ${reason}`}`;
+  return `${formatPlace(tally)}: ${plural(count, 'call')} of ${task}${time}${reason && `: it ${reason}`}${fix ? `. ${fix}` : ''}`;
 }
 
 /** What else happened to calls. The page shows the same. */
@@ -61,6 +61,7 @@ export function formatExplanation(run: TracedRun, explanation: Explanation): str
       ...linesAround(outline, loss, 0).map(([, text]) => `     | ${text}`),
       `     cause: ${loss.reason}${related && related !== place ? ` (see ${related})` : ''}`,
       `     fix: ${loss.fix}`,
+      ...(loss.promise ? [`     or: ${loss.promise}`] : []),
     ];
   };
   const width =

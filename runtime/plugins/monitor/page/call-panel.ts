@@ -1,4 +1,4 @@
-import { fixFor } from '../../../shared/reasons.js';
+import { wordsFor } from '../../../shared/reasons.js';
 import type { Tie } from '../graph.js';
 import { durationOf, placeOfCall, type TracedCall, type Visit } from '../run.js';
 import { formatBytes, formatCount, formatPlace, formatTime, linesAround, plural, shorten } from '../words.js';
@@ -104,7 +104,7 @@ export function callPanel(call: TracedCall, analysis: AnalysedRun): HTMLElement 
         ['Folder', code(visit?.step?.folder)],
         [state === 'running' ? 'Running' : 'Ran', whereItRan(call, analysis)],
         ['Main thread', hasReason && `It ${visit.reason}.`],
-        ['Fix', hasReason && visit.code && !isWorkflow && fixFor(visit.code)],
+        ['Fix', hasReason && visit.code && !isWorkflow && wordsFor(visit.code).fix],
         ['Times', times.filter(Boolean).join(', ')],
         ['Waited for', waitedMs > 0 && formatTime(waitedMs)],
         ['Data', visit?.bytes !== undefined && !isWorkflow && formatBytes(visit.bytes)],
