@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import type { ExecutionContext } from 'ava';
+import { namesMatchedBy } from '../../runtime/workflows/gel/wildcards.js';
 import { needing } from '../runtime/monitor/tools.js';
 import { contents, prepare, run } from './gel-lab.js';
 
@@ -35,7 +36,7 @@ test('a job runs again if what it has read has changed, and only then', async (t
   const { space, after } = withCheckpoint(t, FLOW, FILES);
   t.is((await after({})).ran, 'total x.txt y.txt');
   Object.assign(space.env, { SLURM_JOB_ID: '2', KITTY_PID: '7', PATH: `/nowhere:${process.env.PATH}` });
-  t.is((await after({ 'tools/README': '', 'in/a': 'unread', 'in/x.txt': 'x\n' })).ran, '');
+  t.is((await after({ 'tools/README': '', 'in/README': '', 'in/a': 'unread', 'in/x.txt': 'x\n' })).ran, '');
   t.is((await after({ 'in/w.txt': 'w\n' })).ran, 'total w.txt');
   // Its result is the same, so the total is current.
   t.is((await after({ 'in/x.txt': 'x\nunread\n' })).ran, 'x.txt');
@@ -56,7 +57,7 @@ test('a job runs again if what it has read has changed, and only then', async (t
   space.write({ 'out2/y.out': 'edited', 'out2/notes': 'mine' });
   for (const name of ['x', 'y']) fs.rmSync(space.path(`in/${name}.txt`));
   const { stderr } = await after({});
-  t.deepEqual(Object.keys(contents(space, 'out2')), 'a notes total w.out w.txt y.out z.out z.txt'.split(' '));
+  t.deepEqual(Object.keys(contents(space, 'out2')), 'README a notes total w.out w.txt y.out z.out z.txt'.split(' '));
   t.is(space.read('out2/total'), 'new! w\nnew! z\n');
   t.regex(stderr, /not made x.out, x.txt, y.txt. .* moved to saved\/gel\/superseded.\n.*y.out.* edited/);
   t.is(space.read('saved/gel/superseded/x.out'), 'old! x\n');
@@ -101,4 +102,11 @@ test('where jobs cannot be watched, more counts', async (t) => {
   );
   await after({ 'in/a': 'a\n', 'tools/lib.sh': 'V=new\n' });
   t.is(space.read('out2/total'), 'new x\nnew y\n');
+});
+
+test('the wildcards of a script are trusted only if it spells them all', (t) => {
+  const matched = (script: string) => namesMatchedBy({ program: '/bin/sh', args: ['-c', script] });
+  t.is(matched(`awk '{ n += $1 }' d?/*.n "$0"-*.x a[bc] | sort >total`), String.raw`d.*|.*\.n|.*\-.*\.x|a.*`);
+  for (const script of ['cat $0', 'cat $(cat list)', 'echo "$(ls *)"', 'eval "cat *"', '"eval" x', '. ./lib.sh'])
+    t.is(matched(script), undefined, script);
 });

@@ -244,12 +244,12 @@ for (const [name, { args, jobs, last }] of Object.entries(samples)) {
     t.like(whole, { status: 0, stderr: '' });
     t.true(whole.stdout.trimEnd().split('\n').at(-1)!.startsWith(last), whole.stdout);
 
-    // The programs find this in place of node. It counts them, and the fifth kills the run.
+    // The programs find this in place of node. It counts them, and the first that gathers results kills the run.
     const node = `#!/bin/sh
       echo >> "$HERE/runs"
-      if [ ! -f "$HERE/killed" ] && [ $(wc -l < "$HERE/runs") -eq 5 ]; then
-        touch "$HERE/killed"; kill -9 $(cat "$HERE/pid"); exit 1
-      fi
+      case "$1" in */merge.mjs | */move.mjs)
+        [ -f "$HERE/killed" ] || { touch "$HERE/killed"; kill -9 $(cat "$HERE/pid"); exit 1; }
+      esac
       exec "$REAL_NODE" "$@"`;
     space.write({
       'path/node': node,

@@ -11,6 +11,8 @@ export type Step =
 /** A directory that is known once the batch that makes it has run. */
 export interface Pending {
   value?: Directory | undefined;
+  /** It comes from a record, and a run without that would know it only after the batch. */
+  readonly isEarly?: boolean;
 }
 
 export type Perform = (steps: Step[], directories: Directory[]) => void;

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { bindParameters } from '../component.js';
 import { digestOfText } from '../reads/facts.js';
+import { watcher } from '../watch.js';
 import type { Arguments } from './arguments.js';
 import type { Batch, Pending } from './batch.js';
 import type { ContentStore } from './contents.js';
@@ -8,6 +9,7 @@ import { type ComponentCall, define, type Job, labelOf } from './definition.js';
 import { type Directory, type Entries, flatten } from './directory.js';
 import { atLine, isProblem, onLine, problem } from './errors.js';
 import { filesMatching, range, requireFew, type Row, rowsOf } from './items.js';
+import { reuseAtOnce } from './job.js';
 import { loadRecord, whyOutdated } from './records.js';
 import { readSetting } from './settings.js';
 import type { Sources } from './sources.js';
@@ -27,6 +29,7 @@ export interface BranchRun extends Pick<Arguments, 'invertsWhile' | 'keepsGoing'
   readonly store: ContentStore;
   readonly hasCluster: boolean;
   warn(line: number, message: string): void;
+  noteReused(key: string): void;
   /** In a dry run, for a statement that depends on a job which has not run. */
   cannotTell(line: number, what: string, job: string): void;
 }
@@ -177,7 +180,7 @@ export class Branch {
 
   /** Undefined if a failure has left nothing to do. */
   *#files(line: number, what: string): Flow<Entries | undefined> {
-    if (!this.directory.value) yield* this.#awaitBatch();
+    if (!this.directory.value || this.directory.isEarly) yield* this.#awaitBatch();
     const { layers, isBlocked, awaits } = this.directory.value!;
     if (awaits !== undefined) this.#run.cannotTell(line, what, awaits);
     return isBlocked ? undefined : flatten(layers);
@@ -310,6 +313,13 @@ export class Branch {
         store,
         inherits: hasCluster ? [path.dirname(store.folder)] : [],
       };
+      // A monitor learns of a job from its call.
+      const input = this.#run.isDryRun || watcher() ? undefined : this.directory.value;
+      const value = input && reuseAtOnce(input, call);
+      if (value) {
+        this.#run.noteReused(call.key);
+        return { value, isEarly: true };
+      }
       const record = hasCluster && store.lasts ? loadRecord(store, call.key) : undefined;
       const isCurrent = record && whyOutdated(record, call, undefined) === undefined;
       return batch.addJob(line, job.name, this.directory, isCurrent ? { ...call, earlier: record } : call);

@@ -6,8 +6,11 @@ import { describeChange, type Use } from '../reads/index.js';
 import type { Aspect } from '../reads/uses.js';
 import type { Entries, LayerEntry } from './directory.js';
 
-/** A job that has met a link depends on all `links`. `ages` is the order in time of the files that it has used. */
-export type InputFact = readonly [question: Aspect | 'links' | 'ages', name: string, answer: string];
+/**
+ * A job that has met a link depends on all `links`. `ages` is the order in time of the files that it has used. Of a
+ * listing, `only` the names that match a regular expression may count.
+ */
+export type InputFact = readonly [question: Aspect | 'links' | 'ages', name: string, answer: string, only?: string];
 
 const ABSENT = '';
 
@@ -23,7 +26,7 @@ function agesOf(names: readonly string[], files: Entries): string {
   return digestOfText(times.map((time) => ranks.get(time)).join());
 }
 
-function answerOf(question: InputFact[0], name: string, files: Entries, used: readonly string[]): string {
+function answerOf(question: InputFact[0], name: string, files: Entries, used: readonly string[], only = '.*'): string {
   if (question === 'entry') return describe(files.get(name));
   if (question === 'ages') return agesOf(used, files);
   const prefix = name && `${name}/`;
@@ -33,7 +36,8 @@ function answerOf(question: InputFact[0], name: string, files: Entries, used: re
     const lines = names.map((each) => [each, files.get(each)!.mode, files.get(each)!.content]);
     return digestOfText(JSON.stringify(lines) + agesOf(names, files));
   }
-  const children = beneath.map((each) => each.slice(prefix.length)).filter((each) => !each.includes('/'));
+  const counted = new RegExp(`^(?:${only})$`, 'is');
+  const children = beneath.map((each) => each.slice(prefix.length)).filter((each) => !each.includes('/') && counted.test(each));
   const shown =
     question === 'modules' ? modulesAmong(children, (each) => files.has(prefix + each)) : children;
   return digestOfText(shown.map((each) => `${each} ${files.get(prefix + each)!.kind}`).join('/'));
@@ -46,17 +50,20 @@ export function namesUsed(uses: readonly Use[]): string[] {
   return [...names].filter((name) => name !== '' && name !== '.').sort();
 }
 
-/** Without `uses`, all of the directory counts. */
-export function factsAbout(files: Entries, uses: readonly Use[] | undefined): InputFact[] {
+/** Without `uses`, all of the directory counts. `matched` is from `namesMatchedBy`. */
+export function factsAbout(files: Entries, uses: readonly Use[] | undefined, matched?: string): InputFact[] {
   if (!uses) return [['tree', '', answerOf('tree', '', files, [])]];
   const names = namesUsed(uses);
-  const questions: (readonly [InputFact[0], string])[] = [
+  const questions: (readonly [InputFact[0], string, (string | undefined)?])[] = [
     ...names.map((name) => ['entry', name] as const),
-    ...uses.flatMap(({ aspect, path }) => (aspect === 'entry' ? [] : [[aspect, path] as const])),
+    ...uses.flatMap(({ aspect, path, isByFirst }) => (aspect === 'entry' ? [] : [[aspect, path, isByFirst ? matched : undefined] as const])),
     ['ages', ''],
   ];
   if (names.some((name) => files.get(name)?.kind === 'link')) questions.push(['links', '']);
-  return questions.map(([question, name]) => [question, name, answerOf(question, name, files, names)]);
+  return questions.map(([question, name, only]) => {
+ const answer = answerOf(question, name, files, names, only);
+ return only === undefined ? [question, name, answer] : [question, name, answer, only];
+});
 }
 
 function entriesIn(facts: readonly InputFact[]): string[] {
@@ -67,7 +74,7 @@ function entriesIn(facts: readonly InputFact[]): string[] {
 export function whyInputDiffers(facts: readonly InputFact[], files: Entries): string | undefined {
   const used = entriesIn(facts);
   const differing = facts.find(
-    ([question, name, answer]) => answerOf(question, name, files, used) !== answer,
+    ([question, name, answer, only]) => answerOf(question, name, files, used, only) !== answer,
   );
   if (!differing) return undefined;
   const [question, name, answer] = differing;

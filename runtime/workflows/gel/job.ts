@@ -14,7 +14,7 @@ import {
 } from './directory.js';
 import { problem } from './errors.js';
 import { whyInputDiffers } from './inputs.js';
-import { type JobOutcome, loadRecord, saveRecord, whyOutdated } from './records.js';
+import { hasRecord, type JobOutcome, loadRecord, saveRecord, whyOutdated } from './records.js';
 import { type JobPlace, stagesOf, withPlace } from './place.js';
 
 /**
@@ -66,6 +66,14 @@ export function runJob(input: Directory, call: Call): Directory {
       report: { state: 'failed', failure },
     };
   }
+}
+
+/** On the main thread, which spares a current job its trip to a worker. One that has printed must wait for its turn. */
+export function reuseAtOnce(input: Directory, call: Call): Directory | undefined {
+  if (call.isTest || input.isBlocked || !hasRecord(call)) return undefined;
+  const { files, added } = filesFor(input, call);
+  const record = currentRecord(call, files);
+  return record?.streams.every(({ content }) => content === '') ? directoryAfter(input, call, added, record) : undefined;
 }
 
 function currentRecord(call: Call, files: Entries): JobOutcome | undefined {

@@ -80,6 +80,10 @@ class WorkflowRun {
         store,
         hasCluster: this.#options.cluster !== undefined,
         warn: (line, message) => report(this.file, line, `warning: ${message}`),
+        noteReused: (key) => {
+ this.#counts.reused++;
+ this.#storage.noteUse(key);
+ },
         cannotTell: (...words) => dryRun?.cannotTell(...words),
       },
       { variables: given.variables, folder: '.' },

@@ -15,6 +15,7 @@ import { factsAbout } from './inputs.js';
 import type { JobOutcome } from './records.js';
 import { NOWHERE } from './settings.js';
 import { Stage } from './stage.js';
+import { namesMatchedBy } from './wildcards.js';
 
 export type JobEnding =
   | { readonly outcome: JobOutcome; readonly uses: Uses | undefined; readonly more: readonly string[] }
@@ -111,7 +112,7 @@ export class JobPlace {
       );
     });
     return {
-      outcome: { inputs: store.lasts ? factsAbout(files, used) : [], changes, streams },
+      outcome: { inputs: store.lasts ? factsAbout(files, used, namesMatchedBy(call)) : [], changes, streams },
       uses: ending.uses,
       more,
     };

@@ -121,6 +121,10 @@ export function saveRecord(
   writeWhole(recordFile(store, call.key), JSON.stringify(withSources(record, (file) => path.basename(file))));
 }
 
+export function hasRecord({ store, key }: Call): boolean {
+  return store.lasts && fs.existsSync(recordFile(store, key));
+}
+
 export function loadRecord(store: ContentStore, key: string): JobRecord | undefined {
   const record = readJson<JobRecord>(recordFile(store, key));
   return record?.format === FORMAT ? withSources(record, (name) => path.join(store.folder, name)) : undefined;

@@ -86,15 +86,17 @@ function toReads(
       .split(path.delimiter)
       .map((folder) => path.resolve(folder)),
   );
-  const [installed, files] = [new Set<string>(), new Set<string>()];
+  const [installed, files, tools] = [new Set<string>(), new Set<string>(), new Set<string>()];
   for (const use of uses) {
     const name = path.basename(use.path);
     const isTool = use.aspect === 'entry' && folders.has(path.dirname(use.path));
-    if (isTool) installed.add(JSON.stringify(['tool', name, toolAnswer(name, job)]));
+    if (isTool) tools.add(name);
     // Where else a tool was looked for does not matter.
     if (isTool && !statsOf(use.path) && isInstalled(use.path, job)) continue;
-    (isInstalled(use.path, job) ? installed : files).add(JSON.stringify(factOf(use, startedMs, job)));
+    const isSteady = isInstalled(use.path, job) || (isTool && use.wasAbsent && !isWithin(use.path, job.home));
+    (isSteady ? installed : files).add(JSON.stringify(factOf(use, startedMs, job)));
   }
+  for (const name of tools) installed.add(JSON.stringify(['tool', name, toolAnswer(name, job)]));
   const digests = counted === 'none' ? {} : (presentDigests ??= digestVariables(environment));
   const textOf = (facts: Set<string>): string => `[${[...facts].sort().join()}]`;
   return {

@@ -2,8 +2,7 @@
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { disk, isWithin } from '../../effects/files/store/disk.js';
-import type { Trace, TracedAccess } from '../../effects/sandbox/watched/trace.js';
-import { scriptText } from './facts.js';
+import type { Program, Trace, TracedAccess } from '../../effects/sandbox/watched/trace.js';
 
 /**
  * `entry` is what stands at a path, with a file's contents. `listing` is the names in a folder, `modules` those of
@@ -18,6 +17,8 @@ export interface Use {
   readonly wasAbsent?: boolean;
   /** The job has read it, and then changed it. */
   readonly isChanged?: boolean;
+  /** For a listing: it was made by the job's own program, and not by one that this has started. */
+  readonly isByFirst?: boolean;
 }
 
 export interface Uses {
@@ -90,7 +91,7 @@ class UseCollector {
   readonly #links = new Map<string, string>();
   readonly #resolved = new Map<string, string>();
 
-  constructor(private readonly folder: string) {}
+  constructor(private readonly folder: string, private readonly first: Program | undefined) {}
 
   add(access: TracedAccess, spelling: string, aspect: Aspect, creates: boolean): void {
     const file = tidy(spelling);
@@ -99,7 +100,8 @@ class UseCollector {
       this.add({ ...access, action: 'look', error: undefined }, spelling.slice(0, up), 'entry', false);
     if (isWithin(file, this.folder)) {
       const name = file.slice(this.folder.length + 1);
-      this.inside.set(`${aspect} ${name}`, { aspect, path: name });
+      const isByFirst = aspect === 'listing' && access.program === this.first;
+      this.inside.set(`${aspect} ${isByFirst} ${name}`, { aspect, path: name, isByFirst });
       const way = access.follows ? file : path.dirname(file);
       if (!this.#resolved.has(way)) this.#resolved.set(way, realPath(way));
       const real = this.#resolved.get(way)! + file.slice(way.length);
@@ -144,7 +146,7 @@ class UseCollector {
 /** Undefined if the trace cannot be trusted. */
 export function usesIn(trace: Trace, folder: string, startedMs: number): Uses | undefined {
   if (trace.unsupported) return undefined;
-  const collector = new UseCollector(folder);
+  const collector = new UseCollector(folder, trace.accesses.at(0)?.program);
   let [isPartial, listsVariables] = [false, false];
   trace.accesses.forEach((access, index, all) => {
     const { action, error, flags, program, path: file, to } = access;
@@ -157,8 +159,8 @@ export function usesIn(trace: Trace, folder: string, startedMs: number): Uses | 
       return void (isPartial ||= !error && /^\/(var\/)?run\/(?!systemd|dbus)/.test(file));
     if (action === 'run' && !error) {
       // The kernel opens the interpreter of a script by itself.
-      const interpreter = /^#![ \t]*(\/\S+)/.exec(scriptText(file) ?? '')?.[1];
-      if (interpreter) collector.add(access, interpreter, 'entry', false);
+      const interpreter = access.program.file === file ? undefined : access.program.file;
+      if (interpreter?.startsWith('/')) collector.add(access, interpreter, 'entry', false);
       isPartial ||= DELEGATES.test(file);
       listsVariables ||= /\/(print)?env$/.test(file) && /^, \["[^"]*"(, "-[^"]*")*\]/.test(program.args);
     }
