@@ -57,7 +57,10 @@ test('a job runs again if what it has read has changed, and only then', async (t
   space.write({ 'out2/y.out': 'edited', 'out2/notes': 'mine' });
   for (const name of ['x', 'y']) fs.rmSync(space.path(`in/${name}.txt`));
   const { stderr } = await after({});
-  t.deepEqual(Object.keys(contents(space, 'out2')), 'README a notes total w.out w.txt y.out z.out z.txt'.split(' '));
+  t.deepEqual(
+    Object.keys(contents(space, 'out2')),
+    'README a notes total w.out w.txt y.out z.out z.txt'.split(' '),
+  );
   t.is(space.read('out2/total'), 'new! w\nnew! z\n');
   t.regex(stderr, /not made x.out, x.txt, y.txt. .* moved to saved\/gel\/superseded.\n.*y.out.* edited/);
   t.is(space.read('saved/gel/superseded/x.out'), 'old! x\n');
@@ -107,6 +110,13 @@ test('where jobs cannot be watched, more counts', async (t) => {
 test('the wildcards of a script are trusted only if it spells them all', (t) => {
   const matched = (script: string) => namesMatchedBy({ program: '/bin/sh', args: ['-c', script] });
   t.is(matched(`awk '{ n += $1 }' d?/*.n "$0"-*.x a[bc] | sort >total`), String.raw`d.*|.*\.n|.*\-.*\.x|a.*`);
-  for (const script of ['cat $0', 'cat $(cat list)', 'echo "$(ls *)"', 'eval "cat *"', '"eval" x', '. ./lib.sh'])
+  for (const script of [
+    'cat $0',
+    'cat $(cat list)',
+    'echo "$(ls *)"',
+    'eval "cat *"',
+    '"eval" x',
+    '. ./lib.sh',
+  ])
     t.is(matched(script), undefined, script);
 });

@@ -10,7 +10,12 @@ import type { Entries, LayerEntry } from './directory.js';
  * A job that has met a link depends on all `links`. `ages` is the order in time of the files that it has used. Of a
  * listing, `only` the names that match a regular expression may count.
  */
-export type InputFact = readonly [question: Aspect | 'links' | 'ages', name: string, answer: string, only?: string];
+export type InputFact = readonly [
+  question: Aspect | 'links' | 'ages',
+  name: string,
+  answer: string,
+  only?: string,
+];
 
 const ABSENT = '';
 
@@ -26,7 +31,13 @@ function agesOf(names: readonly string[], files: Entries): string {
   return digestOfText(times.map((time) => ranks.get(time)).join());
 }
 
-function answerOf(question: InputFact[0], name: string, files: Entries, used: readonly string[], only = '.*'): string {
+function answerOf(
+  question: InputFact[0],
+  name: string,
+  files: Entries,
+  used: readonly string[],
+  only = '.*',
+): string {
   if (question === 'entry') return describe(files.get(name));
   if (question === 'ages') return agesOf(used, files);
   const prefix = name && `${name}/`;
@@ -37,7 +48,9 @@ function answerOf(question: InputFact[0], name: string, files: Entries, used: re
     return digestOfText(JSON.stringify(lines) + agesOf(names, files));
   }
   const counted = new RegExp(`^(?:${only})$`, 'is');
-  const children = beneath.map((each) => each.slice(prefix.length)).filter((each) => !each.includes('/') && counted.test(each));
+  const children = beneath
+    .map((each) => each.slice(prefix.length))
+    .filter((each) => !each.includes('/') && counted.test(each));
   const shown =
     question === 'modules' ? modulesAmong(children, (each) => files.has(prefix + each)) : children;
   return digestOfText(shown.map((each) => `${each} ${files.get(prefix + each)!.kind}`).join('/'));
@@ -56,14 +69,16 @@ export function factsAbout(files: Entries, uses: readonly Use[] | undefined, mat
   const names = namesUsed(uses);
   const questions: (readonly [InputFact[0], string, (string | undefined)?])[] = [
     ...names.map((name) => ['entry', name] as const),
-    ...uses.flatMap(({ aspect, path, isByFirst }) => (aspect === 'entry' ? [] : [[aspect, path, isByFirst ? matched : undefined] as const])),
+    ...uses.flatMap(({ aspect, path, isByFirst }) =>
+      aspect === 'entry' ? [] : [[aspect, path, isByFirst ? matched : undefined] as const],
+    ),
     ['ages', ''],
   ];
   if (names.some((name) => files.get(name)?.kind === 'link')) questions.push(['links', '']);
   return questions.map(([question, name, only]) => {
- const answer = answerOf(question, name, files, names, only);
- return only === undefined ? [question, name, answer] : [question, name, answer, only];
-});
+    const answer = answerOf(question, name, files, names, only);
+    return only === undefined ? [question, name, answer] : [question, name, answer, only];
+  });
 }
 
 function entriesIn(facts: readonly InputFact[]): string[] {

@@ -73,7 +73,9 @@ export function reuseAtOnce(input: Directory, call: Call): Directory | undefined
   if (call.isTest || input.isBlocked || !hasRecord(call)) return undefined;
   const { files, added } = filesFor(input, call);
   const record = currentRecord(call, files);
-  return record?.streams.every(({ content }) => content === '') ? directoryAfter(input, call, added, record) : undefined;
+  return record?.streams.every(({ content }) => content === '')
+    ? directoryAfter(input, call, added, record)
+    : undefined;
 }
 
 function currentRecord(call: Call, files: Entries): JobOutcome | undefined {

@@ -81,9 +81,9 @@ class WorkflowRun {
         hasCluster: this.#options.cluster !== undefined,
         warn: (line, message) => report(this.file, line, `warning: ${message}`),
         noteReused: (key) => {
- this.#counts.reused++;
- this.#storage.noteUse(key);
- },
+          this.#counts.reused++;
+          this.#storage.noteUse(key);
+        },
         cannotTell: (...words) => dryRun?.cannotTell(...words),
       },
       { variables: given.variables, folder: '.' },

@@ -91,7 +91,10 @@ class UseCollector {
   readonly #links = new Map<string, string>();
   readonly #resolved = new Map<string, string>();
 
-  constructor(private readonly folder: string, private readonly first: Program | undefined) {}
+  constructor(
+    private readonly folder: string,
+    private readonly first: Program | undefined,
+  ) {}
 
   add(access: TracedAccess, spelling: string, aspect: Aspect, creates: boolean): void {
     const file = tidy(spelling);
