@@ -32,18 +32,19 @@ test('modules share a folder, a component is one, and messages cross branches', 
     ...ES_PACKAGE,
     's.gricol.yaml': study,
     'tools/count.component.yaml': component,
-    'tools/count.sh': 'seq $1 > $2; echo $1 lines on $OMP_NUM_THREADS',
+    'tools/count.sh': 'seq $1 > $2; echo $1 lines on $OMP_NUM_THREADS $NODE_OPTIONS',
     'f.ts': `import { readFileSync } from 'node:fs';
       export const sum = (_: unknown, folder: string) =>
         ({ sum: readFileSync(folder + '/numbers', 'utf8').split('\\n').reduce((all, line) => all + Number(line), 0) });`,
   }).build();
+  lab.env.NODE_OPTIONS = '--no-deprecation';
   t.deepEqual(await lab.runBoth(t), { status: 0, stdout: 'calibrate: 3 ran\nmeasure: 2 ran\n', stderr: '' });
   const runs = lab.runs('measure');
   t.deepEqual(
     runs.map((run) => lab.fileOf(run)),
     ['14 0.50\n', '9 0.50\n'],
   );
-  t.is(lab.fileOf(runs[0], 'stdout.1.txt'), '4 lines on 2\n');
+  t.is(lab.fileOf(runs[0], 'stdout.1.txt'), '4 lines on 2 --no-deprecation\n');
   t.deepEqual(runs[0].parents, [lab.runs('calibrate')[1].id]);
   t.regex(
     (await lab.run(0, 'n=4,12')).stderr,
@@ -164,5 +165,8 @@ needing('mpirun').test('runs get their cores and licences, and an MPI program it
     t.is(peakOverlap(calls), 1);
   }
   lab.write({ 's.gricol.yaml': study.replace('200MB', '1GB') });
-  t.regex((await lab.build().run(0, '--dry-run')).stdout, /^licensed: 3 already finished/m);
+  t.regex(
+    (await lab.build().run(0, '--dry-run')).stdout,
+    /^mpi: 2 already finished\nlicensed: 3 already finished/,
+  );
 });

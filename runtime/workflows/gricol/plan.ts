@@ -236,6 +236,7 @@ export function readPlan(description: PlanDescription): Plan {
             prepareEnvironment(request, home, !options.flags.has('--dry-run')),
           ]),
         ),
+        nodeOptions: process.env.NODE_OPTIONS,
         forced: options.forced,
         stale: isCluster ? new ReadRecords(output, study).allStale() : {},
         isDryRun: options.flags.has('--dry-run'),

@@ -413,7 +413,10 @@ class RunInMaking {
         this.#remote ? run() : watchingUses(this.#footprint.seen, run),
       );
     }
-    const invocation = invocationOf(module, values, home);
+    const stated = invocationOf(module, values, home);
+    const { nodeOptions } = this.#setting;
+    const env = { ...(nodeOptions && !this.#remote && { NODE_OPTIONS: nodeOptions }), ...stated.env };
+    const invocation = { ...stated, env };
     const stdout = module.stdout ?? invocation.stdout ?? stdoutOf(compute, index);
     const environment = this.#environmentOf(module);
     const outputs = [...(module.outputs ?? []), ...(invocation.makes ?? [])];

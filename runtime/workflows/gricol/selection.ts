@@ -27,6 +27,8 @@ export interface SelectedSetting {
   readonly isDryRun: boolean;
   /** The blocks whose finished runs are made again. */
   readonly forced: readonly string[];
+  /** The study's `NODE_OPTIONS`, which its threads are started without. */
+  readonly nodeOptions: string | undefined;
   /** By the JSON of their requests. */
   readonly environments: Readonly<Record<string, JobEnvironment | undefined>>;
   /** For remote workers, which cannot look: the records of reads that no longer hold, and why. */
