@@ -163,9 +163,12 @@ export class Symbols {
       const target = this.checker.getAliasedSymbol(symbol);
       const isOwn =
         isDeclared(target) && this.declarationOf(target) && !ts.isSourceFile(target.valueDeclaration!);
-      // `module.exports = function () {}` gives no name, so the importer's variable holds that function as a value.
+      // `module.exports = {}` gives no name, nor does a function there, so the importer's variable holds it as a value.
       const made = this.declarationOf(target);
-      const isNameless = made !== undefined && isPlainAssignment(made) && isFn(inner(made.right));
+      const isNameless =
+        made !== undefined &&
+        isPlainAssignment(made) &&
+        (isFn(inner(made.right)) || ts.isObjectLiteralExpression(inner(made.right)));
       return isOwn && !isNameless ? this.resolve(target) : symbol;
     }
     const declaration = this.declarationOf(symbol);
@@ -212,7 +215,9 @@ export class Symbols {
 
   /** The declaration in the program's own code that makes the value. */
   readonly declarationOf = memoised((symbol: ts.Symbol): ts.Declaration | undefined => {
-    const isCode = (node: ts.Node): boolean => this.isOwn(node) && !ts.findAncestor(node, isErased);
+    // In JavaScript, TypeScript takes the `Math` in `Math.random = seeded` for a declaration.
+    const isCode = (node: ts.Node): boolean =>
+      this.isOwn(node) && !ts.isIdentifier(node) && !ts.findAncestor(node, isErased);
     const declarations = (symbol.declarations ?? []).filter(isCode);
     return (
       // Of two functions with one name, the later one counts.

@@ -10,3 +10,6 @@ function work(n: number): string | number {
 }
 
 console.log([1, 2, 3, 4, 5, 6].map(work));
+
+// It replaces `Math.random`, so it is loaded last.
+(await import('./rounds.cjs')).default();
