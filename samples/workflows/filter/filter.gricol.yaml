@@ -21,7 +21,7 @@ blocks:
     compute: &simulate
       component: ngspice.component.yaml
       with: { netlist: filter.cir }
-      inputs: [circuit.inc]
+      inputs: [circuit.cir]
       results:
         cutoff: { pattern: '^cutoff\s*=\s*(\S+)', type: number }
         peak: { pattern: '^peak\s*=\s*(\S+)', type: number }
