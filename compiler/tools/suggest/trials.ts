@@ -6,11 +6,7 @@ import { pathToFileURL } from 'node:url';
 import type { ProfileOrder } from '../../../runtime/plugins/suggest/start.js';
 import type { RunTally } from '../../../runtime/plugins/suggest/tally.js';
 import type { Profile } from '../../../runtime/plugins/suggest/types.js';
-import { BuildInputs } from '../../build/inputs.js';
-import { findEntry } from '../../build/load.js';
-import { CompileError, type CompiledProgram } from '../../build/loader/cache.js';
-import { compileProgram } from '../../build/loader/compile-program.js';
-import { writeOutputs } from '../../build/output.js';
+import { CompileError } from '../../build/loader/cache.js';
 import { builtFile } from '../../build/own-package.js';
 import { Failure } from '../../diagnostics/failure.js';
 import type { Obstacle } from '../../types.js';
@@ -80,7 +76,7 @@ export class Trials {
       profileFile: runner.file('profile.json'),
     };
     const outcome = await runner.run({
-      modules: this.#compile(true, instrument(subjects)),
+      modules: runner.compile({ sequential: true, texts: instrument(subjects) }).modules,
       preload: { url: pathToFileURL(builtFile('runtime', 'plugins', 'suggest', 'start.js')).href, data },
       effects: this.plan.allowEffects ? 'once' : 'none',
     });
@@ -114,7 +110,7 @@ export class Trials {
     };
     let modules;
     try {
-      modules = this.#compile(false, textsToTry(proposals));
+      modules = runner.compile({ texts: textsToTry(proposals) }).modules;
     } catch (error) {
       // Words in a comment, such as JSDoc's `@requires`, become tags once `@task` stands beside them.
       if (!(error instanceof CompileError)) throw error;
@@ -152,26 +148,12 @@ export class Trials {
     return { proposals, obstacles, measurement };
   }
 
-  /** In this process, where the compiler is loaded and the declarations of packages are parsed already. */
-  #compile(sequential: boolean, texts = new Map<string, string>()): CompiledProgram['modules'] {
-    const runner = this.#runner;
-    const folder = fs.mkdtempSync(runner.file('generated-'));
-    return runner.inCopy(() => {
-      // A source outside the working directory is not copied, and its place in the copy leads back to it.
-      const placed = [...texts].map(
-        ([file, text]) => [findEntry(runner.placeOf(file), new BuildInputs()), text] as const,
-      );
-      return compileProgram(runner.entry, sequential, folder, writeOutputs, new BuildInputs(new Map(placed)))
-        .modules;
-    });
-  }
-
   get #settings(): Record<string, string> {
     return { SUPERSCALAR_WORKERS: `${this.plan.workers}` };
   }
 
   async #timeAsWritten(): Promise<number> {
-    const modules = this.#compile(!this.hasTasks);
+    const { modules } = this.#runner.compile({ sequential: !this.hasTasks });
     const outcome = await this.#runner.run({ modules }, { settings: this.#settings });
     if (outcome.stopped) throw cannotRepeat(outcome.stopped);
     this.#requireSuccess(outcome);
@@ -185,7 +167,7 @@ export class Trials {
     const agreement = judge(reference, others, new Map([['with the tags', [outcome]]]));
     if (agreement.verdict !== 'differ' || this.#knowsTimes) return agreement;
     this.#knowsTimes = true;
-    const modules = this.#compile(true);
+    const { modules } = this.#runner.compile({ sequential: true });
     this.#sequential.push(await this.#runner.run({ modules, skewsClock: true }));
     return this.#judge(outcome);
   }

@@ -95,18 +95,6 @@ export class FolderCopy {
     this.#source = folder;
   }
 
-  /** Gives a file of the copy another text, until the next `restore`. */
-  edit(file: string, text: string): void {
-    if (!isWithin(this.#root, fs.realpathSync.native(this.placeOf(file))))
-      throw new Failure(
-        `${file} cannot be changed for a trial, since only the working directory is copied.`,
-        'Run from a folder that holds all the sources of the program.',
-      );
-    fs.rmSync(this.placeOf(file));
-    fs.writeFileSync(this.placeOf(file), text);
-    this.#stamps = undefined;
-  }
-
   /** Undoes whatever a run has done. */
   restore(): void {
     if (this.#stamps) return;

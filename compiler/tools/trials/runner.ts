@@ -5,6 +5,8 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { TRIAL_VARIABLE, TrialFile } from '../../../runtime/plugins/trial/network.js';
+import { BuildInputs } from '../../build/inputs.js';
+import { findEntry } from '../../build/load.js';
 import type { CompiledProgram } from '../../build/loader/cache.js';
 import { compileProgram } from '../../build/loader/compile-program.js';
 import { writeOutputs } from '../../build/output.js';
@@ -119,24 +121,25 @@ export class TrialRunner {
     return FolderCopy.placeOf(this.#scratch, file);
   }
 
-  /** From there, diagnostics name the files as the user does. `texts` stand in for some files, by their real paths. */
-  inCopy<Result>(action: () => Result, texts: ReadonlyMap<string, string> = new Map()): Result {
-    const cwd = process.cwd();
+  /**
+   * Compiles the copy, so that paths which the program derives from its own lead there too. `texts` stand in for some
+   * sources, by their real paths.
+   */
+  compile(options: { sequential?: boolean; texts?: ReadonlyMap<string, string> } = {}): CompiledProgram {
+    const { sequential = false, texts = [] } = options;
+    const [cwd, folder] = [process.cwd(), this.file(`built-${this.#compilations++}`)];
     this.#copy.restore();
-    for (const [file, text] of texts) this.#copy.edit(file, text);
+    // From there, diagnostics name the files as the user does.
     process.chdir(this.#copy.cwd);
     try {
-      return action();
+      // A source outside the working directory is not copied, and its place in the copy leads back to it.
+      const placed = [...texts].map(
+        ([file, text]) => [findEntry(this.placeOf(file), new BuildInputs()), text] as const,
+      );
+      return compileProgram(this.entry, sequential, folder, writeOutputs, new BuildInputs(new Map(placed)));
     } finally {
       process.chdir(cwd);
     }
-  }
-
-  /** Compiles the copy, so that paths which the program derives from its own lead there too. */
-  compile(options: { sequential?: boolean; texts?: ReadonlyMap<string, string> } = {}): CompiledProgram {
-    const { sequential = false, texts } = options;
-    const folder = this.file(`built-${this.#compilations++}`);
-    return this.inCopy(() => compileProgram(this.entry, sequential, folder, writeOutputs), texts);
   }
 
   /** Later runs start from the files as they are now, whatever happens to the real ones. */
