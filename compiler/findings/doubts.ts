@@ -82,6 +82,7 @@ export class Doubts {
       plans.map(this.ofTask).find(Boolean) ??
       this.#inOutside(loop) ??
       this.#inChanges(loop, sites) ??
+      sites.map((site) => this.#inEntries(site)).find(Boolean) ??
       this.#inFiles(loop, plans) ??
       [...(ts.isIterationStatement(loop, false) ? [loop] : []), ...between]
         .map((round) => this.#inResults(round, loop, plans))
@@ -265,6 +266,20 @@ export class Doubts {
     };
     const change = changes.find((each) => !isOwn(each));
     return change && ask(change.call, `whether calls use the same part of ${change.name}, which they change`);
+  }
+
+  /** A large container travels entry by entry, which fails if the call is also handed one of its entries. */
+  #inEntries({ call }: CallSite): Doubt | undefined {
+    const { symbols } = this.#analysis;
+    const values = (call.arguments ?? []).map((value) => inner(value));
+    const wholes = values.map((value) => symbols.named(value)).filter(Boolean);
+    const entry = values.find(
+      (value) =>
+        ts.isElementAccessExpression(value) &&
+        wholes.includes(symbols.named(inner(value.expression))) &&
+        !isPrimitive(symbols.checker.getTypeAtLocation(value)),
+    );
+    return entry && ask(entry, 'whether the container of this entry is too large to be sent whole beside it');
   }
 
   #inOutside(loop: ts.Node): Doubt | undefined {
