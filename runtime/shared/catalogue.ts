@@ -3,7 +3,7 @@
 export interface CatalogueEntry {
   /** A `%` stands for the detail. */
   readonly says: string;
-  /** It must keep the result of any program. test/advice applies each. */
+  /** It must keep the result of any program. test/advice applies those that a small program can meet. */
   readonly fix: string;
   /** A tag that helps too, but changes the result unless its condition holds. */
   readonly promise?: string;

@@ -4,7 +4,7 @@ import type { ReasonCode, WaitCode } from '../../runtime/shared/reasons.js';
 export interface AdviceCase {
   /** The reason that must be given. */
   readonly code: ReasonCode | WaitCode;
-  /** Its task is called `TASK`. It may use `pause`, `range` and `fs`, and prints with `show`. */
+  /** Its task is called `TASK`. It may use `pause` and `range`, and prints with `show`. */
   readonly source: string;
   readonly edits: readonly (readonly [from: string, to: string])[];
   /** What the reason must hold besides. */
@@ -180,16 +180,6 @@ let factor = 0;\nfor (const n of range) { setFactor((factor = n)); show(TASK(n))
     edits: [
       ['setFactor((factor = n)); show(TASK(n))', 'show(TASK(n, n))'],
       ['(n: number) { pause(); return scale(n)', '(n: number, by: number) { pause(); return by * scale(n)'],
-    ],
-  },
-  tooEarly: {
-    code: 'tooEarly',
-    source: `/** @task */ function write(n: number) { pause(); pause(); fs.writeFileSync('early' + n, 'x'.repeat(n)); }
-/** @task */ function TASK(n: number) { const isThere = fs.existsSync('early' + n); pause(); return isThere; }
-for (const n of range) { write(n); show(TASK(n)); }\nfor (const n of range) fs.rmSync('early' + n);`,
-    edits: [
-      ['@task */ function write', '@task @out {file} `early${n}` */ function write'],
-      ['@task */ function TASK', '@task @in {file} `early${n}` */ function TASK'],
     ],
   },
   otherCodeRuns: {

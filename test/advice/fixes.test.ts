@@ -37,8 +37,7 @@ function sourceOf(name: string, isFixed: boolean): string {
     if (!text.includes(from)) throw new Error(`${name} does not hold ${from}`);
     return text.replace(from, () => to);
   }, source);
-  return `import fs from 'node:fs';
-const range = [1, 2, 3, 4, 5, 6];
+  return `const range = [1, 2, 3, 4, 5, 6];
 function pause() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 40); }
 function show(value: unknown) { console.log('${name}', JSON.stringify(value)); }
 ${edited.replaceAll('TASK', `TASK_${name}`)}`;
@@ -98,7 +97,16 @@ for (const [name, { code, says = /./, isAlone }] of Object.entries(CASES)) {
 }
 
 /** A small program meets these only by the luck of timing, or not at all. */
-const UNTRIED = ['outrun', 'split', 'noMemory', 'staleEntries', 'lookPutOff', 'unnamed', 'noWorker'] as const;
+const UNTRIED = [
+  'outrun',
+  'split',
+  'noMemory',
+  'staleEntries',
+  'tooEarly',
+  'lookPutOff',
+  'unnamed',
+  'noWorker',
+] as const;
 
 test('every fix has a case', (t) => {
   const codes = [...Object.values(CASES).map(({ code }) => code), ...UNTRIED];

@@ -152,7 +152,7 @@ for (const n of [2, 2]) {
     '',
     'main.mts:28: 2 of 2 calls went unchecked. Task apply is given a function in f.',
     'main.mts:29: Task unused was never called.',
-    'superscalar: The outputs agree: the exit code and 2 of 4 printed lines.',
+    'superscalar: The outputs agree: the exit code, 2 of 4 printed lines and 1 file.',
     'superscalar: Left out, since sequential runs differ there too: stderr, line 1; stderr, line 2.',
     'superscalar: no findings; checked 12 of 14 calls; the whole run agrees.',
     '',
