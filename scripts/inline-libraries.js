@@ -35,7 +35,7 @@ export async function inlineLibraries() {
   const importsOne = new RegExp(`(\\bfrom |\\bimport\\()['"](${inlined.join('|')})['"/]`);
   const { metafile } = await build({
     absWorkingDir: root,
-    entryPoints: readdirSync(join(root, 'dist'), { recursive: true })
+    entryPoints: readdirSync(join(root, 'dist'), { recursive: true, encoding: 'utf8' })
       .map((file) => `./dist/${file}`)
       .filter((file) => file.endsWith('.js') && importsOne.test(read(file))),
     outbase: 'dist',

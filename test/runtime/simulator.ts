@@ -3,6 +3,7 @@
 import type { RunEvents } from '../../runtime/main/events.js';
 import type { Pool } from '../../runtime/main/pool.js';
 import { ProgramState } from '../../runtime/main/program.js';
+import { Diagnosis } from '../../runtime/main/diagnosis.js';
 import { NestedCalls } from '../../runtime/main/nested.js';
 import { Retirement } from '../../runtime/main/retirement.js';
 import { RunAhead } from '../../runtime/main/run-ahead.js';
@@ -131,6 +132,7 @@ export class Simulation {
     const retirement = new Retirement(manifest, program, runAhead, {
       ...options,
       nested: new NestedCalls(runAhead, { inlines: false, watch: undefined, onChange() {} }),
+      diagnosis: new Diagnosis(program, () => runAhead),
       entry: body,
       onFilter() {},
     });
