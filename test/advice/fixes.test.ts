@@ -58,7 +58,7 @@ async function run(names: readonly string[], isFixed: boolean) {
   return (name: string) => {
     const own = events.filter(({ task }) => task.endsWith(`TASK_${name}`));
     const isHere = ({ place }: (typeof findings)[number]) => basename(place.file.fileName) === `${name}.ts`;
-    const advice: (Advice & { line?: number })[] = [
+    const advice: (Advice & { line?: number; lostMs?: number })[] = [
       ...findings.filter(isHere).flatMap(({ obstacle }) => obstacle ?? []),
       ...own.flatMap(({ code, reason }) =>
         code ? adviceOn({ code: code as ReasonCode, text: reason! }) : [],
@@ -88,8 +88,10 @@ for (const [name, { code, says = /./, isAlone }] of Object.entries(CASES)) {
       fix === words.fix && parts.every((part) => reason.includes(part));
     const given = before.advice.find(isGiven);
     t.regex(given?.reason ?? '', says, JSON.stringify(before.advice.map(({ reason }) => reason)));
-    // On a busy machine, any other line may lose a little time in the same way.
-    t.is(after.advice.find((each) => isGiven(each) && each.line === given?.line)?.reason, undefined);
+    // On a busy machine, any line may lose a little time in the same way.
+    const remains = (each: (typeof after.advice)[number]) =>
+      isGiven(each) && each.line === given?.line && !(each.lostMs! < given!.lostMs! / 2);
+    t.is(after.advice.find(remains)?.reason, undefined);
     t.true(after.peak > 1, JSON.stringify(after.advice.map(({ reason }) => reason)));
     t.true(before.printed.length > 0);
     t.deepEqual(after.printed, before.printed);

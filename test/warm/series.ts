@@ -13,7 +13,7 @@ import { WarmPlace } from '../../scripts/harness/warm.js';
 import { createWorkspace } from '../../scripts/harness/workspace.js';
 import { environmentOf, filesOf, FIRST_STATE, type ProjectState, writeProject } from './project.js';
 
-const REPORT = /^superscalar: .*\n/gm;
+const REPORT = /^superscalar: .*\n( {2}.*\n)*/gm;
 
 export interface WarmRun {
   /** How it differs from the sequential run, if it does. */

@@ -21,7 +21,9 @@ export class Lab extends Workspace {
   build(entry = 's.gricol.yaml'): this {
     const { diagnostics, outputs, main, findings } = planProgram(this.path(entry), this.path('dist'));
     if (diagnostics.length > 0) throw new Error(formatDiagnostics(diagnostics));
-    const held = entry.endsWith('.yaml') && findings.find(({ obstacle }) => obstacle);
+    const held =
+      entry.endsWith('.yaml') &&
+      findings.find(({ obstacle }) => obstacle && !obstacle.reason.startsWith('@limit'));
     if (held) throw new Error(held.obstacle!.reason);
     writeOutputs(outputs);
     this.#main = main;

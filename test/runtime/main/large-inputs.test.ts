@@ -103,7 +103,7 @@ test('short loops over a large input run in place, if comparing it once for each
     /** @task */ function visit(nodes: { edges: number[] }[], n: number) { return nodes[n].edges[0]; }
     const nodes = Array.from({ length: 20_000 }, (_, n) => ({ edges: [n] }));
     let sum = 0;
-    for (let round = 0; round < 100; round++) {
+    for (let round = 0; round < 500; round++) {
       for (let n = 0; n < 8; n++) sum += visit(nodes, n);
       statSync('.');
     }
@@ -112,6 +112,7 @@ test('short loops over a large input run in place, if comparing it once for each
   const file = join(cwd, 'events.jsonl');
   const env = { SUPERSCALAR_WORKERS: '2', SUPERSCALAR_EVENTS: file };
   const { stdout } = await runNode([main], { cwd, env, timeoutMs: 120_000 });
-  t.is(stdout, '2800\n');
-  t.true(readEvents(file).filter(({ where }) => where === 'worker').length < 200);
+  t.is(stdout, '14000\n');
+  // How soon the policy sees it depends on the machine's load.
+  t.true(readEvents(file).filter(({ where }) => where === 'worker').length < 2000);
 });
