@@ -29,7 +29,7 @@ function calledBuiltIn(node: ts.Node, { symbols }: Analysis): string {
 
 /** The first outside effect in this code, if it makes the task's calls wait. */
 export function findOrderedEffect(
-  { unordered }: TaskAnnotation,
+  { unordered }: Pick<TaskAnnotation, 'unordered'>,
   roots: readonly ts.Node[],
   analysis: Analysis,
 ): Obstacle | undefined {

@@ -4,6 +4,7 @@ import { THIS, type Root } from '../analysis/aliases.js';
 import type { Analysis } from '../analysis/analysis.js';
 import { dotted, fileAccess, isClock, isPrimitive } from '../analysis/builtins.js';
 import type { CallSite } from '../analysis/drivers.js';
+import { findOrderedEffect } from '../analysis/outside.js';
 import { isPackage, type ForeignName } from '../analysis/symbols.js';
 import { findUncertain } from '../analysis/travel.js';
 import { memoised } from '../collections.js';
@@ -385,8 +386,9 @@ export class Doubts {
           ? name
           : undefined;
       if (callees.of(node).length > 0) {
-        const { clock, writes } = this.#analysis.effects.of(node);
-        return clock || writes.some(({ weak }) => weak) ? name : undefined;
+        const { clock, writes, calls } = this.#analysis.effects.of(node);
+        const actsOutside = findOrderedEffect({ unordered: false }, [...calls], this.#analysis);
+        return clock || actsOutside || writes.some(({ weak }) => weak) ? name : undefined;
       }
       const declaration = checker.getResolvedSignature(node)?.declaration;
       const isStandard = /\/lib\.[\w.]+\.d\.ts$|\/@types\/node\/buffer/.test(
