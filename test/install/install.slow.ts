@@ -103,7 +103,7 @@ test.serial(
       const ok: boolean = compile({ entry: 'mandelbrot/main.ts', outDir: 'dist', write: false }).ok;
       console.log(ok);`,
       'tsconfig.json': JSON.stringify({
-        compilerOptions: { module: 'NodeNext', outDir: 'out' },
+        compilerOptions: { module: 'NodeNext', outDir: 'out', types: ['node'] },
         files: ['api.ts'],
       }),
     });
