@@ -5,7 +5,7 @@ import type { Scope } from './calls/scope.js';
 import { isWithin } from './store/disk.js';
 import { childOf } from './store/resolve.js';
 
-function observeRealTree(scope: Scope, spelling: string): void {
+export function observeRealTree(scope: Scope, spelling: string): void {
   const { files } = scope;
   if (!exists(scope, spelling)) return;
   const { path, kind } = scope.find(spelling);

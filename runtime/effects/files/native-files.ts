@@ -4,6 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { types } from 'node:util';
 import { ABANDONED, abandon } from '../io/abandon.js';
 import type { NativeCall } from '../io/native.js';
+import { observeRealTree } from './add-ons.js';
 import { CallFailure } from './calls/failure.js';
 import type { Scope } from './calls/scope.js';
 import { chunksOf, contentIncludes, writeContent } from './store/content.js';
@@ -69,6 +70,7 @@ export class NativeFiles {
     const scope = this.#scope;
     const paths = scope.guarded(() => this.#redirect(stringsIn(values), stringsIn(receiver)));
     if (paths === undefined || (paths.size === 0 && !this.#admitted.has(addOn))) return undefined;
+    if (this.#admitted.size === 0) scope.guarded(() => this.#observeUnnamedInputs(paths));
     this.#admitted.add(addOn);
     scope.noteUse(false);
     let result: unknown;
@@ -116,6 +118,13 @@ export class NativeFiles {
       scope.files.hasChangedSince(revision, path),
     );
     return isStale || changed.some(isMissed) || this.#hasWrittenOthers() ? undefined : paths;
+  }
+
+  /** The add-on may find a declared input by itself, as a drawing leads to its pictures, and then reads the real disk. */
+  #observeUnnamedInputs(named: ReadonlyMap<string, string>): void {
+    const paths = [...named.keys()].map((text) => resolve(this.#scope.options.cwd(), text));
+    for (const { path, direction } of this.#declared)
+      if (direction !== 'out' && !paths.includes(path)) observeRealTree(this.#scope, path);
   }
 
   /** Its file is only a part of it, and even a reader takes locks and makes files beside it. */

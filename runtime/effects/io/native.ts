@@ -31,6 +31,8 @@ export interface NativeFileView {
 const ADD_ON = 'uses a native add-on';
 const POLL_MS = 5;
 const LONGEST_DRAIN_MS = 5000;
+/** Settings of the whole process that a package resets as it loads. Without arguments, each only gives its value. */
+const SHARED_SETTINGS = [{ addOn: /[/\\]sharp-[^/\\]*\.node$/, setters: ['cache', 'concurrency', 'simd'] }];
 
 // Taken before the guards.
 const createHook = createAnyHook;
@@ -222,6 +224,18 @@ function guardExport(value: unknown): unknown {
   return copy;
 }
 
+/** The main thread has loaded the package already, and the program may have changed these since. */
+function spareSharedSettings(file: string, exports: Record<string, Function>): object {
+  const setters = SHARED_SETTINGS.find(({ addOn }) => addOn.test(file))?.setters;
+  if (setters === undefined || isRemote) return exports;
+  const spared = Object.getOwnPropertyDescriptors(exports);
+  for (const name of setters) {
+    const value = (...values: unknown[]): unknown => exports[name](...(mayLoadAddOns() ? [] : values));
+    spared[name] = { ...spared[name], value };
+  }
+  return Object.create(Object.prototype, spared) as object;
+}
+
 export function guardAddOns(): void {
   const dlopen = process.dlopen.bind(process);
   process.dlopen = (module, ...rest) => {
@@ -230,6 +244,6 @@ export function guardAddOns(): void {
     loading = module;
     if (!isHooked) watchQueuedWork();
     const loaded = module as { exports: unknown };
-    loaded.exports = guardExport(loaded.exports);
+    loaded.exports = guardExport(spareSharedSettings(rest[0], loaded.exports as Record<string, Function>));
   };
 }
