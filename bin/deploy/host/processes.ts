@@ -7,7 +7,7 @@ import { FILES, type WorkerRecord } from './protocol.js';
 import { progressByPulse, type WorkerRunner } from './runner.js';
 
 /** Tells a live process from any other that has had its number. */
-function birthOf(pid: number): string | undefined {
+export function birthOf(pid: number): string | undefined {
   if (process.platform !== 'linux') {
     const env = { ...process.env, LC_ALL: 'C', TZ: 'UTC' };
     const { stdout } = spawnSync('ps', ['-o', 'state=,lstart=', '-p', String(pid)], {

@@ -18,6 +18,7 @@ import {
   isProgram,
   type KeyPath,
   type Solver,
+  solversBefore,
   type Study,
 } from './model.js';
 
@@ -132,13 +133,13 @@ class Generator {
         );
       }
     }
-    const lineOf = (name: string): number =>
-      source.lineOf(this.#spanOf(this.#blocks.find((block) => block.name === name)!.path).start);
+    const named = (name: string): StudyBlock => this.#blocks.find((block) => block.name === name)!;
     const sweeps = [...this.#flow.sweeps.values()].map((each) => ({
       ...each,
       rows: undefined,
       digests: this.#digestsOf(each.block),
-      line: lineOf(each.block),
+      line: source.lineOf(this.#spanOf(named(each.block).path).start),
+      follows: solversBefore(named(each.block), this.#blocks),
     }));
     const environments = [...this.#flow.modules.values()].flatMap(({ compute }) =>
       compute.modules.flatMap(({ environment }) => environment ?? []),

@@ -90,6 +90,22 @@ export function connectionsInto(block: StudyBlock): readonly BlockConnection[] {
   return block.kind === 'solver' ? [...block.after, ...block.receive] : block.after;
 }
 
+/** The nearest solver blocks whose points or messages come to this one in a cycle's first round. */
+export function solversBefore(block: StudyBlock, all: readonly StudyBlock[]): string[] {
+  const named = (name: string): StudyBlock => all.find((each) => each.name === name)!;
+  const sourcesOf = (each: StudyBlock): StudyBlock[] => {
+    const cycle = all.find((other) => other.kind === 'cycle' && other.blocks.includes(each));
+    const entering = cycle && each.after.length === 0 ? sourcesOf(cycle) : [];
+    return [...connectionsInto(each).map(({ from }) => named(from)), ...entering];
+  };
+  const reached = new Set(sourcesOf(block));
+  for (const each of reached) {
+    if (each.kind === 'cycle') reached.add(named(each.repeat.from));
+    else if (each.kind !== 'solver') for (const source of sourcesOf(each)) reached.add(source);
+  }
+  return [...reached].flatMap(({ kind, name }) => (kind === 'solver' ? name : []));
+}
+
 export function isProgram(block: StudyBlock): boolean {
   return block.kind === 'solver' && block.compute.modules.some((module) => module.function?.isProgram);
 }

@@ -237,6 +237,17 @@ export function countWorkersOf({ ran, discarded = [] }: TracedCall, header: Head
     header.workers = Math.max(header.workers, worker + 1);
 }
 
+/** Brings a copy of a live run up to date. */
+export function applyUpdate(
+  run: TracedRun,
+  { calls, stretches, samples, ...rest }: Omit<TracedRun, 'header'>,
+): void {
+  for (const call of calls) countWorkersOf((run.calls[call.id] = call), run.header);
+  for (const stretch of stretches) run.stretches.push(stretch);
+  run.samples.push(...samples);
+  Object.assign(run, rest);
+}
+
 export function durationOf({ start, end }: { readonly start: number; readonly end: number }): number {
   return end - start;
 }

@@ -10,6 +10,9 @@ export interface Arguments {
   readonly invertsWhile: boolean;
   readonly keepsGoing: boolean;
   readonly isDryRun: boolean;
+  readonly printsJson: boolean;
+  /** With `--try`: its value, and whether that names a call. */
+  readonly trial: { readonly name: string; readonly fits: Arguments['isForced'] } | undefined;
   readonly isForced: (job: string, label: string) => boolean;
   readonly variables: ReadonlyMap<string, string>;
 }
@@ -20,6 +23,8 @@ const OPTIONS = {
   'invert-while': { type: 'boolean' },
   'keep-going': { type: 'boolean' },
   'dry-run': { type: 'boolean' },
+  json: { type: 'boolean' },
+  try: { type: 'string' },
   force: { type: 'string', multiple: true },
   help: { type: 'boolean' },
 } as const;
@@ -39,7 +44,7 @@ export function readArguments(
   { variables: names, jobs }: { variables: readonly string[]; jobs: readonly string[] },
 ): Arguments {
   const assignments = names.map((name) => ` [${name}=VALUE]`).join('');
-  const usage = `Usage: superscalar run [OPTIONS] ${workflow} [--input DIR] --output DIR [--dry-run] [--force [JOB]] [--keep-going] [--invert-while]${assignments}\n`;
+  const usage = `Usage: superscalar run [OPTIONS] ${workflow} [--input DIR] --output DIR [--dry-run [--json]] [--try JOB] [--force [JOB]] [--keep-going] [--invert-while]${assignments}\n`;
   function refuse(message: string): never {
     process.stderr.write(`superscalar: error: ${message}\n${usage}`);
     process.exit(2);
@@ -57,7 +62,7 @@ export function readArguments(
     const hasValue = Boolean(token.value) && (token.inlineValue || !token.value?.startsWith('--'));
     if (needsValue !== hasValue)
       refuse(
-        `${token.rawName} ${needsValue ? `needs a ${token.name === 'force' ? 'job' : 'folder'}` : 'takes no value'}.`,
+        `${token.rawName} ${needsValue ? `needs a ${['force', 'try'].includes(token.name) ? 'job' : 'folder'}` : 'takes no value'}.`,
       );
   }
   if (values.help) {
@@ -80,14 +85,17 @@ export function readArguments(
     word.includes('(') ? word : word.split(','),
   );
   const isPartOf = (job: string, name: string): boolean => `${job}.`.startsWith(`${name}.`);
-  for (const [name] of forced.map((word) => word.split('('))) {
+  const tried = values.try as string | undefined;
+  for (const [name] of forced.concat(tried ?? []).map((word) => word.split('('))) {
     const meant = closest(name, jobs);
     if (name !== ALL_JOBS && !jobs.some((job) => isPartOf(job, name)))
       refuse(`The workflow has no job ${name}.${meant ? ` Did you mean ${meant}?` : ''}`);
   }
   const squeeze = (call: string): string => call.replace(/[\s"']/g, '');
-  const isForced = (job: string, label: string): boolean =>
-    forced.some((word) => word === ALL_JOBS || isPartOf(job, word) || squeeze(word) === squeeze(label));
+  const isNamed = (word: string, job: string, label: string): boolean =>
+    word === ALL_JOBS || isPartOf(job, word) || squeeze(word) === squeeze(label);
+  if (values.json && !values['dry-run']) refuse('--json needs --dry-run.');
+  if (tried !== undefined && values['dry-run']) refuse('Give either --try or --dry-run.');
 
   const isFolder = (file: string): boolean => fs.existsSync(file) && fs.statSync(file).isDirectory();
   const given = values as { input?: string; output?: string };
@@ -110,9 +118,12 @@ export function readArguments(
     input,
     output,
     invertsWhile: values['invert-while'] === true,
-    keepsGoing: values['keep-going'] === true,
+    keepsGoing: values['keep-going'] === true && tried === undefined,
     isDryRun: values['dry-run'] === true,
-    isForced,
+    printsJson: values.json === true,
+    trial:
+      tried === undefined ? undefined : { name: tried, fits: (job, label) => isNamed(tried, job, label) },
+    isForced: (job, label) => forced.some((word) => isNamed(word, job, label)),
     variables,
   };
 }

@@ -5,7 +5,7 @@ import { atLine } from './errors.js';
 
 /** A call of a task. Its inputs are places in the list of directories, to which each step adds one. */
 export type Step =
-  | { readonly job: string; readonly input: number; readonly call: Call }
+  | { readonly job: string; readonly line: number; readonly input: number; readonly call: Call }
   | { readonly job: undefined; readonly inputs: number[]; readonly joining: Joining };
 
 /** A directory that is known once the batch that makes it has run. */
@@ -70,7 +70,7 @@ export class Batch {
       line,
       job: { name, call },
       inputs: [input],
-      toStep: ([place]) => ({ job: name, input: place, call }),
+      toStep: ([place]) => ({ job: name, line, input: place, call }),
     });
   }
 
@@ -89,6 +89,16 @@ export class Batch {
       this.#unrolling = undefined;
       if (!isWhole) this.#planned.length = length;
     }
+  }
+
+  /** Drops the steps that do not lead to this one. */
+  narrowTo(last: Pending): void {
+    const needed = new Set([last]);
+    for (const { inputs, result, job } of this.#planned.toReversed()) {
+      if (needed.has(result)) for (const input of inputs) needed.add(input);
+      else if (job) watcher()?.({ type: 'expected', step: job.name, count: -1 });
+    }
+    this.#planned = this.#planned.filter(({ result }) => needed.has(result));
   }
 
   run(perform: Perform): void {

@@ -4,6 +4,7 @@ import { digestOfText } from '../reads/facts.js';
 import { watcher } from '../watch.js';
 import type { Arguments } from './arguments.js';
 import type { Batch, Pending } from './batch.js';
+import type { Call } from './call.js';
 import type { ContentStore } from './contents.js';
 import { type ComponentCall, define, type Job, labelOf } from './definition.js';
 import { type Directory, type Entries, flatten } from './directory.js';
@@ -23,7 +24,10 @@ type Body<Item = void> = (branch: Branch, item: Item) => Flow;
 type Callee = Job | ComponentCall;
 
 /** What all the branches of a run share. */
-export interface BranchRun extends Pick<Arguments, 'invertsWhile' | 'keepsGoing' | 'isDryRun' | 'isForced'> {
+export interface BranchRun extends Pick<
+  Arguments,
+  'invertsWhile' | 'keepsGoing' | 'isDryRun' | 'isForced' | 'trial'
+> {
   readonly batch: Batch;
   readonly sources: Sources;
   readonly store: ContentStore;
@@ -32,6 +36,14 @@ export interface BranchRun extends Pick<Arguments, 'invertsWhile' | 'keepsGoing'
   noteReused(key: string): void;
   /** In a dry run, for a statement that depends on a job which has not run. */
   cannotTell(line: number, what: string, job: string): void;
+}
+
+/** Is thrown when the job that `--try` names has been planned, since nothing after it is wanted. */
+export class TrialReached {
+  constructor(
+    readonly call: Call,
+    readonly result: Pending,
+  ) {}
 }
 
 /** The file that a branch is in: the workflow's own, or that of a component. */
@@ -105,7 +117,7 @@ export class Branch {
     const name = outer.next(`while ${labelOf(test)}`);
     const trailOf = (round: number): Trail => new Trail(`${name} ${round}`);
     let round = 0;
-    for (let mayUnroll = this.#hasCompany && !this.#run.isDryRun; ; round++) {
+    for (let mayUnroll = this.#hasCompany && !this.#run.isDryRun && !this.#run.trial; ; round++) {
       // The other branches show first whether they wait.
       if (mayUnroll) yield 'turn';
       if (mayUnroll && this.#run.batch.canUnroll) {
@@ -294,7 +306,7 @@ export class Branch {
   }
 
   #add(line: number, job: Callee, isTest: boolean, guards?: boolean): Pending {
-    const { batch, sources, store, hasCluster, keepsGoing, isForced } = this.#run;
+    const { batch, sources, store, hasCluster, keepsGoing, isForced, trial } = this.#run;
     try {
       const defined = define(job, this.#scope.folder, sources, hasCluster);
       if (isTest && defined.stdout !== undefined)
@@ -313,6 +325,8 @@ export class Branch {
         store,
         inherits: hasCluster ? [path.dirname(store.folder)] : [],
       };
+      if (trial?.fits(job.name, call.label))
+        throw new TrialReached(call, batch.addJob(line, job.name, this.directory, call));
       // A monitor learns of a job from its call.
       const input = this.#run.isDryRun || watcher() ? undefined : this.directory.value;
       const value = input && reuseAtOnce(input, call);
@@ -324,6 +338,7 @@ export class Branch {
       const isCurrent = record && whyOutdated(record, call, undefined) === undefined;
       return batch.addJob(line, job.name, this.directory, isCurrent ? { ...call, earlier: record } : call);
     } catch (error) {
+      if (error instanceof TrialReached) throw error;
       if (error instanceof Error) error.message = `Job ${job.name} cannot run. ${error.message}`;
       throw atLine(line, error);
     }

@@ -1,6 +1,7 @@
 // Says which jobs would run and why, and runs none. A job that would run is taken to leave what it left last time.
+import { printVerdict } from '../verdict.js';
 import type { Step } from './batch.js';
-import type { Call } from './call.js';
+import { type Call, commandOf } from './call.js';
 import { type Directory, merge } from './directory.js';
 import { counted } from './errors.js';
 import { whyInputDiffers } from './inputs.js';
@@ -11,11 +12,14 @@ export class DryRun {
   readonly #counts = { due: 0, possible: 0, current: 0 };
   #isComplete = true;
 
-  constructor(private readonly file: string) {}
+  constructor(
+    private readonly file: string,
+    private readonly printsJson: boolean,
+  ) {}
 
   readonly perform = (steps: Step[], directories: Directory[]): void => {
     for (const step of steps) {
-      if (step.job !== undefined) directories.push(this.#judge(directories[step.input], step.call));
+      if (step.job !== undefined) directories.push(this.#judge(directories[step.input], step));
       else
         directories.push(
           merge(
@@ -28,10 +32,13 @@ export class DryRun {
 
   cannotTell(line: number, what: string, job: string): void {
     this.#isComplete = false;
-    process.stdout.write(`${this.file}:${line}: ${what} is known only after ${job}.\n`);
+    const why = `${what} is known only after ${job}`;
+    if (this.printsJson) printVerdict({ state: 'unknown', line, why });
+    else process.stdout.write(`${this.file}:${line}: ${why}.\n`);
   }
 
   summarise(): void {
+    if (this.printsJson) return;
     const { due, possible, current } = this.#counts;
     const parts = [
       `${counted(due, 'job')} would run`,
@@ -43,14 +50,18 @@ export class DryRun {
     );
   }
 
-  #judge(input: Directory, call: Call): Directory {
+  #judge(input: Directory, { job, line, call }: { job: string; line: number; call: Call }): Directory {
     const { files, added } = filesFor(input, call);
     const record = call.store.lasts ? loadRecord(call.store, call.key) : undefined;
     const differs = record && input.awaits === undefined ? whyInputDiffers(record.inputs, files) : undefined;
     const why = whyOutdated(record, call, files) ?? differs;
     const awaits = why === undefined ? input.awaits : call.label;
-    this.#counts[why !== undefined ? 'due' : awaits === undefined ? 'current' : 'possible']++;
-    if (why !== undefined) process.stdout.write(`${call.label} would run, because ${why}.\n`);
+    const state = why !== undefined ? 'due' : awaits === undefined ? 'current' : 'possible';
+    this.#counts[state]++;
+    if (this.printsJson) {
+      const reason = why ?? (awaits && `what it reads may change after ${awaits}`);
+      printVerdict({ state, line, step: job, label: call.label, why: reason, command: commandOf(call) });
+    } else if (why !== undefined) process.stdout.write(`${call.label} would run, because ${why}.\n`);
     else if (awaits !== undefined)
       process.stdout.write(`${call.label} may run, if what it reads changes after ${awaits}.\n`);
     const isKnown = record && !(call.isTest && awaits !== undefined);

@@ -7,7 +7,7 @@ import { removeFolder } from '../../effects/files/store/staging.js';
 import { watcher } from '../watch.js';
 import { type Call, commandOf, type JobFailure } from './call.js';
 import { writeEntry } from './contents.js';
-import { entriesOf } from './directory.js';
+import { type Entries, entriesOf } from './directory.js';
 import { isProblem } from './errors.js';
 import { writeEntries } from './output.js';
 
@@ -21,14 +21,16 @@ export function shown(file: string): string {
   return relative.startsWith('..') ? file : relative || '.';
 }
 
+/** Beside the output, or inside it if that holds the working directory. */
+export function folderBeside(output: string, ending: 'failed' | 'trial'): string {
+  return isWithin(process.cwd(), output) ? path.join(output, `jobs.${ending}`) : `${output}.${ending}`;
+}
+
 export class Failures {
   count = 0;
-  readonly folder: string;
   #used: string | undefined;
 
-  constructor(output: string) {
-    this.folder = isWithin(process.cwd(), output) ? path.join(output, 'jobs.failed') : `${output}.failed`;
-  }
+  constructor(readonly folder: string) {}
 
   forgetEarlier(): void {
     if (fs.existsSync(path.join(this.folder, MARK))) removeFolder(this.folder);
@@ -50,14 +52,17 @@ export class Failures {
     return lines.filter(Boolean).join('\n');
   }
 
+  /** Gives the new folder that has these files. */
+  keepFiles(label: string, files: Entries): string {
+    const words = label.match(/[\w.]+/g)!;
+    const folder = path.join((this.#used ??= this.#makeFolder()), words.join('-').slice(0, 64));
+    writeEntries(files, folder);
+    return folder;
+  }
+
   #keep({ label }: Call, { files, stderr }: JobFailure): string | undefined {
-    const name = `${this.count}-${label
-      .match(/[\w.]+/g)!
-      .join('-')
-      .slice(0, 60)}`;
     try {
-      const folder = path.join((this.#used ??= this.#makeFolder()), name);
-      writeEntries(entriesOf(files), folder);
+      const folder = this.keepFiles(`${this.count} ${label}`, entriesOf(files));
       if (stderr.source !== undefined) writeEntry(`${folder}.stderr`, stderr);
       return folder;
     } catch (error) {

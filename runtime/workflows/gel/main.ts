@@ -5,12 +5,12 @@ import { readOptions } from '../../options.js';
 import { watcher } from '../watch.js';
 import { type Arguments, readArguments, realFolder } from './arguments.js';
 import { Batch, type Perform, type Planned } from './batch.js';
-import { Branch, type Flow } from './branch.js';
-import type { JobFailure } from './call.js';
-import { type Directory, flatten } from './directory.js';
+import { Branch, type Flow, TrialReached } from './branch.js';
+import { commandOf, type JobFailure } from './call.js';
+import { type Directory, flatten, FOLDER } from './directory.js';
 import { DryRun } from './dry-run.js';
 import { counted, isProblem, problem } from './errors.js';
-import { Failures, shown } from './failures.js';
+import { Failures, folderBeside, shown } from './failures.js';
 import { type Superseded, writeOutput } from './output.js';
 import { saveRecord } from './records.js';
 import { Sources } from './sources.js';
@@ -59,17 +59,18 @@ class WorkflowRun {
     const checkpoint = (this.#checkpoint = this.#options.checkpoint && realFolder(this.#options.checkpoint));
     const name = checkpoint && hash('sha1', path.relative(checkpoint, path.join(this.#home, workflow.name)));
     this.#storage = new Storage(checkpoint && path.join(checkpoint, 'gel', name!));
-    this.#failures = new Failures(given.output);
+    this.#failures = new Failures(folderBeside(given.output, given.trial ? 'trial' : 'failed'));
   }
 
   /** Gives the exit code. */
   run(): number {
     const { given, workflow } = this;
     const { store } = this.#storage;
-    const dryRun = given.isDryRun ? new DryRun(this.file) : undefined;
+    const dryRun = given.isDryRun ? new DryRun(this.file, given.printsJson) : undefined;
     if (!dryRun) this.#failures.forgetEarlier();
     const batch = (running = new Batch(this.#retired, this.#threw));
-    const ours = [given.output, this.#failures.folder, this.#checkpoint ?? store.folder];
+    const beside = (['failed', 'trial'] as const).map((ending) => folderBeside(given.output, ending));
+    const ours = [given.output, ...beside, this.#checkpoint ?? store.folder];
     const sources = new Sources(this.#home, given, ours);
     const layers = given.input === undefined ? [] : [sources.snapshot(given.input)];
     const root = new Branch(
@@ -90,7 +91,18 @@ class WorkflowRun {
       { value: { layers, clock: 0, obsolete: [] } },
     );
     const perform = dryRun?.perform ?? workflow.perform;
-    for (const wish of workflow.flow(root)) if (wish !== 'turn') batch.run(perform);
+    try {
+      for (const wish of workflow.flow(root)) if (wish !== 'turn') batch.run(perform);
+    } catch (error) {
+      if (!(error instanceof TrialReached)) throw error;
+      batch.narrowTo(error.result);
+      batch.run(perform);
+      sources.requireSharedUnchanged();
+      this.#keepTried(error);
+      return 0;
+    }
+    if (given.trial)
+      throw problem(`The workflow does not come to ${given.trial.name}.`, 'Name a job that --dry-run lists.');
     batch.run(perform);
     if (dryRun) {
       dryRun.summarise();
@@ -124,9 +136,32 @@ class WorkflowRun {
     if (said?.state === 'ran' && said.unrecorded) saveRecord(call, said.unrecorded, undefined);
     watcher()?.({
       type: 'noted',
-      note: { line, state: said?.state === 'ran' ? undefined : (said?.state ?? 'skipped') },
+      note: {
+        line,
+        state: said?.state === 'ran' ? undefined : (said?.state ?? 'skipped'),
+        command: commandOf(call),
+      },
     });
   };
+
+  /** Only what the job has written, since all that it was given may be large. */
+  #keepTried({ call, result }: TrialReached): void {
+    const { layers, clock, printed, report: said } = result.value!;
+    if (call.isTest)
+      return report(
+        this.file,
+        undefined,
+        `The test ${call.label} prints ${printed ? 'something' : 'nothing'}.`,
+      );
+    const made = [...flatten(layers)].filter(
+      ([, { by, time, isCopy }]) => by === call.label && time === clock && !isCopy,
+    );
+    const folders = made.map(([name]) => [path.dirname(name), FOLDER] as const);
+    const folder = this.#failures.keepFiles(call.label, new Map([...folders, ...made]));
+    const state = said?.state === 'reused' ? 'reused' : undefined;
+    watcher()?.({ type: 'noted', note: { state, command: commandOf(call), folder } });
+    report(this.file, undefined, `The files that ${call.label} has made are in ${shown(folder)}.`);
+  }
 
   readonly #threw = ({ line, job }: Planned, error: unknown): unknown => {
     const { failure } = Object(error) as { failure?: JobFailure };

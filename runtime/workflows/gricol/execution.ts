@@ -5,6 +5,7 @@ import { ReadRecords } from '../experiments/read-records.js';
 import { describeError, exitOnError, runFolder, type RunRecord } from '../experiments/runs.js';
 import { Store } from '../experiments/store.js';
 import { textOf, type Value } from '../values.js';
+import { printVerdict, type Verdict } from '../verdict.js';
 import { watcher } from '../watch.js';
 import { type Cycle, gather, nextRound } from './control.js';
 import { CONVERGED, type Gathering, MOST_RUNS } from './modules.js';
@@ -30,6 +31,12 @@ const STATES: Readonly<Record<StudyReport['state'], string>> = {
   pending: 'to run or reuse after those',
   reused: 'already finished',
   failed: 'failed',
+};
+
+const VERDICTS: Partial<Record<StudyReport['state'], Verdict['state']>> = {
+  pending: 'possible',
+  reused: 'current',
+  ran: 'current',
 };
 
 function shown(file: string): string {
@@ -106,9 +113,11 @@ export class Execution {
       if (unrecorded) writeReceipt(folder, { ...run, reads }, unrecorded.code?.digest);
       this.#store.save({ ...run, reads });
     }
-    if (state === 'due')
+    if (this.#plan.printsJson) this.#printVerdict(report);
+    else if (state === 'due')
       process.stdout.write(`${describe(run)}: ${run.command!.map(quoted).join(' ')}\n  because ${why}\n`);
-    if (state === 'pending') process.stdout.write(`${describe(run)}\n`);
+    else if (state === 'pending') process.stdout.write(`${describe(run)}\n`);
+    else if (this.#plan.tried && state !== 'failed') this.#printTried(run);
     if (state === 'failed') this.#fail(report);
   }
 
@@ -146,7 +155,8 @@ export class Execution {
 
   /** Gives the points of the next round, and holds those that leave under the cycle's name. */
   repeat(cycle: Cycle, ending: readonly Item[]): Item[] {
-    const { again, done, unmet } = nextRound(cycle, ending, this.#stopped.delete(cycle.block));
+    const isLast = this.#stopped.delete(cycle.block) || this.#plan.tried !== undefined;
+    const { again, done, unmet } = nextRound(cycle, ending, isLast);
     for (const { slot, point } of done) this.hold(cycle.block, slot, point);
     for (const { slot } of unmet.slice(0, SHOWN_POINTS))
       this.#warn(
@@ -183,14 +193,17 @@ export class Execution {
       this.#store?.close();
       return count;
     });
-    for (const [block, counts] of this.#counts) {
+    const { tried, printsJson } = this.#plan;
+    for (const [block, counts] of printsJson ? [] : this.#counts) {
       const parts = Object.entries(STATES).flatMap(([state, words]) =>
         counts.has(state) ? `${counts.get(state)} ${words}` : [],
       );
       const none = this.#store ? 'no runs' : 'no runs that are known yet';
-      process.stdout.write(`${block}: ${parts.join(', ') || none}\n`);
+      if (!tried) process.stdout.write(`${block}: ${parts.join(', ') || none}\n`);
+      else if (tried.includes(block) && parts.length === 0 && !hasFailed)
+        this.#warn(`The point did not come to ${block}. Try one that passes its tests.`);
     }
-    if (superseded && error === undefined)
+    if (superseded && error === undefined && !tried)
       process.stdout.write(
         `${superseded} earlier ${superseded === 1 ? 'run is' : 'runs are'} superseded, and kept until "superscalar prune".\n`,
       );
@@ -203,6 +216,26 @@ export class Execution {
         `superscalar: ${this.#failures} of ${this.#total} runs failed, and later blocks went on without them.\n`,
       );
     if (hasFailed) process.exitCode = 1;
+  }
+
+  #printVerdict({ state, run, why }: StudyReport): void {
+    printVerdict({
+      state: VERDICTS[state] ?? 'due',
+      line: this.#plan.sweeps[run.block].line,
+      step: run.block,
+      label: describe(run),
+      why: state === 'pending' ? 'it follows a run that is due' : (why ?? run.error),
+      command: run.command?.map(quoted).join(' '),
+      parameters: Object.fromEntries(
+        Object.entries(run.parameters).map(([name, value]) => [name, textOf(value)]),
+      ),
+    });
+  }
+
+  #printTried(run: RunRecord): void {
+    const folder = shown(runFolder(this.#plan.setting.output, run.block, run.id));
+    const results = Object.entries(run.results).map(([name, value]) => `  ${name}: ${textOf(value)}\n`);
+    process.stdout.write(`${describe(run)}\n${results.join('')}  folder: ${folder}\n`);
   }
 
   #warn(text: string): void {

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { readOptions } from '../../options.js';
 import { type EnvironmentRequest, prepareEnvironment } from '../environments.js';
 import { ReadRecords } from '../experiments/read-records.js';
-import { exitOnError, ExperimentError } from '../experiments/runs.js';
+import { exitOnError, ExperimentError, runFolder } from '../experiments/runs.js';
 import { Store } from '../experiments/store.js';
 import type { BlockDigests } from '../experiments/superseding.js';
 import { readTable } from '../tables/table.js';
@@ -17,6 +17,7 @@ import { digestOfParts } from './receipt.js';
 import { asAncestor } from './run.js';
 import type { SelectedSetting, Stored } from './selection.js';
 import { countRuns, isRange, type Sweep, tooManyRuns } from './sweep.js';
+import { namesOf, narrow, trialFolder } from './trial.js';
 
 export interface PlannedSweep extends Sweep {
   /** In the study. */
@@ -25,6 +26,8 @@ export interface PlannedSweep extends Sweep {
   readonly digests: readonly [modules: string, connections: string];
   /** The columns of its table that the study uses. */
   readonly used?: readonly string[];
+  /** The nearest solver blocks whose points or messages come to it. */
+  readonly follows?: readonly string[];
 }
 
 export interface PlanDescription {
@@ -45,6 +48,9 @@ export interface Plan {
   readonly file: string;
   readonly sha256: string;
   readonly keepsGoing: boolean;
+  readonly printsJson: boolean;
+  /** The blocks that `--try` names. */
+  readonly tried: readonly string[] | undefined;
   readonly setting: SelectedSetting;
   readonly sweeps: Readonly<Record<string, PlannedSweep>>;
   readonly digests: BlockDigests;
@@ -54,13 +60,15 @@ export interface Plan {
 }
 
 const WRONG_COMMAND_LINE = 2;
-const USAGE = 'Arguments: [name=value ...] [--dry-run] [--force [BLOCK]] [--keep-going] [--output FOLDER]';
+const USAGE =
+  'Arguments: [name=value ...] [--dry-run [--json]] [--try [BLOCK]] [--force [BLOCK]] [--keep-going] [--output FOLDER]';
 
 function readArguments(given: readonly string[], blocks: readonly string[]) {
   const options = {
     overrides: new Map<string, string>(),
     flags: new Set<string>(),
     forced: [] as string[],
+    tried: undefined as readonly string[] | undefined,
     output: undefined as string | undefined,
   };
   for (const queue = [...given]; queue.length > 0;) {
@@ -70,7 +78,7 @@ function readArguments(given: readonly string[], blocks: readonly string[]) {
       options.output = value ?? queue.shift();
       if (!options.output || options.output.startsWith('--'))
         throw new ExperimentError('--output needs a folder.', USAGE);
-    } else if (name === '--force') {
+    } else if (name === '--force' || name === '--try') {
       const named = (value ?? (/^[^-=][^=]*$/.test(queue[0] ?? '') ? queue.shift() : undefined))?.split(',');
       const unknown = named?.find((block) => !blocks.includes(block));
       if (unknown !== undefined)
@@ -78,8 +86,9 @@ function readArguments(given: readonly string[], blocks: readonly string[]) {
           `The study has no solver block called ${unknown}.`,
           adviseOnName(unknown, blocks),
         );
-      options.forced.push(...(named ?? blocks));
-    } else if (['--dry-run', '--keep-going', '--help'].includes(word)) options.flags.add(word);
+      if (name === '--try') options.tried = named ?? blocks;
+      else options.forced.push(...(named ?? blocks));
+    } else if (['--dry-run', '--json', '--keep-going', '--help'].includes(word)) options.flags.add(word);
     else if (value === undefined || name.startsWith('-')) {
       const order = word.startsWith('-') ? " Options of superscalar itself go before the study's name." : '';
       throw new ExperimentError(`A study does not take the argument ${word}.`, `${USAGE}.${order}`);
@@ -87,6 +96,11 @@ function readArguments(given: readonly string[], blocks: readonly string[]) {
       throw new ExperimentError(`${name} is given twice.`, `Give a parameter's values as ${name}=1,2,3.`);
     else options.overrides.set(name, value);
   }
+  if (options.flags.has('--json') && !options.flags.has('--dry-run'))
+    throw new ExperimentError(
+      '--json needs --dry-run.',
+      'For results, use "superscalar results --format json".',
+    );
   return options;
 }
 
@@ -105,14 +119,11 @@ function convert(name: string, text: string, like: readonly Value[]): Value {
 
 function override(
   sources: Readonly<Record<string, Source>>,
-  overrides: ReadonlyMap<string, string>,
+  textsOf: (name: string) => readonly string[] | undefined,
 ): Record<string, Source> {
   const entries = Object.entries(sources).map(([name, source]): [string, Source] => {
     const like = isRange(source) ? [0] : [source].flat();
-    const values = overrides
-      .get(name)
-      ?.split(',')
-      .map((text) => convert(name, text.trim(), like));
+    const values = textsOf(name)?.map((text) => convert(name, text, like));
     return [
       name,
       values?.map((value) => (typeof value === 'string' ? value.replaceAll('${', () => '$${') : value)) ??
@@ -122,11 +133,27 @@ function override(
   return Object.fromEntries(entries);
 }
 
-function applyOverrides({ constants, sweeps }: PlanDescription, overrides: ReadonlyMap<string, string>) {
+/** A trial's values replace those of a parameter too, but choose among the rows of a table or a zip. */
+function forTrial(each: PlannedSweep): PlannedSweep {
+  const { only, parameters = {} } = each;
+  if (!only) return each;
+  const chosen = Object.entries(only).filter(([name]) => !Object.hasOwn(parameters, name));
+  return {
+    ...each,
+    parameters: override(parameters, (name) => (Object.hasOwn(only, name) ? [only[name]] : undefined)),
+    only: Object.fromEntries(chosen),
+  };
+}
+
+function applyOverrides(
+  constants: Values,
+  sweeps: readonly PlannedSweep[],
+  { overrides, tried }: ReturnType<typeof readArguments>,
+) {
   const names = [
-    constants,
-    ...sweeps.flatMap(({ zip = [], parameters = {} }) => [...zip, parameters]),
-  ].flatMap(Object.keys);
+    ...Object.keys(constants),
+    ...sweeps.flatMap((each) => namesOf(tried ? each : { ...each, table: undefined, rows: undefined })),
+  ];
   for (const name of overrides.keys()) {
     if (!names.includes(name))
       throw new ExperimentError(
@@ -138,13 +165,20 @@ function applyOverrides({ constants, sweeps }: PlanDescription, overrides: Reado
     name,
     overrides.has(name) ? convert(name, overrides.get(name)!, [value]) : value,
   ];
+  const listOf = (name: string): string[] | undefined =>
+    overrides
+      .get(name)
+      ?.split(',')
+      .map((text) => text.trim());
   return {
     constants: Object.fromEntries(Object.entries(constants).map(set)) as Values,
-    sweeps: sweeps.map((each) => ({
-      ...each,
-      zip: each.zip?.map((group) => override(group, overrides)),
-      parameters: each.parameters && override(each.parameters, overrides),
-    })),
+    sweeps: tried
+      ? narrow(sweeps, tried, overrides).map(forTrial)
+      : sweeps.map((each) => ({
+          ...each,
+          zip: each.zip?.map((group) => override(group, listOf)),
+          parameters: each.parameters && override(each.parameters, listOf),
+        })),
   };
 }
 
@@ -170,7 +204,12 @@ function readStored(output: string, wanted: PlanDescription['stored'] = {}): Sto
     Object.keys(wanted).length > 0 && Store.existsIn(output) ? Store.forReading(output) : undefined;
   const entries = Object.entries(wanted).map(([block, files]) => {
     const runs = [...(store?.runs({ block, status: 'finished' }) ?? [])];
-    if (runs.length > 0) return [block, runs.map((run) => asAncestor(run, files))];
+    // A trial has another folder of results.
+    const placed = runs.map((run) => ({
+      ...asAncestor(run, files),
+      staged: runFolder(output, block, run.id),
+    }));
+    if (runs.length > 0) return [block, placed];
     throw new ExperimentError(
       `The database in ${output} has no finished run of ${block} to select from.`,
       'First run the study or the program that records them, with the same folder of results.',
@@ -201,13 +240,14 @@ export function readPlan(description: PlanDescription): Plan {
     writeSync(1, `${USAGE}\n`);
     process.exit(0);
   }
-  const { constants, sweeps } = exitOnError(WRONG_COMMAND_LINE, () =>
-    applyOverrides(description, options.overrides),
-  );
   return exitOnError(1, () => {
     const home = realPathOf(fileURLToPath(description.home));
-    const output = realPathOf(options.output ?? path.resolve(home, description.output));
-    const filled = sweeps.map((each) => withRows(each, home));
+    const results = realPathOf(options.output ?? path.resolve(home, description.output));
+    const output = options.tried ? trialFolder(results) : results;
+    const sweeps = description.sweeps.map((each) => withRows(each, home));
+    const { constants, sweeps: filled } = exitOnError(WRONG_COMMAND_LINE, () =>
+      applyOverrides(description.constants, sweeps, options),
+    );
     const total = [...countRuns(filled, constants).values()].reduce((sum, count) => sum + count, 0);
     if (total > MOST_RUNS) throw tooManyRuns('These values make', total);
     const study = path.join(home, file);
@@ -226,6 +266,8 @@ export function readPlan(description: PlanDescription): Plan {
       file,
       sha256,
       keepsGoing: options.flags.has('--keep-going'),
+      printsJson: options.flags.has('--json'),
+      tried: options.tried,
       setting: {
         home,
         output,
@@ -244,7 +286,7 @@ export function readPlan(description: PlanDescription): Plan {
         began: new Date().toISOString(),
       },
       sweeps: Object.fromEntries(filled.map((each) => [each.block, each])),
-      stored: readStored(output, description.stored),
+      stored: readStored(results, description.stored),
       start: {
         slot: { constants, parameters: {}, settled: {} },
         point: { results: {}, ancestors: [], parents: [] },

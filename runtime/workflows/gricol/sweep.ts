@@ -32,6 +32,8 @@ export interface Sweep extends Parameterisation {
   readonly resources?: StatedResources | undefined;
   /** How many of each licence the study has. */
   readonly licences?: Readonly<Record<string, number | string>> | undefined;
+  /** In a trial it makes only the first run that has these values, or with `false` none. */
+  readonly only?: Readonly<Record<string, string>> | false;
 }
 
 /** Gives the rows of one factor of the cross product, from the values that the earlier factors chose. */
@@ -141,8 +143,17 @@ function* cross([axis, ...rest]: readonly Axis[], values: Values): Generator<Val
     for (const more of cross(rest, { ...values, ...row })) yield { ...row, ...more };
 }
 
+function firstWith(wanted: Readonly<Record<string, string>>, rows: readonly Values[]): Values[] {
+  const pairs = Object.entries(wanted);
+  const found = rows.find((row) => pairs.every(([name, text]) => textOf(row[name]) === text));
+  if (found || pairs.length === 0) return found ? [found] : [];
+  const point = pairs.map((pair) => pair.join('=')).join(' ');
+  throw new ExperimentError(`No run has ${point}.`, 'Give values that --dry-run lists together.');
+}
+
 /** The parameters that a solver block adds, in each of its runs for one point. The scout cannot resume a generator. */
 export function sweep(block: Sweep, from: Slot): Values[] {
+  if (block.only === false) return [];
   const known = { ...from.constants, ...from.settled, ...from.parameters };
   const rows: Values[] = [];
   let count = 0;
@@ -151,7 +162,7 @@ export function sweep(block: Sweep, from: Slot): Values[] {
       if (++count > MOST_RUNS) throw tooManyRuns('The sweep has come to', count);
       if (block.where === undefined || holds(block.where, { ...known, ...own })) rows.push(own);
     }
-    return numberReplicates(block.block, rows);
+    return block.only ? firstWith(block.only, rows) : numberReplicates(block.block, rows);
   } catch (error) {
     if (error instanceof UnknownName && from.isPending) return [];
     if (!(error instanceof ExperimentError)) throw error;
@@ -217,7 +228,9 @@ export function countRuns(sweeps: readonly Sweep[], constants: Values): Map<stri
     const starts = (each.fedBy ?? []).reduce((sum, block) => sum + counts.get(block)!, 0);
     counts.set(
       each.block,
-      axesOf(each, each.rows).reduce((product, axis) => product * lengthOf(axis), starts || 1),
+      each.only === undefined
+        ? axesOf(each, each.rows).reduce((product, axis) => product * lengthOf(axis), starts || 1)
+        : Number(each.only !== false),
     );
   }
   return counts;

@@ -1,5 +1,5 @@
 // The live page's link with the program. The server ends with the program, so the browser keeps the page and the run.
-import { countWorkersOf, interrupt, type TracedRun } from '../run.js';
+import { applyUpdate, interrupt, type TracedRun } from '../run.js';
 import type { Update } from '../server.js';
 
 const SHORTEST_PAUSE_MS = 250;
@@ -47,12 +47,7 @@ export function follow(show: (run: TracedRun | undefined, isLive: boolean) => vo
 
   function refresh(current: TracedRun): void {
     const start = performance.now();
-    for (const { calls, stretches, samples, ...rest } of news.splice(0)) {
-      for (const call of calls) countWorkersOf((current.calls[call.id] = call), current.header);
-      for (const stretch of stretches) current.stretches.push(stretch);
-      current.samples.push(...samples);
-      Object.assign(current, rest);
-    }
+    for (const update of news.splice(0)) applyUpdate(current, update);
     timer = undefined;
     if (isLive) show(current, true);
     nextAt = performance.now() + Math.max(SHORTEST_PAUSE_MS, PAUSE_FACTOR * (performance.now() - start));

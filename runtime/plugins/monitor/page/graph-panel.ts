@@ -1,3 +1,4 @@
+import { formatCompleteness } from '../completeness.js';
 import { keyOfCall, type Edge, type Site } from '../graph.js';
 import { durationOf, type TracedCall } from '../run.js';
 import { formatCount, formatPlace, formatTime, plural, shorten } from '../words.js';
@@ -9,7 +10,6 @@ import {
   capitalised,
   colourOf,
   COLOURINGS,
-  formatCompleteness,
   legendOf,
   WINDOW,
   type AnalysedRun,

@@ -1,3 +1,4 @@
+import { formatCompleteness } from '../completeness.js';
 import type { Loss } from '../explain/explain.js';
 import { listingsOf, notesOn } from '../explain/text.js';
 import { busyTimes } from '../measure.js';
@@ -12,7 +13,7 @@ import {
 } from '../words.js';
 import { button, html, svg } from './kit/dom.js';
 import { caption, card, group, legend, sourceLines } from './kit/parts.js';
-import { formatCompleteness, type AnalysedRun } from './view.js';
+import type { AnalysedRun } from './view.js';
 
 function statusOf({ run: { ending }, isLive }: AnalysedRun): [text: string, colour: string] {
   if (ending)

@@ -1,7 +1,8 @@
+import { type Completeness, completenessIn } from '../completeness.js';
 import { explainRun, type Explanation } from '../explain/explain.js';
 import { CallGraph, type Edge, type Site } from '../graph.js';
 import { argumentsOf, MAIN, STATES, type TracedCall, type CallStatus, type TracedRun } from '../run.js';
-import { formatCount, shorten, workerName } from '../words.js';
+import { shorten, workerName } from '../words.js';
 import { nthColour } from './kit/palette.js';
 import type { TableOrder } from './kit/table.js';
 
@@ -11,14 +12,6 @@ const LONGEST_LEGEND = 64;
 
 export const COLOURINGS = ['task', 'state', 'worker'] as const;
 export type Colouring = (typeof COLOURINGS)[number];
-
-/** How far a workflow, or one of its steps, has got. */
-export interface Completeness {
-  readonly done: number;
-  readonly failed: number;
-  readonly total: number;
-  readonly isEstimate: boolean;
-}
 
 /** A run, with all that the page derives from it. */
 export class AnalysedRun {
@@ -31,8 +24,7 @@ export class AnalysedRun {
   /** The words for a task and for a call. */
   readonly stepNoun: string;
   readonly callNoun: string;
-  /** By task: how many of its calls had nothing to do. */
-  readonly #skipped = new Map<number | undefined, number>();
+  readonly completenessOf: (sites: readonly Site[]) => Completeness;
 
   constructor(run: TracedRun, isLive: boolean) {
     this.run = run;
@@ -43,8 +35,7 @@ export class AnalysedRun {
     this.failures = this.graph.calls.filter(({ state }) => state === 'threw');
     this.stepNoun = run.header.outline.workflow?.stepNoun ?? 'task';
     this.callNoun = run.header.outline.workflow?.callNoun ?? 'call';
-    for (const { task, visit } of run.calls)
-      if (visit?.step?.state === 'skipped') this.#skipped.set(task, (this.#skipped.get(task) ?? 0) + 1);
+    this.completenessOf = completenessIn(run);
   }
 
   get isWorkflow(): boolean {
@@ -93,30 +84,6 @@ export class AnalysedRun {
   workerName(worker: number): string {
     return workerName(worker, this.run.facts?.hosts);
   }
-
-  completenessOf(sites: readonly Site[]): Completeness {
-    const sum = { done: 0, failed: 0, total: 0, isEstimate: false };
-    // A workflow that has come to its end has made all the calls that it was going to.
-    const isWhole = this.run.ending?.exitCode === 0;
-    for (const { calls, name, step } of sites) {
-      const count = (...states: CallStatus[]): number =>
-        calls.filter(({ state }) => states.includes(state)).length;
-      const expected = this.run.facts?.totals.find((total) => total.step === name);
-      const skipped = (expected?.isEstimate && this.#skipped.get(step?.task)) || 0;
-      const due = isWhole || !expected ? 0 : expected.count - skipped;
-      // A call that is cancelled may be made again.
-      const known = calls.length - count('cancelled');
-      sum.done += count('returned', 'done');
-      sum.failed += count('threw');
-      sum.total += Math.max(due, known);
-      sum.isEstimate ||= due > calls.length && expected!.isEstimate;
-    }
-    return sum;
-  }
-}
-
-export function formatCompleteness({ done, total, isEstimate }: Completeness): string {
-  return `${formatCount(done)} of ${isEstimate ? 'about ' : ''}${formatCount(total)}`;
 }
 
 export function capitalised(text: string): string {
