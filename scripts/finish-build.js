@@ -20,6 +20,7 @@ await build({
     'runtime/plugins/checkpoint/worker',
     'runtime/plugins/monitor/session',
     'runtime/plugins/monitor/thread',
+    'runtime/workflows/gel/index',
     'runtime/workflows/gricol/index',
     'runtime/plugins/cluster/master/thread',
     'runtime/plugins/cluster/master/checkpoint-entry',

@@ -146,7 +146,8 @@ function settingAt(
   const namesState = (root: ts.Node): boolean =>
     findOwn(root, (part) => isReference(part) || ts.isCallExpression(part)).some((part) => {
       const foreign = symbols.foreign(part);
-      return foreign ? isPackage(foreign) : isLocal(part);
+      // Our own package has no settings.
+      return foreign ? isPackage(foreign) && foreign.module !== 'superscalar' : isLocal(part);
     });
   const patches = patchesIn(node, symbols);
   if (ts.isVariableStatement(node)) {

@@ -66,6 +66,21 @@ test('a job runs again if what it has read has changed, and only then', async (t
   t.is(space.read('saved/gel/superseded/x.out'), 'old! x\n');
 });
 
+test('a large input is hashed once, and again after an edit that keeps its size and time', async (t) => {
+  const flow = 'sh("echo ran >> \\"$HERE/runs\\"; head -c 3 big > start")';
+  const big = (start: string) => ({ 'in/big': start.padEnd(100_000) });
+  const { space, after } = withCheckpoint(t, flow, big('old'));
+  const hashes = () => space.list('saved').filter((name) => name.endsWith('hashes.json'));
+  fs.utimesSync(space.path('in/big'), 1, 1);
+  // A file has no stamp while it is new.
+  while (!space.has('saved') || hashes().length === 0) await after({});
+  t.is((await after({})).ran, '');
+  space.write(big('new'));
+  fs.utimesSync(space.path('in/big'), 1, 1);
+  t.is((await after({})).ran, 'ran');
+  t.is(space.read('out2/start'), 'new');
+});
+
 test('equal calls keep their own results, and a replay prints what the job printed', async (t) => {
   const flow = `pfor i = 1 to 2 do into $i do sh("echo draw >> \\"$HERE/runs\\"; mktemp -u > draw; seq 99") endinto endpfor;
     sh("mv 1 one; mkdir -p e/f") || while sh("[ -f c2 ] || echo") do sh("[ -f c1 ] && : > c2; : > c1") endwhile`;

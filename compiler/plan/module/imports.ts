@@ -6,8 +6,11 @@ import type { ModulePart } from './part.js';
 import type { SidePlanner } from './side.js';
 import type { ImpliedImport, RootPlan, SidePlan } from './types.js';
 
+/** The support of workflows is part of the runtime, whose own state is never compared. */
 export function namesPackage(specifier: string): boolean {
-  return isPackage({ module: packageOf(specifier), path: [] });
+  return (
+    !/^superscalar\/(gel|gricol)$/.test(specifier) && isPackage({ module: packageOf(specifier), path: [] })
+  );
 }
 
 export function planRoot(id: number, imported: ExternalImport | undefined, layout: BuildLayout): RootPlan {

@@ -49,7 +49,6 @@ export class Checkpoint implements Plugin {
   readonly #ledger: Ledger;
   readonly #segments: OpenSegments;
   readonly #hasReleasedRecords: boolean;
-  readonly #undo: UndoLog | undefined;
   readonly #watch: Watch | undefined;
   readonly #counts = { replayed: 0, recorded: 0, 'not recorded': 0 };
   /** The receipts of the frames that have members left. */
@@ -85,7 +84,7 @@ export class Checkpoint implements Plugin {
       warn(`the checkpoint ${path} has records in the format of another version. Their calls run again.`);
     this.#warnOfTroubles();
 
-    this.#undo = isResumable ? new UndoLog(undoFolder, limit, warn) : undefined;
+    const undo = isResumable ? new UndoLog(undoFolder, limit, warn) : undefined;
     // For a study, which is loaded apart from us, and resumes from the files that it has left.
     Reflect.set(globalThis, Symbol.for('superscalar.keepChanges'), () => this.#keepChanges());
     // For a GEL workflow, which records what each job has read. It needs only the lock.
@@ -93,7 +92,7 @@ export class Checkpoint implements Plugin {
       this.#records = false;
       this.#keepChanges();
     });
-    this.#watch = this.#undo && new Watch(this.#undo, new InputLog(this.setup.inputs), path);
+    this.#watch = undo && new Watch(undo, new InputLog(this.setup.inputs), path);
     this.#watchEnd(options.report, release);
   }
 
@@ -177,7 +176,7 @@ export class Checkpoint implements Plugin {
   }
 
   #keepChanges(): void {
-    this.#undo?.close();
+    this.#watch?.end();
     bypassingView(() => finishRun(this.setup.inputs.folder));
   }
 

@@ -1,12 +1,18 @@
 import { watcher } from '../watch.js';
 import type { Call } from './call.js';
-import type { Directory, Joining } from './directory.js';
+import { type Directory, type Joining, merge } from './directory.js';
 import { atLine } from './errors.js';
 
 /** A call of a task. Its inputs are places in the list of directories, to which each step adds one. */
 export type Step =
-  | { readonly job: string; readonly line: number; readonly input: number; readonly call: Call }
-  | { readonly job: undefined; readonly inputs: number[]; readonly joining: Joining };
+  JobStep | { readonly job: undefined; readonly inputs: number[]; readonly joining: Joining };
+
+export interface JobStep {
+  readonly job: string;
+  readonly line: number;
+  readonly input: number;
+  readonly call: Call;
+}
 
 /** A directory that is known once the batch that makes it has run. */
 export interface Pending {
@@ -16,6 +22,43 @@ export interface Pending {
 }
 
 export type Perform = (steps: Step[], directories: Directory[]) => void;
+
+/** Takes the steps one after another on this thread. */
+export function performWith(
+  run: (input: Directory, step: JobStep) => Directory,
+  retire = (): void => {},
+): Perform {
+  return (steps, directories) => {
+    for (const step of steps) {
+      directories.push(
+        step.job === undefined
+          ? merge(
+              step.inputs.map((place) => directories[place]),
+              step.joining,
+            )
+          : run(directories[step.input], step),
+      );
+      retire();
+    }
+  };
+}
+
+/** Whether each job needs the one before it. `known` is the number of directories that there are at the start. */
+export function isChain(steps: readonly Step[], known: number): boolean {
+  let following: Set<number> | undefined;
+  return steps.every((step, i) => {
+    const follows = (step.job === undefined ? step.inputs : [step.input]).some((place) =>
+      following?.has(place),
+    );
+    if (step.job === undefined) {
+      if (follows) following!.add(known + i);
+      return true;
+    }
+    const isFirst = following === undefined;
+    following = new Set([known + i]);
+    return isFirst || follows;
+  });
+}
 
 /** A `while` whose rounds are planned before their tests have run. */
 export interface Unrolling {

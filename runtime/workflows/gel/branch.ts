@@ -11,7 +11,7 @@ import { type Directory, type Entries, flatten } from './directory.js';
 import { atLine, isProblem, onLine, problem } from './errors.js';
 import { filesMatching, range, requireFew, type Row, rowsOf } from './items.js';
 import { reuseAtOnce } from './job.js';
-import { loadRecord, whyOutdated } from './records.js';
+import { type JobRecord, loadRecord, whyOutdated } from './records.js';
 import { readSetting } from './settings.js';
 import type { Sources } from './sources.js';
 
@@ -33,7 +33,7 @@ export interface BranchRun extends Pick<
   readonly store: ContentStore;
   readonly hasCluster: boolean;
   warn(line: number, message: string): void;
-  noteReused(key: string): void;
+  noteReused(key: string, record: JobRecord): void;
   /** In a dry run, for a statement that depends on a job which has not run. */
   cannotTell(line: number, what: string, job: string): void;
 }
@@ -329,10 +329,10 @@ export class Branch {
         throw new TrialReached(call, batch.addJob(line, job.name, this.directory, call));
       // A monitor learns of a job from its call.
       const input = this.#run.isDryRun || watcher() ? undefined : this.directory.value;
-      const value = input && reuseAtOnce(input, call);
-      if (value) {
-        this.#run.noteReused(call.key);
-        return { value, isEarly: true };
+      const reused = input && reuseAtOnce(input, call);
+      if (reused) {
+        this.#run.noteReused(call.key, reused.record);
+        return { value: reused.value, isEarly: true };
       }
       const record = hasCluster && store.lasts ? loadRecord(store, call.key) : undefined;
       const isCurrent = record && whyOutdated(record, call, undefined) === undefined;

@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash, hash, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { fetchFile, remoteWorker } from '../remote.js';
@@ -34,36 +34,46 @@ export function withFile<Result>(file: string, flags: string, use: (fd: number) 
 }
 
 function hashOf(file: string): string {
-  const hash = createHash('sha256');
+  const sum = createHash('sha256');
   withFile(file, 'r', (fd) => {
-    for (const piece of piecesOf(fd)) hash.update(piece);
+    for (const piece of piecesOf(fd)) sum.update(piece);
   });
-  return hash.digest('hex');
+  return sum.digest('hex');
 }
 
 /** The entry of a larger file has the file itself as its source. */
-export function readEntry(file: string, stats: fs.Stats): LayerEntry {
+export function readEntry(file: string, stats: fs.Stats, knownHash?: string): LayerEntry {
   const mode = stats.mode & 0o777;
   return stats.size <= INLINE_BYTES
     ? { kind: 'file', content: fs.readFileSync(file, 'base64'), mode }
-    : { kind: 'file', content: hashOf(file), mode, source: file };
+    : { kind: 'file', content: knownHash ?? hashOf(file), mode, source: file };
 }
 
 /** Makes a file that does not exist yet. It shares nothing that a write could reach with its source. */
 export function writeEntry(file: string, { content, mode, source }: LayerEntry): void {
-  if (source === undefined) {
-    fs.writeFileSync(file, content, { encoding: 'base64', flag: 'wx' });
-  } else {
-    if (!fetchFile(source, file)) {
-      remoteWorker()?.leaveToMaster(`needs ${source}, which the master does not have`);
-      fs.copyFileSync(source, file, fs.constants.COPYFILE_FICLONE | fs.constants.COPYFILE_EXCL);
-    }
-    if (hashOf(file) !== content) {
-      fs.rmSync(file);
-      throw problem(`${source} changed while the workflow ran.`, 'Run it again.');
-    }
+  if (source === undefined) fs.writeFileSync(file, content, { encoding: 'base64', flag: 'wx' });
+  else if (copy(source, file) !== content) {
+    fs.rmSync(file);
+    throw problem(`${source} changed while the workflow ran.`, 'Run it again.');
   }
   fs.chmodSync(file, mode!);
+}
+
+/** Gives the hash of the copy. */
+function copy(source: string, file: string): string {
+  if (fetchFile(source, file)) return hashOf(file);
+  remoteWorker()?.leaveToMaster(`needs ${source}, which the master does not have`);
+  // A short file passes through memory, which spares reading it twice.
+  const start = chunk.subarray(
+    0,
+    withFile(source, 'r', (fd) => fs.readSync(fd, chunk)),
+  );
+  if (start.length === chunk.length) {
+    fs.copyFileSync(source, file, fs.constants.COPYFILE_FICLONE | fs.constants.COPYFILE_EXCL);
+    return hashOf(file);
+  }
+  fs.writeFileSync(file, start, { flag: 'wx', mode: 0o600 });
+  return hash('sha256', start);
 }
 
 export function isUntouched(kept: string, size: number): boolean {
@@ -79,11 +89,11 @@ export function markUntouched(kept: string): number {
 }
 
 /** Moves a job's file to the store, and gives its new path. */
-export function keep({ folder, lasts }: ContentStore, file: string, stats: fs.Stats, hash: string): string {
+export function keep({ folder, lasts }: ContentStore, file: string, stats: fs.Stats, digest: string): string {
   const remote = remoteWorker();
   if (remote) return remote.deliver(file, path.join(folder, randomUUID()));
   // A name of its own lets it be deleted as soon as its branch is done with it.
-  const kept = path.join(folder, lasts ? hash : randomUUID());
+  const kept = path.join(folder, lasts ? digest : randomUUID());
   if (lasts && isUntouched(kept, stats.size)) {
     fs.unlinkSync(file);
     return kept;

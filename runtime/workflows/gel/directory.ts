@@ -77,16 +77,45 @@ export function entriesOf({ json }: Layer = EMPTY): Entries {
   return entries;
 }
 
-/** What the layers hold together. A folder comes before its contents. */
-export function flatten(layers: readonly Layer[]): Map<string, LayerEntry> {
-  const entries = new Map<string, LayerEntry>();
-  for (const layer of layers) {
-    for (const [name, entry] of entriesOf(layer)) {
-      if (entry.kind === 'removed') entries.delete(name);
-      else entries.set(name, entry);
-    }
+/** What some layers hold together. Most jobs use few of many files, so they are joined only for one that needs all. */
+export class Files {
+  #all: Entries | undefined;
+
+  constructor(readonly layers: readonly Entries[]) {}
+
+  get(name: string): LayerEntry | undefined {
+    const entry = this.layers.findLast((entries) => entries.has(name))?.get(name);
+    return entry?.kind === 'removed' ? undefined : entry;
   }
-  return entries;
+
+  has(name: string): boolean {
+    return this.get(name) !== undefined;
+  }
+
+  /** A folder comes before its contents. */
+  get all(): Entries {
+    if (this.#all) return this.#all;
+    const entries = new Map<string, LayerEntry>();
+    for (const layer of this.layers) {
+      for (const [name, entry] of layer) {
+        if (entry.kind === 'removed') entries.delete(name);
+        else entries.set(name, entry);
+      }
+    }
+    return (this.#all = entries);
+  }
+
+  with(...layers: Entries[]): Files {
+    return new Files([...this.layers, ...layers]);
+  }
+}
+
+export function filesIn(layers: readonly Layer[]): Files {
+  return new Files(layers.map((layer) => entriesOf(layer)));
+}
+
+export function flatten(layers: readonly Layer[]): Entries {
+  return filesIn(layers).all;
 }
 
 export function isSame(a: LayerEntry = REMOVED, b: LayerEntry = REMOVED): boolean {

@@ -1,8 +1,8 @@
 // Says which jobs would run and why, and runs none. A job that would run is taken to leave what it left last time.
 import { printVerdict } from '../verdict.js';
-import type { Step } from './batch.js';
-import { type Call, commandOf } from './call.js';
-import { type Directory, merge } from './directory.js';
+import { type JobStep, performWith } from './batch.js';
+import { commandOf } from './call.js';
+import type { Directory } from './directory.js';
 import { counted } from './errors.js';
 import { whyInputDiffers } from './inputs.js';
 import { directoryAfter, filesFor } from './job.js';
@@ -17,18 +17,7 @@ export class DryRun {
     private readonly printsJson: boolean,
   ) {}
 
-  readonly perform = (steps: Step[], directories: Directory[]): void => {
-    for (const step of steps) {
-      if (step.job !== undefined) directories.push(this.#judge(directories[step.input], step));
-      else
-        directories.push(
-          merge(
-            step.inputs.map((place) => directories[place]),
-            step.joining,
-          ),
-        );
-    }
-  };
+  readonly perform = performWith((input, step) => this.#judge(input, step));
 
   cannotTell(line: number, what: string, job: string): void {
     this.#isComplete = false;
@@ -50,7 +39,7 @@ export class DryRun {
     );
   }
 
-  #judge(input: Directory, { job, line, call }: { job: string; line: number; call: Call }): Directory {
+  #judge(input: Directory, { job, line, call }: JobStep): Directory {
     const { files, added } = filesFor(input, call);
     const record = call.store.lasts ? loadRecord(call.store, call.key) : undefined;
     const differs = record && input.awaits === undefined ? whyInputDiffers(record.inputs, files) : undefined;

@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 import { digestOfText, modulesAmong, scriptText } from '../reads/facts.js';
 import { describeChange, type Use } from '../reads/index.js';
 import type { Aspect } from '../reads/uses.js';
-import type { Entries, LayerEntry } from './directory.js';
+import type { Files, LayerEntry } from './directory.js';
 
 /**
  * A job that has met a link depends on all `links`. `ages` is the order in time of the files that it has used. Of a
@@ -23,7 +23,7 @@ function describe(entry: LayerEntry | undefined): string {
   return entry ? digestOfText(`${entry.kind} ${entry.mode} ${entry.content}`) : ABSENT;
 }
 
-function agesOf(names: readonly string[], files: Entries): string {
+function agesOf(names: readonly string[], files: Files): string {
   const times = names.flatMap((name) =>
     files.get(name)?.kind === 'file' ? (files.get(name)!.time ?? 0) : [],
   );
@@ -34,14 +34,14 @@ function agesOf(names: readonly string[], files: Entries): string {
 function answerOf(
   question: InputFact[0],
   name: string,
-  files: Entries,
+  files: Files,
   used: readonly string[],
   only = '.*',
 ): string {
   if (question === 'entry') return describe(files.get(name));
   if (question === 'ages') return agesOf(used, files);
   const prefix = name && `${name}/`;
-  const beneath = [...files.keys()].filter((each) => each.startsWith(prefix)).sort();
+  const beneath = [...files.all.keys()].filter((each) => each.startsWith(prefix)).sort();
   if (question === 'tree' || question === 'links') {
     const names = beneath.filter((each) => question === 'tree' || files.get(each)!.kind === 'link');
     const lines = names.map((each) => [each, files.get(each)!.mode, files.get(each)!.content]);
@@ -64,7 +64,7 @@ export function namesUsed(uses: readonly Use[]): string[] {
 }
 
 /** Without `uses`, all of the directory counts. `matched` is from `namesMatchedBy`. */
-export function factsAbout(files: Entries, uses: readonly Use[] | undefined, matched?: string): InputFact[] {
+export function factsAbout(files: Files, uses: readonly Use[] | undefined, matched?: string): InputFact[] {
   if (!uses) return [['tree', '', answerOf('tree', '', files, [])]];
   const names = namesUsed(uses);
   const questions: (readonly [InputFact[0], string, (string | undefined)?])[] = [
@@ -86,7 +86,7 @@ function entriesIn(facts: readonly InputFact[]): string[] {
 }
 
 /** Completes "It runs because ...". */
-export function whyInputDiffers(facts: readonly InputFact[], files: Entries): string | undefined {
+export function whyInputDiffers(facts: readonly InputFact[], files: Files): string | undefined {
   const used = entriesIn(facts);
   const differing = facts.find(
     ([question, name, answer, only]) => answerOf(question, name, files, used, only) !== answer,
@@ -99,7 +99,7 @@ export function whyInputDiffers(facts: readonly InputFact[], files: Entries): st
 }
 
 /** Those of the files that it has used which could be programs or scripts. */
-export function textsUsed(facts: readonly InputFact[], files: Entries): string[] {
+export function textsUsed(facts: readonly InputFact[], files: Files): string[] {
   return entriesIn(facts).flatMap((name) => {
     const { kind, content = '', source, mode = 0 } = files.get(name) ?? {};
     if (kind !== 'file') return [];

@@ -6,7 +6,8 @@ import {
   type Directory,
   type Entries,
   entriesOf,
-  flatten,
+  type Files,
+  filesIn,
   isSame,
   type LayerEntry,
   SKIPPED,
@@ -14,7 +15,7 @@ import {
 } from './directory.js';
 import { problem } from './errors.js';
 import { whyInputDiffers } from './inputs.js';
-import { hasRecord, type JobOutcome, loadRecord, saveRecord, whyOutdated } from './records.js';
+import { type JobOutcome, type JobRecord, loadRecord, saveRecord, whyOutdated } from './records.js';
 import { type JobPlace, stagesOf, withPlace } from './place.js';
 
 /**
@@ -69,16 +70,19 @@ export function runJob(input: Directory, call: Call): Directory {
 }
 
 /** On the main thread, which spares a current job its trip to a worker. One that has printed must wait for its turn. */
-export function reuseAtOnce(input: Directory, call: Call): Directory | undefined {
-  if (call.isTest || input.isBlocked || !hasRecord(call)) return undefined;
+export function reuseAtOnce(
+  input: Directory,
+  call: Call,
+): { record: JobRecord; value: Directory } | undefined {
+  if (call.isTest || input.isBlocked || !call.store.lasts) return undefined;
   const { files, added } = filesFor(input, call);
   const record = currentRecord(call, files);
   return record?.streams.every(({ content }) => content === '')
-    ? directoryAfter(input, call, added, record)
+    ? { record, value: directoryAfter(input, call, added, record) }
     : undefined;
 }
 
-function currentRecord(call: Call, files: Entries): JobOutcome | undefined {
+function currentRecord(call: Call, files: Files): JobRecord | undefined {
   if (!call.store.lasts) return undefined;
   const isRemote = remoteWorker() !== undefined;
   const record = isRemote ? call.earlier : loadRecord(call.store, call.key);
@@ -104,9 +108,9 @@ export function directoryAfter(
 }
 
 /** All that the job is given, and those of them that its `ipdir` has added. */
-export function filesFor(input: Directory, call: Call): { files: Entries; added: Entries } {
+export function filesFor(input: Directory, call: Call): { files: Files; added: Entries } {
   const { label } = call;
-  const files = flatten(input.layers);
+  const files = filesIn(input.layers);
   const added = new Map<string, LayerEntry>();
   for (const [name, entry] of entriesOf(call.added)) {
     const old = files.get(name);
@@ -116,18 +120,15 @@ export function filesFor(input: Directory, call: Call): { files: Entries; added:
         'Rename one of them.',
       );
     }
-    if (isSame(old, entry)) continue;
-    const copy = { ...entry, by: label, isCopy: true, time: input.clock };
-    files.set(name, copy);
-    added.set(name, copy);
+    if (!isSame(old, entry)) added.set(name, { ...entry, by: label, isCopy: true, time: input.clock });
   }
-  for (const [name, entry] of entriesOf(call.shared)) {
-    if (files.has(name))
+  const shared = entriesOf(call.shared);
+  for (const name of shared.keys()) {
+    if (files.has(name) || added.has(name))
       throw problem(
         `Job ${label} has ${JSON.stringify(name)} both in its input and in its cmdir.`,
         'Rename one of them.',
       );
-    files.set(name, entry);
   }
-  return { files, added };
+  return { files: files.with(added, shared), added };
 }

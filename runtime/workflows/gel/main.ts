@@ -4,13 +4,15 @@ import { fileURLToPath } from 'node:url';
 import { readOptions } from '../../options.js';
 import { watcher } from '../watch.js';
 import { type Arguments, readArguments, realFolder } from './arguments.js';
-import { Batch, type Perform, type Planned } from './batch.js';
+import { Batch, isChain, type Perform, performWith, type Planned } from './batch.js';
 import { Branch, type Flow, TrialReached } from './branch.js';
 import { commandOf, type JobFailure } from './call.js';
 import { type Directory, flatten, FOLDER } from './directory.js';
 import { DryRun } from './dry-run.js';
 import { counted, isProblem, problem } from './errors.js';
 import { Failures, folderBeside, shown } from './failures.js';
+import { KnownHashes } from './hashes.js';
+import { runJob } from './job.js';
 import { type Superseded, writeOutput } from './output.js';
 import { saveRecord } from './records.js';
 import { Sources } from './sources.js';
@@ -71,8 +73,11 @@ class WorkflowRun {
     const batch = (running = new Batch(this.#retired, this.#threw));
     const beside = (['failed', 'trial'] as const).map((ending) => folderBeside(given.output, ending));
     const ours = [given.output, ...beside, this.#checkpoint ?? store.folder];
-    const sources = new Sources(this.#home, given, ours);
+    const hashes = new KnownHashes(store);
+    const sources = new Sources(this.#home, given, ours, hashes);
     const layers = given.input === undefined ? [] : [sources.snapshot(given.input)];
+    // The run may be cut short.
+    if (!dryRun) hashes.save();
     const root = new Branch(
       {
         ...given,
@@ -81,16 +86,16 @@ class WorkflowRun {
         store,
         hasCluster: this.#options.cluster !== undefined,
         warn: (line, message) => report(this.file, line, `warning: ${message}`),
-        noteReused: (key) => {
+        noteReused: (key, record) => {
           this.#counts.reused++;
-          this.#storage.noteUse(key);
+          this.#storage.noteUse(key, record);
         },
         cannotTell: (...words) => dryRun?.cannotTell(...words),
       },
       { variables: given.variables, folder: '.' },
       { value: { layers, clock: 0, obsolete: [] } },
     );
-    const perform = dryRun?.perform ?? workflow.perform;
+    const perform = dryRun?.perform ?? this.#perform;
     try {
       for (const wish of workflow.flow(root)) if (wish !== 'turn') batch.run(perform);
     } catch (error) {
@@ -109,6 +114,7 @@ class WorkflowRun {
       return 0;
     }
 
+    hashes.save();
     sources.requireSharedUnchanged();
     this.#summarise(writeOutput(flatten(root.directory.value!.layers), given, store));
     if (this.#failures.count > 0) return 1;
@@ -119,6 +125,16 @@ class WorkflowRun {
   close(): void {
     this.#storage.close();
   }
+
+  /** Jobs of which no two can overlap would gain nothing from threads, which take longer to start than many a job. */
+  readonly #perform: Perform = (steps, directories) => {
+    const needsTasks = this.#options.cluster !== undefined || watcher() !== undefined;
+    const isAlone = !needsTasks && isChain(steps, directories.length);
+    (isAlone ? performWith((input, { call }) => runJob(input, call), retire) : this.workflow.perform)(
+      steps,
+      directories,
+    );
+  };
 
   readonly #retired = ({ line, job, unrolling }: Planned, { obsolete, report: said }: Directory): void => {
     this.#storage.release(obsolete);

@@ -73,10 +73,13 @@ function move(from: string, to: string): void {
 /** Nothing is deleted, since the input that it was made from may be gone too. */
 function supersede(written: Written, entries: Entries, output: string, folder: string): Superseded {
   const superseded: Superseded = { moved: [], edited: [], folder };
+  const gone = [...written].filter(
+    ([name, [digest]]) =>
+      !entries.has(name) || (entries.get(name)!.kind === 'folder') !== (digest === 'folder'),
+  );
   // A folder's contents go before it.
-  for (const [name, [digest]] of [...written].sort(([a], [b]) => (a < b ? 1 : -1))) {
+  for (const [name, [digest]] of gone.sort(([a], [b]) => (a < b ? 1 : -1))) {
     const file = path.join(output, name);
-    if (entries.has(name) && (entries.get(name)!.kind === 'folder') === (digest === 'folder')) continue;
     const stats = lstatIfPresent(file);
     if (!stats) continue;
     if (stats.isDirectory()) {
@@ -121,19 +124,19 @@ export function writeOutput(entries: Entries, given: Arguments, store: ContentSt
   const list = path.join(store.folder, `${OUTPUT_LIST}${digestOfText(JSON.stringify(places))}.json`);
   const written: Written = new Map(readJson<[string, [string, string]][]>(list));
   const superseded = supersede(written, entries, output, path.join(store.folder, '../superseded'));
-  requireRoom(entries, given);
-  const describe = (name: string, entry: LayerEntry) => [digestOf(entry), stampOf(path.join(output, name))];
-  const due = [...entries].filter(
-    ([name, entry]) => written.get(name)?.join() !== describe(name, entry).join(),
-  );
-  const save = (): void =>
-    writeWhole(list, JSON.stringify([...entries].map(([name, entry]) => [name, describe(name, entry)])));
-  // A run that is killed in between must know which files may be its own, and must vouch for none.
-  writeWhole(
-    list,
-    JSON.stringify([...entries].map(([name, entry]) => [name, [digestOf(entry), 'unfinished']])),
-  );
-  writeEntries(new Map(due), output);
-  save();
+  const now: Written = new Map();
+  const due = new Map<string, LayerEntry>();
+  for (const [name, entry] of entries) {
+    const [digest, [oldDigest, oldStamp] = []] = [digestOf(entry), written.get(name)];
+    const isThere = digest === oldDigest && stampOf(`${output}/${name}`) === oldStamp;
+    now.set(name, [digest, isThere ? oldStamp : 'unfinished']);
+    if (!isThere) due.set(name, entry);
+  }
+  requireRoom(due, given);
+  // A run that is killed in between must know which files may be its own, and must not vouch for them.
+  writeWhole(list, JSON.stringify([...now]));
+  writeEntries(due, output);
+  for (const name of due.keys()) now.set(name, [now.get(name)![0], stampOf(`${output}/${name}`)]);
+  writeWhole(list, JSON.stringify([...now]));
   return superseded;
 }

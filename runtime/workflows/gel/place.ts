@@ -9,7 +9,7 @@ import { FAILED_REMOTELY, type Remote, remoteWorker } from '../remote.js';
 import { threadVariables } from '../resources.js';
 import type { Call, JobFailure } from './call.js';
 import { type ContentStore, keep, piecesOf, readEntry, withFile, writeEntry } from './contents.js';
-import { type Entries, entriesOf, flatten, type LayerEntry, toLayer } from './directory.js';
+import { entriesOf, type Files, type LayerEntry, toLayer } from './directory.js';
 import { problem } from './errors.js';
 import { factsAbout } from './inputs.js';
 import type { JobOutcome } from './records.js';
@@ -67,7 +67,7 @@ export class JobPlace {
   }
 
   /** Stages the files, runs the program among them, and takes what it has changed. */
-  run(call: Call, files: Entries, marker: string): JobEnding {
+  run(call: Call, files: Files, marker: string): JobEnding {
     const { store, isTest } = call;
     const remote = remoteWorker();
     const stage = this.#stage;
@@ -97,7 +97,7 @@ export class JobPlace {
     this.isInOrder = true;
     if (how !== undefined)
       return {
-        failure: { how, tail, stderr: streams[1], files: toLayer(flatten([files, found].map(toLayer))) },
+        failure: { how, tail, stderr: streams[1], files: toLayer(files.with(found).all) },
         stdout: streams[0],
       };
 
@@ -136,7 +136,7 @@ export class JobPlace {
   /** `command` and `variables` are the job's as this host has them. */
   #launch(
     call: Call,
-    files: Entries,
+    files: Files,
     marker: string,
     command: ProgramCommand,
     variables: Readonly<Record<string, string>>,
@@ -173,10 +173,12 @@ export class JobPlace {
   }
 
   /** Links that lead to the master's files, such as those of `cmdir`, lead to the worker's copies. */
-  #launchRemotely(remote: Remote, call: Call, files: Entries, marker: string): WatchedEnding {
+  #launchRemotely(remote: Remote, call: Call, files: Files, marker: string): WatchedEnding {
     const { home, exec, args, env, stdin } = call;
     if (stdin?.startsWith('/')) remote.leaveToMaster(`starts a program that reads ${stdin}`);
-    const links = [...files].filter(([, { kind, content }]) => kind === 'link' && path.isAbsolute(content));
+    const links = [...files.all].filter(
+      ([, { kind, content }]) => kind === 'link' && path.isAbsolute(content),
+    );
     const command = { program: call.isOnPath ? exec : call.program, exec, args };
     let ending: WatchedEnding | undefined;
     try {
@@ -185,7 +187,7 @@ export class JobPlace {
         const relinked = links.map(
           ([name, entry], i) => [name, { ...entry, content: job.paths[i] }] as const,
         );
-        return (ending = this.#launch(call, new Map([...files, ...relinked]), marker, job.command, job.env));
+        return (ending = this.#launch(call, files.with(new Map(relinked)), marker, job.command, job.env));
       });
       // The worker may lack something that the master has.
       if (ending!.status !== 0 && ending!.error !== 'ETIMEDOUT' && !call.isChoosy)

@@ -6,7 +6,7 @@ import { digestOfText } from '../reads/facts.js';
 import { type JobContext, type Reads, recordReads, type Uses, whyStale } from '../reads/index.js';
 import type { Call } from './call.js';
 import { type ContentStore, isUntouched, markUntouched } from './contents.js';
-import { type Entries, type LayerEntry, sourcesOf } from './directory.js';
+import { type Files, type LayerEntry, sourcesOf } from './directory.js';
 import { type InputFact, textsUsed } from './inputs.js';
 
 export interface JobOutcome {
@@ -33,7 +33,7 @@ const MOST_TEXTS = 64;
 const texts = new Map<string, string>();
 
 export function recordFile({ folder }: ContentStore, key: string): string {
-  return path.join(folder, `job-${key}.json`);
+  return `${folder}/job-${key}.json`;
 }
 
 /** A kill leaves either the old file or the new one. */
@@ -53,7 +53,7 @@ export function readJson<Value>(file: string): Value | undefined {
 }
 
 function loadText({ folder }: ContentStore, name: string): string | undefined {
-  const file = path.join(folder, name);
+  const file = `${folder}/${name}`;
   if (texts.has(file)) return texts.get(file);
   const text = fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : '';
   if (name !== `reads-${digestOfText(text)}`) return undefined;
@@ -121,13 +121,9 @@ export function saveRecord(
   writeWhole(recordFile(store, call.key), JSON.stringify(withSources(record, (file) => path.basename(file))));
 }
 
-export function hasRecord({ store, key }: Call): boolean {
-  return store.lasts && fs.existsSync(recordFile(store, key));
-}
-
 export function loadRecord(store: ContentStore, key: string): JobRecord | undefined {
   const record = readJson<JobRecord>(recordFile(store, key));
-  return record?.format === FORMAT ? withSources(record, (name) => path.join(store.folder, name)) : undefined;
+  return record?.format === FORMAT ? withSources(record, (name) => `${store.folder}/${name}`) : undefined;
 }
 
 /**
@@ -137,7 +133,7 @@ export function loadRecord(store: ContentStore, key: string): JobRecord | undefi
 export function whyOutdated(
   record: JobRecord | undefined,
   call: Call,
-  files: Entries | undefined,
+  files: Files | undefined,
 ): string | undefined {
   const { store } = call;
   if (call.isForced) return 'it is forced';
@@ -146,7 +142,7 @@ export function whyOutdated(
   if (record.environment !== call.environment?.identity) return 'its environment has changed';
   const reads = mapReads(record.reads, (name) => loadText(store, name) ?? '');
   const isWhole = Object.entries(record.sizes).every(([name, size]) =>
-    isUntouched(path.join(store.folder, name), size),
+    isUntouched(`${store.folder}/${name}`, size),
   );
   if (!isWhole || Object.values(reads).includes('')) return 'the checkpoint has lost one of its files';
   let own: string[] | undefined;

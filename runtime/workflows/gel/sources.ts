@@ -5,9 +5,9 @@ import { isWithin } from '../../effects/files/store/disk.js';
 import { type EnvironmentRequest, type JobEnvironment, prepareEnvironment } from '../environments.js';
 import { findTool, isExecutable } from '../reads/facts.js';
 import type { Arguments } from './arguments.js';
-import { readEntry } from './contents.js';
 import { type LayerEntry, FOLDER, type Layer, toLayer } from './directory.js';
 import { problem } from './errors.js';
+import type { KnownHashes } from './hashes.js';
 
 function stampOf({ size, mtimeMs }: fs.Stats): string {
   return `${size} ${mtimeMs}`;
@@ -40,13 +40,14 @@ export class Sources {
     readonly home: string,
     private readonly given: Pick<Arguments, 'input' | 'isDryRun'>,
     readonly ours: readonly string[],
+    private readonly hashes: KnownHashes,
   ) {}
 
   /** Links are followed, so that no job can write through one. */
   snapshot(folder: string): Layer {
     const entries = new Map<string, LayerEntry>();
     this.#walk(folder, (name, file, stats) =>
-      entries.set(name, stats.isDirectory() ? FOLDER : readEntry(file, stats)),
+      entries.set(name, stats.isDirectory() ? FOLDER : this.hashes.entryOf(file, stats)),
     );
     return toLayer(entries);
   }

@@ -4,7 +4,7 @@ import { lstatIfPresent } from '../../effects/files/store/disk.js';
 import { type Found, isUntouched, PrivateFolder } from '../../effects/sandbox/private-folder.js';
 import type { Use } from '../reads/index.js';
 import { keep, readEntry, type ContentStore, writeEntry } from './contents.js';
-import { type Entries, type LayerEntry, FOLDER, isSame, REMOVED } from './directory.js';
+import { type Entries, type Files, type LayerEntry, FOLDER, isSame, REMOVED } from './directory.js';
 import { problem } from './errors.js';
 import { namesUsed } from './inputs.js';
 
@@ -32,6 +32,9 @@ export class Stage {
   readonly #entries = new Map<string, LayerEntry>();
   /** Large files that the last jobs had no use for, by path. */
   readonly #spares = new Map<string, LayerEntry>();
+  /** The jobs of a loop share their first layer. The stage differs from it in no names but the departures. */
+  #base: Entries | undefined;
+  #departures = new Set<string>();
   #names = 0;
 
   constructor(home: string) {
@@ -42,19 +45,27 @@ export class Stage {
   }
 
   /** Makes the directory hold these entries and no others. */
-  arrange(wanted: Entries): void {
+  arrange(wanted: Files): void {
+    const [base, ...others] = wanted.layers;
+    const own = others.flatMap((layer) => [...layer.keys()]);
+    const doubtful = base === this.#base ? this.#departures : [...this.#entries.keys(), ...base.keys()];
+    // A folder comes before its contents.
+    const names = [...new Set([...doubtful, ...own])].sort();
+    [this.#base, this.#departures] = [base, new Set(own)];
     const unwanted: string[] = [];
-    for (const [name, entry] of this.#entries) {
-      const next = wanted.get(name);
+    for (const name of names) {
+      const [entry, next] = [this.#entries.get(name), wanted.get(name)];
+      if (!entry) continue;
       const placed = this.#private.placed.get(`/${name}`)!;
       if (!isSame(entry, next)) unwanted.push(name);
       else if (placed.kind === 'file' && placed.stats.mtimeMs !== modifiedMs(next!))
         this.#private.setTime(`/${name}`, modifiedMs(next!));
     }
-    // A folder's contents go before it.
-    for (const name of unwanted.sort().reverse()) this.#remove(name);
-    if (this.#entries.size === wanted.size) return;
-    for (const [name, entry] of wanted) if (!this.#entries.has(name)) this.#place(name, entry);
+    for (const name of unwanted.reverse()) this.#remove(name);
+    for (const name of names) {
+      const entry = wanted.get(name);
+      if (entry && !this.#entries.has(name)) this.#place(name, entry);
+    }
   }
 
   /** What a job has changed. Its larger files go to the store, if there is one. `uses` are all that it has touched. */
@@ -65,6 +76,7 @@ export class Stage {
       if (isUntouched(found)) continue;
       const { before, stats } = found;
       const name = found.path.slice(1);
+      this.#departures.add(name);
       if (!stats && !before)
         throw problem(`The name of ${JSON.stringify(name)} is not UTF-8.`, 'Have the job rename it.');
       const entry = stats ? this.#read(name, stats) : REMOVED;

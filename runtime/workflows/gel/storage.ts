@@ -4,16 +4,22 @@ import path from 'node:path';
 import { startJanitor } from '../../effects/sandbox/janitor.js';
 import { removeFolder } from '../../effects/files/store/staging.js';
 import type { ContentStore } from './contents.js';
+import { HASHES } from './hashes.js';
 import { OUTPUT_LIST } from './output.js';
 import { stagesOf } from './place.js';
-import { loadRecord, recordFile } from './records.js';
+import { type JobRecord, loadRecord, recordFile } from './records.js';
+
+function namesKeptFor(record: JobRecord | undefined): string[] {
+  return record ? [...Object.keys(record.sizes), ...Object.values<string>({ ...record.reads })] : [];
+}
 
 /** The life of a run's store, on the main thread. */
 export class Storage {
   readonly store: ContentStore;
   /** What must not outlive the process. */
   readonly #temporary: string;
-  readonly #usedKeys = new Set<string>();
+  /** By the key of each job that this run has made or reused: the other files of its record, if they are known. */
+  readonly #used = new Map<string, readonly string[] | undefined>();
 
   constructor(lastingFolder: string | undefined) {
     const folder =
@@ -31,19 +37,18 @@ export class Storage {
       if (path.dirname(source) === this.store.folder) fs.rmSync(source, { force: true });
   }
 
-  noteUse(key: string): void {
-    if (this.store.lasts) this.#usedKeys.add(key);
+  noteUse(key: string, record?: JobRecord): void {
+    if (this.store.lasts) this.#used.set(key, record && namesKeptFor(record));
   }
 
   /** After a whole run, removes what only earlier runs needed. */
   prune(): void {
     const { store } = this;
     if (!store.lasts) return;
-    const used = new Set([path.basename(this.#temporary)]);
-    for (const key of this.#usedKeys) {
-      const { sizes = {}, reads = {} } = loadRecord(store, key) ?? {};
+    const used = new Set([path.basename(this.#temporary), HASHES]);
+    for (const [key, names] of this.#used) {
       used.add(path.basename(recordFile(store, key)));
-      for (const name of [...Object.keys(sizes), ...Object.values<string>(reads)]) used.add(name);
+      for (const name of names ?? namesKeptFor(loadRecord(store, key))) used.add(name);
     }
     for (const name of fs.readdirSync(store.folder))
       if (!used.has(name) && !name.startsWith(OUTPUT_LIST)) removeFolder(path.join(store.folder, name));

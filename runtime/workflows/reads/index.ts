@@ -35,15 +35,50 @@ interface StoredVariables {
   readonly counted: 'named' | 'all' | 'none';
 }
 
+/** What is installed is taken to stand still while a workflow runs, so a thread looks at each part of it once. */
+interface Installation {
+  /** Those of the `PATH`. */
+  readonly folders: ReadonlySet<string>;
+  /** As JSON. */
+  readonly facts: Map<string, string | undefined>;
+  /** By the text of some facts: why they no longer hold. */
+  readonly verdicts: Map<string, string | undefined>;
+}
+
 const environment = { ...process.env };
+const MOST_FACTS = 50_000;
 const MOST_PARSED = 256;
 const parsed = new Map<string, unknown>();
+const changes = new Map<string, readonly string[]>();
+const installations = new Map<string, Installation>();
 let presentDigests: VariableDigests | undefined;
 
+function remember<Value>(
+  known: Map<string, Value>,
+  key: string,
+  make: () => Value,
+  most = MOST_PARSED,
+): Value {
+  if (known.has(key)) return known.get(key)!;
+  if (known.size === most) known.clear();
+  return known.set(key, make()).get(key)!;
+}
+
 function parse<Value>(text: string): Value {
-  if (parsed.size === MOST_PARSED) parsed.clear();
-  if (!parsed.has(text)) parsed.set(text, JSON.parse(text));
-  return parsed.get(text) as Value;
+  return remember(parsed, text, () => JSON.parse(text)) as Value;
+}
+
+function presentVariables(): VariableDigests {
+  return (presentDigests ??= digestVariables(environment));
+}
+
+function installationFor(job: JobContext): Installation {
+  const searchPath = searchPathOf(job);
+  return remember(installations, `${job.home} ${searchPath}`, () => ({
+    folders: new Set(searchPath.split(path.delimiter).map((folder) => path.resolve(folder))),
+    facts: new Map(),
+    verdicts: new Map(),
+  }));
 }
 
 function stored(file: string, { home }: WorkflowPlace): string {
@@ -81,24 +116,28 @@ function toReads(
   counted: StoredVariables['counted'],
   job: JobContext,
 ): Reads {
-  const folders = new Set(
-    searchPathOf(job)
-      .split(path.delimiter)
-      .map((folder) => path.resolve(folder)),
-  );
+  const { folders, facts } = installationFor(job);
+  const addInstalled = (key: string, make: () => Fact | undefined): void => {
+    const fact = remember(facts, key, () => JSON.stringify(make()), MOST_FACTS);
+    if (fact !== undefined) installed.add(fact);
+  };
   const [installed, files, tools] = [new Set<string>(), new Set<string>(), new Set<string>()];
   for (const use of uses) {
     const name = path.basename(use.path);
     const isTool = use.aspect === 'entry' && folders.has(path.dirname(use.path));
     if (isTool) tools.add(name);
-    // Where else a tool was looked for does not matter.
-    if (isTool && !statsOf(use.path) && isInstalled(use.path, job)) continue;
     const isSteady = isInstalled(use.path, job) || (isTool && use.wasAbsent && !isWithin(use.path, job.home));
-    (isSteady ? installed : files).add(JSON.stringify(factOf(use, startedMs, job)));
+    if (!isSteady || use.isChanged) files.add(JSON.stringify(factOf(use, startedMs, job)));
+    else {
+      // Where else a tool was looked for does not matter.
+      addInstalled(`${use.aspect} ${use.wasAbsent} ${use.path}`, () =>
+        isTool && isInstalled(use.path, job) && !statsOf(use.path) ? undefined : factOf(use, startedMs, job),
+      );
+    }
   }
-  for (const name of tools) installed.add(JSON.stringify(['tool', name, toolAnswer(name, job)]));
-  const digests = counted === 'none' ? {} : (presentDigests ??= digestVariables(environment));
-  const textOf = (facts: Set<string>): string => `[${[...facts].sort().join()}]`;
+  for (const name of tools) addInstalled(`tool ${name}`, () => ['tool', name, toolAnswer(name, job)]);
+  const digests = counted === 'none' ? {} : presentVariables();
+  const textOf = (all: Set<string>): string => `[${[...all].sort().join()}]`;
   return {
     variables: JSON.stringify({ digests, counted }),
     installed: textOf(installed),
@@ -154,8 +193,12 @@ function whyFalse([question, subject, answer, stamp]: Fact, job: JobContext): st
   return now === answer ? undefined : describeChange(question, subject, answer === ABSENT, now === ABSENT);
 }
 
-/** What is installed is taken to stand still while a workflow runs. */
-const installedVerdicts = new Map<string, string | undefined>();
+function changedVariables(text: string): readonly string[] {
+  return remember(changes, text, () => {
+    const [{ digests }, now] = [parse<StoredVariables>(text), presentVariables()];
+    return Object.keys({ ...digests, ...now }).filter((name) => digests[name] !== now[name]);
+  });
+}
 
 function firstFalse(text: string, job: JobContext): string | undefined {
   for (const fact of parse<Fact[]>(text)) {
@@ -175,13 +218,12 @@ export function whyStale(
   job: JobContext,
   ownTexts: () => readonly string[] | undefined = () => [],
 ): string | undefined {
-  const key = `${job.home} ${searchPathOf(job)} ${reads.installed}`;
-  if (!installedVerdicts.has(key)) installedVerdicts.set(key, firstFalse(reads.installed, job));
-  const why = firstFalse(reads.files, job) ?? installedVerdicts.get(key);
-  const { digests, counted } = parse<StoredVariables>(reads.variables);
+  const { verdicts } = installationFor(job);
+  if (!verdicts.has(reads.installed)) verdicts.set(reads.installed, firstFalse(reads.installed, job));
+  const why = firstFalse(reads.files, job) ?? verdicts.get(reads.installed);
+  const { counted } = parse<StoredVariables>(reads.variables);
   if (why !== undefined || counted === 'none') return why;
 
-  const now = (presentDigests ??= digestVariables(environment));
   const counts = (name: string): boolean => {
     const own = ownTexts();
     if ((counted === 'all' || !own) && !isIncidental(name)) return true;
@@ -196,8 +238,8 @@ export function whyStale(
       );
     return names(reads.files) || names(reads.installed);
   };
-  const changed = Object.keys({ ...digests, ...now }).find(
-    (name) => digests[name] !== now[name] && job.env?.[name] === undefined && counts(name),
+  const changed = changedVariables(reads.variables).find(
+    (name) => job.env?.[name] === undefined && counts(name),
   );
   return changed && `the variable ${changed} has changed`;
 }

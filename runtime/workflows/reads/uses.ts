@@ -1,7 +1,8 @@
 // From a job's trace to the paths on which its result may depend.
+import { realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { disk, isWithin } from '../../effects/files/store/disk.js';
+import { bypassingView, disk, isWithin } from '../../effects/files/store/disk.js';
 import type { Program, Trace, TracedAccess } from '../../effects/sandbox/watched/trace.js';
 
 /**
@@ -45,7 +46,7 @@ const MOST_LINKS = 40;
 /** Where a path leads, if the links on its way are followed as far as they exist. */
 function realPath(file: string, links = 0): string {
   try {
-    return disk.realpathSync(file);
+    return bypassingView(() => realpathSync.native(file));
   } catch {
     const place = path.join(file === '/' ? file : realPath(path.dirname(file), links), path.basename(file));
     try {

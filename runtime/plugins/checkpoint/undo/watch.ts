@@ -32,6 +32,7 @@ export class Watch {
   readonly #log: UndoLog;
   readonly #inputs: InputLog;
   readonly #checkpoint: string;
+  #isOver = false;
   /** The starts of the paths of our staging, of the compiler's cache and of our own code. */
   readonly #own = [
     ...locate(tmpdir()).flatMap((folder) =>
@@ -49,6 +50,12 @@ export class Watch {
     listenToFiles(isLogged, (call, proceed) => this.#surround(call, call.args, proceed));
     watchPrograms((describe) => bypassingView(() => this.#beginProgram(describe)));
     this.#watchStdin();
+  }
+
+  /** The run will not be undone or resumed, so nothing more need be noted. */
+  end(): void {
+    this.#isOver = true;
+    this.#log.close();
   }
 
   /** Importing `node:process` takes the stream too, so only a read of it counts. */
@@ -87,7 +94,7 @@ export class Watch {
 
   /** `operands` are the arguments, after the handle if it is a method of one. */
   #surround({ name, form, args }: HookedCall, operands: unknown[], proceed: () => unknown): unknown {
-    if (isBypassing()) return proceed();
+    if (isBypassing() || this.#isOver) return proceed();
     const end = bypassingView(() => this.#begin(name, operands));
     const callback = form === 'callback' && args.findLast((arg) => arg !== undefined);
     if (typeof callback === 'function') {
