@@ -3,18 +3,15 @@ import path from 'node:path';
 import { isNode, LineCounter, parseDocument } from 'yaml';
 import { z } from 'zod';
 import { closest } from '../../runtime/spelling.js';
+import { type Component, LICENCE_RULE, readLicence } from '../../runtime/workflows/component.js';
 import {
-  type Component,
   COMPONENT_HOLE,
   COMPONENT_SETTINGS,
-  LICENCE_RULE,
   OWN_FOLDER,
   PARAMETER_TYPES,
-  readLicence,
   wantedInstead,
-} from '../../runtime/workflows/component.js';
-import { NAME, NAME_RULE } from '../../runtime/workflows/experiments/runs.js';
-import { NUMERAL } from '../../runtime/workflows/values.js';
+} from '../../runtime/workflows/component-parts.js';
+import { NAME, NAME_RULE, NUMERAL } from '../../runtime/workflows/values.js';
 import { REQUIREMENT } from './requirement.js';
 import type { TextSpan, WorkflowSource } from './types.js';
 

@@ -12,6 +12,10 @@ export type Value = PlainValue | WrittenValue;
 export type Values = Readonly<Record<string, Value>>;
 export type PlainValues = Readonly<Record<string, PlainValue>>;
 
+/** Of blocks, parameters and results. A block's name is also that of a folder. */
+export const NAME = /^(?!(?:__proto__|and|or|not|true|false)$)[A-Za-z_][A-Za-z0-9_]{0,63}$/;
+export const NAME_RULE = 'Use up to 64 letters, digits and underscores, and do not start with a digit.';
+
 export const NUMERAL = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 
 export function isWritten(value: unknown): value is WrittenValue {

@@ -1,4 +1,4 @@
-import { wantedInstead } from '../../../runtime/workflows/component.js';
+import { wantedInstead } from '../../../runtime/workflows/component-parts.js';
 import { describeBadSetting, type SettingName, SETTINGS } from '../../../runtime/workflows/gel/settings.js';
 import { MOST_BRANCHES, WHOLE_NUMBER } from '../../../runtime/workflows/gel/limits.js';
 import { closest } from '../../../runtime/spelling.js';

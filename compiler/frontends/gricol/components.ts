@@ -1,11 +1,6 @@
 // Uses a component as a computing module. The keys beside `component` win over its own.
-import {
-  bindParameters,
-  type Component,
-  COMPONENT_HOLE,
-  invoke,
-  readLicence,
-} from '../../../runtime/workflows/component.js';
+import { bindParameters, type Component, invoke, readLicence } from '../../../runtime/workflows/component.js';
+import { COMPONENT_HOLE } from '../../../runtime/workflows/component-parts.js';
 import { ExperimentError } from '../../../runtime/workflows/experiments/runs.js';
 import { textOf } from '../../../runtime/workflows/values.js';
 import type { Complain, KeyPath } from './model.js';

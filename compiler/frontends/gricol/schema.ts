@@ -1,6 +1,6 @@
 // The shape of a study's YAML. gricol.schema.json is made from it, with the descriptions that editors show.
 import { z } from 'zod';
-import { NAME, NAME_RULE } from '../../../runtime/workflows/experiments/runs.js';
+import { NAME, NAME_RULE } from '../../../runtime/workflows/values.js';
 import { REQUIREMENT } from '../requirement.js';
 
 const name = z.string().regex(NAME, NAME_RULE);

@@ -1,5 +1,5 @@
 // Checks the four modules of a solver block.
-import { ExperimentError, NAME, NAME_RULE } from '../../../runtime/workflows/experiments/runs.js';
+import { ExperimentError } from '../../../runtime/workflows/experiments/runs.js';
 import { adviseOnName, UnknownName } from '../../../runtime/workflows/gricol/expression.js';
 import {
   CORES,
@@ -13,7 +13,7 @@ import {
 import { resourcesOf, zipped } from '../../../runtime/workflows/gricol/sweep.js';
 import { holesIn } from '../../../runtime/workflows/gricol/template.js';
 import { readTable, type TableContents } from '../../../runtime/workflows/tables/table.js';
-import { isWritten, type Value, type Values } from '../../../runtime/workflows/values.js';
+import { isWritten, NAME, NAME_RULE, type Value, type Values } from '../../../runtime/workflows/values.js';
 import { validateExport } from './exports.js';
 import type { Complain, KeyPath, Solver, Study } from './model.js';
 import { intersection, type NameChecker, START, type StudyScope, union, withParameters } from './scope.js';

@@ -2,8 +2,8 @@
 import { mkdirSync, readFileSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import path from 'node:path';
-import type { PlainValue as Value, PlainValues as Values } from '../values.js';
-import { digestOf, isValue, keyOf, NAME, NAME_RULE, runFolder, runId, type RunRecord } from './runs.js';
+import { NAME, NAME_RULE, type PlainValue as Value, type PlainValues as Values } from '../values.js';
+import { digestOf, isValue, keyOf, runFolder, runId, type RunRecord } from './runs.js';
 import { publish, type Run, type RunFilter, Store } from './store.js';
 
 export type { RunFile } from './runs.js';

@@ -70,10 +70,6 @@ export function exitOnError<T>(code: number, action: () => T): T {
   }
 }
 
-/** Of blocks, parameters and results. A block's name is also that of a folder. */
-export const NAME = /^(?!(?:__proto__|and|or|not|true|false)$)[A-Za-z_][A-Za-z0-9_]{0,63}$/;
-export const NAME_RULE = 'Use up to 64 letters, digits and underscores, and do not start with a digit.';
-
 const chunk = Buffer.allocUnsafeSlow(1 << 18);
 
 export function isValue(value: unknown): value is PlainValue {

@@ -1,6 +1,7 @@
 // From a job as the workflow defines it to the part of a call that does not depend on where it stands.
 import path from 'node:path';
-import { type Component, type ComponentSettings, invoke } from '../component.js';
+import { type Component, invoke } from '../component.js';
+import type { ComponentSettings } from '../component-parts.js';
 import type { Call } from './call.js';
 import { problem } from './errors.js';
 import { readSetting, type SettingName } from './settings.js';

@@ -1,6 +1,6 @@
 // Tables of points and sample sheets, as spreadsheets, R and pandas save them.
-import { ExperimentError, NAME } from '../experiments/runs.js';
-import { fromText, isWritten, NUMERAL, numberOf, plainOf, type Value, type Values } from '../values.js';
+import { ExperimentError } from '../experiments/runs.js';
+import { fromText, isWritten, NAME, numberOf, NUMERAL, plainOf, type Value, type Values } from '../values.js';
 import { readSheet, type RefuseTable, SAMPLE_ROWS, type Sheet, type SheetRow } from './sheet.js';
 
 export type ColumnType = 'number' | 'text' | 'boolean';
