@@ -48,9 +48,9 @@ interface Setting<T> {
   parse(value: unknown): T | undefined;
 }
 
-const CONFIG_FILE = 'superscalar.config.json';
+export const CONFIG_FILE = 'superscalar.config.json';
 /** Overrides a cluster that the environment or the file names. */
-const NO_CLUSTER = 'off';
+export const NO_CLUSTER = 'off';
 const MOST_WORKERS = 1024;
 const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, min: 60_000, h: 3_600_000 };
 const LONGEST_WARM_MS = 7 * 24 * UNIT_MS.h;
@@ -221,7 +221,7 @@ export function nearestConfig(): { file: string | undefined; config: Record<stri
   return { file, config: file === undefined ? {} : readConfig(file) };
 }
 
-function findConfig(folder: string): string | undefined {
+export function findConfig(folder: string): string | undefined {
   const file = path.join(folder, CONFIG_FILE);
   if (process.permission?.has('fs.read', file) !== false && existsSync(file)) return file;
   return path.dirname(folder) === folder ? undefined : findConfig(path.dirname(folder));

@@ -169,8 +169,11 @@ function hostsOf(value: unknown): HostConfig[] {
 }
 
 /** Throws a `ClusterProblem` that gives the line and column of a mistake. */
-export function readHosts(file: string, value: unknown): HostConfig[] {
-  const text = new TextDecoder().decode(fs.readFileSync(file));
+export function readHosts(
+  file: string,
+  value: unknown,
+  text = new TextDecoder().decode(fs.readFileSync(file)),
+): HostConfig[] {
   const { offsetOf, repeated } = placesIn(text);
   const problem = (offset: number, message: string): ClusterProblem => {
     const lines = text.slice(0, offset).split('\n');

@@ -11,7 +11,7 @@ import type { Study } from './model.js';
 import { inferRunCounts } from './run-counts.js';
 import { StudyFile } from './text.js';
 
-interface StudyReading {
+export interface StudyReading {
   readonly study: Study;
   readonly flow: StudyFlow;
   readonly file: StudyFile;

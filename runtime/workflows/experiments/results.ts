@@ -15,6 +15,7 @@ export interface ResultsQuery extends Omit<RunFilter, 'id' | 'isWritten'> {
   readonly where?: string;
   /** An expression, lowest first. */
   readonly sort?: string;
+  readonly isDescending?: boolean;
   readonly limit?: number;
   readonly columns?: readonly string[];
   readonly format?: 'table' | 'csv' | 'json';
@@ -22,24 +23,20 @@ export interface ResultsQuery extends Omit<RunFilter, 'id' | 'isWritten'> {
 
 /** The columns that every run has. A parameter or result of the same name wins, and these are then `run.NAME`. */
 const OWN = ['block', 'status', 'error', 'host', 'started', 'seconds', 'folder'] as const;
+const QUALIFIED = OWN.map((name) => [name, `run.${name}`] as const);
 const WIDEST_CELL = 60;
 
-interface Row {
+export interface Row {
   readonly run: Run;
   readonly values: Values;
 }
 
 function toRow(record: RunRecord, folder: string): Row {
   const run = publish(record, folder);
-  const own = OWN.flatMap((name) =>
-    run[name] === undefined
-      ? []
-      : [
-          [name, run[name]],
-          [`run.${name}`, run[name]],
-        ],
-  );
-  return { run, values: { ...Object.fromEntries(own), ...record.parameters, ...run.results, run: run.id } };
+  const values: Record<string, Value> = {};
+  for (const [name, qualified] of QUALIFIED)
+    if (run[name] !== undefined) values[name] = values[qualified] = run[name];
+  return { run, values: Object.assign(values, record.parameters, run.results, { run: run.id }) };
 }
 
 /** Runs of other blocks lack some names, and then have no value. */
@@ -94,14 +91,14 @@ export function changeSinceRun(folder: string, file: string): string | undefined
   return undefined;
 }
 
-function readRows(folder: string, { block, status, last, all }: ResultsQuery): Row[] {
+export function readRows(folder: string, { block, status, last, all, isBrief }: ResultsQuery): Row[] {
   assertDatabase(folder);
   const store = Store.forReading(folder);
   try {
     const blocks = store.blocks();
     if (block !== undefined && !blocks.includes(block))
       throw new ExperimentError(`The database has no run of ${block}.`, adviseOnName(block, blocks));
-    return Array.from(store.runs({ block, status, last, all }), (run) => toRow(run, folder));
+    return Array.from(store.runs({ block, status, last, all, isBrief }), (run) => toRow(run, folder));
   } finally {
     store.close();
   }
@@ -111,7 +108,7 @@ function sortKeyOf(value: Value): string | number | boolean {
   return numberOf(value) ?? plainOf(value);
 }
 
-function choose(all: readonly Row[], query: ResultsQuery): Row[] {
+export function choose(all: readonly Row[], query: ResultsQuery): Row[] {
   const { where, sort, columns = [] } = query;
   const wanted = (query.matches ?? []).map((text) => {
     const [, name, given] = /^([^=<>!]+)=(?!=)(.*)$/s.exec(text) ?? [];
@@ -142,12 +139,13 @@ function choose(all: readonly Row[], query: ResultsQuery): Row[] {
   );
   if (sort === undefined) return rows.slice(0, query.limit);
   const keyed = rows.map((row) => ({ row, key: unlessUnknown(() => sortKeyOf(evaluate(sort, row.values))) }));
+  const sign = query.isDescending ? -1 : 1;
   const ranked = keyed
     .filter(({ key }) => key !== undefined)
     .sort(
       (a, b) =>
         Number(typeof a.key === 'string') - Number(typeof b.key === 'string') ||
-        Number(a.key! > b.key!) - Number(a.key! < b.key!),
+        sign * (Number(a.key! > b.key!) - Number(a.key! < b.key!)),
     );
   return [...ranked, ...keyed.filter(({ key }) => key === undefined)]
     .map(({ row }) => row)
@@ -191,7 +189,10 @@ function alignedTable(rows: readonly (readonly (Value | undefined)[])[]): string
 }
 
 export function formatResults(folder: string, query: ResultsQuery): string {
-  const rows = choose(readRows(folder, query), query);
+  return formatRows(choose(readRows(folder, query), query), query);
+}
+
+export function formatRows(rows: readonly Row[], query: Pick<ResultsQuery, 'columns' | 'format'>): string {
   const columns = query.columns ?? defaultColumns(rows);
   const cells = rows.map(({ values }) =>
     columns.map((name) => (Object.hasOwn(values, name) ? values[name] : undefined)),

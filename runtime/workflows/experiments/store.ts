@@ -70,6 +70,21 @@ const READ_RUNS = `
     'parents', (SELECT json_group_array(parent) FROM parents WHERE run = runs.id))) AS run, parameters, results, written
   FROM runs`;
 
+const READ_BRIEF_RUNS = `
+  SELECT json_patch('{"files":[],"parents":[]}', json_object('id', id, 'block', block, 'status', status, 'error', error,
+    'host', host, 'started', started, 'seconds', seconds)) AS run, parameters, results, written
+  FROM runs`;
+
+const FILTER_TESTS = {
+  id: 'id = ?',
+  block: 'block = ?',
+  status: 'status = ?',
+  after: 'id IN (SELECT run FROM parents WHERE parent = ?)',
+  before: `id IN (WITH RECURSIVE earlier (id) AS (
+    SELECT parent FROM parents WHERE run = ? UNION SELECT parent FROM earlier JOIN parents ON run = earlier.id)
+    SELECT id FROM earlier)`,
+};
+
 export interface RunFilter {
   readonly id?: string | undefined;
   readonly block?: string | undefined;
@@ -80,6 +95,11 @@ export interface RunFilter {
   readonly all?: boolean | undefined;
   /** Only those with a parameter that has a spelling of its own. */
   readonly isWritten?: boolean;
+  /** Only those that this run led straight to, or all that led to this one. */
+  readonly after?: string;
+  readonly before?: string;
+  /** Without their files, parents and commands, which is quicker. */
+  readonly isBrief?: boolean | undefined;
 }
 
 /** The add-on is loaded only here, since a worker that has loaded one runs no call that writes files. */
@@ -288,13 +308,17 @@ export class Store {
 
   /** In the order in which they were first recorded. */
   *runs(filter: RunFilter = {}): Generator<RunRecord> {
-    const columns = (['id', 'block', 'status'] as const).filter((column) => filter[column] !== undefined);
-    const tests = columns.map((column) => `${column} = ?`);
+    const columns = (Object.keys(FILTER_TESTS) as (keyof typeof FILTER_TESTS)[]).filter(
+      (column) => filter[column] !== undefined,
+    );
+    const tests = columns.map((column) => FILTER_TESTS[column]);
     if (filter.status === undefined && !filter.all) tests.push(`status != 'superseded'`);
     if (filter.isWritten) tests.push('written IS NOT NULL');
     if (filter.last) tests.push('last_used_by = (SELECT max(id) FROM executions)');
     // A statement that is being iterated cannot be shared.
-    const query = this.#database.prepare(`${READ_RUNS} WHERE ${tests.join(' AND ') || 1} ORDER BY number`);
+    const query = this.#database.prepare(
+      `${filter.isBrief ? READ_BRIEF_RUNS : READ_RUNS} WHERE ${tests.join(' AND ') || 1} ORDER BY number`,
+    );
     for (const row of query.iterate(columns.map((column) => filter[column]))) {
       const { run, parameters, results, written } = row as Record<string, string>;
       yield {
@@ -303,6 +327,14 @@ export class Store {
         results: JSON.parse(results),
       };
     }
+  }
+
+  /** The one that made a run, unless a program recorded that. */
+  executionOf(id: string): Omit<StudyExecution, 'blocks'> | undefined {
+    const query =
+      'SELECT study, study_sha256, arguments FROM runs JOIN executions ON executions.id = made_by WHERE runs.id = ?';
+    const [found] = this.#database.prepare(query).raw().all([id]) as (string[] | undefined)[];
+    return found && { study: found[0], sha256: found[1], given: JSON.parse(found[2]) as string[] };
   }
 
   blocks(): string[] {

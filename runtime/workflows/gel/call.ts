@@ -67,12 +67,15 @@ export type JobReport =
   | { readonly state: 'ran'; readonly unrecorded?: JobOutcome | undefined }
   | { readonly state: 'failed'; readonly failure: JobFailure };
 
+/** For a person to read, and to paste into a shell. */
+export function quoteForShell(word: string): string {
+  return /^[\w./=:,@%+-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}
+
 export function commandOf({ exec, args, stdin, stdout, stderr }: Call): string {
-  const quote = (word: string): string =>
-    /^[\w./=:,@%+-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
   const redirections = Object.entries({ '<': stdin, '>': stdout, '2>': stderr });
   return [
-    ...[exec, ...args].map(quote),
-    ...redirections.flatMap(([sign, name]) => (name === undefined ? [] : `${sign} ${quote(name)}`)),
+    ...[exec, ...args].map(quoteForShell),
+    ...redirections.flatMap(([sign, name]) => (name === undefined ? [] : `${sign} ${quoteForShell(name)}`)),
   ].join(' ');
 }
