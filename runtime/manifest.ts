@@ -107,6 +107,8 @@ export interface TaskInfo {
   readonly partial?: readonly (readonly string[] | undefined)[];
   /** The only properties of its result that the program reads, where that is certain. */
   readonly resultKeys?: ReadKeys | undefined;
+  /** For a task that makes several rounds of a loop: the number by which the loop asks how many. */
+  readonly stride?: number | undefined;
   /** It seems to go through the containers that it is given, and so to have no use for a table. */
   readonly scans?: boolean | undefined;
   /** The inputs that it only reads by index, and those of them whose reads a second copy of its body can mark. */

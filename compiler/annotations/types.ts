@@ -53,6 +53,8 @@ export interface TaskAnnotation {
   readonly unordered?: boolean;
   /** Set if outlining has made it, as an arrow that is called, or called and awaited, where it stands. */
   readonly piece?: 'called' | 'awaited';
+  /** For a piece that makes several rounds of its loop: the number by which the loop asks how many. */
+  readonly stride?: number | undefined;
 }
 
 /** A loop, block or statement that is marked `@task`. Its tags are read once it has been outlined. */

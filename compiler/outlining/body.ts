@@ -130,6 +130,12 @@ export class Body {
     return this.isUpdate(this.node) || this.#accumulators().length > 0;
   }
 
+  /** Whether all of it can run on a worker, with no call waiting for the one before. */
+  get canLogUpdates(): boolean {
+    const { node } = this;
+    return !this.actsOutside(node) && (this.#changesIn(node).length === 0 || this.#onlyAccumulates(node));
+  }
+
   isUpdate(node: ts.Node): boolean {
     return this.actsOutside(node) || this.updatesIn(node).length > 0;
   }

@@ -12,6 +12,7 @@ import { contains } from '../syntax.js';
 import type { Reparse } from '../types.js';
 import { ts } from '../typescript.js';
 import { splicesOf } from './splices.js';
+import { hasOuterTest } from './strides.js';
 import { tagsOfPieces } from './tags.js';
 import { cutTasks, wordsIn } from './tasks.js';
 import type { Piece } from './types.js';
@@ -45,10 +46,12 @@ export function outline(
     ['in', 'out', 'inout', 'local', 'cost', 'resources', 'requires'],
   );
   const openings = new Map<Piece, Splice>();
+  const openEnded: ts.Statement[] = [];
   const fileOf = ({ nodes }: Piece): ts.SourceFile => nodes[0].getSourceFile();
   for (const piece of cuts.flatMap(({ pieces }) => pieces).sort((a, b) => a.nodes[0].pos - b.nodes[0].pos)) {
     const own = splicesOf(piece, openings.size, elementsFor(piece, named, analysis));
     openings.set(piece, own[0]);
+    if (piece.kind === 'stride' && !hasOuterTest(piece.counting)) openEnded.push(piece.nodes[0]);
     for (const splice of own) addTo(splices, fileOf(piece), splice);
   }
   const rewritings = new Map([...splices].map(([file, own]) => [file, new Rewriting(file, own)]));
@@ -92,13 +95,14 @@ export function outline(
         name: cut.pieces.length > 1 ? `${cut.task.name}.${index + 1}` : cut.task.name,
         place: { file: newFile(file), start: from, end: Math.max(from, forward(file, end - 1) + 1) },
         piece: piece.kind !== 'call' && piece.nodes.some(awaits) ? 'awaited' : 'called',
+        stride: piece.kind === 'stride' ? [...openings.keys()].indexOf(piece) : undefined,
       });
     }
   }
   const rankOf = ({ node }: TaskAnnotation): number => files.indexOf(node.getSourceFile());
   const annotations: Annotations = {
     tasks: tasks.sort((a, b) => rankOf(a) - rankOf(b) || a.node.pos - b.node.pos),
-    speculated: new Set([...speculated].map(moved)),
+    speculated: new Set([...speculated, ...openEnded].map(moved)),
     barriers: new Set([...barriers].map(moved)),
     cutBodies: cuts.flatMap(({ bodies }) =>
       bodies.map((body) => {
@@ -116,7 +120,7 @@ function elementsFor(
   named: ReadonlySet<string>,
   { symbols, constants }: Analysis,
 ): Element[] {
-  if (kind === 'call' || nodes.some(awaits)) return [];
+  if (kind === 'call' || kind === 'stride' || nodes.some(awaits)) return [];
   return leadingElements(nodes, symbols).filter(
     ({ expression }) => !named.has(expression.text) && !constants.isCode(symbols.named(expression)!),
   );

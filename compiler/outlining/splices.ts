@@ -6,6 +6,7 @@ import type { Splice } from '../rewriting.js';
 import { inner, isFn } from '../syntax.js';
 import { ts } from '../typescript.js';
 import { guardFor } from './quotes.js';
+import { splicesOfStride } from './strides.js';
 import type { Piece } from './types.js';
 
 interface CallText {
@@ -15,6 +16,7 @@ interface CallText {
 
 /** The first splice holds the start of the arrow. `id` is unique in the piece's file. */
 export function splicesOf(piece: Piece, id: number, elements: readonly Element[]): Splice[] {
+  if (piece.kind === 'stride') return splicesOfStride(piece.counting, id);
   // A record with the one element takes the name of its list.
   const call: CallText = {
     parameters: elements.map(({ expression }) => expression.text).join(', '),

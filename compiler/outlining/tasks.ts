@@ -5,11 +5,13 @@ import type { CallSite } from '../analysis/drivers.js';
 import type { Tag } from '../annotations/comments.js';
 import { unlabelled } from '../annotations/targets.js';
 import type { StatementTask, TaskAnnotation } from '../annotations/types.js';
+import { memoised } from '../collections.js';
 import { ancestorsOf, contains, inner, isFn, isLoop, isThis, scopeOf, type Fn } from '../syntax.js';
 import { ts } from '../typescript.js';
-import { Body, type BodyOptions } from './body.js';
+import { Body } from './body.js';
 import { Cutter, type CutOptions } from './cut.js';
 import { soleUserOf } from './locals.js';
+import { inStrides } from './strides.js';
 import type { Cut } from './types.js';
 
 export interface CutTask extends Cut {
@@ -81,19 +83,22 @@ function cutStatement({ node, tags }: StatementTask, analysis: Analysis, given: 
   const isPerCall = (root: Root): boolean =>
     root !== THIS &&
     (locals.has(root.name) || (element !== undefined && contains(element, symbols.declarationOf(root)!)));
+  const isUnordered = tags.some(({ name }) => name === 'unordered');
+  const bodyWith = memoised(
+    (countsAllCalls: boolean) => new Body(body, analysis, { isUnordered, countsAllCalls, isPerCall }),
+  );
   const cutWith = (countsAllCalls: boolean, isWhole: boolean): Cut => {
-    const options: BodyOptions = {
-      isUnordered: tags.some(({ name }) => name === 'unordered'),
-      countsAllCalls,
-      isPerCall,
-    };
     const named = wordsIn(tags, ['in', 'out', 'inout', 'cost', 'resources', 'requires']);
-    return new Cutter(new Body(body, analysis, options), analysis, { ...given, isWhole, named });
+    return new Cutter(bodyWith(countsAllCalls), analysis, { ...given, isWhole, named });
   };
   if (tags.some(({ name }) => WHOLE_CALL_TAGS.has(name))) return cutWith(false, true);
   const cut = cutWith(false, false);
   if (cut.pieces.length === 0 && leadsToTasks(body, analysis, given.taken)) return undefined;
   const best = cut.pieces.length > 0 ? cut : cutWith(true, false);
+  // Other tags, and a label, speak of single rounds.
+  const isPlain = tags.length === 1 && statement === node && !leadsToTasks(body, analysis, given.taken);
+  const strides = isPlain && !given.isCopied(node) && inStrides(node, bodyWith(best !== cut), best, analysis);
+  if (strides) return strides;
   return best.pieces.length > 0 && allowsCut(tags, best, analysis) ? best : cutWith(false, true);
 }
 

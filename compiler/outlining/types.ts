@@ -1,3 +1,4 @@
+import type { Counting } from '../analysis/trusted/counting.js';
 import type { MovedVariables, Run } from '../analysis/trusted/moves.js';
 import type { ts } from '../typescript.js';
 
@@ -6,7 +7,9 @@ export type Piece =
   | { readonly kind: 'statements'; readonly nodes: Run; readonly variables: MovedVariables }
   | { readonly kind: 'expression'; readonly nodes: readonly [ts.Node] }
   /** A call without its arguments, which the program works out. */
-  | { readonly kind: 'call'; readonly nodes: readonly [ts.CallExpression] };
+  | { readonly kind: 'call'; readonly nodes: readonly [ts.CallExpression] }
+  /** A whole loop, of which each call makes as many rounds as the runtime says. */
+  | { readonly kind: 'stride'; readonly nodes: readonly [ts.ForStatement]; readonly counting: Counting };
 
 /** A task's body in pieces. Whatever lies between them stays in the program. */
 export interface Cut {

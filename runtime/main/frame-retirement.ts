@@ -62,6 +62,7 @@ export class FrameRetirement {
       const id = slots.get(call, Field.Task);
       const members = this.#awaitMembers(epoch, call, id);
       if (members === undefined) {
+        throttle.policy.noteOverrun(this.#patienceMs);
         this.#runAhead.endEpoch();
         break;
       }
@@ -69,6 +70,8 @@ export class FrameRetirement {
       epoch.openFrame(call, members);
       if (epoch.frame === undefined) continue;
       if (this.#manifest.scoutUsesFiles) epoch.letScoutLead();
+      if (members instanceof FinishedMembers && id === site.id)
+        throttle.judgeSuccess(site, members.callMs, 0, pool!);
       throttle.cutLosses(id, pool!);
       return this.take(site);
     }

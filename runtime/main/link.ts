@@ -11,6 +11,7 @@ import { readVariables } from './handover.js';
 import { RunAhead } from './run-ahead.js';
 import type { Predictions } from './predictions.js';
 import { Retirement } from './retirement.js';
+import { watchForSharing } from './shared-views.js';
 import { followStream, upcoming } from './streams.js';
 import { RandomSites } from '../shared/random.js';
 import type { Progress } from '../shared/progress.js';
@@ -69,6 +70,7 @@ export class ProgramApi extends ProgramState {
       ...(plugins.some((plugin) => 'runsInPlace' in plugin) ? [diagnosis] : []),
       ...(manifest.tasks.some(({ unordered }) => unordered) ? [{ refused }] : []),
     ]);
+    watchForSharing(manifest);
     this.#manifest = manifest;
     this.functions.memos.isProgram = true;
     this.mayConnect = manifest.tasks.some(mayActOnWorker);
@@ -152,7 +154,7 @@ export class ProgramApi extends ProgramState {
   startEpoch(point: number, locals: unknown[], rounds = 0): Predictions | undefined {
     const runAhead = this.#runAhead;
     const variables = readVariables(this, this.#manifest.points[point].variables);
-    const progress: Progress = { rounds, random: this.random.state };
+    const progress: Progress = { rounds, random: this.random.state, strides: this.strides.lengths };
     runAhead.startEpoch(point, [...locals, ...variables, JSON.stringify(progress)]);
     if (runAhead.epoch) this.watch?.open();
     if (this.#manifest.scoutUsesFiles) runAhead.epoch?.letScoutLead();

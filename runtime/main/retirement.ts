@@ -35,6 +35,8 @@ export interface RetirementOptions {
 }
 
 const SPLIT = because('split');
+/** A worker has most likely done such a call's work in vain, and would do so with the next. */
+const WASTED = new Set(['needsMain', 'result', 'changesState', 'otherState', 'otherLocal', 'otherCodeRuns']);
 
 function whyPassedOver(site: ActualCall): Reason {
   const updatesFile = pathsOf(site).some(({ direction }) => direction === 'inout');
@@ -163,6 +165,8 @@ export class Retirement {
       throttle.policy.record(id, workMs, busyMs + epoch.takeStarvedMs(), sleptMs);
       this.#release(epoch, call, site, ending, end, isReason(input) ? undefined : input);
       if (this.#manifest.scoutUsesFiles) epoch.letScoutLead();
+      if (!isReason(ending)) throttle.judgeSuccess(site, workMs, busyMs, pool);
+      else if (WASTED.has(ending.code)) throttle.judgeFailure(id, pool);
       throttle.cutLosses(id, pool);
       if (isReason(ending)) this.#runInPlace(task, ending, live.printed, entry);
       if (unread) runAhead.stopIfPutOff();

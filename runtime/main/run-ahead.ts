@@ -50,7 +50,9 @@ export class RunAhead {
     program.packages.coordinator = () => this.pool?.coordinator;
     this.graphs = new GraphComparison(program);
     this.tables = new Tables(program, options.backsOff);
-    this.throttle = new Throttle(manifest, options.backsOff, dispatcher !== undefined, () => this.endEpoch());
+    this.throttle = new Throttle(manifest, program.strides, options.backsOff, dispatcher !== undefined, () =>
+      this.endEpoch(),
+    );
   }
 
   get canStartEpoch(): boolean {

@@ -1,11 +1,20 @@
 import type { Manifest } from '../manifest.js';
 import { now } from '../shared/clock.js';
 import { Field } from '../shared/slots.js';
-import { LONG_CALL_MS, Policy } from '../shared/policy.js';
+import {
+  FRAME_PATIENCE_MS,
+  LONG_CALL_MS,
+  Policy,
+  restAfterFailuresMs,
+  StrideChoice,
+  STRIDES_PER_WORKER,
+} from '../shared/policy.js';
+import type { Strides } from '../shared/strides.js';
 import type { Pool } from './pool.js';
 import type { Predictions } from './predictions.js';
+import type { ActualCall } from './program.js';
 
-type BackOffCause = 'small' | 'smallLinks' | 'outrun';
+type BackOffCause = 'small' | 'smallLinks' | 'outrun' | 'unforeseen';
 
 /** Tells the policy what the clock and the other threads show, and ends epochs and backs off as it decides. */
 export class Throttle {
@@ -22,13 +31,24 @@ export class Throttle {
   #leftMs = 0;
   #cause: BackOffCause = 'small';
   #isBackingOff = false;
+  readonly #strides: Strides;
+  readonly #strideChoices: StrideChoice[] = [];
+  /** The calls that have gone to workers in vain since one last retired. */
+  #failures: { readonly since: number; readonly tasks: Set<number>; count: number } | undefined;
 
-  constructor(manifest: Manifest, inlines: boolean, choosesHosts: boolean, endEpoch: () => void) {
+  constructor(
+    manifest: Manifest,
+    strides: Strides,
+    inlines: boolean,
+    choosesHosts: boolean,
+    endEpoch: () => void,
+  ) {
     // However small, a task that chooses its host must not run here.
     this.policy = new Policy(
       manifest.tasks.map(({ costMs = 0, requires }) => (choosesHosts && requires ? Infinity : costMs)),
     );
     this.#manifest = manifest;
+    this.#strides = strides;
     this.#inlines = inlines;
     this.#endEpoch = endEpoch;
   }
@@ -46,8 +66,11 @@ export class Throttle {
     if (!this.#backingOff[point]) return false;
     const leftMs = pool!.board.signals.backOff.load();
     if (leftMs === this.#leftMs) return leftMs > 0;
-    if (this.#cause === 'small' && this.policy.endsBackOff(this.#leftMs - leftMs))
+    const roundMs = this.#leftMs - leftMs;
+    if (this.#cause === 'small' && this.policy.endsBackOff(roundMs)) {
       pool!.board.signals.backOff.set(0);
+      if (roundMs >= FRAME_PATIENCE_MS) pool!.board.program.longRounds.add(1);
+    }
     return (this.#leftMs = pool!.board.signals.backOff.get()) > 0;
   }
 
@@ -98,6 +121,34 @@ export class Throttle {
     const { tasks } = this.#manifest.points[this.point];
     if (backOffMs > 0)
       this.#backOff(backOffMs, 'outrun', (task) => tasks.includes(task) || this.policy.isSmall(task), pool);
+  }
+
+  /** A call or a frame of the task has retired. Short calls of a counting loop get more rounds each. */
+  judgeSuccess({ id, task, args }: ActualCall, workMs: number, busyMs: number, { board }: Pool): void {
+    this.#failures = undefined;
+    const { stride } = task;
+    // A checkpoint knows a call by its inputs, which must then be the same in each run.
+    if (stride === undefined || board.setup.keepsOutcomes) return;
+    const choice = (this.#strideChoices[stride] ??= new StrideChoice());
+    const [, , rounds] = args as number[];
+    if (!choice.record(rounds, workMs, busyMs)) return;
+    const { lengths } = this.#strides;
+    lengths.byLoop[stride] = choice.length;
+    lengths.fewestCalls = STRIDES_PER_WORKER * Math.max(1, board.hosts.capacity.load());
+    this.policy.forget(id);
+    this.#endEpoch();
+  }
+
+  /** A call of the task runs in place after all. While its like do, the workers only take the program's cores. */
+  judgeFailure(task: number, pool: Pool): void {
+    const failures = (this.#failures ??= { since: now(), tasks: new Set(), count: 0 });
+    failures.tasks.add(task);
+    const restMs = this.#inlines ? restAfterFailuresMs(++failures.count, now() - failures.since) : 0;
+    const hasFailed = (id: number): boolean => failures.tasks.has(id);
+    if (restMs === 0 || !this.#manifest.points[this.point]?.tasks.every(hasFailed)) return;
+    failures.count = 0;
+    this.#backOff(restMs, 'unforeseen', hasFailed, pool);
+    this.#endEpoch();
   }
 
   cutLosses(task: number, pool: Pool): void {

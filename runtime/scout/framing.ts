@@ -87,6 +87,7 @@ export class Framing {
   #lastBurst = 0;
   /** The work of the members since then. */
   #burstMs = 0;
+  #longRounds = 0;
 
   constructor(board: Board) {
     const { manifest, hasDispatcher, keepsOutcomes } = board.setup;
@@ -215,6 +216,15 @@ export class Framing {
     const overMs = started > 0 ? now() - started - (call instanceof Frame ? call.expectedMs : 0) : 0;
     if (call instanceof Frame && overMs > limitMs)
       this.#distrust(call.taskIds, overMs > 4 * limitMs ? OVERRUN_PROBATION : 0);
+  }
+
+  /** An epoch starts. The program may have found that a round of small calls was long. */
+  hearOfLongRounds(): void {
+    const count = this.#board.program.longRounds.get();
+    if (count === this.#longRounds) return;
+    this.#longRounds = count;
+    const small = [...this.#histories.keys()].filter((id) => this.isSmall(id));
+    this.#distrust(small, OVERRUN_PROBATION);
   }
 
   /** A member that reads a file too early gets no second try, so its task has to qualify again. */

@@ -16,8 +16,9 @@ export class ResumingApi extends ScoutApi {
 
   /** An epoch starts at `point`. */
   arrive(point: number, state: readonly unknown[]): void {
-    const { rounds, random } = JSON.parse(state.at(-1) as string) as Progress;
+    const { rounds, random, strides } = JSON.parse(state.at(-1) as string) as Progress;
     this.#underWay = rounds > 0 ? { point, rounds } : undefined;
+    this.strides.lengths = strides;
     this.random.follow(Reflect.get(Math, 'random'), random);
     while (this.#settingsMade < this.setUp.settings.length) {
       try {

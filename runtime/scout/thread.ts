@@ -72,6 +72,7 @@ export class Scout {
 
   async #runEpoch(id: number): Promise<void> {
     const board = this.#board;
+    this.#framing.hearOfLongRounds();
     const epoch = new this.#Epoch(id, board, this.#window, this.#framing, this.#api);
     this.#api.epoch = epoch;
     epoch.splitWith(this.#api.bodies);

@@ -41,6 +41,8 @@ export function programWords(from: WordAllocator, tasks: number) {
     restless: from.word(),
     /** By task: 1 if the scout should wait for a condition that guards a call, rather than pass it over. */
     worthWaitingFor: from.array(tasks),
+    /** Counts the long rounds that have ended a back-off. Any frame might hold another. */
+    longRounds: from.word(),
     /** By task: the bits of `Unsplittable`. */
     unsplittable: from.array(tasks),
   };

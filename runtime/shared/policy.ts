@@ -161,6 +161,50 @@ const LONGEST_GAP = 8;
 /** A guarded call must take this much longer than the others before the scout waits for its condition. */
 const SHORTEST_WAITED_MS = 2;
 
+/** After this many calls in a row have gone to workers in vain, their tasks rest for a multiple of the time so far. */
+const MOST_FAILURES = 5;
+const FAILURE_FACTOR = 3;
+/** A shorter run of failures has cost too little to matter. */
+const SHORTEST_FAILING_MS = 250;
+/** A long round that ends a back-off lets the next try lose this share of its time. */
+const LONG_ROUND_SHARE = 0.25;
+
+// How many rounds of a counting loop make one call.
+
+/** A call should take this long, and this many times what the main program pays for it. */
+const STRIDE_MS = 2;
+const STRIDE_COST_FACTOR = 8;
+const LONGEST_STRIDE_MS = 50;
+/** Each new length costs an epoch, so it takes a few calls that agree, and goes far. */
+const CALLS_PER_TRIAL = 4;
+const MOST_STRIDE_GROWTH = 64;
+const LONGEST_STRIDE = 1 << 20;
+/** A longer call would leave workers idle at the loop's end. */
+const OVERLONG_STRIDE_MS = 200;
+export const STRIDES_PER_WORKER = 6;
+
+/** Follows the calls of one loop. */
+export class StrideChoice {
+  length = 1;
+  #calls = 0;
+  #roundMs = 0;
+  #busyMs = Infinity;
+
+  /** A call of so many rounds has retired, and has cost the program `busyMs`. Gives whether the length is new. */
+  record(rounds: number, workMs: number, busyMs: number): boolean {
+    this.#roundMs = Math.max(this.#roundMs, workMs / rounds);
+    this.#busyMs = Math.min(this.#busyMs, busyMs);
+    const isOverlong = rounds > 1 && workMs > OVERLONG_STRIDE_MS;
+    if (++this.#calls < CALLS_PER_TRIAL && !isOverlong) return false;
+    const wantedMs = Math.min(Math.max(STRIDE_MS, STRIDE_COST_FACTOR * this.#busyMs), LONGEST_STRIDE_MS);
+    const wanted = Math.min(Math.ceil(wantedMs / this.#roundMs), MOST_STRIDE_GROWTH * rounds, LONGEST_STRIDE);
+    [this.#calls, this.#roundMs, this.#busyMs] = [0, 0, Infinity];
+    if (isOverlong ? wanted >= this.length : wanted <= 2 * this.length) return false;
+    this.length = wanted;
+    return true;
+  }
+}
+
 // When to read a large package.
 
 /** What the inspector takes to read one closure, with a share of the rest of the look. */
@@ -310,7 +354,20 @@ export class Policy {
     if (roundMs < this.#longRoundMs) return false;
     this.#longRoundMs *= 2;
     this.#smallInARow = 0;
+    this.#debtMs -= LONG_ROUND_SHARE * roundMs;
     return true;
+  }
+
+  /** The calls of a task have another length from now on, so what they have lost says nothing of the next. */
+  forget(task: number): void {
+    this.#workMs[task] = this.#gainMs[task] = Infinity;
+    this.#debtMs = Math.min(this.#debtMs, 0);
+    this.#smallInARow = 0;
+  }
+
+  /** A frame has held a long call. Calls like that are worth the cost of sending the small ones between them alone. */
+  noteOverrun(waitedMs: number): void {
+    this.#debtMs = Math.min(this.#debtMs, -waitedMs);
   }
 
   /** The time for which calls should run in place, now that the scout has fallen behind the main program. */
@@ -330,6 +387,11 @@ export class Policy {
     this.#debtMs = 0;
     return Math.ceil(Math.min(fair * growth, Math.max(fair, LONGEST_BACK_OFF_MS)));
   }
+}
+
+/** The time for which tasks should run in place, once so many of their calls in a row have failed in `failingMs`. */
+export function restAfterFailuresMs(count: number, failingMs: number): number {
+  return count < MOST_FAILURES || failingMs < SHORTEST_FAILING_MS ? 0 : Math.ceil(FAILURE_FACTOR * failingMs);
 }
 
 /** A rise counts at once: running a long task in place is the dearer mistake. */

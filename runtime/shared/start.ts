@@ -7,6 +7,12 @@ const STACK_KB = process.arch === 'arm64' ? 864 : 984;
 const RESERVED_STACK_KB = 192;
 
 let flags = INHERITED_FLAGS;
+let isStarting = false;
+
+/** Whether the thread that Node is making just now is the runtime's. */
+export function isStartingThread(): boolean {
+  return isStarting;
+}
 
 /** As on the main thread, so that a recursion overflows where it would there. */
 export function stackSizeMb(): number {
@@ -16,6 +22,7 @@ export function stackSizeMb(): number {
 
 /** Starts a thread on which code does what it does on this one. The program's preloads do not run there. */
 export function startThread(entry: URL | string, options: WorkerOptions): Worker {
+  isStarting = true;
   try {
     return new Worker(entry, {
       execArgv: flags,
@@ -34,5 +41,7 @@ export function startThread(entry: URL | string, options: WorkerOptions): Worker
     if (rest.length === flags.length) throw error;
     flags = rest;
     return startThread(entry, options);
+  } finally {
+    isStarting = false;
   }
 }

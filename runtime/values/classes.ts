@@ -1,3 +1,4 @@
+import { Strides } from '../shared/strides.js';
 import { noteComplete } from './exposed.js';
 import { Functions } from './functions.js';
 import { PackageValues } from './packages.js';
@@ -17,6 +18,7 @@ export class Classes implements Realm {
   blanking = false;
   readonly functions = new Functions();
   readonly packageValues = new PackageValues();
+  readonly strides = new Strides();
   tables: Realm['tables'];
   readonly #byPrototype = new Map<object, ProgramClass>();
   readonly #byId = new Map<number, ProgramClass>();

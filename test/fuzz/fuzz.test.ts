@@ -8,6 +8,7 @@ import { firstHelpersSeed } from './helpers.js';
 import { firstLargeSeed } from './large.js';
 import { firstRoundsSeed } from './rounds.js';
 import { firstStoresSeed } from './stores.js';
+import { firstStridesSeed } from './strides.js';
 import { firstNestingSeed } from './topics/nesting.js';
 
 const workspace = createWorkspace();
@@ -59,6 +60,7 @@ test(
   seedsFrom(firstRoundsSeed, 30),
   0.1,
 );
+test('so do those with many short rounds', matchSequentialRuns, seedsFrom(firstStridesSeed, 10), 0.1);
 test('so do those with recursion and work lists', matchSequentialRuns, seedsFrom(firstNestingSeed, 20), 0.25);
 test(
   'so do those that update totals and elements',

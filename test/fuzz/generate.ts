@@ -15,6 +15,7 @@ import { Random } from './random.js';
 import { firstRoundsSeed, generateRoundsProgram } from './rounds.js';
 import { guarded, helper, loop, statements } from './statements.js';
 import { firstStoresSeed, generateStoresProgram } from './stores.js';
+import { firstStridesSeed, generateStridesProgram } from './strides.js';
 import { generateTask } from './tasks.js';
 import { chains } from './topics/chains.js';
 import { commands } from './topics/commands.js';
@@ -160,6 +161,8 @@ export function generateProgram(seed: number): Generated {
     return { source: generateStoresProgram(seed, banners(seed)), exportsMain: true };
   if (seed >= firstHelpersSeed && seed < firstHelpersSeed + 1_000_000)
     return { source: generateHelpersProgram(seed, banners(seed)), exportsMain: true };
+  if (seed >= firstStridesSeed && seed < firstStridesSeed + 1_000_000)
+    return { source: generateStridesProgram(seed, banners(seed)), exportsMain: true };
   const hasTopic = seed >= firstTopicSeed;
   if (seed >= firstLargeSeed && !hasTopic)
     return { source: generateLargeProgram(seed, banners(seed)), exportsMain: true };

@@ -1,5 +1,5 @@
 import test from 'ava';
-import { Policy } from '../../runtime/shared/policy.js';
+import { Policy, restAfterFailuresMs, StrideChoice } from '../../runtime/shared/policy.js';
 
 test('calls back off when the scout falls behind, unless the epoch had overlapped some', (t) => {
   const policy = new Policy([0]);
@@ -33,4 +33,28 @@ test('a chain gives up on longer tasks than calls that might yet overlap do', (t
   t.false(policy.isLosing(0, false));
   policy.record(1, 50, 0.1, 50.3);
   t.false(policy.isLosing(1, true));
+});
+
+test('after a long round, small calls may lose more before they back off again', (t) => {
+  const policy = new Policy([0]);
+  t.true(policy.endsBackOff(200));
+  for (let call = 0; call < 400; call++) policy.record(0, 0.001, 0.101, 0);
+  t.false(policy.isLosing(0, false));
+  for (let call = 0; call < 400; call++) policy.record(0, 0.001, 0.101, 0);
+  t.true(policy.isLosing(0, false));
+});
+
+test('calls rest after a long run of failures, and not after a few or short ones', (t) => {
+  t.deepEqual(
+    [restAfterFailuresMs(4, 9000), restAfterFailuresMs(50, 100), restAfterFailuresMs(5, 400)],
+    [0, 0, 1200],
+  );
+});
+
+test('a stride grows until a call outweighs its comparison, and shrinks when rounds get long', (t) => {
+  const choice = new StrideChoice();
+  for (let call = 0; call < 40; call++) choice.record(choice.length, choice.length / 64, 1);
+  t.is(choice.length, 512);
+  t.true(choice.record(512, 2048, 1));
+  t.is(choice.length, 2);
 });

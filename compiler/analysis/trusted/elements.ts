@@ -16,7 +16,7 @@ function isElement(node: ts.Node): node is Element {
 }
 
 /** Only a getter of the program's own could change a list, or the variable that picks its element. */
-function mayBeGetter(name: string, { files }: Symbols): boolean {
+export function mayBeGetter(name: string, { files }: Symbols): boolean {
   const getter = new RegExp(
     `\\bget\\s*(\\[|['"]?${name.replaceAll('$', '\\$')}['"]?\\s*\\()|\\b(Proxy|definePropert)`,
   );

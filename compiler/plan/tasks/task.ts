@@ -161,6 +161,7 @@ export function planTask(
           hasThis: receiver === 'this',
         }),
     partial: partial.some(Boolean) ? partial : undefined,
+    stride: annotation.stride,
     resultKeys: annotation.piece && keysReadOfResult(node, symbols),
     scans: scansItsInputs([...parameters, ...captured, ...variables].map(usesIn)) || undefined,
     readOnly: positionsOf(readOnly),

@@ -33,6 +33,8 @@ export const typedArrayTag = getter<string | undefined>(typedArrayPrototype, Sym
 export const dataView = regionGetters(DataView.prototype);
 export const bufferLength = getter<number>(ArrayBuffer.prototype, 'byteLength');
 export const bufferIsResizable = getter<boolean>(ArrayBuffer.prototype, 'resizable');
+export const sharedLength = getter<number>(SharedArrayBuffer.prototype, 'byteLength');
+export const sharedIsGrowable = getter<boolean>(SharedArrayBuffer.prototype, 'growable');
 
 export const arraySlice = method<unknown[]>(Array.prototype, 'slice');
 export const arrayIncludes = method<boolean>(Array.prototype, 'includes');

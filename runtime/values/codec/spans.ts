@@ -1,5 +1,5 @@
 import { types } from 'node:util';
-import { bufferIsResizable, bufferLength } from './intrinsics.js';
+import { bufferIsResizable, bufferLength, sharedIsGrowable, sharedLength } from './intrinsics.js';
 import { CannotTravel, type Region } from './state.js';
 
 /** Bytes that the caller of the codec moves, compares and writes back. */
@@ -26,13 +26,24 @@ export interface Layout {
 const runtimeBuffers = new WeakSet<ArrayBufferLike>();
 let lastAdopted: ArrayBufferLike | undefined;
 
+let admitsShared = false;
+
+/** Whether the program's own shared memory can be copied, since no other thread has it. */
+export function admitSharedViews(admits: boolean): void {
+  admitsShared = admits;
+}
+
+function isAdmitted(buffer: SharedArrayBuffer): boolean {
+  return runtimeBuffers.has(buffer) || (admitsShared && !sharedIsGrowable(buffer));
+}
+
 export function adoptBuffer(buffer: ArrayBufferLike): void {
   if (buffer !== lastAdopted && buffer instanceof SharedArrayBuffer)
     runtimeBuffers.add((lastAdopted = buffer));
 }
 
 export function byteLengthOf(buffer: ArrayBufferLike): number {
-  return runtimeBuffers.has(buffer) ? buffer.byteLength : bufferLength(buffer);
+  return types.isSharedArrayBuffer(buffer) ? sharedLength(buffer) : bufferLength(buffer);
 }
 
 function isDetached(buffer: ArrayBufferLike): boolean {
@@ -46,12 +57,15 @@ function isDetached(buffer: ArrayBufferLike): boolean {
 
 /** For a buffer that is known to hold bytes. */
 export function isPlainBuffer(buffer: ArrayBufferLike): boolean {
-  return types.isSharedArrayBuffer(buffer) ? runtimeBuffers.has(buffer) : !bufferIsResizable(buffer);
+  return types.isSharedArrayBuffer(buffer) ? isAdmitted(buffer) : !bufferIsResizable(buffer);
 }
 
 export function checkBuffer(buffer: ArrayBufferLike): void {
   if (runtimeBuffers.has(buffer)) return;
-  if (types.isSharedArrayBuffer(buffer)) throw new CannotTravel('a view of a SharedArrayBuffer');
+  if (types.isSharedArrayBuffer(buffer)) {
+    if (isAdmitted(buffer)) return;
+    throw new CannotTravel('a view of a SharedArrayBuffer');
+  }
   if (bufferIsResizable(buffer)) throw new CannotTravel('a resizable ArrayBuffer');
   if (isDetached(buffer)) throw new CannotTravel('a detached ArrayBuffer');
 }

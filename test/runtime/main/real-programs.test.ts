@@ -1,0 +1,88 @@
+// Shapes of other people's programs that once stayed on the main thread. Each runs with default settings.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import test, { type ExecutionContext } from 'ava';
+import { buildProgram } from '../../../compiler/build/build.js';
+import { readEvents } from '../../../scripts/harness/events.js';
+import { observe } from '../../../scripts/harness/observe.js';
+import { createWorkspace } from '../../../scripts/harness/workspace.js';
+
+const workspace = createWorkspace();
+const PAUSE = 'function pause(ms) { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms); }';
+
+/** Compares the first of the files, built, with its plain run. Gives the calls that ran on workers, and the others. */
+async function compare(t: ExecutionContext, files: Record<string, string>) {
+  const folder = join(workspace, t.title.replace(/\W+/g, '-').slice(0, 60));
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+  const entry = join(folder, Object.keys(files)[0]);
+  const { main } = buildProgram(entry, join(folder, 'built'));
+  const [cwd, log] = [join(folder, 'work'), join(folder, 'events.jsonl')];
+  const { status, stdout, stderr, files: left } = await observe([entry], { cwd });
+  t.is(status, 0, stderr);
+  const env = { SUPERSCALAR_WORKERS: '2', SUPERSCALAR_EVENTS: log };
+  t.like(await observe([main], { cwd, env }), { status, stdout, stderr, files: left });
+  const events = readEvents(log);
+  return {
+    away: events.filter(({ where }) => where === 'worker'),
+    inPlace: events.filter(({ where }) => where !== 'worker'),
+  };
+}
+
+for (const end of ['rounds', 'Math.abs(rounds)']) {
+  test.serial(`short rounds that share a grid go many to a call, up to ${end}`, async (t) => {
+    const { away, inPlace } = await compare(t, {
+      'main.mjs': `const grid = Array.from({ length: 40 }, (_, y) => Array.from({ length: 40 }, (_, x) => [x ^ y]));
+      let rounds = 12000, total = 0;
+      // @task
+      for (let i = 0; i < ${end}; i++) {
+        if (i % 7 === 0) continue;
+        let sum = 0;
+        for (const row of grid) for (const [cell] of row) sum += (cell * i) % 11;
+        total += sum / 3;
+      }
+      console.log(total);`,
+    });
+    t.true(away.length > 10 && away.length + inPlace.length < 4000, `${away.length} and ${inPlace.length}`);
+  });
+}
+
+const SUMS = `const memory = new SharedArrayBuffer(160);
+  const from = new Float64Array(memory, 0, 10).fill(2), to = new Float64Array(memory, 80);
+  function fill(from, to) {
+    // @task
+    for (let i = 0; i < to.length; i++) {
+      let sum = i;
+      for (let j = 0; j < 3e6; j++) sum += from[j % 10] / (j + 1);
+      to[i] = sum;
+    }
+  }`;
+
+test.serial('views of shared memory travel', async (t) => {
+  const { away } = await compare(t, {
+    'main.mjs': `${SUMS}\nfill(from, to); fill(to, from); console.log(from, to);`,
+  });
+  t.true(away.length >= 10);
+});
+
+test.serial('they stay once the program has started a thread', async (t) => {
+  const { away } = await compare(t, {
+    'main.mjs': `import { Worker } from 'node:worker_threads';
+    ${SUMS}
+    new Worker('', { eval: true, workerData: memory });
+    fill(from, to); console.log(to);`,
+  });
+  t.deepEqual(away, []);
+});
+
+test.serial('a task whose calls keep failing on workers is sent there less and less', async (t) => {
+  const { inPlace } = await compare(t, {
+    'main.mjs': `${PAUSE}
+    /** @task */ function box(n) { pause(25); return Object.defineProperty({}, 'n', { get: () => n }); }
+    for (let n = 0; n < 40; n++) console.log(box(n).n);`,
+  });
+  t.is(inPlace.length, 40);
+  t.true(inPlace.filter(({ inherited }) => inherited).length >= 5);
+});
