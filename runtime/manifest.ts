@@ -131,8 +131,12 @@ export interface TaskInfo {
   readonly costMs?: number;
   /** The parts of its `@requires` that `&&` joins. */
   readonly requires?: readonly Requirement[] | undefined;
-  /** It has packages and file tags, so an add-on that is handed one of those files may run ahead. */
+  /** It has packages and file tags, so a known add-on that is handed one of those files may run ahead. */
   readonly mayHandOnFiles?: boolean | undefined;
+  /** Code whose outside effects stay on the main thread names one of its packages too, and may have set an add-on up. */
+  readonly sharesPackages?: boolean | undefined;
+  /** It is `@unordered`, and its code is seen to do something that only the main thread can. */
+  readonly mayNeedMain?: boolean | undefined;
   readonly limit?: number;
   readonly hasResources?: boolean | undefined;
   readonly retries?: number;
@@ -228,4 +232,9 @@ export function needsWorker(task: TaskInfo): boolean {
 export function mayActOnWorker(task: TaskInfo): boolean {
   const isBoundToWorker = needsWorker(task) || task.requires !== undefined;
   return task.mainOnly === undefined && (task.unordered === true || isBoundToWorker);
+}
+
+/** Whether its tags are all that speak of the add-ons in its packages. */
+export function vouchesForAddOns(task: TaskInfo): boolean {
+  return mayActOnWorker(task) && !task.sharesPackages;
 }

@@ -66,11 +66,34 @@ export function isClock(name: string): boolean {
   );
 }
 
-/** What the scout must not do, and must not run past: the main program may be preparing for later tasks. */
+interface Outside {
+  /** It completes "The task ...". */
+  readonly what: string;
+  /** The calls that are outside effects, and so make a task wait for its turn. */
+  readonly effects?: RegExp;
+  /** Those that the scout must not make, and must not run past: the main program may be preparing for later tasks. */
+  readonly fences?: RegExp;
+}
+
+const OUTSIDE: readonly Outside[] = [
+  {
+    what: 'uses the network',
+    effects:
+      /^(fetch|WebSocket|https?\.(get|request)|(http2|net|tls)\.(connect|createConnection)|dgram\.createSocket|dns(.promises)?\.(lookup|resolve|reverse)\w*)$/,
+    fences: /^(fetch$|(https?|http2|net|tls|dgram|dns)\.)/,
+  },
+  { what: 'uses a database', effects: /^sqlite\.(DatabaseSync|backup)$/ },
+  { what: 'sends a signal', effects: /^process\.kill$/ },
+  { what: 'starts a thread', effects: /^worker_threads\.Worker$/, fences: /^worker_threads\.Worker$/ },
+  { what: 'starts a program', fences: /^child_process\./ },
+];
+
+export function outsideEffectOf(name: string): string | undefined {
+  return OUTSIDE.find(({ effects }) => effects?.test(name))?.what;
+}
+
 export function reachesOut(name: string): string | undefined {
-  if (name.startsWith('child_process.')) return 'starts a program';
-  if (name === 'worker_threads.Worker') return 'starts a thread';
-  return /^(fetch$|(https?|http2|net|tls|dgram|dns)\.)/.test(name) ? 'uses the network' : undefined;
+  return OUTSIDE.find(({ fences }) => fences?.test(name))?.what;
 }
 
 export function fileAccess({ module, path }: ForeignName): 'read' | 'write' | undefined {

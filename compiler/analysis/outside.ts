@@ -1,23 +1,30 @@
 // What the source shows of a task's outside effects. It only predicts: the guards of the runtime decide.
 import type { TaskAnnotation } from '../annotations/types.js';
 import { obstacleAt } from '../diagnostics/obstacles.js';
-import { findOwn, inner, isAsync, placeOf, walk, type Fn } from '../syntax.js';
+import {
+  changeOf,
+  findOwn,
+  inner,
+  isAccess,
+  isAsync,
+  isReference,
+  placeOf,
+  walk,
+  type Fn,
+} from '../syntax.js';
 import type { Obstacle } from '../types.js';
 import { ts } from '../typescript.js';
 import type { Analysis } from './analysis.js';
-import { dotted } from './builtins.js';
+import { dotted, outsideEffectOf } from './builtins.js';
+import { isPackage } from './symbols.js';
 import { whatCannotTravel } from './travel.js';
 
-const EFFECTS: readonly [RegExp, string][] = [
-  [
-    /^(fetch|WebSocket|https?\.(get|request)|(http2|net|tls)\.(connect|createConnection))$/,
-    'uses the network',
-  ],
-  [/^(dgram\.createSocket|dns(.promises)?\.(lookup|resolve|reverse)\w*)$/, 'uses the network'],
-  [/^sqlite\.(DatabaseSync|backup)$/, 'uses a database'],
-  [/^process\.kill$/, 'sends a signal'],
-  [/^worker_threads\.Worker$/, 'starts a thread'],
-];
+const CHANGES_PROCESS = /^process\.(env\.|exitCode|title|argv)/;
+/** The best known of the built-ins that keep a call in place. */
+const ONLY_ON_MAIN = new RegExp(
+  '^(process\\.(exit|abort|chdir|stdin|on|once|emitWarning)|(perf_hooks\\.)?performance\\.(mark|measure)|' +
+    'fs(\\.promises)?\\.(cp|glob|opendir|link|[lf]?utimes|[lf]?chown|statfs|watch|watchFile)(Sync)?)$',
+);
 
 /** Node's own classes that its types describe as interfaces. */
 const WEB_TYPES = /^(Response|Request|Headers|FormData|Blob|File|(Readable|Writable)Stream|WebSocket)$/;
@@ -36,13 +43,44 @@ export function findOrderedEffect(
   let obstacle: Obstacle | undefined;
   for (const root of unordered ? [] : roots) {
     walk(root, (node) => {
-      const name = calledBuiltIn(node, analysis);
-      const what = EFFECTS.find(([names]) => names.test(name))?.[1];
+      const what = outsideEffectOf(calledBuiltIn(node, analysis));
       if (what === undefined) return;
       obstacle ??= obstacleAt(placeOf(node), 'needsTurn', `${what}, and so waits for its turn`);
     });
   }
   return obstacle;
+}
+
+/** Whether the use of a built-in by this name changes the process. */
+export function changesProcess(node: ts.Node, name: string): boolean {
+  return name === 'process.chdir' || (CHANGES_PROCESS.test(name) && changeOf(node) !== undefined);
+}
+
+/** Whether this code has a use of a built-in at which a worker gives its call up. */
+export function mayNeedMain(roots: readonly ts.Node[], { symbols }: Analysis): boolean {
+  let isFound = false;
+  for (const root of roots) {
+    walk(root, (node) => {
+      const foreign = isAccess(node) || isReference(node) ? symbols.foreign(node) : undefined;
+      const name = foreign ? dotted(foreign) : '';
+      isFound ||= ONLY_ON_MAIN.test(name) || changesProcess(node, name);
+    });
+  }
+  return isFound;
+}
+
+/** The packages that the program names anywhere but in this code. */
+export function packagesNamedOutside(roots: ReadonlySet<ts.Node>, { symbols }: Analysis): Set<string> {
+  const packages = new Set<string>();
+  for (const file of symbols.files) {
+    walk(file, (node) => {
+      if (roots.has(node) || ts.isImportDeclaration(node) || ts.isExportDeclaration(node)) return false;
+      const foreign = isReference(node) || ts.isCallExpression(node) ? symbols.foreign(node) : undefined;
+      if (foreign && isPackage(foreign)) packages.add(foreign.module);
+      return true;
+    });
+  }
+  return packages;
 }
 
 /** Without the types of Node, `fetch` is known only by its name. */

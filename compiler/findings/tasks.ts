@@ -1,15 +1,13 @@
 import type { Analysis } from '../analysis/analysis.js';
 import { dotted } from '../analysis/builtins.js';
-import { findOrderedEffect } from '../analysis/outside.js';
+import { changesProcess, findOrderedEffect } from '../analysis/outside.js';
 import { patchesIn } from '../analysis/set-up.js';
 import { findStranded } from '../analysis/travel.js';
 import type { TaskPlan } from '../plan/tasks/types.js';
 import { obstacleAt } from '../diagnostics/obstacles.js';
-import { changeOf, isAccess, isAssignment, placeOf, walk } from '../syntax.js';
+import { isAccess, isAssignment, placeOf, walk } from '../syntax.js';
 import type { Obstacle } from '../types.js';
 import { ts } from '../typescript.js';
-
-const CHANGES_PROCESS = /^process\.(env\.|exitCode|title|argv)/;
 
 /** Why the task's calls will run on the main thread, as far as the source shows. The run's report has the rest. */
 export function obstacleOfTask(
@@ -61,7 +59,7 @@ function obstacleInProcess({ annotation }: TaskPlan, { symbols }: Analysis): Obs
   walk(annotation.node, (node) => {
     const foreign = isAccess(node) ? symbols.foreign(node) : undefined;
     const name = foreign ? dotted(foreign) : '';
-    const changes = name === 'process.chdir' || (CHANGES_PROCESS.test(name) && changeOf(node) !== undefined);
+    const changes = changesProcess(node, name);
     if (!changes && name !== 'process.stdin') return;
     obstacle ??= obstacleAt(placeOf(node), 'needsMain', changes ? 'changes the process' : 'reads stdin');
   });

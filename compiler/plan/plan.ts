@@ -13,6 +13,7 @@ import type { Relevance } from './slices/relevance.js';
 import { planScout } from './slices/scout.js';
 import type { PointPlan, ScoutSidePlan } from './slices/types.js';
 import { isInBareTask, planNesting, type NestingPlan } from './tasks/nesting.js';
+import { withOutsideFacts } from './tasks/outside.js';
 import type { TaskPlan, WorkerSidePlan } from './tasks/types.js';
 import { planWorker } from './tasks/worker.js';
 
@@ -46,7 +47,7 @@ export function makePlan(analysis: Analysis, layout: BuildLayout): ProgramPlan {
   const { points: sites, relevance } = choosePoints(analysis, worker, nesting);
   const scout = planScout(context, worker, sites, relevance);
   const points = scout.resumptions.flatMap((resumption) => resumption.points);
-  const tasks = worker.tasks.map((task) => withKnownFrames(task, analysis));
+  const tasks = withOutsideFacts(worker.tasks, analysis).map((task) => withKnownFrames(task, analysis));
   const marks = planMarks(analysis).filter(({ node }) => !isInBareTask(node, nesting, analysis));
   const { resumptions } = scout;
   const settings = [

@@ -120,8 +120,10 @@ export interface Conditions {
   readonly hadOutsideEffect?: boolean | undefined;
   readonly reads?: ReadRanges | undefined;
   readonly waits?: Waits | undefined;
-  /** What it had fetched when it was abandoned. */
+  /** What a run in place is given for the requests that it has made. */
   readonly responses?: readonly Exchange[] | undefined;
+  /** An effect that a run in place would repeat, although nothing has failed. It completes "The task ...". */
+  readonly lasting?: string | undefined;
   /** It was abandoned only because it was ahead of its turn. */
   readonly needsTurn?: boolean | undefined;
   /** The main program sets this before the call starts again. */

@@ -3,6 +3,7 @@ import type { LowerLayerMaker } from '../effects/files/store/lower-layer.js';
 import { abandon, isAbandoned, takeAbandonment } from '../effects/io/abandon.js';
 import { enterContext } from '../effects/io/guards.js';
 import { endSetUpWatch, hasSetUpWork, nextTurn, startSetUpWatch } from '../effects/io/leftovers.js';
+import { admitUnknownAddOns } from '../effects/io/native.js';
 import { permitAddOnsToLoad } from '../effects/io/turn.js';
 import type { Exposed, ProcessContext, SetUp } from '../manifest.js';
 import { settingOfCall } from '../effects/packages/state.js';
@@ -48,6 +49,8 @@ export class WorkerApi extends ModuleApi {
   memberInputs: readonly object[] = [];
   /** The roots whose packages may load add-ons here, since a task that uses them may call those. */
   nativeRoots: ReadonlySet<number> = new Set();
+  /** Those of them whose add-ons need not be known. */
+  vouchedRoots: ReadonlySet<number> = new Set();
   protected readonly awaitsSettings: boolean = true;
   readonly #locals = new Map<number, unknown>();
   readonly #localsInUse = new Map<number, () => unknown>();
@@ -66,6 +69,7 @@ export class WorkerApi extends ModuleApi {
 
   override async load(id: number, load: () => Promise<unknown[]>): Promise<unknown[]> {
     permitAddOnsToLoad(this.nativeRoots.has(id));
+    admitUnknownAddOns(this.vouchedRoots.has(id));
     try {
       return await super.load(id, load);
     } finally {

@@ -8,8 +8,9 @@ import { isAbandoned, markAbandoned } from '../effects/io/abandon.js';
 import { CHANGES_EARLY, type Opening, type Waits } from '../effects/io/awaits.js';
 import { asyncTaskLeftWorkBehind, onInterrupt } from '../effects/io/guards.js';
 import { peekOutput, takeOutput } from '../effects/io/capture.js';
+import { currentNotes } from '../effects/io/responses.js';
 import { isPlainWrite, type Output } from '../effects/io/transcript.js';
-import { hasBegunOutsideEffect, mayHaveOutsideEffects } from '../effects/io/turn.js';
+import { hasBegunOutsideEffect, mayHaveOutsideEffects, revokePermit } from '../effects/io/turn.js';
 import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
@@ -145,7 +146,13 @@ export class AsyncCall {
         );
       },
     );
-    const state = this.#attempt.conclude(value, threw, await asyncTaskLeftWorkBehind());
+    const leftWork = await asyncTaskLeftWorkBehind();
+    if (this.#attempt.task.unordered && (leftWork || isAbandoned())) {
+      // The run in place will want the responses that are still on their way.
+      revokePermit();
+      await currentNotes()?.finish();
+    }
+    const state = this.#attempt.conclude(value, threw, leftWork);
     if (waits && state !== CallState.Abandoned)
       slots.putData(call, Payload.Conditions, {
         ...slots.readData<Conditions>(call, Payload.Conditions),

@@ -1,4 +1,5 @@
 import { MemoryStaging } from '../effects/files/store/memory-staging.js';
+import { followObservations } from '../effects/files/store/observer.js';
 import { beginTransaction, endTransaction, type Declared, type Inherited } from '../effects/files/view.js';
 import { abandon, ABANDONED, isAbandoned, takeAbandonment } from '../effects/io/abandon.js';
 import { beginTask, leftWorkBehind, noteContext } from '../effects/io/guards.js';
@@ -104,9 +105,7 @@ export class Attempt {
       );
     }
     if (cwd !== undefined) {
-      whenOverdue(call, () =>
-        (this.#broadcast ??= new Broadcast(this.#board, call, this.#state)).showPremises(),
-      );
+      whenOverdue(call, () => this.#showPremises());
       this.#inTransaction = true;
       this.#inMemory = this.#mayStageInMemory() ? new MemoryStaging() : undefined;
       const declared = slots.readData<Declared[]>(call, Payload.Files) ?? NO_FILES;
@@ -120,11 +119,25 @@ export class Attempt {
         inMemory: this.#inMemory,
         task: this.#mayRunInPlace() ? slots.get(call, Field.Task) : undefined,
       });
+      if (!process.features.inspector && !this.#effects.isPermitted) this.#showPremisesAtOnce();
     }
     this.#started = now();
     slots.setTimes(call, this.#started, 0);
     const marks = this.#memory.readMarks?.marks;
     return marks ? this.#prepared.runMarking!(marks) : this.#prepared.run();
+  }
+
+  #showPremises(): boolean {
+    return (this.#broadcast ??= new Broadcast(this.#board, this.#call, this.#state)).showPremises();
+  }
+
+  /** Without the inspector, nothing could ask the call for them once stale data had led it into a loop. */
+  #showPremisesAtOnce(): void {
+    const show = (): unknown =>
+      this.#showPremises() ||
+      abandon('reads more than can be checked as it runs, without the inspector of Node');
+    show();
+    followObservations(show);
   }
 
   /** What its packages were at its start. */
@@ -157,6 +170,7 @@ export class Attempt {
     const { slots } = this.#board;
     const call = this.#call;
     whenOverdue();
+    followObservations(undefined);
     slots.setTimes(call, this.#started, now());
     let reason: Reason | undefined;
     try {

@@ -68,9 +68,9 @@ export class Broadcast {
     this.#isBusy = false;
   }
 
-  /** Lets the main program see whether the call is still worth waiting for. */
-  showPremises(): void {
-    if (!this.#isBusy && !isAbandoned()) this.#sendPremises(this.#methods ?? []);
+  /** Lets the main program see whether the call is still worth waiting for. Gives false if the feed is full. */
+  showPremises(): boolean {
+    return this.#isBusy || isAbandoned() || this.#sendPremises(this.#methods ?? []);
   }
 
   #sendPremises(methods: string[]): boolean {

@@ -1,11 +1,18 @@
 import { abandon, markAbandoned, takeReason } from '../effects/io/abandon.js';
 import { channelsInUse } from '../effects/io/allow-list/channels.js';
 import { nodeSettings } from '../effects/io/context.js';
-import { setHostChosen } from '../effects/io/native.js';
+import { admitUnknownAddOns, setHostChosen } from '../effects/io/native.js';
 import { adoptNodeSettings } from '../effects/io/node-settings.js';
-import { takeResponses } from '../effects/io/responses.js';
-import { hadOutsideEffect, needsItsTurn, permitOutsideEffects, revokePermit } from '../effects/io/turn.js';
-import { needsWorker, type TaskInfo } from '../manifest.js';
+import { takeNotes } from '../effects/io/responses.js';
+import {
+  hadOutsideEffect,
+  lastingEffect,
+  needsItsTurn,
+  permitOutsideEffects,
+  revokePermit,
+} from '../effects/io/turn.js';
+import type { EffectKind } from '../effects/io/turn.js';
+import { needsWorker, vouchesForAddOns, type TaskInfo } from '../manifest.js';
 import type { StateClaim } from '../effects/packages/state.js';
 import { PULSE_MS, type Board } from '../shared/board.js';
 import { CallState, Field, Payload, type Conditions } from '../shared/slots.js';
@@ -20,7 +27,7 @@ export class CallEffects {
   /** Its own code threw after an outside effect. */
   hasFailed = false;
   readonly isPermitted: boolean;
-  /** Set if it may make requests ahead of its turn. */
+  /** Set if it may have outside effects ahead of its turn. */
   readonly files: UnorderedFiles | undefined;
   readonly #board: Board;
   readonly #call: number;
@@ -33,6 +40,9 @@ export class CallEffects {
   #isHeld = false;
   #hasBegun = false;
   #mayRestart = false;
+  #hasProgram = false;
+  /** An effect was refused, since the call might have had to repeat it. */
+  #isCautious = false;
 
   constructor(board: Board, call: number, task: TaskInfo) {
     this.#board = board;
@@ -47,7 +57,7 @@ export class CallEffects {
     this.isPermitted =
       (isInTurn || (task.unordered === true && !this.#isClosed)) && !board.turns.isBarred(this.#id);
     // Waiting would use up a `@timeout`.
-    if (this.isPermitted && !isInTurn && task.isAsync && task.timeoutMs === undefined)
+    if (this.isPermitted && !isInTurn && task.timeoutMs === undefined)
       this.files = new UnorderedFiles(() => this.#awaitProgram());
   }
 
@@ -61,17 +71,30 @@ export class CallEffects {
   begin(sharesMemory: boolean): void {
     this.#hasBegun = true;
     setHostChosen(this.#task.requires !== undefined);
+    admitUnknownAddOns(vouchesForAddOns(this.#task));
     // An async call starts again in place if its caller changes its inputs, which would repeat its effects.
     const task = this.#task;
     this.#mayRestart = sharesMemory && task.isAsync && task.awaited === undefined && !needsWorker(task);
-    const { files } = this;
+    const isInTurn = this.#earlier?.isInTurn === true;
     permitOutsideEffects(
-      this.isPermitted && (!this.#mayRestart || this.#earlier?.isInTurn === true),
-      files && (() => ((files.hasRequested = true), !files.hasReadEarly)),
+      this.isPermitted && (!this.#mayRestart || isInTurn),
+      isInTurn ? undefined : (kind, hasBegun) => this.#admits(kind, hasBegun),
     );
     const settings = this.#task.seesContext ? nodeSettings() : undefined;
     if (settings?.isObserved) abandon("may use what the program watches through Node's diagnostics channels");
     if (settings) adoptNodeSettings(settings);
+  }
+
+  /** Ahead of its turn, a call has no effect that it is likely to have to repeat. */
+  #admits(kind: EffectKind, hasBegun: boolean): boolean {
+    const { files } = this;
+    if (kind === 'computation') return true;
+    if (kind !== 'request' && this.#task.mayNeedMain) return !(this.#isCautious = true);
+    if (files === undefined) return true;
+    // A program's own reads are learnt only afterwards, so there is nothing to wait with.
+    if (kind === 'program') return (this.#hasProgram ||= hasBegun || !files.hasReadEarly);
+    files.hasActed = true;
+    return hasBegun || !files.hasReadEarly;
   }
 
   /** Gives the reason if the call must be abandoned. `flaw` is why its outcome could not be stored, and `threw` is for its own errors. */
@@ -84,7 +107,11 @@ export class CallEffects {
     const needsTurn = this.#isHeld || (this.#hasBegun && needsItsTurn());
     const channels = seesContext ? channelsInUse() : undefined;
     const reason = takeReason() ?? flaw;
-    const responses = takeResponses();
+    const notes = takeNotes();
+    const responses = this.#task.unordered && notes?.complete.length ? notes.complete : undefined;
+    const lasting = threw
+      ? undefined
+      : (lastingEffect() ?? (notes?.hasGaps ? 'uses the network' : undefined));
     if (reason !== undefined) revokePermit();
     permitOutsideEffects(false);
 
@@ -98,8 +125,7 @@ export class CallEffects {
         needsTurn,
         channels,
         state,
-        ...(hasActed && { hadOutsideEffect: true }),
-        ...(reason && responses && this.#task.unordered && { responses }),
+        ...(hasActed && { hadOutsideEffect: true, responses, lasting }),
       };
       slots.putData(this.#call, Payload.Conditions, conditions satisfies Conditions);
     }
@@ -109,6 +135,8 @@ export class CallEffects {
         'otherCodeRuns',
         `${reason!.text}, while other code of the program can change its inputs`,
       );
+    if (needsTurn && this.#isCautious)
+      return because('needsMain', `${reason!.text}, and may afterwards do what only the main thread can`);
     if (needsTurn && this.files?.hasReadEarly)
       return because(
         'needsNamedFile',

@@ -1,6 +1,6 @@
 import { ABANDONED, isAbandoned, takeAbandonment } from '../effects/io/abandon.js';
 import { takeOutput } from '../effects/io/output.js';
-import { mayActOnWorker, type Manifest } from '../manifest.js';
+import { mayActOnWorker, vouchesForAddOns, type Manifest, type TaskInfo } from '../manifest.js';
 import type { WorkerApi } from './api.js';
 import { hideOwnCode } from './own-code.js';
 import { withStores } from './stores/call-stores.js';
@@ -11,11 +11,10 @@ export async function loadTasks(manifest: Manifest, api: WorkerApi): Promise<str
   hideOwnCode(manifest, api);
   api.packages.expect(tasks);
   process.setSourceMapsEnabled(true);
-  api.nativeRoots = new Set(
-    tasks
-      .filter((task) => mayActOnWorker(task) || task.mayHandOnFiles)
-      .flatMap(({ packages = [], locals = [] }) => [...packages, ...locals]),
-  );
+  const rootsOf = (test: (task: TaskInfo) => boolean | undefined): Set<number> =>
+    new Set(tasks.filter(test).flatMap(({ packages = [], locals = [] }) => [...packages, ...locals]));
+  api.nativeRoots = rootsOf((task) => mayActOnWorker(task) || task.mayHandOnFiles);
+  api.vouchedRoots = rootsOf(vouchesForAddOns);
   try {
     const code = (await import(taskModule)) as { worker(api: WorkerApi): Promise<void> };
     // Parsing the maps of packages would cost more than loading them does.

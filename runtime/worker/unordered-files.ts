@@ -1,4 +1,4 @@
-// A request cannot be taken back, so an `@unordered` call that makes one must not prove to have read a file too early.
+// An outside effect cannot be taken back, so an `@unordered` call that has one must not prove to have read a file too early.
 import { isWithin } from '../effects/files/store/disk.js';
 import {
   LowerLayer,
@@ -26,11 +26,11 @@ class WatchedLowerLayer extends LowerLayer {
   }
 }
 
-/** Once the call has made a request, it reads a file that no tag names only when the program has reached it. */
+/** Once the call has had an outside effect, it reads a file that no tag names only when the program has reached it. */
 export class UnorderedFiles {
-  /** It has read such a file ahead of its turn, so its requests must wait. */
+  /** It has read such a file ahead of its turn, so its effects must wait. */
   hasReadEarly = false;
-  hasRequested = false;
+  hasActed = false;
   readonly #awaitProgram: () => boolean;
   #isReached = false;
 
@@ -58,7 +58,7 @@ export class UnorderedFiles {
       );
       lower.onRead = (path) => {
         if (this.#isReached || isForeseen(path)) return;
-        if (this.hasRequested) this.#isReached = this.#awaitProgram();
+        if (this.hasActed) this.#isReached = this.#awaitProgram();
         else this.hasReadEarly = true;
       };
       return lower;

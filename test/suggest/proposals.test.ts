@@ -104,7 +104,6 @@ async function choose(t: ExecutionContext, source: string, top: Calls, world: Wo
       topLevelMs,
       workers: 2,
       hasTasks: false,
-      hasAddOn: false,
       offer,
       blocked,
     }),

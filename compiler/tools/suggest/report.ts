@@ -33,15 +33,12 @@ function formatHead({ subject, estimate }: Proposal | Blocked, verdict: string, 
   return `${formatPlace(subject.place)}: ${subject.name}: ${verdict}\n  ${facts.join(', ')}\n`;
 }
 
-function formatProposal(proposal: Proposal, { runMs, hasAddOn }: Suggestion): string {
-  const { estimate, speculated, serves, tags } = proposal;
+function formatProposal(proposal: Proposal, { runMs }: Suggestion): string {
+  const { estimate, speculated, serves } = proposal;
   const notes = [
     ...(estimate.isSplit ? ['The calls that it makes of itself are spread over the workers.'] : []),
     ...(serves
       ? [`It shares a loop and data with ${serves.name}, whose later calls would wait for it.`]
-      : []),
-    ...(hasAddOn && tags.length > 0
-      ? ['If it calls a native add-on, see that the tags name every file which that uses.']
       : []),
     ...speculated.map(
       (loop) => `The loop at ${formatPlace(placeOf(loop))} ends on a result, and needs @speculate.`,

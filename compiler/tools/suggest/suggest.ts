@@ -17,7 +17,6 @@ export interface Suggestion {
   readonly topLevelMs: number;
   readonly workers: number;
   readonly hasTasks: boolean;
-  readonly hasAddOn: boolean;
   readonly offer: Offer | undefined;
   readonly blocked: readonly Blocked[];
 }
@@ -60,7 +59,6 @@ export async function suggestTasks(
       topLevelMs,
       workers,
       hasTasks,
-      hasAddOn: profile.hasAddOn,
       offer,
       blocked,
     },

@@ -1,9 +1,10 @@
-// An add-on goes round the view of the files. One that is handed the path of a declared file may run ahead all the same:
-// it gets the path of a private file instead, and what it leaves there becomes the call's own change.
+// An add-on goes round the view of the files. One that is handed the path of a declared file gets that of a private file
+// instead, and what it leaves there becomes the call's own change. That is an outside effect too, unless we know all that it uses.
 import { basename, dirname, join, resolve } from 'node:path';
 import { types } from 'node:util';
 import { ABANDONED, abandon } from '../io/abandon.js';
 import type { NativeCall } from '../io/native.js';
+import { mayHaveOutsideEffects, outsideEffect } from '../io/turn.js';
 import { observeRealTree } from './add-ons.js';
 import { CallFailure } from './calls/failure.js';
 import type { Scope } from './calls/scope.js';
@@ -66,12 +67,11 @@ export class NativeFiles {
   }
 
   /** Makes the native call, unless the declared files do not account for it. Then it gives undefined. May abandon. */
-  run({ addOn, receiver, values, invoke }: NativeCall): { result: unknown } | undefined {
+  run(call: NativeCall): { result: unknown } | undefined {
+    const { values, invoke } = call;
     const scope = this.#scope;
-    const paths = scope.guarded(() => this.#redirect(stringsIn(values), stringsIn(receiver)));
-    if (paths === undefined || (paths.size === 0 && !this.#admitted.has(addOn))) return undefined;
-    if (this.#admitted.size === 0) scope.guarded(() => this.#observeUnnamedInputs(paths));
-    this.#admitted.add(addOn);
+    const paths = scope.guarded(() => this.#redirectKnown(call) ?? this.#redirectUnknown(call));
+    if (paths === undefined) return undefined;
     scope.noteUse(false);
     let result: unknown;
     try {
@@ -94,12 +94,48 @@ export class NativeFiles {
         this.#scope.giveUpQuietly(`hands a native add-on ${path}, which it does not write`);
   }
 
+  #tagsOf(text: string): Declared[] {
+    return this.#declared.filter(({ path }) => isWithin(resolve(this.#scope.options.cwd(), text), path));
+  }
+
+  #isStale(): boolean {
+    return [...this.#private].some(([path, { revision }]) =>
+      this.#scope.files.hasChangedSince(revision, path),
+    );
+  }
+
+  /** Gives what the add-on gets for each of its files, if we know them all. Those that it reads need no tag. */
+  #redirectKnown({ addOn: { known }, name, values }: NativeCall): Map<string, string> | undefined {
+    const { files } = this.#scope;
+    const used = known?.pathsOf?.(name, values);
+    if (used === undefined || this.#isStale()) return undefined;
+    const isOutput = (text: string): boolean =>
+      this.#tagsOf(text).some(({ direction }) => direction !== 'in');
+    const standsAlone = (path: string): boolean =>
+      files.kind(path) === 'file' && known!.standsAlone!(chunksOf(files.content(path)));
+    if (!used.writes.every(isOutput) || !used.reads.every((text) => standsAlone(this.#resolve(text))))
+      return undefined;
+    const place = (text: string): string =>
+      this.#place(text, isOutput(text), used.reads.includes(text), true);
+    return new Map([...used.reads, ...used.writes].map((text) => [text, place(text)]));
+  }
+
+  /** The same for an add-on that may use more, which only a permit allows. */
+  #redirectUnknown({ addOn, receiver, values }: NativeCall): Map<string, string> | undefined {
+    if (addOn.known?.onlyComputes || !mayHaveOutsideEffects('lasting')) return undefined;
+    const paths = this.#redirect(stringsIn(values), stringsIn(receiver));
+    if (paths === undefined || (paths.size === 0 && !this.#admitted.has(addOn))) return undefined;
+    if (this.#admitted.size === 0) this.#observeUnnamedInputs(paths);
+    this.#admitted.add(addOn);
+    outsideEffect('uses a native add-on');
+    return paths;
+  }
+
   /** Gives what the add-on gets for each text that names a declared file. */
   #redirect(texts: readonly string[], held: readonly string[]): Map<string, string> | undefined {
     const scope = this.#scope;
     const absolute = (text: string): string => resolve(scope.options.cwd(), text);
-    const tagsOf = (text: string): Declared[] =>
-      this.#declared.filter(({ path }) => isWithin(absolute(text), path));
+    const tagsOf = (text: string): Declared[] => this.#tagsOf(text);
     const outputs = this.#declared.filter(({ direction }) => direction !== 'in');
     // The add-on could put the real path of an output together from such a text.
     const leadsToOutput = (text: string): boolean =>
@@ -109,15 +145,15 @@ export class NativeFiles {
     if (texts.some((text) => !isOutput(text) && leadsToOutput(text))) return undefined;
     if (held.some((text) => isOutput(text) || leadsToOutput(text))) return undefined;
     if (named.some((text) => this.#isDatabase(text, tagsOf(text)))) return undefined;
-    const paths = new Map(named.map((text) => [text, this.#place(text, tagsOf(text))]));
+    const isInput = (text: string): boolean => tagsOf(text).some(({ direction }) => direction !== 'out');
+    const paths = new Map(
+      named.map((text) => [text, this.#place(text, isOutput(text), isInput(text), false)]),
+    );
     const isMissed = (path: string): boolean =>
       !this.#private.has(path) &&
       this.#declared.some((each) => each.direction !== 'out' && isWithin(path, each.path));
     const changed = [...scope.files.ownPaths(), ...scope.files.observer.lower.overlay.keys()];
-    const isStale = [...this.#private].some(([path, { revision }]) =>
-      scope.files.hasChangedSince(revision, path),
-    );
-    return isStale || changed.some(isMissed) || this.#hasWrittenOthers() ? undefined : paths;
+    return this.#isStale() || changed.some(isMissed) || this.#hasWrittenOthers() ? undefined : paths;
   }
 
   /** The add-on may find a declared input by itself, as a drawing leads to its pictures, and then reads the real disk. */
@@ -143,24 +179,24 @@ export class NativeFiles {
     return files.ownPaths().some((path) => files.own(path)!.kind !== 'dir' && !this.#private.has(path));
   }
 
-  #place(text: string, tags: readonly Declared[]): string {
+  #place(text: string, mayChange: boolean, isInput: boolean, standsAlone: boolean): string {
     const scope = this.#scope;
     const { files } = scope;
     const path = this.#resolve(text);
     const known = this.#private.get(path);
     if (known) return known.file;
-    const mayChange = tags.some(({ direction }) => direction !== 'in');
-    const isRead = tags.some(({ direction }) => direction !== 'out') || files.own(path) !== undefined;
+    const isRead = isInput || files.own(path) !== undefined;
     const kind = isRead ? files.kind(path) : 'absent';
     if (kind !== 'file' && (kind !== 'absent' || !mayChange))
       abandon(`hands a native add-on ${path}, which is no file`);
     const content = kind === 'file' ? files.content(path) : undefined;
     const { isLocal, overlay } = files.observer.lower;
-    if (!mayChange && isLocal && !files.own(path) && !overlay.get(path)) return text;
+    const isReal = !mayChange && isLocal && !files.own(path) && !overlay.get(path);
+    if (isReal && !standsAlone) return text;
     const folder = files.staging.newPath();
     const file = join(folder, basename(text));
     disk.mkdirSync(folder);
-    const hasNeighbours = content !== undefined && isLocal && disk.existsSync(dirname(path));
+    const hasNeighbours = !standsAlone && content !== undefined && isLocal && disk.existsSync(dirname(path));
     const names = hasNeighbours ? disk.readdirSync(dirname(path)) : [];
     const isOutput = (name: string): boolean =>
       this.#declared.some(
@@ -170,7 +206,9 @@ export class NativeFiles {
     if (neighbours.length > MOST_NEIGHBOURS)
       abandon(`hands a native add-on ${path}, which is about to change`);
     for (const name of neighbours) disk.symlinkSync(join(dirname(path), name), join(folder, name));
-    if (content) writeContent(file, content, 'w');
+    // Under its real name, a cache of the add-on's could give the main thread what a wasted call has read.
+    if (isReal) disk.symlinkSync(path, file);
+    else if (content) writeContent(file, content, 'w');
     const { revision } = files;
     this.#private.set(path, {
       file,

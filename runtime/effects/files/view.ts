@@ -76,7 +76,8 @@ function checkAddOns(): void {
 }
 
 function runAddOn(native: NativeCall): { result: unknown } | undefined {
-  if (call === undefined || call.options.declared.length === 0) return undefined;
+  if (call === undefined || (call.options.declared.length === 0 && !native.addOn.known?.pathsOf))
+    return undefined;
   return (call.native ??= new NativeFiles(currentScope()!)).run(native);
 }
 

@@ -2,7 +2,8 @@
 import { createHook as createAnyHook } from 'node:async_hooks';
 import { setTimeout } from 'node:timers/promises';
 import { abandon, isAbandoned } from './abandon.js';
-import { mayHaveOutsideEffects, mayLoadAddOns, outsideEffect } from './turn.js';
+import { knownAddOn, type KnownAddOn } from './known-add-ons.js';
+import { mayHaveOutsideEffects, mayLoadAddOns, outsideEffect, type EffectKind } from './turn.js';
 
 /** Keeps the thread from being ended, which would abort the process while an add-on or the inspector works on it. */
 export interface ThreadLock {
@@ -11,10 +12,17 @@ export interface ThreadLock {
   release(): void;
 }
 
+/** An add-on that this thread has loaded. */
+export interface AddOn {
+  readonly known: KnownAddOn | undefined;
+  /** Of the functions that it exports. */
+  readonly names: ReadonlyMap<unknown, string>;
+}
+
 /** One call into an add-on. */
 export interface NativeCall {
-  /** The module that has loaded it. */
-  readonly addOn: object;
+  readonly addOn: AddOn;
+  readonly name: string | undefined;
   readonly receiver: unknown;
   readonly values: readonly unknown[];
   readonly invoke: (values: readonly unknown[]) => unknown;
@@ -31,8 +39,6 @@ export interface NativeFileView {
 const ADD_ON = 'uses a native add-on';
 const POLL_MS = 5;
 const LONGEST_DRAIN_MS = 5000;
-/** Settings of the whole process that a package resets as it loads. Without arguments, each only gives its value. */
-const SHARED_SETTINGS = [{ addOn: /[/\\]sharp-[^/\\]*\.node$/, setters: ['cache', 'concurrency', 'simd'] }];
 
 // Taken before the guards.
 const createHook = createAnyHook;
@@ -44,8 +50,9 @@ const fixedMethods = new WeakMap<object, PropertyDescriptorMap>();
 const pending = new Map<number, string>();
 /** The types of those resources that have turned out to be listeners, which may never call back. */
 const listenerTypes = new Set<string>();
-/** The module whose exports are being guarded. */
-let loading: object = {};
+/** The one whose exports are being guarded. */
+let loading: AddOn;
+let admitsUnknown = false;
 let depth = 0;
 let isHooked = false;
 let isRemote = false;
@@ -66,6 +73,14 @@ export function markRemote(): void {
   isRemote = true;
 }
 
+/**
+ * Loading an add-on again may reset what it keeps for the whole process, and leaves out what it keeps for each thread. So an
+ * unknown one needs a tag, and a program that has not used its package outside the tasks with such tags.
+ */
+export function admitUnknownAddOns(isAdmitted: boolean): void {
+  admitsUnknown = isAdmitted;
+}
+
 export function setHostChosen(isChosen: boolean): void {
   isHostChosen = isChosen;
 }
@@ -76,12 +91,12 @@ export function isOnStrangeHost(): boolean {
 }
 
 /** As `outsideEffect`, for one that goes round the view of the files. */
-export function nativeEffect(what: string): void {
+export function nativeEffect(what: string, kind?: EffectKind): void {
   if (mayHaveOutsideEffects()) {
     if (isOnStrangeHost()) abandon(`${what}, which would see the files of another machine`);
     fileView?.admit();
   }
-  outsideEffect(what);
+  outsideEffect(what, kind);
 }
 
 export function hasNativeWork(): boolean {
@@ -133,14 +148,19 @@ function watchQueuedWork(): void {
   }).enable();
 }
 
-function callNative(call: NativeCall): unknown {
-  const invoke = (values: readonly unknown[]): unknown => runNative(() => call.invoke(values));
-  if (mayLoadAddOns()) return invoke(call.values);
-  const done = isOnStrangeHost() || isAbandoned() ? undefined : fileView?.run({ ...call, invoke });
-  if (done === undefined) nativeEffect(ADD_ON);
-  // The tag that permits outside effects says that there may be some.
-  else if (mayHaveOutsideEffects()) outsideEffect(ADD_ON);
-  return done ? done.result : invoke(call.values);
+/** The main thread has loaded the package already, and has had whatever effects that has. */
+function callWhileLoading({ addOn: { known }, name = '', values, invoke }: NativeCall): unknown {
+  if (known?.questions?.includes(name)) return invoke(values);
+  return known?.settings?.includes(name) ? invoke([]) : abandon('calls a native add-on as it loads');
+}
+
+function callNative(native: NativeCall): unknown {
+  const call = { ...native, invoke: (values: readonly unknown[]) => runNative(() => native.invoke(values)) };
+  if (mayLoadAddOns()) return callWhileLoading(call);
+  const done = isOnStrangeHost() || isAbandoned() ? undefined : fileView?.run(call);
+  if (done) return done.result;
+  nativeEffect(ADD_ON, call.addOn.known?.onlyComputes && 'computation');
+  return call.invoke(call.values);
 }
 
 function runNative<Result>(action: () => Result): Result {
@@ -196,13 +216,20 @@ function guardFunction(original: Function): Function {
   // A proxy of the original could not stand in for its fixed members.
   const shell = function (): void {};
   const addOn = loading;
+  const name = addOn.names.get(original);
   const guarded: Function = new Proxy(shell, {
     apply: (_, receiver, values) =>
-      callNative({ addOn, receiver, values, invoke: (given) => Reflect.apply(original, receiver, given) }),
+      callNative({
+        addOn,
+        name,
+        receiver,
+        values,
+        invoke: (given) => Reflect.apply(original, receiver, given),
+      }),
     construct(_, values, target) {
       const invoke = (given: readonly unknown[]): unknown =>
         Reflect.construct(original, given, target === guarded ? original : target);
-      return callNative({ addOn, receiver: undefined, values, invoke }) as object;
+      return callNative({ addOn, name, receiver: undefined, values, invoke }) as object;
     },
   });
   guardedValues.set(original, guarded);
@@ -224,26 +251,24 @@ function guardExport(value: unknown): unknown {
   return copy;
 }
 
-/** The main thread has loaded the package already, and the program may have changed these since. */
-function spareSharedSettings(file: string, exports: Record<string, Function>): object {
-  const setters = SHARED_SETTINGS.find(({ addOn }) => addOn.test(file))?.setters;
-  if (setters === undefined || isRemote) return exports;
-  const spared = Object.getOwnPropertyDescriptors(exports);
-  for (const name of setters) {
-    const value = (...values: unknown[]): unknown => exports[name](...(mayLoadAddOns() ? [] : values));
-    spared[name] = { ...spared[name], value };
-  }
-  return Object.create(Object.prototype, spared) as object;
+function namesOf(exports: unknown): Map<unknown, string> {
+  const members = Object.entries(Object.getOwnPropertyDescriptors(Object(exports)));
+  return new Map(members.map(([name, { value }]) => [value, name]));
 }
 
 export function guardAddOns(): void {
   const dlopen = process.dlopen.bind(process);
   process.dlopen = (module, ...rest) => {
-    if (!mayLoadAddOns()) nativeEffect(ADD_ON);
+    const known = knownAddOn(rest[0]);
+    if (!mayLoadAddOns()) nativeEffect(ADD_ON, 'computation');
+    // Only as a root loads are its settings spared, and another process does not have the program's.
+    if (known?.settings && !mayLoadAddOns()) abandon('loads a native add-on that has settings');
+    if ((known === undefined || (isRemote && known.settings)) && !admitsUnknown)
+      abandon(`${ADD_ON} that may have settings`);
     runNative(() => dlopen(module, ...rest));
-    loading = module;
     if (!isHooked) watchQueuedWork();
     const loaded = module as { exports: unknown };
-    loaded.exports = guardExport(spareSharedSettings(rest[0], loaded.exports as Record<string, Function>));
+    loading = { known, names: namesOf(loaded.exports) };
+    loaded.exports = guardExport(loaded.exports);
   };
 }

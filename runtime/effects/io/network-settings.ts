@@ -3,7 +3,7 @@ import { hasSubscribers } from 'node:diagnostics_channel';
 import type { Agent } from 'node:http';
 import { types } from 'node:util';
 import { isLoaded } from './allow-list/loading.js';
-import { DISPATCHERS } from './responses.js';
+import { DISPATCHERS } from './fetch-responses.js';
 
 const CHANNELS =
   `net.client.socket net.server.socket udp.socket http.client.request.created http.client.request.start

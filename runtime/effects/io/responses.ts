@@ -1,157 +1,131 @@
-// An `@unordered` call may turn out to need the main thread after it has made requests. Its worker notes what `fetch` has
-// received, and the run in place is given that, so that the server hears each request once. Both happen in the dispatcher
-// beneath `fetch`, which has two sets of names for its callbacks.
-import { setImmediate } from 'node:timers';
-
-type Callback = (...values: unknown[]) => unknown;
-type Handler = Record<string, Callback | undefined>;
-
-interface Outgoing {
-  readonly method: string;
-  readonly origin: string;
-  readonly path: string;
-  readonly headers: unknown;
-  readonly body?: AsyncIterable<Uint8Array> | Uint8Array | null;
-}
-
-interface Dispatcher {
-  dispatch(request: Outgoing, handler: Handler): boolean;
-}
+// An `@unordered` call may turn out to need the main thread after it has made requests. Its worker notes the responses, and
+// the run in place is given those, so that the server hears each request once.
+import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
+import { replayFetchResponses, type Head } from './fetch-responses.js';
+import { replayHttpResponses } from './http-responses.js';
 
 /** A request, and all of its response. */
 export interface Exchange {
   readonly request: string;
+  /** Its bytes are those on the connection, heads included. */
+  readonly isRaw?: boolean;
   readonly sent: Uint8Array[];
-  head?: {
-    readonly status: unknown;
-    readonly rawHeaders: unknown;
-    readonly headers: unknown;
-    readonly text: unknown;
-  };
+  head?: Head;
   readonly received: Uint8Array[];
 }
 
-export const DISPATCHERS = [1, 2].map((version) => Symbol.for(`undici.globalDispatcher.${version}`));
 const MOST_BYTES = 16 << 20;
-const BOUNDARY = /formdata-undici-\d+/g;
+/** For how long a call that has been given up waits for the responses that are on their way. */
+const PATIENCE_MS = 30_000;
 
-function loadDispatcher(): Dispatcher {
-  Reflect.get(globalThis, 'Response');
-  return DISPATCHERS.map((key) => Reflect.get(globalThis, key) as Dispatcher | undefined).findLast(Boolean)!;
-}
+/** The exchanges of one call on a worker. */
+export class Notes {
+  readonly complete: Exchange[] = [];
+  #bytes = 0;
+  #hasLost = false;
+  /** Those under way, each with a way to have its response read. */
+  readonly #open = new Map<Exchange, () => void>();
+  #onClose: (() => void) | undefined;
 
-function describe({ method, origin, path, headers }: Outgoing): string {
-  return JSON.stringify([method, origin, path, headers]);
-}
-
-/** The boundary of a form is drawn at random. */
-function withoutBoundary(request: string, body: readonly Uint8Array[] = []): string {
-  return (request + Buffer.concat(body).toString('latin1')).replace(BOUNDARY, '');
-}
-
-function chunksOf({ body }: Outgoing): AsyncIterable<Uint8Array> | Uint8Array[] {
-  return body instanceof Uint8Array ? [body] : (body ?? []);
-}
-
-let noted: { readonly exchanges: Exchange[]; bytes: number } | undefined;
-let isNoting = false;
-
-/** Comes before each `fetch` on a worker. */
-export function noteResponses(): void {
-  noted ??= { exchanges: [], bytes: 0 };
-  if (isNoting) return;
-  isNoting = true;
-  const dispatcher = loadDispatcher();
-  const dispatch = dispatcher.dispatch.bind(dispatcher);
-  dispatcher.dispatch = (request, handler) => {
-    const notes = noted;
-    if (notes === undefined) return dispatch(request, handler);
-    const exchange: Exchange = { request: describe(request), sent: [], received: [] };
-    const keep = (list: Uint8Array[], chunk: unknown): void => {
-      if ((notes.bytes += (chunk as Uint8Array).length) <= MOST_BYTES)
-        list.push(Buffer.from(chunk as Uint8Array));
-    };
-    const copy = (raw: unknown): unknown =>
-      Array.isArray(raw) ? raw.map((each: Buffer) => Buffer.from(each)) : raw;
-    const end = (): unknown => notes.bytes <= MOST_BYTES && notes.exchanges.push(exchange);
-    const listeners: Record<string, Callback> = {
-      onHeaders: (status, raw, _, text) =>
-        (exchange.head = { status, rawHeaders: copy(raw), headers: {}, text }),
-      onResponseStart: (control, status, headers, text) =>
-        (exchange.head = {
-          status,
-          rawHeaders: copy((control as { rawHeaders?: unknown }).rawHeaders),
-          headers,
-          text,
-        }),
-      onData: (chunk) => keep(exchange.received, chunk),
-      onResponseData: (_, chunk) => keep(exchange.received, chunk),
-      onComplete: end,
-      onResponseEnd: end,
-    };
-    for (const [name, listener] of Object.entries(listeners)) {
-      const own = handler[name];
-      if (own) handler[name] = (...values) => (listener(...values), own.apply(handler, values));
-    }
-    async function* send(): AsyncGenerator<Uint8Array> {
-      for await (const chunk of chunksOf(request)) yield (keep(exchange.sent, chunk), chunk);
-    }
-    return dispatch(request.body ? { ...request, body: send() } : request, handler);
-  };
-}
-
-/** Those that are complete, since this was last called. */
-export function takeResponses(): Exchange[] | undefined {
-  const exchanges = noted?.exchanges;
-  noted = undefined;
-  return exchanges?.length ? exchanges : undefined;
-}
-
-function answer(handler: Handler, { head, received }: Exchange): void {
-  const { status, rawHeaders, headers, text } = head!;
-  const ignore = (): void => {};
-  const control = { rawHeaders, abort: ignore, pause: ignore, resume: ignore };
-  handler.onConnect?.(ignore);
-  handler.onRequestStart?.(control);
-  handler.onResponseStarted?.();
-  handler.onHeaders?.(status, rawHeaders, ignore, text);
-  handler.onResponseStart?.(control, status, headers, text);
-  for (const chunk of received) {
-    handler.onData?.(chunk);
-    handler.onResponseData?.(control, chunk);
+  get isFull(): boolean {
+    return this.#bytes > MOST_BYTES;
   }
-  handler.onComplete?.([]);
-  handler.onResponseEnd?.(control, {});
+
+  /** Whether a request may have been sent whose response is not noted, and not because it has failed. */
+  get hasGaps(): boolean {
+    return this.#hasLost || [...this.#open.keys()].some(({ sent, isRaw }) => !isRaw || sent.length > 0);
+  }
+
+  /** Gives what must be called at its end, with whether the response is whole. */
+  open(exchange: Exchange, drain: () => void): (isWhole: boolean) => void {
+    this.#open.set(exchange, drain);
+    return (isWhole) => {
+      if (!this.#open.delete(exchange)) return;
+      if (isWhole && !this.isFull) this.complete.push(exchange);
+      this.#hasLost ||= this.isFull;
+      this.#onClose?.();
+    };
+  }
+
+  keep(list: Uint8Array[], chunk: Uint8Array): void {
+    this.#bytes += chunk.length;
+    if (this.isFull) this.#onClose?.();
+    else list.push(Buffer.from(chunk));
+  }
+
+  /** For a call whose own code will read no more. */
+  async finish(): Promise<void> {
+    if (this.#open.size === 0 || this.isFull) return;
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise<void>((resolve) => {
+      timer = setTimeout(resolve, PATIENCE_MS);
+      this.#onClose = () => {
+        if (this.#open.size === 0 || this.isFull) resolve();
+      };
+      for (const drain of this.#open.values()) drain();
+    });
+    clearTimeout(timer);
+  }
+}
+
+let notes: Notes | undefined;
+
+/** Comes before each request on a worker. */
+export function beginNotes(): void {
+  notes ??= new Notes();
+}
+
+export function currentNotes(): Notes | undefined {
+  return notes;
+}
+
+/** Those since this was last called. */
+export function takeNotes(): Notes | undefined {
+  const taken = notes;
+  notes = undefined;
+  return taken;
+}
+
+/** The boundary of a form is drawn at random. After a redirect, `fetch` draws another for the body alone. */
+function withoutBoundary(request: string, body: readonly Uint8Array[] = []): string {
+  const text = request + Buffer.concat(body).toString('latin1');
+  const boundary = /boundary=([-\w]+)/.exec(text)?.[1];
+  return boundary === undefined ? text : text.replace(/formdata-undici-\d+/g, '').replaceAll(boundary, '');
 }
 
 const waiting = new Set<Exchange>();
-let replaying = 0;
+/** By `isRaw`: what ends the replay. */
+const replays = new Map<boolean | undefined, () => void>();
 
-/** On the main thread: answers each of these requests once, until the result is called. */
-export function replayResponses(exchanges: readonly Exchange[]): () => void {
-  const dispatcher = loadDispatcher();
-  const real = (Reflect.getPrototypeOf(dispatcher) as Dispatcher).dispatch.bind(dispatcher);
-  const serve = async (request: Outgoing, handler: Handler): Promise<void> => {
-    const sent: Uint8Array[] = [];
-    for await (const chunk of chunksOf(request)) sent.push(chunk);
-    await new Promise((resume) => setImmediate(resume));
-    const whole = withoutBoundary(describe(request), sent);
-    const found = [...waiting].find((each) => withoutBoundary(each.request, each.sent) === whole);
-    if (found && waiting.delete(found)) answer(handler, found);
-    else real(request.body ? { ...request, body: Buffer.concat(sent) } : request, handler);
+function mayHave(request: string): boolean {
+  const start = withoutBoundary(request);
+  return [...waiting].some((each) => withoutBoundary(each.request) === start);
+}
+
+function take(request: string, sent: Uint8Array[]): Exchange | undefined {
+  const whole = withoutBoundary(request, sent);
+  const found = [...waiting].find((each) => withoutBoundary(each.request, each.sent) === whole);
+  if (found) waiting.delete(found);
+  return found;
+}
+
+/**
+ * On the main thread: answers each of these requests once, until the result is called. `onUnused` hears if the body has
+ * not made one of them again.
+ */
+export function replayResponses(exchanges: readonly Exchange[], onUnused = (): void => {}): () => void {
+  for (const exchange of exchanges) {
+    const { isRaw } = exchange;
+    waiting.add(exchange);
+    if (!replays.has(isRaw))
+      replays.set(isRaw, (isRaw ? replayHttpResponses : replayFetchResponses)(mayHave, take));
+  }
+  const end = (): void => {
+    if (exchanges.filter((exchange) => waiting.delete(exchange)).length > 0) onUnused();
+    if (waiting.size > 0) return;
+    for (const stop of replays.values()) stop();
+    replays.clear();
   };
-  for (const exchange of exchanges) waiting.add(exchange);
-  replaying++;
-  dispatcher.dispatch = (request, handler) => {
-    const start = withoutBoundary(describe(request));
-    if (![...waiting].some((each) => withoutBoundary(each.request) === start)) return real(request, handler);
-    serve(request, handler).catch(
-      (error) => handler.onError?.(error) ?? handler.onResponseError?.(undefined, error),
-    );
-    return true;
-  };
-  return () => {
-    for (const exchange of exchanges) waiting.delete(exchange);
-    if (--replaying === 0) Reflect.deleteProperty(dispatcher, 'dispatch');
-  };
+  // A request that the body has not waited for reaches its connection in the next turn or two.
+  return () => (exchanges.some((each) => waiting.has(each)) ? void setImmediate(setImmediate, end) : end());
 }

@@ -2,9 +2,20 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { abandon, isAbandoned } from './abandon.js';
 
+/**
+ * What it would mean to make a call again after an effect:
+ * - `computation`: nothing that could be seen.
+ * - `request`: its response is noted, so it need not be sent again. A look-up or a connection on the way to one counts too.
+ * - `program`, `lasting`: the effect would happen twice.
+ */
+export type EffectKind = 'computation' | 'request' | 'program' | 'lasting';
+
+/** `hasBegun` says whether the call has done more than compute. */
+export type EffectFilter = (kind: EffectKind, hasBegun: boolean) => boolean;
+
 interface Permit {
   isValid: boolean;
-  readonly admitsRequest: (() => boolean) | undefined;
+  readonly admits: EffectFilter | undefined;
 }
 
 /** Work that a call leaves behind runs beside later calls, and must not act under their permits. */
@@ -18,13 +29,15 @@ let areAddOnsPermitted = false;
 let hasHappened = false;
 let hasBegun = false;
 let wasRefused = false;
+let lasting: string | undefined;
 
 /** Begins a call. Its outside effects are permitted if it is in its turn, or its task is `@unordered`. */
-export function permitOutsideEffects(permitted: boolean, admitsRequest?: () => boolean): void {
-  permit = permitted ? { isValid: true, admitsRequest } : undefined;
+export function permitOutsideEffects(permitted: boolean, admits?: EffectFilter): void {
+  permit = permitted ? { isValid: true, admits } : undefined;
   // The storage costs nothing until it is first entered.
   if (permit || inheritedPermit()) enterPermit(permit);
   areAddOnsPermitted = hasHappened = hasBegun = wasRefused = false;
+  lasting = undefined;
 }
 
 /** Begins the loading of a call's packages. The main program has had their other outside effects already. */
@@ -39,32 +52,35 @@ export function revokePermit(): void {
 }
 
 /** A call that has been abandoned will be made again, even if its code has caught the throw. */
-export function mayHaveOutsideEffects(): boolean {
-  return permit !== undefined && !isAbandoned() && inheritedPermit()?.isValid === true;
+export function mayHaveOutsideEffects(kind?: EffectKind): boolean {
+  if (permit === undefined || isAbandoned() || inheritedPermit()?.isValid !== true) return false;
+  return kind === undefined || permit.admits?.(kind, hasBegun) !== false;
 }
 
 /** Comes before what leads to an outside effect. `what` completes "The task ...". */
-export function requirePermit(what: string): void {
-  if (!mayHaveOutsideEffects()) {
-    wasRefused ||= permit === undefined && !isAbandoned();
+export function requirePermit(what: string, kind: EffectKind = 'lasting'): void {
+  if (!mayHaveOutsideEffects(kind)) {
+    wasRefused ||= (permit === undefined || mayHaveOutsideEffects()) && !isAbandoned();
     abandon(what);
   }
-  hasBegun = true;
-}
-
-/** As `requirePermit`, for a request. A call that has not acted yet may lose its permit here. */
-export function requirePermitToRequest(what: string): void {
-  if (permit?.admitsRequest?.() === false && !hasBegun) {
-    revokePermit();
-    permit = undefined;
-  }
-  requirePermit(what);
+  hasBegun ||= kind !== 'computation';
 }
 
 /** Comes before an outside effect. */
-export function outsideEffect(what: string): void {
-  requirePermit(what);
+export function outsideEffect(what: string, kind: EffectKind = 'lasting'): void {
+  requirePermit(what, kind);
   hasHappened = true;
+  if (kind === 'lasting' || kind === 'program') lasting ??= what;
+}
+
+/** The first effect that another run of the call would repeat. */
+export function lastingEffect(): string | undefined {
+  return lasting;
+}
+
+/** What the call has started has failed, after which its tag allows a repeat. */
+export function noteFailedEffect(): void {
+  lasting = undefined;
 }
 
 /** Whether an add-on may run although no call does. */
@@ -78,7 +94,7 @@ export function hadOutsideEffect(): boolean {
 
 /** Whether it has had one, or has made a request that Node may not have sent yet. */
 export function hasBegunOutsideEffect(): boolean {
-  return hasBegun;
+  return hasBegun || hasHappened;
 }
 
 /** Whether the call was abandoned only because it was ahead of its turn. */

@@ -1,7 +1,7 @@
 // Where programs cannot be watched, all that one does is an outside effect.
 import { resolve } from 'node:path';
 import { abandon } from '../io/abandon.js';
-import { outsideEffect } from '../io/turn.js';
+import { noteFailedEffect, outsideEffect } from '../io/turn.js';
 import { exists } from '../files/calls/reading.js';
 import type { Scope } from '../files/calls/scope.js';
 import { bypassingView, disk, isWithin } from '../files/store/disk.js';
@@ -136,8 +136,10 @@ class MirrorSandbox extends UnwatchedSandbox {
   }
 
   takeChanges(status: number, stderr: Buffer): number {
-    if ((status !== 0 && stderr.length > 0) || stderr.includes('/dev/std'))
+    if ((status !== 0 && stderr.length > 0) || stderr.includes('/dev/std')) {
+      noteFailedEffect();
       abandon('starts a program that reports an error');
+    }
     if (findPrograms(this.#mirror.root).size > 0) abandon('starts a program that leaves another running');
     harvest(this.#mirror);
     return status;
@@ -156,7 +158,7 @@ function needsNoCopy({ files, options }: Scope): boolean {
 }
 
 export function unwatchedSandbox(scope: Scope, folder: string, request: SandboxRequest): Sandbox {
-  outsideEffect('starts a program, which cannot be watched on this machine');
+  outsideEffect('starts a program, which cannot be watched on this machine', 'program');
   return new (needsNoCopy(scope) ? RealDisk : MirrorSandbox)(scope, folder, request);
 }
 

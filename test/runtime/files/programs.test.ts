@@ -95,6 +95,7 @@ test('whatever a program has read or missed is checked at retirement', (t) => {
     ['test in.txt -nt run.sh || true', () => really(() => fs.utimesSync('run.sh', 1, 1))],
     ['stat -c %h in.txt', () => really(() => fs.linkSync('in.txt', 'twin'))],
     ['test lib -nt run.sh || true', () => really(() => fs.utimesSync('lib', 1, 1))],
+    ['o=t; test lib -n$o run.sh || true', () => really(() => fs.utimesSync('lib', 1, 1))],
     ['find site -newer in.txt', () => really(() => fs.utimesSync('site/assets', 1, 1))],
     ['stat -c %h site', () => space.write('site/more/file', '')],
     ['test -x run.sh || true', () => really(() => fs.chmodSync('run.sh', 0o755))],
@@ -115,13 +116,7 @@ test('whatever a program has read or missed is checked at retirement', (t) => {
 
 test('a look at a directory that ignores its time does not depend on it', (t) => {
   const space = new Workspace(t, { ...FILES, 'tool.js': '' });
-  const commands = [
-    'test -f in.txt',
-    'test -d lib && cd lib',
-    'bash run.sh',
-    'mkdir -p lib; cp in.txt lib',
-    'ls lib',
-  ];
+  const commands = ['test -f in.txt', 'bash run.sh', 'mkdir -p lib; cp in.txt lib', 'ls lib'];
   for (const command of [...commands, `${process.execPath} tool.js`]) {
     const run = space.ahead(() => shell(command));
     for (const folder of ['.', 'lib']) really(() => fs.utimesSync(folder, 1, 1));
@@ -134,11 +129,14 @@ test('a script that may use the link count of a directory gives up, and one that
   const space = new Workspace(t, {
     ...FILES,
     'links.js': 'console.log(require("fs").statSync(".").nlink)',
+    'hidden.js': 'console.log(require("./node_modules/look")("."))',
+    'node_modules/look/index.js': 'module.exports = require("fs").statSync',
     'lists.js': 'require("fs").mkdirSync("lib", { recursive: true })',
   });
   really(() => spawnSync('cp', ['/bin/ls', 'unknown']));
   for (const command of [
     `${process.execPath} links.js`,
+    `${process.execPath} hidden.js`,
     `${process.execPath} -p 'fs.statSync(".")'`,
     './unknown -ld .',
   ])

@@ -9,7 +9,22 @@ import { PREAMBLE, PROGRAMS } from './runaway-programs.js';
 
 const workspace = createWorkspace();
 
-for (const [index, [title, source]] of Object.entries(PROGRAMS).entries()) {
+/** Stands for a Node that was built without it. */
+const NO_INSPECTOR = join(workspace, 'no-inspector.cjs');
+writeFileSync(
+  NO_INSPECTOR,
+  `Object.defineProperty(process.features, 'inspector', { value: false });
+  require('node:inspector').Session = undefined;`,
+);
+
+const cases = Object.entries(PROGRAMS).flatMap(([title, source]) => [
+  { title, source, flags: [] },
+  ...(title.includes('missed')
+    ? [{ title: `without the inspector, ${title}`, source, flags: ['--require', NO_INSPECTOR] }]
+    : []),
+]);
+
+for (const [index, { title, source, flags }] of cases.entries()) {
   test(`${title} is stopped, and the program goes on`, async (t) => {
     const entry = join(workspace, `program-${index}.ts`);
     writeFileSync(entry, PREAMBLE + source);
@@ -19,6 +34,6 @@ for (const [index, [title, source]] of Object.entries(PROGRAMS).entries()) {
       timeoutMs: 90_000,
       env: { SUPERSCALAR_WORKERS: '2' },
     };
-    t.like(await observe([main], options), { stdout: '5\n5\n', stderr: '' });
+    t.like(await observe([...flags, main], options), { stdout: '5\n5\n', stderr: '' });
   });
 }

@@ -7,6 +7,13 @@ import type { Staging } from './staging.js';
 /** Told of each question before it is put to the lower layer. It throws if the answer cannot be known yet. */
 export type Guard = (question: Observation['question'], path: string) => void;
 
+let onObservation: (() => void) | undefined;
+
+/** `listener` hears of each new observation on this thread. */
+export function followObservations(listener: (() => void) | undefined): void {
+  onObservation = listener;
+}
+
 /** Asks the lower layer each question once, and keeps the answers for the check at retirement. */
 export class Observer {
   readonly #observations = new Map<string, Observation>();
@@ -35,7 +42,7 @@ export class Observer {
   note(question: Question, path: string, answer: Answer): void {
     const key = `${question} ${path}`;
     const known = this.#observations.get(key);
-    if (known === undefined) this.#observations.set(key, { question, path, answer });
+    if (known === undefined) this.#add(key, { question, path, answer });
     else if (known.answer !== answer) abandon(`uses ${path} while it changes`);
   }
 
@@ -59,8 +66,13 @@ export class Observer {
     // The scout, which has the guard, is no call, so shared memory is not kept for it.
     const mayChange = isRealFile(path, content) || (this.guard !== undefined && content.some(isShared));
     if (mayChange) content = [this.staging.keep(content)];
-    this.#observations.set(key, { question: 'content', path, answer: content });
+    this.#add(key, { question: 'content', path, answer: content });
     return content;
+  }
+
+  #add(key: string, observation: Observation): void {
+    this.#observations.set(key, observation);
+    onObservation?.();
   }
 
   #tryAsking(question: Question, path: string): Answer {
@@ -69,7 +81,7 @@ export class Observer {
     if (known && known.question !== 'content') return known.answer;
     this.guard?.(question, path);
     const answer = this.lower.ask(question, path);
-    if (answer !== undefined) this.#observations.set(key, { question, path, answer });
+    if (answer !== undefined) this.#add(key, { question, path, answer });
     return answer;
   }
 }

@@ -9,7 +9,15 @@ import type { ModuleEntry, Treatment } from './catalogue.js';
 import { guardChannels } from './channels.js';
 import { guardDatabases } from './databases.js';
 import { onBuiltInModule } from './loading.js';
-import { beginRequest, guardFetch, guardSessions, guardSockets, useNetwork } from './network.js';
+import {
+  beginRequest,
+  guardAgents,
+  guardDatagrams,
+  guardFetch,
+  guardSessions,
+  guardSockets,
+  useNetwork,
+} from './network.js';
 import { guardMember } from './wrap.js';
 
 const CHECKS: Record<Exclude<Treatment, 'free'>, (reason: string) => void> = {
@@ -23,7 +31,9 @@ const CHECKS: Record<Exclude<Treatment, 'free'>, (reason: string) => void> = {
 
 /** For what depends on the arguments or the receiver. */
 const FINER_GUARDS: Readonly<Record<string, (exports: never) => void>> = {
+  _http_agent: guardAgents,
   async_hooks: guardAsyncContext,
+  dgram: guardDatagrams,
   diagnostics_channel: guardChannels,
   http2: guardSessions,
   net: guardSockets,

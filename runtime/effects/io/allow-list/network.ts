@@ -1,9 +1,13 @@
+import type dgram from 'node:dgram';
+import type http from 'node:http';
 import type http2 from 'node:http2';
 import type net from 'node:net';
 import { abandon } from '../abandon.js';
 import { nodeSettings } from '../context.js';
-import { noteResponses } from '../responses.js';
-import { outsideEffect, requirePermitToRequest } from '../turn.js';
+import { isFetchSocket, noteFetchResponses } from '../fetch-responses.js';
+import { isNotedSocket, noteHttpResponses } from '../http-responses.js';
+import { beginNotes, currentNotes } from '../responses.js';
+import { outsideEffect, requirePermit } from '../turn.js';
 import { precede } from './wrap.js';
 
 let hasUsed = false;
@@ -13,10 +17,18 @@ const NETWORK = 'uses the network';
 /** Refuses a request before Node has begun on it. A remote worker may yet refuse its address. */
 export function beginRequest(): void {
   if (nodeSettings()?.hasOwnNetwork) abandon('uses the network, whose settings the program has changed');
-  requirePermitToRequest(NETWORK);
+  requirePermit(NETWORK, 'request');
+  beginNotes();
 }
 
 export function useNetwork(): void {
+  beginRequest();
+  outsideEffect(NETWORK, 'request');
+  hasUsed = true;
+}
+
+/** For what no noted response could stand in for. */
+function sendUnnoted(): void {
   beginRequest();
   outsideEffect(NETWORK);
   hasUsed = true;
@@ -32,8 +44,16 @@ export function guardFetch(): void {
   precede(globalThis, 'fetch', (resource) => {
     if (/^data:/i.test(String(resource))) return;
     beginRequest();
-    noteResponses();
+    noteFetchResponses(currentNotes);
   });
+}
+
+export function guardAgents(exports: Pick<typeof http, 'Agent'>): void {
+  noteHttpResponses(exports, currentNotes);
+}
+
+export function guardDatagrams(exports: typeof dgram): void {
+  precede(exports.Socket.prototype, 'send', sendUnnoted);
 }
 
 export function guardSockets(exports: typeof net): void {
@@ -50,7 +70,7 @@ export function guardSockets(exports: typeof net): void {
       return Reflect.apply(connect, this, values);
     },
     _writeGeneric(this: net.Socket, ...values: unknown[]): unknown {
-      if (connected.has(this)) useNetwork();
+      if (connected.has(this)) (isNotedSocket(this) || isFetchSocket(this) ? useNetwork : sendUnnoted)();
       return Reflect.apply(write, this, values);
     },
   });
@@ -69,7 +89,7 @@ export function guardSessions(exports: typeof http2): void {
   exports.connect = new Proxy(exports.connect, {
     apply(connect, self, values) {
       const session = Reflect.apply(connect, self, values) as object;
-      precede(session, 'request', useNetwork);
+      precede(session, 'request', sendUnnoted);
       return session;
     },
   });

@@ -1,7 +1,7 @@
 // A trace shows that a program has looked at a directory, and not whether it used the directory's time. That changes
 // with every file that an earlier call makes there. So it counts unless the look is known to ignore it. The same goes for
 // its size and its link count, which an overlay does not show truly.
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { isWithin } from '../../files/store/disk.js';
 import { SYSTEM_FOLDER } from '../../files/store/lower-layer.js';
 import type { SandboxRequest } from '../sandbox.js';
@@ -44,13 +44,13 @@ export class DirectoryLooks {
     const isOpening = flags.startsWith('open');
     if (!isOpening && !STAT.test(flags)) return 'nothing';
     if (INDIFFERENT.has(name)) return 'nothing';
-    if (SHELL.test(name))
-      return !isOpening && this.scripts.comparesTimes && !this.#isShellStart(access) ? 'time' : 'nothing';
+    if (SHELL.test(name)) return isOpening || this.#isShellStart(access) ? 'nothing' : 'time';
     if (INTERPRETER.test(basename(program.file))) {
       if (this.#leadsToScript(access, path)) return 'nothing';
-      return flags.includes('O_DIRECTORY') || this.#isSearchForModule(access, path)
-        ? 'time'
-        : this.scripts.useBy(program);
+      if (flags.includes('O_DIRECTORY') || this.#isSearchForModule(access, path)) return 'time';
+      return this.#isPartOfMkdir(access) && !this.scripts.mayReadLinks(program)
+        ? 'time and size'
+        : 'time and shape';
     }
     const asksForSome = flags.startsWith('statx') && !/STATX_(ALL|BASIC)/.test(flags);
     if (asksForSome && /STATX_(NLINK|SIZE|BLOCKS)/.test(flags)) return 'time and shape';
@@ -59,6 +59,15 @@ export class DirectoryLooks {
       return 'nothing';
     const showsShape = name === 'find' ? FINDS_SHAPE.test(program.args) : !ONLY_TIME.has(name);
     return showsShape && !asksForSome ? 'time and shape' : 'time';
+  }
+
+  /** The routines that make a directory with its parents look at the parent just before, and at the directory if it was there. */
+  #isPartOfMkdir(access: TracedAccess): boolean {
+    const all = this.accesses.filter(({ program }) => program === access.program);
+    const index = all.indexOf(access);
+    const [before, after] = [all[index - 1], all[index + 1]] as (TracedAccess | undefined)[];
+    if (before?.action === 'mkdir' && before.error === 'EEXIST' && before.path === access.path) return true;
+    return after?.action === 'mkdir' && dirname(after.path) === access.path;
   }
 
   /** For each import, Python looks at the folder of its script, and goes on to a module or to the next folder. */

@@ -36,5 +36,5 @@ export function checkKernelPath(
   const isKnown = id !== undefined || MACHINE.test(path) || /^\/(dev(\/fd)?|proc|sys)$/.test(path);
   if (isReading && isKnown) return;
   if (error === 'EROFS') abandon(what);
-  outsideEffect(what);
+  outsideEffect(what, 'program');
 }

@@ -175,7 +175,7 @@ export class Replay {
         if (this.#marks.get(path)?.content === 'new') return;
         // Those who share a database tell each other what they do by locks, which an overlay keeps apart.
         if (access.flags.startsWith('fcntl')) abandon(`starts a program that locks ${path}`);
-        return outsideEffect(`starts a program that locks ${path}`);
+        return outsideEffect(`starts a program that locks ${path}`, 'program');
       case 'touch':
         if (this.#find(path, true) !== 'file') abandon(`starts a program that sets the time of ${path}`);
         return this.#mark(path, { content: 'new', times: false });

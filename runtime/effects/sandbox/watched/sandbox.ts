@@ -29,7 +29,7 @@ export class WatchedSandbox implements Sandbox {
   readonly #layer: UpperLayer;
   readonly #command: Command;
   readonly #revision: number;
-  readonly #isOpen = mayHaveOutsideEffects();
+  readonly #isOpen = mayHaveOutsideEffects('program');
   #run: TracedRun | undefined;
   #trace: Trace | undefined;
   #installed: InstalledFiles | undefined;
@@ -140,7 +140,7 @@ export class WatchedSandbox implements Sandbox {
   /** It is presumed only for a call that is ahead of its turn, which is then made again in its turn. */
   #confirmPrivilege(): void {
     if (privilegeToWatch(() => newFolder(this.scope)) !== this.privilege)
-      requirePermit('starts a program, which cannot be watched on this machine');
+      requirePermit('starts a program, which cannot be watched on this machine', 'program');
   }
 
   #read(): Trace {
@@ -150,7 +150,7 @@ export class WatchedSandbox implements Sandbox {
       this.#confirmPrivilege();
       abandon('could not start a program');
     }
-    if (trace.outside !== undefined) outsideEffect(`starts a program that ${trace.outside}`);
+    if (trace.outside !== undefined) outsideEffect(`starts a program that ${trace.outside}`, 'program');
     const isMapped = this.privilege === 'mapped';
     this.#installed = new InstalledFiles(
       this.scope.files,

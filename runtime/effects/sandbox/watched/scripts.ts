@@ -14,12 +14,8 @@ const LIBRARY = /\/(\w+-packages|node_modules|gems)\//;
 const NO_SCRIPT = /^\/(dev|proc|sys|etc\/ssl|usr\/(lib|share)\/(locale|ssl|zoneinfo))\/|\.(so[.\d]*|cache)$/;
 const MOST_SCRIPT_BYTES = 1 << 20;
 const SHEBANG_BYTES = 256;
-const READS_STDIN = /^, \["[^"]*"(, "-\w*")*\]|"-\w*s"/;
-const TIME_TEST = /-(nt|ot|N)\b/;
 /** Compiled Python holds the names of its source, and the byte after one may be an `r` or a `z`. */
 const STAT = /(?<![a-z])[lf]?stat(?![a-qs-y])/;
-const SIZE = /getsize|\bFile(Test)?\.size|\bPathname\b/;
-const SIZE_IN_PERL = /-s\b/;
 const LINKS = /(?<!u)nlink/;
 
 /** Undefined stands for a text that could not be read, which may hold anything. */
@@ -38,8 +34,7 @@ export function shebangOf(upper: string, path: string): [interpreter: string, op
 }
 
 export class Scripts {
-  #comparesTimes: boolean | undefined;
-  readonly #uses = new Map<Program, DirectoryUse>();
+  readonly #readsLinks = new Map<Program, boolean>();
 
   /** `accesses` are all of the program's. `upper` holds the files that differ from the real ones. */
   constructor(
@@ -48,26 +43,17 @@ export class Scripts {
     private readonly upper: string,
   ) {}
 
-  /** Whether any text that a shell may have run has the operator. */
-  get comparesTimes(): boolean {
-    const readsStdin = ({ action, program }: TracedAccess): boolean =>
-      action === 'run' && SHELL.test(basename(program.file)) && READS_STDIN.test(program.args);
-    return (this.#comparesTimes ??=
-      this.accesses.some(readsStdin) ||
-      mayName([...this.#shellTexts(), ...Object.values(this.request.env).filter(Boolean)], TIME_TEST));
-  }
-
   get usesColumns(): boolean {
     return mayName(this.#shellTexts(), /\b(COLUMNS|LINES)\b/);
   }
 
-  /** The most that an interpreter's code can have taken from a look at a directory. */
-  useBy(program: Program): DirectoryUse {
-    if (!this.#uses.has(program)) this.#uses.set(program, this.#findUse(program));
-    return this.#uses.get(program)!;
+  /** Whether an interpreter's code can get at the link count of a file. */
+  mayReadLinks(program: Program): boolean {
+    if (!this.#readsLinks.has(program)) this.#readsLinks.set(program, this.#namesLinks(program));
+    return this.#readsLinks.get(program)!;
   }
 
-  #findUse(program: Program): DirectoryUse {
+  #namesLinks(program: Program): boolean {
     const own = this.#shellTexts();
     const libraries: (string | undefined)[] = [];
     for (const { action, error, path } of this.accesses.filter((each) => each.program === program)) {
@@ -77,11 +63,7 @@ export class Scripts {
       if (text !== undefined || CODE_FILE.test(path)) (LIBRARY.test(path) ? libraries : own).push(text);
     }
     // A script may print all that `stat` gives. Most libraries call it, so theirs counts by the fields that they name.
-    if (mayName(own, STAT) || mayName(libraries, LINKS)) return 'time and shape';
-    const isPerl = basename(program.file) === 'perl';
-    const usesSize =
-      mayName(own, isPerl ? SIZE_IN_PERL : SIZE) || [STAT, SIZE].some((name) => mayName(libraries, name));
-    return usesSize ? 'time and size' : 'time';
+    return mayName(own, STAT) || mayName([...own, ...libraries], LINKS);
   }
 
   /** The command, its input, and what shells and `make` have read. */
