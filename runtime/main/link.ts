@@ -1,6 +1,4 @@
-import { replayResponses, type Exchange } from '../effects/io/responses.js';
 import { mayActOnWorker, type Manifest } from '../manifest.js';
-import { Payload, type Conditions } from '../shared/slots.js';
 import { readOnce } from '../values/read-once.js';
 import type { Resumption } from './async-calls.js';
 import { Diagnosis } from './diagnosis.js';
@@ -10,6 +8,7 @@ import type { PoolOptions } from './pool.js';
 import { readVariables } from './handover.js';
 import { RunAhead } from './run-ahead.js';
 import type { Predictions } from './predictions.js';
+import { Repeats } from './repeats.js';
 import { Retirement } from './retirement.js';
 import { watchForSharing } from './shared-views.js';
 import { followStream, upcoming } from './streams.js';
@@ -51,24 +50,17 @@ export class ProgramApi extends ProgramState {
   readonly #manifest: Manifest;
   readonly #runAhead: RunAhead;
   readonly #retirement: Retirement;
-  /** What the worker had fetched for the call that is about to run in place. */
-  #responses: readonly Exchange[] | undefined;
+  readonly #repeats = new Repeats();
 
   constructor(manifest: Manifest, { inlines, watch, ...places }: LinkOptions) {
     super();
     const { plugins, keepsOutcomes = false } = places;
     const choosesHosts = places.dispatcher !== undefined;
-    const refused = (call: number): void => {
-      this.#responses = this.#runAhead.pool!.board.slots.readData<Conditions>(
-        call,
-        Payload.Conditions,
-      )?.responses;
-    };
     const diagnosis = new Diagnosis(this, () => this.#runAhead);
     const events = joinListeners([
       ...plugins,
       ...(plugins.some((plugin) => 'runsInPlace' in plugin) ? [diagnosis] : []),
-      ...(manifest.tasks.some(({ unordered }) => unordered) ? [{ refused }] : []),
+      ...(manifest.tasks.some(({ unordered }) => unordered) ? [this.#repeats] : []),
     ]);
     watchForSharing(manifest);
     this.#manifest = manifest;
@@ -137,9 +129,7 @@ export class ProgramApi extends ProgramState {
 
   /** The same for the body of an `@unordered` task, which is given the responses that its worker has had. */
   replayResponses(): (() => void) | undefined {
-    const responses = this.#responses;
-    this.#responses = undefined;
-    return responses && replayResponses(responses);
+    return this.#repeats.beginReplay();
   }
 
   /** Whether an epoch should start before this statement. */

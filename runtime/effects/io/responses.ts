@@ -113,7 +113,7 @@ function take(request: string, sent: Uint8Array[]): Exchange | undefined {
  * On the main thread: answers each of these requests once, until the result is called. `onUnused` hears if the body has
  * not made one of them again.
  */
-export function replayResponses(exchanges: readonly Exchange[], onUnused = (): void => {}): () => void {
+export function replayResponses(exchanges: readonly Exchange[], onUnused: () => void): () => void {
   for (const exchange of exchanges) {
     const { isRaw } = exchange;
     waiting.add(exchange);
