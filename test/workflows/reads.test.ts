@@ -47,6 +47,15 @@ for (const isWatched of [true, false]) {
   });
 }
 
+test('what a script without #! reads counts', (t) => {
+  const space = new Workspace(t, { 'tool.sh': 'read word < "$1"', data: 'a\n' });
+  fs.chmodSync(space.path('tool.sh'), 0o755);
+  const { after } = record(t, {}, [space.path('tool.sh'), space.path('data')]);
+  t.is(after({}), undefined);
+  space.write({ data: 'b\n' });
+  t.regex(after({})!, /has changed/);
+});
+
 test('a tool that comes to stand earlier on the PATH counts', (t) => {
   const { after, space } = record(t, {}, ['/bin/sh', '-c', 'cat given']);
   space.write({ 'first/cat': '#!/bin/sh\n' });
@@ -85,6 +94,15 @@ test('a variable counts if something that the job has read names it', async (t) 
     t.is(stdout, counts ? `the variable ${name} has changed\n` : 'undefined\n');
     space.env[name] = process.env[name];
   }
+});
+
+test('a process that a job leaves running is no part of the next job', (t) => {
+  const space = new Workspace(t, { data: '' });
+  const wait = (name: string) => `until [ -e "$0/${name}" ]; do sleep 0.05; done`;
+  const late = `${wait('go')}; cat "$0/data"; echo > "$0/done"`;
+  t.is(record(t, {}, ['/bin/sh', '-c', `(${late}) > /dev/null 2>&1 &`, space.root]).uses, undefined!);
+  const { uses } = record(t, {}, ['/bin/sh', '-c', `echo > "$0/go"; ${wait('done')}`, space.root]);
+  t.false(uses.outside.some(({ path }) => path === space.path('data')));
 });
 
 ava('the files of a function count wherever the workflow is moved', (t) => {

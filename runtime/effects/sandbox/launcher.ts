@@ -105,17 +105,20 @@ function lineFor({ program, exec, args }: ProgramCommand, circumstances: Circums
 class Shell {
   readonly #child: ChildProcess;
 
-  constructor(file: string) {
+  constructor(shell: string, tracer: readonly string[]) {
     // With `-p`, bash takes no functions and no start-up file from the environment.
-    const command = {
-      file,
-      argv0: LAUNCHER,
-      args: file === BASH ? ['-p', '-s'] : ['-s'],
-      cwd: '/',
-      env: environment,
-    };
+    const [file, ...args] = [...tracer, shell, ...(shell === BASH ? ['-p', '-s'] : ['-s'])];
+    const command = { file, argv0: LAUNCHER, args, cwd: '/', env: environment };
     this.#child = spawnUnheld(command, ['pipe', 'pipe', 'ignore']);
     for (const socket of [this.#child.stdin, this.#child.stdout]) makeBlocking(socket);
+  }
+
+  get id(): number | undefined {
+    return this.#child.pid;
+  }
+
+  close(): void {
+    for (const socket of [this.#child.stdin, this.#child.stdout]) socket?.destroy();
   }
 
   /** A shell speaks of a program that a signal has killed. */
@@ -135,13 +138,6 @@ class Shell {
     }
     return { status: Number(LAST_LINE.exec(reply)![2]), hasSpoken: !reply.startsWith('=') };
   }
-}
-
-const shells = new Map<string, Shell | undefined>();
-
-function shellAt(file: string): Shell | undefined {
-  if (!shells.has(file)) shells.set(file, disk.existsSync(file) ? new Shell(file) : undefined);
-  return shells.get(file);
 }
 
 /** The same job under its program's own name, if that makes no difference: for a script, and for one on the `PATH`. */
@@ -175,29 +171,58 @@ function hasComplaint(file: string): boolean {
   return size < 65_536 && disk.readFileSync(file, 'latin1').includes(LAUNCHER);
 }
 
-/** Runs a job to its end. What the shell cannot start is left to Node, which knows why. */
-export function launch(job: ProgramCommand, circumstances: Circumstances): ProgramEnding {
-  const { timeoutMs, env = {}, streams } = circumstances;
-  const fits =
-    timeoutMs === undefined &&
-    Object.keys(env).every(isPlainName) &&
-    ![job.program, job.exec].some((word) => word.startsWith('-'));
-  // Dash forks faster, but cannot set a program's name, and drops the variables whose names it could not use.
-  const plain = fits && !hasOddNames ? withoutName(job, env) : undefined;
-  const file = plain && shellAt(DASH) ? DASH : BASH;
-  const shell = fits ? shellAt(file) : undefined;
-  if (shell === undefined) return throughNode(job, circumstances);
-  const reply = shell.run(lineFor(plain ?? job, circumstances));
-  if (typeof reply === 'string') shells.delete(file);
-  if (reply === 'was dead') return throughNode(job, circumstances);
-  if (reply === 'has died')
-    return { status: null, signal: null, error: 'the process that starts programs was killed' };
-  const { status, hasSpoken } = reply;
-  if (hasSpoken && status > 128) {
+/** The shells of one thread, each of which is started when a job first needs it. */
+export class Shells {
+  readonly #shells = new Map<string, Shell | undefined>();
+
+  /** `tracer` is the start of a command that runs a shell in its own process. */
+  constructor(private readonly tracer: readonly string[] = []) {}
+
+  get ids(): string[] {
+    return [...this.#shells.values()].flatMap((shell) => (shell ? String(shell.id) : []));
+  }
+
+  /** Runs a job to its end. Undefined if no shell could take it. */
+  run(job: ProgramCommand, circumstances: Circumstances): ProgramEnding | undefined {
+    const { timeoutMs, env = {} } = circumstances;
+    const fits =
+      timeoutMs === undefined &&
+      Object.keys(env).every(isPlainName) &&
+      ![job.program, job.exec].some((word) => word.startsWith('-'));
+    if (!fits) return undefined;
+    // Dash forks faster, but cannot set a program's name, and drops the variables whose names it could not use.
+    const plain = hasOddNames ? undefined : withoutName(job, env);
+    const file = plain && this.#shellAt(DASH) ? DASH : BASH;
+    const reply = this.#shellAt(file)?.run(lineFor(plain ?? job, circumstances));
+    if (typeof reply === 'string') this.#shells.delete(file);
+    if (reply === undefined || reply === 'was dead') return undefined;
+    if (reply === 'has died')
+      return { status: null, signal: null, error: 'the process that starts programs was killed' };
+    const { status, hasSpoken } = reply;
+    if (!hasSpoken || status <= 128) return { status, signal: null, error: undefined };
     const [name] = Object.entries(constants.signals).find(([, number]) => number === status - 128) ?? [];
     return { status: null, signal: name ?? `signal ${status - 128}`, error: undefined };
   }
-  if (status === 0 || !hasComplaint(streams[2])) return { status, signal: null, error: undefined };
-  disk.writeFileSync(streams[2], '');
+
+  close(): void {
+    for (const shell of this.#shells.values()) shell?.close();
+    this.#shells.clear();
+  }
+
+  #shellAt(file: string): Shell | undefined {
+    if (!this.#shells.has(file))
+      this.#shells.set(file, disk.existsSync(file) ? new Shell(file, this.tracer) : undefined);
+    return this.#shells.get(file);
+  }
+}
+
+const shells = new Shells();
+
+/** Runs a job to its end. What the shell cannot start is left to Node, which knows why. */
+export function launch(job: ProgramCommand, circumstances: Circumstances): ProgramEnding {
+  const [, , stderr] = circumstances.streams;
+  const ending = shells.run(job, circumstances);
+  if (ending && !(ending.status && hasComplaint(stderr))) return ending;
+  if (ending) disk.writeFileSync(stderr, '');
   return throughNode(job, circumstances);
 }

@@ -8,6 +8,7 @@ import {
   launch,
   type ProgramCommand,
   type ProgramEnding,
+  Shells,
 } from '../../effects/sandbox/launcher.js';
 import { TRACED_CALLS } from '../../effects/sandbox/watched/system-calls.js';
 import { readPlainTrace, type Trace } from '../../effects/sandbox/watched/trace.js';
@@ -40,51 +41,99 @@ const CONTAINER_ENGINE = /(^|\/)(apptainer|singularity|podman|docker)$/;
 const MOST_TRACE_BYTES = 256 << 20;
 const TRIAL = { program: '/bin/sh', exec: '/bin/sh', args: ['-c', 'exit 7'] };
 
-let tracer: { file: string | undefined } | undefined;
+interface Traced {
+  readonly ending: ProgramEnding;
+  /** Undefined if the job has not been started. */
+  readonly trace: Trace | 'unreadable' | undefined;
+}
 
-function traced(
-  strace: string,
-  job: ProgramCommand,
-  circumstances: Circumstances,
-): { ending: ProgramEnding; trace: Trace | undefined } {
-  const { folder, env } = circumstances;
-  const file = path.join(path.dirname(folder), `.trace-${randomUUID()}`);
-  const args = [...OPTIONS, '-o', file, '--', ...asWords(job, env)];
-  try {
-    const ending = launch({ program: strace, exec: strace, args }, circumstances);
-    const size = disk.statSync(file, { throwIfNoEntry: false })?.size ?? 0;
-    if (size > MOST_TRACE_BYTES) return { ending, trace: undefined };
-    return { ending, trace: readPlainTrace(size > 0 ? disk.readFileSync(file, 'latin1') : '', folder) };
-  } finally {
-    disk.rmSync(file, { force: true });
+function traceIn(file: string, folder: string, shells?: readonly string[]): Traced['trace'] {
+  const size = disk.statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+  if (size > MOST_TRACE_BYTES) return 'unreadable';
+  return readPlainTrace(size > 0 ? disk.readFileSync(file, 'latin1') : '', folder, shells);
+}
+
+/** The tracer takes longer to start than a short job does to run, so one follows the thread's shells for as long as it can. */
+class Tracer {
+  readonly #program: string;
+  #lasting: { readonly shells: Shells; readonly fd: number; readonly file: string } | undefined;
+
+  constructor(program: string, folder: string) {
+    this.#program = program;
+    // It has no name, so that it goes with the thread.
+    const name = fileBeside(folder);
+    const fd = disk.openSync(name, 'wx', 0o600);
+    disk.unlinkSync(name);
+    const file = `/proc/${disk.readlinkSync('/proc/self')}/fd/${fd}`;
+    this.#lasting = { fd, file, shells: new Shells([program, ...OPTIONS, '-A', '-o', file, '--']) };
+  }
+
+  run(job: ProgramCommand, circumstances: Circumstances): Traced {
+    return this.#runInShell(job, circumstances) ?? this.#runAlone(job, circumstances);
+  }
+
+  closeShells(): void {
+    if (!this.#lasting) return;
+    this.#lasting.shells.close();
+    disk.closeSync(this.#lasting.fd);
+    this.#lasting = undefined;
+  }
+
+  #runInShell(job: ProgramCommand, circumstances: Circumstances): Traced | undefined {
+    const ending = this.#lasting?.shells.run(job, circumstances);
+    if (!ending) return undefined;
+    const { shells, fd, file } = this.#lasting!;
+    const trace = ending.error ? 'unreadable' : traceIn(file, circumstances.folder, shells.ids);
+    // What a job has left running would write into the traces of later ones.
+    if (trace === 'unreadable' || (trace && !trace.isOver)) this.closeShells();
+    else disk.ftruncateSync(fd);
+    return { ending, trace };
+  }
+
+  #runAlone(job: ProgramCommand, circumstances: Circumstances): Traced {
+    const { folder, env } = circumstances;
+    const file = fileBeside(folder);
+    const args = [...OPTIONS, '-o', file, '--', ...asWords(job, env)];
+    try {
+      const ending = launch({ program: this.#program, exec: this.#program, args }, circumstances);
+      return { ending, trace: traceIn(file, folder) };
+    } finally {
+      disk.rmSync(file, { force: true });
+    }
   }
 }
 
-function hasStarted({ accesses }: Trace): boolean {
-  return accesses.some(({ action, error }) => action === 'run' && !error);
+function fileBeside(folder: string): string {
+  return path.join(path.dirname(folder), `.trace-${randomUUID()}`);
 }
 
+let found: { tracer: Tracer | undefined } | undefined;
+
 /** Only a trial tells whether this process may trace, and whether the tracer is new enough. */
-function findTracer({ folder, marker }: Circumstances): string | undefined {
-  if (process.platform !== 'linux' || SUPERSCALAR_SANDBOX === 'off') return undefined;
-  const file = findTool('strace', `/usr/bin:/bin:${PATH}`);
-  if (file === undefined) return undefined;
-  const { ending, trace } = traced(file, TRIAL, {
+function findTracer({ folder, marker }: Circumstances): Tracer | undefined {
+  if (SUPERSCALAR_SANDBOX === 'off' || !disk.existsSync('/proc/self/fd')) return undefined;
+  const program = findTool('strace', `/usr/bin:/bin:${PATH}`);
+  if (program === undefined) return undefined;
+  const tracer = new Tracer(program, folder);
+  const { ending, trace } = tracer.run(TRIAL, {
     folder,
     marker,
     streams: [undefined, '/dev/null', '/dev/null'],
   });
-  return ending.status === 7 && trace && hasStarted(trace) ? file : undefined;
+  if (ending.status === 7 && typeof trace === 'object') return tracer;
+  tracer.closeShells();
+  return undefined;
 }
 
-/** As `launch`. The job's folder is a real path, and the trace lies beside it while the job runs. */
+/** As `launch`. The job's folder is a real path, and the trace may lie beside it while the job runs. */
 export function launchWatched(job: ProgramCommand, circumstances: Circumstances): WatchedEnding {
-  const { file } = (tracer ??= { file: findTracer(circumstances) });
-  if (file !== undefined && !CONTAINER_ENGINE.test(job.program)) {
+  const { tracer } = (found ??= { tracer: findTracer(circumstances) });
+  if (tracer && !CONTAINER_ENGINE.test(job.program)) {
     const startedMs = wallClock();
-    const { ending, trace } = traced(file, job, circumstances);
-    if (!trace || hasStarted(trace) || ending.error === 'ETIMEDOUT' || ending.signal)
-      return { ...ending, uses: trace && usesIn(trace, circumstances.folder, startedMs) };
+    const { ending, trace } = tracer.run(job, circumstances);
+    if (typeof trace === 'object') return { ...ending, uses: usesIn(trace, circumstances.folder, startedMs) };
+    if (trace === 'unreadable' || ending.error === 'ETIMEDOUT' || ending.signal)
+      return { ...ending, uses: undefined };
     // The launcher knows why a program cannot start.
     disk.writeFileSync(circumstances.streams[2], '');
   }

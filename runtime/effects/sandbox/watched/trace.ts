@@ -53,6 +53,8 @@ export interface Trace {
   readonly ids: Set<string>;
   /** Undefined unless the program was started and came to its end. */
   status: number | undefined;
+  /** Whether it has come to its end, and so have all that it has started. */
+  isOver?: boolean;
   /** Its first outside effect. This and `unsupported` complete "a program that ...". */
   outside?: string;
   /** Something that would have gone otherwise outside the namespace. */
@@ -189,6 +191,7 @@ class TraceReader {
   #end(id: string, text: string): void {
     this.#running.delete(id);
     const status = /exited with (\d+)/.exec(text)?.[1];
+    if (id === this.first) this.trace.isOver = this.#running.size === 0;
     if (id !== this.first || status === undefined || !this.#hasStarted) return;
     this.trace.status = Number(status);
     if (this.#running.size > 0) this.trace.unsupported ??= 'leaves another running';
@@ -335,10 +338,22 @@ export function readTrace(text: string, root: string, upper: string, launcher: s
   return reader.trace;
 }
 
-/** For a program that the tracer itself has started in `folder`, on the real disk. */
-export function readPlainTrace(text: string, folder: string): Trace {
-  const calls = callsIn(text);
-  const reader = new TraceReader('', '', calls[0]?.id ?? '', folder);
-  for (const call of calls) reader.read(call);
+/**
+ * For a program that the tracer or one of the `shells` has started in `folder`, on the real disk. Undefined if it has
+ * not been started.
+ */
+export function readPlainTrace(
+  text: string,
+  folder: string,
+  shells: readonly string[] = [],
+): Trace | undefined {
+  const calls = callsIn(text).filter(({ id }) => !shells.includes(id));
+  const endings = shells.length > 0 ? /= (0|-1 ENOEXEC .*)$/ : /= 0$/;
+  const start = calls.findIndex((call) => call.text.startsWith('execve(') && endings.test(call.text));
+  if (start < 0) return undefined;
+  const reader = new TraceReader('', '', calls[start].id, folder);
+  // A shell may run such a script itself, and what it reads for that would be taken for the launcher's.
+  if (!calls[start].text.endsWith('= 0')) reader.trace.unsupported = 'has no #! line';
+  for (const call of calls.slice(start)) reader.read(call);
   return reader.trace;
 }
