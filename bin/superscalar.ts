@@ -37,6 +37,11 @@ function parseCount(text: string): number {
   return Number(text);
 }
 
+function parsePort(text: string): number {
+  if (parseCount(text) > 65535) throw new InvalidArgumentError('It must be at most 65535.');
+  return Number(text);
+}
+
 function requireOneProgram(command: Command): void {
   const hasProject = command.getOptionValue('project') !== undefined;
   const hasEntry = command.args.length > 0;
@@ -249,6 +254,15 @@ cli
   .passThroughOptions()
   .action(async (entry: string, programArguments: string[], flags: BenchFlags) => {
     await (await import('./bench.js')).bench(entry, programArguments, flags);
+  });
+
+cli
+  .command('edit')
+  .description('edit, run and inspect a workflow or a study in the browser')
+  .argument('<workflow>', 'a .gel or .gricol.yaml file, which need not exist yet')
+  .option('--port <number>', 'where to listen on 127.0.0.1 (default: any free port)', parsePort)
+  .action(async (entry: string, flags: object) => {
+    await (await import('./edit.js')).edit(entry, flags);
   });
 
 cli

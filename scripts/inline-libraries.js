@@ -30,6 +30,15 @@ function noticeOf(folder) {
   return [`${name} ${version} (${license})`, ...files.map((file) => read(folder, file).trim())].join('\n\n');
 }
 
+/** The licences of the packages that went into a bundle. */
+export function noticesOf(metafile) {
+  const folders = Object.keys(metafile.inputs).flatMap(
+    (file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? [],
+  );
+  const notices = [...new Set(folders)].toSorted((a, b) => a.localeCompare(b)).map(noticeOf);
+  return `${notices.join('\n\n----\n\n')}\n`;
+}
+
 export async function inlineLibraries() {
   rmSync(join(root, 'dist', CHUNKS), { recursive: true, force: true });
   const importsOne = new RegExp(`(\\bfrom |\\bimport\\()['"](${inlined.join('|')})['"/]`);
@@ -55,9 +64,5 @@ export async function inlineLibraries() {
     legalComments: 'none',
     metafile: true,
   });
-  const folders = Object.keys(metafile.inputs).flatMap(
-    (file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? [],
-  );
-  const notices = [...new Set(folders)].toSorted((a, b) => a.localeCompare(b)).map(noticeOf);
-  writeFileSync(join(root, 'dist/runtime/THIRD-PARTY-NOTICES.txt'), `${notices.join('\n\n----\n\n')}\n`);
+  writeFileSync(join(root, 'dist/runtime/THIRD-PARTY-NOTICES.txt'), noticesOf(metafile));
 }

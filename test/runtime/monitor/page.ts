@@ -5,35 +5,22 @@ import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import ava, { type ExecutionContext } from 'ava';
-import { chromium, type Browser, type Page } from 'playwright-core';
+import type { Page } from 'playwright-core';
 import type * as Document from '../../../runtime/plugins/monitor/document.js';
 import type { TracedCall, TracedRun } from '../../../runtime/plugins/monitor/run.js';
 import { readTrace } from '../../../runtime/plugins/monitor/trace/read.js';
 import { Cluster, Service } from '../../../scripts/harness/cluster.js';
 import { runNode } from '../../../scripts/harness/run.js';
+import { openPage, test } from './browser.js';
 import { build, CLI, traced, workspace } from './programs.js';
 import { needing } from './tools.js';
 
-const { path: executablePath, test } = needing('chromium', 'chromium-browser');
-const FLAGS =
-  '--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync';
 const SPECIMEN = fileURLToPath(new URL('version-1.trace', import.meta.url));
 const MARKUP = '</script><img src=x onerror=alert(1)>';
 
-let launched: Promise<Browser> | undefined;
-ava.after.always(async () => (await launched)?.close());
-
-/** The test fails if the page reports an error, or asks for anything but its own addresses. */
-async function open(t: ExecutionContext, url: string): Promise<Page> {
-  const browser = await (launched ??= chromium.launch({ executablePath, args: FLAGS.split(' ') }));
-  const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
-  page.setDefaultTimeout(120_000);
+function open(t: ExecutionContext, url: string): Promise<Page> {
   const own = new Set(['/?', '/events?', '/keeper.js?'].map((path) => url.replace('/?', path)));
-  page.on('pageerror', (error) => t.fail(error.stack));
-  page.on('request', (request) => own.has(request.url()) || t.fail(`The page asked for ${request.url()}`));
-  t.teardown(() => page.close());
-  await page.goto(url);
-  return page;
+  return openPage(t, url, (address) => own.has(address));
 }
 
 async function openRun(t: ExecutionContext, run: TracedRun): Promise<Page> {

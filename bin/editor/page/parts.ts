@@ -1,0 +1,13 @@
+// The languages and the features that the page is made of.
+import type { OpenedFile } from '../model/protocol.js';
+import type { EditorFeature } from './feature.js';
+import { textOnly } from './text-only.js';
+import type { LanguageAdapter } from './language.js';
+
+export const LANGUAGES: Record<OpenedFile['language'], LanguageAdapter> = {
+  gel: textOnly,
+
+  gricol: textOnly,
+};
+
+export const FEATURES: readonly EditorFeature[] = [];
