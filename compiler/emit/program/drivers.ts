@@ -67,7 +67,6 @@ export function addResumePoints(
       insertions.wrap(callback, `(($ss_done, $ss_each) => (...$ss_given) => { ${round} })(0, `, ')');
     }
     if (ts.isStatement(node)) insertions.wrapStatement(node, start);
-    else insertions.wrap(node, start);
+    else insertions.wrapBody(scope, start);
   }
-  insertions.finishBody(scope);
 }

@@ -1,7 +1,7 @@
 import MagicString from 'magic-string';
 import { addTo } from '../../collections.js';
 import { Rewriting } from '../../rewriting.js';
-import { type Fn, type FunctionScope } from '../../syntax.js';
+import { type FunctionScope } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 
 interface Insertion {
@@ -12,6 +12,9 @@ interface Insertion {
   /** At one position, inner ranges close first, and outer ones open first. */
   readonly rank: readonly number[];
 }
+
+/** The statements round a body that was an expression come before all else, whenever they are added. */
+const STATEMENTS = -(2 ** 30);
 
 function isDirective(node: ts.Node): boolean {
   return ts.isExpressionStatement(node) && ts.isStringLiteral(node.expression);
@@ -24,8 +27,14 @@ export class Insertions {
   #count = 0;
 
   /** Of two calls for the same range, the earlier is the outer. */
-  wrapRange(file: ts.SourceFile, start: number, end: number, before: string, after: string): void {
-    const order = this.#count++;
+  wrapRange(
+    file: ts.SourceFile,
+    start: number,
+    end: number,
+    before: string,
+    after: string,
+    order = this.#count++,
+  ): void {
     addTo(this.#byFile, file, { at: start, text: before, rank: [1, -end, order] });
     addTo(this.#byFile, file, {
       at: end,
@@ -69,17 +78,17 @@ export class Insertions {
     );
   }
 
-  /** Puts statements round the body of a function. One that is an expression becomes a block, which `finishBody` completes. */
+  /** Puts statements round the body of a function. One that is an expression becomes a block, which returns it with all its edits. */
   wrapBody(scope: FunctionScope, before: string, after = ''): void {
     const body = ts.isSourceFile(scope) ? scope : scope.body;
     if (ts.isSourceFile(body) || ts.isBlock(body)) return this.wrapInside(body, before, after);
-    if (!this.#madeBlocks.has(scope)) this.wrap(body, '{ ', ' }');
+    const range = [body.getSourceFile(), body.getStart(), body.end] as const;
+    if (!this.#madeBlocks.has(scope)) {
+      this.wrapRange(...range, '{ ', ' }', STATEMENTS);
+      this.wrapRange(...range, 'return (', ');', -1);
+    }
     this.#madeBlocks.add(scope);
-    this.wrap(body, before, after);
-  }
-
-  finishBody(scope: FunctionScope): void {
-    if (this.#madeBlocks.has(scope)) this.wrap((scope as Fn).body, 'return (', ');');
+    this.wrapRange(...range, before, after, STATEMENTS + ++this.#count);
   }
 
   get files(): ts.SourceFile[] {

@@ -72,5 +72,4 @@ export function addBarePrologue(
     node,
     `if ($ss_active !== false && ${outOfFrame(question, given)}) return $ss.result; `,
   );
-  insertions.finishBody(node);
 }

@@ -48,7 +48,6 @@ export function addPrologue(
   if (ends === 'returns') return watchLeaf(node, prologue, insertions);
   if (ends === 'start') insertions.wrapBody(node, `${prologue}${ENTER} ${LEAVE} `);
   else insertions.wrapBody(node, `${prologue}${enter} try { `, ` } ${handlers}`);
-  insertions.finishBody(node);
   // It may return a promise that fails.
   if (ends === 'finally' && isAsync(node)) watchReturns(node, 'gives', 'gives', insertions);
 }
@@ -85,7 +84,6 @@ function watchLeaf(task: Fn, prologue: string, insertions: Insertions): void {
   const { body } = task;
   const end = ts.isBlock(body) ? `; ${LEAVE} ` : '';
   insertions.wrapBody(task, `${prologue}const $ss_body = $ss.watch?.enter(true); `, end);
-  insertions.finishBody(task);
   watchReturns(task, 'left', 'leave', insertions);
   for (const exit of findOwn(body, ts.isThrowStatement)) {
     const holder = ts.findAncestor(exit, (node) => node === body || ts.isTryStatement(node));
