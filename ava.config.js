@@ -3,14 +3,16 @@ import { availableParallelism } from 'node:os';
 // Tests keep both cores busy, so compiling the compiler early only takes time from them. Later versions wait by themselves.
 const patience = process.versions.v8.startsWith('11.3.') ? ['--interrupt-budget=540000'] : [];
 
-// The longest file starts first, so that it does not end alone.
-const rank = (file) => (/differential.programs/.test(file) ? 0 : 1);
+// The longest files start first, so that none ends alone.
+const rank = (file) => (/differential.programs/.test(file) ? 0 : /packages.state|fuzz.fuzz/.test(file) ? 1 : 2);
 
 export default {
   files: ['test/**/*.test.ts'],
   extensions: { ts: 'module' },
   nodeArguments: ['--import=tsx', ...patience],
   workerThreads: false,
+  // With further certificates, Node 20 reads all of its own as it starts, which trebles that time. No test leaves the machine.
+  environmentVariables: { NODE_EXTRA_CA_CERTS: '' },
   timeout: '5m',
   // Many files mostly wait for other processes.
   concurrency: availableParallelism() + 1,

@@ -5,5 +5,5 @@ import { quickFiles } from './quick.config.js';
 export default {
   ...base,
   files: [...base.files, ...quickFiles.map((pattern) => `!${pattern}`)],
-  environmentVariables: { SUPERSCALAR_TEST_TIER: 'full' },
+  environmentVariables: { ...base.environmentVariables, SUPERSCALAR_TEST_TIER: 'full' },
 };

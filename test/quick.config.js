@@ -17,5 +17,5 @@ export const quickFiles = [
 export default {
   ...base,
   files: [...quickFiles, 'test/differential/programs.test.ts'],
-  environmentVariables: { SUPERSCALAR_TEST_TIER: 'quick' },
+  environmentVariables: { ...base.environmentVariables, SUPERSCALAR_TEST_TIER: 'quick' },
 };

@@ -1,4 +1,4 @@
-// Packing builds dist/ again, so these run after the other tests and not among them.
+// These use the npm registry, so they keep the user's certificates.
 import base from '../../ava.config.js';
 
-export default { ...base, files: ['test/install/*.slow.ts'], timeout: '10m' };
+export default { ...base, files: ['test/install/*.slow.ts'], timeout: '20m', environmentVariables: {} };

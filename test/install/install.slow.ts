@@ -25,6 +25,15 @@ function npm(command: string, cwd: string, env = process.env): string {
   return execSync(`npm ${command}`, { cwd, env, encoding: 'utf8', stdio: 'pipe' });
 }
 
+/** Packs a copy that does not build first, since other tests may be using `dist/`. An install from git does build. */
+function pack(t: ExecutionContext): string {
+  const copy = new Workspace(t, {});
+  for (const name of fs.readdirSync(ROOT).filter((each) => !/^(node_modules|\.git|out)$/.test(each)))
+    fs.cpSync(path.join(ROOT, name), copy.path(name), { recursive: true });
+  npm('pkg delete scripts.prepare', copy.root);
+  return copy.path(npm('pack --silent', copy.root).trim());
+}
+
 /** A project outside the checkout that holds a sample and depends on the package. */
 async function useInstalled(t: ExecutionContext, specifier: string): Promise<Workspace> {
   const manifest = { type: 'module', scripts: SCRIPTS, dependencies: { superscalar: specifier } };
@@ -70,9 +79,7 @@ async function useDeployed(t: ExecutionContext, space: Workspace): Promise<void>
 test.serial(
   'the packed package is lean, passes publint, runs a sample, and does what the guide says',
   async (t) => {
-    const store = new Workspace(t, {});
-    npm(`pack "${ROOT}."`, store.root);
-    const archive = store.path(store.list('.')[0]);
+    const archive = pack(t);
     followGuide(t, archive);
     const space = await useInstalled(t, `file:${archive}`);
 
