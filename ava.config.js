@@ -4,7 +4,8 @@ import { availableParallelism } from 'node:os';
 const patience = process.versions.v8.startsWith('11.3.') ? ['--interrupt-budget=540000'] : [];
 
 // The longest files start first, so that none ends alone.
-const rank = (file) => (/differential.programs/.test(file) ? 0 : /packages.state|fuzz.fuzz/.test(file) ? 1 : 2);
+const rank = (file) =>
+  /differential.programs/.test(file) ? 0 : /packages.state|fuzz.fuzz/.test(file) ? 1 : 2;
 
 export default {
   files: ['test/**/*.test.ts'],

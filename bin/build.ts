@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { planProgram } from '../compiler/build/build.js';
 import { keepBytecode } from '../compiler/build/bytecode.js';
 import { BuildInputs } from '../compiler/build/inputs.js';
+import { withPatientOptimiser } from '../compiler/build/optimiser.js';
 import { writeOutputs } from '../compiler/build/output.js';
 import { outDirOf, planProject, type ProjectSettings } from '../compiler/build/project.js';
 import { copyRuntime } from '../compiler/build/runtime-copy.js';
@@ -27,10 +28,11 @@ export async function build(entry: string | undefined, flags: BuildFlags): Promi
       // The copy comes first, since the output imports whichever runtime it finds.
       if (lacksRuntime) copyRuntime(entry === undefined ? outDirOf(flags.project!, flags, inputs) : outDir);
       lacksRuntime = false;
-      const { diagnostics, outputs } =
+      const { diagnostics, outputs } = withPatientOptimiser(() =>
         entry === undefined
           ? planProject(flags.project!, flags, inputs)
-          : planProgram(entry, outDir, flags.emit, inputs);
+          : planProgram(entry, outDir, flags.emit, inputs),
+      );
       process.stderr.write(formatDiagnostics(diagnostics));
       const changed = outputs.filter(({ path, text }) => written.get(path) !== text || !existsSync(path));
       writeOutputs(changed);

@@ -1,4 +1,6 @@
 import { checkProgram, type CheckReport } from '../compiler/build/build.js';
+import { keepBytecode } from '../compiler/build/bytecode.js';
+import { withPatientOptimiser } from '../compiler/build/optimiser.js';
 import { checkProject } from '../compiler/build/project.js';
 import { hasErrors } from '../compiler/diagnostics/catalogue.js';
 import { Failure } from '../compiler/diagnostics/failure.js';
@@ -14,11 +16,14 @@ export interface CheckFlags {
 
 export function check(entry: string | undefined, flags: CheckFlags): void {
   try {
-    const report = entry === undefined ? checkProject(flags.project!) : checkProgram(entry);
+    const report = withPatientOptimiser(() =>
+      entry === undefined ? checkProject(flags.project!) : checkProgram(entry),
+    );
     const ok = !hasErrors(report.diagnostics) && !(flags.strict && report.findings.some(isSerialLoop));
     if (flags.json) printJson(ok, report);
     else printText(report);
     process.exitCode = ok ? 0 : 1;
+    keepBytecode();
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     process.stderr.write(formatFailure(error));

@@ -1,4 +1,5 @@
 import { planProgram } from './build/build.js';
+import { keepBytecode } from './build/bytecode.js';
 import { writeOutputs } from './build/output.js';
 import { planProject } from './build/project.js';
 import { hasErrors } from './diagnostics/catalogue.js';
@@ -53,6 +54,7 @@ export function compile(options: EntryOptions | ProjectOptions): Result {
       ? planProject(options.project, options)
       : planProgram(options.entry, options.outDir, options.emit);
   if (options.write !== false) writeOutputs(outputs);
+  keepBytecode();
   return {
     ok: !hasErrors(diagnostics),
     diagnostics: diagnostics.map(plainDiagnostic),

@@ -3,6 +3,7 @@ import { chmodSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { inlineLibraries } from './inline-libraries.js';
+import { mergeCompiler } from './merge-compiler.js';
 import { precompileRuntime } from './precompile.js';
 
 chmodSync(new URL('../dist/bin/superscalar.js', import.meta.url), 0o755);
@@ -91,4 +92,5 @@ await build({
 });
 
 await inlineLibraries();
+await mergeCompiler();
 await precompileRuntime();

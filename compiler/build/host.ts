@@ -1,16 +1,7 @@
-import { createRequire } from 'node:module';
-import type * as Common from '@ts-morph/common';
 import { ts } from '../typescript.js';
 import type { BuildInputs } from './inputs.js';
-
-// An `import` would make Node scan three megabytes for the names of exports.
-const { getLibFiles, libFolderInMemoryPath } = createRequire(import.meta.url)(
-  '@ts-morph/common',
-) as typeof Common;
-
-const LIBRARY = new Map(
-  getLibFiles().map(({ fileName, text }) => [`${libFolderInMemoryPath}/${fileName}`, text]),
-);
+import { LIBRARY_FOLDER, libraryText } from './library.js';
+import { isNodeTypes, NODE_TYPES_MANIFEST, nodeTypesText } from './node-types.js';
 
 /** Parsing the standard library and `@types/node` is most of a build, so later builds reuse them. */
 const parsedDeclarations = new Map<string, ts.SourceFile>();
@@ -26,10 +17,18 @@ export function createHost(
   setsParents = true,
 ): ts.CompilerHost {
   const parsed = new Map<string, ts.SourceFile>();
+  const isAnalysis = variant === 'analysis';
 
   function readFile(fileName: string): string | undefined {
-    if (LIBRARY.has(fileName)) return LIBRARY.get(fileName);
+    // Some packages ask for the types of browsers, which are four times the rest of the library and not true of Node.
+    const inLibrary = libraryText(fileName, isAnalysis);
+    if (inLibrary !== undefined) return inLibrary;
     if (fileName === generated?.fileName) return generated.text;
+    if (isAnalysis && isNodeTypes(fileName)) {
+      // They change only with their version.
+      inputs.willRead(NODE_TYPES_MANIFEST);
+      return nodeTypesText(fileName);
+    }
     inputs.willRead(fileName);
     return inputs.texts.get(fileName) ?? ts.sys.readFile(fileName);
   }
@@ -45,13 +44,13 @@ export function createHost(
       return files.get(key);
     },
     readFile,
-    fileExists: (fileName) => LIBRARY.has(fileName) || inputs.isFile(fileName),
+    fileExists: (fileName) => libraryText(fileName, isAnalysis) !== undefined || inputs.isFile(fileName),
     directoryExists: (directory) => inputs.isDirectory(directory),
     realpath: (fileName) => inputs.realPath(fileName),
     readDirectory: (...query) => ts.sys.readDirectory(...query),
     getDirectories: (directory) => ts.sys.getDirectories(directory),
-    getDefaultLibFileName: (options) => `${libFolderInMemoryPath}/${ts.getDefaultLibFileName(options)}`,
-    getDefaultLibLocation: () => libFolderInMemoryPath,
+    getDefaultLibFileName: (options) => `${LIBRARY_FOLDER}/${ts.getDefaultLibFileName(options)}`,
+    getDefaultLibLocation: () => LIBRARY_FOLDER,
     getCurrentDirectory: () => process.cwd(),
     getCanonicalFileName: (fileName) =>
       ts.sys.useCaseSensitiveFileNames ? fileName : fileName.toLowerCase(),
@@ -60,7 +59,8 @@ export function createHost(
     writeFile() {
       throw new Error('Output is collected by the caller of emit.');
     },
-    jsDocParsingMode:
-      variant === 'analysis' ? ts.JSDocParsingMode.ParseForTypeInfo : ts.JSDocParsingMode.ParseForTypeErrors,
+    jsDocParsingMode: isAnalysis
+      ? ts.JSDocParsingMode.ParseForTypeInfo
+      : ts.JSDocParsingMode.ParseForTypeErrors,
   };
 }

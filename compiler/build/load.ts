@@ -6,6 +6,7 @@ import { displayPath } from '../diagnostics/format.js';
 import { WorkflowFile } from '../frontends/workflow.js';
 import type { Diagnostic, Reparse } from '../types.js';
 import { ts } from '../typescript.js';
+import { isDeferred, loadingDeferred } from './deferred.js';
 import { declaredFormat, looksLikeCommonJs, needsEsModule } from './formats.js';
 import { createHost } from './host.js';
 import { likelyImports } from './imports.js';
@@ -175,10 +176,14 @@ export function loadModules(recipe: Recipe, inputs: BuildInputs): LoadedProgram 
   };
   const resolver = new Resolver(options, host, { compiles, isOpaque, loadsBy, sourceOf, bundled });
   host.resolveModuleNameLiterals = (literals, importer) =>
-    literals.map(({ text, parent }) => resolver.forTypes(text, importer, loadedBy(parent)));
+    literals.map((literal) =>
+      isDeferred(literal, importer)
+        ? { resolvedModule: undefined }
+        : resolver.forTypes(literal.text, importer, loadedBy(literal.parent)),
+    );
 
-  const programOf = (rootNames: readonly string[]): ts.Program =>
-    ts.createProgram({ rootNames, options, host });
+  const programOf = (rootNames: readonly string[], changes?: Partial<ts.CreateProgramOptions>): ts.Program =>
+    loadingDeferred(ts.createProgram({ rootNames, options, host, ...changes }), host, resolver);
   // The checker's imports cover most files. Those that only a `require` reaches become further roots.
   let program = recipe.checked ?? programOf(roots);
   const parse = (fileName: string): ts.SourceFile => {
@@ -263,7 +268,7 @@ export function loadModules(recipe: Recipe, inputs: BuildInputs): LoadedProgram 
         : host.getSourceFile(fileName, settings);
     const oldProgram = program === recipe.checked ? undefined : program;
     const rootNames = oldProgram?.getRootFileNames() ?? [...roots, ...modules.keys()];
-    return ts.createProgram({ rootNames, options, host: { ...host, getSourceFile }, oldProgram });
+    return programOf(rootNames, { host: { ...host, getSourceFile }, oldProgram });
   };
   return {
     program,

@@ -7,6 +7,7 @@ import { type ConditionalTarget, explore, PackageMaps } from './package-maps.js'
 import type { ModuleReference } from './transpile.js';
 
 export const SOURCE_EXTENSION = /(?<!\.d)\.([cm]?[jt]s|[jt]sx)$/;
+export const DECLARATIONS = /\.d\.[cm]?ts$/;
 const TYPESCRIPT = /(?<!\.d)\.([cm]?ts|tsx)$/;
 
 type By = ModuleReference['by'];
@@ -15,7 +16,7 @@ export function isRelative(specifier: string): boolean {
   return /^\.\.?(\/|$)/.test(specifier) || path.isAbsolute(specifier);
 }
 
-function isInstalled(file: string): boolean {
+export function isInstalled(file: string): boolean {
   return /[\\/]node_modules[\\/]/.test(file);
 }
 
@@ -64,13 +65,14 @@ export class Resolver {
       if (own !== undefined) return { resolvedModule: asOwn(own) };
       return { resolvedModule: typed && { ...typed, isExternalLibraryImport: true } };
     }
-    if (!typed) return { resolvedModule: undefined };
+    // Declarations mean other declarations, and not the scripts beside them.
+    if (!typed || DECLARATIONS.test(importer)) return { resolvedModule: typed };
     const isPackage = isRelative(specifier) ? isInstalled(specifier) : typed.isExternalLibraryImport === true;
     const isLinkedSource = TYPESCRIPT.test(typed.resolvedFileName) && !isInstalled(typed.resolvedFileName);
     if (isPackage && !isLinkedSource) return { resolvedModule: typed };
     const file = this.codeFor(typed);
     return {
-      resolvedModule: /\.d\.[cm]?ts$/.test(file) ? { ...typed, resolvedFileName: file } : asOwn(file),
+      resolvedModule: DECLARATIONS.test(file) ? { ...typed, resolvedFileName: file } : asOwn(file),
     };
   }
 

@@ -22,9 +22,18 @@ const DEFERS = /^(timers\.)?(set(Timeout|Interval|Immediate)|queueMicrotask|proc
 const GOES_OVER_DATA =
   /^(sort|toSorted|split|match(All)?|replace(All)?|map|flatMap|filter|reduce|parse|stringify|structuredClone)$/;
 const STANDARD_TYPES = /\/lib\.[\w.]+\.d\.ts$|\/undici-types\/|\/@types\/node\/(buffer|url|util|fs\.d)/;
-const STANDARD_PROTOTYPES = [String, Array, Number, Map, Set, RegExp, Date, Promise, Response].map(
-  ({ prototype }) => prototype,
-);
+/** By name, since the first use of `Response` makes Node load its HTTP client. */
+const STANDARD_CLASSES = [
+  'String',
+  'Array',
+  'Number',
+  'Map',
+  'Set',
+  'RegExp',
+  'Date',
+  'Promise',
+  'Response',
+] as const;
 
 /** A built-in whose time grows with its data. It is worth a worker's while if it stands beside no other work. */
 export function goesOverData(call: CallOrNew): boolean {
@@ -89,7 +98,7 @@ export function kindOfUnseenCall(
     if (declaration === undefined && mayBeOwn && !LOGS.test(name)) return 'work';
     const isStandard = declaration
       ? STANDARD_TYPES.test(declaration.getSourceFile().fileName)
-      : STANDARD_PROTOTYPES.some((prototype) => name in prototype);
+      : STANDARD_CLASSES.some((each) => name in globalThis[each].prototype);
     if (isStandard) return 'cheap';
     const origin = symbols.foreign(head);
     if (origin) return FORMATTERS.test(origin.module) ? 'cheap' : 'work';

@@ -50,10 +50,15 @@ test('--workers and --report reach the runtime', async (t) => {
 
 test('a build replaces damaged bytecode in the cache, and needs no cache at all', async (t) => {
   const space = new Workspace(t, { ...ES_PACKAGE, 'main.ts': 'console.log(6 as number);' });
+  space.env.SUPERSCALAR_CACHE_DIR = space.path('.cache');
   const built = { status: 0, stdout: '', stderr: '' };
   t.deepEqual(await space.cli('build', 'main.ts'), built);
   const files = space.list('.cache').map((name) => space.path(`.cache/${name}`));
-  t.is(files.length, 3);
+  const stamps = () => files.map((file) => fs.statSync(file).ctimeMs);
+  const first = stamps();
+  t.true(files.length >= 2, 'Those of TypeScript and of the compiler');
+  t.deepEqual(await space.cli('build', 'main.ts'), built);
+  t.deepEqual(stamps(), first, 'V8 has refused some bytecode');
   const damaged = files.map((file) => fs.readFileSync(file).fill(0xff, 4096, 200_000));
   for (const [index, file] of files.entries()) fs.writeFileSync(file, damaged[index]);
   t.deepEqual(await space.cli('build', 'main.ts'), built);
@@ -70,6 +75,7 @@ test('the cache serves concurrent runs, and notices edits and shadowing files', 
     'main.ts': 'import { name } from "./lib";\n/** @task */\nconst get = () => name;\nconsole.log(get());',
     'lib/index.ts': 'export const name = "one";',
   });
+  space.env.SUPERSCALAR_CACHE_DIR = space.path('.cache');
   const run = async (): Promise<string> => (await space.cli('run', 'main.ts')).stdout;
   t.deepEqual(await Promise.all([run(), run()]), ['one\n', 'one\n']);
   const compilations = fs.readdirSync(space.path('.cache'));

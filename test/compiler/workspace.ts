@@ -6,6 +6,7 @@ import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import type { ExecutionContext } from 'ava';
+import { cachePath } from '../../runtime/cache-folder.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const CLI = path.join(ROOT, 'dist/bin/superscalar.js');
@@ -23,7 +24,8 @@ export class Workspace {
   readonly env: NodeJS.ProcessEnv = {
     ...process.env,
     NODE_OPTIONS: '',
-    SUPERSCALAR_CACHE_DIR: this.path('.cache'),
+    // The usual one, whatever a test makes of TMPDIR, so that each project need not compile the compiler again.
+    SUPERSCALAR_CACHE_DIR: cachePath(),
   };
 
   constructor(t: ExecutionContext, files: Record<string, string>) {

@@ -4,6 +4,7 @@ import { hasErrors } from '../../diagnostics/catalogue.js';
 import { Failure } from '../../diagnostics/failure.js';
 import { formatDiagnostic, formatDiagnostics } from '../../diagnostics/format.js';
 import { ts } from '../../typescript.js';
+import { keepBytecode } from '../bytecode.js';
 import { emitGenerated, emitModule } from '../emit.js';
 import { BuildInputs } from '../inputs.js';
 import { ProgramLayout } from '../layout.js';
@@ -120,6 +121,7 @@ export async function translateForBundler(
     emitModule(sources.modules.get(file.fileName)!, edits, sources, layout),
   );
   const outputs = [...edited, ...emitGenerated(compilation, sources, layout)];
+  keepBytecode();
   return {
     warnings: compilation.diagnostics.map(formatDiagnostic),
     modules: new Map(outputs.map((output) => [output.path, output])),

@@ -98,12 +98,7 @@ function readManifest(file: string): CompiledProgram | undefined {
   }
 }
 
-/** Changes with any change to our own code, and not only with a release. */
+/** Changes with every build of our own code, and not only with a release. */
 function compilerIdentity(): unknown {
-  const folder = builtFile('compiler');
-  const stamps = fs
-    .readdirSync(folder, { recursive: true, encoding: 'utf8' })
-    .filter((name) => name.endsWith('.js'))
-    .map((name) => fs.statSync(path.join(folder, name)).ctimeMs);
-  return [PACKAGE_ROOT, VERSION, stamps];
+  return [PACKAGE_ROOT, VERSION, fs.statSync(builtFile('compiler', 'merged.js')).ctimeMs];
 }

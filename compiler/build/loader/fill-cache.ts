@@ -6,6 +6,7 @@ import { Failure } from '../../diagnostics/failure.js';
 import { formatFailure } from '../../diagnostics/format.js';
 import { keepBytecode } from '../bytecode.js';
 import { writeOutputs } from '../output.js';
+import { withPatientOptimiser } from '../optimiser.js';
 import { CompileError, type CompileOrder } from './cache.js';
 import { compileProgram } from './compile-program.js';
 
@@ -14,7 +15,9 @@ const KEPT_FOR_MS = 14 * 24 * 3_600_000;
 function fill({ entry, sequential, manifest }: CompileOrder): string {
   // Every compilation has a folder of its own, so that no running program sees its files change.
   const folder = manifest.replace(/json$/, randomUUID());
-  const json = JSON.stringify(compileProgram(entry, sequential, folder, writeOutputs));
+  const json = JSON.stringify(
+    withPatientOptimiser(() => compileProgram(entry, sequential, folder, writeOutputs)),
+  );
   writeOutputs([{ path: `${folder}.json`, text: json }]);
   fs.renameSync(`${folder}.json`, manifest);
   return json;

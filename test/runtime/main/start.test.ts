@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import test from 'ava';
 import { buildProgram } from '../../../compiler/build/build.js';
+import { PLATFORM } from '../../../runtime/bytecode.js';
 import { readEvents } from '../../../scripts/harness/events.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { createWorkspace, projectRoot } from '../../../scripts/harness/workspace.js';
@@ -49,7 +50,7 @@ test("the runtime's bytecode is loaded, and the runtime works under flags for wh
   const isRejected = async (...flags: string[]) =>
     (await runNode([...flags, '-p', probe, `${stem}.body.js`, `${stem}.bytecode`], { cwd: workspace }))
       .stdout;
-  const isBuilder = readFileSync(`${stem}-entry.cjs`, 'utf8').includes(`${process.version} ${process.arch}`);
+  const isBuilder = readFileSync(join(projectRoot, 'dist/runtime/platform.txt'), 'utf8') === PLATFORM;
   if (isBuilder) t.is(await isRejected(), 'false\n');
   t.is(await isRejected('--no-flush-bytecode'), 'true\n');
   t.deepEqual(await run('flags', ['--no-flush-bytecode', main, '3', '4']), {

@@ -1,7 +1,7 @@
 import { hash, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
-import os from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
+import { cachePath, isTrustedCache } from '../../../cache-folder.js';
 import type { Reference } from '../objects/reference.js';
 import { writeArchive } from './archive.js';
 
@@ -17,13 +17,11 @@ export interface Archive extends Reference {
 
 /** Inside the compiler's cache. Undefined if that is not this user's to write. */
 function openFolder(): string | undefined {
-  const user = process.getuid?.();
-  const chosen = process.env.SUPERSCALAR_CACHE_DIR;
-  const cache = chosen ? resolve(chosen) : join(os.tmpdir(), `superscalar-cache-${user ?? 'user'}`);
+  const cache = cachePath();
   const folder = join(cache, 'archives');
   try {
     fs.mkdirSync(cache, { recursive: true, mode: 0o700 });
-    if (!chosen && fs.lstatSync(cache).uid !== user) return undefined;
+    if (!isTrustedCache(cache)) return undefined;
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
     fs.accessSync(folder, fs.constants.W_OK);
     return folder;
