@@ -14,7 +14,7 @@ import {
   type FunctionScope,
 } from '../syntax.js';
 import { ts } from '../typescript.js';
-import { dotted } from './builtins.js';
+import { dotted, isPrimitive } from './builtins.js';
 import type { Callees } from './callees.js';
 import type { Drivers, CallSite } from './drivers.js';
 import type { Symbols } from './symbols.js';
@@ -75,6 +75,8 @@ function atSite(site: CallSite, facts: CallFacts, callers: readonly Fn[]): Await
   const { call, isCallback } = site;
   const scope = scopeOf(call);
   const isMapped = isCallback && !facts.drivers.isQueued(site);
+  if (isMapped && calledName(call) === 'forEach')
+    return isLastStep(call, facts) && !startsOtherChain(scope, call, facts) ? 'together' : undefined;
   if (isMapped && calledName(call) !== 'map') return undefined;
   const gathering = isMapped
     ? gatheringOf(call, facts)
@@ -87,7 +89,7 @@ function atSite(site: CallSite, facts: CallFacts, callers: readonly Fn[]): Await
   if (ts.isSourceFile(scope)) return isAwaited || endsProgram(site, scope, facts) ? own : undefined;
   const above = isAwaited ? howAwaited(scope, facts, callers) : undefined;
   if (above !== 'together') return above && own;
-  return isWholeBody(promise, scope) ? above : undefined;
+  return isWholeBody(promise, scope, facts) ? above : undefined;
 }
 
 /** The array literal that holds `call`, if it holds only calls of tasks. */
@@ -138,10 +140,48 @@ function isGathering(node: ts.Node, { symbols }: CallFacts): boolean {
   return foreign !== undefined && /^Promise\.(all|allSettled)$/.test(dotted(foreign));
 }
 
-function isWholeBody(promise: ts.Node, { body }: Fn): boolean {
-  const [first] = ts.isBlock(body) && body.statements.length === 1 ? body.statements : [];
+/** A statement that prints plain words, or hands a piece's result on. It uses no files, packages or shared memory. */
+function isInert(statement: ts.Node, { symbols }: CallFacts): boolean {
+  if (ts.isEmptyStatement(statement) || ts.isFunctionDeclaration(statement)) return true;
+  if (ts.isReturnStatement(statement))
+    return /^(\$ss_piece\d+\.value)?$/.test(statement.expression?.getText() ?? '');
+  const call = ts.isExpressionStatement(statement) ? statement.expression : undefined;
+  const foreign = call && ts.isCallExpression(call) ? symbols.foreign(call.expression) : undefined;
+  const isWords = (node: ts.Node): boolean =>
+    ts.isTemplateExpression(node)
+      ? node.templateSpans.every(({ expression }) => isWords(expression))
+      : ts.isLiteralExpression(node) ||
+        (ts.isIdentifier(node) && isPrimitive(symbols.checker.getTypeAtLocation(node)));
+  return (
+    foreign !== undefined &&
+    /^console\.(log|info|error)$/.test(dotted(foreign)) &&
+    (call as ts.CallExpression).arguments.every(isWords)
+  );
+}
+
+/** Whether the program has nothing left to do after `call`, so that only the promises which that has made go on. */
+function isLastStep(call: ts.Node, facts: CallFacts, depth = 0): boolean {
+  const statement = outer(call).parent;
+  const scope = scopeOf(call);
+  const holder = ts.isSourceFile(scope) ? scope : scope.body;
+  if (!ts.isExpressionStatement(statement) || statement.parent !== holder || depth > 8) return false;
+  const { statements } = holder as ts.Block;
+  if (!statements.every((other) => other.pos <= statement.pos || isInert(other, facts))) return false;
+  if (ts.isSourceFile(scope)) return scope === facts.symbols.files.at(-1);
+  const [site, other] = facts.drivers.sitesOf(scope);
+  return site !== undefined && !other && !site.isCallback && isLastStep(site.call, facts, depth + 1);
+}
+
+function isWholeBody(promise: ts.Node, { body }: Fn, facts: CallFacts): boolean {
+  const [first, ...rest] = ts.isBlock(body) ? body.statements : [];
+  if (!rest.every((statement) => isInert(statement, facts))) return false;
+  const [piece, other] = first && ts.isVariableStatement(first) ? first.declarationList.declarations : [];
   const only =
-    first && (ts.isReturnStatement(first) || ts.isExpressionStatement(first)) ? first.expression : body;
+    first && (ts.isReturnStatement(first) || ts.isExpressionStatement(first))
+      ? first.expression
+      : piece && !other && ts.isIdentifier(piece.name)
+        ? piece.initializer
+        : body;
   const value = only && inner(only);
   return value !== undefined && (ts.isAwaitExpression(value) ? inner(value.expression) : value) === promise;
 }

@@ -1,4 +1,5 @@
 // What the analysis assumes of the standard library. A wrong entry costs speed, and never a result.
+import fs from 'node:fs';
 import { ts } from '../typescript.js';
 import type { ForeignName } from './symbols.js';
 
@@ -97,7 +98,8 @@ export function reachesOut(name: string): string | undefined {
 }
 
 export function fileAccess({ module, path }: ForeignName): 'read' | 'write' | undefined {
-  if (module !== 'fs' && module !== 'fs-extra') return undefined;
+  const isWrapped = (module === 'graceful-fs' || module === 'mz') && (path.at(-1) ?? '') in fs;
+  if (module !== 'fs' && module !== 'fs-extra' && !isWrapped) return undefined;
   const reads = /^(read|exists|pathExists|access|l?stat|fstat|realpath|opendir|createReadStream|glob)/;
   return reads.test(path.at(-1) ?? '') ? 'read' : 'write';
 }

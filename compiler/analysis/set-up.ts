@@ -15,7 +15,7 @@ import {
   walk,
 } from '../syntax.js';
 import { ts } from '../typescript.js';
-import { CHANGES_ARGUMENT, dotted } from './builtins.js';
+import { CHANGES_ARGUMENT, dotted, fileAccess } from './builtins.js';
 import type { Drivers } from './drivers.js';
 import { isPackage, type Symbols } from './symbols.js';
 import type { Constants } from './trusted/constants.js';
@@ -165,6 +165,10 @@ function settingAt(
     const made = holder && !symbols.functionOf(holder) ? symbols.initialiserOf(holder) : undefined;
     const foreign = symbols.foreign(head);
     if (foreign && NOT_PATCHED.test(dotted(foreign)) && dotted(foreign) !== 'require') return undefined;
+    const call = inner(ts.isAwaitExpression(node.expression) ? node.expression.expression : node.expression);
+    const callee = ts.isCallExpression(call) ? symbols.foreign(call.expression) : undefined;
+    // It stores what a package has made, and a worker would stop at that write.
+    if (callee && fileAccess(callee) && /File(Sync)?$/.test(dotted(callee))) return undefined;
     if (!namesState(node) && !(made && namesState(made))) return undefined;
   }
   const { isMet, readsFiles, copies, values, awaits, packages, locals } = new StatementNeeds(node, facts);

@@ -1,6 +1,13 @@
 // Cuts a task's body into pieces of work, between which its updates stay in the program.
 import type { Analysis } from '../analysis/analysis.js';
-import { CALLS_REGARDLESS, INSPECTS_RETURNS, isPrimitive, VISITS_ELEMENTS } from '../analysis/builtins.js';
+import { howAwaited } from '../analysis/awaiting.js';
+import {
+  CALLS_REGARDLESS,
+  fileAccess,
+  INSPECTS_RETURNS,
+  isPrimitive,
+  VISITS_ELEMENTS,
+} from '../analysis/builtins.js';
 import { isJump, jumpsOutOf, loopsEndedBy } from '../analysis/jumps.js';
 import {
   awaits,
@@ -29,6 +36,7 @@ import {
   isLoop,
   isReference,
   outer,
+  scopeOf,
   walk,
   type CallOrNew,
   type Fn,
@@ -37,6 +45,7 @@ import { ts } from '../typescript.js';
 import type { Body } from './body.js';
 import { goesOverData, headOf, isAwaited } from './calls.js';
 import { guardFor, isQuoted } from './quotes.js';
+import { mayUseFiles } from './tags.js';
 import type { Cut, Piece } from './types.js';
 
 export interface CutOptions {
@@ -62,7 +71,7 @@ export class Cutter implements Cut {
   readonly #body: Body;
   readonly #analysis: Analysis;
   readonly #options: CutOptions;
-  #hasUpdatingCallee = false;
+  #hasOtherUpdates = false;
 
   constructor(body: Body, analysis: Analysis, options: CutOptions) {
     this.#body = body;
@@ -76,7 +85,7 @@ export class Cutter implements Cut {
   }
 
   get hasUpdates(): boolean {
-    return this.#hasUpdatingCallee || this.#body.hasUpdates;
+    return this.#hasOtherUpdates || this.#body.hasUpdates;
   }
 
   #cutBranch(node: ts.Node | undefined): void {
@@ -89,6 +98,12 @@ export class Cutter implements Cut {
   #cutList(statements: Run): void {
     let run: ts.Node[] = [];
     for (const statement of statements) {
+      if (this.#waitsForFilesAfter(run, statement)) {
+        this.#cutRun(run);
+        this.#hasOtherUpdates = true;
+        run = [];
+        continue;
+      }
       if (this.#joins(statement, run)) {
         run.push(statement);
         continue;
@@ -100,11 +115,35 @@ export class Cutter implements Cut {
     this.#cutRun(run);
   }
 
+  /**
+   * As in `await writeFile(path, page)`, beside other calls. An async piece that starts with files or packages
+   * would run in place, so the work before it is a piece without an `await`, and the program does the waiting.
+   */
+  #waitsForFilesAfter(run: Run, statement: ts.Node): boolean {
+    const [body, analysis] = [this.#body, this.#analysis];
+    const scope = scopeOf(statement);
+    if (this.#options.isWhole || !isFn(scope) || !awaits(statement) || run.some(awaits)) return false;
+    const isFileCall = (node: ts.Node): boolean => {
+      const foreign = ts.isCallExpression(node) ? analysis.symbols.foreign(node.expression) : undefined;
+      return foreign !== undefined && fileAccess(foreign) !== undefined;
+    };
+    const onlyWaits =
+      findOwn(statement, ts.isAwaitExpression).every(({ expression }) => isFileCall(inner(expression))) &&
+      findOwn(statement, isInvocation).every((call) => isFileCall(call) || !body.isWorkCall(call));
+    if (!onlyWaits || !run.some(body.isWork)) return false;
+    const usesInstance = (node: ts.Node): boolean =>
+      analysis.effects.of(node).reads.some(({ root }) => analysis.instances.shared.has(root as ts.Symbol));
+    if (!body.hasUpdates && !run.some(usesInstance) && !mayUseFiles({ nodes: run }, analysis)) return false;
+    return analysis.drivers.tasks.has(scope) ? howAwaited(scope, analysis) !== 'alone' : this.#isRound(scope);
+  }
+
   #joins(statement: ts.Node, run: Run): boolean {
     const [body, { symbols }] = [this.#body, this.#analysis];
     if (!canMoveStatement(statement, symbols) || this.#isPinned(statement)) return false;
     if (awaits(statement) && this.#options.isCopied(statement)) return false;
     if (this.#options.isWhole) return true;
+    // It does nothing where it stands.
+    if (ts.isFunctionDeclaration(statement)) return run.length > 0;
     if (this.#needsObjectOf(run, statement)) return true;
     if (body.isUpdate(statement) || this.#callsApart(statement)) return false;
     if (body.isWholeLoop(statement)) {
@@ -215,7 +254,7 @@ export class Cutter implements Cut {
       if (pays) {
         this.pieces.push(...cut.pieces);
         this.bodies.push(...cut.bodies);
-        this.#hasUpdatingCallee ||= cut.hasUpdates;
+        this.#hasOtherUpdates ||= cut.hasUpdates;
       }
     }
     return this.#calleeCuts.get(fn)!;

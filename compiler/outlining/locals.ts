@@ -21,7 +21,13 @@ export function soleUserOf(
   };
   const symbol = meaningAt(body.parent);
   if (symbol === undefined) return undefined;
-  const uses = symbols.referencesTo(symbol);
+  // What a top-level variable is made from is used wherever that is, as by a callback among a renderer's options.
+  const uses = symbols.referencesTo(symbol).flatMap((use) => {
+    const variable = ts.findAncestor(use, ts.isVariableDeclaration);
+    const holder = variable && symbols.named(variable.name);
+    const isHeld = holder && symbols.isTopLevel(holder) && !symbols.functionOf(holder);
+    return isHeld && !contains(body, use) ? [use, ...symbols.referencesTo(holder)] : use;
+  });
   const holdsUse = (node: ts.Node): boolean => uses.some((use) => contains(node, use));
   const callsUser = ({ calls }: CodeEffects): boolean => [...calls].some(holdsUse);
   // A closure may use it where no call shows that.

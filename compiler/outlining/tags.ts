@@ -73,7 +73,10 @@ function seesSameNames({ nodes }: Piece, task: CutTask['task'], { symbols }: Ana
   );
 }
 
-export function mayUseFiles({ nodes }: Piece, { effects, symbols }: Analysis): boolean {
+export function mayUseFiles(
+  { nodes }: { nodes: readonly ts.Node[] },
+  { effects, symbols }: Analysis,
+): boolean {
   let usesPackage = false;
   const all = nodes.map((node: ts.Node) => effects.of(node));
   for (const root of [...nodes, ...all.flatMap(({ calls }) => [...calls])]) {

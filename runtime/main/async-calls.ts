@@ -107,10 +107,12 @@ export class AsyncCalls {
     // What it has read of a table is compared only at its end, so nothing may change that or show it before.
     if (input.tables && !(isAlone && rounds !== undefined && opening.output === undefined))
       return because('needsWhole');
+    const mayKeepFiles = opening.onlyUsesFiles && task.awaited === 'together' && !this.#hasChain;
+    const hasOwnFiles = mayKeepFiles === true && this.#siblings.allowFiles(pool, call, !epoch.holdsCalls);
     const held = new HeldCall(
       { runAhead: this.#runAhead, program: this.#program, call, site, input },
       opening,
-      isAlone,
+      isAlone || hasOwnFiles,
     );
     const objection =
       held.objection(hasWork && hasTimers()) ??
@@ -153,8 +155,9 @@ export class AsyncCalls {
     // It ends before the event loop turns, so only another chain of promises can come between.
     if (this.#hasChain)
       return sharesMemory(task, input) ? SHARES : task.opensWithPackage ? OPENS_WITH_PACKAGE : undefined;
+    const { pool, epoch } = this.#runAhead;
     const isExposed = task.opensWithPackage && task.awaited === 'together';
-    return isExposed && !this.#siblings.endOnWorkers(this.#runAhead.pool!, call)
+    return isExposed && !this.#siblings.endOnWorkers(pool!, call, !epoch!.holdsCalls)
       ? OPENS_WITH_PACKAGE
       : undefined;
   }

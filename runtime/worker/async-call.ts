@@ -341,7 +341,8 @@ export class AsyncCall {
     const isWhole = !this.#isPublished && this.#mayBeWhole();
     if (isWhole) this.#obstacle = undefined;
     const isSilent = !threw && this.#mayBeSilent() && !this.#attempt.changesMemory();
-    if (!this.#isPublished) this.#describe({ rounds, isWhole, isSilent });
+    const onlyUsesFiles = rounds !== undefined && this.#obstacle === FILES && this.#printed === 0;
+    if (!this.#isPublished) this.#describe({ rounds, isWhole, isSilent, onlyUsesFiles });
     return { idleMs: idle - this.#idleAtStart, obstacle: this.#obstacle, changesEarly: this.#changesEarly() };
   }
 }

@@ -96,9 +96,24 @@ function namesIn({ declarations }: ts.VariableDeclarationList): ts.Identifier[] 
   return declarations.flatMap(({ name }) => boundNames(name));
 }
 
+/** Whether it declares a function that no code can get hold of before the declaration, as if it were not hoisted. */
+function isUsedInOrder(statement: ts.Node, symbols: Symbols): boolean {
+  const { parent } = statement;
+  const symbol = ts.isFunctionDeclaration(statement) && statement.name && symbols.named(statement.name);
+  if (!symbol || !ts.isBlock(parent) || symbol.declarations?.length !== 1 || symbols.isReassigned(symbol))
+    return false;
+  return symbols.referencesTo(symbol).every((use) => {
+    const holder = ts.findAncestor(use, (node) => node.parent === parent);
+    return (
+      holder === statement || (holder && holder.pos >= statement.end && !ts.isFunctionDeclaration(holder))
+    );
+  });
+}
+
 /** Whether a statement of a block may move, if what it declares is declared again after the arrow has returned. */
 export function canMoveStatement(statement: ts.Node, symbols: Symbols): boolean {
-  if (isErased(statement) || ts.isDeclarationStatement(statement) || !canMove(statement)) return false;
+  if (isErased(statement) || !canMove(statement)) return false;
+  if (ts.isDeclarationStatement(statement)) return isUsedInOrder(statement, symbols);
   if (ts.isExpressionStatement(statement)) return !ts.isStringLiteral(statement.expression);
   if (!ts.isVariableStatement(statement)) return true;
   const { declarationList: list, parent } = statement;
@@ -111,7 +126,10 @@ export function canMoveStatement(statement: ts.Node, symbols: Symbols): boolean 
     if (symbol === undefined) return false;
     const uses = symbols.referencesTo(symbol);
     const isHoisted = (use: ts.Node): boolean =>
-      ts.findAncestor(use, (node) => node.parent === parent && ts.isFunctionDeclaration(node)) !== undefined;
+      ts.findAncestor(
+        use,
+        (node) => node.parent === parent && ts.isFunctionDeclaration(node) && !isUsedInOrder(node, symbols),
+      ) !== undefined;
     // These could look before the second declaration has run, or go on using the first variable.
     if (uses.some((use) => use.end <= statement.pos || isHoisted(use))) return false;
     return !symbols.isReassigned(symbol) || uses.every((use) => isInline(use, statement));
@@ -230,6 +248,8 @@ export function variablesOf(run: Run, symbols: Symbols): MovedVariables {
   const isUsedOutside = (symbol: ts.Symbol): boolean =>
     symbols.referencesTo(symbol).some((use) => !isInRun(run, use));
   for (const statement of run) {
+    if (ts.isFunctionDeclaration(statement) && isUsedOutside(symbols.named(statement.name!)!))
+      return { outputs, privates, hoisted, obstacle: statement };
     for (const list of findOwn(statement, ts.isVariableDeclarationList)) {
       const keyword = keywordOf(list);
       if (keyword === 'using' || (keyword !== 'var' && list.parent !== statement)) continue;

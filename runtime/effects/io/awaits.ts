@@ -16,6 +16,8 @@ export interface Opening {
   readonly isWhole?: boolean | undefined;
   /** The rest of the program could tell that it ran apart, unless that stands still. It completes "The task ...". */
   readonly obstacle?: string | undefined;
+  /** Its one obstacle is that it uses files synchronously, and it printed nothing before its first `await`. */
+  readonly onlyUsesFiles?: boolean | undefined;
   /** It has returned, and only the time at which it did so depends on its timers. `Promise.all` hides that. */
   readonly isSilent?: boolean | undefined;
   /** It cannot run in place instead: its tags need a worker, or it may have had an outside effect. */

@@ -54,6 +54,9 @@ const MINIFIER: Harmless = {
   objects: [{ has: words('prototype next_id'), skips: ['next_id'] }],
 };
 
+/** It also sorts its alphabet where that lies. No two letters tie, so the old order leaves no trace. */
+const UGLIFY_JS: Harmless = { ...MINIFIER, variables: [...MINIFIER.variables!, 'leading'] };
+
 /** The options of the path that is being converted. */
 const SVGO = { variables: words('prevCtrlPoint roundData precision error arcThreshold arcTolerance') };
 
@@ -95,6 +98,8 @@ const CATALOGUE: Readonly<Record<string, Harmless>> = {
       },
     ],
   },
+  // The patterns by which it tells a key from a sentence.
+  'i18next@26': { variables: ['looksLikeObjectPathRegExpCache'] },
   'lodash@4': LODASH,
   'lodash-es@4': LODASH,
   // Formatters and patterns by their options, and the first guess at an offset, which rests on the clock.
@@ -131,7 +136,7 @@ const UGLIFY = /^\(function anonymous\([^]{0,400}github\.com\/mishoo\/UglifyJS/;
 
 /** For the script at `url`, which has this text. */
 export function harmlessIn(url: string, text: string): Harmless {
-  if (url === '') return UGLIFY.test(text) ? MINIFIER : NOTHING;
+  if (url === '') return UGLIFY.test(text) ? UGLIFY_JS : NOTHING;
   const [, folder, name] = /^(.*[/\\]node_modules[/\\]([^/\\]+))/.exec(url) ?? [];
   if (!byFolder.has(folder)) byFolder.set(folder, harmlessInPackage(folder, name));
   return byFolder.get(folder)!;

@@ -33,6 +33,27 @@ export class Outlines {
   }
 }
 
+/**
+ * A worker's copy of sloppy code has `catch (e) { if (...) $ss.refuse(...); { ... } }`. It does what the program's
+ * does, or gives the call up, so the check is no part of its outline.
+ */
+export function removeCatchChecks(node: ES.Node): void {
+  const [check, block, other] = node.type === 'CatchClause' ? node.body.body : [];
+  if (node.type === 'CatchClause' && !other && block?.type === 'BlockStatement' && isRefusal(check)) {
+    node.body = block;
+    if (node.param?.type === 'Identifier' && node.param.name === '$ss_caught') node.param = null;
+  }
+  for (const child of Object.values(node).flat() as (ES.Node | null)[])
+    if (typeof child?.type === 'string') removeCatchChecks(child);
+}
+
+function isRefusal(statement: ES.Statement): boolean {
+  const action = statement.type === 'IfStatement' ? statement.consequent : undefined;
+  const call = action?.type === 'ExpressionStatement' ? action.expression : undefined;
+  const callee = call?.type === 'CallExpression' ? call.callee : undefined;
+  return callee?.type === 'MemberExpression' && (callee.object as ES.Identifier).name === '$ss';
+}
+
 /** A minifier renames labels and private names too. */
 function otherNameOf(key: string, node: ES.Node | null): string | undefined {
   if (node?.type === 'PrivateIdentifier') return `#${node.name}`;

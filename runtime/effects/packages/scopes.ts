@@ -3,7 +3,7 @@ import { parse } from 'acorn';
 import { analyze, type Reference, type Scope, type Variable } from 'eslint-scope';
 import type * as ES from 'estree';
 import { describeExports, linkOf } from './exports.js';
-import { Outlines } from './outlines.js';
+import { Outlines, removeCatchChecks } from './outlines.js';
 
 export { hasOnlyPrivateSteps } from './private-names.js';
 export { findCallStatements } from './statements.js';
@@ -131,6 +131,7 @@ class Syntax {
 export function describeScript(source: string, isModule: boolean, isPackage: boolean): ScriptFacts {
   const sourceType = isModule ? 'module' : 'commonjs';
   const tree = parse(source, { ecmaVersion: 'latest', sourceType, ranges: true }) as ScopeNode & ES.Program;
+  if (!isPackage && source.includes('$ss.refuse')) removeCatchChecks(tree);
   const { scopes } = analyze(tree, {
     ecmaVersion: 2026,
     sourceType,

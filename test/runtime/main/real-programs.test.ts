@@ -1,4 +1,4 @@
-// Shapes of other people's programs that once stayed on the main thread. Each runs with default settings.
+// Shapes of other people's programs that once stayed on the main thread. Each runs with default settings, on 4 workers.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import test, { type ExecutionContext } from 'ava';
@@ -22,7 +22,7 @@ async function compare(t: ExecutionContext, files: Record<string, string>) {
   const [cwd, log] = [join(folder, 'work'), join(folder, 'events.jsonl')];
   const { status, stdout, stderr, files: left } = await observe([entry], { cwd });
   t.is(status, 0, stderr);
-  const env = { SUPERSCALAR_WORKERS: '2', SUPERSCALAR_EVENTS: log };
+  const env = { SUPERSCALAR_WORKERS: '4', SUPERSCALAR_EVENTS: log };
   t.like(await observe([main], { cwd, env }), { status, stdout, stderr, files: left });
   const events = readEvents(log);
   return {
@@ -85,4 +85,66 @@ test.serial('a task whose calls keep failing on workers is sent there less and l
   });
   t.is(inPlace.length, 40);
   t.true(inPlace.filter(({ inherited }) => inherited).length >= 5);
+});
+
+const PACKER = {
+  'node_modules/packer/package.json': '{ "name": "packer" }',
+  'node_modules/packer/index.js': `${PAUSE}
+    exports.pack = async (text) => { for (let n = text.length % 3; n >= 0; n--) await n; pause(60); return text.toUpperCase(); };
+    exports.make = (options) => ({ render(text) { pause(60); return options.mark(text); } });
+    exports.mark = (text) => { if (text.length === 2) throw new Error('short'); return '<' + text + '>'; };`,
+};
+const FOLDER = `const fs = require('node:fs'), packer = require('packer');
+  const names = ['a', 'bb', 'ccc', 'dddd', 'e', 'ff'];
+  for (const name of names) fs.writeFileSync(name, name + '.');`;
+
+for (const [shape, start, end] of [
+  ['forEach', 'names.forEach(', `); console.log('started');`],
+  ['Promise.all', 'await Promise.all(names.map(', `)); console.log(fs.readFileSync('a', 'utf8'));`],
+]) {
+  const program = (target: string): string => `${FOLDER}
+    ${shape === 'forEach' ? '' : 'async '}function packAll() {
+      // @task
+      ${start}async (name) => {
+        const packed = await packer.pack(fs.readFileSync(name, 'utf8'));
+        fs.writeFileSync(${target}, packed);
+        console.log(name, packed);
+      }${end}
+    }
+    packAll();`;
+
+  test.serial(`async rounds of ${shape} use their own files synchronously`, async (t) => {
+    const { away } = await compare(t, { 'main.cjs': program('name'), ...PACKER });
+    t.is(away.length, 6);
+  });
+
+  test.serial(`async rounds of ${shape} that write what others read stay in place`, async (t) => {
+    const { away } = await compare(t, {
+      'main.cjs': program(`names[(names.indexOf(name) + 1) % 6]`),
+      ...PACKER,
+    });
+    t.deepEqual(away, []);
+  });
+}
+
+test.serial('an async task that works, notes and then awaits a write has its work on workers', async (t) => {
+  const { away, inPlace } = await compare(t, {
+    'main.cjs': `${FOLDER}
+    const renderer = packer.make({ mark: function (text) { try { return packer.mark(text); } catch (error) { return ''; } } });
+    const numbers = {};
+    function numberOf(name) { return (numbers[name] ??= Object.keys(numbers).length); }
+    // @task
+    async function build(name) {
+      const page = { html: renderer.render(fs.readFileSync(name, 'utf8')), number: numberOf(name) };
+      const whole = renderer.render(page.html + page.number);
+      function part(at) { return whole.slice(at); }
+      page.title = part(1) + part(2);
+      await fs.promises.writeFile(name + '.html', page.title);
+      return page;
+    }
+    Promise.all(names.map((name) => build(name))).then((pages) => console.log(pages, numbers));`,
+    ...PACKER,
+  });
+  t.deepEqual(inPlace, []);
+  t.is(away.length, 12);
 });

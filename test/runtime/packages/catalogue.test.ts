@@ -29,6 +29,11 @@ const cases: Record<string, [before: string, task: string, isRemote: boolean]> =
       minify('a { --v' + n + ': 0; margin: 0px } b { margin: 0 }').css]`,
     true,
   ],
+  UglifyJS: [
+    `import uglify from 'uglify-js';`,
+    `uglify.minify('function f(first, other) { return first * other + "' + 'xyz'[n % 3].repeat(40) + '"; }').code`,
+    true,
+  ],
   'highlight.js': [HIGHLIGHTER, HIGHLIGHT, true],
   'highlight.js, with a language that the program has changed': [
     `${HIGHLIGHTER} for (const { keywords } of [hljs.getLanguage('sql')]) keywords.keyword.push('spark');`,
