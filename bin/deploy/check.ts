@@ -6,24 +6,8 @@ import type { HostConfig } from './config.js';
 import { type Deployment, problemOf } from './deployment.js';
 import type { AgentFacts } from './host/protocol.js';
 import { slotsOf } from './plan.js';
+import type { BrokerReport, DeploymentCheck, HostCheck } from './reports.js';
 import { NODE_ADVICE, NoNode, type HostConnection } from './session.js';
-
-export interface HostCheck extends Partial<AgentFacts> {
-  readonly name: string;
-  readonly isReachable: boolean;
-  readonly node?: string | undefined;
-  readonly problems: readonly string[];
-}
-
-export interface BrokerReport {
-  readonly url: string | undefined;
-  readonly problem?: string | undefined;
-}
-
-export interface DeploymentCheck {
-  readonly broker: BrokerReport;
-  readonly hosts: readonly HostCheck[];
-}
 
 /** About three times what the package takes. */
 const LEAST_FREE_BYTES = 50e6;

@@ -1,45 +1,13 @@
 // Joins what the hosts have recorded with the broker's roster.
 import type { Advert } from '../../runtime/plugins/cluster/roster.js';
-import { type BrokerReport, withBrokerIfAny } from './check.js';
+import { withBrokerIfAny } from './check.js';
 import { type Deployment, problemOf } from './deployment.js';
 import type { Sighting } from './host/protocol.js';
+import type { HostStatus, Status, WorkerState, WorkerStatus } from './reports.js';
 import { Tunnel } from './tunnel.js';
 
 /** By then, a worker that runs should be on the roster. */
 export const START_MS = 60_000;
-
-export type WorkerState = 'queued' | 'starting' | 'up' | 'draining' | 'disconnected' | 'ended' | 'failed';
-
-export interface WorkerStatus {
-  readonly name: string;
-  readonly state: WorkerState;
-  readonly machine?: string | undefined;
-  readonly pid?: number | undefined;
-  readonly job?: string | undefined;
-  readonly slots?: number | undefined;
-  readonly busy?: number | undefined;
-  readonly version?: string | undefined;
-  /** Whether it has this build of the package. */
-  readonly isCurrent?: boolean | undefined;
-  readonly exitCode?: number | undefined;
-  readonly remark?: string | undefined;
-  readonly log?: string | undefined;
-}
-
-export interface HostStatus {
-  readonly name: string;
-  readonly isConfigured: boolean;
-  readonly tunnel?: 'open' | 'closed' | undefined;
-  readonly problem?: string | undefined;
-  readonly workers: readonly WorkerStatus[];
-}
-
-export interface Status {
-  readonly broker: BrokerReport;
-  readonly hosts: readonly HostStatus[];
-  /** On the roster, but not known to be this deployment's. Empty if only some hosts were asked about. */
-  readonly others: readonly WorkerStatus[];
-}
 
 export function advertOf({ name, phase, pulse }: Sighting, roster: readonly Advert[]): Advert | undefined {
   return phase === 'over' ? undefined : roster.find((each) => each.name === name && each.pid === pulse?.pid);

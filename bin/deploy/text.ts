@@ -1,7 +1,6 @@
 // What `check` and `status` print.
 import { formatSize } from '../../runtime/plugins/checkpoint/sizes.js';
-import type { BrokerReport, DeploymentCheck } from './check.js';
-import type { Status, WorkerStatus } from './status.js';
+import type { BrokerReport, DeploymentCheck, Status, WorkerStatus } from './reports.js';
 
 type TableCell = string | number | false | undefined;
 

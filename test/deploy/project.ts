@@ -5,7 +5,7 @@ import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { ExecutionContext } from 'ava';
 import { digestOf } from '../../bin/deploy/digest.js';
-import type { Status } from '../../bin/deploy/status.js';
+import type { Status } from '../../bin/deploy/reports.js';
 import { CLI, type Outcome, ROOT, Workspace } from '../compiler/workspace.js';
 
 export const PASSWORD = "s3cret-'$pass";

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import type { ExecutionContext } from 'ava';
-import type { DeploymentCheck } from '../../bin/deploy/check.js';
+import type { DeploymentCheck } from '../../bin/deploy/reports.js';
 import { freePort } from '../../bin/deploy/ports.js';
 import { quote } from '../../bin/deploy/shell.js';
 import { CLI, ROOT } from '../compiler/workspace.js';

@@ -29,7 +29,10 @@ export async function startEditor(
   env: NodeJS.ProcessEnv = {},
 ) {
   const folder = typeof files === 'string' ? files : makeFolder(files);
-  const service = new Service([process.execPath, CLI, 'edit', name], { cwd: folder, env });
+  const service = new Service([process.execPath, CLI, 'edit', name], {
+    cwd: folder,
+    env: { XDG_STATE_HOME: join(workspace, 'state'), ...env },
+  });
   t.teardown(() => void service.stop());
   const [, url] = await service.says(/(http:\S+)\n/);
   const { origin, search } = new URL(url);

@@ -1,5 +1,8 @@
 // What the page and the server say to each other. All of it travels as JSON.
 import type { Problem } from '../../../compiler/frontends/types.js';
+import type { HostsEvents, HostsRoutes } from './hosts-protocol.js';
+import type { ResultsRoutes } from './results-protocol.js';
+import type { RunEvents, RunRoutes } from './run-protocol.js';
 
 export interface OpenedFile {
   readonly name: string;
@@ -33,14 +36,14 @@ export interface DocumentRoutes {
 }
 
 /** Each is a function from the request to the answer. */
-export type EditorRoutes = DocumentRoutes;
+export type EditorRoutes = DocumentRoutes & RunRoutes & ResultsRoutes & HostsRoutes;
 
 export interface DocumentEvents {
   'document.changed': object;
 }
 
 /** What the server tells every open page. */
-export type EditorEvents = DocumentEvents;
+export type EditorEvents = DocumentEvents & RunEvents & HostsEvents;
 
 export type RouteInput<Name extends keyof EditorRoutes> = Parameters<EditorRoutes[Name]>[0];
 export type RouteOutput<Name extends keyof EditorRoutes> = ReturnType<EditorRoutes[Name]>;

@@ -1,6 +1,9 @@
 // The languages and the features that the page is made of.
 import type { OpenedFile } from '../model/protocol.js';
 import type { EditorFeature } from './feature.js';
+import { hosts } from './hosts/feature.js';
+import { results } from './results/feature.js';
+import { running } from './run/feature.js';
 import { textOnly } from './text-only.js';
 import type { LanguageAdapter } from './language.js';
 
@@ -10,4 +13,4 @@ export const LANGUAGES: Record<OpenedFile['language'], LanguageAdapter> = {
   gricol: textOnly,
 };
 
-export const FEATURES: readonly EditorFeature[] = [];
+export const FEATURES: readonly EditorFeature[] = [running, results, hosts];

@@ -57,8 +57,8 @@ export class ConfinedFolder {
     throw new Failure(`${name} lies outside the workflow's folder.`, `Copy it into ${this.root}.`);
   }
 
-  /** At most so many bytes from the start of a file, and its whole size. */
-  read(name: string, mostBytes: number): { contents: Buffer; bytes: number } {
+  /** At most so many bytes of a file, and its whole size. A negative offset counts from its end. */
+  read(name: string, mostBytes: number, offset = 0): { contents: Buffer; bytes: number } {
     const file = this.resolve(name);
     const stats = fs.statSync(file, { throwIfNoEntry: false });
     // Reading a pipe or a device might never end.
@@ -66,7 +66,11 @@ export class ConfinedFolder {
     const descriptor = fs.openSync(file, 'r');
     try {
       const buffer = Buffer.alloc(Math.min(stats.size, mostBytes));
-      return { contents: buffer.subarray(0, fs.readSync(descriptor, buffer)), bytes: stats.size };
+      const position = offset < 0 ? Math.max(0, stats.size + offset) : offset;
+      return {
+        contents: buffer.subarray(0, fs.readSync(descriptor, buffer, { position })),
+        bytes: stats.size,
+      };
     } finally {
       fs.closeSync(descriptor);
     }

@@ -1,13 +1,14 @@
 // `--try`: takes one point through a study, as far as one block.
 import path from 'node:path';
 import type { PlannedSweep } from './plan.js';
+import type { Sweep } from './sweep.js';
 
 /** Behind a barrier, a trial's runs differ from the study's of the same parameters, so they are kept apart. */
 export function trialFolder(output: string): string {
   return path.join(output, 'trial');
 }
 
-export function namesOf({ zip = [], parameters = {}, table, rows }: PlannedSweep): string[] {
+export function namesOf({ zip = [], parameters = {}, table, rows }: Sweep): string[] {
   return [rows?.[0] ?? table?.columns ?? {}, ...zip, parameters].flatMap(Object.keys);
 }
 

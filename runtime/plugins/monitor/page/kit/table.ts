@@ -2,7 +2,7 @@
 import { button, html, type Child } from './dom.js';
 
 /** As in the style sheet. The head is one row high. */
-const ROW_HEIGHT = 26;
+export const ROW_HEIGHT = 26;
 const SPARE_ROWS = 6;
 
 export interface TableColumn<Row> {

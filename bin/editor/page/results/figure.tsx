@@ -1,0 +1,106 @@
+// A plot that fills its place, with its legend inside, so that a saved picture is whole.
+import * as Plot from '@observablehq/plot';
+import { type ReactNode, type RefObject, useEffect, useRef } from 'react';
+import { shorten } from '../../../../runtime/plugins/monitor/words.js';
+import { download } from '../run/parts.js';
+import { useSize } from './size.js';
+import { shownRun } from './state.js';
+
+export const SERIES_COLOURS = [0, 3, 1, 2, 4, 5, 6, 7].map((index) => `var(--c${index})`);
+const LEGEND_WIDTH = 150;
+const SVG = 'http://www.w3.org/2000/svg';
+
+/** Without the noise of binary fractions, and without a prefix such as k, which a scientist would take for a unit. */
+export function formatNumber(value: unknown): string {
+  if (typeof value !== 'number') return shorten(String(value), 18);
+  const size = Math.abs(value);
+  const rounded = Number(value.toPrecision(10));
+  return (size !== 0 && (size < 1e-3 || size >= 1e7) ? rounded.toExponential() : String(rounded)).replace(
+    '-',
+    '−',
+  );
+}
+
+function element(name: string, attributes: Record<string, string | number>, text = ''): SVGElement {
+  const made = document.createElementNS(SVG, name);
+  for (const [key, value] of Object.entries(attributes)) made.setAttribute(key, String(value));
+  made.textContent = text;
+  return made;
+}
+
+function legendOf(plot: Plot.Plot, title: string, left: number): SVGElement {
+  const scale = plot.scale('color')!;
+  const group = element('g', { transform: `translate(${left} 24)`, 'text-anchor': 'start' });
+  group.append(element('text', { 'font-weight': 600 }, shorten(title, 20)));
+  const values = [...(scale.domain as Iterable<number | string>)];
+  if (scale.type === 'ordinal') {
+    for (const [i, value] of values.entries()) {
+      const y = 18 * (i + 1);
+      group.append(
+        element('circle', { cx: 5, cy: y - 4, r: 5, fill: scale.apply(value) as string }),
+        element('text', { x: 16, y }, formatNumber(value)),
+      );
+    }
+    return group;
+  }
+  const [least, most, steps] = [values[0] as number, values.at(-1) as number, 40];
+  for (let i = 0; i <= steps; i++) {
+    const value = most - ((most - least) * i) / steps;
+    group.append(
+      element('rect', { y: 12 + 3 * i, width: 12, height: 3.5, fill: scale.apply(value) as string }),
+    );
+    if (i % 10 === 0)
+      group.append(element('text', { x: 18, y: 18 + 3 * i }, formatNumber(Number(value.toPrecision(4)))));
+  }
+  return group;
+}
+
+/** The colours are written out, since no style sheet comes with it. */
+export function savePlot(place: HTMLElement | null, name: string): void {
+  const svg = place?.querySelector('svg');
+  if (!svg) return;
+  const style = getComputedStyle(svg);
+  const copy = svg.cloneNode(true) as SVGElement;
+  Object.assign(copy.style, { color: style.color, background: style.getPropertyValue('--card') });
+  const text = new XMLSerializer().serializeToString(copy);
+  download(`${name}.svg`, [
+    text.replaceAll(/var\((--[\w-]+)\)/g, (_, variable: string) => style.getPropertyValue(variable)),
+  ]);
+}
+
+/** A click on a mark whose datum has an `id` opens that run. */
+export function Figure(props: {
+  options: Plot.PlotOptions;
+  label: string;
+  legend: string | undefined;
+  place: RefObject<HTMLDivElement | null>;
+}): ReactNode {
+  const { options, label, legend } = props;
+  const own = useRef<HTMLDivElement>(null);
+  const { width, height } = useSize(own);
+  useEffect(() => {
+    if (width === 0 || height === 0) return undefined;
+    const plot = Plot.plot({
+      width,
+      height,
+      marginTop: 30,
+      marginBottom: 42,
+      marginLeft: 68,
+      marginRight: legend ? LEGEND_WIDTH : 28,
+      style: { fontSize: '11.5px', fontFamily: 'system-ui, sans-serif' },
+      ariaLabel: label,
+      ...options,
+    });
+    if (legend && plot.scale('color')) plot.prepend(legendOf(plot, legend, width - LEGEND_WIDTH + 20));
+    plot.setAttribute('role', 'img');
+    plot.addEventListener('click', () => {
+      const { id } = (plot.value ?? {}) as { id?: string };
+      if (id) shownRun.set(id);
+    });
+    // Plot would otherwise pin the tip at a click.
+    plot.addEventListener('pointerdown', (event) => event.stopImmediatePropagation(), { capture: true });
+    (props.place.current = own.current)!.append(plot);
+    return () => plot.remove();
+  }, [options, label, legend, width, height]);
+  return <div ref={own} className="figure" />;
+}

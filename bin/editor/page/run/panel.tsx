@@ -1,0 +1,248 @@
+// The panel below the canvas: how far each step has got, and what the next run would do.
+import { Activity, ChartLine, CircleX, FlaskConical, Play, Settings2 } from 'lucide-react';
+import { type ReactNode, useEffect, useState } from 'react';
+import { formatCompleteness } from '../../../../runtime/plugins/monitor/completeness.js';
+import { formatCount, plural } from '../../../../runtime/plugins/monitor/words.js';
+import {
+  isUnderWay,
+  type LaunchStatus,
+  type RunForecast,
+  type StepProgress,
+} from '../../model/run-protocol.js';
+import { Button, IconButton, Segments } from '../controls/buttons.js';
+import { Callout, EmptyState } from '../controls/messages.js';
+import { showResults } from '../results/state.js';
+import { useStore } from '../state/store.js';
+import { parametersOf } from './call-details.js';
+import { failuresOf, showFailures } from './failures.js';
+import { Copyable, Log, Spinner } from './parts.js';
+import { showRunSettings } from './settings.js';
+import { forecastState, runState, wantForecast } from './state.js';
+import {
+  callNoun,
+  describeForecast,
+  drawnName,
+  formatDuration,
+  formatMoment,
+  LAUNCH_LOOKS,
+  reasonsOf,
+  sumOf,
+  totalProgress,
+} from './steps.js';
+import { showTrial } from './trial.js';
+
+const MOST_LISTED = 3;
+
+function ProgressBar({ label, steps }: { label: string; steps: readonly StepProgress[] }): ReactNode {
+  const { done, failed, running, total } = totalProgress(steps);
+  return (
+    <div
+      className="progress"
+      role="progressbar"
+      aria-label={label}
+      aria-valuenow={done}
+      aria-valuemax={total}
+    >
+      {Object.entries({ returned: done, threw: failed, running }).map(
+        ([colour, count]) =>
+          count > 0 && <i key={colour} className={colour} style={{ width: `${(100 * count) / total}%` }} />,
+      )}
+    </div>
+  );
+}
+
+function describeProgress(steps: readonly StepProgress[]): string {
+  const all = totalProgress(steps);
+  const more = (['running', 'failed', 'reused'] as const).flatMap((key) =>
+    all[key] > 0 ? `${formatCount(all[key])} ${key}` : [],
+  );
+  return all.total === 0 ? '' : [`${formatCompleteness(all)} done`, ...more].join(', ');
+}
+
+function StepRow({
+  name,
+  run,
+  forecast,
+}: {
+  name: string;
+  run: LaunchStatus | undefined;
+  forecast: RunForecast | undefined;
+}): ReactNode {
+  const steps = run?.steps.filter(({ step }) => drawnName(step) === name) ?? [];
+  const foreseen = forecast?.steps.filter(({ step }) => drawnName(step) === name) ?? [];
+  const running =
+    run?.calls.filter(({ step, state }) => state === 'running' && drawnName(step) === name) ?? [];
+  const note = isUnderWay(run)
+    ? running
+        .map(
+          (call) =>
+            `${parametersOf(call) || call.step}${call.host ? ` on ${call.host}` : ''} (${formatDuration(call.ms)})`,
+        )
+        .join('; ')
+    : reasonsOf(foreseen).join(' ');
+  return (
+    <tr>
+      <th scope="row">{name}</th>
+      {run && (
+        <td>
+          <div className="row">
+            <ProgressBar label={name} steps={steps} />
+            {describeProgress(steps) || <span className="muted">{isUnderWay(run) ? 'waiting' : 'none'}</span>}
+          </div>
+        </td>
+      )}
+      <td className="wide" title={note}>
+        {!isUnderWay(run) && (
+          <span className={sumOf(foreseen, 'due') > 0 ? 'due' : undefined}>
+            {describeForecast(foreseen)}{' '}
+          </span>
+        )}
+        <span className="muted">{note}</span>
+      </td>
+      <td>
+        {!isUnderWay(run) && (
+          <Button kind="quiet" icon={FlaskConical} aria-label={`Try ${name}`} onClick={() => showTrial(name)}>
+            Try
+          </Button>
+        )}
+      </td>
+    </tr>
+  );
+}
+
+function Steps({ run }: { run: LaunchStatus | undefined }): ReactNode {
+  const { forecast, isLoading } = useStore(forecastState);
+  const isLive = isUnderWay(run);
+  // Steps that have been removed since the last run are left out.
+  const isWhole = !isLive && forecast && !forecast.problem;
+  const past = run?.steps.filter(({ total }) => !isWhole || total > 0) ?? [];
+  const names = [
+    ...new Set([...(isLive ? [] : (forecast?.steps ?? [])), ...past].map(({ step }) => drawnName(step))),
+  ];
+  const failures = failuresOf(run);
+  if (names.length === 0 && !forecast?.problem)
+    return (
+      <EmptyState
+        icon={Play}
+        title={isLive ? 'Starting' : isLoading ? 'Finding out what would run' : 'Nothing would run'}
+      />
+    );
+  return (
+    <div className="scroll">
+      {failures.slice(0, MOST_LISTED).map((call) => (
+        <button key={call.id} type="button" className="failure" onClick={() => showFailures(call)}>
+          <CircleX size={14} aria-hidden />
+          <span className="grow">
+            <b>{call.step}</b> {parametersOf(call)}{' '}
+            <span className="muted">{call.error?.split('\n')[0]}</span>
+          </span>
+          <span className="link">Details</span>
+        </button>
+      ))}
+      {!isLive && forecast?.problem && <Callout severity="warning" message={forecast.problem} />}
+      {names.length > 0 && (
+        <table className="steps">
+          <thead>
+            <tr>
+              <th>Step</th>
+              {run && <th>{isLive ? 'Progress' : 'Last run'}</th>}
+              <th>
+                <span className="row">
+                  {isLive ? 'Running now' : 'Next run'}{' '}
+                  {isLoading && <Spinner label="Finding out what would run" />}
+                </span>
+              </th>
+              <td />
+            </tr>
+          </thead>
+          <tbody>
+            {names.map((name) => (
+              <StepRow key={name} name={name} run={run} forecast={forecast} />
+            ))}
+          </tbody>
+        </table>
+      )}
+      {!isLive &&
+        forecast?.unknown.map(({ line, why }) => (
+          <p key={line} className="hint">
+            Line {line}: {why}.
+          </p>
+        ))}
+    </div>
+  );
+}
+
+function Headline({ run }: { run: LaunchStatus | undefined }): ReactNode {
+  const { forecast } = useStore(forecastState);
+  if (!run) {
+    const due = sumOf(forecast?.steps ?? [], 'due') + sumOf(forecast?.steps ?? [], 'possible');
+    return (
+      <span className="grow muted">
+        {forecast && due > 0
+          ? `Press Run to make ${due > 1 ? 'these' : 'this'} ${plural(due, callNoun())}.`
+          : ''}
+      </span>
+    );
+  }
+  const [colour, word] = LAUNCH_LOOKS[run.state];
+  const time = isUnderWay(run)
+    ? formatDuration(run.wallMs)
+    : `${formatDuration(run.wallMs)}, ${formatMoment(run.started)}`;
+  return (
+    <>
+      <span className={`status ${colour}`} role="status">
+        {word}
+      </span>
+      <span className="grow">
+        {describeProgress(run.steps)} <span className="muted">{time}</span>
+      </span>
+    </>
+  );
+}
+
+export function RunPanel(): ReactNode {
+  const { run, settings } = useStore(runState) ?? {};
+  const [chosen, setChosen] = useState<{ part: 'steps' | 'log'; of: number }>();
+  useEffect(wantForecast, []);
+  // A failure that is no job's is explained only there.
+  const isUnexplained = run?.state === 'failed' && failuresOf(run).length === 0;
+  const part = run && chosen?.of === run.started ? chosen.part : isUnexplained ? 'log' : 'steps';
+  return (
+    <div className="run-panel">
+      <header className="row">
+        <Headline run={run} />
+        {run?.monitor && (
+          <a className="button quiet" href={run.monitor} target="_blank" rel="noreferrer">
+            <Activity size={14} aria-hidden /> Timeline
+          </a>
+        )}
+        {run && !isUnderWay(run) && sumOf(run.steps, 'done') > 0 && (
+          <Button kind="quiet" icon={ChartLine} onClick={() => showResults()}>
+            See the results
+          </Button>
+        )}
+        {run && (
+          <Segments
+            label="Part of the run"
+            value={part}
+            options={[
+              { value: 'steps', label: 'Steps' },
+              { value: 'log', label: 'Log' },
+            ]}
+            onChange={(next) => setChosen({ part: next, of: run.started })}
+          />
+        )}
+        {settings?.place === 'cluster' && <span className="muted">on the cluster</span>}
+        <IconButton icon={Settings2} label="Run settings" onClick={showRunSettings} />
+      </header>
+      {run && part === 'log' ? (
+        <div className="stack run-log">
+          <Copyable text={run.command} what="command" />
+          <Log label="Log of the run">{run.log || 'It has printed nothing.'}</Log>
+        </div>
+      ) : (
+        <Steps run={run} />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,122 @@
+// What the page knows of the workflow's runs, and the actions that change it.
+import { Failure } from '../../../../compiler/diagnostics/failure.js';
+import {
+  isUnderWay,
+  type RunForecast,
+  type RunSettings,
+  type RunState,
+  type TrialChoice,
+} from '../../model/run-protocol.js';
+import { documentText } from '../state/document.js';
+import { listFilesAgain } from '../state/files.js';
+import { showPanel, shownView, DESIGN_VIEW } from '../state/layout.js';
+import { notifyOfError } from '../state/notices.js';
+import { savedText, saveNow } from '../state/saving.js';
+import { isConnected, onServerEvent, request } from '../state/server.js';
+import { createStore } from '../state/store.js';
+
+export const RUN_PANEL = 'run';
+/** A dry run takes a compilation, so it waits until the typing has stopped. */
+const PAUSE_MS = 700;
+
+/** Undefined until the server has answered. */
+export const runState = createStore<RunState | undefined>(undefined);
+/** The last forecast stays while the next is on its way. `text` is the workflow that it speaks of. */
+export const forecastState = createStore<{
+  readonly forecast?: RunForecast;
+  readonly text?: string;
+  readonly isLoading: boolean;
+}>({ isLoading: false });
+
+/** A dry run loads the modules of a study, so merely to open a stranger's file starts none. */
+let isForecastWanted = false;
+let timer: number | undefined;
+
+export function isBusy(state = runState.get()): boolean {
+  return isUnderWay(state?.run) || isUnderWay(state?.trial);
+}
+
+async function mistakeIn(text: string): Promise<Failure | undefined> {
+  if (/^\s*$/.test(text.replaceAll(/#.*/g, '')))
+    return new Failure('There is nothing to run yet.', 'Add a step from the palette.');
+  const problems = await request('document.check', { text });
+  const error = problems.find(({ severity }) => severity === 'error');
+  return error && new Failure(`It cannot run with this mistake: ${error.message}`, error.fix);
+}
+
+function forecastSoon(pause = PAUSE_MS): void {
+  clearTimeout(timer);
+  if (!isForecastWanted || isBusy()) return forecastState.set({ ...forecastState.get(), isLoading: false });
+  forecastState.set({ ...forecastState.get(), isLoading: true });
+  const ask = async (): Promise<void> => {
+    const text = savedText.get();
+    const mistake = await mistakeIn(text);
+    const forecast = mistake
+      ? { steps: [], unknown: [], problem: `${mistake.message} ${mistake.fix}` }
+      : await request('runs.forecast', {});
+    if (timer === own)
+      forecastState.set({ ...(forecast ? { forecast, text } : forecastState.get()), isLoading: false });
+  };
+  const own = (timer = window.setTimeout(
+    () => void ask().catch(() => forecastState.set({ isLoading: false })),
+    pause,
+  ));
+}
+
+export function wantForecast(): void {
+  if (isForecastWanted) return;
+  isForecastWanted = true;
+  forecastSoon(0);
+}
+
+function takeState(state: RunState): void {
+  const before = runState.get();
+  runState.set(state);
+  if (state.run ?? state.trial) wantForecast();
+  if (!before) return;
+  if (state.run?.started !== before.run?.started) forecastState.set({ isLoading: false });
+  const summaryOf = (each: RunState): string =>
+    JSON.stringify([isBusy(each), each.run?.started, each.settings.input, each.settings.output]);
+  if (summaryOf(state) === summaryOf(before)) return;
+  forecastSoon(0);
+  void listFilesAgain();
+}
+
+export function refreshRunState(): void {
+  request('runs.state', {}).then(takeState, () => {});
+}
+
+async function prepare(): Promise<void> {
+  await saveNow();
+  const mistake = await mistakeIn(documentText.get());
+  if (mistake) throw mistake;
+}
+
+/** `force` names a step to be made again although it is current. */
+export function startRun(force?: string): void {
+  prepare()
+    .then(() => request('runs.start', { force }))
+    .then(() => shownView.get() === DESIGN_VIEW && showPanel(RUN_PANEL), notifyOfError);
+}
+
+export async function startTrial(choice: TrialChoice): Promise<void> {
+  await prepare();
+  await request('runs.try', choice);
+}
+
+export function stopRun(): void {
+  request('runs.stop', {}).catch(notifyOfError);
+}
+
+export function configureRun(changes: Partial<RunSettings>): void {
+  request('runs.configure', changes).catch(notifyOfError);
+}
+
+export function startFollowing(): void {
+  onServerEvent('runs.changed', takeState);
+  isConnected.subscribe(refreshRunState);
+  savedText.subscribe(() => forecastSoon());
+  // A script or an input may have been edited meanwhile.
+  addEventListener('focus', () => (refreshRunState(), forecastSoon()));
+  refreshRunState();
+}

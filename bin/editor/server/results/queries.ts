@@ -1,0 +1,112 @@
+// Answers the page's questions about a study's results, from one reading of its database.
+import fs from 'node:fs';
+import path from 'node:path';
+import { Failure } from '../../../../compiler/diagnostics/failure.js';
+import { allBlocks } from '../../../../compiler/frontends/gricol/model.js';
+import { defaultOutput, findOutput } from '../../../../compiler/frontends/gricol/output.js';
+import {
+  changeSinceRun,
+  formatRows,
+  readRows,
+  type Row,
+} from '../../../../runtime/workflows/experiments/results.js';
+import { DATABASE_FILE, Store } from '../../../../runtime/workflows/experiments/store.js';
+import type { ResultsRoutes } from '../../model/results-protocol.js';
+import { convergenceOf } from './convergence.js';
+import { plotOf } from './plot.js';
+import { provenanceOf } from './provenance.js';
+import { readStudy } from './study.js';
+import { BlockTable, textIn } from './table.js';
+
+const MOST_ROWS = 1000;
+/** While a study runs, reading its database takes no more than one part in so many of the time. */
+const PAUSE_FACTOR = 10;
+
+function stampOf(folder: string): string {
+  const stats = ['', '-wal'].map((ending) =>
+    fs.statSync(path.join(folder, DATABASE_FILE + ending), { throwIfNoEntry: false }),
+  );
+  // Even a reader makes an empty log.
+  return [folder, ...stats.map((each) => (each?.size ? `${each.size} ${each.mtimeMs}` : ''))].join();
+}
+
+function tablesOf(rows: readonly Row[]): Map<string, BlockTable> {
+  const byBlock = new Map<string, Row[]>();
+  for (const row of rows) if (!byBlock.get(row.run.block)?.push(row)) byBlock.set(row.run.block, [row]);
+  return new Map([...byBlock].map(([name, own]) => [name, new BlockTable(name, own)]));
+}
+
+export function resultsQueries(file: string): ResultsRoutes {
+  let read = { folder: '', version: '', tables: new Map<string, BlockTable>(), keptUntil: 0 };
+
+  function refresh(isLive = false): void {
+    const folder = fs.existsSync(file)
+      ? path.resolve(findOutput(file))
+      : path.join(path.dirname(file), defaultOutput(file));
+    const [version, start] = [stampOf(folder), performance.now()];
+    if (version === read.version || (isLive && start < read.keptUntil)) return;
+    const tables = tablesOf(Store.existsIn(folder) ? readRows(folder, { all: true, isBrief: true }) : []);
+    read = { folder, version, tables, keptUntil: start + PAUSE_FACTOR * (performance.now() - start) };
+  }
+
+  function tableOf(block: string): BlockTable {
+    if (!read.tables.has(block)) refresh();
+    const table = read.tables.get(block);
+    if (!table) throw new Failure(`The block ${block} has no runs yet.`, 'Run the study.');
+    return table;
+  }
+
+  return {
+    'results.overview'({ isLive }) {
+      refresh(isLive);
+      const { folder, version, tables } = read;
+      const blocks = allBlocks(readStudy(file)?.study.blocks ?? []);
+      const hasRuns = (name: string): boolean => tables.has(name);
+      return {
+        folder,
+        version,
+        blocks: [...tables.values()].map(({ overview }) => overview),
+        cycles: blocks.flatMap((each) =>
+          each.kind === 'cycle' && allBlocks(each.blocks).some(({ name }) => hasRuns(name)) ? each.name : [],
+        ),
+        change: tables.size > 0 && !isLive && fs.existsSync(file) ? changeSinceRun(folder, file) : undefined,
+      };
+    },
+    'results.rows'({ offset, limit, ...selection }) {
+      const table = tableOf(selection.block);
+      const all = table.select(selection);
+      const rows = all.slice(offset, offset + Math.min(limit, MOST_ROWS)).map((row) => ({
+        id: row.run.id,
+        status: row.run.status,
+        cells: table.overview.columns.map(({ name }) => textIn(row, name)),
+      }));
+      return { rows, offset, count: all.length };
+    },
+    'results.export'({ format, ...selection }) {
+      const table = tableOf(selection.block);
+      const names = table.overview.columns.map(({ name }) => name);
+      const columns = ['run', ...names, names.includes('status') ? 'run.status' : 'status'];
+      return formatRows(table.select(selection), { format, columns });
+    },
+    'results.plot'(input) {
+      const table = tableOf(input.block);
+      return plotOf(table.select(input), table.overview.columns, input);
+    },
+    'results.convergence'({ cycle, measure }) {
+      const study = readStudy(file);
+      if (!study) throw new Failure('The study has a mistake.', 'Correct it to see its cycles.');
+      if (!read.version) refresh();
+      return convergenceOf(study, read.tables, cycle, measure);
+    },
+    'results.run'({ id }) {
+      if (!read.version) refresh();
+      if (!Store.existsIn(read.folder)) throw new Failure('The study has no results.', 'Run it.');
+      const store = Store.forReading(read.folder);
+      try {
+        return provenanceOf(store, read.folder, file, id);
+      } finally {
+        store.close();
+      }
+    },
+  };
+}
