@@ -1,6 +1,7 @@
 // What has been changed in the globals and built-in modules of a thread.
 import { GLOBAL, isWatched, loadedModules, shapeOf, shapesOf, standardRoots } from './builtin-roots.js';
 import { globalsExportedBy } from './exported-globals.js';
+import { ShapeCheck } from './shape-check.js';
 import { isObject, type ShapeKey, type Shape } from './shape.js';
 
 /** Gives the keys at which a built-in object is not as Node made it. */
@@ -28,6 +29,8 @@ interface BuiltInLabel {
 const IMPLICIT = new Set(['toString', 'valueOf', 'toJSON', 'then', 'next', 'exec', 'constructor']);
 
 const IMPLICIT_SYMBOLS = [Symbol.iterator, Symbol.asyncIterator, Symbol.toPrimitive, Symbol.toStringTag];
+
+const QUIET_CHECKS = 8;
 
 /** One built-in object. */
 export class Holder {
@@ -124,6 +127,9 @@ export class Builtins {
   readonly #standard = standardRoots();
   readonly #labels = new Map<object, BuiltInLabel>();
   readonly #labelled = new Set<string>();
+  /** For all the holders. It is made once they have been found unchanged a few times. */
+  #check: ShapeCheck | undefined;
+  #quietChecks = 0;
 
   constructor(reference: BuiltInReference) {
     this.#reference = reference;
@@ -155,12 +161,18 @@ export class Builtins {
       });
       this.#byRoot.set(root, holders);
       this.#holders.push(...holders);
+      this.#check = undefined;
     }
     return distinct.flatMap((root) => this.#byRoot.get(root)!);
   }
 
   refresh(): void {
+    if (this.#check?.holds()) return;
+    if (this.#check) this.#quietChecks = 0;
+    this.#check = undefined;
     for (const holder of this.#holders) if (holder.refresh()) this.version++;
+    if (++this.#quietChecks >= QUIET_CHECKS)
+      this.#check = new ShapeCheck(this.#holders.map(({ shape }) => shape));
   }
 
   /** Makes the changes that `refresh` has found last. */
@@ -172,6 +184,7 @@ export class Builtins {
   undo(): boolean {
     this.refresh();
     this.version++;
+    this.#check = undefined;
     return this.#holders.map((holder) => holder.undo()).every(Boolean);
   }
 

@@ -1,18 +1,23 @@
 // Tells whether many objects are all as their shapes say. It runs for each call with cold caches, so what it compares
-// lies in flat lists.
+// lies in flat lists. It may say no of objects that are unchanged, but that V8 has laid out anew.
 import { types } from 'node:util';
 import {
   hasFixedLayout,
   haveSameLayout,
   mayHaveOddElements,
   neverOptimise,
+  sloppyFunction,
 } from '../../values/codec/layout.js';
-import type { Shape, ShapeKey } from './shape.js';
+import { Shape, type ShapeKey } from './shape.js';
 
 /** One prototype and one list of keys have few layouts, unless each object has its own. */
 const MOST_LAYOUTS = 6;
 
 const { is, isFrozen, keys: enumerableKeys } = Object;
+const { getPrototypeOf, isExtensible, ownKeys } = Reflect;
+
+/** V8 computes the name and length of a function that is laid out as one of these. */
+const UNTOUCHED_FUNCTIONS = [() => {}, async () => {}, function () {}, sloppyFunction()];
 
 /** Listing an object's keys is slow. If one with the same layout in V8 has kept its keys, so has this one. */
 interface LayoutGroup {
@@ -30,31 +35,53 @@ function mayShareLayout({ object, keys, isLeftOut }: Shape): boolean {
   return !hasElements && !types.isTypedArray(object) && !types.isModuleNamespaceObject(object);
 }
 
+function groupOf(first: Shape, isShared: boolean): LayoutGroup {
+  const isCounted = isShared && !Array.isArray(first.object);
+  return { first, others: [], objects: [], enumerable: isCounted ? enumerableKeys(first.object).length : undefined };
+}
+
 export class ShapeCheck {
-  readonly #groups: LayoutGroup[] = [];
+  readonly #untouched = UNTOUCHED_FUNCTIONS.map((fn) => groupOf(new Shape(fn), true));
+  readonly #groups: LayoutGroup[];
+  /** For the objects that share no layout: the object, its prototype, its extensibility, its number of keys and those. */
+  readonly #listed: unknown[] = [];
   /** For the properties that hold values: the object, the key and the value in turn. */
   readonly #properties: unknown[] = [];
   readonly #accessors: [shape: Shape, index: number][] = [];
 
   /** Comes while the shapes are current. */
   constructor(shapes: readonly Shape[]) {
-    // oxlint-disable-next-line typescript/unbound-method -- It is not called here.
-    neverOptimise(this.#addToGroup);
+    // oxlint-disable-next-line typescript/unbound-method -- They are not called here.
+    for (const step of [this.#addToGroup, this.#addProperties]) neverOptimise(step);
     const alike = new Map<unknown, LayoutGroup[]>();
+    const groups: LayoutGroup[] = [];
     for (const shape of shapes) {
-      const { object, keys, descriptors } = shape;
+      const { object } = shape;
       if (!shape.isExtensible && !types.isModuleNamespaceObject(object) && isFrozen(object)) continue;
-      this.#addToGroup(shape, alike);
-      descriptors.forEach((descriptor, index) => {
-        if (descriptor === undefined || !(descriptor.configurable || descriptor.writable)) return;
-        if (descriptor.writable === undefined) this.#accessors.push([shape, index]);
-        else this.#properties.push(object, keys[index], descriptor.value);
-      });
+      this.#addProperties(shape, this.#addToGroup(shape, alike, groups));
     }
+    this.#groups = groups.filter((group) => group.objects.length > 0 || !this.#list(group.first));
   }
 
   holds(): boolean {
-    return this.#groups.every(hasSameKeys) && this.#hasSameValues();
+    return (
+      this.#untouched.every(hasSameLayout) &&
+      this.#groups.every(hasSameKeys) &&
+      this.#hasListedKeys() &&
+      this.#hasSameValues()
+    );
+  }
+
+  #hasListedKeys(): boolean {
+    const list = this.#listed;
+    for (let at = 0; at < list.length; ) {
+      const object = list[at++] as object;
+      if (getPrototypeOf(object) !== list[at++] || isExtensible(object) !== list[at++]) return false;
+      const keys = ownKeys(object);
+      if (keys.length !== list[at++]) return false;
+      for (let i = 0; i < keys.length; i++) if (keys[i] !== list[at++]) return false;
+    }
+    return true;
   }
 
   #hasSameValues(): boolean {
@@ -64,31 +91,61 @@ export class ShapeCheck {
     return this.#accessors.every(([shape, index]) => shape.holds(index));
   }
 
-  #addToGroup(shape: Shape, alike: Map<unknown, LayoutGroup[]>): void {
-    const { object, keys } = shape;
-    const kind = mayShareLayout(shape) && keys.map(String).join();
-    const groups = alike.get(kind) ?? [];
-    const group = groups.find(({ first }) => haveSameLayout(first.object, object));
-    if (group) {
-      group.others.push(shape);
-      group.objects.push(object);
-      return;
+  /** Gives false for a shape that has only some of its object's keys. */
+  #list({ object, prototype, isExtensible, isLeftOut, keys }: Shape): boolean {
+    if (isLeftOut || Array.isArray(object) || types.isTypedArray(object)) return false;
+    this.#listed.push(object, prototype, isExtensible, keys.length);
+    for (const key of keys) this.#listed.push(key);
+    return true;
+  }
+
+  #addProperties(shape: Shape, isUntouched: boolean): void {
+    const { object, keys, descriptors } = shape;
+    for (let index = 0; index < keys.length; index++) {
+      const descriptor = descriptors[index];
+      if (!(descriptor?.writable || (descriptor?.configurable && !isUntouched))) continue;
+      if (descriptor.writable === undefined) this.#accessors.push([shape, index]);
+      else this.#properties.push(object, keys[index], descriptor.value);
     }
-    const enumerable = kind === false || Array.isArray(object) ? undefined : enumerableKeys(object).length;
-    this.#groups.push({ first: shape, others: [], objects: [], enumerable });
-    if (kind !== false) alike.set(kind, [this.#groups.at(-1)!, ...groups].slice(0, MOST_LAYOUTS));
+  }
+
+  /** Gives whether it is a function with an untouched layout. */
+  #addToGroup(shape: Shape, alike: Map<unknown, LayoutGroup[]>, all: LayoutGroup[]): boolean {
+    const { object, keys } = shape;
+    const isLaidOutSo = ({ first }: LayoutGroup): boolean => haveSameLayout(first.object, object);
+    const mayShare = mayShareLayout(shape);
+    const untouched = mayShare && typeof object === 'function' ? this.#untouched.find(isLaidOutSo) : undefined;
+    const kind = mayShare && !untouched && keys.map(String).join();
+    const groups = alike.get(kind) ?? [];
+    const group = untouched ?? groups.find(isLaidOutSo);
+    group?.others.push(shape);
+    group?.objects.push(object);
+    if (group) return untouched !== undefined;
+    all.push(groupOf(shape, mayShare));
+    if (mayShare) alike.set(kind, [all.at(-1)!, ...groups].slice(0, MOST_LAYOUTS));
+    return false;
   }
 }
 
-function hasSameKeys({ first, others, objects, enumerable }: LayoutGroup): boolean {
+function isLike(object: object, { first, enumerable }: LayoutGroup): boolean {
+  return (
+    haveSameLayout(object, first.object) &&
+    (enumerable === undefined || enumerableKeys(object).length === enumerable)
+  );
+}
+
+function hasSameLayout(group: LayoutGroup): boolean {
+  const { objects } = group;
+  for (let i = 0; i < objects.length; i++) if (!isLike(objects[i], group)) return false;
+  return true;
+}
+
+function hasSameKeys(group: LayoutGroup): boolean {
+  const { first, others, objects } = group;
   if (!first.hasSameKeys()) return false;
   if (objects.length === 0) return true;
-  const model = first.object;
-  const isModel = hasFixedLayout(model) && !mayHaveOddElements(model);
-  for (let i = 0; i < objects.length; i++) {
-    const isAlike = isModel && haveSameLayout(objects[i], model);
-    if (isAlike && (enumerable === undefined || enumerableKeys(objects[i]).length === enumerable)) continue;
-    if (!others[i].hasSameKeys()) return false;
-  }
+  const isModel = hasFixedLayout(first.object) && !mayHaveOddElements(first.object);
+  for (let i = 0; i < objects.length; i++)
+    if (!(isModel && isLike(objects[i], group)) && !others[i].hasSameKeys()) return false;
   return true;
 }

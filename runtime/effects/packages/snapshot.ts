@@ -31,6 +31,7 @@ import { Incomparable, type Inspector } from './inspector.js';
 import { hidesReceiver } from './receivers.js';
 import { ShapeCheck } from './shape-check.js';
 import { hasPosition, isObject, partsOf, sameValues, Shape, type KeyTest } from './shape.js';
+import { Watches } from './watches.js';
 
 /** Past these, comparing would cost more than most calls gain. */
 const MOST_OBJECTS = 1_000_000;
@@ -58,7 +59,7 @@ const { hrtime } = process;
 const cpuUsage = process.cpuUsage.bind(process);
 
 /** On a busy machine the clock runs ahead of the work, and on a large one the processor time of all threads does. */
-const times = (): number[] => [Number(hrtime.bigint()) / 1e6, cpuUsage().user / 1e3];
+const CLOCKS = [(): number => Number(hrtime.bigint()) / 1e6, (): number => cpuUsage().user / 1e3];
 
 /** What one thread reads its state with. */
 export interface Readers {
@@ -68,13 +69,6 @@ export interface Readers {
   readonly closures: () => Closures;
   /** A name for the parts of the process that are compared in another way. */
   partOfProcess(object: object): string | undefined;
-}
-
-interface StateWatch {
-  readonly read: () => readonly unknown[];
-  readonly values: readonly unknown[];
-  /** The object whose contents these are. */
-  readonly of?: object | undefined;
 }
 
 export class Snapshot implements HeldByPackages {
@@ -101,7 +95,7 @@ export class Snapshot implements HeldByPackages {
   readonly #metAgain = new Set<unknown>();
   readonly #queue: object[] = [];
   readonly #shapes: Shape[] = [];
-  readonly #watches: StateWatch[] = [];
+  readonly #watches = new Watches();
   readonly #memories: { object: object; copy: Buffer }[] = [];
   readonly #variables = new Map<Environment, Map<string, unknown>>();
   readonly #weak: (WeakMap<object, unknown> | WeakSet<object>)[] = [];
@@ -111,7 +105,7 @@ export class Snapshot implements HeldByPackages {
   readonly #rules = new Set<ObjectRule>();
   readonly #classes = new Map<object | null, { types: Function[]; hasPrivates: boolean }>();
   readonly #hash = process.getBuiltinModule('node:crypto').createHash('sha1');
-  readonly #started = times();
+  readonly #started = CLOCKS.map((read) => read());
   #tokens: (string | number)[] = [];
   /** For all shapes but those that have been replaced, as they may be at each call. */
   #check: ShapeCheck | undefined;
@@ -185,7 +179,7 @@ export class Snapshot implements HeldByPackages {
   isCurrent(): boolean {
     return (
       this.#hasSameShapes() &&
-      this.#watches.every(({ read, values }) => sameValues(read(), values)) &&
+      this.#watches.hold() &&
       this.#memories.every(({ object, copy }) => copy.equals(bytesOf(object)!)) &&
       this.#hasSameVariables()
     );
@@ -215,7 +209,7 @@ export class Snapshot implements HeldByPackages {
     const rules = this.#shapes
       .filter((shape, index) => !shape.isCurrent() && !this.#adoptCopies(index))
       .map((was) => ruleFor(was, new Shape(was.object, undefined, was.isLeftOut)));
-    const names = this.#watches
+    const names = this.#watches.all
       .filter(({ read, values }) => !sameValues(read(), values))
       .map(({ of }) => (of && !this.#receivers.has(of) ? this.#collections.get(of) : undefined));
     const [properties, collections] = [
@@ -230,7 +224,7 @@ export class Snapshot implements HeldByPackages {
 
   /** Takes out what has been added to the maps and sets since. */
   removeNewEntries(): void {
-    for (const { of, values } of this.#watches) {
+    for (const { of, values } of this.#watches.all) {
       if (!of || !this.#collections.has(of)) continue;
       const collection = of as Collection;
       const keys = new Set(types.isMap(of) ? values.filter((_, index) => index % 2 === 0) : values);
@@ -337,7 +331,7 @@ export class Snapshot implements HeldByPackages {
 
   /** Visits what has been met so far. The inspector is asked about all its functions at once. */
   #visitLevel(): void {
-    if (times().every((ms, index) => ms - this.#started[index] > LONGEST_WALK_MS))
+    if (CLOCKS.every((read, index) => read() - this.#started[index] > LONGEST_WALK_MS))
       throw new Incomparable('holds too much to compare');
     const level = this.#queue.slice(this.#visited, this.#visited + LARGEST_LEVEL);
     const functions = level.filter(
@@ -524,7 +518,7 @@ export class Snapshot implements HeldByPackages {
 
   #watch(read: () => readonly unknown[], of?: object): void {
     const values = Array.from(read());
-    this.#watches.push({ read, values, of });
+    this.#watches.add({ read, values, of });
     this.#add(values.length);
     this.#addAll(values);
   }

@@ -55,6 +55,9 @@ export const mayHaveOddElements = asking('HasDictionaryElements(first)', true);
 /** If so, they have the same prototype and the same named keys. */
 export const haveSameLayout = asking('HaveSameMap(first, second)', false);
 
+/** V8 lays out the functions of sloppy mode otherwise, and a module cannot write one. */
+export const sloppyFunction = (): Function => compileFunction('');
+
 export const UNANSWERED = Symbol('unanswered');
 
 /** The value of the private field that has this name, with its `#`. */

@@ -51,8 +51,20 @@ function isBare(list: object, type: ListType): boolean {
   return countEntries(list) === bareEntries.get(type);
 }
 
+/** One of each of the layouts that V8 gives to lists without further properties. */
+const PLAIN_LISTS: Record<ListType, readonly object[]> = {
+  array: [[0], [0.5], [{}]].flatMap((list) => [list, Object.assign(list.slice(), { length: 2 })]),
+  typedArray: [
+    ...[Uint8Array, Uint16Array, Uint32Array, Int32Array, Float64Array, Float32Array],
+    ...[Int8Array, Int16Array, Uint8ClampedArray],
+  ].map((Type) => new Type(0)),
+  buffer: [Buffer.alloc(0)],
+};
+const SHORTEST_ASKED = 8;
+
 /** The own keys of an array or a typed array, but for its indices and an array's `length`. */
 export function namedKeys(list: object, length: number, type: ListType): readonly Key[] {
+  if (length >= SHORTEST_ASKED && PLAIN_LISTS[type].some((plain) => haveSameLayout(list, plain))) return NONE;
   if (length > SHORT[type] && isBare(list, type)) return NONE;
   const keys = Reflect.ownKeys(list);
   const first = type === 'array' ? keys.lastIndexOf('length') + 1 : length;

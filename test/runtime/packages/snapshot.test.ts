@@ -43,8 +43,9 @@ async function track(index: string, others = {}) {
   return { change: module.change, digest: () => tracked.digest([module.state]) };
 }
 
-const ROWS =
-  'export const state = [0, 1, 2].map(() => ({ a: 1, list: [1], f() {} })); const last = state[2];';
+const ROWS = `export const state = [0, 1, 2].map(() => ({ a: 1, list: [1], f() {}, plain: function () {},
+  long: Array(99).fill(0), bytes: new Uint8Array(99), map: new Map([[1, 0], [2, 0]]), set: new Set([0, 1]) }));
+  const last = state[2];`;
 const LEVEL = 'export let level = 0; export const fixed = 1; export const raise = () => void level++;';
 const reading = (imports: string): string => `import ${imports}; export const state = () => value;
   export { raise as change } from 'q/level.js';`;
@@ -62,6 +63,15 @@ const changes: Record<string, [index: string, others?: object]> = {
       'last.list.b = 1',
       'last.f.b = 1',
       'last.f[0] = 1',
+      'delete last.f.length',
+      'last.plain.prototype.b = 1',
+      'last.plain.prototype = {}',
+      'last.long.b = 1',
+      'last.bytes.b = 1',
+      'last.map.set(1, 1)',
+      'last.map.delete(2)',
+      'last.set.add(2)',
+      '{ last.set.delete(0); last.set.add(0); }',
       'Object.defineProperty(last, 0, { value: 1 })',
       'Object.defineProperty(last.f, "name", { value: "g" })',
       'Object.setPrototypeOf(last, null)',
