@@ -14,6 +14,8 @@ export type { Declared, FileRecord, Inherited };
 
 /** How many of the latest written paths a call inherits without having declared them. */
 const RECENT_PATHS = 16;
+/** It inherits none once so many calls have written files, and none has looked at another's. */
+const MOST_UNREAD_WRITERS = 32;
 /** How many undeclared paths, once found to matter, are handed to every call. */
 const LEARNED_PATHS = 256;
 /** After so many tries a call is left to the check at retirement. */
@@ -51,6 +53,7 @@ export class FileTimeline {
   readonly #writers = new PathMap<number[]>();
   /** Where the folders of declared paths lead, by their spelling. It holds until a link or a folder changes. */
   readonly #folders = new Map<string, string>();
+  #unreadWriters = 0;
   readonly #learned = new Set<string>();
   /** Undeclared directories whose listings have been found to matter. */
   readonly #listed = new Set<string>();
@@ -159,6 +162,8 @@ export class FileTimeline {
     this.#withdraw(call);
     if (record === undefined) return;
     this.#leases.add(record, call);
+    if (record.observations.some(({ path }) => this.#versions.has(path))) this.#unreadWriters = -Infinity;
+    else if (record.entries.length > 0) this.#unreadWriters++;
     if (call <= this.#retired) return; // The main program did not wait for it.
     this.#addVersions(record.entries, call, mayBeReal);
     this.#callState(call).hasVersions = record.entries.length > 0;
@@ -185,6 +190,7 @@ export class FileTimeline {
       record.observations.filter((observation) => !lower.confirms(observation)),
     );
     if (wrong.length === 0) return false;
+    this.#unreadWriters = -Infinity;
     const state = this.#callState(call);
     state.observed = new Set([...(state.observed ?? []), ...record.observations.map(({ path }) => path)]);
     for (const { question, path } of wrong) {
@@ -314,7 +320,7 @@ export class FileTimeline {
         if (versions.has(way)) paths.add(way);
     for (const folder of this.#listed)
       for (const path of versions.beneath(folder)) if (dirname(path) === folder) paths.add(path);
-    versions.addLatest(paths, RECENT_PATHS, call);
+    if (this.#unreadWriters < MOST_UNREAD_WRITERS) versions.addLatest(paths, RECENT_PATHS, call);
     for (const path of paths) paths.add(folderOf(path) ?? path);
     return paths;
   }
