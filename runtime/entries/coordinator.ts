@@ -1,9 +1,11 @@
 // Piscina is driven by its owner's event loop, and the main program blocks. So this thread owns the pool.
+import { setImmediate } from 'node:timers/promises';
 import { parentPort, workerData } from 'node:worker_threads';
 import { answerQuestions } from '../effects/packages/pristine.js';
 import { Board, Role, type Setup } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import { BACK_OFF_STEP_MS, SECOND_CALL_PATIENCE_MS } from '../shared/policy.js';
+import { Joining } from '../worker/joining.js';
 import { Keeper, loadPiscina } from '../worker/keeper.js';
 import { Watchdog } from '../worker/watchdog.js';
 
@@ -16,20 +18,29 @@ async function stopPrograms(folder: string): Promise<void> {
   (await import('../effects/files/retire.js')).stopPrograms(folder);
 }
 
+let keeper: Keeper | undefined;
+
 /** A lone call runs in place. If it is also short, the process ends sooner for having no worker to stop. */
-function startWorkers(): Keeper {
+async function startWorkers(): Promise<void> {
+  // The main program may be waiting for an answer.
+  await setImmediate();
+  const joining = setup.sharesSince === undefined ? undefined : new Joining(board, setup.sharesSince);
+  await joining?.awaitWork();
+  void joining?.join();
   loadPiscina();
   const seen = board.futexes.coordinator.get();
   if (board.scout.issued.get() < 2) board.sleep(board.futexes.coordinator, seen, SECOND_CALL_PATIENCE_MS);
-  return new Keeper(board, new URL('job-entry.cjs', import.meta.url), stopPrograms);
+  keeper = new Keeper(board, new URL('job-entry.cjs', import.meta.url), stopPrograms);
 }
 
-// The resident process gets ready while the workers here do.
-if (setup.warm) new (await import('../plugins/warm/relay.js')).Relay(board);
-const keeper = setup.workers > 0 ? startWorkers() : undefined;
-if (keeper) void new Watchdog(board, (worker) => keeper.stopLarge(worker)).run();
 // This also keeps the thread alive, which an asynchronous wait does not.
 answerQuestions(parentPort!);
+// The resident process gets ready while the workers here do.
+if (setup.warm) new (await import('../plugins/warm/relay.js')).Relay(board);
+if (setup.workers > 0) {
+  startWorkers().catch((error: unknown) => board.breakDown(error));
+  void new Watchdog(board, (worker) => keeper!.stopLarge(worker)).run();
+}
 
 let backOff: NodeJS.Timeout | undefined;
 
@@ -52,6 +63,7 @@ function timeBackOff(): void {
 if (setup.screen) (await import('../plugins/monitor/progress/line.js')).showProgress(board, setup.screen);
 for (;;) {
   const seen = board.futexes.coordinator.get();
+  keeper?.startWanted();
   keeper?.stopCancelled();
   timeBackOff();
   await board.futexes.coordinator.sleepAsync(seen);

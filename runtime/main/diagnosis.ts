@@ -41,6 +41,7 @@ export class Diagnosis implements RunEvents {
   runsInPlace({ id }: ActualCall, reason: Reason): void {
     const { code } = reason;
     if (code === 'alone' || code === 'small' || code === 'smallLinks' || code === 'split') return;
+    if (code === 'tooShort' || code === 'ownShare') return;
     if (code === 'frameFailed' || code === 'outrun' || reason.isInherited) return;
     const inherited: Reason = { ...reason, isInherited: true };
     this.#failures[id] = inherited;
@@ -80,8 +81,7 @@ export class Diagnosis implements RunEvents {
     const { throttle, epoch, pool } = runAhead;
     if (!runAhead.hasWorkers) return this.#gaveUp ?? pool?.failure ?? because('noneWanted');
     if (task.mainOnly !== undefined) return because('needsMain', task.mainOnly);
-    const putOff = runAhead.whyPutOff(throttle.point);
-    if (putOff) return because(putOff);
+    if (runAhead.tables.putsOff(throttle.point)) return because('copyPutOff');
     if (!runAhead.canStartEpoch) return because('behindAsync');
     if (epoch?.hasStalled) return because('outrun');
     if (epoch) return because(pool!.board.scout.brokeOff.get() === epoch.id ? 'unseen' : 'alone');

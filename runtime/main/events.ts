@@ -33,6 +33,7 @@ export interface RunEvents {
 export interface Plugin extends RunEvents {
   /** It must hear even of the calls that come while the scout is not ahead. */
   readonly hearsEveryCall?: boolean;
+  readonly hasWarmWorkers?: boolean;
   /** What its parts on the other threads need, for a pool that is about to start. */
   share?(): Partial<Setup>;
 }

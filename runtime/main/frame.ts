@@ -51,8 +51,10 @@ export class UnrunMembers implements Members {
   readonly isAfterGap = true;
   readonly codecMs = 0;
   readonly needsSlot = false;
+  readonly objection: Reason | undefined;
 
-  constructor(call: number, first: number, count: number) {
+  constructor(call: number, first: number, count: number, objection?: Reason) {
+    this.objection = objection;
     this.call = call;
     this.index = first - 1;
     this.left = count;

@@ -3,7 +3,7 @@ import type { Worker } from 'node:worker_threads';
 import { RUNTIME } from '../locations.js';
 import { mayActOnWorker, type TaskInfo } from '../manifest.js';
 import { confirmCells } from '../effects/packages/cells.js';
-import { Incomparable, withinAllowance } from '../effects/packages/inspector.js';
+import { Incomparable } from '../effects/packages/inspector.js';
 import { asOnCoordinator } from '../effects/packages/pristine.js';
 import type { Snapshot } from '../effects/packages/snapshot.js';
 import { StateReaders, summaryOf, TrackedState, type StateClaim } from '../effects/packages/state.js';
@@ -105,15 +105,12 @@ export class PackageCheck {
     return this.#shared.has(task);
   }
 
-  /** Looks at the task's packages for the first time. Gives false if that needs to read more than so many closures. */
-  prepare(site: ActualCall, closures: number): boolean {
+  /** Takes the first look at the task's packages, while a worker has its call. */
+  prepare(site: ActualCall): void {
+    if (this.isPrepared(site.task)) return;
     const start = now();
-    const isDone = withinAllowance(closures, () => this.objectionTo(site, undefined, [], Infinity));
+    this.objectionTo(site, undefined, [], Infinity);
     this.#investedMs += now() - start;
-    if (isDone) return true;
-    this.#shared.delete(site.task);
-    this.#locals.clear();
-    return false;
   }
 
   /** The time of such first looks since this was last asked. It says nothing of what further calls cost. */

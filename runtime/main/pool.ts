@@ -10,6 +10,7 @@ import type { Manifest } from '../manifest.js';
 import { Board, Role, type Setup } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import { closeToAddOns } from '../shared/native-lock.js';
+import { Phase } from '../shared/sharing.js';
 import { BREAKDOWN, Field, CallState } from '../shared/slots.js';
 import { startThread } from '../shared/start.js';
 import type { Reason } from '../shared/reasons.js';
@@ -28,6 +29,8 @@ const CALLS_PER_POOL = 1 << 30;
 export interface PoolOptions extends Pick<Setup, 'workers' | 'keepsOutcomes'> {
   /** The entry point of the thread that sends calls to other hosts, if there are any. */
   readonly dispatcher?: URL | undefined;
+  /** Whether the main thread may run calls itself, in the place of one worker. */
+  readonly shares?: boolean | undefined;
   readonly plugins: readonly Plugin[];
 }
 
@@ -54,7 +57,7 @@ export class Pool {
 
   /** `onExit` hears that the pool is closed, since the program's own exit handlers may still call tasks. */
   constructor(manifest: Manifest, options: PoolOptions, onExit: () => void) {
-    const { workers, keepsOutcomes, dispatcher, plugins } = options;
+    const { workers, keepsOutcomes, dispatcher, shares, plugins } = options;
     this.#onExit = () => {
       this.#close();
       onExit();
@@ -66,6 +69,7 @@ export class Pool {
       workers,
       hasDispatcher: dispatcher !== undefined,
       keepsOutcomes,
+      sharesSince: shares ? now() : undefined,
       terminal: describeTerminal(),
       staging,
       ...buffers,
@@ -73,6 +77,7 @@ export class Pool {
     for (const plugin of plugins) Object.assign(setup, plugin.share?.());
     this.board = new Board(setup, Role.Main);
     this.board.program.awaits.set(-1);
+    if (shares) this.board.sharing.phase.set(Phase.Solo);
     this.board.hosts.capacity.set(Math.max(1, workers));
     try {
       for (const entry of [COORDINATOR, SCOUT, ...(dispatcher ? [dispatcher] : [])]) {
@@ -114,6 +119,8 @@ export class Pool {
     const id = ++this.#epochs;
     this.board.program.requested.set(id);
     this.board.futexes.scout.wake();
+    // The main thread has calls of its own to run while the scout starts.
+    if (id === 1 && this.board.setup.sharesSince !== undefined) return id;
     return this.waitUntil(() => this.board.scout.started.get() === id, START_PATIENCE_MS) ? id : 0;
   }
 

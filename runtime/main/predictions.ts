@@ -1,4 +1,5 @@
 import { now } from '../shared/clock.js';
+import { Phase } from '../shared/sharing.js';
 import { Field, Payload, CallState, WINDOW } from '../shared/slots.js';
 import {
   SCOUT_PATIENCE_MS,
@@ -133,6 +134,19 @@ export class Predictions {
     const state = board.slots.state(call);
     if (state !== CallState.Waiting) return state === CallState.Void ? undefined : call;
     return this.#awaitInputs(call) && board.slots.state(call) !== CallState.Void ? call : undefined;
+  }
+
+  /** The next slot, if it has been issued without its inputs. */
+  get unready(): number | undefined {
+    if (this.frame !== undefined || !this.#hasIssuedNext()) return undefined;
+    const state = this.#pool.board.slots.state(this.#next);
+    return state === CallState.Waiting || state === CallState.Void ? this.#next : undefined;
+  }
+
+  /** The main program has made the calls before this one, without a look at what was predicted. */
+  skipTo(call: number): void {
+    this.#next = Math.max(this.#next, Math.min(call, this.#pool.board.scout.issued.get()));
+    this.release(-1, now(), true);
   }
 
   /** Whether the scout has issued the inner calls of `call`, and the main program must run its body. */
@@ -295,6 +309,7 @@ export class Predictions {
 
   /** The scout reads the real disk, so the main program must not repeat a write before the scout has. */
   letScoutLead(): void {
+    if (this.#pool.board.sharing.phase.load() === Phase.Solo) return;
     const leads = (): boolean => this.#hasIssuedNext() || this.#scoutIsIdle();
     this.#pool.waitUntil(leads, LEAD_PATIENCE_MS, this.#next);
   }

@@ -85,6 +85,7 @@ export class Retirement {
     this.#program.result = undefined;
     this.#reruns.noticeCall(site.task, this.#options.entry);
     this.#events.arrived?.(site, this.#program);
+    if (this.#runAhead.ownShare?.takes(site, this.#runAhead.epoch)) return false;
     return this.#frames.take(site) ?? this.#meetAlone(site);
   }
 
@@ -125,7 +126,8 @@ export class Retirement {
       const { slots } = pool.board;
       throttle.leaveGap();
       epoch.take(call);
-      const unread = runAhead.readPackages(site, call, !insists);
+      runAhead.ownShare?.noteWait(call);
+      this.#program.packages.prepare(site);
       this.#events.matched?.(call, isReason(input) ? undefined : input);
       const live = new LiveOutput(
         pool.board,
@@ -133,9 +135,8 @@ export class Retirement {
         input as CallInput,
         (claim) => !this.#program.packages.objectionTo(site, claim, (input as CallInput).objects, Infinity),
       );
-      const refusal = isReason(input) ? input : unread;
-      const ending = refusal
-        ? refusal
+      const ending = isReason(input)
+        ? input
         : (input as CallInput).tables
           ? runAhead.tables.judge(pool, call, throttle.policy.workMs(id), () =>
               this.#await(call, site, input as CallInput, live),
@@ -169,7 +170,6 @@ export class Retirement {
       else if (WASTED.has(ending.code)) throttle.judgeFailure(id, pool);
       throttle.cutLosses(id, pool);
       if (isReason(ending)) this.#runInPlace(task, ending, live.printed, entry);
-      if (unread) runAhead.stopIfPutOff();
       return this.#deliver(ending, entry);
     }
   }

@@ -1,11 +1,13 @@
-import { mayActOnWorker, type Manifest } from '../manifest.js';
+import { type Manifest } from '../manifest.js';
 import { now } from '../shared/clock.js';
+import { usableCores } from '../shared/cores.js';
+import { suitsSharing } from '../shared/sharing.js';
 import { roomForWorkers } from '../shared/limits.js';
 import { because, isReason, type Reason } from '../shared/reasons.js';
 import { Throttle } from './throttle.js';
 import type { RunEvents } from './events.js';
-import { FirstLooks } from './first-looks.js';
 import { handOver } from './handover.js';
+import { OwnShare } from './own-share.js';
 import { fileRetirement, Pool, usesFiles, type PoolOptions } from './pool.js';
 import { Predictions } from './predictions.js';
 import type { ProgramState, ActualCall } from './program.js';
@@ -31,13 +33,13 @@ export class RunAhead {
   hasWorkers: boolean;
   pool: Pool | undefined;
   epoch: Predictions | undefined;
+  /** Set if the main thread runs calls beside the workers. */
+  ownShare: OwnShare | undefined;
   /** An epoch that is over, but whose async calls are not. No other can start before they are. */
   #lingering: Predictions | undefined;
   readonly manifest: Manifest;
   readonly #program: ProgramState;
   readonly #options: RunAheadOptions;
-  readonly #looks = new FirstLooks();
-  #isPoolStopped = false;
 
   constructor(manifest: Manifest, program: ProgramState, options: RunAheadOptions) {
     const { workers, dispatcher } = options.places;
@@ -62,40 +64,15 @@ export class RunAhead {
   /** Whether an epoch should start before this statement. */
   isDue(point: number, isLoop: boolean): boolean {
     this.throttle.point = point;
+    if (this.ownShare?.isSolo(this.epoch)) {
+      if (!this.ownShare.wantsEpoch(this.epoch)) return false;
+      this.dropEpoch();
+    }
+    if (this.epoch && this.ownShare?.hasFollower(this.epoch)) return false;
     if (this.epoch?.isClosed && this.epoch.frame === undefined) this.endEpoch();
     if (this.epoch !== undefined && (this.epoch.frame !== undefined || this.#goesOn(point, isLoop)))
       return false;
-    return !this.throttle.backsOff(point, this.pool) && this.canStartEpoch && !this.whyPutOff(point);
-  }
-
-  /** What an epoch from this point would cost too much for, as yet. */
-  whyPutOff(point: number): 'copyPutOff' | 'lookPutOff' | undefined {
-    if (this.tables.putsOff(point)) return 'copyPutOff';
-    return this.#looks.putsOff(this.manifest.points[point]?.tasks) ? 'lookPutOff' : undefined;
-  }
-
-  /** Takes the first look at a task's packages while a worker has `call`. Gives a reason if that does not pay yet. */
-  readPackages(site: ActualCall, call: number, mayRunInPlace: boolean): Reason | undefined {
-    const { packages } = this.#program;
-    if (packages.isPrepared(site.task)) return undefined;
-    const { scout, hosts } = this.pool!.board;
-    const spared = (scout.issued.get() - call) * (1 - 1 / hosts.capacity.load());
-    const mayPutOff = mayRunInPlace && this.#options.backsOff && !mayActOnWorker(site.task);
-    const allowance = mayPutOff ? this.#looks.allowance(site.id, spared, site.task.costMs ?? 0) : Infinity;
-    if (allowance > 0 && packages.prepare(site, allowance)) return undefined;
-    this.#looks.breakOff(site.id, allowance);
-    return because('lookPutOff');
-  }
-
-  /** The workers are still reading packages for calls that will now run in place, and would take the program's cores. */
-  stopIfPutOff(): void {
-    if (this.whyPutOff(this.throttle.point) === undefined) return;
-    this.endEpoch();
-    if (this.epoch || this.#lingering || this.#isPoolStopped) return;
-    this.#isPoolStopped = true;
-    this.pool!.destroy();
-    // Its coordinator would have ended the back-off.
-    this.pool!.board.signals.backOff.set(0);
+    return !this.throttle.backsOff(point, this.pool) && this.canStartEpoch && !this.tables.putsOff(point);
   }
 
   #goesOn(point: number, isLoop: boolean): boolean {
@@ -132,6 +109,7 @@ export class RunAhead {
       if (id > 0)
         this.epoch = new Predictions(pool, id, isFirst ? sentMs : now() - start, patience, actsAhead);
       else this.hasWorkers = false;
+      this.ownShare?.noteEpoch(pool.board.scout.firstCall.get());
       this.#options.onChange();
     }
     if (!isFirst) this.throttle.policy.spend(now() - start);
@@ -190,6 +168,7 @@ export class RunAhead {
   /** Every later call runs in place. */
   disable(): void {
     this.hasWorkers = false;
+    this.ownShare = undefined;
     this.dropEpoch();
   }
 
@@ -198,20 +177,28 @@ export class RunAhead {
     this.#options.events.gaveUp?.(reason);
   }
 
+  /** Only cold workers that would take every core give one up. Whoever asks for more has calls that wait. */
+  #mayShare(workers: number): boolean {
+    const { backsOff, places } = this.#options;
+    const isCold = !places.dispatcher && !places.plugins.some(({ hasWarmWorkers }) => hasWarmWorkers);
+    return backsOff && isCold && workers >= 2 && workers === usableCores() && suitsSharing(this.manifest);
+  }
+
   /** Gives the reason if there can be no pool. */
   #fitPool(): Pool | Reason {
-    if (this.#isPoolStopped) this.pool = undefined;
-    this.#isPoolStopped = false;
+    const isFirst = this.pool === undefined;
     if (this.pool?.isFit() === false) {
       this.pool.destroy();
-      this.pool = undefined;
+      this.pool = this.ownShare = undefined;
     }
     if (this.pool) return this.pool;
     const { places, events } = this.#options;
     try {
       const { workers, reason } = roomForWorkers(places.workers);
       if (workers < (places.dispatcher ? 0 : 1)) return because('noWorker', reason);
-      this.pool = new Pool(this.manifest, { ...places, workers }, () => this.disable());
+      const shares = isFirst && this.#mayShare(workers);
+      this.pool = new Pool(this.manifest, { ...places, workers, shares }, () => this.disable());
+      if (shares) this.ownShare = new OwnShare(this.pool, this.#program, events);
       events.poolStarted?.(this.pool);
       return this.pool;
     } catch (error) {

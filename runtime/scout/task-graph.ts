@@ -7,8 +7,10 @@ import { Scheduler, type VertexRunner, Vertex } from './scheduler.js';
 import { ArenaFull } from '../shared/arena.js';
 import type { Board } from '../shared/board.js';
 import { Field, Interest, Payload, CallState, type Slots } from '../shared/slots.js';
+import { CALLS_PER_ROUND } from '../shared/policy.js';
 import { because, type Reason } from '../shared/reasons.js';
 import { ownMemoryGb } from '../shared/resources.js';
+import { Phase } from '../shared/sharing.js';
 import { Admission } from './admission.js';
 import { Frame } from './frame.js';
 import type { Framing } from './framing.js';
@@ -40,6 +42,8 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
   protected readonly id: number;
   protected readonly staging: FileVersions;
   protected readonly scheduler = new Scheduler<Vertex>(this);
+  /** The tasks for whose calls others have waited. */
+  readonly #followed = new Set<number>();
   readonly #inputs: InputEncoder;
   #admission: Admission<IssuedCall> | undefined;
   /** The first call with resources that is left to the main thread, where nobody counts them. */
@@ -86,6 +90,27 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
     this.watch(producer);
     const latest = producer instanceof IssuedCall ? producer.number : (producer as Producer).after;
     if (latest > (step as Producer).after) (step as Producer).after = latest;
+    if (!(step instanceof IssuedCall) || latest < 0) return;
+    this.#followed.add(this.slots.get(latest, Field.Task));
+    if (!this.#isSameRound(latest, step)) this.needResults();
+  }
+
+  /** A later task's call that follows closely is taken for a part of the same round. Such calls form no chain. */
+  #isSameRound(earlier: number, { number }: IssuedCall): boolean {
+    const { slots } = this;
+    return (
+      number - earlier < CALLS_PER_ROUND && slots.get(earlier, Field.Task) < slots.get(number, Field.Task)
+    );
+  }
+
+  #endsInPlace({ number }: IssuedCall): boolean {
+    const { phase, endsInPlace } = this.board.sharing;
+    const task = this.slots.get(number, Field.Task);
+    return endsInPlace[task] === 1 && phase.load() === Phase.Shared && !this.#followed.has(task);
+  }
+
+  protected needResults(): void {
+    this.board.sharing.needsResults.store(1);
   }
 
   watch(step: Vertex): void {
@@ -103,9 +128,10 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
         if (call.blockers === 0) this.slots.put(call.number, Payload.Input, call.encode());
         return;
       }
-      if (call.task.mainOnly !== undefined) {
+      const refusal = call.task.mainOnly ?? (this.#endsInPlace(call) ? because('ownShare') : undefined);
+      if (refusal !== undefined) {
         this.writers.mark(call);
-        return this.leaveToMain(call, call.task.mainOnly);
+        return this.leaveToMain(call, refusal);
       }
       this.#inputs.prepare(call, finished);
       if (call.hints) this.#publishHints(call);

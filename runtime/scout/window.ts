@@ -2,6 +2,7 @@ import type { FileTimeline } from '../effects/files/timeline.js';
 import { mayActOnWorker } from '../manifest.js';
 import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
+import { Phase } from '../shared/sharing.js';
 import { Field, WriteBack, CallState, WINDOW } from '../shared/slots.js';
 import {
   GRACE_MS,
@@ -79,6 +80,7 @@ export class CallWindow {
   deepen(isNeeded = false): boolean {
     const isWanted =
       isNeeded ||
+      this.#board.sharing.phase.get() === Phase.Solo ||
       this.#board.signals.idleWorkers.get() > 0 ||
       this.#board.program.starves.get() === this.#next + 1;
     if (this.#depth === WINDOW || !isWanted) return false;

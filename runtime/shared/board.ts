@@ -13,6 +13,7 @@ import {
   CLAIMING,
 } from './control.js';
 import { CallQueue } from './queue.js';
+import { SharingWords } from './sharing.js';
 import { WordAllocator, type Futex } from './words.js';
 import { Feed } from './feed.js';
 import { BREAKDOWN, Field, Payload, Slots, CallState, WINDOW } from './slots.js';
@@ -31,6 +32,8 @@ export interface Setup {
   readonly keepsOutcomes?: boolean;
   /** Some that were kept can be found only by an input in one piece, without blocks. */
   readonly needsWholeInputs?: boolean;
+  /** Set if the main thread runs calls too: the time at which it began. */
+  readonly sharesSince?: number | undefined;
   readonly terminal: Terminal;
   /** The folder for versions of files. It is made when it is first needed. */
   readonly staging: string;
@@ -57,6 +60,7 @@ function layOutControl(from: WordAllocator, workers: number, tasks: number) {
     hosts: hostWords(from),
     signals: signalWords(from),
     futexes: futexWords(from),
+    sharing: new SharingWords(from, tasks),
     /** The last is the dispatcher. */
     workers: Array.from({ length: workers + 1 }, () => workerWords(from)),
     /** Calls that had to wait are older than the others, so they have their own queue, which goes first. */
@@ -87,6 +91,7 @@ export class Board {
   readonly signals: ControlWords['signals'];
   readonly futexes: ControlWords['futexes'];
   readonly workers: ControlWords['workers'];
+  readonly sharing: SharingWords;
   readonly urgent: CallQueue;
   readonly fresh: CallQueue;
   readonly #handed: CallQueue;
@@ -123,6 +128,7 @@ export class Board {
     this.signals = control.signals;
     this.futexes = control.futexes;
     this.workers = control.workers;
+    this.sharing = control.sharing;
     this.urgent = control.urgent;
     this.fresh = control.fresh;
     this.#handed = control.handed;
@@ -166,17 +172,20 @@ export class Board {
     if (urgent || this.signals.idleWorkers.get() > 0) this.futexes.workers.wake();
   }
 
-  /** Takes a ready call for `worker`, or gives -1. Choosing the oldest is worth its cost only between long calls. */
-  claim(worker: number, chooses = false): number {
+  /**
+   * Takes a ready call for `worker`, or gives -1. Choosing the oldest is worth its cost only between long calls. It
+   * passes over `leaves` calls, for a main thread that runs them itself.
+   */
+  claim(worker: number, chooses = false, leaves = 0): number {
     const { current } = this.workers[worker];
     for (;;) {
       current.set(CLAIMING);
       let call = chooses ? this.urgent.olderThanHead(this.#isReady) : -1;
       if (call < 0) call = this.urgent.shift();
-      if (call < 0) call = this.fresh.shift();
+      if (call < 0) call = leaves > 0 ? this.fresh.behind(leaves, this.#isReady) : this.fresh.shift();
       if (call < 0 || this.program.exiting.get() === 1) break;
       // A squashed call stays in its queue, and its slot may since have gone to a later call.
-      if (this.scout.issued.get() - call > WINDOW) continue;
+      if (!this.#isInWindow(call)) continue;
       current.set(call + 1);
       if (this.slots.start(call, worker)) return call;
     }
@@ -269,6 +278,10 @@ export class Board {
     return true;
   }
 
+  #isInWindow(call: number): boolean {
+    return this.scout.issued.get() - call <= WINDOW && call >= this.sharing.reached.load();
+  }
+
   readonly #isReady = (call: number): boolean =>
-    this.scout.issued.get() - call <= WINDOW && this.slots.state(call) === CallState.Ready;
+    this.#isInWindow(call) && this.slots.state(call) === CallState.Ready;
 }

@@ -98,9 +98,15 @@ export const OF_CALLS = {
     says: 'needs data that would take longer to copy than the calls have run so far',
     fix: FIXES.less,
   },
-  lookPutOff: {
-    says: 'uses packages that would take longer to compare than its calls are likely to save',
+  tooShort: {
+    says: 'had too little work in sight to pay for warming its packages up on a worker',
     fix: FIXES.statedCost,
+    isHarmless: true,
+  },
+  ownShare: {
+    says: 'ran beside the workers, since the main thread takes its share',
+    fix: FIXES.none,
+    isHarmless: true,
   },
   needsStore: {
     says: 'updates something that it also reads, that is no plain data, or too often to log, so later calls wait for each other',

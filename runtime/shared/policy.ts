@@ -155,7 +155,7 @@ const HOPELESS_TASK_MS = 2 * MEMBER_MS;
 const CHAIN_LOSSES = 4;
 const SMOOTHING = 0.125;
 /** A round of a loop seldom makes more calls. */
-const CALLS_PER_ROUND = 4;
+export const CALLS_PER_ROUND = 4;
 /** More calls than this in a stretch that the scout passed over deserve an epoch of their own. */
 const LONGEST_GAP = 8;
 /** A guarded call must take this much longer than the others before the scout waits for its condition. */
@@ -205,40 +205,79 @@ export class StrideChoice {
   }
 }
 
-// When to read a large package.
+// When workers join a main thread that runs the calls of packages itself.
 
-/** What the inspector takes to read one closure, with a share of the rest of the look. */
-const CLOSURE_MS = 0.35;
-/** Most packages have fewer. */
-const FREE_CLOSURES = 700;
-/** The first call of a large package is mostly V8's compiling, which says nothing of later calls. */
-const WARM_UP_MS = 150;
-/** Each thread reads for itself, so a look may take only this share of the time that has passed without it. */
-const READING_SHARE = 0.05;
-/** A try that cannot get this many times as far as those before it is not worth starting the threads for. */
-const READING_GROWTH = 3;
+export const SOLO_POLL_MS = 10;
+/** Until a worker has loaded the packages, they are taken for light ones. */
+export const ASSUMED_LOAD_MS = 40;
+/** What joining costs in processor time: this, and a multiple of the time that the packages took to load. */
+const JOINING_MS = 100;
+const WARM_UP_PER_LOAD = 6;
+/** V8's compiler and collector will work for a worker as they have for the main thread, and then go on. */
+const BACKGROUND_FACTOR = 1;
+/** The main thread's first look at the packages, in the same unit. */
+const READING_PER_LOAD = 1.5;
+/** The calls of a package still speed up after this long, and a multiple of its load. */
+const SPEEDING_UP_MS = 50;
+const SPEEDING_UP_PER_LOAD = 3;
+/** What the checks leave of a spare core. */
+const USEFUL_SHARE = 0.75;
+/** The main thread may spend this share of a run on a look for which it sees too few calls. */
+const READING_SHARE = 0.1;
+/** A worker should end its call before the main thread gets there, though its first also reads the packages. */
+const LEAST_LEAD_MS = 25;
+const LEAD_PER_CALL = 2;
+const FIRST_LEAD_PER_LOAD = 10;
+const LEAD_DECAY = 0.7;
+/** It leaves most of the window to the workers. */
+const MOST_CALLS_LEFT = 256;
 
-export interface ReadingFacts {
-  /** The closures that have been read so far, and the time since the first try. */
-  readonly read: number;
-  readonly waitedMs: number;
-  /** What a call took in place, what `@cost` says, and how many such calls the workers would save the program. */
+export interface SoloFacts {
+  /** The time that the main thread has spent on calls, what one has taken it of late, and what `@cost` says. */
+  readonly elapsedMs: number;
   readonly callMs: number;
   readonly statedMs: number;
-  readonly spared: number;
+  /** Those that the scout has found, and whether they are all. */
+  readonly callsLeft: number;
+  readonly seesEnd: boolean;
+  readonly loadMs: number;
+  /** What the process has used beyond one core. */
+  readonly backgroundMs: number;
+  readonly spareCores: number;
 }
 
-/** How many more closures of a task's packages are worth reading. */
-export function closuresWorthReading({ read, waitedMs, callMs, statedMs, spared }: ReadingFacts): number {
-  const savedMs = spared * Math.max(statedMs, callMs - WARM_UP_MS);
-  const worth = FREE_CLOSURES + Math.floor((savedMs + READING_SHARE * waitedMs) / CLOSURE_MS);
-  return worth < 2 * read ? 0 : worth - read;
+/** Work whose end is out of sight is taken to last as long again. */
+export function paysToJoin(facts: SoloFacts): boolean {
+  const { elapsedMs, callMs, statedMs, callsLeft, seesEnd, loadMs, backgroundMs, spareCores } = facts;
+  const warmth = elapsedMs / (elapsedMs + SPEEDING_UP_MS + SPEEDING_UP_PER_LOAD * loadMs);
+  const leftMs = Math.max(callsLeft * Math.max(statedMs, warmth * callMs), seesEnd ? 0 : elapsedMs);
+  const costMs = JOINING_MS + WARM_UP_PER_LOAD * loadMs + BACKGROUND_FACTOR * Math.max(0, backgroundMs);
+  return leftMs * spareCores * USEFUL_SHARE > costMs && paysToRead(leftMs, elapsedMs, loadMs);
 }
 
-/** The time after the first try at which another is due. */
-export function waitBeforeReadingMs(read: number): number {
-  return ((READING_GROWTH * read - FREE_CLOSURES) * CLOSURE_MS) / READING_SHARE;
+/** Whether the main thread should read the packages, so that it can use what workers have done. */
+export function paysToRead(leftMs: number, elapsedMs: number, loadMs: number): boolean {
+  return leftMs / 2 + READING_SHARE * elapsedMs > READING_PER_LOAD * loadMs;
 }
+
+/** How far ahead of the main thread a worker looks for a call, in the main thread's time. */
+export const firstLeadMs = (loadMs: number): number => LEAST_LEAD_MS + FIRST_LEAD_PER_LOAD * loadMs;
+
+export function nextLeadMs(leadMs: number, tookMs: number): number {
+  return Math.max(LEAST_LEAD_MS, LEAD_PER_CALL * tookMs, LEAD_DECAY * leadMs);
+}
+
+export function callsToLeave(leadMs: number, roundMs: number): number {
+  return Math.min(Math.ceil(leadMs / roundMs), MOST_CALLS_LEFT);
+}
+
+/** Whether a call that needs its round's earlier results is too small to send. One slow call says little. */
+export function staysInPlace(tookMs: number, hasStayed: boolean): boolean {
+  return tookMs < LONGEST_TRIP_MS * (hasStayed ? 8 : 1);
+}
+
+export const smoothRoundMs = (mean: number, latest: number): number =>
+  mean + CALL_TIME_SMOOTHING * (latest - mean);
 
 /** Compares what the main program pays for calls with what running them in place would have cost. */
 export class Policy {

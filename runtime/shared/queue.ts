@@ -39,6 +39,17 @@ export class CallQueue {
     }
   }
 
+  /** The ready call that has `count` others before it, or else the last, or -1. It stays in the queue. */
+  behind(count: number, isReady: (call: number) => boolean): number {
+    let found = -1;
+    for (let place = this.head.get(), left = count; left >= 0 && place !== this.tail.get(); place++) {
+      const call = this.#calls[place & (LENGTH - 1)];
+      if (isReady(call)) [found, left] = [call, left - 1];
+      else if (found < 0) this.head.exchange(place, place + 1);
+    }
+    return found;
+  }
+
   /** The oldest ready call near the head, which stays in the queue, or -1 if that is the head. */
   olderThanHead(isReady: (call: number) => boolean): number {
     const head = this.head.get();

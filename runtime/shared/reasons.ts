@@ -42,13 +42,7 @@ export function isHarmless({ code }: Reason): boolean {
 }
 
 export function isAboutState({ code }: Reason): boolean {
-  return (
-    code === 'lookPutOff' ||
-    code === 'changesState' ||
-    code === 'otherState' ||
-    code === 'otherLocal' ||
-    code === 'unconfirmed'
-  );
+  return code === 'changesState' || code === 'otherState' || code === 'otherLocal' || code === 'unconfirmed';
 }
 
 /** Whether the scout must start again from the program's present state. */

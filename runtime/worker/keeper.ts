@@ -5,6 +5,7 @@ import type { Board } from '../shared/board.js';
 import { closeToAddOns, resetNativeLock } from '../shared/native-lock.js';
 import { stackSizeMb } from '../shared/start.js';
 import { because } from '../shared/reasons.js';
+import { Phase } from '../shared/sharing.js';
 import { Payload, type Conditions } from '../shared/slots.js';
 import { MOST_LARGE_BYTES } from '../shared/probe.js';
 
@@ -27,6 +28,7 @@ export class Keeper {
   readonly #stopping = new Map<number, Promise<unknown>>();
   /** By worker: the call that is to be stopped for its size. */
   readonly #large = new Map<number, number>();
+  #started = 0;
   #nextTry: NodeJS.Timeout | undefined;
 
   /** `job` is the file that the threads run. */
@@ -37,7 +39,7 @@ export class Keeper {
     this.#stopPrograms = stopPrograms;
     this.#pool = new Piscina({
       filename: job.href,
-      minThreads: workers,
+      minThreads: this.#wanted,
       maxThreads: workers,
       idleTimeout: Infinity,
       atomics: 'disabled',
@@ -47,7 +49,17 @@ export class Keeper {
     });
     // A thread that dies is reported through its job.
     this.#pool.on('error', () => {});
-    for (let worker = 0; worker < workers; worker++) void this.#keepRunning(worker);
+    this.startWanted();
+  }
+
+  /** The main thread may be working in the place of the last. */
+  get #wanted(): number {
+    const { setup, sharing } = this.#board;
+    return setup.workers - (sharing.phase.get() === Phase.Delegated ? 0 : 1);
+  }
+
+  startWanted(): void {
+    for (; this.#started < this.#wanted; this.#started++) void this.#keepRunning(this.#started);
   }
 
   stopLarge(worker: number): void {

@@ -6,7 +6,16 @@ import { PULSE_MS, type Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import { nativeLockOf } from '../shared/native-lock.js';
 import { CallState, Field, Interest } from '../shared/slots.js';
-import { LONG_CALL_MS, SHORT_CALL_MS, CALLS_REMEMBERED, YIELD_MS } from '../shared/policy.js';
+import {
+  LONG_CALL_MS,
+  SHORT_CALL_MS,
+  CALLS_REMEMBERED,
+  YIELD_MS,
+  callsToLeave,
+  firstLeadMs,
+  nextLeadMs,
+} from '../shared/policy.js';
+import { Phase } from '../shared/sharing.js';
 import { AsyncCall } from './async-call.js';
 import { drainEventLoop, type Executor } from './executor.js';
 import { freeLargeResult } from './large-outcomes.js';
@@ -20,6 +29,8 @@ export class Worker {
   readonly #pulse: NodeJS.Timeout;
   /** Counts down through the short calls after a long one. */
   #seesLongCalls = 0;
+  /** How far ahead it keeps of a main thread that runs calls too. */
+  #leadMs = 0;
 
   constructor(board: Board, number: number) {
     this.#board = board;
@@ -35,18 +46,33 @@ export class Worker {
   async run(executor: Executor): Promise<never> {
     const start = now();
     await executor.load();
-    this.#board.workers[this.#number].loadMs.set(Math.round(now() - start));
+    const loadMs = Math.ceil(now() - start);
+    this.#board.workers[this.#number].loadMs.set(loadMs);
+    this.#leadMs = firstLeadMs(loadMs);
+    this.#awaitJoining();
     if (!this.#board.setup.manifest.tasks.some(({ isAsync }) => isAsync)) clearInterval(this.#pulse);
     for (let isSpent = false; ;) {
       const call = this.#claim();
       if (isSpent) await this.#awaitReplacement(call);
+      const claimed = now();
       const pending = executor.execute(call);
       const state = pending instanceof Promise ? await pending : pending;
       this.#finish(call, state);
+      this.#leadMs = nextLeadMs(this.#leadMs, now() - claimed);
       freeLargeResult();
       if (state === CallState.Abandoned) await drainEventLoop();
       if (takeWarning()) isSpent = !awaitWarningInPlace(this.#board, call);
     }
+  }
+
+  #awaitJoining(): void {
+    const board = this.#board;
+    const { futexes, sharing } = board;
+    if (sharing.phase.get() !== Phase.Solo) return;
+    for (let seen; (seen = futexes.workers.get()), sharing.phase.get() === Phase.Solo;)
+      board.sleep(futexes.workers, seen);
+    // Each wakes the next.
+    futexes.workers.wake();
   }
 
   /** After a long call, those that waited for it should go before another long one. The scout needs a moment for that. */
@@ -74,11 +100,13 @@ export class Worker {
     while (board.isCrowded && !this.#mainIsStarved()) {
       board.sleep(board.futexes.workers, board.futexes.workers.get(), 1);
     }
-    for (let call = board.claim(this.#number, this.#seesLongCalls > 0); ;) {
+    const { phase, roundMs } = board.sharing;
+    const leaves = phase.load() === Phase.Shared ? callsToLeave(this.#leadMs, roundMs) : 0;
+    for (let call = board.claim(this.#number, this.#seesLongCalls > 0, leaves); ;) {
       if (call >= 0) return call;
       const seen = board.futexes.workers.get();
       board.signals.idleWorkers.add(1);
-      call = board.claim(this.#number);
+      call = board.claim(this.#number, false, leaves);
       // The scout may be holding calls back.
       if (call < 0 && board.scout.awaits.get() > 0) board.futexes.scout.wake();
       if (call < 0) board.tellScout();

@@ -105,7 +105,7 @@ const UNTRIED = [
   'noMemory',
   'staleEntries',
   'tooEarly',
-  'lookPutOff',
+  'tooShort',
   'unnamed',
   'noWorker',
 ] as const;

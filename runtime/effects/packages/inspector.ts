@@ -35,19 +35,6 @@ function argumentOf({ objectId, unserializableValue, value }: Runtime.RemoteObje
   return { objectId, unserializableValue, value: objectId ? undefined : (value as unknown) };
 }
 
-let allowance = Infinity;
-
-/** Reading closures is most of the cost of a look. Gives false if `look` has been broken off for reading more. */
-export function withinAllowance(closures: number, look: () => void): boolean {
-  allowance = closures;
-  try {
-    look();
-    return allowance >= 0;
-  } finally {
-    allowance = Infinity;
-  }
-}
-
 export class Inspector {
   readonly #session: Session;
   /** Values pass to and from the inspector through this. */
@@ -85,7 +72,6 @@ export class Inspector {
 
   /** Undefined for a function that has no script. Each takes one question, and all of them together two more. */
   closuresOf(functions: readonly object[]): (Closure | undefined)[] {
-    if ((allowance -= functions.length) < 0) throw new Incomparable('takes too long to read');
     const found = this.#slotsOf(functions, ['[[FunctionLocation]]', '[[Scopes]]']);
     const lists = this.#take(found.map(([, scopes]) => scopes)) as ScopeList[];
     return found.map(([location, scopes], index) => {

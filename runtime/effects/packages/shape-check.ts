@@ -37,7 +37,12 @@ function mayShareLayout({ object, keys, isLeftOut }: Shape): boolean {
 
 function groupOf(first: Shape, isShared: boolean): LayoutGroup {
   const isCounted = isShared && !Array.isArray(first.object);
-  return { first, others: [], objects: [], enumerable: isCounted ? enumerableKeys(first.object).length : undefined };
+  return {
+    first,
+    others: [],
+    objects: [],
+    enumerable: isCounted ? enumerableKeys(first.object).length : undefined,
+  };
 }
 
 export class ShapeCheck {
@@ -74,7 +79,7 @@ export class ShapeCheck {
 
   #hasListedKeys(): boolean {
     const list = this.#listed;
-    for (let at = 0; at < list.length; ) {
+    for (let at = 0; at < list.length;) {
       const object = list[at++] as object;
       if (getPrototypeOf(object) !== list[at++] || isExtensible(object) !== list[at++]) return false;
       const keys = ownKeys(object);
@@ -114,7 +119,8 @@ export class ShapeCheck {
     const { object, keys } = shape;
     const isLaidOutSo = ({ first }: LayoutGroup): boolean => haveSameLayout(first.object, object);
     const mayShare = mayShareLayout(shape);
-    const untouched = mayShare && typeof object === 'function' ? this.#untouched.find(isLaidOutSo) : undefined;
+    const untouched =
+      mayShare && typeof object === 'function' ? this.#untouched.find(isLaidOutSo) : undefined;
     const kind = mayShare && !untouched && keys.map(String).join();
     const groups = alike.get(kind) ?? [];
     const group = untouched ?? groups.find(isLaidOutSo);

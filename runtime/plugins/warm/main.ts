@@ -56,6 +56,7 @@ function say(text: string): void {
 }
 
 export class WarmWorkers implements Plugin {
+  readonly hasWarmWorkers = true;
   readonly #setup: WarmSetup;
   readonly #words: WarmWords;
   #board: Board | undefined;

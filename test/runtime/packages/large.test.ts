@@ -1,8 +1,7 @@
-// Packages that are dear to read, or that may load more as they run.
+// Packages that may load more as they run, and short calls between long ones.
 import { join } from 'node:path';
 import test from 'ava';
 import { buildProgram } from '../../../compiler/build/build.js';
-import { closuresWorthReading, waitBeforeReadingMs } from '../../../runtime/shared/policy.js';
 import { readEvents } from '../../../scripts/harness/events.js';
 import { observe } from '../../../scripts/harness/observe.js';
 import { createWorkspace } from '../../../scripts/harness/workspace.js';
@@ -21,31 +20,11 @@ async function run(files, main, env = {}) {
     [buildProgram(join(folder, 'main.ts'), join(folder, 'built')).main],
     {
       cwd: join(folder, 'work'),
-      env: { SUPERSCALAR_WORKERS: '2', SUPERSCALAR_EVENTS: events, ...env },
+      env: { SUPERSCALAR_WORKERS: '4', SUPERSCALAR_EVENTS: events, ...env },
     },
   );
   return { output: stdout + stderr, places: readEvents(events).map(({ where, code }) => code ?? where) };
 }
-
-const LARGE = { 'index.js': 'export const adders = Array.from({ length: 1000 }, (_, i) => (n) => n + i);' };
-const adding = (tags) => `/** @task ${tags} */
-function add(n: number) { return p.adders[n](n); }
-for (let n = 0; n < 4; n++) console.log(add(n));`;
-
-test('short calls do not wait for a large package to be read, unless @cost says that they are long', async (t) => {
-  const [short, long] = await Promise.all([run(LARGE, adding('')), run(LARGE, adding('@cost 60'))]);
-  t.is(short.output, '0\n2\n4\n6\n');
-  t.is(short.places[0], 'lookPutOff');
-  t.deepEqual(long, { output: short.output, places: Array(4).fill('worker') });
-});
-
-test('a look goes on once a call has proved long, or enough time has passed', (t) => {
-  const first = { read: 0, waitedMs: 0, callMs: 0, statedMs: 0, spared: 30 };
-  const read = closuresWorthReading(first);
-  t.is(closuresWorthReading({ ...first, read, waitedMs: 100, callMs: 100 }), 0);
-  t.true(closuresWorthReading({ ...first, read, waitedMs: 400, callMs: 400 }) > 10 * read);
-  t.true(closuresWorthReading({ ...first, read, waitedMs: waitBeforeReadingMs(read) + 1 }) >= 2 * read);
-});
 
 test('an async call stays on its worker unless its package really imports another', async (t) => {
   const files = {

@@ -1,0 +1,160 @@
+import { now } from '../shared/clock.js';
+import { paysToRead, smoothRoundMs, staysInPlace } from '../shared/policy.js';
+import { because } from '../shared/reasons.js';
+import { Phase } from '../shared/sharing.js';
+import { CallState, Field } from '../shared/slots.js';
+import type { RunEvents } from './events.js';
+import { UnrunMembers } from './frame.js';
+import type { Pool } from './pool.js';
+import type { Predictions } from './predictions.js';
+import type { ActualCall, ProgramState } from './program.js';
+
+export const TOO_SHORT = because('tooShort');
+const OWN_SHARE = because('ownShare');
+
+/** The calls that the main thread runs itself, by `shared/sharing.ts`. They need no comparing, since no outcome is used. */
+export class OwnShare {
+  readonly #pool: Pool;
+  readonly #program: ProgramState;
+  readonly #events: RunEvents;
+  #isSolo = true;
+  #soloCalls = 0;
+  /** The number that the scout gives the next call, if it has foreseen them all. */
+  #reached = 0;
+  #nextEpochAt = 0;
+  /** The latest call was one of these. */
+  #wasOwn = false;
+  /** When that began, and how long the calls of its round have taken. */
+  #since = 0;
+  #spentMs = 0;
+  /** That round's first call was one of these. */
+  #hasLed = false;
+  /** Its task, if it needed a result that was made here. */
+  #followerTask: number | undefined;
+
+  constructor(pool: Pool, program: ProgramState, events: RunEvents) {
+    this.#pool = pool;
+    this.#program = program;
+    this.#events = events;
+  }
+
+  /** Whether no worker has joined in. Once one has, this passes over the calls that have been made. */
+  isSolo(epoch: Predictions | undefined): boolean {
+    if (!this.#isSolo) return false;
+    const { board } = this.#pool;
+    if (board.sharing.phase.load() === Phase.Solo) return true;
+    this.#isSolo = false;
+    this.#since = Infinity;
+    epoch?.skipTo(this.#reached);
+    return false;
+  }
+
+  /** While it is alone, an epoch only counts calls. So one follows another ever less often. */
+  wantsEpoch(epoch: Predictions | undefined): boolean {
+    const { scout, setup } = this.#pool.board;
+    if (epoch && (scout.started.load() < epoch.id || this.#reached < scout.issued.load())) return false;
+    if (epoch && scout.ended.load() < epoch.id && scout.awaits.load() === 0 && !this.#needsResults)
+      return false;
+    if (now() < this.#nextEpochAt) return false;
+    this.#nextEpochAt = 2 * now() - setup.sharesSince!;
+    return true;
+  }
+
+  noteEpoch(firstCall: number): void {
+    if (this.#isSolo) this.#pool.board.sharing.reached.set((this.#reached = firstCall));
+    this.#wasOwn = false;
+  }
+
+  /** Whether the next call waits for a result that has been made here, and so will be made here too. */
+  hasFollower(epoch: Predictions): boolean {
+    return this.#wasOwn && epoch.unready !== undefined;
+  }
+
+  /** Whether the call runs in place. It may open a frame instead, whose members then do. */
+  takes(site: ActualCall, epoch: Predictions | undefined): boolean {
+    const { sharing } = this.#pool.board;
+    if (this.isSolo(epoch)) {
+      sharing.soloCalls.store(++this.#soloCalls);
+      sharing.reached.store(++this.#reached);
+      this.#wasOwn = true;
+      this.#events.runsInPlace?.(site, TOO_SHORT);
+      return true;
+    }
+    if (epoch === undefined || epoch.frame !== undefined) return false;
+    if (sharing.phase.load() === Phase.Delegated) return (this.#wasOwn = false);
+    if (this.#wasOwn) this.#noteEnd();
+    const follower = this.#wasOwn ? epoch.unready : undefined;
+    this.#followerTask = follower === undefined ? undefined : site.id;
+    const call = follower ?? epoch.peek();
+    this.#wasOwn = call !== undefined && this.#takeBack(call, site, epoch, follower !== undefined);
+    if (!this.#wasOwn) return false;
+    this.#since = now();
+    return this.#begin(call!, site, epoch);
+  }
+
+  /** The program is about to wait for the call. If no worker has it, it is one that the main thread cannot take. */
+  noteWait(call: number): void {
+    if (this.#pool.board.slots.state(call) === CallState.Ready) this.#delegate();
+  }
+
+  get #needsResults(): boolean {
+    return this.#pool.board.sharing.needsResults.load() === 1;
+  }
+
+  #takeBack(call: number, { id, task }: ActualCall, epoch: Predictions, isFollower: boolean): boolean {
+    const { slots, sharing, scout, setup, workers } = this.#pool.board;
+    if (slots.get(call, Field.Task) !== id || epoch.isAfterGap || epoch.hasStragglers) return false;
+    if (isFollower) return true;
+    if (sharing.endsInPlace[id] === 1 && slots.get(call, Field.Members) === 0) {
+      this.#followerTask = id;
+      return true;
+    }
+    this.#endRound();
+    if (this.#needsResults) return this.#delegate();
+    if ((this.#hasLed = slots.withdraw(call))) return true;
+    if (task.packages === undefined || this.#program.packages.isPrepared(task)) return false;
+    const leftMs = (scout.issued.get() - call) * sharing.roundMs;
+    return !paysToRead(leftMs, now() - setup.sharesSince!, workers[0].loadMs.get());
+  }
+
+  #begin(call: number, site: ActualCall, epoch: Predictions): boolean {
+    const { slots } = this.#pool.board;
+    const size = slots.get(call, Field.Members);
+    if (size > 0) {
+      const members = new UnrunMembers(call, epoch.overtaken, size - epoch.overtaken, OWN_SHARE);
+      this.#events.frameOpened?.(members);
+      epoch.openFrame(call, members);
+      return false;
+    }
+    // It may fill a table that the workers' calls never ask for.
+    if (this.#hasLed && site.task.packages && this.#followerTask === undefined)
+      this.#program.packages.fillers.note(site, slots, call);
+    epoch.take(call);
+    this.#events.matched?.(call, undefined);
+    this.#events.refused?.(call, OWN_SHARE);
+    this.#events.runsInPlace?.(site, OWN_SHARE);
+    epoch.release(call, this.#since, false);
+    return true;
+  }
+
+  #noteEnd(): void {
+    const tookMs = Math.max(0, now() - this.#since);
+    const { endsInPlace } = this.#pool.board.sharing;
+    const task = this.#followerTask;
+    this.#spentMs += tookMs;
+    if (task !== undefined) endsInPlace[task] = Number(staysInPlace(tookMs, endsInPlace[task] === 1));
+  }
+
+  #endRound(): void {
+    const { sharing } = this.#pool.board;
+    if (this.#hasLed) sharing.noteRound(smoothRoundMs(sharing.roundMs, this.#spentMs));
+    this.#spentMs = 0;
+    this.#hasLed = false;
+  }
+
+  #delegate(): false {
+    const { sharing, futexes } = this.#pool.board;
+    if (sharing.phase.exchange(Phase.Shared, Phase.Delegated) === Phase.Shared) futexes.coordinator.wake();
+    return false;
+  }
+}

@@ -1,0 +1,72 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Board } from '../shared/board.js';
+import { now } from '../shared/clock.js';
+import { ASSUMED_LOAD_MS, paysToJoin, SOLO_POLL_MS } from '../shared/policy.js';
+import { Phase } from '../shared/sharing.js';
+
+interface SoloSample {
+  /** The time for which the scout has been ahead of the program. */
+  readonly ms: number;
+  readonly calls: number;
+}
+
+function cpuMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
+/** On the coordinator: follows a main thread that runs every call itself, and decides when workers join it. */
+export class Joining {
+  readonly #board: Board;
+  readonly #samples: SoloSample[] = [{ ms: 0, calls: 0 }];
+  #polled: number;
+  /** What the process has used beyond one core since the scout started. */
+  #backgroundMs = 0;
+  #cpuMs = cpuMs();
+
+  constructor(board: Board, since: number) {
+    this.#board = board;
+    this.#polled = since;
+  }
+
+  /** Until it is worth learning how heavy the packages are, by loading them on a worker. */
+  async awaitWork(): Promise<void> {
+    while (!this.#pays(ASSUMED_LOAD_MS)) await sleep(SOLO_POLL_MS);
+  }
+
+  /** Comes once the workers have been started. */
+  async join(): Promise<void> {
+    const { workers, sharing, futexes } = this.#board;
+    for (let loadMs = 0; !this.#pays(loadMs) || loadMs === 0; loadMs = workers[0].loadMs.get())
+      await sleep(SOLO_POLL_MS);
+    sharing.phase.set(sharing.needsResults.get() === 1 ? Phase.Delegated : Phase.Shared);
+    futexes.workers.wake();
+    futexes.coordinator.wake();
+  }
+
+  #pays(loadMs: number): boolean {
+    const { scout, sharing, program, setup } = this.#board;
+    const [passedMs, usedMs] = [now() - this.#polled, cpuMs() - this.#cpuMs];
+    this.#polled += passedMs;
+    this.#cpuMs += usedMs;
+    if (program.requested.get() === program.cancelled.get()) return false;
+    if (scout.started.get() > 0) this.#backgroundMs += usedMs - passedMs;
+    const latest = { ms: this.#samples.at(-1)!.ms + passedMs, calls: sharing.soloCalls.get() };
+    this.#samples.push(latest);
+    while (this.#samples[1].ms <= latest.ms / 2) this.#samples.shift();
+    const [half] = this.#samples;
+    const callMs = (latest.ms - half.ms) / Math.max(1, latest.calls - half.calls);
+    const callsLeft = scout.issued.get() - sharing.reached.get();
+    sharing.noteRound(callMs);
+    return paysToJoin({
+      elapsedMs: latest.ms,
+      callMs,
+      statedMs: Math.max(...setup.manifest.tasks.map(({ costMs = 0 }) => costMs)),
+      callsLeft,
+      seesEnd: callsLeft >= 0 && scout.ended.get() === program.requested.get(),
+      loadMs,
+      backgroundMs: this.#backgroundMs,
+      spareCores: setup.workers - 1,
+    });
+  }
+}

@@ -1,0 +1,111 @@
+// With default settings, the main thread runs the calls of packages itself, and workers join in where that pays.
+import { join } from 'node:path';
+import test from 'ava';
+import { buildProgram } from '../../../compiler/build/build.js';
+import { usableCores } from '../../../runtime/shared/cores.js';
+import { callsToLeave, paysToJoin } from '../../../runtime/shared/policy.js';
+import { readEvents } from '../../../scripts/harness/events.js';
+import { findDifference, observe } from '../../../scripts/harness/observe.js';
+import { createWorkspace } from '../../../scripts/harness/workspace.js';
+import { writeTree } from '../../cluster/code-project.js';
+
+const workspace = createWorkspace();
+const withCores = usableCores() >= 2 ? test : test.skip;
+let projects = 0;
+
+const PACKAGE = `const tables = {};
+let count = 0;
+export const pause = (ms) => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+export const square = (n) => n * n;
+export const next = () => ++count;
+export const lookUp = (name, n) => (tables[name] ??= [...name])[n % name.length];
+export const settings = { suffix: '' };`;
+
+/** Compares it with the sequential run, and gives where each call ran. */
+async function placesOf(t, main) {
+  const folder = join(workspace, `${projects++}`);
+  writeTree(folder, {
+    'node_modules/p/package.json': { type: 'module', main: 'index.js' },
+    'node_modules/p/index.js': PACKAGE,
+    'main.ts': `import * as fs from 'node:fs';\nimport * as p from 'p';\n${main}`,
+  });
+  const [cwd, events] = [join(folder, 'work'), join(folder, 'events.jsonl')];
+  const expected = await observe(['--import', 'tsx', join(folder, 'main.ts')], { cwd });
+  const built = buildProgram(join(folder, 'main.ts'), join(folder, 'built')).main;
+  const actual = await observe([built], { cwd, env: { SUPERSCALAR_EVENTS: events } });
+  t.is(expected.status, 0, expected.stderr);
+  t.is(findDifference(expected, actual), undefined);
+  return readEvents(events).map(({ where, code }) => code ?? where);
+}
+
+withCores('a short program starts no worker', async (t) => {
+  const main = `/** @task */ function add(n: number) { return p.square(n) + 1; }
+    for (let n = 0; n < 4; n++) console.log(add(n));`;
+  t.deepEqual(await placesOf(t, main), Array(4).fill('tooShort'));
+});
+
+withCores('rounds with files, later pieces and an error are shared with the workers', async (t) => {
+  const places = await placesOf(
+    t,
+    `import { createHash } from 'node:crypto';
+    const digests: string[] = [];
+    try {
+      // @task
+      for (let n = 0; n < 400; n++) {
+        p.pause(25);
+        if (n === 160) throw new Error('at ' + n);
+        const text = 'square ' + p.square(n);
+        fs.writeFileSync(n + '.txt', text);
+        digests.push(createHash('sha1').update(text).digest('hex'));
+        console.log(n);
+      }
+    } catch (error) { console.log((error as Error).message, digests); }`,
+  );
+  t.deepEqual([places[0], places.includes('ownShare'), places.includes('worker')], ['tooShort', true, true]);
+});
+
+withCores('a worker sees what the calls of the main thread have left in files and packages', async (t) => {
+  await placesOf(
+    t,
+    `/** @task @cost 1 */
+    function step(n: number) {
+      p.pause(20);
+      if (n % 25 === 24) p.settings.suffix += '!';
+      const before = n % 7 === 6 ? fs.readFileSync(n - 1 + '.txt', 'utf8') : '';
+      fs.writeFileSync(n + '.txt', before + p.lookUp(n % 30 ? 'usual' : 'rare' + n, n) + p.settings.suffix);
+      return n % 11 === 0 ? p.next() : 0;
+    }
+    for (let n = 0; n < 100; n++) console.log(step(n));`,
+  );
+});
+
+withCores('calls that need earlier results go to the workers alone', async (t) => {
+  const places = await placesOf(
+    t,
+    `/** @task @cost 1 */
+    function grow(n: number) { p.pause(25); return p.square(n) % 1009; }
+    let row = [1, 2, 3, 4, 5, 6, 7, 8];
+    for (let round = 0; round < 20; round++) row = row.map((n) => grow(n + round));
+    console.log(row);`,
+  );
+  t.is(places.at(-1), 'worker', places.join());
+});
+
+test('heavy packages need more work in sight than light ones, and less where there are more cores', (t) => {
+  const facts = { elapsedMs: 400, callMs: 10, statedMs: 0, callsLeft: 200, seesEnd: true, backgroundMs: 0 };
+  t.true(paysToJoin({ ...facts, loadMs: 30, spareCores: 1 }));
+  t.false(paysToJoin({ ...facts, loadMs: 200, spareCores: 1 }));
+  t.true(paysToJoin({ ...facts, loadMs: 200, spareCores: 7 }));
+  t.true(paysToJoin({ ...facts, loadMs: 200, spareCores: 1, statedMs: 100 }));
+});
+
+test('work whose end is out of sight is joined once it has lasted', (t) => {
+  const facts = { callMs: 1, statedMs: 0, callsLeft: 0, loadMs: 30, backgroundMs: 0, spareCores: 1 };
+  t.false(paysToJoin({ ...facts, elapsedMs: 100, seesEnd: false }));
+  t.true(paysToJoin({ ...facts, elapsedMs: 1000, seesEnd: false }));
+  t.false(paysToJoin({ ...facts, elapsedMs: 1000, seesEnd: true }));
+});
+
+test('a worker leaves the main thread the calls that fill its lead', (t) => {
+  t.deepEqual([callsToLeave(25, 1000), callsToLeave(25, 5), callsToLeave(25, 0)], [1, 5, 256]);
+});
