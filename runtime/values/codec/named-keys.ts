@@ -54,10 +54,9 @@ function isBare(list: object, type: ListType): boolean {
 /** One of each of the layouts that V8 gives to lists without further properties. */
 const PLAIN_LISTS: Record<ListType, readonly object[]> = {
   array: [[0], [0.5], [{}]].flatMap((list) => [list, Object.assign(list.slice(), { length: 2 })]),
-  typedArray: [
-    ...[Uint8Array, Uint16Array, Uint32Array, Int32Array, Float64Array, Float32Array],
-    ...[Int8Array, Int16Array, Uint8ClampedArray],
-  ].map((Type) => new Type(0)),
+  typedArray: [Uint8Array, Uint16Array, Uint32Array, Int32Array, Float64Array, Float32Array].map(
+    (Type) => new Type(0),
+  ),
   buffer: [Buffer.alloc(0)],
 };
 const SHORTEST_ASKED = 8;
