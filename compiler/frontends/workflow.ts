@@ -108,13 +108,16 @@ export class WorkflowFile implements WorkflowSource {
       ...each,
       place: trace(each.place) ?? each.place,
     }));
+    const steps = compilation.findings.length > 0 ? this.describe().steps : [];
     const findings = compilation.findings.flatMap((finding) => {
       const place = trace(finding.place);
-      if (!place) return [];
+      const tasks = steps.flatMap(({ name, span }) => (span.start === place?.start ? name : []));
+      if (!place || tasks.length === 0) return [];
       const { obstacle } = finding;
       return {
         ...finding,
         place,
+        tasks,
         // What the generated code leaves open is the workflow's own affair.
         doubt: undefined,
         obstacle: obstacle && { ...obstacle, place: trace(obstacle.place) ?? place },

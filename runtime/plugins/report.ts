@@ -7,7 +7,7 @@ import type { TaskInfo } from '../manifest.js';
 import { now } from '../shared/clock.js';
 import { adviceOn, isHarmless, type Reason, type WaitCode, wordsFor } from '../shared/reasons.js';
 import type { FinishedMembers, Members } from '../main/frame.js';
-import { unpackOutline } from './monitor/outline.js';
+import { isAuthors, unpackOutline } from './monitor/outline.js';
 import type { Cause, Outline } from './monitor/run.js';
 
 /** Of the wall time. A smaller saving is lost in starting the threads. */
@@ -124,9 +124,12 @@ export class LossReport implements Plugin {
 
   /** The tallies are those of one task. */
   #describe(tallies: readonly Tally[], outline: Outline): string[] {
-    const losses = tallies.filter(({ reason }) => !isHarmless(reason)).sort((a, b) => b.count - a.count);
+    const losses = tallies
+      .filter(({ task, reason }) => !isHarmless(reason) && isAuthors(task, outline))
+      .sort((a, b) => b.count - a.count);
     const head = (task: number, count: number): string => {
-      const { name, place } = this.#tasks[task];
+      const { name, file, line } = outline.tasks[task];
+      const place = outline.workflow ? `${file}:${line}` : this.#tasks[task].place;
       const calls = !this.hearsEveryCall ? 'calls' : count === 1 ? '1 call' : `${count} calls`;
       return `superscalar: ${place}: ${calls} of ${name} ran on the main thread`;
     };

@@ -1,5 +1,7 @@
 import test from 'ava';
 import { peakOverlap, readEvents } from '../../scripts/harness/events.js';
+import { checkProgram } from '../../compiler/build/build.js';
+import { formatFindings } from '../../compiler/diagnostics/findings.js';
 import { ES_PACKAGE } from '../compiler/workspace.js';
 import { needing } from '../runtime/monitor/tools.js';
 import { Lab } from './studies.js';
@@ -119,6 +121,54 @@ test('a barrier does not wait for another branch', async (t) => {
   t.is(lab.runs('afterSlow').length, 1);
 });
 
+test('nor does a cycle, a message, a merge or a table from a run', async (t) => {
+  const gives = `compute: { command: [echo, '{"e": \${(x - 2.25) ^ 2}}'], results: [e] }`;
+  const study = `
+    blocks:
+      slow: { compute: { command: [sh, '\${study}/await', done] } }
+      scan: { parameters: { x: [1, 2, 3] }, ${gives} }
+      good: { after: { barrier: scan, lowest: e }, if: e < 1 }
+      refine:
+        after: good
+        cycle:
+          rounds: 9
+          start: { w: 1 }
+          blocks:
+            propose: { compute: { command: [printf, 'x\\n\${x - w}\\n\${x + w}\\n\${x}\\n'] } }
+            probe:
+              after: propose
+              table: { from: propose, file: stdout.txt, columns: { x: number } }
+              ${gives}
+          repeat: { barrier: probe, lowest: e }
+          until: e == 0
+          next: { w: '\${w / 2}' }
+      other: { parameters: { y: [1, 2] }, compute: { command: [echo, '{"f": \${y}}'], results: [f] } }
+      both: { after: [refine, { barrier: other, highest: f, keep: 2 }], merge: all }
+      last:
+        after: { barrier: both, highest: f }
+        receive: { least: { from: other, value: f, lowest: f } }
+        parameters: { z: '\${x + least}' }
+        compute: { command: [sh, -c, 'touch "$HERE/done"'] }`;
+  const lab = new Lab(t, { 's.gricol.yaml': study, await: AWAIT }).build();
+  t.like(await lab.run(2), { status: 0, stderr: '' });
+  t.deepEqual(lab.summary('last', 'round', 'x', 'y', 'z'), ['3 2.25 2 4.25']);
+});
+
+test('two cycles go through their rounds side by side', async (t) => {
+  const cycle = (own: string, other: string, rounds: number) => `
+      ${own}:
+        cycle:
+          rounds: ${rounds}
+          blocks:
+            in_${own}:
+              compute:
+                command: [sh, -c, 'touch "$HERE/${own}\${round}"; sh "$0" ${other}\${min(round, 2)}', '\${study}/await']`;
+  const study = `
+    blocks:${cycle('a', 'b', 2)}${cycle('b', 'a', 3)}`;
+  const lab = new Lab(t, { 's.gricol.yaml': study, await: AWAIT }).build();
+  t.like(await lab.run(2), { status: 0, stdout: 'in_a: 2 ran\nin_b: 3 ran\n' });
+});
+
 test("the tasks of a program go to the study's workers", async (t) => {
   const study = `
     blocks:
@@ -169,4 +219,20 @@ needing('mpirun').test('runs get their cores and licences, and an MPI program it
     (await lab.build().run(0, '--dry-run')).stdout,
     /^mpi: 2 already finished\nlicensed: 3 already finished/,
   );
+});
+
+test('check, --report and --explain speak of blocks, and not of the code that is made from them', async (t) => {
+  const study = `
+    blocks:
+      slow: { compute: { command: [sleep, '0.3'] } }
+      scan: { parameters: { x: [1, 2] }, compute: { function: ./f.ts#count, results: [e] } }
+      best: { after: { barrier: scan, lowest: e, keep: 2 }, compute: { command: ['true'] } }`;
+  const model = 'export const count = () => ({ e: (process.title = "study").length });';
+  const lab = new Lab(t, { 's.gricol.yaml': study, 'f.ts': model, ...ES_PACKAGE }).build();
+  const checked = formatFindings(checkProgram(lab.path('s.gricol.yaml')).findings);
+  t.regex(checked, /s.gricol.yaml:3:7: loop over slow: parallel/);
+  Object.assign(lab.env, { SUPERSCALAR_EXPLAIN: '1', SUPERSCALAR_REPORT: '1' });
+  const { stderr } = await lab.run(2);
+  t.regex(stderr, /s.gricol.yaml:4: 2 calls of scan ran on the main thread/);
+  t.notRegex(checked + stderr, /run_|gathering|between blocks|\.mts|one loop/);
 });

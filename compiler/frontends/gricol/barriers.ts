@@ -1,5 +1,6 @@
-// When each barrier opens. The main program opens one after all the calls before it, also those of other branches. A
-// task opens one as soon as its own points are there, but the runs behind it must then be known without any result.
+// When each barrier opens. The main program would open one after all the calls before it, also those of other branches.
+// A task opens one as soon as its own points are there. The runs behind an early barrier are issued before that, and at
+// any other the scout waits for the task.
 import { countRuns } from '../../../runtime/workflows/gricol/sweep.js';
 import type { StudyFlow } from './flow.js';
 import {
@@ -22,7 +23,35 @@ function closure(start: StudyBlock, next: (block: StudyBlock) => StudyBlock[]): 
   return [...found];
 }
 
-/** The barriers that tasks open. */
+/** The block, and those to which its points go on at once. */
+function pipedFrom(start: StudyBlock, blocks: readonly StudyBlock[]): StudyBlock[] {
+  return closure(start, ({ name }) =>
+    blocks.filter(({ after }) => after.some((each) => each.from === name && each.kind === 'pipe')),
+  );
+}
+
+function hasBranches(blocks: readonly StudyBlock[]): boolean {
+  const sources = blocks.flatMap((block) => {
+    const names = new Set(block.after.map(({ from }) => from));
+    return names.size > 0 ? [...names] : [undefined];
+  });
+  const isForked = new Set(sources).size < sources.length;
+  return isForked || blocks.some((block) => block.kind === 'cycle' && hasBranches(block.blocks));
+}
+
+/**
+ * Whether tasks open all barriers. The scout must then hold their points, and be sent them whenever it starts again, as
+ * it does after each signal and each run of a program.
+ */
+export function opensAhead({ blocks }: Study): boolean {
+  const restarts = (block: StudyBlock): boolean =>
+    block.kind === 'condition'
+      ? Object.values(block.signal).some((targets) => targets.length > 0)
+      : block.kind === 'solver' && isProgram(block);
+  return hasBranches(blocks) && !allBlocks(blocks).some(restarts);
+}
+
+/** The barriers behind which the runs are known without any result. */
 export function inferEarlyBarriers(study: Study, flow: StudyFlow): Set<BlockConnection> {
   const { blocks } = study;
   const all = allBlocks(blocks);
@@ -33,7 +62,7 @@ export function inferEarlyBarriers(study: Study, flow: StudyFlow): Set<BlockConn
     some.reduce((sum, { name }) => sum + (counts.get(name) ?? 0), 0);
   const before = (block: StudyBlock): StudyBlock[] =>
     blocks.filter(({ name }) => connectionsInto(block).some(({ from }) => from === name));
-  const needsMain = (block: StudyBlock): boolean =>
+  const needsPoints = (block: StudyBlock): boolean =>
     block.kind === 'cycle' ||
     (block.kind === 'merge' && block.mode === 'all') ||
     (block.kind === 'solver' &&
@@ -41,15 +70,14 @@ export function inferEarlyBarriers(study: Study, flow: StudyFlow): Set<BlockConn
 
   function isEarly(connection: BlockConnection, to: StudyBlock): boolean {
     const { kind, from, lowest, highest, keep = 1 } = connection;
-    if (kind !== 'barrier' || needsMain(to) || keep > 1 || flow.needingResults.has(connection)) return false;
+    if (kind !== 'barrier' || needsPoints(to) || keep > 1 || flow.needingResults.has(connection))
+      return false;
     const upstream = closure(
       blocks.find(({ name }) => name === from)!,
       before,
     );
     const downstream = closure(to, (block) => blocks.filter((each) => before(each).includes(block)));
-    const piped = closure(to, ({ name }) =>
-      blocks.filter(({ after }) => after.some((each) => each.from === name && each.kind === 'pipe')),
-    );
+    const piped = pipedFrom(to, blocks);
     const hasOtherBranch = blocks.some(
       (block) =>
         ['solver', 'cycle'].includes(block.kind) && !upstream.includes(block) && !downstream.includes(block),
@@ -67,7 +95,7 @@ export function inferEarlyBarriers(study: Study, flow: StudyFlow): Set<BlockConn
   return new Set(blocks.flatMap((to) => to.after.filter((connection) => isEarly(connection, to))));
 }
 
-/** For each block, how many barriers the main program has opened before the last of its points comes. */
+/** For each block, how many barriers that are not early have opened before the last of its points comes. */
 export function inferStages(
   blocks: readonly StudyBlock[],
   early: ReadonlySet<BlockConnection>,

@@ -4,7 +4,7 @@ import { hash } from 'node:crypto';
 import path from 'node:path';
 import { GeneratedSource, literal } from '../code.js';
 import type { TextSpan, WorkflowSource } from '../types.js';
-import { inferEarlyBarriers, inferStages } from './barriers.js';
+import { inferEarlyBarriers, inferStages, opensAhead } from './barriers.js';
 import { wayName } from './connections.js';
 import type { StudyFlow } from './flow.js';
 import {
@@ -28,14 +28,17 @@ const IMPORTS = [
   'firstRound',
   'join',
   'label',
+  'nextRound',
   'pointsBehind',
   'readPlan',
   'receive',
+  'release',
   'route',
   'slotOf',
   'slotsBehind',
   'solve',
   'sweep',
+  'tabulate',
 ];
 
 /** A value as source text, on one line where it fits. */
@@ -58,6 +61,14 @@ function pretty(value: unknown, indent = ''): string {
   return `${isList ? '[' : '{'}\n${parts.map((part) => `${indent}  ${part},\n`).join('')}${indent}${isList ? ']' : '}'}`;
 }
 
+/** The blocks of the study or of a cycle. */
+interface Level {
+  readonly blocks: readonly StudyBlock[];
+  /** The variable that has the points with which they begin. */
+  readonly first: string;
+  readonly within?: readonly string[] | undefined;
+}
+
 class Generator {
   readonly #code = new GeneratedSource();
   readonly #study: Study;
@@ -67,6 +78,9 @@ class Generator {
   /** Every connection, with the block that it leads to. A message and the end of a round have none. */
   readonly #links: readonly { connection: BlockConnection; to?: StudyBlock; barrier: string }[];
   readonly #early: ReadonlySet<BlockConnection>;
+  readonly #opensAhead: boolean;
+  /** The barriers that tasks open, by the numbers of their variables. */
+  readonly #ahead: readonly BlockConnection[];
   /** Once one block has resources, the runs of all must be counted. */
   readonly #hasResources: boolean;
 
@@ -87,15 +101,19 @@ class Generator {
         ? [{ connection: to.repeat, barrier: `${wayName(to.repeat)} -> next round` }]
         : []),
     ]);
+    this.#opensAhead = opensAhead(study);
+    this.#ahead = this.#links
+      .map(({ connection }) => connection)
+      .filter((each) => this.#early.has(each) || (this.#opensAhead && each.kind !== 'pipe'));
   }
 
   program(source: WorkflowSource, home: string): GeneratedSource {
     const code = this.#code;
     this.#head(source, home);
-    if (this.#early.size > 0) this.#earlyBarriers();
+    this.#barrierTasks();
     for (const block of this.#blocks) {
       if (block.kind === 'solver') this.#solver(block);
-      else if (block.kind === 'cycle') this.#cycle(block);
+      else if (block.kind === 'cycle') continue;
       else this.#control(block);
       code.line();
     }
@@ -103,7 +121,7 @@ class Generator {
       'try {',
       () => {
         code.line('const start = [plan.start];');
-        this.#stages(this.#study.blocks, 'start');
+        this.#stages([{ blocks: this.#study.blocks, first: 'start' }]);
         code.line('study.end();');
       },
       undefined,
@@ -119,7 +137,9 @@ class Generator {
     const file = path.basename(source.file);
     code.line(`// The study ${literal(file)}. Only the main program uses the database, in program order.`);
     code.line(`import { ${IMPORTS.join(', ')} } from 'superscalar/gricol';`);
-    code.line("import type { Gathering, Item, Outcome, Point, RunSlot, Slot } from 'superscalar/gricol';");
+    code.line(
+      "import type { Gathering, Item, Outcome, PlannedSweep, Point, RunSlot, Slot } from 'superscalar/gricol';",
+    );
     for (const block of this.#blocks) {
       for (const [i, { function: called }] of (block.kind === 'solver'
         ? block.compute.modules
@@ -194,23 +214,31 @@ class Generator {
     );
   }
 
-  /** The number by which the variables of a barrier are known. */
-  #numberOf(connection: BlockConnection): number {
-    return [...this.#early].indexOf(connection);
+  /** Only in a function that makes calls does the scout wait for a list of points, or go on without a point. */
+  #needsArrival(connection: BlockConnection): boolean {
+    const { kind } = this.#blocks.find(({ name }) => name === connection.from)!;
+    return this.#ahead.includes(connection) && kind !== 'solver' && kind !== 'cycle';
   }
 
-  #earlyBarriers(): void {
+  #barrierTasks(): void {
     const code = this.#code;
-    for (const connection of this.#early) {
-      const number = this.#numberOf(connection);
-      code.line(`const slots${number}: Slot[] = [];`);
-      code.line(`const points${number}: (Point | undefined)[] = [];`);
-    }
-    code.line();
-    code.line('/** @task @cost 1 */');
-    code.block('function barrier(slots: Slot[], points: (Point | undefined)[], gathering: Gathering) {', () =>
-      code.line('return pointsBehind(slots, points, gathering);'),
-    );
+    const task = (head: string, result: string, tags = ''): void => {
+      code.line(`\n/** @task ${tags}@cost 1 */`);
+      code.block(`function ${head} {`, () => code.line(`return ${result};`));
+    };
+    for (const n of this.#ahead.keys())
+      code.line(`let slots${n}: Slot[] = [];\nlet points${n}: (Point | undefined)[] = [];`);
+    const parameters = '(slots: Slot[], points: (Point | undefined)[], how: Gathering)';
+    if (this.#early.size > 0) task(`barrier${parameters}`, 'pointsBehind(slots, points, how)');
+    if (this.#ahead.length > this.#early.size) task(`gathering${parameters}`, 'release(slots, points, how)');
+    if (this.#ahead.some((each) => this.#needsArrival(each)))
+      task('arrival(point: Point | undefined)', 'point');
+    if (this.#opensAhead && this.#blocks.some((block) => block.kind === 'solver' && block.table?.from))
+      task(
+        'table(of: PlannedSweep, items: readonly Item[], output: string, inherits: string[])',
+        'tabulate(of, items, output)',
+        '@in {dir} inherits ',
+      );
     code.line();
   }
 
@@ -218,7 +246,7 @@ class Generator {
     const code = this.#code;
     const { group, lowest, highest } = connection;
     const [n, gathering, origin] = [
-      this.#numberOf(connection),
+      this.#ahead.indexOf(connection),
       pretty({ group, lowest, highest }),
       this.#spanOf(connection.path),
     ];
@@ -247,9 +275,10 @@ class Generator {
     for (const { connection, to, barrier } of this.#links) {
       if (connection.from !== name || (way !== undefined && (connection.way ?? 'then') !== way)) continue;
       if (connection.kind === 'pipe') this.#code.line(this.#enter(to!, connection, 'slot', point));
-      else if (this.#early.has(connection)) {
-        const number = this.#numberOf(connection);
-        this.#code.line(`slots${number}.push(slot);\npoints${number}.push(${point});`);
+      else if (this.#ahead.includes(connection)) {
+        const number = this.#ahead.indexOf(connection);
+        const arrived = this.#needsArrival(connection) ? `arrival(${point})` : point;
+        this.#code.line(`slots${number}.push(slot);\npoints${number}.push(${arrived});`);
       } else this.#code.line(`study.hold(${literal(barrier)}, slot, ${point});`);
     }
   }
@@ -343,77 +372,107 @@ class Generator {
     }
   }
 
-  #cycle(cycle: CycleBlock): void {
+  /** Takes some cycles through their rounds side by side. `entering` are the variables with their points. */
+  #cycles(cycles: readonly { cycle: CycleBlock; entering: string }[]): void {
     const code = this.#code;
-    const { name, counter, rounds, start, next, until } = cycle;
-    const [within, refines] = [this.#flow.within.get(name), this.#flow.refines.get(name)];
-    code.block(`function cycle_${name}(entering: Item[]): void {`, () => {
-      code.line(
-        `const cycle = ${pretty({ block: name, counter, rounds, start, next, until, within, refines })};`,
-      );
-      code.line('let round = firstRound(cycle, entering);');
-      code.block('while (round.length > 0) {', () => {
-        this.#stages(cycle.blocks, 'round', within);
-        code.line('// @barrier');
-        code.line(`round = study.repeat(cycle, ${this.#release(cycle.repeat, within)});`);
-      });
-      code.line(`const done = study.release(${literal(name)});`);
-      code.block('for (const { slot, point } of done) {', () => this.#handOn(cycle, 'point'));
+    const levels = cycles.map(({ cycle, entering }) => {
+      const { name, counter, rounds, start, next, until, blocks } = cycle;
+      const [within, refines] = [this.#flow.within.get(name), this.#flow.refines.get(name)];
+      const described = pretty({ block: name, counter, rounds, start, next, until, within, refines });
+      code.line(`const cycle_${name} = ${described};`);
+      code.line(`let progress_${name} = firstRound(cycle_${name}, ${entering});`);
+      return { cycle, blocks, first: `progress_${name}.round`, within };
     });
+    code.block(`while (${levels.map(({ first }) => `${first}.length`).join(' + ')} > 0) {`, () => {
+      this.#stages(levels);
+      this.#awaitMain();
+      for (const { cycle, within } of levels) {
+        const { name, repeat } = cycle;
+        const stop = this.#isSignalled('stop', name) ? `study.takeStop(${literal(name)}) || ` : '';
+        const [progress, ending] = [`progress_${name}`, this.#release(repeat, within)];
+        code.line(
+          `${progress} = nextRound(cycle_${name}, ${progress}, ${ending}, ${stop}plan.tried !== undefined);`,
+        );
+        code.line(`study.warnOfUnmet(cycle_${name}, ${progress});`);
+      }
+    });
+    for (const { cycle } of cycles)
+      code.block(`for (const { slot, point } of progress_${cycle.name}.done) {`, () =>
+        this.#handOn(cycle, 'point'),
+      );
   }
 
-  #release(connection: BlockConnection, within: readonly string[] | undefined): string {
+  #awaitMain(): void {
+    if (!this.#opensAhead) this.#code.line('// @barrier');
+  }
+
+  /** Opens a barrier, and gives the variable that has its points. */
+  #release(connection: BlockConnection, within: readonly string[] | undefined, isWhole = false): string {
     const { group, lowest, highest, keep } = connection;
-    const { barrier } = this.#links.find((link) => link.connection === connection)!;
-    const gathering =
-      (group ?? lowest ?? highest) ? `, ${pretty({ group, lowest, highest, keep, within })}` : '';
-    return `study.release(${literal(barrier)}${gathering})`;
+    const isGathered = !isWhole && (group ?? lowest ?? highest) !== undefined;
+    const gathering = pretty(isGathered ? { group, lowest, highest, keep, within } : {});
+    const link = this.#links.findIndex((each) => each.connection === connection);
+    const [n, origin] = [this.#ahead.indexOf(connection), this.#spanOf(connection.path)];
+    const call =
+      n < 0
+        ? `study.release(${literal(this.#links[link].barrier)}, ${gathering})`
+        : `gathering(slots${n}, points${n}, ${gathering})`;
+    this.#code.line(`const released${link} = ${call};`, origin);
+    if (n >= 0) this.#code.line(`slots${n} = [];\npoints${n} = [];`);
+    return `released${link}`;
   }
 
   /** Gives the points in `source` their messages, and then their tables. */
   #deliver(to: StudyBlock, source: string): string {
     if (to.kind !== 'solver') return source;
     const received = to.receive.reduce((items, connection) => {
-      const { barrier } = this.#links.find((link) => link.connection === connection)!;
       const message = { ...connection, path: undefined, way: undefined, kind: undefined };
-      return `receive(${pretty(message)}, study.release(${literal(barrier)}), ${items})`;
+      return `receive(${pretty(message)}, ${this.#release(connection, undefined, true)}, ${items})`;
     }, source);
-    return to.table?.from ? `study.tabulate(${literal(to.name)}, ${received})` : received;
+    if (!to.table?.from) return received;
+    return this.#opensAhead
+      ? `table(sweeps.${to.name}, ${received}, setting.output, setting.inherits)`
+      : `tabulate(sweeps.${to.name}, ${received}, setting.output)`;
   }
 
-  /** Starts the first blocks with the points in `first`, and then opens the barriers, stage by stage. */
-  #stages(blocks: readonly StudyBlock[], first: string, within?: readonly string[]): void {
+  /** Starts the first blocks, and then opens the barriers, stage by stage. */
+  #stages(levels: readonly Level[]): void {
+    const blocks = levels.flatMap((level) => level.blocks);
+    const levelOf = (block: StudyBlock): Level => levels.find((level) => level.blocks.includes(block))!;
     const stages = inferStages(blocks, this.#early);
     const entries = blocks.flatMap(
-      (to): { stage: number; to: StudyBlock; connection?: BlockConnection; source?: string }[] => {
-        const stage = stages.get(to.name)!;
+      (to): { stage: number; to: StudyBlock; connection?: BlockConnection; source?: () => string }[] => {
+        const [stage, { first, within }] = [stages.get(to.name)!, levelOf(to)];
         const released = to.after
           .filter((connection) => connection.kind === 'barrier' && !this.#early.has(connection))
           .map((connection) => ({
             stage: to.kind === 'merge' ? stages.get(connection.from)! + 1 : stage,
             to,
             connection,
-            source: this.#deliver(to, this.#release(connection, within)),
+            source: () => this.#deliver(to, this.#release(connection, within)),
           }));
         if (to.kind === 'merge' && to.mode === 'all')
-          return [{ stage, to, source: `join([${released.map(({ source }) => source).join(', ')}])` }];
-        const source = this.#deliver(to, first);
-        return to.after.length > 0 ? released : [{ stage, to, ...(source !== first && { source }) }];
+          return [
+            { stage, to, source: () => `join([${released.map(({ source }) => source()).join(', ')}])` },
+          ];
+        if (to.after.length > 0) return released;
+        const isDelivered = to.kind === 'solver' && (to.receive.length > 0 || to.table?.from !== undefined);
+        return [{ stage, to, ...(isDelivered && { source: () => this.#deliver(to, first) }) }];
       },
     );
     for (let stage = 0; stage <= Math.max(...stages.values()); stage++) {
       const own = entries.filter((entry) => entry.stage === stage);
       const variables = own.map(({ to, source }, i) =>
-        source ? `for_${to.name}${to.kind === 'merge' ? `$${stage}$${i}` : ''}` : first,
+        source ? `for_${to.name}${to.kind === 'merge' ? `$${stage}$${i}` : ''}` : levelOf(to).first,
       );
-      if (stage > 0) this.#code.line('// @barrier');
+      if (stage > 0) this.#awaitMain();
       for (const [i, { source }] of own.entries())
-        if (source) this.#code.line(`const ${variables[i]} = ${source};`);
+        if (source) this.#code.line(`const ${variables[i]} = ${source()};`);
       for (const [i, { to, connection }] of own.entries()) {
-        if (to.kind !== 'cycle')
-          this.#code.line(
-            `for (const { slot, point } of ${variables[i]}) ${this.#enter(to, connection, 'slot', 'point')}`,
-          );
+        if (to.kind === 'cycle') continue;
+        this.#code.line(
+          `for (const { slot, point } of ${variables[i]}) ${this.#enter(to, connection, 'slot', 'point')}`,
+        );
       }
       for (const to of inOrder(blocks)) {
         for (const connection of to.after)
@@ -421,8 +480,12 @@ class Generator {
             this.#openEarly(connection, to);
       }
       // A cycle has barriers of its own, so the rest of the stage goes before it.
-      for (const [i, { to }] of own.entries())
-        if (to.kind === 'cycle') this.#code.line(`cycle_${to.name}(${variables[i]});`);
+      const cycles = own.flatMap(({ to }, i) =>
+        to.kind === 'cycle' ? { cycle: to, entering: variables[i] } : [],
+      );
+      // Which runs a signal spares depends on their order, so there the cycles take turns.
+      if (!this.#opensAhead) for (const each of cycles) this.#cycles([each]);
+      else if (cycles.length > 0) this.#cycles(cycles);
     }
   }
 }

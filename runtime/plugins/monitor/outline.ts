@@ -10,3 +10,8 @@ export function packOutline(outline: Outline): string {
 export function unpackOutline(packed: string): Outline {
   return JSON.parse(zlib().inflateSync(Buffer.from(packed, 'base64')).toString()) as Outline;
 }
+
+/** False for a task that a workflow's language needs between the steps. */
+export function isAuthors(task: number, { workflow }: Outline): boolean {
+  return workflow?.steps.some((step) => step.task === task) ?? true;
+}

@@ -32,6 +32,33 @@ export interface Cycle extends Repetition {
   readonly refines?: readonly string[];
 }
 
+export interface CycleProgress {
+  /** The points of the round that is to come. */
+  readonly round: Item[];
+  /** Those that have left the cycle so far. */
+  readonly done: Item[];
+  /** Those of them that have run out of rounds just now. */
+  readonly unmet: Item[];
+}
+
+/** Behind a barrier, sweeps may use a point's results. */
+export function settle(item: Item): Item {
+  return combine([item], item.slot.parameters, item.point.results);
+}
+
+function itemsOf(slots: readonly Slot[], points: readonly (Point | undefined)[]): Item[] {
+  return points.flatMap((point, i) => (point ? { slot: slots[i], point } : []));
+}
+
+/** What comes out of a barrier that a task opens. */
+export function release(
+  slots: readonly Slot[],
+  points: readonly (Point | undefined)[],
+  gathering: Gathering,
+): Item[] {
+  return gather(itemsOf(slots, points).map(settle), gathering);
+}
+
 export function gather(
   items: readonly Item[],
   { group, lowest, highest, keep = 1, within = [] }: Gathering,
@@ -69,8 +96,8 @@ function slotBehind({ constants, parameters, settled }: Slot, { group, lowest, h
 }
 
 /**
- * A barrier whose slots need no results is opened by a task, so that it waits for nothing but its own points. These are
- * the slots that may come out of it: if only the best goes on, that may be any.
+ * For a barrier whose slots need no results, so that the runs behind it are issued before it opens. These are the slots
+ * that may come out of it: if only the best goes on, that may be any.
  */
 export function slotsBehind(slots: readonly Slot[], gathering: Gathering): Slot[] {
   const behind = slots.map((slot) => slotBehind(slot, gathering));
@@ -83,8 +110,9 @@ export function pointsBehind(
   points: readonly (Point | undefined)[],
   gathering: Gathering,
 ): (Point | undefined)[] {
-  const items = points.flatMap((point, i) => (point ? { slot: slots[i], point } : []));
-  const passed = new Map(gather(items, gathering).map(({ slot, point }) => [keyOf(slot.parameters), point]));
+  const passed = new Map(
+    gather(itemsOf(slots, points), gathering).map(({ slot, point }) => [keyOf(slot.parameters), point]),
+  );
   return slotsBehind(slots, gathering).map(({ parameters }) => passed.get(keyOf(parameters)));
 }
 
@@ -168,8 +196,8 @@ function withStartingValues({ block, refines = [] }: Cycle, parameters: Values):
   };
 }
 
-export function firstRound(cycle: Cycle, entering: readonly Item[]): Item[] {
-  return entering.flatMap((item) => {
+export function firstRound(cycle: Cycle, entering: readonly Item[]): CycleProgress {
+  const round = entering.flatMap((item) => {
     ifKnown(item, () => roundsOf(cycle, item));
     const start = ifKnown(item, () => resolveAll(cycle.start, item));
     if (!start) return [];
@@ -179,17 +207,16 @@ export function firstRound(cycle: Cycle, entering: readonly Item[]): Item[] {
       item.point.results,
     );
   });
+  return { round, done: [], unmet: [] };
 }
 
-/**
- * Sorts the points that end a round into those that begin another and those that leave the cycle. `unmet` are those of
- * the latter that have run out of rounds.
- */
+/** Sorts the points that end a round into those that begin another and those that leave the cycle. */
 export function nextRound(
   cycle: Cycle,
+  before: CycleProgress,
   ending: readonly Item[],
   isStopped: boolean,
-): { again: Item[]; done: Item[]; unmet: Item[] } {
+): CycleProgress {
   const { block, counter, until, refines = [] } = cycle;
   const roundOf = ({ slot }: Item): number => slot.parameters[counter] as number;
   const [going, done, unmet]: Item[][] = [[], [], []];
@@ -215,8 +242,8 @@ export function nextRound(
       ...resolveAll(cycle.next, item),
     });
   };
-  const again = [...groupBy(going, parametersAfter).values()].map((same) =>
+  const round = [...groupBy(going, parametersAfter).values()].map((same) =>
     combine(same, parametersAfter(same[0]), pick(same[0].point.results, cycle.within)),
   );
-  return { again, done, unmet };
+  return { round, done: [...before.done, ...done.map(settle)], unmet };
 }

@@ -1,5 +1,5 @@
 // The main program's side of a study: the database, barriers, signals and messages. The scout never runs it.
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import path from 'node:path';
 import { ReadRecords } from '../experiments/read-records.js';
 import { describeError, exitOnError, runFolder, type RunRecord } from '../experiments/runs.js';
@@ -7,14 +7,13 @@ import { Store } from '../experiments/store.js';
 import { textOf, type Value } from '../values.js';
 import { printVerdict, type Verdict } from '../verdict.js';
 import { watcher } from '../watch.js';
-import { type Cycle, gather, nextRound } from './control.js';
+import { type Cycle, type CycleProgress, gather, settle } from './control.js';
 import { recordFootprint } from './footprint.js';
 import { CONVERGED, type Gathering, MOST_RUNS } from './modules.js';
-import { type Plan, rowsIn } from './plan.js';
-import { combine, type Item, type Point, type Slot } from './points.js';
+import type { Plan } from './plan.js';
+import type { Item, Point, Slot } from './points.js';
 import { writeReceipt } from './receipt.js';
 import { type Outcome, solve, type StudyReport } from './run.js';
-import { fileOf, oneRun } from './selection.js';
 import { tooManyRuns } from './sweep.js';
 import { noteOf, tellTotals } from './watch.js';
 import { closeWorkshop, copyFromAny, openWorkshop, putInPlace } from './workshop.js';
@@ -122,51 +121,32 @@ export class Execution {
     if (state === 'failed') this.#fail(report);
   }
 
-  /** Keeps a point at a barrier. */
+  /** Keeps a point at a barrier that the main program opens. */
   hold(barrier: string, slot: Slot, point: Point | undefined): void {
     if (!point) return;
     if (!this.#held.has(barrier)) this.#held.set(barrier, []);
-    this.#held.get(barrier)!.push(combine([{ slot, point }], slot.parameters, point.results));
+    this.#held.get(barrier)!.push({ slot, point });
   }
 
-  release(barrier: string, gathering: Gathering = {}): Item[] {
+  release(barrier: string, gathering: Gathering): Item[] {
     const items = this.#held.get(barrier) ?? [];
     this.#held.delete(barrier);
-    return gather(items, gathering);
+    return gather(items.map(settle), gathering);
   }
 
-  /** Gives each point the rows that an earlier run has made for the sweep of `block`. */
-  tabulate(block: string, items: readonly Item[]): Item[] {
-    const { table, used } = this.#plan.sweeps[block];
-    const { from, file } = table!;
-    return items.flatMap(({ slot, point }) => {
-      if (point.isPending) return [];
-      const run = oneRun(
-        `The table of ${block}`,
-        { from },
-        point.ancestors.filter((each) => from!.includes(each.block)),
-      );
-      const place = fileOf(run, file, this.#plan.setting.output).places.findLast((each) => existsSync(each))!;
-      return {
-        slot: { ...slot, rows: rowsIn({ ...table, file: shown(place) }, readFileSync(place), used) },
-        point,
-      };
-    });
+  /** Whether a signal has made the cycle's present round its last. */
+  takeStop(cycle: string): boolean {
+    return this.#stopped.delete(cycle);
   }
 
-  /** Gives the points of the next round, and holds those that leave under the cycle's name. */
-  repeat(cycle: Cycle, ending: readonly Item[]): Item[] {
-    const isLast = this.#stopped.delete(cycle.block) || this.#plan.tried !== undefined;
-    const { again, done, unmet } = nextRound(cycle, ending, isLast);
-    for (const { slot, point } of done) this.hold(cycle.block, slot, point);
+  warnOfUnmet({ block, until }: Cycle, { unmet }: CycleProgress): void {
     for (const { slot } of unmet.slice(0, SHOWN_POINTS))
       this.#warn(
-        `${describe({ block: cycle.block, parameters: slot.parameters })} ran out of rounds before ${cycle.until} held. ` +
-          `It goes on with ${cycle.block}${CONVERGED} false.`,
+        `${describe({ block, parameters: slot.parameters })} ran out of rounds before ${until} held. ` +
+          `It goes on with ${block}${CONVERGED} false.`,
       );
     if (unmet.length > SHOWN_POINTS)
-      this.#warn(`So do ${unmet.length - SHOWN_POINTS} more points of ${cycle.block}.`);
-    return again;
+      this.#warn(`So do ${unmet.length - SHOWN_POINTS} more points of ${block}.`);
   }
 
   /** A signal is sent only by a point that has passed its block's test. */

@@ -1,8 +1,9 @@
 // `superscalar/gricol`: what the program of a study imports.
-export { firstRound, join, pointsBehind, receive, slotsBehind } from './control.js';
+export { firstRound, join, nextRound, pointsBehind, receive, release, slotsBehind } from './control.js';
 export { Execution } from './execution.js';
 export type { Gathering } from './modules.js';
-export { readPlan } from './plan.js';
+export { type PlannedSweep, readPlan } from './plan.js';
 export { type Item, label, type Point, route, type RunSlot, type Slot } from './points.js';
+export { tabulate } from './rows.js';
 export { type Outcome, solve } from './run.js';
 export { slotOf, sweep } from './sweep.js';

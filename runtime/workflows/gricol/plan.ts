@@ -8,15 +8,15 @@ import { ReadRecords } from '../experiments/read-records.js';
 import { exitOnError, ExperimentError, runFolder } from '../experiments/runs.js';
 import { Store } from '../experiments/store.js';
 import type { BlockDigests } from '../experiments/superseding.js';
-import { readTable } from '../tables/table.js';
 import { fromText, numberOf, plainOf, type Value, type Values } from '../values.js';
 import { adviseOnName } from './expression.js';
 import { asAncestor } from './lineage.js';
-import { MOST_RUNS, type Source, type Table } from './modules.js';
+import { MOST_RUNS, type Source } from './modules.js';
 import { type Item, pick } from './points.js';
 import { digestOfParts } from './receipt.js';
 import type { SelectedSetting, Stored } from './selection.js';
 import { countRuns, isRange, type Sweep, tooManyRuns } from './sweep.js';
+import { rowsIn } from './rows.js';
 import { namesOf, narrow, trialFolder } from './trial.js';
 
 export interface PlannedSweep extends Sweep {
@@ -180,12 +180,6 @@ function applyOverrides(
           parameters: each.parameters && override(each.parameters, listOf),
         })),
   };
-}
-
-export function rowsIn(table: Table, bytes: Uint8Array, used: readonly string[] = []): readonly Values[] {
-  const { rows, doubts } = readTable(table, bytes);
-  for (const [name, doubt] of doubts) if (used.includes(name)) throw doubt;
-  return rows;
 }
 
 function withRows(each: PlannedSweep, home: string): PlannedSweep {

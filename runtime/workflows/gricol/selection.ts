@@ -42,7 +42,7 @@ export interface SelectedSetting {
 /** The finished runs that `stored` selections choose from, by block. */
 export type Stored = Readonly<Record<string, readonly Ancestor[]>>;
 
-type Input = InputFile | (Digest & { readonly bytes: Buffer });
+export type Input = InputFile | (Digest & { readonly bytes: Buffer });
 
 /** Large inputs are shared by many runs, and each thread reads them once. */
 const digests = new Map<string, Digest>();
@@ -80,7 +80,7 @@ function made(bytes: Buffer): Input {
   return { bytes, size: bytes.length, sha256: hash('sha256', bytes) };
 }
 
-function bytesOf(input: Input): Buffer {
+export function bytesOf(input: Input): Buffer {
   if ('bytes' in input) return input.bytes;
   return outsideView(() => {
     const copy = path.join(remoteWorker()?.folder ?? tmpdir(), `superscalar-skeleton-${randomUUID()}`);

@@ -1,6 +1,7 @@
 import { FIXES } from '../../../shared/catalogue.js';
 import { adviceOn, because, isAboutState, isMisprediction, type Reason } from '../../../shared/reasons.js';
 import { measureRun, type Measures } from '../measure.js';
+import { isAuthors } from '../outline.js';
 import {
   durationOf,
   madeCalls,
@@ -15,6 +16,7 @@ import {
 import { formatPlace } from '../words.js';
 import { Causes, STARTING, type Blame } from './causes.js';
 import { Idleness } from './idle.js';
+import { inAuthorsTerms } from './workflow.js';
 
 /** Of the wall time. */
 const SMALLEST_SHARE = 0.01;
@@ -60,8 +62,9 @@ function findLosses(run: TracedRun, made: readonly MadeCall[]): Pick<Explanation
 
   function charge(ms: number, why: () => Blame | typeof STARTING): void {
     if (ms <= 0) return;
-    const blame = why();
-    if (blame === STARTING) return void (startMs += ms);
+    const cause = why();
+    if (cause === STARTING) return void (startMs += ms);
+    const blame = inAuthorsTerms(cause, run.header.outline);
     const key = `${blame.kind} ${formatPlace(blame)}`;
     if (!found.has(key)) found.set(key, new Map());
     const parts = found.get(key)!;
@@ -115,6 +118,7 @@ function tally(
   const { outline } = run.header;
   const tallies = new Map<string, Tally>();
   for (const call of run.calls) {
+    if (!isAuthors(call.task, outline)) continue;
     for (const [cause, ms] of fatesOf(call)) {
       const reason = cause.text;
       const advice = adviceOn(cause, outline.tasks[call.task].obstacle).fix;
