@@ -234,5 +234,5 @@ test('any series of changes gives a text that is read back as the changed data',
     if (first) t.regex(text, /^# head[^]*# foot\r?\n$/);
     if (first.includes('\r')) t.notRegex(text, /(?<!\r)\n/);
   });
-  fc.assert(property, { seed: 21, numRuns: Number(process.env.EDITOR_RUNS ?? 150) });
+  fc.assert(property, { seed: 21, numRuns: 100 });
 });

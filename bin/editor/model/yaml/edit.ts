@@ -352,7 +352,5 @@ export function editYaml(text: string, change: (data: YamlMap) => void, style: Y
   } catch (error) {
     if (!(error instanceof YamlProblem)) throw error;
   }
-  throw new YamlProblem('This part of the file is written in a way that can be changed only as text.', {
-    cause: edited,
-  });
+  throw new YamlProblem('This part of the file is written in a way that can be changed only as text.');
 }

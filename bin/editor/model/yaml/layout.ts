@@ -1,5 +1,6 @@
 // Cuts the text of a collection into its items, and the space and comments between them.
 import { isMap, isScalar, isSeq, type ParsedNode, type YAMLMap, type YAMLSeq } from 'yaml';
+import type { YamlPath } from './data.js';
 import type { KeyedValue } from './match.js';
 import { isMergeKey, keyOf, type YamlSource } from './source.js';
 
@@ -92,4 +93,16 @@ export function shiftLines(text: string, by: number, eol: string): string {
   return text.replace(/\r?\n( *)(?=([^\r\n])?)/g, (_, indent: string, first?: string) =>
     first === undefined ? eol : eol + ' '.repeat(Math.max(0, indent.length + by)),
   );
+}
+
+/** From the key to the end of the value, for the deepest part of the path that the text itself has. */
+export function spanAt({ text, root }: YamlSource, path: YamlPath): { start: number; end: number } {
+  let [node, start] = [root, 0];
+  for (const step of path) {
+    const pair = isMap(node) ? node.items.find(({ key }) => keyOf(key) === step) : undefined;
+    const inner = pair ? (pair.value ?? pair.key) : isSeq(node) ? node.items[step as number] : undefined;
+    if (!inner) break;
+    [node, start] = [inner, (pair?.key ?? inner).range[0]];
+  }
+  return { start, end: node ? valueEnd(text, node) : 0 };
 }

@@ -1,9 +1,14 @@
 // Reads YAML, and remembers where in the text each collection of the data stands.
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, parseDocument, type Scalar } from 'yaml';
+import { Failure } from '../../../../compiler/diagnostics/failure.js';
 import { entriesOf, itemsOf, Spelling, typedScalar, type YamlMap, type YamlValue } from './data.js';
 
 /** The text is not YAML, or cannot be changed as asked. */
-export class YamlProblem extends Error {}
+export class YamlProblem extends Failure {
+  constructor(message: string) {
+    super(message, 'Correct it in the text.');
+  }
+}
 
 export interface YamlOrigin {
   readonly source: YamlSource;
@@ -36,7 +41,10 @@ function parse(text: string): ParsedNode | null {
   if (latest?.text === text) return latest.root;
   // The library's own check of keys takes quadratic time.
   const { contents, errors } = parseDocument(text, { prettyErrors: false, uniqueKeys: false });
-  if (errors.length > 0) throw new YamlProblem(`This is not valid YAML: ${errors[0].message}.`);
+  if (errors.length > 0) {
+    const line = text.slice(0, errors[0].pos[0]).split('\n').length;
+    throw new YamlProblem(`Line ${line} is not valid YAML: ${errors[0].message}.`);
+  }
   latest = { text, root: contents };
   return contents;
 }

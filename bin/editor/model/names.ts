@@ -1,0 +1,24 @@
+// Makes up names for new blocks, parameters and results.
+import { Failure } from '../../../compiler/diagnostics/failure.js';
+import { NAME, NAME_RULE } from '../../../runtime/workflows/values.js';
+
+/** `--gap-open` becomes `gap_open`. */
+export function nameFrom(text: string, fallback: string): string {
+  const name = text.normalize('NFKD').replace(/\p{M}/gu, '').match(/[A-Za-z\d]+/g)?.join('_').slice(0, 56);
+  if (NAME.test(text)) return text;
+  return name === undefined ? fallback : NAME.test(name) ? name : `${fallback}_${name}`;
+}
+
+/** `solve`, or else `solve2` and so on. Letter case does not count, as some names are those of folders. */
+export function freeName(wanted: string, taken: Iterable<string>): string {
+  const used = new Set(Array.from(taken, (name) => name.toLowerCase()));
+  const stem = wanted.replace(/(?<=\D)\d+$/, '').slice(0, 60);
+  let name = wanted;
+  for (let n = 2; used.has(name.toLowerCase()); n++) name = stem + n;
+  return name;
+}
+
+export function requireFreeName(name: string, taken: readonly string[]): void {
+  if (!NAME.test(name)) throw new Failure(`"${name}" cannot be a name.`, NAME_RULE);
+  if (taken.includes(name)) throw new Failure(`The name ${name} is taken.`, 'Choose another.');
+}
