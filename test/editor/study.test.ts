@@ -13,16 +13,29 @@ import {
   renameBlock,
   wrapInCycle,
 } from '../../bin/editor/model/gricol/blocks.js';
-import { copyBlocks, copyModules, pasteBlocks, pasteModules } from '../../bin/editor/model/gricol/clipboard.js';
+import {
+  copyBlocks,
+  copyModules,
+  pasteBlocks,
+  pasteModules,
+} from '../../bin/editor/model/gricol/clipboard.js';
 import { renameValue } from '../../bin/editor/model/gricol/expressions.js';
 import { allLinks, setLink } from '../../bin/editor/model/gricol/links.js';
-import { addModule, modulesOf, removeModules, renameFile, setResult } from '../../bin/editor/model/gricol/modules.js';
+import {
+  addModule,
+  modulesOf,
+  removeModules,
+  renameFile,
+  setResult,
+} from '../../bin/editor/model/gricol/modules.js';
 import { editStudy, indexBlocks, readStudy, setValue, waysOut } from '../../bin/editor/model/gricol/study.js';
 import { isSame, Spelling, typedScalar } from '../../bin/editor/model/yaml/data.js';
 import { Failure } from '../../compiler/diagnostics/failure.js';
 import { frontEnd } from '../../compiler/frontends/gricol/index.js';
 
-const SAMPLES = ['binding', 'filter'].map((name) => path.resolve(`samples/workflows/${name}/${name}.gricol.yaml`));
+const SAMPLES = ['binding', 'filter'].map((name) =>
+  path.resolve(`samples/workflows/${name}/${name}.gricol.yaml`),
+);
 const [BINDING, FILTER] = SAMPLES.map((file) => readFileSync(file, 'utf8'));
 const run = () => ({ compute: { command: ['true'] } });
 
@@ -43,7 +56,10 @@ function changes(before, after) {
     const left = other.split('\n');
     return text.split('\n').filter((line) => !left.includes(line) || !left.splice(left.indexOf(line), 1));
   };
-  return [...without(before, after).map((line) => `-${line}`), ...without(after, before).map((line) => `+${line}`)];
+  return [
+    ...without(before, after).map((line) => `-${line}`),
+    ...without(after, before).map((line) => `+${line}`),
+  ];
 }
 
 const changesOf = (text, change) => changes(text, editStudy(text, change));
@@ -92,7 +108,9 @@ test('a renamed block is renamed wherever it is named, and nothing else changes'
     ],
   );
   t.throws(() => editStudy(BINDING, (data) => renameBlock(data, 'simulate', 'HEAT')), { message: /taken/ });
-  t.throws(() => editStudy(BINDING, (data) => renameBlock(data, 'simulate', 'a b')), { message: /cannot be a name/ });
+  t.throws(() => editStudy(BINDING, (data) => renameBlock(data, 'simulate', 'a b')), {
+    message: /cannot be a name/,
+  });
 });
 
 test('a renamed value is renamed in the expressions that can see it', (t) => {
@@ -112,7 +130,10 @@ test('a block goes into a connection, and its removal gives the same text again'
   for (const place of places) {
     const added = editStudy(BINDING, (data) => addBlock(data, 'extra', run(), place));
     t.deepEqual(problemsOf(added), []);
-    t.is(editStudy(added, (data) => removeBlocks(data, ['extra'])), BINDING);
+    t.is(
+      editStudy(added, (data) => removeBlocks(data, ['extra'])),
+      BINDING,
+    );
   }
 });
 
@@ -128,7 +149,9 @@ test('a second connection brings a merge of the right kind, and impossible ones 
   t.deepEqual(joined('other').join, { after: ['test', 'other'], merge: 'all' });
   t.is(joined('other').yes.after, 'join');
   t.throws(() => editStudy(study, (data) => connect(data, 'yes', 'a')), { message: /ring/ });
-  t.throws(() => editStudy(BINDING, (data) => connect(data, 'prepare', 'heat')), { message: /edge of a cycle/ });
+  t.throws(() => editStudy(BINDING, (data) => connect(data, 'prepare', 'heat')), {
+    message: /edge of a cycle/,
+  });
 });
 
 test('blocks are put in a cycle with their comments', (t) => {
@@ -174,7 +197,9 @@ test('copied blocks bring their constants, their comments and what their aliases
   t.is(blocks.tune.cycle.repeat.barrier, 'trim2');
   t.deepEqual(blocks.tune.cycle.blocks.trim2.compute, parse(FILTER).blocks.scan.compute);
   t.true(pasted.includes('      rounds: 8 # enough\n'));
-  t.throws(() => editStudy('', (data) => pasteBlocks(data, 'a\tb\n1\t2', {})), { message: /no part of a study/ });
+  t.throws(() => editStudy('', (data) => pasteBlocks(data, 'a\tb\n1\t2', {})), {
+    message: /no part of a study/,
+  });
 });
 
 test('modules are copied to another block, under names that are free there', (t) => {
@@ -182,10 +207,10 @@ test('modules are copied to another block, under names that are free there', (t)
     { kind: 'parameters', key: 'temperature' },
     { kind: 'replace', key: 'md.in' },
   ]);
-  t.deepEqual(changesOf(BINDING, (data) => pasteModules(data, copied, 'heat')), [
-    '+            temperature2: 0.5',
-    '+            md2.in: skeletons/md.in',
-  ]);
+  t.deepEqual(
+    changesOf(BINDING, (data) => pasteModules(data, copied, 'heat')),
+    ['+            temperature2: 0.5', '+            md2.in: skeletons/md.in'],
+  );
 });
 
 test('a renamed file is renamed in the command', (t) => {
@@ -251,7 +276,10 @@ function brokenLinks({ blocks }) {
 test('any series of operations gives a file that is read back as the same model', (t) => {
   const commented = (text) => text.replace(/^( +)(\w+):$/gm, '$1# about $2\n$&');
   const start = fc.constantFrom('', BINDING, commented(FILTER), commented(BINDING).replaceAll('\n', '\r\n'));
-  const step = fc.tuple(fc.constantFrom(...Object.keys(OPERATIONS)), fc.array(fc.nat(99), { minLength: 9, maxLength: 9 }));
+  const step = fc.tuple(
+    fc.constantFrom(...Object.keys(OPERATIONS)),
+    fc.array(fc.nat(99), { minLength: 9, maxLength: 9 }),
+  );
   let made = 0;
   const property = fc.property(start, fc.array(step, { minLength: 3, maxLength: 10 }), (first, steps) => {
     let text = first;
@@ -271,7 +299,9 @@ test('any series of operations gives a file that is read back as the same model'
       const choices = { text, blocks, link, some, solver, pick, place: pick(places) };
       let wanted;
       try {
-        text = editStudy(text, (data) => OPERATIONS[blocks.length > 0 ? name : 'add']((wanted = data), choices));
+        text = editStudy(text, (data) =>
+          OPERATIONS[blocks.length > 0 ? name : 'add']((wanted = data), choices),
+        );
       } catch (error) {
         // An operation may be refused, but never for how the file is written.
         if (error.constructor === Failure) continue;
@@ -291,9 +321,17 @@ test('any series of operations gives a file that is read back as the same model'
           t.is(sourceOf(after, block), sourceOf(before, old));
       }
       if (!['remove', 'unmodule'].includes(name))
-        t.deepEqual((before.text.match(/# .*/g) ?? []).filter((comment) => !text.includes(comment)), []);
+        t.deepEqual(
+          (before.text.match(/# .*/g) ?? []).filter((comment) => !text.includes(comment)),
+          [],
+        );
     }
-    t.deepEqual(problemsOf(text, SAMPLES[Number(first.includes('Sallen'))]).filter(({ code }) => /ring|yaml|way/.test(code)), []);
+    t.deepEqual(
+      problemsOf(text, SAMPLES[Number(first.includes('Sallen'))]).filter(({ code }) =>
+        /ring|yaml|way/.test(code),
+      ),
+      [],
+    );
     if (first.includes('\r')) t.notRegex(text, /(?<!\r)\n/);
   });
   fc.assert(property, { seed: 21, numRuns: 60 });

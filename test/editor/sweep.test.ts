@@ -69,7 +69,11 @@ const OUTPUTS = [
   ['{"energy": «-3», "ok": true}', '{"energy": 15.25, "ok": false}', '15.25'],
   ['cutoff = «1»\nmax cutoff = 2\n', 'cutoff = 3\nmax cutoff = 4\n', '3'],
   ['dipole 1.0 «2.0» 3.0\n', 'dipole -1.5   20 7\n', '20'],
-  ['Step Temp\r\n0 1.4\r\n50 «0.7»\r\nLoop time 3\r\n', 'Step Temp\r\n0 1\r\n50 2\r\n100 3\r\nLoop time 4\r\n', '3'],
+  [
+    'Step Temp\r\n0 1.4\r\n50 «0.7»\r\nLoop time 3\r\n',
+    'Step Temp\r\n0 1\r\n50 2\r\n100 3\r\nLoop time 4\r\n',
+    '3',
+  ],
   ['t,x\n0,1\n1,«2»\n', 't,x\n0,1\n1,2\n2,-9\n', '-9'],
   ['Solute\n mass «1»\nSolvent\n mass 2\n', 'Solute\n mass 30\nSolvent\n mass 40\n', '30'],
   ['E = «1»\nE = 2\nE = 3\n', 'E = 7\nE = 8\n', '7'],

@@ -32,17 +32,31 @@ function run({ words: [program, ...args], env = {} }, cwd) {
   return spawnSync(program, args, { cwd, env: { ...process.env, ...env }, encoding: 'utf8', input: '' });
 }
 
-const typesOf = ({ parameters }) => Object.fromEntries(Object.entries(parameters).map(([name, { type }]) => [name, type]));
+const typesOf = ({ parameters }) =>
+  Object.fromEntries(Object.entries(parameters).map(([name, { type }]) => [name, type]));
 
 test('words are quoted and split as a shell does it', (t) => {
-  const word = fc.string({ unit: fc.constantFrom(...'a1 \'"\\$`{}*#|>\né~='), maxLength: 6 });
+  const word = fc.string({ unit: fc.constantFrom(...'a1 \'"\\$`{}*#|>\né~='.split('')), maxLength: 6 });
   const lists = fc.sample(fc.array(word, { minLength: 1, maxLength: 4 }), { seed: 21, numRuns: 300 });
   for (const words of lists)
     for (const hasHoles of [false, true]) {
       const line = words.map((each) => quoteWord(each, hasHoles)).join(' ');
-      t.deepEqual(splitCommand(line, hasHoles).map(({ text }) => text), words, line);
+      t.deepEqual(
+        splitCommand(line, hasHoles).map(({ text }) => text),
+        words,
+        line,
+      );
     }
-  const { stdout } = run({ words: ['sh', '-c', `printf '%s\\0' ${lists.flat().map((each) => quoteWord(each)).join(' ')}`] });
+  const { stdout } = run({
+    words: [
+      'sh',
+      '-c',
+      `printf '%s\\0' ${lists
+        .flat()
+        .map((each) => quoteWord(each))
+        .join(' ')}`,
+    ],
+  });
   t.deepEqual(stdout.split('\0').slice(0, -1), lists.flat());
 });
 
@@ -63,7 +77,20 @@ test('the values of a command line become parameters, and their defaults give th
     output2: 'output',
   });
   t.like(invocationOf(draft), {
-    words: ['python3', '/home/sim.py', 'run.cfg', '--rate=1E2', 'n=3', '-threads', '4', '-v', '--label', 'a $b', '-o', 'out.csv'],
+    words: [
+      'python3',
+      '/home/sim.py',
+      'run.cfg',
+      '--rate=1E2',
+      'n=3',
+      '-threads',
+      '4',
+      '-v',
+      '--label',
+      'a $b',
+      '-o',
+      'out.csv',
+    ],
     env: { SEED: '07' },
     stdin: 'data',
     stderr: 'log.txt',
@@ -100,7 +127,8 @@ test('what cannot be read is refused with its cause', (t) => {
     'cwlVersion: v1.2\nclass: CommandLineTool\n a: b: c': /Line \d is not valid YAML/,
     ['x'.repeat(300_000)]: /256 KB/,
   };
-  for (const [text, message] of Object.entries(causes)) t.throws(() => draftOf(text), { name: 'Failure', message });
+  for (const [text, message] of Object.entries(causes))
+    t.throws(() => draftOf(text), { name: 'Failure', message });
 });
 
 const CWL = `\ufeff#!/usr/bin/env cwl-runner
@@ -136,7 +164,13 @@ outputs:
 test('a CWL tool gives its arguments in the order of the standard', (t) => {
   const draft = draftOf(CWL);
   t.like(draft, { name: 'trim_pe', description: 'Trims reads.', outputs: ['report.txt'] });
-  t.like(typesOf(draft), { reads: 'file', quality: 'integer', verbose: 'boolean', mode: 'choice', name: 'output' });
+  t.like(typesOf(draft), {
+    reads: 'file',
+    quality: 'integer',
+    verbose: 'boolean',
+    mode: 'choice',
+    name: 'output',
+  });
   t.like(invocationOf(draft, { reads: 'a.fq', name: 'o.fq' }), {
     words: 'trim pe --tmp=. --rate 0.10 -t 2 -o o.fq --in a.fq'.split(' '),
     env: { MODE: 'fast' },
@@ -145,8 +179,19 @@ test('a CWL tool gives its arguments in the order of the standard', (t) => {
     cores: '2',
     memory: '512MB',
   });
-  const all = { reads: 'a', reads2: 'b', name: 'o', quality: '20', verbose: 'true', adapters: 'x,y', size: '4' };
-  t.is(invocationOf(draft, all).words.join(' '), 'trim pe -v --tmp=. -a x,y -q20 --rate 0.10 -t 2 -o o -w 4 --in a b');
+  const all = {
+    reads: 'a',
+    reads2: 'b',
+    name: 'o',
+    quality: '20',
+    verbose: 'true',
+    adapters: 'x,y',
+    size: '4',
+  };
+  t.is(
+    invocationOf(draft, all).words.join(' '),
+    'trim pe -v --tmp=. -a x,y -q20 --rate 0.10 -t 2 -o o -w 4 --in a b',
+  );
 });
 
 test('an expression of CWL is asked for, and shell code runs in a shell', (t) => {
@@ -156,10 +201,18 @@ test('an expression of CWL is asked for, and shell code runs in a shell', (t) =>
       class: 'CommandLineTool',
       requirements: { ShellCommandRequirement: {} },
       baseCommand: 'echo',
-      arguments: ['$(inputs.file.nameroot).txt', { valueFrom: '| tr a-z A-Z', shellQuote: false, position: 5 }],
+      arguments: [
+        '$(inputs.file.nameroot).txt',
+        { valueFrom: '| tr a-z A-Z', shellQuote: false, position: 5 },
+      ],
       inputs: [
         { id: '#main/file', type: 'File?' },
-        { id: '#main/loud', type: 'boolean', default: false, inputBinding: { prefix: '--loud', position: 1 } },
+        {
+          id: '#main/loud',
+          type: 'boolean',
+          default: false,
+          inputBinding: { prefix: '--loud', position: 1 },
+        },
         { id: '#main/word', type: 'string?', inputBinding: { prefix: '-w', position: 2 } },
       ],
     }),
@@ -180,7 +233,9 @@ emboss.test('every ACD file of EMBOSS gives a component, with a parameter for ea
     const draft = draftOf(text);
     const options = text.matchAll(/^\s*(?!application|section)\w+: *(\w+)\s*\[/gm);
     const values = Object.entries(draft.parameters).flatMap(([name, each]) =>
-      each.default === undefined ? [[name, each.choices?.[0] ?? each.min ?? each.max ?? (each.type === 'boolean' ? 'true' : '1')]] : [],
+      each.default === undefined
+        ? [[name, each.choices?.[0] ?? each.min ?? each.max ?? (each.type === 'boolean' ? 'true' : '1')]]
+        : [],
     );
     t.deepEqual(
       invocationOf(draft, Object.fromEntries(values)).words.map((word) => word.split('=')[0]),
@@ -195,14 +250,19 @@ emboss.test('components of EMBOSS programs write what the programs write by them
     'b.fa': '>b\nATGGCCATTGTAATGGGCCGAAAGGGTGCCCGATAGGAATTC\n',
   });
   const cases = [
-    ['needle', { asequence: 'a.fa', bsequence: 'b.fa', gapopen: '4', brief: 'false' }, 'a.fa b.fa -gapopen 4 -nobrief'],
+    [
+      'needle',
+      { asequence: 'a.fa', bsequence: 'b.fa', gapopen: '4', brief: 'false' },
+      'a.fa b.fa -gapopen 4 -nobrief',
+    ],
     ['transeq', { sequence: 'a.fa', frame: '-1', table: '2', trim: 'true' }, 'a.fa -frame=-1 -table 2 -trim'],
     ['getorf', { sequence: 'a.fa', minsize: '6' }, 'a.fa -minsize 6'],
     ['fuzznuc', { sequence: 'a.fa', pattern: 'GAATTC' }, 'a.fa -pattern GAATTC'],
     ['showseq', { sequence: 'a.fa' }, 'a.fa'],
   ];
   // A report begins with the command and the date.
-  const read = (name) => readFileSync(path.join(folder, name), 'utf8').replace(/^#{20,}\n[^]*?^#{20,}\n/m, '');
+  const read = (name) =>
+    readFileSync(path.join(folder, name), 'utf8').replace(/^#{20,}\n[^]*?^#{20,}\n/m, '');
   for (const [program, values, direct] of cases) {
     const invocation = invocationOf(draftOf(acdOf(program)), values);
     t.is(run(invocation, folder).status, 0, program);

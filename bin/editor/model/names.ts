@@ -4,7 +4,12 @@ import { NAME, NAME_RULE } from '../../../runtime/workflows/values.js';
 
 /** `--gap-open` becomes `gap_open`. */
 export function nameFrom(text: string, fallback: string): string {
-  const name = text.normalize('NFKD').replace(/\p{M}/gu, '').match(/[A-Za-z\d]+/g)?.join('_').slice(0, 56);
+  const name = text
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .match(/[A-Za-z\d]+/g)
+    ?.join('_')
+    .slice(0, 56);
   if (NAME.test(text)) return text;
   return name === undefined ? fallback : NAME.test(name) ? name : `${fallback}_${name}`;
 }

@@ -3,6 +3,7 @@ import type { Problem } from '../../../compiler/frontends/types.js';
 import type { HostsEvents, HostsRoutes } from './hosts-protocol.js';
 import type { ResultsRoutes } from './results-protocol.js';
 import type { RunEvents, RunRoutes } from './run-protocol.js';
+import type { StudyRoutes, ToolRoutes } from './study-protocol.js';
 
 export interface OpenedFile {
   readonly name: string;
@@ -36,7 +37,12 @@ export interface DocumentRoutes {
 }
 
 /** Each is a function from the request to the answer. */
-export type EditorRoutes = DocumentRoutes & RunRoutes & ResultsRoutes & HostsRoutes;
+export type EditorRoutes = DocumentRoutes &
+  RunRoutes &
+  ResultsRoutes &
+  HostsRoutes &
+  StudyRoutes &
+  ToolRoutes;
 
 export interface DocumentEvents {
   'document.changed': object;

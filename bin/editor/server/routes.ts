@@ -4,6 +4,8 @@ import { documentRoutes } from './document.js';
 import { hostsRoutes } from './hosts/routes.js';
 import { resultsRoutes } from './results/routes.js';
 import { runRoutes } from './runs/routes.js';
+import { studyRoutes } from './sweeps.js';
+import { toolRoutes } from './tools.js';
 
 export function editorRoutes(context: EditorContext): RouteHandlers<EditorRoutes> {
   return {
@@ -11,5 +13,7 @@ export function editorRoutes(context: EditorContext): RouteHandlers<EditorRoutes
     ...runRoutes(context),
     ...resultsRoutes(context),
     ...hostsRoutes(context),
+    ...studyRoutes(context),
+    ...toolRoutes(context),
   };
 }

@@ -26,24 +26,34 @@ import {
   redirected,
   setLink,
 } from './links.js';
-import { type BlockEntry, type BlockIndex, indexBlocks, ownBlock, setItems, setValue, waysOut } from './study.js';
+import {
+  type BlockEntry,
+  type BlockIndex,
+  indexBlocks,
+  ownBlock,
+  setItems,
+  setValue,
+  waysOut,
+} from './study.js';
 
 /** Behind a way, in the middle of a connection, or with no connection: in a cycle, or else in the study. */
 export type BlockPlace =
-  | { readonly after: string }
-  | { readonly on: LinkAddress }
-  | { readonly cycle?: string | undefined };
+  { readonly after: string } | { readonly on: LinkAddress } | { readonly cycle?: string | undefined };
 
 /** The way of a block that nothing follows yet, or else its first. */
 export function freeWay(blocks: BlockIndex, name: string): string {
   const ways = waysOut(blocks.get(name)!);
-  const taken = allLinks(blocks).flatMap(({ role, way }) => (role === 'receive' ? [] : way.replace(/\.then$/, '')));
+  const taken = allLinks(blocks).flatMap(({ role, way }) =>
+    role === 'receive' ? [] : way.replace(/\.then$/, ''),
+  );
   return ways.find((way) => !taken.includes(way)) ?? ways[0] ?? name;
 }
 
 /** Those of the blocks that lie in no other of them, in the order of the text. */
 export function outermost(blocks: BlockIndex, names: readonly string[]): BlockEntry[] {
-  return [...blocks.values()].filter((block) => names.includes(block.name) && !isInside(blocks, block.cycle, names));
+  return [...blocks.values()].filter(
+    (block) => names.includes(block.name) && !isInside(blocks, block.cycle, names),
+  );
 }
 
 function isInside(blocks: BlockIndex, name: string | undefined, names: readonly string[]): boolean {
@@ -55,7 +65,11 @@ function holderPath(data: YamlMap, cycle: string | undefined): YamlPath {
 }
 
 /** The blocks come with their connections among each other. Those that have none are connected to the place. */
-export function insertBlocks(data: YamlMap, added: readonly (readonly [string, YamlMap])[], place: BlockPlace): void {
+export function insertBlocks(
+  data: YamlMap,
+  added: readonly (readonly [string, YamlMap])[],
+  place: BlockPlace,
+): void {
   const before = indexBlocks(data);
   let link = 'on' in place ? findLink(before, place.on) : undefined;
   const way = 'after' in place ? place.after : link?.way;
@@ -102,7 +116,9 @@ function detach(data: YamlMap, names: readonly string[]): (readonly [string, Yam
   };
   const links = allLinks(blocks).filter(({ role }) => role !== 'receive');
   const sources = links.map(({ way }) => sourceOf(way));
-  const joined = new Set(links.filter(({ from }) => !isTaken(from)).map(({ role, to, way }) => `${role} ${to} ${way}`));
+  const joined = new Set(
+    links.filter(({ from }) => !isTaken(from)).map(({ role, to, way }) => `${role} ${to} ${way}`),
+  );
   const endings: [LinkAddress, YamlValue | undefined][] = [];
   for (const [i, link] of [...links.entries()].reverse()) {
     if (isTaken(link.from) === isTaken(link.to)) continue;
@@ -123,7 +139,12 @@ function detach(data: YamlMap, names: readonly string[]): (readonly [string, Yam
 
 /** The lists of names of blocks that a block has, apart from its links. */
 function listsOfBlocks({ path, body }: BlockEntry): YamlPath[] {
-  const lists = [['signal', 'stop'], ['signal', 'cancel'], ['table', 'from'], ...entriesOf(body.select).map(([key]) => ['select', key, 'from'])];
+  const lists = [
+    ['signal', 'stop'],
+    ['signal', 'cancel'],
+    ['table', 'from'],
+    ...entriesOf(body.select).map(([key]) => ['select', key, 'from']),
+  ];
   return lists.filter((keys) => getIn(body, keys) !== undefined).map((keys) => [...path, ...keys]);
 }
 
@@ -135,20 +156,31 @@ export function removeBlocks(data: YamlMap, names: readonly string[]): void {
   mapLinks(data, ({ role, from, value }) => (role === 'receive' && isGone(from) ? undefined : value));
   for (const list of [...indexBlocks(data).values()].flatMap(listsOfBlocks)) {
     const items = itemsOf(getIn(data, list));
-    if (list.at(-2) === 'signal' && items.some(isGone)) setItems(data, list, items.filter((each) => !isGone(each)));
+    if (list.at(-2) === 'signal' && items.some(isGone))
+      setItems(
+        data,
+        list,
+        items.filter((each) => !isGone(each)),
+      );
   }
 }
 
 export function moveBlocks(data: YamlMap, names: readonly string[], place: BlockPlace): void {
   const blocks = indexBlocks(data);
   const link = 'on' in place ? findLink(blocks, place.on) : undefined;
-  const anchors = link ? [link.from, link.to] : 'after' in place ? [blockOfWay(place.after)] : ['cycle' in place ? place.cycle : undefined];
+  const anchors = link
+    ? [link.from, link.to]
+    : 'after' in place
+      ? [blockOfWay(place.after)]
+      : ['cycle' in place ? place.cycle : undefined];
   if (anchors.some((name) => isInside(blocks, name, names)))
     throw new Failure('A block cannot be moved next to itself or into itself.', 'Drop it somewhere else.');
   keepingSound(data, () => {
     const moved = detach(data, names);
     // The link may have another place in its list by now.
-    const on = link && linksInto(ownBlock(data, link.to)).find(({ role, way }) => role === link.role && way === link.way);
+    const on =
+      link &&
+      linksInto(ownBlock(data, link.to)).find(({ role, way }) => role === link.role && way === link.way);
     insertBlocks(data, moved, on ? { on } : place);
   });
 }
@@ -160,9 +192,15 @@ export function wrapInCycle(data: YamlMap, names: readonly string[], settings: Y
   const isMember = (name: string): boolean => members.includes(name);
   const links = allLinks(blocks).filter(({ role }) => role !== 'receive');
   const entering = links.filter(({ role, from, to }) => role === 'after' && isMember(to) && !isMember(from));
-  const leaving = links.filter(({ role, from, to }) => isMember(from) && (role === 'repeat' || !isMember(to)));
+  const leaving = links.filter(
+    ({ role, from, to }) => isMember(from) && (role === 'repeat' || !isMember(to)),
+  );
   const ways = (some: typeof links): number => new Set(some.map(({ way }) => way)).size;
-  if (ways(entering) > 1 || ways(leaving) > 1 || new Set(members.map((name) => blocks.get(name)!.cycle)).size !== 1)
+  if (
+    ways(entering) > 1 ||
+    ways(leaving) > 1 ||
+    new Set(members.map((name) => blocks.get(name)!.cycle)).size !== 1
+  )
     throw new Failure('A cycle has one way in and one way out.', 'Select blocks that follow each other.');
   const name = freeName('refine', blocks.keys());
   return keepingSound(data, () => {
@@ -172,7 +210,9 @@ export function wrapInCycle(data: YamlMap, names: readonly string[], settings: Y
     const body = { after: entering[0]?.value, cycle: { ...settings, blocks: inner } };
     setEntries(
       holder,
-      entriesOf(holder).flatMap(([key, each]) => (key === members[0] ? [[name, body]] : isMember(key) ? [] : [[key, each]])),
+      entriesOf(holder).flatMap(([key, each]) =>
+        key === members[0] ? [[name, body]] : isMember(key) ? [] : [[key, each]],
+      ),
     );
     const exit = leaving[0]?.way ?? waysOut(blocks.get(members.at(-1)!)!)[0];
     setLink(data, { role: 'repeat', to: name, key: 0 }, exit);
@@ -187,14 +227,21 @@ export function wrapInCycle(data: YamlMap, names: readonly string[], settings: Y
 export function renameBlock(data: YamlMap, from: string, to: string): void {
   if (from === to) return;
   const others = [...indexBlocks(data).keys()].filter((name) => name !== from);
-  requireFreeName(to, others.map((name) => (name.toLowerCase() === to.toLowerCase() ? to : name)));
+  requireFreeName(
+    to,
+    others.map((name) => (name.toLowerCase() === to.toLowerCase() ? to : name)),
+  );
   const { path, body: own } = ownBlock(data, from);
   renameKey(getIn(data, path.slice(0, -1)) as YamlMap, from, to);
   const rename = (way: string): string => (blockOfWay(way) === from ? to + way.slice(from.length) : way);
   mapLinks(data, (link) => (link.from === from ? redirected(link, rename(link.way)) : link.value));
   for (const block of indexBlocks(data).values()) {
     for (const list of listsOfBlocks(block))
-      setItems(data, list, itemsOf(getIn(data, list)).map((each) => (each === from ? to : each)));
+      setItems(
+        data,
+        list,
+        itemsOf(getIn(data, list)).map((each) => (each === from ? to : each)),
+      );
     // Such a merge adds a parameter of its own name.
     renameInBlock(block.body, (name) => (name.includes('.') || own.merge === 'any' ? rename(name) : name));
   }
@@ -209,7 +256,9 @@ export function changeWay(data: YamlMap, fork: string, from: string, to: string 
   const { fork: given } = block.body;
   if (isMapping(given) && to !== undefined) renameKey(given, from, to);
   else setIn(block.body, ['fork', isMapping(given) ? from : ways.indexOf(from)], to);
-  mapLinks(data, (link) => (link.way === `${fork}.${from}` ? to && redirected(link, `${fork}.${to}`) : link.value));
+  mapLinks(data, (link) =>
+    link.way === `${fork}.${from}` ? to && redirected(link, `${fork}.${to}`) : link.value,
+  );
 }
 
 /** Ways of one condition or fork bring different points. Other branches bring the same ones, to be joined. */
@@ -229,7 +278,9 @@ function mergeFor(blocks: BlockIndex, ways: readonly string[]): 'any' | 'all' {
 export function mergeBlocks(data: YamlMap, names: readonly string[]): string {
   const blocks = indexBlocks(data);
   const ways = names.map((name) => freeWay(blocks, name));
-  return keepingSound(data, () => addBlock(data, 'join', { after: ways, merge: mergeFor(blocks, ways) }, { after: ways[0] }));
+  return keepingSound(data, () =>
+    addBlock(data, 'join', { after: ways, merge: mergeFor(blocks, ways) }, { after: ways[0] }),
+  );
 }
 
 /** A block that has a connection already gets a merge before it, unless it is one. Gives the new connection. */

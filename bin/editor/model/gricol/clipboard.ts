@@ -1,7 +1,16 @@
 // Copies blocks and modules as YAML, with their comments, and pastes them into any study.
 import { Failure } from '../../../../compiler/diagnostics/failure.js';
 import { freeName } from '../names.js';
-import { entriesOf, getIn, isMapping, itemsOf, keysOf, scalarText, setIn, type YamlMap } from '../yaml/data.js';
+import {
+  entriesOf,
+  getIn,
+  isMapping,
+  itemsOf,
+  keysOf,
+  scalarText,
+  setIn,
+  type YamlMap,
+} from '../yaml/data.js';
 import { readYaml, YamlProblem } from '../yaml/source.js';
 import { type BlockPlace, insertBlocks, outermost, renameBlock } from './blocks.js';
 import { namesUsedBy } from './expressions.js';
@@ -27,10 +36,16 @@ function addNeeds(part: YamlMap, study: YamlMap, bodies: readonly YamlMap[]): vo
 export function copyBlocks(text: string, names: readonly string[]): string {
   const study = readYaml(text) as YamlMap;
   return editStudy('', (part) => {
-    part.blocks = Object.fromEntries(outermost(indexBlocks(study), names).map(({ name, body }) => [name, body]));
+    part.blocks = Object.fromEntries(
+      outermost(indexBlocks(study), names).map(({ name, body }) => [name, body]),
+    );
     const blocks = indexBlocks(part);
     mapLinks(part, ({ role, from, value }) => (role !== 'after' || blocks.has(from) ? value : undefined));
-    addNeeds(part, study, Array.from(blocks.values(), ({ body }) => body));
+    addNeeds(
+      part,
+      study,
+      Array.from(blocks.values(), ({ body }) => body),
+    );
   });
 }
 
@@ -38,10 +53,16 @@ export function copyBlocks(text: string, names: readonly string[]): string {
 export function copyModules(text: string, block: string, addresses: readonly ModuleAddress[]): string {
   const study = readYaml(text) as YamlMap;
   const entry = ownBlock(study, block);
-  const isCopied = ({ kind, key }: ModuleAddress): boolean => addresses.some((each) => each.kind === kind && each.key === key);
-  removeModules(study, block, modulesOf(entry).filter((module) => !isCopied(module)));
+  const isCopied = ({ kind, key }: ModuleAddress): boolean =>
+    addresses.some((each) => each.kind === kind && each.key === key);
+  removeModules(
+    study,
+    block,
+    modulesOf(entry).filter((module) => !isCopied(module)),
+  );
   return editStudy('', (part) => {
-    for (const kind of MODULE_KINDS) if (addresses.some((each) => each.kind === kind)) part[kind] = entry.body[kind];
+    for (const kind of MODULE_KINDS)
+      if (addresses.some((each) => each.kind === kind)) part[kind] = entry.body[kind];
     addNeeds(part, study, [{ ...part }]);
   });
 }
@@ -55,7 +76,8 @@ function readPasted(text: string): { part: YamlMap; isModules: boolean } {
     if (!(error instanceof YamlProblem)) throw error;
   }
   const isBody = (value: unknown): boolean =>
-    isMapping(value) && [...MODULE_KINDS, 'if', 'fork', 'merge', 'cycle'].some((key) => value[key] !== undefined);
+    isMapping(value) &&
+    [...MODULE_KINDS, 'if', 'fork', 'merge', 'cycle'].some((key) => value[key] !== undefined);
   if (isMapping(part)) {
     if (keysOf(part.blocks).length > 0) return { part, isModules: false };
     if (MODULE_KINDS.some((kind) => part[kind] !== undefined && !isBody(part[kind]))) {
@@ -66,7 +88,10 @@ function readPasted(text: string): { part: YamlMap; isModules: boolean } {
     if (keysOf(part).length > 0 && entriesOf(part).every(([, body]) => isBody(body)))
       return { part: { blocks: part }, isModules: false };
   }
-  throw new Failure('The clipboard holds no part of a study.', 'Copy blocks or modules, here or in another study.');
+  throw new Failure(
+    'The clipboard holds no part of a study.',
+    'Copy blocks or modules, here or in another study.',
+  );
 }
 
 /** A constant that the study has keeps its value. */

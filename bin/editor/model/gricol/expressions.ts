@@ -14,7 +14,7 @@ import {
 } from '../yaml/data.js';
 import { requireFreeName } from '../names.js';
 import { downstreamOf, upstreamOf } from './links.js';
-import { type BlockEntry, indexBlocks, type StudyModel } from './study.js';
+import { type BlockEntry, indexBlocks } from './study.js';
 
 /** The keys that lead from a block to an expression, or to a bare name. In all other text only a `${...}` counts. */
 const EXPRESSION =
@@ -43,7 +43,10 @@ export function renameInBlock(body: YamlMap, rename: Rename, except?: YamlValue)
       if (NO_NAMES.test(shape) || (isCollection(value) && value === except)) continue;
       if (isCollection(value)) visit(value, keys);
       else if (typeof value === 'string')
-        (holder as YamlMap)[key] = (EXPRESSION.test(shape) ? renameInExpression : renameInTemplate)(value, rename);
+        (holder as YamlMap)[key] = (EXPRESSION.test(shape) ? renameInExpression : renameInTemplate)(
+          value,
+          rename,
+        );
     }
   }
   visit(body, []);
@@ -64,7 +67,10 @@ export function resultsOf(module: YamlValue | undefined): string[] {
 export function parametersOf({ body }: BlockEntry): string[] {
   const groups = [getIn(body, ['table', 'columns']), ...itemsOf(body.zip), body.parameters];
   if (body.cycle === undefined) return groups.flatMap(keysOf);
-  return [scalarText(getIn(body, ['cycle', 'counter'])) || 'round', ...keysOf(getIn(body, ['cycle', 'start']))];
+  return [
+    scalarText(getIn(body, ['cycle', 'counter'])) || 'round',
+    ...keysOf(getIn(body, ['cycle', 'start'])),
+  ];
 }
 
 export interface KnownNames {
@@ -77,20 +83,35 @@ export interface KnownNames {
 export type HiddenNames = Readonly<Record<string, Omit<KnownNames, 'constants'>>>;
 
 /** The names to offer for the points that leave a block. The compiler's check says whether one can be used. */
-export function namesAfter({ data, blocks }: Pick<StudyModel, 'data' | 'blocks'>, name: string, hidden: HiddenNames = {}): KnownNames {
+export function namesAfter(data: YamlMap, name: string, hidden: HiddenNames = {}): KnownNames {
+  const blocks = indexBlocks(data);
   const self = blocks.get(name);
   const inner = [...blocks.values()].filter(({ cycle }) => cycle === name);
-  const passed = [...(self ? [self] : []), ...inner, ...upstreamOf(blocks, name).map((each) => blocks.get(each)!)];
-  const gather = (namesOf: (block: BlockEntry) => readonly string[], key: keyof HiddenNames[string]): string[] => [
+  const passed = [
+    ...(self ? [self] : []),
+    ...inner,
+    ...upstreamOf(blocks, name).map((each) => blocks.get(each)!),
+  ];
+  const gather = (
+    namesOf: (block: BlockEntry) => readonly string[],
+    key: keyof HiddenNames[string],
+  ): string[] => [
     ...new Set(
-      passed.flatMap((block) => [...namesOf(block), ...(Object.hasOwn(hidden, block.name) ? hidden[block.name][key] : [])]),
+      passed.flatMap((block) => [
+        ...namesOf(block),
+        ...(Object.hasOwn(hidden, block.name) ? hidden[block.name][key] : []),
+      ]),
     ),
   ];
   const given = ({ body }: BlockEntry): string[] => [
     ...itemsOf(body.compute).flatMap(resultsOf),
     ...keysOf(body.receive),
   ];
-  return { parameters: gather(parametersOf, 'parameters'), results: gather(given, 'results'), constants: keysOf(data.constants) };
+  return {
+    parameters: gather(parametersOf, 'parameters'),
+    results: gather(given, 'results'),
+    constants: keysOf(data.constants),
+  };
 }
 
 /**
@@ -105,7 +126,8 @@ export function renameValue(data: YamlMap, owner: string | undefined, path: Yaml
   if (isMapping(holder)) renameKey(holder, from, to);
   else if (Array.isArray(holder)) holder[holder.indexOf(from)] = to;
   const blocks = indexBlocks(data);
-  const rename: Rename = (name) => (name === from ? to : name === `${owner}.${from}` ? `${owner}.${to}` : name);
+  const rename: Rename = (name) =>
+    name === from ? to : name === `${owner}.${from}` ? `${owner}.${to}` : name;
   for (const name of owner === undefined ? blocks.keys() : downstreamOf(blocks, owner)) {
     const { body } = blocks.get(name)!;
     renameInBlock(body, rename, own);

@@ -45,13 +45,20 @@ export function waitsForAll({ body }: BlockEntry): boolean {
 }
 
 export function linksInto({ name, path, body, kind }: BlockEntry): StudyLink[] {
-  const link = (role: LinkAddress['role'], key: number | string, value: YamlValue, at: YamlPath): StudyLink => {
+  const link = (
+    role: LinkAddress['role'],
+    key: number | string,
+    value: YamlValue,
+    at: YamlPath,
+  ): StudyLink => {
     const way = scalarText(isMapping(value) ? value[role === 'receive' ? 'from' : 'barrier'] : value);
     return { role, to: name, key, way, from: blockOfWay(way), value, path: [...path, ...at] };
   };
   const repeat = getIn(body, ['cycle', 'repeat']) ?? keysOf(getIn(body, ['cycle', 'blocks'])).at(-1);
   return [
-    ...itemsOf(body.after).map((each, i) => link('after', i, each, Array.isArray(body.after) ? ['after', i] : ['after'])),
+    ...itemsOf(body.after).map((each, i) =>
+      link('after', i, each, Array.isArray(body.after) ? ['after', i] : ['after']),
+    ),
     ...entriesOf(body.receive).map(([key, each]) => link('receive', key, each, ['receive', key])),
     ...(kind === 'cycle' && repeat !== undefined ? [link('repeat', 0, repeat, ['cycle', 'repeat'])] : []),
   ];
@@ -80,7 +87,8 @@ export function setLink(data: YamlMap, { role, to, key }: LinkAddress, value: Ya
     return setItems(data, [...path, 'after'], items);
   }
   const isImplied =
-    getIn(body, ['cycle', 'repeat']) === undefined && value === keysOf(getIn(body, ['cycle', 'blocks'])).at(-1);
+    getIn(body, ['cycle', 'repeat']) === undefined &&
+    value === keysOf(getIn(body, ['cycle', 'blocks'])).at(-1);
   if (!isImplied) setValue(data, [...path, 'cycle', 'repeat'], value);
 }
 
@@ -106,7 +114,10 @@ export function downstreamOf(blocks: BlockIndex, name: string): Set<string> {
     closure([name], (inner) => [blocks.get(inner)?.cycle ?? inner]).has(each) && each !== name
       ? []
       : [...blocks.values()].filter(({ cycle }) => cycle === each).map((inner) => inner.name);
-  return closure([name], (each) => [...links.filter(({ from }) => from === each).map(({ to }) => to), ...entered(each)]);
+  return closure([name], (each) => [
+    ...links.filter(({ from }) => from === each).map(({ to }) => to),
+    ...entered(each),
+  ]);
 }
 
 /** The blocks that its points may have passed, nearest first. */
@@ -114,7 +125,9 @@ export function upstreamOf(blocks: BlockIndex, name: string): string[] {
   const sources = (each: string): string[] => {
     const block = blocks.get(each);
     if (!block) return [];
-    const links = linksInto(block).filter(({ role }) => role === 'after' || (role === 'repeat' && each !== name));
+    const links = linksInto(block).filter(
+      ({ role }) => role === 'after' || (role === 'repeat' && each !== name),
+    );
     return [...links.map(({ from }) => from), ...(block.cycle === undefined ? [] : [block.cycle])];
   };
   return [...closure([name], sources)].filter((each) => each !== name && blocks.has(each));
@@ -126,14 +139,18 @@ function flawsOf(blocks: BlockIndex): Map<string, string> {
   const links = allLinks(blocks).filter(({ from }) => blocks.has(from));
   for (const { role, from, to } of links)
     if (blocks.get(from)!.cycle !== (role === 'repeat' ? to : blocks.get(to)!.cycle))
-      flaws.set('A connection cannot cross the edge of a cycle.', 'Connect the cycle itself, or move the block.');
+      flaws.set(
+        'A connection cannot cross the edge of a cycle.',
+        'Connect the cycle itself, or move the block.',
+      );
   let waiting = links.filter(({ role }) => role !== 'repeat');
   for (let count = -1; count !== waiting.length;) {
     count = waiting.length;
     const blocked = new Set(waiting.map(({ to }) => to));
     waiting = waiting.filter(({ from }) => blocked.has(from));
   }
-  if (waiting.length > 0) flaws.set('The connections would form a ring.', 'Put blocks that repeat in a cycle.');
+  if (waiting.length > 0)
+    flaws.set('The connections would form a ring.', 'Put blocks that repeat in a cycle.');
   return flaws;
 }
 
@@ -141,6 +158,7 @@ function flawsOf(blocks: BlockIndex): Map<string, string> {
 export function keepingSound<Result>(data: YamlMap, change: () => Result): Result {
   const before = flawsOf(indexBlocks(data));
   const result = change();
-  for (const [message, fix] of flawsOf(indexBlocks(data))) if (!before.has(message)) throw new Failure(message, fix);
+  for (const [message, fix] of flawsOf(indexBlocks(data)))
+    if (!before.has(message)) throw new Failure(message, fix);
   return result;
 }

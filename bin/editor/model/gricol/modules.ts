@@ -17,7 +17,16 @@ import { namesAfter, resultsOf } from './expressions.js';
 import { type BlockEntry, indexBlocks, itemPath, ownBlock, setItems, setValue } from './study.js';
 
 /** In the order in which they are applied. */
-export const MODULE_KINDS = ['receive', 'table', 'zip', 'parameters', 'where', 'select', 'replace', 'compute'] as const;
+export const MODULE_KINDS = [
+  'receive',
+  'table',
+  'zip',
+  'parameters',
+  'where',
+  'select',
+  'replace',
+  'compute',
+] as const;
 
 export interface ModuleAddress {
   readonly kind: (typeof MODULE_KINDS)[number];
@@ -36,23 +45,40 @@ function isNamed(kind: ModuleAddress['kind']): boolean {
 
 export function modulesOf({ path, body }: Pick<BlockEntry, 'path' | 'body'>): StudyModule[] {
   return MODULE_KINDS.flatMap((kind): StudyModule[] => {
-    if (isNamed(kind)) return entriesOf(body[kind]).map(([key, value]) => ({ kind, key, value, path: [...path, kind, key] }));
-    return itemsOf(body[kind]).map((value, key) => ({ kind, key, value, path: [...path, ...itemPath(body, [kind], key)] }));
+    if (isNamed(kind))
+      return entriesOf(body[kind]).map(([key, value]) => ({ kind, key, value, path: [...path, kind, key] }));
+    return itemsOf(body[kind]).map((value, key) => ({
+      kind,
+      key,
+      value,
+      path: [...path, ...itemPath(body, [kind], key)],
+    }));
   });
 }
 
 /** A name that no constant, and no parameter or result of the block's points, has. */
 export function freeValueName(data: YamlMap, block: string, wanted: string): string {
   const blocks = indexBlocks(data);
-  const { parameters, results, constants } = namesAfter({ data, blocks }, block);
+  const { parameters, results, constants } = namesAfter(data, block);
   const selected = keysOf(blocks.get(block)?.body.select);
-  return freeName(wanted, [...parameters, ...results, ...constants, ...selected, 'run', 'study', 'cores', 'pi']);
+  return freeName(wanted, [
+    ...parameters,
+    ...results,
+    ...constants,
+    ...selected,
+    'run',
+    'study',
+    'cores',
+    'pi',
+  ]);
 }
 
 /** `data.csv`, or else `data2.csv` and so on. */
 export function freeFileName(wanted: string, taken: readonly string[]): string {
   const [, stem, extension] = /^(.*?[^/])((?:\.[^./]*)*)$/.exec(wanted) ?? ['', wanted, ''];
-  const stems = taken.filter((name) => name.endsWith(extension)).map((name) => name.slice(0, name.length - extension.length));
+  const stems = taken
+    .filter((name) => name.endsWith(extension))
+    .map((name) => name.slice(0, name.length - extension.length));
   return freeName(stem, stems) + extension;
 }
 
@@ -60,14 +86,22 @@ export function freeFileName(wanted: string, taken: readonly string[]): string {
 export function stagedFiles({ body }: BlockEntry): string[] {
   const inputs = itemsOf(body.compute).flatMap((module) => {
     const given = getIn(module, ['inputs']);
-    return isMapping(given) ? keysOf(given) : itemsOf(given).map((file) => scalarText(file).split('/').at(-1)!);
+    return isMapping(given)
+      ? keysOf(given)
+      : itemsOf(given).map((file) => scalarText(file).split('/').at(-1)!);
   });
   const selected = entriesOf(body.select).filter(([, each]) => getIn(each, ['value']) === undefined);
   return [...keysOf(body.replace), ...selected.map(([name]) => name), ...inputs];
 }
 
 /** A name that is taken is changed. A block has one table, and two filters are joined by `and`. */
-export function addModule(data: YamlMap, name: string, kind: ModuleAddress['kind'], wanted: string, value: YamlValue): ModuleAddress {
+export function addModule(
+  data: YamlMap,
+  name: string,
+  kind: ModuleAddress['kind'],
+  wanted: string,
+  value: YamlValue,
+): ModuleAddress {
   const block = ownBlock(data, name);
   const { path, body } = block;
   if (isNamed(kind)) {
@@ -79,9 +113,13 @@ export function addModule(data: YamlMap, name: string, kind: ModuleAddress['kind
     return { kind, key };
   }
   if (kind === 'table' && body.table !== undefined)
-    throw new Failure(`${name} has a table already.`, 'Remove that one first, or add a block after this one.');
+    throw new Failure(
+      `${name} has a table already.`,
+      'Remove that one first, or add a block after this one.',
+    );
   if (kind === 'table' || kind === 'where') {
-    const joined = kind === 'where' && body.where ? `(${scalarText(body.where)}) and (${scalarText(value)})` : value;
+    const joined =
+      kind === 'where' && body.where ? `(${scalarText(body.where)}) and (${scalarText(value)})` : value;
     setValue(data, [...path, kind], joined);
     return { kind, key: 0 };
   }
@@ -104,11 +142,20 @@ export function removeModules(data: YamlMap, name: string, addresses: readonly M
 }
 
 /** Renames a selected or filled file, and the words of the block that are its name. */
-export function renameFile(data: YamlMap, name: string, kind: 'select' | 'replace', from: string, to: string): void {
+export function renameFile(
+  data: YamlMap,
+  name: string,
+  kind: 'select' | 'replace',
+  from: string,
+  to: string,
+): void {
   const block = ownBlock(data, name);
   if (from === to) return;
   if (to === '' || to === '__proto__' || [...stagedFiles(block), ...keysOf(block.body[kind])].includes(to))
-    throw new Failure(`"${to}" cannot name this file.`, "Give a name that no other file of the run's folder has.");
+    throw new Failure(
+      `"${to}" cannot name this file.`,
+      "Give a name that no other file of the run's folder has.",
+    );
   renameKey(block.body[kind] as YamlMap, from, to);
   const modules = itemsOf(block.body.compute).filter(isMapping);
   const lists = modules.flatMap((module) => [module.command, module.with]);
@@ -145,7 +192,8 @@ export function setSkeleton(data: YamlMap, name: string, own: string, skeleton: 
   for (const { kind, path, value } of modulesOf(block)) {
     const inputs = kind === 'compute' ? getIn(value, ['inputs']) : undefined;
     const index = itemsOf(inputs).findIndex((file) => scalarText(file).split('/').at(-1) === own);
-    if (isMapping(inputs) || index >= 0) setValue(data, [...path, 'inputs', isMapping(inputs) ? own : index], undefined);
+    if (isMapping(inputs) || index >= 0)
+      setValue(data, [...path, 'inputs', isMapping(inputs) ? own : index], undefined);
   }
   setValue(data, [...block.path, 'replace', own], skeleton);
 }

@@ -48,7 +48,8 @@ function* candidates(text: string, span: TextSpan, isWhole: boolean): Generator<
   // The spaces before a number come and go with its sign and its size, but it stays on its line.
   const leading = (part: string, number?: string): string => {
     const words = loosened(part.trim(), number);
-    const isApart = /\w\s+$/.test(part) || (/\s$/.test(part) && numbersIn(part).at(-1)?.end === part.trimEnd().length);
+    const isApart =
+      /\w\s+$/.test(part) || (/\s$/.test(part) && numbersIn(part).at(-1)?.end === part.trimEnd().length);
     return words + (isApart ? '[ \\t]+' : ' *' + (/\t\s*$/.test(part) ? '\\t[ \\t]*' : ''));
   };
   const label = before.slice(numbersIn(before).at(-1)?.end).replace(/^[\s,;|]+/, '');
@@ -56,7 +57,10 @@ function* candidates(text: string, span: TextSpan, isWhole: boolean): Generator<
   const whole = `^${before.trim() ? '[ \\t]*' : ''}${leading(before, hasWords ? ANY_VALUE : A_NUMBER)}${value}`;
   const meaning = hasWords ? `the value after ${quoted(before)}` : `column ${numbersIn(before).length + 1}`;
   if (/\p{L}/u.test(label) && label.trim() !== before.trim())
-    yield { pattern: `${/^\w/.test(label) ? '\\b' : ''}${leading(label)}${value}`, meaning: `the value after ${quoted(label)}` };
+    yield {
+      pattern: `${/^\w/.test(label) ? '\\b' : ''}${leading(label)}${value}`,
+      meaning: `the value after ${quoted(label)}`,
+    };
   if (hasWords) yield { pattern: whole, meaning };
 
   const above = text.slice(0, line.start).split(/\r?\n/).slice(0, -1);
@@ -66,7 +70,11 @@ function* candidates(text: string, span: TextSpan, isWhole: boolean): Generator<
   if (!hasWords && text.slice(line.end).trim() === '')
     yield { pattern: `${whole}.*\\s*(?![^])`, meaning: `${meaning} of the last line` };
   for (let skipped = 0; skipped < Math.min(above.length - rows, MOST_LINES_ABOVE); skipped++) {
-    const heading = above.at(-1 - rows - skipped)!.trim().slice(0, 60).replace(/(?<=.{40})\s\S*$/, '');
+    const heading = above
+      .at(-1 - rows - skipped)!
+      .trim()
+      .slice(0, 60)
+      .replace(/(?<=.{40})\s\S*$/, '');
     if (!/\p{L}{2}/u.test(heading)) continue;
     const between = `(?:.*\\r?\\n)${skipped > 0 ? `{${skipped + 1}}` : ''}`;
     // The table may be longer in another run.
@@ -79,7 +87,10 @@ function* candidates(text: string, span: TextSpan, isWhole: boolean): Generator<
   }
   if (!isWhole) return;
   const nth = [...text.slice(0, line.end).matchAll(new RegExp(whole, 'gm'))].length;
-  yield { pattern: `(?<![^])(?:[^]*?${whole}){${nth}}`, meaning: `${meaning}, in line ${nth} of those that look so` };
+  yield {
+    pattern: `(?<![^])(?:[^]*?${whole}){${nth}}`,
+    meaning: `${meaning}, in line ${nth} of those that look so`,
+  };
 }
 
 /** The simplest pattern that gives just this value. Without `isWhole`, the text is only the end of the output. */

@@ -25,16 +25,21 @@ function headingAbove(text: string, span: TextSpan): string | undefined {
   const width = cellsOf(text.slice(line.start, line.end)).length;
   const column = cellsOf(text.slice(line.start, span.end)).length - 1;
   const above = text.slice(0, line.start).split('\n').map(cellsOf);
-  return above.findLast((cells) => cells.length === width && cells.every((cell) => /^\W*\p{L}/u.test(cell)))?.[column];
+  return above.findLast(
+    (cells) => cells.length === width && cells.every((cell) => /^\W*\p{L}/u.test(cell)),
+  )?.[column];
 }
 
 /** From the label before it, the comment behind it, or the heading above it. */
 export function nameForPick(text: string, span: TextSpan): string {
   const line = lineAround(text, span);
   const [before, after] = [text.slice(line.start, span.start).slice(-200), text.slice(span.end, line.end)];
-  const label = /((?:\p{L}[\p{L}\d_-]* )?\p{L}[\p{L}\d_-]*)\s*(?:[([][^)\]]*[)\]])?[\s"':=>.(]*$/u.exec(before)?.[1];
+  const label = /((?:\p{L}[\p{L}\d_-]* )?\p{L}[\p{L}\d_-]*)\s*(?:[([][^)\]]*[)\]])?[\s"':=>.(]*$/u.exec(
+    before,
+  )?.[1];
   const note = /^\s*(?:[#!;%]|\/\/)+\s*(\p{L}[\p{L}\d_]*)/u.exec(after)?.[1];
-  const found = label ?? note ?? headingAbove(text, span) ?? /^\W*(\p{L}[\p{L}\d_]*)/u.exec(before)?.[1] ?? '';
+  const found =
+    label ?? note ?? headingAbove(text, span) ?? /^\W*(\p{L}[\p{L}\d_]*)/u.exec(before)?.[1] ?? '';
   const words = found.replace(/^(the|a|an|set|param|parameter|variable) | (is|of|was|at|to)$/gi, '');
   return nameFrom(words.length > 2 ? words.toLowerCase() : words, 'value');
 }

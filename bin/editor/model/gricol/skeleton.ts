@@ -29,7 +29,7 @@ export function makeSkeleton(text: string, picks: readonly SkeletonPick[], isSke
   for (const { start, end, name, keepsForm } of picks.toSorted((a, b) => a.start - b.start)) {
     let before = escape(text.slice(at, start));
     // A longer value may use the spaces before it, but for one.
-    const spare = keepsForm ? /(?<= ) *$/.exec(before)?.[0].length ?? 0 : 0;
+    const spare = keepsForm ? (/(?<= ) *$/.exec(before)?.[0].length ?? 0) : 0;
     const format = keepsForm ? formatOf(text.slice(start, end), end - start + spare) : undefined;
     if (format) before = before.slice(0, before.length - spare);
     // A `$` just before the hole would make it the escape `$${`.

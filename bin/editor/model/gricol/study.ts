@@ -48,7 +48,10 @@ const KEY_ORDERS: readonly (readonly [RegExp, string])[] = [
   [/^$/, '$schema description output constants licences blocks'],
   [/^block$/, 'description after receive table zip parameters where select replace compute if signal'],
   [/^block\/cycle$/, 'rounds counter start blocks repeat until next'],
-  [/^block\/compute$/, 'command function program component with values inputs stdin stdout env outputs results'],
+  [
+    /^block\/compute$/,
+    'command function program component with values inputs stdin stdout env outputs results',
+  ],
 ];
 const INLINE =
   /^block\/(after|table|signal|(parameters|zip|select|replace|receive)\/.+|cycle\/(start|next|repeat)|compute\/(with|resources|results\/.+))$/;
@@ -62,7 +65,9 @@ function shapeOf(path: YamlPath): string {
 const STYLE: YamlStyle = {
   isInline: (path) => INLINE.test(shapeOf(path)),
   isSpaced: (path) =>
-    path[0] === 'blocks' ? path.length <= 2 : path.length === 1 && ['constants', 'licences'].includes(`${path[0]}`),
+    path[0] === 'blocks'
+      ? path.length <= 2
+      : path.length === 1 && ['constants', 'licences'].includes(`${path[0]}`),
 };
 
 export function indexBlocks(data: YamlMap): BlockIndex {
@@ -86,7 +91,9 @@ export function readStudy(text: string): StudyModel | undefined {
   try {
     const source = new YamlSource(text);
     const data = source.data ?? {};
-    return isMapping(data) ? { text, data, blocks: indexBlocks(data), spanOf: (path) => spanAt(source, path) } : undefined;
+    return isMapping(data)
+      ? { text, data, blocks: indexBlocks(data), spanOf: (path) => spanAt(source, path) }
+      : undefined;
   } catch (error) {
     if (error instanceof YamlProblem) return undefined;
     throw error;
@@ -139,7 +146,8 @@ export function itemPath(data: YamlMap, list: YamlPath, index: number): YamlPath
 /** Writes one item without a list round it. */
 export function setItems(data: YamlMap, list: YamlPath, items: readonly YamlValue[]): void {
   const old = getIn(data, list);
-  if (Array.isArray(old) && (items.length > 1 || items.length === old.length)) old.splice(0, old.length, ...items);
+  if (Array.isArray(old) && (items.length > 1 || items.length === old.length))
+    old.splice(0, old.length, ...items);
   else setValue(data, list, items.length > 1 ? [...items] : items[0]);
 }
 

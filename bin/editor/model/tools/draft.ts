@@ -39,13 +39,18 @@ export function addParameter(
 }
 
 /** A template for which `change` gives nothing is left out. */
-function mapTemplates(draft: ComponentDraft, change: (template: string) => string | undefined): ComponentDraft {
+function mapTemplates(
+  draft: ComponentDraft,
+  change: (template: string) => string | undefined,
+): ComponentDraft {
   const all = (templates: readonly string[]): string[] => templates.flatMap((each) => change(each) ?? []);
   const command = draft.command.flatMap<ComponentWord>((word) =>
     // oxlint-disable-next-line unicorn/no-thenable -- It is a key of the file.
     typeof word === 'string' ? all([word]) : { if: word.if, then: all(word.then) },
   );
-  const env = Object.entries(draft.env ?? {}).flatMap(([name, text]) => all([text]).map((each) => [name, each]));
+  const env = Object.entries(draft.env ?? {}).flatMap(([name, text]) =>
+    all([text]).map((each) => [name, each]),
+  );
   const settings = COMPONENT_SETTINGS.map((name) => [name, draft[name] && change(draft[name])]);
   return { ...draft, ...Object.fromEntries(settings), command, env: Object.fromEntries(env) };
 }
@@ -91,7 +96,9 @@ export function printDraft(draft: ComponentDraft): string {
   const { description, parameters, command, env = {}, outputs = [] } = draft;
   // A component's scalars are all read as text, so numbers need no quotes.
   const plain = (data: unknown): YamlMap[string] =>
-    JSON.parse(JSON.stringify(data), (_, each: unknown) => (typeof each === 'string' ? typedScalar(each) : each));
+    JSON.parse(JSON.stringify(data), (_, each: unknown) =>
+      typeof each === 'string' ? typedScalar(each) : each,
+    );
   const file = {
     description,
     parameters: Object.keys(parameters).length > 0 ? parameters : undefined,

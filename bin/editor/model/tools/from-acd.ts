@@ -24,24 +24,35 @@ const TYPES: readonly (readonly [RegExp, ComponentParameter['type']])[] = [
   [/^outdir$/, 'text'],
   [/^(out|seqout|featout|report$|align$)/, 'output'],
   [/^(directory|dirlist)$/, 'folder'],
-  [/^(infile|seq|features|assembly|refseq|variation|xml|tree|distances|frequencies|discretestates|properties|scop)/, 'file'],
+  [
+    /^(infile|seq|features|assembly|refseq|variation|xml|tree|distances|frequencies|discretestates|properties|scop)/,
+    'file',
+  ],
 ];
 const DEVICES = ['svg', 'png', 'pdf', 'ps', 'data', 'none'];
 
 function parse(text: string): AcdDefinition[] {
-  const tokens = [...text.matchAll(TOKEN)].filter((match) => match.slice(1).some((group) => group !== undefined));
+  const tokens = [...text.matchAll(TOKEN)].filter((match) =>
+    match.slice(1).some((group) => group !== undefined),
+  );
   let at = 0;
   const refuse = (wanted: string): never => {
     const line = text.slice(0, tokens[at]?.index).split('\n').length;
     const found = at < tokens.length ? `has ${tokens[at][0].slice(0, 40)}` : 'ends';
-    throw new Failure(`Line ${line} of the ACD file ${found}, where ${wanted} should be.`, 'Give the whole file.');
+    throw new Failure(
+      `Line ${line} of the ACD file ${found}, where ${wanted} should be.`,
+      'Give the whole file.',
+    );
   };
   const take = (...marks: string[]): boolean => marks.includes(tokens[at]?.[3]) && ++at > 0;
   const word = (wanted: string): string => {
     const [, double, single, bare] = tokens[at] ?? [];
     const value = double ?? single ?? (/^[[\]:=]$/.test(bare) ? undefined : bare) ?? refuse(wanted);
     at++;
-    return value.replace(/\s\\\s/g, ' ').replace(/\s+/g, ' ').trim();
+    return value
+      .replace(/\s\\\s/g, ' ')
+      .replace(/\s+/g, ' ')
+      .trim();
   };
   const pair = (): [string, string] => {
     const key = word('a name').toLowerCase();
@@ -79,7 +90,8 @@ function parameterOf(definition: AcdDefinition, program: string): ComponentParam
     return value && !COMPUTED.test(value) ? value : undefined;
   };
   const isYes = (key: string): boolean => /^[yt]/i.test(fixed(key) ?? '');
-  const bound = (key: string): string | undefined => (NUMERAL.test(fixed(key) ?? '') ? fixed(key) : undefined);
+  const bound = (key: string): string | undefined =>
+    NUMERAL.test(fixed(key) ?? '') ? fixed(key) : undefined;
   const said = fixed('information') ?? fixed('help')?.split(/(?<=\.) /)[0] ?? fixed('knowntype');
   let description = said?.replace(/[.:]?$/, '.');
   let type = TYPES.find(([pattern]) => pattern.test(kind))?.[1] ?? 'text';
@@ -90,7 +102,9 @@ function parameterOf(definition: AcdDefinition, program: string): ComponentParam
     return { type: 'choice', choices: DEVICES, default: DEVICES[0], description: 'The format of the plot.' };
   if (kind === 'list' || kind === 'selection') {
     const menu = menuOf(definition);
-    const meanings = menu.filter(([code, meaning]) => meaning && meaning !== code).map((pair) => pair.join(': '));
+    const meanings = menu
+      .filter(([code, meaning]) => meaning && meaning !== code)
+      .map((pair) => pair.join(': '));
     const isSingle = (attributes.get('maximum') ?? '1') === '1';
     const several = isSingle ? '' : `Any of ${menu.map(([code]) => code).join(', ')}, with commas between.`;
     description = [description, several, meanings.join('; ')].filter(Boolean).join(' ');
@@ -104,15 +118,24 @@ function parameterOf(definition: AcdDefinition, program: string): ComponentParam
   const isAsked = (isYes('parameter') || isYes('standard')) && !mayBeAbsent;
   // The name that EMBOSS would make up depends on the input, so the next job could not know it.
   if (type === 'output')
-    value = isAsked ? `${program}.${isYes('parameter') && name.startsWith('out') ? (fixed('extension') ?? 'out') : name}` : undefined;
-  description ??= type === 'output' ? 'The file to write.' : kind.startsWith('seq') ? 'A file of sequences.' : undefined;
+    value = isAsked
+      ? `${program}.${isYes('parameter') && name.startsWith('out') ? (fixed('extension') ?? 'out') : name}`
+      : undefined;
+  description ??=
+    type === 'output' ? 'The file to write.' : kind.startsWith('seq') ? 'A file of sequences.' : undefined;
 
   const isNumber = type === 'integer' || type === 'number';
   const range = isNumber ? { min: bound('minimum'), max: bound('maximum') } : {};
   const parameter = { type, choices, ...range };
   if (value !== undefined && wantedInstead(parameter, value)) value = undefined;
-  const isRequired = isAsked && !isNumber && !attributes.get('default') && (kind !== 'string' || isYes('parameter'));
-  return { ...parameter, default: value, optional: (value === undefined && !isRequired) || undefined, description };
+  const isRequired =
+    isAsked && !isNumber && !attributes.get('default') && (kind !== 'string' || isYes('parameter'));
+  return {
+    ...parameter,
+    default: value,
+    optional: (value === undefined && !isRequired) || undefined,
+    description,
+  };
 }
 
 /** Throws a `Failure` that names the line, if the text is not ACD. */
@@ -129,7 +152,8 @@ export function draftFromAcd(text: string): ComponentDraft {
     .map((definition) => {
       let parameter = parameterOf(definition, program);
       if (parameter.type === 'output' && parameter.default !== undefined) {
-        if (outputs.has(parameter.default)) parameter = { ...parameter, default: `${program}.${definition.name}` };
+        if (outputs.has(parameter.default))
+          parameter = { ...parameter, default: `${program}.${definition.name}` };
         outputs.add(parameter.default!);
       }
       return `-${literal(definition.name)}=${holeOf(addParameter(parameters, definition.name, parameter))}`;

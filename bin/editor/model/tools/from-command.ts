@@ -22,12 +22,21 @@ const STREAMS: Readonly<Record<string, 'stdin' | 'stdout' | 'stderr'>> = {
   '2>': 'stderr',
 };
 
+/** Whether the word is the script of the interpreter that the words before it start. */
+export function isScriptOf([program, ...rest]: readonly string[], word: string): boolean {
+  const isFirst = rest.every((each) => each.startsWith('-'));
+  return isFirst && INTERPRETER.test(program.split('/').at(-1)!) && SCRIPT.test(word);
+}
+
 function tokensOf(line: string): ShellToken[] {
   // Manuals show a prompt, and word processors change quotes and dashes.
   const typed = line.trim().replace(/^[$%>] /, '');
   const changed = /(?:^|\s)([“”‘’–—])/.exec(typed)?.[1];
   if (changed)
-    throw new Failure(`The command has ${changed}, as a word processor writes it.`, `Type " ' or - in its place.`);
+    throw new Failure(
+      `The command has ${changed}, as a word processor writes it.`,
+      `Type " ' or - in its place.`,
+    );
   const tokens = splitCommand(typed);
   if (tokens.some(({ source }) => source === '<<'))
     throw new Failure('The command has a here-document.', 'Put that text in a file, and read it with <.');
@@ -49,7 +58,8 @@ class CommandReader {
 
   read(tokens: ShellToken[]): ComponentDraft {
     const needsShell = tokens.some(
-      ({ source, text }, i) => text === undefined && !(source in STREAMS && tokens[i + 1]?.text !== undefined),
+      ({ source, text }, i) =>
+        text === undefined && !(source in STREAMS && tokens[i + 1]?.text !== undefined),
     );
     const words: ScriptWord[] = [];
     const env: Record<string, string> = {};
@@ -65,12 +75,14 @@ class CommandReader {
         if (isOperator && !/[<>]/.test(source)) before = [];
         else if (!isOperator && !variable && !redirection) before.push(source);
       } else if (redirection) {
-        const word = text.startsWith('/dev/') ? text : this.#value(text, redirection === '<' ? 'input' : 'output', true);
+        const word = text.startsWith('/dev/')
+          ? text
+          : this.#value(text, redirection === '<' ? 'input' : 'output', true);
         if (needsShell) words.push(word);
         else streams[STREAMS[tokens[i - 1].source]] = word;
       } else if (variable) env[variable] = literal(text.slice(variable.length + 1));
       else {
-        if (before.length === 0 || this.#isScript(text, before)) programs.push(text);
+        if (before.length === 0 || isScriptOf(before, text)) programs.push(text);
         words.push(this.#word(text, before));
         before.push(text);
       }
@@ -84,19 +96,18 @@ class CommandReader {
       ...commandOf(words, this.#parameters, env),
       ...streams,
       cores: this.#cores,
-      notes: needsShell ? ['The command needs a shell, so bash runs it, and gets the values as variables.'] : [],
+      notes: needsShell
+        ? ['The command needs a shell, so bash runs it, and gets the values as variables.']
+        : [],
     };
-  }
-
-  #isScript(text: string, [program, ...rest]: readonly string[]): boolean {
-    const isFirst = rest.every((word) => word.startsWith('-'));
-    return isFirst && INTERPRETER.test(program.split('/').at(-1)!) && SCRIPT.test(text);
   }
 
   #word(text: string, before: readonly string[]): string {
     // Jobs run in folders of their own, so programs and scripts are named from the component's.
-    if (before.length === 0 ? text.includes('/') : this.#isScript(text, before))
-      return text.startsWith('/') ? literal(text) : `${holeOf(OWN_FOLDER)}/${literal(text.replace(/^\.\//, ''))}`;
+    if (before.length === 0 ? text.includes('/') : isScriptOf(before, text))
+      return text.startsWith('/')
+        ? literal(text)
+        : `${holeOf(OWN_FOLDER)}/${literal(text.replace(/^\.\//, ''))}`;
     if (before.length === 0 || text === '' || /^--?$/.test(text)) return literal(text);
     const [, prefix, key, value] = /^(-{0,2}([A-Za-z][\w.-]*)=)(.+)$/s.exec(text) ?? [];
     if (prefix) return prefix + this.#value(value, key);

@@ -2,7 +2,15 @@
 import { Failure } from '../../../../compiler/diagnostics/failure.js';
 import { type ComponentParameter, wantedInstead } from '../../../../runtime/workflows/component-parts.js';
 import { nameFrom } from '../names.js';
-import { entriesOf, getIn, isMapping, itemsOf, scalarText, type YamlMap, type YamlValue } from '../yaml/data.js';
+import {
+  entriesOf,
+  getIn,
+  isMapping,
+  itemsOf,
+  scalarText,
+  type YamlMap,
+  type YamlValue,
+} from '../yaml/data.js';
 import { readYaml } from '../yaml/source.js';
 import { addParameter, type ComponentDraft, holeOf, literal } from './draft.js';
 import { commandOf, type ScriptWord } from './script.js';
@@ -28,7 +36,8 @@ const TYPES = new Map<string, ComponentParameter['type']>(
     enum: 'choice',
   } as const),
 );
-const REFERENCE = /\\\$[({]|\$\(\s*(self|inputs\.\w+|inputs\[["'][\w-]+["']\]|runtime\.\w+)(?:\.(path|basename))?\s*\)|\$[({]/g;
+const REFERENCE =
+  /\\\$[({]|\$\(\s*(self|inputs\.\w+|inputs\[["'][\w-]+["']\]|runtime\.\w+)(?:\.(path|basename))?\s*\)|\$[({]/g;
 const HAND_WRITTEN = 'Paste the command line that it runs instead.';
 
 function shortName(id: YamlValue | undefined): string {
@@ -40,11 +49,17 @@ function byKey(value: YamlValue | undefined, key: string, shorthand = 'type'): M
   const entries = Array.isArray(value)
     ? value.map((item) => [scalarText(getIn(item, [key])), item] as const)
     : entriesOf(value);
-  return new Map(entries.map(([id, each]) => [shortName(id), isMapping(each) ? each : { [shorthand]: each }]));
+  return new Map(
+    entries.map(([id, each]) => [shortName(id), isMapping(each) ? each : { [shorthand]: each }]),
+  );
 }
 
 function firstSentence(holder: YamlMap): string | undefined {
-  const text = itemsOf(holder.label ?? holder.doc).map(scalarText).join(' ').replace(/\s+/g, ' ').trim();
+  const text = itemsOf(holder.label ?? holder.doc)
+    .map(scalarText)
+    .join(' ')
+    .replace(/\s+/g, ' ')
+    .trim();
   return text.split(/(?<=\w\w\.) (?=[A-Z])/)[0].slice(0, 300) || undefined;
 }
 
@@ -87,7 +102,10 @@ class ToolReader {
   read(fileName: string | undefined): ComponentDraft {
     const tool = this.#tool;
     const base = itemsOf(tool.baseCommand).map(scalarText);
-    const name = nameFrom(fileName?.replace(/\..*/, '') || base.slice(0, 2).join('_') || shortName(tool.id), 'tool');
+    const name = nameFrom(
+      fileName?.replace(/\..*/, '') || base.slice(0, 2).join('_') || shortName(tool.id),
+      'tool',
+    );
     const bindings = [...byKey(tool.inputs, 'id')].flatMap(([id, input]) => this.#input(id, input, []));
     for (const bind of bindings) bind();
     for (const [i, argument] of itemsOf(tool.arguments).entries()) {
@@ -101,9 +119,12 @@ class ToolReader {
     const outputs = byKey(tool.outputs, 'id');
     const [stdout, stderr] = (['stdout', 'stderr'] as const).map((stream) => {
       const given = tool[stream] === undefined ? undefined : this.#template(tool[stream]);
-      const isCaptured = tool[stream] !== undefined || [...outputs.values()].some(({ type }) => type === stream);
+      const isCaptured =
+        tool[stream] !== undefined || [...outputs.values()].some(({ type }) => type === stream);
       if (given !== undefined || !isCaptured) return given;
-      return holeOf(addParameter(this.#parameters, stream, { type: 'output', default: `${name}.${stream.slice(3)}` }));
+      return holeOf(
+        addParameter(this.#parameters, stream, { type: 'output', default: `${name}.${stream.slice(3)}` }),
+      );
     });
     const variables = byKey(this.#need('EnvVarRequirement').envDef, 'envName', 'envValue');
     const env = Array.from(variables, ([key, { envValue }]) => [key, this.#text(envValue, key)]);
@@ -111,7 +132,9 @@ class ToolReader {
     const image = scalarText(this.#need('DockerRequirement').dockerPull);
     const isContained = this.#requirements.has('DockerRequirement');
     if (image && !isContained)
-      this.#notes.add(`It uses the installed program. For the image that the file suggests, add "container: docker://${image}".`);
+      this.#notes.add(
+        `It uses the installed program. For the image that the file suggests, add "container: docker://${image}".`,
+      );
     if (itemsOf(tool.successCodes).some((code) => code !== 0))
       this.#notes.add('The file counts other exit codes than 0 as success, and here they are failures.');
     const amount = (value: YamlValue | undefined, unit = ''): string | undefined =>
@@ -127,7 +150,9 @@ class ToolReader {
       stdout,
       stderr,
       container: image && isContained ? `docker://${image}` : undefined,
-      cores: this.#names.has('runtime.cores') ? holeOf(this.#names.get('runtime.cores')!) : amount(resources.coresMin),
+      cores: this.#names.has('runtime.cores')
+        ? holeOf(this.#names.get('runtime.cores')!)
+        : amount(resources.coresMin),
       memory: amount(resources.ramMin, 'MB'),
       timeout: amount(this.#need('ToolTimeLimit').timelimit),
       outputs: files,
@@ -153,26 +178,34 @@ class ToolReader {
 
   /** Adds its parameters, and gives what binds them. That waits, since a binding may refer to any input. */
   #input(id: string, input: YamlMap, above: SortedWords['key'], mayBeAbsent = false): (() => void)[] {
-    if (above.length > 16) throw new Failure('The types of the CWL file are nested too deeply.', HAND_WRITTEN);
+    if (above.length > 16)
+      throw new Failure('The types of the CWL file are nested too deeply.', HAND_WRITTEN);
     const all = this.#typesOf(input.type);
     const kinds = all.filter(({ type }) => type !== 'null');
     const kind = kinds.find(({ type }) => type !== 'array') ?? kinds[0] ?? {};
     const optional = mayBeAbsent || kinds.length < all.length;
-    const binding = [input.inputBinding, kind.type === 'array' ? undefined : kind.inputBinding].find(isMapping);
+    const binding = [input.inputBinding, kind.type === 'array' ? undefined : kind.inputBinding].find(
+      isMapping,
+    );
     const key = [...above, positionOf(binding), id];
     if (kind.type === 'record') {
       const fields = kinds.flatMap((each) => [...byKey(each.fields, 'name')]);
-      const inner = fields.flatMap(([field, each]) => this.#input(field, each, key, optional || kinds.length > 1));
-      if (binding?.prefix !== undefined) this.#bound.push({ key, words: [literal(scalarText(binding.prefix))] });
+      const inner = fields.flatMap(([field, each]) =>
+        this.#input(field, each, key, optional || kinds.length > 1),
+      );
+      if (binding?.prefix !== undefined)
+        this.#bound.push({ key, words: [literal(scalarText(binding.prefix))] });
       return inner;
     }
     const isList = kind.type === 'array';
     const separator = isList ? binding?.itemSeparator : undefined;
     const items = isList ? this.#typesOf(kind.items) : kinds.filter(({ type }) => type !== 'array');
     const types = new Set(items.map((each) => TYPES.get(scalarText(each.type))));
-    if (types.has(undefined) && types.size === 1 && binding) this.#notes.add(`${id} has a type that is taken as text.`);
+    if (types.has(undefined) && types.size === 1 && binding)
+      this.#notes.add(`${id} has a type that is taken as text.`);
     const type = (separator === undefined && types.size === 1 && [...types][0]) || 'text';
-    const choices = type === 'choice' ? items.flatMap((each) => itemsOf(each.symbols).map(symbolOf)) : undefined;
+    const choices =
+      type === 'choice' ? items.flatMap((each) => itemsOf(each.symbols).map(symbolOf)) : undefined;
     const defaults = itemsOf(input.default).map((each) =>
       scalarText(isMapping(each) ? (each.path ?? each.location) : each),
     );
@@ -181,7 +214,9 @@ class ToolReader {
     // A component's parameter takes one value, so a list is so many parameters. Reads often come in pairs.
     const count = isList && separator === undefined ? Math.max(defaults.length, type === 'file' ? 2 : 1) : 1;
     if (isList && separator === undefined && binding)
-      this.#notes.add(`${id} is a list, of which the component takes ${count === 1 ? 'one value' : `${count} values`}.`);
+      this.#notes.add(
+        `${id} is a list, of which the component takes ${count === 1 ? 'one value' : `${count} values`}.`,
+      );
     const names = Array.from({ length: count }, (_, i) => {
       const given = separator === undefined ? defaults[i] : defaults.join(scalarText(separator));
       const value = given && !wantedInstead({ type, choices }, given) ? given : undefined;
@@ -191,10 +226,12 @@ class ToolReader {
     });
     this.#names.set(id, names[0]);
     if (kind.type === 'stdin') this.#stdin = holeOf(names[0]);
-    const itemBinding = isList && separator === undefined && isMapping(kind.inputBinding) ? kind.inputBinding : undefined;
+    const itemBinding =
+      isList && separator === undefined && isMapping(kind.inputBinding) ? kind.inputBinding : undefined;
     if (!binding && !itemBinding) return [];
     const bind = (): void => {
-      if (!isList || separator !== undefined || binding?.valueFrom !== undefined) return this.#bind(binding!, key, names[0]);
+      if (!isList || separator !== undefined || binding?.valueFrom !== undefined)
+        return this.#bind(binding!, key, names[0]);
       if (binding?.prefix !== undefined) this.#add(key, names[0], [literal(scalarText(binding.prefix))]);
       for (const [i, name] of names.entries()) this.#bind(itemBinding ?? {}, [...key, i], name);
     };
@@ -204,8 +241,9 @@ class ToolReader {
   /** The words are there only if that parameter has a value. */
   #add(key: SortedWords['key'], name: string | undefined, words: string[], isSwitch = false): void {
     const isConditional = name !== undefined && (isSwitch || this.#parameters[name].optional);
+    if (words.length === 0) return;
     // oxlint-disable-next-line unicorn/no-thenable -- It is a key of the file.
-    if (words.length > 0) this.#bound.push({ key, words: isConditional ? [{ if: name, then: words }] : words });
+    this.#bound.push({ key, words: isConditional ? [{ if: name, then: words }] : words });
   }
 
   /** `own` is the parameter of the input that has the binding. */
@@ -236,12 +274,15 @@ class ToolReader {
 
   /** Shell code with references between its words. */
   #bindCode(source: string, key: SortedWords['key']): void {
-    const words = source.trim().split(/ +/).map((word): ScriptWord => {
-      if (!/\$[({]/.test(word)) return { code: word };
-      const template = /[\n|&;<>*`'"]/.test(word) || /['"]/.test(source) ? undefined : this.#template(word);
-      if (template !== undefined) return template;
-      throw new Failure('The CWL file builds a shell script with expressions.', HAND_WRITTEN);
-    });
+    const words = source
+      .trim()
+      .split(/ +/)
+      .map((word): ScriptWord => {
+        if (!/\$[({]/.test(word)) return { code: word };
+        const template = /[\n|&;<>*`'"]/.test(word) || /['"]/.test(source) ? undefined : this.#template(word);
+        if (template !== undefined) return template;
+        throw new Failure('The CWL file builds a shell script with expressions.', HAND_WRITTEN);
+      });
     this.#bound.push({ key, words });
   }
 
@@ -249,18 +290,26 @@ class ToolReader {
   #template(given: YamlValue | undefined, self?: string): string | undefined {
     const text = scalarText(given);
     let isKnown = true;
-    const template = (/\$[({]/.test(text) ? text.trim() : text).replace(REFERENCE, (whole, reference?: string) => {
-      if (whole.startsWith('\\')) return literal(whole.slice(1));
-      if (reference === 'runtime.outdir' || reference === 'runtime.tmpdir') return '.';
-      if (reference === 'runtime.cores' && !this.#names.has(reference)) {
-        const least = this.#need('ResourceRequirement').coresMin;
-        const cores = { type: 'integer', min: '1', default: Number.isInteger(least) ? scalarText(least) : '1' } as const;
-        this.#names.set(reference, addParameter(this.#parameters, 'cores', cores));
-      }
-      const name = reference === 'self' ? self : this.#names.get(reference?.replace(/^inputs\W+|["']\]$/g, '') ?? '');
-      isKnown &&= name !== undefined;
-      return holeOf(name ?? '');
-    });
+    const template = (/\$[({]/.test(text) ? text.trim() : text).replace(
+      REFERENCE,
+      (whole, reference?: string) => {
+        if (whole.startsWith('\\')) return literal(whole.slice(1));
+        if (reference === 'runtime.outdir' || reference === 'runtime.tmpdir') return '.';
+        if (reference === 'runtime.cores' && !this.#names.has(reference)) {
+          const least = this.#need('ResourceRequirement').coresMin;
+          const cores = {
+            type: 'integer',
+            min: '1',
+            default: Number.isInteger(least) ? scalarText(least) : '1',
+          } as const;
+          this.#names.set(reference, addParameter(this.#parameters, 'cores', cores));
+        }
+        const name =
+          reference === 'self' ? self : this.#names.get(reference?.replace(/^inputs\W+|["']\]$/g, '') ?? '');
+        isKnown &&= name !== undefined;
+        return holeOf(name ?? '');
+      },
+    );
     return isKnown ? template : undefined;
   }
 
@@ -271,7 +320,11 @@ class ToolReader {
   /** What the file works out with an expression, the user gives. */
   #ask(wanted: string, source: string, optional: boolean | undefined): string {
     const description = `In CWL this is ${source.replace(/\s+/g, ' ').trim().slice(0, 200)}`;
-    const name = addParameter(this.#parameters, wanted, { type: 'text', optional: optional || undefined, description });
+    const name = addParameter(this.#parameters, wanted, {
+      type: 'text',
+      optional: optional || undefined,
+      description,
+    });
     this.#notes.add(`${name} is an expression in the file, and a value to be given here.`);
     return holeOf(name);
   }
@@ -286,7 +339,9 @@ class ToolReader {
           `Save that file beside the workflow. ${HAND_WRITTEN}`,
         );
       if (entryname !== undefined || !/^\$\(inputs\.\w+\)$/.test(scalarText(what).trim()))
-        this.#notes.add('The file renames or rearranges its inputs before it runs, and the component does not.');
+        this.#notes.add(
+          'The file renames or rearranges its inputs before it runs, and the component does not.',
+        );
     }
   }
 

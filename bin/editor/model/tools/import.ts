@@ -16,7 +16,10 @@ export function formatOf(text: string): ToolFormat {
 /** From a command line, an ACD file or a CWL tool. Throws a `Failure` if it cannot be read. */
 export function draftFrom(given: string, files: KnownFiles, fileName?: string): ComponentDraft {
   if (given.length > MOST_TOOL_BYTES)
-    throw new Failure('The text is larger than 256 KB, the limit for a component.', 'Give one tool at a time.');
+    throw new Failure(
+      'The text is larger than 256 KB, the limit for a component.',
+      'Give one tool at a time.',
+    );
   if (given.includes('\0')) throw new Failure('This is not UTF-8 text.', 'Save the file with that encoding.');
   const text = given.replace(/^\ufeff/, '');
   const format = /\.(acd|cwl)$/i.exec(fileName ?? '')?.[1].toLowerCase() ?? formatOf(text);

@@ -40,7 +40,10 @@ export function commandOf(
     const code = word.then.map(quote).join(' ');
     if (parameters[word.if].type !== 'boolean') return ifSet(code, word.if);
     if (/['"]/.test(code))
-      throw new Failure(`The switch ${word.if} cannot be passed through a shell.`, 'Write this component by hand.');
+      throw new Failure(
+        `The switch ${word.if} cannot be passed through a shell.`,
+        'Write this component by hand.',
+      );
     return `$(case $${variableOf(word.if)} in ([Tt]*) printf '%s ' ${code};; esac)`;
   };
   // A pipe fails if any of its programs does.

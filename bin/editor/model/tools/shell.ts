@@ -40,7 +40,14 @@ export function splitCommand(line: string, hasHoles = false): ShellToken[] {
         /[*?]|\[.+\]|\{.*(,|\.\.).*\}/.test(bare ?? '') ||
         (substitution !== undefined && !(hasHoles && line.startsWith('$${', at))) ||
         (hole !== undefined && !hasHoles);
-      text += single ?? double?.replace(/\\([$`"\\])|\\\r?\n/g, '$1') ?? escaped ?? hole ?? substitution ?? bare ?? '';
+      text +=
+        single ??
+        double?.replace(/\\([$`"\\])|\\\r?\n/g, '$1') ??
+        escaped ??
+        hole ??
+        substitution ??
+        bare ??
+        '';
     }
     if (at === start || /['"\\`]/.test(line[at] ?? ''))
       throw new Failure(`The ${line[at]} in the command is never closed.`, 'Close it, or remove it.');

@@ -50,8 +50,10 @@ function pasteItem(slot?: string): MenuItem {
 }
 
 export function showAddMenu(at: Element | CanvasPoint, slot?: string, label = 'Add'): void {
+  const { groups } = drawing.get().diagram.slots.find(({ id }) => id === slot) ?? {};
   const items = paletteItems
     .get()
+    .filter(({ group }) => groups?.includes(group) ?? true)
     .map((item) => ({ ...item, detail: item.description, run: () => addItem(item, slot) }));
   showMenu(label, at, [...items, { ...pasteItem(slot), group: 'Clipboard' }]);
 }

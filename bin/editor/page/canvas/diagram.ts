@@ -50,6 +50,8 @@ export interface UnplacedEdge {
   readonly id: string;
   readonly from: string;
   readonly to: string;
+  /** For screen readers, such as "Pipe from a to b". */
+  readonly title?: string;
   readonly label?: string | undefined;
   /** A barrier has a bar across it. */
   readonly style?: 'plain' | 'barrier' | 'dashed' | 'dotted';
@@ -72,6 +74,8 @@ export interface DiagramSlot extends CanvasPoint {
   readonly label: string;
   /** With a caption it is a box that is always shown, for a place that is empty. */
   readonly caption?: string;
+  /** The only groups of the palette that its menu offers. */
+  readonly groups?: readonly string[];
   /** The node that it belongs to. Nothing can be moved to a slot inside itself. */
   readonly owner?: string | undefined;
 }

@@ -23,13 +23,13 @@ export const Edges = memo(function Edges({ edges }: { edges: readonly DiagramEdg
       >
         <path d="M0 0.5 8 4 0 7.5z" />
       </marker>
-      {edges.map(({ id, path, label, labelAt, style = 'plain', hasArrow, isSelectable }) => (
+      {edges.map(({ id, title = id, path, label, labelAt, style = 'plain', hasArrow, isSelectable }) => (
         <g
           key={id}
           className={`wire ${style}`}
           {...(isSelectable && {
             role: 'option',
-            'aria-label': id,
+            'aria-label': title,
             'aria-selected': selected.includes(id),
             onClick: (event) => (event.stopPropagation(), select([id]), focusCanvas()),
           })}

@@ -1,0 +1,186 @@
+// Makes a skeleton from a real input file. Each value that the user picks becomes a parameter.
+import { type ReactNode, useEffect, useState } from 'react';
+import type { TextSpan } from '../../../../compiler/frontends/types.js';
+import { freeFileName, freeValueName, setSkeleton } from '../../model/gricol/modules.js';
+import { nameForPick } from '../../model/gricol/picks.js';
+import { holeSpans, makeSkeleton, type SkeletonPick } from '../../model/gricol/skeleton.js';
+import { setValue } from '../../model/gricol/study.js';
+import { readValues, showValues } from '../../model/gricol/typing.js';
+import { freeName } from '../../model/names.js';
+import { getIn, itemsOf, scalarText, typedScalar } from '../../model/yaml/data.js';
+import { Button } from '../controls/buttons.js';
+import { Dialog } from '../controls/dialog.js';
+import { CheckField, TextField } from '../controls/fields.js';
+import { Callout } from '../controls/messages.js';
+import { folderEntries, listFilesAgain } from '../state/files.js';
+import { closeDialog } from '../state/layout.js';
+import { checkAgain } from '../state/problems.js';
+import { request } from '../state/server.js';
+import { mistakeIn, useAttempt } from '../tools/attempt.js';
+import { decodeText, type FileBytes, OpenFileButton } from '../tools/bytes.js';
+import { checkName, RemoveButton, suggestNames } from './fields.js';
+import { FileChooser, readBytes } from './file-chooser.js';
+import { overlaps, PickText } from './pick-text.js';
+import { changeStudy, useInputNames, useStudy } from './state.js';
+
+interface ValuePick extends SkeletonPick {
+  /** As they are typed. */
+  readonly values: string;
+}
+
+const MOST_BYTES = 8 << 20;
+const FOLDER = 'skeletons';
+
+function PickFields(props: {
+  pick: ValuePick;
+  block: string;
+  isRepeat: boolean;
+  onChange: (pick: ValuePick | undefined) => void;
+}): ReactNode {
+  const { pick, isRepeat, onChange } = props;
+  const known = suggestNames(useInputNames(props.block), 'bare', false);
+  return (
+    <div className="stack module" role="group" aria-label={pick.name}>
+      <TextField
+        label="Parameter"
+        isCode
+        value={pick.name}
+        validate={checkName}
+        suggestions={known}
+        onCommit={(name) => onChange({ ...pick, name })}
+        after={<RemoveButton what={pick.name} onClick={() => onChange(undefined)} />}
+      />
+      {isRepeat || known.some(({ value }) => value === pick.name) ? (
+        <p className="hint">This takes the value that {pick.name} has already.</p>
+      ) : (
+        <TextField
+          label="Its values"
+          value={pick.values}
+          hint="With commas between. A range can be chosen afterwards."
+          validate={(text) => (text.trim() ? mistakeIn(() => readValues(text)) : 'Give at least one.')}
+          onCommit={(values) => onChange({ ...pick, values })}
+        />
+      )}
+      <CheckField
+        label="Keep its width and decimals"
+        value={pick.keepsForm ?? false}
+        onCommit={(keepsForm) => onChange({ ...pick, keepsForm })}
+      />
+    </div>
+  );
+}
+
+/** With `given`, more values are picked in a skeleton that the block has. */
+export function SkeletonDialog({
+  block,
+  given,
+}: {
+  block: string;
+  given?: { own: string; skeleton: string };
+}): ReactNode {
+  const { data: study, blocks } = useStudy();
+  const names = Object.values(useInputNames(block)).flat();
+  const [file, setFile] = useState<FileBytes & ReturnType<typeof decodeText>>();
+  const [picks, setPicks] = useState<readonly ValuePick[]>([]);
+  const [failure, attempt] = useAttempt();
+  const open = (bytes: Promise<FileBytes>): void =>
+    attempt(async () => setFile({ ...(await bytes), ...decodeText(await bytes) }));
+  useEffect(() => given && open(readBytes(given.skeleton, MOST_BYTES)), []);
+
+  const toggle = (span: TextSpan): void => {
+    const others = picks.filter((pick) => !overlaps(pick, span));
+    if (picks.some(({ start, end }) => start === span.start && end === span.end)) return setPicks(others);
+    const [wanted, value] = [nameForPick(file!.text, span), file!.text.slice(span.start, span.end)];
+    // A label that is the name of one of the study's values most likely means that value.
+    const name = names.includes(wanted)
+      ? wanted
+      : freeName(freeValueName(study, block, wanted), [...names, ...others.map((pick) => pick.name)]);
+    setPicks([...others, { ...span, name, values: showValues([typedScalar(value)]) }]);
+  };
+  const save = async ({ name, binary, text, encode }: NonNullable<typeof file>): Promise<void> => {
+    const own = given?.own ?? name.split('/').at(-1)!;
+    const path =
+      given?.skeleton ??
+      freeFileName(
+        `${FOLDER}/${own}`,
+        folderEntries.get().map((entry) => entry.path),
+      );
+    const data = btoa(encode(makeSkeleton(text, picks, given !== undefined)));
+    await request('files.write', { path, data, replaces: given && btoa(binary) });
+    changeStudy((changed) => {
+      setSkeleton(changed, block, own, path);
+      const fresh = picks.filter(
+        (pick, i) => !names.includes(pick.name) && picks.findIndex((each) => each.name === pick.name) === i,
+      );
+      for (const pick of fresh)
+        setValue(changed, [...blocks.get(block)!.path, 'parameters', pick.name], readValues(pick.values));
+    });
+    closeDialog();
+    checkAgain();
+    await listFilesAgain();
+  };
+
+  const copied = itemsOf(blocks.get(block)?.body.compute).flatMap((module) =>
+    itemsOf(getIn(module, ['inputs'])).map(scalarText),
+  );
+  const holes = file && given ? holeSpans(file.text).map((span) => ({ ...span, isFixed: true })) : [];
+  return (
+    <Dialog
+      title={file ? `What varies in ${given?.own ?? file.name}?` : 'Which input file?'}
+      isWide={file !== undefined}
+      actions={
+        file ? (
+          <>
+            <p className="hint grow">
+              {given
+                ? `This changes ${given.skeleton}.`
+                : `Your file stays as it is. Its skeleton is saved in the folder ${FOLDER}.`}
+            </p>
+            <Button kind="primary" disabled={picks.length === 0} onClick={() => attempt(() => save(file))}>
+              {given ? 'Save the skeleton' : 'Make the skeleton'}
+            </Button>
+          </>
+        ) : (
+          <OpenFileButton mostBytes={MOST_BYTES} onOpen={open} />
+        )
+      }
+    >
+      {failure && <Callout message={failure.message} fix={failure.fix} />}
+      {file ? (
+        <div className="picking">
+          <PickText
+            text={file.text}
+            marks={[...holes, ...picks.map((pick) => ({ ...pick, label: pick.name }))]}
+            onPick={toggle}
+          />
+          <div className="stack">
+            {picks.length === 0 && (
+              <p className="muted">
+                Click each number that should change from run to run, or select any other text.
+              </p>
+            )}
+            {picks.map((pick, i) => (
+              <PickFields
+                key={pick.start}
+                pick={pick}
+                block={block}
+                isRepeat={picks.findIndex(({ name }) => name === pick.name) < i}
+                onChange={(next) => setPicks(picks.toSpliced(i, 1, ...(next ? [next] : [])))}
+              />
+            ))}
+          </div>
+        </div>
+      ) : (
+        !given && (
+          <>
+            <p className="muted">
+              Choose a file with which your program works. Each run will get a copy, with its own values in
+              it.
+            </p>
+            <FileChooser likely={copied} onChoose={(path) => open(readBytes(path, MOST_BYTES))} />
+          </>
+        )
+      )}
+    </Dialog>
+  );
+}
