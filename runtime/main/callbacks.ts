@@ -27,14 +27,17 @@ export class QueuedCallbacks {
 
   #follow(owner: object, name: string): void {
     const original = Reflect.get(owner, name) as Enqueue;
+    const add = (): number => this.count++;
     const begin = (): number => this.count--;
-    const queue: Enqueue = (callback, ...given) => {
+    function queue(callback: () => void, ...given: unknown[]): void {
       if (typeof callback === 'function' && !isNodes(callback)) {
-        this.count++;
+        add();
         original(begin);
       }
       original(callback, ...given);
-    };
+    }
+    // Workers have Node's own, and any difference from that would count as a patch.
+    queue.prototype = original.prototype as unknown;
     Reflect.set(
       owner,
       name,
