@@ -6,6 +6,7 @@ import {
   ancestorsOf,
   callOf,
   changeOf,
+  contains,
   findOwn,
   inner,
   isAccess,
@@ -127,6 +128,23 @@ export class PackageInstances {
       if (declaration) found.push(...this.#importsOf(packageDeclaring(declaration)));
     });
     return found;
+  }
+
+  /** The same for the outer variables of the pieces of one task, which hand instances on to each other without types. */
+  importsSharedBy(pieces: readonly ts.Node[]): ts.Symbol[] {
+    const { symbols } = this.#facts;
+    if (this.#imports.size === 0) return [];
+    const origins = pieces.flatMap((piece) =>
+      findOwn(piece, isReference).flatMap((use) => {
+        const symbol = symbols.named(use);
+        const isOuter = symbol && !contains(piece, symbols.declarationOf(symbol)!) && !symbols.functionOf(symbol);
+        if (!isOuter || this.#imports.has(symbol) || isPrimitive(symbols.checker.getTypeOfSymbol(symbol))) return [];
+        const { imports, isConstructed } = this.#originsOf(use);
+        const { parent } = outer(use);
+        return isConstructed || (ts.isNewExpression(parent) && parent.expression === outer(use)) ? [...imports] : [];
+      }),
+    );
+    return [...new Set(origins)];
   }
 
   #importsOf(module: string | undefined): ts.Symbol[] {

@@ -18,6 +18,7 @@ import { THIS, type Root } from './aliases.js';
 import type { Analysis } from './analysis.js';
 import { isView } from './builtins.js';
 import type { CallSite } from './drivers.js';
+import type { Read } from './effects.js';
 
 /** The loop, the callback or the call that repeats the site. */
 function roundOf({ call, isCallback }: CallSite): ts.Node | undefined {
@@ -52,8 +53,10 @@ export function isSharedByCalls(task: Fn, root: Root, plan: StorePlan, analysis:
       }
       const { reads, writes } = effects.summaryOf(target);
       const isRoot = (found: { root: Root }): boolean => found.root === root;
+      const isOfStore = (read: Read): boolean =>
+        isRoot(read) && (plan.kind !== 'holder' || plan.parts.some(([key]) => key === (read.key ?? key)));
       const isGiven = root !== THIS && symbols.referencesTo(root).some((use) => contains(call, use));
-      return isGiven || (reads.some(isRoot) && !writes.some(isRoot));
+      return isGiven || (reads.some(isOfStore) && !writes.some(isRoot));
     });
 
   const isShared = (site: CallSite): boolean => {

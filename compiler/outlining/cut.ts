@@ -34,6 +34,7 @@ import {
   isFn,
   isInvocation,
   isLoop,
+  isPlainAssignment,
   isReference,
   outer,
   scopeOf,
@@ -144,7 +145,7 @@ export class Cutter implements Cut {
     if (this.#options.isWhole) return true;
     // It does nothing where it stands.
     if (ts.isFunctionDeclaration(statement)) return run.length > 0;
-    if (this.#needsObjectOf(run, statement)) return true;
+    if (this.#needsObjectOf(run, statement) || this.#worksOnElement(run, statement)) return true;
     if (body.isUpdate(statement) || this.#callsApart(statement)) return false;
     if (body.isWholeLoop(statement)) {
       this.isChained ||= body.dependsOnUpdates(statement);
@@ -169,6 +170,24 @@ export class Cutter implements Cut {
       const symbol = body.isWorkCall(call) && callees.of(call).length === 0 && symbols.named(headOf(call));
       return symbol && isInRun(run, symbols.declarationOf(symbol)!);
     });
+  }
+
+  /**
+   * As in `models[i] = new Model(); models[i].train(data)`. The round's own element is a variable in all but name, so
+   * what makes and uses it stays together, and the list is a store.
+   */
+  #worksOnElement(run: Run, statement: ts.Node): boolean {
+    const body = this.#body;
+    const uses = (node: ts.Node, element: string): boolean =>
+      findOwn(node, ts.isElementAccessExpression).some((access) => access.getText() === element);
+    const own = elementSetBy(statement);
+    const later = own && ((statement.parent as ts.Block).statements ?? []).filter(({ pos }) => pos > statement.pos);
+    const feedsWork = (next: ts.Node): boolean =>
+      findOwn(next, isInvocation).some((call) => body.isWorkCall(call) && uses(call, own!));
+    const isPart =
+      (later && later.some(feedsWork)) ||
+      run.some((earlier) => uses(statement, elementSetBy(earlier) ?? ''));
+    return isPart && !body.actsOutside(statement) && !awaits(statement) && !this.#callsApart(statement);
   }
 
   #isTaken(node: ts.Node): boolean {
@@ -482,6 +501,15 @@ export class Cutter implements Cut {
 function followsTypeArguments(node: ts.Node): boolean {
   const statement = ts.findAncestor(node, ts.isStatement)!;
   return /<[^]*(?<!=)>$/.test(node.getSourceFile().text.slice(statement.getStart(), node.pos));
+}
+
+/** The text of `list[i]` in `list[i] = value;`. */
+function elementSetBy(statement: ts.Node): string | undefined {
+  const change = ts.isExpressionStatement(statement) ? statement.expression : undefined;
+  const place = change && isPlainAssignment(change) ? change.left : undefined;
+  return place && ts.isElementAccessExpression(place) && ts.isIdentifier(place.argumentExpression)
+    ? place.getText()
+    : undefined;
 }
 
 /** The expression that is all the work of a statement. */

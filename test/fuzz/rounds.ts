@@ -22,7 +22,7 @@ const SHARED = [
   'function risky(n: number): number { if (work(n) % 11 === 0) throw new Failure(n); return n; }',
   'async function slow(n: number): Promise<number> { if (n % 2) await null; return work(n); }',
   'function record(n: number): number { const made = work(n); list.push(made); return made + 1; }',
-  'const boxes = [1, 2, 3].map((n) => ({ n }));',
+  'const boxes = [1, 2, 3].map((n) => ({ n })), models: { n: number }[] = [];',
   'function swap(box = { n: 0 }, n = 0): number { boxes.reverse(); return (box.n = work(box.n + n)); }',
   'async function* stream(count: number) { yield* upTo(count); }',
 ];
@@ -116,6 +116,7 @@ class Writer {
       ],
       [1, () => `later.push(() => ${random.pick(place.numbers)});`],
       [1, () => this.#closure(place)],
+      [1, () => this.#element(place)],
       [nests && 2, () => `if (${value()} % 2) ${this.#branch(place)} else ${this.#branch(place)}`],
       [
         nests && 1,
@@ -137,6 +138,17 @@ class Writer {
     );
   }
 
+  /** A round puts an object in a list, and works on it there. */
+  #element(place: Place): string {
+    const at = this.#name('at');
+    return [
+      `const ${at} = ${this.#random.pick(place.numbers)} % 5;`,
+      `models[${at}] = { n: ${this.value(place)} };`,
+      `models[${at}].n = work(models[${at}].n);`,
+      this.#random.pick([`total += work(models[${at}].n);`, `list.push(work(models[${at}].n), models.length);`, '']),
+    ].join('\n');
+  }
+
   #closure(place: Place): string {
     const name = this.#name('f');
     const value = this.#random.pick([
@@ -144,7 +156,8 @@ class Writer {
       this.#random.pick(place.numbers),
     ]);
     place.numbers.push(`${name}()`);
-    return this.#random.pick([`const ${name} = () => ${value};`, `function ${name}() { return ${value}; }`]);
+    const declared = `function ${name}() { return ${value}; }`;
+    return this.#random.pick([`const ${name} = () => ${value};`, declared, `${declared} work(${name}());`]);
   }
 
   loop(place: Place, isTask: boolean): string {
@@ -204,7 +217,7 @@ export function generateRoundsProgram(seed: number, opening: readonly string[]):
       : []),
     `for (let n = 0; n < ${isTask ? 6 : 2}; n++) try { ${call} } catch (error) { console.log(describe(error)); }`,
     ...(hasTicks ? ['await ticks;'] : []),
-    'console.log(total, best, list.join(), cells, boxes, counts, later.map((read) => read()).join(), ticket());',
+    'console.log(total, best, list.join(), cells, boxes, models, counts, later.map((read) => read()).join(), ticket());',
   ];
   return [
     `import { delay, describe, Failure, makeTickets, mix, upTo } from './support.js';`,

@@ -6,6 +6,7 @@ import {
   callOf,
   changeOf,
   contains,
+  hasOwnCopy,
   inner,
   isAccess,
   isFn,
@@ -126,10 +127,11 @@ class StoreFinder {
       const direction = tags.get(root)?.direction;
       if (direction === 'local' || (root !== THIS && (constants.isCode(root) || symbols.isStaticField(root))))
         return [];
+      const sees = (fn: Fn): boolean => fn === this.#node || !hasOwnCopy(fn, root as ts.Symbol);
       const mentions =
         root === THIS
           ? usesOfThis(this.#node)
-          : symbols.referencesTo(root).filter((use) => calls.some((fn) => contains(fn, use)));
+          : symbols.referencesTo(root).filter((use) => calls.some((fn) => contains(fn, use) && sees(fn)));
       const isAssigned = root !== THIS && !this.#isParameter(root) && mentions.some(changeOf);
       // The scout can hand the value of an `@out` variable on.
       if (isAssigned && direction === 'out') return [];

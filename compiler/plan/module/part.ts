@@ -1,3 +1,4 @@
+import { hasOwnCopy } from '../../syntax.js';
 import type { ExternalImport } from '../../analysis/symbols.js';
 import type { Obstacle } from '../../types.js';
 import type { ts } from '../../typescript.js';
@@ -57,8 +58,9 @@ export class Reach {
     return false;
   }
 
+  /** For an outer variable. A task may reach the function that it stands in, but only another call of that. */
   assigns(symbol: ts.Symbol): boolean {
-    for (const { assigned } of this.parts) if (assigned.has(symbol)) return true;
+    for (const { assigned, root } of this.parts) if (assigned.has(symbol) && !hasOwnCopy(root, symbol)) return true;
     return false;
   }
 }

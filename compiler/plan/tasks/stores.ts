@@ -2,7 +2,7 @@ import type { ExpectedWrite } from '../../../runtime/manifest.js';
 import type { StorePlan, TaskStores } from '../../../runtime/stores.js';
 import { THIS, type Root } from '../../analysis/aliases.js';
 import type { FoundStore, StoreUse } from '../../analysis/trusted/stores.js';
-import { contains, inner } from '../../syntax.js';
+import { contains, hasOwnCopy, inner } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import type { StoreCode } from '../code.js';
 import type { Copier } from '../module/copier.js';
@@ -30,16 +30,16 @@ function liesBeside(plan: StorePlan, [key, ...rest]: readonly string[]): boolean
 /** Those of the stores that hold, now that it is known what the task reaches. */
 export function planStores(found: readonly FoundStore[], context: StoreContext): TaskStores | undefined {
   // The members of a class are parts of their own.
-  const isReached = (use: ts.Node): boolean =>
-    [...context.reach.parts].some(({ root, copied }) =>
-      (ts.isClassLike(root) ? copied : [root]).some((code) => contains(code, use)),
+  const isReached = (use: ts.Node, variable: ts.Symbol): boolean =>
+    [...context.reach.parts].some(({ root, copied, role }) =>
+      (role === 'entry' || !hasOwnCopy(root, variable)) && (ts.isClassLike(root) ? copied : [root]).some((code) => contains(code, use)),
     );
   const inputs = found.flatMap(({ root, plan, mentions }) => {
     const input = context.inputs.indexOf(root);
     const isSeenWhole =
       root === THIS
         ? context.hasThis
-        : context.symbols.referencesTo(root).every((use) => mentions.includes(use) || !isReached(use));
+        : context.symbols.referencesTo(root).every((use) => mentions.includes(use) || !isReached(use, root));
     if (input < 0 || !isSeenWhole || (plan.kind === 'holder' && context.seesHolders)) return [];
     return {
       input,

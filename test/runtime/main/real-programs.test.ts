@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import test, { type ExecutionContext } from 'ava';
 import { buildProgram } from '../../../compiler/build/build.js';
-import { readEvents } from '../../../scripts/harness/events.js';
+import { peakReady, readEvents } from '../../../scripts/harness/events.js';
 import { observe } from '../../../scripts/harness/observe.js';
 import { createWorkspace } from '../../../scripts/harness/workspace.js';
 
@@ -147,4 +147,39 @@ test.serial('an async task that works, notes and then awaits a write has its wor
   });
   t.deepEqual(inPlace, []);
   t.is(away.length, 12);
+});
+
+test.serial('rounds that each put a model of a package in a list, and train it there, overlap', async (t) => {
+  const { away, inPlace } = await compare(t, {
+    'main.mjs': `import { Mean, Total } from 'models';
+    class Ensemble {
+      train(data, averages) {
+        let Model = Total, seed = 1;
+        if (averages) Model = Mean;
+        this.models = new Array(6);
+        const scores = [];
+        // @task
+        for (let i = 0; i < 6; i++) {
+          seed = (seed * 7) % 11;
+          const offset = seed;
+          this.models[i] = new Model(offset);
+          this.models[i].train(data);
+          if (i % 2) scores[i] = this.models[i].predict(i);
+        }
+        return scores;
+      }
+    }
+    const ensemble = new Ensemble();
+    console.log(ensemble.train([1, 2, 6], true), ensemble.models);`,
+    'node_modules/models/package.json': '{ "name": "models", "type": "module", "main": "index.js" }',
+    'node_modules/models/index.js': `${PAUSE}
+      export class Total {
+        constructor(offset) { this.offset = offset; }
+        train(data) { pause(60); this.value = data.reduce((a, b) => a + b, this.offset); }
+        predict(n) { return this.value * n; }
+      }
+      export class Mean extends Total { train(data) { super.train(data); this.value /= data.length; } }`,
+  });
+  t.deepEqual(inPlace, []);
+  t.true(peakReady(away) > 1);
 });
