@@ -117,7 +117,12 @@ export function findOwn(root: ts.Node, test: (node: ts.Node) => boolean): ts.Nod
 
 /** Whether `code` is a function of which each call has its own copy of the variable. */
 export function hasOwnCopy(code: ts.Node, { valueDeclaration }: ts.Symbol): boolean {
-  return isFn(code) && valueDeclaration !== undefined && valueDeclaration !== code && contains(code, valueDeclaration);
+  return (
+    isFn(code) &&
+    valueDeclaration !== undefined &&
+    valueDeclaration !== code &&
+    contains(code, valueDeclaration)
+  );
 }
 
 export function contains(ancestor: ts.Node, node: ts.Node): boolean {

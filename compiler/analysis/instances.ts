@@ -137,11 +137,15 @@ export class PackageInstances {
     const origins = pieces.flatMap((piece) =>
       findOwn(piece, isReference).flatMap((use) => {
         const symbol = symbols.named(use);
-        const isOuter = symbol && !contains(piece, symbols.declarationOf(symbol)!) && !symbols.functionOf(symbol);
-        if (!isOuter || this.#imports.has(symbol) || isPrimitive(symbols.checker.getTypeOfSymbol(symbol))) return [];
+        const isOuter =
+          symbol && !contains(piece, symbols.declarationOf(symbol)!) && !symbols.functionOf(symbol);
+        if (!isOuter || this.#imports.has(symbol) || isPrimitive(symbols.checker.getTypeOfSymbol(symbol)))
+          return [];
         const { imports, isConstructed } = this.#originsOf(use);
         const { parent } = outer(use);
-        return isConstructed || (ts.isNewExpression(parent) && parent.expression === outer(use)) ? [...imports] : [];
+        return isConstructed || (ts.isNewExpression(parent) && parent.expression === outer(use))
+          ? [...imports]
+          : [];
       }),
     );
     return [...new Set(origins)];

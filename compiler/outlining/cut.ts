@@ -181,12 +181,12 @@ export class Cutter implements Cut {
     const uses = (node: ts.Node, element: string): boolean =>
       findOwn(node, ts.isElementAccessExpression).some((access) => access.getText() === element);
     const own = elementSetBy(statement);
-    const later = own && ((statement.parent as ts.Block).statements ?? []).filter(({ pos }) => pos > statement.pos);
+    const later =
+      own && ((statement.parent as ts.Block).statements ?? []).filter(({ pos }) => pos > statement.pos);
     const feedsWork = (next: ts.Node): boolean =>
       findOwn(next, isInvocation).some((call) => body.isWorkCall(call) && uses(call, own!));
     const isPart =
-      (later && later.some(feedsWork)) ||
-      run.some((earlier) => uses(statement, elementSetBy(earlier) ?? ''));
+      (later && later.some(feedsWork)) || run.some((earlier) => uses(statement, elementSetBy(earlier) ?? ''));
     return isPart && !body.actsOutside(statement) && !awaits(statement) && !this.#callsApart(statement);
   }
 

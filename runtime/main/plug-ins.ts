@@ -2,6 +2,12 @@ import { fileURLToPath } from 'node:url';
 import { Incomparable, type Inspector } from '../effects/packages/inspector.js';
 import { hashOfText, type PlugInPlace } from '../values/plug-ins.js';
 
+/** Each new one costs a cluster a new start, so later ones stay on the master. */
+const MOST_SENT = 256;
+
+/** The modules of the plug-ins that have been met. Remote workers need them beside the tasks' own code. */
+export const plugInFiles = new Set<string>();
+
 /** Finds the module that a function comes from. */
 export class PlugInFinder {
   readonly #inspector: () => Inspector;
@@ -18,6 +24,7 @@ export class PlugInFinder {
     const hash = hashOfText(fn);
     const file = this.#withoutPlace.has(hash) ? undefined : this.#fileOf(fn);
     if (file === undefined) return void this.#withoutPlace.add(hash);
+    if (plugInFiles.size < MOST_SENT) plugInFiles.add(file);
     const ordinal = this.#counts.get(file + hash) ?? 0;
     this.#counts.set(file + hash, ordinal + 1);
     // A module seldom holds so many. They are made as the program runs.

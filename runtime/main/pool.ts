@@ -21,6 +21,7 @@ import {
   LONE_CALL_PATIENCE_MS,
 } from '../shared/policy.js';
 import type { Plugin } from './events.js';
+import { plugInFiles } from './plug-ins.js';
 
 const ADD_ON_POLL_MS = 2;
 const CALLS_PER_POOL = 1 << 30;
@@ -68,6 +69,7 @@ export class Pool {
       manifest,
       workers,
       hasDispatcher: dispatcher !== undefined,
+      plugInFiles: [...plugInFiles],
       keepsOutcomes,
       sharesSince: shares ? now() : undefined,
       terminal: describeTerminal(),
@@ -108,10 +110,16 @@ export class Pool {
     return this.board.signals.broken.get() === 1 ? this.board.reasonOf(BREAKDOWN) : undefined;
   }
 
+  /** Whether the program has met plug-ins since the code was packed for other hosts. */
+  get lacksPlugIns(): boolean {
+    const { hasDispatcher, plugInFiles: sent } = this.board.setup;
+    return hasDispatcher === true && plugInFiles.size > sent!.length;
+  }
+
   /** Whether the scout is back from its last epoch and can take another. */
   isFit(): boolean {
     const back = this.waitUntil(() => this.board.scout.closed.get() === this.#epochs, RECALL_PATIENCE_MS);
-    return back && this.board.scout.issued.get() < CALLS_PER_POOL;
+    return back && !this.lacksPlugIns && this.board.scout.issued.get() < CALLS_PER_POOL;
   }
 
   /** Gives the epoch's number once the scout has taken the handover slot, or 0 if it never does. */

@@ -113,7 +113,8 @@ export class RunAhead {
       this.#options.onChange();
     }
     if (!isFirst) this.throttle.policy.spend(now() - start);
-    if (this.epoch === undefined || this.tables.survivesTrial(pool, this.epoch.id)) return;
+    if (this.epoch === undefined || (!pool.lacksPlugIns && this.tables.survivesTrial(pool, this.epoch.id)))
+      return;
     this.endEpoch();
     this.startEpoch(point, state, lone);
   }

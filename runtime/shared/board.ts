@@ -28,6 +28,8 @@ export interface Setup {
   readonly workers: number;
   /** A thread takes every call from the queues, as the worker after the last, and has it run here or on another host. */
   readonly hasDispatcher?: boolean;
+  /** The modules of plug-ins, which it sends to other hosts with the tasks' code. */
+  readonly plugInFiles?: readonly string[];
   /** Outcomes are kept beyond the run. Only workers keep them, so every call insists on one. */
   readonly keepsOutcomes?: boolean;
   /** Some that were kept can be found only by an input in one piece, without blocks. */

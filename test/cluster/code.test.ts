@@ -56,6 +56,18 @@ writeTree(project, {
         console.log((error as Error).stack!.split('\\n').slice(0, 2));
       }
     }`,
+  ...commonJs('node_modules/late-plug-in', 'return `late ${n}`'),
+  'site.config.mjs': `import { mark } from './marks.mjs'; export default [(n) => mark + n];`,
+  'marks.mjs': `export const mark = '#';`,
+  'configured.ts': `import { createRequire } from 'node:module';
+    /** @task */
+    function early(n: number, steps: ((n: number) => string)[]) { return steps.map((step) => step(n)); }
+    /** @task */
+    function late(n: number, step: (n: number) => string) { return step(n); }
+    const { default: steps } = await import(new URL('site.config.mjs', 'file://' + process.cwd() + '/').href);
+    for (let n = 0; n < 5; n++) console.log(early(n, steps));
+    const { run } = createRequire(import.meta.url)(['late', 'plug', 'in'].join('-'));
+    for (let n = 0; n < 5; n++) console.log(late(n, run));`,
   'bundled.ts': programOver(['mapped', 'stored']),
 });
 
@@ -114,6 +126,11 @@ test('real packages, JSON, CommonJS and stacks under superscalar run', async (t)
     await placesOf(t, CLI, 'run', 'real.ts'),
     all(['modules', 'native', 'script', 'throws'], 'worker'),
   );
+});
+
+test('plug-ins from computed paths travel, also one that is loaded after the first calls', async (t) => {
+  compile({ entry: join(project, 'configured.ts'), outDir: join(project, 'configured') });
+  t.deepEqual(await placesOf(t, 'configured/configured.js'), { early: 'worker', late: 'worker' });
 });
 
 test('a bundle made by esbuild', async (t) => {

@@ -145,7 +145,11 @@ class Writer {
       `const ${at} = ${this.#random.pick(place.numbers)} % 5;`,
       `models[${at}] = { n: ${this.value(place)} };`,
       `models[${at}].n = work(models[${at}].n);`,
-      this.#random.pick([`total += work(models[${at}].n);`, `list.push(work(models[${at}].n), models.length);`, '']),
+      this.#random.pick([
+        `total += work(models[${at}].n);`,
+        `list.push(work(models[${at}].n), models.length);`,
+        '',
+      ]),
     ].join('\n');
   }
 

@@ -41,6 +41,8 @@ export interface FoundStore {
   readonly plan: StorePlan;
   /** It holds only if the task reaches no other uses of the root. */
   readonly mentions: readonly ts.Node[];
+  /** Whether the task calls a method of an object on the way to it. */
+  readonly callsHolder: boolean;
 }
 
 interface Finding<Plan = StorePlan> {
@@ -108,6 +110,8 @@ class StoreFinder {
   readonly #node: Fn;
   readonly #analysis: Analysis;
   readonly #updates: Updates;
+  /** For the root at hand. */
+  #callsHolder = false;
 
   constructor(task: TaskAnnotation, analysis: Analysis) {
     this.#task = task;
@@ -136,9 +140,10 @@ class StoreFinder {
       // The scout can hand the value of an `@out` variable on.
       if (isAssigned && direction === 'out') return [];
       const paths = seen.filter((write) => write.root === root);
+      this.#callsHolder = false;
       const finding = isAssigned ? this.#cell(mentions) : this.#object(mentions, paths, 0);
       const pays = finding && isSharedByCalls(this.#node, root, finding.plan, this.#analysis);
-      return pays ? { root, mentions, ...finding } : [];
+      return pays ? { root, mentions, callsHolder: this.#callsHolder, ...finding } : [];
     });
   }
 
@@ -228,6 +233,7 @@ class StoreFinder {
       const members = symbols.membersNamed(key).filter(isFn);
       const isCalled = callOf(touch) !== undefined || ts.isTaggedTemplateExpression(touch.parent);
       if (isCalled && members.length === 0) return undefined;
+      this.#callsHolder ||= isCalled;
       byKey.set(key, [...(byKey.get(key) ?? []), touch]);
       for (const use of members.flatMap(usesOfThis)) flow.add(use);
     }

@@ -60,7 +60,8 @@ export class Reach {
 
   /** For an outer variable. A task may reach the function that it stands in, but only another call of that. */
   assigns(symbol: ts.Symbol): boolean {
-    for (const { assigned, root } of this.parts) if (assigned.has(symbol) && !hasOwnCopy(root, symbol)) return true;
+    for (const { assigned, root } of this.parts)
+      if (assigned.has(symbol) && !hasOwnCopy(root, symbol)) return true;
     return false;
   }
 }

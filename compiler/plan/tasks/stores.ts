@@ -31,16 +31,18 @@ function liesBeside(plan: StorePlan, [key, ...rest]: readonly string[]): boolean
 export function planStores(found: readonly FoundStore[], context: StoreContext): TaskStores | undefined {
   // The members of a class are parts of their own.
   const isReached = (use: ts.Node, variable: ts.Symbol): boolean =>
-    [...context.reach.parts].some(({ root, copied, role }) =>
-      (role === 'entry' || !hasOwnCopy(root, variable)) && (ts.isClassLike(root) ? copied : [root]).some((code) => contains(code, use)),
+    [...context.reach.parts].some(
+      ({ root, copied, role }) =>
+        (role === 'entry' || !hasOwnCopy(root, variable)) &&
+        (ts.isClassLike(root) ? copied : [root]).some((code) => contains(code, use)),
     );
-  const inputs = found.flatMap(({ root, plan, mentions }) => {
+  const inputs = found.flatMap(({ root, plan, mentions, callsHolder }) => {
     const input = context.inputs.indexOf(root);
     const isSeenWhole =
       root === THIS
         ? context.hasThis
         : context.symbols.referencesTo(root).every((use) => mentions.includes(use) || !isReached(use, root));
-    if (input < 0 || !isSeenWhole || (plan.kind === 'holder' && context.seesHolders)) return [];
+    if (input < 0 || !isSeenWhole || (callsHolder && context.seesHolders)) return [];
     return {
       input,
       plan: plan.kind === 'cell' ? { ...plan, assigned: context.assigned.indexOf(root as ts.Symbol) } : plan,

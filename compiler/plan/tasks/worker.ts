@@ -136,7 +136,9 @@ class WorkerPlanner extends SidePlanner {
       if (mainOnly) return undefined;
       for (const symbol of parameters)
         mentionPackages(instances.importsHeldBy(symbols.checker.getTypeOfSymbol(symbol)), copier);
-      const pieces = this.analysis.annotations.tasks.filter(({ piece, tags }) => piece && tags === annotation.tags);
+      const pieces = this.analysis.annotations.tasks.filter(
+        ({ piece, tags }) => piece && tags === annotation.tags,
+      );
       mentionPackages(instances.importsSharedBy(pieces.map((piece) => piece.node.body!)), copier);
       return copier.copy(node.body);
     };

@@ -14,7 +14,6 @@ function transform(text: string, plugIns: PlugIn[]): string {
   return plugIns.reduce((result, plugIn) => plugIn(result), text);
 }
 
-// A remote worker has only the modules that the program names.
 const builtIn: PlugIn[] = [(text) => text.trim(), (text) => `<${text}>`];
 for (let n = 0; n < 4; n++) console.log(transform(` item ${n} `, builtIn));
 

@@ -2,8 +2,9 @@ import { hash } from 'node:crypto';
 import fs from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { dirname, join, relative } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { Manifest } from '../../../manifest.js';
+import { takesPlugIns } from '../../../values/plug-ins.js';
 import { ClusterProblem, messageOf } from '../problem.js';
 import { Gatherer, specifiersIn } from './gather.js';
 import { GLOBAL_FOLDERS, type Inventory, statOf } from './inventory.js';
@@ -35,7 +36,11 @@ function writePlan(plan: CodeLayout, folder: string): Archive {
   return { digest: hash('sha256', bytes), size: bytes.length, file };
 }
 
-async function pack({ taskModule, tasks }: Manifest, folder: string): Promise<PackedCode> {
+async function pack(
+  { taskModule, tasks }: Manifest,
+  folder: string,
+  plugInFiles: readonly string[],
+): Promise<PackedCode> {
   const file = fileURLToPath(taskModule);
   const source = fs.readFileSync(file, 'utf8');
   const preamble = readPreamble(source);
@@ -56,10 +61,15 @@ async function pack({ taskModule, tasks }: Manifest, folder: string): Promise<Pa
       owners.push(...(await gatherer.enter(specifier, parent)));
     entries.set(specifier, [...new Set(owners)]);
   }
-  const needs = tasks.map(({ code }) => {
+  const plugIns: string[] = [];
+  for (const each of plugInFiles.filter((path) => statOf(path)))
+    plugIns.push(...(await gatherer.enter(pathToFileURL(each).href, file)));
+  const needs = tasks.map((task) => {
+    const { code } = task;
     const used = code?.packages.map(({ specifier }) => specifier) ?? [];
     const named = preamble || used.length === 0 ? used : [file, ...entries.keys()];
-    return [...named, ...gatherer.closureOf(named.flatMap((specifier) => entries.get(specifier) ?? []))];
+    const owners = named.flatMap((specifier) => entries.get(specifier) ?? []);
+    return [...named, ...gatherer.closureOf(takesPlugIns(task) ? [...owners, ...plugIns] : owners)];
   });
 
   const { inventory } = gatherer;
@@ -77,7 +87,10 @@ async function pack({ taskModule, tasks }: Manifest, folder: string): Promise<Pa
     scanned: Object.fromEntries(inventory.scanned),
     foldsCase: statOf(file.toUpperCase()) !== undefined,
     globalFolders: GLOBAL_FOLDERS,
-    imports: specifiers.some((specifier) => !isBuiltin(specifier)) || (!preamble && MAY_IMPORT.test(source)),
+    imports:
+      plugIns.length > 0 ||
+      specifiers.some((specifier) => !isBuiltin(specifier)) ||
+      (!preamble && MAY_IMPORT.test(source)),
     entries: Object.fromEntries(entries),
     needs,
   };
@@ -96,11 +109,15 @@ async function pack({ taskModule, tasks }: Manifest, folder: string): Promise<Pa
 }
 
 /** On the master. `folder` is private to the run, and goes with it. */
-export async function packCode(manifest: Manifest, folder: string): Promise<PackedCode> {
+export async function packCode(
+  manifest: Manifest,
+  folder: string,
+  plugInFiles: readonly string[] = [],
+): Promise<PackedCode> {
   // The main thread gives Node's warnings about packages, as it loads them.
   process.noDeprecation ||= true;
   try {
-    return await pack(manifest, folder);
+    return await pack(manifest, folder, plugInFiles);
   } catch (error) {
     if (!(error instanceof Error && 'syscall' in error)) throw error;
     throw new ClusterProblem(`The tasks' code cannot be packed for the workers (${messageOf(error)}).`);

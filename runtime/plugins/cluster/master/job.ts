@@ -28,6 +28,7 @@ export async function packJob({
   staging,
   cluster,
   checkpoint,
+  plugInFiles,
 }: Setup): Promise<ClusterJob> {
   const folder = new Staging(`${staging}/code`);
   let measured = { mask: folder.currentUmask(), at: now() };
@@ -35,7 +36,7 @@ export async function packJob({
     if (now() - measured.at > UMASK_MS) measured = { mask: measureUmask(folder.folder), at: now() };
     return measured.mask;
   };
-  const { code, files, sources } = await packCode(manifest, folder.folder);
+  const { code, files, sources } = await packCode(manifest, folder.folder, plugInFiles);
   const variables = new Variables(cluster!.withheld);
   const program = basename(manifest.tasks[0]?.place.replace(/:\d+$/, '') ?? 'a program');
   return {
