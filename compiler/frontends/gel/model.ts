@@ -103,6 +103,9 @@ export interface GelScript {
   readonly body: Statement;
 }
 
+/** The editor calls a job of such a name, which is not defined, where the language wants a step and none is chosen yet. */
+export const HOLE = /^_+$/;
+
 export function termsOf({ first, rest }: GelExpression): Term[] {
   return [first, ...rest.map(({ term }) => term)];
 }

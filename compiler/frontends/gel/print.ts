@@ -1,6 +1,7 @@
 import {
   type GelCall,
   type GelExpression,
+  type GelImport,
   type GelJob,
   type GelScript,
   nameOfImport,
@@ -11,14 +12,15 @@ import {
 /** The text of a model. Parsing it gives the model back. */
 export function print({ imports = [], variables, jobs, body }: GelScript): string {
   const definitions = [
-    ...imports.map(
-      ({ name, file }) =>
-        `import ${JSON.stringify(file)}${name === nameOfImport(file) ? '' : ` as ${name}`};`,
-    ),
+    ...imports.map((each) => `${printImport(each)};`),
     ...variables.map(({ name, value }) => `${name} = ${printExpression(value)};`),
-    ...jobs.map(printJob),
+    ...jobs.map((job) => printJob(job)),
   ];
   return `${[...definitions, printStatement(body)].join('\n')}\n`;
+}
+
+export function printImport({ name, file }: Pick<GelImport, 'name' | 'file'>): string {
+  return `import ${JSON.stringify(file)}${name === nameOfImport(file) ? '' : ` as ${name}`}`;
 }
 
 export function printExpression({ first, rest }: GelExpression): string {
@@ -48,13 +50,15 @@ function withList(name: string, items: readonly string[]): string {
   return items.length > 0 ? `${name}(${items.join(', ')})` : name;
 }
 
-function printJob({ name, parameters, attributes }: GelJob): string {
+/** With an indent, each attribute has a line of its own. */
+export function printJob({ name, parameters, attributes }: GelJob, indent?: string): string {
   const head = withList(
     name,
     parameters.map((parameter) => parameter.name),
   );
   const body = attributes.map((each) => `${each.name} = ${each.values.map(printExpression).join(', ')}`);
-  return `${head} := { ${body.join('; ')} }`;
+  if (indent === undefined) return `${head} := { ${body.join('; ')} }`;
+  return `${head} := {\n${body.map((line) => indent + line).join(';\n')}\n}`;
 }
 
 function printStatement(statement: Statement): string {

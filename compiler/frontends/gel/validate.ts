@@ -11,6 +11,7 @@ import {
   type GelJob,
   type GelName,
   type GelScript,
+  HOLE,
   type Statement,
   type Term,
   termsOf,
@@ -195,6 +196,9 @@ class Validator {
             `Give ${wanted}.`,
           );
       }
+    } else if (!imported && HOLE.test(name)) {
+      const message = `${isTest ? 'The test' : 'A step'} is still to be chosen here.`;
+      this.#error('unknown-job', span, message, `Put a job in place of ${name}.`);
     } else if (!imported) {
       const meant = closest(
         name,
