@@ -5,12 +5,13 @@ import { gricol, sweeps } from './gricol/adapter.js';
 import { hosts } from './hosts/feature.js';
 import { results } from './results/feature.js';
 import { running } from './run/feature.js';
+import { gelAdapter } from './gel/adapter.js';
 import { textOnly } from './text-only.js';
 import { tools } from './tools/feature.js';
 import type { LanguageAdapter } from './language.js';
 
 export const LANGUAGES: Record<OpenedFile['language'], LanguageAdapter> = {
-  gel: textOnly,
+  gel: gelAdapter,
 
   gricol,
 };

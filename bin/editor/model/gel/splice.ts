@@ -10,7 +10,14 @@ export const inserting = (at: number, insert: string): TextChange => ({ from: at
 
 /** Changes at one place are made in the order in which they are given. */
 export function changed({ text }: GelDocument, changes: readonly TextChange[]): GelDocument {
-  return new GelDocument(applyChanges(text, changes.toSorted((a, b) => a.from - b.from || a.to - b.to)));
+  // In `then(a)`, a word in place of the parenthesis needs a space.
+  const space = (left = '', right = ''): string => (/\w\w/.test(left + right) ? ' ' : '');
+  const spaced = changes.map(({ from, to, insert }) => ({
+    from,
+    to,
+    insert: space(text[from - 1], insert[0] ?? text[to]) + insert + space(insert.at(-1), text[to]),
+  }));
+  return new GelDocument(applyChanges(text, spaced.sort((a, b) => a.from - b.from || a.to - b.to)));
 }
 
 export function startOfLine(text: string, at: number): number {

@@ -136,14 +136,14 @@ function removing(document: GelDocument, step: GelStep): TextChange[] {
   }
   if (parent?.role !== 'group') return [replacing(outer, document.hole)];
   const [previous, next] = [document.tokenBefore(outer)!, document.tokenAfter(outer)];
-  const takesNext = step !== parent.children.at(-1) || (parent.statement.kind === 'sequence' && isSymbol(next, ';'));
+  const takesNext = step !== parent.children.at(-1) || (parent.statement.kind === 'sequence' && isBare(parent) && isSymbol(next, ';'));
   const spans: TextSpan[] = takesNext ? [outer, next] : [previous, outer];
   const other = parent.children.length === 2 && parent.children.find((each) => each !== step);
   // Parentheses round one step say nothing.
   if (other && !isBare(parent) && (other.role !== 'group' || !isBare(other))) {
     const inGaps = (from: number, to: number): TextSpan[] => document.tokens.slice(document.indexAt(from), document.indexAt(to));
     spans.unshift(...inGaps(parent.outer.start, parent.inner.start));
-    spans.push(...inGaps(parent.inner.end, parent.outer.end).filter((token) => !spans.includes(token)));
+    spans.push(...inGaps(parent.inner.end, parent.outer.end));
   }
   return erasing(text, spans);
 }
