@@ -4,6 +4,7 @@ import { GeneratedSource, literal } from '../code.js';
 import type { TextSpan, WorkflowSource } from '../types.js';
 import {
   attributeOf,
+  constantOf,
   type GelCall,
   type GelExpression,
   type GelJob,
@@ -14,7 +15,6 @@ import {
   type Term,
   valuesFor,
 } from './model.js';
-import { constantOf } from './validate.js';
 
 /** JavaScript's own words, and the names that the generated module uses. */
 const TAKEN = new Set(

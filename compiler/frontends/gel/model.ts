@@ -110,6 +110,11 @@ export function termsOf({ first, rest }: GelExpression): Term[] {
   return [first, ...rest.map(({ term }) => term)];
 }
 
+/** The value of an expression that is a single string or number. */
+export function constantOf({ first, rest }: GelExpression): string | undefined {
+  return first.kind === 'variable' || rest.length > 0 ? undefined : first.value;
+}
+
 export function attributeOf(job: GelJob, name: Attribute['name']): readonly GelExpression[] {
   return job.attributes.find((attribute) => attribute.name === name)?.values ?? [];
 }

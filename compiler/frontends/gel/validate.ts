@@ -6,6 +6,7 @@ import { REQUIREMENT } from '../requirement.js';
 import type { TextSpan, WorkflowSource } from '../types.js';
 import {
   attributeOf,
+  constantOf,
   type GelCall,
   type GelExpression,
   type GelJob,
@@ -24,11 +25,6 @@ type Scope = ReadonlyMap<string, 'text' | 'row'>;
 
 function withTexts(scope: Scope, names: readonly GelName[]): Scope {
   return new Map([...scope, ...names.map(({ name }) => [name, 'text'] as const)]);
-}
-
-/** The value of an expression that is a single string or number. */
-export function constantOf({ first, rest }: GelExpression): string | undefined {
-  return first.kind === 'variable' || rest.length > 0 ? undefined : first.value;
 }
 
 /** Reports what is wrong with a model, wherever it came from. */

@@ -106,7 +106,7 @@ function changeJob(document: GelDocument, old: GelJob, job: GelJob, argumentFor:
   const calls = stepsCalling(document, old.name).map((step) => {
     const call = callOf(step)!;
     const gone = before.filter((name) => !after.includes(name));
-    const kept = { ...call, args: call.args.filter(({ parameter }, i) => !gone.includes(parameter?.name ?? before[i])) };
+    const kept: GelCall = { ...call, args: call.args.filter(({ parameter }, i) => !gone.includes(parameter?.name ?? before[i])) };
     const added = after.filter((name) => !before.includes(name));
     const fitted = added.reduce((current, name) => withArgument(current, after, name, argumentFor(name, step)), kept);
     return gone.length + added.length > 0 ? [rewriting(document.text, call.span, printCall(fitted))] : [];

@@ -179,7 +179,7 @@ function Surface(): ReactNode {
         minZoom={LEAST_ZOOM}
         maxZoom={1.6}
         connectionRadius={60}
-        attributionPosition="bottom-center"
+        attributionPosition="top-right"
         onMove={(event) => event && viewport.touch()}
         onNodesChange={onNodesChange}
         onPaneClick={() => select([])}

@@ -16,7 +16,7 @@ export function selectedNodes(): DiagramNode[] {
 }
 
 export function focusCanvas(): void {
-  document.getElementById('canvas')?.focus({ preventScroll: true });
+  document.getElementById('canvas')?.focus({ preventScroll: true, focusVisible: false });
 }
 
 export function addItem(item: PaletteItem, slot?: string): void {

@@ -12,7 +12,7 @@ export interface CanvasBox extends CanvasPoint {
   readonly height: number;
 }
 
-export const CARD = { width: 216, height: 54 };
+export const CARD = { width: 240, height: 54 };
 export const PILL = { width: 84, height: 26 };
 /** The height of a container's title. */
 export const CONTAINER_HEAD = 46;

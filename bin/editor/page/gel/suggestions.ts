@@ -1,6 +1,5 @@
 // What a field for a value offers in its menu.
-import type { GelName } from '../../../../compiler/frontends/gel/model.js';
-import { constantOf } from '../../../../compiler/frontends/gel/validate.js';
+import { constantOf, type GelName } from '../../../../compiler/frontends/gel/model.js';
 import type { GelDocument, GelStep } from '../../model/gel/document.js';
 import { loopsAround } from '../../model/gel/names.js';
 import { describeValue } from '../../model/gel/values.js';
