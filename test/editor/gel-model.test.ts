@@ -1,14 +1,16 @@
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import test from 'ava';
 import fc from 'fast-check';
 import { changedLines, linesOf } from '../../bin/editor/model/changes.js';
 import { copySteps, pasteSteps } from '../../bin/editor/model/gel/clipboard.js';
+import { jobFromCommand } from '../../bin/editor/model/gel/command.js';
 import { addDefinition, addImport, addJob, printHead, removeDefinition, separateJob, setAttribute, setCall, setHead, setParameters, withArgument } from '../../bin/editor/model/gel/definitions.js';
 import { GelDocument, type GelStep, lineageOf } from '../../bin/editor/model/gel/document.js';
 import { callOf, renameJob, renameVariable } from '../../bin/editor/model/gel/names.js';
 import { type GelPlace, insertSteps, moveSteps, removeSteps, unwrapStep, wrapSteps } from '../../bin/editor/model/gel/steps.js';
 import { fromSource, fromTemplate, toTemplate } from '../../bin/editor/model/gel/values.js';
-import { ATTRIBUTES, type GelExpression, LISTS, type Statement } from '../../compiler/frontends/gel/model.js';
+import { ATTRIBUTES, constantOf, type GelExpression, LISTS, type Statement } from '../../compiler/frontends/gel/model.js';
 import { printExpression, printJob } from '../../compiler/frontends/gel/print.js';
 
 const SAMPLES = ['blast', 'sequences', 'swarm'].map((name) =>
@@ -160,7 +162,7 @@ test('any series of operations on steps gives a text that parses to the same tre
       if (found !== wanted) throw new Error(`${story}\n${found}\n${wanted}`);
     }
   });
-  fc.assert(property, { seed: 1, numRuns: Number(process.env.EDITOR_RUNS ?? 150), includeErrorInReport: true });
+  fc.assert(property, { seed: 1, numRuns: 150, includeErrorInReport: true });
 });
 
 const template = fc.array(fc.constantFrom('a', '12', '-', ' ', '#', '"', '\\', '$', '{', '}', '$${', '${n}', '${r.c}', '${n%.x}', 'é'), { maxLength: 4 }).map((parts) => parts.join(''));
@@ -274,4 +276,20 @@ test('what is pasted brings its definitions, and takes no name that means someth
 test('an operation that would pass a limit of the language is refused', (t) => {
   const document = read(`${'while t do '.repeat(50)}a${' endwhile'.repeat(50)}`);
   t.throws(() => wrapSteps(document, ['s50'], 'while t'), { message: 'The limit is 50 levels of nesting.' });
+});
+
+test('a command line becomes a job, and needs a shell only for what only a shell does', (t) => {
+  const jobOf = (line: string): string => {
+    const { name, attributes } = jobFromCommand(line, ['f', 'row'], ['bin/fit.py']);
+    return addJob(read(''), name, attributes, ['f', 'row']).document.text.split('\n')[0];
+  };
+  t.is(jobOf(`grep -c 'a b' \${f} > \${f%.fa}.n`), 'grep(f) := { exec = "grep"; args = "-c", "a b", $f; stdout = $f % ".fa" . ".n" }');
+  t.is(jobOf('python3 bin/fit.py ${row.dose}'), 'fit(dose) := { exec = "python3"; args = "fit.py", $dose; cmdir = "bin" }');
+  t.throws(() => jobOf('echo "open'), { message: /never closed/ });
+
+  const { attributes } = jobFromCommand(`printf '%s|' \${f} "<\${f}>" '\${f}' \${HOME} | cat`, ['f']);
+  const value = `a  b; $(echo no) '"*`;
+  t.deepEqual(attributes.env!.map(printExpression), ['"f=" . $f']);
+  const output = execFileSync('/bin/sh', attributes.args!.map((arg) => constantOf(arg)!), { env: { f: value, HOME: 'home', PATH: process.env.PATH } });
+  t.is(String(output), `${value}|<${value}>|${value}|home|`);
 });
