@@ -62,7 +62,7 @@ export async function openEditor(
     ...editor,
     page,
     /** The file's text, once the page has saved all that it has. */
-    async saved(): Promise<string> {
+    saved: async (): Promise<string> => {
       await page.locator('#save-state[data-state=saved]').waitFor();
       return readFileSync(editor.file, 'utf8');
     },

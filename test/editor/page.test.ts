@@ -9,7 +9,8 @@ test('a workflow is built from an empty file with the mouse alone, run, and its 
   const { page, file, palette, slot, node, saved } = await openEditor(t, 'flow.gel', {
     'input/north.txt': 'one two three\n',
     'input/south.txt': 'four five\n',
-    'count.component.yaml': 'description: Counts words.\nparameters: { text: { type: file } }\ncommand: [wc, -w]\nstdin: ${text}\nstdout: words\n',
+    'count.component.yaml':
+      'description: Counts words.\nparameters: { text: { type: file } }\ncommand: [wc, -w]\nstdin: ${text}\nstdout: words\n',
     'total.sh': "#!/bin/sh\nawk '{ n += $1 } END { print n }' results/*/words > total\n",
     'bin/largest.sh': '#!/bin/sh\nsort -n results/*/words | tail -n 1 > largest\n',
   });
@@ -51,7 +52,9 @@ total || largest
 test('every sample opens without a mistake, and is saved unchanged to the byte', async (t) => {
   const folder = makeFolder();
   cpSync(join(projectRoot, 'samples/workflows'), folder, { recursive: true });
-  const samples = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => /\.(gel|gricol\.yaml)$/.test(name));
+  const samples = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) =>
+    /\.(gel|gricol\.yaml)$/.test(name),
+  );
   t.true(samples.length >= 5);
   for (const [i, sample] of samples.entries()) {
     const path = join(folder, sample);
@@ -90,7 +93,10 @@ test('the text and the canvas follow each other, and a mistake shows on its node
   await inspector.getByLabel('Name', { exact: true }).fill('first');
   await inspector.getByLabel('Argument 1', { exact: true }).fill('two words');
   await page.keyboard.press('Enter');
-  t.is(await saved(), JOBS.replace('a := { exec = "a" }', 'first := { exec = "a"; args = "two words" }') + 'first');
+  t.is(
+    await saved(),
+    JOBS.replace('a := { exec = "a" }', 'first := { exec = "a"; args = "two words" }') + 'first',
+  );
   await page.getByRole('button', { name: 'Undo' }).click({ clickCount: 2 });
   t.is(await saved(), `${JOBS}a`);
   await page.getByRole('button', { name: 'Redo' }).click();
@@ -115,11 +121,17 @@ test('changes in another editor are followed, and neither side loses work', asyn
     release();
     await page.unrouteAll({ behavior: 'wait' });
   }
-  await bothEdit(() => page.keyboard.press('Control+d'), (text) => `# theirs\n${text}`);
+  await bothEdit(
+    () => page.keyboard.press('Control+d'),
+    (text) => `# theirs\n${text}`,
+  );
   t.is(await saved(), `# theirs\n${JOBS}c;\na;\nb;\nb\n`);
 
   await node('c').click();
-  await bothEdit(() => page.keyboard.press('Delete'), (text) => text.replace('\nc;', '\nc || c;'));
+  await bothEdit(
+    () => page.keyboard.press('Delete'),
+    (text) => text.replace('\nc;', '\nc || c;'),
+  );
   await page.getByRole('alert').getByText('c || c;').waitFor();
   t.regex(readFileSync(file, 'utf8'), /\nc \|\| c;/);
   await page.getByRole('button', { name: 'Keep mine, and theirs as comments' }).click();
@@ -160,7 +172,10 @@ test('the keyboard alone adds, moves and copies steps, also into another file', 
   t.is(await saved(), `${JOBS}${sort}sort\n`);
   const other = await openEditor(t, 'other.gel');
   await other.page.locator('#canvas').press('Control+v');
-  t.is(await other.saved(), 'a := { exec = "a" }\nb := { exec = "b" }\n\npfor i = 1 to 3 do\n  b;\n  a\nendpfor\n');
+  t.is(
+    await other.saved(),
+    'a := { exec = "a" }\nb := { exec = "b" }\n\npfor i = 1 to 3 do\n  b;\n  a\nendpfor\n',
+  );
 });
 
 test('among 200 steps, an edit draws only the step that it changes', async (t) => {
@@ -180,5 +195,10 @@ test('among 200 steps, an edit draws only the step that it changes', async (t) =
   await page.keyboard.press('Enter');
   await node('job150').getByText('false').waitFor();
   t.true((await page.evaluate<string[]>('[...touched]')).includes('s150'));
-  t.is(await page.evaluate("[...touched].filter((id) => !document.querySelector(`[data-id=${id}] .node-badges`) && id !== 's150').length"), 0);
+  t.is(
+    await page.evaluate(
+      "[...touched].filter((id) => !document.querySelector(`[data-id=${id}] .node-badges`) && id !== 's150').length",
+    ),
+    0,
+  );
 });

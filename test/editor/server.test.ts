@@ -1,4 +1,14 @@
-import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { request as httpRequest } from 'node:http';
 import { join } from 'node:path';
 import test from 'ava';
@@ -14,14 +24,19 @@ const FLOW = 'a := { exec = "true" }\na\n';
 test('a request needs the token, and must come from the page itself', async (t) => {
   const { url, file } = await startEditor(t, 'flow.gel', { 'flow.gel': FLOW });
   const { origin, search, port } = new URL(url);
-  const status = (path: string, headers: Record<string, string>, method = 'POST'): Promise<number | undefined> =>
+  const status = (
+    path: string,
+    headers: Record<string, string>,
+    method = 'POST',
+  ): Promise<number | undefined> =>
     new Promise((resolve) =>
       httpRequest(origin + path, { method, headers }, (answer) => resolve(answer.destroy().statusCode)).end(
         method === 'POST' ? JSON.stringify({ base: FLOW, text: 'changed' }) : undefined,
       ),
     );
   t.regex(url, /^http:\/\/127\.0\.0\.1:\d+\/\?token=[\da-f]{32}$/);
-  for (const path of ['/', '/events', `/events?token=${'0'.repeat(32)}`]) t.is(await status(path, {}, 'GET'), 403);
+  for (const path of ['/', '/events', `/events?token=${'0'.repeat(32)}`])
+    t.is(await status(path, {}, 'GET'), 403);
   t.is(await status('/document.sync', { origin }), 403);
   const others: Record<string, string>[] = [
     {},
@@ -33,17 +48,37 @@ test('a request needs the token, and must come from the page itself', async (t) 
   t.is(await status(`/document.sync${search}`, {}, 'GET'), 400);
   t.is(readFileSync(file, 'utf8'), FLOW);
   // As through a tunnel that begins at another port.
-  t.is(await status(`/document.sync${search}`, { origin: 'http://localhost:8000', host: 'localhost:8000' }), 200);
+  t.is(
+    await status(`/document.sync${search}`, { origin: 'http://localhost:8000', host: 'localhost:8000' }),
+    200,
+  );
   t.is(readFileSync(file, 'utf8'), 'changed');
 });
 
 test('files are reached only inside the folder, wherever links lead', async (t) => {
-  const outer = makeFolder({ 'secret.txt': 'secret', 'work-2/near.txt': 'near', 'work/data/a.txt': 'a\r\n', 'work/run.sh': '#!/bin/sh\n' });
+  const outer = makeFolder({
+    'secret.txt': 'secret',
+    'work-2/near.txt': 'near',
+    'work/data/a.txt': 'a\r\n',
+    'work/run.sh': '#!/bin/sh\n',
+  });
   const work = join(outer, 'work');
-  const links = { 'out.txt': '../secret.txt', up: '..', 'nowhere.txt': '../new.txt', 'in.txt': 'data/a.txt', self: '.' };
+  const links = {
+    'out.txt': '../secret.txt',
+    up: '..',
+    'nowhere.txt': '../new.txt',
+    'in.txt': 'data/a.txt',
+    self: '.',
+  };
   for (const [name, target] of Object.entries(links)) symlinkSync(target, join(work, name));
   const { request } = await startEditor(t, 'flow.gel', work);
-  for (const path of ['../secret.txt', join(outer, 'secret.txt'), 'out.txt', 'up/secret.txt', '../work-2/near.txt'])
+  for (const path of [
+    '../secret.txt',
+    join(outer, 'secret.txt'),
+    'out.txt',
+    'up/secret.txt',
+    '../work-2/near.txt',
+  ])
     await t.throwsAsync(request('files.read', { path }), { message: /lies outside the workflow's folder/ });
   await t.throwsAsync(request('files.read', { path: 'data' }), { message: /data is not a file/ });
   t.deepEqual(await request('files.read', { path: 'in.txt' }), { text: 'a\n', bytes: 3, isWhole: true });
@@ -51,7 +86,8 @@ test('files are reached only inside the folder, wherever links lead', async (t) 
   t.deepEqual(listed, ['folder data', 'file in.txt', 'program run.sh', 'folder self', 'file data/a.txt']);
 
   const folder = new ConfinedFolder(work);
-  for (const name of ['nowhere.txt', 'up/more/new.txt']) t.throws(() => folder.write(name, ''), { message: /lies outside/ });
+  for (const name of ['nowhere.txt', 'up/more/new.txt'])
+    t.throws(() => folder.write(name, ''), { message: /lies outside/ });
   t.deepEqual(readdirSync(outer).sort(), ['secret.txt', 'work', 'work-2']);
   folder.admit('../work-2');
   t.is(folder.read('up/work-2/near.txt', 2).contents.toString(), 'ne');
@@ -80,16 +116,25 @@ test('a save replaces the file at once, keeps its form, and never writes over wh
 
   writeFileSync(real, 'theirs');
   t.is((await request('document.sync', { base: text, text: 'mine' })).text, 'theirs');
-  await t.throwsAsync(request('document.sync', { base: 'theirs', text: '#'.repeat(1 << 21) }), { message: /larger than 1 MB/ });
+  await t.throwsAsync(request('document.sync', { base: 'theirs', text: '#'.repeat(1 << 21) }), {
+    message: /larger than 1 MB/,
+  });
   t.is(readFileSync(real, 'utf8'), 'theirs');
   rmSync(real);
-  t.deepEqual(await request('document.sync', { base: 'theirs', text: 'theirs' }), { text: 'theirs', exists: false });
+  t.deepEqual(await request('document.sync', { base: 'theirs', text: 'theirs' }), {
+    text: 'theirs',
+    exists: false,
+  });
   t.false(existsSync(real));
 });
 
 test('the command says what is wrong with a file that it cannot edit', async (t) => {
   const cwd = makeFolder({ 'latin.gel': Buffer.from('# caf\xe9', 'latin1'), 'folder.gel/x': '' });
-  const messages = { 'notes.txt': /is not a workflow.*\.gricol\.yaml/s, 'latin.gel': /not UTF-8/, 'folder.gel': /is not a file/ };
+  const messages = {
+    'notes.txt': /is not a workflow.*\.gricol\.yaml/s,
+    'latin.gel': /not UTF-8/,
+    'folder.gel': /is not a file/,
+  };
   for (const [name, message] of Object.entries(messages)) {
     const { status, stderr } = await runNode([CLI, 'edit', name], { cwd });
     t.is(status, 1);
@@ -110,9 +155,14 @@ test('edits of different lines are merged, and those of one line conflict', (t) 
 });
 
 test('a merge loses no line that either side has written', (t) => {
-  const edits = fc.array(fc.constantFrom('keep', 'keep', 'keep', 'drop', 'change', 'add'), { minLength: 6, maxLength: 6 });
+  const edits = fc.array(fc.constantFrom('keep', 'keep', 'keep', 'drop', 'change', 'add'), {
+    minLength: 6,
+    maxLength: 6,
+  });
   const edited = (side: string, choices: readonly string[]): string =>
-    choices.flatMap((choice, i) => ({ keep: [`${i}`], change: [side + i], add: [`${i}`, side + i] })[choice] ?? []).join('\n');
+    choices
+      .flatMap((choice, i) => ({ keep: [`${i}`], change: [side + i], add: [`${i}`, side + i] })[choice] ?? [])
+      .join('\n');
   fc.assert(
     fc.property(edits, edits, (ours, others) => {
       const [base, mine, theirs] = ['0\n1\n2\n3\n4\n5', edited('m', ours), edited('t', others)];

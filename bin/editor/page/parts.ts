@@ -6,7 +6,6 @@ import { hosts } from './hosts/feature.js';
 import { results } from './results/feature.js';
 import { running } from './run/feature.js';
 import { gelAdapter } from './gel/adapter.js';
-import { textOnly } from './text-only.js';
 import { tools } from './tools/feature.js';
 import type { LanguageAdapter } from './language.js';
 

@@ -19,7 +19,9 @@ export function copySteps(document: GelDocument, ids: readonly string[]): string
   const alone = new GelDocument(steps);
   const isCalled = ({ name }: GelName): boolean => stepsCalling(alone, name).length > 0;
   const definitions = [...imports.filter(isCalled), ...variables, ...jobs.filter(isCalled)];
-  let copy = new GelDocument(`${definitions.map((each) => `${sourceOf(document, each)}\n`).join('')}\n${steps}\n`);
+  let copy = new GelDocument(
+    `${definitions.map((each) => `${sourceOf(document, each)}\n`).join('')}\n${steps}\n`,
+  );
   for (let i = variables.length - 1; i >= 0; i--) {
     const variable = copy.script.variables[i];
     if (usesOf(copy, variable).length === 0) copy = removeDefinition(copy, variable);
@@ -30,14 +32,19 @@ export function copySteps(document: GelDocument, ids: readonly string[]): string
 /** What a definition says, whatever its name and its spacing. */
 function meaningOf({ script }: GelDocument, kind: DefinitionKind, index: number): string {
   if (kind === 'imports') return script.imports![index].file;
-  return kind === 'jobs' ? printJob({ ...script.jobs[index], name: '' }) : printExpression(script.variables[index].value);
+  return kind === 'jobs'
+    ? printJob({ ...script.jobs[index], name: '' })
+    : printExpression(script.variables[index].value);
 }
 
 /** A definition that is there already is not repeated. One whose name means something else here gets a new name. */
 export function pasteSteps(into: GelDocument, place: GelPlace, text: string): GelOutcome {
   let pasted = GelDocument.read(text);
-  if (!pasted || pasted.tokens.length === 2 && pasted.root.role === 'hole')
-    throw new Failure('The clipboard holds no steps of a GEL workflow.', 'Copy some on a canvas, or as text.');
+  if (!pasted || (pasted.tokens.length === 2 && pasted.root.role === 'hole'))
+    throw new Failure(
+      'The clipboard holds no steps of a GEL workflow.',
+      'Copy some on a canvas, or as text.',
+    );
   let document = into;
   for (const kind of ['imports', 'variables', 'jobs'] as const) {
     for (let i = 0; i < (pasted.script[kind]?.length ?? 0); i++) {

@@ -7,7 +7,12 @@ import { constantValue, fromTemplate } from './values.js';
 
 export type JobAttributes = Partial<Record<Attribute['name'], GelExpression[]>>;
 
-const REDIRECTIONS: Partial<Record<string, Attribute['name']>> = { '<': 'stdin', '>': 'stdout', '1>': 'stdout', '2>': 'stderr' };
+const REDIRECTIONS: Partial<Record<string, Attribute['name']>> = {
+  '<': 'stdin',
+  '>': 'stdout',
+  '1>': 'stdout',
+  '2>': 'stderr',
+};
 const SHELL_WORD = /^(\w+=|(cd|export|set|for|while|if|exit|source|\.|!)$)/;
 const VARIABLE = /(?<!\$)\$\{([A-Za-z_]\w*)((?:\.[A-Za-z_]\w*)?(?:%[^}]+)?)\}/g;
 
@@ -23,15 +28,29 @@ function throughShell(tokens: readonly ShellToken[], visible: readonly string[])
   };
   const pieces = tokens.map(({ source }) =>
     source.replaceAll(/'[^']*'|"(?:[^"\\]|\\.)*"|(?:[^'"\\]|\\.)+/gs, (part) => {
-      const [before, after] = part.startsWith("'") ? [`'"`, `"'`] : part.startsWith('"') ? ['', ''] : ['"', '"'];
-      return part.replaceAll(VARIABLE, (whole, name: string) => (visible.includes(name) ? before + variableFor(whole) + after : whole));
+      const [before, after] = part.startsWith("'")
+        ? [`'"`, `"'`]
+        : part.startsWith('"')
+          ? ['', '']
+          : ['"', '"'];
+      return part.replaceAll(VARIABLE, (whole, name: string) =>
+        visible.includes(name) ? before + variableFor(whole) + after : whole,
+      );
     }),
   );
-  return { exec: [constantValue('sh')], args: ['-c', pieces.join(' ')].map(constantValue), env: env.map(fromTemplate) };
+  return {
+    exec: [constantValue('sh')],
+    args: ['-c', pieces.join(' ')].map(constantValue),
+    env: env.map(fromTemplate),
+  };
 }
 
 /** `visible` are the variables that `${...}` may name. `files` are those of the workflow's folder. */
-export function jobFromCommand(line: string, visible: readonly string[], files: readonly string[] = []): { name: string; attributes: JobAttributes } {
+export function jobFromCommand(
+  line: string,
+  visible: readonly string[],
+  files: readonly string[] = [],
+): { name: string; attributes: JobAttributes } {
   const tokens = splitCommand(line.trim(), true);
   if (tokens.length === 0) throw new Failure('There is no command.', 'Type a program and its arguments.');
   const words: string[] = [];
@@ -41,7 +60,9 @@ export function jobFromCommand(line: string, visible: readonly string[], files: 
     const key = tokens[i].isOperator ? REDIRECTIONS[tokens[i].source] : undefined;
     const text = (key ? tokens[++i] : tokens[i])?.text;
     const value = fromTemplate(text ?? '');
-    needsShell ||= text === undefined || termsOf(value).some((term) => term.kind === 'variable' && !visible.includes(term.name));
+    needsShell ||=
+      text === undefined ||
+      termsOf(value).some((term) => term.kind === 'variable' && !visible.includes(term.name));
     if (key) redirected[key] = [value];
     else words.push(text ?? '');
   }
@@ -52,13 +73,18 @@ export function jobFromCommand(line: string, visible: readonly string[], files: 
   // A job starts in a directory of its own, where an interpreter would not find the script.
   const [, folder, file] = /^(?:(.*)\/)?(.+)$/.exec(own(words[script] ?? '') ?? '') ?? [];
   const [exec, ...args] = (file ? words.with(script, file) : words).map(fromTemplate);
-  return { name, attributes: { exec: [exec], args, ...(file && { cmdir: [constantValue(folder ?? '.')] }), ...redirected } };
+  return {
+    name,
+    attributes: { exec: [exec], args, ...(file && { cmdir: [constantValue(folder ?? '.')] }), ...redirected },
+  };
 }
 
 /** A job as one line, for showing. */
 export function describeCommand(valuesOf: (name: Attribute['name']) => readonly string[]): string {
   const words = [...valuesOf('exec'), ...valuesOf('args')];
-  const redirections = ['<', '>'].flatMap((sign) => valuesOf(REDIRECTIONS[sign]!).map((file) => ` ${sign} ${file}`));
+  const redirections = ['<', '>'].flatMap((sign) =>
+    valuesOf(REDIRECTIONS[sign]!).map((file) => ` ${sign} ${file}`),
+  );
   const isScript = /^(ba)?sh$/.test(words[0]) && words[1] === '-c' && words.length > 2;
   return (isScript ? words[2] : words.map((word) => quoteWord(word, true)).join(' ')) + redirections.join('');
 }

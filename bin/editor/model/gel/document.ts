@@ -123,11 +123,20 @@ export class GelDocument {
 
   #locate(statement: Statement, parent: GelStep | undefined): GelStep {
     const isCall = statement.kind === 'call';
-    const role = 'parts' in statement ? 'group' : !isCall ? 'container' : this.isHole(statement.name) ? 'hole' : 'job';
+    const role =
+      'parts' in statement ? 'group' : !isCall ? 'container' : this.isHole(statement.name) ? 'hole' : 'job';
     const series = role === 'group' ? 'g' : role === 'hole' ? 'h' : 's';
     const { span } = statement;
     const id = series + this.#counts[series]++;
-    const step = { id, statement, role, parent, children: [] as GelStep[], inner: span, outer: span } satisfies GelStep;
+    const step = {
+      id,
+      statement,
+      role,
+      parent,
+      children: [] as GelStep[],
+      inner: span,
+      outer: span,
+    } satisfies GelStep;
     this.steps.set(id, step);
     step.children = bodiesOf(statement).map((body) => this.#locate(body, step));
     const last = step.children.at(-1)?.outer;

@@ -1,6 +1,14 @@
 // What the names of a workflow refer to, and renaming.
 import { Failure } from '../../../../compiler/diagnostics/failure.js';
-import { type GelCall, type GelExpression, type GelName, HOLE, type Statement, type Term, termsOf } from '../../../../compiler/frontends/gel/model.js';
+import {
+  type GelCall,
+  type GelExpression,
+  type GelName,
+  HOLE,
+  type Statement,
+  type Term,
+  termsOf,
+} from '../../../../compiler/frontends/gel/model.js';
 import { printImport, printTerm } from '../../../../compiler/frontends/gel/print.js';
 import { KEYWORDS } from '../../../../compiler/frontends/gel/tokens.js';
 import { type GelDocument, type GelStep, lineageOf } from './document.js';
@@ -14,14 +22,19 @@ export const WORDS = [...KEYWORDS, ...'foreach endforeach into endinto import as
 
 /** What is wrong with a new name, if anything. */
 export function faultOfName(name: string, taken: readonly string[]): string | undefined {
-  if (!/^[A-Za-z_]\w*$/.test(name) || HOLE.test(name)) return 'Use the letters A to Z, digits and _, and begin with a letter.';
+  if (!/^[A-Za-z_]\w*$/.test(name) || HOLE.test(name))
+    return 'Use the letters A to Z, digits and _, and begin with a letter.';
   if (WORDS.includes(name)) return `${name} is a word of the language.`;
   return taken.includes(name) ? `The name ${name} is taken.` : undefined;
 }
 
 /** A name that can be used, made from any text. */
 export function freeName(wish: string, taken: readonly string[]): string {
-  const stem = wish.replaceAll(/\W+/g, '_').replace(/^[_\d]+/, '').replace(/_+$/, '') || 'job';
+  const stem =
+    wish
+      .replaceAll(/\W+/g, '_')
+      .replace(/^[_\d]+/, '')
+      .replace(/_+$/, '') || 'job';
   let name = stem;
   for (let count = 2; faultOfName(name, taken); count++) name = `${stem}_${count}`;
   return name;
@@ -58,19 +71,32 @@ export function variablesIn(values: readonly GelExpression[]): VariableTerm[] {
 }
 
 /** Each use of a variable, with the names that can be seen there, the nearest first. */
-function usesOfVariables({ script, steps }: GelDocument): { term: VariableTerm; visible: readonly GelName[] }[] {
+function usesOfVariables({
+  script,
+  steps,
+}: GelDocument): { term: VariableTerm; visible: readonly GelName[] }[] {
   const { variables, jobs } = script;
-  const uses = (values: readonly GelExpression[], visible: readonly GelName[]) => variablesIn(values).map((term) => ({ term, visible }));
+  const uses = (values: readonly GelExpression[], visible: readonly GelName[]) =>
+    variablesIn(values).map((term) => ({ term, visible }));
   return [
     ...variables.flatMap(({ value }, i) => uses([value], variables.slice(0, i))),
-    ...jobs.flatMap(({ attributes, parameters }) => uses(attributes.flatMap(({ values }) => values), [...parameters, ...variables])),
-    ...[...steps.values()].flatMap((step) => uses(valuesOfStep(step), [...loopsAround(step).map(({ variable }) => variable), ...variables])),
+    ...jobs.flatMap(({ attributes, parameters }) =>
+      uses(
+        attributes.flatMap(({ values }) => values),
+        [...parameters, ...variables],
+      ),
+    ),
+    ...[...steps.values()].flatMap((step) =>
+      uses(valuesOfStep(step), [...loopsAround(step).map(({ variable }) => variable), ...variables]),
+    ),
   ];
 }
 
 /** `declared` is a variable, a job's parameter or a loop's variable. */
 export function usesOf(document: GelDocument, declared: GelName): VariableTerm[] {
-  return usesOfVariables(document).flatMap(({ term, visible }) => (visible.find(({ name }) => name === term.name) === declared ? term : []));
+  return usesOfVariables(document).flatMap(({ term, visible }) =>
+    visible.find(({ name }) => name === term.name) === declared ? term : [],
+  );
 }
 
 /** Renames a variable, a job's parameter or a loop's variable with its uses, unless a use would then mean another. */
@@ -102,9 +128,14 @@ export function renameJob(document: GelDocument, old: string, name: string): Gel
   const fault = faultOfName(name, jobNames(document));
   if (fault) throw new Failure(fault, 'Choose another name.');
   const { jobs, imports = [] } = document.script;
-  const uses = [...jobs.filter((job) => job.name === old), ...stepsCalling(document, old).map((step) => callOf(step)!)];
+  const uses = [
+    ...jobs.filter((job) => job.name === old),
+    ...stepsCalling(document, old).map((step) => callOf(step)!),
+  ];
   return changed(document, [
     ...uses.map(({ span: { start } }) => replacing({ start, end: start + old.length }, name)),
-    ...imports.filter((each) => each.name === old).map(({ span, file }) => rewriting(document.text, span, printImport({ name, file }))),
+    ...imports
+      .filter((each) => each.name === old)
+      .map(({ span, file }) => rewriting(document.text, span, printImport({ name, file }))),
   ]);
 }

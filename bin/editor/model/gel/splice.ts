@@ -5,7 +5,11 @@ import type { TextSpan } from '../../../../compiler/frontends/types.js';
 import { applyChanges, type TextChange } from '../changes.js';
 import { GelDocument } from './document.js';
 
-export const replacing = ({ start, end }: TextSpan, insert: string): TextChange => ({ from: start, to: end, insert });
+export const replacing = ({ start, end }: TextSpan, insert: string): TextChange => ({
+  from: start,
+  to: end,
+  insert,
+});
 export const inserting = (at: number, insert: string): TextChange => ({ from: at, to: at, insert });
 
 /** Changes at one place are made in the order in which they are given. */
@@ -17,7 +21,12 @@ export function changed({ text }: GelDocument, changes: readonly TextChange[]): 
     to,
     insert: space(text[from - 1], insert[0] ?? text[to]) + insert + space(insert.at(-1), text[to]),
   }));
-  return new GelDocument(applyChanges(text, spaced.sort((a, b) => a.from - b.from || a.to - b.to)));
+  return new GelDocument(
+    applyChanges(
+      text,
+      spaced.sort((a, b) => a.from - b.from || a.to - b.to),
+    ),
+  );
 }
 
 export function startOfLine(text: string, at: number): number {
@@ -41,7 +50,8 @@ export function startsLine(text: string, at: number): boolean {
 export function startOfComments(text: string, at: number): number {
   const line = startOfLine(text, at);
   let start = line;
-  while (start > 0 && /^\s*#/.test(text.slice(startOfLine(text, start - 1), start))) start = startOfLine(text, start - 1);
+  while (start > 0 && /^\s*#/.test(text.slice(startOfLine(text, start - 1), start)))
+    start = startOfLine(text, start - 1);
   return start === 0 ? line : start;
 }
 
@@ -56,7 +66,8 @@ export function erasing(text: string, spans: readonly TextSpan[]): TextChange[] 
     const [first, last] = [startOfLine(text, start), endOfLine(text, end)];
     const [before, after] = [text.slice(first, start), text.slice(end, last)];
     const [from, to] = [first + before.trimEnd().length, last - after.trimStart().length];
-    if (from === first && to === last) return { from: first, to: Math.min(last + 1, text.length), insert: '' };
+    if (from === first && to === last)
+      return { from: first, to: Math.min(last + 1, text.length), insert: '' };
     if (from === first) return { from: start, to, insert: '' };
     const isTight = to === last || /[;)]/.test(text[to]) || text[from - 1] === '(';
     return { from, to, insert: isTight ? '' : ' ' };
@@ -107,7 +118,8 @@ export function rewriting(text: string, span: TextSpan, source: string): TextCha
   let [result, at, freshAt, removed, added] = ['', 0, 0, 0, 0];
   const flush = (): void => {
     const around = old.gaps.slice(at, at + removed + 1);
-    const gaps = removed + added === 0 ? around : mergeGaps(around, fresh.gaps.slice(freshAt, freshAt + added + 1));
+    const gaps =
+      removed + added === 0 ? around : mergeGaps(around, fresh.gaps.slice(freshAt, freshAt + added + 1));
     result += gaps.map((gap, i) => (i > 0 ? fresh.words[freshAt + i - 1] : '') + gap).join('');
     [at, freshAt, removed, added] = [at + removed, freshAt + added, 0, 0];
   };

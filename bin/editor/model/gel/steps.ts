@@ -3,7 +3,17 @@ import { Failure } from '../../../../compiler/diagnostics/failure.js';
 import type { TextSpan } from '../../../../compiler/frontends/types.js';
 import type { TextChange } from '../changes.js';
 import { GelDocument, type GelStep, isSymbol, lineageOf } from './document.js';
-import { changed, endOfLine, erasing, indentAt, inserting, replacing, startOfComments, startOfLine, startsLine } from './splice.js';
+import {
+  changed,
+  endOfLine,
+  erasing,
+  indentAt,
+  inserting,
+  replacing,
+  startOfComments,
+  startOfLine,
+  startsLine,
+} from './splice.js';
 
 /** A place for a step. `instead` fills a hole, and `else` gives a condition its second body. */
 export interface GelPlace {
@@ -48,30 +58,48 @@ function opening(document: GelDocument, { side, id }: GelPlace, word: string, so
   const step = document.step(id);
   const { inner, outer, statement, children } = step;
   if (side === 'else') {
-    if (statement.kind !== 'if' || statement.no) throw new Failure('Only a condition can get an "otherwise".', '');
+    if (statement.kind !== 'if' || statement.no)
+      throw new Failure('Only a condition can get an "otherwise".', '');
     const { start } = document.closerAfter(children[0].outer);
     const indent = indentAt(text, start);
-    return [inserting(start, startsLine(text, start) ? `else\n${indent}${INDENT}${word}\n${indent}` : ` else ${word} `.slice(text[start - 1] === ' ' ? 1 : 0))];
+    return [
+      inserting(
+        start,
+        startsLine(text, start)
+          ? `else\n${indent}${INDENT}${word}\n${indent}`
+          : ` else ${word} `.slice(text[start - 1] === ' ' ? 1 : 0),
+      ),
+    ];
   }
   if (side === 'instead' || step.role === 'hole') {
     if (step.role !== 'hole') throw new Failure('That place has a step already.', '');
     return [replacing(inner, word)];
   }
   if (side === 'beside') {
-    if (statement.kind === 'sequence' && isBare(step)) return [inserting(inner.start, '('), inserting(inner.end, `) || ${word}`)];
+    if (statement.kind === 'sequence' && isBare(step))
+      return [inserting(inner.start, '('), inserting(inner.end, `) || ${word}`)];
     const span = statement.kind === 'parallel' ? children.at(-1)!.outer : outer;
     const line = text.slice(startOfLine(text, span.start), span.end) + source;
-    return line.length > LONGEST_LINE || line.includes('\n') ? appending(text, span, ' ||', word) : [inserting(span.end, ` || ${word}`)];
+    return line.length > LONGEST_LINE || line.includes('\n')
+      ? appending(text, span, ' ||', word)
+      : [inserting(span.end, ` || ${word}`)];
   }
   if (isBareBranch(step))
-    return [inserting(inner.start, side === 'before' ? `(${word}; ` : '('), inserting(inner.end, side === 'after' ? `; ${word})` : ')')];
+    return [
+      inserting(inner.start, side === 'before' ? `(${word}; ` : '('),
+      inserting(inner.end, side === 'after' ? `; ${word})` : ')'),
+    ];
   if (side === 'after') return appending(text, inner, ';', word);
   if (!startsLine(text, inner.start)) return [inserting(inner.start, `${word}; `)];
   return [inserting(startOfComments(text, inner.start), `${indentAt(text, inner.start)}${word};\n`)];
 }
 
 /** Makes a hole at the place, with a name that nothing else has. Other operations leave it where it is. */
-function reserve(document: GelDocument, place: GelPlace, source: string): { reserved: GelDocument; marker: string } {
+function reserve(
+  document: GelDocument,
+  place: GelPlace,
+  source: string,
+): { reserved: GelDocument; marker: string } {
   let marker = '__';
   while (document.text.includes(marker)) marker += '_';
   return { reserved: changed(document, opening(document, place, marker, source)), marker };
@@ -83,9 +111,15 @@ function unfolding(document: GelDocument, hole: GelStep): TextChange[] {
   const container = lineageOf(hole).find(({ role }) => role === 'container');
   if (!container || text.slice(container.inner.start, container.inner.end).includes('\n')) return [];
   const indent = indentAt(text, container.inner.start);
-  const breaking = (span: TextSpan, more: string): TextChange => ({ from: document.tokenBefore(span)!.end, to: span.start, insert: `\n${indent}${more}` });
+  const breaking = (span: TextSpan, more: string): TextChange => ({
+    from: document.tokenBefore(span)!.end,
+    to: span.start,
+    insert: `\n${indent}${more}`,
+  });
   return container.children.flatMap((body) => [
-    ...(body.statement.kind === 'sequence' && isBare(body) ? body.children : [body]).map(({ outer }) => breaking(outer, INDENT)),
+    ...(body.statement.kind === 'sequence' && isBare(body) ? body.children : [body]).map(({ outer }) =>
+      breaking(outer, INDENT),
+    ),
     breaking(document.closerAfter(body.outer), ''),
   ]);
 }
@@ -100,11 +134,15 @@ function fill(reserved: GelDocument, marker: string, source: string): GelOutcome
   const document = body.includes('\n') ? changed(reserved, unfolding(reserved, holeOf(reserved))) : reserved;
   const hole = holeOf(document);
   const indent = indentAt(document.text, hole.inner.start);
-  const needsParentheses = given.root.statement.kind === 'sequence' && isBare(given.root) && isBareBranch(hole);
+  const needsParentheses =
+    given.root.statement.kind === 'sequence' && isBare(given.root) && isBareBranch(hole);
   const indented = body.replaceAll(/\n(?=.)/g, `\n${indent}${needsParentheses ? ' ' : ''}`);
   const comments = (around.match(/#.*/g) ?? []).map((comment) => `${indent}${comment}\n`).join('');
   const insert = needsParentheses ? `(${indented})` : indented;
-  const result = changed(document, [inserting(startOfLine(document.text, hole.inner.start), comments), replacing(hole.inner, insert)]);
+  const result = changed(document, [
+    inserting(startOfLine(document.text, hole.inner.start), comments),
+    replacing(hole.inner, insert),
+  ]);
   const start = hole.inner.start + comments.length;
   const isNew = ({ role, inner }: GelStep): boolean =>
     (role === 'job' || role === 'container') && inner.start >= start && inner.end <= start + insert.length;
@@ -123,7 +161,10 @@ function commentsOf({ text }: GelDocument, { outer }: GelStep): TextSpan[] {
   const tail = TAIL.exec(text.slice(outer.end, end));
   if (!tail || !startsLine(text, outer.start)) return [];
   const from = startOfComments(text, outer.start);
-  const above = Array.from(text.slice(from, outer.start).matchAll(/#.*/g), ({ 0: comment, index }) => ({ start: from + index, end: from + index + comment.length }));
+  const above = Array.from(text.slice(from, outer.start).matchAll(/#.*/g), ({ 0: comment, index }) => ({
+    start: from + index,
+    end: from + index + comment.length,
+  }));
   return tail[2] ? [...above, { start: end - tail[2].length, end }] : above;
 }
 
@@ -136,12 +177,15 @@ function removing(document: GelDocument, step: GelStep): TextChange[] {
   }
   if (parent?.role !== 'group') return [replacing(outer, document.hole)];
   const [previous, next] = [document.tokenBefore(outer)!, document.tokenAfter(outer)];
-  const takesNext = step !== parent.children.at(-1) || (parent.statement.kind === 'sequence' && isBare(parent) && isSymbol(next, ';'));
+  const takesNext =
+    step !== parent.children.at(-1) ||
+    (parent.statement.kind === 'sequence' && isBare(parent) && isSymbol(next, ';'));
   const spans: TextSpan[] = takesNext ? [outer, next] : [previous, outer];
   const other = parent.children.length === 2 && parent.children.find((each) => each !== step);
   // Parentheses round one step say nothing.
   if (other && !isBare(parent) && (other.role !== 'group' || !isBare(other))) {
-    const inGaps = (from: number, to: number): TextSpan[] => document.tokens.slice(document.indexAt(from), document.indexAt(to));
+    const inGaps = (from: number, to: number): TextSpan[] =>
+      document.tokens.slice(document.indexAt(from), document.indexAt(to));
     spans.unshift(...inGaps(parent.outer.start, parent.inner.start));
     spans.push(...inGaps(parent.inner.end, parent.outer.end));
   }
@@ -150,13 +194,18 @@ function removing(document: GelDocument, step: GelStep): TextChange[] {
 
 /** Those that lie in no other of them, from the last to the first, so that each removal leaves the others their ids. */
 function outermost(document: GelDocument, ids: readonly string[]): string[] {
-  const steps = [...document.steps.values()].filter((step) => lineageOf(step).findLast(({ id }) => ids.includes(id)) === step);
+  const steps = [...document.steps.values()].filter(
+    (step) => lineageOf(step).findLast(({ id }) => ids.includes(id)) === step,
+  );
   return steps.map(({ id }) => id).reverse();
 }
 
 /** Comments beside the steps stay. A body that would be empty gets a hole. */
 export function removeSteps(document: GelDocument, ids: readonly string[]): GelDocument {
-  return outermost(document, ids).reduce((current, id) => changed(current, removing(current, current.step(id))), document);
+  return outermost(document, ids).reduce(
+    (current, id) => changed(current, removing(current, current.step(id))),
+    document,
+  );
 }
 
 /** The text of these steps, with their comments, in the order and the parallelism that they have. */
@@ -166,20 +215,33 @@ export function sourceOfSteps(document: GelDocument, ids: readonly string[]): st
   function sourceOf(step: GelStep): { source: string; isSequence: boolean }[] {
     if (ids.includes(step.id)) {
       const indent = indentAt(text, step.inner.start);
-      const lines = [...commentsOf(document, step).map(slice), slice(step.inner).replaceAll(`\n${indent}`, '\n')];
+      const lines = [
+        ...commentsOf(document, step).map(slice),
+        slice(step.inner).replaceAll(`\n${indent}`, '\n'),
+      ];
       return [{ source: lines.join('\n'), isSequence: false }];
     }
     const parts = step.children.flatMap(sourceOf);
     if (parts.length < 2) return parts;
-    if (step.statement.kind !== 'parallel') return [{ source: parts.map(({ source }) => source).join(';\n'), isSequence: true }];
-    const branches = parts.map(({ source, isSequence }) => (isSequence ? `(${source.replaceAll('\n', '\n ')})` : source));
-    return [{ source: branches.join(branches.join('').includes('\n') ? ' ||\n' : ' || '), isSequence: false }];
+    if (step.statement.kind !== 'parallel')
+      return [{ source: parts.map(({ source }) => source).join(';\n'), isSequence: true }];
+    const branches = parts.map(({ source, isSequence }) =>
+      isSequence ? `(${source.replaceAll('\n', '\n ')})` : source,
+    );
+    return [
+      { source: branches.join(branches.join('').includes('\n') ? ' ||\n' : ' || '), isSequence: false },
+    ];
   }
   return sourceOf(document.root).at(0)?.source ?? '';
 }
 
 /** Moves steps with their comments. `enclose` gives what arrives. */
-function relocate(document: GelDocument, ids: readonly string[], place: GelPlace, enclose: (source: string) => string): GelOutcome {
+function relocate(
+  document: GelDocument,
+  ids: readonly string[],
+  place: GelPlace,
+  enclose: (source: string) => string,
+): GelOutcome {
   const moved = outermost(document, ids);
   const source = enclose(sourceOfSteps(document, ids));
   const spans = moved.toReversed().flatMap((id) => commentsOf(document, document.step(id)));
@@ -206,19 +268,34 @@ export function wrapSteps(document: GelDocument, ids: readonly string[], head: s
   const shared = lineageOf(steps[0]).find((each) => steps.every((step) => lineageOf(step).includes(each)))!;
   const first = lineageOf(steps.at(-1)).find((each) => each === shared || each.parent === shared)!;
   const place: GelPlace =
-    shared.statement.kind === 'parallel' ? { side: 'beside', id: first.id } : { side: 'before', id: (shared.role === 'group' ? first : shared).id };
+    shared.statement.kind === 'parallel'
+      ? { side: 'beside', id: first.id }
+      : { side: 'before', id: (shared.role === 'group' ? first : shared).id };
   return relocate(document, ids, place, (source) => containerSource(head, source));
 }
 
 /** Removes a container, and keeps what it holds. */
 export function unwrapStep(document: GelDocument, id: string): GelOutcome {
-  const inside = [...document.steps.values()].filter((step) => step.id.startsWith('s') && lineageOf(step.parent).some((each) => each.id === id));
+  const inside = [...document.steps.values()].filter(
+    (step) => step.id.startsWith('s') && lineageOf(step.parent).some((each) => each.id === id),
+  );
   if (inside.length === 0) return { document: removeSteps(document, [id]), added: [] };
-  const { document: moved, added } = moveSteps(document, inside.map((step) => step.id), { side: 'after', id });
+  const { document: moved, added } = moveSteps(
+    document,
+    inside.map((step) => step.id),
+    { side: 'after', id },
+  );
   const { outer } = moved.step(id);
   // The comments of the emptied container stay.
-  const comments = (moved.text.slice(outer.start, outer.end).match(/"(?:\\.|[^"\\])*"|#.*/g) ?? []).filter((each) => each.startsWith('#'));
+  const comments = (moved.text.slice(outer.start, outer.end).match(/"(?:\\.|[^"\\])*"|#.*/g) ?? []).filter(
+    (each) => each.startsWith('#'),
+  );
   const indent = indentAt(moved.text, outer.start);
-  const noted = changed(moved, [inserting(startOfLine(moved.text, outer.start), comments.map((comment) => `${indent}${comment}\n`).join(''))]);
+  const noted = changed(moved, [
+    inserting(
+      startOfLine(moved.text, outer.start),
+      comments.map((comment) => `${indent}${comment}\n`).join(''),
+    ),
+  ]);
   return { document: removeSteps(noted, [id]), added: added.map((each) => `s${Number(each.slice(1)) - 1}`) };
 }

@@ -1,5 +1,10 @@
 // Values as a form shows them: text with `${name}` in it, as in components and studies.
-import { type GelExpression, type GelName, type Term, termsOf } from '../../../../compiler/frontends/gel/model.js';
+import {
+  type GelExpression,
+  type GelName,
+  type Term,
+  termsOf,
+} from '../../../../compiler/frontends/gel/model.js';
 import { parse } from '../../../../compiler/frontends/gel/parse.js';
 import { printExpression } from '../../../../compiler/frontends/gel/print.js';
 import { SyntaxProblem } from '../../../../compiler/frontends/gel/tokens.js';
@@ -47,12 +52,16 @@ export function toTemplate(expression: GelExpression): string | undefined {
   const escaped = (): string => text.replaceAll('${', () => '$${');
   for (const [i, term] of terms.entries()) {
     if (expression.rest[i - 1]?.operator === '%') {
-      const fits = term.kind !== 'variable' && /^[^}\r\n]+$/.test(term.value) && terms[i - 1].kind === 'variable';
+      const fits =
+        term.kind !== 'variable' && /^[^}\r\n]+$/.test(term.value) && terms[i - 1].kind === 'variable';
       if (!fits) return undefined;
       template = `${template.slice(0, -1)}%${term.value}}`;
     } else if (term.kind === 'variable') {
       if (text.endsWith('$')) return undefined;
-      [template, text] = [`${template}${escaped()}\${${term.name}${term.column ? `.${term.column}` : ''}}`, ''];
+      [template, text] = [
+        `${template}${escaped()}\${${term.name}${term.column ? `.${term.column}` : ''}}`,
+        '',
+      ];
     } else text += term.value;
   }
   template += escaped();

@@ -23,7 +23,10 @@ export const gelAdapter: LanguageAdapter<GelDocument> = {
   move: (document, place) => asEdit(moveSteps(document, place.selection, placeFor(document, place))),
   Welcome: () => (
     <EmptyState icon={Workflow} title="A workflow passes a folder of files from step to step">
-      <p>Drag a job from the palette, or click one. Drop the next below it to run after it, or beside it to run at the same time.</p>
+      <p>
+        Drag a job from the palette, or click one. Drop the next below it to run after it, or beside it to run
+        at the same time.
+      </p>
     </EmptyState>
   ),
 };

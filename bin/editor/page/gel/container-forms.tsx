@@ -17,7 +17,9 @@ import { useFiles, useVariables } from './suggestions.js';
 import { NameField, ValueField, ValueList } from './value-fields.js';
 
 function changeHead(id: string, change: object): boolean {
-  return editWorkflow((document) => setHead(document, id, { ...document.step(id).statement, ...change } as Statement));
+  return editWorkflow((document) =>
+    setHead(document, id, { ...document.step(id).statement, ...change } as Statement),
+  );
 }
 
 const required = (value: GelExpression | undefined): GelExpression => value ?? constantValue('');
@@ -27,33 +29,68 @@ function LoopForm({ document, step, loop }: StepFormProps & { loop: GelLoop }): 
   const { name } = loop.variable;
   const isParallel = loop.kind.startsWith('p');
   const over = 'over' in loop ? loop.over : undefined;
-  const rename = (next: string): boolean => editWorkflow((current) => renameVariable(current, (current.step(step.id).statement as GelLoop).variable, next));
-  const setItems = (items: readonly GelExpression[]): boolean => changeHead(step.id, { items: items.length > 0 ? items : [constantValue('')] });
+  const rename = (next: string): boolean =>
+    editWorkflow((current) =>
+      renameVariable(current, (current.step(step.id).statement as GelLoop).variable, next),
+    );
+  const setItems = (items: readonly GelExpression[]): boolean =>
+    changeHead(step.id, { items: items.length > 0 ? items : [constantValue('')] });
   return (
     <Section title="Loop">
       {'from' in loop ? (
         <div className="row">
           {(['from', 'to'] as const).map((key) => (
-            <ValueField key={key} label={key === 'from' ? 'From' : 'To'} value={loop[key]} suggestions={variables.map((each) => ({ ...each, isInserted: false }))} onChange={(value) => changeHead(step.id, { [key]: required(value) })} />
+            <ValueField
+              key={key}
+              label={key === 'from' ? 'From' : 'To'}
+              value={loop[key]}
+              suggestions={variables.map((each) => ({ ...each, isInserted: false }))}
+              onChange={(value) => changeHead(step.id, { [key]: required(value) })}
+            />
           ))}
         </div>
       ) : over === 'values' ? (
-        <ValueList label="Values" noun="Value" values={loop.items} suggestions={variables} onChange={setItems} />
+        <ValueList
+          label="Values"
+          noun="Value"
+          values={loop.items}
+          suggestions={variables}
+          onChange={setItems}
+        />
       ) : (
         <ValueField
           label={over === 'files' ? 'Files' : 'Table'}
-          hint={over === 'files' ? 'A pattern such as *.fasta, for the files that are there when the loop begins.' : 'A CSV, TSV or xlsx file with a header.'}
+          hint={
+            over === 'files'
+              ? 'A pattern such as *.fasta, for the files that are there when the loop begins.'
+              : 'A CSV, TSV or xlsx file with a header.'
+          }
           value={loop.items[0]}
           suggestions={[...(over === 'files' ? files.patterns : files.tables), ...variables]}
           onChange={(value) => setItems([required(value)])}
         />
       )}
-      <NameField label="Variable" value={name} onCommit={rename} hint={`Steps inside can use \${${name}${over === 'table' ? '.column' : ''}}.`} />
-      <Field label="Rounds" hint={isParallel ? 'All start from the same files, so each needs names of its own for what it writes.' : 'Each gets the files that the one before has left.'}>
+      <NameField
+        label="Variable"
+        value={name}
+        onCommit={rename}
+        hint={`Steps inside can use \${${name}${over === 'table' ? '.column' : ''}}.`}
+      />
+      <Field
+        label="Rounds"
+        hint={
+          isParallel
+            ? 'All start from the same files, so each needs names of its own for what it writes.'
+            : 'Each gets the files that the one before has left.'
+        }
+      >
         <Segments
           label="Rounds"
           value={isParallel ? 'p' : ''}
-          options={[{ value: 'p', label: 'All at once' }, { value: '', label: 'In turn' }]}
+          options={[
+            { value: 'p', label: 'All at once' },
+            { value: '', label: 'In turn' },
+          ]}
           onChange={(prefix) => changeHead(step.id, { kind: loop.kind.replace(/^p?/, prefix) })}
         />
       </Field>
@@ -71,10 +108,21 @@ function TestForm({ document, step, test }: StepFormProps & { test: GelCall }): 
         <SelectField
           label="Test"
           value={test.name}
-          options={[...(isHole ? [{ value: test.name, label: 'Choose a job, or add one' }] : []), ...jobNames(document)]}
+          options={[
+            ...(isHole ? [{ value: test.name, label: 'Choose a job, or add one' }] : []),
+            ...jobNames(document),
+          ]}
           hint={`${statement.kind === 'if' ? 'The answer is yes if' : 'The loop goes on as long as'} this job prints anything.`}
-          onCommit={(name) => editWorkflow((current) => setCall(current, id, newCall(current, name, current.step(id))))}
-          after={<IconButton icon={Plus} label="New test" onClick={() => showDialog(<NewJobDialog document={document} step={step} isTest use={use} />)} />}
+          onCommit={(name) =>
+            editWorkflow((current) => setCall(current, id, newCall(current, name, current.step(id))))
+          }
+          after={
+            <IconButton
+              icon={Plus}
+              label="New test"
+              onClick={() => showDialog(<NewJobDialog document={document} step={step} isTest use={use} />)}
+            />
+          }
         />
       </Section>
       <CallForm document={document} step={step} />
@@ -100,5 +148,9 @@ export function StepForm(props: StepFormProps): ReactNode {
   const { statement } = props.step;
   if ('variable' in statement) return <LoopForm {...props} loop={statement} />;
   if ('test' in statement) return <TestForm {...props} test={statement.test} />;
-  return statement.kind === 'into' ? <FolderForm {...props} folder={statement.folder} /> : <CallForm {...props} />;
+  return statement.kind === 'into' ? (
+    <FolderForm {...props} folder={statement.folder} />
+  ) : (
+    <CallForm {...props} />
+  );
 }

@@ -2,7 +2,16 @@
 import type { GelDocument, GelStep } from '../../model/gel/document.js';
 import { callOf } from '../../model/gel/names.js';
 import type { GelPlace } from '../../model/gel/steps.js';
-import { type CanvasPoint, CARD, CONTAINER_HEAD, type Diagram, type DiagramEdge, type DiagramNode, type DiagramSlot, PILL } from '../canvas/diagram.js';
+import {
+  type CanvasPoint,
+  CARD,
+  CONTAINER_HEAD,
+  type Diagram,
+  type DiagramEdge,
+  type DiagramNode,
+  type DiagramSlot,
+  PILL,
+} from '../canvas/diagram.js';
 import { lookOf } from './looks.js';
 
 /** The length of the line between two steps. */
@@ -70,16 +79,27 @@ class Painter {
     return step.children.map((child) => this.#nameOf(inTurn(child)[0])).join(' and ');
   }
 
-  #slot(side: 'before' | 'after' | 'beside', step: GelStep, at: CanvasPoint, parent: string | undefined): void {
+  #slot(
+    side: 'before' | 'after' | 'beside',
+    step: GelStep,
+    at: CanvasPoint,
+    parent: string | undefined,
+  ): void {
     const label = `Add ${side === 'beside' ? 'in parallel with' : side} ${this.#nameOf(step)}`;
-    this.slots.push({ id: slotOf({ side, id: step.id }), label, ...at, owner: step.role === 'group' ? parent : step.id });
+    this.slots.push({
+      id: slotOf({ side, id: step.id }),
+      label,
+      ...at,
+      owner: step.role === 'group' ? parent : step.id,
+    });
   }
 
   #vacancy(place: GelPlace, label: string, caption: string, owner: string | undefined): Figure {
     return {
       width: CARD.width,
       height: HOLE_HEIGHT,
-      place: (x, y) => void this.slots.push({ id: slotOf(place), label, caption, x, y: y + HOLE_HEIGHT / 2, owner }),
+      place: (x, y) =>
+        void this.slots.push({ id: slotOf(place), label, caption, x, y: y + HOLE_HEIGHT / 2, owner }),
     };
   }
 
@@ -99,7 +119,9 @@ class Painter {
           const label = labels && { label: labels[i], labelAt: { x, y: y + top - 10 } };
           this.#line(`M${middle} ${y}H${x - bend}Q${x} ${y} ${x} ${y + BEND}V${y + top}`, false, label);
           lane.place(x, y + top);
-          this.#line(`M${x} ${y + top + lane.height}V${y + height - BEND}Q${x} ${y + height} ${x - bend} ${y + height}H${middle}`);
+          this.#line(
+            `M${x} ${y + top + lane.height}V${y + height - BEND}Q${x} ${y + height} ${x - bend} ${y + height}H${middle}`,
+          );
           left += lane.width + BRANCH_GAP;
         }
       },
@@ -130,7 +152,9 @@ class Painter {
   #figure(step: GelStep, parent: string | undefined): Figure {
     const { id, role, statement } = step;
     if (role === 'hole') {
-      const label = parent ? `Add a step to ${this.#nameOf(this.document.step(parent))}` : 'Add the first step';
+      const label = parent
+        ? `Add a step to ${this.#nameOf(this.document.step(parent))}`
+        : 'Add the first step';
       return this.#vacancy({ side: 'instead', id }, label, parent ? 'Add a step' : label, parent);
     }
     if (role === 'group') {
@@ -139,14 +163,19 @@ class Painter {
       const place = (x: number, y: number): void => {
         fork.place(x, y);
         // A branch of one step has such a slot of its own.
-        if (last.role === 'group') this.#slot('beside', step, { x: x + fork.width / 2 + 16, y: y + BEND }, parent);
+        if (last.role === 'group')
+          this.#slot('beside', step, { x: x + fork.width / 2 + 16, y: y + BEND }, parent);
       };
       return { ...fork, place };
     }
     const contents = role === 'container' ? this.#contents(step) : undefined;
-    const [width, height] = contents ? [contents.width + 2 * PADDING, CONTAINER_HEAD + contents.height] : [CARD.width, CARD.height];
+    const [width, height] = contents
+      ? [contents.width + 2 * PADDING, CONTAINER_HEAD + contents.height]
+      : [CARD.width, CARD.height];
     const name = callOf(step)?.name;
-    const definition = [...this.document.script.jobs, ...(this.document.script.imports ?? [])].find((each) => each.name === name);
+    const definition = [...this.document.script.jobs, ...(this.document.script.imports ?? [])].find(
+      (each) => each.name === name,
+    );
     return {
       width,
       height,
@@ -166,7 +195,12 @@ class Painter {
           isMovable: true,
           besideSlot: slotOf({ side: 'beside', id }),
         });
-        this.#slot('beside', step, { x: x + width / 2 + 16, y: y + (contents ? CONTAINER_HEAD : height) / 2 }, parent);
+        this.#slot(
+          'beside',
+          step,
+          { x: x + width / 2 + 16, y: y + (contents ? CONTAINER_HEAD : height) / 2 },
+          parent,
+        );
         contents?.place(x, y + CONTAINER_HEAD);
       },
     };
@@ -177,7 +211,14 @@ export function drawWorkflow(document: GelDocument): Diagram {
   const painter = new Painter(document);
   const all = painter.lane(document.root, undefined, true);
   all.place(0, PILL.height);
-  const pill = (title: string, y: number): DiagramNode => ({ id: title, shape: 'pill', title, x: -PILL.width / 2, y, ...PILL });
+  const pill = (title: string, y: number): DiagramNode => ({
+    id: title,
+    shape: 'pill',
+    title,
+    x: -PILL.width / 2,
+    y,
+    ...PILL,
+  });
   const { nodes, edges, slots } = painter;
   return { nodes: [pill('Input', 0), ...nodes, pill('Output', PILL.height + all.height)], edges, slots };
 }

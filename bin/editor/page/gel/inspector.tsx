@@ -20,18 +20,38 @@ import { NameField, ValueField } from './value-fields.js';
 function Variables({ document }: { document: GelDocument }): ReactNode {
   const { variables } = document.script;
   const names = variables.map(({ name }) => name);
-  const add = (): boolean => editWorkflow((current) => addDefinition(current, 'variables', `${freeName('setting', names)} = ""`));
+  const add = (): boolean =>
+    editWorkflow((current) => addDefinition(current, 'variables', `${freeName('setting', names)} = ""`));
   return (
     <Section title="Variables">
       <p className="hint">A variable holds a setting in one place. Any field can use it as {'${name}'}.</p>
       {variables.map((variable, i) => {
-        const edit = (operate: (current: GelDocument, own: typeof variable) => GelDocument): boolean => editWorkflow((current) => operate(current, current.script.variables[i]));
+        const edit = (operate: (current: GelDocument, own: typeof variable) => GelDocument): boolean =>
+          editWorkflow((current) => operate(current, current.script.variables[i]));
         const isUsed = usesOf(document, variable).length > 0;
         return (
           <div className="row" key={i}>
-            <NameField label={`Name of variable ${i + 1}`} isLabelHidden value={variable.name} taken={names} onCommit={(name) => edit((current, own) => renameVariable(current, own, name))} />
-            <ValueField label={variable.name} isLabelHidden value={variable.value} onChange={(value) => edit((current, own) => setValue(current, own.value, value ?? constantValue('')))} />
-            <IconButton icon={X} label={isUsed ? `${variable.name} is in use` : `Remove ${variable.name}`} disabled={isUsed} onClick={() => edit(removeDefinition)} />
+            <NameField
+              label={`Name of variable ${i + 1}`}
+              isLabelHidden
+              value={variable.name}
+              taken={names}
+              onCommit={(name) => edit((current, own) => renameVariable(current, own, name))}
+            />
+            <ValueField
+              label={variable.name}
+              isLabelHidden
+              value={variable.value}
+              onChange={(value) =>
+                edit((current, own) => setValue(current, own.value, value ?? constantValue('')))
+              }
+            />
+            <IconButton
+              icon={X}
+              label={isUsed ? `${variable.name} is in use` : `Remove ${variable.name}`}
+              disabled={isUsed}
+              onClick={() => edit(removeDefinition)}
+            />
           </div>
         );
       })}
@@ -55,7 +75,11 @@ function UnusedJobs({ document }: { document: GelDocument }): ReactNode {
         {unused.map(({ name }, i) => (
           <div className="row" key={i}>
             <span className="grow">{name}</span>
-            <IconButton icon={X} label={`Remove ${name}`} onClick={() => editWorkflow((current) => removeDefinition(current, unusedIn(current)[i]))} />
+            <IconButton
+              icon={X}
+              label={`Remove ${name}`}
+              onClick={() => editWorkflow((current) => removeDefinition(current, unusedIn(current)[i]))}
+            />
           </div>
         ))}
       </Section>
@@ -65,11 +89,27 @@ function UnusedJobs({ document }: { document: GelDocument }): ReactNode {
 
 function showWrapMenu(at: Element): void {
   const wrap = (kind: ContainerKind): boolean =>
-    applyEdit((document: GelDocument, { selection }) => asEdit(wrapSteps(document, selection, newHead(document, kind, document.step(selection[0])))));
-  showMenu('Put in', at, Object.entries(CONTAINERS).map(([kind, look]) => ({ ...look, detail: look.description, run: () => wrap(kind as ContainerKind) })));
+    applyEdit((document: GelDocument, { selection }) =>
+      asEdit(wrapSteps(document, selection, newHead(document, kind, document.step(selection[0])))),
+    );
+  showMenu(
+    'Put in',
+    at,
+    Object.entries(CONTAINERS).map(([kind, look]) => ({
+      ...look,
+      detail: look.description,
+      run: () => wrap(kind as ContainerKind),
+    })),
+  );
 }
 
-export function GelInspector({ model: document, place: { selection } }: { model: GelDocument; place: CanvasPlace }): ReactNode {
+export function GelInspector({
+  model: document,
+  place: { selection },
+}: {
+  model: GelDocument;
+  place: CanvasPlace;
+}): ReactNode {
   if (selection.length === 0)
     return (
       <>
@@ -86,7 +126,10 @@ export function GelInspector({ model: document, place: { selection } }: { model:
           Put in a loop or a condition…
         </Button>
         {step?.role === 'container' && (
-          <Button icon={Ungroup} onClick={() => applyEdit((current: GelDocument) => asEdit(unwrapStep(current, step.id)))}>
+          <Button
+            icon={Ungroup}
+            onClick={() => applyEdit((current: GelDocument) => asEdit(unwrapStep(current, step.id)))}
+          >
             Remove it, and keep its steps
           </Button>
         )}

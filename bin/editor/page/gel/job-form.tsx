@@ -1,8 +1,23 @@
 // A call, and the job or the component that it calls.
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { type Attribute, attributeOf, type GelExpression, type GelImport, type GelJob, LISTS, valuesFor } from '../../../../compiler/frontends/gel/model.js';
-import { addJob, separateJob, setAttribute, setCall, setParameters, withArgument } from '../../model/gel/definitions.js';
+import {
+  type Attribute,
+  attributeOf,
+  type GelExpression,
+  type GelImport,
+  type GelJob,
+  LISTS,
+  valuesFor,
+} from '../../../../compiler/frontends/gel/model.js';
+import {
+  addJob,
+  separateJob,
+  setAttribute,
+  setCall,
+  setParameters,
+  withArgument,
+} from '../../model/gel/definitions.js';
 import type { GelDocument, GelStep } from '../../model/gel/document.js';
 import { callOf, faultOfName, jobNames, renameJob, stepsCalling, usesOf } from '../../model/gel/names.js';
 import { constantValue, describeValue, fromTemplate } from '../../model/gel/values.js';
@@ -52,25 +67,67 @@ const FURTHER: Record<string, Wording> = {
 
 /** The job is looked up when the edit is made, since the text may have changed since the form was drawn. */
 function editJob(name: string, operate: (document: GelDocument, job: GelJob) => GelDocument): boolean {
-  return editWorkflow((document) => operate(document, document.script.jobs.find((job) => job.name === name)!));
+  return editWorkflow((document) =>
+    operate(
+      document,
+      document.script.jobs.find((job) => job.name === name)!,
+    ),
+  );
 }
 
-function setArgument(id: string, names: readonly string[], name: string, value: GelExpression | undefined, isByName?: boolean): boolean {
-  return editWorkflow((document) => setCall(document, id, withArgument(callOf(document.step(id))!, names, name, value, isByName)));
+function setArgument(
+  id: string,
+  names: readonly string[],
+  name: string,
+  value: GelExpression | undefined,
+  isByName?: boolean,
+): boolean {
+  return editWorkflow((document) =>
+    setCall(document, id, withArgument(callOf(document.step(id))!, names, name, value, isByName)),
+  );
 }
 
-function Attributes({ document, step, job, wording }: StepFormProps & { job: GelJob; wording: Wording }): ReactNode {
+function Attributes({
+  document,
+  step,
+  job,
+  wording,
+}: StepFormProps & { job: GelJob; wording: Wording }): ReactNode {
   const [variables, files] = [useVariables(document, step, job.parameters), useFiles()];
   const data = [...variables, ...files.data];
-  const offered = { exec: files.programs, args: data, stdin: data, ipdir: files.folders, cmdir: files.folders, dir: files.folders, requires: [] };
+  const offered = {
+    exec: files.programs,
+    args: data,
+    stdin: data,
+    ipdir: files.folders,
+    cmdir: files.folders,
+    dir: files.folders,
+    requires: [],
+  };
   return Object.entries(wording).map(([key, [label, placeholder, hint]]) => {
     const name = key as Attribute['name'];
     const values = attributeOf(job, name);
-    const set = (next: readonly GelExpression[]): boolean => editJob(job.name, (current, old) => setAttribute(current, old, name, next, current.step(step.id)));
-    const shared = { label, placeholder, hint, suggestions: offered[name as keyof typeof offered] ?? variables };
-    if (LISTS.includes(name)) return <ValueList key={name} {...shared} noun={label.slice(0, -1)} values={values} onChange={set} />;
-    const validate = (text: string): string | undefined => (name === 'exec' && text === '' ? 'Name a program.' : undefined);
-    return <ValueField key={name} {...shared} validate={validate} value={values.at(0)} onChange={(value) => set(value ? [value] : [])} />;
+    const set = (next: readonly GelExpression[]): boolean =>
+      editJob(job.name, (current, old) => setAttribute(current, old, name, next, current.step(step.id)));
+    const shared = {
+      label,
+      placeholder,
+      hint,
+      suggestions: offered[name as keyof typeof offered] ?? variables,
+    };
+    if (LISTS.includes(name))
+      return <ValueList key={name} {...shared} noun={label.slice(0, -1)} values={values} onChange={set} />;
+    const validate = (text: string): string | undefined =>
+      name === 'exec' && text === '' ? 'Name a program.' : undefined;
+    return (
+      <ValueField
+        key={name}
+        {...shared}
+        validate={validate}
+        value={values.at(0)}
+        onChange={(value) => set(value ? [value] : [])}
+      />
+    );
   });
 }
 
@@ -78,7 +135,8 @@ function Parameters({ document, step, job }: StepFormProps & { job: GelJob }): R
   const suggestions = [...useVariables(document, step), ...useFiles().data];
   const names = job.parameters.map(({ name }) => name);
   const given = valuesFor(callOf(step)!, names);
-  const setNames = (next: readonly string[]): boolean => editJob(job.name, (current, old) => setParameters(current, old, next));
+  const setNames = (next: readonly string[]): boolean =>
+    editJob(job.name, (current, old) => setParameters(current, old, next));
   return (
     <Section title="Parameters" isFolded={names.length === 0} key={String(names.length === 0)}>
       {job.parameters.map((parameter) => {
@@ -92,17 +150,39 @@ function Parameters({ document, step, job }: StepFormProps & { job: GelJob }): R
             suggestions={suggestions}
             hint={isUsed ? undefined : `To use it, write \${${name}} in the command.`}
             onChange={(value) => setArgument(step.id, names, name, value ?? constantValue(''))}
-            after={!isUsed && <IconButton icon={X} label={`Remove ${name}`} onClick={() => setNames(names.filter((each) => each !== name))} />}
+            after={
+              !isUsed && (
+                <IconButton
+                  icon={X}
+                  label={`Remove ${name}`}
+                  onClick={() => setNames(names.filter((each) => each !== name))}
+                />
+              )
+            }
           />
         );
       })}
-      <TextField label="New parameter" isLabelHidden placeholder="Add a parameter, by its name" value="" validate={(name) => (name ? faultOfName(name, names) : undefined)} onCommit={(name) => setNames([...names, name])} />
+      <TextField
+        label="New parameter"
+        isLabelHidden
+        placeholder="Add a parameter, by its name"
+        value=""
+        validate={(name) => (name ? faultOfName(name, names) : undefined)}
+        onCommit={(name) => setNames([...names, name])}
+      />
     </Section>
   );
 }
 
 function JobName({ document, name }: { document: GelDocument; name: string }): ReactNode {
-  return <NameField label="Name" value={name} taken={jobNames(document)} onCommit={(next) => editWorkflow((current) => renameJob(current, name, next))} />;
+  return (
+    <NameField
+      label="Name"
+      value={name}
+      taken={jobNames(document)}
+      onCommit={(next) => editWorkflow((current) => renameJob(current, name, next))}
+    />
+  );
 }
 
 function JobForm(props: StepFormProps & { job: GelJob }): ReactNode {
@@ -116,8 +196,13 @@ function JobForm(props: StepFormProps & { job: GelJob }): ReactNode {
         <Attributes {...props} wording={COMMAND} />
         {others > 0 && (
           <p className="hint">
-            {others === 1 ? 'One other step uses' : `${others} other steps use`} this job, and will change with it.{' '}
-            <button type="button" className="link" onClick={() => editJob(job.name, (current, old) => separateJob(current, step.id, old))}>
+            {others === 1 ? 'One other step uses' : `${others} other steps use`} this job, and will change
+            with it.{' '}
+            <button
+              type="button"
+              className="link"
+              onClick={() => editJob(job.name, (current, old) => separateJob(current, step.id, old))}
+            >
               Give this step its own copy
             </button>
           </p>
@@ -149,7 +234,9 @@ function ComponentForm({ document, step, imported }: StepFormProps & { imported:
             variables={variables}
             files={files.data}
             isComputed={(value) => value.includes('${')}
-            onChange={(name, value) => setArgument(step.id, names, name, value === undefined ? undefined : fromTemplate(value), true)}
+            onChange={(name, value) =>
+              setArgument(step.id, names, name, value === undefined ? undefined : fromTemplate(value), true)
+            }
           />
         </Section>
       )}
@@ -164,10 +251,14 @@ function ComponentForm({ document, step, imported }: StepFormProps & { imported:
 export function CallForm(props: StepFormProps): ReactNode {
   const { jobs, imports } = props.document.script;
   const { name } = callOf(props.step)!;
-  const [job, imported] = [jobs.find((each) => each.name === name), imports?.find((each) => each.name === name)];
+  const [job, imported] = [
+    jobs.find((each) => each.name === name),
+    imports?.find((each) => each.name === name),
+  ];
   if (job) return <JobForm {...props} job={job} />;
   if (imported) return <ComponentForm {...props} imported={imported} />;
-  const define = (): boolean => editWorkflow((document) => addJob(document, name, { exec: [constantValue(name)] }).document);
+  const define = (): boolean =>
+    editWorkflow((document) => addJob(document, name, { exec: [constantValue(name)] }).document);
   return (
     !props.document.isHole(name) && (
       <Section title="Job">

@@ -29,11 +29,18 @@ interface NewJobProps {
 export function NewJobDialog({ document, step, isTest, use }: NewJobProps): ReactNode {
   const [line, setLine] = useState('');
   const [typedName, setName] = useState('');
-  const suggestions = [...useVariables(document, step), ...useFiles().data.map((file) => ({ ...file, isInserted: true }))];
+  const suggestions = [
+    ...useVariables(document, step),
+    ...useFiles().data.map((file) => ({ ...file, isInserted: true })),
+  ];
   const loops = loopNamesAround(step);
   const define = (current: GelDocument): ReturnType<typeof addJob> => {
     const visible = [...loops, ...current.script.variables.map(({ name }) => name)];
-    const { name, attributes } = jobFromCommand(line, visible, folderEntries.get().map(({ path }) => path));
+    const { name, attributes } = jobFromCommand(
+      line,
+      visible,
+      folderEntries.get().map(({ path }) => path),
+    );
     return addJob(current, typedName || name, attributes, loops);
   };
   let preview: { name: string; source: string } | undefined;
@@ -48,10 +55,13 @@ export function NewJobDialog({ document, step, isTest, use }: NewJobProps): Reac
   }
   const nameFault = typedName === '' ? undefined : faultOfName(typedName, jobNames(document));
   const add = (): void => {
-    const isDone = preview && !nameFault && applyEdit((current: GelDocument) => {
-      const { document: next, call } = define(current);
-      return use(next, call);
-    });
+    const isDone =
+      preview &&
+      !nameFault &&
+      applyEdit((current: GelDocument) => {
+        const { document: next, call } = define(current);
+        return use(next, call);
+      });
     if (!isDone) return;
     closeDialog();
     setTimeout(focusCanvas);
@@ -84,7 +94,14 @@ export function NewJobDialog({ document, step, isTest, use }: NewJobProps): Reac
               : 'As you would type it in a terminal. It runs in a folder with the files of the steps before it, and ${name} stands for a variable.'
           }
         />
-        <TextField label="Name" isLive value={typedName} onCommit={setName} placeholder={preview?.name ?? freeName('', jobNames(document))} error={nameFault} />
+        <TextField
+          label="Name"
+          isLive
+          value={typedName}
+          onCommit={setName}
+          placeholder={preview?.name ?? freeName('', jobNames(document))}
+          error={nameFault}
+        />
         {preview && (
           <Field label="In the file">
             <pre className="log">{preview.source}</pre>

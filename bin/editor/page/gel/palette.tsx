@@ -38,10 +38,14 @@ export function newHead(document: GelDocument, kind: ContainerKind, step: GelSte
 /** Each parameter gets a variable of its own name, or else that of the nearest loop if it is the only one. */
 export function newCall(document: GelDocument, name: string, step: GelStep): GelCall {
   const parameters = document.script.jobs.find((job) => job.name === name)?.parameters ?? [];
-  const loops = loopsAround(step).flatMap((loop) => ('over' in loop && loop.over === 'table' ? [] : loop.variable.name));
+  const loops = loopsAround(step).flatMap((loop) =>
+    'over' in loop && loop.over === 'table' ? [] : loop.variable.name,
+  );
   const visible = [...loops, ...document.script.variables.map((each) => each.name)];
   const args = parameters.map((parameter) => {
-    const variable = visible.includes(parameter.name) ? parameter.name : parameters.length === 1 && loops.at(0);
+    const variable = visible.includes(parameter.name)
+      ? parameter.name
+      : parameters.length === 1 && loops.at(0);
     return fromTemplate(variable ? `\${${variable}}` : '');
   });
   return { kind: 'call', ...named(name), args };
@@ -64,8 +68,10 @@ const NEW_JOB: PaletteItem<GelDocument> = {
   colour: JOB.colour,
   add(document, at) {
     const place = placeFor(document, at);
-    const use = (next: GelDocument, call: GelCall): TextEdit => asEdit(insertSteps(next, place, printCall(call)));
-    return void showDialog(<NewJobDialog document={document} step={stepAt(document, place)} use={use} />);
+    const use = (next: GelDocument, call: GelCall): TextEdit =>
+      asEdit(insertSteps(next, place, printCall(call)));
+    showDialog(<NewJobDialog document={document} step={stepAt(document, place)} use={use} />);
+    return undefined;
   },
 };
 
@@ -73,19 +79,33 @@ const STRUCTURES = Object.entries(CONTAINERS).map(([kind, look]): PaletteItem<Ge
   id: kind,
   group: 'Loops and conditions',
   ...look,
-  add: adding((document, step) => ({ document, source: containerSource(newHead(document, kind as ContainerKind, step), document.hole) })),
+  add: adding((document, step) => ({
+    document,
+    source: containerSource(newHead(document, kind as ContainerKind, step), document.hole),
+  })),
 }));
 
 export function useGelPalette(workflow: GelDocument): PaletteItem<GelDocument>[] {
   const [found, entries] = [useComponents(), useStore(folderEntries)];
   return useMemo(() => {
     const { jobs, imports = [] } = workflow.script;
-    const calling = (name: string) => adding((document, step) => ({ document, source: printCall(newCall(document, name, step)) }));
+    const calling = (name: string) =>
+      adding((document, step) => ({ document, source: printCall(newCall(document, name, step)) }));
     const commands = jobs.map(({ name }) => describeJob(workflow, name));
-    const programs = entries.filter(({ kind, path }) => kind === 'program' && !commands.some((command) => command.includes(path.replace(/^.*\//, ''))));
+    const programs = entries.filter(
+      ({ kind, path }) =>
+        kind === 'program' && !commands.some((command) => command.includes(path.replace(/^.*\//, ''))),
+    );
     return [
       NEW_JOB,
-      ...jobs.map(({ name }, i) => ({ id: `job ${name} ${i}`, group: 'Jobs', title: name, description: commands[i], ...JOB, add: calling(name) })),
+      ...jobs.map(({ name }, i) => ({
+        id: `job ${name} ${i}`,
+        group: 'Jobs',
+        title: name,
+        description: commands[i],
+        ...JOB,
+        add: calling(name),
+      })),
       ...STRUCTURES,
       ...found.map(({ file, component }) => ({
         id: file,
