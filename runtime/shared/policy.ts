@@ -214,7 +214,7 @@ export const ASSUMED_LOAD_MS = 40;
 const JOINING_MS = 100;
 const WARM_UP_PER_LOAD = 6;
 /** V8's compiler and collector will work for a worker as they have for the main thread, and then go on. */
-const BACKGROUND_FACTOR = 1;
+const BACKGROUND_FACTOR = 2;
 /** The main thread's first look at the packages, in the same unit. */
 const READING_PER_LOAD = 1.5;
 /** The calls of a package still speed up after this long, and a multiple of its load. */
