@@ -1,5 +1,5 @@
 import { now } from '../shared/clock.js';
-import { paysToRead, smoothRoundMs, staysInPlace } from '../shared/policy.js';
+import { CALLS_PER_ROUND, type Policy, paysToRead, smoothRoundMs, staysInPlace } from '../shared/policy.js';
 import { because } from '../shared/reasons.js';
 import { Phase } from '../shared/sharing.js';
 import { CallState, Field } from '../shared/slots.js';
@@ -9,19 +9,22 @@ import type { Pool } from './pool.js';
 import type { Predictions } from './predictions.js';
 import type { ActualCall, ProgramState } from './program.js';
 
-export const TOO_SHORT = because('tooShort');
+const TOO_SHORT = because('tooShort');
 const OWN_SHARE = because('ownShare');
 
 /** The calls that the main thread runs itself, by `shared/sharing.ts`. They need no comparing, since no outcome is used. */
 export class OwnShare {
   readonly #pool: Pool;
   readonly #program: ProgramState;
+  readonly #policy: Policy;
   readonly #events: RunEvents;
   #isSolo = true;
   #soloCalls = 0;
   /** The number that the scout gives the next call, if it has foreseen them all. */
   #reached = 0;
   #nextEpochAt = 0;
+  /** The latest epoch of which the scout has missed results. */
+  #sharedEpoch = 0;
   /** The latest call was one of these. */
   #wasOwn = false;
   /** When that began, and how long the calls of its round have taken. */
@@ -32,7 +35,8 @@ export class OwnShare {
   /** Its task, if it needed a result that was made here. */
   #followerTask: number | undefined;
 
-  constructor(pool: Pool, program: ProgramState, events: RunEvents) {
+  constructor(pool: Pool, program: ProgramState, policy: Policy, events: RunEvents) {
+    this.#policy = policy;
     this.#pool = pool;
     this.#program = program;
     this.#events = events;
@@ -45,6 +49,7 @@ export class OwnShare {
     if (board.sharing.phase.load() === Phase.Solo) return true;
     this.#isSolo = false;
     this.#since = Infinity;
+    this.#sharedEpoch = epoch?.id ?? 0;
     epoch?.skipTo(this.#reached);
     return false;
   }
@@ -67,7 +72,7 @@ export class OwnShare {
 
   /** Whether the next call waits for a result that has been made here, and so will be made here too. */
   hasFollower(epoch: Predictions): boolean {
-    return this.#wasOwn && epoch.unready !== undefined;
+    return this.#followerIn(epoch) !== undefined;
   }
 
   /** Whether the call runs in place. It may open a frame instead, whose members then do. */
@@ -81,14 +86,16 @@ export class OwnShare {
       return true;
     }
     if (epoch === undefined || epoch.frame !== undefined) return false;
-    if (sharing.phase.load() === Phase.Delegated) return (this.#wasOwn = false);
+    const follower = this.#followerIn(epoch);
+    if (follower === undefined && sharing.phase.load() === Phase.Delegated) return (this.#wasOwn = false);
     if (this.#wasOwn) this.#noteEnd();
-    const follower = this.#wasOwn ? epoch.unready : undefined;
     this.#followerTask = follower === undefined ? undefined : site.id;
     const call = follower ?? epoch.peek();
     this.#wasOwn = call !== undefined && this.#takeBack(call, site, epoch, follower !== undefined);
     if (!this.#wasOwn) return false;
     this.#since = now();
+    this.#sharedEpoch = epoch.id;
+    this.#policy.spend(epoch.takeSleptMs());
     return this.#begin(call!, site, epoch);
   }
 
@@ -99,6 +106,17 @@ export class OwnShare {
 
   get #needsResults(): boolean {
     return this.#pool.board.sharing.needsResults.load() === 1;
+  }
+
+  #followerIn(epoch: Predictions): number | undefined {
+    if (!this.#needsResults) return this.#wasOwn ? epoch.unready : undefined;
+    // A chain that began here stays here while the workers have the calls between its links.
+    const call = epoch.id === this.#sharedEpoch && epoch.peek() === undefined ? epoch.unready : undefined;
+    if (call === undefined) return undefined;
+    const { slots, scout } = this.#pool.board;
+    const end = Math.min(scout.issued.get(), call + CALLS_PER_ROUND);
+    for (let later = call + 1; later < end; later++) if (slots.state(later) !== CallState.Void) return call;
+    return undefined;
   }
 
   #takeBack(call: number, { id, task }: ActualCall, epoch: Predictions, isFollower: boolean): boolean {

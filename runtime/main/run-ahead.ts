@@ -94,7 +94,9 @@ export class RunAhead {
     if (this.#program.isPatched)
       return this.#giveUp(because('needsMain', 'may use a class whose methods the program has changed'));
     const start = now();
-    const pool = this.#fitPool();
+    // No later epoch could make the values that such a one has made for itself.
+    const mustLast = lone !== undefined || this.manifest.points[point].tasks.length === 0;
+    const pool = this.#fitPool(mustLast);
     if (isReason(pool)) return this.#giveUp(pool);
     const isFirst = !pool.hasRunAhead;
     this.#program.noteSetUp(this.manifest.tasks, lone);
@@ -102,8 +104,6 @@ export class RunAhead {
     if (sent) {
       const sentMs = now() - start;
       const id = pool.startEpoch();
-      // No later epoch could make the values that such a one has made for itself.
-      const mustLast = lone !== undefined || this.manifest.points[point].tasks.length === 0;
       const patience = (): number => (mustLast ? Infinity : this.throttle.loopPatience());
       const actsAhead = this.manifest.tasks.map((task, index) => this.#program.actsAhead(task, index));
       if (id > 0)
@@ -186,7 +186,7 @@ export class RunAhead {
   }
 
   /** Gives the reason if there can be no pool. */
-  #fitPool(): Pool | Reason {
+  #fitPool(mustLast: boolean): Pool | Reason {
     const isFirst = this.pool === undefined;
     if (this.pool?.isFit() === false) {
       this.pool.destroy();
@@ -197,9 +197,9 @@ export class RunAhead {
     try {
       const { workers, reason } = roomForWorkers(places.workers);
       if (workers < (places.dispatcher ? 0 : 1)) return because('noWorker', reason);
-      const shares = isFirst && this.#mayShare(workers);
+      const shares = isFirst && !mustLast && this.#mayShare(workers);
       this.pool = new Pool(this.manifest, { ...places, workers, shares }, () => this.disable());
-      if (shares) this.ownShare = new OwnShare(this.pool, this.#program, events);
+      if (shares) this.ownShare = new OwnShare(this.pool, this.#program, this.throttle.policy, events);
       events.poolStarted?.(this.pool);
       return this.pool;
     } catch (error) {

@@ -99,7 +99,7 @@ export const OF_CALLS = {
     fix: FIXES.less,
   },
   tooShort: {
-    says: 'had too little work in sight to pay for warming its packages up on a worker',
+    says: 'came before there was enough work in sight to pay for starting the workers',
     fix: FIXES.statedCost,
     isHarmless: true,
   },

@@ -205,7 +205,7 @@ export class StrideChoice {
   }
 }
 
-// When workers join a main thread that runs the calls of packages itself.
+// When workers join a main thread that runs calls itself.
 
 export const SOLO_POLL_MS = 10;
 /** Until a worker has loaded the packages, they are taken for light ones. */

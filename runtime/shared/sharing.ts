@@ -1,5 +1,5 @@
-// Each thread that uses a package must load it, read it and warm it up. The main thread does most of that anyway, so it
-// runs calls itself in the place of one worker, and the others join in only once that is likely to pay.
+// A worker takes time to start, and must load, read and warm up the code and the packages that the main thread has already.
+// So that runs calls itself in the place of one worker, and the others join in only once that is likely to pay.
 import { mayActOnWorker, type Manifest, type TaskInfo } from '../manifest.js';
 import type { SharedWord, WordAllocator } from './words.js';
 
@@ -21,7 +21,7 @@ function suitsMainThread(task: TaskInfo): boolean {
 }
 
 export function suitsSharing({ tasks }: Manifest): boolean {
-  return tasks.some(({ packages }) => packages) && tasks.every(suitsMainThread);
+  return tasks.every(suitsMainThread);
 }
 
 export class SharingWords {

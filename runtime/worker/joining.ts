@@ -31,7 +31,8 @@ export class Joining {
 
   /** Until it is worth learning how heavy the packages are, by loading them on a worker. */
   async awaitWork(): Promise<void> {
-    while (!this.#pays(ASSUMED_LOAD_MS)) await sleep(SOLO_POLL_MS);
+    const loadMs = this.#board.setup.manifest.tasks.some(({ packages }) => packages) ? ASSUMED_LOAD_MS : 0;
+    while (!this.#pays(loadMs)) await sleep(SOLO_POLL_MS);
   }
 
   /** Comes once the workers have been started. */

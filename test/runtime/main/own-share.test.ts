@@ -1,4 +1,4 @@
-// With default settings, the main thread runs the calls of packages itself, and workers join in where that pays.
+// With default settings, the main thread runs calls itself, and workers join in where that pays.
 import { join } from 'node:path';
 import test from 'ava';
 import { buildProgram } from '../../../compiler/build/build.js';
@@ -108,4 +108,19 @@ test('work whose end is out of sight is joined once it has lasted', (t) => {
 
 test('a worker leaves the main thread the calls that fill its lead', (t) => {
   t.deepEqual([callsToLeave(25, 1000), callsToLeave(25, 5), callsToLeave(25, 0)], [1, 5, 256]);
+});
+
+withCores('a chain that begins on the main thread does not end the calls between its links', async (t) => {
+  const places = await placesOf(
+    t,
+    `/** @task @cost 1 */
+    function work(n: number) { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100); return [n]; }
+    /** @task */
+    function merge(all: number[], more: number[]) { return [...all, ...more]; }
+    let total: number[] = [];
+    for (let n = 0; n < 40; n++) total = merge(total, work(n));
+    console.log(total.join());`,
+  );
+  t.is(places.at(-2), 'worker', places.join());
+  t.false(places.includes('unforeseen') || places.slice(0, -1).includes('alone'), places.join());
 });
