@@ -48,11 +48,47 @@ needing('strace').test(
     t.regex((await lab.cli('results', 's.gricol.yaml')).stderr, /may be out of date: \S+ has changed/);
     await run();
     t.deepEqual(listed(lab, 'y'), ['30', '5']);
-    lab.write({ 'lib/model.ts': 'export const model = (x: number) => 100 * x;' });
+    lab.write({
+      'lib/model.ts': 'export const model = (x: number) => x * +(process.env.MODEL_GAIN ?? 100);',
+    });
     await lab.build().run(0);
     t.deepEqual(listed(lab, 'y'), ['300', '5']);
+    lab.env.MODEL_GAIN = '2';
+    t.is(await run(), 'called: 1 ran\nscript: 1 already finished\n');
+    t.deepEqual(listed(lab, 'y'), ['6', '5']);
   },
 );
+
+for (const [file, text, ...args] of [
+  ['s.gricol.yaml', 'blocks: { a: { parameters: { i: [1, 2, 3, 4] }, compute: { command: [tool] } } }'],
+  ['s.gel', 'a(i) := { exec = "env"; args = "tool", $i }\npfor i = 1 to 4 do a($i) endpfor', '--output=out'],
+])
+  needing('strace').test(`warm workers see a tool that has come onto the PATH, for ${file}`, async (t) => {
+    const tool = (word: string) => `#!/bin/sh\necho ${word} >> "$HERE/log"; sleep 0.05\n`;
+    const lab = new Lab(t, { [`flow/${file}`]: text, 'second/tool': tool('old'), 'first/next': tool('new') });
+    for (const name of ['second/tool', 'first/next']) fs.chmodSync(lab.path(name), 0o755);
+    lab.env.PATH = `${lab.path('first')}:${lab.path('second')}:${process.env.PATH}`;
+    const run = async () => {
+      const outcome = await lab.cli(
+        'run',
+        '--warm=1m',
+        '--workers=2',
+        '--checkpoint=saved',
+        `flow/${file}`,
+        ...args,
+      );
+      t.like(outcome, { status: 0, stderr: '' });
+    };
+    try {
+      await run();
+      await run();
+      fs.renameSync(lab.path('first/next'), lab.path('first/tool'));
+      await run();
+    } finally {
+      await lab.cli('warm', 'stop');
+    }
+    t.is(lab.read('log'), `${'old\n'.repeat(4)}${'new\n'.repeat(4)}`);
+  });
 
 test('superseded runs are marked, hidden and pruned, and other arguments keep theirs', async (t) => {
   const study = (doses: string, factor: number) => `

@@ -56,6 +56,23 @@ test('what a script without #! reads counts', (t) => {
   t.regex(after({})!, /has changed/);
 });
 
+test('a link counts if the job has followed it by itself', (t) => {
+  const data = new Workspace(t, { 'v1/table': 'old\n', 'v2/table': 'new\n' });
+  fs.symlinkSync('v1', data.path('current'));
+  const { after } = record(t, {}, ['/bin/sh', '-c', 'cat "$(readlink -f "$0")/table"', data.path('current')]);
+  t.is(after({}), undefined);
+  fs.rmSync(data.path('current'));
+  fs.symlinkSync('v2', data.path('current'));
+  t.regex(after({})!, /^the link .*current has changed$/);
+});
+
+test('a file that comes into a folder after the job has listed it counts', (t) => {
+  const { uses, job, space } = record(t, { 'db/a': '' }, ['/bin/sh', '-c', 'ls "$0"', 'HOME/db']);
+  do space.write({ [`db/${Math.random()}`]: '' });
+  while (fs.statSync(space.path('db')).ctimeMs <= uses.startedMs + 1);
+  t.is(whyStale(recordReads(job, uses), job), 'db changed while it ran');
+});
+
 test('a tool that comes to stand earlier on the PATH counts', (t) => {
   const { after, space } = record(t, {}, ['/bin/sh', '-c', 'cat given']);
   space.write({ 'first/cat': '#!/bin/sh\n' });

@@ -65,6 +65,11 @@ test('cells stay as written, and equal rows are all there', (t) => {
   t.deepEqual(table('well,dose\n1E2,5 mM\n1A2,1 M\n')[0], { well: '1E2', dose: '5 mM' });
 });
 
+test('lists of numbers keep their commas', (t) => {
+  t.deepEqual(texts('lanes\tdose\n1,2\t0.5\n1,2,3\t2\n'), ['1,2|0.5', '1,2,3|2']);
+  t.deepEqual(texts('chromosomes;dose\n1,2;0,5\n1,X;2\n'), ['1,2|0.5', '1,X|2']);
+});
+
 test('headings become names', (t) => {
   const text = 'Temperature (K);Größe [µm];2theta;温度;t;T\n300;1;2;3;4;5\n';
   t.deepEqual(Object.keys(table(text)[0]), ['Temperature_K', 'Gro_e_um', '_2theta', 'column4', 't', 'T']);

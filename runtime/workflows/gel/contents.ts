@@ -10,6 +10,8 @@ export interface ContentStore {
   readonly folder: string;
   /** Whether it belongs to a checkpoint, and so outlives the run. */
   readonly lasts: boolean;
+  /** The folder of this run's stages. It is on the store's file system, so that files can be moved there. */
+  readonly stages: string;
 }
 
 /** Up to this size, a file takes little more room in its entry than a hash and a path would. */

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { outsideView } from '../outside-view.js';
+import { beginWorkFor } from '../reads/index.js';
 import { remoteWorker } from '../remote.js';
 import type { Call, JobFailure, JobReport } from './call.js';
 import {
@@ -16,7 +17,7 @@ import {
 import { problem } from './errors.js';
 import { whyInputDiffers } from './inputs.js';
 import { type JobOutcome, type JobRecord, loadRecord, saveRecord, whyOutdated } from './records.js';
-import { type JobPlace, stagesOf, withPlace } from './place.js';
+import { type JobPlace, withPlace } from './place.js';
 
 /**
  * Gives the directory that a job leaves, from its record if that is current, and otherwise by running it. A job
@@ -28,7 +29,8 @@ export function runJob(input: Directory, call: Call): Directory {
   if (input.isBlocked)
     return { ...(call.isTest ? SKIPPED : input), obsolete: [], report: { state: 'skipped' } };
   const { files, added } = filesFor(input, call);
-  return outsideView((marker = path.join(stagesOf(call.store), 'main')) =>
+  beginWorkFor(call.store.stages);
+  return outsideView((marker = path.join(call.store.stages, 'main')) =>
     withPlace(call.store, (place) => {
       const record = currentRecord(call, files);
       if (record) return conclude(place, record, { state: 'reused' });

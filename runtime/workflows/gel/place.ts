@@ -28,14 +28,11 @@ const NOTHING: LayerEntry = { kind: 'file', content: '', mode: 0o644 };
 /** Taken while a job runs, so that a stage in an unknown state is never used again. */
 let idle: JobPlace | undefined;
 
-/** The folder of this process's stages. It is on the store's file system, so that files can be moved there. */
-export function stagesOf({ folder }: ContentStore): string {
-  return path.join(folder, `stages-${process.pid}`);
-}
-
 export function withPlace<Result>(store: ContentStore, use: (place: JobPlace) => Result): Result {
   const remote = remoteWorker();
-  const place = idle ?? new JobPlace(remote?.folder ?? stagesOf(store));
+  const folder = remote?.folder ?? store.stages;
+  // A warm worker may have the stage of an earlier run, which is gone.
+  const place = idle?.parent === folder ? idle : new JobPlace(folder);
   idle = undefined;
   try {
     return use(place);
@@ -58,8 +55,8 @@ export class JobPlace {
   /** The latest job's long streams, by their sources. */
   readonly #printed = new Map<string, string>();
 
-  constructor(folder: string) {
-    const home = fs.realpathSync(fs.mkdtempSync(path.join(folder, 'thread-')));
+  constructor(readonly parent: string) {
+    const home = fs.realpathSync(fs.mkdtempSync(path.join(parent, 'thread-')));
     [this.#stdout, this.#stderr, this.#spare] = ['stdout', 'stderr', 'printed'].map((name) =>
       path.join(home, name),
     );

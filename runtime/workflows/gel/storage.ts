@@ -6,7 +6,6 @@ import { removeFolder } from '../../effects/files/store/staging.js';
 import type { ContentStore } from './contents.js';
 import { HASHES } from './hashes.js';
 import { OUTPUT_LIST } from './output.js';
-import { stagesOf } from './place.js';
 import { type JobRecord, loadRecord, recordFile } from './records.js';
 
 function namesKeptFor(record: JobRecord | undefined): string[] {
@@ -25,9 +24,10 @@ export class Storage {
     const folder =
       lastingFolder ??
       path.join(fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'superscalar-gel-'))), 'files');
-    this.store = { folder, lasts: lastingFolder !== undefined };
-    fs.mkdirSync(stagesOf(this.store), { recursive: true, mode: 0o700 });
-    this.#temporary = this.store.lasts ? stagesOf(this.store) : path.dirname(folder);
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const stages = fs.mkdtempSync(path.join(folder, 'stages-'));
+    this.store = { folder, lasts: lastingFolder !== undefined, stages };
+    this.#temporary = this.store.lasts ? stages : path.dirname(folder);
     startJanitor(this.#temporary);
   }
 

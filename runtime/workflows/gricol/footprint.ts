@@ -27,7 +27,7 @@ export function recordFootprint(
   const all = code ? [...files, ...filesOfFunction(code, calls, seen, place)] : files;
   return [
     ...(all.length > 0 || programs.length === 0
-      ? [records.save(recordFiles(place, all), { command: [] })]
+      ? [records.save(recordFiles(place, all, code !== undefined), { command: [] })]
       : []),
     ...programs.map(({ uses, ...job }) =>
       records.save(recordReads({ ...place, ...job }, uses), job, skeletons),

@@ -14,7 +14,7 @@ import type { WorkflowPlace } from '../reads/index.js';
 import type { PlainValues } from '../values.js';
 import type { FunctionCode } from './modules.js';
 
-const READS = /^(readFile|open|exists|stat|lstat|access|readdir|opendir|copyFile|cp)$/;
+const READS = /^(readFile|open|exists|stat|lstat|access|realpath|readlink|readdir|opendir|copyFile|cp)$/;
 const STARTS = /^(spawn|exec|execFile)$/;
 const WRITES = /^(writeFile|appendFile|mkdir|rm|unlink)$/;
 

@@ -2,6 +2,7 @@
 import { hostname } from 'node:os';
 import { ExperimentError, type RunRecord } from '../experiments/runs.js';
 import { outsideView } from '../outside-view.js';
+import { beginWorkFor } from '../reads/index.js';
 import { remoteWorker } from '../remote.js';
 import { RunAttempt } from './attempt.js';
 import type { UserFunction } from './computation.js';
@@ -49,6 +50,7 @@ export function solve(
   extras: Extras = {},
 ): Outcome {
   if (!input) return {};
+  beginWorkFor(setting.began);
   const make = (): StudyReport => makeRun(modules, slot, input, setting, extras);
   // A remote worker has the study and its results only through the view.
   const report = remoteWorker() ? make() : outsideView(make);

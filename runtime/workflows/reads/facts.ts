@@ -94,6 +94,13 @@ export function modulesAmong(names: readonly string[], has: (name: string) => bo
   return names.filter((name) => /\.(pyc?|so|(dist|egg)-info)$/.test(name) || has(`${name}/__init__.py`));
 }
 
+export function namesListed(aspect: 'listing' | 'modules', folder: string, place: WorkflowPlace): string[] {
+  const names = namesIn(folder, place);
+  return aspect === 'modules'
+    ? modulesAmong(names, (name) => disk.existsSync(path.join(folder, name)))
+    : names;
+}
+
 /** Undefined if there is too much to look at. */
 function describeTree(root: string, place: WorkflowPlace): string | undefined {
   const lines: string[] = [];
@@ -114,9 +121,8 @@ export function answerOf(aspect: Aspect, file: string, place: WorkflowPlace): st
   try {
     if (aspect === 'entry') return describeEntry(file, place);
     if (aspect === 'tree') return describeTree(file, place);
-    const names = namesIn(file, place);
-    const has = (name: string): boolean => disk.existsSync(path.join(file, name));
-    return digestOfText((aspect === 'modules' ? modulesAmong(names, has) : names).join('/'));
+    if (aspect === 'target') return disk.readlinkSync(file);
+    return digestOfText(namesListed(aspect, file, place).join('/'));
   } catch (error) {
     if (codeOf(error) === undefined) throw error;
     return codeOf(error);

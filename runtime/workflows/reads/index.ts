@@ -1,10 +1,19 @@
 // What a job has read outside its own folder, and whether all of that is still as it was. All of it works on the real
 // disk, on any thread.
+import type { Stats } from 'node:fs';
 import path from 'node:path';
-import { isWithin } from '../../effects/files/store/disk.js';
+import { isWithin, lstatIfPresent } from '../../effects/files/store/disk.js';
 import { presentStamp, stampOf } from '../../effects/files/store/stamps.js';
 import { assumeUses } from './assume.js';
-import { ABSENT, answerOf, findTool, isInstalled, statsOf, type WorkflowPlace } from './facts.js';
+import {
+  ABSENT,
+  answerOf,
+  findTool,
+  isInstalled,
+  namesListed,
+  statsOf,
+  type WorkflowPlace,
+} from './facts.js';
 import type { Aspect, Use, Uses } from './uses.js';
 import { digestVariables, isIncidental, isNamedIn, patternFor, type VariableDigests } from './variables.js';
 
@@ -51,6 +60,7 @@ const MOST_PARSED = 256;
 const parsed = new Map<string, unknown>();
 const changes = new Map<string, readonly string[]>();
 const installations = new Map<string, Installation>();
+let presentRun: string | undefined;
 let presentDigests: VariableDigests | undefined;
 
 function remember<Value>(
@@ -70,6 +80,12 @@ function parse<Value>(text: string): Value {
 
 function presentVariables(): VariableDigests {
   return (presentDigests ??= digestVariables(environment));
+}
+
+/** A warm worker outlives a run, and what was installed then may have changed. */
+export function beginWorkFor(run: string): void {
+  if (run !== presentRun) installations.clear();
+  presentRun = run;
 }
 
 function installationFor(job: JobContext): Installation {
@@ -98,11 +114,20 @@ function factOf({ aspect, path: file, wasAbsent, isChanged }: Use, startedMs: nu
   const subject = stored(file, job);
   if (wasAbsent && aspect === 'entry' && !statsOf(file)?.isDirectory()) return [aspect, subject, ABSENT];
   const answer = answerOf(aspect, file, job);
-  const stats = aspect === 'entry' ? statsOf(file) : undefined;
-  if (!stats?.isFile()) return [aspect, subject, answer ?? null];
+  const isNewer = (stats: Stats | undefined): boolean =>
+    stats !== undefined && stats.ctimeMs > startedMs + 1 && stats.ctimeMs <= Date.now() + 1;
+  const stats = aspect === 'target' ? lstatIfPresent(file) : statsOf(file);
+  const hasNewName = (): boolean =>
+    (aspect === 'listing' || aspect === 'modules') &&
+    namesListed(aspect, file, job).some((name) => isNewer(lstatIfPresent(path.join(file, name))));
   // Nobody knows which version the job has read.
-  if (!isChanged && stats.ctimeMs > startedMs + 1 && stats.ctimeMs <= Date.now() + 1)
+  if (
+    !isChanged &&
+    isNewer(stats) &&
+    (stats!.isDirectory() ? hasNewName() : stats!.isFile() || aspect === 'target')
+  )
     return [aspect, subject, null];
+  if (aspect !== 'entry' || !stats?.isFile()) return [aspect, subject, answer ?? null];
   // A stamp spares a later check the reading of a large file. That of a link would not vouch for its target.
   const stamp = stats.size > 1 << 20 && !isInstalled(file, job) ? stampOf(file) : undefined;
   return stamp?.startsWith(`${stats.dev},${stats.ino},`)
@@ -160,9 +185,9 @@ export function recordReads(job: JobContext, uses: Uses | undefined, more: reado
   return toReads([...seen, ...usesOf(more)], uses?.startedMs ?? Infinity, counted, job);
 }
 
-/** For work that is no program, such as a function: only these files and folders count. */
-export function recordFiles(place: WorkflowPlace, files: readonly string[]): Reads {
-  return toReads(usesOf(files), Infinity, 'none', { ...place, command: [] });
+/** For work that is no program: only these files and folders count, and if they hold code, the variables that they name. */
+export function recordFiles(place: WorkflowPlace, files: readonly string[], holdsCode = false): Reads {
+  return toReads(usesOf(files), Infinity, holdsCode ? 'named' : 'none', { ...place, command: [] });
 }
 
 function usesOf(files: readonly string[]): Use[] {
@@ -172,6 +197,7 @@ function usesOf(files: readonly string[]): Use[] {
 /** Completes "It runs because ...". */
 export function describeChange(aspect: Aspect, name: string, wasAbsent: boolean, isAbsent: boolean): string {
   if (aspect === 'tree') return `something in ${name} has changed`;
+  if (aspect === 'target') return `the link ${name} has changed`;
   if (aspect !== 'entry') return `the list of files in ${name} has changed`;
   return `${name} ${wasAbsent ? 'is new' : isAbsent ? 'is gone' : 'has changed'}`;
 }

@@ -7,9 +7,9 @@ import type { Program, Trace, TracedAccess } from '../../effects/sandbox/watched
 
 /**
  * `entry` is what stands at a path, with a file's contents. `listing` is the names in a folder, `modules` those of
- * them that Python could import, and `tree` all that lies beneath it.
+ * them that Python could import, `tree` all that lies beneath it, and `target` the text of a link.
  */
-export type Aspect = 'entry' | 'listing' | 'modules' | 'tree';
+export type Aspect = 'entry' | 'target' | 'listing' | 'modules' | 'tree';
 
 export interface Use {
   readonly aspect: Aspect;
@@ -105,7 +105,9 @@ class UseCollector {
     if (isWithin(file, this.folder)) {
       const name = file.slice(this.folder.length + 1);
       const isByFirst = aspect === 'listing' && access.program === this.first;
-      this.inside.set(`${aspect} ${isByFirst} ${name}`, { aspect, path: name, isByFirst });
+      // The links in its own folder count with their entries.
+      if (aspect !== 'target')
+        this.inside.set(`${aspect} ${isByFirst} ${name}`, { aspect, path: name, isByFirst });
       const way = access.follows ? file : path.dirname(file);
       if (!this.#resolved.has(way)) this.#resolved.set(way, realPath(way));
       const real = this.#resolved.get(way)! + file.slice(way.length);
@@ -116,7 +118,8 @@ class UseCollector {
       return;
     }
     // The way to the folder differs from job to job, and the folder of temporary files is never the same twice.
-    const isIncidental = aspect === 'entry' ? isWithin(this.folder, file) : file === TEMPORARY;
+    const isIncidental =
+      aspect === 'entry' || aspect === 'target' ? isWithin(this.folder, file) : file === TEMPORARY;
     if (!isIncidental && !NO_INPUT.test(file)) this.#addOutside(access, file, aspect, creates);
   }
 
@@ -169,6 +172,8 @@ export function usesIn(trace: Trace, folder: string, startedMs: number): Uses | 
       listsVariables ||= /\/(print)?env$/.test(file) && /^, \["[^"]*"(, "-[^"]*")*\]/.test(program.args);
     }
     collector.add(access, file, 'entry', CREATES.test(action) || /O_CREAT.*O_EXCL/.test(flags));
+    // A program that follows a link itself goes on by paths that do not show it.
+    if (flags.startsWith('readlink') && !error) collector.add(access, file, 'target', false);
     if (action === 'list')
       collector.add(access, file, isSearchForModules(all, index) ? 'modules' : 'listing', false);
     if (isWithin(file, folder) && /^(rename|rmdir)$/.test(action)) collector.add(access, file, 'tree', false);

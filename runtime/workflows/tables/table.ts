@@ -1,6 +1,6 @@
 // Tables of points and sample sheets, as spreadsheets, R and pandas save them.
 import { ExperimentError } from '../experiments/runs.js';
-import { fromText, isWritten, NAME, numberOf, NUMERAL, plainOf, type Value, type Values } from '../values.js';
+import { fromText, NAME, numberOf, NUMERAL, plainOf, textOf, type Value, type Values } from '../values.js';
 import { readSheet, type RefuseTable, SAMPLE_ROWS, type Sheet, type SheetRow } from './sheet.js';
 
 export type ColumnType = 'number' | 'text' | 'boolean';
@@ -33,8 +33,16 @@ const MOST_ROWS = 1_000_000;
 const AMBIGUOUS = /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/;
 /** A number as it is shown, and not as it is stored: with a sign, a unit or its digits in groups. */
 const DECORATED = /^(?:[-+('\s]|\p{Sc}|[A-Z]{3}\s)*\d[\d.,'’\s]*(?:[-)%\s]|\p{Sc}|(?<=\s)\S{1,4})*$/u;
+/** Numbers with commas between them that cannot be groups of digits. */
+const LIST = /^(?!\d{1,3}(,\d{3})+$)\d+(,\d+){2,}$/;
 const MISSING = /^(|-|n\/?a|nan|null|[-+]?inf(inity)?)$/i;
 const FORMULA_ERROR = /^#(N\/A|DIV\/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)$/;
+
+/** Neither a number, however it is shown, nor the lack of one. */
+function isWords(cell: string): boolean {
+  const narrow = cell.normalize('NFKC').replace('\u2212', '-').replace(',', '.');
+  return LIST.test(cell) || ![NUMERAL, DECORATED, MISSING, FORMULA_ERROR].some((form) => form.test(narrow));
+}
 
 /** `Temperature (K)` becomes `Temperature_K`. */
 function nameOf(heading: string, index: number): string {
@@ -144,8 +152,10 @@ class TableReader {
   #findDecimal(rows: readonly SheetRow[], columns: readonly TableColumn[]): string {
     const { separator = ',' } = this.#sheet;
     if (separator === ',') return '.';
+    // In a column of lists such as `1,2` and `1,2,X`, a comma is no such mark.
+    const numeric = columns.filter(({ index }) => !rows.some(({ cells }) => isWords(cells[index] ?? '')));
     const marked = rows
-      .flatMap((row) => columns.map(({ index }) => ({ row, cell: row.cells[index] ?? '' })))
+      .flatMap((row) => numeric.map(({ index }) => ({ row, cell: row.cells[index] ?? '' })))
       .filter(({ cell }) => /[.,]/.test(cell) && NUMERAL.test(cell.replace(',', '.')));
     const markOf = (cell: string): string => (cell.includes(',') ? ',' : '.');
     // Tabs are what programs write, and those use no mark for thousands.
@@ -190,7 +200,8 @@ class TableReader {
       return values;
     }
     const others = cells.flatMap((_, i) => (isNumber(i) ? [] : [i]));
-    const isSlip = (i: number): boolean => MISSING.test(cells[i]) || DECORATED.test(cells[i]);
+    const isSlip = (i: number): boolean =>
+      MISSING.test(cells[i]) || (DECORATED.test(cells[i]) && !LIST.test(cells[i]));
     const broken = others.find((i) => FORMULA_ERROR.test(cells[i]));
     if (broken !== undefined) {
       const problem = `has the spreadsheet's error ${cells[broken]} for ${name}`;
@@ -202,7 +213,7 @@ class TableReader {
       return cells.every((cell) => /^\d+$/.test(cell)) ? cells : values;
     const hasWords = others.some((i) => typeof values[i] === 'string' && !isSlip(i));
     return values.map((value, i) =>
-      hasWords && (isWritten(value) || typeof value === 'boolean') ? cells[i] : value,
+      hasWords && (typeof value !== 'number' || textOf(value) !== cells[i]) ? cells[i] : value,
     );
   }
 
