@@ -21,3 +21,14 @@ export function groupBy<Key, Value>(
   for (const value of values) addTo(groups, keyOf(value), value);
   return groups;
 }
+
+/** The index of the first of these rising numbers that is at least `least`, or else their count. */
+export function firstFrom(sorted: readonly number[], least: number): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (sorted[middle] < least) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

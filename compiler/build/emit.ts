@@ -10,7 +10,7 @@ import type { ProgramLayout } from './layout.js';
 import type { Module, LoadedProgram } from './load.js';
 import type { OutputFile, SourceMap } from './output.js';
 import { relativeSpecifier } from './specifiers.js';
-import { findReferences, type ModuleReference, stripTypes, transpile } from './transpile.js';
+import { findReferences, type ModuleReference, stripTypes, transpile, type Transpiled } from './transpile.js';
 
 const IMPORT_META_IN_COMMONJS =
   "({ url: module.require('node:url').pathToFileURL(module.filename).href, filename: module.filename, dirname: module.path })";
@@ -25,6 +25,19 @@ export function mapOfEdits(edits: MagicString): string {
   return edits.generateMap({ hires: 'boundary', source: 'source' }).toString();
 }
 
+const editedModules = new WeakMap<MagicString, Transpiled>();
+
+/** The result is kept, since it is checked before it is written. */
+export function transpileEdited(
+  { file, format }: Module,
+  edits: MagicString,
+  sources: LoadedProgram,
+): Transpiled {
+  if (!editedModules.has(edits))
+    editedModules.set(edits, transpile(edits.toString(), file.fileName, format, sources.semantics));
+  return editedModules.get(edits)!;
+}
+
 /** One of the program's files as JavaScript that Node can load from the place where it runs. */
 export function emitModule(
   module: Module,
@@ -34,13 +47,13 @@ export function emitModule(
 ): OutputFile {
   const { file, format } = module;
   const place = layout.placement.runsAt(file.fileName);
-  const { code, map, references, importMetas } = edits
-    ? transpile(edits.toString(), file.fileName, format, sources.semantics)
-    : module.transpiled;
+  const transpiled = edits ? transpileEdited(module, edits, sources) : module.transpiled;
+  const { code, map } = transpiled;
 
-  const linked = renameImports(code, references, module, layout);
-  if (format === 'commonjs') {
-    for (const meta of importMetas) linked.update(meta.getStart(), meta.end, IMPORT_META_IN_COMMONJS);
+  const linked = renameImports(code, () => transpiled.references, module, layout);
+  if (format === 'commonjs' && module.transpiled.importMetas.length > 0) {
+    for (const meta of transpiled.importMetas)
+      linked.update(meta.getStart(), meta.end, IMPORT_META_IN_COMMONJS);
   }
 
   const maps = [mapOfEdits(linked), map, ...(edits ? [mapOfEdits(edits)] : [])];
@@ -57,13 +70,13 @@ export function emitTypeScript(
   const code = edits?.toString() ?? text;
   const place = layout.placement.runsAt(fileName);
   const language = /[jt]sx?$/.exec(fileName)![0];
-  const linked = renameImports(code, findReferences(code, fileName).references, module, layout);
+  const linked = renameImports(code, () => findReferences(code, fileName).references, module, layout);
   return { path: place.replace(/jsx?$/, language), text: linked.toString() };
 }
 
 function renameImports(
   code: string,
-  references: readonly ModuleReference[],
+  referencesIn: () => readonly ModuleReference[],
   module: Module,
   layout: ProgramLayout,
 ): MagicString {
@@ -71,7 +84,10 @@ function renameImports(
   const place = layout.placement.runsAt(file.fileName);
   const linked = new MagicString(code);
   const written = new Set(module.transpiled.references.map(({ literal }) => literal.text));
-  for (const { literal, by } of references.filter((reference) => written.has(reference.literal.text))) {
+  const isRenamed = ({ literal: { text }, by }: ModuleReference): boolean =>
+    layout.rename(file, text, by, place) !== text;
+  if (!module.transpiled.references.some(isRenamed)) return linked;
+  for (const { literal, by } of referencesIn().filter((reference) => written.has(reference.literal.text))) {
     const specifier = layout.rename(file, literal.text, by, place);
     if (specifier === literal.text) continue;
     // What was JSON is now an ES module, so its import attributes must go.

@@ -16,6 +16,8 @@ export interface Transpiled {
   /** In the order in which they load: declarations, then calls. Imports of mere types are gone. */
   readonly references: readonly ModuleReference[];
   readonly importMetas: readonly ts.Node[];
+  /** The first syntax error. */
+  readonly problem: string | undefined;
 }
 
 /** The options of a tsconfig that change what a program does. `tsx` honours the same ones. */
@@ -61,7 +63,23 @@ export function transpile(
   const map = isKept
     ? new MagicString(code).generateMap({ hires: 'boundary', source: 'source' }).toString()
     : stripped.map;
-  return { code, map, ...findReferences(code, 'emitted.js') };
+  let found: ReturnType<typeof findReferences> | undefined;
+  // This parses the code again, so it waits until it is needed.
+  const find = () =>
+    (found ??= /\b(import|from|require)\b/.test(code)
+      ? findReferences(code, 'emitted.js')
+      : { references: [], importMetas: [] });
+  return {
+    code,
+    map,
+    problem: stripped.problem,
+    get references() {
+      return find().references;
+    },
+    get importMetas() {
+      return find().importMetas;
+    },
+  };
 }
 
 /** The kinds of its nodes, which differ if the compiler has translated any of it. */
@@ -85,7 +103,7 @@ export function stripTypes(
   fileName: string,
   format: ModuleFormat,
   semantics: ts.CompilerOptions,
-): Pick<Transpiled, 'code' | 'map'> & { readonly problem: string | undefined } {
+): Pick<Transpiled, 'code' | 'map' | 'problem'> {
   const {
     outputText,
     sourceMapText = '',

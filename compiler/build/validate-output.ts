@@ -1,8 +1,15 @@
 import { Script } from 'node:vm';
 import type { Compilation } from '../types.js';
 import { ts } from '../typescript.js';
-import { transpileTaskModule } from './emit.js';
+import { transpileEdited, transpileTaskModule } from './emit.js';
 import type { LoadedProgram } from './load.js';
+
+/** TypeScript emits a project's files itself, so they are only parsed here. */
+function syntaxProblem(fileName: string, text: string): string | undefined {
+  const file = ts.createSourceFile(fileName, text, ts.ScriptTarget.Latest);
+  const [problem] = (file as unknown as { parseDiagnostics: ts.Diagnostic[] }).parseDiagnostics;
+  return problem && ts.flattenDiagnosticMessageText(problem.messageText, ' ');
+}
 
 /** What is wrong with the code that the compiler has written, if it does not parse. */
 export function findInvalidOutput(
@@ -11,9 +18,10 @@ export function findInvalidOutput(
 ): string | undefined {
   if (generated === undefined) return undefined;
   for (const [{ fileName }, edited] of edits) {
-    const file = ts.createSourceFile(fileName, edited.toString(), ts.ScriptTarget.Latest);
-    const [problem] = (file as unknown as { parseDiagnostics: ts.Diagnostic[] }).parseDiagnostics;
-    if (problem) return ts.flattenDiagnosticMessageText(problem.messageText, ' ');
+    const problem = sources.isProject
+      ? syntaxProblem(fileName, edited.toString())
+      : transpileEdited(sources.modules.get(fileName)!, edited, sources).problem;
+    if (problem !== undefined) return problem;
   }
   const { code, problem } = transpileTaskModule(generated, sources);
   if (problem !== undefined) return problem;

@@ -99,14 +99,21 @@ export class Doubts {
     const doubt = this.ofTask(this.#context.plans[drivers.tasks.get(target)!]);
     const sites = drivers.sitesIn(scope);
     if (doubt || sites.length < 2) return doubt;
+    const free = this.#freeCallsIn(scope);
+    if (free.length > 1 && free.includes(call)) return undefined;
+    return ask(call, 'whether another call is ready while this one runs');
+  }
+
+  readonly #freeCallsIn = memoised((scope: ts.Node): ts.Node[] => {
     const results = this.#resultsIn(scope);
     const isFree = (site: CallSite): boolean =>
       !site.call.arguments?.some((value) => results.feed(value)) &&
       changesThrough(site, this.#context).length === 0;
-    const free = sites.filter(isFree);
-    if (free.length > 1 && free.some((site) => site.call === call)) return undefined;
-    return ask(call, 'whether another call is ready while this one runs');
-  }
+    return this.#analysis.drivers
+      .sitesIn(scope)
+      .filter(isFree)
+      .map(({ call }) => call);
+  });
 
   readonly #resultsIn = memoised((scope: ts.Node) => new LoopResults(scope, this.#analysis));
 

@@ -1,7 +1,7 @@
 // What `superscalar check` reports. It describes the scout's plan, and has no effect on the emitted code.
 import type { Analysis } from '../analysis/analysis.js';
 import type { CallSite } from '../analysis/drivers.js';
-import { memoised } from '../collections.js';
+import { addTo, groupBy, memoised } from '../collections.js';
 import type { ProgramPlan } from '../plan/plan.js';
 import { obstacleAt } from '../diagnostics/obstacles.js';
 import {
@@ -18,7 +18,7 @@ import type { Finding, Obstacle } from '../types.js';
 import { ts } from '../typescript.js';
 import { Doubts } from './doubts.js';
 import { driversBelow, obstacleOfLoop } from './loops.js';
-import { obstacleOfTask } from './tasks.js';
+import { findUnrepeatedPatches, obstacleOfTask } from './tasks.js';
 
 type Judgement = Pick<Finding, 'obstacle' | 'doubt'>;
 
@@ -28,16 +28,17 @@ export function findObstacles(
 ): Finding[] {
   const { drivers, symbols } = analysis;
   const context = { analysis, relevance, plans, nesting };
-  const settings = new Set(worker.settings.map(({ node }) => node));
-  const ofTasks = plans.map((plan) => obstacleOfTask(plan, settings, analysis));
+  const patches = findUnrepeatedPatches(new Set(worker.settings.map(({ node }) => node)), analysis);
+  const ofTasks = plans.map((plan) => obstacleOfTask(plan, patches, analysis));
   const namesOf = (sites: readonly CallSite[]): string[] =>
     drivers.tasksOf(sites).map((id) => plans[id].annotation.name);
+  const pointsIn = groupBy(points, ({ scope }): ts.Node => scope);
   const isForeseen = ({ call }: CallSite): boolean =>
     relevance.isSliced(scopeOf(call)) ||
-    points.some(({ scope, node }) => scope === scopeOf(call) && node.pos <= call.pos);
+    (pointsIn.get(scopeOf(call)) ?? []).some(({ node }) => node.pos <= call.pos);
   // A task that is called alone still spreads its own calls.
   const spreads = ({ target }: CallSite): boolean =>
-    drivers.tasks.has(target) && points.some(({ scope, entryOf }) => scope === target && !entryOf);
+    drivers.tasks.has(target) && (pointsIn.get(target) ?? []).some(({ entryOf }) => !entryOf);
   const hasCompany = (site: CallSite): boolean =>
     isForeseen(site) && nesting[drivers.tasks.get(scopeOf(site.call)) ?? -1]?.isWide !== false;
   const ofSite = (site: CallSite): Obstacle | undefined => {
@@ -66,12 +67,25 @@ export function findObstacles(
   const sitesOf = (loop: ts.Node): readonly CallSite[] =>
     isLoop(loop) ? drivers.sitesIn(loop) : drivers.sitesAt(loop);
   const doubts = new Doubts(context);
+  const rankOf = new Map(loops.map((loop, rank) => [loop, rank]));
+  const inOrder = (found: Iterable<ts.Node>): ts.Node[] =>
+    [...new Set(found)].sort((a, b) => rankOf.get(a)! - rankOf.get(b)!);
+  const loopsOfScope = groupBy(loops, (loop): ts.Node => scopeOf(loop));
+  /** By a loop, those within its text. By a site or a function, the loops that lead to it. */
+  const [within, leadingTo] = [new Map<ts.Node, ts.Node[]>(), new Map<CallSite | ts.Node, ts.Node[]>()];
+  for (const loop of loops) {
+    for (let outer = loop.parent; outer; outer = outer.parent)
+      if (rankOf.has(outer)) addTo(within, outer, loop);
+    for (const led of [...sitesOf(loop), ...driversBelow(sitesOf(loop), drivers)])
+      addTo(leadingTo, led, loop);
+  }
   const loopsIn = (loop: ts.Node): ts.Node[] => {
     const called = new Set<ts.Node>([
       ...sitesOf(loop).map(({ target }) => target),
       ...driversBelow(sitesOf(loop), drivers),
     ]);
-    return loops.filter((other) => other !== loop && (contains(loop, other) || called.has(scopeOf(other))));
+    const inCalled = [...called].flatMap((scope) => loopsOfScope.get(scope) ?? []);
+    return inOrder([...(within.get(loop) ?? []), ...inCalled]).filter((other) => other !== loop);
   };
   const asDoubt = ({ place, reason }: Obstacle): Judgement => ({
     doubt: { place, question: `how much is left to overlap, since ${reason}` },
@@ -102,9 +116,7 @@ export function findObstacles(
   const ofCall = (site: CallSite): Judgement => {
     const obstacle = ofSite(site);
     if (obstacle) return { obstacle };
-    const holds = (loop: ts.Node): boolean =>
-      sitesOf(loop).includes(site) || driversBelow(sitesOf(loop), drivers).includes(scopeOf(site.call) as Fn);
-    const around = loops.filter(holds).map(ofLoop);
+    const around = inOrder([site, scopeOf(site.call)].flatMap((led) => leadingTo.get(led) ?? [])).map(ofLoop);
     if (around.length === 0) return { doubt: doubts.ofCall(site) };
     const free = around.filter((judgement) => !judgement.obstacle);
     return free.find(({ doubt }) => !doubt) ?? free[0] ?? around.at(-1)!;

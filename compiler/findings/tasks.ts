@@ -9,10 +9,15 @@ import { isAccess, isAssignment, placeOf, walk } from '../syntax.js';
 import type { Obstacle } from '../types.js';
 import { ts } from '../typescript.js';
 
+interface UnrepeatedPatch {
+  readonly node: ts.Node;
+  readonly name: string;
+}
+
 /** Why the task's calls will run on the main thread, as far as the source shows. The run's report has the rest. */
 export function obstacleOfTask(
   plan: TaskPlan,
-  settings: ReadonlySet<ts.Node>,
+  patches: readonly UnrepeatedPatch[],
   analysis: Analysis,
 ): Obstacle | undefined {
   return (
@@ -20,7 +25,7 @@ export function obstacleOfTask(
     obstacleInValues(plan, analysis) ??
     [...plan.reach.parts].map((part) => part.obstacle).find(Boolean) ??
     obstacleInProcess(plan, analysis) ??
-    obstacleInPatches(plan, settings, analysis) ??
+    obstacleInPatches(plan, patches) ??
     findOrderedEffect(
       plan.annotation,
       [...plan.reach.parts].map(({ root }) => root).filter((root) => !ts.isClassLike(root)),
@@ -66,19 +71,18 @@ function obstacleInProcess({ annotation }: TaskPlan, { symbols }: Analysis): Obs
   return obstacle;
 }
 
-/** Workers then lack the patch, which the comparison of the threads' built-ins shows. */
-function obstacleInPatches(
-  { reach }: TaskPlan,
+/** Workers lack these patches, which the comparison of the threads' built-ins shows. */
+export function findUnrepeatedPatches(
   settings: ReadonlySet<ts.Node>,
   { symbols }: Analysis,
-): Obstacle | undefined {
-  let obstacle: Obstacle | undefined;
-  for (const file of symbols.files) {
-    for (const node of file.statements) {
-      if (!ts.isExpressionStatement(node) || !isAssignment(node.expression) || settings.has(node)) continue;
-      if (!patchesIn(node, symbols).some((name) => reach.has(`name:${name}`))) continue;
-      obstacle ??= obstacleAt(placeOf(node), 'unrepeatable');
-    }
-  }
-  return obstacle;
+): UnrepeatedPatch[] {
+  return symbols.files
+    .flatMap((file) => file.statements)
+    .filter((node) => ts.isExpressionStatement(node) && isAssignment(node.expression) && !settings.has(node))
+    .flatMap((node) => patchesIn(node, symbols).map((name) => ({ node, name })));
+}
+
+function obstacleInPatches({ reach }: TaskPlan, patches: readonly UnrepeatedPatch[]): Obstacle | undefined {
+  const found = patches.find(({ name }) => reach.has(`name:${name}`));
+  return found && obstacleAt(placeOf(found.node), 'unrepeatable');
 }

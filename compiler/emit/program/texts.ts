@@ -1,5 +1,6 @@
 // `toString()` must not show the edits. So an edited function or class has a mark, by which the runtime finds its own text.
 import { createHash } from 'node:crypto';
+import { firstFrom } from '../../collections.js';
 import { Rewriting, writtenPlace } from '../../rewriting.js';
 import { isFn, placeOf, type Fn } from '../../syntax.js';
 import { ts } from '../../typescript.js';
@@ -48,10 +49,11 @@ function withoutTypes(nodes: readonly HasText[], fileName: string, semantics: ts
   const made = ts
     .createSourceFile('texts.js', code, ts.ScriptTarget.Latest, true)
     .statements.filter(ts.isFunctionDeclaration);
+  const bodies = new Map(made.map(({ name, body }) => [name?.text, body!]));
   return nodes.map((node, index) => {
     const find = (at: ts.Node): ts.Node | undefined =>
       (isFn(node) ? isFn(at) : ts.isClassLike(at)) ? at : ts.forEachChild(at, find);
-    return find(made.find(({ name }) => name?.text === `$ss_text${index}`)!.body!)!.getText();
+    return find(bodies.get(`$ss_text${index}`)!)!.getText();
   });
 }
 
@@ -63,11 +65,12 @@ export function markTexts(
 ): Record<string, string> {
   const texts: Record<string, string> = {};
   for (const file of insertions.files) {
-    const positions = insertions.positionsIn(file);
+    const positions = insertions.positionsIn(file).sort((a, b) => a - b);
+    const hasEditIn = (from: number, to: number): boolean => positions[firstFrom(positions, from)] <= to;
     const nodes: HasText[] = [];
     const visit = (node: ts.Node): void => {
-      if (!positions.some((at) => at >= node.pos && at <= node.end)) return;
-      const isEdited = hasText(node) && positions.some((at) => at > node.getStart() && at < node.end);
+      if (!hasEditIn(node.pos, node.end)) return;
+      const isEdited = hasText(node) && hasEditIn(node.getStart() + 1, node.end - 1);
       if (isEdited && mayShowText(node)) nodes.push(node);
       ts.forEachChild(node, visit);
     };

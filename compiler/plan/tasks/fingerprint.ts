@@ -117,12 +117,12 @@ export class Fingerprints {
       [...parts].some((part) => this.#read(part).computesNames);
     return this.#side
       .members()
-      .filter(
-        (member) =>
-          !parts.has(member) &&
-          (mayCallAny || traits.has(`name:${nameOfMember(member.root as ts.ClassElement)}`)),
-      );
+      .filter((member) => (mayCallAny || traits.has(this.#traitOf(member))) && !parts.has(member));
   }
+
+  readonly #traitOf = memoised(
+    (member: ModulePart): Trait => `name:${nameOfMember(member.root as ts.ClassElement)}`,
+  );
 
   /** Things are numbered as they are met, so code elsewhere changes nothing. */
   #digest({ parts }: Reach, lists: readonly (readonly ts.Symbol[])[]): string {
