@@ -74,7 +74,7 @@ test('the table is filtered, sorted and exported, with values as they were writt
 
   const metals = (selection: object): string =>
     queries['results.rows']({ block: 'scan', offset: 0, limit: 9, ...selection })
-      .rows.map(({ cells }) => cells[0])
+      .rows.map(({ cells }) => cells.metal)
       .join(' ');
   t.is(metals({ order: { column: 'energy', isDescending: true } }), 'zinc iron =1+1 tin');
   t.is(metals({ order: { column: 'metal', isDescending: true }, offset: 1, limit: 2 }), 'tin iron');
@@ -126,7 +126,7 @@ test('a cycle shows the best run of each round for each point, and a run shows a
       ids.push((parent = save('probe', { ...common, x: 1 / round }, { error: -scale / round }, { parents })));
     }
   }
-  t.deepEqual(queries['results.overview']({}).cycles, ['refine']);
+  t.deepEqual(queries['results.overview']({}).cycles, [{ name: 'refine', block: 'probe' }]);
   const { rounds, ...rest } = queries['results.convergence']({ cycle: 'refine' });
   t.like(rest, { measure: 'abs(error)', target: 0.02, summary: 'best', seriesCount: 2 });
   t.deepEqual(

@@ -43,8 +43,8 @@ test.serial('a workflow is tried, run, stopped and resumed, by editors that come
     editor.ask('runs.forecast', {}),
     editor.ask('runs.forecast', {}),
   ]);
-  t.is([overtaken, first].filter(Boolean).length, 1);
-  t.deepEqual(verdictsOf(first ?? overtaken)[0], ['count', 2, 0, 0, 'no earlier run of it has succeeded']);
+  t.deepEqual(overtaken, first);
+  t.deepEqual(verdictsOf(first)[0], ['count', 2, 0, 0, 'no earlier run of it has succeeded']);
   t.deepEqual(visible(), ['bin', 'flow.gel', 'input']);
 
   await editor.ask('runs.try', { step: 'count', label: 'count("b.txt")' });

@@ -8,6 +8,8 @@ export interface ResultColumn {
   readonly isNumeric: boolean;
   /** All that it has, if they are few. */
   readonly values: readonly string[] | undefined;
+  /** Columns that vary together, as those of one table may, have the same. */
+  readonly factor: number;
   /** The length of its longest text. */
   readonly width: number;
 }
@@ -22,7 +24,8 @@ export interface ResultsOverview {
   /** It changes when the runs do. */
   readonly version: string;
   readonly blocks: readonly BlockResults[];
-  readonly cycles: readonly string[];
+  /** Each with the block that ends its rounds. */
+  readonly cycles: readonly { readonly name: string; readonly block: string }[];
   /** What has changed since the study last ran. */
   readonly change: string | undefined;
 }
@@ -41,8 +44,8 @@ export interface ResultsSelection {
 export interface ResultRow {
   readonly id: string;
   readonly status: RecordedStatus;
-  /** As they were written, in the order of the block's columns. */
-  readonly cells: readonly string[];
+  /** By column, as they were written. */
+  readonly cells: Readonly<Record<string, string>>;
 }
 
 export interface PlottedRun {

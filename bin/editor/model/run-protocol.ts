@@ -108,7 +108,7 @@ export interface RunRoutes {
   'runs.start': (input: { force?: string }) => RunState;
   'runs.try': (input: TrialChoice) => RunState;
   'runs.stop': (input: object) => RunState;
-  /** Of the file as it is saved. It is null while something runs, or if a later request has taken its place. */
+  /** Of the file as it is saved. It is null while something runs. */
   'runs.forecast': (input: object) => RunForecast | null;
   /** The first entries whose names hold `search`, folders first. A folder that is not there is empty. */
   'outputs.list': (input: { folder: string; search?: string }) => {

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { runFolder } from '../experiments/runs.js';
+import { quoteForShell } from '../gel/call.js';
 import { type StepNote, watcher } from '../watch.js';
 import { STDOUT } from './modules.js';
 import type { Plan } from './plan.js';
@@ -19,6 +20,11 @@ export function tellTotals({ sweeps, start }: Plan): void {
     tell({ type: 'expected', step, count, isEstimate: true });
 }
 
+/** As it can be pasted into a shell in the run's folder. `home` is the study's folder. */
+export function shellCommandOf(command: readonly string[], home: string): string {
+  return command.map((word) => (word === '&&' ? word : quoteForShell(word.replaceAll('${study}', () => home)))).join(' ');
+}
+
 export function noteOf(report: StudyReport | undefined, { setting }: Plan): StepNote {
   if (!report || setting.isDryRun) return { state: 'skipped' };
   const { state, run, fix, made } = report;
@@ -29,7 +35,7 @@ export function noteOf(report: StudyReport | undefined, { setting }: Plan): Step
     id,
     parents,
     results,
-    command: command?.map((word) => (/^[^\s'"]+$/.test(word) ? word : JSON.stringify(word))).join(' '),
+    command: command && shellCommandOf(command, setting.home),
     folder: runFolder(setting.output, block, id),
     output: printed && existsSync(printed) ? endOf(printed, OUTPUT_BYTES) : undefined,
     error,

@@ -7,7 +7,7 @@ import { IconButton } from '../controls/buttons.js';
 import { CheckField, SelectField } from '../controls/fields.js';
 import { Callout } from '../controls/messages.js';
 import { useRequest } from '../state/server.js';
-import { Figure, formatNumber, savePlot, SERIES_COLOURS } from './figure.js';
+import { Figure, formatNumber, savePlot, SERIES_COLOURS, X_AXIS, Y_AXIS } from './figure.js';
 import { shownRun } from './state.js';
 
 const MOST_ROWS = 500;
@@ -21,16 +21,15 @@ function optionsOf(
   const title = ({ series, round, value }: CycleConvergence['rounds'][number]): string =>
     `${series}\n${counter}: ${round}\n${measure}: ${value}`.trim();
   const targets = target === undefined ? [] : [target];
-  const axis = { labelAnchor: 'center', labelArrow: 'none', inset: 14 } as const;
   return {
     x: {
-      ...axis,
+      ...X_AXIS, inset: 24,
       label: counter,
       tickFormat: (value) => (Number.isInteger(value) ? String(value) : ''),
       tickSize: 0,
     },
     y: {
-      ...axis,
+      ...Y_AXIS, inset: 14,
       label: measure,
       grid: true,
       type: isLog ? 'log' : 'linear',

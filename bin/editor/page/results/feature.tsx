@@ -75,35 +75,24 @@ function StudyResults(): ReactNode {
   const hasPlot = blocks.findLast(
     ({ finished, columns }) => finished > 2 && columns.some(({ kind }) => kind === 'result'),
   );
-  const cycle = cycles.find((name) => name === chosen);
+  const cycle = cycles.find(({ name }) => name === chosen)?.name;
   const block = blocks.find(({ name }) => name === chosen) ?? hasPlot ?? blocks[0];
-  const choices = [
-    ...blocks.map(({ name, finished, failed }) => ({
+  const choices = blocks.flatMap(({ name, finished, failed }) => [
+    {
       id: name,
       content: (
         <>
           <Table2 size={14} aria-hidden />
           <span className="grow">{name}</span>
-          {failed > 0 && (
-            <span className="status threw" title="Failed">
-              {formatCount(failed)}
-            </span>
-          )}
+          {failed > 0 && <span className="status threw" title="Failed">{formatCount(failed)}</span>}
           <small>{formatCount(finished)}</small>
         </>
       ),
-    })),
-    ...cycles.map((name) => ({
-      id: name,
-      content: (
-        <>
-          <Repeat size={14} aria-hidden />
-          <span className="grow">{name}</span>
-          <small>rounds</small>
-        </>
-      ),
-    })),
-  ];
+    },
+    ...cycles
+      .filter((each) => each.block === name)
+      .map((each) => ({ id: each.name, content: <><Repeat size={14} aria-hidden /><span className="grow">{each.name}</span><small>rounds</small></> })),
+  ]);
   return (
     <div className="results">
       <nav className="listing" aria-label="Blocks with results">

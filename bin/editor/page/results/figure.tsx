@@ -7,7 +7,11 @@ import { useSize } from './size.js';
 import { shownRun } from './state.js';
 
 export const SERIES_COLOURS = [0, 3, 1, 2, 4, 5, 6, 7].map((index) => `var(--c${index})`);
-const LEGEND_WIDTH = 150;
+const LABELLED = { labelAnchor: 'center', labelArrow: 'none' } as const;
+export const X_AXIS = { ...LABELLED, labelOffset: 38 };
+export const Y_AXIS = { ...LABELLED, labelOffset: 68 };
+const LEGEND_WIDTH = 170;
+const MOST_IN_LEGEND = 10;
 const SVG = 'http://www.w3.org/2000/svg';
 
 /** Without the noise of binary fractions, and without a prefix such as k, which a scientist would take for a unit. */
@@ -34,13 +38,15 @@ function legendOf(plot: Plot.Plot, title: string, left: number): SVGElement {
   group.append(element('text', { 'font-weight': 600 }, shorten(title, 20)));
   const values = [...(scale.domain as Iterable<number | string>)];
   if (scale.type === 'ordinal') {
-    for (const [i, value] of values.entries()) {
+    for (const [i, value] of values.slice(0, MOST_IN_LEGEND).entries()) {
       const y = 18 * (i + 1);
       group.append(
         element('circle', { cx: 5, cy: y - 4, r: 5, fill: scale.apply(value) as string }),
         element('text', { x: 16, y }, formatNumber(value)),
       );
     }
+    const more = values.length - MOST_IN_LEGEND;
+    if (more > 0) group.append(element('text', { y: 18 * (MOST_IN_LEGEND + 1) }, `and ${more} more`));
     return group;
   }
   const [least, most, steps] = [values[0] as number, values.at(-1) as number, 40];
@@ -83,9 +89,9 @@ export function Figure(props: {
     const plot = Plot.plot({
       width,
       height,
-      marginTop: 30,
-      marginBottom: 42,
-      marginLeft: 68,
+      marginTop: 18,
+      marginBottom: 48,
+      marginLeft: 80,
       marginRight: legend ? LEGEND_WIDTH : 28,
       style: { fontSize: '11.5px', fontFamily: 'system-ui, sans-serif' },
       ariaLabel: label,

@@ -2,6 +2,7 @@
 import * as Plot from '@observablehq/plot';
 import { ImageDown } from 'lucide-react';
 import { type ReactNode, useMemo, useRef } from 'react';
+import { nthColour } from '../../../../runtime/plugins/monitor/page/kit/palette.js';
 import { formatCount } from '../../../../runtime/plugins/monitor/words.js';
 import type {
   PlottedRun,
@@ -13,39 +14,30 @@ import { IconButton, Segments } from '../controls/buttons.js';
 import { CheckField, SelectField } from '../controls/fields.js';
 import { useRequest } from '../state/server.js';
 import { useStore } from '../state/store.js';
-import { Figure, formatNumber, savePlot, SERIES_COLOURS } from './figure.js';
+import { Figure, formatNumber, savePlot, SERIES_COLOURS, X_AXIS, Y_AXIS } from './figure.js';
 import { blockChoices, chooseFor, type PlotChoice, shownRun } from './state.js';
 
 const MOST_LINES = 60;
 const MOST_CELLS = 50;
+const MOST_COLOURS = 40;
 const MOST_TICKS = 12;
 
 const distinct = (points: readonly PlottedRun[], key: 'x' | 'y' | 'colour' | 'line') => [
   ...new Set(points.map((each) => each[key])),
 ];
-const varietyOf = ({ values }: ResultColumn): number => values?.length ?? Infinity;
+const varietyOf = ({ values }: ResultColumn): number => values?.length ?? Number.MAX_SAFE_INTEGER;
 
-/** The first numeric result, along the number that varies most, in the colours of the next parameter. */
+/** The first numeric result that varies, along the parameter that varies most, in the colours of the next. */
 function defaultChoice(columns: readonly ResultColumn[]): PlotChoice | undefined {
-  const shown =
-    columns.find(({ kind, isNumeric }) => kind === 'result' && isNumeric) ??
-    columns.find(({ kind }) => kind === 'result');
-  const varying = columns
-    .filter((each) => each.kind === 'parameter' && varietyOf(each) > 1)
-    .sort(
-      (a, b) =>
-        Number(b.isNumeric) - Number(a.isNumeric) ||
-        Math.min(varietyOf(b), 1e9) - Math.min(varietyOf(a), 1e9),
-    );
-  const second = varying.slice(1).find((each) => each.isNumeric || varietyOf(each) <= SERIES_COLOURS.length);
-  if (!shown || varying.length === 0) return undefined;
-  return {
-    kind: 'chart',
-    shown: shown.name,
-    first: varying[0].name,
-    second: second?.name ?? '',
-    isLog: [false, false],
-  };
+  const results = columns.filter(({ kind }) => kind === 'result');
+  const shown = results.find((each) => each.isNumeric && varietyOf(each) > 1) ?? results.find(({ isNumeric }) => isNumeric) ?? results.at(0);
+  const parameters = columns.filter((each) => each.kind === 'parameter' && varietyOf(each) > 1);
+  // Of those that vary together, the first stands for all.
+  const [first, ...others] = parameters
+    .filter(({ factor }, i) => parameters.findIndex((each) => each.factor === factor) === i)
+    .sort((a, b) => varietyOf(b) - varietyOf(a));
+  const second = others.find((each) => each.isNumeric || varietyOf(each) <= SERIES_COLOURS.length);
+  return shown && first && { kind: 'chart', shown: shown.name, first: first.name, second: second?.name ?? '', isLog: [false, false] };
 }
 
 function axisOf(
@@ -54,7 +46,7 @@ function axisOf(
   isLog: boolean,
   isBand: boolean,
 ): Plot.ScaleOptions {
-  const common = { label, labelAnchor: 'center', labelArrow: 'none', grid: !isBand } as const;
+  const common = { label, grid: !isBand };
   if (isBand || typeof values[0] === 'string') {
     const domain = values.toSorted((a, b) =>
       typeof a === 'number' ? a - (b as number) : String(a).localeCompare(String(b), 'en', { numeric: true }),
@@ -91,6 +83,7 @@ function optionsOf(
   const hasCells = kind === 'map' && isWhole && xs.length <= MOST_CELLS && ys.length <= MOST_CELLS;
   const isRamp = typeof colours[0] === 'number' && (kind === 'map' || colours.length > SERIES_COLOURS.length);
   const paint = colour ? 'colour' : SERIES_COLOURS[0];
+  const categories = colours.length <= SERIES_COLOURS.length ? SERIES_COLOURS : colours.map((_, i) => `var(--${nthColour(i % MOST_COLOURS)})`);
   const title = (each: PlottedRun): string =>
     [
       [first, each.x],
@@ -107,10 +100,10 @@ function optionsOf(
   const at = { x: 'x', y: 'y' };
   const y = axisOf(up, ys, isLog[1], hasCells);
   return {
-    x: axisOf(first, xs, isLog[0], hasCells),
-    y: { ...y, reverse: hasCells },
+    x: { ...axisOf(first, xs, isLog[0], hasCells), ...X_AXIS },
+    y: { ...y, ...Y_AXIS, reverse: hasCells },
     ...(colour && {
-      color: isRamp ? { type: 'linear', scheme: 'viridis' } : { type: 'ordinal', range: SERIES_COLOURS },
+      color: isRamp ? { type: 'linear', scheme: 'viridis' } : { type: 'ordinal', range: categories },
     }),
     marks: hasCells
       ? [
@@ -127,7 +120,7 @@ function optionsOf(
               strokeWidth: 1.5,
               strokeOpacity: 0.6,
             }),
-          Plot.dot(points, { ...at, fill: paint, r: points.length > 500 ? 2.2 : 3.6 }),
+          Plot.dot(points, { ...at, fill: paint, ...(points.length > 500 ? { r: 2.2 } : { r: 4.5, stroke: 'var(--card)', strokeWidth: 1 }) }),
           Plot.dot(
             points.filter(({ id }) => id === selected),
             { ...at, r: 7.5, stroke: 'currentColor' },

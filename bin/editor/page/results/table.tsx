@@ -26,7 +26,7 @@ export const STATUS_COLOURS: Record<RecordedStatus, string> = {
 
 /** The whole value is in the cell's tip, in the run's details and in an export. */
 function shortened(text: string, { name, kind, isNumeric }: ResultColumn): string {
-  if (kind === 'own' && name.endsWith('started')) return formatMoment(text);
+  if (kind === 'own' && name.endsWith('started') && text) return formatMoment(text);
   const isLong =
     kind === 'result' && isNumeric && text.length > MOST_DIGITS + 2 && !Number.isInteger(Number(text));
   return isLong ? String(Number(Number(text).toPrecision(MOST_DIGITS))) : text;
@@ -146,10 +146,9 @@ export function ResultsTable(props: {
                   />
                 </div>
               )}
-              {row &&
-                columns.map((column, i) => (
-                  <div key={column.name} role="gridcell" className={classOf(column)} title={row.cells[i]}>
-                    {shortened(row.cells[i] ?? '', column)}
+              {row && columns.map((column) => (
+                  <div key={column.name} role="gridcell" className={classOf(column)} title={row.cells[column.name]}>
+                    {shortened(row.cells[column.name] ?? '', column)}
                   </div>
                 ))}
             </div>

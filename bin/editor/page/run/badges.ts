@@ -70,7 +70,7 @@ function badgesOf(node: DiagramNode): NodeBadge[] {
       onClick,
     });
   }
-  if (isUnderWay(run) && !own && all.total > 0) {
+  if (isUnderWay(run) && !own && all.total > 0 && (!all.isEstimate || done + all.running > 0)) {
     const colour = all.running > 0 ? 'running' : done === all.total ? 'returned' : 'waiting';
     badges.push({
       text: formatCompleteness(all),

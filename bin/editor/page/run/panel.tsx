@@ -56,7 +56,8 @@ function describeProgress(steps: readonly StepProgress[]): string {
   const more = (['running', 'failed', 'reused'] as const).flatMap((key) =>
     all[key] > 0 ? `${formatCount(all[key])} ${key}` : [],
   );
-  return all.total === 0 ? '' : [`${formatCompleteness(all)} done`, ...more].join(', ');
+  const isUnknown = all.total === 0 || (all.isEstimate && all.done + more.length === 0);
+  return isUnknown ? '' : [`${formatCompleteness(all)} done`, ...more].join(', ');
 }
 
 function StepRow({
@@ -193,9 +194,8 @@ function Headline({ run }: { run: LaunchStatus | undefined }): ReactNode {
       <span className={`status ${colour}`} role="status">
         {word}
       </span>
-      <span className="grow">
-        {describeProgress(run.steps)} <span className="muted">{time}</span>
-      </span>
+      <span>{describeProgress(run.steps)}</span>
+<span className="grow muted">{time}</span>
     </>
   );
 }

@@ -18,6 +18,7 @@ import { createStore } from '../state/store.js';
 export const RUN_PANEL = 'run';
 /** A dry run takes a compilation, so it waits until the typing has stopped. */
 const PAUSE_MS = 700;
+const REST_FACTOR = 4;
 
 /** Undefined until the server has answered. */
 export const runState = createStore<RunState | undefined>(undefined);
@@ -31,6 +32,8 @@ export const forecastState = createStore<{
 /** A dry run loads the modules of a study, so merely to open a stranger's file starts none. */
 let isForecastWanted = false;
 let timer: number | undefined;
+/** A large study's forecast takes long, and is not made again for each look at another window. */
+let restsUntil = 0;
 
 export function isBusy(state = runState.get()): boolean {
   return isUnderWay(state?.run) || isUnderWay(state?.trial);
@@ -49,11 +52,13 @@ function forecastSoon(pause = PAUSE_MS): void {
   if (!isForecastWanted || isBusy()) return forecastState.set({ ...forecastState.get(), isLoading: false });
   forecastState.set({ ...forecastState.get(), isLoading: true });
   const ask = async (): Promise<void> => {
-    const text = savedText.get();
+    const [text, start] = [savedText.get(), performance.now()];
+    restsUntil = Infinity;
     const mistake = await mistakeIn(text);
     const forecast = mistake
       ? { steps: [], unknown: [], problem: `${mistake.message} ${mistake.fix}` }
       : await request('runs.forecast', {});
+    restsUntil = start + REST_FACTOR * (performance.now() - start);
     if (timer === own)
       forecastState.set({ ...(forecast ? { forecast, text } : forecastState.get()), isLoading: false });
   };
@@ -117,6 +122,9 @@ export function startFollowing(): void {
   isConnected.subscribe(refreshRunState);
   savedText.subscribe(() => forecastSoon());
   // A script or an input may have been edited meanwhile.
-  addEventListener('focus', () => (refreshRunState(), forecastSoon()));
+  addEventListener('focus', () => {
+    refreshRunState();
+    if (performance.now() > restsUntil) forecastSoon();
+  });
   refreshRunState();
 }

@@ -12,7 +12,7 @@ import { useStore } from '../state/store.js';
 import { CallDetails } from './call-details.js';
 import { Log, Spinner } from './parts.js';
 import { forecastState, isBusy, runState, startTrial, stopRun, wantForecast } from './state.js';
-import { drawnName, formatDuration, isStudy } from './steps.js';
+import { drawnName, formatDuration, formatMoment, isStudy } from './steps.js';
 
 function TrialOutcome({ trial }: { trial: LaunchStatus }): ReactNode {
   const { state, tried, calls, log, wallMs } = trial;
@@ -46,7 +46,7 @@ function TrialOutcome({ trial }: { trial: LaunchStatus }): ReactNode {
       )}
       {state === 'finished' && main && (
         <p className="row" role="status">
-          <span className="status returned">It worked</span>
+          <span className="status returned">It worked</span> <span className="muted">{formatMoment(trial.started)}</span>
         </p>
       )}
       {log && !(main?.folder ?? main?.error) && <Log label="Log">{log}</Log>}

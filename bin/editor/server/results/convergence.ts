@@ -1,7 +1,7 @@
 // How the rounds of a cycle close in on what it looks for.
 import { Failure } from '../../../../compiler/diagnostics/failure.js';
 import type { StudyReading } from '../../../../compiler/frontends/gricol/index.js';
-import { allBlocks, type CycleBlock, solversBefore } from '../../../../compiler/frontends/gricol/model.js';
+import { allBlocks, type CycleBlock, solversBefore, type StudyBlock } from '../../../../compiler/frontends/gricol/model.js';
 import type { Row } from '../../../../runtime/workflows/experiments/results.js';
 import { ExperimentError } from '../../../../runtime/workflows/experiments/runs.js';
 import { measure as evaluateNumber } from '../../../../runtime/workflows/gricol/expression.js';
@@ -10,7 +10,7 @@ import type { CycleConvergence } from '../../model/results-protocol.js';
 import { thinned } from './plot.js';
 import { type BlockTable, textIn } from './table.js';
 
-const MOST_SERIES = 12;
+const MOST_SERIES = 8;
 
 function numberFrom(expression: string, values: Values): number | undefined {
   try {
@@ -30,6 +30,10 @@ function grouped(rows: readonly Row[], keyOf: (row: Row) => string): [string, Ro
   return [...groups];
 }
 
+export function lastSolverOf(cycle: CycleBlock, all: readonly StudyBlock[]): string {
+  return solversBefore({ ...cycle, after: [cycle.repeat] }, all)[0];
+}
+
 export function convergenceOf(
   { study, flow }: StudyReading,
   tables: ReadonlyMap<string, BlockTable>,
@@ -38,7 +42,7 @@ export function convergenceOf(
 ): CycleConvergence {
   const blocks = allBlocks(study.blocks);
   const cycle = blocks.find((each): each is CycleBlock => each.kind === 'cycle' && each.name === name);
-  const table = cycle && tables.get(solversBefore({ ...cycle, after: [cycle.repeat] }, blocks)[0]);
+  const table = cycle && tables.get(lastSolverOf(cycle, blocks));
   if (!table) throw new Failure(`The cycle ${name} has no runs yet.`, 'Run the study.');
   const { counter, until, repeat } = cycle;
   const rows = table.rows.filter(({ run }) => run.status === 'finished');
@@ -68,8 +72,9 @@ export function convergenceOf(
       !changing.includes(each.name) &&
       !each.name.startsWith(`${name}.`),
   );
+  const naming = entering.filter(({ factor }, i) => entering.findIndex((each) => each.factor === factor) === i);
   const series = grouped(rows, (row) =>
-    entering.map((each) => `${each.name}=${textIn(row, each.name)}`).join(', '),
+    naming.map((each) => `${each.name}=${textIn(row, each.name)}`).join(', '),
   );
   const shown = series.slice(0, MOST_SERIES);
   const isRanked = ranking !== undefined && measures.includes(ranking);

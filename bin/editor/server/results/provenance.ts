@@ -5,7 +5,7 @@ import path from 'node:path';
 import { Failure } from '../../../../compiler/diagnostics/failure.js';
 import { runFolder, type RunRecord } from '../../../../runtime/workflows/experiments/runs.js';
 import type { Store } from '../../../../runtime/workflows/experiments/store.js';
-import { quoteForShell } from '../../../../runtime/workflows/gel/call.js';
+import { shellCommandOf } from '../../../../runtime/workflows/gricol/watch.js';
 import { textOf, type Values } from '../../../../runtime/workflows/values.js';
 import type { RelatedRun, RelatedRuns, RunProvenance } from '../../model/results-protocol.js';
 
@@ -33,14 +33,11 @@ export function provenanceOf(store: Store, folder: string, study: string, id: st
   const [run] = store.runs({ id, all: true });
   if (!run) throw new Failure('This run is no longer in the database.', '');
   const made = store.executionOf(id);
-  const home = path.dirname(study);
   return {
     ...related(run),
     results: textsOf(run.results),
     error: run.error,
-    command: run.command
-      ?.map((word) => (word === '&&' ? word : quoteForShell(word.replaceAll('${study}', () => home))))
-      .join(' '),
+    command: run.command && shellCommandOf(run.command, path.dirname(study)),
     host: run.host,
     started: run.started,
     seconds: run.seconds,

@@ -12,7 +12,7 @@ import {
 } from '../../../../runtime/workflows/experiments/results.js';
 import { DATABASE_FILE, Store } from '../../../../runtime/workflows/experiments/store.js';
 import type { ResultsRoutes } from '../../model/results-protocol.js';
-import { convergenceOf } from './convergence.js';
+import { convergenceOf, lastSolverOf } from './convergence.js';
 import { plotOf } from './plot.js';
 import { provenanceOf } from './provenance.js';
 import { readStudy } from './study.js';
@@ -61,14 +61,13 @@ export function resultsQueries(file: string): ResultsRoutes {
       refresh(isLive);
       const { folder, version, tables } = read;
       const blocks = allBlocks(readStudy(file)?.study.blocks ?? []);
-      const hasRuns = (name: string): boolean => tables.has(name);
       return {
         folder,
         version,
         blocks: [...tables.values()].map(({ overview }) => overview),
-        cycles: blocks.flatMap((each) =>
-          each.kind === 'cycle' && allBlocks(each.blocks).some(({ name }) => hasRuns(name)) ? each.name : [],
-        ),
+        cycles: blocks
+          .flatMap((each) => (each.kind === 'cycle' ? { name: each.name, block: lastSolverOf(each, blocks) } : []))
+          .filter(({ block }) => tables.has(block)),
         change: tables.size > 0 && !isLive && fs.existsSync(file) ? changeSinceRun(folder, file) : undefined,
       };
     },
@@ -78,7 +77,7 @@ export function resultsQueries(file: string): ResultsRoutes {
       const rows = all.slice(offset, offset + Math.min(limit, MOST_ROWS)).map((row) => ({
         id: row.run.id,
         status: row.run.status,
-        cells: table.overview.columns.map(({ name }) => textIn(row, name)),
+        cells: Object.fromEntries(table.overview.columns.map(({ name }) => [name, textIn(row, name)])),
       }));
       return { rows, offset, count: all.length };
     },

@@ -1,6 +1,6 @@
 // The runs of one block, as columns that can be filtered and sorted.
 import { choose, type Row } from '../../../../runtime/workflows/experiments/results.js';
-import { numberOf, textOf, type Value } from '../../../../runtime/workflows/values.js';
+import { plainOf, textOf, type Value } from '../../../../runtime/workflows/values.js';
 import type {
   BlockResults,
   RecordedStatus,
@@ -21,25 +21,27 @@ export function textIn(row: Row, name: string): string {
 }
 
 function columnOf(name: string, kind: ResultColumn['kind'], rows: readonly Row[]): ResultColumn {
-  const texts = new Set<string>();
-  let [isNumeric, width] = [true, 0];
+  // Each text is numbered as it first comes, so columns that vary together give the same series of numbers.
+  const numbers = new Map<string, number>();
+  let [isNumeric, width, factor] = [true, 0, 0];
   for (const row of rows) {
     const value = valueIn(row, name);
     if (value === undefined) continue;
     const text = textOf(value);
     // A code such as 007 is text, although it spells a number.
-    isNumeric &&= typeof value !== 'string' && numberOf(value) !== undefined;
+    isNumeric &&= typeof plainOf(value) === 'number';
     width = Math.max(width, text.length);
-    if (texts.size <= MOST_CHOICES) texts.add(text);
+    if (!numbers.has(text) && (kind === 'parameter' || numbers.size <= MOST_CHOICES)) numbers.set(text, numbers.size);
+    factor = (Math.imul(factor, 0x01000193) + (numbers.get(text) ?? 0)) | 0;
   }
   const compare = isNumeric ? (a: string, b: string): number => Number(a) - Number(b) : collator.compare;
-  return {
-    name,
-    kind,
-    isNumeric,
-    width,
-    values: texts.size > MOST_CHOICES ? undefined : [...texts].sort(compare),
-  };
+  const values = numbers.size > MOST_CHOICES ? undefined : [...numbers.keys()].sort(compare);
+  return { name, kind, isNumeric, width, factor, values };
+}
+
+/** A parameter that never varies stands behind the results, so that it does not push them out of sight. */
+function placeOf({ kind, values }: ResultColumn): number {
+  return { parameter: values?.length === 1 ? 2 : 0, result: 1, own: 3 }[kind];
 }
 
 export class BlockTable {
@@ -64,7 +66,7 @@ export class BlockTable {
     this.overview = {
       name,
       ...counts,
-      columns: columns.filter(({ kind, width }) => kind !== 'own' || width > 0),
+      columns: columns.filter(({ kind, width }) => kind !== 'own' || width > 0).sort((a, b) => placeOf(a) - placeOf(b)),
     };
   }
 

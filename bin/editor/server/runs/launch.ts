@@ -114,9 +114,13 @@ export class Launch {
     const stored = readJson<LaunchRecord>(this.#files.record);
     const isOwn = stored?.started === this.#record.started;
     this.#record = { ...this.#record, ...(isOwn && stored), ...news };
-    if (isOwn && Object.keys(news).length > 0)
-      writeAtomically(this.#files.record, JSON.stringify(this.#record));
-    return isOwn;
+    try {
+      if (isOwn && Object.keys(news).length > 0) writeAtomically(this.#files.record, JSON.stringify(this.#record));
+      return isOwn;
+    } catch {
+      // On a full disk, this editor at least goes on following the run.
+      return false;
+    }
   }
 
   async #follow(onChange: () => void): Promise<void> {

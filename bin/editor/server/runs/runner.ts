@@ -54,6 +54,7 @@ export class WorkflowRunner {
   readonly #folder: string;
   readonly #launches: Partial<Record<LaunchKind, Launch>> = {};
   #forecasting = new AbortController();
+  #forecast: Promise<RunForecast | null> | undefined;
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(context: EditorContext) {
@@ -70,9 +71,9 @@ export class WorkflowRunner {
       return this.#launches[kind]?.status;
     });
     const settings = this.#settings;
-    if (language === 'gel') folder.admit(settings.output);
+    if (language === 'gel') this.#admit(settings.output);
     for (const call of [...(run?.calls ?? []), ...(trial?.calls ?? [])])
-      if (call.folder) for (const ending of ['', '.stderr']) folder.admit(call.folder + ending);
+      if (call.folder)  this.#admit(call.folder);
     const cluster = configuredValue(folder.root, 'cluster');
     return { settings, cluster: cluster && describeBroker(cluster), cores: usableCores(), run, trial };
   }
@@ -98,10 +99,11 @@ export class WorkflowRunner {
     return this.#tell();
   }
 
-  forecast(): Promise<RunForecast | null> {
+  /** One that is under way is given up, and its askers get this one. */
+  async forecast(): Promise<RunForecast | null> {
     this.#forecasting.abort();
     const { signal } = (this.#forecasting = new AbortController());
-    return this.#inTurn(async () => {
+    this.#forecast = this.#inTurn(async () => {
       if (this.#isBusy) return null;
       this.#makeFolder();
       const invocation = forecastInvocation(
@@ -111,6 +113,11 @@ export class WorkflowRunner {
       );
       return forecast(this.#context.folder.root, invocation, signal);
     });
+    for (;;) {
+      const latest: Promise<RunForecast | null> = this.#forecast;
+      const answer = await latest;
+      if (latest === this.#forecast) return answer;
+    }
   }
 
   get #isBusy(): boolean {
@@ -131,6 +138,14 @@ export class WorkflowRunner {
     const hasInput = fs.statSync(path.join(folder.root, 'input'), { throwIfNoEntry: false })?.isDirectory();
     const defaults = { input: hasInput ? 'input' : '', output: besideWorkflow(file, 'results') };
     return { place: 'local', keepsGoing: false, ...defaults, ...this.#chosen };
+  }
+
+  #admit(name: string): void {
+    try {
+      this.#context.folder.admit(name);
+    } catch {
+      // A path that cannot be followed has no files to show, and a run says what is wrong with it.
+    }
   }
 
   #makeFolder(): void {
