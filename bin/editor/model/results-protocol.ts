@@ -116,8 +116,8 @@ export interface RunProvenance extends RelatedRun {
 }
 
 export interface ResultsRoutes {
-  /** The other routes answer from the runs as this has last read them. While `isLive`, it may leave large ones for later. */
-  'results.overview': (input: { isLive?: boolean }) => ResultsOverview;
+  /** The other routes answer from the runs as this has last read them. */
+  'results.overview': (input: object) => ResultsOverview;
   'results.rows': (input: ResultsSelection & { offset: number; limit: number }) => {
     rows: ResultRow[];
     offset: number;

@@ -1,7 +1,7 @@
 // The view of results: a study's runs, or the files that a GEL workflow has made.
 import './results.css';
 import { ChartLine, FolderOpen, Play, Repeat, Table2 } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { formatCount } from '../../../../runtime/plugins/monitor/words.js';
 import { isUnderWay } from '../../model/run-protocol.js';
 import { Button } from '../controls/buttons.js';
@@ -21,7 +21,9 @@ import { RunDetails } from './run-details.js';
 import { RESULTS_VIEW, shownResults, shownRun } from './state.js';
 
 /** The study may be running from a terminal, of which the editor hears nothing. */
-const POLL_MS = 2000;
+const POLL_MS = 1500;
+/** However many the runs, reading them takes no more than one part in so many of the time. */
+const PAUSE_FACTOR = 8;
 
 function RunButton(): ReactNode {
   return (
@@ -51,16 +53,18 @@ function StudyResults(): ReactNode {
   const { run } = useStore(runState) ?? {};
   const [chosen, selected] = [useStore(shownResults), useStore(shownRun)];
   const [tick, setTick] = useState(0);
+  const askedAt = useRef(0);
   const isLive = isUnderWay(run);
   const { output, failure, isLoading } = useRequest(
     'results.overview',
-    { isLive },
-    `${tick} ${run?.started}`,
+    {}, `${tick} ${run?.started} ${isLive}`,
   );
   useEffect(() => {
-    const timer = isLoading ? undefined : setInterval(() => document.hidden || setTick(tick + 1), POLL_MS);
+    if (isLoading) return void (askedAt.current = performance.now());
+    const pause = Math.max(POLL_MS, PAUSE_FACTOR * (performance.now() - askedAt.current));
+    const timer = setInterval(() => document.hidden || setTick((count) => count + 1), pause);
     return () => clearInterval(timer);
-  }, [isLoading, tick]);
+  }, [isLoading]);
   if (failure) return <Callout message={failure.message} fix={failure.fix} />;
   if (!output)
     return (
@@ -104,7 +108,7 @@ function StudyResults(): ReactNode {
         />
       </nav>
       <div className="stack" onKeyDown={({ key }) => key === 'Escape' && shownRun.set(undefined)}>
-        {change && (
+        {change && !isLive && (
           <Callout
             severity="warning"
             message={`These results may be out of date: ${change} since the study last ran.`}

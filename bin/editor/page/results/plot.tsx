@@ -3,7 +3,6 @@ import * as Plot from '@observablehq/plot';
 import { ImageDown } from 'lucide-react';
 import { type ReactNode, useMemo, useRef } from 'react';
 import { nthColour } from '../../../../runtime/plugins/monitor/page/kit/palette.js';
-import { formatCount } from '../../../../runtime/plugins/monitor/words.js';
 import type {
   PlottedRun,
   ResultColumn,
@@ -71,6 +70,17 @@ function axisOf(
   };
 }
 
+function isGrid({ points, count }: ResultsPlot): boolean {
+  return points.length === count && distinct(points, 'x').length <= MOST_CELLS && distinct(points, 'y').length <= MOST_CELLS;
+}
+
+function remarkOn(plot: ResultsPlot, kind: PlotChoice['kind']): string {
+  const { points, count } = plot;
+  if (points.length < count) return 'Runs that overlap are drawn once.';
+  const isShared = new Set(points.map(({ x, y }) => `${x}\n${y}`)).size < count;
+  return kind === 'map' && isShared && isGrid(plot) ? 'A cell has the mean of its runs.' : '';
+}
+
 function optionsOf(
   { points, count }: ResultsPlot,
   choice: PlotChoice,
@@ -80,7 +90,7 @@ function optionsOf(
   const [up, colour] = kind === 'map' ? [choice.second, choice.shown] : [choice.shown, choice.second];
   const [xs, ys, colours] = (['x', 'y', 'colour'] as const).map((key) => distinct(points, key));
   const isWhole = points.length === count;
-  const hasCells = kind === 'map' && isWhole && xs.length <= MOST_CELLS && ys.length <= MOST_CELLS;
+  const hasCells = kind === 'map' && isGrid({ points, count });
   const isRamp = typeof colours[0] === 'number' && (kind === 'map' || colours.length > SERIES_COLOURS.length);
   const paint = colour ? 'colour' : SERIES_COLOURS[0];
   const categories = colours.length <= SERIES_COLOURS.length ? SERIES_COLOURS : colours.map((_, i) => `var(--${nthColour(i % MOST_COLOURS)})`);
@@ -192,9 +202,7 @@ export function ResultsPlotCard(props: {
           onCommit={(name) => choose({ second: name })}
         />
         <span className="caption">
-          {output &&
-            output.points.length < output.count &&
-            `${formatCount(output.count)} runs. Those that overlap are drawn once.`}
+          {output && remarkOn(output, kind)}
         </span>
         {isNumeric(first) && (
           <CheckField

@@ -19,8 +19,6 @@ import { readStudy } from './study.js';
 import { BlockTable, textIn } from './table.js';
 
 const MOST_ROWS = 1000;
-/** While a study runs, reading its database takes no more than one part in so many of the time. */
-const PAUSE_FACTOR = 10;
 
 function stampOf(folder: string): string {
   const stats = ['', '-wal'].map((ending) =>
@@ -37,16 +35,16 @@ function tablesOf(rows: readonly Row[]): Map<string, BlockTable> {
 }
 
 export function resultsQueries(file: string): ResultsRoutes {
-  let read = { folder: '', version: '', tables: new Map<string, BlockTable>(), keptUntil: 0 };
+  let read = { folder: '', version: '', tables: new Map<string, BlockTable>() };
 
-  function refresh(isLive = false): void {
+  function refresh(): void {
     const folder = fs.existsSync(file)
       ? path.resolve(findOutput(file))
       : path.join(path.dirname(file), defaultOutput(file));
-    const [version, start] = [stampOf(folder), performance.now()];
-    if (version === read.version || (isLive && start < read.keptUntil)) return;
+    const version = stampOf(folder);
+    if (version === read.version) return;
     const tables = tablesOf(Store.existsIn(folder) ? readRows(folder, { all: true, isBrief: true }) : []);
-    read = { folder, version, tables, keptUntil: start + PAUSE_FACTOR * (performance.now() - start) };
+    read = { folder, version, tables };
   }
 
   function tableOf(block: string): BlockTable {
@@ -57,8 +55,8 @@ export function resultsQueries(file: string): ResultsRoutes {
   }
 
   return {
-    'results.overview'({ isLive }) {
-      refresh(isLive);
+    'results.overview'() {
+      refresh();
       const { folder, version, tables } = read;
       const blocks = allBlocks(readStudy(file)?.study.blocks ?? []);
       return {
@@ -68,7 +66,7 @@ export function resultsQueries(file: string): ResultsRoutes {
         cycles: blocks
           .flatMap((each) => (each.kind === 'cycle' ? { name: each.name, block: lastSolverOf(each, blocks) } : []))
           .filter(({ block }) => tables.has(block)),
-        change: tables.size > 0 && !isLive && fs.existsSync(file) ? changeSinceRun(folder, file) : undefined,
+        change: tables.size > 0 && fs.existsSync(file) ? changeSinceRun(folder, file) : undefined,
       };
     },
     'results.rows'({ offset, limit, ...selection }) {
