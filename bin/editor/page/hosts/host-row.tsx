@@ -3,12 +3,13 @@ import { Laptop, Layers, Pencil, Play, Server, Square, Stethoscope } from 'lucid
 import type { ReactNode } from 'react';
 import { formatBytes, plural } from '../../../../runtime/plugins/monitor/words.js';
 import type { HostCheck, WorkerState, WorkerStatus } from '../../../deploy/reports.js';
+import { KIND_NAMES, kindOf } from '../../model/host-form.js';
 import type { HostEntry } from '../../model/hosts-protocol.js';
 import { Button, IconButton } from '../controls/buttons.js';
 import { IconTile } from '../controls/menu.js';
 import { Callout } from '../controls/messages.js';
 import { Spinner } from '../run/parts.js';
-import { KIND_NAMES, kindOf, showHostForm } from './form.js';
+import { showHostForm } from './form.js';
 import { act, type HostsState } from './state.js';
 
 const MOST_PROBLEMS = 4;
@@ -145,7 +146,7 @@ export function HostRow({
               ? 'Ends them without waiting for their runs.'
               : 'The workers finish their runs first.'
           }
-          disabled={workers.length === 0 && problems.length === 0}
+          disabled={workers.length === 0 && !statuses.some(({ problem }) => problem)}
           onClick={({ detail: clicks }) => clicks < 2 && act('down', names, action === 'down')}
         >
           {action === 'down' ? 'Stop now' : 'Stop'}

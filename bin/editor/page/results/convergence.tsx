@@ -49,7 +49,7 @@ function optionsOf(
       Plot.dot(runs, { x: 'x', y: 'y', stroke: paint('colour'), strokeOpacity: 0.45, r: 3 }),
       Plot.line(rounds, { ...at, z: 'series', stroke: paint('series'), strokeWidth: 2 }),
       Plot.dot(rounds, { ...at, fill: paint('series'), r: rounds.length > 200 ? 2 : 4.5 }),
-      Plot.tip(rounds, Plot.pointer({ ...at, title })),
+      Plot.tip(rounds, Plot.pointer({ ...at, title, lineHeight: 1.3 })),
     ],
   };
 }

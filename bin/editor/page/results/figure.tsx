@@ -61,17 +61,37 @@ function legendOf(plot: Plot.Plot, title: string, left: number): SVGElement {
   return group;
 }
 
-/** The colours are written out, since no style sheet comes with it. */
+/** The rules for the dark look lie within another rule, and so are passed over. */
+function lightValueOf(variable: string): string {
+  const rules = [...document.styleSheets].flatMap(({ cssRules }) => [...cssRules]).filter((rule) => rule instanceof CSSStyleRule);
+  const value = rules.map(({ style }) => style.getPropertyValue(variable)).find(Boolean) ?? '';
+  return withLightColours(value);
+}
+
+function withLightColours(text: string): string {
+  const known = new Map<string, string>();
+  return text.replaceAll(/var\((--[\w-]+)\)/g, (_, variable: string) => {
+    if (!known.has(variable)) known.set(variable, lightValueOf(variable));
+    return known.get(variable)!;
+  });
+}
+
+/** For paper, and so in the light look. The colours are written out, since no style sheet comes with it. */
 export function savePlot(place: HTMLElement | null, name: string): void {
-  const svg = place?.querySelector('svg');
-  if (!svg) return;
-  const style = getComputedStyle(svg);
-  const copy = svg.cloneNode(true) as SVGElement;
-  Object.assign(copy.style, { color: style.color, background: style.getPropertyValue('--card') });
-  const text = new XMLSerializer().serializeToString(copy);
-  download(`${name}.svg`, [
-    text.replaceAll(/var\((--[\w-]+)\)/g, (_, variable: string) => style.getPropertyValue(variable)),
-  ]);
+  const copy = place?.querySelector('svg')?.cloneNode(true) as SVGElement | undefined;
+  if (!copy) return;
+  copy.querySelector('.marked')?.remove();
+  Object.assign(copy.style, { color: 'black', background: 'white' });
+  download(`${name}.svg`, [withLightColours(new XMLSerializer().serializeToString(copy))]);
+}
+
+/** Gives the ring round a point. */
+function ringAt(plot: Plot.Plot, point: Readonly<Record<'x' | 'y', number | string>>): SVGElement {
+  const [cx, cy] = (['x', 'y'] as const).map((axis) => {
+    const scale = plot.scale(axis)!;
+    return (scale.apply(point[axis]) as number) + (scale.bandwidth ?? 0) / 2;
+  });
+  return element('circle', { class: 'marked', cx, cy, r: 8, fill: 'none', stroke: 'currentColor', 'stroke-width': 1.5 });
 }
 
 /** A click on a mark whose datum has an `id` opens that run. */
@@ -79,9 +99,11 @@ export function Figure(props: {
   options: Plot.PlotOptions;
   label: string;
   legend: string | undefined;
+ marked?: Readonly<Record<'x' | 'y', number | string>> | undefined;
   place: RefObject<HTMLDivElement | null>;
 }): ReactNode {
-  const { options, label, legend } = props;
+  const { options, label, legend, marked } = props;
+  const drawn = useRef<ReturnType<typeof Plot.plot>>(undefined);
   const own = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(own);
   useEffect(() => {
@@ -106,7 +128,13 @@ export function Figure(props: {
     // Plot would otherwise pin the tip at a click.
     plot.addEventListener('pointerdown', (event) => event.stopImmediatePropagation(), { capture: true });
     (props.place.current = own.current)!.append(plot);
+    drawn.current = plot;
     return () => plot.remove();
   }, [options, label, legend, width, height]);
+  // Moving through the table must not draw thousands of points again.
+  useEffect(() => {
+    const ring = marked && drawn.current?.appendChild(ringAt(drawn.current, marked));
+    return () => ring?.remove();
+  }, [options, label, legend, width, height, marked]);
   return <div ref={own} className="figure" />;
 }

@@ -84,7 +84,6 @@ function remarkOn(plot: ResultsPlot, kind: PlotChoice['kind']): string {
 function optionsOf(
   { points, count }: ResultsPlot,
   choice: PlotChoice,
-  selected: string | undefined,
 ): Plot.PlotOptions {
   const { kind, first, isLog } = choice;
   const [up, colour] = kind === 'map' ? [choice.second, choice.shown] : [choice.shown, choice.second];
@@ -113,12 +112,12 @@ function optionsOf(
     x: { ...axisOf(first, xs, isLog[0], hasCells), ...X_AXIS },
     y: { ...y, ...Y_AXIS, reverse: hasCells },
     ...(colour && {
-      color: isRamp ? { type: 'linear', scheme: 'viridis' } : { type: 'ordinal', range: categories },
+      color: isRamp ? { type: 'linear', scheme: 'viridis', nice: true } : { type: 'ordinal', range: categories },
     }),
     marks: hasCells
       ? [
           Plot.cell(points, Plot.group({ fill: 'mean' }, { ...at, fill: 'colour' })),
-          Plot.tip(points, Plot.pointer({ ...at, title })),
+          Plot.tip(points, Plot.pointer({ ...at, title, lineHeight: 1.3 })),
         ]
       : [
           hasLines &&
@@ -131,11 +130,7 @@ function optionsOf(
               strokeOpacity: 0.6,
             }),
           Plot.dot(points, { ...at, fill: paint, ...(points.length > 500 ? { r: 2.2 } : { r: 4.5, stroke: 'var(--card)', strokeWidth: 1 }) }),
-          Plot.dot(
-            points.filter(({ id }) => id === selected),
-            { ...at, r: 7.5, stroke: 'currentColor' },
-          ),
-          Plot.tip(points, Plot.pointer({ ...at, title })),
+          Plot.tip(points, Plot.pointer({ ...at, title, lineHeight: 1.3 })),
         ].filter((mark) => mark !== false),
   };
 }
@@ -173,12 +168,13 @@ export function ResultsPlotCard(props: {
     () =>
       output &&
       output.points.length > 0 && {
-        options: optionsOf(output, choice, selected),
+        options: optionsOf(output, choice),
         legend: colour || undefined,
       },
-    [output, selected],
+    [output],
   );
   if (!usual) return undefined;
+  const hasScales = kind === 'chart' || !output || !isGrid(output) || isLog.includes(true);
   const choose = (changes: Partial<PlotChoice>): void => chooseFor(block, changes);
   return (
     <section className="card plot" aria-label="Plot" aria-busy={isLoading}>
@@ -204,14 +200,14 @@ export function ResultsPlotCard(props: {
         <span className="caption">
           {output && remarkOn(output, kind)}
         </span>
-        {isNumeric(first) && (
+        {hasScales && isNumeric(first) && (
           <CheckField
             label="Log x"
             value={isLog[0]}
             onCommit={(value) => choose({ isLog: [value, isLog[1]] })}
           />
         )}
-        {isNumeric(y) && (
+        {hasScales && isNumeric(y) && (
           <CheckField
             label="Log y"
             value={isLog[1]}
@@ -236,7 +232,7 @@ export function ResultsPlotCard(props: {
         />
       </div>
       {figure ? (
-        <Figure {...figure} label={`${shown} against ${first}`} place={place} />
+        <Figure {...figure} label={`${shown} against ${first}`} marked={output?.points.find(({ id }) => id === selected)} place={place} />
       ) : (
         <p className="empty">
           {output && `No run has ${isLog.includes(true) ? 'values above 0' : 'these values'} to show.`}
