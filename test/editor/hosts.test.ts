@@ -111,16 +111,28 @@ test('a configuration is made, a list of names grows into hosts, and a damaged f
 
 test('a form gives the keys of its kind of host, whatever the defaults are', (t) => {
   const submit = ['bsub', '-J', '{name}', '-R', 'span[hosts=1]', "it's two"];
-  const typed = { submit: hostText('submit', submit), cancel: 'bkill {job} *', slots: ' 8 ', tags: 'a, b', node: '' };
+  const typed = {
+    submit: hostText('submit', submit),
+    cancel: 'bkill {job} *',
+    slots: ' 8 ',
+    tags: 'a, b',
+    node: '',
+  };
   t.deepEqual(changesOf({ name: 'q', kind: 'batch', typed }, { slurm: [] }, { tunnel: true }), {
     ...{ slurm: null, tunnel: false, node: null },
     ...{ submit, cancel: ['bkill', '{job}', '*'], slots: 8, tags: ['a', 'b'] },
   });
-  t.deepEqual(changesOf({ name: 'a', kind: 'local', typed: { workers: '2' } }, { ssh: false }, {}), { workers: 2 });
+  t.deepEqual(changesOf({ name: 'a', kind: 'local', typed: { workers: '2' } }, { ssh: false }, {}), {
+    workers: 2,
+  });
   t.like(changesOf({ name: 'a', kind: 'ssh', typed: {} }, {}, { ssh: false }), { ssh: 'a' });
-  t.throws(() => changesOf({ name: 'a', kind: 'ssh', typed: {} }, {}, { slurm: [] }), { message: /The defaults/ });
+  t.throws(() => changesOf({ name: 'a', kind: 'ssh', typed: {} }, {}, { slurm: [] }), {
+    message: /The defaults/,
+  });
   t.throws(() => changesOf({ name: 'a', kind: 'batch', typed: {} }, {}, {}), { message: /submits a job/ });
-  t.throws(() => changesOf({ name: 'a', kind: 'batch', typed: { submit: 'a | b' } }, {}, {}), { message: /No shell/ });
+  t.throws(() => changesOf({ name: 'a', kind: 'batch', typed: { submit: 'a | b' } }, {}, {}), {
+    message: /No shell/,
+  });
 });
 
 needing('redis-server').test('a host is checked, started, used for a run and stopped', async (t) => {

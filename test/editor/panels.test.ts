@@ -22,8 +22,15 @@ const button = (page: Page, name: string) => page.getByRole('button', { name, ex
 const tab = (page: Page, name: string) => page.getByRole('tab', { name, exact: true });
 
 test('a study is tried, fails, is mended, runs and is read, by keyboard', async (t) => {
-  const { page, folder } = await openEditor(t, 's.gricol.yaml', { 's.gricol.yaml': STUDY, 'measure.sh': FRAGILE });
-  const [panel, dialog, canvas] = [page.locator('.run-panel'), page.getByRole('dialog'), page.locator('#canvas')];
+  const { page, folder } = await openEditor(t, 's.gricol.yaml', {
+    's.gricol.yaml': STUDY,
+    'measure.sh': FRAGILE,
+  });
+  const [panel, dialog, canvas] = [
+    page.locator('.run-panel'),
+    page.getByRole('dialog'),
+    page.locator('#canvas'),
+  ];
   await tab(page, 'Run').press('Enter');
   await canvas.getByText('4 to run').waitFor();
 
@@ -50,7 +57,13 @@ test('a study is tried, fails, is mended, runs and is read, by keyboard', async 
 
   await button(page, 'See the results').press('Enter');
   const plot = page.getByRole('img', { name: 'energy against metal' });
-  t.is(await plot.locator('[aria-label=dot]').waitFor().then(() => plot.locator('[aria-label=dot] circle').count()), 4);
+  t.is(
+    await plot
+      .locator('[aria-label=dot]')
+      .waitFor()
+      .then(() => plot.locator('[aria-label=dot] circle').count()),
+    4,
+  );
   await page.getByLabel('Filter', { exact: true }).fill('energy < 20');
   await page.getByText('3 of 4 runs').waitFor();
   for (const order of ['ascending', 'descending']) {
@@ -65,8 +78,13 @@ test('a study is tried, fails, is mended, runs and is read, by keyboard', async 
 
   await button(page, 'Export').press('Enter');
   const [download] = await Promise.all([page.waitForEvent('download'), page.keyboard.press('Enter')]);
-  const rows = readFileSync(await download.path(), 'utf8').trim().split('\n');
-  t.deepEqual(rows.map((row) => row.split(',').slice(1, 4).join()), ['metal,dose,energy', '<i>zinc</i>,1,11', "'=1+1,2,8", "'=1+1,1,4"]);
+  const rows = readFileSync(await download.path(), 'utf8')
+    .trim()
+    .split('\n');
+  t.deepEqual(
+    rows.map((row) => row.split(',').slice(1, 4).join()),
+    ['metal,dose,energy', '<i>zinc</i>,1,11', "'=1+1,2,8", "'=1+1,1,4"],
+  );
 
   await tab(page, 'Hosts').press('Enter');
   await button(page, 'Add a host').press('Enter');
@@ -78,7 +96,10 @@ test('a study is tried, fails, is mended, runs and is read, by keyboard', async 
   await dialog.getByLabel('Workers').fill('2');
   await page.keyboard.press('Enter');
   await button(page, 'Check here').waitFor();
-  t.regex(readFileSync(join(folder, 'superscalar.config.json'), 'utf8'), /"here": \{ "workers": 2, "ssh": false \}/);
+  t.regex(
+    readFileSync(join(folder, 'superscalar.config.json'), 'utf8'),
+    /"here": \{ "ssh": false, "workers": 2 \}/,
+  );
 });
 
 test('of 100,000 runs, the page holds only those in sight', async (t) => {

@@ -22,7 +22,9 @@ export function tellTotals({ sweeps, start }: Plan): void {
 
 /** As it can be pasted into a shell in the run's folder. `home` is the study's folder. */
 export function shellCommandOf(command: readonly string[], home: string): string {
-  return command.map((word) => (word === '&&' ? word : quoteForShell(word.replaceAll('${study}', () => home)))).join(' ');
+  return command
+    .map((word) => (word === '&&' ? word : quoteForShell(word.replaceAll('${study}', () => home))))
+    .join(' ');
 }
 
 export function noteOf(report: StudyReport | undefined, { setting }: Plan): StepNote {

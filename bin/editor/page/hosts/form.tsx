@@ -1,7 +1,18 @@
 // The settings of one host, or the defaults of all.
 import { type ReactNode, useState } from 'react';
 import type { Failure } from '../../../../compiler/diagnostics/failure.js';
-import { changesOf, HOST_INPUTS, type HostKey, type HostKind, hostText, KEYS_OF_KIND, KIND_KEYS, KIND_NAMES, kindOf, type TypedHost } from '../../model/host-form.js';
+import {
+  changesOf,
+  HOST_INPUTS,
+  type HostKey,
+  type HostKind,
+  hostText,
+  KEYS_OF_KIND,
+  KIND_KEYS,
+  KIND_NAMES,
+  kindOf,
+  type TypedHost,
+} from '../../model/host-form.js';
 import type { HostEntry, HostsConfiguration } from '../../model/hosts-protocol.js';
 import { Button, Segments } from '../controls/buttons.js';
 import { Dialog } from '../controls/dialog.js';
@@ -57,7 +68,13 @@ function HostDialog({
     const label = words.toLowerCase() === key ? words : `${words} (${key})`;
     const onCommit = (value: string | boolean): void => setTyped({ ...typed, [key]: value });
     if (type === 'flag')
-      return <CheckField key={key} {...{ label, hint, onCommit }} value={Boolean(typed[key] ?? fields[key] ?? defaults[key])} />;
+      return (
+        <CheckField
+          key={key}
+          {...{ label, hint, onCommit }}
+          value={Boolean(typed[key] ?? fields[key] ?? defaults[key])}
+        />
+      );
     const login = key === 'ssh' && (kind === 'ssh' ? name : 'None: jobs are submitted from this computer');
     return (
       <TextField

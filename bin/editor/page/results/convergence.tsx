@@ -23,13 +23,15 @@ function optionsOf(
   const targets = target === undefined ? [] : [target];
   return {
     x: {
-      ...X_AXIS, inset: 24,
+      ...X_AXIS,
+      inset: 24,
       label: counter,
       tickFormat: (value) => (Number.isInteger(value) ? String(value) : ''),
       tickSize: 0,
     },
     y: {
-      ...Y_AXIS, inset: 14,
+      ...Y_AXIS,
+      inset: 14,
       label: measure,
       grid: true,
       type: isLog ? 'log' : 'linear',

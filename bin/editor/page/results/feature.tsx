@@ -57,7 +57,8 @@ function StudyResults(): ReactNode {
   const isLive = isUnderWay(run);
   const { output, failure, isLoading } = useRequest(
     'results.overview',
-    {}, `${tick} ${run?.started} ${isLive}`,
+    {},
+    `${tick} ${run?.started} ${isLive}`,
   );
   useEffect(() => {
     if (isLoading) return void (askedAt.current = performance.now());
@@ -88,14 +89,27 @@ function StudyResults(): ReactNode {
         <>
           <Table2 size={14} aria-hidden />
           <span className="grow">{name}</span>
-          {failed > 0 && <span className="status threw" title="Failed">{formatCount(failed)}</span>}
+          {failed > 0 && (
+            <span className="status threw" title="Failed">
+              {formatCount(failed)}
+            </span>
+          )}
           <small>{formatCount(finished)}</small>
         </>
       ),
     },
     ...cycles
       .filter((each) => each.block === name)
-      .map((each) => ({ id: each.name, content: <><Repeat size={14} aria-hidden /><span className="grow">{each.name}</span><small>rounds</small></> })),
+      .map((each) => ({
+        id: each.name,
+        content: (
+          <>
+            <Repeat size={14} aria-hidden />
+            <span className="grow">{each.name}</span>
+            <small>rounds</small>
+          </>
+        ),
+      })),
   ]);
   return (
     <div className="results">

@@ -63,7 +63,9 @@ function legendOf(plot: Plot.Plot, title: string, left: number): SVGElement {
 
 /** The rules for the dark look lie within another rule, and so are passed over. */
 function lightValueOf(variable: string): string {
-  const rules = [...document.styleSheets].flatMap(({ cssRules }) => [...cssRules]).filter((rule) => rule instanceof CSSStyleRule);
+  const rules = [...document.styleSheets]
+    .flatMap(({ cssRules }) => [...cssRules])
+    .filter((rule) => rule instanceof CSSStyleRule);
   const value = rules.map(({ style }) => style.getPropertyValue(variable)).find(Boolean) ?? '';
   return withLightColours(value);
 }
@@ -91,7 +93,15 @@ function ringAt(plot: Plot.Plot, point: Readonly<Record<'x' | 'y', number | stri
     const scale = plot.scale(axis)!;
     return (scale.apply(point[axis]) as number) + (scale.bandwidth ?? 0) / 2;
   });
-  return element('circle', { class: 'marked', cx, cy, r: 8, fill: 'none', stroke: 'currentColor', 'stroke-width': 1.5 });
+  return element('circle', {
+    class: 'marked',
+    cx,
+    cy,
+    r: 8,
+    fill: 'none',
+    stroke: 'currentColor',
+    'stroke-width': 1.5,
+  });
 }
 
 /** A click on a mark whose datum has an `id` opens that run. */
@@ -99,7 +109,7 @@ export function Figure(props: {
   options: Plot.PlotOptions;
   label: string;
   legend: string | undefined;
- marked?: Readonly<Record<'x' | 'y', number | string>> | undefined;
+  marked?: Readonly<Record<'x' | 'y', number | string>> | undefined;
   place: RefObject<HTMLDivElement | null>;
 }): ReactNode {
   const { options, label, legend, marked } = props;

@@ -29,14 +29,26 @@ const varietyOf = ({ values }: ResultColumn): number => values?.length ?? Number
 /** The first numeric result that varies, along the parameter that varies most, in the colours of the next. */
 function defaultChoice(columns: readonly ResultColumn[]): PlotChoice | undefined {
   const results = columns.filter(({ kind }) => kind === 'result');
-  const shown = results.find((each) => each.isNumeric && varietyOf(each) > 1) ?? results.find(({ isNumeric }) => isNumeric) ?? results.at(0);
+  const shown =
+    results.find((each) => each.isNumeric && varietyOf(each) > 1) ??
+    results.find(({ isNumeric }) => isNumeric) ??
+    results.at(0);
   const parameters = columns.filter((each) => each.kind === 'parameter' && varietyOf(each) > 1);
   // Of those that vary together, the first stands for all.
   const [first, ...others] = parameters
     .filter(({ factor }, i) => parameters.findIndex((each) => each.factor === factor) === i)
     .sort((a, b) => varietyOf(b) - varietyOf(a));
   const second = others.find((each) => each.isNumeric || varietyOf(each) <= SERIES_COLOURS.length);
-  return shown && first && { kind: 'chart', shown: shown.name, first: first.name, second: second?.name ?? '', isLog: [false, false] };
+  return (
+    shown &&
+    first && {
+      kind: 'chart',
+      shown: shown.name,
+      first: first.name,
+      second: second?.name ?? '',
+      isLog: [false, false],
+    }
+  );
 }
 
 function axisOf(
@@ -71,7 +83,11 @@ function axisOf(
 }
 
 function isGrid({ points, count }: ResultsPlot): boolean {
-  return points.length === count && distinct(points, 'x').length <= MOST_CELLS && distinct(points, 'y').length <= MOST_CELLS;
+  return (
+    points.length === count &&
+    distinct(points, 'x').length <= MOST_CELLS &&
+    distinct(points, 'y').length <= MOST_CELLS
+  );
 }
 
 function remarkOn(plot: ResultsPlot, kind: PlotChoice['kind']): string {
@@ -81,10 +97,7 @@ function remarkOn(plot: ResultsPlot, kind: PlotChoice['kind']): string {
   return kind === 'map' && isShared && isGrid(plot) ? 'A cell has the mean of its runs.' : '';
 }
 
-function optionsOf(
-  { points, count }: ResultsPlot,
-  choice: PlotChoice,
-): Plot.PlotOptions {
+function optionsOf({ points, count }: ResultsPlot, choice: PlotChoice): Plot.PlotOptions {
   const { kind, first, isLog } = choice;
   const [up, colour] = kind === 'map' ? [choice.second, choice.shown] : [choice.shown, choice.second];
   const [xs, ys, colours] = (['x', 'y', 'colour'] as const).map((key) => distinct(points, key));
@@ -92,7 +105,10 @@ function optionsOf(
   const hasCells = kind === 'map' && isGrid({ points, count });
   const isRamp = typeof colours[0] === 'number' && (kind === 'map' || colours.length > SERIES_COLOURS.length);
   const paint = colour ? 'colour' : SERIES_COLOURS[0];
-  const categories = colours.length <= SERIES_COLOURS.length ? SERIES_COLOURS : colours.map((_, i) => `var(--${nthColour(i % MOST_COLOURS)})`);
+  const categories =
+    colours.length <= SERIES_COLOURS.length
+      ? SERIES_COLOURS
+      : colours.map((_, i) => `var(--${nthColour(i % MOST_COLOURS)})`);
   const title = (each: PlottedRun): string =>
     [
       [first, each.x],
@@ -112,7 +128,9 @@ function optionsOf(
     x: { ...axisOf(first, xs, isLog[0], hasCells), ...X_AXIS },
     y: { ...y, ...Y_AXIS, reverse: hasCells },
     ...(colour && {
-      color: isRamp ? { type: 'linear', scheme: 'viridis', nice: true } : { type: 'ordinal', range: categories },
+      color: isRamp
+        ? { type: 'linear', scheme: 'viridis', nice: true }
+        : { type: 'ordinal', range: categories },
     }),
     marks: hasCells
       ? [
@@ -129,7 +147,11 @@ function optionsOf(
               strokeWidth: 1.5,
               strokeOpacity: 0.6,
             }),
-          Plot.dot(points, { ...at, fill: paint, ...(points.length > 500 ? { r: 2.2 } : { r: 4.5, stroke: 'var(--card)', strokeWidth: 1 }) }),
+          Plot.dot(points, {
+            ...at,
+            fill: paint,
+            ...(points.length > 500 ? { r: 2.2 } : { r: 4.5, stroke: 'var(--card)', strokeWidth: 1 }),
+          }),
           Plot.tip(points, Plot.pointer({ ...at, title, lineHeight: 1.3 })),
         ].filter((mark) => mark !== false),
   };
@@ -197,9 +219,7 @@ export function ResultsPlotCard(props: {
           options={[{ value: '', label: 'nothing' }, ...names]}
           onCommit={(name) => choose({ second: name })}
         />
-        <span className="caption">
-          {output && remarkOn(output, kind)}
-        </span>
+        <span className="caption">{output && remarkOn(output, kind)}</span>
         {hasScales && isNumeric(first) && (
           <CheckField
             label="Log x"
@@ -232,7 +252,12 @@ export function ResultsPlotCard(props: {
         />
       </div>
       {figure ? (
-        <Figure {...figure} label={`${shown} against ${first}`} marked={output?.points.find(({ id }) => id === selected)} place={place} />
+        <Figure
+          {...figure}
+          label={`${shown} against ${first}`}
+          marked={output?.points.find(({ id }) => id === selected)}
+          place={place}
+        />
       ) : (
         <p className="empty">
           {output && `No run has ${isLog.includes(true) ? 'values above 0' : 'these values'} to show.`}

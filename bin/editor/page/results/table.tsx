@@ -146,8 +146,14 @@ export function ResultsTable(props: {
                   />
                 </div>
               )}
-              {row && columns.map((column) => (
-                  <div key={column.name} role="gridcell" className={classOf(column)} title={row.cells[column.name]}>
+              {row &&
+                columns.map((column) => (
+                  <div
+                    key={column.name}
+                    role="gridcell"
+                    className={classOf(column)}
+                    title={row.cells[column.name]}
+                  >
                     {shortened(row.cells[column.name] ?? '', column)}
                   </div>
                 ))}

@@ -10,7 +10,8 @@ import { Section } from '../controls/fields.js';
 import type { EditorFeature } from '../feature.js';
 import { showResults } from '../results/state.js';
 import { drawing, selection } from '../state/drawing.js';
-import { showPanel } from '../state/layout.js';
+import { DESIGN_VIEW, shownPanel, shownView, showPanel } from '../state/layout.js';
+import { notify } from '../state/notices.js';
 import { useStore } from '../state/store.js';
 import { forecastFor, startBadges } from './badges.js';
 import { failuresOf, showFailures } from './failures.js';
@@ -128,9 +129,30 @@ function InspectorSection({ node }: { node: DiagramNode | undefined }): ReactNod
   );
 }
 
+/** The end of a run is told wherever the reader is, unless the panel shows it. */
+function announceEndings(): void {
+  let wasUnderWay = false;
+  runState.subscribe(() => {
+    const { run } = runState.get()!;
+    const hasEnded = wasUnderWay && !isUnderWay(run);
+    wasUnderWay = isUnderWay(run);
+    if (!hasEnded || (shownView.get() === DESIGN_VIEW && shownPanel.get() === RUN_PANEL)) return;
+    const details = {
+      label: 'Details',
+      run: () => (failuresOf(run).length > 0 ? showFailures() : showPanel(RUN_PANEL)),
+    };
+    if (run?.state === 'finished') notify({ message: 'The run has finished.' });
+    else if (run?.state === 'failed')
+      notify({ message: 'The run has failed.', isError: true, action: details });
+    else if (run?.state === 'interrupted')
+      notify({ message: 'The run was ended from elsewhere.', isError: true, action: details });
+  });
+}
+
 export const running: EditorFeature = {
   start() {
     startBadges();
+    announceEndings();
     startFollowing();
   },
   panels: [{ id: RUN_PANEL, title: 'Run', icon: Play, Content: RunPanel, Mark: RunMark }],

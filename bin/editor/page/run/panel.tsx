@@ -12,6 +12,7 @@ import {
 import { Button, IconButton, Segments } from '../controls/buttons.js';
 import { Callout, EmptyState } from '../controls/messages.js';
 import { showResults } from '../results/state.js';
+import { drawing, select } from '../state/drawing.js';
 import { useStore } from '../state/store.js';
 import { parametersOf } from './call-details.js';
 import { failuresOf, showFailures } from './failures.js';
@@ -83,7 +84,22 @@ function StepRow({
     : reasonsOf(foreseen).join(' ');
   return (
     <tr>
-      <th scope="row">{name}</th>
+      <th scope="row">
+        <button
+          type="button"
+          title="Select it"
+          onClick={() =>
+            select(
+              drawing
+                .get()
+                .diagram.nodes.flatMap(({ id, step }) => (step === name ? id : []))
+                .slice(0, 1),
+            )
+          }
+        >
+          {name}
+        </button>
+      </th>
       {run && (
         <td>
           <div className="row">
@@ -121,7 +137,12 @@ function Steps({ run }: { run: LaunchStatus | undefined }): ReactNode {
     ...new Set([...(isLive ? [] : (forecast?.steps ?? [])), ...past].map(({ step }) => drawnName(step))),
   ];
   const failures = failuresOf(run);
-  if (names.length === 0 && !forecast?.problem)
+  // Such as that a cluster has no worker yet.
+  const waiting =
+    isLive &&
+    sumOf(run!.steps, 'running') + sumOf(run!.steps, 'done') === 0 &&
+    run!.log.trim().split('\n').at(-1);
+  if (names.length === 0 && !forecast?.problem && !waiting)
     return (
       <EmptyState
         icon={Play}
@@ -140,6 +161,7 @@ function Steps({ run }: { run: LaunchStatus | undefined }): ReactNode {
           <span className="link">Details</span>
         </button>
       ))}
+      {waiting && <Callout severity="note" message={waiting} />}
       {!isLive && forecast?.problem && <Callout severity="warning" message={forecast.problem} />}
       {names.length > 0 && (
         <table className="steps">
@@ -195,7 +217,7 @@ function Headline({ run }: { run: LaunchStatus | undefined }): ReactNode {
         {word}
       </span>
       <span>{describeProgress(run.steps)}</span>
-<span className="grow muted">{time}</span>
+      <span className="grow muted">{time}</span>
     </>
   );
 }

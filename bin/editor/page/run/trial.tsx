@@ -46,7 +46,8 @@ function TrialOutcome({ trial }: { trial: LaunchStatus }): ReactNode {
       )}
       {state === 'finished' && main && (
         <p className="row" role="status">
-          <span className="status returned">It worked</span> <span className="muted">{formatMoment(trial.started)}</span>
+          <span className="status returned">It worked</span>{' '}
+          <span className="muted">{formatMoment(trial.started)}</span>
         </p>
       )}
       {log && !(main?.folder ?? main?.error) && <Log label="Log">{log}</Log>}

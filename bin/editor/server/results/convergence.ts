@@ -1,7 +1,12 @@
 // How the rounds of a cycle close in on what it looks for.
 import { Failure } from '../../../../compiler/diagnostics/failure.js';
 import type { StudyReading } from '../../../../compiler/frontends/gricol/index.js';
-import { allBlocks, type CycleBlock, solversBefore, type StudyBlock } from '../../../../compiler/frontends/gricol/model.js';
+import {
+  allBlocks,
+  type CycleBlock,
+  solversBefore,
+  type StudyBlock,
+} from '../../../../compiler/frontends/gricol/model.js';
 import type { Row } from '../../../../runtime/workflows/experiments/results.js';
 import { ExperimentError } from '../../../../runtime/workflows/experiments/runs.js';
 import { measure as evaluateNumber } from '../../../../runtime/workflows/gricol/expression.js';
@@ -72,7 +77,9 @@ export function convergenceOf(
       !changing.includes(each.name) &&
       !each.name.startsWith(`${name}.`),
   );
-  const naming = entering.filter(({ factor }, i) => entering.findIndex((each) => each.factor === factor) === i);
+  const naming = entering.filter(
+    ({ factor }, i) => entering.findIndex((each) => each.factor === factor) === i,
+  );
   const series = grouped(rows, (row) =>
     naming.map((each) => `${each.name}=${textIn(row, each.name)}`).join(', '),
   );

@@ -70,7 +70,9 @@ export function plotOf(
   };
   const [xOf, yOf, colourOf] = [readerOf(x, isLog[0]), readerOf(y, isLog[1]), readerOf(colour)];
   const along = columns.find(({ name }) => name === x)?.factor;
-  const others = columns.filter(({ name, kind, factor }) => kind === 'parameter' && (factor !== along || name === colour));
+  const others = columns.filter(
+    ({ name, kind, factor }) => kind === 'parameter' && (factor !== along || name === colour),
+  );
   const lines = new Map<string, number>();
   const points = rows.flatMap((row): PlottedRun | [] => {
     const [across, up] = [xOf(row), yOf(row)];

@@ -64,7 +64,9 @@ export function resultsQueries(file: string): ResultsRoutes {
         version,
         blocks: [...tables.values()].map(({ overview }) => overview),
         cycles: blocks
-          .flatMap((each) => (each.kind === 'cycle' ? { name: each.name, block: lastSolverOf(each, blocks) } : []))
+          .flatMap((each) =>
+            each.kind === 'cycle' ? { name: each.name, block: lastSolverOf(each, blocks) } : [],
+          )
           .filter(({ block }) => tables.has(block)),
         change: tables.size > 0 && fs.existsSync(file) ? changeSinceRun(folder, file) : undefined,
       };

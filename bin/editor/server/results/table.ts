@@ -31,7 +31,8 @@ function columnOf(name: string, kind: ResultColumn['kind'], rows: readonly Row[]
     // A code such as 007 is text, although it spells a number.
     isNumeric &&= typeof plainOf(value) === 'number';
     width = Math.max(width, text.length);
-    if (!numbers.has(text) && (kind === 'parameter' || numbers.size <= MOST_CHOICES)) numbers.set(text, numbers.size);
+    if (!numbers.has(text) && (kind === 'parameter' || numbers.size <= MOST_CHOICES))
+      numbers.set(text, numbers.size);
     factor = (Math.imul(factor, 0x01000193) + (numbers.get(text) ?? 0)) | 0;
   }
   const compare = isNumeric ? (a: string, b: string): number => Number(a) - Number(b) : collator.compare;
@@ -66,7 +67,9 @@ export class BlockTable {
     this.overview = {
       name,
       ...counts,
-      columns: columns.filter(({ kind, width }) => kind !== 'own' || width > 0).sort((a, b) => placeOf(a) - placeOf(b)),
+      columns: columns
+        .filter(({ kind, width }) => kind !== 'own' || width > 0)
+        .sort((a, b) => placeOf(a) - placeOf(b)),
     };
   }
 

@@ -115,7 +115,8 @@ export class Launch {
     const isOwn = stored?.started === this.#record.started;
     this.#record = { ...this.#record, ...(isOwn && stored), ...news };
     try {
-      if (isOwn && Object.keys(news).length > 0) writeAtomically(this.#files.record, JSON.stringify(this.#record));
+      if (isOwn && Object.keys(news).length > 0)
+        writeAtomically(this.#files.record, JSON.stringify(this.#record));
       return isOwn;
     } catch {
       // On a full disk, this editor at least goes on following the run.

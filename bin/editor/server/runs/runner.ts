@@ -73,7 +73,7 @@ export class WorkflowRunner {
     const settings = this.#settings;
     if (language === 'gel') this.#admit(settings.output);
     for (const call of [...(run?.calls ?? []), ...(trial?.calls ?? [])])
-      if (call.folder)  this.#admit(call.folder);
+      if (call.folder) this.#admit(call.folder);
     const cluster = configuredValue(folder.root, 'cluster');
     return { settings, cluster: cluster && describeBroker(cluster), cores: usableCores(), run, trial };
   }
