@@ -50,7 +50,7 @@ test('a study is tried, fails, is mended, runs and is read, by keyboard', async 
   writeFileSync(join(folder, 'measure.sh'), MEASURE);
   await page.reload();
   await tab(page, 'Run').press('Enter');
-  await panel.getByText('3 because measure.sh has changed.').waitFor();
+  await panel.getByText('measure.sh has changed (3); not done yet (1)').waitFor();
   await page.locator('#run').press('Enter');
   await panel.getByText('Finished', { exact: true }).waitFor();
   await canvas.getByText('4 done').waitFor();

@@ -31,7 +31,7 @@ export function forecastFor(node: DiagramNode): StepForecast[] {
 
 function forecastBadge(steps: readonly StepForecast[]): NodeBadge {
   const [due, possible, current] = (['due', 'possible', 'current'] as const).map((key) => sumOf(steps, key));
-  const title = [`${describeForecast(steps)}.`, ...reasonsOf(steps)].join('\n');
+  const title = [describeForecast(steps), ...reasonsOf(steps)].join('\n');
   const onClick = (): void => showPanel(RUN_PANEL);
   if (due > 0) return { text: `${formatCount(due)} to run`, colour: 'ready', title, onClick };
   if (possible > 0) return { text: `${formatCount(possible)} may run`, colour: 'waiting', title, onClick };

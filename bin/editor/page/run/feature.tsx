@@ -77,16 +77,12 @@ function StepSection({ node, step }: { node: DiagramNode; step: string }): React
   const failure = failuresOf(state?.run).find((each) => drawnName(each.step) === step);
   const hasCurrent = sumOf(foreseen, 'current') > 0;
   return (
-    <Section title="Running">
+    <section className="step-run stack" aria-label="Running">
       {foreseen.length > 0 && (
-        <div>
-          <p>{describeForecast(foreseen)}.</p>
-          {reasonsOf(foreseen).map((reason) => (
-            <p key={reason} className="hint">
-              {reason}
-            </p>
-          ))}
-        </div>
+        <p>
+          <b>{describeForecast(foreseen)}</b>
+          <span className="muted">{reasonsOf(foreseen).map((reason) => ` · ${reason}`)}</span>
+        </p>
       )}
       <div className="row wrap">
         <Button icon={FlaskConical} onClick={() => showTrial(step)}>
@@ -94,7 +90,7 @@ function StepSection({ node, step }: { node: DiagramNode; step: string }): React
         </Button>
         {failure && (
           <Button kind="danger" icon={CircleX} onClick={() => showFailures(failure)}>
-            See the failure
+            Failure
           </Button>
         )}
         {hasCurrent && isStudy() && (
@@ -113,7 +109,7 @@ function StepSection({ node, step }: { node: DiagramNode; step: string }): React
           </Button>
         )}
       </div>
-    </Section>
+    </section>
   );
 }
 

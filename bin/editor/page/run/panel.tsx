@@ -81,7 +81,7 @@ function StepRow({
             `${parametersOf(call) || call.step}${call.host ? ` on ${call.host}` : ''} (${formatDuration(call.ms)})`,
         )
         .join('; ')
-    : reasonsOf(foreseen).join(' ');
+    : reasonsOf(foreseen).join('; ');
   return (
     <tr>
       <th scope="row">
@@ -114,7 +114,7 @@ function StepRow({
             {describeForecast(foreseen)}{' '}
           </span>
         )}
-        <span className="muted">{note}</span>
+        <span className="muted">{!isUnderWay(run) && note && '· '}{note}</span>
       </td>
       <td>
         {!isUnderWay(run) && (

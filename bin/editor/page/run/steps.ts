@@ -44,16 +44,17 @@ export function describeForecast(steps: readonly StepForecast[]): string {
     .join(', ');
 }
 
-/** Sentences, the commonest reason first. */
+const NEVER_DONE = /^(it has not finished before|no earlier run of it has succeeded)$/;
+
+/** Clauses, the commonest first. */
 export function reasonsOf(steps: readonly StepForecast[]): string[] {
   const counts = new Map<string, number>();
-  for (const { why, count } of steps.flatMap(({ reasons }) => reasons))
-    counts.set(why, (counts.get(why) ?? 0) + count);
-  const sentences = [...counts]
-    .sort((a, b) => b[1] - a[1])
-    .map(([why, count]) => `${counts.size > 1 ? `${formatCount(count)} because` : 'Because'} ${why}.`);
-  const possible = steps.flatMap(({ verdicts }) => verdicts).find(({ state }) => state === 'possible');
-  return sentences.length === 0 && possible ? [`Because ${possible.why}.`] : sentences;
+  for (const { why, count } of steps.flatMap(({ reasons }) => reasons)) {
+    const words = why.replace(NEVER_DONE, 'not done yet');
+    counts.set(words, (counts.get(words) ?? 0) + count);
+  }
+  if (counts.size === 0 && sumOf(steps, 'possible') > 0) return ['that depends on the steps before it'];
+  return [...counts].sort((a, b) => b[1] - a[1]).map(([why, count]) => (counts.size > 1 ? `${why} (${formatCount(count)})` : why));
 }
 
 export function formatDuration(ms: number): string {
