@@ -119,8 +119,13 @@ test('a form gives the keys of its kind of host, whatever the defaults are', (t)
     node: '',
   };
   t.deepEqual(changesOf({ name: 'q', kind: 'batch', typed }, { slurm: [] }, { tunnel: true }), {
-    slurm: null, tunnel: false, node: null,
-    submit, cancel: ['bkill', '{job}', '*'], slots: 8, tags: ['a', 'b'],
+    slurm: null,
+    tunnel: false,
+    node: null,
+    submit,
+    cancel: ['bkill', '{job}', '*'],
+    slots: 8,
+    tags: ['a', 'b'],
   });
   t.deepEqual(changesOf({ name: 'a', kind: 'local', typed: { workers: '2' } }, { ssh: false }, {}), {
     workers: 2,

@@ -18,7 +18,16 @@ import { failuresOf, showFailures } from './failures.js';
 import { RunPanel } from './panel.js';
 import { Spinner } from './parts.js';
 import { RunSettingsForm } from './settings.js';
-import { forecastState, isBusy, RUN_PANEL, runState, startFollowing, startRun, stopRun } from './state.js';
+import {
+  forecastState,
+  isBusy,
+  isLaunching,
+  RUN_PANEL,
+  runState,
+  startFollowing,
+  startRun,
+  stopRun,
+} from './state.js';
 import {
   describeForecast,
   drawnName,
@@ -35,6 +44,7 @@ function RunButtons(): ReactNode {
   const { run, trial } = state ?? {};
   const progress = totalProgress(run?.steps ?? []);
   const isResumed = run?.state === 'stopped' || run?.state === 'interrupted';
+  const isStarting = useStore(isLaunching);
   const isStopping = run?.state === 'stopping' || trial?.state === 'stopping';
   return (
     <>
@@ -57,7 +67,15 @@ function RunButtons(): ReactNode {
         title={isBusy(state) ? 'What has finished is kept.' : 'Makes all that is not up to date.'}
         onClick={({ detail: clicks }) => clicks < 2 && (isBusy(state) ? stopRun() : startRun())}
       >
-        {isStopping ? 'Stopping' : isBusy(state) ? 'Stop' : isResumed ? 'Resume' : 'Run'}
+        {isStopping
+          ? 'Stopping'
+          : isBusy(state)
+            ? 'Stop'
+            : isStarting
+              ? 'Starting'
+              : isResumed
+                ? 'Resume'
+                : 'Run'}
       </Button>
     </>
   );

@@ -114,7 +114,10 @@ function StepRow({
             {describeForecast(foreseen)}{' '}
           </span>
         )}
-        <span className="muted">{!isUnderWay(run) && note && '· '}{note}</span>
+        <span className="muted">
+          {!isUnderWay(run) && note && '· '}
+          {note}
+        </span>
       </td>
       <td>
         {!isUnderWay(run) && (

@@ -10,7 +10,7 @@ import {
 import { documentText } from '../state/document.js';
 import { listFilesAgain } from '../state/files.js';
 import { showPanel, shownView, DESIGN_VIEW } from '../state/layout.js';
-import { notifyOfError } from '../state/notices.js';
+import { notice, notifyOfError } from '../state/notices.js';
 import { savedText, saveNow } from '../state/saving.js';
 import { isConnected, onServerEvent, request } from '../state/server.js';
 import { createStore } from '../state/store.js';
@@ -91,22 +91,33 @@ export function refreshRunState(): void {
   request('runs.state', {}).then(takeState, () => {});
 }
 
-async function prepare(): Promise<void> {
-  await saveNow();
-  const mistake = await mistakeIn(documentText.get());
-  if (mistake) throw mistake;
+/** From the click until the server has started the process. */
+export const isLaunching = createStore(false);
+
+async function launch(start: () => Promise<RunState>): Promise<void> {
+  if (isLaunching.get()) return;
+  isLaunching.set(true);
+  try {
+    await saveNow();
+    const mistake = await mistakeIn(documentText.get());
+    if (mistake) throw mistake;
+    takeState(await start());
+  } finally {
+    isLaunching.set(false);
+  }
 }
 
 /** `force` names a step to be made again although it is current. */
 export function startRun(force?: string): void {
-  prepare()
-    .then(() => request('runs.start', { force }))
-    .then(() => shownView.get() === DESIGN_VIEW && showPanel(RUN_PANEL), notifyOfError);
+  if (notice.get()?.isError) notice.set(undefined);
+  launch(() => request('runs.start', { force })).then(
+    () => shownView.get() === DESIGN_VIEW && showPanel(RUN_PANEL),
+    notifyOfError,
+  );
 }
 
-export async function startTrial(choice: TrialChoice): Promise<void> {
-  await prepare();
-  await request('runs.try', choice);
+export function startTrial(choice: TrialChoice): Promise<void> {
+  return launch(() => request('runs.try', choice));
 }
 
 export function stopRun(): void {

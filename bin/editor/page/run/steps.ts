@@ -54,7 +54,9 @@ export function reasonsOf(steps: readonly StepForecast[]): string[] {
     counts.set(words, (counts.get(words) ?? 0) + count);
   }
   if (counts.size === 0 && sumOf(steps, 'possible') > 0) return ['that depends on the steps before it'];
-  return [...counts].sort((a, b) => b[1] - a[1]).map(([why, count]) => (counts.size > 1 ? `${why} (${formatCount(count)})` : why));
+  return [...counts]
+    .sort((a, b) => b[1] - a[1])
+    .map(([why, count]) => (counts.size > 1 ? `${why} (${formatCount(count)})` : why));
 }
 
 export function formatDuration(ms: number): string {

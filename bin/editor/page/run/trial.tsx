@@ -11,7 +11,7 @@ import { showDialog } from '../state/layout.js';
 import { useStore } from '../state/store.js';
 import { CallDetails } from './call-details.js';
 import { Log, Spinner } from './parts.js';
-import { forecastState, isBusy, runState, startTrial, stopRun, wantForecast } from './state.js';
+import { forecastState, isBusy, isLaunching, runState, startTrial, stopRun, wantForecast } from './state.js';
 import { drawnName, formatDuration, formatMoment, isStudy } from './steps.js';
 
 function TrialOutcome({ trial }: { trial: LaunchStatus }): ReactNode {
@@ -73,7 +73,8 @@ function TrialDialog({ step }: { step: string }): ReactNode {
   const listed =
     forecast?.steps.filter((each) => drawnName(each.step) === step).flatMap(({ verdicts }) => verdicts) ?? [];
   const verdicts = new Map(listed.map((each) => [each.label!, each]));
-  const trial = state?.trial?.tried === step ? state.trial : undefined;
+  const isStarting = useStore(isLaunching);
+  const trial = state?.trial?.tried === step && !isStarting ? state.trial : undefined;
   const start = (): void => {
     setFailure(undefined);
     startTrial({ step, label: label || undefined, values: verdicts.get(label)?.parameters }).catch(
@@ -97,17 +98,27 @@ function TrialDialog({ step }: { step: string }): ReactNode {
         hint="Only this one runs, with the steps that lead to it. Your results stay as they are."
         after={
           isUnderWay(trial) ? (
-            <Button icon={Square} onClick={stopRun}>
+            <Button icon={Square} onClick={({ detail: clicks }) => clicks < 2 && stopRun()}>
               Stop
             </Button>
           ) : (
-            <Button kind="primary" icon={FlaskConical} disabled={isBusy(state)} onClick={start}>
+            <Button
+              kind="primary"
+              icon={FlaskConical}
+              disabled={isBusy(state) && !isStarting}
+              onClick={start}
+            >
               Try
             </Button>
           )
         }
       />
-      {isBusy(state) && !isUnderWay(trial) && (
+      {isStarting && (
+        <p className="row">
+          <Spinner label="Running" /> Starting
+        </p>
+      )}
+      {isBusy(state) && !isStarting && !isUnderWay(trial) && (
         <Callout severity="note" message="Something else is running." fix="Wait for it to end, or stop it." />
       )}
       {failure && <Callout message={failure.message} fix={failure.fix} />}
