@@ -70,7 +70,8 @@ export function hasActed(board: Board, call: number): boolean {
 /** Whether an `@unordered` call has had an outside effect, or may be having one. */
 export function mayHaveActed(board: Board, call: number): boolean {
   const state = board.slots.state(call);
-  if (state === CallState.Returned || state === CallState.Threw) return hasActed(board, call);
+  if (state === CallState.Returned || state === CallState.Threw || state === CallState.Abandoned)
+    return hasActed(board, call);
   return state === CallState.Running || state === CallState.Suspended;
 }
 

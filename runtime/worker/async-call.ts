@@ -10,7 +10,12 @@ import { asyncTaskLeftWorkBehind, onInterrupt } from '../effects/io/guards.js';
 import { peekOutput, takeOutput } from '../effects/io/capture.js';
 import { currentNotes } from '../effects/io/responses.js';
 import { isPlainWrite, type Output } from '../effects/io/transcript.js';
-import { hasBegunOutsideEffect, mayHaveOutsideEffects, revokePermit } from '../effects/io/turn.js';
+import {
+  hadOutsideEffect,
+  hasBegunOutsideEffect,
+  mayHaveOutsideEffects,
+  revokePermit,
+} from '../effects/io/turn.js';
 import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
@@ -146,7 +151,9 @@ export class AsyncCall {
         );
       },
     );
-    const leftWork = await asyncTaskLeftWorkBehind();
+    // A request that the body has not waited for is better never sent from here.
+    if (!hadOutsideEffect()) revokePermit();
+    const leftWork = (await asyncTaskLeftWorkBehind()) || currentNotes()?.isWaiting === true;
     if (this.#attempt.task.unordered && (leftWork || isAbandoned())) {
       // The run in place will want the responses that are still on their way.
       revokePermit();

@@ -1,7 +1,7 @@
 // The roots of a task's package state: the values through which its code reaches packages, on every thread.
 import type { TaskInfo } from '../../../runtime/manifest.js';
 import { isPackage, packageOf, type Symbols } from '../../analysis/symbols.js';
-import { callOf, isShortCircuit, outer } from '../../syntax.js';
+import { callOf, changeOf, isShortCircuit, outer } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import { ModulePart, type Reach, type StateRoot } from '../module/part.js';
 import type { PlanningContext } from '../module/side.js';
@@ -16,7 +16,7 @@ function usedParts(body: ModulePart, reach: Reach, initialisers: readonly Module
   return used;
 }
 
-/** The methods that hand out what the runtime's catalogue leaves uncompared, if the program does more than test that. */
+/** The members through which the program may get at what the runtime's catalogue leaves uncompared. */
 function keptResults(symbols: Symbols): string[] {
   const isTest = (access: ts.Node): boolean => {
     const call = callOf(access);
@@ -27,9 +27,14 @@ function keptResults(symbols: Symbols): string[] {
     const isCondition = ts.isConditionalExpression(parent) && parent.condition === node;
     return isCondition || ts.isIfStatement(parent) || ts.isPrefixUnaryExpression(parent);
   };
-  return ['getLanguage'].filter(
-    (name) => symbols.bindingsNamed(name).length > 0 || !symbols.accessesNamed(name).every(isTest),
-  );
+  const isKept = (name: string, isHarmless: (access: ts.Node) => unknown): boolean =>
+    symbols.bindingsNamed(name).length > 0 || !symbols.accessesNamed(name).every(isHarmless);
+  const uses = {
+    getLanguage: isKept('getLanguage', isTest),
+    set: isKept('set', callOf),
+    'now=': symbols.accessesNamed('now').some(changeOf),
+  };
+  return Object.entries(uses).flatMap(([name, isUsed]) => (isUsed ? name : []));
 }
 
 /** `tagged` are the variables and imports that `@local` names, and the shared instances. */

@@ -93,7 +93,9 @@ export function noteFetchResponses(currentNotes: () => Notes | undefined): void 
     async function* send(): AsyncGenerator<Uint8Array> {
       for await (const chunk of chunksOf(request)) yield (keep(exchange.sent, chunk), chunk);
     }
-    return dispatch(request.body ? { ...request, body: send() } : request, handler);
+    // An idle connection would take it at once, before it is known whether the task waits for it.
+    setImmediate(dispatch, request.body ? { ...request, body: send() } : request, handler);
+    return true;
   };
 }
 

@@ -36,6 +36,11 @@ export class Notes {
     return this.#hasLost || [...this.#open.keys()].some(({ sent, isRaw }) => !isRaw || sent.length > 0);
   }
 
+  /** Whether a request has had no answer yet. One that waits for an idle connection may hold nothing of the event loop's. */
+  get isWaiting(): boolean {
+    return [...this.#open.keys()].some(({ head, received }) => head === undefined && received.length === 0);
+  }
+
   /** Gives what must be called at its end, with whether the response is whole. */
   open(exchange: Exchange, drain: () => void): (isWhole: boolean) => void {
     this.#open.set(exchange, drain);

@@ -53,7 +53,7 @@ export function revokePermit(): void {
 
 /** A call that has been abandoned will be made again, even if its code has caught the throw. */
 export function mayHaveOutsideEffects(kind?: EffectKind): boolean {
-  if (permit === undefined || isAbandoned() || inheritedPermit()?.isValid !== true) return false;
+  if (permit?.isValid !== true || isAbandoned() || inheritedPermit()?.isValid !== true) return false;
   return kind === undefined || permit.admits?.(kind, hasBegun) !== false;
 }
 

@@ -16,6 +16,7 @@ const UNWATCHED = new RegExp(
   `^(${[
     String.raw`node:(_\w+|cluster|console|inspector.*|module|process|sys|worker_threads)`,
     String.raw`node:module\._\w+`,
+    String.raw`node:https\.globalAgent\.totalSocketCount`,
     String.raw`globalThis\.(global|globalThis|Symbol\(undici.*)`,
     String.raw`Error\.(stackTraceLimit|prepareStackTrace)`,
     String.raw`node:(crypto\.)?constants\.default\w+`,

@@ -19,6 +19,8 @@ export interface ObjectRule {
 export interface Harmless {
   /** Without the suffix by which a bundler tells them apart, as in `cache$1`. */
   readonly variables?: readonly string[];
+  /** Some of them count after all in a program that keeps the value of a property of this name, or with `=`, assigns it. */
+  readonly unlessKept?: readonly [property: string, variables: readonly string[]];
   readonly objects?: readonly ObjectRule[];
 }
 
@@ -107,6 +109,7 @@ const CATALOGUE: Readonly<Record<string, Harmless>> = {
     variables:
       words(`dtfCache intlLFCache intlDTCache intlNumCache intlRelCache intlResolvedOptionsCache sysLocaleCache
       weekInfoCache digitRegexCache dummyDateTimeCache zoneOffsetTs zoneOffsetGuessCache`),
+    unlessKept: ['now=', ['zoneOffsetTs']],
   },
   // The shared tokenizer and renderer point to their latest user, which each new one sets before it starts.
   'marked@18': {
@@ -119,8 +122,8 @@ const CATALOGUE: Readonly<Record<string, Harmless>> = {
   'moment@2': { variables: ['formatFunctions'] },
   // Entropy, which only a generator without a fixed seed draws on.
   'seedrandom@3': { variables: ['pool'] },
-  // Parsed ranges.
-  'semver@7': { variables: ['cache'] },
+  // Parsed ranges, whose lists a `Range` hands out as its `set`.
+  'semver@7': { variables: ['cache'], unlessKept: ['set', ['cache']] },
   // Its private parser of colours, whose hundreds of converters never change and are slow to read.
   'sharp@0': { variables: ['color'] },
   'svgo@3': SVGO,
@@ -149,8 +152,16 @@ function harmlessInPackage(folder: string, name: string): Harmless {
   return CATALOGUE[`${name}@${parseInt((JSON.parse(json) as { version: string }).version)}`] ?? NOTHING;
 }
 
-export function isHarmlessVariable({ variables }: Harmless, name: string): boolean {
-  return variables?.includes(name.replace(/(?<=.)\$\w{1,2}$/, '')) === true;
+/** `ownNames` are the task's. */
+export function isHarmlessVariable(
+  { variables, unlessKept }: Harmless,
+  name: string,
+  ownNames: readonly string[],
+): boolean {
+  if (variables === undefined) return false;
+  const plain = name.replace(/(?<=.)\$\w{1,2}$/, '');
+  if (unlessKept?.[1].includes(plain) && ownNames.includes(`kept:${unlessKept[0]}`)) return false;
+  return variables.includes(plain);
 }
 
 /** Gives a test for the properties of the object that are left out, if any is. */

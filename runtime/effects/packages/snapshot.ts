@@ -446,7 +446,7 @@ export class Snapshot implements HeldByPackages {
     const { source, environment, free, assigned } = closure;
     if (!this.#sources.has(source)) this.#addSource(source);
     for (const name of free) {
-      if (isHarmlessVariable(source.harmless, name)) continue;
+      if (isHarmlessVariable(source.harmless, name, this.#ownNames)) continue;
       const home =
         assigned.find(([other]) => other === name)?.[1] ??
         (this.#readers.closures().isLiveImport(source, name, closure.imported) ? 0 : undefined);

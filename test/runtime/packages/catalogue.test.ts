@@ -23,6 +23,20 @@ const cases: Record<string, [before: string, task: string, isRemote: boolean]> =
       DateTime.utc(2024, 1, 31).plus({ months: n }).toFormat('LLLL ' + 'd'.repeat(n % 2 + 1))]`,
     true,
   ],
+  'semver, with a range that the program has changed': [
+    `import semver from 'semver'; for (const list of new semver.Range('>=1.2.0 <2').set) list.pop();`,
+    `semver.satisfies('2.5.' + n, '>=1.2.0 <2')`,
+    false,
+  ],
+  'luxon, with a clock that the program has moved': [
+    `import { DateTime, Settings } from 'luxon';
+      const zone = 'America/New_York';
+      Settings.now = () => Date.UTC(2020, 0);
+      console.log(DateTime.local(2020, 5, 1, { zone }).offset);
+      Settings.now = () => Date.UTC(2020, 6);`,
+    `DateTime.local(2020, 11, 1, 1, n, { zone }).offset`,
+    false,
+  ],
   'terser and csso': [
     `import { minify_sync } from 'terser'; import { minify } from 'csso';`,
     `[minify_sync('function f(first, other) { return first * other + "' + 'xyz'[n % 3].repeat(40) + '"; }').code,
