@@ -19,7 +19,7 @@ import {
   pasteBlocks,
   pasteModules,
 } from '../../bin/editor/model/gricol/clipboard.js';
-import { renameValue } from '../../bin/editor/model/gricol/expressions.js';
+import { namesAfter, renameValue } from '../../bin/editor/model/gricol/expressions.js';
 import { allLinks, setLink } from '../../bin/editor/model/gricol/links.js';
 import {
   addModule,
@@ -29,6 +29,13 @@ import {
   setResult,
 } from '../../bin/editor/model/gricol/modules.js';
 import { editStudy, indexBlocks, readStudy, setValue, waysOut } from '../../bin/editor/model/gricol/study.js';
+import {
+  readCommand,
+  readValues,
+  setCommand,
+  showCommand,
+  showValues,
+} from '../../bin/editor/model/gricol/typing.js';
 import { isSame, Spelling, typedScalar } from '../../bin/editor/model/yaml/data.js';
 import { Failure } from '../../compiler/diagnostics/failure.js';
 import { frontEnd } from '../../compiler/frontends/gricol/index.js';
@@ -86,7 +93,7 @@ blocks:
     compute:
       command: [./throw, '\${speed}']
       results:
-        range: { pattern: range = (\\S+) }
+        range: { pattern: 'range = (\\S+)' }
 
   best:
     after: { barrier: throw, highest: range }
@@ -123,6 +130,42 @@ test('a renamed value is renamed in the expressions that can see it', (t) => {
   t.true(result.includes('until: abs(f3 - goal) < 5'));
   t.true(result.includes('compute: *simulate'));
   t.deepEqual(problemsOf(result, SAMPLES[1]), []);
+});
+
+test('the names that are offered are those that the points have', (t) => {
+  const { data } = readStudy(BINDING);
+  t.deepEqual(namesAfter(data, 'simulate').results, ['binding', 'bound', 'kinetic', 'force']);
+  t.deepEqual(namesAfter(data, 'report'), {
+    parameters: ['round', 'centre', 'width', 'enzyme', 'substrate', 'temperature', 'start'],
+    results: ['mean', 'spread', 'bound'],
+    constants: ['steps', 'rounds'],
+  });
+});
+
+test('a typed command reaches the files that it names', (t) => {
+  const files = new Map(['fit.py', 'data/a.csv', 'in.txt'].map((name) => [name, 'file']));
+  const module = ['blocks', 'a', 'compute'];
+  const type = (line) =>
+    parse(editStudy('blocks:\n  a:\n    compute: {}\n', (data) => setCommand(data, 'a', module, line, files)))
+      .blocks.a.compute;
+  const line = `python3 fit.py data/a.csv -x=\${format(x / 2, '%d')} "two words" < in.txt > out.txt`;
+  t.deepEqual(type(line), {
+    command: ['python3', '${study}/fit.py', 'a.csv', "-x=${format(x / 2, '%d')}", 'two words'],
+    inputs: ['data/a.csv', 'in.txt'],
+    stdin: 'in.txt',
+    stdout: 'out.txt',
+  });
+  t.deepEqual(readCommand(showCommand(type(line))).words, type(line).command);
+  for (const each of ['a | b', 'cat *.txt', 'echo $HOME'])
+    t.throws(() => type(each), { message: /No shell/ });
+});
+
+test('a list of values is shown as it is typed', (t) => {
+  const typed = '1, 2.50, "3", true, wild type, "a, b", ${max(a, 1)}, "", 5" nail';
+  t.is(showValues(readValues(typed)), typed);
+  t.deepEqual(readValues(typed).slice(0, 4), [1, new Spelling('2.50'), '3', true]);
+  t.deepEqual(readValues('1 2\t3'), [1, 2, 3]);
+  t.throws(() => readValues('1,5 2,5'), { message: /comma/ });
 });
 
 test('a block goes into a connection, and its removal gives the same text again', (t) => {

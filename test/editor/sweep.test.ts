@@ -1,9 +1,13 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import test from 'ava';
 import fc from 'fast-check';
 import { findResult, patternFor } from '../../bin/editor/model/gricol/pattern.js';
 import { nameForPick, numbersIn } from '../../bin/editor/model/gricol/picks.js';
 import { makeSkeleton } from '../../bin/editor/model/gricol/skeleton.js';
+import { tableOfCells } from '../../bin/editor/model/gricol/typing.js';
 import { fill } from '../../runtime/workflows/gricol/template.js';
+import { startEditor } from './harness.js';
 
 /** The text without its marks, and where `«...»` stood. */
 function marked(text) {
@@ -94,4 +98,70 @@ test('a pattern gives the picked value, and the same one in the output of anothe
 test('every number of an output has a pattern', (t) => {
   const text = OUTPUTS.map(([, other]) => other).join('\n');
   for (const span of numbersIn(text)) t.truthy(patternFor(text, span), text.slice(span.start - 20, span.end));
+});
+
+const base64 = (text) => Buffer.from(text).toString('base64');
+
+test('the server reads pasted cells, counts runs, and replaces no file unasked', async (t) => {
+  const { request, folder } = await startEditor(t, 's.gricol.yaml', {
+    'a.component.yaml': 'description: A\ncommand: [a]\n',
+    'tools/broken.component.yaml': 'command: [',
+    'in.txt': 'old',
+  });
+  const paste = (cells, more = {}) =>
+    request('table.preview', { table: { file: 'cells', ...more }, data: base64(tableOfCells(cells)) });
+  t.like(
+    await paste('Trial 4\t\t\t\r\nDose (mg)\tcode\ton\tnote\r\n1,5\t007\tTRUE\ta, b\r\n2\t12\tFALSE\t\r\n'),
+    {
+      names: ['Dose_mg', 'code', 'on', 'note'],
+      types: ['number', 'text', 'boolean', 'text'],
+      rows: [
+        ['1.5', '007', 'TRUE', 'a, b'],
+        ['2', '12', 'FALSE', ''],
+      ],
+    },
+  );
+  t.like(await paste('0,5\n1,25\n'), { names: ['column1'], rows: [['0.5'], ['1.25']] });
+  t.like(await paste('a\tb\n1\tx\n2\t\n1\t\n'), { levels: [['1', '2'], ['x']] });
+  await t.throwsAsync(paste('a\tb\n1\t2\nNA\t3', { columns: { a: 'number' } }), {
+    message: /line 3, has "NA"/,
+  });
+
+  const study = (last) => `blocks:
+  a: { parameters: { x: { from: 1, to: ${last} }, y: [1, 2.50] }, compute: {} }
+  b: { after: a, parameters: { z: [1, 2] }, where: z <= x, compute: { command: [b] } }
+  c: { after: { barrier: b, group: [y] }, compute: { command: [c] } }`;
+  const counts = async (text) =>
+    Object.values(await request('study.preview', { text })).map(
+      ({ runs }) => runs && [runs.count, runs.isMost],
+    );
+  t.deepEqual(await counts(study(3)), [
+    [6, false],
+    [10, false],
+    [2, false],
+  ]);
+  t.deepEqual(await counts(study(50_000)), [[100_000, false], [200_000, true], undefined]);
+  t.deepEqual((await request('study.sweep', { text: study(1), block: 'a' })).rows, [
+    ['1', '1'],
+    ['1', '2.50'],
+  ]);
+
+  const write = (path, replaces) => request('files.write', { path, data: base64('new'), replaces });
+  await t.throwsAsync(write('in.txt'), { message: /there already/ });
+  await t.throwsAsync(write('in.txt', base64('other')), { message: /changed elsewhere/ });
+  await t.throwsAsync(write('../out.txt'), { message: /outside/ });
+  await write('in.txt', base64('old'));
+  t.is(readFileSync(join(folder, 'in.txt'), 'utf8'), 'new');
+
+  const create = (file, text) => request('components.create', { file, text });
+  await t.throwsAsync(create('a.component.yaml', 'description: B\ncommand: [b]'), {
+    message: /there already/,
+  });
+  await t.throwsAsync(create('b.component.yaml', 'description: B\ncommand: ["${x}"]'), {
+    message: /no parameter x/,
+  });
+  t.deepEqual(
+    (await request('components.list', { named: [] })).map(({ file }) => file),
+    ['a.component.yaml'],
+  );
 });

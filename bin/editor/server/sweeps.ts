@@ -77,7 +77,8 @@ function previewTable(...given: Parameters<typeof readTable>): TablePreview {
     if (stated) return stated;
     if (values.every((value) => typeof plainOf(value) === 'boolean')) return 'boolean';
     const isNumbers = values.every((value) => typeof value !== 'string' && numberOf(value) !== undefined);
-    return isNumbers || doubts.has(names[i]) ? 'number' : 'text';
+    const hasCodes = values.some((value) => typeof value === 'string' && numberOf(value) !== undefined);
+    return isNumbers || (doubts.has(names[i]) && !hasCodes) ? 'number' : 'text';
   });
   const levels = columns.map((values) => [...new Set(values.map(textOf))]);
   return {

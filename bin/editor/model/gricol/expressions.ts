@@ -13,7 +13,7 @@ import {
   type YamlValue,
 } from '../yaml/data.js';
 import { requireFreeName } from '../names.js';
-import { downstreamOf, upstreamOf } from './links.js';
+import { downstreamOf, linksInto } from './links.js';
 import { type BlockEntry, indexBlocks } from './study.js';
 
 /** The keys that lead from a block to an expression, or to a bare name. In all other text only a `${...}` counts. */
@@ -85,33 +85,31 @@ export type HiddenNames = Readonly<Record<string, Omit<KnownNames, 'constants'>>
 /** The names to offer for the points that leave a block. The compiler's check says whether one can be used. */
 export function namesAfter(data: YamlMap, name: string, hidden: HiddenNames = {}): KnownNames {
   const blocks = indexBlocks(data);
-  const self = blocks.get(name);
-  const inner = [...blocks.values()].filter(({ cycle }) => cycle === name);
-  const passed = [
-    ...(self ? [self] : []),
-    ...inner,
-    ...upstreamOf(blocks, name).map((each) => blocks.get(each)!),
-  ];
-  const gather = (
-    namesOf: (block: BlockEntry) => readonly string[],
-    key: keyof HiddenNames[string],
-  ): string[] => [
-    ...new Set(
-      passed.flatMap((block) => [
-        ...namesOf(block),
-        ...(Object.hasOwn(hidden, block.name) ? hidden[block.name][key] : []),
-      ]),
-    ),
-  ];
-  const given = ({ body }: BlockEntry): string[] => [
-    ...itemsOf(body.compute).flatMap(resultsOf),
-    ...keysOf(body.receive),
-  ];
-  return {
-    parameters: gather(parametersOf, 'parameters'),
-    results: gather(given, 'results'),
-    constants: keysOf(data.constants),
-  };
+  const [parameters, results] = [new Set<string>(), new Set<string>()];
+  const passed = new Set<BlockEntry>();
+  function gather(block: BlockEntry | undefined, isLeft: boolean): void {
+    if (!block || passed.has(block)) return;
+    passed.add(block);
+    const { body, cycle } = block;
+    const more = Object.hasOwn(hidden, block.name) ? hidden[block.name] : { parameters: [], results: [] };
+    for (const each of [...parametersOf(block), ...more.parameters]) parameters.add(each);
+    for (const each of [
+      ...itemsOf(body.compute).flatMap(resultsOf),
+      ...more.results,
+      ...keysOf(body.receive),
+    ])
+      results.add(each);
+    for (const { role, from, value } of linksInto(block)) {
+      if (role === 'receive' || (role === 'repeat' && !isLeft)) continue;
+      const { group, lowest, highest } = isMapping(value) ? value : ({} as YamlMap);
+      // The point of a group has only the values that its members share.
+      if (group === undefined || (lowest ?? highest) !== undefined) gather(blocks.get(from), true);
+      else for (const each of itemsOf(group)) parameters.add(scalarText(each));
+    }
+    gather(blocks.get(cycle ?? ''), false);
+  }
+  gather(blocks.get(name), true);
+  return { parameters: [...parameters], results: [...results], constants: keysOf(data.constants) };
 }
 
 /**

@@ -54,7 +54,7 @@ function* candidates(text: string, span: TextSpan, isWhole: boolean): Generator<
   };
   const label = before.slice(numbersIn(before).at(-1)?.end).replace(/^[\s,;|]+/, '');
   const hasWords = /\p{L}/u.test(loosened(before, '0').replace(/\\s/g, ''));
-  const whole = `^${before.trim() ? '[ \\t]*' : ''}${leading(before, hasWords ? ANY_VALUE : A_NUMBER)}${value}`;
+  const whole = `^${/^\s+\S|^[-+.\d]/.test(before) ? '[ \\t]*' : ''}${leading(before, hasWords ? ANY_VALUE : A_NUMBER)}${value}`;
   const meaning = hasWords ? `the value after ${quoted(before)}` : `column ${numbersIn(before).length + 1}`;
   if (/\p{L}/u.test(label) && label.trim() !== before.trim())
     yield {

@@ -123,7 +123,7 @@ export function reachFiles(
 
 /** Pasted cells as the text of a table. They get a header if they have none. */
 export function tableOfCells(pasted: string): string {
-  const text = `${pasted.replaceAll(/\r\n?/g, '\n').trimEnd()}\n`;
+  const text = `${pasted.replaceAll(/\r\n?/g, '\n').replace(/\n+$/, '')}\n`;
   const lines = text.split('\n').filter((line) => line.trim());
   const isNumber = (cell: string): boolean => NUMERAL.test(cell.trim().replace(',', '.'));
   const cells = lines.at(0)?.split('\t') ?? [];

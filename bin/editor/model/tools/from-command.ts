@@ -114,7 +114,8 @@ class CommandReader {
     if (text.startsWith('-') && !NUMERAL.test(text)) return literal(text);
     const flag = /^--?([A-Za-z@][\w.-]*)$/.exec(before.at(-1)!)?.[1];
     // A script in quotes, or a subcommand such as the `sort` of `samtools sort`, is part of the tool.
-    const isCode = INTERPRETER.test(before[0]) && /[\s(){};]/.test(text);
+    const isCode =
+      INTERPRETER.test(before[0]) && !before.some((word) => SCRIPT.test(word)) && /[\s(){};]/.test(text);
     const isSubcommand = before.length === 1 && /^[A-Za-z][\w-]*$/.test(text) && !this.#files.has(text);
     return isCode || isSubcommand ? literal(text) : this.#value(text, flag);
   }

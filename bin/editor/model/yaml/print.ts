@@ -4,7 +4,7 @@ import { entriesOf, isCollection, typedScalar, type YamlScalar, type YamlValue }
 // oxlint-disable-next-line no-control-regex -- They are what it looks for.
 const UNPRINTABLE = /[\0-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\p{Cs}]/gu;
 const NEEDS_QUOTES =
-  /^$|^[\s,[\]{}#&*!|>'"%@`?:]|^-(\s|$)|^(---|\.\.\.)|:(\s|$)|\s#|\s$|^(~|<<|null|[-+]?\.inf|\.nan)$/i;
+  /^$|^[\s,[\]{}#&*!|>'"%@`?:]|^-(\s|$)|^(---|\.\.\.)|:(\s|$)|\s#|\s$|\\|^(~|<<|null|[-+]?\.inf|\.nan)$/i;
 
 /** `quote` is the kind that the value had before. */
 export function printScalar(value: YamlScalar, isInFlow: boolean, quote?: '"' | "'"): string {

@@ -221,7 +221,7 @@ function ResultRow({ block, module, name }: ModuleFormProps & { name: string }):
     getIn(module.value, ['function']) !== undefined || getIn(module.value, ['program']) !== undefined;
   const problem = useProblem(path);
   return (
-    <div className="result">
+    <div className="result-row">
       <div className="pair">
         <TextField
           label={`Name of the result ${name}`}

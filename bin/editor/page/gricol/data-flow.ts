@@ -128,7 +128,7 @@ export function drawDataFlow(model: StudyModel, block: BlockEntry): Diagram {
       across(taken, taken.y + head / 2, filled, filled.y + filled.height - head),
     ),
     ...wire('filled', undefined, filled.isUsed, across(filled, LANE + head, run, LANE + head)),
-    ...wire('files', 'files and values', taken.isUsed, under, { x: middle, y: below }),
+    ...wire('files', 'files', taken.isUsed, under, { x: middle, y: below }),
   );
   return { nodes, edges, slots };
 }

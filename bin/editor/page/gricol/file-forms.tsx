@@ -185,7 +185,7 @@ export function ReplacementForm({ block, module, onRename, remove }: ModuleFormP
           icon={MousePointerClick}
           onClick={() => showDialog(<SkeletonDialog block={block.name} given={{ own: key, skeleton }} />)}
         >
-          Pick more values…
+          Change what varies…
         </Button>
       )}
     </>

@@ -6,6 +6,7 @@ import { renameValue } from '../../model/gricol/expressions.js';
 import { findLink } from '../../model/gricol/links.js';
 import { type ModuleAddress, modulesOf, removeModules } from '../../model/gricol/modules.js';
 import type { BlockEntry, StudyModel } from '../../model/gricol/study.js';
+import { scalarText } from '../../model/yaml/data.js';
 import { Button } from '../controls/buttons.js';
 import { Section, TextField } from '../controls/fields.js';
 import { showMenu } from '../controls/menu.js';
@@ -49,7 +50,15 @@ const SHORTCUTS: Readonly<Partial<Record<string, string>>> = {
   Skeleton: 'Pick values in an input file…',
 };
 
-function StageSection({ block, stage }: { block: BlockEntry; stage: Stage }): ReactNode {
+function StageSection({
+  block,
+  stage,
+  isFolded,
+}: {
+  block: BlockEntry;
+  stage: Stage;
+  isFolded?: boolean;
+}): ReactNode {
   const modules = modulesAt(block, stage);
   const items = MODULES.filter(({ group }) => group === stage).map((item) => ({
     ...item,
@@ -75,7 +84,11 @@ function StageSection({ block, stage }: { block: BlockEntry; stage: Stage }): Re
   );
   const shortcuts = modules.length > 0 ? [] : items.filter((item) => SHORTCUTS[item.title]);
   return (
-    <Section title={title} actions={more} isFolded={stage === 'Selection' && modules.length === 0}>
+    <Section
+      title={isFolded && modules.length > 0 ? `${title} (${modules.length})` : title}
+      actions={more}
+      isFolded={isFolded}
+    >
       {modules.map((module, i) => {
         const Form = MODULE_FORMS[module.kind];
         const isOnly = module.kind === 'compute' && modules.length === 1;
@@ -117,7 +130,9 @@ function SolverForm({ block }: { block: BlockEntry }): ReactNode {
     ...(isAlone ? [] : ['Selection' as const]),
     'Computation',
   ] as const;
-  return stages.map((stage) => <StageSection key={stage} block={block} stage={stage} />);
+  return stages.map((stage) => (
+    <StageSection key={stage} block={block} stage={stage} isFolded={stage === 'Selection'} />
+  ));
 }
 
 const BLOCK_FORMS = {
@@ -149,6 +164,7 @@ function BlockForm({ block, isOpen }: { block: BlockEntry; isOpen: boolean }): R
           path={[...path, 'description']}
           isText
           placeholder="What it is for"
+          rows={scalarText(block.body.description).length > 40 ? 3 : undefined}
         />
         <SourceFields block={block} />
       </div>

@@ -168,7 +168,7 @@ const BLOCKS: readonly StudyItem[] = [
   itemOf(
     'Blocks',
     'Cycle',
-    'Repeats blocks, round by round',
+    'Repeats blocks in rounds',
     BLOCK_LOOKS.cycle,
     orGather(
       (data, names) => wrapInCycle(data, names, { rounds: FIRST_ROUNDS }),
@@ -204,14 +204,11 @@ function nearestSolver({ blocks }: StudyModel, block: string): string {
 
 /** The forms offer these too. */
 export const MODULES: readonly StudyItem[] = [
-  moduleItem(
-    'Parameterisation',
-    'List of values',
-    'A parameter that takes each in turn',
-    'parameters',
-    () => ['x', [1, 2, 3]],
-  ),
-  moduleItem('Parameterisation', 'Range', 'Evenly spread or random values', 'parameters', () => [
+  moduleItem('Parameterisation', 'List of values', 'Each is tried in turn', 'parameters', () => [
+    'x',
+    [1, 2, 3],
+  ]),
+  moduleItem('Parameterisation', 'Range', 'Spread evenly, or random', 'parameters', () => [
     'x',
     { from: 0, to: 1, count: 5 },
   ]),
@@ -230,24 +227,15 @@ export const MODULES: readonly StudyItem[] = [
     const [name] = namesAfter(data, block).parameters;
     return ['', name === undefined ? 'true' : `${name} > 0`];
   }),
-  moduleItem(
-    'Selection',
-    'Earlier file',
-    'A file that an earlier run has made',
-    'select',
-    (_, block, model) => ['earlier.txt', { from: nearestSolver(model, block), file: 'stdout.txt' }],
-  ),
-  moduleItem(
-    'Selection',
-    'Table of runs',
-    'The values of earlier runs, as a file',
-    'select',
-    (data, block, model) => {
-      const from = nearestSolver(model, block);
-      const { parameters, results } = namesAfter(data, from, Object.fromEntries(previews.get()));
-      return ['runs.csv', { from, table: ['run', ...parameters, ...results] }];
-    },
-  ),
+  moduleItem('Selection', 'Earlier file', 'One that a run has made', 'select', (_, block, model) => [
+    'earlier.txt',
+    { from: nearestSolver(model, block), file: 'stdout.txt' },
+  ]),
+  moduleItem('Selection', 'Table of runs', 'Their values, as a file', 'select', (data, block, model) => {
+    const from = nearestSolver(model, block);
+    const { parameters, results } = namesAfter(data, from, Object.fromEntries(previews.get()));
+    return ['runs.csv', { from, table: ['run', ...parameters, ...results] }];
+  }),
   moduleItem('Selection', 'Message', 'A value from another branch', 'receive', (data, block, { blocks }) => {
     const senders = [...blocks.values()].filter(
       ({ name, kind, cycle }) =>
@@ -266,14 +254,14 @@ export const MODULES: readonly StudyItem[] = [
   itemOf(
     'Replacement',
     'Skeleton',
-    'Pick the numbers to vary in an input file',
+    'Vary numbers in an input file',
     MODULE_LOOKS.replace,
     opening(SkeletonDialog),
   ),
   itemOf(
     'Computation',
     'Command',
-    'Any program, with its arguments',
+    'A program with arguments',
     BLOCK_LOOKS.solver,
     addComputation('', () => ({})),
   ),

@@ -7,8 +7,8 @@ import { CheckField } from '../controls/fields.js';
 
 export interface TextMark extends TextSpan {
   readonly label?: string;
-  /** It is shown, and cannot be picked. */
-  readonly isFixed?: boolean;
+  /** A `${...}` of a skeleton, which is picked whole or not at all. */
+  readonly isHole?: boolean;
 }
 
 interface TextLine {
@@ -69,18 +69,18 @@ function Line({
       const control = {
         role: 'button',
         tabIndex: -1,
-        'aria-pressed': own.includes(span),
+        'aria-pressed': span.label !== undefined,
         'aria-label': `${value} in line ${number}`,
       };
       return [
         before,
         <span
           key={span.start}
-          className={span.isFixed ? 'hole' : 'value'}
+          className={span.isHole ? 'value hole' : 'value'}
           data-start={span.start}
           data-end={span.end}
           data-label={span.label}
-          {...(!span.isFixed && control)}
+          {...control}
         >
           {value}
         </span>,
@@ -106,7 +106,7 @@ export function PickText(props: {
   text: string;
   marks: readonly TextMark[];
   isFromEnd?: boolean;
-  onPick: (span: TextSpan) => void;
+  onPick: (span: TextMark) => void;
 }): ReactNode {
   const { text, marks, isFromEnd, onPick } = props;
   const box = useRef<HTMLDivElement>(null);
@@ -126,7 +126,7 @@ export function PickText(props: {
     const span =
       selectedSpan(text) ?? (start === undefined ? undefined : { start: Number(start), end: Number(end) });
     getSelection()?.removeAllRanges();
-    if (span && !marks.some((mark) => mark.isFixed && overlaps(mark, span))) onPick(span);
+    if (span) onPick(marks.find((mark) => mark.isHole && overlaps(mark, span)) ?? span);
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     const values = [...box.current!.querySelectorAll<HTMLElement>('.value')];

@@ -1,13 +1,13 @@
 // Makes a skeleton from a real input file. Each value that the user picks becomes a parameter.
 import { type ReactNode, useEffect, useState } from 'react';
-import type { TextSpan } from '../../../../compiler/frontends/types.js';
+import { NAME } from '../../../../runtime/workflows/values.js';
 import { freeFileName, freeValueName, setSkeleton } from '../../model/gricol/modules.js';
 import { nameForPick } from '../../model/gricol/picks.js';
 import { holeSpans, makeSkeleton, type SkeletonPick } from '../../model/gricol/skeleton.js';
 import { setValue } from '../../model/gricol/study.js';
 import { readValues, showValues } from '../../model/gricol/typing.js';
 import { freeName } from '../../model/names.js';
-import { getIn, itemsOf, scalarText, typedScalar } from '../../model/yaml/data.js';
+import { entriesOf, getIn, itemsOf, scalarText, typedScalar } from '../../model/yaml/data.js';
 import { Button } from '../controls/buttons.js';
 import { Dialog } from '../controls/dialog.js';
 import { CheckField, TextField } from '../controls/fields.js';
@@ -20,7 +20,7 @@ import { mistakeIn, useAttempt } from '../tools/attempt.js';
 import { decodeText, type FileBytes, OpenFileButton } from '../tools/bytes.js';
 import { checkName, RemoveButton, suggestNames } from './fields.js';
 import { FileChooser, readBytes } from './file-chooser.js';
-import { overlaps, PickText } from './pick-text.js';
+import { overlaps, PickText, type TextMark } from './pick-text.js';
 import { changeStudy, useInputNames, useStudy } from './state.js';
 
 interface ValuePick extends SkeletonPick {
@@ -87,26 +87,31 @@ export function SkeletonDialog({
     attempt(async () => setFile({ ...(await bytes), ...decodeText(await bytes) }));
   useEffect(() => given && open(readBytes(given.skeleton, MOST_BYTES)), []);
 
-  const toggle = (span: TextSpan): void => {
-    const others = picks.filter((pick) => !overlaps(pick, span));
-    if (picks.some(({ start, end }) => start === span.start && end === span.end)) return setPicks(others);
-    const [wanted, value] = [nameForPick(file!.text, span), file!.text.slice(span.start, span.end)];
+  // Another block would not have the new parameters, so a skeleton that it uses too stays as it is.
+  const sharers = [...blocks.values()].filter(
+    ({ name, body }) =>
+      name !== block && entriesOf(body.replace).some(([, each]) => each === given?.skeleton),
+  );
+  const isInPlace = given !== undefined && sharers.length === 0;
+
+  const toggle = ({ start, end, isHole }: TextMark): void => {
+    const others = picks.filter((pick) => !overlaps(pick, { start, end }));
+    if (others.length < picks.length) return setPicks(others);
+    const value = file!.text.slice(start, end);
+    const wanted =
+      isHole && NAME.test(value.slice(2, -1)) ? value.slice(2, -1) : nameForPick(file!.text, { start, end });
     // A label that is the name of one of the study's values most likely means that value.
     const name = names.includes(wanted)
       ? wanted
       : freeName(freeValueName(study, block, wanted), [...names, ...others.map((pick) => pick.name)]);
-    setPicks([...others, { ...span, name, values: showValues([typedScalar(value)]) }]);
+    setPicks([...others, { start, end, name, values: isHole ? '1' : showValues([typedScalar(value)]) }]);
   };
   const save = async ({ name, binary, text, encode }: NonNullable<typeof file>): Promise<void> => {
     const own = given?.own ?? name.split('/').at(-1)!;
-    const path =
-      given?.skeleton ??
-      freeFileName(
-        `${FOLDER}/${own}`,
-        folderEntries.get().map((entry) => entry.path),
-      );
+    const taken = folderEntries.get().map((entry) => entry.path);
+    const path = isInPlace ? given.skeleton : freeFileName(`${FOLDER}/${own}`, taken);
     const data = btoa(encode(makeSkeleton(text, picks, given !== undefined)));
-    await request('files.write', { path, data, replaces: given && btoa(binary) });
+    await request('files.write', { path, data, replaces: isInPlace ? btoa(binary) : undefined });
     changeStudy((changed) => {
       setSkeleton(changed, block, own, path);
       const fresh = picks.filter(
@@ -123,7 +128,9 @@ export function SkeletonDialog({
   const copied = itemsOf(blocks.get(block)?.body.compute).flatMap((module) =>
     itemsOf(getIn(module, ['inputs'])).map(scalarText),
   );
-  const holes = file && given ? holeSpans(file.text).map((span) => ({ ...span, isFixed: true })) : [];
+  const holes = holeSpans(file && given ? file.text : '').flatMap((span) =>
+    picks.some((pick) => overlaps(pick, span)) ? [] : { ...span, isHole: true },
+  );
   return (
     <Dialog
       title={file ? `What varies in ${given?.own ?? file.name}?` : 'Which input file?'}
@@ -132,9 +139,11 @@ export function SkeletonDialog({
         file ? (
           <>
             <p className="hint grow">
-              {given
+              {isInPlace
                 ? `This changes ${given.skeleton}.`
-                : `Your file stays as it is. Its skeleton is saved in the folder ${FOLDER}.`}
+                : given
+                  ? `${sharers[0].name} uses this skeleton too, so ${block} gets a copy of its own.`
+                  : `Your file stays as it is. Its skeleton is saved in the folder ${FOLDER}.`}
             </p>
             <Button kind="primary" disabled={picks.length === 0} onClick={() => attempt(() => save(file))}>
               {given ? 'Save the skeleton' : 'Make the skeleton'}

@@ -2,7 +2,7 @@
 import { type KnownNames, namesAfter, resultsOf } from '../../model/gricol/expressions.js';
 import { editStudy, type StudyModel } from '../../model/gricol/study.js';
 import type { SolverPreview } from '../../model/study-protocol.js';
-import { itemsOf, type YamlMap } from '../../model/yaml/data.js';
+import { entriesOf, getIn, itemsOf, type YamlMap } from '../../model/yaml/data.js';
 import type { TextEdit } from '../language.js';
 import { opened } from '../state/document.js';
 import { applyEdit, drawAgain, drawing } from '../state/drawing.js';
@@ -38,8 +38,12 @@ export function useNames(block: string | undefined): KnownNames {
 /** Those that a block's skeletons can use, or else its computation of this place. Its later results are not among them. */
 export function useInputNames(block: string, index = 0): KnownNames {
   const names = useNames(block);
-  const later = itemsOf(useStudy().blocks.get(block)?.body.compute).slice(index).flatMap(resultsOf);
-  return { ...names, results: names.results.filter((name) => !later.includes(name)) };
+  const { body = {} } = useStudy().blocks.get(block) ?? {};
+  const selected = entriesOf(body.select).flatMap(([name, each]) =>
+    getIn(each, ['value']) === undefined ? [] : name,
+  );
+  const later = itemsOf(body.compute).slice(index).flatMap(resultsOf);
+  return { ...names, results: [...selected, ...names.results.filter((name) => !later.includes(name))] };
 }
 
 /** The counts follow each check, and so also a change to a table. */

@@ -11,6 +11,7 @@ import { drawing, language, selection } from '../state/drawing.js';
 import { nodeProblems } from '../state/problems.js';
 import { useStore } from '../state/store.js';
 import { Boundary } from './boundary.js';
+import { keepFocusIn } from './focus.js';
 
 export function Inspector({ features }: { features: readonly EditorFeature[] }): ReactNode {
   const { model, scope, diagram, isLocked } = useStore(drawing);
@@ -28,6 +29,7 @@ export function Inspector({ features }: { features: readonly EditorFeature[] }):
   return (
     <aside
       id="inspector"
+      ref={keepFocusIn}
       aria-label="Inspector"
       onKeyDown={(event) => event.key === 'Escape' && !event.defaultPrevented && focusCanvas()}
     >
