@@ -24,6 +24,7 @@ import {
 } from '../syntax.js';
 import type { Obstacle } from '../types.js';
 import { ts } from '../typescript.js';
+import { mayBreakChain } from './chains.js';
 import { changesThrough, isShared, isStore } from './changes.js';
 import { LoopResults } from './results.js';
 
@@ -51,7 +52,8 @@ export function obstacleOfLoop(loop: ts.Node, context: LoopContext): Obstacle | 
   const sites = isStatement ? drivers.sitesIn(loop) : drivers.sitesAt(loop);
   const results = isStatement ? new LoopResults(loop, analysis) : undefined;
   // The entries that are in the list need nothing from the round before.
-  const carried = findWorkList(loop, analysis, context.relevance) ? undefined : results;
+  const isFed = findWorkList(loop, analysis, context.relevance) !== undefined;
+  const carried = isFed || (isStatement && mayBreakChain(loop, analysis)) ? undefined : results;
   const chains = sites.map((site) => chainThrough(site, loop, carried, context));
   const [only, ...others] = drivers.tasksOf(sites).map((id) => plans[id].annotation);
   return (

@@ -68,6 +68,18 @@ test('a program that would write outside the copy is stopped first, even if it c
   t.is(outside.read('kept.txt'), 'kept');
 });
 
+test('so is one that would reach such a file by a hard link', async (t) => {
+  const outside = new Workspace(t, { 'kept.txt': 'kept' });
+  const space = new Workspace(t, {
+    ...ES_PACKAGE,
+    'main.ts': `import fs from 'node:fs';
+      fs.linkSync(process.argv[2], 'draft.txt');
+      fs.appendFileSync('draft.txt', '!');`,
+  });
+  t.is((await space.cli(...QUICK, 'main.ts', outside.path('kept.txt'))).status, 1);
+  t.is(outside.read('kept.txt'), 'kept');
+});
+
 test('a wrong command line is refused before any run', async (t) => {
   const space = new Workspace(t, { 'main.ts': '', 'other.ts': 'kept' });
   for (const line of ['--workers 0 main.ts', '--workers 1,x main.ts', '--repeats 0 main.ts'])

@@ -40,6 +40,8 @@ export function guardFiles(folders: readonly string[], stop: (what: string) => n
 
   listenToFiles(usesFiles, ({ name, args }, proceed) => {
     for (const { given, follows } of operandsOf(name, args).filter(isChange)) check(name, given, follows);
+    // A second name inside the copy would let it change the file itself.
+    if (name === 'link') check(name, args[0], true);
     return proceed();
   });
 }
@@ -77,6 +79,6 @@ export function guardUnseenCode(notice: (what: string) => void, noticeSignal: (w
   Object.assign(threads, { Worker: new Proxy(threads.Worker, { construct }) });
   syncBuiltinESMExports();
   onBuiltInModule((name) => {
-    if (name === 'sqlite') notice('uses node:sqlite');
+    if (name === 'sqlite' || name === 'wasi') notice(`uses node:${name}`);
   });
 }

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import test from 'ava';
 import { checkProgram } from '../../../compiler/build/build.js';
+import { verdictOf } from '../../../compiler/diagnostics/findings.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'findings-'));
 test.after.always(() => rmSync(folder, { recursive: true }));
@@ -31,6 +32,28 @@ const waits = test.macro((t, source: string, reason: RegExp, cause: string) => {
   t.regex(obstacle?.reason ?? 'parallel', reason);
   const { file, start } = obstacle!.place;
   t.is(file.text.slice(start, start + cause.length), cause);
+});
+
+test('a loop waits for a carried result only if each call needs the one before', (t) => {
+  const verdictFor = (body: string) => {
+    const { findings } = check(`${WORK}let x = 0, y = 1; for (let i = 0; i < 8; i++) { ${body} }`);
+    return verdictOf(findings.find(({ kind }) => kind === 'loop')!);
+  };
+  const broken = [
+    'const r = work(x + i); if (i % 4 === 3) x = r;',
+    'const r = work(x); x = y; y = r;',
+    'x = work(x); y = work(y);',
+    'if (i % 4 === 0) x = 0; x = work(x);',
+    'x = work(i < 4 ? 0 : x);',
+  ];
+  const whole = [
+    'const r = work(x); const twice = 2 * r; x = twice + 1;',
+    'const r = work(x); if (r > y) x = r;',
+    'x += work(work(x));',
+    'x = work(i < 4 ? -x : x);',
+  ];
+  for (const body of broken) t.is(verdictFor(body), 'run time', body);
+  for (const body of whole) t.is(verdictFor(body), 'waits', body);
 });
 
 test('a running sum', isParallel, 'let sum = 0; for (let i = 0; i < 9; i++) sum += work(i);');

@@ -44,6 +44,22 @@ withCores('a short program starts no worker', async (t) => {
   t.deepEqual(await placesOf(t, main), Array(4).fill('tooShort'));
 });
 
+withCores('the calls that it has made itself are not explained as cancelled', async (t) => {
+  const folder = join(workspace, `${projects++}`);
+  writeTree(folder, {
+    'node_modules/p/package.json': { type: 'module', main: 'index.js' },
+    'node_modules/p/index.js': PACKAGE,
+    // The pause gives the scout time to foresee the rest.
+    'main.ts': `import * as p from 'p';
+      /** @task */ function add(n: number) { return p.square(n) + 1; }
+      for (let n = 0; n < 4; n++) { console.log(add(n)); if (n === 1) p.pause(400); }`,
+  });
+  const built = buildProgram(join(folder, 'main.ts'), join(folder, 'built')).main;
+  const { stderr } = await observe([built], { cwd: join(folder, 'work'), env: { SUPERSCALAR_EXPLAIN: '1' } });
+  t.regex(stderr, /4 calls/);
+  t.notRegex(stderr, /Cancelled/);
+});
+
 withCores('rounds with files, later pieces and an error are shared with the workers', async (t) => {
   const places = await placesOf(
     t,

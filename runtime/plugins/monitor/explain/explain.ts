@@ -159,6 +159,8 @@ function causesOfCancelling(
 export function explainRun(run: TracedRun): Explanation {
   const made = madeCalls(run);
   const whyCancelled = causesOfCancelling(run, made);
+  // Until workers join in, the scout issues calls only to count them, and the program makes them all the same.
+  const countedUntil = made.findLast(({ visit }) => visit.code === 'tooShort')?.visit.retired ?? -1;
   const renamed = new Map<string, number>();
   for (const { visit } of made)
     for (const name of visit.renamed ?? []) renamed.set(name, (renamed.get(name) ?? 0) + 1);
@@ -177,7 +179,9 @@ export function explainRun(run: TracedRun): Explanation {
       ]),
     ),
     cancelled: tally(run, ({ state, ran, issued }) =>
-      state === 'cancelled' ? [[whyCancelled(issued), ran ? durationOf(ran) : 0]] : [],
+      state === 'cancelled' && (ran || (issued?.time ?? Infinity) > countedUntil)
+        ? [[whyCancelled(issued), ran ? durationOf(ran) : 0]]
+        : [],
     ),
     renamed: [...renamed].sort((a, b) => b[1] - a[1]),
   };

@@ -88,6 +88,8 @@ export class RunRecorder implements RunEvents {
   #orders = 0;
   #calls = 0;
   #stretches = 0;
+  /** The program's state is being sent to a new pool, which is no work of the program's. */
+  #isHandingOver = false;
   #outputLength = 0;
   #mark: number | undefined;
   #fence: number | undefined;
@@ -101,6 +103,8 @@ export class RunRecorder implements RunEvents {
   }
 
   poolStarted(pool: Pool): void {
+    if (!this.isInBody()) this.#endStretch(now());
+    this.#isHandingOver = !this.isInBody();
     this.#pool = pool;
     this.#firstKey = pool.board.setup.tap!.firstKey;
     this.#sleptMs = 0;
@@ -264,6 +268,7 @@ export class RunRecorder implements RunEvents {
   }
 
   open(): void {
+    if (this.#isHandingOver) this.#endStretch(now());
     const arrival = this.#inside;
     if (arrival === undefined) return;
     this.#inside = undefined;
@@ -469,10 +474,12 @@ export class RunRecorder implements RunEvents {
     const shortest = this.#stretches < MOST_SHORT_STRETCHES ? SHORTEST_STRETCH_MS : 100 * SHORTEST_STRETCH_MS;
     // While an async call is under way, the time is that call's.
     if (end - start >= shortest && this.#matched.size + this.#running.size === 0) {
-      const kind = (this.#pool?.sleptMs ?? 0) - this.#sleptMs > (end - start) / 2 ? 'scout' : 'program';
+      const hasSlept = (this.#pool?.sleptMs ?? 0) - this.#sleptMs > (end - start) / 2;
+      const kind = hasSlept || this.#isHandingOver ? 'scout' : 'program';
       this.#stretches++;
       this.#ring.write({ type: 'stretch', stretch: { kind, mark: this.#mark, start, end } });
     }
+    this.#isHandingOver = false;
     this.#beginStretch(end);
   }
 }
