@@ -1,8 +1,8 @@
-import { availableParallelism } from 'node:os';
 import { formatDiagnostics } from '../compiler/diagnostics/format.js';
 import { formatChanges, planChanges, writeChanges } from '../compiler/tools/suggest/changes.js';
 import { formatSuggestion } from '../compiler/tools/suggest/report.js';
 import { suggestTasks } from '../compiler/tools/suggest/suggest.js';
+import { usableCores } from '../runtime/shared/cores.js';
 import { announce, failWith } from './trials.js';
 
 export interface SuggestFlags {
@@ -15,7 +15,9 @@ export interface SuggestFlags {
 /** Only the diff goes to stdout, so that it can be saved as a patch. */
 export async function suggest(entry: string, programArguments: string[], flags: SuggestFlags): Promise<void> {
   try {
-    const workers = flags.workers ?? Math.max(2, availableParallelism());
+    // With a worker for each core, the runtime starts none for work that would not gain here.
+    const isForMoreCores = (flags.minSpeedUp ?? 1) < 1;
+    const workers = flags.workers ?? Math.max(2, usableCores() + Number(isForMoreCores));
     const plan = { ...flags, entry, programArguments, workers };
     const { diagnostics, suggestion } = await suggestTasks(plan, announce).finally(() => announce(''));
     process.stderr.write(formatDiagnostics(diagnostics));

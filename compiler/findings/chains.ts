@@ -24,7 +24,7 @@ class Rounds {
     if (node === undefined) return;
     if (ts.isIfStatement(node)) return this.#branch(node, decidedBy);
     if (!ts.isExpression(node) && !ts.isVariableDeclaration(node))
-      return void node.forEachChild((child) => this.run(child, decidedBy));
+      return node.forEachChild((child) => this.run(child, decidedBy));
     const needed = Math.max(decidedBy, this.#valueOf(node));
     const { effects, drivers } = this.analysis;
     const own = effects.without(node, (part) => drivers.sitesAt(part).length > 0).writes;

@@ -340,10 +340,7 @@ export class Doubts {
       const plan = this.#context.plans[drivers.tasks.get(site.target) ?? -1] as TaskPlan | undefined;
       const carried = results.carriedInto(site.call, (root) => plan !== undefined && isStore(plan, root));
       if (carried)
-        return ask(
-          site.call,
-          `whether a call needs a part of ${nameOf(carried)} that an earlier round has made`,
-        );
+        return ask(site.call, `whether each call needs what the call before has put in ${nameOf(carried)}`);
     }
     // What the tasks change decides whether the loop goes on, or what is called.
     const changed = plans.flatMap(({ annotation }) => effects.summaryOf(annotation.node as Fn).writes);

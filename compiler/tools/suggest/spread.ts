@@ -6,17 +6,27 @@ import { isTaskOf, type Subject } from './subjects.js';
 
 /** Of the time that a task is expected to take. The main thread may do a fair part. */
 const LEAST_ON_WORKERS = 0.3;
+/** Where the main thread takes the place of a worker, and works alone while the others start. */
+const LEAST_BESIDE_MAIN = 0.1;
 const LEAST_OVERLAP = 1.25;
 
 export function obstacleInTrial(subject: Subject, expectedMs: number, tally: RunTally): Obstacle | undefined {
   const { place } = subject;
   const own = tally.tasks.filter(({ name }) => isTaskOf(subject, name));
-  if (own.reduce((sum, { workerMs }) => sum + workerMs, 0) < LEAST_ON_WORKERS * expectedMs) {
+  const losses = own.flatMap((task) => Object.values(task.losses));
+  const isShared = losses.some(({ reason }) => reason.code === 'ownShare');
+  const leastMs = (isShared ? LEAST_BESIDE_MAIN : LEAST_ON_WORKERS) * expectedMs;
+  if (own.reduce((sum, { workerMs }) => sum + workerMs, 0) < leastMs) {
     // The runtime stops trying a task that keeps failing, and those later calls must not hide the cause.
-    const [loss] = own
-      .flatMap(({ losses }) => Object.values(losses))
-      .filter(({ reason }) => reason.code !== 'alone')
+    const [loss] = losses
+      .filter(({ reason }) => reason.code !== 'alone' && reason.code !== 'ownShare')
       .sort((a, b) => b.calls - a.calls);
+    if (loss?.reason.code === 'tooShort')
+      return {
+        place,
+        reason: 'in the trial there was too little of it to pay for starting the workers',
+        fix: 'Try a larger input. To get the tags all the same, add --min-speed-up 0.',
+      };
     if (loss)
       return {
         place,
