@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import test from 'ava';
 import type { LaunchStatus, RunForecast } from '../../bin/editor/model/run-protocol.js';
@@ -105,6 +106,24 @@ test.serial('a workflow is tried, run, stopped and resumed, by editors that come
   for (const name of ['flow.results/link', outside.path('secret')])
     await t.throwsAsync(editor.read(name), { message: /outside the workflow's folder/ });
   await t.throwsAsync(editor.ask('outputs.list', { folder: outside.root }), { message: /outside/ });
+});
+
+test.serial('a study that is killed from elsewhere is interrupted, and resumes', async (t) => {
+  const study = `blocks:
+    wait:
+      parameters: { n: [1, 2] }
+      compute: { command: [sh, -c, 'cd "$HERE"; until [ \${n} = 1 ] || [ -e .go ]; do sleep 0.1; done'] }`;
+  const space = new Workspace(t, { 's.gricol.yaml': study });
+  const editor = await serveWorkflow(t, space, 's.gricol.yaml');
+  await editor.ask('runs.start', {});
+  await until('the first run', async () => (await editor.ask('results.overview', {})).blocks.length > 0);
+  const { stdout } = spawnSync('pgrep', ['-P', String(editor.pid)], { encoding: 'utf8' });
+  t.regex(stdout, /^[1-9]\d*\n$/);
+  process.kill(parseInt(stdout), 'SIGKILL');
+  t.is((await editor.follow('run')).state, 'interrupted');
+  space.write({ '.go': '' });
+  await editor.ask('runs.start', {});
+  t.deepEqual(countsOf(await editor.follow('run')), ['wait 2/2 reused 1 running 0 failed 0']);
 });
 
 test.serial('a run that cannot begin says why', async (t) => {

@@ -12,6 +12,7 @@ export async function serveWorkflow(t: ExecutionContext, space: Workspace, file:
   t.teardown(() => ask('runs.stop', {}).catch(() => {}) as Promise<void>);
   return {
     ask,
+    pid: service.child.pid!,
     /** By default, until it has ended. */
     async follow(
       kind: 'run' | 'trial',

@@ -9,10 +9,11 @@ import { Callout, EmptyState } from '../controls/messages.js';
 import type { EditorFeature } from '../feature.js';
 import { ChoiceList } from '../run/choice-list.js';
 import { FileBrowser } from '../run/file-browser.js';
-import { Copyable, Spinner } from '../run/parts.js';
+import { Copyable, Log, Spinner } from '../run/parts.js';
 import { forecastState, isBusy, runState, startRun } from '../run/state.js';
 import { isStudy, sumOf } from '../run/steps.js';
 import { opened } from '../state/document.js';
+import { folderEntries } from '../state/files.js';
 import { useRequest } from '../state/server.js';
 import { useStore } from '../state/store.js';
 import { BlockResultsView } from './block.js';
@@ -144,11 +145,21 @@ function StudyResults(): ReactNode {
 function WorkflowResults(): ReactNode {
   const { run, settings } = useStore(runState) ?? {};
   const due = sumOf(useStore(forecastState).forecast?.steps ?? [], 'due');
+  const entries = useStore(folderEntries);
   const version = `${run?.started} ${run?.state}`;
   const { output, failure } = useRequest('outputs.list', settings && { folder: settings.output }, version);
   if (failure) return <Callout message={failure.message} fix={failure.fix} />;
   if (!output) return undefined;
-  if (output.count === 0) return <NoResults icon={FolderOpen} />;
+  if (output.count === 0 && run?.state !== 'finished') return <NoResults icon={FolderOpen} />;
+  if (output.count === 0)
+    return (
+      <div className="stack outputs">
+        <Callout severity="note" message="The last run has left no files here." fix="To keep what a job prints, give it a file for its output." />
+        {run!.log && <Log label="What it has printed">{run!.log}</Log>}
+      </div>
+    );
+  const prefix = settings!.input === '.' ? '' : `${settings!.input}/`;
+  const inputs = entries.flatMap(({ path }) => (path.startsWith(prefix) ? path.slice(prefix.length) : []));
   const { folder } = output;
   return (
     <div className="stack outputs">
@@ -174,7 +185,7 @@ function WorkflowResults(): ReactNode {
           <RunButton />
         </Callout>
       )}
-      <FileBrowser key={folder} folder={folder} version={version} />
+      <FileBrowser key={folder} folder={folder} inputs={inputs} version={version} />
     </div>
   );
 }

@@ -8,7 +8,7 @@ import { drawing } from '../state/drawing.js';
 import { showPanel } from '../state/layout.js';
 import { showFailures } from './failures.js';
 import { forecastState, RUN_PANEL, runState } from './state.js';
-import { describeForecast, drawnName, lineOf, reasonsOf, sumOf, totalProgress } from './steps.js';
+import { drawnName, lineOf, reasonsOf, sumOf, totalProgress } from './steps.js';
 
 /** A job may be called in several places. Lines tell those apart, as long as they are still the lines of the drawing. */
 function isAt(node: DiagramNode, lines: readonly number[]): ((line: number) => boolean) | undefined {
@@ -31,11 +31,11 @@ export function forecastFor(node: DiagramNode): StepForecast[] {
 
 function forecastBadge(steps: readonly StepForecast[]): NodeBadge {
   const [due, possible, current] = (['due', 'possible', 'current'] as const).map((key) => sumOf(steps, key));
-  const title = [describeForecast(steps), ...reasonsOf(steps)].join('\n');
+  const title = reasonsOf(steps).join('\n');
   const onClick = (): void => showPanel(RUN_PANEL);
-  if (due > 0) return { text: `${formatCount(due)} to run`, colour: 'ready', title, onClick };
-  if (possible > 0) return { text: `${formatCount(possible)} may run`, colour: 'waiting', title, onClick };
-  return { text: `${formatCount(current)} done`, colour: 'returned', title };
+  if (due > 0) return { text: `${formatCount(due)}${possible > 0 ? '+' : ''} to run`, colour: 'ready', title, onClick };
+  if (possible > 0) return { text: `${formatCount(possible)} may run`, colour: 'waiting', title: 'That depends on the steps before it', onClick };
+  return { text: `${formatCount(current)} done`, colour: 'returned', title: 'Up to date' };
 }
 
 function badgesOf(node: DiagramNode): NodeBadge[] {
@@ -70,13 +70,11 @@ function badgesOf(node: DiagramNode): NodeBadge[] {
       onClick,
     });
   }
-  if (isUnderWay(run) && !own && all.total > 0 && (!all.isEstimate || done + all.running > 0)) {
-    const colour = all.running > 0 ? 'running' : done === all.total ? 'returned' : 'waiting';
-    badges.push({
-      text: formatCompleteness(all),
-      colour,
-      title: `${formatCount(done)} done, ${formatCount(all.running)} running`,
-    });
+  const isShared = own !== undefined && all.done + all.failed < all.total;
+  if (isUnderWay(run) && (!own || isShared) && all.total > 0 && (!all.isEstimate || all.done + all.running > 0)) {
+    const colour = all.running > 0 ? 'running' : all.done === all.total ? 'returned' : 'waiting';
+    const title = `${formatCount(all.done)} done, ${formatCount(all.running)} running${isShared ? `, in all the places that call ${node.step}` : ''}`;
+    badges.push({ text: `${formatCompleteness(all)}${isShared ? ' in all' : ''}`, colour, title });
   } else if (!isUnderWay(run) && foreseen.length > 0) badges.push(forecastBadge(foreseen));
   else if (done > 0) badges.push({ text: `${formatCount(done)} done`, colour: 'returned' });
   return badges;

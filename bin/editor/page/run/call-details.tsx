@@ -4,20 +4,19 @@ import type { CallSummary } from '../../model/run-protocol.js';
 import { Callout } from '../controls/messages.js';
 import { FileBrowser } from './file-browser.js';
 import { Copyable, Facts, Log } from './parts.js';
-import { formatDuration, isStudy } from './steps.js';
+import { formatDuration, isStudy, partsOfError } from './steps.js';
 
 export function parametersOf({ parameters }: CallSummary): string {
   return parameters.replaceAll('\n', ', ');
 }
 
 export function CallDetails({ call }: { call: CallSummary }): ReactNode {
-  const { state, results, error, fix, command, folder, output, host, ms } = call;
+  const { state, results, fix, command, folder, host, ms } = call;
   const hasFailed = state === 'failed';
-  const [problem, ...printed] = (error ?? '').split('\n');
-  const log = [output, printed.join('\n')].filter(Boolean).join('\n').trim();
+  const { problem, log } = partsOfError(call);
   return (
     <div className="stack call">
-      {hasFailed && <Callout message={problem || 'It has failed.'} fix={fix} />}
+      {hasFailed && <Callout message={problem} fix={fix} />}
       <Facts
         rows={[
           ['Parameters', call.parameters && <code>{parametersOf(call)}</code>],

@@ -5,7 +5,7 @@ import type { ReactNode } from 'react';
 import { formatCompleteness } from '../../../../runtime/plugins/monitor/completeness.js';
 import { isUnderWay } from '../../model/run-protocol.js';
 import type { DiagramNode } from '../canvas/diagram.js';
-import { Button } from '../controls/buttons.js';
+import { Button, IconButton } from '../controls/buttons.js';
 import { Section } from '../controls/fields.js';
 import type { EditorFeature } from '../feature.js';
 import { showResults } from '../results/state.js';
@@ -15,6 +15,7 @@ import { notify } from '../state/notices.js';
 import { useStore } from '../state/store.js';
 import { forecastFor, startBadges } from './badges.js';
 import { failuresOf, showFailures } from './failures.js';
+import { ForecastWords } from './forecast-words.js';
 import { RunPanel } from './panel.js';
 import { Spinner } from './parts.js';
 import { RunSettingsForm } from './settings.js';
@@ -29,11 +30,11 @@ import {
   stopRun,
 } from './state.js';
 import {
-  describeForecast,
+  
   drawnName,
   isStudy,
   LAUNCH_LOOKS,
-  reasonsOf,
+  
   sumOf,
   totalProgress,
 } from './steps.js';
@@ -96,36 +97,13 @@ function StepSection({ node, step }: { node: DiagramNode; step: string }): React
   const hasCurrent = sumOf(foreseen, 'current') > 0;
   return (
     <section className="step-run stack" aria-label="Running">
-      {foreseen.length > 0 && (
-        <p>
-          <b>{describeForecast(foreseen)}</b>
-          <span className="muted">{reasonsOf(foreseen).map((reason) => ` · ${reason}`)}</span>
-        </p>
-      )}
+      {foreseen.length > 0 && <p><ForecastWords steps={foreseen} /></p>}
       <div className="row wrap">
-        <Button icon={FlaskConical} onClick={() => showTrial(step)}>
-          Try one
-        </Button>
-        {failure && (
-          <Button kind="danger" icon={CircleX} onClick={() => showFailures(failure)}>
-            Failure
-          </Button>
-        )}
-        {hasCurrent && isStudy() && (
-          <Button icon={ChartLine} onClick={() => showResults(step)}>
-            Results
-          </Button>
-        )}
-        {hasCurrent && (
-          <Button
-            icon={RotateCw}
-            disabled={isBusy(state)}
-            title="Runs it although it is up to date."
-            onClick={() => startRun(step)}
-          >
-            Run again
-          </Button>
-        )}
+        <Button icon={FlaskConical} onClick={() => showTrial(step, foreseen.at(0)?.verdicts[0].label)}>Try one</Button>
+        {failure && <Button kind="danger" icon={CircleX} onClick={() => showFailures(failure)}>Failure</Button>}
+        <span className="grow" />
+        {hasCurrent && isStudy() && <IconButton icon={ChartLine} label="See its results" onClick={() => showResults(step)} />}
+        {hasCurrent && <IconButton icon={RotateCw} label="Run again, although it is up to date" disabled={isBusy(state)} onClick={() => startRun(step)} />}
       </div>
     </section>
   );

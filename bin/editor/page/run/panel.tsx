@@ -16,17 +16,17 @@ import { drawing, select } from '../state/drawing.js';
 import { useStore } from '../state/store.js';
 import { parametersOf } from './call-details.js';
 import { failuresOf, showFailures } from './failures.js';
+import { ForecastWords } from './forecast-words.js';
 import { Copyable, Log, Spinner } from './parts.js';
 import { showRunSettings } from './settings.js';
 import { forecastState, runState, wantForecast } from './state.js';
 import {
   callNoun,
-  describeForecast,
   drawnName,
   formatDuration,
   formatMoment,
   LAUNCH_LOOKS,
-  reasonsOf,
+  partsOfError,
   sumOf,
   totalProgress,
 } from './steps.js';
@@ -74,14 +74,9 @@ function StepRow({
   const foreseen = forecast?.steps.filter(({ step }) => drawnName(step) === name) ?? [];
   const running =
     run?.calls.filter(({ step, state }) => state === 'running' && drawnName(step) === name) ?? [];
-  const note = isUnderWay(run)
-    ? running
-        .map(
-          (call) =>
-            `${parametersOf(call) || call.step}${call.host ? ` on ${call.host}` : ''} (${formatDuration(call.ms)})`,
-        )
-        .join('; ')
-    : reasonsOf(foreseen).join('; ');
+  const note = running
+    .map((call) => `${formatDuration(call.ms)}${call.host ? ` on ${call.host}` : ''}: ${parametersOf(call) || call.step}`)
+    .join('; ');
   return (
     <tr>
       <th scope="row">
@@ -109,15 +104,7 @@ function StepRow({
         </td>
       )}
       <td className="wide" title={note}>
-        {!isUnderWay(run) && (
-          <span className={sumOf(foreseen, 'due') > 0 ? 'due' : undefined}>
-            {describeForecast(foreseen)}{' '}
-          </span>
-        )}
-        <span className="muted">
-          {!isUnderWay(run) && note && '· '}
-          {note}
-        </span>
+        {isUnderWay(run) ? <span className="muted">{note}</span> : <ForecastWords steps={foreseen} />}
       </td>
       <td>
         {!isUnderWay(run) && (
@@ -158,8 +145,8 @@ function Steps({ run }: { run: LaunchStatus | undefined }): ReactNode {
         <button key={call.id} type="button" className="failure" onClick={() => showFailures(call)}>
           <CircleX size={14} aria-hidden />
           <span className="grow">
-            <b>{call.step}</b> {parametersOf(call)}{' '}
-            <span className="muted">{call.error?.split('\n')[0]}</span>
+            <b>{call.step}</b> {partsOfError(call).log.split('\n').at(-1) || partsOfError(call).problem}{' '}
+            <span className="muted">{parametersOf(call)}</span>
           </span>
           <span className="link">Details</span>
         </button>

@@ -1,7 +1,7 @@
 // Joins the counts of a run and of a forecast to the steps of the drawing, and puts them in words.
 import type { Completeness } from '../../../../runtime/plugins/monitor/completeness.js';
 import { formatCount } from '../../../../runtime/plugins/monitor/words.js';
-import type { LaunchStatus, StepForecast, StepProgress } from '../../model/run-protocol.js';
+import type { CallSummary, LaunchStatus, StepForecast, StepProgress } from '../../model/run-protocol.js';
 import type { DiagramNode } from '../canvas/diagram.js';
 import { opened } from '../state/document.js';
 
@@ -37,13 +37,6 @@ export function lineOf({ span }: DiagramNode, text: string): number {
   return text.slice(0, span?.start).split('\n').length;
 }
 
-export function describeForecast(steps: readonly StepForecast[]): string {
-  const words = { due: 'to run', possible: 'may run', current: 'up to date' };
-  return (['due', 'possible', 'current'] as const)
-    .flatMap((key) => (sumOf(steps, key) > 0 ? `${formatCount(sumOf(steps, key))} ${words[key]}` : []))
-    .join(', ');
-}
-
 const NEVER_DONE = /^(it has not finished before|no earlier run of it has succeeded)$/;
 
 /** Clauses, the commonest first. */
@@ -53,10 +46,16 @@ export function reasonsOf(steps: readonly StepForecast[]): string[] {
     const words = why.replace(NEVER_DONE, 'not done yet');
     counts.set(words, (counts.get(words) ?? 0) + count);
   }
-  if (counts.size === 0 && sumOf(steps, 'possible') > 0) return ['that depends on the steps before it'];
   return [...counts]
     .sort((a, b) => b[1] - a[1])
     .map(([why, count]) => (counts.size > 1 ? `${why} (${formatCount(count)})` : why));
+}
+
+/** A study's error ends with the last lines of the program's stderr, each behind a bar. */
+export function partsOfError({ error = '', output = '' }: CallSummary): { problem: string; log: string } {
+  const [problem, ...printed] = error.split('\n');
+  const lines = [output.trimEnd(), ...printed.map((line) => line.replace(/^ +\| ?/, ''))];
+  return { problem: problem || 'It has failed.', log: lines.join('\n').trim() };
 }
 
 export function formatDuration(ms: number): string {

@@ -64,10 +64,10 @@ function TrialOutcome({ trial }: { trial: LaunchStatus }): ReactNode {
   );
 }
 
-function TrialDialog({ step }: { step: string }): ReactNode {
+function TrialDialog({ step, first }: { step: string; first: string }): ReactNode {
   const state = useStore(runState);
   const { forecast, isLoading } = useStore(forecastState);
-  const [label, setLabel] = useState('');
+  const [label, setLabel] = useState(first);
   const [failure, setFailure] = useState<Failure>();
   useEffect(wantForecast, []);
   const listed =
@@ -127,6 +127,7 @@ function TrialDialog({ step }: { step: string }): ReactNode {
   );
 }
 
-export function showTrial(step: string): void {
-  showDialog(<TrialDialog step={step} />);
+/** `label` is that of the job that is offered first. */
+export function showTrial(step: string, label = ''): void {
+  showDialog(<TrialDialog step={step} first={label} />);
 }
