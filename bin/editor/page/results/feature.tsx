@@ -154,7 +154,11 @@ function WorkflowResults(): ReactNode {
   if (output.count === 0)
     return (
       <div className="stack outputs">
-        <Callout severity="note" message="The last run has left no files here." fix="To keep what a job prints, give it a file for its output." />
+        <Callout
+          severity="note"
+          message="The last run has left no files here."
+          fix="To keep what a job prints, give it a file for its output."
+        />
         {run!.log && <Log label="What it has printed">{run!.log}</Log>}
       </div>
     );

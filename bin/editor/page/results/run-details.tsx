@@ -138,7 +138,10 @@ export function RunDetails({ id, version }: { id: string; version: string }): Re
   const { output, failure } = useRequest('results.run', { id }, version);
   const close = (): void => {
     shownRun.set(undefined);
-    document.querySelector<HTMLElement>('.runs, .results nav .choices')?.focus();
+    (
+      document.querySelector<HTMLElement>('.runs') ??
+      document.querySelector<HTMLElement>('.results nav .choices')
+    )?.focus();
   };
   return (
     <aside

@@ -33,8 +33,15 @@ function forecastBadge(steps: readonly StepForecast[]): NodeBadge {
   const [due, possible, current] = (['due', 'possible', 'current'] as const).map((key) => sumOf(steps, key));
   const title = reasonsOf(steps).join('\n');
   const onClick = (): void => showPanel(RUN_PANEL);
-  if (due > 0) return { text: `${formatCount(due)}${possible > 0 ? '+' : ''} to run`, colour: 'ready', title, onClick };
-  if (possible > 0) return { text: `${formatCount(possible)} may run`, colour: 'waiting', title: 'That depends on the steps before it', onClick };
+  if (due > 0)
+    return { text: `${formatCount(due)}${possible > 0 ? '+' : ''} to run`, colour: 'ready', title, onClick };
+  if (possible > 0)
+    return {
+      text: `${formatCount(possible)} may run`,
+      colour: 'waiting',
+      title: 'That depends on the steps before it',
+      onClick,
+    };
   return { text: `${formatCount(current)} done`, colour: 'returned', title: 'Up to date' };
 }
 
@@ -71,7 +78,12 @@ function badgesOf(node: DiagramNode): NodeBadge[] {
     });
   }
   const isShared = own !== undefined && all.done + all.failed < all.total;
-  if (isUnderWay(run) && (!own || isShared) && all.total > 0 && (!all.isEstimate || all.done + all.running > 0)) {
+  if (
+    isUnderWay(run) &&
+    (!own || isShared) &&
+    all.total > 0 &&
+    (!all.isEstimate || all.done + all.running > 0)
+  ) {
     const colour = all.running > 0 ? 'running' : all.done === all.total ? 'returned' : 'waiting';
     const title = `${formatCount(all.done)} done, ${formatCount(all.running)} running${isShared ? `, in all the places that call ${node.step}` : ''}`;
     badges.push({ text: `${formatCompleteness(all)}${isShared ? ' in all' : ''}`, colour, title });

@@ -29,15 +29,7 @@ import {
   startRun,
   stopRun,
 } from './state.js';
-import {
-  
-  drawnName,
-  isStudy,
-  LAUNCH_LOOKS,
-  
-  sumOf,
-  totalProgress,
-} from './steps.js';
+import { drawnName, isStudy, LAUNCH_LOOKS, sumOf, totalProgress } from './steps.js';
 import { showTrial } from './trial.js';
 
 function RunButtons(): ReactNode {
@@ -97,13 +89,32 @@ function StepSection({ node, step }: { node: DiagramNode; step: string }): React
   const hasCurrent = sumOf(foreseen, 'current') > 0;
   return (
     <section className="step-run stack" aria-label="Running">
-      {foreseen.length > 0 && <p><ForecastWords steps={foreseen} /></p>}
+      {foreseen.length > 0 && (
+        <p>
+          <ForecastWords steps={foreseen} />
+        </p>
+      )}
       <div className="row wrap">
-        <Button icon={FlaskConical} onClick={() => showTrial(step, foreseen.at(0)?.verdicts[0].label)}>Try one</Button>
-        {failure && <Button kind="danger" icon={CircleX} onClick={() => showFailures(failure)}>Failure</Button>}
+        <Button icon={FlaskConical} onClick={() => showTrial(step, foreseen.at(0)?.verdicts[0].label)}>
+          Try one
+        </Button>
+        {failure && (
+          <Button kind="danger" icon={CircleX} onClick={() => showFailures(failure)}>
+            Failure
+          </Button>
+        )}
         <span className="grow" />
-        {hasCurrent && isStudy() && <IconButton icon={ChartLine} label="See its results" onClick={() => showResults(step)} />}
-        {hasCurrent && <IconButton icon={RotateCw} label="Run again, although it is up to date" disabled={isBusy(state)} onClick={() => startRun(step)} />}
+        {hasCurrent && isStudy() && (
+          <IconButton icon={ChartLine} label="See its results" onClick={() => showResults(step)} />
+        )}
+        {hasCurrent && (
+          <IconButton
+            icon={RotateCw}
+            label="Run again, although it is up to date"
+            disabled={isBusy(state)}
+            onClick={() => startRun(step)}
+          />
+        )}
       </div>
     </section>
   );

@@ -9,8 +9,17 @@ export function ForecastWords({ steps }: { steps: readonly StepForecast[] }): Re
   const reasons = reasonsOf(steps).join('; ');
   return (
     <span className="forecast" title={reasons}>
-      {due > 0 && <span><b>{formatCount(due)} to run:</b> {reasons}</span>}
-      {possible > 0 && <span>{formatCount(possible)} may run{due === 0 && <span className="muted">, if the steps before it give something new</span>}</span>}
+      {due > 0 && (
+        <span>
+          <b>{formatCount(due)} to run:</b> {reasons}
+        </span>
+      )}
+      {possible > 0 && (
+        <span>
+          {formatCount(possible)} may run
+          {due === 0 && <span className="muted">, if the steps before it give something new</span>}
+        </span>
+      )}
       {current > 0 && <span>{formatCount(current)} up to date</span>}
     </span>
   );

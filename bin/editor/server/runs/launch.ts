@@ -142,14 +142,13 @@ export class Launch {
   /** Keeps a copy of the run, as the monitor's page does. */
   async #listen(): Promise<void> {
     this.#isListening = true;
+    let response: IncomingMessage | undefined;
     try {
       const monitor =
         this.#record.monitor ?? MONITOR_LINE.exec(fs.readFileSync(this.#files.log, 'utf8'))?.[1];
       if (!monitor) return;
       if (!this.#record.monitor) this.#note({ monitor });
-      const [response] = (await once(get(monitor.replace('/?', '/events?')), 'response')) as [
-        IncomingMessage,
-      ];
+      [response] = (await once(get(monitor.replace('/?', '/events?')), 'response')) as [IncomingMessage];
       response.socket.unref();
       for await (const line of createInterface(response)) {
         if (!line.startsWith('data: ')) continue;
@@ -160,6 +159,7 @@ export class Launch {
     } catch {
       // The run has ended, or has cut us off for falling behind. Then its trace, or the next connection, tells the rest.
     } finally {
+      response?.destroy();
       this.#isListening = false;
     }
   }
