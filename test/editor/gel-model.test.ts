@@ -20,6 +20,7 @@ import {
 } from '../../bin/editor/model/gel/definitions.js';
 import { GelDocument, type GelStep, lineageOf } from '../../bin/editor/model/gel/document.js';
 import { callOf, renameJob, renameVariable } from '../../bin/editor/model/gel/names.js';
+import { noteAt, setNote } from '../../bin/editor/model/gel/notes.js';
 import {
   type GelPlace,
   insertSteps,
@@ -366,6 +367,16 @@ test("a loop's variable in a job becomes a parameter, which each call then gives
     setParameters(document, document.script.jobs[1], []).text,
     /\na_2 := \{.*\n.*a\(\$r\.reads\) endpforeach; a_2$/,
   );
+});
+
+test('a note is a comment that stays with its step', (t) => {
+  let document = read('n = 1\na || b;\nc;\nd\n');
+  for (const id of ['s1', 's2']) document = setNote(document, document.step(id).outer, 'old');
+  document = setNote(document, document.step('s2').outer, 'Two\rlines');
+  t.is(document.text, 'n = 1\na ||\n  # old\n  b;\n# Two\n# lines\nc;\nd\n');
+  const notes = (each: GelDocument): string[] => [...each.steps.values()].filter(({ role }) => role === 'job').map(({ outer }) => noteAt(each, outer));
+  t.deepEqual(notes(moveSteps(document, ['s2'], { side: 'beside', id: 's3' }).document), ['', 'old', '', 'Two\nlines']);
+  t.deepEqual(notes(removeSteps(document, ['s2'])), ['', 'old', '']);
 });
 
 test('leaving out an argument does not give the later ones to other parameters', (t) => {

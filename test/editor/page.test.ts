@@ -87,7 +87,7 @@ test('the text and the canvas follow each other, and a mistake shows on its node
   t.is(await page.locator('#page img:not(.cm-widgetBuffer)').count(), 0);
 
   await node('bb').click();
-  await inspector.getByText('Did you mean b?').waitFor();
+  await inspector.getByText('There is no job bb.').waitFor();
   await page.keyboard.press('Delete');
   await node('a').click();
   await inspector.getByLabel('Name', { exact: true }).fill('first');

@@ -3,6 +3,7 @@ import { Failure } from '../../../../compiler/diagnostics/failure.js';
 import type { TextSpan } from '../../../../compiler/frontends/types.js';
 import type { TextChange } from '../changes.js';
 import { GelDocument, type GelStep, isSymbol, lineageOf } from './document.js';
+import { annotating, spansOfNote } from './notes.js';
 import {
   changed,
   endOfLine,
@@ -124,7 +125,7 @@ function unfolding(document: GelDocument, hole: GelStep): TextChange[] {
   ]);
 }
 
-/** `source` is the text of steps. Comments above its first line go above the line where it lands. */
+/** `source` is the text of steps. The comments round them become the note of the first. */
 function fill(reserved: GelDocument, marker: string, source: string): GelOutcome {
   const holeOf = ({ steps }: GelDocument): GelStep =>
     [...steps.values()].find(({ statement }) => statement.kind === 'call' && statement.name === marker)!;
@@ -133,17 +134,14 @@ function fill(reserved: GelDocument, marker: string, source: string): GelOutcome
   const around = source.slice(0, given.root.outer.start) + '\n' + source.slice(given.root.outer.end);
   const document = body.includes('\n') ? changed(reserved, unfolding(reserved, holeOf(reserved))) : reserved;
   const hole = holeOf(document);
-  const indent = indentAt(document.text, hole.inner.start);
+  const note = annotating(document.text, hole.inner.start, around.match(/#.*/g) ?? []);
+  const indent = /\n([ \t]+)$/.exec(note.insert)?.[1] ?? indentAt(document.text, hole.inner.start);
   const needsParentheses =
     given.root.statement.kind === 'sequence' && isBare(given.root) && isBareBranch(hole);
   const indented = body.replaceAll(/\n(?=.)/g, `\n${indent}${needsParentheses ? ' ' : ''}`);
-  const comments = (around.match(/#.*/g) ?? []).map((comment) => `${indent}${comment}\n`).join('');
   const insert = needsParentheses ? `(${indented})` : indented;
-  const result = changed(document, [
-    inserting(startOfLine(document.text, hole.inner.start), comments),
-    replacing(hole.inner, insert),
-  ]);
-  const start = hole.inner.start + comments.length;
+  const result = changed(document, [note, replacing(hole.inner, insert)]);
+  const start = hole.inner.start + note.insert.length - (note.to - note.from);
   const isNew = ({ role, inner }: GelStep): boolean =>
     (role === 'job' || role === 'container') && inner.start >= start && inner.end <= start + insert.length;
   const added = [...result.steps.values()].filter((step) => lineageOf(step).findLast(isNew) === step);
@@ -155,17 +153,11 @@ export function insertSteps(document: GelDocument, place: GelPlace, source: stri
   return fill(reserved, marker, source);
 }
 
-/** The comments that stand directly above a step and at the end of its line, if it has its lines to itself. */
+/** A step's note, and the comment at the end of its line if it has that line to itself. */
 function commentsOf({ text }: GelDocument, { outer }: GelStep): TextSpan[] {
   const end = endOfLine(text, outer.end);
-  const tail = TAIL.exec(text.slice(outer.end, end));
-  if (!tail || !startsLine(text, outer.start)) return [];
-  const from = startOfComments(text, outer.start);
-  const above = Array.from(text.slice(from, outer.start).matchAll(/#.*/g), ({ 0: comment, index }) => ({
-    start: from + index,
-    end: from + index + comment.length,
-  }));
-  return tail[2] ? [...above, { start: end - tail[2].length, end }] : above;
+  const last = startsLine(text, outer.start) && TAIL.exec(text.slice(outer.end, end))?.[2];
+  return [...spansOfNote(text, outer.start), ...(last ? [{ start: end - last.length, end }] : [])];
 }
 
 function removing(document: GelDocument, step: GelStep): TextChange[] {
@@ -189,7 +181,10 @@ function removing(document: GelDocument, step: GelStep): TextChange[] {
     spans.unshift(...inGaps(parent.outer.start, parent.inner.start));
     spans.push(...inGaps(parent.inner.end, parent.outer.end));
   }
-  return erasing(text, spans);
+  // An empty line keeps its note from becoming that of the next step.
+  const [line, hasNote] = [startOfLine(text, outer.start), spansOfNote(text, outer.start).length > 0];
+  const changes = erasing(text, spans);
+  return hasNote && takesNext ? [inserting(line, '\n'), ...changes] : changes;
 }
 
 /** Those that lie in no other of them, from the last to the first, so that each removal leaves the others their ids. */
@@ -290,12 +285,8 @@ export function unwrapStep(document: GelDocument, id: string): GelOutcome {
   const comments = (moved.text.slice(outer.start, outer.end).match(/"(?:\\.|[^"\\])*"|#.*/g) ?? []).filter(
     (each) => each.startsWith('#'),
   );
-  const indent = indentAt(moved.text, outer.start);
   const noted = changed(moved, [
-    inserting(
-      startOfLine(moved.text, outer.start),
-      comments.map((comment) => `${indent}${comment}\n`).join(''),
-    ),
+    annotating(moved.text, outer.start, comments),
   ]);
   return { document: removeSteps(noted, [id]), added: added.map((each) => `s${Number(each.slice(1)) - 1}`) };
 }

@@ -29,7 +29,7 @@ import { dragged, pointOnCanvas } from './dragging.js';
 import { onCanvasKey, showFindMenu } from './keyboard.js';
 import { badgesOf, domIdOf, type FlowNode, StepNode } from './nodes.js';
 import { LEAST_ZOOM, useViewportControl } from './viewport.js';
-import { Edges, Slots } from './wires.js';
+import { Edges, hovered, Slots } from './wires.js';
 
 const NODE_TYPES = { step: StepNode };
 const MODIFIERS = ['Shift', 'Control', 'Meta'];
@@ -44,9 +44,9 @@ function useFlowNodes(): FlowNode[] {
   const known = useRef(new Map<string, FlowNode>());
   return useMemo(() => {
     const entries = diagram.nodes.map((node): [string, FlowNode] => {
-      const { id, x, y, width, height, shape, title, detail, icon, colour, opens, isConnectable, isMovable } =
+      const { id, x, y, width, height, shape, title, detail, note, icon, colour, opens, isConnectable, isMovable } =
         node;
-      const look = { shape, title, detail, icon, colour, opens, isConnectable, isMovable };
+      const look = { shape, title, detail, note, icon, colour, opens, isConnectable, isMovable };
       const mistakes = (problems.get(id) ?? []).map(({ severity, message, fix }) => ({
         severity,
         message,
@@ -184,6 +184,8 @@ function Surface(): ReactNode {
         onNodesChange={onNodesChange}
         onPaneClick={() => select([])}
         onNodeDoubleClick={(_, { data }) => data.opens && showScope(data.opens)}
+        onNodeMouseEnter={(_, { id }) => hovered.set(id)}
+        onNodeMouseLeave={() => hovered.set(undefined)}
         onNodeContextMenu={onNodeContextMenu}
         onPaneContextMenu={(event) => (
           event.preventDefault(),

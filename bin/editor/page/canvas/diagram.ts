@@ -23,6 +23,8 @@ export interface UnplacedNode {
   readonly shape?: 'card' | 'container' | 'pill';
   readonly title: string;
   readonly detail?: string | undefined;
+  /** The user's own words about it. A card shows them in place of its detail. */
+  readonly note?: string | undefined;
   readonly icon?: LucideIcon;
   /** A colour's class from the monitor's kit, such as `c0`. */
   readonly colour?: string;

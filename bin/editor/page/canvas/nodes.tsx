@@ -13,7 +13,7 @@ import { beginDrag } from './dragging.js';
 /** Only what is seen, so that a node whose text has merely moved is not drawn again. */
 export type NodeLook = Pick<
   DiagramNode,
-  'shape' | 'title' | 'detail' | 'icon' | 'colour' | 'opens' | 'isConnectable' | 'isMovable'
+  'shape' | 'title' | 'detail' | 'note' | 'icon' | 'colour' | 'opens' | 'isConnectable' | 'isMovable'
 > & {
   readonly badges: readonly NodeBadge[];
   readonly problems: readonly Omit<CheckedProblem, 'span' | 'code'>[];
@@ -63,7 +63,7 @@ function Badge({ id, index, badge }: { id: string; index: number; badge: NodeBad
 }
 
 export const StepNode = memo(function StepNode({ id, data, selected }: NodeProps<FlowNode>): ReactNode {
-  const { shape = 'card', title, detail, icon, colour = 'program', opens, badges, problems } = data;
+  const { shape = 'card', title, detail, note, icon, colour = 'program', opens, badges, problems } = data;
   if (shape === 'pill') return <div className="node-pill">{title}</div>;
   const severity = problems.some((each) => each.severity === 'error') ? 'error' : problems.at(0)?.severity;
   const Mark = severity === 'error' ? CircleAlert : TriangleAlert;
@@ -74,7 +74,7 @@ export const StepNode = memo(function StepNode({ id, data, selected }: NodeProps
       className={`node node-${shape} ${colour}`}
       role="option"
       aria-label={title}
-      aria-description={[detail, messages].filter(Boolean).join('. ')}
+      aria-description={[note, detail, messages].filter(Boolean).join('. ')}
       aria-selected={selected}
       data-problem={severity}
     >
@@ -83,9 +83,9 @@ export const StepNode = memo(function StepNode({ id, data, selected }: NodeProps
         onPointerDown={(event) => data.isMovable && lift(event, id, data)}
       >
         {icon && <IconTile icon={icon} colour={colour} />}
-        <span className="words" title={detail ? `${title}\n${detail}` : title}>
+        <span className="words" title={[title, note, detail].filter(Boolean).join('\n')}>
           <b>{title}</b>
-          {detail && <small>{detail}</small>}
+          <small>{(shape === 'card' && note) || detail}</small>
         </span>
         {opens && (
           <IconButton

@@ -2,10 +2,13 @@
 import { Plus } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { select, selection } from '../state/drawing.js';
-import { useStore } from '../state/store.js';
+import { createStore, useStore } from '../state/store.js';
 import { focusCanvas, showAddMenu } from './commands.js';
 import type { DiagramEdge, DiagramSlot } from './diagram.js';
 import { acceptsDrop, dragged, targetSlot } from './dragging.js';
+
+/** The node under the pointer, whose slots are shown. */
+export const hovered = createStore<string | undefined>(undefined);
 
 export const Edges = memo(function Edges({ edges }: { edges: readonly DiagramEdge[] }): ReactNode {
   const selected = useStore(selection);
@@ -79,6 +82,7 @@ const Slot = memo(function Slot({
 
 export const Slots = memo(function Slots({ slots }: { slots: readonly DiagramSlot[] }): ReactNode {
   const [thing, target, selected] = [useStore(dragged), useStore(targetSlot), useStore(selection)];
+  const near = [useStore(hovered), ...(selected.length === 1 ? selected : [])];
   return slots
     .filter((slot) => acceptsDrop(slot, thing))
     .map((slot) => (
@@ -86,7 +90,7 @@ export const Slots = memo(function Slots({ slots }: { slots: readonly DiagramSlo
         key={slot.id}
         {...slot}
         isTarget={slot.id === target}
-        isNear={selected.length === 1 && selected[0] === slot.owner}
+        isNear={slot.owner !== undefined && near.includes(slot.owner)}
       />
     ));
 });

@@ -34,12 +34,20 @@ export function showMenu(
 }
 
 /** Whether each word of the query is in one of the texts. */
-export function matches(query: string, ...texts: (string | undefined)[]): boolean {
+function matches(query: string, ...texts: (string | undefined)[]): boolean {
   const all = texts.join(' ').toLowerCase();
   return query
     .toLowerCase()
     .split(/\s+/)
     .every((word) => all.includes(word));
+}
+
+/** The best first: those whose title begins with the query, then those whose title has it, then the rest that match. */
+export function search<Item extends { readonly title: string }>(items: readonly Item[], query: string, detailOf: (item: Item) => string | undefined): Item[] {
+  const wanted = query.trim().toLowerCase();
+  const rank = ({ title }: Item): number =>
+    [title.toLowerCase() === wanted, title.toLowerCase().startsWith(wanted), matches(wanted, title), true].indexOf(true);
+  return items.filter((item) => matches(wanted, item.title, detailOf(item))).sort((a, b) => rank(a) - rank(b));
 }
 
 export function IconTile({
@@ -60,11 +68,7 @@ function Menu({ label, x, y, items }: ShownMenu): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const [query, setQuery] = useState('');
   const [active, setActive] = useState(0);
-  const byTitle = items.filter(({ title }) => matches(query, title));
-  const byDetail = items.filter(
-    ({ title, detail }) => !matches(query, title) && matches(query, title, detail),
-  );
-  const shown = [...byTitle, ...byDetail].slice(0, MOST_SHOWN);
+  const shown = search(items, query, ({ detail }) => detail).slice(0, MOST_SHOWN);
   useLayoutEffect(() => {
     const element = dialog.current!;
     element.showModal();

@@ -1,6 +1,7 @@
 // A workflow's structure fixes its layout: sequences run down, and parallel branches stand side by side.
 import type { GelDocument, GelStep } from '../../model/gel/document.js';
 import { callOf } from '../../model/gel/names.js';
+import { noteAt } from '../../model/gel/notes.js';
 import type { GelPlace } from '../../model/gel/steps.js';
 import {
   type CanvasPoint,
@@ -185,6 +186,7 @@ class Painter {
           parent,
           shape: contents ? 'container' : 'card',
           ...lookOf(this.document, statement),
+          note: noteAt(this.document, step.outer),
           x: x - width / 2,
           y,
           width,

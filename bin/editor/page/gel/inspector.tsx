@@ -4,15 +4,17 @@ import type { GelName } from '../../../../compiler/frontends/gel/model.js';
 import { addDefinition, removeDefinition, setValue } from '../../model/gel/definitions.js';
 import type { GelDocument } from '../../model/gel/document.js';
 import { freeName, renameVariable, stepsCalling, usesOf } from '../../model/gel/names.js';
+import { noteAt, setNote } from '../../model/gel/notes.js';
 import { unwrapStep, wrapSteps } from '../../model/gel/steps.js';
 import { constantValue } from '../../model/gel/values.js';
 import { Button, IconButton } from '../controls/buttons.js';
-import { Section } from '../controls/fields.js';
+import { Section, TextField } from '../controls/fields.js';
 import { showMenu } from '../controls/menu.js';
 import type { CanvasPlace } from '../language.js';
 import { applyEdit } from '../state/drawing.js';
 import { StepForm } from './container-forms.js';
 import { asEdit, editWorkflow } from './edits.js';
+import type { StepFormProps } from './job-form.js';
 import { type ContainerKind, CONTAINERS } from './looks.js';
 import { newHead } from './palette.js';
 import { NameField, ValueField } from './value-fields.js';
@@ -87,6 +89,15 @@ function UnusedJobs({ document }: { document: GelDocument }): ReactNode {
   );
 }
 
+function Note({ document, step }: StepFormProps): ReactNode {
+  const note = noteAt(document, step.outer);
+  return (
+    <Section title="Note" isFolded={note === ''}>
+      <TextField label="Note" isLabelHidden rows={2} value={note} placeholder="What this step is for" hint="It is kept as a comment above the step." onCommit={(text) => editWorkflow((current) => setNote(current, current.step(step.id).outer, text))} />
+    </Section>
+  );
+}
+
 function showWrapMenu(at: Element): void {
   const wrap = (kind: ContainerKind): boolean =>
     applyEdit((document: GelDocument, { selection }) =>
@@ -121,6 +132,7 @@ export function GelInspector({
   return (
     <>
       {step && <StepForm document={document} step={step} />}
+      {step && <Note document={document} step={step} />}
       <Section title="Arrange">
         <Button icon={Group} onClick={({ currentTarget }) => showWrapMenu(currentTarget)}>
           Put in a loop or a condition…

@@ -5,6 +5,7 @@ import { printCall } from '../../../../compiler/frontends/gel/print.js';
 import { addImport, addJob } from '../../model/gel/definitions.js';
 import type { GelDocument, GelStep } from '../../model/gel/document.js';
 import { freeName, loopsAround } from '../../model/gel/names.js';
+import { noteAt } from '../../model/gel/notes.js';
 import { containerSource, insertSteps } from '../../model/gel/steps.js';
 import { constantValue, fromTemplate, named } from '../../model/gel/values.js';
 import type { CanvasPlace, PaletteItem, TextEdit } from '../language.js';
@@ -98,11 +99,11 @@ export function useGelPalette(workflow: GelDocument): PaletteItem<GelDocument>[]
     );
     return [
       NEW_JOB,
-      ...jobs.map(({ name }, i) => ({
+      ...jobs.map(({ name, span }, i) => ({
         id: `job ${name} ${i}`,
         group: 'Jobs',
         title: name,
-        description: commands[i],
+        description: noteAt(workflow, span) || commands[i],
         ...JOB,
         add: calling(name),
       })),
