@@ -4,7 +4,7 @@ import test from 'ava';
 import fc from 'fast-check';
 import { changedLines, linesOf } from '../../bin/editor/model/changes.js';
 import { copySteps, pasteSteps } from '../../bin/editor/model/gel/clipboard.js';
-import { jobFromCommand } from '../../bin/editor/model/gel/command.js';
+import { jobFromCommand, setScript } from '../../bin/editor/model/gel/command.js';
 import {
   addDefinition,
   addImport,
@@ -460,4 +460,10 @@ test('a command line becomes a job, and needs a shell only for what only a shell
     { env: { f: value, HOME: 'home', PATH: process.env.PATH } },
   );
   t.is(String(output), `${value}|<${value}>|${value}|home|`);
+});
+
+test('a script gets the variables that it names through its environment', (t) => {
+  const document = read('a := { exec = "sh"; args = "-c", "" }\npforeach r in table "t.csv" do a endpforeach');
+  const { text } = setScript(document, document.script.jobs[0], 'cat ${r.reads%.gz} ${HOME}', ['r'], document.step('s1'));
+  t.is(text, 'a(reads) := { exec = "sh"; args = "-c", "cat ${r_reads%.gz} ${HOME}"; env = "r_reads=" . $reads }\npforeach r in table "t.csv" do a($r.reads) endpforeach');
 });

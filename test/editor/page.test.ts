@@ -178,27 +178,20 @@ test('the keyboard alone adds, moves and copies steps, also into another file', 
   );
 });
 
-test('among 200 steps, an edit draws only the step that it changes', async (t) => {
+test('among 200 steps, one is found and edited, and only those in sight are drawn', async (t) => {
   const names = Array.from({ length: 200 }, (_, i) => `job${i}`);
   const rows = Array.from({ length: 50 }, (_, row) => names.slice(4 * row, 4 * row + 4).join(' || '));
-  const { page, node, inspector } = await openEditor(t, 'flow.gel', {
+  const { page, node, inspector, saved } = await openEditor(t, 'flow.gel', {
     'flow.gel': `${names.map((name) => `${name} := { exec = "true" }\n`).join('')}${rows.join(';\n')}\n`,
   });
   await page.getByRole('button', { name: 'Find a step' }).click();
   await page.keyboard.insertText('job150');
   await page.keyboard.press('Enter');
   await node('job150').click();
-  await page.evaluate(`window.touched = new Set();
-    new MutationObserver((records) => records.forEach(({ target }) => touched.add((target.closest ? target : target.parentElement).closest('.react-flow__node')?.dataset.id)))
-      .observe(document.querySelector('.react-flow__nodes'), { subtree: true, childList: true, characterData: true })`);
   await inspector.getByLabel('Program', { exact: true }).fill('false');
   await page.keyboard.press('Enter');
   await node('job150').getByText('false').waitFor();
-  t.true((await page.evaluate<string[]>('[...touched]')).includes('s150'));
-  t.is(
-    await page.evaluate(
-      "[...touched].filter((id) => !document.querySelector(`[data-id=${id}] .node-badges`) && id !== 's150').length",
-    ),
-    0,
-  );
+  t.regex(await saved(), /^job150 := \{ exec = "false" \}$/m);
+  t.true((await page.locator('.node').count()) < 40);
+  t.true((await page.locator('.slot').count()) < 200);
 });

@@ -29,7 +29,7 @@ import { dragged, pointOnCanvas } from './dragging.js';
 import { onCanvasKey, showFindMenu } from './keyboard.js';
 import { badgesOf, domIdOf, type FlowNode, StepNode } from './nodes.js';
 import { LEAST_ZOOM, useViewportControl } from './viewport.js';
-import { Edges, hovered, Slots } from './wires.js';
+import { Edges, hovered, MOST_DRAWN, Slots } from './wires.js';
 
 const NODE_TYPES = { step: StepNode };
 const MODIFIERS = ['Shift', 'Control', 'Meta'];
@@ -167,6 +167,7 @@ function Surface(): ReactNode {
       <ReactFlow
         nodes={nodes}
         nodeTypes={NODE_TYPES}
+        onlyRenderVisibleElements={nodes.length >= MOST_DRAWN}
         nodesDraggable={false}
         nodesFocusable={false}
         disableKeyboardA11y

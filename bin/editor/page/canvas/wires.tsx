@@ -1,4 +1,5 @@
 // The edges and the slots, which lie between the containers and the cards.
+import { useViewport } from '@xyflow/react';
 import { Plus } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { select, selection } from '../state/drawing.js';
@@ -6,6 +7,10 @@ import { createStore, useStore } from '../state/store.js';
 import { focusCanvas, showAddMenu } from './commands.js';
 import type { DiagramEdge, DiagramSlot } from './diagram.js';
 import { acceptsDrop, dragged, targetSlot } from './dragging.js';
+
+/** Of more nodes or slots than this, only those in sight are drawn. */
+export const MOST_DRAWN = 80;
+const SIGHT_MARGIN = 200;
 
 /** The node under the pointer, whose slots are shown. */
 export const hovered = createStore<string | undefined>(undefined);
@@ -82,9 +87,15 @@ const Slot = memo(function Slot({
 
 export const Slots = memo(function Slots({ slots }: { slots: readonly DiagramSlot[] }): ReactNode {
   const [thing, target, selected] = [useStore(dragged), useStore(targetSlot), useStore(selection)];
+  const [viewport, frame] = [useViewport(), document.getElementById('canvas')];
+  const isInSight = ({ x, y }: DiagramSlot): boolean =>
+    [
+      [x * viewport.zoom + viewport.x, frame?.clientWidth ?? innerWidth],
+      [y * viewport.zoom + viewport.y, frame?.clientHeight ?? innerHeight],
+    ].every(([at, room]) => at > -SIGHT_MARGIN && at < room + SIGHT_MARGIN);
   const near = [useStore(hovered), ...(selected.length === 1 ? selected : [])];
   return slots
-    .filter((slot) => acceptsDrop(slot, thing))
+    .filter((slot) => acceptsDrop(slot, thing) && (slots.length < MOST_DRAWN || isInSight(slot)))
     .map((slot) => (
       <Slot
         key={slot.id}

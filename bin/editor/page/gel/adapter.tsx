@@ -22,9 +22,9 @@ export const gelAdapter: LanguageAdapter<GelDocument> = {
   paste: (document, place, text) => asEdit(pasteSteps(document, placeFor(document, place), text)),
   move: (document, place) => asEdit(moveSteps(document, place.selection, placeFor(document, place))),
   Welcome: () => (
-    <EmptyState icon={Workflow} title="A workflow passes a folder of files from step to step">
+    <EmptyState icon={Workflow} title="Build a workflow">
       <p>
-        Drag a job from the palette, or click one. Drop the next below it to run after it, or beside it to run
+        Each step gets the files that the one before it has left. Drag a job from the palette, or click one. Drop the next below it to run after it, or beside it to run
         at the same time.
       </p>
     </EmptyState>

@@ -134,7 +134,7 @@ class Painter {
     const lanes = step.children.map((body) => this.lane(body, step.id));
     if (step.statement.kind !== 'if') return lanes[0];
     const label = `Add the other case of ${this.#nameOf(step)}`;
-    const other = this.#vacancy({ side: 'else', id: step.id }, label, 'Nothing, or add a step', step.id);
+    const other = this.#vacancy({ side: 'else', id: step.id }, label, 'Add a step, or leave empty', step.id);
     const fork = this.#branches([lanes[0], lanes[1] ?? this.#padded(other, LINK)], ['yes', 'no']);
     return this.#padded(fork, LINK / 2);
   }

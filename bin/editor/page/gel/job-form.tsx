@@ -18,6 +18,7 @@ import {
   setParameters,
   withArgument,
 } from '../../model/gel/definitions.js';
+import { scriptOf, setScript } from '../../model/gel/command.js';
 import type { GelDocument, GelStep } from '../../model/gel/document.js';
 import { callOf, faultOfName, jobNames, renameJob, stepsCalling, usesOf } from '../../model/gel/names.js';
 import { constantValue, describeValue, fromTemplate } from '../../model/gel/values.js';
@@ -25,7 +26,7 @@ import { Button, IconButton } from '../controls/buttons.js';
 import { Section, TextField } from '../controls/fields.js';
 import { ComponentFields } from '../tools/component-fields.js';
 import { useComponent } from '../tools/components.js';
-import { editWorkflow } from './edits.js';
+import { editWorkflow, loopNamesAround } from './edits.js';
 import { useFiles, useVariables } from './suggestions.js';
 import { NameField, ValueField, ValueList } from './value-fields.js';
 
@@ -39,8 +40,8 @@ type Wording = Partial<Record<Attribute['name'], readonly [label: string, exampl
 const COMMAND: Wording = {
   exec: ['Program'],
   args: ['Arguments', undefined, 'One in each field. No shell reads them.'],
-  stdout: ['Save its output as', 'It is printed'],
 };
+const OUTPUT: Wording = { stdout: ['Save its output as', 'It is printed'] };
 const FURTHER: Record<string, Wording> = {
   Files: {
     stdin: ['Read its input from'],
@@ -131,6 +132,23 @@ function Attributes({
   });
 }
 
+function Script({ document, step, job }: StepFormProps & { job: GelJob }): ReactNode {
+  const script = scriptOf(job)!;
+  const visible = [...[...job.parameters, ...document.script.variables].map(({ name }) => name), ...loopNamesAround(step)];
+  const variables = useVariables(document, step, job.parameters).map((each) => ({ ...each, value: `"${each.value}"` }));
+  return (
+    <TextField
+      label="Shell script"
+      isCode
+      rows={Math.min(12, Math.max(3, script.split('\n').length + 1))}
+      hint={'It gets a variable as "${name}".'}
+      value={script}
+      suggestions={variables}
+      onCommit={(text) => editJob(job.name, (current, old) => setScript(current, old, text, visible, current.step(step.id)))}
+    />
+  );
+}
+
 function Parameters({ document, step, job }: StepFormProps & { job: GelJob }): ReactNode {
   const suggestions = [...useVariables(document, step), ...useFiles().data];
   const names = job.parameters.map(({ name }) => name);
@@ -193,7 +211,8 @@ function JobForm(props: StepFormProps & { job: GelJob }): ReactNode {
     <>
       <Section title="Job">
         <JobName document={document} name={job.name} />
-        <Attributes {...props} wording={COMMAND} />
+        {scriptOf(job) === undefined ? <Attributes {...props} wording={COMMAND} /> : <Script {...props} />}
+<Attributes {...props} wording={OUTPUT} />
         {others > 0 && (
           <p className="hint">
             {others === 1 ? 'One other step uses' : `${others} other steps use`} this job, and will change
