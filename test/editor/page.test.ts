@@ -166,7 +166,7 @@ test('the keyboard alone adds, moves and copies steps, also into another file', 
   await press('ArrowLeft', 'm');
   await search('after b');
   const sort = 'sort := { exec = "sort"; args = "-u"; stdin = "names"; stdout = "sorted" }\n';
-  t.is(await saved(), `${JOBS}${sort}sort; pfor i = 1 to 3 do\n  b;\n  a\nendpfor\n`);
+  t.is(await saved(), `${JOBS}${sort}sort;\n  pfor i = 1 to 3 do\n    b;\n    a\n  endpfor\n`);
 
   await press('ArrowUp', 'ArrowUp', 'Control+x');
   t.is(await saved(), `${JOBS}${sort}sort\n`);

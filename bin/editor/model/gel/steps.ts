@@ -106,11 +106,16 @@ function reserve(
   return { reserved: changed(document, opening(document, place, marker, source)), marker };
 }
 
-/** Spreads a container that stands on one line over several, each step of its body on its own. */
+/** Makes room for several lines at a hole. A container on one line is spread out, each step of its body on its own. */
 function unfolding(document: GelDocument, hole: GelStep): TextChange[] {
   const { text } = document;
   const container = lineageOf(hole).find(({ role }) => role === 'container');
-  if (!container || text.slice(container.inner.start, container.inner.end).includes('\n')) return [];
+  if (!container || text.slice(container.inner.start, container.inner.end).includes('\n')) {
+    const { start } = hole.inner;
+    if (startsLine(text, start) || hole.parent?.role !== 'group' || hole.parent.children[0] === hole) return [];
+    const indent = indentAt(text, start) + (isBare(hole.parent) && !isBareBranch(hole) ? '' : INDENT);
+    return [{ from: document.tokenBefore(hole.inner)!.end, to: start, insert: `\n${indent}` }];
+  }
   const indent = indentAt(text, container.inner.start);
   const breaking = (span: TextSpan, more: string): TextChange => ({
     from: document.tokenBefore(span)!.end,
@@ -174,12 +179,11 @@ function removing(document: GelDocument, step: GelStep): TextChange[] {
     (parent.statement.kind === 'sequence' && isBare(parent) && isSymbol(next, ';'));
   const spans: TextSpan[] = takesNext ? [outer, next] : [previous, outer];
   const other = parent.children.length === 2 && parent.children.find((each) => each !== step);
-  // Parentheses round one step say nothing.
-  if (other && !isBare(parent) && (other.role !== 'group' || !isBare(other))) {
-    const inGaps = (from: number, to: number): TextSpan[] =>
-      document.tokens.slice(document.indexAt(from), document.indexAt(to));
-    spans.unshift(...inGaps(parent.outer.start, parent.inner.start));
-    spans.push(...inGaps(parent.inner.end, parent.outer.end));
+  // What is left of a pair needs parentheses only as a group in a parallel.
+  if (other && (other.role !== 'group' || parent.parent?.statement.kind !== 'parallel')) {
+    const between = (from: number, to: number): TextSpan[] => document.tokens.slice(document.indexAt(from), document.indexAt(to));
+    for (const { inner, outer: whole } of [parent, other]) spans.push(...between(whole.start, inner.start), ...between(inner.end, whole.end));
+    spans.sort((a, b) => a.start - b.start);
   }
   // An empty line keeps its note from becoming that of the next step.
   const [line, hasNote] = [startOfLine(text, outer.start), spansOfNote(text, outer.start).length > 0];
