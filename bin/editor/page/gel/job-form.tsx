@@ -41,6 +41,8 @@ const COMMAND: Wording = {
   exec: ['Program'],
   args: ['Arguments', undefined, 'One in each field. No shell reads them.'],
 };
+/** Shown only if the job has one, since a path as the program does the same. */
+const FOLDER: Wording = { dir: ['Folder of the program'] };
 const OUTPUT: Wording = { stdout: ['Save its output as', 'It is printed'] };
 const FURTHER: Record<string, Wording> = {
   Files: {
@@ -48,7 +50,6 @@ const FURTHER: Record<string, Wording> = {
     stderr: ['Save its error messages as', 'They are printed'],
     ipdir: ['Add the files of the folder', undefined, 'They are copied in, and passed on.'],
     cmdir: ['Let it read the folder', undefined, 'For reference data, which is not copied or passed on.'],
-    dir: ['Folder of the program'],
   },
   Resources: {
     cores: ['Cores', '1'],
@@ -95,9 +96,10 @@ function Attributes({
   wording,
 }: StepFormProps & { job: GelJob; wording: Wording }): ReactNode {
   const [variables, files] = [useVariables(document, step, job.parameters), useFiles()];
+  const folder = attributeOf(job, 'dir').map((value) => `${describeValue(value)}/`).at(0);
   const data = [...variables, ...files.data];
   const offered = {
-    exec: files.programs,
+    exec: folder ? files.programs.flatMap((each) => (each.value.startsWith(folder) ? { ...each, value: each.value.slice(folder.length) } : [])) : files.programs,
     args: data,
     stdin: data,
     ipdir: files.folders,
@@ -211,7 +213,7 @@ function JobForm(props: StepFormProps & { job: GelJob }): ReactNode {
     <>
       <Section title="Job">
         <JobName document={document} name={job.name} />
-        {scriptOf(job) === undefined ? <Attributes {...props} wording={COMMAND} /> : <Script {...props} />}
+        {scriptOf(job) === undefined ? <Attributes {...props} wording={{ ...(isSet(FOLDER) && FOLDER), ...COMMAND }} /> : <Script {...props} />}
 <Attributes {...props} wording={OUTPUT} />
         {others > 0 && (
           <p className="hint">
