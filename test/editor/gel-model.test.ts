@@ -374,8 +374,14 @@ test('a note is a comment that stays with its step', (t) => {
   for (const id of ['s1', 's2']) document = setNote(document, document.step(id).outer, 'old');
   document = setNote(document, document.step('s2').outer, 'Two\rlines');
   t.is(document.text, 'n = 1\na ||\n  # old\n  b;\n# Two\n# lines\nc;\nd\n');
-  const notes = (each: GelDocument): string[] => [...each.steps.values()].filter(({ role }) => role === 'job').map(({ outer }) => noteAt(each, outer));
-  t.deepEqual(notes(moveSteps(document, ['s2'], { side: 'beside', id: 's3' }).document), ['', 'old', '', 'Two\nlines']);
+  const notes = (each: GelDocument): string[] =>
+    [...each.steps.values()].filter(({ role }) => role === 'job').map(({ outer }) => noteAt(each, outer));
+  t.deepEqual(notes(moveSteps(document, ['s2'], { side: 'beside', id: 's3' }).document), [
+    '',
+    'old',
+    '',
+    'Two\nlines',
+  ]);
   t.deepEqual(notes(removeSteps(document, ['s2'])), ['', 'old', '']);
 });
 
@@ -463,7 +469,18 @@ test('a command line becomes a job, and needs a shell only for what only a shell
 });
 
 test('a script gets the variables that it names through its environment', (t) => {
-  const document = read('a := { exec = "sh"; args = "-c", "" }\npforeach r in table "t.csv" do a endpforeach');
-  const { text } = setScript(document, document.script.jobs[0], 'cat ${r.reads%.gz} ${HOME}', ['r'], document.step('s1'));
-  t.is(text, 'a(reads) := { exec = "sh"; args = "-c", "cat ${r_reads%.gz} ${HOME}"; env = "r_reads=" . $reads }\npforeach r in table "t.csv" do a($r.reads) endpforeach');
+  const document = read(
+    'a := { exec = "sh"; args = "-c", "" }\npforeach r in table "t.csv" do a endpforeach',
+  );
+  const { text } = setScript(
+    document,
+    document.script.jobs[0],
+    'cat ${r.reads%.gz} ${HOME}',
+    ['r'],
+    document.step('s1'),
+  );
+  t.is(
+    text,
+    'a(reads) := { exec = "sh"; args = "-c", "cat ${r_reads%.gz} ${HOME}"; env = "r_reads=" . $reads }\npforeach r in table "t.csv" do a($r.reads) endpforeach',
+  );
 });

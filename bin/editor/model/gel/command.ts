@@ -1,6 +1,13 @@
 // Makes a job's attributes from a command line as it is typed in a shell.
 import { Failure } from '../../../../compiler/diagnostics/failure.js';
-import { type Attribute, attributeOf, constantOf, type GelExpression, type GelJob, termsOf } from '../../../../compiler/frontends/gel/model.js';
+import {
+  type Attribute,
+  attributeOf,
+  constantOf,
+  type GelExpression,
+  type GelJob,
+  termsOf,
+} from '../../../../compiler/frontends/gel/model.js';
 import { isScriptOf } from '../tools/from-command.js';
 import { quoteWord, type ShellToken, splitCommand } from '../tools/shell.js';
 import { setAttribute } from './definitions.js';
@@ -83,21 +90,39 @@ export function jobFromCommand(
 
 /** The script of a job that only runs a shell on it. */
 export function scriptOf(job: GelJob): string | undefined {
-  const [shell, flag, script, ...rest] = [...attributeOf(job, 'exec'), ...attributeOf(job, 'args')].map(constantOf);
+  const [shell, flag, script, ...rest] = [...attributeOf(job, 'exec'), ...attributeOf(job, 'args')].map(
+    constantOf,
+  );
   return /^(ba)?sh$/.test(shell ?? '') && flag === '-c' && rest.length === 0 ? script : undefined;
 }
 
 /** Each of the `visible` variables that the script names as `${name}` is added to the job's environment. */
-export function setScript(document: GelDocument, job: GelJob, typed: string, visible: readonly string[], step: GelStep): GelDocument {
+export function setScript(
+  document: GelDocument,
+  job: GelJob,
+  typed: string,
+  visible: readonly string[],
+  step: GelStep,
+): GelDocument {
   const env = [...attributeOf(job, 'env')];
-  const script = typed.replaceAll(/\$\{([A-Za-z_]\w*)(?:\.(\w+))?/g, (whole, name: string, column?: string) => {
-    if (!visible.includes(name)) return whole;
-    const key = column ? `${name}_${column}` : name;
-    if (!env.some((each) => describeValue(each).startsWith(`${key}=`))) env.push(fromTemplate(`${key}=${whole}}`));
-    return `\${${key}`;
-  });
+  const script = typed.replaceAll(
+    /\$\{([A-Za-z_]\w*)(?:\.(\w+))?/g,
+    (whole, name: string, column?: string) => {
+      if (!visible.includes(name)) return whole;
+      const key = column ? `${name}_${column}` : name;
+      if (!env.some((each) => describeValue(each).startsWith(`${key}=`)))
+        env.push(fromTemplate(`${key}=${whole}}`));
+      return `\${${key}`;
+    },
+  );
   const next = setAttribute(document, job, 'args', ['-c', script].map(constantValue));
-  return setAttribute(next, next.script.jobs[document.script.jobs.indexOf(job)], 'env', env, next.step(step.id));
+  return setAttribute(
+    next,
+    next.script.jobs[document.script.jobs.indexOf(job)],
+    'env',
+    env,
+    next.step(step.id),
+  );
 }
 
 /** A job as one line, for showing. */
@@ -107,5 +132,8 @@ export function describeCommand(valuesOf: (name: Attribute['name']) => readonly 
     valuesOf(REDIRECTIONS[sign]!).map((file) => ` ${sign} ${file}`),
   );
   const isScript = /^(ba)?sh$/.test(words[0]) && words[1] === '-c' && words.length > 2;
-  return (isScript ? words[2].replaceAll('$${', '${') : words.map((word) => quoteWord(word, true)).join(' ')) + redirections.join('');
+  return (
+    (isScript ? words[2].replaceAll('$${', '${') : words.map((word) => quoteWord(word, true)).join(' ')) +
+    redirections.join('')
+  );
 }

@@ -33,6 +33,12 @@ export function annotating(text: string, at: number, comments: readonly string[]
 export function setNote(document: GelDocument, { start }: TextSpan, note: string): GelDocument {
   const { text } = document;
   const lines = note.trim() === '' ? [] : note.trim().split(/\r\n?|[\n\u2028\u2029]/);
-  const change = annotating(text, start, lines.map((line) => `# ${line}`.trimEnd()));
-  return changed(document, [startsLine(text, start) ? { ...change, from: startOfComments(text, start) } : change]);
+  const change = annotating(
+    text,
+    start,
+    lines.map((line) => `# ${line}`.trimEnd()),
+  );
+  return changed(document, [
+    startsLine(text, start) ? { ...change, from: startOfComments(text, start) } : change,
+  ]);
 }

@@ -112,7 +112,8 @@ function unfolding(document: GelDocument, hole: GelStep): TextChange[] {
   const container = lineageOf(hole).find(({ role }) => role === 'container');
   if (!container || text.slice(container.inner.start, container.inner.end).includes('\n')) {
     const { start } = hole.inner;
-    if (startsLine(text, start) || hole.parent?.role !== 'group' || hole.parent.children[0] === hole) return [];
+    if (startsLine(text, start) || hole.parent?.role !== 'group' || hole.parent.children[0] === hole)
+      return [];
     const indent = indentAt(text, start) + (isBare(hole.parent) && !isBareBranch(hole) ? '' : INDENT);
     return [{ from: document.tokenBefore(hole.inner)!.end, to: start, insert: `\n${indent}` }];
   }
@@ -181,8 +182,10 @@ function removing(document: GelDocument, step: GelStep): TextChange[] {
   const other = parent.children.length === 2 && parent.children.find((each) => each !== step);
   // What is left of a pair needs parentheses only as a group in a parallel.
   if (other && (other.role !== 'group' || parent.parent?.statement.kind !== 'parallel')) {
-    const between = (from: number, to: number): TextSpan[] => document.tokens.slice(document.indexAt(from), document.indexAt(to));
-    for (const { inner, outer: whole } of [parent, other]) spans.push(...between(whole.start, inner.start), ...between(inner.end, whole.end));
+    const between = (from: number, to: number): TextSpan[] =>
+      document.tokens.slice(document.indexAt(from), document.indexAt(to));
+    for (const { inner, outer: whole } of [parent, other])
+      spans.push(...between(whole.start, inner.start), ...between(inner.end, whole.end));
     spans.sort((a, b) => a.start - b.start);
   }
   // An empty line keeps its note from becoming that of the next step.
@@ -289,8 +292,6 @@ export function unwrapStep(document: GelDocument, id: string): GelOutcome {
   const comments = (moved.text.slice(outer.start, outer.end).match(/"(?:\\.|[^"\\])*"|#.*/g) ?? []).filter(
     (each) => each.startsWith('#'),
   );
-  const noted = changed(moved, [
-    annotating(moved.text, outer.start, comments),
-  ]);
+  const noted = changed(moved, [annotating(moved.text, outer.start, comments)]);
   return { document: removeSteps(noted, [id]), added: added.map((each) => `s${Number(each.slice(1)) - 1}`) };
 }

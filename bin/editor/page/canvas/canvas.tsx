@@ -44,8 +44,22 @@ function useFlowNodes(): FlowNode[] {
   const known = useRef(new Map<string, FlowNode>());
   return useMemo(() => {
     const entries = diagram.nodes.map((node): [string, FlowNode] => {
-      const { id, x, y, width, height, shape, title, detail, note, icon, colour, opens, isConnectable, isMovable } =
-        node;
+      const {
+        id,
+        x,
+        y,
+        width,
+        height,
+        shape,
+        title,
+        detail,
+        note,
+        icon,
+        colour,
+        opens,
+        isConnectable,
+        isMovable,
+      } = node;
       const look = { shape, title, detail, note, icon, colour, opens, isConnectable, isMovable };
       const mistakes = (problems.get(id) ?? []).map(({ severity, message, fix }) => ({
         severity,

@@ -43,11 +43,22 @@ function matches(query: string, ...texts: (string | undefined)[]): boolean {
 }
 
 /** The best first: those whose title begins with the query, then those whose title has it, then the rest that match. */
-export function search<Item extends { readonly title: string }>(items: readonly Item[], query: string, detailOf: (item: Item) => string | undefined): Item[] {
+export function search<Item extends { readonly title: string }>(
+  items: readonly Item[],
+  query: string,
+  detailOf: (item: Item) => string | undefined,
+): Item[] {
   const wanted = query.trim().toLowerCase();
   const rank = ({ title }: Item): number =>
-    [title.toLowerCase() === wanted, title.toLowerCase().startsWith(wanted), matches(wanted, title), true].indexOf(true);
-  return items.filter((item) => matches(wanted, item.title, detailOf(item))).sort((a, b) => rank(a) - rank(b));
+    [
+      title.toLowerCase() === wanted,
+      title.toLowerCase().startsWith(wanted),
+      matches(wanted, title),
+      true,
+    ].indexOf(true);
+  return items
+    .filter((item) => matches(wanted, item.title, detailOf(item)))
+    .sort((a, b) => rank(a) - rank(b));
 }
 
 export function IconTile({

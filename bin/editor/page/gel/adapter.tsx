@@ -24,8 +24,8 @@ export const gelAdapter: LanguageAdapter<GelDocument> = {
   Welcome: () => (
     <EmptyState icon={Workflow} title="Build a workflow">
       <p>
-        Each step gets the files that the one before it has left. Drag a job from the palette, or click one. Drop the next below it to run after it, or beside it to run
-        at the same time.
+        Each step gets the files that the one before it has left. Drag a job from the palette, or click one.
+        Drop the next below it to run after it, or beside it to run at the same time.
       </p>
     </EmptyState>
   ),

@@ -93,7 +93,15 @@ function Note({ document, step }: StepFormProps): ReactNode {
   const note = noteAt(document, step.outer);
   return (
     <Section title="Note" isFolded={note === ''}>
-      <TextField label="Note" isLabelHidden rows={2} value={note} placeholder="What this step is for" hint="It is kept as a comment above the step." onCommit={(text) => editWorkflow((current) => setNote(current, current.step(step.id).outer, text))} />
+      <TextField
+        label="Note"
+        isLabelHidden
+        rows={2}
+        value={note}
+        placeholder="What this step is for"
+        hint="It is kept as a comment above the step."
+        onCommit={(text) => editWorkflow((current) => setNote(current, current.step(step.id).outer, text))}
+      />
     </Section>
   );
 }

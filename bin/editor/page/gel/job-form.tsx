@@ -96,10 +96,16 @@ function Attributes({
   wording,
 }: StepFormProps & { job: GelJob; wording: Wording }): ReactNode {
   const [variables, files] = [useVariables(document, step, job.parameters), useFiles()];
-  const folder = attributeOf(job, 'dir').map((value) => `${describeValue(value)}/`).at(0);
+  const folder = attributeOf(job, 'dir')
+    .map((value) => `${describeValue(value)}/`)
+    .at(0);
   const data = [...variables, ...files.data];
   const offered = {
-    exec: folder ? files.programs.flatMap((each) => (each.value.startsWith(folder) ? { ...each, value: each.value.slice(folder.length) } : [])) : files.programs,
+    exec: folder
+      ? files.programs.flatMap((each) =>
+          each.value.startsWith(folder) ? { ...each, value: each.value.slice(folder.length) } : [],
+        )
+      : files.programs,
     args: data,
     stdin: data,
     ipdir: files.folders,
@@ -136,8 +142,14 @@ function Attributes({
 
 function Script({ document, step, job }: StepFormProps & { job: GelJob }): ReactNode {
   const script = scriptOf(job)!;
-  const visible = [...[...job.parameters, ...document.script.variables].map(({ name }) => name), ...loopNamesAround(step)];
-  const variables = useVariables(document, step, job.parameters).map((each) => ({ ...each, value: `"${each.value}"` }));
+  const visible = [
+    ...[...job.parameters, ...document.script.variables].map(({ name }) => name),
+    ...loopNamesAround(step),
+  ];
+  const variables = useVariables(document, step, job.parameters).map((each) => ({
+    ...each,
+    value: `"${each.value}"`,
+  }));
   return (
     <TextField
       label="Shell script"
@@ -146,7 +158,9 @@ function Script({ document, step, job }: StepFormProps & { job: GelJob }): React
       hint={'It gets a variable as "${name}".'}
       value={script}
       suggestions={variables}
-      onCommit={(text) => editJob(job.name, (current, old) => setScript(current, old, text, visible, current.step(step.id)))}
+      onCommit={(text) =>
+        editJob(job.name, (current, old) => setScript(current, old, text, visible, current.step(step.id)))
+      }
     />
   );
 }
@@ -213,8 +227,12 @@ function JobForm(props: StepFormProps & { job: GelJob }): ReactNode {
     <>
       <Section title="Job">
         <JobName document={document} name={job.name} />
-        {scriptOf(job) === undefined ? <Attributes {...props} wording={{ ...(isSet(FOLDER) && FOLDER), ...COMMAND }} /> : <Script {...props} />}
-<Attributes {...props} wording={OUTPUT} />
+        {scriptOf(job) === undefined ? (
+          <Attributes {...props} wording={{ ...(isSet(FOLDER) && FOLDER), ...COMMAND }} />
+        ) : (
+          <Script {...props} />
+        )}
+        <Attributes {...props} wording={OUTPUT} />
         {others > 0 && (
           <p className="hint">
             {others === 1 ? 'One other step uses' : `${others} other steps use`} this job, and will change

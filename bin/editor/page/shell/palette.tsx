@@ -27,7 +27,9 @@ function Entry({ item, isFirst }: { item: PaletteItem; isFirst: boolean }): Reac
       aria-label={item.title}
       title={item.description}
       tabIndex={isFirst ? 0 : -1}
-      onPointerDown={(event) => beginDrag(event, () => ({ ...item, drop: (slot) => (focusCanvas(), addItem(item, slot)) }))}
+      onPointerDown={(event) =>
+        beginDrag(event, () => ({ ...item, drop: (slot) => (focusCanvas(), addItem(item, slot)) }))
+      }
       onClick={() => (focusCanvas(), addItem(item))}
     >
       <IconTile icon={item.icon} colour={item.colour} />
@@ -52,7 +54,8 @@ export function Palette({ features }: { features: readonly EditorFeature[] }): R
         aria-label="Search the palette"
         placeholder="Search"
         value={query}
-        onChange={({ target }) => setQuery(target.value)} onKeyDown={({ key }) => key === 'Enter' && query && found[0] && addItem(found[0])}
+        onChange={({ target }) => setQuery(target.value)}
+        onKeyDown={({ key }) => key === 'Enter' && query && found[0] && addItem(found[0])}
       />
       <fieldset className="scroll" disabled={isLocked}>
         {[...new Set(found.map(({ group }) => group))].map((name) => {
