@@ -116,7 +116,13 @@ test('whatever a program has read or missed is checked at retirement', (t) => {
 
 test('a look at a directory that ignores its time does not depend on it', (t) => {
   const space = new Workspace(t, { ...FILES, 'tool.js': '' });
-  const commands = ['test -f in.txt', 'bash run.sh', 'mkdir -p lib; cp in.txt lib', 'ls lib'];
+  const commands = [
+    'test -f in.txt',
+    'test -d lib && cd lib',
+    'bash run.sh',
+    'mkdir -p lib; cp in.txt lib',
+    'ls lib',
+  ];
   for (const command of [...commands, `${process.execPath} tool.js`]) {
     const run = space.ahead(() => shell(command));
     for (const folder of ['.', 'lib']) really(() => fs.utimesSync(folder, 1, 1));

@@ -1,7 +1,7 @@
 // A trace shows that a program has looked at a directory, and not whether it used the directory's time. That changes
 // with every file that an earlier call makes there. So it counts unless the look is known to ignore it. The same goes for
 // its size and its link count, which an overlay does not show truly.
-import { basename, dirname } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { isWithin } from '../../files/store/disk.js';
 import { SYSTEM_FOLDER } from '../../files/store/lower-layer.js';
 import type { SandboxRequest } from '../sandbox.js';
@@ -44,7 +44,7 @@ export class DirectoryLooks {
     const isOpening = flags.startsWith('open');
     if (!isOpening && !STAT.test(flags)) return 'nothing';
     if (INDIFFERENT.has(name)) return 'nothing';
-    if (SHELL.test(name)) return isOpening || this.#isShellStart(access) ? 'nothing' : 'time';
+    if (SHELL.test(name)) return !isOpening && this.#mayCompareTimes(access) ? 'time' : 'nothing';
     if (INTERPRETER.test(basename(program.file))) {
       if (this.#leadsToScript(access, path)) return 'nothing';
       if (flags.includes('O_DIRECTORY') || this.#isSearchForModule(access, path)) return 'time';
@@ -82,6 +82,22 @@ export class DirectoryLooks {
     const listing = all.findIndex((each) => each.action === 'list' && each.path === path);
     if (next.path === path) return listing > index && listing - index <= 4;
     return STANDARD_LIBRARY.test(next.path) || /\.(py|so)$/.test(next.path);
+  }
+
+  /**
+   * A shell has no use for a time but in a test, which names its operator. One that is put together still looks at two paths
+   * in a row. So does bash as it follows a path, but then the one lies in the other.
+   */
+  #mayCompareTimes(access: TracedAccess): boolean {
+    if (this.#isShellStart(access)) return false;
+    const all = this.accesses.filter(({ process }) => process === access.process);
+    const index = all.indexOf(access);
+    const isOperand = (other: TracedAccess | undefined): boolean => {
+      if (other === undefined || other.error || !STAT.test(other.flags)) return false;
+      const [a, b] = [resolve(access.path), resolve(other.path)];
+      return !isWithin(a, b) && !isWithin(b, a) && !SYSTEM_FOLDER.test(b);
+    };
+    return isOperand(all[index - 1]) || isOperand(all[index + 1]) || this.scripts.comparesTimes;
   }
 
   /** A shell begins by holding `PWD` against its directory, and reads its script only after all its own looks. */

@@ -14,6 +14,8 @@ const LIBRARY = /\/(\w+-packages|node_modules|gems)\//;
 const NO_SCRIPT = /^\/(dev|proc|sys|etc\/ssl|usr\/(lib|share)\/(locale|ssl|zoneinfo))\/|\.(so[.\d]*|cache)$/;
 const MOST_SCRIPT_BYTES = 1 << 20;
 const SHEBANG_BYTES = 256;
+const READS_STDIN = /^, \["[^"]*"(, "-\w*")*\]|"-\w*s"/;
+const TIME_TEST = /-(nt|ot|N)\b/;
 /** Compiled Python holds the names of its source, and the byte after one may be an `r` or a `z`. */
 const STAT = /(?<![a-z])[lf]?stat(?![a-qs-y])/;
 const LINKS = /(?<!u)nlink/;
@@ -34,6 +36,7 @@ export function shebangOf(upper: string, path: string): [interpreter: string, op
 }
 
 export class Scripts {
+  #comparesTimes: boolean | undefined;
   readonly #readsLinks = new Map<Program, boolean>();
 
   /** `accesses` are all of the program's. `upper` holds the files that differ from the real ones. */
@@ -42,6 +45,15 @@ export class Scripts {
     private readonly request: SandboxRequest,
     private readonly upper: string,
   ) {}
+
+  /** Whether any text that a shell may have run has the operator. */
+  get comparesTimes(): boolean {
+    const readsStdin = ({ action, program }: TracedAccess): boolean =>
+      action === 'run' && SHELL.test(basename(program.file)) && READS_STDIN.test(program.args);
+    return (this.#comparesTimes ??=
+      this.accesses.some(readsStdin) ||
+      mayName([...this.#shellTexts(), ...Object.values(this.request.env).filter(Boolean)], TIME_TEST));
+  }
 
   get usesColumns(): boolean {
     return mayName(this.#shellTexts(), /\b(COLUMNS|LINES)\b/);

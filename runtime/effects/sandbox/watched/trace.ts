@@ -45,6 +45,8 @@ export interface TracedAccess {
   /** What the process was running, and its umask if it has set one. */
   readonly program: Program;
   readonly umask: number | undefined;
+  /** The same for all the calls of one process. */
+  readonly process: object;
 }
 
 export interface Trace {
@@ -291,13 +293,14 @@ class TraceReader {
     return { file: interpreter, args: args.replace(/"(\\.|[^"\\])*"(\.\.\.)?/, () => first.join(', ')) };
   }
 
-  #add(access: Omit<TracedAccess, 'program' | 'umask'>, { program, context }: Process): TracedAccess {
+  #add(access: Omit<TracedAccess, 'program' | 'umask' | 'process'>, process: Process): TracedAccess {
+    const { program, context } = process;
     if (`${access.path}${access.to}`.includes('\uFFFD'))
       this.trace.unsupported ??= 'uses a name that is not UTF-8';
     // Its first line is read only at the end.
     if (this.#scripts.has(access.to ?? access.path) && !/^(look|read|run|chmod)$/.test(access.action))
       this.trace.unsupported ??= 'changes a script that it has run';
-    this.trace.accesses.push({ ...access, program, umask: context.umask });
+    this.trace.accesses.push({ ...access, program, umask: context.umask, process });
     return this.trace.accesses.at(-1)!;
   }
 
