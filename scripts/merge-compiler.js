@@ -38,7 +38,7 @@ async function readModules() {
   const modules = new Map();
   for (const { entryPoint, imports, exports } of Object.values(metafile.outputs)) {
     const file = join(dist, entryPoint);
-    const own = imports.filter(({ path }) => path.startsWith('.'));
+    const own = file === TYPESCRIPT ? [] : imports.filter(({ path }) => path.startsWith('.'));
     modules.set(file, { exports, imports: own.map(({ path }) => resolve(dirname(file), path)) });
   }
   return modules;

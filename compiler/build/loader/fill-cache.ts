@@ -10,7 +10,9 @@ import { withPatientOptimiser } from '../optimiser.js';
 import { CompileError, type CompileOrder } from './cache.js';
 import { compileProgram } from './compile-program.js';
 
-const KEPT_FOR_MS = 14 * 24 * 3_600_000;
+const DAY_MS = 24 * 3_600_000;
+const KEPT_FOR_MS = 14 * DAY_MS;
+const SWEPT = 'swept';
 
 function fill({ entry, sequential, manifest }: CompileOrder): string {
   // Every compilation has a folder of its own, so that no running program sees its files change.
@@ -23,13 +25,15 @@ function fill({ entry, sequential, manifest }: CompileOrder): string {
   return json;
 }
 
-/** Removes the programs that have not run for two weeks, and bytecode of that age. */
+/** Once a day, it removes the programs that have not run for two weeks, and bytecode of that age. */
 function sweep(cache: string): void {
-  const isFresh = (name: string): boolean =>
-    Date.now() - (fs.statSync(path.join(cache, name), { throwIfNoEntry: false })?.mtimeMs ?? 0) < KEPT_FOR_MS;
+  const ageOf = (name: string): number =>
+    Date.now() - (fs.statSync(path.join(cache, name), { throwIfNoEntry: false })?.mtimeMs ?? 0);
+  if (ageOf(SWEPT) < DAY_MS) return;
+  fs.writeFileSync(path.join(cache, SWEPT), '');
   for (const name of fs.readdirSync(cache)) {
     const key = /^[\da-f]{40}(?=\.(json|bytecode|[\da-f-]{36}(\.json)?)$)/.exec(name)?.[0];
-    if (key && !isFresh(name) && !isFresh(`${key}.json`))
+    if (key && Math.min(ageOf(name), ageOf(`${key}.json`)) >= KEPT_FOR_MS)
       fs.rmSync(path.join(cache, name), { recursive: true, force: true });
   }
 }

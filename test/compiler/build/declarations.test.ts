@@ -54,6 +54,13 @@ test("the analysis knows Node's modules, though it parses only those that are us
       const stream = Readable.from([]).on('end', () => {});
       const columns = process.stdout.columns;
       const zipped = (await import('node:zlib')).gzipSync('a').length;
+      const subtle = crypto.subtle;
+      const bytes = new TextEncoder().encode('a').length;
+      const search = new URL('a').searchParams.size;
+      const locked = new ReadableStream().locked;
+      const port = new MessageChannel().port1;
+      const timer = setTimeout(() => {}).hasRef();
+      const now = performance.now();
       const status = (await fetch('a')).status;`,
   });
   t.deepEqual(types, {
@@ -66,10 +73,17 @@ test("the analysis knows Node's modules, though it parses only those that are us
     stream: 'Readable',
     columns: 'number',
     zipped: 'number',
+    subtle: 'SubtleCrypto',
+    bytes: 'number',
+    search: 'number',
+    locked: 'boolean',
+    port: 'MessagePort',
+    timer: 'boolean',
+    now: 'number',
     status: 'number',
   });
   t.false(
-    program.getSourceFiles().some(({ fileName }) => /\/(http2|fs|undici-types\/.*)\.d\.ts$/.test(fileName)),
+    program.getSourceFiles().some(({ fileName }) => /\/(http2|fs|crypto|undici-types\/.*)\.d\.ts$/.test(fileName)),
   );
 });
 
