@@ -1,9 +1,34 @@
-// From start to exit, for a program with one short task.
+// From start to exit, for a program with one short task, and from an edit to the start of a program with a package.
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { command } from '../scripts/harness/build.js';
 import { measure, prepareProgram, prepareWorkspace, rounded, writeJson } from './measure.js';
+import { timeCommands } from './processor-time.js';
 import { atMost, type Target } from './targets.js';
+
+/** The `site` sample, which ends at its first statement. */
+function timeStarts(workspace: string, repeats: number) {
+  const source = join(workspace, 'samples/site/main.ts');
+  writeFileSync(join(source, '../started.ts'), 'process.exit(0);\nexport {};\n');
+  writeFileSync(source, `import './started.js';\n${readFileSync(source, 'utf8')}`);
+  const before = (): void => appendFileSync(source, '// An edit\n');
+  const [run, loader] = [
+    [command, 'run', source],
+    ['--import', 'superscalar/register', source],
+  ];
+  timeCommands({ first: { args: run } }, workspace, 1);
+  return timeCommands(
+    {
+      'run, after an edit': { args: run, before },
+      'run, unchanged': { args: run },
+      'the loader, after an edit': { args: loader, before },
+      'the loader, unchanged': { args: loader },
+    },
+    workspace,
+    repeats,
+  );
+}
 
 export async function benchStart(repeats: number): Promise<Target[]> {
   const workspace = prepareWorkspace();
@@ -28,8 +53,14 @@ export async function benchStart(repeats: number): Promise<Target[]> {
   console.table(
     Object.fromEntries(variants.map(({ name }) => [name, { ms: rounded(timings[name].medianMs, 0) }])),
   );
-  writeJson('start.json', { repeats, timings });
+  const starts = timeStarts(workspace, repeats);
+  console.log('Until the first statement of the site sample, with marked loaded.');
+  console.table(starts);
+  writeJson('start.json', { repeats, timings, starts });
   return [
+    ...(['run, after an edit', 'the loader, after an edit'] as const).map((name) =>
+      atMost(`${name}: seconds of processor time before the start`, starts[name].cpuMs / 1000, 1),
+    ),
     atMost('start to exit, built: time over piscina', timings.built.medianMs / timings.piscina.medianMs, 1),
     atMost('start to exit, cached run: time over tsx', timings.run.medianMs / timings.tsx.medianMs, 1),
   ];
