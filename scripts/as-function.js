@@ -1,5 +1,6 @@
 // V8 can load a script's bytecode from a cache, but Node offers none for an ES module. So a bundle becomes a script.
 import { build } from 'esbuild';
+import { noticesOf } from './inline-libraries.js';
 
 /**
  * The text of a module that stands in for one whose exports are the members `names` of the value of `expression`. An
@@ -41,10 +42,11 @@ export async function asFunction(
   resolveDir,
   { awaits = false, plugins = [], parameter = 'require', ...options } = {},
 ) {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     stdin: { contents, resolveDir },
     bundle: true,
     write: false,
+    metafile: true,
     format: 'esm',
     target: 'node20',
     plugins: [builtIns, ...plugins],
@@ -55,5 +57,6 @@ export async function asFunction(
     footer: { js: 'return $exports;\n})' },
     ...options,
   });
-  return outputFiles[0].text;
+  const notices = noticesOf(metafile).trim();
+  return `${outputFiles[0].text}${notices && `/* Includes:\n\n${notices}\n*/\n`}`;
 }

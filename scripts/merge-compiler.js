@@ -10,6 +10,7 @@ const dist = fileURLToPath(new URL('../dist', import.meta.url));
 const compiler = join(dist, 'compiler');
 const TYPESCRIPT = join(compiler, 'typescript.js');
 const ROOTS = ['build/build.js', 'build/project.js', 'build/loader/compile-program.js'];
+const MERGED_PACKAGES = ['@jridgewell/remapping', 'import-meta-resolve'];
 
 /** Of ts-morph we use only its copy of TypeScript, and the rest would take a third as long again to load. */
 const ONLY_TYPESCRIPT = `
@@ -24,7 +25,7 @@ const specifierOf = (file, folder) => `./${relative(folder, file).replaceAll(sep
 async function readModules() {
   const files = ['bin', 'compiler'].flatMap((folder) =>
     readdirSync(join(dist, folder), { recursive: true, encoding: 'utf8' })
-      .filter((name) => name.endsWith('.js') && !name.startsWith('merged.'))
+      .filter((name) => name.endsWith('.js') && !/^merged\.|hooks-thread/.test(name))
       .map((name) => join(dist, folder, name)),
   );
   const { metafile } = await build({
@@ -66,15 +67,29 @@ async function copyLibrary() {
   writeFileSync(join(compiler, 'library.json'), JSON.stringify({ notice, ...Object.fromEntries(texts) }));
 }
 
+/** On Node 20, every `run` starts a thread that loads these before the program can start. */
+async function bundleHooks() {
+  const folder = join(compiler, 'build/loader');
+  await build({
+    entryPoints: [join(folder, 'hooks.js')],
+    outfile: join(folder, 'hooks-thread.js'),
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+  });
+}
+
 export async function mergeCompiler() {
   await copyLibrary();
+  await bundleHooks();
   const modules = await readModules();
   const merged = chooseMerged(modules);
   const imported = [];
   const othersApart = {
     name: 'others-apart',
     setup({ onResolve, onLoad }) {
-      onResolve({ filter: /^/ }, ({ path, resolveDir }) => {
+      onResolve({ filter: /^/ }, ({ path, resolveDir, importer }) => {
+        if (MERGED_PACKAGES.includes(path) || !(importer === '<stdin>' || merged.includes(importer))) return undefined;
         const file = path.startsWith('.') ? resolve(resolveDir, path) : undefined;
         if (merged.includes(file)) return { path: file };
         return { path: file ? specifierOf(file, compiler) : path, namespace: 'apart' };
@@ -95,7 +110,7 @@ export async function mergeCompiler() {
   ].join('\n');
   writeFileSync(
     join(compiler, 'merged.body.js'),
-    await asFunction(contents, compiler, { plugins: [othersApart], parameter: '$apart' }),
+    await asFunction(contents, compiler, { plugins: [othersApart], parameter: '$apart', platform: 'node', mainFields: ['module', 'main'] }),
   );
 
   imported.sort((a, b) => a.localeCompare(b));

@@ -9,3 +9,7 @@ export class Failure extends Error {
     super(message);
   }
 }
+
+export function formatFailure({ message, fix }: Failure): string {
+  return `superscalar: error: ${message}\n  fix: ${fix}\n`;
+}

@@ -2,7 +2,8 @@ import path from 'node:path';
 import type { SourceRange } from '../annotations/types.js';
 import { writtenPlace } from '../rewriting.js';
 import type { Diagnostic } from '../types.js';
-import type { Failure } from './failure.js';
+
+export { formatFailure } from './failure.js';
 
 /** Lines and columns count from 1. */
 export interface Position {
@@ -52,8 +53,4 @@ export function formatDiagnostic({ severity, code, message, fix, place }: Diagno
 
 export function formatDiagnostics(diagnostics: readonly Diagnostic[]): string {
   return diagnostics.map(formatDiagnostic).join('\n');
-}
-
-export function formatFailure({ message, fix }: Failure): string {
-  return `superscalar: error: ${message}\n  fix: ${fix}\n`;
 }

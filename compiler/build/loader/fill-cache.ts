@@ -2,8 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { Failure } from '../../diagnostics/failure.js';
-import { formatFailure } from '../../diagnostics/format.js';
+import { Failure, formatFailure } from '../../diagnostics/failure.js';
 import { keepBytecode } from '../bytecode.js';
 import { writeOutputs } from '../output.js';
 import { withPatientOptimiser } from '../optimiser.js';

@@ -29,7 +29,7 @@ export function installLoader(known: CompiledProgram['modules']): void {
     };
   }
 
-  const url = pathToFileURL(builtFile('compiler', 'build', 'loader', 'hooks.js'));
+  const url = pathToFileURL(builtFile('compiler', 'build', 'loader', 'hooks-thread.js'));
   addHooks(url, hooks, registerHooks ? registry : known);
 }
 
