@@ -42,7 +42,9 @@ export async function benchBuild(size: number, repeats: number): Promise<Target[
   const workspace = createWorkspace();
   const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
   const tenth = Math.ceil(size / 10);
-  const [large, small] = [size, tenth].map((count) => writeProject(join(workspace, `project-${count}`), count));
+  const [large, small] = [size, tenth].map((count) =>
+    writeProject(join(workspace, `project-${count}`), count),
+  );
   writeFileSync(join(workspace, 'many.ts'), moduleWith(size));
   writeFileSync(join(workspace, 'few.ts'), moduleWith(tenth));
   writeFileSync(join(workspace, 'bundle.js'), BUNDLE);
@@ -69,7 +71,11 @@ export async function benchBuild(size: number, repeats: number): Promise<Target[
   await measure(
     workspace,
     [
-      ...['tsc', 'project'].map((name) => ({ name, command: [join(output(name), 'main.js')], group: 'project' })),
+      ...['tsc', 'project'].map((name) => ({
+        name,
+        command: [join(output(name), 'main.js')],
+        group: 'project',
+      })),
       ...['many', 'bundle'].map((name) => ({ name, command: [join(output(name), 'many.js')] })),
     ],
     1,

@@ -38,7 +38,8 @@ export function timeCommands<Name extends string>(
 ): Record<Name, Times> {
   const entries = Object.entries<TimedCommand>(commands);
   const rounds = Array.from({ length: repeats }, () => entries.map(([, command]) => timeOnce(command, cwd)));
-  const medianOf = (index: number, key: keyof Times): number => median(rounds.map((round) => round[index][key]));
+  const medianOf = (index: number, key: keyof Times): number =>
+    median(rounds.map((round) => round[index][key]));
   const times = entries.map(([name], index) => [
     name,
     { cpuMs: Math.round(medianOf(index, 'cpuMs')), wallMs: Math.round(medianOf(index, 'wallMs')) },

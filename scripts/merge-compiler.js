@@ -89,7 +89,8 @@ export async function mergeCompiler() {
     name: 'others-apart',
     setup({ onResolve, onLoad }) {
       onResolve({ filter: /^/ }, ({ path, resolveDir, importer }) => {
-        if (MERGED_PACKAGES.includes(path) || !(importer === '<stdin>' || merged.includes(importer))) return undefined;
+        if (MERGED_PACKAGES.includes(path) || !(importer === '<stdin>' || merged.includes(importer)))
+          return undefined;
         const file = path.startsWith('.') ? resolve(resolveDir, path) : undefined;
         if (merged.includes(file)) return { path: file };
         return { path: file ? specifierOf(file, compiler) : path, namespace: 'apart' };
@@ -110,7 +111,12 @@ export async function mergeCompiler() {
   ].join('\n');
   writeFileSync(
     join(compiler, 'merged.body.js'),
-    await asFunction(contents, compiler, { plugins: [othersApart], parameter: '$apart', platform: 'node', mainFields: ['module', 'main'] }),
+    await asFunction(contents, compiler, {
+      plugins: [othersApart],
+      parameter: '$apart',
+      platform: 'node',
+      mainFields: ['module', 'main'],
+    }),
   );
 
   imported.sort((a, b) => a.localeCompare(b));

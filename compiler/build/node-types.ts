@@ -32,15 +32,21 @@ function globalsOf(module: string, name: string): string {
   const blocks = module.match(GLOBAL_BLOCK)?.join('\n');
   if (blocks === undefined) return '';
   const mentioned = new Set(blocks.match(/\w+/g));
-  const members = [...module.matchAll(MEMBER)].map((match) => match[1]).filter((each) => mentioned.delete(each));
+  const members = [...module.matchAll(MEMBER)]
+    .map((match) => match[1])
+    .filter((each) => mentioned.delete(each));
   const imports = [...(module.match(IMPORT) ?? []), `import { ${members.join(', ')} } from "${name}";`];
   return `declare module "${name} globals" {\n${imports.join('\n')}\n${blocks}\n}`;
 }
 
 function splitIndex(): NodeTypes {
   const whole = read(NODE_TYPES_INDEX);
-  const texts = new Map([...whole.matchAll(REFERENCE)].map(([, name]) => [FOLDER + name, read(FOLDER + name)]));
-  const namesIn = (text: string): string[] => [...new Set([...text.matchAll(MODULE)].map((match) => match[1]))];
+  const texts = new Map(
+    [...whole.matchAll(REFERENCE)].map(([, name]) => [FOLDER + name, read(FOLDER + name)]),
+  );
+  const namesIn = (text: string): string[] => [
+    ...new Set([...text.matchAll(MODULE)].map((match) => match[1])),
+  ];
   const declared = [...texts.values()].flatMap(namesIn);
   const isOwn = (name: string): boolean => declared.indexOf(name) === declared.lastIndexOf(name);
   const files = new Map<string, string>();

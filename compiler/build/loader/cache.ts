@@ -56,17 +56,19 @@ export function compileCached(entry: string, sequential = false): CompiledProgra
 
   // Another process, so that the program inherits neither the compiler's heap nor its changes to globals.
   const order: CompileOrder = { entry, sequential, manifest };
-  const { status, stdout, stderr, error } = process.getBuiltinModule('node:child_process').spawnSync(
-    process.execPath,
-    [...flags, builtFile('compiler', 'build', 'loader', 'fill-cache.js'), JSON.stringify(order)],
-    {
-      encoding: 'utf8',
-      maxBuffer: Infinity,
-      stdio: ['ignore', 'pipe', 'pipe'],
-      // Further certificates treble the start of Node 20, and the compiler uses no network.
-      env: { ...inheritedEnvironment(), NODE_EXTRA_CA_CERTS: undefined },
-    },
-  );
+  const { status, stdout, stderr, error } = process
+    .getBuiltinModule('node:child_process')
+    .spawnSync(
+      process.execPath,
+      [...flags, builtFile('compiler', 'build', 'loader', 'fill-cache.js'), JSON.stringify(order)],
+      {
+        encoding: 'utf8',
+        maxBuffer: Infinity,
+        stdio: ['ignore', 'pipe', 'pipe'],
+        // Further certificates treble the start of Node 20, and the compiler uses no network.
+        env: { ...inheritedEnvironment(), NODE_EXTRA_CA_CERTS: undefined },
+      },
+    );
   if (status !== 0) throw error ?? new CompileError(stderr || 'superscalar: the compiler was stopped.\n');
   return JSON.parse(stdout) as CompiledProgram;
 }

@@ -83,7 +83,9 @@ test("the analysis knows Node's modules, though it parses only those that are us
     status: 'number',
   });
   t.false(
-    program.getSourceFiles().some(({ fileName }) => /\/(http2|fs|crypto|undici-types\/.*)\.d\.ts$/.test(fileName)),
+    program
+      .getSourceFiles()
+      .some(({ fileName }) => /\/(http2|fs|crypto|undici-types\/.*)\.d\.ts$/.test(fileName)),
   );
 });
 
