@@ -29,6 +29,7 @@ import type { Analysis } from './analysis.js';
 import { STORES } from './builtins.js';
 import { walkHeldTypes } from './held-types.js';
 import { findMemberValues, type MemberValue } from './member-values.js';
+import { loadBehind } from './loads.js';
 import type { Symbols } from './symbols.js';
 
 /** A function that can go to a worker as a value, where it is made again from its text. */
@@ -143,7 +144,8 @@ export class FunctionValues {
     const { symbols } = this.#analysis;
     const own = symbols.functionOf(symbol);
     if (own) return [this.#portable(own) ?? []].flat();
-    const type = symbols.checker.getTypeOfSymbol(symbol);
+    const load = loadBehind(symbol);
+    const type = load ? symbols.checker.getTypeAtLocation(load) : symbols.checker.getTypeOfSymbol(symbol);
     if (!(type.flags & ts.TypeFlags.Any)) return this.within(type);
     // Without types, a call is the only sign of a function.
     const uses = symbols.referencesTo(symbol);

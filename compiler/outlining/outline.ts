@@ -11,6 +11,7 @@ import { Rewriting, type Splice } from '../rewriting.js';
 import { contains } from '../syntax.js';
 import type { Reparse } from '../types.js';
 import { ts } from '../typescript.js';
+import { findLateLoads, splicesOfLoad } from './loads.js';
 import { splicesOf } from './splices.js';
 import { hasOuterTest } from './strides.js';
 import { tagsOfPieces } from './tags.js';
@@ -38,7 +39,8 @@ export function outline(
   const all = cutTasks(analysis, splitsFunctions);
   for (const { task, pieces } of all) if (pieces.length === 0) report(nothingToMove(task.place));
   const cuts = all.filter(({ pieces }) => pieces.length > 0);
-  if (cuts.length === 0) return undefined;
+  const loads = findLateLoads(analysis);
+  if (cuts.length + loads.length === 0) return undefined;
 
   const splices = new Map<ts.SourceFile, Splice[]>();
   const named = wordsIn(
@@ -53,6 +55,12 @@ export function outline(
     openings.set(piece, own[0]);
     if (piece.kind === 'stride' && !hasOuterTest(piece.counting)) openEnded.push(piece.nodes[0]);
     for (const splice of own) addTo(splices, fileOf(piece), splice);
+  }
+  // At one position, these lie inside the pieces.
+  for (const [id, call] of loads.entries()) {
+    const [before, after, declaration] = splicesOfLoad(call, id);
+    const file = call.getSourceFile();
+    splices.set(file, [after, ...(splices.get(file) ?? []), before, declaration]);
   }
   const rewritings = new Map([...splices].map(([file, own]) => [file, new Rewriting(file, own)]));
   const program = reparse(new Map([...rewritings].map(([file, { text }]) => [file.fileName, text])));

@@ -98,6 +98,18 @@ export class ProgramApi extends ProgramState {
     });
   }
 
+  /** A `require` that gives only what has been loaded already. */
+  loadedBy(require: NodeJS.Require): (specifier: string) => unknown {
+    return (specifier) => {
+      try {
+        return require.cache[require.resolve(specifier)]?.exports as unknown;
+      } catch {
+        // The task gets that error itself, in place.
+        return undefined;
+      }
+    };
+  }
+
   /** A module keeps `active` in a variable of its own. */
   follow(follower: (isActive: boolean) => void): void {
     this.#followers.push(follower);

@@ -1,5 +1,6 @@
 // The main program registers the classes, variables, functions and roots of packages' state that tasks need.
 import type { Portable } from '../../analysis/function-values.js';
+import { loadBehind, loadsIn } from '../../analysis/loads.js';
 import type { ClassEdit, ConstructorEdit, RootEdit, VariableEdit } from '../../plan/edits.js';
 import { constructorIn } from '../../syntax.js';
 import { ts } from '../../typescript.js';
@@ -58,6 +59,12 @@ export function addVariable(variable: VariableEdit, names: Names, insertions: In
   if (ts.isExportAssignment(declaration))
     return insertions.wrap(declaration.expression, `$ss.keep(${id}, `, ')');
   if (declared === undefined || ts.isExportSpecifier(declaration)) return;
+  const load = loadBehind(symbol);
+  if (load) {
+    const specifier = load.arguments[0].getText();
+    const read = `((require) => require(${specifier}))($ss.loadedBy(require))`;
+    return insertions.wrapInside(load.getSourceFile(), `$ss.variable(${id}, () => ${read}); `);
+  }
   // A closure would move it out of a register, which costs the program's top-level loops a tenth.
   if (isLoneConstant(declaration) && names.sent(symbol, declared) === declared)
     return insertions.wrap(declaration.parent.parent, '', `; $ss.keep(${id}, ${declared});`);
@@ -70,6 +77,14 @@ export function addVariable(variable: VariableEdit, names: Names, insertions: In
   const call = `$ss.variable(${id}, () => ${names.sent(symbol, name)}${isAssigned ? `, ($ss_value) => { ${name} = $ss_value; }` : ''}); `;
   if (isField) addMember(declaration.parent, `static { ${call}}`, insertions);
   else insertions.wrapInside(moduleAround(declaration), call);
+}
+
+/** The program gets its own calls of `require` back, which its errors may quote. */
+export function restoreLoads(file: ts.SourceFile, insertions: Insertions): void {
+  for (const { parent, right } of loadsIn(file)) {
+    insertions.replace(file, parent.getStart(), right.getStart(), '');
+    insertions.replace(file, right.end, parent.end, '');
+  }
 }
 
 export function addRoot(edit: RootEdit, names: Names, insertions: Insertions): void {

@@ -6,7 +6,7 @@ import type { BuildLayout } from '../../types.js';
 import { ts } from '../../typescript.js';
 import type { Names } from '../names.js';
 import { drawFrom } from '../registrations.js';
-import { addClass, addConstructor, addFunction, addRoot, addVariable } from './declarations.js';
+import { addClass, addConstructor, addFunction, addRoot, addVariable, restoreLoads } from './declarations.js';
 import { addResumePoints } from './drivers.js';
 import { linkImporters } from './importers.js';
 import { Insertions } from './insertions.js';
@@ -30,6 +30,7 @@ export function emitEdits(
   for (const type of plan.classes) addClass(type, insertions);
   for (const type of plan.constructors) addConstructor(type, names, insertions);
   for (const variable of plan.variables) addVariable(variable, names, insertions);
+  for (const file of plan.files) restoreLoads(file, insertions);
   for (const root of plan.roots) addRoot(root, names, insertions);
   for (const task of plan.tasks) addPrologue(task, names, insertions);
   for (const [id, { node }] of plan.marks.entries())

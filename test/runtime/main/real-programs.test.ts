@@ -183,3 +183,24 @@ test.serial('rounds that each put a model of a package in a list, and train it t
   t.deepEqual(inPlace, []);
   t.true(peakReady(away) > 1);
 });
+
+test.serial("a task may require the program's modules, once one call has loaded them", async (t) => {
+  const { away } = await compare(t, {
+    'main.cjs': `${PAUSE}
+    function deal(n) {
+      const { cards } = require('./deck.cjs');
+      if (n === 11) return require('./deck.cjs').missing();
+      return cards(n).length * require('./rules.json').factor;
+    }
+    /** @task */
+    function play(n) { pause(30); return deal(n); }
+    for (let n = 0; n < 12; n++) {
+      if (n === 6) require('./rules.json').factor = 3;
+      if (n === 9) delete require.cache[require.resolve('./deck.cjs')];
+      try { console.log(play(n)); } catch (error) { console.log(error.message); }
+    }`,
+    'deck.cjs': `console.log('loaded'); exports.cards = function (n) { return new Array(n).fill('ace'); };`,
+    'rules.json': '{ "factor": 2 }',
+  });
+  t.true(away.length >= 5, `${away.length}`);
+});
