@@ -143,8 +143,13 @@ function isGathering(node: ts.Node, { symbols }: CallFacts): boolean {
 /** A statement that prints plain words, or hands a piece's result on. It uses no files, packages or shared memory. */
 function isInert(statement: ts.Node, { symbols }: CallFacts): boolean {
   if (ts.isEmptyStatement(statement) || ts.isFunctionDeclaration(statement)) return true;
-  if (ts.isReturnStatement(statement))
-    return /^(\$ss_piece\d+\.value)?$/.test(statement.expression?.getText() ?? '');
+  const isAtHand = (value: ts.Node | undefined): boolean =>
+    value === undefined || ts.isIdentifier(value) || /^\$ss_piece\d+\.value\d*$/.test(value.getText());
+  if (ts.isReturnStatement(statement)) return isAtHand(statement.expression);
+  if (ts.isVariableStatement(statement)) {
+    const { declarations } = statement.declarationList;
+    return declarations.every(({ name, initializer }) => ts.isIdentifier(name) && isAtHand(initializer));
+  }
   const call = ts.isExpressionStatement(statement) ? statement.expression : undefined;
   const foreign = call && ts.isCallExpression(call) ? symbols.foreign(call.expression) : undefined;
   const isWords = (node: ts.Node): boolean =>

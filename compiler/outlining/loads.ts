@@ -36,4 +36,3 @@ export function splicesOfLoad(call: ts.CallExpression, id: number): Splice[] {
     [call.getSourceFile().end, `\n;var ${LOADED}${id};`] as const,
   ].map(([at, text]) => ({ start: at, end: at, text }));
 }
-

@@ -79,7 +79,7 @@ export class WorkerApi extends ModuleApi {
 
   /** The worker's own value of a `@local` variable. `current` reads the variable, which a task may assign. */
   local(id: number, initialise: () => unknown, current: () => unknown): unknown {
-    if (!this.#locals.has(id)) this.#locals.set(id, initialise());
+    if (!this.#locals.has(id)) this.#locals.set(id, this.packages.withoutNotingRequires(initialise));
     this.#localsInUse.set(id, current);
     return this.#locals.get(id);
   }

@@ -119,13 +119,21 @@ export class PackageWatch {
     api.functions.define(PLUG_IN, (place) => [this.#takePlugIn(place as PlugInPlace), () => [...place]]);
   }
 
+  /** For code whose result is compared by itself, with all that it has kept of the modules that it requires. */
+  withoutNotingRequires<Result>(action: () => Result): Result {
+    const required = this.#required;
+    this.#required = undefined;
+    try {
+      return action();
+    } finally {
+      this.#required = required;
+    }
+  }
+
   #takePlugIn(place: PlugInPlace): object {
     if (this.#admitted === undefined) throw new CannotTravel('a function');
     const plugIn = this.#plugIns.find(place, (load) => {
-      const required = this.#required;
-      this.#required = undefined;
-      load();
-      this.#required = required;
+      this.withoutNotingRequires(load);
       this.noteSetUp();
     });
     this.#admitted.plugIns.push(plugIn);

@@ -3,6 +3,7 @@ import test from 'ava';
 import ts from 'typescript';
 import { createWorkspace } from '../../scripts/harness/workspace.js';
 import { Fuzzer, writePrograms } from './batch.js';
+import { firstGatheredSeed } from './gathered.js';
 import { firstTopicSeed } from './generate.js';
 import { firstHelpersSeed } from './helpers.js';
 import { firstLargeSeed } from './large.js';
@@ -61,6 +62,12 @@ test(
   0.1,
 );
 test('so do those with many short rounds', matchSequentialRuns, seedsFrom(firstStridesSeed, 10), 0.1);
+test(
+  'so do those with async rounds that use files',
+  matchSequentialRuns,
+  seedsFrom(firstGatheredSeed, 12),
+  0.05,
+);
 test('so do those with recursion and work lists', matchSequentialRuns, seedsFrom(firstNestingSeed, 20), 0.25);
 test(
   'so do those that update totals and elements',

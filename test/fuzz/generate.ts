@@ -1,4 +1,5 @@
 // Turns a seed into an annotated program that is valid, ends, and prints all of its state.
+import { firstGatheredSeed, generateGatheredProgram } from './gathered.js';
 import { firstHelpersSeed, generateHelpersProgram } from './helpers.js';
 import { firstLargeSeed, generateLargeProgram } from './large.js';
 import {
@@ -163,6 +164,8 @@ export function generateProgram(seed: number): Generated {
     return { source: generateHelpersProgram(seed, banners(seed)), exportsMain: true };
   if (seed >= firstStridesSeed && seed < firstStridesSeed + 1_000_000)
     return { source: generateStridesProgram(seed, banners(seed)), exportsMain: true };
+  if (seed >= firstGatheredSeed && seed < firstGatheredSeed + 1_000_000)
+    return { source: generateGatheredProgram(seed, banners(seed), programName(seed)), exportsMain: true };
   const hasTopic = seed >= firstTopicSeed;
   if (seed >= firstLargeSeed && !hasTopic)
     return { source: generateLargeProgram(seed, banners(seed)), exportsMain: true };
