@@ -24,7 +24,9 @@ export function findLateLoads({ symbols, annotations, drivers }: Analysis): ts.C
   };
   const found: ts.CallExpression[] = [];
   for (const file of symbols.files.filter(({ text }) => /\brequire\s*\(\s*['"]\./.test(text)))
-    walk(file, (node) => void (ts.isCallExpression(node) && isLate(node) && found.push(node)));
+    walk(file, (node) => {
+      if (ts.isCallExpression(node) && isLate(node)) found.push(node);
+    });
   return found;
 }
 

@@ -1,4 +1,5 @@
 // What joins the user's own files to the runtime. The program itself stays as it is.
+import { loadBehind, loadsIn } from '../analysis/loads.js';
 import type { Analysis } from '../analysis/analysis.js';
 import { drawAt, type Draw } from '../analysis/draws.js';
 import type { Portable } from '../analysis/function-values.js';
@@ -42,6 +43,8 @@ export interface ConstructorEdit {
 
 /** A top-level variable or static field that the runtime reads, and may assign. */
 export interface VariableEdit {
+  /** The call of `require` that it stands for, if outlining has made it. */
+  readonly load: ts.CallExpression | undefined;
   readonly id: number;
   readonly symbol: ts.Symbol;
   readonly declaration: ts.Node;
@@ -80,6 +83,7 @@ export interface DriverEdit {
 export interface EditPlan {
   /** All of the program's, in the order in which they are evaluated. */
   readonly files: readonly ts.SourceFile[];
+  readonly loads: readonly ts.BinaryExpression[];
   readonly classes: readonly ClassEdit[];
   readonly constructors: readonly ConstructorEdit[];
   readonly variables: readonly VariableEdit[];
@@ -124,6 +128,7 @@ export function planEdits(context: PlanningContext, planned: EditSources): EditP
   const tries = drivers.scopes.flatMap(statementsOf).flatMap((top) => findOwn(top, ts.isTryStatement));
   return {
     files: symbols.files,
+    loads: symbols.files.flatMap(loadsIn),
     classes: planClasses(context),
     constructors: numbers.constructors.keys.map((symbol) => {
       const declared = ts.findAncestor(symbols.declarationOf(symbol), ts.isStatement)!;
@@ -132,7 +137,13 @@ export function planEdits(context: PlanningContext, planned: EditSources): EditP
     }),
     variables: [...new Set(sent)].map((id) => {
       const symbol = numbers.variables.keys[id];
-      return { id, symbol, declaration: symbols.declarationOf(symbol)!, isAssigned: assigned.has(symbol) };
+      return {
+        load: loadBehind(symbol),
+        id,
+        symbol,
+        declaration: symbols.declarationOf(symbol)!,
+        isAssigned: assigned.has(symbol),
+      };
     }),
     roots: [...new Set(roots)].map((id) => planRootEdit(id, context)),
     tasks: tasks.map((task) => ({ ...planTaskEdit(task, analysis), nesting: nesting[task.id] })),

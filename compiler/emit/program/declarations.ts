@@ -1,6 +1,5 @@
 // The main program registers the classes, variables, functions and roots of packages' state that tasks need.
 import type { Portable } from '../../analysis/function-values.js';
-import { loadBehind, loadsIn } from '../../analysis/loads.js';
 import type { ClassEdit, ConstructorEdit, RootEdit, VariableEdit } from '../../plan/edits.js';
 import { constructorIn } from '../../syntax.js';
 import { ts } from '../../typescript.js';
@@ -54,12 +53,11 @@ export function addConstructor(
 }
 
 export function addVariable(variable: VariableEdit, names: Names, insertions: Insertions): void {
-  const { id, symbol, declaration, isAssigned } = variable;
+  const { id, symbol, declaration, isAssigned, load } = variable;
   const declared = names.declared(symbol);
   if (ts.isExportAssignment(declaration))
     return insertions.wrap(declaration.expression, `$ss.keep(${id}, `, ')');
   if (declared === undefined || ts.isExportSpecifier(declaration)) return;
-  const load = loadBehind(symbol);
   if (load) {
     const specifier = load.arguments[0].getText();
     const read = `((require) => require(${specifier}))($ss.loadedBy(require))`;
@@ -80,8 +78,9 @@ export function addVariable(variable: VariableEdit, names: Names, insertions: In
 }
 
 /** The program gets its own calls of `require` back, which its errors may quote. */
-export function restoreLoads(file: ts.SourceFile, insertions: Insertions): void {
-  for (const { parent, right } of loadsIn(file)) {
+export function restoreLoads(loads: readonly ts.BinaryExpression[], insertions: Insertions): void {
+  for (const { parent, right } of loads) {
+    const file = right.getSourceFile();
     insertions.replace(file, parent.getStart(), right.getStart(), '');
     insertions.replace(file, right.end, parent.end, '');
   }

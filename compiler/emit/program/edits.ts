@@ -30,7 +30,7 @@ export function emitEdits(
   for (const type of plan.classes) addClass(type, insertions);
   for (const type of plan.constructors) addConstructor(type, names, insertions);
   for (const variable of plan.variables) addVariable(variable, names, insertions);
-  for (const file of plan.files) restoreLoads(file, insertions);
+  restoreLoads(plan.loads, insertions);
   for (const root of plan.roots) addRoot(root, names, insertions);
   for (const task of plan.tasks) addPrologue(task, names, insertions);
   for (const [id, { node }] of plan.marks.entries())
