@@ -1,41 +1,16 @@
 // Empty tasks, all sent to workers: what a call costs each thread, and how time and memory grow with their number.
-import { existsSync, renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { measure, prepareProgram, prepareWorkspace, rounded, withUsage, writeJson } from './measure.js';
 import { atLeast, atMost, type Target } from './targets.js';
+import { hasThreadTimes, withThreadTimes } from './threads.js';
 
 const FEW = 100_000;
 const MANY = 1_000_000;
 const TASK_MICROSECONDS = 1000;
-const hasThreadTimes = existsSync('/proc/thread-self/schedstat');
-
-/** Makes each thread that starts on the task module note its role, for `programs/thread-times.ts`. */
-function noteRoles(built: string): void {
-  const taskModule = built.replace(/js$/, 'superscalar-tasks.mjs');
-  renameSync(taskModule, join(built, '../tasks.mjs'));
-  const source = `
-    import { readlinkSync } from 'node:fs';
-    import * as tasks from './tasks.mjs';
-    export * from './tasks.mjs';
-    const noting = (role) => (...args) => {
-      const channel = new BroadcastChannel('roles');
-      channel.postMessage([readlinkSync('/proc/thread-self').split('/').at(-1), role]);
-      channel.close();
-      return tasks[role](...args);
-    };
-    export const scout = noting('scout'), worker = noting('worker');`;
-  writeFileSync(taskModule, source);
-}
 
 export async function benchCalls(repeats: number): Promise<Target[]> {
   const workspace = prepareWorkspace();
   const { plain, built } = await prepareProgram(workspace, 'programs/empty');
-  const probes = withUsage(workspace);
-  if (hasThreadTimes) {
-    noteRoles(built);
-    probes.push('--import', pathToFileURL(join(workspace, 'plain/bench/programs/thread-times.js')).href);
-  }
+  const probes = [...withUsage(workspace), ...withThreadTimes(workspace, built)];
   const env = { SUPERSCALAR_INLINE: 'never' };
   const targets: Target[] = [];
   const microseconds: Record<string, Record<string, number>> = {};

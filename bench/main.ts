@@ -7,6 +7,7 @@ import { benchCheckpoint } from './checkpoint.js';
 import { benchCluster, clusterParts } from './cluster/cluster.js';
 import { graphNames } from './graphs/kernel.js';
 import { benchInput } from './input.js';
+import { benchKinds, kindNames } from './kinds.js';
 import { benchMonitor } from './monitor.js';
 import { benchOverhead } from './overhead.js';
 import { benchPackages } from './packages.js';
@@ -14,12 +15,14 @@ import { benchReal, realNames, type RealOptions } from './real/suite.js';
 import { benchWarm, type WarmOptions } from './real/warm.js';
 import { benchWatch, type WatchOptions } from './real/watch.js';
 import { benchSamples, sampleNames, samples } from './samples.js';
+import { benchShapes, shapeNames } from './shapes.js';
 import { benchSizes, type SweepOptions } from './sizes.js';
 import { benchStart } from './start.js';
 import { benchSnakemake, type PipelineOptions } from './snakemake.js';
 import { benchStudy } from './study.js';
 import { benchSuggest } from './suggest.js';
 import { printTargets, type Target, writeTargets } from './targets.js';
+import { benchWays } from './ways.js';
 import { benchWorkflows, type WorkflowOptions } from './workflows.js';
 
 interface Repeats {
@@ -80,6 +83,18 @@ suite(
     ),
   )
   .action((names: string[], { repeats }: Repeats) => record(benchSamples(names, repeats, 'blocks')));
+
+suite('shapes', 'recursion, a loop over rows and a running total against the ceiling; the smallest task', 1)
+  .addArgument(someOf('shapes', shapeNames))
+  .action((names: string[], { repeats }: Repeats) => record(benchShapes(names, repeats)));
+
+suite('kinds', 'what a call with objects, files, updates or a package costs the serial threads', 1)
+  .addArgument(someOf('kinds', kindNames))
+  .action((names: string[], { repeats }: Repeats) => record(benchKinds(names, repeats)));
+
+suite('ways', 'one program built, run, through the loader and bundled', 3).action(({ repeats }: Repeats) =>
+  record(benchWays(repeats)),
+);
 
 suite('sizes', 'speed-up against the size of a task', 3)
   .addArgument(someOf('graphs', graphNames))
