@@ -15,11 +15,18 @@ async function measureKind(workspace: string, kind: string, repeats: number) {
   const env = { SUPERSCALAR_WORKERS: `${WORKERS}`, SUPERSCALAR_INLINE: 'never' };
   const { [FEW]: few, [MANY]: many } = await measure(
     workspace,
-    [FEW, MANY].map((count) => ({ name: `${count}`, group: `${count}`, command: [...probes, built, `${count}`], env })),
+    [FEW, MANY].map((count) => ({
+      name: `${count}`,
+      group: `${count}`,
+      command: [...probes, built, `${count}`],
+      env,
+    })),
     repeats,
   );
   // The difference between the two runs leaves out the start and the warming up.
-  const [scoutMs, mainMs] = ['scout', 'main'].map((role) => (many.figures[role] - few.figures[role]) / (MANY - FEW));
+  const [scoutMs, mainMs] = ['scout', 'main'].map(
+    (role) => (many.figures[role] - few.figures[role]) / (MANY - FEW),
+  );
   return {
     scoutMs: rounded(scoutMs, 3),
     mainMs: rounded(mainMs, 3),
@@ -33,12 +40,22 @@ export async function benchKinds(kinds: readonly string[], repeats: number): Pro
   const workspace = prepareWorkspace();
   const results: Record<string, Awaited<ReturnType<typeof measureKind>>> = {};
   for (const kind of kinds) results[kind] = await measureKind(workspace, kind, repeats);
-  console.log(`\nFor each call of ${CALL_MS} ms. "fed" is calculated, and the last column measured with tasks that sleep.`);
+  console.log(
+    `\nFor each call of ${CALL_MS} ms. "fed" is calculated, and the last column measured with tasks that sleep.`,
+  );
   console.table(results);
   writeJson('kinds.json', { repeats, results });
   const { files } = results;
   return [
     ...kinds.map((kind) => atLeast(`${kind}: workers that can be fed at 5 ms a call`, results[kind].fed, 64)),
-    ...(files ? [atMost('a call with two small files: ms on the scout and the main thread', files.scoutMs + files.mainMs, 0.2)] : []),
+    ...(files
+      ? [
+          atMost(
+            'a call with two small files: ms on the scout and the main thread',
+            files.scoutMs + files.mainMs,
+            0.2,
+          ),
+        ]
+      : []),
   ];
 }

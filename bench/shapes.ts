@@ -45,7 +45,10 @@ async function sweep(workspace: string, repeats: number) {
   const points = [];
   for (const microseconds of MICROSECONDS) {
     const run = `${Math.round((1000 * SHORT_PROGRAM_MS) / microseconds)}:${Math.round(microseconds * speed)}`;
-    const variants = Object.entries(files).map(([name, file]) => ({ name, command: [file, 'independent', run] }));
+    const variants = Object.entries(files).map(([name, file]) => ({
+      name,
+      command: [file, 'independent', run],
+    }));
     const timings = await measure(workspace, variants, repeats);
     const speedUpOf = (name: string): number => rounded(timings.plain.medianMs / timings[name].medianMs);
     points.push({ microseconds, superscalar: speedUpOf('built'), piscina: speedUpOf('peer') });
@@ -57,7 +60,9 @@ export async function benchShapes(names: readonly string[], repeats: number): Pr
   const workspace = prepareWorkspace();
   const shapes: Record<string, object> = {};
   const targets: Target[] = [];
-  for (const name of (Object.keys(SHAPES) as (keyof typeof SHAPES)[]).filter((each) => names.includes(each))) {
+  for (const name of (Object.keys(SHAPES) as (keyof typeof SHAPES)[]).filter((each) =>
+    names.includes(each),
+  )) {
     const { superscalar, ceiling } = (shapes[name] = await measureShape(workspace, name, repeats));
     targets.push(atLeast(`${name}: share of the ceiling`, superscalar / ceiling, SHAPES[name].goal));
   }
@@ -68,7 +73,12 @@ export async function benchShapes(names: readonly string[], repeats: number): Pr
   if (points.length === 0) return targets;
   console.table(points);
   const [ours, theirs] = (['superscalar', 'piscina'] as const).map((variant) =>
-    smallestGainingSize(points.map((point) => ({ microseconds: point.microseconds, speedUp: point[variant] }))),
+    smallestGainingSize(
+      points.map((point) => ({ microseconds: point.microseconds, speedUp: point[variant] })),
+    ),
   );
-  return [...targets, atLeast("smallest task for 1.5x in a program of 1 s: piscina's over ours", theirs / ours, 20)];
+  return [
+    ...targets,
+    atLeast("smallest task for 1.5x in a program of 1 s: piscina's over ours", theirs / ours, 20),
+  ];
 }

@@ -25,15 +25,23 @@ export async function benchWays(repeats: number): Promise<Target[]> {
   };
   const results: Record<string, Record<string, number>> = {};
   for (const [name, size] of Object.entries(SIZES)) {
-    const variants: Variant[] = Object.entries(ways).map(([way, args]) => ({ name: way, command: [...args, `${size}`], env }));
+    const variants: Variant[] = Object.entries(ways).map(([way, args]) => ({
+      name: way,
+      command: [...args, `${size}`],
+      env,
+    }));
     // Fills the caches.
     if (size === SIZES.small) await measure(workspace, variants, 1);
     const timings = await measure(workspace, variants, repeats);
-    results[name] = Object.fromEntries(variants.map((way) => [way.name, rounded(timings[way.name].medianMs, 0)]));
+    results[name] = Object.fromEntries(
+      variants.map((way) => [way.name, rounded(timings[way.name].medianMs, 0)]),
+    );
   }
   console.log(`\nMilliseconds from start to exit, medians of ${repeats}. All outputs are equal.`);
   console.table(results);
   writeJson('ways.json', { repeats, results });
   const { built: builtMs, run, loader, bundle } = results.large;
-  return [atLeast('the slowest way in: speed over the built program', builtMs / Math.max(run, loader, bundle), 0.9)];
+  return [
+    atLeast('the slowest way in: speed over the built program', builtMs / Math.max(run, loader, bundle), 0.9),
+  ];
 }

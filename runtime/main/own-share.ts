@@ -1,5 +1,12 @@
 import { now } from '../shared/clock.js';
-import { CALLS_PER_ROUND, type Policy, paysToRead, smoothRoundMs, staysInPlace } from '../shared/policy.js';
+import {
+  CALLS_PER_ROUND,
+  type Policy,
+  paysToRead,
+  smoothRoundMs,
+  followerMs,
+  LONGEST_FOLLOWER_MS,
+} from '../shared/policy.js';
 import { because } from '../shared/reasons.js';
 import { Phase } from '../shared/sharing.js';
 import { CallState, Field } from '../shared/slots.js';
@@ -34,6 +41,8 @@ export class OwnShare {
   #hasLed = false;
   /** Its task, if it needed a result that was made here. */
   #followerTask: number | undefined;
+  /** By task: how long such calls take. */
+  readonly #followerMs: number[] = [];
 
   constructor(pool: Pool, program: ProgramState, policy: Policy, events: RunEvents) {
     this.#policy = policy;
@@ -82,13 +91,14 @@ export class OwnShare {
       sharing.soloCalls.store(++this.#soloCalls);
       sharing.reached.store(++this.#reached);
       this.#wasOwn = true;
-      this.#events.runsInPlace?.(site, TOO_SHORT);
+      const { mainOnly } = site.task;
+      this.#events.runsInPlace?.(site, mainOnly === undefined ? TOO_SHORT : because('needsMain', mainOnly));
       return true;
     }
     if (epoch === undefined || epoch.frame !== undefined) return false;
     const follower = this.#followerIn(epoch);
-    if (follower === undefined && sharing.phase.load() === Phase.Delegated) return (this.#wasOwn = false);
     if (this.#wasOwn) this.#noteEnd();
+    if (follower === undefined && sharing.phase.load() === Phase.Delegated) return (this.#wasOwn = false);
     this.#followerTask = follower === undefined ? undefined : site.id;
     const call = follower ?? epoch.peek();
     this.#wasOwn = call !== undefined && this.#takeBack(call, site, epoch, follower !== undefined);
@@ -109,14 +119,25 @@ export class OwnShare {
   }
 
   #followerIn(epoch: Predictions): number | undefined {
-    if (!this.#needsResults) return this.#wasOwn ? epoch.unready : undefined;
+    const { board } = this.#pool;
+    const { slots, scout } = board;
+    if (this.#wasOwn && this.#isShared && epoch.unready !== undefined) return epoch.unready;
+    if (this.#sharedEpoch === 0) return undefined;
+    const next = epoch.peek();
+    if (next !== undefined)
+      return slots.state(next) === CallState.Abandoned && board.reasonOf(next).code === 'ownShare'
+        ? next
+        : undefined;
     // A chain that began here stays here while the workers have the calls between its links.
-    const call = epoch.id === this.#sharedEpoch && epoch.peek() === undefined ? epoch.unready : undefined;
+    const call = epoch.id === this.#sharedEpoch ? epoch.unready : undefined;
     if (call === undefined) return undefined;
-    const { slots, scout } = this.#pool.board;
     const end = Math.min(scout.issued.get(), call + CALLS_PER_ROUND);
     for (let later = call + 1; later < end; later++) if (slots.state(later) !== CallState.Void) return call;
     return undefined;
+  }
+
+  get #isShared(): boolean {
+    return !this.#needsResults && this.#pool.board.sharing.phase.load() === Phase.Shared;
   }
 
   #takeBack(call: number, { id, task }: ActualCall, epoch: Predictions, isFollower: boolean): boolean {
@@ -157,10 +178,13 @@ export class OwnShare {
 
   #noteEnd(): void {
     const tookMs = Math.max(0, now() - this.#since);
-    const { endsInPlace } = this.#pool.board.sharing;
+    const { endsInPlace, hasChain } = this.#pool.board.sharing;
     const task = this.#followerTask;
     this.#spentMs += tookMs;
-    if (task !== undefined) endsInPlace[task] = Number(staysInPlace(tookMs, endsInPlace[task] === 1));
+    if (task === undefined) return;
+    this.#followerMs[task] = followerMs(this.#followerMs[task] ?? 0, tookMs);
+    endsInPlace[task] = Number(this.#followerMs[task] < LONGEST_FOLLOWER_MS);
+    if (endsInPlace[task] === 0 && hasChain.load() === 1) this.#delegate();
   }
 
   #endRound(): void {

@@ -124,8 +124,12 @@ export class LossReport implements Plugin {
 
   /** The tallies are those of one task. */
   #describe(tallies: readonly Tally[], outline: Outline): string[] {
+    const isLoss = (reason: Reason): boolean =>
+      reason.code === 'tooShort'
+        ? tallies.length === 1 && this.#workedMs.every((ms) => ms === 0)
+        : !isHarmless(reason);
     const losses = tallies
-      .filter(({ task, reason }) => !isHarmless(reason) && isAuthors(task, outline))
+      .filter(({ task, reason }) => isLoss(reason) && isAuthors(task, outline))
       .sort((a, b) => b.count - a.count);
     const head = (task: number, count: number): string => {
       const { name, file, line } = outline.tasks[task];
@@ -160,7 +164,7 @@ export class LossReport implements Plugin {
     const worst = tallies.toSorted((a, b) => b.ms - a.ms).at(0);
     if (worst && worst.ms >= workedMs) {
       const { task, reason } = worst;
-      const isVague = reason.code === 'alone' || reason.code === 'unseen' || reason.code === 'smallLinks';
+      const isVague = ['alone', 'unseen', 'smallLinks', 'tooShort'].includes(reason.code);
       const obstacle = isVague ? this.#obstacleOf(task, outline) : undefined;
       const { name, place } = this.#tasks[task];
       return obstacle ? `${name}: ${located(obstacle)}` : `${name} (${place}) ${reason.text}`;

@@ -244,7 +244,7 @@ export class Epoch extends TaskGraph {
     this.sealFrame();
     this.framing.endBurst();
     this.watch(step);
-    this.needResults();
+    this.dependences.needResults();
     this.serveUntil(() => step.stage === 'done' || step.stage === 'failed', true);
   }
 

@@ -7,11 +7,10 @@ import { Scheduler, type VertexRunner, Vertex } from './scheduler.js';
 import { ArenaFull } from '../shared/arena.js';
 import type { Board } from '../shared/board.js';
 import { Field, Interest, Payload, CallState, type Slots } from '../shared/slots.js';
-import { CALLS_PER_ROUND } from '../shared/policy.js';
 import { because, type Reason } from '../shared/reasons.js';
 import { ownMemoryGb } from '../shared/resources.js';
-import { Phase } from '../shared/sharing.js';
 import { Admission } from './admission.js';
+import { Dependences } from './dependences.js';
 import { Frame } from './frame.js';
 import type { Framing } from './framing.js';
 import { IssuedCall, Derivation } from './call.js';
@@ -42,8 +41,7 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
   protected readonly id: number;
   protected readonly staging: FileVersions;
   protected readonly scheduler = new Scheduler<Vertex>(this);
-  /** The tasks for whose calls others have waited. */
-  readonly #followed = new Set<number>();
+  protected readonly dependences: Dependences;
   readonly #inputs: InputEncoder;
   #admission: Admission<IssuedCall> | undefined;
   /** The first call with resources that is left to the main thread, where nobody counts them. */
@@ -56,6 +54,7 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
     this.framing = framing;
     this.realm = realm;
     this.slots = board.slots;
+    this.dependences = new Dependences(board);
     this.writers = new Writers(realm);
     this.tables = new EpochTables(board, realm);
     const isCancelled = (): boolean => this.isCancelled;
@@ -90,27 +89,7 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
     this.watch(producer);
     const latest = producer instanceof IssuedCall ? producer.number : (producer as Producer).after;
     if (latest > (step as Producer).after) (step as Producer).after = latest;
-    if (!(step instanceof IssuedCall) || latest < 0) return;
-    this.#followed.add(this.slots.get(latest, Field.Task));
-    if (!this.#isSameRound(latest, step)) this.needResults();
-  }
-
-  /** A later task's call that follows closely is taken for a part of the same round. Such calls form no chain. */
-  #isSameRound(earlier: number, { number }: IssuedCall): boolean {
-    const { slots } = this;
-    return (
-      number - earlier < CALLS_PER_ROUND && slots.get(earlier, Field.Task) < slots.get(number, Field.Task)
-    );
-  }
-
-  #endsInPlace({ number }: IssuedCall): boolean {
-    const { phase, endsInPlace } = this.board.sharing;
-    const task = this.slots.get(number, Field.Task);
-    return endsInPlace[task] === 1 && phase.load() === Phase.Shared && !this.#followed.has(task);
-  }
-
-  protected needResults(): void {
-    this.board.sharing.needsResults.store(1);
+    if (step instanceof IssuedCall && latest >= 0) this.dependences.note(latest, step.number);
   }
 
   watch(step: Vertex): void {
@@ -128,7 +107,8 @@ export class TaskGraph implements VertexRunner<Vertex>, InputsHost, Owner, FileV
         if (call.blockers === 0) this.slots.put(call.number, Payload.Input, call.encode());
         return;
       }
-      const refusal = call.task.mainOnly ?? (this.#endsInPlace(call) ? because('ownShare') : undefined);
+      const refusal =
+        call.task.mainOnly ?? (this.dependences.endsInPlace(call.number) ? because('ownShare') : undefined);
       if (refusal !== undefined) {
         this.writers.mark(call);
         return this.leaveToMain(call, refusal);

@@ -26,7 +26,7 @@ export const FIXES = {
   batch: 'Let each call do a batch of the work, 1 ms or more.',
   nameFile: 'Name the file with @in on this task, and with @out on any task that writes it.',
   less: 'Give each call only its part of the data.',
-  statedCost: 'State how many seconds a call takes, with @cost.',
+  statedCost: 'Give the program more work, or state with @cost how many seconds a call takes.',
   ownPart:
     'Give each call its own part, or return what it adds and let the main program combine the results.',
   withinRound: 'Split the work of one round into several calls that do not need each other.',

@@ -271,9 +271,12 @@ export function callsToLeave(leadMs: number, roundMs: number): number {
   return Math.min(Math.ceil(leadMs / roundMs), MOST_CALLS_LEFT);
 }
 
-/** Whether a call that needs its round's earlier results is too small to send. One slow call says little. */
-export function staysInPlace(tookMs: number, hasStayed: boolean): boolean {
-  return tookMs < LONGEST_TRIP_MS * (hasStayed ? 8 : 1);
+/** A shorter call that needs its round's earlier results is not worth sending. */
+export const LONGEST_FOLLOWER_MS = 0.3;
+
+/** One slow call says little, since the thread may have been waiting for a core. */
+export function followerMs(mean: number, latest: number): number {
+  return mean + SMOOTHING * (Math.min(latest, 4 * LONGEST_FOLLOWER_MS) - mean);
 }
 
 export const smoothRoundMs = (mean: number, latest: number): number =>

@@ -39,7 +39,7 @@ if (mode === 'changed') changed();`,
 );
 
 async function report(MODE: string, env = {}): Promise<string> {
-  const settings = { MODE, SUPERSCALAR_WORKERS: '2', SUPERSCALAR_REPORT: '1', ...env };
+  const settings = { MODE, SUPERSCALAR_WORKERS: '3', SUPERSCALAR_REPORT: '1', ...env };
   return (await runNode([main], { cwd, env: settings })).stderr;
 }
 

@@ -42,9 +42,10 @@ export function addPrologue(
   const handlers = `${CATCH} finally { ${leave} }`;
   if (task.annotation.piece === 'awaited')
     return inlinePiece(node, task.id, { asks, enter, handlers }, insertions);
+  // The result is always read, or the first call to retire would cost the body its optimised code, on Node 20 for good.
   const prologue = isAsync(node)
     ? `for (let $ss_done = ${asks}; $ss_done; $ss_done = (await $ss_done)()) if ($ss_done === true) return $ss.result; `
-    : `if (${asks}) return $ss.result; `;
+    : `{ const $ss_done = ${asks}, $ss_retired = $ss.result; if ($ss_done) return $ss_retired; } `;
   if (ends === 'returns') return watchLeaf(node, prologue, insertions);
   if (ends === 'start') insertions.wrapBody(node, `${prologue}${ENTER} ${LEAVE} `);
   else insertions.wrapBody(node, `${prologue}${enter} try { `, ` } ${handlers}`);

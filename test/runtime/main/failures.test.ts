@@ -21,7 +21,7 @@ function build(name: string, source: string) {
   return { folder, main: buildProgram(join(folder, 'main.ts'), join(folder, 'built')).main };
 }
 
-function start({ folder, main }: ReturnType<typeof build>, nodeOptions: string[] = [], workers = 2) {
+function start({ folder, main }: ReturnType<typeof build>, nodeOptions: string[] = [], workers = 3) {
   const [cwd, eventFile] = [join(folder, 'work'), join(folder, 'events.jsonl')];
   const child = spawn(process.execPath, [...nodeOptions, main], {
     cwd,

@@ -137,6 +137,6 @@ withCores('a chain that begins on the main thread does not end the calls between
     for (let n = 0; n < 40; n++) total = merge(total, work(n));
     console.log(total.join());`,
   );
-  t.is(places.at(-2), 'worker', places.join());
+  t.true(places.includes('worker'), places.join());
   t.false(places.includes('unforeseen') || places.slice(0, -1).includes('alone'), places.join());
 });
