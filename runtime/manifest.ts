@@ -169,6 +169,7 @@ export interface ResumePoint {
 }
 
 export interface Manifest {
+  readonly isWorkflow?: boolean | undefined;
   readonly version: number;
   readonly taskModule: string;
   readonly tasks: readonly TaskInfo[];

@@ -64,7 +64,7 @@ export function emitLink(
     `const taskModule = new URL(${JSON.stringify(layout.taskModuleSpecifier)}, import.meta.url).href;`,
     ...showTexts(texts, layout.runtimeSpecifier),
     ...declarePoints(plan.scout.resumptions),
-    `export const $ss = link({ taskModule, points, ...${JSON.stringify(manifest)} }, '${packOutline(outline)}', ${JSON.stringify(layout.assumedConditions)});`,
+    `export const $ss = link({ taskModule, points, ...${JSON.stringify({ ...manifest, isWorkflow: outline.workflow && true })} }, '${packOutline(outline)}', ${JSON.stringify(layout.assumedConditions)});`,
     '',
   ].join('\n');
 }
