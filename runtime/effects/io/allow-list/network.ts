@@ -66,11 +66,19 @@ export function guardSockets(exports: typeof net): void {
   );
   Object.assign(prototype, {
     connect(this: net.Socket, ...values: unknown[]): unknown {
+      // No request has led here, so what it sends will not be noted.
+      if (currentNotes() === undefined) requirePermit(NETWORK);
       connected.add(this);
       return Reflect.apply(connect, this, values);
     },
     _writeGeneric(this: net.Socket, ...values: unknown[]): unknown {
-      if (connected.has(this)) (isNotedSocket(this) || isFetchSocket(this) ? useNetwork : sendUnnoted)();
+      try {
+        if (connected.has(this)) (isNotedSocket(this) || isFetchSocket(this) ? useNetwork : sendUnnoted)();
+      } catch (refusal) {
+        // Its server would wait for the rest for ever.
+        this.destroy();
+        throw refusal;
+      }
       return Reflect.apply(write, this, values);
     },
   });
