@@ -64,6 +64,9 @@ test('a study is tried, fails, is mended, runs and is read, by keyboard', async 
       .then(() => plot.locator('[aria-label=dot] circle').count()),
     4,
   );
+  await plot.locator('[aria-label=dot] circle').last().click({ force: true });
+  await page.locator('#run-3[aria-selected=true]').waitFor();
+  await button(page, 'Close the run').click();
   await page.getByLabel('Filter', { exact: true }).fill('energy < 20');
   await page.getByText('3 of 4 runs').waitFor();
   for (const order of ['ascending', 'descending']) {

@@ -83,6 +83,10 @@ test('the table is filtered, sorted and exported, with values as they were writt
   t.is(metals({ filter: 'diverged' }), 'tin');
   t.is(metals({ values: { dose: '2' }, status: 'finished' }), 'iron');
   t.is(metals({ status: 'superseded' }), 'lead');
+  t.regex(
+    queries['results.export']({ block: 'scan', status: 'superseded', format: 'csv' }),
+    /^run,metal,old,host,/,
+  );
   t.like(
     t.throws(() => metals({ filter: 'enrgy > 0' })),
     { message: 'None of these runs has enrgy.', fix: 'Did you mean energy?' },

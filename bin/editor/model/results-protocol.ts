@@ -17,6 +17,12 @@ export interface ResultColumn {
 export interface BlockResults extends Readonly<Record<RecordedStatus, number>> {
   readonly name: string;
   readonly columns: readonly ResultColumn[];
+  /** The study may have had other parameters and results then. */
+  readonly supersededColumns: readonly ResultColumn[];
+}
+
+export function columnsFor(block: BlockResults, status: RecordedStatus | undefined): readonly ResultColumn[] {
+  return status === 'superseded' ? block.supersededColumns : block.columns;
 }
 
 export interface ResultsOverview {

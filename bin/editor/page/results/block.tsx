@@ -2,7 +2,12 @@
 import { Download, ListFilter, X } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { formatCount, plural } from '../../../../runtime/plugins/monitor/words.js';
-import type { BlockResults, RecordedStatus, ResultsSelection } from '../../model/results-protocol.js';
+import {
+  type BlockResults,
+  columnsFor,
+  type RecordedStatus,
+  type ResultsSelection,
+} from '../../model/results-protocol.js';
 import { Button, Segments } from '../controls/buttons.js';
 import { showMenu } from '../controls/menu.js';
 import { download } from '../run/parts.js';
@@ -27,7 +32,7 @@ function FilterInput({
     const timer = setTimeout(() => chooseFor(name, { filter: text }), TYPING_MS);
     return () => clearTimeout(timer);
   }, [name, text]);
-  const example = columns.findLast(({ kind, isNumeric }) => kind !== 'own' && isNumeric);
+  const example = columns.find(({ kind, isNumeric }) => kind === 'result' && isNumeric);
   return (
     <input
       type="search"
@@ -50,10 +55,11 @@ function exportRuns(selection: ResultsSelection, format: 'csv' | 'json'): void {
 }
 
 export function BlockResultsView({ block, version }: { block: BlockResults; version: string }): ReactNode {
-  const { name, columns, finished, failed, superseded } = block;
+  const { name, finished, failed, superseded } = block;
   const { status: wanted, filter = '', values = {}, order } = useStore(blockChoices).get(name) ?? {};
   const [count, setCount] = useState<number>();
   const status = wanted && block[wanted] > 0 ? wanted : finished + failed === 0 ? 'superseded' : undefined;
+  const columns = columnsFor(block, status);
   const selection = {
     block: name,
     status,

@@ -7,7 +7,7 @@ import { IconButton } from '../controls/buttons.js';
 import { CheckField, SelectField } from '../controls/fields.js';
 import { Callout } from '../controls/messages.js';
 import { useRequest } from '../state/server.js';
-import { Figure, formatNumber, savePlot, SERIES_COLOURS, X_AXIS, Y_AXIS } from './figure.js';
+import { colouredBy, Figure, formatNumber, savePlot, SERIES_COLOURS, X_AXIS, Y_AXIS } from './figure.js';
 import { shownRun } from './state.js';
 
 const MOST_ROWS = 500;
@@ -17,7 +17,8 @@ function optionsOf(
   isLog: boolean,
 ): Plot.PlotOptions {
   const at = { x: 'round', y: 'value' };
-  const paint = (channel: string): string => (seriesCount > 1 ? channel : SERIES_COLOURS[0]);
+  const paint = (channel: string): Plot.ChannelValueSpec =>
+    seriesCount > 1 ? colouredBy(channel) : SERIES_COLOURS[0];
   const title = ({ series, round, value }: CycleConvergence['rounds'][number]): string =>
     `${series}\n${counter}: ${round}\n${measure}: ${value}`.trim();
   const targets = target === undefined ? [] : [target];
@@ -85,6 +86,7 @@ export function CycleResults({ cycle, version }: { cycle: string; version: strin
         </div>
         <Figure
           options={options}
+          points={output.runs}
           label={`${output.measure} in each round`}
           legend={seriesCount > 1 ? 'Point' : undefined}
           place={place}

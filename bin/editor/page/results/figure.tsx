@@ -2,16 +2,22 @@
 import * as Plot from '@observablehq/plot';
 import { type ReactNode, type RefObject, useEffect, useRef } from 'react';
 import { shorten } from '../../../../runtime/plugins/monitor/words.js';
+import type { PlottedRun } from '../../model/results-protocol.js';
 import { download } from '../run/parts.js';
+import { useStore } from '../state/store.js';
 import { useSize } from './size.js';
 import { shownRun } from './state.js';
 
 export const SERIES_COLOURS = [0, 3, 1, 2, 4, 5, 6, 7].map((index) => `var(--c${index})`);
+/** Plot would otherwise take values such as "gold" and "silver" for colours. */
+export const colouredBy = (value: string): Plot.ChannelValueSpec => ({ value, scale: 'color' });
 const LABELLED = { labelAnchor: 'center', labelArrow: 'none' } as const;
 export const X_AXIS = { ...LABELLED, labelOffset: 38 };
 export const Y_AXIS = { ...LABELLED, labelOffset: 68 };
 const LEGEND_WIDTH = 170;
 const MOST_IN_LEGEND = 10;
+/** How near to a point a click must be, in pixels. It is the same for Plot's tips. */
+const REACH = 40;
 const SVG = 'http://www.w3.org/2000/svg';
 
 /** Without the noise of binary fractions, and without a prefix such as k, which a scientist would take for a unit. */
@@ -87,32 +93,38 @@ export function savePlot(place: HTMLElement | null, name: string): void {
   download(`${name}.svg`, [withLightColours(new XMLSerializer().serializeToString(copy))]);
 }
 
-/** Gives the ring round a point. */
-function ringAt(plot: Plot.Plot, point: Readonly<Record<'x' | 'y', number | string>>): SVGElement {
-  const [cx, cy] = (['x', 'y'] as const).map((axis) => {
+function placeOf(plot: Plot.Plot, points: readonly PlottedRun[]): { id: string; x: number; y: number }[] {
+  const [across, up] = (['x', 'y'] as const).map((axis) => {
     const scale = plot.scale(axis)!;
-    return (scale.apply(point[axis]) as number) + (scale.bandwidth ?? 0) / 2;
+    return (value: unknown): number => (scale.apply(value) as number) + (scale.bandwidth ?? 0) / 2;
   });
-  return element('circle', {
-    class: 'marked',
-    cx,
-    cy,
-    r: 8,
-    fill: 'none',
-    stroke: 'currentColor',
-    'stroke-width': 1.5,
-  });
+  return points.map(({ id, x, y }) => ({ id, x: across(x), y: up(y) }));
 }
 
-/** A click on a mark whose datum has an `id` opens that run. */
+function openNearest(
+  plot: Element & Plot.Plot,
+  points: readonly PlottedRun[],
+  { clientX, clientY }: PointerEvent,
+): void {
+  const { left, top } = plot.getBoundingClientRect();
+  let [nearest, least] = [undefined as string | undefined, REACH];
+  for (const { id, x, y } of placeOf(plot, points)) {
+    const distance = Math.hypot(left + x - clientX, top + y - clientY);
+    if (distance < least) [nearest, least] = [id, distance];
+  }
+  if (nearest) shownRun.set(nearest);
+}
+
+/** A click near one of the `points` opens its run, and the run that is open has a ring. */
 export function Figure(props: {
   options: Plot.PlotOptions;
   label: string;
   legend: string | undefined;
-  marked?: Readonly<Record<'x' | 'y', number | string>> | undefined;
+  points: readonly PlottedRun[];
   place: RefObject<HTMLDivElement | null>;
 }): ReactNode {
-  const { options, label, legend, marked } = props;
+  const { options, label, legend, points } = props;
+  const selected = useStore(shownRun);
   const drawn = useRef<ReturnType<typeof Plot.plot>>(undefined);
   const own = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(own);
@@ -131,20 +143,23 @@ export function Figure(props: {
     });
     if (legend && plot.scale('color')) plot.prepend(legendOf(plot, legend, width - LEGEND_WIDTH + 20));
     plot.setAttribute('role', 'img');
-    plot.addEventListener('click', () => {
-      const { id } = (plot.value ?? {}) as { id?: string };
-      if (id) shownRun.set(id);
-    });
-    // Plot would otherwise pin the tip at a click.
-    plot.addEventListener('pointerdown', (event) => event.stopImmediatePropagation(), { capture: true });
+    const onPress = (event: Event): void => {
+      // Plot would pin the tip.
+      event.stopImmediatePropagation();
+      openNearest(plot, points, event as PointerEvent);
+    };
+    plot.addEventListener('pointerdown', onPress, { capture: true });
     (props.place.current = own.current)!.append(plot);
     drawn.current = plot;
     return () => plot.remove();
   }, [options, label, legend, width, height]);
   // Moving through the table must not draw thousands of points again.
   useEffect(() => {
-    const ring = marked && drawn.current?.appendChild(ringAt(drawn.current, marked));
+    const marked = points.filter(({ id }) => id === selected);
+    const [at] = drawn.current ? placeOf(drawn.current, marked) : [];
+    const look = { class: 'marked', r: 8, fill: 'none', stroke: 'currentColor', 'stroke-width': 1.5 };
+    const ring = at && drawn.current!.appendChild(element('circle', { cx: at.x, cy: at.y, ...look }));
     return () => ring?.remove();
-  }, [options, label, legend, width, height, marked]);
+  }, [options, label, legend, width, height, selected]);
   return <div ref={own} className="figure" />;
 }

@@ -2,7 +2,7 @@
 import * as Plot from '@observablehq/plot';
 import { nthColour } from '../../../../runtime/plugins/monitor/page/kit/palette.js';
 import type { PlottedRun, ResultColumn, ResultsPlot } from '../../model/results-protocol.js';
-import { formatNumber, SERIES_COLOURS, X_AXIS, Y_AXIS } from './figure.js';
+import { colouredBy, formatNumber, SERIES_COLOURS, X_AXIS, Y_AXIS } from './figure.js';
 import type { PlotChoice } from './state.js';
 
 const MOST_LINES = 60;
@@ -93,7 +93,7 @@ export function optionsOf({ points, count }: ResultsPlot, choice: PlotChoice): P
   const isWhole = points.length === count;
   const hasCells = kind === 'map' && isGrid({ points, count });
   const isRamp = typeof colours[0] === 'number' && (kind === 'map' || colours.length > SERIES_COLOURS.length);
-  const paint = colour ? 'colour' : SERIES_COLOURS[0];
+  const paint = colour ? colouredBy('colour') : SERIES_COLOURS[0];
   const categories =
     colours.length <= SERIES_COLOURS.length
       ? SERIES_COLOURS

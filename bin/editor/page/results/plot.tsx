@@ -7,7 +7,7 @@ import { CheckField, SelectField } from '../controls/fields.js';
 import { useRequest } from '../state/server.js';
 import { useStore } from '../state/store.js';
 import { Figure, savePlot } from './figure.js';
-import { blockChoices, chooseFor, type PlotChoice, shownRun } from './state.js';
+import { blockChoices, chooseFor, type PlotChoice } from './state.js';
 import { defaultChoice, isGrid, optionsOf, remarkOn } from './plot-options.js';
 
 export function ResultsPlotCard(props: {
@@ -18,7 +18,6 @@ export function ResultsPlotCard(props: {
   const { selection, columns, version } = props;
   const { block } = selection;
   const chosen = useStore(blockChoices).get(block);
-  const selected = useStore(shownRun);
   const place = useRef<HTMLDivElement>(null);
   const usual = defaultChoice(columns);
   const names = columns.flatMap(({ name, kind, isNumeric }) =>
@@ -45,6 +44,7 @@ export function ResultsPlotCard(props: {
       output.points.length > 0 && {
         options: optionsOf(output, choice),
         legend: colour || undefined,
+        points: output.points,
       },
     [output],
   );
@@ -108,7 +108,7 @@ export function ResultsPlotCard(props: {
         <Figure
           {...figure}
           label={`${shown} against ${first}`}
-          marked={output?.points.find(({ id }) => id === selected)}
+
           place={place}
         />
       ) : (

@@ -34,7 +34,7 @@ function shortened(text: string, { name, kind, isNumeric }: ResultColumn): strin
 
 function widthOf({ name, kind, width, isNumeric }: ResultColumn): number {
   const characters = Math.max(name.length + 2, Math.min(width, isNumeric && kind === 'result' ? 13 : 40));
-  return Math.ceil(7.2 * characters) + 16;
+  return Math.ceil(7.2 * characters) + (isNumeric ? 16 : 28);
 }
 
 export function ResultsTable(props: {

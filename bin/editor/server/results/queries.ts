@@ -11,7 +11,7 @@ import {
   type Row,
 } from '../../../../runtime/workflows/experiments/results.js';
 import { DATABASE_FILE, Store } from '../../../../runtime/workflows/experiments/store.js';
-import type { ResultsRoutes } from '../../model/results-protocol.js';
+import { columnsFor, type ResultsRoutes } from '../../model/results-protocol.js';
 import { convergenceOf, lastSolverOf } from './convergence.js';
 import { plotOf } from './plot.js';
 import { provenanceOf } from './provenance.js';
@@ -77,19 +77,21 @@ export function resultsQueries(file: string): ResultsRoutes {
       const rows = all.slice(offset, offset + Math.min(limit, MOST_ROWS)).map((row) => ({
         id: row.run.id,
         status: row.run.status,
-        cells: Object.fromEntries(table.overview.columns.map(({ name }) => [name, textIn(row, name)])),
+        cells: Object.fromEntries(
+          columnsFor(table.overview, selection.status).map(({ name }) => [name, textIn(row, name)]),
+        ),
       }));
       return { rows, offset, count: all.length };
     },
     'results.export'({ format, ...selection }) {
       const table = tableOf(selection.block);
-      const names = table.overview.columns.map(({ name }) => name);
+      const names = columnsFor(table.overview, selection.status).map(({ name }) => name);
       const columns = ['run', ...names, names.includes('status') ? 'run.status' : 'status'];
       return formatRows(table.select(selection), { format, columns });
     },
     'results.plot'(input) {
       const table = tableOf(input.block);
-      return plotOf(table.select(input), table.overview.columns, input);
+      return plotOf(table.select(input), columnsFor(table.overview, input.status), input);
     },
     'results.convergence'({ cycle, measure }) {
       const study = readStudy(file);

@@ -1,11 +1,12 @@
 // The runs of one block, as columns that can be filtered and sorted.
 import { choose, type Row } from '../../../../runtime/workflows/experiments/results.js';
 import { plainOf, textOf, type Value } from '../../../../runtime/workflows/values.js';
-import type {
-  BlockResults,
-  RecordedStatus,
-  ResultColumn,
-  ResultsSelection,
+import {
+  columnsFor,
+  type BlockResults,
+  type RecordedStatus,
+  type ResultColumn,
+  type ResultsSelection,
 } from '../../model/results-protocol.js';
 
 const MOST_CHOICES = 40;
@@ -45,6 +46,17 @@ function placeOf({ kind, values }: ResultColumn): number {
   return { parameter: values?.length === 1 ? 2 : 0, result: 1, own: 3 }[kind];
 }
 
+function columnsOf(rows: readonly Row[]): ResultColumn[] {
+  const kinds = new Map<string, ResultColumn['kind']>();
+  for (const { run } of rows) for (const key in run.parameters) kinds.set(key, 'parameter');
+  for (const { run } of rows) for (const key in run.results) kinds.set(key, 'result');
+  for (const own of OWN_COLUMNS) kinds.set(kinds.has(own) ? `run.${own}` : own, 'own');
+  return [...kinds]
+    .map(([key, kind]) => columnOf(key, kind, rows))
+    .filter(({ kind, width }) => kind !== 'own' || width > 0)
+    .sort((a, b) => placeOf(a) - placeOf(b));
+}
+
 export class BlockTable {
   readonly overview: BlockResults;
   /** Scrolling asks for the same selection again and again. */
@@ -56,21 +68,10 @@ export class BlockTable {
   ) {
     const counts: Record<RecordedStatus, number> = { finished: 0, failed: 0, superseded: 0 };
     for (const { run } of rows) counts[run.status]++;
-    // What only superseded runs have is of no interest while there are others.
-    const current =
-      counts.superseded < rows.length ? rows.filter(({ run }) => run.status !== 'superseded') : rows;
-    const kinds = new Map<string, ResultColumn['kind']>();
-    for (const { run } of current) for (const key in run.parameters) kinds.set(key, 'parameter');
-    for (const { run } of current) for (const key in run.results) kinds.set(key, 'result');
-    for (const own of OWN_COLUMNS) kinds.set(kinds.has(own) ? `run.${own}` : own, 'own');
-    const columns = [...kinds].map(([key, kind]) => columnOf(key, kind, current));
-    this.overview = {
-      name,
-      ...counts,
-      columns: columns
-        .filter(({ kind, width }) => kind !== 'own' || width > 0)
-        .sort((a, b) => placeOf(a) - placeOf(b)),
-    };
+    const [current, old] = [false, true].map((isOld) =>
+      columnsOf(rows.filter(({ run }) => (run.status === 'superseded') === isOld)),
+    );
+    this.overview = { name, ...counts, columns: current, supersededColumns: old };
   }
 
   select({ status, filter = '', values = {}, order }: ResultsSelection): readonly Row[] {
@@ -80,22 +81,21 @@ export class BlockTable {
     const chosen = this.#filter(
       this.rows.filter(({ run }) => (status ? run.status === status : run.status !== 'superseded')),
       filter.trim(),
+      columnsFor(this.overview, status),
     ).filter((row) => wanted.every(([name, text]) => textIn(row, name) === text));
     const rows = order ? choose(chosen, { sort: order.column, isDescending: order.isDescending }) : chosen;
     this.#last = { key, rows };
     return rows;
   }
 
-  #filter(rows: Row[], filter: string): Row[] {
+  #filter(rows: Row[], filter: string, columns: readonly ResultColumn[]): Row[] {
     if (!filter) return rows;
     // People write one sign for "equals".
     if (/^[\w.]+\s*=\s*[^=<>']+$/.test(filter))
       return choose(rows, { matches: [filter.replace(/\s*=\s*/, '=')] });
     if (/[<>=]/.test(filter)) return choose(rows, { where: filter });
     const words = filter.toLowerCase().split(/\s+/);
-    const searched = this.overview.columns.filter(
-      ({ name, kind }) => kind !== 'own' || /(host|error)$/.test(name),
-    );
+    const searched = columns.filter(({ name, kind }) => kind !== 'own' || /(host|error)$/.test(name));
     return rows.filter((row) => {
       const text = [row.run.id, ...searched.map(({ name }) => textIn(row, name))].join('\n').toLowerCase();
       return words.every((word) => text.includes(word));
