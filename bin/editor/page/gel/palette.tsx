@@ -62,7 +62,7 @@ function adding(make: (document: GelDocument, step: GelStep) => { document: GelD
 
 const NEW_JOB: PaletteItem<GelDocument> = {
   id: 'new',
-  group: 'Jobs',
+  group: 'Steps',
   title: 'New job',
   description: 'Runs any command',
   icon: Plus,
@@ -78,7 +78,7 @@ const NEW_JOB: PaletteItem<GelDocument> = {
 
 const STRUCTURES = Object.entries(CONTAINERS).map(([kind, look]): PaletteItem<GelDocument> => ({
   id: kind,
-  group: 'Loops and conditions',
+  group: 'Steps',
   ...look,
   add: adding((document, step) => ({
     document,
@@ -99,15 +99,15 @@ export function useGelPalette(workflow: GelDocument): PaletteItem<GelDocument>[]
     );
     return [
       NEW_JOB,
+      ...STRUCTURES,
       ...jobs.map(({ name, span }, i) => ({
         id: `job ${name} ${i}`,
-        group: 'Jobs',
+        group: 'Jobs in this file',
         title: name,
         description: noteAt(workflow, span) || commands[i],
         ...JOB,
         add: calling(name),
       })),
-      ...STRUCTURES,
       ...found.map(({ file, component }) => ({
         id: file,
         group: 'Components',

@@ -4,7 +4,7 @@ import { defaultKeymap, historyKeymap, indentWithTab } from '@codemirror/command
 import { bracketMatching, syntaxHighlighting } from '@codemirror/language';
 import { lintGutter, setDiagnostics } from '@codemirror/lint';
 import { highlightSelectionMatches, search, searchKeymap } from '@codemirror/search';
-import { type Extension, StateEffect, StateField } from '@codemirror/state';
+import { EditorSelection, type Extension, StateEffect, StateField } from '@codemirror/state';
 import {
   Decoration,
   type DecorationSet,
@@ -74,7 +74,7 @@ function markSelection(): void {
   );
   const scroll =
     spans.length > 0 && !textView.hasFocus
-      ? [EditorView.scrollIntoView(spans[0].start, { yMargin: 40 })]
+      ? [EditorView.scrollIntoView(EditorSelection.range(spans[0].end, spans[0].start), { yMargin: 20 })]
       : [];
   textView.dispatch({ effects: [setMarked.of(spans), ...scroll] });
 }

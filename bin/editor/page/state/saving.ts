@@ -93,6 +93,8 @@ export function startSaving(): void {
   onServerEvent('document.changed', () => void synchronise());
   isConnected.subscribe(() => void synchronise());
   addEventListener('beforeunload', (event) => {
+    // A field gives up its text when it is left.
+    (document.activeElement as HTMLElement | null)?.blur();
     if (savedText.get() === documentText.get()) return;
     void synchronise();
     event.preventDefault();
