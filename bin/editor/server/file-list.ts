@@ -5,7 +5,7 @@ import type { ConfinedFolder } from './folder.js';
 
 const MOST_ENTRIES = 3000;
 const MOST_IN_ONE_FOLDER = 500;
-const LEFT_OUT = /^\.|^node_modules$|\.(results|failed)$/;
+const LEFT_OUT = /^\.|^node_modules$|\.(results|failed|checkpoint)$/;
 
 /** What cannot be read, or leads out of the folder, is left out. */
 function attempt<Result>(read: () => Result[]): Result[] {
