@@ -173,3 +173,39 @@ blocks:
   );
   t.deepEqual(await editor.request('document.check', { text: await editor.saved() }), []);
 });
+
+test('branches, a merge, a message and a cycle are drawn', async (t) => {
+  const solver = (name, more = '') =>
+    `  ${name}:\n${more}    compute: { command: [echo], results: [${name}_gave] }\n`;
+  const study = `blocks:\n${solver('scan', '    parameters: { x: [1, 2] }\n')}${solver('low')}${solver('high')}${solver('gauge')}`;
+  const editor = await openEditor(t, 's.gricol.yaml', { 's.gricol.yaml': study });
+  const { page, node, palette, slot, inspector } = editor;
+  const port = (title) => node(title).locator('..').getByTitle('Drag to connect');
+
+  await node('scan').click();
+  await palette('Condition').click();
+  await drag(page, port('test'), node('low'));
+  await drag(page, node('high'), slot('Add after test, if no'));
+  await node('low').click();
+  await node('high').click({ modifiers: ['Shift'] });
+  await palette('Merge').click();
+  await palette('Cycle').click();
+  await drag(page, node('gauge'), slot('Add at the start of a round of refine'));
+  await node('low').click();
+  await button(inspector, 'From earlier runs').click();
+  await button(inspector, 'Add to From earlier runs').click();
+  await page.getByRole('menuitem', { name: 'Message' }).click();
+  await node('test').click();
+
+  const text = await editor.saved();
+  const { blocks } = parse(text);
+  t.like(blocks, {
+    test: { after: 'scan', if: 'scan_gave > 0' },
+    low: { after: 'test', receive: { high_gave: { from: 'high' } } },
+    high: { after: 'test.else' },
+    join: { after: ['low', 'high'], merge: 'any' },
+    refine: { after: 'join' },
+  });
+  t.deepEqual(Object.keys(blocks.refine.cycle.blocks), ['gauge']);
+  t.deepEqual(await editor.request('document.check', { text }), []);
+});

@@ -16,6 +16,7 @@ import {
 import {
   copyBlocks,
   copyModules,
+  duplicateBlocks,
   pasteBlocks,
   pasteModules,
 } from '../../bin/editor/model/gricol/clipboard.js';
@@ -245,6 +246,13 @@ test('copied blocks bring their constants, their comments and what their aliases
   });
 });
 
+test('a duplicate stands beside its original', (t) => {
+  const text = editStudy(BINDING, (data) => duplicateBlocks(data, BINDING, ['analyse', 'refine']));
+  const { blocks } = parse(text);
+  t.deepEqual([blocks.analyse2, blocks.refine2.after.barrier], [blocks.analyse, 'analyse2']);
+  t.deepEqual(problemsOf(text), []);
+});
+
 test('modules are copied to another block, under names that are free there', (t) => {
   const copied = copyModules(BINDING, 'simulate', [
     { kind: 'parameters', key: 'temperature' },
@@ -282,6 +290,7 @@ const OPERATIONS = {
   connect: (data, { some }) => connect(data, some[0], some.at(-1)),
   merge: (data, { some }) => mergeBlocks(data, some),
   paste: (data, { some, place, text }) => pasteBlocks(data, copyBlocks(text, some), place),
+  duplicate: (data, { some, text }) => duplicateBlocks(data, text, some),
   disconnect: (data, { link }) => link?.role === 'after' && setLink(data, link, undefined),
   barrier: (data, { link }) => link && setLink(data, link, { barrier: link.way, group: [] }),
   way: (data, { blocks, pick }) => {

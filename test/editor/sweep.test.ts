@@ -78,6 +78,10 @@ const OUTPUTS = [
     'Step Temp\r\n0 1\r\n50 2\r\n100 3\r\nLoop time 4\r\n',
     '3',
   ],
+  ['# t x y\n0 1 2\n1 3 «4»\ndone\n', '# t x y\n0 1 2\n1 3 4\n2 nan nan\ndone\n', 'nan'],
+  ['step x\n0 1\n«5» 2\ndone\n', 'step x\n0 1\n5 2\n9 3\ndone\n', '9'],
+  ['a,b,c,d\n1,«2»,3,4\n', 'a,b,c,d\n10,-2e3,30,40\n', '-2e3'],
+  [`${'1.5;'.repeat(60)}«2»;3\n`, `${'-1;'.repeat(60)}8;9\n`, '8'],
   ['t,x\n0,1\n1,«2»\n', 't,x\n0,1\n1,2\n2,-9\n', '-9'],
   ['Solute\n mass «1»\nSolvent\n mass 2\n', 'Solute\n mass 30\nSolvent\n mass 40\n', '30'],
   ['E = «1»\nE = 2\nE = 3\n', 'E = 7\nE = 8\n', '7'],
@@ -93,6 +97,16 @@ test('a pattern gives the picked value, and the same one in the output of anothe
     const { pattern } = patternFor(...marked(picked));
     t.is(valueIn(other, pattern), value, `${picked} gives ${pattern}`);
   }
+});
+
+test('a pattern that counts lines fails quickly where there are too few', (t) => {
+  const lines = (count) => 'E = 1.25\nnote\n'.repeat(count);
+  const { pattern, meaning } = patternFor(...marked(`${'E = 1.25\n'.repeat(60)}E = «2»\nE = 3\n`));
+  t.regex(meaning, /line 61/);
+  t.deepEqual(
+    [valueIn(`${lines(60)}E = 7\n${lines(9)}`, pattern), valueIn(lines(60), pattern)],
+    ['7', undefined],
+  );
 });
 
 test('every number of an output has a pattern', (t) => {

@@ -2,6 +2,7 @@
 import { Failure } from '../../../../compiler/diagnostics/failure.js';
 import { freeName } from '../names.js';
 import {
+  copyOf,
   entriesOf,
   getIn,
   isMapping,
@@ -68,7 +69,7 @@ export function copyModules(text: string, block: string, addresses: readonly Mod
 }
 
 /** What was pasted, as a study. Modules come as the block `module`. Text cut from a file's middle is indented. */
-function readPasted(text: string): { part: YamlMap; isModules: boolean } {
+function readPasted(text: string): { part: YamlMap; isModules: boolean } | undefined {
   let part;
   try {
     part = readYaml(text);
@@ -88,6 +89,12 @@ function readPasted(text: string): { part: YamlMap; isModules: boolean } {
     if (keysOf(part).length > 0 && entriesOf(part).every(([, body]) => isBody(body)))
       return { part: { blocks: part }, isModules: false };
   }
+  return undefined;
+}
+
+function requirePasted(text: string): YamlMap {
+  const { part } = readPasted(text) ?? {};
+  if (part) return part;
   throw new Failure(
     'The clipboard holds no part of a study.',
     'Copy blocks or modules, here or in another study.',
@@ -101,13 +108,14 @@ function addShared(data: YamlMap, part: YamlMap): void {
       if (getIn(data, [key, name]) === undefined) setValue(data, [key, name], value);
 }
 
-export function holdsModules(text: string): boolean {
-  return readPasted(text).isModules;
+export function kindOfPasted(text: string): 'blocks' | 'modules' | undefined {
+  const pasted = readPasted(text);
+  return pasted && (pasted.isModules ? 'modules' : 'blocks');
 }
 
 /** Gives the names of the new blocks. Those that are taken are changed. */
 export function pasteBlocks(data: YamlMap, text: string, place: BlockPlace): string[] {
-  const { part } = readPasted(text);
+  const part = requirePasted(text);
   const present = [...indexBlocks(data).keys()];
   for (const name of indexBlocks(part).keys()) {
     const others = [...indexBlocks(part).keys()].filter((each) => each !== name);
@@ -124,9 +132,22 @@ export function pasteBlocks(data: YamlMap, text: string, place: BlockPlace): str
 
 /** Whole blocks give all their modules. */
 export function pasteModules(data: YamlMap, text: string, block: string): ModuleAddress[] {
-  const { part } = readPasted(text);
+  const part = requirePasted(text);
   addShared(data, part);
   return [...indexBlocks(part).values()]
     .flatMap(modulesOf)
     .map(({ kind, key, value }) => addModule(data, block, kind, String(key), value));
+}
+
+/** Adds copies of blocks beside them, with the same way in. Gives their names. */
+export function duplicateBlocks(data: YamlMap, text: string, names: readonly string[]): string[] {
+  const originals = outermost(indexBlocks(data), names);
+  const [{ cycle }] = originals;
+  const copies = pasteBlocks(data, copyBlocks(text, names), { cycle });
+  for (const [i, { body, cycle: own }] of originals.entries()) {
+    const copy = ownBlock(data, copies[i]);
+    if (copy.body.after === undefined && own === cycle)
+      setValue(data, [...copy.path, 'after'], copyOf(body.after));
+  }
+  return copies;
 }

@@ -40,6 +40,6 @@ export function nameForPick(text: string, span: TextSpan): string {
   const note = /^\s*(?:[#!;%]|\/\/)+\s*(\p{L}[\p{L}\d_]*)/u.exec(after)?.[1];
   const found =
     label ?? note ?? headingAbove(text, span) ?? /^\W*(\p{L}[\p{L}\d_]*)/u.exec(before)?.[1] ?? '';
-  const words = found.replace(/^(the|a|an|set|param|parameter|variable) | (is|of|was|at|to)$/gi, '');
+  const words = found.replace(/^(the|a|an|and|at|set|param|parameter|variable) | (is|of|was|at|to)$/gi, '');
   return nameFrom(words.length > 2 ? words.toLowerCase() : words, 'value');
 }

@@ -5,7 +5,8 @@ import { connect, moveBlocks, removeBlocks } from '../../model/gricol/blocks.js'
 import {
   copyBlocks,
   copyModules,
-  holdsModules,
+  duplicateBlocks,
+  kindOfPasted,
   pasteBlocks,
   pasteModules,
 } from '../../model/gricol/clipboard.js';
@@ -29,13 +30,16 @@ function paste(model: StudyModel, place: CanvasPlace, text: string): TextEdit {
   const [inside] = place.scope;
   const selected = place.slot === undefined ? blocksIn(place.selection) : [];
   const solver = inside ?? selected.find((name) => model.blocks.get(name)!.kind === 'solver');
-  // YAML is never indented by tabs, and a spreadsheet puts them between its cells.
-  if (solver !== undefined && /^[^\n:]*\t/.test(text)) {
+  const kind = kindOfPasted(text);
+  if (solver !== undefined && kind === undefined && text.trim().includes('\n')) {
     showDialog(<TableDialog block={solver} pasted={text} />);
     return { text: model.text };
   }
   return studyEdit(model, (data) => {
-    if (solver === undefined || (inside === undefined && !holdsModules(text)))
+    // Behind themselves, their parameters would be swept twice.
+    if (selected.length > 0 && text === copyBlocks(model.text, selected))
+      return duplicateBlocks(data, model.text, selected).map(blockId);
+    if (solver === undefined || (inside === undefined && kind !== 'modules'))
       return pasteBlocks(data, text, placeIn(model, place)).map(blockId);
     const added = pasteModules(data, text, solver);
     return inside === undefined ? undefined : added.map(moduleId);

@@ -94,11 +94,17 @@ function slotsOf(
   const followers = [...blocks.values()].flatMap((block) => {
     const ways = waysOut(block);
     const isFollowed = connections.some(({ from }) => from === block.name);
-    return ways.map((way, i) => {
-      const across = ways.length > 1 ? 0.15 + (0.7 * i) / (ways.length - 1) : isFollowed ? 0.85 : 0.5;
-      const label = block.kind === 'condition' ? `${block.name}, if ${i === 0 ? 'yes' : 'no'}` : way;
-      return slot({ after: way }, `Add after ${label}`, blockId(block.name), across, 'below');
-    });
+    // A way's slot is on the side to which its wire goes.
+    const sideOf = (way: string): number =>
+      boxes.get(blockId(connections.find((link) => link.way === way)?.to ?? block.name))!.x;
+    return ways
+      .toSorted((a, b) => sideOf(a) - sideOf(b))
+      .map((way, i) => {
+        const across = ways.length > 1 ? 0.15 + (0.7 * i) / (ways.length - 1) : isFollowed ? 0.85 : 0.5;
+        const label =
+          block.kind === 'condition' ? `${block.name}, if ${way === block.name ? 'yes' : 'no'}` : way;
+        return slot({ after: way }, `Add after ${label}`, blockId(block.name), across, 'below');
+      });
   });
   const cycles = [...blocks.values()].filter(({ kind }) => kind === 'cycle').map(({ name }) => name);
   const starts = [undefined, ...cycles].map((cycle): DiagramSlot => {

@@ -3,6 +3,7 @@ import { ClipboardPaste } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Failure } from '../../../../compiler/diagnostics/failure.js';
 import type { ColumnType, TableSource } from '../../../../runtime/workflows/tables/table.js';
+import { NUMERAL } from '../../../../runtime/workflows/values.js';
 import { addModule, freeFileName } from '../../model/gricol/modules.js';
 import { ownBlock, setValue } from '../../model/gricol/study.js';
 import { tableOfCells } from '../../model/gricol/typing.js';
@@ -37,6 +38,7 @@ export const COLUMN_TYPES: readonly ChoiceOption<ColumnType>[] = [
 /** Its base64 must fit in a request. */
 const MOST_BYTES = 16 << 20;
 const LEFT_OUT = '';
+const CELLS = new Map(Object.entries({ number: NUMERAL, boolean: /^(true|false)$/i }));
 
 function pastedTable(block: string, text: string): ChosenTable {
   return { file: `${block}.tsv`, data: btoa(encodeText(tableOfCells(text))) };
@@ -138,16 +140,28 @@ function ColumnsStep(props: {
     'table.preview',
     use === 'rows' && used.length > 0 ? { table: { ...source, columns }, data } : undefined,
   );
-  const failure = refusal ?? whole.failure ?? typed.failure;
+  const strays = used.flatMap((i) => {
+    const pattern = use === 'levels' ? CELLS.get(typeOf(i)) : undefined;
+    const cell = pattern && levels?.[i].find((each) => !pattern.test(each));
+    return cell
+      ? new Failure(
+          `${names[i]} has "${cell}", which is not of its type.`,
+          'Correct the cell, or choose Text.',
+        )
+      : [];
+  });
+  const mistake = whole.failure ?? typed.failure ?? strays.at(0);
+  const failure = refusal ?? mistake;
   const count =
     use === 'rows'
       ? whole.output?.count
       : used.reduce((product, i) => product * (levels?.[i].length ?? 0), 1);
-  const isReady = !whole.failure && !typed.failure && !whole.isLoading && !typed.isLoading && used.length > 0;
+  const isReady = !mistake && !whole.isLoading && !typed.isLoading && used.length > 0;
 
   const save = async (): Promise<void> => {
     if (use === 'levels')
       changeStudy((study) => {
+        if (given) setValue(study, [...ownBlock(study, block).path, 'table'], undefined);
         for (const i of used)
           addModule(
             study,
