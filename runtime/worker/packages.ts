@@ -133,6 +133,7 @@ export class PackageWatch {
   #takePlugIn(place: PlugInPlace): object {
     if (this.#admitted === undefined) throw new CannotTravel('a function');
     const plugIn = this.#plugIns.find(place, (load) => {
+      this.#readers.builtins.watchAllGlobals();
       this.withoutNotingRequires(load);
       this.noteSetUp();
     });
@@ -146,6 +147,8 @@ export class PackageWatch {
     const { builtins } = this.#readers;
     builtins.holdersFor(new Set(tasks.flatMap(({ names }) => names)));
     if (tasks.some(({ code }) => code?.packages.length)) builtins.watch(loadedModules().filter(isWatched));
+    if (tasks.some(({ code, packages, locals }) => code?.packages.length || packages || locals))
+      builtins.watchAllGlobals();
   }
 
   /** Packages have loaded, or settings have been made. */

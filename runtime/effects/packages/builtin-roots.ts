@@ -2,9 +2,12 @@
 import fs from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { types } from 'node:util';
-import { isObject, Shape } from './shape.js';
+import { isObject, type KeyTest, Shape } from './shape.js';
+import { isWebClass } from './web-globals.js';
 
 export const GLOBAL = 'globalThis';
+/** The same object, with only the classes that `GLOBAL` leaves out. */
+export const WEB_GLOBAL = 'global';
 
 /** Accessors that keep what is assigned to them, so their descriptors show nothing. */
 const REPLACEABLE = ['Buffer', 'process', 'performance'];
@@ -56,7 +59,9 @@ export function standardRoots(): string[] {
       !enumerable && isObject(value) && name !== GLOBAL && (typeof value !== 'function' || isNative(value))
     );
   };
-  const globals = Object.getOwnPropertyNames(globalThis).filter(isEngines);
+  const globals = Object.getOwnPropertyNames(globalThis).filter(
+    (name) => !isWebClass(name) && isEngines(name),
+  );
   return [...globals, 'Buffer', 'process', ...Object.keys(UNNAMED_ROOTS)];
 }
 
@@ -64,8 +69,8 @@ function isNative(fn: Function): boolean {
   return Function.prototype.toString.call(fn).startsWith(`function ${fn.name}() { [native code]`);
 }
 
-export function shapeOf(object: object): Shape {
-  return new Shape(object, object === globalThis ? REPLACEABLE : undefined);
+export function shapeOf(object: object, isLeftOut?: KeyTest): Shape {
+  return new Shape(object, object === globalThis ? REPLACEABLE : undefined, isLeftOut);
 }
 
 function valueOfRoot(root: string): unknown {
@@ -77,11 +82,12 @@ function valueOfRoot(root: string): unknown {
 
 /** By path: a root, its members that have members of their own, and the prototypes of these. */
 export function shapesOf(root: string): [path: string, shape: Shape][] {
+  if (root === GLOBAL) return [[root, shapeOf(globalThis, isWebClass)]];
+  if (root === WEB_GLOBAL) return [[root, shapeOf(globalThis, (key) => !isWebClass(key))]];
   const value = valueOfRoot(root);
   if (!isOpen(value)) return [];
   const shape = shapeOf(value);
   const shapes: [string, Shape][] = [[root, shape]];
-  if (root === GLOBAL) return shapes;
   const { keys, descriptors } = shape;
   const hasMembers = root.startsWith('node:') || typeof value !== 'function';
   for (let index = 0; index < keys.length; index++) {

@@ -1,8 +1,17 @@
 // What has been changed in the globals and built-in modules of a thread.
-import { GLOBAL, isWatched, loadedModules, shapeOf, shapesOf, standardRoots } from './builtin-roots.js';
+import {
+  GLOBAL,
+  isWatched,
+  loadedModules,
+  shapeOf,
+  shapesOf,
+  standardRoots,
+  WEB_GLOBAL,
+} from './builtin-roots.js';
 import { globalsExportedBy } from './exported-globals.js';
 import { ShapeCheck } from './shape-check.js';
 import { isObject, type ShapeKey, type Shape } from './shape.js';
+import { mayReachWebClass } from './web-globals.js';
 
 /** Gives the keys at which a built-in object is not as Node made it. */
 export type Comparison = (shape: Shape) => ShapeKey[];
@@ -53,7 +62,7 @@ export class Holder {
     if (this.shape.isCurrent()) return false;
     const old = this.patches;
     this.#kept ??= this.shape;
-    this.shape = shapeOf(this.shape.object);
+    this.shape = shapeOf(this.shape.object, this.shape.isLeftOut);
     this.patches = this.#findPatches();
     const isSame = ({ name, descriptor }: Patch, index: number): boolean =>
       name === old[index].name &&
@@ -138,16 +147,17 @@ export class Builtins {
   /** The objects that code with these names may use. `node:fs` names that module and those below it. */
   holdersFor(names: ReadonlySet<string>): Holder[] {
     const modules = loadedModules().filter((root) => names.has(root.split('/')[0]) && isWatched(root));
-    const [global] = this.watch([GLOBAL, ...this.#standard, ...modules]);
-    // One that Node has yet to make cannot have been patched.
-    const named = global.shape.keys.filter(
-      (key, index): key is string =>
-        names.has(key as string) &&
-        isWatched(`${GLOBAL}.${String(key)}`) &&
-        (isObject(global.shape.descriptors[index]?.value) || key === 'crypto'),
-    );
-    const isOriginal = (root: string): boolean => !global.patches.some(({ name }) => name === root);
-    return this.watch([GLOBAL, ...[...this.#standard, ...named].filter(isOriginal), ...modules]);
+    const global = mayReachWebClass(names) ? [GLOBAL, WEB_GLOBAL] : [GLOBAL];
+    const holders = this.watch([...global, ...this.#standard, ...modules]).slice(0, global.length);
+    const named = holders.flatMap((holder) => madeGlobals(holder).filter((name) => names.has(name)));
+    if (names.has('crypto') && Object.hasOwn(globalThis, 'crypto')) named.push('crypto');
+    const isOriginal = (root: string): boolean => !holders.some((holder) => isPatched(holder, root));
+    return this.watch([...global, ...[...this.#standard, ...named].filter(isOriginal), ...modules]);
+  }
+
+  /** Comes before code whose names are not known. */
+  watchAllGlobals(): void {
+    this.watch([GLOBAL, WEB_GLOBAL]);
   }
 
   watch(roots: readonly string[]): Holder[] {
@@ -157,7 +167,7 @@ export class Builtins {
     for (const root of missing) {
       const holders = shapesOf(root).flatMap(([path, shape]) => {
         const compare = comparisonOf!(path, shape);
-        return compare ? new Holder(path, shape, compare) : [];
+        return compare ? new Holder(root === WEB_GLOBAL ? GLOBAL : path, shape, compare) : [];
       });
       this.#byRoot.set(root, holders);
       this.#holders.push(...holders);
@@ -193,14 +203,14 @@ export class Builtins {
     const found = this.#labels.get(value);
     if (found === undefined || !isWatched(found.root)) return found;
     const place = `${found.root === GLOBAL || found.root.startsWith('node:') ? '' : `${GLOBAL}.`}${found.label}.`;
-    const isPatched = ({ path, patches }: Holder): boolean =>
+    const replacesIt = ({ path, patches }: Holder): boolean =>
       patches.some(
         ({ name, descriptor }) =>
           descriptor?.value === value ||
           place.startsWith(`${path}.${name}.`) ||
           found.label.startsWith(`${path}.${name}.`),
       );
-    return this.watch([GLOBAL, found.root]).some(isPatched) ? undefined : found;
+    return this.watch([GLOBAL, WEB_GLOBAL, found.root]).some(replacesIt) ? undefined : found;
   }
 
   /** Whether it is a built-in that Node gives no members, so that no holder follows it. */
@@ -213,17 +223,19 @@ export class Builtins {
 
   /** Comes before `labelOf`. A value that has several names takes that of a global, or else of the first module. */
   updateLabels(): void {
-    const [{ shape: global, patches }] = this.watch([GLOBAL]);
-    const globals = global.keys.filter(
-      (key, index): key is string =>
-        typeof key === 'string' &&
-        isWatched(`${GLOBAL}.${key}`) &&
-        !patches.some(({ name }) => name === key) &&
-        isObject(global.descriptors[index]?.value),
+    const globals = this.watch([GLOBAL, WEB_GLOBAL]).flatMap((holder) =>
+      madeGlobals(holder).filter((name) => !isPatched(holder, name)),
     );
     const modules = loadedModules().sort();
     const unlabelled = modules.filter((root) => !this.#labelled.has(root));
-    const roots = [GLOBAL, ...this.#standard, ...globalsExportedBy(unlabelled), ...modules, ...globals];
+    const roots = [
+      GLOBAL,
+      WEB_GLOBAL,
+      ...this.#standard,
+      ...globalsExportedBy(unlabelled),
+      ...modules,
+      ...globals,
+    ];
     const fresh = [...new Set(roots)].filter((root) => !this.#labelled.has(root));
     const found = fresh.flatMap((root) => shapesOf(root).map(([path, shape]) => ({ root, path, shape })));
     const name = (value: unknown, root: string, label: string): void => {
@@ -240,6 +252,18 @@ export class Builtins {
       );
     for (const root of fresh) this.#labelled.add(root);
   }
+}
+
+/** One that Node has yet to make cannot have been patched. */
+function madeGlobals({ shape: { keys, descriptors } }: Holder): string[] {
+  return keys.filter(
+    (key, index): key is string =>
+      typeof key === 'string' && isWatched(`${GLOBAL}.${key}`) && isObject(descriptors[index]?.value),
+  );
+}
+
+function isPatched({ patches }: Holder, key: string): boolean {
+  return patches.some(({ name }) => name === key);
 }
 
 function changedKeys(first: Shape, shape: Shape): ShapeKey[] {

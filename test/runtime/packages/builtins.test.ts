@@ -1,7 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
+import { buildWithCommand } from '../../../scripts/harness/build.js';
 import { observe } from '../../../scripts/harness/observe.js';
+import { onWorkers } from '../../../scripts/harness/settings.js';
 import { createWorkspace } from '../../../scripts/harness/workspace.js';
 
 const built = (name: string): string =>
@@ -39,6 +41,7 @@ test('replaced, added and deleted members are found', async (t) => {
     Math.floor = Math.ceil;
     delete Array.prototype.findLast;
     globalThis.DEBUG = true;
+    globalThis.WritableStream = class {};
     globalThis.fetch = async () => new Response('');
     performance.now = () => 0;
     (await import('node:fs/promises')).default.readFile = async () => '';`);
@@ -46,9 +49,26 @@ test('replaced, added and deleted members are found', async (t) => {
     'Array.prototype.findLast',
     'Math.floor',
     'globalThis.DEBUG',
+    'globalThis.WritableStream',
     'globalThis.fetch',
     'node:fs/promises.readFile',
     'node:perf_hooks.performance.now',
     'performance.now',
   ]);
+});
+
+test("no thread loads Node's HTTP client for a program that has no use for it", async (t) => {
+  const workspace = createWorkspace();
+  writeFileSync(
+    join(workspace, 'main.ts'),
+    `/** @task */ const square = (n: number) => n * n;
+    for (const n of [1, 2, 3]) console.log(square(n));`,
+  );
+  const main = await buildWithCommand(join(workspace, 'main.ts'), join(workspace, 'built'));
+  // Node then names each of its own modules as any thread compiles it.
+  const env = { ...onWorkers(1).env, NODE_DEBUG_NATIVE: 'CODE_CACHE' };
+  const { stdout, stderr } = await observe([main], { cwd: join(workspace, 'work'), env });
+  t.is(stdout, '1\n4\n9\n');
+  t.regex(stderr, /internal\/main\/worker_thread/);
+  t.notRegex(stderr, /undici|readablestream/);
 });

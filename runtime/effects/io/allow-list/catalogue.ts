@@ -60,7 +60,7 @@ const READLINE = 'Interface Readline createInterface';
 
 const STREAM_CLASS: ModuleEntry = { free: 'ReadableState WritableState _fromList from fromWeb toWeb wrap' };
 
-const WEB_STREAMS = `ReadableStream ReadableStreamDefaultReader ReadableStreamBYOBReader ReadableStreamBYOBRequest
+export const WEB_STREAMS = `ReadableStream ReadableStreamDefaultReader ReadableStreamBYOBReader ReadableStreamBYOBRequest
   ReadableByteStreamController ReadableStreamDefaultController TransformStream TransformStreamDefaultController
   WritableStream WritableStreamDefaultWriter WritableStreamDefaultController ByteLengthQueuingStrategy
   CountQueuingStrategy TextEncoderStream TextDecoderStream CompressionStream DecompressionStream`;
