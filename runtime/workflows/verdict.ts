@@ -1,6 +1,6 @@
 // What `--dry-run --json` prints, in either language: a line for each job or run.
 
-export interface Verdict {
+export interface DryRunVerdict {
   /** `possible` depends on what one before it gives. `unknown` is a statement whose jobs cannot be listed yet. */
   readonly state: 'due' | 'possible' | 'current' | 'unknown';
   readonly line: number;
@@ -15,6 +15,6 @@ export interface Verdict {
   readonly parameters?: Readonly<Record<string, string>>;
 }
 
-export function printVerdict(verdict: Verdict): void {
+export function printVerdict(verdict: DryRunVerdict): void {
   process.stdout.write(`${JSON.stringify(verdict)}\n`);
 }

@@ -2,7 +2,7 @@
 import type { Problem } from '../../../compiler/frontends/types.js';
 import type { HostsEvents, HostsRoutes } from './hosts-protocol.js';
 import type { ResultsRoutes } from './results-protocol.js';
-import type { RunEvents, RunRoutes } from './run-protocol.js';
+import type { LaunchEvents, RunRoutes } from './run-protocol.js';
 import type { StudyRoutes, ToolRoutes } from './study-protocol.js';
 
 export interface OpenedFile {
@@ -49,7 +49,7 @@ export interface DocumentEvents {
 }
 
 /** What the server tells every open page. */
-export type EditorEvents = DocumentEvents & RunEvents & HostsEvents;
+export type EditorEvents = DocumentEvents & LaunchEvents & HostsEvents;
 
 export type RouteInput<Name extends keyof EditorRoutes> = Parameters<EditorRoutes[Name]>[0];
 export type RouteOutput<Name extends keyof EditorRoutes> = ReturnType<EditorRoutes[Name]>;

@@ -1,6 +1,6 @@
 // Running a workflow, and looking at the files that it has made.
 import type { Completeness } from '../../../runtime/plugins/monitor/completeness.js';
-import type { Verdict } from '../../../runtime/workflows/verdict.js';
+import type { DryRunVerdict } from '../../../runtime/workflows/verdict.js';
 
 export interface RunSettings {
   readonly place: 'local' | 'cluster';
@@ -77,13 +77,13 @@ export interface StepForecast extends Readonly<Record<'due' | 'possible' | 'curr
   /** The commonest first. */
   readonly reasons: readonly { readonly why: string; readonly count: number }[];
   /** The first few of each state. */
-  readonly verdicts: readonly Verdict[];
+  readonly verdicts: readonly DryRunVerdict[];
 }
 
 /** What a dry run says. */
 export interface RunForecast {
   readonly steps: readonly StepForecast[];
-  readonly unknown: readonly Verdict[];
+  readonly unknown: readonly DryRunVerdict[];
   /** What kept it from its end. */
   readonly problem: string | undefined;
 }
@@ -123,7 +123,7 @@ export interface RunRoutes {
   };
 }
 
-export interface RunEvents {
+export interface LaunchEvents {
   'runs.changed': RunState;
 }
 

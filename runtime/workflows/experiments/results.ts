@@ -26,12 +26,12 @@ const OWN = ['block', 'status', 'error', 'host', 'started', 'seconds', 'folder']
 const QUALIFIED = OWN.map((name) => [name, `run.${name}`] as const);
 const WIDEST_CELL = 60;
 
-export interface Row {
+export interface RunRow {
   readonly run: Run;
   readonly values: Values;
 }
 
-function toRow(record: RunRecord, folder: string): Row {
+function toRow(record: RunRecord, folder: string): RunRow {
   const run = publish(record, folder);
   const values: Record<string, Value> = {};
   for (const [name, qualified] of QUALIFIED)
@@ -91,7 +91,7 @@ export function changeSinceRun(folder: string, file: string): string | undefined
   return undefined;
 }
 
-export function readRows(folder: string, { block, status, last, all, isBrief }: ResultsQuery): Row[] {
+export function readRows(folder: string, { block, status, last, all, isBrief }: ResultsQuery): RunRow[] {
   assertDatabase(folder);
   const store = Store.forReading(folder);
   try {
@@ -108,7 +108,7 @@ function sortKeyOf(value: Value): string | number | boolean {
   return numberOf(value) ?? plainOf(value);
 }
 
-export function choose(all: readonly Row[], query: ResultsQuery): Row[] {
+export function choose(all: readonly RunRow[], query: ResultsQuery): RunRow[] {
   const { where, sort, columns = [] } = query;
   const wanted = (query.matches ?? []).map((text) => {
     const [, name, given] = /^([^=<>!]+)=(?!=)(.*)$/s.exec(text) ?? [];
@@ -152,7 +152,7 @@ export function choose(all: readonly Row[], query: ResultsQuery): Row[] {
     .slice(0, query.limit);
 }
 
-function defaultColumns(rows: readonly Row[]): string[] {
+function defaultColumns(rows: readonly RunRow[]): string[] {
   const names = new Set(
     ['parameters' as const, 'results' as const].flatMap((part) =>
       rows.flatMap(({ run }) => Object.keys(run[part])),
@@ -192,7 +192,7 @@ export function formatResults(folder: string, query: ResultsQuery): string {
   return formatRows(choose(readRows(folder, query), query), query);
 }
 
-export function formatRows(rows: readonly Row[], query: Pick<ResultsQuery, 'columns' | 'format'>): string {
+export function formatRows(rows: readonly RunRow[], query: Pick<ResultsQuery, 'columns' | 'format'>): string {
   const columns = query.columns ?? defaultColumns(rows);
   const cells = rows.map(({ values }) =>
     columns.map((name) => (Object.hasOwn(values, name) ? values[name] : undefined)),

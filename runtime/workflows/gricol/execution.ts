@@ -5,7 +5,7 @@ import { ReadRecords } from '../experiments/read-records.js';
 import { describeError, exitOnError, runFolder, type RunRecord } from '../experiments/runs.js';
 import { Store } from '../experiments/store.js';
 import { textOf, type Value } from '../values.js';
-import { printVerdict, type Verdict } from '../verdict.js';
+import { printVerdict, type DryRunVerdict } from '../verdict.js';
 import { watcher } from '../watch.js';
 import { type Cycle, type CycleProgress, gather, settle } from './control.js';
 import { recordFootprint } from './footprint.js';
@@ -33,7 +33,7 @@ const STATES: Readonly<Record<StudyReport['state'], string>> = {
   failed: 'failed',
 };
 
-const VERDICTS: Partial<Record<StudyReport['state'], Verdict['state']>> = {
+const VERDICTS: Partial<Record<StudyReport['state'], DryRunVerdict['state']>> = {
   pending: 'possible',
   reused: 'current',
   ran: 'current',

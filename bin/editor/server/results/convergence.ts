@@ -7,7 +7,7 @@ import {
   solversBefore,
   type StudyBlock,
 } from '../../../../compiler/frontends/gricol/model.js';
-import type { Row } from '../../../../runtime/workflows/experiments/results.js';
+import type { RunRow } from '../../../../runtime/workflows/experiments/results.js';
 import { ExperimentError } from '../../../../runtime/workflows/experiments/runs.js';
 import { measure as evaluateNumber } from '../../../../runtime/workflows/gricol/expression.js';
 import type { Values } from '../../../../runtime/workflows/values.js';
@@ -26,8 +26,8 @@ function numberFrom(expression: string, values: Values): number | undefined {
   }
 }
 
-function grouped(rows: readonly Row[], keyOf: (row: Row) => string): [string, Row[]][] {
-  const groups = new Map<string, Row[]>();
+function grouped(rows: readonly RunRow[], keyOf: (row: RunRow) => string): [string, RunRow[]][] {
+  const groups = new Map<string, RunRow[]>();
   for (const row of rows) {
     const key = keyOf(row);
     if (!groups.get(key)?.push(row)) groups.set(key, [row]);
@@ -51,7 +51,7 @@ export function convergenceOf(
   if (!table) throw new Failure(`The cycle ${name} has no runs yet.`, 'Run the study.');
   const { counter, until, repeat } = cycle;
   const rows = table.rows.filter(({ run }) => run.status === 'finished');
-  const valueOf = (expression: string, { values }: Row): number | undefined =>
+  const valueOf = (expression: string, { values }: RunRow): number | undefined =>
     numberFrom(expression, { ...study.constants, ...values });
 
   const ranking = repeat.lowest ?? repeat.highest;
@@ -85,7 +85,7 @@ export function convergenceOf(
   );
   const shown = series.slice(0, MOST_SERIES);
   const isRanked = ranking !== undefined && measures.includes(ranking);
-  const rankOf = (row: Row): number =>
+  const rankOf = (row: RunRow): number =>
     (repeat.lowest === undefined ? -1 : 1) * (valueOf(ranking!, row) ?? NaN);
   const rounds = shown.flatMap(([label, own]) =>
     grouped(own, (row) => textIn(row, counter)).flatMap(([round, members]) => {

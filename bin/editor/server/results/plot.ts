@@ -1,5 +1,5 @@
 // The points of a plot, few enough for a browser to draw.
-import type { Row } from '../../../../runtime/workflows/experiments/results.js';
+import type { RunRow } from '../../../../runtime/workflows/experiments/results.js';
 import { numberOf, textOf } from '../../../../runtime/workflows/values.js';
 import type { PlottedRun, ResultColumn, ResultsPlot } from '../../model/results-protocol.js';
 import { textIn, valueIn } from './table.js';
@@ -50,7 +50,7 @@ export function thinned(
 }
 
 export function plotOf(
-  rows: readonly Row[],
+  rows: readonly RunRow[],
   columns: readonly ResultColumn[],
   {
     x,
@@ -61,7 +61,7 @@ export function plotOf(
 ): ResultsPlot {
   const readerOf = (name: string | undefined, needsPositive = false) => {
     const isNumeric = columns.find((column) => column.name === name)?.isNumeric;
-    return (row: Row): number | string | undefined => {
+    return (row: RunRow): number | string | undefined => {
       const value = name === undefined ? undefined : valueIn(row, name);
       if (value === undefined || !isNumeric) return value === undefined ? value : textOf(value);
       const number = numberOf(value);

@@ -8,7 +8,7 @@ import {
   changeSinceRun,
   formatRows,
   readRows,
-  type Row,
+  type RunRow,
 } from '../../../../runtime/workflows/experiments/results.js';
 import { DATABASE_FILE, Store } from '../../../../runtime/workflows/experiments/store.js';
 import { columnsFor, type ResultsRoutes } from '../../model/results-protocol.js';
@@ -28,8 +28,8 @@ function stampOf(folder: string): string {
   return [folder, ...stats.map((each) => (each?.size ? `${each.size} ${each.mtimeMs}` : ''))].join();
 }
 
-function tablesOf(rows: readonly Row[]): Map<string, BlockTable> {
-  const byBlock = new Map<string, Row[]>();
+function tablesOf(rows: readonly RunRow[]): Map<string, BlockTable> {
+  const byBlock = new Map<string, RunRow[]>();
   for (const row of rows) if (!byBlock.get(row.run.block)?.push(row)) byBlock.set(row.run.block, [row]);
   return new Map([...byBlock].map(([name, own]) => [name, new BlockTable(name, own)]));
 }

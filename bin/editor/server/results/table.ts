@@ -1,5 +1,5 @@
 // The runs of one block, as columns that can be filtered and sorted.
-import { choose, type Row } from '../../../../runtime/workflows/experiments/results.js';
+import { choose, type RunRow } from '../../../../runtime/workflows/experiments/results.js';
 import { plainOf, textOf, type Value } from '../../../../runtime/workflows/values.js';
 import {
   columnsFor,
@@ -13,15 +13,15 @@ const MOST_CHOICES = 40;
 const OWN_COLUMNS = ['seconds', 'host', 'started', 'error'];
 const collator = new Intl.Collator('en', { numeric: true });
 
-export function valueIn({ values }: Row, name: string): Value | undefined {
+export function valueIn({ values }: RunRow, name: string): Value | undefined {
   return Object.hasOwn(values, name) ? values[name] : undefined;
 }
 
-export function textIn(row: Row, name: string): string {
+export function textIn(row: RunRow, name: string): string {
   return textOf(valueIn(row, name) ?? '');
 }
 
-function columnOf(name: string, kind: ResultColumn['kind'], rows: readonly Row[]): ResultColumn {
+function columnOf(name: string, kind: ResultColumn['kind'], rows: readonly RunRow[]): ResultColumn {
   // Each text is numbered as it first comes, so columns that vary together give the same series of numbers.
   const numbers = new Map<string, number>();
   let [isNumeric, width, factor] = [true, 0, 0];
@@ -46,7 +46,7 @@ function placeOf({ kind, values }: ResultColumn): number {
   return { parameter: values?.length === 1 ? 2 : 0, result: 1, own: 3 }[kind];
 }
 
-function columnsOf(rows: readonly Row[]): ResultColumn[] {
+function columnsOf(rows: readonly RunRow[]): ResultColumn[] {
   const kinds = new Map<string, ResultColumn['kind']>();
   for (const { run } of rows) for (const key in run.parameters) kinds.set(key, 'parameter');
   for (const { run } of rows) for (const key in run.results) kinds.set(key, 'result');
@@ -60,11 +60,11 @@ function columnsOf(rows: readonly Row[]): ResultColumn[] {
 export class BlockTable {
   readonly overview: BlockResults;
   /** Scrolling asks for the same selection again and again. */
-  #last: { key: string; rows: readonly Row[] } | undefined;
+  #last: { key: string; rows: readonly RunRow[] } | undefined;
 
   constructor(
     name: string,
-    readonly rows: readonly Row[],
+    readonly rows: readonly RunRow[],
   ) {
     const counts: Record<RecordedStatus, number> = { finished: 0, failed: 0, superseded: 0 };
     for (const { run } of rows) counts[run.status]++;
@@ -74,7 +74,7 @@ export class BlockTable {
     this.overview = { name, ...counts, columns: current, supersededColumns: old };
   }
 
-  select({ status, filter = '', values = {}, order }: ResultsSelection): readonly Row[] {
+  select({ status, filter = '', values = {}, order }: ResultsSelection): readonly RunRow[] {
     const key = JSON.stringify([status, filter, values, order]);
     if (this.#last?.key === key) return this.#last.rows;
     const wanted = Object.entries(values);
@@ -88,7 +88,7 @@ export class BlockTable {
     return rows;
   }
 
-  #filter(rows: Row[], filter: string, columns: readonly ResultColumn[]): Row[] {
+  #filter(rows: RunRow[], filter: string, columns: readonly ResultColumn[]): RunRow[] {
     if (!filter) return rows;
     // People write one sign for "equals".
     if (/^[\w.]+\s*=\s*[^=<>']+$/.test(filter))

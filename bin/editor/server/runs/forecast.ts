@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
-import type { Verdict } from '../../../../runtime/workflows/verdict.js';
+import type { DryRunVerdict } from '../../../../runtime/workflows/verdict.js';
 import type { RunForecast, StepForecast } from '../../model/run-protocol.js';
 import { signalGroup, startCommand } from '../command.js';
 import type { RunInvocation } from './invocation.js';
@@ -11,16 +11,16 @@ const MOST_LISTED = 100;
 const MOST_REASONS = 5;
 
 class StepTally {
-  readonly #first: Verdict;
+  readonly #first: DryRunVerdict;
   readonly #counts = { due: 0, possible: 0, current: 0 };
   readonly #reasons = new Map<string, number>();
-  readonly #verdicts: Verdict[] = [];
+  readonly #verdicts: DryRunVerdict[] = [];
 
-  constructor(first: Verdict) {
+  constructor(first: DryRunVerdict) {
     this.#first = first;
   }
 
-  add(verdict: Verdict): void {
+  add(verdict: DryRunVerdict): void {
     const { state, why } = verdict;
     if (state !== 'unknown' && ++this.#counts[state] <= MOST_LISTED) this.#verdicts.push(verdict);
     if (state === 'due' && why) this.#reasons.set(why, (this.#reasons.get(why) ?? 0) + 1);
@@ -41,10 +41,10 @@ class StepTally {
 }
 
 /** A study's modules may print lines of their own as they load. */
-function verdictIn(line: string): Verdict | undefined {
+function verdictIn(line: string): DryRunVerdict | undefined {
   try {
     return /^\{"state":"(due|possible|current|unknown)"/.test(line)
-      ? (JSON.parse(line) as Verdict)
+      ? (JSON.parse(line) as DryRunVerdict)
       : undefined;
   } catch {
     return undefined;
@@ -66,7 +66,7 @@ export async function forecast(
   const abort = (): void => signalGroup(child.pid!, 'SIGKILL');
   signal.addEventListener('abort', abort);
   const tallies = new Map<string, StepTally>();
-  const unknown: Verdict[] = [];
+  const unknown: DryRunVerdict[] = [];
   createInterface(child.stdout!).on('line', (line) => {
     const verdict = verdictIn(line);
     if (verdict?.step !== undefined) {

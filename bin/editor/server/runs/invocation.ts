@@ -8,7 +8,7 @@ import type { EditorContext } from '../context.js';
 import { configuredValue } from '../hosts/configuration.js';
 import { readStudy } from '../results/study.js';
 
-type WorkflowPlace = Pick<EditorContext, 'file' | 'language'>;
+type EditedWorkflow = Pick<EditorContext, 'file' | 'language'>;
 
 /** The words of `superscalar run` before the workflow's name, and from that on. */
 export interface RunInvocation {
@@ -25,18 +25,18 @@ function asPath(name: string): string {
   return name.startsWith('-') ? `./${name}` : name;
 }
 
-function wordsOf({ file, language }: WorkflowPlace, { input, output }: RunSettings): string[] {
+function wordsOf({ file, language }: EditedWorkflow, { input, output }: RunSettings): string[] {
   const folders = [...(input ? ['--input', asPath(input)] : []), '--output', asPath(output)];
   return [asPath(path.basename(file)), ...(language === 'gel' ? folders : [])];
 }
 
 /** GEL needs one to know what is current. A study keeps its own records. */
-function checkpointOf({ file, language }: WorkflowPlace): string | undefined {
+function checkpointOf({ file, language }: EditedWorkflow): string | undefined {
   if (language !== 'gel') return undefined;
   return configuredValue(path.dirname(file), 'checkpoint') ?? asPath(besideWorkflow(file, 'checkpoint'));
 }
 
-function optionsOf(workflow: WorkflowPlace, { place, workers }: RunSettings): string[] {
+function optionsOf(workflow: EditedWorkflow, { place, workers }: RunSettings): string[] {
   const hasCluster = configuredValue(path.dirname(workflow.file), 'cluster') !== undefined;
   if (place === 'cluster' && !hasCluster)
     throw new Failure('No cluster is set up.', 'Give its address under Hosts, or run on this computer.');
@@ -48,13 +48,17 @@ function optionsOf(workflow: WorkflowPlace, { place, workers }: RunSettings): st
   ];
 }
 
-export function runInvocation(workflow: WorkflowPlace, settings: RunSettings, force?: string): RunInvocation {
+export function runInvocation(
+  workflow: EditedWorkflow,
+  settings: RunSettings,
+  force?: string,
+): RunInvocation {
   const flags = [...(settings.keepsGoing ? ['--keep-going'] : []), ...(force ? [`--force=${force}`] : [])];
   return { options: optionsOf(workflow, settings), words: [...wordsOf(workflow, settings), ...flags] };
 }
 
 export function trialInvocation(
-  workflow: WorkflowPlace,
+  workflow: EditedWorkflow,
   settings: RunSettings,
   { step, label, values = {} }: TrialChoice,
 ): RunInvocation {
@@ -68,7 +72,7 @@ export function trialInvocation(
 
 /** To ask must leave nothing beside the workflow, so a checkpoint that is not there yet is stood in for by `spare`. */
 export function forecastInvocation(
-  workflow: WorkflowPlace,
+  workflow: EditedWorkflow,
   settings: RunSettings,
   spare: string,
 ): RunInvocation {

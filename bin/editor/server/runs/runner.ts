@@ -26,7 +26,7 @@ import {
   type RunInvocation,
   trialInvocation,
 } from './invocation.js';
-import { Launch } from './launch.js';
+import { DetachedRun } from './detached-run.js';
 
 const KINDS = ['run', 'trial'] as const;
 type LaunchKind = (typeof KINDS)[number];
@@ -52,7 +52,7 @@ function stateFolderOf(file: string): string {
 export class WorkflowRunner {
   readonly #context: EditorContext;
   readonly #folder: string;
-  readonly #launches: Partial<Record<LaunchKind, Launch>> = {};
+  readonly #launches: Partial<Record<LaunchKind, DetachedRun>> = {};
   #forecasting = new AbortController();
   #forecast: Promise<RunForecast | null> | undefined;
   #queue: Promise<unknown> = Promise.resolve();
@@ -65,7 +65,7 @@ export class WorkflowRunner {
   get state(): RunState {
     const { folder, language } = this.#context;
     const [run, trial] = KINDS.map((kind) => {
-      this.#launches[kind] = Launch.attach(path.join(this.#folder, kind), this.#launches[kind], () =>
+      this.#launches[kind] = DetachedRun.attach(path.join(this.#folder, kind), this.#launches[kind], () =>
         this.#tell(),
       );
       return this.#launches[kind]?.status;
@@ -158,7 +158,7 @@ export class WorkflowRunner {
       if (this.#isBusy)
         throw new Failure('The workflow is running already.', 'Wait for it to end, or stop it.');
       this.#makeFolder();
-      await Launch.start(path.join(this.#folder, kind), this.#context.folder.root, invocation, tried);
+      await DetachedRun.start(path.join(this.#folder, kind), this.#context.folder.root, invocation, tried);
       return this.#tell();
     });
   }

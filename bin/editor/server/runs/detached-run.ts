@@ -43,7 +43,7 @@ const filesIn = (folder: string) => ({
   trace: path.join(folder, 'trace.json'),
 });
 
-export class Launch {
+export class DetachedRun {
   status: LaunchStatus;
   readonly #files: ReturnType<typeof filesIn>;
   #record: LaunchRecord;
@@ -81,10 +81,14 @@ export class Launch {
   }
 
   /** The launch that the folder has now, which may be `known`. It is followed until it ends. */
-  static attach(folder: string, known: Launch | undefined, onChange: () => void): Launch | undefined {
+  static attach(
+    folder: string,
+    known: DetachedRun | undefined,
+    onChange: () => void,
+  ): DetachedRun | undefined {
     const record = readJson<LaunchRecord>(filesIn(folder).record);
     if (record?.format !== FORMAT) return undefined;
-    return record.started === known?.status.started ? known : new Launch(folder, record, onChange);
+    return record.started === known?.status.started ? known : new DetachedRun(folder, record, onChange);
   }
 
   private constructor(folder: string, record: LaunchRecord, onChange: () => void) {
