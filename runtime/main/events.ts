@@ -14,6 +14,8 @@ export interface RunEvents {
   arrived?(site: ActualCall, program: ProgramState): void;
   /** It is a call that the scout has issued. */
   matched?(call: number, input: Graph | undefined): void;
+  /** It is taken for the call that the scout has given this number, or will, without a look at the slot. */
+  presumed?(site: ActualCall, call: number): void;
   retired?(call: number, site: ActualCall, completion: Completion): void;
   /** Its worker's outcome cannot be used. */
   refused?(call: number, reason: Reason): void;
@@ -42,6 +44,7 @@ const EVENTS = {
   poolStarted: true,
   arrived: true,
   matched: true,
+  presumed: true,
   retired: true,
   refused: true,
   runsInPlace: true,

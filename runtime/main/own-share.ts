@@ -88,6 +88,7 @@ export class OwnShare {
   takes(site: ActualCall, epoch: Predictions | undefined): boolean {
     const { sharing } = this.#pool.board;
     if (this.isSolo(epoch)) {
+      if (epoch) this.#events.presumed?.(site, this.#reached);
       sharing.soloCalls.store(++this.#soloCalls);
       sharing.reached.store(++this.#reached);
       this.#wasOwn = true;

@@ -180,8 +180,6 @@ export class RunAhead {
 
   /** Only cold workers that would take every core give one up. Whoever asks for more has calls that wait. */
   #mayShare(workers: number): boolean {
-    // A job that took hours on the main thread would hold up the branches beside it.
-    if (this.manifest.isWorkflow) return false;
     const { backsOff, places } = this.#options;
     const isCold = !places.dispatcher && !places.plugins.some(({ hasWarmWorkers }) => hasWarmWorkers);
     return backsOff && isCold && workers >= 2 && workers === usableCores() && suitsSharing(this.manifest);

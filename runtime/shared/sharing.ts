@@ -20,8 +20,9 @@ function suitsMainThread(task: TaskInfo): boolean {
   return (!isAsync || awaited === 'alone') && !locals && !isCounted && !mayActOnWorker(task);
 }
 
-export function suitsSharing({ tasks }: Manifest): boolean {
-  return tasks.every(suitsMainThread);
+/** A workflow's job that took hours on the main thread would hold up the branches beside it. */
+export function suitsSharing({ tasks, isWorkflow }: Manifest): boolean {
+  return !isWorkflow && tasks.every(suitsMainThread);
 }
 
 export class SharingWords {

@@ -164,7 +164,8 @@ export class History {
   /** The call that the program has come to. */
   #reach(key: number | undefined, task: number, order: number): TracedCall {
     const foreseen = key === undefined ? undefined : this.#byKey.get(key);
-    const call = foreseen && foreseen.state !== 'cancelled' ? foreseen : this.#add(task, key);
+    const isFree = foreseen?.task === task && foreseen.state !== 'cancelled' && foreseen.visit === undefined;
+    const call = isFree ? foreseen : this.#add(task, key);
     if (key !== undefined) this.#open.delete(key);
     if (this.#refused.size > 0) this.#refused.delete(call);
     return (this.#byOrder[order] = call);

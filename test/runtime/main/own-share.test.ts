@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import test from 'ava';
 import { buildProgram } from '../../../compiler/build/build.js';
+import { readTrace } from '../../../runtime/plugins/monitor/trace/read.js';
 import { usableCores } from '../../../runtime/shared/cores.js';
 import { callsToLeave, paysToJoin } from '../../../runtime/shared/policy.js';
 import { readEvents } from '../../../scripts/harness/events.js';
@@ -139,4 +140,23 @@ withCores('a chain that begins on the main thread does not end the calls between
   );
   t.true(places.includes('worker'), places.join());
   t.false(places.includes('unforeseen') || places.slice(0, -1).includes('alone'), places.join());
+});
+
+withCores('a trace has each call of the main thread once, with the files that it needs', async (t) => {
+  const folder = join(workspace, 'traced');
+  writeTree(folder, {
+    'main.ts': `import { appendFileSync } from 'node:fs';
+      /** @task @inout {file} log */
+      function note(log: string, n: number) { appendFileSync(log, n + '\\n'); }
+      for (let n = 0; n < 4; n++) note('log.txt', n);
+      await new Promise((resolve) => setTimeout(resolve, 500));`,
+  });
+  const { main } = buildProgram(join(folder, 'main.ts'), join(folder, 'built'));
+  const trace = join(folder, 'run.trace');
+  await observe([main], { cwd: join(folder, 'work'), env: { SUPERSCALAR_TRACE: trace } });
+  const { calls } = readTrace(trace);
+  t.deepEqual(
+    calls.map(({ state, needs }) => [state, needs.map(({ call }) => call)]),
+    [[], [0], [1], [2]].map((needs) => ['returned', needs]),
+  );
 });

@@ -166,6 +166,12 @@ export class RunRecorder implements RunEvents {
     this.#matched.set(call, arrival);
   }
 
+  presumed(site: ActualCall, call: number): void {
+    if (this.#inside) return;
+    this.#arrival!.key = keyOf(this.#firstKey, call);
+    this.#arrival!.declared = pathsOf(site);
+  }
+
   refused(call: number, reason: Reason): void {
     const arrival = this.#matched.get(call);
     if (arrival === undefined) return;
