@@ -5,7 +5,8 @@ import {
   paysToRead,
   smoothRoundMs,
   followerMs,
-  LONGEST_FOLLOWER_MS,
+  MOST_SHORT_ROUNDS,
+  SHORTEST_SENT_MS,
 } from '../shared/policy.js';
 import { because } from '../shared/reasons.js';
 import { Phase } from '../shared/sharing.js';
@@ -39,6 +40,7 @@ export class OwnShare {
   #spentMs = 0;
   /** That round's first call was one of these. */
   #hasLed = false;
+  #shortRounds = 0;
   /** Its task, if it needed a result that was made here. */
   #followerTask: number | undefined;
   /** By task: how long such calls take. */
@@ -65,7 +67,8 @@ export class OwnShare {
 
   /** While it is alone, an epoch only counts calls. So one follows another ever less often. */
   wantsEpoch(epoch: Predictions | undefined): boolean {
-    const { scout, setup } = this.#pool.board;
+    const { scout, setup, sharing } = this.#pool.board;
+    sharing.isAmongCalls.store(1);
     if (epoch && (scout.started.load() < epoch.id || this.#reached < scout.issued.load())) return false;
     if (epoch && scout.ended.load() < epoch.id && scout.awaits.load() === 0 && !this.#needsResults)
       return false;
@@ -150,7 +153,7 @@ export class OwnShare {
       return true;
     }
     this.#endRound();
-    if (this.#needsResults) return this.#delegate();
+    if (this.#needsResults || this.#shortRounds > MOST_SHORT_ROUNDS) return this.#delegate();
     if ((this.#hasLed = slots.withdraw(call))) return true;
     if (task.packages === undefined || this.#program.packages.isPrepared(task)) return false;
     const leftMs = (scout.issued.get() - call) * sharing.roundMs;
@@ -184,13 +187,14 @@ export class OwnShare {
     this.#spentMs += tookMs;
     if (task === undefined) return;
     this.#followerMs[task] = followerMs(this.#followerMs[task] ?? 0, tookMs);
-    endsInPlace[task] = Number(this.#followerMs[task] < LONGEST_FOLLOWER_MS);
+    endsInPlace[task] = Number(this.#followerMs[task] < SHORTEST_SENT_MS);
     if (endsInPlace[task] === 0 && hasChain.load() === 1) this.#delegate();
   }
 
   #endRound(): void {
     const { sharing } = this.#pool.board;
     if (this.#hasLed) sharing.noteRound(smoothRoundMs(sharing.roundMs, this.#spentMs));
+    if (this.#hasLed) this.#shortRounds = this.#spentMs < SHORTEST_SENT_MS ? this.#shortRounds + 1 : 0;
     this.#spentMs = 0;
     this.#hasLed = false;
   }

@@ -271,12 +271,14 @@ export function callsToLeave(leadMs: number, roundMs: number): number {
   return Math.min(Math.ceil(leadMs / roundMs), MOST_CALLS_LEFT);
 }
 
-/** A shorter call that needs its round's earlier results is not worth sending. */
-export const LONGEST_FOLLOWER_MS = 0.3;
+/** A shorter call is not worth sending alone. */
+export const SHORTEST_SENT_MS = 0.3;
+/** Such rounds gain only in frames or strides, whose lengths are learnt from what workers do. */
+export const MOST_SHORT_ROUNDS = 16;
 
 /** One slow call says little, since the thread may have been waiting for a core. */
 export function followerMs(mean: number, latest: number): number {
-  return mean + SMOOTHING * (Math.min(latest, 4 * LONGEST_FOLLOWER_MS) - mean);
+  return mean + SMOOTHING * (Math.min(latest, 4 * SHORTEST_SENT_MS) - mean);
 }
 
 export const smoothRoundMs = (mean: number, latest: number): number =>

@@ -35,6 +35,8 @@ export class SharingWords {
   /** The main program writes these. The calls that it has begun alone: in all, and as the next one's number. */
   readonly soloCalls: SharedWord;
   readonly reached: SharedWord;
+  /** It sets this to 1 at each resume point that it passes alone, and the coordinator clears it. */
+  readonly isAmongCalls: SharedWord;
   /** By task: 1 if its calls end a round, as by adding to a total, and are too small to send. */
   readonly endsInPlace: Int32Array;
   /** Whoever ends the present phase writes this. */
@@ -46,6 +48,7 @@ export class SharingWords {
     this.hasChain = from.word();
     this.soloCalls = from.word();
     this.reached = from.word();
+    this.isAmongCalls = from.word();
     this.#roundUs = from.word();
     this.endsInPlace = from.array(tasks);
   }

@@ -5,7 +5,7 @@ import { ASSUMED_LOAD_MS, paysToJoin, SOLO_POLL_MS } from '../shared/policy.js';
 import { Phase } from '../shared/sharing.js';
 
 interface SoloSample {
-  /** The time for which the scout has been ahead of the program. */
+  /** The time that the program has spent among its calls. */
   readonly ms: number;
   readonly calls: number;
 }
@@ -50,21 +50,23 @@ export class Joining {
     const [passedMs, usedMs] = [now() - this.#polled, cpuMs() - this.#cpuMs];
     this.#polled += passedMs;
     this.#cpuMs += usedMs;
-    if (program.requested.get() === program.cancelled.get()) return false;
+    const isAhead = program.requested.get() > program.cancelled.get();
+    if (sharing.isAmongCalls.exchange(1, 0) === 0 && !isAhead) return false;
     if (scout.started.get() > 0) this.#backgroundMs += usedMs - passedMs;
     const latest = { ms: this.#samples.at(-1)!.ms + passedMs, calls: sharing.soloCalls.get() };
     this.#samples.push(latest);
     while (this.#samples[1].ms <= latest.ms / 2) this.#samples.shift();
     const [half] = this.#samples;
     const callMs = (latest.ms - half.ms) / Math.max(1, latest.calls - half.calls);
-    const callsLeft = scout.issued.get() - sharing.reached.get();
+    const callsLeft = isAhead ? scout.issued.get() - sharing.reached.get() : -1;
     sharing.noteRound(callMs);
     return paysToJoin({
       elapsedMs: latest.ms,
       callMs,
       statedMs: Math.max(...setup.manifest.tasks.map(({ costMs = 0 }) => costMs)),
       callsLeft,
-      seesEnd: callsLeft >= 0 && scout.ended.get() === program.requested.get(),
+      // A program that has needed a second epoch may need any number.
+      seesEnd: callsLeft >= 0 && scout.ended.get() === 1 && program.requested.get() === 1,
       loadMs,
       backgroundMs: this.#backgroundMs,
       spareCores: setup.workers - 1,

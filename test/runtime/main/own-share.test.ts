@@ -160,3 +160,16 @@ withCores('a trace has each call of the main thread once, with the files that it
     [[], [0], [1], [2]].map((needs) => ['returned', needs]),
   );
 });
+
+withCores('workers join a program that runs one short loop again and again', async (t) => {
+  const places = await placesOf(
+    t,
+    `/** @task */
+    function step(n: number) { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5); return n; }
+    function sweep(from: number) { let sum = 0; for (let n = 0; n < 8; n++) sum += step(from + n); return sum; }
+    let total = 0;
+    for (const again of Array(100).fill(sweep)) total = again(total % 7);
+    console.log(total);`,
+  );
+  t.true(places.includes('worker'));
+});
