@@ -11,8 +11,8 @@ function mayNotice({ wholeBuffers, privateBuffers, packages, locals, names }: Ta
 }
 
 /** Comes before any of the program's code runs. */
-export function watchForSharing({ tasks }: Manifest): void {
-  if (!isMainThread || tasks.some(mayNotice)) return;
+export function watchForSharing({ tasks, mayAliasBuffers }: Manifest): void {
+  if (!isMainThread || mayAliasBuffers || tasks.some(mayNotice)) return;
   admitSharedViews(true);
   subscribe('worker_threads', () => {
     if (!isStartingThread()) admitSharedViews(false);
