@@ -27,7 +27,10 @@ export interface ProgramPlan {
   /** Which statements the scout keeps. */
   readonly relevance: Relevance;
   readonly marks: readonly MarkPlan[];
-  readonly flags: Pick<Manifest, 'isSequential' | 'scoutUsesFiles' | 'scoutIsAsync' | 'mayAliasBuffers' | 'instanceRoots'>;
+  readonly flags: Pick<
+    Manifest,
+    'isSequential' | 'scoutUsesFiles' | 'scoutIsAsync' | 'mayAliasBuffers' | 'instanceRoots'
+  >;
   readonly worker: WorkerSidePlan;
   readonly scout: ScoutSidePlan;
   readonly edits: EditPlan;

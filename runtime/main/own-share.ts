@@ -3,6 +3,7 @@ import {
   CALLS_PER_ROUND,
   type Policy,
   paysToRead,
+  soloPauseMs,
   smoothRoundMs,
   followerMs,
   MOST_SHORT_ROUNDS,
@@ -30,7 +31,10 @@ export class OwnShare {
   #soloCalls = 0;
   /** The number that the scout gives the next call, if it has foreseen them all. */
   #reached = 0;
+  /** When it last asked for an epoch, and when it may again at a resume point that has had one. */
+  #askedAt: number | undefined;
   #nextEpochAt = 0;
+  readonly #hasHadEpoch: boolean[] = [];
   /** The latest epoch of which the scout has missed results. */
   #sharedEpoch = 0;
   /** The latest call was one of these. */
@@ -61,25 +65,31 @@ export class OwnShare {
     this.#isSolo = false;
     this.#since = Infinity;
     this.#sharedEpoch = epoch?.id ?? 0;
+    this.#stopCounting();
     epoch?.skipTo(this.#reached);
     return false;
   }
 
-  /** While it is alone, an epoch only counts calls. So one follows another ever less often. */
-  wantsEpoch(epoch: Predictions | undefined): boolean {
-    const { scout, setup, sharing } = this.#pool.board;
+  /** While it is alone, an epoch only counts calls. So a resume point does not get one after another. */
+  wantsEpoch(point: number, epoch: Predictions | undefined): boolean {
+    const { scout, sharing } = this.#pool.board;
     sharing.isAmongCalls.store(1);
     if (epoch && (scout.started.load() < epoch.id || this.#reached < scout.issued.load())) return false;
     if (epoch && scout.ended.load() < epoch.id && scout.awaits.load() === 0 && !this.#needsResults)
       return false;
-    if (now() < this.#nextEpochAt) return false;
-    this.#nextEpochAt = 2 * now() - setup.sharesSince!;
+    if (this.#hasHadEpoch[point] && now() < this.#nextEpochAt) return false;
+    this.#hasHadEpoch[point] = true;
+    this.#askedAt = now();
+    this.#pause(0);
+    this.#stopCounting();
     return true;
   }
 
   noteEpoch(firstCall: number): void {
-    if (this.#isSolo) this.#pool.board.sharing.reached.set((this.#reached = firstCall));
     this.#wasOwn = false;
+    if (!this.#isSolo) return;
+    this.#pool.board.sharing.reached.set((this.#reached = firstCall));
+    if (this.#askedAt !== undefined) this.#pause(now() - this.#askedAt);
   }
 
   /** Whether the next call waits for a result that has been made here, and so will be made here too. */
@@ -116,6 +126,19 @@ export class OwnShare {
   /** The program is about to wait for the call. If no worker has it, it is one that the main thread cannot take. */
   noteWait(call: number): void {
     if (this.#pool.board.slots.state(call) === CallState.Ready) this.#delegate();
+  }
+
+  /**
+   * Workers drop the calls below the count from their queues. It may have run past the scout, and the program will wait
+   * for the calls that get those numbers later.
+   */
+  #stopCounting(): void {
+    const { sharing, scout } = this.#pool.board;
+    sharing.reached.set(Math.min(this.#reached, scout.issued.get()));
+  }
+
+  #pause(startingMs: number): void {
+    this.#nextEpochAt = now() + soloPauseMs(now() - this.#pool.board.setup.sharesSince!, startingMs);
   }
 
   get #needsResults(): boolean {

@@ -118,6 +118,8 @@ export class Pool {
 
   /** Whether the scout is back from its last epoch and can take another. */
   isFit(): boolean {
+    // The program may have ended its first epoch while the scout was still loading.
+    this.waitUntil(() => this.board.scout.started.get() === this.#epochs, START_PATIENCE_MS);
     const back = this.waitUntil(() => this.board.scout.closed.get() === this.#epochs, RECALL_PATIENCE_MS);
     return back && !this.lacksPlugIns && this.board.scout.issued.get() < CALLS_PER_POOL;
   }

@@ -65,7 +65,7 @@ export class RunAhead {
   isDue(point: number, isLoop: boolean): boolean {
     this.throttle.point = point;
     if (this.ownShare?.isSolo(this.epoch)) {
-      if (!this.ownShare.wantsEpoch(this.epoch)) return false;
+      if (!this.ownShare.wantsEpoch(point, this.epoch)) return false;
       this.dropEpoch();
     }
     if (this.epoch && this.ownShare?.hasFollower(this.epoch)) return false;

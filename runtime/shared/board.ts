@@ -281,7 +281,7 @@ export class Board {
   }
 
   #isInWindow(call: number): boolean {
-    return this.scout.issued.get() - call <= WINDOW && call >= this.sharing.reached.load();
+    return this.scout.issued.get() - call <= WINDOW && call >= this.sharing.reached.get();
   }
 
   readonly #isReady = (call: number): boolean =>

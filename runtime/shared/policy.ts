@@ -231,6 +231,9 @@ const FIRST_LEAD_PER_LOAD = 10;
 const LEAD_DECAY = 0.7;
 /** It leaves most of the window to the workers. */
 const MOST_CALLS_LEFT = 256;
+/** Long calls that come after short ones wait at most this long to be counted, or a multiple of what an epoch costs. */
+const SOLO_PAUSE_MS = 250;
+const SOLO_PAUSE_PER_START = 50;
 
 export interface SoloFacts {
   /** The time that the main thread has spent on calls, what one has taken it of late, and what `@cost` says. */
@@ -253,6 +256,11 @@ export function paysToJoin(facts: SoloFacts): boolean {
   const leftMs = Math.max(callsLeft * Math.max(statedMs, warmth * callMs), seesEnd ? 0 : elapsedMs);
   const costMs = JOINING_MS + WARM_UP_PER_LOAD * loadMs + BACKGROUND_FACTOR * Math.max(0, backgroundMs);
   return leftMs * spareCores * USEFUL_SHARE > costMs && paysToRead(leftMs, elapsedMs, loadMs);
+}
+
+/** The time between two epochs that only count calls. */
+export function soloPauseMs(elapsedMs: number, startingMs: number): number {
+  return Math.min(elapsedMs, Math.max(SOLO_PAUSE_MS, SOLO_PAUSE_PER_START * startingMs));
 }
 
 /** Whether the main thread should read the packages, so that it can use what workers have done. */

@@ -108,6 +108,35 @@ withCores('calls that need earlier results go to the workers alone', async (t) =
   t.is(places.at(-1), 'worker', places.join());
 });
 
+withCores('workers that join after more calls than the scout has seen take the later ones', async (t) => {
+  const places = await placesOf(
+    t,
+    `/** @task */
+    function work(n: number) { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10); return n * n; }
+    let seed = 1;
+    for (let step = 0; step < 150; step++) {
+      const a = work(seed), b = work(seed + 1);
+      if (a + b < 0) break;
+      seed = (a + b) % 1000;
+    }
+    console.log(seed);`,
+  );
+  t.true(places.includes('worker'), places.join());
+});
+
+withCores('long calls are shared though short ones have just been counted', async (t) => {
+  const places = await placesOf(
+    t,
+    `/** @task */
+    function work(ms: number) { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms); return ms; }
+    function batch(count: number, ms: number) { for (let n = 0; n < count; n++) console.log(work(ms)); }
+    setTimeout(() => batch(2, 0));
+    setTimeout(() => batch(2, 0), 3000);
+    setTimeout(() => batch(14, 200), 3010);`,
+  );
+  t.true(places.includes('worker'), places.join());
+});
+
 test('heavy packages need more work in sight than light ones, and less where there are more cores', (t) => {
   const facts = { elapsedMs: 400, callMs: 10, statedMs: 0, callsLeft: 200, seesEnd: true, backgroundMs: 0 };
   t.true(paysToJoin({ ...facts, loadMs: 30, spareCores: 1 }));
