@@ -209,3 +209,40 @@ test('branches, a merge, a message and a cycle are drawn', async (t) => {
   t.deepEqual(Object.keys(blocks.refine.cycle.blocks), ['gauge']);
   t.deepEqual(await editor.request('document.check', { text }), []);
 });
+
+test('text is picked by selecting it or by the keys, and a shared skeleton is left as it is', async (t) => {
+  const block = (name) =>
+    `  ${name}:\n    replace: { run.in: run.in }\n    compute: { command: [cat, run.in] }\n`;
+  const skeleton = 'basis 6-31G\nsteps ${old}\ndt 0.5\n';
+  const editor = await openEditor(t, 's.gricol.yaml', {
+    's.gricol.yaml': `constants: { old: 1, count: 2 }\nblocks:\n${block('a')}${block('b')}`,
+    'run.in': skeleton,
+  });
+  const { page, inspector, folder } = editor;
+  const dialog = page.locator('.dialog');
+  await editor.node('a').click();
+  await button(inspector, 'Change what varies…').click();
+
+  await button(dialog, '6 in line 1').waitFor();
+  const [first, line] = await Promise.all([
+    button(dialog, '6 in line 1').boundingBox(),
+    dialog.locator('[data-line="1"]').boundingBox(),
+  ]);
+  await page.mouse.move(first.x + 1, first.y + first.height / 2);
+  await page.mouse.down();
+  await page.mouse.move(line.x + line.width / 2, first.y + first.height / 2, { steps: 2 });
+  await page.mouse.up();
+  for (const key of ['ArrowDown', 'ArrowDown', 'Enter', 'ArrowDown', 'Enter']) await page.keyboard.press(key);
+  const name = dialog
+    .getByRole('group', { name: 'old', exact: true })
+    .getByLabel('Parameter', { exact: true });
+  await name.fill('count');
+  await name.press('Enter');
+  await button(dialog, 'Save the skeleton').press('Enter');
+  await dialog.waitFor({ state: 'detached' });
+
+  const { a, b } = parse(await editor.saved()).blocks;
+  t.deepEqual([a.parameters, b.replace], [{ basis: ['6-31G'], dt: [0.5] }, { 'run.in': 'run.in' }]);
+  t.is(readFileSync(join(folder, a.replace['run.in']), 'utf8'), 'basis ${basis}\nsteps ${count}\ndt ${dt}\n');
+  t.is(readFileSync(join(folder, 'run.in'), 'utf8'), skeleton);
+});

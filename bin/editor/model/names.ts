@@ -27,3 +27,8 @@ export function requireFreeName(name: string, taken: readonly string[]): void {
   if (!NAME.test(name)) throw new Failure(`"${name}" cannot be a name.`, NAME_RULE);
   if (taken.includes(name)) throw new Failure(`The name ${name} is taken.`, 'Choose another.');
 }
+
+/** For a field's `validate`. */
+export function checkName(name: string): string | undefined {
+  return NAME.test(name) ? undefined : NAME_RULE;
+}

@@ -152,7 +152,7 @@ class ToolReader {
       container: image && isContained ? `docker://${image}` : undefined,
       cores: this.#names.has('runtime.cores')
         ? holeOf(this.#names.get('runtime.cores')!)
-        : amount(resources.coresMin),
+        : (amount(resources.coresMin) ?? (this.#template(resources.coresMin) || undefined)),
       memory: amount(resources.ramMin, 'MB'),
       timeout: amount(this.#need('ToolTimeLimit').timelimit),
       outputs: files,
@@ -249,6 +249,8 @@ class ToolReader {
   /** `own` is the parameter of the input that has the binding. */
   #bind(binding: YamlMap, key: SortedWords['key'], own: string | undefined): void {
     const prefix = binding.prefix === undefined ? [] : [literal(scalarText(binding.prefix))];
+    if (scalarText(binding.position).includes('$'))
+      this.#notes.add('The file works out the place of an argument, which is taken as 0 here.');
     const source = binding.valueFrom === undefined ? '$(self)' : scalarText(binding.valueFrom);
     if (/^\$\(null\)$/.test(source.trim()) || (source === '$(self)' && own === undefined)) return;
     const isCode = binding.shellQuote === false && this.#requirements.has('ShellCommandRequirement');

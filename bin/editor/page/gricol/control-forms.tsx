@@ -5,11 +5,11 @@ import { changeWay } from '../../model/gricol/blocks.js';
 import { renameValue } from '../../model/gricol/expressions.js';
 import { linksInto, upstreamOf } from '../../model/gricol/links.js';
 import { type BlockEntry, setItems, waysOut } from '../../model/gricol/study.js';
-import { freeName } from '../../model/names.js';
+import { checkName, freeName } from '../../model/names.js';
 import { getIn, isMapping, itemsOf, keysOf, scalarText } from '../../model/yaml/data.js';
 import { Button } from '../controls/buttons.js';
 import { Field, Section, SelectField, TextField } from '../controls/fields.js';
-import { checkName, NameChips, NamedValues, put, RemoveButton, suggestNames, ValueField } from './fields.js';
+import { NameChips, NamedValues, put, RemoveButton, suggestNames, ValueField } from './fields.js';
 import { ConnectionForm } from './link-form.js';
 import { changeStudy, useNames, useStudy } from './state.js';
 

@@ -1,11 +1,10 @@
 // Fields that show and change one place in the study.
 import { Plus, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { NAME, NAME_RULE } from '../../../../runtime/workflows/values.js';
 import type { KnownNames } from '../../model/gricol/expressions.js';
 import type { StudyModule } from '../../model/gricol/modules.js';
 import { type BlockEntry, setValue } from '../../model/gricol/study.js';
-import { freeName, requireFreeName } from '../../model/names.js';
+import { checkName, freeName, requireFreeName } from '../../model/names.js';
 import {
   entriesOf,
   getIn,
@@ -41,10 +40,6 @@ export interface ModuleFormProps {
 
 export function put(path: YamlPath, value: YamlValue | undefined): boolean {
   return changeStudy((data) => setValue(data, path, value));
-}
-
-export function checkName(name: string): string | undefined {
-  return NAME.test(name) ? undefined : NAME_RULE;
 }
 
 /** What the compiler says of the value at this path. */

@@ -5,13 +5,13 @@ import { renameValue } from '../../model/gricol/expressions.js';
 import { findLink, upstreamOf } from '../../model/gricol/links.js';
 import { renameFile } from '../../model/gricol/modules.js';
 import { setItems } from '../../model/gricol/study.js';
+import { checkName } from '../../model/names.js';
 import { entriesOf, getIn, isMapping, itemsOf, scalarText, type YamlMap } from '../../model/yaml/data.js';
 import { Button, type ChoiceOption } from '../controls/buttons.js';
 import { SelectField, TextField } from '../controls/fields.js';
 import { showDialog } from '../state/layout.js';
 import { useRequest } from '../state/server.js';
 import {
-  checkName,
   type ModuleFormProps,
   NameChips,
   put,

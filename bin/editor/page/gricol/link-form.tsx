@@ -11,6 +11,7 @@ import {
   waitsForAll,
 } from '../../model/gricol/links.js';
 import { type BlockEntry, type StudyModel, waysOut } from '../../model/gricol/study.js';
+import { checkName } from '../../model/names.js';
 import {
   getIn,
   isMapping,
@@ -22,7 +23,7 @@ import {
 } from '../../model/yaml/data.js';
 import { type ChoiceOption, Segments } from '../controls/buttons.js';
 import { SelectField, TextField } from '../controls/fields.js';
-import { checkName, type ModuleFormProps, NameChips, suggestNames, useProblem } from './fields.js';
+import { type ModuleFormProps, NameChips, suggestNames, useProblem } from './fields.js';
 import { changeStudy, useNames, useStudy } from './state.js';
 
 type Gathering = 'all' | 'lowest' | 'highest' | 'group';

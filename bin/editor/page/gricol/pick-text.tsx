@@ -56,11 +56,7 @@ function Line({
     .map((word) => ({ start: start + word.start, end: start + word.end }))
     .filter((word) => !own.some((mark) => overlaps(mark, word)));
   let at = start;
-  const plain = (end: number): ReactNode => (
-    <span key={`before ${end}`} data-start={at}>
-      {text.slice(at - start, end - start)}
-    </span>
-  );
+  const plain = (end: number): string => text.slice(at - start, end - start);
   const pieces = [...own, ...free]
     .sort((a, b) => a.start - b.start)
     .flatMap((span: TextMark) => {
@@ -68,7 +64,6 @@ function Line({
       const value = text.slice(span.start - start, (at = span.end) - start);
       const control = {
         role: 'button',
-        tabIndex: -1,
         'aria-pressed': span.label !== undefined,
         'aria-label': `${value} in line ${number}`,
       };
@@ -86,20 +81,34 @@ function Line({
         </span>,
       ];
     });
-  return <div data-line={number}>{[...pieces, plain(whole.end)]}</div>;
+  return (
+    <div data-line={number} data-start={start}>
+      {[...pieces, plain(whole.end)]}
+    </div>
+  );
 }
 
-/** What the user has selected with the mouse, if that is within one line. */
-function selectedSpan(text: string): TextSpan | undefined {
+/** What the user has selected with the mouse, as far as the end of its first line. */
+function selectedSpan(): TextSpan | undefined {
   const range = getSelection()?.isCollapsed === false ? getSelection()!.getRangeAt(0) : undefined;
-  const offsetOf = (node: Node, offset: number): number =>
-    node instanceof Text ? Number(node.parentElement!.dataset.start) + offset : NaN;
-  if (!range) return undefined;
-  const start = offsetOf(range.startContainer, range.startOffset);
-  const chosen = text.slice(start, offsetOf(range.endContainer, range.endOffset));
-  if (Number.isNaN(start) || !chosen.trim() || chosen.trim().includes('\n')) return undefined;
-  const first = start + chosen.search(/\S/);
-  return { start: first, end: first + chosen.trim().length };
+  const first = range?.startContainer;
+  const line = (first instanceof Element ? first : first?.parentElement)?.closest<HTMLElement>('[data-line]');
+  if (!range || !line) return undefined;
+  const before = new Range();
+  before.setStart(line, 0);
+  before.setEnd(range.startContainer, range.startOffset);
+  const column = before.toString().length;
+  const chosen = line.textContent.slice(column, column + range.toString().length);
+  const start = Number(line.dataset.start) + column + chosen.search(/\S/);
+  return chosen.trim() ? { start, end: start + chosen.trim().length } : undefined;
+}
+
+/** A value can take the focus only while it has it, since a selection by the mouse cannot begin at one that can. */
+function focusValue(value: HTMLElement | undefined): void {
+  if (!value) return;
+  value.tabIndex = -1;
+  value.addEventListener('blur', () => value.removeAttribute('tabindex'), { once: true });
+  value.focus();
 }
 
 export function PickText(props: {
@@ -124,7 +133,7 @@ export function PickText(props: {
       ? (target as HTMLElement).dataset
       : ({} as DOMStringMap);
     const span =
-      selectedSpan(text) ?? (start === undefined ? undefined : { start: Number(start), end: Number(end) });
+      selectedSpan() ?? (start === undefined ? undefined : { start: Number(start), end: Number(end) });
     getSelection()?.removeAllRanges();
     if (span) onPick(marks.find((mark) => mark.isHole && overlaps(mark, span)) ?? span);
   };
@@ -141,7 +150,7 @@ export function PickText(props: {
       End: values.at(-1),
     };
     if (event.key === 'Enter' || event.key === ' ') pick(event.target);
-    else if (event.key in moves) moves[event.key]?.focus();
+    else if (event.key in moves) focusValue(moves[event.key]);
     else return;
     event.preventDefault();
   };

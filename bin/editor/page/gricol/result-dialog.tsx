@@ -8,7 +8,7 @@ import { freeValueName, modulesOf, setResult } from '../../model/gricol/modules.
 import { patternFor, type ResultPattern } from '../../model/gricol/pattern.js';
 import { nameForPick, numbersIn } from '../../model/gricol/picks.js';
 import { setValue } from '../../model/gricol/study.js';
-import { freeName, requireFreeName } from '../../model/names.js';
+import { checkName, freeName, requireFreeName } from '../../model/names.js';
 import { getIn, scalarText, type YamlMap } from '../../model/yaml/data.js';
 import { Button } from '../controls/buttons.js';
 import { Dialog } from '../controls/dialog.js';
@@ -19,7 +19,7 @@ import { useRequest } from '../state/server.js';
 import { useAttempt } from '../tools/attempt.js';
 import { decodeText, type FileBytes, OpenFileButton } from '../tools/bytes.js';
 import { useComponent } from '../tools/components.js';
-import { checkName, RemoveButton } from './fields.js';
+import { RemoveButton } from './fields.js';
 import { FileChooser, readBytes } from './file-chooser.js';
 import { overlaps, PickText } from './pick-text.js';
 import { changeStudy, useStudy } from './state.js';

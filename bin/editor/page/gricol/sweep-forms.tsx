@@ -6,6 +6,7 @@ import { upstreamOf } from '../../model/gricol/links.js';
 import { freeValueName } from '../../model/gricol/modules.js';
 import { type BlockEntry, setValue } from '../../model/gricol/study.js';
 import { readValues, showValues } from '../../model/gricol/typing.js';
+import { checkName } from '../../model/names.js';
 import {
   entriesOf,
   getIn,
@@ -24,7 +25,6 @@ import { useRequest } from '../state/server.js';
 import { useStore } from '../state/store.js';
 import { mistakeIn } from '../tools/attempt.js';
 import {
-  checkName,
   type ModuleFormProps,
   put,
   RemoveButton,

@@ -7,8 +7,7 @@ import {
   PARAMETER_TYPES,
   wantedInstead,
 } from '../../../../runtime/workflows/component-parts.js';
-import { NAME, NAME_RULE } from '../../../../runtime/workflows/values.js';
-import { freeName } from '../../model/names.js';
+import { checkName, freeName } from '../../model/names.js';
 import { type ComponentDraft, fixParameter, printDraft, renameParameter } from '../../model/tools/draft.js';
 import { draftFrom, MOST_TOOL_BYTES } from '../../model/tools/import.js';
 import { Button, IconButton } from '../controls/buttons.js';
@@ -35,8 +34,6 @@ const TYPE_LABELS: Readonly<Record<ComponentParameter['type'], string>> = {
   folder: 'Input folder',
   output: 'Output file',
 };
-
-const checkName = (name: string): string | undefined => (NAME.test(name) ? undefined : NAME_RULE);
 
 function SourceStep(props: {
   text: string;
