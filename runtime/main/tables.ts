@@ -2,6 +2,7 @@ import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import type { TaskInfo } from '../manifest.js';
 import { because, isReason, type Reason } from '../shared/reasons.js';
+import { Phase } from '../shared/sharing.js';
 import { CallState } from '../shared/slots.js';
 import { blocksOf } from '../values/blocks/references.js';
 import { CannotTravel } from '../values/codec/index.js';
@@ -113,6 +114,8 @@ export class Tables {
     const history = this.#history!;
     if (!this.hasAny || history.isTried) return true;
     const { board } = pool;
+    // The first call is the main thread's own, so no worker would start it.
+    if (board.sharing.phase.get() !== Phase.Delegated) return true;
     const call = board.scout.firstCall.get();
     const loopTicks = board.scout.loopTicks.get();
     const state = (): CallState | undefined =>

@@ -45,6 +45,13 @@ withCores('a short program starts no worker', async (t) => {
   t.deepEqual(await placesOf(t, main), Array(4).fill('tooShort'));
 });
 
+withCores('nor does one with a large table', async (t) => {
+  const main = `const prices = new Map(Array.from({ length: 100_000 }, (_, n) => ['item' + n, n]));
+    /** @task */ function priceOf(n: number) { return prices.get('item' + n); }
+    for (let n = 0; n < 4; n++) console.log(priceOf(n));`;
+  t.deepEqual(await placesOf(t, main), Array(4).fill('tooShort'));
+});
+
 withCores('the calls that it has made itself are not explained as cancelled', async (t) => {
   const folder = join(workspace, `${projects++}`);
   writeTree(folder, {
