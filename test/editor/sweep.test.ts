@@ -121,6 +121,9 @@ test('the server reads pasted cells, counts runs, and replaces no file unasked',
     'a.component.yaml': 'description: A\ncommand: [a]\n',
     'tools/broken.component.yaml': 'command: [',
     'in.txt': 'old',
+    's.results/runs/a/1/stdout.txt': '',
+    's.results/runs/a/1/stderr.txt': 'note',
+    's.results/runs/a/1/z.out': '1',
   });
   const paste = (cells, more = {}) =>
     request('table.preview', { table: { file: 'cells', ...more }, data: base64(tableOfCells(cells)) });
@@ -159,6 +162,9 @@ test('the server reads pasted cells, counts runs, and replaces no file unasked',
     ['1', '1'],
     ['1', '2.50'],
   ]);
+
+  const { files } = await request('study.sample', { output: '', block: 'a' });
+  t.deepEqual(files, ['z.out', 'stderr.txt', 'stdout.txt']);
 
   const write = (path, replaces) => request('files.write', { path, data: base64('new'), replaces });
   await t.throwsAsync(write('in.txt'), { message: /there already/ });

@@ -7,7 +7,7 @@ import { allBlocks } from '../../../compiler/frontends/gricol/model.js';
 import { defaultOutput } from '../../../compiler/frontends/gricol/output.js';
 import { inferRunCounts, type RunCount } from '../../../compiler/frontends/gricol/run-counts.js';
 import { ExperimentError, runFolder } from '../../../runtime/workflows/experiments/runs.js';
-import { RECEIPT, resultNames, STDOUT } from '../../../runtime/workflows/gricol/modules.js';
+import { RECEIPT, resultNames, STDERR, STDOUT } from '../../../runtime/workflows/gricol/modules.js';
 import { countRuns, sweep } from '../../../runtime/workflows/gricol/sweep.js';
 import { namesOf, trialFolder } from '../../../runtime/workflows/gricol/trial.js';
 import { type ColumnType, readTable } from '../../../runtime/workflows/tables/table.js';
@@ -103,6 +103,20 @@ function recentRun(folders: readonly string[]): string | undefined {
   return runs.sort((a, b) => timeOf(b) - timeOf(a))[0];
 }
 
+/** The likeliest to hold results come first: what was printed, then the newest. Empty ones come last. */
+function filesOf(run: string): string[] {
+  const files = fs.readdirSync(run).flatMap((name) => {
+    const stats = fs.lstatSync(path.join(run, name), { throwIfNoEntry: false });
+    if (!stats?.isFile() || name === RECEIPT) return [];
+    return {
+      name,
+      time: stats.mtimeMs,
+      rank: stats.size === 0 ? 3 : name === STDERR ? 2 : Number(name !== STDOUT),
+    };
+  });
+  return files.sort((a, b) => a.rank - b.rank || b.time - a.time).map(({ name }) => name);
+}
+
 export function studyRoutes({ file, folder }: EditorContext): RouteHandlers<StudyRoutes> {
   function read(text: string): StudyReading | undefined {
     const attempt = (each: string): StudyReading | undefined => {
@@ -149,9 +163,7 @@ export function studyRoutes({ file, folder }: EditorContext): RouteHandlers<Stud
       const output = folder.admit(named || defaultOutput(file));
       const run = recentRun([trialFolder(output), output].map((each) => runFolder(each, block, '')));
       if (run === undefined) return null;
-      const entries = fs.readdirSync(folder.resolve(run), { withFileTypes: true });
-      const files = entries.flatMap((entry) => (entry.isFile() && entry.name !== RECEIPT ? entry.name : []));
-      return { folder: run, files: files.sort((a, b) => Number(b === STDOUT) - Number(a === STDOUT)) };
+      return { folder: run, files: filesOf(folder.resolve(run)) };
     },
     'table.preview'({ table, data }) {
       const bytes =

@@ -78,7 +78,8 @@ export function ResultDialog({ block, index }: { block: string; index: number })
   const showOwn = (name: string): void =>
     show(readBytes(`${sample!.folder}/${name}`, MOST_BYTES, true), name);
   useEffect(() => {
-    if (sample?.files.length) showOwn(sample.files.includes(printed) ? printed : sample.files[0]);
+    if (sample?.files.length)
+      showOwn(printed !== PRINTED && sample.files.includes(printed) ? printed : sample.files[0]);
   }, [sample]);
 
   const toggle = ({ name: source, text, isWhole, file }: ShownOutput, span: TextSpan): void => {

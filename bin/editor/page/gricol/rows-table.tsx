@@ -4,7 +4,7 @@ import type { RowsPreview } from '../../model/study-protocol.js';
 /** `heads` follows the name of each column. */
 export function RowsTable(props: {
   preview: RowsPreview;
-  caption?: string;
+  caption?: string | undefined;
   heads?: readonly ReactNode[];
   leftOut?: readonly string[];
 }): ReactNode {

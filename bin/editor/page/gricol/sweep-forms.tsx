@@ -299,7 +299,7 @@ export function TableForm({ block, module, remove }: ModuleFormProps): ReactNode
   );
 }
 
-function SweepRows({ block }: { block: string }): ReactNode {
+function SweepRows({ block: { name: block, body } }: { block: BlockEntry }): ReactNode {
   const asked = useStore(checked);
   const { output, isLoading } = useRequest('study.sweep', { text: asked.text, block }, asked);
   if (!output)
@@ -307,7 +307,11 @@ function SweepRows({ block }: { block: string }): ReactNode {
   return (
     <RowsTable
       preview={output}
-      caption={`${countOf(output.count, 'combination')} for each point that comes`}
+      caption={
+        body.after === undefined
+          ? undefined
+          : `${countOf(output.count, 'combination')} for each point that comes`
+      }
     />
   );
 }
@@ -324,7 +328,7 @@ export function RunCountLine({ block }: { block: BlockEntry }): ReactNode {
         <b>{count}</b>
       ) : (
         <Section title={count} isFolded>
-          <SweepRows block={block.name} />
+          <SweepRows block={block} />
         </Section>
       )}
     </div>

@@ -111,7 +111,8 @@ export function ComponentFields(props: ComponentFieldsProps): ReactNode {
   const isMain = ([name, each]: (typeof all)[number]): boolean =>
     all.length <= MOST_UNFOLDED || isRequired(each) || each.type === 'output' || values.has(name);
   // A field does not move away while it is being changed.
-  const [main] = useState(() => new Set(all.filter(isMain).map(([name]) => name)));
+  const findMain = (): Set<string> => new Set(all.filter(isMain).map(([name]) => name));
+  const [main, setMain] = useState(findMain);
   const [isUnfolded, setUnfolded] = useState(false);
   const rest = all.filter(([name]) => !main.has(name));
   const unknown = [...values.keys()].filter((name) => !Object.hasOwn(component.parameters, name));
@@ -127,7 +128,11 @@ export function ComponentFields(props: ComponentFieldsProps): ReactNode {
         </Button>
       ))}
       {rest.length > 0 && (
-        <Button kind="quiet" aria-expanded={isUnfolded} onClick={() => setUnfolded(!isUnfolded)}>
+        <Button
+          kind="quiet"
+          aria-expanded={isUnfolded}
+          onClick={() => (setMain(findMain), setUnfolded(!isUnfolded))}
+        >
           {isUnfolded ? 'Hide' : 'Show'} {rest.length} more {rest.length === 1 ? 'option' : 'options'}
         </Button>
       )}
