@@ -35,7 +35,7 @@ export interface FieldSuggestion {
   readonly value: string;
   readonly detail?: string | undefined;
   readonly group?: string;
-  /** It goes in at the cursor, and does not replace the text. */
+  /** It goes in at the cursor. Without one it goes at the end, or replaces a text that is one variable. */
   readonly isInserted?: boolean;
 }
 
@@ -73,7 +73,7 @@ export function TextField(props: TextFieldProps): ReactNode {
     const [start, end] =
       document.activeElement === input
         ? [input.selectionStart!, input.selectionEnd!]
-        : [text.length, text.length];
+        : [/^\$\{[^}]*\}$/.test(text) ? 0 : text.length, text.length];
     const items = suggestions.map(({ value: title, detail, group, isInserted }) => ({
       title,
       detail,

@@ -17,7 +17,7 @@ import {
   type Statement,
   valuesFor,
 } from '../../../../compiler/frontends/gel/model.js';
-import { describeCommand } from '../../model/gel/command.js';
+import { describeCommand, scriptOf } from '../../model/gel/command.js';
 import type { GelDocument } from '../../model/gel/document.js';
 import { describeValue } from '../../model/gel/values.js';
 
@@ -73,9 +73,11 @@ export const CONTAINERS = {
 
 export type ContainerKind = keyof typeof CONTAINERS;
 
-export function describeJob({ script }: GelDocument, name: string, call?: GelCall): string {
-  const job = script.jobs.find((each) => each.name === name);
+export function describeJob(document: GelDocument, name: string, call?: GelCall): string {
+  const job = document.script.jobs.find((each) => each.name === name);
   if (!job) return (call?.args ?? []).map(describeValue).join(', ');
+  const script = scriptOf(job);
+  if (script !== undefined) return script;
   const given = call
     ? valuesFor(
         call,
