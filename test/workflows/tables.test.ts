@@ -138,3 +138,13 @@ test('any table that is written is read back', (t) => {
   );
   fc.assert(check, { seed: 1, numRuns: 150 });
 });
+
+test('the separator is found although the last rows end after their first cell', (t) => {
+  t.deepEqual(texts('name\na;b\nc;d\ne\n'), ['a;b', 'c;d', 'e']);
+  for (const separator of ['\t', ';', '|'])
+    t.deepEqual(table('a b\n1 x\n2\n3\n'.replaceAll(' ', separator)), [
+      { a: 1, b: 'x' },
+      { a: 2, b: '' },
+      { a: 3, b: '' },
+    ]);
+});

@@ -85,7 +85,9 @@ function findSeparator(text: string): string {
   const scores = SEPARATORS.map((separator) => {
     try {
       const rows = split(text, separator, SAMPLE_ROWS).map(({ cells }) => cells);
-      const width = rows.at(-1)?.length ?? 0;
+      const [first, second = 0, last = 0] = [0, 1, -1].map((i) => rows.at(i)?.length);
+      // The last row may end after its first cell, and then the first two speak for the table.
+      const width = last === 1 && first === second ? second : last;
       const header = rows.find(
         (cells) => cells.length >= width && cells.some((cell) => /^[\p{L}_]/u.test(cell)),
       );
