@@ -102,6 +102,7 @@ export class AsyncCalls {
     const hasWork = this.#suspended.hasPendingWork;
     if (task.awaited === undefined) this.#hasChain = true;
     else if (!epoch.holdsCalls) this.#hasChain = this.#microtasks!.mayBeQueued() || hasOtherCaller(task);
+    if (!epoch.holdsCalls) this.#siblings.noteFirst(pool, call);
     const isAlone =
       task.awaited === 'alone' && !hasWork && !this.#hasChain && this.#suspended.isEmpty && !epoch.holdsCalls;
     // What it has read of a table is compared only at its end, so nothing may change that or show it before.

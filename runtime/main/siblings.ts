@@ -1,6 +1,7 @@
 import { areIndependent } from '../effects/files/independence.js';
 import type { FileRecord } from '../effects/files/types.js';
 import type { Opening } from '../effects/io/awaits.js';
+import { now } from '../shared/clock.js';
 import { CallState, Field, Payload, WriteBack } from '../shared/slots.js';
 import { fileRetirement, type Pool } from './pool.js';
 
@@ -8,6 +9,9 @@ import { fileRetirement, type Pool } from './pool.js';
 const LEAST_PATIENCE_MS = 2000;
 const PATIENCE_FACTOR = 20;
 const DEEPENING_PATIENCE_MS = 200;
+/** Checking the same calls' files again and again may take this long, and this share of the calls' own time. */
+const FREE_RECHECKING_MS = 100;
+const RECHECKING_SHARE = 0.25;
 
 /**
  * Looks ahead at the other calls of a `Promise.all`. One that runs in place may change a package under the earlier ones.
@@ -18,7 +22,19 @@ export class Siblings {
   #end = 0;
   #allEnd = true;
   #allowsFiles = false;
+  #recheckingLeftMs = 0;
   #pool: Pool | undefined;
+
+  /**
+   * `call` starts a `Promise.all`. Its calls may have been looked at with those of an earlier one, and the program may
+   * have changed their files since. They would then start again too late.
+   */
+  noteFirst(pool: Pool, call: number): void {
+    if (pool !== this.#pool || call >= this.#end || !this.#allowsFiles) return;
+    const start = now();
+    this.#allEnd = this.#allowsFiles = this.#recheckingLeftMs > 0 && this.#haveOwnFiles(pool, call);
+    this.#recheckingLeftMs -= now() - start;
+  }
 
   /** Whether those after `call` have all ended on workers without I/O. The program would wait for each of them anyway. */
   endOnWorkers(pool: Pool, call: number, isFirst: boolean): boolean {
@@ -28,11 +44,13 @@ export class Siblings {
     const { slots } = pool.board;
     const patienceMs = Math.max(LEAST_PATIENCE_MS, PATIENCE_FACTOR * slots.tookMs(call));
     let usesFiles = slots.readData<Opening>(call, Payload.EarlyOutput)?.onlyUsesFiles === true;
+    let workMs = slots.tookMs(call);
     for (this.#end = call + 1; ; this.#end++) {
       const next = this.#end;
       const sight = this.#awaitIssue(pool, next, patienceMs, usesFiles);
       if (sight === 'late') return (this.#allEnd = false);
       if (sight !== 'sibling') {
+        this.#recheckingLeftMs = FREE_RECHECKING_MS + RECHECKING_SHARE * workMs;
         this.#allowsFiles = usesFiles && isFirst && sight === 'none' && this.#haveOwnFiles(pool, call);
         return (this.#allEnd = !usesFiles || this.#allowsFiles);
       }
@@ -44,6 +62,7 @@ export class Siblings {
       const isObstructed = opening?.obstacle !== undefined && !opening.onlyUsesFiles;
       if (!hasEnded || isObstructed || (opening && opening.rounds === undefined))
         return (this.#allEnd = false);
+      workMs += slots.tookMs(next);
       usesFiles ||= opening?.onlyUsesFiles === true;
     }
   }
