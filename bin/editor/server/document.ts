@@ -40,6 +40,11 @@ function normalised(stored: string): string {
   return stored.replace(/^\uFEFF/, '').replaceAll(/\r\n?/g, '\n');
 }
 
+/** A file that has gone counts as unchanged. */
+function stateOf(stored: string | undefined, base: string): { text: string; exists: boolean } {
+  return { text: stored === undefined ? base : normalised(stored), exists: stored !== undefined };
+}
+
 /** The text in the form of the stored one. Lines that stay keep their ends, and new ones end as the first does. */
 function inFormOf(stored: string, text: string): string {
   const old = normalised(stored);
@@ -93,12 +98,12 @@ export function documentRoutes({
     }),
     'document.sync'({ base, text }) {
       const stored = readStored(file);
-      const current = stored === undefined ? base : normalised(stored);
-      if (text === base || current !== base) return { text: current, exists: stored !== undefined };
+      const current = stateOf(stored, base);
+      if (text === base || current.text !== base) return current;
       const contents = inFormOf(stored ?? '', text);
       requireSmall(file, Buffer.byteLength(contents));
-      writeAtomically(file, contents);
-      return { text, exists: true };
+      if (writeAtomically(file, contents, () => readStored(file) === stored)) return { text, exists: true };
+      return stateOf(readStored(file), base);
     },
     'document.check': ({ text }) => checkText(file, text).problems,
     'files.list': () => listFiles(folder),

@@ -21,16 +21,37 @@ function isWithin(folder: string, file: string): boolean {
   return file === folder || file.startsWith(path.join(folder, path.sep));
 }
 
-/** Whatever happens, the file holds all of its old contents or all of the new. It keeps its permissions. */
-export function writeAtomically(file: string, contents: string | Uint8Array): void {
+/** Only root can give a file away, but any member of its group can keep that. */
+function keepOwners(file: string, { uid, gid }: fs.Stats): void {
+  try {
+    fs.chownSync(file, process.getuid?.() === 0 ? uid : -1, gid);
+  } catch {
+    // The text matters more, and some file systems have no owners.
+  }
+}
+
+/**
+ * Whatever happens, the file holds all of its old contents or all of the new. It keeps its permissions. Reaching the
+ * disk can take seconds, so `isStillWanted` is asked after that. Gives its answer.
+ */
+export function writeAtomically(
+  file: string,
+  contents: string | Uint8Array,
+  isStillWanted = (): boolean => true,
+): boolean {
   const old = fs.statSync(file, { throwIfNoEntry: false });
   if (old) fs.accessSync(file, fs.constants.W_OK);
   fs.mkdirSync(path.dirname(file), { recursive: true });
   const draft = path.join(path.dirname(file), `.superscalar-${randomBytes(6).toString('hex')}.tmp`);
   try {
     fs.writeFileSync(draft, contents, { flag: 'wx', mode: old?.mode, flush: true });
-    if (old) fs.chmodSync(draft, old.mode);
+    if (old) {
+      keepOwners(draft, old);
+      fs.chmodSync(draft, old.mode);
+    }
+    if (!isStillWanted()) return false;
     fs.renameSync(draft, file);
+    return true;
   } finally {
     fs.rmSync(draft, { force: true });
   }
@@ -51,9 +72,9 @@ export class ConfinedFolder {
   }
 
   /** The real path, or a `Failure` if that lies outside. */
-  resolve(name: string): string {
+  resolve(name: string, folders = [this.root, ...this.#named]): string {
     const real = realPathOf(path.resolve(this.root, name));
-    if ([this.root, ...this.#named].some((folder) => isWithin(folder, real))) return real;
+    if (folders.some((folder) => isWithin(folder, real))) return real;
     throw new Failure(`${name} lies outside the workflow's folder.`, `Copy it into ${this.root}.`);
   }
 
@@ -76,7 +97,8 @@ export class ConfinedFolder {
     }
   }
 
+  /** Never outside the folder itself, since a workflow can name any place. */
   write(name: string, contents: string | Uint8Array): void {
-    writeAtomically(this.resolve(name), contents);
+    writeAtomically(this.resolve(name, [this.root]), contents);
   }
 }

@@ -160,10 +160,10 @@ export function studyRoutes({ file, folder }: EditorContext): RouteHandlers<Stud
     },
     'study.sample'({ output: named, block }) {
       if (!NAME.test(block)) return null;
-      const output = folder.admit(named || defaultOutput(file));
+      const output = path.resolve(folder.root, named || defaultOutput(file));
       const run = recentRun([trialFolder(output), output].map((each) => runFolder(each, block, '')));
       if (run === undefined) return null;
-      return { folder: run, files: filesOf(folder.resolve(run)) };
+      return { folder: run, files: filesOf(folder.admit(run)) };
     },
     'table.preview'({ table, data }) {
       const bytes =

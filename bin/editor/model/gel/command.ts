@@ -23,10 +23,16 @@ const REDIRECTIONS: Partial<Record<string, Attribute['name']>> = {
   '2>': 'stderr',
 };
 const SHELL_WORD = /^(\w+=|(cd|export|set|for|while|if|exit|source|\.|!)$)/;
+/** Debian's sh refuses these, or reads them otherwise: it takes `&>` for a job in the background. */
+const BASH_SYNTAX = /&>|\|&|[<>]\(|<<<|\[\[|(?<!\$)\{[^\s}]*(,|\.\.)[^\s}]*\}|\b(source|pipefail)\b/;
 const VARIABLE = /(?<!\$)\$\{([A-Za-z_]\w*)((?:\.[A-Za-z_]\w*)?(?:%[^}]+)?)\}/g;
 
 /** Values reach the script as variables of its environment, so none is ever read as code. */
-function throughShell(tokens: readonly ShellToken[], visible: readonly string[]): JobAttributes {
+function throughShell(
+  line: string,
+  tokens: readonly ShellToken[],
+  visible: readonly string[],
+): JobAttributes {
   const env: string[] = [];
   const variableFor = (template: string): string => {
     const stem = template.replaceAll(/\W+/g, '_').replaceAll(/^_|_$/g, '');
@@ -47,9 +53,13 @@ function throughShell(tokens: readonly ShellToken[], visible: readonly string[])
       );
     }),
   );
+  // Spacing has a meaning, as in `;;` or a here-document.
+  const ends = [0, ...tokens.map(({ start, source }) => start + source.length)];
+  const script = pieces.map((piece, i) => line.slice(ends[i], tokens[i].start) + piece).join('');
+  const unquoted = script.replaceAll(/'[^']*'|"(?:[^"\\]|\\.)*"/gs, 'x');
   return {
-    exec: [constantValue('sh')],
-    args: ['-c', pieces.join(' ')].map(constantValue),
+    exec: [constantValue(BASH_SYNTAX.test(unquoted) ? 'bash' : 'sh')],
+    args: ['-c', script].map(constantValue),
     env: env.map(fromTemplate),
   };
 }
@@ -78,7 +88,8 @@ export function jobFromCommand(
   const own = (word: string): string | undefined => files.find((file) => file === word.replace(/^\.\//, ''));
   const script = words.findIndex((word, i) => i > 0 && isScriptOf(words.slice(0, i), word));
   const name = (words[Math.max(script, 0)] ?? '').replace(/^.*\/|\.\w+$/g, '');
-  if (needsShell || words.length === 0) return { name, attributes: throughShell(tokens, visible) };
+  if (needsShell || words.length === 0)
+    return { name, attributes: throughShell(line.trim(), tokens, visible) };
   // A job starts in a directory of its own, where an interpreter would not find the script.
   const [, folder, file] = /^(?:(.*)\/)?(.+)$/.exec(own(words[script] ?? '') ?? '') ?? [];
   const [exec, ...args] = (file ? words.with(script, file) : words).map(fromTemplate);

@@ -159,9 +159,29 @@ export function waysOut({ name, kind, body }: Pick<BlockEntry, 'name' | 'kind' |
   return ways.map((way) => `${name}.${way}`);
 }
 
-/** The other blocks that have this very part, through an alias. */
-export function sharersOf({ blocks, data }: StudyModel, block: BlockEntry, key: string): string[] {
-  const part = getIn(data, [...block.path, key]);
-  const sharers = [...blocks.values()].filter((other) => other !== block && other.body[key] === part);
-  return isCollection(part) ? sharers.map(({ name }) => name) : [];
+/** The lists and mappings of a block, without the blocks in it. Each comes before those that it holds. */
+function partsOf({ path, body }: BlockEntry): { path: YamlPath; part: YamlValue }[] {
+  const inner = getIn(body, ['cycle', 'blocks']);
+  const parts: { path: YamlPath; part: YamlMap | YamlValue[] }[] = [{ path, part: body }];
+  for (const holder of parts)
+    for (const [key, part] of Array.isArray(holder.part) ? holder.part.entries() : entriesOf(holder.part))
+      if (isCollection(part) && part !== inner) parts.push({ path: [...holder.path, key], part });
+  return parts;
+}
+
+/** The other blocks that have a part of this one, through an alias. */
+export function sharersOf(blocks: BlockIndex, block: BlockEntry): string[] {
+  const own = new Set(partsOf(block).map(({ part }) => part));
+  return [...blocks.values()]
+    .filter((other) => other.name !== block.name && partsOf(other).some(({ part }) => own.has(part)))
+    .map(({ name }) => name);
+}
+
+/** Gives a block copies of the parts that it shares. */
+export function separateBlock(data: YamlMap, name: string): void {
+  const block = ownBlock(data, name);
+  const others = [...indexBlocks(data).values()].filter((other) => other.name !== name);
+  const theirs = new Set(others.flatMap(partsOf).map(({ part }) => part));
+  for (const { path, part } of partsOf(block))
+    if (theirs.has(part) && getIn(data, path) === part) setIn(data, path, copyOf(part));
 }

@@ -102,8 +102,9 @@ export function setCommand(
     return files.get(file) === 'folder' && !word.includes('/') ? word : reach(file);
   });
   setValue(data, [...module, 'command'], command.length > 0 ? command : undefined);
-  setValue(data, [...module, 'stdin'], stdin && reach(stdin));
-  setValue(data, [...module, 'stdout'], stdout);
+  const isNew = (key: string, file = ''): boolean => file !== scalarText(getIn(data, [...module, key]));
+  if (isNew('stdin', stdin)) setValue(data, [...module, 'stdin'], stdin && reach(stdin));
+  if (isNew('stdout', stdout)) setValue(data, [...module, 'stdout'], stdout);
 }
 
 /** Has those files of the study's folder copied to each run which a component takes by default. */

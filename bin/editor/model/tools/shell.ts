@@ -7,6 +7,8 @@ export interface ShellToken {
   /** What a program would be given. Undefined for an operator, and for a word that the shell would expand. */
   readonly text: string | undefined;
   readonly isOperator: boolean;
+  /** Its offset in the line. */
+  readonly start: number;
 }
 
 const SPACE = /(?:[ \t\r\u00a0]|\\\r?\n|#.*)*/y;
@@ -26,7 +28,7 @@ export function splitCommand(line: string, hasHoles = false): ShellToken[] {
   for (let at = 0; (at += matchAt(SPACE, line, at)![0].length) < line.length;) {
     const operator = matchAt(OPERATOR, line, at)?.[0];
     if (operator) {
-      tokens.push({ source: operator, text: undefined, isOperator: true });
+      tokens.push({ source: operator, text: undefined, isOperator: true, start: at });
       at += operator.length;
       continue;
     }
@@ -51,7 +53,12 @@ export function splitCommand(line: string, hasHoles = false): ShellToken[] {
     }
     if (at === start || /['"\\`]/.test(line[at] ?? ''))
       throw new Failure(`The ${line[at]} in the command is never closed.`, 'Close it, or remove it.');
-    tokens.push({ source: line.slice(start, at), text: expands ? undefined : text, isOperator: false });
+    tokens.push({
+      source: line.slice(start, at),
+      text: expands ? undefined : text,
+      isOperator: false,
+      start,
+    });
   }
   return tokens;
 }

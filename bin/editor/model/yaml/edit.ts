@@ -116,11 +116,10 @@ class YamlWriter {
     const own = old.filter((item) => item !== merge);
     const bases = merge && this.#basesOf(merge, wanted);
     if (bases) {
-      const isInherited = ({ key, value }: KeyedValue): boolean =>
-        isSame(
-          bases.map((base) => getIn(base, [key!])).find((each) => each !== undefined),
-          value,
-        );
+      const isInherited = ({ key, value }: KeyedValue): boolean => {
+        const inherited = bases.map((base) => getIn(base, [key!])).find((each) => each !== undefined);
+        return isCollection(value) ? inherited === value : isSame(inherited, value);
+      };
       items = items.filter((item) => own.some(({ key }) => key === item.key) || !isInherited(item));
     }
     const matches = matchItems(own, items, (value) => this.#kept.has(value));

@@ -58,7 +58,9 @@ export interface TextFieldProps extends FieldProps {
 }
 
 export function TextField(props: TextFieldProps): ReactNode {
-  const { value, onCommit, isLive, validate, suggestions = [], placeholder, isCode, rows, after } = props;
+  const { value, onCommit, isLive, validate, suggestions = [], placeholder, isCode, after } = props;
+  // An input of one line would drop the line ends of its value.
+  const rows = props.rows ?? (value.includes('\n') ? 3 : undefined);
   const id = useId();
   const [draft, setDraft] = useState<string>();
   const text = draft ?? value;

@@ -83,6 +83,7 @@ export function NewJobDialog({ document, step, isTest, use }: NewJobProps): Reac
           label="Command"
           isCode
           isLive
+          rows={2}
           value={line}
           onCommit={setLine}
           suggestions={suggestions}

@@ -2,12 +2,10 @@
 import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { addInput, stagedFiles } from '../../model/gricol/modules.js';
-import { setValue, sharersOf } from '../../model/gricol/study.js';
+import { setValue } from '../../model/gricol/study.js';
 import { reachFiles, readCommand, setCommand, showCommand } from '../../model/gricol/typing.js';
-import { copyOf, entriesOf, getIn, itemsOf, scalarText, typedScalar } from '../../model/yaml/data.js';
-import { Button } from '../controls/buttons.js';
+import { entriesOf, getIn, itemsOf, scalarText, typedScalar } from '../../model/yaml/data.js';
 import { SelectField, TextField } from '../controls/fields.js';
-import { Callout } from '../controls/messages.js';
 import { mistakeIn } from '../tools/attempt.js';
 import { ComponentFields } from '../tools/component-fields.js';
 import { knownFiles, useComponent, useComponents } from '../tools/components.js';
@@ -22,7 +20,7 @@ import {
   ValueField,
 } from './fields.js';
 import { ResultFields } from './result-fields.js';
-import { changeStudy, useInputNames, useStudy } from './state.js';
+import { changeStudy, useInputNames } from './state.js';
 
 const WAYS = ['component', 'function', 'program', 'command'] as const;
 /** The keys that go with each way to compute, and with no other. */
@@ -147,7 +145,6 @@ function FunctionFields(props: ModuleFormProps & { way: 'function' | 'program' }
 export function ComputationForm(props: ModuleFormProps): ReactNode {
   const { block, module, remove } = props;
   const found = useComponents();
-  const sharers = sharersOf(useStudy(), block, 'compute');
   const way = WAYS.find((key) => getIn(module.value, [key]) !== undefined) ?? 'command';
   const file = scalarText(getIn(module.value, ['component']));
   const options = [
@@ -172,16 +169,8 @@ export function ComputationForm(props: ModuleFormProps): ReactNode {
         found.find((each) => each.file === chosen)?.component,
       );
     });
-  const own = [...block.path, 'compute'];
   return (
     <>
-      {sharers.length > 0 && (
-        <Callout severity="note" message={`Changes here also apply to ${sharers.join(' and ')}.`}>
-          <Button onClick={() => changeStudy((data) => setValue(data, own, copyOf(getIn(data, own))))}>
-            Separate
-          </Button>
-        </Callout>
-      )}
       <SelectField
         label="Each run starts"
         value={way === 'component' ? file : way}

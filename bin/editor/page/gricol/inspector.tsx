@@ -5,12 +5,13 @@ import { mergeBlocks, renameBlock, wrapInCycle } from '../../model/gricol/blocks
 import { renameValue } from '../../model/gricol/expressions.js';
 import { findLink } from '../../model/gricol/links.js';
 import { type ModuleAddress, modulesOf, removeModules } from '../../model/gricol/modules.js';
-import type { BlockEntry, StudyModel } from '../../model/gricol/study.js';
+import { type BlockEntry, separateBlock, sharersOf, type StudyModel } from '../../model/gricol/study.js';
 import { checkName } from '../../model/names.js';
 import { scalarText } from '../../model/yaml/data.js';
 import { Button } from '../controls/buttons.js';
 import { Section, TextField } from '../controls/fields.js';
 import { showMenu } from '../controls/menu.js';
+import { Callout } from '../controls/messages.js';
 import type { CanvasPlace } from '../language.js';
 import { opened } from '../state/document.js';
 import { applyEdit, showScope } from '../state/drawing.js';
@@ -23,7 +24,7 @@ import { blockId, blocksIn, linkId, linksIn, moduleId, modulesAt, type Stage, ST
 import { ConnectionForm, MessageForm, SourceFields } from './link-form.js';
 import { describeModule, describeRuns } from './looks.js';
 import { FIRST_ROUNDS, MODULES } from './palette.js';
-import { changeStudy, previews } from './state.js';
+import { changeStudy, previews, useStudy } from './state.js';
 import { FilterForm, ParameterForm, RunCountLine, TableForm, ZipForm } from './sweep-forms.js';
 
 const MODULE_FORMS: Readonly<Record<ModuleAddress['kind'], ComponentType<ModuleFormProps>>> = {
@@ -144,6 +145,21 @@ const BLOCK_FORMS = {
   cycle: CycleForm,
 };
 
+function SharingNote({ block }: { block: BlockEntry }): ReactNode {
+  const sharers = sharersOf(useStudy().blocks, block);
+  const names = sharers.length > 3 ? `${sharers.length} other blocks` : sharers.join(' and ');
+  return (
+    sharers.length > 0 && (
+      <Callout
+        severity="note"
+        message={`Parts of this block are shared, so changes may also apply to ${names}.`}
+      >
+        <Button onClick={() => changeStudy((data) => separateBlock(data, block.name))}>Separate</Button>
+      </Callout>
+    )
+  );
+}
+
 function BlockForm({ block, isOpen }: { block: BlockEntry; isOpen: boolean }): ReactNode {
   const { name, path, kind } = block;
   const Form = BLOCK_FORMS[kind];
@@ -168,6 +184,7 @@ function BlockForm({ block, isOpen }: { block: BlockEntry; isOpen: boolean }): R
           rows={scalarText(block.body.description).length > 40 ? 3 : undefined}
         />
         <SourceFields block={block} />
+        <SharingNote block={block} />
       </div>
       <Form block={block} />
     </>
@@ -239,11 +256,18 @@ function SeveralBlocks({ names }: { names: readonly string[] }): ReactNode {
 function InsideForm({ block, selection }: { block: BlockEntry; selection: readonly string[] }): ReactNode {
   const [id] = selection;
   if (selection.length !== 1) return selection.length === 0 && <BlockForm block={block} isOpen />;
-  if (Object.hasOwn(STAGES, id)) return <StageSection block={block} stage={id as Stage} />;
+  if (Object.hasOwn(STAGES, id))
+    return (
+      <>
+        <SharingNote block={block} />
+        <StageSection block={block} stage={id as Stage} />
+      </>
+    );
   const module = modulesOf(block).find((each) => moduleId(each) === id)!;
   const Form = MODULE_FORMS[module.kind];
   return (
     <div className="stack form">
+      <SharingNote block={block} />
       <Form block={block} module={module} onRename={(key) => [moduleId({ ...module, key })]} />
       {modulesAt(block, 'Parameterisation').some((each) => moduleId(each) === id) && (
         <RunCountLine block={block} />

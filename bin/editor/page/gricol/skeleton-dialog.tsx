@@ -7,6 +7,7 @@ import { holeSpans, makeSkeleton, type SkeletonPick } from '../../model/gricol/s
 import { setValue } from '../../model/gricol/study.js';
 import { readValues, showValues } from '../../model/gricol/typing.js';
 import { checkName, freeName } from '../../model/names.js';
+import { literal } from '../../model/tools/draft.js';
 import { entriesOf, getIn, itemsOf, scalarText, typedScalar } from '../../model/yaml/data.js';
 import { Button } from '../controls/buttons.js';
 import { Dialog } from '../controls/dialog.js';
@@ -104,7 +105,10 @@ export function SkeletonDialog({
     const name = names.includes(wanted)
       ? wanted
       : freeName(freeValueName(study, block, wanted), [...names, ...others.map((pick) => pick.name)]);
-    setPicks([...others, { start, end, name, values: isHole ? '1' : showValues([typedScalar(value)]) }]);
+    setPicks([
+      ...others,
+      { start, end, name, values: isHole ? '1' : showValues([typedScalar(given ? value : literal(value))]) },
+    ]);
   };
   const save = async ({ name, binary, text, encode }: NonNullable<typeof file>): Promise<void> => {
     const own = given?.own ?? name.split('/').at(-1)!;

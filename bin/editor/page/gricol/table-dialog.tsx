@@ -7,6 +7,7 @@ import { NUMERAL } from '../../../../runtime/workflows/values.js';
 import { addModule, freeFileName } from '../../model/gricol/modules.js';
 import { ownBlock, setValue } from '../../model/gricol/study.js';
 import { tableOfCells } from '../../model/gricol/typing.js';
+import { literal } from '../../model/tools/draft.js';
 import { entriesOf, keysOf, scalarText, typedScalar, type YamlMap } from '../../model/yaml/data.js';
 import { Button, type ChoiceOption, Segments } from '../controls/buttons.js';
 import { Dialog } from '../controls/dialog.js';
@@ -168,7 +169,7 @@ function ColumnsStep(props: {
             block,
             'parameters',
             names[i],
-            levels![i].map((text) => (typeOf(i) === 'text' ? text : typedScalar(text))),
+            levels![i].map((text) => (typeOf(i) === 'text' ? literal(text) : typedScalar(text))),
           );
       });
     else {

@@ -85,7 +85,9 @@ class ConfigurationFile {
   /** The text with the hosts as an object, which a plain list of names is not. */
   withHostsObject(text: string): string {
     const { hosts } = this.deploy;
-    if (DEPLOY_KEY in this.values && !isObject(this.values[DEPLOY_KEY]))
+    const isNames = Array.isArray(hosts) && hosts.every((name) => typeof name === 'string');
+    const wouldBeLost = hosts != null && !isObject(hosts) && !isNames;
+    if (wouldBeLost || (DEPLOY_KEY in this.values && !isObject(this.values[DEPLOY_KEY])))
       throw new Failure(this.problemIn(this.text)!, 'Correct it in a text editor.');
     if (isObject(hosts)) return text;
     const empty = setMember(text, HOSTS, {}, BLOCK_DEPTH);
@@ -124,8 +126,12 @@ export function setCluster(folder: string, url: string): void {
     throw new Failure('A password does not belong in the file.', 'Give it in the field for the password.');
   if (url && SETTINGS.cluster.parse(url) === undefined)
     throw new Failure(`The broker must be ${SETTINGS.cluster.expected}.`, '');
-  new ConfigurationFile(folder).change((text) =>
-    url ? setMember(text, ['cluster'], url) : removeMember(text, ['cluster']),
+  const configuration = new ConfigurationFile(folder);
+  // The page is not shown the login that the file has, so it cannot give it back.
+  const login = /^(?:\w+:\/\/)?(.*@)/s.exec(String(configuration.values.cluster))?.[1] ?? '';
+  const whole = url.replace('://', () => `://${login}`);
+  configuration.change((text) =>
+    url ? setMember(text, ['cluster'], whole) : removeMember(text, ['cluster']),
   );
 }
 

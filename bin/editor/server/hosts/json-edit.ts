@@ -1,4 +1,5 @@
 // Changes one member of a JSON text, and leaves every other character as it is.
+import { Failure } from '../../../../compiler/diagnostics/failure.js';
 import { type ConfigPath, type MemberSpan, placesIn } from '../../../deploy/places.js';
 
 /** On one line, spaced as people write it. */
@@ -47,7 +48,11 @@ export function setMember(text: string, path: readonly string[], value: unknown,
     return isSame ? text : splice(text, old.valueStart, old.end, inline(value));
   }
   const parent = path.slice(0, -1);
-  const ready = spanOf(parent) ? text : setMember(text, parent, {}, blockDepth);
+  const holder = spanOf(parent);
+  const written = holder ? text.slice(holder.valueStart, holder.end) : 'null';
+  if (written !== 'null' && !written.startsWith('{'))
+    throw new Failure(`"${parent.at(-1)}" must be an object.`, 'Correct it in a text editor.');
+  const ready = written === 'null' ? setMember(text, parent, {}, blockDepth) : text;
   return append(
     ready,
     parent,
