@@ -12,7 +12,8 @@ import {
   setValue,
   sharersOf,
 } from '../../bin/editor/model/gricol/study.js';
-import { setCommand } from '../../bin/editor/model/gricol/typing.js';
+import { setCommand, showCommand } from '../../bin/editor/model/gricol/typing.js';
+import { getIn } from '../../bin/editor/model/yaml/data.js';
 import { writeAtomically } from '../../bin/editor/server/folder.js';
 import { saveDefaults, saveHost, setCluster } from '../../bin/editor/server/hosts/configuration.js';
 import { constantOf } from '../../compiler/frontends/gel/model.js';
@@ -101,12 +102,13 @@ test('whatever an alias shares is told, and can be separated', (t) => {
   }
 });
 
-test('an edit of a command leaves its streams as they are', (t) => {
+test('an edit of a command leaves its other words and its streams as they are', (t) => {
   const study = (word): string =>
-    `blocks:\n  a:\n    compute: { command: [${word}], stdin: made/in.txt, stdout: 007 }\n`;
+    `blocks:\n  a:\n    compute: { command: [${word}, '1', 1, "'$\${HOME}'"], stdin: made/in.txt, stdout: 007 }\n`;
+  const module = ['blocks', 'a', 'compute'];
   const files = new Map([['made/in.txt', 'file'] as const]);
   const edited = editStudy(study('cat'), (data) =>
-    setCommand(data, 'a', ['blocks', 'a', 'compute'], 'sort < made/in.txt > 007', files),
+    setCommand(data, 'a', module, showCommand(getIn(data, module)).replace('cat', 'sort'), files),
   );
   t.is(edited, study('sort'));
 });

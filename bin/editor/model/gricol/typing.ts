@@ -93,7 +93,7 @@ export function setCommand(
   const old = itemsOf(getIn(data, [...module, 'command']));
   const reach = (word: string): string => (files.get(word) ? addInput(data, block, module, word) : word);
   const command = words.map((word, i) => {
-    const kept = old.find((each) => scalarText(each) === word);
+    const kept = [...old.slice(i), ...old].find((each) => scalarText(each) === word);
     const file = word.replace(/^\.\//, '');
     if (kept !== undefined || !files.has(file)) return kept ?? typedScalar(word);
     if (i === 0) return files.get(file) === 'folder' ? word : `./${file}`;

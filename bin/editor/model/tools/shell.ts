@@ -67,5 +67,6 @@ export function splitCommand(line: string, hasHoles = false): ShellToken[] {
 export function quoteWord(word: string, hasHoles = false): string {
   const rest = hasHoles ? word.replace(/\$?\$\{[^}\n]*\}/g, 'x') : word;
   if (/^[\p{L}\p{N}_@%+=:,./^-]+$/u.test(rest)) return word;
-  return word.includes("'") && !/["$`\\]/.test(rest) ? `"${word}"` : `'${word.replaceAll("'", "'\\''")}'`;
+  const inQuotes = hasHoles ? word.replace(/\$\{[^}\n"\\]*\}/g, 'x') : word;
+  return word.includes("'") && !/["$`\\]/.test(inQuotes) ? `"${word}"` : `'${word.replaceAll("'", "'\\''")}'`;
 }
