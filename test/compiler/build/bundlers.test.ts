@@ -74,7 +74,7 @@ for (const [name, bundle] of Object.entries(BUNDLERS)) {
     const space = new Workspace(t, FILES);
     space.link('superscalar');
     await bundle(space);
-    space.env.SUPERSCALAR_WORKERS = '2';
+    space.env.SUPERSCALAR_WORKERS = '3';
     const texts = [1, 2, 3, 4].map((n) => `hello ${n} main.js`).join();
     t.deepEqual(await space.node(['out/main.js']), { status: 0, stdout: `${texts} true\n`, stderr: '' });
   });

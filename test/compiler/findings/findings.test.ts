@@ -203,7 +203,7 @@ test(
   'an index into results',
   depends,
   'const all = [1, 2]; for (let i = 2; i < 9; i++) all[i] = work(all[i - 2]);',
-  /part of all/,
+  /the call before has put in all/,
 );
 
 const LOAD =
