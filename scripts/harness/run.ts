@@ -17,6 +17,8 @@ export interface Run {
   readonly ms: number;
 }
 
+const TICK_MS = 250;
+
 /** Runs Node with an empty standard input. */
 export async function runNode(args: readonly string[], { cwd, env, timeoutMs }: RunOptions): Promise<Run> {
   const start = performance.now();
@@ -24,10 +26,12 @@ export async function runNode(args: readonly string[], { cwd, env, timeoutMs }: 
     cwd,
     env: { ...process.env, FORCE_COLOR: undefined, NO_COLOR: '1', ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
-    timeout: timeoutMs,
-    killSignal: 'SIGKILL',
   });
+  // Counted in ticks: while this process is busy compiling, the child waits for its output to be read.
+  let leftMs = timeoutMs ?? Infinity;
+  const ticker = setInterval(() => (leftMs -= TICK_MS) <= 0 && child.kill('SIGKILL'), TICK_MS).unref();
   const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
+  clearInterval(ticker);
   return {
     status: child.exitCode ?? String(child.signalCode),
     stdout,
