@@ -1,6 +1,7 @@
 // Notes and replays the requests of `fetch`. Both happen in the dispatcher beneath it, which has two sets of names for its
 // callbacks.
 import { setImmediate } from 'node:timers';
+import { isAbandoned } from './abandon.js';
 import type { Exchange, Notes } from './responses.js';
 
 type Callback = (...values: unknown[]) => unknown;
@@ -47,6 +48,24 @@ export function isFetchSocket(socket: object): boolean {
   return isNoting && Object.getOwnPropertySymbols(socket).some(({ description }) => description === 'parser');
 }
 
+/** Node aborts a response once it is garbage, as those of a call that has been given up are. The run in place needs them. */
+function outliveCall(handler: Handler, notes: Notes): void {
+  const { onConnect, onRequestStart } = handler;
+  const unlessGivenUp =
+    (abort: Callback): Callback =>
+    (...values) =>
+      isAbandoned() && !notes.isFull ? undefined : abort(...values);
+  if (onConnect)
+    handler.onConnect = (abort, ...rest) =>
+      onConnect.call(handler, unlessGivenUp(abort as Callback), ...rest);
+  if (onRequestStart)
+    handler.onRequestStart = (given, ...rest) => {
+      const control = given as { abort: Callback };
+      control.abort = unlessGivenUp(control.abort.bind(control));
+      return onRequestStart.call(handler, control, ...rest);
+    };
+}
+
 /** Comes before each `fetch` on a worker. `currentNotes` gives those of the running call, if it has any. */
 export function noteFetchResponses(currentNotes: () => Notes | undefined): void {
   if (isNoting) return;
@@ -90,6 +109,7 @@ export function noteFetchResponses(currentNotes: () => Notes | undefined): void 
         return true;
       };
     }
+    outliveCall(handler, notes);
     async function* send(): AsyncGenerator<Uint8Array> {
       for await (const chunk of chunksOf(request)) yield (keep(exchange.sent, chunk), chunk);
     }

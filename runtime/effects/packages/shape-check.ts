@@ -30,7 +30,8 @@ interface LayoutGroup {
 
 function mayShareLayout({ object, keys, isLeftOut }: Shape): boolean {
   // V8 aborts the process if it is asked about the layout of a proxy, which a guarded built-in is.
-  if (isLeftOut || types.isProxy(object) || !hasFixedLayout(object) || mayHaveOddElements(object)) return false;
+  if (isLeftOut || types.isProxy(object) || !hasFixedLayout(object) || mayHaveOddElements(object))
+    return false;
   if (Array.isArray(object)) return true;
   const hasElements = typeof keys[0] === 'string' && /^\d/.test(keys[0]);
   return !hasElements && !types.isTypedArray(object) && !types.isModuleNamespaceObject(object);
