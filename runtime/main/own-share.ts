@@ -6,6 +6,7 @@ import {
   soloPauseMs,
   smoothRoundMs,
   followerMs,
+  hasIdled,
   MOST_SHORT_ROUNDS,
   SHORTEST_SENT_MS,
 } from '../shared/policy.js';
@@ -45,6 +46,7 @@ export class OwnShare {
   /** That round's first call was one of these. */
   #hasLed = false;
   #shortRounds = 0;
+  #sleptAtLeadMs = 0;
   /** Its task, if it needed a result that was made here. */
   #followerTask: number | undefined;
   /** By task: how long such calls take. */
@@ -64,6 +66,7 @@ export class OwnShare {
     if (board.sharing.phase.load() === Phase.Solo) return true;
     this.#isSolo = false;
     this.#since = Infinity;
+    this.#sleptAtLeadMs = this.#pool.sleptMs;
     this.#sharedEpoch = epoch?.id ?? 0;
     this.#stopCounting();
     epoch?.skipTo(this.#reached);
@@ -123,9 +126,11 @@ export class OwnShare {
     return this.#begin(call!, site, epoch);
   }
 
-  /** The program is about to wait for the call. If no worker has it, it is one that the main thread cannot take. */
+  /** The program is about to wait for the call. The last worker is needed if none has it, or if the program mostly waits. */
   noteWait(call: number): void {
-    if (this.#pool.board.slots.state(call) === CallState.Ready) this.#delegate();
+    const { board, sleptMs } = this.#pool;
+    const isIdle = hasIdled(sleptMs - this.#sleptAtLeadMs, board.sharing.roundMs);
+    if (isIdle || board.slots.state(call) === CallState.Ready) this.#delegate();
   }
 
   /**
@@ -177,7 +182,9 @@ export class OwnShare {
     }
     this.#endRound();
     if (this.#needsResults || this.#shortRounds > MOST_SHORT_ROUNDS) return this.#delegate();
-    if ((this.#hasLed = slots.withdraw(call))) return true;
+    this.#hasLed = slots.withdraw(call);
+    if (this.#hasLed) this.#sleptAtLeadMs = this.#pool.sleptMs;
+    if (this.#hasLed) return true;
     if (task.packages === undefined || this.#program.packages.isPrepared(task)) return false;
     const leftMs = (scout.issued.get() - call) * sharing.roundMs;
     return !paysToRead(leftMs, now() - setup.sharesSince!, workers[0].loadMs.get());
@@ -205,13 +212,14 @@ export class OwnShare {
 
   #noteEnd(): void {
     const tookMs = Math.max(0, now() - this.#since);
-    const { endsInPlace, hasChain } = this.#pool.board.sharing;
+    const { endsInPlace } = this.#pool.board.sharing;
     const task = this.#followerTask;
     this.#spentMs += tookMs;
     if (task === undefined) return;
     this.#followerMs[task] = followerMs(this.#followerMs[task] ?? 0, tookMs);
     endsInPlace[task] = Number(this.#followerMs[task] < SHORTEST_SENT_MS);
-    if (endsInPlace[task] === 0 && hasChain.load() === 1) this.#delegate();
+    // Whoever takes the start of a round gets its long rest too, so the shares would be uneven.
+    if (endsInPlace[task] === 0) this.#delegate();
   }
 
   #endRound(): void {

@@ -13,17 +13,16 @@ export class Dependences {
     this.#board = board;
   }
 
-  /** Another task's call that follows closely is taken for a part of the same round, unless the two take turns. */
+  /** Another task's call that follows closely is taken for a part of the same round, unless the two take turns. Such calls may form a chain. */
   note(earlier: number, later: number): void {
-    const { slots, sharing } = this.#board;
+    const { slots } = this.#board;
     const [leader, follower] = [slots.get(earlier, Field.Task), slots.get(later, Field.Task)];
     if (leader !== follower) {
       this.#leaders.add(leader);
       this.#followers.add(follower);
       if (later - earlier >= CALLS_PER_ROUND) this.needResults();
       else if (this.#followers.has(leader) && this.#leaders.has(follower)) this.needResults();
-    } else if (this.#followers.has(follower)) sharing.hasChain.store(1);
-    else this.needResults();
+    } else if (!this.#followers.has(follower)) this.needResults();
   }
 
   needResults(): void {

@@ -279,6 +279,9 @@ export function callsToLeave(leadMs: number, roundMs: number): number {
   return Math.min(Math.ceil(leadMs / roundMs), MOST_CALLS_LEFT);
 }
 
+/** Whether the main thread has slept for so long without a call of its own that a worker would use its core better. */
+export const hasIdled = (sleptMs: number, roundMs: number): boolean => sleptMs > 300 + 2 * roundMs;
+
 /** A shorter call is not worth sending alone. */
 export const SHORTEST_SENT_MS = 0.3;
 /** Such rounds gain only in frames or strides, whose lengths are learnt from what workers do. */

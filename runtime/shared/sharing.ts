@@ -30,8 +30,6 @@ export class SharingWords {
   readonly phase: SharedWord;
   /** The scout sets it to 1 once a call's result is needed beyond its own round, which only a worker can give it. */
   readonly needsResults: SharedWord;
-  /** It sets this to 1 once the end of a round needs the end of the round before, as a running total does. */
-  readonly hasChain: SharedWord;
   /** The main program writes these. The calls that it has begun alone: in all, and as the next one's number. */
   readonly soloCalls: SharedWord;
   readonly reached: SharedWord;
@@ -45,7 +43,6 @@ export class SharingWords {
   constructor(from: WordAllocator, tasks: number) {
     this.phase = from.word();
     this.needsResults = from.word();
-    this.hasChain = from.word();
     this.soloCalls = from.word();
     this.reached = from.word();
     this.isAmongCalls = from.word();

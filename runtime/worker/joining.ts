@@ -19,6 +19,7 @@ function cpuMs(): number {
 export class Joining {
   readonly #board: Board;
   readonly #samples: SoloSample[] = [{ ms: 0, calls: 0 }];
+  readonly #hasPackages: boolean;
   #polled: number;
   /** What the process has used beyond one core since the scout started. */
   #backgroundMs = 0;
@@ -26,12 +27,13 @@ export class Joining {
 
   constructor(board: Board, since: number) {
     this.#board = board;
+    this.#hasPackages = board.setup.manifest.tasks.some(({ packages }) => packages);
     this.#polled = since;
   }
 
   /** Until it is worth learning how heavy the packages are, by loading them on a worker. */
   async awaitWork(): Promise<void> {
-    const loadMs = this.#board.setup.manifest.tasks.some(({ packages }) => packages) ? ASSUMED_LOAD_MS : 0;
+    const loadMs = this.#hasPackages ? ASSUMED_LOAD_MS : 0;
     while (!this.#pays(loadMs)) await sleep(SOLO_POLL_MS);
   }
 
@@ -68,7 +70,8 @@ export class Joining {
       // A program that has needed a second epoch may need any number.
       seesEnd: callsLeft >= 0 && scout.ended.get() === 1 && program.requested.get() === 1,
       loadMs,
-      backgroundMs: this.#backgroundMs,
+      // Without packages it is mostly the scout's.
+      backgroundMs: this.#hasPackages ? this.#backgroundMs : 0,
       spareCores: setup.workers - 1,
     });
   }

@@ -209,3 +209,14 @@ withCores('workers join a program that runs one short loop again and again', asy
   );
   t.true(places.includes('worker'));
 });
+
+withCores('rounds that start with a short call and go on with a long one have all the workers', async (t) => {
+  const places = await placesOf(
+    t,
+    `/** @task */ function prepare(n: number) { return [n]; }
+    /** @task @cost 1 */
+    function work(list: number[]) { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50); return list[0]; }
+    for (let n = 0; n < 100; n++) console.log(work(prepare(n)));`,
+  );
+  t.deepEqual(places.slice(-4), Array(4).fill('worker'), places.join());
+});
