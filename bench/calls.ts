@@ -10,7 +10,7 @@ const TASK_MICROSECONDS = 1000;
 export async function benchCalls(repeats: number): Promise<Target[]> {
   const workspace = prepareWorkspace();
   const { plain, built } = await prepareProgram(workspace, 'programs/empty');
-  const probes = [...withUsage(workspace), ...withThreadTimes(workspace, built)];
+  const probes = [...withUsage(workspace), ...withThreadTimes(workspace)];
   const env = { SUPERSCALAR_INLINE: 'never' };
   const targets: Target[] = [];
   const microseconds: Record<string, Record<string, number>> = {};

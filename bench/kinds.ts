@@ -11,7 +11,7 @@ export const kindNames = ['objects', 'files', 'updates', 'packages'];
 
 async function measureKind(workspace: string, kind: string, repeats: number) {
   const { built } = await prepareProgram(workspace, `programs/kinds/${kind}`);
-  const probes = withThreadTimes(workspace, built);
+  const probes = withThreadTimes(workspace);
   const env = { SUPERSCALAR_WORKERS: `${WORKERS}`, SUPERSCALAR_INLINE: 'never' };
   const { [FEW]: few, [MANY]: many } = await measure(
     workspace,

@@ -1,24 +1,25 @@
 // Loaded with `--import`, it reports the CPU time of each role. Only Linux keeps these files.
+import { subscribe } from 'node:diagnostics_channel';
 import { readdirSync, readFileSync } from 'node:fs';
-import { BroadcastChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import { report } from './report.js';
 
-const cpuMsOf = (thread: string): number =>
+const threads = (): number[] => readdirSync('/proc/self/task').map(Number);
+const cpuMsOf = (thread: number): number =>
   Number(readFileSync(`/proc/self/task/${thread}/schedstat`, 'utf8').split(' ')[0]) / 1e6;
 
-// The threads of the pool announce themselves here. Those that no turn of the event loop has heard are read at exit.
-const channel = new BroadcastChannel('roles');
-const roleOf = new Map([[`${process.pid}`, 'main']]);
-channel.onmessage = (event) => roleOf.set(...(event as { data: [string, string] }).data);
-channel.unref();
+// The main thread starts the coordinator and then the scout. The threads that come after those are the workers.
+const started: number[][] = [];
+subscribe('worker_threads', () => started.push(threads()));
+
+function roleOf(thread: number): string {
+  const [beforeScout, withScout] = started;
+  if (thread === process.pid) return 'main';
+  return beforeScout.includes(thread) ? 'other' : withScout.includes(thread) ? 'scout' : 'worker';
+}
 
 process.on('exit', () => {
-  for (let note; (note = receiveMessageOnPort(channel as unknown as MessagePort));)
-    roleOf.set(...(note.message as [string, string]));
   const totals = new Map<string, number>();
-  for (const thread of readdirSync('/proc/self/task')) {
-    const role = roleOf.get(thread) ?? 'other';
-    totals.set(role, (totals.get(role) ?? 0) + cpuMsOf(thread));
-  }
+  for (const thread of threads())
+    totals.set(roleOf(thread), (totals.get(roleOf(thread)) ?? 0) + cpuMsOf(thread));
   for (const [role, ms] of totals) report(role, ms);
 });
