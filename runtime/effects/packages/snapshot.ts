@@ -36,7 +36,7 @@ import { Watches } from './watches.js';
 /** Past these, comparing would cost more than most calls gain. */
 const MOST_OBJECTS = 1_000_000;
 const LONGEST_WALK_MS = 20_000;
-/** A look that is broken off loses at most so many closures that it has asked for. */
+/** The time of a walk is checked after so many objects. */
 const LARGEST_LEVEL = 512;
 const TOKENS_PER_UPDATE = 4096;
 const MODULE_KEYS = new Set(['id', 'path', 'paths', 'filename', 'loaded', 'children', 'parent']);
