@@ -139,7 +139,12 @@ test('down waits for calls unless it is forced, and spares workers that up did n
   t.is(await project.succeed('down', '--force'), 'here: stopped 1 worker\n');
   run.kill();
   t.like(namesake, { exitCode: null, signalCode: null });
-  t.deepEqual(await processesOf(project), []);
+  // The janitor of a killed worker outlives it, to remove its staging folder.
+  t.deepEqual(
+    (await processesOf(project)).filter((line) => !line.includes('/sandbox/janitor.js')),
+    [],
+  );
+  await until('the janitor to end', async () => (await processesOf(project)).length === 0);
 });
 
 test('records of format 1 open, and a process that now has a recorded number is spared', async (t) => {
