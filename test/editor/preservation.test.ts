@@ -102,6 +102,49 @@ test('whatever an alias shares is told, and can be separated', (t) => {
   }
 });
 
+test('a change of an anchored value changes only its own line, and the aliases follow', (t) => {
+  const study = `blocks:
+  a:
+    parameters: &p
+      dose: &dose 1 # mg
+      sizes: &sizes [&least 1, 2]
+      metal: iron
+    where: &test !!str dose > 0
+  b:
+    after: &first a
+    parameters: { amount: *dose, n: *sizes, m: *least }
+    where: *test
+  c:
+    after: *first
+    parameters:
+      <<: *p
+      extra: 3
+`;
+  const edited = (path, value, text = study): string =>
+    editStudy(text, (data) => setValue(data, ['blocks', ...path.split('.')], value));
+  for (const [path, value, before, after] of [
+    ['a.parameters.dose', 5, '&dose 1', '&dose 5'],
+    ['a.parameters.dose', [5, 6], '&dose 1', '&dose [5, 6]'],
+    ['a.parameters.dose', { from: 1, to: 2 }, '&dose 1', '&dose { from: 1, to: 2 }'],
+    ['a.parameters.sizes', [1, 2, 3], '1, 2]', '1, 2, 3]'],
+    ['a.parameters.sizes', [0, 2], '&least 1', '&least 0'],
+    ['a.parameters.metal', 'zinc', 'iron', 'zinc'],
+    ['a.parameters.metal', undefined, '      metal: iron\n', ''],
+    ['a.parameters.heat', 7, 'iron\n', 'iron\n      heat: 7\n'],
+    ['a.where', 'dose > 1', '!!str dose > 0', 'dose > 1'],
+    ['b.parameters.amount', 5, '*dose', '5'],
+    ['c.parameters.dose', 5, 'extra: 3\n', 'extra: 3\n      dose: 5\n'],
+  ])
+    t.is(edited(path, value), study.replace(before, after), path);
+
+  const blocksOf = (text) => parse(text, { merge: true }).blocks;
+  t.is(blocksOf(edited('b.after', 'z')).c.after, 'a');
+  const { blocks } = readStudy(study)!;
+  t.deepEqual(sharersOf(blocks, blocks.get('a')!), ['b', 'c']);
+  const separated = editStudy(study, (data) => separateBlock(data, 'a'));
+  t.deepEqual(blocksOf(edited('a.parameters.metal', 'zinc', separated)).c, blocksOf(study).c);
+});
+
 test('an edit of a command leaves its other words and its streams as they are', (t) => {
   const study = (word): string =>
     `blocks:\n  a:\n    compute: { command: [${word}, '1', 1, "'$\${HOME}'"], stdin: made/in.txt, stdout: 007 }\n`;

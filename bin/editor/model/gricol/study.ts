@@ -18,7 +18,8 @@ import {
 } from '../yaml/data.js';
 import { editYaml, type YamlStyle } from '../yaml/edit.js';
 import { spanAt } from '../yaml/layout.js';
-import { YamlProblem, YamlSource } from '../yaml/source.js';
+import { passOn } from '../yaml/sharing.js';
+import { originOf, YamlProblem, YamlSource } from '../yaml/source.js';
 
 export type BlockKind = 'solver' | 'condition' | 'fork' | 'merge' | 'cycle';
 
@@ -55,6 +56,9 @@ const KEY_ORDERS: readonly (readonly [RegExp, string])[] = [
 ];
 const INLINE =
   /^block\/(after|table|signal|(parameters|zip|select|replace|receive)\/.+|cycle\/(start|next|repeat)|compute\/(with|resources|results\/.+))$/;
+
+/** A connection is one block's own, even where another's is an alias of it. */
+const CONNECTION = /^block\/(after|merge|receive|cycle\/repeat)(\/|$)/;
 
 /** A path without the places in lists, and with `block` for all that leads to a block. */
 function shapeOf(path: YamlPath): string {
@@ -116,12 +120,15 @@ export function ownBlock(data: YamlMap, name: string): BlockEntry {
   return block;
 }
 
-/** As `setIn`, but a new key takes its usual place, and what a removal leaves empty goes too. */
+/** As `setIn`, but aliases follow, a new key takes its usual place, and what a removal leaves empty goes too. */
 export function setValue(data: YamlMap, path: YamlPath, value: YamlValue | undefined): void {
   const known = path.findIndex((_, i) => getIn(data, path.slice(0, i + 1)) === undefined);
+  const changed = known < 0 ? path : path.slice(0, known + 1);
+  const [holder, old] = [getIn(data, changed.slice(0, -1)), getIn(data, changed)];
   setIn(data, path, value);
+  if (isCollection(holder) && !CONNECTION.test(shapeOf(path)))
+    passOn(holder, changed.at(-1)!, old, value === undefined ? value : getIn(data, changed));
   if (value === undefined) return prune(data, path.slice(0, -1));
-  const holder = getIn(data, path.slice(0, Math.max(0, known)));
   const order = KEY_ORDERS.find(([shape]) => shape.test(shapeOf(path.slice(0, known))))?.[1].split(' ');
   if (known < 0 || !isMapping(holder) || !order?.includes(`${path[known]}`)) return;
   const rankOf = (key: string): number => (order.includes(key) ? order.indexOf(key) : order.length);
@@ -169,9 +176,17 @@ function partsOf({ path, body }: BlockEntry): { path: YamlPath; part: YamlValue 
   return parts;
 }
 
-/** The other blocks that have a part of this one, through an alias. */
+function mergersOf(part: YamlValue): YamlMap[] {
+  return (
+    originOf(part)
+      ?.source.mergesOf(part)
+      .map(({ map }) => map) ?? []
+  );
+}
+
+/** The other blocks that have a part of this one, through an alias or a merge key. */
 export function sharersOf(blocks: BlockIndex, block: BlockEntry): string[] {
-  const own = new Set(partsOf(block).map(({ part }) => part));
+  const own = new Set(partsOf(block).flatMap(({ part }) => [part, ...mergersOf(part)]));
   return [...blocks.values()]
     .filter((other) => other.name !== block.name && partsOf(other).some(({ part }) => own.has(part)))
     .map(({ name }) => name);
@@ -182,6 +197,9 @@ export function separateBlock(data: YamlMap, name: string): void {
   const block = ownBlock(data, name);
   const others = [...indexBlocks(data).values()].filter((other) => other.name !== name);
   const theirs = new Set(others.flatMap(partsOf).map(({ part }) => part));
-  for (const { path, part } of partsOf(block))
-    if (theirs.has(part) && getIn(data, path) === part) setIn(data, path, copyOf(part));
+  for (const { path, part } of partsOf(block)) {
+    if (getIn(data, path) !== part) continue;
+    if (theirs.has(part)) setIn(data, path, copyOf(part));
+    else if (mergersOf(part).some((map) => theirs.has(map))) setIn(data, path, { ...(part as YamlMap) });
+  }
 }

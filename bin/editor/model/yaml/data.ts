@@ -12,7 +12,8 @@ export class Spelling {
 export type YamlScalar = string | number | boolean | null | Spelling;
 /** A key whose value is undefined is not there. */
 export type YamlMap = { [key: string]: YamlValue | undefined };
-export type YamlValue = YamlScalar | YamlValue[] | YamlMap;
+export type YamlCollection = YamlValue[] | YamlMap;
+export type YamlValue = YamlScalar | YamlCollection;
 export type YamlPath = readonly (string | number)[];
 
 const NUMBER = /^(?:[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|0x[\da-fA-F]+|0o[0-7]+)$/;
@@ -22,7 +23,7 @@ export function isMapping(value: unknown): value is YamlMap {
   return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Spelling);
 }
 
-export function isCollection(value: unknown): value is YamlMap | YamlValue[] {
+export function isCollection(value: unknown): value is YamlCollection {
   return Array.isArray(value) || isMapping(value);
 }
 
@@ -81,7 +82,7 @@ export function getIn(root: YamlValue | undefined, path: YamlPath): YamlValue | 
 }
 
 /** Makes the collections on the way that are missing. Undefined removes the key or the item. */
-export function setIn(root: YamlMap | YamlValue[], path: YamlPath, value: YamlValue | undefined): void {
+export function setIn(root: YamlCollection, path: YamlPath, value: YamlValue | undefined): void {
   const [step, ...rest] = path;
   if (step === '__proto__') throw new RangeError('__proto__ cannot be a key.');
   const holder = root as YamlMap;

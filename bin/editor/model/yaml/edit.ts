@@ -7,6 +7,7 @@ import {
   isMapping,
   isSame,
   itemsOf,
+  type YamlCollection,
   type YamlMap,
   type YamlPath,
   type YamlValue,
@@ -34,14 +35,13 @@ export interface YamlStyle {
   isSpaced?(path: YamlPath): boolean;
 }
 
-type Collection = YamlMap | YamlValue[];
 type WantedItem = KeyedValue & { readonly old?: ItemLayout | undefined; readonly path: YamlPath };
 
 const WIDTH = 110;
 const BLANK_LINE = /\n[ \t]*\r?\n/;
 const COMMENT = /[ \t]+#[^\r\n]*/;
 
-function itemsIn(value: Collection): KeyedValue[] {
+function itemsIn(value: YamlCollection): KeyedValue[] {
   return Array.isArray(value)
     ? value.map((each) => ({ value: each }))
     : entriesOf(value).map(([key, each]) => ({ key, value: each }));
@@ -94,7 +94,7 @@ class YamlWriter {
     if (!node || isAlias(node)) return false;
     if (isScalar(node)) return !isCollection(wanted);
     if (!(isSeq(node) ? Array.isArray(wanted) : isMapping(wanted))) return false;
-    const isEmpty = itemsIn(wanted as Collection).length === 0;
+    const isEmpty = itemsIn(wanted as YamlCollection).length === 0;
     if (!node.flow) return !isEmpty;
     // `[a: 1]` holds a mapping that has no braces.
     return /[[{]/.test(text[node.range[0]]) && (node.items.length > 0 || isEmpty);
@@ -110,7 +110,7 @@ class YamlWriter {
   }
 
   /** Pairs what a collection is to hold with what its text holds. */
-  #plan(old: readonly ItemLayout[], wanted: Collection, path: YamlPath): WantedItem[] {
+  #plan(old: readonly ItemLayout[], wanted: YamlCollection, path: YamlPath): WantedItem[] {
     let items = itemsIn(wanted);
     const merge = old.find(({ isMerge }) => isMerge);
     const own = old.filter((item) => item !== merge);
@@ -136,7 +136,7 @@ class YamlWriter {
   }
 
   /** What a `<<` brings, unless it must go because it would bring what is not wanted. */
-  #basesOf({ node, value }: ItemLayout, wanted: Collection): YamlValue[] | undefined {
+  #basesOf({ node, value }: ItemLayout, wanted: YamlCollection): YamlValue[] | undefined {
     const bases = itemsOf(value);
     const nodes = isSeq(node) ? node.items : [node];
     const isUsable = (base: YamlValue, i: number): boolean =>
@@ -188,10 +188,9 @@ class YamlWriter {
       return head + body + text.slice(valueEnd(text, node), end);
     }
 
-    // The first alias of an anchor that has gone takes its place.
-    const isHeir = isAlias(node) && source === this.#home && !this.#anchors.has(node.source);
-    if (isHeir) this.#anchors.set(node.source, value);
-    const anchor = isHeir ? ` &${node.source}` : '';
+    const name = source === this.#home ? this.#anchorFor(node, value) : undefined;
+    if (name !== undefined) this.#anchors.set(name, value);
+    const anchor = name === undefined ? '' : ` &${name}`;
     if (column === undefined) {
       const written = `${anchor} ${printFlow(value)}`;
       return old.key === undefined ? written.trimStart() : `${text[slot - 1] === ':' ? '' : ':'}${written}`;
@@ -203,11 +202,24 @@ class YamlWriter {
       rest ??
       (COMMENT.exec(text.slice(slot, node!.range[0]))?.[0] ?? '') +
         text.slice(node!.range[1], end).replace(/^#/, ' #');
-    return anchor + this.#newSlot(value, column, path, comment, !isHeir);
+    return anchor + this.#newSlot(value, column, path, comment, !anchor);
+  }
+
+  /** For a node that is written anew. The first alias of an anchor that has gone takes its place. */
+  #anchorFor(node: ParsedNode | null, value: YamlValue): string | undefined {
+    if (isAlias(node)) return this.#anchors.has(node.source) ? undefined : node.source;
+    const aliases = node ? this.#home.aliasesOfNode(node) : [];
+    return aliases.some(({ holder, key }) => getIn(holder, [key]) === value) ? node!.anchor : undefined;
   }
 
   /** Its items, each with the gap before it. */
-  #block(source: YamlSource, node: CollectionNode, from: number, wanted: Collection, path: YamlPath): string {
+  #block(
+    source: YamlSource,
+    node: CollectionNode,
+    from: number,
+    wanted: YamlCollection,
+    path: YamlPath,
+  ): string {
     const column = columnOf(source.text, node.range[0]);
     const line = this.#line(column);
     const old = layOut(source, node, from);
@@ -250,7 +262,7 @@ class YamlWriter {
     return parts.join('') + pending;
   }
 
-  #flow(source: YamlSource, node: CollectionNode, wanted: Collection, path: YamlPath): string {
+  #flow(source: YamlSource, node: CollectionNode, wanted: YamlCollection, path: YamlPath): string {
     const { text } = source;
     const [open, close] = [node.range[0], node.range[1] - 1];
     const old = layOut(source, node, open + 1);
@@ -326,7 +338,7 @@ class YamlWriter {
     return isItem && mayJoin && !comment ? ` ${lines.trimStart()}` : comment + lines;
   }
 
-  #newBlock(value: Collection, column: number, path: YamlPath): string {
+  #newBlock(value: YamlCollection, column: number, path: YamlPath): string {
     const parts = this.#plan([], value, path).map((item, i) => {
       const blank = i > 0 && this.#style.isSpaced?.(item.path) ? this.#eol : '';
       return blank + this.#line(column) + this.#newItem(item, column);
