@@ -24,6 +24,15 @@ export interface HostRecord {
   readonly tunnel?: TunnelRecord | undefined;
 }
 
+/** Whether workers may be running. A record that cannot be read counts. */
+export function hasDeployment(project: string): boolean {
+  try {
+    return new DeploymentState(project).names.length > 0;
+  } catch {
+    return true;
+  }
+}
+
 export class DeploymentState {
   readonly #folder: string;
   readonly #file: string;

@@ -1,5 +1,5 @@
 // Running, results and hosts in Chromium.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
 import type { Page } from 'playwright-core';
@@ -103,6 +103,38 @@ test('a study is tried, fails, is mended, runs and is read, by keyboard', async 
     readFileSync(join(folder, 'superscalar.config.json'), 'utf8'),
     /"here": \{ "ssh": false, "workers": 2 \}/,
   );
+});
+
+test('the view of hosts runs nothing that a file names until it is asked to', async (t) => {
+  const way = {
+    ssh: false,
+    sshOptions: [],
+    setup: 'touch visited',
+    node: process.execPath,
+    folder: 'host',
+  };
+  const { page, folder } = await openEditor(t, 'flow.gel', {
+    'superscalar.config.json': '{}',
+    '.superscalar-deploy/state.json': JSON.stringify({
+      format: 1,
+      hosts: [{ name: 'old', share: 'a', way }],
+    }),
+  });
+  const asked: string[] = [];
+  page.on('request', (request) => asked.push(...(/hosts\.\w+/.exec(request.url()) ?? [])));
+  await tab(page, 'Hosts').click();
+  await page.getByText('Workers that were started earlier may still run.').waitFor();
+  await button(page, 'Add a host').click();
+  await page.keyboard.type('here');
+  await button(page, 'This computer').press('Enter');
+  await page.locator('.dialog').getByLabel('Workers').press('Enter');
+  await button(page, 'Check here').waitFor();
+  t.deepEqual([...new Set(asked)], ['hosts.read', 'hosts.save']);
+  t.false(existsSync(join(folder, 'visited')));
+
+  await button(page, 'Look for workers').click();
+  await page.getByText('No longer in the configuration').waitFor();
+  t.true(existsSync(join(folder, 'visited')));
 });
 
 test('of 100,000 runs, the page holds only those in sight', async (t) => {

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { browserTest as test, drag, openEditor } from './harness.js';
@@ -245,4 +245,24 @@ test('text is picked by selecting it or by the keys, and a shared skeleton is le
   t.deepEqual([a.parameters, b.replace], [{ basis: ['6-31G'], dt: [0.5] }, { 'run.in': 'run.in' }]);
   t.is(readFileSync(join(folder, a.replace['run.in']), 'utf8'), 'basis ${basis}\nsteps ${count}\ndt ${dt}\n');
   t.is(readFileSync(join(folder, 'run.in'), 'utf8'), skeleton);
+
+  const own = join(folder, a.replace['run.in']);
+  const made = readFileSync(own, 'utf8');
+  const step = async (name) => {
+    await Promise.all([page.waitForResponse(/files\.write/), button(page, name).click()]);
+    return existsSync(own) && readFileSync(own, 'utf8');
+  };
+  await button(inspector, 'Change what varies…').click();
+  await button(dialog, '${dt} in line 3').click();
+  await dialog.getByLabel('Parameter', { exact: true }).fill('count');
+  await page.keyboard.press('Enter');
+  const changed = made.replace('${dt}', '${count}');
+  t.is(await step('Save the skeleton'), changed);
+  await dialog.waitFor({ state: 'detached' });
+  t.deepEqual([await step('Undo'), await step('Undo')], [made, false]);
+  t.deepEqual(parse(await editor.saved()).blocks.a.replace, b.replace);
+  t.deepEqual([await step('Redo'), await step('Redo')], [made, changed]);
+  writeFileSync(own, 'by hand');
+  t.is(await step('Undo'), 'by hand');
+  await page.getByText('has been changed elsewhere').waitFor();
 });

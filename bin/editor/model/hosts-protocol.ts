@@ -20,6 +20,8 @@ export interface HostsConfiguration {
   readonly hasPassword: boolean;
   readonly defaults: HostFields;
   readonly hosts: readonly HostEntry[];
+  /** Whether `deploy up` has left a record of some host. */
+  readonly isDeployed: boolean;
   readonly problem: string | undefined;
 }
 

@@ -31,6 +31,13 @@ export interface SolverPreview {
   readonly results: readonly string[];
 }
 
+/** The contents are in base64, and undefined where there is no file. */
+export interface FileChange {
+  readonly path: string;
+  readonly data?: string | undefined;
+  readonly replaces?: string | undefined;
+}
+
 export interface StudyRoutes {
   /** By the names of the solver blocks. It is empty if a mistake keeps the sweeps from being known. */
   'study.preview': (input: { text: string }) => Record<string, SolverPreview>;
@@ -40,8 +47,8 @@ export interface StudyRoutes {
   'study.sample': (input: { output: string; block: string }) => { folder: string; files: string[] } | null;
   /** With `data`, in base64, the file itself is not read. */
   'table.preview': (input: { table: TableSource; data?: string | undefined }) => TablePreview;
-  /** `data` is in base64. A file that is there is replaced only if it still holds `replaces`. */
-  'files.write': (input: { path: string; data: string; replaces?: string | undefined }) => object;
+  /** A file that is there is changed only if it still holds `replaces`. */
+  'files.write': (input: FileChange) => object;
 }
 
 export interface ToolRoutes {

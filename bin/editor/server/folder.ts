@@ -101,4 +101,8 @@ export class ConfinedFolder {
   write(name: string, contents: string | Uint8Array): void {
     writeAtomically(this.resolve(name, [this.root]), contents);
   }
+
+  remove(name: string): void {
+    fs.rmSync(this.resolve(name, [this.root]), { force: true });
+  }
 }

@@ -182,8 +182,12 @@ export function studyRoutes({ file, folder }: EditorContext): RouteHandlers<Stud
       if (!isFree)
         throw replaces === undefined
           ? new Failure(`${name} is there already.`, 'Choose another name.')
-          : new Failure(`${name} has been changed elsewhere.`, 'Close this window, and open it again.');
-      folder.write(name, Buffer.from(data, 'base64'));
+          : new Failure(
+              `${name} has been changed elsewhere.`,
+              'It is left as it is. Open it again to change it.',
+            );
+      if (data === undefined) folder.remove(name);
+      else folder.write(name, Buffer.from(data, 'base64'));
       return {};
     },
   };

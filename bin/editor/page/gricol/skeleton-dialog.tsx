@@ -13,16 +13,14 @@ import { Button } from '../controls/buttons.js';
 import { Dialog } from '../controls/dialog.js';
 import { CheckField, TextField } from '../controls/fields.js';
 import { Callout } from '../controls/messages.js';
-import { folderEntries, listFilesAgain } from '../state/files.js';
+import { folderEntries } from '../state/files.js';
 import { closeDialog } from '../state/layout.js';
-import { checkAgain } from '../state/problems.js';
-import { request } from '../state/server.js';
 import { mistakeIn, useAttempt } from '../tools/attempt.js';
 import { decodeText, type FileBytes, OpenFileButton } from '../tools/bytes.js';
 import { RemoveButton, suggestNames } from './fields.js';
 import { FileChooser, readBytes } from './file-chooser.js';
 import { overlaps, PickText, type TextMark } from './pick-text.js';
-import { changeStudy, useInputNames, useStudy } from './state.js';
+import { changeStudyAndFile, useInputNames, useStudy } from './state.js';
 
 interface ValuePick extends SkeletonPick {
   /** As they are typed. */
@@ -115,8 +113,7 @@ export function SkeletonDialog({
     const taken = folderEntries.get().map((entry) => entry.path);
     const path = isInPlace ? given.skeleton : freeFileName(`${FOLDER}/${own}`, taken);
     const data = btoa(encode(makeSkeleton(text, picks, given !== undefined)));
-    await request('files.write', { path, data, replaces: isInPlace ? btoa(binary) : undefined });
-    changeStudy((changed) => {
+    await changeStudyAndFile({ path, data, replaces: isInPlace ? btoa(binary) : undefined }, (changed) => {
       setSkeleton(changed, block, own, path);
       const fresh = picks.filter(
         (pick, i) => !names.includes(pick.name) && picks.findIndex((each) => each.name === pick.name) === i,
@@ -125,8 +122,6 @@ export function SkeletonDialog({
         setValue(changed, [...blocks.get(block)!.path, 'parameters', pick.name], readValues(pick.values));
     });
     closeDialog();
-    checkAgain();
-    await listFilesAgain();
   };
 
   const copied = itemsOf(blocks.get(block)?.body.compute).flatMap((module) =>

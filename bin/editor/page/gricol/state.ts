@@ -1,13 +1,14 @@
 // Edits of the study from its forms, and what the compiler knows of its sweeps.
 import { type KnownNames, namesAfter, resultsOf } from '../../model/gricol/expressions.js';
 import { editStudy, type StudyModel } from '../../model/gricol/study.js';
-import type { SolverPreview } from '../../model/study-protocol.js';
+import type { FileChange, SolverPreview } from '../../model/study-protocol.js';
 import { entriesOf, getIn, itemsOf, type YamlMap } from '../../model/yaml/data.js';
 import type { TextEdit } from '../language.js';
 import { opened } from '../state/document.js';
 import { applyEdit, drawAgain, drawing } from '../state/drawing.js';
 import { checked } from '../state/problems.js';
 import { request } from '../state/server.js';
+import { changeFile, reversed } from '../state/side-files.js';
 import { createStore, useStore } from '../state/store.js';
 
 /** It changes the data, and may give the ids to select. */
@@ -24,6 +25,12 @@ export function studyEdit({ text }: StudyModel, change: StudyChange): TextEdit {
 /** Gives false if it was refused, which the page then shows. */
 export function changeStudy(change: StudyChange): boolean {
   return applyEdit<StudyModel>((model) => studyEdit(model, change));
+}
+
+/** Writes a file and changes the study, as one step of the history. */
+export async function changeStudyAndFile(file: FileChange, change: StudyChange): Promise<void> {
+  await changeFile(file);
+  if (!applyEdit<StudyModel>((model) => studyEdit(model, change), file)) await changeFile(reversed(file));
 }
 
 export function useStudy(): StudyModel {

@@ -13,15 +13,15 @@ import { Button, type ChoiceOption, Segments } from '../controls/buttons.js';
 import { Dialog } from '../controls/dialog.js';
 import { SelectField, TextField } from '../controls/fields.js';
 import { Callout } from '../controls/messages.js';
-import { folderEntries, listFilesAgain } from '../state/files.js';
+import { folderEntries } from '../state/files.js';
 import { closeDialog } from '../state/layout.js';
-import { request, useRequest } from '../state/server.js';
+import { useRequest } from '../state/server.js';
 import { useAttempt } from '../tools/attempt.js';
 import { encodeText, OpenFileButton } from '../tools/bytes.js';
 import { FileChooser } from './file-chooser.js';
 import { countOf } from './looks.js';
 import { RowsTable } from './rows-table.js';
-import { changeStudy, useStudy } from './state.js';
+import { changeStudy, changeStudyAndFile, type StudyChange, useStudy } from './state.js';
 
 /** With `data`, in base64, it is not in the study's folder yet. */
 interface ChosenTable {
@@ -180,13 +180,12 @@ function ColumnsStep(props: {
               file,
               folderEntries.get().map((entry) => entry.path),
             );
-      if (data !== undefined) await request('files.write', { path, data });
-      changeStudy((study) =>
-        setValue(study, [...ownBlock(study, block).path, 'table'], { ...source, file: path, columns }),
-      );
+      const change: StudyChange = (study) =>
+        setValue(study, [...ownBlock(study, block).path, 'table'], { ...source, file: path, columns });
+      if (data === undefined) changeStudy(change);
+      else await changeStudyAndFile({ path, data }, change);
     }
     closeDialog();
-    await listFilesAgain();
   };
   const heads = names.map((name, i) => (
     <SelectField

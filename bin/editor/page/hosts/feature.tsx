@@ -94,7 +94,7 @@ function BrokerCard({ configuration, broker }: HostsState): ReactNode {
 
 function HostsView(): ReactNode {
   const state = useStore(hostsState);
-  const { configuration, status, working, printed } = state;
+  const { configuration, status, isLooking, working, printed } = state;
   const workers = status?.hosts.flatMap((each) => each.workers) ?? [];
   const isChanging = workers.some((each) => ['queued', 'starting', 'draining'].includes(each.state));
   useEffect(readConfiguration, []);
@@ -123,13 +123,22 @@ function HostsView(): ReactNode {
         <div className="bar">
           <h2>Hosts</h2>
           <span className="caption">
-            {status &&
-              status.others.length > 0 &&
-              `The broker also knows ${plural(status.others.length, 'worker')} from elsewhere.`}
+            {status
+              ? status.others.length > 0 &&
+                `The broker also knows ${plural(status.others.length, 'worker')} from elsewhere.`
+              : configuration.isDeployed && 'Workers that were started earlier may still run.'}
           </span>
+          {(hosts.length > 0 || configuration.isDeployed) && (
+            <Button
+              icon={RotateCw}
+              title="Asks the broker, and logs in to the hosts on which workers were started."
+              onClick={() => (readConfiguration(), void refreshStatus())}
+            >
+              {isLooking ? 'Looking…' : 'Look for workers'}
+            </Button>
+          )}
           {hosts.length > 0 && (
             <>
-              <IconButton icon={RotateCw} label="Look again" onClick={readConfiguration} />
               <IconButton
                 icon={SlidersHorizontal}
                 label="Defaults for all hosts"

@@ -11,6 +11,7 @@ export type HostAction = 'check' | 'up' | 'down';
 export interface HostsState {
   readonly configuration?: HostsConfiguration;
   readonly status?: Status | undefined;
+  readonly isLooking?: boolean;
   readonly broker?: BrokerReport | undefined;
   /** By the name of a host. */
   readonly checks: ReadonlyMap<string, HostCheck>;
@@ -28,16 +29,17 @@ function update(changes: Partial<HostsState>): void {
 
 let statusRequests = 0;
 
+/** This logs in to hosts, and runs commands that files name, so only a click may lead to it. */
 export async function refreshStatus(): Promise<void> {
   const own = ++statusRequests;
-  // It fails while there is no host, and for a mistake in the file, which is shown anyway.
-  const status = await request('hosts.status', {}).catch(() => undefined);
-  if (own === statusRequests) update({ status, broker: status?.broker });
+  update({ isLooking: true });
+  const status = await request('hosts.status', {}).catch((error) => (notifyOfError(error), undefined));
+  if (own === statusRequests) update({ status, broker: status?.broker, isLooking: false });
 }
 
 /** A check says nothing of a host whose settings have changed since. */
 export function takeConfiguration(configuration: HostsConfiguration): void {
-  const { configuration: old, checks } = hostsState.get();
+  const { configuration: old, checks, broker } = hostsState.get();
   const settingsOf = (each: HostsConfiguration | undefined, name: string): string =>
     JSON.stringify([
       each?.cluster,
@@ -46,12 +48,15 @@ export function takeConfiguration(configuration: HostsConfiguration): void {
     ]);
   update({
     configuration,
+    broker:
+      old?.cluster === configuration.cluster && old?.hasPassword === configuration.hasPassword
+        ? broker
+        : undefined,
     checks: new Map(
       [...checks].filter(([name]) => settingsOf(old, name) === settingsOf(configuration, name)),
     ),
   });
   refreshRunState();
-  void refreshStatus();
 }
 
 export function readConfiguration(): void {

@@ -4,6 +4,8 @@ import { Compartment, type Extension } from '@codemirror/state';
 import { EditorView } from '@codemirror/view';
 import { changedCharacters } from '../../model/changes.js';
 import type { OpenedFile } from '../../model/protocol.js';
+import type { FileChange } from '../../model/study-protocol.js';
+import { fileChanged, fileHistory } from './side-files.js';
 import { createStore } from './store.js';
 
 export const opened = createStore<Omit<OpenedFile, 'text'>>({ name: '', folder: '', language: 'gel' });
@@ -18,6 +20,7 @@ const historyExtension = new Compartment();
 export const textView = new EditorView({
   extensions: [
     historyExtension.of([]),
+    fileHistory,
     paneExtensions.of([]),
     EditorView.updateListener.of(({ state, docChanged }) => {
       if (docChanged) documentText.set(state.doc.toString());
@@ -38,10 +41,12 @@ export function openDocument({ text, ...file }: OpenedFile, extensions: Extensio
   });
 }
 
-/** One step of the history, which touches only what differs. */
-export function replaceText(text: string): void {
+/** One step of the history, which touches only what differs. `written` is a file that was changed for its sake. */
+export function replaceText(text: string, written?: FileChange): void {
   const changes = changedCharacters(documentText.get(), text);
-  if (changes.length > 0) textView.dispatch({ changes, annotations: isolateHistory.of('full') });
+  const effects = written && fileChanged.of(written);
+  if (changes.length > 0 || effects)
+    textView.dispatch({ changes, effects, annotations: isolateHistory.of('full') });
 }
 
 export const undoEdit = (): void => void undo(textView);

@@ -3,6 +3,7 @@ import { ChangeSet } from '@codemirror/state';
 import { Failure } from '../../../../compiler/diagnostics/failure.js';
 import type { TextSpan } from '../../../../compiler/frontends/types.js';
 import { changedCharacters } from '../../model/changes.js';
+import type { FileChange } from '../../model/study-protocol.js';
 import type { Diagram, DiagramNode } from '../canvas/diagram.js';
 import type { CanvasPlace, LanguageAdapter, TextEdit } from '../language.js';
 import { documentText, replaceText } from './document.js';
@@ -85,6 +86,7 @@ export function showScope(scope: readonly string[], selected: readonly string[] 
 /** Does an operation as one step of the history. If that throws, it shows why and gives false. */
 export function applyEdit<Model>(
   operate: (model: Model, place: CanvasPlace) => TextEdit | undefined,
+  written?: FileChange,
 ): boolean {
   try {
     const { model, scope, isLocked } = catchUp();
@@ -93,7 +95,7 @@ export function applyEdit<Model>(
     const edit = operate(model as Model, { scope, selection: selection.get() });
     if (!edit) return true;
     if (notice.get()?.isError) notice.set(undefined);
-    replaceText(edit.text);
+    replaceText(edit.text, written);
     catchUp(edit.select);
     return true;
   } catch (error) {

@@ -3,6 +3,7 @@ import type { CheckedProblem } from '../../model/protocol.js';
 import { documentText } from './document.js';
 import { drawing, nodesAt } from './drawing.js';
 import { request } from './server.js';
+import { changedFile } from './side-files.js';
 import { createStore } from './store.js';
 
 const PAUSE_MS = 120;
@@ -45,6 +46,7 @@ export function checkAgain(): void {
 
 export function startChecking(): void {
   documentText.subscribe(checkAgain);
+  changedFile.subscribe(checkAgain);
   checked.subscribe(placeProblems);
   drawing.subscribe(placeProblems);
   addEventListener('focus', checkAgain);

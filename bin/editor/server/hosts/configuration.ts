@@ -7,6 +7,7 @@ import { ClusterProblem } from '../../../../runtime/plugins/cluster/problem.js';
 import { describeBroker } from '../../../../runtime/plugins/cluster/settings.js';
 import { expand, readHosts } from '../../../deploy/config.js';
 import type { HostFields } from '../../../deploy/fields.js';
+import { hasDeployment } from '../../../deploy/state.js';
 import type { HostChanges, HostEntry, HostsConfiguration } from '../../model/hosts-protocol.js';
 import { realPathOf, writeAtomically } from '../folder.js';
 import { removeMember, renameMember, setMember } from './json-edit.js';
@@ -113,6 +114,7 @@ export function readConfiguration(folder: string): HostsConfiguration {
     file,
     cluster: shown(values.cluster),
     clusterOverride: shown(process.env[SETTINGS.cluster.variable]),
+    isDeployed: hasDeployment(path.dirname(file)),
     hasPassword:
       Boolean(process.env.SUPERSCALAR_CLUSTER_PASSWORD) || /@/.test(configuredValue(folder, 'cluster') ?? ''),
     defaults: objectIn(deploy.defaults) as HostFields,
