@@ -7,6 +7,14 @@ import { contentsOf, contentsOfSpans, encodeGraph, spansStart, type Label } from
 
 /** Fewer objects are as quickly encoded again, and their long lists then need no copy. */
 const MANY_OBJECTS = 256;
+/** With more bytes for each element, a list is mostly text, which a baseline compares by identity. */
+const BYTES_PER_ELEMENT = 16;
+
+function needsBaseline({ objects }: BlockGraph, length: number): boolean {
+  if (objects.length >= MANY_OBJECTS) return true;
+  const elements = objects.reduce((sum: number, each) => sum + (Array.isArray(each) ? each.length : 0), 0);
+  return length > BYTES_PER_ELEMENT * elements;
+}
 
 /** One thread's own objects that were found equal to a block. It says whether they still are. */
 export class Copy {
@@ -41,7 +49,7 @@ export class Copy {
     this.graph = graph;
     this.#realm = realm;
     this.#length = length;
-    this.#baseline = graph.objects.length < MANY_OBJECTS ? undefined : new Baseline(graph.objects, realm);
+    this.#baseline = needsBaseline(graph, length) ? new Baseline(graph.objects, realm) : undefined;
   }
 
   isUnchanged({ buffer }: Arena, block: ArenaPiece): boolean {
