@@ -46,6 +46,10 @@ export class PackageCheck {
   readonly #program: ProgramState;
   /** Gives the coordinator's thread while there is one. */
   coordinator: () => Worker | undefined = () => undefined;
+  /** While no worker has joined in, calls are only counted, and that needs no instances of packages. */
+  putsOffSearch = false;
+  /** The latest handover has lacked some for that reason. */
+  hasPutOffSearch = false;
   /** The `@unordered` tasks of which a call has run in place. */
   readonly #tried = new Set<TaskInfo>();
   readonly #shared = new Map<TaskInfo, Map<string, TrackedState>>();
@@ -84,6 +88,10 @@ export class PackageCheck {
     const isTask = source !== undefined && 'place' in source;
     const roots = isTask ? source.packages : source;
     if (roots === undefined || this.coordinator() === undefined) return [];
+    if (this.putsOffSearch && !isTask) {
+      this.hasPutOffSearch = true;
+      return [];
+    }
     const state = isTask
       ? this.#stateOf(source)
       : (this.#ofInstances ??= new TrackedState(this.#readers, []));

@@ -1,7 +1,7 @@
 import { type Manifest } from '../manifest.js';
 import { now } from '../shared/clock.js';
 import { usableCores } from '../shared/cores.js';
-import { suitsSharing } from '../shared/sharing.js';
+import { Phase, suitsSharing } from '../shared/sharing.js';
 import { roomForWorkers } from '../shared/limits.js';
 import { because, isReason, type Reason } from '../shared/reasons.js';
 import { Throttle } from './throttle.js';
@@ -67,7 +67,7 @@ export class RunAhead {
     if (this.ownShare?.isSolo(this.epoch)) {
       if (!this.ownShare.wantsEpoch(point, this.epoch)) return false;
       this.dropEpoch();
-    }
+    } else if (this.#program.packages.hasPutOffSearch) this.dropEpoch();
     if (this.epoch && this.ownShare?.hasFollower(this.epoch)) return false;
     if (this.epoch?.isClosed && this.epoch.frame === undefined) this.endEpoch();
     if (this.epoch !== undefined && (this.epoch.frame !== undefined || this.#goesOn(point, isLoop)))
@@ -128,6 +128,7 @@ export class RunAhead {
           point,
           points[point].tasks.map((id) => tasks[id]),
         );
+    this.#program.packages.putsOffSearch = board.sharing.phase.get() === Phase.Solo;
     try {
       if (!handOver(board, this.#program, publisher, point, state, lone)) return false;
     } catch (error) {
@@ -149,6 +150,7 @@ export class RunAhead {
     const { epoch } = this;
     epoch?.close();
     this.epoch = undefined;
+    this.#program.packages.hasPutOffSearch = false;
     this.throttle.leaveGap();
     this.graphs.forget();
     this.tables.endEpoch(epoch?.taken ?? 0);

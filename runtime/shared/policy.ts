@@ -222,6 +222,7 @@ const SPEEDING_UP_MS = 50;
 const SPEEDING_UP_PER_LOAD = 3;
 /** What the checks leave of a spare core. */
 const USEFUL_SHARE = 0.75;
+const LEAST_FREE_CORES = 0.2;
 /** The main thread may spend this share of a run on a look for which it sees too few calls. */
 const READING_SHARE = 0.1;
 /** A worker should end its call before the main thread gets there, though its first also reads the packages. */
@@ -255,7 +256,9 @@ export function paysToJoin(facts: SoloFacts): boolean {
   const warmth = elapsedMs / (elapsedMs + SPEEDING_UP_MS + SPEEDING_UP_PER_LOAD * loadMs);
   const leftMs = Math.max(callsLeft * Math.max(statedMs, warmth * callMs), seesEnd ? 0 : elapsedMs);
   const costMs = JOINING_MS + WARM_UP_PER_LOAD * loadMs + BACKGROUND_FACTOR * Math.max(0, backgroundMs);
-  return leftMs * spareCores * USEFUL_SHARE > costMs && paysToRead(leftMs, elapsedMs, loadMs);
+  // While V8 is compiling for the main thread, a worker would take the core from it.
+  const freeCores = Math.max(spareCores - Math.max(0, backgroundMs) / elapsedMs, LEAST_FREE_CORES);
+  return leftMs * freeCores * USEFUL_SHARE > costMs && paysToRead(leftMs, elapsedMs, loadMs);
 }
 
 /** The time between two epochs that only count calls. */

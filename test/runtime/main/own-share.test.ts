@@ -20,7 +20,8 @@ export const pause = (ms) => void Atomics.wait(new Int32Array(new SharedArrayBuf
 export const square = (n) => n * n;
 export const next = () => ++count;
 export const lookUp = (name, n) => (tables[name] ??= [...name])[n % name.length];
-export const settings = { suffix: '' };`;
+export const settings = { suffix: '' };
+export class Scale { constructor(by) { this.by = by; } of(n) { return this.by * n; } }`;
 
 /** Compares it with the sequential run, and gives where each call ran. */
 async function placesOf(t, main) {
@@ -103,6 +104,20 @@ withCores('a worker sees what the calls of the main thread have left in files an
   );
 });
 
+withCores(
+  "a package's instance, which calls are counted without, reaches the workers that join",
+  async (t) => {
+    const places = await placesOf(
+      t,
+      `/** @task @cost 1 */
+    function measure(scale: p.Scale, n: number) { p.pause(25); return scale.of(n); }
+    const scales = [new p.Scale(2), new p.Scale(3)];
+    for (let n = 0; n < 160; n++) console.log(measure(scales[n % 2], n));`,
+    );
+    t.deepEqual([places[0], places.includes('worker')], ['tooShort', true], places.join());
+  },
+);
+
 withCores('calls that need earlier results go to the workers alone', async (t) => {
   const places = await placesOf(
     t,
@@ -150,6 +165,13 @@ test('heavy packages need more work in sight than light ones, and less where the
   t.false(paysToJoin({ ...facts, loadMs: 200, spareCores: 1 }));
   t.true(paysToJoin({ ...facts, loadMs: 200, spareCores: 7 }));
   t.true(paysToJoin({ ...facts, loadMs: 200, spareCores: 1, statedMs: 100 }));
+});
+
+test('a core on which V8 is compiling for the main thread does not count as spare', (t) => {
+  const facts = { elapsedMs: 400, callMs: 70, statedMs: 0, callsLeft: 130, seesEnd: true, loadMs: 150 };
+  t.true(paysToJoin({ ...facts, backgroundMs: 20, spareCores: 1 }));
+  t.false(paysToJoin({ ...facts, backgroundMs: 300, spareCores: 1 }));
+  t.true(paysToJoin({ ...facts, backgroundMs: 300, spareCores: 3 }));
 });
 
 test('work whose end is out of sight is joined once it has lasted', (t) => {

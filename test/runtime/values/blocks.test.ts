@@ -89,7 +89,7 @@ test('a change to a list of long texts is noticed, and an equal text is none', (
   const texts = Array.from({ length: 40 }, (_, index) => `${index} `.repeat(500));
   const { arena, block } = publish(texts as never);
   const copy = Copy.match([texts], arena, block, realm)!;
-  texts[7] = [...texts[7]].join('');
+  texts[7] = Buffer.from(texts[7]).toString();
   t.true(copy.isUnchanged(arena, block));
   texts[7] = texts[7].replace('7', '8');
   t.false(copy.isUnchanged(arena, block));
