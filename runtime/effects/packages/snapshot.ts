@@ -1,4 +1,4 @@
-// All that some values reach, through closures too: a digest that agrees between threads, and a quick test for change.
+// All that some values reach, through closures too, with a digest that agrees between threads.
 import { types } from 'node:util';
 import { isContext } from 'node:vm';
 import { neverOptimise } from '../../values/codec/layout.js';
@@ -15,7 +15,14 @@ import {
   type CellRules,
   type Collection,
 } from './cells.js';
-import { ABSENT, type Closures, Environment, type ScriptSource, type WrittenVariables } from './closures.js';
+import { ChangeCheck } from './change-check.js';
+import {
+  ABSENT,
+  type Closures,
+  type Environment,
+  type ScriptSource,
+  type WrittenVariables,
+} from './closures.js';
 import {
   bytesOf,
   classesOf,
@@ -29,9 +36,7 @@ import {
 } from './contents.js';
 import { Incomparable, type Inspector } from './inspector.js';
 import { hidesReceiver } from './receivers.js';
-import { ShapeCheck } from './shape-check.js';
 import { hasPosition, isObject, partsOf, sameValues, Shape, type KeyTest } from './shape.js';
-import { Watches } from './watches.js';
 
 /** Past these, comparing would cost more than most calls gain. */
 const MOST_OBJECTS = 1_000_000;
@@ -94,10 +99,10 @@ export class Snapshot implements HeldByPackages {
   readonly #labelled = new Set<object>();
   readonly #metAgain = new Set<unknown>();
   readonly #queue: object[] = [];
-  readonly #shapes: Shape[] = [];
-  readonly #watches = new Watches();
-  readonly #memories: { object: object; copy: Buffer }[] = [];
-  readonly #variables = new Map<Environment, Map<string, unknown>>();
+  readonly #check = new ChangeCheck(() => this.#readers.inspector(), {
+    mayAdopt: (old, copy) => this.#mayAdopt(old, copy),
+    adopt: (old, copy) => this.#adopt(old, copy),
+  });
   readonly #weak: (WeakMap<object, unknown> | WeakSet<object>)[] = [];
   readonly #functions = new Map<object, WrittenVariables>();
   readonly #sources = new Set<ScriptSource>();
@@ -107,9 +112,6 @@ export class Snapshot implements HeldByPackages {
   readonly #hash = process.getBuiltinModule('node:crypto').createHash('sha1');
   readonly #started = CLOCKS.map((read) => read());
   #tokens: (string | number)[] = [];
-  /** For all shapes but those that have been replaced, as they may be at each call. */
-  #check: ShapeCheck | undefined;
-  readonly #replaced = new Set<number>();
   #visited = 0;
   #byNumber: unknown[] | undefined;
   #hasLexicals = false;
@@ -138,7 +140,7 @@ export class Snapshot implements HeldByPackages {
       this.#watch(() =>
         [process.stdout, process.stderr].flatMap((stream) => SCREEN_KEYS.map((key) => stream[key])),
       );
-    if (hidesReceiver(this.#functions, this.#shapes, (prototype) => this.#classesOf(prototype).types))
+    if (hidesReceiver(this.#functions, this.#check.shapes, (prototype) => this.#classesOf(prototype).types))
       throw new Incomparable('keeps an object where it cannot be read');
     this.#flush();
     this.digest = this.#hash.digest('base64');
@@ -177,39 +179,15 @@ export class Snapshot implements HeldByPackages {
   }
 
   isCurrent(): boolean {
-    return (
-      this.#hasSameShapes() &&
-      this.#watches.hold() &&
-      this.#memories.every(({ object, copy }) => copy.equals(bytesOf(object)!)) &&
-      this.#hasSameVariables()
-    );
-  }
-
-  #hasSameShapes(): boolean {
-    if (this.#check?.holds() && [...this.#replaced].every((index) => this.#isCurrentShape(index)))
-      return true;
-    if (!this.#shapes.every((_, index) => this.#isCurrentShape(index))) return false;
-    this.#check = new ShapeCheck(this.#shapes.filter((_, index) => !this.#replaced.has(index)));
-    return true;
-  }
-
-  #isCurrentShape(index: number): boolean {
-    return this.#shapes[index].isCurrent() || this.#adoptCopies(index);
-  }
-
-  #hasSameVariables(): boolean {
-    if (this.#variables.size > 0) Environment.refresh([...this.#variables.keys()], this.#readers.inspector());
-    for (const [environment, variables] of this.#variables)
-      for (const [name, value] of variables) if (!Object.is(environment.valueOf(name), value)) return false;
-    return true;
+    return this.#check.holds();
   }
 
   /** The rules under which all that has changed since would be cells, if there are any. */
   explainChanges(): CellRules | undefined {
-    const rules = this.#shapes
-      .filter((shape, index) => !shape.isCurrent() && !this.#adoptCopies(index))
+    const rules = this.#check
+      .changedShapes()
       .map((was) => ruleFor(was, new Shape(was.object, undefined, was.isLeftOut)));
-    const names = this.#watches.all
+    const names = this.#check.watches.all
       .filter(({ read, values }) => !sameValues(read(), values))
       .map(({ of }) => (of && !this.#receivers.has(of) ? this.#collections.get(of) : undefined));
     const [properties, collections] = [
@@ -224,7 +202,7 @@ export class Snapshot implements HeldByPackages {
 
   /** Takes out what has been added to the maps and sets since. */
   removeNewEntries(): void {
-    for (const { of, values } of this.#watches.all) {
+    for (const { of, values } of this.#check.watches.all) {
       if (!of || !this.#collections.has(of)) continue;
       const collection = of as Collection;
       const keys = new Set(types.isMap(of) ? values.filter((_, index) => index % 2 === 0) : values);
@@ -249,35 +227,18 @@ export class Snapshot implements HeldByPackages {
     return (key) => keys.includes(key as string) || isHarmless?.(key) === true;
   }
 
-  /**
-   * Many packages put a new object in the place of an equal one at each use, as in `this.options = { ...defaults }`.
-   * That leaves the digest as it is, and needs no new walk. Gives whether nothing else has changed in the shape.
-   */
-  #adoptCopies(index: number): boolean {
-    const was = this.#shapes[index];
-    const now = new Shape(was.object, undefined, was.isLeftOut);
-    const isAdopted = was.equals(now, (old, copy) => {
-      const isOnlyHere = this.#numbers.has(old) && !this.#metAgain.has(old);
-      if (!isOnlyHere || !isPlain(old) || !isPlain(copy) || this.#numbers.has(copy)) return false;
-      if (this.#labelOf(copy) !== undefined || this.#weak.some((weak) => weak.has(old) || weak.has(copy)))
-        return false;
-      const place = this.#shapes.findIndex(({ object }) => object === old);
-      const shape = new Shape(copy);
-      if (place < 0 || !this.#shapes[place].equals(shape, () => false)) return false;
-      this.#replace(place, shape);
-      this.#queue[this.#queue.indexOf(old)] = copy;
-      this.#numbers.set(copy, this.#numbers.get(old)!).delete(old);
-      this.#objects.add(copy).delete(old);
-      this.#byNumber = undefined;
-      return true;
-    });
-    if (isAdopted) this.#replace(index, now);
-    return isAdopted;
+  /** Whether the walk has met `old` in one place only, and would take `copy` for an ordinary new object. */
+  #mayAdopt(old: object, copy: object): boolean {
+    const isOnlyHere = this.#numbers.has(old) && !this.#metAgain.has(old);
+    if (!isOnlyHere || this.#numbers.has(copy) || this.#labelOf(copy) !== undefined) return false;
+    return !this.#weak.some((weak) => weak.has(old) || weak.has(copy));
   }
 
-  #replace(index: number, shape: Shape): void {
-    this.#shapes[index] = shape;
-    if (this.#replaced.size < this.#replaced.add(index).size) this.#check = undefined;
+  #adopt(old: object, copy: object): void {
+    this.#queue[this.#queue.indexOf(old)] = copy;
+    this.#numbers.set(copy, this.#numbers.get(old)!).delete(old);
+    this.#objects.add(copy).delete(old);
+    this.#byNumber = undefined;
   }
 
   #add(value: unknown): void {
@@ -358,7 +319,7 @@ export class Snapshot implements HeldByPackages {
           .flat(),
       );
     const shape = new Shape(object, undefined, this.#leaveOut(object));
-    this.#shapes.push(shape);
+    this.#check.shapes.push(shape);
     this.#add(shape.prototype);
     this.#tokens.push(shape.isExtensible ? '{' : '[');
     shape.descriptors.forEach((descriptor, index) => {
@@ -382,7 +343,7 @@ export class Snapshot implements HeldByPackages {
     if (hasPosition(object)) this.patterns.push(object);
     const bytes = bytesOf(object);
     if (bytes) {
-      this.#memories.push({ object, copy: Buffer.from(bytes) });
+      this.#check.addMemory(object, bytes);
       this.#add(bytes.length);
       this.#flush();
       this.#hash.update(bytes);
@@ -473,9 +434,8 @@ export class Snapshot implements HeldByPackages {
   }
 
   #watchVariable(environment: Environment, name: string): unknown {
-    if (!this.#variables.has(environment)) this.#variables.set(environment, new Map());
     const value = this.#readers.closures().latest(environment, name);
-    this.#variables.get(environment)!.set(name, value);
+    this.#check.addVariable(environment, name, value);
     return value;
   }
 
@@ -518,7 +478,7 @@ export class Snapshot implements HeldByPackages {
 
   #watch(read: () => readonly unknown[], of?: object): void {
     const values = Array.from(read());
-    this.#watches.add({ read, values, of });
+    this.#check.watches.add({ read, values, of });
     this.#add(values.length);
     this.#addAll(values);
   }
@@ -526,10 +486,6 @@ export class Snapshot implements HeldByPackages {
   #addAll(values: readonly unknown[]): void {
     for (const value of values) this.#add(value);
   }
-}
-
-function isPlain(value: unknown): value is object {
-  return isObject(value) && !types.isProxy(value) && Reflect.getPrototypeOf(value) === Object.prototype;
 }
 
 function isModule(object: object): object is { exports: unknown } {
