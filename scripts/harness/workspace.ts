@@ -21,7 +21,11 @@ export const projectRoot = fileURLToPath(new URL('../..', import.meta.url));
 export function createWorkspace(...folders: string[]): string {
   const workspace = realpathSync(mkdtempSync(join(tmpdir(), 'superscalar-workspace-')));
   process.on('exit', () => rmSync(workspace, { recursive: true, force: true }));
+  return fillWorkspace(workspace, ...folders);
+}
 
+/** The same in an empty folder of the caller's. */
+export function fillWorkspace(workspace: string, ...folders: string[]): string {
   const installed = join(projectRoot, 'node_modules');
   const modules = join(workspace, 'node_modules');
   mkdirSync(modules);

@@ -2,12 +2,11 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import test from 'ava';
-import { buildProgram } from '../../compiler/build/build.js';
-import { formatDiagnostics } from '../../compiler/diagnostics/format.js';
 import { explainRun } from '../../runtime/plugins/monitor/explain/explain.js';
 import { readTrace } from '../../runtime/plugins/monitor/trace/read.js';
 import { FIXES, OF_CALLS, OF_WAITS } from '../../runtime/shared/catalogue.js';
 import { type Advice, adviceOn, type ReasonCode, wordsFor } from '../../runtime/shared/reasons.js';
+import { buildProgram, formatDiagnostics } from '../../scripts/harness/compiler.js';
 import { peakReady, readEvents } from '../../scripts/harness/events.js';
 import { createLanes } from '../../scripts/harness/lanes.js';
 import { runNode } from '../../scripts/harness/run.js';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { compile } from '../../compiler/index.js';
 import { Cluster } from '../../scripts/harness/cluster.js';
+import { compile } from '../../scripts/harness/compiler.js';
 import { readEvents } from '../../scripts/harness/events.js';
 import { runNode } from '../../scripts/harness/run.js';
 import { createWorkspace } from '../../scripts/harness/workspace.js';

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { buildProgram } from '../../compiler/build/build.js';
 import { Cluster } from '../../scripts/harness/cluster.js';
+import { buildProgram } from '../../scripts/harness/compiler.js';
 import { observe } from '../../scripts/harness/observe.js';
 import { createWorkspace } from '../../scripts/harness/workspace.js';
 import { PREAMBLE, PROGRAMS } from '../runtime/main/runaway-programs.js';

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, statSync } from 'node:
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ExecutionContext } from 'ava';
-import { buildProgram } from '../../compiler/build/build.js';
 import { Cluster, Service } from '../../scripts/harness/cluster.js';
+import { buildProgram } from '../../scripts/harness/compiler.js';
 import { countPlaces, readEvents } from '../../scripts/harness/events.js';
 import { createWorkspace } from '../../scripts/harness/workspace.js';
 

@@ -2,8 +2,8 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { buildProgram } from '../../compiler/build/build.js';
 import { Cluster } from '../../scripts/harness/cluster.js';
+import { buildProgram } from '../../scripts/harness/compiler.js';
 import { readEvents } from '../../scripts/harness/events.js';
 import { observe } from '../../scripts/harness/observe.js';
 import { createWorkspace } from '../../scripts/harness/workspace.js';

@@ -1,19 +1,27 @@
 // Every test/programs/GROUP/NAME.ts or GROUP/NAME/main.ts is a test. test/README.md lists its headers.
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { basename, join, sep } from 'node:path';
-import test from 'ava';
-import { buildProgram } from '../../compiler/build/build.js';
-import { formatDiagnostics } from '../../compiler/diagnostics/format.js';
+import test, { type ExecutionContext } from 'ava';
 import { Cluster } from '../../scripts/harness/cluster.js';
+import { buildProgram, formatDiagnostics, formatPlace, verdictOf } from '../../scripts/harness/compiler.js';
 import { createLanes } from '../../scripts/harness/lanes.js';
 import { isSound } from '../../scripts/harness/sound.js';
-import { createWorkspace } from '../../scripts/harness/workspace.js';
+import { createWorkspace, fillWorkspace } from '../../scripts/harness/workspace.js';
 import { canWatchPrograms } from '../runtime/files/watching.js';
 import { needing } from '../runtime/monitor/tools.js';
-import { compareRuns } from './compare.js';
+import { compareRuns, type Comparison } from './compare.js';
 
-const workspace = createWorkspace('test/programs');
+/** One that is named keeps its builds, for the next run of this file on the same `dist/`. */
+function openWorkspace(kept = process.env.SUPERSCALAR_TEST_WORKSPACE): string {
+  if (!kept) return createWorkspace('test/programs');
+  // The programs must not see it, since remote workers have no such folder.
+  delete process.env.SUPERSCALAR_TEST_WORKSPACE;
+  if (readdirSync(kept).length === 0) fillWorkspace(kept, 'test/programs');
+  return realpathSync(kept);
+}
+
+const workspace = openWorkspace();
 const programs = join(workspace, 'test/programs');
 const names = readdirSync(programs, { recursive: true, encoding: 'utf8' })
   .map((name) => name.replaceAll(sep, '/'))
@@ -75,21 +83,35 @@ const isRefused = test.macro((t, name: string, text: string) => {
   t.deepEqual(outputs, []);
 });
 
-const matchesSequentialRun = test.macro((t, name: string, workerCounts: number[]) =>
+function buildOnce(
+  t: ExecutionContext,
+  source: string,
+  folder: string,
+): Pick<Comparison, 'built' | 'claims'> {
+  const record = join(folder, 'build.json');
+  if (existsSync(record)) return JSON.parse(readFileSync(record, 'utf8'));
+  const { main: built, diagnostics, outputs, findings } = buildProgram(source, join(folder, 'built'));
+  t.true(isSound({ diagnostics, outputs }), formatDiagnostics(diagnostics));
+  const claims = findings
+    .filter((finding) => finding.kind === 'loop' && verdictOf(finding) === 'parallel')
+    .map(({ place, tasks }) => ({ place: formatPlace(place), tasks }));
+  writeFileSync(record, JSON.stringify({ built, claims }));
+  return { built, claims };
+}
+
+const matchesSequentialRun = test.macro((t, name: string, hasRunLocally: boolean) =>
   inLane(async () => {
     const { exit = 0, uncaught, overlap = 0 } = headersOf(name);
     const source = join(programs, name);
     const folder = join(workspace, 'runs', name);
-    const { main: built, diagnostics, outputs, findings } = buildProgram(source, join(folder, 'built'));
-    t.true(isSound({ diagnostics, outputs }), formatDiagnostics(diagnostics));
     const args = ['first', '--second'];
     await compareRuns(t, {
       source,
-      built,
+      ...buildOnce(t, source, folder),
       folder,
       args,
-      workerCounts,
-      findings,
+      workerCounts: isOneIn(5, name, 'few workers') ? [4, 1, 0] : [4],
+      hasRunLocally,
       cluster: runsRemotely(name) ? (await (cluster ??= startCluster())).url : undefined,
       warm: runsWarm(name),
       uncaught,
@@ -109,5 +131,5 @@ for (const name of names) {
   if (parseInt(process.versions.node) < Number(node)) test.skip(`${name} (needs Node ${node})`, () => {});
   else if (missing) test.skip(`${name} (needs ${missing})`, () => {});
   else if (refused) test(name, isRefused, name, refused);
-  else test(name, matchesSequentialRun, name, isOneIn(5, name, 'few workers') ? [4, 1, 0] : [4]);
+  else test(name, matchesSequentialRun, name, tier === 'full' && isQuick);
 }

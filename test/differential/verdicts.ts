@@ -1,6 +1,3 @@
-import { verdictOf } from '../../compiler/diagnostics/findings.js';
-import { formatPlace } from '../../compiler/diagnostics/format.js';
-import type { Finding } from '../../compiler/types.js';
 import { type CallEvent, countPlaces } from '../../scripts/harness/events.js';
 
 /** Fewer calls may come from statements outside the loop, or each from a run of the loop with one round. */
@@ -24,13 +21,17 @@ function overlap(own: readonly CallEvent[], all: readonly CallEvent[]): boolean 
   );
 }
 
-/** The loops that `check` calls parallel, and whose calls ran one after the other. The run must have had workers enough. */
-export function falseClaims(findings: readonly Finding[], events: readonly CallEvent[]): string[] {
-  return findings
-    .filter((finding) => finding.kind === 'loop' && verdictOf(finding) === 'parallel')
-    .flatMap(({ place, tasks }) => {
-      const own = events.filter(({ task }) => tasks.includes(task));
-      if (own.length < FEWEST_CALLS || overlap(own, events)) return [];
-      return `${formatPlace(place)}: ${tasks.join(', ')} ran serially: ${JSON.stringify([...countPlaces(own)])}`;
-    });
+/** A loop that `check` calls parallel. */
+export interface Claim {
+  readonly place: string;
+  readonly tasks: readonly string[];
+}
+
+/** The claims whose calls ran one after the other. The run must have had workers enough. */
+export function falseClaims(claims: readonly Claim[], events: readonly CallEvent[]): string[] {
+  return claims.flatMap(({ place, tasks }) => {
+    const own = events.filter(({ task }) => tasks.includes(task));
+    if (own.length < FEWEST_CALLS || overlap(own, events)) return [];
+    return `${place}: ${tasks.join(', ')} ran serially: ${JSON.stringify([...countPlaces(own)])}`;
+  });
 }

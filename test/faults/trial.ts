@@ -1,7 +1,6 @@
 // Kills a program that has a checkpoint, resumes it, and compares the end with the sequential run.
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { buildProgram } from '../../compiler/build/build.js';
 import { decodeQueries } from '../../runtime/plugins/checkpoint/calls/body.js';
 import type { Query } from '../../runtime/plugins/checkpoint/calls/queries.js';
 import {
@@ -14,6 +13,7 @@ import {
 } from '../../runtime/plugins/checkpoint/store/segment.js';
 import { withDescriptor } from '../../runtime/effects/files/store/disk.js';
 import { transpileFolder } from '../../scripts/harness/build.js';
+import { buildProgram } from '../../scripts/harness/compiler.js';
 import { writeCorpus } from '../../scripts/harness/corpus.js';
 import { findDifference, listFiles, type Observation } from '../../scripts/harness/observe.js';
 import { runNode } from '../../scripts/harness/run.js';

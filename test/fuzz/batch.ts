@@ -2,8 +2,7 @@
 import { copyFileSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { inspect } from 'node:util';
-import { buildProgram, planProgram } from '../../compiler/build/build.js';
-import { formatDiagnostics } from '../../compiler/diagnostics/format.js';
+import { buildProgram, formatDiagnostics, planProgram } from '../../scripts/harness/compiler.js';
 import { isSound } from '../../scripts/harness/sound.js';
 import { transpileFolder } from '../../scripts/harness/build.js';
 import { countPlaces, readEvents } from '../../scripts/harness/events.js';

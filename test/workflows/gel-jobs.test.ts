@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import test from 'ava';
-import { compile } from '../../compiler/index.js';
+import { compile } from '../../scripts/harness/compiler.js';
 import { contents, prepare, run, runBoth } from './gel-lab.js';
 
 test('streams are redirected without a shell, and a job gets its variables', async (t) => {

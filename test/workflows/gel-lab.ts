@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import type { ExecutionContext } from 'ava';
-import { compile } from '../../compiler/index.js';
+import { compile } from '../../scripts/harness/compiler.js';
 import { Workspace } from '../compiler/workspace.js';
 
 export const SH = 'sh(script) := { exec = "sh"; args = "-c", $script }\n';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import test from 'ava';
-import { compile } from '../../compiler/index.js';
+import { compile } from '../../scripts/harness/compiler.js';
 import { ROOT, Workspace } from '../compiler/workspace.js';
 import { contents, prepare, run, runBoth, SH } from './gel-lab.js';
 

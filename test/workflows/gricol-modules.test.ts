@@ -1,7 +1,6 @@
 import test from 'ava';
+import { checkProgram, formatFindings } from '../../scripts/harness/compiler.js';
 import { peakOverlap, readEvents } from '../../scripts/harness/events.js';
-import { checkProgram } from '../../compiler/build/build.js';
-import { formatFindings } from '../../compiler/diagnostics/findings.js';
 import { ES_PACKAGE } from '../compiler/workspace.js';
 import { needing } from '../runtime/monitor/tools.js';
 import { Lab } from './studies.js';

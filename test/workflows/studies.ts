@@ -1,10 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { ExecutionContext } from 'ava';
-import { planProgram } from '../../compiler/build/build.js';
-import { writeOutputs } from '../../compiler/build/output.js';
-import { formatDiagnostics } from '../../compiler/diagnostics/format.js';
 import { openExperiments, type Run } from '../../runtime/workflows/experiments/index.js';
+import { formatDiagnostics, planProgram, writeOutputs } from '../../scripts/harness/compiler.js';
 import { readEvents } from '../../scripts/harness/events.js';
 import { type Outcome, Workspace } from '../compiler/workspace.js';
 

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { buildProgram } from '../../../compiler/build/build.js';
+import { buildProgram } from '../../../scripts/harness/compiler.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { createWorkspace, projectRoot } from '../../../scripts/harness/workspace.js';
 

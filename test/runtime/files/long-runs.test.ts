@@ -4,8 +4,8 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import test from 'ava';
-import { buildProgram } from '../../../compiler/build/build.js';
 import { Staging } from '../../../runtime/effects/files/store/staging.js';
+import { buildProgram } from '../../../scripts/harness/compiler.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { createWorkspace } from '../../../scripts/harness/workspace.js';
 

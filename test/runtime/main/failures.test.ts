@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import test from 'ava';
-import { buildProgram } from '../../../compiler/build/build.js';
+import { buildProgram } from '../../../scripts/harness/compiler.js';
 import { readEvents } from '../../../scripts/harness/events.js';
 import { createWorkspace } from '../../../scripts/harness/workspace.js';
 

@@ -1,7 +1,7 @@
 // Node's flags, preloads and limits mean to a built program what they mean to its source.
 import { spawnSync } from 'node:child_process';
 import test, { type ExecutionContext } from 'ava';
-import { buildProgram } from '../../../compiler/build/build.js';
+import { buildProgram } from '../../../scripts/harness/compiler.js';
 import { readFlags } from '../../../runtime/node-flags.js';
 import { runCounting } from '../../compiler/build/calls.js';
 import { CLI, ES_PACKAGE, Workspace } from '../../compiler/workspace.js';

@@ -1,10 +1,10 @@
 // With default settings, the main thread runs calls itself, and workers join in where that pays.
 import { join } from 'node:path';
 import test from 'ava';
-import { buildProgram } from '../../../compiler/build/build.js';
 import { readTrace } from '../../../runtime/plugins/monitor/trace/read.js';
 import { usableCores } from '../../../runtime/shared/cores.js';
 import { callsToLeave, paysToJoin } from '../../../runtime/shared/policy.js';
+import { buildProgram } from '../../../scripts/harness/compiler.js';
 import { readEvents } from '../../../scripts/harness/events.js';
 import { findDifference, observe } from '../../../scripts/harness/observe.js';
 import { createWorkspace } from '../../../scripts/harness/workspace.js';

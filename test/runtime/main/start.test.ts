@@ -2,8 +2,8 @@ import { mkdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } fro
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import test from 'ava';
-import { buildProgram } from '../../../compiler/build/build.js';
 import { PLATFORM } from '../../../runtime/bytecode.js';
+import { buildProgram } from '../../../scripts/harness/compiler.js';
 import { readEvents } from '../../../scripts/harness/events.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { createWorkspace, projectRoot } from '../../../scripts/harness/workspace.js';

@@ -1,8 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { buildProgram } from '../../../compiler/build/build.js';
-import { formatDiagnostics } from '../../../compiler/diagnostics/format.js';
 import { readTrace } from '../../../runtime/plugins/monitor/trace/read.js';
+import { buildProgram, formatDiagnostics } from '../../../scripts/harness/compiler.js';
 import { runNode } from '../../../scripts/harness/run.js';
 import { createWorkspace, projectRoot } from '../../../scripts/harness/workspace.js';
 

@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { buildProgram } from '../../../compiler/build/build.js';
+import { buildProgram } from '../../../scripts/harness/compiler.js';
 import { countPlaces, readEvents } from '../../../scripts/harness/events.js';
 import { observe } from '../../../scripts/harness/observe.js';
 import { createWorkspace } from '../../../scripts/harness/workspace.js';

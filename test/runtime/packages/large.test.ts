@@ -1,7 +1,7 @@
 // Packages that may load more as they run, and short calls between long ones.
 import { join } from 'node:path';
 import test from 'ava';
-import { buildProgram } from '../../../compiler/build/build.js';
+import { buildProgram } from '../../../scripts/harness/compiler.js';
 import { readEvents } from '../../../scripts/harness/events.js';
 import { observe } from '../../../scripts/harness/observe.js';
 import { createWorkspace } from '../../../scripts/harness/workspace.js';
