@@ -1,5 +1,7 @@
 import type { TextSpan } from './types.js';
 
+const LINE_WIDTH = 100;
+
 /** Generated TypeScript. A line may name the part of the workflow that it comes from, for `check` to point at. */
 export class GeneratedSource {
   private readonly lines: { readonly text: string; readonly origin: TextSpan | undefined }[] = [];
@@ -31,4 +33,24 @@ export class GeneratedSource {
 /** The only way for a user's text to enter code. TypeScript would count the two separators as ends of lines. */
 export function literal(value: unknown): string {
   return JSON.stringify(value).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029');
+}
+
+/** A value as source text, on one line where it fits. */
+export function pretty(value: unknown, indent = ''): string {
+  if (typeof value !== 'object' || value === null) return literal(value);
+  const isList = Array.isArray(value);
+  const keyOf = (key: string): string =>
+    isList
+      ? ''
+      : key === '__proto__'
+        ? `[${literal(key)}]: `
+        : /^[a-z_]\w*$/i.test(key)
+          ? `${key}: `
+          : `${literal(key)}: `;
+  const parts = Object.entries(value)
+    .filter(([, part]) => part !== undefined)
+    .map(([key, part]) => keyOf(key) + pretty(part, `${indent}  `));
+  const flat = isList ? `[${parts.join(', ')}]` : parts.length > 0 ? `{ ${parts.join(', ')} }` : '{}';
+  if (indent.length + flat.length <= LINE_WIDTH && !flat.includes('\n')) return flat;
+  return `${isList ? '[' : '{'}\n${parts.map((part) => `${indent}  ${part},\n`).join('')}${indent}${isList ? ']' : '}'}`;
 }

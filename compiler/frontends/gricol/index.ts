@@ -6,7 +6,7 @@ import { validateConnections } from './connections.js';
 import { describe } from './describe.js';
 import { draw } from './draw.js';
 import { type StudyFlow, inferFlow, validateSize } from './flow.js';
-import { generate } from './generate.js';
+import { generate } from './generate/index.js';
 import type { Study } from './model.js';
 import { inferRunCounts } from './run-counts.js';
 import { StudyFile } from './text.js';
