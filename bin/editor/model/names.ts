@@ -15,11 +15,11 @@ export function nameFrom(text: string, fallback: string): string {
 }
 
 /** `solve`, or else `solve2` and so on. Letter case does not count, as some names are those of folders. */
-export function freeName(wanted: string, taken: Iterable<string>): string {
+export function freeName(wanted: string, taken: Iterable<string>, separator: '' | '_' = ''): string {
   const used = new Set(Array.from(taken, (name) => name.toLowerCase()));
-  const stem = wanted.replace(/(?<=\D)\d+$/, '').slice(0, 60);
+  const stem = wanted.replace(new RegExp(String.raw`(?<=\D)${separator}\d+$`), '').slice(0, 60);
   let name = wanted;
-  for (let n = 2; used.has(name.toLowerCase()); n++) name = stem + n;
+  for (let n = 2; used.has(name.toLowerCase()); n++) name = stem + separator + n;
   return name;
 }
 

@@ -4,7 +4,7 @@ import type { GelName } from '../../../../compiler/frontends/gel/model.js';
 import { printExpression, printJob } from '../../../../compiler/frontends/gel/print.js';
 import { addDefinition, type DefinitionKind, removeDefinition } from './definitions.js';
 import { GelDocument } from './document.js';
-import { freeName, jobNames, renameJob, renameVariable, stepsCalling, usesOf } from './names.js';
+import { usableName, jobNames, renameJob, renameVariable, stepsCalling, usesOf } from './names.js';
 import { type GelOutcome, type GelPlace, insertSteps, sourceOfSteps } from './steps.js';
 
 function sourceOf(document: GelDocument, { span }: GelName): string {
@@ -53,9 +53,9 @@ export function pasteSteps(into: GelDocument, place: GelPlace, text: string): Ge
       if (same >= 0 && meaningOf(document, kind, same) === meaningOf(pasted, kind, i)) continue;
       if (kind === 'variables' && same >= 0) {
         const words: string[] = [...document.tokens, ...pasted.tokens].map(({ value }) => value);
-        pasted = renameVariable(pasted, pasted.script.variables[i], freeName(name, words));
+        pasted = renameVariable(pasted, pasted.script.variables[i], usableName(name, words));
       } else if (kind !== 'variables' && document.defines(name)) {
-        pasted = renameJob(pasted, name, freeName(name, [...jobNames(document), ...jobNames(pasted)]));
+        pasted = renameJob(pasted, name, usableName(name, [...jobNames(document), ...jobNames(pasted)]));
       }
       document = addDefinition(document, kind, sourceOf(pasted, pasted.script[kind]![i]));
     }

@@ -23,7 +23,7 @@ import type { TextChange } from '../changes.js';
 import { type GelDocument, type GelStep, isSymbol } from './document.js';
 import {
   callOf,
-  freeName,
+  usableName,
   jobNames,
   loopsAround,
   stepsCalling,
@@ -83,7 +83,7 @@ export function removeDefinition(document: GelDocument, { span }: GelName): GelD
 /** Gives the name under which the file is imported, which it may be already. */
 export function addImport(document: GelDocument, file: string): { document: GelDocument; name: string } {
   const known = document.script.imports?.find((each) => each.file.replace(/^\.\//, '') === file);
-  const name = known?.name ?? freeName(nameOfImport(file), jobNames(document));
+  const name = known?.name ?? usableName(nameOfImport(file), jobNames(document));
   return {
     name,
     document: known ? document : addDefinition(document, 'imports', printImport({ name, file })),
@@ -212,7 +212,7 @@ export function passLoopVariables(
       other.kind === 'variable' && other.name === term.name && other.column === term.column;
     const known =
       given.find(([, { first }]) => isSame(first)) ?? [...passed].find(([, other]) => isSame(other));
-    const name = known?.[0] ?? freeName(term.column ?? term.name, [...taken, ...passed.keys()]);
+    const name = known?.[0] ?? usableName(term.column ?? term.name, [...taken, ...passed.keys()]);
     if (!known) passed.set(name, term);
     return { kind: 'variable', ...named(name) };
   };
@@ -265,7 +265,7 @@ export function addJob(
   given: Partial<Record<Attribute['name'], readonly GelExpression[]>>,
   loops: readonly string[] = [],
 ): { document: GelDocument; call: GelCall } {
-  const name = freeName(wish, jobNames(document));
+  const name = usableName(wish, jobNames(document));
   const { values, passed } = passLoopVariables(document, [], Object.values(given).flat(), loops);
   const attributes = Object.entries(given).map(([key, { length }]) => ({
     name: key as Attribute['name'],
@@ -285,7 +285,7 @@ export function addJob(
 
 /** Gives one step a job of its own, which starts as a copy of the one that it shares. */
 export function separateJob(document: GelDocument, id: string, job: GelJob): GelDocument {
-  const name = freeName(job.name, jobNames(document));
+  const name = usableName(job.name, jobNames(document));
   const { start, end } = document.definitionAt(job.span);
   const copied = addDefinition(document, 'jobs', name + document.text.slice(start + job.name.length, end));
   return setCall(copied, id, { ...callOf(copied.step(id))!, name });

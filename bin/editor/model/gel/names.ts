@@ -11,6 +11,7 @@ import {
 } from '../../../../compiler/frontends/gel/model.js';
 import { printImport, printTerm } from '../../../../compiler/frontends/gel/print.js';
 import { KEYWORDS } from '../../../../compiler/frontends/gel/tokens.js';
+import { freeName, nameFrom } from '../names.js';
 import { type GelDocument, type GelStep, lineageOf } from './document.js';
 import { changed, replacing, rewriting } from './splice.js';
 
@@ -28,16 +29,9 @@ export function faultOfName(name: string, taken: readonly string[]): string | un
   return taken.includes(name) ? `The name ${name} is taken.` : undefined;
 }
 
-/** A name that can be used, made from any text. */
-export function freeName(wish: string, taken: readonly string[]): string {
-  const stem =
-    wish
-      .replaceAll(/\W+/g, '_')
-      .replace(/^[_\d]+/, '')
-      .replace(/_+$/, '') || 'job';
-  let name = stem;
-  for (let count = 2; faultOfName(name, taken); count++) name = `${stem}_${count}`;
-  return name;
+/** A name made from any text. Its number stands apart, since those of programs such as `bowtie2` end in one. */
+export function usableName(wish: string, taken: readonly string[]): string {
+  return freeName(nameFrom(HOLE.test(wish) ? '' : wish, 'job'), [...taken, ...WORDS], '_');
 }
 
 /** The call that a step makes itself, which for a container is its test. */

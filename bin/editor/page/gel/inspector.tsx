@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { GelName } from '../../../../compiler/frontends/gel/model.js';
 import { addDefinition, removeDefinition, setValue } from '../../model/gel/definitions.js';
 import type { GelDocument } from '../../model/gel/document.js';
-import { freeName, renameVariable, stepsCalling, usesOf } from '../../model/gel/names.js';
+import { usableName, renameVariable, stepsCalling, usesOf } from '../../model/gel/names.js';
 import { noteAt, setNote } from '../../model/gel/notes.js';
 import { unwrapStep, wrapSteps } from '../../model/gel/steps.js';
 import { constantValue } from '../../model/gel/values.js';
@@ -23,7 +23,7 @@ function Variables({ document }: { document: GelDocument }): ReactNode {
   const { variables } = document.script;
   const names = variables.map(({ name }) => name);
   const add = (): boolean =>
-    editWorkflow((current) => addDefinition(current, 'variables', `${freeName('setting', names)} = ""`));
+    editWorkflow((current) => addDefinition(current, 'variables', `${usableName('setting', names)} = ""`));
   return (
     <Section title="Variables">
       <p className="hint">A variable holds a setting in one place. Any field can use it as {'${name}'}.</p>

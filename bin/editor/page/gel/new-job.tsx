@@ -5,7 +5,7 @@ import type { GelCall } from '../../../../compiler/frontends/gel/model.js';
 import { jobFromCommand } from '../../model/gel/command.js';
 import { addJob } from '../../model/gel/definitions.js';
 import type { GelDocument, GelStep } from '../../model/gel/document.js';
-import { faultOfName, freeName, jobNames } from '../../model/gel/names.js';
+import { faultOfName, usableName, jobNames } from '../../model/gel/names.js';
 import { focusCanvas } from '../canvas/commands.js';
 import { Button } from '../controls/buttons.js';
 import { Dialog } from '../controls/dialog.js';
@@ -100,7 +100,7 @@ export function NewJobDialog({ document, step, isTest, use }: NewJobProps): Reac
           isLive
           value={typedName}
           onCommit={setName}
-          placeholder={preview?.name ?? freeName('', jobNames(document))}
+          placeholder={preview?.name ?? usableName('', jobNames(document))}
           error={nameFault}
         />
         {preview && (

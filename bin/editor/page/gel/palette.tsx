@@ -4,7 +4,7 @@ import type { GelCall } from '../../../../compiler/frontends/gel/model.js';
 import { printCall } from '../../../../compiler/frontends/gel/print.js';
 import { addImport, addJob } from '../../model/gel/definitions.js';
 import type { GelDocument, GelStep } from '../../model/gel/document.js';
-import { freeName, loopsAround } from '../../model/gel/names.js';
+import { usableName, loopsAround } from '../../model/gel/names.js';
 import { noteAt } from '../../model/gel/notes.js';
 import { containerSource, insertSteps } from '../../model/gel/steps.js';
 import { constantValue, fromTemplate, named } from '../../model/gel/values.js';
@@ -21,7 +21,7 @@ import { patternsIn, tablesIn } from './suggestions.js';
 /** The head of a new container at this step, with values that suit the files at hand. */
 export function newHead(document: GelDocument, kind: ContainerKind, step: GelStep): string {
   const taken = [...loopNamesAround(step), ...document.script.variables.map(({ name }) => name)];
-  const variable = freeName(CONTAINERS[kind].variable, taken);
+  const variable = usableName(CONTAINERS[kind].variable, taken);
   const entries = folderEntries.get();
   const loop = loopsAround(step).find((each) => !('over' in each) || each.over !== 'table');
   const heads: Record<ContainerKind, string> = {
