@@ -40,6 +40,7 @@ const DELEGATES = /\/(ssh|srun|sbatch|qsub|bsub|docker|podman|apptainer|singular
 const THROUGH_DESCRIPTOR = /^\/(proc\/[^/]+\/(cwd|root|fd\/\d+)|dev\/fd\/\d+)\/./;
 const CREATES = /^(overwrite|mkdir|symlink)$/;
 const CHANGES = /^(update|overwrite|unlink|rmdir|rename|touch|setTimes|chmod|chown)$/;
+const UNTIDY = /^(?!\/)|\/\.{0,2}(\/|$)/;
 const TEMPORARY = path.resolve(tmpdir());
 const MOST_LINKS = 40;
 
@@ -60,6 +61,7 @@ function realPath(file: string, links = 0): string {
 
 /** A `..` leaves the folder that a link leads to, and not the one that holds the link. */
 function tidy(spelling: string): string {
+  if (!UNTIDY.test(spelling)) return spelling;
   const at = `${spelling}/`.indexOf('/../');
   if (at < 0) return path.resolve(spelling);
   return tidy(
@@ -124,7 +126,7 @@ class UseCollector {
   }
 
   #addOutside({ action, error, flags }: TracedAccess, file: string, aspect: Aspect, creates: boolean): void {
-    const key = `${aspect} ${file}`;
+    const key = aspect === 'entry' ? file : `${aspect} ${file}`;
     const earlier = this.outside.get(key);
     const changes = !error && (creates || CHANGES.test(action));
     if (this.#isMade(file)) return;

@@ -39,9 +39,9 @@ export interface TracedAccess {
   /** The arguments, for their flags. */
   readonly flags: string;
   /** The new name, or the target of a symbolic link. */
-  readonly to?: string;
+  readonly to?: string | undefined;
   /** The mode that a new file or directory was asked to have. */
-  readonly mode?: number;
+  readonly mode?: number | undefined;
   /** What the process was running, and its umask if it has set one. */
   readonly program: Program;
   readonly umask: number | undefined;
@@ -77,11 +77,18 @@ interface Process {
   program: Program;
 }
 
-const KNOWN = new Set(TRACED_CALLS);
+/** A descriptor with its path, or a string. */
+interface Operand {
+  readonly fd: string | undefined;
+  readonly shown: string;
+  readonly isDeleted: boolean;
+  readonly quoted: string | undefined;
+}
+
+const UNFINISHED = ' <unfinished ...>';
 const IS_DISPENSABLE = new RegExp(DISPENSABLE);
 const NETWORK = /^(connect|bind|listen|accept4?|send(to|m?msg))$/;
-/** A descriptor with its path, or a string. */
-const OPERAND = /(AT_FDCWD|\d+)<((?:[^\\>]|\\.)*)>(\(deleted\))?|AT_FDCWD|"((?:[^\\"]|\\.)*)"/g;
+const OPERAND = /(AT_FDCWD|\d+)<([^\\>]*(?:\\.[^\\>]*)*)>(\(deleted\))?|AT_FDCWD|"([^\\"]*(?:\\.[^\\"]*)*)"/g;
 /** The name is that of a file which stands in for it. */
 const ASKS_TERMINAL = /^\d+<[^>]*\.\d\.terminal\b[^,]*, (?!FIO)(\w+)/;
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', v: '\v', f: '\f' };
@@ -101,6 +108,23 @@ const ACTIONS: [RegExp, TracedAction][] = [
   [/^[fl]?chown/, 'chown'],
 ];
 
+/** What a call's name tells. A program makes hundreds of calls before it has begun its work, so this is worked out once. */
+function describeCall(name: string) {
+  return {
+    forks: /^(clone|v?fork)/.test(name),
+    signals: /^(t?g?kill|pidfd_open)/.test(name),
+    changesIdentity: /^(chroot|unshare|set\w*id)$/.test(name),
+    opens: /^(open|creat)/.test(name),
+    setsAttribute: /(set|remove)xattr/.test(name),
+    hasTwoPaths: /^(rename|(sym)?link)/.test(name),
+    /** Whether it means a link itself, and not what that leads to. */
+    isOfName: /^(l(stat|chown|\w+xattr)|readlink|mkdir|unlink|rmdir|rename|(sym)?link)/.test(name),
+    action: ACTIONS.find(([pattern]) => pattern.test(name))?.[1],
+  };
+}
+
+const KNOWN = new Map(TRACED_CALLS.map((name) => [name, describeCall(name)]));
+
 function unescape(text: string): string {
   if (!text.includes('\\')) return text;
   const bytes = text.replace(/\\([0-7]{1,3}|.)/g, (_, code: string) =>
@@ -113,21 +137,36 @@ function unescape(text: string): string {
 function callsIn(text: string): TracedCall[] {
   const calls: TracedCall[] = [];
   const unfinished = new Map<string, TracedCall>();
-  for (const [, id, line] of text.matchAll(/^(\d+) +(.*)$/gm)) {
-    const rest = /^<\.\.\. \w+ resumed>(.*)/.exec(line)?.[1];
-    if (rest !== undefined && unfinished.has(id)) {
+  const lines = /^(\d+) +(<\.\.\. \w+ resumed>)?(.*)$/gm;
+  for (let found; (found = lines.exec(text));) {
+    const { 1: id, 2: resumed = '', 3: rest } = found;
+    if (resumed && unfinished.has(id)) {
       unfinished.get(id)!.text += rest;
       continue;
     }
-    const call = { id, text: line.replace(/ <unfinished \.\.\.>$/, '') };
-    if (call.text !== line) unfinished.set(id, call);
+    const isWhole = !rest.endsWith(UNFINISHED);
+    const call = { id, text: resumed + (isWhole ? rest : rest.slice(0, -UNFINISHED.length)) };
+    if (!isWhole) unfinished.set(id, call);
     calls.push(call);
   }
   return calls;
 }
 
+/** The operands of a call, and its name with all the rest of its arguments. */
+function splitArguments(name: string, args: string): { operands: Operand[]; flags: string } {
+  const operands: Operand[] = [];
+  let flags = name;
+  let end = 0;
+  for (let found; (found = OPERAND.exec(args)); end = OPERAND.lastIndex) {
+    operands.push({ fd: found[1], shown: found[2] ?? '', isDeleted: Boolean(found[3]), quoted: found[4] });
+    flags += `${args.slice(end, found.index)} `;
+  }
+  return { operands, flags: flags + args.slice(end) };
+}
+
 function actionOf(name: string, flags: string): TracedAction | undefined {
-  if (/^(open|creat)/.test(name)) {
+  const { opens, action } = KNOWN.get(name)!;
+  if (opens) {
     if (/O_PATH|O_TMPFILE|O_DIRECTORY/.test(flags)) return 'look';
     if (name === 'creat' || flags.includes('O_TRUNC')) return 'overwrite';
     return /O_WRONLY|O_RDWR|O_CREAT/.test(flags) ? 'update' : 'read';
@@ -135,7 +174,7 @@ function actionOf(name: string, flags: string): TracedAction | undefined {
   if (name === 'utimensat') return flags.includes('tv_sec') ? 'setTimes' : 'touch';
   if (name === 'flock' || (name === 'fcntl' && /F_(OFD_)?[GS]ETLK|F_SETLEASE/.test(flags))) return 'lock';
   if (flags.includes('AT_REMOVEDIR')) return 'rmdir';
-  return ACTIONS.find(([pattern]) => pattern.test(name))?.[1];
+  return action;
 }
 
 class TraceReader {
@@ -163,16 +202,17 @@ class TraceReader {
   read({ id, text }: TracedCall): void {
     if (text.startsWith('---')) return; // A signal has arrived.
     if (text.startsWith('+++')) return this.#end(id, text);
-    const [, name, args, result = '?'] =
-      /^(\w+)\((.*)\) += (.*)$/.exec(text) ?? /^(\w+)\((.*)/.exec(text) ?? [];
+    const parts = /^(\w+)\((.*)\) += (.*)$/.exec(text) ?? /^(\w+)\((.*)/.exec(text);
     const process = this.#processes.get(id);
     // A thread that dies with its process may leave half a line.
-    if (name === undefined || process === undefined) {
+    if (parts === null || process === undefined) {
       if (!text.startsWith('???')) this.trace.unsupported ??= 'could not be followed';
       return;
     }
+    const { 1: name, 2: args, 3: result = '?' } = parts;
     const error = /^-1 (\w+)/.exec(result)?.[1];
-    if (!KNOWN.has(name)) return this.#leave(name, args, process, error);
+    const kind = KNOWN.get(name);
+    if (!kind) return this.#leave(name, args, process, error);
     if (result.startsWith('?')) {
       if (
         !result.includes('ERESTART') &&
@@ -181,12 +221,12 @@ class TraceReader {
         this.trace.unsupported ??= 'is killed while it changes a file';
       return;
     }
-    if (/^(clone|v?fork)/.test(name)) return error ? undefined : this.#fork(process, args, result);
-    if (/^(t?g?kill|pidfd_open)/.test(name)) return this.#signal(args);
+    if (kind.forks) return error ? undefined : this.#fork(process, args, result);
+    if (kind.signals) return this.#signal(args);
     if (name === 'umask') process.context.umask = parseInt(args, 8);
     else if (name === 'ioctl') this.#control(args, process);
     else if (name === 'getgroups') this.trace.readsGroups = true;
-    else if (/^(chroot|unshare|set\w*id)$/.test(name)) this.#changeIdentity(name, args);
+    else if (kind.changesIdentity) this.#changeIdentity(name, args);
     else this.#access(name, args, result, process, error);
   }
 
@@ -247,24 +287,23 @@ class TraceReader {
   }
 
   #access(name: string, args: string, result: string, process: Process, error: string | undefined): void {
-    const flags = name + args.replace(OPERAND, ' ');
     // The launcher's own libraries are nothing to the program.
     if (!this.#hasStarted && !/^(chdir|execve)/.test(name)) return;
+    const kind = KNOWN.get(name)!;
+    // It asks about a file that is open already.
+    if (kind.action === 'look' && /, "", [^"]*AT_EMPTY_PATH/.test(args)) return;
+    const { operands, flags } = splitArguments(name, args);
     const action = actionOf(name, flags);
     if (action === undefined && name !== 'fchdir') return;
-    const paths = this.#pathsIn(name, args, process);
-    const [path, to] = name.startsWith('symlink') ? paths.reverse() : paths;
+    const paths = this.#pathsIn(name, operands, flags, process);
+    const { 0: path, 1: to } = name.startsWith('symlink') ? paths.reverse() : paths;
     if (path === undefined) return;
     if (name.endsWith('chdir') && !error) process.context.cwd = path;
-    if (
-      action === undefined ||
-      (action === 'look' && flags.includes('AT_EMPTY_PATH') && args.includes(', "",'))
-    )
-      return;
+    if (action === undefined) return;
     if (action === 'run' && !error)
       [this.#hasStarted, process.program] = [true, this.#programOf(path, args.slice(args.indexOf(', [')))];
     // Tools that copy a mode do so through the smallest access list too, which holds nothing else.
-    if (/(set|remove)xattr/.test(name) && !error && !/"system.posix_acl_\w+"(, .*, 28, 0)?$/.test(args))
+    if (kind.setsAttribute && !error && !/"system.posix_acl_\w+"(, .*, 28, 0)?$/.test(args))
       this.trace.unsupported ??= 'sets an extended attribute';
     if (/RENAME_(EXCHANGE|WHITEOUT)|RESOLVE_IN_ROOT/.test(flags)) this.trace.unsupported ??= `calls ${name}`;
     // The answer would describe the overlay.
@@ -273,10 +312,9 @@ class TraceReader {
     if (name === 'ftruncate' && args.endsWith(', 0') && this.#unread.has(path))
       this.#unread.get(path)!.action = 'overwrite';
 
-    const isOfName = /^(l(stat|chown|\w+xattr)|readlink|mkdir|unlink|rmdir|rename|(sym)?link)/.test(name);
-    const follows = !isOfName && !/NOFOLLOW|O_EXCL/.test(flags);
+    const follows = !kind.isOfName && !/NOFOLLOW|O_EXCL/.test(flags);
     const mode = parseInt(/(?:, |mode=)(0[0-7]+)\b/.exec(flags)?.[1] ?? '666', 8);
-    const access = this.#add({ action, path, follows, error, flags, mode, ...(to && { to }) }, process);
+    const access = this.#add({ action, path, follows, error, flags, mode, to: to || undefined }, process);
     const opened = /^\d+<(.*)>$/.exec(result)?.[1];
     if (opened === undefined) return;
     const key = unescape(opened).slice(this.root.length);
@@ -293,25 +331,34 @@ class TraceReader {
     return { file: interpreter, args: args.replace(/"(\\.|[^"\\])*"(\.\.\.)?/, () => first.join(', ')) };
   }
 
-  #add(access: Omit<TracedAccess, 'program' | 'umask' | 'process'>, process: Process): TracedAccess {
+  #add(
+    { action, path, follows, error, flags, mode, to }: Omit<TracedAccess, 'program' | 'umask' | 'process'>,
+    process: Process,
+  ): TracedAccess {
     const { program, context } = process;
-    if (`${access.path}${access.to}`.includes('\uFFFD'))
+    if (path.includes('\uFFFD') || to?.includes('\uFFFD'))
       this.trace.unsupported ??= 'uses a name that is not UTF-8';
     // Its first line is read only at the end.
-    if (this.#scripts.has(access.to ?? access.path) && !/^(look|read|run|chmod)$/.test(access.action))
+    if (this.#scripts.has(to ?? path) && !/^(look|read|run|chmod)$/.test(action))
       this.trace.unsupported ??= 'changes a script that it has run';
-    this.trace.accesses.push({ ...access, program, umask: context.umask, process });
-    return this.trace.accesses.at(-1)!;
+    const access = { action, path, follows, error, flags, mode, to, program, umask: context.umask, process };
+    this.trace.accesses.push(access);
+    return access;
   }
 
   /** Undefined stands for a descriptor that has no name in the sandbox, such as a pipe. */
-  #pathsIn(name: string, args: string, { context }: Process): (string | undefined)[] {
+  #pathsIn(
+    name: string,
+    operands: readonly Operand[],
+    flags: string,
+    { context }: Process,
+  ): (string | undefined)[] {
     const paths: (string | undefined)[] = [];
     let base: { path: string | undefined } | undefined;
-    for (const [, fd, shown = '', deleted, quoted] of args.matchAll(OPERAND)) {
+    for (const { fd, shown, isDeleted, quoted } of operands) {
       if (quoted === undefined) {
         const target = unescape(shown);
-        const isNamed = target.startsWith(this.root) && !deleted && !target.endsWith(' (deleted)');
+        const isNamed = target.startsWith(this.root) && !isDeleted && !target.endsWith(' (deleted)');
         const path = isNamed ? target.slice(this.root.length) || '/' : undefined;
         if (fd === 'AT_FDCWD' && path !== undefined) context.cwd = path;
         base = { path: fd === undefined || fd === 'AT_FDCWD' ? context.cwd : path };
@@ -321,11 +368,11 @@ class TraceReader {
       const text = unescape(quoted);
       const folder = base ? base.path : context.cwd;
       if (text.startsWith('/') || (name.startsWith('symlink') && paths.length === 0)) paths.push(text);
-      else if (text === '') paths.push(args.includes('AT_EMPTY_PATH') ? base?.path : undefined);
+      else if (text === '') paths.push(flags.includes('AT_EMPTY_PATH') ? base?.path : undefined);
       else if (folder !== undefined) paths.push(`${folder}/${text}`);
       else this.trace.unsupported ??= 'uses a directory that has been removed';
       base = undefined;
-      if (!/^(rename|(sym)?link)/.test(name)) break;
+      if (!KNOWN.get(name)!.hasTwoPaths) break;
     }
     return base ? [base.path] : paths;
   }
