@@ -153,6 +153,23 @@ test('nor does a cycle, a message, a merge or a table from a run', async (t) => 
   t.deepEqual(lab.summary('last', 'round', 'x', 'y', 'z'), ['3 2.25 2 4.25']);
 });
 
+test('nor does a barrier in a study that stops a sweep or has a program', async (t) => {
+  const study = `
+    blocks:
+      climb: { parameters: { n: [1, 2, 3] }, compute: { command: ['true'] } }
+      enough: { after: climb, if: n == 2, signal: { stop: climb } }
+      slow: { compute: { command: [sh, '\${study}/await', done] } }
+      scan: { parameters: { x: [3, 1, 2] }, compute: { command: [echo, '{"e": \${x}}'], results: [e] } }
+      best: { after: { barrier: scan, lowest: e, keep: 2 }, compute: { command: [sh, -c, 'touch "$HERE/done"'] } }
+      twice: { after: best, compute: { program: ./p.ts#main, results: [y] } }
+      last: { after: { barrier: twice, highest: y }, parameters: { z: '\${y + 1}' }, compute: { command: ['true'] } }`;
+  const program = 'export const main = ({ x }: { x: number }) => ({ y: 2 * x });';
+  const lab = new Lab(t, { 's.gricol.yaml': study, 'p.ts': program, await: AWAIT, ...ES_PACKAGE }).build();
+  lab.env.SUPERSCALAR_INLINE = 'never';
+  t.like(await lab.run(2), { status: 0, stderr: '' });
+  t.deepEqual([lab.summary('climb', 'n'), lab.summary('last', 'x', 'z')], [['1', '2'], ['2 5']]);
+});
+
 test('two cycles go through their rounds side by side', async (t) => {
   const cycle = (own: string, other: string, rounds: number) => `
       ${own}:

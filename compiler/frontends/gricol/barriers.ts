@@ -1,6 +1,7 @@
 // When each barrier opens. The main program would open one after all the calls before it, also those of other branches.
 // A task opens one as soon as its own points are there. The runs behind an early barrier are issued before that, and at
 // any other the scout waits for the task.
+import { MOST_ROUNDS } from '../../../runtime/workflows/gricol/modules.js';
 import { countRuns } from '../../../runtime/workflows/gricol/sweep.js';
 import type { StudyFlow } from './flow.js';
 import {
@@ -15,6 +16,7 @@ import {
 
 /** All the calls on both sides are issued at once, also those for the points that the barrier will turn away. */
 const MOST_CALLS = 2000;
+const MOST_POINTS_SENT = 100_000;
 
 /** Adds to `start` every block that `next` leads to. */
 function closure(start: StudyBlock, next: (block: StudyBlock) => StudyBlock[]): StudyBlock[] {
@@ -39,24 +41,36 @@ function hasBranches(blocks: readonly StudyBlock[]): boolean {
   return isForked || blocks.some((block) => block.kind === 'cycle' && hasBranches(block.blocks));
 }
 
+/** Which runs a `cancel` spares depends on the order of the branches. */
+function cancels({ blocks }: Study): boolean {
+  return allBlocks(blocks).some((block) => block.kind === 'condition' && block.signal.cancel?.length);
+}
+
 /**
  * Whether tasks open all barriers. The scout must then hold their points, and be sent them whenever it starts again, as
- * it does after each signal and each run of a program.
+ * it does after each sweep or round that can be stopped, and after each run of a program.
  */
-export function opensAhead({ blocks }: Study): boolean {
-  const restarts = (block: StudyBlock): boolean =>
-    block.kind === 'condition'
-      ? Object.values(block.signal).some((targets) => targets.length > 0)
-      : block.kind === 'solver' && isProgram(block);
-  return hasBranches(blocks) && !allBlocks(blocks).some(restarts);
+export function opensAhead(study: Study, flow: StudyFlow): boolean {
+  if (!hasBranches(study.blocks) || cancels(study)) return false;
+  const all = allBlocks(study.blocks);
+  const counts = countRuns([...flow.sweeps.values()], study.constants);
+  const runsOf = (names: Iterable<string>): number =>
+    [...names].reduce((sum, name) => sum + counts.get(name)!, 0);
+  const stopped = all.flatMap((block) => (block.kind === 'condition' ? (block.signal.stop ?? []) : []));
+  const restartsFor = (block: StudyBlock): number => {
+    if (block.kind === 'solver' && isProgram(block)) return runsOf([block.name]);
+    if (!stopped.includes(block.name)) return 0;
+    if (block.kind === 'cycle') return Number(block.rounds) || MOST_ROUNDS;
+    return runsOf(flow.sweeps.get(block.name)!.fedBy ?? []) || 1;
+  };
+  const restarts = all.reduce((sum, block) => sum + restartsFor(block), 0);
+  return restarts * runsOf(counts.keys()) <= MOST_POINTS_SENT;
 }
 
 /** The barriers behind which the runs are known without any result. */
 export function inferEarlyBarriers(study: Study, flow: StudyFlow): Set<BlockConnection> {
   const { blocks } = study;
-  const all = allBlocks(blocks);
-  // Which runs a `cancel` spares depends on the order of the branches.
-  if (all.some((block) => block.kind === 'condition' && block.signal.cancel?.length)) return new Set();
+  if (cancels(study)) return new Set();
   const counts = countRuns([...flow.sweeps.values()], study.constants);
   const runsOf = (some: readonly StudyBlock[]): number =>
     some.reduce((sum, { name }) => sum + (counts.get(name) ?? 0), 0);

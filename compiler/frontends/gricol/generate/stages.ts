@@ -79,7 +79,7 @@ export function writeStages(out: StudyWriter, levels: readonly Level[]): void {
     const cycles = own.flatMap(({ to }, i) =>
       to.kind === 'cycle' ? { cycle: to, entering: variables[i] } : [],
     );
-    // Which runs a signal spares depends on their order, so there the cycles take turns.
+    // Which runs a `cancel` spares depends on their order, so there the cycles take turns.
     if (!out.opensAhead) for (const each of cycles) writeCycles(out, [each]);
     else if (cycles.length > 0) writeCycles(out, cycles);
   }

@@ -38,7 +38,7 @@ export class StudyWriter {
         ? [{ connection: to.repeat, barrier: `${wayName(to.repeat)} -> next round` }]
         : []),
     ]);
-    this.opensAhead = opensAhead(study);
+    this.opensAhead = opensAhead(study, flow);
     this.ahead = this.links
       .map(({ connection }) => connection)
       .filter((each) => this.early.has(each) || (this.opensAhead && each.kind !== 'pipe'));
