@@ -97,10 +97,12 @@ export class PrivateFolder {
     const file = this.root + path;
     this.#clear(path);
     write(file);
+    if (mtimeMs !== undefined) disk.lutimesSync(file, mtimeMs / 1000, mtimeMs / 1000);
     const stats = disk.lstatSync(file);
-    const isCopiedAgain = process.platform === 'linux' && (stats.mode & 0o111) !== 0 && isProgram(file);
-    if (isCopiedAgain) this.#copyElsewhere(file);
-    if (mtimeMs === undefined) this.note(path, isCopiedAgain ? undefined : stats);
+    if (process.platform !== 'linux' || (stats.mode & 0o111) === 0 || !isProgram(file))
+      return this.note(path, stats);
+    this.#copyElsewhere(file);
+    if (mtimeMs === undefined) this.note(path);
     else this.setTime(path, mtimeMs);
   }
 

@@ -52,6 +52,8 @@ interface Installation {
   readonly facts: Map<string, string | undefined>;
   /** By the text of some facts: why they no longer hold. */
   readonly verdicts: Map<string, string | undefined>;
+  /** By the same, and then by variable: whether one of those files names it. */
+  readonly mentions: Map<string, Map<string, boolean>>;
 }
 
 const environment = { ...process.env };
@@ -94,6 +96,7 @@ function installationFor(job: JobContext): Installation {
     folders: new Set(searchPath.split(path.delimiter).map((folder) => path.resolve(folder))),
     facts: new Map(),
     verdicts: new Map(),
+    mentions: new Map(),
   }));
 }
 
@@ -244,7 +247,7 @@ export function whyStale(
   job: JobContext,
   ownTexts: () => readonly string[] | undefined = () => [],
 ): string | undefined {
-  const { verdicts } = installationFor(job);
+  const { verdicts, mentions } = installationFor(job);
   if (!verdicts.has(reads.installed)) verdicts.set(reads.installed, firstFalse(reads.installed, job));
   const why = firstFalse(reads.files, job) ?? verdicts.get(reads.installed);
   const { counted } = parse<StoredVariables>(reads.variables);
@@ -262,7 +265,8 @@ export function whyStale(
           answer !== ABSENT &&
           isNamedIn(name, path.resolve(job.home, subject), answer!, text === reads.files),
       );
-    return names(reads.files) || names(reads.installed);
+    const known = remember(mentions, reads.installed, () => new Map<string, boolean>());
+    return names(reads.files) || remember(known, name, () => names(reads.installed));
   };
   const changed = changedVariables(reads.variables).find(
     (name) => job.env?.[name] === undefined && counts(name),

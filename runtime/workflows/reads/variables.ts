@@ -14,6 +14,7 @@ const MOST_SEARCHED_BYTES = 256 << 20;
 const MOST_DATA_BYTES = 4 << 20;
 
 const searches = new Map<string, boolean>();
+const patterns = new Map<string, RegExp>();
 
 export type VariableDigests = Readonly<Record<string, string>>;
 
@@ -31,6 +32,11 @@ export function isIncidental(name: string): boolean {
 
 /** Finds the name, and for one that a program may put together, any start of it that ends in `_`. */
 export function patternFor(name: string): RegExp {
+  if (!patterns.has(name)) patterns.set(name, makePattern(name));
+  return patterns.get(name)!;
+}
+
+function makePattern(name: string): RegExp {
   const escaped = name.replace(/\W/g, String.raw`\$&`);
   if (name === 'PATH' || isIncidental(name)) return new RegExp(String.raw`(?<!\w)${escaped}(?!\w)`);
   const starts = Array.from(escaped.matchAll(/(?<=\w)_/g), ({ index }) => escaped.slice(0, index + 1));
