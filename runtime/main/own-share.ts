@@ -8,6 +8,7 @@ import {
   followerMs,
   hasIdled,
   MOST_SHORT_ROUNDS,
+  SHORT_CALL_MS,
   SHORTEST_SENT_MS,
 } from '../shared/policy.js';
 import { because } from '../shared/reasons.js';
@@ -217,9 +218,14 @@ export class OwnShare {
     this.#spentMs += tookMs;
     if (task === undefined) return;
     this.#followerMs[task] = followerMs(this.#followerMs[task] ?? 0, tookMs);
-    endsInPlace[task] = Number(this.#followerMs[task] < SHORTEST_SENT_MS);
-    // Whoever takes the start of a round gets its long rest too, so the shares would be uneven.
-    if (endsInPlace[task] === 0) this.#delegate();
+    if (this.#followerMs[task] >= SHORTEST_SENT_MS) {
+      endsInPlace[task] = 0;
+      // Whoever takes the start of a round gets its long rest too, so the shares would be uneven.
+      this.#delegate();
+    } else if (tookMs < SHORT_CALL_MS) {
+      // The mean starts low and rises slowly. Were that enough, the scout would leave long calls to this thread meanwhile.
+      endsInPlace[task] = 1;
+    }
   }
 
   #endRound(): void {
