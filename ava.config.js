@@ -3,9 +3,15 @@ import { availableParallelism } from 'node:os';
 // Tests keep both cores busy, so compiling the compiler early only takes time from them. Later versions wait by themselves.
 const patience = process.versions.v8.startsWith('11.3.') ? ['--interrupt-budget=540000'] : [];
 
-// The longest files start first, so that none ends alone.
-const rank = (file) =>
-  /differential.programs/.test(file) ? 0 : /packages.state|fuzz.fuzz/.test(file) ? 1 : 2;
+// The longest files start first, so that none ends alone. They keep the cores busy, so those that follow them are the
+// ones in which time plays no part.
+const ORDER = [
+  /differential.programs/,
+  /packages.state|fuzz.fuzz/,
+  /test.compiler.|editor.(gel-model|study|sweep|tools|yaml)\.test/,
+  /./,
+];
+const rank = (file) => ORDER.findIndex((pattern) => pattern.test(file));
 
 export default {
   files: ['test/**/*.test.ts'],

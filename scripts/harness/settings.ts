@@ -1,3 +1,5 @@
+import { usableCores } from '../../runtime/shared/cores.js';
+
 /** The environment of one run of a built program. */
 export interface Settings {
   /** Completes "It differs with ...". */
@@ -14,7 +16,12 @@ export function onWorkers(count: number): Settings {
   return { name: `SUPERSCALAR_WORKERS=${count} SUPERSCALAR_INLINE=never`, env };
 }
 
-/** The same for the workers of a broker. */
+/** At least `count` workers, and not as many as there are cores, for then the main thread would run calls itself. */
+export function delegatingWorkers(count: number): string {
+  return String(count === usableCores() ? count + 1 : count);
+}
+
+/** Sends even the smallest calls to the workers of a broker. */
 export function onCluster(url: string): Settings {
   return { name: 'remote workers', env: { SUPERSCALAR_CLUSTER: url, SUPERSCALAR_INLINE: 'never' } };
 }

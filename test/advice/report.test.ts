@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { text } from 'node:stream/consumers';
 import test from 'ava';
 import { runNode } from '../../scripts/harness/run.js';
+import { delegatingWorkers } from '../../scripts/harness/settings.js';
 import { build } from '../runtime/monitor/programs.js';
 import { needing } from '../runtime/monitor/tools.js';
 
@@ -39,7 +40,7 @@ if (mode === 'changed') changed();`,
 );
 
 async function report(MODE: string, env = {}): Promise<string> {
-  const settings = { MODE, SUPERSCALAR_WORKERS: '3', SUPERSCALAR_REPORT: '1', ...env };
+  const settings = { MODE, SUPERSCALAR_WORKERS: delegatingWorkers(3), SUPERSCALAR_REPORT: '1', ...env };
   return (await runNode([main], { cwd, env: settings })).stderr;
 }
 
@@ -47,7 +48,7 @@ function onTerminal(MODE: string, env = {}): Promise<string> {
   const settings = { PATH: process.env.PATH, TERM: 'dumb', NODE: process.execPath, MAIN: main };
   const child = spawn(terminal.path!, ['-qec', '"$NODE" "$MAIN"', '/dev/null'], {
     cwd,
-    env: { ...settings, MODE, SUPERSCALAR_WORKERS: '8', ...env },
+    env: { ...settings, MODE, SUPERSCALAR_WORKERS: delegatingWorkers(8), ...env },
   });
   return text(child.stdout);
 }

@@ -64,7 +64,7 @@ test('a worker drops the calls and the files of a master that was killed', async
 test('a master that was suspended until its worker gave it up goes on', async (t) => {
   const cluster = await startCluster(t);
   const worker = await cluster.addWorker('only');
-  const scene = new Scene(cluster, ['squares', 2, 2500]);
+  const scene = new Scene(cluster, ['squares', 2, 5000]);
   await scene.says(/^0$/m);
   // By then it has nothing left to acknowledge.
   await sleep(1100);

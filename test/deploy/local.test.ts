@@ -139,12 +139,12 @@ test('down waits for calls unless it is forced, and spares workers that up did n
   t.is(await project.succeed('down', '--force'), 'here: stopped 1 worker\n');
   run.kill();
   t.like(namesake, { exitCode: null, signalCode: null });
-  // The janitor of a killed worker outlives it, to remove its staging folder.
+  // Down waits for the worker itself. Its children may still be dying, and its janitor removing the staging folder.
   t.deepEqual(
-    (await processesOf(project)).filter((line) => !line.includes('/sandbox/janitor.js')),
+    (await processesOf(project)).filter((line) => line.includes('/host/launch.js')),
     [],
   );
-  await until('the janitor to end', async () => (await processesOf(project)).length === 0);
+  await until('its other processes to end', async () => (await processesOf(project)).length === 0);
 });
 
 test('records of format 1 open, and a process that now has a recorded number is spared', async (t) => {

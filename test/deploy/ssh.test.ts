@@ -65,6 +65,10 @@ test('workers come up on a host with only Node, run a program, follow the config
   t.deepEqual(exposure(project.path('.superscalar-deploy')).holding, []);
 
   await machine.run('kill', '-KILL', String(before[0].pid));
+  await until(
+    'the worker to die',
+    async () => !(await machine.processes('launch.js')).includes(before[0].pid!),
+  );
   t.is(await project.succeed('up'), 'near: 2 workers up, with 2 slots\n');
   t.true((await machine.processes('launch.js')).includes(before[1].pid!));
 

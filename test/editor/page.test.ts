@@ -83,6 +83,7 @@ test('the text and the canvas follow each other, and a mistake shows on its node
   await page.getByText('The canvas waits until the text can be read.').waitFor();
   await page.keyboard.insertText(` bb("${markup}")`);
   await page.locator('.node[data-problem=error]', { hasText: markup }).waitFor();
+  await page.locator('.cm-lintRange-error', { hasText: 'onerror' }).waitFor();
   t.is((await page.locator('.cm-lintRange-error').allTextContents()).join(''), `bb("${markup}")`);
   t.is(await page.locator('#page img:not(.cm-widgetBuffer)').count(), 0);
 

@@ -58,7 +58,7 @@ test.serial('a workflow is tried, run, stopped and resumed, by editors that come
   await until('the last job', () => space.has('.waits'));
   await editor.end();
   editor = await serveWorkflow(t, space, 'flow.gel');
-  const live = await editor.follow('run', ({ steps }) => steps[1]?.running === 1);
+  const live = await editor.follow('run', ({ steps }) => steps[0]?.done === 2 && steps[1]?.running === 1);
   t.deepEqual(countsOf(live), [
     'count 2/2 reused 1 running 0 failed 0',
     'gather 0/1 reused 0 running 1 failed 0',

@@ -4,12 +4,14 @@ import type { AddressInfo } from 'node:net';
 import test from 'ava';
 import { applyPatch } from 'diff';
 import { peakReady, readEvents } from '../../scripts/harness/events.js';
+import { delegatingWorkers } from '../../scripts/harness/settings.js';
 import { CLI, ES_PACKAGE, Workspace } from '../compiler/workspace.js';
 import { needingRootAnd } from '../runtime/monitor/tools.js';
 
 // The work is sleep, which takes its time on any machine and no CPU. No test depends on the speed-up that is measured.
 const SLEEP = 'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200);';
-const SUGGEST = ['suggest', '--workers', '4', '--min-speed-up', '0'];
+const WORKERS = ['--workers', delegatingWorkers(4)];
+const SUGGEST = ['suggest', ...WORKERS, '--min-speed-up', '0'];
 
 const WORK = `\uFEFFimport { readFileSync, writeFileSync } from 'node:fs';
 
@@ -44,7 +46,7 @@ test('prints a patch that it has tried, and with --write makes the program paral
   t.is(workspace.read('main.ts'), MAIN);
 
   workspace.env.SUPERSCALAR_EVENTS = workspace.path('events');
-  const run = await workspace.cli('run', '--workers', '4', 'main.ts', '--help', 'in.txt');
+  const run = await workspace.cli('run', ...WORKERS, 'main.ts', '--help', 'in.txt');
   t.is(run.stdout, '--help 3,4,5,6,7,8,9,10,11,12,13,14\n');
   t.true(peakReady(readEvents(workspace.path('events'))) > 1);
 });

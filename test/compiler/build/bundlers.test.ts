@@ -3,6 +3,7 @@ import esbuild from 'esbuild';
 import { rolldown } from 'rolldown';
 import { rollup } from 'rollup';
 import * as vite from 'vite';
+import { delegatingWorkers } from '../../../scripts/harness/settings.js';
 import superscalar from '../../../compiler/build/bundlers/plugin.js';
 import { ES_PACKAGE, Workspace } from '../workspace.js';
 
@@ -74,7 +75,7 @@ for (const [name, bundle] of Object.entries(BUNDLERS)) {
     const space = new Workspace(t, FILES);
     space.link('superscalar');
     await bundle(space);
-    space.env.SUPERSCALAR_WORKERS = '3';
+    space.env.SUPERSCALAR_WORKERS = delegatingWorkers(3);
     const texts = [1, 2, 3, 4].map((n) => `hello ${n} main.js`).join();
     t.deepEqual(await space.node(['out/main.js']), { status: 0, stdout: `${texts} true\n`, stderr: '' });
   });

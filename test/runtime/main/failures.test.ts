@@ -8,6 +8,7 @@ import { setTimeout } from 'node:timers/promises';
 import test from 'ava';
 import { buildProgram } from '../../../scripts/harness/compiler.js';
 import { readEvents } from '../../../scripts/harness/events.js';
+import { delegatingWorkers } from '../../../scripts/harness/settings.js';
 import { createWorkspace } from '../../../scripts/harness/workspace.js';
 
 const workspace = createWorkspace();
@@ -28,7 +29,7 @@ function start({ folder, main }: ReturnType<typeof build>, nodeOptions: string[]
     env: {
       ...process.env,
       FORCE_COLOR: undefined,
-      SUPERSCALAR_WORKERS: String(workers),
+      SUPERSCALAR_WORKERS: delegatingWorkers(workers),
       SUPERSCALAR_EVENTS: eventFile,
     },
     stdio: ['ignore', 'pipe', 'pipe'],

@@ -6,6 +6,7 @@ import { usableCores } from '../../../runtime/shared/cores.js';
 import { callsToLeave, paysToJoin } from '../../../runtime/shared/policy.js';
 import { buildProgram } from '../../../scripts/harness/compiler.js';
 import { readEvents } from '../../../scripts/harness/events.js';
+import { createLanes } from '../../../scripts/harness/lanes.js';
 import { findDifference, observe } from '../../../scripts/harness/observe.js';
 import { createWorkspace } from '../../../scripts/harness/workspace.js';
 import { writeTree } from '../../cluster/code-project.js';
@@ -23,8 +24,15 @@ export const lookUp = (name, n) => (tables[name] ??= [...name])[n % name.length]
 export const settings = { suffix: '' };
 export class Scale { constructor(by) { this.by = by; } of(n) { return this.by * n; } }`;
 
-/** Compares it with the sequential run, and gives where each call ran. */
-async function placesOf(t, main) {
+// Workers must start while a program lasts, and they would all compete for the cores just then.
+const inLane = createLanes(2);
+const MOST_RUNS = 3;
+
+/**
+ * Compares it with the sequential run, and gives where each call ran. A program cannot wait for workers without
+ * becoming another. So if it ends before they have run `fewest` calls, as on a busy machine, it runs again.
+ */
+async function placesOf(t, main, fewest = 0) {
   const folder = join(workspace, `${projects++}`);
   writeTree(folder, {
     'node_modules/p/package.json': { type: 'module', main: 'index.js' },
@@ -34,10 +42,13 @@ async function placesOf(t, main) {
   const [cwd, events] = [join(folder, 'work'), join(folder, 'events.jsonl')];
   const expected = await observe(['--import', 'tsx', join(folder, 'main.ts')], { cwd });
   const built = buildProgram(join(folder, 'main.ts'), join(folder, 'built')).main;
-  const actual = await observe([built], { cwd, env: { SUPERSCALAR_EVENTS: events } });
   t.is(expected.status, 0, expected.stderr);
-  t.is(findDifference(expected, actual), undefined);
-  return readEvents(events).map(({ where, code }) => code ?? where);
+  for (let runs = 1; ; runs++) {
+    const actual = await inLane(() => observe([built], { cwd, env: { SUPERSCALAR_EVENTS: events } }));
+    t.is(findDifference(expected, actual), undefined);
+    const places = readEvents(events).map(({ where, code }) => code ?? where);
+    if (runs === MOST_RUNS || places.filter((place) => place === 'worker').length >= fewest) return places;
+  }
 }
 
 withCores('a short program starts no worker', async (t) => {
@@ -85,6 +96,7 @@ withCores('rounds with files, later pieces and an error are shared with the work
         console.log(n);
       }
     } catch (error) { console.log((error as Error).message, digests); }`,
+    1,
   );
   t.deepEqual([places[0], places.includes('ownShare'), places.includes('worker')], ['tooShort', true, true]);
 });
@@ -113,6 +125,7 @@ withCores(
     function measure(scale: p.Scale, n: number) { p.pause(25); return scale.of(n); }
     const scales = [new p.Scale(2), new p.Scale(3)];
     for (let n = 0; n < 160; n++) console.log(measure(scales[n % 2], n));`,
+      1,
     );
     t.deepEqual([places[0], places.includes('worker')], ['tooShort', true], places.join());
   },
@@ -126,6 +139,7 @@ withCores('calls that need earlier results go to the workers alone', async (t) =
     let row = [1, 2, 3, 4, 5, 6, 7, 8];
     for (let round = 0; round < 20; round++) row = row.map((n) => grow(n + round));
     console.log(row);`,
+    1,
   );
   t.is(places.at(-1), 'worker', places.join());
 });
@@ -142,6 +156,7 @@ withCores('workers that join after more calls than the scout has seen take the l
       seed = (a + b) % 1000;
     }
     console.log(seed);`,
+    1,
   );
   t.true(places.includes('worker'), places.join());
 });
@@ -155,6 +170,7 @@ withCores('long calls are shared though short ones have just been counted', asyn
     setTimeout(() => batch(2, 0));
     setTimeout(() => batch(2, 0), 3000);
     setTimeout(() => batch(14, 200), 3010);`,
+    1,
   );
   t.true(places.includes('worker'), places.join());
 });
@@ -195,6 +211,7 @@ withCores('a chain that begins on the main thread does not end the calls between
     let total: number[] = [];
     for (let n = 0; n < 40; n++) total = merge(total, work(n));
     console.log(total.join());`,
+    1,
   );
   t.true(places.includes('worker'), places.join());
   t.false(places.includes('unforeseen') || places.slice(0, -1).includes('alone'), places.join());
@@ -228,6 +245,7 @@ withCores('workers join a program that runs one short loop again and again', asy
     let total = 0;
     for (const again of Array(100).fill(sweep)) total = again(total % 7);
     console.log(total);`,
+    1,
   );
   t.true(places.includes('worker'));
 });
@@ -239,6 +257,7 @@ withCores('rounds that start with a short call and go on with a long one have al
     /** @task @cost 1 */
     function work(list: number[]) { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50); return list[0]; }
     for (let n = 0; n < 100; n++) console.log(work(prepare(n)));`,
+    8,
   );
   t.deepEqual(places.slice(-4), Array(4).fill('worker'), places.join());
 });

@@ -5,6 +5,7 @@ import test, { type ExecutionContext } from 'ava';
 import { buildProgram } from '../../../scripts/harness/compiler.js';
 import { peakReady, readEvents } from '../../../scripts/harness/events.js';
 import { observe } from '../../../scripts/harness/observe.js';
+import { delegatingWorkers } from '../../../scripts/harness/settings.js';
 import { createWorkspace } from '../../../scripts/harness/workspace.js';
 
 const workspace = createWorkspace();
@@ -22,7 +23,7 @@ async function compare(t: ExecutionContext, files: Record<string, string>) {
   const [cwd, log] = [join(folder, 'work'), join(folder, 'events.jsonl')];
   const { status, stdout, stderr, files: left } = await observe([entry], { cwd });
   t.is(status, 0, stderr);
-  const env = { SUPERSCALAR_WORKERS: '4', SUPERSCALAR_EVENTS: log };
+  const env = { SUPERSCALAR_WORKERS: delegatingWorkers(4), SUPERSCALAR_EVENTS: log };
   t.like(await observe([main], { cwd, env }), { status, stdout, stderr, files: left });
   const events = readEvents(log);
   return {

@@ -5,6 +5,7 @@ import test from 'ava';
 import { buildProgram } from '../../../scripts/harness/compiler.js';
 import { peakOverlap, readEvents } from '../../../scripts/harness/events.js';
 import { observe } from '../../../scripts/harness/observe.js';
+import { delegatingWorkers } from '../../../scripts/harness/settings.js';
 import { createWorkspace } from '../../../scripts/harness/workspace.js';
 
 const workspace = createWorkspace();
@@ -20,7 +21,7 @@ async function run(name: string, source: string, env: Record<string, string> = {
   const result = await observe([main], {
     cwd,
     timeoutMs: 60_000,
-    env: { SUPERSCALAR_WORKERS: '3', SUPERSCALAR_EVENTS: events, ...env },
+    env: { SUPERSCALAR_WORKERS: delegatingWorkers(3), SUPERSCALAR_EVENTS: events, ...env },
   });
   return { ...result, cwd, events: readEvents(events) };
 }

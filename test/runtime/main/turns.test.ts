@@ -6,6 +6,7 @@ import test from 'ava';
 import { buildProgram } from '../../../scripts/harness/compiler.js';
 import { readEvents } from '../../../scripts/harness/events.js';
 import { observe } from '../../../scripts/harness/observe.js';
+import { delegatingWorkers } from '../../../scripts/harness/settings.js';
 import { createWorkspace } from '../../../scripts/harness/workspace.js';
 
 const workspace = createWorkspace();
@@ -26,7 +27,7 @@ async function run(name: string, source: string, files: Record<string, string> =
   const result = await observe([main], {
     cwd: join(folder, 'work'),
     timeoutMs: 60_000,
-    env: { SUPERSCALAR_WORKERS: '3', SUPERSCALAR_EVENTS: events, ...env },
+    env: { SUPERSCALAR_WORKERS: delegatingWorkers(3), SUPERSCALAR_EVENTS: events, ...env },
   });
   return { ...result, events: readEvents(events) };
 }
@@ -64,7 +65,8 @@ test('@retries holds for requests that the program makes together', async (t) =>
   t.is(stdout, '/0/1/2/3/4 15\n');
 });
 
-test('@timeout stops a request that gets no answer, and no later one is sent early', async (t) => {
+// Alone, since its first request must be answered within that time.
+test.serial('@timeout stops a request that gets no answer, and no later one is sent early', async (t) => {
   const { stdout } = await run(
     'timeout',
     `/** @task @timeout 3s */

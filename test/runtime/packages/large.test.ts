@@ -4,6 +4,7 @@ import test from 'ava';
 import { buildProgram } from '../../../scripts/harness/compiler.js';
 import { readEvents } from '../../../scripts/harness/events.js';
 import { observe } from '../../../scripts/harness/observe.js';
+import { delegatingWorkers } from '../../../scripts/harness/settings.js';
 import { createWorkspace } from '../../../scripts/harness/workspace.js';
 import { writeTree } from '../../cluster/code-project.js';
 
@@ -20,7 +21,7 @@ async function run(files, main, env = {}) {
     [buildProgram(join(folder, 'main.ts'), join(folder, 'built')).main],
     {
       cwd: join(folder, 'work'),
-      env: { SUPERSCALAR_WORKERS: '4', SUPERSCALAR_EVENTS: events, ...env },
+      env: { SUPERSCALAR_WORKERS: delegatingWorkers(4), SUPERSCALAR_EVENTS: events, ...env },
     },
   );
   return { output: stdout + stderr, places: readEvents(events).map(({ where, code }) => code ?? where) };
