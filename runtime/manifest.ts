@@ -119,6 +119,8 @@ export interface TaskInfo {
   /** The roots through which it reaches packages, and those that `@local` names. */
   readonly packages?: readonly number[] | undefined;
   readonly locals?: readonly number[] | undefined;
+  /** The inputs that `@local` names. Each call has a copy of its own, and need not bring its changes back. */
+  readonly scratch?: readonly number[] | undefined;
   /** It may look at `process`, files or packages. */
   readonly seesContext: boolean;
   /** It looks at the buffers behind its typed arrays. */

@@ -6,6 +6,7 @@ import { Drivers } from './drivers.js';
 import { EffectAnalysis } from './effects.js';
 import { FunctionValues } from './function-values.js';
 import { PackageInstances } from './instances.js';
+import { isScratch } from './scratch.js';
 import { findSettings, type SettingStatement } from './set-up.js';
 import { Symbols } from './symbols.js';
 import { ClassFacts } from './trusted/classes.js';
@@ -26,6 +27,8 @@ export interface Analysis {
   readonly classes: ClassFacts;
   readonly functionValues: FunctionValues;
   readonly instances: PackageInstances;
+  /** The `@local` variables of which each call is sent a copy. */
+  readonly scratch: ReadonlySet<ts.Symbol>;
   /** Whether or not they affect a task. */
   readonly settings: readonly SettingStatement[];
 }
@@ -55,7 +58,8 @@ export function analyse(
     ),
   );
   const instances = new PackageInstances({ symbols, callees, constants, drivers }, new Set(tagged), locals);
-  const made = new Set([...locals, ...instances.shared]);
+  const scratch = new Set([...locals].filter((local) => isScratch(local, { symbols, effects, drivers, constants })));
+  const made = new Set([...locals, ...instances.shared].filter((symbol) => !scratch.has(symbol)));
   const settings = findSettings({ symbols, constants, drivers, locals: made });
   const analysis = {
     annotations,
@@ -63,6 +67,7 @@ export function analyse(
     callees,
     aliases,
     instances,
+    scratch,
     settings,
     memos,
     effects,

@@ -106,8 +106,8 @@ export class GraphBlocks {
   /** The block for this call, if it should have one. It stays until the call is released. */
   choose(call: IssuedCall, captured?: ReadonlyMap<object, unknown>): ChosenGraph | undefined {
     const { task } = call;
-    if (this.#board.setup.needsWholeInputs || task.wholeBuffers || !call.inputs!.some(mayBeHeavy))
-      return undefined;
+    const needsOwnCopy = this.#board.setup.needsWholeInputs || task.wholeBuffers || task.scratch;
+    if (needsOwnCopy || !call.inputs!.some(mayBeHeavy)) return undefined;
     let habit = this.#isRepeatable ? undefined : this.#habits.get(task);
     if (habit === undefined)
       this.#habits.set(

@@ -14,6 +14,7 @@ export function mayBeFramed(task: TaskInfo): boolean {
   const isPlain =
     !unordered &&
     !requires &&
+    !task.scratch &&
     !task.hasResources &&
     !(stores?.assignsOthers ?? assigns.length > 0) &&
     limit === undefined;

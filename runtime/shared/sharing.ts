@@ -15,9 +15,9 @@ export const enum Phase {
 
 /** A call in place must hold the program up until it ends, and must need nothing that only the scout keeps track of. */
 function suitsMainThread(task: TaskInfo): boolean {
-  const { isAsync, awaited, locals, limit, hasResources, splitting, spreadsInPlace } = task;
+  const { isAsync, awaited, locals, scratch, limit, hasResources, splitting, spreadsInPlace } = task;
   const isCounted = limit !== undefined || hasResources || splitting || spreadsInPlace;
-  return (!isAsync || awaited === 'alone') && !locals && !isCounted && !mayActOnWorker(task);
+  return (!isAsync || awaited === 'alone') && !locals && !scratch && !isCounted && !mayActOnWorker(task);
 }
 
 /** A workflow's job that took hours on the main thread would hold up the branches beside it. */

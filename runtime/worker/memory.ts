@@ -23,6 +23,7 @@ import { withReads } from '../values/tables/reads.js';
 import { BorrowedGraph } from './graph-blocks.js';
 import { findLoneViews, type LoneViews } from './lone-views.js';
 import { ReadMarks } from './read-marks.js';
+import { ScratchInputs } from './scratch.js';
 import { CallTables } from './tables.js';
 import { isCut } from '../values/stores/cut.js';
 import { refuseClaimed, supplyStores } from './stores/call-stores.js';
@@ -61,6 +62,7 @@ export class CallMemory {
   readonly #task: TaskInfo;
   readonly #graph: BorrowedGraph | undefined;
   readonly #tables: CallTables | undefined;
+  readonly #scratch: ScratchInputs | undefined;
   readonly #readOnlySpans: readonly number[] = NONE;
   #borrowed = 0;
 
@@ -95,6 +97,7 @@ export class CallMemory {
     this.hasStores = isCut(task, input.roots);
     if (this.hasStores) supplyStores({ arena, blocks, seen: () => this.#tables?.graph ?? input });
     this.input = task.seesContext || this.hasStores ? { ...input, checkNew: this.#checkNew } : input;
+    this.#scratch = task.scratch && new ScratchInputs(task.scratch, input, realm);
     presentSpans = input.spans;
     this.#tables?.begin(input);
     // The call may yet be abandoned for an element that it leaves, which would repeat its outside effects.
@@ -173,7 +176,8 @@ export class CallMemory {
 
   /** `roots` are the result and the assigned variables. Throws `CannotTravel`. */
   outcome(roots: readonly unknown[], realm: Realm, tookMs: number): Uint8Array | Part {
-    if (this.#tables === undefined) return encodeOutcomeInParts(roots, this.input, realm);
+    if (this.#tables === undefined)
+      return encodeOutcomeInParts(roots, this.#scratch?.without(this.input, roots) ?? this.input, realm);
     const { reads, input } = this.#tables.end(this.input, tookMs);
     return withReads(reads, encodeOutcomeInParts(roots, input, realm));
   }

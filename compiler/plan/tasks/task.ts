@@ -40,6 +40,8 @@ export interface TaskFacts {
   readonly parameters: readonly ts.Symbol[];
   readonly tags: ReadonlyMap<Root, MemoryTag>;
   readonly reach: Reach;
+  /** The `@local` variables that are sent, and not made. */
+  readonly scratch: readonly ts.Symbol[];
   /** The `@out` arrays that a call can be given without their old contents. */
   readonly renamed: readonly Root[];
   readonly stores: readonly FoundStore[];
@@ -56,11 +58,11 @@ export function planTask(
   exposed: ExposedPlan,
   { analysis, numbers }: PlanningContext,
 ): TaskPlan {
-  const { id, annotation, parameters, tags, reach } = facts;
+  const { id, annotation, parameters, tags, reach, scratch } = facts;
   const { symbols } = analysis;
   const node = annotation.node as Fn;
   const used = [...reach.variables];
-  const locals = used.filter((symbol) => tags.get(symbol)?.direction === 'local');
+  const locals = used.filter((symbol) => tags.get(symbol)?.direction === 'local' && !scratch.includes(symbol));
   const sent = used.filter((symbol) => !locals.includes(symbol));
   const hidden = [...sent, ...exposed.constants].find(
     (symbol) => !symbols.isShared(symbol) && !symbols.isVisibleAt(symbol, node.body),
@@ -166,13 +168,14 @@ export function planTask(
     scans: scansItsInputs([...parameters, ...captured, ...variables].map(usesIn)) || undefined,
     readOnly: positionsOf(readOnly),
     marked: positionsOf(marked),
+    scratch: positionsOf(scratch.filter((symbol) => inputs.includes(symbol))),
     ...facts.state,
     seesContext: reach.has('context') || facts.settings.length > 0 || annotation.files.length > 0,
     wholeBuffers: reach.has('buffers'),
     privateBuffers: reach.has('shares-badly'),
     fullyTagged: inputs.every(
       (root) =>
-        tags.has(root) ||
+        (tags.has(root) && tags.get(root)!.direction !== 'local') ||
         (root === THIS ? receiver !== 'this' : isPrimitive(symbols.checker.getTypeOfSymbol(root))),
     ),
     costMs: 1000 * Number(annotation.cost?.text) || undefined,
@@ -245,7 +248,7 @@ function expectedWrites(
   return inputs.flatMap((root, input) => {
     const direction = tags.get(root)?.direction;
     const type = root === THIS ? undefined : analysis.symbols.checker.getTypeOfSymbol(root);
-    if (type && isPrimitive(type)) return [];
+    if (direction === 'local' || (type && isPrimitive(type))) return [];
     const isTagged = direction === 'out' || direction === 'inout';
     // Unseen code is taken to change only what a tag says is changed.
     const seen = writes.filter((write) => write.root === root && (isTagged || !write.weak));

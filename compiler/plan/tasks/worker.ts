@@ -54,7 +54,7 @@ class WorkerPlanner extends SidePlanner {
   plan(keepsAllLocals: boolean): WorkerSidePlan {
     const { annotations, symbols } = this.analysis;
     const drafts = annotations.tasks.map((annotation, id) => this.#draft(annotation, id));
-    const followed = this.untilStable(() => drafts.map((draft) => this.#follow(draft)));
+    const followed = this.untilStable(() => drafts.map((draft) => this.#follow(draft, keepsAllLocals)));
     const fingerprints = new Fingerprints(this);
     const tasks = followed.map((facts): TaskPlan => {
       const task = planTask(facts, planExposed(facts.reach, this), this);
@@ -159,25 +159,27 @@ class WorkerPlanner extends SidePlanner {
   }
 
   /** Finds all that a task reaches: its code, the functions and classes in its inputs, and the settings that affect it. */
-  #follow(draft: TaskDraft): TaskFacts {
+  #follow(draft: TaskDraft, keepsAllLocals: boolean): TaskFacts {
     const { symbols } = this.analysis;
     const { body, tags, parameters, mainOnly } = draft;
+    const locals = [...tags].flatMap(([root, { direction }]) =>
+      direction === 'local' && root !== THIS ? root : [],
+    );
+    const scratch = locals.filter((symbol) => !keepsAllLocals && this.analysis.scratch.has(symbol));
+    const made = locals.filter((symbol) => !scratch.includes(symbol));
     let reach: Reach;
-    do reach = this.#locals.reachWith(body, (symbol) => tags.get(symbol)?.direction === 'local');
+    do reach = this.#locals.reachWith(body, (symbol) => made.includes(symbol));
     while (this.factories.offer(body, parameters, reach));
     const functions = this.factories.admittedBy(reach);
     for (const symbol of reach.variables) this.classes.includeHeldBy(symbols.checker.getTypeOfSymbol(symbol));
-    const tagged = [...tags].flatMap(([root, { direction }]) =>
-      direction === 'local' && root !== THIS ? root : [],
-    );
-    const state = planState({ body, reach, initialisers: this.#locals.initialisersOf(tagged) }, tagged, this);
+    const state = planState({ body, reach, initialisers: this.#locals.initialisersOf(made) }, made, this);
     const settings = mainOnly ? [] : this.analysis.settings.filter((setting) => affects(setting, reach));
     for (const setting of settings.filter((each) => !this.#settings.has(each)))
       this.#settings.set(
         setting,
         this.later(setting.node, (copier) => planSetting(setting, copier), 'setting'),
       );
-    return { ...draft, reach, functions, state, settings };
+    return { ...draft, reach, scratch, functions, state, settings };
   }
 
   #structuralObstacle({ node, place }: TaskAnnotation): Obstacle | undefined {

@@ -62,6 +62,17 @@ const UGLIFY_JS: Harmless = { ...MINIFIER, variables: [...MINIFIER.variables!, '
 /** The options of the path that is being converted. */
 const SVGO = { variables: words('prevCtrlPoint roundData precision error arcThreshold arcTolerance') };
 
+/** A language is compiled where it lies, piece by piece, from what its definition gives. */
+const HIGHLIGHT_JS: Harmless = {
+  objects: [
+    {
+      has: ['rawDefinition'],
+      keeps: words('rawDefinition name aliases disableAutodetect supersetOf'),
+      unlessKept: 'getLanguage',
+    },
+  ],
+};
+
 /** By name and major version. */
 const CATALOGUE: Readonly<Record<string, Harmless>> = {
   // Patterns for lists of keywords.
@@ -90,16 +101,8 @@ const CATALOGUE: Readonly<Record<string, Harmless>> = {
   },
   // The instances behind the one-step functions, each of which starts by resetting its own.
   'hash-wasm@4': { variables: words('wasmCache wasmModuleCache mutex wasmMutex') },
-  // A language is compiled where it lies, piece by piece, from what its definition gives.
-  'highlight.js@11': {
-    objects: [
-      {
-        has: ['rawDefinition'],
-        keeps: words('rawDefinition name aliases disableAutodetect supersetOf'),
-        unlessKept: 'getLanguage',
-      },
-    ],
-  },
+  'highlight.js@10': HIGHLIGHT_JS,
+  'highlight.js@11': HIGHLIGHT_JS,
   // The patterns by which it tells a key from a sentence.
   'i18next@26': { variables: ['looksLikeObjectPathRegExpCache'] },
   'lodash@4': LODASH,

@@ -19,9 +19,9 @@ const verdicts = new WeakMap<TaskInfo, boolean>();
 /** Whether nothing in the task could tell a table from its container, and nothing shows before its reads are checked. */
 export function mayReadTables(task: TaskInfo): boolean {
   if (!verdicts.has(task)) {
-    const { isAsync, awaited, packages, locals, wholeBuffers, names } = task;
+    const { isAsync, awaited, packages, locals, scratch, wholeBuffers, names } = task;
     const isAccompanied = isAsync && awaited !== 'alone';
-    const isEnclosed = !(isAccompanied || packages || locals || wholeBuffers || mayActOnWorker(task));
+    const isEnclosed = !(isAccompanied || packages || locals || scratch || wholeBuffers || mayActOnWorker(task));
     verdicts.set(
       task,
       isEnclosed && names.every((name) => BLIND_MODULES.test(name) || !SEES_PROXIES.test(name)),
