@@ -150,14 +150,14 @@ export class PackageCheck {
         ...claim.required.map((file) => modules[file]?.exports as unknown),
         ...(claim.plugIns ? objects.filter((object) => this.#program.functions.isPlugIn(object)) : []),
       ];
-      const shared = state.digest(roots);
-      const local = this.#localsOf(task, site.surroundings?.locals).map(([each, value]) =>
-        each.digest(value),
-      );
+      const { shared, local } = this.#program.adjacent.digestsOf(site, state, () => ({
+        shared: state.digest(roots),
+        local: this.#localsOf(task, site.surroundings?.locals).map(([each, value]) => each.digest(value)).join(),
+      }));
       if (shared !== claim.shared) return because('otherState');
       if (claim.reads?.some(([index, position]) => state.snapshot!.patterns[index].lastIndex !== position))
         return because('otherState');
-      if (local.join() !== claim.local) return because('otherLocal');
+      if (local !== claim.local) return because('otherLocal');
       if (claim === NO_CLAIM) this.#bare[id] = state;
       const { snapshot } = state;
       const { packageValues } = this.#program;
@@ -190,7 +190,9 @@ export class PackageCheck {
   }
 
   /** For a call that retires. */
-  apply({ task }: ActualCall, claim: StateClaim): void {
+  apply(site: ActualCall, claim: StateClaim): void {
+    const { task } = site;
+    this.#program.adjacent.noteRetired(site, claim);
     for (const [index, position] of claim.writes ?? [])
       this.#stateOf(task, claim).snapshot!.patterns[index].lastIndex = position;
     if (claim.cells) this.#writeCells!();

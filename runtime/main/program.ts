@@ -20,6 +20,7 @@ import type { PathTag } from '../paths.js';
 import { Payload, type Slots } from '../shared/slots.js';
 import { because, type Reason } from '../shared/reasons.js';
 import { dependsOnState } from '../shared/members.js';
+import { AdjacentRounds } from './adjacent-rounds.js';
 import { PresentContext } from './context.js';
 import { PackageCheck } from './packages.js';
 import { SettingLog } from './settings.js';
@@ -95,6 +96,7 @@ export class ProgramState extends Classes {
   mayConnect = false;
   readonly #variables: (Accessors | undefined)[] = [];
   readonly roots = new Roots();
+  readonly adjacent = new AdjacentRounds();
   readonly packages = new PackageCheck(this);
   readonly stores = new Stores(this);
   readonly #settings = new SettingLog();

@@ -37,7 +37,8 @@ export function addResumePoints(
     node !== undefined &&
     scopeOf(node) === scope &&
     !ts.findAncestor(node, (found) => ts.isCaseBlock(found) && contains(scope, found));
-  for (const { id, node, sendsThis, iterations, locals, callback } of points) {
+  const followed = new Set<ts.Node>();
+  for (const { id, node, sendsThis, iterations, locals, callback, adjacent } of points) {
     const self = isRecursive ? '$ss_this' : 'this';
     const state = [
       sendsThis ? self : 'undefined',
@@ -62,6 +63,12 @@ export function addResumePoints(
       return `${outOfFrame(`{ try { ${call} } catch {} }`, given)}; `;
     };
     const start = `if ($ss.due(${id}${isLoop(node) || ts.isLabeledStatement(node) ? ', true' : ''})) ${startAfter('')}`;
+    // A loop's point and those inside it can have the same call.
+    if (adjacent && !followed.has(adjacent.callback)) {
+      const { task, list, method } = adjacent;
+      followed.add(adjacent.callback);
+      insertions.wrap(adjacent.callback, `$ss.adjacent.follow(${task}, ${list.text}, '${method}', `, ')');
+    }
     if (callback) {
       const round = `if ($ss_done++ > 0 && $ss.due(${id})) ${startAfter(', $ss_done - 1')}return $ss_each(...$ss_given);`;
       insertions.wrap(callback, `(($ss_done, $ss_each) => (...$ss_given) => { ${round} })(0, `, ')');

@@ -3,6 +3,7 @@ import type { Analysis } from '../../analysis/analysis.js';
 import type { CallSite, Drivers } from '../../analysis/drivers.js';
 import type { Read } from '../../analysis/effects.js';
 import { whatCannotTravel } from '../../analysis/travel.js';
+import { adjacentRoundsOf, type AdjacentRounds } from '../../analysis/trusted/adjacent.js';
 import { memoised } from '../../collections.js';
 import {
   ancestorsOf,
@@ -64,9 +65,15 @@ export function choosePoints(
   const beforeCalls = placePoints(drivers, bodies, () => false).filter(canResume);
   const first = new Relevance(analysis, beforeCalls, needs);
   const inputs = new Set(tasks.flatMap(({ variables, captured }) => [...variables, ...captured]));
+  const adjacentIn = (statement: ts.Node): AdjacentRounds | undefined => {
+    const [site] = drivers.sitesIn(statement);
+    const rounds = site && adjacentRoundsOf(site.call, analysis);
+    const info = rounds && tasks[rounds.task].info;
+    return (info?.packages ?? info?.locals) && rounds;
+  };
   const points = placePoints(drivers, bodies, (variable) => mustRemake(variable, first, inputs, analysis))
     .filter(canResume)
-    .map((point) => (point.entryOf ? point : { ...point, callback: callbackOfRounds(point.node, analysis) }));
+    .map((point) => (point.entryOf ? point : { ...point, callback: callbackOfRounds(point.node, analysis), adjacent: adjacentIn(point.node) }));
   const relevance = points.length === beforeCalls.length ? first : new Relevance(analysis, points, needs);
   return { points, relevance };
 }

@@ -1,4 +1,5 @@
 // What the scout runs, as data: a slice in place of each driver's body, and a stub in place of each task's.
+import type { AdjacentRounds } from '../../analysis/trusted/adjacent.js';
 import type { TagExpression } from '../../annotations/types.js';
 import type { FunctionScope } from '../../syntax.js';
 import type { ts } from '../../typescript.js';
@@ -13,6 +14,8 @@ export interface ResumeSite {
   readonly scope: FunctionScope;
   /** In `xs.map(callback)` and its like, the scout can also resume the program before any later round. */
   readonly callback?: ts.Node | undefined;
+  /** Set if its task uses packages, which need not be compared between such rounds. */
+  readonly adjacent?: AdjacentRounds | undefined;
   /** Set if it is the start of this task's body, where the scout goes by itself to split a call. */
   readonly entryOf?: TaskPlan | undefined;
 }

@@ -1,0 +1,87 @@
+// Comparing a large package takes longer than a short call. It cannot have changed if no code has run since the last time.
+import { types } from 'node:util';
+import type { StateClaim } from '../effects/packages/state.js';
+import type { ActualCall } from './program.js';
+
+const { getOwnPropertyDescriptor, getPrototypeOf } = Reflect;
+const textOf = Function.prototype.call.bind(Reflect.get(Function.prototype, 'toString')) as (
+  fn: unknown,
+) => string;
+
+function isBuiltIn(fn: unknown, name: string): boolean {
+  return typeof fn === 'function' && textOf(fn).replace(' get ', ' ') === `function ${name}() { [native code] }`;
+}
+
+/** Whether `list[method]` runs nothing but its callback, and any getters of the elements. */
+function isPlainIteration(list: unknown, method: string): list is unknown[] {
+  if (types.isProxy(list) || !Array.isArray(list) || getPrototypeOf(list) !== Array.prototype) return false;
+  return (
+    !Object.hasOwn(list, method) &&
+    !Object.hasOwn(list, 'constructor') &&
+    isBuiltIn(getOwnPropertyDescriptor(Array.prototype, method)?.value, method) &&
+    getOwnPropertyDescriptor(Array.prototype, 'constructor')?.value === Array &&
+    isBuiltIn(getOwnPropertyDescriptor(Array, Symbol.species)?.get, '[Symbol.species]')
+  );
+}
+
+export interface Digests {
+  readonly shared: string;
+  readonly local: string;
+}
+
+interface Comparison {
+  readonly task: number;
+  /** What was compared, which differs with the modules that a call has required. */
+  readonly subject: object;
+  readonly digests: Digests;
+}
+
+/** Keeps the digests of a task's packages from one round of `map` or `forEach` to the next, while each round retires. */
+export class AdjacentRounds {
+  /** From the round before. Only its own task looks at it, and each call of that passes through `follow`. */
+  #kept: Comparison | undefined;
+  #latest: Comparison | undefined;
+  #retired: Comparison | undefined;
+  /** The tasks whose callback has been given to other code, which may call it at any time. */
+  readonly #escaped = new Set<number>();
+
+  /** Stands round a callback that does nothing but call `task`. */
+  follow<Result>(
+    task: number,
+    list: unknown,
+    method: string,
+    callback: (...given: unknown[]) => Result,
+  ): typeof callback {
+    if (!isPlainIteration(list, method)) this.#escaped.add(task);
+    if (this.#escaped.has(task)) return callback;
+    let kept: Comparison | undefined;
+    return (element, index, whole) => {
+      this.#kept = kept;
+      this.#retired = undefined;
+      try {
+        return callback(element, index, whole);
+      } finally {
+        const next = getOwnPropertyDescriptor(list as unknown[], (index as number) + 1);
+        const isAdjacent = next !== undefined && 'value' in next && !this.#escaped.has(task);
+        const retired = this.#retired as Comparison | undefined;
+        kept = isAdjacent && retired?.task === task ? retired : undefined;
+        this.#kept = this.#retired = undefined;
+      }
+    };
+  }
+
+  /** `take` reads the packages. */
+  digestsOf({ id }: ActualCall, subject: object, take: () => Digests): Digests {
+    const kept = this.#kept;
+    const isKept = kept?.task === id && kept.subject === subject && !this.#escaped.has(id);
+    this.#latest = isKept ? kept : { task: id, subject, digests: take() };
+    return this.#latest.digests;
+  }
+
+  /** The call that was compared last has retired. A package may see what it has changed, and the next may bring other plug-ins. */
+  noteRetired({ task, surroundings }: ActualCall, { cells, writes, plugIns }: StateClaim): void {
+    const changesMore =
+      cells || plugIns || writes?.length || task.stores || task.assigns.length > 0 || surroundings?.setters?.length;
+    this.#retired = changesMore ? undefined : this.#latest;
+  }
+}

@@ -1,0 +1,35 @@
+// Between the rounds of a `map` that is one piece, packages are compared again only if the program can have run.
+import test from 'ava';
+import { AdjacentRounds } from '../../../runtime/main/adjacent-rounds.js';
+import type { ActualCall } from '../../../runtime/main/program.js';
+
+const CLAIM = { shared: '', local: '', required: [] };
+const SUBJECT = {};
+
+/** The rounds in which the packages are read. Those in `inPlace` do not retire. */
+function roundsThatRead(list: number[], inPlace: number[] = [], task: object = {}): number[] {
+  const adjacent = new AdjacentRounds();
+  const site = { id: 0, task: { assigns: [], ...task } } as unknown as ActualCall;
+  const read: number[] = [];
+  const round = (n: unknown): void => {
+    adjacent.digestsOf(site, SUBJECT, () => (read.push(n as number), CLAIM));
+    if (!inPlace.includes(n as number)) adjacent.noteRetired(site, CLAIM);
+  };
+  for (let run = 0; run < 2; run++) list.forEach(adjacent.follow(0, list, 'forEach', round));
+  return read;
+}
+
+test('each run reads them once, and again after a round in place', (t) => {
+  t.deepEqual(roundsThatRead([0, 1, 2, 3]), [0, 0]);
+  t.deepEqual(roundsThatRead([0, 1, 2, 3], [1]), [0, 2, 0, 2]);
+});
+
+test('they are read after anything else that can run code, or change what they hold', (t) => {
+  class Steps extends Array<number> {}
+  const all = [0, 1, 0, 1];
+  t.deepEqual(roundsThatRead(Object.defineProperty([0, 1, 2], 1, { get: () => 1 })), all);
+  t.deepEqual(roundsThatRead(new Proxy([0, 1], {})), all);
+  t.deepEqual(roundsThatRead(Steps.of(0, 1)), all);
+  t.deepEqual(roundsThatRead(Object.assign([0, 1], { forEach: (each: Function) => [each(0), each(1)] })), all);
+  t.deepEqual(roundsThatRead([0, 1], [], { assigns: [3] }), all);
+});
