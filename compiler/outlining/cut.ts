@@ -1,17 +1,8 @@
 // Cuts a task's body into pieces of work, between which its updates stay in the program.
 import type { Analysis } from '../analysis/analysis.js';
-import { howAwaited } from '../analysis/awaiting.js';
-import {
-  CALLS_REGARDLESS,
-  fileAccess,
-  INSPECTS_RETURNS,
-  isPrimitive,
-  VISITS_ELEMENTS,
-} from '../analysis/builtins.js';
 import { isJump, jumpsOutOf, loopsEndedBy } from '../analysis/jumps.js';
 import {
   awaits,
-  canMove,
   canMoveAlone,
   canMoveStatement,
   hidesNames,
@@ -21,33 +12,26 @@ import {
 } from '../analysis/trusted/moves.js';
 import {
   boundNames,
-  calledName,
-  callTaking,
-  changeOf,
   contains,
   findOwn,
   inner,
-  isAccess,
-  isAssignment,
   isAsync,
   isErased,
   isFn,
   isInvocation,
   isLoop,
   isPlainAssignment,
-  isReference,
   outer,
-  scopeOf,
   walk,
   type CallOrNew,
   type Fn,
 } from '../syntax.js';
 import { ts } from '../typescript.js';
 import type { Body } from './body.js';
-import { goesOverData, headOf, isAwaited } from './calls.js';
-import { guardFor, isQuoted } from './quotes.js';
-import { mayUseFiles } from './tags.js';
+import { headOf, isAwaited } from './calls.js';
 import type { Cut, Piece } from './types.js';
+import { canLift, canLiftCall, soleValueOf } from './lifting.js';
+import { isRound, usesVariableOf, waitsForFilesAfter, workIn } from './runs.js';
 
 export interface CutOptions {
   /** Whether the task's tags speak of a call as a whole, so that its updates are part of its work. */
@@ -99,7 +83,7 @@ export class Cutter implements Cut {
   #cutList(statements: Run): void {
     let run: ts.Node[] = [];
     for (const statement of statements) {
-      if (this.#waitsForFilesAfter(run, statement)) {
+      if (!this.#options.isWhole && waitsForFilesAfter(run, statement, this.#body, this.#analysis)) {
         this.#cutRun(run);
         this.#hasOtherUpdates = true;
         run = [];
@@ -114,28 +98,6 @@ export class Cutter implements Cut {
       this.#descend(statement);
     }
     this.#cutRun(run);
-  }
-
-  /**
-   * As in `await writeFile(path, page)`, beside other calls. An async piece that starts with files or packages
-   * would run in place, so the work before it is a piece without an `await`, and the program does the waiting.
-   */
-  #waitsForFilesAfter(run: Run, statement: ts.Node): boolean {
-    const [body, analysis] = [this.#body, this.#analysis];
-    const scope = scopeOf(statement);
-    if (this.#options.isWhole || !isFn(scope) || !awaits(statement) || run.some(awaits)) return false;
-    const isFileCall = (node: ts.Node): boolean => {
-      const foreign = ts.isCallExpression(node) ? analysis.symbols.foreign(node.expression) : undefined;
-      return foreign !== undefined && fileAccess(foreign) !== undefined;
-    };
-    const onlyWaits =
-      findOwn(statement, ts.isAwaitExpression).every(({ expression }) => isFileCall(inner(expression))) &&
-      findOwn(statement, isInvocation).every((call) => isFileCall(call) || !body.isWorkCall(call));
-    if (!onlyWaits || !run.some(body.isWork)) return false;
-    const usesInstance = (node: ts.Node): boolean =>
-      analysis.effects.of(node).reads.some(({ root }) => analysis.instances.shared.has(root as ts.Symbol));
-    if (!body.hasUpdates && !run.some(usesInstance) && !mayUseFiles({ nodes: run }, analysis)) return false;
-    return analysis.drivers.tasks.has(scope) ? howAwaited(scope, analysis) !== 'alone' : this.#isRound(scope);
   }
 
   #joins(statement: ts.Node, run: Run): boolean {
@@ -156,7 +118,7 @@ export class Cutter implements Cut {
     const endsLoop = jumpsOutOf(statement).some((jump) =>
       loopsEndedBy(jump).some((loop) => !contains(statement, loop)),
     );
-    return !endsLoop || body.isWork(statement) || this.#usesVariableOf(run, statement);
+    return !endsLoop || body.isWork(statement) || usesVariableOf(run, statement, this.#analysis);
   }
 
   /**
@@ -219,7 +181,11 @@ export class Cutter implements Cut {
     const calls: CallOrNew[] = [];
     walk(node, (part) => {
       if (isInvocation(part)) calls.push(part);
-      return !this.#body.isWholeLoop(part) && !ts.isClassLike(part) && (!isFn(part) || this.#isRound(part));
+      return (
+        !this.#body.isWholeLoop(part) &&
+        !ts.isClassLike(part) &&
+        (!isFn(part) || isRound(part, this.#analysis))
+      );
     });
     return calls.some(
       (call) =>
@@ -248,7 +214,7 @@ export class Cutter implements Cut {
     const [fn, other] = ts.isCallExpression(call) && this.#body.isWorkCall(call) ? callees.of(call) : [];
     if (!fn || other || isWhole || fn.asteriskToken || callers.length >= MOST_CALLERS) return false;
     // The tag does not speak for the function's other callers.
-    if (this.#body.options.isUnordered && !this.#isOnlyCallerOf(call)) return false;
+    if (this.#body.options.isUnordered && !isOnlyCallerOf(call, this.#body, this.#analysis)) return false;
     if (!this.#calleeCuts.has(fn)) {
       effects.summaryOf(fn);
       const isFree =
@@ -279,68 +245,10 @@ export class Cutter implements Cut {
     return this.#calleeCuts.get(fn)!;
   }
 
-  #isOnlyCallerOf({ expression }: CallOrNew): boolean {
-    const { symbols } = this.#analysis;
-    const callee = inner(expression);
-    const isMethod = ts.isPropertyAccessExpression(callee) && !symbols.named(callee);
-    const symbol = symbols.named(callee);
-    const uses = isMethod
-      ? symbols.accessesNamed(callee.name.text)
-      : symbol && !symbols.mayBeUsedUnseen(symbol) && symbols.referencesTo(symbol);
-    return !!uses && uses.every((use) => contains(this.#body.node, use));
-  }
-
-  #usesVariableOf(run: Run, statement: ts.Node): boolean {
-    const { symbols, effects } = this.#analysis;
-    const written = new Set(run.flatMap((node) => effects.of(node).writes.map(({ root }) => root)));
-    let uses = false;
-    walk(statement, (node) => void (uses ||= isReference(node) && written.has(symbols.named(node)!)));
-    return uses;
-  }
-
-  /** Whether the scout can do it on the way to the work, and thereby sends less or knows more. */
-  #onlyPrepares(statement: ts.Node): boolean {
-    const { symbols, effects } = this.#analysis;
-    const { clock, random, readsFiles, writesFiles, writes } = effects.of(statement);
-    if (this.#body.isWork(statement) || awaits(statement) || clock || random || readsFiles || writesFiles)
-      return false;
-    const earlier = this.pieces.flatMap(({ nodes }): Run => nodes);
-    if (!ts.isVariableStatement(statement))
-      return writes.length === 0 && !this.#usesVariableOf(earlier, statement);
-    return statement.declarationList.declarations.every(({ name, initializer }) => {
-      if (!initializer || boundNames(name).some((bound) => symbols.isReassigned(symbols.named(bound)!)))
-        return false;
-      const value = inner(initializer);
-      return (
-        ts.isIdentifier(value) || isAccess(value) || isPrimitive(symbols.checker.getTypeAtLocation(value))
-      );
-    });
-  }
-
   #cutRun(statements: Run): void {
     const { isWhole } = this.#options;
-    const run = [...statements];
-    if (!isWhole) {
-      // Before the first piece, the scout would have to do it too.
-      const isCostly = (node: ts.Node): boolean =>
-        this.#body.isWork(node) ||
-        (this.pieces.length > 0 &&
-          ts.isVariableStatement(node) &&
-          findOwn(node, isInvocation).some(goesOverData));
-      if (!run.some(isCostly)) return;
-      while (!isCostly(run[0]) && this.#onlyPrepares(run[0])) run.shift();
-      // A look at a total that the work adds to would make each call wait for the one before.
-      const workEnd = run.findLastIndex(isCostly) + 1;
-      const look = run.findIndex(
-        (node, index) => index >= workEnd && this.#body.readsChangesOf(run.slice(0, workEnd), node),
-      );
-      if (look >= 0) run.length = look;
-      const isIdle = (last: ts.Node): boolean =>
-        !isCostly(last) &&
-        (!this.#usesVariableOf(run.slice(0, -1), last) ||
-          (ts.isReturnStatement(last) && ts.isIdentifier(last.expression!)));
-      while (isIdle(run.at(-1)!)) run.pop();
-    }
+    const earlier = this.pieces.flatMap(({ nodes }): Run => nodes);
+    const run = isWhole ? statements : workIn(statements, earlier, this.#body, this.#analysis);
     if (run.length === 0) return;
     const variables = variablesOf(run, this.#analysis.symbols);
     if (variables.obstacle) {
@@ -350,7 +258,7 @@ export class Cutter implements Cut {
       return this.#cutRun(run.slice(index + 1));
     }
     const value = run.length === 1 && !isWhole ? soleValueOf(run[0]) : undefined;
-    if (value && this.#canLift(value) && variables.privates.length === 0)
+    if (value && canLift(value) && variables.privates.length === 0)
       this.pieces.push({ kind: 'expression', nodes: [value] });
     else this.pieces.push({ kind: 'statements', nodes: run, variables });
   }
@@ -402,14 +310,6 @@ export class Cutter implements Cut {
     return true;
   }
 
-  /** A callback that is called for each element, like the body of a loop. */
-  #isRound(fn: Fn): boolean {
-    const call = callTaking(fn);
-    const name = (call && calledName(call)) ?? '';
-    const iterates = [CALLS_REGARDLESS, INSPECTS_RETURNS, VISITS_ELEMENTS].some((names) => names.has(name));
-    return iterates && !fn.asteriskToken && !this.#analysis.drivers.tasks.has(fn);
-  }
-
   /** As in `files.forEach((file) => { ... })`, where a tag on the statement means its rounds. */
   #iteratesOverWork(statement: ts.Node): boolean {
     const isSimple =
@@ -420,7 +320,9 @@ export class Cutter implements Cut {
       !this.#analysis.annotations.statements?.some(({ node }) => node === statement)
     )
       return false;
-    const rounds = findOwn(statement, isFn).filter((fn) => this.#isRound(fn) && this.#body.isWork(fn.body));
+    const rounds = findOwn(statement, isFn).filter(
+      (fn) => isRound(fn, this.#analysis) && this.#body.isWork(fn.body),
+    );
     for (const round of rounds) this.#rounds.add(round);
     return rounds.length > 0;
   }
@@ -432,13 +334,13 @@ export class Cutter implements Cut {
     const body = this.#body;
     if (ts.isClassLike(node) || isErased(node) || (!body.isWork(node) && !this.#options.isWhole)) return;
     if (isFn(node)) {
-      if (!this.#isRound(node)) return;
+      if (!isRound(node, this.#analysis)) return;
       return ts.isBlock(node.body) ? this.#cutBranch(node.body) : this.#lift(node.body);
     }
     const holdsRound = [...this.#rounds].some((round) => contains(node, round));
     const isFree = this.#options.isWhole || (!body.isUpdate(node) && !this.#callsApart(node));
-    const canLift = isFree && !holdsRound && this.#canLift(node) && !this.#isPinned(node);
-    if (canLift && (this.#options.isWhole || !body.dependsOnUpdates(node)))
+    const isLiftable = isFree && !holdsRound && canLift(node) && !this.#isPinned(node);
+    if (isLiftable && (this.#options.isWhole || !body.dependsOnUpdates(node)))
       return void this.pieces.push({ kind: 'expression', nodes: [node] });
     const count = this.pieces.length;
     ts.forEachChild(node, (child) => {
@@ -446,61 +348,15 @@ export class Cutter implements Cut {
     });
     const call = inner(ts.isAwaitExpression(node) ? node.expression : node);
     if (this.pieces.length > count || !body.isWorkCall(call) || this.#cutCallee(call)) return;
-    if (call === node && this.#canLiftCall(call)) {
+    if (call === node && canLiftCall(call, this.#analysis) && !this.#leavesPromise(call, call)) {
       const isArgument = (part: ts.Node): boolean => call.arguments.includes(part as ts.Expression);
       this.isChained = true;
       if (!body.dependsOnUpdates(call, isArgument))
         return void this.pieces.push({ kind: 'call', nodes: [call] });
     }
     this.isChained = true;
-    if (canLift) this.pieces.push({ kind: 'expression', nodes: [node] });
+    if (isLiftable) this.pieces.push({ kind: 'expression', nodes: [node] });
   }
-
-  #canLift(node: ts.Node): boolean {
-    const { parent } = outer(node);
-    const isValue =
-      isInvocation(node) ||
-      ts.isAwaitExpression(node) ||
-      ts.isConditionalExpression(node) ||
-      (ts.isBinaryExpression(node) && !isAssignment(node)) ||
-      isAccess(node);
-    // A method needs its receiver, and `a?.b` decides for the rest of its chain.
-    const isBound =
-      ((isInvocation(parent) || ts.isTaggedTemplateExpression(parent)) &&
-        isAccess(node) &&
-        outer(node).pos <
-          (ts.isTaggedTemplateExpression(parent) ? parent.template.pos : parent.expression.end)) ||
-      (ts.isOptionalChain(node) && ts.isOptionalChain(node.parent) && node.parent.expression === node);
-    if (!isValue || isBound || changeOf(node) || !canMove(node) || !guardFor(node)) return false;
-    if (followsTypeArguments(node)) return false;
-    if (!awaits(node)) return !isAwaited(node);
-    // The program needs a statement before it, for a variable.
-    const holder = ts.findAncestor(node, (found) => ts.isStatement(found) || isFn(found));
-    return ts.isAwaitExpression(node) && !isFn(holder!);
-  }
-
-  /** Its function is then looked up after its arguments, so it must be one that is always there. */
-  #canLiftCall(call: CallOrNew): call is ts.CallExpression {
-    const { symbols, constants } = this.#analysis;
-    const symbol = ts.isIdentifier(call.expression) ? symbols.named(call.expression) : undefined;
-    return (
-      ts.isCallExpression(call) &&
-      !call.questionDotToken &&
-      !call.arguments.some((argument) => ts.isSpreadElement(argument) || isFn(inner(argument))) &&
-      !isAwaited(call) &&
-      !isQuoted(call) &&
-      !followsTypeArguments(call) &&
-      !this.#leavesPromise(call, call) &&
-      symbol !== undefined &&
-      constants.isCode(symbol)
-    );
-  }
-}
-
-/** With a bracket in place of `work(n)`, TypeScript would read `f(a < b, c > work(n))` as a generic call of `a`. */
-function followsTypeArguments(node: ts.Node): boolean {
-  const statement = ts.findAncestor(node, ts.isStatement)!;
-  return /<[^]*(?<!=)>$/.test(node.getSourceFile().text.slice(statement.getStart(), node.pos));
 }
 
 /** The text of `list[i]` in `list[i] = value;`. */
@@ -512,9 +368,12 @@ function elementSetBy(statement: ts.Node): string | undefined {
     : undefined;
 }
 
-/** The expression that is all the work of a statement. */
-function soleValueOf(statement: ts.Node): ts.Node | undefined {
-  if (ts.isExpressionStatement(statement) || ts.isReturnStatement(statement)) return statement.expression;
-  const declarations = ts.isVariableStatement(statement) ? statement.declarationList.declarations : [];
-  return declarations.length === 1 ? declarations[0].initializer : undefined;
+function isOnlyCallerOf({ expression }: CallOrNew, body: Body, { symbols }: Analysis): boolean {
+  const callee = inner(expression);
+  const isMethod = ts.isPropertyAccessExpression(callee) && !symbols.named(callee);
+  const symbol = symbols.named(callee);
+  const uses = isMethod
+    ? symbols.accessesNamed(callee.name.text)
+    : symbol && !symbols.mayBeUsedUnseen(symbol) && symbols.referencesTo(symbol);
+  return !!uses && uses.every((use) => contains(body.node, use));
 }
