@@ -14,7 +14,7 @@ export function isScratch(symbol: ts.Symbol, facts: ScratchFacts): boolean {
   if (!ts.isVariableDeclaration(declaration) || !declaration.initializer) return false;
   const type = symbols.checker.getTypeOfSymbol(symbol);
   const isData = !isPrimitive(type) && !mayBeView(type) && type.getCallSignatures().length === 0;
-  if (!isData || namesPackage(declaration.initializer, facts)) return false;
+  if (!isData || mentionsPackage(declaration.initializer, facts)) return false;
 
   const { statements = [] } = declaration.parent.parent.parent as Partial<ts.Block>;
   const setUp = statements.filter(
@@ -35,7 +35,7 @@ export function isScratch(symbol: ts.Symbol, facts: ScratchFacts): boolean {
   return holdsOther || setUp.length > 0;
 }
 
-function namesPackage(value: ts.Node, { symbols }: ScratchFacts): boolean {
+function mentionsPackage(value: ts.Node, { symbols }: ScratchFacts): boolean {
   let found = false;
   walk(value, (node) => {
     const foreign = ts.isIdentifier(node) ? symbols.foreign(node) : undefined;

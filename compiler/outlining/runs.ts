@@ -8,12 +8,15 @@ import {
   isPrimitive,
   VISITS_ELEMENTS,
 } from '../analysis/builtins.js';
+import type { Read } from '../analysis/effects.js';
 import { awaits, type Run } from '../analysis/trusted/moves.js';
 import {
   boundNames,
   calledName,
   callTaking,
+  contains,
   findOwn,
+  isAsync,
   inner,
   isAccess,
   isFn,
@@ -26,7 +29,7 @@ import {
 import { ts } from '../typescript.js';
 import type { Body } from './body.js';
 import { goesOverData } from './calls.js';
-import { mayUseFiles } from './tags.js';
+import { mayUseFiles, namesPackage } from './tags.js';
 
 /** What is left without the cheap statements at its ends. `earlier` are the nodes of the task's pieces so far. */
 export function workIn(statements: Run, earlier: Run, body: Body, analysis: Analysis): Run {
@@ -36,7 +39,8 @@ export function workIn(statements: Run, earlier: Run, body: Body, analysis: Anal
     body.isWork(node) ||
     (earlier.length > 0 && ts.isVariableStatement(node) && findOwn(node, isInvocation).some(goesOverData));
   if (!run.some(isCostly)) return [];
-  while (!isCostly(run[0]) && onlyPrepares(run[0], earlier, body, analysis)) run.shift();
+  const start = run.findIndex((node) => isCostly(node) || !onlyPrepares(node, earlier, body, analysis));
+  if (!staysWhole(run, start, analysis)) run.splice(0, start);
   // A look at a total that the work adds to would make each call wait for the one before.
   const workEnd = run.findLastIndex(isCostly) + 1;
   const look = run.findIndex(
@@ -49,6 +53,28 @@ export function workIn(statements: Run, earlier: Run, body: Body, analysis: Anal
       (ts.isReturnStatement(last) && ts.isIdentifier(last.expression!)));
   while (isIdle(run.at(-1)!)) run.pop();
   return run;
+}
+
+/**
+ * A callback that is all one piece has its packages compared only once (`analysis/trusted/adjacent.ts`). So the statements
+ * before `start` stay in it, unless they would bring an outer object with them.
+ */
+function staysWhole(run: Run, start: number, analysis: Analysis): boolean {
+  const { symbols, effects } = analysis;
+  const block = run[0].parent;
+  if (!ts.isBlock(block) || block.statements.length !== run.length || !isFn(block.parent)) return false;
+  const round = block.parent;
+  const isLight = ({ root }: Read): boolean =>
+    typeof root !== 'string' &&
+    (contains(round, symbols.declarationOf(root)!) ||
+      symbols.importOf(root) !== undefined ||
+      isPrimitive(symbols.checker.getTypeOfSymbol(root)));
+  return (
+    isRound(round, analysis) &&
+    !isAsync(round) &&
+    run.slice(0, start).every((node) => effects.of(node).reads.every(isLight)) &&
+    namesPackage(run, analysis)
+  );
 }
 
 /** Whether the scout can do it on the way to the work, and thereby sends less or knows more. */

@@ -73,20 +73,21 @@ function seesSameNames({ nodes }: Piece, task: CutTask['task'], { symbols }: Ana
   );
 }
 
-export function mayUseFiles(
-  { nodes }: { nodes: readonly ts.Node[] },
-  { effects, symbols }: Analysis,
-): boolean {
-  let usesPackage = false;
-  const all = nodes.map((node: ts.Node) => effects.of(node));
-  for (const root of [...nodes, ...all.flatMap(({ calls }) => [...calls])]) {
+export function namesPackage(nodes: readonly ts.Node[], { effects, symbols }: Analysis): boolean {
+  let found = false;
+  for (const root of [...nodes, ...nodes.flatMap((node) => [...effects.of(node).calls])]) {
     walk(root, (node) => {
       const foreign = isReference(node) ? symbols.foreign(node) : undefined;
-      usesPackage ||= foreign !== undefined && isPackage(foreign);
+      found ||= foreign !== undefined && isPackage(foreign);
     });
   }
+  return found;
+}
+
+export function mayUseFiles({ nodes }: { nodes: readonly ts.Node[] }, analysis: Analysis): boolean {
+  const all = nodes.map((node: ts.Node) => analysis.effects.of(node));
   return (
-    usesPackage ||
+    namesPackage(nodes, analysis) ||
     all.some(({ readsFiles, writesFiles, reachesOut }) => readsFiles || writesFiles || reachesOut)
   );
 }

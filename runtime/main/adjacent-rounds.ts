@@ -1,6 +1,7 @@
 // Comparing a large package takes longer than a short call. It cannot have changed if no code has run since the last time.
 import { types } from 'node:util';
 import type { StateClaim } from '../effects/packages/state.js';
+import type { TaskInfo } from '../manifest.js';
 import type { ActualCall } from './program.js';
 
 const { getOwnPropertyDescriptor, getPrototypeOf } = Reflect;
@@ -42,6 +43,10 @@ export class AdjacentRounds {
   #kept: Comparison | undefined;
   #latest: Comparison | undefined;
   #retired: Comparison | undefined;
+  /** The task of the innermost round. */
+  #running: number | undefined;
+  #postponed: (() => void) | undefined;
+  readonly #ids = new Map<TaskInfo, number>();
   /** The tasks whose callback has been given to other code, which may call it at any time. */
   readonly #escaped = new Set<number>();
 
@@ -56,24 +61,45 @@ export class AdjacentRounds {
     if (this.#escaped.has(task)) return callback;
     let kept: Comparison | undefined;
     return (element, index, whole) => {
+      const outer = this.#running;
+      let isAdjacent = false;
+      this.#running = task;
       this.#kept = kept;
       this.#retired = undefined;
       try {
-        return callback(element, index, whole);
-      } finally {
+        const result = callback(element, index, whole);
         const next = getOwnPropertyDescriptor(list as unknown[], (index as number) + 1);
-        const isAdjacent = next !== undefined && 'value' in next && !this.#escaped.has(task);
+        isAdjacent = next !== undefined && 'value' in next && !this.#escaped.has(task);
+        return result;
+      } finally {
         const retired = this.#retired as Comparison | undefined;
         kept = isAdjacent && retired?.task === task ? retired : undefined;
         this.#kept = this.#retired = undefined;
+        this.#running = outer;
+        if (!isAdjacent) this.#catchUp();
       }
     };
   }
 
+  /** `look` is due after a call of `task` in place. One does for adjacent rounds, so it may wait until they end. */
+  afterRounds(task: TaskInfo, look: () => void): void {
+    const id = this.#ids.get(task);
+    if (id !== undefined && id === this.#running && !this.#escaped.has(id)) this.#postponed = look;
+    else look();
+  }
+
+  #catchUp(): void {
+    const look = this.#postponed;
+    this.#postponed = undefined;
+    look?.();
+  }
+
   /** `take` reads the packages. */
-  digestsOf({ id }: ActualCall, subject: object, take: () => Digests): Digests {
+  digestsOf({ id, task }: ActualCall, subject: object, take: () => Digests): Digests {
     const kept = this.#kept;
     const isKept = kept?.task === id && kept.subject === subject && !this.#escaped.has(id);
+    this.#ids.set(task, id);
+    this.#catchUp();
     this.#latest = isKept ? kept : { task: id, subject, digests: take() };
     return this.#latest.digests;
   }

@@ -232,12 +232,13 @@ export class PackageCheck {
     );
     if (counted === undefined) return undefined;
     this.#isFollowing = true;
-    return () => {
+    const forgive = (): void => {
       this.#isFollowing = false;
       this.#follow(() =>
         this.#localsOf(task, own).map(([local, value], index) => local.forgive(value, counted[index])),
       );
     };
+    return () => this.#program.adjacent.afterRounds(task, forgive);
   }
 
   #follow<Result>(action: () => Result): Result | undefined {

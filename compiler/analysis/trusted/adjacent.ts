@@ -1,5 +1,5 @@
 // Finds the callbacks that do nothing but call one piece, so that no code of the program need run between its calls.
-import { inner, isFn, walk } from '../../syntax.js';
+import { contains, inner, isFn, walk } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import type { Analysis } from '../analysis.js';
 
@@ -24,13 +24,17 @@ export function adjacentRoundsOf(call: ts.Node, analysis: Analysis): AdjacentRou
     ts.isIdentifier(name) && initializer === undefined;
   if (callback.modifiers || callback.asteriskToken || !callback.parameters.every(isSimple)) return undefined;
 
+  const isOwnVariable = (node: ts.Node): boolean => {
+    const named = ts.isIdentifier(node) ? symbols.named(node) : undefined;
+    return named !== undefined && contains(callback, symbols.declarationOf(named)!);
+  };
   const pieces: number[] = [];
   let doesMore = false;
   walk(callback.body, (node) => {
     const isBareCall = ts.isCallExpression(node) && node.arguments.length === 0;
     const id = isBareCall ? drivers.tasks.get(inner(node.expression)) : undefined;
     if (id !== undefined && annotations.tasks[id].piece === 'called') pieces.push(id);
-    else if (!isOutlinersOwn(node)) doesMore = true;
+    else if (!isOutlinersOwn(node) && !isOwnVariable(node)) doesMore = true;
     else return !ts.isPropertyAccessExpression(node);
     return false;
   });

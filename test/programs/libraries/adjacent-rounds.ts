@@ -23,7 +23,8 @@ console.log(thirds(Object.defineProperty([1, 2, 0, 8], 2, { get })));
 const steps = [1, 2, 5, 7];
 // @task
 const printed = steps.map((n, index) => {
-  const text = third(n);
+  const twice = 2 * n;
+  const text = third(twice);
   if (index === 1) Decimal.set({ precision: 4 });
   return text;
 });

@@ -33,3 +33,19 @@ test('they are read after anything else that can run code, or change what they h
   t.deepEqual(roundsThatRead(Object.assign([0, 1], { forEach: (each: Function) => [each(0), each(1)] })), all);
   t.deepEqual(roundsThatRead([0, 1], [], { assigns: [3] }), all);
 });
+
+test('one look follows the rounds that run in place, before any other code does', (t) => {
+  const adjacent = new AdjacentRounds();
+  const site = { id: 0, task: {} } as ActualCall;
+  const steps: string[] = [];
+  const list = [0, 1, 2, 3, 4];
+  const round = (n: unknown): void => {
+    if (n === 0 || n === 2) adjacent.digestsOf(site, SUBJECT, () => (steps.push('read'), CLAIM));
+    steps.push(String(n));
+    adjacent.afterRounds(site.task, () => steps.push('look'));
+    if (n === 3) throw new Error('ends the rounds');
+  };
+  t.throws(() => list.forEach(adjacent.follow(0, list, 'forEach', round)));
+  adjacent.afterRounds(site.task, () => steps.push('at once'));
+  t.is(steps.join(), 'read,0,1,look,read,2,3,look,at once');
+});
