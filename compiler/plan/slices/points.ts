@@ -73,7 +73,11 @@ export function choosePoints(
   };
   const points = placePoints(drivers, bodies, (variable) => mustRemake(variable, first, inputs, analysis))
     .filter(canResume)
-    .map((point) => (point.entryOf ? point : { ...point, callback: callbackOfRounds(point.node, analysis), adjacent: adjacentIn(point.node) }));
+    .map((point) =>
+      point.entryOf
+        ? point
+        : { ...point, callback: callbackOfRounds(point.node, analysis), adjacent: adjacentIn(point.node) },
+    );
   const relevance = points.length === beforeCalls.length ? first : new Relevance(analysis, points, needs);
   return { points, relevance };
 }

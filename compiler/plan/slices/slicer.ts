@@ -4,22 +4,21 @@ import {
   boundNames,
   contains,
   findOwn,
-  inner,
   isLoop,
-  isPlainAssignment,
   parametersOf,
   statementsOf,
   type FunctionScope,
 } from '../../syntax.js';
 import { ts } from '../../typescript.js';
-import type { PlannedCode, SourceCopy, Name, Pattern } from '../code.js';
+import type { PlannedCode } from '../code.js';
 import type { Copier } from '../module/copier.js';
 import { SliceExpressions, UNKNOWN } from './expressions.js';
 import { planFork } from './forks.js';
 import { planIteration } from './iteration.js';
 import type { Relevance } from './relevance.js';
+import { blockScopeOf, declaresCode, definitionsWhere, lexicalVariablesOf, variablesOf } from './scopes.js';
+import { SimpleStatements } from './simple-statements.js';
 import type {
-  BlockScope,
   ResumeSite,
   SimpleStatement,
   Slice,
@@ -37,8 +36,6 @@ import { findWorkList, refilling, type WorkList } from './work-lists.js';
 
 type Labels = readonly ts.Identifier[];
 
-const NOTHING: SliceStatement = { kind: 'nothing' };
-
 /** What a statement evaluates once, before all else, and then goes through or chooses by. */
 function subjectOf(node: ts.Node): ts.Node | undefined {
   if (ts.isLabeledStatement(node)) return subjectOf(node.statement);
@@ -52,10 +49,9 @@ export class Slicer {
   readonly #analysis: Analysis;
   readonly #relevance: Relevance;
   readonly #expressions: SliceExpressions;
+  readonly #simple: SimpleStatements;
   readonly #scope: FunctionScope;
   readonly #points: readonly ResumeSite[];
-  /** Inside a statement that makes no calls and succeeds or fails as a whole. */
-  #plain = false;
   /** The work lists round the statement that is being planned, with the number of temporaries before each. */
   readonly #workLists = new Map<WorkList, number>();
 
@@ -69,6 +65,7 @@ export class Slicer {
     this.#analysis = copier.side.analysis;
     this.#relevance = relevance;
     this.#expressions = new SliceExpressions(copier, relevance, points);
+    this.#simple = new SimpleStatements(copier, relevance, this.#expressions);
     this.#scope = scope;
     this.#points = points.filter(({ entryOf }) => entryOf === undefined);
   }
@@ -90,28 +87,10 @@ export class Slicer {
     this.#copier.sliced.add(scope);
     const block = this.#statements(all, run);
     this.#copier.sliced.delete(scope);
-    const variables = this.#variablesOf(vars).filter(
+    const variables = variablesOf(this.#copier, vars).filter(
       (symbol) => !parameters.includes(this.#analysis.symbols.nameOf(symbol)!),
     );
     return { kind: 'slice', variables, temporaries: this.#expressions.temporaries, block };
-  }
-
-  #variablesOf(declarations: readonly ts.VariableDeclaration[]): ts.Symbol[] {
-    const { symbols, constants } = this.#analysis;
-    return declarations
-      .flatMap(({ name }) => boundNames(name))
-      .map((name) => symbols.named(name)!)
-      .filter((symbol) => !symbols.isShared(symbol) && !constants.isCode(symbol));
-  }
-
-  #lexicalVariablesOf(lists: readonly (ts.Node | undefined)[]): ts.Symbol[] {
-    return this.#variablesOf(
-      lists.flatMap((list) =>
-        list && ts.isVariableDeclarationList(list) && list.flags & ts.NodeFlags.BlockScoped
-          ? list.declarations
-          : [],
-      ),
-    );
   }
 
   #statements(all: readonly ts.Node[], run = all): SliceBlock {
@@ -119,7 +98,7 @@ export class Slicer {
     const head = list ? run.slice(0, -list.tail.length) : run;
     const steps = head.flatMap((statement) => this.#step(statement) ?? []);
     if (list) steps.push(this.#postpone(list));
-    return { kind: 'block', steps, scope: this.#scopeOf(all) };
+    return { kind: 'block', steps, scope: blockScopeOf(this.#copier, all) };
   }
 
   /** The calls with which the tail starts are made at once. */
@@ -143,39 +122,6 @@ export class Slicer {
     };
   }
 
-  /** The declarations of a block. They come after its steps have been planned, which decide what is needed. */
-  #scopeOf(statements: readonly ts.Node[]): BlockScope {
-    const lists = statements.filter(ts.isVariableStatement).map(({ declarationList }) => declarationList);
-    const isDeclaredHere = (node: ts.Node): boolean =>
-      statements.includes(node) ||
-      lists.some(
-        (list) =>
-          ts.findAncestor(node.parent, ts.isVariableDeclarationList) === list &&
-          ts.findAncestor(node, ts.isStatement) === list.parent,
-      );
-    const hasCode =
-      this.#declaresCode(lists) ||
-      statements.some((statement) => ts.isFunctionDeclaration(statement) || ts.isEnumDeclaration(statement));
-    return {
-      definitions: hasCode ? this.#definitions(isDeclaredHere) : [],
-      variables: this.#lexicalVariablesOf(lists),
-      classes: statements.filter(ts.isClassDeclaration).filter(({ parent }) => !ts.isSourceFile(parent)),
-    };
-  }
-
-  #declaresCode(lists: readonly ts.VariableDeclarationList[]): boolean {
-    const { symbols, constants } = this.#analysis;
-    return lists
-      .flatMap(({ declarations }) => declarations.flatMap(({ name }) => boundNames(name)))
-      .map((name) => symbols.named(name)!)
-      .some((symbol) => !symbols.isShared(symbol) && constants.isCode(symbol));
-  }
-
-  #definitions(test: (declaration: ts.Node) => boolean): ts.Symbol[] {
-    const { side, part } = this.#copier;
-    return side.declarations.localAmong(side.reach(part, false), test);
-  }
-
   #block(node: ts.Node | undefined): SliceBlock {
     return this.#statements(node === undefined ? [] : ts.isBlock(node) ? node.statements : [node]);
   }
@@ -197,7 +143,7 @@ export class Slicer {
     return {
       isBarrier: this.#analysis.annotations.barriers.has(node as ts.Statement),
       point: this.#points.find((point) => point.node === node)?.id,
-      lastPoint: this.#points.length > 0 && !this.#plain ? this.#lastPointIn(node) : undefined,
+      lastPoint: this.#points.length > 0 && !this.#simple.isPlain ? this.#lastPointIn(node) : undefined,
       recheck: this.#recheck(node),
       statement: this.#statement(node),
     };
@@ -214,7 +160,7 @@ export class Slicer {
     if (ts.isVariableStatement(node))
       return {
         kind: 'list',
-        statements: node.declarationList.declarations.map((each) => this.#simple(each)),
+        statements: node.declarationList.declarations.map((each) => this.#simple.plan(each)),
       };
     const isCompound =
       ts.isBlock(node) ||
@@ -223,7 +169,7 @@ export class Slicer {
       ts.isSwitchStatement(node) ||
       ts.isTryStatement(node) ||
       ts.isLabeledStatement(node);
-    if (!isCompound) return this.#simple(node);
+    if (!isCompound) return this.#simple.plan(node);
     const { drivers, annotations, symbols, effects } = this.#analysis;
     const leaves = jumpsOutOf(node).some((jump) => this.#relevance.isKept(jump));
     // A loop that checks the parts of a result is taken not to throw, as an `if` is.
@@ -237,87 +183,17 @@ export class Slicer {
       ).length > 0;
     const subject = subjectOf(node);
     const callsInside = drivers.sitesIn(node).some(({ call }) => !subject || !contains(subject, call));
-    if (this.#plain || callsInside || leaves || stops) return this.#compound(node, []);
+    if (this.#simple.isPlain || callsInside || leaves || stops) return this.#compound(node, []);
     const calls = subject ? this.#expressions.hoist(subject) : [];
-    this.#plain = true;
+    this.#simple.isPlain = true;
     const statement = this.#compound(node, []);
-    this.#plain = false;
+    this.#simple.isPlain = false;
     const dropped = new Set(
       findOwn(node, (found) => ts.isStatement(found) && !this.#relevance.isKept(found)),
     );
     const kept = effects.without(node, (part) => dropped.has(part) || this.#copier.replaced.has(part));
-    const rest = this.#attempt(node, statement, this.#expressions.assignedBy(node, kept));
+    const rest = this.#simple.attempt(node, statement, this.#expressions.assignedBy(node, kept));
     return { kind: 'simple', calls, rest };
-  }
-
-  /** `statement` runs if its values are there. If not, it is deferred, or what it writes becomes unknown. */
-  #attempt(
-    node: ts.Node,
-    statement: SliceStatement,
-    assigned: readonly ts.Symbol[] | undefined,
-  ): SliceStatement {
-    if (this.#plain) return statement;
-    if (assigned?.length) return this.#expressions.defer(node, assigned, statement);
-    const invalidations = this.#expressions.invalidate([node], node, this.#relevance.residueOf);
-    return { kind: 'attempt', statement, invalidations, returns: statement.kind === 'return' };
-  }
-
-  #simple(node: ts.Node): SliceStatement {
-    if (!this.#relevance.isKept(node)) return NOTHING;
-    return { kind: 'simple', calls: this.#expressions.hoist(node), rest: this.#rest(node) };
-  }
-
-  /** What is left of a simple statement when its calls have been made. */
-  #rest(node: ts.Node): SliceStatement {
-    const [relevance, expressions] = [this.#relevance, this.#expressions];
-    if (ts.isThrowStatement(node)) return { kind: 'throw' };
-    const fence = relevance.fenceAt(node);
-    if (fence?.onlyOrders && !ts.isReturnStatement(node) && !ts.isExpression(node))
-      return { kind: 'yield', invalidations: expressions.invalidate([node], node, relevance.residueOf) };
-    if (fence || isAbort(node, this.#analysis.symbols.checker)) return { kind: 'stop' };
-    if (ts.isBreakOrContinueStatement(node)) return { kind: 'jump', node };
-    const isWhole = relevance.isKeptWhole(node);
-    if (ts.isReturnStatement(node) || ts.isExpression(node)) {
-      const value = ts.isReturnStatement(node) ? node.expression : node;
-      if (value === undefined) return { kind: 'return', value };
-      const hoisted = this.#copier.replaced.get(inner(value));
-      if (hoisted || !isWhole) return { kind: 'return', value: hoisted ?? UNKNOWN };
-      return this.#attempt(node, { kind: 'return', value: expressions.lazy(value) }, undefined);
-    }
-    if (!isWhole || ts.isExportAssignment(node)) return NOTHING;
-    return ts.isVariableDeclaration(node)
-      ? this.#declaration(node)
-      : this.#expression((node as ts.ExpressionStatement).expression, node);
-  }
-
-  #declaration(node: ts.VariableDeclaration): SliceStatement {
-    const { symbols, constants } = this.#analysis;
-    const { name, initializer } = node;
-    if (boundNames(name).some((bound) => constants.isCode(symbols.named(bound)!))) return NOTHING;
-    const target = this.#copier.target(name);
-    if (initializer === undefined) return { kind: 'assign', target, value: { kind: 'undefined' } };
-    if (ts.isIdentifier(name)) return this.#assign(node, target, initializer);
-    const value = this.#copier.copy(initializer);
-    return this.#attempt(node, { kind: 'assign', target, value }, this.#expressions.assignedBy(node));
-  }
-
-  #assign(node: ts.Node, target: Name | Pattern | SourceCopy, value: ts.Node): SliceStatement {
-    if (this.#plain) return { kind: 'assign', target, value: this.#copier.copy(value) };
-    const statement: SliceStatement = { kind: 'assign', target, value: this.#expressions.lazy(value) };
-    // A pure value that is not known yet becomes a future.
-    return this.#expressions.isPure(value) ? statement : this.#attempt(node, statement, undefined);
-  }
-
-  #expression(expression: ts.Node, node: ts.Node): SliceStatement {
-    const [copier, expressions, bare] = [this.#copier, this.#expressions, inner(expression)];
-    if (this.#plain) return { kind: 'evaluate', value: copier.copy(expression) };
-    if (ts.isCallExpression(bare) && bare.expression.kind === ts.SyntaxKind.SuperKeyword)
-      return { kind: 'super', value: copier.copy(expression) };
-    if (isPlainAssignment(bare) && ts.isIdentifier(bare.left))
-      return this.#assign(node, copier.copy(bare.left), bare.right);
-    const assigned = expressions.assignedBy(node);
-    const value = assigned?.length ? copier.copy(expression) : expressions.effect(expression);
-    return this.#attempt(node, { kind: 'evaluate', value }, assigned);
   }
 
   #compound(node: ts.Node, labels: Labels): SliceStatement {
@@ -348,7 +224,7 @@ export class Slicer {
 
   /** The calls in `node`, then its truth. The scout waits for it, unless `assumed` stands in for it. */
   #condition(node: ts.Node, assumed?: boolean): PlannedCode {
-    if (this.#plain) return this.#copier.copy(node);
+    if (this.#simple.isPlain) return this.#copier.copy(node);
     const calls = this.#expressions.hoist(node);
     const value: PlannedCode =
       assumed === undefined
@@ -359,7 +235,7 @@ export class Slicer {
 
   /** The calls in `node`, then its value, which the scout waits for if it is pure. */
   #subject(node: ts.Node): PlannedCode {
-    if (this.#plain) return this.#copier.copy(node);
+    if (this.#simple.isPlain) return this.#copier.copy(node);
     const [calls, value] = [this.#expressions.hoist(node), this.#copier.copy(node)];
     const waits = this.#expressions.isPure(node);
     return { kind: 'sequence', calls, value: waits ? { kind: 'settled', value } : value };
@@ -377,7 +253,7 @@ export class Slicer {
       second: this.#block(node.elseStatement),
       skip,
     });
-    const fork = this.#plain
+    const fork = this.#simple.isPlain
       ? undefined
       : planFork(node, this.#analysis, (found) => this.#relevance.isKept(found));
     if (fork?.kind !== 'skip')
@@ -390,7 +266,8 @@ export class Slicer {
       {
         decision: expressions.temporary(),
         skipsCalls: sites.length > 0,
-        jump: jump && (ts.isReturnStatement(jump) ? { kind: 'return', value: UNKNOWN } : this.#rest(jump)),
+        jump:
+          jump && (ts.isReturnStatement(jump) ? { kind: 'return', value: UNKNOWN } : this.#simple.rest(jump)),
         invalidations: expressions.invalidate(skipped, node, effects.of),
       },
     );
@@ -407,7 +284,10 @@ export class Slicer {
         label: ts.isCaseClause(clause) ? this.#copier.copy(clause.expression) : undefined,
         steps: clause.statements.map((statement) => this.#step(statement)),
       })),
-      scope: this.#scopeOf(clauses.flatMap(({ statements }) => statements)),
+      scope: blockScopeOf(
+        this.#copier,
+        clauses.flatMap(({ statements }) => statements),
+      ),
     };
   }
 
@@ -425,7 +305,7 @@ export class Slicer {
         block: this.#block(catchClause.block),
       },
       finalizer: this.#block(finallyBlock),
-      isPlain: this.#plain,
+      isPlain: this.#simple.isPlain,
     };
   }
 
@@ -450,7 +330,9 @@ export class Slicer {
     const startOf = (part: ts.Node): SimpleStatement => ({
       kind: 'simple',
       calls: expressions.hoist(part),
-      rest: ts.isVariableDeclaration(part) ? this.#declaration(part) : this.#expression(part, part),
+      rest: ts.isVariableDeclaration(part)
+        ? this.#simple.declaration(part)
+        : this.#simple.expression(part, part),
     });
     return {
       kind: 'for',
@@ -465,10 +347,12 @@ export class Slicer {
       },
       body: this.#block(node.statement),
       scope: {
-        variables: this.#lexicalVariablesOf([list]),
+        variables: lexicalVariablesOf(this.#copier, [list]),
         classes: [],
         definitions:
-          list && this.#declaresCode([list]) ? this.#definitions(({ parent }) => parent === list) : [],
+          list && declaresCode(this.#copier, [list])
+            ? definitionsWhere(this.#copier, ({ parent }) => parent === list)
+            : [],
       },
     };
   }
@@ -484,7 +368,7 @@ export class Slicer {
       target: ts.isVariableDeclarationList(initializer)
         ? this.#copier.target(initializer.declarations[0].name)
         : this.#copier.copy(initializer),
-      variables: this.#lexicalVariablesOf([initializer]),
+      variables: lexicalVariablesOf(this.#copier, [initializer]),
       body: this.#block(node.statement),
     };
   }
