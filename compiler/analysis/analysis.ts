@@ -58,7 +58,9 @@ export function analyse(
     ),
   );
   const instances = new PackageInstances({ symbols, callees, constants, drivers }, new Set(tagged), locals);
-  const scratch = new Set([...locals].filter((local) => isScratch(local, { symbols, effects, drivers, constants })));
+  const scratch = new Set(
+    [...locals].filter((local) => isScratch(local, { symbols, effects, drivers, constants })),
+  );
   const made = new Set([...locals, ...instances.shared].filter((symbol) => !scratch.has(symbol)));
   const settings = findSettings({ symbols, constants, drivers, locals: made });
   const analysis = {

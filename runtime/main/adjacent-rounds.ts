@@ -10,7 +10,9 @@ const textOf = Function.prototype.call.bind(Reflect.get(Function.prototype, 'toS
 ) => string;
 
 function isBuiltIn(fn: unknown, name: string): boolean {
-  return typeof fn === 'function' && textOf(fn).replace(' get ', ' ') === `function ${name}() { [native code] }`;
+  return (
+    typeof fn === 'function' && textOf(fn).replace(' get ', ' ') === `function ${name}() { [native code] }`
+  );
 }
 
 /** Whether `list[method]` runs nothing but its callback, and any getters of the elements. */
@@ -107,7 +109,12 @@ export class AdjacentRounds {
   /** The call that was compared last has retired. A package may see what it has changed, and the next may bring other plug-ins. */
   noteRetired({ task, surroundings }: ActualCall, { cells, writes, plugIns }: StateClaim): void {
     const changesMore =
-      cells || plugIns || writes?.length || task.stores || task.assigns.length > 0 || surroundings?.setters?.length;
+      cells ||
+      plugIns ||
+      writes?.length ||
+      task.stores ||
+      task.assigns.length > 0 ||
+      surroundings?.setters?.length;
     this.#retired = changesMore ? undefined : this.#latest;
   }
 }

@@ -152,7 +152,9 @@ export class PackageCheck {
       ];
       const { shared, local } = this.#program.adjacent.digestsOf(site, state, () => ({
         shared: state.digest(roots),
-        local: this.#localsOf(task, site.surroundings?.locals).map(([each, value]) => each.digest(value)).join(),
+        local: this.#localsOf(task, site.surroundings?.locals)
+          .map(([each, value]) => each.digest(value))
+          .join(),
       }));
       if (shared !== claim.shared) return because('otherState');
       if (claim.reads?.some(([index, position]) => state.snapshot!.patterns[index].lastIndex !== position))

@@ -1,17 +1,12 @@
 import { now } from '../shared/clock.js';
 import { Phase } from '../shared/sharing.js';
 import { Field, Payload, CallState, WINDOW } from '../shared/slots.js';
-import {
-  SCOUT_PATIENCE_MS,
-  LEAD_PATIENCE_MS,
-  FILLING_PATIENCE_MS,
-  WAKING_PATIENCE_MS,
-  REORDER_DISTANCE,
-} from '../shared/policy.js';
+import { LEAD_PATIENCE_MS, REORDER_DISTANCE } from '../shared/policy.js';
 import { UnrunMembers, type Members } from './frame.js';
 import { hasSameBlock } from './graph-blocks.js';
 import type { Pool } from './pool.js';
 import { slotHolds, type CallInput } from './program.js';
+import { ScoutWait } from './scout-wait.js';
 import { mayHaveActed } from './turn.js';
 
 /** How far the main program has got among the calls of one body, while it is inside one of them. */
@@ -22,10 +17,8 @@ interface Level {
 }
 
 /** The calls that the scout has issued in one epoch, as the main program works through them. */
-export class Predictions {
+export class Predictions extends ScoutWait {
   readonly id: number;
-  /** What it took to send the program's state. The scout must pass much of that on. */
-  readonly handOverMs: number;
   readonly #pool: Pool;
   /** By task: whether its calls may have outside effects ahead of their turn. */
   readonly #actsAhead: readonly boolean[];
@@ -43,12 +36,6 @@ export class Predictions {
   #owed: number[] | undefined;
   /** How many calls in a row it has not predicted. */
   #misses = 0;
-  #lastMet = now();
-  #starvedMs = 0;
-  /** The scout has taken so long that the main program no longer waits for it. */
-  hasStalled = false;
-  /** The same, for the reason that the scout is in a loop which the main program has run faster. */
-  isOutrun = false;
   /** How many calls the main program has made. */
   taken = 0;
   /** The members that come before `#next`. */
@@ -58,14 +45,7 @@ export class Predictions {
   /** Open frames whose chains are awaiting, the latest last. */
   #parked: Members[] = [];
   #frameTries = 0;
-  /** A call whose inputs have not come in time. Each further wait would be three times as long. */
-  #givenUp = -1;
-  /** The pool's time asleep, as it was at the last release. */
-  #sleptMs: number;
-  #loopTicks: number;
-  readonly #loopPatience: () => number;
 
-  /** `loopPatience` gives the time for which it is worth waiting while the scout is in a long loop. */
   constructor(
     pool: Pool,
     id: number,
@@ -73,14 +53,11 @@ export class Predictions {
     loopPatience: () => number,
     actsAhead: readonly boolean[],
   ) {
-    this.handOverMs = handOverMs;
-    this.#loopPatience = loopPatience;
-    this.#loopTicks = pool.board.scout.loopTicks.get();
+    super(pool, handOverMs, loopPatience);
     this.#pool = pool;
     this.#actsAhead = actsAhead;
     this.#hasUnordered = pool.board.setup.manifest.tasks.some(({ unordered }) => unordered);
     this.#splits = pool.board.setup.manifest.tasks.some(({ splitting }) => splitting);
-    this.#sleptMs = pool.sleptMs;
     this.id = id;
     this.#next = pool.board.scout.firstCall.get();
   }
@@ -112,19 +89,6 @@ export class Predictions {
     return this.#owed.length === 0 || this.#misses > REORDER_DISTANCE;
   }
 
-  /** The time, since this was last asked, for which the main program waited while the scout ran long loops. */
-  takeStarvedMs(): number {
-    const ms = this.#starvedMs;
-    this.#starvedMs = 0;
-    return ms;
-  }
-
-  /** The time for which the main program has slept since it last released a call, whatever it waited for. */
-  takeSleptMs(): number {
-    this.#starvedMs = 0;
-    return this.#pool.sleptMs - this.#sleptMs;
-  }
-
   /** The next slot, once its inputs are known. It is `undefined` if the scout has seen no further, or a frame is open. */
   peek(): number | undefined {
     if (this.frame !== undefined) return undefined;
@@ -133,7 +97,9 @@ export class Predictions {
     const call = this.#next;
     const state = board.slots.state(call);
     if (state !== CallState.Waiting) return state === CallState.Void ? undefined : call;
-    return this.#awaitInputs(call) && board.slots.state(call) !== CallState.Void ? call : undefined;
+    return this.awaitInputs(call, this.holdsCalls) && board.slots.state(call) !== CallState.Void
+      ? call
+      : undefined;
   }
 
   /** The next slot, if it has been issued without its inputs. */
@@ -251,7 +217,7 @@ export class Predictions {
   /** Waits for the next call, but gives true as soon as the scout is seen to be in a long loop before it. */
   findsScoutLooping(): boolean {
     if (this.frame !== undefined || this.#hasIssuedNext()) return false;
-    return !this.#awaitIssue(this.#next, true) && this.#isLooping() && !this.#hasEnded() && !this.hasStalled;
+    return !this.awaitIssue(this.#next, true) && this.isLooping() && !this.hasEnded() && !this.hasStalled;
   }
 
   /** The predicted call of `task` with this input, if there is one nearby. */
@@ -301,16 +267,14 @@ export class Predictions {
   /** The main program has done with `call`. `urgent` tells the scout at once. */
   release(call: number, time: number, urgent: boolean): void {
     if (this.#held.size > 0) this.#held.delete(call);
-    this.#lastMet = time;
-    this.#sleptMs = this.#pool.sleptMs;
-    this.#loopTicks = this.#pool.board.scout.loopTicks.load();
+    this.noteMet(time);
     this.#publish(urgent);
   }
 
   /** The scout reads the real disk, so the main program must not repeat a write before the scout has. */
   letScoutLead(): void {
     if (this.#pool.board.sharing.phase.load() === Phase.Solo) return;
-    const leads = (): boolean => this.#hasIssuedNext() || this.#scoutIsIdle();
+    const leads = (): boolean => this.#hasIssuedNext() || this.scoutIsIdle();
     this.#pool.waitUntil(leads, LEAD_PATIENCE_MS, this.#next);
   }
 
@@ -321,11 +285,11 @@ export class Predictions {
     this.frame ??= this.#parked.pop();
     if (this.frame !== undefined && (this.#frameTries & bit) === 0) return true;
     this.frame = undefined;
-    const ended = this.#hasEnded();
+    const ended = this.hasEnded();
     const first = this.#next;
     for (
       ;
-      this.#next < board.scout.issued.get() || (this.#next === first && this.#awaitIssue(first));
+      this.#next < board.scout.issued.get() || (this.#next === first && this.awaitIssue(first));
       this.#next++
     ) {
       if (!this.#isOwn(this.#next) || (board.slots.get(this.#next, Field.OpenTries) & bit) !== 0) continue;
@@ -353,7 +317,7 @@ export class Predictions {
   /** The call may be anywhere in the window, or among those that the latest result is about to bring. */
   #findLater(next: number, task: number, input: CallInput | undefined): number | undefined {
     const { scout, slots } = this.#pool.board;
-    for (let call = next + 1; input && (scout.issued.get() > call || this.#awaitIssue(call)); call++) {
+    for (let call = next + 1; input && (scout.issued.get() > call || this.awaitIssue(call)); call++) {
       if (!this.#isOwn(call)) continue;
       if (slots.state(call) === CallState.Waiting)
         this.#pool.waitUntil(() => slots.state(call) !== CallState.Waiting, LEAD_PATIENCE_MS, call);
@@ -381,7 +345,7 @@ export class Predictions {
   }
 
   #awaitNext(): boolean {
-    while (!this.#hasIssuedNext()) if (!this.#awaitIssue(this.#next)) return false;
+    while (!this.#hasIssuedNext()) if (!this.awaitIssue(this.#next)) return false;
     return true;
   }
 
@@ -410,56 +374,12 @@ export class Predictions {
     if (urgent || retired === board.scout.awaits.get()) board.futexes.scout.wake();
   }
 
-  #scoutIsIdle(): boolean {
-    const { board } = this.#pool;
-    return this.#hasEnded() || board.scout.awaits.get() > board.program.retired.get();
-  }
-
-  #patience(): number {
-    return SCOUT_PATIENCE_MS + 2 * (this.handOverMs + now() - this.#lastMet);
-  }
-
-  #hasEnded(): boolean {
+  protected hasEnded(): boolean {
     const { scout } = this.#pool.board;
     return this.#parent > 0 ? scout.splitting.get() !== this.#parent : scout.ended.get() >= this.id;
   }
 
-  #isLooping(): boolean {
-    return this.#pool.board.scout.loopTicks.get() !== this.#loopTicks;
-  }
-
-  #awaitIssue(call: number, untilLoop = false): boolean {
-    const pool = this.#pool;
-    const { board } = pool;
-    const issued = (): boolean => board.scout.issued.get() > call;
-    const isOver = (): boolean => issued() || this.#hasEnded();
-    const hasNews = (): boolean => isOver() || this.#isLooping();
-    if ((untilLoop ? hasNews() : isOver()) || this.hasStalled) return issued();
-    const start = now();
-    board.program.starves.set(call + 1);
-    board.futexes.scout.wake();
-    if (!pool.waitUntil(hasNews, FILLING_PATIENCE_MS, call) && this.#overtake(call)) {
-      board.program.starves.set(0);
-      return false;
-    }
-    // An idle scout goes on now, unless its window is full of calls that the main program holds.
-    const isStuck = !pool.waitUntil(hasNews, WAKING_PATIENCE_MS, call) && this.#scoutIsIdle();
-    const patience = this.#patience();
-    if (!isStuck) this.hasStalled = !pool.waitUntil(hasNews, patience, call);
-    if (!untilLoop && !isOver() && this.#isLooping()) {
-      // After work of its own that was far longer than a call, the main program has little to gain by waiting.
-      const worthMs = this.#loopPatience();
-      const left = Math.min(start + worthMs, this.#lastMet + 4 * worthMs) + this.handOverMs - now();
-      this.hasStalled = !pool.waitUntil(isOver, Math.min(left, patience), call);
-      this.isOutrun = this.hasStalled && left < patience;
-    }
-    if (this.hasStalled || this.#isLooping()) this.#starvedMs += now() - start;
-    board.program.starves.set(0);
-    return issued();
-  }
-
-  /** Lets the members that the scout has gathered for `call` so far run in place. */
-  #overtake(call: number): boolean {
+  protected overtake(call: number): boolean {
     const { board } = this.#pool;
     const count = board.scout.filling.get() - this.overtaken;
     // Asked second: the count is that of a later frame once this one has been issued.
@@ -468,15 +388,5 @@ export class Predictions {
     this.frame = new UnrunMembers(call, this.overtaken, count);
     this.overtaken += count;
     return true;
-  }
-
-  #awaitInputs(call: number): boolean {
-    const { board } = this.#pool;
-    board.tellScout();
-    // It may be waiting for a call that was passed over or is held, and so not for the scout.
-    const known = (): boolean => board.slots.state(call) !== CallState.Waiting;
-    if (this.#held.size > 0) return this.#pool.waitUntil(known, LEAD_PATIENCE_MS, call);
-    if (call !== this.#givenUp && !this.#pool.waitUntil(known, this.#patience(), call)) this.#givenUp = call;
-    return known();
   }
 }

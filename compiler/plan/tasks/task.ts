@@ -62,7 +62,9 @@ export function planTask(
   const { symbols } = analysis;
   const node = annotation.node as Fn;
   const used = [...reach.variables];
-  const locals = used.filter((symbol) => tags.get(symbol)?.direction === 'local' && !scratch.includes(symbol));
+  const locals = used.filter(
+    (symbol) => tags.get(symbol)?.direction === 'local' && !scratch.includes(symbol),
+  );
   const sent = used.filter((symbol) => !locals.includes(symbol));
   const hidden = [...sent, ...exposed.constants].find(
     (symbol) => !symbols.isShared(symbol) && !symbols.isVisibleAt(symbol, node.body),

@@ -21,7 +21,14 @@ export function mayReadTables(task: TaskInfo): boolean {
   if (!verdicts.has(task)) {
     const { isAsync, awaited, packages, locals, scratch, wholeBuffers, names } = task;
     const isAccompanied = isAsync && awaited !== 'alone';
-    const isEnclosed = !(isAccompanied || packages || locals || scratch || wholeBuffers || mayActOnWorker(task));
+    const isEnclosed = !(
+      isAccompanied ||
+      packages ||
+      locals ||
+      scratch ||
+      wholeBuffers ||
+      mayActOnWorker(task)
+    );
     verdicts.set(
       task,
       isEnclosed && names.every((name) => BLIND_MODULES.test(name) || !SEES_PROXIES.test(name)),

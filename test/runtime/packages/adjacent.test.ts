@@ -30,7 +30,10 @@ test('they are read after anything else that can run code, or change what they h
   t.deepEqual(roundsThatRead(Object.defineProperty([0, 1, 2], 1, { get: () => 1 })), all);
   t.deepEqual(roundsThatRead(new Proxy([0, 1], {})), all);
   t.deepEqual(roundsThatRead(Steps.of(0, 1)), all);
-  t.deepEqual(roundsThatRead(Object.assign([0, 1], { forEach: (each: Function) => [each(0), each(1)] })), all);
+  t.deepEqual(
+    roundsThatRead(Object.assign([0, 1], { forEach: (each: Function) => [each(0), each(1)] })),
+    all,
+  );
   t.deepEqual(roundsThatRead([0, 1], [], { assigns: [3] }), all);
 });
 
