@@ -3,6 +3,7 @@ import { now } from '../shared/clock.js';
 import { usableCores } from '../shared/cores.js';
 import { Phase, suitsSharing } from '../shared/sharing.js';
 import { roomForWorkers } from '../shared/limits.js';
+import { needsFrames } from '../shared/policy.js';
 import { because, isReason, type Reason } from '../shared/reasons.js';
 import { Throttle } from './throttle.js';
 import type { RunEvents } from './events.js';
@@ -37,6 +38,8 @@ export class RunAhead {
   ownShare: OwnShare | undefined;
   /** An epoch that is over, but whose async calls are not. No other can start before they are. */
   #lingering: Predictions | undefined;
+  /** The latest epoch began before any worker had joined in. */
+  #isSoloEpoch = false;
   readonly manifest: Manifest;
   readonly #program: ProgramState;
   readonly #options: RunAheadOptions;
@@ -67,12 +70,19 @@ export class RunAhead {
     if (this.ownShare?.isSolo(this.epoch)) {
       if (!this.ownShare.wantsEpoch(point, this.epoch)) return false;
       this.dropEpoch();
-    } else if (this.#program.packages.hasPutOffSearch) this.dropEpoch();
+    } else if (this.#isSoloEpoch) this.#leaveSolo();
     if (this.epoch && this.ownShare?.hasFollower(this.epoch)) return false;
     if (this.epoch?.isClosed && this.epoch.frame === undefined) this.endEpoch();
     if (this.epoch !== undefined && (this.epoch.frame !== undefined || this.#goesOn(point, isLoop)))
       return false;
     return !this.throttle.backsOff(point, this.pool) && this.canStartEpoch && !this.tables.putsOff(point);
+  }
+
+  /** An epoch that has counted calls serves the workers too, unless it lacks inputs or has sent small calls alone. */
+  #leaveSolo(): void {
+    this.#isSoloEpoch = false;
+    const isSmall = needsFrames(this.pool!.board.sharing.roundMs);
+    if (isSmall || this.#program.packages.hasPutOffSearch) this.dropEpoch();
   }
 
   #goesOn(point: number, isLoop: boolean): boolean {
@@ -128,7 +138,9 @@ export class RunAhead {
           point,
           points[point].tasks.map((id) => tasks[id]),
         );
-    this.#program.packages.putsOffSearch = board.sharing.phase.get() === Phase.Solo;
+    const { packages } = this.#program;
+    packages.putsOffSearch = this.#isSoloEpoch = board.sharing.phase.get() === Phase.Solo;
+    packages.hasPutOffSearch = false;
     try {
       if (!handOver(board, this.#program, publisher, point, state, lone)) return false;
     } catch (error) {
@@ -150,7 +162,6 @@ export class RunAhead {
     const { epoch } = this;
     epoch?.close();
     this.epoch = undefined;
-    this.#program.packages.hasPutOffSearch = false;
     this.throttle.leaveGap();
     this.graphs.forget();
     this.tables.endEpoch(epoch?.taken ?? 0);

@@ -7,6 +7,7 @@ import { Field, WriteBack, CallState, WINDOW } from '../shared/slots.js';
 import {
   GRACE_MS,
   graceMs,
+  needsFrames,
   SHORTEST_CHAIN,
   FIRST_DEPTH_PER_WORKER,
   WINDOW_BYTES,
@@ -78,9 +79,11 @@ export class CallWindow {
 
   /** Looks further ahead from now on, if a worker is idle or the main program has caught up. */
   deepen(isNeeded = false): boolean {
+    const { phase, roundMs } = this.#board.sharing;
+    // Counting small calls one by one would cost about as much as making them.
     const isWanted =
       isNeeded ||
-      this.#board.sharing.phase.get() === Phase.Solo ||
+      (phase.get() === Phase.Solo && !needsFrames(roundMs)) ||
       this.#board.signals.idleWorkers.get() > 0 ||
       this.#board.program.starves.get() === this.#next + 1;
     if (this.#depth === WINDOW || !isWanted) return false;

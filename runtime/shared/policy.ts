@@ -211,8 +211,12 @@ export const SOLO_POLL_MS = 10;
 /** Until a worker has loaded the packages, they are taken for light ones. */
 export const ASSUMED_LOAD_MS = 40;
 /** What joining costs in processor time: this, and a multiple of the time that the packages took to load. */
-const JOINING_MS = 100;
+const JOINING_MS = 250;
 const WARM_UP_PER_LOAD = 6;
+/** For small calls, V8 must also compile the code of frames on every thread. */
+const FRAMING_MS = 250;
+/** Work whose end is out of sight is taken to go on for this multiple of its time so far. */
+const UNSEEN_FACTOR = 2;
 /** V8's compiler and collector will work for a worker as they have for the main thread, and then go on. */
 const BACKGROUND_FACTOR = 2;
 /** The main thread's first look at the packages, in the same unit. */
@@ -250,12 +254,15 @@ export interface SoloFacts {
   readonly spareCores: number;
 }
 
-/** Work whose end is out of sight is taken to last as long again. */
 export function paysToJoin(facts: SoloFacts): boolean {
   const { elapsedMs, callMs, statedMs, callsLeft, seesEnd, loadMs, backgroundMs, spareCores } = facts;
   const warmth = elapsedMs / (elapsedMs + SPEEDING_UP_MS + SPEEDING_UP_PER_LOAD * loadMs);
-  const leftMs = Math.max(callsLeft * Math.max(statedMs, warmth * callMs), seesEnd ? 0 : elapsedMs);
-  const costMs = JOINING_MS + WARM_UP_PER_LOAD * loadMs + BACKGROUND_FACTOR * Math.max(0, backgroundMs);
+  const leftMs = Math.max(
+    callsLeft * Math.max(statedMs, warmth * callMs),
+    seesEnd ? 0 : UNSEEN_FACTOR * elapsedMs,
+  );
+  const fixedMs = JOINING_MS + (needsFrames(callMs) ? FRAMING_MS : 0);
+  const costMs = fixedMs + WARM_UP_PER_LOAD * loadMs + BACKGROUND_FACTOR * Math.max(0, backgroundMs);
   // While V8 is compiling for the main thread, a worker would take the core from it.
   const freeCores = Math.max(spareCores - Math.max(0, backgroundMs) / elapsedMs, LEAST_FREE_CORES);
   return leftMs * freeCores * USEFUL_SHARE > costMs && paysToRead(leftMs, elapsedMs, loadMs);
@@ -289,6 +296,9 @@ export const hasIdled = (sleptMs: number, roundMs: number): boolean => sleptMs >
 export const SHORTEST_SENT_MS = 0.3;
 /** Such rounds gain only in frames or strides, whose lengths are learnt from what workers do. */
 export const MOST_SHORT_ROUNDS = 16;
+
+/** Whether rounds that took the main thread this long are of that kind. The time is 0 until it is known. */
+export const needsFrames = (roundMs: number): boolean => roundMs > 0 && roundMs < SHORTEST_SENT_MS;
 
 /** One slow call says little, since the thread may have been waiting for a core. */
 export function followerMs(mean: number, latest: number): number {

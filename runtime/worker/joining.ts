@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
-import { ASSUMED_LOAD_MS, paysToJoin, SOLO_POLL_MS } from '../shared/policy.js';
+import { ASSUMED_LOAD_MS, needsFrames, paysToJoin, SOLO_POLL_MS } from '../shared/policy.js';
 import { Phase } from '../shared/sharing.js';
+
+const SHORTEST_NOTED_MS = 0.001;
 
 interface SoloSample {
   /** The time that the program has spent among its calls. */
@@ -13,6 +15,11 @@ interface SoloSample {
 function cpuMs(): number {
   const { user, system } = process.cpuUsage();
   return (user + system) / 1000;
+}
+
+/** Whether the main thread cannot take a share of these calls, once workers have joined. */
+export function needsAllWorkers({ sharing }: Board): boolean {
+  return sharing.needsResults.get() === 1 || needsFrames(sharing.roundMs);
 }
 
 /** On the coordinator: follows a main thread that runs every call itself, and decides when workers join it. */
@@ -42,7 +49,7 @@ export class Joining {
     const { workers, sharing, futexes } = this.#board;
     for (let loadMs = 0; !this.#pays(loadMs) || loadMs === 0; loadMs = workers[0].loadMs.get())
       await sleep(SOLO_POLL_MS);
-    sharing.phase.set(sharing.needsResults.get() === 1 ? Phase.Delegated : Phase.Shared);
+    sharing.phase.set(needsAllWorkers(this.#board) ? Phase.Delegated : Phase.Shared);
     futexes.workers.wake();
     futexes.coordinator.wake();
   }
@@ -61,7 +68,7 @@ export class Joining {
     const [half] = this.#samples;
     const callMs = (latest.ms - half.ms) / Math.max(1, latest.calls - half.calls);
     const callsLeft = isAhead ? scout.issued.get() - sharing.reached.get() : -1;
-    sharing.noteRound(callMs);
+    sharing.noteRound(Math.max(callMs, SHORTEST_NOTED_MS));
     return paysToJoin({
       elapsedMs: latest.ms,
       callMs,

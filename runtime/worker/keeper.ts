@@ -8,6 +8,7 @@ import { because } from '../shared/reasons.js';
 import { Phase } from '../shared/sharing.js';
 import { Payload, type Conditions } from '../shared/slots.js';
 import { MOST_LARGE_BYTES } from '../shared/probe.js';
+import { needsAllWorkers } from './joining.js';
 
 const ADD_ON_POLL_MS = 10;
 /** A worker that keeps dying before it has a call never will have one, and the program would wait for ever. */
@@ -55,7 +56,10 @@ export class Keeper {
   /** The main thread may be working in the place of the last. */
   get #wanted(): number {
     const { setup, sharing } = this.#board;
-    return setup.workers - (sharing.phase.get() === Phase.Delegated ? 0 : 1);
+    const phase = sharing.phase.get();
+    // With packages, the first workers only find out whether joining pays.
+    const isSure = phase === Phase.Solo && !setup.manifest.tasks.some(({ packages }) => packages);
+    return setup.workers - (phase === Phase.Delegated || (isSure && needsAllWorkers(this.#board)) ? 0 : 1);
   }
 
   startWanted(): void {

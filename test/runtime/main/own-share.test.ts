@@ -190,6 +190,13 @@ test('a core on which V8 is compiling for the main thread does not count as spar
   t.true(paysToJoin({ ...facts, backgroundMs: 300, spareCores: 3 }));
 });
 
+test('small calls need more work in sight than long ones', (t) => {
+  const facts = { elapsedMs: 200, statedMs: 0, seesEnd: true, loadMs: 0, backgroundMs: 0, spareCores: 1 };
+  t.true(paysToJoin({ ...facts, callMs: 10, callsLeft: 60 }));
+  t.false(paysToJoin({ ...facts, callMs: 0.2, callsLeft: 3000 }));
+  t.false(paysToJoin({ ...facts, callMs: 10, callsLeft: 25 }));
+});
+
 test('work whose end is out of sight is joined once it has lasted', (t) => {
   const facts = { callMs: 1, statedMs: 0, callsLeft: 0, loadMs: 30, backgroundMs: 0, spareCores: 1 };
   t.false(paysToJoin({ ...facts, elapsedMs: 100, seesEnd: false }));
