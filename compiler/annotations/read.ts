@@ -65,7 +65,7 @@ export function readAnnotations(
   return { annotations: { tasks, statements, speculated, barriers }, diagnostics };
 }
 
-function describeStatement(node: ts.Statement, tags: readonly Tag[]): StatementTask {
+export function describeStatement(node: ts.Statement, tags: readonly Tag[]): StatementTask {
   const [file, start, bare] = [node.getSourceFile(), node.getStart(), unlabelled(node)];
   const kind = ts.isIterationStatement(bare, false) ? 'loop' : ts.isBlock(bare) ? 'block' : 'statement';
   const name = `${kind}@${file.getLineAndCharacterOfPosition(start).line + 1}`;

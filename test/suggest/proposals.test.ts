@@ -135,6 +135,21 @@ test('takes the outermost loop, and nothing inside it', async (t) => {
   );
 });
 
+test('marks the statement of a map or a forEach, and any other callback itself', async (t) => {
+  const tagged = async (line: string, name: string) => {
+    const head = 'const names = process.argv;\n';
+    const { text } = await choose(t, head + line, { [name]: { calls: 40, ms: 950 } });
+    return text.slice(head.length);
+  };
+  const work = '(name) => name.repeat(99).length';
+  for (const line of [`names.forEach(${work});`, `const sum = names.map(${work}).reduce((a, b) => a + b);`])
+    t.is(await tagged(line, 'statement@2'), `// @task\n${line}`);
+  t.is(
+    await tagged(`console.log(names.map(${work}));`, 'anonymous'),
+    `console.log(names.map(/** @task */ ${work}));`,
+  );
+});
+
 test('goes inwards when a trial leaves the work on the main thread', async (t) => {
   const inPlace = { 'loop@3': because('input', 'a socket') };
   const { tried, tasks } = await choose(t, PAGES, pages, { inPlace });

@@ -6,7 +6,6 @@ import MagicString from 'magic-string';
 import { addTo } from '../../collections.js';
 import { Failure } from '../../diagnostics/failure.js';
 import { displayPath } from '../../diagnostics/format.js';
-import { isFn } from '../../syntax.js';
 import type { ts } from '../../typescript.js';
 import type { Proposal } from './choose.js';
 import { addMarker, addOnSameLine, addToDocComment, anchorOf } from './comments.js';
@@ -31,10 +30,10 @@ function edit(proposals: readonly Proposal[], toFunction: AddTags, toStatement: 
   };
   const markers = new Map<ts.Statement, string[]>();
   for (const { subject, tags } of proposals) {
-    const { node } = subject;
+    const { node, statement } = subject;
     const lines = ['@task', ...tags.map(({ name, body }) => `@${name} ${body}`)];
-    if (isFn(node)) toFunction(editsOf(node), anchorOf(node)!, lines);
-    else markers.set(wholeStatement(node), lines);
+    if (statement) markers.set(statement, lines);
+    else toFunction(editsOf(node), anchorOf(node)!, lines);
   }
   for (const statement of new Set(proposals.flatMap(({ speculated }) => speculated)))
     addTo(markers, wholeStatement(statement), '@speculate');

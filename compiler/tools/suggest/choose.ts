@@ -124,7 +124,9 @@ export class Chooser {
   }
 
   /** The compiler finds out by itself what a task does to memory, so only files are named. */
-  readonly #tagsOf = memoised(({ id }: Subject) => {
+  readonly #tagsOf = memoised(({ id, statement }: Subject) => {
+    // Rounds that share no files need them named only for an add-on, which cannot be watched.
+    if (statement && !this.profile.hasAddOn && this.profile.observed[id].chain <= 1) return [];
     const isInSource = (word: string): boolean =>
       this.analysis.symbols.files.some(({ text }) => text.includes(word));
     return tagsOfPaths(inferPaths(this.profile.observed[id].files, isInSource));

@@ -8,11 +8,11 @@ import type { LoadedProgram } from '../../build/load.js';
 import { inPlace } from '../../build/placement.js';
 import { analyse } from '../../build/translate.js';
 import { writtenPlace } from '../../rewriting.js';
-import { isFn, isLoop, walk } from '../../syntax.js';
+import { isLoop, walk } from '../../syntax.js';
 import type { Compilation, Diagnostic, Finding, Obstacle } from '../../types.js';
 import { ts } from '../../typescript.js';
 import type { Proposal } from './choose.js';
-import { isTaskOf, type Subject, wholeStatement } from './subjects.js';
+import { isTaskOf, type Subject } from './subjects.js';
 
 export interface Precheck {
   /** With `@speculate` where that makes a loop parallel. */
@@ -30,7 +30,8 @@ export function precheck(given: readonly Proposal[], sources: LoadedProgram, wri
   const obstacles = new Map<Subject, Obstacle>();
   const error = diagnostics.find(({ severity }) => severity === 'error');
   if (error) {
-    const isAtFault = ({ subject }: Proposal): boolean => holds(subject.node, error.place);
+    const isAtFault = ({ subject }: Proposal): boolean =>
+      holds(subject.statement ?? subject.node, error.place);
     return {
       proposals: given,
       obstacles: obstacles.set((given.find(isAtFault) ?? given.at(-1)!).subject, toObstacle(error)),
@@ -40,7 +41,7 @@ export function precheck(given: readonly Proposal[], sources: LoadedProgram, wri
     const { subject } = proposal;
     const own = findings.filter(({ tasks }) => tasks.some((task) => isTaskOf(subject, task)));
     const ignored = diagnostics.find(
-      ({ place }) => own.length === 0 && holds(wholeStatement(subject.node as ts.Statement), place),
+      ({ place }) => own.length === 0 && holds(subject.statement ?? subject.node, place),
     );
     const obstacle = ignored ? toObstacle(ignored) : obstacleAmong(own, subject);
     if (obstacle && !proposal.serves) obstacles.set(subject, obstacle);
@@ -59,7 +60,7 @@ function compileWith(
   const diagnostics: Diagnostic[] = [];
   const [tasks, statements] = [[...written.tasks], [...(written.statements ?? [])]];
   for (const { subject, tags: proposed } of proposals) {
-    const { node, name, place } = subject;
+    const { node, name, place, statement } = subject;
     const tags = [{ name: 'task', body: '' }, ...proposed].map(({ name, body }) => ({
       name,
       place,
@@ -67,8 +68,8 @@ function compileWith(
       inSentence: false,
     }));
     const report = (diagnostic: Diagnostic): undefined => void diagnostics.push({ ...diagnostic, place });
-    if (isFn(node)) tasks.push(readTask(node as TaskFunction, tags, files, program.getTypeChecker(), report));
-    else statements.push({ node: wholeStatement(node), name, place, tags });
+    if (statement) statements.push({ node: statement, name, place, tags });
+    else tasks.push(readTask(node as TaskFunction, tags, files, program.getTypeChecker(), report));
   }
   const annotations = {
     ...written,
@@ -81,12 +82,12 @@ function compileWith(
 }
 
 /** One parallel loop, or else one parallel call, is enough. But a loop round a loop counts as parallel whatever that does. */
-function obstacleAmong(findings: readonly Finding[], { node }: Subject): Obstacle | undefined {
+function obstacleAmong(findings: readonly Finding[], { node, statement }: Subject): Obstacle | undefined {
   const ofKind = (kind: Finding['kind']): Finding[] => findings.filter((finding) => finding.kind === kind);
   const itself = findings.filter((finding) => statementOf(finding)[0] === node);
   const deciding = [itself, ofKind('loop'), ofKind('call'), ofKind('task')].find(({ length }) => length > 0);
   const refusal =
-    isFn(node) && findings.every(({ kind, obstacle }) => kind !== 'call' || obstacle) && ofKind('task')[0];
+    !statement && findings.every(({ kind, obstacle }) => kind !== 'call' || obstacle) && ofKind('task')[0];
   return refusal
     ? refusal.obstacle
     : deciding?.every(({ obstacle }) => obstacle)

@@ -3,8 +3,8 @@ import { THIS, type Root } from '../../analysis/aliases.js';
 import type { Analysis } from '../../analysis/analysis.js';
 import { isPrimitive } from '../../analysis/builtins.js';
 import { touchedProperties } from '../../analysis/trusted/partial.js';
-import { readTask } from '../../annotations/read.js';
-import { canBeTask } from '../../annotations/targets.js';
+import { describeStatement, readTask } from '../../annotations/read.js';
+import { canBeTask, functionAt, workAt } from '../../annotations/targets.js';
 import type { SourceRange } from '../../annotations/types.js';
 import {
   ancestorsOf,
@@ -31,6 +31,8 @@ export interface Subject {
   readonly name: string;
   readonly place: SourceRange;
   readonly probed: ProbedCode;
+  /** Where its tags go, unless that is the function itself. */
+  readonly statement?: ts.Statement | undefined;
   /** Of a loop with inputs: the statement of its body before which they are all set. */
   readonly firstWork?: ts.Statement | undefined;
 }
@@ -40,7 +42,8 @@ export function findSubjects(analysis: Analysis): Subject[] {
   const subjects: Subject[] = [];
   for (const file of analysis.symbols.files) {
     walk(file, (node) => {
-      if (isFn(node) && !isSlight(node)) subjects.push(describeFunction(node, subjects.length, analysis));
+      if (isFn(node) && !isSlight(node))
+        subjects.push(describeFunction(node, subjects.length, analysis, statementOfRounds(node, isSlight)));
       else if (isLoop(node) && !(isSlight(node.statement) && ancestorsOf(node).some(isLoop)))
         subjects.push(describeLoop(node, subjects.length, analysis));
     });
@@ -79,6 +82,31 @@ export function wholeStatement(statement: ts.Statement): ts.Statement {
   return ts.isLabeledStatement(statement.parent) ? wholeStatement(statement.parent) : statement;
 }
 
+/**
+ * The statement that is `list.map(fn)` or `list.forEach(fn)`, or goes on from there with no other work. A tag on it
+ * means the same calls, and lets the runtime treat them as the rounds of a loop.
+ */
+function statementOfRounds(fn: Fn, isSlight: (code: ts.Node) => boolean): ts.Statement | undefined {
+  const call = fn.parent;
+  if (!ts.isCallExpression(call) || call.arguments.length !== 1 || fn.asteriskToken) return undefined;
+  const callee = call.expression;
+  if (!ts.isPropertyAccessExpression(callee) || !/^(map|forEach)$/.test(callee.name.text)) return undefined;
+  const statement = ts.findAncestor(call, ts.isStatement)!;
+  const isSimple =
+    ts.isExpressionStatement(statement) ||
+    ts.isVariableStatement(statement) ||
+    ts.isReturnStatement(statement);
+  const isChained = (other: ts.Node): boolean =>
+    other.getStart() === call.getStart() && other.end >= call.end;
+  const functions = findOwn(statement, isFn);
+  const isAlone =
+    functions.includes(fn) &&
+    functions.every((other) => other === fn || isSlight(other)) &&
+    findOwn(statement, isInvocation).every(isChained);
+  const token = statement.getFirstToken()!;
+  return isSimple && isAlone && workAt(token) === statement && !functionAt(token) ? statement : undefined;
+}
+
 /** The variables that a loop's tags can name: its own, and the strings that its body makes before any work. */
 function pathsOfRound(loop: ts.IterationStatement, { symbols, effects }: Analysis) {
   const isString = ({ name }: ts.VariableDeclaration): boolean =>
@@ -110,14 +138,20 @@ function describeLoop(node: ts.IterationStatement, id: number, analysis: Analysi
   const has = (test: (part: ts.Node) => boolean): boolean => findOwn(node, test).length > 0;
   const awaits = has((part) => isPause(part) || (ts.isForOfStatement(part) && !!part.awaitModifier));
   const kind = has(ts.isYieldExpression) ? 'generator' : awaits ? 'async' : 'plain';
-  const { line } = node.getSourceFile().getLineAndCharacterOfPosition(wholeStatement(node).getStart());
+  const statement = wholeStatement(node);
+  const { name } = describeStatement(statement, []);
   const place = placeOf(node.getFirstToken()!);
   const { firstWork, names } = pathsOfRound(node, analysis);
   const inputs = names.map((name) => ({ name, isChanged: false, keys: undefined }));
-  return { id, node, name: `loop@${line + 1}`, place, probed: { kind, isLoop: true, inputs }, firstWork };
+  return { id, node, name, place, probed: { kind, isLoop: true, inputs }, statement, firstWork };
 }
 
-function describeFunction(node: Fn, id: number, { symbols, effects }: Analysis): Subject {
+function describeFunction(
+  node: Fn,
+  id: number,
+  { symbols, effects }: Analysis,
+  statement: ts.Statement | undefined,
+): Subject {
   const thisUses = usesOfThis(node);
   // Before `super()` has returned there is no `this` to look at, and that of a static method is not sent.
   const hasThis =
@@ -135,14 +169,17 @@ function describeFunction(node: Fn, id: number, { symbols, effects }: Analysis):
   };
   const { writes } = effects.summaryOf(node);
   const owner = ts.isConstructorDeclaration(node) ? node.parent : node;
-  const { name, place } = canBeTask(node)
-    ? readTask(node, [], symbols.files, symbols.checker, () => undefined)
-    : { name: owner.name?.getText() ?? 'anonymous', place: placeOf(owner.name ?? node.getFirstToken()!) };
+  const { name, place } = statement
+    ? describeStatement(statement, [])
+    : canBeTask(node)
+      ? readTask(node, [], symbols.files, symbols.checker, () => undefined)
+      : { name: owner.name?.getText() ?? 'anonymous', place: placeOf(owner.name ?? node.getFirstToken()!) };
   return {
     id,
     node,
     name,
     place,
+    statement,
     probed: {
       kind: node.asteriskToken ? 'generator' : isAsync(node) ? 'async' : 'plain',
       isLoop: false,
