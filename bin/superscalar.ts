@@ -75,6 +75,7 @@ const cli = new Command('superscalar')
 // Commands load on demand, because `run` must not pay for the compiler.
 withBrokerOptions(cli.command('run'))
   .description('compile a program (cached) and run it')
+  .showHelpAfterError('Add --help to see the options. Those of a program or a workflow go after its name.')
   .argument('<program>', 'the file that starts the program')
   .argument('[arguments...]', 'passed to the program, options too')
   .option(
