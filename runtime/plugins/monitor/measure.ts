@@ -1,4 +1,11 @@
-import { durationOf, madeCalls, type MadeCall, type TracedExecution, type TracedRun } from './run.js';
+import {
+  durationOf,
+  madeCalls,
+  type MadeCall,
+  type TracedCall,
+  type TracedExecution,
+  type TracedRun,
+} from './run.js';
 
 export interface Measures {
   readonly wallMs: number;
@@ -12,6 +19,8 @@ export interface Measures {
   readonly programMs: number;
   /** The share of their time in which the workers ran calls. Without workers, it is the main thread's. */
   readonly utilisation: number;
+  /** Whether the main thread has run calls in the place of a worker. They then count towards the utilisation. */
+  readonly isMainWorker: boolean;
 }
 
 const MOST_UNBARRED = 100;
@@ -37,24 +46,31 @@ function longestChain({ calls }: TracedRun, made: readonly MadeCall[]): Chain | 
   /** The longest that a barrier has waited for, and those that none has. A barrier does not wait for an async call. */
   let barred: Chain | undefined;
   let unbarred: Chain[] = [];
-  for (const { id, needs, ran, visit } of made) {
+  const add = ({ id, needs, visit }: TracedCall, ran: TracedExecution): Chain => {
+    let before = barred && barred.end <= ran.start ? barred : undefined;
+    if (visit?.parent !== undefined) before = longer(before, openings.get(visit.parent));
+    for (const need of needs) before = longer(before, chains.get(need.call));
+    const chain = { id, ms: (before?.ms ?? 0) + durationOf(ran), end: ran.end, before };
+    chains.set(id, chain);
+    longest = longer(longest, chain);
+    return chain;
+  };
+  for (const call of made) {
+    const { id, ran, visit } = call;
     if (visit.fence !== undefined) {
       for (const chain of unbarred) if (chain.end <= ran.start) barred = longer(barred, chain);
       unbarred = unbarred.filter(({ end }) => end > ran.start).slice(-MOST_UNBARRED);
     }
-    let before = barred && barred.end <= ran.start ? barred : undefined;
-    if (visit.parent !== undefined) before = longer(before, openings.get(visit.parent));
-    for (const need of needs) before = longer(before, chains.get(need.call));
-    const chain = { id, ms: (before?.ms ?? 0) + durationOf(ran), end: ran.end, before };
-    chains.set(id, chain);
+    const chain = add(call, ran);
     if (visit.until !== undefined) openings.set(id, chain);
     for (let outer = visit.parent; outer !== undefined && outer !== id; outer = calls[outer].visit?.parent) {
       if (chain.ms <= (chains.get(outer)?.ms ?? Infinity)) break;
       chains.set(outer, chain);
     }
     unbarred.push(chain);
-    longest = longer(longest, chain);
   }
+  // Those that the program has yet to receive follow only what they were foreseen to need.
+  for (const call of calls) if (call.ran && !call.visit && call.state !== 'cancelled') add(call, call.ran);
   return longest;
 }
 
@@ -83,7 +99,11 @@ export function measureRun(run: TracedRun, made: readonly MadeCall[] = madeCalls
     0,
   );
   const [mainMs, ...workersMs] = busyTimes(run);
-  const busyMs = workersMs.length > 0 ? workersMs.reduce((a, b) => a + b) / workersMs.length : mainMs;
+  const isMainWorker = made.some(({ visit }) => visit.code === 'ownShare');
+  const busyMs =
+    workersMs.length > 0
+      ? workersMs.reduce((a, b) => a + b, isMainWorker ? mainMs : 0) / workersMs.length
+      : mainMs;
   const criticalPath: number[] = [];
   for (let chain = longest; chain; chain = chain.before) criticalPath.push(chain.id);
   const { wallMs, stretches } = run;
@@ -94,5 +114,6 @@ export function measureRun(run: TracedRun, made: readonly MadeCall[] = madeCalls
     criticalPath: criticalPath.reverse(),
     programMs: stretches.reduce((sum, one) => sum + (one.kind === 'program' ? durationOf(one) : 0), 0),
     utilisation: wallMs > 0 ? Math.min(1, busyMs / wallMs) : 0,
+    isMainWorker,
   };
 }

@@ -167,6 +167,7 @@ export class Execution {
   /** Prints the totals, and sets the exit code. `error` is what cut the study short. */
   end(error?: unknown): void {
     const hasFailed = this.#failures > 0 || error !== undefined;
+    if (error === undefined) tellTotals(this.#plan, true);
     if (error !== undefined && error !== FAILED) process.stderr.write(describeError(error));
     const superseded = exitOnError(1, () => {
       const count = this.#store?.endExecution(hasFailed ? 'failed' : 'finished', error === undefined);

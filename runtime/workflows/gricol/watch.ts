@@ -12,12 +12,12 @@ import { countRuns } from './sweep.js';
 
 const OUTPUT_BYTES = 8192;
 
-/** Tests, cycles and ranges that depend on results can all make the true counts differ. */
-export function tellTotals({ sweeps, start }: Plan): void {
+/** Tests, cycles and ranges that depend on results can all make the true counts differ. So the end of a study takes them back. */
+export function tellTotals({ sweeps, start }: Plan, isOver = false): void {
   const tell = watcher();
   if (!tell) return;
   for (const [step, count] of countRuns(Object.values(sweeps), start.slot.constants))
-    tell({ type: 'expected', step, count, isEstimate: true });
+    tell({ type: 'expected', step, count: isOver ? -count : count, isEstimate: true });
 }
 
 /** As it can be pasted into a shell in the run's folder. `home` is the study's folder. */

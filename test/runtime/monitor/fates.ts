@@ -125,6 +125,33 @@ test('the critical path passes barriers, and the figures are those of the bars',
   t.is(utilisation, (first + second) / 2 / wallMs);
 });
 
+test('the figures count calls that are running, and a main thread that works in the place of a worker', (t) => {
+  const call = (id, worker, start, end, more) => ({
+    id,
+    task: 0,
+    ran: { worker, start, end },
+    needs: [],
+    ...more,
+  });
+  const made = (order, code?) => ({
+    state: 'returned',
+    visit: { order, reached: 0, retired: 60, args: '', code },
+  });
+  const measured = (code) =>
+    measureRun({
+      header: { workers: 2 },
+      calls: [
+        call(0, -1, 0, 60, made(0, code)),
+        call(1, 0, 0, 50, made(1)),
+        call(2, 0, 50, 100, { state: 'running', needs: [{ call: 1 }] }),
+      ],
+      stretches: [],
+      wallMs: 100,
+    } as TracedRun);
+  t.like(measured('ownShare'), { utilisation: 0.8, criticalPathMs: 100, criticalPath: [1, 2] });
+  t.is(measured('input').utilisation, 0.5);
+});
+
 test('inner calls know the call that made them, and rounds of a loop their values', async (t) => {
   const program = build(
     'inner',

@@ -314,13 +314,16 @@ test('a study is shown as its blocks and runs', async (t) => {
   second:
     after: large
     compute: { command: [echo, '\${a}'] }
+  last:
+    after: { barrier: second }
+    compute: { command: [echo] }
 `,
     '--keep-going',
   );
-  t.is(await figure(page, 'runs done').textContent(), '3 of 4');
-  t.deepEqual(await page.locator('.vertex .name').allTextContents(), ['first', 'large', 'second']);
+  t.is(await figure(page, 'runs done').textContent(), '4 of 5');
+  t.deepEqual(await page.locator('.vertex .name').allTextContents(), ['first', 'large', 'second', 'last']);
   t.is(await page.locator('.vertex .count').first().textContent(), '2 of 3 done · 1 failed');
-  t.is(await page.locator('.edge').count(), 2);
+  t.is(await page.locator('.edge').count(), 3);
   t.regex((await page.locator('#call .error').textContent())!, /status 4.*diverged/s);
   t.deepEqual(await fact(page, 'Parameters').locator('dd').allTextContents(), [
     '3',

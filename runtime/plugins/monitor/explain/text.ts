@@ -77,7 +77,9 @@ export function formatExplanation(run: TracedRun, explanation: Explanation): str
       figure(
         'utilisation',
         formatShare(utilisation),
-        workers > 0 ? `of ${plural(workers, 'worker')}` : 'of the main thread',
+        workers > 0
+          ? `of ${plural(workers, 'worker')}${explanation.isMainWorker ? ', with the main thread in the place of one' : ''}`
+          : 'of the main thread',
       ),
     ],
     losses.length > 0

@@ -76,7 +76,7 @@ export function summary(analysis: AnalysedRun): HTMLElement {
       figure(
         'utilisation',
         formatShare(utilisation),
-        'The share of their time in which the workers were busy',
+        `The share of their time in which the workers were busy${explanation.isMainWorker ? ', with the main thread in the place of one' : ''}`,
       ),
     ),
   );
@@ -221,8 +221,9 @@ export function hostPanel(analysis: AnalysedRun): HTMLElement {
         ),
       ),
       busyTimes(analysis.run)
-        .slice(1)
-        .map((ms, worker) =>
+        .map((ms, lane) => [ms, lane - 1])
+        .slice(analysis.explanation.isMainWorker ? 0 : 1)
+        .map(([ms, worker]) =>
           html(
             'div',
             { class: 'heading' },

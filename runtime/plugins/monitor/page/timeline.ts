@@ -48,10 +48,11 @@ function lanesOf({ run, graph }: AnalysedRun): Lane[] {
     lanes[worker + 1].push(
       isShown ? { start, end, call } : { start, end, look: 'program', label: 'bookkeeping' },
     );
-    if (!visit || !isShown) continue;
+    if (!visit) continue;
     const over = ran.worker === MAIN ? ran.start : Math.min(Math.max(visit.reached, ran.end), visit.retired);
-    if (over > visit.reached) lanes[0].push({ start: visit.reached, end: over, call, look: 'wait' });
-    if (ran.worker !== MAIN) lanes[0].push({ start: over, end: visit.retired, call, look: 'transfer' });
+    const about = isShown ? { call } : { label: 'bookkeeping' };
+    if (over > visit.reached) lanes[0].push({ start: visit.reached, end: over, ...about, look: 'wait' });
+    if (ran.worker !== MAIN) lanes[0].push({ start: over, end: visit.retired, ...about, look: 'transfer' });
   }
   return lanes.map((bars) => {
     let latest = 0;
