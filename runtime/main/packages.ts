@@ -8,6 +8,7 @@ import { asOnCoordinator } from '../effects/packages/pristine.js';
 import type { Snapshot } from '../effects/packages/snapshot.js';
 import { StateReaders, summaryOf, TrackedState, type StateClaim } from '../effects/packages/state.js';
 import { now } from '../shared/clock.js';
+import { checksCostMore } from '../shared/policy.js';
 import { because, type Reason } from '../shared/reasons.js';
 import { namedAmong } from '../values/codec/input.js';
 import { Fillers } from './fillers.js';
@@ -188,7 +189,7 @@ export class PackageCheck {
 
   /** Whether such a call loses by running on a worker, which makes the same comparison as the main thread. */
   costsMoreThan(task: number, workMs: number): boolean {
-    return 2 * (this.#leastMs[task] ?? 0) > workMs;
+    return checksCostMore(this.#leastMs[task] ?? 0, workMs);
   }
 
   /** For a call that retires. */

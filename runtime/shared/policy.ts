@@ -169,6 +169,11 @@ const SHORTEST_FAILING_MS = 250;
 /** A long round that ends a back-off lets the next try lose this share of its time. */
 const LONG_ROUND_SHARE = 0.25;
 
+/** A worker and the main thread each check a call's packages. */
+export const checksCostMore = (checkMs: number, workMs: number): boolean => 2 * checkMs > workMs;
+/** The first few checks are far slower than the rest. */
+export const FEWEST_TIMED_CHECKS = 8;
+
 // How many rounds of a counting loop make one call.
 
 /** A call should take this long, and this many times what the main program pays for it. */

@@ -16,6 +16,7 @@ import { ArenaFull } from '../shared/arena.js';
 import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
+import { checksCostMore, FEWEST_TIMED_CHECKS } from '../shared/policy.js';
 import { whenOverdue } from '../shared/probe.js';
 import { locate } from '../values/paths.js';
 import { because, type Reason } from '../shared/reasons.js';
@@ -38,6 +39,9 @@ const NO_FILES: readonly Declared[] = [];
 const RESULTS = [Payload.Outcome, Payload.Output, Payload.EarlyOutput, Payload.FileRecord];
 /** While more than this is in shared memory, versions of files go to the disk. */
 const MOST_STAGED_BYTES = 128 << 20;
+
+/** By task. */
+const timedChecks: { count: number; leastMs: number }[] = [];
 
 /** One run of one call on a worker. Without a permit, nothing that it does shows before the main program has checked it. */
 export class Attempt {
@@ -301,10 +305,25 @@ export class Attempt {
   }
 
   #checkState(results: Results): void {
-    if (isAbandoned() || !this.#api.packages.end(this.task, this.#board.slots.tookMs(this.#call), results))
-      return;
+    if (isAbandoned()) return;
+    const start = now();
+    if (!this.#api.packages.end(this.task, this.#board.slots.tookMs(this.#call), results))
+      return this.#judgeCheck(now() - start);
     this.hasChangedState = !hadOutsideEffect();
     abandon(because('changesState'));
+  }
+
+  /** The program makes all the calls of a `Promise.all` before it retires one, so it would find out too late that they lose. */
+  #judgeCheck(checkMs: number): void {
+    const { isAsync, awaited, packages, unordered } = this.task;
+    if (!isAsync || awaited === 'alone' || !packages || unordered || !this.#mayRunInPlace()) return;
+    const { slots, turns } = this.#board;
+    const id = slots.get(this.#call, Field.Task);
+    const checks = (timedChecks[id] ??= { count: 0, leastMs: Infinity });
+    checks.leastMs = Math.min(checks.leastMs, checkMs);
+    if (++checks.count < FEWEST_TIMED_CHECKS) return;
+    if (checksCostMore(checks.leastMs, slots.tookMs(this.#call))) turns.noteDifference(id, this.#call);
+    else turns.noteAgreement(id);
   }
 
   #checkEnding(value: unknown, threw: boolean, leftWork: boolean): void {
