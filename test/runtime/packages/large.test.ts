@@ -53,3 +53,18 @@ test('a short call that adds to a total does not send the long calls of its loop
   t.is(output, '66\n');
   t.false(places.includes('keepsDiffering'), places.join());
 });
+
+test('concurrent calls that take less time than the check of their package leave the workers', async (t) => {
+  const files = {
+    'index.js': `export const rows = Array.from({ length: 3000 }, (_, n) => ({ n }));
+      export const bytes = new Uint8Array(30_000_000);`,
+  };
+  const main = `import { readFile } from 'node:fs/promises';
+    /** @task */
+    async function look(n: number) { await readFile(process.argv[1]); return p.rows[n].n; }
+    const all = await Promise.all(Array.from({ length: 300 }, (_, n) => n).map((n) => look(n)));
+    console.log(all.reduce((sum, n) => sum + n));`;
+  const { output, places } = await run(files, main);
+  t.is(output, '44850\n');
+  t.true(places.includes('keepsDiffering'), places.join());
+});
