@@ -1,7 +1,5 @@
 import ava, { type ExecutionContext } from 'ava';
 import { chromium, type Browser, type Page } from 'playwright-core';
-// It awaits as it loads. A hook that came before that would make ava take no more tests.
-import '../../../scripts/harness/compiler.js';
 import { needing } from './tools.js';
 
 const { path: executablePath, test } = needing('chromium', 'chromium-browser');
