@@ -5,6 +5,7 @@ import { build } from 'esbuild';
 import { inlineLibraries } from './inline-libraries.js';
 import { mergeCompiler } from './merge-compiler.js';
 import { precompileRuntime } from './precompile.js';
+import { pruneDeclarations } from './prune-declarations.js';
 
 chmodSync(new URL('../dist/bin/superscalar.js', import.meta.url), 0o755);
 
@@ -94,3 +95,4 @@ await build({
 await inlineLibraries();
 await mergeCompiler();
 await precompileRuntime();
+pruneDeclarations();
