@@ -181,8 +181,6 @@ export interface Manifest {
   /** The scout repeats some of the main program's file operations. */
   readonly scoutUsesFiles: boolean;
   readonly scoutIsAsync: boolean;
-  /** The program names something that can make two `SharedArrayBuffer`s of one memory. */
-  readonly mayAliasBuffers?: boolean | undefined;
   /** The roots of the packages whose instances the scout may be sent. */
   readonly instanceRoots?: readonly number[] | undefined;
 }

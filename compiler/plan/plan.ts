@@ -29,15 +29,13 @@ export interface ProgramPlan {
   readonly marks: readonly MarkPlan[];
   readonly flags: Pick<
     Manifest,
-    'isSequential' | 'scoutUsesFiles' | 'scoutIsAsync' | 'mayAliasBuffers' | 'instanceRoots'
+    'isSequential' | 'scoutUsesFiles' | 'scoutIsAsync' | 'instanceRoots'
   >;
   readonly worker: WorkerSidePlan;
   readonly scout: ScoutSidePlan;
   readonly edits: EditPlan;
   readonly bindings: NameBindings;
 }
-
-const ALIASES_BUFFERS = /\b(structuredClone|postMessage|WebAssembly)\b/;
 
 function withKnownFrames(task: TaskPlan, analysis: Analysis): TaskPlan {
   const frames = task.info.awaited ? knownFrames(task.annotation.node as Fn, analysis) : Infinity;
@@ -65,7 +63,6 @@ export function makePlan(analysis: Analysis, layout: BuildLayout): ProgramPlan {
     instanceRoots: instanceRoots.size > 0 ? [...instanceRoots].map(roots.of) : undefined,
     scoutUsesFiles: relevance.usesFiles,
     scoutIsAsync: analysis.drivers.scopes.some(isAsync) || tasks.some(({ info }) => info.isAsync),
-    mayAliasBuffers: analysis.symbols.files.some(({ text }) => ALIASES_BUFFERS.test(text)) || undefined,
   };
   const bindings = planBindings(analysis, context.numbers);
   return { tasks, nesting, points, relevance, marks, flags, worker, scout, edits, bindings };

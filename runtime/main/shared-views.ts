@@ -1,8 +1,8 @@
 // A view of a SharedArrayBuffer is like any other typed array for as long as no other thread can have it.
 import { subscribe } from 'node:diagnostics_channel';
-import { isMainThread } from 'node:worker_threads';
+import { isMainThread, type Worker } from 'node:worker_threads';
 import type { Manifest, TaskInfo } from '../manifest.js';
-import { isStartingThread } from '../shared/start.js';
+import { isStartingThread, ownThreads } from '../shared/start.js';
 import { admitSharedViews } from '../values/codec/spans.js';
 
 /** Its worker's copy would have a plain buffer, which it or the code that it calls could notice. */
@@ -11,10 +11,15 @@ function mayNotice({ wholeBuffers, privateBuffers, packages, locals, names }: Ta
 }
 
 /** Comes before any of the program's code runs. */
-export function watchForSharing({ tasks, mayAliasBuffers }: Manifest): void {
-  if (!isMainThread || mayAliasBuffers || tasks.some(mayNotice)) return;
+export function watchForSharing({ tasks }: Manifest): void {
+  if (!isMainThread || tasks.some(mayNotice)) return;
   admitSharedViews(true);
-  subscribe('worker_threads', () => {
-    if (!isStartingThread()) admitSharedViews(false);
+  let isFirst = true;
+  subscribe('worker_threads', (message) => {
+    // Threads are numbered as they start, so the runtime's first one shows whether a preload has started any.
+    const { threadId } = (message as { worker: Worker }).worker;
+    const hasEarlier = isFirst && threadId > ownThreads();
+    isFirst = false;
+    if (hasEarlier || !isStartingThread()) admitSharedViews(false);
   });
 }

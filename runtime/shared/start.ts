@@ -14,6 +14,19 @@ export function isStartingThread(): boolean {
   return isStarting;
 }
 
+/** The loader and the plugins are bundled apart, so the count lies where all can find it. */
+const OWN_THREADS = Symbol.for('superscalar.ownThreads');
+
+/** How many threads this one has started for superscalar. */
+export function ownThreads(): number {
+  return (Reflect.get(globalThis, OWN_THREADS) as number | undefined) ?? 0;
+}
+
+/** Comes before each of those. */
+export function countOwnThread(): void {
+  Object.defineProperty(globalThis, OWN_THREADS, { value: ownThreads() + 1, configurable: true });
+}
+
 /** As on the main thread, so that a recursion overflows where it would there. */
 export function stackSizeMb(): number {
   const stackKb = Number(valuesOfFlag('--stack-size').at(-1) ?? STACK_KB);
@@ -23,6 +36,7 @@ export function stackSizeMb(): number {
 /** Starts a thread on which code does what it does on this one. The program's preloads do not run there. */
 export function startThread(entry: URL | string, options: WorkerOptions): Worker {
   isStarting = true;
+  countOwnThread();
   try {
     return new Worker(entry, {
       execArgv: flags,

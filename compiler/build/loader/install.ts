@@ -1,6 +1,7 @@
 import Module, { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import { INHERITED_FLAGS, inheritedEnvironment, valuesOfFlag } from '../../../runtime/node-flags.js';
+import { countOwnThread, ownThreads } from '../../../runtime/shared/start.js';
 import { builtFile } from '../own-package.js';
 import type { CompiledProgram } from './cache.js';
 import * as hooks from './hooks.js';
@@ -39,7 +40,11 @@ export function addHooks<Data>(
   exports: { initialize(data: Data): void; resolve?: unknown; load?: unknown },
   data: Data,
 ): void {
-  if (!registerHooks) return withoutPreloads(() => Module.register(url, { data }));
+  if (!registerHooks) {
+    // All hooks share one thread.
+    if (ownThreads() === 0) countOwnThread();
+    return withoutPreloads(() => Module.register(url, { data }));
+  }
   exports.initialize(data);
   registerHooks({ resolve: exports.resolve, load: exports.load });
 }

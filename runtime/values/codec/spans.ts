@@ -1,5 +1,6 @@
 import { types } from 'node:util';
 import { bufferIsResizable, bufferLength, sharedIsGrowable, sharedLength } from './intrinsics.js';
+import { hasOwnMemory } from './shared-memory.js';
 import { CannotTravel, type Region } from './state.js';
 
 /** Bytes that the caller of the codec moves, compares and writes back. */
@@ -34,7 +35,7 @@ export function admitSharedViews(admits: boolean): void {
 }
 
 function isAdmitted(buffer: SharedArrayBuffer): boolean {
-  return runtimeBuffers.has(buffer) || (admitsShared && !sharedIsGrowable(buffer));
+  return runtimeBuffers.has(buffer) || (admitsShared && !sharedIsGrowable(buffer) && hasOwnMemory(buffer));
 }
 
 export function adoptBuffer(buffer: ArrayBufferLike): void {

@@ -12,7 +12,7 @@ const workspace = createWorkspace();
 const PAUSE = 'function pause(ms) { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms); }';
 
 /** Compares the first of the files, built, with its plain run. Gives the calls that ran on workers, and the others. */
-async function compare(t: ExecutionContext, files: Record<string, string>) {
+async function compare(t: ExecutionContext, files: Record<string, string>, preload?: string) {
   const folder = join(workspace, t.title.replace(/\W+/g, '-').slice(0, 60));
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
@@ -21,10 +21,11 @@ async function compare(t: ExecutionContext, files: Record<string, string>) {
   const entry = join(folder, Object.keys(files)[0]);
   const { main } = buildProgram(entry, join(folder, 'built'));
   const [cwd, log] = [join(folder, 'work'), join(folder, 'events.jsonl')];
-  const { status, stdout, stderr, files: left } = await observe([entry], { cwd });
+  const flags = preload ? ['--require', join(folder, preload)] : [];
+  const { status, stdout, stderr, files: left } = await observe([...flags, entry], { cwd });
   t.is(status, 0, stderr);
   const env = { SUPERSCALAR_WORKERS: delegatingWorkers(4), SUPERSCALAR_EVENTS: log };
-  t.like(await observe([main], { cwd, env }), { status, stdout, stderr, files: left });
+  t.like(await observe([...flags, main], { cwd, env }), { status, stdout, stderr, files: left });
   const events = readEvents(log);
   return {
     away: events.filter(({ where }) => where === 'worker'),
@@ -74,6 +75,28 @@ test.serial('they stay once the program has started a thread', async (t) => {
     ${SUMS}
     new Worker('', { eval: true, workerData: memory });
     fill(from, to); console.log(to);`,
+  });
+  t.deepEqual(away, []);
+});
+
+test.serial('they stay if a preload has started one', async (t) => {
+  const files = {
+    'main.mjs': `${SUMS}\nshare(memory); fill(from, to); console.log(to);`,
+    'pool.cjs': `const { Worker, isMainThread } = require('node:worker_threads');
+      const thread = isMainThread && new Worker('', { eval: true, execArgv: [] });
+      globalThis.share = (memory) => thread.postMessage(memory);`,
+  };
+  t.deepEqual((await compare(t, files, 'pool.cjs')).away, []);
+});
+
+test.serial('views of one memory that a package has cloned see the writes to each other', async (t) => {
+  const { away } = await compare(t, {
+    'main.mjs': `import { clone } from 'cloner';
+    /** @task */ function echo(from, to, value) { for (let i = 0; i < 2e7; i++) value += i >> 30; to.fill(value); return from.join(); }
+    const rows = Array.from({ length: 8 }, () => new Int32Array(new SharedArrayBuffer(8)));
+    const clones = clone(rows);
+    for (let i = 0; i < 8; i++) console.log(echo(rows[i], clones[i], i + 1));`,
+    'node_modules/cloner/index.js': 'exports.clone = (value) => structuredClone(value);',
   });
   t.deepEqual(away, []);
 });

@@ -6,6 +6,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { codeOf } from '../../../effects/files/store/disk.js';
+import { countOwnThread } from '../../../shared/start.js';
 
 const NAME = /^lock-[\da-f-]{36}$/;
 export const BEAT_MS = 1000;
@@ -112,6 +113,7 @@ export function takeLock(folder: string, others: readonly string[] = []): (() =>
     stdout: true,
     stderr: true,
   };
+  countOwnThread();
   new Worker(HEARTBEAT, options).on('error', () => {}).unref();
   return release;
 }
