@@ -96,6 +96,8 @@ test('whatever a program has read or missed is checked at retirement', (t) => {
     ['stat -c %h in.txt', () => really(() => fs.linkSync('in.txt', 'twin'))],
     ['test lib -nt run.sh || true', () => really(() => fs.utimesSync('lib', 1, 1))],
     ['o=t; test lib -n$o run.sh || true', () => really(() => fs.utimesSync('lib', 1, 1))],
+    ['o=t; test site -n$o site/assets || true', () => really(() => fs.utimesSync('site', 1, 1))],
+    [`bash -c 'o=t; test lib -o$o /bin/sh; cd lib'`, () => really(() => fs.utimesSync('lib', 1, 1))],
     ['find site -newer in.txt', () => really(() => fs.utimesSync('site/assets', 1, 1))],
     ['stat -c %h site', () => space.write('site/more/file', '')],
     ['test -x run.sh || true', () => really(() => fs.chmodSync('run.sh', 0o755))],
@@ -119,7 +121,10 @@ test('a look at a directory that ignores its time does not depend on it', (t) =>
   const commands = [
     'test -f in.txt',
     'test -d lib && cd lib',
+    'cat in.txt; test -d lib',
     'bash run.sh',
+    'PWD=$(pwd) bash run.sh',
+    `bash -c 'test -f in.txt && cat in.txt; cd site/assets; cd ../../lib'`,
     'mkdir -p lib; cp in.txt lib',
     'ls lib',
   ];
@@ -137,12 +142,15 @@ test('a script that may use the link count of a directory gives up, and one that
     'links.js': 'console.log(require("fs").statSync(".").nlink)',
     'hidden.js': 'console.log(require("./node_modules/look")("."))',
     'node_modules/look/index.js': 'module.exports = require("fs").statSync',
-    'lists.js': 'require("fs").mkdirSync("lib", { recursive: true })',
+    'made.js': `const fs = require("fs");
+      try { fs.mkdirSync("."); } catch { console.log(fs["st" + "atSync"](".")["nl" + "ink"]); }`,
+    'lists.js': 'require("fs").readdirSync("lib")',
   });
   really(() => spawnSync('cp', ['/bin/ls', 'unknown']));
   for (const command of [
     `${process.execPath} links.js`,
     `${process.execPath} hidden.js`,
+    `${process.execPath} made.js`,
     `${process.execPath} -p 'fs.statSync(".")'`,
     './unknown -ld .',
   ])

@@ -2,7 +2,7 @@
 // with every file that an earlier call makes there. So it counts unless the look is known to ignore it. The same goes for
 // its size and its link count, which an overlay does not show truly.
 import { basename, dirname, resolve } from 'node:path';
-import { isWithin } from '../../files/store/disk.js';
+import { disk, isWithin } from '../../files/store/disk.js';
 import { SYSTEM_FOLDER } from '../../files/store/lower-layer.js';
 import type { SandboxRequest } from '../sandbox.js';
 import { CODE_FILE, type Scripts, SHELL, STANDARD_LIBRARY, type DirectoryUse } from './scripts.js';
@@ -29,6 +29,30 @@ const INTERPRETER = /^(node|python[\d.]*|perl|ruby)$/;
 const INLINE_CODE = /"(-[a-zA-Z]*[cemprEM]|--(eval|print|import|require))|"-"/;
 const STAT = /^(l?stat(?!fs)|newfstatat)/;
 
+function isStat(access: TracedAccess | undefined): boolean {
+  return access !== undefined && !access.error && STAT.test(access.flags);
+}
+
+/**
+ * The looks with which bash follows a path, one step at a time from the top. It does so to enter a directory, and as it starts.
+ * `isStart` tells the look that comes before the latter.
+ */
+function walksIn(all: readonly TracedAccess[], isStart: (access: TracedAccess) => boolean): Set<TracedAccess> {
+  const walks = new Set<TracedAccess>();
+  for (const [first, { path }] of all.entries()) {
+    if (dirname(path) !== '/' || !isStat(all[first])) continue;
+    const isFirstWalk = first > 1 && isStart(all[first - 1]);
+    const goal = isFirstWalk ? all[first - 2].path : undefined;
+    let last = first;
+    const goesOn = (next: TracedAccess | undefined): boolean =>
+      isStat(next) && dirname(next!.path) !== '/' && isWithin(all[last].path, dirname(next!.path));
+    while (all[last].path !== goal && goesOn(all[last + 1])) last++;
+    if (all[last].path === goal || all.at(last + 1)?.flags.startsWith('chdir'))
+      for (const step of all.slice(first, last + 1)) walks.add(step);
+  }
+  return walks;
+}
+
 export class DirectoryLooks {
   /** `accesses` are all of the program's. */
   constructor(
@@ -48,9 +72,7 @@ export class DirectoryLooks {
     if (INTERPRETER.test(basename(program.file))) {
       if (this.#leadsToScript(access, path)) return 'nothing';
       if (flags.includes('O_DIRECTORY') || this.#isSearchForModule(access, path)) return 'time';
-      return this.#isPartOfMkdir(access) && !this.scripts.mayReadLinks(program)
-        ? 'time and size'
-        : 'time and shape';
+      return 'time and shape';
     }
     const asksForSome = flags.startsWith('statx') && !/STATX_(ALL|BASIC)/.test(flags);
     if (asksForSome && /STATX_(NLINK|SIZE|BLOCKS)/.test(flags)) return 'time and shape';
@@ -59,15 +81,6 @@ export class DirectoryLooks {
       return 'nothing';
     const showsShape = name === 'find' ? FINDS_SHAPE.test(program.args) : !ONLY_TIME.has(name);
     return showsShape && !asksForSome ? 'time and shape' : 'time';
-  }
-
-  /** The routines that make a directory with its parents look at the parent just before, and at the directory if it was there. */
-  #isPartOfMkdir(access: TracedAccess): boolean {
-    const all = this.accesses.filter(({ program }) => program === access.program);
-    const index = all.indexOf(access);
-    const [before, after] = [all[index - 1], all[index + 1]] as (TracedAccess | undefined)[];
-    if (before?.action === 'mkdir' && before.error === 'EEXIST' && before.path === access.path) return true;
-    return after?.action === 'mkdir' && dirname(after.path) === access.path;
   }
 
   /** For each import, Python looks at the folder of its script, and goes on to a module or to the next folder. */
@@ -84,20 +97,31 @@ export class DirectoryLooks {
     return STANDARD_LIBRARY.test(next.path) || /\.(py|so)$/.test(next.path);
   }
 
-  /**
-   * A shell has no use for a time but in a test, which names its operator. One that is put together still looks at two paths
-   * in a row. So does bash as it follows a path, but then the one lies in the other.
-   */
+  /** A shell has no use for a time but in a test, which looks at two paths in a row. */
   #mayCompareTimes(access: TracedAccess): boolean {
-    if (this.#isShellStart(access)) return false;
     const all = this.accesses.filter(({ process }) => process === access.process);
+    const isDash = basename(disk.realpathSync(access.program.file)) === 'dash';
+    const walks = isDash ? undefined : walksIn(all, (each) => this.#isShellStart(each));
+    const isOperand = (index: number): boolean =>
+      isStat(all[index]) && !this.#isShellStart(all[index]) && !this.#isSearch(all, index) && !walks?.has(all[index]);
     const index = all.indexOf(access);
-    const isOperand = (other: TracedAccess | undefined): boolean => {
-      if (other === undefined || other.error || !STAT.test(other.flags)) return false;
-      const [a, b] = [resolve(access.path), resolve(other.path)];
-      return !isWithin(a, b) && !isWithin(b, a) && !SYSTEM_FOLDER.test(b);
-    };
-    return isOperand(all[index - 1]) || isOperand(all[index + 1]) || this.scripts.comparesTimes;
+    const isPartner = (other: number): boolean =>
+      isOperand(other) && resolve(all[other].path) !== resolve(access.path);
+    // `-N` compares with the time of the last reading instead.
+    return isOperand(index) && (isPartner(index - 1) || isPartner(index + 1) || this.scripts.asksIfUnread);
+  }
+
+  /** Whether the look is part of a search of `PATH`. */
+  #isSearch(all: readonly TracedAccess[], index: number): boolean {
+    const { path } = all[index];
+    const run = this.accesses.findIndex((each) => each.action === 'run' && each.path === path);
+    const isRunByName = run >= 0 && this.accesses[run].program.args.startsWith(`, ["${basename(path)}"`);
+    if (isRunByName) return this.accesses.findLast((each, at) => at < run && each.path === path) === all[index];
+    // Bash looks at its own directory first, and looks again at what it finds.
+    const [next, after] = all.slice(index + 1, index + 3) as (TracedAccess | undefined)[];
+    if (!path.endsWith('/.') || next === undefined) return false;
+    const isOnPath = this.request.env.PATH?.split(':').includes(dirname(next.path)) === true;
+    return isOnPath && (next.error !== undefined || after?.path === next.path);
   }
 
   /** A shell begins by holding `PWD` against its directory, and reads its script only after all its own looks. */

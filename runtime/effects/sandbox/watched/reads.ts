@@ -107,12 +107,6 @@ export class Reads {
       if (isMerged) abandon(`starts a program that counts the links of ${path}, which an overlay hides`);
       for (const field of ['nlink', 'size']) files.observer.ask(`stat:${field}`, path);
     }
-    if (use === 'time and size') {
-      const size = isNew ? undefined : files.observer.ask('stat:size', path);
-      const shown = layer.sizeOfFolder(path) ?? size;
-      if (size !== undefined && shown !== size)
-        abandon(`starts a program that may use the size of ${path}, which an overlay hides`);
-    }
     if ([...this.#changed].some((other) => dirname(other) === path)) changed(path);
     if (isNew || this.#hasOwnEntry(path)) return void (this.#hasSeenOwn ||= this.#ownAtStart.size > 0);
     const time =

@@ -161,11 +161,6 @@ export class UpperLayer {
     return this.#folders.get(path)?.mtimeMs;
   }
 
-  /** Afterwards: the size that a directory has shown, if it is in the overlay. */
-  sizeOfFolder(path: string): number | undefined {
-    return lstatIfPresent(this.#mounts.upper + path)?.size;
-  }
-
   compareAges(a: string, b: string): number {
     return this.#lower.ask(`after:${b}`, a) ? 1 : -1;
   }
