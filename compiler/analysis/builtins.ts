@@ -93,6 +93,11 @@ export function outsideEffectOf(name: string): string | undefined {
   return OUTSIDE.find(({ effects }) => effects?.test(name))?.what;
 }
 
+/** Whether such an effect can be noted, so that a call which runs again need not repeat it. */
+export function isReplayable(name: string): boolean {
+  return /^(fetch$|https?\.|dns\.)/.test(name);
+}
+
 export function reachesOut(name: string): string | undefined {
   return OUTSIDE.find(({ fences }) => fences?.test(name))?.what;
 }

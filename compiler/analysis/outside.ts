@@ -15,7 +15,7 @@ import {
 import type { Obstacle } from '../types.js';
 import { ts } from '../typescript.js';
 import type { Analysis } from './analysis.js';
-import { dotted, outsideEffectOf } from './builtins.js';
+import { dotted, isReplayable, outsideEffectOf } from './builtins.js';
 import { isPackage } from './symbols.js';
 import { whatCannotTravel } from './travel.js';
 
@@ -36,16 +36,18 @@ function calledBuiltIn(node: ts.Node, { symbols }: Analysis): string {
 
 /** The first outside effect in this code, if it makes the task's calls wait. */
 export function findOrderedEffect(
-  { unordered }: Pick<TaskAnnotation, 'unordered'>,
+  { unordered, retries, timeoutMs, requires }: Partial<TaskAnnotation>,
   roots: readonly ts.Node[],
   analysis: Analysis,
 ): Obstacle | undefined {
   let obstacle: Obstacle | undefined;
-  for (const root of unordered ? [] : roots) {
+  const isBoundToWorker = retries || timeoutMs !== undefined || requires;
+  for (const root of unordered && isBoundToWorker ? [] : roots) {
     walk(root, (node) => {
-      const what = outsideEffectOf(calledBuiltIn(node, analysis));
-      if (what === undefined) return;
-      obstacle ??= obstacleAt(placeOf(node), 'needsTurn', `${what}, and so waits for its turn`);
+      const name = calledBuiltIn(node, analysis);
+      const what = outsideEffectOf(name);
+      if (what === undefined || (unordered && isReplayable(name))) return;
+      obstacle ??= obstacleAt(placeOf(node), unordered ? 'cannotReplay' : 'needsTurn', unordered ? what : `${what}, and so waits for its turn`);
     });
   }
   return obstacle;

@@ -217,7 +217,7 @@ function planTaskEdit(task: TaskPlan, analysis: Analysis): TaskEdit {
   const node = task.annotation.node as Fn;
   const hasLocals = task.info.locals !== undefined || !task.locals.every(analysis.symbols.isShared);
   // V8 optimises the loops in a `try` less well, by up to three times. So the monitor is left to infer a throw.
-  if (!isAsync(node) && !hasLocals && !callsTasks(node, analysis))
+  if (!isAsync(node) && !hasLocals && !task.info.unordered && !callsTasks(node, analysis))
     return { task, ends: 'returns', followsLocals: false };
   if (redeclares(node, task.parameters)) return { task, ends: 'start', followsLocals: false };
   return { task, ends: 'finally', followsLocals: hasLocals };

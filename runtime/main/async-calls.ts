@@ -4,7 +4,7 @@ import { now } from '../shared/clock.js';
 import { Payload, CallState } from '../shared/slots.js';
 import { because, isReason, type Reason } from '../shared/reasons.js';
 import { TURN_MS } from '../shared/policy.js';
-import { commit, spansMatch, type Completion } from './commit.js';
+import { commit, filesHold, spansMatch, type Completion } from './commit.js';
 import { hasTimers } from './event-loop.js';
 import { HeldCall } from './held-call.js';
 import { Microtasks } from './microtasks.js';
@@ -108,12 +108,15 @@ export class AsyncCalls {
     // What it has read of a table is compared only at its end, so nothing may change that or show it before.
     if (input.tables && !(isAlone && rounds !== undefined && opening.output === undefined))
       return because('needsWhole');
-    const mayKeepFiles = opening.onlyUsesFiles && task.awaited === 'together' && !this.#hasChain;
-    const hasOwnFiles = mayKeepFiles === true && this.#siblings.allowFiles(pool, call, !epoch.holdsCalls);
+    const mayKeepFiles = opening.writeConditions !== undefined && task.awaited === 'together' && !this.#hasChain;
+    const hasOwnFiles = mayKeepFiles && this.#siblings.allowFiles(pool, call, !epoch.holdsCalls);
+    // Its reads belong here, whatever other code has done since the first call, or will do before this one ends.
+    if (hasOwnFiles && !filesHold(board, call)) return because('tooEarly');
     const held = new HeldCall(
       { runAhead: this.#runAhead, program: this.#program, call, site, input },
       opening,
       isAlone || hasOwnFiles,
+      hasOwnFiles ? opening.writeConditions : undefined,
     );
     const objection =
       held.objection(hasWork && hasTimers()) ??

@@ -1,5 +1,5 @@
 import { hasSubscribers } from 'node:diagnostics_channel';
-import type { FileRecord } from '../effects/files/view.js';
+import type { FileRecord, Observation } from '../effects/files/types.js';
 import { canReplayOutput, replayOutput, type Output } from '../effects/io/output.js';
 import { isDescriptorWrite } from '../effects/io/transcript.js';
 import { applyOutcome, CannotTravel, type Graph } from '../values/codec/index.js';
@@ -33,6 +33,11 @@ export function spansMatch({ slots, arena }: Board, call: number, { spans }: Gra
       ? rangesMatch(plans[index], arena, span, reads[index])
       : matches(plans[index], arena, span),
   );
+}
+
+export function filesHold({ slots }: Board, call: number): boolean {
+  const files = slots.readData<FileRecord>(call, Payload.FileRecord);
+  return files === undefined || fileRetirement().stillHolds(files);
 }
 
 function objectionToEffects(
@@ -70,7 +75,8 @@ export function commitMember(
 /**
  * Makes a finished call visible, if its worker saw just what the body would see: its memory has been
  * compared, and its files are compared here. Otherwise nothing changes, and the result is the reason.
- * The first `printed` pieces of its output have been printed already.
+ * The first `printed` pieces of its output have been printed already. With `unchecked`, its other
+ * observations have been confirmed at their own time.
  */
 export function commit(
   board: Board,
@@ -79,6 +85,7 @@ export function commit(
   input: CallInput,
   program: ProgramState,
   printed = 0,
+  unchecked?: readonly Observation[],
 ): Completion | Reason {
   const { slots, arena } = board;
   const state = slots.state(call);
@@ -98,7 +105,7 @@ export function commit(
   const files = slots.readData<FileRecord>(call, Payload.FileRecord);
   const objection =
     program.packages.objectionTo(site, conditions?.state, input.objects, slots.tookMs(call)) ??
-    objectionToEffects(conditions?.channels, output, files);
+    objectionToEffects(conditions?.channels, output, files && unchecked ? { ...files, observations: unchecked } : files);
   if (objection?.code === 'otherState' && program.packages.fillers.repeatOnWorkers(program))
     board.turns.noteAgreement(site.id);
   if (objection !== undefined) return objection;

@@ -1,3 +1,4 @@
+import type { Observation } from '../effects/files/types.js';
 import { CHANGES_EARLY, type Opening, type Waits } from '../effects/io/awaits.js';
 import { canReplayOutput, replayOutput } from '../effects/io/output.js';
 import { countWrites } from '../effects/io/transcript.js';
@@ -35,6 +36,8 @@ export class HeldCall {
   writes = 0;
   readonly #meeting: Meeting;
   readonly #opening: Opening;
+  /** As for `commit`. */
+  readonly #unchecked: readonly Observation[] | undefined;
   readonly #pool: Pool;
   readonly #board: Board;
   readonly #call: number;
@@ -56,7 +59,8 @@ export class HeldCall {
     return slots.readData<Conditions>(call, Payload.Conditions)?.waits;
   }
 
-  constructor(meeting: Meeting, opening: Opening, isAlone: boolean) {
+  constructor(meeting: Meeting, opening: Opening, isAlone: boolean, unchecked?: readonly Observation[]) {
+    this.#unchecked = unchecked;
     this.#meeting = meeting;
     this.#opening = opening;
     this.#pool = meeting.runAhead.pool!;
@@ -122,7 +126,7 @@ export class HeldCall {
     if (unprintable !== undefined) return unprintable;
     const isAbandoned = this.#board.slots.state(this.#call) === CallState.Abandoned;
     return isAbandoned || this.#inputsHold() || this.#mustGoOn()
-      ? commit(this.#board, this.#call, site, input, program)
+      ? commit(this.#board, this.#call, site, input, program, 0, this.#unchecked)
       : because('inputsChanged');
   }
 

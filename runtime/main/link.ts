@@ -4,6 +4,7 @@ import type { Resumption } from './async-calls.js';
 import { Diagnosis } from './diagnosis.js';
 import { joinListeners } from './events.js';
 import { NestedCalls, type BodyWatch } from './nested.js';
+import { expectPastRuns } from './past-runs.js';
 import type { PoolOptions } from './pool.js';
 import { readVariables } from './handover.js';
 import { RunAhead } from './run-ahead.js';
@@ -63,6 +64,7 @@ export class ProgramApi extends ProgramState {
       ...(manifest.tasks.some(({ unordered }) => unordered) ? [this.#repeats] : []),
     ]);
     watchForSharing(manifest);
+    if (manifest.tasks.some(({ unordered, seesContext }) => unordered && seesContext)) expectPastRuns();
     this.#manifest = manifest;
     this.functions.memos.isProgram = true;
     this.mayConnect = manifest.tasks.some(mayActOnWorker);
@@ -139,8 +141,8 @@ export class ProgramApi extends ProgramState {
     return this.packages.followLocals(this.#manifest.tasks[id], own);
   }
 
-  /** The same for the body of an `@unordered` task, which is given the responses that its worker has had. */
-  replayResponses(): (() => void) | undefined {
+  /** The same for the body of an `@unordered` task, which is given the responses and programs that its worker has had. */
+  replayEffects(): (() => void) | undefined {
     return this.#repeats.beginReplay();
   }
 

@@ -2,7 +2,7 @@ import { needsWorker, type Manifest, type TaskInfo } from '../manifest.js';
 import type { Apart } from '../values/codec/index.js';
 import { mayBeHeavy } from '../values/blocks/graphs.js';
 import { now } from '../shared/clock.js';
-import { Payload, CallState } from '../shared/slots.js';
+import { Payload, CallState, type Conditions } from '../shared/slots.js';
 import { because, isAboutState, isMisprediction, isReason, type Reason } from '../shared/reasons.js';
 import { MISPREDICTION_MS } from '../shared/policy.js';
 import { AsyncCalls, type Resumption } from './async-calls.js';
@@ -18,7 +18,7 @@ import { Reruns } from './reruns.js';
 import { pathsOf } from '../paths.js';
 import type { CallInput, ProgramState, ActualCall } from './program.js';
 import { completeStack } from './stack.js';
-import { admitRepeat, awaitsTurn, grantTurn, hasActed, withdrawIfHeld } from './turn.js';
+import { admitRepeat, awaitsTurn, conditionsOf, grantTurn, hasActed, withdrawIfHeld } from './turn.js';
 import { awaitOutcome } from './waiting.js';
 
 export interface RetirementOptions {
@@ -55,8 +55,8 @@ export class Retirement {
   readonly #reruns = new Reruns(() => this.#events.interrupted?.());
   readonly #asyncCalls: AsyncCalls;
   readonly #frames: FrameRetirement;
-  /** The call that has just been released, to run in place, has had an outside effect. */
-  #isRepeat = false;
+  /** Of the call that has just been released, to run in place, if it has had an outside effect. */
+  #repeat: Conditions | undefined;
 
   constructor(manifest: Manifest, program: ProgramState, runAhead: RunAhead, options: RetirementOptions) {
     this.#manifest = manifest;
@@ -249,7 +249,7 @@ export class Retirement {
     if (task.isAsync && !isAbandoned && slots.has(call, Payload.EarlyOutput))
       return this.#asyncCalls.suspend(call, site, input);
     // Compared last, so that a task which has changed shared input is caught too.
-    const isForeseen = isAbandoned || spansMatch(board, call, input);
+    const isForeseen = (isAbandoned && !hasActed(board, call)) || spansMatch(board, call, input);
     const ending = isForeseen
       ? commit(board, call, site, input, this.#program, live.printed)
       : because('unforeseen');
@@ -278,9 +278,9 @@ export class Retirement {
     const { board } = runAhead.pool!;
     const { slots } = board;
     const code = isReason(ending) ? ending.code : undefined;
-    this.#isRepeat = isReason(ending) && hasActed(board, call);
+    this.#repeat = isReason(ending) && hasActed(board, call) ? conditionsOf(board, call) : undefined;
     // A worker knows best whether a call that it has abandoned speaks for the next.
-    if (this.#isRepeat && code !== 'unforeseen' && slots.state(call) !== CallState.Abandoned)
+    if (this.#repeat && code !== 'unforeseen' && slots.state(call) !== CallState.Abandoned)
       board.turns.bar(site.id);
     if (isReason(ending)) {
       const events = this.#events;
@@ -318,9 +318,9 @@ export class Retirement {
   /** The body is about to run, after its worker has made `writes` writes to the standard streams. */
   #runInPlace(task: TaskInfo, reason: Reason, writes: number, entry: Function): void {
     const hasFailed = this.#runAhead.pool!.failure !== undefined;
-    const isRepeat = this.#isRepeat;
-    this.#isRepeat = false;
-    if (isRepeat) admitRepeat(task, reason);
+    const repeat = this.#repeat;
+    this.#repeat = undefined;
+    if (repeat) admitRepeat(task, reason, repeat);
     this.#reruns.warnIfLost(task, reason, hasFailed, entry);
     this.#reruns.begin(task, writes, entry);
     this.#options.onFilter();

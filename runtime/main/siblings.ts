@@ -15,7 +15,7 @@ const RECHECKING_SHARE = 0.25;
 
 /**
  * Looks ahead at the other calls of a `Promise.all`. One that runs in place may change a package under the earlier ones.
- * A call's files take effect at its end, so no other may use them in between.
+ * A call that starts again for that would read its files late, so no other may change them in between.
  */
 export class Siblings {
   /** The calls below this number have been looked at, and `#allEnd` is what was found. */
@@ -43,7 +43,7 @@ export class Siblings {
     this.#allowsFiles = false;
     const { slots } = pool.board;
     const patienceMs = Math.max(LEAST_PATIENCE_MS, PATIENCE_FACTOR * slots.tookMs(call));
-    let usesFiles = slots.readData<Opening>(call, Payload.EarlyOutput)?.onlyUsesFiles === true;
+    let usesFiles = slots.readData<Opening>(call, Payload.EarlyOutput)?.writeConditions !== undefined;
     let workMs = slots.tookMs(call);
     for (this.#end = call + 1; ; this.#end++) {
       const next = this.#end;
@@ -59,11 +59,11 @@ export class Siblings {
       pool.waitUntil(isOver, patienceMs, next);
       const hasEnded = isOver() && [CallState.Returned, CallState.Threw].includes(slots.state(next));
       const opening = hasEnded ? slots.readData<Opening>(next, Payload.EarlyOutput) : undefined;
-      const isObstructed = opening?.obstacle !== undefined && !opening.onlyUsesFiles;
+      const isObstructed = opening?.obstacle !== undefined && !opening.writeConditions;
       if (!hasEnded || isObstructed || (opening && opening.rounds === undefined))
         return (this.#allEnd = false);
       workMs += slots.tookMs(next);
-      usesFiles ||= opening?.onlyUsesFiles === true;
+      usesFiles ||= opening?.writeConditions !== undefined;
     }
   }
 

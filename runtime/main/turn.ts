@@ -4,7 +4,7 @@ import { needsWorker, type TaskInfo } from '../manifest.js';
 import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
-import { because, type Reason } from '../shared/reasons.js';
+import { because, hadOtherInputs, type Reason } from '../shared/reasons.js';
 import { TURN_PATIENCE_MS } from '../shared/policy.js';
 
 const OF_EARLIER_TRY = [
@@ -15,7 +15,7 @@ const OF_EARLIER_TRY = [
   Payload.Inherited,
 ];
 
-function conditionsOf({ slots }: Board, call: number): Conditions {
+export function conditionsOf({ slots }: Board, call: number): Conditions {
   return slots.readData<Conditions>(call, Payload.Conditions) ?? {};
 }
 
@@ -79,13 +79,14 @@ export function mayHaveActed(board: Board, call: number): boolean {
  * For a call that has had an outside effect on a worker, and could not retire. Only a tag lets it run again, and
  * otherwise this throws.
  */
-export function admitRepeat({ name, place, unordered, retries }: TaskInfo, reason: Reason): void {
-  if (unordered || reason.code === 'noHost' || (retries && reason.code === 'lostWorker')) return;
-  const had = reason.code === 'lostWorker' ? 'may have had' : 'had';
+export function admitRepeat({ name, place, unordered, retries }: TaskInfo, reason: Reason, { hadLastingEffect }: Conditions): void {
+  const isLost = reason.code === 'lostWorker';
+  if ((unordered && (!hadLastingEffect || hadOtherInputs(reason))) || reason.code === 'noHost' || (retries && isLost)) return;
+  const had = isLost ? 'may have had' : 'had';
   const problem = `The task ${name} (${place}) ${had} an outside effect on a worker, and then ${reason.text}.`;
   if (!retries)
     throw new Error(
-      `${problem} Running it again would repeat the effect. Add @unordered or @retries to allow that.`,
+      `${problem} Running it again would repeat the effect. Add ${unordered ? '' : '@unordered or '}@retries to allow that.`,
     );
   writeSync(2, `superscalar: ${problem} It runs again on the main thread.\n`);
 }

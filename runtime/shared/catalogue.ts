@@ -123,6 +123,11 @@ export const OF_CALLS = {
   // It does what only the main thread can. The guard that has noticed gives the words.
   needsMain: { says: '%', fix: FIXES.move },
   needsTurn: { says: '%', fix: FIXES.ownLoop, promise: UNORDERED },
+  cannotReplay: {
+    says: '%, which would be repeated if the call had to run again, and so waits for its turn',
+    fix: FIXES.ownLoop,
+    promise: 'If it may be repeated, add @retries.',
+  },
   needsNamedFile: { says: '%', fix: FIXES.nameFile },
   tooMuchHeld: { says: '%', fix: FIXES.less },
   keepsNeedingTurn: {

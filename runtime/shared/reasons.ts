@@ -51,6 +51,11 @@ export function isMisprediction(code: ReasonCode | undefined): boolean {
   return isAboutStores || code === 'unforeseen' || code === 'needsWhole' || code === 'outdatedTable';
 }
 
+/** Whether the worker's call was one that the program never reached. */
+export function hadOtherInputs({ code }: Reason): boolean {
+  return isMisprediction(code) || code === 'inputsChanged';
+}
+
 export function wordsFor(code: ReasonCode | WaitCode, detail = ''): Advice {
   const { says, fix, promise }: CatalogueEntry = isReasonCode(code) ? OF_CALLS[code] : OF_WAITS[code];
   const reason = `${isReasonCode(code) ? 'it ' : ''}${says.replace('%', () => detail)}`;

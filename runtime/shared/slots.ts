@@ -2,6 +2,7 @@ import { deserialize, serialize } from 'node:v8';
 import type { FileRecord } from '../effects/files/types.js';
 import type { Waits } from '../effects/io/awaits.js';
 import { copyBytes, decodePlans, type ArenaPiece, type SpanPlan } from './span-plan.js';
+import type { PastRun } from '../effects/sandbox/past-runs.js';
 import type { Exchange } from '../effects/io/responses.js';
 import type { StateClaim } from '../effects/packages/state.js';
 import type { Arena } from './arena.js';
@@ -122,8 +123,12 @@ export interface Conditions {
   readonly waits?: Waits | undefined;
   /** What a run in place is given for the requests that it has made. */
   readonly responses?: readonly Exchange[] | undefined;
-  /** An effect that a run in place would repeat, although nothing has failed. It completes "The task ...". */
-  readonly lasting?: string | undefined;
+  /** The same for its programs. */
+  readonly runs?: readonly PastRun[] | undefined;
+  /** A request, a program or an add-on for which a run in place cannot be given anything. It completes "The task ...". */
+  readonly unnoted?: string | undefined;
+  /** It has had an effect of another kind, and has not thrown. */
+  readonly hadLastingEffect?: boolean | undefined;
   /** It was abandoned only because it was ahead of its turn. */
   readonly needsTurn?: boolean | undefined;
   /** The main program sets this before the call starts again. */

@@ -4,6 +4,8 @@ import { setImmediate } from 'node:timers';
 import { inspect } from 'node:util';
 import { isReporting } from '../effects/files/calls/asynchronous.js';
 import { scopeSource, type Scope } from '../effects/files/calls/scope.js';
+import { isOfWrite } from '../effects/files/independence.js';
+import type { Observation } from '../effects/files/types.js';
 import { isAbandoned, markAbandoned } from '../effects/io/abandon.js';
 import { CHANGES_EARLY, type Opening, type Waits } from '../effects/io/awaits.js';
 import { asyncTaskLeftWorkBehind, onInterrupt } from '../effects/io/guards.js';
@@ -16,6 +18,7 @@ import {
   mayHaveOutsideEffects,
   revokePermit,
 } from '../effects/io/turn.js';
+import { currentRunNotes } from '../effects/sandbox/past-runs.js';
 import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
@@ -50,6 +53,11 @@ const idleMs = (): number => performance.nodeTiming.idleTime;
 const files = (): Scope | undefined => scopeSource()?.scope;
 const printed = (): number => peekOutput()?.actions.length ?? 0;
 
+function hasWritten(): boolean {
+  const scope = files();
+  return scope !== undefined && scope.files.revision + scope.descriptors.count > 0;
+}
+
 function isPending(promise: Promise<unknown>): boolean {
   const options = { depth: 0, maxArrayLength: 0, maxStringLength: 0, customInspect: false };
   return /^Promise \{\s*<pending>/.test(inspect(promise, options));
@@ -78,6 +86,10 @@ export class AsyncCall {
   /** What it had done by its first `await`. */
   #fileUses = 0;
   #printed = 0;
+  /** It has changed a file, or has had one open, before its last round of microtasks. */
+  #writesEarly = false;
+  /** Whether it had used files by its first `await`. */
+  #hadFiles = false;
   /** It may have outside effects. */
   #isPermitted = false;
   #isPublished = false;
@@ -155,9 +167,9 @@ export class AsyncCall {
     if (!hadOutsideEffect()) revokePermit();
     const leftWork = (await asyncTaskLeftWorkBehind()) || currentNotes()?.isWaiting === true;
     if (this.#attempt.task.unordered && (leftWork || isAbandoned())) {
-      // The run in place will want the responses that are still on their way.
+      // The run in place will want the responses and programs that are still under way.
       revokePermit();
-      await currentNotes()?.finish();
+      await Promise.all([currentNotes()?.finish(), currentRunNotes()?.finish()]);
     }
     const state = this.#attempt.conclude(value, threw, leftWork);
     if (waits && state !== CallState.Abandoned)
@@ -198,22 +210,26 @@ export class AsyncCall {
     if (!holdsOutput) this.#output = takeOutput();
     this.#printed = printed();
     this.#fileUses = files()?.uses ?? 0;
+    files()?.files.observer.beginPhase();
+    this.#hadFiles = files() !== undefined;
+    this.#writesEarly = hasWritten();
     this.#countRounds();
   }
 
   /** Follows the call's microtasks round by round, until they end or stop. */
   #countRounds(): void {
-    let [seen, hadPrinted] = [this.#microtasksRun, false];
+    let [seen, hadPrinted, hadWritten] = [this.#microtasksRun, false, false];
     const round = (): void => {
       if (this.#phase !== 'microtasks') return;
       // Nothing else has run in this round, so the call is waiting for something else.
       if (this.#microtasksRun === seen + 1) return this.#awaitTurn();
       if (hadPrinted) this.#object(PRINTS);
+      this.#writesEarly ||= hadWritten;
       if (++this.#rounds > MOST_ROUNDS) {
         this.#object(POLLS);
         return this.#beginTurns();
       }
-      [seen, hadPrinted] = [this.#microtasksRun, printed() > this.#printed];
+      [seen, hadPrinted, hadWritten] = [this.#microtasksRun, printed() > this.#printed, hasWritten()];
       queueMicrotask(round);
     };
     queueMicrotask(round);
@@ -290,6 +306,12 @@ export class AsyncCall {
     return !files()?.uses && printed() === 0;
   }
 
+  #writeConditions(): Observation[] | undefined {
+    const { observer } = files()!.files;
+    const late = this.#hadFiles ? observer.ofPhase : observer.observations;
+    return !this.#writesEarly && late.every(isOfWrite) ? late : undefined;
+  }
+
   #changesEarly(): boolean {
     const idle = idleMs();
     if (idle - this.#idleAtChange > LONG_WAIT_MS) return true;
@@ -349,7 +371,8 @@ export class AsyncCall {
     if (isWhole) this.#obstacle = undefined;
     const isSilent = !threw && this.#mayBeSilent() && !this.#attempt.changesMemory();
     const onlyUsesFiles = rounds !== undefined && this.#obstacle === FILES && this.#printed === 0;
-    if (!this.#isPublished) this.#describe({ rounds, isWhole, isSilent, onlyUsesFiles });
+    const writeConditions = onlyUsesFiles ? this.#writeConditions() : undefined;
+    if (!this.#isPublished) this.#describe({ rounds, isWhole, isSilent, writeConditions });
     return { idleMs: idle - this.#idleAtStart, obstacle: this.#obstacle, changesEarly: this.#changesEarly() };
   }
 }

@@ -6,12 +6,14 @@ import { adoptNodeSettings } from '../effects/io/node-settings.js';
 import { takeNotes } from '../effects/io/responses.js';
 import {
   hadOutsideEffect,
-  lastingEffect,
+  hasCalledUnknownAddOn,
+  hasHadLastingEffect,
   needsItsTurn,
   permitOutsideEffects,
   revokePermit,
 } from '../effects/io/turn.js';
 import type { EffectKind } from '../effects/io/turn.js';
+import { beginRunNotes, currentRunNotes } from '../effects/sandbox/past-runs.js';
 import { needsWorker, vouchesForAddOns, type TaskInfo } from '../manifest.js';
 import type { StateClaim } from '../effects/packages/state.js';
 import { PULSE_MS, type Board } from '../shared/board.js';
@@ -41,8 +43,8 @@ export class CallEffects {
   #hasBegun = false;
   #mayRestart = false;
   #hasProgram = false;
-  /** An effect was refused, since the call might have had to repeat it. */
-  #isCautious = false;
+  /** The kind of an effect that was refused, since the call might have had to repeat it. */
+  #refused: EffectKind | undefined;
 
   constructor(board: Board, call: number, task: TaskInfo) {
     this.#board = board;
@@ -80,16 +82,22 @@ export class CallEffects {
       this.isPermitted && (!this.#mayRestart || isInTurn),
       isInTurn ? undefined : (kind, hasBegun) => this.#admits(kind, hasBegun),
     );
+    beginRunNotes(task.unordered === true);
     const settings = this.#task.seesContext ? nodeSettings() : undefined;
     if (settings?.isObserved) abandon("may use what the program watches through Node's diagnostics channels");
     if (settings) adoptNodeSettings(settings);
   }
 
-  /** Ahead of its turn, a call has no effect that it is likely to have to repeat. */
+  /** Ahead of its turn, a call has no effect that a run in place would repeat. */
   #admits(kind: EffectKind, hasBegun: boolean): boolean {
-    const { files } = this;
     if (kind === 'computation') return true;
-    if (kind !== 'request' && this.#task.mayNeedMain) return !(this.#isCautious = true);
+    const task = this.#task;
+    const cannotReplay = kind === 'lasting' && !needsWorker(task) && task.requires === undefined;
+    if (cannotReplay || (kind !== 'request' && task.mayNeedMain)) {
+      this.#refused = kind;
+      return false;
+    }
+    const { files } = this;
     if (files === undefined) return true;
     // A program's own reads are learnt only afterwards, so there is nothing to wait with.
     if (kind === 'program') return (this.#hasProgram ||= hasBegun || !files.hasReadEarly);
@@ -109,9 +117,13 @@ export class CallEffects {
     const reason = takeReason() ?? flaw;
     const notes = takeNotes();
     const responses = this.#task.unordered && notes?.complete.length ? notes.complete : undefined;
-    const lasting = threw
-      ? undefined
-      : (lastingEffect() ?? (notes?.hasGaps ? 'uses the network' : undefined));
+    const runNotes = currentRunNotes();
+    beginRunNotes(false);
+    const runs = runNotes?.complete.length ? runNotes.complete : undefined;
+    const hadLastingEffect = !threw && hasHadLastingEffect();
+    const gap = notes?.hasGaps ? 'uses the network' : runNotes?.hasGaps ? 'starts a program' : undefined;
+    const addOn = hasCalledUnknownAddOn() ? 'uses a native add-on' : undefined;
+    const unnoted = threw || hadLastingEffect ? undefined : (gap ?? addOn);
     if (reason !== undefined) revokePermit();
     permitOutsideEffects(false);
 
@@ -125,7 +137,7 @@ export class CallEffects {
         needsTurn,
         channels,
         state,
-        ...(hasActed && { hadOutsideEffect: true, responses, lasting }),
+        ...(hasActed && { hadOutsideEffect: true, responses, runs, unnoted, hadLastingEffect }),
       };
       slots.putData(this.#call, Payload.Conditions, conditions satisfies Conditions);
     }
@@ -135,8 +147,9 @@ export class CallEffects {
         'otherCodeRuns',
         `${reason!.text}, while other code of the program can change its inputs`,
       );
-    if (needsTurn && this.#isCautious)
+    if (needsTurn && this.#refused && this.#task.mayNeedMain)
       return because('needsMain', `${reason!.text}, and may afterwards do what only the main thread can`);
+    if (needsTurn && this.#refused) return because('cannotReplay', reason!.text);
     if (needsTurn && this.files?.hasReadEarly)
       return because(
         'needsNamedFile',

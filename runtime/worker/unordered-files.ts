@@ -1,4 +1,5 @@
 // An outside effect cannot be taken back, so an `@unordered` call that has one must not prove to have read a file too early.
+import { OF_WRITES } from '../effects/files/independence.js';
 import { isWithin } from '../effects/files/store/disk.js';
 import {
   LowerLayer,
@@ -7,9 +8,6 @@ import {
   type LowerLayerMaker,
 } from '../effects/files/store/lower-layer.js';
 import type { Answer, Content, Declared, Inherited, Question } from '../effects/files/types.js';
-
-/** A write asks only these, and their answers stay the same when earlier calls write too. */
-const OF_WRITES = /^(link|writable|replaceable|mayBeDirectory|newMode|device|access:)/;
 
 class WatchedLowerLayer extends LowerLayer {
   onRead: (path: string) => void = () => {};

@@ -36,8 +36,8 @@ export function addPrologue(
   if (nesting?.self) registerMethod(task, nesting.self, insertions);
   if (nesting?.isBare) return addBarePrologue(task, asks, names, insertions);
   const follow = followsLocals ? `const $ss_followed = $ss.followLocals(${task.id}, ${readLocals}); ` : '';
-  const replays = task.info.unordered && task.info.isAsync;
-  const enter = `${follow}${replays ? 'const $ss_replayed = $ss.replayResponses(); ' : ''}${ENTER}`;
+  const replays = task.info.unordered;
+  const enter = `${follow}${replays ? 'const $ss_replayed = $ss.replayEffects(); ' : ''}${ENTER}`;
   const leave = `${LEAVE}${followsLocals ? ' $ss_followed?.();' : ''}${replays ? ' $ss_replayed?.();' : ''}`;
   const handlers = `${CATCH} finally { ${leave} }`;
   if (task.annotation.piece === 'awaited')

@@ -1,9 +1,17 @@
 import { dirname } from 'node:path';
-import type { FileRecord, Question } from './types.js';
+import type { FileRecord, Observation, Question } from './types.js';
 
 /** A folder gives the same answers to these, whatever is written inside it. */
 const ABOUT_FOLDER_ALONE =
   /^(kind|link|folder|mode|newMode|device|writable|replaceable|mayBeDirectory|access:\d+)$/;
+
+/** A write asks only these. */
+export const OF_WRITES = /^(link|writable|replaceable|mayBeDirectory|newMode|device|access:)/;
+
+/** Whether it is no more than a write must know, and so stays the same when others write too. */
+export function isOfWrite({ question, answer }: Observation): boolean {
+  return OF_WRITES.test(question) || (question === 'kind' && answer === 'dir');
+}
 
 function foldersAbove(path: string): string[] {
   return dirname(path) === path ? [] : [dirname(path), ...foldersAbove(dirname(path))];

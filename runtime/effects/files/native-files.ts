@@ -122,12 +122,12 @@ export class NativeFiles {
 
   /** The same for an add-on that may use more, which only a permit allows. */
   #redirectUnknown({ addOn, receiver, values }: NativeCall): Map<string, string> | undefined {
-    if (addOn.known?.onlyComputes || !mayHaveOutsideEffects('lasting')) return undefined;
+    if (addOn.effect === 'computation' || !mayHaveOutsideEffects(addOn.effect)) return undefined;
     const paths = this.#redirect(stringsIn(values), stringsIn(receiver));
     if (paths === undefined || (paths.size === 0 && !this.#admitted.has(addOn))) return undefined;
     if (this.#admitted.size === 0) this.#observeUnnamedInputs(paths);
     this.#admitted.add(addOn);
-    outsideEffect('uses a native add-on');
+    outsideEffect('uses a native add-on', addOn.effect);
     return paths;
   }
 

@@ -1,4 +1,5 @@
 // What a worker tells the main thread about the awaits of an async call.
+import type { Observation } from '../files/types.js';
 import type { StateClaim } from '../packages/state.js';
 import type { Output } from './transcript.js';
 
@@ -16,8 +17,11 @@ export interface Opening {
   readonly isWhole?: boolean | undefined;
   /** The rest of the program could tell that it ran apart, unless that stands still. It completes "The task ...". */
   readonly obstacle?: string | undefined;
-  /** Its one obstacle is that it uses files synchronously, and it printed nothing before its first `await`. */
-  readonly onlyUsesFiles?: boolean | undefined;
+  /**
+   * Set if its one obstacle is that it uses files synchronously, and that can be put in its true place: it reads only
+   * before its first `await`, prints nothing there, and writes only after its last. These are what its writes rely on.
+   */
+  readonly writeConditions?: readonly Observation[] | undefined;
   /** It has returned, and only the time at which it did so depends on its timers. `Promise.all` hides that. */
   readonly isSilent?: boolean | undefined;
   /** It cannot run in place instead: its tags need a worker, or it may have had an outside effect. */

@@ -30,6 +30,13 @@ function toBytes(data: string | Uint8Array, encoding: unknown): Uint8Array {
 
 const notedSockets = new WeakSet<object>();
 
+let isConnecting = false;
+
+/** Whether an agent is making the connection for a request. */
+export function isAgentConnecting(): boolean {
+  return isConnecting;
+}
+
 /** Whether what is written to it now is a request that is being noted. */
 export function isNotedSocket(socket: object): boolean {
   return notedSockets.has(socket);
@@ -80,6 +87,16 @@ export function noteHttpResponses(
       const exchange = { request: describe(request, options), isRaw: true, sent: [], received: [] };
       if (notes) request.once('socket', (socket) => note(request, exchange, socket, notes));
       return Reflect.apply(addRequest, agent, [request, options, ...rest]) as unknown;
+    },
+  });
+  prototype.createSocket = new Proxy(Reflect.get(prototype, 'createSocket'), {
+    apply(createSocket, agent, values) {
+      isConnecting = true;
+      try {
+        return Reflect.apply(createSocket, agent, values) as unknown;
+      } finally {
+        isConnecting = false;
+      }
     },
   });
 }

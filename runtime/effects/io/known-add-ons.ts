@@ -1,5 +1,6 @@
 // The native add-ons of which we know what they keep for the whole process, and which files they use. Any other is
 // loaded off the main thread only on the word of a tag.
+import type { EffectKind } from './turn.js';
 
 /** The files of one call into an add-on, as it is handed them. */
 export interface UsedPaths {
@@ -64,6 +65,15 @@ const KNOWN: readonly KnownAddOn[] = [
   { file: /\/node_modules\/bcrypt\/.*\.node$/, onlyComputes: true },
   { file: /\/node_modules\/@libsql\/[^/]+\/index\.node$/ },
 ];
+
+/** The packages of databases. A name only ever makes a call wait. */
+const DATABASE = /\/node_modules\/(?!.*\/node_modules\/)(@[^/]+\/)?[^/]*(sql|db\b|level|odbc)|\/node_modules\/@\w*(sql|db)\//;
+
+/** What a call of the add-on in this file counts as. */
+export function effectOfAddOn(file: string): EffectKind {
+  if (knownAddOn(file)?.onlyComputes) return 'computation';
+  return DATABASE.test(file.replaceAll('\\', '/')) ? 'lasting' : 'addOn';
+}
 
 export function knownAddOn(file: string): KnownAddOn | undefined {
   return KNOWN.find((each) => each.file.test(file.replaceAll('\\', '/')));

@@ -2,7 +2,7 @@
 import { createHook as createAnyHook } from 'node:async_hooks';
 import { setTimeout } from 'node:timers/promises';
 import { abandon, isAbandoned } from './abandon.js';
-import { knownAddOn, type KnownAddOn } from './known-add-ons.js';
+import { effectOfAddOn, knownAddOn, type KnownAddOn } from './known-add-ons.js';
 import { mayHaveOutsideEffects, mayLoadAddOns, outsideEffect, type EffectKind } from './turn.js';
 
 /** Keeps the thread from being ended, which would abort the process while an add-on or the inspector works on it. */
@@ -15,6 +15,7 @@ export interface ThreadLock {
 /** An add-on that this thread has loaded. */
 export interface AddOn {
   readonly known: KnownAddOn | undefined;
+  readonly effect: EffectKind;
   /** Of the functions that it exports. */
   readonly names: ReadonlyMap<unknown, string>;
 }
@@ -159,7 +160,7 @@ function callNative(native: NativeCall): unknown {
   if (mayLoadAddOns()) return callWhileLoading(call);
   const done = isOnStrangeHost() || isAbandoned() ? undefined : fileView?.run(call);
   if (done) return done.result;
-  nativeEffect(ADD_ON, call.addOn.known?.onlyComputes && 'computation');
+  nativeEffect(ADD_ON, call.addOn.effect);
   return call.invoke(call.values);
 }
 
@@ -268,7 +269,7 @@ export function guardAddOns(): void {
     runNative(() => dlopen(module, ...rest));
     if (!isHooked) watchQueuedWork();
     const loaded = module as { exports: unknown };
-    loading = { known, names: namesOf(loaded.exports) };
+    loading = { known, effect: effectOfAddOn(rest[0]), names: namesOf(loaded.exports) };
     loaded.exports = guardExport(loaded.exports);
   };
 }

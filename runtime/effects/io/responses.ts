@@ -14,9 +14,9 @@ export interface Exchange {
   readonly received: Uint8Array[];
 }
 
-const MOST_BYTES = 16 << 20;
-/** For how long a call that has been given up waits for the responses that are on their way. */
-const PATIENCE_MS = 30_000;
+export const MOST_NOTED_BYTES = 16 << 20;
+/** For how long a call that has been given up waits for the responses and programs that are under way. */
+export const NOTES_PATIENCE_MS = 30_000;
 
 /** The exchanges of one call on a worker. */
 export class Notes {
@@ -28,7 +28,7 @@ export class Notes {
   #onClose: (() => void) | undefined;
 
   get isFull(): boolean {
-    return this.#bytes > MOST_BYTES;
+    return this.#bytes > MOST_NOTED_BYTES;
   }
 
   /** Whether a request may have been sent whose response is not noted, and not because it has failed. */
@@ -63,7 +63,7 @@ export class Notes {
     if (this.#open.size === 0 || this.isFull) return;
     let timer: NodeJS.Timeout | undefined;
     await new Promise<void>((resolve) => {
-      timer = setTimeout(resolve, PATIENCE_MS);
+      timer = setTimeout(resolve, NOTES_PATIENCE_MS);
       this.#onClose = () => {
         if (this.#open.size === 0 || this.isFull) resolve();
       };

@@ -6,9 +6,11 @@ import { abandon, isAbandoned } from './abandon.js';
  * What it would mean to make a call again after an effect:
  * - `computation`: nothing that could be seen.
  * - `request`: its response is noted, so it need not be sent again. A look-up or a connection on the way to one counts too.
- * - `program`, `lasting`: the effect would happen twice.
+ * - `program`: its output and its files are noted, so it need not run again.
+ * - `addOn`: an add-on that we do not know would be called again. The tag says that it only computes.
+ * - `lasting`: the effect would happen twice.
  */
-export type EffectKind = 'computation' | 'request' | 'program' | 'lasting';
+export type EffectKind = 'computation' | 'request' | 'program' | 'addOn' | 'lasting';
 
 /** `hasBegun` says whether the call has done more than compute. */
 export type EffectFilter = (kind: EffectKind, hasBegun: boolean) => boolean;
@@ -29,15 +31,16 @@ let areAddOnsPermitted = false;
 let hasHappened = false;
 let hasBegun = false;
 let wasRefused = false;
-let lasting: string | undefined;
+let isLasting = false;
+let hasCalledAddOn = false;
+let programs = 0;
 
 /** Begins a call. Its outside effects are permitted if it is in its turn, or its task is `@unordered`. */
 export function permitOutsideEffects(permitted: boolean, admits?: EffectFilter): void {
   permit = permitted ? { isValid: true, admits } : undefined;
   // The storage costs nothing until it is first entered.
   if (permit || inheritedPermit()) enterPermit(permit);
-  areAddOnsPermitted = hasHappened = hasBegun = wasRefused = false;
-  lasting = undefined;
+  areAddOnsPermitted = hasHappened = hasBegun = wasRefused = hasCalledAddOn = isLasting = false;
 }
 
 /** Begins the loading of a call's packages. The main program has had their other outside effects already. */
@@ -69,18 +72,28 @@ export function requirePermit(what: string, kind: EffectKind = 'lasting'): void 
 /** Comes before an outside effect. */
 export function outsideEffect(what: string, kind: EffectKind = 'lasting'): void {
   requirePermit(what, kind);
+  noteEffect(kind);
+}
+
+/** For one that was permitted, and is learnt of afterwards. */
+export function noteEffect(kind: EffectKind): void {
   hasHappened = true;
-  if (kind === 'lasting' || kind === 'program') lasting ??= what;
+  if (kind === 'lasting') isLasting = true;
+  if (kind === 'addOn') hasCalledAddOn = true;
+  if (kind === 'program') programs++;
 }
 
-/** The first effect that another run of the call would repeat. */
-export function lastingEffect(): string | undefined {
-  return lasting;
+export function hasHadLastingEffect(): boolean {
+  return isLasting;
 }
 
-/** What the call has started has failed, after which its tag allows a repeat. */
-export function noteFailedEffect(): void {
-  lasting = undefined;
+export function hasCalledUnknownAddOn(): boolean {
+  return hasCalledAddOn;
+}
+
+/** Grows with each outside effect of a program. */
+export function programEffects(): number {
+  return programs;
 }
 
 /** Whether an add-on may run although no call does. */

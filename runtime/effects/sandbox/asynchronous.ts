@@ -2,16 +2,8 @@ import type { ChildProcess } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import { abandon } from '../io/abandon.js';
 import type { Scope } from '../files/calls/scope.js';
+import { commandOfSpawn, type SpawnOptions } from './commands.js';
 import { Launch } from './launch.js';
-
-/** What `spawn`, `exec`, `execFile` and `fork` all hand to `ChildProcess.prototype.spawn`. */
-export interface SpawnOptions {
-  file: string;
-  args: string[];
-  cwd?: unknown;
-  envPairs: string[];
-  stdio?: unknown;
-}
 
 /** Runs a step from an event, where giving up cannot be a throw. */
 function quietly(scope: Scope, step: () => void): void {
@@ -45,10 +37,7 @@ export function startInSandbox(
   scope: Scope,
   options: SpawnOptions,
 ): unknown {
-  const env = Object.fromEntries(options.envPairs.map((pair) => pair.split(/=(.*)/s, 2) as [string, string]));
-  const [argv0, ...args] = options.args;
-  const { file, cwd, stdio } = options;
-  const launch = new Launch(scope, { file, argv0, args, env, cwd, stdio });
+  const launch = new Launch(scope, commandOfSpawn(options));
   let result: unknown;
   launch.sandbox.start(launch.streams, (command, streams) => {
     result = spawn({
@@ -103,6 +92,7 @@ export function startInSandbox(
         const exitCode = launch.accept(child.exitCode, Buffer.concat(errors));
         Object.assign(child, { exitCode });
         values[0] = exitCode;
+        launch.note();
       });
       launch.dispose();
       scope.pending--;

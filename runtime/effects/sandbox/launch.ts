@@ -1,28 +1,24 @@
 import { abandon } from '../io/abandon.js';
 import { isOnStrangeHost } from '../io/native.js';
 import type { StreamKind } from '../io/terminal.js';
-import { mayHaveOutsideEffects } from '../io/turn.js';
+import { mayHaveOutsideEffects, programEffects, requirePermit } from '../io/turn.js';
 import { pathArgument } from '../files/calls/arguments.js';
 import type { Scope } from '../files/calls/scope.js';
 import { writeStandardStream } from '../files/calls/standard-streams.js';
 import { contentIncludes } from '../files/store/content.js';
 import { disk } from '../files/store/disk.js';
 import { wallClock } from '../files/store/transaction.js';
+import type { Change } from '../files/types.js';
+import { type GivenCommand, keyOf } from './commands.js';
 import { overhead } from './overhead.js';
+import { currentRunNotes, type RunNotes } from './past-runs.js';
 import { MARKER, readProcessFile } from './processes.js';
-import { type Command, newFolder, type SandboxRequest, type Sandbox, type Stream } from './sandbox.js';
+import { newFolder, type SandboxRequest, type Sandbox, type Stream } from './sandbox.js';
 import { StandIn, standardStreams } from './stand-ins.js';
 import { unwatchedSandbox } from './unwatched.js';
 import { presumedPrivilege, privilegeToWatch } from './watched/privilege.js';
 import { WatchedSandbox } from './watched/sandbox.js';
 import { couldBePath, wordsOf } from './words.js';
-
-/** A command as a task gives it. */
-export interface GivenCommand extends Omit<Command, 'cwd'> {
-  readonly cwd: unknown;
-  readonly stdio: unknown;
-  readonly input?: Buffer | undefined;
-}
 
 /** Where a stream of the program leads: to the task, nowhere, one of our own streams or a file of the task's. */
 export type Route = 'pipe' | 'ignore' | { inherits: 0 | 1 | 2 } | { fd: number };
@@ -81,15 +77,26 @@ export class Launch {
   /** Undefined unless it is watched. */
   readonly #beganMs: number | undefined;
   #tracedMs = 0;
-  #isAccepted = false;
+  /** Set once it is accepted. */
+  #ending: { status: number; changes: Change[] } | undefined;
+  readonly #given: GivenCommand;
+  /** Undefined unless it may act ahead of its turn. */
+  readonly #notes: RunNotes | undefined;
+  readonly #output: Buffer[][] = [[], []];
+  readonly #effectsBefore = programEffects();
+  #isNoted = false;
 
-  constructor(scope: Scope, { file, argv0, args, env, cwd, stdio, input }: GivenCommand) {
+  constructor(scope: Scope, given: GivenCommand) {
+    const { file, argv0, args, env, cwd, stdio, input } = (this.#given = given);
     if (process.platform !== 'linux') abandon('starts a program on a system other than Linux');
     if (scope.gaveUp) abandon('starts a program after giving up');
     if (mayHaveOutsideEffects() && isOnStrangeHost())
       abandon('starts a program that may reach the disk or the sockets of another machine');
     this.#scope = scope;
     this.routes = routesOf(scope, stdio);
+    const notes = mayHaveOutsideEffects('program') ? currentRunNotes() : undefined;
+    if (notes && this.routes.some((route) => typeof route === 'object' && 'fd' in route))
+      requirePermit('gives a program one of its files as a stream');
     const words = wordsOf([file, ...args]) ?? abandon('starts a program with too many arguments');
     const request = (this.#request = {
       file,
@@ -122,6 +129,7 @@ export class Launch {
       if (kind && kind !== 'socket' && kind !== 'null')
         this.#standIns.set(index, StandIn.take(kind, index, folder));
     }
+    (this.#notes = notes)?.open();
   }
 
   /** What the program is really given. Unless it is watched, only its stderr tells how it has failed. */
@@ -157,6 +165,7 @@ export class Launch {
   /** Prints what the program wrote to stream `index`, if that is one of ours. */
   forward(index: number, output: Buffer): void {
     const route = this.routes[index];
+    if (this.#notes) this.#output[index - 1].push(output);
     if (typeof route === 'string' || !('inherits' in route) || route.inherits === 0 || output.length === 0)
       return;
     if (inheritedKind(route) === 'terminal') abandon('starts a program that prints to the terminal');
@@ -184,6 +193,8 @@ export class Launch {
         abandon('starts a program that prints its private directory');
       }
     }
+    const { files } = this.#scope;
+    const revision = files.beginChanges();
     const status = this.sandbox.takeChanges(ending, stderr);
     for (const [index, each] of this.#standIns) {
       const output = this.restoreNames(each.output());
@@ -191,15 +202,29 @@ export class Launch {
       this.forward(index, output);
     }
     const words = this.#request.words.filter((word) => !word.includes('/'));
-    this.#scope.files.programs.push({ words, searchPath: this.#request.env.PATH ?? '', status });
+    files.programs.push({ words, searchPath: this.#request.env.PATH ?? '', status });
     this.#tracedMs = this.sandbox.tracedMs ?? 0;
-    this.#isAccepted = true;
+    this.#ending = { status, changes: files.changesSince(revision) };
     return status;
   }
 
+  /** Comes once all its output has been forwarded. */
+  note(): void {
+    const { status, changes } = this.#ending!;
+    if (this.#hasActed) this.#notes?.add(keyOf(this.#given), status, this.#output, changes, this.#scope.files);
+    this.#isNoted = true;
+  }
+
+  /** The effect of a program that has run beside it counts too. */
+  get #hasActed(): boolean {
+    return programEffects() > this.#effectsBefore;
+  }
+
   dispose(): void {
-    this.sandbox.dispose(this.#isAccepted);
-    for (const each of this.#standIns.values()) each.release(this.#isAccepted);
-    if (this.#isAccepted && this.#beganMs) overhead.noteRun(wallClock() - this.#beganMs, this.#tracedMs);
+    const isAccepted = this.#ending !== undefined;
+    this.#notes?.close(this.#hasActed && !this.#isNoted && !this.sandbox.hasFailed);
+    this.sandbox.dispose(isAccepted);
+    for (const each of this.#standIns.values()) each.release(isAccepted);
+    if (isAccepted && this.#beganMs) overhead.noteRun(wallClock() - this.#beganMs, this.#tracedMs);
   }
 }

@@ -1,10 +1,12 @@
 import type { ChildProcess } from 'node:child_process';
 import { abandon } from '../io/abandon.js';
 import { currentScope, type Scope } from '../files/calls/scope.js';
+import { writeStandardStream } from '../files/calls/standard-streams.js';
 import { type HookedCall, listenToPrograms } from '../files/hook.js';
 import { isBypassing } from '../files/store/disk.js';
-import { type SpawnOptions, startInSandbox } from './asynchronous.js';
-import { outputOrThrow, spawnInSandbox, syncCommand } from './synchronous.js';
+import { startInSandbox } from './asynchronous.js';
+import { outputOrThrow, type SpawnOptions, syncCommand } from './commands.js';
+import { spawnInSandbox } from './synchronous.js';
 import { superviseAwaitedRuns } from './watched/run.js';
 
 function inScope<Result>(options: object, isSynchronous: boolean, start: (scope: Scope) => Result): Result {
@@ -19,7 +21,8 @@ function inScope<Result>(options: object, isSynchronous: boolean, start: (scope:
   });
 }
 
-function serve({ exported, receiver, args }: HookedCall, proceed: (args?: unknown[]) => unknown): unknown {
+function serve(call: HookedCall, proceed: (args?: unknown[]) => unknown): unknown {
+  const { exported, receiver, args } = call;
   if (isBypassing()) return proceed();
   if (exported === 'spawn') {
     const options = args[0] as SpawnOptions;
@@ -28,14 +31,9 @@ function serve({ exported, receiver, args }: HookedCall, proceed: (args?: unknow
       startInSandbox(receiver as ChildProcess, spawn, scope, options),
     );
   }
-  const [text, options] = args as [unknown, { shell?: unknown } | undefined];
-  const command = syncCommand(
-    exported === 'execSync'
-      ? [text, { ...options, shell: typeof options?.shell === 'string' ? options.shell : true }]
-      : args,
-  );
+  const command = syncCommand(call) ?? abandon('starts a program with unusual arguments');
   const result = inScope(command.options, true, (scope) => spawnInSandbox(scope, command));
-  return exported === 'spawnSync' ? result : outputOrThrow(result, command);
+  return exported === 'spawnSync' ? result : outputOrThrow(result, command, (data) => writeStandardStream(2, data));
 }
 
 export function patchChildProcesses(): void {

@@ -55,6 +55,8 @@ export interface Sandbox {
   readonly showsFolder: boolean;
   /** Once the program has ended: whether it can be started again without doing anything twice. */
   readonly isRepeatable: boolean;
+  /** Whether the program has reported an error that its sandbox may have caused, after which its tag allows a repeat. */
+  readonly hasFailed?: boolean;
   /** Once its changes are taken: for how long the program ran under a tracer, if it did. */
   readonly tracedMs?: number;
   /** Whether the program had all the files that it reached for. If not, the next sandbox will have more. */

@@ -1,7 +1,7 @@
 // Where programs cannot be watched, all that one does is an outside effect.
 import { resolve } from 'node:path';
 import { abandon } from '../io/abandon.js';
-import { noteFailedEffect, outsideEffect } from '../io/turn.js';
+import { outsideEffect } from '../io/turn.js';
 import { exists } from '../files/calls/reading.js';
 import type { Scope } from '../files/calls/scope.js';
 import { bypassingView, disk, isWithin } from '../files/store/disk.js';
@@ -90,6 +90,7 @@ class MirrorSandbox extends UnwatchedSandbox {
   readonly showsFolder = true;
   /** A program that has not found its files has failed. */
   readonly isRepeatable = true;
+  hasFailed = false;
   readonly #mirror: Mirror;
 
   constructor(
@@ -132,12 +133,12 @@ class MirrorSandbox extends UnwatchedSandbox {
   wasSufficient(): boolean {
     const unmet = unmetNeeds(this.#mirror);
     lessons.add(this.request, unmet);
-    return unmet.size === 0;
+    return !(this.hasFailed = unmet.size > 0);
   }
 
   takeChanges(status: number, stderr: Buffer): number {
     if ((status !== 0 && stderr.length > 0) || stderr.includes('/dev/std')) {
-      noteFailedEffect();
+      this.hasFailed = true;
       abandon('starts a program that reports an error');
     }
     if (findPrograms(this.#mirror.root).size > 0) abandon('starts a program that leaves another running');

@@ -3,7 +3,7 @@
 import Database from 'libsql';
 import { pause } from '../lib/pause.js';
 
-/** @task @unordered */
+/** @task @unordered @retries 1 */
 function square(n: number): unknown {
   pause(20);
   const db = new Database(':memory:');

@@ -164,25 +164,27 @@ test('a write that a package has bound earlier is printed once by a call that ru
   t.is(stdout, '0 done 1 done 2 done ');
 });
 
-test('an @unordered call that must repeat what no response stands in for says so', async (t) => {
-  const { stdout, stderr } = await run(
-    'repeated',
-    `import { connect } from 'node:net';
-    /** @task @unordered */
-    async function say(port: number, n: number) {
-      await connect(port, '127.0.0.1').end('GET /' + n + ' HTTP/1.0\\r\\n\\r\\n').toArray();
-      if (n === 1) Reflect.get(performance, 'mark').call(performance, 'said');
-    }
-    const { base, received, stop } = await startServer();
-    for (let n = 0; n < 2; n++) await say(Number(new URL(base).port), n);
-    console.log(received.sort().join(''));
-    stop();`,
-    {},
-    { SUPERSCALAR_INLINE: 'never' },
-  );
-  t.is(stdout, '/0/1/1\n');
-  t.regex(
-    stderr,
-    /^superscalar: A call of say .* failed on its worker, .* and again uses the network\..*\n$/,
-  );
-});
+for (const [tags, heard, problem] of [
+  ['@unordered', '/0/1', /^$/],
+  ['@unordered @retries 1', '/0/1/1', /^superscalar: The task say .* It runs again on the main thread\.\n$/],
+] as const) {
+  test(`with ${tags}, a socket that is followed by a need for the main thread sends ${heard}`, async (t) => {
+    const { stdout, stderr } = await run(
+      `repeated-${heard.length}`,
+      `import { connect } from 'node:net';
+      /** @task ${tags} */
+      async function say(port: number, n: number) {
+        await connect(port, '127.0.0.1').end('GET /' + n + ' HTTP/1.0\\r\\n\\r\\n').toArray();
+        if (n === 1) Reflect.get(performance, 'mark').call(performance, 'said');
+      }
+      const { base, received, stop } = await startServer();
+      for (let n = 0; n < 2; n++) await say(Number(new URL(base).port), n);
+      console.log(received.sort().join(''));
+      stop();`,
+      {},
+      { SUPERSCALAR_INLINE: 'never' },
+    );
+    t.is(stdout, `${heard}\n`);
+    t.regex(stderr, problem);
+  });
+}

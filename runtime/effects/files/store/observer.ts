@@ -17,6 +17,8 @@ export function followObservations(listener: (() => void) | undefined): void {
 /** Asks the lower layer each question once, and keeps the answers for the check at retirement. */
 export class Observer {
   readonly #observations = new Map<string, Observation>();
+  /** The keys of what has been asked since `beginPhase`, also if it had been asked before. */
+  #recent: Set<string> | undefined;
 
   constructor(
     readonly lower: LowerLayer,
@@ -32,6 +34,14 @@ export class Observer {
     return this.#observations.size;
   }
 
+  beginPhase(): void {
+    this.#recent = new Set();
+  }
+
+  get ofPhase(): Observation[] {
+    return [...(this.#recent ?? [])].flatMap((key) => this.#observations.get(key) ?? []);
+  }
+
   ask(question: Question, path: string): Answer {
     return (
       this.#tryAsking(question, path) ?? abandon(`reads details of ${path}, which is not on the disk yet`)
@@ -41,7 +51,7 @@ export class Observer {
   /** For an answer that the caller has had from the disk itself. */
   note(question: Question, path: string, answer: Answer): void {
     const key = `${question} ${path}`;
-    const known = this.#observations.get(key);
+    const known = this.#recall(key);
     if (known === undefined) this.#add(key, { question, path, answer });
     else if (known.answer !== answer) abandon(`uses ${path} while it changes`);
   }
@@ -55,7 +65,7 @@ export class Observer {
   /** May be the real file, if it is large and its stamp vouches for it. */
   content(path: string): Content {
     const key = `content ${path}`;
-    const known = this.#observations.get(key);
+    const known = this.#recall(key);
     if (known?.question === 'content') return known.answer;
     this.guard?.('content', path);
     let content = this.lower.content(path);
@@ -70,6 +80,11 @@ export class Observer {
     return content;
   }
 
+  #recall(key: string): Observation | undefined {
+    this.#recent?.add(key);
+    return this.#observations.get(key);
+  }
+
   #add(key: string, observation: Observation): void {
     this.#observations.set(key, observation);
     onObservation?.();
@@ -77,7 +92,7 @@ export class Observer {
 
   #tryAsking(question: Question, path: string): Answer {
     const key = `${question} ${path}`;
-    const known = this.#observations.get(key);
+    const known = this.#recall(key);
     if (known && known.question !== 'content') return known.answer;
     this.guard?.(question, path);
     const answer = this.lower.ask(question, path);

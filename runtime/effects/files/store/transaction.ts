@@ -25,6 +25,8 @@ export class Transaction {
   readonly programs: ProgramRun[] = [];
   readonly #own = new Map<string, Entry>();
   readonly #changes: Change[] = [];
+  /** No write is merged into a change before this revision. */
+  #sealed = 0;
   /** When the last write was made, or else when the call began. */
   lastWriteMs = wallClock();
 
@@ -40,6 +42,15 @@ export class Transaction {
   /** Grows with the changes that are made. */
   get revision(): number {
     return this.#changes.length;
+  }
+
+  /** Keeps the changes that follow apart from the earlier ones, and gives the revision. */
+  beginChanges(): number {
+    return (this.#sealed = this.revision);
+  }
+
+  changesSince(revision: number): Change[] {
+    return this.#changes.slice(revision);
   }
 
   /** Whether a change since `revision` may have altered the mode or times of `path`. */
@@ -189,7 +200,7 @@ export class Transaction {
     const entry = this.#own.get(path)!;
     this.#own.delete(path);
     this.#own.set(path, entry);
-    const last = this.#changes.at(-1);
+    const last = this.revision > this.#sealed ? this.#changes.at(-1) : undefined;
     if (last?.path !== path || !('content' in last))
       this.#changes.push({ action, path, content: [...content], mode });
     else if (action === 'append') (last.content as Piece[]).push(...content);

@@ -5,7 +5,7 @@ import type net from 'node:net';
 import { abandon } from '../abandon.js';
 import { nodeSettings } from '../context.js';
 import { isFetchSocket, noteFetchResponses } from '../fetch-responses.js';
-import { isNotedSocket, noteHttpResponses } from '../http-responses.js';
+import { isAgentConnecting, isNotedSocket, noteHttpResponses } from '../http-responses.js';
 import { beginNotes, currentNotes } from '../responses.js';
 import { outsideEffect, requirePermit } from '../turn.js';
 import { precede } from './wrap.js';
@@ -53,12 +53,13 @@ export function guardAgents(exports: Pick<typeof http, 'Agent'>): void {
 }
 
 export function guardDatagrams(exports: typeof dgram): void {
-  precede(exports.Socket.prototype, 'send', sendUnnoted);
+  for (const name of ['bind', 'send']) precede(exports.Socket.prototype, name, sendUnnoted);
 }
 
 export function guardSockets(exports: typeof net): void {
   const { Socket } = exports;
   const { prototype } = Socket;
+  precede(exports.Server.prototype, 'listen', sendUnnoted);
   // A package may keep a connection that a permitted call has made.
   const connected = new WeakSet<object>();
   const [connect, write] = ['connect', '_writeGeneric'].map(
@@ -67,7 +68,7 @@ export function guardSockets(exports: typeof net): void {
   Object.assign(prototype, {
     connect(this: net.Socket, ...values: unknown[]): unknown {
       // No request has led here, so what it sends will not be noted.
-      if (currentNotes() === undefined) requirePermit(NETWORK);
+      if (!isAgentConnecting() && currentNotes()?.isWaiting !== true) sendUnnoted();
       connected.add(this);
       return Reflect.apply(connect, this, values);
     },

@@ -1,5 +1,5 @@
 import { abandon } from '../../io/abandon.js';
-import { mayHaveOutsideEffects, outsideEffect, requirePermit } from '../../io/turn.js';
+import { mayHaveOutsideEffects, noteEffect, outsideEffect, requirePermit } from '../../io/turn.js';
 import type { Scope } from '../../files/calls/scope.js';
 import { atOneGlance } from '../../files/store/disk.js';
 import { removeFolder } from '../../files/store/staging.js';
@@ -150,7 +150,9 @@ export class WatchedSandbox implements Sandbox {
       this.#confirmPrivilege();
       abandon('could not start a program');
     }
-    if (trace.outside !== undefined) outsideEffect(`starts a program that ${trace.outside}`, 'program');
+    // It has had the effect, even if its call has been given up since.
+    if (trace.outside !== undefined && this.#isOpen) noteEffect('program');
+    else if (trace.outside !== undefined) outsideEffect(`starts a program that ${trace.outside}`, 'program');
     const isMapped = this.privilege === 'mapped';
     this.#installed = new InstalledFiles(
       this.scope.files,
