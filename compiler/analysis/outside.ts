@@ -47,7 +47,11 @@ export function findOrderedEffect(
       const name = calledBuiltIn(node, analysis);
       const what = outsideEffectOf(name);
       if (what === undefined || (unordered && isReplayable(name))) return;
-      obstacle ??= obstacleAt(placeOf(node), unordered ? 'cannotReplay' : 'needsTurn', unordered ? what : `${what}, and so waits for its turn`);
+      obstacle ??= obstacleAt(
+        placeOf(node),
+        unordered ? 'cannotReplay' : 'needsTurn',
+        unordered ? what : `${what}, and so waits for its turn`,
+      );
     });
   }
   return obstacle;

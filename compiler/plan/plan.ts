@@ -27,10 +27,7 @@ export interface ProgramPlan {
   /** Which statements the scout keeps. */
   readonly relevance: Relevance;
   readonly marks: readonly MarkPlan[];
-  readonly flags: Pick<
-    Manifest,
-    'isSequential' | 'scoutUsesFiles' | 'scoutIsAsync' | 'instanceRoots'
-  >;
+  readonly flags: Pick<Manifest, 'isSequential' | 'scoutUsesFiles' | 'scoutIsAsync' | 'instanceRoots'>;
   readonly worker: WorkerSidePlan;
   readonly scout: ScoutSidePlan;
   readonly edits: EditPlan;

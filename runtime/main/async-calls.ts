@@ -108,7 +108,8 @@ export class AsyncCalls {
     // What it has read of a table is compared only at its end, so nothing may change that or show it before.
     if (input.tables && !(isAlone && rounds !== undefined && opening.output === undefined))
       return because('needsWhole');
-    const mayKeepFiles = opening.writeConditions !== undefined && task.awaited === 'together' && !this.#hasChain;
+    const mayKeepFiles =
+      opening.writeConditions !== undefined && task.awaited === 'together' && !this.#hasChain;
     const hasOwnFiles = mayKeepFiles && this.#siblings.allowFiles(pool, call, !epoch.holdsCalls);
     // Its reads belong here, whatever other code has done since the first call, or will do before this one ends.
     if (hasOwnFiles && !filesHold(board, call)) return because('tooEarly');

@@ -105,7 +105,11 @@ export function commit(
   const files = slots.readData<FileRecord>(call, Payload.FileRecord);
   const objection =
     program.packages.objectionTo(site, conditions?.state, input.objects, slots.tookMs(call)) ??
-    objectionToEffects(conditions?.channels, output, files && unchecked ? { ...files, observations: unchecked } : files);
+    objectionToEffects(
+      conditions?.channels,
+      output,
+      files && unchecked ? { ...files, observations: unchecked } : files,
+    );
   if (objection?.code === 'otherState' && program.packages.fillers.repeatOnWorkers(program))
     board.turns.noteAgreement(site.id);
   if (objection !== undefined) return objection;

@@ -45,7 +45,12 @@ export class Diagnosis implements RunEvents {
     if (code === 'frameFailed' || code === 'outrun' || reason.isInherited) return;
     const inherited: Reason = { ...reason, isInherited: true };
     this.#failures[id] = inherited;
-    if (code === 'needsTurn' || code === 'cannotReplay' || code === 'needsNamedFile' || code === 'otherCodeRuns')
+    if (
+      code === 'needsTurn' ||
+      code === 'cannotReplay' ||
+      code === 'needsNamedFile' ||
+      code === 'otherCodeRuns'
+    )
       this.#ofTurn[id] = inherited;
     else if (code === 'changesState' || code === 'otherLocal') this.#ofState[id] = inherited;
     // Once a call has changed a package in place, workers differ for that very reason.

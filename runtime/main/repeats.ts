@@ -32,7 +32,9 @@ export class Repeats implements RunEvents {
       );
     };
     if (unnoted !== undefined) tell(unnoted);
-    const validRuns = hadOtherInputs(reason) ? [] : runs.filter(({ files }) => fileRetirement().stillHolds(files));
+    const validRuns = hadOtherInputs(reason)
+      ? []
+      : runs.filter(({ files }) => fileRetirement().stillHolds(files));
     if (validRuns.length < runs.length) tell('starts a program');
     this.#replay = () => {
       const endResponses = responses && replayResponses(responses, () => tell('uses the network'));

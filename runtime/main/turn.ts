@@ -79,9 +79,18 @@ export function mayHaveActed(board: Board, call: number): boolean {
  * For a call that has had an outside effect on a worker, and could not retire. Only a tag lets it run again, and
  * otherwise this throws.
  */
-export function admitRepeat({ name, place, unordered, retries }: TaskInfo, reason: Reason, { hadLastingEffect }: Conditions): void {
+export function admitRepeat(
+  { name, place, unordered, retries }: TaskInfo,
+  reason: Reason,
+  { hadLastingEffect }: Conditions,
+): void {
   const isLost = reason.code === 'lostWorker';
-  if ((unordered && (!hadLastingEffect || hadOtherInputs(reason))) || reason.code === 'noHost' || (retries && isLost)) return;
+  if (
+    (unordered && (!hadLastingEffect || hadOtherInputs(reason))) ||
+    reason.code === 'noHost' ||
+    (retries && isLost)
+  )
+    return;
   const had = isLost ? 'may have had' : 'had';
   const problem = `The task ${name} (${place}) ${had} an outside effect on a worker, and then ${reason.text}.`;
   if (!retries)

@@ -1,5 +1,6 @@
 // Notes and replays the requests of `fetch`. Both happen in the dispatcher beneath it, which has two sets of names for its
 // callbacks.
+import { subscribe } from 'node:diagnostics_channel';
 import { setImmediate } from 'node:timers';
 import { isAbandoned } from './abandon.js';
 import type { Exchange, Notes } from './responses.js';
@@ -42,13 +43,26 @@ function chunksOf({ body }: Outgoing): AsyncIterable<Uint8Array> | Uint8Array[] 
 }
 
 let isNoting = false;
+let isConnecting = false;
+
+/** Comes before any task runs. */
+export function watchFetchConnections(): void {
+  subscribe('undici:client:beforeConnect', () => (isConnecting = isNoting));
+}
+
+/** Whether the connection that is being made is the dispatcher's. It also makes one after a request has been aborted. */
+export function takeFetchConnection(): boolean {
+  const wasConnecting = isConnecting;
+  isConnecting = false;
+  return wasConnecting;
+}
 
 /** Whether it is one of the dispatcher's, which keeps its parser there. */
 export function isFetchSocket(socket: object): boolean {
   return isNoting && Object.getOwnPropertySymbols(socket).some(({ description }) => description === 'parser');
 }
 
-/** Node aborts a response once it is garbage, as those of a call that has been given up are. The run in place needs them. */
+/** A call that has been given up may abort its requests on its way out. The run in place needs their responses. */
 function outliveCall(handler: Handler, notes: Notes): void {
   const { onConnect, onRequestStart } = handler;
   const unlessGivenUp =

@@ -67,7 +67,8 @@ const KNOWN: readonly KnownAddOn[] = [
 ];
 
 /** The packages of databases. A name only ever makes a call wait. */
-const DATABASE = /\/node_modules\/(?!.*\/node_modules\/)(@[^/]+\/)?[^/]*(sql|db\b|level|odbc)|\/node_modules\/@\w*(sql|db)\//;
+const DATABASE =
+  /\/node_modules\/(?!.*\/node_modules\/)(@[^/]+\/)?[^/]*(sql|db\b|level|odbc)|\/node_modules\/@\w*(sql|db)\//;
 
 /** What a call of the add-on in this file counts as. */
 export function effectOfAddOn(file: string): EffectKind {

@@ -21,6 +21,8 @@ export const NOTES_PATIENCE_MS = 30_000;
 /** The exchanges of one call on a worker. */
 export class Notes {
   readonly complete: Exchange[] = [];
+  /** Node aborts a response once it is garbage, and a run in place would then have to ask again. */
+  readonly held: unknown[] = [];
   #bytes = 0;
   #hasLost = false;
   /** Those under way, each with a way to have its response read. */
@@ -54,6 +56,7 @@ export class Notes {
 
   keep(list: Uint8Array[], chunk: Uint8Array): void {
     this.#bytes += chunk.length;
+    if (this.isFull) this.held.length = 0;
     if (this.isFull) this.#onClose?.();
     else list.push(Buffer.from(chunk));
   }

@@ -211,7 +211,8 @@ export class Launch {
   /** Comes once all its output has been forwarded. */
   note(): void {
     const { status, changes } = this.#ending!;
-    if (this.#hasActed) this.#notes?.add(keyOf(this.#given), status, this.#output, changes, this.#scope.files);
+    if (this.#hasActed)
+      this.#notes?.add(keyOf(this.#given), status, this.#output, changes, this.#scope.files);
     this.#isNoted = true;
   }
 

@@ -33,7 +33,9 @@ function serve(call: HookedCall, proceed: (args?: unknown[]) => unknown): unknow
   }
   const command = syncCommand(call) ?? abandon('starts a program with unusual arguments');
   const result = inScope(command.options, true, (scope) => spawnInSandbox(scope, command));
-  return exported === 'spawnSync' ? result : outputOrThrow(result, command, (data) => writeStandardStream(2, data));
+  return exported === 'spawnSync'
+    ? result
+    : outputOrThrow(result, command, (data) => writeStandardStream(2, data));
 }
 
 export function patchChildProcesses(): void {

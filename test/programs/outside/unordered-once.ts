@@ -15,6 +15,14 @@ async function statusOf(url: string): Promise<number> {
 }
 
 /** @task @unordered */
+async function dropped(url: string): Promise<number> {
+  const response = await fetch(url);
+  await response.body!.cancel();
+  await (await fetch(`${url}/next`, { method: 'HEAD' })).text();
+  return response.status;
+}
+
+/** @task @unordered */
 async function throughAgent(url: string): Promise<number> {
   return await new Promise((resolve) =>
     get(url, (response) => response.resume().on('end', () => resolve(response.statusCode!))),
@@ -32,6 +40,7 @@ const { base, received, stop } = await startServer((request, response) =>
 );
 for (let n = 0; n < 6; n++) console.log(await withDeadline(`${base}/deadline${n}`));
 for (let n = 0; n < 6; n++) console.log(await statusOf(`${base}/large${n}`));
+for (let n = 0; n < 3; n++) console.log(await dropped(`${base}/large-dropped${n}`));
 for (let n = 0; n < 6; n++) console.log(await throughAgent(`${base}/agent${n}`));
 for (let n = 0; n < 3; n++) console.log(await (await whole(`${base}/whole${n}`)).text());
 console.log(received.sort().join(' '));

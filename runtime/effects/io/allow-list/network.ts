@@ -4,7 +4,12 @@ import type http2 from 'node:http2';
 import type net from 'node:net';
 import { abandon } from '../abandon.js';
 import { nodeSettings } from '../context.js';
-import { isFetchSocket, noteFetchResponses } from '../fetch-responses.js';
+import {
+  isFetchSocket,
+  noteFetchResponses,
+  takeFetchConnection,
+  watchFetchConnections,
+} from '../fetch-responses.js';
 import { isAgentConnecting, isNotedSocket, noteHttpResponses } from '../http-responses.js';
 import { beginNotes, currentNotes } from '../responses.js';
 import { outsideEffect, requirePermit } from '../turn.js';
@@ -41,10 +46,18 @@ export function hasUsedNetwork(): boolean {
 
 /** It would otherwise load a large library, and take the refusal for a failed request. */
 export function guardFetch(): void {
+  watchFetchConnections();
   precede(globalThis, 'fetch', (resource) => {
     if (/^data:/i.test(String(resource))) return;
     beginRequest();
     noteFetchResponses(currentNotes);
+  });
+  globalThis.fetch = new Proxy(globalThis.fetch, {
+    apply(fetch, self, values) {
+      const response = Reflect.apply(fetch, self, values) as unknown;
+      currentNotes()?.held.push(response);
+      return response;
+    },
   });
 }
 
@@ -68,7 +81,7 @@ export function guardSockets(exports: typeof net): void {
   Object.assign(prototype, {
     connect(this: net.Socket, ...values: unknown[]): unknown {
       // No request has led here, so what it sends will not be noted.
-      if (!isAgentConnecting() && currentNotes()?.isWaiting !== true) sendUnnoted();
+      if (!takeFetchConnection() && !isAgentConnecting()) sendUnnoted();
       connected.add(this);
       return Reflect.apply(connect, this, values);
     },

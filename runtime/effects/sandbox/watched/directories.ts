@@ -37,7 +37,10 @@ function isStat(access: TracedAccess | undefined): boolean {
  * The looks with which bash follows a path, one step at a time from the top. It does so to enter a directory, and as it starts.
  * `isStart` tells the look that comes before the latter.
  */
-function walksIn(all: readonly TracedAccess[], isStart: (access: TracedAccess) => boolean): Set<TracedAccess> {
+function walksIn(
+  all: readonly TracedAccess[],
+  isStart: (access: TracedAccess) => boolean,
+): Set<TracedAccess> {
   const walks = new Set<TracedAccess>();
   for (const [first, { path }] of all.entries()) {
     if (dirname(path) !== '/' || !isStat(all[first])) continue;
@@ -103,7 +106,10 @@ export class DirectoryLooks {
     const isDash = basename(disk.realpathSync(access.program.file)) === 'dash';
     const walks = isDash ? undefined : walksIn(all, (each) => this.#isShellStart(each));
     const isOperand = (index: number): boolean =>
-      isStat(all[index]) && !this.#isShellStart(all[index]) && !this.#isSearch(all, index) && !walks?.has(all[index]);
+      isStat(all[index]) &&
+      !this.#isShellStart(all[index]) &&
+      !this.#isSearch(all, index) &&
+      !walks?.has(all[index]);
     const index = all.indexOf(access);
     const isPartner = (other: number): boolean =>
       isOperand(other) && resolve(all[other].path) !== resolve(access.path);
@@ -116,7 +122,8 @@ export class DirectoryLooks {
     const { path } = all[index];
     const run = this.accesses.findIndex((each) => each.action === 'run' && each.path === path);
     const isRunByName = run >= 0 && this.accesses[run].program.args.startsWith(`, ["${basename(path)}"`);
-    if (isRunByName) return this.accesses.findLast((each, at) => at < run && each.path === path) === all[index];
+    if (isRunByName)
+      return this.accesses.findLast((each, at) => at < run && each.path === path) === all[index];
     // Bash looks at its own directory first, and looks again at what it finds.
     const [next, after] = all.slice(index + 1, index + 3) as (TracedAccess | undefined)[];
     if (!path.endsWith('/.') || next === undefined) return false;
