@@ -67,7 +67,8 @@ export function commandOfSpawn({ file, args, envPairs, cwd, stdio }: SpawnOption
 
 /** The same on every thread. */
 export function keyOf({ file, argv0, args, env, cwd, input }: GivenCommand): string {
-  const text = JSON.stringify([file, argv0, args, Object.entries(env).sort(), cwd]);
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+  const text = JSON.stringify([file, argv0, args, variables.sort(), cwd]);
   return digestOf([Buffer.from(text), input ?? Buffer.alloc(0)]);
 }
 
