@@ -28,3 +28,27 @@ function tally(): void {
   console.log(cells[0], kept);
 }
 tally();
+
+// The program reads these objects later, under names that the tasks do not use.
+function collect(given: number[]): void {
+  const stats = { rows: [0] };
+  const holder = { stats };
+  const context = { holder, last: 0 };
+  /** @task @local context */
+  function note(n: number): void {
+    pause(3);
+    context.holder.stats.rows[n] = context.last = n + 1;
+  }
+  const seeded = { given, seed: Math.random() };
+  /** @task @local seeded */
+  function give(n: number): void {
+    pause(3);
+    seeded.given[n] = n + 1;
+  }
+  note(1);
+  give(1);
+  console.log(stats);
+}
+const given = [0];
+collect(given);
+console.log(given);
