@@ -62,6 +62,8 @@ export class AdjacentRounds {
     if (!isPlainIteration(list, method)) this.#escaped.add(task);
     if (this.#escaped.has(task)) return callback;
     let kept: Comparison | undefined;
+    // An element that a round adds gets no round of its own.
+    const { length } = list as unknown[];
     return (element, index, whole) => {
       const outer = this.#running;
       let isAdjacent = false;
@@ -70,7 +72,8 @@ export class AdjacentRounds {
       this.#retired = undefined;
       try {
         const result = callback(element, index, whole);
-        const next = getOwnPropertyDescriptor(list as unknown[], (index as number) + 1);
+        const after = (index as number) + 1;
+        const next = after < length ? getOwnPropertyDescriptor(list as unknown[], after) : undefined;
         isAdjacent = next !== undefined && 'value' in next && !this.#escaped.has(task);
         return result;
       } finally {

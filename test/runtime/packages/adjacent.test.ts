@@ -52,3 +52,17 @@ test('one look follows the rounds that run in place, before any other code does'
   adjacent.afterRounds(site.task, () => steps.push('at once'));
   t.is(steps.join(), 'read,0,1,look,read,2,3,look,at once');
 });
+
+test('that look is not put off for an element that the last round has added', (t) => {
+  const adjacent = new AdjacentRounds();
+  const site = { id: 0, task: {} } as ActualCall;
+  const list = [0];
+  let looks = 0;
+  const round = (): void => {
+    adjacent.digestsOf(site, SUBJECT, () => CLAIM);
+    list.push(1);
+    adjacent.afterRounds(site.task, () => looks++);
+  };
+  list.forEach(adjacent.follow(0, list, 'forEach', round));
+  t.is(looks, 1);
+});
