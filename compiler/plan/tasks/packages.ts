@@ -30,7 +30,7 @@ function keptResults(symbols: Symbols): string[] {
   const isKept = (name: string, isHarmless: (access: ts.Node) => unknown): boolean =>
     symbols.bindingsNamed(name).length > 0 || !symbols.accessesNamed(name).every(isHarmless);
   const uses = {
-    getLanguage: isKept('getLanguage', isTest),
+    getLanguage: isKept('getLanguage', isTest) || isKept('requireLanguage', isTest),
     set: isKept('set', callOf),
     'now=': symbols.accessesNamed('now').some(changeOf),
   };

@@ -54,6 +54,12 @@ const cases: Record<string, [before: string, task: string, isRemote: boolean]> =
     HIGHLIGHT,
     false,
   ],
+  'highlight.js, with one that it has changed through the method of version 10': [
+    `${HIGHLIGHTER} const older = { requireLanguage: Reflect.get(hljs, 'get'.concat('Language')) };
+      for (const { keywords } of [older.requireLanguage('sql')]) keywords.keyword.push('spark');`,
+    HIGHLIGHT,
+    false,
+  ],
 };
 
 for (const [index, [name, [before, task, isRemote]]] of Object.entries(cases).entries()) {
