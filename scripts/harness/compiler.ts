@@ -1,5 +1,6 @@
 // The compiler in `dist/`, for tests that only need a program built. It loads from bytecode, far sooner than its source.
-import { buildProgram as build, type EntryBuild } from '../../dist/compiler/build/build.js';
+import type { EntryBuild } from '../../compiler/build/build.js';
+import { buildProgram as build } from '../../dist/compiler/build/build.js';
 import { keepBytecode } from '../../dist/compiler/build/bytecode.js';
 
 export { checkProgram, planProgram } from '../../dist/compiler/build/build.js';
