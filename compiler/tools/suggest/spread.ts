@@ -40,8 +40,8 @@ export function obstacleInTrial(subject: Subject, expectedMs: number, tally: Run
       fix: 'Move the work into a function that changes nothing but its result, and store that afterwards.',
     };
   }
-  // The calls of one task may well run beside those of another.
-  if (tally.overlap >= LEAST_OVERLAP) return undefined;
+  // The calls of one task may well run beside those of another. The overlap leaves out the main thread's share.
+  if (isShared || tally.overlap >= LEAST_OVERLAP) return undefined;
   return {
     place,
     reason: 'in the trial each call waited for the one before',
