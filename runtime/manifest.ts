@@ -3,7 +3,7 @@ import type { NodeSettings } from './effects/io/node-settings.js';
 import type { TaskStores } from './stores.js';
 
 /** Emitted code carries this number, which grows with each change to what it asks of the runtime. No other runs. */
-export const INTERFACE_VERSION = 4;
+export const INTERFACE_VERSION = 5;
 
 /** Any one key, and any depth below. Other keys in a path are property names. */
 export const ANY_KEY = '*';

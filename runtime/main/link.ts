@@ -29,9 +29,13 @@ export interface LinkOptions extends PoolOptions {
   readonly watch?: ProgramWatch | undefined;
 }
 
+const IS_NODE_20 = process.versions.v8.startsWith('11.3.');
+/** V8 notes the types in a function once that has run eight times its own length. This is enough for a long one. */
+const FIRST_SPINS = 1000;
+
 /** Node 20 inlines nothing through a proxy. A task into which the runtime was inlined may lose its optimised code for good. */
 function notInlined<Callee extends Function>(callee: Callee): Callee {
-  return process.versions.v8.startsWith('11.3.') ? new Proxy(callee, {}) : callee;
+  return IS_NODE_20 ? new Proxy(callee, {}) : callee;
 }
 
 /** What the edited program calls `$ss`. */
@@ -39,6 +43,11 @@ export class ProgramApi extends ProgramState {
   /** Whether a task's first line needs to ask for its call. */
   active: boolean;
   readonly watch: ProgramWatch | undefined;
+  /**
+   * By task: the rounds that are left of an empty loop at its start. Without it, a first call that is long enough to be
+   * optimised has no types for its first lines. Node 20 then drops that code at the second call, and keeps a slower form.
+   */
+  readonly spins: number[];
   readonly followStream = followStream;
   readonly upcoming = upcoming;
   readonly random = RandomSites.forProgram();
@@ -74,6 +83,9 @@ export class ProgramApi extends ProgramState {
       keepsOutcomes ||
       (choosesHosts && manifest.tasks.some(({ requires }) => requires));
     this.active = asksAlways;
+    this.spins = manifest.tasks.map(() => (IS_NODE_20 ? FIRST_SPINS : 0));
+    // V8 would take it for a constant, and drop the tasks' optimised code when the first call retires.
+    for (const value of [0.5, this, undefined]) this.result = value;
     const onChange = (): void => {
       this.result = undefined;
       const hasCalls = this.#runAhead.epoch !== undefined || this.#nested.isInSplit;

@@ -127,7 +127,7 @@ export class Retirement {
       throttle.leaveGap();
       epoch.take(call);
       runAhead.ownShare?.noteWait(call);
-      this.#program.packages.prepare(site);
+      if (slots.state(call) !== CallState.Abandoned) this.#program.packages.prepare(site);
       this.#events.matched?.(call, isReason(input) ? undefined : input);
       const live = new LiveOutput(
         pool.board,

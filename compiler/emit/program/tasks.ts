@@ -2,7 +2,7 @@
 import type { TaskEdit } from '../../plan/edits.js';
 import type { NestingPlan } from '../../plan/tasks/nesting.js';
 import type { TaskPlan } from '../../plan/tasks/types.js';
-import { findOwn, isAsync, type Fn } from '../../syntax.js';
+import { findOwn, isAsync, isLoop, type Fn } from '../../syntax.js';
 import { ts } from '../../typescript.js';
 import { pathTags, receiverOf } from '../inputs.js';
 import type { Names } from '../names.js';
@@ -42,10 +42,12 @@ export function addPrologue(
   const handlers = `${CATCH} finally { ${leave} }`;
   if (task.annotation.piece === 'awaited')
     return inlinePiece(node, task.id, { asks, enter, handlers }, insertions);
+  const hasLoop = findOwn(node.body, isLoop).length > 0;
+  const spin = hasLoop ? `while ($ss.spins[${task.id}]) $ss.spins[${task.id}]--; ` : '';
   // The result is always read, or the first call to retire would cost the body its optimised code, on Node 20 for good.
   const prologue = isAsync(node)
     ? `for (let $ss_done = ${asks}; $ss_done; $ss_done = (await $ss_done)()) if ($ss_done === true) return $ss.result; `
-    : `{ const $ss_done = ${asks}, $ss_retired = $ss.result; if ($ss_done) return $ss_retired; } `;
+    : `${spin}{ const $ss_done = ${asks}, $ss_retired = $ss.result; if ($ss_done) return $ss_retired; } `;
   if (ends === 'returns') return watchLeaf(node, prologue, insertions);
   if (ends === 'start') insertions.wrapBody(node, `${prologue}${ENTER} ${LEAVE} `);
   else insertions.wrapBody(node, `${prologue}${enter} try { `, ` } ${handlers}`);
