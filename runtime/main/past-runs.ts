@@ -2,6 +2,7 @@
 // streams, encodings and events are Node's own.
 import { tmpdir } from 'node:os';
 import { listenToPrograms, type HookedCall } from '../effects/files/hook.js';
+import { digestOf } from '../effects/files/store/content.js';
 import { disk } from '../effects/files/store/disk.js';
 import {
   commandOfSpawn,
@@ -12,7 +13,7 @@ import {
   type GivenCommand,
   type SpawnOptions,
 } from '../effects/sandbox/commands.js';
-import type { PastRun } from '../effects/sandbox/past-runs.js';
+import type { PastRun, WrittenInput } from '../effects/sandbox/past-runs.js';
 import { fileRetirement } from './pool.js';
 
 const SHELL = '/bin/sh';
@@ -27,10 +28,19 @@ function hasInputPipe({ stdio }: GivenCommand): boolean {
   return first == null || first === 'pipe' || first === 'overlapped';
 }
 
+function isWrittenAgain({ path, tailBytes, digest }: WrittenInput): boolean {
+  try {
+    const bytes = disk.readFileSync(path);
+    return digestOf([bytes.subarray(bytes.length - (tailBytes ?? bytes.length))]) === digest;
+  } catch {
+    return false;
+  }
+}
+
 /** Makes the changes of the past run of this command, and gives the arguments of the shell that stands in for it. */
 function take(command: GivenCommand): string[] | undefined {
   const key = keyOf(command);
-  const run = [...waiting].find((each) => each.command === key);
+  const run = [...waiting].find((each) => each.command === key && each.inputs.every(isWrittenAgain));
   if (run === undefined) return undefined;
   waiting.delete(run);
   fileRetirement().commit(run.files);

@@ -11,7 +11,7 @@ import { wallClock } from '../files/store/transaction.js';
 import type { Change } from '../files/types.js';
 import { type GivenCommand, keyOf } from './commands.js';
 import { overhead } from './overhead.js';
-import { currentRunNotes, type RunNotes } from './past-runs.js';
+import { currentRunNotes, type OwnFile, ownFilesOf, type RunNotes } from './past-runs.js';
 import { MARKER, readProcessFile } from './processes.js';
 import { newFolder, type SandboxRequest, type Sandbox, type Stream } from './sandbox.js';
 import { StandIn, standardStreams } from './stand-ins.js';
@@ -82,6 +82,7 @@ export class Launch {
   readonly #given: GivenCommand;
   /** Undefined unless it may act ahead of its turn. */
   readonly #notes: RunNotes | undefined;
+  readonly #ownFiles: OwnFile[];
   readonly #output: Buffer[][] = [[], []];
   readonly #effectsBefore = programEffects();
   #isNoted = false;
@@ -129,6 +130,7 @@ export class Launch {
       if (kind && kind !== 'socket' && kind !== 'null')
         this.#standIns.set(index, StandIn.take(kind, index, folder));
     }
+    this.#ownFiles = notes ? ownFilesOf(scope.files) : [];
     (this.#notes = notes)?.open();
   }
 
@@ -211,8 +213,9 @@ export class Launch {
   /** Comes once all its output has been forwarded. */
   note(): void {
     const { status, changes } = this.#ending!;
+    const used = this.#ownFiles.filter(({ path }) => this.sandbox.usedOwnFiles?.has(path) ?? true);
     if (this.#hasActed)
-      this.#notes?.add(keyOf(this.#given), status, this.#output, changes, this.#scope.files);
+      this.#notes?.add(keyOf(this.#given), status, this.#output, changes, this.#scope.files, used);
     this.#isNoted = true;
   }
 

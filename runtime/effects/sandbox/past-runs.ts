@@ -3,8 +3,26 @@
 import { setTimeout } from 'node:timers/promises';
 import { digestOf, bytesOf, sizeOf } from '../files/store/content.js';
 import type { Transaction } from '../files/store/transaction.js';
-import type { Change, FileRecord, Observation } from '../files/types.js';
+import type { Change, FileEntry, FileRecord, Observation } from '../files/types.js';
 import { MOST_NOTED_BYTES, NOTES_PATIENCE_MS } from '../io/responses.js';
+
+/** What a call had written to a file when it started a program. The run in place may write something else, such as a random id. */
+export interface WrittenInput {
+  readonly path: string;
+  /** Set if the call only appended these bytes. */
+  readonly tailBytes: number | undefined;
+  readonly digest: string;
+}
+
+export type OwnFile = FileEntry & { readonly path: string };
+
+/** The call's own files as they are now. */
+export function ownFilesOf(files: Transaction): OwnFile[] {
+  return files.ownPaths().flatMap((path) => {
+    const entry = files.own(path)!;
+    return entry.kind === 'file' ? { ...entry, path, content: [...entry.content] } : [];
+  });
+}
 
 /** A program that has ended. It needs none of its call's staged files, which are gone before the run in place. */
 export interface PastRun {
@@ -14,6 +32,7 @@ export interface PastRun {
   readonly stderr: Uint8Array;
   /** The program's own changes, with all that its call had observed by then. */
   readonly files: FileRecord;
+  readonly inputs: readonly WrittenInput[];
 }
 
 const POLL_MS = 5;
@@ -46,7 +65,14 @@ export class RunNotes {
     this.#hasLost ||= isLost;
   }
 
-  add(command: string, status: number, output: Buffer[][], changes: Change[], files: Transaction): void {
+  add(
+    command: string,
+    status: number,
+    output: Buffer[][],
+    changes: Change[],
+    files: Transaction,
+    used: OwnFile[],
+  ): void {
     const contents = changes.flatMap((change) => ('content' in change ? change.content : []));
     this.#bytes += sizeOf([...output.flat(), ...contents]);
     if (this.#bytes > MOST_NOTED_BYTES) return void (this.#hasLost = true);
@@ -62,7 +88,12 @@ export class RunNotes {
       folder: files.staging.folder,
       stagedBytes: undefined,
     };
-    this.complete.push({ command, status, stdout, stderr, files: record });
+    const inputs = used.map(({ path, content, appends }) => ({
+      path,
+      tailBytes: appends ? sizeOf(content) : undefined,
+      digest: digestOf(content),
+    }));
+    this.complete.push({ command, status, stdout, stderr, files: record, inputs });
   }
 
   /** For a call that has been given up. */

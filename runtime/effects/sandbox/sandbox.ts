@@ -57,6 +57,8 @@ export interface Sandbox {
   readonly isRepeatable: boolean;
   /** Whether the program has reported an error that its sandbox may have caused, after which its tag allows a repeat. */
   readonly hasFailed?: boolean;
+  /** Once its changes are taken: which of the call's own files it has used, if that is known. */
+  readonly usedOwnFiles?: ReadonlySet<string>;
   /** Once its changes are taken: for how long the program ran under a tracer, if it did. */
   readonly tracedMs?: number;
   /** Whether the program had all the files that it reached for. If not, the next sandbox will have more. */

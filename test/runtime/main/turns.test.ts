@@ -188,3 +188,34 @@ for (const [tags, heard, problem] of [
     t.regex(stderr, problem);
   });
 }
+
+test('a program runs again if the call has given it a file with other contents', async (t) => {
+  const { stdout } = await run(
+    'other-contents',
+    `import { execFileSync, spawn } from 'node:child_process';
+    import { randomUUID } from 'node:crypto';
+    import { once } from 'node:events';
+    import { writeFileSync } from 'node:fs';
+    /** @task @unordered @out file */
+    function upload(port: string, file: string) {
+      const ticket = '/' + randomUUID();
+      writeFileSync(file, ticket);
+      const receipt = execFileSync(process.execPath, ['../put.cjs', port, file], { encoding: 'utf8' });
+      Reflect.get(performance, 'mark').call(performance, 'sent');
+      return receipt === ticket;
+    }
+    const server = spawn(process.execPath, ['../echo.cjs']);
+    const [line] = await once(server.stdout, 'data');
+    const port = String(line).trim();
+    for (let n = 0; n < 2; n++) console.log(upload(port, 'ticket' + n));
+    server.kill();`,
+    {
+      'echo.cjs': `const server = require('http').createServer((request, response) => response.end(request.url));
+        server.listen(0, '127.0.0.1', () => console.log('' + server.address().port));`,
+      'put.cjs': `const url = 'http://127.0.0.1:' + process.argv[2] + require('fs').readFileSync(process.argv[3]);
+        require('http').get(url, { agent: false }, (response) => response.pipe(process.stdout));`,
+    },
+    { SUPERSCALAR_INLINE: 'never' },
+  );
+  t.is(stdout, 'true\ntrue\n');
+});

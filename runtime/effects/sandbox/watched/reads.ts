@@ -11,6 +11,8 @@ import type { DirectoryUse } from './scripts.js';
 import type { UpperLayer, LayerNeed } from './upper-layer.js';
 
 export class Reads {
+  /** The call's own files among those that were used. */
+  readonly ownFiles = new Set<string>();
   readonly #scope: Scope;
   readonly #layer: UpperLayer;
   readonly #isMapped: boolean;
@@ -75,6 +77,7 @@ export class Reads {
     if (files.own(path)) {
       if (this.#changed.has(path)) changed(path);
       this.#hasSeenOwn ||= this.#ownAtStart.has(path);
+      this.ownFiles.add(path);
       return;
     }
     if (!this.#isFirst(`${isRead} ${path}`)) return;

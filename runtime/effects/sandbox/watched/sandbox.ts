@@ -25,6 +25,7 @@ const writtenFolders = new Set<string>();
 /** A mount namespace, in which the program sees every file at its real path, and a trace of all that it does. */
 export class WatchedSandbox implements Sandbox {
   readonly showsFolder = false;
+  usedOwnFiles?: ReadonlySet<string>;
   readonly #mounts: Mounts;
   readonly #layer: UpperLayer;
   readonly #command: Command;
@@ -105,6 +106,7 @@ export class WatchedSandbox implements Sandbox {
       request,
       toleratesOrder: !this.isRepeatable || (this.#isOpen && !scope.files.observer.lower.isLocal),
     }).run();
+    this.usedOwnFiles = reads.ownFiles;
     return trace.status;
   }
 
