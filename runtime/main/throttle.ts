@@ -158,10 +158,10 @@ export class Throttle {
     const isChain = board.scout.chainEnd.load() > board.program.retired.load();
     if (!policy.isLosing(task, isChain) || !this.#inlines) return;
     if (!pool.running().every((call) => policy.isSmall(board.slots.get(call, Field.Task), isChain))) return;
-    // A few calls of a small task may be long.
+    // A few calls of a small task may be long, unless it is their results that take the time.
     const isLong = (call: number): boolean =>
       board.slots.started(call) > 0 && now() - board.slots.started(call) > LONG_CALL_MS;
-    if (!isChain && pool.running().some(isLong)) return;
+    if (!isChain && !policy.wasCostly && pool.running().some(isLong)) return;
     // Elsewhere in the program, calls of the chain's tasks may well overlap.
     const runsInPlace = (id: number, point: number): boolean =>
       policy.isSmall(id, isChain && point === this.point);

@@ -133,6 +133,7 @@ const DEBT_LIMIT_MS = 12;
 const CREDIT_LIMIT_MS = 60;
 /** A large input or a slow scout can lose this much in a single call. */
 const HEAVY_DEBT_MS = 100;
+const COSTLY_FACTOR = 4;
 /** Backing off this many times as long as was lost keeps the loss to a few percent. */
 const BACK_OFF_FACTOR = 25;
 const LONGEST_BACK_OFF_MS = 5000;
@@ -317,6 +318,8 @@ export const smoothRoundMs = (mean: number, latest: number): number =>
 export class Policy {
   /** The time that all retired calls have taken on workers. */
   workedMs = 0;
+  /** The latest call took the main program far longer to retire than its worker to make, as with a huge result. */
+  wasCostly = false;
   readonly #statedMs: readonly number[];
   readonly #workMs: number[];
   readonly #gainMs: number[];
@@ -394,6 +397,9 @@ export class Policy {
     this.#gainMs[task] = smooth(this.#gainMs[task], workMs - busyMs);
     this.#smallInARow = this.isSmall(task) ? this.#smallInARow + 1 : 0;
     this.#settle(workMs, busyMs, sleptMs);
+    this.wasCostly = workMs > 0 && busyMs > Math.max(HEAVY_DEBT_MS, COSTLY_FACTOR * workMs);
+    // A round that is shorter than this would only lose again.
+    if (this.wasCostly) this.#longRoundMs = Math.max(this.#longRoundMs, busyMs);
   }
 
   /** For a frame that starts with `task`. `callMs` is 0 if its members run in place after all. */

@@ -58,3 +58,12 @@ test('a stride grows until a call outweighs its comparison, and shrinks when rou
   t.true(choice.record(512, 2048, 1));
   t.is(choice.length, 2);
 });
+
+test('after a result that took far longer to take in than to make, only a longer round ends the back-off', (t) => {
+  const policy = new Policy([0]);
+  policy.record(0, 11, 330, 140);
+  t.deepEqual([policy.wasCostly, policy.isLosing(0, false)], [true, true]);
+  t.deepEqual([policy.endsBackOff(80), policy.endsBackOff(400)], [false, true]);
+  policy.record(0, 500, 330, 0);
+  t.false(policy.wasCostly);
+});
