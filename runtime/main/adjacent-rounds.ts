@@ -109,9 +109,13 @@ export class AdjacentRounds {
     return this.#latest.digests;
   }
 
-  /** The call that was compared last has retired. A package may see what it has changed, and the next may bring other plug-ins. */
-  noteRetired({ task, surroundings }: ActualCall, { cells, writes, plugIns }: StateClaim): void {
+  /**
+   * The call that was compared last has retired. A package may see what it has changed, the next may bring other
+   * plug-ins, and printing may run code that the program has put on a stream.
+   */
+  noteRetired({ task, surroundings }: ActualCall, { cells, writes, plugIns }: StateClaim, prints = false): void {
     const changesMore =
+      prints ||
       cells ||
       plugIns ||
       writes?.length ||

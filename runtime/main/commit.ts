@@ -68,7 +68,7 @@ export function commitMember(
     if ('isUndone' in Object(error)) return because('cannotWrite', 'writes to a file or a stream');
     throw error;
   }
-  if (state) packages.apply(site, state);
+  if (state) packages.apply(site, state, output !== undefined);
   return undefined;
 }
 
@@ -141,7 +141,7 @@ export function commit(
     const span = input.spans[index];
     if (target !== 0) copyBytes(arena.view(target, span.length), span.buffer, span.start);
   }
-  if (conditions?.state) program.packages.apply(site, conditions.state);
+  if (conditions?.state) program.packages.apply(site, conditions.state, output !== undefined);
   if (values.length > 1) program.assign(site, values);
   if (replay) values[0] = program.stores.apply(site, replay, slots.tookMs(call));
   if (!mayFail) print?.();

@@ -193,9 +193,9 @@ export class PackageCheck {
   }
 
   /** For a call that retires. */
-  apply(site: ActualCall, claim: StateClaim): void {
+  apply(site: ActualCall, claim: StateClaim, prints: boolean): void {
     const { task } = site;
-    this.#program.adjacent.noteRetired(site, claim);
+    this.#program.adjacent.noteRetired(site, claim, prints);
     for (const [index, position] of claim.writes ?? [])
       this.#stateOf(task, claim).snapshot!.patterns[index].lastIndex = position;
     if (claim.cells) this.#writeCells!();

@@ -7,13 +7,13 @@ const CLAIM = { shared: '', local: '', required: [] };
 const SUBJECT = {};
 
 /** The rounds in which the packages are read. Those in `inPlace` do not retire. */
-function roundsThatRead(list: number[], inPlace: number[] = [], task: object = {}): number[] {
+function roundsThatRead(list: number[], inPlace: number[] = [], task: object = {}, prints = false): number[] {
   const adjacent = new AdjacentRounds();
   const site = { id: 0, task: { assigns: [], ...task } } as unknown as ActualCall;
   const read: number[] = [];
   const round = (n: unknown): void => {
     adjacent.digestsOf(site, SUBJECT, () => (read.push(n as number), CLAIM));
-    if (!inPlace.includes(n as number)) adjacent.noteRetired(site, CLAIM);
+    if (!inPlace.includes(n as number)) adjacent.noteRetired(site, CLAIM, prints);
   };
   for (let run = 0; run < 2; run++) list.forEach(adjacent.follow(0, list, 'forEach', round));
   return read;
@@ -35,6 +35,7 @@ test('they are read after anything else that can run code, or change what they h
     all,
   );
   t.deepEqual(roundsThatRead([0, 1], [], { assigns: [3] }), all);
+  t.deepEqual(roundsThatRead([0, 1], [], {}, true), all);
 });
 
 test('one look follows the rounds that run in place, before any other code does', (t) => {
