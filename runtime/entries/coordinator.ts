@@ -4,7 +4,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { answerQuestions } from '../effects/packages/pristine.js';
 import { Board, Role, type Setup } from '../shared/board.js';
 import { now } from '../shared/clock.js';
-import { BACK_OFF_STEP_MS, SECOND_CALL_PATIENCE_MS } from '../shared/policy.js';
+import { BACK_OFF_STEP_MS, SECOND_CALL_PATIENCE_MS } from '../shared/policy/index.js';
 import { Joining } from '../worker/joining.js';
 import { Keeper, loadPiscina } from '../worker/keeper.js';
 import { Watchdog } from '../worker/watchdog.js';

@@ -113,7 +113,11 @@ export class AdjacentRounds {
    * The call that was compared last has retired. A package may see what it has changed, the next may bring other
    * plug-ins, and printing may run code that the program has put on a stream.
    */
-  noteRetired({ task, surroundings }: ActualCall, { cells, writes, plugIns }: StateClaim, prints = false): void {
+  noteRetired(
+    { task, surroundings }: ActualCall,
+    { cells, writes, plugIns }: StateClaim,
+    prints = false,
+  ): void {
     const changesMore =
       prints ||
       cells ||

@@ -3,7 +3,7 @@ import { needsWorker, sharesMemory, type TaskInfo } from '../manifest.js';
 import { now } from '../shared/clock.js';
 import { Payload, CallState } from '../shared/slots.js';
 import { because, isReason, type Reason } from '../shared/reasons.js';
-import { TURN_MS } from '../shared/policy.js';
+import { TURN_MS } from '../shared/policy/index.js';
 import { commit, filesHold, spansMatch, type Completion } from './commit.js';
 import { hasTimers } from './event-loop.js';
 import { HeldCall } from './held-call.js';

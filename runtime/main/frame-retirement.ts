@@ -1,7 +1,7 @@
 import type { Manifest } from '../manifest.js';
 import { CallState, Field, WriteBack } from '../shared/slots.js';
 import { because, isAboutState } from '../shared/reasons.js';
-import { FRAME_PATIENCE_MS, REMOTE_PATIENCE_FACTOR } from '../shared/policy.js';
+import { FRAME_PATIENCE_MS, REMOTE_PATIENCE_FACTOR } from '../shared/policy/index.js';
 import type { Resumption } from './async-calls.js';
 import type { RunEvents } from './events.js';
 import { FinishedMembers, Match, opensFrame, UnrunMembers, type Members } from './frame.js';

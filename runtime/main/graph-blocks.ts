@@ -1,6 +1,6 @@
 import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
-import { REORDER_DISTANCE } from '../shared/policy.js';
+import { REORDER_DISTANCE } from '../shared/policy/index.js';
 import { CallState, Field, Payload, type Slots } from '../shared/slots.js';
 import { Copy } from '../values/blocks/copy.js';
 import { follow, MOST_GRAPHS, readLabel } from '../values/blocks/graphs.js';

@@ -1,6 +1,6 @@
 import { now } from '../shared/clock.js';
 import { Unsplittable } from '../shared/control.js';
-import { SMALLEST_SPLIT_MS } from '../shared/policy.js';
+import { SMALLEST_SPLIT_MS } from '../shared/policy/index.js';
 import type { ActualCall } from './program.js';
 import type { RunAhead } from './run-ahead.js';
 

@@ -1,16 +1,14 @@
 import { now } from '../shared/clock.js';
+import { CALLS_PER_ROUND, type Policy, SHORT_CALL_MS } from '../shared/policy/index.js';
 import {
-  CALLS_PER_ROUND,
-  type Policy,
   paysToRead,
   soloPauseMs,
   smoothRoundMs,
   followerMs,
   hasIdled,
   MOST_SHORT_ROUNDS,
-  SHORT_CALL_MS,
   SHORTEST_SENT_MS,
-} from '../shared/policy.js';
+} from '../shared/policy/joining.js';
 import { because } from '../shared/reasons.js';
 import { Phase } from '../shared/sharing.js';
 import { CallState, Field } from '../shared/slots.js';

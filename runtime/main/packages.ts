@@ -8,7 +8,7 @@ import { asOnCoordinator } from '../effects/packages/pristine.js';
 import type { Snapshot } from '../effects/packages/snapshot.js';
 import { StateReaders, summaryOf, TrackedState, type StateClaim } from '../effects/packages/state.js';
 import { now } from '../shared/clock.js';
-import { checksCostMore } from '../shared/policy.js';
+import { checksCostMore } from '../shared/policy/index.js';
 import { because, type Reason } from '../shared/reasons.js';
 import { namedAmong } from '../values/codec/input.js';
 import { Fillers } from './fillers.js';

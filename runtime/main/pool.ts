@@ -19,7 +19,7 @@ import {
   RECALL_PATIENCE_MS,
   PARTING_PATIENCE_MS,
   LONE_CALL_PATIENCE_MS,
-} from '../shared/policy.js';
+} from '../shared/policy/index.js';
 import type { Plugin } from './events.js';
 import { plugInFiles } from './plug-ins.js';
 

@@ -1,7 +1,7 @@
 import { now } from '../shared/clock.js';
 import { Phase } from '../shared/sharing.js';
 import { Field, Payload, CallState, WINDOW } from '../shared/slots.js';
-import { LEAD_PATIENCE_MS, REORDER_DISTANCE } from '../shared/policy.js';
+import { LEAD_PATIENCE_MS, REORDER_DISTANCE } from '../shared/policy/index.js';
 import { UnrunMembers, type Members } from './frame.js';
 import { hasSameBlock } from './graph-blocks.js';
 import type { Pool } from './pool.js';

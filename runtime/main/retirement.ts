@@ -4,7 +4,7 @@ import { mayBeHeavy } from '../values/blocks/graphs.js';
 import { now } from '../shared/clock.js';
 import { Payload, CallState, type Conditions } from '../shared/slots.js';
 import { because, isAboutState, isMisprediction, isReason, type Reason } from '../shared/reasons.js';
-import { MISPREDICTION_MS } from '../shared/policy.js';
+import { MISPREDICTION_MS } from '../shared/policy/index.js';
 import { AsyncCalls, type Resumption } from './async-calls.js';
 import { commit, spansMatch, type Completion } from './commit.js';
 import type { Diagnosis } from './diagnosis.js';

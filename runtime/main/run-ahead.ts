@@ -3,7 +3,7 @@ import { now } from '../shared/clock.js';
 import { usableCores } from '../shared/cores.js';
 import { Phase, suitsSharing } from '../shared/sharing.js';
 import { roomForWorkers } from '../shared/limits.js';
-import { needsFrames } from '../shared/policy.js';
+import { needsFrames } from '../shared/policy/joining.js';
 import { because, isReason, type Reason } from '../shared/reasons.js';
 import { Throttle } from './throttle.js';
 import type { RunEvents } from './events.js';

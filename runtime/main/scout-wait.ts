@@ -5,7 +5,7 @@ import {
   LEAD_PATIENCE_MS,
   FILLING_PATIENCE_MS,
   WAKING_PATIENCE_MS,
-} from '../shared/policy.js';
+} from '../shared/policy/index.js';
 import type { Pool } from './pool.js';
 
 /** How long the main program waits for the scout in one epoch, and what that has cost it. */

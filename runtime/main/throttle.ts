@@ -1,14 +1,8 @@
 import type { Manifest } from '../manifest.js';
 import { now } from '../shared/clock.js';
 import { Field } from '../shared/slots.js';
-import {
-  FRAME_PATIENCE_MS,
-  LONG_CALL_MS,
-  Policy,
-  restAfterFailuresMs,
-  StrideChoice,
-  STRIDES_PER_WORKER,
-} from '../shared/policy.js';
+import { FRAME_PATIENCE_MS, LONG_CALL_MS, Policy, restAfterFailuresMs } from '../shared/policy/index.js';
+import { StrideChoice, STRIDES_PER_WORKER } from '../shared/policy/strides.js';
 import type { Strides } from '../shared/strides.js';
 import type { Pool } from './pool.js';
 import type { Predictions } from './predictions.js';

@@ -5,7 +5,7 @@ import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
 import { because, hadOtherInputs, type Reason } from '../shared/reasons.js';
-import { TURN_PATIENCE_MS } from '../shared/policy.js';
+import { TURN_PATIENCE_MS } from '../shared/policy/index.js';
 
 const OF_EARLIER_TRY = [
   Payload.Output,

@@ -1,7 +1,7 @@
 import { PULSE_MS, type Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import { WriteBack, CallState } from '../shared/slots.js';
-import { LEAST_OVERDUE_MS, NAP_MS, OUTPUT_POLL_MS, OVERDUE_FACTOR } from '../shared/policy.js';
+import { LEAST_OVERDUE_MS, NAP_MS, OUTPUT_POLL_MS, OVERDUE_FACTOR } from '../shared/policy/index.js';
 import type { LiveOutput } from './live.js';
 import type { Pool } from './pool.js';
 

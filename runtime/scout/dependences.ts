@@ -1,5 +1,5 @@
 import type { Board } from '../shared/board.js';
-import { CALLS_PER_ROUND } from '../shared/policy.js';
+import { CALLS_PER_ROUND } from '../shared/policy/index.js';
 import { Field } from '../shared/slots.js';
 
 /** Tells a main thread that runs calls itself whether the scout can do without their results. */

@@ -27,7 +27,7 @@ import {
   FRAME_PATIENCE_MS,
   CALL_TIME_SMOOTHING,
   WITH_STATE,
-} from '../shared/policy.js';
+} from '../shared/policy/index.js';
 import { Frame } from './frame.js';
 import { IssuedCall } from './call.js';
 import { Future } from './future.js';

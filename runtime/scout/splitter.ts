@@ -12,7 +12,7 @@ import {
   SHORTEST_SPLIT_MS,
   SPLIT_POLL_MS,
   SPLITTING_PATIENCE_MS,
-} from '../shared/policy.js';
+} from '../shared/policy/index.js';
 import { because } from '../shared/reasons.js';
 import { CallState, Field, Interest, Payload, WINDOW } from '../shared/slots.js';
 import { gather } from '../shared/span-plan.js';

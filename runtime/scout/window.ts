@@ -7,13 +7,13 @@ import { Field, WriteBack, CallState, WINDOW } from '../shared/slots.js';
 import {
   GRACE_MS,
   graceMs,
-  needsFrames,
   SHORTEST_CHAIN,
   FIRST_DEPTH_PER_WORKER,
   WINDOW_BYTES,
   TARGET_BYTES_PER_WORKER,
   MEMBERS_PER_WORKER,
-} from '../shared/policy.js';
+} from '../shared/policy/index.js';
+import { needsFrames } from '../shared/policy/joining.js';
 import type { IssuedCall } from './call.js';
 
 /** What the epoch that issued a call must hear of it. */

@@ -19,7 +19,7 @@ import { Feed } from './feed.js';
 import { BREAKDOWN, Field, Payload, Slots, CallState, WINDOW } from './slots.js';
 import { Turns } from './turns.js';
 import { because, decodeReason, encodeReason, type Reason } from './reasons.js';
-import { FED_PER_WORKER, CROWDED_BYTES } from './policy.js';
+import { FED_PER_WORKER, CROWDED_BYTES } from './policy/index.js';
 
 /** All that a thread needs to join a run. Plugins add members of their own. */
 export interface Setup {

@@ -16,7 +16,7 @@ import { ArenaFull } from '../shared/arena.js';
 import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import { Field, Payload, CallState, type Conditions } from '../shared/slots.js';
-import { checksCostMore, FEWEST_TIMED_CHECKS } from '../shared/policy.js';
+import { checksCostMore, FEWEST_TIMED_CHECKS } from '../shared/policy/index.js';
 import { whenOverdue } from '../shared/probe.js';
 import { locate } from '../values/paths.js';
 import { because, type Reason } from '../shared/reasons.js';

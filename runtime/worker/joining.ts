@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
-import { ASSUMED_LOAD_MS, needsFrames, paysToJoin, SOLO_POLL_MS } from '../shared/policy.js';
+import { ASSUMED_LOAD_MS, needsFrames, paysToJoin, SOLO_POLL_MS } from '../shared/policy/joining.js';
 import { Phase } from '../shared/sharing.js';
 
 const SHORTEST_NOTED_MS = 0.001;

@@ -6,15 +6,8 @@ import { PULSE_MS, type Board } from '../shared/board.js';
 import { now } from '../shared/clock.js';
 import { nativeLockOf } from '../shared/native-lock.js';
 import { CallState, Field, Interest } from '../shared/slots.js';
-import {
-  LONG_CALL_MS,
-  SHORT_CALL_MS,
-  CALLS_REMEMBERED,
-  YIELD_MS,
-  callsToLeave,
-  firstLeadMs,
-  nextLeadMs,
-} from '../shared/policy.js';
+import { LONG_CALL_MS, SHORT_CALL_MS, CALLS_REMEMBERED, YIELD_MS } from '../shared/policy/index.js';
+import { callsToLeave, firstLeadMs, nextLeadMs } from '../shared/policy/joining.js';
 import { Phase } from '../shared/sharing.js';
 import { AsyncCall } from './async-call.js';
 import { drainEventLoop, type Executor } from './executor.js';

@@ -1,5 +1,6 @@
 import test from 'ava';
-import { Policy, restAfterFailuresMs, StrideChoice } from '../../runtime/shared/policy.js';
+import { Policy, restAfterFailuresMs } from '../../runtime/shared/policy/index.js';
+import { StrideChoice } from '../../runtime/shared/policy/strides.js';
 
 test('calls back off when the scout falls behind, unless the epoch had overlapped some', (t) => {
   const policy = new Policy([0]);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import test from 'ava';
 import { readTrace } from '../../../runtime/plugins/monitor/trace/read.js';
 import { usableCores } from '../../../runtime/shared/cores.js';
-import { callsToLeave, paysToJoin } from '../../../runtime/shared/policy.js';
+import { callsToLeave, paysToJoin } from '../../../runtime/shared/policy/joining.js';
 import { buildProgram } from '../../../scripts/harness/compiler.js';
 import { readEvents } from '../../../scripts/harness/events.js';
 import { createLanes } from '../../../scripts/harness/lanes.js';

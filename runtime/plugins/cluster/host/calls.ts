@@ -2,7 +2,7 @@ import { removeFolder } from '../../../effects/files/store/staging.js';
 import type { Board } from '../../../shared/board.js';
 import { now } from '../../../shared/clock.js';
 import { Feed } from '../../../shared/feed.js';
-import { LEAST_OVERDUE_MS } from '../../../shared/policy.js';
+import { LEAST_OVERDUE_MS } from '../../../shared/policy/index.js';
 import type { Keeper } from '../../../worker/keeper.js';
 import { Watchdog } from '../../../worker/watchdog.js';
 import { Field, Payload, CallState, WINDOW } from '../../../shared/slots.js';
