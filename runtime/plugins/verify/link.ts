@@ -50,7 +50,7 @@ export class WatchingLink extends ProgramState {
   }
 
   followLocals(): undefined {}
-  replayResponses(): undefined {}
+  replayEffects(): undefined {}
 
   retire(id: number, args: unknown[], surroundings: CallClosure = {}): false {
     const tally = this.#tallies[id];
