@@ -8,7 +8,7 @@ export function variablesOf(copier: Copier, declarations: readonly ts.VariableDe
   const { symbols, constants } = copier.side.analysis;
   return declarations
     .flatMap(({ name }) => boundNames(name))
-    .map((name) => symbols.named(name)!)
+    .flatMap((name) => symbols.named(name) ?? [])
     .filter((symbol) => !symbols.isShared(symbol) && !constants.isCode(symbol));
 }
 
@@ -47,7 +47,7 @@ export function declaresCode(copier: Copier, lists: readonly ts.VariableDeclarat
   const { symbols, constants } = copier.side.analysis;
   return lists
     .flatMap(({ declarations }) => declarations.flatMap(({ name }) => boundNames(name)))
-    .map((name) => symbols.named(name)!)
+    .flatMap((name) => symbols.named(name) ?? [])
     .some((symbol) => !symbols.isShared(symbol) && constants.isCode(symbol));
 }
 
