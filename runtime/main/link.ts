@@ -1,5 +1,4 @@
 import { mayActOnWorker, type Manifest } from '../manifest.js';
-import { readOnce } from '../values/read-once.js';
 import type { Resumption } from './async-calls.js';
 import { Diagnosis } from './diagnosis.js';
 import { joinListeners } from './events.js';
@@ -43,18 +42,12 @@ export class ProgramApi extends ProgramState {
   /** Whether a task's first line needs to ask for its call. */
   active: boolean;
   readonly watch: ProgramWatch | undefined;
-  /**
-   * By task: the rounds that are left of an empty loop at its start. Without it, a first call that is long enough to be
-   * optimised has no types for its first lines. Node 20 then drops that code at the second call, and keeps a slower form.
-   */
-  readonly spins: number[];
   readonly followStream = followStream;
   readonly upcoming = upcoming;
   readonly random = RandomSites.forProgram();
   /** By task: the method itself, for one whose first line makes its own call again. */
   readonly methods: Function[] = [];
   readonly apply = Reflect.apply;
-  readonly readOnce = readOnce;
   readonly #followers: ((isActive: boolean) => void)[] = [];
   readonly #nested: NestedCalls;
   readonly #manifest: Manifest;
@@ -83,7 +76,7 @@ export class ProgramApi extends ProgramState {
       keepsOutcomes ||
       (choosesHosts && manifest.tasks.some(({ requires }) => requires));
     this.active = asksAlways;
-    this.spins = manifest.tasks.map(() => (IS_NODE_20 ? FIRST_SPINS : 0));
+    this.spins.push(...manifest.tasks.map(() => (IS_NODE_20 ? FIRST_SPINS : 0)));
     // V8 would take it for a constant, and drop the tasks' optimised code when the first call retires.
     for (const value of [0.5, this, undefined]) this.result = value;
     const onChange = (): void => {
@@ -110,18 +103,6 @@ export class ProgramApi extends ProgramState {
       entry: Reflect.get(ProgramApi.prototype, 'retire'),
       onFilter: onChange,
     });
-  }
-
-  /** A `require` that gives only what has been loaded already. */
-  loadedBy(require: NodeJS.Require): (specifier: string) => unknown {
-    return (specifier) => {
-      try {
-        return require.cache[require.resolve(specifier)]?.exports as unknown;
-      } catch {
-        // The task gets that error itself, in place.
-        return undefined;
-      }
-    };
   }
 
   /** A module keeps `active` in a variable of its own. */

@@ -1,6 +1,7 @@
 import { types } from 'node:util';
 import { UNASSIGNED, type Exposed, type SetUp, type TaskInfo } from '../manifest.js';
 import { Classes } from '../values/classes.js';
+import { readOnce } from '../values/read-once.js';
 import {
   CannotTravel,
   encodeInput,
@@ -92,6 +93,12 @@ function showsOtherTimeZone({ objects, block }: Graph): boolean {
 export class ProgramState extends Classes {
   /** The value of the call that has just retired. */
   result: unknown;
+  /**
+   * By task: the rounds that are left of an empty loop at its start. Without it, a first call that is long enough to be
+   * optimised has no types for its first lines. Node 20 then drops that code at the second call, and keeps a slower form.
+   */
+  readonly spins: number[] = [];
+  readonly readOnce = readOnce;
   /** Whether any task may use the network on a worker. */
   mayConnect = false;
   readonly #variables: (Accessors | undefined)[] = [];
@@ -105,6 +112,18 @@ export class ProgramState extends Classes {
 
   variable(id: number, get: () => unknown, set?: (value: unknown) => void): void {
     this.#variables[id] = { get, set };
+  }
+
+  /** A `require` that gives only what has been loaded already. */
+  loadedBy(require: NodeJS.Require): (specifier: string) => unknown {
+    return (specifier) => {
+      try {
+        return require.cache[require.resolve(specifier)]?.exports as unknown;
+      } catch {
+        // The task gets that error itself, in place.
+        return undefined;
+      }
+    };
   }
 
   /** For a constant, and for `export default`, whose value has no name. */

@@ -145,7 +145,7 @@ for (const n of [2, 2]) {
 }`,
   });
   const { status, stdout, stderr } = await space.cli('verify', 'main.mts', '--flag');
-  t.is(stdout, '4 2 4,8 --flag\n'.repeat(2));
+  t.is(stdout, '4 2 4,8 --flag\n'.repeat(2), stderr);
   t.regex(stderr, /In the parallel run, \d+ of 14 calls ran on the main thread/);
   t.deepEqual(stderr.replace(/^at \d+n$|:\d+: note|.*In the parallel run.*\n/gm, '').split('\n'), [
     '',
