@@ -110,8 +110,12 @@ export function commit(
       output,
       files && unchecked ? { ...files, observations: unchecked } : files,
     );
-  if (objection?.code === 'otherState' && program.packages.fillers.repeatOnWorkers(program))
-    board.turns.noteAgreement(site.id);
+  if (objection?.code === 'otherState') {
+    const { fillers } = program.packages;
+    if (fillers.repeatOnWorkers(program)) board.turns.noteAgreement(site.id);
+    // It will fill in place what it has filled on its worker, and the other workers have missed that.
+    if (conditions?.state?.isSecondTry) fillers.note(site, slots, call);
+  }
   if (objection !== undefined) return objection;
 
   // A write to a descriptor fails if the reader has gone, and only the body knows what to make of that.

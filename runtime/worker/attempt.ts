@@ -51,6 +51,7 @@ export class Attempt {
   readonly #board: Board;
   readonly #api: WorkerApi;
   readonly #call: number;
+  readonly #isSecondTry: boolean;
   readonly #effects: CallEffects;
   #memory: CallMemory | undefined;
   #prepared: Prepared | undefined;
@@ -63,7 +64,9 @@ export class Attempt {
   #started = 0;
   #value: unknown;
 
-  constructor(board: Board, api: WorkerApi, call: number) {
+  /** `isSecondTry` says that the first has changed the state of a package. */
+  constructor(board: Board, api: WorkerApi, call: number, isSecondTry = false) {
+    this.#isSecondTry = isSecondTry;
     this.#board = board;
     this.#api = api;
     this.#call = call;
@@ -89,6 +92,7 @@ export class Attempt {
     const inputs = this.#memory.input.roots;
     this.#prepared = this.#api.tasks[slots.get(call, Field.Task)](inputs);
     this.#state = packages.begin(this.task, this.#prepared);
+    if (this.#state && this.#isSecondTry) this.#state.isSecondTry = true;
     if (this.#effects.isPermitted && cwd !== undefined)
       packages.confirm(this.task, this.#api.setUp.states?.[slots.get(call, Field.Task)] ?? undefined);
     // The settings and `@local` variables, which the main program has made too, have had no permit.

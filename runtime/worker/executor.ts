@@ -92,7 +92,7 @@ export class LocalExecutor implements Executor {
       return CallState.Abandoned;
     }
     if (this.#board.slots.get(call, Field.Members) > 0) return runFrame(this.#board, this.#api, call);
-    const attempt = new Attempt(this.#board, this.#api, call);
+    const attempt = new Attempt(this.#board, this.#api, call, this.#repeated === call);
     if (attempt.task.isAsync && !isAfterAsync) this.#api.packages.noteEventLoop();
     if (attempt.task.isAsync) return this.#tryAsync(attempt, call, tries);
     let value: unknown;

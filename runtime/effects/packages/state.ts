@@ -22,6 +22,8 @@ export interface StateClaim {
   readonly required: readonly string[];
   /** How many plug-ins its inputs hold. They count as its packages do. */
   readonly plugIns?: number | undefined;
+  /** The call has changed the state at its first try, and this is the state after that. */
+  isSecondTry?: boolean | undefined;
   /** The positions of patterns that the call has read, and those that it has left. */
   reads?: Positions | undefined;
   writes?: Positions | undefined;
@@ -128,7 +130,8 @@ export class TrackedState {
   #failure: Incomparable | undefined;
   /** The built-in properties that the task's code names. */
   #named: { object: object; key: string; value: unknown }[] = [];
-
+  /** The same for the globals that Node makes on first use, which a look at their values would make. */
+  #lazy: { key: string; get: unknown }[] = [];
   #probes: (() => boolean)[] = [];
 
   constructor(readers: StateReaders, names: readonly string[], cellRules?: CellRules) {
@@ -144,6 +147,8 @@ export class TrackedState {
       const { object, key, value } = named[i];
       if ((object as Record<string, unknown>)[key] !== value) return false;
     }
+    for (const { key, get } of this.#lazy)
+      if (Reflect.getOwnPropertyDescriptor(globalThis, key)?.get !== get) return false;
     return this.#digest === '' && this.#version === this.#readers.builtins.version;
   }
 
@@ -160,7 +165,7 @@ export class TrackedState {
     try {
       builtins.refresh();
       const isCurrent = this.#version === builtins.version && sameValues(roots, this.#roots);
-      if (!isCurrent || this.snapshot?.isCurrent() === false) this.#take(roots);
+      if (!isCurrent || !(this.snapshot?.isCurrent() ?? this.isStillEmpty())) this.#take(roots);
       return this.#digest;
     } catch (error) {
       // A getter or a proxy of the program's may throw, and a binding that is not initialised yet does.
@@ -201,5 +206,13 @@ export class TrackedState {
         return writable && typeof key === 'string' && names.has(key) ? { object, key, value } : [];
       }),
     );
+    this.#lazy = [];
+    for (const key of isEmpty ? names : []) {
+      const global = Reflect.getOwnPropertyDescriptor(globalThis, key);
+      if (global?.get) this.#lazy.push({ key, get: global.get });
+      // The program may yet add it, there or to the prototype of all objects.
+      if (global === undefined && !key.includes(':'))
+        this.#named.push({ object: globalThis, key, value: Reflect.get(globalThis, key) });
+    }
   }
 }
