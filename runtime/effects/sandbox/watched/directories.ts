@@ -148,7 +148,10 @@ export class DirectoryLooks {
     if (INLINE_CODE.test(access.program.args)) return false;
     const all = this.accesses.filter(({ program }) => program === access.program);
     const isScript = ({ action, error, path: file }: TracedAccess): boolean =>
-      action === 'read' && !error && !SYSTEM_FOLDER.test(file) && !/\.(json|cfg|cnf|so[.\d]*)$/.test(file);
+      action === 'read' &&
+      !error &&
+      !SYSTEM_FOLDER.test(file) &&
+      !/\.(json|cfg|cnf|blob|so[.\d]*)$/.test(file);
     const script = all.findIndex(isScript);
     return script > all.indexOf(access) && isWithin(all[script].path, path);
   }
